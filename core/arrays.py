@@ -1,0 +1,113 @@
+"""Small array tools. Time is the first axis."""
+
+from typing import Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+X, Y, Z = np.eye(3)
+
+
+def dot(a: Array, b: Array) -> Array:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def norm(vectors: Array) -> Array:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: Array) -> Array:
+    """Zero vectors stay zero."""
+    return vectors / np.maximum(norm(vectors), 1e-12)[..., None]
+
+
+def cross(a: Array, b: Array) -> Array:
+    """Several times quicker than `np.cross` on small arrays."""
+    (ax, ay, az), (bx, by, bz) = (a[..., 0], a[..., 1], a[..., 2]), (b[..., 0], b[..., 1], b[..., 2])
+    return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
+
+
+def plan(points: Array) -> Array:
+    """(..., 3) points as x + iy."""
+    return points[..., 0] + 1j * points[..., 1]
+
+
+def raised(floor: Array | complex, height: Array | float = 0.0) -> Array:
+    """x + iy points as (..., 3) points."""
+    return np.stack(np.broadcast_arrays(np.real(floor), np.imag(floor), height), axis=-1)
+
+
+def wrap(angles: Any) -> Any:
+    """Angles brought into -pi to pi."""
+    return (angles + np.pi) % (2 * np.pi) - np.pi
+
+
+def smoothstep(share: Any) -> Any:
+    share = np.clip(share, 0, 1)
+    return share * share * (3 - 2 * share)
+
+
+def smooth(values: Array, sigma: float, keep_slope: bool = False) -> Array:
+    """A Gaussian of `sigma` samples. With `keep_slope` the ends keep their value and their slope."""
+    reach = max(1, int(3 * sigma + 0.5))
+    if len(values) < 2 or sigma <= 0:
+        return values * 1.0
+    kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
+    widths = [(reach, reach)] + [(0, 0)] * (values.ndim - 1)
+    padded = np.pad(values * 1.0, widths, "reflect", reflect_type="odd" if keep_slope else "even")
+    return np.einsum("...k,k->...", sliding_window_view(padded, len(kernel), axis=0), kernel / kernel.sum())
+
+
+def windows(values: Array, reach: int) -> Array:
+    """Each sample with the `reach` samples on either side, along a new last axis."""
+    padded = np.pad(values, [(reach, reach)] + [(0, 0)] * (values.ndim - 1), "edge")
+    return sliding_window_view(padded, 2 * reach + 1, axis=0)
+
+
+def envelope(values: Array, sigma: float) -> Array:
+    """A smooth curve that is nowhere under `values`."""
+    return np.maximum(smooth(windows(values, int(2 * sigma + 0.5)).max(axis=-1), sigma), values)
+
+
+def rate_of(values: Array, fps: float) -> Array:
+    """Change per second, by central differences."""
+    return np.gradient(values, axis=0) * fps if len(values) > 1 else np.zeros_like(values)
+
+
+def between(values: Array, at: Array) -> Array:
+    """`values` at fractional indices, held beyond the ends."""
+    low, high, share = neighbours(at, len(values))
+    return values[low] + (values[high] - values[low]) * share.reshape(share.shape + (1,) * (values.ndim - 1))
+
+
+def neighbours(at: Array, count: int) -> tuple[Array, Array, Array]:
+    """The whole indices around fractional ones, and the share of the way from the lower to the higher."""
+    at = np.clip(at, 0, count - 1)
+    low = at.astype(int)
+    return low, np.minimum(low + 1, count - 1), at - low
+
+
+def runs(mask: Array) -> list[tuple[int, int]]:
+    """The half-open ranges in which `mask` holds."""
+    edges = np.flatnonzero(np.diff(np.r_[False, mask, False])).tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
+
+
+def stretches(values: Array) -> list[tuple[int, int]]:
+    """The half-open ranges in which `values` stays the same."""
+    edges = [0, *(np.flatnonzero(values[1:] != values[:-1]) + 1).tolist(), len(values)]
+    return list(zip(edges[:-1], edges[1:], strict=True))
+
+
+def spread(starts: Array, counts: Array) -> tuple[Array, Array]:
+    """For ranges given by start and count: which range each member is in, and the members."""
+    owner = np.repeat(np.arange(len(counts)), counts)
+    return owner, np.arange(len(owner)) + (starts - np.cumsum(counts) + counts)[owner]
+
+
+def rank_within(groups: Array) -> Array:
+    """For sorted `groups`, each member's place in its group."""
+    return np.arange(len(groups)) - np.searchsorted(groups, groups)

@@ -1,0 +1,238 @@
+"""Finds which joint plays which part, from the skeleton's shape with its names as evidence."""
+
+from collections.abc import Mapping
+from itertools import combinations
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, cross, dot, norm, unit
+from ..errors import StridepathError
+from ..motion.skeleton import Skeleton
+from . import names
+
+Roles = dict[str, int]
+
+SIDES = ("L", "R")
+LEG = ("thigh", "shin", "foot")
+ARM = ("upper_arm", "forearm", "hand")
+FINGERS = {"thumb": "thumb", "index": "index", "middle": "mid", "ring": "ring", "pinky": "pinky|little"}
+REQUIRED = tuple(f"{part}.{side}" for part in LEG + ARM for side in SIDES)
+OPTIONAL = ("head", *(f"{part}.{side}" for part in ("toe", "shoulder") for side in SIDES))
+FINGER_ROLES = tuple(f"{finger}{n}.{side}" for side in SIDES for finger in FINGERS for n in (1, 2, 3))
+ROLES = REQUIRED + OPTIONAL + FINGER_ROLES
+
+_LEG_NAMES = ("thigh|upleg|upperleg|legupper|femur", "shin|calf|knee|lowerleg|leglower|tibia", "foot|ankle")
+_ARM_NAMES = ("upperarm|armupper|shldr|humerus", "forearm|lowerarm|armlower|elbow|radius", "hand|wrist")
+_NOT_LIMB = "hair|skirt|tail|cape|cloak|coat|wing|pole|target|control|ctrl|^mch|^ik|ik$|thumb|index|pinky"
+_TWIST = "twist|roll"
+_END = "end$|nub$|tip$"
+
+
+class _Limb(NamedTuple):
+    joints: tuple[int, int, int]
+    lengths: tuple[float, float]
+    score: float
+    side: str
+    leg_words: int  # how many of its names say "leg", less those that say "arm"
+
+
+def find_roles(skeleton: Skeleton, pose: Array, chosen: Mapping[str, str] | None = None, owner: str = "") -> Roles:
+    """Joint indices by role. `pose` is (joints, 3) of any real pose; `chosen` names override the guess."""
+    roles = _guess(skeleton, pose)
+    for role, name in (chosen or {}).items():
+        if role not in ROLES:
+            raise StridepathError(f"The bone map of {owner} has an unknown part {role!r}")
+        if name and name not in skeleton.names:
+            raise StridepathError(f"The bone map gives {name!r} as {describe(role)}, but {owner} has no such bone")
+        roles.pop(role, None)
+        if name:
+            roles[role] = skeleton.names.index(name)
+    _check(skeleton, roles, owner)
+    return roles
+
+
+def describe(role: str) -> str:
+    part, _, side = role.partition(".")
+    return {"L": "the left ", "R": "the right ", "": "the "}[side] + part.replace("_", " ")
+
+
+def _check(skeleton: Skeleton, roles: Roles, owner: str) -> None:
+    for role in REQUIRED:
+        if role not in roles:
+            raise StridepathError(f"{owner}: no bone was found for {describe(_most_missed(skeleton, roles))}. "
+                                  "Add it, or name it in the bone map")  # fmt: skip
+    for parts in (LEG, ARM):
+        for side in SIDES:
+            for upper, lower in zip(parts, parts[1:], strict=False):
+                a, b = roles[f"{upper}.{side}"], roles[f"{lower}.{side}"]
+                if a not in skeleton.lineage(b) or norm(skeleton.rest[a] - skeleton.rest[b]) == 0:
+                    raise StridepathError(f"{owner}: {describe(f'{lower}.{side}')} must hang from "
+                                          f"{describe(f'{upper}.{side}')}. Correct the bone map")  # fmt: skip
+    if len({roles[role] for role in REQUIRED}) < len(REQUIRED):
+        raise StridepathError(f"{owner}: one bone is given for two parts. Correct the bone map")
+    if any(skeleton.fork(roles["thigh.L"], roles[role]) < 0 for role in REQUIRED):
+        raise StridepathError(f"{owner}: the legs and arms do not hang from one hip bone. Parent them to it")
+
+
+def _most_missed(skeleton: Skeleton, roles: Roles) -> str:
+    """Limbs are found in pairs, so name the part that the names show to be absent on one side only."""
+    missing = [role for role in REQUIRED if role not in roles]
+    patterns = dict(zip(LEG + ARM, _LEG_NAMES + _ARM_NAMES, strict=True))
+    for role in missing:
+        part, side = role.split(".")
+        sides = {names.side(name) for name in skeleton.names if names.says(name, patterns[part])}
+        if side not in sides and sides & set(SIDES):
+            return role
+    return missing[0]
+
+
+def _guess(skeleton: Skeleton, pose: Array) -> Roles:
+    pairs = _pairs(skeleton)
+    if not pairs:
+        return {}
+    first = pairs[0]
+    used = {j for limb in first for j in skeleton.branch(limb.joints[0])}
+    others = [pair for pair in pairs if not any(used & set(limb.joints) for limb in pair)]
+    others = [pair for pair in others if sum(pair[0].lengths) > 0.3 * sum(first[0].lengths)]
+    if not others:
+        return _limb_roles(LEG if first[0].leg_words >= 0 else ARM, sorted(first, key=lambda limb: limb.side))
+
+    def legness(pair: tuple[_Limb, _Limb]) -> tuple[int, int, float]:
+        depth = len(skeleton.lineage(skeleton.fork(pair[0].joints[0], pair[1].joints[0])))
+        return int(np.sign(pair[0].leg_words)), -depth, sum(pair[0].lengths)
+
+    arms, legs = sorted([first, others[0]], key=legness)
+    left = _leftward(skeleton, pose, legs, arms)
+    roles: Roles = {}
+    for parts, (a, b) in ((LEG, legs), (ARM, arms)):
+        a_is_left = a.side == "L" if a.side else dot(pose[a.joints[0]] - pose[b.joints[0]], left) > 0
+        roles |= _limb_roles(parts, [a, b] if a_is_left else [b, a])
+    return roles | _extremities(skeleton, roles)
+
+
+def _limb_roles(parts: tuple[str, ...], pair: list[_Limb]) -> Roles:
+    return {f"{part}.{side}": limb.joints[n] for side, limb in zip(SIDES, pair, strict=True) for n, part in enumerate(parts)}
+
+
+def _pairs(skeleton: Skeleton) -> list[tuple[_Limb, _Limb]]:
+    """Limbs that could be each other's mirror image, the likeliest first."""
+    found = []
+    for a, b in combinations(sorted(_limbs(skeleton), key=lambda limb: -limb.score)[:60], 2):
+        line_a, line_b = skeleton.lineage(a.joints[2]), skeleton.lineage(b.joints[2])
+        apart = a.joints[0] not in line_b and b.joints[0] not in line_a
+        alike = len(line_a) == len(line_b) and np.allclose(a.lengths, b.lengths, rtol=0.2, atol=0)
+        if apart and alike and a.side + b.side in ("", "LR", "RL") and a.leg_words == b.leg_words:
+            found.append((a, b))
+    return sorted(found, key=lambda pair: -min(pair[0].score, pair[1].score))
+
+
+def _limbs(skeleton: Skeleton) -> list[_Limb]:
+    """Every two bones in a row, passing over twist bones. Long ones with fitting names score highest."""
+    found = []
+    for end in range(len(skeleton)):
+        line = [j for j in skeleton.lineage(end) if not names.says(skeleton.names[j], _TWIST)]
+        if line[-1:] != [end]:
+            continue
+        for joints in (line[-3:], line[-5::2] if _is_halved(skeleton.rest[line[-5:]]) else []):
+            if len(joints) < 3:
+                continue
+            labels = [skeleton.names[j] for j in joints]
+            upper, lower = norm(np.diff(skeleton.rest[joints], axis=0)).tolist()
+            leg, arm = (sum(map(names.says, labels, patterns)) for patterns in (_LEG_NAMES, _ARM_NAMES))
+            odd = any(names.says(label, _NOT_LIMB) for label in labels)
+            if upper * lower > 0:
+                score = upper * lower * 1.6 ** max(leg, arm) * (0.1 if odd else 1)
+                found.append(_Limb((joints[0], joints[1], end), (upper, lower), score, names.side(labels[1]), leg - arm))
+    return found
+
+
+def _is_halved(points: Array) -> bool:
+    """Whether five points are two straight bones, each cut in the middle."""
+    if len(points) < 5:
+        return False
+    steps = np.diff(points, axis=0)
+    return bool((norm(steps[::2] - steps[1::2]) < 0.12 * norm(steps[::2])).all())
+
+
+def _leftward(skeleton: Skeleton, pose: Array, legs: tuple[_Limb, _Limb], arms: tuple[_Limb, _Limb]) -> Array:
+    """A direction to the body's left: toes and knees point forward, and so does a four-legged trunk."""
+    hip, knee, ankle = (pose[[limb.joints[n] for limb in legs]].mean(axis=0) for n in range(3))
+    trunk = pose[[limb.joints[0] for limb in arms]].mean(axis=0) - hip
+    up = unit(hip - ankle)
+    if dot(unit(trunk), up) < 0.6:
+        return cross(up, trunk)
+    toes = [j for limb in legs for j in skeleton.branch(limb.joints[2])[1:]]
+    tips = np.mean([skeleton.tips[limb.joints[2]] - skeleton.rest[limb.joints[2]] for limb in legs], axis=0)
+    foot = pose[toes].mean(axis=0) - ankle if toes else 0.2 * tips
+    return cross(up, foot + knee - (hip + ankle) / 2)
+
+
+def _extremities(skeleton: Skeleton, roles: Roles) -> Roles:
+    found: Roles = {}
+    chest = skeleton.fork(roles["upper_arm.L"], roles["upper_arm.R"])
+
+    def named(joints: list[int], pattern: str) -> list[int]:
+        return [j for j in joints if names.says(skeleton.names[j], pattern) and not names.says(skeleton.names[j], _END)]
+
+    for side in SIDES:
+        foot, arm, hand = (roles[f"{part}.{side}"] for part in ("foot", "upper_arm", "hand"))
+        plain = [j for j in skeleton.children[foot] if not names.says(skeleton.names[j], f"heel|{_END}")]
+        toes = named(skeleton.branch(foot)[1:], "toe|ball") or sorted(plain, key=lambda j: -norm(skeleton.offsets[j]))
+        if toes:
+            found[f"toe.{side}"] = toes[0]
+        if skeleton.parents[arm] != chest:
+            found[f"shoulder.{side}"] = skeleton.parents[arm]
+        for finger, pattern in FINGERS.items():
+            joints = named(skeleton.branch(hand)[1:], pattern)
+            joints = [j for j in joints if finger == "thumb" or not names.says(skeleton.names[j], "carpal|inhand|palm")]
+            if len(joints) > 1:  # a lone joint stands for the whole hand, not for one finger
+                found |= {f"{finger}{n}.{side}": j for n, j in enumerate(joints[:3], 1)}
+    if chest >= 0:
+        limbs = {j for role in REQUIRED for j in skeleton.lineage(roles[role])}
+        necks = [skeleton.branch(j) for j in skeleton.children[chest] if j not in limbs]
+        heads = named(skeleton.branch(chest), "head") or [_head_by_shape(skeleton, necks, roles)]
+        if heads[0] >= 0:
+            found["head"] = heads[0]
+    return found
+
+
+def _head_by_shape(skeleton: Skeleton, necks: list[list[int]], roles: Roles) -> int:
+    """Of the branches on the chest, the one that leads away from the hips, followed until it forks or ends."""
+    if not necks:
+        return -1
+    hips = skeleton.rest[roles["thigh.L"]]
+    line = [max(necks, key=lambda branch: norm(skeleton.rest[branch[0]] - hips))[0]]
+    while len(skeleton.children[line[-1]]) == 1:
+        line += skeleton.children[line[-1]]
+    # A last joint a whole skull away from its parent only marks the top of the head.
+    steps = norm(skeleton.offsets[line[1:]])
+    return line[-2] if len(steps) > 1 and steps[-1] > 1.5 * steps[-2] else line[-1]
+
+
+def pair(roles: Roles, part: str) -> list[int]:
+    """The left and the right `part`."""
+    return [roles[f"{part}.{side}"] for side in SIDES]
+
+
+def mirror_joints(skeleton: Skeleton, roles: Roles) -> Array:
+    """Each joint's twin on the other side, or itself, for a skeleton that rests facing +X."""
+    twin = np.arange(len(skeleton))
+    for role, joint in roles.items():
+        if role.endswith(".L") and (other := roles.get(role[:-1] + "R")) is not None:
+            twin[[joint, other]] = other, joint
+    for part in ("foot", "hand"):
+        for a, b in zip(*(skeleton.lineage(j)[::-1] for j in pair(roles, part)), strict=False):
+            if twin[a] == a and twin[b] == b:
+                twin[[a, b]] = b, a
+    shape = np.stack([skeleton.rest, skeleton.tips], axis=1)
+    for joint, parent in enumerate(skeleton.parents):
+        if twin[joint] != joint or parent < 0:
+            continue
+        free = [j for j in skeleton.children[twin[parent]] if twin[j] == j]
+        name = skeleton.names[joint]
+        same = [j for j in free if j != joint and names.side(name) and names.stem(skeleton.names[j]) == names.stem(name)]
+        if free:
+            other = min(same or free, key=lambda j: norm(shape[j] * [1, -1, 1] - shape[joint]).sum())
+            twin[[joint, other]] = other, joint
+    return twin

@@ -1,0 +1,1 @@
+"""From a path and its cues to a performance."""

@@ -1,0 +1,1 @@
+"""What happens after any engine: fitting, ground, planted feet and the report."""

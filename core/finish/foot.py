@@ -1,0 +1,168 @@
+"""Where one foot should be on every frame: held while it is down, and clear of the ground while it swings."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, X, Y, Z, envelope, plan, raised, runs, smooth, smoothstep
+from ..body.body import Body, Leg
+from ..motion import quat
+from ..motion.skeleton import Motion
+from .ground import Ground, foothold
+
+CLEARANCE = 0.012  # metres under a swinging sole, for a body of adult size
+EDGE_CLEARANCE = 0.03  # in front of and behind it
+WOBBLE = np.radians([3, 14])  # pitch under the first is capture noise, and over the second is kept whole
+TWIST = np.radians(35)  # the furthest that a planted foot stays turned away from its leg
+TOE_SECONDS = 0.2  # for toes to straighten after they leave the ground
+
+
+@dataclass(frozen=True, eq=False)
+class Scene:
+    """What all the feet share."""
+
+    body: Body
+    motion: Motion  # already at the height of `floor`
+    floor: Array  # (frames,) roughly the ground's height under the body
+    stride: Array  # (frames,) the share of its length that a stride keeps
+    travel: Array  # (frames,) complex, the direction of travel
+    ground: Ground
+    fps: float
+    freedom: Array  # (frames,) 0 where the pose is fixed, rising to 1
+
+
+class Foot(NamedTuple):
+    ankle: Array  # (frames, 3)
+    rotation: Array  # (frames, 4)
+    toe: Array  # (frames, 4)
+    swivel: Array  # how far it is turned from where the leg had it
+    rise: Array  # how far above where the leg had it
+
+
+def pitch_and_yaw(rotations: Array) -> tuple[Array, Array]:
+    """Pitch is positive with the heel up. Yaw comes from the foot's width, which pitch leaves alone."""
+    yaw = np.unwrap(np.angle(plan(quat.rotate(rotations, Y)) * -1j))
+    forward = quat.rotate(rotations, X)
+    return np.arctan2(-forward[:, 2], (plan(forward) * np.exp(-1j * yaw)).real), yaw
+
+
+def place_foot(scene: Scene, leg: Leg, contact: Array) -> Foot:
+    motion, scale = scene.motion, scene.body.scale
+    given, rotation = motion.positions[:, leg.ankle], motion.rotations[:, leg.ankle]
+    reach = (plan(given - motion.positions[:, leg.hip]) * scene.travel.conj()).real
+    ankle = given - raised(scene.travel * reach * (1 - scene.stride))
+    ball = leg.ball
+    if leg.toe is not None:
+        ball = quat.rotate(quat.inverse(rotation), motion.positions[:, leg.toe] - given)
+    pitch, yaw = pitch_and_yaw(rotation)
+    held_pitch, held_yaw, held = _held_angles(leg, rotation, pitch, yaw, contact, scene)
+
+    # Each plant is seen whole, and gets one place: the average of those that the capture gave it.
+    balls = ankle + quat.rotate(rotation, ball)
+    anchors, tilts = np.zeros_like(ankle), quat.identity(len(ankle))
+    for first, last in runs(contact):
+        fixed = [n for n in (first, last - 1) if scene.freedom[n] == 0]
+        frames = fixed[:1] or np.arange(first, last)
+        wanted = raised(plan(balls[frames]).mean(), scene.floor[frames].mean())
+        hold = foothold(scene.ground, leg, wanted, held_yaw[frames].mean(), scale, may_move=not fixed)
+        anchors[first:last], tilts[first:last] = hold.point, quat.IDENTITY if leg.paw else hold.tilt
+    flat = quat.multiply(tilts, quat.about(Z, held_yaw))
+    sole = leg.ball - leg.heel
+    on_heel = quat.rotate(quat.about(Y, np.minimum(held_pitch, 0)), sole) - sole
+    held = quat.multiply(tilts, held)
+    held_ankle = anchors + quat.rotate(flat, leg.ball_height * Z + on_heel) - quat.rotate(held, ball)
+
+    turn = _carried(quat.to_vector(quat.change(rotation, held)), contact)
+    rotation = quat.multiply(quat.from_vector(_faded(turn, scene.freedom)), rotation)
+    ankle = given + _faded(ankle + _carried(held_ankle - ankle, contact) - given, scene.freedom)
+    rise = np.where(contact, (ankle - given)[:, 2], np.nan)
+    toe = _toe(scene, leg, rotation, np.maximum(held_pitch, 0), contact)
+    ankle = ankle + Z * (_lift(scene, leg, ankle, rotation, ball, toe, contact) * scene.freedom)[:, None]
+    return Foot(ankle, rotation, toe, _faded(_carried((held_yaw - yaw)[:, None], contact), scene.freedom)[:, 0], rise)
+
+
+def _held_angles(leg: Leg, rotation: Array, pitch: Array, yaw: Array, contact: Array, scene: Scene) -> tuple[Array, Array, Array]:
+    """Pitch, yaw and the whole rotation of a planted foot on level ground. It may pivot only on its ball."""
+    if leg.paw:
+        return pitch * 0, yaw, rotation
+    held_pitch = pitch * smoothstep((np.abs(pitch) - WOBBLE[0]) / (WOBBLE[1] - WOBBLE[0]))
+    held_pitch = held_pitch * np.where(pitch < 0, scene.stride**2, np.sqrt(scene.stride))
+    lifted = smoothstep(held_pitch / np.radians(12))
+    held_yaw = np.cumsum(np.diff(yaw, prepend=yaw[0]) * lifted)
+    for first, last in runs(contact):
+        frames = [n for n in (first, last - 1) if scene.freedom[n] == 0][:1] or np.arange(first, last)
+        held_yaw[first:last] += (yaw - held_yaw)[frames].mean()
+    held_yaw = yaw + np.clip(held_yaw - yaw, -TWIST, TWIST) * contact
+    roll = quat.twist(quat.multiply(quat.inverse(quat.turned(quat.about(Y, pitch), yaw)), rotation), X)
+    tilt = quat.multiply(quat.about(Y, held_pitch), quat.about(X, roll * smoothstep(held_pitch / np.radians(60))))
+    return held_pitch, held_yaw, quat.turned(tilt, held_yaw)
+
+
+def _plants_around(contact: Array) -> tuple[Array, Array]:
+    """For each frame, the last planted frame up to it and the first from it on; -1 and the length where there is none."""
+    frames = np.arange(len(contact))
+    return np.maximum.accumulate(np.where(contact, frames, -1)), np.minimum.accumulate(np.where(contact, frames, len(frames))[::-1])[::-1]
+
+
+def _carried(corrections: Array, contact: Array) -> Array:
+    """The (frames, n) corrections of the planted frames, faded from one plant into the next through each swing."""
+    if not contact.any():
+        return corrections * 0
+    before, after = _plants_around(contact)
+    before, after = np.where(before < 0, after, before), np.where(after == len(contact), before, after)
+    share = smoothstep((np.arange(len(contact)) - before) / np.maximum(after - before, 1))[:, None]
+    return corrections[before] + (corrections[after] - corrections[before]) * share
+
+
+def _faded(corrections: Array, freedom: Array) -> Array:
+    """With whatever is left of them on a fixed first or last frame taken out gradually."""
+    nearer_end = np.where(np.arange(len(freedom)) < len(freedom) / 2, 0, -1)
+    return corrections - corrections[nearer_end] * (1 - freedom)[:, None]
+
+
+def _toe(scene: Scene, leg: Leg, rotation: Array, heel_up: Array, contact: Array) -> Array:
+    """Toes stay flat under a lifting heel. Captured toes are too noisy to use."""
+    if leg.toe is None:
+        return rotation
+    given = scene.motion.rotations[:, leg.toe]
+    if leg.paw:
+        return given
+    before, _ = _plants_around(contact)
+    bend = heel_up[before] * (before >= 0) * (1 - smoothstep((np.arange(len(contact)) - before) / (TOE_SECONDS * scene.fps)))
+    return quat.slerp(given, quat.multiply(rotation, quat.about(Y, -bend)), scene.freedom)
+
+
+def _lift(scene: Scene, leg: Leg, ankle: Array, rotation: Array, ball: Array, toe: Array, contact: Array) -> Array:
+    """How far to raise the swinging foot so that no part of its sole meets the ground or an edge."""
+    scale, balls = scene.body.scale, ankle + quat.rotate(rotation, ball)
+    under_ball = balls - quat.rotate(toe, leg.ball_height * Z)
+    points = [balls - leg.ball_height * Z] if leg.paw else [ankle + quat.rotate(rotation, leg.heel), under_ball, balls + quat.rotate(toe, leg.tip - leg.ball)]
+    sole = np.stack([*points, (points[0] + under_ball) / 2][: len(points) + (not leg.paw)], axis=1)
+    lift = np.zeros(len(ankle))
+    for first, last in runs(~contact):
+        swing = slice(first, last)
+        share = np.linspace(0 if first else 0.5, 1 if last < len(lift) else 0.5, last - first + 2)[1:-1]
+        arc = np.sin(np.pi * share)[:, None]
+        probes = sole[swing].copy()
+        probes[..., 2] = scene.floor[swing, None] + 0.1 * scale
+        heights = scene.ground.heights(probes)
+        if scene.ground.probe is not None:
+            margin = raised(scene.travel[swing] * EDGE_CLEARANCE * scale * np.sqrt(arc[:, 0]))[:, None]
+            heights = np.max([heights, *(scene.ground.heights(probes + side) for side in (margin, -margin))], axis=0)
+        need = np.maximum(heights + CLEARANCE * scale * arc - sole[swing, :, 2], 0).max(axis=1)
+        if need.any():
+            padded = np.r_[need[0] * (first == 0), need, need[-1] * (last == len(lift))]
+            lift[swing] = _arch(padded, 0.04 * scene.fps)[1:-1] if last - first < 1.5 * scene.fps else envelope(need, 0.1 * scene.fps)
+    return lift
+
+
+def _arch(need: Array, sigma: float) -> Array:
+    """A rounded arch over `need`, with the same ends."""
+    frames, hull = np.arange(len(need)), [0]
+    while hull[-1] < len(need) - 1:
+        here = hull[-1]
+        hull.append(here + 1 + int(np.argmax((need[here + 1 :] - need[here]) / (frames[here + 1 :] - here))))
+    arch = np.interp(frames, hull, need[hull])
+    rounded = smooth(arch, sigma, keep_slope=True)
+    return np.maximum(rounded * (arch.max() / max(rounded.max(), 1e-9)), need)

@@ -1,0 +1,109 @@
+"""From an engine's frames to finished motion on the target: retarget, ground, plant, measure."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array, plan, raised, windows
+from ..body.retarget import Retarget
+from ..direct.path import Guide
+from ..direct.tape import Tape
+from ..library.frames import RATE, Frames
+from ..library.library import Library
+from ..motion.skeleton import Motion
+from ..work import Progress, Work
+from . import report as reports
+from .fit import fit
+from .ground import Ground
+from .plant import plant
+from .report import Report
+
+PIECE = 900  # frames planted at a time, so that a long take can report progress
+OVERLAP = 90
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One row for each scene frame. `motion` is the target's, in the world."""
+
+    motion: Motion
+    contacts: Array
+    label: Array
+    source: Array
+    distance: Array  # metres along the path
+    error: Array  # metres off it before fitting
+    report: Report
+
+
+@dataclass(frozen=True, eq=False)
+class Finisher:
+    library: Library
+    retarget: Retarget
+    ground: Ground
+    fps: float
+    engine: str
+
+    def on_path(
+        self, tape: Tape, guide: Guide, frame_start: int, ends: tuple[Motion | None, Motion | None] = (None, None), loops: bool = False
+    ) -> Work[Result]:
+        scale, target, path = self.library.body.scale, self.retarget.target, guide.path
+        fitted = fit(tape, guide, scale, self.fps)
+        yield Progress("Fitting", 1)
+        distance, stride = (guide.sample(values, fitted.along) for values in (guide.distance, guide.stride))
+        frames, count = fitted.frames, len(fitted.frames)
+        # A loop is finished with its own end before it and its own start after it.
+        order = np.arange(-OVERLAP, count + OVERLAP) % (count - 1) if loops else np.arange(count)
+        floor = self.ground.along(distance)
+        motion = yield from self.planted(frames[order], fitted.places[order], fitted.headings[order], floor[order], stride[order], ends)
+        if loops:
+            motion = motion[OVERLAP + np.arange(count) % (count - 1)]
+        tracks = (fitted.unfitted * guide.ratio, plan(target.hips(motion.positions)))
+        before, after = (reports.path_errors(path, track, distance, target.scale) for track in tracks)
+        yield Progress("Measuring", 1)
+        bent = windows(np.abs(fitted.bend), 3).sum(axis=1) / 0.03
+        strain = np.maximum(bent, before / (reports.ROUGH * target.scale) * (np.cumsum(np.abs(fitted.bend)) < 1e-6))
+        report = replace(
+            self.report(frames, motion, frame_start),
+            path_error_before_cm=float(100 * before.mean()),
+            path_error_before_max_cm=float(100 * before.max()),
+            path_error_after_cm=float(100 * after.mean()),
+            path_error_after_max_cm=float(100 * after.max()),
+            time_warp=float(np.abs(tape.seconds[~tape.rigid] * RATE - 1).max(initial=0)),
+            shortfalls=reports.find_shortfalls(self.library, path, frames, distance, strain, self.fps),
+        )
+        return Result(motion, frames.contacts, frames.label, frames.source, distance, before, report)
+
+    def freely(self, frames: Frames, place: complex, heading: float, height: float, frame_start: int, rate: float = RATE) -> Work[Result]:
+        """Frames at `rate` that follow no path, starting at a place in the world."""
+        frames = replace(frames, step=np.r_[0, frames.step[1:]], turn=np.r_[0, frames.turn[1:]])
+        if rate != self.fps:
+            frames = frames.at(np.arange(max(int((len(frames) - 1) * self.fps / rate + 1e-6), 1) + 1) * rate / self.fps)
+        places, headings = frames.track(place / self.retarget.ratio, heading)
+        floor = self.ground.traced(raised(places * self.retarget.ratio, height), self.retarget.target.scale)
+        motion = yield from self.planted(frames, places, headings, floor, np.ones(len(frames)))
+        distance = np.cumsum(np.abs(frames.step)) * self.retarget.ratio
+        return Result(motion, frames.contacts, frames.label, frames.source, distance, distance * 0, self.report(frames, motion, frame_start))
+
+    def planted(
+        self, frames: Frames, places: Array, headings: Array, floor: Array, stride: Array, ends: tuple[Motion | None, Motion | None] = (None, None)
+    ) -> Work[Motion]:
+        """Long motion is planted in overlapping pieces, each leading on from a frame of the one before."""
+        target, parts, first, start = self.retarget.target, [], 0, ends[0]
+        while True:
+            final = len(frames) - first < PIECE + 2 * OVERLAP
+            span = slice(first, None if final else first + PIECE + OVERLAP)
+            rotations, hips = frames[span].world(places[span], headings[span])
+            motion = target.pose(self.retarget.rotations(rotations), self.retarget.hips(hips))
+            held = (start, ends[1] if final else None)
+            motion = plant(target, motion, frames.contacts[span], self.fps, self.ground, floor[span], stride[span], held)
+            if final:
+                return Motion.joined([*parts, motion])
+            parts.append(motion[:PIECE])
+            first, start = first + PIECE, motion[PIECE : PIECE + 1]
+            yield Progress("Planting feet", first / len(frames))
+
+    def report(self, frames: Frames, motion: Motion, frame_start: int) -> Report:
+        sources = reports.find_sources(self.library, frames.source, frame_start, self.fps)
+        slide = reports.foot_slide(self.retarget.target, motion, frames.contacts, self.fps)
+        duration = (len(frames) - 1) / self.fps
+        return Report(self.engine, len(frames), duration, max(len(sources) - 1, 0), 100 * slide, sources=sources, notes=reports.made_notes(sources))

@@ -1,0 +1,75 @@
+"""Plants the feet, last of all, on the body that will be keyed."""
+
+import numpy as np
+
+from ..arrays import Array, Z, envelope, norm, plan, rate_of, smooth, smoothstep
+from ..body.body import Body, Leg
+from ..motion import quat
+from ..motion.skeleton import Motion
+from . import ik
+from .foot import Foot, Scene, place_foot
+from .ground import Ground
+
+STRAIGHTEST = 0.992  # of a leg's length; nearer to straight, the knee snaps
+EASE_SECONDS = 0.35  # from a fixed pose into the new motion
+
+
+def plant(
+    body: Body,
+    motion: Motion,
+    contacts: Array,
+    fps: float,
+    ground: Ground,
+    floor: Array,
+    stride: Array,
+    ends: tuple[Motion | None, Motion | None] = (None, None),
+) -> Motion:
+    """`motion` is on a level floor at zero; `floor` is the ground's height under each frame.
+
+    `ends` are poses that the first and the last frame must be exactly.
+    """
+    motion = motion.moved(Z * smooth(floor, 0.2 * fps, keep_slope=True)[:, None])
+    freedom = np.ones(len(motion))
+    for pose, order in zip(ends, (1, -1), strict=True):
+        if pose is not None:
+            weight = smoothstep(np.arange(len(motion)) / min(EASE_SECONDS * fps, max(len(motion) // 2, 1)))[::order]
+            motion, freedom = _eased(body, motion, pose, min(order, 0), 1 - weight), freedom * weight
+    hips = body.hips(motion.positions)
+    travel = np.exp(1j * np.angle(smooth(rate_of(plan(hips), fps), 0.2 * fps)))
+    scene = Scene(body, motion, floor, stride, travel, ground, fps, freedom)
+    feet = [place_foot(scene, leg, contact) for leg, contact in zip(body.legs, contacts.T, strict=True)]
+
+    # The hips ride at the height that the footholds give them, and dip where a leg would overreach.
+    rises = np.array([foot.rise for foot in feet])
+    held = np.flatnonzero(contacts.any(axis=1))
+    rise = np.interp(np.arange(len(motion)), held, np.nanmean(rises[:, held], axis=0)) if len(held) else floor * 0
+    raised = motion.moved(Z * (smooth(rise, 0.25 * fps) * freedom)[:, None])
+    dips = [_dip(leg, raised, foot) for leg, foot in zip(body.legs, feet, strict=True)]
+    dip = envelope(np.minimum(np.max(dips, axis=0), 0.3 * body.leg_length), 0.09 * fps)
+    motion = raised.moved(-Z * (dip * freedom)[:, None])
+
+    rotations = motion.rotations.copy()
+    for leg, foot in zip(body.legs, feet, strict=True):
+        ik.bend_leg(body, leg, motion, foot.ankle, -0.5 * foot.swivel, rotations)
+        for joint, wanted in ((leg.ankle, foot.rotation), (leg.toe, foot.toe)):
+            if joint is not None:
+                branch = body.skeleton.branch(joint)
+                rotations[:, branch] = quat.multiply(quat.change(rotations[:, joint], wanted)[:, None], rotations[:, branch])
+    return body.pose(rotations, body.hips(motion.positions))
+
+
+def _eased(body: Body, motion: Motion, pose: Motion, frame: int, weight: Array) -> Motion:
+    """With `weight` of the difference between one of its frames and `pose` added."""
+    offset = quat.to_vector(quat.change(motion.rotations[frame], pose.rotations[0]))
+    hips = body.hips(motion.positions)
+    rotations = quat.multiply(quat.from_vector(offset * weight[:, None, None]), motion.rotations)
+    return body.pose(rotations, hips + (body.hips(pose.positions) - hips[frame]) * weight[:, None])
+
+
+def _dip(leg: Leg, motion: Motion, foot: Foot) -> Array:
+    """How far the hips must come down for the leg to reach its foot."""
+    hip, knee, ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
+    length = norm(knee - hip) + norm(ankle - knee)
+    reach = np.maximum(np.minimum(norm(ankle - hip), 0.999 * length), STRAIGHTEST * length)
+    away = np.minimum(np.abs(plan(foot.ankle - hip)), 0.85 * reach)
+    return np.maximum((hip - foot.ankle)[:, 2] - np.sqrt(reach**2 - away**2), 0)

@@ -1,0 +1,135 @@
+"""Measures a finished take, and says where the library fell short."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, norm, plan, runs, smooth, stretches, windows, wrap
+from ..body.body import Body
+from ..direct.path import Path
+from ..library.frames import RATE, Frames
+from ..library.labels import IDLE
+from ..library.library import Library
+from ..motion.skeleton import Motion
+
+ROUGH = 0.13  # metres off the path before fitting that count as badly served
+
+
+class Source(NamedTuple):
+    """A run of the take's frames that plays one clip."""
+
+    frame_start: int
+    frame_end: int  # inclusive
+    clip: str
+    clip_start: float  # frames of the clip's action
+    clip_end: float
+    mirrored: bool
+    made: bool
+
+
+class Shortfall(NamedTuple):
+    start: float  # metres along the curve
+    end: float
+    advice: str
+
+
+@dataclass(frozen=True)
+class Report:
+    """Lengths are in centimetres. Path errors are those of the midpoint of the hips, sway included."""
+
+    engine: str
+    frames: int
+    duration_s: float
+    transitions: int
+    foot_slide_cm_s: float
+    path_error_before_cm: float = 0.0
+    path_error_before_max_cm: float = 0.0
+    path_error_after_cm: float = 0.0
+    path_error_after_max_cm: float = 0.0
+    time_warp: float = 0.0  # the largest change of playing speed, as a share
+    compute_s: float = 0.0
+    sources: list[Source] = field(default_factory=list)
+    shortfalls: list[Shortfall] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def transitions_per_s(self) -> float:
+        return self.transitions / max(self.duration_s, 1e-9)
+
+    def as_dict(self) -> dict[str, Any]:
+        tables = {"sources": [row._asdict() for row in self.sources], "shortfalls": [row._asdict() for row in self.shortfalls]}
+        return asdict(self) | tables | {"transitions_per_s": self.transitions_per_s}
+
+    def figures(self) -> list[str]:
+        path = f"Off the path: {self.path_error_after_cm:.1f} cm ({self.path_error_before_cm:.1f} before fitting)"
+        return [
+            f"{self.frames} frames, {self.duration_s:.1f} s, made in {self.compute_s:.2f} s",
+            *[path] * bool(self.path_error_before_cm),
+            f"Foot slide: {self.foot_slide_cm_s:.2f} cm/s",
+            f"Transitions: {self.transitions} ({self.transitions_per_s:.1f} a second)",
+        ]
+
+    def remarks(self) -> list[str]:
+        return [f"{start:.1f} to {end:.1f} m: {advice}" for start, end, advice in self.shortfalls] + self.notes
+
+    def __str__(self) -> str:
+        return "\n".join(self.figures() + self.remarks())
+
+
+def path_errors(path: Path, track: Array, distance: Array, reach: float) -> Array:
+    """How far each complex point is from the path within `reach` of its own distance along it."""
+    errors = []
+    for part in np.array_split(np.arange(len(track)), 1 + len(track) // 2000):
+        line = plan(path.at(distance[part, None] + np.linspace(-reach, reach, 41)))
+        offsets, moves = track[part, None] - line[:, :-1], np.diff(line, axis=1)
+        shares = np.clip((offsets * moves.conj()).real / np.maximum(np.abs(moves) ** 2, 1e-18), 0, 1)
+        errors.append(np.abs(offsets - shares * moves).min(axis=1))
+    return np.concatenate(errors)
+
+
+def foot_slide(body: Body, motion: Motion, contacts: Array, fps: float) -> float:
+    """The mean speed in m/s of the stiller of heel and ball, over all planted feet."""
+    speeds = norm(np.diff(body.soles(motion), axis=0)).min(axis=2)[contacts[1:] & contacts[:-1]]
+    return float(speeds.mean() * fps) if len(speeds) else 0.0
+
+
+def find_sources(library: Library, source: Array, frame_start: int, fps: float) -> list[Source]:
+    """Splits the take wherever it leaves one clip for another place. Frames with no source are left out."""
+    step = np.diff(source)
+    jumps = (step < 0) | (step > 2.5 * max(RATE / fps, 1)) | (np.diff(library.clip_of[source]) != 0)
+    found = []
+    for first, last in stretches(np.r_[0, np.cumsum(jumps)]):
+        if source[first] >= 0:
+            clip = library.clips[library.clip_of[source[first]]]
+            start, end = (clip.first_frame + library.origin[source[n]] * clip.frame_step for n in (first, last - 1))
+            found.append(Source(frame_start + first, frame_start + last - 1, clip.name, float(start), float(end), clip.mirrored, clip.made))
+    return found
+
+
+def made_notes(sources: list[Source]) -> list[str]:
+    made: dict[str, list[int]] = {}
+    for source in sources:
+        if source.made and source.frame_end - source.frame_start > 8:
+            made.setdefault(source.clip, []).append(source.frame_start)
+    return [f"No captured {name} fitted at frame {', '.join(map(str, frames[:5]))}, so one was made" for name, frames in made.items()]
+
+
+def find_shortfalls(library: Library, path: Path, frames: Frames, distance: Array, strain: Array, fps: float) -> list[Shortfall]:
+    """`strain` is over 1 on the frames that had to be forced onto the path."""
+    found = []
+    for first, last in runs(windows(strain > 1, round(0.5 * fps)).any(axis=1)):
+        start, end = float(distance[first]), float(distance[last - 1])
+        moves = np.diff(smooth(plan(path.at(np.linspace(start, end, 40))), 1, keep_slope=True))
+        turns = np.degrees(wrap(np.diff(np.angle(moves))))
+        labels = frames.label[first:last]
+        gait = library.labels[np.bincount(labels, labels != IDLE).argmax()]
+        side = "left" if turns.sum() > 0 else "right"
+        if end - start > 5 * library.body.scale:
+            wanted = f"{gait} clips that veer and turn would help"
+        elif abs(turns.sum()) > 15:
+            wanted = f"a {gait} clip that turns {side} by about {5 * round(abs(turns.sum()) / 5)} degrees would help"
+        else:
+            wanted = f"a {gait} clip that weaves would help"
+        found.append(Shortfall(start, end, f"no clip bends this way, so the motion was bent; {wanted}"))
+    return found

@@ -1,0 +1,167 @@
+"""Builds the graph: chooses transitions among the minima, prunes, and bridges what would stay apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import permutations
+
+import numpy as np
+
+from ..arrays import Array, rank_within
+from ..errors import StridepathError
+from ..library.frames import RATE, WINDOW
+from ..library.labels import BANNED, IDLE, JUMP, OTHER
+from ..library.library import Library
+from ..work import Progress, Work
+from . import prune
+from .distance import Clouds, table
+from .edges import SPACING, Edges, describe, node_frames, plain_plays, transition_ends, transition_plays
+from .graph import GOOD_DISTANCE, Graph, bits
+from .minima import Minima, batches, may_join
+
+LOOSE = 2.5  # times the threshold: for standing, where planting hides more, and for a label with no other way to last
+WAYS_OUT = 14  # the transitions kept from each node
+WAYS_IN = 6  # and into each
+BRIDGES = 6
+BRIDGE_LIMIT = 0.2  # metres RMS
+
+
+@dataclass(frozen=True)
+class Settings:
+    threshold: float = GOOD_DISTANCE  # metres RMS, for a body of adult size
+    mirror: bool = True
+    bans: Sequence[tuple[str, int, str, int]] = ()  # transitions: the clip and frame left, the clip and frame entered
+
+    def __post_init__(self) -> None:
+        if not 0.001 <= self.threshold <= 0.2:
+            raise StridepathError(f"A transition threshold of {self.threshold:g} m is not between 0.001 and 0.2")
+
+
+def build_graph(library: Library, clouds: Clouds, minima: Minima, settings: Settings) -> Work[Graph]:
+    """`minima` reach to LOOSE times the threshold."""
+    nodes = node_frames(library)
+    leave, enter, distance = np.r_[minima.first, minima.second], np.r_[minima.second, minima.first], np.tile(minima.distance, 2)
+    allowed = ~_banned(library, leave, enter, settings)
+    leave, enter, distance = leave[allowed], enter[allowed], distance[allowed]
+    here, there = library.frames.label[leave + WINDOW // 2], library.frames.label[enter + WINDOW // 2]
+    plays = plain_plays(library, nodes)
+    parts = [describe(library, nodes, plays, np.zeros(len(plays.start)))]
+
+    def add(chosen: Array) -> Work[Graph]:
+        chosen = yield from _best_ways(library, nodes, leave, enter, distance, np.flatnonzero(chosen))
+        for batch in batches(len(chosen)):
+            some = chosen[batch]
+            parts.append(describe(library, nodes, transition_plays(clouds, nodes, leave[some], enter[some]), distance[some]))
+            yield Progress("Joining clips", batch.start / (len(chosen) + 1))
+        return (yield from _pruned(library, clouds, nodes, parts, settings))
+
+    # Fast limbs blur a larger difference, and lie further apart for the same difference in timing.
+    pace = np.minimum(library.speed[leave], library.speed[enter]) / np.sqrt(library.body.scale)
+    limit = settings.threshold * np.where((here == IDLE) & (there == IDLE), LOOSE, np.clip(pace / 1.8, 1, 1.6))
+    graph = yield from add(distance < limit)
+    warnings = []
+    brief = [label for label in _gaits(library) if _kept_share(graph, label) < 0.3]
+    if brief:
+        graph = yield from add((distance >= limit) & (here == there) & np.isin(here, brief))
+    bridges = []
+    for a, b in permutations([label for label in graph.lasting if label in _gaits(library)], 2):
+        if not _connected(graph, a, b, bits(a, b)):
+            bridges += _bridges(graph, a, b, settings)
+        yield Progress("Joining labels", 0)
+    if bridges:
+        graph = yield from _pruned(library, clouds, nodes, parts + bridges, settings)
+    for label in _gaits(library):
+        if (share := _kept_share(graph, label)) < 0.5:
+            warnings.append(f"Only {share:.0%} of the {library.labels[label]!r} frames join into motion that can go on. "
+                            "Add more clips like them, or raise the transition threshold")  # fmt: skip
+    for a, b in permutations([label for label in graph.lasting if label not in (JUMP, OTHER)], 2):
+        if not _connected(graph, a, b, ~bits(BANNED)):
+            warnings.append(f"{library.labels[a]!r} cannot reach {library.labels[b]!r}. Add a clip that changes from one to the other")
+        yield Progress("Joining labels", 1)
+    return replace(graph, warnings=tuple(warnings))
+
+
+def _gaits(library: Library) -> list[int]:
+    """The ways of moving that have a second or more of frames."""
+    counts = np.bincount(library.frames.label[~library.made])
+    return [label for label in np.flatnonzero(counts >= RATE).tolist() if label not in (IDLE, JUMP, OTHER, BANNED)]
+
+
+def _kept_share(graph: Graph, label: int) -> float:
+    own = (graph.label == label) & ~graph.library.made[graph.nodes]
+    return float(graph.core(label)[own].sum() / max(own.sum(), 1))
+
+
+def _connected(graph: Graph, a: int, b: int, labels: int) -> bool:
+    open_ = graph.within(labels) & (graph.core(b)[graph.edges.source] == 0)
+    return bool(prune.reaches(graph.core(b), graph.edges.source[open_], graph.edges.target[open_])[graph.core(a)].any())
+
+
+def _banned(library: Library, leave: Array, enter: Array, settings: Settings) -> Array:
+    """A ban covers the transition's near neighbours and its mirror image too."""
+    names = np.array([clip.name for clip in library.clips])
+
+    def near(frames: Array, name: str, frame: int) -> Array:
+        return (names == name)[library.clip_of[frames]] & (np.abs(library.origin[frames] - frame) <= SPACING // 2)
+
+    banned = np.zeros(len(leave), bool)
+    for from_clip, from_frame, to_clip, to_frame in settings.bans:
+        banned |= near(leave, from_clip, from_frame) & near(enter, to_clip, to_frame)
+    return banned
+
+
+def _best_ways(library: Library, nodes: Array, leave: Array, enter: Array, distance: Array, chosen: Array) -> Work[Array]:
+    """The closest few transitions out of and into each node, so that a dense library is no slower to search."""
+    source, target = transition_ends(nodes, leave[chosen], enter[chosen])
+    keep = np.zeros(len(chosen), bool)
+    for node, other, count in ((source, target, WAYS_OUT), (target, source, WAYS_IN)):
+        for part in range(parts := 1 + len(chosen) // 100_000):
+            some = np.flatnonzero(node % parts == part)
+            some = some[np.argsort(distance[chosen[some]], kind="stable")]
+            # Two to a clip, or the many near copies of one stand or loop would crowd out all else.
+            some = _first(some, node[some] * len(library.clips) + library.clip_of[nodes[other[some]]], 2)
+            keep[_first(some, node[some], count)] = True
+            yield Progress("Choosing transitions", part / parts)
+    return chosen[keep]
+
+
+def _first(items: Array, groups: Array, count: int) -> Array:
+    """The first `count` items of each group, in their order."""
+    order = np.argsort(groups, kind="stable")
+    return items[np.sort(order[rank_within(groups[order]) < count])]
+
+
+def _pruned(library: Library, clouds: Clouds, nodes: Array, parts: list[Edges], settings: Settings) -> Work[Graph]:
+    edges = Edges.joined(parts)
+    yield Progress("Pruning", 0)
+    edges = edges[edges.labels & bits(BANNED) == 0]
+    labels, made = library.frames.label[nodes], library.made[nodes]
+    # Made stands hold the starts and stops, so they decide where standing is; made gaits are only copies.
+    weights = np.where(made, np.where(labels == IDLE, 100, 0.1), 1)
+    core = yield from prune.cores(labels, weights, edges.source, edges.target, edges.labels)
+    return Graph(library, clouds, nodes, edges, prune.fates(core, edges.source, edges.target), settings.threshold)
+
+
+def _bridges(graph: Graph, a: int, b: int, settings: Settings) -> list[Edges]:
+    """The least bad transitions from one gait to another that no clip changes to."""
+    library = graph.library
+
+    def windows(label: int, fastest_first: bool) -> Array:
+        nodes = np.flatnonzero(graph.captured(label))
+        nodes = nodes[np.argsort(graph.speed[nodes] * (-1 if fastest_first else 1), kind="stable")[:120]]
+        frames = np.minimum(graph.nodes[nodes, None] + np.arange(SPACING), len(library) - 1).ravel()
+        return frames[library.opens[frames]]
+
+    faster = graph.usual_speed(b) > graph.usual_speed(a)
+    leave, enter = windows(a, faster), windows(b, not faster)
+    source, target = transition_ends(graph.nodes, leave, enter)
+    leave, enter = leave[graph.core(a)[source]], enter[graph.core(b)[target]]
+    if not len(leave) or not len(enter):
+        return []
+    apart = table(graph.clouds[leave], graph.clouds[enter])
+    enter, distance = enter[apart.argmin(axis=1)], apart.min(axis=1)
+    best = np.argsort(distance, kind="stable")
+    best = best[(distance[best] < BRIDGE_LIMIT) & may_join(library, leave[best], enter[best])]
+    best = best[~_banned(library, leave[best], enter[best], settings)]
+    best = _first(best, leave[best] // WINDOW, 1)[:BRIDGES]
+    plays = transition_plays(graph.clouds, graph.nodes, leave[best], enter[best])
+    return [describe(library, graph.nodes, plays, distance[best])] if len(best) else []

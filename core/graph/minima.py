@@ -1,0 +1,178 @@
+"""Finds the local minima of the distance table without filling it in.
+
+A forest of random splits proposes near pairs from a short description of each window. Each pair then
+slides downhill, first by that description and last by the true distance. The time is linear in the frames.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, dot
+from ..library.frames import WINDOW
+from ..library.library import Library
+from ..work import Progress, Work
+from .distance import Clouds, distances, make_clouds
+
+DIMENSIONS = 20
+TREES = 5
+LEAF = 384  # windows, at most
+PARTNERS = 5  # per window and tree
+BATCH = 8000  # pairs or windows between two reports of progress
+STAGE = "Finding transitions"
+_AROUND = np.array([(0, 0), (1, 1), (-1, -1), (0, 1), (0, -1), (1, 0), (-1, 0), (1, -1), (-1, 1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Minima:
+    """Pairs of windows, by their first frames, with first < second."""
+
+    first: Array
+    second: Array
+    distance: Array
+
+
+def library_clouds(library: Library) -> Work[Clouds]:
+    parts = []
+    for starts in batches(len(library)):
+        parts.append(make_clouds(library.points, *library.track, np.arange(len(library))[starts], library.body.scale))
+        yield Progress(STAGE, 0)
+    joined = []
+    for name in ("floor", "height", "centre", "energy"):
+        joined.append(np.concatenate([getattr(part, name) for part in parts]))
+        yield Progress(STAGE, 0)
+    return Clouds(*joined)
+
+
+def batches(count: int, size: int = BATCH) -> list[slice]:
+    return [slice(start, start + size) for start in range(0, max(count, 1), size)]
+
+
+def may_join(library: Library, first: Array, second: Array) -> Array:
+    """Whether both windows fit in their clips after its first frame, and are not one window meeting itself."""
+    inside = (first > 0) & (second > 0) & (first < len(library)) & (second < len(library))
+    first, second = first * inside, second * inside
+    fits = library.opens[first] & library.opens[second]
+    return inside & fits & ((library.clip_of[first] != library.clip_of[second]) | (np.abs(first - second) >= WINDOW))
+
+
+def find_minima(library: Library, clouds: Clouds, limit: float) -> Work[Minima]:
+    """The local minima under `limit`."""
+    windows = np.flatnonzero(library.opens)
+    if len(windows) < 2:
+        return Minima(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
+    rng = np.random.default_rng(0)
+    sketch = yield from _sketches(library, clouds, windows, rng)
+
+    def roughly(first: Array, second: Array) -> Array:
+        apart = sketch[first] - sketch[second]
+        return dot(apart, apart)
+
+    proposed = []
+    for tree in range(TREES if len(windows) > LEAF else 1):
+        for n, leaf in enumerate((yield from _leaves(sketch, windows, rng))):
+            proposed.append(_near_pairs(library, sketch, leaf, limit, PARTNERS if len(windows) > LEAF else 4 * PARTNERS))
+            if n % 8 == 0:
+                yield Progress(STAGE, 0.4 * tree / TREES)
+    keys = yield from _distinct(proposed, len(library) ** 2)
+    keys, _ = yield from _downhill(library, keys, roughly, _AROUND[:5], 0.4)
+    keys, found = yield from _downhill(library, keys, lambda a, b: distances(clouds[a], clouds[b]), _AROUND, 0.7)
+    first, second = np.divmod(keys[found < limit], len(library))
+    return Minima(first, second, found[found < limit])
+
+
+def _sketches(library: Library, clouds: Clouds, windows: Array, rng: np.random.Generator) -> Work[Array]:
+    """The main components of each cloud, turned to face +X."""
+    unturn = np.exp(-1j * library.track[1][np.minimum(np.arange(len(library)) + WINDOW // 2, len(library) - 1)]).astype("c8")
+
+    def flat(which: Array | slice) -> Array:
+        return np.concatenate([(clouds.floor[which] * unturn[which, None]).view("f4"), clouds.height[which]], axis=1)
+
+    sample = flat(rng.choice(windows, 1500))
+    mean = sample.mean(axis=0)
+    sample = np.ascontiguousarray((sample - mean).T)
+    axes = np.linalg.eigh(np.einsum("ik,jk->ij", sample, sample).astype(float))[1].T[-DIMENSIONS:]
+    axes = np.ascontiguousarray(axes * np.sign(axes.sum(axis=1))[:, None], "f4")
+    parts = []
+    for which in batches(len(library)):
+        parts.append(np.einsum("ik,jk->ij", flat(which) - mean, axes))
+        yield Progress(STAGE, 0)
+    return np.concatenate(parts)
+
+
+def _leaves(sketch: Array, windows: Array, rng: np.random.Generator) -> Work[list[Array]]:
+    """Halves the windows again and again, each time across the widest of a few random directions."""
+    groups, leaves = [windows], []
+    while groups:
+        group = groups.pop()
+        if len(group) <= LEAF:
+            leaves.append(np.sort(group))
+            continue
+        directions = np.subtract(*sketch[rng.choice(group, (2, 4))])
+        side = dot(sketch[group], directions[dot(directions, directions).argmax()])
+        groups += np.array_split(group[np.argpartition(side, len(group) // 2)], 2)
+        if len(group) > 16 * LEAF:
+            yield Progress(STAGE, 0)
+    return leaves
+
+
+def _near_pairs(library: Library, sketch: Array, leaf: Array, limit: float, partners: int) -> Array:
+    """Each window's nearest few in the leaf, one from each dip, as keys."""
+    points, clips = sketch[leaf], library.clip_of[leaf]
+    squares = dot(points, points)
+    apart = squares[:, None] + squares - 2 * np.einsum("ik,jk->ij", points, points)
+    near = leaf.astype("i4")
+    apart[(np.abs(near[:, None] - near) < WINDOW) & (clips[:, None] == clips)] = np.inf
+    adjacent, falls = np.diff(leaf) <= 2, apart[:, 1:] < apart[:, :-1]
+    apart[:, :-1][adjacent & falls] = np.inf
+    apart[:, 1:][adjacent & ~falls] = np.inf
+    nearest = np.argpartition(apart, min(partners, len(leaf) - 1), axis=1)[:, :partners]
+    close = np.take_along_axis(apart, nearest, axis=1) < (1.2 * limit) ** 2
+    return _key(np.broadcast_to(leaf[:, None], nearest.shape)[close], leaf[nearest[close]], len(library))
+
+
+def _key(a: Array, b: Array, frames: int) -> Array:
+    return np.minimum(a, b) * frames + np.maximum(a, b)
+
+
+def _distinct(parts: list[Array], bound: int) -> Work[Array]:
+    """`np.unique` of all the keys, a range of values at a time so that no step is long."""
+    keys = np.concatenate(parts)
+    count = 1 + len(keys) // 400_000
+    ranges = (keys // (bound // count + 1)).astype("u1")
+    found = []
+    for n in range(count):
+        some = np.sort(keys[ranges == n])
+        found.append(some[np.diff(some, prepend=-1) > 0])
+        yield Progress(STAGE, 0.4)
+    return np.concatenate(found)
+
+
+def _downhill(
+    library: Library, keys: Array, measure: Callable[[Array, Array], Array], moves: Array, share: float
+) -> Work[tuple[Array, Array]]:
+    """Moves each pair to its lowest neighbour until it is the lowest. Returns the distinct keys and their values."""
+    frames, settled = len(library), [keys[:0]]
+    for _ in range(3 * WINDOW):
+        moving = []
+        for batch in batches(len(keys), BATCH // 4):
+            first, second = (side[:, None] + move for side, move in zip(np.divmod(keys[batch], frames), moves.T, strict=True))
+            valid = may_join(library, first, second)
+            values = np.full(valid.shape, np.inf, "f4")
+            values[valid] = measure(first[valid], second[valid])
+            values[:, 0] -= 1e-6  # on a plateau, stay
+            rows, best = np.arange(len(values)), values.argmin(axis=1)
+            reached = _key(first[rows, best], second[rows, best], frames)
+            settled.append(reached[best == 0])
+            moving.append(reached[best > 0])
+            yield Progress(STAGE, share)
+        keys = yield from _distinct(moving, frames**2)
+        if not len(keys):
+            break
+    keys = yield from _distinct(settled, frames**2)
+    found = []
+    for batch in batches(len(keys)):
+        found.append(measure(*np.divmod(keys[batch], frames)))
+        yield Progress(STAGE, share + 0.3)
+    return keys, np.concatenate(found)

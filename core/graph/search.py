@@ -1,0 +1,151 @@
+"""Branch and bound over the graph's walks, a whole frontier at a time, and over a receding horizon."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, spread
+from ..work import Progress, Work
+from .graph import Graph
+
+
+class Walks(NamedTuple):
+    """The ends of some walks through the graph."""
+
+    node: Array
+    cost: Array
+    progress: Array  # walks are compared with those that have come as far; it must grow along every edge
+    seconds: Array
+    place: Array  # the running floor transform
+    heading: Array
+    along: Array  # free for the caller, such as metres along a path
+
+    @staticmethod
+    def starting(node: Array, **values: Array | complex) -> "Walks":
+        zeros = {name: np.zeros(len(node), complex if name == "place" else float) for name in Walks._fields[1:]}
+        return Walks(node, **{name: zero + values.get(name, 0) for name, zero in zeros.items()})
+
+    def pick(self, which: Array | slice) -> "Walks":
+        return Walks(*[values[which] for values in self])
+
+
+def join_walks(parts: list[Walks]) -> Walks:
+    return Walks(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def advance(graph: Graph, walks: Walks, edges: Array) -> Walks:
+    """The walks one edge on, at the edge's own price, with time as their progress."""
+    seconds = graph.seconds[edges]
+    return Walks(
+        graph.edges.target[edges],
+        walks.cost + graph.price[edges],
+        walks.progress + seconds,
+        walks.seconds + seconds,
+        walks.place + graph.edges.places[edges, -1] * np.exp(1j * walks.heading),
+        walks.heading + graph.edges.turn[edges],
+        walks.along,
+    )
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a caller wants. Each function takes many walks at once."""
+
+    extend: Callable[[Walks, Array], Walks]  # the walks after the edges; costs must not fall
+    finish: Callable[[Walks], Array]  # the halting rule: a last cost, not negative, or inf while a walk must go on
+    allowed: Callable[[Walks, Array], Array]  # which edges may follow
+
+
+@dataclass(frozen=True)
+class Effort:
+    width: int | None = 60  # walks extended in a round. None lifts the limit, and the search is exact
+    band: float = 0.3  # of progress: walks this near the hindmost are extended together
+    rate: float = 2.0  # what a unit of progress usually costs, for comparing walks within the band
+    good_enough: float = 0.0  # a complete walk this cheap ends the search
+    variety: float = 0.0  # complete walks within this cost of the best are drawn from at random
+
+
+DRAW = 4  # the best complete walks that variety draws from
+
+
+class Route(NamedTuple):
+    edges: Array
+    states: Walks  # before the first edge, and after each
+    cost: float
+
+
+def search(graph: Graph, starts: Walks, rules: Rules, effort: Effort, rng: np.random.Generator) -> Route | None:
+    """The cheapest complete walk of one edge or more, or None."""
+    walks, parents, arrivals = starts, np.full(len(starts.node), -1), np.full(len(starts.node), -1)
+    history: list[tuple[Walks, Array, Array]] = []
+    complete: list[tuple[float, Walks, int, int]] = []
+    bound, count = np.inf, 0
+    while len(walks.node) and bound > effort.good_enough + effort.variety:
+        due = walks.progress <= walks.progress.min() + effort.band
+        chosen = _most_promising(walks, np.flatnonzero(due), effort)
+        front = walks.pick(chosen)
+        history.append((front, parents[chosen], arrivals[chosen]))
+        owner, edges = spread(graph.bounds[front.node], graph.bounds[front.node + 1] - graph.bounds[front.node])
+        open_ = rules.allowed(front.pick(owner), edges)
+        owner, edges = owner[open_], edges[open_]
+        children = rules.extend(front.pick(owner), edges)
+        totals = children.cost + rules.finish(children)
+        for n in np.argsort(totals)[:DRAW] if len(totals) and totals.min() < bound else ():
+            if totals[n] < bound:
+                complete.append((totals[n], children.pick(slice(n, n + 1)), count + owner[n], edges[n]))
+                bound = min(bound, totals[n] + effort.variety)
+        # A walk that could stop here may still be better for going on, unless stopping is free.
+        waiting, alive = ~due & (walks.cost < bound), (children.cost < bound) & (totals > children.cost)
+        walks = join_walks([walks.pick(waiting), children.pick(alive)])
+        parents, arrivals = np.concatenate([parents[waiting], count + owner[alive]]), np.concatenate([arrivals[waiting], edges[alive]])
+        count += len(chosen)
+    if not complete:
+        return None
+    best = sorted((found for found in complete if found[0] <= bound), key=lambda found: found[0])[:DRAW]
+    return _traced(history, *best[rng.integers(len(best)) if effort.variety else 0])
+
+
+def _most_promising(walks: Walks, due: Array, effort: Effort) -> Array:
+    """Cheapest first. Under a work limit, walks that are nearly the same count once."""
+    due = due[np.argsort(walks.cost[due] - effort.rate * walks.progress[due], kind="stable")]
+    if effort.width is None:
+        return due
+    due = due[: 8 * effort.width]
+    alike = (walks.node[due] * 4096 + (walks.heading[due] // 0.06).astype(int)) * 64 + (walks.along[due] // 0.15).astype(int) % 64
+    return due[np.sort(np.unique(alike, return_index=True)[1])[: effort.width]]
+
+
+def _traced(history: list[tuple[Walks, Array, Array]], cost: float, last: Walks, parent: int, edge: int) -> Route:
+    fronts, parents, arrivals = zip(*history, strict=True)
+    every_parent, trail = np.concatenate(parents), []
+    while parent >= 0:
+        trail.append(parent)
+        parent = every_parent[parent]
+    steps = np.array(trail[::-1])
+    edges = np.r_[np.concatenate(arrivals)[steps[1:]], edge]
+    return Route(edges, join_walks([join_walks(list(fronts)).pick(steps), last]), float(cost))
+
+
+def recede(
+    graph: Graph, starts: Walks, rules: Rules, effort: Effort, rng: np.random.Generator, end: float, horizon: float, keep: float
+) -> Work[Route | None]:
+    """Plans `horizon` of progress ahead, keeps the first `keep` of it, and repeats. Walks finish at about `end`."""
+    routes: list[Route] = []
+    begin = starts.progress.min()
+    while True:
+        here = starts.progress.min()
+        last = end - here < 1.4 * horizon
+        ahead = replace(rules, finish=lambda walks, mark=here + horizon: np.where(walks.progress >= mark, 0, np.inf))  # type: ignore[misc]
+        route = search(graph, starts, rules if last else ahead, effort, rng)
+        if route is None and effort.width is not None:  # every walk in the frontier was a dead end
+            route = search(graph, starts, rules if last else ahead, replace(effort, width=10 * effort.width), rng)
+        if route is None:
+            return None
+        count = len(route.edges) if last else int(np.searchsorted(route.states.progress, here + keep))
+        routes.append(Route(route.edges[:count], route.states.pick(slice(bool(routes), count + 1)), route.cost))
+        if last:
+            return Route(np.concatenate([r.edges for r in routes]), join_walks([r.states for r in routes]), route.cost)
+        starts = route.states.pick(slice(count, count + 1))
+        yield Progress("Searching", (here - begin) / (end - begin))

@@ -1,0 +1,1 @@
+"""From raw clips to the cleaned, labelled frames that every engine draws on."""

@@ -1,0 +1,140 @@
+"""All clips as one flat, unchanging run of frames, shared by every engine."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, plan
+from ..body.body import Body
+from ..errors import StridepathError
+from ..work import Progress, Work
+from .clip import Clip
+from .frames import RATE, WINDOW, Frames
+from .labels import LABELS, MAX_LABELS
+from .made import made_clips
+
+MAX_MINUTES = 180
+
+
+class Mark(NamedTuple):
+    """The artist's word on a range of a clip's captured frames: a label, or with `leg` a contact."""
+
+    start: float
+    stop: float
+    label: str = ""
+    leg: int | None = None
+    down: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Library:
+    body: Body
+    frames: Frames
+    clips: tuple[Clip, ...]
+    labels: tuple[str, ...]
+    points: Array  # (frames, landmarks, 3) in the root's space
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Clip n is frames bounds[n] to bounds[n + 1]."""
+        return np.cumsum([0, *(len(clip.frames) for clip in self.clips)])
+
+    @cached_property
+    def clip_of(self) -> Array:
+        return np.repeat(np.arange(len(self.clips)), np.diff(self.bounds))
+
+    @cached_property
+    def left(self) -> Array:
+        """For each frame, how many more its clip has."""
+        return self.bounds[self.clip_of + 1] - np.arange(len(self)) - 1
+
+    @cached_property
+    def opens(self) -> Array:
+        """Whether a transition's window can start on each frame: it fits, and has a frame before it."""
+        return (self.left >= WINDOW - 1) & (np.arange(len(self)) > self.bounds[self.clip_of])
+
+    @cached_property
+    def made(self) -> Array:
+        return np.array([clip.made for clip in self.clips])[self.clip_of]
+
+    @cached_property
+    def origin(self) -> Array:
+        return np.concatenate([clip.origin for clip in self.clips])
+
+    @cached_property
+    def track(self) -> tuple[Array, Array]:
+        """Root places and headings. Only their differences within a clip mean anything."""
+        places, headings = zip(*(clip.frames.track() for clip in self.clips), strict=True)
+        return np.concatenate(places), np.concatenate(headings)
+
+    @cached_property
+    def speed(self) -> Array:
+        return np.abs(self.frames.step) * RATE
+
+    @cached_property
+    def unrest(self) -> Array:
+        """How fast the limbs move about the root, in m/s."""
+        moves = np.abs(np.diff(plan(self.points), axis=0, append=0)).mean(axis=1) * RATE
+        return np.where(self.left > 0, moves, np.roll(moves, 1))
+
+    def label(self, name: str) -> int:
+        present = [self.labels[n] for n in np.flatnonzero(np.bincount(self.frames.label[~self.made]))]
+        if (name := clean_label(name)) not in [*present, "idle"] or name == "banned":
+            raise StridepathError(f"No frame has the label {name!r}. The library has: {', '.join(present)}")
+        return self.labels.index(name)
+
+    def clip(self, name: str) -> slice:
+        for n, clip in enumerate(self.clips):
+            if clip.name == name and not (clip.made or clip.mirrored):
+                return slice(*self.bounds[n : n + 2])
+        raise StridepathError(f"The library has no clip named {name!r} that is switched on")
+
+
+def clean_label(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+def landmark_points(body: Body, frames: Frames) -> Array:
+    return body.pose(frames.rotations, frames.hips).positions[:, body.landmarks].astype("f4")
+
+
+def assemble(body: Body, clips: Sequence[tuple[Clip, Sequence[Mark]]], mirror: bool = True) -> Work[Library]:
+    if not clips:
+        raise StridepathError("The library has no clips switched on. Import some, or load the sample")
+    if sum(len(clip.frames) for clip, _ in clips) > MAX_MINUTES * 60 * RATE:
+        raise StridepathError(f"The library is longer than {MAX_MINUTES} minutes. Switch some clips off")
+    own = {clean_label(mark.label) for _, marks in clips for mark in marks} - {"", *LABELS}
+    labels = (*LABELS, *sorted(own))
+    if len(labels) > MAX_LABELS:
+        raise StridepathError(f"A library can have {MAX_LABELS - len(LABELS)} labels of your own, not {len(own)}")
+    every = [_marked(clip, marks, labels) for clip, marks in clips]
+    for clip in every[: len(every) * mirror]:
+        every.append(replace(clip, frames=clip.frames.mirrored(body), mirrored=True))
+        yield Progress("Mirroring", len(every) / len(clips) - 1)
+    every += yield from made_clips(body, every, labels)
+    points = []
+    for clip in every:
+        points.append(landmark_points(body, clip.frames))
+        yield Progress("Posing", len(points) / len(every))
+    frames = Frames.joined([clip.frames for clip in every])
+    frames = replace(frames, source=np.arange(len(frames)))
+    ends = np.cumsum([len(clip.frames) for clip in every])
+    shared = [replace(clip, frames=frames[end - len(clip.frames) : end]) for clip, end in zip(every, ends, strict=True)]
+    return Library(body, frames, tuple(shared), labels, np.concatenate(points))
+
+
+def _marked(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> Clip:
+    label, contacts = clip.frames.label.copy(), clip.frames.contacts.copy()
+    for mark in marks:
+        inside = (clip.origin >= mark.start) & (clip.origin < mark.stop)
+        if mark.leg is not None:
+            contacts[inside, mark.leg] = mark.down
+        elif clean_label(mark.label):
+            label[inside] = labels.index(clean_label(mark.label))
+    return replace(clip, frames=replace(clip.frames, label=label, contacts=contacts))

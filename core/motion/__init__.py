@@ -1,0 +1,1 @@
+"""Rotations, skeletons, motion and the BVH format."""

@@ -1,0 +1,274 @@
+"""Reading and writing the Biovision hierarchy format, in the file's own units and axes."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NoReturn
+
+import numpy as np
+
+from ..arrays import Array, between, norm
+from ..errors import StridepathError
+from ..work import Progress, Work
+from . import quat
+from .skeleton import Motion, Skeleton
+
+MAX_BYTES = 256 * 2**20
+MAX_JOINTS = 1000
+MAX_DEPTH = 100
+MAX_FRAMES = 1_000_000
+MAX_SECONDS = 3600
+MAX_VALUE = 1e9
+MAX_NAME_BYTES = 58  # Blender keeps 63, and a repeated name needs room for its number
+CHANNELS = ("xposition", "yposition", "zposition", "xrotation", "yrotation", "zrotation")
+NUMBERS_PER_SLICE = 100_000
+
+
+@dataclass(frozen=True, eq=False)
+class Bvh:
+    skeleton: Skeleton
+    channels: list[list[int]]  # per joint, indices into CHANNELS
+    values: Array  # (frames, all channels)
+    fps: float
+    notes: tuple[str, ...]
+
+    def motion(self, frames: Array) -> Motion:
+        """The motion at the given frames, which may be fractional."""
+        needed = np.unique(np.clip(np.r_[np.floor(frames), np.ceil(frames)], 0, len(self.values) - 1)).astype(int)
+        columns = iter(self.values[needed].T)
+        offsets = np.tile(self.skeleton.offsets, (len(needed), 1, 1))
+        angles, axes = np.zeros((3, *offsets.shape[:2])), np.zeros((3, len(self.skeleton), 3))
+        for joint, channels in enumerate(self.channels):
+            turn = 0
+            for channel in channels:
+                if channel < 3:  # a position channel replaces the offset, as in Blender's importer
+                    offsets[:, joint, channel] = next(columns)
+                else:
+                    angles[turn, :, joint], axes[turn, joint, channel - 3] = np.radians(next(columns)), 1
+                    turn += 1
+        first, second, third = (quat.about(axis, angle) for axis, angle in zip(axes, angles, strict=True))
+        rotations = quat.multiply(quat.multiply(first, second), third)
+        at = np.interp(frames, needed, np.arange(len(needed)))
+        return self.skeleton.forward(between(offsets, at), quat.at(rotations, at))
+
+
+@dataclass
+class _Joint:
+    name: str
+    parent: int
+    offset: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])
+    channels: list[int] = field(default_factory=list)
+    end: list[float] | None = None
+
+
+class _Words:
+    """The header's words, with the line that each came from."""
+
+    def __init__(self, name: str, lines: list[str]) -> None:
+        self.name, self.lines, self.line = name, lines, 0
+        self.pending: list[str] = []
+
+    def fail(self, problem: str) -> NoReturn:
+        raise StridepathError(f"{self.name}, line {max(self.line, 1)}: {problem}")
+
+    def next(self, wanted: str) -> str:
+        while not self.pending:
+            if self.line == len(self.lines):
+                self.fail(f"the file ends where {wanted} should be. Export it again")
+            self.pending = self.lines[self.line].replace("{", " { ").replace("}", " } ").split()[::-1]
+            self.line += 1
+        return self.pending.pop()
+
+    def expect(self, *keywords: str) -> None:
+        for keyword in keywords:
+            word, colon, rest = self.next(keyword).partition(":")
+            if word.lower() != keyword.lower():
+                self.fail(f"expected {keyword}, found {word[:20]!r}. Is this a BVH file?")
+            if rest:
+                self.pending.append(rest)
+            elif not colon and self.pending[-1:] == [":"]:
+                self.pending.pop()
+
+    def number(self, wanted: str) -> float:
+        word = self.next(wanted)
+        if not _is_number(word):
+            self.fail(f"expected {wanted}, found {word[:20]!r}")
+        return float(word)
+
+    def title(self) -> str:
+        """The rest of the line, up to a brace."""
+        words = []
+        while self.pending and self.pending[-1] != "{":
+            words.append(self.pending.pop())
+        return " ".join(words)
+
+
+def read(path: Path) -> Work[Bvh]:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise StridepathError(f"{path.name} is larger than {MAX_BYTES // 2**20} MB. Split it into shorter clips")
+        text = path.read_text(encoding="utf-8-sig", errors="replace")
+    except OSError as error:
+        raise StridepathError(f"{path.name} cannot be read: {error.strerror}") from None
+    return (yield from parse(text, path.name))
+
+
+def parse(text: str, name: str) -> Work[Bvh]:
+    words = _Words(name, text.splitlines())
+    joints = _hierarchy(words)
+    words.expect("Frames")
+    claimed = words.number("the number of frames")
+    if not 0 <= claimed <= MAX_FRAMES:
+        words.fail(f"{claimed:.0f} frames is outside the limit of {MAX_FRAMES:,}")
+    words.expect("Frame", "Time")
+    frame_time = words.number("the frame time")
+    if not 1e-4 <= frame_time <= 1:
+        words.fail(f"a frame time of {frame_time:g} s is not between 0.0001 and 1. Correct it")
+    values = yield from _rows(words, sum(len(joint.channels) for joint in joints))
+    if len(values) * frame_time > MAX_SECONDS:
+        raise StridepathError(f"{name} is longer than {MAX_SECONDS // 60} minutes. Split it into shorter clips")
+    notes = [f"{name} says {claimed:.0f} frames but holds {len(values)}; the rows that are there were used"]
+    fps = 1 / frame_time
+    if abs(fps - round(fps)) < 0.0005 * fps or frame_time == round(1 / round(fps), 4):  # 0.0333 means 30
+        fps = round(fps)
+    return Bvh(_skeleton(joints), [j.channels for j in joints], values, fps, tuple(notes[: claimed != len(values)]))
+
+
+def _hierarchy(words: _Words) -> list[_Joint]:
+    words.expect("HIERARCHY")
+    joints: list[_Joint] = []
+    inside: list[int] = []
+    while (word := words.next("MOTION").lower()) != "motion" or inside or not joints:
+        if word in ("root", "joint"):
+            if len(inside) == MAX_DEPTH or len(joints) == MAX_JOINTS:
+                words.fail(f"the skeleton is past the limit of {MAX_JOINTS} joints, nested {MAX_DEPTH} deep")
+            joints.append(_Joint(words.title() or "Joint", inside[-1] if inside else -1))
+            inside.append(len(joints) - 1)
+            words.expect("{")
+        elif not inside or word not in ("offset", "channels", "end", "}"):
+            words.fail(f"unexpected {word[:20]!r} in the skeleton. Check that its braces match")
+        elif word == "offset":
+            joints[inside[-1]].offset = [words.number("an offset") for _ in range(3)]
+        elif word == "channels":
+            if inside[-1] != len(joints) - 1:
+                words.fail("CHANNELS must come before a joint's children")
+            joints[-1].channels = _channels(words)
+        elif word == "end":
+            words.title()
+            words.expect("{", "OFFSET")
+            joints[inside[-1]].end = [words.number("an offset") for _ in range(3)]
+            words.expect("}")
+        else:
+            inside.pop()
+    return joints
+
+
+def _channels(words: _Words) -> list[int]:
+    count = words.number("the number of channels")
+    if count not in range(7):
+        words.fail(f"a joint has 0 to 6 channels, not {count:g}")
+    names = [words.next("a channel").lower() for _ in range(int(count))]
+    for name in names:
+        if name not in CHANNELS or names.count(name) > 1:
+            words.fail(f"unknown or repeated channel {name[:20]!r}")
+    return [CHANNELS.index(name) for name in names]
+
+
+def _is_number(word: str) -> bool:
+    try:
+        return math.fabs(float(word)) <= MAX_VALUE
+    except ValueError:
+        return False
+
+
+def _rows(words: _Words, width: int) -> Work[Array]:
+    lines = [(number, line) for number, line in enumerate(words.lines[words.line :], words.line + 1) if line.strip()]
+    if not lines or not width:
+        words.fail("the file holds no motion")
+    if len(lines) > MAX_FRAMES:
+        words.fail(f"{len(lines)} frames is outside the limit of {MAX_FRAMES:,}")
+    blocks, step = [], NUMBERS_PER_SLICE // width
+    for first in range(0, len(lines), step):
+        block = lines[first : first + step]
+        try:
+            values = np.loadtxt([line for _, line in block], ndmin=2, comments=None)
+        except ValueError:
+            values = np.empty((0, 0))
+        if values.shape != (len(block), width) or not (np.abs(values) <= MAX_VALUE).all():
+            _name_bad_row(words, block, width)
+        blocks.append(values)
+        yield Progress(f"Reading {words.name}", first / len(lines))
+    return np.concatenate(blocks)
+
+
+def _name_bad_row(words: _Words, block: list[tuple[int, str]], width: int) -> NoReturn:
+    for words.line, line in block:  # noqa: B020 - `fail` names the line that the loop stops on
+        cells = line.split()
+        for cell in cells:
+            if not (_is_number(cell) and cell.isascii()) or "_" in cell:
+                words.fail(f"{cell[:20]!r} is not a usable number. Repair or remove the row")
+        if len(cells) != width:
+            words.fail(f"the row has {len(cells)} values where the skeleton needs {width}. Repair or remove the row")
+    words.fail("the rows up to here cannot be read as numbers")
+
+
+def _skeleton(joints: list[_Joint]) -> Skeleton:
+    rest = np.array([joint.offset for joint in joints])
+    for index, joint in enumerate(joints):
+        if joint.parent >= 0:
+            rest[index] += rest[joint.parent]
+    bare = Skeleton(tuple(_unique_names(joints)), tuple(joint.parent for joint in joints), rest, rest)
+    tips = rest + [joint.end or [0, 0, 0] for joint in joints]
+    for index, children in enumerate(bare.children):
+        apart = [child for child in children if norm(bare.offsets[child]) > 0]
+        if apart:
+            tips[index] = rest[apart].mean(axis=0)
+    return Skeleton(bare.names, bare.parents, rest, tips)
+
+
+def _unique_names(joints: list[_Joint]) -> Iterator[str]:
+    taken = set()
+    for joint in joints:
+        name = stem = "".join(filter(str.isprintable, joint.name)).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
+        number = 0
+        while name in taken or not name:
+            number += 1
+            name = f"{stem}.{number:03}"
+        taken.add(name)
+        yield name
+
+
+def write(skeleton: Skeleton, motion: Motion, fps: float) -> str:
+    """BVH text, Y up and in centimetres as most readers expect. Joints that slide get position channels."""
+    y_up = quat.about(np.array([1.0, 0, 0]), -np.pi / 2)
+    rotations = quat.multiply(quat.multiply(y_up, motion.rotations), quat.inverse(y_up))
+    positions, offsets, ends = (
+        100 * quat.rotate(y_up, v) for v in (motion.positions, skeleton.offsets, skeleton.tips - skeleton.rest)
+    )
+    lines, columns = ["HIERARCHY"], []
+
+    def add(joint: int, indent: str) -> None:
+        parent, offset, rotation = skeleton.parents[joint], positions[:, joint], rotations[:, joint]
+        if parent >= 0:
+            undo = quat.inverse(rotations[:, parent])
+            offset, rotation = quat.rotate(undo, offset - positions[:, parent]), quat.multiply(undo, rotation)
+        slides = parent < 0 or np.abs(offset - offsets[joint]).max() > 0.01
+        columns.extend([offset] * bool(slides) + [np.degrees(quat.to_euler(rotation, "YXZ"))[:, [2, 0, 1]]])
+        name = "_".join(skeleton.names[joint].replace("{", "(").replace("}", ")").split())
+        channels = "6 Xposition Yposition Zposition" if slides else "3"
+        lines.extend([f"{indent}{'ROOT' if parent < 0 else 'JOINT'} {name}", indent + "{"])
+        lines.append(f"{indent}\tOFFSET " + " ".join(f"{x:.4f}" for x in offsets[joint]))
+        lines.append(f"{indent}\tCHANNELS {channels} Zrotation Xrotation Yrotation")
+        for child in skeleton.children[joint]:
+            add(child, indent + "\t")
+        if not skeleton.children[joint]:
+            end = " ".join(f"{x:.4f}" for x in ends[joint])
+            lines.extend(indent + line for line in ("\tEnd Site", "\t{", f"\t\tOFFSET {end}", "\t}"))
+        lines.append(indent + "}")
+
+    for top in (joint for joint, parent in enumerate(skeleton.parents) if parent < 0):
+        add(top, "")
+    lines += ["MOTION", f"Frames: {len(motion)}", f"Frame Time: {1 / fps:.8f}"]
+    lines += [" ".join(f"{value:.4f}" for value in row) for row in np.concatenate(columns, axis=1).tolist()]
+    return "\n".join(lines) + "\n"

@@ -1,0 +1,166 @@
+"""Unit quaternions as (..., 4) `wxyz` arrays. Every function broadcasts."""
+
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array, X, Y, Z, between, cross, dot, neighbours, norm, unit
+
+IDENTITY = np.array([1.0, 0, 0, 0])
+
+
+def identity(*shape: int) -> Array:
+    return np.tile(IDENTITY, (*shape, 1))
+
+
+def multiply(a: Array, b: Array) -> Array:
+    """`b`, then `a`."""
+    aw, ax, ay, az = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
+    bw, bx, by, bz = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
+    return np.stack(
+        [
+            aw * bw - ax * bx - ay * by - az * bz,
+            aw * bx + ax * bw + ay * bz - az * by,
+            aw * by - ax * bz + ay * bw + az * bx,
+            aw * bz + ax * by - ay * bx + az * bw,
+        ],
+        axis=-1,
+    )
+
+
+def inverse(q: Array) -> Array:
+    return q * np.array([1, -1, -1, -1], q.dtype)
+
+
+def change(before: Array, after: Array) -> Array:
+    """The rotation that, applied on top of `before`, gives `after`."""
+    return multiply(after, inverse(before))
+
+
+def rotate(q: Array, vectors: Array) -> Array:
+    twice = 2 * cross(q[..., 1:], vectors)
+    return vectors + q[..., :1] * twice + cross(q[..., 1:], twice)
+
+
+def about(axis: Array, angle: Any) -> Array:
+    """A turn by `angle` about a unit `axis`."""
+    half = np.asarray(angle)[..., None] / 2
+    vector = axis * np.sin(half)
+    return np.concatenate([np.broadcast_to(np.cos(half), (*vector.shape[:-1], 1)), vector], axis=-1)
+
+
+def turned(q: Array, angle: Any) -> Array:
+    """`q`, then a turn about the vertical."""
+    return multiply(about(Z, angle), q)
+
+
+def to_vector(q: Array) -> Array:
+    """Axis times angle, the short way round."""
+    sine = norm(q[..., 1:])
+    angle = 2 * np.arctan2(sine, np.abs(q[..., 0]))
+    return q[..., 1:] * (np.where(q[..., 0] < 0, -angle, angle) / np.maximum(sine, 1e-12))[..., None]
+
+
+def from_vector(vectors: Array) -> Array:
+    return about(unit(vectors), norm(vectors))
+
+
+def angle(a: Array, b: Array) -> Array:
+    return norm(to_vector(change(a, b)))
+
+
+def twist(q: Array, axis: Array) -> Array:
+    """How far `q` turns about a unit `axis`, from -pi to pi."""
+    return 2 * np.arctan2(dot(q[..., 1:], axis) * np.where(q[..., 0] < 0, -1, 1), np.abs(q[..., 0]))
+
+
+def swing(start: Array, end: Array) -> Array:
+    """The smallest rotation that points `start` along `end`; none if either is zero."""
+    start, end = np.broadcast_arrays(unit(start), unit(end))
+    q = np.concatenate([1 + dot(start, end)[..., None], cross(start, end)], axis=-1)
+    opposite = q[..., 0] < 1e-10
+    if opposite.any():
+        q[opposite, 1:] = cross(start[opposite], np.where(np.abs(start[opposite][..., :1]) < 0.9, X, Y))
+    return unit(q)
+
+
+def slerp(a: Array, b: Array, share: Any) -> Array:
+    cosine = dot(a, b)[..., None]
+    arc = np.arccos(np.minimum(np.abs(cosine), 1)) + 1e-6
+    share = np.asarray(share)[..., None]
+    return unit(a * np.sin((1 - share) * arc) + np.where(cosine < 0, -b, b) * np.sin(share * arc))
+
+
+def at(q: Array, frames: Array) -> Array:
+    """A (frames, joints, 4) sequence at fractional frames."""
+    low, high, share = neighbours(frames, len(q))
+    return slerp(q[low], q[high], share[:, None])
+
+
+def bridged(q: Array, known: Array) -> Array:
+    """A (frames, 4) sequence with the frames that are not `known` filled in from those around them."""
+    frames = np.flatnonzero(known)
+    return unit(between(continuous(q[frames]), np.interp(np.arange(len(q)), frames, np.arange(len(frames)))))
+
+
+def mean(q: Array) -> Array:
+    """The average along the first axis, for rotations that lie together."""
+    return unit(np.where(dot(q, q[len(q) // 2])[..., None] < 0, -q, q).sum(axis=0))
+
+
+def continuous(q: Array) -> Array:
+    """The same rotations, with signs chosen so that neighbouring frames lie close."""
+    steps = np.concatenate([q[:1, ..., 0], dot(q[1:], q[:-1])])
+    return q * np.cumprod(np.where(steps < 0, -1, 1), axis=0)[..., None].astype(q.dtype)
+
+
+def mirrored(q: Array) -> Array:
+    """Reflected in the XZ plane, which divides a body that faces +X."""
+    return q * np.array([1, -1, 1, -1], q.dtype)
+
+
+def to_matrix(q: Array) -> Array:
+    return np.stack([rotate(q, axis) for axis in (X, Y, Z)], axis=-1)
+
+
+def from_matrix(matrices: Array) -> Array:
+    """From (..., 3, 3) rotations, which may be scaled along their axes."""
+    m = np.moveaxis(matrices / np.maximum(norm(matrices.swapaxes(-1, -2)), 1e-12)[..., None, :], (-2, -1), (0, 1))
+    wx, wy, wz = m[2, 1] - m[1, 2], m[0, 2] - m[2, 0], m[1, 0] - m[0, 1]
+    xy, xz, yz = m[0, 1] + m[1, 0], m[0, 2] + m[2, 0], m[1, 2] + m[2, 1]
+    squares = [1 + m[0, 0] + m[1, 1] + m[2, 2], *(1 + 2 * m[i, i] - m[0, 0] - m[1, 1] - m[2, 2] for i in range(3))]
+    rows = [[squares[0], wx, wy, wz], [wx, squares[1], xy, xz], [wy, xy, squares[2], yz], [wz, xz, yz, squares[3]]]
+    # Each row is a multiple of the answer; the one with the largest square is the best conditioned.
+    best = np.argmax(squares, axis=0)[..., None]
+    return unit(np.choose(best, [np.stack(row, axis=-1) for row in rows]))
+
+
+def facing(forward: Array, up: Array) -> Array:
+    """The rotation that takes Z to `up` and X as near to `forward` as that allows."""
+    left = unit(cross(up, forward))
+    return from_matrix(np.stack([cross(left, unit(up)), left, np.broadcast_to(unit(up), left.shape)], axis=-1))
+
+
+def from_euler(angles: Array, order: str) -> Array:
+    """From (..., 3) angles about X, Y and Z, applied about the fixed axes in `order`, as Blender does."""
+    q = IDENTITY
+    for axis in map("XYZ".index, order):
+        q = multiply(about(np.eye(3)[axis], angles[..., axis]), q)
+    return q
+
+
+def to_euler(q: Array, order: str) -> Array:
+    """The inverse of `from_euler` for a (frames, 4) sequence, with no jump from frame to frame."""
+    i, j, k = map("XYZ".index, order)
+    sign = 1 if (j - i) % 3 == 1 else -1
+    m = to_matrix(q)
+    middle = np.arctan2(-sign * m[:, k, i], np.hypot(m[:, i, i], m[:, j, i]))
+    first = np.arctan2(sign * m[:, k, j], m[:, k, k])
+    # Taking the last angle from the first keeps the pair right at the pole, where each alone is undefined.
+    sine, cosine = np.sin(first), np.cos(first)
+    last = np.arctan2(sine * m[:, i, k] - sign * cosine * m[:, i, j], cosine * m[:, j, j] - sign * sine * m[:, j, k])
+    plain = np.stack([first, middle, last], axis=1)
+    other = plain * [1, -1, 1] + np.pi
+    swaps = np.cos(other[1:] - plain[:-1]).sum(axis=1) > np.cos(plain[1:] - plain[:-1]).sum(axis=1)
+    angles = np.unwrap(np.where(np.cumsum(np.r_[False, swaps])[:, None] % 2, other, plain), axis=0)
+    return angles[:, np.argsort([i, j, k])]

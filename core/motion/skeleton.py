@@ -1,0 +1,120 @@
+"""A hierarchy of joints, and motion on it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, between
+from . import quat
+
+
+@dataclass(frozen=True, eq=False)
+class Motion:
+    """In world space. A joint's rotation is its turn away from the skeleton's rest pose."""
+
+    positions: Array  # (frames, joints, 3)
+    rotations: Array  # (frames, joints, 4)
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def __getitem__(self, frames: slice | Array) -> "Motion":
+        return Motion(self.positions[frames], self.rotations[frames])
+
+    def at(self, frames: Array) -> "Motion":
+        """At fractional frames."""
+        return Motion(between(self.positions, frames), quat.at(self.rotations, frames))
+
+    def moved(self, shift: Array) -> "Motion":
+        """By one (3,) shift, or one for each frame."""
+        return Motion(self.positions + shift[..., None, :], self.rotations)
+
+    def transformed(self, rotation: Array, scale: float = 1.0) -> "Motion":
+        """Turned and scaled about the origin."""
+        return Motion(quat.rotate(rotation, self.positions) * scale, quat.multiply(rotation, self.rotations))
+
+    @staticmethod
+    def joined(parts: "list[Motion]") -> "Motion":
+        return Motion(np.concatenate([p.positions for p in parts]), np.concatenate([p.rotations for p in parts]))
+
+
+@dataclass(frozen=True, eq=False)
+class Skeleton:
+    names: tuple[str, ...]
+    parents: tuple[int, ...]  # -1 for none
+    rest: Array  # (joints, 3) positions
+    tips: Array  # (joints, 3) where each joint's bone ends, at rest
+
+    def __len__(self) -> int:
+        return len(self.names)
+
+    @cached_property
+    def offsets(self) -> Array:
+        """Each joint's rest position relative to its parent's."""
+        parents = np.array(self.parents)
+        return self.rest - np.where(parents[:, None] < 0, 0, self.rest[parents])
+
+    @cached_property
+    def children(self) -> list[list[int]]:
+        found: list[list[int]] = [[] for _ in self.names]
+        for joint, parent in enumerate(self.parents):
+            if parent >= 0:
+                found[parent].append(joint)
+        return found
+
+    def lineage(self, joint: int) -> list[int]:
+        """From the top of the hierarchy down to `joint`."""
+        line = []
+        while joint >= 0:
+            line.append(joint)
+            joint = self.parents[joint]
+        return line[::-1]
+
+    def branch(self, joint: int) -> list[int]:
+        """`joint` and everything under it, parents first."""
+        found = [joint]
+        for member in found:
+            found.extend(self.children[member])
+        return found
+
+    def fork(self, a: int, b: int) -> int:
+        """The lowest joint that holds both, or -1."""
+        shared = [x for x, y in zip(self.lineage(a), self.lineage(b), strict=False) if x == y]
+        return shared[-1] if shared else -1
+
+    def positions(self, rotations: Array) -> Array:
+        """Joint positions for (..., joints, 4) world rotations, with the top joints at rest."""
+        positions = quat.rotate(rotations[..., self.parents, :], self.offsets)
+        for joint, parent in enumerate(self.parents):
+            if parent < 0:
+                positions[..., joint, :] = self.rest[joint]
+            else:
+                positions[..., joint, :] += positions[..., parent, :]
+        return positions
+
+    def forward(self, offsets: Array, local_rotations: Array) -> Motion:
+        """World motion from each joint's (frames, joints, ...) offset and rotation in its parent's space."""
+        positions, rotations = offsets.copy(), local_rotations.copy()
+        for joint, parent in enumerate(self.parents):
+            if parent >= 0:
+                positions[:, joint] = positions[:, parent] + quat.rotate(rotations[:, parent], offsets[:, joint])
+                rotations[:, joint] = quat.multiply(rotations[:, parent], local_rotations[:, joint])
+        return Motion(positions, rotations)
+
+    def local_offsets(self, motion: Motion) -> Array:
+        """Where each joint is in its parent's space: (frames, joints, 3). Meaningless for top joints."""
+        parents = list(self.parents)
+        return quat.rotate(quat.inverse(motion.rotations[:, parents]), motion.positions - motion.positions[:, parents])
+
+    def posed(self, rotations: Array) -> "Skeleton":
+        """The skeleton whose rest pose is this one under (joints, 4) world rotations."""
+        rest = self.positions(rotations)
+        return replace(self, rest=rest, tips=rest + quat.rotate(rotations, self.tips - self.rest))
+
+    def moved(self, shift: Array, scale: float = 1.0) -> "Skeleton":
+        return replace(self, rest=self.rest * scale + shift, tips=self.tips * scale + shift)
+
+    def still(self) -> Motion:
+        """The rest pose, as one frame."""
+        return Motion(self.rest[None], quat.identity(1, len(self)))

@@ -1,0 +1,1 @@
+"""Synthetic clips and a mannequin, for when there is no capture at hand."""

@@ -1,0 +1,37 @@
+"""Long work is a generator that yields progress, so that its caller can slice it or drop it."""
+
+from collections.abc import Callable, Generator
+from typing import NamedTuple, TypeVar
+
+T = TypeVar("T")
+
+
+class Progress(NamedTuple):
+    stage: str
+    share: float  # of this stage, 0 to 1
+
+
+Work = Generator[Progress, None, T]
+
+
+def run(work: Work[T], watch: Callable[[Progress], None] | None = None) -> T:
+    """Runs `work` to its end and returns its result."""
+    while True:
+        try:
+            progress = next(work)
+        except StopIteration as end:
+            return end.value
+        if watch:
+            watch(progress)
+
+
+def as_stage(work: Work[T], stage: str, share: float) -> Work[T]:
+    """`work`, reported as one point of a larger stage."""
+    try:
+        while True:
+            next(work)
+            yield Progress(stage, share)
+    except StopIteration as end:
+        return end.value
+    finally:
+        work.close()
