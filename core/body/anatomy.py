@@ -39,7 +39,7 @@ class _Limb(NamedTuple):
 
 def find_roles(skeleton: Skeleton, pose: Array, chosen: Mapping[str, str] | None = None, owner: str = "") -> Roles:
     """Joint indices by role. `pose` is (joints, 3) of any real pose; `chosen` names override the guess."""
-    roles = _guess(skeleton, pose)
+    roles = guess_roles(skeleton, pose)
     for role, name in (chosen or {}).items():
         if role not in ROLES:
             raise StridepathError(f"The bone map of {owner} has an unknown part {role!r}")
@@ -87,7 +87,8 @@ def _most_missed(skeleton: Skeleton, roles: Roles) -> str:
     return missing[0]
 
 
-def _guess(skeleton: Skeleton, pose: Array) -> Roles:
+def guess_roles(skeleton: Skeleton, pose: Array) -> Roles:
+    """Whatever parts can be found, unchecked."""
     pairs = _pairs(skeleton)
     if not pairs:
         return {}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, plan, runs
+from ..arrays import plan, runs
 from ..body.retarget import Retarget, retarget
 from ..errors import StridepathError
 from ..finish.ground import Ground, strides
@@ -140,13 +140,13 @@ class _Solver:
             cue = Cue(self.moves.guide.metres(after.along), frame=kept.frame_start)
             end = replace(into, cue=cue, along=after.along, due=shot.clock.seconds(kept.frame_start), fixed=after)
             lead = yield from self.part([*earlier, end], shot.clock, ends=(None, kept.motion[:1]))
-            parts.insert(0, _trimmed(lead, slice(-1)))
+            parts.insert(0, lead[:-1])
         before, clock = self.fixed(kept, -1), Clock(kept.frame_start + len(kept.motion) - 1, shot.clock.fps)
         later = [beat for beat in beats(clock) if beat.along > before.along + 0.1 * self.moves.scale]
         if later:
             rest = yield from self.part(later, clock, before, (kept.motion[-1:], None))
-            parts.append(_trimmed(rest, slice(1, None)))
-        return _joined(parts, shot.clock.fps)
+            parts.append(rest[1:])
+        return Result.joined(parts, shot.clock.fps)
 
     def part(
         self, beats: Sequence[Beat], clock: Clock, before: Fixed | None = None, ends: tuple[Motion | None, Motion | None] = (None, None)
@@ -175,23 +175,7 @@ class _Solver:
     def as_result(self, kept: Kept) -> Result:
         count, target = len(kept.motion), self.finisher.retarget.target
         none = np.full(count, -1)
-        contacts = np.zeros((count, len(target.legs)), bool)
-        return Result(kept.motion, contacts, none, none, np.linspace(*kept.distance, count), none * 0.0, Report(self.finisher.engine, count, 0, 0, 0))
-
-
-def _trimmed(result: Result, frames: slice) -> Result:
-    names = ("motion", "contacts", "label", "source", "distance", "error")
-    return replace(result, **{name: getattr(result, name)[frames] for name in names})
-
-
-def _joined(parts: list[Result], fps: float) -> Result:
-    """The report's figures are those of the new parts."""
-    reports = [part.report for part in parts]
-    weights, count = [report.duration_s + 1e-9 for report in reports], sum(len(part.label) for part in parts)
-    means = {name: float(np.average([getattr(r, name) for r in reports], weights=weights))
-             for name in ("foot_slide_cm_s", "path_error_before_cm", "path_error_after_cm")}  # fmt: skip
-    peaks = {name: max(getattr(r, name) for r in reports) for name in ("path_error_before_max_cm", "path_error_after_max_cm", "time_warp")}
-    lists = {name: [row for r in reports for row in getattr(r, name)] for name in ("sources", "shortfalls", "notes")}
-    report = replace(reports[0], frames=count, duration_s=(count - 1) / fps, transitions=sum(r.transitions for r in reports), **means, **peaks, **lists)
-    arrays: list[Array] = [np.concatenate([getattr(part, name) for part in parts]) for name in ("contacts", "label", "source", "distance", "error")]
-    return Result(Motion.joined([part.motion for part in parts]), arrays[0], arrays[1], arrays[2], arrays[3], arrays[4], report)
+        samples = np.arange(count) * RATE / self.shot.clock.fps
+        contacts = find_footing(target, kept.motion.at(np.arange(samples[-1] + 2) * self.shot.clock.fps / RATE)).contacts[np.round(samples).astype(int)]
+        distance = np.linspace(*kept.distance, count)
+        return Result(kept.motion, contacts, none, none, distance, none * 0.0, self.shot.ground.along(distance), Report(self.finisher.engine, count, 0, 0, 0))

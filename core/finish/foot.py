@@ -15,6 +15,7 @@ CLEARANCE = 0.012  # metres under a swinging sole, for a body of adult size
 EDGE_CLEARANCE = 0.03  # in front of and behind it
 WOBBLE = np.radians([3, 14])  # pitch under the first is capture noise, and over the second is kept whole
 TWIST = np.radians(35)  # the furthest that a planted foot stays turned away from its leg
+COAST_SECONDS = 0.07
 TOE_SECONDS = 0.2  # for toes to straighten after they leave the ground
 
 
@@ -73,13 +74,13 @@ def place_foot(scene: Scene, leg: Leg, contact: Array) -> Foot:
     held = quat.multiply(tilts, held)
     held_ankle = anchors + quat.rotate(flat, leg.ball_height * Z + on_heel) - quat.rotate(held, ball)
 
-    turn = _carried(quat.to_vector(quat.change(rotation, held)), contact)
+    turn = _carried(quat.to_vector(quat.change(rotation, held)), contact, scene.fps)
     rotation = quat.multiply(quat.from_vector(_faded(turn, scene.freedom)), rotation)
-    ankle = given + _faded(ankle + _carried(held_ankle - ankle, contact) - given, scene.freedom)
+    ankle = given + _faded(ankle + _carried(held_ankle - ankle, contact, scene.fps) - given, scene.freedom)
     rise = np.where(contact, (ankle - given)[:, 2], np.nan)
-    toe = _toe(scene, leg, rotation, np.maximum(held_pitch, 0), contact)
+    toe = _toe(scene, leg, rotation, (ankle + quat.rotate(rotation, ball))[:, 2], pitch_and_yaw(flat)[0], contact)
     ankle = ankle + Z * (_lift(scene, leg, ankle, rotation, ball, toe, contact) * scene.freedom)[:, None]
-    return Foot(ankle, rotation, toe, _faded(_carried((held_yaw - yaw)[:, None], contact), scene.freedom)[:, 0], rise)
+    return Foot(ankle, rotation, toe, _faded(_carried((held_yaw - yaw)[:, None], contact, scene.fps), scene.freedom)[:, 0], rise)
 
 
 def _held_angles(leg: Leg, rotation: Array, pitch: Array, yaw: Array, contact: Array, scene: Scene) -> tuple[Array, Array, Array]:
@@ -105,14 +106,21 @@ def _plants_around(contact: Array) -> tuple[Array, Array]:
     return np.maximum.accumulate(np.where(contact, frames, -1)), np.minimum.accumulate(np.where(contact, frames, len(frames))[::-1])[::-1]
 
 
-def _carried(corrections: Array, contact: Array) -> Array:
+def _carried(corrections: Array, contact: Array, fps: float) -> Array:
     """The (frames, n) corrections of the planted frames, faded from one plant into the next through each swing."""
     if not contact.any():
         return corrections * 0
-    before, after = _plants_around(contact)
+    frames, (before, after) = np.arange(len(contact)), _plants_around(contact)
     before, after = np.where(before < 0, after, before), np.where(after == len(contact), before, after)
-    share = smoothstep((np.arange(len(contact)) - before) / np.maximum(after - before, 1))[:, None]
-    return corrections[before] + (corrections[after] - corrections[before]) * share
+    share = smoothstep((frames - before) / np.maximum(after - before, 1))[:, None]
+    carried = corrections[before] + (corrections[after] - corrections[before]) * share
+    # A correction that was still changing at a plant's edge coasts on a little, or the foot would jerk there.
+    for edge, inward, weight in ((before, -1, 1 - share), (after, 1, share)):
+        inner = np.clip(edge + inward, 0, len(contact) - 1)
+        away = np.maximum((edge - frames) * inward, 0)
+        coast = away * np.exp(-0.5 * (away / (COAST_SECONDS * fps)) ** 2) * contact[inner]
+        carried = carried + (corrections[edge] - corrections[inner]) * coast[:, None] * weight
+    return carried
 
 
 def _faded(corrections: Array, freedom: Array) -> Array:
@@ -121,15 +129,18 @@ def _faded(corrections: Array, freedom: Array) -> Array:
     return corrections - corrections[nearer_end] * (1 - freedom)[:, None]
 
 
-def _toe(scene: Scene, leg: Leg, rotation: Array, heel_up: Array, contact: Array) -> Array:
-    """Toes stay flat under a lifting heel. Captured toes are too noisy to use."""
+def _toe(scene: Scene, leg: Leg, rotation: Array, ball_height: Array, slope: Array, contact: Array) -> Array:
+    """Toes stay flat under a lifting heel, and straighten as the ball rises from there. Captured toes are too noisy to use."""
     if leg.toe is None:
         return rotation
     given = scene.motion.rotations[:, leg.toe]
     if leg.paw:
         return given
-    before, _ = _plants_around(contact)
-    bend = heel_up[before] * (before >= 0) * (1 - smoothstep((np.arange(len(contact)) - before) / (TOE_SECONDS * scene.fps)))
+    before = np.maximum(_plants_around(contact)[0], 0)
+    pitch = pitch_and_yaw(rotation)[0]
+    length = max(leg.tip[0] - leg.ball[0], 1e-6)
+    room = np.arcsin(np.clip(0.6 * (ball_height - ball_height[before]) / length, 0, 1))
+    bend = np.clip(pitch - slope[before] - room, 0, np.radians(70)) * (1 - smoothstep((np.arange(len(contact)) - before) / (TOE_SECONDS * scene.fps) - 1))
     return quat.slerp(given, quat.multiply(rotation, quat.about(Y, -bend)), scene.freedom)
 
 
@@ -145,7 +156,7 @@ def _lift(scene: Scene, leg: Leg, ankle: Array, rotation: Array, ball: Array, to
         share = np.linspace(0 if first else 0.5, 1 if last < len(lift) else 0.5, last - first + 2)[1:-1]
         arc = np.sin(np.pi * share)[:, None]
         probes = sole[swing].copy()
-        probes[..., 2] = scene.floor[swing, None] + 0.1 * scale
+        probes[..., 2] = scene.floor[swing, None]
         heights = scene.ground.heights(probes)
         if scene.ground.probe is not None:
             margin = raised(scene.travel[swing] * EDGE_CLEARANCE * scale * np.sqrt(arc[:, 0]))[:, None]

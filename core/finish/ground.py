@@ -11,7 +11,7 @@ from ..body.body import Leg
 from ..direct.path import Path
 from ..motion import quat
 
-# For (n, 3) points: the height of the walkable surface nearest to each in height, or NaN where there is none.
+# For (n, 3) points: the highest floor that is not far above each, else the lowest, or NaN where there is none.
 Probe = Callable[[Array], Array]
 
 STEP_RISE = 0.175  # metres that a step climbs with ease, for a body of adult size
@@ -33,9 +33,9 @@ class Ground:
         found = self.probe(points.reshape(-1, 3)).reshape(points.shape[:-1])
         return np.where(np.isnan(found), points[..., 2], found)
 
-    def traced(self, points: Array, scale: float) -> Array:
+    def traced(self, points: Array) -> Array:
         """The floor under a track that starts near it."""
-        return self.heights(points) if self.probe is None else _trace(self.probe, points, scale)[0]
+        return self.heights(points) if self.probe is None else _trace(self.probe, points)[0]
 
     def along(self, distance: Array) -> Array:
         return np.interp(distance, self.distance, self.floor)
@@ -47,15 +47,14 @@ def level(height: float) -> Ground:
 
 def survey(path: Path, probe: Probe, scale: float) -> Ground:
     distance = np.linspace(0, path.length, 2 + int(path.length / (SAMPLE * scale)))
-    return Ground(probe, distance, *_trace(probe, path.at(distance), scale))
+    return Ground(probe, distance, *_trace(probe, path.at(distance)))
 
 
-def _trace(probe: Probe, points: Array, scale: float) -> tuple[Array, Array]:
+def _trace(probe: Probe, points: Array) -> tuple[Array, Array]:
     """Follows the surface from the first point on, so that a path under a bridge stays under it."""
     floor, missing, offset = np.zeros(len(points)), np.zeros(len(points), bool), 0.0
     for n, point in enumerate(points):
-        # Looking from a little above prefers a step up to the floor that runs on beneath it.
-        (found,) = probe((point + [0, 0, offset + 0.2 * scale])[None])
+        (found,) = probe((point + offset * Z)[None])
         missing[n] = np.isnan(found)
         offset = offset if missing[n] else found - point[2]
         floor[n] = point[2] + offset
@@ -87,7 +86,7 @@ def foothold(ground: Ground, leg: Leg, ball: Array, yaw: float, scale: float, ma
     for shift in sorted(np.arange(-16, 17) * 0.015 * scale, key=abs) if may_move else [0.0]:
         if abs(shift) > best[0]:
             break
-        heights = ground.heights(ball + forward * (sole + shift)[:, None] + 0.05 * scale * Z)
+        heights = ground.heights(ball + forward * (sole + shift)[:, None])
         slope = np.clip(np.median(np.diff(heights) / np.diff(sole)), -STEEPEST, STEEPEST)
         height = (heights - slope * sole).max()
         gaps = height + slope * sole - heights

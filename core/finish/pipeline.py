@@ -1,6 +1,6 @@
 """From an engine's frames to finished motion on the target: retarget, ground, plant, measure."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -32,7 +32,17 @@ class Result:
     source: Array
     distance: Array  # metres along the path
     error: Array  # metres off it before fitting
+    floor: Array  # the height of the ground
     report: Report
+
+    def __getitem__(self, frames: slice) -> "Result":
+        return replace(self, **{field.name: getattr(self, field.name)[frames] for field in fields(self)[:-1]})
+
+    @staticmethod
+    def joined(parts: "list[Result]", fps: float) -> "Result":
+        arrays = {field.name: np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Result)[1:-1]}
+        report = reports.combined([part.report for part in parts], len(arrays["label"]), fps)
+        return Result(Motion.joined([part.motion for part in parts]), report=report, **arrays)
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,7 +81,7 @@ class Finisher:
             time_warp=float(np.abs(tape.seconds[~tape.rigid] * RATE - 1).max(initial=0)),
             shortfalls=reports.find_shortfalls(self.library, path, frames, distance, strain, self.fps),
         )
-        return Result(motion, frames.contacts, frames.label, frames.source, distance, before, report)
+        return Result(motion, frames.contacts, frames.label, frames.source, distance, before, floor if not loops else floor[OVERLAP:-OVERLAP], report)
 
     def freely(self, frames: Frames, place: complex, heading: float, height: float, frame_start: int, rate: float = RATE) -> Work[Result]:
         """Frames at `rate` that follow no path, starting at a place in the world."""
@@ -79,10 +89,10 @@ class Finisher:
         if rate != self.fps:
             frames = frames.at(np.arange(max(int((len(frames) - 1) * self.fps / rate + 1e-6), 1) + 1) * rate / self.fps)
         places, headings = frames.track(place / self.retarget.ratio, heading)
-        floor = self.ground.traced(raised(places * self.retarget.ratio, height), self.retarget.target.scale)
+        floor = self.ground.traced(raised(places * self.retarget.ratio, height))
         motion = yield from self.planted(frames, places, headings, floor, np.ones(len(frames)))
         distance = np.cumsum(np.abs(frames.step)) * self.retarget.ratio
-        return Result(motion, frames.contacts, frames.label, frames.source, distance, distance * 0, self.report(frames, motion, frame_start))
+        return Result(motion, frames.contacts, frames.label, frames.source, distance, distance * 0, floor, self.report(frames, motion, frame_start))
 
     def planted(
         self, frames: Frames, places: Array, headings: Array, floor: Array, stride: Array, ends: tuple[Motion | None, Motion | None] = (None, None)

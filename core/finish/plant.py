@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, Z, envelope, norm, plan, rate_of, smooth, smoothstep
+from ..arrays import Array, Z, envelope, norm, plan, rate_of, runs, smooth, smoothstep, unit
 from ..body.body import Body, Leg
 from ..motion import quat
 from ..motion.skeleton import Motion
@@ -10,7 +10,8 @@ from . import ik
 from .foot import Foot, Scene, place_foot
 from .ground import Ground
 
-STRAIGHTEST = 0.992  # of a leg's length; nearer to straight, the knee snaps
+EASY_REACH = 0.992  # of its length: a leg that the capture has bent is not stretched past this
+LANDING_SECONDS = 0.12
 EASE_SECONDS = 0.35  # from a fixed pose into the new motion
 
 
@@ -44,13 +45,14 @@ def plant(
     held = np.flatnonzero(contacts.any(axis=1))
     rise = np.interp(np.arange(len(motion)), held, np.nanmean(rises[:, held], axis=0)) if len(held) else floor * 0
     raised = motion.moved(Z * (smooth(rise, 0.25 * fps) * freedom)[:, None])
-    dips = [_dip(leg, raised, foot) for leg, foot in zip(body.legs, feet, strict=True)]
+    firms = [np.maximum(_firmness(contact, fps), 1 - freedom) for contact in contacts.T]
+    dips = [_dip(leg, raised, foot) * firm for leg, foot, firm in zip(body.legs, feet, firms, strict=True)]
     dip = envelope(np.minimum(np.max(dips, axis=0), 0.3 * body.leg_length), 0.09 * fps)
     motion = raised.moved(-Z * (dip * freedom)[:, None])
 
     rotations = motion.rotations.copy()
-    for leg, foot in zip(body.legs, feet, strict=True):
-        ik.bend_leg(body, leg, motion, foot.ankle, -0.5 * foot.swivel, rotations)
+    for leg, foot, firm in zip(body.legs, feet, firms, strict=True):
+        ik.bend_leg(body, leg, motion, _softened(leg, motion, foot.ankle, firm, fps), -0.5 * foot.swivel, rotations)
         for joint, wanted in ((leg.ankle, foot.rotation), (leg.toe, foot.toe)):
             if joint is not None:
                 branch = body.skeleton.branch(joint)
@@ -66,10 +68,38 @@ def _eased(body: Body, motion: Motion, pose: Motion, frame: int, weight: Array) 
     return body.pose(rotations, hips + (body.hips(pose.positions) - hips[frame]) * weight[:, None])
 
 
-def _dip(leg: Leg, motion: Motion, foot: Foot) -> Array:
-    """How far the hips must come down for the leg to reach its foot."""
+def _longest(leg: Leg, motion: Motion) -> Array:
+    """How far the ankle may be from the hip."""
     hip, knee, ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
     length = norm(knee - hip) + norm(ankle - knee)
-    reach = np.maximum(np.minimum(norm(ankle - hip), 0.999 * length), STRAIGHTEST * length)
+    return np.maximum(norm(ankle - hip), EASY_REACH * length)
+
+
+def _dip(leg: Leg, motion: Motion, foot: Foot) -> Array:
+    """How far the hips must come down for the leg to reach its foot."""
+    hip, reach = motion.positions[:, leg.hip], _longest(leg, motion)
     away = np.minimum(np.abs(plan(foot.ankle - hip)), 0.85 * reach)
     return np.maximum((hip - foot.ankle)[:, 2] - np.sqrt(reach**2 - away**2), 0)
+
+
+def _firmness(contact: Array, fps: float) -> Array:
+    """0 through a swing, rising to 1 as the foot takes weight and falling as it leaves."""
+    firm = contact * 1.0
+    for first, last in runs(contact):
+        ramp = smoothstep(np.arange(last - first) / min(LANDING_SECONDS * fps, (last - first) / 4))
+        firm[first:last] = (ramp if first > 0 else 1) * (ramp[::-1] if last < len(firm) else 1)
+    return firm
+
+
+def _softened(leg: Leg, motion: Motion, goal: Array, firm: Array, fps: float) -> Array:
+    """`goal`, raised or lowered where it is not firm, so that the knee departs from the capture gradually.
+
+    A nearly straight knee moves centimetres for a millimetre of reach.
+    """
+    hip, knee, ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
+    length, wanted = norm(knee - hip) + norm(ankle - knee), norm(goal - hip)
+    captured, bend = (np.arccos(np.minimum(reach / length, 1)) for reach in (norm(ankle - hip), np.minimum(wanted, _longest(leg, motion))))
+    gentle = length * np.cos(captured + smooth(bend - captured, 0.05 * fps))
+    reach = np.minimum(gentle, wanted + 0.003 * length)
+    steepness = np.maximum(unit(hip - goal)[:, 2], 0.6)
+    return goal + Z * ((wanted - reach) / steepness * (1 - firm))[:, None]

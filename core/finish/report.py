@@ -1,11 +1,11 @@
 """Measures a finished take, and says where the library fell short."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, norm, plan, runs, smooth, stretches, windows, wrap
+from ..arrays import Array, plan, runs, smooth, stretches, windows, wrap
 from ..body.body import Body
 from ..direct.path import Path
 from ..library.frames import RATE, Frames
@@ -13,7 +13,7 @@ from ..library.labels import IDLE
 from ..library.library import Library
 from ..motion.skeleton import Motion
 
-ROUGH = 0.13  # metres off the path before fitting that count as badly served
+ROUGH = 0.2  # metres off the path before fitting that count as badly served
 
 
 class Source(NamedTuple):
@@ -77,6 +77,20 @@ class Report:
         return "\n".join(self.figures() + self.remarks())
 
 
+def combined(reports: list[Report], frames: int, fps: float) -> Report:
+    """Of parts that play one after the other. Kept frames have no duration, so they count in no figure."""
+    weights = [report.duration_s + 1e-9 for report in reports]
+
+    def of(name: str) -> list[Any]:
+        return [getattr(report, name) for report in reports]
+
+    values: dict[str, Any] = {"frames": frames, "duration_s": (frames - 1) / fps, "transitions": sum(of("transitions"))}
+    values |= {n: float(np.average(of(n), weights=weights)) for n in ("foot_slide_cm_s", "path_error_before_cm", "path_error_after_cm")}
+    values |= {n: max(of(n)) for n in ("path_error_before_max_cm", "path_error_after_max_cm", "time_warp")}
+    values |= {n: [row for rows in of(n) for row in rows] for n in ("sources", "shortfalls", "notes")}
+    return replace(reports[0], **values)
+
+
 def path_errors(path: Path, track: Array, distance: Array, reach: float) -> Array:
     """How far each complex point is from the path within `reach` of its own distance along it."""
     errors = []
@@ -89,8 +103,8 @@ def path_errors(path: Path, track: Array, distance: Array, reach: float) -> Arra
 
 
 def foot_slide(body: Body, motion: Motion, contacts: Array, fps: float) -> float:
-    """The mean speed in m/s of the stiller of heel and ball, over all planted feet."""
-    speeds = norm(np.diff(body.soles(motion), axis=0)).min(axis=2)[contacts[1:] & contacts[:-1]]
+    """The mean speed in m/s, along the floor, of the stiller of heel and ball, over all planted feet."""
+    speeds = np.abs(np.diff(plan(body.soles(motion)), axis=0)).min(axis=2)[contacts[1:] & contacts[:-1]]
     return float(speeds.mean() * fps) if len(speeds) else 0.0
 
 
@@ -102,7 +116,7 @@ def find_sources(library: Library, source: Array, frame_start: int, fps: float) 
     for first, last in stretches(np.r_[0, np.cumsum(jumps)]):
         if source[first] >= 0:
             clip = library.clips[library.clip_of[source[first]]]
-            start, end = (clip.first_frame + library.origin[source[n]] * clip.frame_step for n in (first, last - 1))
+            start, end = library.action_frame[source[[first, last - 1]]]
             found.append(Source(frame_start + first, frame_start + last - 1, clip.name, float(start), float(end), clip.mirrored, clip.made))
     return found
 

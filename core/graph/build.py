@@ -15,10 +15,10 @@ from ..work import Progress, Work
 from . import prune
 from .distance import Clouds, table
 from .edges import SPACING, Edges, describe, node_frames, plain_plays, transition_ends, transition_plays
-from .graph import GOOD_DISTANCE, Graph, bits
+from .graph import Graph, bits
 from .minima import Minima, batches, may_join
 
-LOOSE = 2.5  # times the threshold: for standing, where planting hides more, and for a label with no other way to last
+LOOSE = 2.2  # times the threshold: for standing, where planting hides more, and for a label with no other way to last
 WAYS_OUT = 14  # the transitions kept from each node
 WAYS_IN = 6  # and into each
 BRIDGES = 6
@@ -27,9 +27,9 @@ BRIDGE_LIMIT = 0.2  # metres RMS
 
 @dataclass(frozen=True)
 class Settings:
-    threshold: float = GOOD_DISTANCE  # metres RMS, for a body of adult size
+    threshold: float = 0.06  # metres RMS, for a body of adult size
     mirror: bool = True
-    bans: Sequence[tuple[str, int, str, int]] = ()  # transitions: the clip and frame left, the clip and frame entered
+    bans: Sequence[tuple[str, float, str, float]] = ()  # transitions: the clip and action frame left, and those entered
 
     def __post_init__(self) -> None:
         if not 0.001 <= self.threshold <= 0.2:
@@ -98,10 +98,10 @@ def _connected(graph: Graph, a: int, b: int, labels: int) -> bool:
 
 def _banned(library: Library, leave: Array, enter: Array, settings: Settings) -> Array:
     """A ban covers the transition's near neighbours and its mirror image too."""
-    names = np.array([clip.name for clip in library.clips])
+    names, steps = np.array([clip.name for clip in library.clips]), np.array([clip.frame_step for clip in library.clips])
 
-    def near(frames: Array, name: str, frame: int) -> Array:
-        return (names == name)[library.clip_of[frames]] & (np.abs(library.origin[frames] - frame) <= SPACING // 2)
+    def near(frames: Array, name: str, frame: float) -> Array:
+        return (names == name)[library.clip_of[frames]] & (np.abs(library.action_frame[frames] - frame) <= SPACING / 2 * steps[library.clip_of[frames]])
 
     banned = np.zeros(len(leave), bool)
     for from_clip, from_frame, to_clip, to_frame in settings.bans:

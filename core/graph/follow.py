@@ -1,6 +1,6 @@
 """The rules for following one stretch of a path: what it costs, which edges may play, and where it ends."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate
 
@@ -17,7 +17,7 @@ from .graph import Graph, bits
 from .search import Effort, Route, Rules, Walks, recede
 
 # Each of these errors costs 1 a second. Lengths are for a body of adult size.
-OFF_PATH = 0.04  # m
+OFF_PATH = 0.032  # m
 OFF_COURSE = 0.45  # radians
 OFF_PACE = 0.25  # as a share of the wanted speed
 LATE = 0.4  # s, where there is a time to keep
@@ -25,9 +25,9 @@ MISS = 0.1  # m short of or past a stop, and this costs 1 once
 NOISE = 0.5  # the most that the seed adds to a second's cost
 
 # A walk that strays further than this is bent back onto the path, at a price that any captured turn beats.
-ASTRAY = 0.22  # m
-ASTRAY_ANGLE = 0.9
-BEND_COST = 12.0
+ASTRAY = 0.35  # m
+ASTRAY_ANGLE = 1.2
+BEND_COST = 80.0
 
 CREEP = 0.1  # m/s of progress that even standing makes, so that every walk ends
 HORIZON = 3.4  # s planned
@@ -54,7 +54,7 @@ def follow(graph: Graph, guide: Guide, starts: Walks, stretch: Stretch, effort: 
     follower = _Follower(graph, guide, starts, stretch, rng.random(len(graph.edges)))
     rules = Rules(follower.extend, follower.finish, follower.allowed)
     pace = max(stretch.speed, 0.6 * scale)
-    effort = Effort(effort.width, effort.band * pace, effort.rate / pace, effort.good_enough, effort.variety)
+    effort = replace(effort, band=effort.band * pace, rate=effort.rate / pace)
     end = follower.last + CREEP * scale * (follower.last - follower.begin) / stretch.speed
     starts = starts._replace(progress=starts.along, seconds=starts.seconds * 0)
     route = yield from recede(graph, starts, rules, effort, rng, end, HORIZON * pace, KEEP * pace)

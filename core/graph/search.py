@@ -60,13 +60,15 @@ class Rules:
 
 @dataclass(frozen=True)
 class Effort:
-    width: int | None = 60  # walks extended in a round. None lifts the limit, and the search is exact
+    width: int | None = 70  # walks extended in a round. None lifts the limit, and the search is exact
     band: float = 0.3  # of progress: walks this near the hindmost are extended together
     rate: float = 2.0  # what a unit of progress usually costs, for comparing walks within the band
     good_enough: float = 0.0  # a complete walk this cheap ends the search
+    hard: float = 8.0  # a plan that costs this much more than usual is searched again, WIDER times as wide
     variety: float = 0.0  # complete walks within this cost of the best are drawn from at random
 
 
+WIDER = 6
 DRAW = 4  # the best complete walks that variety draws from
 
 
@@ -139,8 +141,11 @@ def recede(
         last = end - here < 1.4 * horizon
         ahead = replace(rules, finish=lambda walks, mark=here + horizon: np.where(walks.progress >= mark, 0, np.inf))  # type: ignore[misc]
         route = search(graph, starts, rules if last else ahead, effort, rng)
-        if route is None and effort.width is not None:  # every walk in the frontier was a dead end
-            route = search(graph, starts, rules if last else ahead, replace(effort, width=10 * effort.width), rng)
+        # A narrow frontier drops the walks that pay early for a hard stretch, such as a corner. Look again, wider.
+        usual = starts.cost.min() + effort.rate * min(end - here, 1.4 * horizon) + effort.hard
+        if effort.width is not None and (route is None or route.cost > usual):
+            wider = search(graph, starts, rules if last else ahead, replace(effort, width=WIDER * effort.width), rng)
+            route = min((found for found in (route, wider) if found), key=lambda found: found.cost, default=None)
         if route is None:
             return None
         count = len(route.edges) if last else int(np.searchsorted(route.states.progress, here + keep))

@@ -73,8 +73,8 @@ def plain(graph: Graph) -> Array:
     return graph.within(~bits(JUMP, OTHER, BANNED))
 
 
-def quickest(graph: Graph, leaving: Array, arriving: Array) -> tuple[int, list[int]] | None:
-    """The first node and the edges of the best way, given per node the costs of beginning and of ending there."""
+def quickest(graph: Graph, leaving: Array, arriving: Array) -> tuple[int, list[int], float] | None:
+    """The first node, the edges and the cost of the best way, given per node the costs of beginning and of ending there."""
     usable = np.flatnonzero(plain(graph))
     lengths = graph.price + 2 * graph.seconds
     to_go = prune.shortest(arriving, graph.edges.source[usable], graph.edges.target[usable], lengths[usable])
@@ -86,4 +86,4 @@ def quickest(graph: Graph, leaving: Array, arriving: Array) -> tuple[int, list[i
         choices = usable[graph.edges.source[usable] == node]
         edges.append(int(choices[np.argmin(lengths[choices] + to_go[graph.edges.target[choices]])]))
         node = graph.edges.target[edges[-1]]
-    return first, edges
+    return first, edges, float(leaving[first] + to_go[first])

@@ -9,7 +9,7 @@ from ..body.body import Body
 from ..motion.skeleton import Motion
 from .frames import RATE
 
-STILL = 0.22  # m/s: a sole this slow is planted, and stays so until it is twice as fast
+STILL = 0.11  # m/s: a sole this slow under a standing body is planted, and stays so until it is nearly twice as fast
 LOW = 0.035  # m above the floor, likewise
 CLIMB = 0.16  # m between footholds that no uneven studio floor explains
 
@@ -26,10 +26,10 @@ def find_footing(body: Body, motion: Motion, floor: float | None = None) -> Foot
     soles = body.soles(motion)
     heights = soles[..., 2].min(axis=2)
     moves = norm(np.diff(soles, axis=0)).min(axis=2) * RATE
-    speeds = np.minimum(np.r_[moves[:1], moves], np.r_[moves, moves[-1:]])
+    speeds = np.sqrt(np.r_[moves[:1], moves] * np.r_[moves, moves[-1:]])
     # Feet are never quite still under a fast body, least of all when sampled 30 times a second.
     pace = smooth(np.abs(rate_of(plan(body.hips(motion.positions)), RATE)), 0.3 * RATE)
-    slowness = speeds / (STILL * np.sqrt(body.scale) + 0.09 * pace)[:, None]
+    slowness = speeds / (STILL * np.sqrt(body.scale) + 0.18 * np.minimum(pace, 0.6 * pace + 0.5 * np.sqrt(body.scale)))[:, None]
     found, climbs = _floor(heights, slowness < 1, body.scale)
     level = found if floor is None else np.full(len(motion), floor)
     lowness = np.zeros_like(heights) if climbs else (heights - level[:, None]) / (LOW * body.scale)

@@ -64,8 +64,9 @@ class Library:
         return np.array([clip.made for clip in self.clips])[self.clip_of]
 
     @cached_property
-    def origin(self) -> Array:
-        return np.concatenate([clip.origin for clip in self.clips])
+    def action_frame(self) -> Array:
+        """Where each frame is in its clip's action."""
+        return np.concatenate([clip.first_frame + clip.origin * clip.frame_step for clip in self.clips])
 
     @cached_property
     def track(self) -> tuple[Array, Array]:
@@ -124,9 +125,13 @@ def assemble(body: Body, clips: Sequence[tuple[Clip, Sequence[Mark]]], mirror: b
         yield Progress("Posing", len(points) / len(every))
     frames = Frames.joined([clip.frames for clip in every])
     frames = replace(frames, source=np.arange(len(frames)))
-    ends = np.cumsum([len(clip.frames) for clip in every])
-    shared = [replace(clip, frames=frames[end - len(clip.frames) : end]) for clip, end in zip(every, ends, strict=True)]
-    return Library(body, frames, tuple(shared), labels, np.concatenate(points))
+    return Library(body, frames, sharing(frames, every), labels, np.concatenate(points))
+
+
+def sharing(frames: Frames, clips: Sequence[Clip]) -> tuple[Clip, ...]:
+    """The clips, each with its frames as a view of the library's."""
+    ends = np.cumsum([len(clip.origin) for clip in clips])
+    return tuple(replace(clip, frames=frames[end - len(clip.origin) : end]) for clip, end in zip(clips, ends, strict=True))
 
 
 def _marked(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> Clip:
@@ -134,6 +139,8 @@ def _marked(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> Clip:
     for mark in marks:
         inside = (clip.origin >= mark.start) & (clip.origin < mark.stop)
         if mark.leg is not None:
+            if mark.leg >= contacts.shape[1]:
+                raise StridepathError(f"The clip {clip.name!r} has a mark for a front foot, but walks on two legs. Remove the mark")
             contacts[inside, mark.leg] = mark.down
         elif clean_label(mark.label):
             label[inside] = labels.index(clean_label(mark.label))

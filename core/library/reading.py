@@ -1,8 +1,8 @@
-"""Turns BVH files into upright, life-size motion at the library's rate."""
+"""Turns capture files into upright, life-size motion at the library's rate."""
 
 import hashlib
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -36,26 +36,33 @@ class Capture:
 
 
 @dataclass(frozen=True, eq=False)
-class _File:
+class Recording:
+    """Motion at RATE in a file's own units and axes, its rotations measured from the rest pose."""
+
+    name: str
     path: Path
     skeleton: Skeleton
     motion: Motion
     fps: float
 
 
-def read_bvh_files(
-    paths: Sequence[Path], given: Format, stances: Mapping[str, Array], bone_map: Mapping[str, str] | None = None
+# Reads a file at a given rate, or at its own, and adds what is worth knowing to the list of messages.
+Reader = Callable[[Path, float | None, list[str]], Work[list[Recording]]]
+
+
+def read_files(
+    paths: Sequence[Path], read: Reader, given: Format, stances: Mapping[str, Array], bone_map: Mapping[str, str] | None = None
 ) -> Work[tuple[list[Capture], list[str]]]:
     """The clips that could be read, and a message for each thing worth knowing, bad files included.
 
     `stances` holds the stance of each actor met before, so that later files match earlier ones.
     """
-    actors: dict[str, list[_File]] = defaultdict(list)
+    actors: dict[str, list[Recording]] = defaultdict(list)
     messages: list[str] = []
     for n, path in enumerate(paths):
         try:
-            file = yield from as_stage(_read(path, given.fps, messages), "Reading clips", n / len(paths))
-            actors[_actor(file.skeleton)].append(file)
+            for file in (yield from as_stage(read(path, given.fps, messages), "Reading clips", n / len(paths))):
+                actors[_actor(file.skeleton)].append(file)
         except StridepathError as error:
             messages.append(str(error))
     captures = []
@@ -68,7 +75,7 @@ def read_bvh_files(
     return sorted(captures, key=lambda clip: order[clip.path]), messages
 
 
-def _read(path: Path, fps: float | None, messages: list[str]) -> Work[_File]:
+def read_bvh(path: Path, fps: float | None, messages: list[str]) -> Work[list[Recording]]:
     data = yield from bvh.read(path)
     messages += data.notes
     fps = fps or data.fps
@@ -86,7 +93,7 @@ def _read(path: Path, fps: float | None, messages: list[str]) -> Work[_File]:
         motion = data.motion(part)
         parts.append(Motion(motion.positions.astype("f4"), motion.rotations.astype("f4")))
         yield Progress("Reading clips", 0)
-    return _File(path, data.skeleton, Motion.joined(parts), fps)
+    return [Recording(path.stem, path, data.skeleton, Motion.joined(parts), fps)]
 
 
 def _actor(skeleton: Skeleton) -> str:
@@ -96,7 +103,7 @@ def _actor(skeleton: Skeleton) -> str:
 
 
 def _understand(
-    actor: str, files: list[_File], given: Format, known: Array | None, bone_map: Mapping[str, str] | None, messages: list[str]
+    actor: str, files: list[Recording], given: Format, known: Array | None, bone_map: Mapping[str, str] | None, messages: list[str]
 ) -> Work[list[Capture]]:
     skeleton, first = files[0].skeleton, files[0].motion
     roles = find_roles(skeleton, first.positions[len(first) // 2], bone_map, files[0].path.name)
@@ -107,23 +114,23 @@ def _understand(
     sample = Motion.joined([f.motion[1::every].transformed(capture.upright(up)) for f, up in zip(files, ups, strict=True)])
     four_legged = stance.on_four_legs(skeleton, roles, sample)
     unit = given.unit or capture.guess_unit(stance.leg_length(skeleton.rest, roles), four_legged)
-    pose = stance.find_stance(skeleton, roles, sample) if known is None else known
+    pose = stance.find_stance(skeleton, roles, sample) if known is None else np.array(known)
     body = make_body(skeleton.moved(np.zeros(3), unit), roles, pose)
     captures = []
     for file, up in zip(files, ups, strict=True):
         motion, fps = file.motion.transformed(capture.upright(up), unit), file.fps
-        if given.fps is None and (fps := _true_fps(file, motion, roles)) != file.fps:
+        if given.fps is None and file.path.suffix.lower() == ".bvh" and (fps := _true_fps(file, motion, roles)) != file.fps:
             messages.append(f"{file.path.name} says {file.fps:g} fps, but its jump falls as at {fps:g} fps, which was used")
-            file = yield from _read(file.path, fps, [])
+            (file,) = yield from read_bvh(file.path, fps, [])
             motion = file.motion.transformed(capture.upright(up), unit)
         motion = body.from_rest(motion)
         motion = Motion(motion.positions.astype("f4"), motion.rotations.astype("f4"))
-        captures.append(Capture(file.path.stem, body, motion, actor, str(file.path), Format(unit, up, fps)))
+        captures.append(Capture(file.name, body, motion, actor, str(file.path), Format(unit, up, fps)))
         yield Progress("Standing clips up", len(captures) / len(files))
     return captures
 
 
-def _true_fps(file: _File, motion: Motion, roles: Roles) -> float:
+def _true_fps(file: Recording, motion: Motion, roles: Roles) -> float:
     stated = file.fps
     seen = capture.guess_fps(motion, roles, RATE)
     return stated if seen == RATE else float(capture.RATES[np.abs(capture.RATES - stated * seen / RATE).argmin()])

@@ -1,0 +1,13 @@
+"""Stridepath for scripts. The sidebar and the command line go through the same calls. See docs/api.md."""
+
+from ..core.direct.cues import Cue
+from ..core.errors import StridepathError
+from ..core.finish.report import Report
+from ..core.work import Progress, run
+from ..scene.curves import create_curve
+from ..scene.engines import Tuning
+from ..scene.keys import Output
+from ..scene.takes import Take
+from .library import Library, add_mannequin, import_clips, libraries, library_from_actions, load_sample, reload_clip
+from .rigs import bone_map, load_bone_map, save_bone_map, set_bone_map
+from .takes import cues_of, follow_curve, join_clips, store_cues, take_of, wander

@@ -1,0 +1,226 @@
+"""Libraries: making them, and saying what their clips are."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import bpy
+
+from ..core.errors import StridepathError
+from ..core.library.capture import Format
+from ..core.library.reading import Capture, read_files
+from ..core.sample.clips import sample_clips
+from ..core.sample.figure import sample_body
+from ..core.work import Progress, Work, run
+from ..scene import actions, building, clips, stored
+from ..scene.armature import create_armature, create_mannequin
+from ..scene.foreign import SUFFIXES, read_any
+from ..scene.rig import read_rig
+from ..scene.scratch import require
+from .job import Job
+
+Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
+MAX_FILES = 5000
+
+
+@dataclass(frozen=True)
+class Library:
+    """A handle on the clips stored with an armature. `messages` are from the call that returned it."""
+
+    armature: bpy.types.Object
+    messages: list[str] = field(default_factory=list, compare=False)
+
+    @property
+    def settings(self) -> Any:
+        """What the panel shows: `threshold`, `mirror` and `clips`."""
+        entry = stored.library_entry(require(self.armature, "ARMATURE", "library's armature"))
+        if entry is None:
+            raise StridepathError(f"{self.armature.name!r} has no library. Import clips, or add its actions")
+        return entry
+
+    @property
+    def clips(self) -> Any:
+        """By name or number. Each has `action`, `enabled`, `start`, `end`, `label`, `use_floor` and `floor`."""
+        return self.settings.clips
+
+    def build(self) -> list[str]:
+        """Reads every clip's keys again, builds what has changed, and returns the graph's warnings."""
+        return list(run(self.built()).graph.warnings)
+
+    def built(self, afresh: bool = True) -> Work[building.Built]:
+        return building.build(self.settings.armature, afresh)
+
+    def label(self, clip: str, label: str, start: float | None = None, end: float | None = None) -> None:
+        """Labels frames `start` to `end` of the clip's action, or all of them."""
+        self._mark(clip, "LABEL", start, end).label = label
+
+    def ban(self, clip: str, start: float | None = None, end: float | None = None) -> None:
+        self._mark(clip, "BAN", start, end)
+
+    def set_contact(self, clip: str, foot: str, down: bool, start: float, end: float) -> None:
+        """`foot` is "foot.L" or "foot.R", or on four legs also "hand.L" or "hand.R"."""
+        if foot not in building.FEET:
+            raise StridepathError(f"The foot must be one of {', '.join(building.FEET)}, not {foot!r}")
+        self._mark(clip, "DOWN" if down else "UP", start, end).foot = foot
+
+    def ban_transition(self, from_clip: str, from_frame: float, to_clip: str, to_frame: float) -> None:
+        """The frames are those of each clip's action on which the blend begins."""
+        names = [self._clip(name).name for name in (from_clip, to_clip)]
+        ban = self.settings.bans.add()
+        ban.from_clip, ban.from_frame, ban.to_clip, ban.to_frame = names[0], from_frame, names[1], to_frame
+
+    def _clip(self, name: str) -> Any:
+        if name not in self.clips:
+            raise StridepathError(f"The library has no clip named {name!r}")
+        return self.clips[name]
+
+    def _mark(self, name: str, kind: str, start: float | None, end: float | None) -> Any:
+        clip = self._clip(name)
+        start, end = clip.start if start is None else start, clip.end if end is None else end
+        if not (start <= end and start <= clip.end and end >= clip.start):
+            raise StridepathError(f"Frames {start:g} to {end:g} are not in the clip {name!r}, which is {clip.start:g} to {clip.end:g}")
+        mark = clip.marks.add()
+        mark.kind, mark.start, mark.end = kind, start, end
+        return mark
+
+
+def libraries() -> list[Library]:
+    """Those in the current scene, as after opening a file."""
+    return [Library(entry.armature) for entry in stored.settings().libraries if entry.armature and entry.armature.users_scene]
+
+
+def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
+    files: list[Path] = []
+    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
+        path = Path(bpy.path.abspath(os.fspath(given))).expanduser().absolute()
+        if path.is_dir():
+            found = sorted(f for f in path.iterdir() if f.suffix.lower() in SUFFIXES and not f.name.startswith(".") and f.is_file())
+            messages += [f"The folder {path} holds no BVH, FBX or glTF files"] * (not found)
+            files += found
+        elif path.exists():
+            files.append(path)
+        else:
+            messages.append(f"{path} does not exist")
+    if len(files) > MAX_FILES:
+        raise StridepathError(f"{len(files)} files is past the limit of {MAX_FILES} in one import")
+    return list(dict.fromkeys(files))
+
+
+@Job
+def import_clips(
+    paths: Paths,
+    library: Library | None = None,
+    *,
+    unit: float | None = None,
+    up: str | None = None,
+    fps: float | None = None,
+    bone_map: Mapping[str, str] | None = None,
+) -> Work[Library]:
+    """Reads BVH, FBX and glTF files, or folders of them, into a new library or into `library`.
+
+    `unit` (metres to one of the file's), `up` ("Y", "Z", ...) and `fps` are worked out unless given. Files
+    that cannot be read are named in the result's `messages`; it is an error only if none can.
+    """
+    stored.settings()
+    messages: list[str] = []
+    files, armature = clip_files(paths, messages), library.settings.armature if library else None
+    if library:
+        known = {Path(bpy.path.abspath(clip.path)) for clip in library.clips}
+        messages += [f"{file.name} is in the library already" for file in files if file in known]
+        files = [file for file in files if file not in known]
+    captures, notes = yield from read_files(files, read_any, Format(unit, up, fps), clips.known_actors(armature), bone_map)
+    messages += notes
+    return (yield from _add_captures(captures, armature, "Mocap", messages, bone_map))
+
+
+@Job
+def load_sample(mannequin: bool = True) -> Work[Library]:
+    """A new library of synthetic clips: an idle, starts, stops, walks, runs and turns."""
+    stored.settings()
+    body, captures = sample_body(), []
+    for sample in sample_clips(body):
+        captures.append(Capture(sample.name, body, sample.motion, "synthetic"))
+        yield Progress("Making the sample", len(captures) / 30)
+    library = yield from _add_captures(captures, None, "Synthetic Sample", [])
+    if mannequin:
+        add_mannequin(library.armature)
+    return library
+
+
+def _add_captures(
+    captures: Sequence[Capture], armature: bpy.types.Object | None, name: str, messages: list[str], bone_map: Mapping[str, str] | None = None
+) -> Work[Library]:
+    def refusal() -> StridepathError:
+        more = f" (and {len(messages) - 3} more)" if len(messages) > 3 else ""
+        return StridepathError("; ".join(messages[:3]) + more or "No files were given to import")
+
+    if not captures:
+        raise refusal()
+    actors, is_new = clips.known_actors(armature), armature is None
+    if not is_new and not actors:
+        actors[""] = []  # the artist's own armature, which no file's skeleton is
+    for capture in captures:
+        actors.setdefault(capture.actor, capture.body.stance.tolist())
+    with actions.undone_on_failure() as made:
+        if armature is None:
+            armature = create_armature(captures[0].body, name)
+            made += [armature, armature.data]
+        rig = yield from (read_rig(armature, bone_map or {}) if is_new else building.rig_of(armature))
+        entries = yield from clips.key_captures(armature, rig, next(iter(actors)), captures, made, messages)
+        if not entries:
+            raise refusal()
+        if is_new:
+            bpy.context.scene.collection.objects.link(armature)
+            actions.assign(armature, entries[0].action)
+            if bone_map:
+                stored.store_bone_map(armature, dict(bone_map))
+        clips.list_entries(require(armature, "ARMATURE", "library's armature"), entries, actors)
+    return Library(armature, messages)
+
+
+@Job
+def reload_clip(library: Library, clip: str, *, unit: float | None = None, up: str | None = None, fps: float | None = None) -> Work[None]:
+    """Reads a clip's file again, with its units, up axis or rate overridden. The old action stays in the file."""
+    entry, armature = library._clip(clip), library.armature
+    if not entry.path:
+        raise StridepathError(f"The clip {clip!r} did not come from a file")
+    path, recording, actors = Path(bpy.path.abspath(entry.path)), entry.recording, clips.known_actors(armature)
+    captures, messages = yield from read_files([path], read_any, Format(unit, up, fps), actors)
+    with actions.undone_on_failure() as made:
+        rig, own = (yield from building.rig_of(armature)), [capture for capture in captures if capture.name == recording]
+        entries = yield from clips.key_captures(armature, rig, next(iter(actors)), own, made, messages)
+        if not entries:
+            raise StridepathError("; ".join(messages) or f"{path.name} no longer holds {recording!r}")
+        entry = library._clip(clip)
+        with suppress(AttributeError):  # it may have been deleted
+            entry.action.use_fake_user = True
+        clips.fill_entry(entry, entries[0])
+
+
+@Job
+def library_from_actions(armature: bpy.types.Object, actions: Iterable[bpy.types.Action]) -> Work[Library]:
+    """Adds actions that an armature can play to its library, at the scene's rate. Neither is changed."""
+    require(armature, "ARMATURE", "armature")
+    chosen = list(dict.fromkeys(actions))
+    if not chosen or not all(isinstance(action, bpy.types.Action) for action in chosen):
+        raise StridepathError(f"A library on {armature.name!r} needs one or more actions")
+    bpy.context.view_layer.update()
+    rig = yield from read_rig(armature, stored.bone_map(armature), chosen[0])
+    entry = stored.library_entry(armature)
+    listed = {clip.action for clip in entry.clips} if entry else set()
+    entries = yield from clips.inspect_actions(armature, rig, [action for action in chosen if action not in listed])
+    clips.list_entries(require(armature, "ARMATURE", "armature"), entries, clips.known_actors(armature))
+    return Library(armature)
+
+
+@Job
+def add_mannequin(armature: bpy.types.Object) -> Work[bpy.types.Object]:
+    """Puts a simple skinned body on any armature that can walk."""
+    rig = yield from building.rig_of(require(armature, "ARMATURE", "armature"))
+    mannequin = create_mannequin(armature, rig)
+    for collection in armature.users_collection:
+        (bpy.context.scene.collection if collection.library or collection.override_library else collection).objects.link(mannequin)
+    return mannequin

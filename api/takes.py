@@ -1,0 +1,235 @@
+"""Making takes: along a curve, between two clips, or at random."""
+
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from numbers import Integral
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core.arrays import plan, raised
+from ..core.body.retarget import Retarget, retarget
+from ..core.direct import free
+from ..core.direct.cues import MAX_SECONDS, Cue, check, is_number
+from ..core.direct.director import Clock
+from ..core.direct.path import Path, make_path
+from ..core.direct.shot import Kept, Shot, solve
+from ..core.errors import StridepathError
+from ..core.finish.ground import level
+from ..core.finish.pipeline import Finisher, Result
+from ..core.library.frames import RATE, Frames
+from ..core.work import Work
+from ..scene import actions, building, engines, playback, takes
+from ..scene import cues as stored_cues
+from ..scene.building import Built
+from ..scene.curves import read_path
+from ..scene.engines import Tuning
+from ..scene.ground import ground_under, mesh_probe
+from ..scene.keys import Output
+from ..scene.rig import Rig
+from ..scene.scratch import require, scene_fps
+from ..scene.takes import Take
+from .job import Job
+from .library import Library
+
+END_STAND = 0.6  # seconds, of a path that starts or ends standing
+LAST_FRAME = 1_000_000  # Blender's own limit is a little over
+
+
+@dataclass(frozen=True, eq=False)
+class Cast:
+    """A built library, and the character that is to perform it."""
+
+    built: Built
+    armature: bpy.types.Object
+    rig: Rig
+    onto: Retarget
+    began: float
+
+    def finisher(self, ground: Any, engine: str) -> Finisher:
+        """For motion with no path, on `ground` or at the height of the character's origin."""
+        height = float(self.rig.place.origin[2])
+        floor = level(height) if ground is None else replace(level(height), probe=mesh_probe(ground, self.onto.target.scale))
+        return Finisher(self.built.graph.library, self.onto, floor, scene_fps(), engine)
+
+    def keyed(
+        self,
+        result: Result,
+        name: str,
+        frame_start: int,
+        output: Output,
+        curve: bpy.types.Object | None = None,
+        kept: tuple[bpy.types.Action, int, int] | None = None,
+    ) -> Work[Take]:
+        channels = yield from takes.take_channels(self.present(), self.rig, self.onto.driven, result, frame_start, output)
+        with actions.undone_on_failure() as made:
+            action = yield from takes.write_action(f"{self.armature.name} {name}", self.armature, channels, made, kept)
+            result = replace(result, report=replace(result.report, compute_s=time.perf_counter() - self.began))
+            curve = curve and require(curve, "CURVE", "path")
+            return takes.commit(self.present(), self.rig, action, result, self.built.graph.library.labels, frame_start, output, curve)
+
+    def present(self) -> bpy.types.Object:
+        return require(self.armature, "ARMATURE", "character")
+
+
+def cast(library: Library, target: bpy.types.Object | None, output: Output = Output(), afresh: bool = False) -> Work[Cast]:
+    if not isinstance(library, Library):
+        raise StridepathError(f"The library must be an api.Library, not {library!r}")
+    armature = require(library.armature if target is None else target, "ARMATURE", "character")
+    actions.check_assignable(armature)
+    bpy.context.view_layer.update()  # a script may have just moved something
+    built = yield from library.built(afresh)
+    began = time.perf_counter()
+    rig = built.rig if armature == library.armature else (yield from building.rig_of(armature))
+    output.travel_on(rig, armature.name)
+    body = built.graph.library.body
+    return Cast(built, armature, rig, retarget(body, rig.body), began)
+
+
+def whole(value: Any, name: str, low: int = 0, high: int = 2**31 - 1) -> int:
+    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
+        raise StridepathError(f"`{name}` must be a whole number from {low:,} to {high:,}, not {value!r}")
+    return int(value)
+
+
+def first_frame(frame_start: Any) -> int:
+    return whole(frame_start, "frame_start", -LAST_FRAME, LAST_FRAME)
+
+
+@Job
+def follow_curve(
+    library: Library,
+    curve: bpy.types.Object,
+    target: bpy.types.Object | None = None,
+    engine: str = "graph",
+    label: str | None = None,
+    cues: Iterable[Cue] = (),
+    ground: bpy.types.Object | bpy.types.Collection | None = None,
+    seed: int = 0,
+    frame_start: int = 1,
+    *,
+    speed: float | None = None,
+    start_standing: bool = False,
+    end_standing: bool = False,
+    loop: bool = False,
+    lock: tuple[int, int] | None = None,
+    after: bpy.types.Action | None = None,
+    output: Output = Output(),
+    tuning: Tuning = Tuning(),
+) -> Work[Take]:
+    """Makes `target` follow `curve` from end to end, as a new action. docs/api.md describes each argument."""
+    engines.check(engine)
+    cues, clock, seed = list(cues), Clock(first_frame(frame_start), scene_fps()), whole(seed, "seed")
+    require(curve, "CURVE", "path")
+    while True:
+        who = yield from cast(library, target, output)
+        path, notes = read_path(curve)
+        script = [stored_cues.aimed(cue, path) for cue in cues]
+        script += [Cue(at, wait=END_STAND) for at, wanted in ((0, start_standing), (path.length, end_standing)) if wanted]
+        kept, source = yield from _kept(who, lock, after)
+        if kept and source:
+            clock = Clock(int(source.frame_range[0]), clock.fps)
+            if after:
+                path, script = _led_onto(path, script, kept, who)
+        shot = Shot(path, ground_under(path, ground, who.onto.target.scale), clock, script, label, speed, seed, loop, kept)
+        result = yield from solve_shot(who, shot, engine, tuning)
+        if not (yield from building.edited(library.armature, {source.clip for source in result.report.sources})):
+            break
+    result = replace(result, report=replace(result.report, notes=notes + result.report.notes))
+    frames = (source, kept.frame_start, kept.frame_start + len(kept.motion) - 1) if kept and source else None
+    return (yield from who.keyed(result, curve.name, clock.frame_start, output, curve, frames))
+
+
+def solve_shot(who: Cast, shot: Shot, engine: str, tuning: Tuning) -> Work[Result]:
+    graph = who.built.graph
+    gaits = {graph.gait(name) for name in (shot.label, *(cue.label for cue in shot.cues if isinstance(cue.label, str) and cue.label))}
+    cruise = yield from engines.cruise(who.built, engine, gaits, tuning)
+    return (yield from solve(graph, who.onto, shot, engine, cruise))
+
+
+def _kept(who: Cast, lock: tuple[int, int] | None, after: bpy.types.Action | None) -> Work[tuple[Kept | None, bpy.types.Action | None]]:
+    if lock is None and after is None:
+        return None, None
+    if lock is not None and after is not None:
+        raise StridepathError("A take can lock frames or carry on from an action, but not both")
+    data = who.armature.animation_data
+    action = after or (data and data.action)
+    if not isinstance(action, bpy.types.Action) or not playback.animates(action, who.armature):
+        raise StridepathError(f"{who.armature.name!r} has no action to {'carry on from' if after else 'lock frames of'}. Generate or assign one")
+    start, end = (round(frame) for frame in action.frame_range)
+    first, last = (start, end) if lock is None else (max(first_frame(lock[0]), start), min(first_frame(lock[1]), end))
+    if last <= first and (lock or last < first):
+        raise StridepathError(f"Frames {lock} are not a range within the action {action.name!r}, which runs from {start} to {end}")
+    motion = yield from playback.play(who.armature, who.rig.bones, action, np.arange(first, last + 1.0))
+    take = takes.read_take(who.armature, action) if lock else None
+    distance = np.interp([first, last], take.frame_start + np.arange(take.report.frames), take.record["distance"]) if take else (0, 0)
+    return Kept(who.rig.body.from_rest(motion), first, (distance[0], distance[1]), first > start), action
+
+
+def _led_onto(path: Path, cues: list[Cue], kept: Kept, who: Cast) -> tuple[Path, list[Cue]]:
+    """If the action ends away from the curve's start, the path with a straight line from there put before it."""
+    for cue in cues:
+        check(cue, path)
+    here = plan(who.rig.body.hips(kept.motion.positions[-1]))
+    if np.abs(plan(path.at(np.linspace(0, 2 * who.onto.target.scale, 20))) - here).min() < 0.3 * who.onto.target.scale:
+        return path, cues
+    floor = who.rig.body.soles(kept.motion[-1:])[..., 2].min()
+    longer = make_path(np.r_[raised(here, floor if abs(floor - path.points[0, 2]) > 0.1 else path.points[0, 2])[None], path.points], path.name)
+    return longer, [cue if cue.at is None else replace(cue, at=cue.at + longer.length - path.length) for cue in cues]
+
+
+def _keyed_freely(who: Cast, frames: Frames, name: str, ground: Any, frame_start: int, output: Output) -> Work[Take]:
+    origin = who.rig.place.origin
+    result = yield from who.finisher(ground, "graph").freely(frames, complex(plan(origin)), who.rig.heading, origin[2], first_frame(frame_start), RATE)
+    return (yield from who.keyed(result, name, frame_start, output))
+
+
+@Job
+def join_clips(
+    library: Library, first: str, second: str, target: bpy.types.Object | None = None, ground: Any = None, frame_start: int = 1, *, output: Output = Output()
+) -> Work[Take]:
+    """Plays one clip, gets to the other by the quickest good route, and plays that, from where the character stands."""
+    who = yield from cast(library, target, output, afresh=True)
+    return (yield from _keyed_freely(who, free.joined(who.built.graph, first, second), f"{first} to {second}", ground, frame_start, output))
+
+
+@Job
+def wander(
+    library: Library,
+    seconds: float,
+    label: str | None = None,
+    target: bpy.types.Object | None = None,
+    radius: float = 6.0,
+    ground: Any = None,
+    seed: int = 0,
+    frame_start: int = 1,
+    *,
+    output: Output = Output(),
+) -> Work[Take]:
+    """Moves at random within one label, keeping to about `radius` metres of where the character stands."""
+    if not (is_number(seconds) and 0.1 <= seconds <= MAX_SECONDS and is_number(radius) and radius > 0):
+        raise StridepathError(f"A wander needs 0.1 to {MAX_SECONDS} seconds and a radius above zero, not {seconds!r} and {radius!r}")
+    rng = np.random.default_rng(whole(seed, "seed"))
+    who = yield from cast(library, target, output, afresh=True)
+    frames = yield from free.wandering(who.built.graph, label, seconds, radius / who.onto.ratio, rng)
+    return (yield from _keyed_freely(who, frames, "wander", ground, frame_start, output))
+
+
+def cues_of(curve: bpy.types.Object) -> list[Cue]:
+    """The cues stored on a curve, as the panel and the viewport show them."""
+    bpy.context.view_layer.update()
+    return stored_cues.read_cues(curve, read_path(curve)[0])
+
+
+def store_cues(curve: bpy.types.Object, cues: Iterable[Cue]) -> None:
+    """Replaces the cues stored on a curve."""
+    bpy.context.view_layer.update()
+    stored_cues.write_cues(curve, read_path(curve)[0], list(cues))
+
+
+def take_of(armature: bpy.types.Object) -> Take | None:
+    """The take that an armature is playing, as after opening a file."""
+    data = require(armature, "ARMATURE", "armature").animation_data
+    return takes.read_take(armature, data.action) if data and data.action else None

@@ -1,0 +1,63 @@
+"""Dataclasses of arrays as .npz files, without pickle, written and read a piece at a time."""
+
+import json
+import zipfile
+from dataclasses import fields, is_dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from .arrays import Array
+from .files import replacing
+from .work import Progress, Work
+
+PIECE_BYTES = 8 * 2**20
+
+
+def save(path: Path, value: object) -> Work[None]:
+    pieces: list[Array] = []
+
+    def plain(item: Any) -> Any:
+        if isinstance(item, np.ndarray):
+            count = 1 + item.nbytes // PIECE_BYTES
+            pieces.extend(np.array_split(item, count))
+            return {"pieces": list(range(len(pieces) - count, len(pieces)))}
+        if is_dataclass(item):
+            return {"class": type(item).__name__, "fields": [plain(getattr(item, field.name)) for field in fields(item)]}
+        return [plain(member) for member in item] if isinstance(item, tuple | list) else item
+
+    outline = json.dumps(plain(value))
+    with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
+        archive.writestr("outline.json", outline)
+        for n, piece in enumerate(pieces):
+            with archive.open(f"{n}.npy", "w") as file:
+                np.lib.format.write_array(file, piece, allow_pickle=False)
+            yield Progress("Saving for next time", n / len(pieces))
+
+
+def load(path: Path, classes: tuple[type, ...]) -> Work[Any]:
+    """The value, made only of `classes`, tuples, arrays and plain values. None if the file is missing or damaged."""
+
+    def rebuilt(item: Any) -> Work[Any]:
+        if isinstance(item, list):
+            members = []
+            for member in item:
+                members.append((yield from rebuilt(member)))
+            return tuple(members)
+        if not isinstance(item, dict):
+            return item
+        if "class" in item:
+            return {kind.__name__: kind for kind in classes}[item["class"]](*(yield from rebuilt(item["fields"])))
+        pieces = []
+        for n in item["pieces"]:
+            with archive.open(f"{n}.npy") as file:
+                pieces.append(np.lib.format.read_array(file, allow_pickle=False))
+            yield Progress("Loading", n / len(archive.filelist))
+        return np.concatenate(pieces)
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return (yield from rebuilt(json.loads(archive.read("outline.json"))))
+    except (OSError, ValueError, KeyError, TypeError, EOFError, NotImplementedError, zipfile.BadZipFile):
+        return None

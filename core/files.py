@@ -1,0 +1,54 @@
+"""Reading users' JSON, and writing files that are either whole or not there."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from .errors import StridepathError
+
+MAX_TEXT_BYTES = 256 * 2**20
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A name beside `path` to write to. It takes `path`'s place only if the body of the `with` ends well."""
+    partial = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
+    try:
+        yield partial
+        partial.replace(path)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_TEXT_BYTES:
+            raise StridepathError(f"{path.name} is larger than {MAX_TEXT_BYTES // 2**20} MB. Split it")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise StridepathError(f"{path} cannot be read: {error.strerror}") from None
+    except UnicodeError:
+        raise StridepathError(f"{path.name} is not UTF-8 text. Save it as UTF-8") from None
+
+
+def parse_json(text: str, name: str) -> Any:
+    def once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        found = dict(pairs)
+        if len(found) < len(pairs):
+            keys = [key for key, _ in pairs]
+            raise StridepathError(f"{name} gives {next(key for key in keys if keys.count(key) > 1)!r} twice in one place. Remove one")
+        return found
+
+    try:
+        return json.loads(text, object_pairs_hook=once)
+    except json.JSONDecodeError as error:
+        raise StridepathError(f"{name}, line {error.lineno}: not valid JSON ({error.msg})") from None
+    except (RecursionError, ValueError):
+        raise StridepathError(f"{name} is nested too deeply, or holds too long a number, to be read") from None
+
+
+def read_json(path: Path) -> Any:
+    return parse_json(read_text(path), path.name)

@@ -1,0 +1,19 @@
+"""Chooses the keys that linear interpolation needs."""
+
+import numpy as np
+
+from ..arrays import Array, between, norm
+
+
+def needed_keys(values: Array, tolerance: float) -> Array:
+    """Indices into (frames, n) `values`, such that no frame is further than `tolerance` from its interpolation."""
+    frames = np.arange(len(values))
+    keep = (frames == 0) | (frames == len(values) - 1)
+    while True:
+        keys = np.flatnonzero(keep)
+        errors = norm(between(values[keys], np.interp(frames, keys, np.arange(len(keys)))) - values)
+        worst = np.maximum.reduceat(errors, keys)[np.cumsum(keep) - 1]
+        split = (errors == worst) & (errors > tolerance)
+        if not split.any():
+            return keys
+        keep |= split

@@ -1,0 +1,136 @@
+"""From a stored library to its motion graph, redoing only what has changed."""
+
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import bpy
+
+from ..core.errors import StridepathError
+from ..core.graph.build import LOOSE, Settings, build_graph
+from ..core.graph.edges import Edges, Plays
+from ..core.graph.graph import Graph
+from ..core.graph.minima import find_minima, library_clouds
+from ..core.library.clip import Clip, prepare
+from ..core.library.frames import RATE, Frames
+from ..core.library.library import Library, Mark, assemble, sharing
+from ..core.work import Progress, Work, as_stage
+from . import actions, cache, playback, stored
+from .clips import sample_frames
+from .rig import Rig, read_rig
+
+FEET = ("foot.L", "foot.R", "hand.L", "hand.R")
+_STORED = (Clip, Frames, Edges, Plays)
+
+
+class _Listed(NamedTuple):
+    """A clip's settings as plain values, which are safe to hold while the artist works on."""
+
+    name: str
+    start: float
+    end: float
+    fps: float
+    floor: float | None
+    marks: tuple[Mark, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Built:
+    graph: Graph
+    rig: Rig
+    key: str
+
+
+def _listed(clip: Any) -> _Listed:
+    def frame(value: float) -> float:
+        return (value - clip.start) * RATE / clip.fps
+
+    marks = [Mark(-1, float("inf"), clip.label)] * bool(clip.label.strip())
+    for mark in clip.marks:
+        span = frame(mark.start) - 0.5, frame(mark.end) + 0.5
+        if mark.kind in ("DOWN", "UP"):
+            marks.append(Mark(*span, leg=FEET.index(mark.foot), down=mark.kind == "DOWN"))
+        else:
+            marks.append(Mark(*span, "banned" if mark.kind == "BAN" else mark.label))
+    marks.sort(key=lambda mark: mark.label == "banned")
+    return _Listed(clip.name, clip.start, clip.end, clip.fps, clip.floor if clip.use_floor else None, tuple(marks))
+
+
+def _enabled(armature: bpy.types.Object) -> list[tuple[_Listed, bpy.types.Action]]:
+    entry = stored.library_entry(armature)
+    clips = [clip for clip in entry.clips if clip.enabled] if entry else []
+    if not clips:
+        raise StridepathError(f"The library on {armature.name!r} has no clips switched on. Import some, or load the sample")
+    for clip in clips:
+        if clip.action is None:
+            raise StridepathError(f"The action of the clip {clip.name!r} has been deleted. Remove the clip, or import it again")
+    return [(_listed(clip), clip.action) for clip in clips]
+
+
+def _fingerprint(action: bpy.types.Action, armature: bpy.types.Object, afresh: bool) -> int:
+    key = ("fingerprint", action.session_uid)
+    known = None if afresh else cache.memory.get(key)
+    return cache.memory.put(key, actions.fingerprint(action, armature)) if known is None else known
+
+
+def edited(armature: bpy.types.Object, names: set[str]) -> Work[bool]:
+    """Whether any of the named clips has had its keys changed since it was last read."""
+    changed = False
+    for clip, action in _enabled(armature):
+        if clip.name in names:
+            changed |= _fingerprint(action, armature, False) != _fingerprint(action, armature, True)
+            yield Progress("Checking clips", 0)
+    return changed
+
+
+def rig_of(armature: bpy.types.Object) -> Work[Rig]:
+    """Any armature's rig. Where its rest pose is no guide, its first clip or its action shows how it stands."""
+    entry, data = stored.library_entry(armature), armature.animation_data
+    examples = [clip.action for clip in entry.clips if clip.action] if entry else []
+    return (yield from read_rig(armature, stored.bone_map(armature), (examples or [data and data.action])[0]))
+
+
+def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
+    """Without `afresh`, actions that were read before are trusted not to have been edited."""
+    clips, entry = _enabled(armature), stored.library_entry(armature)
+    settings = Settings(entry.threshold, entry.mirror, tuple((b.from_clip, b.from_frame, b.to_clip, b.to_frame) for b in entry.bans))
+    rig = yield from rig_of(armature)
+    keys = []
+    for n, (clip, action) in enumerate(clips):
+        keys.append(cache.digest(rig.shape, clip[:-1], _fingerprint(action, armature, afresh)))
+        if afresh:
+            yield Progress("Checking clips", n / len(clips))
+    key = cache.digest(keys, [clip.marks for clip, _ in clips], settings)
+    graph = cache.memory.get(("graph", key)) or (yield from _load(key, rig))
+    if graph is None:
+        prepared = []
+        for n, ((clip, action), clip_key) in enumerate(zip(clips, keys, strict=True)):
+            prepared.append(((yield from as_stage(_prepared(armature, rig, clip, action, clip_key), "Studying clips", n / len(clips))), clip.marks))
+        library = yield from assemble(rig.body, prepared, settings.mirror)
+        clouds = yield from library_clouds(library)
+        minima = yield from find_minima(library, clouds, LOOSE * settings.threshold)
+        graph = yield from build_graph(library, clouds, minima, settings)
+        bare = [replace(clip, frames=None) for clip in library.clips]
+        parts = (library.frames, bare, library.labels, library.points, graph.nodes, graph.edges, graph.fate, graph.threshold, graph.warnings)
+        yield from cache.save("graph", key, parts)
+        cache.trim()
+    return Built(cache.memory.put(("graph", key), graph), rig, key)
+
+
+def _load(key: str, rig: Rig) -> Work[Graph | None]:
+    parts = yield from cache.load("graph", key, _STORED)
+    if parts is None:
+        return None
+    frames, clips, labels, points, *rest = parts
+    library = Library(rig.body, frames, sharing(frames, clips), labels, points)
+    return Graph(library, (yield from library_clouds(library)), *rest)
+
+
+def _prepared(armature: bpy.types.Object, rig: Rig, listed: _Listed, action: bpy.types.Action, key: str) -> Work[Clip]:
+    clip = cache.memory.get(("clip", key)) or (yield from cache.load("clip", key, _STORED))
+    if clip is None:
+        frames = sample_frames(listed.name, listed.start, listed.end, listed.fps)
+        motion = rig.body.from_rest((yield from playback.play(armature, rig.bones, action, frames))).moved(-rig.place.origin)
+        clip = prepare(rig.body, listed.name, motion, listed.floor)
+        clip = replace(clip, first_frame=listed.start, frame_step=float(frames[1] - frames[0]))
+        yield from cache.save("clip", key, clip)
+    return cache.memory.put(("clip", key), clip)

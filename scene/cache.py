@@ -1,0 +1,84 @@
+"""Results that can be worked out again, kept by a key made from their inputs: in memory, and on disk."""
+
+import hashlib
+from collections import OrderedDict
+from collections.abc import Hashable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import bpy
+
+from ..core import archive
+from ..core.work import Work
+
+T = TypeVar("T")
+DISK_BYTES = 2 * 2**30
+KEPT = {"graph": 3, "matching": 2, "field": 4, "steering": 2, "rig": 64, "carriers": 16}
+
+
+class Memory:
+    """The latest values of each kind. A key's first member is its kind."""
+
+    def __init__(self) -> None:
+        self.kinds: dict[str, OrderedDict[Hashable, Any]] = {}
+
+    def get(self, key: tuple[Any, ...]) -> Any:
+        values = self.kinds.get(key[0], OrderedDict())
+        if key in values:
+            values.move_to_end(key)
+        return values.get(key)
+
+    def put(self, key: tuple[Any, ...], value: T) -> T:
+        values = self.kinds.setdefault(key[0], OrderedDict())
+        values[key] = value
+        if len(values) > KEPT.get(key[0], 4096):
+            values.popitem(last=False)
+        return value
+
+
+memory = Memory()
+
+
+def folder(name: str) -> Path:
+    package = __package__.rpartition(".")[0]
+    if package.startswith("bl_ext."):
+        return Path(bpy.utils.extension_path_user(package, path=name))
+    return Path(bpy.utils.user_resource("DATAFILES")) / "stridepath" / name
+
+
+@cache
+def _code_version() -> str:
+    """Whatever another version of the code worked out is stale."""
+    sources = sorted((Path(__file__).parent.parent / "core").rglob("*.py"))
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
+
+
+def digest(*inputs: object) -> str:
+    return hashlib.sha256(repr((_code_version(), inputs)).encode()).hexdigest()[:32]
+
+
+def load(kind: str, key: str, classes: tuple[type, ...]) -> Work[Any]:
+    """None if it is missing or damaged."""
+    path = folder("cache") / f"{kind}-{key}.npz"
+    value = yield from archive.load(path, classes)
+    if value is not None:
+        with suppress(OSError):
+            path.touch()
+    return value
+
+
+def save(kind: str, key: str, value: object) -> Work[None]:
+    with suppress(OSError):  # a full or read-only disk costs only time
+        folder("cache").mkdir(parents=True, exist_ok=True)
+        yield from archive.save(folder("cache") / f"{kind}-{key}.npz", value)
+
+
+def trim() -> None:
+    """Removes the files that were used longest ago, down to DISK_BYTES."""
+    with suppress(OSError):
+        total = 0
+        for status, path in sorted(((path.stat(), path) for path in folder("cache").iterdir()), key=lambda file: -file[0].st_mtime):
+            if (total := total + status.st_size) > DISK_BYTES:
+                path.unlink()

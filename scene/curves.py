@@ -1,0 +1,101 @@
+"""A curve object's centre line, as the viewport shows it."""
+
+from collections.abc import Sequence
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array, norm
+from ..core.direct.path import Path, make_path
+from ..core.errors import StridepathError
+from .scratch import evaluated, require, scratch_scene
+
+
+def read_path(curve: bpy.types.Object) -> tuple[Path, list[str]]:
+    """The path in the world, and a note if there was a choice of splines."""
+    require(curve, "CURVE", "path")
+    name, splines = f"the curve {curve.name!r}", curve.data.splines
+    usable = [n for n, spline in enumerate(splines) if len(spline.points) + len(spline.bezier_points) > 1]
+    if not usable:
+        raise StridepathError(f"There is nothing to walk along: {name} has fewer than two points. Draw or add some")
+    active = [n for n in usable if splines[n] == splines.active]
+    index = (active or usable)[0]
+    notes = [f"{curve.name!r} has {len(splines)} splines; the {'active' if active else 'first'} one, number {index + 1}, was followed"]
+    spline = splines[index]
+    closed = spline.use_cyclic_u
+    if spline.type == "POLY" and not curve.modifiers and not curve.data.shape_keys:
+        points = np.empty((len(spline.points), 4), "f4")
+        spline.points.foreach_get("co", points.ravel())
+        points = points[:, :3] * [1, 1, curve.data.dimensions == "3D"]
+    else:
+        start = np.array((spline.bezier_points or spline.points)[0].co[:3])
+        points, closed = _evaluated_line(curve, usable.index(index))
+        if closed:
+            points = np.roll(points, -int(norm(points - start).argmin()), axis=0)
+    matrix = np.array(curve.matrix_world)
+    return make_path(np.einsum("ij,nj->ni", matrix[:3, :3], points) + matrix[:3, 3], name, closed), notes[: len(splines) > 1]
+
+
+def _evaluated_line(curve: bpy.types.Object, number: int) -> tuple[Array, bool]:
+    """From a copy with no bevel, and none of the modifiers from the first that makes faces on."""
+    curve.update_from_editmode()
+    copy = curve.copy()
+    data = copy.data = curve.data.copy()
+    data.bevel_object = data.taper_object = None
+    data.bevel_depth = data.extrude = data.offset = 0
+    if data.dimensions == "2D":
+        data.fill_mode = "NONE"
+    with scratch_scene(copy, data) as scene:
+        while True:
+            mesh = evaluated(copy, scene).to_mesh()
+            if (mesh and mesh.edges and not mesh.polygons) or not copy.modifiers:
+                break
+            copy.modifiers.remove(copy.modifiers[-1])
+        if not mesh or not mesh.edges:
+            return np.zeros((0, 3)), False
+        points, edges = np.empty((len(mesh.vertices), 3), "f4"), np.empty((len(mesh.edges), 2), "i4")
+        mesh.vertices.foreach_get("co", points.ravel())
+        mesh.edges.foreach_get("vertices", edges.ravel())
+    chains = _chains(edges.tolist())
+    chain = chains[min(number, len(chains) - 1)]
+    closed = chain[0] == chain[-1]
+    return points[chain[: len(chain) - closed]], closed
+
+
+def _chains(edges: list[list[int]]) -> list[list[int]]:
+    """Runs of joined vertices, in the order of their first. A ring ends with its first vertex again."""
+    around: dict[int, list[int]] = {}
+    for a, b in edges:
+        around.setdefault(a, []).append(b)
+        around.setdefault(b, []).append(a)
+    chains = []
+    for start in sorted(around, key=lambda vertex: (len(around[vertex]) != 1, vertex)):
+        chain = [start]
+        while around[chain[-1]]:
+            following = min(around[chain[-1]])
+            around[chain[-1]].remove(following)
+            around[following].remove(chain[-1])
+            chain.append(following)
+        chains += [chain] * (len(chain) > 1)
+    return sorted(chains)
+
+
+def create_curve(points: Sequence[Sequence[float]] | Array, name: str = "Path", cyclic: bool = False, smooth: bool = False) -> bpy.types.Object:
+    """A curve in the scene through (x, y) or (x, y, z) points: straight between them, or with `smooth` a Bezier."""
+    line = make_path(points, "the path").points
+    data = bpy.data.curves.new(name, "CURVE")
+    data.dimensions = "3D"
+    spline = data.splines.new("BEZIER" if smooth else "POLY")
+    spline.use_cyclic_u = cyclic
+    if smooth:
+        spline.bezier_points.add(len(line) - 1)
+        for point, place in zip(spline.bezier_points, line, strict=True):
+            point.co = place
+        for point in spline.bezier_points:
+            point.handle_left_type = point.handle_right_type = "AUTO"
+    else:
+        spline.points.add(len(line) - 1)
+        spline.points.foreach_set("co", np.c_[line, np.ones(len(line))].ravel())
+    curve = bpy.data.objects.new(name, data)
+    bpy.context.scene.collection.objects.link(curve)
+    return curve

@@ -1,0 +1,66 @@
+"""FBX and glTF clips, read by Blender's importers into a scene that is thrown away."""
+
+import io
+from contextlib import redirect_stdout
+from pathlib import Path
+
+import bpy
+import numpy as np
+
+from ..core.errors import StridepathError
+from ..core.library.frames import RATE
+from ..core.library.reading import Recording, read_bvh
+from ..core.motion.bvh import MAX_SECONDS
+from ..core.work import Work, run
+from . import playback
+from .bones import read_bones
+from .scratch import leaving_nothing, scene_fps, working_in
+
+SUFFIXES = (".bvh", ".fbx", ".glb", ".gltf")
+
+
+def read_any(path: Path, fps: float | None, messages: list[str]) -> Work[list[Recording]]:
+    if path.suffix.lower() not in SUFFIXES:
+        raise StridepathError(f"{path.name} is not a BVH, FBX or glTF file")
+    if path.suffix.lower() == ".bvh":
+        return (yield from read_bvh(path, fps, messages))
+    with leaving_nothing():
+        scene = bpy.data.scenes.new("Stridepath scratch")
+        scene.render.fps = RATE
+        with working_in(scene):
+            known = set(bpy.data.actions)
+            import_file(path)
+            recordings = _recordings(path, scene, [action for action in bpy.data.actions if action not in known], fps)
+    if not recordings:
+        raise StridepathError(f"{path.name} holds no animated armature. Export it with its skeleton and animation")
+    return recordings
+
+
+def import_file(path: Path) -> None:
+    """Into the current scene."""
+    importer = bpy.ops.import_scene.fbx if path.suffix.lower() == ".fbx" else bpy.ops.import_scene.gltf
+    try:
+        with redirect_stdout(io.StringIO()):
+            importer(filepath=str(path))
+    except (RuntimeError, AttributeError) as error:
+        reason = next((line for line in reversed(str(error).splitlines()) if line.strip() and not line.startswith("Location")), "")
+        raise StridepathError(f"{path.name} cannot be imported: {reason.removeprefix('Error: ')}") from None
+
+
+def _recordings(path: Path, scene: bpy.types.Scene, new: list[bpy.types.Action], fps: float | None) -> list[Recording]:
+    armatures = [obj for obj in scene.objects if obj.type == "ARMATURE"]
+    if not armatures:
+        return []
+    armature = max(armatures, key=lambda obj: len(obj.data.bones))
+    scene.view_layers[0].update()
+    bones, fps = read_bones(armature), fps or scene_fps(scene)
+    found = []
+    moving = [action for action in new if playback.animates(action, armature) and np.ptp(action.frame_range) * RATE / fps > 1.5]
+    for action in moving:
+        first, last = action.frame_range
+        if (last - first) / fps > MAX_SECONDS:
+            raise StridepathError(f"{path.name} is longer than {MAX_SECONDS // 60} minutes. Split it into shorter clips")
+        motion = run(playback.play(armature, bones, action, np.linspace(first, last, round((last - first) * RATE / fps) + 1)))
+        own = action.name.removesuffix(f"_{armature.name}").removeprefix(f"{armature.name}|")
+        found.append(Recording(path.stem if len(moving) == 1 else own, path, bones.skeleton, motion, fps))
+    return found

@@ -1,0 +1,105 @@
+"""The ground from meshes, or from a curve's own height."""
+
+from typing import Any
+
+import bpy
+import numpy as np
+from mathutils.bvhtree import BVHTree
+from mathutils.kdtree import KDTree
+
+from ..core.arrays import Array, plan, smooth
+from ..core.direct.path import Path
+from ..core.errors import StridepathError
+from ..core.finish.ground import SAMPLE, Ground, Probe, level, survey
+from .scratch import exists
+
+HEADROOM = 0.7  # metres, for a body of adult size: a surface nearer than this overhead is stepped onto
+WALL = 0.3  # a face whose normal rises less than this is no floor
+
+
+def objects_of(source: Any, role: str) -> list[bpy.types.Object]:
+    """The objects of an object or a collection, or of a list of them."""
+    if isinstance(source, list | tuple):
+        return [obj for member in source for obj in objects_of(member, role)]
+    if not isinstance(source, bpy.types.Object | bpy.types.Collection):
+        raise StridepathError(f"The {role} must be a mesh object or a collection, not {source!r}")
+    if not exists(source):
+        raise StridepathError(f"The {role} has been deleted")
+    return list(source.all_objects) if isinstance(source, bpy.types.Collection) else [source]
+
+
+def triangles(objects: list[bpy.types.Object]) -> Array:
+    """(n, 3, 3) in the world, with modifiers and instances, wound so that normals point out."""
+    graph, wanted, parts = bpy.context.evaluated_depsgraph_get(), set(objects), [np.zeros((0, 3, 3))]
+    seen = set()
+
+    def add(obj: bpy.types.Object, matrix: Array) -> None:
+        mesh = obj.data
+        points, corners = np.empty((len(mesh.vertices), 3), "f4"), np.empty((len(mesh.loop_triangles), 3), "i4")
+        mesh.vertices.foreach_get("co", points.ravel())
+        mesh.loop_triangles.foreach_get("vertices", corners.ravel())
+        world = np.einsum("ij,nj->ni", matrix[:3, :3], points) + matrix[:3, 3]
+        parts.append(world[corners[:, :: 1 if np.linalg.det(matrix[:3, :3]) > 0 else -1]])
+
+    for instance in graph.object_instances:
+        owner = (instance.parent if instance.is_instance else instance.object).original
+        if owner in wanted and instance.object.type == "MESH":
+            seen.add(owner)
+            add(instance.object, np.array(instance.matrix_world))
+    for obj in objects:  # hidden ones, such as a collision proxy
+        if obj not in seen and obj.type == "MESH":
+            add(obj.evaluated_get(graph), np.array(obj.matrix_world))
+    return np.concatenate(parts)
+
+
+def mesh_probe(source: Any, scale: float, around: Array | None = None) -> Probe:
+    """With `around`, only the faces near those (n, 3) points are kept."""
+    faces = triangles([obj for obj in objects_of(source, "ground") if not obj.find_armature()])
+    if not len(faces):
+        raise StridepathError(f"The ground has no faces to stand on. Pick a mesh, or clear it")
+    if around is not None:
+        low, high = around[:, :2].min(axis=0) - 3 * scale, around[:, :2].max(axis=0) + 3 * scale
+        faces = faces[((faces[..., :2].max(axis=1) > low) & (faces[..., :2].min(axis=1) < high)).all(axis=1)]
+    tree = BVHTree.FromPolygons(faces.reshape(-1, 3).tolist(), np.arange(3 * len(faces)).reshape(-1, 3).tolist(), all_triangles=True)
+
+    def height(x: float, y: float, z: float) -> float:
+        undersides = []  # used only if nothing faces up, as when a floor's normals are flipped
+        for direction in (-1, 1):
+            start = z + HEADROOM * scale
+            while (hit := tree.ray_cast((x, y, start), (0, 0, direction)))[0] is not None:
+                if hit[1].z > WALL:
+                    return hit[0].z
+                undersides += [hit[0].z] * (hit[1].z < -WALL)
+                start = hit[0].z + direction * 1e-4 * max(scale, abs(hit[0].z))
+        return undersides[0] if undersides else np.nan
+
+    return lambda points: np.array([height(*point) for point in points.tolist()])
+
+
+def ground_under(path: Path, source: Any, scale: float) -> Ground:
+    if source is None:
+        return _curve_ground(path, scale)
+    ground = survey(path, mesh_probe(source, scale, path.points), scale)
+    if ground.missing.all():
+        raise StridepathError(f"The ground is nowhere under or over {path.name}. Move one of them, or clear the ground")
+    return ground
+
+
+def _curve_ground(path: Path, scale: float) -> Ground:
+    """A ribbon that rises and falls with the curve."""
+    if np.ptp(path.points[:, 2]) < 1e-3 * scale:
+        return level(float(path.points[:, 2].mean()))
+    distance = np.linspace(0, path.length, 2 + int(path.length / (SAMPLE * scale)))
+    points = smooth(path.at(distance), 3, keep_slope=True)
+    runs = np.gradient(plan(points))
+    rise = runs * np.clip(np.gradient(points[:, 2]) / np.maximum(np.abs(runs), 1e-9), -1, 1) / np.maximum(np.abs(runs), 1e-9)
+    tree = KDTree(len(points))
+    for index, point in enumerate(points.tolist()):
+        tree.insert(point, index)
+    tree.balance()
+
+    def probe(asked: Array) -> Array:
+        nearest = [tree.find(point)[1] for point in asked.tolist()]
+        return points[nearest, 2] + (plan(asked - points[nearest]) * rise[nearest].conj()).real
+
+    return Ground(probe, distance, points[:, 2], np.zeros(len(distance), bool))

@@ -1,0 +1,178 @@
+"""Turns motion into the channels that make a rig perform it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array, Z, norm, plan, raised, smooth, unit
+from ..core.body import stance
+from ..core.errors import StridepathError
+from ..core.finish.reduce import needed_keys
+from ..core.library.frames import ROOT_SMOOTHING
+from ..core.motion import quat
+from ..core.motion.skeleton import Motion
+from .actions import Channel, bone_path
+from .bones import Control, rest_rotations
+from .playback import location_axes
+from .rig import Rig, aims_itself
+
+TRAVELS = ("auto", "hips", "root", "object", "none")
+LEG_TOLERANCE = 2e-5  # metres: so little that a planted foot stays still
+STILL = 1e-5  # a channel that varies less than this gets one key
+
+
+@dataclass(frozen=True)
+class Output:
+    """How a take is keyed.
+
+    travel:    "hips", "root" (the top bone), "object", or "none" for a take in place. "auto" uses the root
+               bone of a plain rig that has one, and the hips otherwise.
+    tolerance: metres that a joint above the legs may stray for the sake of fewer keys; 0 keys every frame.
+    markers:   mark each foot's landings and lifts in the action.
+    nla:       push the action down onto a new NLA track.
+    """
+
+    travel: str = "auto"
+    tolerance: float = 0.0
+    markers: bool = False
+    nla: bool = False
+
+    def __post_init__(self) -> None:
+        if self.travel not in TRAVELS:
+            raise StridepathError(f"Travel must be one of {', '.join(TRAVELS)}, not {self.travel!r}")
+        if not 0 <= self.tolerance <= 0.5:
+            raise StridepathError(f"A key tolerance of {self.tolerance} m is not between 0 and 0.5")
+
+    def travel_on(self, rig: Rig, name: str) -> str:
+        if self.travel == "root" and rig.root is None:
+            raise StridepathError(f"{name!r} has no root bone above its hips. Put the travel on the hips or the object")
+        if self.travel != "auto":
+            return self.travel
+        return "root" if rig.root is not None and not rig.bones.roles else "hips"
+
+
+@dataclass(frozen=True, eq=False)
+class Poses:
+    """The values of some bones' own transform properties on each frame."""
+
+    bones: list[str]
+    joints: list[int]
+    rotations: Array  # (frames, bones, 4)
+    locations: Array  # (frames, bones, 3)
+
+    @staticmethod
+    def joined(parts: "list[Poses]") -> "Poses":
+        rotations = quat.continuous(np.concatenate([part.rotations for part in parts]))
+        return Poses(parts[0].bones, parts[0].joints, rotations, np.concatenate([part.locations for part in parts]))
+
+
+def carrying(rig: Rig, motion: Motion, floor: Array, fps: float) -> tuple[Array, Array]:
+    """The turn about the vertical, and then the shift, that take the rest pose along under the motion."""
+    body, sigma = rig.body, ROOT_SMOOTHING * fps
+    turn = smooth(np.unwrap(stance.headings(motion.positions, body.roles)), sigma, keep_slope=True) - rig.heading
+    under = smooth(plan(body.hips(motion.positions)), sigma, keep_slope=True)
+    home = plan(body.hips(rig.bones.skeleton.rest))
+    return turn, raised(under - home * np.exp(1j * turn), smooth(floor, sigma, keep_slope=True) - rig.place.origin[2])
+
+
+def placed(rig: Rig, motion: Motion, travel: str, carried: tuple[Array, Array] | None = None) -> Motion:
+    """`motion`, measured from the stance, as the rig's joints are to do it: from its rest pose, with its root placed."""
+    motion, rest = rig.body.to_rest(motion), rig.bones.skeleton.rest
+    positions, rotations = motion.positions.copy(), motion.rotations.copy()
+    turn, shift = carried or (np.zeros(len(motion)), np.zeros((len(motion), 3)))
+    spin = quat.about(Z, turn)[:, None]
+    if travel in ("object", "none"):
+        positions, rotations = quat.rotate(quat.inverse(spin), positions - shift[:, None]), quat.multiply(quat.inverse(spin), rotations)
+    above = rig.body.skeleton.lineage(rig.body.top)[:-1]
+    positions[:, above] = quat.rotate(spin, rest[above]) + shift[:, None] if travel == "root" else rest[above]
+    rotations[:, above] = spin if travel == "root" else quat.IDENTITY
+    return Motion(positions, rotations)
+
+
+def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Array | None = None) -> Poses:
+    """`motion` is in the world, measured from the rest pose. Only `driven` joints and those above them are posed."""
+    skeleton, controls = rig.bones.skeleton, rig.bones.controls
+    wanted = set(range(len(skeleton))) if driven is None else {j for joint in np.flatnonzero(driven) for j in skeleton.lineage(joint)}
+    chosen = [n for n, control in enumerate(controls) if control.joint in wanted]
+    names, joints = [control.bone for control in controls], [control.joint for control in controls]
+    heads = rig.place.to_world(np.array([armature.data.bones[name].head_local for name in names]))
+    turns = motion.rotations[:, joints]
+    places = motion.positions[:, joints] + quat.rotate(turns, heads - skeleton.rest[joints])
+
+    weights = rig.carriers[chosen]
+    main, free = weights.argmax(axis=1), weights.sum(axis=1) < 0.5
+    parents = np.where(free[:, None], quat.IDENTITY, turns[:, main])
+    homes = np.where(free[:, None], heads[chosen], places[:, main] + quat.rotate(parents, heads[chosen] - heads[main]))
+    turns, places = turns[:, chosen], places[:, chosen]
+    for column, n in enumerate(chosen):
+        if not np.isin(weights[column], (0, 1)).all():
+            pulls = (w * quat.to_vector(quat.change(parents[:, column], motion.rotations[:, joints[k]])) for k, w in enumerate(weights[column]) if w)
+            parents[:, column] = quat.multiply(quat.from_vector(sum(pulls)), parents[:, column])
+        if controls[n].aim is not None:
+            turns[:, column] = _aimed(rig, motion, controls[n], turns[:, column])
+            if aims_itself(armature.pose.bones[names[n]]):
+                parents[:, column] = _aimed(rig, motion, controls[n], parents[:, column])
+
+    bones = [names[n] for n in chosen]
+    rest = rest_rotations(armature, bones)
+    rotations = quat.multiply(quat.inverse(quat.multiply(parents, rest)), quat.multiply(turns, rest))
+    locations = quat.rotate(quat.inverse(quat.multiply(parents, location_axes(armature, bones))), places - homes) / rig.place.scale
+    line = skeleton.lineage(rig.body.top)
+    slides = [controls[n].moves or joints[n] in line or (driven is None and controls[n].aim is None) for n in chosen]
+    return Poses(bones, [joints[n] for n in chosen], quat.continuous(rotations), locations * np.array(slides)[:, None])
+
+
+def _aimed(rig: Rig, motion: Motion, control: Control, turn: Array) -> Array:
+    """`turn`, and then the swing that lays the limb's resting line on its present one."""
+    ends = [control.joint, control.aim]
+    line = quat.rotate(turn, np.diff(rig.bones.skeleton.rest[ends], axis=0)[0])
+    return quat.multiply(quat.swing(line, np.diff(motion.positions[:, ends], axis=1)[:, 0]), turn)
+
+
+def rotation_values(rotations: Array, mode: str) -> tuple[str, Array]:
+    """The property and its (frames, n) values, for a rotation mode."""
+    if mode == "QUATERNION":
+        return "rotation_quaternion", rotations
+    if mode != "AXIS_ANGLE":
+        return "rotation_euler", quat.to_euler(rotations, mode)
+    sines = norm(rotations[:, 1:])
+    axes = np.where(sines[:, None] > 1e-7, unit(rotations[:, 1:]), [0, 1, 0])
+    signs = np.cumprod(np.r_[1, np.where((axes[1:] * axes[:-1]).sum(axis=1) < 0, -1, 1)])
+    return "rotation_axis_angle", np.c_[np.unwrap(np.arctan2(sines * signs, rotations[:, 0])) * 2, axes * signs[:, None]]
+
+
+def pose_channels(armature: bpy.types.Object, rig: Rig, poses: Poses, frames: Array, tolerance: float = 0, whole: bool = True) -> Iterator[Channel]:
+    """With `whole`, resting locations and scales get a key too, so that no earlier pose lingers in them."""
+    skeleton = rig.bones.skeleton
+    bearing = {joint for leg in rig.body.legs for end in skeleton.branch(leg.ankle) for joint in skeleton.lineage(end)}
+    depth = max(len(skeleton.lineage(joint)) for joint in poses.joints if joint not in bearing) - len(skeleton.lineage(rig.body.top))
+    for n, (bone, joint) in enumerate(zip(poses.bones, poses.joints, strict=True)):
+        share = 0 if not tolerance else LEG_TOLERANCE * rig.body.scale if joint in bearing else tolerance / max(depth, 1)
+        reach = max(np.ptp(np.cumsum(norm(skeleton.offsets[skeleton.lineage(end)]))[len(skeleton.lineage(joint)) - 1 :]) for end in skeleton.branch(joint)) if share else 0
+        name, values = rotation_values(poses.rotations[:, n], armature.pose.bones[bone].rotation_mode)
+        # An error in a quaternion turns the bone by twice as much.
+        yield from _channels(bone_path(bone, name), bone, frames, values, share / (2 * (reach + 0.1 * rig.body.scale)))
+        if whole or np.abs(poses.locations[:, n]).max() * rig.place.scale > 1e-4:
+            yield from _channels(bone_path(bone, "location"), bone, frames, poses.locations[:, n], share / rig.place.scale)
+        if whole:
+            yield from _channels(bone_path(bone, "scale"), bone, frames[:1], np.ones((1, 3)), 0)
+
+
+def object_channels(armature: bpy.types.Object, frames: Array, turn: Array, shift: Array) -> Iterator[Channel]:
+    carried = np.tile(np.eye(4), (len(turn), 1, 1))
+    carried[:, :3, :3], carried[:, :3, 3] = quat.to_matrix(quat.about(Z, turn)), shift
+    world = np.array(armature.matrix_world)
+    basis = np.array(armature.matrix_basis) @ np.linalg.inv(world) @ carried @ world
+    name, values = rotation_values(quat.continuous(quat.from_matrix(basis[:, :3, :3])), armature.rotation_mode)
+    yield from _channels(name, "Object Transforms", frames, values, 0)
+    yield from _channels("location", "Object Transforms", frames, basis[:, :3, 3], 0)
+
+
+def _channels(path: str, group: str, frames: Array, values: Array, tolerance: float) -> Iterator[Channel]:
+    varies = np.ptp(values, axis=0) > STILL
+    keys = needed_keys(values, tolerance) if tolerance and varies.any() else slice(None)
+    for index, column in enumerate(values.T):
+        chosen = keys if varies[index] else slice(1)
+        yield Channel(path, index, group, frames[chosen], column[chosen])

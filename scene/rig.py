@@ -1,0 +1,152 @@
+"""An artist's armature understood as a body. Nothing here changes it."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array, X, Z, dot, norm, plan
+from ..core.body import stance as stances
+from ..core.body.anatomy import Roles, find_roles, pair
+from ..core.body.body import Body, make_body
+from ..core.motion import quat
+from ..core.motion.skeleton import Skeleton
+from ..core.work import Work
+from . import cache, playback
+from .bones import Bones, Control, Placement, active_constraints, is_plain, placement, read_bones
+from .scratch import scratch_scene
+
+MANNEQUIN = "stridepath_mannequin"  # marks our own mesh, which is made from the body and so says nothing of it
+SHOE_VERTICES = 2000
+NUDGE = 0.01  # radians
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    bones: Bones
+    body: Body
+    place: Placement
+    carriers: Array  # (controls, controls): how much of each control's turn each control's parent follows
+    shape: str  # the same wherever the object stands on the floor
+
+    @property
+    def heading(self) -> float:
+        """The way that the rest pose faces."""
+        return float(np.angle(plan(quat.rotate(quat.inverse(self.body.stance[self.body.pelvis]), X))))
+
+    @property
+    def root(self) -> int | None:
+        """The top joint, if it is above the body and so free to carry travel."""
+        top = self.body.skeleton.lineage(self.body.top)[0]
+        return None if top == self.body.top else top
+
+
+def read_rig(armature: bpy.types.Object, bone_map: Mapping[str, str], example: bpy.types.Action | None = None) -> Work[Rig]:
+    """`example` shows how the body stands, which is needed only where the rest pose is no body pose."""
+    bones, place, meshes = read_bones(armature, tuple(bone_map.values())), placement(armature), skinned_meshes(armature)
+    skeleton = bones.skeleton
+    switches = [(key, bone[key]) for bone in armature.pose.bones for key in bone.keys() if isinstance(bone[key], int | float)]  # noqa: SIM118
+    links = [[(c.type, round(c.influence, 3)) for c in active_constraints(bone)] for bone in armature.pose.bones]
+    local = np.array([[*bone.head_local, *bone.tail_local] for bone in armature.data.bones])
+    leaning = np.round([*quat.rotate(quat.inverse(place.rotation), Z), np.log(place.scale)], 4) + 0.0
+    described = (skeleton.names, skeleton.parents, local.tobytes(), leaning.tobytes(), sorted(bone_map.items()), switches, links)
+    shape = hashlib.sha256(repr((described, [len(mesh.data.vertices) for mesh in meshes])).encode()).hexdigest()
+    key = ("rig", shape, np.array(armature.matrix_world).tobytes())
+    if rig := cache.memory.get(key):
+        return rig
+    roles = find_roles(skeleton, skeleton.rest, bones.roles | dict(bone_map), repr(armature.name))
+    motion = None
+    if example and not _stands(skeleton, roles):
+        motion = yield from playback.play(armature, bones, example, np.linspace(*example.frame_range, 100))
+        roles = find_roles(skeleton, motion.positions[50], bones.roles | dict(bone_map), repr(armature.name))
+    stance = stances.find_stance(skeleton, roles, motion)
+    stands = dot(quat.rotate(stance[skeleton.fork(*pair(roles, "thigh"))], Z), Z) > 0.999 and motion is None
+    body = make_body(skeleton, roles, stance, place.origin[2] if stands else None, _shoes(armature, meshes, skeleton, roles))
+    carriers = cache.memory.get(("carriers", shape))
+    if carriers is None:
+        carriers = cache.memory.put(("carriers", shape), _carriers(armature, bones.controls))
+    rig = Rig(bones, body, place, carriers, shape)
+    return rig if motion else cache.memory.put(key, rig)
+
+
+def _stands(skeleton: Skeleton, roles: Roles) -> bool:
+    """Whether the rest pose is a body, on two legs or with four feet on one floor."""
+    feet = skeleton.rest[pair(roles, "foot") + pair(roles, "hand"), 2]
+    level = np.ptp(feet) < 0.5 * (skeleton.rest[roles["thigh.L"], 2] - feet.min())
+    return stances.rests_on_two_legs(skeleton, roles) or bool(level and stances.on_four_legs(skeleton, roles, skeleton.still()))
+
+
+def deformed_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
+    def follows(obj: bpy.types.Object) -> bool:
+        return obj.parent == armature or any(m.type == "ARMATURE" and m.object == armature for m in obj.modifiers)
+
+    return [obj for obj in bpy.context.scene.objects if obj.type == "MESH" and follows(obj)]
+
+
+def skinned_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
+    return [obj for obj in deformed_meshes(armature) if obj.vertex_groups and not obj.data.get(MANNEQUIN)]
+
+
+def _shoes(armature: bpy.types.Object, meshes: list[bpy.types.Object], skeleton: Skeleton, roles: Roles) -> Array | None:
+    """Rest positions of the vertices that mostly follow the feet."""
+    four = stances.on_four_legs(skeleton, roles, skeleton.still())
+    ankles = pair(roles, "foot") + pair(roles, "hand") * four
+    joints = skeleton.rest[[joint for ankle in ankles for joint in skeleton.branch(ankle)]]
+    leg = stances.leg_length(skeleton.rest, roles)
+    heads = placement(armature).to_world(np.array([bone.head_local for bone in armature.data.bones]))
+    in_foot = {bone.name for bone, head in zip(armature.data.bones, heads, strict=True) if norm(joints - head).min() < 1e-3 * leg}
+    found = []
+    for mesh in meshes:
+        groups = {group.index for group in mesh.vertex_groups if group.name in in_foot}
+        points, matrix = np.empty((len(mesh.data.vertices), 3), "f4"), np.array(mesh.matrix_world)
+        mesh.data.vertices.foreach_get("co", points.ravel())
+        points = np.einsum("ij,nj->ni", matrix[:3, :3], points) + matrix[:3, 3]
+        near = np.flatnonzero(np.min([norm(points - skeleton.rest[ankle]) for ankle in ankles], axis=0) < 0.9 * leg) if groups else []
+        for index in near[:: 1 + len(near) // (4 * SHOE_VERTICES)]:
+            weights = mesh.data.vertices[index].groups
+            if sum(w.weight for w in weights if w.group in groups) > 0.5 * sum(w.weight for w in weights):
+                found.append(points[index])
+    return np.array(found) if found else None
+
+
+def _carriers(armature: bpy.types.Object, controls: tuple[Control, ...]) -> Array:
+    """From the hierarchy on a plain rig. On any other, by nudging each control on a copy and seeing what turns."""
+    names = [control.bone for control in controls]
+    weights = np.zeros((len(names), len(names)))
+    if is_plain(armature):
+        for n, name in enumerate(names):
+            if parent := armature.data.bones[name].parent:
+                weights[n, names.index(parent.name)] = 1
+        return weights
+    parents = [_carrier(armature.pose.bones[control.bone], control) for control in controls]
+    followed = [n for n, parent in enumerate(parents) if parent]
+    watched = [parents[n] for n in followed]
+    copy = playback.resting_copy(armature)
+    for bone in copy.pose.bones:  # the keys are to give the pose that IK then merely confirms
+        for constraint in bone.constraints:
+            constraint.enabled = constraint.enabled and constraint.type != "IK" and not (bone.name in names and constraint.type.startswith("COPY"))
+    with scratch_scene(copy) as scene:
+        rest = quat.from_matrix(playback.world_matrices(copy, scene, watched + names)[:, :3, :3])
+        for n, name in enumerate(names):
+            bone = copy.pose.bones[name]
+            bone.rotation_mode, bone.rotation_euler = "XYZ", (NUDGE, 0, 0)
+            turned = quat.from_matrix(playback.world_matrices(copy, scene, watched)[:, :3, :3])
+            axis = quat.rotate(rest[len(watched) + n], X)
+            weights[followed, n] = dot(quat.to_vector(quat.change(rest[: len(watched)], turned)), axis) / NUDGE
+            bone.rotation_euler = (0, 0, 0)
+    weights = np.round(weights * 20) / 20
+    # A nudge also turns the controls under it, so take out what is followed only through them.
+    return np.round(np.linalg.solve((weights + np.eye(len(names))).T, weights.T).T, 3)
+
+
+def _carrier(bone: bpy.types.PoseBone, control: Control) -> str | None:
+    parent = bone.parent if bone.bone.use_inherit_rotation else None
+    if parent and control.aim is not None and aims_itself(bone):
+        parent = parent.parent
+    return parent.name if parent else None
+
+
+def aims_itself(bone: bpy.types.PoseBone) -> bool:
+    return bool(bone.parent) and any(constraint.type == "DAMPED_TRACK" for constraint in bone.parent.constraints)

@@ -1,0 +1,85 @@
+"""A throwaway scene, for evaluating and importing things without touching the artist's."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import bpy
+
+from ..core.errors import StridepathError
+
+
+def exists(block: bpy.types.ID) -> bool:
+    try:
+        block.as_pointer()
+    except ReferenceError:
+        return False
+    return True
+
+
+def all_ids() -> set[bpy.types.ID]:
+    collections = (getattr(bpy.data, p.identifier) for p in bpy.data.bl_rna.properties if p.type == "COLLECTION")
+    return {block for collection in collections for block in collection}
+
+
+@contextmanager
+def leaving_nothing() -> Iterator[None]:
+    """Removes every datablock that the body of the `with` creates."""
+    before = all_ids()
+    try:
+        yield
+    finally:
+        bpy.data.batch_remove(all_ids() - before)
+
+
+@contextmanager
+def scratch_scene(*temporary: bpy.types.ID) -> Iterator[bpy.types.Scene]:
+    """An empty scene in step with the artist's. The `temporary` objects are in it, and go with it."""
+    real, scene = bpy.context.scene, bpy.data.scenes.new("Stridepath scratch")
+    try:
+        scene.render.fps, scene.render.fps_base, scene.frame_current = real.render.fps, real.render.fps_base, real.frame_current
+        for block in temporary:
+            if isinstance(block, bpy.types.Object):
+                block.hide_viewport = False
+                scene.collection.objects.link(block)
+        yield scene
+    finally:
+        bpy.data.batch_remove([block for block in (scene, *temporary) if exists(block)])
+
+
+@contextmanager
+def working_in(scene: bpy.types.Scene) -> Iterator[None]:
+    """Makes operators act on `scene`. Importers look at the window, so a context override is not enough."""
+    window = bpy.context.window
+    if window is None:
+        with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
+            yield
+        return
+    real, layer = window.scene, window.view_layer
+    window.scene = scene
+    try:
+        yield
+    finally:
+        window.scene, window.view_layer = real, layer
+
+
+def evaluated(obj: bpy.types.Object, scene: bpy.types.Scene) -> bpy.types.Object:
+    layer = scene.view_layers[0]
+    layer.update()
+    return obj.evaluated_get(layer.depsgraph)
+
+
+def scene_fps(scene: bpy.types.Scene | None = None) -> float:
+    render = (scene or bpy.context.scene).render
+    return render.fps / render.fps_base
+
+
+def require(obj: Any, kind: str, role: str) -> bpy.types.Object:
+    """`obj`, checked to be an object of this kind that still exists."""
+    if isinstance(obj, bpy.types.ID) and not exists(obj):
+        raise StridepathError(f"The {role} has been deleted")
+    if not isinstance(obj, bpy.types.Object) or obj.type != kind:
+        raise StridepathError(f"The {role} must be {'an' if kind[0] == 'A' else 'a'} {kind.lower()} object, not {getattr(obj, 'name', obj)!r}")
+    if not obj.users_scene:
+        raise StridepathError(f"The {role} {obj.name!r} is not in a scene. Link it to one, or choose another")
+    return obj

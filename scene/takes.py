@@ -1,0 +1,153 @@
+"""Writes finished motion into the scene as a take, in one last step."""
+
+import json
+from dataclasses import dataclass
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array, runs
+from ..core.finish.pipeline import Result
+from ..core.finish.report import Report, Shortfall, Source
+from ..core.work import Progress, Work
+from . import actions, keys, stored
+from .actions import Channel
+from .keys import Output
+from .rig import Rig
+from .scratch import require, scene_fps
+
+RECORD = "stridepath"  # the action's custom property that says how it was made
+PIECE = 1500  # frames posed at a time
+
+
+@dataclass(frozen=True)
+class Take:
+    armature: bpy.types.Object
+    action: bpy.types.Action
+    frame_start: int
+    frame_end: int  # inclusive
+    report: Report
+
+    @property
+    def record(self) -> Any:
+        """Per frame `distance` along the curve, `error` before fitting and `label`; and `footprints`."""
+        return self.action[RECORD]
+
+
+def read_take(armature: bpy.types.Object, action: bpy.types.Action) -> Take | None:
+    """None if the action was not made here."""
+    record = action.get(RECORD)
+    if record is None:
+        return None
+    values = json.loads(record["report"])
+    values |= {"sources": [Source(**row) for row in values["sources"]], "shortfalls": [Shortfall(**row) for row in values["shortfalls"]]}
+    del values["transitions_per_s"]
+    return Take(armature, action, record["frame_start"], record["frame_start"] + values["frames"] - 1, Report(**values))
+
+
+def footprints(rig: Rig, result: Result) -> Array:
+    """A row for each plant: its first frame, its leg, and where its heel and its ball are."""
+    rows = []
+    for leg, contact in enumerate(result.contacts.T):
+        spans = np.array(runs(contact), int).reshape(-1, 2)
+        soles = rig.body.soles(result.motion[spans.sum(axis=1) // 2])[:, leg]
+        rows.append(np.c_[spans[:, 0], np.full(len(spans), leg), soles.reshape(-1, 6)])
+    return np.concatenate(rows)
+
+
+def take_channels(armature: bpy.types.Object, rig: Rig, driven: Array, result: Result, frame_start: int, output: Output) -> Work[list[Channel]]:
+    travel, frames = output.travel_on(rig, armature.name), frame_start + np.arange(len(result.motion))
+    turn, shift = keys.carrying(rig, result.motion, result.floor, scene_fps())
+    parts = []
+    for first in range(0, len(frames), PIECE):
+        span = slice(first, first + PIECE)
+        parts.append(keys.solve_poses(armature, rig, keys.placed(rig, result.motion[span], travel, (turn[span], shift[span])), driven))
+        yield Progress("Posing the rig", first / len(frames))
+    channels = []
+    for n, channel in enumerate(keys.pose_channels(armature, rig, keys.Poses.joined(parts), frames, output.tolerance)):
+        channels.append(channel)
+        if n % 20 == 0:
+            yield Progress("Choosing keys", 0)
+    data = armature.animation_data
+    animated = data and data.action and any(curve.data_path == "location" for curve in actions.curves(data.action, armature))
+    if travel == "object" or animated:  # an earlier action that moves the object must not carry this one off
+        channels += keys.object_channels(armature, frames, *((turn, shift) if travel == "object" else (turn * 0, shift * 0)))
+    return channels
+
+
+def _in_step_with(channels: list[Channel], old: bpy.types.Action, armature: bpy.types.Object, first: int, last: int) -> list[Channel]:
+    """The same rotations, wound and signed on each side of the kept frames as the old keys are there."""
+    curves = {(curve.data_path, curve.array_index): curve for curve in actions.curves(old, armature)}
+    matched = []
+    for path in dict.fromkeys(channel.path for channel in channels):
+        group = [channel for channel in channels if channel.path == path]
+        for edge, side in ((first, -1), (last, 1)) if "rotation_" in path and all((path, c.index) in curves for c in group) else ():
+            was = np.array([curves[path, c.index].evaluate(edge) for c in group])
+            now = np.array([np.interp(edge, c.frames, c.values) for c in group])
+            options = [(np.ones(len(now)), np.zeros(len(now)))]
+            options += [(-np.ones(4), np.zeros(4)) if len(now) == 4 else (np.where(np.arange(3) == n, -1, 1), np.full(3, np.pi)) for n in range(3)]
+            if not path.endswith("quaternion"):
+                options = [(sign, add + 2 * np.pi * np.round((was - now * sign - add) / (2 * np.pi))) for sign, add in options]
+            sign, add = min(options, key=lambda option: np.abs(now * option[0] + option[1] - was).sum())
+            group = [c._replace(values=np.where(((c.frames - edge) * side > 0) | (len(c.frames) == 1), c.values * s + a, c.values)) for c, s, a in zip(group, sign, add, strict=True)]
+        matched += group
+    return matched
+
+
+def write_action(
+    name: str, armature: bpy.types.Object, channels: list[Channel], made: list[bpy.types.Action], kept: tuple[bpy.types.Action, int, int] | None = None
+) -> Work[bpy.types.Action]:
+    """A new action, added to `made`. With `kept`, that action's keys through those frames are in it unchanged."""
+    if kept is None:
+        made.append(actions.new_action(name))
+        yield from actions.write(made[-1], channels)
+        return made[-1]
+    old, first, last = kept
+    made.append(action := old.copy())
+    action.name, action.use_frame_range, action.use_fake_user = name, False, False
+    for marker in list(action.pose_markers):
+        if marker.name.endswith((" down", " up")):
+            action.pose_markers.remove(marker)
+    yield from actions.write_around(action, _in_step_with(channels, old, armature, first, last), first, last, armature)
+    return action
+
+
+def commit(
+    armature: bpy.types.Object,
+    rig: Rig,
+    action: bpy.types.Action,
+    result: Result,
+    labels: tuple[str, ...],
+    frame_start: int,
+    output: Output,
+    curve: bpy.types.Object | None = None,
+    listed: bool = True,
+) -> Take:
+    require(armature, "ARMATURE", "character")
+    actions.check_assignable(armature)
+    action[RECORD] = {
+        "version": stored.FORMAT_VERSION,
+        "frame_start": frame_start,
+        "report": json.dumps(result.report.as_dict()),
+        "labels": json.dumps(labels),
+        "label": result.label.tolist(),
+        "distance": result.distance.tolist(),
+        "error": result.error.tolist(),
+        "track": np.c_[rig.body.hips(result.motion.positions)[:, :2], result.floor].ravel().tolist(),
+        "footprints": footprints(rig, result).ravel().tolist(),
+    }
+    if output.markers:
+        for leg, contact in zip(rig.body.legs, result.contacts.T, strict=True):
+            for first, last in runs(contact):
+                for what, frame in [("down", first)] * (first > 0) + [("up", last)] * (last < len(contact)):
+                    action.pose_markers.new(f"{leg.name} {what}").frame = frame_start + frame
+    actions.assign(armature, action)
+    if output.nla:
+        actions.push_to_nla(armature, action)
+    if listed:
+        settings = stored.writable_settings()
+        entry = settings.takes.add()
+        entry.action, entry.armature, entry.curve = action, armature, curve
+        settings.take_index = len(settings.takes) - 1
+    return Take(armature, action, frame_start, frame_start + len(result.motion) - 1, result.report)
