@@ -33,6 +33,11 @@ def set_bone_map(armature: bpy.types.Object, parts: Mapping[str, str]) -> None:
     stored.store_bone_map(armature, dict(parts))
 
 
+def set_arm_space(armature: bpy.types.Object, radians: float) -> None:
+    """Holds this character's arms further from its body in every take, for one that is broader than the actor."""
+    stored.ensure_bone_map(require(armature, "ARMATURE", "armature")).arm_space = radians
+
+
 def save_bone_map(armature: bpy.types.Object, path: str | os.PathLike[str]) -> None:
     try:
         with replacing(Path(path)) as partial:

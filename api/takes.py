@@ -1,7 +1,7 @@
 """Making takes: along a curve, between two clips, or at random."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from numbers import Integral
 from typing import Any
@@ -21,7 +21,7 @@ from ..core.finish.ground import level
 from ..core.finish.pipeline import Finisher, Result
 from ..core.library.frames import RATE, Frames
 from ..core.work import Work
-from ..scene import actions, building, engines, playback, takes
+from ..scene import actions, building, engines, playback, stored, takes
 from ..scene import cues as stored_cues
 from ..scene.building import Built
 from ..scene.curves import read_path
@@ -85,13 +85,23 @@ def cast(library: Library, target: bpy.types.Object | None, output: Output = Out
     rig = built.rig if armature == library.armature else (yield from building.rig_of(armature))
     output.travel_on(rig, armature.name)
     body = built.graph.library.body
-    return Cast(built, armature, rig, retarget(body, rig.body), began)
+    return Cast(built, armature, rig, retarget(body, rig.body, stored.arm_space(armature)), began)
 
 
 def whole(value: Any, name: str, low: int = 0, high: int = 2**31 - 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise StridepathError(f"`{name}` must be a whole number from {low:,} to {high:,}, not {value!r}")
     return int(value)
+
+
+def velocity_of(value: Any) -> complex:
+    try:
+        x, y = (float(number) for number in value)
+    except (TypeError, ValueError):
+        x = y = np.nan
+    if not abs(complex(x, y)) < 1e6:
+        raise StridepathError(f"A velocity is two finite numbers, x and y in metres a second, not {value!r}")
+    return complex(x, y)
 
 
 def first_frame(frame_start: Any) -> int:
@@ -116,6 +126,7 @@ def follow_curve(
     loop: bool = False,
     lock: tuple[int, int] | None = None,
     after: bpy.types.Action | None = None,
+    pushes: Mapping[int, Sequence[float]] | None = None,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
 ) -> Work[Take]:
@@ -123,6 +134,8 @@ def follow_curve(
     engines.check(engine)
     cues, clock, seed = list(cues), Clock(first_frame(frame_start), scene_fps()), whole(seed, "seed")
     require(curve, "CURVE", "path")
+    if pushes and (engine != "field" or lock or after or any(cue.frame or cue.frames for cue in cues)):
+        raise StridepathError("Pushes need the engine 'field', on a take with no timed cues and no kept frames")
     while True:
         who = yield from cast(library, target, output)
         path, notes = read_path(curve)
@@ -134,7 +147,7 @@ def follow_curve(
             if after:
                 path, script = _led_onto(path, script, kept, who)
         shot = Shot(path, ground_under(path, ground, who.onto.target.scale), clock, script, label, speed, seed, loop, kept)
-        result = yield from solve_shot(who, shot, engine, tuning)
+        result = yield from solve_shot(who, shot, engine, tuning, pushes or {})
         if not (yield from building.edited(library.armature, {source.clip for source in result.report.sources})):
             break
     result = replace(result, report=replace(result.report, notes=notes + result.report.notes))
@@ -142,11 +155,16 @@ def follow_curve(
     return (yield from who.keyed(result, curve.name, clock.frame_start, output, curve, frames))
 
 
-def solve_shot(who: Cast, shot: Shot, engine: str, tuning: Tuning) -> Work[Result]:
+def solve_shot(who: Cast, shot: Shot, engine: str, tuning: Tuning, pushes: Mapping[int, Sequence[float]]) -> Work[Result]:
     graph = who.built.graph
     gaits = {graph.gait(name) for name in (shot.label, *(cue.label for cue in shot.cues if isinstance(cue.label, str) and cue.label))}
-    cruise = yield from engines.cruise(who.built, engine, gaits, tuning)
-    return (yield from solve(graph, who.onto, shot, engine, cruise))
+    frames = {round(shot.clock.seconds(first_frame(frame)) * RATE): frame for frame in pushes}
+    waiting = {at: velocity_of(pushes[frame]) for at, frame in frames.items()}
+    cruise = yield from engines.cruise(who.built, engine, gaits, tuning, waiting)
+    result = yield from solve(graph, who.onto, shot, engine, cruise)
+    if waiting:
+        raise StridepathError(f"The push on frame {frames[min(waiting)]} comes when the character is not under way. Move it")
+    return result
 
 
 def _kept(who: Cast, lock: tuple[int, int] | None, after: bpy.types.Action | None) -> Work[tuple[Kept | None, bpy.types.Action | None]]:

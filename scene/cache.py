@@ -15,7 +15,7 @@ from ..core.work import Work
 
 T = TypeVar("T")
 DISK_BYTES = 2 * 2**30
-KEPT = {"graph": 3, "matching": 2, "field": 4, "steering": 2, "rig": 64, "carriers": 16}
+KEPT = {"graph": 3, "matching": 2, "field": 4, "steering": 8, "rig": 64, "carriers": 16}
 
 
 class Memory:

@@ -1,7 +1,5 @@
 """FBX and glTF clips, read by Blender's importers into a scene that is thrown away."""
 
-import io
-from contextlib import redirect_stdout
 from pathlib import Path
 
 import bpy
@@ -14,7 +12,7 @@ from ..core.motion.bvh import MAX_SECONDS
 from ..core.work import Work, run
 from . import playback
 from .bones import read_bones
-from .scratch import leaving_nothing, scene_fps, working_in
+from .scratch import leaving_nothing, quietly, scene_fps, working_in
 
 SUFFIXES = (".bvh", ".fbx", ".glb", ".gltf")
 
@@ -40,7 +38,7 @@ def import_file(path: Path) -> None:
     """Into the current scene."""
     importer = bpy.ops.import_scene.fbx if path.suffix.lower() == ".fbx" else bpy.ops.import_scene.gltf
     try:
-        with redirect_stdout(io.StringIO()):
+        with quietly():
             importer(filepath=str(path))
     except (RuntimeError, AttributeError) as error:
         reason = next((line for line in reversed(str(error).splitlines()) if line.strip() and not line.startswith("Location")), "")

@@ -1,7 +1,9 @@
 """A throwaway scene, for evaluating and importing things without touching the artist's."""
 
+import os
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from typing import Any
 
 import bpy
@@ -61,6 +63,20 @@ def working_in(scene: bpy.types.Scene) -> Iterator[None]:
         yield
     finally:
         window.scene, window.view_layer = real, layer
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Hides what Blender's importers, exporters and renderer print as they go."""
+    sys.stdout.flush()
+    with open(os.devnull, "w") as nowhere, redirect_stdout(nowhere):
+        console = os.dup(1)
+        os.dup2(nowhere.fileno(), 1)
+        try:
+            yield
+        finally:
+            os.dup2(console, 1)
+            os.close(console)
 
 
 def evaluated(obj: bpy.types.Object, scene: bpy.types.Scene) -> bpy.types.Object:

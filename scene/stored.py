@@ -93,6 +93,9 @@ class StridepathPart(bpy.types.PropertyGroup):
 class StridepathBoneMap(bpy.types.PropertyGroup):
     armature: PointerProperty(type=bpy.types.Object)
     parts: CollectionProperty(type=StridepathPart)
+    arm_space: FloatProperty(
+        name="Arm Space", description="Hold the arms further from the body, for a character broader than the actor", subtype="ANGLE", min=-0.5, max=1.2
+    )
     part_index: IntProperty(name="Part", description="A part of the body")
 
 
@@ -133,9 +136,19 @@ def bone_map(armature: bpy.types.Object) -> dict[str, str]:
     return {part.name: part.bone for part in entry.parts} if entry else {}
 
 
-def store_bone_map(armature: bpy.types.Object, parts: dict[str, str]) -> None:
+def arm_space(armature: bpy.types.Object) -> float:
+    entry = bone_map_entry(armature)
+    return entry.arm_space if entry else 0.0
+
+
+def ensure_bone_map(armature: bpy.types.Object) -> Any:
     entry = bone_map_entry(armature) or writable_settings().bone_maps.add()
     entry.armature = armature
+    return entry
+
+
+def store_bone_map(armature: bpy.types.Object, parts: dict[str, str]) -> None:
+    entry = ensure_bone_map(armature)
     entry.parts.clear()
     for role, bone in parts.items():
         part = entry.parts.add()

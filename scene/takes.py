@@ -52,6 +52,8 @@ def footprints(rig: Rig, result: Result) -> Array:
     for leg, contact in enumerate(result.contacts.T):
         spans = np.array(runs(contact), int).reshape(-1, 2)
         soles = rig.body.soles(result.motion[spans.sum(axis=1) // 2])[:, leg]
+        lifted = np.ptp(soles[..., 2], axis=1) > 0.04 * rig.body.scale  # a heel that is up all through a short plant
+        soles[lifted, :, 2] = soles[lifted, :, 2].min(axis=1, keepdims=True)
         rows.append(np.c_[spans[:, 0], np.full(len(spans), leg), soles.reshape(-1, 6)])
     return np.concatenate(rows)
 

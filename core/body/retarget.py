@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..arrays import Array, dot, norm, unit
+from ..arrays import Array, X, dot, norm, unit
 from ..errors import StridepathError
 from ..motion import quat
 from ..motion.skeleton import Motion
@@ -24,6 +24,7 @@ class Retarget:
     share: Array
     driven: Array  # per target joint: false for those that merely follow their parent
     twists: tuple[tuple[int, int, int, float], ...]  # joint, its forearm, its hand, share of the hand's twist
+    arm_space: float = 0.0  # radians that the arms are held further from the body
 
     @property
     def ratio(self) -> float:
@@ -38,6 +39,10 @@ class Retarget:
             axis = unit(rest[hand] - rest[forearm])
             wrist = quat.multiply(quat.inverse(rotations[:, forearm]), rotations[:, hand])
             rotations[:, joint] = quat.multiply(rotations[:, forearm], quat.about(axis, share * quat.twist(wrist, axis)))
+        for side, sign in zip(SIDES, (1, -1), strict=True) if self.arm_space else ():
+            arm = self.target.skeleton.branch(self.target.roles[f"upper_arm.{side}"])
+            outward = quat.about(quat.rotate(rotations[:, self.target.chest], X), sign * self.arm_space)
+            rotations[:, arm] = quat.multiply(outward[:, None], rotations[:, arm])
         return rotations
 
     def hips(self, source: Array) -> Array:
@@ -48,7 +53,7 @@ class Retarget:
         return self.target.pose(self.rotations(motion.rotations), self.hips(self.source.hips(motion.positions)))
 
 
-def retarget(source: Body, target: Body) -> Retarget:
+def retarget(source: Body, target: Body, arm_space: float = 0.0) -> Retarget:
     if len(source.legs) != len(target.legs):
         raise StridepathError(f"Motion on {len(source.legs)} legs cannot be given to a body on {len(target.legs)}. "
                               "Use clips of the same kind of creature")  # fmt: skip
@@ -69,7 +74,7 @@ def retarget(source: Body, target: Body) -> Retarget:
     for joint, parent in enumerate(skeleton.parents):
         mix.setdefault(joint, mix.get(parent, (source.pelvis, source.pelvis, 0)))
     first, second, share = zip(*(mix[joint] for joint in range(len(skeleton))), strict=True)
-    return Retarget(source, target, np.array(first), np.array(second), np.array(share), driven, twists)
+    return Retarget(source, target, np.array(first), np.array(second), np.array(share), driven, twists, arm_space)
 
 
 def _same_hierarchy(source: Body, target: Body) -> bool:

@@ -71,6 +71,18 @@ def find_stance(skeleton: Skeleton, roles: Roles, motion: Motion | None = None) 
     return stance
 
 
+def with_level_head(skeleton: Skeleton, roles: Roles, stance: Array, motion: Motion) -> Array:
+    """The stance with neck and head as the actor usually holds them. A capture's rest pose is a poor guide to those."""
+    if "head" not in roles:
+        return stance
+    chest = skeleton.fork(*pair(roles, "upper_arm"))
+    neck = [joint for joint in skeleton.lineage(roles["head"]) if joint not in skeleton.lineage(chest)]
+    stance, usual = stance.copy(), _usual_pose(roles, motion)
+    for joint in neck:
+        _turn_branch(skeleton, stance, joint, quat.change(stance[joint], usual[joint]))
+    return stance
+
+
 def _upright_rest(skeleton: Skeleton, roles: Roles) -> Array:
     up = unit(middle(skeleton.rest, roles, "upper_arm") - middle(skeleton.rest, roles, "foot"))
     if np.abs(up).max() > UPRIGHT:

@@ -62,13 +62,13 @@ def solve(graph: Graph, onto: Retarget, shot: Shot, engine: str = "graph", cruis
     solver = _Solver(Moves(graph, guide, shot.seed, shot.effort, cruise), Finisher(graph.library, onto, shot.ground, shot.clock.fps, engine), shot)
     result = yield from solver.with_ranges()
     notes = [f"No ground was found from {shot.ground.distance[a]:.1f} to {shot.ground.distance[b - 1]:.1f} m, so the curve's own rise was used"
-             for a, b in runs(shot.ground.missing)]  # fmt: skip
+             for a, b in runs(shot.ground.missing) if b - a > 2]  # fmt: skip
     return replace(result, report=replace(result.report, notes=result.report.notes + notes[:5]))
 
 
 def _step_length(graph: Graph, label: int) -> float:
     frames = graph.library.frames
-    own = frames.label[1:] == label
+    own = (frames.label[1:] == label) & (np.abs(graph.library.speed[1:] / graph.usual_speed(label) - 1) < 0.25)
     landings = (frames.contacts[1:, :2] & ~frames.contacts[:-1, :2])[own].sum()
     return float(np.abs(frames.step[1:][own]).sum() / max(landings, 1))
 

@@ -15,6 +15,7 @@ CLEARANCE = 0.012  # metres under a swinging sole, for a body of adult size
 EDGE_CLEARANCE = 0.03  # in front of and behind it
 WOBBLE = np.radians([3, 14])  # pitch under the first is capture noise, and over the second is kept whole
 TWIST = np.radians(35)  # the furthest that a planted foot stays turned away from its leg
+TIPTOE = np.radians(50)
 COAST_SECONDS = 0.07
 TOE_SECONDS = 0.2  # for toes to straighten after they leave the ground
 
@@ -69,6 +70,10 @@ def place_foot(scene: Scene, leg: Leg, contact: Array) -> Foot:
         hold = foothold(scene.ground, leg, wanted, held_yaw[frames].mean(), scale, may_move=not fixed)
         anchors[first:last], tilts[first:last] = hold.point, quat.IDENTITY if leg.paw else hold.tilt
     flat = quat.multiply(tilts, quat.about(Z, held_yaw))
+    # A foot left behind on a higher step lifts its heel, as an ankle can bend only so far.
+    above = smoothstep((anchors[:, 2] - smooth(scene.floor, 0.2 * scene.fps)) / (0.2 * scale)) * smoothstep(0.5 - reach / (0.4 * scale))
+    tiptoe = np.maximum(TIPTOE * above - np.maximum(held_pitch, 0), 0) * contact * (not leg.paw) * scene.freedom
+    held, held_pitch = quat.multiply(quat.about(raised(1j * np.exp(1j * held_yaw)), tiptoe), held), held_pitch + tiptoe
     sole = leg.ball - leg.heel
     on_heel = quat.rotate(quat.about(Y, np.minimum(held_pitch, 0)), sole) - sole
     held = quat.multiply(tilts, held)

@@ -14,7 +14,7 @@ from ..motion import quat
 # For (n, 3) points: the highest floor that is not far above each, else the lowest, or NaN where there is none.
 Probe = Callable[[Array], Array]
 
-STEP_RISE = 0.175  # metres that a step climbs with ease, for a body of adult size
+STEP_RISE = 0.165  # metres that a step climbs with ease, for a body of adult size
 STEEPEST = 0.7  # the steepest surface that a sole lies flat on, as a gradient
 SAMPLE = 0.05  # metres
 

@@ -70,7 +70,7 @@ class Finisher:
         tracks = (fitted.unfitted * guide.ratio, plan(target.hips(motion.positions)))
         before, after = (reports.path_errors(path, track, distance, target.scale) for track in tracks)
         yield Progress("Measuring", 1)
-        bent = windows(np.abs(fitted.bend), 3).sum(axis=1) / 0.03
+        bent = np.abs(windows(fitted.bend, round(0.4 * self.fps)).sum(axis=1)) / reports.BENT
         strain = np.maximum(bent, before / (reports.ROUGH * target.scale) * (np.cumsum(np.abs(fitted.bend)) < 1e-6))
         report = replace(
             self.report(frames, motion, frame_start),
@@ -116,4 +116,4 @@ class Finisher:
         sources = reports.find_sources(self.library, frames.source, frame_start, self.fps)
         slide = reports.foot_slide(self.retarget.target, motion, frames.contacts, self.fps)
         duration = (len(frames) - 1) / self.fps
-        return Report(self.engine, len(frames), duration, max(len(sources) - 1, 0), 100 * slide, sources=sources, notes=reports.made_notes(sources))
+        return Report(self.engine, len(frames), duration, max(len(sources) - 1, 0), 100 * slide, sources=sources, notes=reports.made_notes(self.library, frames.source, frame_start, self.fps))

@@ -13,7 +13,8 @@ from ..library.labels import IDLE
 from ..library.library import Library
 from ..motion.skeleton import Motion
 
-ROUGH = 0.2  # metres off the path before fitting that count as badly served
+ROUGH = 0.28  # metres off the path before fitting that count as badly served
+BENT = 0.12  # radians forced within a second, likewise
 
 
 class Source(NamedTuple):
@@ -121,24 +122,29 @@ def find_sources(library: Library, source: Array, frame_start: int, fps: float) 
     return found
 
 
-def made_notes(sources: list[Source]) -> list[str]:
+def made_notes(library: Library, source: Array, frame_start: int, fps: float) -> list[str]:
+    """Names the made moves that a take plays. Every made clip begins or ends in the same made stand."""
+    names = np.array([clip.name if clip.made else "" for clip in library.clips])[library.clip_of[source]]
+    names = np.where(source < 0, "", np.where(library.made[source] & library.still[source], "stand", names))
     made: dict[str, list[int]] = {}
-    for source in sources:
-        if source.made and source.frame_end - source.frame_start > 8:
-            made.setdefault(source.clip, []).append(source.frame_start)
+    for first, last in stretches(names):
+        if names[first] and last - first > (0.6 if names[first] == "stand" else 0.3) * fps:
+            made.setdefault(str(names[first]), []).append(frame_start + first)
     return [f"No captured {name} fitted at frame {', '.join(map(str, frames[:5]))}, so one was made" for name, frames in made.items()]
 
 
 def find_shortfalls(library: Library, path: Path, frames: Frames, distance: Array, strain: Array, fps: float) -> list[Shortfall]:
     """`strain` is over 1 on the frames that had to be forced onto the path."""
     found = []
-    for first, last in runs(windows(strain > 1, round(0.5 * fps)).any(axis=1)):
+    for first, last in runs(windows(strain > 1, round(0.6 * fps)).any(axis=1)):
         start, end = float(distance[first]), float(distance[last - 1])
         moves = np.diff(smooth(plan(path.at(np.linspace(start, end, 40))), 1, keep_slope=True))
         turns = np.degrees(wrap(np.diff(np.angle(moves))))
         labels = frames.label[first:last]
         gait = library.labels[np.bincount(labels, labels != IDLE).argmax()]
         side = "left" if turns.sum() > 0 else "right"
+        if np.abs(turns).sum() < 15:
+            continue
         if end - start > 5 * library.body.scale:
             wanted = f"{gait} clips that veer and turn would help"
         elif abs(turns.sum()) > 15:

@@ -6,7 +6,7 @@ from itertools import permutations
 
 import numpy as np
 
-from ..arrays import Array, rank_within
+from ..arrays import Array, rank_within, runs
 from ..errors import StridepathError
 from ..library.frames import RATE, WINDOW
 from ..library.labels import BANNED, IDLE, JUMP, OTHER
@@ -21,6 +21,7 @@ from .minima import Minima, batches, may_join
 LOOSE = 2.2  # times the threshold: for standing, where planting hides more, and for a label with no other way to last
 WAYS_OUT = 14  # the transitions kept from each node
 WAYS_IN = 6  # and into each
+MAX_DOORS = 400
 BRIDGES = 6
 BRIDGE_LIMIT = 0.2  # metres RMS
 
@@ -46,6 +47,8 @@ def build_graph(library: Library, clouds: Clouds, minima: Minima, settings: Sett
     plays = plain_plays(library, nodes)
     parts = [describe(library, nodes, plays, np.zeros(len(plays.start)))]
 
+    parts += yield from _stand_exits(library, clouds, nodes, settings)
+
     def add(chosen: Array) -> Work[Graph]:
         chosen = yield from _best_ways(library, nodes, leave, enter, distance, np.flatnonzero(chosen))
         for batch in batches(len(chosen)):
@@ -55,7 +58,7 @@ def build_graph(library: Library, clouds: Clouds, minima: Minima, settings: Sett
         return (yield from _pruned(library, clouds, nodes, parts, settings))
 
     # Fast limbs blur a larger difference, and lie further apart for the same difference in timing.
-    pace = np.minimum(library.speed[leave], library.speed[enter]) / np.sqrt(library.body.scale)
+    pace = np.minimum(library.speed[leave], library.speed[enter]) / library.body.scale
     limit = settings.threshold * np.where((here == IDLE) & (there == IDLE), LOOSE, np.clip(pace / 1.8, 1, 1.6))
     graph = yield from add(distance < limit)
     warnings = []
@@ -139,6 +142,30 @@ def _pruned(library: Library, clouds: Clouds, nodes: Array, parts: list[Edges], 
     weights = np.where(made, np.where(labels == IDLE, 100, 0.1), 1)
     core = yield from prune.cores(labels, weights, edges.source, edges.target, edges.labels)
     return Graph(library, clouds, nodes, edges, prune.fates(core, edges.source, edges.target), settings.threshold)
+
+
+def _stand_exits(library: Library, clouds: Clouds, nodes: Array, settings: Settings) -> Work[list[Edges]]:
+    """Transitions from every standing node to the moments just before starts and turns, and into long stands.
+
+    Standing hardly changes, so it has few local minima, and a character would have to wait for the next.
+    """
+    doors = []
+    for first, last in runs(library.still & (library.left > 0)):
+        doors += [max(last - WINDOW + 2, first + 1)] * int(library.left[last] > WINDOW) + [first + 1] * (last - first > 1.5 * RATE)
+    enter = np.array([door for door in doors if library.opens[door]], int)
+    enter = enter[np.argsort(~library.made[enter], kind="stable")[:MAX_DOORS]]
+    standing = nodes[library.still[nodes] & (library.left[nodes] > 0)] + 1
+    standing, parts = standing[library.opens[standing]], []
+    for batch in batches(len(standing), 300) if len(enter) and len(standing) else ():
+        leave = standing[batch]
+        apart = table(clouds[leave], clouds[enter])
+        rank = np.argsort(np.argsort(np.where(library.made[enter], np.inf, apart), axis=1), axis=1)
+        rows, columns = np.nonzero((apart < LOOSE * settings.threshold) & (library.made[enter] | (rank < WAYS_OUT)))
+        a, b = leave[rows], enter[columns]
+        fine = may_join(library, a, b) & ~_banned(library, a, b, settings)
+        parts.append(describe(library, nodes, transition_plays(clouds, nodes, a[fine], b[fine]), apart[rows, columns][fine]))
+        yield Progress("Joining stands", batch.start / len(standing))
+    return parts
 
 
 def _bridges(graph: Graph, a: int, b: int, settings: Settings) -> list[Edges]:

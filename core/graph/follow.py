@@ -22,12 +22,17 @@ OFF_COURSE = 0.45  # radians
 OFF_PACE = 0.25  # as a share of the wanted speed
 LATE = 0.4  # s, where there is a time to keep
 MISS = 0.1  # m short of or past a stop, and this costs 1 once
+DAWDLING = 8.0  # a second of standing on the way
 NOISE = 0.5  # the most that the seed adds to a second's cost
 
 # A walk that strays further than this is bent back onto the path, at a price that any captured turn beats.
 ASTRAY = 0.35  # m
 ASTRAY_ANGLE = 1.2
 BEND_COST = 80.0
+# If that happens this often, the library cannot follow the path, and contortions to avoid it look worse than
+# bending does. Then every edge is bent onto the path, at a price by the angle.
+HOPELESS = 9.0  # m between bends
+STEER = 0.2  # radians a second that cost 1 a second
 
 CREEP = 0.1  # m/s of progress that even standing makes, so that every walk ends
 HORIZON = 3.4  # s planned
@@ -52,12 +57,17 @@ def follow(graph: Graph, guide: Guide, starts: Walks, stretch: Stretch, effort: 
     """`starts` have `along` and `place` on the guide."""
     scale = graph.library.body.scale
     follower = _Follower(graph, guide, starts, stretch, rng.random(len(graph.edges)))
-    rules = Rules(follower.extend, follower.finish, follower.allowed)
     pace = max(stretch.speed, 0.6 * scale)
     effort = replace(effort, band=effort.band * pace, rate=effort.rate / pace)
     end = follower.last + CREEP * scale * (follower.last - follower.begin) / stretch.speed
     starts = starts._replace(progress=starts.along, seconds=starts.seconds * 0)
-    route = yield from recede(graph, starts, rules, effort, rng, end, HORIZON * pace, KEEP * pace)
+    route = None
+    for rules in (follower, replace(follower, steers=True)):
+        route = yield from recede(graph, starts, Rules(rules.extend, rules.finish, rules.allowed), effort, rng, end, HORIZON * pace, KEEP * pace)
+        bends = 0 if route is None else np.count_nonzero(np.abs(np.diff(route.states.heading) - graph.edges.turn[route.edges]) > 1e-6)
+        if route and bends * HOPELESS * scale <= (stretch.end - follower.begin) * bool(bends):
+            break
+        effort = replace(effort, hard=np.inf)
     if route is None:
         raise StridepathError(f"No way was found from {guide.metres(follower.begin):.1f} m to {guide.metres(stretch.end):.1f} m "
                               f"along {guide.path.name}. Move the cues there further apart")  # fmt: skip
@@ -74,6 +84,7 @@ class _Follower:
     starts: Walks
     stretch: Stretch
     noise: Array
+    steers: bool = False
 
     @cached_property
     def scale(self) -> float:
@@ -137,7 +148,7 @@ class _Follower:
     @cached_property
     def ramps(self) -> tuple[float, float]:
         """The metres over which the wanted speed rises from the start, and falls to the end."""
-        ramp, graph, goal = 0.45 * self.stretch.speed**2 / self.scale**0.5, self.graph, self.stretch.goal
+        ramp, graph, goal = 0.45 * self.stretch.speed**2 / self.scale, self.graph, self.stretch.goal
         from_rest = (graph.label[self.starts.node] == IDLE).all()
         to_rest = goal is not None and (graph.label[np.isfinite(goal)] == IDLE).all()
         return (ramp if from_rest else 1e-9), (ramp if to_rest else 1e-9)
@@ -175,16 +186,20 @@ class _Follower:
 
         middle = (walks.along + along) / 2
         share = np.minimum(np.abs(middle - self.begin) / self.ramps[0], np.abs(stretch.end - middle) / self.ramps[1])
-        pace = (travel / seconds - stretch.speed * np.sqrt(np.clip(share, 0.15, 1))) / stretch.speed
-        rate = np.einsum("ij,ij->i", off, off) / (len(SHARES) * (OFF_PATH * scale) ** 2)
-        rate += (askew * moving / OFF_COURSE) ** 2 + (pace / OFF_PACE) ** 2 + NOISE * self.noise[edges]
+        pace = (travel / seconds - stretch.speed * np.sqrt(np.clip(share, 0.15, 1))) / stretch.speed * np.clip(share, 0.5, 1)
+        straying = np.einsum("ij,ij->i", off, off) / (len(SHARES) * (OFF_PATH * scale) ** 2)
+        rate = straying + (askew * moving / OFF_COURSE) ** 2 + (pace / OFF_PACE) ** 2 + NOISE * self.noise[edges]
+        rate += DAWDLING * (graph.label[node] == IDLE)
         if stretch.timed:
             rate += 2 * (pace / OFF_PACE) ** 2
             rate += np.minimum((walks.seconds + seconds - (along - self.begin) / stretch.speed) ** 2 / LATE**2, 4)
         bent = ((off[:, -1] > ASTRAY * scale) | (np.abs(askew) * moving**2 > ASTRAY_ANGLE)) & (moving > 0.5)
+        if self.steers:
+            bent = moving > 0.5
+            rate += np.minimum((askew / seconds / STEER) ** 2, 40) * bent - 0.8 * straying
         return Walks(
             node,
-            walks.cost + graph.price[edges] + rate * seconds + BEND_COST * bent,
+            walks.cost + graph.price[edges] + rate * seconds + BEND_COST * bent * (not self.steers),
             walks.progress + along - walks.along + CREEP * scale * seconds,
             walks.seconds + seconds,
             np.where(bent, end, place),

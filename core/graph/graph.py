@@ -16,7 +16,7 @@ from .edges import Edges
 
 GOOD_DISTANCE = 0.04  # metres RMS: a transition this close cannot be seen
 JUMP_COST = 0.9  # of any transition, in the units of every search: a second 4 cm off the path costs 1
-MADE_COST = 3.0  # a second of made motion
+MADE_COST = 7.0  # a second of made motion
 
 
 def bits(*labels: int) -> int:
@@ -69,9 +69,7 @@ class Graph:
     @cached_property
     def calm(self) -> Array:
         """Per node: standing still on all feet, and able to stay so."""
-        library = self.library
-        still = library.frames.contacts[self.nodes].all(axis=1) & (np.abs(library.frames.turn[self.nodes]) < 0.004)
-        return self.core(IDLE) & still & (self.speed < 0.08 * np.sqrt(library.body.scale))
+        return self.core(IDLE) & self.library.still[self.nodes]
 
     @cached_property
     def lasting(self) -> list[int]:
@@ -91,16 +89,30 @@ class Graph:
         real = core & ~self.library.made[self.nodes]
         return real if real.any() else core
 
+    @cached_property
+    def habits(self) -> dict[int, Array]:
+        """Per lasting label: slow, usual and fast speeds, the usual bearing, and the quickest turn."""
+        found = {}
+        for label in self.lasting:
+            nodes = self.captured(label)
+            mean = np.exp(1j * self.bearing[nodes]).mean()
+            bearing = np.angle(mean) if abs(mean) > 0.5 else np.pi / 2  # side steps go both ways
+            turn = np.percentile(np.abs(self.library.frames.turn[self.nodes[nodes]]), 99) * RATE
+            found[label] = np.r_[np.percentile(self.speed[nodes], [25, 60, 90]), bearing, turn]
+        return found
+
     def usual_speed(self, label: int) -> float:
-        return float(np.percentile(self.speed[self.captured(label)], 60))
+        return float(self.habits[label][1])
 
     def speed_range(self, label: int) -> tuple[float, float]:
-        slow, fast = np.percentile(self.speed[self.captured(label)], [25, 90])
-        return float(slow), float(fast)
+        return float(self.habits[label][0]), float(self.habits[label][2])
 
     def usual_bearing(self, label: int) -> float:
-        mean = np.exp(1j * self.bearing[self.captured(label)]).mean()
-        return float(np.angle(mean)) if abs(mean) > 0.5 else np.pi / 2  # side steps go both ways
+        return float(self.habits[label][3])
+
+    def turn_rate(self, label: int) -> float:
+        """The quickest that it turns, in radians a second."""
+        return float(self.habits[label][4])
 
     def metres_to(self, goal: Array, labels: int) -> Array:
         """Per node: the least travel to a `goal` node through these labels. Time counts a little, so no way is free."""

@@ -37,7 +37,7 @@ def turn(graph: Graph, node: int, angle: float, rng: np.random.Generator) -> Arr
         after = advance(graph, walks, edges)
         # Turning is progress, or walks that merely stand would look as good as those on their way.
         left = np.abs(wrap(after.heading - angle)) + turning[edges] * (graph.edges.turn[edges] * angle < 0)
-        return after._replace(cost=after.cost + graph.seconds[edges] * (1 + 6 * left + 20 * np.abs(after.place) / scale))
+        return after._replace(cost=after.cost + graph.seconds[edges] * (6 + 4 * left + 20 * np.abs(after.place) / scale))
 
     def finish(walks: Walks) -> Array:
         off = np.abs(wrap(walks.heading - angle))

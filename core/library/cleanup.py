@@ -25,7 +25,7 @@ def without_glitches(body: Body, motion: Motion) -> Motion:
     for sigma in (0.8, 1.2, 1.8) if len(motion) > 4 else ():
         push = np.diff(motion.positions[:, body.landmarks], 2, axis=0) * RATE**2
         pace = np.median(norm(np.diff(hips, axis=0))) * RATE
-        leaps = np.pad(-dot(push[1:], push[:-1]) > (limit * max(1, pace / 1.5) * max(1, body.scale)) ** 2, [(1, 2), (0, 0)])
+        leaps = np.pad(-dot(push[1:], push[:-1]) > (limit * max(body.scale, pace / 1.5)) ** 2, [(1, 2), (0, 0)])
         if not leaps.any():
             break
         whole, near = (envelope(flags.any(axis=1) * 1.0, sigma) for flags in (leaps[:, ~in_arm], leaps))
@@ -41,7 +41,7 @@ def loop_period(body: Body, motion: Motion) -> int | None:
     poses = motion.positions[:, body.landmarks] - raised(plan(body.hips(motion.positions)))[:, None]
     if len(poses) < 8:
         return None
-    usual = max(np.median(norm(np.diff(poses, axis=0)).mean(axis=1)), 2e-4 * body.scale)
+    usual = max(np.median(norm(np.diff(poses, axis=0)).mean(axis=1)), 1.5e-3 * body.scale)
     if norm(poses[-1] - poses[0]).mean() < 0.35 * usual:
         return len(poses) - 1
     return len(poses) if norm(2 * poses[-1] - poses[-2] - poses[0]).mean() < 0.5 * usual else None
@@ -72,7 +72,7 @@ def with_travel(body: Body, motion: Motion) -> Motion | None:
     # A median, because a swinging foot is sometimes the lowest.
     around = windows(np.pad(slips, RATE // 2, "reflect"), RATE // 2)[RATE // 2 : -(RATE // 2)]
     steady = np.median(around.real, axis=1) + 1j * np.median(around.imag, axis=1)
-    if np.percentile(np.abs(steady), 70) * RATE < 0.15 * np.sqrt(body.scale):
+    if np.percentile(np.abs(steady), 70) * RATE < 0.15 * body.scale:
         return None
     moves = -smooth(np.interp(frames, frames[down], steady), 0.3 * RATE) * facing
     if loop_period(body, motion) and np.abs(wrap(np.angle(facing / facing[0]))).max() < 0.3:

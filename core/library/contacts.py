@@ -21,18 +21,21 @@ class Footing:
     climbs: bool
 
 
-def find_footing(body: Body, motion: Motion, floor: float | None = None) -> Footing:
-    """`floor` overrides the height that would be worked out."""
+def find_footing(body: Body, motion: Motion, floor: float | None = None, in_place: bool = False) -> Footing:
+    """`floor` overrides the height that would be worked out. A clip made `in_place` has had its travel guessed."""
     soles = body.soles(motion)
     heights = soles[..., 2].min(axis=2)
     moves = norm(np.diff(soles, axis=0)).min(axis=2) * RATE
     speeds = np.sqrt(np.r_[moves[:1], moves] * np.r_[moves, moves[-1:]])
     # Feet are never quite still under a fast body, least of all when sampled 30 times a second.
     pace = smooth(np.abs(rate_of(plan(body.hips(motion.positions)), RATE)), 0.3 * RATE)
-    slowness = speeds / (STILL * np.sqrt(body.scale) + 0.18 * np.minimum(pace, 0.6 * pace + 0.5 * np.sqrt(body.scale)))[:, None]
+    slowness = speeds / (STILL * body.scale + 0.18 * np.minimum(pace, 0.6 * pace + 0.5 * body.scale))[:, None]
+    if in_place:  # keyed by hand, its feet agree only roughly on the pace and on the floor
+        slowness = np.minimum(slowness, speeds / (0.38 * pace[:, None] + 1e-9))
+        heights = heights - heights.min(axis=0) + heights.min(axis=0).mean()
     found, climbs = _floor(heights, slowness < 1, body.scale)
     level = found if floor is None else np.full(len(motion), floor)
-    lowness = np.zeros_like(heights) if climbs else (heights - level[:, None]) / (LOW * body.scale)
+    lowness = np.zeros_like(heights) if climbs else (heights - level[:, None]) / (LOW * body.scale * (2 if in_place and body.legs[0].paw else 1))
     contacts = np.stack([_hysteresis(score) for score in np.maximum(slowness, lowness).T], axis=1)
     return Footing(contacts, level, climbs)
 

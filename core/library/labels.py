@@ -26,7 +26,7 @@ def find_labels(body: Body, frames: Frames, name: str) -> Array:
     if re.search(_NOT_PLAIN, title):
         return np.full(len(frames), OTHER)
     pose = body.pose(frames.rotations, frames.hips).positions
-    speed = np.abs(frames.step) * RATE / np.sqrt(body.scale)
+    speed = np.abs(frames.step) * RATE / body.scale
     bearing = np.abs(np.angle(smooth(frames.step, 0.15 * RATE)))
     labels = np.select([bearing > np.radians(125), bearing > np.radians(55)], [BACKWARD, SIDEWAYS], _gait(frames, speed, title))
     standing = speed < STANDING
@@ -37,7 +37,7 @@ def find_labels(body: Body, frames: Frames, name: str) -> Array:
     if not body.legs[0].paw:
         trunk = unit(stance.middle(pose, body.roles, "upper_arm") - body.hips(pose))[:, 2]
         hands = pose[:, pair(body.roles, "hand")]
-        busy = smooth(norm(rate_of(hands, RATE)).max(axis=1), 0.3 * RATE) > 0.8 * np.sqrt(body.scale)
+        busy = smooth(norm(rate_of(hands, RATE)).max(axis=1), 0.3 * RATE) > 0.8 * body.scale
         reaching = hands[..., 2].max(axis=1) > stance.middle(pose, body.roles, "upper_arm")[:, 2]
         labels[(labels == IDLE) & (busy | reaching | (trunk < np.cos(np.radians(25))))] = OTHER
         labels[(labels == WALK) & (trunk < np.cos(np.radians(35)))] = OTHER
@@ -82,7 +82,7 @@ def _jumping(body: Body, frames: Frames, speed: Array, labels: Array) -> Array:
     usual = np.median([b - a for a, b in flights]) if len(flights) > 3 else 0
     for first, last in flights:
         rise = frames.hips[first:last, 2].max() - body.hip_height
-        long = last - first > max((0.4 if speed[first] > 1.5 else 0.2) * RATE * np.sqrt(body.scale), 1.5 * usual)
+        long = last - first > max((0.4 if speed[first] > 1.5 else 0.2) * RATE, 1.5 * usual)
         high = rise > 0.12 * body.scale and last - first > 1.3 * usual
         hop = last - first > 2 and (labels[max(0, first - RATE // 2) : last + RATE // 2] == WALK).all()
         if body.legs[0].paw:  # a gallop is one flight after another

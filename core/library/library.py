@@ -13,7 +13,7 @@ from ..errors import StridepathError
 from ..work import Progress, Work
 from .clip import Clip
 from .frames import RATE, WINDOW, Frames
-from .labels import LABELS, MAX_LABELS
+from .labels import IDLE, LABELS, MAX_LABELS
 from .made import made_clips
 
 MAX_MINUTES = 180
@@ -77,6 +77,13 @@ class Library:
     @cached_property
     def speed(self) -> Array:
         return np.abs(self.frames.step) * RATE
+
+    @cached_property
+    def still(self) -> Array:
+        """Whether each frame stands on all feet, neither moving nor turning."""
+        frames = self.frames
+        steady = (np.abs(frames.turn) < 0.004) & (self.speed < 0.08 * self.body.scale)
+        return steady & (frames.label == IDLE) & frames.contacts.all(axis=1)
 
     @cached_property
     def unrest(self) -> Array:

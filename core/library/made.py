@@ -17,7 +17,7 @@ from .clip import Clip
 from .frames import RATE, WINDOW, Frames, from_motion
 from .labels import BANNED, IDLE, JUMP, OTHER, RUN
 
-HOLD = WINDOW + 8  # frames of plain standing at a made clip's end, for transitions to use
+HOLD = WINDOW + 14  # frames of plain standing at a made clip's end, for transitions to use
 STEP_FRAMES = 11  # of one step on the spot
 STEP_ANGLE = np.radians(50)  # the most that a pair of steps turns
 TURNS = (30, 60, 90, 135, 180)

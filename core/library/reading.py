@@ -115,6 +115,8 @@ def _understand(
     four_legged = stance.on_four_legs(skeleton, roles, sample)
     unit = given.unit or capture.guess_unit(stance.leg_length(skeleton.rest, roles), four_legged)
     pose = stance.find_stance(skeleton, roles, sample) if known is None else np.array(known)
+    if known is None and files[0].path.suffix.lower() == ".bvh":
+        pose = stance.with_level_head(skeleton, roles, pose, sample)
     body = make_body(skeleton.moved(np.zeros(3), unit), roles, pose)
     captures = []
     for file, up in zip(files, ups, strict=True):

@@ -38,7 +38,7 @@ def sample_clips(body: Body) -> Iterator[Sample]:
             yield _clip(body, f"{name}{gait}", {0: speed * share, 4: speed * share})
         for angle, seconds in ((12, 1), (30, 1.5), (70, 2.5), (130, 2.5)):
             yield _clip(body, f"{gait} veer {angle}", {0: speed, 3.2 + seconds: speed}, angle, (1.6, 1.6 + seconds))
-    for angle, slow, seconds in ((45, 1.1, 0.6), (90, 0.8, 0.9), (135, 0.6, 1.2), (180, 0.4, 1.5)):
+    for angle, slow, seconds in ((45, 1.1, 0.5), (70, 1, 0.7), (90, 0.65, 0.75), (135, 0.5, 1.1), (180, 0.35, 1.5)):
         speeds = {0: WALK, 1.4: WALK, 2: slow, 1.8 + seconds: slow, 2.5 + seconds: WALK, 4.2 + seconds: WALK}
         yield _clip(body, f"walk turn {angle}", speeds, angle, (1.9, 1.9 + seconds))
     yield _clip(body, "run turn 90", {0: RUN, 1.2: RUN, 1.8: 2.5, 2.5: 2.5, 3.1: RUN, 4.4: RUN}, 90, (1.7, 2.6))

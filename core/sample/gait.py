@@ -59,7 +59,7 @@ def perform(body: Body, speed: Array, turning: Array, style: Style = Style()) ->
     for side, upper, lower in zip((1, -1), pair(body.roles, "upper_arm"), pair(body.roles, "forearm"), strict=True):
         swing = side * scissor * style.swing * (0.48 + 0.3 * running) + 0.06 + 0.2 * running
         hanging = quat.multiply(chest, quat.multiply(quat.about(Y, swing), quat.about(X, -side * (np.radians(81) - 0.08 * running))))
-        elbow = 0.3 + 1.15 * running + 0.3 * smooth(np.maximum(-swing, 0), 2)
+        elbow = 0.3 + 1.4 * running + 0.3 * smooth(np.maximum(-swing, 0), 2)
         rotations[:, upper] = hanging
         rotations[:, body.skeleton.branch(lower)] = quat.multiply(hanging, quat.about(Z, -side * elbow))[:, None]
 

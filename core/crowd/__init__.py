@@ -1,0 +1,1 @@
+"""Routes that keep walkers apart, and routes that other programs made."""

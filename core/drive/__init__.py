@@ -1,0 +1,1 @@
+"""Steering a character one frame at a time."""

@@ -1,0 +1,1 @@
+"""Motion fields (Lee, Wampler, Bernstein, Popović and Popović 2010)."""

@@ -1,0 +1,1 @@
+"""Motion matching (Clavet 2016; Holden and others 2020)."""
