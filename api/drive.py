@@ -12,6 +12,7 @@ from ..core.arrays import Array, between, plan, raised
 from ..core.drive import driver as driving
 from ..core.drive.live import LivePlanter
 from ..core.errors import StridepathError
+from ..core.graph.stay import calmest
 from ..core.library.frames import RATE, Frames
 from ..core.library.labels import RUN, WALK
 from ..core.matching.live import Matcher, wanted_future
@@ -111,7 +112,7 @@ def driver(
     graph = who.built.graph
     gaits = [graph.gait(label)]
     gaits += [RUN] * (label is None and gaits == [WALK] and RUN in graph.lasting)
-    node = driving.first_node(graph, gaits[0])
+    node = calmest(graph, gaits[0])
     live = yield from engines.live(who.built, engine, gaits, node, tuning)
     place = complex(plan(who.rig.place.origin)) / who.onto.ratio
     return Driver(who, driving.Driver(graph, live, gaits, node, place, who.rig.heading), engine, ground)

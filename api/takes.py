@@ -17,7 +17,7 @@ from ..core.direct.director import Clock
 from ..core.direct.path import Path, make_path
 from ..core.direct.shot import Kept, Shot, solve
 from ..core.errors import StridepathError
-from ..core.finish.ground import level
+from ..core.finish.ground import Ground, level
 from ..core.finish.pipeline import Finisher, Result
 from ..core.library.frames import RATE, Frames
 from ..core.work import Work
@@ -68,10 +68,14 @@ class Cast:
             action = yield from takes.write_action(f"{self.armature.name} {name}", self.armature, channels, made, kept)
             result = replace(result, report=replace(result.report, compute_s=time.perf_counter() - self.began))
             curve = curve and require(curve, "CURVE", "path")
-            return takes.commit(self.present(), self.rig, action, result, self.built.graph.library.labels, frame_start, output, curve)
+            take = takes.commit(self.present(), self.rig, action, result, self.built.graph.library.labels, frame_start, output)
+        takes.list_take(take, curve)
+        return take
 
     def present(self) -> bpy.types.Object:
-        return require(self.armature, "ARMATURE", "character")
+        """The character, checked again: the artist goes on working while a job runs."""
+        actions.check_assignable(require(self.armature, "ARMATURE", "character"))
+        return self.armature
 
 
 def cast(library: Library, target: bpy.types.Object | None, output: Output = Output(), afresh: bool = False) -> Work[Cast]:
@@ -146,13 +150,18 @@ def follow_curve(
             clock = Clock(int(source.frame_range[0]), clock.fps)
             if after:
                 path, script = _led_onto(path, script, kept, who)
-        shot = Shot(path, ground_under(path, ground, who.onto.target.scale), clock, script, label, speed, seed, loop, kept)
+        shot = Shot(path, ground_of(path, ground, who), clock, script, label, speed, seed, loop, kept)
         result = yield from solve_shot(who, shot, engine, tuning, pushes or {})
         if not (yield from building.edited(library.armature, {source.clip for source in result.report.sources})):
             break
     result = replace(result, report=replace(result.report, notes=notes + result.report.notes))
     frames = (source, kept.frame_start, kept.frame_start + len(kept.motion) - 1) if kept and source else None
     return (yield from who.keyed(result, curve.name, clock.frame_start, output, curve, frames))
+
+
+def ground_of(path: Path, ground: Any, who: Cast) -> Ground:
+    scale = who.onto.target.scale
+    return ground_under(path, None if ground is None else mesh_probe(ground, scale, path.points), scale)
 
 
 def solve_shot(who: Cast, shot: Shot, engine: str, tuning: Tuning, pushes: Mapping[int, Sequence[float]]) -> Work[Result]:

@@ -76,10 +76,10 @@ def mesh_probe(source: Any, scale: float, around: Array | None = None) -> Probe:
     return lambda points: np.array([height(*point) for point in points.tolist()])
 
 
-def ground_under(path: Path, source: Any, scale: float) -> Ground:
-    if source is None:
+def ground_under(path: Path, probe: Probe | None, scale: float) -> Ground:
+    if probe is None:
         return _curve_ground(path, scale)
-    ground = survey(path, mesh_probe(source, scale, path.points), scale)
+    ground = survey(path, probe, scale)
     if ground.missing.all():
         raise StridepathError(f"The ground is nowhere under or over {path.name}. Move one of them, or clear the ground")
     return ground

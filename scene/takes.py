@@ -15,7 +15,7 @@ from . import actions, keys, stored
 from .actions import Channel
 from .keys import Output
 from .rig import Rig
-from .scratch import require, scene_fps
+from .scratch import scene_fps
 
 RECORD = "stridepath"  # the action's custom property that says how it was made
 PIECE = 1500  # frames posed at a time
@@ -123,11 +123,7 @@ def commit(
     labels: tuple[str, ...],
     frame_start: int,
     output: Output,
-    curve: bpy.types.Object | None = None,
-    listed: bool = True,
 ) -> Take:
-    require(armature, "ARMATURE", "character")
-    actions.check_assignable(armature)
     action[RECORD] = {
         "version": stored.FORMAT_VERSION,
         "frame_start": frame_start,
@@ -147,9 +143,11 @@ def commit(
     actions.assign(armature, action)
     if output.nla:
         actions.push_to_nla(armature, action)
-    if listed:
-        settings = stored.writable_settings()
-        entry = settings.takes.add()
-        entry.action, entry.armature, entry.curve = action, armature, curve
-        settings.take_index = len(settings.takes) - 1
     return Take(armature, action, frame_start, frame_start + len(result.motion) - 1, result.report)
+
+
+def list_take(take: Take, curve: bpy.types.Object | None) -> None:
+    settings = stored.writable_settings()
+    entry = settings.takes.add()
+    entry.action, entry.armature, entry.curve = take.action, take.armature, curve
+    settings.take_index = len(settings.takes) - 1

@@ -57,7 +57,7 @@ def solve(graph: Graph, onto: Retarget, shot: Shot, engine: str = "graph", cruis
         raise StridepathError(f"The speed must be a number above zero, not {shot.speed!r}")
     if shot.loop and (not shot.path.closed or shot.kept):
         raise StridepathError(f"A seamless loop needs a cyclic curve and no locked frames. Make {shot.path.name} cyclic, or unlock them")
-    stride = _step_length(graph, graph.gait(shot.label)) * onto.ratio
+    stride = step_length(graph, graph.gait(shot.label)) * onto.ratio
     guide = make_guide(shot.path, graph.library.body.scale, onto.ratio, strides(shot.path, shot.ground, onto.target.scale, stride))
     solver = _Solver(Moves(graph, guide, shot.seed, shot.effort, cruise), Finisher(graph.library, onto, shot.ground, shot.clock.fps, engine), shot)
     result = yield from solver.with_ranges()
@@ -66,7 +66,7 @@ def solve(graph: Graph, onto: Retarget, shot: Shot, engine: str = "graph", cruis
     return replace(result, report=replace(result.report, notes=result.report.notes + notes[:5]))
 
 
-def _step_length(graph: Graph, label: int) -> float:
+def step_length(graph: Graph, label: int) -> float:
     frames = graph.library.frames
     own = (frames.label[1:] == label) & (np.abs(graph.library.speed[1:] / graph.usual_speed(label) - 1) < 0.25)
     landings = (frames.contacts[1:, :2] & ~frames.contacts[:-1, :2])[own].sum()

@@ -42,12 +42,6 @@ class FieldEngine:
         return frame
 
 
-def first_node(graph: Graph, gait: int) -> int:
-    """The calmest stand, or if the library cannot stand a node of the gait."""
-    nodes = np.flatnonzero(graph.calm if graph.calm.any() else graph.core(gait))
-    return int(nodes[np.argmin(graph.library.unrest[graph.nodes[nodes]] + graph.library.made[graph.nodes[nodes]])])
-
-
 class Driver:
     """At the library's size and rate."""
 

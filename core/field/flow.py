@@ -72,7 +72,7 @@ class Flow:
         rotations = quat.multiply(quat.from_vector(turning), shown.rotations)
         hips = shown.hips + (1 - DRIFT) * np.einsum("k,kc->c", weights, later.hips - now.hips) + DRIFT * (later.hips[0] - shown.hips)
         contacts = np.einsum("k,kl->l", weights, later.contacts * 1.0)[None] > np.where(shown.contacts, 0.4, 0.6)
-        lead = later[weights.argmax() :][:1]
+        lead = later[int(np.argmax(weights + (frames == shown.source[0]))) :][:1]  # named as the source while it stays near
         rotations = (rotations / np.linalg.norm(rotations, axis=-1, keepdims=True)).astype("f4")
         return Frames(np.array([complex(*move[:2])]), move[2:].astype(float), hips, rotations, contacts, lead.label, lead.source)
 

@@ -17,9 +17,9 @@ DIMENSIONS = 24
 MAX_STATES = 16_000
 SHORTLIST = 96  # neighbours of the next frame, among which a successor's are sought
 BLEND = 8  # of a successor's neighbours, the weightiest are kept for learning
-LEAD = 4.0  # frames ahead at which a pose's "next value" is taken, so that its direction of change counts
-STEP_WEIGHT = 9.0
-TURN_WEIGHT = 5.0
+LEAD = 9.0  # frames ahead at which a pose's "next value" is taken, so that its direction of change counts
+STEP_WEIGHT = 10.0
+TURN_WEIGHT = 4.0
 
 
 @dataclass(frozen=True, eq=False)

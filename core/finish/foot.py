@@ -13,7 +13,7 @@ from .ground import Ground, foothold
 
 CLEARANCE = 0.012  # metres under a swinging sole, for a body of adult size
 EDGE_CLEARANCE = 0.03  # in front of and behind it
-WOBBLE = np.radians([3, 14])  # pitch under the first is capture noise, and over the second is kept whole
+WOBBLE = np.radians(5)  # a planted foot that pitches less than this is really flat
 TWIST = np.radians(35)  # the furthest that a planted foot stays turned away from its leg
 TIPTOE = np.radians(50)
 COAST_SECONDS = 0.07
@@ -92,7 +92,8 @@ def _held_angles(leg: Leg, rotation: Array, pitch: Array, yaw: Array, contact: A
     """Pitch, yaw and the whole rotation of a planted foot on level ground. It may pivot only on its ball."""
     if leg.paw:
         return pitch * 0, yaw, rotation
-    held_pitch = pitch * smoothstep((np.abs(pitch) - WOBBLE[0]) / (WOBBLE[1] - WOBBLE[0]))
+    held_pitch = smooth(pitch, 0.025 * scene.fps, keep_slope=True)
+    held_pitch = held_pitch - WOBBLE * np.tanh(held_pitch / WOBBLE) * np.exp(-((held_pitch / (5 * WOBBLE)) ** 2))
     held_pitch = held_pitch * np.where(pitch < 0, scene.stride**2, np.sqrt(scene.stride))
     lifted = smoothstep(held_pitch / np.radians(12))
     held_yaw = np.cumsum(np.diff(yaw, prepend=yaw[0]) * lifted)

@@ -64,9 +64,11 @@ class Finisher:
         # A loop is finished with its own end before it and its own start after it.
         order = np.arange(-OVERLAP, count + OVERLAP) % (count - 1) if loops else np.arange(count)
         floor = self.ground.along(distance)
-        motion = yield from self.planted(frames[order], fitted.places[order], fitted.headings[order], floor[order], stride[order], ends)
+        motion, contacts = yield from self.planted(frames[order], fitted.places[order], fitted.headings[order], floor[order], stride[order], ends)
         if loops:
-            motion = motion[OVERLAP + np.arange(count) % (count - 1)]
+            middle = OVERLAP + np.arange(count) % (count - 1)
+            motion, contacts, floor = motion[middle], contacts[middle], floor[middle]
+        frames = replace(frames, contacts=contacts)
         tracks = (fitted.unfitted * guide.ratio, plan(target.hips(motion.positions)))
         before, after = (reports.path_errors(path, track, distance, target.scale) for track in tracks)
         yield Progress("Measuring", 1)
@@ -81,7 +83,7 @@ class Finisher:
             time_warp=float(np.abs(tape.seconds[~tape.rigid] * RATE - 1).max(initial=0)),
             shortfalls=reports.find_shortfalls(self.library, path, frames, distance, strain, self.fps),
         )
-        return Result(motion, frames.contacts, frames.label, frames.source, distance, before, floor if not loops else floor[OVERLAP:-OVERLAP], report)
+        return Result(motion, frames.contacts, frames.label, frames.source, distance, before, floor, report)
 
     def freely(self, frames: Frames, place: complex, heading: float, height: float, frame_start: int, rate: float = RATE) -> Work[Result]:
         """Frames at `rate` that follow no path, starting at a place in the world."""
@@ -90,24 +92,26 @@ class Finisher:
             frames = frames.at(np.arange(max(int((len(frames) - 1) * self.fps / rate + 1e-6), 1) + 1) * rate / self.fps)
         places, headings = frames.track(place / self.retarget.ratio, heading)
         floor = self.ground.traced(raised(places * self.retarget.ratio, height))
-        motion = yield from self.planted(frames, places, headings, floor, np.ones(len(frames)))
+        motion, contacts = yield from self.planted(frames, places, headings, floor, np.ones(len(frames)))
+        frames = replace(frames, contacts=contacts)
         distance = np.cumsum(np.abs(frames.step)) * self.retarget.ratio
         return Result(motion, frames.contacts, frames.label, frames.source, distance, distance * 0, floor, self.report(frames, motion, frame_start))
 
     def planted(
         self, frames: Frames, places: Array, headings: Array, floor: Array, stride: Array, ends: tuple[Motion | None, Motion | None] = (None, None)
-    ) -> Work[Motion]:
+    ) -> Work[tuple[Motion, Array]]:
         """Long motion is planted in overlapping pieces, each leading on from a frame of the one before."""
-        target, parts, first, start = self.retarget.target, [], 0, ends[0]
+        target, contacts, first, start = self.retarget.target, frames.contacts.copy(), 0, ends[0]
+        parts: list[Motion] = []
         while True:
             final = len(frames) - first < PIECE + 2 * OVERLAP
             span = slice(first, None if final else first + PIECE + OVERLAP)
             rotations, hips = frames[span].world(places[span], headings[span])
             motion = target.pose(self.retarget.rotations(rotations), self.retarget.hips(hips))
             held = (start, ends[1] if final else None)
-            motion = plant(target, motion, frames.contacts[span], self.fps, self.ground, floor[span], stride[span], held)
+            motion, contacts[span] = plant(target, motion, contacts[span], self.fps, self.ground, floor[span], stride[span], held)
             if final:
-                return Motion.joined([*parts, motion])
+                return Motion.joined([*parts, motion]), contacts
             parts.append(motion[:PIECE])
             first, start = first + PIECE, motion[PIECE : PIECE + 1]
             yield Progress("Planting feet", first / len(frames))

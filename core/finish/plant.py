@@ -12,6 +12,7 @@ from .ground import Ground
 
 EASY_REACH = 0.992  # of its length: a leg that the capture has bent is not stretched past this
 LANDING_SECONDS = 0.12
+HOVER = 0.008  # metres that a foot may still be above the ground as it lands, to spare the hips a dip
 EASE_SECONDS = 0.35  # from a fixed pose into the new motion
 
 
@@ -24,11 +25,12 @@ def plant(
     floor: Array,
     stride: Array,
     ends: tuple[Motion | None, Motion | None] = (None, None),
-) -> Motion:
+) -> tuple[Motion, Array]:
     """`motion` is on a level floor at zero; `floor` is the ground's height under each frame.
 
-    `ends` are poses that the first and the last frame must be exactly.
+    `ends` are poses that the first and the last frame must be exactly. Returns the contacts that were held, too.
     """
+    contacts = _settled(body, motion, contacts, fps)
     motion = motion.moved(Z * smooth(floor, 0.2 * fps, keep_slope=True)[:, None])
     freedom = np.ones(len(motion))
     for pose, order in zip(ends, (1, -1), strict=True):
@@ -46,8 +48,8 @@ def plant(
     rise = np.interp(np.arange(len(motion)), held, np.nanmean(rises[:, held], axis=0)) if len(held) else floor * 0
     raised = motion.moved(Z * (smooth(rise, 0.25 * fps) * freedom)[:, None])
     firms = [np.maximum(_firmness(contact, fps), 1 - freedom) for contact in contacts.T]
-    dips = [_dip(leg, raised, foot) * firm for leg, foot, firm in zip(body.legs, feet, firms, strict=True)]
-    dip = envelope(np.minimum(np.max(dips, axis=0), 0.3 * body.leg_length), 0.09 * fps)
+    dips = [(_dip(leg, raised, foot) - HOVER * body.scale * (1 - firm)) * down for leg, foot, firm, down in zip(body.legs, feet, firms, contacts.T, strict=True)]
+    dip = envelope(np.clip(np.max(dips, axis=0), 0, 0.3 * body.leg_length), 0.09 * fps)
     motion = raised.moved(-Z * (dip * freedom)[:, None])
 
     rotations = motion.rotations.copy()
@@ -57,7 +59,26 @@ def plant(
             if joint is not None:
                 branch = body.skeleton.branch(joint)
                 rotations[:, branch] = quat.multiply(quat.change(rotations[:, joint], wanted)[:, None], rotations[:, branch])
-    return body.pose(rotations, body.hips(motion.positions))
+    return body.pose(rotations, body.hips(motion.positions)), contacts
+
+
+def _settled(body: Body, motion: Motion, contacts: Array, fps: float) -> Array:
+    """Blending shifts a step's timing, so a foot is let go while it is plainly still on the move."""
+    moves = norm(np.diff(body.soles(motion), axis=0)).min(axis=2) * fps
+    pace = smooth(np.abs(np.diff(plan(body.hips(motion.positions)))) * fps, 0.2 * fps)
+    slow = moves < np.maximum(0.65 * body.scale, 0.66 * pace)[:, None]
+    settled, brief = contacts.copy(), round(0.1 * fps)
+    for leg, held in enumerate(settled.T):
+        for first, last in runs(~held):
+            held[first:last] = first > 0 and last < len(held) and last - first <= brief and slow[first - 1 : last, leg].all()
+        for first, last in runs(held):
+            steady = first + np.flatnonzero(slow[first : last - 1, leg])
+            if not len(steady):
+                held[first:last] = last - first > brief or first == 0 or last == len(held)
+            else:
+                held[first : min(steady[0], first + brief)] = first == 0
+                held[max(steady[-1] + 2, last - brief) : last] = last == len(held)
+    return settled
 
 
 def _eased(body: Body, motion: Motion, pose: Motion, frame: int, weight: Array) -> Motion:

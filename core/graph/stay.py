@@ -13,6 +13,12 @@ from .search import Effort, Route, Rules, Walks, advance, recede, search
 FACING_SLACK = np.radians(17)  # a turn on the spot leaves this much to fitting
 
 
+def calmest(graph: Graph, gait: int) -> int:
+    """The node of the quietest stand, or if the library cannot stand one of the gait."""
+    nodes = np.flatnonzero(graph.calm if graph.calm.any() else graph.core(gait))
+    return int(nodes[np.argmin(graph.library.unrest[graph.nodes[nodes]] + graph.library.made[graph.nodes[nodes]])])
+
+
 def stand(graph: Graph, node: int, seconds: float, rng: np.random.Generator) -> Work[Array]:
     """Edges that stand quietly for about `seconds`."""
     quiet = graph.within(bits(IDLE)) & graph.calm[graph.edges.target] & (np.abs(graph.edges.turn) < 0.1)

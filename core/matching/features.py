@@ -79,7 +79,8 @@ class Features:
         if labels not in self.remembered:
             graph, library = self.graph, self.graph.library
             fate = graph.fate[np.searchsorted(graph.nodes, np.arange(len(library)))]
-            ahead, fits = np.arange(len(library)), fate != prune.CUT_OFF
+            ahead = np.arange(len(library))
+            fits = (fate != prune.CUT_OFF) & (ahead > library.bounds[library.clip_of] + 1)  # a jump looks two frames back
             for _ in range(END_MARGIN):
                 fits &= (np.left_shift(1, library.frames.label[ahead]) & labels != 0) & (self.onward[ahead] != ahead)
                 ahead = self.onward[ahead]

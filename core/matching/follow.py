@@ -1,8 +1,10 @@
 """Motion matching along a path: several matches are kept alive at once, and the best chain wins."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from ..arrays import Array, wrap
+from ..arrays import Array, smooth, wrap
 from ..direct.path import Guide
 from ..direct.tape import Tape, Travel
 from ..graph import joins
@@ -72,9 +74,9 @@ def cruise(features: Features, guide: Guide, tape: Tape, stretch: Stretch, rng: 
             yield Progress("Matching", 1)
     result = Frames.joined(shown)
     progress = np.interp(np.arange(1, len(result) + 1), np.arange(count + 1) * PLAY, np.r_[tape.along[-1], alongs[:count]])
-    # Inertia turns the root a little differently from the bare frames that were planned with.
-    bend = np.repeat(bends[:count] / PLAY, PLAY) + source.turn[result.source] - result.turn
-    return Travel(result, progress, bend, complex(ends[count - 1]), float(headings[count - 1]))
+    # The root keeps to the track that was planned with the bare frames; smoothing hides its jumps without moving it.
+    result = replace(result, step=smooth(source.step[result.source], 1.5), turn=smooth(source.turn[result.source], 1.5))
+    return Travel(result, progress, np.repeat(bends[:count] / PLAY, PLAY), complex(ends[count - 1]), float(headings[count - 1]))
 
 
 def _tries(costs: Array, frames: Array, following: Array) -> tuple[Array, Array]:

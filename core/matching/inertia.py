@@ -36,7 +36,7 @@ class Inertia:
 
     def __init__(self, source: Frames, frame: int, shown: Frames | None = None) -> None:
         """With `shown`, it leads on from that one frame as if it had been `frame`."""
-        self.source, self.frame = source, frame
+        self.source, self.frame, self.first = source, frame, frame
         here = source[frame : frame + 1]
         self.offset = _difference(shown or here, here)[0]
         self.velocity = self.offset * 0
@@ -47,7 +47,7 @@ class Inertia:
             old, new = (np.maximum([end - 1, end], 0) for end in (self.frame, frame - 1))
             before, now = _difference(source[old], source[new])
             self.offset = self.offset + now
-            self.velocity = self.velocity + (now - before) * RATE * (np.abs(now - before).max() < 0.5)  # not across a clip's start
+            self.velocity = self.velocity + (now - before) * RATE * (self.frame != self.first)
         self.frame = frame
         self.offset, self.velocity = spring(self.offset, self.velocity, HALF_LIFE, 1 / RATE)
         shown, (hips, root) = source[frame : frame + 1], self.offset[-2:]

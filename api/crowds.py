@@ -1,0 +1,100 @@
+"""Crowds: many walkers who keep out of each other's way."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ..core.crowd.plan import Walker, plan_routes
+from ..core.crowd.ways import Way, between_areas, corridor
+from ..core.direct.cues import MAX_SECONDS, is_number
+from ..core.errors import StridepathError
+from ..core.library.labels import IDLE
+from ..core.work import Work
+from ..scene import engines
+from ..scene.curves import read_path
+from ..scene.ground import objects_of, triangles
+from ..scene.keys import Output
+from ..scene.takes import Take
+from .job import Job
+from .library import Library
+from .routes import MAX_WALKERS, Troupe, casts_for, probe_of
+from .takes import first_frame, whole
+
+
+@dataclass(frozen=True)
+class Areas:
+    """A way from the floor that one mesh covers to the floor that another does, around `obstacles` (objects or a collection)."""
+
+    start: bpy.types.Object
+    goal: bpy.types.Object
+    obstacles: Any = ()
+
+
+def _way(given: Any, width: float, scale: float) -> Work[Way]:
+    if not isinstance(given, Areas):
+        return corridor(read_path(given)[0], width, scale)
+    start, goal = triangles(objects_of(given.start, "start area")), triangles(objects_of(given.goal, "goal area"))
+    if not len(start) or not len(goal):
+        raise StridepathError("The start and goal areas must be meshes with faces, such as planes")
+    obstacles = [obj for obj in objects_of(given.obstacles or (), "obstacle") if obj not in (given.start, given.goal)]
+    return (yield from between_areas(start, goal, triangles(obstacles), scale))
+
+
+def _mix(labels: Any) -> dict[str | None, float]:
+    mix = dict(labels) if isinstance(labels, Mapping) else dict.fromkeys([labels] if isinstance(labels, str) or not labels else labels, 1)
+    if not all(is_number(share) and share >= 0 for share in mix.values()) or not sum(mix.values()) > 0:
+        raise StridepathError(f"The mix of gaits needs shares of zero or more, as in {{'walk': 4, 'run': 1}}, not {labels!r}")
+    return {label or None: share for label, share in mix.items()}
+
+
+def planned(
+    library: Library,
+    curves: Any,
+    count: int,
+    width: float = 2.0,
+    seed: int = 0,
+    *,
+    labels: Any = None,
+    speed_spread: float = 0.1,
+    targets: Any = None,
+    ground: Any = None,
+    full: bool = False,
+    over: float = 0.0,
+    engine: str = "graph",
+    frame_start: int = 1,
+    output: Output = Output(),
+) -> Work[Troupe]:
+    engines.check(engine)
+    count, seed, mix = whole(count, "count", 1, MAX_WALKERS), whole(seed, "seed"), _mix(labels)
+    for name, value, low, high in (("width", width, 1e-3, 1e6), ("speed_spread", speed_spread, 0, 0.25), ("over", over, 0, MAX_SECONDS)):
+        if not (is_number(value) and low <= value <= high):
+            raise StridepathError(f"`{name}` must be a number from {low:g} to {high:g}, not {value!r}")
+    casts = yield from casts_for(library, targets, output)
+    graph, ways = casts[0].built.graph, []
+    for given in curves if isinstance(curves, Iterable) else [curves]:
+        ways.append((yield from _way(given, width, max(who.onto.target.scale for who in casts))))
+    if not ways:
+        raise StridepathError("A crowd needs at least one curve, or a start and a goal area")
+    gaits = [graph.gait(label) for label in mix]
+    if IDLE in gaits:
+        raise StridepathError("A crowd's walkers must travel, so 'idle' cannot be one of its gaits")
+    # Each walker's draws are its own, so that a smaller crowd is the first few of a larger.
+    draws = np.random.default_rng(seed).random((count, 3))
+    chosen = np.searchsorted(np.cumsum(list(mix.values())) / sum(mix.values()), (np.arange(count) * 0.618034 + draws[0, 0]) % 1, "right")
+    cast_of, walkers = [casts[(n // len(ways) + n % len(ways)) % len(casts)] for n in range(count)], []
+    for n, who in enumerate(cast_of):
+        speed = graph.usual_speed(gaits[chosen[n]]) * who.onto.ratio * (1 + speed_spread * (2 * draws[n, 1] - 1))
+        walkers.append(Walker(n % len(ways), speed, who.onto.target.scale, 0 if full else over * draws[n, 2]))
+    routes = yield from plan_routes(ways, walkers, bool(full), seed)
+    routes = [replace(route, labels=(graph.library.labels[gaits[which]],) * len(route.times)) for route, which in zip(routes, chosen, strict=True)]
+    return Troupe(routes, cast_of, probe_of(ground, casts), engine, seed, first_frame(frame_start), output)
+
+
+@Job
+def crowd(library: Library, curves: Any, count: int, width: float = 2.0, seed: int = 0, **options: Any) -> Work[list[Take]]:
+    """`count` walkers in all, shared among `curves` (curve objects, or `Areas`). docs/api.md lists the options."""
+    troupe = yield from planned(library, curves, count, width, seed, **options)
+    return (yield from troupe.staged("Crowd"))
