@@ -1,7 +1,100 @@
+"""Tells Blender about everything, and takes it all back."""
+
+from typing import Any
+
 import bpy
-from .scene import cues, settings, stored
-def register():
-    for c in (*stored.CLASSES, cues.StridepathCue, *settings.CLASSES): bpy.utils.register_class(c)
-    bpy.types.Scene.stridepath = bpy.props.PointerProperty(type=settings.StridepathSettings)
-    bpy.types.Object.stridepath_cues = bpy.props.CollectionProperty(type=cues.StridepathCue)
-def unregister(): pass
+from bpy.app import handlers
+from bpy.props import BoolProperty, CollectionProperty, PointerProperty
+
+from . import cli
+from .operators import clips, crowds, drive, inspector, path, rigs, takes, watch
+from .operators.state import showing
+from .panels import clips as clip_panels
+from .panels import more, overlay
+from .panels import path as path_panels
+from .panels import takes as take_panels
+from .scene import cache, cues, settings, stored
+
+_MODULES = (clips, path, takes, rigs, crowds, drive, inspector, clip_panels, path_panels, take_panels, more, overlay)
+CLASSES = (
+    *stored.CLASSES,
+    cues.StridepathCue,
+    *settings.CLASSES,
+    inspector.StridepathInspector,
+    *(
+        value
+        for module in _MODULES
+        for name, value in vars(module).items()
+        if name.startswith("STRIDEPATH_") and value.__module__ == module.__name__
+    ),
+)
+_LIVE_HELP = "While you move the curve or a cue, show the walk following it, and key it when you let go"
+_PROPERTIES = (
+    (bpy.types.Scene, "stridepath", PointerProperty(type=settings.StridepathSettings)),
+    (bpy.types.Object, "stridepath_cues", CollectionProperty(type=cues.StridepathCue)),
+    (bpy.types.WindowManager, "stridepath_inspector", PointerProperty(type=inspector.StridepathInspector)),
+    (
+        bpy.types.WindowManager,
+        "stridepath_live",
+        BoolProperty(name="Live Update", description=_LIVE_HELP, update=lambda _self, _context: watch.wake()),
+    ),
+)
+_handles: list[Any] = []
+
+
+@handlers.persistent
+def _before_undo(*_: object) -> None:
+    """An undo frees what running work holds, so the work is dropped first."""
+    if showing.job:
+        showing.job.close()
+        showing.job = None
+    watch.watcher.drop()
+
+
+@handlers.persistent
+def _before_load(*_: object) -> None:
+    showing.reset()
+    watch.sleep()
+    inspector.Pictures.clear()
+    cache.memory.kinds.clear()
+
+
+@handlers.persistent
+def _after_change(*_: object) -> None:
+    watch.wake()
+
+
+_HANDLERS = {
+    "undo_pre": _before_undo,
+    "redo_pre": _before_undo,
+    "load_pre": _before_load,
+    **dict.fromkeys(("depsgraph_update_post", "undo_post", "redo_post", "load_post"), _after_change),
+}
+
+
+def register() -> None:
+    for cls in CLASSES:
+        bpy.utils.register_class(cls)
+    for owner, name, definition in _PROPERTIES:
+        setattr(owner, name, definition)
+    for event, handler in _HANDLERS.items():
+        getattr(handlers, event).append(handler)
+    add = bpy.types.SpaceView3D.draw_handler_add
+    _handles[:] = (
+        bpy.utils.register_cli_command("stridepath", cli.main),
+        add(overlay.draw_scene, (), "WINDOW", "POST_VIEW"),
+        add(overlay.draw_text, (), "WINDOW", "POST_PIXEL"),
+    )
+
+
+def unregister() -> None:
+    _before_load()
+    bpy.utils.unregister_cli_command(_handles.pop(0))
+    while _handles:
+        bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
+    for event, handler in _HANDLERS.items():
+        getattr(handlers, event).remove(handler)
+    for owner, name, _ in _PROPERTIES:
+        delattr(owner, name)
+    for cls in reversed(CLASSES):
+        bpy.utils.unregister_class(cls)

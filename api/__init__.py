@@ -11,6 +11,7 @@ from ..scene.takes import Take
 from .crowds import Areas, crowd
 from .drive import Driver, driver
 from .files import export, preview
+from .inspect import Inspection, Transition, inspect, preview_transition
 from .library import Library, add_mannequin, import_clips, libraries, library_from_actions, load_sample, reload_clip
 from .rigs import bone_map, load_bone_map, save_bone_map, set_arm_space, set_bone_map
 from .routes import follow_routes, redo_walker, route_curve

@@ -1,5 +1,6 @@
 """Crowds: many walkers who keep out of each other's way."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
@@ -43,10 +44,26 @@ def _way(given: Any, width: float, scale: float) -> Work[Way]:
     return (yield from between_areas(start, goal, triangles(obstacles), scale))
 
 
+def parse_mix(text: str) -> dict[str, float] | None:
+    """From words such as "walk 4, run 1"."""
+    parts = [
+        re.fullmatch(r"(.*?)[\s:=]*(\d+(?:\.\d+)?)?\s*%?", part.strip())
+        for part in re.split("[,;]", text)
+        if part.strip()
+    ]
+    return {part[1]: float(part[2] or 1) for part in parts if part} or None
+
+
 def _mix(labels: Any) -> dict[str | None, float]:
-    mix = dict(labels) if isinstance(labels, Mapping) else dict.fromkeys([labels] if isinstance(labels, str) or not labels else labels, 1)
+    mix = (
+        dict(labels)
+        if isinstance(labels, Mapping)
+        else dict.fromkeys([labels] if isinstance(labels, str) or not labels else labels, 1)
+    )
     if not all(is_number(share) and share >= 0 for share in mix.values()) or not sum(mix.values()) > 0:
-        raise StridepathError(f"The mix of gaits needs shares of zero or more, as in {{'walk': 4, 'run': 1}}, not {labels!r}")
+        raise StridepathError(
+            f"The mix of gaits needs shares of zero or more, as in {{'walk': 4, 'run': 1}}, not {labels!r}"
+        )
     return {label or None: share for label, share in mix.items()}
 
 
@@ -69,7 +86,11 @@ def planned(
 ) -> Work[Troupe]:
     engines.check(engine)
     count, seed, mix = whole(count, "count", 1, MAX_WALKERS), whole(seed, "seed"), _mix(labels)
-    for name, value, low, high in (("width", width, 1e-3, 1e6), ("speed_spread", speed_spread, 0, 0.25), ("over", over, 0, MAX_SECONDS)):
+    for name, value, low, high in (
+        ("width", width, 1e-3, 1e6),
+        ("speed_spread", speed_spread, 0, 0.25),
+        ("over", over, 0, MAX_SECONDS),
+    ):
         if not (is_number(value) and low <= value <= high):
             raise StridepathError(f"`{name}` must be a number from {low:g} to {high:g}, not {value!r}")
     casts = yield from casts_for(library, targets, output)
@@ -83,18 +104,25 @@ def planned(
         raise StridepathError("A crowd's walkers must travel, so 'idle' cannot be one of its gaits")
     # Each walker's draws are its own, so that a smaller crowd is the first few of a larger.
     draws = np.random.default_rng(seed).random((count, 3))
-    chosen = np.searchsorted(np.cumsum(list(mix.values())) / sum(mix.values()), (np.arange(count) * 0.618034 + draws[0, 0]) % 1, "right")
+    chosen = np.searchsorted(
+        np.cumsum(list(mix.values())) / sum(mix.values()), (np.arange(count) * 0.618034 + draws[0, 0]) % 1, "right"
+    )
     cast_of, walkers = [casts[(n // len(ways) + n % len(ways)) % len(casts)] for n in range(count)], []
     for n, who in enumerate(cast_of):
         speed = graph.usual_speed(gaits[chosen[n]]) * who.onto.ratio * (1 + speed_spread * (2 * draws[n, 1] - 1))
         walkers.append(Walker(n % len(ways), speed, who.onto.target.scale, 0 if full else over * draws[n, 2]))
     routes = yield from plan_routes(ways, walkers, bool(full), seed)
-    routes = [replace(route, labels=(graph.library.labels[gaits[which]],) * len(route.times)) for route, which in zip(routes, chosen, strict=True)]
+    routes = [
+        replace(route, labels=(graph.library.labels[gaits[which]],) * len(route.times))
+        for route, which in zip(routes, chosen, strict=True)
+    ]
     return Troupe(routes, cast_of, probe_of(ground, casts), engine, seed, first_frame(frame_start), output)
 
 
 @Job
-def crowd(library: Library, curves: Any, count: int, width: float = 2.0, seed: int = 0, **options: Any) -> Work[list[Take]]:
+def crowd(
+    library: Library, curves: Any, count: int, width: float = 2.0, seed: int = 0, **options: Any
+) -> Work[list[Take]]:
     """`count` walkers in all, shared among `curves` (curve objects, or `Areas`). docs/api.md lists the options."""
     troupe = yield from planned(library, curves, count, width, seed, **options)
     return (yield from troupe.staged("Crowd"))

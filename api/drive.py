@@ -15,6 +15,7 @@ from ..core.errors import StridepathError
 from ..core.graph.stay import calmest
 from ..core.library.frames import RATE, Frames
 from ..core.library.labels import RUN, WALK
+from ..core.matching.features import TERMS
 from ..core.matching.live import Matcher, wanted_future
 from ..core.motion.skeleton import Motion
 from ..core.work import Work, run
@@ -32,7 +33,9 @@ class Driver:
 
     def __init__(self, who: Cast, core: driving.Driver, name: str, ground: Any) -> None:
         self.cast, self.core, self.finisher = who, core, who.finisher(ground, name)
-        self.planter = LivePlanter(who.onto.target, self.finisher.ground, float(who.rig.place.origin[2]), self.finisher.fps)
+        self.planter = LivePlanter(
+            who.onto.target, self.finisher.ground, float(who.rig.place.origin[2]), self.finisher.fps
+        )
         self.steps, self.wanted = 0, 0j
 
     @property
@@ -50,7 +53,11 @@ class Driver:
         """Motion matching only: the cost of the frame now playing, term by term."""
         if not isinstance(self.core.engine, Matcher):
             raise StridepathError(f"Only motion matching has match costs, and this engine is {self.finisher.engine!r}")
-        return self.core.engine.costs
+        return dict(zip(TERMS, self.core.frames[-1].costs[0].tolist(), strict=True))
+
+    @property
+    def takes_push(self) -> bool:
+        return isinstance(self.core.engine, driving.FieldEngine) and self.core.engine.flow is not None
 
     def step(self, velocity: Sequence[float]) -> None:
         """Advances one scene frame, towards this (x, y) velocity in the world."""
@@ -80,7 +87,9 @@ class Driver:
         """Where the character is asked to go over the next second, as (n, 3) points."""
         core, ratio = self.core, self.cast.onto.ratio
         facing = np.exp(1j * core.headings[-1])
-        places, _ = wanted_future(core.frames[-1].step[0] * RATE, self.wanted / ratio / facing, 0, np.linspace(0, 1.2, 13))
+        places, _ = wanted_future(
+            core.frames[-1].step[0] * RATE, self.wanted / ratio / facing, 0, np.linspace(0, 1.2, 13)
+        )
         return raised((core.places[-1] + places * facing) * ratio, self.planter.floor)
 
     def bake(self, frame_start: int = 1, output: Output = Output()) -> Take:

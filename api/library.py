@@ -81,7 +81,9 @@ class Library:
         clip = self._clip(name)
         start, end = clip.start if start is None else start, clip.end if end is None else end
         if not (start <= end and start <= clip.end and end >= clip.start):
-            raise StridepathError(f"Frames {start:g} to {end:g} are not in the clip {name!r}, which is {clip.start:g} to {clip.end:g}")
+            raise StridepathError(
+                f"Frames {start:g} to {end:g} are not in the clip {name!r}, which is {clip.start:g} to {clip.end:g}"
+            )
         mark = clip.marks.add()
         mark.kind, mark.start, mark.end = kind, start, end
         return mark
@@ -89,7 +91,11 @@ class Library:
 
 def libraries() -> list[Library]:
     """Those in the current scene, as after opening a file."""
-    return [Library(entry.armature) for entry in stored.settings().libraries if entry.armature and entry.armature.users_scene]
+    return [
+        Library(entry.armature)
+        for entry in stored.settings().libraries
+        if entry.armature and entry.armature.users_scene
+    ]
 
 
 def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
@@ -97,7 +103,9 @@ def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
     for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
         path = Path(bpy.path.abspath(os.fspath(given))).expanduser().absolute()
         if path.is_dir():
-            found = sorted(f for f in path.iterdir() if f.suffix.lower() in SUFFIXES and not f.name.startswith(".") and f.is_file())
+            found = sorted(
+                f for f in path.iterdir() if f.suffix.lower() in SUFFIXES and not f.name.startswith(".") and f.is_file()
+            )
             messages += [f"The folder {path} holds no BVH, FBX or glTF files"] * (not found)
             files += found
         elif path.exists():
@@ -131,7 +139,9 @@ def import_clips(
         known = {Path(bpy.path.abspath(clip.path)) for clip in library.clips}
         messages += [f"{file.name} is in the library already" for file in files if file in known]
         files = [file for file in files if file not in known]
-    captures, notes = yield from read_files(files, read_any, Format(unit, up, fps), clips.known_actors(armature), bone_map)
+    captures, notes = yield from read_files(
+        files, read_any, Format(unit, up, fps), clips.known_actors(armature), bone_map
+    )
     messages += notes
     return (yield from _add_captures(captures, armature, "Mocap", messages, bone_map))
 
@@ -150,15 +160,20 @@ def load_sample(mannequin: bool = True) -> Work[Library]:
     return library
 
 
-def _add_captures(
-    captures: Sequence[Capture], armature: bpy.types.Object | None, name: str, messages: list[str], bone_map: Mapping[str, str] | None = None
-) -> Work[Library]:
-    def refusal() -> StridepathError:
-        more = f" (and {len(messages) - 3} more)" if len(messages) > 3 else ""
-        return StridepathError("; ".join(messages[:3]) + more or "No files were given to import")
+def _refusal(messages: list[str]) -> StridepathError:
+    more = f" (and {len(messages) - 3} more)" if len(messages) > 3 else ""
+    return StridepathError("; ".join(messages[:3]) + more or "No files were given to import")
 
+
+def _add_captures(
+    captures: Sequence[Capture],
+    armature: bpy.types.Object | None,
+    name: str,
+    messages: list[str],
+    bone_map: Mapping[str, str] | None = None,
+) -> Work[Library]:
     if not captures:
-        raise refusal()
+        raise _refusal(messages)
     actors, is_new = clips.known_actors(armature), armature is None
     if not is_new and not actors:
         actors[""] = []  # the artist's own armature, which no file's skeleton is
@@ -171,7 +186,7 @@ def _add_captures(
         rig = yield from (read_rig(armature, bone_map or {}) if is_new else building.rig_of(armature))
         entries = yield from clips.key_captures(armature, rig, next(iter(actors)), captures, made, messages)
         if not entries:
-            raise refusal()
+            raise _refusal(messages)
         if is_new:
             bpy.context.scene.collection.objects.link(armature)
             actions.assign(armature, entries[0].action)
@@ -182,7 +197,9 @@ def _add_captures(
 
 
 @Job
-def reload_clip(library: Library, clip: str, *, unit: float | None = None, up: str | None = None, fps: float | None = None) -> Work[None]:
+def reload_clip(
+    library: Library, clip: str, *, unit: float | None = None, up: str | None = None, fps: float | None = None
+) -> Work[None]:
     """Reads a clip's file again, with its units, up axis or rate overridden. The old action stays in the file."""
     entry, armature = library._clip(clip), library.armature
     if not entry.path:
@@ -190,7 +207,10 @@ def reload_clip(library: Library, clip: str, *, unit: float | None = None, up: s
     path, recording, actors = Path(bpy.path.abspath(entry.path)), entry.recording, clips.known_actors(armature)
     captures, messages = yield from read_files([path], read_any, Format(unit, up, fps), actors)
     with actions.undone_on_failure() as made:
-        rig, own = (yield from building.rig_of(armature)), [capture for capture in captures if capture.name == recording]
+        rig, own = (
+            (yield from building.rig_of(armature)),
+            [capture for capture in captures if capture.name == recording],
+        )
         entries = yield from clips.key_captures(armature, rig, next(iter(actors)), own, made, messages)
         if not entries:
             raise StridepathError("; ".join(messages) or f"{path.name} no longer holds {recording!r}")
@@ -210,10 +230,15 @@ def library_from_actions(armature: bpy.types.Object, actions: Iterable[bpy.types
     bpy.context.view_layer.update()
     rig = yield from read_rig(armature, stored.bone_map(armature), chosen[0])
     entry = stored.library_entry(armature)
+    messages: list[str] = []
     listed = {clip.action for clip in entry.clips} if entry else set()
-    entries = yield from clips.inspect_actions(armature, rig, [action for action in chosen if action not in listed])
+    entries = yield from clips.inspect_actions(
+        armature, rig, [action for action in chosen if action not in listed], messages
+    )
+    if messages and not entries:
+        raise _refusal(messages)
     clips.list_entries(require(armature, "ARMATURE", "armature"), entries, clips.known_actors(armature))
-    return Library(armature)
+    return Library(armature, messages)
 
 
 @Job
@@ -222,5 +247,7 @@ def add_mannequin(armature: bpy.types.Object) -> Work[bpy.types.Object]:
     rig = yield from building.rig_of(require(armature, "ARMATURE", "armature"))
     mannequin = create_mannequin(armature, rig)
     for collection in armature.users_collection:
-        (bpy.context.scene.collection if collection.library or collection.override_library else collection).objects.link(mannequin)
+        (
+            bpy.context.scene.collection if collection.library or collection.override_library else collection
+        ).objects.link(mannequin)
     return mannequin

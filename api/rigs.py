@@ -19,7 +19,9 @@ def bone_map(armature: bpy.types.Object) -> dict[str, str]:
     """Every part's bone, or "" where there is none: as worked out, with the stored choices on top."""
     chosen = stored.bone_map(require(armature, "ARMATURE", "armature"))
     bones = read_bones(armature, tuple(chosen.values()))
-    found = {role: bones.skeleton.names[joint] for role, joint in guess_roles(bones.skeleton, bones.skeleton.rest).items()}
+    found = {
+        role: bones.skeleton.names[joint] for role, joint in guess_roles(bones.skeleton, bones.skeleton.rest).items()
+    }
     return dict.fromkeys(ROLES, "") | found | bones.roles | chosen
 
 

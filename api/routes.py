@@ -53,12 +53,26 @@ class Troupe:
         """Walker n's motion and first frame."""
         who, route = self.casts[n], self.routes[n]
         graph, scale = who.built.graph, who.onto.target.scale
-        gaits = [gait for gait in graph.lasting if gait <= 2 or graph.library.labels[gait] in route.labels] + [graph.gait(None)]
+        gaits = [gait for gait in graph.lasting if gait <= 2 or graph.library.labels[gait] in route.labels] + [
+            graph.gait(None)
+        ]
         cruise = yield from engines.cruise(who.built, self.engine, gaits, Tuning(), {})
-        work = follow_route(graph, who.onto, route, lambda path: ground_under(path, self.probe, scale), scene_fps(), self.frame_start, self.seed_of(n), self.engine, cruise)
+        work = follow_route(
+            graph,
+            who.onto,
+            route,
+            lambda path: ground_under(path, self.probe, scale),
+            scene_fps(),
+            self.frame_start,
+            self.seed_of(n),
+            self.engine,
+            cruise,
+        )
         return (yield from work)
 
-    def key(self, n: int, armature: bpy.types.Object, solved: tuple[Result, int], made: list[bpy.types.ID]) -> Work[Take]:
+    def key(
+        self, n: int, armature: bpy.types.Object, solved: tuple[Result, int], made: list[bpy.types.ID]
+    ) -> Work[Take]:
         who, (result, first) = self.casts[n], solved
         channels = yield from takes.take_channels(armature, who.rig, who.onto.driven, result, first, self.output)
         channels += walkers.visibility(first, first + len(result.motion) - 1)
@@ -81,11 +95,15 @@ class Troupe:
                 made += (objects := walkers.copy_character(who.armature, bodies[who], route.name))
                 for obj in objects:
                     collection.objects.link(obj)
-                found.append((yield from as_stage(self.key(n, objects[0], motion, made), "Making walkers", n / len(self.routes))))
+                found.append(
+                    (yield from as_stage(self.key(n, objects[0], motion, made), "Making walkers", n / len(self.routes)))
+                )
                 yield Progress("Making walkers", n / len(self.routes))
             for who in bodies:
                 who.present()
-            bpy.data.batch_remove([mesh for meshes in bodies.values() for mesh in meshes if exists(mesh) and not mesh.users])
+            bpy.data.batch_remove(
+                [mesh for meshes in bodies.values() for mesh in meshes if exists(mesh) and not mesh.users]
+            )
             bpy.context.scene.collection.children.link(collection)
         bpy.context.scene.frame_set(bpy.context.scene.frame_current)
         return found
@@ -104,7 +122,14 @@ def probe_of(ground: Any, casts: Sequence[Cast]) -> Probe | None:
 
 
 def routed(
-    library: Library, source: Any, targets: Any = None, ground: Any = None, engine: str = "graph", seed: int = 0, frame_start: int = 1, output: Output = Output()
+    library: Library,
+    source: Any,
+    targets: Any = None,
+    ground: Any = None,
+    engine: str = "graph",
+    seed: int = 0,
+    frame_start: int = 1,
+    output: Output = Output(),
 ) -> Work[Troupe]:
     engines.check(engine)
     if isinstance(source, str | os.PathLike):
@@ -118,12 +143,28 @@ def routed(
     if not 0 < len(routes) <= MAX_WALKERS:
         raise StridepathError(f"There must be from 1 to {MAX_WALKERS} routes, not {len(routes)}")
     casts = yield from casts_for(library, targets, output)
-    return Troupe(routes, [casts[n % len(casts)] for n in range(len(routes))], probe_of(ground, casts), engine, whole(seed, "seed"), zero, output)
+    return Troupe(
+        routes,
+        [casts[n % len(casts)] for n in range(len(routes))],
+        probe_of(ground, casts),
+        engine,
+        whole(seed, "seed"),
+        zero,
+        output,
+    )
 
 
 @Job
 def follow_routes(
-    library: Library, source: Any, targets: Any = None, ground: Any = None, engine: str = "graph", seed: int = 0, frame_start: int = 1, *, output: Output = Output()
+    library: Library,
+    source: Any,
+    targets: Any = None,
+    ground: Any = None,
+    engine: str = "graph",
+    seed: int = 0,
+    frame_start: int = 1,
+    *,
+    output: Output = Output(),
 ) -> Work[list[Take]]:
     """A walker for each route in a CSV or JSON file, whose time zero is `frame_start`, or for each animated object."""
     troupe = yield from routed(library, source, targets, ground, engine, seed, frame_start, output)
@@ -133,12 +174,19 @@ def follow_routes(
 def route_curve(walker: bpy.types.Object) -> bpy.types.Object:
     """A new curve along a walker's route, to edit and hand to `redo_walker`."""
     route, _, _ = walkers.stored_route(require(walker, "ARMATURE", "walker"))
-    return create_curve(route.points[needed_keys(route.points, 0.002 * np.ptp(route.points, axis=0).max())], f"{walker.name} route")
+    return create_curve(
+        route.points[needed_keys(route.points, 0.002 * np.ptp(route.points, axis=0).max())], f"{walker.name} route"
+    )
 
 
 @Job
 def redo_walker(
-    library: Library, walker: bpy.types.Object, curve: bpy.types.Object | None = None, ground: Any = None, engine: str = "graph", seed: int | None = None
+    library: Library,
+    walker: bpy.types.Object,
+    curve: bpy.types.Object | None = None,
+    ground: Any = None,
+    engine: str = "graph",
+    seed: int | None = None,
 ) -> Work[Take]:
     """Makes one walker again, alone: with another seed, or along `curve` in the same time. The others do not give way."""
     engines.check(engine)
@@ -148,9 +196,19 @@ def redo_walker(
         path, covered = read_path(curve)[0], np.r_[0, np.cumsum(norm(np.diff(route.points, axis=0)))]
         shares = covered / covered[-1] if covered[-1] > 0 else np.linspace(0, 1, len(covered))
         times = np.linspace(route.times[0], route.times[-1], 2 + int(10 * np.ptp(route.times)))
-        labels = tuple(route.labels[n] for n in np.searchsorted(route.times, times, "right") - 1) if route.labels else ()
+        labels = (
+            tuple(route.labels[n] for n in np.searchsorted(route.times, times, "right") - 1) if route.labels else ()
+        )
         route = Route(route.name, times, path.at(np.interp(times, route.times, shares) * path.length), labels)
-    troupe = Troupe([route], [who], probe_of(ground, [who]), engine, own_seed + 1 if seed is None else whole(seed, "seed"), zero, Output())
+    troupe = Troupe(
+        [route],
+        [who],
+        probe_of(ground, [who]),
+        engine,
+        own_seed + 1 if seed is None else whole(seed, "seed"),
+        zero,
+        Output(),
+    )
     solved = yield from troupe.solve(0)
     with actions.undone_on_failure() as made:
         return (yield from troupe.key(0, who.present(), solved, made))

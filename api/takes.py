@@ -51,7 +51,11 @@ class Cast:
     def finisher(self, ground: Any, engine: str) -> Finisher:
         """For motion with no path, on `ground` or at the height of the character's origin."""
         height = float(self.rig.place.origin[2])
-        floor = level(height) if ground is None else replace(level(height), probe=mesh_probe(ground, self.onto.target.scale))
+        floor = (
+            level(height)
+            if ground is None
+            else replace(level(height), probe=mesh_probe(ground, self.onto.target.scale))
+        )
         return Finisher(self.built.graph.library, self.onto, floor, scene_fps(), engine)
 
     def keyed(
@@ -63,12 +67,16 @@ class Cast:
         curve: bpy.types.Object | None = None,
         kept: tuple[bpy.types.Action, int, int] | None = None,
     ) -> Work[Take]:
-        channels = yield from takes.take_channels(self.present(), self.rig, self.onto.driven, result, frame_start, output)
+        channels = yield from takes.take_channels(
+            self.present(), self.rig, self.onto.driven, result, frame_start, output
+        )
         with actions.undone_on_failure() as made:
             action = yield from takes.write_action(f"{self.armature.name} {name}", self.armature, channels, made, kept)
             result = replace(result, report=replace(result.report, compute_s=time.perf_counter() - self.began))
             curve = curve and require(curve, "CURVE", "path")
-            take = takes.commit(self.present(), self.rig, action, result, self.built.graph.library.labels, frame_start, output)
+            take = takes.commit(
+                self.present(), self.rig, action, result, self.built.graph.library.labels, frame_start, output
+            )
         takes.list_take(take, curve)
         return take
 
@@ -78,7 +86,9 @@ class Cast:
         return self.armature
 
 
-def cast(library: Library, target: bpy.types.Object | None, output: Output = Output(), afresh: bool = False) -> Work[Cast]:
+def cast(
+    library: Library, target: bpy.types.Object | None, output: Output = Output(), afresh: bool = False
+) -> Work[Cast]:
     if not isinstance(library, Library):
         raise StridepathError(f"The library must be an api.Library, not {library!r}")
     armature = require(library.armature if target is None else target, "ARMATURE", "character")
@@ -112,6 +122,21 @@ def first_frame(frame_start: Any) -> int:
     return whole(frame_start, "frame_start", -LAST_FRAME, LAST_FRAME)
 
 
+@dataclass(frozen=True, eq=False)
+class Solved:
+    """A take that is worked out, but not yet in the scene."""
+
+    cast: Cast
+    result: Result
+    curve: bpy.types.Object
+    frame_start: int
+    kept: tuple[bpy.types.Action, int, int] | None = None
+
+    def keyed(self, output: Output) -> Work[Take]:
+        name = require(self.curve, "CURVE", "path").name
+        return self.cast.keyed(self.result, name, self.frame_start, output, self.curve, self.kept)
+
+
 @Job
 def follow_curve(
     library: Library,
@@ -124,39 +149,80 @@ def follow_curve(
     seed: int = 0,
     frame_start: int = 1,
     *,
-    speed: float | None = None,
-    start_standing: bool = False,
-    end_standing: bool = False,
-    loop: bool = False,
-    lock: tuple[int, int] | None = None,
-    after: bpy.types.Action | None = None,
-    pushes: Mapping[int, Sequence[float]] | None = None,
     output: Output = Output(),
-    tuning: Tuning = Tuning(),
+    **options: Any,
 ) -> Work[Take]:
-    """Makes `target` follow `curve` from end to end, as a new action. docs/api.md describes each argument."""
-    engines.check(engine)
-    cues, clock, seed = list(cues), Clock(first_frame(frame_start), scene_fps()), whole(seed, "seed")
-    require(curve, "CURVE", "path")
-    if pushes and (engine != "field" or lock or after or any(cue.frame or cue.frames for cue in cues)):
-        raise StridepathError("Pushes need the engine 'field', on a take with no timed cues and no kept frames")
+    """Makes `target` follow `curve` from end to end, as a new action. `options` are the other fields of `Request`."""
+    request = Request(curve, engine, label, list(cues), ground, seed, frame_start, **options)
     while True:
-        who = yield from cast(library, target, output)
-        path, notes = read_path(curve)
-        script = [stored_cues.aimed(cue, path) for cue in cues]
-        script += [Cue(at, wait=END_STAND) for at, wanted in ((0, start_standing), (path.length, end_standing)) if wanted]
-        kept, source = yield from _kept(who, lock, after)
-        if kept and source:
-            clock = Clock(int(source.frame_range[0]), clock.fps)
-            if after:
-                path, script = _led_onto(path, script, kept, who)
-        shot = Shot(path, ground_of(path, ground, who), clock, script, label, speed, seed, loop, kept)
-        result = yield from solve_shot(who, shot, engine, tuning, pushes or {})
-        if not (yield from building.edited(library.armature, {source.clip for source in result.report.sources})):
-            break
-    result = replace(result, report=replace(result.report, notes=notes + result.report.notes))
-    frames = (source, kept.frame_start, kept.frame_start + len(kept.motion) - 1) if kept and source else None
-    return (yield from who.keyed(result, curve.name, clock.frame_start, output, curve, frames))
+        solved = yield from request.solve((yield from cast(library, target, output)))
+        # Checking every clip for edits would make a large library slow, so check those that were used.
+        if not (yield from building.edited(library.armature, {source.clip for source in solved.result.report.sources})):
+            return (yield from solved.keyed(output))
+
+
+@dataclass(frozen=True)
+class Request:
+    """Everything that a take along a curve is asked to be. docs/api.md describes each field."""
+
+    curve: bpy.types.Object
+    engine: str = "graph"
+    label: str | None = None
+    cues: Sequence[Cue] = ()
+    ground: Any = None
+    seed: int = 0
+    frame_start: int = 1
+    speed: float | None = None
+    start_standing: bool = False
+    end_standing: bool = False
+    loop: bool = False
+    lock: tuple[int, int] | None = None
+    after: bpy.types.Action | None = None
+    pushes: Mapping[int, Sequence[float]] | None = None
+    tuning: Tuning = Tuning()
+
+    def __post_init__(self) -> None:
+        engines.check(self.engine)
+        require(self.curve, "CURVE", "path")
+        whole(self.seed, "seed")
+        first_frame(self.frame_start)
+        if not isinstance(self.label, str | None):
+            raise StridepathError(f"The label must be a name such as 'walk', not {self.label!r}")
+        if self.pushes and (
+            self.engine != "field" or self.lock or self.after or any(cue.frame or cue.frames for cue in self.cues)
+        ):
+            raise StridepathError("Pushes need the engine 'field', on a take with no timed cues and no kept frames")
+
+    def shot(self, who: Cast, path: Path, kept: Kept | None = None, frame_start: int | None = None) -> Shot:
+        cues = [stored_cues.aimed(cue, path) for cue in self.cues]
+        cues += [
+            Cue(at, wait=END_STAND)
+            for at, wanted in ((0, self.start_standing), (path.length, self.end_standing))
+            if wanted
+        ]
+        if kept and self.after:
+            path, cues = _led_onto(path, cues, kept, who)
+        clock = Clock(int(self.frame_start if frame_start is None else frame_start), scene_fps())
+        return Shot(
+            path,
+            ground_of(path, self.ground, who),
+            clock,
+            cues,
+            self.label,
+            self.speed,
+            int(self.seed),
+            self.loop,
+            kept,
+        )
+
+    def solve(self, who: Cast) -> Work[Solved]:
+        path, notes = read_path(self.curve)
+        kept, source = yield from kept_of(who, self.lock, self.after)
+        shot = self.shot(who, path, kept, round(source.frame_range[0]) if source else None)
+        result = yield from solve_shot(who, shot, self.engine, self.tuning, self.pushes or {})
+        result = replace(result, report=replace(result.report, notes=notes + result.report.notes))
+        frames = (source, kept.frame_start, kept.frame_start + len(kept.motion) - 1) if kept and source else None
+        return Solved(who, result, self.curve, shot.clock.frame_start, frames)
 
 
 def ground_of(path: Path, ground: Any, who: Cast) -> Ground:
@@ -164,19 +230,28 @@ def ground_of(path: Path, ground: Any, who: Cast) -> Ground:
     return ground_under(path, None if ground is None else mesh_probe(ground, scale, path.points), scale)
 
 
-def solve_shot(who: Cast, shot: Shot, engine: str, tuning: Tuning, pushes: Mapping[int, Sequence[float]]) -> Work[Result]:
+def solve_shot(
+    who: Cast, shot: Shot, engine: str, tuning: Tuning, pushes: Mapping[int, Sequence[float]]
+) -> Work[Result]:
     graph = who.built.graph
-    gaits = {graph.gait(name) for name in (shot.label, *(cue.label for cue in shot.cues if isinstance(cue.label, str) and cue.label))}
+    gaits = {
+        graph.gait(name)
+        for name in (shot.label, *(cue.label for cue in shot.cues if isinstance(cue.label, str) and cue.label))
+    }
     frames = {round(shot.clock.seconds(first_frame(frame)) * RATE): frame for frame in pushes}
     waiting = {at: velocity_of(pushes[frame]) for at, frame in frames.items()}
     cruise = yield from engines.cruise(who.built, engine, gaits, tuning, waiting)
     result = yield from solve(graph, who.onto, shot, engine, cruise)
     if waiting:
-        raise StridepathError(f"The push on frame {frames[min(waiting)]} comes when the character is not under way. Move it")
+        raise StridepathError(
+            f"The push on frame {frames[min(waiting)]} comes when the character is not under way. Move it"
+        )
     return result
 
 
-def _kept(who: Cast, lock: tuple[int, int] | None, after: bpy.types.Action | None) -> Work[tuple[Kept | None, bpy.types.Action | None]]:
+def kept_of(
+    who: Cast, lock: tuple[int, int] | None, after: bpy.types.Action | None
+) -> Work[tuple[Kept | None, bpy.types.Action | None]]:
     if lock is None and after is None:
         return None, None
     if lock is not None and after is not None:
@@ -184,14 +259,22 @@ def _kept(who: Cast, lock: tuple[int, int] | None, after: bpy.types.Action | Non
     data = who.armature.animation_data
     action = after or (data and data.action)
     if not isinstance(action, bpy.types.Action) or not playback.animates(action, who.armature):
-        raise StridepathError(f"{who.armature.name!r} has no action to {'carry on from' if after else 'lock frames of'}. Generate or assign one")
+        raise StridepathError(
+            f"{who.armature.name!r} has no action to {'carry on from' if after else 'lock frames of'}. Generate or assign one"
+        )
     start, end = (round(frame) for frame in action.frame_range)
     first, last = (start, end) if lock is None else (max(first_frame(lock[0]), start), min(first_frame(lock[1]), end))
     if last <= first and (lock or last < first):
-        raise StridepathError(f"Frames {lock} are not a range within the action {action.name!r}, which runs from {start} to {end}")
+        raise StridepathError(
+            f"Frames {lock} are not a range within the action {action.name!r}, which runs from {start} to {end}"
+        )
     motion = yield from playback.play(who.armature, who.rig.bones, action, np.arange(first, last + 1.0))
     take = takes.read_take(who.armature, action) if lock else None
-    distance = np.interp([first, last], take.frame_start + np.arange(take.report.frames), take.record["distance"]) if take else (0, 0)
+    distance = (
+        np.interp([first, last], take.frame_start + np.arange(take.report.frames), take.record["distance"])
+        if take
+        else (0, 0)
+    )
     return Kept(who.rig.body.from_rest(motion), first, (distance[0], distance[1]), first > start), action
 
 
@@ -203,23 +286,39 @@ def _led_onto(path: Path, cues: list[Cue], kept: Kept, who: Cast) -> tuple[Path,
     if np.abs(plan(path.at(np.linspace(0, 2 * who.onto.target.scale, 20))) - here).min() < 0.3 * who.onto.target.scale:
         return path, cues
     floor = who.rig.body.soles(kept.motion[-1:])[..., 2].min()
-    longer = make_path(np.r_[raised(here, floor if abs(floor - path.points[0, 2]) > 0.1 else path.points[0, 2])[None], path.points], path.name)
+    longer = make_path(
+        np.r_[raised(here, floor if abs(floor - path.points[0, 2]) > 0.1 else path.points[0, 2])[None], path.points],
+        path.name,
+    )
     return longer, [cue if cue.at is None else replace(cue, at=cue.at + longer.length - path.length) for cue in cues]
 
 
-def _keyed_freely(who: Cast, frames: Frames, name: str, ground: Any, frame_start: int, output: Output) -> Work[Take]:
+def keyed_freely(who: Cast, frames: Frames, name: str, ground: Any, frame_start: int, output: Output) -> Work[Take]:
     origin = who.rig.place.origin
-    result = yield from who.finisher(ground, "graph").freely(frames, complex(plan(origin)), who.rig.heading, origin[2], first_frame(frame_start), RATE)
+    result = yield from who.finisher(ground, "graph").freely(
+        frames, complex(plan(origin)), who.rig.heading, origin[2], first_frame(frame_start), RATE
+    )
     return (yield from who.keyed(result, name, frame_start, output))
 
 
 @Job
 def join_clips(
-    library: Library, first: str, second: str, target: bpy.types.Object | None = None, ground: Any = None, frame_start: int = 1, *, output: Output = Output()
+    library: Library,
+    first: str,
+    second: str,
+    target: bpy.types.Object | None = None,
+    ground: Any = None,
+    frame_start: int = 1,
+    *,
+    output: Output = Output(),
 ) -> Work[Take]:
     """Plays one clip, gets to the other by the quickest good route, and plays that, from where the character stands."""
     who = yield from cast(library, target, output, afresh=True)
-    return (yield from _keyed_freely(who, free.joined(who.built.graph, first, second), f"{first} to {second}", ground, frame_start, output))
+    return (
+        yield from keyed_freely(
+            who, free.joined(who.built.graph, first, second), f"{first} to {second}", ground, frame_start, output
+        )
+    )
 
 
 @Job
@@ -237,11 +336,13 @@ def wander(
 ) -> Work[Take]:
     """Moves at random within one label, keeping to about `radius` metres of where the character stands."""
     if not (is_number(seconds) and 0.1 <= seconds <= MAX_SECONDS and is_number(radius) and radius > 0):
-        raise StridepathError(f"A wander needs 0.1 to {MAX_SECONDS} seconds and a radius above zero, not {seconds!r} and {radius!r}")
+        raise StridepathError(
+            f"A wander needs 0.1 to {MAX_SECONDS} seconds and a radius above zero, not {seconds!r} and {radius!r}"
+        )
     rng = np.random.default_rng(whole(seed, "seed"))
     who = yield from cast(library, target, output, afresh=True)
     frames = yield from free.wandering(who.built.graph, label, seconds, radius / who.onto.ratio, rng)
-    return (yield from _keyed_freely(who, frames, "wander", ground, frame_start, output))
+    return (yield from keyed_freely(who, frames, "wander", ground, frame_start, output))
 
 
 def cues_of(curve: bpy.types.Object) -> list[Cue]:

@@ -24,7 +24,10 @@ def save(path: Path, value: object) -> Work[None]:
             pieces.extend(np.array_split(item, count))
             return {"pieces": list(range(len(pieces) - count, len(pieces)))}
         if is_dataclass(item):
-            return {"class": type(item).__name__, "fields": [plain(getattr(item, field.name)) for field in fields(item)]}
+            return {
+                "class": type(item).__name__,
+                "fields": [plain(getattr(item, field.name)) for field in fields(item)],
+            }
         return [plain(member) for member in item] if isinstance(item, tuple | list) else item
 
     outline = json.dumps(plain(value))

@@ -39,7 +39,9 @@ def parse_json(text: str, name: str) -> Any:
         found = dict(pairs)
         if len(found) < len(pairs):
             keys = [key for key, _ in pairs]
-            raise StridepathError(f"{name} gives {next(key for key in keys if keys.count(key) > 1)!r} twice in one place. Remove one")
+            raise StridepathError(
+                f"{name} gives {next(key for key in keys if keys.count(key) > 1)!r} twice in one place. Remove one"
+            )
         return found
 
     try:

@@ -16,7 +16,16 @@ from .scratch import exists
 SLOTTED = bpy.app.version >= (4, 4)
 LINEAR = 1  # a keyframe's interpolation, as foreach_set takes it
 KEYS_PER_SLICE = 60_000
-_KEY_FIELDS = {"co": 2, "handle_left": 2, "handle_right": 2, "interpolation": 0, "easing": 0, "type": 0, "handle_left_type": 0, "handle_right_type": 0}
+_KEY_FIELDS = {
+    "co": 2,
+    "handle_left": 2,
+    "handle_right": 2,
+    "interpolation": 0,
+    "easing": 0,
+    "type": 0,
+    "handle_left_type": 0,
+    "handle_right_type": 0,
+}
 
 
 class Channel(NamedTuple):
@@ -88,7 +97,9 @@ def write(action: bpy.types.Action, channels: Iterable[Channel]) -> Work[None]:
             yield Progress("Writing keys", 0)
 
 
-def write_around(action: bpy.types.Action, channels: Iterable[Channel], first: int, last: int, owner: bpy.types.Object) -> Work[None]:
+def write_around(
+    action: bpy.types.Action, channels: Iterable[Channel], first: int, last: int, owner: bpy.types.Object
+) -> Work[None]:
     """Replaces keys outside frames `first` to `last`, and leaves every key inside exactly as it is."""
     bag = _bag(action, owner)
     for channel in channels:
@@ -101,14 +112,25 @@ def write_around(action: bpy.types.Action, channels: Iterable[Channel], first: i
         outside = (channel.frames < first) | (channel.frames > last) | (len(times) == 0)
         edges = [(frame, curve.evaluate(frame)) for frame in {first, last} if len(times) and frame not in times]
         if len(channel.frames) == 1 and len(times):  # a constant needs a key on each side
-            channel, outside = channel._replace(frames=np.array([first - 1, last + 1]), values=channel.values[[0, 0]]), np.ones(2, bool)
+            channel, outside = (
+                channel._replace(frames=np.array([first - 1, last + 1]), values=channel.values[[0, 0]]),
+                np.ones(2, bool),
+            )
         added = np.concatenate([np.c_[channel.frames, channel.values][outside], np.reshape(edges, (-1, 2))])
         order = np.argsort(np.r_[times[inside], added[:, 0]])
         curve.keyframe_points.clear()
         curve.keyframe_points.add(len(order))
         for name, width in _KEY_FIELDS.items():
-            fresh = added if width else np.full(len(added), LINEAR) if name == "interpolation" else _get(curve, name, 0)[: len(added)]
-            curve.keyframe_points.foreach_set(name, np.concatenate([old[name][inside], fresh])[order].astype(old[name].dtype).ravel())
+            fresh = (
+                added
+                if width
+                else np.full(len(added), LINEAR)
+                if name == "interpolation"
+                else _get(curve, name, 0)[: len(added)]
+            )
+            curve.keyframe_points.foreach_set(
+                name, np.concatenate([old[name][inside], fresh])[order].astype(old[name].dtype).ravel()
+            )
         curve.keyframe_points.handles_recalc()
         yield Progress("Writing keys", 0)
 
@@ -145,7 +167,9 @@ def fingerprint(action: bpy.types.Action, owner: bpy.types.Object) -> int:
 
 def check_assignable(obj: bpy.types.Object) -> None:
     if obj.library or (obj.override_library and obj.override_library.is_system_override):
-        raise StridepathError(f"{obj.name!r} is linked and cannot take an action. Make an editable library override of it first")
+        raise StridepathError(
+            f"{obj.name!r} is linked and cannot take an action. Make an editable library override of it first"
+        )
     if obj.animation_data and obj.animation_data.use_tweak_mode:
         raise StridepathError(f"An NLA strip of {obj.name!r} is being tweaked. Press Tab in the NLA editor to finish")
 

@@ -42,9 +42,15 @@ def mannequin_mesh(rig: Rig) -> tuple[bpy.types.Mesh, list[list[int]]]:
     """The mesh in the armature's own space, and each joint's vertices."""
     figure, body, place = make_mannequin(rig.body), rig.body, rig.place
     joints = figure.joints
-    world = rig.bones.skeleton.rest[joints] + quat.rotate(quat.inverse(body.stance[joints]), figure.vertices - body.skeleton.rest[joints])
+    world = rig.bones.skeleton.rest[joints] + quat.rotate(
+        quat.inverse(body.stance[joints]), figure.vertices - body.skeleton.rest[joints]
+    )
     mesh = bpy.data.meshes.new("Mannequin")
-    mesh.from_pydata((quat.rotate(quat.inverse(place.rotation), world - place.origin) / place.scale).tolist(), [], figure.faces.tolist())
+    mesh.from_pydata(
+        (quat.rotate(quat.inverse(place.rotation), world - place.origin) / place.scale).tolist(),
+        [],
+        figure.faces.tolist(),
+    )
     mesh.shade_smooth()
     mesh.polygons.foreach_set("material_index", figure.is_knuckle.astype("i4"))
     for name, colour in COLOURS.items():
@@ -72,7 +78,14 @@ def create_mannequin(armature: bpy.types.Object, rig: Rig) -> bpy.types.Object:
         if vertices:
             bone = armature.data.bones[name]
             if not bone.use_deform and deforming:
-                bone = min(deforming, key=lambda other: (other.head_local - bone.head_local).length + 0.1 * (other.tail_local - bone.tail_local).length)
-            (mannequin.vertex_groups.get(bone.name) or mannequin.vertex_groups.new(name=bone.name)).add(vertices, 1, "REPLACE")
+                bone = min(
+                    deforming,
+                    key=lambda other: (
+                        (other.head_local - bone.head_local).length + 0.1 * (other.tail_local - bone.tail_local).length
+                    ),
+                )
+            (mannequin.vertex_groups.get(bone.name) or mannequin.vertex_groups.new(name=bone.name)).add(
+                vertices, 1, "REPLACE"
+            )
     mannequin.modifiers.new("Armature", "ARMATURE").object = mannequin.parent = armature
     return mannequin

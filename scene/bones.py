@@ -44,7 +44,9 @@ def placement(armature: bpy.types.Object) -> Placement:
     matrix = np.array(armature.matrix_world)
     scales = norm(matrix[:3, :3].T)
     if np.linalg.det(matrix[:3, :3]) <= 0 or np.ptp(scales) > 0.01 * scales.max():
-        raise StridepathError(f"{armature.name!r} is scaled unevenly or mirrored, so its feet cannot be planted. Apply its scale")
+        raise StridepathError(
+            f"{armature.name!r} is scaled unevenly or mirrored, so its feet cannot be planted. Apply its scale"
+        )
     return Placement(quat.from_matrix(matrix[:3, :3]), float(scales.mean()), matrix[:3, 3])
 
 
@@ -85,7 +87,9 @@ def read_bones(armature: bpy.types.Object, also: tuple[str, ...] = ()) -> Bones:
 def _skeleton(armature: bpy.types.Object, parents: dict[str, str]) -> Skeleton:
     names, place = tuple(parents), placement(armature)
     bones = [armature.data.bones[name] for name in names]
-    heads, tails = (place.to_world(np.array([getattr(bone, end) for bone in bones])) for end in ("head_local", "tail_local"))
+    heads, tails = (
+        place.to_world(np.array([getattr(bone, end) for bone in bones])) for end in ("head_local", "tail_local")
+    )
     return Skeleton(names, tuple(names.index(parent) if parent else -1 for parent in parents.values()), heads, tails)
 
 
@@ -100,25 +104,44 @@ def _followed(armature: bpy.types.Object, skeleton: Skeleton) -> list[Control]:
                 end = max(skeleton.children[joint], key=lambda child: len(skeleton.branch(child)), default=joint)
                 found[constraint.subtarget] = Control(constraint.subtarget, end, moves=True)
                 if constraint.pole_target == armature and constraint.pole_subtarget:
-                    found[constraint.pole_subtarget] = Control(constraint.pole_subtarget, skeleton.parents[joint], moves=True)
+                    found[constraint.pole_subtarget] = Control(
+                        constraint.pole_subtarget, skeleton.parents[joint], moves=True
+                    )
             elif constraint.type in ("COPY_ROTATION", "COPY_TRANSFORMS"):
-                found.setdefault(constraint.subtarget, Control(constraint.subtarget, joint, constraint.type == "COPY_TRANSFORMS"))
+                found.setdefault(
+                    constraint.subtarget, Control(constraint.subtarget, joint, constraint.type == "COPY_TRANSFORMS")
+                )
     return [control for name, control in found.items() if name in armature.data.bones and name not in skeleton.names]
 
 
 def _rigify(armature: bpy.types.Object) -> Bones:
     """A generated Rigify human: the controls stand for the joints, since each one's head is on its joint."""
     bones = armature.data.bones
-    spine = sorted(name for name in bones.keys() if name.startswith("spine_fk") and bones[name].head_local.z >= bones["torso"].head_local.z)  # noqa: SIM118
-    upper = [name for name in spine if f"ORG-{name.replace('_fk', '')}" in bones and _same_head(bones[name], bones[f"ORG-{name.replace('_fk', '')}"])]
+    spine = sorted(
+        name
+        for name in bones.keys()
+        if name.startswith("spine_fk") and bones[name].head_local.z >= bones["torso"].head_local.z
+    )
+    upper = [
+        name
+        for name in spine
+        if f"ORG-{name.replace('_fk', '')}" in bones
+        and _same_head(bones[name], bones[f"ORG-{name.replace('_fk', '')}"])
+    ]
     chest = (upper or ["chest"])[-1]
     chains = [["root", "torso", *(upper or ["chest"]), "neck", "head"]]
     roles, limbs = {"head": "head"}, []
     for side in "LR":
         toe = next((name for name in (f"toe_fk.{side}", f"toe.{side}") if name in bones), "")
-        leg, arm = ([f"{part}_fk.{side}" for part in parts] for parts in (("thigh", "shin", "foot"), ("upper_arm", "forearm", "hand")))
+        leg, arm = (
+            [f"{part}_fk.{side}" for part in parts]
+            for parts in (("thigh", "shin", "foot"), ("upper_arm", "forearm", "hand"))
+        )
         chains += [["torso", *leg, toe], [chest, f"shoulder.{side}", *arm]]
-        chains += [[arm[2], *(f"{finger}.0{n}.{side}" for n in (1, 2, 3))] for finger in ("thumb", "f_index", "f_middle", "f_ring", "f_pinky")]
+        chains += [
+            [arm[2], *(f"{finger}.0{n}.{side}" for n in (1, 2, 3))]
+            for finger in ("thumb", "f_index", "f_middle", "f_ring", "f_pinky")
+        ]
         roles |= {name.replace("_fk", ""): name for name in leg + arm}
         limbs += [leg, arm]
     parents: dict[str, str] = {}
@@ -131,7 +154,10 @@ def _rigify(armature: bpy.types.Object) -> Bones:
     index = skeleton.names.index
     controls = [Control(name, joint) for joint, name in enumerate(skeleton.names)]
     for top, _, end in limbs:
-        controls += [Control(end.replace("_fk", "_ik"), index(end), moves=True), Control(top.replace("_fk", "_ik"), index(top), aim=index(end))]
+        controls += [
+            Control(end.replace("_fk", "_ik"), index(end), moves=True),
+            Control(top.replace("_fk", "_ik"), index(top), aim=index(end)),
+        ]
         controls += [Control(top.replace("_fk", "_ik_target"), index(top), moves=True)]
     controls += [Control(f"toe_ik.{side}", index(f"toe_fk.{side}")) for side in "LR" if f"toe_fk.{side}" in bones]
     # What is really on screen is the original bone, whether IK or FK moves it.

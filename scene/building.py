@@ -59,10 +59,14 @@ def _enabled(armature: bpy.types.Object) -> list[tuple[_Listed, bpy.types.Action
     entry = stored.library_entry(armature)
     clips = [clip for clip in entry.clips if clip.enabled] if entry else []
     if not clips:
-        raise StridepathError(f"The library on {armature.name!r} has no clips switched on. Import some, or load the sample")
+        raise StridepathError(
+            f"The library on {armature.name!r} has no clips switched on. Import some, or load the sample"
+        )
     for clip in clips:
         if clip.action is None:
-            raise StridepathError(f"The action of the clip {clip.name!r} has been deleted. Remove the clip, or import it again")
+            raise StridepathError(
+                f"The action of the clip {clip.name!r} has been deleted. Remove the clip, or import it again"
+            )
     return [(_listed(clip), clip.action) for clip in clips]
 
 
@@ -92,7 +96,9 @@ def rig_of(armature: bpy.types.Object) -> Work[Rig]:
 def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
     """Without `afresh`, actions that were read before are trusted not to have been edited."""
     clips, entry = _enabled(armature), stored.library_entry(armature)
-    settings = Settings(entry.threshold, entry.mirror, tuple((b.from_clip, b.from_frame, b.to_clip, b.to_frame) for b in entry.bans))
+    settings = Settings(
+        entry.threshold, entry.mirror, tuple((b.from_clip, b.from_frame, b.to_clip, b.to_frame) for b in entry.bans)
+    )
     rig = yield from rig_of(armature)
     keys = []
     for n, (clip, action) in enumerate(clips):
@@ -104,13 +110,32 @@ def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
     if graph is None:
         prepared = []
         for n, ((clip, action), clip_key) in enumerate(zip(clips, keys, strict=True)):
-            prepared.append(((yield from as_stage(_prepared(armature, rig, clip, action, clip_key), "Studying clips", n / len(clips))), clip.marks))
+            prepared.append(
+                (
+                    (
+                        yield from as_stage(
+                            _prepared(armature, rig, clip, action, clip_key), "Studying clips", n / len(clips)
+                        )
+                    ),
+                    clip.marks,
+                )
+            )
         library = yield from assemble(rig.body, prepared, settings.mirror)
         clouds = yield from library_clouds(library)
         minima = yield from find_minima(library, clouds, LOOSE * settings.threshold)
         graph = yield from build_graph(library, clouds, minima, settings)
         bare = [replace(clip, frames=None) for clip in library.clips]
-        parts = (library.frames, bare, library.labels, library.points, graph.nodes, graph.edges, graph.fate, graph.threshold, graph.warnings)
+        parts = (
+            library.frames,
+            bare,
+            library.labels,
+            library.points,
+            graph.nodes,
+            graph.edges,
+            graph.fate,
+            graph.threshold,
+            graph.warnings,
+        )
         yield from cache.save("graph", key, parts)
         cache.trim()
     return Built(cache.memory.put(("graph", key), graph), rig, key)
@@ -129,7 +154,9 @@ def _prepared(armature: bpy.types.Object, rig: Rig, listed: _Listed, action: bpy
     clip = cache.memory.get(("clip", key)) or (yield from cache.load("clip", key, _STORED))
     if clip is None:
         frames = sample_frames(listed.name, listed.start, listed.end, listed.fps)
-        motion = rig.body.from_rest((yield from playback.play(armature, rig.bones, action, frames))).moved(-rig.place.origin)
+        motion = rig.body.from_rest((yield from playback.play(armature, rig.bones, action, frames))).moved(
+            -rig.place.origin
+        )
         clip = prepare(rig.body, listed.name, motion, listed.floor)
         clip = replace(clip, first_frame=listed.start, frame_step=float(frames[1] - frames[0]))
         yield from cache.save("clip", key, clip)

@@ -79,6 +79,8 @@ def trim() -> None:
     """Removes the files that were used longest ago, down to DISK_BYTES."""
     with suppress(OSError):
         total = 0
-        for status, path in sorted(((path.stat(), path) for path in folder("cache").iterdir()), key=lambda file: -file[0].st_mtime):
+        for status, path in sorted(
+            ((path.stat(), path) for path in folder("cache").iterdir()), key=lambda file: -file[0].st_mtime
+        ):
             if (total := total + status.st_size) > DISK_BYTES:
                 path.unlink()

@@ -38,7 +38,12 @@ def known_actors(armature: bpy.types.Object | None) -> dict[str, Any]:
 
 
 def key_captures(
-    armature: bpy.types.Object, rig: Rig, own_actor: str, captures: Sequence[Capture], made: list[bpy.types.Action], messages: list[str]
+    armature: bpy.types.Object,
+    rig: Rig,
+    own_actor: str,
+    captures: Sequence[Capture],
+    made: list[bpy.types.Action],
+    messages: list[str],
 ) -> Work[list[Entry]]:
     """An action for each capture. `own_actor` is the one whose skeleton the armature was made from."""
     entries, step = [], scene_fps() / RATE
@@ -47,16 +52,27 @@ def key_captures(
         body = capture.body
         try:
             first, last = _usable(capture.name, capture.motion, body.roles)
-            if capture.actor == own_actor and np.isclose(body.leg_length * rig.place.scale, rig.body.leg_length, rtol=1e-3):
+            if capture.actor == own_actor and np.isclose(
+                body.leg_length * rig.place.scale, rig.body.leg_length, rtol=1e-3
+            ):
                 order = [body.skeleton.names.index(name) for name in rig.bones.skeleton.names]
-                own = Motion(capture.motion.positions[:, order], quat.multiply(capture.motion.rotations[:, order], quat.inverse(FRONT)))
+                own = Motion(
+                    capture.motion.positions[:, order],
+                    quat.multiply(capture.motion.rotations[:, order], quat.inverse(FRONT)),
+                )
                 place = rig.place
-                motion = Motion(place.to_world(own.positions), quat.multiply(quat.multiply(place.rotation, own.rotations), quat.inverse(place.rotation)))
+                motion = Motion(
+                    place.to_world(own.positions),
+                    quat.multiply(quat.multiply(place.rotation, own.rotations), quat.inverse(place.rotation)),
+                )
                 driven = None
             else:
                 if body not in mappings:
                     mappings[body] = retarget(body, rig.body)
-                motion, driven = keys.placed(rig, mappings[body](capture.motion).moved(rig.place.origin), "hips"), mappings[body].driven
+                motion, driven = (
+                    keys.placed(rig, mappings[body](capture.motion).moved(rig.place.origin), "hips"),
+                    mappings[body].driven,
+                )
         except StridepathError as error:
             messages.append(f"{error}" if capture.name in str(error) else f"{capture.name}: {error}")
             continue
@@ -86,16 +102,23 @@ def sample_frames(name: str, start: float, end: float, fps: float) -> Any:
     return np.linspace(start, end, count + 1)
 
 
-def inspect_actions(armature: bpy.types.Object, rig: Rig, chosen: Sequence[bpy.types.Action]) -> Work[list[Entry]]:
+def inspect_actions(
+    armature: bpy.types.Object, rig: Rig, chosen: Sequence[bpy.types.Action], messages: list[str]
+) -> Work[list[Entry]]:
     """Entries for actions that the armature has already, trimmed of any T-pose."""
     entries = []
     for n, action in enumerate(chosen):
-        if not playback.animates(action, armature):
-            raise StridepathError(f"The action {action.name!r} has no keys on the bones of {armature.name!r}")
-        frames = sample_frames(action.name, *action.frame_range, scene_fps())
-        motion = yield from as_stage(playback.play(armature, rig.bones, action, frames), "Reading actions", n / len(chosen))
-        first, last = _usable(action.name, motion, rig.body.roles)
-        entries.append(Entry(action.name, action, frames[first], frames[last - 1]))
+        try:
+            if not playback.animates(action, armature):
+                raise StridepathError(f"The action {action.name!r} has no keys on the bones of {armature.name!r}")
+            frames = sample_frames(action.name, *action.frame_range, scene_fps())
+            motion = yield from as_stage(
+                playback.play(armature, rig.bones, action, frames), "Reading actions", n / len(chosen)
+            )
+            first, last = _usable(action.name, motion, rig.body.roles)
+            entries.append(Entry(action.name, action, frames[first], frames[last - 1]))
+        except StridepathError as error:
+            messages.append(str(error))
     return entries
 
 
@@ -111,7 +134,11 @@ def list_entries(armature: bpy.types.Object, entries: Sequence[Entry], actors: M
     taken = set(library.clips.keys())
     for entry in entries:
         clip = library.clips.add()
-        clip.name = next(name for name in (entry.name, *(f"{entry.name}.{n:03}" for n in range(1, len(taken) + 2))) if name not in taken)
+        clip.name = next(
+            name
+            for name in (entry.name, *(f"{entry.name}.{n:03}" for n in range(1, len(taken) + 2)))
+            if name not in taken
+        )
         taken.add(clip.name)
         fill_entry(clip, entry)
 

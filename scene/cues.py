@@ -6,7 +6,15 @@ from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 from mathutils import Vector
 
 from ..core.direct.cues import Cue, check
@@ -31,7 +39,7 @@ def _set_at(cue: Any, metres: float) -> None:
         put(cue, read_path(cue.id_data)[0], metres)
 
 
-def _suggest_clips(_self: Any, context: bpy.types.Context, _text: str) -> list[str]:
+def suggest_clips(_self: Any, context: bpy.types.Context, _text: str) -> list[str]:
     return [clip.name for library in context.scene.stridepath.libraries for clip in library.clips if clip.enabled]
 
 
@@ -39,15 +47,24 @@ class StridepathCue(bpy.types.PropertyGroup):
     kind: EnumProperty(name="Kind", description="What happens here", items=KINDS)
     place: FloatVectorProperty(description="Where the cue is, in the curve's own space")
     distance: FloatProperty(description="Metres along the curve when it was last read")
-    at: FloatProperty(name="At", description="Distance along the curve", unit="LENGTH", min=0, get=lambda cue: cue.distance, set=_set_at)
+    at: FloatProperty(
+        name="At",
+        description="Distance along the curve",
+        unit="LENGTH",
+        min=0,
+        get=lambda cue: cue.distance,
+        set=_set_at,
+    )
     label: label_property("Gait", "The way of moving", default="run")
     speed: FloatProperty(name="Speed", description="Speed from here on", default=1.2, min=0.01, unit="VELOCITY")
     frame: IntProperty(name="Frame", description="The scene frame", default=100)
     frame_end: IntProperty(name="Until", description="The last frame of the range", default=150)
     wait: FloatProperty(name="Wait", description="Seconds to stand", default=1, min=0, max=3600, unit="TIME_ABSOLUTE")
     facing: FloatProperty(name="Facing", description="Direction, counter-clockwise from the X axis", subtype="ANGLE")
-    facing_object: PointerProperty(name="Look At", description="Face this object, in place of a direction", type=bpy.types.Object)
-    clip: StringProperty(name="Clip", description="The clip to perform", search=_suggest_clips)
+    facing_object: PointerProperty(
+        name="Look At", description="Face this object, in place of a direction", type=bpy.types.Object
+    )
+    clip: StringProperty(name="Clip", description="The clip to perform", search=suggest_clips)
     enabled: BoolProperty(name="Use", description="Follow this cue", default=True)
 
 
@@ -108,5 +125,7 @@ def aimed(cue: Cue, path: Path) -> Cue:
     check(Cue(cue.at), path)
     x, y, _ = np.array(cue.facing.matrix_world.translation) - path.at(cue.at)
     if np.hypot(x, y) < 1e-3:
-        raise StridepathError(f"The {cue} is to face {cue.facing.name!r}, which is right above or below it. Move one of them")
+        raise StridepathError(
+            f"The {cue} is to face {cue.facing.name!r}, which is right above or below it. Move one of them"
+        )
     return Cue(**(vars(cue) | {"facing": float(np.arctan2(y, x))}))

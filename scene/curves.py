@@ -1,13 +1,15 @@
 """A curve object's centre line, as the viewport shows it."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import bpy
 import numpy as np
 
-from ..core.arrays import Array, norm
+from ..core.arrays import Array, norm, smooth, unit
 from ..core.direct.path import Path, make_path
 from ..core.errors import StridepathError
+from ..core.finish.reduce import needed_keys
 from .scratch import evaluated, require, scratch_scene
 
 
@@ -20,20 +22,43 @@ def read_path(curve: bpy.types.Object) -> tuple[Path, list[str]]:
         raise StridepathError(f"There is nothing to walk along: {name} has fewer than two points. Draw or add some")
     active = [n for n in usable if splines[n] == splines.active]
     index = (active or usable)[0]
-    notes = [f"{curve.name!r} has {len(splines)} splines; the {'active' if active else 'first'} one, number {index + 1}, was followed"]
+    notes = [
+        f"{curve.name!r} has {len(splines)} splines; the {'active' if active else 'first'} one, number {index + 1}, was followed"
+    ]
     spline = splines[index]
     closed = spline.use_cyclic_u
-    if spline.type == "POLY" and not curve.modifiers and not curve.data.shape_keys:
-        points = np.empty((len(spline.points), 4), "f4")
-        spline.points.foreach_get("co", points.ravel())
-        points = points[:, :3] * [1, 1, curve.data.dimensions == "3D"]
+    if spline.type != "NURBS" and not curve.modifiers and not curve.data.shape_keys:
+        points = _plain_line(spline) * [1, 1, curve.data.dimensions == "3D"]
     else:
         start = np.array((spline.bezier_points or spline.points)[0].co[:3])
         points, closed = _evaluated_line(curve, usable.index(index))
         if closed:
             points = np.roll(points, -int(norm(points - start).argmin()), axis=0)
     matrix = np.array(curve.matrix_world)
-    return make_path(np.einsum("ij,nj->ni", matrix[:3, :3], points) + matrix[:3, 3], name, closed), notes[: len(splines) > 1]
+    return make_path(np.einsum("ij,nj->ni", matrix[:3, :3], points) + matrix[:3, 3], name, closed), notes[
+        : len(splines) > 1
+    ]
+
+
+def coordinates(points: Any, name: str = "co", width: int = 3) -> Array:
+    values = np.empty((len(points), width), "f4")
+    points.foreach_get(name, values.ravel())
+    return values[:, :3]
+
+
+def _plain_line(spline: bpy.types.Spline) -> Array:
+    """Without asking Blender to evaluate anything, which is quick enough to do while a point is dragged."""
+    if spline.type == "POLY":
+        return coordinates(spline.points, width=4)
+    knots, lefts, rights = (coordinates(spline.bezier_points, name) for name in ("co", "handle_left", "handle_right"))
+    t = (np.arange(spline.resolution_u) / spline.resolution_u)[:, None, None]
+    ends, arrivals = np.roll(knots, -1, axis=0), np.roll(lefts, -1, axis=0)
+    line = (
+        ((1 - t) ** 3 * knots + 3 * (1 - t) ** 2 * t * rights + 3 * (1 - t) * t**2 * arrivals + t**3 * ends)
+        .swapaxes(0, 1)
+        .reshape(-1, 3)
+    )
+    return line if spline.use_cyclic_u else line[: len(line) - spline.resolution_u + 1]
 
 
 def _evaluated_line(curve: bpy.types.Object, number: int) -> tuple[Array, bool]:
@@ -80,14 +105,16 @@ def _chains(edges: list[list[int]]) -> list[list[int]]:
     return sorted(chains)
 
 
-def create_curve(points: Sequence[Sequence[float]] | Array, name: str = "Path", cyclic: bool = False, smooth: bool = False) -> bpy.types.Object:
-    """A curve in the scene through (x, y) or (x, y, z) points: straight between them, or with `smooth` a Bezier."""
+def create_curve(
+    points: Sequence[Sequence[float]] | Array, name: str = "Path", cyclic: bool = False, bezier: bool = False
+) -> bpy.types.Object:
+    """A curve in the scene through (x, y) or (x, y, z) points: straight between them, or with `bezier` smoothly."""
     line = make_path(points, "the path").points
     data = bpy.data.curves.new(name, "CURVE")
     data.dimensions = "3D"
-    spline = data.splines.new("BEZIER" if smooth else "POLY")
+    spline = data.splines.new("BEZIER" if bezier else "POLY")
     spline.use_cyclic_u = cyclic
-    if smooth:
+    if bezier:
         spline.bezier_points.add(len(line) - 1)
         for point, place in zip(spline.bezier_points, line, strict=True):
             point.co = place
@@ -98,4 +125,23 @@ def create_curve(points: Sequence[Sequence[float]] | Array, name: str = "Path", 
         spline.points.foreach_set("co", np.c_[line, np.ones(len(line))].ravel())
     curve = bpy.data.objects.new(name, data)
     bpy.context.scene.collection.objects.link(curve)
+    return curve
+
+
+def curve_from_stroke(stroke: Array) -> bpy.types.Object:
+    """A Bezier curve with few points that keeps close to a hand-drawn line, less its tremor."""
+    drawn = make_path(stroke, "the stroke")
+    line = smooth(drawn.at(np.linspace(0, drawn.length, 400)), 3, keep_slope=True)
+    keys = needed_keys(line, 0.02 * drawn.length)
+    curve = create_curve(line[keys], bezier=True)
+    reach = np.diff(keys, prepend=-keys[1], append=2 * keys[-1] - keys[-2]) * drawn.length / len(line) / 3
+    for n, (point, tangent) in enumerate(
+        zip(curve.data.splines[0].bezier_points, unit(np.gradient(line, axis=0))[keys], strict=True)
+    ):
+        point.handle_left_type = point.handle_right_type = "FREE"
+        point.handle_left, point.handle_right = (
+            line[keys[n]] - tangent * reach[n],
+            line[keys[n]] + tangent * reach[n + 1],
+        )
+        point.handle_left_type = point.handle_right_type = "ALIGNED"
     return curve

@@ -59,7 +59,9 @@ def field(built: Built, gait: int, line: bool, tuning: Tuning) -> Work[flow.Fiel
     return cache.memory.put(("field", key, tuning.compression), flow.Field(graph, learned[0], task, values))
 
 
-def cruise(built: Built, engine: str, gaits: Iterable[int], tuning: Tuning, pushes: dict[int, complex]) -> Work[Cruise | None]:
+def cruise(
+    built: Built, engine: str, gaits: Iterable[int], tuning: Tuning, pushes: dict[int, complex]
+) -> Work[Cruise | None]:
     """How the engine travels along a path. None for the graph, which needs no help."""
     if engine == "graph":
         return None

@@ -41,7 +41,9 @@ def import_file(path: Path) -> None:
         with quietly():
             importer(filepath=str(path))
     except (RuntimeError, AttributeError) as error:
-        reason = next((line for line in reversed(str(error).splitlines()) if line.strip() and not line.startswith("Location")), "")
+        reason = next(
+            (line for line in reversed(str(error).splitlines()) if line.strip() and not line.startswith("Location")), ""
+        )
         raise StridepathError(f"{path.name} cannot be imported: {reason.removeprefix('Error: ')}") from None
 
 
@@ -53,12 +55,20 @@ def _recordings(path: Path, scene: bpy.types.Scene, new: list[bpy.types.Action],
     scene.view_layers[0].update()
     bones, fps = read_bones(armature), fps or scene_fps(scene)
     found = []
-    moving = [action for action in new if playback.animates(action, armature) and np.ptp(action.frame_range) * RATE / fps > 1.5]
+    moving = [
+        action
+        for action in new
+        if playback.animates(action, armature) and np.ptp(action.frame_range) * RATE / fps > 1.5
+    ]
     for action in moving:
         first, last = action.frame_range
         if (last - first) / fps > MAX_SECONDS:
-            raise StridepathError(f"{path.name} is longer than {MAX_SECONDS // 60} minutes. Split it into shorter clips")
-        motion = run(playback.play(armature, bones, action, np.linspace(first, last, round((last - first) * RATE / fps) + 1)))
+            raise StridepathError(
+                f"{path.name} is longer than {MAX_SECONDS // 60} minutes. Split it into shorter clips"
+            )
+        motion = run(
+            playback.play(armature, bones, action, np.linspace(first, last, round((last - first) * RATE / fps) + 1))
+        )
         own = action.name.removesuffix(f"_{armature.name}").removeprefix(f"{armature.name}|")
         found.append(Recording(path.stem if len(moving) == 1 else own, path, bones.skeleton, motion, fps))
     return found

@@ -56,11 +56,13 @@ def mesh_probe(source: Any, scale: float, around: Array | None = None) -> Probe:
     """With `around`, only the faces near those (n, 3) points are kept."""
     faces = triangles([obj for obj in objects_of(source, "ground") if not obj.find_armature()])
     if not len(faces):
-        raise StridepathError(f"The ground has no faces to stand on. Pick a mesh, or clear it")
+        raise StridepathError("The ground has no faces to stand on. Pick a mesh, or clear it")
     if around is not None:
         low, high = around[:, :2].min(axis=0) - 3 * scale, around[:, :2].max(axis=0) + 3 * scale
         faces = faces[((faces[..., :2].max(axis=1) > low) & (faces[..., :2].min(axis=1) < high)).all(axis=1)]
-    tree = BVHTree.FromPolygons(faces.reshape(-1, 3).tolist(), np.arange(3 * len(faces)).reshape(-1, 3).tolist(), all_triangles=True)
+    tree = BVHTree.FromPolygons(
+        faces.reshape(-1, 3).tolist(), np.arange(3 * len(faces)).reshape(-1, 3).tolist(), all_triangles=True
+    )
 
     def height(x: float, y: float, z: float) -> float:
         undersides = []  # used only if nothing faces up, as when a floor's normals are flipped
@@ -92,7 +94,11 @@ def _curve_ground(path: Path, scale: float) -> Ground:
     distance = np.linspace(0, path.length, 2 + int(path.length / (SAMPLE * scale)))
     points = smooth(path.at(distance), 3, keep_slope=True)
     runs = np.gradient(plan(points))
-    rise = runs * np.clip(np.gradient(points[:, 2]) / np.maximum(np.abs(runs), 1e-9), -1, 1) / np.maximum(np.abs(runs), 1e-9)
+    rise = (
+        runs
+        * np.clip(np.gradient(points[:, 2]) / np.maximum(np.abs(runs), 1e-9), -1, 1)
+        / np.maximum(np.abs(runs), 1e-9)
+    )
     tree = KDTree(len(points))
     for index, point in enumerate(points.tolist()):
         tree.insert(point, index)

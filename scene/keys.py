@@ -84,7 +84,10 @@ def placed(rig: Rig, motion: Motion, travel: str, carried: tuple[Array, Array] |
     turn, shift = carried or (np.zeros(len(motion)), np.zeros((len(motion), 3)))
     spin = quat.about(Z, turn)[:, None]
     if travel in ("object", "none"):
-        positions, rotations = quat.rotate(quat.inverse(spin), positions - shift[:, None]), quat.multiply(quat.inverse(spin), rotations)
+        positions, rotations = (
+            quat.rotate(quat.inverse(spin), positions - shift[:, None]),
+            quat.multiply(quat.inverse(spin), rotations),
+        )
     above = rig.body.skeleton.lineage(rig.body.top)[:-1]
     positions[:, above] = quat.rotate(spin, rest[above]) + shift[:, None] if travel == "root" else rest[above]
     rotations[:, above] = spin if travel == "root" else quat.IDENTITY
@@ -94,7 +97,11 @@ def placed(rig: Rig, motion: Motion, travel: str, carried: tuple[Array, Array] |
 def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Array | None = None) -> Poses:
     """`motion` is in the world, measured from the rest pose. Only `driven` joints and those above them are posed."""
     skeleton, controls = rig.bones.skeleton, rig.bones.controls
-    wanted = set(range(len(skeleton))) if driven is None else {j for joint in np.flatnonzero(driven) for j in skeleton.lineage(joint)}
+    wanted = (
+        set(range(len(skeleton)))
+        if driven is None
+        else {j for joint in np.flatnonzero(driven) for j in skeleton.lineage(joint)}
+    )
     chosen = [n for n, control in enumerate(controls) if control.joint in wanted]
     names, joints = [control.bone for control in controls], [control.joint for control in controls]
     heads = rig.place.to_world(np.array([armature.data.bones[name].head_local for name in names]))
@@ -108,7 +115,11 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
     turns, places = turns[:, chosen], places[:, chosen]
     for column, n in enumerate(chosen):
         if not np.isin(weights[column], (0, 1)).all():
-            pulls = (w * quat.to_vector(quat.change(parents[:, column], motion.rotations[:, joints[k]])) for k, w in enumerate(weights[column]) if w)
+            pulls = (
+                w * quat.to_vector(quat.change(parents[:, column], motion.rotations[:, joints[k]]))
+                for k, w in enumerate(weights[column])
+                if w
+            )
             parents[:, column] = quat.multiply(quat.from_vector(sum(pulls)), parents[:, column])
         if controls[n].aim is not None:
             turns[:, column] = _aimed(rig, motion, controls[n], turns[:, column])
@@ -118,7 +129,10 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
     bones = [names[n] for n in chosen]
     rest = rest_rotations(armature, bones)
     rotations = quat.multiply(quat.inverse(quat.multiply(parents, rest)), quat.multiply(turns, rest))
-    locations = quat.rotate(quat.inverse(quat.multiply(parents, location_axes(armature, bones))), places - homes) / rig.place.scale
+    locations = (
+        quat.rotate(quat.inverse(quat.multiply(parents, location_axes(armature, bones))), places - homes)
+        / rig.place.scale
+    )
     line = skeleton.lineage(rig.body.top)
     slides = [controls[n].moves or joints[n] in line or (driven is None and controls[n].aim is None) for n in chosen]
     return Poses(bones, [joints[n] for n in chosen], quat.continuous(rotations), locations * np.array(slides)[:, None])
@@ -140,24 +154,50 @@ def rotation_values(rotations: Array, mode: str) -> tuple[str, Array]:
     sines = norm(rotations[:, 1:])
     axes = np.where(sines[:, None] > 1e-7, unit(rotations[:, 1:]), [0, 1, 0])
     signs = np.cumprod(np.r_[1, np.where((axes[1:] * axes[:-1]).sum(axis=1) < 0, -1, 1)])
-    return "rotation_axis_angle", np.c_[np.unwrap(np.arctan2(sines * signs, rotations[:, 0])) * 2, axes * signs[:, None]]
+    return "rotation_axis_angle", np.c_[
+        np.unwrap(np.arctan2(sines * signs, rotations[:, 0])) * 2, axes * signs[:, None]
+    ]
 
 
-def pose_channels(armature: bpy.types.Object, rig: Rig, poses: Poses, frames: Array, tolerance: float = 0, whole: bool = True) -> Iterator[Channel]:
+def pose_channels(
+    armature: bpy.types.Object, rig: Rig, poses: Poses, frames: Array, tolerance: float = 0, whole: bool = True
+) -> Iterator[Channel]:
     """With `whole`, resting locations and scales get a key too, so that no earlier pose lingers in them."""
     skeleton = rig.bones.skeleton
     bearing = {joint for leg in rig.body.legs for end in skeleton.branch(leg.ankle) for joint in skeleton.lineage(end)}
-    depth = max(len(skeleton.lineage(joint)) for joint in poses.joints if joint not in bearing) - len(skeleton.lineage(rig.body.top))
+    depth = max(len(skeleton.lineage(joint)) for joint in poses.joints if joint not in bearing) - len(
+        skeleton.lineage(rig.body.top)
+    )
     for n, (bone, joint) in enumerate(zip(poses.bones, poses.joints, strict=True)):
-        share = 0 if not tolerance else LEG_TOLERANCE * rig.body.scale if joint in bearing else tolerance / max(depth, 1)
-        reach = max(np.ptp(np.cumsum(norm(skeleton.offsets[skeleton.lineage(end)]))[len(skeleton.lineage(joint)) - 1 :]) for end in skeleton.branch(joint)) if share else 0
+        share = (
+            0 if not tolerance else LEG_TOLERANCE * rig.body.scale if joint in bearing else tolerance / max(depth, 1)
+        )
+        reach = (
+            max(
+                np.ptp(np.cumsum(norm(skeleton.offsets[skeleton.lineage(end)]))[len(skeleton.lineage(joint)) - 1 :])
+                for end in skeleton.branch(joint)
+            )
+            if share
+            else 0
+        )
         name, values = rotation_values(poses.rotations[:, n], armature.pose.bones[bone].rotation_mode)
         # An error in a quaternion turns the bone by twice as much.
         yield from _channels(bone_path(bone, name), bone, frames, values, share / (2 * (reach + 0.1 * rig.body.scale)))
         if whole or np.abs(poses.locations[:, n]).max() * rig.place.scale > 1e-4:
-            yield from _channels(bone_path(bone, "location"), bone, frames, poses.locations[:, n], share / rig.place.scale)
+            yield from _channels(
+                bone_path(bone, "location"), bone, frames, poses.locations[:, n], share / rig.place.scale
+            )
         if whole:
             yield from _channels(bone_path(bone, "scale"), bone, frames[:1], np.ones((1, 3)), 0)
+
+
+def show(armature: bpy.types.Object, poses: Poses) -> None:
+    """Poses the bones as the first frame has them, without keys."""
+    for n, name in enumerate(poses.bones):
+        bone = armature.pose.bones[name]
+        attribute, values = rotation_values(poses.rotations[:1, n], bone.rotation_mode)
+        setattr(bone, attribute, values[0])
+        bone.location = poses.locations[0, n]
 
 
 def object_channels(armature: bpy.types.Object, frames: Array, turn: Array, shift: Array) -> Iterator[Channel]:

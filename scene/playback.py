@@ -17,15 +17,22 @@ KEYED_PER_SLICE = 20_000  # frames times bones
 
 def play(armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array) -> Work[Motion]:
     """In the world, at the action's (fractional) `frames`. Bones that it has no keys for are at rest."""
-    found = {(curve.data_path, curve.array_index): curve for curve in actions.curves(action, armature) if not curve.mute}
-    scaled = any(path.endswith("scale") and np.abs(actions.sample(curve, frames[::10]) - 1).max() > 1e-3 for (path, _), curve in found.items())
+    found = {
+        (curve.data_path, curve.array_index): curve for curve in actions.curves(action, armature) if not curve.mute
+    }
+    scaled = any(
+        path.endswith("scale") and np.abs(actions.sample(curve, frames[::10]) - 1).max() > 1e-3
+        for (path, _), curve in found.items()
+    )
     moves_object = any(path.startswith(("location", "rotation_", "delta_")) for path, _ in found)
     keyed = is_plain(armature) and not scaled and not moves_object
     size = max(KEYED_PER_SLICE // len(bones.skeleton), 1) if keyed else EVALUATED_PER_SLICE
     parts = []
     for first in range(0, len(frames), size):
         some = frames[first : first + size]
-        parts.append(_from_keys(armature, bones, action, some) if keyed else _from_blender(armature, bones, action, some))
+        parts.append(
+            _from_keys(armature, bones, action, some) if keyed else _from_blender(armature, bones, action, some)
+        )
         yield Progress(f"Reading {action.name}", first / len(frames))
     return Motion.joined(parts)
 
@@ -36,7 +43,9 @@ def animates(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
 
 
 def _from_keys(armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array) -> Motion:
-    found = {(curve.data_path, curve.array_index): curve for curve in actions.curves(action, armature) if not curve.mute}
+    found = {
+        (curve.data_path, curve.array_index): curve for curve in actions.curves(action, armature) if not curve.mute
+    }
     skeleton = bones.skeleton
     rotations, locations = quat.identity(len(frames), len(skeleton)), np.zeros((len(frames), len(skeleton), 3))
 
@@ -55,9 +64,13 @@ def _from_keys(armature: bpy.types.Object, bones: Bones, action: bpy.types.Actio
             read(name, "rotation_quaternion", rotations[:, joint])
         elif bone.rotation_mode == "AXIS_ANGLE":
             values = read(name, "rotation_axis_angle", np.tile([0.0, 0, 1, 0], (len(frames), 1)))
-            rotations[:, joint] = quat.about(values[:, 1:] / np.maximum(norm(values[:, 1:]), 1e-9)[:, None], values[:, 0])
+            rotations[:, joint] = quat.about(
+                values[:, 1:] / np.maximum(norm(values[:, 1:]), 1e-9)[:, None], values[:, 0]
+            )
         else:
-            rotations[:, joint] = quat.from_euler(read(name, "rotation_euler", np.zeros((len(frames), 3))), bone.rotation_mode)
+            rotations[:, joint] = quat.from_euler(
+                read(name, "rotation_euler", np.zeros((len(frames), 3))), bone.rotation_mode
+            )
     rotations = np.where(norm(rotations)[..., None] > 1e-9, rotations, quat.IDENTITY)
     rest = rest_rotations(armature, skeleton.names)
     local = quat.multiply(quat.multiply(rest, rotations / norm(rotations)[..., None]), quat.inverse(rest))

@@ -15,7 +15,7 @@ from . import building
 from .armature import create_mannequin, material
 from .rig import deformed_meshes
 from .scratch import exists, quietly, scene_fps, scratch_scene
-from .takes import Take
+from .takes import FOOT_COLOURS, Take, print_corners
 
 # The camera's bearing from the way of travel, and its angle above the floor, in degrees.
 VIEWS = {"follow": (-55, 16), "side": (-90, 2), "front": (0, 4), "above": (-120, 40)}
@@ -31,10 +31,15 @@ def render(takes: Sequence[Take], path: Path, frames: Sequence[int], view: str, 
         try:
             scale = yield from _stage(scene, takes, size, extras)
             extras += [*set(bpy.data.materials) - materials, *set(bpy.data.meshes) - meshes]
-            eyes, aims = _camera_path(takes, np.array(frames), view, scale, size[0] / size[1], path.suffix.lower() == ".mp4")
+            eyes, aims = _camera_path(
+                takes, np.array(frames), view, scale, size[0] / size[1], path.suffix.lower() == ".mp4"
+            )
             files = [Path(folder) / f"{n:06}.png" for n in range(len(frames))]
             for n, (frame, eye, aim) in enumerate(zip(frames, eyes, aims, strict=True)):
-                scene.camera.location, scene.camera.rotation_euler = eye, Vector(aim - eye).to_track_quat("-Z", "Y").to_euler()
+                scene.camera.location, scene.camera.rotation_euler = (
+                    eye,
+                    Vector(aim - eye).to_track_quat("-Z", "Y").to_euler(),
+                )
                 scene.frame_set(frame)
                 scene.render.filepath = str(files[n])
                 with quietly(), bpy.context.temp_override(scene=scene):
@@ -54,7 +59,9 @@ def _plain_settings(scene: bpy.types.Scene, size: tuple[int, int]) -> None:
     (scene.render.resolution_x, scene.render.resolution_y), scene.render.resolution_percentage = size, 100
 
 
-def _stage(scene: bpy.types.Scene, takes: Sequence[Take], size: tuple[int, int], extras: list[bpy.types.ID]) -> Work[float]:
+def _stage(
+    scene: bpy.types.Scene, takes: Sequence[Take], size: tuple[int, int], extras: list[bpy.types.ID]
+) -> Work[float]:
     """Fills the scene, listing what it creates in `extras`. Returns the characters' size."""
     _plain_settings(scene, size)
     scene.display.render_aa, scene.display.light_direction = "5", (0.35, -0.35, 0.85)
@@ -63,18 +70,25 @@ def _stage(scene: bpy.types.Scene, takes: Sequence[Take], size: tuple[int, int],
     scene.view_settings.exposure = 1.1  # Workbench's studio light is dim
     extras.append(world := bpy.data.worlds.new("Stridepath preview"))
     scene.world, world.color = world, (0.33, 0.37, 0.42)
-    shown = {obj for obj in bpy.context.scene.objects if obj.type == "MESH" and obj.visible_get() and not obj.hide_render}
+    shown = {
+        obj for obj in bpy.context.scene.objects if obj.type == "MESH" and obj.visible_get() and not obj.hide_render
+    }
     scale, added = 0.0, []
     for take in takes:
         rig = yield from building.rig_of(take.armature)
         meshes = deformed_meshes(take.armature)
-        heights = [(mesh.matrix_world @ Vector(corner)).z for mesh in meshes if not mesh.hide_render for corner in mesh.bound_box]
+        heights = [
+            (mesh.matrix_world @ Vector(corner)).z
+            for mesh in meshes
+            if not mesh.hide_render
+            for corner in mesh.bound_box
+        ]
         scale = max(scale, rig.body.scale, np.ptp(heights or [0]) / 1.85, np.ptp(rig.body.skeleton.rest[:, 0]) / 2)
         shown |= {take.armature, *meshes}
         added += [] if meshes else [create_mannequin(take.armature, rig)]
     tracks = [_track(take) for take in takes]
     added.append(_floor(np.concatenate(tracks), scale))
-    added += [_footprints(takes[0], scale)] if len(takes) == 1 else []
+    added += [_footprints(takes[0])] if len(takes) == 1 and len(takes[0].record["footprints"]) else []
     extras.append(camera := bpy.data.cameras.new("Stridepath preview"))
     camera.lens, camera.clip_start, camera.clip_end = LENS, 0.1 * scale, 2000 * scale
     added.append(bpy.data.objects.new("Stridepath preview", camera))
@@ -85,7 +99,7 @@ def _stage(scene: bpy.types.Scene, takes: Sequence[Take], size: tuple[int, int],
     return scale
 
 
-def _mesh(vertices: Array, quads: Array, colours: list[tuple[float, ...]], which: Array) -> bpy.types.Object:
+def _mesh(vertices: Array, quads: Array, colours: Sequence[tuple[float, ...]], which: Array) -> bpy.types.Object:
     mesh = bpy.data.meshes.new("Stridepath preview")
     mesh.from_pydata(vertices.tolist(), [], quads.tolist())
     for colour in colours:
@@ -103,18 +117,24 @@ def _floor(track: Array, scale: float) -> bpy.types.Object:
     i, j = np.mgrid[: len(xs) - 1, : len(ys) - 1].reshape(2, -1)
     corner = i * len(ys) + j
     vertices = raised((xs[:, None] + 1j * ys).ravel(), track[:, 2].min() - 0.003 * scale)
-    return _mesh(vertices, np.c_[corner, corner + len(ys), corner + len(ys) + 1, corner + 1], [(0.78, 0.88, 1, 1), (0.64, 0.73, 0.86, 1)], (i + j) % 2)
+    return _mesh(
+        vertices,
+        np.c_[corner, corner + len(ys), corner + len(ys) + 1, corner + 1],
+        [(0.78, 0.88, 1, 1), (0.64, 0.73, 0.86, 1)],
+        (i + j) % 2,
+    )
 
 
-def _footprints(take: Take, scale: float) -> bpy.types.Object:
+def _footprints(take: Take) -> bpy.types.Object:
     rows = np.reshape(take.record["footprints"], (-1, 8))
-    heels, balls = rows[:, 2:5], rows[:, 5:]
-    forward = np.exp(1j * np.angle(plan(balls - heels)))[:, None] * 0.035 * scale
-    corners = np.stack([heels, balls, balls, heels], axis=1) + raised(forward * np.array([-0.3 - 1j, 1 - 1j, 1 + 1j, -0.3 + 1j]), 0.001 * scale)
-    return _mesh(corners.reshape(-1, 3), np.arange(4 * len(rows)).reshape(-1, 4), [(0.15, 0.4, 0.85, 1), (0.9, 0.3, 0.2, 1)], rows[:, 1] % 2)
+    return _mesh(
+        print_corners(rows).reshape(-1, 3), np.arange(4 * len(rows)).reshape(-1, 4), FOOT_COLOURS, rows[:, 1] % 2
+    )
 
 
-def _camera_path(takes: Sequence[Take], frames: Array, view: str, scale: float, aspect: float, moving: bool) -> tuple[Array, Array]:
+def _camera_path(
+    takes: Sequence[Take], frames: Array, view: str, scale: float, aspect: float, moving: bool
+) -> tuple[Array, Array]:
     """Where the camera is and what it looks at: one walker closely, or all of a crowd's ground."""
     bearing, rise = np.radians(VIEWS[view])
     tracks = [_track(take) for take in takes]
@@ -161,13 +181,19 @@ def _encode(files: list[Path], path: Path, size: tuple[int, int]) -> None:
     with scratch_scene() as scene:
         _plain_settings(scene, size)
         editor = scene.sequence_editor_create()
-        strip = (editor.strips if bpy.app.version >= (4, 4) else editor.sequences).new_image("Frames", str(files[0]), 1, 1)
+        strip = (editor.strips if bpy.app.version >= (4, 4) else editor.sequences).new_image(
+            "Frames", str(files[0]), 1, 1
+        )
         for file in files[1:]:
             strip.elements.append(file.name)
         scene.frame_start, scene.frame_end = 1, len(files)
         if bpy.app.version >= (5, 0):
             scene.render.image_settings.media_type = "VIDEO"
-        scene.render.image_settings.file_format, scene.render.ffmpeg.format, scene.render.ffmpeg.codec = "FFMPEG", "MPEG4", "H264"
+        scene.render.image_settings.file_format, scene.render.ffmpeg.format, scene.render.ffmpeg.codec = (
+            "FFMPEG",
+            "MPEG4",
+            "H264",
+        )
         # Rendered beside the frames, since Blender would read a # in the artist's file name as a frame number.
         scene.render.filepath = str(files[0].with_name("preview.mp4"))
         with quietly(), bpy.context.temp_override(scene=scene):

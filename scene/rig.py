@@ -43,15 +43,27 @@ class Rig:
         return None if top == self.body.top else top
 
 
-def read_rig(armature: bpy.types.Object, bone_map: Mapping[str, str], example: bpy.types.Action | None = None) -> Work[Rig]:
+def read_rig(
+    armature: bpy.types.Object, bone_map: Mapping[str, str], example: bpy.types.Action | None = None
+) -> Work[Rig]:
     """`example` shows how the body stands, which is needed only where the rest pose is no body pose."""
     bones, place, meshes = read_bones(armature, tuple(bone_map.values())), placement(armature), skinned_meshes(armature)
     skeleton = bones.skeleton
-    switches = [(key, bone[key]) for bone in armature.pose.bones for key in bone.keys() if isinstance(bone[key], int | float)]  # noqa: SIM118
+    switches = [
+        (key, bone[key]) for bone in armature.pose.bones for key in bone.keys() if isinstance(bone[key], int | float)
+    ]
     links = [[(c.type, round(c.influence, 3)) for c in active_constraints(bone)] for bone in armature.pose.bones]
     local = np.array([[*bone.head_local, *bone.tail_local] for bone in armature.data.bones])
     leaning = np.round([*quat.rotate(quat.inverse(place.rotation), Z), np.log(place.scale)], 4) + 0.0
-    described = (skeleton.names, skeleton.parents, local.tobytes(), leaning.tobytes(), sorted(bone_map.items()), switches, links)
+    described = (
+        skeleton.names,
+        skeleton.parents,
+        local.tobytes(),
+        leaning.tobytes(),
+        sorted(bone_map.items()),
+        switches,
+        links,
+    )
     shape = hashlib.sha256(repr((described, [len(mesh.data.vertices) for mesh in meshes])).encode()).hexdigest()
     key = ("rig", shape, np.array(armature.matrix_world).tobytes())
     if rig := cache.memory.get(key):
@@ -63,7 +75,9 @@ def read_rig(armature: bpy.types.Object, bone_map: Mapping[str, str], example: b
         roles = find_roles(skeleton, motion.positions[50], bones.roles | dict(bone_map), repr(armature.name))
     stance = stances.find_stance(skeleton, roles, motion)
     stands = dot(quat.rotate(stance[skeleton.fork(*pair(roles, "thigh"))], Z), Z) > 0.999 and motion is None
-    body = make_body(skeleton, roles, stance, place.origin[2] if stands else None, _shoes(armature, meshes, skeleton, roles))
+    body = make_body(
+        skeleton, roles, stance, place.origin[2] if stands else None, _shoes(armature, meshes, skeleton, roles)
+    )
     carriers = cache.memory.get(("carriers", shape))
     if carriers is None:
         carriers = cache.memory.put(("carriers", shape), _carriers(armature, bones.controls))
@@ -75,7 +89,9 @@ def _stands(skeleton: Skeleton, roles: Roles) -> bool:
     """Whether the rest pose is a body, on two legs or with four feet on one floor."""
     feet = skeleton.rest[pair(roles, "foot") + pair(roles, "hand"), 2]
     level = np.ptp(feet) < 0.5 * (skeleton.rest[roles["thigh.L"], 2] - feet.min())
-    return stances.rests_on_two_legs(skeleton, roles) or bool(level and stances.on_four_legs(skeleton, roles, skeleton.still()))
+    return stances.rests_on_two_legs(skeleton, roles) or bool(
+        level and stances.on_four_legs(skeleton, roles, skeleton.still())
+    )
 
 
 def deformed_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
@@ -89,21 +105,31 @@ def skinned_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
     return [obj for obj in deformed_meshes(armature) if obj.vertex_groups and not obj.data.get(MANNEQUIN)]
 
 
-def _shoes(armature: bpy.types.Object, meshes: list[bpy.types.Object], skeleton: Skeleton, roles: Roles) -> Array | None:
+def _shoes(
+    armature: bpy.types.Object, meshes: list[bpy.types.Object], skeleton: Skeleton, roles: Roles
+) -> Array | None:
     """Rest positions of the vertices that mostly follow the feet."""
     four = stances.on_four_legs(skeleton, roles, skeleton.still())
     ankles = pair(roles, "foot") + pair(roles, "hand") * four
     joints = skeleton.rest[[joint for ankle in ankles for joint in skeleton.branch(ankle)]]
     leg = stances.leg_length(skeleton.rest, roles)
     heads = placement(armature).to_world(np.array([bone.head_local for bone in armature.data.bones]))
-    in_foot = {bone.name for bone, head in zip(armature.data.bones, heads, strict=True) if norm(joints - head).min() < 1e-3 * leg}
+    in_foot = {
+        bone.name
+        for bone, head in zip(armature.data.bones, heads, strict=True)
+        if norm(joints - head).min() < 1e-3 * leg
+    }
     found = []
     for mesh in meshes:
         groups = {group.index for group in mesh.vertex_groups if group.name in in_foot}
         points, matrix = np.empty((len(mesh.data.vertices), 3), "f4"), np.array(mesh.matrix_world)
         mesh.data.vertices.foreach_get("co", points.ravel())
         points = np.einsum("ij,nj->ni", matrix[:3, :3], points) + matrix[:3, 3]
-        near = np.flatnonzero(np.min([norm(points - skeleton.rest[ankle]) for ankle in ankles], axis=0) < 0.9 * leg) if groups else []
+        near = (
+            np.flatnonzero(np.min([norm(points - skeleton.rest[ankle]) for ankle in ankles], axis=0) < 0.9 * leg)
+            if groups
+            else []
+        )
         for index in near[:: 1 + len(near) // (4 * SHOE_VERTICES)]:
             weights = mesh.data.vertices[index].groups
             if sum(w.weight for w in weights if w.group in groups) > 0.5 * sum(w.weight for w in weights):
@@ -126,7 +152,11 @@ def _carriers(armature: bpy.types.Object, controls: tuple[Control, ...]) -> Arra
     copy = playback.resting_copy(armature)
     for bone in copy.pose.bones:  # the keys are to give the pose that IK then merely confirms
         for constraint in bone.constraints:
-            constraint.enabled = constraint.enabled and constraint.type != "IK" and not (bone.name in names and constraint.type.startswith("COPY"))
+            constraint.enabled = (
+                constraint.enabled
+                and constraint.type != "IK"
+                and not (bone.name in names and constraint.type.startswith("COPY"))
+            )
     with scratch_scene(copy) as scene:
         rest = quat.from_matrix(playback.world_matrices(copy, scene, watched + names)[:, :3, :3])
         for n, name in enumerate(names):

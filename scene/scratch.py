@@ -39,7 +39,11 @@ def scratch_scene(*temporary: bpy.types.ID) -> Iterator[bpy.types.Scene]:
     """An empty scene in step with the artist's. The `temporary` objects are in it, and go with it."""
     real, scene = bpy.context.scene, bpy.data.scenes.new("Stridepath scratch")
     try:
-        scene.render.fps, scene.render.fps_base, scene.frame_current = real.render.fps, real.render.fps_base, real.frame_current
+        scene.render.fps, scene.render.fps_base, scene.frame_current = (
+            real.render.fps,
+            real.render.fps_base,
+            real.frame_current,
+        )
         for block in temporary:
             if isinstance(block, bpy.types.Object):
                 block.hide_viewport = False
@@ -95,7 +99,9 @@ def require(obj: Any, kind: str, role: str) -> bpy.types.Object:
     if isinstance(obj, bpy.types.ID) and not exists(obj):
         raise StridepathError(f"The {role} has been deleted")
     if not isinstance(obj, bpy.types.Object) or obj.type != kind:
-        raise StridepathError(f"The {role} must be {'an' if kind[0] == 'A' else 'a'} {kind.lower()} object, not {getattr(obj, 'name', obj)!r}")
+        raise StridepathError(
+            f"The {role} must be {'an' if kind[0] == 'A' else 'a'} {kind.lower()} object, not {getattr(obj, 'name', obj)!r}"
+        )
     if not obj.users_scene:
         raise StridepathError(f"The {role} {obj.name!r} is not in a scene. Link it to one, or choose another")
     return obj

@@ -3,14 +3,32 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
+from . import actions
 from .stored import StridepathBoneMap, StridepathLibrary, StridepathTake, label_property, library_entry
 
 ENGINES = (
     ("graph", "Motion Graph", "Plans ahead through your clips. Follows a curve best, and keeps closest to the capture"),
-    ("matching", "Motion Matching", "Keeps jumping to the frame that best fits what is wanted. Quick to respond when driven"),
-    ("field", "Motion Field", "Flows between similar frames, by a controller that it learns first. Recovers from pushes"),
+    (
+        "matching",
+        "Motion Matching",
+        "Keeps jumping to the frame that best fits what is wanted. Quick to respond when driven",
+    ),
+    (
+        "field",
+        "Motion Field",
+        "Flows between similar frames, by a controller that it learns first. Recovers from pushes",
+    ),
 )
 TRAVELS = (
     ("auto", "Automatic", "On the root bone of a game rig that has one, otherwise on the hips"),
@@ -35,31 +53,90 @@ def _redraw(_self: Any, context: bpy.types.Context) -> None:
         area.tag_redraw()
 
 
+def _play_take(settings: Any, _context: bpy.types.Context) -> None:
+    take = settings.takes[settings.take_index] if 0 <= settings.take_index < len(settings.takes) else None
+    data = take and take.action and take.armature and take.armature.animation_data
+    if (
+        data
+        and not data.use_tweak_mode
+        and not any(strip.action == take.action for track in data.nla_tracks for strip in track.strips)
+    ):
+        actions.assign(take.armature, take.action)
+
+
 class StridepathTuning(bpy.types.PropertyGroup):
-    foot_position: FloatProperty(name="Foot Places", description="How much a match must agree on where the feet are", default=0.75, min=0)
-    foot_velocity: FloatProperty(name="Foot Speeds", description="How much a match must agree on how the feet move", default=1, min=0)
-    hip_velocity: FloatProperty(name="Hip Speed", description="How much a match must agree on how the hips move", default=1, min=0)
-    trajectory: FloatProperty(name="Path Ahead", description="How much a match must go where you want. Higher responds sooner", default=1.5, min=0)
-    facing: FloatProperty(name="Facing Ahead", description="How much a match must face the way you want", default=1.5, min=0)
-    look_ahead: FloatVectorProperty(name="Look Ahead", description="Seconds ahead at which the path is compared", default=(1 / 3, 2 / 3, 1), min=0.05, max=3)
-    compression: IntProperty(name="Keep Every", description="Store what the field learns for every Nth frame only, to save memory", default=1, min=1, max=30)
+    foot_position: FloatProperty(
+        name="Foot Places", description="How much a match must agree on where the feet are", default=0.75, min=0
+    )
+    foot_velocity: FloatProperty(
+        name="Foot Speeds", description="How much a match must agree on how the feet move", default=1, min=0
+    )
+    hip_velocity: FloatProperty(
+        name="Hip Speed", description="How much a match must agree on how the hips move", default=1, min=0
+    )
+    trajectory: FloatProperty(
+        name="Path Ahead",
+        description="How much a match must go where you want. Higher responds sooner",
+        default=1.5,
+        min=0,
+    )
+    facing: FloatProperty(
+        name="Facing Ahead", description="How much a match must face the way you want", default=1.5, min=0
+    )
+    look_ahead: FloatVectorProperty(
+        name="Look Ahead",
+        description="Seconds ahead at which the path is compared",
+        default=(1 / 3, 2 / 3, 1),
+        min=0.05,
+        max=3,
+    )
+    compression: IntProperty(
+        name="Keep Every",
+        description="Store what the field learns for every Nth frame only, to save memory",
+        default=1,
+        min=1,
+        max=30,
+    )
 
 
 class StridepathCrowd(bpy.types.PropertyGroup):
     source: EnumProperty(
         name="Routes",
         description="Where the walkers go",
-        items=[("CURVES", "Curves", "Along the selected curves"), ("AREAS", "Areas", "From one area to another, around obstacles")],
+        items=[
+            ("CURVES", "Curves", "Along the selected curves"),
+            ("AREAS", "Areas", "From one area to another, around obstacles"),
+        ],
     )
-    start: PointerProperty(name="From", description="A mesh that covers where walkers enter", type=bpy.types.Object, poll=_of_type("MESH"))
-    goal: PointerProperty(name="To", description="A mesh that covers where walkers leave", type=bpy.types.Object, poll=_of_type("MESH"))
+    start: PointerProperty(
+        name="From", description="A mesh that covers where walkers enter", type=bpy.types.Object, poll=_of_type("MESH")
+    )
+    goal: PointerProperty(
+        name="To", description="A mesh that covers where walkers leave", type=bpy.types.Object, poll=_of_type("MESH")
+    )
     obstacles: PointerProperty(name="Obstacles", description="Meshes to walk around", type=bpy.types.Collection)
-    characters: PointerProperty(name="Characters", description="Armatures to copy. Empty uses the Character above", type=bpy.types.Collection)
+    characters: PointerProperty(
+        name="Characters", description="Armatures to copy. Empty uses the Character above", type=bpy.types.Collection
+    )
     count: IntProperty(name="Walkers", description="How many in all", default=20, min=1, max=5000)
-    width: FloatProperty(name="Width", description="Width of the way along each curve", default=3, min=0.1, unit="LENGTH")
+    width: FloatProperty(
+        name="Width", description="Width of the way along each curve", default=3, min=0.1, unit="LENGTH"
+    )
     labels: StringProperty(name="Gaits", description="A mix such as 'walk 4, run 1'. Empty is walking")
-    variation: FloatProperty(name="Speed Spread", description="How much speeds differ between walkers", default=0.1, min=0, max=0.2, subtype="FACTOR")
-    full: BoolProperty(name="Full from the Start", description="Begin with everyone on the way, in place of entering over time")
+    variation: FloatProperty(
+        name="Speed Spread",
+        description="How much speeds differ between walkers",
+        default=0.1,
+        min=0,
+        max=0.2,
+        subtype="FACTOR",
+    )
+    over: FloatProperty(
+        name="Enter Over", description="Seconds over which they enter. Zero is as closely as they can", min=0, max=3600
+    )
+    full: BoolProperty(
+        name="Full from the Start", description="Begin with everyone on the way, in place of entering over time"
+    )
 
 
 class StridepathSettings(bpy.types.PropertyGroup):
@@ -67,27 +144,43 @@ class StridepathSettings(bpy.types.PropertyGroup):
     libraries: CollectionProperty(type=StridepathLibrary)
     bone_maps: CollectionProperty(type=StridepathBoneMap)
     takes: CollectionProperty(type=StridepathTake)
-    take_index: IntProperty(name="Take", description="The take whose report is shown")
+    take_index: IntProperty(name="Take", description="The take that is playing", update=_play_take)
     cue_index: IntProperty(name="Cue", description="The cue whose settings are shown", update=_redraw)
     messages: StringProperty(description="What the last import or build had to say, a line each")
 
     library_armature: PointerProperty(
-        name="Library", description="The armature whose clips are used", type=bpy.types.Object, poll=lambda _, obj: library_entry(obj) is not None
+        name="Library",
+        description="The armature whose clips are used",
+        type=bpy.types.Object,
+        poll=lambda _, obj: library_entry(obj) is not None,
     )
-    curve: PointerProperty(name="Curve", description="The line to follow", type=bpy.types.Object, poll=_of_type("CURVE"))
+    curve: PointerProperty(
+        name="Curve", description="The line to follow", type=bpy.types.Object, poll=_of_type("CURVE")
+    )
     target: PointerProperty(
-        name="Character", description="The rig to animate. Empty uses the library's own armature", type=bpy.types.Object, poll=_of_type("ARMATURE")
+        name="Character",
+        description="The rig to animate. Empty uses the library's own armature",
+        type=bpy.types.Object,
+        poll=_of_type("ARMATURE"),
     )
-    ground: PointerProperty(name="Ground", description="A mesh to walk on. Empty uses the curve's own height", type=bpy.types.Object)
-    ground_collection: PointerProperty(name="Ground Set", description="Meshes to walk on, in place of one", type=bpy.types.Collection)
+    ground: PointerProperty(
+        name="Ground", description="A mesh to walk on. Empty uses the curve's own height", type=bpy.types.Object
+    )
+    ground_collection: PointerProperty(
+        name="Ground Set", description="Meshes to walk on, in place of one", type=bpy.types.Collection
+    )
     engine: EnumProperty(name="Engine", description="How the motion is put together", items=ENGINES)
     label: label_property("Gait", "How to move at the start. Empty is walking, or the library's main gait")
     speed: FloatProperty(name="Speed", description="Speed at the start. Zero is the clips' own", min=0, unit="VELOCITY")
     seed: IntProperty(name="Seed", description="The same seed gives the same take", min=0)
-    frame_start: IntProperty(name="Start Frame", description="The frame on which the take begins", default=1, min=-1_000_000, max=1_000_000)
+    frame_start: IntProperty(
+        name="Start Frame", description="The frame on which the take begins", default=1, min=-1_000_000, max=1_000_000
+    )
     start_standing: BoolProperty(name="Start Standing", description="Begin at rest, and set off")
     end_standing: BoolProperty(name="End Standing", description="Come to a stop at the end of the curve")
-    loop: BoolProperty(name="Seamless Loop", description="On a cyclic curve, end in the very pose that the take begins with")
+    loop: BoolProperty(
+        name="Seamless Loop", description="On a cyclic curve, end in the very pose that the take begins with"
+    )
     keep: EnumProperty(
         name="Keep",
         description="What to keep of the character's present action",
@@ -101,7 +194,13 @@ class StridepathSettings(bpy.types.PropertyGroup):
     lock_end: IntProperty(name="To", description="Last locked frame", default=60)
     travel: EnumProperty(name="Travel", description="What carries the character across the floor", items=TRAVELS)
     tolerance: FloatProperty(
-        name="Fewer Keys", description="How far the upper body may stray to save keys. Feet stay planted. Zero keys every frame", min=0, max=0.5, unit="LENGTH", step=0.1, precision=3
+        name="Fewer Keys",
+        description="How far the upper body may stray to save keys. Feet stay planted. Zero keys every frame",
+        min=0,
+        max=0.5,
+        unit="LENGTH",
+        step=0.1,
+        precision=3,
     )
     markers: BoolProperty(name="Footstep Markers", description="Mark each landing and lift in the action")
     nla: BoolProperty(name="Push to NLA", description="Put the take on a new NLA track")
@@ -109,10 +208,18 @@ class StridepathSettings(bpy.types.PropertyGroup):
     crowd: PointerProperty(type=StridepathCrowd)
 
     colour: EnumProperty(name="Track", description="How the take's track is coloured", items=COLOURS, update=_redraw)
-    show_footprints: BoolProperty(name="Footprints", description="Draw where each foot lands", default=True, update=_redraw)
-    show_transitions: BoolProperty(name="Transitions", description="Mark where one clip gives way to another", update=_redraw)
-    show_source: BoolProperty(name="Source Clip", description="Name the clip and frame under the playhead", default=True, update=_redraw)
-    show_tight: BoolProperty(name="Tight Bends", description="Mark bends that no clip in the library makes", default=True, update=_redraw)
+    show_footprints: BoolProperty(
+        name="Footprints", description="Draw where each foot lands", default=True, update=_redraw
+    )
+    show_transitions: BoolProperty(
+        name="Transitions", description="Mark where one clip gives way to another", update=_redraw
+    )
+    show_source: BoolProperty(
+        name="Source Clip", description="Name the clip and frame under the playhead", default=True, update=_redraw
+    )
+    show_tight: BoolProperty(
+        name="Tight Bends", description="Mark bends that no clip in the library makes", default=True, update=_redraw
+    )
 
 
 CLASSES = (StridepathTuning, StridepathCrowd, StridepathSettings)

@@ -3,7 +3,15 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from ..core.errors import StridepathError
 from ..core.graph.build import Settings
@@ -14,16 +22,25 @@ FORMAT_VERSION = 1
 
 
 def suggest_labels(_self: Any, context: bpy.types.Context, _text: str) -> list[str]:
-    own = {label for library in context.scene.stridepath.libraries for clip in library.clips for label in (clip.label, *(m.label for m in clip.marks))}
+    own = {
+        label
+        for library in context.scene.stridepath.libraries
+        for clip in library.clips
+        for label in (clip.label, *(m.label for m in clip.marks))
+    }
     return [*LABELS[:-1], *sorted(own - {"", *LABELS})]
 
 
 def label_property(name: str, description: str, **more: Any) -> Any:
-    return StringProperty(name=name, description=description, search=suggest_labels, search_options={"SUGGESTION"}, **more)
+    return StringProperty(
+        name=name, description=description, search=suggest_labels, search_options={"SUGGESTION"}, **more
+    )
 
 
 class StridepathMark(bpy.types.PropertyGroup):
-    start: FloatProperty(name="Start", description="First frame of the range, in the clip's action", precision=0, step=100)
+    start: FloatProperty(
+        name="Start", description="First frame of the range, in the clip's action", precision=0, step=100
+    )
     end: FloatProperty(name="End", description="Last frame of the range, in the clip's action", precision=0, step=100)
     kind: EnumProperty(
         name="Kind",
@@ -39,23 +56,38 @@ class StridepathMark(bpy.types.PropertyGroup):
     foot: EnumProperty(
         name="Foot",
         description="Which foot",
-        items=[("foot.L", "Left", ""), ("foot.R", "Right", ""), ("hand.L", "Left Front", ""), ("hand.R", "Right Front", "")],
+        items=[
+            ("foot.L", "Left", ""),
+            ("foot.R", "Right", ""),
+            ("hand.L", "Left Front", ""),
+            ("hand.R", "Right Front", ""),
+        ],
     )
 
 
 class StridepathClip(bpy.types.PropertyGroup):
     action: PointerProperty(name="Action", description="The clip's keys", type=bpy.types.Action)
     enabled: BoolProperty(name="Use", description="Let takes use this clip", default=True)
-    start: FloatProperty(name="Start", description="First frame to use. It starts after any T-pose", precision=0, step=100)
+    start: FloatProperty(
+        name="Start", description="First frame to use. It starts after any T-pose", precision=0, step=100
+    )
     end: FloatProperty(name="End", description="Last frame to use", precision=0, step=100)
-    fps: FloatProperty(name="Action Rate", description="Frames of the action to a second of motion", default=30, min=1, max=10_000)
+    fps: FloatProperty(
+        name="Action Rate", description="Frames of the action to a second of motion", default=30, min=1, max=10_000
+    )
     label: label_property("Label", "Label the whole clip. Leave it empty to have each frame labelled from its motion")
     marks: CollectionProperty(type=StridepathMark)
-    use_floor: BoolProperty(name="Set Floor", description="Say where the floor is, in place of finding it from the feet")
-    floor: FloatProperty(name="Floor", description="Height of the floor in this clip, above the armature's origin", unit="LENGTH")
+    use_floor: BoolProperty(
+        name="Set Floor", description="Say where the floor is, in place of finding it from the feet"
+    )
+    floor: FloatProperty(
+        name="Floor", description="Height of the floor in this clip, above the armature's origin", unit="LENGTH"
+    )
     path: StringProperty(name="File", description="The file that the clip came from", subtype="FILE_PATH")
     recording: StringProperty(description="The clip's name in its file")
-    file_unit: FloatProperty(name="Unit", description="Metres to one of the file's units", default=1, min=1e-6, max=1e3, precision=4)
+    file_unit: FloatProperty(
+        name="Unit", description="Metres to one of the file's units", default=1, min=1e-6, max=1e3, precision=4
+    )
     file_up: EnumProperty(name="Up", description="The file's up axis", items=[(axis, axis, "") for axis in AXES])
     file_fps: FloatProperty(name="Rate", description="The file's frames a second", default=30, min=1, max=10_000)
 
@@ -82,7 +114,11 @@ class StridepathLibrary(bpy.types.PropertyGroup):
         precision=3,
         step=0.5,
     )
-    mirror: BoolProperty(name="Mirror Clips", description="Also use every clip with left and right swapped. Turn off for a limp", default=True)
+    mirror: BoolProperty(
+        name="Mirror Clips",
+        description="Also use every clip with left and right swapped. Turn off for a limp",
+        default=True,
+    )
     actors: StringProperty(description="JSON: each imported skeleton's stance, the armature's own first", default="{}")
 
 
@@ -94,7 +130,11 @@ class StridepathBoneMap(bpy.types.PropertyGroup):
     armature: PointerProperty(type=bpy.types.Object)
     parts: CollectionProperty(type=StridepathPart)
     arm_space: FloatProperty(
-        name="Arm Space", description="Hold the arms further from the body, for a character broader than the actor", subtype="ANGLE", min=-0.5, max=1.2
+        name="Arm Space",
+        description="Hold the arms further from the body, for a character broader than the actor",
+        subtype="ANGLE",
+        min=-0.5,
+        max=1.2,
     )
     part_index: IntProperty(name="Part", description="A part of the body")
 
@@ -155,4 +195,12 @@ def store_bone_map(armature: bpy.types.Object, parts: dict[str, str]) -> None:
         part.name, part.bone = role, bone
 
 
-CLASSES = (StridepathMark, StridepathClip, StridepathBan, StridepathLibrary, StridepathPart, StridepathBoneMap, StridepathTake)
+CLASSES = (
+    StridepathMark,
+    StridepathClip,
+    StridepathBan,
+    StridepathLibrary,
+    StridepathPart,
+    StridepathBoneMap,
+    StridepathTake,
+)

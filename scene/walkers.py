@@ -35,18 +35,30 @@ def copy_character(armature: bpy.types.Object, meshes: list[bpy.types.Object], n
         for path in HIDDEN:
             if not getattr(mesh, path):
                 driver = copy.driver_add(path).driver
-                driver.type, (target,) = "AVERAGE", (driver.variables[0] if driver.variables else driver.variables.new()).targets
+                driver.type, (target,) = (
+                    "AVERAGE",
+                    (driver.variables[0] if driver.variables else driver.variables.new()).targets,
+                )
                 target.id, target.data_path = walker, path
     return copies
 
 
 def visibility(first: int, last: int) -> list[Channel]:
-    return [Channel(path, 0, "Visibility", np.array([first - 1, first, last, last + 1]), np.array([1, 0, 0, 1])) for path in HIDDEN]
+    return [
+        Channel(path, 0, "Visibility", np.array([first - 1, first, last, last + 1]), np.array([1, 0, 0, 1]))
+        for path in HIDDEN
+    ]
 
 
 def store_route(action: bpy.types.Action, route: Route, frame_start: int, seed: int) -> None:
     points = np.c_[route.times, route.points].ravel().tolist()
-    action[ROUTE] = {"name": route.name, "points": points, "labels": "\n".join(route.labels), "frame_start": frame_start, "seed": seed}
+    action[ROUTE] = {
+        "name": route.name,
+        "points": points,
+        "labels": "\n".join(route.labels),
+        "frame_start": frame_start,
+        "seed": seed,
+    }
 
 
 def stored_route(walker: bpy.types.Object) -> tuple[Route, int, int]:
@@ -57,7 +69,11 @@ def stored_route(walker: bpy.types.Object) -> tuple[Route, int, int]:
     record = action[ROUTE]
     rows = np.reshape(record["points"], (-1, 4))
     labels = record["labels"].split("\n")
-    return Route(record["name"], rows[:, 0], rows[:, 1:], tuple(labels) * (len(labels) == len(rows))), record["frame_start"], record["seed"]
+    return (
+        Route(record["name"], rows[:, 0], rows[:, 1:], tuple(labels) * (len(labels) == len(rows))),
+        record["frame_start"],
+        record["seed"],
+    )
 
 
 def route_of_object(obj: bpy.types.Object) -> Work[Route]:
@@ -65,7 +81,9 @@ def route_of_object(obj: bpy.types.Object) -> Work[Route]:
     action, scene = obj.animation_data and obj.animation_data.action, bpy.context.scene
     first, last = map(round, action.frame_range) if action else (scene.frame_start, scene.frame_end)
     if not 0 < last - first <= 3600 * scene_fps():
-        raise StridepathError(f"{obj.name!r} is animated from frame {first} to {last}. A route needs two frames or more, and at most an hour")
+        raise StridepathError(
+            f"{obj.name!r} is animated from frame {first} to {last}. A route needs two frames or more, and at most an hour"
+        )
     numbers, points = np.arange(first, last + 1), []
     for some in np.array_split(numbers, 1 + len(numbers) // 100):
         with scratch_scene() as scratch:

@@ -113,7 +113,9 @@ def guess_roles(skeleton: Skeleton, pose: Array) -> Roles:
 
 
 def _limb_roles(parts: tuple[str, ...], pair: list[_Limb]) -> Roles:
-    return {f"{part}.{side}": limb.joints[n] for side, limb in zip(SIDES, pair, strict=True) for n, part in enumerate(parts)}
+    return {
+        f"{part}.{side}": limb.joints[n] for side, limb in zip(SIDES, pair, strict=True) for n, part in enumerate(parts)
+    }
 
 
 def _pairs(skeleton: Skeleton) -> list[tuple[_Limb, _Limb]]:
@@ -144,7 +146,9 @@ def _limbs(skeleton: Skeleton) -> list[_Limb]:
             odd = any(names.says(label, _NOT_LIMB) for label in labels)
             if upper * lower > 0:
                 score = upper * lower * 1.6 ** max(leg, arm) * (0.1 if odd else 1)
-                found.append(_Limb((joints[0], joints[1], end), (upper, lower), score, names.side(labels[1]), leg - arm))
+                found.append(
+                    _Limb((joints[0], joints[1], end), (upper, lower), score, names.side(labels[1]), leg - arm)
+                )
     return found
 
 
@@ -232,7 +236,9 @@ def mirror_joints(skeleton: Skeleton, roles: Roles) -> Array:
             continue
         free = [j for j in skeleton.children[twin[parent]] if twin[j] == j]
         name = skeleton.names[joint]
-        same = [j for j in free if j != joint and names.side(name) and names.stem(skeleton.names[j]) == names.stem(name)]
+        same = [
+            j for j in free if j != joint and names.side(name) and names.stem(skeleton.names[j]) == names.stem(name)
+        ]
         if free:
             other = min(same or free, key=lambda j: norm(shape[j] * [1, -1, 1] - shape[joint]).sum())
             twin[[joint, other]] = other, joint

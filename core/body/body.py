@@ -107,13 +107,19 @@ class Body:
         return soles
 
 
-def make_body(skeleton: Skeleton, roles: Roles, stance: Array, floor: float | None = None, skin: Array | None = None) -> Body:
+def make_body(
+    skeleton: Skeleton, roles: Roles, stance: Array, floor: float | None = None, skin: Array | None = None
+) -> Body:
     """`skin` is (n, 3) rest positions of the vertices of the feet; `floor` is the height that the rest pose stands on."""
     standing = skeleton.posed(stance)
     hips = stances.middle(standing.rest, roles, "thigh")
     scale = stances.leg_length(standing.rest, roles) / HUMAN_LEG
     four = stances.on_four_legs(standing, roles, standing.still())
-    limbs = [(f"{parts[2]}.{side}", [roles[f"{p}.{side}"] for p in parts]) for parts in [LEG, ARM][: 1 + four] for side in SIDES]
+    limbs = [
+        (f"{parts[2]}.{side}", [roles[f"{p}.{side}"] for p in parts])
+        for parts in [LEG, ARM][: 1 + four]
+        for side in SIDES
+    ]
     ankles = [joints[2] for _, joints in limbs]
     nearest = None if skin is None else norm(skin[:, None] - skeleton.rest[ankles]).argmin(axis=1)
     legs = []

@@ -4,7 +4,9 @@ import re
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 _SIDES = {"l": "L", "left": "L", "lt": "L", "r": "R", "right": "R", "rt": "R"}
-_JOINED_SIDE = re.compile(r"(left|right|l|r)(?=hip|femur|tibia|foot|toe|clav|humer|radi|wrist|hand|fing|thumb|up|leg|arm)")
+_JOINED_SIDE = re.compile(
+    r"(left|right|l|r)(?=hip|femur|tibia|foot|toe|clav|humer|radi|wrist|hand|fing|thumb|up|leg|arm)"
+)
 
 
 def words(name: str) -> list[str]:

@@ -38,7 +38,9 @@ class Retarget:
         for joint, forearm, hand, share in self.twists:
             axis = unit(rest[hand] - rest[forearm])
             wrist = quat.multiply(quat.inverse(rotations[:, forearm]), rotations[:, hand])
-            rotations[:, joint] = quat.multiply(rotations[:, forearm], quat.about(axis, share * quat.twist(wrist, axis)))
+            rotations[:, joint] = quat.multiply(
+                rotations[:, forearm], quat.about(axis, share * quat.twist(wrist, axis))
+            )
         for side, sign in zip(SIDES, (1, -1), strict=True) if self.arm_space else ():
             arm = self.target.skeleton.branch(self.target.roles[f"upper_arm.{side}"])
             outward = quat.about(quat.rotate(rotations[:, self.target.chest], X), sign * self.arm_space)
@@ -95,7 +97,9 @@ def _namesakes(source: Body, target: Body) -> dict[int, tuple[int, int, float]]:
     return {joint: (theirs[key], theirs[key], 0.0) for key, joint in keys(target).items() if key in theirs}
 
 
-def _spread(source: Body, target: Body, theirs: tuple[int, int], ours: tuple[int, int]) -> dict[int, tuple[int, int, float]]:
+def _spread(
+    source: Body, target: Body, theirs: tuple[int, int], ours: tuple[int, int]
+) -> dict[int, tuple[int, int, float]]:
     """Shares the bend of one chain out along another, by how far along it each joint is."""
 
     def chain(body: Body, ends: tuple[int, int]) -> tuple[list[int], Array]:
@@ -108,7 +112,10 @@ def _spread(source: Body, target: Body, theirs: tuple[int, int], ours: tuple[int
     (from_joints, from_places), (joints, places) = chain(source, theirs), chain(target, ours)
     at = np.interp(places, from_places, np.arange(len(from_joints)))
     last = len(from_joints) - 1
-    return {j: (from_joints[int(a)], from_joints[min(int(a) + 1, last)], a % 1) for j, a in zip(joints[1:], at[1:], strict=True)}
+    return {
+        j: (from_joints[int(a)], from_joints[min(int(a) + 1, last)], a % 1)
+        for j, a in zip(joints[1:], at[1:], strict=True)
+    }
 
 
 def _twists(target: Body, mapped: set[int]) -> tuple[tuple[int, int, int, float], ...]:

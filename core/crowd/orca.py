@@ -92,7 +92,12 @@ def _linear_programme(wanted: Array, top: Array, points: Array, normals: Array) 
         low, high = (-inner(point, edge) + sign * np.sqrt(np.maximum(room, 0)) for sign in (-1, 1))
         slopes, gaps = inner(edge[:, None], normals[who, :n]), inner(points[who, :n] - point[:, None], normals[who, :n])
         limits = gaps / np.where(np.abs(slopes) > 1e-9, slopes, 1e-9)
-        low = np.maximum(low, np.where(slopes > -1e-9, np.where(normals[who, :n] != 0, limits, -np.inf), -np.inf).max(axis=1, initial=-np.inf))
+        low = np.maximum(
+            low,
+            np.where(slopes > -1e-9, np.where(normals[who, :n] != 0, limits, -np.inf), -np.inf).max(
+                axis=1, initial=-np.inf
+            ),
+        )
         high = np.minimum(high, np.where(slopes <= -1e-9, limits, np.inf).min(axis=1, initial=np.inf))
         feasible[who] = (room >= 0) & (low <= high)
         best[who] = point + edge * np.minimum(np.maximum(inner(wanted[who] - point, edge), low), high)

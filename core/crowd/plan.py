@@ -49,8 +49,12 @@ def plan_routes(ways: Sequence[Way], walkers: Sequence[Walker], full: bool, seed
     fits, fails = 0, len(walkers)
     while fails - fits > 1 + fits // 20:
         middle = (fits + fails) // 2
-        fits, fails = (middle, fails) if (yield from _attempt(replace(crowd, walkers=walkers[:middle]))) else (fits, middle)
-    raise StridepathError(f"{len(walkers)} walkers do not fit without bumping or jamming; {fits} would. Ask for fewer, or give them more room")
+        fits, fails = (
+            (middle, fails) if (yield from _attempt(replace(crowd, walkers=walkers[:middle]))) else (fits, middle)
+        )
+    raise StridepathError(
+        f"{len(walkers)} walkers do not fit without bumping or jamming; {fits} would. Ask for fewer, or give them more room"
+    )
 
 
 def _attempt(crowd: _Crowd) -> Work[list[Route] | None]:
@@ -73,7 +77,15 @@ def _simulate(crowd: _Crowd, spacing: float) -> Work[list[Route] | None]:
             if len(queue):
                 spots, to_go = entrance.spots(rng, 12 * len(queue) if crowd.full else 12, crowd.full)
                 directions = entrance.bearings(spots, to_go).direction
-                free = _free_spots(spots, directions * speeds[queue[0]], places[walking], velocities[walking], spacing * size, len(queue), crowd.full)
+                free = _free_spots(
+                    spots,
+                    directions * speeds[queue[0]],
+                    places[walking],
+                    velocities[walking],
+                    spacing * size,
+                    len(queue),
+                    crowd.full,
+                )
                 new = queue[: len(free)]
                 places[new], left[new], velocities[new] = spots[free], to_go[free], directions[free] * speeds[new]
                 waiting[new], walking[new] = False, True
@@ -93,31 +105,44 @@ def _simulate(crowd: _Crowd, spacing: float) -> Work[list[Route] | None]:
         if ((time - progressed[who]) * STEP > JAMMED).any():
             return None
         if len(who):
-            velocities[who] = _avoiding(places[who], velocities[who], wanted[who], speeds[who], scales[who], room[who], away[who])
+            velocities[who] = _avoiding(
+                places[who], velocities[who], wanted[who], speeds[who], scales[who], room[who], away[who]
+            )
             places[who] += velocities[who] * STEP
         time += 1
         yield Progress("Planning routes", 1 - (waiting.sum() + walking.sum()) / count)
     return (yield from _routes(log, scales))
 
 
-def _avoiding(places: Array, velocities: Array, directions: Array, speeds: Array, scales: Array, room: Array, away: Array) -> Array:
+def _avoiding(
+    places: Array, velocities: Array, directions: Array, speeds: Array, scales: Array, room: Array, away: Array
+) -> Array:
     """Everyone's next velocity."""
     size = scales.max()
     a, b = orca.close_pairs(places, FORESIGHT * size)
     # Left to itself, ORCA lets two streams meet as walls. People see each other coming, and keep to the right.
     seen = (places[b] - places[a]) * directions[a].conj() / size
-    oncoming = (orca.inner(directions[a], directions[b]) < -0.7) & (seen.real > 0) & (seen.imag < 2.5 * RADIUS) & (seen.imag > -3)
+    oncoming = (
+        (orca.inner(directions[a], directions[b]) < -0.7)
+        & (seen.real > 0)
+        & (seen.imag < 2.5 * RADIUS)
+        & (seen.imag > -3)
+    )
     veer = KEEP_RIGHT * np.minimum(np.bincount(a[oncoming], minlength=len(places)) / 2, 1)
     wish = velocities + AGILITY * (directions * speeds * np.exp(-1j * veer) - velocities)
     near = np.abs(seen) < SIGHT
     walls = [-away * np.clip(room, 0, 10 * size) / 0.8, away]
     onward = [np.zeros((len(places), 1)), directions[:, None]]
     firm = np.concatenate([walls, onward, orca.guards(places, (a[near], b[near]), GUARD * scales)], axis=2)
-    points, normals = np.concatenate([firm, orca.half_planes(places, velocities, (a[near], b[near]), RADIUS * scales, STEP)], axis=2)
+    points, normals = np.concatenate(
+        [firm, orca.half_planes(places, velocities, (a[near], b[near]), RADIUS * scales, STEP)], axis=2
+    )
     return orca.best_velocities(wish, 1.15 * speeds, points, normals, firm.shape[2])
 
 
-def _free_spots(spots: Array, moves: Array, places: Array, velocities: Array, spacing: float, wanted: int, full: bool) -> list[int]:
+def _free_spots(
+    spots: Array, moves: Array, places: Array, velocities: Array, spacing: float, wanted: int, full: bool
+) -> list[int]:
     """The first spots that are clear of everyone, now and for a moment ahead."""
     ahead = np.array([0, 0.5] if full else [0, 0.6, 1.2])
     near = np.abs(places - spots.mean()) < np.abs(spots - spots.mean()).max() + 6 * spacing

@@ -18,7 +18,19 @@ MAX_ROWS = 2_000_000
 MAX_SECONDS = 3600
 HEADER_LINES = 50  # within which the header must be
 COLUMNS = {
-    "agent": ("agent", "agentid", "pedestrianid", "pedestrian", "personid", "person", "pedid", "ped", "walker", "id", "name"),
+    "agent": (
+        "agent",
+        "agentid",
+        "pedestrianid",
+        "pedestrian",
+        "personid",
+        "person",
+        "pedid",
+        "ped",
+        "walker",
+        "id",
+        "name",
+    ),
     "time": ("time", "t", "simtime", "timesteptime", "timestamp", "seconds", "sec", "frame", "fr", "frameid"),
     "x": ("x", "posx", "xpos", "positionx", "xposition", "personx", "startx"),
     "y": ("y", "posy", "ypos", "positiony", "yposition", "persony", "starty"),
@@ -57,15 +69,25 @@ def _split_unit(name: str) -> tuple[str, str]:
 def _columns(names: Iterable[str]) -> dict[str, str]:
     """The file's name for each column that it has."""
     stems = {_split_unit(name)[0]: name for name in names}
-    return {column: stems[known[0]] for column, words in COLUMNS.items() if (known := [word for word in words if word in stems])}
+    return {
+        column: stems[known[0]]
+        for column, words in COLUMNS.items()
+        if (known := [word for word in words if word in stems])
+    }
 
 
 def _csv_rows(lines: list[str], name: str) -> Iterator[_Row]:
     def split(some: Iterable[str], delimiter: str) -> Any:
-        return csv.reader((line.strip() for line in some) if delimiter == " " else some, delimiter=delimiter, skipinitialspace=True)
+        return csv.reader(
+            (line.strip() for line in some) if delimiter == " " else some, delimiter=delimiter, skipinitialspace=True
+        )
 
     try:
-        tries = ((n, d, next(split([re.sub(r"^#\s*", "", line)], d), [])) for n, line in enumerate(lines[:HEADER_LINES]) for d in ",;\t| ")
+        tries = (
+            (n, d, next(split([re.sub(r"^#\s*", "", line)], d), []))
+            for n, line in enumerate(lines[:HEADER_LINES])
+            for d in ",;\t| "
+        )
         start, delimiter, header = next((t for t in tries if {"time", "x", "y"} <= set(_columns(t[2]))), (0, "", []))
         if not header:
             raise StridepathError(f"{name} has no header row that names the columns agent, time, x and y. Add one")
@@ -77,7 +99,9 @@ def _csv_rows(lines: list[str], name: str) -> Iterator[_Row]:
             where = f"{name}, line {start + 1 + reader.line_num}"
             if any(cell.strip() for cell in cells) and not cells[0].lstrip().startswith("#") and cells != header:
                 if any(cell.strip() for cell in cells[len(header) :]):
-                    raise StridepathError(f"{where}: {len(cells)} cells under {len(header)} column names. Quote any cell that holds a {delimiter!r}")
+                    raise StridepathError(
+                        f"{where}: {len(cells)} cells under {len(header)} column names. Quote any cell that holds a {delimiter!r}"
+                    )
                 yield _Row(where, dict(zip(header, [*cells, *[""] * len(header)], strict=False)))
     except csv.Error as error:
         raise StridepathError(f"{name} cannot be read as a table: {error}") from None
@@ -92,10 +116,15 @@ def _json_rows(data: Any, name: str, inherited: dict[str, Any] | None = None, de
         for n, member in enumerate(data):
             yield from _json_rows(member, f"{name}, item {n + 1}", inherited, depth + 1)
     elif {"x", "y"} & set(_columns(data)):
-        yield _Row(name, {key: value for key, value in inherited.items() if not set(_columns([key])) & set(_columns(data))} | data)
+        yield _Row(
+            name,
+            {key: value for key, value in inherited.items() if not set(_columns([key])) & set(_columns(data))} | data,
+        )
     else:
         plain = {key: value for key, value in data.items() if not isinstance(value, list | dict)}
-        groups = [key for key, value in data.items() if isinstance(value, list)] or [key for key in data if key not in plain]
+        groups = [key for key, value in data.items() if isinstance(value, list)] or [
+            key for key in data if key not in plain
+        ]
         if not groups:
             raise StridepathError(f"{name} has no x and y")
         for key in groups:
@@ -109,11 +138,15 @@ def _number(cell: Any, where: str, column: str, commas: set[bool]) -> float:
     if column == "time" and re.fullmatch(r"\d+(:[0-5]\d){1,2}([.,]\d+)?", text):
         return sum(float(part) * 60**n for n, part in enumerate(reversed(text.replace(",", ".").split(":"))))
     if not _NUMBER.fullmatch(text.replace(",", ".")) or not math.fabs(value := float(text.replace(",", "."))) < 1e15:
-        raise StridepathError(f"{where}: {column} is {str(cell)[:30]!r}, which is not a plain number. Correct or remove the row")
+        raise StridepathError(
+            f"{where}: {column} is {str(cell)[:30]!r}, which is not a plain number. Correct or remove the row"
+        )
     if isinstance(cell, str) and ("," in text or "." in text):
         commas.add("," in text)
         if len(commas) > 1:
-            raise StridepathError(f"{where}: {text!r} is unclear, as the file has both commas and points in numbers. Save it without thousands separators")
+            raise StridepathError(
+                f"{where}: {text!r} is unclear, as the file has both commas and points in numbers. Save it without thousands separators"
+            )
     return value
 
 
@@ -121,7 +154,9 @@ def _factor(column: str, title: str, rate: float | None, name: str) -> float:
     stem, unit = _split_unit(title)
     if stem.startswith("fr"):
         if not rate:
-            raise StridepathError(f"{name} counts time in frames, at no stated rate. Add a line '# framerate: 25' on top, or a time column in seconds")
+            raise StridepathError(
+                f"{name} counts time in frames, at no stated rate. Add a line '# framerate: 25' on top, or a time column in seconds"
+            )
         return 1 / rate
     units: dict[str, Any] = DURATIONS if column == "time" else LENGTHS
     if unit not in units:
@@ -142,13 +177,22 @@ def _routes(rows: Iterable[_Row], rate: float | None, name: str) -> Work[list[Ro
                 raise StridepathError(f"{where} has no {missing[0]}. Name a column or key {missing[0]!r}")
             layouts[titles] = columns, [_factor(column, columns[column], rate, name) for column in ("time", "x", "y")]
         columns, factors = layouts[titles]
-        agent = "" if cells[columns["agent"]] is None else re.sub(r"^(\d+)[.,]0+$", r"\1", str(cells[columns["agent"]]).strip())
+        agent = (
+            ""
+            if cells[columns["agent"]] is None
+            else re.sub(r"^(\d+)[.,]0+$", r"\1", str(cells[columns["agent"]]).strip())
+        )
         if not agent:
             raise StridepathError(f"{where}: the agent is empty. Name it on every row")
-        time, x, y = (_number(cells[columns[c]], where, c, commas) * factor for c, factor in zip(("time", "x", "y"), factors, strict=True))
+        time, x, y = (
+            _number(cells[columns[c]], where, c, commas) * factor
+            for c, factor in zip(("time", "x", "y"), factors, strict=True)
+        )
         row = (x, y, str(cells.get(columns.get("label", "")) or "").strip().lower() if "label" in columns else "")
         if agents.setdefault(agent, {}).setdefault(time, row)[:2] != row[:2]:
-            raise StridepathError(f"{where}: {agent!r} is in two places at {time:g} s. Remove one row, or save times with more decimals")
+            raise StridepathError(
+                f"{where}: {agent!r} is in two places at {time:g} s. Remove one row, or save times with more decimals"
+            )
         if n % 3000 == 0:
             yield Progress("Reading routes", 0)
     if not agents:
@@ -159,13 +203,17 @@ def _routes(rows: Iterable[_Row], rate: float | None, name: str) -> Work[list[Ro
 def _timed(agents: dict[str, dict[float, tuple[float, float, str]]], name: str) -> list[Route]:
     first, last = min(min(rows) for rows in agents.values()), max(max(rows) for rows in agents.values())
     if last - first > MAX_SECONDS:
-        raise StridepathError(f"{name} spans {last - first:,.0f} s, past the limit of {MAX_SECONDS}. If its times are milliseconds, name the column 'time (ms)'")
+        raise StridepathError(
+            f"{name} spans {last - first:,.0f} s, past the limit of {MAX_SECONDS}. If its times are milliseconds, name the column 'time (ms)'"
+        )
     zero = first if abs(first) > MAX_SECONDS else 0  # a clock time or a date says when, not how long after the start
     routes = []
     for agent in sorted(agents, key=lambda agent: (len(agent), agent)):
         times = sorted(agents[agent])
         if len(times) < 2:
-            raise StridepathError(f"{name}: {agent!r} has only one row, so it is nowhere for any length of time. Add another or remove it")
+            raise StridepathError(
+                f"{name}: {agent!r} has only one row, so it is nowhere for any length of time. Add another or remove it"
+            )
         x, y, labels = zip(*(agents[agent][time] for time in times), strict=True)
         routes.append(Route(agent, np.array(times) - zero, np.c_[x, y, np.zeros(len(x))], labels))
     return routes

@@ -44,7 +44,9 @@ class Corridor:
     def spots(self, rng: np.random.Generator, count: int, anywhere: bool) -> tuple[Array, Array]:
         along = rng.random(count) * max(self.guide.length - LAST_STRETCH * self.scale, 0) * anywhere
         points, tangents = self.guide.look(along)
-        return points + 1j * tangents * self.half_width * rng.uniform(-0.95, -0.2 if anywhere and self.two_way else 0.95, count), self.guide.length - along
+        return points + 1j * tangents * self.half_width * rng.uniform(
+            -0.95, -0.2 if anywhere and self.two_way else 0.95, count
+        ), self.guide.length - along
 
     def bearings(self, places: Array, left: Array) -> Bearings:
         along = self.guide.length - left
@@ -56,7 +58,9 @@ class Corridor:
         ahead = self.guide.look(along + self.scale)[0] - points
         room = self.half_width - offset[:, None] * [1, -1]
         height = self.guide.path.at(self.guide.sample(self.guide.distance, along))[:, 2]
-        return Bearings(np.exp(1j * np.angle(ahead)), room, 1j * tangents[:, None] * [-1, 1], self.guide.length - along, height)
+        return Bearings(
+            np.exp(1j * np.angle(ahead)), room, 1j * tangents[:, None] * [-1, 1], self.guide.length - along, height
+        )
 
 
 def corridor(path: Path, width: float, scale: float) -> Corridor:
@@ -66,12 +70,22 @@ def corridor(path: Path, width: float, scale: float) -> Corridor:
 def with_oncoming(ways: Sequence[Way]) -> list[Way]:
     """The ways, each corridor knowing whether another runs against it."""
     corridors = [way for way in ways if isinstance(way, Corridor)]
-    samples = [way.guide.look(np.linspace(0, way.guide.length, 2 + min(int(way.guide.length / way.scale), 200))) for way in corridors]
+    samples = [
+        way.guide.look(np.linspace(0, way.guide.length, 2 + min(int(way.guide.length / way.scale), 200)))
+        for way in corridors
+    ]
     points, tangents = (np.concatenate([sample[n] for sample in samples] or [np.zeros(0)]) for n in (0, 1))
 
     def knowing(way: Corridor) -> Corridor:
         point, tangent = way.guide.look(np.array([[0.25], [0.5], [0.75]]) * way.guide.length)
-        return replace(way, two_way=bool(((np.abs(points - point) < way.half_width + way.scale) & ((tangents * tangent.conj()).real < -0.7)).any()))
+        return replace(
+            way,
+            two_way=bool(
+                (
+                    (np.abs(points - point) < way.half_width + way.scale) & ((tangents * tangent.conj()).real < -0.7)
+                ).any()
+            ),
+        )
 
     return [knowing(way) if isinstance(way, Corridor) else way for way in ways]
 
@@ -95,7 +109,9 @@ class OpenFloor:
         spot = (places - self.origin) / self.cell
         x, y = np.clip(spot.real, 0, grid.shape[0] - 1.001), np.clip(spot.imag, 0, grid.shape[1] - 1.001)
         (i, j), (u, v) = (x.astype(int), y.astype(int)), (x % 1, y % 1)
-        return (grid[i, j] * (1 - u) + grid[i + 1, j] * u) * (1 - v) + (grid[i, j + 1] * (1 - u) + grid[i + 1, j + 1] * u) * v
+        return (grid[i, j] * (1 - u) + grid[i + 1, j] * u) * (1 - v) + (
+            grid[i, j + 1] * (1 - u) + grid[i + 1, j + 1] * u
+        ) * v
 
     def spots(self, rng: np.random.Generator, count: int, anywhere: bool) -> tuple[Array, Array]:
         places = rng.choice(self.busy if anywhere else self.entrance, count)
@@ -104,7 +120,13 @@ class OpenFloor:
     def bearings(self, places: Array, left: Array) -> Bearings:
         direction, away = (np.exp(1j * np.angle(self._at(grid, places))) for grid in (self.direction, self.away))
         room = np.c_[self._at(self.room, places), np.full(len(places), np.inf)]
-        return Bearings(direction, room, np.c_[away, away], self._at(self.left, places) - 0.5 * self.cell, np.full(len(places), self.height))
+        return Bearings(
+            direction,
+            room,
+            np.c_[away, away],
+            self._at(self.left, places) - 0.5 * self.cell,
+            np.full(len(places), self.height),
+        )
 
 
 def between_areas(start: Array, goal: Array, obstacles: Array, scale: float) -> Work[OpenFloor]:
@@ -115,7 +137,9 @@ def between_areas(start: Array, goal: Array, obstacles: Array, scale: float) -> 
     low, high = ends.min(axis=0) - border, ends.max(axis=0) + border
     cell = max(0.12 * scale, (high - low).max() / MAX_CELLS)
     shape, origin = tuple(((high - low) / cell).astype(int) + 2), complex(*low)
-    obstacles = obstacles[(obstacles[..., 2].min(axis=1) < height + 1.8 * scale) & (obstacles[..., 2].max(axis=1) > height + 0.05 * scale)]
+    obstacles = obstacles[
+        (obstacles[..., 2].min(axis=1) < height + 1.8 * scale) & (obstacles[..., 2].max(axis=1) > height + 0.05 * scale)
+    ]
     masks = []
     for triangles in (start, goal, obstacles):
         masks.append((yield from _covered((plan(triangles) - origin) / cell, shape)))
@@ -123,16 +147,23 @@ def between_areas(start: Array, goal: Array, obstacles: Array, scale: float) -> 
     room = np.minimum((yield from _distances(masks[2], everywhere * cell)), 100 * scale) - CLEARANCE * scale
     # Keeping well clear of obstacles is worth a small detour.
     effort = np.where(room < 0, np.inf, cell * (1 + 0.6 * np.exp(-np.maximum(room, 0) / (0.5 * scale))))
-    left, gone = (yield from _distances(masks[1] & (room >= 0), effort)), (yield from _distances(masks[0] & (room >= 0), effort))
+    left, gone = (
+        (yield from _distances(masks[1] & (room >= 0), effort)),
+        (yield from _distances(masks[0] & (room >= 0), effort)),
+    )
     places = origin + cell * (np.arange(shape[0])[:, None] + 1j * np.arange(shape[1]))
     open_ = np.isfinite(left) & (left > LAST_STRETCH * scale) & (room > 0.1 * scale)
     if not (masks[0] & open_).any():
-        raise StridepathError("There is no way from the start area to the goal area. Move them apart, or open a gap between the obstacles")
+        raise StridepathError(
+            "There is no way from the start area to the goal area. Move them apart, or open a gap between the obstacles"
+        )
     busy = open_ & (left + gone <= 1.08 * left[masks[0] & open_].max())
     reached = np.isfinite(left)
     # Blocked cells take a value from the nearest open ones, so that the slope beside them is sound.
     left = yield from _distances(reached, everywhere * 1.5 * cell, np.where(reached, left, np.inf), keep=True)
-    return OpenFloor(origin, cell, height, scale, places[masks[0] & open_], places[busy], left, -_slope(left), room, _slope(room))
+    return OpenFloor(
+        origin, cell, height, scale, places[masks[0] & open_], places[busy], left, -_slope(left), room, _slope(room)
+    )
 
 
 def _slope(grid: Array) -> Array:
@@ -143,7 +174,9 @@ def _slope(grid: Array) -> Array:
 def _covered(triangles: Array, shape: tuple[int, ...]) -> Work[Array]:
     """The cells under (n, 3) complex triangles, given in cells."""
     mask = np.zeros(shape, bool)
-    counts = 2 ** np.ceil(np.log2(np.clip(1.5 * np.abs(triangles - np.roll(triangles, 1, axis=1)).max(axis=1, initial=0), 1, 1000))).astype(int)
+    counts = 2 ** np.ceil(
+        np.log2(np.clip(1.5 * np.abs(triangles - np.roll(triangles, 1, axis=1)).max(axis=1, initial=0), 1, 1000))
+    ).astype(int)
     for count in np.unique(counts):
         u, v = np.mgrid[: count + 1, : count + 1].reshape(2, -1) / count
         u, v, alike = u[u + v <= 1], v[u + v <= 1], triangles[counts == count]

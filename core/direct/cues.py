@@ -59,7 +59,12 @@ def check(cue: Cue, path: Path) -> None:
             raise refuse(f"needs a name for `{name}`")
     if cue.frames is not None:
         pair = isinstance(cue.frames, Sequence) and len(cue.frames) == 2 and all(map(is_number, cue.frames))
-        if not pair or cue.frames[0] > cue.frames[1] or cue.label is None or cue != Cue(label=cue.label, frames=cue.frames):
+        if (
+            not pair
+            or cue.frames[0] > cue.frames[1]
+            or cue.label is None
+            or cue != Cue(label=cue.label, frames=cue.frames)
+        ):
             raise refuse("needs a first frame, a last frame and a label, and nothing else")
     elif cue.at is None:
         raise StridepathError("A cue needs `at`, in metres along the curve, or `frames`")
@@ -93,6 +98,8 @@ def _merged(first: Cue, second: Cue) -> Cue:
         if name == "wait" and a is not None and b is not None:
             a = b = max(a, b)
         if a is not None and b is not None and a != b:
-            raise StridepathError(f"Two cues at {first.at:.2f} m disagree on `{name}`: {a!r} and {b!r}. Move one of them")
+            raise StridepathError(
+                f"Two cues at {first.at:.2f} m disagree on `{name}`: {a!r} and {b!r}. Move one of them"
+            )
         values[name] = b if a is None else a
     return Cue(first.at, **values)

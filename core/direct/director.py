@@ -68,7 +68,9 @@ def make_beats(moves: Moves, cues: Sequence[Cue], label: str | None, speed: floa
         if cue.label is not None:
             following = graph.gait(cue.label)
         if IDLE in (gait, following):
-            raise StridepathError("Standing gets nowhere along a curve. In place of the label 'idle', use a cue with a wait")
+            raise StridepathError(
+                "Standing gets nowhere along a curve. In place of the label 'idle', use a cue with a wait"
+            )
         if cue.clip is not None:
             graph.library.clip(cue.clip)
         due = None if cue.frame is None else clock.seconds(cue.frame)
@@ -94,7 +96,8 @@ def _served(moves: Moves, label: int, speed: float) -> float:
         others = [graph.library.labels[n] for n in graph.lasting if n <= RUN and limits(n)[0] <= speed <= limits(n)[1]]
         raise StridepathError(
             f"{speed:g} m/s is outside what the {graph.library.labels[label]!r} clips can do. "
-            f"The nearest that would work is {np.clip(speed, slow, fast):.2f} m/s" + "".join(f", or the label {n!r}" for n in others)
+            f"The nearest that would work is {np.clip(speed, slow, fast):.2f} m/s"
+            + "".join(f", or the label {n!r}" for n in others)
         )
     return speed / ratio
 
@@ -109,7 +112,9 @@ class Director:
         tape, first = None, 0
         if before:
             place = complex(self.moves.guide.look(before.along)[0]) + before.place - self.moves.true_point(before.along)
-            tape = Tape.starting(before.frames[-1:], before.along, place, before.heading, None, Pin(0, before.place, before.heading))
+            tape = Tape.starting(
+                before.frames[-1:], before.along, place, before.heading, None, Pin(0, before.place, before.heading)
+            )
             tape = replace(tape, past=before.frames)
         for last, beat in enumerate(self.beats):
             if beat.due is not None:
@@ -124,12 +129,18 @@ class Director:
             return tape
         if end.loops:
             start = tape.fresh[0]
-            tape = self.moves.play(self.moves.eased(tape, tape.frames, tape.frames[-1:], WINDOW), tape.frames[:1]) if self.moves.stands(tape) else tape
+            tape = (
+                self.moves.play(self.moves.eased(tape, tape.frames, tape.frames[-1:], WINDOW), tape.frames[:1])
+                if self.moves.stands(tape)
+                else tape
+            )
             pins = (tape.pins[0]._replace(heading=start.heading), *tape.pins[1:])
             return replace(tape, pins=pins).pinned(self.moves.true_point(0), start.heading, hips=True)
         return tape if end.cue.stops or end.cue.clip else tape.pinned(self.moves.true_point(end.along), hips=True)
 
-    def _attempt(self, tape: Tape | None, first: int, last: int, pace: float | None = None, spare: float = 0.0) -> Work[_Attempt]:
+    def _attempt(
+        self, tape: Tape | None, first: int, last: int, pace: float | None = None, spare: float = 0.0
+    ) -> Work[_Attempt]:
         """From arriving at beat `first` - 1 to arriving at beat `last`, with `spare` seconds more of standing."""
         host = self._host(tape, first, last) if spare else None
         slack, arrival = slice(0), 0
@@ -141,7 +152,9 @@ class Director:
             # A mark's own wait comes after its time. A clip's comes before the clip, which is what is timed.
             performs = beat.cue.clip is not None
             if tape and (n >= first if performs else n < last) and stops:
-                tape, slack = yield from self._stand(tape, beat, (beat.cue.wait or 0) + extra, slack if n != host else None)
+                tape, slack = yield from self._stand(
+                    tape, beat, (beat.cue.wait or 0) + extra, slack if n != host else None
+                )
             elif tape and n == last == host:
                 tape, slack = yield from self._stand(tape, beat, extra, None)
                 arrival = len(tape) - 1
@@ -153,7 +166,11 @@ class Director:
 
     def _host(self, tape: Tape | None, first: int, last: int) -> int:
         """Spare time is spent at the latest stop on the way, else at the start, else at the mark."""
-        stops = [n for n in range(max(first - 1, 0), last) if self.beats[n].cue.stops and (n >= first or not self.beats[n].cue.clip)]
+        stops = [
+            n
+            for n in range(max(first - 1, 0), last)
+            if self.beats[n].cue.stops and (n >= first or not self.beats[n].cue.clip)
+        ]
         return stops[-1] if stops else (0 if tape is None else last)
 
     def _stretch(self, beat: Beat, pace: float | None) -> Stretch:
@@ -161,12 +178,16 @@ class Director:
         speed = beat.speed or graph.usual_speed(beat.label)
         if pace is not None:
             speed = float(np.clip(speed * pace, *graph.speed_range(beat.label)))
-        return Stretch(beat.along, beat.label, speed, heading=beat.cue.facing, timed=pace is not None or bool(beat.speed))
+        return Stretch(
+            beat.along, beat.label, speed, heading=beat.cue.facing, timed=pace is not None or bool(beat.speed)
+        )
 
     def _clip(self, beat: Beat) -> tuple[Frames, int, float]:
         """The frames to perform, the one that is their point, and where on the guide they begin."""
         library = self.moves.graph.library
-        frames, point = joins.performance(self.moves.graph, library.frames[library.clip(beat.cue.clip or "")], self.moves.meeting(beat.label))
+        frames, point = joins.performance(
+            self.moves.graph, library.frames[library.clip(beat.cue.clip or "")], self.moves.meeting(beat.label)
+        )
         return frames, point, beat.along - advance_of(frames)[point]
 
     def _arrive(self, tape: Tape | None, beat: Beat, stops: bool, pace: float | None) -> Work[tuple[Tape | None, int]]:
@@ -191,7 +212,9 @@ class Director:
             if tape is None or tape.along[-1] < beat.along or stretch.goal is not None:
                 tape = yield from moves.travel(tape, stretch, paced)
             if tape.along[-1] < beat.along:  # the gait changed early
-                tape = yield from moves.travel(tape, Stretch(beat.along, beat.next_label, moves.graph.usual_speed(beat.next_label)))
+                tape = yield from moves.travel(
+                    tape, Stretch(beat.along, beat.next_label, moves.graph.usual_speed(beat.next_label))
+                )
             arrival = max(int(np.abs(tape.along - beat.along).argmin()), 1) if beat.along > 0 else 0
             if beat is self.beats[-1]:
                 tape = moves.land(tape.cut(arrival + 1), beat.along, min(since, arrival - 1))
@@ -210,7 +233,9 @@ class Director:
                 tape = yield from moves.travel(None, replace(stretch, end=stretch.end / 3))
             first = replace(tape.frames[:1], step=tape.frames.step[1:2])
             frames, heading = Frames.joined([first, tape.frames[1:WINDOW]]), tape.fresh[0].heading or 0.0
-        tape = yield from moves.reach(tape, replace(stretch, end=stretch.end - abs(frames.step[0]), heading=heading), frames, paced)
+        tape = yield from moves.reach(
+            tape, replace(stretch, end=stretch.end - abs(frames.step[0]), heading=heading), frames, paced
+        )
         tape = moves.play(tape, frames[:1])
         return tape.pinned(beat.fixed.place, heading) if beat.fixed else tape
 
@@ -236,12 +261,18 @@ class Director:
                                   f"It would work at {fits:.1f} m, or on a longer curve")  # fmt: skip
         if tape is None and begin < 0.3 * moves.scale:
             heading = moves.course(0, beat.label)
-            tape = Tape.starting(frames[:1], 0, complex(moves.guide.points[0]), heading, None, Pin(0, moves.true_point(0), None, True))
+            tape = Tape.starting(
+                frames[:1], 0, complex(moves.guide.points[0]), heading, None, Pin(0, moves.true_point(0), None, True)
+            )
             frames, point = frames[1:], max(point - 1, 0)
         else:
             if tape and not stops:
                 tape = moves.set_off(tape, beat.label)
-            stretch = replace(self._stretch(beat, pace), end=max(begin, tape.along[-1] if tape else 0), heading=moves.course(begin, beat.label))
+            stretch = replace(
+                self._stretch(beat, pace),
+                end=max(begin, tape.along[-1] if tape else 0),
+                heading=moves.course(begin, beat.label),
+            )
             tape = yield from moves.reach(tape, stretch, frames, bool(beat.speed) and pace is None)
         arrival = len(tape) + point
         return moves.play(tape, frames).pinned(moves.true_point(beat.along), frame=arrival), arrival

@@ -17,14 +17,24 @@ def joined(graph: Graph, first: str, second: str) -> Frames:
     library, source = graph.library, graph.library.frames
     before, after = source[library.clip(first)], source[library.clip(second)]
     usable = (graph.fate != prune.CUT_OFF) & ~np.isin(graph.label, [JUMP, OTHER, BANNED])
-    leaving, arriving = joins.ways_in(graph, before, usable & (graph.fate != prune.LEAD_OUT)), joins.ways_out(graph, after, usable & (graph.fate != prune.LEAD_IN))
+    leaving, arriving = (
+        joins.ways_in(graph, before, usable & (graph.fate != prune.LEAD_OUT)),
+        joins.ways_out(graph, after, usable & (graph.fate != prune.LEAD_IN)),
+    )
     route = stay.quickest(graph, join_cost(leaving.distance), join_cost(arriving.distance))
-    ends = [joins.clouds_of(graph, frames, np.array([start])) for frames, start in ((before, max(len(before) - WINDOW, 0)), (after, 0))]
+    ends = [
+        joins.clouds_of(graph, frames, np.array([start]))
+        for frames, start in ((before, max(len(before) - WINDOW, 0)), (after, 0))
+    ]
     direct = distances(*ends)
     if len(after) > WINDOW and (direct[0] < graph.threshold or (route and join_cost(direct)[0] + JUMP_COST < route[2])):
-        return Frames.joined([before, after[WINDOW:].eased_from(before[-1:], after[WINDOW - 1 : WINDOW], ease_frames(direct[0]))])
+        return Frames.joined(
+            [before, after[WINDOW:].eased_from(before[-1:], after[WINDOW - 1 : WINDOW], ease_frames(direct[0]))]
+        )
     if route is None:
-        raise StridepathError(f"No clips lead from the end of {first!r} to the start of {second!r}. Add some, or raise the transition threshold")
+        raise StridepathError(
+            f"No clips lead from the end of {first!r} to the start of {second!r}. Add some, or raise the transition threshold"
+        )
     start, edges, _ = route
     end = graph.edges.target[edges[-1]] if edges else start
     met, left = leaving.frame[start], arriving.frame[end]

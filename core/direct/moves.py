@@ -64,13 +64,28 @@ class Moves:
         """The nodes at which outside motion may meet this gait."""
         graph = self.graph
         labels = bits(label, IDLE)
-        return np.isin(graph.label, [label, IDLE]) & (graph.fate <= prune.LINK) & np.isfinite(graph.metres_to(graph.core(label), labels))
+        return (
+            np.isin(graph.label, [label, IDLE])
+            & (graph.fate <= prune.LINK)
+            & np.isfinite(graph.metres_to(graph.core(label), labels))
+        )
 
     def begin_standing(self, heading: float) -> Tape:
         graph, place = self.graph, complex(self.guide.points[0])
         nodes = np.flatnonzero(np.isfinite(self.resting()))
-        node = int(self.rng(0).choice(nodes[np.argsort(graph.library.made[graph.nodes[nodes]] + graph.library.unrest[graph.nodes[nodes]])[:8]]))
-        return Tape.starting(graph.library.frames[graph.nodes[[node]]], 0, place, heading, node, Pin(0, self.true_point(0), heading, True))
+        node = int(
+            self.rng(0).choice(
+                nodes[np.argsort(graph.library.made[graph.nodes[nodes]] + graph.library.unrest[graph.nodes[nodes]])[:8]]
+            )
+        )
+        return Tape.starting(
+            graph.library.frames[graph.nodes[[node]]],
+            0,
+            place,
+            heading,
+            node,
+            Pin(0, self.true_point(0), heading, True),
+        )
 
     def travel(self, tape: Tape | None, stretch: Stretch, pace: bool = False) -> Work[Tape]:
         """With `pace`, time is warped to make up what the clips lack of the stretch's speed."""
@@ -92,11 +107,15 @@ class Moves:
         first, travel = int(route.states.node[0]), played(graph, route)
         if tape is None:
             frame, state = graph.library.frames[graph.nodes[[first]]], route.states
-            tape = Tape.starting(frame, 0, state.place[0], state.heading[0], first, Pin(0, self.true_point(0), None, True))
+            tape = Tape.starting(
+                frame, 0, state.place[0], state.heading[0], first, Pin(0, self.true_point(0), None, True)
+            )
         elif ways:
             met, source = ways.frame[first], graph.library.frames
             lead = source[met + 1 : graph.nodes[first] + 1]
-            frames = Frames.joined([lead, travel.frames]).eased_from(tape.recent[-1:], source[met : met + 1], ease_frames(ways.distance[first]))
+            frames = Frames.joined([lead, travel.frames]).eased_from(
+                tape.recent[-1:], source[met : met + 1], ease_frames(ways.distance[first])
+            )
             along = np.r_[tape.along[-1] + np.cumsum(np.abs(lead.step)), travel.along]
             travel = travel._replace(frames=frames, along=along, bend=np.r_[lead.turn * 0, travel.bend])
         return tape.travelled(travel, int(route.states.node[-1]))
@@ -106,15 +125,29 @@ class Moves:
         if tape is None:
             own = (graph.label == stretch.label) & (graph.fate <= prune.LEAD_IN) & (graph.speed > 0.5 * stretch.speed)
             core = graph.captured(stretch.label)
-            nodes = np.concatenate([rng.permutation(np.flatnonzero(some))[:count] for some, count in ((core, STARTS), (own & ~core, STARTS // 4))])
+            nodes = np.concatenate(
+                [
+                    rng.permutation(np.flatnonzero(some))[:count]
+                    for some, count in ((core, STARTS), (own & ~core, STARTS // 4))
+                ]
+            )
             heading = np.angle(self.guide.tangents[0]) - graph.bearing[nodes]
             return Walks.starting(nodes, cost=3.0 * ~core[nodes], place=self.guide.points[0], heading=heading)
         if ways is None:
             return Walks.starting(np.array([tape.node]), place=tape.place, heading=tape.heading, along=tape.along[-1])
         nodes, (places, headings) = np.flatnonzero(np.isfinite(ways.distance)), graph.library.track
         met, at = ways.frame[nodes], graph.nodes[nodes]
-        move, heading = (places[at] - places[met]) * np.exp(1j * (tape.heading - headings[met])), tape.heading + headings[at] - headings[met]
-        return Walks.starting(nodes, cost=join_cost(ways.distance[nodes]), place=tape.place + move, heading=heading, along=tape.along[-1] + np.abs(move))
+        move, heading = (
+            (places[at] - places[met]) * np.exp(1j * (tape.heading - headings[met])),
+            tape.heading + headings[at] - headings[met],
+        )
+        return Walks.starting(
+            nodes,
+            cost=join_cost(ways.distance[nodes]),
+            place=tape.place + move,
+            heading=heading,
+            along=tape.along[-1] + np.abs(move),
+        )
 
     def _cruised(self, tape: Tape | None, stretch: Stretch, cruise: Cruise) -> Work[Tape | None]:
         """The steady middle of a stretch. The graph gets the character into its gait, and out of it to a goal."""
@@ -125,9 +158,15 @@ class Moves:
             return tape
         if tape is None:
             starts = self._starts(None, None, stretch, self.rng(0))
-            first = starts.pick(np.argsort(starts.cost + np.abs(graph.speed[starts.node] / stretch.speed - 1) // 0.15, kind="stable")[:1])
+            first = starts.pick(
+                np.argsort(starts.cost + np.abs(graph.speed[starts.node] / stretch.speed - 1) // 0.15, kind="stable")[
+                    :1
+                ]
+            )
             frame = graph.library.frames[graph.nodes[first.node]]
-            tape = Tape.starting(frame, 0, first.place[0], first.heading[0], None, Pin(0, self.true_point(0), None, True))
+            tape = Tape.starting(
+                frame, 0, first.place[0], first.heading[0], None, Pin(0, self.true_point(0), None, True)
+            )
         elif lead:
             tape = yield from self._followed(tape, replace(stretch, end=begin + lead, goal=None, heading=None))
         if tape.along[-1] >= end:
@@ -185,7 +224,10 @@ class Moves:
         assert tape.node is not None
         edges = yield from stay.stand(self.graph, tape.node, seconds, self.rng(tape.along[-1]))
         if len(edges):
-            frames, node = self.graph.edges.plays[edges].frames(self.graph.library), int(self.graph.edges.target[edges[-1]])
+            frames, node = (
+                self.graph.edges.plays[edges].frames(self.graph.library),
+                int(self.graph.edges.target[edges[-1]]),
+            )
         else:
             frames, node = tape.frames[np.full(1 + int(seconds * RATE), -1)], tape.node
         return tape.stayed(replace(frames, turn=frames.turn * 0), node, pace=len(frames) / RATE / seconds, rigid=True)
@@ -204,7 +246,9 @@ class Moves:
         tail = graph.library.frames[graph.nodes[tape.node] + 1 : met]
         along = tape.along[-1] + np.cumsum(np.abs(tail.step))
         tape = tape.travelled(Travel(tail, along, along * 0, tape.place, tape.heading + tail.turn.sum()), None)
-        return self.land(self.eased(tape, frames, graph.library.frames[met : met + 1], ease_frames(distance)), stretch.end, since)
+        return self.land(
+            self.eased(tape, frames, graph.library.frames[met : met + 1], ease_frames(distance)), stretch.end, since
+        )
 
     def eased(self, tape: Tape, frames: Frames, actual: Frames, length: int) -> Tape:
         eased = tape.frames[1:].eased_into(frames[:1], actual, length)
@@ -212,7 +256,9 @@ class Moves:
 
     def play(self, tape: Tape, frames: Frames) -> Tape:
         along = np.minimum(tape.along[-1] + advance_of(frames), self.guide.length)
-        travel = Travel(frames, along, along * 0, complex(self.guide.look(along[-1])[0]), tape.heading + frames.turn.sum())
+        travel = Travel(
+            frames, along, along * 0, complex(self.guide.look(along[-1])[0]), tape.heading + frames.turn.sum()
+        )
         tape = tape.travelled(travel, None)
         return replace(tape, fresh=(*tape.fresh, Pin(len(tape) - 1, tape.place, tape.heading)))
 

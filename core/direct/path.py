@@ -59,7 +59,9 @@ def make_path(points: Any, name: str = "the curve", closed: bool = False) -> Pat
     line = np.pad(line, [(0, 0), (0, 3 - line.shape[1])])
     line = line[np.r_[True, norm(np.diff(line, axis=0)) > 1e-6][: len(line)]]
     if len(line) < 2 or np.abs(np.diff(plan(line))).sum() < 1e-4:
-        raise StridepathError(f"There is nothing to walk along: {name} has no length on the floor. Give it two points apart")
+        raise StridepathError(
+            f"There is nothing to walk along: {name} has no length on the floor. Give it two points apart"
+        )
     distance = np.r_[0, np.cumsum(norm(np.diff(line, axis=0)))]
     return Path(line, distance, name, closed)
 
@@ -107,7 +109,9 @@ def make_guide(path: Path, scale: float, ratio: float = 1.0, strides: tuple[Arra
         raise StridepathError(f"At {path.length:,.0f} m, {path.name} is past the limit of {MAX_METRES * size:,.0f} m "
                               "for a character of this size. Shorten it, or check the scales of both")  # fmt: skip
     if path.floor_distance[-1] < SHORTEST * size:
-        raise StridepathError(f"At {path.floor_distance[-1]:.3g} m, {path.name} is too short for this character to take a step along")
+        raise StridepathError(
+            f"At {path.floor_distance[-1]:.3g} m, {path.name} is too short for this character to take a step along"
+        )
     even = np.linspace(0, path.floor_distance[-1], 2 + int(path.floor_distance[-1] / (SPACING * size)))
     distance = np.interp(even, path.floor_distance, path.distance)
     distance[[0, -1]] = 0, path.length

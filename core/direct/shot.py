@@ -14,7 +14,7 @@ from ..finish.report import Report
 from ..graph.graph import Graph
 from ..graph.search import Effort
 from ..library.contacts import find_footing
-from ..library.frames import RATE, from_motion, root_track
+from ..library.frames import COST_TERMS, RATE, from_motion, root_track
 from ..library.labels import IDLE
 from ..motion.skeleton import Motion
 from ..work import Work
@@ -50,16 +50,26 @@ class Shot:
     effort: Effort = Effort(variety=0.3)
 
 
-def solve(graph: Graph, onto: Retarget, shot: Shot, engine: str = "graph", cruise: Cruise | None = None) -> Work[Result]:
+def solve(
+    graph: Graph, onto: Retarget, shot: Shot, engine: str = "graph", cruise: Cruise | None = None
+) -> Work[Result]:
     for cue in shot.cues:
         check(cue, shot.path)
     if shot.speed is not None and not (is_number(shot.speed) and shot.speed > 0):
         raise StridepathError(f"The speed must be a number above zero, not {shot.speed!r}")
     if shot.loop and (not shot.path.closed or shot.kept):
-        raise StridepathError(f"A seamless loop needs a cyclic curve and no locked frames. Make {shot.path.name} cyclic, or unlock them")
+        raise StridepathError(
+            f"A seamless loop needs a cyclic curve and no locked frames. Make {shot.path.name} cyclic, or unlock them"
+        )
     stride = step_length(graph, graph.gait(shot.label)) * onto.ratio
-    guide = make_guide(shot.path, graph.library.body.scale, onto.ratio, strides(shot.path, shot.ground, onto.target.scale, stride))
-    solver = _Solver(Moves(graph, guide, shot.seed, shot.effort, cruise), Finisher(graph.library, onto, shot.ground, shot.clock.fps, engine), shot)
+    guide = make_guide(
+        shot.path, graph.library.body.scale, onto.ratio, strides(shot.path, shot.ground, onto.target.scale, stride)
+    )
+    solver = _Solver(
+        Moves(graph, guide, shot.seed, shot.effort, cruise),
+        Finisher(graph.library, onto, shot.ground, shot.clock.fps, engine),
+        shot,
+    )
     result = yield from solver.with_ranges()
     notes = [f"No ground was found from {shot.ground.distance[a]:.1f} to {shot.ground.distance[b - 1]:.1f} m, so the curve's own rise was used"
              for a, b in runs(shot.ground.missing) if b - a > 2]  # fmt: skip
@@ -98,7 +108,10 @@ class _Solver:
                 result = yield from self.with_cues([*placed, *extra])
                 if (result.label[first : last + 1] == label).all():
                     break
-                begins, ends = max(runs(result.label == label) or [(last, last)], key=lambda run: min(run[1], last) - max(run[0], first))
+                begins, ends = max(
+                    runs(result.label == label) or [(last, last)],
+                    key=lambda run: min(run[1], last) - max(run[0], first),
+                )
                 early = max(begins - first + 4, 0) if begins > first else 0
                 start = max(start - early * pace, 0)
                 extent += (early + max(last + 4 - ends, 0)) / shot.clock.fps
@@ -108,12 +121,16 @@ class _Solver:
             placed += extra
         return result
 
-    def _range_cues(self, placed: list[Cue], cue: Cue, label: int, start: float, seconds: float, speed: float) -> list[Cue]:
+    def _range_cues(
+        self, placed: list[Cue], cue: Cue, label: int, start: float, seconds: float, speed: float
+    ) -> list[Cue]:
         if label == IDLE:
             return [Cue(start, wait=seconds)]
         end = start + seconds * speed
         earlier = sorted((c for c in placed if c.label and (c.at or 0) <= end), key=lambda c: c.at or 0)
-        usual = earlier[-1].label if earlier else self.moves.graph.library.labels[self.moves.graph.gait(self.shot.label)]
+        usual = (
+            earlier[-1].label if earlier else self.moves.graph.library.labels[self.moves.graph.gait(self.shot.label)]
+        )
         return [Cue(start, label=cue.label), *[Cue(end, label=usual)] * (end < self.shot.path.length - speed)]
 
     def first_frame(self) -> int:
@@ -130,7 +147,10 @@ class _Solver:
         if kept is None:
             every = beats(shot.clock)
             if shot.loop and (every[0].cue.stops or every[-1].cue.stops):  # both ends are one place
-                every = [replace(b, cue=replace(b.cue, wait=b.cue.wait or 0)) if b in (every[0], every[-1]) else b for b in every]
+                every = [
+                    replace(b, cue=replace(b.cue, wait=b.cue.wait or 0)) if b in (every[0], every[-1]) else b
+                    for b in every
+                ]
             return (yield from self.part([*every[:-1], replace(every[-1], loops=shot.loop)], shot.clock))
         parts = [self.as_result(kept)]
         if kept.led_into:
@@ -149,7 +169,11 @@ class _Solver:
         return Result.joined(parts, shot.clock.fps)
 
     def part(
-        self, beats: Sequence[Beat], clock: Clock, before: Fixed | None = None, ends: tuple[Motion | None, Motion | None] = (None, None)
+        self,
+        beats: Sequence[Beat],
+        clock: Clock,
+        before: Fixed | None = None,
+        ends: tuple[Motion | None, Motion | None] = (None, None),
     ) -> Work[Result]:
         tape = yield from Director(self.moves, beats, clock).perform(before)
         return (yield from self.finisher.on_path(tape, self.moves.guide, clock.frame_start, ends, self.shot.loop))
@@ -169,13 +193,29 @@ class _Solver:
         motion = retarget(onto.target, onto.source)(motion.moved(np.outer(floor, [0, 0, -1])))
         places, headings = root_track(onto.source, motion)
         frames = from_motion(onto.source, motion, footing.contacts)
-        label = np.where(np.abs(frames.step) * RATE < 0.17 * onto.source.scale, IDLE, self.moves.graph.gait(self.shot.label))
-        return Fixed(replace(frames, label=label), complex(places[end]), float(headings[end]), self.moves.guide.along(distance))
+        label = np.where(
+            np.abs(frames.step) * RATE < 0.17 * onto.source.scale, IDLE, self.moves.graph.gait(self.shot.label)
+        )
+        return Fixed(
+            replace(frames, label=label), complex(places[end]), float(headings[end]), self.moves.guide.along(distance)
+        )
 
     def as_result(self, kept: Kept) -> Result:
         count, target = len(kept.motion), self.finisher.retarget.target
         none = np.full(count, -1)
         samples = np.arange(count) * RATE / self.shot.clock.fps
-        contacts = find_footing(target, kept.motion.at(np.arange(samples[-1] + 2) * self.shot.clock.fps / RATE)).contacts[np.round(samples).astype(int)]
+        contacts = find_footing(
+            target, kept.motion.at(np.arange(samples[-1] + 2) * self.shot.clock.fps / RATE)
+        ).contacts[np.round(samples).astype(int)]
         distance = np.linspace(*kept.distance, count)
-        return Result(kept.motion, contacts, none, none, distance, none * 0.0, self.shot.ground.along(distance), Report(self.finisher.engine, count, 0, 0, 0))
+        return Result(
+            kept.motion,
+            contacts,
+            none,
+            none,
+            np.zeros((count, COST_TERMS)),
+            distance,
+            none * 0.0,
+            self.shot.ground.along(distance),
+            Report(self.finisher.engine, count, 0, 0, 0),
+        )

@@ -58,7 +58,13 @@ class Tape:
 
     @property
     def recent(self) -> Frames:
-        return (self.frames if self.past is None else Frames.joined([self.past, self.frames[1:WINDOW]]) if len(self) < WINDOW else self.frames)[-WINDOW:]
+        return (
+            self.frames
+            if self.past is None
+            else Frames.joined([self.past, self.frames[1:WINDOW]])
+            if len(self) < WINDOW
+            else self.frames
+        )[-WINDOW:]
 
     def travelled(self, travel: Travel, node: int | None, pace: float = 1.0, rigid: bool = False) -> "Tape":
         count = len(travel.frames)
@@ -74,22 +80,30 @@ class Tape:
             node=node,
         )
 
-    def stayed(self, frames: Frames, node: int | None, bend: float = 0.0, pace: float = 1.0, rigid: bool = False) -> "Tape":
+    def stayed(
+        self, frames: Frames, node: int | None, bend: float = 0.0, pace: float = 1.0, rigid: bool = False
+    ) -> "Tape":
         """With frames that get no further along, turned by `bend` more than they turn themselves."""
         frames, count = replace(frames, step=frames.step * 0), len(frames)
         turning = np.abs(frames.turn) + 1e-9
         bends = bend * turning / turning.sum()
-        travel = Travel(frames, np.full(count, self.along[-1]), bends, self.place, self.heading + frames.turn.sum() + bend)
+        travel = Travel(
+            frames, np.full(count, self.along[-1]), bends, self.place, self.heading + frames.turn.sum() + bend
+        )
         return self.travelled(travel, node, pace, rigid)
 
-    def pinned(self, place: complex, heading: float | None = None, hips: bool = False, frame: int | None = None) -> "Tape":
+    def pinned(
+        self, place: complex, heading: float | None = None, hips: bool = False, frame: int | None = None
+    ) -> "Tape":
         return replace(self, pins=(*self.pins, Pin(len(self) - 1 if frame is None else frame, place, heading, hips)))
 
     def landed(self, along: float, place: complex, since: int, reach: float) -> "Tape":
         """With the frames after `since` stretched over the last `reach` of the way, to end exactly at `along`."""
         stretched = self.along.copy()
         reach = max(min(reach, stretched[-1] - stretched[since]), 1e-9)
-        stretched[since + 1 :] += (along - stretched[-1]) * smoothstep(1 + (stretched[since + 1 :] - stretched[-1]) / reach)
+        stretched[since + 1 :] += (along - stretched[-1]) * smoothstep(
+            1 + (stretched[since + 1 :] - stretched[-1]) / reach
+        )
         return replace(self, along=stretched, place=place, fresh=(*self.fresh, Pin(len(self) - 1, place, self.heading)))
 
     def cut(self, count: int) -> "Tape":

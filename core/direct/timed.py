@@ -47,7 +47,15 @@ class _Course(NamedTuple):
 
 
 def follow_route(
-    graph: Graph, onto: Retarget, route: Route, ground_under: Callable[[Path], Ground], fps: float, frame_start: int, seed: int, engine: str, cruise: Cruise | None
+    graph: Graph,
+    onto: Retarget,
+    route: Route,
+    ground_under: Callable[[Path], Ground],
+    fps: float,
+    frame_start: int,
+    seed: int,
+    engine: str,
+    cruise: Cruise | None,
 ) -> Work[tuple[Result, int]]:
     """Returns the scene frame that it starts on too, where `frame_start` is the route's time zero."""
     first, last = round(route.times[0] * fps), max(round(route.times[-1] * fps), round(route.times[0] * fps) + 1)
@@ -57,25 +65,43 @@ def follow_route(
     if course.stands.all() or np.abs(np.diff(plan(course.points))).sum() < 0.1 * size:
         ground = ground_under(make_path(course.points[0] + [[0, 0, 0], [0.1 * size, 0, 0]], route.name))
         node, rng = stay.calmest(graph, graph.gait(None)), np.random.default_rng(seed)
-        frames = graph.edges.plays[(yield from stay.stand(graph, node, times[-1] - times[0] + 0.5, rng))].frames(graph.library)
-        frames = replace(frames, step=frames.step * 0, turn=frames.turn * 0)[np.minimum(np.arange(len(times) + 1), len(frames) - 1)]
-        result = yield from Finisher(graph.library, onto, ground, fps, engine).freely(frames, complex(plan(course.points[0])), -np.pi / 2, course.points[0, 2], clock.frame_start)
+        frames = graph.edges.plays[(yield from stay.stand(graph, node, times[-1] - times[0] + 0.5, rng))].frames(
+            graph.library
+        )
+        frames = replace(frames, step=frames.step * 0, turn=frames.turn * 0)[
+            np.minimum(np.arange(len(times) + 1), len(frames) - 1)
+        ]
+        result = yield from Finisher(graph.library, onto, ground, fps, engine).freely(
+            frames, complex(plan(course.points[0])), -np.pi / 2, course.points[0, 2], clock.frame_start
+        )
         return result[: last - first + 1], clock.frame_start
 
     path = make_path(course.points, f"the route of {route.name!r}")
     ground, distance = ground_under(path), distance * path.length / distance[-1]
-    usual = np.array([graph.usual_speed(gait) if gait in graph.lasting else 0 for gait in range(course.gaits.max() + 1)])[course.gaits] * onto.ratio
+    usual = (
+        np.array([graph.usual_speed(gait) if gait in graph.lasting else 0 for gait in range(course.gaits.max() + 1)])[
+            course.gaits
+        ]
+        * onto.ratio
+    )
     kept = np.clip(np.sqrt(smooth(np.where(course.stands, 1, course.speed / usual), 0.4 * RATE)), 0.5, 1.12)
     if slopes := strides(path, ground, size, step_length(graph, course.gaits[0]) * onto.ratio):
         kept = np.minimum(kept, np.interp(distance, *slopes))
     guide = make_guide(path, graph.library.body.scale, onto.ratio, (distance, kept))
     names = graph.library.labels
-    cues = [Cue(float(distance[a]), wait=max((b - a) / RATE - (0.4 if a == 0 or b == len(times) else 1), 0.2)) for a, b in runs(course.stands)]
+    cues = [
+        Cue(float(distance[a]), wait=max((b - a) / RATE - (0.4 if a == 0 or b == len(times) else 1), 0.2))
+        for a, b in runs(course.stands)
+    ]
     cues += [Cue(float(distance[a]), label=names[course.gaits[a]]) for a, _ in stretches(course.gaits)]
     moves = Moves(graph, guide, seed, Effort(width=40, hard=25, variety=0.3), cruise)
     tape = yield from Director(moves, make_beats(moves, in_order(cues, path), None, None, clock), clock).perform()
-    tape = replace(tape, seconds=np.diff(_times(tape, guide, distance, times - times[0], course.stands, size), prepend=0), marks=())
-    return (yield from Finisher(graph.library, onto, ground, fps, engine).on_path(tape, guide, clock.frame_start)), clock.frame_start
+    tape = replace(
+        tape, seconds=np.diff(_times(tape, guide, distance, times - times[0], course.stands, size), prepend=0), marks=()
+    )
+    return (
+        yield from Finisher(graph.library, onto, ground, fps, engine).on_path(tape, guide, clock.frame_start)
+    ), clock.frame_start
 
 
 def _course(graph: Graph, onto: Retarget, route: Route, times: Array) -> _Course:
@@ -87,14 +113,18 @@ def _course(graph: Graph, onto: Retarget, route: Route, times: Array) -> _Course
     for first, last in runs(stands):
         stands[first:last] = last - first >= (0.1 if first == 0 or last == len(stands) else SHORTEST_STAND) * RATE
     for first, last in runs(~stands):
-        stands[first:last] = stands.any() and np.abs(np.diff(plan(points[max(first - 1, 0) : last + 1]))).sum() < SHORTEST_WAY * size
+        stands[first:last] = (
+            stands.any() and np.abs(np.diff(plan(points[max(first - 1, 0) : last + 1]))).sum() < SHORTEST_WAY * size
+        )
     for first, last in runs(stands):  # one place for each stand, whatever jitter the route has
         points[first:last] = np.median(points[first:last], axis=0)
 
     usual = graph.gait(None)
     gaits = np.full(len(times), usual)
     if usual == WALK and RUN in graph.lasting:
-        divide = np.sqrt(graph.speed_range(WALK)[1] * 1.2 * min(graph.speed_range(RUN)[0], 2.5 * graph.library.body.scale))
+        divide = np.sqrt(
+            graph.speed_range(WALK)[1] * 1.2 * min(graph.speed_range(RUN)[0], 2.5 * graph.library.body.scale)
+        )
         gaits[smooth(speed, 0.4 * RATE) / onto.ratio > divide] = RUN
     for name in set(route.labels) - {"", "idle", "stand", "standing"}:
         gaits[np.array(route.labels)[at.astype(int)] == name] = graph.gait(name)
@@ -121,4 +151,6 @@ def _times(tape: Tape, guide: Guide, distance: Array, times: Array, stands: Arra
     wanted = np.interp(reached, distance[~stands], times[~stands])
     trusted[[0, -1]], wanted[[0, -1]] = True, (0, times[-1])
     natural = np.cumsum(tape.seconds)
-    return smooth(np.interp(natural, natural[trusted], np.maximum.accumulate(wanted[trusted])), 0.1 * RATE, keep_slope=True)
+    return smooth(
+        np.interp(natural, natural[trusted], np.maximum.accumulate(wanted[trusted])), 0.1 * RATE, keep_slope=True
+    )

@@ -34,10 +34,16 @@ class FieldEngine:
         if self.flow and self.flow.field is not field:
             self.steerer.take_over(self.recent)
             self.flow = None
-        up_to_speed = field and abs(self.recent.step[-1]) * RATE > 0.7 * field.task.speed and (self.recent.label == gait).all()
+        up_to_speed = (
+            field and abs(self.recent.step[-1]) * RATE > 0.7 * field.task.speed and (self.recent.label == gait).all()
+        )
         if self.flow is None and field and up_to_speed:
             self.flow = Flow(field, self.recent)
-        frame = self.flow.step(wrap(self.flow.field.task.bearing - np.angle(wanted))) if self.flow else self.steerer.step(wanted, gait)
+        frame = (
+            self.flow.step(wrap(self.flow.field.task.bearing - np.angle(wanted)))
+            if self.flow
+            else self.steerer.step(wanted, gait)
+        )
         self.recent = Frames.joined([self.recent[1 - WINDOW :], frame])
         return frame
 
@@ -45,10 +51,16 @@ class FieldEngine:
 class Driver:
     """At the library's size and rate."""
 
-    def __init__(self, graph: Graph, engine: Engine, gaits: list[int], node: int, place: complex, heading: float) -> None:
+    def __init__(
+        self, graph: Graph, engine: Engine, gaits: list[int], node: int, place: complex, heading: float
+    ) -> None:
         self.graph, self.engine, self.gaits = graph, engine, gaits
         first = graph.library.frames[graph.nodes[[node]]]
-        self.frames, self.places, self.headings = [replace(first, step=first.step * 0, turn=first.turn * 0)], [place], [heading]
+        self.frames, self.places, self.headings = (
+            [replace(first, step=first.step * 0, turn=first.turn * 0)],
+            [place],
+            [heading],
+        )
         self.speeds: Array = np.array([graph.usual_speed(gait) for gait in gaits])
         self.turns = {gait: graph.turn_rate(gait) > 0.3 for gait in gaits}
 

@@ -39,7 +39,9 @@ class LivePlanter:
         self.held = soles + self.offsets[:, None]
 
         goals = motion.positions[0, [leg.ankle for leg in body.legs]] + self.offsets
-        hips, knees, ankles = (motion.positions[0, [getattr(leg, part) for leg in body.legs]] for part in ("hip", "knee", "ankle"))
+        hips, knees, ankles = (
+            motion.positions[0, [getattr(leg, part) for leg in body.legs]] for part in ("hip", "knee", "ankle")
+        )
         reach = 0.998 * (norm(knees - hips) + norm(ankles - knees))
         dips = (hips - goals)[:, 2] - np.sqrt(reach**2 - np.minimum(np.abs(plan(goals - hips)), 0.85 * reach) ** 2)
         self.dip = max(float((dips * contacts).max()), self.dip * 0.5 ** (1 / (RELEASE * self.fps)))

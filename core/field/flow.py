@@ -33,9 +33,13 @@ class Flow:
     def __init__(self, field: Field, recent: Frames) -> None:
         """Any pose and velocity will do to start from: those of the last frames shown."""
         self.field, self.shown = field, recent[-1:]
-        before, now = bones_of(field.graph, landmark_points(field.graph.library.body, recent[np.array([-min(len(recent), 2), -1])]))
+        before, now = bones_of(
+            field.graph, landmark_points(field.graph.library.body, recent[np.array([-min(len(recent), 2), -1])])
+        )
         move = np.array([[recent.step[-1].real, recent.step[-1].imag, recent.turn[-1]]])
-        self.velocity = np.einsum("sk,dk->sd", motion_of(field.graph, (now - before)[None], move), field.states.velocity_axes)
+        self.velocity = np.einsum(
+            "sk,dk->sd", motion_of(field.graph, (now - before)[None], move), field.states.velocity_axes
+        )
         if len(recent) < 2 and recent.source[0] >= 0:
             self.velocity = field.states.velocity[np.abs(field.states.frames - recent.source[0]).argmin()][None]
         self.shove = 0j
@@ -47,7 +51,9 @@ class Flow:
     def step(self, angle: float, offset: float = 0.0) -> Frames:
         """`angle` is the heading's error, and `offset` the distance to the left of the line."""
         graph, states, task = self.field.graph, self.field.states, self.field.task
-        pose = np.einsum("sk,dk->sd", bones_of(graph, landmark_points(graph.library.body, self.shown)), states.pose_axes)
+        pose = np.einsum(
+            "sk,dk->sd", bones_of(graph, landmark_points(graph.library.body, self.shown)), states.pose_axes
+        )
         near, squares = states.nearest(pose + self.velocity)
         actions = actions_of(similarity(squares))
         points, moves = (values[0] for values in states.flow(pose, near, actions))
@@ -60,7 +66,10 @@ class Flow:
             worth = self.field.values.of(task, after, similarity(squares), angles, offsets)
         chosen = int(np.argmax(worth + task.pace_reward(moves)))
         weights, near = actions[0, chosen], near[0]
-        self.velocity = ((1 - DRIFT) * np.einsum("k,kd->d", weights, states.next_velocity[near]) + DRIFT * states.next_velocity[near[0]])[None]
+        self.velocity = (
+            (1 - DRIFT) * np.einsum("k,kd->d", weights, states.next_velocity[near])
+            + DRIFT * states.next_velocity[near[0]]
+        )[None]
         self.shown = self._shoved(self._moved(states.frames[near], weights, moves[chosen]))
         return self.shown
 
@@ -70,11 +79,24 @@ class Flow:
         turning = np.einsum("k,kjc->jc", weights, quat.to_vector(quat.change(now.rotations, later.rotations)))
         turning = (1 - DRIFT) * turning + DRIFT * quat.to_vector(quat.change(shown.rotations[0], later.rotations[0]))
         rotations = quat.multiply(quat.from_vector(turning), shown.rotations)
-        hips = shown.hips + (1 - DRIFT) * np.einsum("k,kc->c", weights, later.hips - now.hips) + DRIFT * (later.hips[0] - shown.hips)
+        hips = (
+            shown.hips
+            + (1 - DRIFT) * np.einsum("k,kc->c", weights, later.hips - now.hips)
+            + DRIFT * (later.hips[0] - shown.hips)
+        )
         contacts = np.einsum("k,kl->l", weights, later.contacts * 1.0)[None] > np.where(shown.contacts, 0.4, 0.6)
-        lead = later[int(np.argmax(weights + (frames == shown.source[0]))) :][:1]  # named as the source while it stays near
+        lead = later[int(np.argmax(weights + (frames == shown.source[0]))) :][
+            :1
+        ]  # named as the source while it stays near
         rotations = (rotations / np.linalg.norm(rotations, axis=-1, keepdims=True)).astype("f4")
-        return Frames(np.array([complex(*move[:2])]), move[2:].astype(float), hips, rotations, contacts, lead.label, lead.source)
+        return replace(
+            lead,
+            step=np.array([complex(*move[:2])]),
+            turn=move[2:].astype(float),
+            hips=hips,
+            rotations=rotations,
+            contacts=contacts,
+        )
 
     def _shoved(self, frame: Frames) -> Frames:
         """A push moves the root for good, and throws the hips and trunk, which the field then draws back."""
@@ -82,10 +104,15 @@ class Flow:
         if abs(move) < 1e-5 * body.scale:
             return frame
         self.shove *= 0.5 ** (1 / (PUSH_HALF_LIFE * RATE)) * np.exp(-1j * frame.turn[0])
-        rotations, spine = frame.rotations.copy(), body.skeleton.lineage(body.chest)[len(body.skeleton.lineage(body.top)) :]
+        rotations, spine = (
+            frame.rotations.copy(),
+            body.skeleton.lineage(body.chest)[len(body.skeleton.lineage(body.top)) :],
+        )
         for joint in spine:
             branch = body.skeleton.branch(joint)
-            rotations[:, branch] = quat.multiply(quat.from_vector(raised(1j * move) * 3 * PUSH_LEAN / body.leg_length / len(spine)), rotations[:, branch])
+            rotations[:, branch] = quat.multiply(
+                quat.from_vector(raised(1j * move) * 3 * PUSH_LEAN / body.leg_length / len(spine)), rotations[:, branch]
+            )
         return replace(frame, step=frame.step + move / 2, hips=frame.hips + raised(move / 2), rotations=rotations)
 
 
@@ -98,10 +125,20 @@ def cruise(field: Field, pushes: dict[int, complex], guide: Guide, tape: Tape, s
         (point, ahead), _ = guide.look(along + np.array([0, 2 * LOOK_AHEAD * stretch.speed]))
         line = np.exp(1j * np.angle(ahead - point))
         flow.push(pushes.pop(len(tape) + len(frames), 0) * np.exp(-1j * heading) / guide.ratio)
-        frame = flow.step(wrap(heading + field.task.bearing - np.angle(line)), ((place - point) * line.conjugate()).imag)
-        place, heading, travel = place + frame.step[0] * np.exp(1j * heading), heading + frame.turn[0], abs(frame.step[0])
+        frame = flow.step(
+            wrap(heading + field.task.bearing - np.angle(line)), ((place - point) * line.conjugate()).imag
+        )
+        place, heading, travel = (
+            place + frame.step[0] * np.exp(1j * heading),
+            heading + frame.turn[0],
+            abs(frame.step[0]),
+        )
         point, tangent = guide.look(np.array(along + travel))
-        along += travel + float(np.clip(((place - point) * tangent.conjugate()).real, -0.5 * travel, 0.6 * travel)) + 0.1 * CREEP * scale / RATE
+        along += (
+            travel
+            + float(np.clip(((place - point) * tangent.conjugate()).real, -0.5 * travel, 0.6 * travel))
+            + 0.1 * CREEP * scale / RATE
+        )
         point, tangent = guide.look(np.array(along))
         askew = wrap(heading + np.angle(frame.step[0]) - np.angle(tangent))
         bent = abs(place - point) > ASTRAY * scale or abs(askew) > ASTRAY_ANGLE

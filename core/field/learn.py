@@ -67,7 +67,9 @@ class Values:
 
 def compressed(table: Array, frames: Array, every: int) -> Values:
     """Keeps every Nth state of each run of frames, and its last."""
-    stored = np.concatenate([np.unique(np.r_[first:last:every, last - 1]) for first, last in stretches(frames - np.arange(len(frames)))])
+    stored = np.concatenate(
+        [np.unique(np.r_[first:last:every, last - 1]) for first, last in stretches(frames - np.arange(len(frames)))]
+    )
     return Values(table[stored], np.interp(np.arange(len(frames)), stored, np.arange(len(stored))))
 
 
@@ -107,7 +109,9 @@ def _best(values: Array, successors: Successors, batch: Array, task: Task) -> Ar
     ring = np.concatenate([later[:, :, -1:], later, later[:, :, :1]], axis=2)
     later += (np.where(turn > 0, ring[:, :, 2:], ring[:, :, :-2]) - later) * np.abs(turn)
     if task.line:
-        shift = np.clip(task.sideways(move[:, :, None], task.angles) / (task.offsets[1] - task.offsets[0]), -1, 1).astype("f4")[..., None]
+        shift = np.clip(
+            task.sideways(move[:, :, None], task.angles) / (task.offsets[1] - task.offsets[0]), -1, 1
+        ).astype("f4")[..., None]
         slopes = np.diff(later, axis=3)
         later[..., :-1] += slopes * np.maximum(shift, 0)
         later[..., 1:] += slopes * np.minimum(shift, 0)

@@ -67,7 +67,9 @@ class States:
             return (1 - DRIFT) * np.einsum("nak,nkd->nad", actions, values) + DRIFT * toward[:, None]
 
         after = pose[:, None] + blended(self.next_pose[near] - self.pose[near], self.next_pose[nearest] - pose)
-        return after + blended(self.next_velocity[near], self.next_velocity[nearest]), blended(self.move[near], self.move[nearest])
+        return after + blended(self.next_velocity[near], self.next_velocity[nearest]), blended(
+            self.move[near], self.move[nearest]
+        )
 
 
 def similarity(squares: Array) -> Array:
@@ -105,9 +107,13 @@ def make_states(graph: Graph, label: int) -> Work[States]:
     if len(frames) > MAX_STATES:  # whole clips, spread evenly, so that each can still play on
         frames = frames[library.clip_of[frames] * 0.618034 % 1 < MAX_STATES / len(frames)][:MAX_STATES]
     if len(frames) < 2 * K:
-        raise StridepathError(f"A motion field needs a second or more of lasting {library.labels[label]!r} motion. Add clips, or use another engine")
+        raise StridepathError(
+            f"A motion field needs a second or more of lasting {library.labels[label]!r} motion. Add clips, or use another engine"
+        )
     now, later, last = (bones_of(graph, library.points[frames + n]) for n in range(3))
-    move, next_move = (np.c_[source.step[frames + n].real, source.step[frames + n].imag, source.turn[frames + n]] for n in (1, 2))
+    move, next_move = (
+        np.c_[source.step[frames + n].real, source.step[frames + n].imag, source.turn[frames + n]] for n in (1, 2)
+    )
     velocity, next_velocity = motion_of(graph, later - now, move), motion_of(graph, last - later, next_move)
     yield Progress("Describing states", 0.5)
 
@@ -141,7 +147,9 @@ def find_successors(states: States) -> Work[Successors]:
         apart = states.squares[shortlist][:, None] - 2 * np.einsum("nad,nsd->nas", points, states.points[shortlist])
         best = np.argpartition(apart, BLEND, axis=2)[..., :BLEND]
         squares = np.maximum(np.take_along_axis(apart, best, axis=2) + dot(points, points)[..., None], 0)
-        parts.append((np.take_along_axis(shortlist[:, None], best, axis=2).astype("i4"), similarity(squares).astype("f4"), move))
+        parts.append(
+            (np.take_along_axis(shortlist[:, None], best, axis=2).astype("i4"), similarity(squares).astype("f4"), move)
+        )
         yield Progress("Trying actions", batch[0] / len(states))
     return Successors(*map(np.concatenate, zip(*parts, strict=True)))
 

@@ -40,7 +40,11 @@ def fit(tape: Tape, guide: Guide, scale: float, fps: float) -> Fitted:
     headings = headings + _through({n: wrap(heading - headings[n]) for n, heading in turned.items()}, covered)
     sway = plan(frames.hips) * np.exp(1j * headings)
     ends = (0, len(tape) - 1)
-    pinned = {pin.frame: pin.place - sway[pin.frame] * (pin.hips and (pin.frame in ends or pin.frame in tape.marks or abs(moves[pin.frame]) > 0)) for pin in tape.pins}
+    pinned = {
+        pin.frame: pin.place
+        - sway[pin.frame] * (pin.hips and (pin.frame in ends or pin.frame in tape.marks or abs(moves[pin.frame]) > 0))
+        for pin in tape.pins
+    }
     places = places + _through({n: place - places[n] for n, place in pinned.items()}, covered)
 
     at = frame_times(tape, fps)

@@ -71,7 +71,9 @@ def place_foot(scene: Scene, leg: Leg, contact: Array) -> Foot:
         anchors[first:last], tilts[first:last] = hold.point, quat.IDENTITY if leg.paw else hold.tilt
     flat = quat.multiply(tilts, quat.about(Z, held_yaw))
     # A foot left behind on a higher step lifts its heel, as an ankle can bend only so far.
-    above = smoothstep((anchors[:, 2] - smooth(scene.floor, 0.2 * scene.fps)) / (0.2 * scale)) * smoothstep(0.5 - reach / (0.4 * scale))
+    above = smoothstep((anchors[:, 2] - smooth(scene.floor, 0.2 * scene.fps)) / (0.2 * scale)) * smoothstep(
+        0.5 - reach / (0.4 * scale)
+    )
     tiptoe = np.maximum(TIPTOE * above - np.maximum(held_pitch, 0), 0) * contact * (not leg.paw) * scene.freedom
     held, held_pitch = quat.multiply(quat.about(raised(1j * np.exp(1j * held_yaw)), tiptoe), held), held_pitch + tiptoe
     sole = leg.ball - leg.heel
@@ -85,10 +87,14 @@ def place_foot(scene: Scene, leg: Leg, contact: Array) -> Foot:
     rise = np.where(contact, (ankle - given)[:, 2], np.nan)
     toe = _toe(scene, leg, rotation, (ankle + quat.rotate(rotation, ball))[:, 2], pitch_and_yaw(flat)[0], contact)
     ankle = ankle + Z * (_lift(scene, leg, ankle, rotation, ball, toe, contact) * scene.freedom)[:, None]
-    return Foot(ankle, rotation, toe, _faded(_carried((held_yaw - yaw)[:, None], contact, scene.fps), scene.freedom)[:, 0], rise)
+    return Foot(
+        ankle, rotation, toe, _faded(_carried((held_yaw - yaw)[:, None], contact, scene.fps), scene.freedom)[:, 0], rise
+    )
 
 
-def _held_angles(leg: Leg, rotation: Array, pitch: Array, yaw: Array, contact: Array, scene: Scene) -> tuple[Array, Array, Array]:
+def _held_angles(
+    leg: Leg, rotation: Array, pitch: Array, yaw: Array, contact: Array, scene: Scene
+) -> tuple[Array, Array, Array]:
     """Pitch, yaw and the whole rotation of a planted foot on level ground. It may pivot only on its ball."""
     if leg.paw:
         return pitch * 0, yaw, rotation
@@ -109,7 +115,9 @@ def _held_angles(leg: Leg, rotation: Array, pitch: Array, yaw: Array, contact: A
 def _plants_around(contact: Array) -> tuple[Array, Array]:
     """For each frame, the last planted frame up to it and the first from it on; -1 and the length where there is none."""
     frames = np.arange(len(contact))
-    return np.maximum.accumulate(np.where(contact, frames, -1)), np.minimum.accumulate(np.where(contact, frames, len(frames))[::-1])[::-1]
+    return np.maximum.accumulate(np.where(contact, frames, -1)), np.minimum.accumulate(
+        np.where(contact, frames, len(frames))[::-1]
+    )[::-1]
 
 
 def _carried(corrections: Array, contact: Array, fps: float) -> Array:
@@ -146,7 +154,9 @@ def _toe(scene: Scene, leg: Leg, rotation: Array, ball_height: Array, slope: Arr
     pitch = pitch_and_yaw(rotation)[0]
     length = max(leg.tip[0] - leg.ball[0], 1e-6)
     room = np.arcsin(np.clip(0.6 * (ball_height - ball_height[before]) / length, 0, 1))
-    bend = np.clip(pitch - slope[before] - room, 0, np.radians(70)) * (1 - smoothstep((np.arange(len(contact)) - before) / (TOE_SECONDS * scene.fps) - 1))
+    bend = np.clip(pitch - slope[before] - room, 0, np.radians(70)) * (
+        1 - smoothstep((np.arange(len(contact)) - before) / (TOE_SECONDS * scene.fps) - 1)
+    )
     return quat.slerp(given, quat.multiply(rotation, quat.about(Y, -bend)), scene.freedom)
 
 
@@ -154,7 +164,11 @@ def _lift(scene: Scene, leg: Leg, ankle: Array, rotation: Array, ball: Array, to
     """How far to raise the swinging foot so that no part of its sole meets the ground or an edge."""
     scale, balls = scene.body.scale, ankle + quat.rotate(rotation, ball)
     under_ball = balls - quat.rotate(toe, leg.ball_height * Z)
-    points = [balls - leg.ball_height * Z] if leg.paw else [ankle + quat.rotate(rotation, leg.heel), under_ball, balls + quat.rotate(toe, leg.tip - leg.ball)]
+    points = (
+        [balls - leg.ball_height * Z]
+        if leg.paw
+        else [ankle + quat.rotate(rotation, leg.heel), under_ball, balls + quat.rotate(toe, leg.tip - leg.ball)]
+    )
     sole = np.stack([*points, (points[0] + under_ball) / 2][: len(points) + (not leg.paw)], axis=1)
     lift = np.zeros(len(ankle))
     for first, last in runs(~contact):
@@ -170,7 +184,11 @@ def _lift(scene: Scene, leg: Leg, ankle: Array, rotation: Array, ball: Array, to
         need = np.maximum(heights + CLEARANCE * scale * arc - sole[swing, :, 2], 0).max(axis=1)
         if need.any():
             padded = np.r_[need[0] * (first == 0), need, need[-1] * (last == len(lift))]
-            lift[swing] = _arch(padded, 0.04 * scene.fps)[1:-1] if last - first < 1.5 * scene.fps else envelope(need, 0.1 * scene.fps)
+            lift[swing] = (
+                _arch(padded, 0.04 * scene.fps)[1:-1]
+                if last - first < 1.5 * scene.fps
+                else envelope(need, 0.1 * scene.fps)
+            )
     return lift
 
 

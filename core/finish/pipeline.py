@@ -30,6 +30,7 @@ class Result:
     contacts: Array
     label: Array
     source: Array
+    costs: Array
     distance: Array  # metres along the path
     error: Array  # metres off it before fitting
     floor: Array  # the height of the ground
@@ -40,7 +41,9 @@ class Result:
 
     @staticmethod
     def joined(parts: "list[Result]", fps: float) -> "Result":
-        arrays = {field.name: np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Result)[1:-1]}
+        arrays = {
+            field.name: np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Result)[1:-1]
+        }
         report = reports.combined([part.report for part in parts], len(arrays["label"]), fps)
         return Result(Motion.joined([part.motion for part in parts]), report=report, **arrays)
 
@@ -54,7 +57,12 @@ class Finisher:
     engine: str
 
     def on_path(
-        self, tape: Tape, guide: Guide, frame_start: int, ends: tuple[Motion | None, Motion | None] = (None, None), loops: bool = False
+        self,
+        tape: Tape,
+        guide: Guide,
+        frame_start: int,
+        ends: tuple[Motion | None, Motion | None] = (None, None),
+        loops: bool = False,
     ) -> Work[Result]:
         scale, target, path = self.library.body.scale, self.retarget.target, guide.path
         fitted = fit(tape, guide, scale, self.fps)
@@ -64,7 +72,9 @@ class Finisher:
         # A loop is finished with its own end before it and its own start after it.
         order = np.arange(-OVERLAP, count + OVERLAP) % (count - 1) if loops else np.arange(count)
         floor = self.ground.along(distance)
-        motion, contacts = yield from self.planted(frames[order], fitted.places[order], fitted.headings[order], floor[order], stride[order], ends)
+        motion, contacts = yield from self.planted(
+            frames[order], fitted.places[order], fitted.headings[order], floor[order], stride[order], ends
+        )
         if loops:
             middle = OVERLAP + np.arange(count) % (count - 1)
             motion, contacts, floor = motion[middle], contacts[middle], floor[middle]
@@ -83,9 +93,13 @@ class Finisher:
             time_warp=float(np.abs(tape.seconds[~tape.rigid] * RATE - 1).max(initial=0)),
             shortfalls=reports.find_shortfalls(self.library, path, frames, distance, strain, self.fps),
         )
-        return Result(motion, frames.contacts, frames.label, frames.source, distance, before, floor, report)
+        return Result(
+            motion, frames.contacts, frames.label, frames.source, frames.costs, distance, before, floor, report
+        )
 
-    def freely(self, frames: Frames, place: complex, heading: float, height: float, frame_start: int, rate: float = RATE) -> Work[Result]:
+    def freely(
+        self, frames: Frames, place: complex, heading: float, height: float, frame_start: int, rate: float = RATE
+    ) -> Work[Result]:
         """Frames at `rate` that follow no path, starting at a place in the world."""
         frames = replace(frames, step=np.r_[0, frames.step[1:]], turn=np.r_[0, frames.turn[1:]])
         if rate != self.fps:
@@ -95,10 +109,26 @@ class Finisher:
         motion, contacts = yield from self.planted(frames, places, headings, floor, np.ones(len(frames)))
         frames = replace(frames, contacts=contacts)
         distance = np.cumsum(np.abs(frames.step)) * self.retarget.ratio
-        return Result(motion, frames.contacts, frames.label, frames.source, distance, distance * 0, floor, self.report(frames, motion, frame_start))
+        return Result(
+            motion,
+            frames.contacts,
+            frames.label,
+            frames.source,
+            frames.costs,
+            distance,
+            distance * 0,
+            floor,
+            self.report(frames, motion, frame_start),
+        )
 
     def planted(
-        self, frames: Frames, places: Array, headings: Array, floor: Array, stride: Array, ends: tuple[Motion | None, Motion | None] = (None, None)
+        self,
+        frames: Frames,
+        places: Array,
+        headings: Array,
+        floor: Array,
+        stride: Array,
+        ends: tuple[Motion | None, Motion | None] = (None, None),
     ) -> Work[tuple[Motion, Array]]:
         """Long motion is planted in overlapping pieces, each leading on from a frame of the one before."""
         target, contacts, first, start = self.retarget.target, frames.contacts.copy(), 0, ends[0]
@@ -109,7 +139,9 @@ class Finisher:
             rotations, hips = frames[span].world(places[span], headings[span])
             motion = target.pose(self.retarget.rotations(rotations), self.retarget.hips(hips))
             held = (start, ends[1] if final else None)
-            motion, contacts[span] = plant(target, motion, contacts[span], self.fps, self.ground, floor[span], stride[span], held)
+            motion, contacts[span] = plant(
+                target, motion, contacts[span], self.fps, self.ground, floor[span], stride[span], held
+            )
             if final:
                 return Motion.joined([*parts, motion]), contacts
             parts.append(motion[:PIECE])
@@ -120,4 +152,12 @@ class Finisher:
         sources = reports.find_sources(self.library, frames.source, frame_start, self.fps)
         slide = reports.foot_slide(self.retarget.target, motion, frames.contacts, self.fps)
         duration = (len(frames) - 1) / self.fps
-        return Report(self.engine, len(frames), duration, max(len(sources) - 1, 0), 100 * slide, sources=sources, notes=reports.made_notes(self.library, frames.source, frame_start, self.fps))
+        return Report(
+            self.engine,
+            len(frames),
+            duration,
+            max(len(sources) - 1, 0),
+            100 * slide,
+            sources=sources,
+            notes=reports.made_notes(self.library, frames.source, frame_start, self.fps),
+        )

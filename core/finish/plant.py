@@ -48,7 +48,10 @@ def plant(
     rise = np.interp(np.arange(len(motion)), held, np.nanmean(rises[:, held], axis=0)) if len(held) else floor * 0
     raised = motion.moved(Z * (smooth(rise, 0.25 * fps) * freedom)[:, None])
     firms = [np.maximum(_firmness(contact, fps), 1 - freedom) for contact in contacts.T]
-    dips = [(_dip(leg, raised, foot) - HOVER * body.scale * (1 - firm)) * down for leg, foot, firm, down in zip(body.legs, feet, firms, contacts.T, strict=True)]
+    dips = [
+        (_dip(leg, raised, foot) - HOVER * body.scale * (1 - firm)) * down
+        for leg, foot, firm, down in zip(body.legs, feet, firms, contacts.T, strict=True)
+    ]
     dip = envelope(np.clip(np.max(dips, axis=0), 0, 0.3 * body.leg_length), 0.09 * fps)
     motion = raised.moved(-Z * (dip * freedom)[:, None])
 
@@ -58,7 +61,9 @@ def plant(
         for joint, wanted in ((leg.ankle, foot.rotation), (leg.toe, foot.toe)):
             if joint is not None:
                 branch = body.skeleton.branch(joint)
-                rotations[:, branch] = quat.multiply(quat.change(rotations[:, joint], wanted)[:, None], rotations[:, branch])
+                rotations[:, branch] = quat.multiply(
+                    quat.change(rotations[:, joint], wanted)[:, None], rotations[:, branch]
+                )
     return body.pose(rotations, body.hips(motion.positions)), contacts
 
 
@@ -70,7 +75,9 @@ def _settled(body: Body, motion: Motion, contacts: Array, fps: float) -> Array:
     settled, brief = contacts.copy(), round(0.1 * fps)
     for leg, held in enumerate(settled.T):
         for first, last in runs(~held):
-            held[first:last] = first > 0 and last < len(held) and last - first <= brief and slow[first - 1 : last, leg].all()
+            held[first:last] = (
+                first > 0 and last < len(held) and last - first <= brief and slow[first - 1 : last, leg].all()
+            )
         for first, last in runs(held):
             steady = first + np.flatnonzero(slow[first : last - 1, leg])
             if not len(steady):
@@ -119,7 +126,10 @@ def _softened(leg: Leg, motion: Motion, goal: Array, firm: Array, fps: float) ->
     """
     hip, knee, ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
     length, wanted = norm(knee - hip) + norm(ankle - knee), norm(goal - hip)
-    captured, bend = (np.arccos(np.minimum(reach / length, 1)) for reach in (norm(ankle - hip), np.minimum(wanted, _longest(leg, motion))))
+    captured, bend = (
+        np.arccos(np.minimum(reach / length, 1))
+        for reach in (norm(ankle - hip), np.minimum(wanted, _longest(leg, motion)))
+    )
     gentle = length * np.cos(captured + smooth(bend - captured, 0.05 * fps))
     reach = np.minimum(gentle, wanted + 0.003 * length)
     steepness = np.maximum(unit(hip - goal)[:, 2], 0.6)

@@ -59,7 +59,10 @@ class Report:
         return self.transitions / max(self.duration_s, 1e-9)
 
     def as_dict(self) -> dict[str, Any]:
-        tables = {"sources": [row._asdict() for row in self.sources], "shortfalls": [row._asdict() for row in self.shortfalls]}
+        tables = {
+            "sources": [row._asdict() for row in self.sources],
+            "shortfalls": [row._asdict() for row in self.shortfalls],
+        }
         return asdict(self) | tables | {"transitions_per_s": self.transitions_per_s}
 
     def figures(self) -> list[str]:
@@ -86,7 +89,10 @@ def combined(reports: list[Report], frames: int, fps: float) -> Report:
         return [getattr(report, name) for report in reports]
 
     values: dict[str, Any] = {"frames": frames, "duration_s": (frames - 1) / fps, "transitions": sum(of("transitions"))}
-    values |= {n: float(np.average(of(n), weights=weights)) for n in ("foot_slide_cm_s", "path_error_before_cm", "path_error_after_cm")}
+    values |= {
+        n: float(np.average(of(n), weights=weights))
+        for n in ("foot_slide_cm_s", "path_error_before_cm", "path_error_after_cm")
+    }
     values |= {n: max(of(n)) for n in ("path_error_before_max_cm", "path_error_after_max_cm", "time_warp")}
     values |= {n: [row for rows in of(n) for row in rows] for n in ("sources", "shortfalls", "notes")}
     return replace(reports[0], **values)
@@ -118,7 +124,17 @@ def find_sources(library: Library, source: Array, frame_start: int, fps: float) 
         if source[first] >= 0:
             clip = library.clips[library.clip_of[source[first]]]
             start, end = library.action_frame[source[[first, last - 1]]]
-            found.append(Source(frame_start + first, frame_start + last - 1, clip.name, float(start), float(end), clip.mirrored, clip.made))
+            found.append(
+                Source(
+                    frame_start + first,
+                    frame_start + last - 1,
+                    clip.name,
+                    float(start),
+                    float(end),
+                    clip.mirrored,
+                    clip.made,
+                )
+            )
     return found
 
 
@@ -130,10 +146,15 @@ def made_notes(library: Library, source: Array, frame_start: int, fps: float) ->
     for first, last in stretches(names):
         if names[first] and last - first > (0.6 if names[first] == "stand" else 0.3) * fps:
             made.setdefault(str(names[first]), []).append(frame_start + first)
-    return [f"No captured {name} fitted at frame {', '.join(map(str, frames[:5]))}, so one was made" for name, frames in made.items()]
+    return [
+        f"No captured {name} fitted at frame {', '.join(map(str, frames[:5]))}, so one was made"
+        for name, frames in made.items()
+    ]
 
 
-def find_shortfalls(library: Library, path: Path, frames: Frames, distance: Array, strain: Array, fps: float) -> list[Shortfall]:
+def find_shortfalls(
+    library: Library, path: Path, frames: Frames, distance: Array, strain: Array, fps: float
+) -> list[Shortfall]:
     """`strain` is over 1 on the frames that had to be forced onto the path."""
     found = []
     for first, last in runs(windows(strain > 1, round(0.6 * fps)).any(axis=1)):

@@ -33,14 +33,18 @@ class Settings:
     bans: Sequence[tuple[str, float, str, float]] = ()  # transitions: the clip and action frame left, and those entered
 
     def __post_init__(self) -> None:
-        if not 0.001 <= self.threshold <= 0.2:
+        if not 0.001 <= round(self.threshold, 6) <= 0.2:
             raise StridepathError(f"A transition threshold of {self.threshold:g} m is not between 0.001 and 0.2")
 
 
 def build_graph(library: Library, clouds: Clouds, minima: Minima, settings: Settings) -> Work[Graph]:
     """`minima` reach to LOOSE times the threshold."""
     nodes = node_frames(library)
-    leave, enter, distance = np.r_[minima.first, minima.second], np.r_[minima.second, minima.first], np.tile(minima.distance, 2)
+    leave, enter, distance = (
+        np.r_[minima.first, minima.second],
+        np.r_[minima.second, minima.first],
+        np.tile(minima.distance, 2),
+    )
     allowed = ~_banned(library, leave, enter, settings)
     leave, enter, distance = leave[allowed], enter[allowed], distance[allowed]
     here, there = library.frames.label[leave + WINDOW // 2], library.frames.label[enter + WINDOW // 2]
@@ -53,7 +57,9 @@ def build_graph(library: Library, clouds: Clouds, minima: Minima, settings: Sett
         chosen = yield from _best_ways(library, nodes, leave, enter, distance, np.flatnonzero(chosen))
         for batch in batches(len(chosen)):
             some = chosen[batch]
-            parts.append(describe(library, nodes, transition_plays(clouds, nodes, leave[some], enter[some]), distance[some]))
+            parts.append(
+                describe(library, nodes, transition_plays(clouds, nodes, leave[some], enter[some]), distance[some])
+            )
             yield Progress("Joining clips", batch.start / (len(chosen) + 1))
         return (yield from _pruned(library, clouds, nodes, parts, settings))
 
@@ -78,7 +84,9 @@ def build_graph(library: Library, clouds: Clouds, minima: Minima, settings: Sett
                             "Add more clips like them, or raise the transition threshold")  # fmt: skip
     for a, b in permutations([label for label in graph.lasting if label not in (JUMP, OTHER)], 2):
         if not _connected(graph, a, b, ~bits(BANNED)):
-            warnings.append(f"{library.labels[a]!r} cannot reach {library.labels[b]!r}. Add a clip that changes from one to the other")
+            warnings.append(
+                f"{library.labels[a]!r} cannot reach {library.labels[b]!r}. Add a clip that changes from one to the other"
+            )
         yield Progress("Joining labels", 1)
     return replace(graph, warnings=tuple(warnings))
 
@@ -101,10 +109,15 @@ def _connected(graph: Graph, a: int, b: int, labels: int) -> bool:
 
 def _banned(library: Library, leave: Array, enter: Array, settings: Settings) -> Array:
     """A ban covers the transition's near neighbours and its mirror image too."""
-    names, steps = np.array([clip.name for clip in library.clips]), np.array([clip.frame_step for clip in library.clips])
+    names, steps = (
+        np.array([clip.name for clip in library.clips]),
+        np.array([clip.frame_step for clip in library.clips]),
+    )
 
     def near(frames: Array, name: str, frame: float) -> Array:
-        return (names == name)[library.clip_of[frames]] & (np.abs(library.action_frame[frames] - frame) <= SPACING / 2 * steps[library.clip_of[frames]])
+        return (names == name)[library.clip_of[frames]] & (
+            np.abs(library.action_frame[frames] - frame) <= SPACING / 2 * steps[library.clip_of[frames]]
+        )
 
     banned = np.zeros(len(leave), bool)
     for from_clip, from_frame, to_clip, to_frame in settings.bans:
@@ -112,7 +125,9 @@ def _banned(library: Library, leave: Array, enter: Array, settings: Settings) ->
     return banned
 
 
-def _best_ways(library: Library, nodes: Array, leave: Array, enter: Array, distance: Array, chosen: Array) -> Work[Array]:
+def _best_ways(
+    library: Library, nodes: Array, leave: Array, enter: Array, distance: Array, chosen: Array
+) -> Work[Array]:
     """The closest few transitions out of and into each node, so that a dense library is no slower to search."""
     source, target = transition_ends(nodes, leave[chosen], enter[chosen])
     keep = np.zeros(len(chosen), bool)
@@ -151,7 +166,9 @@ def _stand_exits(library: Library, clouds: Clouds, nodes: Array, settings: Setti
     """
     doors = []
     for first, last in runs(library.still & (library.left > 0)):
-        doors += [max(last - WINDOW + 2, first + 1)] * int(library.left[last] > WINDOW) + [first + 1] * (last - first > 1.5 * RATE)
+        doors += [max(last - WINDOW + 2, first + 1)] * int(library.left[last] > WINDOW) + [first + 1] * (
+            last - first > 1.5 * RATE
+        )
     enter = np.array([door for door in doors if library.opens[door]], int)
     enter = enter[np.argsort(~library.made[enter], kind="stable")[:MAX_DOORS]]
     standing = nodes[library.still[nodes] & (library.left[nodes] > 0)] + 1
@@ -163,7 +180,9 @@ def _stand_exits(library: Library, clouds: Clouds, nodes: Array, settings: Setti
         rows, columns = np.nonzero((apart < LOOSE * settings.threshold) & (library.made[enter] | (rank < WAYS_OUT)))
         a, b = leave[rows], enter[columns]
         fine = may_join(library, a, b) & ~_banned(library, a, b, settings)
-        parts.append(describe(library, nodes, transition_plays(clouds, nodes, a[fine], b[fine]), apart[rows, columns][fine]))
+        parts.append(
+            describe(library, nodes, transition_plays(clouds, nodes, a[fine], b[fine]), apart[rows, columns][fine])
+        )
         yield Progress("Joining stands", batch.start / len(standing))
     return parts
 

@@ -30,7 +30,9 @@ def make_clouds(points: Array, places: Array, headings: Array, starts: Array, sc
     """`points` is (frames, n, 3) in the root's space. Distances come out for a body of scale 1."""
     frames = np.minimum(starts[:, None] + SAMPLES, len(points) - 1)
     cloud = points[frames]
-    floor = (plan(cloud) * np.exp(1j * headings[frames])[..., None] + places[frames][..., None]).reshape(len(frames), -1)
+    floor = (plan(cloud) * np.exp(1j * headings[frames])[..., None] + places[frames][..., None]).reshape(
+        len(frames), -1
+    )
     centre, weight = floor.mean(axis=1), 1 / (np.sqrt(floor.shape[1]) * scale)
     floor = ((floor - centre[:, None]) * weight).astype("c8")
     height = (cloud[..., 2].reshape(len(frames), -1) * weight).astype("f4")

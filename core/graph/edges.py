@@ -4,7 +4,7 @@ Every few frames of a clip is a node. An edge plays from one node to the next, o
 transition, blends into another clip, and plays on to the first node there.
 """
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
@@ -59,7 +59,7 @@ class Plays:
         (place, heading), (last_place, last_heading) = each.root(library, played), each.root(library, played - 1)
         mixed = library.frames[outgoing].mixed(library.frames[incoming], weight)
         step = (place - last_place) * np.exp(-1j * last_heading)
-        return Frames(step, heading - last_heading, mixed.hips, mixed.rotations, mixed.contacts, mixed.label, mixed.source)
+        return replace(mixed, step=step, turn=heading - last_heading)
 
 
 def node_frames(library: Library) -> Array:
@@ -106,7 +106,9 @@ class Edges:
     @staticmethod
     def joined(parts: "list[Edges]") -> "Edges":
         plays = Plays(*(np.concatenate([getattr(part.plays, field.name) for part in parts]) for field in fields(Plays)))
-        edges = Edges(plays, *(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Edges)[1:]))
+        edges = Edges(
+            plays, *(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Edges)[1:])
+        )
         return edges[np.argsort(edges.source, kind="stable")]
 
 

@@ -35,8 +35,6 @@ HOPELESS = 9.0  # m between bends
 STEER = 0.2  # radians a second that cost 1 a second
 
 CREEP = 0.1  # m/s of progress that even standing makes, so that every walk ends
-HORIZON = 3.4  # s planned
-KEEP = 1.2  # s kept
 TAIL = 1.2  # m before the path's end, from where dead ends may play
 
 
@@ -53,18 +51,26 @@ class Stretch:
     timed: bool = False
 
 
-def follow(graph: Graph, guide: Guide, starts: Walks, stretch: Stretch, effort: Effort, rng: np.random.Generator) -> Work[Route]:
-    """`starts` have `along` and `place` on the guide."""
+def follow(
+    graph: Graph, guide: Guide, starts: Walks, stretch: Stretch, effort: Effort, rng: np.random.Generator
+) -> Work[Route]:
+    """`starts` have `along` and `place` on the guide. `effort` is in seconds."""
     scale = graph.library.body.scale
     follower = _Follower(graph, guide, starts, stretch, rng.random(len(graph.edges)))
     pace = max(stretch.speed, 0.6 * scale)
-    effort = replace(effort, band=effort.band * pace, rate=effort.rate / pace)
+    effort = replace(
+        effort, band=effort.band * pace, rate=effort.rate / pace, horizon=effort.horizon * pace, keep=effort.keep * pace
+    )
     end = follower.last + CREEP * scale * (follower.last - follower.begin) / stretch.speed
     starts = starts._replace(progress=starts.along, seconds=starts.seconds * 0)
     route = None
-    for rules in (follower, replace(follower, steers=True)):
-        route = yield from recede(graph, starts, Rules(rules.extend, rules.finish, rules.allowed), effort, rng, end, HORIZON * pace, KEEP * pace)
-        bends = 0 if route is None else np.count_nonzero(np.abs(np.diff(route.states.heading) - graph.edges.turn[route.edges]) > 1e-6)
+    for rules in (follower, replace(follower, steers=True))[: 1 + bool(np.isfinite(effort.hard))]:
+        route = yield from recede(graph, starts, Rules(rules.extend, rules.finish, rules.allowed), effort, rng, end)
+        bends = (
+            0
+            if route is None
+            else np.count_nonzero(np.abs(np.diff(route.states.heading) - graph.edges.turn[route.edges]) > 1e-6)
+        )
         if route and bends * HOPELESS * scale <= (stretch.end - follower.begin) * bool(bends):
             break
         effort = replace(effort, hard=np.inf)
@@ -112,7 +118,9 @@ class _Follower:
             if np.isfinite(metres[origins]).any():
                 return graph.within(labels), metres
         a, b = (graph.library.labels[graph.label[nodes][0]] for nodes in (origins, goal))
-        raise StridepathError(f"No clips lead from {a!r} to {b!r}. Add one that does, or raise the transition threshold")
+        raise StridepathError(
+            f"No clips lead from {a!r} to {b!r}. Add one that does, or raise the transition threshold"
+        )
 
     @cached_property
     def departure(self) -> tuple[Array, Array]:
@@ -143,7 +151,11 @@ class _Follower:
         own, (open_, metres) = graph.within(bits(self.stretch.label)), self.departure
         here, there = metres[edges.source], metres[edges.target]
         cruises = own & graph.core(self.stretch.label)[edges.target]
-        return cruises, open_ & (here > 0) & (there < here + 0.5 * self.scale), own & (graph.fate[edges.target] != prune.CUT_OFF)
+        return (
+            cruises,
+            open_ & (here > 0) & (there < here + 0.5 * self.scale),
+            own & (graph.fate[edges.target] != prune.CUT_OFF),
+        )
 
     @cached_property
     def ramps(self) -> tuple[float, float]:
@@ -186,7 +198,11 @@ class _Follower:
 
         middle = (walks.along + along) / 2
         share = np.minimum(np.abs(middle - self.begin) / self.ramps[0], np.abs(stretch.end - middle) / self.ramps[1])
-        pace = (travel / seconds - stretch.speed * np.sqrt(np.clip(share, 0.15, 1))) / stretch.speed * np.clip(share, 0.5, 1)
+        pace = (
+            (travel / seconds - stretch.speed * np.sqrt(np.clip(share, 0.15, 1)))
+            / stretch.speed
+            * np.clip(share, 0.5, 1)
+        )
         straying = np.einsum("ij,ij->i", off, off) / (len(SHARES) * (OFF_PATH * scale) ** 2)
         rate = straying + (askew * moving / OFF_COURSE) ** 2 + (pace / OFF_PACE) ** 2 + NOISE * self.noise[edges]
         rate += DAWDLING * (graph.label[node] == IDLE)
@@ -211,7 +227,9 @@ class _Follower:
         stretch = self.stretch
         if stretch.goal is None:
             arrived = walks.along >= self.last
-            return np.where(arrived & ((self.departure[1][walks.node] == 0) | (self.last >= self.guide.length)), 0, np.inf)
+            return np.where(
+                arrived & ((self.departure[1][walks.node] == 0) | (self.last >= self.guide.length)), 0, np.inf
+            )
         miss = (walks.along - stretch.end) / self.scale
         cost = stretch.goal[walks.node] + (miss / (MISS if stretch.exact else 5 * MISS)) ** 2
         if stretch.heading is not None:

@@ -55,7 +55,24 @@ class Graph:
     def price(self) -> Array:
         """What each edge costs in quality alone."""
         edges = self.edges
-        return edges.plays.jumps * JUMP_COST + join_cost(edges.distance) + MADE_COST * edges.made * self.seconds
+        return (
+            edges.plays.jumps * JUMP_COST
+            + join_cost(edges.distance)
+            + (MADE_COST * edges.made + self.stoop[edges.target]) * self.seconds
+        )
+
+    @cached_property
+    def stoop(self) -> Array:
+        """Per node, a cost for each second: how unlike its label's the posture is, as when a walk sinks into a crouch."""
+        height, cost = (
+            self.library.points[self.nodes, :, 2].mean(axis=1) / self.library.body.scale,
+            np.zeros(len(self.nodes)),
+        )
+        for label in self.lasting:
+            low, middle, high = np.percentile(height[self.captured(label)], [10, 50, 90])
+            own = self.label == label
+            cost[own] = (np.maximum(np.abs(height[own] - middle) - max(high - low, 0.025), 0) / 0.015) ** 2
+        return np.minimum(cost, 15)
 
     @cached_property
     def bearing(self) -> Array:
@@ -122,7 +139,9 @@ class Graph:
                 self.tables.clear()
             open_ = self.within(labels)
             lengths = (self.edges.travel + 0.02 * self.library.body.scale * self.seconds)[open_]
-            self.tables[key] = prune.shortest(np.where(goal, 0, np.inf), self.edges.source[open_], self.edges.target[open_], lengths)
+            self.tables[key] = prune.shortest(
+                np.where(goal, 0, np.inf), self.edges.source[open_], self.edges.target[open_], lengths
+            )
         return self.tables[key]
 
     def gait(self, name: str | None) -> int:
@@ -135,7 +154,13 @@ class Graph:
                     "Add a longer clip of it, raise the transition threshold, or perform the clip with a cue"
                 )
             return label
-        moving = [n for n in self.lasting if n not in (IDLE, JUMP, BANNED) and self.usual_speed(n) > 0.2 * self.library.body.scale]
+        moving = [
+            n
+            for n in self.lasting
+            if n not in (IDLE, JUMP, BANNED) and self.usual_speed(n) > 0.2 * self.library.body.scale
+        ]
         if not moving:
-            raise StridepathError("No clip in the library travels in a way that can go on. Add a walk of at least two full strides")
+            raise StridepathError(
+                "No clip in the library travels in a way that can go on. Add a walk of at least two full strides"
+            )
         return max(moving, key=lambda label: (label == WALK, label != OTHER, self.core(label).sum()))

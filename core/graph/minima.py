@@ -72,7 +72,9 @@ def find_minima(library: Library, clouds: Clouds, limit: float) -> Work[Minima]:
     proposed = []
     for tree in range(TREES if len(windows) > LEAF else 1):
         for n, leaf in enumerate((yield from _leaves(sketch, windows, rng))):
-            proposed.append(_near_pairs(library, sketch, leaf, limit, PARTNERS if len(windows) > LEAF else 4 * PARTNERS))
+            proposed.append(
+                _near_pairs(library, sketch, leaf, limit, PARTNERS if len(windows) > LEAF else 4 * PARTNERS)
+            )
             if n % 8 == 0:
                 yield Progress(STAGE, 0.4 * tree / TREES)
     keys = yield from _distinct(proposed, len(library) ** 2)
@@ -84,7 +86,9 @@ def find_minima(library: Library, clouds: Clouds, limit: float) -> Work[Minima]:
 
 def _sketches(library: Library, clouds: Clouds, windows: Array, rng: np.random.Generator) -> Work[Array]:
     """The main components of each cloud, turned to face +X."""
-    unturn = np.exp(-1j * library.track[1][np.minimum(np.arange(len(library)) + WINDOW // 2, len(library) - 1)]).astype("c8")
+    unturn = np.exp(-1j * library.track[1][np.minimum(np.arange(len(library)) + WINDOW // 2, len(library) - 1)]).astype(
+        "c8"
+    )
 
     def flat(which: Array | slice) -> Array:
         return np.concatenate([(clouds.floor[which] * unturn[which, None]).view("f4"), clouds.height[which]], axis=1)
@@ -157,7 +161,9 @@ def _downhill(
     for _ in range(3 * WINDOW):
         moving = []
         for batch in batches(len(keys), BATCH // 4):
-            first, second = (side[:, None] + move for side, move in zip(np.divmod(keys[batch], frames), moves.T, strict=True))
+            first, second = (
+                side[:, None] + move for side, move in zip(np.divmod(keys[batch], frames), moves.T, strict=True)
+            )
             valid = may_join(library, first, second)
             values = np.full(valid.shape, np.inf, "f4")
             values[valid] = measure(first[valid], second[valid])

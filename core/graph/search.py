@@ -65,9 +65,12 @@ class Effort:
     rate: float = 2.0  # what a unit of progress usually costs, for comparing walks within the band
     good_enough: float = 0.0  # a complete walk this cheap ends the search
     hard: float = 8.0  # a plan that costs this much more than usual is searched again, WIDER times as wide
+    horizon: float = 3.4  # of progress: planned ahead at a time
+    keep: float = 1.2  # and kept of each plan
     variety: float = 0.0  # complete walks within this cost of the best are drawn from at random
 
 
+DRAFT = Effort(width=14, band=0.5, hard=np.inf, horizon=2.2, keep=1.6)  # for an answer while the hand moves
 WIDER = 6
 DRAW = 4  # the best complete walks that variety draws from
 
@@ -101,7 +104,10 @@ def search(graph: Graph, starts: Walks, rules: Rules, effort: Effort, rng: np.ra
         # A walk that could stop here may still be better for going on, unless stopping is free.
         waiting, alive = ~due & (walks.cost < bound), (children.cost < bound) & (totals > children.cost)
         walks = join_walks([walks.pick(waiting), children.pick(alive)])
-        parents, arrivals = np.concatenate([parents[waiting], count + owner[alive]]), np.concatenate([arrivals[waiting], edges[alive]])
+        parents, arrivals = (
+            np.concatenate([parents[waiting], count + owner[alive]]),
+            np.concatenate([arrivals[waiting], edges[alive]]),
+        )
         count += len(chosen)
     if not complete:
         return None
@@ -115,7 +121,9 @@ def _most_promising(walks: Walks, due: Array, effort: Effort) -> Array:
     if effort.width is None:
         return due
     due = due[: 8 * effort.width]
-    alike = (walks.node[due] * 4096 + (walks.heading[due] // 0.06).astype(int)) * 64 + (walks.along[due] // 0.15).astype(int) % 64
+    alike = (walks.node[due] * 4096 + (walks.heading[due] // 0.06).astype(int)) * 64 + (
+        walks.along[due] // 0.15
+    ).astype(int) % 64
     return due[np.sort(np.unique(alike, return_index=True)[1])[: effort.width]]
 
 
@@ -131,11 +139,11 @@ def _traced(history: list[tuple[Walks, Array, Array]], cost: float, last: Walks,
 
 
 def recede(
-    graph: Graph, starts: Walks, rules: Rules, effort: Effort, rng: np.random.Generator, end: float, horizon: float, keep: float
+    graph: Graph, starts: Walks, rules: Rules, effort: Effort, rng: np.random.Generator, end: float
 ) -> Work[Route | None]:
-    """Plans `horizon` of progress ahead, keeps the first `keep` of it, and repeats. Walks finish at about `end`."""
+    """Plans a horizon ahead, keeps the first part of the plan, and repeats. Walks finish at about `end`."""
     routes: list[Route] = []
-    begin = starts.progress.min()
+    begin, horizon, keep = starts.progress.min(), effort.horizon, effort.keep
     while True:
         here = starts.progress.min()
         last = end - here < 1.4 * horizon

@@ -29,8 +29,10 @@ def stand(graph: Graph, node: int, seconds: float, rng: np.random.Generator) -> 
         # Made stands are perfectly still, so their price is what lets a living one win.
         return after._replace(cost=after.cost + graph.seconds[edges] * (unrest[after.node] / 0.05) ** 2)
 
-    rules = Rules(extend, lambda walks: np.where(walks.seconds >= seconds - 0.1, 0, np.inf), lambda _, edges: quiet[edges])
-    route = yield from recede(graph, Walks.starting(np.array([node])), rules, Effort(20), rng, seconds, 4, 2)
+    rules = Rules(
+        extend, lambda walks: np.where(walks.seconds >= seconds - 0.1, 0, np.inf), lambda _, edges: quiet[edges]
+    )
+    route = yield from recede(graph, Walks.starting(np.array([node])), rules, Effort(20, keep=2), rng, seconds)
     return np.zeros(0, int) if route is None else route.edges
 
 
@@ -43,7 +45,9 @@ def turn(graph: Graph, node: int, angle: float, rng: np.random.Generator) -> Arr
         after = advance(graph, walks, edges)
         # Turning is progress, or walks that merely stand would look as good as those on their way.
         left = np.abs(wrap(after.heading - angle)) + turning[edges] * (graph.edges.turn[edges] * angle < 0)
-        return after._replace(cost=after.cost + graph.seconds[edges] * (6 + 4 * left + 20 * np.abs(after.place) / scale))
+        return after._replace(
+            cost=after.cost + graph.seconds[edges] * (6 + 4 * left + 20 * np.abs(after.place) / scale)
+        )
 
     def finish(walks: Walks) -> Array:
         off = np.abs(wrap(walks.heading - angle))
@@ -52,7 +56,9 @@ def turn(graph: Graph, node: int, angle: float, rng: np.random.Generator) -> Arr
     rules = Rules(extend, finish, lambda walks, edges: usable[edges] & (walks.seconds < 9))
     route = search(graph, Walks.starting(np.array([node])), rules, Effort(300, band=0.2), rng)
     if route is None:
-        raise StridepathError(f"The library cannot turn {np.degrees(abs(angle)):.0f} degrees on the spot. Add a clip that does")
+        raise StridepathError(
+            f"The library cannot turn {np.degrees(abs(angle)):.0f} degrees on the spot. Add a clip that does"
+        )
     return route.edges
 
 
@@ -69,7 +75,7 @@ def wander(graph: Graph, label: int, seconds: float, radius: float, rng: np.rand
 
     rules = Rules(extend, lambda walks: np.where(walks.seconds >= seconds, 0, np.inf), lambda _, edges: usable[edges])
     starts = Walks.starting(rng.choice(np.flatnonzero(graph.captured(label)), 1))
-    route = yield from recede(graph, starts, rules, Effort(variety=0.5), rng, seconds, 4, 1.5)
+    route = yield from recede(graph, starts, rules, Effort(variety=0.5), rng, seconds)
     assert route is not None  # a core has no dead ends
     return route
 

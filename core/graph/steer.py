@@ -27,7 +27,11 @@ def steering_table(graph: Graph, gait: int) -> Work[Array]:
     seconds, target, turn = graph.seconds[usable, None], edges.target[usable], edges.turn[usable, None]
     wanted = np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS
     if gait == IDLE:
-        rate = ~graph.calm[target, None] + 4 * graph.library.unrest[graph.nodes[target], None] / graph.library.body.scale + 0 * wanted
+        rate = (
+            ~graph.calm[target, None]
+            + 4 * graph.library.unrest[graph.nodes[target], None] / graph.library.body.scale
+            + 0 * wanted
+        )
     else:
         course = np.angle(edges.places[usable, -1:]) * 0.5 + 0.5 * (turn + graph.bearing[target, None])
         pace = np.minimum(edges.travel[usable, None] / seconds / graph.usual_speed(gait), 1.5)
@@ -35,7 +39,11 @@ def steering_table(graph: Graph, gait: int) -> Work[Array]:
         rate = np.abs(wrap(wanted - course)) + np.abs(pace - 1) + (graph.label[target, None] != gait)
     cost = (rate * seconds + QUALITY * graph.price[usable, None]).astype("f4")
     after = (wanted - turn) * DIRECTIONS / (2 * np.pi) % DIRECTIONS
-    low, share, fading = after.astype("i4") % DIRECTIONS, (after % 1).astype("f4"), np.exp(-seconds / PATIENCE).astype("f4")
+    low, share, fading = (
+        after.astype("i4") % DIRECTIONS,
+        (after % 1).astype("f4"),
+        np.exp(-seconds / PATIENCE).astype("f4"),
+    )
     low, high = (target[:, None] * DIRECTIONS + column for column in (low, (low + 1) % DIRECTIONS))
     sources, firsts = np.unique(edges.source[usable], return_index=True)
     values = np.full(table.shape, 100, "f4")

@@ -40,4 +40,6 @@ def prepare(body: Body, name: str, motion: Motion, floor: float | None = None) -
     frames = from_motion(body, motion.moved(raised(0j, -footing.floor)), footing.contacts)
     labels = np.full(len(frames), OTHER) if footing.climbs else find_labels(body, frames, name)
     level = float(np.median(footing.floor))
-    return Clip(name, replace(frames, label=labels), origin, level, bool(period), travelling is not None, footing.climbs)
+    return Clip(
+        name, replace(frames, label=labels), origin, level, bool(period), travelling is not None, footing.climbs
+    )

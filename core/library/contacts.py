@@ -35,7 +35,11 @@ def find_footing(body: Body, motion: Motion, floor: float | None = None, in_plac
         heights = heights - heights.min(axis=0) + heights.min(axis=0).mean()
     found, climbs = _floor(heights, slowness < 1, body.scale)
     level = found if floor is None else np.full(len(motion), floor)
-    lowness = np.zeros_like(heights) if climbs else (heights - level[:, None]) / (LOW * body.scale * (2 if in_place and body.legs[0].paw else 1))
+    lowness = (
+        np.zeros_like(heights)
+        if climbs
+        else (heights - level[:, None]) / (LOW * body.scale * (2 if in_place and body.legs[0].paw else 1))
+    )
     contacts = np.stack([_hysteresis(score) for score in np.maximum(slowness, lowness).T], axis=1)
     return Footing(contacts, level, climbs)
 

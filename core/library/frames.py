@@ -13,6 +13,7 @@ from ..motion.skeleton import Motion
 
 RATE = 30  # frames a second, whatever the files' and the scene's rates are
 WINDOW = 10  # frames in a transition: a third of a second
+COST_TERMS = 5
 ROOT_SMOOTHING = 0.22  # seconds; takes out most of the hips' sway
 
 
@@ -27,6 +28,7 @@ class Frames:
     contacts: Array  # (frames, legs) bool
     label: Array  # index into the library's labels
     source: Array  # index into the library's frames, or -1
+    costs: Array  # (frames, COST_TERMS): of the match that chose the frame, if motion matching did
 
     def __len__(self) -> int:
         return len(self.step)
@@ -70,12 +72,20 @@ class Frames:
             np.where(later[:, None], other.contacts, self.contacts),
             np.where(later, other.label, self.label),
             np.where(later, other.source, self.source),
+            np.where(later[:, None], other.costs, self.costs),
         )
 
     def mirrored(self, body: Body) -> "Frames":
         legs = np.arange(len(body.legs)) ^ 1
         rotations = quat.mirrored(self.rotations[:, body.twins])
-        return Frames(self.step.conj(), -self.turn, self.hips * [1, -1, 1], rotations, self.contacts[:, legs], self.label, self.source)
+        return replace(
+            self,
+            step=self.step.conj(),
+            turn=-self.turn,
+            hips=self.hips * [1, -1, 1],
+            rotations=rotations,
+            contacts=self.contacts[:, legs],
+        )
 
     def eased_from(self, wanted: "Frames", actual: "Frames", length: int) -> "Frames":
         """These frames lead on from the one frame `actual`; make them lead on from `wanted` instead."""
@@ -83,7 +93,10 @@ class Frames:
         offset = quat.to_vector(quat.change(actual.rotations, wanted.rotations))
         rotations, near = self.rotations.copy(), fade > 0
         rotations[near] = quat.multiply(quat.from_vector(offset * fade[near, None, None]), rotations[near])
-        hips, step = self.hips + (wanted.hips - actual.hips) * fade[:, None], self.step + (wanted.step - actual.step) * fade
+        hips, step = (
+            self.hips + (wanted.hips - actual.hips) * fade[:, None],
+            self.step + (wanted.step - actual.step) * fade,
+        )
         return replace(self, step=step, hips=hips, rotations=rotations)
 
     def eased_into(self, wanted: "Frames", actual: "Frames", length: int) -> "Frames":
@@ -111,4 +124,7 @@ def from_motion(body: Body, motion: Motion, contacts: Array) -> Frames:
     hips = body.hips(motion.positions)
     local = raised((plan(hips) - places) * np.exp(-1j * headings), hips[:, 2])
     rotations = quat.turned(motion.rotations, -headings[:, None]).astype("f4")
-    return Frames(*steps(places, headings), local, rotations, contacts, np.zeros(len(motion), int), np.full(len(motion), -1))
+    none = np.zeros(len(motion), int)
+    return Frames(
+        *steps(places, headings), local, rotations, contacts, none, none - 1, np.zeros((len(motion), COST_TERMS), "f4")
+    )

@@ -28,7 +28,9 @@ def find_labels(body: Body, frames: Frames, name: str) -> Array:
     pose = body.pose(frames.rotations, frames.hips).positions
     speed = np.abs(frames.step) * RATE / body.scale
     bearing = np.abs(np.angle(smooth(frames.step, 0.15 * RATE)))
-    labels = np.select([bearing > np.radians(125), bearing > np.radians(55)], [BACKWARD, SIDEWAYS], _gait(frames, speed, title))
+    labels = np.select(
+        [bearing > np.radians(125), bearing > np.radians(55)], [BACKWARD, SIDEWAYS], _gait(frames, speed, title)
+    )
     standing = speed < STANDING
     labels[standing] = IDLE
     height = smooth(frames.hips[:, 2], 0.15 * RATE) / body.hip_height

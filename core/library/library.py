@@ -138,7 +138,9 @@ def assemble(body: Body, clips: Sequence[tuple[Clip, Sequence[Mark]]], mirror: b
 def sharing(frames: Frames, clips: Sequence[Clip]) -> tuple[Clip, ...]:
     """The clips, each with its frames as a view of the library's."""
     ends = np.cumsum([len(clip.origin) for clip in clips])
-    return tuple(replace(clip, frames=frames[end - len(clip.origin) : end]) for clip, end in zip(clips, ends, strict=True))
+    return tuple(
+        replace(clip, frames=frames[end - len(clip.origin) : end]) for clip, end in zip(clips, ends, strict=True)
+    )
 
 
 def _marked(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> Clip:
@@ -147,7 +149,9 @@ def _marked(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> Clip:
         inside = (clip.origin >= mark.start) & (clip.origin < mark.stop)
         if mark.leg is not None:
             if mark.leg >= contacts.shape[1]:
-                raise StridepathError(f"The clip {clip.name!r} has a mark for a front foot, but walks on two legs. Remove the mark")
+                raise StridepathError(
+                    f"The clip {clip.name!r} has a mark for a front foot, but walks on two legs. Remove the mark"
+                )
             contacts[inside, mark.leg] = mark.down
         elif clean_label(mark.label):
             label[inside] = labels.index(clean_label(mark.label))

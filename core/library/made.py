@@ -32,7 +32,13 @@ def made_clips(body: Body, clips: Sequence[Clip], labels: Sequence[str]) -> Work
         if not gaits:
             return []
         stand = _built_stand(body, Frames.joined([clip.frames[clip.frames.label == gaits[0]][:100] for clip in clips]))
-    stand = replace(stand, step=np.zeros(1, complex), turn=np.zeros(1), contacts=np.ones_like(stand.contacts), label=np.full(1, IDLE))
+    stand = replace(
+        stand,
+        step=np.zeros(1, complex),
+        turn=np.zeros(1),
+        contacts=np.ones_like(stand.contacts),
+        label=np.full(1, IDLE),
+    )
     moves = [("stand", _breathing(body, stand))]
     moves += [("turn on the spot", _turn(body, stand, np.radians(sign * angle))) for angle in TURNS for sign in (1, -1)]
     for gait, leg, (kind, direction) in product(gaits, (0, 1), (("start", 1), ("stop", -1))):
@@ -51,7 +57,9 @@ def _captured_stand(body: Body, clips: Sequence[Clip]) -> Work[Frames | None]:
         for first, last in runs((frames.label == IDLE) & frames.contacts.all(axis=1)):
             if last - first >= WINDOW:
                 stand = frames[first:last]
-                unrest = smooth(quat.angle(stand.rotations[1:], stand.rotations[:-1])[:, body.landmarks].mean(axis=1), 8)
+                unrest = smooth(
+                    quat.angle(stand.rotations[1:], stand.rotations[:-1])[:, body.landmarks].mean(axis=1), 8
+                )
                 score = (unrest.min() + 1e-4) / min(last - first, 3 * RATE)
                 if score < best:
                     best, found = score, stand[unrest.argmin() :][:1]
@@ -103,7 +111,9 @@ def _steadiest(body: Body, clips: Sequence[Clip], gait: int, leg: int, direction
     usual = np.median(np.concatenate([np.abs(clip.frames.step[clip.frames.label == gait]) for clip in clips]))
     best, found = np.inf, None
     for frames in (clip.frames for clip in clips):
-        odd = np.where(frames.label == gait, np.abs(frames.turn) * 10 + np.abs(np.abs(frames.step) / (usual + 1e-9) - 1), np.inf)
+        odd = np.where(
+            frames.label == gait, np.abs(frames.turn) * 10 + np.abs(np.abs(frames.step) / (usual + 1e-9) - 1), np.inf
+        )
         if np.isfinite(odd).sum() <= STEADY:
             continue
         for first, last in runs(frames.contacts[:, leg]):

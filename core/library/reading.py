@@ -51,7 +51,11 @@ Reader = Callable[[Path, float | None, list[str]], Work[list[Recording]]]
 
 
 def read_files(
-    paths: Sequence[Path], read: Reader, given: Format, stances: Mapping[str, Array], bone_map: Mapping[str, str] | None = None
+    paths: Sequence[Path],
+    read: Reader,
+    given: Format,
+    stances: Mapping[str, Array],
+    bone_map: Mapping[str, str] | None = None,
 ) -> Work[tuple[list[Capture], list[str]]]:
     """The clips that could be read, and a message for each thing worth knowing, bad files included.
 
@@ -99,11 +103,18 @@ def read_bvh(path: Path, fps: float | None, messages: list[str]) -> Work[list[Re
 def _actor(skeleton: Skeleton) -> str:
     offsets = skeleton.offsets[np.array(skeleton.parents) >= 0]
     shape = np.round(offsets / (norm(offsets).sum() or 1), 4) + 0.0
-    return hashlib.sha256(repr((skeleton.names, f"{norm(offsets).sum():.4g}")).encode() + shape.tobytes()).hexdigest()[:16]
+    return hashlib.sha256(repr((skeleton.names, f"{norm(offsets).sum():.4g}")).encode() + shape.tobytes()).hexdigest()[
+        :16
+    ]
 
 
 def _understand(
-    actor: str, files: list[Recording], given: Format, known: Array | None, bone_map: Mapping[str, str] | None, messages: list[str]
+    actor: str,
+    files: list[Recording],
+    given: Format,
+    known: Array | None,
+    bone_map: Mapping[str, str] | None,
+    messages: list[str],
 ) -> Work[list[Capture]]:
     skeleton, first = files[0].skeleton, files[0].motion
     roles = find_roles(skeleton, first.positions[len(first) // 2], bone_map, files[0].path.name)
@@ -111,7 +122,9 @@ def _understand(
     skeleton = _as_performed(skeleton, Motion.joined([file.motion[1::every] for file in files]))
     ups = [given.up] * len(files) if given.up else capture.guess_up([file.motion for file in files], roles)
     yield Progress("Standing clips up", 0)
-    sample = Motion.joined([f.motion[1::every].transformed(capture.upright(up)) for f, up in zip(files, ups, strict=True)])
+    sample = Motion.joined(
+        [f.motion[1::every].transformed(capture.upright(up)) for f, up in zip(files, ups, strict=True)]
+    )
     four_legged = stance.on_four_legs(skeleton, roles, sample)
     unit = given.unit or capture.guess_unit(stance.leg_length(skeleton.rest, roles), four_legged)
     pose = stance.find_stance(skeleton, roles, sample) if known is None else np.array(known)
@@ -121,8 +134,14 @@ def _understand(
     captures = []
     for file, up in zip(files, ups, strict=True):
         motion, fps = file.motion.transformed(capture.upright(up), unit), file.fps
-        if given.fps is None and file.path.suffix.lower() == ".bvh" and (fps := _true_fps(file, motion, roles)) != file.fps:
-            messages.append(f"{file.path.name} says {file.fps:g} fps, but its jump falls as at {fps:g} fps, which was used")
+        if (
+            given.fps is None
+            and file.path.suffix.lower() == ".bvh"
+            and (fps := _true_fps(file, motion, roles)) != file.fps
+        ):
+            messages.append(
+                f"{file.path.name} says {file.fps:g} fps, but its jump falls as at {fps:g} fps, which was used"
+            )
             (file,) = yield from read_bvh(file.path, fps, [])
             motion = file.motion.transformed(capture.upright(up), unit)
         motion = body.from_rest(motion)

@@ -32,7 +32,9 @@ class Weights:
         weights = [getattr(self, term) for term in TERMS]
         if not all(is_number(weight) and 0 <= weight <= 1000 for weight in weights) or not any(weights):
             raise StridepathError("Matching weights must be from 0 to 1000, and not all zero")
-        if not 1 <= len(self.look_ahead) <= 8 or not all(is_number(time) and 0.03 <= time <= 3 for time in self.look_ahead):
+        if not 1 <= len(self.look_ahead) <= 8 or not all(
+            is_number(time) and 0.03 <= time <= 3 for time in self.look_ahead
+        ):
             raise StridepathError("Matching needs one to eight look-ahead times, each from 0.03 to 3 seconds")
 
 
@@ -71,8 +73,11 @@ class Features:
         apart = self.rows[frames] - queries
         return dot(apart, apart) + MADE_BIAS * self.graph.library.made[frames]
 
-    def terms(self, frame: int, query: Array) -> Array:
-        return np.bincount(self.term, (self.rows[frame] - query) ** 2)
+    def terms(self, frames: Array, queries: Array) -> Array:
+        """(n, TERMS): what each frame costs as an answer to its query."""
+        return np.add.reduceat(
+            (self.rows[frames] - queries) ** 2, np.searchsorted(self.term, np.arange(len(TERMS))), axis=1
+        )
 
     def choices(self, labels: int) -> Choices:
         """`labels` as bits."""
@@ -80,13 +85,17 @@ class Features:
             graph, library = self.graph, self.graph.library
             fate = graph.fate[np.searchsorted(graph.nodes, np.arange(len(library)))]
             ahead = np.arange(len(library))
-            fits = (fate != prune.CUT_OFF) & (ahead > library.bounds[library.clip_of] + 1)  # a jump looks two frames back
+            fits = (fate != prune.CUT_OFF) & (
+                ahead > library.bounds[library.clip_of] + 1
+            )  # a jump looks two frames back
             for _ in range(END_MARGIN):
                 fits &= (np.left_shift(1, library.frames.label[ahead]) & labels != 0) & (self.onward[ahead] != ahead)
                 ahead = self.onward[ahead]
             frames = np.flatnonzero(fits)
             rows = self.rows[frames]
-            self.remembered[labels] = Choices(frames, rows, (dot(rows, rows) + MADE_BIAS * library.made[frames]).astype("f4"))
+            self.remembered[labels] = Choices(
+                frames, rows, (dot(rows, rows) + MADE_BIAS * library.made[frames]).astype("f4")
+            )
         return self.remembered[labels]
 
 
@@ -97,7 +106,9 @@ def make_features(graph: Graph, weights: Weights) -> Work[Features]:
     points = np.concatenate([library.points[:, ankles], frames.hips[:, None]], axis=1)
     following = np.where(library.left > 0, np.arange(len(library)) + 1, np.arange(len(library)))
     later = points[following]
-    later = raised(plan(later) * np.exp(1j * frames.turn[following, None]) + frames.step[following, None], later[..., 2])
+    later = raised(
+        plan(later) * np.exp(1j * frames.turn[following, None]) + frames.step[following, None], later[..., 2]
+    )
     velocity = ((later - points) * RATE)[following - 1]
     counts = np.maximum(np.round(np.array(weights.look_ahead) * RATE), 1)
     places, facings = np.zeros((2, len(library), len(counts)), complex)
@@ -110,7 +121,10 @@ def make_features(graph: Graph, weights: Weights) -> Work[Features]:
     groups = [points[:, :-1], velocity[:, :-1], velocity[:, -1], places.view(float), facings.view(float)]
     groups = [group.reshape(len(library), -1) for group in groups]
     usual = np.isin(frames.label, graph.lasting)
-    spreads = [max(np.sqrt(group[usual].var(axis=0).mean()), floor) for group, floor in zip(groups, _least_spreads(library.body.scale), strict=True)]
+    spreads = [
+        max(np.sqrt(group[usual].var(axis=0).mean()), floor)
+        for group, floor in zip(groups, _least_spreads(library.body.scale), strict=True)
+    ]
     term = np.repeat(np.arange(len(TERMS)), [group.shape[1] for group in groups])
     raw = np.concatenate(groups, axis=1)
     mean, scale = raw[usual].mean(axis=0), (np.array([getattr(weights, name) for name in TERMS]) / spreads)[term]
@@ -128,7 +142,13 @@ def _onward(graph: Graph) -> Array:
     onward = np.arange(len(library)) + (library.left > 0)
     last = np.minimum(plays.leave + WINDOW - 1, len(library) - 1)
     alike = library.frames.label[last] == graph.label[edges.target]
-    ways = np.flatnonzero(plays.jumps & alike & (library.left[last] < WINDOW) & (graph.fate[edges.target] == prune.CORE) & (library.left[plays.enter] > 2 * WINDOW))
+    ways = np.flatnonzero(
+        plays.jumps
+        & alike
+        & (library.left[last] < WINDOW)
+        & (graph.fate[edges.target] == prune.CORE)
+        & (library.left[plays.enter] > 2 * WINDOW)
+    )
     ways = ways[np.argsort(edges.distance[ways] + 0.01 * edges.made[ways], kind="stable")]
     ways = ways[np.unique(library.clip_of[last[ways]], return_index=True)[1]]
     # The clip plays to its very end, and the other takes over as far past their meeting.

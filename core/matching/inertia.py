@@ -28,7 +28,9 @@ def spring_travel(offset: Any, half_life: float, seconds: Any) -> Any:
 def _difference(a: Frames, b: Frames) -> Array:
     """From the frames `b` to the frames `a`: a row of three for each joint, the hips, and the root's step and turn."""
     root = np.stack([(a.step - b.step).real, (a.step - b.step).imag, a.turn - b.turn], axis=1)
-    return np.concatenate([quat.to_vector(quat.change(b.rotations, a.rotations)), (a.hips - b.hips)[:, None], root[:, None]], axis=1)
+    return np.concatenate(
+        [quat.to_vector(quat.change(b.rotations, a.rotations)), (a.hips - b.hips)[:, None], root[:, None]], axis=1
+    )
 
 
 class Inertia:
@@ -52,4 +54,10 @@ class Inertia:
         self.offset, self.velocity = spring(self.offset, self.velocity, HALF_LIFE, 1 / RATE)
         shown, (hips, root) = source[frame : frame + 1], self.offset[-2:]
         rotations = quat.multiply(quat.from_vector(self.offset[:-2]), shown.rotations).astype("f4")
-        return replace(shown, step=shown.step + complex(*root[:2]), turn=shown.turn + root[2], hips=shown.hips + hips, rotations=rotations)
+        return replace(
+            shown,
+            step=shown.step + complex(*root[:2]),
+            turn=shown.turn + root[2],
+            hips=shown.hips + hips,
+            rotations=rotations,
+        )

@@ -203,7 +203,7 @@ def _rows(words: _Words, width: int) -> Work[Array]:
 
 
 def _name_bad_row(words: _Words, block: list[tuple[int, str]], width: int) -> NoReturn:
-    for words.line, line in block:  # noqa: B020 - `fail` names the line that the loop stops on
+    for words.line, line in block:
         cells = line.split()
         for cell in cells:
             if not (_is_number(cell) and cell.isascii()) or "_" in cell:

@@ -20,7 +20,9 @@ class Sample(NamedTuple):
     contacts: Array  # the true ones
 
 
-def _clip(body: Body, name: str, speeds: dict[float, float], turn: float = 0, over: tuple[float, float] = (0, 1)) -> Sample:
+def _clip(
+    body: Body, name: str, speeds: dict[float, float], turn: float = 0, over: tuple[float, float] = (0, 1)
+) -> Sample:
     """`speeds` by second; `turn` degrees to the left, made `over` these seconds."""
     time = np.arange(round(max(speeds) * RATE)) / RATE
     speed = smooth(np.interp(time, list(speeds), list(speeds.values())), 3)
@@ -53,6 +55,10 @@ def varied_walks(body: Body, count: int, seconds: float, rng: np.random.Generato
     frames = round(seconds * RATE)
     for n in range(count):
         turning = np.clip(smooth(rng.normal(size=frames), 10) * rng.choice([0.5, 2, 5]), -1.8, 1.8)
-        speed = np.clip(rng.uniform(1.05, 1.45) + smooth(rng.normal(size=frames), 20), 0.8, 1.7) / (1 + 0.25 * turning**2)
-        style = Style(rng.uniform(0.95, 1.05), rng.uniform(0.8, 1.2), rng.uniform(0.065, 0.09), rng.uniform(-0.02, 0.04))
+        speed = np.clip(rng.uniform(1.05, 1.45) + smooth(rng.normal(size=frames), 20), 0.8, 1.7) / (
+            1 + 0.25 * turning**2
+        )
+        style = Style(
+            rng.uniform(0.95, 1.05), rng.uniform(0.8, 1.2), rng.uniform(0.065, 0.09), rng.uniform(-0.02, 0.04)
+        )
         yield Sample(f"synthetic walk {n:04}", *perform(body, speed, turning, style))

@@ -36,6 +36,9 @@ def sample_body() -> Body:
     names = tuple(row[0] for row in rows)
     parents = tuple(names.index(row[1]) if row[1] else -1 for row in rows)
     rest = np.array([row[2] for row in rows], float)
-    tips = [rest[parents.index(n)] if n in parents else rest[n] + _TIPS.get(name, (0.06, 0, 0)) for n, name in enumerate(names)]
+    tips = [
+        rest[parents.index(n)] if n in parents else rest[n] + _TIPS.get(name, (0.06, 0, 0))
+        for n, name in enumerate(names)
+    ]
     skeleton = Skeleton(names, parents, rest, np.array(tips))
     return make_body(skeleton, find_roles(skeleton, rest), quat.identity(len(names)), floor=0)

@@ -36,7 +36,10 @@ def perform(body: Body, speed: Array, turning: Array, style: Style = Style()) ->
     root = np.cumsum(speed * forward) / RATE
     running = smoothstep((speed - 1.9) / 0.7)
     swings = _schedule(speed, turning, running, style)
-    feet = [_foot(leg, side, own, root, heading, running, style) for leg, side, own in zip(body.legs, (1, -1), swings, strict=True)]
+    feet = [
+        _foot(leg, side, own, root, heading, running, style)
+        for leg, side, own in zip(body.legs, (1, -1), swings, strict=True)
+    ]
     ankles, contacts = np.stack([foot[0] for foot in feet], axis=1), np.stack([foot[2] for foot in feet], axis=1)
 
     scissor = smooth((plan(ankles[:, 0] - ankles[:, 1]) * forward.conj()).real, 2 - 0.8 * running.mean())
@@ -58,7 +61,9 @@ def perform(body: Body, speed: Array, turning: Array, style: Style = Style()) ->
     rotations[:, body.roles["head"]] = trunk(0.6 * ahead + 0.04 * breath, 0.4 * lean, 0.4 * bank)
     for side, upper, lower in zip((1, -1), pair(body.roles, "upper_arm"), pair(body.roles, "forearm"), strict=True):
         swing = side * scissor * style.swing * (0.48 + 0.3 * running) + 0.06 + 0.2 * running
-        hanging = quat.multiply(chest, quat.multiply(quat.about(Y, swing), quat.about(X, -side * (np.radians(81) - 0.08 * running))))
+        hanging = quat.multiply(
+            chest, quat.multiply(quat.about(Y, swing), quat.about(X, -side * (np.radians(81) - 0.08 * running)))
+        )
         elbow = 0.3 + 1.4 * running + 0.3 * smooth(np.maximum(-swing, 0), 2)
         rotations[:, upper] = hanging
         rotations[:, body.skeleton.branch(lower)] = quat.multiply(hanging, quat.about(Z, -side * elbow))[:, None]
@@ -71,7 +76,14 @@ def perform(body: Body, speed: Array, turning: Array, style: Style = Style()) ->
     motion = motion.moved(-Z * envelope(np.maximum((short * contacts).max(axis=1), 0), 1.2)[:, None])
     rotations = rotations.copy()
     for leg, (ankle, rotation, _, toe) in zip(body.legs, feet, strict=True):
-        ik.bend_leg(body, leg, motion, ankle, 0.6 * quat.twist(quat.change(motion.rotations[:, leg.hip], rotation), Z) * -1, rotations)
+        ik.bend_leg(
+            body,
+            leg,
+            motion,
+            ankle,
+            0.6 * quat.twist(quat.change(motion.rotations[:, leg.hip], rotation), Z) * -1,
+            rotations,
+        )
         rotations[:, leg.ankle], rotations[:, leg.toe] = rotation, toe
     return body.pose(rotations, body.hips(motion.positions)), contacts
 
@@ -103,7 +115,11 @@ def _foot(
         inside = np.clip(time, 0, last)
         onward = (root[1] - root[0] if time < 0 else root[-1] - root[-2]) * (time - inside)
         yaw, run = (float(between(values, np.array(inside))) for values in (heading, running))
-        return complex(between(root, np.array(inside)) + onward + (leg.ball[0] + 1j * side * style.width * (1 - 0.3 * run)) * np.exp(1j * yaw)), yaw
+        return complex(
+            between(root, np.array(inside))
+            + onward
+            + (leg.ball[0] + 1j * side * style.width * (1 - 0.3 * run)) * np.exp(1j * yaw)
+        ), yaw
 
     place, yaw = footprint(swings[0].lift - 10 if swings else 0)
     places, yaws, lift = np.full(len(root), place), np.full(len(root), yaw), np.zeros(len(root))
@@ -117,11 +133,17 @@ def _foot(
         contact &= (share == 0) | (share == 1)
         early = max(swing.lift - air * (0.8 - 0.55 * run), keys[-1][0] + 0.1)
         keys += [(early, 0), (swing.lift, 0.85 * size), (swing.lift + 0.2 * air, (1 + 0.3 * run) * size)]
-        keys += [(swing.lift + 0.7 * air, 0.1 * run), (swing.land, -0.3 * size * (1 - 0.6 * run)), (swing.land + 3.5 - 2 * run, 0)]
+        keys += [
+            (swing.lift + 0.7 * air, 0.1 * run),
+            (swing.land, -0.3 * size * (1 - 0.6 * run)),
+            (swing.land + 3.5 - 2 * run, 0),
+        ]
         place, yaw = goal, goal_yaw
     pitch = smooth(np.interp(frames, *zip(*keys, strict=True)), 1)
     flat = quat.about(Z, yaws + side * TOE_OUT)
     rotation, sole = quat.multiply(flat, quat.about(Y, pitch)), leg.ball - leg.heel
-    ball = raised(places, leg.ball_height + lift) + quat.rotate(flat, quat.rotate(quat.about(Y, np.minimum(pitch, 0)), sole) - sole)
+    ball = raised(places, leg.ball_height + lift) + quat.rotate(
+        flat, quat.rotate(quat.about(Y, np.minimum(pitch, 0)), sole) - sole
+    )
     toe = quat.multiply(flat, quat.about(Y, np.where(pitch < 0, pitch, pitch * smoothstep(lift / 0.08))))
     return ball - quat.rotate(rotation, leg.ball), rotation, contact, toe

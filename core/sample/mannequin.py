@@ -34,7 +34,9 @@ def make_mannequin(body: Body) -> Mannequin:
     solids = list(_solids(body))
     ring, step = np.mgrid[: RINGS - 1, :AROUND].reshape(2, -1)
     onward = (step + 1) % AROUND
-    quads = np.stack([ring * AROUND + step, ring * AROUND + onward, (ring + 1) * AROUND + onward, (ring + 1) * AROUND + step], axis=1)
+    quads = np.stack(
+        [ring * AROUND + step, ring * AROUND + onward, (ring + 1) * AROUND + onward, (ring + 1) * AROUND + step], axis=1
+    )
     vertices = np.concatenate([_surface(solid) for solid in solids])
     faces = np.concatenate([quads + n * RINGS * AROUND for n in range(len(solids))])
     joints, knuckles = np.array([solid.joint for solid in solids]), np.array([solid.knuckle for solid in solids])
@@ -46,7 +48,9 @@ def _surface(solid: _Solid) -> Array:
     along = 0.5 + 0.5 * np.sign(latitude) * np.abs(np.sin(latitude)) ** solid.squareness
     girth = np.cos(latitude) ** solid.squareness * (1 + (solid.taper - 1) * along)
     height = along * norm(solid.end - solid.start) + 0 * longitude
-    local = np.stack([solid.radii[0] * girth * np.cos(longitude), solid.radii[1] * girth * np.sin(longitude), height], axis=-1)
+    local = np.stack(
+        [solid.radii[0] * girth * np.cos(longitude), solid.radii[1] * girth * np.sin(longitude), height], axis=-1
+    )
     return solid.start + quat.rotate(quat.swing(Z, solid.end - solid.start), local.reshape(-1, 3))
 
 
@@ -57,16 +61,26 @@ def _ball(joint: int, centre: Array, radius: float) -> _Solid:
 def _solids(body: Body) -> Iterator[_Solid]:
     rest, roles, size = body.skeleton.rest, body.roles, body.scale
     for side in SIDES:
-        for parts, radii in ((("thigh", "shin", "foot"), (0.078, 0.054, 0.034)), (("upper_arm", "forearm", "hand"), (0.048, 0.038, 0.026))):
+        for parts, radii in (
+            (("thigh", "shin", "foot"), (0.078, 0.054, 0.034)),
+            (("upper_arm", "forearm", "hand"), (0.048, 0.038, 0.026)),
+        ):
             joints = [roles[f"{part}.{side}"] for part in parts]
             for n, joint in enumerate(joints):
                 yield _ball(joint, rest[joint], radii[n] * size * (0.85, 0.88, 1)[n])
                 if n < 2:
-                    yield _Solid(joint, rest[joint], rest[joints[n + 1]], (radii[n] * size * 1.08,) * 2, radii[n + 1] / radii[n])
+                    yield _Solid(
+                        joint, rest[joint], rest[joints[n + 1]], (radii[n] * size * 1.08,) * 2, radii[n + 1] / radii[n]
+                    )
         if not body.legs[0].paw:
             hand, outward = roles[f"hand.{side}"], Y if side == "L" else -Y
             yield _Solid(hand, rest[hand], rest[hand] + 0.16 * size * outward, (0.042 * size, 0.018 * size))
-            yield _Solid(hand, rest[hand] + 0.02 * size * outward, rest[hand] + size * (0.08 * outward + 0.06 * X), (0.013 * size,) * 2)
+            yield _Solid(
+                hand,
+                rest[hand] + 0.02 * size * outward,
+                rest[hand] + size * (0.08 * outward + 0.06 * X),
+                (0.013 * size,) * 2,
+            )
     for leg in body.legs:
         yield from _foot(leg, rest[leg.ankle], size)
     yield from _trunk(body)
@@ -81,7 +95,14 @@ def _foot(leg: Leg, ankle: Array, size: float) -> Iterator[_Solid]:
     thick = 0.024 * size
     lift = Z * (thick + leg.heel[2])
     sole = ankle + lift + X * leg.ball[0]
-    yield _Solid(leg.ankle, ankle + lift + X * leg.heel[0], sole + X * 0.02 * size * (leg.toe is not None), (thick, 0.044 * size), 1, 0.35)
+    yield _Solid(
+        leg.ankle,
+        ankle + lift + X * leg.heel[0],
+        sole + X * 0.02 * size * (leg.toe is not None),
+        (thick, 0.044 * size),
+        1,
+        0.35,
+    )
     yield _Solid(leg.ankle, ankle - X * 0.035 * size, sole, (0.036 * size, 0.038 * size), 0.55)
     if leg.toe is not None:
         yield _Solid(leg.toe, sole - X * 0.02 * size, ankle + lift + X * leg.tip[0], (thick, 0.044 * size), 0.85, 0.5)
@@ -107,8 +128,18 @@ def _trunk(body: Body) -> Iterator[_Solid]:
         neck = skeleton.parents[head]
         yield _Solid(neck, shoulders, rest[head] + 0.04 * size * Z, (0.042 * size,) * 2, 1, 0.3, True)
         if body.legs[0].paw:
-            yield _Solid(head, rest[head] - 0.06 * size * X, rest[head] + 0.28 * size * X, (0.09 * size,) * 2, 0.45, 0.7)
+            yield _Solid(
+                head, rest[head] - 0.06 * size * X, rest[head] + 0.28 * size * X, (0.09 * size,) * 2, 0.45, 0.7
+            )
         else:
             base = rest[head] + size * (0.02 * X - 0.03 * Z)
             yield _Solid(head, base, base + 0.23 * size * Z, (0.088 * size, 0.072 * size), 1.2, 0.85)
-            yield _Solid(head, base + size * (0.07 * X + 0.085 * Z), base + size * (0.085 * X + 0.145 * Z), (0.03 * size, 0.05 * size), 1, 0.7, True)
+            yield _Solid(
+                head,
+                base + size * (0.07 * X + 0.085 * Z),
+                base + size * (0.085 * X + 0.145 * Z),
+                (0.03 * size, 0.05 * size),
+                1,
+                0.7,
+                True,
+            )

@@ -1,0 +1,1 @@
+"""The buttons. Each reads the sidebar's settings, calls the API, and reports."""

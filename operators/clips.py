@@ -1,0 +1,174 @@
+"""Buttons that fill and edit the library."""
+
+from pathlib import Path
+
+import bpy
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
+
+from .. import api
+from ..core.library.capture import AXES, UNITS
+from ..core.work import Work
+from ..scene import actions, playback
+from ..scene.rig import deformed_meshes
+from ..scene.takes import RECORD
+from . import choices
+from .running import Button, FilePicker, LongButton
+
+
+def _told(library: api.Library) -> str:
+    bpy.context.scene.stridepath.messages = "\n".join(library.messages)
+    return f"{len(library.clips)} clips in the library" + "; see the notes under the list" * bool(library.messages)
+
+
+class STRIDEPATH_OT_import_clips(FilePicker, LongButton):
+    """Import BVH, FBX or glTF motion. Select some files, or none to take the whole folder"""
+
+    bl_idname, bl_label = "stridepath.import_clips", "Import Clips"
+
+    directory: StringProperty(subtype="DIR_PATH")
+    files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
+    filter_glob: StringProperty(default="*.bvh;*.fbx;*.glb;*.gltf", options={"HIDDEN"})
+    separate: BoolProperty(
+        name="New Library",
+        description="Make a new armature, in place of adding to the present library",
+        options={"SKIP_SAVE"},
+    )
+    unit: EnumProperty(
+        name="Units",
+        description="The files' unit of length",
+        items=[("AUTO", "Work Out", ""), *((name, name, "") for name in UNITS)],
+    )
+    up: EnumProperty(
+        name="Up",
+        description="The files' up axis",
+        items=[("AUTO", "Work Out", ""), *((axis, axis, "") for axis in AXES)],
+    )
+    fps: FloatProperty(
+        name="Frame Rate", description="The files' true frames a second. Zero works it out", min=0, max=10_000
+    )
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        paths = [Path(self.directory, file.name) for file in self.files if file.name] or [Path(self.directory)]
+        into = choices.library(context) if choices.library_entry(context) and not self.separate else None
+        up = None if self.up == "AUTO" else self.up
+        return _told(
+            (yield from api.import_clips.work(paths, into, unit=UNITS.get(self.unit), up=up, fps=self.fps or None))
+        )
+
+
+class STRIDEPATH_OT_load_sample(LongButton):
+    """Make a synthetic library to try things with: an idle, starts, stops, walks, runs and turns"""
+
+    bl_idname, bl_label = "stridepath.load_sample", "Load Sample"
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        return _told((yield from api.load_sample.work()))
+
+
+class STRIDEPATH_OT_add_actions(LongButton):
+    """Use actions that the selected armature already has as clips"""
+
+    bl_idname, bl_label = "stridepath.add_actions", "Add Actions"
+    needs = (
+        lambda context: (
+            None if context.object and context.object.type == "ARMATURE" else "Select an armature that has actions"
+        ),
+    )
+
+    which: EnumProperty(
+        name="Actions",
+        items=[
+            ("ALL", "All That Fit", "Every action with keys on this armature's bones, apart from takes"),
+            ("ACTIVE", "Only the Active One", ""),
+        ],
+    )
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        armature = context.object
+        offered = (
+            bpy.data.actions
+            if self.which == "ALL"
+            else filter(None, [armature.animation_data and armature.animation_data.action])
+        )
+        chosen = [
+            action
+            for action in offered
+            if playback.animates(action, armature) and (self.which == "ACTIVE" or RECORD not in action)
+        ]
+        return _told((yield from api.library_from_actions.work(armature, chosen)))
+
+
+class STRIDEPATH_OT_add_mannequin(LongButton):
+    """Put a simple skinned body on the character, so that there is something to see and render"""
+
+    bl_idname, bl_label = "stridepath.add_mannequin", "Add Mannequin"
+    needs = (
+        choices.has_character,
+        lambda context: "The character has a body already" if deformed_meshes(choices.character(context)) else None,
+    )
+
+    def work(self, context: bpy.types.Context) -> Work[None]:
+        yield from api.add_mannequin.work(choices.character(context))
+
+
+class STRIDEPATH_OT_show_clip(Button):
+    """Play this clip on the library's armature"""
+
+    bl_idname, bl_label = "stridepath.show_clip", "Show Clip"
+    needs = (choices.has_clip,)
+
+    def act(self, context: bpy.types.Context) -> None:
+        armature = choices.library(context).armature
+        actions.check_assignable(armature)
+        actions.assign(armature, choices.clip(context).action)
+
+
+class STRIDEPATH_OT_remove_clip(Button):
+    """Take this clip out of the library. Its action stays in the file"""
+
+    bl_idname, bl_label = "stridepath.remove_clip", "Remove Clip"
+    needs = (choices.has_clip,)
+
+    def act(self, context: bpy.types.Context) -> None:
+        entry, action = choices.library_entry(context), choices.clip(context).action
+        if action:
+            action.use_fake_user = True
+        entry.clips.remove(entry.clip_index)
+        entry.clip_index = min(entry.clip_index, len(entry.clips) - 1)
+
+
+class STRIDEPATH_OT_reload_clip(LongButton):
+    """Read this clip's file again, with the unit, up axis and rate shown here"""
+
+    bl_idname, bl_label = "stridepath.reload_clip", "Read Again"
+    needs = (choices.has_clip,)
+
+    def work(self, context: bpy.types.Context) -> Work[None]:
+        clip = choices.clip(context)
+        return api.reload_clip.work(
+            choices.library(context), clip.name, unit=clip.file_unit, up=clip.file_up, fps=clip.file_fps
+        )
+
+
+class STRIDEPATH_OT_add_mark(Button):
+    """Label a range of this clip, keep it out of takes, or correct a foot's contact in it"""
+
+    bl_idname, bl_label = "stridepath.add_mark", "Mark a Range"
+    needs = (choices.has_clip,)
+
+    def act(self, context: bpy.types.Context) -> None:
+        clip = choices.clip(context)
+        mark = clip.marks.add()
+        mark.start, mark.end = clip.start, clip.end
+
+
+class STRIDEPATH_OT_remove_mark(Button):
+    """Remove this mark"""
+
+    bl_idname, bl_label = "stridepath.remove_mark", "Remove Mark"
+    needs = (choices.has_clip,)
+
+    index: IntProperty()
+
+    def act(self, context: bpy.types.Context) -> None:
+        choices.clip(context).marks.remove(self.index)

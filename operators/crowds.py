@@ -1,0 +1,111 @@
+"""Buttons for crowds and timed routes."""
+
+from typing import Any
+
+import bpy
+from bpy.props import StringProperty
+
+from .. import api
+from ..api.crowds import parse_mix
+from ..core.work import Work
+from . import choices
+from .running import Button, FilePicker, LongButton
+
+
+def _shared(context: bpy.types.Context) -> dict[str, Any]:
+    settings, cast = context.scene.stridepath, context.scene.stridepath.crowd.characters
+    targets = [obj for obj in cast.all_objects if obj.type == "ARMATURE"] if cast else choices.character(context)
+    return {
+        "targets": targets,
+        "ground": choices.ground(context),
+        "engine": settings.engine,
+        "seed": settings.seed,
+        "frame_start": settings.frame_start,
+    }
+
+
+def _curves(context: bpy.types.Context) -> list[bpy.types.Object]:
+    selected = sorted((obj for obj in context.selected_objects if obj.type == "CURVE"), key=lambda obj: obj.name)
+    return selected or list(filter(None, [choices.curve(context)]))
+
+
+def _has_ways(context: bpy.types.Context) -> str | None:
+    crowd = context.scene.stridepath.crowd
+    if crowd.source == "AREAS":
+        return None if crowd.start and crowd.goal else "Pick a mesh to start from and one to go to"
+    return None if _curves(context) else "Select one or more curves"
+
+
+def _made(takes: list[api.Take]) -> str:
+    return f"{len(takes)} walkers, from frame {min(take.frame_start for take in takes)} to {max(take.frame_end for take in takes)}"
+
+
+class STRIDEPATH_OT_make_crowd(LongButton):
+    """Fill the way with walkers who keep clear of each other, each an ordinary armature and action"""
+
+    bl_idname, bl_label = "stridepath.make_crowd", "Make Crowd"
+    needs = (choices.has_library, _has_ways)
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        crowd = context.scene.stridepath.crowd
+        ways = _curves(context) if crowd.source == "CURVES" else [api.Areas(crowd.start, crowd.goal, crowd.obstacles)]
+        options = {
+            "labels": parse_mix(crowd.labels),
+            "speed_spread": crowd.variation,
+            "full": crowd.full,
+            "over": crowd.over,
+            **_shared(context),
+        }
+        return _made((yield from api.crowd.work(choices.library(context), ways, crowd.count, crowd.width, **options)))
+
+
+class STRIDEPATH_OT_routes_from_file(FilePicker, LongButton):
+    """Make a walker for each agent in a CSV or JSON file of agent, time, x and y"""
+
+    bl_idname, bl_label = "stridepath.routes_from_file", "From File"
+    needs = (choices.has_library,)
+
+    filepath: StringProperty(subtype="FILE_PATH")
+    filter_glob: StringProperty(default="*.csv;*.json;*.txt;*.tsv;*.traj", options={"HIDDEN"})
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        return _made((yield from api.follow_routes.work(choices.library(context), self.filepath, **_shared(context))))
+
+
+class STRIDEPATH_OT_routes_from_objects(LongButton):
+    """Make a walker for each selected animated object, in the same places on the same frames"""
+
+    bl_idname, bl_label = "stridepath.routes_from_objects", "From Objects"
+    needs = (
+        choices.has_library,
+        lambda context: None if context.selected_objects else "Select the animated objects first",
+    )
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        objects = sorted(context.selected_objects, key=lambda obj: obj.name)
+        return _made((yield from api.follow_routes.work(choices.library(context), objects, **_shared(context))))
+
+
+class STRIDEPATH_OT_edit_route(Button):
+    """Give the selected walker's route a curve to edit. Then press Redo Walker"""
+
+    bl_idname, bl_label = "stridepath.edit_route", "Edit Route"
+    needs = (choices.has_walker,)
+
+    def act(self, context: bpy.types.Context) -> None:
+        walker = choices.walker(context)
+        walker["stridepath_curve"] = api.route_curve(walker)
+
+
+class STRIDEPATH_OT_redo_walker(LongButton):
+    """Make the selected walker again, alone: along its edited route if it has one, with other steps if not"""
+
+    bl_idname, bl_label = "stridepath.redo_walker", "Redo Walker"
+    needs = (choices.has_library, choices.has_walker)
+
+    def work(self, context: bpy.types.Context) -> Work[None]:
+        walker = choices.walker(context)
+        curve = choices.in_scene(walker.get("stridepath_curve"))
+        yield from api.redo_walker.work(
+            choices.library(context), walker, curve, choices.ground(context), context.scene.stridepath.engine
+        )

@@ -1,0 +1,150 @@
+"""Buttons and settings of the library inspector."""
+
+from contextlib import suppress
+from typing import Any
+
+import bpy
+import bpy.utils.previews
+import numpy as np
+from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringProperty
+
+from .. import api
+from ..core.errors import StridepathError
+from ..core.work import Work
+from ..scene.cues import suggest_clips
+from . import choices
+from .running import Button, LongButton
+from .state import showing
+from .takes import summary
+
+PAGES = (
+    ("COVERAGE", "Speeds", "Which speeds and turns the clips cover"),
+    ("JOINS", "Joins", "How alike two clips are, moment by moment, and where they are joined"),
+    ("PRUNING", "Dropped", "Which frames cannot be used, and why"),
+    ("REACH", "Gaits", "Which gaits can change to which"),
+)
+
+
+class Pictures:
+    """Shown as a preview icon, so that no image is left in the artist's file."""
+
+    collection: Any = None
+    count = 0
+
+    @classmethod
+    def show(cls, colours: Any) -> None:
+        cls.clear()
+        cls.collection, cls.count = bpy.utils.previews.new(), cls.count + 1
+        picture = cls.collection.new("picture")
+        picture.image_size = colours.shape[1::-1]
+        picture.image_pixels_float.foreach_set(
+            np.pad(colours, [(0, 0), (0, 0), (0, 1)], constant_values=1).astype("f4").ravel()
+        )
+
+    @classmethod
+    def clear(cls) -> None:
+        if cls.collection is not None:
+            bpy.utils.previews.remove(cls.collection)
+        cls.collection = None
+
+
+def transitions(inspector: Any) -> list[api.Transition]:
+    with suppress(StridepathError):
+        return showing.inspection.transitions(inspector.first, inspector.second) if showing.inspection else []
+    return []
+
+
+def chosen_transition(context: bpy.types.Context) -> api.Transition | None:
+    inspector = context.window_manager.stridepath_inspector
+    return next(iter(transitions(inspector)[inspector.index : inspector.index + 1]), None)
+
+
+def repaint(inspector: Any, context: bpy.types.Context) -> None:
+    Pictures.clear()
+    inspector.rows.clear()
+    if not (inspection := showing.inspection):
+        return
+    if inspector.page == "JOINS":
+        for transition in transitions(inspector):
+            inspector.rows.add().name = (
+                f"{transition.from_frame:.0f} to {transition.to_frame:.0f}:  {100 * transition.distance:.1f} cm apart"
+            )
+        with suppress(StridepathError):  # no clip is named yet
+            Pictures.show(inspection.distance_picture(inspector.first, inspector.second, chosen_transition(context)))
+    elif inspector.page != "REACH":
+        Pictures.show(inspection.coverage_picture() if inspector.page == "COVERAGE" else inspection.pruning_picture())
+
+
+class StridepathInspector(bpy.types.PropertyGroup):
+    page: EnumProperty(name="Show", items=PAGES, update=repaint)
+    first: StringProperty(
+        name="From", description="The clip that is left, running rightward", search=suggest_clips, update=repaint
+    )
+    second: StringProperty(
+        name="To", description="The clip that is entered, running upward", search=suggest_clips, update=repaint
+    )
+    rows: CollectionProperty(type=bpy.types.OperatorFileListElement)
+    index: IntProperty(name="Transition", description="The transition marked in red", min=0, update=repaint)
+
+
+def inspected(context: bpy.types.Context) -> Work[None]:
+    name, manager = getattr(choices.clip(context), "name", ""), context.window_manager
+    showing.inspection = yield from api.inspect.work(choices.library(context))
+    inspector = manager.stridepath_inspector
+    inspector.first, inspector.second = inspector.first or name, inspector.second or name
+
+
+class STRIDEPATH_OT_inspect(LongButton):
+    """See what the library can do, where its clips join, and what cannot be used"""
+
+    bl_idname, bl_label, bl_options = "stridepath.inspect", "Inspect Library", set()  # type: ignore[var-annotated]
+    needs = (choices.has_library,)
+
+    def work(self, context: bpy.types.Context) -> Work[None]:
+        return inspected(context)
+
+
+def _has_transition(context: bpy.types.Context) -> str | None:
+    return None if chosen_transition(context) else "Choose a transition in the list first"
+
+
+class STRIDEPATH_OT_preview_transition(LongButton):
+    """Make a short take of just this transition"""
+
+    bl_idname, bl_label = "stridepath.preview_transition", "Preview"
+    needs = (choices.has_library, _has_transition)
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        transition = chosen_transition(context)
+        assert transition and showing.inspection
+        return summary(
+            (yield from api.preview_transition.work(choices.library(context), showing.inspection, transition))
+        )
+
+
+class STRIDEPATH_OT_ban_transition(LongButton):
+    """Never use this transition"""
+
+    bl_idname, bl_label = "stridepath.ban_transition", "Ban"
+    needs = (choices.has_library, _has_transition)
+
+    def work(self, context: bpy.types.Context) -> Work[None]:
+        transition, library = chosen_transition(context), choices.library(context)
+        assert transition
+        library.ban_transition(*transition[:4])
+        try:
+            yield from inspected(context)
+        except GeneratorExit:
+            library.settings.bans.remove(len(library.settings.bans) - 1)
+            raise
+
+
+class STRIDEPATH_OT_lift_bans(Button):
+    """Allow all banned transitions again"""
+
+    bl_idname, bl_label = "stridepath.lift_bans", "Lift Bans"
+    needs = (choices.has_library,)
+
+    def act(self, context: bpy.types.Context) -> None:
+        choices.library_entry(context).bans.clear()
+        showing.inspection = None

@@ -1,0 +1,173 @@
+"""Drawing a path, and placing cues on it."""
+
+import bpy
+import numpy as np
+from bpy.props import EnumProperty, IntProperty
+from bpy_extras import view3d_utils
+
+from ..core.arrays import Array, Z, norm
+from ..core.errors import StridepathError
+from ..scene import cues, stored
+from ..scene.curves import curve_from_stroke, read_path
+from ..scene.ground import objects_of
+from . import choices
+from .running import Button
+from .state import redraw, showing
+
+NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "NDOF_MOTION"}
+FURTHEST = 300  # metres from the eye; nearer the horizon, a pixel is too much floor
+
+
+def main_region(context: bpy.types.Context) -> bpy.types.Region:
+    return next(region for region in context.area.regions if region.type == "WINDOW")
+
+
+def under_mouse(context: bpy.types.Context, event: bpy.types.Event, height: float = 0.0) -> Array | None:
+    """The point on the chosen ground, or failing that on a level floor."""
+    region = main_region(context)
+    pixel = (event.mouse_x - region.x, event.mouse_y - region.y)
+    eye, ray = (
+        f(region, region.data, pixel)
+        for f in (view3d_utils.region_2d_to_origin_3d, view3d_utils.region_2d_to_vector_3d)
+    )
+    hits = []
+    for obj in objects_of(choices.ground(context) or (), "ground"):
+        if obj.type == "MESH" and obj.visible_get():
+            local = obj.matrix_world.inverted_safe()
+            found, point, *_ = obj.ray_cast(local @ eye, local.to_3x3() @ ray)
+            hits += [obj.matrix_world @ point] * found
+    if hits:
+        return np.array(min(hits, key=lambda point: (point - eye).length))
+    reach = (height - eye.z) / ray.z if abs(ray.z) > 1e-3 else np.nan
+    seen = 0 < reach < FURTHEST * max(abs(eye.z - height) / 10, 1) if region.data.is_perspective else np.isfinite(reach)
+    return np.array(eye + ray * reach) * (1 - Z) + height * Z if seen else None
+
+
+class STRIDEPATH_OT_draw_path(Button):
+    """Draw the path on the floor: press, drag and let go"""
+
+    bl_idname, bl_label = "stridepath.draw_path", "Draw Path"
+    needs = (choices.in_viewport,)
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        self.stroke: list[Array] | None = None
+        context.window.cursor_modal_set("PAINT_BRUSH")
+        context.workspace.status_text_set("Drag on the floor to draw the path   (Esc to cancel)")
+        showing.captions = ["Drag on the floor to draw the path"]
+        context.window_manager.modal_handler_add(self)
+        redraw()
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        if event.type in ("ESC", "RIGHTMOUSE"):
+            self.cancel(context)
+            return {"CANCELLED"}
+        if self.stroke is None and (event.type in NAVIGATION or event.type.startswith("NUMPAD")):
+            return {"PASS_THROUGH"}
+        if event.type == "LEFTMOUSE" and event.value == "PRESS":
+            self.stroke = []
+        if self.stroke is not None and "MOUSE" in event.type:
+            if (point := under_mouse(context, event)) is not None:
+                self.stroke.append(point)
+                showing.line = np.array(self.stroke)
+                redraw()
+            if event.type == "LEFTMOUSE" and event.value == "RELEASE":
+                self.cancel(context)
+                return self.execute(context)
+        return {"RUNNING_MODAL"}
+
+    def act(self, context: bpy.types.Context) -> None:
+        stroke = np.reshape(getattr(self, "stroke", None) or [], (-1, 3))
+        if norm(np.diff(stroke, axis=0)).sum() < 1e-3:
+            raise StridepathError("Nothing was drawn. Look down on the floor, then press and drag across it")
+        curve = stored.writable_settings().curve = curve_from_stroke(stroke)
+        if context.mode == "OBJECT":
+            for obj in context.selected_objects:
+                obj.select_set(False)
+            curve.select_set(True)
+            context.view_layer.objects.active = curve
+
+    def cancel(self, context: bpy.types.Context) -> None:
+        showing.line, showing.captions = None, []
+        context.window.cursor_modal_restore()
+        context.workspace.status_text_set(None)
+        redraw()
+
+
+class STRIDEPATH_OT_add_cue(Button):
+    """Say what happens at a place on the curve. Drag its handle in the viewport to move it"""
+
+    bl_idname, bl_label = "stridepath.add_cue", "Add Cue"
+    needs = (choices.has_curve,)
+
+    kind: EnumProperty(name="Kind", items=cues.KINDS)
+
+    def act(self, context: bpy.types.Context) -> None:
+        curve, settings = choices.curve(context), stored.writable_settings()
+        path = read_path(curve)[0]
+        places = np.sort(
+            [0, path.length, *(cues.distance_of(cue, path) for cue in curve.stridepath_cues if cue.kind != "RANGE")]
+        )
+        widest = np.diff(places).argmax()
+        cue = curve.stridepath_cues.add()
+        cue.kind, cue.clip = self.kind, getattr(choices.clip(context), "name", "")
+        cues.put(cue, path, places[widest : widest + 2].mean())
+        if self.kind == "MARK":  # a frame that a walk could make
+            cue.frame = settings.frame_start + round(cue.at * context.scene.render.fps)
+        settings.cue_index = len(curve.stridepath_cues) - 1
+
+
+class STRIDEPATH_OT_remove_cue(Button):
+    """Remove this cue"""
+
+    bl_idname, bl_label = "stridepath.remove_cue", "Remove Cue"
+    needs = (
+        choices.has_curve,
+        lambda context: None if choices.curve(context).stridepath_cues else "The curve has no cues",
+    )
+
+    def act(self, context: bpy.types.Context) -> None:
+        settings, listed = context.scene.stridepath, choices.curve(context).stridepath_cues
+        listed.remove(min(settings.cue_index, len(listed) - 1))
+        settings.cue_index = max(min(settings.cue_index, len(listed) - 1), 0)
+
+
+class STRIDEPATH_OT_slide_cue(Button):
+    """Slide this cue along the curve"""
+
+    bl_idname, bl_label, bl_options = "stridepath.slide_cue", "Slide Cue", {"UNDO", "INTERNAL"}
+    needs = (choices.has_curve, choices.in_viewport)
+
+    index: IntProperty()
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        curve = choices.curve(context)
+        self.path = read_path(curve)[0]
+        self.began = cues.distance_of(curve.stridepath_cues[self.index], self.path)
+        context.scene.stridepath.cue_index = self.index
+        context.window_manager.modal_handler_add(self)
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        cue, region = choices.curve(context).stridepath_cues[self.index], main_region(context)
+        if event.type in ("ESC", "RIGHTMOUSE"):
+            cues.put(cue, self.path, self.began)
+            return {"CANCELLED"}
+        if event.type == "MOUSEMOVE":
+            distance = np.linspace(0, self.path.length, 2000)
+            seen = np.einsum(
+                "ij,nj->ni",
+                np.array(region.data.perspective_matrix),
+                np.c_[self.path.at(distance), np.ones(len(distance))],
+            )
+            pixels = (seen[:, :2] / np.maximum(seen[:, 3:], 1e-6) + 1) / 2 * [region.width, region.height] + [
+                region.x,
+                region.y,
+            ]
+            # Where the curve crosses itself on screen, stay on the pass that the cue is on.
+            apart = (
+                norm(pixels - [event.mouse_x, event.mouse_y]) + 30 * np.abs(distance - cue.distance) / self.path.length
+            )
+            cues.put(cue, self.path, distance[apart.argmin()])
+            redraw()
+        return {"FINISHED"} if event.type == "LEFTMOUSE" and event.value == "RELEASE" else {"RUNNING_MODAL"}

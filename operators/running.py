@@ -1,0 +1,135 @@
+"""Runs an operator's work in slices, so that the interface stays alive and Esc can stop it."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import bpy
+
+from ..core.errors import StridepathError
+from ..core.work import Work, run
+from .state import redraw, showing
+
+SLICE = 0.03  # seconds
+WAITING = -1.0  # as a share of progress: there is nothing to do until the artist does something
+
+
+def advance(work: Work[Any]) -> None:
+    """One slice. Raises StopIteration at the work's end."""
+    deadline = time.perf_counter() + SLICE
+    while time.perf_counter() < deadline:
+        showing.progress = next(work)
+        if showing.progress.share == WAITING:
+            return
+
+
+def refusal(error: Exception) -> str:
+    return (
+        str(error) if isinstance(error, StridepathError) else "Stopped, because something that it was using was deleted"
+    )
+
+
+class Button(bpy.types.Operator):
+    """`needs` are functions that each return a reason why the button cannot be pressed, or nothing."""
+
+    bl_options = {"UNDO"}
+    needs: tuple[Callable[[bpy.types.Context], str | None], ...] = ()
+
+    @classmethod
+    def why_not(cls, context: bpy.types.Context) -> str | None:
+        if showing.job:
+            return "Wait for the work in hand, or press Esc"
+        return next(filter(None, (need(context) for need in cls.needs)), None)
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        if reason := cls.why_not(context):
+            cls.poll_message_set(reason)
+        return not reason
+
+    def act(self, context: bpy.types.Context) -> str | None:
+        """Does it, and may return something to say."""
+        raise NotImplementedError
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        try:
+            return self.finished(self.act(context))
+        except StridepathError as error:
+            return self.refused(error)
+
+    def finished(self, message: str | None) -> set[str]:
+        showing.problem = ""
+        if message:
+            self.report({"INFO"}, message)
+        redraw()
+        return {"FINISHED"}
+
+    def refused(self, error: Exception) -> set[str]:
+        showing.problem = refusal(error)
+        self.report({"ERROR"}, showing.problem)
+        redraw()
+        return {"CANCELLED"}
+
+
+class LongButton(Button):
+    """Pressed, it runs in slices. Called from a script, it runs to its end."""
+
+    def work(self, context: bpy.types.Context) -> Work[str | None]:
+        """`context` is good only up to the first yield, and so are the settings read from it."""
+        raise NotImplementedError
+
+    def act(self, context: bpy.types.Context) -> str | None:
+        return run(self.work(context))
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        if not self.options.is_invoke or bpy.app.background:
+            return Button.execute(self, context)
+        self.job = showing.job = self.work(context)
+        self.timer = context.window_manager.event_timer_add(0.005, window=context.window)
+        outcome = self.slice(context)
+        if outcome == {"PASS_THROUGH"}:
+            context.window_manager.modal_handler_add(self)
+            return {"RUNNING_MODAL"}
+        return outcome
+
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        if event.type == "ESC" or showing.job is not self.job:  # an undo drops the job too
+            self.cancel(context)
+            return {"CANCELLED"}
+        return self.slice(context) if event.type == "TIMER" else {"PASS_THROUGH"}
+
+    def slice(self, context: bpy.types.Context) -> set[str]:
+        try:
+            advance(self.job)
+        except StopIteration as end:
+            self.cancel(context)
+            return self.finished(end.value)
+        except Exception as error:
+            self.cancel(context)
+            if isinstance(error, StridepathError | ReferenceError):
+                return self.refused(error)
+            raise
+        context.workspace.status_text_set(
+            showing.progress.stage
+            + f": {showing.progress.share:.0%}" * (showing.progress.share > 0)
+            + "   (Esc to stop)"
+        )
+        redraw()
+        return {"PASS_THROUGH"}
+
+    def cancel(self, context: bpy.types.Context) -> None:
+        self.job.close()
+        if showing.job is self.job:
+            showing.job = None
+        context.window_manager.event_timer_remove(self.timer)
+        if context.workspace:
+            context.workspace.status_text_set(None)
+        redraw()
+
+
+class FilePicker:
+    """Asks for a file first."""
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}

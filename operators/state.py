@@ -1,0 +1,48 @@
+"""What the interface is showing right now. None of it is saved."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import bpy
+
+from ..core.arrays import Array
+from ..core.direct.path import Path
+from ..core.graph.inspect import Inspection
+from ..core.work import Progress, Work
+
+
+@dataclass
+class Sketch:
+    """A take that is not keyed yet, as lines to draw."""
+
+    footprints: Array
+    ghosts: Array  # (n, 2, 3) bones
+
+
+@dataclass
+class Showing:
+    job: Work[Any] | None = None
+    progress: Progress = field(default_factory=lambda: Progress("", 0))
+    problem: str = ""  # why the last request was refused
+
+    path: Path | None = None  # of the chosen curve, since drawing code may not evaluate it
+    tight: list[tuple[float, float]] = field(default_factory=list)
+    sketch: Sketch | None = None
+    line: Array | None = None  # a stroke being drawn, or where a driven character is asked to go
+    captions: list[str] = field(default_factory=list)
+    inspection: Inspection | None = None
+
+    def reset(self) -> None:
+        if self.job:
+            self.job.close()
+        vars(self).update(vars(Showing()))
+
+
+showing = Showing()
+
+
+def redraw() -> None:
+    for window in bpy.context.window_manager.windows:
+        for area in window.screen.areas:
+            if area.type == "VIEW_3D":
+                area.tag_redraw()

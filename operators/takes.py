@@ -1,0 +1,192 @@
+"""Buttons that make takes, and do things with them."""
+
+from dataclasses import replace
+from pathlib import Path
+
+import bpy
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
+
+from .. import api
+from ..api.takes import cast
+from ..core.work import Work
+from ..scene import actions
+from ..scene.cues import suggest_clips
+from ..scene.preview import VIEWS
+from ..scene.stored import label_property
+from . import choices
+from .running import Button, FilePicker, LongButton
+
+
+def summary(take: api.Take) -> str:
+    return ". ".join(take.report.figures())
+
+
+def generated(context: bpy.types.Context, seed: int) -> Work[str]:
+    request, output, scene = replace(choices.request(context), seed=seed), choices.output(context), context.scene
+    who = yield from cast(choices.library(context), choices.character(context), output, afresh=True)
+    take = yield from (yield from request.solve(who)).keyed(output)
+    scene.stridepath.seed, scene.stridepath.curve = seed, request.curve
+    return summary(take)
+
+
+class STRIDEPATH_OT_generate(LongButton):
+    """Make the character follow the curve, as a new action. Earlier takes stay"""
+
+    bl_idname, bl_label = "stridepath.generate", "Generate"
+    needs = (choices.has_library, choices.has_curve)
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        return generated(context, context.scene.stridepath.seed)
+
+
+class STRIDEPATH_OT_another_take(LongButton):
+    """Make a different take of the same shot. Earlier takes stay"""
+
+    bl_idname, bl_label = "stridepath.another_take", "Another Take"
+    needs = (choices.has_library, choices.has_curve)
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        return generated(context, context.scene.stridepath.seed + 1)
+
+
+def _listed_take(context: bpy.types.Context) -> str | None:
+    return (
+        None
+        if 0 <= context.scene.stridepath.take_index < len(context.scene.stridepath.takes)
+        else "Choose a take in the list first"
+    )
+
+
+class STRIDEPATH_OT_remove_take(Button):
+    """Take this off the list. Its action goes too, unless something else uses it"""
+
+    bl_idname, bl_label = "stridepath.remove_take", "Remove Take"
+    needs = (_listed_take,)
+
+    def act(self, context: bpy.types.Context) -> None:
+        settings = context.scene.stridepath
+        unlist(settings, settings.take_index)
+        settings.take_index = max(min(settings.take_index, len(settings.takes) - 1), 0)
+
+
+def unlist(settings: bpy.types.PropertyGroup, index: int) -> None:
+    action, armature = settings.takes[index].action, settings.takes[index].armature
+    settings.takes.remove(index)
+    if armature and armature.animation_data and armature.animation_data.action == action:
+        actions.assign(armature, None, keep_earlier=False)
+    if action and not action.users:
+        bpy.data.actions.remove(action)
+
+
+class STRIDEPATH_OT_fit_range(Button):
+    """Set the scene's frame range to the take, so that all of it plays"""
+
+    bl_idname, bl_label = "stridepath.fit_range", "Fit Frame Range to Take"
+    needs = (choices.has_take,)
+
+    def act(self, context: bpy.types.Context) -> None:
+        take = choices.take(context)
+        assert take
+        context.scene.frame_start, context.scene.frame_end = take.frame_start, take.frame_end
+
+
+class _Dialog:
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        return context.window_manager.invoke_props_dialog(self)
+
+
+class STRIDEPATH_OT_join_clips(_Dialog, LongButton):
+    """Play one clip and then another, joined by the quickest good route through the library"""
+
+    bl_idname, bl_label = "stridepath.join_clips", "Join Clips"
+    needs = (choices.has_library,)
+
+    first: StringProperty(name="From", description="The clip to begin with", search=suggest_clips)
+    second: StringProperty(name="To", description="The clip to end with", search=suggest_clips)
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        where = choices.character(context), choices.ground(context), context.scene.stridepath.frame_start
+        return summary(
+            (
+                yield from api.join_clips.work(
+                    choices.library(context), self.first, self.second, *where, output=choices.output(context)
+                )
+            )
+        )
+
+
+class STRIDEPATH_OT_wander(_Dialog, LongButton):
+    """Move about at random, near where the character stands"""
+
+    bl_idname, bl_label = "stridepath.wander", "Wander"
+    needs = (choices.has_library,)
+
+    seconds: FloatProperty(name="Seconds", description="How long to wander", default=10, min=0.1, max=3600)
+    label: label_property("Gait", "The way of moving. Empty is walking")
+    radius: FloatProperty(name="Radius", description="About how far to stray", default=6, min=0.01, unit="LENGTH")
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        settings, library, label = context.scene.stridepath, choices.library(context), self.label.strip() or None
+        rest = choices.character(context), self.radius, choices.ground(context), settings.seed, settings.frame_start
+        return summary(
+            (yield from api.wander.work(library, self.seconds, label, *rest, output=choices.output(context)))
+        )
+
+
+def shown_takes(context: bpy.types.Context) -> list[api.Take]:
+    """The crowd that the active object is in, or else the character's take."""
+    if walker := choices.walker(context):
+        return [
+            take for obj in walker.users_collection[0].objects if obj.type == "ARMATURE" and (take := api.take_of(obj))
+        ]
+    return list(filter(None, [choices.take(context)]))
+
+
+def _has_takes(context: bpy.types.Context) -> str | None:
+    return choices.has_walker(context) and choices.has_take(context)
+
+
+class _SavesFile(FilePicker):
+    """The file's ending follows the chosen `kind`, so that the browser can warn of overwriting."""
+
+    filepath: StringProperty(subtype="FILE_PATH")
+    check_existing: BoolProperty(default=True, options={"HIDDEN"})
+    bl_options: set[str] = set()
+    needs = (_has_takes,)
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        self.filepath = self.filepath or "take"
+        self.check(context)
+        return FilePicker.invoke(self, context, event)
+
+    def check(self, _context: bpy.types.Context) -> bool:
+        before, self.filepath = self.filepath, str(Path(self.filepath or "take").with_suffix(self.kind))
+        return before != self.filepath
+
+
+class STRIDEPATH_OT_preview(_SavesFile, LongButton):
+    """Render the take, or the selected walker's crowd, with a following camera. Your render settings are not touched"""
+
+    bl_idname, bl_label = "stridepath.preview", "Render Preview"
+
+    kind: EnumProperty(
+        name="As",
+        items=[(".mp4", "Video", "An MP4 of every frame"), (".png", "Contact Sheet", "Twelve frames in one picture")],
+    )
+    view: EnumProperty(
+        name="View", description="Where the camera is", items=[(view, view.title(), "") for view in VIEWS]
+    )
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        return f"Wrote {(yield from api.preview.work(shown_takes(context), self.filepath, self.view))}"
+
+
+class STRIDEPATH_OT_export(_SavesFile, LongButton):
+    """Write the take, or the selected walker's crowd, for another program"""
+
+    bl_idname, bl_label = "stridepath.export", "Export"
+
+    kind: EnumProperty(name="As", items=[(".fbx", "FBX", ""), (".glb", "glTF", ""), (".bvh", "BVH", "")])
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        return f"Wrote {(yield from api.export.work(shown_takes(context), self.filepath))}"

@@ -1,0 +1,1 @@
+"""The sidebar, and what is drawn in the viewport."""

@@ -1,0 +1,147 @@
+"""Step one: the clips, and the inspector."""
+
+from typing import Any
+
+import bpy
+
+from ..core.errors import StridepathError
+from ..core.graph.inspect import TURN_RANGE, Inspection
+from ..core.library.capture import unit_name
+from ..operators import choices
+from ..operators.inspector import Pictures
+from ..operators.state import showing
+from .layout import Folded, Panel, fields, paragraph
+
+SHOWN_MESSAGES = 6
+
+
+class STRIDEPATH_UL_clips(bpy.types.UIList):
+    def draw_item(self, _context: Any, layout: bpy.types.UILayout, _data: Any, clip: Any, *_: Any) -> None:
+        layout.prop(clip, "enabled", text="")
+        layout.label(text=clip.name + f"  ({clip.label})" * bool(clip.label), icon="NONE" if clip.action else "ERROR")
+
+
+class STRIDEPATH_PT_clips(Panel):
+    bl_label = "1. Clips"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings, entry = self.layout, context.scene.stridepath, choices.library_entry(context)
+        column = layout.column(align=True)
+        column.operator("stridepath.import_clips", icon="IMPORT")
+        row = column.row(align=True)
+        row.operator_menu_enum("stridepath.add_actions", "which", text="Add Actions")
+        row.operator("stridepath.load_sample")
+        if len(settings.libraries) > bool(entry):
+            layout.prop(settings, "library_armature")
+        if entry:
+            row = layout.row()
+            row.template_list("STRIDEPATH_UL_clips", "", entry, "clips", entry, "clip_index", rows=3, maxrows=3)
+            tools = row.column(align=True)
+            for name, icon in (
+                ("show_clip", "PLAY"),
+                ("remove_clip", "REMOVE"),
+                ("add_mannequin", "OUTLINER_OB_ARMATURE"),
+            ):
+                tools.operator(f"stridepath.{name}", text="", icon=icon)
+        messages = settings.messages.splitlines()
+        for message in messages[:SHOWN_MESSAGES] + [f"and {len(messages) - SHOWN_MESSAGES} more"] * (
+            len(messages) > SHOWN_MESSAGES
+        ):
+            paragraph(layout, message, "ERROR")
+
+
+class _UnderClips(Folded):
+    bl_parent_id = "STRIDEPATH_PT_clips"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return choices.clip(context) is not None
+
+
+class STRIDEPATH_PT_clip(_UnderClips):
+    bl_label = "Trim and Label"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, clip = self.form(), choices.clip(context)
+        fields(layout.column(align=True), clip, "start", "end")
+        layout.prop(clip, "label", placeholder="From the motion")
+        for index, mark in enumerate(clip.marks):
+            box = layout.box()
+            box.use_property_split = False
+            row = box.row(align=True)
+            row.prop(mark, "kind", text="")
+            if mark.kind != "BAN":
+                row.prop(mark, "label" if mark.kind == "LABEL" else "foot", text="")
+            row.operator("stridepath.remove_mark", text="", icon="X").index = index
+            fields(box.row(align=True), mark, "start", "end")
+        layout.operator("stridepath.add_mark", icon="ADD")
+        row = layout.row(heading="Floor")
+        row.prop(clip, "use_floor", text="")
+        value = row.row()
+        value.active = clip.use_floor
+        value.prop(clip, "floor", text="")
+        if clip.path:
+            box = layout.box()
+            box.label(text=f"Read as {unit_name(clip.file_unit)}, {clip.file_up} up, {clip.file_fps:.4g} fps")
+            fields(box, clip, "file_unit", "file_up", "file_fps")
+            box.operator("stridepath.reload_clip", icon="FILE_REFRESH")
+        else:
+            layout.prop(clip, "fps")
+
+
+class STRIDEPATH_PT_inspector(_UnderClips):
+    bl_label = "Inspect"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, entry, inspector = (
+            self.layout,
+            choices.library_entry(context),
+            context.window_manager.stridepath_inspector,
+        )
+        fields(layout, entry, "threshold", "mirror")
+        layout.operator("stridepath.inspect", icon="VIEWZOOM")
+        if not (inspection := showing.inspection):
+            return
+        layout.row().prop(inspector, "page", expand=True)
+        if inspector.page == "JOINS":
+            fields(layout, inspector, "first", "second")
+        if Pictures.collection:
+            layout.template_icon(
+                Pictures.collection["picture"].icon_id,
+                scale=context.region.width / 26 / context.preferences.system.ui_scale,
+            )
+        if inspector.page == "JOINS":
+            paragraph(layout, "Light is alike. Dots are transitions.")
+            layout.template_list("UI_UL_list", "stridepath_joins", inspector, "rows", inspector, "index", rows=3)
+            row = layout.row(align=True)
+            for name in ("preview_transition", "ban_transition", "lift_bans")[: 2 + bool(entry.bans)]:
+                row.operator(f"stridepath.{name}")
+        else:
+            for text in _explanation(inspection, inspector.page, choices.clip(context).name):
+                paragraph(layout, text)
+
+
+def _explanation(inspection: Inspection, page: str, clip: str) -> list[str]:
+    if page == "COVERAGE":
+        lines = [
+            f"Across: {TURN_RANGE}°/s left to {TURN_RANGE}°/s right. Up: 0 to {inspection.top_speed:.1f} m/s. Green is walking, orange running."
+        ]
+        return lines + [
+            f"{name}: {slow:.1f} to {fast:.1f} m/s, turns {turn:.0f}°/s"
+            for name, (slow, fast, turn) in inspection.coverage().items()
+        ]
+    if page == "REACH":
+        return [
+            f"{name} reaches {', '.join(others) or 'nothing'}" for name, others in inspection.reach().items()
+        ] + inspection.warnings
+    try:
+        lines = [f"{start:.0f} to {end:.0f} {reason}" for start, end, reason in inspection.dropped(clip)] or [
+            "All of it is used"
+        ]
+    except StridepathError:
+        lines = ["Switched off"]
+    return [
+        "A bar for each clip. Green can go on; blue joins gaits; yellow only leads in; orange is a dead end; red is cut off.",
+        f"{clip}:",
+        *lines,
+    ]

@@ -1,0 +1,43 @@
+"""What the sidebar's panels share."""
+
+import textwrap
+from typing import Any
+
+import bpy
+
+from ..operators.running import Button
+
+
+class Panel(bpy.types.Panel):
+    bl_space_type, bl_region_type, bl_category = "VIEW_3D", "UI", "Stridepath"
+
+    def form(self) -> bpy.types.UILayout:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        return self.layout
+
+
+class Folded(Panel):
+    bl_options = {"DEFAULT_CLOSED"}
+
+
+def paragraph(layout: bpy.types.UILayout, text: str, icon: str = "NONE") -> None:
+    """Labels do not wrap by themselves."""
+    context, column = bpy.context, layout.column(align=True)
+    column.scale_y = 0.8
+    width = context.region.width / (context.preferences.system.ui_scale or 1) - (60 if icon == "NONE" else 85)
+    for n, line in enumerate(textwrap.wrap(text, max(int(width / 5.9), 12))):
+        column.label(text=line, icon=icon if n == 0 or icon == "NONE" else "BLANK1")
+
+
+def main_button(layout: bpy.types.UILayout, button: type[Button], icon: str) -> None:
+    """A large button that says underneath why it cannot be pressed."""
+    row = layout.row()
+    row.scale_y = 1.5
+    row.operator(button.bl_idname, icon=icon)
+    if reason := button.why_not(bpy.context):
+        paragraph(layout, reason, "INFO")
+
+
+def fields(layout: bpy.types.UILayout, data: Any, *names: str) -> None:
+    for name in names:
+        layout.prop(data, name)

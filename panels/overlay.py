@@ -1,0 +1,178 @@
+"""Draws the take's track, footprints and transitions, the cues, and Live Update's sketch."""
+
+from typing import Any
+
+import blf
+import bpy
+import gpu
+import numpy as np
+from bpy_extras.view3d_utils import location_3d_to_region_2d
+from gpu_extras.batch import batch_for_shader
+from mathutils import Matrix
+
+from ..api import Take
+from ..core.arrays import Array, Z
+from ..core.graph.inspect import label_colours
+from ..operators import choices
+from ..operators.state import showing
+from ..scene.cues import distance_of
+from ..scene.takes import FOOT_COLOURS, print_corners
+from .path import caption
+
+WORST_ERROR = 0.15  # metres, drawn full red
+CUE_COLOUR = (1.0, 0.75, 0.15)
+TIGHT_COLOUR = (1, 0.15, 0.1, 1)
+
+
+def _shown(context: bpy.types.Context) -> bool:
+    return bool(context.space_data.overlay.show_overlays)
+
+
+def _lines(segments: Array, colours: Any, width: float) -> None:
+    """(n, 2, 3) segments, with one RGBA colour or one for each."""
+    shader = gpu.shader.from_builtin("POLYLINE_FLAT_COLOR")
+    shader.bind()
+    shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
+    shader.uniform_float("lineWidth", width * bpy.context.preferences.system.ui_scale)
+    each = np.repeat(np.broadcast_to(colours, (len(segments), 4)), 2, axis=0)
+    batch_for_shader(
+        shader, "LINES", {"pos": np.ascontiguousarray(segments.reshape(-1, 3), "f4"), "color": each.astype("f4")}
+    ).draw(shader)
+
+
+def _strip(points: Array) -> Array:
+    return np.stack([points[:-1], points[1:]], axis=1)
+
+
+def _footprints(rows: Array) -> None:
+    shader, corners = gpu.shader.from_builtin("FLAT_COLOR"), print_corners(rows)[:, [0, 1, 2, 0, 2, 3]]
+    colours = np.repeat(np.array(FOOT_COLOURS)[rows[:, 1].astype(int) % 2], 6, axis=0)
+    batch_for_shader(
+        shader, "TRIS", {"pos": np.ascontiguousarray(corners.reshape(-1, 3), "f4"), "color": colours.astype("f4")}
+    ).draw(shader)
+
+
+def _take(take: Take, settings: Any) -> None:
+    record = take.record
+    track = np.reshape(record["track"], (-1, 3))
+    size = np.ptp(track, axis=0).max() / max(take.report.duration_s, 1) + 1e-3
+    if settings.colour != "NONE" and len(track) > 1:
+        error = np.clip(np.array(record["error"])[1:, None] / WORST_ERROR, 0, 1)
+        colours = (
+            label_colours(np.maximum(record["label"], 0))[1:]
+            if settings.colour == "LABEL"
+            else np.minimum(2 * np.c_[error, 1 - error, 0 * error], 0.9)
+        )
+        _lines(_strip(track + 0.005 * size * Z), np.c_[colours, np.ones(len(colours))], 3)
+    if settings.show_footprints and len(record["footprints"]):
+        _footprints(np.reshape(record["footprints"], (-1, 8)))
+    if settings.show_transitions and (
+        frames := [source.frame_start - take.frame_start for source in take.report.sources[1:]]
+    ):
+        _lines(np.stack([track[frames], track[frames] + 0.4 * size * Z], axis=1), (1, 1, 1, 1), 2)
+
+
+def draw_scene() -> None:
+    context = bpy.context
+    if not _shown(context):
+        return
+    settings = context.scene.stridepath
+    gpu.state.blend_set("ALPHA")
+    gpu.state.depth_test_set("LESS_EQUAL")
+    if showing.sketch:
+        _footprints(showing.sketch.footprints)
+        _lines(showing.sketch.ghosts, (1, 1, 1, 0.7), 2.5)
+    elif showing.line is None and (take := choices.take(context)):
+        _take(take, settings)
+    gpu.state.depth_test_set("NONE")
+    if showing.path and settings.show_tight:
+        for start, end in showing.tight:
+            _lines(_strip(showing.path.at(np.linspace(start, end, 24))), TIGHT_COLOUR, 6)
+    if showing.line is not None and len(showing.line) > 1:
+        _lines(_strip(showing.line), (*CUE_COLOUR, 1), 4)
+    gpu.state.blend_set("NONE")
+
+
+def _text(text: str, x: float, y: float, colour: tuple[float, ...] = (1, 1, 1)) -> None:
+    blf.size(0, 13 * bpy.context.preferences.system.ui_scale)
+    blf.color(0, *colour, 1)
+    blf.enable(0, blf.SHADOW)
+    blf.shadow(0, 5, 0, 0, 0, 1)
+    blf.position(0, x, y, 0)
+    blf.draw(0, text)
+    blf.disable(0, blf.SHADOW)
+
+
+def _playing(take: Take, frame: int) -> list[str]:
+    lines = []
+    for source in take.report.sources:
+        if source.frame_start <= frame <= source.frame_end:
+            at = np.interp(frame, [source.frame_start, source.frame_end], [source.clip_start, source.clip_end])
+            lines.append(
+                f"Made: {source.clip}"
+                if source.made
+                else f"{source.clip}, frame {at:.0f}" + ", mirrored" * source.mirrored
+            )
+            lines += (
+                [f"{term.replace('_', ' ')}: {cost:.2f}" for term, cost in take.costs(frame).items()]
+                if take.report.engine == "matching"
+                else []
+            )
+    return lines
+
+
+def placed_cues(context: bpy.types.Context) -> list[tuple[int, Any, Array]]:
+    curve, path = choices.curve(context), showing.path
+    listed = enumerate(curve.stridepath_cues) if curve and path else ()
+    return [
+        (n, cue, path.at(distance_of(cue, path))) for n, cue in listed if path and cue.enabled and cue.kind != "RANGE"
+    ]
+
+
+def draw_text() -> None:
+    context = bpy.context
+    if not _shown(context):
+        return
+    scale, lines = context.preferences.system.ui_scale, showing.captions
+    for n, (_, cue, point) in enumerate(placed_cues(context)):
+        if pixel := location_3d_to_region_2d(context.region, context.region_data, point):
+            _text(caption(cue), pixel.x + 14 * scale, pixel.y + (8 if n % 2 == 0 else -16) * scale, CUE_COLOUR)
+    if not lines and context.scene.stridepath.show_source and (take := choices.take(context)):
+        lines = _playing(take, context.scene.frame_current)
+    for n, line in enumerate(reversed(lines)):
+        _text(line, 70 * scale, (20 + 18 * n) * scale)
+
+
+class STRIDEPATH_GGT_cues(bpy.types.GizmoGroup):
+    """A handle for each cue, which slides along the curve."""
+
+    bl_label, bl_space_type, bl_region_type, bl_options = (
+        "Stridepath Cues",
+        "VIEW_3D",
+        "WINDOW",
+        {"3D", "PERSISTENT", "SHOW_MODAL_ALL"},
+    )
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        curve = choices.curve(context)
+        return bool(curve and curve.stridepath_cues)
+
+    def setup(self, _context: bpy.types.Context) -> None:
+        """The handles come and go with the cues, in `draw_prepare`."""
+
+    def draw_prepare(self, context: bpy.types.Context) -> None:
+        cues = placed_cues(context)
+        for _ in range(len(cues) - len(self.gizmos)):
+            handle = self.gizmos.new("GIZMO_GT_move_3d")
+            handle.draw_options, handle.scale_basis = {"FILL", "FILL_SELECT", "ALIGN_VIEW"}, 0.12
+            handle.color, handle.color_highlight, handle.alpha_highlight = CUE_COLOUR, (1, 1, 1), 1
+        for n, handle in enumerate(self.gizmos):
+            handle.hide = n >= len(cues)
+            if not handle.hide and not handle.is_modal:
+                handle.target_set_operator("stridepath.slide_cue").index = cues[n][0]
+            if not handle.hide:
+                handle.matrix_basis, handle.alpha = (
+                    Matrix.Translation(cues[n][2]),
+                    1 if cues[n][0] == context.scene.stridepath.cue_index else 0.6,
+                )

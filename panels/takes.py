@@ -1,0 +1,138 @@
+"""Step three: generating, and the takes that come of it."""
+
+from typing import Any
+
+import bpy
+
+from ..core.body.anatomy import describe
+from ..operators import choices
+from ..operators.state import showing
+from ..operators.takes import STRIDEPATH_OT_generate
+from ..scene import stored
+from .layout import Folded, Panel, fields, main_button, paragraph
+
+SHOWN_REMARKS = 4
+
+
+class STRIDEPATH_UL_takes(bpy.types.UIList):
+    def draw_item(self, _context: Any, layout: bpy.types.UILayout, _data: Any, take: Any, *_: Any) -> None:
+        if take.action:
+            layout.prop(take.action, "name", text="", emboss=False, icon="ACTION")
+        else:
+            layout.label(text="Deleted", icon="ERROR")
+
+
+class STRIDEPATH_UL_parts(bpy.types.UIList):
+    def draw_item(self, _context: Any, layout: bpy.types.UILayout, bone_map: Any, part: Any, *_: Any) -> None:
+        layout.label(text=describe(part.name).removeprefix("the ").capitalize())
+        layout.prop_search(part, "bone", bone_map.armature.data, "bones", text="")
+
+
+class STRIDEPATH_PT_generate(Panel):
+    bl_label = "3. Generate"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout = self.layout
+        layout.prop(context.scene.stridepath, "target", text="", placeholder="Character: the library's own")
+        if showing.job:
+            row = layout.row()
+            row.scale_y = 1.5
+            row.progress(factor=max(showing.progress.share, 0), text=f"{showing.progress.stage} (Esc stops)")
+        else:
+            main_button(layout, STRIDEPATH_OT_generate, "PLAY")
+        row = layout.row(align=True)
+        row.operator("stridepath.another_take")
+        row.prop(context.window_manager, "stridepath_live", toggle=True)
+        if showing.problem:
+            box = layout.box()
+            box.alert = True
+            paragraph(box, showing.problem, "ERROR")
+        if take := choices.take(context):
+            box, remarks = layout.box(), take.report.remarks()
+            column = box.column(align=True)
+            for line in take.report.figures():
+                paragraph(column, line)
+            for remark in remarks[:SHOWN_REMARKS] + [f"and {len(remarks) - SHOWN_REMARKS} more"] * (
+                len(remarks) > SHOWN_REMARKS
+            ):
+                paragraph(box, remark, "INFO")
+            if take.frame_end > context.scene.frame_end or take.frame_start < context.scene.frame_start:
+                layout.operator("stridepath.fit_range", icon="PREVIEW_RANGE")
+
+
+class _UnderGenerate(Folded):
+    bl_parent_id = "STRIDEPATH_PT_generate"
+
+
+class STRIDEPATH_PT_takes(_UnderGenerate):
+    bl_label = "Takes"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.layout, context.scene.stridepath
+        row = layout.row()
+        row.template_list("STRIDEPATH_UL_takes", "", settings, "takes", settings, "take_index", rows=3)
+        row.operator("stridepath.remove_take", text="", icon="REMOVE")
+        row = layout.row(align=True)
+        row.operator("stridepath.preview", icon="RENDER_ANIMATION")
+        row.operator("stridepath.export", icon="EXPORT")
+        self.form().prop(settings, "keep")
+        if settings.keep == "LOCK":
+            fields(layout.column(align=True), settings, "lock_start", "lock_end")
+
+
+class STRIDEPATH_PT_motion(_UnderGenerate):
+    bl_label = "Motion"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings = self.form(), context.scene.stridepath
+        layout.prop(settings, "label", placeholder="walk")
+        fields(layout, settings, "speed", "frame_start", "seed", "engine")
+        if settings.engine == "matching":
+            fields(
+                layout.column(align=True),
+                settings.tuning,
+                "foot_position",
+                "foot_velocity",
+                "hip_velocity",
+                "trajectory",
+                "facing",
+                "look_ahead",
+            )
+        elif settings.engine == "field":
+            layout.prop(settings.tuning, "compression")
+
+
+class STRIDEPATH_PT_bone_map(_UnderGenerate):
+    bl_label = "Bone Map"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, armature = self.layout, choices.character(context)
+        layout.operator("stridepath.find_bones", icon="BONE_DATA")
+        if entry := armature and stored.bone_map_entry(armature):
+            layout.template_list("STRIDEPATH_UL_parts", "", entry, "parts", entry, "part_index", rows=8)
+            layout.prop(entry, "arm_space")
+        row = layout.row(align=True)
+        row.operator("stridepath.load_bone_map")
+        row.operator("stridepath.save_bone_map")
+
+
+class STRIDEPATH_PT_keys(_UnderGenerate):
+    bl_label = "Keys"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        fields(self.form(), context.scene.stridepath, "travel", "tolerance", "markers", "nla")
+
+
+class STRIDEPATH_PT_overlays(_UnderGenerate):
+    bl_label = "Overlays"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        fields(
+            self.form(),
+            context.scene.stridepath,
+            "colour",
+            "show_footprints",
+            "show_transitions",
+            "show_source",
+            "show_tight",
+        )
