@@ -9,7 +9,6 @@ from .job import Job
 from .library import Library
 from .takes import cast, keyed_freely
 
-__all__ = ["Inspection", "Transition", "inspect", "preview_transition"]
 
 
 @Job

@@ -11,6 +11,7 @@ from ..core.work import Work, run
 from .state import redraw, showing
 
 SLICE = 0.03  # seconds
+PROGRESS_EVERY = 0.2  # seconds
 WAITING = -1.0  # as a share of progress: there is nothing to do until the artist does something
 
 
@@ -81,10 +82,14 @@ class LongButton(Button):
     def act(self, context: bpy.types.Context) -> str | None:
         return run(self.work(context))
 
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        return self.execute(context)
+
     def execute(self, context: bpy.types.Context) -> set[str]:
         if not self.options.is_invoke or bpy.app.background:
             return Button.execute(self, context)
         self.job = showing.job = self.work(context)
+        self.shown = 0.0
         self.timer = context.window_manager.event_timer_add(0.005, window=context.window)
         outcome = self.slice(context)
         if outcome == {"PASS_THROUGH"}:
@@ -109,12 +114,10 @@ class LongButton(Button):
             if isinstance(error, StridepathError | ReferenceError):
                 return self.refused(error)
             raise
-        context.workspace.status_text_set(
-            showing.progress.stage
-            + f": {showing.progress.share:.0%}" * (showing.progress.share > 0)
-            + "   (Esc to stop)"
-        )
-        redraw()
+        if time.perf_counter() > self.shown + PROGRESS_EVERY:
+            self.shown, (stage, share) = time.perf_counter(), showing.progress
+            context.workspace.status_text_set(stage + f": {share:.0%}" * (share > 0) + "   (Esc to stop)")
+            redraw("UI")
         return {"PASS_THROUGH"}
 
     def cancel(self, context: bpy.types.Context) -> None:

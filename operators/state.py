@@ -41,8 +41,10 @@ class Showing:
 showing = Showing()
 
 
-def redraw() -> None:
+def redraw(*only: str) -> None:
+    """The 3D viewports, or `only` regions of these types."""
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
-            if area.type == "VIEW_3D":
-                area.tag_redraw()
+            for region in area.regions if area.type == "VIEW_3D" else ():
+                if not only or region.type in only:
+                    region.tag_redraw()

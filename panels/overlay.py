@@ -19,7 +19,7 @@ from ..scene.cues import distance_of
 from ..scene.takes import FOOT_COLOURS, print_corners
 from .path import caption
 
-WORST_ERROR = 0.15  # metres, drawn full red
+WORST_ERROR = 0.2  # metres, drawn full red
 CUE_COLOUR = (1.0, 0.75, 0.15)
 TIGHT_COLOUR = (1, 0.15, 0.1, 1)
 
@@ -54,7 +54,7 @@ def _footprints(rows: Array) -> None:
 
 def _take(take: Take, settings: Any) -> None:
     record = take.record
-    track = np.reshape(record["track"], (-1, 3))
+    track = take.track
     size = np.ptp(track, axis=0).max() / max(take.report.duration_s, 1) + 1e-3
     if settings.colour != "NONE" and len(track) > 1:
         error = np.clip(np.array(record["error"])[1:, None] / WORST_ERROR, 0, 1)
@@ -65,7 +65,7 @@ def _take(take: Take, settings: Any) -> None:
         )
         _lines(_strip(track + 0.005 * size * Z), np.c_[colours, np.ones(len(colours))], 3)
     if settings.show_footprints and len(record["footprints"]):
-        _footprints(np.reshape(record["footprints"], (-1, 8)))
+        _footprints(take.footprints)
     if settings.show_transitions and (
         frames := [source.frame_start - take.frame_start for source in take.report.sources[1:]]
     ):

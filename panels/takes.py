@@ -15,7 +15,7 @@ SHOWN_REMARKS = 4
 
 
 class STRIDEPATH_UL_takes(bpy.types.UIList):
-    def draw_item(self, _context: Any, layout: bpy.types.UILayout, _data: Any, take: Any, *_: Any) -> None:
+    def draw_item(self, _context: Any, layout: bpy.types.UILayout, _data: Any, take: Any, _icon: int, _active: Any, _name: str) -> None:
         if take.action:
             layout.prop(take.action, "name", text="", emboss=False, icon="ACTION")
         else:
@@ -23,7 +23,7 @@ class STRIDEPATH_UL_takes(bpy.types.UIList):
 
 
 class STRIDEPATH_UL_parts(bpy.types.UIList):
-    def draw_item(self, _context: Any, layout: bpy.types.UILayout, bone_map: Any, part: Any, *_: Any) -> None:
+    def draw_item(self, _context: Any, layout: bpy.types.UILayout, bone_map: Any, part: Any, _icon: int, _active: Any, _name: str) -> None:
         layout.label(text=describe(part.name).removeprefix("the ").capitalize())
         layout.prop_search(part, "bone", bone_map.armature.data, "bones", text="")
 
@@ -34,12 +34,9 @@ class STRIDEPATH_PT_generate(Panel):
     def draw(self, context: bpy.types.Context) -> None:
         layout = self.layout
         layout.prop(context.scene.stridepath, "target", text="", placeholder="Character: the library's own")
+        main_button(layout, STRIDEPATH_OT_generate, "PLAY")
         if showing.job:
-            row = layout.row()
-            row.scale_y = 1.5
-            row.progress(factor=max(showing.progress.share, 0), text=f"{showing.progress.stage} (Esc stops)")
-        else:
-            main_button(layout, STRIDEPATH_OT_generate, "PLAY")
+            layout.progress(factor=max(showing.progress.share, 0), text=showing.progress.stage)
         row = layout.row(align=True)
         row.operator("stridepath.another_take")
         row.prop(context.window_manager, "stridepath_live", toggle=True)

@@ -50,10 +50,6 @@ def render(takes: Sequence[Take], path: Path, frames: Sequence[int], view: str, 
         (_encode if path.suffix.lower() == ".mp4" else _tile)(files, path, size)
 
 
-def _track(take: Take) -> Array:
-    return np.reshape(take.record["track"], (-1, 3))
-
-
 def _plain_settings(scene: bpy.types.Scene, size: tuple[int, int]) -> None:
     scene.render.engine, scene.view_settings.view_transform = "BLENDER_WORKBENCH", "Standard"
     (scene.render.resolution_x, scene.render.resolution_y), scene.render.resolution_percentage = size, 100
@@ -86,9 +82,9 @@ def _stage(
         scale = max(scale, rig.body.scale, np.ptp(heights or [0]) / 1.85, np.ptp(rig.body.skeleton.rest[:, 0]) / 2)
         shown |= {take.armature, *meshes}
         added += [] if meshes else [create_mannequin(take.armature, rig)]
-    tracks = [_track(take) for take in takes]
+    tracks = [take.track for take in takes]
     added.append(_floor(np.concatenate(tracks), scale))
-    added += [_footprints(takes[0])] if len(takes) == 1 and len(takes[0].record["footprints"]) else []
+    added += [_footprints(takes[0])] if len(takes) == 1 and len(takes[0].footprints) else []
     extras.append(camera := bpy.data.cameras.new("Stridepath preview"))
     camera.lens, camera.clip_start, camera.clip_end = LENS, 0.1 * scale, 2000 * scale
     added.append(bpy.data.objects.new("Stridepath preview", camera))
@@ -126,7 +122,7 @@ def _floor(track: Array, scale: float) -> bpy.types.Object:
 
 
 def _footprints(take: Take) -> bpy.types.Object:
-    rows = np.reshape(take.record["footprints"], (-1, 8))
+    rows = take.footprints
     return _mesh(
         print_corners(rows).reshape(-1, 3), np.arange(4 * len(rows)).reshape(-1, 4), FOOT_COLOURS, rows[:, 1] % 2
     )
@@ -137,7 +133,7 @@ def _camera_path(
 ) -> tuple[Array, Array]:
     """Where the camera is and what it looks at: one walker closely, or all of a crowd's ground."""
     bearing, rise = np.radians(VIEWS[view])
-    tracks = [_track(take) for take in takes]
+    tracks = [take.track for take in takes]
     if len(takes) == 1:
         at, track = frames - takes[0].frame_start, tracks[0]
         aims = between(smooth(track, 0.4 * scene_fps(), keep_slope=True), at)

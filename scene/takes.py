@@ -35,8 +35,18 @@ class Take:
 
     @property
     def record(self) -> Any:
-        """Per frame `distance` along the curve, `error` before fitting and `label`; and `footprints`."""
+        """Per frame: the `distance` along the curve, the `label`, and the `error` that fitting made up."""
         return self.action[RECORD]
+
+    @property
+    def track(self) -> Array:
+        """(frames, 3): the point on the ground under the hips."""
+        return np.array(self.record["track"]).reshape(-1, 3)
+
+    @property
+    def footprints(self) -> Array:
+        """A row for each plant: its first frame from the take's start, its leg, and where its heel and ball are."""
+        return np.array(self.record["footprints"]).reshape(-1, 8)
 
     def costs(self, frame: int) -> dict[str, float]:
         """Motion matching only: the cost of the match that plays on a frame, term by term."""

@@ -67,7 +67,7 @@ def stored_route(walker: bpy.types.Object) -> tuple[Route, int, int]:
     if not action or ROUTE not in action:
         raise StridepathError(f"{walker.name!r} is not playing a route. Select one of a crowd's walkers")
     record = action[ROUTE]
-    rows = np.reshape(record["points"], (-1, 4))
+    rows = np.array(record["points"]).reshape(-1, 4)
     labels = record["labels"].split("\n")
     return (
         Route(record["name"], rows[:, 0], rows[:, 1:], tuple(labels) * (len(labels) == len(rows))),

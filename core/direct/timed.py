@@ -128,12 +128,13 @@ def _course(graph: Graph, onto: Retarget, route: Route, times: Array) -> _Course
         gaits[smooth(speed, 0.4 * RATE) / onto.ratio > divide] = RUN
     for name in set(route.labels) - {"", "idle", "stand", "standing"}:
         gaits[np.array(route.labels)[at.astype(int)] == name] = graph.gait(name)
-    moving = np.flatnonzero(~stands)
-    if len(moving):  # a stand has the gait that follows it, and a brief gait that of its neighbour
+    for start, stop in runs(~stands):  # a brief gait is part of its neighbour, and a brief move is no run
+        span = gaits[start:stop]
+        for first, last in stretches(span):
+            if last - first < SHORTEST_GAIT * RATE:
+                span[first:last] = span[first - 1] if first else span[last] if last < len(span) else usual
+    if len(moving := np.flatnonzero(~stands)):  # a stand has the gait that follows it
         gaits = gaits[moving[np.minimum(np.searchsorted(moving, np.arange(len(gaits))), len(moving) - 1)]]
-        for first, last in stretches(gaits):
-            if (~stands[first:last]).sum() < SHORTEST_GAIT * RATE and last - first < len(gaits):
-                gaits[first:last] = gaits[first - 1 if first else last]
     limits = np.array([graph.speed_range(gait)[1] for gait in gaits]) * onto.ratio * TOO_FAST
     if (over := smooth(speed, 0.5 * RATE) / limits).max() > 1:
         n = int(over.argmax())

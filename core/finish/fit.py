@@ -21,16 +21,16 @@ class Fitted(NamedTuple):
     headings: Array
     along: Array
     unfitted: Array  # where the hips were before fitting
-    bend: Array  # radians forced on each frame
+    strain: Array  # how far fitting changed where the second around each frame leads
 
 
 def fit(tape: Tape, guide: Guide, scale: float, fps: float) -> Fitted:
     frames = tape.frames
-    moves = frames.step * guide.sample(guide.stride, tape.along)
+    strides = frames.step * guide.sample(guide.stride, tape.along)
     # Corrections are smooth in the distance covered, and not in time, so that none creeps into a stand.
-    covered = np.cumsum(np.abs(moves) / scale + 0.3 * np.abs(frames.turn) + 1e-5)
+    covered = np.cumsum(np.abs(strides) / scale + 0.3 * np.abs(frames.turn) + 1e-5)
     headings = (tape.fresh[0].heading or 0) + np.cumsum(frames.turn) + _spread(np.cumsum(tape.bend), covered)
-    moves = moves * np.exp(1j * (headings - frames.turn))
+    moves = strides * np.exp(1j * (headings - frames.turn))
     places = np.cumsum(moves)
     places = places + _spread(guide.sample(guide.true_points, tape.along) - places, covered)
     # Turn the body as far as its track was turned, so that it does not walk crabwise.
@@ -49,8 +49,15 @@ def fit(tape: Tape, guide: Guide, scale: float, fps: float) -> Fitted:
 
     at = frame_times(tape, fps)
     unfitted = _unfitted(tape) - guide.look(tape.along)[0] + guide.sample(guide.true_points, tape.along)
-    bend = np.diff(between(np.cumsum(tape.bend * (np.abs(frames.step) > 0)), at), prepend=0)
-    return Fitted(frames.at(at), *(between(values, at) for values in (places, headings, tape.along, unfitted)), bend)
+    own = np.cumsum(frames.turn)
+    strain = np.abs(_reach(np.cumsum(strides * np.exp(1j * (own - frames.turn))), own) - _reach(places, headings))
+    return Fitted(frames.at(at), *(between(values, at) for values in (places, headings, tape.along, unfitted, strain)))
+
+
+def _reach(places: Array, headings: Array) -> Array:
+    """Where the root gets to in the second around each frame, seen from where it starts."""
+    first, last = (np.clip(np.arange(len(places)) + side * RATE // 2, 0, len(places) - 1) for side in (-1, 1))
+    return (places[last] - places[first]) * np.exp(-1j * headings[first])
 
 
 def frame_times(tape: Tape, fps: float) -> Array:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields, replace
 
 import numpy as np
 
-from ..arrays import Array, plan, raised, windows
+from ..arrays import Array, plan, raised
 from ..body.retarget import Retarget
 from ..direct.path import Guide
 from ..direct.tape import Tape
@@ -32,7 +32,7 @@ class Result:
     source: Array
     costs: Array
     distance: Array  # metres along the path
-    error: Array  # metres off it before fitting
+    error: Array  # metres by which fitting bent the second around the frame
     floor: Array  # the height of the ground
     report: Report
 
@@ -77,13 +77,13 @@ class Finisher:
         )
         if loops:
             middle = OVERLAP + np.arange(count) % (count - 1)
-            motion, contacts, floor = motion[middle], contacts[middle], floor[middle]
+            motion, contacts = motion[middle], contacts[middle]
         frames = replace(frames, contacts=contacts)
         tracks = (fitted.unfitted * guide.ratio, plan(target.hips(motion.positions)))
         before, after = (reports.path_errors(path, track, distance, target.scale) for track in tracks)
         yield Progress("Measuring", 1)
-        bent = np.abs(windows(fitted.bend, round(0.4 * self.fps)).sum(axis=1)) / reports.BENT
-        strain = np.maximum(bent, before / (reports.ROUGH * target.scale) * (np.cumsum(np.abs(fitted.bend)) < 1e-6))
+        error = fitted.strain * guide.ratio
+        strain = fitted.strain / (reports.ROUGH * scale * np.maximum(np.abs(frames.step) * self.fps / (1.5 * scale), 1))
         report = replace(
             self.report(frames, motion, frame_start),
             path_error_before_cm=float(100 * before.mean()),
@@ -94,7 +94,7 @@ class Finisher:
             shortfalls=reports.find_shortfalls(self.library, path, frames, distance, strain, self.fps),
         )
         return Result(
-            motion, frames.contacts, frames.label, frames.source, frames.costs, distance, before, floor, report
+            motion, frames.contacts, frames.label, frames.source, frames.costs, distance, error, floor, report
         )
 
     def freely(

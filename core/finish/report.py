@@ -13,8 +13,7 @@ from ..library.labels import IDLE
 from ..library.library import Library
 from ..motion.skeleton import Motion
 
-ROUGH = 0.28  # metres off the path before fitting that count as badly served
-BENT = 0.12  # radians forced within a second, likewise
+ROUGH = 0.17  # metres of bending within a second of walking that count as badly served
 
 
 class Source(NamedTuple):

@@ -106,38 +106,35 @@ class _Follower:
         end = self.stretch.end
         return end if self.stretch.goal is not None else min(end + self.stretch.speed, self.guide.length)
 
-    def ways(self, origins: Array, goal: Array) -> tuple[Array, Array]:
-        """The edges that may play between two sets of nodes, and each node's metres to `goal`.
+    def ways(self, goal: Array) -> tuple[Array, Array]:
+        """The edges that may play on the way to `goal` nodes, and each node's metres to one.
 
-        Only their own labels are used if those are enough; then walking too, and then standing.
+        Only the labels at either end and the gait's own are used if those are enough; then walking too, and then standing.
         """
-        graph = self.graph
-        own = bits(*np.unique(graph.label[origins]), *np.unique(graph.label[goal]), self.stretch.label)
+        graph, gait = self.graph, self.stretch.label
+        own = bits(*np.unique(graph.label[self.starts.node]), *np.unique(graph.label[goal]), gait)
         for labels in accumulate([own, bits(WALK), bits(IDLE)], int.__or__):
             metres = graph.metres_to(goal, labels)
-            if np.isfinite(metres[origins]).any():
+            stranded = [nodes for nodes in (self.starts.node, graph.core(gait)) if np.isinf(metres[nodes]).all()]
+            if not stranded:
                 return graph.within(labels), metres
-        a, b = (graph.library.labels[graph.label[nodes][0]] for nodes in (origins, goal))
-        raise StridepathError(
-            f"No clips lead from {a!r} to {b!r}. Add one that does, or raise the transition threshold"
-        )
+        a, b = (graph.library.labels[graph.label[nodes][0]] for nodes in (stranded[0], goal))
+        raise StridepathError(f"No clips lead from {a!r} to {b!r}. Add one that does, or raise the transition threshold")
 
     @cached_property
     def departure(self) -> tuple[Array, Array]:
-        return self.ways(self.starts.node, self.graph.core(self.stretch.label))
+        return self.ways(self.graph.core(self.stretch.label))
 
     @cached_property
     def arrival(self) -> tuple[Array, Array]:
         assert self.stretch.goal is not None
-        return self.ways(np.flatnonzero(self.graph.core(self.stretch.label)), np.isfinite(self.stretch.goal))
+        return self.ways(np.isfinite(self.stretch.goal))
 
     @cached_property
     def slack(self) -> float:
         """How far from `end` the goal may be reached."""
         usual = (0.4 if self.stretch.exact else 1.0) * max(self.scale, 0.6 * self.stretch.speed)
-        assert self.stretch.goal is not None
-        shortest = self.ways(self.starts.node, np.isfinite(self.stretch.goal))[1][self.starts.node].min()
-        over = shortest - (self.stretch.end - self.begin)
+        over = self.arrival[1][self.starts.node].min() - (self.stretch.end - self.begin)
         if self.stretch.exact and over > 0.8 * self.scale:
             here, there = self.guide.metres(self.begin), self.guide.metres(self.stretch.end)
             raise StridepathError(f"The cue at {there:.1f} m is too near what happens at {here:.1f} m. "
@@ -175,8 +172,8 @@ class _Follower:
                 fine |= ends[edges] & (reached > stretch.end - TAIL * self.scale)
         else:
             (open_, metres), left = self.arrival, stretch.end - reached
-            fine |= open_[edges] & (left < metres[target] + self.slack + stretch.speed) & np.isfinite(metres[target])
-            fine &= np.where(np.isfinite(metres[target]), metres[target], 0) < left + self.slack
+            fine |= open_[edges] & (left < metres[target] + self.slack + stretch.speed)
+            fine &= metres[target] < left + self.slack
         return fine & (walks.seconds < 8 + 4 * (reached - self.begin) / stretch.speed)
 
     def extend(self, walks: Walks, edges: Array) -> Walks:

@@ -115,7 +115,7 @@ class Graph:
             mean = np.exp(1j * self.bearing[nodes]).mean()
             bearing = np.angle(mean) if abs(mean) > 0.5 else np.pi / 2  # side steps go both ways
             turn = np.percentile(np.abs(self.library.frames.turn[self.nodes[nodes]]), 99) * RATE
-            found[label] = np.r_[np.percentile(self.speed[nodes], [25, 60, 90]), bearing, turn]
+            found[label] = np.r_[np.percentile(self.speed[nodes], [20, 60, 97]), bearing, turn]
         return found
 
     def usual_speed(self, label: int) -> float:

@@ -1,7 +1,7 @@
-"""Finds the local minima of the distance table without filling it in.
+"""Finds the local minima of the distance table, and each row's own minimum, without filling it in.
 
 A forest of random splits proposes near pairs from a short description of each window. Each pair then
-slides downhill, first by that description and last by the true distance. The time is linear in the frames.
+slides downhill, first by that description and last by the true distance. The time is nearly linear in the frames.
 """
 
 from collections.abc import Callable
@@ -69,6 +69,9 @@ def find_minima(library: Library, clouds: Clouds, limit: float) -> Work[Minima]:
         apart = sketch[first] - sketch[second]
         return dot(apart, apart)
 
+    def exactly(first: Array, second: Array) -> Array:
+        return distances(clouds[first], clouds[second])
+
     proposed = []
     for tree in range(TREES if len(windows) > LEAF else 1):
         for n, leaf in enumerate((yield from _leaves(sketch, windows, rng))):
@@ -78,8 +81,11 @@ def find_minima(library: Library, clouds: Clouds, limit: float) -> Work[Minima]:
             if n % 8 == 0:
                 yield Progress(STAGE, 0.4 * tree / TREES)
     keys = yield from _distinct(proposed, len(library) ** 2)
-    keys, _ = yield from _downhill(library, keys, roughly, _AROUND[:5], 0.4)
-    keys, found = yield from _downhill(library, keys, lambda a, b: distances(clouds[a], clouds[b]), _AROUND, 0.7)
+    best = yield from _best_partners(library, keys, exactly)
+    keys = yield from _downhill(library, keys, roughly, _AROUND[:5], 0.5)
+    keys = yield from _downhill(library, keys, exactly, _AROUND, 0.6)
+    keys = yield from _distinct([keys, best], len(library) ** 2)
+    found = yield from _measured(library, keys, exactly, 1)
     first, second = np.divmod(keys[found < limit], len(library))
     return Minima(first, second, found[found < limit])
 
@@ -155,8 +161,8 @@ def _distinct(parts: list[Array], bound: int) -> Work[Array]:
 
 def _downhill(
     library: Library, keys: Array, measure: Callable[[Array, Array], Array], moves: Array, share: float
-) -> Work[tuple[Array, Array]]:
-    """Moves each pair to its lowest neighbour until it is the lowest. Returns the distinct keys and their values."""
+) -> Work[Array]:
+    """Moves each pair to its lowest neighbour until it is the lowest."""
     frames, settled = len(library), [keys[:0]]
     for _ in range(3 * WINDOW):
         moving = []
@@ -176,9 +182,25 @@ def _downhill(
         keys = yield from _distinct(moving, frames**2)
         if not len(keys):
             break
-    keys = yield from _distinct(settled, frames**2)
+    return (yield from _distinct(settled, frames**2))
+
+
+def _measured(library: Library, keys: Array, measure: Callable[[Array, Array], Array], share: float) -> Work[Array]:
     found = []
     for batch in batches(len(keys)):
-        found.append(measure(*np.divmod(keys[batch], frames)))
-        yield Progress(STAGE, share + 0.3)
-    return keys, np.concatenate(found)
+        found.append(measure(*np.divmod(keys[batch], len(library))))
+        yield Progress(STAGE, share)
+    return np.concatenate(found)
+
+
+def _best_partners(library: Library, keys: Array, measure: Callable[[Array, Array], Array]) -> Work[Array]:
+    """For each window, the closest of the pairs that it is in."""
+    found, best, chosen = (yield from _measured(library, keys, measure, 0.45)), np.full(len(library), np.inf), np.full(len(library), -1)
+    for batch in batches(len(keys), 10 * BATCH):
+        order = np.argsort(-found[batch], kind="stable")  # of several writes to a window, the last is the least
+        some, values = keys[batch][order], found[batch][order]
+        for windows in np.divmod(some, len(library)):
+            better = values < best[windows]
+            best[windows[better]], chosen[windows[better]] = values[better], some[better]
+        yield Progress(STAGE, 0.45)
+    return chosen[chosen >= 0]

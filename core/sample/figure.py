@@ -1,5 +1,7 @@
 """The skeleton of the synthetic sample: an adult in the stance, named as most tools expect."""
 
+from itertools import product
+
 import numpy as np
 
 from ..body.anatomy import find_roles
@@ -16,11 +18,13 @@ _TRUNK = (
     ("Neck", "Spine2", (-0.02, 0, 1.5)),
     ("Head", "Neck", (0, 0, 1.59)),
 )
-_SIDE = (
+_ARM = (
     ("{}Shoulder", "Spine2", (-0.01, 0.04, 1.45)),
     ("{}Arm", "{}Shoulder", (-0.02, 0.185, 1.44)),
     ("{}ForeArm", "{}Arm", (-0.02, 0.465, 1.44)),
     ("{}Hand", "{}ForeArm", (-0.02, 0.72, 1.44)),
+)
+_LEG = (
     ("{}UpLeg", "Hips", (0, 0.09, 0.93)),
     ("{}Leg", "{}UpLeg", (0, 0.09, 0.5)),
     ("{}Foot", "{}Leg", (0, 0.09, 0.08)),
@@ -31,8 +35,8 @@ _TIPS = {"Head": (0, 0, 0.19), "LeftHand": (0, 0.16, 0), "RightHand": (0, -0.16,
 
 def sample_body() -> Body:
     rows = list(_TRUNK)
-    for side, sign in (("Left", 1), ("Right", -1)):
-        rows += [(name.format(side), parent.format(side), (x, sign * y, z)) for name, parent, (x, y, z) in _SIDE]
+    for limb, (side, sign) in product((_ARM, _LEG), (("Left", 1), ("Right", -1))):
+        rows += [(name.format(side), parent.format(side), (x, sign * y, z)) for name, parent, (x, y, z) in limb]
     names = tuple(row[0] for row in rows)
     parents = tuple(names.index(row[1]) if row[1] else -1 for row in rows)
     rest = np.array([row[2] for row in rows], float)

@@ -1,0 +1,20 @@
+import importlib.util
+import sys
+
+import pytest
+from data import ROOT, need
+
+if "stridepath" not in sys.modules:  # outside Blender, the core is tested from the source tree
+    spec = importlib.util.spec_from_file_location("stridepath", ROOT / "__init__.py")
+    sys.modules["stridepath"] = importlib.util.module_from_spec(spec)
+    collect_ignore = ["blender"]
+
+
+@pytest.fixture(scope="session")
+def mocap():
+    return need("mocap")
+
+
+@pytest.fixture(scope="session")
+def characters():
+    return need("characters")

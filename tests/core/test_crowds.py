@@ -1,0 +1,167 @@
+import json
+import re
+
+import numpy as np
+import pytest
+from making import BODY, sample_graph, slide, speeds, track
+
+from stridepath.core import archive
+from stridepath.core.arrays import plan, raised
+from stridepath.core.body.retarget import retarget
+from stridepath.core.crowd import orca
+from stridepath.core.crowd.plan import Walker, plan_routes
+from stridepath.core.crowd.route import Route
+from stridepath.core.crowd.tables import read_routes
+from stridepath.core.crowd.ways import between_areas, corridor
+from stridepath.core.direct.path import make_path
+from stridepath.core.direct.timed import follow_route
+from stridepath.core.errors import StridepathError
+from stridepath.core.finish.ground import level
+from stridepath.core.library.labels import RUN
+from stridepath.core.work import run
+
+
+def closest(routes):
+    grid = np.full((len(routes), 2000), np.nan, complex)
+    for row, route in zip(grid, routes, strict=True):
+        row[np.round(route.times * 10).astype(int)] = plan(route.points)
+    a, b = np.triu_indices(len(routes), 1)
+    return np.nanmin(np.abs(grid[a] - grid[b]))
+
+
+def street(count, width=4, full=False, seed=0):
+    ways = [corridor(make_path(ends), width, 1) for ends in ([(0, 0), (15, 0)], [(15, 0), (0, 0)])]
+    return run(plan_routes(ways, [Walker(n % 2, 1.1 + 0.3 * (n * 0.618 % 1), 1) for n in range(count)], full, seed))
+
+
+def square(centre, half):
+    corners = raised(centre + half * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]))
+    return corners[[[0, 1, 2], [0, 2, 3]]]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_neighbours_and_the_linear_programme_match_brute_force(seed):
+    rng = np.random.default_rng(seed)
+    places = plan(rng.uniform(-9, 9, (80, 3)))
+    assert set(zip(*orca.close_pairs(places, 2.5), strict=True)) == set(zip(*np.nonzero(np.abs(np.abs(places[:, None] - places) - 1.25) < 1.25), strict=True))
+    normals = np.exp(2j * np.pi * rng.random((30, 5)))
+    points, wanted = -normals * rng.random((30, 5)), plan(rng.normal(size=(30, 3)))
+    grid = (np.linspace(0, 1, 150)[:, None] * np.exp(2j * np.pi * np.arange(500) / 500)).ravel()
+    for best, wish, point, normal in zip(orca.best_velocities(wanted, np.ones(30), points, normals, 5), wanted, points, normals, strict=True):
+        allowed = grid[(orca.inner(grid[:, None] - point, normal) >= 0).all(axis=1)]
+        assert orca.inner(best - point, normal).min() > -1e-6 and abs(best - wish) <= np.abs(allowed - wish).min() + 1e-6
+
+
+@pytest.mark.parametrize(("count", "width", "full"), [(30, 4, False), (16, 2, False), (20, 4, True)])
+def test_opposing_streams_keep_apart_and_inside(count, width, full):
+    routes = street(count, width, full, seed=count)
+    assert closest(routes) > 0.55 and max(np.abs(route.points[:, 1]).max() for route in routes) < width / 2
+    assert all(abs(route.points[-1, 0] - 7.5) >= 7.49 for route in routes)
+    assert (max(route.times[0] for route in routes) == 0) == full
+
+
+def test_too_many_are_refused_with_a_number_that_fits():
+    with pytest.raises(StridepathError, match=r"300 walkers do not fit.*; (\d+) would") as refusal:
+        street(300, full=True)
+    fits = int(re.search(r"(\d+) would", str(refusal.value))[1])
+    assert fits > 15 and len(street(fits, full=True)) == fits
+
+
+def test_walkers_go_round_obstacles_between_areas():
+    pillar = square(5, 1.5) + [0, 0, 1]
+    way = run(between_areas(square(0, 1), square(10, 1), pillar, 1))
+    routes = run(plan_routes([way], [Walker(0, 1.2, 1)] * 10, False, 0))
+    every = np.concatenate([route.points for route in routes])
+    assert np.abs(every[:, :2] - [5, 0]).max(axis=1).min() > 1.75 and closest(routes) > 0.55
+    assert all(np.abs(route.points[-1, :2] - [10, 0]).max() < 1.2 for route in routes)
+    with pytest.raises(StridepathError, match="no way"):
+        run(between_areas(square(0, 1), square(10, 1), square(10, 2.5) + [0, 0, 1], 1))
+
+
+def along(times, places, fps=30):
+    route = Route("a", np.array(times, float), raised(np.array(places, complex)))
+    result, first = run(follow_route(sample_graph(), retarget(BODY, BODY), route, lambda _: level(0), fps, 1, 0, "graph", None))
+    assert first == 1 + round(times[0] * fps) and len(result.motion) == round(times[-1] * fps) - round(times[0] * fps) + 1
+    return result, np.abs(np.interp((first - 1 + np.arange(len(result.motion))) / fps, times, np.array(places, complex)) - track(result))
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_timed_route_is_kept_to(seed):
+    rng = np.random.default_rng(seed)
+    spans, paces = rng.uniform(2, 5, 6), rng.choice([0, 0.9, 1.25, 1.5, 2.9], 6)
+    places = np.r_[0, np.cumsum(spans * paces * np.exp(1j * np.cumsum(rng.uniform(-1, 1, 6))))]
+    result, errors = along(np.r_[0, np.cumsum(spans)] + seed, places, (24, 30)[seed % 2])
+    assert errors.mean() < 0.1 and result.report.foot_slide_cm_s < 0.5
+
+
+def test_a_route_stands_runs_or_is_refused_as_its_speed_says():
+    result, _ = along([0, 4, 7, 12], [0, 5, 5, 20])
+    assert speeds(result)[140:195].max() < 0.1 and (result.label[270:] == RUN).all() and slide(BODY, result.motion) < 0.5
+    assert along([1, 4], [2j, 2j])[1].max() < 0.03
+    with pytest.raises(StridepathError, match=r"'a' moves at 125\.0 m/s"):
+        along([0, 4], [0, 500])
+
+
+ROWS = [("a", 0, 1.5, -2), ("a", 0.5, 2, -2.25), ("b", 1, 0, 0), ("b", 62, 1000.5, 3)]
+CLEAN = "agent,time,x,y\n" + "".join("{},{},{},{}\n".format(*row) for row in ROWS)
+FILES = [
+    ("csv", CLEAN),
+    ("csv", "\ufeff" + CLEAN.replace("\n", "\r\n")),
+    ("csv", "sep=;\n" + CLEAN.replace(",", ";").replace(".", ",")),
+    ("csv", "Trial 3,,,\n,,,\n" + CLEAN.replace("agent,time,x,y", '" Agent ","Time (s)","X [m]","Y [m]"') + ",,,\n\n"),
+    ("csv", CLEAN.replace(",", "\t")),
+    ("csv", "y,note,x,t,id\n" + "".join(f'{y},"so, so",{x},{t},{a}\n' for a, t, x, y in ROWS[::-1] + ROWS[:1])),
+    ("csv", "agent,time,x_cm,y_cm\n" + "".join(f"{a},0:{t // 60:02.0f}:{t % 60:04.1f},{100 * x},{100 * y}\n" for a, t, x, y in ROWS)),
+    ("txt", "#description: run\n#framerate: 10.00\n#ID FR X Y Z\n" + "".join(f"{a}  {10 * t:.0f} {x} {y} 0\n" for a, t, x, y in ROWS)),
+    ("traj", "pedestrianId simTime endTime-PID1 startX-PID1 startY-PID1\n" + "".join(f"{a} {t} 9 {x} {y}\n" for a, t, x, y in ROWS)),
+    ("json", json.dumps([dict(zip(("agent", "time", "x", "y"), row, strict=True)) for row in ROWS])),
+    ("json", json.dumps({"version": 1, "agents": [{"id": n, "points": [{"t": t, "x": str(x), "y": y} for a, t, x, y in ROWS if a == n]} for n in "ab"]})),
+    ("json", json.dumps({n: [{"time": t, "x": x, "y": y} for a, t, x, y in ROWS if a == n] for n in "ab"})),
+]
+
+
+@pytest.mark.parametrize(("suffix", "text"), FILES)
+def test_route_files_as_they_are_really_saved(suffix, text, tmp_path):
+    (file := tmp_path / f"routes.{suffix}").write_bytes(text.encode())
+    rows = [(r.name, t, *point[:2]) for r in run(read_routes(file)) for t, point in zip(r.times, r.points, strict=True)]
+    assert [row[0] for row in rows] == [row[0] for row in ROWS] and np.allclose([row[1:] for row in rows], [row[1:] for row in ROWS])
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "message"),
+    [
+        ("csv", "", "no header row"),
+        ("csv", CLEAN.partition("\n")[2], "no header row"),
+        ("csv", CLEAN.replace("1.5", "n/a"), "line 2: x is 'n/a'"),
+        ("csv", CLEAN.replace("1000.5", '"1,000"'), "line 5: '1,000' is unclear"),
+        ("csv", CLEAN.replace("1000.5", "1,000.5"), "line 5: 5 cells under 4"),
+        ("csv", CLEAN + "a,0,9,9\n", "line 6: 'a' is in two places"),
+        ("csv", CLEAN + "c,0,9,9\n", "'c' has only one row"),
+        ("csv", CLEAN.replace("time", "frame"), "at no stated rate"),
+        ("csv", CLEAN.replace(",x", ",x (px)"), "unit of 'x"),
+        ("csv", CLEAN.replace("62", "62000"), "milliseconds"),
+        ("json", '[{"agent": "a", "time": 0, "x": NaN, "y": 0}]', "item 1: x is 'nan'"),
+        ("json", "[1,\n2", "line 2: not valid JSON"),
+        ("json", "[" * 100_000, "nested too deeply"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_unclear_route_files_name_the_cause(suffix, text, message, tmp_path):
+    (file := tmp_path / f"routes.{suffix}").write_text(text)
+    with pytest.raises(StridepathError, match=f"routes.{suffix}.*{message}"):
+        run(read_routes(file))
+
+
+def test_an_archive_is_whole_or_nothing(tmp_path):
+    route, file = Route("a", np.arange(3.0), np.eye(3), ("walk",) * 3), tmp_path / "route.npz"
+    unfinished = archive.save(file, route)
+    next(unfinished)
+    unfinished.close()
+    assert not list(tmp_path.iterdir())
+    run(archive.save(file, route))
+    data, rng = file.read_bytes(), np.random.default_rng(0)
+    assert run(archive.load(file, (Route,))).labels == route.labels and run(archive.load(file, ())) is None
+    for at in rng.integers(len(data), size=200):
+        file.write_bytes(data[:at] + rng.bytes(1) + data[at + 1 :] * int(rng.integers(2)))
+        back = run(archive.load(file, (Route,)))
+        assert back is None or np.array_equal(back.points, route.points)

@@ -1,0 +1,122 @@
+"""Libraries, paths and measures for tests of the core."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+
+from stridepath.core.arrays import norm, plan
+from stridepath.core.body.retarget import retarget
+from stridepath.core.direct.director import Clock
+from stridepath.core.direct.path import make_path
+from stridepath.core.direct.shot import Shot, solve
+from stridepath.core.finish.ground import level
+from stridepath.core.graph.build import LOOSE, Settings, build_graph
+from stridepath.core.graph.minima import find_minima, library_clouds
+from stridepath.core.library.capture import Format, usable_range
+from stridepath.core.library.clip import prepare
+from stridepath.core.library.library import assemble
+from stridepath.core.library.reading import read_bvh, read_files
+from stridepath.core.motion import bvh, quat
+from stridepath.core.sample.clips import sample_clips
+from stridepath.core.sample.figure import sample_body
+from stridepath.core.work import run
+
+BODY = sample_body()
+SMOOTH = {
+    "slalom": lambda t: 20 * t + 2j * np.sin(4 * np.pi * t),
+    "circle": lambda t: 2.5 * np.exp(1.9j * np.pi * t),
+    "eight": lambda t: 5 * np.sin(1.9 * np.pi * t) + 2.5j * np.sin(3.8 * np.pi * t),
+}
+
+
+def points(line):
+    line = np.asarray(SMOOTH[line](np.linspace(0, 1, 500)) if isinstance(line, str) else line, complex)
+    return np.c_[line.real, line.imag]
+
+
+@cache
+def samples():
+    return {sample.name.removeprefix("synthetic "): sample for sample in sample_clips(BODY)}
+
+
+def walk_loop(in_place=True):
+    """One exact cycle of the sample walk, its last frame the same as its first."""
+    motion = samples()["walk"].motion
+    hips = BODY.hips(motion.positions)
+    cycle = motion.at(np.linspace(20, 20 + 30 / 0.99, 31))
+    rotations, places = cycle.rotations.copy(), BODY.hips(cycle.positions) - hips[20] * [1, 0, 0]
+    rotations[-1], places[-1, 1:] = rotations[0], places[0, 1:]
+    places[:, 0] -= np.linspace(0, places[-1, 0], 31) * in_place
+    return BODY.pose(rotations, places)
+
+
+def graph_from(motions, body=BODY, marks=None, settings=Settings()):  # noqa: B008
+    clips = [(prepare(body, name, motion), (marks or {}).get(name, ())) for name, motion in motions.items()]
+    library = run(assemble(body, clips, settings.mirror))
+    clouds = run(library_clouds(library))
+    return run(build_graph(library, clouds, run(find_minima(library, clouds, LOOSE * settings.threshold)), settings))
+
+
+@cache
+def sample_graph(*names):
+    return graph_from({name: samples()[name].motion for name in names or samples()})
+
+
+def read(*files, **given):
+    return run(read_files(files, read_bvh, Format(**given), {}))
+
+
+@cache
+def real_graph(*files):
+    captures, _ = read(*files)
+    body = captures[0].body
+    trimmed = {c.name: retarget(c.body, body)(c.motion[slice(*usable_range(c.motion, c.body.roles, 30))]) for c in captures}
+    return graph_from(trimmed, body)
+
+
+def follow(graph, line, target=None, ground=None, closed=False, fps=30, engine="graph", cruise=None, **shot):
+    path, body = make_path(points(line), closed=closed), graph.library.body
+    request = Shot(path, ground(path) if ground else level(0), Clock(1, fps), **shot)
+    return run(solve(graph, retarget(body, target or body), request, engine, cruise))
+
+
+def track(result, body=BODY):
+    return plan(body.hips(result.motion.positions))
+
+
+def speeds(result, body=BODY, fps=30):
+    return np.abs(np.gradient(track(result, body))) * fps
+
+
+def clips_of(result):
+    return {source.clip for source in result.report.sources}
+
+
+def slide(body, motion, fps=30):
+    """In cm/s: the 90th percentile, over frames with a sole on the floor, of the stillest such sole. Uses no contacts."""
+    soles = body.soles(motion).reshape(len(motion), -1, 3)
+    down = np.maximum(soles[1:, :, 2], soles[:-1, :, 2]) < 0.004 * body.scale
+    stillest = np.where(down, np.abs(np.diff(plan(soles), axis=0)), np.inf).min(axis=1)
+    assert np.isfinite(stillest).mean() > 0.2, "the feet hardly touch the floor"
+    return 100 * fps * np.percentile(stillest[np.isfinite(stillest)], 90)
+
+
+def peak_acceleration(motion, fps=30):
+    return norm(np.diff(motion.positions, 2, axis=0)).max() * fps**2
+
+
+def write_bvh(path, motion, fps=30, skeleton=BODY.skeleton):
+    """Y up and in centimetres."""
+    path.write_text(bvh.write(skeleton, motion.at(np.arange((len(motion) - 1) * fps / 30 + 1e-6) * 30 / fps), fps), encoding="utf-8")
+    return path
+
+
+def random_rotations(rng, *shape):
+    values = rng.normal(size=(*shape, 4))
+    return values / norm(values)[..., None]
+
+
+def reshaped(skeleton, motion, rest):
+    """The same motion on a skeleton whose rest pose is `skeleton` under the world rotations `rest`."""
+    return skeleton.posed(rest), replace(motion, rotations=quat.multiply(motion.rotations, quat.inverse(rest)))

@@ -1,0 +1,47 @@
+"""Draws every folded panel and overlay, and uses the inspector."""
+
+import bpy
+from bl_ext.user_default.stridepath import api
+from bl_ext.user_default.stridepath.operators.inspector import Pictures
+from bl_ext.user_default.stridepath.operators.state import showing
+
+
+def session(hands):
+    library, settings = api.load_sample(), bpy.context.scene.stridepath
+    settings.curve = api.create_curve([(-2, 0), (4, 0), (-1, 1), (-1, 4)])
+    settings.label = "run"
+    yield from hands.until(lambda: showing.tight)
+    assert any(start < 6 < end for start, end in showing.tight), "the hairpin is marked before generating"
+    settings.colour, settings.show_transitions, settings.engine, settings.label = "ERROR", True, "matching", ""
+    with hands.context():
+        bpy.ops.stridepath.generate()
+        bpy.ops.stridepath.add_mark()
+        bpy.ops.stridepath.find_bones()
+    bpy.context.scene.frame_set(100)
+    yield from hands.shot("overlays")
+
+    yield from hands.unfold("inspector")
+    yield from hands.press("inspect")
+    yield from hands.idle()
+    inspector = bpy.context.window_manager.stridepath_inspector
+    inspector.first, inspector.second = "synthetic walk", "synthetic walk turn 90"
+    for page in ("COVERAGE", "PRUNING", "REACH", "JOINS"):
+        inspector.page = page
+        yield from hands.pause()
+        assert bool(Pictures.collection) == (page != "REACH")
+        yield from hands.shot(f"inspector-{page.lower()}")
+    listed = inspector.rows.keys()
+    yield from hands.press("preview_transition")
+    yield from hands.idle()
+    assert [source.clip for source in api.take_of(library.armature).report.sources] == [inspector.first, inspector.second]
+    yield from hands.press("ban_transition")
+    yield from hands.idle()
+    assert listed[0] not in inspector.rows
+
+    showing.inspection = None
+    yield from hands.unfold("clip", "ground", "takes", "motion", "bone_map", "keys", "overlays", "free", "crowd")
+    for page in range(3):
+        yield from hands.move((hands.region("UI").x + 8, hands.region("UI").y + 200))
+        yield from hands.tap("PAGE_DOWN")
+        yield from hands.pause()
+        yield from hands.shot(f"panels-{page}")

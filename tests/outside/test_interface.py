@@ -1,0 +1,14 @@
+def test_three_steps_with_the_mouse(interface):
+    interface("three_steps.py")
+
+
+def test_every_panel_draws_and_the_inspector_works(interface):
+    interface("panels.py")
+
+
+def test_driving_by_keys_and_mouse(interface):
+    interface("drive.py")
+
+
+def test_live_update_follows_the_hand(interface):
+    interface("live.py")
