@@ -12,10 +12,52 @@ from ..scene.takes import Take
 from .crowds import Areas, crowd
 from .drive import Driver, driver
 from .files import export, preview
+from .free import join_clips, wander
 from .inspect import inspect, preview_transition
 from .library import Library, add_mannequin, import_clips, libraries, library_from_actions, load_sample, reload_clip
 from .rigs import bone_map, load_bone_map, save_bone_map, set_arm_space, set_bone_map
 from .routes import follow_routes, redo_walker, route_curve
-from .takes import cues_of, follow_curve, join_clips, store_cues, take_of, wander
+from .takes import cues_of, follow_curve, store_cues, take_of
 
-__all__ = ['Areas', 'Cue', 'Driver', 'Inspection', 'Library', 'Output', 'Progress', 'Report', 'StridepathError', 'Take', 'Transition', 'Tuning', 'add_mannequin', 'bone_map', 'create_curve', 'crowd', 'cues_of', 'driver', 'export', 'follow_curve', 'follow_routes', 'import_clips', 'inspect', 'join_clips', 'libraries', 'library_from_actions', 'load_bone_map', 'load_sample', 'preview', 'preview_transition', 'redo_walker', 'reload_clip', 'route_curve', 'run', 'save_bone_map', 'set_arm_space', 'set_bone_map', 'store_cues', 'take_of', 'wander']
+__all__ = [
+    "Areas",
+    "Cue",
+    "Driver",
+    "Inspection",
+    "Library",
+    "Output",
+    "Progress",
+    "Report",
+    "StridepathError",
+    "Take",
+    "Transition",
+    "Tuning",
+    "add_mannequin",
+    "bone_map",
+    "create_curve",
+    "crowd",
+    "cues_of",
+    "driver",
+    "export",
+    "follow_curve",
+    "follow_routes",
+    "import_clips",
+    "inspect",
+    "join_clips",
+    "libraries",
+    "library_from_actions",
+    "load_bone_map",
+    "load_sample",
+    "preview",
+    "preview_transition",
+    "redo_walker",
+    "reload_clip",
+    "route_curve",
+    "run",
+    "save_bone_map",
+    "set_arm_space",
+    "set_bone_map",
+    "store_cues",
+    "take_of",
+    "wander",
+]

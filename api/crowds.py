@@ -22,7 +22,7 @@ from ..scene.takes import Take
 from .job import Job
 from .library import Library
 from .routes import MAX_WALKERS, Troupe, casts_for, probe_of
-from .takes import first_frame, whole
+from .values import first_frame, whole
 
 
 @dataclass(frozen=True)

@@ -23,9 +23,10 @@ from ..scene import engines
 from ..scene.engines import Tuning
 from ..scene.keys import Output
 from ..scene.takes import Take
+from .cast import Cast, cast
 from .job import Job
 from .library import Library
-from .takes import Cast, cast, first_frame, velocity_of
+from .values import first_frame, velocity_of
 
 
 class Driver:

@@ -17,7 +17,7 @@ from ..scene import preview as previewing
 from ..scene.scratch import exists, require
 from ..scene.takes import Take
 from .job import Job
-from .takes import whole
+from .values import whole
 
 PREVIEWS = (".mp4", ".png")
 SHEET_FRAMES = 12

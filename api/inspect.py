@@ -5,10 +5,10 @@ from ..core.library.frames import RATE, Frames
 from ..core.work import Work
 from ..scene.keys import Output
 from ..scene.takes import Take
+from .cast import cast
+from .free import keyed_freely
 from .job import Job
 from .library import Library
-from .takes import cast, keyed_freely
-
 
 
 @Job

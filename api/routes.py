@@ -27,9 +27,10 @@ from ..scene.keys import Output
 from ..scene.rig import deformed_meshes
 from ..scene.scratch import exists, require, scene_fps
 from ..scene.takes import Take
+from .cast import Cast, cast
 from .job import Job
 from .library import Library
-from .takes import Cast, cast, first_frame, whole
+from .values import first_frame, whole
 
 MAX_WALKERS = 5000
 

@@ -1,125 +1,36 @@
-"""Making takes: along a curve, between two clips, or at random."""
+"""Takes along a curve."""
 
-import time
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from numbers import Integral
 from typing import Any
 
 import bpy
 import numpy as np
 
 from ..core.arrays import plan, raised
-from ..core.body.retarget import Retarget, retarget
-from ..core.direct import free
-from ..core.direct.cues import MAX_SECONDS, Cue, check, is_number
+from ..core.direct.cues import Cue, check
 from ..core.direct.director import Clock
 from ..core.direct.path import Path, make_path
 from ..core.direct.shot import Kept, Shot, solve
 from ..core.errors import StridepathError
-from ..core.finish.ground import Ground, level
-from ..core.finish.pipeline import Finisher, Result
-from ..core.library.frames import RATE, Frames
+from ..core.finish.ground import Ground
+from ..core.finish.pipeline import Result
+from ..core.library.frames import RATE
 from ..core.work import Work
-from ..scene import actions, building, engines, playback, stored, takes
+from ..scene import building, engines, playback, takes
 from ..scene import cues as stored_cues
-from ..scene.building import Built
 from ..scene.curves import read_path
 from ..scene.engines import Tuning
 from ..scene.ground import ground_under, mesh_probe
 from ..scene.keys import Output
-from ..scene.rig import Rig
 from ..scene.scratch import require, scene_fps
 from ..scene.takes import Take
+from .cast import Cast, cast
 from .job import Job
 from .library import Library
+from .values import first_frame, velocity_of, whole
 
 END_STAND = 0.6  # seconds, of a path that starts or ends standing
-LAST_FRAME = 1_000_000  # Blender's own limit is a little over
-
-
-@dataclass(frozen=True, eq=False)
-class Cast:
-    """A built library, and the character that is to perform it."""
-
-    built: Built
-    armature: bpy.types.Object
-    rig: Rig
-    onto: Retarget
-    began: float
-
-    def finisher(self, ground: Any, engine: str) -> Finisher:
-        """For motion with no path, on `ground` or at the height of the character's origin."""
-        height = float(self.rig.place.origin[2])
-        floor = (
-            level(height)
-            if ground is None
-            else replace(level(height), probe=mesh_probe(ground, self.onto.target.scale))
-        )
-        return Finisher(self.built.graph.library, self.onto, floor, scene_fps(), engine)
-
-    def keyed(
-        self,
-        result: Result,
-        name: str,
-        frame_start: int,
-        output: Output,
-        curve: bpy.types.Object | None = None,
-        kept: tuple[bpy.types.Action, int, int] | None = None,
-    ) -> Work[Take]:
-        channels = yield from takes.take_channels(
-            self.present(), self.rig, self.onto.driven, result, frame_start, output
-        )
-        with actions.undone_on_failure() as made:
-            action = yield from takes.write_action(f"{self.armature.name} {name}", self.armature, channels, made, kept)
-            result = replace(result, report=replace(result.report, compute_s=time.perf_counter() - self.began))
-            curve = curve and require(curve, "CURVE", "path")
-            take = takes.commit(
-                self.present(), self.rig, action, result, self.built.graph.library.labels, frame_start, output
-            )
-        takes.list_take(take, curve)
-        return take
-
-    def present(self) -> bpy.types.Object:
-        """The character, checked again: the artist goes on working while a job runs."""
-        actions.check_assignable(require(self.armature, "ARMATURE", "character"))
-        return self.armature
-
-
-def cast(
-    library: Library, target: bpy.types.Object | None, output: Output = Output(), afresh: bool = False
-) -> Work[Cast]:
-    if not isinstance(library, Library):
-        raise StridepathError(f"The library must be an api.Library, not {library!r}")
-    armature = require(library.armature if target is None else target, "ARMATURE", "character")
-    actions.check_assignable(armature)
-    bpy.context.view_layer.update()  # a script may have just moved something
-    built = yield from library.built(afresh)
-    began = time.perf_counter()
-    rig = built.rig if armature == library.armature else (yield from building.rig_of(armature))
-    output.travel_on(rig, armature.name)
-    body = built.graph.library.body
-    return Cast(built, armature, rig, retarget(body, rig.body, stored.arm_space(armature)), began)
-
-
-def whole(value: Any, name: str, low: int = 0, high: int = 2**31 - 1) -> int:
-    if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
-        raise StridepathError(f"`{name}` must be a whole number from {low:,} to {high:,}, not {value!r}")
-    return int(value)
-
-
-def velocity_of(value: Any) -> complex:
-    try:
-        x, y = (float(number) for number in value)
-    except (TypeError, ValueError):
-        x = y = np.nan
-    if not abs(complex(x, y)) < 1e6:
-        raise StridepathError(f"A velocity is two finite numbers, x and y in metres a second, not {value!r}")
-    return complex(x, y)
-
-
-def first_frame(frame_start: Any) -> int:
-    return whole(frame_start, "frame_start", -LAST_FRAME, LAST_FRAME)
 
 
 @dataclass(frozen=True, eq=False)
@@ -291,58 +202,6 @@ def _led_onto(path: Path, cues: list[Cue], kept: Kept, who: Cast) -> tuple[Path,
         path.name,
     )
     return longer, [cue if cue.at is None else replace(cue, at=cue.at + longer.length - path.length) for cue in cues]
-
-
-def keyed_freely(who: Cast, frames: Frames, name: str, ground: Any, frame_start: int, output: Output) -> Work[Take]:
-    origin = who.rig.place.origin
-    result = yield from who.finisher(ground, "graph").freely(
-        frames, complex(plan(origin)), who.rig.heading, origin[2], first_frame(frame_start), RATE
-    )
-    return (yield from who.keyed(result, name, frame_start, output))
-
-
-@Job
-def join_clips(
-    library: Library,
-    first: str,
-    second: str,
-    target: bpy.types.Object | None = None,
-    ground: Any = None,
-    frame_start: int = 1,
-    *,
-    output: Output = Output(),
-) -> Work[Take]:
-    """Plays one clip, gets to the other by the quickest good route, and plays that, from where the character stands."""
-    who = yield from cast(library, target, output, afresh=True)
-    return (
-        yield from keyed_freely(
-            who, free.joined(who.built.graph, first, second), f"{first} to {second}", ground, frame_start, output
-        )
-    )
-
-
-@Job
-def wander(
-    library: Library,
-    seconds: float,
-    label: str | None = None,
-    target: bpy.types.Object | None = None,
-    radius: float = 6.0,
-    ground: Any = None,
-    seed: int = 0,
-    frame_start: int = 1,
-    *,
-    output: Output = Output(),
-) -> Work[Take]:
-    """Moves at random within one label, keeping to about `radius` metres of where the character stands."""
-    if not (is_number(seconds) and 0.1 <= seconds <= MAX_SECONDS and is_number(radius) and radius > 0):
-        raise StridepathError(
-            f"A wander needs 0.1 to {MAX_SECONDS} seconds and a radius above zero, not {seconds!r} and {radius!r}"
-        )
-    rng = np.random.default_rng(whole(seed, "seed"))
-    who = yield from cast(library, target, output, afresh=True)
-    frames = yield from free.wandering(who.built.graph, label, seconds, radius / who.onto.ratio, rng)
-    return (yield from keyed_freely(who, frames, "wander", ground, frame_start, output))
 
 
 def cues_of(curve: bpy.types.Object) -> list[Cue]:

@@ -12,7 +12,8 @@ from pathlib import Path
 from typing import Any
 
 from .. import api
-from ..api.takes import Solved, cast
+from ..api.cast import cast
+from ..api.takes import Solved
 from ..core import archive
 from ..core.errors import StridepathError
 from ..core.files import read_json

@@ -3,7 +3,7 @@
 import bpy
 
 from .. import api
-from ..api.takes import cast
+from ..api.cast import cast
 from ..core.errors import StridepathError
 from ..core.work import Work
 from . import results, stage

@@ -8,11 +8,10 @@ from typing import Any
 
 import numpy as np
 
+from . import bulk
 from .arrays import Array
 from .files import replacing
 from .work import Progress, Work
-
-PIECE_BYTES = 8 * 2**20
 
 
 def save(path: Path, value: object) -> Work[None]:
@@ -20,7 +19,7 @@ def save(path: Path, value: object) -> Work[None]:
 
     def plain(item: Any) -> Any:
         if isinstance(item, np.ndarray):
-            count = 1 + item.nbytes // PIECE_BYTES
+            count = 1 + item.nbytes // bulk.PIECE_BYTES
             pieces.extend(np.array_split(item, count))
             return {"pieces": list(range(len(pieces) - count, len(pieces)))}
         if is_dataclass(item):
@@ -57,7 +56,7 @@ def load(path: Path, classes: tuple[type, ...]) -> Work[Any]:
             with archive.open(f"{n}.npy") as file:
                 pieces.append(np.lib.format.read_array(file, allow_pickle=False))
             yield Progress("Loading", n / len(archive.filelist))
-        return np.concatenate(pieces)
+        return (yield from bulk.joined(pieces, "Loading"))
 
     try:
         with zipfile.ZipFile(path) as archive:

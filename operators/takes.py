@@ -7,7 +7,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 
 from .. import api
-from ..api.takes import cast
+from ..api.cast import cast
 from ..core.work import Work
 from ..scene import actions
 from ..scene.cues import suggest_clips

@@ -8,7 +8,8 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..api.takes import Cast, Request, Solved, cast, kept_of, solve_shot
+from ..api.cast import Cast, cast
+from ..api.takes import Request, Solved, kept_of, solve_shot
 from ..core.arrays import norm
 from ..core.direct.path import Path
 from ..core.direct.shot import Kept, Shot

@@ -16,7 +16,9 @@ SHOWN_MESSAGES = 6
 
 
 class STRIDEPATH_UL_clips(bpy.types.UIList):
-    def draw_item(self, _context: Any, layout: bpy.types.UILayout, _data: Any, clip: Any, _icon: int, _active: Any, _name: str) -> None:
+    def draw_item(
+        self, _context: Any, layout: bpy.types.UILayout, _data: Any, clip: Any, _icon: int, _active: Any, _name: str
+    ) -> None:
         layout.prop(clip, "enabled", text="")
         layout.label(text=clip.name + f"  ({clip.label})" * bool(clip.label), icon="NONE" if clip.action else "ERROR")
 

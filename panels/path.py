@@ -35,7 +35,9 @@ def caption(cue: Any) -> str:
 
 
 class STRIDEPATH_UL_cues(bpy.types.UIList):
-    def draw_item(self, _context: Any, layout: bpy.types.UILayout, _data: Any, cue: Any, _icon: int, _active: Any, _name: str) -> None:
+    def draw_item(
+        self, _context: Any, layout: bpy.types.UILayout, _data: Any, cue: Any, _icon: int, _active: Any, _name: str
+    ) -> None:
         layout.prop(cue, "enabled", text="")
         layout.label(text=f"{cue.at:.1f} m: " * (cue.kind != "RANGE") + caption(cue), icon=ICONS[cue.kind])
 

@@ -15,7 +15,9 @@ SHOWN_REMARKS = 4
 
 
 class STRIDEPATH_UL_takes(bpy.types.UIList):
-    def draw_item(self, _context: Any, layout: bpy.types.UILayout, _data: Any, take: Any, _icon: int, _active: Any, _name: str) -> None:
+    def draw_item(
+        self, _context: Any, layout: bpy.types.UILayout, _data: Any, take: Any, _icon: int, _active: Any, _name: str
+    ) -> None:
         if take.action:
             layout.prop(take.action, "name", text="", emboss=False, icon="ACTION")
         else:
@@ -23,7 +25,9 @@ class STRIDEPATH_UL_takes(bpy.types.UIList):
 
 
 class STRIDEPATH_UL_parts(bpy.types.UIList):
-    def draw_item(self, _context: Any, layout: bpy.types.UILayout, bone_map: Any, part: Any, _icon: int, _active: Any, _name: str) -> None:
+    def draw_item(
+        self, _context: Any, layout: bpy.types.UILayout, bone_map: Any, part: Any, _icon: int, _active: Any, _name: str
+    ) -> None:
         layout.label(text=describe(part.name).removeprefix("the ").capitalize())
         layout.prop_search(part, "bone", bone_map.armature.data, "bones", text="")
 

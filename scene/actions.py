@@ -98,24 +98,30 @@ def write(action: bpy.types.Action, channels: Iterable[Channel]) -> Work[None]:
 
 
 def write_around(
-    action: bpy.types.Action, channels: Iterable[Channel], first: int, last: int, owner: bpy.types.Object
+    action: bpy.types.Action, channels: list[Channel], first: int, last: int, owner: bpy.types.Object
 ) -> Work[None]:
     """Replaces keys outside frames `first` to `last`, and leaves every key inside exactly as it is."""
     bag = _bag(action, owner)
+    start, end = min(channel.frames[0] for channel in channels), max(channel.frames[-1] for channel in channels)
     for channel in channels:
         curve = bag.fcurves.find(channel.path, index=channel.index) or _new_curve(bag, channel)
         old = {name: _get(curve, name, width) for name, width in _KEY_FIELDS.items()}
         times = old["co"][:, 0]
-        if len(times) == len(channel.frames) == 1 and abs(old["co"][0, 1] - channel.values[0]) < 1e-4:
+        if len(times) == 1 and np.abs(channel.values - old["co"][0, 1]).max() < 1e-4:
             continue
+        if len(channel.frames) == 1 and len(times):  # a constant needs a key on each side that has new frames
+            channel = channel._replace(frames=np.array([first - 1, last + 1]), values=channel.values[[0, 0]])
         inside = (times >= first) & (times <= last)
-        outside = (channel.frames < first) | (channel.frames > last) | (len(times) == 0)
-        edges = [(frame, curve.evaluate(frame)) for frame in {first, last} if len(times) and frame not in times]
-        if len(channel.frames) == 1 and len(times):  # a constant needs a key on each side
-            channel, outside = (
-                channel._replace(frames=np.array([first - 1, last + 1]), values=channel.values[[0, 0]]),
-                np.ones(2, bool),
-            )
+        outside = ((channel.frames < first) | (channel.frames > last)) & (channel.frames >= start) & (
+            channel.frames <= end
+        ) | (len(times) == 0)
+        # Where the range ends between two old keys, one just beyond it holds the old curve up to there.
+        beyond = [
+            frame + side / 2
+            for frame, side in ((first, -1), (last, 1))
+            if frame not in times and start <= frame + side <= end
+        ]
+        edges = [(frame, curve.evaluate(frame)) for frame in beyond if len(times)]
         added = np.concatenate([np.c_[channel.frames, channel.values][outside], np.reshape(edges, (-1, 2))])
         order = np.argsort(np.r_[times[inside], added[:, 0]])
         curve.keyframe_points.clear()

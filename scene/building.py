@@ -1,15 +1,18 @@
 """From a stored library to its motion graph, redoing only what has changed."""
 
 from dataclasses import dataclass, replace
+from itertools import product
 from typing import Any, NamedTuple
 
 import bpy
+import numpy as np
 
 from ..core.errors import StridepathError
 from ..core.graph.build import LOOSE, Settings, build_graph
+from ..core.graph.distance import Clouds
 from ..core.graph.edges import Edges, Plays
 from ..core.graph.graph import Graph
-from ..core.graph.minima import find_minima, library_clouds
+from ..core.graph.minima import Minima, extend_minima, find_minima, library_clouds
 from ..core.library.clip import Clip, prepare
 from ..core.library.frames import RATE, Frames
 from ..core.library.library import Library, Mark, assemble, sharing
@@ -18,6 +21,7 @@ from . import actions, cache, playback, stored
 from .clips import sample_frames
 from .rig import Rig, read_rig
 
+LARGE = 20_000  # frames, mirrored ones included: a smaller library is searched afresh in about a second
 FEET = ("foot.L", "foot.R", "hand.L", "hand.R")
 _STORED = (Clip, Frames, Edges, Plays)
 
@@ -31,6 +35,9 @@ class _Listed(NamedTuple):
     fps: float
     floor: float | None
     marks: tuple[Mark, ...]
+
+
+_Source = tuple[_Listed, bpy.types.Action]
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,7 +62,7 @@ def _listed(clip: Any) -> _Listed:
     return _Listed(clip.name, clip.start, clip.end, clip.fps, clip.floor if clip.use_floor else None, tuple(marks))
 
 
-def _enabled(armature: bpy.types.Object) -> list[tuple[_Listed, bpy.types.Action]]:
+def _enabled(armature: bpy.types.Object) -> list[_Source]:
     entry = stored.library_entry(armature)
     clips = [clip for clip in entry.clips if clip.enabled] if entry else []
     if not clips:
@@ -96,49 +103,84 @@ def rig_of(armature: bpy.types.Object) -> Work[Rig]:
 def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
     """Without `afresh`, actions that were read before are trusted not to have been edited."""
     clips, entry = _enabled(armature), stored.library_entry(armature)
-    settings = Settings(
-        entry.threshold, entry.mirror, tuple((b.from_clip, b.from_frame, b.to_clip, b.to_frame) for b in entry.bans)
-    )
-    rig = yield from rig_of(armature)
-    keys = []
-    for n, (clip, action) in enumerate(clips):
-        keys.append(cache.digest(rig.shape, clip[:-1], _fingerprint(action, armature, afresh)))
-        if afresh:
-            yield Progress("Checking clips", n / len(clips))
-    key = cache.digest(keys, [clip.marks for clip, _ in clips], settings)
+    bans = tuple((ban.from_clip, ban.from_frame, ban.to_clip, ban.to_frame) for ban in entry.bans)
+    settings, rig = Settings(entry.threshold, entry.mirror, bans), (yield from rig_of(armature))
+    keyed = yield from _keyed(armature, rig, clips, afresh)
+    key = cache.digest(list(keyed), [clip.marks for clip, _ in clips], settings)
     graph = cache.memory.get(("graph", key)) or (yield from _load(key, rig))
     if graph is None:
-        prepared = []
-        for n, ((clip, action), clip_key) in enumerate(zip(clips, keys, strict=True)):
-            prepared.append(
-                (
-                    (
-                        yield from as_stage(
-                            _prepared(armature, rig, clip, action, clip_key), "Studying clips", n / len(clips)
-                        )
-                    ),
-                    clip.marks,
-                )
-            )
-        library = yield from assemble(rig.body, prepared, settings.mirror)
+        library = yield from _assembled(armature, rig, keyed, settings.mirror)
         clouds = yield from library_clouds(library)
-        minima = yield from find_minima(library, clouds, LOOSE * settings.threshold)
+        minima = yield from _minima(armature, rig, keyed, library, clouds, settings)
         graph = yield from build_graph(library, clouds, minima, settings)
-        bare = [replace(clip, frames=None) for clip in library.clips]
-        parts = (
-            library.frames,
-            bare,
-            library.labels,
-            library.points,
-            graph.nodes,
-            graph.edges,
-            graph.fate,
-            graph.threshold,
-            graph.warnings,
+        bare = [replace(clip, frames=None) for clip in library.clips]  # type: ignore[arg-type]
+        own = library.frames, bare, library.labels, library.points
+        yield from cache.save(
+            "graph", key, (*own, graph.nodes, graph.edges, graph.fate, graph.threshold, graph.warnings)
         )
-        yield from cache.save("graph", key, parts)
         cache.trim()
     return Built(cache.memory.put(("graph", key), graph), rig, key)
+
+
+def _keyed(armature: bpy.types.Object, rig: Rig, clips: list[_Source], afresh: bool) -> Work[dict[str, _Source]]:
+    """The clips by a key that changes when their frames do."""
+    keyed = {}
+    for n, (clip, action) in enumerate(clips):
+        keyed[cache.digest(rig.shape, clip[:-1], _fingerprint(action, armature, afresh))] = clip, action
+        yield Progress("Checking clips", n / len(clips))
+    return keyed
+
+
+def _assembled(armature: bpy.types.Object, rig: Rig, keyed: dict[str, _Source], mirror: bool) -> Work[Library]:
+    prepared = []
+    for n, (key, (listed, action)) in enumerate(keyed.items()):
+        clip = yield from as_stage(_prepared(armature, rig, listed, action, key), "Studying clips", n / len(keyed))
+        prepared.append((clip, listed.marks))
+    return (yield from assemble(rig.body, prepared, mirror))
+
+
+def _minima(
+    armature: bpy.types.Object,
+    rig: Rig,
+    keyed: dict[str, _Source],
+    library: Library,
+    clouds: Clouds,
+    settings: Settings,
+) -> Work[Minima]:
+    """Those of the founding clips as they were imported, which are kept, and then those of whatever differs from them.
+
+    Which clips are founders is stored in the file, so the result does not depend on what happens to be cached.
+    """
+    limit, entry = LOOSE * settings.threshold, stored.library_entry(armature)
+    as_imported = [
+        (_Listed(clip.name, *clip.imported, clip.fps, None, ()), clip.action)
+        for clip in entry.clips
+        if clip.founder and clip.action
+    ]
+    founders = yield from _keyed(armature, rig, as_imported, False)
+    if len(library) < LARGE or len(founders.keys() & keyed.keys()) < 0.8 * max(len(founders), len(keyed)):
+        return (yield from find_minima(library, clouds, limit))
+    key = cache.digest(list(founders), limit, settings.mirror)
+    known = yield from cache.load("minima", key, (Minima,))
+    if known is None:
+        same = list(founders) == list(keyed)
+        first = (library if same else (yield from _assembled(armature, rig, founders, settings.mirror))).captured()
+        known = (
+            (
+                yield from find_minima(
+                    first, clouds[: len(first)] if same else (yield from library_clouds(first)), limit
+                )
+            ),
+            first.bounds,
+        )
+        yield from cache.save("minima", key, known)
+    sides = range(1 + settings.mirror)
+    starts = dict(zip(product(sides, keyed), library.bounds, strict=False))
+    moved = [
+        starts[clip] + np.arange(length) if clip in starts else np.full(length, -1)
+        for clip, length in zip(product(sides, founders), np.diff(known[1]), strict=True)
+    ]
+    return (yield from extend_minima(library, clouds, limit, known[0], np.concatenate(moved)))
 
 
 def _load(key: str, rig: Rig) -> Work[Graph | None]:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 import bpy
@@ -94,12 +95,12 @@ def _usable(name: str, motion: Motion, roles: Mapping[str, int]) -> tuple[int, i
 
 def sample_frames(name: str, start: float, end: float, fps: float) -> Any:
     """The action's frames that make a clip: at the library's rate, and on both ends exactly."""
-    count = round((end - start) * RATE / fps)
-    if count < 1:
+    steps = round((end - start) * RATE / fps)
+    if steps < 1:
         raise StridepathError(f"The clip {name!r} is no more than a single pose. Lengthen it, or switch it off")
-    if count > MAX_SECONDS * RATE:
+    if steps > MAX_SECONDS * RATE:
         raise StridepathError(f"The clip {name!r} is longer than {MAX_SECONDS // 60} minutes. Trim it")
-    return np.linspace(start, end, count + 1)
+    return np.linspace(start, end, steps + 1)
 
 
 def inspect_actions(
@@ -134,17 +135,17 @@ def list_entries(armature: bpy.types.Object, entries: Sequence[Entry], actors: M
     taken = set(library.clips.keys())
     for entry in entries:
         clip = library.clips.add()
-        clip.name = next(
-            name
-            for name in (entry.name, *(f"{entry.name}.{n:03}" for n in range(1, len(taken) + 2)))
-            if name not in taken
-        )
+        names = (f"{entry.name}.{n:03}" if n else entry.name for n in count())
+        clip.name = next(name for name in names if name not in taken)
         taken.add(clip.name)
         fill_entry(clip, entry)
+    if 2 * sum(clip.founder for clip in library.clips) <= len(library.clips):
+        library.clips.foreach_set("founder", [True] * len(library.clips))
 
 
 def fill_entry(clip: Any, entry: Entry) -> None:
     clip.action, clip.start, clip.end, clip.fps = entry.action, entry.start, entry.end, scene_fps()
+    clip.imported = entry.start, entry.end
     if entry.capture and entry.capture.path:
         form = entry.capture.format
         clip.path, clip.recording = entry.capture.path, entry.capture.name

@@ -101,13 +101,17 @@ def write_cues(curve: bpy.types.Object, path: Path, cues: Sequence[Cue]) -> None
     curve.stridepath_cues.clear()
     for cue in cues:
         facing = {"facing_object" if isinstance(cue.facing, bpy.types.Object) else "facing": cue.facing}
-        rows = [("RANGE", {"label": cue.label, "frame": cue.frames[0], "frame_end": cue.frames[1]})] if cue.frames else [
-            ("LABEL", {"label": cue.label}),
-            ("SPEED", {"speed": cue.speed}),
-            ("MARK", {"frame": None if cue.frame is None else int(cue.frame)}),
-            ("WAIT", {"wait": cue.wait}) if cue.facing is None else ("FACE", facing | {"wait": cue.wait or 0}),
-            ("CLIP", {"clip": cue.clip}),
-        ]  # fmt: skip
+        rows = (
+            [("RANGE", {"label": cue.label, "frame": cue.frames[0], "frame_end": cue.frames[1]})]
+            if cue.frames
+            else [
+                ("LABEL", {"label": cue.label}),
+                ("SPEED", {"speed": cue.speed}),
+                ("MARK", {"frame": None if cue.frame is None else int(cue.frame)}),
+                ("WAIT", {"wait": cue.wait}) if cue.facing is None else ("FACE", facing | {"wait": cue.wait or 0}),
+                ("CLIP", {"clip": cue.clip}),
+            ]
+        )
         for kind, values in rows:
             if None not in values.values():
                 entry = curve.stridepath_cues.add()

@@ -26,7 +26,7 @@ LENS = 50
 def render(takes: Sequence[Take], path: Path, frames: Sequence[int], view: str, size: tuple[int, int]) -> Work[None]:
     """An MP4 of the frames, or for any other suffix one picture of them all."""
     extras: list[bpy.types.ID] = []
-    materials, meshes = set(bpy.data.materials), set(bpy.data.meshes)
+    materials, meshes, images = set(bpy.data.materials), set(bpy.data.meshes), set(bpy.data.images)
     with tempfile.TemporaryDirectory() as folder, scratch_scene() as scene:
         try:
             scale = yield from _stage(scene, takes, size, extras)
@@ -45,9 +45,10 @@ def render(takes: Sequence[Take], path: Path, frames: Sequence[int], view: str, 
                 with quietly(), bpy.context.temp_override(scene=scene):
                     bpy.ops.render.render(write_still=True, scene=scene.name)
                 yield Progress("Rendering", n / len(frames))
+            (_encode if path.suffix.lower() == ".mp4" else _tile)(files, path, size)
         finally:
+            extras += [image for image in set(bpy.data.images) - images if image.type == "RENDER_RESULT"]
             bpy.data.batch_remove([block for block in extras if exists(block)])
-        (_encode if path.suffix.lower() == ".mp4" else _tile)(files, path, size)
 
 
 def _plain_settings(scene: bpy.types.Scene, size: tuple[int, int]) -> None:

@@ -11,15 +11,17 @@ from ..core.arrays import Array, X, Z, dot, norm, plan
 from ..core.body import stance as stances
 from ..core.body.anatomy import Roles, find_roles, pair
 from ..core.body.body import Body, make_body
+from ..core.bulk import batches
 from ..core.motion import quat
 from ..core.motion.skeleton import Skeleton
-from ..core.work import Work
+from ..core.work import Progress, Work
 from . import cache, playback
 from .bones import Bones, Control, Placement, active_constraints, is_plain, placement, read_bones
 from .scratch import scratch_scene
 
 MANNEQUIN = "stridepath_mannequin"  # marks our own mesh, which is made from the body and so says nothing of it
 SHOE_VERTICES = 2000
+NUDGES_PER_SLICE = 5
 NUDGE = 0.01  # radians
 
 
@@ -78,9 +80,10 @@ def read_rig(
     body = make_body(
         skeleton, roles, stance, place.origin[2] if stands else None, _shoes(armature, meshes, skeleton, roles)
     )
+    yield Progress(f"Studying {armature.name}", 0)
     carriers = cache.memory.get(("carriers", shape))
     if carriers is None:
-        carriers = cache.memory.put(("carriers", shape), _carriers(armature, bones.controls))
+        carriers = cache.memory.put(("carriers", shape), (yield from _carriers(armature, bones.controls)))
     rig = Rig(bones, body, place, carriers, shape)
     return rig if motion else cache.memory.put(key, rig)
 
@@ -137,7 +140,7 @@ def _shoes(
     return np.array(found) if found else None
 
 
-def _carriers(armature: bpy.types.Object, controls: tuple[Control, ...]) -> Array:
+def _carriers(armature: bpy.types.Object, controls: tuple[Control, ...]) -> Work[Array]:
     """From the hierarchy on a plain rig. On any other, by nudging each control on a copy and seeing what turns."""
     names = [control.bone for control in controls]
     weights = np.zeros((len(names), len(names)))
@@ -148,27 +151,30 @@ def _carriers(armature: bpy.types.Object, controls: tuple[Control, ...]) -> Arra
         return weights
     parents = [_carrier(armature.pose.bones[control.bone], control) for control in controls]
     followed = [n for n, parent in enumerate(parents) if parent]
-    watched = [parents[n] for n in followed]
-    copy = playback.resting_copy(armature)
-    for bone in copy.pose.bones:  # the keys are to give the pose that IK then merely confirms
-        for constraint in bone.constraints:
-            constraint.enabled = (
-                constraint.enabled
-                and constraint.type != "IK"
-                and not (bone.name in names and constraint.type.startswith("COPY"))
-            )
-    with scratch_scene(copy) as scene:
-        rest = quat.from_matrix(playback.world_matrices(copy, scene, watched + names)[:, :3, :3])
-        for n, name in enumerate(names):
-            bone = copy.pose.bones[name]
-            bone.rotation_mode, bone.rotation_euler = "XYZ", (NUDGE, 0, 0)
-            turned = quat.from_matrix(playback.world_matrices(copy, scene, watched)[:, :3, :3])
-            axis = quat.rotate(rest[len(watched) + n], X)
-            weights[followed, n] = dot(quat.to_vector(quat.change(rest[: len(watched)], turned)), axis) / NUDGE
-            bone.rotation_euler = (0, 0, 0)
+    for batch in batches(len(names), NUDGES_PER_SLICE):
+        weights[followed, batch] = _responses(armature, names, names[batch], list(filter(None, parents)))
+        yield Progress(f"Studying {armature.name}", batch.start / len(names))
     weights = np.round(weights * 20) / 20
     # A nudge also turns the controls under it, so take out what is followed only through them.
     return np.round(np.linalg.solve((weights + np.eye(len(names))).T, weights.T).T, 3)
+
+
+def _responses(armature: bpy.types.Object, controls: list[str], nudged: list[str], watched: list[str]) -> Array:
+    """(watched, nudged): how much of each nudge each bone follows."""
+    copy, columns = playback.resting_copy(armature), []
+    for bone in copy.pose.bones:  # the keys are to give the pose that IK and copying then merely confirm
+        for constraint in bone.constraints:
+            if constraint.type == "IK" or (bone.name in controls and constraint.type.startswith("COPY")):
+                constraint.enabled = False
+    with scratch_scene(copy) as scene:
+        rest = quat.from_matrix(playback.world_matrices(copy, scene, watched + nudged)[:, :3, :3])
+        for name, rotation in zip(nudged, rest[len(watched) :], strict=True):
+            bone = copy.pose.bones[name]
+            bone.rotation_mode, bone.rotation_euler = "XYZ", (NUDGE, 0, 0)
+            turned = quat.from_matrix(playback.world_matrices(copy, scene, watched)[:, :3, :3])
+            columns.append(dot(quat.to_vector(quat.change(rest[: len(watched)], turned)), quat.rotate(rotation, X)))
+            bone.rotation_euler = (0, 0, 0)
+    return np.stack(columns, axis=1) / NUDGE
 
 
 def _carrier(bone: bpy.types.PoseBone, control: Control) -> str | None:

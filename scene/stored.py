@@ -8,6 +8,7 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
@@ -76,6 +77,8 @@ class StridepathClip(bpy.types.PropertyGroup):
         name="Action Rate", description="Frames of the action to a second of motion", default=30, min=1, max=10_000
     )
     label: label_property("Label", "Label the whole clip. Leave it empty to have each frame labelled from its motion")
+    imported: FloatVectorProperty(description="The start and end that the clip was imported with", size=2)
+    founder: BoolProperty(description="Whether it was there when the library last doubled in size")
     marks: CollectionProperty(type=StridepathMark)
     use_floor: BoolProperty(
         name="Set Floor", description="Say where the floor is, in place of finding it from the feet"

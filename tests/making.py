@@ -4,7 +4,6 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-
 from stridepath.core.arrays import norm, plan
 from stridepath.core.body.retarget import retarget
 from stridepath.core.direct.director import Clock
@@ -71,7 +70,9 @@ def read(*files, **given):
 def real_graph(*files):
     captures, _ = read(*files)
     body = captures[0].body
-    trimmed = {c.name: retarget(c.body, body)(c.motion[slice(*usable_range(c.motion, c.body.roles, 30))]) for c in captures}
+    trimmed = {
+        c.name: retarget(c.body, body)(c.motion[slice(*usable_range(c.motion, c.body.roles, 30))]) for c in captures
+    }
     return graph_from(trimmed, body)
 
 
@@ -108,7 +109,9 @@ def peak_acceleration(motion, fps=30):
 
 def write_bvh(path, motion, fps=30, skeleton=BODY.skeleton):
     """Y up and in centimetres."""
-    path.write_text(bvh.write(skeleton, motion.at(np.arange((len(motion) - 1) * fps / 30 + 1e-6) * 30 / fps), fps), encoding="utf-8")
+    path.write_text(
+        bvh.write(skeleton, motion.at(np.arange((len(motion) - 1) * fps / 30 + 1e-6) * 30 / fps), fps), encoding="utf-8"
+    )
     return path
 
 

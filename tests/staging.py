@@ -3,7 +3,6 @@
 import bpy
 import numpy as np
 from making import BODY
-
 from stridepath import api
 from stridepath.core.arrays import X, Y, norm, plan, unit
 from stridepath.core.motion import quat
@@ -39,7 +38,9 @@ def heads(armature, names, frames):
 def joints(take, names=None, step=1):
     """(frames, PARTS, 3) in the world."""
     mapped = names or api.bone_map(take.armature)
-    return heads(take.armature, [mapped[part] for part in PARTS], np.arange(take.frame_start, take.frame_end + step / 2, step))
+    return heads(
+        take.armature, [mapped[part] for part in PARTS], np.arange(take.frame_start, take.frame_end + step / 2, step)
+    )
 
 
 def hips(body):
@@ -56,7 +57,10 @@ def assert_follows(take, curve, names=None):
     line, size = plan(path.at(np.linspace(0, path.length, 1500))), np.median(norm(body[:, 0] - body[:, 4])) / 0.8
     assert np.abs(hips(body)[:, None] - line).min(axis=1).mean() < 0.03 * size
     assert np.abs(hips(body)[[0, -1]] - line[[0, -1]]).max() < 0.02 * size
-    assert ball_slide(body) < 0.5 * size and abs(np.percentile(body[:, 6:8, 2], 20) - path.points[0, 2] - 0.025 * size) < 0.03 * size
+    assert (
+        ball_slide(body) < 0.5 * size
+        and abs(np.percentile(body[:, 6:8, 2], 20) - path.points[0, 2] - 0.025 * size) < 0.03 * size
+    )
     return body
 
 
@@ -92,7 +96,12 @@ def make_rig(prefix="", size=1.0, a_pose=0.0, seed=None, root=False, fbx_like=Fa
             for across, finger in enumerate(("Thumb", "Index", "Middle", "Ring", "Pinky")):
                 for n in range(1, 5):
                     start = head + (tail - head) * (0.3 + 0.17 * n) + 0.015 * (across - 2) * Y
-                    add(f"{name}{finger}{n}", f"{name}{finger}{n - 1}" if n > 1 else name, start, start + 0.17 * (tail - head))
+                    add(
+                        f"{name}{finger}{n}",
+                        f"{name}{finger}{n - 1}" if n > 1 else name,
+                        start,
+                        start + 0.17 * (tail - head),
+                    )
         if fingers and name.endswith(("Head", "ToeBase")):
             add(name.replace("Base", "").replace("Head", "HeadTop") + "_End", name, tail, 2 * tail - head)
     bpy.ops.object.mode_set(mode="OBJECT")
@@ -102,7 +111,9 @@ def make_rig(prefix="", size=1.0, a_pose=0.0, seed=None, root=False, fbx_like=Fa
 def imported(path):
     before = set(bpy.data.objects)
     suffix = path.suffix.lower()
-    {".fbx": bpy.ops.import_scene.fbx, ".bvh": bpy.ops.import_anim.bvh}.get(suffix, bpy.ops.import_scene.gltf)(filepath=str(path))
+    {".fbx": bpy.ops.import_scene.fbx, ".bvh": bpy.ops.import_anim.bvh}.get(suffix, bpy.ops.import_scene.gltf)(
+        filepath=str(path)
+    )
     return next(obj for obj in set(bpy.data.objects) - before if obj.type == "ARMATURE")
 
 

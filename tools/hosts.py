@@ -23,7 +23,9 @@ class Host:
     def run(self, profile: Path, script: Path, *arguments: str) -> int:
         start = ["--background", "--python-exit-code", "1", "--python"] * self.is_program
         command = [*self.command, *start, str(TOOLS / "inside.py"), "--", str(script), *arguments]
-        return subprocess.run(command, env=os.environ | {"BLENDER_USER_RESOURCES": str(profile)}, check=False).returncode
+        return subprocess.run(
+            command, env=os.environ | {"BLENDER_USER_RESOURCES": str(profile)}, check=False
+        ).returncode
 
 
 def environment(name: str, *packages: str) -> Path | None:
@@ -33,9 +35,14 @@ def environment(name: str, *packages: str) -> Path | None:
     if not stamp.exists() or stamp.read_text() != " ".join(packages):
         print(f"Installing {', '.join(packages)} into {folder}", flush=True)
         venv.create(folder, with_pip=True)
-        done = subprocess.run([python, "-m", "pip", "install", "--quiet", *packages], capture_output=True, text=True, check=False)
+        done = subprocess.run(
+            [python, "-m", "pip", "install", "--quiet", *packages], capture_output=True, text=True, check=False
+        )
         if done.returncode:
-            print("  " + next((line for line in done.stderr.splitlines()[::-1] if "ERROR" in line), "pip failed"), flush=True)
+            print(
+                "  " + next((line for line in done.stderr.splitlines()[::-1] if "ERROR" in line), "pip failed"),
+                flush=True,
+            )
             return None
         stamp.write_text(" ".join(packages))
     return python
@@ -43,7 +50,9 @@ def environment(name: str, *packages: str) -> Path | None:
 
 def test_environment() -> Path | None:
     """With the oldest numpy that is supported, where this Python can have it."""
-    return environment("tests", "pytest", "setuptools>=77", "numpy==1.24.*" if sys.version_info[:2] == (3, 11) else "numpy")
+    return environment(
+        "tests", "pytest", "setuptools>=77", "numpy==1.24.*" if sys.version_info[:2] == (3, 11) else "numpy"
+    )
 
 
 def _is_recent(program: str) -> bool:
@@ -59,7 +68,11 @@ def find(program_only: bool = False) -> Host:
     """$BLENDER or one that is installed, else the official bpy wheel, else Debian 13's build."""
     if "BLENDER" in os.environ and not _is_recent(os.environ["BLENDER"]):
         sys.exit(f"BLENDER is {os.environ['BLENDER']}, which is not Blender 4.2 or later")
-    for program in (os.environ.get("BLENDER"), shutil.which("blender"), "/Applications/Blender.app/Contents/MacOS/Blender"):
+    for program in (
+        os.environ.get("BLENDER"),
+        shutil.which("blender"),
+        "/Applications/Blender.app/Contents/MacOS/Blender",
+    ):
         if program and _is_recent(program):
             return Host((program,), True)
     if not program_only and not (CACHE / "debian-blender").exists() and (python := environment("bpy", "bpy>=4.2")):

@@ -18,13 +18,21 @@ def install() -> None:
     if not archive.exists():
         from bl_pkg.cli import blender_ext
 
-        blender_ext.main(["build", "--source-dir", str(Path(__file__).parent.parent), "--output-filepath", str(archive)])
+        blender_ext.main(
+            ["build", "--source-dir", str(Path(__file__).parent.parent), "--output-filepath", str(archive)]
+        )
         bpy.ops.extensions.package_install_files(filepath=str(archive), repo="user_default", enable_on_install=True)
         bpy.ops.wm.save_userpref()
     bpy.ops.preferences.addon_enable(module=PACKAGE)
     for module in pkgutil.walk_packages(importlib.import_module(PACKAGE).__path__, f"{PACKAGE}."):
         importlib.import_module(module.name)
-    sys.modules.update({name.replace(PACKAGE, "stridepath"): module for name, module in sys.modules.items() if name.startswith(PACKAGE)})
+    sys.modules.update(
+        {
+            name.replace(PACKAGE, "stridepath"): module
+            for name, module in sys.modules.items()
+            if name.startswith(PACKAGE)
+        }
+    )
 
 
 def main() -> int:

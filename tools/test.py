@@ -25,7 +25,9 @@ def ensure_screen() -> None:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--bpy", metavar="X.Y.Z", help="run the tests marked `versions` on this official bpy wheel")
-    parser.add_argument("--strict", action="store_true", help="fail where real captures or the interface would be skipped")
+    parser.add_argument(
+        "--strict", action="store_true", help="fail where real captures or the interface would be skipped"
+    )
     options, rest = parser.parse_known_args()
     python = hosts.test_environment()
     if python is None:
@@ -34,13 +36,18 @@ def main() -> int:
     pytest_home = subprocess.check_output([python, "-c", "import pytest; print(pytest.__path__[0])"], text=True).strip()
     os.environ["STRIDEPATH_STRICT"] = "1" * options.strict
     with tempfile.TemporaryDirectory() as profile:
-        inside = ["-m", "versions", str(TESTS / "blender")] if options.bpy else [str(TESTS / "core"), str(TESTS / "blender")]
+        inside = (
+            ["-m", "versions", str(TESTS / "blender")] if options.bpy else [str(TESTS / "core"), str(TESTS / "blender")]
+        )
         failed = host.run(Path(profile), TESTS / "inside.py", str(Path(pytest_home).parent), *inside, *rest)
         if not options.bpy:
             ensure_screen()
             installed = {"STRIDEPATH_BLENDER": host.command[0] * host.is_program, "BLENDER_USER_RESOURCES": profile}
             command = [python, "-m", "pytest", TESTS / "core", TESTS / "outside", *rest]
-            failed |= subprocess.run(command, env=os.environ | installed, check=False).returncode not in (0, NOTHING_CHOSEN)
+            failed |= subprocess.run(command, env=os.environ | installed, check=False).returncode not in (
+                0,
+                NOTHING_CHOSEN,
+            )
     return int(bool(failed))
 
 

@@ -60,15 +60,19 @@ def describe(role: str) -> str:
 def _check(skeleton: Skeleton, roles: Roles, owner: str) -> None:
     for role in REQUIRED:
         if role not in roles:
-            raise StridepathError(f"{owner}: no bone was found for {describe(_most_missed(skeleton, roles))}. "
-                                  "Add it, or name it in the bone map")  # fmt: skip
+            raise StridepathError(
+                f"{owner}: no bone was found for {describe(_most_missed(skeleton, roles))}. "
+                "Add it, or name it in the bone map"
+            )
     for parts in (LEG, ARM):
         for side in SIDES:
             for upper, lower in zip(parts, parts[1:], strict=False):
                 a, b = roles[f"{upper}.{side}"], roles[f"{lower}.{side}"]
                 if a not in skeleton.lineage(b) or norm(skeleton.rest[a] - skeleton.rest[b]) == 0:
-                    raise StridepathError(f"{owner}: {describe(f'{lower}.{side}')} must hang from "
-                                          f"{describe(f'{upper}.{side}')}. Correct the bone map")  # fmt: skip
+                    raise StridepathError(
+                        f"{owner}: {describe(f'{lower}.{side}')} must hang from "
+                        f"{describe(f'{upper}.{side}')}. Correct the bone map"
+                    )
     if len({roles[role] for role in REQUIRED}) < len(REQUIRED):
         raise StridepathError(f"{owner}: one bone is given for two parts. Correct the bone map")
     if any(skeleton.fork(roles["thigh.L"], roles[role]) < 0 for role in REQUIRED):

@@ -25,8 +25,11 @@ def side(name: str) -> str:
 
 def stem(name: str) -> str:
     """The name's words run together, without its side: the same for a bone and its mirror image."""
-    return "".join(_JOINED_SIDE.sub("", word, count=1) if _JOINED_SIDE.match(word) else word
-                   for word in words(name) if word not in _SIDES)  # fmt: skip
+    return "".join(
+        _JOINED_SIDE.sub("", word, count=1) if _JOINED_SIDE.match(word) else word
+        for word in words(name)
+        if word not in _SIDES
+    )
 
 
 def says(name: str, pattern: str) -> bool:

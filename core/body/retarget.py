@@ -57,8 +57,10 @@ class Retarget:
 
 def retarget(source: Body, target: Body, arm_space: float = 0.0) -> Retarget:
     if len(source.legs) != len(target.legs):
-        raise StridepathError(f"Motion on {len(source.legs)} legs cannot be given to a body on {len(target.legs)}. "
-                              "Use clips of the same kind of creature")  # fmt: skip
+        raise StridepathError(
+            f"Motion on {len(source.legs)} legs cannot be given to a body on {len(target.legs)}. "
+            "Use clips of the same kind of creature"
+        )
     skeleton = target.skeleton
     mix = {joint: (source.roles[role],) * 2 + (0.0,) for role, joint in target.roles.items() if role in source.roles}
     for ours, theirs in zip(target.legs, source.legs, strict=True):

@@ -201,7 +201,7 @@ class Director:
             return (moves.begin_standing(facing) if stops else None), 0
         since = len(tape) - 1 if tape else 0
         if tape and stretch.end > tape.along[-1] + 0.05 * moves.scale:
-            tape = moves.set_off(tape, beat.label)
+            tape = yield from moves.set_off(tape, beat.label)
         if stops and not beat.fixed:
             tape = yield from moves.stop(tape, stretch, paced)
         elif beat.fixed or beat.loops:
@@ -245,7 +245,7 @@ class Director:
         if beat.loops:
             facing = tape.fresh[0].heading
         if facing is not None:
-            tape = moves.face(tape, facing)
+            tape = yield from moves.face(tape, facing)
         place, first = moves.true_point(tape.along[-1]), len(tape)
         tape = yield from moves.wait(tape.pinned(place, facing, hips=True), seconds)
         return tape.pinned(place, facing, hips=True), slice(first, len(tape)) if slack is None else slack
@@ -257,8 +257,10 @@ class Director:
         short = (tape.along[-1] if tape else 0) - begin
         if max(past, short) > 0.5 * moves.scale:
             fits = moves.guide.metres(beat.along + (short if short > past else -past))
-            raise StridepathError(f"The clip {beat.cue.clip!r} travels too far to be performed at {beat.cue.at:.1f} m. "
-                                  f"It would work at {fits:.1f} m, or on a longer curve")  # fmt: skip
+            raise StridepathError(
+                f"The clip {beat.cue.clip!r} travels too far to be performed at {beat.cue.at:.1f} m. "
+                f"It would work at {fits:.1f} m, or on a longer curve"
+            )
         if tape is None and begin < 0.3 * moves.scale:
             heading = moves.course(0, beat.label)
             tape = Tape.starting(
@@ -267,7 +269,7 @@ class Director:
             frames, point = frames[1:], max(point - 1, 0)
         else:
             if tape and not stops:
-                tape = moves.set_off(tape, beat.label)
+                tape = yield from moves.set_off(tape, beat.label)
             stretch = replace(
                 self._stretch(beat, pace),
                 end=max(begin, tape.along[-1] if tape else 0),
@@ -317,8 +319,10 @@ class Director:
             if abs(warp(best) - 1) < 1e-6 or spare <= 0:
                 break
         if not FASTEST <= warp(best) <= SLOWEST + CLOSE:
-            raise StridepathError(f"The {beat.cue} is too late to walk to and too soon to stop on the way. "
-                                  f"Frame {self._frame(due + late(natural))} would work")  # fmt: skip
+            raise StridepathError(
+                f"The {beat.cue} is too late to walk to and too soon to stop on the way. "
+                f"Frame {self._frame(due + late(natural))} would work"
+            )
         span = np.arange(len(best.tape))
         factor = np.where((span >= since) & (span <= best.arrival) & ~best.tape.rigid, warp(best), 1)
         return replace(best.tape, seconds=best.tape.seconds * factor, marks=(*best.tape.marks, best.arrival))
@@ -334,5 +338,7 @@ class Director:
         graph = self.moves.graph
         faster = beat.label != RUN and RUN in graph.lasting
         what = "locked range" if beat.fixed else str(beat.cue)
-        return StridepathError(f"The {what} cannot be reached by frame {beat.cue.frame}. The earliest frame that would work is "
-                               f"{self._frame(earliest)}" + ", or sooner with the label 'run'" * faster)  # fmt: skip
+        return StridepathError(
+            f"The {what} cannot be reached by frame {beat.cue.frame}. The earliest frame that would work is "
+            f"{self._frame(earliest)}" + ", or sooner with the label 'run'" * faster
+        )

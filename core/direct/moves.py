@@ -200,22 +200,22 @@ class Moves:
     def land(self, tape: Tape, along: float, since: int) -> Tape:
         return tape.landed(along, complex(self.guide.look(along)[0]), since, LANDING * self.scale)
 
-    def face(self, tape: Tape, heading: float, slack: float = stay.FACING_SLACK) -> Tape:
+    def face(self, tape: Tape, heading: float, slack: float = stay.FACING_SLACK) -> Work[Tape]:
         """Turns on the spot. Within `slack`, the turn is left to fitting."""
         angle = float(wrap(heading - tape.heading))
         if abs(angle) < slack:
             return replace(tape, bend=np.r_[tape.bend[:-1], tape.bend[-1] + angle], heading=heading)
         assert tape.node is not None
-        edges = stay.turn(self.graph, tape.node, angle, self.rng(tape.along[-1]))
+        edges = yield from stay.turn(self.graph, tape.node, angle, self.rng(tape.along[-1]))
         frames = self.graph.edges.plays[edges].frames(self.graph.library)
         tape = tape.stayed(frames, int(self.graph.edges.target[edges[-1]]), float(wrap(angle - frames.turn.sum())))
         return replace(tape, fresh=(*tape.fresh, Pin(len(tape) - 1, tape.place, tape.heading)))
 
-    def set_off(self, tape: Tape, label: int) -> Tape:
+    def set_off(self, tape: Tape, label: int) -> Work[Tape]:
         """If standing, turns the way that the path goes on."""
         course = self.course(tape.along[-1], label)
         if self.stands(tape) and abs(wrap(course - tape.heading)) > PLAIN_TURN:
-            return self.face(tape, course).pinned(self.true_point(tape.along[-1]))
+            return (yield from self.face(tape, course)).pinned(self.true_point(tape.along[-1]))
         return tape
 
     def wait(self, tape: Tape, seconds: float) -> Work[Tape]:

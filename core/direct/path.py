@@ -106,8 +106,10 @@ def make_guide(path: Path, scale: float, ratio: float = 1.0, strides: tuple[Arra
     """`scale` is the library's body's. `strides` is distances along the path, and the share of a stride kept at each."""
     size = scale * ratio
     if path.length > MAX_METRES * size:
-        raise StridepathError(f"At {path.length:,.0f} m, {path.name} is past the limit of {MAX_METRES * size:,.0f} m "
-                              "for a character of this size. Shorten it, or check the scales of both")  # fmt: skip
+        raise StridepathError(
+            f"At {path.length:,.0f} m, {path.name} is past the limit of {MAX_METRES * size:,.0f} m "
+            "for a character of this size. Shorten it, or check the scales of both"
+        )
     if path.floor_distance[-1] < SHORTEST * size:
         raise StridepathError(
             f"At {path.floor_distance[-1]:.3g} m, {path.name} is too short for this character to take a step along"

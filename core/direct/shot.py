@@ -71,8 +71,11 @@ def solve(
         shot,
     )
     result = yield from solver.with_ranges()
-    notes = [f"No ground was found from {shot.ground.distance[a]:.1f} to {shot.ground.distance[b - 1]:.1f} m, so the curve's own rise was used"
-             for a, b in runs(shot.ground.missing) if b - a > 2]  # fmt: skip
+    notes = [
+        f"No ground was found from {shot.ground.distance[a]:.1f} to {shot.ground.distance[b - 1]:.1f} m, so the curve's own rise was used"
+        for a, b in runs(shot.ground.missing)
+        if b - a > 2
+    ]
     return replace(result, report=replace(result.report, notes=result.report.notes + notes[:5]))
 
 
@@ -98,8 +101,10 @@ class _Solver:
             assert cue.frames is not None
             label, (first, last) = graph.gait(cue.label), (int(frame) - self.first_frame() for frame in cue.frames)
             if first < 0 or first >= len(result.label):
-                raise StridepathError(f"The {cue} lies outside the take, which runs from frame {self.first_frame()} "
-                                      f"to {self.first_frame() + len(result.label) - 1}")  # fmt: skip
+                raise StridepathError(
+                    f"The {cue} lies outside the take, which runs from frame {self.first_frame()} "
+                    f"to {self.first_frame() + len(result.label) - 1}"
+                )
             speed = graph.usual_speed(label) * self.moves.guide.ratio
             pace = graph.usual_speed(graph.gait(shot.label)) * self.moves.guide.ratio / shot.clock.fps
             start, extent = float(result.distance[first]), (last - first) / shot.clock.fps + 0.3
@@ -116,8 +121,10 @@ class _Solver:
                 start = max(start - early * pace, 0)
                 extent += (early + max(last + 4 - ends, 0)) / shot.clock.fps
             else:
-                raise StridepathError(f"The {cue} cannot be met: {cue.label!r} held only from frame {begins + self.first_frame()} "
-                                      f"to {ends + self.first_frame() - 1}. Move the range or the cues near it")  # fmt: skip
+                raise StridepathError(
+                    f"The {cue} cannot be met: {cue.label!r} held only from frame {begins + self.first_frame()} "
+                    f"to {ends + self.first_frame() - 1}. Move the range or the cues near it"
+                )
             placed += extra
         return result
 
@@ -188,8 +195,10 @@ class _Solver:
         floor = footing.floor if not footing.climbs else hips[:, 2] - 0.96 * onto.target.hip_height
         distance = path.nearest(np.r_[hips[end, :2], floor[end]], kept.distance[end])
         if (off := abs(plan(path.at(distance) - hips[end]))) > LOCK_REACH * onto.target.scale:
-            raise StridepathError(f"The locked frames are {off:.1f} m away from {path.name} where they "
-                                  f"{'end' if end else 'begin'}. Bring the curve back there, or lock fewer frames")  # fmt: skip
+            raise StridepathError(
+                f"The locked frames are {off:.1f} m away from {path.name} where they "
+                f"{'end' if end else 'begin'}. Bring the curve back there, or lock fewer frames"
+            )
         motion = retarget(onto.target, onto.source)(motion.moved(np.outer(floor, [0, 0, -1])))
         places, headings = root_track(onto.source, motion)
         frames = from_motion(onto.source, motion, footing.contacts)

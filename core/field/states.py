@@ -140,7 +140,7 @@ class Successors:
 
 def find_successors(states: States) -> Work[Successors]:
     parts = []
-    for batch in np.array_split(np.arange(len(states)), 1 + len(states) ** 2 // 1_500_000):
+    for batch in np.array_split(np.arange(len(states)), 1 + len(states) ** 2 // 700_000):
         near, squares = states.nearest(states.points[batch])
         points, move = states.flow(states.pose[batch], near, actions_of(similarity(squares)))
         shortlist = states.nearest(points.mean(axis=1), min(SHORTLIST, len(states)))[0]

@@ -6,7 +6,9 @@ from itertools import permutations
 
 import numpy as np
 
+from .. import bulk
 from ..arrays import Array, rank_within, runs
+from ..bulk import batches
 from ..errors import StridepathError
 from ..library.frames import RATE, WINDOW
 from ..library.labels import BANNED, IDLE, JUMP, OTHER
@@ -16,7 +18,7 @@ from . import prune
 from .distance import Clouds, table
 from .edges import SPACING, Edges, describe, node_frames, plain_plays, transition_ends, transition_plays
 from .graph import Graph, bits
-from .minima import Minima, batches, may_join
+from .minima import Minima, may_join
 
 LOOSE = 2.2  # times the threshold: for standing, where planting hides more, and for a label with no other way to last
 WAYS_OUT = 14  # the transitions kept from each node
@@ -40,37 +42,14 @@ class Settings:
 def build_graph(library: Library, clouds: Clouds, minima: Minima, settings: Settings) -> Work[Graph]:
     """`minima` reach to LOOSE times the threshold."""
     nodes = node_frames(library)
-    leave, enter, distance = (
-        np.r_[minima.first, minima.second],
-        np.r_[minima.second, minima.first],
-        np.tile(minima.distance, 2),
-    )
-    allowed = ~_banned(library, leave, enter, settings)
-    leave, enter, distance = leave[allowed], enter[allowed], distance[allowed]
-    here, there = library.frames.label[leave + WINDOW // 2], library.frames.label[enter + WINDOW // 2]
     plays = plain_plays(library, nodes)
     parts = [describe(library, nodes, plays, np.zeros(len(plays.start)))]
-
     parts += yield from _stand_exits(library, clouds, nodes, settings)
-
-    def add(chosen: Array) -> Work[Graph]:
-        chosen = yield from _best_ways(library, nodes, leave, enter, distance, np.flatnonzero(chosen))
-        for batch in batches(len(chosen)):
-            some = chosen[batch]
-            parts.append(
-                describe(library, nodes, transition_plays(clouds, nodes, leave[some], enter[some]), distance[some])
-            )
-            yield Progress("Joining clips", batch.start / (len(chosen) + 1))
-        return (yield from _pruned(library, clouds, nodes, parts, settings))
-
-    # Fast limbs blur a larger difference, and lie further apart for the same difference in timing.
-    pace = np.minimum(library.speed[leave], library.speed[enter]) / library.body.scale
-    limit = settings.threshold * np.where((here == IDLE) & (there == IDLE), LOOSE, np.clip(pace / 1.8, 1, 1.6))
-    graph = yield from add(distance < limit)
-    warnings = []
-    brief = [label for label in _gaits(library) if _kept_share(graph, label) < 0.3]
-    if brief:
-        graph = yield from add((distance >= limit) & (here == there) & np.isin(here, brief))
+    parts += yield from _transitions(library, clouds, nodes, minima, settings)
+    graph = yield from _pruned(library, clouds, nodes, parts, settings)
+    if brief := [label for label in _gaits(library) if _kept_share(graph, label) < 0.3]:
+        parts += yield from _transitions(library, clouds, nodes, minima, settings, brief)
+        graph = yield from _pruned(library, clouds, nodes, parts, settings)
     bridges = []
     for a, b in permutations([label for label in graph.lasting if label in _gaits(library)], 2):
         if not _connected(graph, a, b, bits(a, b)):
@@ -78,17 +57,49 @@ def build_graph(library: Library, clouds: Clouds, minima: Minima, settings: Sett
         yield Progress("Joining labels", 0)
     if bridges:
         graph = yield from _pruned(library, clouds, nodes, parts + bridges, settings)
-    for label in _gaits(library):
+    return replace(graph, warnings=tuple((yield from _warnings(graph))))
+
+
+def _transitions(
+    library: Library, clouds: Clouds, nodes: Array, minima: Minima, settings: Settings, loosened: Sequence[int] = ()
+) -> Work[list[Edges]]:
+    """Edges for the minima under the threshold; or with `loosened`, for those over it within these labels."""
+    wanted = []
+    for batch in batches(len(minima.first), 100_000):
+        first, second, distance = minima.first[batch], minima.second[batch], minima.distance[batch]
+        here, there = (library.frames.label[side + WINDOW // 2] for side in (first, second))
+        # Fast limbs blur a larger difference, and lie further apart for the same difference in timing.
+        pace = np.minimum(library.speed[first], library.speed[second]) / library.body.scale
+        near = distance < settings.threshold * np.where(
+            (here == IDLE) & (there == IDLE), LOOSE, np.clip(pace / 1.8, 1, 1.6)
+        )
+        near = ~near & (here == there) & np.isin(here, loosened) if loosened else near
+        for leave, enter in ((first, second), (second, first)):
+            fine = near & ~_banned(library, leave, enter, settings)
+            wanted.append(Minima(leave[fine], enter[fine], distance[fine]))
+        yield Progress("Choosing transitions", 0)
+    ways = yield from bulk.joined(wanted, "Choosing transitions")
+    chosen, parts = (yield from _best_ways(library, nodes, ways)), []
+    for batch in batches(len(chosen), 8000):
+        plays = transition_plays(clouds, nodes, ways.first[chosen[batch]], ways.second[chosen[batch]])
+        parts.append(describe(library, nodes, plays, ways.distance[chosen[batch]]))
+        yield Progress("Joining clips", batch.start / (len(chosen) + 1))
+    return parts
+
+
+def _warnings(graph: Graph) -> Work[list[str]]:
+    names, warnings = graph.library.labels, []
+    for label in _gaits(graph.library):
         if (share := _kept_share(graph, label)) < 0.5:
-            warnings.append(f"Only {share:.0%} of the {library.labels[label]!r} frames join into motion that can go on. "
-                            "Add more clips like them, or raise the transition threshold")  # fmt: skip
+            warnings.append(
+                f"Only {share:.0%} of the {names[label]!r} frames join into motion that can go on. "
+                "Add more clips like them, or raise the transition threshold"
+            )
     for a, b in permutations([label for label in graph.lasting if label not in (JUMP, OTHER)], 2):
         if not _connected(graph, a, b, ~bits(BANNED)):
-            warnings.append(
-                f"{library.labels[a]!r} cannot reach {library.labels[b]!r}. Add a clip that changes from one to the other"
-            )
+            warnings.append(f"{names[a]!r} cannot reach {names[b]!r}. Add a clip that changes from one to the other")
         yield Progress("Joining labels", 1)
-    return replace(graph, warnings=tuple(warnings))
+    return warnings
 
 
 def _gaits(library: Library) -> list[int]:
@@ -125,21 +136,22 @@ def _banned(library: Library, leave: Array, enter: Array, settings: Settings) ->
     return banned
 
 
-def _best_ways(
-    library: Library, nodes: Array, leave: Array, enter: Array, distance: Array, chosen: Array
-) -> Work[Array]:
-    """The closest few transitions out of and into each node, so that a dense library is no slower to search."""
-    source, target = transition_ends(nodes, leave[chosen], enter[chosen])
-    keep = np.zeros(len(chosen), bool)
-    for node, other, count in ((source, target, WAYS_OUT), (target, source, WAYS_IN)):
-        for part in range(parts := 1 + len(chosen) // 100_000):
-            some = np.flatnonzero(node % parts == part)
-            some = some[np.argsort(distance[chosen[some]], kind="stable")]
+def _best_ways(library: Library, nodes: Array, ways: Minima) -> Work[Array]:
+    """Each frame's best way out, and the best few out of and into each node, so that a dense library is no slower to search."""
+    keep, parts = np.zeros(len(ways.first), bool), 1 + len(ways.first) // 80_000
+    for ours, theirs, count in ((ways.first, ways.second, WAYS_OUT), (ways.second, ways.first, WAYS_IN)):
+        share = (library.clip_of % parts).astype("u2")[ours]
+        for part in range(parts):
+            some = np.flatnonzero(share == part)
+            some = some[np.argsort(ways.distance[some], kind="stable")]
+            if ours is ways.first:
+                keep[_first(some, ours[some], 1)] = True
+            node = transition_ends(nodes, ours[some], ours[some])[ours is ways.second]
             # Two to a clip, or the many near copies of one stand or loop would crowd out all else.
-            some = _first(some, node[some] * len(library.clips) + library.clip_of[nodes[other[some]]], 2)
-            keep[_first(some, node[some], count)] = True
+            few = _first(np.arange(len(some)), node * len(library.clips) + library.clip_of[theirs[some]], 2)
+            keep[_first(some[few], node[few], count)] = True
             yield Progress("Choosing transitions", part / parts)
-    return chosen[keep]
+    return np.flatnonzero(keep)
 
 
 def _first(items: Array, groups: Array, count: int) -> Array:
@@ -149,9 +161,9 @@ def _first(items: Array, groups: Array, count: int) -> Array:
 
 
 def _pruned(library: Library, clouds: Clouds, nodes: Array, parts: list[Edges], settings: Settings) -> Work[Graph]:
-    edges = Edges.joined(parts)
-    yield Progress("Pruning", 0)
-    edges = edges[edges.labels & bits(BANNED) == 0]
+    edges = yield from bulk.joined(parts, "Pruning")
+    order = np.argsort(edges.source, kind="stable")
+    edges = yield from bulk.picked(edges, order[edges.labels[order] & bits(BANNED) == 0], "Pruning")
     labels, made = library.frames.label[nodes], library.made[nodes]
     # Made stands hold the starts and stops, so they decide where standing is; made gaits are only copies.
     weights = np.where(made, np.where(labels == IDLE, 100, 0.1), 1)
@@ -173,7 +185,7 @@ def _stand_exits(library: Library, clouds: Clouds, nodes: Array, settings: Setti
     enter = enter[np.argsort(~library.made[enter], kind="stable")[:MAX_DOORS]]
     standing = nodes[library.still[nodes] & (library.left[nodes] > 0)] + 1
     standing, parts = standing[library.opens[standing]], []
-    for batch in batches(len(standing), 300) if len(enter) and len(standing) else ():
+    for batch in batches(len(standing), 100) if len(enter) and len(standing) else ():
         leave = standing[batch]
         apart = table(clouds[leave], clouds[enter])
         rank = np.argsort(np.argsort(np.where(library.made[enter], np.inf, apart), axis=1), axis=1)

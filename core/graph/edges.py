@@ -5,6 +5,7 @@ transition, blends into another clip, and plays on to the first node there.
 """
 
 from dataclasses import dataclass, fields, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Plays:
     def __getitem__(self, which: slice | Array) -> "Plays":
         return Plays(*(getattr(self, field.name)[which] for field in fields(self)))
 
-    @property
+    @cached_property
     def jumps(self) -> Array:
         return self.leave <= self.start + self.length
 
@@ -102,14 +103,6 @@ class Edges:
 
     def __getitem__(self, which: slice | Array) -> "Edges":
         return Edges(*(getattr(self, field.name)[which] for field in fields(self)))
-
-    @staticmethod
-    def joined(parts: "list[Edges]") -> "Edges":
-        plays = Plays(*(np.concatenate([getattr(part.plays, field.name) for part in parts]) for field in fields(Plays)))
-        edges = Edges(
-            plays, *(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Edges)[1:])
-        )
-        return edges[np.argsort(edges.source, kind="stable")]
 
 
 def describe(library: Library, nodes: Array, plays: Plays, distance: Array) -> Edges:

@@ -14,10 +14,10 @@ from ..work import Work
 from . import prune
 from .edges import SHARES
 from .graph import Graph, bits
-from .search import Effort, Route, Rules, Walks, recede
+from .search import Effort, Route, Rules, Walks, priced, recede
 
 # Each of these errors costs 1 a second. Lengths are for a body of adult size.
-OFF_PATH = 0.032  # m
+OFF_PATH = 0.028  # m
 OFF_COURSE = 0.45  # radians
 OFF_PACE = 0.25  # as a share of the wanted speed
 LATE = 0.4  # s, where there is a time to keep
@@ -75,8 +75,10 @@ def follow(
             break
         effort = replace(effort, hard=np.inf)
     if route is None:
-        raise StridepathError(f"No way was found from {guide.metres(follower.begin):.1f} m to {guide.metres(stretch.end):.1f} m "
-                              f"along {guide.path.name}. Move the cues there further apart")  # fmt: skip
+        raise StridepathError(
+            f"No way was found from {guide.metres(follower.begin):.1f} m to {guide.metres(stretch.end):.1f} m "
+            f"along {guide.path.name}. Move the cues there further apart"
+        )
     if stretch.goal is None:  # it was planned past the end, so as to leave well placed
         count = max(1, int(np.searchsorted(route.states.along, stretch.end)))
         return Route(route.edges[:count], route.states.pick(slice(count + 1)), route.cost)
@@ -119,7 +121,9 @@ class _Follower:
             if not stranded:
                 return graph.within(labels), metres
         a, b = (graph.library.labels[graph.label[nodes][0]] for nodes in (stranded[0], goal))
-        raise StridepathError(f"No clips lead from {a!r} to {b!r}. Add one that does, or raise the transition threshold")
+        raise StridepathError(
+            f"No clips lead from {a!r} to {b!r}. Add one that does, or raise the transition threshold"
+        )
 
     @cached_property
     def departure(self) -> tuple[Array, Array]:
@@ -137,8 +141,10 @@ class _Follower:
         over = self.arrival[1][self.starts.node].min() - (self.stretch.end - self.begin)
         if self.stretch.exact and over > 0.8 * self.scale:
             here, there = self.guide.metres(self.begin), self.guide.metres(self.stretch.end)
-            raise StridepathError(f"The cue at {there:.1f} m is too near what happens at {here:.1f} m. "
-                                  f"It would work at {there + (over - 0.3 * self.scale) * self.guide.ratio:.1f} m")  # fmt: skip
+            raise StridepathError(
+                f"The cue at {there:.1f} m is too near what happens at {here:.1f} m. "
+                f"It would work at {there + (over - 0.3 * self.scale) * self.guide.ratio:.1f} m"
+            )
         return max(usual, over + usual)
 
     @cached_property
@@ -210,13 +216,15 @@ class _Follower:
         if self.steers:
             bent = moving > 0.5
             rate += np.minimum((askew / seconds / STEER) ** 2, 40) * bent - 0.8 * straying
+        price, jumps = priced(graph, walks, edges)
         return Walks(
             node,
-            walks.cost + graph.price[edges] + rate * seconds + BEND_COST * bent * (not self.steers),
+            walks.cost + price + rate * seconds + BEND_COST * bent * (not self.steers),
             walks.progress + along - walks.along + CREEP * scale * seconds,
             walks.seconds + seconds,
             np.where(bent, end, place),
             heading - askew * bent,
+            jumps,
             along,
         )
 

@@ -15,7 +15,7 @@ from .distance import Clouds
 from .edges import Edges
 
 GOOD_DISTANCE = 0.04  # metres RMS: a transition this close cannot be seen
-JUMP_COST = 0.9  # of any transition, in the units of every search: a second 4 cm off the path costs 1
+JUMP_COST = 0.7  # of any transition, in the units of every search: a second 4 cm off the path costs 1
 MADE_COST = 7.0  # a second of made motion
 
 

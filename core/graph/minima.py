@@ -9,7 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from .. import bulk
 from ..arrays import Array, dot
+from ..bulk import batches
 from ..library.frames import WINDOW
 from ..library.library import Library
 from ..work import Progress, Work
@@ -26,7 +28,7 @@ _AROUND = np.array([(0, 0), (1, 1), (-1, -1), (0, 1), (0, -1), (1, 0), (-1, 0), 
 
 @dataclass(frozen=True, eq=False)
 class Minima:
-    """Pairs of windows, by their first frames, with first < second."""
+    """Pairs of windows, by their first frames."""
 
     first: Array
     second: Array
@@ -35,18 +37,10 @@ class Minima:
 
 def library_clouds(library: Library) -> Work[Clouds]:
     parts = []
-    for starts in batches(len(library)):
+    for starts in batches(len(library), BATCH):
         parts.append(make_clouds(library.points, *library.track, np.arange(len(library))[starts], library.body.scale))
         yield Progress(STAGE, 0)
-    joined = []
-    for name in ("floor", "height", "centre", "energy"):
-        joined.append(np.concatenate([getattr(part, name) for part in parts]))
-        yield Progress(STAGE, 0)
-    return Clouds(*joined)
-
-
-def batches(count: int, size: int = BATCH) -> list[slice]:
-    return [slice(start, start + size) for start in range(0, max(count, 1), size)]
+    return (yield from bulk.joined(parts, STAGE))
 
 
 def may_join(library: Library, first: Array, second: Array) -> Array:
@@ -57,8 +51,9 @@ def may_join(library: Library, first: Array, second: Array) -> Array:
     return inside & fits & ((library.clip_of[first] != library.clip_of[second]) | (np.abs(first - second) >= WINDOW))
 
 
-def find_minima(library: Library, clouds: Clouds, limit: float) -> Work[Minima]:
-    """The local minima under `limit`."""
+def find_minima(library: Library, clouds: Clouds, limit: float, fresh: Array | None = None) -> Work[Minima]:
+    """The minima under `limit`. With `fresh`, only those that have a window where it holds."""
+    fresh = np.ones(len(library), bool) if fresh is None else fresh
     windows = np.flatnonzero(library.opens)
     if len(windows) < 2:
         return Minima(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
@@ -75,9 +70,8 @@ def find_minima(library: Library, clouds: Clouds, limit: float) -> Work[Minima]:
     proposed = []
     for tree in range(TREES if len(windows) > LEAF else 1):
         for n, leaf in enumerate((yield from _leaves(sketch, windows, rng))):
-            proposed.append(
-                _near_pairs(library, sketch, leaf, limit, PARTNERS if len(windows) > LEAF else 4 * PARTNERS)
-            )
+            partners = PARTNERS if len(windows) > LEAF else 4 * PARTNERS
+            proposed.append(_near_pairs(library, sketch, leaf[fresh[leaf]], leaf, limit, partners))
             if n % 8 == 0:
                 yield Progress(STAGE, 0.4 * tree / TREES)
     keys = yield from _distinct(proposed, len(library) ** 2)
@@ -86,8 +80,17 @@ def find_minima(library: Library, clouds: Clouds, limit: float) -> Work[Minima]:
     keys = yield from _downhill(library, keys, exactly, _AROUND, 0.6)
     keys = yield from _distinct([keys, best], len(library) ** 2)
     found = yield from _measured(library, keys, exactly, 1)
-    first, second = np.divmod(keys[found < limit], len(library))
-    return Minima(first, second, found[found < limit])
+    return Minima(*np.divmod(keys[found < limit], len(library)), found[found < limit])
+
+
+def extend_minima(library: Library, clouds: Clouds, limit: float, known: Minima, moved: Array) -> Work[Minima]:
+    """From those `known` of an earlier library, given where each of its frames is now, or -1 if it has gone or changed."""
+    first, second = moved[known.first], moved[known.second]
+    kept, fresh = (first >= 0) & (second >= 0), np.ones(len(library), bool)
+    fresh[moved[moved >= 0]] = False
+    yield Progress(STAGE, 0)
+    added = yield from find_minima(library, clouds, limit, fresh)
+    return (yield from bulk.joined([Minima(first[kept], second[kept], known.distance[kept]), added], STAGE))
 
 
 def _sketches(library: Library, clouds: Clouds, windows: Array, rng: np.random.Generator) -> Work[Array]:
@@ -105,7 +108,7 @@ def _sketches(library: Library, clouds: Clouds, windows: Array, rng: np.random.G
     axes = np.linalg.eigh(np.einsum("ik,jk->ij", sample, sample).astype(float))[1].T[-DIMENSIONS:]
     axes = np.ascontiguousarray(axes * np.sign(axes.sum(axis=1))[:, None], "f4")
     parts = []
-    for which in batches(len(library)):
+    for which in batches(len(library), BATCH):
         parts.append(np.einsum("ik,jk->ij", flat(which) - mean, axes))
         yield Progress(STAGE, 0)
     return np.concatenate(parts)
@@ -120,26 +123,25 @@ def _leaves(sketch: Array, windows: Array, rng: np.random.Generator) -> Work[lis
             leaves.append(np.sort(group))
             continue
         directions = np.subtract(*sketch[rng.choice(group, (2, 4))])
-        side = dot(sketch[group], directions[dot(directions, directions).argmax()])
+        side = dot(sketch.take(group, axis=0), directions[dot(directions, directions).argmax()])
         groups += np.array_split(group[np.argpartition(side, len(group) // 2)], 2)
         if len(group) > 16 * LEAF:
             yield Progress(STAGE, 0)
     return leaves
 
 
-def _near_pairs(library: Library, sketch: Array, leaf: Array, limit: float, partners: int) -> Array:
-    """Each window's nearest few in the leaf, one from each dip, as keys."""
-    points, clips = sketch[leaf], library.clip_of[leaf]
-    squares = dot(points, points)
-    apart = squares[:, None] + squares - 2 * np.einsum("ik,jk->ij", points, points)
-    near = leaf.astype("i4")
-    apart[(np.abs(near[:, None] - near) < WINDOW) & (clips[:, None] == clips)] = np.inf
+def _near_pairs(library: Library, sketch: Array, rows: Array, leaf: Array, limit: float, partners: int) -> Array:
+    """For each of `rows`, its nearest few in the leaf, one from each dip, as keys."""
+    ours, theirs = sketch[rows], sketch[leaf]
+    apart = dot(ours, ours)[:, None] + dot(theirs, theirs) - 2 * np.einsum("ik,jk->ij", ours, theirs)
+    itself = np.abs(rows.astype("i4")[:, None] - leaf.astype("i4")) < WINDOW
+    apart[itself & (library.clip_of[rows, None] == library.clip_of[leaf])] = np.inf
     adjacent, falls = np.diff(leaf) <= 2, apart[:, 1:] < apart[:, :-1]
     apart[:, :-1][adjacent & falls] = np.inf
     apart[:, 1:][adjacent & ~falls] = np.inf
     nearest = np.argpartition(apart, min(partners, len(leaf) - 1), axis=1)[:, :partners]
     close = np.take_along_axis(apart, nearest, axis=1) < (1.2 * limit) ** 2
-    return _key(np.broadcast_to(leaf[:, None], nearest.shape)[close], leaf[nearest[close]], len(library))
+    return _key(np.broadcast_to(rows[:, None], nearest.shape)[close], leaf[nearest[close]], len(library))
 
 
 def _key(a: Array, b: Array, frames: int) -> Array:
@@ -148,15 +150,18 @@ def _key(a: Array, b: Array, frames: int) -> Array:
 
 def _distinct(parts: list[Array], bound: int) -> Work[Array]:
     """`np.unique` of all the keys, a range of values at a time so that no step is long."""
-    keys = np.concatenate(parts)
-    count = 1 + len(keys) // 400_000
-    ranges = (keys // (bound // count + 1)).astype("u1")
-    found = []
-    for n in range(count):
-        some = np.sort(keys[ranges == n])
+    keys = yield from bulk.joined(parts, STAGE)
+    count = 1 + len(keys) // 200_000
+    edges, ranges, found = np.arange(count + 1) * (bound // count + 1), [], []
+    for batch in batches(len(keys), 400_000):
+        some = np.sort(keys[batch])
+        ranges.append(np.split(some, np.searchsorted(some, edges[1:-1])))
+        yield Progress(STAGE, 0.4)
+    for pieces in zip(*ranges, strict=True):
+        some = np.sort(np.concatenate(pieces), kind="stable")
         found.append(some[np.diff(some, prepend=-1) > 0])
         yield Progress(STAGE, 0.4)
-    return np.concatenate(found)
+    return (yield from bulk.joined(found, STAGE))
 
 
 def _downhill(
@@ -187,7 +192,7 @@ def _downhill(
 
 def _measured(library: Library, keys: Array, measure: Callable[[Array, Array], Array], share: float) -> Work[Array]:
     found = []
-    for batch in batches(len(keys)):
+    for batch in batches(len(keys), BATCH):
         found.append(measure(*np.divmod(keys[batch], len(library))))
         yield Progress(STAGE, share)
     return np.concatenate(found)
@@ -195,7 +200,11 @@ def _measured(library: Library, keys: Array, measure: Callable[[Array, Array], A
 
 def _best_partners(library: Library, keys: Array, measure: Callable[[Array, Array], Array]) -> Work[Array]:
     """For each window, the closest of the pairs that it is in."""
-    found, best, chosen = (yield from _measured(library, keys, measure, 0.45)), np.full(len(library), np.inf), np.full(len(library), -1)
+    found, best, chosen = (
+        (yield from _measured(library, keys, measure, 0.45)),
+        np.full(len(library), np.inf),
+        np.full(len(library), -1),
+    )
     for batch in batches(len(keys), 10 * BATCH):
         order = np.argsort(-found[batch], kind="stable")  # of several writes to a window, the last is the least
         some, values = keys[batch][order], found[batch][order]

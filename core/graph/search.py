@@ -7,8 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, spread
-from ..work import Progress, Work
+from ..work import Progress, Work, as_stage
 from .graph import Graph
+
+JUMP_MEMORY = 2.0  # seconds
+RESTLESS = 1.7  # recent transitions from which another costs extra: a little over one a second
 
 
 class Walks(NamedTuple):
@@ -20,6 +23,7 @@ class Walks(NamedTuple):
     seconds: Array
     place: Array  # the running floor transform
     heading: Array
+    jumps: Array  # recent transitions, each fading from 1 as time passes
     along: Array  # free for the caller, such as metres along a path
 
     @staticmethod
@@ -35,16 +39,23 @@ def join_walks(parts: list[Walks]) -> Walks:
     return Walks(*map(np.concatenate, zip(*parts, strict=True)))
 
 
+def priced(graph: Graph, walks: Walks, edges: Array) -> tuple[Array, Array]:
+    """What the edges cost these walks in quality, and their `jumps` after. A transition soon after others costs more."""
+    jumping, recent = graph.edges.plays.jumps[edges], walks.jumps * np.exp(-graph.seconds[edges] / JUMP_MEMORY)
+    return graph.price[edges] + jumping * np.maximum(recent - RESTLESS, 0) ** 2, recent + jumping
+
+
 def advance(graph: Graph, walks: Walks, edges: Array) -> Walks:
     """The walks one edge on, at the edge's own price, with time as their progress."""
-    seconds = graph.seconds[edges]
+    seconds, (price, jumps) = graph.seconds[edges], priced(graph, walks, edges)
     return Walks(
         graph.edges.target[edges],
-        walks.cost + graph.price[edges],
+        walks.cost + price,
         walks.progress + seconds,
         walks.seconds + seconds,
         walks.place + graph.edges.places[edges, -1] * np.exp(1j * walks.heading),
         walks.heading + graph.edges.turn[edges],
+        jumps,
         walks.along,
     )
 
@@ -64,14 +75,15 @@ class Effort:
     band: float = 0.3  # of progress: walks this near the hindmost are extended together
     rate: float = 2.0  # what a unit of progress usually costs, for comparing walks within the band
     good_enough: float = 0.0  # a complete walk this cheap ends the search
-    hard: float = 8.0  # a plan that costs this much more than usual is searched again, WIDER times as wide
+    hard: float = 8.0  # a plan that costs this much more than usual is searched again, wider
     horizon: float = 3.4  # of progress: planned ahead at a time
     keep: float = 1.2  # and kept of each plan
     variety: float = 0.0  # complete walks within this cost of the best are drawn from at random
 
 
 DRAFT = Effort(width=14, band=0.5, hard=np.inf, horizon=2.2, keep=1.6)  # for an answer while the hand moves
-WIDER = 6
+WIDER = (6, 30)
+WIDEST_TRIES = 3
 DRAW = 4  # the best complete walks that variety draws from
 
 
@@ -81,7 +93,7 @@ class Route(NamedTuple):
     cost: float
 
 
-def search(graph: Graph, starts: Walks, rules: Rules, effort: Effort, rng: np.random.Generator) -> Route | None:
+def search(graph: Graph, starts: Walks, rules: Rules, effort: Effort, rng: np.random.Generator) -> Work[Route | None]:
     """The cheapest complete walk of one edge or more, or None."""
     walks, parents, arrivals = starts, np.full(len(starts.node), -1), np.full(len(starts.node), -1)
     history: list[tuple[Walks, Array, Array]] = []
@@ -109,6 +121,8 @@ def search(graph: Graph, starts: Walks, rules: Rules, effort: Effort, rng: np.ra
             np.concatenate([arrivals[waiting], edges[alive]]),
         )
         count += len(chosen)
+        if len(chosen) > 200:
+            yield Progress("Searching", 0)
     if not complete:
         return None
     best = sorted((found for found in complete if found[0] <= bound), key=lambda found: found[0])[:DRAW]
@@ -143,17 +157,22 @@ def recede(
 ) -> Work[Route | None]:
     """Plans a horizon ahead, keeps the first part of the plan, and repeats. Walks finish at about `end`."""
     routes: list[Route] = []
+    spare = WIDEST_TRIES
     begin, horizon, keep = starts.progress.min(), effort.horizon, effort.keep
     while True:
         here = starts.progress.min()
         last = end - here < 1.4 * horizon
         ahead = replace(rules, finish=lambda walks, mark=here + horizon: np.where(walks.progress >= mark, 0, np.inf))  # type: ignore[misc]
-        route = search(graph, starts, rules if last else ahead, effort, rng)
+        now, share = rules if last else ahead, float((here - begin) / (end - begin + 1e-9))
+        route = yield from as_stage(search(graph, starts, now, effort, rng), "Searching", share)
         # A narrow frontier drops the walks that pay early for a hard stretch, such as a corner. Look again, wider.
-        usual = starts.cost.min() + effort.rate * min(end - here, 1.4 * horizon) + effort.hard
-        if effort.width is not None and (route is None or route.cost > usual):
-            wider = search(graph, starts, rules if last else ahead, replace(effort, width=WIDER * effort.width), rng)
-            route = min((found for found in (route, wider) if found), key=lambda found: found.cost, default=None)
+        usual = starts.cost.min() + effort.rate * min(end - here, 1.4 * horizon)
+        for times in WIDER if effort.width and spare > 0 else WIDER[: bool(effort.width)]:
+            if route is None or route.cost > usual + effort.hard * times / WIDER[0]:
+                spare -= times > WIDER[0]
+                wider = search(graph, starts, now, replace(effort, width=times * (effort.width or 0)), rng)
+                found = [route, (yield from as_stage(wider, "Searching", share))]
+                route = min(filter(None, found), key=lambda found: found.cost, default=None)
         if route is None:
             return None
         count = len(route.edges) if last else int(np.searchsorted(route.states.progress, here + keep))
@@ -161,4 +180,4 @@ def recede(
         if last:
             return Route(np.concatenate([r.edges for r in routes]), join_walks([r.states for r in routes]), route.cost)
         starts = route.states.pick(slice(count, count + 1))
-        yield Progress("Searching", (here - begin) / (end - begin))
+        yield Progress("Searching", share)

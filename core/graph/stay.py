@@ -10,6 +10,7 @@ from . import prune
 from .graph import Graph, bits
 from .search import Effort, Route, Rules, Walks, advance, recede, search
 
+TO_TURN = 14.0  # about what a radian of turning costs
 FACING_SLACK = np.radians(17)  # a turn on the spot leaves this much to fitting
 
 
@@ -36,25 +37,26 @@ def stand(graph: Graph, node: int, seconds: float, rng: np.random.Generator) -> 
     return np.zeros(0, int) if route is None else route.edges
 
 
-def turn(graph: Graph, node: int, angle: float, rng: np.random.Generator) -> Array:
+def turn(graph: Graph, node: int, angle: float, rng: np.random.Generator) -> Work[Array]:
     """Edges that turn on the spot by about `angle`, and end standing."""
     usable = graph.within(bits(IDLE)) & graph.core(IDLE)[graph.edges.target]
-    scale, turning = graph.library.body.scale, np.abs(graph.edges.turn)
+    scale = graph.library.body.scale
 
     def extend(walks: Walks, edges: Array) -> Walks:
         after = advance(graph, walks, edges)
-        # Turning is progress, or walks that merely stand would look as good as those on their way.
-        left = np.abs(wrap(after.heading - angle)) + turning[edges] * (graph.edges.turn[edges] * angle < 0)
-        return after._replace(
-            cost=after.cost + graph.seconds[edges] * (6 + 4 * left + 20 * np.abs(after.place) / scale)
-        )
+        # A walk also carries a price for what it has yet to turn, or those that merely stand would crowd out the rest.
+        to_turn = np.abs(wrap(after.heading - angle)) - np.abs(wrap(walks.heading - angle))
+        cost = graph.seconds[edges] * (8 + 20 * np.abs(after.place) / scale) + TO_TURN * to_turn
+        return after._replace(cost=after.cost + cost)
 
     def finish(walks: Walks) -> Array:
         off = np.abs(wrap(walks.heading - angle))
         return np.where(graph.calm[walks.node] & (off < FACING_SLACK), (off / 0.15) ** 2, np.inf)
 
     rules = Rules(extend, finish, lambda walks, edges: usable[edges] & (walks.seconds < 9))
-    route = search(graph, Walks.starting(np.array([node])), rules, Effort(300, band=0.2), rng)
+    route = yield from search(
+        graph, Walks.starting(np.array([node]), cost=TO_TURN * abs(angle)), rules, Effort(300, band=0.2), rng
+    )
     if route is None:
         raise StridepathError(
             f"The library cannot turn {np.degrees(abs(angle)):.0f} degrees on the spot. Add a clip that does"

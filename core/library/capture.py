@@ -11,6 +11,7 @@ from ..body.body import HUMAN_LEG
 from ..errors import StridepathError
 from ..motion import quat
 from ..motion.skeleton import Motion
+from ..work import Progress, Work
 
 UNITS = {"cm": 0.01, "m": 1.0, "in": 0.0254, "CMU": 0.0254 / 0.45, "mm": 0.001, "dm": 0.1, "ft": 0.3048}
 AXES = {"Y": Y, "Z": Z, "X": X, "-Y": -Y, "-Z": -Z, "-X": -X}
@@ -47,7 +48,7 @@ def unit_name(metres: float) -> str:
     return next((name for name, size in UNITS.items() if np.isclose(size, metres, rtol=1e-4)), f"{metres:.4g} m")
 
 
-def guess_up(motions: list[Motion], roles: Roles) -> list[str]:
+def guess_up(motions: list[Motion], roles: Roles) -> Work[list[str]]:
     """The up axis of each of one actor's clips: hips are above feet, and something is on the floor."""
     axes = np.array(list(AXES.values()))
     votes, aloft = [], []
@@ -57,6 +58,7 @@ def guess_up(motions: list[Motion], roles: Roles) -> list[str]:
         hips, feet = (heights[:, pair(roles, part)].mean(axis=1) for part in ("thigh", "foot"))
         aloft.append(np.percentile(np.abs(heights.min(axis=1)), 75, axis=0))
         votes.append((hips - feet).mean(axis=0) - np.minimum(aloft[-1], 0.5) + [0.1, 0.05, -0.3, -0.3, -0.3, -0.3])
+        yield Progress("Finding the up axis", len(votes) / len(motions))
     # Someone lying on the floor seems to stand along it, so the actor's usual axis holds wherever it can.
     usual = np.mean(votes, axis=0).argmax()
     return [list(AXES)[usual if off[usual] < 0.2 else own.argmax()] for own, off in zip(votes, aloft, strict=True)]

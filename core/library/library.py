@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .. import bulk
 from ..arrays import Array, plan
 from ..body.body import Body
 from ..errors import StridepathError
@@ -91,6 +92,12 @@ class Library:
         moves = np.abs(np.diff(plan(self.points), axis=0, append=0)).mean(axis=1) * RATE
         return np.where(self.left > 0, moves, np.roll(moves, 1))
 
+    def captured(self) -> "Library":
+        """Without the made clips, which come last."""
+        count = int((~self.made).sum())
+        clips = tuple(clip for clip in self.clips if not clip.made)
+        return Library(self.body, self.frames[:count], clips, self.labels, self.points[:count])
+
     def label(self, name: str) -> int:
         present = [self.labels[n] for n in np.flatnonzero(np.bincount(self.frames.label[~self.made]))]
         if (name := clean_label(name)) not in [*present, "idle"] or name == "banned":
@@ -130,9 +137,9 @@ def assemble(body: Body, clips: Sequence[tuple[Clip, Sequence[Mark]]], mirror: b
     for clip in every:
         points.append(landmark_points(body, clip.frames))
         yield Progress("Posing", len(points) / len(every))
-    frames = Frames.joined([clip.frames for clip in every])
+    frames = yield from bulk.joined([clip.frames for clip in every], "Posing")
     frames = replace(frames, source=np.arange(len(frames)))
-    return Library(body, frames, sharing(frames, every), labels, np.concatenate(points))
+    return Library(body, frames, sharing(frames, every), labels, (yield from bulk.joined(points, "Posing")))
 
 
 def sharing(frames: Frames, clips: Sequence[Clip]) -> tuple[Clip, ...]:

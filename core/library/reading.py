@@ -120,11 +120,12 @@ def _understand(
     roles = find_roles(skeleton, first.positions[len(first) // 2], bone_map, files[0].path.name)
     every = 1 + sum(len(file.motion) for file in files) // STANCE_FRAMES
     skeleton = _as_performed(skeleton, Motion.joined([file.motion[1::every] for file in files]))
-    ups = [given.up] * len(files) if given.up else capture.guess_up([file.motion for file in files], roles)
+    ups = [given.up] * len(files) if given.up else (yield from capture.guess_up([file.motion for file in files], roles))
+    upright = {
+        up: [f.motion[1::every] for f, own in zip(files, ups, strict=True) if own == up] for up in dict.fromkeys(ups)
+    }
+    sample = Motion.joined([Motion.joined(parts).transformed(capture.upright(up)) for up, parts in upright.items()])
     yield Progress("Standing clips up", 0)
-    sample = Motion.joined(
-        [f.motion[1::every].transformed(capture.upright(up)) for f, up in zip(files, ups, strict=True)]
-    )
     four_legged = stance.on_four_legs(skeleton, roles, sample)
     unit = given.unit or capture.guess_unit(stance.leg_length(skeleton.rest, roles), four_legged)
     pose = stance.find_stance(skeleton, roles, sample) if known is None else np.array(known)

@@ -1,7 +1,6 @@
 import bpy
 import pytest
 from making import samples, write_bvh
-
 from stridepath import api
 
 

@@ -2,7 +2,6 @@ import bpy
 import numpy as np
 import pytest
 from staging import ball_slide, box, contents, heads, hips, joints, keys_of, make_rig
-
 from stridepath import api
 
 
@@ -15,7 +14,11 @@ def test_a_crowd_is_ordinary_objects_that_keep_apart_on_the_ground(library):
     mesh = api.add_mannequin(rigs[0]).data
     takes = api.crowd(library, streets(), 12, width=3, targets=rigs, ground=floor)
     (collection,) = {take.armature.users_collection for take in takes}
-    assert len(collection[0].objects) == 24 and mesh.users == 7 and {take.armature.data for take in takes} == {rig.data for rig in rigs}
+    assert (
+        len(collection[0].objects) == 24
+        and mesh.users == 7
+        and {take.armature.data for take in takes} == {rig.data for rig in rigs}
+    )
     places = np.full((12, max(take.frame_end for take in takes) + 1), np.nan, complex)
     for row, take in zip(places, takes, strict=True):
         row[take.frame_start : take.frame_end + 1] = take.track[:, :2] @ [1, 1j]
@@ -26,7 +29,12 @@ def test_a_crowd_is_ordinary_objects_that_keep_apart_on_the_ground(library):
     body = joints(late)
     assert np.abs(hips(body) - late.track[:, :2] @ [1, 1j]).max() < 1e-3
     assert ball_slide(body) < 0.5 and body[:, 6:8, 2].min() == pytest.approx(0.425, abs=0.01)
-    for frame, hidden in ((late.frame_start - 1, True), (late.frame_start, False), (late.frame_end, False), (late.frame_end + 1, True)):
+    for frame, hidden in (
+        (late.frame_start - 1, True),
+        (late.frame_start, False),
+        (late.frame_end, False),
+        (late.frame_end + 1, True),
+    ):
         bpy.context.scene.frame_set(frame)
         assert [obj.hide_render for obj in (late.armature, *late.armature.children)] == [hidden] * 2
 
@@ -70,7 +78,10 @@ def test_an_animated_object_and_a_file_become_walkers(library, tmp_path):
 
     (tmp_path / "routes.csv").write_text('agent,time,x,y\n"=a/b ""x""",1,0,0\n"=a/b ""x""",5,0,5\n')
     (take,) = api.follow_routes(library, tmp_path / "routes.csv", frame_start=101)
-    assert take.armature.name == '=a/b "x"' and np.abs(heads(take.armature, ["Hips"], [191])[0, 0, :2] - [0, 2.5]).max() < 0.1
+    assert (
+        take.armature.name == '=a/b "x"'
+        and np.abs(heads(take.armature, ["Hips"], [191])[0, 0, :2] - [0, 2.5]).max() < 0.1
+    )
 
 
 @pytest.mark.parametrize("suffix", [".png", ".mp4"])

@@ -2,7 +2,6 @@ import bpy
 import numpy as np
 import pytest
 from staging import assert_follows, ball_slide, box, contents, hips, joints, keys_of, make_rig
-
 from stridepath import api
 from stridepath.core.arrays import norm
 from stridepath.scene import actions
@@ -112,7 +111,11 @@ def test_a_take_carries_on_from_an_action(library, start, standing):
     second = api.follow_curve(library, api.create_curve([start, (9, 3)]), after=first.action)
     assert keys_of(second.action, 2, first.frame_end) == keys_of(first.action, 2, first.frame_end)
     body = joints(second)
-    assert abs(hips(body)[-1] - (9 + 3j)) < 0.02 and ball_slide(body) < 0.5 and norm(np.diff(body, 2, axis=0)).max() * 900 < 70
+    assert (
+        abs(hips(body)[-1] - (9 + 3j)) < 0.02
+        and ball_slide(body) < 0.5
+        and norm(np.diff(body, 2, axis=0)).max() * 900 < 70
+    )
 
 
 def test_cues_stay_in_place_when_the_curve_is_edited(library):
@@ -140,7 +143,9 @@ def test_the_ground_is_the_floor_near_the_curve_and_not_the_bridge_over_it(libra
 def test_with_no_ground_the_curves_own_height_is_walked(library):
     body = joints(api.follow_curve(library, api.create_curve([(0, 0, 2), (3, 0, 2), (7, 0, 3), (10, 0, 3)])))
     balls = body[:, 6:8].reshape(-1, 3)
-    assert np.percentile(balls[:, 2] - np.interp(balls[:, 0], [3, 7], [2, 3]), [0, 30]) == pytest.approx(0.025, abs=0.015)
+    assert np.percentile(balls[:, 2] - np.interp(balls[:, 0], [3, 7], [2, 3]), [0, 30]) == pytest.approx(
+        0.025, abs=0.015
+    )
 
 
 def test_hand_edits_in_a_locked_range_survive_with_their_handles(library, curve):

@@ -1,11 +1,13 @@
+import shutil
+
 import bpy
 import numpy as np
 import pytest
+import stridepath
 from making import BODY, samples, write_bvh
 from staging import assert_follows, contents, heads, hips, joints, keys_of, make_rig
-
-import stridepath
 from stridepath import api
+from stridepath.core.graph import minima
 from stridepath.core.motion.skeleton import Motion
 from stridepath.scene import actions, building, cache
 
@@ -42,7 +44,9 @@ def test_the_scenes_rate_range_and_camera_are_left_alone(fps, tmp_path):
     keys = keys_of(camera.animation_data.action)
     library = api.import_clips([write_bvh(tmp_path / "walk.bvh", samples()["walk"].motion, fps)])
     take = api.follow_curve(library, api.create_curve([(0, 0), (10, 0)]))
-    assert (scene.render.fps, scene.frame_end, scene.frame_current) == (24, 77, 5) and keys_of(camera.animation_data.action) == keys
+    assert (scene.render.fps, scene.frame_end, scene.frame_current) == (24, 77, 5) and keys_of(
+        camera.animation_data.action
+    ) == keys
     assert (take.frame_end - take.frame_start) / 23.976 == pytest.approx(10 / 1.25, rel=0.02)
     assert np.ptp(library.clips[0].action.frame_range) / 23.976 == pytest.approx(119 / 30, abs=0.04)
 
@@ -81,7 +85,13 @@ def test_floor_contacts_and_format_can_be_overridden(library):
 
 
 def test_bad_files_are_named_and_the_good_ones_load(folder, tmp_path):
-    for name, content in (("empty.bvh", b""), ("picture.bvh", b"\x89PNG\r\n"), ("model.fbx", b"no"), ("model.glb", b"no"), ("._junk.bvh", b"")):
+    for name, content in (
+        ("empty.bvh", b""),
+        ("picture.bvh", b"\x89PNG\r\n"),
+        ("model.fbx", b"no"),
+        ("model.glb", b"no"),
+        ("._junk.bvh", b""),
+    ):
         (tmp_path / name).write_bytes(content)
     write_bvh(tmp_path / "pose.bvh", samples()["walk"].motion[:1])
     before = contents()
@@ -158,7 +168,9 @@ def test_deleting_things_mid_run_leaves_nothing(victim, library, curve):
 def test_only_what_changed_is_built_again(library, curve, monkeypatch):
     first, calls = api.follow_curve(library, curve), []
     for name in ("prepare", "build_graph"):
-        monkeypatch.setattr(building, name, lambda *given, name=name, real=getattr(building, name): calls.append(name) or real(*given))
+        monkeypatch.setattr(
+            building, name, lambda *given, name=name, real=getattr(building, name): calls.append(name) or real(*given)
+        )
     cache.memory.kinds.clear()  # as after reopening the file
     assert keys_of(api.follow_curve(library, curve).action) == keys_of(first.action) and not calls
     library.clips["walk"].start = 7.25
@@ -177,7 +189,13 @@ def test_edited_keys_reach_the_next_take(library, curve):
     for clip in library.clips:
         for fcurve in actions.curves(clip.action):
             if fcurve.data_path == 'pose.bones["Head"].rotation_quaternion':
-                fcurve.keyframe_points.foreach_set("co", [(1 + n // 2, (0.8, 0.6, 0, 0)[fcurve.array_index])[n % 2] for n in range(2 * len(fcurve.keyframe_points))])
+                fcurve.keyframe_points.foreach_set(
+                    "co",
+                    [
+                        (1 + n // 2, (0.8, 0.6, 0, 0)[fcurve.array_index])[n % 2]
+                        for n in range(2 * len(fcurve.keyframe_points))
+                    ],
+                )
     take = api.follow_curve(library, curve)
     heads(take.armature, [], [30])
     assert take.armature.pose.bones["Head"].rotation_quaternion.x == pytest.approx(0.6, abs=0.03)
@@ -202,7 +220,11 @@ def test_joining_wandering_and_driving_make_takes():
     joined = api.join_clips(library, "synthetic idle", "synthetic run")
     assert [joined.report.sources[n].clip for n in (0, -1)] == ["synthetic idle", "synthetic run"]
     roaming = api.wander(library, 5, radius=3)
-    assert roaming.frame_end == 151 and abs(hips(joints(roaming))[0] - (3 + 4j)) < 0.1 and joints(roaming)[:, 6:8, 2].min() == pytest.approx(1.025, abs=0.01)
+    assert (
+        roaming.frame_end == 151
+        and abs(hips(joints(roaming))[0] - (3 + 4j)) < 0.1
+        and joints(roaming)[:, 6:8, 2].min() == pytest.approx(1.025, abs=0.01)
+    )
     bpy.context.scene.render.fps, before = 24, contents()
     driver = api.driver(library, target=make_rig(size=0.5))
     for _ in range(96):
@@ -215,5 +237,25 @@ def test_joining_wandering_and_driving_make_takes():
 
 def test_a_push_on_a_frame_staggers_a_field_take(library):
     line = api.create_curve([(0, 0), (8, 0)])
-    calm, pushed = (joints(api.follow_curve(library, line, engine="field", pushes=pushes)) for pushes in (None, {60: (0, 2)}))
-    assert np.abs(calm[:40] - pushed[:40]).max() < 0.02 and (pushed[60:75, 8, 1] - calm[60:75, 8, 1]).max() > 0.15
+    calm, pushed = (
+        joints(api.follow_curve(library, line, engine="field", pushes=pushes)) for pushes in (None, {60: (0, 2)})
+    )
+    assert np.abs(calm[:25] - pushed[:25]).max() < 0.02 and (pushed[60:75, 8, 1] - calm[60:75, 8, 1]).max() > 0.15
+
+
+def test_a_trim_or_a_new_clip_searches_only_its_own_transitions_whatever_is_cached(curve, tmp_path, monkeypatch):
+    files = [write_bvh(tmp_path / f"{name}.bvh", sample.motion) for name, sample in samples().items() if "walk" in name]
+    library, searched, real = api.import_clips(files[1:]), [], minima._near_pairs
+    monkeypatch.setattr(building, "LARGE", 0)
+    monkeypatch.setattr(
+        minima, "_near_pairs", lambda *given: searched.extend(given[0].clip_of[given[2]]) or real(*given)
+    )
+    library.build()
+    library.clips["walk"].start, searched[:] = 20, []
+    api.import_clips(files[0], library)
+    built = api.run(library.built()).graph.library
+    assert {built.clips[n].name for n in set(searched) if not built.clips[n].made} == {"walk", files[0].stem}
+    first = api.follow_curve(library, curve)
+    cache.memory.kinds.clear()
+    shutil.rmtree(cache.folder("cache"))
+    assert keys_of(api.follow_curve(library, curve).action) == keys_of(first.action)

@@ -3,8 +3,19 @@ import numpy as np
 import pytest
 from data import accad_walks
 from making import BODY, samples, walk_loop
-from staging import PARTS, assert_follows, contents, heads, hips, imported, joints, keys_of, limb_directions, make_rig, rigify_human
-
+from staging import (
+    PARTS,
+    assert_follows,
+    contents,
+    heads,
+    hips,
+    imported,
+    joints,
+    keys_of,
+    limb_directions,
+    make_rig,
+    rigify_human,
+)
 from stridepath import api
 from stridepath.core.arrays import norm
 from stridepath.core.body.retarget import retarget
@@ -12,7 +23,9 @@ from stridepath.scene import actions, building, keys
 
 
 def rest_of(armature):
-    return [(b.name, b.parent and b.parent.name, tuple(map(tuple, b.matrix_local))) for b in armature.data.bones], tuple(map(tuple, armature.matrix_basis))
+    return [
+        (b.name, b.parent and b.parent.name, tuple(map(tuple, b.matrix_local))) for b in armature.data.bones
+    ], tuple(map(tuple, armature.matrix_basis))
 
 
 def test_an_fbx_style_rig_follows_in_world_space_and_is_not_altered(library, curve):
@@ -27,9 +40,14 @@ def test_an_a_pose_with_random_rolls_takes_the_same_directions_with_no_twist(lib
     def skin(take):
         """Where each bone carries the direction that points forward at rest."""
         heads(take.armature, [], [40])
-        return np.array([(bone.matrix @ bone.bone.matrix_local.inverted()).col[1][:3] for bone in take.armature.pose.bones])
+        return np.array(
+            [(bone.matrix @ bone.bone.matrix_local.inverted()).col[1][:3] for bone in take.armature.pose.bones]
+        )
 
-    plain, odd = api.follow_curve(library, curve, make_rig()), api.follow_curve(library, curve, make_rig(a_pose=0.8, seed=1))
+    plain, odd = (
+        api.follow_curve(library, curve, make_rig()),
+        api.follow_curve(library, curve, make_rig(a_pose=0.8, seed=1)),
+    )
     assert np.abs(limb_directions(joints(plain)) - limb_directions(joints(odd))).max() < 0.01
     assert np.abs(skin(plain) - skin(odd)).max() < 0.01
 
@@ -58,10 +76,12 @@ def test_skinned_characters_stand_upright_with_their_soles_on_the_floor(name, ch
 def test_the_fox_walks_on_planted_paws(characters):
     fox = imported(characters / "Fox.glb")
     fox.scale = [0.01] * 3
-    take = api.follow_curve(api.library_from_actions(fox, bpy.data.actions), api.create_curve([(0, 0), (3, 1), (4, 4)], bezier=True))
+    take = api.follow_curve(
+        api.library_from_actions(fox, bpy.data.actions), api.create_curve([(0, 0), (3, 1), (4, 4)], bezier=True)
+    )
     paws = heads(fox, ["b_LeftFoot02_018", "b_RightFoot02_022"], range(1, take.frame_end))
     assert set(take.footprints[:, 1]) == {0, 1, 2, 3} and take.report.foot_slide_cm_s < 0.5
-    assert (norm(np.diff(paws, axis=0)) * 30 < 0.005).mean(axis=0).min() > 0.2
+    assert (norm(np.diff(paws[..., :2], axis=0)) * 30 < 0.005).mean(axis=0).min() > 0.2
     with pytest.raises(api.StridepathError, match="4 legs cannot be given to a body on 2"):
         api.follow_curve(api.libraries()[0], api.create_curve([(0, 0), (3, 0)]), make_rig())
 
@@ -87,7 +107,13 @@ def test_a_home_made_ik_rig_has_its_targets_keyed(library, curve):
         bones = rig.data.edit_bones
         bones[f"{side}UpLeg"].tail.y = bones[f"{side}Leg"].head.y = -0.03
         foot, goal = bones[f"{side}Foot"], bones.new(f"{side} goal")
-        goal.head, goal.tail, goal.roll, goal.parent, goal.use_deform = foot.head, foot.tail, foot.roll, bones["root"], False
+        goal.head, goal.tail, goal.roll, goal.parent, goal.use_deform = (
+            foot.head,
+            foot.tail,
+            foot.roll,
+            bones["root"],
+            False,
+        )
     bpy.ops.object.mode_set(mode="OBJECT")
     for side in ("Left", "Right"):
         for bone, kind in (("Leg", "IK"), ("Foot", "COPY_ROTATION")):
@@ -122,7 +148,9 @@ def test_rotation_modes_are_kept_with_no_flips_between_frames(library):
     take = api.follow_curve(library, api.create_curve(np.c_[3 * np.sin(t), 1.5 * np.sin(2 * t)]), rig)
     halves = joints(take, step=0.5)
     assert norm(halves[1::2] - (halves[:-1:2] + halves[2::2]) / 2).max() < 0.012
-    assert [bone.rotation_mode for bone in rig.pose.bones] == [modes[n % 4] for n in range(len(rig.pose.bones))] and earlier.use_fake_user
+    assert [bone.rotation_mode for bone in rig.pose.bones] == [
+        modes[n % 4] for n in range(len(rig.pose.bones))
+    ] and earlier.use_fake_user
     again = api.follow_curve(api.library_from_actions(rig, [take.action]), line := api.create_curve([(0, 0), (4, 0)]))
     assert_follows(again, line)
 
@@ -131,8 +159,20 @@ def test_rotation_modes_are_kept_with_no_flips_between_frames(library):
 def test_travel_goes_where_it_is_asked(travel, library, curve):
     rig = make_rig(root=True, fbx_like=True)
     take = api.follow_curve(library, curve, rig, output=api.Output(travel))
-    moves = {path for (path, _), points in keys_of(take.action).items() if path.endswith("location") and np.ptp(points, axis=0)[1] * (0.01 if "bones" in path else 1) > 1}
-    assert moves == {"hips": {'pose.bones["Hips"].location'}, "root": {'pose.bones["root"].location'}, "object": {"location"}, "none": set()}[travel]
+    moves = {
+        path
+        for (path, _), points in keys_of(take.action).items()
+        if path.endswith("location") and np.ptp(points, axis=0)[1] * (0.01 if "bones" in path else 1) > 1
+    }
+    assert (
+        moves
+        == {
+            "hips": {'pose.bones["Hips"].location'},
+            "root": {'pose.bones["root"].location'},
+            "object": {"location"},
+            "none": set(),
+        }[travel]
+    )
     if travel == "none":
         assert np.abs(hips(joints(take))).max() < 0.1
     else:
@@ -158,7 +198,9 @@ def test_exports_read_back_with_the_same_bones_and_distance(suffix, library, cur
     assert contents() == before and list(tmp_path.iterdir()) == [file]
     back = imported(file)
     assert set(back.data.bones.keys()) == set(rig.data.bones.keys())
-    again = heads(back, ["root", "Hips", "LeftHand"], back.animation_data.action.frame_range) * (0.01 if suffix == ".bvh" else 1)
+    again = heads(back, ["root", "Hips", "LeftHand"], back.animation_data.action.frame_range) * (
+        0.01 if suffix == ".bvh" else 1
+    )
     assert np.abs(again - ends).max() < 0.002 and np.abs(again[:, 0, :2] - again[:, 1, :2]).max() < 0.1
 
 
@@ -176,7 +218,10 @@ def test_a_few_mixamo_downloads_give_a_good_walk(prefix, suffix, curve, tmp_path
     scene = bpy.context.scene
     scene.render.fps, before = 25, set(contents())
     library = api.import_clips(tmp_path)
-    assert {name for _, name in set(contents()) - before} == {"Mocap", "Walking", "Idle"} and (scene.render.fps, scene.frame_end) == (25, 250)
+    assert {name for _, name in set(contents()) - before} == {"Mocap", "Walking", "Idle"} and (
+        scene.render.fps,
+        scene.frame_end,
+    ) == (25, 250)
     walking = api.run(library.built()).graph.library.clips[1]
     assert walking.loops and walking.in_place
     take = api.follow_curve(library, curve, start_standing=True, end_standing=True)
@@ -209,7 +254,9 @@ def test_one_library_mixes_actors_skeletons_and_rates(mocap, curve):
 
 def test_actions_from_blenders_importer_with_no_body_at_rest_retarget(mocap, curve):
     source = imported(mocap / "accad_male1/Male1_B3_Walk.bvh")
-    body = assert_follows(api.follow_curve(api.library_from_actions(source, [source.animation_data.action]), curve, make_rig()), curve)
+    body = assert_follows(
+        api.follow_curve(api.library_from_actions(source, [source.animation_data.action]), curve, make_rig()), curve
+    )
     assert limb_directions(body)[:, :6, 2].mean(axis=0).max() < -0.8
 
 

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from making import BODY, samples
-
 from stridepath.core.arrays import X, Y, Z, norm, unit
 from stridepath.core.body.anatomy import REQUIRED, find_roles
 from stridepath.core.body.body import make_body
@@ -31,20 +30,31 @@ def build(kind, rng):
     heights = 0.93 * legs + back * np.r_[np.linspace(0.06, 0.4, len(trunk) - 2), 0.57, 0.66]
     rows += [(name, parent, Z * z) for name, parent, z in zip(trunk, ["", *trunk], heights, strict=False)]
     for side, word, sign in zip("LR", sides.split(), (1, -1), strict=True):
-        leg_points = np.array([(0, 0.09, 0.93), (0.01, 0.09, 0.5), (0, 0.09, 0.08), (0.13, 0.09, 0.025)]) * [1, sign, legs]
+        leg_points = np.array([(0, 0.09, 0.93), (0.01, 0.09, 0.5), (0, 0.09, 0.08), (0.13, 0.09, 0.025)]) * [
+            1,
+            sign,
+            legs,
+        ]
         arm_points = [(0, sign * y, heights[-2] - 0.05) for y in (0.04, 0.18, 0.18 + 0.28 * arms, 0.18 + 0.53 * arms)]
-        limbs = (leg, trunk[0], leg_points, "thigh shin foot toe"), (arm, trunk[-3], np.array(arm_points), "shoulder upper_arm forearm hand")
+        limbs = (
+            (leg, trunk[0], leg_points, "thigh shin foot toe"),
+            (arm, trunk[-3], np.array(arm_points), "shoulder upper_arm forearm hand"),
+        )
         for names, parent, points, parts in limbs:
             done = 0
             for name in names.replace("{}", word).split():
                 twist = name[0] in "+~"
-                rows.append((name.lstrip("+~"), parent, points[done - 1 : done + 1].mean(axis=0) if twist else points[done]))
+                rows.append(
+                    (name.lstrip("+~"), parent, points[done - 1 : done + 1].mean(axis=0) if twist else points[done])
+                )
                 wanted |= {} if twist else {f"{parts.split()[done]}.{side}": name}
                 parent, done = parent if name[0] == "~" else rows[-1][0], done + (not twist)
         for n in (1, 2, 3):
             rows.append((finger.replace("{}", word).replace("#", str(n)), rows[-1][0], rows[-1][2] + 0.04 * sign * Y))
     names, rest = tuple(row[0] for row in rows), np.array([row[2] for row in rows])
-    return Skeleton(names, tuple(names.index(row[1]) if row[1] else -1 for row in rows), rest, rest), wanted | {"head": trunk[-1]}
+    return Skeleton(names, tuple(names.index(row[1]) if row[1] else -1 for row in rows), rest, rest), wanted | {
+        "head": trunk[-1]
+    }
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -64,7 +74,10 @@ def test_rigs_are_mapped_and_take_the_same_limb_directions(kind, seed):
     motion = retarget(BODY, body)(source)
     for upper, lower in zip(REQUIRED, REQUIRED[2:], strict=False):
         if not upper.startswith("foot"):
-            ours, theirs = (unit(m.positions[:, b.roles[lower]] - m.positions[:, b.roles[upper]]) for m, b in ((motion, body), (source, BODY)))
+            ours, theirs = (
+                unit(m.positions[:, b.roles[lower]] - m.positions[:, b.roles[upper]])
+                for m, b in ((motion, body), (source, BODY))
+            )
             assert norm(ours - theirs).max() < 1e-6
 
 

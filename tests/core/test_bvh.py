@@ -5,7 +5,6 @@ import tracemalloc
 import numpy as np
 import pytest
 from making import BODY, random_rotations, read, samples, write_bvh
-
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import bvh, quat
 from stridepath.core.motion.skeleton import Skeleton
@@ -68,7 +67,14 @@ def test_files_as_they_are_really_saved(saved, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("written", "read_as"), [("Shoulder_End", "Shoulder_End"), ("Left Foot", "Left Foot"), ("Hüfte", "Hüfte"), ("Hips", "Hips.001"), ("ü" * 99, "ü" * 29)]
+    ("written", "read_as"),
+    [
+        ("Shoulder_End", "Shoulder_End"),
+        ("Left Foot", "Left Foot"),
+        ("Hüfte", "Hüfte"),
+        ("Hips", "Hips.001"),
+        ("ü" * 99, "ü" * 29),
+    ],
 )
 def test_joint_names(written, read_as):
     assert parse(TEXT.replace("Spine", written)).skeleton.names == ("Hips", read_as)
@@ -100,7 +106,9 @@ def test_bad_files_are_named_with_the_line(text, message):
         parse(text)
 
 
-@pytest.mark.parametrize("text", ["HIERARCHY\n" + "JOINT a\n{\n" * 10_000, TEXT.replace("Frames: 3", "Frames: 1000000000")])
+@pytest.mark.parametrize(
+    "text", ["HIERARCHY\n" + "JOINT a\n{\n" * 10_000, TEXT.replace("Frames: 3", "Frames: 1000000000")]
+)
 def test_files_past_a_limit_are_refused_without_a_large_allocation(text):
     tracemalloc.start()
     with pytest.raises(StridepathError, match="limit"):
@@ -127,7 +135,11 @@ def test_any_skeleton_and_motion_survive_writing_and_reading(seed):
     skeleton = Skeleton(tuple(f"j{n}" for n in range(count)), tuple(parents), rest, rest + 0.1)
     slides = rng.normal(size=(6, count, 3)) * rng.integers(2, size=(count, 1))
     motion = skeleton.forward(skeleton.offsets + slides, random_rotations(rng, 6, count))
-    back = parse(bvh.write(skeleton, motion, 30)).motion(np.arange(6)).transformed(quat.about(np.eye(3)[0], np.pi / 2), 0.01)
+    back = (
+        parse(bvh.write(skeleton, motion, 30))
+        .motion(np.arange(6))
+        .transformed(quat.about(np.eye(3)[0], np.pi / 2), 0.01)
+    )
     assert np.abs(back.positions - motion.positions).max() < 1e-3
 
 
@@ -135,13 +147,33 @@ def test_fuzzed_files_are_read_or_refused_by_name(tmp_path):
     """STRIDEPATH_FUZZ sets the number of files."""
     rng, file = np.random.default_rng(0), tmp_path / "fuzzed.bvh"
     seeds = [TEXT.encode(), bvh.write(BODY.skeleton, samples()["walk"].motion[:12], 30).encode()]
-    pieces = [b"{", b"}", b"\n", b" ", b"0", b"-1", b"1e308", b"1e9", b"1e-300", b"nan", b"JOINT", b"End", b"CHANNELS 0", b"MOTION", b"\xff", b"\0", b""]
+    pieces = [
+        b"{",
+        b"}",
+        b"\n",
+        b" ",
+        b"0",
+        b"-1",
+        b"1e308",
+        b"1e9",
+        b"1e-300",
+        b"nan",
+        b"JOINT",
+        b"End",
+        b"CHANNELS 0",
+        b"MOTION",
+        b"\xff",
+        b"\0",
+        b"",
+    ]
     outcomes = set()
     for n in range(int(os.environ.get("STRIDEPATH_FUZZ", 400))):
         words = re.split(rb"(\s+)", seeds[n % 2])
         for _ in range(rng.integers(1, 4)):
             at = rng.integers(min(len(words), rng.choice([900, 10_000])))
-            words[at : at + rng.choice([1, 1, 1, 9])] = [pieces[rng.integers(len(pieces))] if rng.random() < 0.7 else words[rng.integers(len(words))]]
+            words[at : at + rng.choice([1, 1, 1, 9])] = [
+                pieces[rng.integers(len(pieces))] if rng.random() < 0.7 else words[rng.integers(len(words))]
+            ]
         file.write_bytes(b"".join(words))
         captures, messages = read(file)
         assert captures or "fuzzed.bvh" in messages[-1]

@@ -3,7 +3,6 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from making import BODY, random_rotations, read, real_graph, reshaped, samples, walk_loop, write_bvh
-
 from stridepath.core.arrays import X, Y, Z, norm, unit
 from stridepath.core.body.retarget import retarget
 from stridepath.core.library.capture import usable_range
@@ -28,7 +27,11 @@ def test_any_frame_rate_gives_the_same_motion(fps, tmp_path):
 
 def test_units_and_axes_are_worked_out_and_can_be_overridden(tmp_path):
     tip = quat.about(X, np.pi / 2)  # undoes the writer's turn to Y up
-    skeleton, motion = reshaped(BODY.skeleton.moved(np.zeros(3), 1 / 2.54), WALK.transformed(tip, 1 / 2.54), np.tile(tip, (len(BODY.skeleton), 1)))
+    skeleton, motion = reshaped(
+        BODY.skeleton.moved(np.zeros(3), 1 / 2.54),
+        WALK.transformed(tip, 1 / 2.54),
+        np.tile(tip, (len(BODY.skeleton), 1)),
+    )
     files = write_bvh(tmp_path / "cm.bvh", WALK), write_bvh(tmp_path / "inches.bvh", motion, skeleton=skeleton)
     (cm, inches), _ = read(*files)
     assert [(c.format.unit, c.format.up) for c in (cm, inches)] == [(0.01, "Y"), (0.0254, "Z")]
@@ -42,7 +45,11 @@ def test_units_and_axes_are_worked_out_and_can_be_overridden(tmp_path):
 def test_a_t_pose_lead_in_is_trimmed(held, lowering):
     t_pose = BODY.skeleton.still()
     blend = Motion.joined([t_pose, WALK[:1]]).at(np.arange(1, lowering + 1) / (lowering + 1))
-    first, last = usable_range(Motion.joined([t_pose[np.zeros(held, int)], BODY.pose(blend.rotations, BODY.hips(blend.positions)), WALK]), BODY.roles, 30)
+    first, last = usable_range(
+        Motion.joined([t_pose[np.zeros(held, int)], BODY.pose(blend.rotations, BODY.hips(blend.positions)), WALK]),
+        BODY.roles,
+        30,
+    )
     assert held + lowering / 2 <= first <= held + lowering and last == held + lowering + len(WALK)
 
 
@@ -52,7 +59,9 @@ def test_a_rest_pose_that_is_no_body_pose_still_retargets(seed, tmp_path):
     (capture,), _ = read(write_bvh(tmp_path / "odd.bvh", motion, skeleton=skeleton))
     back = retarget(capture.body, BODY)(capture.motion)
     for joint in (BODY.roles[role] for role in ("shin.L", "foot.R", "toe.L", "forearm.R", "hand.L", "head")):
-        ours, theirs = (unit(m.positions[:, joint] - m.positions[:, BODY.skeleton.parents[joint]]) for m in (back, WALK))
+        ours, theirs = (
+            unit(m.positions[:, joint] - m.positions[:, BODY.skeleton.parents[joint]]) for m in (back, WALK)
+        )
         assert np.degrees(norm(ours - theirs).max()) < 6, BODY.skeleton.names[joint]
     assert np.degrees(quat.angle(back.rotations, WALK.rotations).mean(axis=0).max()) < 8
 
@@ -68,7 +77,14 @@ def test_contacts_match_the_known_ones_on_a_sloping_floor(name):
 
 
 @pytest.mark.parametrize(
-    ("name", "labels"), [("idle", {"idle"}), ("fast walk", {"walk"}), ("slow run", {"run"}), ("walk start", {"idle", "walk"}), ("run to walk", {"run", "walk"})]
+    ("name", "labels"),
+    [
+        ("idle", {"idle"}),
+        ("fast walk", {"walk"}),
+        ("slow run", {"run"}),
+        ("walk start", {"idle", "walk"}),
+        ("run to walk", {"run", "walk"}),
+    ],
 )
 def test_labels_come_from_the_motion(name, labels):
     assert labels_of(prepare(BODY, "take 7", samples()[name].motion)) == labels
@@ -90,7 +106,10 @@ def test_travel_is_recovered_for_a_loop_made_in_place():
 def test_a_glitch_is_smoothed_and_the_rest_left_alone():
     rotations, arm = WALK.rotations.copy(), BODY.skeleton.branch(BODY.roles["forearm.L"])
     rotations[60, arm] = quat.multiply(quat.about(Y, 0.9), rotations[60, arm])
-    clean, mended = (landmark_points(BODY, prepare(BODY, "", BODY.pose(r, BODY.hips(WALK.positions))).frames) for r in (WALK.rotations, rotations))
+    clean, mended = (
+        landmark_points(BODY, prepare(BODY, "", BODY.pose(r, BODY.hips(WALK.positions))).frames)
+        for r in (WALK.rotations, rotations)
+    )
     assert norm(mended - clean).max() < 0.07 and norm(mended - clean)[:45].max() < 1e-5
 
 
@@ -105,7 +124,9 @@ def test_a_clip_that_climbs_is_not_flat_walking_and_keeps_its_height(mocap):
     (capture,), _ = read(mocap / "cmu_03/03_01.bvh")
     clip = prepare(capture.body, capture.name, capture.motion)
     assert clip.climbs and (clip.frames.label == OTHER).all()
-    assert np.ptp(clip.frames.hips[:, 2]) == pytest.approx(np.ptp(capture.body.hips(capture.motion.positions)[:, 2]), abs=0.02)
+    assert np.ptp(clip.frames.hips[:, 2]) == pytest.approx(
+        np.ptp(capture.body.hips(capture.motion.positions)[:, 2]), abs=0.02
+    )
 
 
 def test_a_wrong_frame_rate_is_found_from_gravity(mocap):
@@ -116,6 +137,14 @@ def test_a_wrong_frame_rate_is_found_from_gravity(mocap):
 def test_real_clips_are_labelled_as_their_names_say(mocap):
     library = real_graph(*sorted((mocap / "accad_male1").glob("*.bvh"))).library
     found = {clip.name.split("_")[1]: labels_of(clip) for clip in library.clips if not clip.made}
-    expected = {"A1": "idle", "B3": "walk", "C03": "run", "B6": "backward", "B22": "sideways", "A7": "crouch", "B18": "jump"}
+    expected = {
+        "A1": "idle",
+        "B3": "walk",
+        "C03": "run",
+        "B6": "backward",
+        "B22": "sideways",
+        "A7": "crouch",
+        "B18": "jump",
+    }
     assert all(label in found[name] for name, label in expected.items())
     assert found["A11"] == found["A5"] == found["B20"] == {"other"}

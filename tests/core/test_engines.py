@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from data import accad_walks
 from making import BODY, follow, peak_acceleration, real_graph, sample_graph, samples, slide, speeds, track
-
 from stridepath.core.arrays import norm, wrap
 from stridepath.core.direct.cues import Cue
 from stridepath.core.drive.driver import Driver, FieldEngine
@@ -28,13 +27,32 @@ ENGINES = ("graph", "matching", "field")
 
 
 def small_graph():
-    return sample_graph("idle", "walk", "walk start", "walk stop", "walk veer 30", "walk veer 130", "walk turn 90", "run", "run veer 30", "run veer 130")
+    return sample_graph(
+        "idle",
+        "walk",
+        "walk start",
+        "walk stop",
+        "walk veer 30",
+        "walk veer 130",
+        "walk turn 90",
+        "run",
+        "run veer 30",
+        "run veer 130",
+    )
 
 
 @cache
 def field_of(graph, gait, line=False):
-    found, task = run(states.make_states(graph, gait)), learn.Task(line, graph.library.body.scale, graph.usual_speed(gait))
-    return flow.Field(graph, found, task, learn.compressed(run(learn.learn(run(states.find_successors(found)), task)), found.frames, 1))
+    found, task = (
+        run(states.make_states(graph, gait)),
+        learn.Task(line, graph.library.body.scale, graph.usual_speed(gait)),
+    )
+    return flow.Field(
+        graph,
+        found,
+        task,
+        learn.compressed(run(learn.learn(run(states.find_successors(found)), task)), found.frames, 1),
+    )
 
 
 def driver(graph, engine, gaits=(WALK,), field=None):
@@ -44,7 +62,9 @@ def driver(graph, engine, gaits=(WALK,), field=None):
     else:
         live = Steerer(graph, {gait: run(steering_table(graph, gait)) for gait in (*gaits, IDLE)}, node)
     if engine == "field":
-        live = FieldEngine({gait: field or field_of(graph, gait) for gait in gaits}, live, graph.library.frames[graph.nodes[[node]]])
+        live = FieldEngine(
+            {gait: field or field_of(graph, gait) for gait in gaits}, live, graph.library.frames[graph.nodes[[node]]]
+        )
     return Driver(graph, live, list(gaits), node, 0j, 0.0)
 
 
@@ -62,14 +82,19 @@ def test_springs_match_their_equation():
     for _ in range(50_000):
         velocity -= (damping**2 * offset + 2 * damping * velocity) * 1e-5
         offset, travel = offset + velocity * 1e-5, travel + offset * 1e-5
-    assert np.allclose([*spring(1.0, 0.0, 0.3, 0.5), spring_travel(1.0, 0.3, 0.5)], [offset, velocity, travel], atol=1e-3)
+    assert np.allclose(
+        [*spring(1.0, 0.0, 0.3, 0.5), spring_travel(1.0, 0.3, 0.5)], [offset, velocity, travel], atol=1e-3
+    )
 
 
 def test_inertia_hides_a_jump_and_then_lets_go():
     library = sample_graph().library
     first, second = library.clip("walk").start + 20, library.clip("fast walk").start + 23
     order, inertia = np.r_[first : first + 5, second : second + 40], Inertia(library.frames, first - 1)
-    eased, raw = (BODY.pose(f.rotations, f.hips) for f in (Frames.joined([inertia.play(frame) for frame in order]), library.frames[order]))
+    eased, raw = (
+        BODY.pose(f.rotations, f.hips)
+        for f in (Frames.joined([inertia.play(frame) for frame in order]), library.frames[order])
+    )
     assert peak_acceleration(eased[2:8]) < 0.5 * peak_acceleration(raw[2:8])
     assert norm(eased.positions[-1] - raw.positions[-1]).max() < 1e-3
 
@@ -82,7 +107,9 @@ def test_features_are_normalised_weighted_and_explained():
     choices, query = features.choices(1 << RUN), features.rows[100:101]
     assert set(graph.library.frames.label[choices.frames]) == {RUN}
     captured = ~graph.library.made[choices.frames]
-    assert np.allclose(choices.costs(query)[0][captured], features.terms(choices.frames, query).sum(axis=1)[captured], rtol=1e-3)
+    assert np.allclose(
+        choices.costs(query)[0][captured], features.terms(choices.frames, query).sum(axis=1)[captured], rtol=1e-3
+    )
     end = graph.library.clip("walk").stop - 2  # a clip's end is no stop
     assert np.allclose(features.rows[end, features.term == 3], features.rows[end - 60, features.term == 3], atol=0.1)
 
@@ -94,14 +121,18 @@ def test_value_iteration_reaches_the_known_answer():
     successors = states.Successors(np.zeros((1, 3, 1), int), np.ones((1, 3, 1), "f4"), moves)
     values = run(learn.learn(successors, task, tolerance=1e-6))[0, :, 0]
     away = np.round(np.abs(task.angles) / step).astype(int)
-    assert np.allclose(values, [-sum(learn.DISCOUNT**n * (count - n) * step for n in range(count)) for count in away], atol=1e-3)
+    assert np.allclose(
+        values, [-sum(learn.DISCOUNT**n * (count - n) * step for n in range(count)) for count in away], atol=1e-3
+    )
 
 
 def test_the_learned_field_beats_the_greedy_one_and_survives_compression():
     graph = real_graph(*accad_walks())
     field = field_of(graph, WALK)
     thinned = replace(field, values=learn.compressed(field.values.table, field.states.frames, 5))
-    learned, compressed, greedy = (turning(driver(graph, "field", field=f)) for f in (field, thinned, replace(field, values=None)))
+    learned, compressed, greedy = (
+        turning(driver(graph, "field", field=f)) for f in (field, thinned, replace(field, values=None))
+    )
     assert learned < 0.8 * greedy and compressed < greedy
     assert thinned.values.table.nbytes < 0.25 * field.values.table.nbytes
 
@@ -113,7 +144,9 @@ def test_turns_are_prompt_and_made_by_real_steps(engine, limit):
     assert turning(driven) <= limit
     frames = Frames.joined(driven.frames)
     sharp = np.abs(frames.turn) > np.radians(1.5)
-    assert (graph.library.frames.turn[frames.source] * np.sign(frames.turn))[sharp].sum() > 0.7 * np.abs(frames.turn[sharp]).sum()
+    assert (graph.library.frames.turn[frames.source] * np.sign(frames.turn))[sharp].sum() > 0.7 * np.abs(
+        frames.turn[sharp]
+    ).sum()
 
 
 @pytest.mark.parametrize("engine", ENGINES)
@@ -140,7 +173,9 @@ def test_a_push_throws_the_character_who_then_recovers():
         if n == 150:
             driven.engine.flow.push(2j)
         driven.step(1.25)
-    heads = BODY.pose((frames := Frames.joined(driven.frames)).rotations, frames.hips).positions[:, BODY.roles["head"], 1]
+    heads = BODY.pose((frames := Frames.joined(driven.frames)).rotations, frames.hips).positions[
+        :, BODY.roles["head"], 1
+    ]
     assert heads[150:175].max() > 0.15 and np.abs(heads[230:]).max() < 0.08
     assert driven.places[180].imag - driven.places[150].imag > 0.1 and abs(wrap(driven.headings[-1])) < 0.2
 
@@ -150,7 +185,9 @@ def test_every_engine_fills_a_curve_and_keeps_its_cues(engine):
     graph = small_graph()
     cruise = partial(matching.cruise, run(make_features(graph, Weights())))
     if engine == "field":
-        cruise = lambda guide, tape, stretch, _: flow.cruise(field_of(graph, stretch.label, True), {}, guide, tape, stretch)  # noqa: E731
+        cruise = lambda guide, tape, stretch, _: flow.cruise(
+            field_of(graph, stretch.label, True), {}, guide, tape, stretch
+        )  # noqa: E731
     result = follow(graph, "circle", engine=engine, cruise=cruise)
     assert result.report.path_error_after_cm < 3 and slide(BODY, result.motion) < 0.5
     assert result.report.sources != follow(graph, "circle").report.sources
@@ -163,5 +200,7 @@ def test_every_engine_fills_a_curve_and_keeps_its_cues(engine):
 def test_the_live_planter_holds_sliding_feet_without_seeing_ahead():
     sample, planter = samples()["walk"], LivePlanter(BODY, level(0), 0, 30)
     skating = sample.motion.moved(np.arange(len(sample.motion))[:, None] * [0.002, 0.002, 0])
-    shown = type(skating).joined([planter.plant(skating[n : n + 1], contacts) for n, contacts in enumerate(sample.contacts)])
+    shown = type(skating).joined(
+        [planter.plant(skating[n : n + 1], contacts) for n, contacts in enumerate(sample.contacts)]
+    )
     assert slide(BODY, skating) > 5 and slide(BODY, shown) < 0.5

@@ -1,8 +1,22 @@
 import numpy as np
 import pytest
 from data import accad_walks, cmu_walks
-from making import BODY, SMOOTH, clips_of, follow, graph_from, peak_acceleration, points, real_graph, sample_graph, samples, slide, speeds, track, walk_loop
-
+from making import (
+    BODY,
+    SMOOTH,
+    clips_of,
+    follow,
+    graph_from,
+    peak_acceleration,
+    points,
+    real_graph,
+    sample_graph,
+    samples,
+    slide,
+    speeds,
+    track,
+    walk_loop,
+)
 from stridepath.core.arrays import X, Z, plan
 from stridepath.core.direct.cues import Cue
 from stridepath.core.direct.path import make_path
@@ -27,7 +41,9 @@ def test_the_search_earns_the_smooth_curves(files, line):
     assert np.mean([result.report.path_error_before_cm for result in results]) <= 4
     for result in results:
         assert result.report.transitions_per_s <= 1.5
-        assert off_the_line(result, line, graph.library.body).mean() * 100 == pytest.approx(result.report.path_error_after_cm, abs=0.2)
+        assert off_the_line(result, line, graph.library.body).mean() * 100 == pytest.approx(
+            result.report.path_error_after_cm, abs=0.2
+        )
         assert result.report.path_error_after_cm < 3 and slide(graph.library.body, result.motion) < 0.5
 
 
@@ -67,7 +83,9 @@ def test_any_scribble_is_followed_from_end_to_end_in_order(seed):
 def test_two_laps_and_a_crossing_take_no_short_cut():
     laps = follow(sample_graph(), 2 * np.exp(4j * np.pi * np.linspace(0, 1, 200)))
     assert np.unwrap(np.angle(track(laps)))[-1] == pytest.approx(4 * np.pi, abs=0.01)
-    assert np.abs(np.diff(track(follow(sample_graph(), "eight")))).sum() == pytest.approx(make_path(points("eight")).length, rel=0.03)
+    assert np.abs(np.diff(track(follow(sample_graph(), "eight")))).sum() == pytest.approx(
+        make_path(points("eight")).length, rel=0.03
+    )
 
 
 @pytest.mark.parametrize("line", [[0, 0.2], [0, 0, 1, 1, 1, 2], [0, 4, 0], [0, 70]])
@@ -79,7 +97,16 @@ def test_odd_lengths_and_doubled_points(line, stands):
     assert result.report.foot_slide_cm_s < 0.5 and (len(result.motion) < 3 or peak_acceleration(result.motion) < 90)
 
 
-@pytest.mark.parametrize(("line", "message"), [([1], "no length"), ([1, 1], "no length"), ([0, 0.001], "too short"), ([0, 1e6], "past the limit"), ([0, np.nan], "finite")])
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ([1], "no length"),
+        ([1, 1], "no length"),
+        ([0, 0.001], "too short"),
+        ([0, 1e6], "past the limit"),
+        ([0, np.nan], "finite"),
+    ],
+)
 def test_hopeless_lines_are_refused(line, message):
     with pytest.raises(StridepathError, match=message):
         follow(sample_graph(), line)
@@ -90,7 +117,11 @@ def test_a_bend_tighter_than_any_clip_is_marked_and_reported():
     ((start, end),) = tight_bends(graph, WALK, make_path(points(line)))
     result = follow(graph, line)
     (shortfall,) = result.report.shortfalls
-    assert start < 5 < end and shortfall.start < 5 < shortfall.end and "walk clip that turns right by about 90" in shortfall.advice
+    assert (
+        start < 5 < end
+        and shortfall.start < 5 < shortfall.end
+        and "walk clip that turns right by about 90" in shortfall.advice
+    )
     assert off_the_line(result, line).mean() < 0.03 and not tight_bends(sample_graph(), WALK, make_path(points(line)))
 
 
@@ -106,7 +137,9 @@ def test_arms_up_and_arms_down_walks_do_not_alternate():
     def arms_up(motion):
         rotations = motion.rotations.copy()
         for side, sign in (("L", 1), ("R", -1)):
-            rotations[:, BODY.skeleton.branch(BODY.roles[f"upper_arm.{side}"])] = quat.multiply(rotations[:, [BODY.chest]], quat.about(X, sign * 1.2))
+            rotations[:, BODY.skeleton.branch(BODY.roles[f"upper_arm.{side}"])] = quat.multiply(
+                rotations[:, [BODY.chest]], quat.about(X, sign * 1.2)
+            )
         return BODY.pose(rotations, BODY.hips(motion.positions))
 
     down = {name: samples()[name].motion for name in ("walk", "walk veer 30", "walk veer 130")}
@@ -119,7 +152,10 @@ def test_an_idle_and_a_loop_are_enough_to_leave_turn_and_stop():
     result = follow(graph, CORNERS, cues=[Cue(0, wait=1, facing=np.pi), Cue(19, wait=1)])
     assert speeds(result)[:25].max() < 0.1 and speeds(result)[-25:].max() < 0.1 and speeds(result).max() > 1
     assert off_the_line(result, CORNERS).mean() < 0.03 and slide(BODY, result.motion) < 0.5
-    assert all(any(f"No captured {move}" in note for note in result.report.notes) for move in ("walk start", "walk stop", "turn on the spot"))
+    assert all(
+        any(f"No captured {move}" in note for note in result.report.notes)
+        for move in ("walk start", "walk stop", "turn on the spot")
+    )
 
 
 def test_the_seed_alone_decides_the_take():
@@ -133,5 +169,8 @@ def test_a_loop_is_seamless(cues):
     result = follow(sample_graph(), 3 * np.exp(2j * np.pi * np.arange(60) / 60), closed=True, loop=True, cues=cues)
     assert np.array_equal(result.motion.positions[0], result.motion.positions[-1])
     twice = result.motion[np.arange(2 * len(result.motion)) % (len(result.motion) - 1)]
-    assert peak_acceleration(twice[len(result.motion) - 4 : len(result.motion) + 3]) <= peak_acceleration(result.motion) + 1
+    assert (
+        peak_acceleration(twice[len(result.motion) - 4 : len(result.motion) + 3])
+        <= peak_acceleration(result.motion) + 1
+    )
     assert slide(BODY, twice) < 0.5

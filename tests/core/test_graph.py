@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from data import accad_walks, cmu_walks
 from making import BODY, graph_from, real_graph, sample_graph, samples
-
 from stridepath.core.arrays import plan
 from stridepath.core.graph import prune
 from stridepath.core.graph.build import Settings
@@ -24,7 +23,10 @@ def test_the_closed_form_equals_a_numerical_minimiser(seed):
     rng = np.random.default_rng(seed)
     points, places, headings = rng.normal(size=(20, 6, 3)), plan(rng.normal(size=(20, 3))), rng.uniform(-4, 4, 20)
     clouds = make_clouds(points, places, headings, np.array([0, 10]), 1)
-    (a, az), (b, bz) = (((plan(points) * np.exp(1j * headings)[:, None] + places[:, None])[n + SAMPLES], points[n + SAMPLES, :, 2]) for n in (0, 10))
+    (a, az), (b, bz) = (
+        ((plan(points) * np.exp(1j * headings)[:, None] + places[:, None])[n + SAMPLES], points[n + SAMPLES, :, 2])
+        for n in (0, 10)
+    )
 
     def rms(turn, x, y):
         return np.sqrt(np.mean(np.abs(b * np.exp(1j * turn) + x + 1j * y - a) ** 2 + (az - bz) ** 2))
@@ -52,7 +54,9 @@ def test_the_index_finds_nearly_the_best_transition_of_nearly_every_frame(make):
     np.minimum.at(found, np.r_[minima.first, minima.second], np.tile(minima.distance, 2))
     held = []
     for frame in np.random.default_rng(0).choice(np.flatnonzero(library.opens & ~library.made), 400):
-        lowest = table(graph.clouds[frame : frame + 1], graph.clouds)[0, may_join(library, frame + 0 * every, every)].min()
+        lowest = table(graph.clouds[frame : frame + 1], graph.clouds)[
+            0, may_join(library, frame + 0 * every, every)
+        ].min()
         held += [found[frame] <= 1.1 * lowest + 1e-3] * bool(lowest < limit)
     assert len(held) > 100 and np.mean(held) >= 0.95
 
@@ -61,7 +65,11 @@ def test_the_index_finds_nearly_the_best_transition_of_nearly_every_frame(make):
 def test_components_and_shortest_ways_match_brute_force(seed):
     rng = np.random.default_rng(seed)
     count = rng.integers(2, 25)
-    source, target, lengths = np.sort(rng.integers(count, size=count * 3 // 2)), rng.integers(count, size=count * 3 // 2), rng.random(count * 3 // 2)
+    source, target, lengths = (
+        np.sort(rng.integers(count, size=count * 3 // 2)),
+        rng.integers(count, size=count * 3 // 2),
+        rng.random(count * 3 // 2),
+    )
     apart = np.where(np.eye(count), 0, np.inf)
     np.minimum.at(apart, (source, target), lengths)
     for via in range(count):
@@ -77,6 +85,10 @@ def test_a_very_long_cycle_needs_no_recursion():
     assert np.ptp(run(prune.components(len(nodes), nodes, np.roll(nodes, -1)))) == 0
 
 
+def best_route(*problem):
+    return run(search(*problem))
+
+
 def random_problem(seed):
     """A few edges from each node, and costs that depend on the whole walk so far."""
     rng, graph = np.random.default_rng(seed), sample_graph("walk", "walk veer 30", "walk turn 90")
@@ -87,7 +99,11 @@ def random_problem(seed):
         after = advance(graph, walks, edges)
         return after._replace(cost=after.cost + extra[edges] + 0.3 * np.abs(after.place - goal))
 
-    rules = Rules(extend, lambda walks: np.where(walks.seconds > 1.7, np.abs(walks.heading), np.inf), lambda _, edges: open_[edges])
+    rules = Rules(
+        extend,
+        lambda walks: np.where(walks.seconds > 1.7, np.abs(walks.heading), np.inf),
+        lambda _, edges: open_[edges],
+    )
     return graph, Walks.starting(rng.choice(np.flatnonzero(graph.core(WALK)), 3)), rules, rng
 
 
@@ -105,8 +121,10 @@ def exhaustive(graph, walks, rules, deepest=2.8):
 @pytest.mark.parametrize("seed", range(8))
 def test_with_no_work_limit_the_search_equals_exhaustive_search(seed):
     graph, starts, rules, rng = random_problem(seed)
-    rules = replace(rules, allowed=lambda walks, edges, allowed=rules.allowed: allowed(walks, edges) & (walks.seconds < 1.9))
-    route = search(graph, starts, rules, Effort(width=None), rng)
+    rules = replace(
+        rules, allowed=lambda walks, edges, allowed=rules.allowed: allowed(walks, edges) & (walks.seconds < 1.9)
+    )
+    route = best_route(graph, starts, rules, Effort(width=None), rng)
     assert route.cost == pytest.approx(exhaustive(graph, starts, rules))
     assert np.array_equal(graph.edges.source[route.edges], route.states.node[:-1])
     assert np.array_equal(graph.edges.target[route.edges], route.states.node[1:])
@@ -116,10 +134,12 @@ def test_good_enough_stops_sooner_and_variety_draws_near_the_best():
     graph, starts, rules, rng = random_problem(1)
     extended = []
     counting = replace(rules, extend=lambda walks, edges: extended.append(len(edges)) or rules.extend(walks, edges))
-    best, thorough = search(graph, starts, counting, Effort(width=None), rng), sum(extended)
-    hasty = search(graph, starts, counting, Effort(width=None, good_enough=100), rng)
+    best, thorough = best_route(graph, starts, counting, Effort(width=None), rng), sum(extended)
+    hasty = best_route(graph, starts, counting, Effort(width=None, good_enough=100), rng)
     assert best.cost <= hasty.cost < 100 and sum(extended) - thorough < thorough
-    drawn = [search(graph, starts, rules, Effort(variety=2), np.random.default_rng(seed % 6)).cost for seed in range(12)]
+    drawn = [
+        best_route(graph, starts, rules, Effort(variety=2), np.random.default_rng(seed % 6)).cost for seed in range(12)
+    ]
     assert drawn[:6] == drawn[6:] and len(set(drawn)) > 1 and max(drawn) <= best.cost + 2
 
 
@@ -127,11 +147,17 @@ def test_the_frames_played_end_where_the_search_said():
     graph = sample_graph()
     lasting = graph.core(WALK)[graph.edges.target]
     turning = Rules(
-        lambda walks, edges: (after := advance(graph, walks, edges))._replace(cost=after.cost + np.abs(after.place - 3j)),
+        lambda walks, edges: (after := advance(graph, walks, edges))._replace(
+            cost=after.cost + np.abs(after.place - 3j)
+        ),
         lambda walks: np.where(walks.seconds >= 15, 0, np.inf),
         lambda _, edges: lasting[edges],
     )
-    route = run(recede(graph, Walks.starting(np.flatnonzero(graph.core(WALK))[:1]), turning, Effort(), np.random.default_rng(0), 15))
+    route = run(
+        recede(
+            graph, Walks.starting(np.flatnonzero(graph.core(WALK))[:1]), turning, Effort(), np.random.default_rng(0), 15
+        )
+    )
     places, headings = graph.edges.plays[route.edges].frames(graph.library).track()
     assert graph.edges.plays.jumps[route.edges].sum() > 3
     assert abs(places[-1] - route.states.place[-1]) < 1e-6 and abs(headings[-1] - route.states.heading[-1]) < 1e-6
@@ -161,7 +187,9 @@ def test_pruning_warns_of_a_small_component_and_of_labels_out_of_reach():
     graph = graph_from({"walk": walk, "run": samples()["run"].motion[:34]})
     assert any("of the 'run' frames" in warning for warning in graph.warnings)
     crouching = BODY.pose(samples()["run"].motion.rotations[:, ::-1], BODY.hips(walk.positions))
-    graph = graph_from({"walk": walk, "odd": crouching}, marks={"odd": [Mark(0, 999, "odd"), Mark(0, 999, leg=0), Mark(0, 999, leg=1)]})
+    graph = graph_from(
+        {"walk": walk, "odd": crouching}, marks={"odd": [Mark(0, 999, "odd"), Mark(0, 999, leg=0), Mark(0, 999, leg=1)]}
+    )
     assert any("'walk' cannot reach 'odd'" in warning for warning in graph.warnings)
     assert {IDLE, WALK, RUN} <= set(sample_graph().lasting) and not sample_graph().warnings
 
@@ -169,6 +197,8 @@ def test_pruning_warns_of_a_small_component_and_of_labels_out_of_reach():
 def test_bans_remove_a_transition_or_a_range_and_the_inspector_says_so():
     motions = {name: samples()[name].motion for name in ("walk", "walk turn 90")}
     best = Inspection(graph_from(motions)).transitions("walk", "walk turn 90")[0]
-    after = Inspection(graph_from(motions, marks={"walk turn 90": [Mark(60, 80, "banned")]}, settings=Settings(bans=[best[:4]])))
+    after = Inspection(
+        graph_from(motions, marks={"walk turn 90": [Mark(60, 80, "banned")]}, settings=Settings(bans=[best[:4]]))
+    )
     assert best[:4] not in [transition[:4] for transition in after.transitions("walk", "walk turn 90")]
     assert (60, 79, "is banned") in after.dropped("walk turn 90")

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from data import cmu_walks
 from making import follow, real_graph, sample_graph
-
 from stridepath.core.arrays import Z, norm, runs, unit
 from stridepath.core.body.stance import middle
 from stridepath.core.direct.cues import Cue
@@ -31,7 +30,10 @@ def sole_points(body, motion):
     soles = []
     for leg in body.legs:
         heel = motion.positions[:, leg.ankle] + quat.rotate(motion.rotations[:, leg.ankle], leg.heel)
-        ball, tip = (motion.positions[:, leg.toe] + quat.rotate(motion.rotations[:, leg.toe], v) for v in (-leg.ball_height * Z, leg.tip - leg.ball))
+        ball, tip = (
+            motion.positions[:, leg.toe] + quat.rotate(motion.rotations[:, leg.toe], v)
+            for v in (-leg.ball_height * Z, leg.tip - leg.ball)
+        )
         soles.append(np.concatenate([np.linspace(heel, ball, 6, axis=1), np.linspace(ball, tip, 3, axis=1)], axis=1))
     return np.stack(soles, axis=1)
 
@@ -49,14 +51,18 @@ def test_soles_lie_on_the_ground_and_no_heel_or_toe_goes_into_it(name, make):
         for leg, contact in enumerate(result.contacts.T):
             assert all(np.abs(gaps[a:b, leg, 4:]).max(axis=1).min() < 0.012 for a, b in runs(contact)[1:-1])
         hips = body.hips(result.motion.positions)
-        assert unit(middle(result.motion.positions, body.roles, "upper_arm") - hips)[:, 2].min() > np.cos(np.radians(15))
+        assert unit(middle(result.motion.positions, body.roles, "upper_arm") - hips)[:, 2].min() > np.cos(
+            np.radians(15)
+        )
         assert norm(np.diff(hips, 2, axis=0)).max() * 900 < 20 and result.report.foot_slide_cm_s < 0.5
 
 
 def test_strides_shorten_to_the_treads():
     result = follow(sample_graph(), [0, 12], ground=lambda path: survey(path, stairs(0.17, 0.3, 16), 1))
     soles = sole_points(sample_graph().library.body, result.motion)
-    heights = [soles[(a + b) // 2, leg, 5, 2] for leg, contact in enumerate(result.contacts.T) for a, b in runs(contact)]
+    heights = [
+        soles[(a + b) // 2, leg, 5, 2] for leg, contact in enumerate(result.contacts.T) for a, b in runs(contact)
+    ]
     assert len(set(np.round(np.array(heights) / 0.17))) >= 15
 
 

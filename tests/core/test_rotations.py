@@ -3,7 +3,6 @@ from itertools import permutations
 import numpy as np
 import pytest
 from making import random_rotations
-
 from stridepath.core.arrays import X, Z, envelope, norm, unit
 from stridepath.core.finish import ik
 from stridepath.core.finish.reduce import needed_keys
@@ -49,7 +48,9 @@ def test_a_leg_reaches_what_it_can_and_points_at_the_rest(seed):
     upper, lower = ik.solve(hip, knee, ankle, goal, unit(rng.normal(size=(300, 3))), np.zeros(300))
     reached = hip + quat.rotate(upper, knee - hip) + quat.rotate(lower, ankle - knee)
     thigh, shin, wanted = norm(knee - hip), norm(ankle - knee), norm(goal - hip)
-    assert np.allclose(norm(reached - goal), np.abs(wanted - np.clip(wanted, np.abs(thigh - shin), thigh + shin)), atol=1e-4)
+    assert np.allclose(
+        norm(reached - goal), np.abs(wanted - np.clip(wanted, np.abs(thigh - shin), thigh + shin)), atol=1e-4
+    )
 
 
 def test_a_straight_knee_bends_forward():

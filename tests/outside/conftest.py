@@ -18,7 +18,9 @@ def blender():
 
     def run(*words, cwd=None, **environment):
         command = [program, *map(str, words)]
-        return subprocess.run(command, capture_output=True, text=True, timeout=300, cwd=cwd, env=os.environ | environment)
+        return subprocess.run(
+            command, capture_output=True, text=True, timeout=300, cwd=cwd, env=os.environ | environment
+        )
 
     return run
 
@@ -29,7 +31,18 @@ def interface(blender, tmp_path):
     if not shutil.which("Xvfb"):
         missing("the tests of the interface need Xvfb")
     read, write = os.pipe()
-    command = ["Xvfb", "-displayfd", str(write), "-screen", "0", "1400x1000x24", "-fbdir", str(tmp_path), "-nolisten", "tcp"]
+    command = [
+        "Xvfb",
+        "-displayfd",
+        str(write),
+        "-screen",
+        "0",
+        "1400x1000x24",
+        "-fbdir",
+        str(tmp_path),
+        "-nolisten",
+        "tcp",
+    ]
     screen = subprocess.Popen(command, pass_fds=[write], stderr=subprocess.DEVNULL)
     os.close(write)
     display = ":" + os.read(read, 16).decode().strip()

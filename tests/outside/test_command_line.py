@@ -70,7 +70,19 @@ def test_clips_and_points_in_and_every_kind_of_file_out(command, here):
     assert "crowd" in command("--help") and "--points" in command("walk", "--help")
     outputs = ["a.blend", "a.bvh", "a.fbx", "a.glb"]
     asked = [word for name in outputs for word in ("-o", name)]
-    said = command("--clips", "clips", "--points", "-1,0 4, 0; 6,3", "--cue", "at=3,wait=1,facing=90", *asked, "--report", "a.json", "--preview", "a.png")
+    said = command(
+        "--clips",
+        "clips",
+        "--points",
+        "-1,0 4, 0; 6,3",
+        "--cue",
+        "at=3,wait=1,facing=90",
+        *asked,
+        "--report",
+        "a.json",
+        "--preview",
+        "a.png",
+    )
     report = json.loads((here / "a.json").read_text())
     assert "Foot slide" in said and report["foot_slide_cm_s"] < 0.5 and report["sources"][0]["clip"].startswith("walk")
     assert sorted(file.name for file in here.iterdir()) == sorted([*outputs, "a.json", "a.png", "clips"])
@@ -106,8 +118,26 @@ def test_a_saved_file_generates_the_same_on_another_profile(blender, command, di
 
 def test_four_shards_gathered_equal_one_run(command, digests, here):
     lanes = ["0,0 8,0", "8,0 0,0"]
-    (here / "job.json").write_text(json.dumps({"clips": "clips", "crowd": {"points": lanes, "count": 7, "width": 3, "seed": 2}}))
-    command("crowd", "--clips", "clips", "--points", lanes[0], "--points", lanes[1], "--count", 7, "--width", 3, "--seed", 2, "-o", "one.blend")
+    (here / "job.json").write_text(
+        json.dumps({"clips": "clips", "crowd": {"points": lanes, "count": 7, "width": 3, "seed": 2}})
+    )
+    command(
+        "crowd",
+        "--clips",
+        "clips",
+        "--points",
+        lanes[0],
+        "--points",
+        lanes[1],
+        "--count",
+        7,
+        "--width",
+        3,
+        "--seed",
+        2,
+        "-o",
+        "one.blend",
+    )
     for shard in (3, 1, 4):
         command("batch", "job.json", "--shard", f"{shard}/4")
     command("gather", "job.json", "-o", "four.blend", fails="Part 2 is missing")
@@ -117,7 +147,10 @@ def test_four_shards_gathered_equal_one_run(command, digests, here):
 
 
 def test_a_job_of_shots_makes_only_what_is_unfinished_or_changed(command, digests, here):
-    shots = [{"name": "../a", "points": [[0, 0], [5, 0]], "output": "a.fbx"}, {"points": "0,0 0,6", "cues": [{"at": 3, "wait": 1}]}]
+    shots = [
+        {"name": "../a", "points": [[0, 0], [5, 0]], "output": "a.fbx"},
+        {"points": "0,0 0,6", "cues": [{"at": 3, "wait": 1}]},
+    ]
     job = {"clips": ["clips"], "end_standing": True, "shots": shots}
     (here / "job.json").write_text(json.dumps(job))
     assert "Made 2" in command("batch", "job.json") and (here / "a.fbx").exists()
@@ -132,7 +165,18 @@ def test_a_job_of_shots_makes_only_what_is_unfinished_or_changed(command, digest
 
 def test_pip_installs_the_same_api(blender, tmp_path):
     source = shutil.copytree(ROOT, tmp_path / "source", ignore=shutil.ignore_patterns(".*", "out", "__pycache__"))
-    pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps", "--no-build-isolation", "--target", tmp_path / "site", source]
+    pip = [
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "-q",
+        "--no-deps",
+        "--no-build-isolation",
+        "--target",
+        tmp_path / "site",
+        source,
+    ]
     subprocess.run(pip, check=True, capture_output=True)
     script = f"""
 import sys
@@ -143,4 +187,4 @@ from stridepath import api
 print("FRAMES", api.follow_curve(api.load_sample(), api.create_curve([(0, 0), (5, 0)])).frame_end)
 """
     said = blender("-b", "--factory-startup", "--python-expr", script, BLENDER_USER_RESOURCES=str(tmp_path))
-    assert 100 < int(said.stdout.partition("FRAMES")[2].split()[0]) < 150
+    assert int(said.stdout.partition("FRAMES")[2].split()[0]) == pytest.approx(24 * 5 / 1.25, rel=0.1)

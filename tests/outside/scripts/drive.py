@@ -17,7 +17,12 @@ def session(hands):
 
     def traces():
         pose = [tuple(map(tuple, bone.matrix_basis)) for bone in armature.pose.bones]
-        return pose, sorted(bpy.data.actions.keys()), armature.animation_data.action, tuple(hands.region("WINDOW").data.view_location)
+        return (
+            pose,
+            sorted(bpy.data.actions.keys()),
+            armature.animation_data.action,
+            tuple(hands.region("WINDOW").data.view_location),
+        )
 
     def start():
         yield from hands.press("drive")

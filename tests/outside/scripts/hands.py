@@ -17,7 +17,6 @@ from bl_ext.user_default.stridepath.operators.state import showing
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from mathutils import Euler
 
-
 PATIENCE = float(os.environ.get("STRIDEPATH_PATIENCE", 90))  # seconds
 
 
@@ -113,7 +112,11 @@ class Hands:
 
     def look(self, at, distance, tilt=0.95, turn=0.0):
         view = self.region("WINDOW").data
-        view.view_location, view.view_distance, view.view_rotation = at, distance, Euler((tilt, 0, turn)).to_quaternion()
+        view.view_location, view.view_distance, view.view_rotation = (
+            at,
+            distance,
+            Euler((tilt, 0, turn)).to_quaternion(),
+        )
         yield from self.pause()
 
     def shot(self, name, wait=0.4):

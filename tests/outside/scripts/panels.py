@@ -33,7 +33,10 @@ def session(hands):
     listed = inspector.rows.keys()
     yield from hands.press("preview_transition")
     yield from hands.idle()
-    assert [source.clip for source in api.take_of(library.armature).report.sources] == [inspector.first, inspector.second]
+    assert [source.clip for source in api.take_of(library.armature).report.sources] == [
+        inspector.first,
+        inspector.second,
+    ]
     yield from hands.press("ban_transition")
     yield from hands.idle()
     assert listed[0] not in inspector.rows

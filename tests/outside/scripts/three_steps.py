@@ -57,7 +57,11 @@ def session(hands):
     yield from hands.shot("cues")
 
     # Deleting the curve, undoing and opening another file, each while a take is being made.
-    for disturb in (lambda: bpy.data.objects.remove(bpy.context.scene.stridepath.curve), bpy.ops.ed.undo, bpy.ops.wm.read_homefile):
+    for disturb in (
+        lambda: bpy.data.objects.remove(bpy.context.scene.stridepath.curve),
+        bpy.ops.ed.undo,
+        bpy.ops.wm.read_homefile,
+    ):
         bpy.context.scene.stridepath.curve = api.create_curve([(0, 0), (400, 0)])
         actions = set(bpy.data.actions.keys())
         with hands.context():

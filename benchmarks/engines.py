@@ -1,0 +1,103 @@
+"""The three engines on the same work."""
+
+from dataclasses import fields, is_dataclass
+
+import numpy as np
+from stridepath import api
+from stridepath.scene import engines
+from timing import (
+    FOLDER,
+    FPS,
+    MORE,
+    clear,
+    fill,
+    minutes,
+    peak_gb,
+    show,
+    show_slices,
+    sliced,
+    synthetic_files,
+    timed,
+    wave,
+)
+
+TURNS = np.radians(np.cumsum([0, 90, -90, 45, -135, 135, -45, 170, -60, 120, -170, 80]))
+
+
+def drive(driver):
+    """Mean seconds to settle within 15 degrees of each new direction, and the share of a frame that a step and its pose take."""
+    speed, steps, track = driver.speeds[0], [], []
+    for heading in np.repeat(TURNS, 4 * FPS):
+        steps.append(
+            timed(
+                lambda heading=heading: (driver.step((speed * np.cos(heading), speed * np.sin(heading))), driver.pose())
+            )[0]
+        )
+        track.append(complex(*driver.position))
+    wrong = np.abs(np.angle(np.gradient(track) / np.exp(1j * np.repeat(TURNS, 4 * FPS)))) > np.radians(15)
+    return np.mean([np.flatnonzero(np.r_[True, row])[-1] for row in wrong.reshape(len(TURNS), -1)[1:]]) / FPS, np.mean(
+        steps
+    ) * FPS
+
+
+def megabytes(value):
+    if is_dataclass(value):
+        return sum(megabytes(getattr(value, field.name)) for field in fields(value) if field.name != "graph")
+    return sum(map(megabytes, value.values())) if isinstance(value, dict) else getattr(value, "nbytes", 0) / 2**20
+
+
+library, curve = api.import_clips(FOLDER), wave(30)
+library.build()
+print(
+    "| Engine | Before fitting, cm | After, cm | Slide, cm/s | Times faster than it plays | Response, s | Step / frame | Set-up, s | Memory to drive, MB | Values for curves, MB |"
+)
+for engine, compression in (("graph", 1), ("matching", 1), ("field", 1), ("field", 4), ("field", 10)):
+    tuning = api.Tuning(compression=compression)
+    setting_up, driver = sliced(api.driver.work(library, engine, label="walk", tuning=tuning))
+    setting_up += sliced(
+        api.follow_curve.work(library, api.create_curve([(0, 0), (0.3, 0)]), engine=engine, tuning=tuning)
+    )[0]
+    seconds, take = fill(library, curve, engine=engine, tuning=tuning)
+    response, share = drive(driver)
+    live, report = driver.core.engine, take.report
+    memory = megabytes(getattr(live, {"graph": "tables", "matching": "features", "field": "fields"}[engine]))
+    built = driver.cast.built
+    values = (
+        megabytes(api.run(engines.field(built, built.graph.gait("walk"), True, tuning)).values)
+        if engine == "field"
+        else 0
+    )
+    row = [
+        report.path_error_before_cm,
+        report.path_error_after_cm,
+        report.foot_slide_cm_s,
+        report.duration_s / seconds,
+        response,
+        share,
+        setting_up,
+        memory,
+        values,
+    ]
+    print(
+        f"| {engine}{f', every {compression}th' * (compression > 1)} | "
+        + " | ".join(f"{value:.2f}" for value in row)
+        + " |",
+        flush=True,
+    )
+
+clear()
+files = synthetic_files(280)
+built = api.run(api.import_clips(files[:34]).built())
+for line, goal in ((False, "about 15"), (True, "about 90")):
+    seconds, field = sliced(engines.field(built, built.graph.gait(None), line, api.Tuning()))
+    show(f"Learning the {'line' if line else 'direction'} task on 3 minutes, s", seconds, goal)
+show("Its values for the line task, MB", megabytes(field.values))
+show("Peak memory so far, GB", peak_gb(), "under 1")
+
+clear()
+library = api.import_clips(files[:30] + MORE if MORE else files)
+driver = api.driver(library, "matching")
+shares = [drive(driver)[1] for _ in range(12)]
+show(f"Matching's step on {minutes(library):.0f} minutes / a 30 fps frame", np.mean(shares), "0.25 at most")
+show("The same in the tenth minute of driving / in the first", shares[-1] / shares[0], "about 1")
+show_slices()

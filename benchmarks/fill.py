@@ -1,0 +1,69 @@
+"""Importing, building and filling, beside Blender's own importer and Bake Action."""
+
+from dataclasses import replace
+
+import bpy
+import numpy as np
+from stridepath import api
+from stridepath.api.cast import cast
+from stridepath.api.takes import Request, solve_shot
+from stridepath.core.graph.search import DRAFT
+from stridepath.scene.curves import read_path
+from stridepath.scene.scratch import quietly
+from timing import FOLDER, clear, fill, show, show_slices, sliced, timed, wave
+
+with quietly():
+    theirs, _ = timed(lambda: [bpy.ops.import_anim.bvh(filepath=str(file)) for file in sorted(FOLDER.glob("*.bvh"))])
+clear()
+importing, library = sliced(api.import_clips.work(FOLDER))
+building, _ = sliced(library.built())
+show("Import and build / Blender's importer alone", (importing + building) / theirs, "under 1")
+
+curve = wave(30)
+seconds, take = fill(library, curve, 5)
+show("30 m fill, times faster than it plays", take.report.duration_s / seconds, "50 or more")
+bpy.context.view_layer.objects.active = take.armature
+take.armature.select_set(True)
+with quietly():
+    baking, _ = timed(
+        lambda: bpy.ops.nla.bake(frame_start=1, frame_end=take.frame_end, only_selected=False, visual_keying=True)
+    )
+show("30 m fill / Blender's Bake Action", seconds / baking, "under 1")
+show("300 m fill / 30 m fill", fill(library, wave(300))[0] / seconds, "12 at most")
+
+cues = [
+    api.Cue(0, wait=1),
+    api.Cue(6, wait=2, facing=1.5),
+    api.Cue(15, frame=700),
+    api.Cue(20, label="walk"),
+    api.Cue(29, wait=1),
+]
+directing, directed = fill(library, curve, cues=cues)
+show("30 m with five cues, times faster than it plays", directed.report.duration_s / directing, "10 or more")
+
+with quietly():
+    bpy.ops.preferences.addon_enable(module="rigify")
+    bpy.ops.object.armature_human_metarig_add()
+    metarig = bpy.context.object
+    bpy.ops.pose.rigify_generate()
+for name, rig in (("a plain 159-bone rig", metarig), ("a generated Rigify rig", bpy.context.object)):
+    show(f"Fill onto {name} / onto the library's own", fill(library, curve, 5, target=rig)[0] / seconds, "2 at most")
+
+
+def sketch(curve, seed):
+    request, who = Request(curve, seed=seed), (yield from cast(library, None))
+    return (
+        yield from solve_shot(
+            who, replace(request.shot(who, read_path(curve)[0]), effort=DRAFT), "graph", request.tuning, {}
+        )
+    )
+
+
+bpy.data.batch_remove([metarig, bpy.context.object])
+curve = wave(20)
+show(
+    "Live Update's first answer for all of 20 m, ms",
+    1000 * np.median([sliced(sketch(curve, seed))[0] for seed in range(9)]),
+    "100 at most",
+)
+show_slices()
