@@ -15,6 +15,7 @@ from ..scene import actions, building, stored, takes
 from ..scene.building import Built
 from ..scene.ground import mesh_probe
 from ..scene.keys import Output
+from ..scene.proof import check_obeys
 from ..scene.rig import Rig
 from ..scene.scratch import require, scene_fps
 from ..scene.takes import Take
@@ -81,5 +82,6 @@ def cast(
     began = time.perf_counter()
     rig = built.rig if armature == library.armature else (yield from building.rig_of(armature))
     output.travel_on(rig, armature.name)
+    check_obeys(armature, rig)
     body = built.graph.library.body
     return Cast(built, armature, rig, retarget(body, rig.body, stored.arm_space(armature)), began)

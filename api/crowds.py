@@ -27,7 +27,9 @@ from .values import first_frame, whole
 
 @dataclass(frozen=True)
 class Areas:
-    """A way from the floor that one mesh covers to the floor that another does, around `obstacles` (objects or a collection)."""
+    """A way from the floor that one mesh covers to the floor that another does, around `obstacles` (objects or
+    a collection).
+    """
 
     start: bpy.types.Object
     goal: bpy.types.Object

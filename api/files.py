@@ -67,7 +67,10 @@ def _playing(takes: Take | Iterable[Take], together: bool = False) -> Iterator[l
 
 @Job
 def export(takes: Take | Iterable[Take], path: str | os.PathLike[str], name: str | None = None) -> Work[Path]:
-    """Writes a .bvh, .fbx, .glb or .gltf of the takes, or a .blend of everything. `name` is the animation's; by default the file's."""
+    """Writes a .bvh, .fbx, .glb or .gltf of the takes, or a .blend of everything.
+
+    `name` is the animation's; by default the file's.
+    """
     file = checked_output(path, exporting.SUFFIXES)
     with _playing(takes, file.suffix.lower() == ".blend") as chosen, writing(file) as partial:
         yield from exporting.write(chosen, partial, name or file.stem)
@@ -82,7 +85,10 @@ def preview(
     frames: Iterable[int] | None = None,
     size: tuple[int, int] | None = None,
 ) -> Work[Path]:
-    """Renders an .mp4, or a .png contact sheet. `view` is "follow", "side", "front" or "above"; `size` is of one frame."""
+    """Renders an .mp4, or a .png contact sheet.
+
+    `view` is "follow", "side", "front" or "above"; `size` is of one frame.
+    """
     file = checked_output(path, PREVIEWS)
     if view not in previewing.VIEWS:
         raise StridepathError(f"The view must be one of {', '.join(previewing.VIEWS)}, not {view!r}")

@@ -106,7 +106,6 @@ class Troupe:
                 [mesh for meshes in bodies.values() for mesh in meshes if exists(mesh) and not mesh.users]
             )
             bpy.context.scene.collection.children.link(collection)
-        bpy.context.scene.frame_set(bpy.context.scene.frame_current)
         return found
 
 
@@ -189,7 +188,10 @@ def redo_walker(
     engine: str = "graph",
     seed: int | None = None,
 ) -> Work[Take]:
-    """Makes one walker again, alone: with another seed, or along `curve` in the same time. The others do not give way."""
+    """Makes one walker again, alone: with another seed, or along `curve` in the same time.
+
+    The others do not give way.
+    """
     engines.check(engine)
     route, zero, own_seed = walkers.stored_route(require(walker, "ARMATURE", "walker"))
     who = yield from cast(library, walker, afresh=True)

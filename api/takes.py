@@ -171,7 +171,8 @@ def kept_of(
     action = after or (data and data.action)
     if not isinstance(action, bpy.types.Action) or not playback.animates(action, who.armature):
         raise StridepathError(
-            f"{who.armature.name!r} has no action to {'carry on from' if after else 'lock frames of'}. Generate or assign one"
+            f"{who.armature.name!r} has no action to {'carry on from' if after else 'lock frames of'}. "
+            "Generate or assign one"
         )
     start, end = (round(frame) for frame in action.frame_range)
     first, last = (start, end) if lock is None else (max(first_frame(lock[0]), start), min(first_frame(lock[1]), end))

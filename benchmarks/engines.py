@@ -25,7 +25,9 @@ TURNS = np.radians(np.cumsum([0, 90, -90, 45, -135, 135, -45, 170, -60, 120, -17
 
 
 def drive(driver):
-    """Mean seconds to settle within 15 degrees of each new direction, and the share of a frame that a step and its pose take."""
+    """Mean seconds to settle within 15 degrees of each new direction, and the share of a frame that a step and
+    its pose take.
+    """
     speed, steps, track = driver.speeds[0], [], []
     for heading in np.repeat(TURNS, 4 * FPS):
         steps.append(
@@ -49,7 +51,8 @@ def megabytes(value):
 library, curve = api.import_clips(FOLDER), wave(30)
 library.build()
 print(
-    "| Engine | Before fitting, cm | After, cm | Slide, cm/s | Times faster than it plays | Response, s | Step / frame | Set-up, s | Memory to drive, MB | Values for curves, MB |"
+    "| Engine | Before fitting, cm | After, cm | Slide, cm/s | Times faster than it plays | Response, "
+    "s | Step / frame | Set-up, s | Memory to drive, MB | Values for curves, MB |"
 )
 for engine, compression in (("graph", 1), ("matching", 1), ("field", 1), ("field", 4), ("field", 10)):
     tuning = api.Tuning(compression=compression)

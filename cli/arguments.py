@@ -178,27 +178,32 @@ def checked(given: Any, known: dict[str, dict[str, Any]], where: str) -> dict[st
         several = settings.get("action") == "append" or "nargs" in settings
         if several and (not isinstance(value, list) or (name == "points" and value and not _is_line(value[0]))):
             value = [value]
-        kinds = {"points": (str, list), "cue": (str, dict), "labels": (str, dict)}.get(name) or _kinds(settings)
         if value is not None and value != [None]:
-            members = value if several else [value]
-            wrong = any(
-                not isinstance(member, kinds) or (isinstance(member, bool) and kinds != (bool,)) for member in members
-            )
-            if (
-                wrong
-                or value not in settings.get("choices", [value])
-                or len(members) != {2: 2}.get(settings.get("nargs", 0), len(members))
-            ):
-                raise StridepathError(f"{where}: {value!r} is not a usable {key}. See --help")
-            options[name] = value
+            try:
+                members = [_converted(name, settings, member) for member in (value if several else [value])]
+                if isinstance(settings.get("nargs"), int) and len(members) != settings["nargs"]:
+                    raise ValueError
+            except (ValueError, OverflowError):
+                raise StridepathError(f"{where}: {value!r} is not a usable {key}. See --help") from None
+            options[name] = members if several else members[0]
     return options
+
+
+def _converted(name: str, settings: dict[str, Any], value: Any) -> Any:
+    """Numbers and switches may be written as text, as a spreadsheet gives them."""
+    if isinstance(value, list | dict):
+        if not isinstance(value, {"points": list, "cue": dict, "labels": dict}.get(name, str)):
+            raise ValueError
+        return value
+    text = str(value).strip()
+    if settings.get("action") == "store_true":
+        return bool(["false", "true"].index(text.lower()))
+    if "choices" in settings:
+        return settings["choices"][settings["choices"].index(text.lower())]
+    if settings.get("type") is int and not float(text).is_integer():
+        raise ValueError
+    return settings["type"](float(text)) if "type" in settings else text
 
 
 def _is_line(value: Any) -> bool:
     return isinstance(value, str) or (isinstance(value, list) and bool(value) and isinstance(value[0], list))
-
-
-def _kinds(settings: dict[str, Any]) -> tuple[type, ...]:
-    if settings.get("action") == "store_true":
-        return (bool,)
-    return {int: (int,), float: (int, float)}.get(settings.get("type", str), (str,))

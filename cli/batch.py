@@ -27,7 +27,7 @@ from .arguments import COMMANDS, COMMON, FILES, STAGE, checked
 from .stage import Options
 
 MAX_SHOTS = 10_000
-SHOT = COMMANDS["walk"][1] | COMMON | FILES | {"name": {}}
+SHOT: dict[str, Options] = COMMANDS["walk"][1] | COMMON | FILES | {"name": {}}
 _PATHS = (*stage.INPUTS, "output", "report", "preview")
 
 

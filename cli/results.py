@@ -18,7 +18,7 @@ from .stage import Options, some
 
 def check(options: Options, inputs: Sequence[Path], overwrite: bool) -> list[Path]:
     """The files that the options ask for."""
-    wanted = [(path, export.SUFFIXES) for path in options.get("output", ())]
+    wanted: list[tuple[str, Sequence[str]]] = [(path, export.SUFFIXES) for path in options.get("output", ())]
     wanted += [
         (options[key], suffixes) for key, suffixes in (("report", (".json",)), ("preview", PREVIEWS)) if key in options
     ]

@@ -141,34 +141,23 @@ def _curve(points: Any, options: Options) -> bpy.types.Object:
 
 def _cue(given: str | Options) -> api.Cue:
     """Facing is in degrees here, or the name of an object."""
-    values: Options = given if isinstance(given, dict) else {}
-    for key, _, text in (
-        (part.partition("=") for part in re.split(r",(?=\s*\w+\s*=)", given)) if isinstance(given, str) else ()
-    ):
-        key, text = key.strip(), text.strip()
-        wordy = key in ("label", "clip") or (key == "facing" and not re.fullmatch(r"-?[\d.]+", text))
-        values[key] = (
-            text
-            if wordy
-            else [_number(x, str(given)) for x in text.split(":")]
-            if key == "frames"
-            else _number(text, str(given))
-        )
+    parts = re.split(r",(?=\s*\w+\s*=)", given) if isinstance(given, str) else ()
+    values: Options = {}
+    for key, value in given.items() if isinstance(given, dict) else (part.partition("=")[::2] for part in parts):
+        key, text = key.strip().lower(), str(value).strip()
+        if key in ("label", "clip") or (key == "facing" and not re.fullmatch(r"-?[\d.]+", text)):
+            values[key] = None if value is None else text
+        elif key == "frames":
+            values[key] = [_number(str(x), str(given)) for x in (value if isinstance(value, list) else text.split(":"))]
+        elif value is not None:
+            values[key] = _number(text, str(given))
     if unknown := set(values) - set(vars(api.Cue())):
         raise StridepathError(
             f"The cue {given!r} has an unknown key {min(unknown)!r}. It may have {', '.join(vars(api.Cue()))}"
         )
-    facing = values.get("facing")
-    return api.Cue(
-        **values
-        | {
-            "facing": named(facing)
-            if isinstance(facing, str)
-            else math.radians(facing)
-            if isinstance(facing, int | float)
-            else facing
-        }
-    )
+    if isinstance(facing := values.get("facing"), str | int | float):
+        values = values | {"facing": named(facing) if isinstance(facing, str) else math.radians(facing)}
+    return api.Cue(**values)
 
 
 def request(options: Options) -> Request:
@@ -211,7 +200,10 @@ def troupe(command: str, options: Options, library: api.Library, character: bpy.
         _curve(points, {}) for points in options.get("points", ())
     ]
     obstacles = named(options["obstacles"], "object or collection") if "obstacles" in options else ()
-    ways += [api.Areas(*map(named, pair.partition(":")[::2]), obstacles) for pair in options.get("areas", ())]
+    ways += [
+        api.Areas(named(start), named(goal), obstacles)
+        for start, _, goal in (pair.partition(":") for pair in options.get("areas", ()))
+    ]
     if "count" not in options:
         raise StridepathError("A crowd needs --count")
     labels = options.get("labels")

@@ -35,7 +35,7 @@ def plan(points: Array) -> Array:
     return points[..., 0] + 1j * points[..., 1]
 
 
-def raised(floor: Array | complex, height: Array | float = 0.0) -> Array:
+def raised(floor: Any, height: Any = 0.0) -> Array:
     """x + iy points as (..., 3) points."""
     return np.stack(np.broadcast_arrays(np.real(floor), np.imag(floor), height), axis=-1)
 

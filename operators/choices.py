@@ -1,4 +1,7 @@
-"""The sidebar's settings as the API's arguments, and the reasons why a button cannot be pressed yet."""
+"""The sidebar's settings as the API's arguments, and the reasons why a button cannot be pressed yet.
+
+A choice that has not been made is None; a button lists those it cannot do without in its `needs`.
+"""
 
 from typing import Any
 
@@ -34,12 +37,12 @@ def clip(context: bpy.types.Context) -> Any:
     return entry.clips[entry.clip_index] if entry and 0 <= entry.clip_index < len(entry.clips) else None
 
 
-def character(context: bpy.types.Context) -> bpy.types.Object | None:
+def character(context: bpy.types.Context) -> Any:
     settings = context.scene.stridepath
     return in_scene(settings.target) or in_scene(settings.library_armature)
 
 
-def curve(context: bpy.types.Context) -> bpy.types.Object | None:
+def curve(context: bpy.types.Context) -> Any:
     """The chosen curve, or failing that the active object if it is one."""
     active = context.view_layer.objects.active
     return in_scene(context.scene.stridepath.curve) or (active if active and active.type == "CURVE" else None)
@@ -50,7 +53,7 @@ def take(context: bpy.types.Context) -> api.Take | None:
     return armature and api.take_of(armature)
 
 
-def walker(context: bpy.types.Context) -> bpy.types.Object | None:
+def walker(context: bpy.types.Context) -> Any:
     """The walker of a crowd that is active, by its armature or by its body."""
     active = context.view_layer.objects.active
     armature = active and (active.find_armature() or active)

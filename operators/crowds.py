@@ -37,7 +37,8 @@ def _has_ways(context: bpy.types.Context) -> str | None:
 
 
 def _made(takes: list[api.Take]) -> str:
-    return f"{len(takes)} walkers, from frame {min(take.frame_start for take in takes)} to {max(take.frame_end for take in takes)}"
+    first, last = min(take.frame_start for take in takes), max(take.frame_end for take in takes)
+    return f"{len(takes)} walkers, from frame {first} to {last}"
 
 
 class STRIDEPATH_OT_make_crowd(LongButton):

@@ -97,7 +97,7 @@ def inspected(context: bpy.types.Context) -> Work[None]:
 class STRIDEPATH_OT_inspect(LongButton):
     """See what the library can do, where its clips join, and what cannot be used"""
 
-    bl_idname, bl_label, bl_options = "stridepath.inspect", "Inspect Library", set()  # type: ignore[var-annotated]
+    bl_idname, bl_label, bl_options = "stridepath.inspect", "Inspect Library", set()
     needs = (choices.has_library,)
 
     def work(self, context: bpy.types.Context) -> Work[None]:

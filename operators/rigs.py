@@ -21,7 +21,7 @@ class STRIDEPATH_OT_find_bones(Button):
         stored.store_bone_map(armature, api.bone_map(armature))
 
 
-class _Preset(FilePicker):
+class _Preset(FilePicker, Button):
     filepath: StringProperty(subtype="FILE_PATH")
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
     needs = (choices.has_character,)
@@ -32,7 +32,7 @@ class _Preset(FilePicker):
         return FilePicker.invoke(self, context, event)
 
 
-class STRIDEPATH_OT_save_bone_map(_Preset, Button):
+class STRIDEPATH_OT_save_bone_map(_Preset):
     """Save this bone map as a preset, for other rigs with the same bone names"""
 
     bl_idname, bl_label = "stridepath.save_bone_map", "Save Preset"
@@ -44,7 +44,7 @@ class STRIDEPATH_OT_save_bone_map(_Preset, Button):
         return f"Wrote {self.filepath}"
 
 
-class STRIDEPATH_OT_load_bone_map(_Preset, Button):
+class STRIDEPATH_OT_load_bone_map(_Preset):
     """Use a saved bone map for this character"""
 
     bl_idname, bl_label = "stridepath.load_bone_map", "Load Preset"

@@ -146,7 +146,7 @@ def _has_takes(context: bpy.types.Context) -> str | None:
     return choices.has_walker(context) and choices.has_take(context)
 
 
-class _SavesFile(FilePicker):
+class _SavesFile(FilePicker, LongButton):
     """The file's ending follows the chosen `kind`, so that the browser can warn of overwriting."""
 
     filepath: StringProperty(subtype="FILE_PATH")
@@ -164,7 +164,7 @@ class _SavesFile(FilePicker):
         return before != self.filepath
 
 
-class STRIDEPATH_OT_preview(_SavesFile, LongButton):
+class STRIDEPATH_OT_preview(_SavesFile):
     """Render the take, or the selected walker's crowd, with a following camera. Your render settings are not touched"""
 
     bl_idname, bl_label = "stridepath.preview", "Render Preview"
@@ -181,7 +181,7 @@ class STRIDEPATH_OT_preview(_SavesFile, LongButton):
         return f"Wrote {(yield from api.preview.work(shown_takes(context), self.filepath, self.view))}"
 
 
-class STRIDEPATH_OT_export(_SavesFile, LongButton):
+class STRIDEPATH_OT_export(_SavesFile):
     """Write the take, or the selected walker's crowd, for another program"""
 
     bl_idname, bl_label = "stridepath.export", "Export"

@@ -92,7 +92,9 @@ class Watcher:
         path, request, output = showing.path, choices.request(context), choices.output(context)
         who = yield from cast(choices.library(context), choices.character(context), output)
         if live and not (request.lock or request.after):
-            yield from self.update(who, request, path, signature, replace(output, nla=False))
+            yield from self.update(
+                who, request, path, ((signature[0], who.built.key), *signature[1:]), replace(output, nla=False)
+            )
         showing.tight = tight_bends(who.built.graph, who.built.graph.gait(request.label), path, who.onto.ratio)
 
     def update(self, who: Cast, request: Request, path: Path, signature: Any, output: Any) -> Work[None]:
@@ -189,10 +191,12 @@ def _dragging() -> bool:
 
 
 def _signature(context: bpy.types.Context) -> Any:
-    """Reads the curve, and returns the settings and then the path and cues, as values that compare equal while they stay the same."""
+    """Reads the curve, and returns the settings and then the path and cues, as values that compare equal while
+    they stay the same.
+    """
     curve, entry = choices.curve(context), choices.library_entry(context)
     showing.path = None
-    if curve is None:
+    if curve is None or not (entry or curve.stridepath_cues):
         return None
     showing.path = path = read_path(curve)[0]
     for cue in curve.stridepath_cues:

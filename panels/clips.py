@@ -126,7 +126,8 @@ class STRIDEPATH_PT_inspector(_UnderClips):
 def _explanation(inspection: Inspection, page: str, clip: str) -> list[str]:
     if page == "COVERAGE":
         lines = [
-            f"Across: {TURN_RANGE}°/s left to {TURN_RANGE}°/s right. Up: 0 to {inspection.top_speed:.1f} m/s. Green is walking, orange running."
+            f"Across: {TURN_RANGE}°/s left to {TURN_RANGE}°/s right. Up: 0 to {inspection.top_speed:.1f} m/s. "
+            "Green is walking, orange running."
         ]
         return lines + [
             f"{name}: {slow:.1f} to {fast:.1f} m/s, turns {turn:.0f}°/s"
@@ -143,7 +144,8 @@ def _explanation(inspection: Inspection, page: str, clip: str) -> list[str]:
     except StridepathError:
         lines = ["Switched off"]
     return [
-        "A bar for each clip. Green can go on; blue joins gaits; yellow only leads in; orange is a dead end; red is cut off.",
+        "A bar for each clip. Green can go on; blue joins gaits; yellow only leads in; orange is a dead end; "
+        "red is cut off.",
         f"{clip}:",
         *lines,
     ]

@@ -30,7 +30,7 @@ _KEY_FIELDS = {
 
 class Channel(NamedTuple):
     path: str
-    index: int
+    axis: int
     group: str
     frames: Array
     values: Array
@@ -76,7 +76,7 @@ def new_action(name: str) -> bpy.types.Action:
 
 
 def _new_curve(bag: Any, channel: Channel) -> bpy.types.FCurve:
-    curve = bag.fcurves.new(channel.path, index=channel.index)
+    curve = bag.fcurves.new(channel.path, index=channel.axis)
     curve.group = bag.groups.get(channel.group) or bag.groups.new(channel.group)
     return curve
 
@@ -104,7 +104,7 @@ def write_around(
     bag = _bag(action, owner)
     start, end = min(channel.frames[0] for channel in channels), max(channel.frames[-1] for channel in channels)
     for channel in channels:
-        curve = bag.fcurves.find(channel.path, index=channel.index) or _new_curve(bag, channel)
+        curve = bag.fcurves.find(channel.path, index=channel.axis) or _new_curve(bag, channel)
         old = {name: _get(curve, name, width) for name, width in _KEY_FIELDS.items()}
         times = old["co"][:, 0]
         if len(times) == 1 and np.abs(channel.values - old["co"][0, 1]).max() < 1e-4:
@@ -166,8 +166,8 @@ def fingerprint(action: bpy.types.Action, owner: bpy.types.Object) -> int:
         total = zlib.crc32(f"{curve.data_path}{curve.array_index}{curve.mute}{len(curve.modifiers)}".encode(), total)
         kinds = _get(curve, "interpolation", 0)
         for name in ("co", "handle_left", "handle_right")[: 3 if (kinds > LINEAR).any() else 1]:
-            total = zlib.crc32(_get(curve, name, 2), total)
-        total = zlib.crc32(kinds, total)
+            total = zlib.crc32(_get(curve, name, 2).data, total)
+        total = zlib.crc32(kinds.data, total)
     return total
 
 

@@ -153,7 +153,7 @@ def _minima(
     """
     limit, entry = LOOSE * settings.threshold, stored.library_entry(armature)
     as_imported = [
-        (_Listed(clip.name, *clip.imported, clip.fps, None, ()), clip.action)
+        (_Listed(clip.name, clip.imported[0], clip.imported[1], clip.fps, None, ()), clip.action)
         for clip in entry.clips
         if clip.founder and clip.action
     ]

@@ -112,7 +112,7 @@ def inspect_actions(
         try:
             if not playback.animates(action, armature):
                 raise StridepathError(f"The action {action.name!r} has no keys on the bones of {armature.name!r}")
-            frames = sample_frames(action.name, *action.frame_range, scene_fps())
+            frames = sample_frames(action.name, action.frame_range[0], action.frame_range[1], scene_fps())
             motion = yield from as_stage(
                 playback.play(armature, rig.bones, action, frames), "Reading actions", n / len(chosen)
             )

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -132,4 +133,4 @@ def aimed(cue: Cue, path: Path) -> Cue:
         raise StridepathError(
             f"The {cue} is to face {cue.facing.name!r}, which is right above or below it. Move one of them"
         )
-    return Cue(**(vars(cue) | {"facing": float(np.arctan2(y, x))}))
+    return replace(cue, facing=float(np.arctan2(y, x)))

@@ -23,7 +23,8 @@ def read_path(curve: bpy.types.Object) -> tuple[Path, list[str]]:
     active = [n for n in usable if splines[n] == splines.active]
     index = (active or usable)[0]
     notes = [
-        f"{curve.name!r} has {len(splines)} splines; the {'active' if active else 'first'} one, number {index + 1}, was followed"
+        f"{curve.name!r} has {len(splines)} splines; the {'active' if active else 'first'} one, number {index + 1}, "
+        "was followed"
     ]
     spline = splines[index]
     closed = spline.use_cyclic_u

@@ -78,7 +78,9 @@ def carrying(rig: Rig, motion: Motion, floor: Array, fps: float) -> tuple[Array,
 
 
 def placed(rig: Rig, motion: Motion, travel: str, carried: tuple[Array, Array] | None = None) -> Motion:
-    """`motion`, measured from the stance, as the rig's joints are to do it: from its rest pose, with its root placed."""
+    """`motion`, measured from the stance, as the rig's joints are to do it: from its rest pose, with its root
+    placed.
+    """
     motion, rest = rig.body.to_rest(motion), rig.bones.skeleton.rest
     positions, rotations = motion.positions.copy(), motion.rotations.copy()
     turn, shift = carried or (np.zeros(len(motion)), np.zeros((len(motion), 3)))
@@ -120,7 +122,7 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
                 for k, w in enumerate(weights[column])
                 if w
             )
-            parents[:, column] = quat.multiply(quat.from_vector(sum(pulls)), parents[:, column])
+            parents[:, column] = quat.multiply(quat.from_vector(np.sum(list(pulls), axis=0)), parents[:, column])
         if controls[n].aim is not None:
             turns[:, column] = _aimed(rig, motion, controls[n], turns[:, column])
             if aims_itself(armature.pose.bones[names[n]]):

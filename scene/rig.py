@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 import bpy
 import numpy as np
@@ -73,7 +74,9 @@ def read_rig(
     roles = find_roles(skeleton, skeleton.rest, bones.roles | dict(bone_map), repr(armature.name))
     motion = None
     if example and not _stands(skeleton, roles):
-        motion = yield from playback.play(armature, bones, example, np.linspace(*example.frame_range, 100))
+        motion = yield from playback.play(
+            armature, bones, example, np.linspace(example.frame_range[0], example.frame_range[1], 100)
+        )
         roles = find_roles(skeleton, motion.positions[50], bones.roles | dict(bone_map), repr(armature.name))
     stance = stances.find_stance(skeleton, roles, motion)
     stands = dot(quat.rotate(stance[skeleton.fork(*pair(roles, "thigh"))], Z), Z) > 0.999 and motion is None
@@ -128,7 +131,7 @@ def _shoes(
         points, matrix = np.empty((len(mesh.data.vertices), 3), "f4"), np.array(mesh.matrix_world)
         mesh.data.vertices.foreach_get("co", points.ravel())
         points = np.einsum("ij,nj->ni", matrix[:3, :3], points) + matrix[:3, 3]
-        near = (
+        near: Any = (
             np.flatnonzero(np.min([norm(points - skeleton.rest[ankle]) for ankle in ankles], axis=0) < 0.9 * leg)
             if groups
             else []

@@ -100,7 +100,8 @@ def require(obj: Any, kind: str, role: str) -> bpy.types.Object:
         raise StridepathError(f"The {role} has been deleted")
     if not isinstance(obj, bpy.types.Object) or obj.type != kind:
         raise StridepathError(
-            f"The {role} must be {'an' if kind[0] == 'A' else 'a'} {kind.lower()} object, not {getattr(obj, 'name', obj)!r}"
+            f"The {role} must be {'an' if kind[0] == 'A' else 'a'} {kind.lower()} object, "
+            f"not {getattr(obj, 'name', obj)!r}"
         )
     if not obj.users_scene:
         raise StridepathError(f"The {role} {obj.name!r} is not in a scene. Link it to one, or choose another")

@@ -54,7 +54,7 @@ def _redraw(_self: Any, context: bpy.types.Context) -> None:
 
 
 def _play_take(settings: Any, _context: bpy.types.Context) -> None:
-    take = settings.takes[settings.take_index] if 0 <= settings.take_index < len(settings.takes) else None
+    take: Any = settings.takes[settings.take_index] if 0 <= settings.take_index < len(settings.takes) else None
     data = take and take.action and take.armature and take.armature.animation_data
     if (
         data

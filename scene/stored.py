@@ -109,7 +109,7 @@ class StridepathLibrary(bpy.types.PropertyGroup):
     bans: CollectionProperty(type=StridepathBan)
     threshold: FloatProperty(
         name="Transition Threshold",
-        description="How unlike two moments may be and still be blended. Lower is smoother; higher follows tight curves better",
+        description="How unlike two moments may be and still blend. Lower is smoother; higher follows tighter curves",
         default=Settings.threshold,
         min=0.001,
         max=0.2,

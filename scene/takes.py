@@ -141,9 +141,9 @@ def _in_step_with(
     for path in dict.fromkeys(channel.path for channel in channels):
         group = [channel for channel in channels if channel.path == path]
         for edge, side in (
-            ((first, -1), (last, 1)) if "rotation_" in path and all((path, c.index) in curves for c in group) else ()
+            ((first, -1), (last, 1)) if "rotation_" in path and all((path, c.axis) in curves for c in group) else ()
         ):
-            was = np.array([curves[path, c.index].evaluate(edge) for c in group])
+            was = np.array([curves[path, c.axis].evaluate(edge) for c in group])
             now = np.array([np.interp(edge, c.frames, c.values) for c in group])
             options = [(np.ones(len(now)), np.zeros(len(now)))]
             options += [

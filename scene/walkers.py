@@ -82,7 +82,8 @@ def route_of_object(obj: bpy.types.Object) -> Work[Route]:
     first, last = map(round, action.frame_range) if action else (scene.frame_start, scene.frame_end)
     if not 0 < last - first <= 3600 * scene_fps():
         raise StridepathError(
-            f"{obj.name!r} is animated from frame {first} to {last}. A route needs two frames or more, and at most an hour"
+            f"{obj.name!r} is animated from frame {first} to {last}. A route needs two frames or more, "
+            "and at most an hour"
         )
     numbers, points = np.arange(first, last + 1), []
     for some in np.array_split(numbers, 1 + len(numbers) // 100):

@@ -50,7 +50,7 @@ def walk_loop(in_place=True):
     return BODY.pose(rotations, places)
 
 
-def graph_from(motions, body=BODY, marks=None, settings=Settings()):  # noqa: B008
+def graph_from(motions, body=BODY, marks=None, settings=Settings()):
     clips = [(prepare(body, name, motion), (marks or {}).get(name, ())) for name, motion in motions.items()]
     library = run(assemble(body, clips, settings.mirror))
     clouds = run(library_clouds(library))
@@ -95,7 +95,10 @@ def clips_of(result):
 
 
 def slide(body, motion, fps=30):
-    """In cm/s: the 90th percentile, over frames with a sole on the floor, of the stillest such sole. Uses no contacts."""
+    """In cm/s: the 90th percentile, over frames with a sole on the floor, of the stillest such sole.
+
+    Uses no contacts.
+    """
     soles = body.soles(motion).reshape(len(motion), -1, 3)
     down = np.maximum(soles[1:, :, 2], soles[:-1, :, 2]) < 0.004 * body.scale
     stillest = np.where(down, np.abs(np.diff(plan(soles), axis=0)), np.inf).min(axis=1)

@@ -110,7 +110,9 @@ class Body:
 def make_body(
     skeleton: Skeleton, roles: Roles, stance: Array, floor: float | None = None, skin: Array | None = None
 ) -> Body:
-    """`skin` is (n, 3) rest positions of the vertices of the feet; `floor` is the height that the rest pose stands on."""
+    """`skin` is (n, 3) rest positions of the vertices of the feet; `floor` is the height that the rest pose
+    stands on.
+    """
     standing = skeleton.posed(stance)
     hips = stances.middle(standing.rest, roles, "thigh")
     scale = stances.leg_length(standing.rest, roles) / HUMAN_LEG
@@ -121,7 +123,7 @@ def make_body(
         for side in SIDES
     ]
     ankles = [joints[2] for _, joints in limbs]
-    nearest = None if skin is None else norm(skin[:, None] - skeleton.rest[ankles]).argmin(axis=1)
+    nearest = np.zeros(0) if skin is None else norm(skin[:, None] - skeleton.rest[ankles]).argmin(axis=1)
     legs = []
     for n, (name, (hip, knee, ankle)) in enumerate(limbs):
         toe = _paw_joint(standing, ankle) if four else roles.get(f"toe{name[-2:]}")

@@ -43,7 +43,10 @@ def _table(walkers: int, a: Array, count: int, *values: Array) -> Array:
 
 
 def guards(places: Array, pairs: tuple[Array, Array], radii: Array) -> Array:
-    """Half-planes that let nobody close more than their half of a gap. Standing still obeys them all, so they never give way."""
+    """Half-planes that let nobody close more than their half of a gap.
+
+    Standing still obeys them all, so they never give way.
+    """
     a, b = pairs
     order = _first_few(a, np.abs(places[b] - places[a]), GUARDS)
     a, b = a[order], b[order]

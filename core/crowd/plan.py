@@ -53,7 +53,8 @@ def plan_routes(ways: Sequence[Way], walkers: Sequence[Walker], full: bool, seed
             (middle, fails) if (yield from _attempt(replace(crowd, walkers=walkers[:middle]))) else (fits, middle)
         )
     raise StridepathError(
-        f"{len(walkers)} walkers do not fit without bumping or jamming; {fits} would. Ask for fewer, or give them more room"
+        f"{len(walkers)} walkers do not fit without bumping or jamming; {fits} would. Ask for fewer, "
+        "or give them more room"
     )
 
 
@@ -147,7 +148,8 @@ def _free_spots(
     ahead = np.array([0, 0.5] if full else [0, 0.6, 1.2])
     near = np.abs(places - spots.mean()) < np.abs(spots - spots.mean()).max() + 6 * spacing
     taken = np.empty((near.sum() + wanted, len(ahead)), complex)
-    taken[: near.sum()], free = places[near, None] + velocities[near, None] * ahead, []
+    taken[: near.sum()] = places[near, None] + velocities[near, None] * ahead
+    free: list[int] = []
     for n, future in enumerate(spots[:, None] + moves[:, None] * ahead):
         used = near.sum() + len(free)
         if not (np.abs(taken[:used] - future) < spacing).any():

@@ -40,6 +40,7 @@ LENGTHS = {"": 1, "m": 1, "meters": 1, "metres": 1, "cm": 0.01, "mm": 0.001, "ft
 DURATIONS = {"": 1, "s": 1, "sec": 1, "seconds": 1, "ms": 0.001, "min": 60}
 _UNIT = re.compile(r"(.+?)(?:\s*[(\[]\s*(.*?)\s*[)\]]|[/_ ](m|cm|mm|ft|s|ms))")
 _RATE = re.compile(r"frame\s*rate\W*(\d+(?:\.\d+)?)", re.IGNORECASE)
+_GROUPED = re.compile(r"[+-]?\d{1,3}([,.\s'])\d{3}(?:\1\d{3})*(?!\1)[.,]\d+")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 
 
@@ -83,7 +84,7 @@ def _csv_rows(lines: list[str], name: str) -> Iterator[_Row]:
         )
 
     try:
-        tries = (
+        tries: Iterator[tuple[int, str, list[str]]] = (
             (n, d, next(split([re.sub(r"^#\s*", "", line)], d), []))
             for n, line in enumerate(lines[:HEADER_LINES])
             for d in ",;\t| "
@@ -100,7 +101,8 @@ def _csv_rows(lines: list[str], name: str) -> Iterator[_Row]:
             if any(cell.strip() for cell in cells) and not cells[0].lstrip().startswith("#") and cells != header:
                 if any(cell.strip() for cell in cells[len(header) :]):
                     raise StridepathError(
-                        f"{where}: {len(cells)} cells under {len(header)} column names. Quote any cell that holds a {delimiter!r}"
+                        f"{where}: {len(cells)} cells under {len(header)} column names. "
+                        f"Quote any cell that holds a {delimiter!r}"
                     )
                 yield _Row(where, dict(zip(header, [*cells, *[""] * len(header)], strict=False)))
     except csv.Error as error:
@@ -132,22 +134,28 @@ def _json_rows(data: Any, name: str, inherited: dict[str, Any] | None = None, de
             yield from _json_rows(data[key], f"{name}, {key!r}", inherited | named | plain, depth + 1)
 
 
-def _number(cell: Any, where: str, column: str, commas: set[bool]) -> float:
-    """`commas` gathers whether the file's numbers have had a decimal comma or a decimal point."""
+def _number(cell: Any, where: str, column: str, marks: dict[str, str]) -> float:
+    """`marks` gathers the decimal marks that the file has used, and under "?" the first number that could be either."""
     text = str(cell).strip().replace("\u2212", "-")
     if column == "time" and re.fullmatch(r"\d+(:[0-5]\d){1,2}([.,]\d+)?", text):
         return sum(float(part) * 60**n for n, part in enumerate(reversed(text.replace(",", ".").split(":"))))
+    if grouped := _GROUPED.fullmatch(text):
+        text = text.replace(grouped[1], "")
     if not _NUMBER.fullmatch(text.replace(",", ".")) or not math.fabs(value := float(text.replace(",", "."))) < 1e15:
         raise StridepathError(
             f"{where}: {column} is {str(cell)[:30]!r}, which is not a plain number. Correct or remove the row"
         )
-    if isinstance(cell, str) and ("," in text or "." in text):
-        commas.add("," in text)
-        if len(commas) > 1:
-            raise StridepathError(
-                f"{where}: {text!r} is unclear, as the file has both commas and points in numbers. Save it without thousands separators"
-            )
+    if isinstance(cell, str) and (mark := "," if "," in text else "." * ("." in text)):
+        marks.setdefault("?" if re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", text) else mark, f"{where}: {text!r}")
     return value
+
+
+def _check_marks(marks: dict[str, str]) -> None:
+    if ("." in marks and "," in marks) or ("?" in marks and "," not in marks):
+        raise StridepathError(
+            f"{marks.get('?') or marks[',']} is unclear: its comma may mark decimals or thousands. "
+            "Save the file with one decimal mark and no thousands separators"
+        )
 
 
 def _factor(column: str, title: str, rate: float | None, name: str) -> float:
@@ -155,7 +163,8 @@ def _factor(column: str, title: str, rate: float | None, name: str) -> float:
     if stem.startswith("fr"):
         if not rate:
             raise StridepathError(
-                f"{name} counts time in frames, at no stated rate. Add a line '# framerate: 25' on top, or a time column in seconds"
+                f"{name} counts time in frames, at no stated rate. Add a line '# framerate: 25' on top, "
+                "or a time column in seconds"
             )
         return 1 / rate
     units: dict[str, Any] = DURATIONS if column == "time" else LENGTHS
@@ -167,7 +176,7 @@ def _factor(column: str, title: str, rate: float | None, name: str) -> float:
 def _routes(rows: Iterable[_Row], rate: float | None, name: str) -> Work[list[Route]]:
     agents: dict[str, dict[float, tuple[float, float, str]]] = {}
     layouts: dict[Sequence[str], tuple[dict[str, str], list[float]]] = {}
-    commas: set[bool] = set()
+    marks: dict[str, str] = {}
     for n, (where, cells) in enumerate(rows):
         if n == MAX_ROWS:
             raise StridepathError(f"{name} has more than {MAX_ROWS:,} rows. Keep fewer times or agents")
@@ -185,7 +194,7 @@ def _routes(rows: Iterable[_Row], rate: float | None, name: str) -> Work[list[Ro
         if not agent:
             raise StridepathError(f"{where}: the agent is empty. Name it on every row")
         time, x, y = (
-            _number(cells[columns[c]], where, c, commas) * factor
+            _number(cells[columns[c]], where, c, marks) * factor
             for c, factor in zip(("time", "x", "y"), factors, strict=True)
         )
         row = (x, y, str(cells.get(columns.get("label", "")) or "").strip().lower() if "label" in columns else "")
@@ -197,6 +206,7 @@ def _routes(rows: Iterable[_Row], rate: float | None, name: str) -> Work[list[Ro
             yield Progress("Reading routes", 0)
     if not agents:
         raise StridepathError(f"{name} holds no rows")
+    _check_marks(marks)
     return _timed(agents, name)
 
 
@@ -204,7 +214,8 @@ def _timed(agents: dict[str, dict[float, tuple[float, float, str]]], name: str) 
     first, last = min(min(rows) for rows in agents.values()), max(max(rows) for rows in agents.values())
     if last - first > MAX_SECONDS:
         raise StridepathError(
-            f"{name} spans {last - first:,.0f} s, past the limit of {MAX_SECONDS}. If its times are milliseconds, name the column 'time (ms)'"
+            f"{name} spans {last - first:,.0f} s, past the limit of {MAX_SECONDS}. If its times are milliseconds, "
+            "name the column 'time (ms)'"
         )
     zero = first if abs(first) > MAX_SECONDS else 0  # a clock time or a date says when, not how long after the start
     routes = []

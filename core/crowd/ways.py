@@ -190,7 +190,10 @@ def _covered(triangles: Array, shape: tuple[int, ...]) -> Work[Array]:
 
 
 def _distances(sources: Array, effort: Array, start: Array | None = None, keep: bool = False) -> Work[Array]:
-    """From each cell to the nearest source, in moves to 16 neighbours. With `keep`, sources keep their `start` values."""
+    """From each cell to the nearest source, in moves to 16 neighbours.
+
+    With `keep`, sources keep their `start` values.
+    """
     index, rows, columns = np.arange(sources.size).reshape(sources.shape), *sources.shape
     edges = []
     for di, dj in ((i, j) for i in range(-2, 3) for j in range(-2, 3) if np.gcd(i, j) == 1):

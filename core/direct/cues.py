@@ -40,7 +40,9 @@ class Cue:
         return self.wait is not None or self.facing is not None
 
     def __str__(self) -> str:
-        return f"cue for frames {self.frames}" if self.at is None else f"cue at {self.at} m"
+        if self.at is None:
+            return f"cue for frames {self.frames}"
+        return f"cue at {round(self.at, 2) if is_number(self.at) else self.at} m"
 
 
 def is_number(value: object) -> bool:

@@ -61,7 +61,8 @@ class _Attempt(NamedTuple):
 
 def make_beats(moves: Moves, cues: Sequence[Cue], label: str | None, speed: float | None, clock: Clock) -> list[Beat]:
     """`cues` are in order. Raises for any label, speed or clip that the library cannot serve."""
-    graph, beats = moves.graph, []
+    graph = moves.graph
+    beats: list[Beat] = []
     gait = graph.gait(cues[0].label or label)
     for cue in cues:
         following = gait

@@ -33,7 +33,8 @@ def joined(graph: Graph, first: str, second: str) -> Frames:
         )
     if route is None:
         raise StridepathError(
-            f"No clips lead from the end of {first!r} to the start of {second!r}. Add some, or raise the transition threshold"
+            f"No clips lead from the end of {first!r} to the start of {second!r}. Add some, "
+            "or raise the transition threshold"
         )
     start, edges, _ = route
     end = graph.edges.target[edges[-1]] if edges else start

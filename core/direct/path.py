@@ -103,7 +103,10 @@ class Guide:
 
 
 def make_guide(path: Path, scale: float, ratio: float = 1.0, strides: tuple[Array, Array] | None = None) -> Guide:
-    """`scale` is the library's body's. `strides` is distances along the path, and the share of a stride kept at each."""
+    """`scale` is the library's body's.
+
+    `strides` is distances along the path, and the share of a stride kept at each.
+    """
     size = scale * ratio
     if path.length > MAX_METRES * size:
         raise StridepathError(

@@ -72,7 +72,8 @@ def solve(
     )
     result = yield from solver.with_ranges()
     notes = [
-        f"No ground was found from {shot.ground.distance[a]:.1f} to {shot.ground.distance[b - 1]:.1f} m, so the curve's own rise was used"
+        f"No ground was found from {shot.ground.distance[a]:.1f} to {shot.ground.distance[b - 1]:.1f} m, "
+        "so the curve's own rise was used"
         for a, b in runs(shot.ground.missing)
         if b - a > 2
     ]

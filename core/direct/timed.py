@@ -139,7 +139,8 @@ def _course(graph: Graph, onto: Retarget, route: Route, times: Array) -> _Course
     if (over := smooth(speed, 0.5 * RATE) / limits).max() > 1:
         n = int(over.argmax())
         raise StridepathError(
-            f"{route.name!r} moves at {speed[n]:.1f} m/s at {times[n]:.1f} s, and the {graph.library.labels[gaits[n]]!r} clips reach "
+            f"{route.name!r} moves at {speed[n]:.1f} m/s at {times[n]:.1f} s, "
+            f"and the {graph.library.labels[gaits[n]]!r} clips reach "
             f"{limits[n]:.1f} at most. Slow it down, add faster clips, or check that it is in metres and seconds"
         )
     return _Course(points, speed, stands, gaits)

@@ -117,10 +117,14 @@ class Flow:
 
 
 def cruise(field: Field, pushes: dict[int, complex], guide: Guide, tape: Tape, stretch: Stretch) -> Work[Travel]:
-    """Follows the guide as a line that keeps moving. `pushes` are world velocities by the tape's frame, and are used up."""
+    """Follows the guide as a line that keeps moving.
+
+    `pushes` are world velocities by the tape's frame, and are used up.
+    """
     flow, scale = Flow(field, tape.recent), field.task.scale
     place, heading, along = tape.place, tape.heading, float(tape.along[-1])
-    frames, alongs, bends = [], [], []
+    frames: list[Frames] = []
+    alongs, bends = [], []
     while along < stretch.end:
         (point, ahead), _ = guide.look(along + np.array([0, 2 * LOOK_AHEAD * stretch.speed]))
         line = np.exp(1j * np.angle(ahead - point))

@@ -60,7 +60,9 @@ class States:
         return np.take_along_axis(shortlist, order, axis=1), np.take_along_axis(apart, order, axis=1)
 
     def flow(self, pose: Array, near: Array, actions: Array) -> tuple[Array, Array]:
-        """For (n, ...) states with their neighbours and (n, K, K) actions: each successor's point, and the root's move."""
+        """For (n, ...) states with their neighbours and (n, K, K) actions: each successor's point, and the
+        root's move.
+        """
         nearest = near[:, 0]
 
         def blended(values: Array, toward: Array) -> Array:
@@ -108,7 +110,8 @@ def make_states(graph: Graph, label: int) -> Work[States]:
         frames = frames[library.clip_of[frames] * 0.618034 % 1 < MAX_STATES / len(frames)][:MAX_STATES]
     if len(frames) < 2 * K:
         raise StridepathError(
-            f"A motion field needs a second or more of lasting {library.labels[label]!r} motion. Add clips, or use another engine"
+            f"A motion field needs a second or more of lasting {library.labels[label]!r} motion. Add clips, "
+            "or use another engine"
         )
     now, later, last = (bones_of(graph, library.points[frames + n]) for n in range(3))
     move, next_move = (
@@ -124,9 +127,9 @@ def make_states(graph: Graph, label: int) -> Work[States]:
     sample = np.ascontiguousarray((whole - whole.mean(axis=0))[:: 1 + len(whole) // 3000].T)
     axes = np.linalg.eigh(np.einsum("ik,jk->ij", sample, sample).astype(float))[1].T[-DIMENSIONS:].astype("f4")
     pose_axes, velocity_axes = axes[:, :width] + axes[:, width : 2 * width], np.ascontiguousarray(axes[:, width:])
-    poses = (np.einsum("sk,dk->sd", bones, pose_axes) for bones in (now, later))
-    velocities = (np.einsum("sk,dk->sd", values, velocity_axes) for values in (velocity, next_velocity))
-    return States(frames, pose_axes, velocity_axes, *poses, *velocities, move.astype("f4"))
+    pose, next_pose = (np.einsum("sk,dk->sd", bones, pose_axes) for bones in (now, later))
+    parts = [np.einsum("sk,dk->sd", values, velocity_axes) for values in (velocity, next_velocity)]
+    return States(frames, pose_axes, velocity_axes, pose, next_pose, parts[0], parts[1], move.astype("f4"))
 
 
 @dataclass(frozen=True, eq=False)

@@ -113,7 +113,9 @@ def _held_angles(
 
 
 def _plants_around(contact: Array) -> tuple[Array, Array]:
-    """For each frame, the last planted frame up to it and the first from it on; -1 and the length where there is none."""
+    """For each frame, the last planted frame up to it and the first from it on; -1 and the length where there
+    is none.
+    """
     frames = np.arange(len(contact))
     return np.maximum.accumulate(np.where(contact, frames, -1)), np.minimum.accumulate(
         np.where(contact, frames, len(frames))[::-1]
@@ -144,7 +146,10 @@ def _faded(corrections: Array, freedom: Array) -> Array:
 
 
 def _toe(scene: Scene, leg: Leg, rotation: Array, ball_height: Array, slope: Array, contact: Array) -> Array:
-    """Toes stay flat under a lifting heel, and straighten as the ball rises from there. Captured toes are too noisy to use."""
+    """Toes stay flat under a lifting heel, and straighten as the ball rises from there.
+
+    Captured toes are too noisy to use.
+    """
     if leg.toe is None:
         return rotation
     given = scene.motion.rotations[:, leg.toe]
@@ -163,7 +168,7 @@ def _toe(scene: Scene, leg: Leg, rotation: Array, ball_height: Array, slope: Arr
 def _lift(scene: Scene, leg: Leg, ankle: Array, rotation: Array, ball: Array, toe: Array, contact: Array) -> Array:
     """How far to raise the swinging foot so that no part of its sole meets the ground or an edge."""
     scale, balls = scene.body.scale, ankle + quat.rotate(rotation, ball)
-    under_ball = balls - quat.rotate(toe, leg.ball_height * Z)
+    under_ball: Array = balls - quat.rotate(toe, leg.ball_height * Z)
     points = (
         [balls - leg.ball_height * Z]
         if leg.paw

@@ -137,7 +137,9 @@ def _banned(library: Library, leave: Array, enter: Array, settings: Settings) ->
 
 
 def _best_ways(library: Library, nodes: Array, ways: Minima) -> Work[Array]:
-    """Each frame's best way out, and the best few out of and into each node, so that a dense library is no slower to search."""
+    """Each frame's best way out, and the best few out of and into each node, so that a dense library is no
+    slower to search.
+    """
     keep, parts = np.zeros(len(ways.first), bool), 1 + len(ways.first) // 80_000
     for ours, theirs, count in ((ways.first, ways.second, WAYS_OUT), (ways.second, ways.first, WAYS_IN)):
         share = (library.clip_of % parts).astype("u2")[ours]

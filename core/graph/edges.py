@@ -38,7 +38,7 @@ class Plays:
 
     def sources(self, played: Array) -> tuple[Array, Array, Array]:
         """After `played` frames: the outgoing frame, the incoming frame and the incoming one's weight."""
-        into = self.start + played - self.leave
+        into: Array = self.start + played - self.leave
         outgoing = np.minimum(self.start + played, self.leave + WINDOW - 1)
         return outgoing, np.where(into < 0, outgoing, self.enter + into), smoothstep((into + 1) / WINDOW)
 

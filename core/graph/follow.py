@@ -111,7 +111,8 @@ class _Follower:
     def ways(self, goal: Array) -> tuple[Array, Array]:
         """The edges that may play on the way to `goal` nodes, and each node's metres to one.
 
-        Only the labels at either end and the gait's own are used if those are enough; then walking too, and then standing.
+        Only the labels at either end and the gait's own are used if those are enough; then walking too, and then
+        standing.
         """
         graph, gait = self.graph, self.stretch.label
         own = bits(*np.unique(graph.label[self.starts.node]), *np.unique(graph.label[goal]), gait)

@@ -63,7 +63,9 @@ class Graph:
 
     @cached_property
     def stoop(self) -> Array:
-        """Per node, a cost for each second: how unlike its label's the posture is, as when a walk sinks into a crouch."""
+        """Per node, a cost for each second: how unlike its label's the posture is, as when a walk sinks into a
+        crouch.
+        """
         height, cost = (
             self.library.points[self.nodes, :, 2].mean(axis=1) / self.library.body.scale,
             np.zeros(len(self.nodes)),

@@ -77,7 +77,9 @@ class Inspection:
         return self.graph.fate[np.searchsorted(self.graph.nodes, np.arange(len(self.graph.library)))]
 
     def coverage(self) -> dict[str, tuple[float, float, float]]:
-        """For each label that can go on: its slow and its fast speed in m/s, and its quickest turn in degrees a second."""
+        """For each label that can go on: its slow and its fast speed in m/s, and its quickest turn in degrees a
+        second.
+        """
         graph = self.graph
         return {
             graph.library.labels[n]: (*graph.speed_range(n), float(np.degrees(graph.turn_rate(n))))

@@ -84,7 +84,9 @@ def find_minima(library: Library, clouds: Clouds, limit: float, fresh: Array | N
 
 
 def extend_minima(library: Library, clouds: Clouds, limit: float, known: Minima, moved: Array) -> Work[Minima]:
-    """From those `known` of an earlier library, given where each of its frames is now, or -1 if it has gone or changed."""
+    """From those `known` of an earlier library, given where each of its frames is now, or -1 if it has gone or
+    changed.
+    """
     first, second = moved[known.first], moved[known.second]
     kept, fresh = (first >= 0) & (second >= 0), np.ones(len(library), bool)
     fresh[moved[moved >= 0]] = False

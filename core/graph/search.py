@@ -40,7 +40,10 @@ def join_walks(parts: list[Walks]) -> Walks:
 
 
 def priced(graph: Graph, walks: Walks, edges: Array) -> tuple[Array, Array]:
-    """What the edges cost these walks in quality, and their `jumps` after. A transition soon after others costs more."""
+    """What the edges cost these walks in quality, and their `jumps` after.
+
+    A transition soon after others costs more.
+    """
     jumping, recent = graph.edges.plays.jumps[edges], walks.jumps * np.exp(-graph.seconds[edges] / JUMP_MEMORY)
     return graph.price[edges] + jumping * np.maximum(recent - RESTLESS, 0) ** 2, recent + jumping
 

@@ -88,7 +88,9 @@ def plain(graph: Graph) -> Array:
 
 
 def quickest(graph: Graph, leaving: Array, arriving: Array) -> tuple[int, list[int], float] | None:
-    """The first node, the edges and the cost of the best way, given per node the costs of beginning and of ending there."""
+    """The first node, the edges and the cost of the best way, given per node the costs of beginning and of
+    ending there.
+    """
     usable = np.flatnonzero(plain(graph))
     lengths = graph.price + 2 * graph.seconds
     to_go = prune.shortest(arriving, graph.edges.source[usable], graph.edges.target[usable], lengths[usable])

@@ -16,7 +16,10 @@ MAX_LABELS = 62  # a set of labels is the bits of one integer
 
 STANDING = 0.17  # m/s
 SHORTEST = 0.75  # seconds; a way of moving that lasts less is part of the one around it
-_NOT_PLAIN = r"\b(box(es)?|carry\w*|crawl\w*|lie|lying|skip(ping)?|pick(up)?|lift\w*|danc\w+|swim\w*|climb\w*|push\w*|sit(ting)?)\b"
+_NOT_PLAIN = (
+    r"\b(box(es)?|carry\w*|crawl\w*|lie|lying|skip(ping)?|pick(up)?|lift\w*|danc\w+|swim\w*|climb\w*|push\w*"
+    r"|sit(ting)?)\b"
+)
 _RUNS = r"\b(run(ning|s)?|jog(ging)?|sprint(ing)?|trot|gallop)\b"
 _WALKS = r"\bwalk(ing|s)?\b"
 

@@ -34,7 +34,10 @@ def _difference(a: Frames, b: Frames) -> Array:
 
 
 class Inertia:
-    """Plays library frames in any order. At a jump it keeps the difference in pose and velocity, and lets it die away."""
+    """Plays library frames in any order.
+
+    At a jump it keeps the difference in pose and velocity, and lets it die away.
+    """
 
     def __init__(self, source: Frames, frame: int, shown: Frames | None = None) -> None:
         """With `shown`, it leads on from that one frame as if it had been `frame`."""

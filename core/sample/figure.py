@@ -34,7 +34,7 @@ _TIPS = {"Head": (0, 0, 0.19), "LeftHand": (0, 0.16, 0), "RightHand": (0, -0.16,
 
 
 def sample_body() -> Body:
-    rows = list(_TRUNK)
+    rows: list[tuple[str, str, tuple[float, ...]]] = list(_TRUNK)
     for limb, (side, sign) in product((_ARM, _LEG), (("Left", 1), ("Right", -1))):
         rows += [(name.format(side), parent.format(side), (x, sign * y, z)) for name, parent, (x, y, z) in limb]
     names = tuple(row[0] for row in rows)

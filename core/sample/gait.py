@@ -28,7 +28,7 @@ class _Swing(NamedTuple):
     middle: float  # of the stance that follows
 
 
-def perform(body: Body, speed: Array, turning: Array, style: Style = Style()) -> tuple[Motion, Array]:  # noqa: B008
+def perform(body: Body, speed: Array, turning: Array, style: Style = Style()) -> tuple[Motion, Array]:
     """Motion and its true contacts, from m/s and radians a second on each frame."""
     frames = np.arange(len(speed))
     heading = np.cumsum(turning) / RATE
@@ -69,7 +69,7 @@ def perform(body: Body, speed: Array, turning: Array, style: Style = Style()) ->
         rotations[:, body.skeleton.branch(lower)] = quat.multiply(hanging, quat.about(Z, -side * elbow))[:, None]
 
     sway = 0.03 * support * (1 - 0.7 * running) + 0.006 * np.sin(2 * np.pi * frames / (7.2 * RATE)) * rest
-    bounce = running * (0.0 + 0.085 * smooth(contacts.any(axis=1) * 1.0, 1.7))
+    bounce = running * 0.085 * smooth(contacts.any(axis=1) * 1.0, 1.7)
     motion = body.pose(rotations, raised(root + 1j * forward * sway, body.hip_height - 0.008 - bounce))
     reach = ankles - motion.positions[:, [leg.hip for leg in body.legs]]
     short = -reach[..., 2] - np.sqrt(np.maximum((0.992 * body.leg_length) ** 2 - np.abs(plan(reach)) ** 2, 0.1))
@@ -81,7 +81,7 @@ def perform(body: Body, speed: Array, turning: Array, style: Style = Style()) ->
             leg,
             motion,
             ankle,
-            0.6 * quat.twist(quat.change(motion.rotations[:, leg.hip], rotation), Z) * -1,
+            -0.6 * quat.twist(quat.change(motion.rotations[:, leg.hip], rotation), Z),
             rotations,
         )
         rotations[:, leg.ankle], rotations[:, leg.toe] = rotation, toe
@@ -139,7 +139,7 @@ def _foot(
             (swing.land + 3.5 - 2 * run, 0),
         ]
         place, yaw = goal, goal_yaw
-    pitch = smooth(np.interp(frames, *zip(*keys, strict=True)), 1)
+    pitch = smooth(np.interp(frames, [key[0] for key in keys], [key[1] for key in keys]), 1)
     flat = quat.about(Z, yaws + side * TOE_OUT)
     rotation, sole = quat.multiply(flat, quat.about(Y, pitch)), leg.ball - leg.heel
     ball = raised(places, leg.ball_height + lift) + quat.rotate(

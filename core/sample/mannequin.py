@@ -1,7 +1,7 @@
 """A jointed mannequin for any body: rounded solids, each riding on one joint."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -24,7 +24,7 @@ class _Solid(NamedTuple):
     joint: int
     start: Array
     end: Array
-    radii: tuple[float, float]  # across it: front to back and side to side, if it stands upright
+    radii: tuple[Any, ...]  # across it: front to back and side to side, if it stands upright
     taper: float = 1.0  # its end's thickness over its start's
     squareness: float = 0.6  # 1 is an ellipsoid, and towards 0 a cylinder
     knuckle: bool = False

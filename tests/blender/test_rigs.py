@@ -123,6 +123,13 @@ def test_a_home_made_ik_rig_has_its_targets_keyed(library, curve):
     assert_follows(api.follow_curve(library, curve, rig), curve)
 
 
+def test_a_rig_whose_constraints_overrule_its_keys_is_refused(library, curve):
+    rig = make_rig()
+    rig.pose.bones["RightFoot"].constraints.new("COPY_LOCATION").target = curve
+    with pytest.raises(api.StridepathError, match="keep the right foot from following"):
+        api.follow_curve(library, curve, rig)
+
+
 def test_a_linked_rig_bakes_through_an_override(library, curve, tmp_path):
     rig = make_rig()
     bpy.data.libraries.write(str(tmp_path / "rig.blend"), {rig})

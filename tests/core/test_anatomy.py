@@ -12,15 +12,57 @@ from stridepath.core.motion.skeleton import Skeleton
 
 # Trunk; leg; arm; index finger; the two sides. A + marks a twist bone in the chain, and a ~ one beside it.
 RIGS = {
-    "mixamo": ("Hips Spine Spine1 Spine2 Neck Head", "{}UpLeg {}Leg {}Foot {}ToeBase", "{}Shoulder {}Arm {}ForeArm {}Hand", "{}HandIndex#", "mixamorig:Left mixamorig:Right"),
-    "unreal": ("pelvis spine_01 spine_02 spine_03 spine_04 spine_05 neck_01 head", "thigh_{} ~thigh_twist_01_{} calf_{} foot_{} ball_{}", "clavicle_{} upperarm_{} lowerarm_{} ~lowerarm_twist_01_{} hand_{}", "index_0#_{}", "l r"),
-    "daz": ("hip abdomenLower abdomenUpper chestLower neckLower head", "{}ThighBend +{}ThighTwist {}Shin {}Foot {}Toe", "{}Collar {}ShldrBend +{}ShldrTwist {}ForearmBend +{}ForearmTwist {}Hand", "{}Index#", "l r"),
-    "vrm": ("J_Bip_C_Hips J_Bip_C_Spine J_Bip_C_Chest J_Bip_C_Neck J_Bip_C_Head", "{}UpperLeg {}LowerLeg {}Foot {}ToeBase", "{}Shoulder {}UpperArm {}LowerArm {}Hand", "{}Index#", "J_Bip_L_ J_Bip_R_"),
-    "creator": ("CC_Base_Hip CC_Base_Waist CC_Base_Spine01 CC_Base_Spine02 CC_Base_NeckTwist01 CC_Base_Head", "{}Thigh ~{}ThighTwist01 {}Calf {}Foot {}ToeBase", "{}Clavicle {}Upperarm {}Forearm ~{}ForearmTwist01 {}Hand", "{}Index#", "CC_Base_L_ CC_Base_R_"),
-    "rigify": ("DEF-spine DEF-spine.001 DEF-spine.002 DEF-spine.003 DEF-spine.004 DEF-spine.006", "DEF-thigh.{} +DEF-thigh.{}.001 DEF-shin.{} +DEF-shin.{}.001 DEF-foot.{} DEF-toe.{}", "DEF-shoulder.{} DEF-upper_arm.{} +DEF-upper_arm.{}.001 DEF-forearm.{} +DEF-forearm.{}.001 DEF-hand.{}", "DEF-f_index.0#.{}", "L R"),
-    "cmu": ("root lowerback upperback thorax lowerneck head", "{}femur {}tibia {}foot {}toes", "{}clavicle {}humerus {}radius {}wrist", "{}index#", "l r"),
+    "mixamo": (
+        "Hips Spine Spine1 Spine2 Neck Head",
+        "{}UpLeg {}Leg {}Foot {}ToeBase",
+        "{}Shoulder {}Arm {}ForeArm {}Hand",
+        "{}HandIndex#",
+        "mixamorig:Left mixamorig:Right",
+    ),
+    "unreal": (
+        "pelvis spine_01 spine_02 spine_03 spine_04 spine_05 neck_01 head",
+        "thigh_{} ~thigh_twist_01_{} calf_{} foot_{} ball_{}",
+        "clavicle_{} upperarm_{} lowerarm_{} ~lowerarm_twist_01_{} hand_{}",
+        "index_0#_{}",
+        "l r",
+    ),
+    "daz": (
+        "hip abdomenLower abdomenUpper chestLower neckLower head",
+        "{}ThighBend +{}ThighTwist {}Shin {}Foot {}Toe",
+        "{}Collar {}ShldrBend +{}ShldrTwist {}ForearmBend +{}ForearmTwist {}Hand",
+        "{}Index#",
+        "l r",
+    ),
+    "vrm": (
+        "J_Bip_C_Hips J_Bip_C_Spine J_Bip_C_Chest J_Bip_C_Neck J_Bip_C_Head",
+        "{}UpperLeg {}LowerLeg {}Foot {}ToeBase",
+        "{}Shoulder {}UpperArm {}LowerArm {}Hand",
+        "{}Index#",
+        "J_Bip_L_ J_Bip_R_",
+    ),
+    "creator": (
+        "CC_Base_Hip CC_Base_Waist CC_Base_Spine01 CC_Base_Spine02 CC_Base_NeckTwist01 CC_Base_Head",
+        "{}Thigh ~{}ThighTwist01 {}Calf {}Foot {}ToeBase",
+        "{}Clavicle {}Upperarm {}Forearm ~{}ForearmTwist01 {}Hand",
+        "{}Index#",
+        "CC_Base_L_ CC_Base_R_",
+    ),
+    "rigify": (
+        "DEF-spine DEF-spine.001 DEF-spine.002 DEF-spine.003 DEF-spine.004 DEF-spine.006",
+        "DEF-thigh.{} +DEF-thigh.{}.001 DEF-shin.{} +DEF-shin.{}.001 DEF-foot.{} DEF-toe.{}",
+        "DEF-shoulder.{} DEF-upper_arm.{} +DEF-upper_arm.{}.001 DEF-forearm.{} +DEF-forearm.{}.001 DEF-hand.{}",
+        "DEF-f_index.0#.{}",
+        "L R",
+    ),
+    "cmu": (
+        "root lowerback upperback thorax lowerneck head",
+        "{}femur {}tibia {}foot {}toes",
+        "{}clavicle {}humerus {}radius {}wrist",
+        "{}index#",
+        "l r",
+    ),
     "unknown": ("a b c d e", "{}1 {}2 {}3 {}4", "{}5 {}6 {}7 {}8", "{}9#", "p q"),
-}  # fmt: skip
+}
 
 
 def build(kind, rng):

@@ -123,6 +123,8 @@ FILES = [
     ("csv", "sep=;\n" + CLEAN.replace(",", ";").replace(".", ",")),
     ("csv", "Trial 3,,,\n,,,\n" + CLEAN.replace("agent,time,x,y", '" Agent ","Time (s)","X [m]","Y [m]"') + ",,,\n\n"),
     ("csv", CLEAN.replace(",", "\t")),
+    ("csv", CLEAN.replace("1000.5", '"1,000.5"')),
+    ("csv", CLEAN.replace(",", ";").replace(".", ",").replace("1000", "1.000")),
     ("csv", "y,note,x,t,id\n" + "".join(f'{y},"so, so",{x},{t},{a}\n' for a, t, x, y in ROWS[::-1] + ROWS[:1])),
     (
         "csv",
@@ -172,6 +174,7 @@ def test_route_files_as_they_are_really_saved(suffix, text, tmp_path):
         ("csv", CLEAN.replace("1.5", "n/a"), "line 2: x is 'n/a'"),
         ("csv", CLEAN.replace("1000.5", '"1,000"'), "line 5: '1,000' is unclear"),
         ("csv", CLEAN.replace("1000.5", "1,000.5"), "line 5: 5 cells under 4"),
+        ("csv", 'agent,time,x,y\na,0,0,0\na,900,"1,200",0', "line 3: '1,200' is unclear"),
         ("csv", CLEAN + "a,0,9,9\n", "line 6: 'a' is in two places"),
         ("csv", CLEAN + "c,0,9,9\n", "'c' has only one row"),
         ("csv", CLEAN.replace("time", "frame"), "at no stated rate"),

@@ -183,11 +183,11 @@ def test_a_push_throws_the_character_who_then_recovers():
 @pytest.mark.parametrize("engine", ENGINES[1:])
 def test_every_engine_fills_a_curve_and_keeps_its_cues(engine):
     graph = small_graph()
-    cruise = partial(matching.cruise, run(make_features(graph, Weights())))
-    if engine == "field":
-        cruise = lambda guide, tape, stretch, _: flow.cruise(
-            field_of(graph, stretch.label, True), {}, guide, tape, stretch
-        )  # noqa: E731
+
+    def flowing(guide, tape, stretch, _rng):
+        return flow.cruise(field_of(graph, stretch.label, True), {}, guide, tape, stretch)
+
+    cruise = flowing if engine == "field" else partial(matching.cruise, run(make_features(graph, Weights())))
     result = follow(graph, "circle", engine=engine, cruise=cruise)
     assert result.report.path_error_after_cm < 3 and slide(BODY, result.motion) < 0.5
     assert result.report.sources != follow(graph, "circle").report.sources

@@ -151,10 +151,10 @@ def test_a_job_of_shots_makes_only_what_is_unfinished_or_changed(command, digest
         {"name": "../a", "points": [[0, 0], [5, 0]], "output": "a.fbx"},
         {"points": "0,0 0,6", "cues": [{"at": 3, "wait": 1}]},
     ]
-    job = {"clips": ["clips"], "end_standing": True, "shots": shots}
+    job = {"clips": ["clips"], "end_standing": "TRUE", "fps": "30", "Engine": "Graph", "shots": shots}
     (here / "job.json").write_text(json.dumps(job))
     assert "Made 2" in command("batch", "job.json") and (here / "a.fbx").exists()
-    shots[1]["seed"] = 1
+    shots[1]["seed"] = 1.0
     (here / "job.json").write_text(json.dumps(job))
     assert "Made 1" in command("batch", "job.json")
     command("gather", "job.json", "-o", "all.blend")

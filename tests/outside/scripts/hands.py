@@ -150,7 +150,7 @@ def play(script, folder):
         raise
 
 
-def tick(steps=play(*sys.argv[-2:])):  # noqa: B008
+def tick(steps=play(*sys.argv[-2:])):
     try:
         next(steps)
         return 0.004

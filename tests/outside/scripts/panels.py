@@ -42,6 +42,12 @@ def session(hands):
     assert listed[0] not in inspector.rows
 
     showing.inspection = None
+    settings.curve.data.splines[0].type = "NURBS"  # read through a scratch scene, which must not wake the watcher again
+    yield from hands.until(lambda: showing.path and len(showing.path.points) > 4)
+    yield from hands.pause(2)
+    read = showing.path
+    yield from hands.pause(1)
+    assert showing.path is read
     yield from hands.unfold("clip", "ground", "takes", "motion", "bone_map", "keys", "overlays", "free", "crowd")
     for page in range(3):
         yield from hands.move((hands.region("UI").x + 8, hands.region("UI").y + 200))
