@@ -130,7 +130,16 @@ def make_body(
         shoe = None
         if skin is not None and (nearest == n).sum() > 3:
             shoe = quat.rotate(stance[ankle], skin[nearest == n] - skeleton.rest[ankle])
-        depth = None if floor is None else skeleton.rest[ankle, 2] - floor
+        # An actor's two legs differ in length, and that must not make one sole thicker.
+        longer = (
+            0
+            if four
+            else standing.rest[toe or ankle, 2]
+            - standing.rest[
+                [roles.get(f"toe.{s}" if toe else "", a) for s, a in zip(SIDES, ankles, strict=True)], 2
+            ].mean()
+        )
+        depth = None if floor is None else skeleton.rest[ankle, 2] - floor - longer
         legs.append(Leg(name, hip, knee, ankle, toe, *_sole(standing, ankle, toe, four, scale, depth, shoe), four))
     sole = np.mean([standing.rest[leg.ankle, 2] + leg.tip[2] for leg in legs])
     if four:  # front and hind paws share one floor

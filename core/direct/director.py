@@ -9,6 +9,7 @@ import numpy as np
 from ..errors import StridepathError
 from ..graph import joins
 from ..graph.follow import Stretch
+from ..graph.graph import TRAVELS
 from ..library.frames import RATE, WINDOW, Frames
 from ..library.labels import IDLE, RUN
 from ..work import Work
@@ -72,6 +73,11 @@ def make_beats(moves: Moves, cues: Sequence[Cue], label: str | None, speed: floa
             raise StridepathError(
                 "Standing gets nowhere along a curve. In place of the label 'idle', use a cue with a wait"
             )
+        if graph.usual_speed(following) < TRAVELS * graph.library.body.scale:
+            raise StridepathError(
+                f"The {graph.library.labels[following]!r} clips hardly travel. Perform one with a cue, "
+                "or add a clip that goes somewhere"
+            )
         if cue.clip is not None:
             graph.library.clip(cue.clip)
         due = None if cue.frame is None else clock.seconds(cue.frame)
@@ -112,7 +118,11 @@ class Director:
     def perform(self, before: Fixed | None = None) -> Work[Tape]:
         tape, first = None, 0
         if before:
-            place = complex(self.moves.guide.look(before.along)[0]) + before.place - self.moves.true_point(before.along)
+            place = (
+                complex(self.moves.guide.look(before.along)[0])
+                + before.place
+                - self.moves.guide.sample(self.moves.guide.true_points, before.along)
+            )
             tape = Tape.starting(
                 before.frames[-1:], before.along, place, before.heading, None, Pin(0, before.place, before.heading)
             )
@@ -317,7 +327,7 @@ class Director:
                 seconds[tried.slack] *= 1 - late(tried) / stood
                 tried = tried._replace(tape=replace(tried.tape, seconds=seconds))
             best, spare = min(best, tried, key=lambda attempt: abs(warp(attempt) - 1)), spare - late(tried)
-            if abs(warp(best) - 1) < 1e-6 or spare <= 0:
+            if abs(warp(best) - 1) < 1e-6 or (spare <= 0 and stood < 0.1):
                 break
         if not FASTEST <= warp(best) <= SLOWEST + CLOSE:
             raise StridepathError(

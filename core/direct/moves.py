@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, wrap
+from ..arrays import Array, plan, wrap
 from ..errors import StridepathError
 from ..graph import joins, prune, stay
 from ..graph.follow import Stretch, follow
@@ -47,7 +47,8 @@ class Moves:
         return np.random.default_rng([self.seed, round(along * 10)])
 
     def true_point(self, along: float) -> complex:
-        return complex(self.guide.sample(self.guide.true_points, along))
+        """On the path itself, whose corners are not rounded."""
+        return complex(plan(self.guide.path.at(self.guide.metres(along)))) / self.guide.ratio
 
     def course(self, along: float, label: int) -> float:
         """The heading with which `label` travels along the guide here."""

@@ -15,7 +15,7 @@ class Pin(NamedTuple):
     """On this frame the root, or the hips themselves, must be exactly here."""
 
     frame: int
-    place: complex  # among the guide's true points
+    place: complex  # on the path, at the library's size
     heading: float | None = None
     hips: bool = False
 

@@ -14,7 +14,7 @@ from ..library.library import landmark_points
 from ..motion import quat
 from ..work import Progress, Work
 from .learn import Task, Values
-from .states import BLEND, DRIFT, SHORTLIST, States, actions_of, bones_of, motion_of, similarity
+from .states import BLEND, DRIFT, SHORTLIST, States, actions_of, bones_of, motion_of, similarity, strain_of
 
 PUSH_HALF_LIFE = 0.12  # seconds
 PUSH_LEAN = 0.9  # radians that the trunk leans for each leg's length that it is shoved
@@ -56,6 +56,7 @@ class Flow:
         )
         near, squares = states.nearest(pose + self.velocity)
         actions = actions_of(similarity(squares))
+        strain = strain_of(actions, squares)[0]
         points, moves = (values[0] for values in states.flow(pose, near, actions))
         angles, offsets = angle + moves[:, 2], (offset + task.sideways(moves, np.array(angle))) * task.line
         if self.field.values is None:
@@ -64,7 +65,7 @@ class Flow:
             shortlist = states.nearest(points.mean(axis=0)[None], min(SHORTLIST, len(states)))[0]
             after, squares = states.among(points, np.tile(shortlist, (len(points), 1)), BLEND)
             worth = self.field.values.of(task, after, similarity(squares), angles, offsets)
-        chosen = int(np.argmax(worth + task.pace_reward(moves)))
+        chosen = int(np.argmax(worth + task.action_reward(moves, strain)))
         weights, near = actions[0, chosen], near[0]
         self.velocity = (
             (1 - DRIFT) * np.einsum("k,kd->d", weights, states.next_velocity[near])

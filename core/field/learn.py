@@ -14,6 +14,7 @@ OFFSETS = 13
 REACH = 0.72  # metres to either side of the line, for a body of adult size
 OFFSET_WEIGHT = 3.0  # radians of heading error that a metre off the line is worth
 PACE_WEIGHT = 0.5
+STRAIN_WEIGHT = 18.0
 SWEEP = 24  # frames that one pass carries values back along a clip
 MAX_PASSES = 400
 
@@ -38,8 +39,8 @@ class Task:
     def reward(self, angle: Array, offset: Array) -> Array:
         return -np.abs(wrap(angle)) - OFFSET_WEIGHT * np.abs(offset) / self.scale
 
-    def pace_reward(self, move: Array) -> Array:
-        return -PACE_WEIGHT * np.abs(speeds_of(move) / self.speed - 1)
+    def action_reward(self, move: Array, strain: Array) -> Array:
+        return -PACE_WEIGHT * np.abs(speeds_of(move) / self.speed - 1) - STRAIN_WEIGHT * strain
 
     def sideways(self, move: Array, angle: Array) -> Array:
         """How far (..., 3) moves go to the line's left."""
@@ -116,5 +117,5 @@ def _best(values: Array, successors: Successors, batch: Array, task: Task) -> Ar
         later[..., :-1] += slopes * np.maximum(shift, 0)
         later[..., 1:] += slopes * np.minimum(shift, 0)
     later *= DISCOUNT
-    later += task.pace_reward(move)[..., None, None]
+    later += task.action_reward(move, successors.strain[batch])[..., None, None]
     return later.max(axis=1)

@@ -19,7 +19,7 @@ SHORTLIST = 96  # neighbours of the next frame, among which a successor's are so
 BLEND = 8  # of a successor's neighbours, the weightiest are kept for learning
 LEAD = 9.0  # frames ahead at which a pose's "next value" is taken, so that its direction of change counts
 STEP_WEIGHT = 10.0
-TURN_WEIGHT = 4.0
+TURN_WEIGHT = 3.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,6 +86,11 @@ def actions_of(weights: Array) -> Array:
     return actions / actions.sum(axis=-1, keepdims=True)
 
 
+def strain_of(actions: Array, squares: Array) -> Array:
+    """How far each action draws on unlike states. Left unpriced, the controller turns by contorting the body."""
+    return np.einsum("nak,nk->na", actions, squares)
+
+
 def bones_of(graph: Graph, points: Array) -> Array:
     """Landmarks as the bones between them, flattened: directions weighted by length, for a body of scale 1."""
     body = graph.library.body
@@ -139,19 +144,26 @@ class Successors:
     states: Array  # (states, actions, BLEND)
     weights: Array
     move: Array  # (states, actions, 3)
+    strain: Array  # (states, actions)
 
 
 def find_successors(states: States) -> Work[Successors]:
     parts = []
     for batch in np.array_split(np.arange(len(states)), 1 + len(states) ** 2 // 700_000):
         near, squares = states.nearest(states.points[batch])
-        points, move = states.flow(states.pose[batch], near, actions_of(similarity(squares)))
+        actions = actions_of(similarity(squares))
+        (points, move), strain = states.flow(states.pose[batch], near, actions), strain_of(actions, squares)
         shortlist = states.nearest(points.mean(axis=1), min(SHORTLIST, len(states)))[0]
         apart = states.squares[shortlist][:, None] - 2 * np.einsum("nad,nsd->nas", points, states.points[shortlist])
         best = np.argpartition(apart, BLEND, axis=2)[..., :BLEND]
         squares = np.maximum(np.take_along_axis(apart, best, axis=2) + dot(points, points)[..., None], 0)
         parts.append(
-            (np.take_along_axis(shortlist[:, None], best, axis=2).astype("i4"), similarity(squares).astype("f4"), move)
+            (
+                np.take_along_axis(shortlist[:, None], best, axis=2).astype("i4"),
+                similarity(squares).astype("f4"),
+                move,
+                strain,
+            )
         )
         yield Progress("Trying actions", batch[0] / len(states))
     return Successors(*map(np.concatenate, zip(*parts, strict=True)))

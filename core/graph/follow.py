@@ -34,6 +34,7 @@ BEND_COST = 80.0
 HOPELESS = 9.0  # m between bends
 STEER = 0.2  # radians a second that cost 1 a second
 
+SHARP_TURN = 1.0  # radians a second
 CREEP = 0.1  # m/s of progress that even standing makes, so that every walk ends
 TAIL = 1.2  # m before the path's end, from where dead ends may play
 
@@ -61,6 +62,8 @@ def follow(
     effort = replace(
         effort, band=effort.band * pace, rate=effort.rate / pace, horizon=effort.horizon * pace, keep=effort.keep * pace
     )
+    if stretch.timed or stretch.goal is not None or graph.turn_rate(stretch.label) < SHARP_TURN:
+        effort = replace(effort, widest=0)  # what is hard here is not a corner that some clip could take
     end = follower.last + CREEP * scale * (follower.last - follower.begin) / stretch.speed
     starts = starts._replace(progress=starts.along, seconds=starts.seconds * 0)
     route = None

@@ -16,6 +16,7 @@ from .edges import Edges
 
 GOOD_DISTANCE = 0.04  # metres RMS: a transition this close cannot be seen
 JUMP_COST = 0.7  # of any transition, in the units of every search: a second 4 cm off the path costs 1
+TRAVELS = 0.2  # m/s: a label slower than this gets nowhere
 MADE_COST = 7.0  # a second of made motion
 
 
@@ -159,7 +160,7 @@ class Graph:
         moving = [
             n
             for n in self.lasting
-            if n not in (IDLE, JUMP, BANNED) and self.usual_speed(n) > 0.2 * self.library.body.scale
+            if n not in (IDLE, JUMP, BANNED) and self.usual_speed(n) > TRAVELS * self.library.body.scale
         ]
         if not moving:
             raise StridepathError(

@@ -79,6 +79,7 @@ class Effort:
     rate: float = 2.0  # what a unit of progress usually costs, for comparing walks within the band
     good_enough: float = 0.0  # a complete walk this cheap ends the search
     hard: float = 8.0  # a plan that costs this much more than usual is searched again, wider
+    widest: int = 2  # how many plans may be searched a third time, wider still
     horizon: float = 3.4  # of progress: planned ahead at a time
     keep: float = 1.2  # and kept of each plan
     variety: float = 0.0  # complete walks within this cost of the best are drawn from at random
@@ -86,7 +87,6 @@ class Effort:
 
 DRAFT = Effort(width=14, band=0.5, hard=np.inf, horizon=2.2, keep=1.6)  # for an answer while the hand moves
 WIDER = (6, 30)
-WIDEST_TRIES = 3
 DRAW = 4  # the best complete walks that variety draws from
 
 
@@ -160,7 +160,7 @@ def recede(
 ) -> Work[Route | None]:
     """Plans a horizon ahead, keeps the first part of the plan, and repeats. Walks finish at about `end`."""
     routes: list[Route] = []
-    spare = WIDEST_TRIES
+    spare = effort.widest
     begin, horizon, keep = starts.progress.min(), effort.horizon, effort.keep
     while True:
         here = starts.progress.min()

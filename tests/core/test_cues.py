@@ -40,6 +40,17 @@ def test_any_feasible_script_keeps_its_marks_and_waits(seed):
     assert result.report.time_warp <= 0.25 and peak_acceleration(result.motion) < 90
 
 
+@pytest.mark.parametrize("wait", [None, 1])
+def test_a_mark_on_a_corner_is_hit(wait):
+    result = follow(sample_graph(), [0, 5, 5 + 5j], cues=[Cue(5, frame=150, wait=wait)])
+    assert np.abs(track(result)[149 : 150 + 30 * bool(wait)] - 5).max() < 0.05
+
+
+def test_no_frame_after_the_earliest_is_refused():
+    for frame in range(88, 150, 4):
+        assert abs(track(follow(sample_graph("walk"), [0, 4], cues=[Cue(3.8, frame=frame)]))[frame - 1] - 3.8) < 0.05
+
+
 def test_too_soon_is_refused_with_a_frame_that_works():
     with pytest.raises(
         StridepathError, match=r"earliest frame that would work is (\d+), or sooner with the label 'run'"
