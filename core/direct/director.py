@@ -118,11 +118,9 @@ class Director:
     def perform(self, before: Fixed | None = None) -> Work[Tape]:
         tape, first = None, 0
         if before:
-            place = (
-                complex(self.moves.guide.look(before.along)[0])
-                + before.place
-                - self.moves.guide.sample(self.moves.guide.true_points, before.along)
-            )
+            guide = self.moves.guide
+            aside = before.place - complex(guide.sample(guide.true_points, before.along))
+            place = complex(guide.look(before.along)[0]) + aside
             tape = Tape.starting(
                 before.frames[-1:], before.along, place, before.heading, None, Pin(0, before.place, before.heading)
             )
