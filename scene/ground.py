@@ -1,5 +1,6 @@
 """The ground from meshes, or from a curve's own height."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import bpy
@@ -64,16 +65,24 @@ def mesh_probe(source: Any, scale: float, around: Array | None = None) -> Probe:
         faces.reshape(-1, 3).tolist(), np.arange(3 * len(faces)).reshape(-1, 3).tolist(), all_triangles=True
     )
 
+    def surfaces(x: float, y: float, z: float, direction: int) -> Iterator[tuple[float, bool]]:
+        """The height of each one that a ray meets, and whether it faces up."""
+        while (hit := tree.ray_cast((x, y, z), (0, 0, direction)))[0] is not None:
+            if abs(hit[1].z) > WALL:
+                yield hit[0].z, hit[1].z > 0
+            z = hit[0].z + direction * 1e-4 * max(scale, abs(hit[0].z))
+
     def height(x: float, y: float, z: float) -> float:
-        undersides = []  # used only if nothing faces up, as when a floor's normals are flipped
-        for direction in (-1, 1):
-            start = z + HEADROOM * scale
-            while (hit := tree.ray_cast((x, y, start), (0, 0, direction)))[0] is not None:
-                if hit[1].z > WALL:
-                    return hit[0].z
-                undersides += [hit[0].z] * (hit[1].z < -WALL)
-                start = hit[0].z + direction * 1e-4 * max(scale, abs(hit[0].z))
-        return undersides[0] if undersides else np.nan
+        start = z + HEADROOM * scale
+        first, faces_up = next(surfaces(x, y, start, -1), (np.nan, False))
+        if faces_up:
+            return first
+        above = list(surfaces(x, y, start, 1))
+        inside = bool(above) and above[0][1]
+        if not inside and not np.isnan(first):  # a floor whose normals are flipped
+            return first
+        tops = [top for top, up in (*surfaces(x, y, start, -1), *above) if up]
+        return tops[0] if tops else above[0][0] if above else np.nan
 
     return lambda points: np.array([height(*point) for point in points.tolist()])
 

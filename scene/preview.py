@@ -138,8 +138,7 @@ def _camera_path(
     if len(takes) == 1:
         at, track = frames - takes[0].frame_start, tracks[0]
         aims = between(smooth(track, 0.4 * scene_fps(), keep_slope=True), at)
-        moves = smooth(np.gradient(plan(track)), (2 if moving else 0.3) * scene_fps())
-        course = np.angle(between(moves + 0.02 * np.abs(moves).max() * np.exp(1j * np.angle(moves.sum())), at))
+        course = between(smooth(_course(plan(track), scale), (2 if moving else 0.1) * scene_fps()), at)
         extent = 2.2 * scale * max(aspect, 1)
     else:
         every = np.concatenate(tracks)
@@ -148,6 +147,16 @@ def _camera_path(
         extent, rise = max(0.9 * np.ptp(every, axis=0).max(), 6 * scale), max(rise, np.radians(28))
     aims = aims + [0, 0, 0.85 * scale]
     return aims + extent * LENS / 36 * raised(np.exp(1j * (course + bearing)) * np.cos(rise), np.sin(rise)), aims
+
+
+def _course(places: Array, scale: float) -> Array:
+    """The way of travel on each frame, from stride to stride, so that swaying on the spot does not change it."""
+    marks = [0]
+    for frame, place in enumerate(places):
+        marks += [frame] * bool(abs(place - places[marks[-1]]) > 0.7 * scale)
+    if len(marks) == 1:
+        return np.zeros(len(places))
+    return np.interp(np.arange(len(places)), marks, np.unwrap(np.angle(np.gradient(places[marks]))))
 
 
 def _tile(files: list[Path], path: Path, size: tuple[int, int]) -> None:

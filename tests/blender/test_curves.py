@@ -140,6 +140,16 @@ def test_the_ground_is_the_floor_near_the_curve_and_not_the_bridge_over_it(libra
         api.follow_curve(library, api.create_curve([(0, 9), (10, 9)]), ground=ground)
 
 
+@pytest.mark.parametrize("flipped", [False, True])
+def test_steps_that_stand_on_a_floor_are_climbed_whichever_way_their_normals_point(library, flipped):
+    steps = [box((3 + 0.5 * n, -1, 0), (9, 1, 0.17 * (n + 1))) for n in range(6)]
+    for step in steps * flipped:
+        step.data.flip_normals()
+    ground = [box((-2, -2, -1), (12, 2, 0)), *steps]
+    balls = joints(api.follow_curve(library, api.create_curve([(0, 0), (8, 0)]), ground=ground))[:, 6:8].reshape(-1, 3)
+    assert balls[balls[:, 0] > 5.6, 2].min() == pytest.approx(1.045, abs=0.005)
+
+
 def test_with_no_ground_the_curves_own_height_is_walked(library):
     body = joints(api.follow_curve(library, api.create_curve([(0, 0, 2), (3, 0, 2), (7, 0, 3), (10, 0, 3)])))
     balls = body[:, 6:8].reshape(-1, 3)
