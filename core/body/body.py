@@ -124,22 +124,16 @@ def make_body(
     ]
     ankles = [joints[2] for _, joints in limbs]
     nearest = np.zeros(0) if skin is None else norm(skin[:, None] - skeleton.rest[ankles]).argmin(axis=1)
+    toes = [_paw_joint(standing, joints[2]) if four else roles.get(f"toe{name[-2:]}") for name, joints in limbs]
+    lowest = standing.rest[[toe or ankle for toe, ankle in zip(toes, ankles, strict=True)], 2]
+    # An actor's two legs differ in length, and that must not make one sole thicker.
+    unevenness = (lowest - lowest.mean()) * (not four)
     legs = []
     for n, (name, (hip, knee, ankle)) in enumerate(limbs):
-        toe = _paw_joint(standing, ankle) if four else roles.get(f"toe{name[-2:]}")
-        shoe = None
+        toe, shoe = toes[n], None
         if skin is not None and (nearest == n).sum() > 3:
             shoe = quat.rotate(stance[ankle], skin[nearest == n] - skeleton.rest[ankle])
-        # An actor's two legs differ in length, and that must not make one sole thicker.
-        longer = (
-            0
-            if four
-            else standing.rest[toe or ankle, 2]
-            - standing.rest[
-                [roles.get(f"toe.{s}" if toe else "", a) for s, a in zip(SIDES, ankles, strict=True)], 2
-            ].mean()
-        )
-        depth = None if floor is None else skeleton.rest[ankle, 2] - floor - longer
+        depth = None if floor is None else skeleton.rest[ankle, 2] - floor - unevenness[n]
         legs.append(Leg(name, hip, knee, ankle, toe, *_sole(standing, ankle, toe, four, scale, depth, shoe), four))
     sole = np.mean([standing.rest[leg.ankle, 2] + leg.tip[2] for leg in legs])
     if four:  # front and hind paws share one floor

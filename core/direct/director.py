@@ -14,10 +14,9 @@ from ..library.frames import RATE, WINDOW, Frames
 from ..library.labels import IDLE, RUN
 from ..work import Work
 from .cues import MAX_SECONDS, Cue
-from .moves import Moves, advance_of
+from .moves import FASTEST, SLOWEST, Moves, advance_of
 from .tape import Pin, Tape
 
-FASTEST, SLOWEST = 0.82, 1.2  # the limits of time warping, as shares of a move's own time
 CLOSE = 0.05  # a warp this small is not worth another search
 FULL_PACE = 10.0  # any pace is held to what the library has
 

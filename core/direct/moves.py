@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, plan, wrap
+from ..arrays import Array, plan, smooth, wrap
 from ..errors import StridepathError
 from ..graph import joins, prune, stay
 from ..graph.follow import Stretch, follow
@@ -17,6 +17,7 @@ from ..work import Work
 from .path import Guide
 from .tape import Pin, Tape, Travel, played
 
+FASTEST, SLOWEST = 0.82, 1.2  # the limits of time warping, as shares of a move's own time
 STARTS = 48  # nodes that a free start is chosen among
 LANDING = 4.0  # metres over which a missed stop is made up
 PLAIN_TURN = np.radians(25)  # a start may be this far off the path's direction without a turn before it
@@ -96,7 +97,9 @@ class Moves:
         if tape is None or stretch.goal is not None or tape.along[-1] < stretch.end:
             tape = yield from self._followed(tape, stretch)
         if pace and len(tape) > since:
-            factor = np.clip(np.median(np.abs(tape.frames.step[since:])) * RATE / stretch.speed, 0.82, 1.2)
+            share = smooth(np.abs(tape.frames.step[since:]), 0.3 * RATE) * RATE / stretch.speed
+            steady = np.abs(share - 1) < 0.3  # starts, stops and corners keep their own change of pace
+            factor = smooth(np.clip(np.where(steady, share, np.median(share)), FASTEST, SLOWEST), 0.2 * RATE)
             tape = replace(tape, seconds=np.r_[tape.seconds[:since], tape.seconds[since:] * factor])
         return tape
 

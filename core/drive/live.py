@@ -29,7 +29,7 @@ class LivePlanter:
         soles = body.soles(motion)[0]
         self.offsets *= 0.5 ** (1 / (RELEASE * self.fps))
         if self.held is not None:
-            pivot = (soles[:, 1, 2] < soles[:, 0, 2] + 0.015 * body.scale).astype(int)
+            pivot = (soles[:, 1, 2] < soles[:, 0, 2] + 0.003 * body.scale).astype(int)
             pinned = (self.held - soles)[legs, pivot]
             pinned *= np.minimum(LEASH * body.scale / np.maximum(norm(pinned), 1e-9), 1)[:, None]
             self.offsets[contacts, :2] = pinned[contacts, :2]

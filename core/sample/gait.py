@@ -73,7 +73,9 @@ def perform(body: Body, speed: Array, turning: Array, style: Style = Style()) ->
     motion = body.pose(rotations, raised(root + 1j * forward * sway, body.hip_height - 0.008 - bounce))
     reach = ankles - motion.positions[:, [leg.hip for leg in body.legs]]
     short = -reach[..., 2] - np.sqrt(np.maximum((0.992 * body.leg_length) ** 2 - np.abs(plan(reach)) ** 2, 0.1))
-    motion = motion.moved(-Z * envelope(np.maximum((short * contacts).max(axis=1), 0), 1.2)[:, None])
+    # A walking foot must be in reach before it lands too, or its knee locks and then snaps.
+    needed = np.maximum(contacts, 1 - running[:, None])
+    motion = motion.moved(-Z * envelope(np.maximum((short * needed).max(axis=1), 0), 1.2)[:, None])
     rotations = rotations.copy()
     for leg, (ankle, rotation, _, toe) in zip(body.legs, feet, strict=True):
         ik.bend_leg(
@@ -98,7 +100,7 @@ def _schedule(speed: Array, turning: Array, running: Array, style: Style) -> lis
     while closing < 2 and time < len(speed) + 2 * RATE:
         pace, run = (float(between(values, np.array(time + 6))) for values in (speed, running))
         cycle = RATE / (style.cadence * ((0.74 + 0.2 * pace) * (1 - run) + (1.2 + 0.06 * pace) * run))
-        air = cycle * (0.39 + 0.27 * run)
+        air = cycle * ((0.39 + 0.08 * max(pace - 1, 0)) * (1 - run) + 0.66 * run)
         swings[leg].append(_Swing(time, time + air, time + air + (cycle - air) * (0.37 + 0.03 * run)))
         closing += swings[leg][-1].middle > active[-1] and active[-1] < len(speed) - 1
         time, leg = time + cycle / 2, 1 - leg
@@ -132,7 +134,8 @@ def _foot(
         lift += np.sin(np.pi * share ** (0.8 - 0.2 * run)) ** 2 * (0.05 + 0.22 * run)
         contact &= (share == 0) | (share == 1)
         early = max(swing.lift - air * (0.8 - 0.55 * run), keys[-1][0] + 0.1)
-        keys += [(early, 0), (swing.lift, 0.85 * size), (swing.lift + 0.2 * air, (1 + 0.3 * run) * size)]
+        keys += [(early, 0), (0.4 * early + 0.6 * swing.lift, 0.4 * size), (swing.lift, size)]
+        keys += [(swing.lift + 0.2 * air, 1.45 * size)]
         keys += [
             (swing.lift + 0.7 * air, 0.1 * run),
             (swing.land, -0.3 * size * (1 - 0.6 * run)),
