@@ -44,6 +44,8 @@ class Button(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
+        if showing.job and showing.starter is cls:  # or Blender would keep it grey until the mouse left it
+            return True
         if reason := cls.why_not(context):
             cls.poll_message_set(reason)
         return not reason
@@ -86,10 +88,12 @@ class LongButton(Button):
         return self.execute(context)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
+        if showing.job:
+            return {"CANCELLED"}
         if not self.options.is_invoke or bpy.app.background:
             return Button.execute(self, context)
         self.job = showing.job = self.work(context)
-        self.shown = 0.0
+        self.shown, showing.starter = 0.0, type(self)
         self.timer = context.window_manager.event_timer_add(0.005, window=context.window)
         outcome = self.slice(context)
         if outcome == {"PASS_THROUGH"}:

@@ -22,6 +22,7 @@ class Sketch:
 @dataclass
 class Showing:
     job: Work[Any] | None = None
+    starter: type | None = None  # the operator whose job it is
     progress: Progress = field(default_factory=lambda: Progress("", 0))
     problem: str = ""  # why the last request was refused
 

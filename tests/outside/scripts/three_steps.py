@@ -53,6 +53,10 @@ def session(hands):
     api.store_cues(curve, [*api.cues_of(curve), api.Cue(7, label="run")])
     yield from hands.press("generate")
     yield from hands.idle()
+    count = len(bpy.data.actions)
+    yield from hands.tap("LEFTMOUSE")
+    yield from hands.idle()
+    assert len(bpy.data.actions) == count + 1, "the button works again with the mouse still on it"
     yield from hands.unfold("cues")
     yield from hands.shot("cues")
 
