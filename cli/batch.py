@@ -149,7 +149,7 @@ def run_batch(job: str, shard: str | None = None, parts: str | None = None, over
                 yield from results.write([take], files[n], pieces[n])
         yield from _saved(read.part(n), *done)
         made += 1
-    return f"Made {made} parts; {len(mine) - made} were finished already. They are in {read.folder}"
+    return f"Made {made}, and found {len(mine) - made} finished. The parts are in {read.folder}"
 
 
 def gather(job: str, parts: str | None = None, overwrite: bool = False, **options: Any) -> Work[str]:

@@ -171,5 +171,5 @@ def find_shortfalls(
             wanted = f"a {gait} clip that turns {side} by about {5 * round(abs(turns.sum()) / 5)} degrees would help"
         else:
             wanted = f"a {gait} clip that weaves would help"
-        found.append(Shortfall(start, end, f"no clip bends this way, so the motion was bent; {wanted}"))
+        found.append(Shortfall(start, end, f"no clip quite fitted, so the motion was bent; {wanted}"))
     return found

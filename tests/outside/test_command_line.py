@@ -141,7 +141,7 @@ def test_four_shards_gathered_equal_one_run(command, digests, here):
     for shard in (3, 1, 4):
         command("batch", "job.json", "--shard", f"{shard}/4")
     command("gather", "job.json", "-o", "four.blend", fails="Part 2 is missing")
-    assert "Made 2 parts; 5 were finished" in command("batch", "job.json")
+    assert "Made 2, and found 5 finished" in command("batch", "job.json")
     command("gather", "job.json", "-o", "four.blend")
     assert len(digests("one.blend")) == 7 and digests("four.blend") == digests("one.blend")
 
