@@ -33,7 +33,9 @@ def find_footing(body: Body, motion: Motion, floor: float | None = None, in_plac
     if in_place:  # keyed by hand, its feet agree only roughly on the pace and on the floor
         slowness = np.minimum(slowness, speeds / (0.38 * pace[:, None] + 1e-9))
         heights = heights - heights.min(axis=0) + heights.min(axis=0).mean()
-        found, climbs = np.full(len(motion), heights.min()), False
+        support = np.where(slowness < 1, heights, np.inf).min(axis=1)
+        held = support[np.isfinite(support)]  # their median, since a heel may dig into the floor
+        found, climbs = np.full(len(motion), np.median(held) if len(held) else heights.min()), False
     else:
         found, climbs = _floor(heights, slowness < 1, body.scale)
     level = found if floor is None else np.full(len(motion), floor)

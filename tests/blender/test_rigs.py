@@ -6,6 +6,7 @@ from making import BODY, samples, walk_loop
 from staging import (
     PARTS,
     assert_follows,
+    ball_slide,
     contents,
     heads,
     hips,
@@ -71,6 +72,13 @@ def test_skinned_characters_stand_upright_with_their_soles_on_the_floor(name, ch
         lowest.append(min((skin.matrix_world @ vertex.co).z for skin in skins for vertex in skin.data.vertices))
     trunk = (body[:, 8:10] - body[:, :2]).mean(axis=1)
     assert np.abs(lowest).max() < 0.02 and (trunk[:, 2] / norm(trunk)).min() > 0.97 and earlier.users
+
+
+@pytest.mark.parametrize("clip", ["Walking_A", "Walking_B"])
+def test_a_hand_keyed_loop_whose_heels_dig_into_the_floor_is_planted(clip, characters, curve):
+    knight = imported(characters / "Knight.glb")
+    library = api.library_from_actions(knight, [action for action in bpy.data.actions if action.name.startswith(clip)])
+    assert ball_slide(joints(api.follow_curve(library, curve))) < 0.5
 
 
 def test_the_fox_walks_on_planted_paws(characters):
