@@ -6,7 +6,6 @@ from making import BODY, samples, walk_loop
 from staging import (
     PARTS,
     assert_follows,
-    ball_slide,
     contents,
     heads,
     hips,
@@ -78,7 +77,8 @@ def test_skinned_characters_stand_upright_with_their_soles_on_the_floor(name, ch
 def test_a_hand_keyed_loop_whose_heels_dig_into_the_floor_is_planted(clip, characters, curve):
     knight = imported(characters / "Knight.glb")
     library = api.library_from_actions(knight, [action for action in bpy.data.actions if action.name.startswith(clip)])
-    assert ball_slide(joints(api.follow_curve(library, curve))) < 0.5
+    balls = joints(api.follow_curve(library, curve))[:, 6:8, :2]
+    assert 100 * 30 * np.median(norm(np.diff(balls, axis=0)).min(axis=1)) < 0.5
 
 
 def test_the_fox_walks_on_planted_paws(characters):
