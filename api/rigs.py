@@ -9,10 +9,11 @@ import bpy
 
 from ..core.body.anatomy import ROLES, find_roles, guess_roles
 from ..core.errors import StridepathError
-from ..core.files import read_json, replacing
+from ..core.files import read_json
 from ..scene import stored
 from ..scene.bones import read_bones
 from ..scene.scratch import require
+from .files import writing
 
 
 def bone_map(armature: bpy.types.Object) -> dict[str, str]:
@@ -41,11 +42,8 @@ def set_arm_space(armature: bpy.types.Object, radians: float) -> None:
 
 
 def save_bone_map(armature: bpy.types.Object, path: str | os.PathLike[str]) -> None:
-    try:
-        with replacing(Path(path)) as partial:
-            partial.write_text(json.dumps(bone_map(armature), indent=1, ensure_ascii=False), encoding="utf-8")
-    except OSError as error:
-        raise StridepathError(f"{path} cannot be written: {error.strerror}") from None
+    with writing(Path(path)) as partial:
+        partial.write_text(json.dumps(bone_map(armature), indent=1, ensure_ascii=False), encoding="utf-8")
 
 
 def load_bone_map(armature: bpy.types.Object, path: str | os.PathLike[str]) -> None:

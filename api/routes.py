@@ -17,6 +17,7 @@ from ..core.errors import StridepathError
 from ..core.finish.ground import Probe
 from ..core.finish.pipeline import Result
 from ..core.finish.reduce import needed_keys
+from ..core.library.labels import RUN
 from ..core.work import Progress, Work, as_stage
 from ..scene import actions, engines, takes, walkers
 from ..scene.armature import create_mannequin
@@ -54,7 +55,7 @@ class Troupe:
         """Walker n's motion and first frame."""
         who, route = self.casts[n], self.routes[n]
         graph, scale = who.built.graph, who.onto.target.scale
-        gaits = [gait for gait in graph.lasting if gait <= 2 or graph.library.labels[gait] in route.labels] + [
+        gaits = [gait for gait in graph.lasting if gait <= RUN or graph.library.labels[gait] in route.labels] + [
             graph.gait(None)
         ]
         cruise = yield from engines.cruise(who.built, self.engine, gaits, Tuning(), {})

@@ -148,13 +148,9 @@ class Watcher:
 
     def sketch(self, who: Cast, result: Result) -> None:
         body = who.rig.body
-        joints = [
-            joint
-            for joint in np.flatnonzero(who.onto.driven)
-            if joint != body.top
-            and joint
-            in {j for end in body.landmarks for j in body.skeleton.lineage(end)[len(body.skeleton.lineage(body.top)) :]}
-        ]
+        depth = len(body.skeleton.lineage(body.top))
+        limbs = {joint for end in body.landmarks for joint in body.skeleton.lineage(end)[depth:]}
+        joints = [joint for joint in np.flatnonzero(who.onto.driven) if joint != body.top and joint in limbs]
         poses = result.motion.positions[:: round(GHOST_SECONDS * bpy.context.scene.render.fps)]
         ghosts = np.stack([poses[:, joints], poses[:, np.array(body.skeleton.parents)[joints]]], axis=2)
         showing.sketch, showing.problem = Sketch(takes.footprints(who.rig, result), ghosts.reshape(-1, 2, 3)), ""

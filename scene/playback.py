@@ -17,9 +17,7 @@ KEYED_PER_SLICE = 20_000  # frames times bones
 
 def play(armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array) -> Work[Motion]:
     """In the world, at the action's (fractional) `frames`. Bones that it has no keys for are at rest."""
-    found = {
-        (curve.data_path, curve.array_index): curve for curve in actions.curves(action, armature) if not curve.mute
-    }
+    found = _playing_curves(action, armature)
     scaled = any(
         path.endswith("scale") and np.abs(actions.sample(curve, frames[::10]) - 1).max() > 1e-3
         for (path, _), curve in found.items()
@@ -42,10 +40,12 @@ def animates(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
     return any(curve.data_path.startswith(paths) for curve in actions.curves(action, armature))
 
 
+def _playing_curves(action: bpy.types.Action, armature: bpy.types.Object) -> dict[tuple[str, int], bpy.types.FCurve]:
+    return {(curve.data_path, curve.array_index): curve for curve in actions.curves(action, armature) if not curve.mute}
+
+
 def _from_keys(armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array) -> Motion:
-    found = {
-        (curve.data_path, curve.array_index): curve for curve in actions.curves(action, armature) if not curve.mute
-    }
+    found = _playing_curves(action, armature)
     skeleton = bones.skeleton
     rotations, locations = quat.identity(len(frames), len(skeleton)), np.zeros((len(frames), len(skeleton), 3))
 

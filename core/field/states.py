@@ -108,8 +108,7 @@ def motion_of(graph: Graph, change: Array, move: Array) -> Array:
 def make_states(graph: Graph, label: int) -> Work[States]:
     library, source = graph.library, graph.library.frames
     lasting = graph.captured(label)
-    index = np.arange(len(library))
-    inside = lasting[np.searchsorted(graph.nodes, index)] & (source.label == label) & (library.left > 1)
+    inside = lasting[graph.node_of] & (source.label == label) & (library.left > 1)
     frames = np.flatnonzero(inside)
     if len(frames) > MAX_STATES:  # whole clips, spread evenly, so that each can still play on
         frames = frames[library.clip_of[frames] * 0.618034 % 1 < MAX_STATES / len(frames)][:MAX_STATES]

@@ -63,6 +63,11 @@ class Graph:
         )
 
     @cached_property
+    def node_of(self) -> Array:
+        """Per library frame: the node that it plays on to."""
+        return np.searchsorted(self.nodes, np.arange(len(self.library)))
+
+    @cached_property
     def stoop(self) -> Array:
         """Per node, a cost for each second: how unlike its label's the posture is, as when a walk sinks into a
         crouch.

@@ -74,7 +74,7 @@ class Inspection:
         )
 
     def _fates(self) -> Array:
-        return self.graph.fate[np.searchsorted(self.graph.nodes, np.arange(len(self.graph.library)))]
+        return self.graph.fate[self.graph.node_of]
 
     def coverage(self) -> dict[str, tuple[float, float, float]]:
         """For each label that can go on: its slow and its fast speed in m/s, and its quickest turn in degrees a

@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Array, wrap
 from ..library.frames import RATE, Frames
-from ..library.labels import IDLE, WALK
+from ..library.labels import IDLE, RUN, WALK
 from ..work import Progress, Work
 from . import joins, prune
 from .graph import Graph, bits
@@ -18,7 +18,7 @@ PASSES = 50
 def steering_table(graph: Graph, gait: int) -> Work[Array]:
     """(nodes, DIRECTIONS) edges, or -1, by value iteration. Column d is for a turn of d / DIRECTIONS to the left."""
     edges, goal = graph.edges, graph.calm if gait == IDLE else graph.core(gait)
-    labels = bits(gait, IDLE, WALK, *(label for label in graph.lasting if label <= 2))
+    labels = bits(gait, IDLE, WALK, *(label for label in graph.lasting if label <= RUN))
     reachable = np.isfinite(graph.metres_to(goal, labels))
     usable = np.flatnonzero(graph.within(labels) & reachable[edges.target] & (graph.fate[edges.target] <= prune.LINK))
     table = np.full((len(graph.nodes), DIRECTIONS), -1, "i4")

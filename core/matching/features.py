@@ -83,7 +83,7 @@ class Features:
         """`labels` as bits."""
         if labels not in self.remembered:
             graph, library = self.graph, self.graph.library
-            fate = graph.fate[np.searchsorted(graph.nodes, np.arange(len(library)))]
+            fate = graph.fate[graph.node_of]
             ahead = np.arange(len(library))
             fits = (fate != prune.CUT_OFF) & (
                 ahead > library.bounds[library.clip_of] + 1

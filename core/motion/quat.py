@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array, X, Y, Z, between, cross, dot, neighbours, norm, unit
+from ..arrays import Array, X, Y, Z, cross, dot, neighbours, norm, unit
 
 IDENTITY = np.array([1.0, 0, 0, 0])
 
@@ -95,12 +95,6 @@ def at(q: Array, frames: Array) -> Array:
     """A (frames, joints, 4) sequence at fractional frames."""
     low, high, share = neighbours(frames, len(q))
     return slerp(q[low], q[high], share[:, None])
-
-
-def bridged(q: Array, known: Array) -> Array:
-    """A (frames, 4) sequence with the frames that are not `known` filled in from those around them."""
-    frames = np.flatnonzero(known)
-    return unit(between(continuous(q[frames]), np.interp(np.arange(len(q)), frames, np.arange(len(frames)))))
 
 
 def mean(q: Array) -> Array:
