@@ -61,7 +61,7 @@ class Cast:
             take = takes.commit(
                 self.present(), self.rig, action, result, self.built.graph.library.labels, frame_start, output
             )
-        takes.list_take(take, curve)
+        stored.list_take(take.armature, take.action, curve)
         return take
 
     def present(self) -> bpy.types.Object:

@@ -9,7 +9,7 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 from .. import api
 from ..api.cast import cast
 from ..core.work import Work
-from ..scene import actions
+from ..scene import stored
 from ..scene.cues import suggest_clips
 from ..scene.preview import VIEWS
 from ..scene.stored import label_property
@@ -65,17 +65,9 @@ class STRIDEPATH_OT_remove_take(Button):
 
     def act(self, context: bpy.types.Context) -> None:
         settings = context.scene.stridepath
-        unlist(settings, settings.take_index)
+        take = settings.takes[settings.take_index]
+        stored.unlist_take(take.armature, take.action)
         settings.take_index = max(min(settings.take_index, len(settings.takes) - 1), 0)
-
-
-def unlist(settings: bpy.types.PropertyGroup, index: int) -> None:
-    action, armature = settings.takes[index].action, settings.takes[index].armature
-    settings.takes.remove(index)
-    if armature and armature.animation_data and armature.animation_data.action == action:
-        actions.assign(armature, None, keep_earlier=False)
-    if action and not action.users:
-        bpy.data.actions.remove(action)
 
 
 class STRIDEPATH_OT_fit_range(Button):

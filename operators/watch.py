@@ -18,12 +18,11 @@ from ..core.finish.pipeline import Result
 from ..core.graph.inspect import tight_bends
 from ..core.graph.search import DRAFT
 from ..core.work import Progress, Work
-from ..scene import actions, cues, takes
+from ..scene import actions, cues, stored, takes
 from ..scene.curves import read_path
 from . import choices
 from .running import WAITING, advance, refusal
 from .state import Sketch, redraw, showing
-from .takes import unlist
 
 REST = 0.2  # seconds of stillness after which a draft is refined
 LEAD = 3.0  # metres before an edit in which the character may prepare for it
@@ -100,13 +99,7 @@ class Watcher:
     def update(self, who: Cast, request: Request, path: Path, signature: Any, output: Any) -> Work[None]:
         shot, action = request.shot(who, path), who.armature.animation_data and who.armature.animation_data.action
         take = action and takes.read_take(who.armature, action)
-        if (
-            self.keyed is None
-            and take
-            and any(
-                entry.action == action and entry.curve == request.curve for entry in bpy.context.scene.stridepath.takes
-            )
-        ):
+        if self.keyed is None and take and stored.curve_of_take(who.armature, action) == request.curve:
             kept, _ = yield from kept_of(who, (take.frame_start, take.frame_end), None)
             self.keyed = _Keyed(signature, shot, kept)
             self.answers[signature] = action.name
@@ -173,9 +166,8 @@ class Watcher:
             self.answers[signature] = result
         if len(self.answers) > REMEMBERED:
             self.answers.popitem(last=False)
-        settings = bpy.context.scene.stridepath
-        for index in [n for n, entry in enumerate(settings.takes) if earlier and entry.action == earlier]:
-            unlist(settings, index)
+        if earlier:
+            stored.unlist_take(who.armature, earlier)
         showing.sketch = None
 
 

@@ -18,6 +18,7 @@ from ..core.errors import StridepathError
 from ..core.graph.build import Settings
 from ..core.library.capture import AXES
 from ..core.library.labels import LABELS
+from . import actions
 
 FORMAT_VERSION = 1
 
@@ -196,6 +197,33 @@ def store_bone_map(armature: bpy.types.Object, parts: dict[str, str]) -> None:
     for role, bone in parts.items():
         part = entry.parts.add()
         part.name, part.bone = role, bone
+
+
+def list_take(armature: bpy.types.Object, action: bpy.types.Action, curve: bpy.types.Object | None) -> None:
+    """Adds a take to the character's list, as the one that is chosen."""
+    found = writable_settings()
+    entry = found.takes.add()
+    entry.action, entry.armature, entry.curve = action, armature, curve
+    found.take_index = len(found.takes) - 1
+
+
+def curve_of_take(armature: bpy.types.Object, action: bpy.types.Action) -> bpy.types.Object | None:
+    """The curve that a listed take follows."""
+    return next(
+        (entry.curve for entry in settings().takes if (entry.armature, entry.action) == (armature, action)), None
+    )
+
+
+def unlist_take(armature: bpy.types.Object, action: bpy.types.Action | None) -> None:
+    """Takes it off the character's list. Its action goes too, unless something else uses it."""
+    takes = settings().takes
+    for index in reversed(range(len(takes))):
+        if (takes[index].armature, takes[index].action) == (armature, action):
+            takes.remove(index)
+    if armature and armature.animation_data and armature.animation_data.action == action:
+        actions.assign(armature, None, keep_earlier=False)
+    if action and not action.users:
+        bpy.data.actions.remove(action)
 
 
 CLASSES = (

@@ -217,10 +217,3 @@ def commit(
     if output.nla:
         actions.push_to_nla(armature, action)
     return Take(armature, action, frame_start, frame_start + len(result.motion) - 1, result.report)
-
-
-def list_take(take: Take, curve: bpy.types.Object | None) -> None:
-    settings = stored.writable_settings()
-    entry = settings.takes.add()
-    entry.action, entry.armature, entry.curve = take.action, take.armature, curve
-    settings.take_index = len(settings.takes) - 1
