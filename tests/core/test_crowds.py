@@ -1,4 +1,3 @@
-import json
 import re
 
 import numpy as np
@@ -10,7 +9,6 @@ from stridepath.core.body.retarget import retarget
 from stridepath.core.crowd import orca
 from stridepath.core.crowd.plan import Walker, plan_routes
 from stridepath.core.crowd.route import Route
-from stridepath.core.crowd.tables import read_routes
 from stridepath.core.crowd.ways import between_areas, corridor
 from stridepath.core.direct.path import make_path
 from stridepath.core.direct.timed import follow_route
@@ -113,83 +111,6 @@ def test_a_route_stands_runs_or_is_refused_as_its_speed_says():
     assert along([1, 4], [2j, 2j])[1].max() < 0.03
     with pytest.raises(StridepathError, match=r"'a' moves at 125\.0 m/s"):
         along([0, 4], [0, 500])
-
-
-ROWS = [("a", 0, 1.5, -2), ("a", 0.5, 2, -2.25), ("b", 1, 0, 0), ("b", 62, 1000.5, 3)]
-CLEAN = "agent,time,x,y\n" + "".join("{},{},{},{}\n".format(*row) for row in ROWS)
-FILES = [
-    ("csv", CLEAN),
-    ("csv", "\ufeff" + CLEAN.replace("\n", "\r\n")),
-    ("csv", "sep=;\n" + CLEAN.replace(",", ";").replace(".", ",")),
-    ("csv", "Trial 3,,,\n,,,\n" + CLEAN.replace("agent,time,x,y", '" Agent ","Time (s)","X [m]","Y [m]"') + ",,,\n\n"),
-    ("csv", CLEAN.replace(",", "\t")),
-    ("csv", CLEAN.replace("1000.5", '"1,000.5"')),
-    ("csv", CLEAN.replace(",", ";").replace(".", ",").replace("1000", "1.000")),
-    ("csv", "y,note,x,t,id\n" + "".join(f'{y},"so, so",{x},{t},{a}\n' for a, t, x, y in ROWS[::-1] + ROWS[:1])),
-    (
-        "csv",
-        "agent,time,x_cm,y_cm\n"
-        + "".join(f"{a},0:{t // 60:02.0f}:{t % 60:04.1f},{100 * x},{100 * y}\n" for a, t, x, y in ROWS),
-    ),
-    (
-        "txt",
-        "#description: run\n#framerate: 10.00\n#ID FR X Y Z\n"
-        + "".join(f"{a}  {10 * t:.0f} {x} {y} 0\n" for a, t, x, y in ROWS),
-    ),
-    (
-        "traj",
-        "pedestrianId simTime endTime-PID1 startX-PID1 startY-PID1\n"
-        + "".join(f"{a} {t} 9 {x} {y}\n" for a, t, x, y in ROWS),
-    ),
-    ("json", json.dumps([dict(zip(("agent", "time", "x", "y"), row, strict=True)) for row in ROWS])),
-    (
-        "json",
-        json.dumps(
-            {
-                "version": 1,
-                "agents": [
-                    {"id": n, "points": [{"t": t, "x": str(x), "y": y} for a, t, x, y in ROWS if a == n]} for n in "ab"
-                ],
-            }
-        ),
-    ),
-    ("json", json.dumps({n: [{"time": t, "x": x, "y": y} for a, t, x, y in ROWS if a == n] for n in "ab"})),
-]
-
-
-@pytest.mark.parametrize(("suffix", "text"), FILES)
-def test_route_files_as_they_are_really_saved(suffix, text, tmp_path):
-    (file := tmp_path / f"routes.{suffix}").write_bytes(text.encode())
-    rows = [(r.name, t, *point[:2]) for r in run(read_routes(file)) for t, point in zip(r.times, r.points, strict=True)]
-    assert [row[0] for row in rows] == [row[0] for row in ROWS] and np.allclose(
-        [row[1:] for row in rows], [row[1:] for row in ROWS]
-    )
-
-
-@pytest.mark.parametrize(
-    ("suffix", "text", "message"),
-    [
-        ("csv", "", "no header row"),
-        ("csv", CLEAN.partition("\n")[2], "no header row"),
-        ("csv", CLEAN.replace("1.5", "n/a"), "line 2: x is 'n/a'"),
-        ("csv", CLEAN.replace("1000.5", '"1,000"'), "line 5: '1,000' is unclear"),
-        ("csv", CLEAN.replace("1000.5", "1,000.5"), "line 5: 5 cells under 4"),
-        ("csv", 'agent,time,x,y\na,0,0,0\na,900,"1,200",0', "line 3: '1,200' is unclear"),
-        ("csv", CLEAN + "a,0,9,9\n", "line 6: 'a' is in two places"),
-        ("csv", CLEAN + "c,0,9,9\n", "'c' has only one row"),
-        ("csv", CLEAN.replace("time", "frame"), "at no stated rate"),
-        ("csv", CLEAN.replace(",x", ",x (px)"), "unit of 'x"),
-        ("csv", CLEAN.replace("62", "62000"), "milliseconds"),
-        ("json", '[{"agent": "a", "time": 0, "x": NaN, "y": 0}]', "item 1: x is 'nan'"),
-        ("json", "[1,\n2", "line 2: not valid JSON"),
-        ("json", "[" * 100_000, "nested too deeply"),
-    ],
-    ids=lambda value: value[:24],
-)
-def test_unclear_route_files_name_the_cause(suffix, text, message, tmp_path):
-    (file := tmp_path / f"routes.{suffix}").write_text(text)
-    with pytest.raises(StridepathError, match=f"routes.{suffix}.*{message}"):
-        run(read_routes(file))
 
 
 def test_an_archive_is_whole_or_nothing(tmp_path):

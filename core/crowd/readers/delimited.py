@@ -1,0 +1,98 @@
+"""Finds the header and the rows of a text table, whatever separates its cells."""
+
+import csv
+import io
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
+from typing import NamedTuple
+
+from ...errors import StridepathError
+from .columns import find_columns, stem
+from .limits import check_rows
+from .table import Row, Table
+
+HEADER_LINES = 200  # within which the header must be
+DELIMITERS = ",;\t| "
+_RATE = re.compile(r"(?:frame[\s_]*rate|\bfps)[ \t:=,;\"]*(\d+(?:[.,]\d+)?)", re.IGNORECASE)
+
+
+class _Header(NamedTuple):
+    line: int  # from 1
+    delimiter: str
+    titles: list[str]
+
+
+def read_table(data: bytes, name: str) -> Table:
+    check_rows(max(data.count(b"\n"), data.count(b"\r")) - HEADER_LINES, name)
+    lines = io.TextIOWrapper(io.BytesIO(data), encoding="utf-8-sig")
+    top = list(islice(lines, HEADER_LINES))
+    header = _find_header(top, name)
+    _check_titles(header.titles, name)
+    below = top[header.line :]
+    if header.delimiter == "\t" and not any("\t" in line for line in below):  # as numpy's savetxt writes them
+        header = header._replace(delimiter=" ")
+    rows = _rows(chain(below, lines), header, name)
+    return Table(name, rows, header.titles, "".join(top[: header.line]), _stated_rate(top))
+
+
+def _stated_rate(lines: list[str]) -> float | None:
+    found = _RATE.search("".join(lines))
+    return float(found[1].replace(",", ".")) if found else None
+
+
+def _split(lines: Iterable[str], delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's line, from 1, and its cells. A delimiter of one space stands for any run of spaces and tabs."""
+    if delimiter == " ":
+        lines = (line.replace("\t", " ").strip() for line in lines)
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
+    try:
+        for cells in reader:
+            yield reader.line_num, cells
+    except csv.Error as error:
+        raise StridepathError(f"{name} cannot be read as a table: {error}") from None
+
+
+def _find_header(lines: list[str], name: str) -> _Header:
+    for number, line in enumerate(lines, 1):
+        uncommented = re.sub(r"^#\s*", "", line)
+        for delimiter in DELIMITERS:
+            for _, titles in _split([uncommented], delimiter, name):
+                if _is_header(titles):
+                    return _Header(number, delimiter, titles)
+    raise StridepathError(f"{name} has no header row that names the columns agent, time, x and y. Add one")
+
+
+def _is_header(titles: list[str]) -> bool:
+    columns = find_columns(titles)
+    if "time" not in columns:
+        return False
+    if "x" in columns and ("y" in columns or "z" in columns):
+        return True
+    return any(stem(title) in ("vehiclex", "containerx") for title in titles)  # SUMO's
+
+
+def _check_titles(titles: list[str], name: str) -> None:
+    stems = [stem(title) for title in titles]
+    for title in find_columns(titles).values():
+        if stems.count(stem(title)) > 1:
+            raise StridepathError(f"{name} has two columns named {title!r}. Rename or remove one")
+
+
+def _rows(lines: Iterable[str], header: _Header, name: str) -> Iterator[Row]:
+    width = len(header.titles)
+    for number, cells in _split(lines, header.delimiter, name):
+        if _is_blank(cells) or cells[0].lstrip().startswith("#") or cells == header.titles:
+            continue
+        where = f"{name}, line {header.line + number}"
+        if not _is_blank(cells[width:]):
+            raise StridepathError(
+                f"{where}: {len(cells)} cells under {width} column names. "
+                f"Quote any cell that holds a {header.delimiter!r}"
+            )
+        padded = cells + [""] * (width - len(cells))
+        yield Row(where, dict(zip(header.titles, padded, strict=False)))
+
+
+def _is_blank(cells: list[str]) -> bool:
+    return not any(cell.strip() for cell in cells)
