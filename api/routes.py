@@ -10,8 +10,8 @@ import bpy
 import numpy as np
 
 from ..core.arrays import norm
+from ..core.crowd.readers import read_routes
 from ..core.crowd.route import Route
-from ..core.crowd.tables import read_routes
 from ..core.direct.timed import follow_route
 from ..core.errors import StridepathError
 from ..core.finish.ground import Probe

@@ -61,13 +61,13 @@ class STRIDEPATH_OT_make_crowd(LongButton):
 
 
 class STRIDEPATH_OT_routes_from_file(FilePicker, LongButton):
-    """Make a walker for each agent in a CSV or JSON file of agent, time, x and y"""
+    """Make a walker for each agent in a table of agent, time, x and y, or in a simulator's output"""
 
     bl_idname, bl_label = "stridepath.routes_from_file", "From File"
     needs = (choices.has_library,)
 
     filepath: StringProperty(subtype="FILE_PATH")
-    filter_glob: StringProperty(default="*.csv;*.json;*.txt;*.tsv;*.traj", options={"HIDDEN"})
+    filter_glob: StringProperty(default="*.csv;*.json;*.txt;*.tsv;*.traj;*.xml;*.gz;*.sqlite;*.db", options={"HIDDEN"})
 
     def work(self, context: bpy.types.Context) -> Work[str]:
         return _made((yield from api.follow_routes.work(choices.library(context), self.filepath, **_shared(context))))
