@@ -5,8 +5,9 @@ import time
 from collections.abc import Sequence
 
 from ..core.errors import StridepathError
-from ..core.work import Progress, run
+from ..core.work import Progress, Work, run
 from . import arguments, batch, single
+from .options import Options
 
 
 class _Printer:
@@ -21,18 +22,20 @@ class _Printer:
             print(f"{progress.stage}: {progress.share:.0%}", file=sys.stderr, flush=True)
 
 
+def _work(command: str, options: Options) -> Work[str]:
+    if command == "batch":
+        return batch.run(**options)
+    if command == "gather":
+        return batch.gather(**options)
+    return single.run(command, options)
+
+
 def main(words: Sequence[str]) -> int:
     try:
-        options = vars(arguments.parser().parse_args(words))
-        command, quiet = options.pop("command"), options.pop("quiet", False)
-        work = (
-            batch.run_batch(**options)
-            if command == "batch"
-            else batch.gather(**options)
-            if command == "gather"
-            else single.run(command, options)
-        )
-        print(run(work, None if quiet else _Printer()), flush=True)
+        options = arguments.parse(words)
+        command = options.pop("command")
+        printer = None if options.pop("quiet", False) else _Printer()
+        print(run(_work(command, options), printer), flush=True)
     except StridepathError as error:
         print("stridepath: " + " ".join(str(error).split()), file=sys.stderr, flush=True)
         return 1

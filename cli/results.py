@@ -13,59 +13,83 @@ from ..core.errors import StridepathError
 from ..core.work import Work
 from ..scene import export
 from ..scene.scratch import quietly
-from .stage import Options, some
+from .options import Options, some
 
 
-def check(options: Options, inputs: Sequence[Path], overwrite: bool) -> list[Path]:
-    """The files that the options ask for."""
-    wanted: list[tuple[str, Sequence[str]]] = [(path, export.SUFFIXES) for path in options.get("output", ())]
-    wanted += [
-        (options[key], suffixes) for key, suffixes in (("report", (".json",)), ("preview", PREVIEWS)) if key in options
-    ]
-    files = [checked_output(path, suffixes) for path, suffixes in wanted]
-    if len(set(files)) < len(files):
+def files(options: Options) -> list[Path]:
+    """Those that the options ask for."""
+    wanted = [checked_output(path, export.SUFFIXES) for path in options.get("output", ())]
+    if "report" in options:
+        wanted.append(checked_output(options["report"], (".json",)))
+    if "preview" in options:
+        wanted.append(checked_output(options["preview"], PREVIEWS))
+    if len({file.resolve() for file in wanted}) < len(wanted):
         raise StridepathError("One file is named for two outputs")
-    for file in files:
-        if not overwrite and file.exists() and any(source.exists() and file.samefile(source) for source in inputs):
-            raise StridepathError(f"{file.name} is one of the inputs. Choose another name, or add --overwrite")
-    return files
+    return wanted
 
 
-def write(takes: Sequence[api.Take], files: Sequence[Path], options: Options) -> Work[None]:
+def spare(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
+    """Refuses an output that would replace an input."""
+    if clashing := _among(inputs, outputs):
+        raise StridepathError(f"{clashing[0].name} is one of the inputs. Choose another name, or add --overwrite")
+
+
+def remove(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
+    """Removes stale outputs, but never one that is an input too."""
+    for file in set(outputs) - set(_among(inputs, outputs)):
+        try:
+            file.unlink(missing_ok=True)
+        except OSError as error:
+            raise StridepathError(f"{file} is out of date, and cannot be removed: {error.strerror}") from None
+
+
+def _among(inputs: Sequence[Path], outputs: Sequence[Path]) -> list[Path]:
+    """The outputs that are inputs, under whatever name."""
+    known = {_identity(file) for file in inputs} - {None}
+    return [file for file in outputs if _identity(file) in known]
+
+
+def _identity(file: Path) -> tuple[int, int] | None:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def write(takes: Sequence[api.Take], outputs: Sequence[Path], options: Options) -> Work[None]:
     with ExitStack() as stack:
-        for file in files:
-            partial, suffix = stack.enter_context(writing(file)), file.suffix.lower()
-            if suffix == ".json":
-                reports = [
-                    {
-                        "armature": t.armature.name,
-                        "action": t.action.name,
-                        "frame_start": t.frame_start,
-                        "frame_end": t.frame_end,
-                    }
-                    | t.report.as_dict()
-                    for t in takes
-                ]
-                partial.write_text(
-                    json.dumps(reports[0] if len(reports) == 1 else {"takes": reports}, indent=1), encoding="utf-8"
-                )
-            elif suffix in PREVIEWS:
+        for file in outputs:
+            partial = stack.enter_context(writing(file))
+            if file.suffix.lower() == ".json":
+                partial.write_text(_report(takes), encoding="utf-8")
+            elif file.suffix.lower() in PREVIEWS:
                 yield from api.preview.work(takes, partial, **some(options, "view"))
             else:
                 with quietly():
-                    api.run(api.export.work(takes, partial, file.stem))
+                    api.export(takes, partial, file.stem)
+
+
+def _report(takes: Sequence[api.Take]) -> str:
+    reports = []
+    for take in takes:
+        where = {
+            "armature": take.armature.name,
+            "action": take.action.name,
+            "frame_start": take.frame_start,
+            "frame_end": take.frame_end,
+        }
+        reports.append(where | take.report.as_dict())
+    return json.dumps(reports[0] if len(reports) == 1 else {"takes": reports}, indent=1)
 
 
 def frame_scene(takes: Sequence[api.Take], options: Options) -> None:
     """A scene that the command made itself plays the whole result. An artist's keeps its range."""
     if "scene" not in options:
-        bpy.context.scene.frame_start, bpy.context.scene.frame_end = (
-            min(t.frame_start for t in takes),
-            max(t.frame_end for t in takes),
-        )
+        bpy.context.scene.frame_start = min(take.frame_start for take in takes)
+        bpy.context.scene.frame_end = max(take.frame_end for take in takes)
 
 
-def summary(takes: Sequence[api.Take], files: Sequence[Path]) -> str:
-    return "\n".join(
-        [str(takes[0].report) if len(takes) == 1 else f"{len(takes)} takes", *(f"Wrote {file}" for file in files)]
-    )
+def summary(takes: Sequence[api.Take], outputs: Sequence[Path]) -> str:
+    made = str(takes[0].report) if len(takes) == 1 else f"{len(takes)} takes"
+    return "\n".join([made, *(f"Wrote {file}" for file in outputs)])

@@ -1,36 +1,41 @@
 """One command, from its options to its files."""
 
-import bpy
-
 from .. import api
-from ..api.cast import cast
 from ..core.errors import StridepathError
 from ..core.work import Work
-from . import results, stage
-from .stage import Options, some
+from . import inputs, requests, results, stage
+from .options import Options, overlaid, some
 
 NEEDED = {"join": ("first", "second"), "wander": ("seconds",)}
 
 
-def run(command: str, options: Options) -> Work[str]:
-    if missing := [name for name in NEEDED.get(command, ()) if name not in options]:
-        raise StridepathError(f"The command {command} needs --{missing[0]}")
-    files = results.check(options, stage.input_files(options), options.get("overwrite", False))
-    library, character = yield from stage.set_up(options)
+def run(command: str, given: Options) -> Work[str]:
+    for name in NEEDED.get(command, ()):
+        if name not in given:
+            raise StridepathError(f"The command {command} needs --{name}")
+    files = results.files(given)
+    options = overlaid(stage.open_scene(command, given), given)
+    if not options.get("overwrite"):
+        results.spare(inputs.named(given) + inputs.linked(), files)
+    options["library"] = yield from stage.load_library(options)
     if command in ("crowd", "routes"):
-        takes = yield from (yield from stage.troupe(command, options, library, character)).staged(command.title())
+        troupe = yield from requests.troupe(command, options)
+        takes = yield from troupe.staged(command.title())
     else:
-        takes = [(yield from _take(command, options, library, *stage.targets(options, library, character)))]
+        takes = [(yield from _take(command, options))]
     results.frame_scene(takes, options)
     yield from results.write(takes, files, options)
     return results.summary(takes, files)
 
 
-def _take(command: str, options: Options, library: api.Library, target: bpy.types.Object) -> Work[api.Take]:
-    output = stage.output(options)
+def _take(command: str, options: Options) -> Work[api.Take]:
+    output = requests.output(options)
     if command == "walk":
-        request = stage.request(options)
-        return (yield from (yield from request.solve((yield from cast(library, target, output)))).keyed(output))
-    job = api.join_clips if command == "join" else api.wander
-    own = some(options, "first", "second", "seconds", "label", "radius", "seed", "frame_start")
-    return (yield from job.work(library, target=target, ground=stage.ground(options), output=output, **own))
+        solved = yield from requests.walk(options)
+        return (yield from solved.keyed(output))
+    library = requests.library(options)
+    settings = some(options, "frame_start")
+    settings |= {"target": requests.target(options), "ground": requests.ground(options), "output": output}
+    if command == "join":
+        return (yield from api.join_clips.work(library, options["first"], options["second"], **settings))
+    return (yield from api.wander.work(library, **settings, **some(options, "seconds", "label", "radius", "seed")))

@@ -33,6 +33,66 @@ api.store_cues(curve, [api.Cue(3, wait=1)])
 api.follow_curve(library, curve, cues=api.cues_of(curve), seed=4)
 bpy.ops.wm.save_as_mainfile(filepath="shot.blend")
 """
+# Saves shot.blend with the sidebar filled in, and pressed.blend after Generate.
+SIDEBAR = """
+import bpy
+from bl_ext.user_default.stridepath import api
+library = api.import_clips("clips")
+hero = api.import_clips("clips/walk.bvh").armature
+hero.name = "Hero"
+api.create_curve([(0, 0), (0, -5)], "Other")
+curve = api.create_curve([(0, 0), (3, 0), (5, 1)], "Way", bezier=True)
+bpy.ops.mesh.primitive_plane_add(size=40, location=(0, 0, 0.2))
+settings = bpy.context.scene.stridepath
+settings.library_armature, settings.target, settings.curve = library.armature, hero, curve
+settings.ground = bpy.context.object
+settings.engine, settings.seed, settings.frame_start = "matching", 3, 20
+settings.label, settings.speed, settings.tuning.trajectory = "walk", 1.1, 30
+settings.travel, settings.tolerance, settings.markers = "object", 0.01, True
+settings.crowd.count, settings.crowd.full = 2, True
+bpy.ops.wm.save_as_mainfile(filepath="shot.blend")
+assert bpy.ops.stridepath.generate() == {"FINISHED"}
+bpy.ops.wm.save_as_mainfile(filepath="pressed.blend")
+"""
+MODELS = """
+import bpy, os
+from bl_ext.user_default.stridepath import api
+bpy.ops.wm.read_homefile(use_empty=True)
+api.add_mannequin(api.import_clips("clips/walk.bvh").armature)
+bpy.context.scene.render.fps = 24
+bpy.ops.export_scene.fbx(filepath="hero.fbx", add_leaf_bones=False, bake_anim=False)
+bpy.ops.export_scene.gltf(filepath=os.path.abspath("hero.gltf"), export_format="GLTF_SEPARATE", export_animations=False)
+"""
+# Saves a curve in set.blend, and the first time a shot.blend that links it.
+LINKING = """
+import bpy, os
+from bl_ext.user_default.stridepath import api
+bpy.data.libraries.write(os.path.abspath("set.blend"), {{api.create_curve([(0, 0), ({metres}, 0)])}})
+if not {again}:
+    bpy.ops.wm.read_homefile(use_empty=True)
+    bpy.ops.wm.save_as_mainfile(filepath=os.path.abspath("shot.blend"))
+    with bpy.data.libraries.load(os.path.abspath("set.blend"), link=True, relative=True) as (_, wanted):
+        wanted.objects = ["Path"]
+    bpy.context.scene.collection.objects.link(wanted.objects[0])
+    bpy.ops.wm.save_mainfile()
+"""
+
+
+def write_job(folder, **job):
+    (folder / "job.json").write_text(json.dumps(job))
+
+
+def report(folder, name="a.json"):
+    return json.loads((folder / name).read_text())
+
+
+@pytest.fixture
+def script(blender, here):
+    def run(text):
+        done = blender("-b", "--python-exit-code", 1, "--python-expr", text, cwd=here)
+        assert done.returncode == 0, done.stderr
+
+    return run
 
 
 @pytest.fixture
@@ -161,6 +221,113 @@ def test_a_job_of_shots_makes_only_what_is_unfinished_or_changed(command, digest
     assert [name for _, name in digests("all.blend")] == ["Mocap ../a", "Mocap Path"]
     (here / "job.json").write_text(json.dumps(job | {"sede": 1}))
     command("batch", "job.json", fails="'sede'. Did you mean")
+
+
+def test_a_scene_gives_what_its_sidebar_does_unless_told_otherwise(script, command, digests, here):
+    script(SIDEBAR)
+    pressed = digests("pressed.blend")
+    command("--scene", "shot.blend", "-o", "same.blend")
+    assert len(pressed) == 1 and digests("same.blend") == pressed
+
+    write_job(here, scene="shot.blend", shots=[{"output": "batch.blend"}])
+    command("batch", "job.json")
+    assert digests("batch.blend") == pressed
+
+    plain = ["--scene", "shot.blend", "--curve", "Way", "--library", "Mocap"]
+    command(*plain, "--no-saved-settings", "-o", "plain.blend")
+    off = ["--no-target", "--no-ground", "--no-speed", "--no-label", "--no-markers", "--no-saved-tuning"]
+    usual = ["--engine", "matching", "--seed", 0, "--frame-start", 1, "--travel", "auto", "--tolerance", 0]
+    command(*plain, *off, *usual, "-o", "off.blend")
+    command(*plain, "--no-saved-settings", "--engine", "matching", "-o", "matching.blend")
+    assert digests("off.blend") == digests("matching.blend") != digests("plain.blend")
+    assert [name for _, name in digests("off.blend")] == ["Mocap Way"]
+
+
+def test_every_command_reads_the_scenes_settings(script, command, here):
+    script(SIDEBAR)
+    (here / "routes.csv").write_text("agent,time,x,y\na,0,0,0\na,3,3,0")
+    for words in (["wander", "--seconds", 1], ["join", "--first", "walk", "--second", "walk"]):
+        command(*words, "--scene", "shot.blend", "--report", "a.json")
+        assert (report(here)["armature"], report(here)["frame_start"]) == ("Hero", 20)
+    command("routes", "--file", "routes.csv", "--scene", "shot.blend", "--report", "a.json")
+    assert (report(here)["engine"], report(here)["frame_start"]) == ("matching", 20)
+    command("crowd", "--scene", "shot.blend", "--report", "a.json")
+    assert [take["frame_start"] for take in report(here)["takes"]] == [20, 20]
+    command("crowd", "--scene", "shot.blend", "--no-full", "--count", 3, "--report", "a.json")
+    starts = [take["frame_start"] for take in report(here)["takes"]]
+    assert len(starts) == 3 and max(starts) > 20
+
+
+def test_each_shot_keeps_what_the_scene_says_of_its_own_action(script, command, here):
+    script(SIDEBAR + "settings.keep = 'AFTER'\nbpy.ops.wm.save_as_mainfile(filepath='shot.blend')")
+    shots = [{"report": "a.json"}, {"report": "b.json"}, {"report": "c.json", "no_keep": True}]
+    write_job(here, scene="shot.blend", points="5,0 9,0", shots=shots)
+    command("batch", "job.json")
+    a, b, c = (report(here, f"{name}.json")["frames"] for name in "abc")
+    assert a == b > 1.8 * c
+    command("gather", "job.json", "--report", "a.json")
+    assert [take["frames"] for take in report(here)["takes"]] == [a, b, c]
+
+
+def test_no_shot_leaks_into_the_next(script, command, here):
+    script(SAVE)
+    shots = [
+        {"points": "5,5 5,9", "travel": "object", "nla": True, "output": "a.fbx"},
+        {"travel": "none", "output": "b.bvh"},
+    ]
+    write_job(here, scene="shot.blend", shots=shots)
+    command("batch", "job.json", "--shard", "2/2", "--parts", "alone")
+    alone = (here / "b.bvh").read_bytes()
+    assert "Made 2" in command("batch", "job.json")
+    assert (here / "b.bvh").read_bytes() == alone
+
+
+def test_a_batch_keeps_no_stale_output(command, here):
+    def run(first, **expected):
+        shots = [{"points": first, "output": "a.bvh"}, {"points": "0,0 0,3", "output": "b.bvh"}]
+        write_job(here, clips="clips", shots=shots)
+        return command("batch", "job.json", **expected)
+
+    run("0,0 3,0")
+    short = (here / "a.bvh").read_bytes()
+    run("0,0 9,0")
+    assert (here / "a.bvh").read_bytes() != short
+    assert "Made 1, and found 1" in run("0,0 3,0")
+    assert (here / "a.bvh").read_bytes() == short
+
+    (here / "b.bvh").write_text("something else")
+    run("0,0 0,0", fails="Shot 1: ")
+    assert not (here / "a.bvh").exists()
+    assert (here / "b.bvh").read_text().startswith("HIERARCHY")
+
+    for clip in (here / "clips").iterdir():
+        clip.write_text("damaged")
+    run("0,0 3,0", fails="walk")
+    assert not (here / "b.bvh").exists()
+
+
+def test_a_batch_notices_the_files_behind_its_inputs(script, command, here):
+    script(MODELS)
+    script(LINKING.format(metres=3, again=False))
+    write_job(here, scene="shot.blend", clips="clips", character="hero.gltf", shots=[{"report": "a.json"}])
+    command("batch", "job.json")
+    short = report(here)["frames"]
+    assert "Made 0" in command("batch", "job.json")
+    script(LINKING.format(metres=9, again=True))
+    command("batch", "job.json")
+    assert report(here)["frames"] > 2 * short
+    with (here / "hero.bin").open("ab") as buffer:
+        buffer.write(bytes(4))
+    assert "Made 1" in command("batch", "job.json")
+    command("--scene", "shot.blend", "--sample", "-o", "set.blend", fails="set.blend is one of the inputs")
+
+
+@pytest.mark.parametrize(("words", "fps"), [(["--fps", 60], 60), ([], 30)])
+def test_an_fbx_character_leaves_the_rate_alone(words, fps, script, command, here):
+    script(MODELS)
+    command("--clips", "clips", "--character", "hero.fbx", "--points", "0,0 4,0", *words, "-o", "a.bvh")
+    frame_time = (here / "a.bvh").read_text().partition("Frame Time:")[2].split()[0]
+    assert 1 / float(frame_time) == pytest.approx(fps, abs=0.01)
 
 
 def test_pip_installs_the_same_api(blender, tmp_path):

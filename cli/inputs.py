@@ -1,0 +1,72 @@
+"""Which files a run reads, and a digest of them."""
+
+import hashlib
+import json
+import struct
+from collections.abc import Sequence
+from pathlib import Path
+from urllib.parse import unquote
+
+import bpy
+
+from ..api.library import clip_files
+from ..core.errors import StridepathError
+from .options import Options
+
+NAMED = ("scene", "character", "bone_map", "file")  # the options, besides clips, that name a file to read
+CODE = ("api", "cli", "core", "operators", "scene")  # the folders whose code shapes an output
+_GLB_HEADER = struct.Struct("<12xI4x")  # up to the JSON, whose length it gives
+
+
+def named(options: Options) -> list[Path]:
+    """Those that the options name, with the buffers and images of the glTF files among them."""
+    files = [Path(options[name]) for name in NAMED if name in options]
+    files += clip_files(options.get("clips", []), [])
+    models = [file for file in files if file.suffix.lower() in (".gltf", ".glb")]
+    return files + [part for model in models for part in _parts_of_gltf(model)]
+
+
+def linked() -> list[Path]:
+    """Those that the open file draws on: linked libraries, with those that they link, images and caches."""
+    images = [image for image in bpy.data.images if image.source == "FILE"]
+    files = [Path(bpy.path.abspath(library.filepath)) for library in bpy.data.libraries if not library.packed_file]
+    files += [_file_of(image) for image in images if not image.packed_file]
+    files += [_file_of(cache) for cache in bpy.data.cache_files]
+    return sorted(files, key=lambda file: file.name)
+
+
+def file_digest(file: Path) -> str:
+    """Empty if there is no such file."""
+    try:
+        if not file.is_file():
+            return ""
+        with file.open("rb") as content:
+            return hashlib.file_digest(content, "sha256").hexdigest()
+    except OSError as error:
+        raise StridepathError(f"{file} cannot be read: {error.strerror}") from None
+
+
+def stamp(files: Sequence[Path]) -> str:
+    """Changes with any of the files, or with the add-on's code. It does not depend on where they are kept."""
+    root = Path(__file__).parent.parent
+    code = sorted(file_digest(source) for folder in CODE for source in (root / folder).rglob("*.py"))
+    contents = [(file.name, file_digest(file)) for file in files]
+    return hashlib.sha256(repr((code, contents)).encode()).hexdigest()
+
+
+def _file_of(block: bpy.types.Image | bpy.types.CacheFile) -> Path:
+    return Path(bpy.path.abspath(block.filepath, library=block.library))
+
+
+def _parts_of_gltf(model: Path) -> list[Path]:
+    try:
+        with model.open("rb") as file:
+            length = -1
+            if model.suffix.lower() == ".glb":
+                (length,) = _GLB_HEADER.unpack(file.read(_GLB_HEADER.size))
+            document = json.loads(file.read(length))
+        members = document.get("buffers", []) + document.get("images", [])
+        uris = [member["uri"] for member in members if "uri" in member]
+        return [model.parent / unquote(uri) for uri in uris if not uri.startswith("data:")]
+    except (OSError, ValueError, TypeError, AttributeError, RecursionError, struct.error):
+        return []  # the importer will say what is wrong with it

@@ -1,0 +1,145 @@
+"""Reads job files, and holds their options to what the command line would accept."""
+
+import difflib
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..core.errors import StridepathError
+from ..core.files import read_json
+from . import inputs
+from .options import COMMON, CROWD, FILES, ROUTES, STAGE, WALK, WITHOUT, Option, Options, overlaid, some
+
+MAX_SHOTS = 10_000
+KINDS = {  # for each of a job's main keys, its command and its options
+    "shots": ("walk", WALK | COMMON | FILES | {"name": Option()}),
+    "crowd": ("crowd", CROWD | COMMON),
+    "routes": ("routes", ROUTES | COMMON),
+}
+PATHS = (*inputs.NAMED, "clips", "output", "report", "preview")
+STRUCTURED = {"points": list, "cue": dict, "labels": dict}  # options that may be JSON in place of text
+
+
+@dataclass(frozen=True)
+class Job:
+    path: Path
+    command: str
+    written: list[Options]  # of each shot, or of the one crowd, with the shared ones. Paths are as in the file
+
+    def options(self, index: int = 0) -> Options:
+        """With full paths. Those that set the stage are the same for every shot."""
+        options = dict(self.written[index])
+        for name in options.keys() & PATHS:
+            if isinstance(options[name], list):
+                options[name] = [self._full(path) for path in options[name]]
+            else:
+                options[name] = self._full(options[name])
+        return options
+
+    def _full(self, path: str) -> str:
+        return str(self.path.parent / Path(path).expanduser())
+
+
+def read(path: Path) -> Job:
+    data = read_json(path)
+    if not isinstance(data, dict):
+        raise StridepathError(f"{path.name} must be an object with one of 'shots', 'crowd' and 'routes'")
+    titles = [title for title in data if _plain(title) in KINDS]
+    if len(titles) != 1:
+        raise StridepathError(f"{path.name} must have exactly one of 'shots', 'crowd' and 'routes'")
+    kind = _plain(titles[0])
+    body = data.pop(titles[0])
+    command, known = KINDS[kind]
+    shareable = {name: option for name, option in known.items() if name not in FILES}
+    shared = _checked(data, STAGE | shareable, path.name)
+    if kind != "shots":
+        own = [_checked(body, known, f"{path.name}, {kind}")]
+    elif isinstance(body, list) and 0 < len(body) <= MAX_SHOTS:
+        own = [_checked(shot, known, f"{path.name}, shot {number}") for number, shot in enumerate(body, 1)]
+    else:
+        raise StridepathError(f"{path.name}: 'shots' must be a list of 1 to {MAX_SHOTS:,} shots")
+    stage = some(shared, *STAGE)  # whatever a shot chooses in its place
+    return Job(path.absolute(), command, [overlaid(shared, options) | stage for options in own])
+
+
+def _plain(key: str) -> str:
+    name = key.strip().lower().replace("-", "_").replace(" ", "_")
+    return "cue" if name == "cues" else name
+
+
+def _checked(given: object, known: dict[str, Option], where: str) -> Options:
+    """null is the same as leaving an option out, and "no_ground": true is --no-ground."""
+    if not isinstance(given, dict):
+        raise StridepathError(f"{where} must be an object of named options")
+    negations = {f"no_{name}": name for name, option in known.items() if option.kind is bool or name in WITHOUT}
+    options: Options = {}
+    for key, value in given.items():
+        name = _plain(key)
+        if name not in known and name not in negations:
+            hint = "".join(f". Did you mean {word!r}?" for word in difflib.get_close_matches(name, known, 1))
+            raise StridepathError(f"{where} has an unknown option {key!r}{hint}")
+        if value is None or value == [None]:
+            continue
+        try:
+            if name in known:
+                value = _value(name, known[name], value)
+            elif _switch(value):
+                name = negations[name]
+                value = False if known[name].kind is bool else None
+            else:
+                continue
+        except (ValueError, OverflowError):
+            raise StridepathError(f"{where}: {value!r} is not a usable {key}. See --help") from None
+        if name in options:
+            raise StridepathError(f"{where} gives {name!r} twice. Remove one")
+        options[name] = value
+    return options
+
+
+def _value(name: str, option: Option, value: object) -> object:
+    """One value stands for a list of one. Raises ValueError."""
+    if not option.is_list:
+        return _member(name, option, value)
+    if not isinstance(value, list) or (name == "points" and _is_one_path(value)):
+        value = [value]
+    if isinstance(option.count, int) and len(value) != option.count:
+        raise ValueError
+    return [_member(name, option, member) for member in value]
+
+
+def _is_one_path(points: list[object]) -> bool:
+    """As [[0, 0], [5, 0]] is. Several are a list of such lists, or of texts."""
+    if not points or isinstance(points[0], str):
+        return False
+    first = points[0]
+    return not (isinstance(first, list) and first and isinstance(first[0], list))
+
+
+def _member(name: str, option: Option, value: object) -> object:
+    """Numbers and switches may be written as text, as a spreadsheet gives them. Raises ValueError."""
+    if isinstance(value, list | dict):
+        if type(value) is not STRUCTURED.get(name):
+            raise ValueError
+        return value
+    if option.kind is bool:
+        return _switch(value)
+    if value is None or isinstance(value, bool):
+        raise ValueError
+    text = str(value).strip()
+    if option.choices:
+        if text.lower() not in option.choices:
+            raise ValueError
+        return text.lower()
+    if option.kind is str:
+        if "\0" in text:  # as on a command line
+            raise ValueError
+        return text
+    if option.kind is int and not float(text).is_integer():
+        raise ValueError
+    return option.kind(float(text))
+
+
+def _switch(value: object) -> bool:
+    text = str(value).strip().lower()
+    if text not in ("true", "false"):
+        raise ValueError
+    return text == "true"

@@ -1,0 +1,141 @@
+"""Every option, once, for the command line and for job files."""
+
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from ..scene.engines import ENGINES
+from ..scene.keys import TRAVELS
+from ..scene.preview import VIEWS
+
+Options = dict[str, Any]  # by name, with _ for -. None stands for --no-NAME
+
+
+@dataclass(frozen=True)
+class Option:
+    help: str = ""
+    kind: type = str  # of each value; bool makes a switch, which --no-NAME turns off
+    metavar: str | tuple[str, ...] | None = None
+    choices: tuple[str, ...] | None = None
+    count: int | Literal["+"] | None = None  # of the values that follow it, if not one
+    repeated: bool = False
+
+    @property
+    def is_list(self) -> bool:
+        return self.repeated or self.count is not None
+
+
+STAGE = {
+    "scene": Option("open this first, and use its objects and the sidebar's settings", metavar="FILE.blend"),
+    "saved_settings": Option("use the sidebar's settings as saved in --scene (default: yes)", bool),
+    "clips": Option("BVH, FBX or glTF files or folders to import", metavar="PATH", count="+"),
+    "sample": Option("use the synthetic sample library", bool),
+    "library": Option("which of the scene's libraries to use", metavar="ARMATURE"),
+    "unit": Option("metres to one unit of the clips (default: worked out)", float),
+    "up": Option("the clips' up axis, such as Y or Z (default: worked out)"),
+    "clip_fps": Option("the clips' true frame rate (default: worked out)", float),
+    "threshold": Option("the transition threshold in metres", float),
+    "mark": Option(
+        "label a clip or a range of it; the label 'banned' keeps it out",
+        metavar="CLIP:LABEL[:START:END]",
+        repeated=True,
+    ),
+    "fps": Option("the output's frame rate (default: the scene's, or 30)", float),
+    "character": Option("an FBX or glTF character to import and animate", metavar="FILE"),
+    "bone_map": Option("a bone map preset for the character", metavar="FILE.json"),
+    "mannequin": Option("put a simple body on a character that has none", bool),
+}
+COMMON = {
+    "target": Option("the scene's armature to animate; several for a mixed crowd", metavar="ARMATURE", count="+"),
+    "ground": Option("the scene's mesh or collection to walk on", metavar="NAME"),
+    "frame_start": Option("the frame on which it begins", int),
+    "travel": Option("what carries the character across the floor", choices=TRAVELS),
+    "tolerance": Option("metres that the upper body may stray to save keys", float),
+    "markers": Option("mark footsteps in the action", bool),
+    "nla": Option("push the action to the NLA", bool),
+}
+FILES = {
+    "output": Option("write a .blend, .bvh, .fbx, .glb or .gltf; may be repeated", metavar="FILE", repeated=True),
+    "report": Option("write the report", metavar="FILE.json"),
+    "preview": Option("render an .mp4, or a .png contact sheet", metavar="FILE"),
+    "view": Option("the preview's camera", choices=tuple(VIEWS)),
+}
+SEED = {"seed": Option("another seed gives other steps", int)}
+ENGINE = SEED | {"engine": Option("how the motion is put together", choices=ENGINES)}
+WALK = ENGINE | {
+    "curve": Option("the scene's curve, with its stored cues", metavar="NAME"),
+    "points": Option("the path as points, in place of a curve", metavar="'X,Y X,Y ...'"),
+    "bezier": Option("curve smoothly through the points", bool),
+    "cyclic": Option("close the points into a ring", bool),
+    "label": Option("the gait to start in"),
+    "speed": Option("metres a second", float),
+    "cue": Option(
+        "keys: at, label, speed, frame, wait, facing (degrees or an object), clip, frames=A:B",
+        metavar="at=6,wait=2",
+        repeated=True,
+    ),
+    "start_standing": Option("begin at rest", bool),
+    "end_standing": Option("stop at the end", bool),
+    "loop": Option("make a seamless loop of a cyclic curve", bool),
+    "keep": Option("keep all of the character's present action and carry on from it, or keep nothing", bool),
+    "lock": Option("keep these frames of the character's action", int, ("FIRST", "LAST"), count=2),
+    "after": Option("carry on from the end of this action", metavar="ACTION"),
+    "saved_tuning": Option("use the engines' tuning as saved in --scene (default: yes)", bool),
+    "push": Option("shove the character (engine field)", metavar="FRAME:VX,VY", repeated=True),
+}
+JOIN = {
+    "first": Option("the clip to begin with", metavar="CLIP"),
+    "second": Option("the clip to end with", metavar="CLIP"),
+}
+WANDER = SEED | {
+    "seconds": Option("how long", float),
+    "label": Option("the gait"),
+    "radius": Option("about how many metres to stray", float),
+}
+CROWD = ENGINE | {
+    "curve": Option("the scene's curve; may be repeated", metavar="NAME", repeated=True),
+    "points": Option("a path as points; may be repeated", metavar="'X,Y X,Y ...'", repeated=True),
+    "areas": Option("two of the scene's meshes; may be repeated", metavar="START:GOAL", repeated=True),
+    "obstacles": Option("the scene's mesh or collection to walk around, between areas", metavar="NAME"),
+    "count": Option("how many walkers in all", int),
+    "width": Option("metres across the way along each curve", float),
+    "labels": Option("the mix of gaits", metavar="'walk 4, run 1'"),
+    "speed_spread": Option("the share by which a walker's speed may differ from the usual", float),
+    "full": Option("everyone is on the way from the first frame", bool),
+    "over": Option("seconds over which they enter", float),
+}
+ROUTES = ENGINE | {
+    "file": Option("a table of agent, time, x and y, or the output of SUMO, JuPedSim or Vadere"),
+    "objects": Option("the scene's animated objects", metavar="NAME", count="+"),
+}
+
+# What --no-NAME gives, for the options that a scene may have saved and for which no value means "none".
+WITHOUT = {
+    "target": "animate the library's own armature",
+    "ground": "walk at the height of the path",
+    "label": "use the library's main gait",
+    "speed": "go at the clips' own speed",
+    "obstacles": "walk around nothing",
+    "labels": "everyone walks",
+}
+# Other ways to say the same thing. To give one sets aside all that came from the scene or the top of a job file.
+RIVALS = (
+    ("library", "clips", "sample"),
+    ("target", "character"),
+    ("curve", "points", "areas"),
+    ("keep", "lock", "after"),
+    ("file", "objects"),
+)
+
+
+def overlaid(base: Options, given: Options) -> Options:
+    """`given`, with `base` for whatever it leaves unsaid."""
+    said = set(given)
+    if given.get("sample") is False:  # that chooses no library
+        said.remove("sample")
+    replaced = {name for rivals in RIVALS if said.intersection(rivals) for name in rivals}
+    return {name: value for name, value in base.items() if name not in replaced} | given
+
+
+def some(options: Options, *names: str) -> Options:
+    """Those of `names` that have a value."""
+    return {name: options[name] for name in names if options.get(name) is not None}

@@ -1,0 +1,76 @@
+"""The finished parts of a job on disk, each named by a digest of all that it was made from."""
+
+import hashlib
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from ..core import archive
+from ..core.errors import StridepathError
+from ..core.finish.pipeline import Result
+from ..core.finish.report import Report, Shortfall, Source
+from ..core.motion.skeleton import Motion
+from ..core.work import Work
+from .inputs import file_digest
+from .jobs import Job
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """One shot's or one walker's motion."""
+
+    result: Result
+    frame_start: int
+    kept: tuple[str, int, int] | None = None  # the full name of the action whose frames it keeps, and which
+    outputs: tuple[str, ...] = ()  # the digest of each file that was written from it
+
+    def wrote(self, files: Sequence[Path]) -> bool:
+        """Whether the files are still as they were written."""
+        return self.outputs == tuple(map(file_digest, files))
+
+    def with_outputs(self, files: Sequence[Path]) -> "Part":
+        return replace(self, outputs=tuple(map(file_digest, files)))
+
+
+@dataclass(frozen=True)
+class Parts:
+    job: Job
+    folder: Path
+    stamp: str  # of the input files
+
+    def path(self, index: int) -> Path:
+        """A shot's name holds only its own options, so that changing one shot leaves the others finished."""
+        options = self.job.written[index if self.job.command == "walk" else 0]
+        digest = hashlib.sha256(json.dumps([self.stamp, self.job.command, sorted(options.items())]).encode())
+        return self.folder / f"{index + 1:05}-{digest.hexdigest()[:32]}.npz"
+
+    def save(self, index: int, part: Part) -> Work[None]:
+        try:
+            self.folder.mkdir(parents=True, exist_ok=True)
+            yield from archive.save(self.path(index), part)
+        except OSError as error:
+            raise StridepathError(f"{self.path(index)} cannot be written: {error.strerror}") from None
+
+    def load(self, index: int) -> Work[Part | None]:
+        """None if it is missing or damaged."""
+        part = yield from archive.load(self.path(index), (Part, Result, Motion, Report))
+        if part is None:
+            return None
+        report = part.result.report  # an archive gives its lists and rows back as plain tuples
+        report = replace(
+            report,
+            sources=[Source(*row) for row in report.sources],
+            shortfalls=[Shortfall(*row) for row in report.shortfalls],
+            notes=list(report.notes),
+        )
+        return replace(part, result=replace(part.result, report=report))
+
+    def require(self, index: int) -> Work[Part]:
+        part = yield from self.load(index)
+        if part is None:
+            raise StridepathError(
+                f"Part {index + 1} is missing from {self.folder}, or was made from other inputs. "
+                "Run the batch command again"
+            )
+        return part

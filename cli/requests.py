@@ -1,0 +1,177 @@
+"""Turns options into the API's values. Here `library` is always the one that the stage has loaded."""
+
+import math
+import re
+from collections.abc import Sequence
+
+import bpy
+
+from .. import api
+from ..api.cast import Cast, cast
+from ..api.crowds import parse_mix, planned
+from ..api.routes import Troupe, routed
+from ..api.takes import Request, Solved
+from ..core.errors import StridepathError
+from ..core.work import Work
+from ..scene.rig import deformed_meshes
+from .names import Name, find_action, find_object, find_object_or_collection
+from .options import Options, some
+
+
+def number(text: object, within: object) -> float:
+    try:
+        return float(str(text))
+    except ValueError:
+        raise StridepathError(f"{text!r} in {within!r} is not a number") from None
+
+
+def library(options: Options) -> api.Library:
+    return api.Library(find_object(options["library"]))
+
+
+def targets(options: Options) -> list[bpy.types.Object]:
+    names = options.get("target") or [options.get("imported") or options["library"]]
+    chosen = [find_object(name) for name in names]
+    for armature in chosen:
+        if "bone_map" in options:
+            api.load_bone_map(armature, options["bone_map"])
+        if options.get("mannequin") and not deformed_meshes(armature):
+            api.add_mannequin(armature)
+    return chosen
+
+
+def target(options: Options) -> bpy.types.Object:
+    chosen = targets(options)
+    if len(chosen) > 1:
+        raise StridepathError("Only a crowd or routes can have several targets")
+    return chosen[0]
+
+
+def output(options: Options) -> api.Output:
+    return api.Output(**some(options, "travel", "tolerance", "markers", "nla"))
+
+
+def ground(options: Options) -> bpy.types.Object | bpy.types.Collection | None:
+    return find_object_or_collection(options["ground"]) if options.get("ground") else None
+
+
+def character(options: Options) -> Work[Cast]:
+    return cast(library(options), target(options), output(options))
+
+
+def curve(options: Options) -> bpy.types.Object:
+    if "curve" in options and "points" in options:
+        raise StridepathError("Give a curve or points, not both")
+    if "points" in options:
+        return _curve_through(options["points"], options)
+    if "curve" in options:
+        return find_object(options["curve"])
+    raise StridepathError("There is no path. Give --points, or a --scene and the name of a --curve in it")
+
+
+def walk(options: Options) -> Work[Solved]:
+    path = curve(options)
+    settings = some(
+        options, "engine", "label", "seed", "frame_start", "speed", "start_standing", "end_standing", "loop"
+    )
+    if options.get("saved_tuning", True):
+        settings |= some(options, "tuning")
+    request = Request(
+        path,
+        cues=[*api.cues_of(path), *map(_cue, options.get("cue", ()))],
+        ground=ground(options),
+        lock=tuple(options["lock"]) if "lock" in options else None,
+        after=_earlier_action(options),
+        pushes=dict(map(_push, options.get("push", ()))),
+        **settings,
+    )
+    who = yield from character(options)
+    return (yield from request.solve(who))
+
+
+def troupe(command: str, options: Options) -> Work[Troupe]:
+    """For the commands `crowd` and `routes`."""
+    settings = some(options, "engine", "seed", "frame_start")
+    settings |= {"targets": targets(options), "ground": ground(options), "output": output(options)}
+    if command == "routes":
+        if ("file" in options) == ("objects" in options):
+            raise StridepathError("Routes need either --file or --objects")
+        source = options.get("file") or [find_object(name) for name in options["objects"]]
+        return routed(library(options), source, **settings)
+    if "count" not in options:
+        raise StridepathError("A crowd needs --count")
+    settings |= some(options, "count", "width", "speed_spread", "full", "over", "labels")
+    if isinstance(settings.get("labels"), str):
+        settings["labels"] = parse_mix(settings["labels"])
+    return planned(library(options), _ways(options), **settings)
+
+
+def _earlier_action(options: Options) -> bpy.types.Action | None:
+    if "after" in options:
+        return find_action(options["after"])
+    if not options.get("keep") or "lock" in options:
+        return None
+    animation = target(options).animation_data
+    return animation.action if animation else None
+
+
+def _curve_through(points: str | Sequence[Sequence[float]], options: Options) -> bpy.types.Object:
+    if isinstance(points, str):
+        tight = re.sub(r"\s*,\s*", ",", points.strip(" ;"))
+        points = [[number(x, points) for x in point.split(",")] for point in re.split(r"[\s;]+", tight)]
+    return api.create_curve(points, options.get("name", "Path"), **some(options, "cyclic", "bezier"))
+
+
+def _ways(options: Options) -> list[bpy.types.Object | api.Areas]:
+    ways = [find_object(name) for name in options.get("curve", ())]
+    ways += [_curve_through(points, {}) for points in options.get("points", ())]
+    ways += [_areas(pair, options.get("obstacles")) for pair in options.get("areas", ())]
+    return ways
+
+
+def _areas(pair: str | tuple[Name, Name], obstacles: Name | None) -> api.Areas:
+    if isinstance(pair, str):
+        start, _, goal = pair.partition(":")
+        pair = (start, goal)
+    in_the_way = find_object_or_collection(obstacles) if obstacles else ()
+    return api.Areas(find_object(pair[0]), find_object(pair[1]), in_the_way)
+
+
+def _push(text: str) -> tuple[int, list[float]]:
+    frame, *velocity = (number(part, text) for part in re.split("[:,]", text))
+    if not math.isfinite(frame):
+        raise StridepathError(f"The push {text!r} is not FRAME:VX,VY")
+    return round(frame), velocity
+
+
+def _cue(given: str | Options) -> api.Cue:
+    """From "at=6,wait=2", or from a job file's object with the same keys."""
+    if isinstance(given, str):
+        parts = [part.partition("=") for part in re.split(r",(?=\s*\w+\s*=)", given)]
+        written = {key: value for key, _, value in parts}
+    else:
+        written = given
+    known = vars(api.Cue())
+    values: Options = {}
+    for title, value in written.items():
+        key = title.strip().lower()
+        if key not in known:
+            raise StridepathError(f"The cue {given!r} has an unknown key {key!r}. It may have {', '.join(known)}")
+        if value is not None:
+            values[key] = _cue_value(key, value, given)
+    return api.Cue(**values)
+
+
+def _cue_value(key: str, value: object, cue: str | Options) -> object:
+    """Facing is in degrees here, or the name of an object."""
+    text = str(value).strip()
+    if key in ("label", "clip"):
+        return text
+    if key == "frames":
+        frames = value if isinstance(value, list) else text.split(":")
+        return [number(frame, cue) for frame in frames]
+    if key != "facing":
+        return number(text, cue)
+    if re.fullmatch(r"-?[\d.]+", text):
+        return math.radians(number(text, cue))
+    return find_object(text)
