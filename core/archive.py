@@ -1,5 +1,6 @@
 """Dataclasses of arrays as .npz files, without pickle, written and read a piece at a time."""
 
+import io
 import json
 import zipfile
 from dataclasses import fields, is_dataclass
@@ -38,6 +39,13 @@ def save(path: Path, value: object) -> Work[None]:
             yield Progress("Saving for next time", n / len(pieces))
 
 
+def _member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Read to its end before any of it is believed, since only then does zipfile compare the checksum."""
+    if archive.getinfo(name).compress_type != zipfile.ZIP_STORED:
+        raise zipfile.BadZipFile(f"{name} was not written compressed")
+    return archive.read(name)
+
+
 def load(path: Path, classes: tuple[type, ...]) -> Work[Any]:
     """The value, made only of `classes`, tuples, arrays and plain values. None if the file is missing or damaged."""
 
@@ -53,13 +61,12 @@ def load(path: Path, classes: tuple[type, ...]) -> Work[Any]:
             return {kind.__name__: kind for kind in classes}[item["class"]](*(yield from rebuilt(item["fields"])))
         pieces = []
         for n in item["pieces"]:
-            with archive.open(f"{n}.npy") as file:
-                pieces.append(np.lib.format.read_array(file, allow_pickle=False))
+            pieces.append(np.lib.format.read_array(io.BytesIO(_member(archive, f"{n}.npy")), allow_pickle=False))
             yield Progress("Loading", n / len(archive.filelist))
         return (yield from bulk.joined(pieces, "Loading"))
 
     try:
         with zipfile.ZipFile(path) as archive:
-            return (yield from rebuilt(json.loads(archive.read("outline.json"))))
-    except (OSError, ValueError, KeyError, TypeError, EOFError, NotImplementedError, zipfile.BadZipFile):
+            return (yield from rebuilt(json.loads(_member(archive, "outline.json"))))
+    except (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile):
         return None

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from stridepath.core import archive
+from stridepath.core.work import run
+
+HEADER_BYTES = 200  # a member's zip header and its .npy header fit in this
+
+
+def same(loaded, saved):
+    return all(
+        a.dtype == b.dtype and a.shape == b.shape and a.tobytes() == b.tobytes()
+        for a, b in zip(loaded, saved, strict=True)
+    )
+
+
+@pytest.mark.parametrize("rows", [3, 900])  # zipfile reads 4096 bytes ahead, which takes in all of a small array
+def test_a_file_with_one_flipped_bit_gives_the_saved_value_or_nothing(rows, tmp_path):
+    random, file = np.random.default_rng(rows), tmp_path / "cached.npz"
+    saved = (random.normal(size=(rows, 3)),)
+    run(archive.save(file, saved))
+    assert same(run(archive.load(file, ())), saved)
+    data = file.read_bytes()
+    array_start = data.index(b"\x93NUMPY")
+    headers = [*range(array_start + HEADER_BYTES), *range(len(data) - HEADER_BYTES, len(data))]
+    for place in {*headers, *random.integers(len(data), size=50).tolist()} & set(range(len(data))):
+        for bit in range(8):
+            damaged = bytearray(data)
+            damaged[place] ^= 1 << bit
+            file.write_bytes(damaged)
+            loaded = run(archive.load(file, ()))
+            assert loaded is None or same(loaded, saved), (place, bit)
