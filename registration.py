@@ -13,11 +13,11 @@ from .panels import clips as clip_panels
 from .panels import more, overlay
 from .panels import path as path_panels
 from .panels import takes as take_panels
-from .scene import cache, cues, settings, stored
+from .scene import cache, cues, schema, settings, upgrade
 
 _MODULES = (clips, path, takes, rigs, crowds, drive, inspector, clip_panels, path_panels, take_panels, more, overlay)
 CLASSES = (
-    *stored.CLASSES,
+    *schema.CLASSES,
     cues.StridepathCue,
     *settings.CLASSES,
     inspector.StridepathInspector,
@@ -31,7 +31,13 @@ CLASSES = (
 _LIVE_HELP = "While you move the curve or a cue, show the walk following it, and key it when you let go"
 _PROPERTIES = (
     (bpy.types.Scene, "stridepath", PointerProperty(type=settings.StridepathSettings)),
-    (bpy.types.Object, "stridepath_cues", CollectionProperty(type=cues.StridepathCue)),
+    (bpy.types.Text, "stridepath", PointerProperty(type=schema.StridepathShelf)),
+    (bpy.types.Object, "stridepath", PointerProperty(type=schema.StridepathObject, override={"LIBRARY_OVERRIDABLE"})),
+    (
+        bpy.types.Object,
+        "stridepath_cues",
+        CollectionProperty(type=cues.StridepathCue, override={"LIBRARY_OVERRIDABLE", "USE_INSERTION"}),
+    ),
     (bpy.types.WindowManager, "stridepath_inspector", PointerProperty(type=inspector.StridepathInspector)),
     (
         bpy.types.WindowManager,
@@ -64,12 +70,37 @@ def _after_change(*_: object) -> None:
     watch.wake()
 
 
-_HANDLERS = {
-    "undo_pre": _before_undo,
-    "redo_pre": _before_undo,
-    "load_pre": _before_load,
-    **dict.fromkeys(("depsgraph_update_post", "undo_post", "redo_post", "load_post"), _after_change),
-}
+@handlers.persistent
+def _take_in_file(*_: object) -> None:
+    upgrade.upgrade_file()
+    for scene in bpy.data.scenes:
+        cues.note_shapes(scene)
+
+
+@handlers.persistent
+def _upgrade(*_: object) -> None:
+    """Appending a scene or an undo can bring format 1 in at any time."""
+    upgrade.upgrade_file()
+
+
+@handlers.persistent
+def _after_evaluation(scene: bpy.types.Scene, _depsgraph: bpy.types.Depsgraph) -> None:
+    if scene == bpy.context.scene:
+        cues.note_shapes(scene)
+        cues.note_faced_places(scene)
+
+
+_HANDLERS = (
+    ("undo_pre", _before_undo),
+    ("redo_pre", _before_undo),
+    ("load_pre", _before_load),
+    ("load_post", _take_in_file),
+    ("save_pre", _take_in_file),
+    ("depsgraph_update_post", _upgrade),
+    ("frame_change_post", _upgrade),  # the only one that a switch of scenes calls
+    ("depsgraph_update_post", _after_evaluation),
+    *((event, _after_change) for event in ("depsgraph_update_post", "undo_post", "redo_post", "load_post")),
+)
 
 
 def register() -> None:
@@ -77,7 +108,7 @@ def register() -> None:
         bpy.utils.register_class(cls)
     for owner, name, definition in _PROPERTIES:
         setattr(owner, name, definition)
-    for event, handler in _HANDLERS.items():
+    for event, handler in _HANDLERS:
         getattr(handlers, event).append(handler)
     add = bpy.types.SpaceView3D.draw_handler_add
     _handles[:] = (
@@ -85,14 +116,20 @@ def register() -> None:
         add(overlay.draw_scene, (), "WINDOW", "POST_VIEW"),
         add(overlay.draw_text, (), "WINDOW", "POST_PIXEL"),
     )
+    if hasattr(bpy.data, "scenes"):
+        _take_in_file()
+    else:  # Blender hides the open file from an add-on that it is enabling
+        bpy.app.timers.register(_take_in_file)
 
 
 def unregister() -> None:
     _before_load()
+    if bpy.app.timers.is_registered(_take_in_file):
+        bpy.app.timers.unregister(_take_in_file)
     bpy.utils.unregister_cli_command(_handles.pop(0))
     while _handles:
         bpy.types.SpaceView3D.draw_handler_remove(_handles.pop(), "WINDOW")
-    for event, handler in _HANDLERS.items():
+    for event, handler in _HANDLERS:
         getattr(handlers, event).remove(handler)
     for owner, name, _ in _PROPERTIES:
         delattr(owner, name)

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from ..core.library.reading import Capture, read_files
 from ..core.sample.clips import sample_clips
 from ..core.sample.figure import sample_body
 from ..core.work import Progress, Work, run
-from ..scene import actions, building, clips, stored
+from ..scene import actions, building, clips, records, rest_pose, stored
 from ..scene.armature import create_armature, create_mannequin
 from ..scene.foreign import SUFFIXES, read_any
 from ..scene.rig import read_rig
@@ -36,10 +35,8 @@ class Library:
     @property
     def settings(self) -> Any:
         """What the panel shows: `threshold`, `mirror` and `clips`."""
-        entry = stored.library_entry(require(self.armature, "ARMATURE", "library's armature"))
-        if entry is None:
-            raise StridepathError(f"{self.armature.name!r} has no library. Import clips, or add its actions")
-        return entry
+        self._require()
+        return stored.library_entry(self.armature)
 
     @property
     def clips(self) -> Any:
@@ -51,7 +48,8 @@ class Library:
         return list(run(self.built()).graph.warnings)
 
     def built(self, afresh: bool = True) -> Work[building.Built]:
-        return building.build(self.settings.armature, afresh)
+        self._require()
+        return building.build(self.armature, afresh)
 
     def label(self, clip: str, label: str, start: float | None = None, end: float | None = None) -> None:
         """Labels frames `start` to `end` of the clip's action, or all of them."""
@@ -69,8 +67,23 @@ class Library:
     def ban_transition(self, from_clip: str, from_frame: float, to_clip: str, to_frame: float) -> None:
         """The frames are those of each clip's action on which the blend begins."""
         names = [self._clip(name).name for name in (from_clip, to_clip)]
-        ban = self.settings.bans.add()
+        ban = records.add(self.settings.bans)
         ban.from_clip, ban.from_frame, ban.to_clip, ban.to_frame = names[0], from_frame, names[1], to_frame
+
+    def accept_armature(self, rekey: bool = True) -> None:
+        """Goes on with the armature as it now is, after its bones were renamed or its rest pose changed.
+
+        With `rekey`, the clips get copies of their actions that follow renamed bones and an applied scale.
+        """
+        library = self.settings
+        stored.check_library_editable(self.armature)
+        renamed = rest_pose.accept(self.armature, library, rekey)
+        stored.rename_in_bone_map(self.armature, renamed)
+
+    def _require(self) -> None:
+        stored.bring_up_to_date(require(self.armature, "ARMATURE", "library's armature"))
+        if stored.library_entry(self.armature) is None:
+            raise StridepathError(f"{self.armature.name!r} has no library. Import clips, or add its actions")
 
     def _clip(self, name: str) -> Any:
         if name not in self.clips:
@@ -84,18 +97,22 @@ class Library:
             raise StridepathError(
                 f"Frames {start:g} to {end:g} are not in the clip {name!r}, which is {clip.start:g} to {clip.end:g}"
             )
-        mark = clip.marks.add()
+        mark = records.add(clip.marks)
         mark.kind, mark.start, mark.end = kind, start, end
         return mark
 
 
 def libraries() -> list[Library]:
     """Those in the current scene, as after opening a file."""
-    return [
-        Library(entry.armature)
-        for entry in stored.settings().libraries
-        if entry.armature and entry.armature.users_scene
-    ]
+    stored.bring_up_to_date()
+    return [Library(armature) for armature in stored.libraries_in_scene()]
+
+
+def _check_can_add_clips(armature: bpy.types.Object) -> None:
+    stored.bring_up_to_date(armature)
+    stored.check_library_editable(armature)
+    if library := stored.library_entry(armature):
+        rest_pose.check(armature, library)
 
 
 def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
@@ -134,9 +151,10 @@ def import_clips(
     """
     stored.settings()
     messages: list[str] = []
-    files, armature = clip_files(paths, messages), library.settings.armature if library else None
+    files, armature = clip_files(paths, messages), library.armature if library else None
     if library:
         known = {Path(bpy.path.abspath(clip.path)) for clip in library.clips}
+        _check_can_add_clips(library.armature)
         messages += [f"{file.name} is in the library already" for file in files if file in known]
         files = [file for file in files if file not in known]
     captures, notes = yield from read_files(
@@ -202,6 +220,7 @@ def reload_clip(
 ) -> Work[None]:
     """Reads a clip's file again, with its units, up axis or rate overridden. The old action stays in the file."""
     entry, armature = library._clip(clip), library.armature
+    _check_can_add_clips(armature)
     if not entry.path:
         raise StridepathError(f"The clip {clip!r} did not come from a file")
     path, recording, actors = Path(bpy.path.abspath(entry.path)), entry.recording, clips.known_actors(armature)
@@ -215,18 +234,18 @@ def reload_clip(
         if not entries:
             raise StridepathError("; ".join(messages) or f"{path.name} no longer holds {recording!r}")
         entry = library._clip(clip)
-        with suppress(AttributeError):  # it may have been deleted
-            entry.action.use_fake_user = True
+        records.keep(entry.action)
         clips.fill_entry(entry, entries[0])
 
 
 @Job
 def library_from_actions(armature: bpy.types.Object, actions: Iterable[bpy.types.Action]) -> Work[Library]:
-    """Adds actions that an armature can play to its library, at the scene's rate. Neither is changed."""
+    """Adds actions that an armature can play to its library, at the scene's rate. No key or bone is changed."""
     require(armature, "ARMATURE", "armature")
     chosen = list(dict.fromkeys(actions))
     if not chosen or not all(isinstance(action, bpy.types.Action) for action in chosen):
         raise StridepathError(f"A library on {armature.name!r} needs one or more actions")
+    _check_can_add_clips(armature)
     bpy.context.view_layer.update()
     rig = yield from read_rig(armature, stored.bone_map(armature), chosen[0])
     entry = stored.library_entry(armature)

@@ -1,8 +1,10 @@
 """Bone maps: which bone of a rig plays which part."""
 
 import json
+import math
 import os
 from collections.abc import Mapping
+from numbers import Real
 from pathlib import Path
 
 import bpy
@@ -16,9 +18,16 @@ from ..scene.scratch import require
 from .files import writing
 
 
+def _evaluated(armature: bpy.types.Object) -> bpy.types.Object:
+    """With a true `matrix_world`, which one that a script has just made, appended or turned does not have yet."""
+    stored.bring_up_to_date(require(armature, "ARMATURE", "armature"))
+    bpy.context.view_layer.update()
+    return armature
+
+
 def bone_map(armature: bpy.types.Object) -> dict[str, str]:
     """Every part's bone, or "" where there is none: as worked out, with the stored choices on top."""
-    chosen = stored.bone_map(require(armature, "ARMATURE", "armature"))
+    chosen = stored.bone_map(_evaluated(armature))
     bones = read_bones(armature, tuple(chosen.values()))
     found = {
         role: bones.skeleton.names[joint] for role, joint in guess_roles(bones.skeleton, bones.skeleton.rest).items()
@@ -27,10 +36,10 @@ def bone_map(armature: bpy.types.Object) -> dict[str, str]:
 
 
 def set_bone_map(armature: bpy.types.Object, parts: Mapping[str, str]) -> None:
-    """Stores these choices in the scene, in place of any before. The rig itself is not touched."""
+    """Stores these choices with the armature, in place of any before."""
     if not isinstance(parts, Mapping) or not all(isinstance(bone, str) for bone in parts.values()):
         raise StridepathError('A bone map pairs parts with bone names, such as {"thigh.L": "LeftUpLeg"}')
-    bones = read_bones(require(armature, "ARMATURE", "armature"), tuple(parts.values()))
+    bones = read_bones(_evaluated(armature), tuple(parts.values()))
     if parts:
         find_roles(bones.skeleton, bones.skeleton.rest, bones.roles | dict(parts), repr(armature.name))
     stored.store_bone_map(armature, dict(parts))
@@ -38,7 +47,9 @@ def set_bone_map(armature: bpy.types.Object, parts: Mapping[str, str]) -> None:
 
 def set_arm_space(armature: bpy.types.Object, radians: float) -> None:
     """Holds this character's arms further from its body in every take, for one that is broader than the actor."""
-    stored.ensure_bone_map(require(armature, "ARMATURE", "armature")).arm_space = radians
+    if not isinstance(radians, Real) or not math.isfinite(radians):
+        raise StridepathError(f"Arm space is an angle in radians, not {radians!r}")
+    stored.writable_bone_map(require(armature, "ARMATURE", "armature")).arm_space = radians
 
 
 def save_bone_map(armature: bpy.types.Object, path: str | os.PathLike[str]) -> None:

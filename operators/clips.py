@@ -8,7 +8,7 @@ from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatPrope
 from .. import api
 from ..core.library.capture import AXES, UNITS
 from ..core.work import Work
-from ..scene import actions, playback
+from ..scene import actions, playback, records
 from ..scene.rig import deformed_meshes
 from ..scene.takes import RECORD
 from . import choices
@@ -131,9 +131,8 @@ class STRIDEPATH_OT_remove_clip(Button):
 
     def act(self, context: bpy.types.Context) -> None:
         entry, action = choices.library_entry(context), choices.clip(context).action
-        if action:
-            action.use_fake_user = True
-        entry.clips.remove(entry.clip_index)
+        records.remove(entry.clips, entry.clip_index, "clip")
+        records.keep(action)
         entry.clip_index = min(entry.clip_index, len(entry.clips) - 1)
 
 
@@ -158,7 +157,7 @@ class STRIDEPATH_OT_add_mark(Button):
 
     def act(self, context: bpy.types.Context) -> None:
         clip = choices.clip(context)
-        mark = clip.marks.add()
+        mark = records.add(clip.marks)
         mark.start, mark.end = clip.start, clip.end
 
 
@@ -171,4 +170,24 @@ class STRIDEPATH_OT_remove_mark(Button):
     index: IntProperty()
 
     def act(self, context: bpy.types.Context) -> None:
-        choices.clip(context).marks.remove(self.index)
+        records.remove(choices.clip(context).marks, self.index, "mark")
+
+
+class STRIDEPATH_OT_accept_armature(Button):
+    """Go on with the library's armature as it now is, after its bones were renamed or its rest pose changed"""
+
+    bl_idname, bl_label = "stridepath.accept_armature", "Accept Armature"
+    needs = (choices.has_library,)
+
+    rekey: BoolProperty(
+        name="Rekey Clips",
+        description="Give the clips copies of their actions that follow renamed bones and an applied scale. "
+        "Turn it off if you have put the keys right yourself",
+        default=True,
+    )
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        return context.window_manager.invoke_props_dialog(self)
+
+    def act(self, context: bpy.types.Context) -> None:
+        choices.library(context).accept_armature(self.rekey)

@@ -11,6 +11,7 @@ from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringPrope
 from .. import api
 from ..core.errors import StridepathError
 from ..core.work import Work
+from ..scene import records
 from ..scene.cues import suggest_clips
 from . import choices
 from .running import Button, LongButton
@@ -146,5 +147,7 @@ class STRIDEPATH_OT_lift_bans(Button):
     needs = (choices.has_library,)
 
     def act(self, context: bpy.types.Context) -> None:
-        choices.library_entry(context).bans.clear()
+        bans = choices.library_entry(context).bans
+        for _ in range(len(bans)):
+            records.remove(bans, 0, "ban")  # those that an override cannot remove come first
         showing.inspection = None

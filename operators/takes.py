@@ -11,8 +11,9 @@ from ..api.cast import cast
 from ..core.work import Work
 from ..scene import stored
 from ..scene.cues import suggest_clips
+from ..scene.lengths import in_metres, shown
 from ..scene.preview import VIEWS
-from ..scene.stored import label_property
+from ..scene.schema import label_property
 from . import choices
 from .running import Button, FilePicker, LongButton
 
@@ -50,11 +51,10 @@ class STRIDEPATH_OT_another_take(LongButton):
 
 
 def _listed_take(context: bpy.types.Context) -> str | None:
-    return (
-        None
-        if 0 <= context.scene.stridepath.take_index < len(context.scene.stridepath.takes)
-        else "Choose a take in the list first"
-    )
+    armature = choices.character(context)
+    if armature and 0 <= armature.stridepath.take_index < len(armature.stridepath.takes):
+        return None
+    return "Choose a take in the list first"
 
 
 class STRIDEPATH_OT_remove_take(Button):
@@ -64,10 +64,10 @@ class STRIDEPATH_OT_remove_take(Button):
     needs = (_listed_take,)
 
     def act(self, context: bpy.types.Context) -> None:
-        settings = context.scene.stridepath
-        take = settings.takes[settings.take_index]
-        stored.unlist_take(take.armature, take.action)
-        settings.take_index = max(min(settings.take_index, len(settings.takes) - 1), 0)
+        armature = choices.character(context)
+        own = armature.stridepath
+        stored.unlist_take(armature, own.takes[own.take_index].action)
+        own.take_index = max(min(own.take_index, len(own.takes) - 1), 0)
 
 
 class STRIDEPATH_OT_fit_range(Button):
@@ -107,6 +107,7 @@ class STRIDEPATH_OT_join_clips(_Dialog, LongButton):
         )
 
 
+@in_metres
 class STRIDEPATH_OT_wander(_Dialog, LongButton):
     """Move about at random, near where the character stands"""
 
@@ -116,6 +117,11 @@ class STRIDEPATH_OT_wander(_Dialog, LongButton):
     seconds: FloatProperty(name="Seconds", description="How long to wander", default=10, min=0.1, max=3600)
     label: label_property("Gait", "The way of moving. Empty is walking")
     radius: FloatProperty(name="Radius", description="About how far to stray", default=6, min=0.01, unit="LENGTH")
+
+    def draw(self, _context: bpy.types.Context) -> None:
+        self.layout.use_property_split = True
+        for name in ("seconds", "label", "radius"):
+            self.layout.prop(self.properties, shown(self.properties, name))
 
     def work(self, context: bpy.types.Context) -> Work[str]:
         settings, library, label = context.scene.stridepath, choices.library(context), self.label.strip() or None

@@ -10,6 +10,8 @@ from ..core.library.capture import unit_name
 from ..operators import choices
 from ..operators.inspector import Pictures
 from ..operators.state import showing
+from ..scene import records, rest_pose, stored
+from ..scene.lengths import shown
 from .layout import Folded, Panel, fields, paragraph
 
 SHOWN_MESSAGES = 6
@@ -33,7 +35,7 @@ class STRIDEPATH_PT_clips(Panel):
         row = column.row(align=True)
         row.operator_menu_enum("stridepath.add_actions", "which", text="Add Actions")
         row.operator("stridepath.load_sample")
-        if len(settings.libraries) > bool(entry):
+        if len(stored.libraries_in_scene()) > bool(entry):
             layout.prop(settings, "library_armature")
         if entry:
             row = layout.row()
@@ -45,6 +47,10 @@ class STRIDEPATH_PT_clips(Panel):
                 ("add_mannequin", "OUTLINER_OB_ARMATURE"),
             ):
                 tools.operator(f"stridepath.{name}", text="", icon=icon)
+            if not records.is_editable(entry.id_data):
+                paragraph(layout, "This library is linked. Make a library override to change it", "LINKED")
+            elif rest_pose.ADVICE in showing.problem:
+                layout.operator("stridepath.accept_armature", icon="ARMATURE_DATA")
         messages = settings.messages.splitlines()
         for message in messages[:SHOWN_MESSAGES] + [f"and {len(messages) - SHOWN_MESSAGES} more"] * (
             len(messages) > SHOWN_MESSAGES
@@ -81,7 +87,7 @@ class STRIDEPATH_PT_clip(_UnderClips):
         row.prop(clip, "use_floor", text="")
         value = row.row()
         value.active = clip.use_floor
-        value.prop(clip, "floor", text="")
+        value.prop(clip, shown(clip, "floor"), text="")
         if clip.path:
             box = layout.box()
             box.label(text=f"Read as {unit_name(clip.file_unit)}, {clip.file_up} up, {clip.file_fps:.4g} fps")

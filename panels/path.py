@@ -7,7 +7,7 @@ import bpy
 
 from ..operators import choices
 from ..operators.state import showing
-from ..scene.cues import KINDS
+from ..scene.cues import KINDS, faced_object
 from .layout import Folded, Panel, fields, paragraph
 
 ICONS = {kind: icon for kind, _, _, icon, _ in KINDS}
@@ -22,13 +22,21 @@ FIELDS = {
 }
 
 
+def _faced(cue: Any) -> str:
+    if faced := faced_object(cue):
+        return faced.name
+    if cue.faces_place or cue.facing_object:
+        return "where its object was"
+    return f"{math.degrees(cue.facing):.0f}°"
+
+
 def caption(cue: Any) -> str:
     return {
         "LABEL": cue.label,
         "SPEED": f"{cue.speed:.1f} m/s",
         "MARK": f"frame {cue.frame}",
         "WAIT": f"wait {cue.wait:.3g} s",
-        "FACE": f"face {cue.facing_object.name}" if cue.facing_object else f"face {math.degrees(cue.facing):.0f}°",
+        "FACE": f"face {_faced(cue)}",
         "CLIP": cue.clip,
         "RANGE": f"{cue.label}, frames {cue.frame} to {cue.frame_end}",
     }[cue.kind]

@@ -26,10 +26,13 @@ class STRIDEPATH_UL_takes(bpy.types.UIList):
 
 class STRIDEPATH_UL_parts(bpy.types.UIList):
     def draw_item(
-        self, _context: Any, layout: bpy.types.UILayout, bone_map: Any, part: Any, _icon: int, _active: Any, _name: str
+        self, context: Any, layout: bpy.types.UILayout, _data: Any, part: Any, _icon: int, _active: Any, _name: str
     ) -> None:
+        rig = choices.character(context).data
+        layout.active = part.chosen
+        layout.alert = bool(part.bone) and part.bone not in rig.bones
         layout.label(text=describe(part.name).removeprefix("the ").capitalize())
-        layout.prop_search(part, "bone", bone_map.armature.data, "bones", text="")
+        layout.prop_search(part, "bone", rig, "bones", text="")
 
 
 class STRIDEPATH_PT_generate(Panel):
@@ -70,9 +73,10 @@ class STRIDEPATH_PT_takes(_UnderGenerate):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, context.scene.stridepath
-        row = layout.row()
-        row.template_list("STRIDEPATH_UL_takes", "", settings, "takes", settings, "take_index", rows=3)
-        row.operator("stridepath.remove_take", text="", icon="REMOVE")
+        if armature := choices.character(context):
+            row, own = layout.row(), armature.stridepath
+            row.template_list("STRIDEPATH_UL_takes", "", own, "takes", own, "take_index", rows=3)
+            row.operator("stridepath.remove_take", text="", icon="REMOVE")
         row = layout.row(align=True)
         row.operator("stridepath.preview", icon="RENDER_ANIMATION")
         row.operator("stridepath.export", icon="EXPORT")

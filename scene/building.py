@@ -17,8 +17,9 @@ from ..core.library.clip import Clip, prepare
 from ..core.library.frames import RATE, Frames
 from ..core.library.library import Library, Mark, assemble, sharing
 from ..core.work import Progress, Work, as_stage
-from . import actions, cache, playback, stored
+from . import actions, cache, playback, rest_pose, stored
 from .clips import sample_frames
+from .records import Record
 from .rig import Rig, read_rig
 
 LARGE = 20_000  # frames, mirrored ones included: a smaller library is searched afresh in about a second
@@ -51,7 +52,7 @@ def _listed(clip: Any) -> _Listed:
     def frame(value: float) -> float:
         return (value - clip.start) * RATE / clip.fps
 
-    marks = [Mark(-1, float("inf"), clip.label)] * bool(clip.label.strip())
+    marks = [Mark(-1, float("inf"), clip.label)] if clip.label.strip() else []
     for mark in clip.marks:
         span = frame(mark.start) - 0.5, frame(mark.end) + 0.5
         if mark.kind in ("DOWN", "UP"):
@@ -62,9 +63,15 @@ def _listed(clip: Any) -> _Listed:
     return _Listed(clip.name, clip.start, clip.end, clip.fps, clip.floor if clip.use_floor else None, tuple(marks))
 
 
-def _enabled(armature: bpy.types.Object) -> list[_Source]:
+def _library(armature: bpy.types.Object) -> Record:
     entry = stored.library_entry(armature)
-    clips = [clip for clip in entry.clips if clip.enabled] if entry else []
+    if entry is None:
+        raise StridepathError(f"{armature.name!r} has no library. Import clips, or add its actions")
+    return entry
+
+
+def _enabled(armature: bpy.types.Object) -> list[_Source]:
+    clips = [clip for clip in _library(armature).clips if clip.enabled]
     if not clips:
         raise StridepathError(
             f"The library on {armature.name!r} has no clips switched on. Import some, or load the sample"
@@ -102,7 +109,8 @@ def rig_of(armature: bpy.types.Object) -> Work[Rig]:
 
 def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
     """Without `afresh`, actions that were read before are trusted not to have been edited."""
-    clips, entry = _enabled(armature), stored.library_entry(armature)
+    clips, entry = _enabled(armature), _library(armature)
+    rest_pose.check(armature, entry)
     bans = tuple((ban.from_clip, ban.from_frame, ban.to_clip, ban.to_frame) for ban in entry.bans)
     settings, rig = Settings(entry.threshold, entry.mirror, bans), (yield from rig_of(armature))
     keyed = yield from _keyed(armature, rig, clips, afresh)
@@ -151,7 +159,7 @@ def _minima(
 
     Which clips are founders is stored in the file, so the result does not depend on what happens to be cached.
     """
-    limit, entry = LOOSE * settings.threshold, stored.library_entry(armature)
+    limit, entry = LOOSE * settings.threshold, _library(armature)
     as_imported = [
         (_Listed(clip.name, clip.imported[0], clip.imported[1], clip.fps, None, ()), clip.action)
         for clip in entry.clips
@@ -195,6 +203,7 @@ def _load(key: str, rig: Rig) -> Work[Graph | None]:
 def _prepared(armature: bpy.types.Object, rig: Rig, listed: _Listed, action: bpy.types.Action, key: str) -> Work[Clip]:
     clip = cache.memory.get(("clip", key)) or (yield from cache.load("clip", key, _STORED))
     if clip is None:
+        rest_pose.check_keys(armature, _library(armature), listed.name, action)
         frames = sample_frames(listed.name, listed.start, listed.end, listed.fps)
         motion = rig.body.from_rest((yield from playback.play(armature, rig.bones, action, frames))).moved(
             -rig.place.origin

@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Mapping, Sequence
-from itertools import count
 from typing import Any, NamedTuple
 
 import bpy
@@ -17,7 +16,7 @@ from ..core.motion import quat
 from ..core.motion.bvh import MAX_SECONDS
 from ..core.motion.skeleton import Motion
 from ..core.work import Progress, Work, as_stage
-from . import actions, keys, playback, stored
+from . import actions, keys, playback, records, rest_pose, stored
 from .armature import FRONT
 from .rig import Rig
 from .scratch import scene_fps
@@ -53,9 +52,9 @@ def key_captures(
         body = capture.body
         try:
             first, last = _usable(capture.name, capture.motion, body.roles)
-            if capture.actor == own_actor and np.isclose(
-                body.leg_length * rig.place.scale, rig.body.leg_length, rtol=1e-3
-            ):
+            same_names = set(rig.bones.skeleton.names) <= set(body.skeleton.names)
+            same_size = np.isclose(body.leg_length * rig.place.scale, rig.body.leg_length, rtol=1e-3)
+            if capture.actor == own_actor and same_names and same_size:
                 order = [body.skeleton.names.index(name) for name in rig.bones.skeleton.names]
                 own = Motion(
                     capture.motion.positions[:, order],
@@ -124,27 +123,20 @@ def inspect_actions(
 
 
 def list_entries(armature: bpy.types.Object, entries: Sequence[Entry], actors: Mapping[str, Any]) -> None:
-    settings = stored.writable_settings()
-    library = stored.library_entry(armature)
-    if library is None:
-        for index in reversed([n for n, entry in enumerate(settings.libraries) if entry.armature is None]):
-            settings.libraries.remove(index)
-        library = settings.libraries.add()
-        library.armature = armature
-    settings.library_armature, library.actors = armature, json.dumps(actors)
-    taken = set(library.clips.keys())
+    library = stored.writable_library(armature)
+    stored.writable_settings().library_armature = armature
+    library.actors = json.dumps(actors)
     for entry in entries:
-        clip = library.clips.add()
-        names = (f"{entry.name}.{n:03}" if n else entry.name for n in count())
-        clip.name = next(name for name in names if name not in taken)
-        taken.add(clip.name)
-        fill_entry(clip, entry)
+        fill_entry(records.add(library.clips, records.free_name(library.clips, entry.name)), entry)
     if 2 * sum(clip.founder for clip in library.clips) <= len(library.clips):
-        library.clips.foreach_set("founder", [True] * len(library.clips))
+        for clip in library.clips:
+            clip.founder = True
+    rest_pose.remember(armature, library)
 
 
 def fill_entry(clip: Any, entry: Entry) -> None:
     clip.action, clip.start, clip.end, clip.fps = entry.action, entry.start, entry.end, scene_fps()
+    records.keep(entry.action)
     clip.imported = entry.start, entry.end
     if entry.capture and entry.capture.path:
         form = entry.capture.format

@@ -47,6 +47,7 @@ def scratch_scene(*temporary: bpy.types.ID) -> Iterator[bpy.types.Scene]:
         for block in temporary:
             if isinstance(block, bpy.types.Object):
                 block.hide_viewport = False
+                block.property_unset("stridepath")  # or Blender would copy every listed action to evaluate it
                 scene.collection.objects.link(block)
         yield scene
     finally:

@@ -14,8 +14,9 @@ from bpy.props import (
     StringProperty,
 )
 
-from . import actions
-from .stored import StridepathBoneMap, StridepathLibrary, StridepathTake, label_property, library_entry
+from .lengths import in_metres
+from .schema import StridepathBoneMap, StridepathLibrary, StridepathSceneTake, label_property
+from .stored import library_entry
 
 ENGINES = (
     ("graph", "Motion Graph", "Plans ahead through your clips. Follows a curve best, and keeps closest to the capture"),
@@ -53,17 +54,6 @@ def _redraw(_self: Any, context: bpy.types.Context) -> None:
         area.tag_redraw()
 
 
-def _play_take(settings: Any, _context: bpy.types.Context) -> None:
-    take: Any = settings.takes[settings.take_index] if 0 <= settings.take_index < len(settings.takes) else None
-    data = take and take.action and take.armature and take.armature.animation_data
-    if (
-        data
-        and not data.use_tweak_mode
-        and not any(strip.action == take.action for track in data.nla_tracks for strip in track.strips)
-    ):
-        actions.assign(take.armature, take.action)
-
-
 class StridepathTuning(bpy.types.PropertyGroup):
     foot_position: FloatProperty(
         name="Foot Places", description="How much a match must agree on where the feet are", default=0.75, min=0
@@ -99,6 +89,7 @@ class StridepathTuning(bpy.types.PropertyGroup):
     )
 
 
+@in_metres
 class StridepathCrowd(bpy.types.PropertyGroup):
     source: EnumProperty(
         name="Routes",
@@ -139,12 +130,15 @@ class StridepathCrowd(bpy.types.PropertyGroup):
     )
 
 
+@in_metres
 class StridepathSettings(bpy.types.PropertyGroup):
     version: IntProperty(description="The format that these settings were stored in")
+    shelf: PointerProperty(description="Held so that it is appended with the scene", type=bpy.types.Text)
+    # Only format 1 filled these three.
     libraries: CollectionProperty(type=StridepathLibrary)
     bone_maps: CollectionProperty(type=StridepathBoneMap)
-    takes: CollectionProperty(type=StridepathTake)
-    take_index: IntProperty(name="Take", description="The take that is playing", update=_play_take)
+    takes: CollectionProperty(type=StridepathSceneTake)
+
     cue_index: IntProperty(name="Cue", description="The cue whose settings are shown", update=_redraw)
     messages: StringProperty(description="What the last import or build had to say, a line each")
 

@@ -1,6 +1,7 @@
 import bpy
 import pytest
 from making import samples, write_bvh
+from saving import Files
 from stridepath import api
 
 
@@ -8,11 +9,29 @@ from stridepath import api
 def empty_scene():
     if bpy.context.object and bpy.context.object.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
-    kinds = ("objects", "actions", "armatures", "meshes", "curves", "collections", "materials", "images", "libraries")
+    kinds = (
+        "objects",
+        "actions",
+        "armatures",
+        "meshes",
+        "curves",
+        "collections",
+        "materials",
+        "images",
+        "texts",
+        "libraries",
+    )
     bpy.data.batch_remove([block for kind in kinds for block in getattr(bpy.data, kind)])
     scene = bpy.context.scene
     scene.property_unset("stridepath")
     scene.render.fps, scene.render.fps_base, scene.frame_start, scene.frame_end, scene.frame_current = 30, 1, 1, 250, 1
+
+
+@pytest.fixture
+def files(tmp_path):
+    """For a test that saves and opens files, or changes the scenes or their units."""
+    yield Files(tmp_path)
+    Files.start_afresh()
 
 
 @pytest.fixture(scope="session")

@@ -1,0 +1,53 @@
+"""Records that are kept apart from their armature: those of a linked one, and those in a scene of format 1."""
+
+from collections.abc import Iterator
+
+import bpy
+
+from . import records
+from .records import Record
+
+NAME = ".Stridepath"  # a leading dot keeps it out of Blender's menus
+OWN_NAMES = {"libraries": "library", "bone_maps": "bone_map"}  # a shelf's list, and an object's one record of that kind
+
+
+def scenes() -> list[bpy.types.Scene]:
+    """Those whose format can be read, the present one first: its records are the ones that format 1 used."""
+    found = sorted(bpy.data.scenes, key=lambda scene: scene != bpy.context.scene)
+    return [scene for scene in found if scene.stridepath.version <= records.FORMAT_VERSION]
+
+
+def entries(kind: str) -> Iterator[Record]:
+    """Every shelved record in the lists called `kind`, this file's own shelf first."""
+    texts = [text for text in bpy.data.texts if text.name.startswith(NAME)]
+    for holder in (*texts, *scenes()):
+        yield from getattr(holder.stridepath, kind)
+
+
+def stands_for(entry: Record, armature: bpy.types.Object) -> bool:
+    """An override takes over the records of the linked armature that it was made from."""
+    override = armature.override_library
+    return entry.armature == armature or bool(override and entry.armature == override.reference)
+
+
+def find(kind: str, armature: bpy.types.Object) -> Record | None:
+    """The armature's own record, or else one on a shelf."""
+    own = getattr(armature.stridepath, OWN_NAMES[kind])
+    if own.in_use:
+        return own
+    return next((entry for entry in entries(kind) if stands_for(entry, armature)), None)
+
+
+def new(kind: str, armature: bpy.types.Object) -> Record:
+    """An empty record: on the armature if that can be saved, or else on this file's shelf."""
+    if records.is_editable(armature):
+        armature.stridepath.version = records.FORMAT_VERSION
+        entry = getattr(armature.stridepath, OWN_NAMES[kind])
+    else:
+        shelf = bpy.data.texts.get((NAME, None)) or bpy.data.texts.new(NAME)
+        shelf.use_fake_user = True
+        bpy.context.scene.stridepath.shelf = shelf
+        entry = records.add(getattr(shelf.stridepath, kind))
+        entry.armature = armature
+    entry.in_use = True
+    return entry
