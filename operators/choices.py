@@ -12,6 +12,7 @@ from ..api.takes import Request
 from ..scene import stored
 from ..scene.cues import read_cues
 from ..scene.curves import read_path
+from ..scene.records import is_editable
 from ..scene.takes import RECORD
 from ..scene.walkers import ROUTE
 
@@ -23,9 +24,7 @@ def in_scene(obj: bpy.types.Object | None) -> bpy.types.Object | None:
 
 def library_entry(context: bpy.types.Context) -> Any:
     armature = in_scene(context.scene.stridepath.library_armature)
-    return armature and next(
-        (entry for entry in context.scene.stridepath.libraries if entry.armature == armature), None
-    )
+    return armature and stored.library_entry(armature)
 
 
 def library(context: bpy.types.Context) -> api.Library:
@@ -117,6 +116,10 @@ def has_clip(context: bpy.types.Context) -> str | None:
 
 def has_curve(context: bpy.types.Context) -> str | None:
     return None if curve(context) else "Draw a path or pick a curve first"
+
+
+def can_edit_cues(context: bpy.types.Context) -> str | None:
+    return None if is_editable(curve(context)) else "The curve is linked. Make an editable library override of it first"
 
 
 def has_character(context: bpy.types.Context) -> str | None:

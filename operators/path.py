@@ -7,7 +7,7 @@ from bpy_extras import view3d_utils
 
 from ..core.arrays import Array, Z, norm
 from ..core.errors import StridepathError
-from ..scene import cues, stored
+from ..scene import cues, records, stored
 from ..scene.curves import curve_from_stroke, read_path
 from ..scene.ground import objects_of
 from . import choices
@@ -98,7 +98,7 @@ class STRIDEPATH_OT_add_cue(Button):
     """Say what happens at a place on the curve. Drag its handle in the viewport to move it"""
 
     bl_idname, bl_label = "stridepath.add_cue", "Add Cue"
-    needs = (choices.has_curve,)
+    needs = (choices.has_curve, choices.can_edit_cues)
 
     kind: EnumProperty(name="Kind", items=cues.KINDS)
 
@@ -109,7 +109,7 @@ class STRIDEPATH_OT_add_cue(Button):
             [0, path.length, *(cues.distance_of(cue, path) for cue in curve.stridepath_cues if cue.kind != "RANGE")]
         )
         widest = np.diff(places).argmax()
-        cue = curve.stridepath_cues.add()
+        cue = cues.add(curve)
         cue.kind, cue.clip = self.kind, getattr(choices.clip(context), "name", "")
         cues.put(cue, path, places[widest : widest + 2].mean())
         if self.kind == "MARK":  # a frame that a walk could make
@@ -128,7 +128,7 @@ class STRIDEPATH_OT_remove_cue(Button):
 
     def act(self, context: bpy.types.Context) -> None:
         settings, listed = context.scene.stridepath, choices.curve(context).stridepath_cues
-        listed.remove(min(settings.cue_index, len(listed) - 1))
+        records.remove(listed, min(settings.cue_index, len(listed) - 1), "cue")
         settings.cue_index = max(min(settings.cue_index, len(listed) - 1), 0)
 
 
@@ -136,7 +136,7 @@ class STRIDEPATH_OT_slide_cue(Button):
     """Slide this cue along the curve"""
 
     bl_idname, bl_label, bl_options = "stridepath.slide_cue", "Slide Cue", {"UNDO", "INTERNAL"}
-    needs = (choices.has_curve, choices.in_viewport)
+    needs = (choices.has_curve, choices.can_edit_cues, choices.in_viewport)
 
     index: IntProperty()
 

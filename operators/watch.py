@@ -18,7 +18,7 @@ from ..core.finish.pipeline import Result
 from ..core.graph.inspect import tight_bends
 from ..core.graph.search import DRAFT
 from ..core.work import Progress, Work
-from ..scene import actions, cues, stored, takes
+from ..scene import actions, cues, records, stored, takes
 from ..scene.curves import read_path
 from . import choices
 from .running import WAITING, advance, refusal
@@ -187,7 +187,7 @@ def _signature(context: bpy.types.Context) -> Any:
     if curve is None or not (entry or curve.stridepath_cues):
         return None
     showing.path = path = read_path(curve)[0]
-    for cue in curve.stridepath_cues:
+    for cue in curve.stridepath_cues if records.is_editable(curve) else ():
         if abs((distance := cues.distance_of(cue, path)) - cue.distance) > 1e-3 and not _dragging():
             cue.distance = distance
     request, character = choices.request(context), choices.character(context)

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 
 from ..operators.running import Button
+from ..scene.lengths import shown
 
 
 class Panel(bpy.types.Panel):
@@ -40,4 +41,4 @@ def main_button(layout: bpy.types.UILayout, button: type[Button], icon: str) -> 
 
 def fields(layout: bpy.types.UILayout, data: Any, *names: str) -> None:
     for name in names:
-        layout.prop(data, name)
+        layout.prop(data, shown(data, name))

@@ -7,6 +7,7 @@ from ..core.arrays import Array
 from ..core.crowd.route import Route
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work
+from . import stored
 from .actions import Channel
 from .scratch import evaluated, scene_fps, scratch_scene
 
@@ -18,6 +19,7 @@ def copy_character(armature: bpy.types.Object, meshes: list[bpy.types.Object], n
     """The new armature, then its meshes. They are in no scene yet."""
     walker = armature.copy()
     walker.name, copies = name, [walker]
+    stored.make_walker(walker, armature)
     if data := walker.animation_data:
         data.action = None
         for track in list(data.nla_tracks):
