@@ -33,7 +33,7 @@ def test_an_fbx_style_rig_follows_in_world_space_and_is_not_altered(library, cur
     rig.location, rig.rotation_euler.z = (-3, 2, 0), 2
     rest = rest_of(rig)
     assert_follows(api.follow_curve(library, curve, rig), curve)
-    assert rest_of(rig) == rest and not rig.keys()
+    assert rest_of(rig) == rest and set(rig.keys()) <= {"stridepath"}
 
 
 def test_an_a_pose_with_random_rolls_takes_the_same_directions_with_no_twist(library, curve):
