@@ -11,6 +11,7 @@ import numpy as np
 from ..core.crowd.plan import Walker, plan_routes
 from ..core.crowd.ways import Way, between_areas, corridor
 from ..core.direct.cues import MAX_SECONDS, is_number
+from ..core.direct.path import Path
 from ..core.errors import StridepathError
 from ..core.library.labels import IDLE
 from ..core.work import Work
@@ -36,14 +37,15 @@ class Areas:
     obstacles: Any = ()
 
 
-def _way(given: Any, width: float, scale: float) -> Work[Way]:
-    if not isinstance(given, Areas):
-        return corridor(read_path(given)[0], width, scale)
-    start, goal = triangles(objects_of(given.start, "start area")), triangles(objects_of(given.goal, "goal area"))
+def _way(given: Path | Areas, width: float, scale: float, frame: int) -> Work[Way]:
+    if isinstance(given, Path):
+        return corridor(given, width, scale)
+    start = triangles(objects_of(given.start, "start area"), frame)
+    goal = triangles(objects_of(given.goal, "goal area"), frame)
     if not len(start) or not len(goal):
         raise StridepathError("The start and goal areas must be meshes with faces, such as planes")
     obstacles = [obj for obj in objects_of(given.obstacles or (), "obstacle") if obj not in (given.start, given.goal)]
-    return (yield from between_areas(start, goal, triangles(obstacles), scale))
+    return (yield from between_areas(start, goal, triangles(obstacles, frame), scale))
 
 
 def parse_mix(text: str) -> dict[str, float] | None:
@@ -95,10 +97,16 @@ def planned(
     ):
         if not (is_number(value) and low <= value <= high):
             raise StridepathError(f"`{name}` must be a number from {low:g} to {high:g}, not {value!r}")
-    casts = yield from casts_for(library, targets, output)
+    frame_start = first_frame(frame_start)
+    bpy.context.view_layer.update()  # a script may have just moved something
+    asked = [
+        given if isinstance(given, Areas) else read_path(given, frame_start)[0]
+        for given in (curves if isinstance(curves, Iterable) else [curves])
+    ]
+    casts = yield from casts_for(library, targets, output, [way for way in asked if isinstance(way, Path)])
     graph, ways = casts[0].built.graph, []
-    for given in curves if isinstance(curves, Iterable) else [curves]:
-        ways.append((yield from _way(given, width, max(who.onto.target.scale for who in casts))))
+    for given in asked:
+        ways.append((yield from _way(given, width, max(who.onto.target.scale for who in casts), frame_start)))
     if not ways:
         raise StridepathError("A crowd needs at least one curve, or a start and a goal area")
     gaits = [graph.gait(label) for label in mix]
@@ -118,7 +126,7 @@ def planned(
         replace(route, labels=(graph.library.labels[gaits[which]],) * len(route.times))
         for route, which in zip(routes, chosen, strict=True)
     ]
-    return Troupe(routes, cast_of, probe_of(ground, casts), engine, seed, first_frame(frame_start), output)
+    return Troupe(routes, cast_of, probe_of(ground, casts, frame_start), engine, seed, frame_start, output, ground)
 
 
 @Job

@@ -32,8 +32,8 @@ from .values import first_frame, velocity_of
 class Driver:
     """Starts standing where the character's object is. Nothing in the scene changes until `bake`."""
 
-    def __init__(self, who: Cast, core: driving.Driver, name: str, ground: Any) -> None:
-        self.cast, self.core, self.finisher = who, core, who.finisher(ground, name)
+    def __init__(self, who: Cast, core: driving.Driver, name: str, ground: Any, frame_start: int) -> None:
+        self.cast, self.core, self.finisher = who, core, who.finisher(ground, name, frame_start)
         self.planter = LivePlanter(
             who.onto.target, self.finisher.ground, float(who.rig.place.origin[2]), self.finisher.fps
         )
@@ -103,7 +103,12 @@ class Driver:
         who, core = replace(self.cast, began=time.perf_counter()), self.core
         start = (core.places[0] * who.onto.ratio, core.headings[0], who.rig.place.origin[2], first_frame(frame_start))
         result = yield from self.finisher.freely(Frames.joined(core.frames), *start)
-        return (yield from who.keyed(result[: self.steps + 1], "drive", frame_start, output))
+        result = result[: self.steps + 1]
+        count = len(result.motion)
+        result = replace(
+            result, report=replace(result.report, frames=count, duration_s=(count - 1) / self.finisher.fps)
+        )
+        return (yield from who.keyed(result, "drive", frame_start, output))
 
 
 @Job
@@ -115,14 +120,19 @@ def driver(
     ground: Any = None,
     *,
     tuning: Tuning = Tuning(),
+    frame_start: int = 1,
 ) -> Work[Driver]:
-    """A driver that is built and trained. With no `label` it walks, and runs when asked to go fast enough."""
+    """A driver that is built and trained. With no `label` it walks, and runs when asked to go fast enough.
+
+    It starts where the character's object is on `frame_start`.
+    """
     engines.check(engine)
     who = yield from cast(library, target, afresh=True)
+    who = yield from who.at(first_frame(frame_start))
     graph = who.built.graph
     gaits = [graph.gait(label)]
     gaits += [RUN] * (label is None and gaits == [WALK] and RUN in graph.lasting)
     node = calmest(graph, gaits[0])
     live = yield from engines.live(who.built, engine, gaits, node, tuning)
     place = complex(plan(who.rig.place.origin)) / who.onto.ratio
-    return Driver(who, driving.Driver(graph, live, gaits, node, place, who.rig.heading), engine, ground)
+    return Driver(who, driving.Driver(graph, live, gaits, node, place, who.rig.heading), engine, ground, frame_start)

@@ -21,7 +21,7 @@ from .values import first_frame, whole
 
 def keyed_freely(who: Cast, frames: Frames, name: str, ground: Any, frame_start: int, output: Output) -> Work[Take]:
     origin = who.rig.place.origin
-    result = yield from who.finisher(ground, "graph").freely(
+    result = yield from who.finisher(ground, "graph", frame_start).freely(
         frames, complex(plan(origin)), who.rig.heading, origin[2], first_frame(frame_start), RATE
     )
     return (yield from who.keyed(result, name, frame_start, output))
@@ -40,6 +40,7 @@ def join_clips(
 ) -> Work[Take]:
     """Plays one clip, gets to the other by the quickest good route, and plays that, from where the character stands."""
     who = yield from cast(library, target, output, afresh=True)
+    who = yield from who.at(first_frame(frame_start))
     return (
         yield from keyed_freely(
             who, free.joined(who.built.graph, first, second), f"{first} to {second}", ground, frame_start, output
@@ -67,5 +68,6 @@ def wander(
         )
     rng = np.random.default_rng(whole(seed, "seed"))
     who = yield from cast(library, target, output, afresh=True)
+    who = yield from who.at(first_frame(frame_start))
     frames = yield from free.wandering(who.built.graph, label, seconds, radius / who.onto.ratio, rng)
     return (yield from keyed_freely(who, frames, "wander", ground, frame_start, output))

@@ -7,7 +7,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..core.arrays import plan, raised
+from ..core.arrays import plan, raised, wrap
 from ..core.direct.cues import Cue, check
 from ..core.direct.director import Clock
 from ..core.direct.path import Path, make_path
@@ -17,20 +17,24 @@ from ..core.finish.ground import Ground
 from ..core.finish.pipeline import Result
 from ..core.library.frames import RATE
 from ..core.work import Work
-from ..scene import building, engines, playback, takes
+from ..scene import actions, building, engines, layers, playback, takes, targets
 from ..scene import cues as stored_cues
 from ..scene.curves import read_path
 from ..scene.engines import Tuning
 from ..scene.ground import ground_under, mesh_probe
+from ..scene.keying import KeptKeys
 from ..scene.keys import Output
 from ..scene.scratch import require, scene_fps
 from ..scene.takes import Take
-from .cast import Cast, cast
+from .cast import Cast, cast, check_length
 from .job import Job
 from .library import Library
 from .values import first_frame, velocity_of, whole
 
 END_STAND = 0.6  # seconds, of a path that starts or ends standing
+AIMED = np.radians(3)  # how nearly a cue must face a moving thing, or the take is solved again
+AIMINGS = 3  # times at most, since another turn takes another time
+AT_CUE = 0.1  # metres from a cue within which an adult stands at it
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,11 +45,12 @@ class Solved:
     result: Result
     curve: bpy.types.Object
     frame_start: int
-    kept: tuple[bpy.types.Action, int, int] | None = None
+    kept: KeptKeys | None = None
 
-    def keyed(self, output: Output) -> Work[Take]:
+    def keyed(self, output: Output, replaces: bpy.types.Action | None = None) -> Work[Take]:
         name = require(self.curve, "CURVE", "path").name
-        return self.cast.keyed(self.result, name, self.frame_start, output, self.curve, self.kept)
+        who = yield from self.cast.at(self.frame_start)
+        return (yield from who.keyed(self.result, name, self.frame_start, output, self.curve, self.kept, replaces))
 
 
 @Job
@@ -66,7 +71,8 @@ def follow_curve(
     """Makes `target` follow `curve` from end to end, as a new action. `options` are the other fields of `Request`."""
     request = Request(curve, engine, label, list(cues), ground, seed, frame_start, **options)
     while True:
-        solved = yield from request.solve((yield from cast(library, target, output)))
+        who = yield from cast(library, target, output, paths=[read_path(curve, frame_start)[0]])
+        solved = yield from request.solve(who)
         # Checking every clip for edits would make a large library slow, so check those that were used.
         if not (yield from building.edited(library.armature, {source.clip for source in solved.result.report.sources})):
             return (yield from solved.keyed(output))
@@ -105,7 +111,8 @@ class Request:
             raise StridepathError("Pushes need the engine 'field', on a take with no timed cues and no kept frames")
 
     def shot(self, who: Cast, path: Path, kept: Kept | None = None, frame_start: int | None = None) -> Shot:
-        cues = [stored_cues.aimed(cue, path) for cue in self.cues]
+        clock = Clock(int(self.frame_start if frame_start is None else frame_start), scene_fps())
+        cues = [targets.aimed(cue, path, clock.frame_start) for cue in self.cues]
         cues += [
             Cue(at, wait=END_STAND)
             for at, wanted in ((0, self.start_standing), (path.length, self.end_standing))
@@ -113,10 +120,10 @@ class Request:
         ]
         if kept and self.after:
             path, cues = _led_onto(path, cues, kept, who)
-        clock = Clock(int(self.frame_start if frame_start is None else frame_start), scene_fps())
+        check_length(path, who.rig)
         return Shot(
             path,
-            ground_of(path, self.ground, who),
+            ground_of(path, self.ground, who, clock.frame_start),
             clock,
             cues,
             self.label,
@@ -127,18 +134,42 @@ class Request:
         )
 
     def solve(self, who: Cast) -> Work[Solved]:
-        path, notes = read_path(self.curve)
-        kept, source = yield from kept_of(who, self.lock, self.after)
-        shot = self.shot(who, path, kept, round(source.frame_range[0]) if source else None)
-        result = yield from solve_shot(who, shot, self.engine, self.tuning, self.pushes or {})
+        source = kept_action(who.present(), self.lock, self.after)
+        frame_start = round(actions.frame_range(source, who.armature)[0]) if source else int(self.frame_start)
+        path, notes = read_path(self.curve, frame_start)
+        who = yield from who.at(frame_start)
+        kept = (yield from kept_of(who, source, self.lock)) if source else None
+        result = yield from self.solve_facing(who, self.shot(who, path, kept, frame_start))
         result = replace(result, report=replace(result.report, notes=notes + result.report.notes))
-        frames = (source, kept.frame_start, kept.frame_start + len(kept.motion) - 1) if kept and source else None
-        return Solved(who, result, self.curve, shot.clock.frame_start, frames)
+        keys = KeptKeys(source, kept.frame_start, kept.frame_start + len(kept.motion) - 1) if kept and source else None
+        return Solved(who, result, self.curve, frame_start, keys)
+
+    def solve_facing(self, who: Cast, shot: Shot) -> Work[Result]:
+        """Where a cue faces something that moves, only solving shows when that is."""
+        for _ in range(AIMINGS):
+            result = yield from solve_shot(who, shot, self.engine, self.tuning, self.pushes or {})
+            cues = list(shot.cues)
+            for n, asked in enumerate(self.cues):
+                if (target := targets.target_of(asked)) and targets.may_move(target):
+                    frame = shot.clock.frame_start + _standing_at(cues[n], result, who.onto.target.scale)
+                    aimed = targets.aimed(replace(cues[n], facing=target), shot.path, frame)
+                    if abs(wrap(aimed.facing - cues[n].facing)) > AIMED:
+                        cues[n] = aimed
+            if cues == list(shot.cues):
+                break
+            shot = replace(shot, cues=cues)
+        return result
 
 
-def ground_of(path: Path, ground: Any, who: Cast) -> Ground:
+def _standing_at(cue: Cue, result: Result, scale: float) -> int:
+    """The middle of the take's frames at the cue."""
+    apart = np.abs(result.distance - cue.at)
+    return int(np.median(np.flatnonzero(apart <= apart.min() + AT_CUE * scale)))
+
+
+def ground_of(path: Path, ground: Any, who: Cast, frame: int) -> Ground:
     scale = who.onto.target.scale
-    return ground_under(path, None if ground is None else mesh_probe(ground, scale, path.points), scale)
+    return ground_under(path, None if ground is None else mesh_probe(ground, scale, path.points, frame), scale)
 
 
 def solve_shot(
@@ -160,34 +191,44 @@ def solve_shot(
     return result
 
 
-def kept_of(
-    who: Cast, lock: tuple[int, int] | None, after: bpy.types.Action | None
-) -> Work[tuple[Kept | None, bpy.types.Action | None]]:
+def kept_action(
+    armature: bpy.types.Object, lock: tuple[int, int] | None, after: bpy.types.Action | None
+) -> bpy.types.Action | None:
+    """For `lock`, the uppermost action that the armature plays on those frames."""
     if lock is None and after is None:
-        return None, None
+        return None
     if lock is not None and after is not None:
         raise StridepathError("A take can lock frames or carry on from an action, but not both")
-    data = who.armature.animation_data
-    action = after or (data and data.action)
-    if not isinstance(action, bpy.types.Action) or not playback.animates(action, who.armature):
+    offered = [after] if lock is None else layers.playing_actions(armature)
+    found = [a for a in offered if isinstance(a, bpy.types.Action) and playback.animates(a, armature)]
+    if not found:
         raise StridepathError(
-            f"{who.armature.name!r} has no action to {'carry on from' if after else 'lock frames of'}. "
+            f"{armature.name!r} has no action to {'carry on from' if after else 'lock frames of'}. "
             "Generate or assign one"
         )
-    start, end = (round(frame) for frame in action.frame_range)
+    for action in found if lock else ():
+        start, end = actions.frame_range(action, armature)
+        if lock and start < first_frame(lock[1]) and end > first_frame(lock[0]):
+            return action
+    return found[0]
+
+
+def kept_of(who: Cast, action: bpy.types.Action, lock: tuple[int, int] | None) -> Work[Kept]:
+    """The locked frames of the action, or with no `lock` all of them."""
+    start, end = (round(frame) for frame in actions.frame_range(action, who.armature))
     first, last = (start, end) if lock is None else (max(first_frame(lock[0]), start), min(first_frame(lock[1]), end))
     if last <= first and (lock or last < first):
         raise StridepathError(
             f"Frames {lock} are not a range within the action {action.name!r}, which runs from {start} to {end}"
         )
-    motion = yield from playback.play(who.armature, who.rig.bones, action, np.arange(first, last + 1.0))
+    motion = yield from playback.play(who.armature, who.rig.bones, action, np.arange(first, last + 1.0), riding=True)
     take = takes.read_take(who.armature, action) if lock else None
     distance = (
         np.interp([first, last], take.frame_start + np.arange(take.report.frames), take.record["distance"])
         if take
         else (0, 0)
     )
-    return Kept(who.rig.body.from_rest(motion), first, (distance[0], distance[1]), first > start), action
+    return Kept(who.rig.body.from_rest(motion), first, (distance[0], distance[1]), first > start)
 
 
 def _led_onto(path: Path, cues: list[Cue], kept: Kept, who: Cast) -> tuple[Path, list[Cue]]:
@@ -218,6 +259,5 @@ def store_cues(curve: bpy.types.Object, cues: Iterable[Cue]) -> None:
 
 
 def take_of(armature: bpy.types.Object) -> Take | None:
-    """The take that an armature is playing, as after opening a file."""
-    data = require(armature, "ARMATURE", "armature").animation_data
-    return takes.read_take(armature, data.action) if data and data.action else None
+    """The take that an armature is playing: its active action, or with none the uppermost take in its NLA."""
+    return takes.playing_take(require(armature, "ARMATURE", "armature"))

@@ -15,6 +15,7 @@ from ..api.takes import Solved
 from ..core.errors import StridepathError
 from ..core.finish.pipeline import Result
 from ..core.work import Progress, Work, as_stage
+from ..scene.keying import KeptKeys
 from . import inputs, jobs, requests, results, stage
 from .jobs import Job
 from .names import Pointer, find_action
@@ -184,7 +185,8 @@ def _solved_from(part: Part, options: Options) -> Work[Solved]:
     if part.kept is None:
         return Solved(who, part.result, curve, part.frame_start)
     name, first, last = part.kept
-    return Solved(who, part.result, curve, part.frame_start, (find_action(Pointer("actions", name)), first, last))
+    kept = KeptKeys(find_action(Pointer("actions", name)), first, last)
+    return Solved(who, part.result, curve, part.frame_start, kept)
 
 
 def _gather_shots(opened: _Opened, library: Pointer) -> Work[list[api.Take]]:

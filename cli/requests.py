@@ -13,6 +13,7 @@ from ..api.routes import Troupe, routed
 from ..api.takes import Request, Solved
 from ..core.errors import StridepathError
 from ..core.work import Work
+from ..scene.layers import playing_actions
 from ..scene.rig import deformed_meshes
 from .names import Name, find_action, find_object, find_object_or_collection
 from .options import Options, some
@@ -111,8 +112,7 @@ def _earlier_action(options: Options) -> bpy.types.Action | None:
         return find_action(options["after"])
     if not options.get("keep") or "lock" in options:
         return None
-    animation = target(options).animation_data
-    return animation.action if animation else None
+    return next(iter(playing_actions(target(options))), None)
 
 
 def _curve_through(points: str | Sequence[Sequence[float]], options: Options) -> bpy.types.Object:

@@ -9,11 +9,10 @@ import bpy
 
 from .. import api
 from ..api.takes import Request
-from ..scene import stored
+from ..scene import layers, stored
 from ..scene.cues import read_cues
 from ..scene.curves import read_path
 from ..scene.records import is_editable
-from ..scene.takes import RECORD
 from ..scene.walkers import ROUTE
 
 
@@ -56,8 +55,7 @@ def walker(context: bpy.types.Context) -> Any:
     """The walker of a crowd that is active, by its armature or by its body."""
     active = context.view_layer.objects.active
     armature = active and (active.find_armature() or active)
-    action = armature and armature.animation_data and armature.animation_data.action
-    return armature if action and ROUTE in action else None
+    return armature if armature and layers.top_action(armature, ROUTE) else None
 
 
 def ground(context: bpy.types.Context) -> Any:
@@ -84,7 +82,7 @@ def tuning(context: bpy.types.Context) -> api.Tuning:
 
 def request(context: bpy.types.Context) -> Request:
     settings, path, armature = context.scene.stridepath, curve(context), character(context)
-    action = armature and armature.animation_data and armature.animation_data.action
+    action = next(iter(layers.playing_actions(armature)), None) if armature else None
     return Request(
         path,
         settings.engine,
@@ -128,8 +126,7 @@ def has_character(context: bpy.types.Context) -> str | None:
 
 def has_take(context: bpy.types.Context) -> str | None:
     armature = character(context)
-    action = armature and armature.animation_data and armature.animation_data.action
-    return None if action and RECORD in action else "Generate a take first"
+    return None if armature and layers.top_action(armature) else "Generate a take first"
 
 
 def has_walker(context: bpy.types.Context) -> str | None:

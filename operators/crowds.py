@@ -8,6 +8,7 @@ from bpy.props import StringProperty
 from .. import api
 from ..api.crowds import parse_mix
 from ..core.work import Work
+from ..scene.walkers import stored_walk
 from . import choices
 from .running import Button, FilePicker, LongButton
 
@@ -21,6 +22,7 @@ def _shared(context: bpy.types.Context) -> dict[str, Any]:
         "engine": settings.engine,
         "seed": settings.seed,
         "frame_start": settings.frame_start,
+        "output": choices.output(context),
     }
 
 
@@ -107,6 +109,5 @@ class STRIDEPATH_OT_redo_walker(LongButton):
     def work(self, context: bpy.types.Context) -> Work[None]:
         walker = choices.walker(context)
         curve = choices.in_scene(walker.get("stridepath_curve"))
-        yield from api.redo_walker.work(
-            choices.library(context), walker, curve, choices.ground(context), context.scene.stridepath.engine
-        )
+        ground = choices.ground(context) if stored_walk(walker).ground is None else None
+        yield from api.redo_walker.work(choices.library(context), walker, curve, ground)

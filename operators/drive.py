@@ -9,8 +9,10 @@ from mathutils import Vector
 from .. import api
 from ..core.arrays import plan
 from ..core.errors import StridepathError
+from ..core.motion import quat
 from ..core.work import Work
-from ..scene import keys
+from ..scene import keys, moments
+from ..scene.units import metres_per_unit
 from . import choices
 from .path import NAVIGATION, main_region, under_mouse
 from .running import WAITING, LongButton
@@ -60,7 +62,13 @@ class STRIDEPATH_OT_drive(LongButton):
         engine, frame_start, armature = settings.engine, settings.frame_start, choices.character(context)
         label, ground = settings.label.strip() or None, choices.ground(context)
         self.driver = yield from api.driver.work(
-            choices.library(context), engine, armature, label, ground, tuning=choices.tuning(context)
+            choices.library(context),
+            engine,
+            armature,
+            label,
+            ground,
+            tuning=choices.tuning(context),
+            frame_start=frame_start,
         )
         pose = {(bone.name, name): tuple(getattr(bone, name)) for bone in armature.pose.bones for name in TRANSFORMS}
         looked_at = view.view_location.copy()
@@ -77,6 +85,9 @@ class STRIDEPATH_OT_drive(LongButton):
 
     def drive(self, armature: bpy.types.Object, view: bpy.types.RegionView3D, engine: str) -> Work[None]:
         driver, who = self.driver, self.driver.cast
+        shown = moments.world_at(armature, None)  # on the playhead's frame, the object may be anywhere
+        turn = quat.change(who.rig.place.rotation, quat.from_matrix(shown[:3, :3]))
+        moved = keys.Moved(turn[None], shown[None, :3, 3])
         due = time.perf_counter()
         while not self.keeps:
             due = max(due, time.perf_counter() - CATCH_UP / driver.finisher.fps)
@@ -85,9 +96,8 @@ class STRIDEPATH_OT_drive(LongButton):
                 self.step(view)
                 motion, due = driver.pose(), due + 1 / driver.finisher.fps
             if motion:
-                keys.show(
-                    armature, keys.solve_poses(armature, who.rig, keys.placed(who.rig, motion, "hips"), who.onto.driven)
-                )
+                placed = keys.placed(who.rig, motion, "hips", moved=moved)
+                keys.show(armature, keys.solve_poses(armature, who.rig, placed, who.onto.driven))
                 showing.line, showing.captions = driver.trajectory(), [HELP + "   Space: push" * (engine == "field")]
                 showing.captions += (
                     [f"{term.replace('_', ' ')}: {cost:.2f}" for term, cost in driver.costs.items()]
@@ -95,7 +105,8 @@ class STRIDEPATH_OT_drive(LongButton):
                     else []
                 )
                 if "LEFTMOUSE" not in self.held and view.view_perspective != "CAMERA":
-                    view.view_location = view.view_location.lerp(Vector(who.rig.body.hips(motion.positions)[0]), 0.03)
+                    hips = who.rig.body.hips(motion.positions)[0] / metres_per_unit()
+                    view.view_location = view.view_location.lerp(Vector(hips), 0.03)
                 redraw()
             yield api.Progress(f"Driving, {driver.steps / driver.finisher.fps:.1f} s", WAITING)
 

@@ -10,6 +10,7 @@ from ..core.errors import StridepathError
 from ..scene import cues, records, stored
 from ..scene.curves import curve_from_stroke, read_path
 from ..scene.ground import objects_of
+from ..scene.units import metres_per_unit
 from . import choices
 from .running import Button
 from .state import redraw, showing
@@ -23,8 +24,8 @@ def main_region(context: bpy.types.Context) -> bpy.types.Region:
 
 
 def under_mouse(context: bpy.types.Context, event: bpy.types.Event, height: float = 0.0) -> Array | None:
-    """The point on the chosen ground, or failing that on a level floor."""
-    region = main_region(context)
+    """The point on the chosen ground, or failing that on a level floor at `height`. Both are in metres."""
+    region, unit = main_region(context), metres_per_unit()
     pixel = (event.mouse_x - region.x, event.mouse_y - region.y)
     eye, ray = (
         f(region, region.data, pixel)
@@ -37,7 +38,8 @@ def under_mouse(context: bpy.types.Context, event: bpy.types.Event, height: floa
             found, point, *_ = obj.ray_cast(local @ eye, local.to_3x3() @ ray)
             hits += [obj.matrix_world @ point] * found
     if hits:
-        return np.array(min(hits, key=lambda point: (point - eye).length))
+        return np.array(min(hits, key=lambda point: (point - eye).length)) * unit
+    eye = eye * unit
     reach = (height - eye.z) / ray.z if abs(ray.z) > 1e-3 else np.nan
     seen = 0 < reach < FURTHEST * max(abs(eye.z - height) / 10, 1) if region.data.is_perspective else np.isfinite(reach)
     return np.array(eye + ray * reach) * (1 - Z) + height * Z if seen else None
@@ -158,7 +160,7 @@ class STRIDEPATH_OT_slide_cue(Button):
             seen = np.einsum(
                 "ij,nj->ni",
                 np.array(region.data.perspective_matrix),
-                np.c_[self.path.at(distance), np.ones(len(distance))],
+                np.c_[self.path.at(distance) / metres_per_unit(), np.ones(len(distance))],
             )
             pixels = (seen[:, :2] / np.maximum(seen[:, 3:], 1e-6) + 1) / 2 * [region.width, region.height] + [
                 region.x,

@@ -18,7 +18,7 @@ from ..core.finish.pipeline import Result
 from ..core.graph.inspect import tight_bends
 from ..core.graph.search import DRAFT
 from ..core.work import Progress, Work
-from ..scene import actions, cues, records, stored, takes
+from ..scene import actions, cues, layers, moments, records, stored, takes, targets
 from ..scene.curves import read_path
 from . import choices
 from .running import WAITING, advance, refusal
@@ -88,8 +88,10 @@ class Watcher:
         if curve is None or showing.path is None or choices.has_library(context):
             showing.tight = []
             return
-        path, request, output = showing.path, choices.request(context), choices.output(context)
-        who = yield from cast(choices.library(context), choices.character(context), output)
+        request, output = choices.request(context), choices.output(context)
+        path = read_path(curve, request.frame_start)[0]
+        who = yield from cast(choices.library(context), choices.character(context), output, paths=[path])
+        who = yield from who.at(request.frame_start)
         if live and not (request.lock or request.after):
             yield from self.update(
                 who, request, path, ((signature[0], who.built.key), *signature[1:]), replace(output, nla=False)
@@ -97,12 +99,11 @@ class Watcher:
         showing.tight = tight_bends(who.built.graph, who.built.graph.gait(request.label), path, who.onto.ratio)
 
     def update(self, who: Cast, request: Request, path: Path, signature: Any, output: Any) -> Work[None]:
-        shot, action = request.shot(who, path), who.armature.animation_data and who.armature.animation_data.action
-        take = action and takes.read_take(who.armature, action)
-        if self.keyed is None and take and stored.curve_of_take(who.armature, action) == request.curve:
-            kept, _ = yield from kept_of(who, (take.frame_start, take.frame_end), None)
+        shot, take = request.shot(who, path), takes.playing_take(who.armature)
+        if self.keyed is None and take and stored.curve_of_take(who.armature, take.action) == request.curve:
+            kept = yield from kept_of(who, take.action, (take.frame_start, take.frame_end))
             self.keyed = _Keyed(signature, shot, kept)
-            self.answers[signature] = action.name
+            self.answers[signature] = take.action.name
         if self.keyed and self.keyed.signature == signature:
             showing.sketch = None
             return
@@ -113,7 +114,7 @@ class Watcher:
             self.sketch(who, (yield from solve_shot(who, replace(shot, effort=DRAFT), "graph", request.tuning, {})))
             while _dragging() and time.perf_counter() < began + REST:
                 yield Progress("Live Update", WAITING)
-            result = yield from solve_shot(who, shot, request.engine, request.tuning, {})
+            result = yield from request.solve_facing(who, shot)
             self.sketch(who, result)
         while _dragging():
             yield Progress("Live Update", WAITING)
@@ -155,10 +156,13 @@ class Watcher:
         if isinstance(result, str):  # the take from before Live Update began
             if result not in bpy.data.actions:
                 return
-            actions.assign(who.present(), bpy.data.actions[result])
+            if earlier:
+                layers.withdraw(who.present(), earlier)
+            if bpy.data.actions[result] not in layers.playing_actions(who.armature):
+                actions.assign(who.present(), bpy.data.actions[result])
             self.own_action, self.keyed = "", None
         else:
-            take = yield from Solved(who, result, request.curve, shot.clock.frame_start).keyed(output)
+            take = yield from Solved(who, result, request.curve, shot.clock.frame_start).keyed(output, earlier)
             self.own_action, self.keyed = (
                 take.action.name,
                 _Keyed(signature, shot, Kept(result.motion, take.frame_start, (0, 0))),
@@ -197,7 +201,13 @@ def _signature(context: bpy.types.Context) -> Any:
         entry and sum(clip.enabled for clip in entry.clips),
         context.window_manager.stridepath_live,
     )
-    return repr(settings), np.round(path.points, 4).tobytes(), repr([cues.aimed(cue, path) for cue in request.cues])
+    return repr(settings), np.round(path.points, 4).tobytes(), repr((request.cues, _faced(request)))
+
+
+def _faced(request: Request) -> list[list[float]]:
+    """Where the things that cues face are, leaving out those that the playhead moves."""
+    faced = filter(None, map(targets.target_of, request.cues))
+    return [moments.world_at(obj, None)[:3, 3].tolist() for obj in faced if not moments.may_move(obj)]
 
 
 watcher = Watcher()

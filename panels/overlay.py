@@ -17,6 +17,7 @@ from ..operators import choices
 from ..operators.state import showing
 from ..scene.cues import distance_of
 from ..scene.takes import FOOT_COLOURS, print_corners
+from ..scene.units import metres_per_unit
 from .path import caption
 
 WORST_ERROR = 0.2  # metres, drawn full red
@@ -28,16 +29,18 @@ def _shown(context: bpy.types.Context) -> bool:
     return bool(context.space_data.overlay.show_overlays)
 
 
+def _vertices(metres: Array) -> Array:
+    return np.ascontiguousarray(metres.reshape(-1, 3) / metres_per_unit(), "f4")
+
+
 def _lines(segments: Array, colours: Any, width: float) -> None:
-    """(n, 2, 3) segments, with one RGBA colour or one for each."""
+    """(n, 2, 3) segments in metres, with one RGBA colour or one for each."""
     shader = gpu.shader.from_builtin("POLYLINE_FLAT_COLOR")
     shader.bind()
     shader.uniform_float("viewportSize", gpu.state.viewport_get()[2:])
     shader.uniform_float("lineWidth", width * bpy.context.preferences.system.ui_scale)
     each = np.repeat(np.broadcast_to(colours, (len(segments), 4)), 2, axis=0)
-    batch_for_shader(
-        shader, "LINES", {"pos": np.ascontiguousarray(segments.reshape(-1, 3), "f4"), "color": each.astype("f4")}
-    ).draw(shader)
+    batch_for_shader(shader, "LINES", {"pos": _vertices(segments), "color": each.astype("f4")}).draw(shader)
 
 
 def _strip(points: Array) -> Array:
@@ -46,10 +49,8 @@ def _strip(points: Array) -> Array:
 
 def _footprints(rows: Array) -> None:
     shader, corners = gpu.shader.from_builtin("FLAT_COLOR"), print_corners(rows)[:, [0, 1, 2, 0, 2, 3]]
-    colours = np.repeat(np.array(FOOT_COLOURS)[rows[:, 1].astype(int) % 2], 6, axis=0)
-    batch_for_shader(
-        shader, "TRIS", {"pos": np.ascontiguousarray(corners.reshape(-1, 3), "f4"), "color": colours.astype("f4")}
-    ).draw(shader)
+    colours = np.repeat(np.array(FOOT_COLOURS)[rows[:, 1].astype(np.int64) % 2], 6, axis=0)
+    batch_for_shader(shader, "TRIS", {"pos": _vertices(corners), "color": colours.astype("f4")}).draw(shader)
 
 
 def _take(take: Take, settings: Any) -> None:
@@ -122,10 +123,13 @@ def _playing(take: Take, frame: int) -> list[str]:
 
 
 def placed_cues(context: bpy.types.Context) -> list[tuple[int, Any, Array]]:
+    """Each cue that has a place, with its index and that place in Blender's coordinates."""
     curve, path = choices.curve(context), showing.path
     listed = enumerate(curve.stridepath_cues) if curve and path else ()
     return [
-        (n, cue, path.at(distance_of(cue, path))) for n, cue in listed if path and cue.enabled and cue.kind != "RANGE"
+        (n, cue, path.at(distance_of(cue, path)) / metres_per_unit())
+        for n, cue in listed
+        if path and cue.enabled and cue.kind != "RANGE"
     ]
 
 

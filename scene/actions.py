@@ -15,6 +15,7 @@ from .scratch import exists
 
 SLOTTED = bpy.app.version >= (4, 4)
 LINEAR = 1  # a keyframe's interpolation, as foreach_set takes it
+FREE = 0  # likewise, a handle's type
 KEYS_PER_SLICE = 60_000
 _KEY_FIELDS = {
     "co": 2,
@@ -28,6 +29,9 @@ _KEY_FIELDS = {
 }
 
 
+Key = tuple[str, int]  # a channel's data path and index
+
+
 class Channel(NamedTuple):
     path: str
     axis: int
@@ -35,23 +39,79 @@ class Channel(NamedTuple):
     frames: Array
     values: Array
 
+    @property
+    def key(self) -> Key:
+        return self.path, self.axis
+
 
 def bone_path(bone: str, name: str) -> str:
     return f'pose.bones["{bpy.utils.escape_identifier(bone)}"].{name}'
 
 
+def rest_value(key: Key) -> float:
+    """Of a channel of a location, a rotation or a scale."""
+    name, index = key[0].rpartition(".")[2], key[1]
+    return float(name == "scale" or (name, index) in (("rotation_quaternion", 0), ("rotation_axis_angle", 2)))
+
+
+def action_strips(strips: Iterable[bpy.types.NlaStrip]) -> Iterator[bpy.types.NlaStrip]:
+    """Those that play an action, inside meta strips too."""
+    for strip in strips:
+        if strip.action:
+            yield strip
+        yield from action_strips(strip.strips)
+
+
+def _bags(action: bpy.types.Action) -> list[Any]:
+    return [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
+
+
 def _bag(action: bpy.types.Action, owner: bpy.types.Object | None = None) -> Any:
-    """What holds the action's curves. Of several slots: the one last used by `owner`, else the fullest."""
+    """What holds the action's curves. Of several slots: the one that `owner` plays, else the likeliest."""
     if not SLOTTED:
         return action
-    bags = [bag for layer in action.layers for strip in layer.strips for bag in strip.channelbags]
-    name = owner.name if owner else None
-    return max(bags, key=lambda bag: (bag.slot.name_display == name, len(bag.fcurves)), default=None)
+    bags = _bags(action)
+    if len(bags) < 2 or owner is None:
+        return max(bags, key=lambda bag: len(bag.fcurves), default=None)
+    data = owner.animation_data
+    users = [data, *(strip for track in data.nla_tracks for strip in action_strips(track.strips))] if data else []
+    for user in users:
+        for bag in bags:
+            if user.action == action and user.action_slot == bag.slot:
+                return bag
+    paths = tuple(bone_path(bone.name, "") for bone in owner.data.bones) if owner.type == "ARMATURE" else ()
+
+    def likelihood(bag: Any) -> tuple[bool, bool, bool, int]:
+        fitting = sum(curve.data_path.startswith(paths) for curve in bag.fcurves)
+        was_last = data is not None and bag.slot.identifier == data.last_slot_identifier
+        return fitting > 0, was_last, bag.slot.name_display == owner.name, fitting
+
+    return max(bags, key=likelihood)
+
+
+def slot_for(action: bpy.types.Action, owner: bpy.types.Object) -> "bpy.types.ActionSlot | None":
+    bag = _bag(action, owner) if SLOTTED else None
+    return bag.slot if bag else None
 
 
 def curves(action: bpy.types.Action, owner: bpy.types.Object | None = None) -> Iterable[bpy.types.FCurve]:
     bag = _bag(action, owner)
     return bag.fcurves if bag else ()
+
+
+def curves_of_user(user: bpy.types.AnimData | bpy.types.NlaStrip) -> Iterable[bpy.types.FCurve]:
+    """Those that it plays, which are none if it has no slot."""
+    if not SLOTTED:
+        return user.action.fcurves
+    return next((bag.fcurves for bag in _bags(user.action) if bag.slot == user.action_slot), ())
+
+
+def frame_range(action: bpy.types.Action, owner: bpy.types.Object) -> tuple[float, float]:
+    """Blender's own takes in the keys of every slot."""
+    if not SLOTTED or action.use_frame_range or len(action.slots) < 2:
+        return action.frame_range[0], action.frame_range[1]
+    ranges = [curve.range() for curve in curves(action, owner)] or [action.frame_range]
+    return min(first for first, _ in ranges), max(last for _, last in ranges)
 
 
 @contextmanager
@@ -65,10 +125,24 @@ def undone_on_failure() -> Iterator[list[bpy.types.ID]]:
         raise
 
 
-def new_action(name: str) -> bpy.types.Action:
+def copy_for(action: bpy.types.Action, owner: bpy.types.Object) -> bpy.types.Action:
+    """A copy with only the slot that `owner` plays."""
+    own, copy = slot_for(action, owner), action.copy()
+    for slot in list(copy.slots) if own else ():
+        if own and slot.identifier != own.identifier:
+            copy.slots.remove(slot)
+    return copy
+
+
+def new_action(name: str, owner: bpy.types.Object | None = None) -> bpy.types.Action:
+    """Its slot is named like the last one of `owner`, which is how Blender finds a slot on a change of action."""
     action = bpy.data.actions.new(name)
     if SLOTTED:
-        slot = action.slots.new("OBJECT", "Stridepath")
+        slot_name = "Stridepath"
+        if owner:
+            last = owner.animation_data.last_slot_identifier if owner.animation_data else ""
+            slot_name = last[2:] or owner.name  # an identifier begins with two letters for its type
+        slot = action.slots.new("OBJECT", slot_name)
         action.layers.new("Layer").strips.new(type="KEYFRAME").channelbag(slot, ensure=True)
     else:
         action.id_root = "OBJECT"
@@ -105,40 +179,56 @@ def write_around(
     start, end = min(channel.frames[0] for channel in channels), max(channel.frames[-1] for channel in channels)
     for channel in channels:
         curve = bag.fcurves.find(channel.path, index=channel.axis) or _new_curve(bag, channel)
-        old = {name: _get(curve, name, width) for name, width in _KEY_FIELDS.items()}
-        times = old["co"][:, 0]
-        if len(times) == 1 and np.abs(channel.values - old["co"][0, 1]).max() < 1e-4:
+        old = _get(curve, "co", 2)
+        if len(old) == 1 and np.abs(channel.values - old[0, 1]).max() < 1e-4:
             continue
-        if len(channel.frames) == 1 and len(times):  # a constant needs a key on each side that has new frames
-            channel = channel._replace(frames=np.array([first - 1, last + 1]), values=channel.values[[0, 0]])
-        inside = (times >= first) & (times <= last)
-        outside = ((channel.frames < first) | (channel.frames > last)) & (channel.frames >= start) & (
-            channel.frames <= end
-        ) | (len(times) == 0)
-        # Where the range ends between two old keys, one just beyond it holds the old curve up to there.
-        beyond = [
-            frame + side / 2
-            for frame, side in ((first, -1), (last, 1))
-            if frame not in times and start <= frame + side <= end
-        ]
-        edges = [(frame, curve.evaluate(frame)) for frame in beyond if len(times)]
-        added = np.concatenate([np.c_[channel.frames, channel.values][outside], np.reshape(edges, (-1, 2))])
-        order = np.argsort(np.r_[times[inside], added[:, 0]])
-        curve.keyframe_points.clear()
-        curve.keyframe_points.add(len(order))
-        for name, width in _KEY_FIELDS.items():
-            fresh = (
-                added
-                if width
-                else np.full(len(added), LINEAR)
-                if name == "interpolation"
-                else _get(curve, name, 0)[: len(added)]
-            )
-            curve.keyframe_points.foreach_set(
-                name, np.concatenate([old[name][inside], fresh])[order].astype(old[name].dtype).ravel()
-            )
-        curve.keyframe_points.handles_recalc()
+        if len(old):
+            low = _cut(curve, first, first - 0.5 if first > start else first)
+            high = _cut(curve, last, last + 0.5 if last < end else last)
+            beside = [frame for frame in (first - 1, last + 1) if start <= frame <= end]
+            frames = np.union1d(channel.frames[(channel.frames < first) | (channel.frames > last)], beside)
+            _splice(curve, low, high, np.c_[frames, np.interp(frames, channel.frames, channel.values)])
+        else:
+            _splice(curve, first, last, np.c_[channel.frames, channel.values])
         yield Progress("Writing keys", 0)
+
+
+def _cut(curve: bpy.types.FCurve, frame: int, otherwise: float) -> float:
+    """The frame if it has a key. If not, `otherwise`, where one is added that leaves the curve's shape alone."""
+    _free_handles(curve)
+    if frame in _get(curve, "co", 2)[:, 0]:
+        return frame
+    curve.keyframe_points.insert(otherwise, curve.evaluate(otherwise))
+    _free_handles(curve)
+    return otherwise
+
+
+def _free_handles(curve: bpy.types.FCurve) -> None:
+    """Automatic handles would be bent by new neighbours."""
+    if (_get(curve, "interpolation", 0) > LINEAR).any():
+        for name in ("handle_left_type", "handle_right_type"):
+            curve.keyframe_points.foreach_set(name, np.full(len(curve.keyframe_points), FREE, np.int32))
+
+
+def _splice(curve: bpy.types.FCurve, low: float, high: float, added: Array) -> None:
+    """Keeps the keys from `low` to `high`, and puts linear keys at the (n, 2) `added` in place of the rest."""
+    old = {name: _get(curve, name, width) for name, width in _KEY_FIELDS.items()}
+    times = old["co"][:, 0]
+    inside = (times >= low) & (times <= high)
+    old["interpolation"][times == high] = LINEAR
+    order = np.argsort(np.r_[times[inside], added[:, 0]])
+    curve.keyframe_points.clear()
+    curve.keyframe_points.add(len(order))
+    for name, width in _KEY_FIELDS.items():
+        if width:
+            fresh = added
+        elif name == "interpolation":
+            fresh = np.full(len(added), LINEAR, np.int32)
+        else:
+            fresh = _get(curve, name, 0)[: len(added)]
+        values = np.concatenate([old[name][inside], fresh])[order]
+        curve.keyframe_points.foreach_set(name, values.astype(old[name].dtype).ravel())
+    curve.keyframe_points.handles_recalc()
 
 
 def _get(curve: bpy.types.FCurve, name: str, width: int) -> Array:
@@ -184,17 +274,7 @@ def assign(obj: bpy.types.Object, action: bpy.types.Action | None, keep_earlier:
     data = obj.animation_data or obj.animation_data_create()
     if keep_earlier and data.action and data.action != action and data.action.users == 1:
         data.action.use_fake_user = True  # or it would be lost on saving
+    slot = slot_for(action, obj) if action else None
     data.action = action
-    if SLOTTED and action and (bag := _bag(action, obj)):
-        data.action_slot = bag.slot
-
-
-def push_to_nla(obj: bpy.types.Object, action: bpy.types.Action) -> None:
-    data = obj.animation_data or obj.animation_data_create()
-    track = data.nla_tracks.new()
-    track.name = action.name
-    strip = track.strips.new(action.name, int(action.frame_range[0]), action)
-    if SLOTTED:
-        strip.action_slot = _bag(action, obj).slot
-    if data.action == action:
-        data.action = None
+    if slot:
+        data.action_slot = slot

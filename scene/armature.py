@@ -9,13 +9,14 @@ from ..core.motion import quat
 from ..core.sample.mannequin import make_mannequin
 from .rig import MANNEQUIN, Rig
 from .scratch import scratch_scene, working_in
+from .units import metres_per_unit
 
 FRONT = quat.about(Z, -np.pi / 2)  # Blender's characters face -Y
 COLOURS = {"Stridepath body": (0.8, 0.56, 0.33, 1), "Stridepath joints": (0.17, 0.13, 0.12, 1)}
 
 
 def create_armature(body: Body, name: str) -> bpy.types.Object:
-    """Its rest pose is the body's stance. It is not in any scene yet."""
+    """Its rest pose is the body's stance, in metres, scaled to the scene's unit. It is not in any scene yet."""
     skeleton = body.skeleton
     heads, tips = quat.rotate(FRONT, skeleton.rest), quat.rotate(FRONT, skeleton.tips)
     for joint, children in enumerate(skeleton.children):
@@ -25,6 +26,7 @@ def create_armature(body: Body, name: str) -> bpy.types.Object:
     short = (norm(tips - heads) < 0.01 * body.scale) | np.isin(np.arange(len(heads)), skeleton.lineage(body.top)[:-1])
     tips[short] = heads[short] + 0.04 * body.scale * Z
     armature = bpy.data.objects.new(name, bpy.data.armatures.new(name))
+    armature.scale = [1 / metres_per_unit()] * 3
     with scratch_scene() as scene, working_in(scene):
         scene.collection.objects.link(armature)
         scene.view_layers[0].objects.active = armature

@@ -9,6 +9,7 @@ from ..core.arrays import Array, norm
 from ..core.errors import StridepathError
 from ..core.motion import quat
 from ..core.motion.skeleton import Skeleton
+from .moments import Moment, before_take
 
 
 class Control(NamedTuple):
@@ -21,7 +22,7 @@ class Control(NamedTuple):
 
 
 class Placement(NamedTuple):
-    """The armature object's transform."""
+    """The armature object's transform, from its own space to metres."""
 
     rotation: Array
     scale: float
@@ -29,6 +30,13 @@ class Placement(NamedTuple):
 
     def to_world(self, points: Array) -> Array:
         return quat.rotate(self.rotation, points) * self.scale + self.origin
+
+    @property
+    def matrix(self) -> Array:
+        matrix = np.eye(4)
+        matrix[:3, :3] = quat.to_matrix(self.rotation) * self.scale
+        matrix[:3, 3] = self.origin
+        return matrix
 
 
 class Bones(NamedTuple):
@@ -38,10 +46,11 @@ class Bones(NamedTuple):
     read_from: tuple[str, ...]
     controls: tuple[Control, ...]
     roles: dict[str, str]  # those that the kind of rig settles
+    place: Placement
+    moment: Moment  # in which the armature was read
 
 
-def placement(armature: bpy.types.Object) -> Placement:
-    matrix = np.array(armature.matrix_world)
+def placement(armature: bpy.types.Object, matrix: Array) -> Placement:
     scales = norm(matrix[:3, :3].T)
     if np.linalg.det(matrix[:3, :3]) <= 0 or np.ptp(scales) > 0.01 * scales.max():
         raise StridepathError(
@@ -50,10 +59,10 @@ def placement(armature: bpy.types.Object) -> Placement:
     return Placement(quat.from_matrix(matrix[:3, :3]), float(scales.mean()), matrix[:3, 3])
 
 
-def rest_rotations(armature: bpy.types.Object, names: list[str] | tuple[str, ...]) -> Array:
+def rest_rotations(armature: bpy.types.Object, place: Placement, names: list[str] | tuple[str, ...]) -> Array:
     """In the world."""
     matrices = np.array([armature.data.bones[name].matrix_local.to_3x3() for name in names]).reshape(-1, 3, 3)
-    return quat.multiply(placement(armature).rotation, quat.from_matrix(matrices))
+    return quat.multiply(place.rotation, quat.from_matrix(matrices))
 
 
 def active_constraints(bone: bpy.types.PoseBone) -> list[bpy.types.Constraint]:
@@ -67,25 +76,27 @@ def is_plain(armature: bpy.types.Object) -> bool:
     return usual and not (data and any(driver.data_path.startswith("pose.") for driver in data.drivers))
 
 
-def read_bones(armature: bpy.types.Object, also: tuple[str, ...] = ()) -> Bones:
-    """The deforming bones, those named in `also`, and what they hang from."""
+def read_bones(armature: bpy.types.Object, also: tuple[str, ...] = (), frame: int | None = None) -> Bones:
+    """The deforming bones, those named in `also`, and what they hang from, as a take from `frame` finds them."""
     if armature.mode == "EDIT":
         raise StridepathError(f"{armature.name!r} is in Edit Mode. Leave it first")
     bones = armature.data.bones
     if not bones:
         raise StridepathError(f"{armature.name!r} has no bones")
+    moment = before_take(armature, frame)
+    place = placement(armature, moment.world)
     if all(name in bones for name in ("torso", "thigh_fk.L", "ORG-thigh.L", "upper_arm_fk.L")):
-        return _rigify(armature)
+        return _rigify(armature, place, moment)
     wanted = [bone for bone in bones if bone.use_deform or bone.name in also] or list(bones)
     chosen = {bone.name for bone in wanted} | {parent.name for bone in wanted for parent in bone.parent_recursive}
     parents = {bone.name: bone.parent.name if bone.parent else "" for bone in bones if bone.name in chosen}
-    skeleton = _skeleton(armature, parents)
+    skeleton = _skeleton(armature, place, parents)
     controls = [Control(name, joint) for joint, name in enumerate(skeleton.names)]
-    return Bones(skeleton, skeleton.names, tuple(controls + _followed(armature, skeleton)), {})
+    return Bones(skeleton, skeleton.names, tuple(controls + _followed(armature, skeleton)), {}, place, moment)
 
 
-def _skeleton(armature: bpy.types.Object, parents: dict[str, str]) -> Skeleton:
-    names, place = tuple(parents), placement(armature)
+def _skeleton(armature: bpy.types.Object, place: Placement, parents: dict[str, str]) -> Skeleton:
+    names = tuple(parents)
     bones = [armature.data.bones[name] for name in names]
     heads, tails = (
         place.to_world(np.array([getattr(bone, end) for bone in bones])) for end in ("head_local", "tail_local")
@@ -114,7 +125,7 @@ def _followed(armature: bpy.types.Object, skeleton: Skeleton) -> list[Control]:
     return [control for name, control in found.items() if name in armature.data.bones and name not in skeleton.names]
 
 
-def _rigify(armature: bpy.types.Object) -> Bones:
+def _rigify(armature: bpy.types.Object, place: Placement, moment: Moment) -> Bones:
     """A generated Rigify human: the controls stand for the joints, since each one's head is on its joint."""
     bones = armature.data.bones
     spine = sorted(
@@ -150,7 +161,7 @@ def _rigify(armature: bpy.types.Object) -> Bones:
         parents |= {name: parent for parent, name in zip(["", *present], present, strict=False) if name not in parents}
     if missing := [name for limb in limbs for name in limb if name not in bones]:
         raise StridepathError(f"The Rigify rig {armature.name!r} has no control {missing[0]!r}")
-    skeleton = _skeleton(armature, parents)
+    skeleton = _skeleton(armature, place, parents)
     index = skeleton.names.index
     controls = [Control(name, joint) for joint, name in enumerate(skeleton.names)]
     for top, _, end in limbs:
@@ -163,7 +174,9 @@ def _rigify(armature: bpy.types.Object) -> Bones:
     # What is really on screen is the original bone, whether IK or FK moves it.
     shown = {name: f"ORG-{name.replace('_fk', '')}" for name in skeleton.names} | {"torso": "ORG-spine"}
     read_from = tuple(shown[name] if shown[name] in bones else name for name in skeleton.names)
-    return Bones(skeleton, read_from, tuple(control for control in controls if control.bone in bones), roles)
+    return Bones(
+        skeleton, read_from, tuple(control for control in controls if control.bone in bones), roles, place, moment
+    )
 
 
 def _same_head(a: bpy.types.Bone, b: bpy.types.Bone) -> bool:

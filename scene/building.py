@@ -100,11 +100,11 @@ def edited(armature: bpy.types.Object, names: set[str]) -> Work[bool]:
     return changed
 
 
-def rig_of(armature: bpy.types.Object) -> Work[Rig]:
+def rig_of(armature: bpy.types.Object, frame: int | None = None) -> Work[Rig]:
     """Any armature's rig. Where its rest pose is no guide, its first clip or its action shows how it stands."""
     entry, data = stored.library_entry(armature), armature.animation_data
     examples = [clip.action for clip in entry.clips if clip.action] if entry else []
-    return (yield from read_rig(armature, stored.bone_map(armature), (examples or [data and data.action])[0]))
+    return (yield from read_rig(armature, stored.bone_map(armature), (examples or [data and data.action])[0], frame))
 
 
 def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:

@@ -10,11 +10,15 @@ from ..core.arrays import Array, norm, smooth, unit
 from ..core.direct.path import Path, make_path
 from ..core.errors import StridepathError
 from ..core.finish.reduce import needed_keys
-from .scratch import evaluated, require, scratch_scene
+from . import moments
+from .scratch import require, scratch_scene
+from .units import metres_per_unit, transformed
+
+FAR = 1000.0  # metres from the origin, past which a new curve's object is put at its start to keep its points exact
 
 
-def read_path(curve: bpy.types.Object) -> tuple[Path, list[str]]:
-    """The path in the world, and a note if there was a choice of splines."""
+def read_path(curve: bpy.types.Object, frame: int | None = None) -> tuple[Path, list[str]]:
+    """The path in metres in the world, on that frame or as it is shown, and a note if there was a choice of splines."""
     require(curve, "CURVE", "path")
     name, splines = f"the curve {curve.name!r}", curve.data.splines
     usable = [n for n, spline in enumerate(splines) if len(spline.points) + len(spline.bezier_points) > 1]
@@ -32,13 +36,11 @@ def read_path(curve: bpy.types.Object) -> tuple[Path, list[str]]:
         points = _plain_line(spline) * [1, 1, curve.data.dimensions == "3D"]
     else:
         start = np.array((spline.bezier_points or spline.points)[0].co[:3])
-        points, closed = _evaluated_line(curve, usable.index(index))
+        points, closed = _evaluated_line(curve, usable.index(index), frame)
         if closed:
             points = np.roll(points, -int(norm(points - start).argmin()), axis=0)
-    matrix = np.array(curve.matrix_world)
-    return make_path(np.einsum("ij,nj->ni", matrix[:3, :3], points) + matrix[:3, 3], name, closed), notes[
-        : len(splines) > 1
-    ]
+    path = make_path(transformed(moments.world_at(curve, frame), points), name, closed)
+    return path, notes if len(splines) > 1 else []
 
 
 def coordinates(points: Any, name: str = "co", width: int = 3) -> Array:
@@ -62,7 +64,7 @@ def _plain_line(spline: bpy.types.Spline) -> Array:
     return line if spline.use_cyclic_u else line[: len(line) - spline.resolution_u + 1]
 
 
-def _evaluated_line(curve: bpy.types.Object, number: int) -> tuple[Array, bool]:
+def _evaluated_line(curve: bpy.types.Object, number: int, frame: int | None) -> tuple[Array, bool]:
     """From a copy with no bevel, and none of the modifiers from the first that makes faces on."""
     curve.update_from_editmode()
     copy = curve.copy()
@@ -73,7 +75,7 @@ def _evaluated_line(curve: bpy.types.Object, number: int) -> tuple[Array, bool]:
         data.fill_mode = "NONE"
     with scratch_scene(copy, data) as scene:
         while True:
-            mesh = evaluated(copy, scene).to_mesh()
+            mesh = moments.shown_at(copy, scene, scene.frame_current if frame is None else frame).to_mesh()
             if (mesh and mesh.edges and not mesh.polygons) or not copy.modifiers:
                 break
             copy.modifiers.remove(copy.modifiers[-1])
@@ -109,8 +111,12 @@ def _chains(edges: list[list[int]]) -> list[list[int]]:
 def create_curve(
     points: Sequence[Sequence[float]] | Array, name: str = "Path", cyclic: bool = False, bezier: bool = False
 ) -> bpy.types.Object:
-    """A curve in the scene through (x, y) or (x, y, z) points: straight between them, or with `bezier` smoothly."""
-    line = make_path(points, "the path").points
+    """A curve through (x, y) or (x, y, z) points in metres: straight between them, or with `bezier` smoothly."""
+    metres = make_path(points, "the path").points
+    line, origin = metres / metres_per_unit(), np.zeros(3, np.float32)
+    if norm(metres[0]) > FAR:
+        origin = line[0].astype(np.float32)
+    line = line - origin
     data = bpy.data.curves.new(name, "CURVE")
     data.dimensions = "3D"
     spline = data.splines.new("BEZIER" if bezier else "POLY")
@@ -125,17 +131,19 @@ def create_curve(
         spline.points.add(len(line) - 1)
         spline.points.foreach_set("co", np.c_[line, np.ones(len(line))].ravel())
     curve = bpy.data.objects.new(name, data)
+    curve.location = origin
     bpy.context.scene.collection.objects.link(curve)
     return curve
 
 
 def curve_from_stroke(stroke: Array) -> bpy.types.Object:
-    """A Bezier curve with few points that keeps close to a hand-drawn line, less its tremor."""
+    """A Bezier curve with few points that keeps close to a hand-drawn line in metres, less its tremor."""
     drawn = make_path(stroke, "the stroke")
     line = smooth(drawn.at(np.linspace(0, drawn.length, 400)), 3, keep_slope=True)
     keys = needed_keys(line, 0.02 * drawn.length)
     curve = create_curve(line[keys], bezier=True)
     reach = np.diff(keys, prepend=-keys[1], append=2 * keys[-1] - keys[-2]) * drawn.length / len(line) / 3
+    line, reach = line / metres_per_unit() - np.array(curve.location), reach / metres_per_unit()
     for n, (point, tangent) in enumerate(
         zip(curve.data.splines[0].bezier_points, unit(np.gradient(line, axis=0))[keys], strict=True)
     ):

@@ -10,7 +10,7 @@ from ..core.library.frames import RATE
 from ..core.library.reading import Recording, read_bvh
 from ..core.motion.bvh import MAX_SECONDS
 from ..core.work import Work, run
-from . import playback
+from . import actions, playback
 from .bones import read_bones
 from .scratch import leaving_nothing, quietly, scene_fps, working_in
 
@@ -58,10 +58,10 @@ def _recordings(path: Path, scene: bpy.types.Scene, new: list[bpy.types.Action],
     moving = [
         action
         for action in new
-        if playback.animates(action, armature) and np.ptp(action.frame_range) * RATE / fps > 1.5
+        if playback.animates(action, armature) and np.ptp(actions.frame_range(action, armature)) * RATE / fps > 1.5
     ]
     for action in moving:
-        first, last = action.frame_range
+        first, last = actions.frame_range(action, armature)
         if (last - first) / fps > MAX_SECONDS:
             raise StridepathError(
                 f"{path.name} is longer than {MAX_SECONDS // 60} minutes. Split it into shorter clips"

@@ -12,7 +12,9 @@ from ..core.arrays import Array, plan, smooth
 from ..core.direct.path import Path
 from ..core.errors import StridepathError
 from ..core.finish.ground import SAMPLE, Ground, Probe, level, survey
+from . import moments
 from .scratch import exists
+from .units import into_metres, transformed
 
 HEADROOM = 0.7  # metres, for a body of adult size: a surface nearer than this overhead is stepped onto
 WALL = 0.3  # a face whose normal rises less than this is no floor
@@ -29,40 +31,47 @@ def objects_of(source: Any, role: str) -> list[bpy.types.Object]:
     return list(source.all_objects) if isinstance(source, bpy.types.Collection) else [source]
 
 
-def triangles(objects: list[bpy.types.Object]) -> Array:
-    """(n, 3, 3) in the world, with modifiers and instances, wound so that normals point out."""
+def triangles(objects: list[bpy.types.Object], frame: int | None = None) -> Array:
+    """(n, 3, 3) in metres, with modifiers and instances, wound so that normals point out.
+
+    Objects that move are taken where they are on `frame`.
+    """
     graph, wanted, parts = bpy.context.evaluated_depsgraph_get(), set(objects), [np.zeros((0, 3, 3))]
     seen = set()
+    moving = [obj for obj in objects if frame is not None and moments.may_move(obj)]
+    since = {obj: moments.world_at(obj, frame) @ np.linalg.pinv(into_metres(obj.matrix_world)) for obj in moving}
 
     def add(obj: bpy.types.Object, matrix: Array) -> None:
         mesh = obj.data
         points, corners = np.empty((len(mesh.vertices), 3), "f4"), np.empty((len(mesh.loop_triangles), 3), "i4")
         mesh.vertices.foreach_get("co", points.ravel())
         mesh.loop_triangles.foreach_get("vertices", corners.ravel())
-        world = np.einsum("ij,nj->ni", matrix[:3, :3], points) + matrix[:3, 3]
+        world = transformed(matrix, points)
         parts.append(world[corners[:, :: 1 if np.linalg.det(matrix[:3, :3]) > 0 else -1]])
 
     for instance in graph.object_instances:
         owner = (instance.parent if instance.is_instance else instance.object).original
         if owner in wanted and instance.object.type == "MESH":
             seen.add(owner)
-            add(instance.object, np.array(instance.matrix_world))
+            matrix = into_metres(instance.matrix_world)
+            add(instance.object, since[owner] @ matrix if owner in since else matrix)
     for obj in objects:  # hidden ones, such as a collision proxy
         if obj not in seen and obj.type == "MESH":
-            add(obj.evaluated_get(graph), np.array(obj.matrix_world))
+            add(obj.evaluated_get(graph), moments.world_at(obj, frame))
     return np.concatenate(parts)
 
 
-def mesh_probe(source: Any, scale: float, around: Array | None = None) -> Probe:
+def mesh_probe(source: Any, scale: float, around: Array | None = None, frame: int | None = None) -> Probe:
     """With `around`, only the faces near those (n, 3) points are kept."""
-    faces = triangles([obj for obj in objects_of(source, "ground") if not obj.find_armature()])
+    faces = triangles([obj for obj in objects_of(source, "ground") if not obj.find_armature()], frame)
     if not len(faces):
         raise StridepathError("The ground has no faces to stand on. Pick a mesh, or clear it")
     if around is not None:
         low, high = around[:, :2].min(axis=0) - 3 * scale, around[:, :2].max(axis=0) + 3 * scale
         faces = faces[((faces[..., :2].max(axis=1) > low) & (faces[..., :2].min(axis=1) < high)).all(axis=1)]
+    centre = _centre(faces.reshape(-1, 3) if around is None else around)
     tree = BVHTree.FromPolygons(
-        faces.reshape(-1, 3).tolist(), np.arange(3 * len(faces)).reshape(-1, 3).tolist(), all_triangles=True
+        (faces - centre).reshape(-1, 3).tolist(), np.arange(3 * len(faces)).reshape(-1, 3).tolist(), all_triangles=True
     )
 
     def surfaces(x: float, y: float, z: float, direction: int) -> Iterator[tuple[float, bool]]:
@@ -84,7 +93,12 @@ def mesh_probe(source: Any, scale: float, around: Array | None = None) -> Probe:
         tops = [top for top, up in (*surfaces(x, y, start, -1), *above) if up]
         return tops[0] if tops else above[0][0] if above else np.nan
 
-    return lambda points: np.array([height(*point) for point in points.tolist()])
+    return lambda points: np.array([height(*point) for point in (points - centre).tolist()]) + centre[2]
+
+
+def _centre(points: Array) -> Array:
+    """A round place near the points. Blender's trees are in single precision, which is no good far from theirs."""
+    return np.round((points.min(axis=0) + points.max(axis=0)) / 2, -2)
 
 
 def ground_under(path: Path, probe: Probe | None, scale: float) -> Ground:
@@ -108,13 +122,13 @@ def _curve_ground(path: Path, scale: float) -> Ground:
         * np.clip(np.gradient(points[:, 2]) / np.maximum(np.abs(runs), 1e-9), -1, 1)
         / np.maximum(np.abs(runs), 1e-9)
     )
-    tree = KDTree(len(points))
-    for index, point in enumerate(points.tolist()):
+    tree, centre = KDTree(len(points)), _centre(points)
+    for index, point in enumerate((points - centre).tolist()):
         tree.insert(point, index)
     tree.balance()
 
     def probe(asked: Array) -> Array:
-        nearest = [tree.find(point)[1] for point in asked.tolist()]
+        nearest = [tree.find(point)[1] for point in (asked - centre).tolist()]
         return points[nearest, 2] + (plan(asked - points[nearest]) * rise[nearest].conj()).real
 
     return Ground(probe, distance, points[:, 2], np.zeros(len(distance), bool))

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -68,32 +69,53 @@ class Poses:
         return Poses(parts[0].bones, parts[0].joints, rotations, np.concatenate([part.locations for part in parts]))
 
 
-def carrying(rig: Rig, motion: Motion, floor: Array, fps: float) -> tuple[Array, Array]:
-    """The turn about the vertical, and then the shift, that take the rest pose along under the motion."""
+class Carried(NamedTuple):
+    """The turn about the world's vertical, and then the shift, that take the rest pose along under a motion."""
+
+    turn: Array  # (frames,) radians
+    shift: Array  # (frames, 3)
+
+
+class Moved(NamedTuple):
+    """How the armature's object is turned from the rig's placement on each frame, and where it is."""
+
+    turns: Array  # (frames, 4)
+    origins: Array  # (frames, 3)
+
+    def undone(self, motion: Motion, origin: Array) -> Motion:
+        """What the bones must do at the placement's `origin`, so that on the moved object they do `motion`."""
+        if (self.turns == quat.IDENTITY).all():  # the usual case, and much quicker
+            return motion.moved(origin - self.origins)
+        back = quat.inverse(self.turns)[:, None]
+        positions = quat.rotate(back, motion.positions - self.origins[:, None]) + origin
+        return Motion(positions, quat.multiply(back, motion.rotations))
+
+
+def carrying(rig: Rig, motion: Motion, floor: Array, fps: float) -> Carried:
     body, sigma = rig.body, ROOT_SMOOTHING * fps
     turn = smooth(np.unwrap(stance.headings(motion.positions, body.roles)), sigma, keep_slope=True) - rig.heading
     under = smooth(plan(body.hips(motion.positions)), sigma, keep_slope=True)
     home = plan(body.hips(rig.bones.skeleton.rest))
-    return turn, raised(under - home * np.exp(1j * turn), smooth(floor, sigma, keep_slope=True) - rig.place.origin[2])
+    rise = smooth(floor, sigma, keep_slope=True) - rig.place.origin[2]
+    return Carried(turn, raised(under - home * np.exp(1j * turn), rise))
 
 
-def placed(rig: Rig, motion: Motion, travel: str, carried: tuple[Array, Array] | None = None) -> Motion:
-    """`motion`, measured from the stance, as the rig's joints are to do it: from its rest pose, with its root
-    placed.
-    """
-    motion, rest = rig.body.to_rest(motion), rig.bones.skeleton.rest
-    positions, rotations = motion.positions.copy(), motion.rotations.copy()
-    turn, shift = carried or (np.zeros(len(motion)), np.zeros((len(motion), 3)))
-    spin = quat.about(Z, turn)[:, None]
-    if travel in ("object", "none"):
-        positions, rotations = (
-            quat.rotate(quat.inverse(spin), positions - shift[:, None]),
-            quat.multiply(quat.inverse(spin), rotations),
-        )
-    above = rig.body.skeleton.lineage(rig.body.top)[:-1]
-    positions[:, above] = quat.rotate(spin, rest[above]) + shift[:, None] if travel == "root" else rest[above]
-    rotations[:, above] = spin if travel == "root" else quat.IDENTITY
-    return Motion(positions, rotations)
+def placed(rig: Rig, motion: Motion, travel: str, carried: Carried | None = None, moved: Moved | None = None) -> Motion:
+    """`motion`, measured from the stance, as the joints are to do it: from the rest pose, with the root placed."""
+    rest, above = rig.bones.skeleton.rest, rig.body.skeleton.lineage(rig.body.top)[:-1]
+    motion = rig.body.to_rest(motion)
+    motion = Motion(motion.positions.copy(), motion.rotations)
+    on_root = travel == "root"
+    if on_root and carried:
+        spin = quat.about(Z, carried.turn)[:, None]
+        motion.positions[:, above] = quat.rotate(spin, rest[above]) + carried.shift[:, None]
+        motion.rotations[:, above] = spin
+    if moved:
+        motion = moved.undone(motion, rig.place.origin)
+    if not (on_root and carried):
+        motion.positions[:, above] = rest[above]
+        motion.rotations[:, above] = quat.IDENTITY
+    return motion
 
 
 def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Array | None = None) -> Poses:
@@ -129,10 +151,10 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
                 parents[:, column] = _aimed(rig, motion, controls[n], parents[:, column])
 
     bones = [names[n] for n in chosen]
-    rest = rest_rotations(armature, bones)
+    rest = rest_rotations(armature, rig.place, bones)
     rotations = quat.multiply(quat.inverse(quat.multiply(parents, rest)), quat.multiply(turns, rest))
     locations = (
-        quat.rotate(quat.inverse(quat.multiply(parents, location_axes(armature, bones))), places - homes)
+        quat.rotate(quat.inverse(quat.multiply(parents, location_axes(armature, rig.place, bones))), places - homes)
         / rig.place.scale
     )
     line = skeleton.lineage(rig.body.top)
@@ -184,13 +206,13 @@ def pose_channels(
         )
         name, values = rotation_values(poses.rotations[:, n], armature.pose.bones[bone].rotation_mode)
         # An error in a quaternion turns the bone by twice as much.
-        yield from _channels(bone_path(bone, name), bone, frames, values, share / (2 * (reach + 0.1 * rig.body.scale)))
+        yield from channels(bone_path(bone, name), bone, frames, values, share / (2 * (reach + 0.1 * rig.body.scale)))
         if whole or np.abs(poses.locations[:, n]).max() * rig.place.scale > 1e-4:
-            yield from _channels(
+            yield from channels(
                 bone_path(bone, "location"), bone, frames, poses.locations[:, n], share / rig.place.scale
             )
         if whole:
-            yield from _channels(bone_path(bone, "scale"), bone, frames[:1], np.ones((1, 3)), 0)
+            yield from channels(bone_path(bone, "scale"), bone, frames[:1], np.ones((1, 3)), 0)
 
 
 def show(armature: bpy.types.Object, poses: Poses) -> None:
@@ -202,18 +224,11 @@ def show(armature: bpy.types.Object, poses: Poses) -> None:
         bone.location = poses.locations[0, n]
 
 
-def object_channels(armature: bpy.types.Object, frames: Array, turn: Array, shift: Array) -> Iterator[Channel]:
-    carried = np.tile(np.eye(4), (len(turn), 1, 1))
-    carried[:, :3, :3], carried[:, :3, 3] = quat.to_matrix(quat.about(Z, turn)), shift
-    world = np.array(armature.matrix_world)
-    basis = np.array(armature.matrix_basis) @ np.linalg.inv(world) @ carried @ world
-    name, values = rotation_values(quat.continuous(quat.from_matrix(basis[:, :3, :3])), armature.rotation_mode)
-    yield from _channels(name, "Object Transforms", frames, values, 0)
-    yield from _channels("location", "Object Transforms", frames, basis[:, :3, 3], 0)
-
-
-def _channels(path: str, group: str, frames: Array, values: Array, tolerance: float) -> Iterator[Channel]:
-    varies = np.ptp(values, axis=0) > STILL
+def channels(
+    path: str, group: str, frames: Array, values: Array, tolerance: float = 0, still: float = STILL
+) -> Iterator[Channel]:
+    """One for each column of the (frames, n) `values`."""
+    varies = np.ptp(values, axis=0) > still
     keys = needed_keys(values, tolerance) if tolerance and varies.any() else slice(None)
     for index, column in enumerate(values.T):
         chosen = keys if varies[index] else slice(1)

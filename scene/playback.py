@@ -1,35 +1,53 @@
 """Reads the motion that an action gives an armature, without touching either."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import bpy
 import numpy as np
 
 from ..core.arrays import Array, norm
+from ..core.errors import StridepathError
 from ..core.motion import quat
 from ..core.motion.skeleton import Motion
 from ..core.work import Progress, Work
-from . import actions
-from .bones import Bones, is_plain, placement, rest_rotations
-from .scratch import evaluated, scratch_scene
+from . import actions, layers, moments
+from .bones import Bones, Placement, is_plain, rest_rotations
+from .moments import Moment
+from .units import into_metres
 
 EVALUATED_PER_SLICE = 12  # frames
 KEYED_PER_SLICE = 20_000  # frames times bones
 
 
-def play(armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array) -> Work[Motion]:
-    """In the world, at the action's (fractional) `frames`. Bones that it has no keys for are at rest."""
+def check_posable(armature: bpy.types.Object) -> None:
+    if armature.data.pose_position == "REST":
+        raise StridepathError(
+            f"{armature.name!r} is in Rest Position, so no action moves it. Switch its armature to Pose Position"
+        )
+
+
+def play(
+    armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array, riding: bool = False
+) -> Work[Motion]:
+    """In the world, at the action's (fractional) `frames`. Bones that it has no keys for are at rest.
+
+    Whatever carries the object counts only if `riding`, or for a take, whose keys allow for it.
+    """
+    riding = (riding or layers.RECORD in action) and moments.is_carried(armature)
     found = _playing_curves(action, armature)
     scaled = any(
         path.endswith("scale") and np.abs(actions.sample(curve, frames[::10]) - 1).max() > 1e-3
         for (path, _), curve in found.items()
     )
-    moves_object = any(path.startswith(("location", "rotation_", "delta_")) for path, _ in found)
-    keyed = is_plain(armature) and not scaled and not moves_object
+    moves_object = any(path in moments.TRANSFORM for path, _ in found)
+    keyed = is_plain(armature) and not scaled and not moves_object and not riding
     size = max(KEYED_PER_SLICE // len(bones.skeleton), 1) if keyed else EVALUATED_PER_SLICE
     parts = []
     for first in range(0, len(frames), size):
         some = frames[first : first + size]
         parts.append(
-            _from_keys(armature, bones, action, some) if keyed else _from_blender(armature, bones, action, some)
+            _from_keys(armature, bones, action, some) if keyed else _from_blender(armature, bones, action, some, riding)
         )
         yield Progress(f"Reading {action.name}", first / len(frames))
     return Motion.joined(parts)
@@ -72,44 +90,53 @@ def _from_keys(armature: bpy.types.Object, bones: Bones, action: bpy.types.Actio
                 read(name, "rotation_euler", np.zeros((len(frames), 3))), bone.rotation_mode
             )
     rotations = np.where(norm(rotations)[..., None] > 1e-9, rotations, quat.IDENTITY)
-    rest = rest_rotations(armature, skeleton.names)
+    rest = rest_rotations(armature, bones.place, skeleton.names)
     local = quat.multiply(quat.multiply(rest, rotations / norm(rotations)[..., None]), quat.inverse(rest))
-    shifts = quat.rotate(location_axes(armature, skeleton.names), locations) * placement(armature).scale
+    shifts = quat.rotate(location_axes(armature, bones.place, skeleton.names), locations) * bones.place.scale
     return skeleton.forward(skeleton.offsets + shifts, local)
 
 
-def location_axes(armature: bpy.types.Object, names: list[str] | tuple[str, ...]) -> Array:
+def location_axes(armature: bpy.types.Object, place: Placement, names: list[str] | tuple[str, ...]) -> Array:
     """The rest rotation, in the world, of the axes along which each bone's location moves it."""
-    axes = rest_rotations(armature, names)
+    axes = rest_rotations(armature, place, names)
     for n, bone in enumerate(armature.data.bones[name] for name in names):
         if not bone.use_local_location:
-            axes[n] = rest_rotations(armature, [bone.parent.name])[0] if bone.parent else placement(armature).rotation
+            axes[n] = rest_rotations(armature, place, [bone.parent.name])[0] if bone.parent else place.rotation
     return axes
 
 
-def resting_copy(armature: bpy.types.Object) -> bpy.types.Object:
-    """A copy with its drivers and constraints, but no action and no pose."""
-    copy = armature.copy()
-    data = copy.animation_data or copy.animation_data_create()
-    data.action, data.use_nla, data.action_influence, data.action_blend_type = None, False, 1, "REPLACE"
-    for bone in copy.pose.bones:
-        bone.matrix_basis.identity()
-    return copy
+@contextmanager
+def resting(armature: bpy.types.Object, moment: Moment) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
+    """A stand-in with the armature's drivers and constraints as they are in that moment, but no action and no pose."""
+    check_posable(armature)
+    with moments.stand_in(armature) as (copy, scene):
+        layers.clear(copy)
+        moments.write_values(copy, moment.values)
+        for bone in copy.pose.bones:
+            bone.matrix_basis.identity()
+        yield copy, scene
 
 
-def world_matrices(armature: bpy.types.Object, scene: bpy.types.Scene, names: list[str] | tuple[str, ...]) -> Array:
-    shown = evaluated(armature, scene)
-    return np.array([shown.matrix_world @ shown.pose.bones[name].matrix for name in names])
+def pose_matrices(shown: bpy.types.Object, names: list[str] | tuple[str, ...]) -> Array:
+    """(bones, 4, 4) in the space of an evaluated armature."""
+    return np.array([shown.pose.bones[name].matrix for name in names], np.float64)
 
 
-def _from_blender(armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array) -> Motion:
-    copy, poses = resting_copy(armature), []
-    with scratch_scene(copy) as scene:
+def _from_blender(
+    armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array, riding: bool
+) -> Motion:
+    moment, poses = bones.moment, []
+    parent = moment.world @ np.linalg.inv(moment.basis)
+    with resting(armature, moment) as (copy, scene):
         actions.assign(copy, action, keep_earlier=False)
+        if slot := actions.slot_for(action, armature):
+            copy.animation_data.action_slot = slot
         for frame in frames.tolist():
-            scene.frame_set(int(frame // 1), subframe=frame % 1)
-            poses.append(world_matrices(copy, scene, bones.read_from))
+            shown = moments.shown_at(copy, scene, frame)
+            world = into_metres(shown.matrix_world) if riding else parent @ np.array(shown.matrix_basis)
+            poses.append(world @ pose_matrices(shown, bones.read_from))
     matrices = np.array(poses)
-    rotations = quat.change(rest_rotations(armature, bones.read_from), quat.from_matrix(matrices[..., :3, :3]))
-    heads = placement(armature).to_world(np.array([armature.data.bones[name].head_local for name in bones.read_from]))
+    rest = rest_rotations(armature, bones.place, bones.read_from)
+    rotations = quat.change(rest, quat.from_matrix(matrices[..., :3, :3]))
+    heads = bones.place.to_world(np.array([armature.data.bones[name].head_local for name in bones.read_from]))
     return Motion(matrices[..., :3, 3] + quat.rotate(rotations, bones.skeleton.rest - heads), rotations)

@@ -16,9 +16,9 @@ from ..core.bulk import batches
 from ..core.motion import quat
 from ..core.motion.skeleton import Skeleton
 from ..core.work import Progress, Work
-from . import cache, playback
-from .bones import Bones, Control, Placement, active_constraints, is_plain, placement, read_bones
-from .scratch import scratch_scene
+from . import cache, moments, playback
+from .bones import Bones, Control, Placement, active_constraints, is_plain, read_bones
+from .units import transformed
 
 MANNEQUIN = "stridepath_mannequin"  # marks our own mesh, which is made from the body and so says nothing of it
 SHOE_VERTICES = 2000
@@ -47,14 +47,24 @@ class Rig:
 
 
 def read_rig(
-    armature: bpy.types.Object, bone_map: Mapping[str, str], example: bpy.types.Action | None = None
+    armature: bpy.types.Object,
+    bone_map: Mapping[str, str],
+    example: bpy.types.Action | None = None,
+    frame: int | None = None,
 ) -> Work[Rig]:
-    """`example` shows how the body stands, which is needed only where the rest pose is no body pose."""
-    bones, place, meshes = read_bones(armature, tuple(bone_map.values())), placement(armature), skinned_meshes(armature)
-    skeleton = bones.skeleton
-    switches = [
-        (key, bone[key]) for bone in armature.pose.bones for key in bone.keys() if isinstance(bone[key], int | float)
-    ]
+    """`example` shows how the body stands, which is needed only where the rest pose is no body pose.
+
+    The armature is read as a take that starts on `frame` finds it.
+    """
+    bones = read_bones(armature, tuple(bone_map.values()), frame)
+    skeleton, place, meshes = bones.skeleton, bones.place, skinned_meshes(armature)
+    switches = {
+        (f'{bone.path_from_id()}["{bpy.utils.escape_identifier(key)}"]', 0): float(bone[key])
+        for bone in armature.pose.bones
+        for key in bone.keys()
+        if isinstance(bone[key], int | float)
+    }
+    switches |= {key: value for key, value in bones.moment.values.items() if key[0].startswith("pose.")}
     links = [[(c.type, round(c.influence, 3)) for c in active_constraints(bone)] for bone in armature.pose.bones]
     local = np.array([[*bone.head_local, *bone.tail_local] for bone in armature.data.bones])
     leaning = np.round([*quat.rotate(quat.inverse(place.rotation), Z), np.log(place.scale)], 4) + 0.0
@@ -68,7 +78,7 @@ def read_rig(
         links,
     )
     shape = hashlib.sha256(repr((described, [len(mesh.data.vertices) for mesh in meshes])).encode()).hexdigest()
-    key = ("rig", shape, np.array(armature.matrix_world).tobytes())
+    key = ("rig", shape, bones.moment.world.tobytes(), bones.moment.basis.tobytes(), repr(bones.moment.values))
     if rig := cache.memory.get(key):
         return rig
     roles = find_roles(skeleton, skeleton.rest, bones.roles | dict(bone_map), repr(armature.name))
@@ -81,12 +91,12 @@ def read_rig(
     stance = stances.find_stance(skeleton, roles, motion)
     stands = dot(quat.rotate(stance[skeleton.fork(*pair(roles, "thigh"))], Z), Z) > 0.999 and motion is None
     body = make_body(
-        skeleton, roles, stance, place.origin[2] if stands else None, _shoes(armature, meshes, skeleton, roles)
+        skeleton, roles, stance, place.origin[2] if stands else None, _shoes(armature, bones, meshes, roles)
     )
     yield Progress(f"Studying {armature.name}", 0)
     carriers = cache.memory.get(("carriers", shape))
     if carriers is None:
-        carriers = cache.memory.put(("carriers", shape), (yield from _carriers(armature, bones.controls)))
+        carriers = cache.memory.put(("carriers", shape), (yield from _carriers(armature, bones)))
     rig = Rig(bones, body, place, carriers, shape)
     return rig if motion else cache.memory.put(key, rig)
 
@@ -111,15 +121,22 @@ def skinned_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
     return [obj for obj in deformed_meshes(armature) if obj.vertex_groups and not obj.data.get(MANNEQUIN)]
 
 
-def _shoes(
-    armature: bpy.types.Object, meshes: list[bpy.types.Object], skeleton: Skeleton, roles: Roles
-) -> Array | None:
+def in_armature_space(mesh: bpy.types.Object, armature: bpy.types.Object) -> Array:
+    """The mesh object's matrix in the space of the armature that it follows."""
+    if mesh.parent == armature and mesh.parent_type in ("OBJECT", "ARMATURE"):
+        return np.array(mesh.matrix_parent_inverse @ mesh.matrix_basis, np.float64)
+    frame = bpy.context.scene.frame_start
+    return np.linalg.inv(moments.world_at(armature, frame)) @ moments.world_at(mesh, frame)
+
+
+def _shoes(armature: bpy.types.Object, bones: Bones, meshes: list[bpy.types.Object], roles: Roles) -> Array | None:
     """Rest positions of the vertices that mostly follow the feet."""
+    skeleton = bones.skeleton
     four = stances.on_four_legs(skeleton, roles, skeleton.still())
     ankles = pair(roles, "foot") + pair(roles, "hand") * four
     joints = skeleton.rest[[joint for ankle in ankles for joint in skeleton.branch(ankle)]]
     leg = stances.leg_length(skeleton.rest, roles)
-    heads = placement(armature).to_world(np.array([bone.head_local for bone in armature.data.bones]))
+    heads = bones.place.to_world(np.array([bone.head_local for bone in armature.data.bones]))
     in_foot = {
         bone.name
         for bone, head in zip(armature.data.bones, heads, strict=True)
@@ -128,9 +145,9 @@ def _shoes(
     found = []
     for mesh in meshes:
         groups = {group.index for group in mesh.vertex_groups if group.name in in_foot}
-        points, matrix = np.empty((len(mesh.data.vertices), 3), "f4"), np.array(mesh.matrix_world)
+        points = np.empty((len(mesh.data.vertices), 3), "f4")
         mesh.data.vertices.foreach_get("co", points.ravel())
-        points = np.einsum("ij,nj->ni", matrix[:3, :3], points) + matrix[:3, 3]
+        points = transformed(bones.place.matrix @ in_armature_space(mesh, armature), points)
         near: Any = (
             np.flatnonzero(np.min([norm(points - skeleton.rest[ankle]) for ankle in ankles], axis=0) < 0.9 * leg)
             if groups
@@ -143,8 +160,9 @@ def _shoes(
     return np.array(found) if found else None
 
 
-def _carriers(armature: bpy.types.Object, controls: tuple[Control, ...]) -> Work[Array]:
+def _carriers(armature: bpy.types.Object, bones: Bones) -> Work[Array]:
     """From the hierarchy on a plain rig. On any other, by nudging each control on a copy and seeing what turns."""
+    controls = bones.controls
     names = [control.bone for control in controls]
     weights = np.zeros((len(names), len(names)))
     if is_plain(armature):
@@ -155,27 +173,33 @@ def _carriers(armature: bpy.types.Object, controls: tuple[Control, ...]) -> Work
     parents = [_carrier(armature.pose.bones[control.bone], control) for control in controls]
     followed = [n for n, parent in enumerate(parents) if parent]
     for batch in batches(len(names), NUDGES_PER_SLICE):
-        weights[followed, batch] = _responses(armature, names, names[batch], list(filter(None, parents)))
+        weights[followed, batch] = _responses(armature, bones, names[batch], list(filter(None, parents)))
         yield Progress(f"Studying {armature.name}", batch.start / len(names))
     weights = np.round(weights * 20) / 20
     # A nudge also turns the controls under it, so take out what is followed only through them.
     return np.round(np.linalg.solve((weights + np.eye(len(names))).T, weights.T).T, 3)
 
 
-def _responses(armature: bpy.types.Object, controls: list[str], nudged: list[str], watched: list[str]) -> Array:
+def _responses(armature: bpy.types.Object, bones: Bones, nudged: list[str], watched: list[str]) -> Array:
     """(watched, nudged): how much of each nudge each bone follows."""
-    copy, columns = playback.resting_copy(armature), []
-    for bone in copy.pose.bones:  # the keys are to give the pose that IK and copying then merely confirm
-        for constraint in bone.constraints:
-            if constraint.type == "IK" or (bone.name in controls and constraint.type.startswith("COPY")):
-                constraint.enabled = False
-    with scratch_scene(copy) as scene:
-        rest = quat.from_matrix(playback.world_matrices(copy, scene, watched + nudged)[:, :3, :3])
+    controls, columns = {control.bone for control in bones.controls}, []
+    with playback.resting(armature, bones.moment) as (copy, scene):
+        moments.put(copy, bones.place.matrix)
+        for bone in copy.pose.bones:  # the keys are to give the pose that IK and copying then merely confirm
+            for constraint in bone.constraints:
+                if constraint.type == "IK" or (bone.name in controls and constraint.type.startswith("COPY")):
+                    constraint.enabled = False
+
+        def rotations(names: list[str]) -> Array:
+            shown = moments.shown_at(copy, scene, scene.frame_start)
+            return quat.from_matrix(playback.pose_matrices(shown, names)[:, :3, :3])
+
+        rest = rotations(watched + nudged)
         for name, rotation in zip(nudged, rest[len(watched) :], strict=True):
             bone = copy.pose.bones[name]
             bone.rotation_mode, bone.rotation_euler = "XYZ", (NUDGE, 0, 0)
-            turned = quat.from_matrix(playback.world_matrices(copy, scene, watched)[:, :3, :3])
-            columns.append(dot(quat.to_vector(quat.change(rest[: len(watched)], turned)), quat.rotate(rotation, X)))
+            turns = quat.to_vector(quat.change(rest[: len(watched)], rotations(watched)))
+            columns.append(dot(turns, quat.rotate(rotation, X)))
             bone.rotation_euler = (0, 0, 0)
     return np.stack(columns, axis=1) / NUDGE
 

@@ -17,7 +17,7 @@ from bpy.props import (
 from ..core.graph.build import Settings
 from ..core.library.capture import AXES
 from ..core.library.labels import LABELS
-from . import actions
+from . import layers
 from .lengths import in_metres
 from .records import Record, overridable
 
@@ -44,8 +44,7 @@ def _play_take(stored: Record, _context: bpy.types.Context) -> None:
     data = armature.animation_data or armature.animation_data_create()
     if action is None or action == data.action or data.use_tweak_mode:
         return
-    if not any(strip.action == action for track in data.nla_tracks for strip in track.strips):
-        actions.assign(armature, action)
+    layers.bring_forward(armature, action)
 
 
 def label_property(name: str, description: str, **more: Any) -> Any:

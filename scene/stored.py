@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import bpy
 
 from ..core.errors import StridepathError
-from . import actions, records, shelves, upgrade
+from . import layers, records, shelves, upgrade
 from .records import FORMAT_VERSION, Record
 
 
@@ -147,7 +147,7 @@ def curve_of_take(armature: bpy.types.Object, action: bpy.types.Action) -> bpy.t
 
 
 def unlist_take(armature: bpy.types.Object, action: bpy.types.Action | None) -> None:
-    """Takes it off the character's list. Its action goes too, unless something else uses it."""
+    """Takes it off the character's list, and out of play. Its action goes too, unless something else uses it."""
     stamp(armature)
     takes = armature.stridepath.takes
     for index in reversed(range(len(takes))):
@@ -155,8 +155,7 @@ def unlist_take(armature: bpy.types.Object, action: bpy.types.Action | None) -> 
             records.remove(takes, index, "take")
     if action is None:
         return
-    if armature.animation_data and armature.animation_data.action == action:
-        actions.assign(armature, None, keep_earlier=False)
+    layers.withdraw(armature, action)
     fake_users = 1 if action.use_fake_user else 0
     if action.users == fake_users:
         bpy.data.actions.remove(action)

@@ -1,9 +1,32 @@
 """The core and the API are in metres. Blender's coordinates are in the scene's own unit."""
 
 import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ..core.arrays import Array
 
 
 def metres_per_unit(scene: bpy.types.Scene | None = None) -> float:
     """With no unit system, Blender itself ignores the unit scale."""
     units = (scene or bpy.context.scene).unit_settings
     return 1.0 if units.system == "NONE" else float(f"{units.scale_length:.7g}")
+
+
+def into_metres(world: Matrix | Array) -> Array:
+    """A world matrix of Blender's, as one that takes the same local points to metres."""
+    matrix = np.array(world, np.float64)
+    matrix[..., :3, :] *= metres_per_unit()
+    return matrix
+
+
+def into_units(world: Array) -> Matrix:
+    """The inverse of `into_metres`."""
+    matrix = world.copy()
+    matrix[:3] /= metres_per_unit()
+    return Matrix(matrix.tolist())
+
+
+def transformed(matrix: Array, points: Array) -> Array:
+    """(..., 3) points through a 4 x 4 matrix, in double precision."""
+    return np.einsum("ij,...j->...i", matrix[:3, :3], points) + matrix[:3, 3]

@@ -1,29 +1,53 @@
 """The objects of a crowd: copies of a character that share its data, and are hidden outside their takes."""
 
+import json
+from dataclasses import asdict, dataclass
+
 import bpy
 import numpy as np
+from mathutils import Matrix
 
 from ..core.arrays import Array
 from ..core.crowd.route import Route
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work
-from . import stored
+from . import actions, layers, moments, stored
 from .actions import Channel
-from .scratch import evaluated, scene_fps, scratch_scene
+from .keys import Output
+from .moments import Moment
+from .rig import in_armature_space
+from .scratch import scene_fps
+from .units import into_metres
 
 HIDDEN = ("hide_viewport", "hide_render")
 ROUTE = "stridepath_route"  # the custom property in which a walker's action keeps its route
 
 
-def copy_character(armature: bpy.types.Object, meshes: list[bpy.types.Object], name: str) -> list[bpy.types.Object]:
-    """The new armature, then its meshes. They are in no scene yet."""
+@dataclass(frozen=True, eq=False)
+class Walk:
+    """All that a walker's take was made from, apart from the library."""
+
+    route: Route
+    frame_start: int  # of the route's time zero
+    seed: int
+    engine: str
+    output: Output
+    ground: list[bpy.types.Object | bpy.types.Collection] | None  # None if the file is too old to say
+
+
+def copy_character(
+    armature: bpy.types.Object, moment: Moment, meshes: list[bpy.types.Object], name: str
+) -> list[bpy.types.Object]:
+    """The new armature, then its meshes: as in that moment, with nothing to move them. They are in no scene yet."""
     walker = armature.copy()
     walker.name, copies = name, [walker]
     stored.make_walker(walker, armature)
-    if data := walker.animation_data:
-        data.action = None
-        for track in list(data.nla_tracks):
-            data.nla_tracks.remove(track)
+    layers.clear(walker)
+    moments.write_values(walker, moment.values)
+    moments.put(walker, moment.world)
+    for path in HIDDEN:
+        walker.driver_remove(path)
+        setattr(walker, path, False)
     for mesh in meshes:
         copies.append(copy := mesh.copy())
         copy.name = f"{name} {mesh.name}"
@@ -31,6 +55,11 @@ def copy_character(armature: bpy.types.Object, meshes: list[bpy.types.Object], n
             inverse, kind, bone = copy.matrix_parent_inverse.copy(), copy.parent_type, copy.parent_bone
             copy.parent = walker
             copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse = kind, bone, inverse
+        else:
+            layers.clear(copy)
+            moments.detach(copy)
+            copy.parent = walker
+            copy.matrix_basis = Matrix(in_armature_space(mesh, armature).tolist())
         for modifier in copy.modifiers:
             if modifier.type == "ARMATURE" and modifier.object == armature:
                 modifier.object = walker
@@ -52,36 +81,53 @@ def visibility(first: int, last: int) -> list[Channel]:
     ]
 
 
-def store_route(action: bpy.types.Action, route: Route, frame_start: int, seed: int) -> None:
-    points = np.c_[route.times, route.points].ravel().tolist()
+def store_walk(action: bpy.types.Action, walk: Walk) -> None:
+    route = walk.route
     action[ROUTE] = {
         "name": route.name,
-        "points": points,
+        "points": np.c_[route.times, route.points].ravel().tolist(),
         "labels": "\n".join(route.labels),
-        "frame_start": frame_start,
-        "seed": seed,
+        "frame_start": walk.frame_start,
+        "seed": walk.seed,
+        "engine": walk.engine,
+        "output": asdict(walk.output),
+        "ground": {str(n): member for n, member in enumerate(walk.ground or ())},
     }
 
 
-def stored_route(walker: bpy.types.Object) -> tuple[Route, int, int]:
-    """The route, the frame of its time zero, and its seed."""
-    action = walker.animation_data and walker.animation_data.action
-    if not action or ROUTE not in action:
+def route_action(walker: bpy.types.Object) -> bpy.types.Action:
+    action = layers.top_action(walker, ROUTE)
+    if action is None:
         raise StridepathError(f"{walker.name!r} is not playing a route. Select one of a crowd's walkers")
+    return action
+
+
+def stored_walk(walker: bpy.types.Object) -> Walk:
+    action = route_action(walker)
     record = action[ROUTE]
     rows = np.array(record["points"]).reshape(-1, 4)
-    labels = record["labels"].split("\n")
-    return (
-        Route(record["name"], rows[:, 0], rows[:, 1:], tuple(labels) * (len(labels) == len(rows))),
-        record["frame_start"],
-        record["seed"],
-    )
+    labels = tuple(record["labels"].split("\n"))
+    route = Route(record["name"], rows[:, 0], rows[:, 1:], labels if len(labels) == len(rows) else ())
+    if "output" not in record:  # format 1
+        engine = json.loads(action[layers.RECORD]["report"])["engine"]
+        return Walk(route, record["frame_start"], record["seed"], engine, _output_seen_in(action, walker), None)
+    ground = [member for member in record["ground"].values() if member is not None]
+    output = Output(**record["output"].to_dict())
+    return Walk(route, record["frame_start"], record["seed"], record["engine"], output, ground)
+
+
+def _output_seen_in(action: bpy.types.Action, walker: bpy.types.Object) -> Output:
+    curves = actions.curves(action, walker)
+    travels = any(curve.data_path == "location" and len(curve.keyframe_points) > 1 for curve in curves)
+    in_nla = walker.animation_data.action != action
+    return Output("object" if travels else "auto", markers=bool(action.pose_markers), nla=in_nla)
 
 
 def route_of_object(obj: bpy.types.Object) -> Work[Route]:
     """Where an animated object goes, with time zero on scene frame 0. A mesh's lowest point is on the floor."""
-    action, scene = obj.animation_data and obj.animation_data.action, bpy.context.scene
-    first, last = map(round, action.frame_range) if action else (scene.frame_start, scene.frame_end)
+    scene, playing = bpy.context.scene, [layer for layer in layers.playing(obj) if not layer.is_home]
+    first = round(min((layer.first for layer in playing), default=scene.frame_start))
+    last = round(max((layer.last for layer in playing), default=scene.frame_end))
     if not 0 < last - first <= 3600 * scene_fps():
         raise StridepathError(
             f"{obj.name!r} is animated from frame {first} to {last}. A route needs two frames or more, "
@@ -89,15 +135,12 @@ def route_of_object(obj: bpy.types.Object) -> Work[Route]:
         )
     numbers, points = np.arange(first, last + 1), []
     for some in np.array_split(numbers, 1 + len(numbers) // 100):
-        with scratch_scene() as scratch:
-            scratch.collection.objects.link(obj)
-            for frame in some.tolist():
-                scratch.frame_set(frame)
-                points.append(_footing(evaluated(obj, scratch)))
+        with moments.stand_in(obj) as (copy, scratch):
+            points += [_footing(moments.shown_at(copy, scratch, frame)) for frame in some.tolist()]
         yield Progress(f"Following {obj.name}", len(points) / len(numbers))
     return Route(obj.name, numbers / scene_fps(), np.array(points))
 
 
 def _footing(obj: bpy.types.Object) -> Array:
-    matrix = np.array(obj.matrix_world)
+    matrix = into_metres(obj.matrix_world)
     return np.r_[matrix[:2, 3], (np.array(obj.bound_box) @ matrix[2, :3]).min() + matrix[2, 3]]

@@ -150,7 +150,7 @@ class Finisher:
 
     def report(self, frames: Frames, motion: Motion, frame_start: int) -> Report:
         sources = reports.find_sources(self.library, frames.source, frame_start, self.fps)
-        slide = reports.foot_slide(self.retarget.target, motion, frames.contacts, self.fps)
+        slide = reports.foot_slide(self.retarget.target, motion, self.ground, self.fps)
         duration = (len(frames) - 1) / self.fps
         return Report(
             self.engine,

@@ -1,5 +1,6 @@
 """Measures a finished take, and says where the library fell short."""
 
+import math
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -12,8 +13,11 @@ from ..library.frames import RATE, Frames
 from ..library.labels import IDLE
 from ..library.library import Library
 from ..motion.skeleton import Motion
+from .ground import Ground
 
 ROUGH = 0.17  # metres of bending within a second of walking that count as badly served
+DOWN = 0.02  # metres above its usual lowest, for an adult, within which a point of a foot is on the ground
+SLIDE_SECONDS = 3  # the stretch over which slide is judged, so that a long good take cannot hide a bad part
 
 
 class Source(NamedTuple):
@@ -108,10 +112,28 @@ def path_errors(path: Path, track: Array, distance: Array, reach: float) -> Arra
     return np.concatenate(errors)
 
 
-def foot_slide(body: Body, motion: Motion, contacts: Array, fps: float) -> float:
-    """The mean speed in m/s, along the floor, of the stiller of heel and ball, over all planted feet."""
-    speeds = np.abs(np.diff(plan(body.soles(motion)), axis=0)).min(axis=2)[contacts[1:] & contacts[:-1]]
-    return float(speeds.mean() * fps) if len(speeds) else 0.0
+def foot_slide(body: Body, motion: Motion, ground: Ground, fps: float) -> float:
+    """In m/s along the floor: the median, over the worst few seconds, of the stillest point of a foot that is down.
+
+    What is down is judged from heights alone, and not from the contacts that the feet were planted by. On four legs,
+    it is the worse of the hind and the front pair.
+    """
+    soles = body.soles(motion)
+    ankles = motion.positions[:, [leg.ankle for leg in body.legs]]
+    points = np.stack([ankles, soles[:, :, 1]], axis=2)  # (frames, legs, 2, 3)
+    under = points.copy()
+    under[..., 2] = soles[..., 2].min(axis=2, keepdims=True)
+    heights = points[..., 2] - ground.heights(under)
+    down = heights - np.percentile(heights, 10, axis=0) < DOWN * body.scale
+    speeds = np.where(down[1:] & down[:-1], np.abs(np.diff(plan(points), axis=0)) * fps, np.inf)
+    worst = 0.0
+    for first in range(0, len(body.legs), 2):
+        stillest = speeds[:, first : first + 2].min(axis=(1, 2))
+        stillest = stillest[np.isfinite(stillest)]
+        if len(stillest):
+            parts = np.array_split(stillest, max(len(stillest) // math.ceil(SLIDE_SECONDS * fps), 1))
+            worst = max(worst, *(float(np.median(part)) for part in parts))
+    return worst
 
 
 def find_sources(library: Library, source: Array, frame_start: int, fps: float) -> list[Source]:

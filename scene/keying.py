@@ -1,0 +1,187 @@
+"""From finished motion to an action that is known to play it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.finish.pipeline import Result
+from ..core.work import Progress, Work
+from . import actions, bearing, handover, keys, layers, moments, proof, walkers
+from .actions import Channel
+from .carriage import Carriage, carriage
+from .handover import Handover
+from .keys import Output
+from .rig import Rig
+from .scratch import require, scene_fps
+
+PIECE = 1500  # frames posed at a time
+
+
+class KeptKeys(NamedTuple):
+    """An action whose keys through these frames stay as they are."""
+
+    action: bpy.types.Action
+    first: int
+    last: int
+
+
+@dataclass(frozen=True, eq=False)
+class Keying:
+    armature: bpy.types.Object
+    rig: Rig
+    driven: Array  # which joints the motion moves
+    result: Result
+    frame_start: int
+    output: Output
+    kept: KeptKeys | None = None
+    replaces: bpy.types.Action | None = None
+    is_walker: bool = False  # seen only during its take, so that it needs no home
+    proven: bool = False  # a character just like it has been checked
+
+    @property
+    def frames(self) -> Array:
+        return self.frame_start + np.arange(len(self.result.motion), dtype=np.int64)
+
+    @property
+    def travel(self) -> str:
+        return self.output.travel_on(self.rig, self.armature.name)
+
+
+def prepared(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Handover]:
+    """A new action, added to `made`, and how to put it in play. Raises unless Blender would then play the motion."""
+    armature, frames, kept = keying.armature, keying.frames, keying.kept
+    carried = keys.carrying(keying.rig, keying.result.motion, keying.result.floor, scene_fps())
+    old = actions.curves(kept.action, armature) if kept else ()
+    old_keys = {(curve.data_path, curve.array_index) for curve in old}
+    ride = yield from carriage(armature, keying.rig, frames, keying.travel, carried, old_keys)
+    channels = yield from _pose_channels(keying, carried, ride)
+    channels += ride.channels
+    channels += bearing.held_channels(armature, keying.rig, keying.driven, channels, frames[:1], old_keys)
+    if keying.is_walker:
+        channels += walkers.visibility(frames[0], frames[-1])
+    elif any(walkers.ROUTE in action for action in layers.playing_actions(armature)):
+        channels += [Channel(path, 0, "Visibility", frames[:1], np.zeros(1)) for path in walkers.HIDDEN]
+    action = yield from _written(name, armature, channels, made, kept)
+
+    handover.check_playable(require(armature, "ARMATURE", "character") if not keying.is_walker else armature)
+    replaces = keying.replaces
+    if kept and armature.animation_data and armature.animation_data.action == kept.action:
+        replaces = kept.action
+    planned = handover.plan(armature, action, int(frames[0]), int(frames[-1]), keying.output.nla, replaces)
+    if not keying.is_walker:
+        planned = handover.with_home(planned, armature, made)
+    if not keying.proven:
+        _prove(keying, planned, ride)
+    return planned
+
+
+def _pose_channels(keying: Keying, carried: keys.Carried, ride: Carriage) -> Work[list[Channel]]:
+    armature, rig, frames = keying.armature, keying.rig, keying.frames
+    parts = []
+    for first in range(0, len(frames), PIECE):
+        span = slice(first, first + PIECE)
+        root = keys.Carried(carried.turn[span], carried.shift[span])
+        moved = keys.Moved(ride.turns[span], ride.origins[span])
+        motion = keys.placed(rig, keying.result.motion[span], keying.travel, root, moved)
+        parts.append(keys.solve_poses(armature, rig, motion, keying.driven))
+        yield Progress("Posing the rig", first / len(frames))
+    channels: list[Channel] = []
+    for channel in keys.pose_channels(armature, rig, keys.Poses.joined(parts), frames, keying.output.tolerance):
+        if len(channels) % 20 == 0:
+            yield Progress("Choosing keys", 0)
+        channels.append(channel)
+    return channels
+
+
+def _prove(keying: Keying, planned: Handover, ride: Carriage) -> None:
+    frames, kept = keying.frames, keying.kept
+    new = np.flatnonzero((frames < kept.first) | (frames > kept.last)) if kept else np.arange(len(frames))
+    if not len(new):
+        return
+    rows = new[np.linspace(0, len(new) - 1, proof.frames_to_check(keying.armature)).round().astype(np.int64)]
+    motion, in_place = keying.result.motion[rows], keying.travel == "none"
+    if in_place:
+        motion = keys.Moved(ride.turns[rows], ride.origins[rows]).undone(motion, keying.rig.place.origin)
+    with moments.stand_in(keying.armature) as (copy, scene):
+        handover.carry_out(planned, copy)
+        shown = proof.shown_ends(copy, scene, keying.rig, frames[rows], in_place)
+    proof.check_plays(keying.armature, keying.rig, shown, motion, keying.output.tolerance)
+
+
+def _written(
+    name: str, armature: bpy.types.Object, channels: list[Channel], made: list[bpy.types.ID], kept: KeptKeys | None
+) -> Work[bpy.types.Action]:
+    if kept is None:
+        made.append(action := actions.new_action(name, armature))
+        yield from actions.write(action, channels)
+        return action
+    made.append(action := actions.copy_for(kept.action, armature))
+    action.name, action.use_frame_range, action.use_fake_user = name, False, False
+    for marker in list(action.pose_markers):
+        if marker.name.endswith((" down", " up")):
+            action.pose_markers.remove(marker)
+    old = {(curve.data_path, curve.array_index): curve for curve in actions.curves(action)}
+    channels = _resting_through(kept, channels, set(old), armature)
+    yield from actions.write_around(action, _in_step_with(channels, old, kept), kept.first, kept.last, armature)
+    return action
+
+
+def _resting_through(
+    kept: KeptKeys, channels: Sequence[Channel], old: set[actions.Key], armature: bpy.types.Object
+) -> list[Channel]:
+    """Where the kept action has no curve, its frames were read with that channel at rest, so they must play so."""
+    absent = [channel.key for channel in channels if channel.key not in old]
+    on_object = [key for key in absent if key[0] in moments.TRANSFORM]
+    resting = {key: actions.rest_value(key) for key in absent if moments.is_pose(key[0])}
+    resting |= moments.read_values(armature, on_object)
+    found = moments.before_take(armature, kept.first).values if on_object else {}
+    resting |= {key: found[key] for key in on_object if key in found}
+    start, end = min(c.frames[0] for c in channels), max(c.frames[-1] for c in channels)
+    frames = np.arange(start, end + 1)
+    inside = (frames >= kept.first) & (frames <= kept.last)
+    matched = []
+    for channel in channels:
+        if channel.key in resting and np.abs(channel.values - resting[channel.key]).max() > keys.STILL:
+            values = np.where(inside, resting[channel.key], np.interp(frames, channel.frames, channel.values))
+            channel = channel._replace(frames=frames, values=values)
+        matched.append(channel)
+    return matched
+
+
+def _in_step_with(channels: list[Channel], old: dict[actions.Key, bpy.types.FCurve], kept: KeptKeys) -> list[Channel]:
+    """The same rotations, wound and signed on each side of the kept frames as the old keys are there."""
+    groups: dict[str, list[Channel]] = {}
+    for channel in channels:
+        groups.setdefault(channel.path, []).append(channel)
+    matched = []
+    for path, group in groups.items():
+        is_rotation = path.rpartition(".")[2] in moments.ROTATIONS
+        if is_rotation and len(group) >= 3 and all(channel.key in old for channel in group):
+            for edge, side in ((kept.first, -1), (kept.last, 1)):
+                was = np.array([old[channel.key].evaluate(edge) for channel in group])
+                now = np.array([np.interp(edge, channel.frames, channel.values) for channel in group])
+                signs, turns = _nearest_spelling(path, now, was)
+                group = [_respelt(*each, edge, side) for each in zip(group, signs, turns, strict=True)]
+        matched += group
+    return matched
+
+
+def _nearest_spelling(path: str, now: Array, was: Array) -> tuple[Array, Array]:
+    """Of the ways to write the rotation `now`, the one nearest to `was`, as factors and then terms."""
+    options = [(np.ones(len(now)), np.zeros(len(now)))]
+    if len(now) == 4:
+        options.append((-np.ones(4), np.zeros(4)))
+    else:
+        options += [(np.where(np.arange(3) == middle, -1, 1), np.full(3, np.pi)) for middle in range(3)]
+    if not path.endswith("quaternion"):
+        options = [(sign, add + 2 * np.pi * np.round((was - now * sign - add) / (2 * np.pi))) for sign, add in options]
+    return min(options, key=lambda option: np.abs(now * option[0] + option[1] - was).sum())
+
+
+def _respelt(channel: Channel, sign: float, add: float, edge: int, side: int) -> Channel:
+    beyond = ((channel.frames - edge) * side > 0) | (len(channel.frames) == 1)
+    return channel._replace(values=np.where(beyond, channel.values * sign + add, channel.values))

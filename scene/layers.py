@@ -1,0 +1,153 @@
+"""What plays on an object: its NLA strips, and over them its active action."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import bpy
+
+from . import actions
+from .actions import Key
+
+RECORD = "stridepath"  # the custom property in which a take's action says how it was made
+HOME = "stridepath_home"  # marks an action that holds what a take's channels were before it
+
+
+class Layer(NamedTuple):
+    action: bpy.types.Action
+    curves: dict[Key, bpy.types.FCurve]  # those that are not muted
+    first: float  # scene frames
+    last: float
+    is_active: bool
+
+    @property
+    def is_take(self) -> bool:
+        return RECORD in self.action
+
+    @property
+    def is_home(self) -> bool:
+        return HOME in self.action
+
+
+def playing(obj: bpy.types.Object) -> list[Layer]:
+    """From the bottom up."""
+    data = obj.animation_data
+    if data is None:
+        return []
+    found = [
+        Layer(strip.action, _heard(actions.curves_of_user(strip)), strip.frame_start, strip.frame_end, False)
+        for strip in _strips(data)
+    ]
+    if data.action and (curves := _heard(actions.curves_of_user(data))):
+        found.append(Layer(data.action, curves, *actions.frame_range(data.action, obj), True))
+    return found
+
+
+def keyed(layers: Iterable[Layer]) -> set[Key]:
+    return {key for layer in layers for key in layer.curves}
+
+
+def playing_actions(obj: bpy.types.Object) -> list[bpy.types.Action]:
+    """From the top down, without reading their curves: panels ask on every redraw."""
+    data = obj.animation_data
+    if data is None:
+        return []
+    found = [strip.action for strip in _strips(data) if not strip.mute]
+    if data.action:
+        found.append(data.action)
+    return [action for action in reversed(found) if HOME not in action]
+
+
+def top_action(obj: bpy.types.Object, marked: str = RECORD) -> bpy.types.Action | None:
+    """The uppermost playing action with this custom property. An active action without it hides those below."""
+    data = obj.animation_data
+    if data and data.action:
+        return data.action if marked in data.action else None
+    return next((action for action in playing_actions(obj) if marked in action), None)
+
+
+def _heard(curves: Iterable[bpy.types.FCurve]) -> dict[Key, bpy.types.FCurve]:
+    return {(curve.data_path, curve.array_index): curve for curve in curves if not curve.mute}
+
+
+def _strips(data: bpy.types.AnimData) -> Iterator[bpy.types.NlaStrip]:
+    """A muted strip counts: Blender resets the channels that it keys."""
+    if not data.use_nla:
+        return
+    soloed = [track for track in data.nla_tracks if track.is_solo]
+    for track in soloed or [track for track in data.nla_tracks if not track.mute]:
+        yield from actions.action_strips(track.strips)
+
+
+def add_strip(obj: bpy.types.Object, action: bpy.types.Action, first: float, last: float) -> bpy.types.NlaStrip:
+    """On a new track at the top, playing the action's frames `first` to `last` on the same frames of the scene."""
+    slot = actions.slot_for(action, obj)
+    track = (obj.animation_data or obj.animation_data_create()).nla_tracks.new()
+    track.name = action.name
+    strip = track.strips.new(action.name, int(first), action)
+    if slot:
+        strip.action_slot = slot
+    strip.use_sync_length = (first, last) == actions.frame_range(action, obj)
+    strip.action_frame_start = min(first, strip.action_frame_start)  # Blender keeps the start before the end
+    strip.action_frame_end = max(last, first + 1)
+    strip.action_frame_start = first
+    strip.frame_start_ui = first
+    return strip
+
+
+def withdraw(obj: bpy.types.Object, action: bpy.types.Action) -> None:
+    """Stops the action from playing on the object. A track that it had to itself goes too."""
+    data = obj.animation_data
+    if data is None:
+        return
+    if data.action == action:
+        data.action = None
+    for track in list(data.nla_tracks):
+        own = [strip for strip in track.strips if strip.action == action]
+        if own and len(own) == len(track.strips):
+            _remove_track(data, track)
+        else:
+            for strip in own:
+                track.strips.remove(strip)
+
+
+def bring_forward(obj: bpy.types.Object, take: bpy.types.Action) -> None:
+    """Makes a take the one that is seen. If it is in the NLA, other takes of the same shot stand aside for it."""
+    data = obj.animation_data or obj.animation_data_create()
+    tracks = list(data.nla_tracks)
+    own = [n for n, track in enumerate(tracks) if any(strip.action == take for strip in track.strips)]
+    if not own:
+        actions.assign(obj, take)
+        return
+
+    def is_rival(action: bpy.types.Action | None) -> bool:
+        if action is None or RECORD not in action or RECORD not in take:
+            return False
+        return bool(action[RECORD]["frame_start"] == take[RECORD]["frame_start"])
+
+    tracks[own[-1]].mute = False
+    for track in tracks[own[-1] + 1 :]:
+        if track.strips and all(is_rival(strip.action) for strip in track.strips):
+            track.mute = True
+    if is_rival(data.action):
+        actions.assign(obj, None)
+
+
+def clear(obj: bpy.types.Object) -> None:
+    """Leaves a copy with its drivers, but with no action and no strips."""
+    data = obj.animation_data
+    if data is None:
+        return
+    data.use_tweak_mode = False
+    data.action = None
+    for track in list(data.nla_tracks):
+        _remove_track(data, track)
+    data.use_nla = True
+    data.action_influence = 1
+    data.action_blend_type = "REPLACE"
+    data.action_extrapolation = "HOLD"
+
+
+def _remove_track(data: bpy.types.AnimData, track: bpy.types.NlaTrack) -> None:
+    if track.is_solo:  # or the others would stay silenced
+        track.is_solo = False
+    data.nla_tracks.remove(track)

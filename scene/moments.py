@@ -1,0 +1,146 @@
+"""How an object is on a given frame, wherever the playhead is and whether or not the object is shown."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array
+from . import layers
+from .actions import Key
+from .scratch import scratch_scene
+from .units import into_metres, into_units
+
+ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
+DELTAS = ("delta_location", "delta_rotation_euler", "delta_rotation_quaternion", "delta_scale")
+TRANSFORM = ("location", *ROTATIONS, "scale", *DELTAS)
+
+
+class Moment(NamedTuple):
+    world: Array  # 4 x 4, from the object's space to metres
+    basis: Array  # 4 x 4: its own transform, deltas included
+    values: Mapping[Key, float]  # of its animated channels
+
+
+def is_pose(path: str) -> bool:
+    """Whether it is a bone's own location, rotation or scale."""
+    return path.startswith("pose.bones[") and path.rpartition('"].')[2] in TRANSFORM
+
+
+def transform_drivers(obj: bpy.types.Object) -> list[bpy.types.FCurve]:
+    drivers = obj.animation_data.drivers if obj.animation_data else ()
+    return [driver for driver in drivers if driver.data_path in TRANSFORM and not driver.mute]
+
+
+def is_carried(obj: bpy.types.Object) -> bool:
+    """Whether anything but its own keys may move it."""
+    if obj.constraints or transform_drivers(obj):
+        return True
+    parent = obj.parent
+    return parent is not None and (obj.parent_type != "OBJECT" or parent.type == "CURVE" or may_move(parent))
+
+
+def may_move(obj: bpy.types.Object) -> bool:
+    return is_carried(obj) or any(path in TRANSFORM for path, _ in layers.keyed(layers.playing(obj)))
+
+
+def world_at(obj: bpy.types.Object, frame: int | None) -> Array:
+    """From the object's space to metres. With no frame, as the viewport has it."""
+    if not may_move(obj):
+        return into_metres(_unmoving_world(obj))
+    if frame is None:
+        return into_metres(obj.matrix_world)
+    with stand_in(obj) as (copy, scene):
+        return into_metres(shown_at(copy, scene, frame).matrix_world)
+
+
+def _unmoving_world(obj: bpy.types.Object) -> Array:
+    """Blender's own `matrix_world` is stale on an object that is disabled, or has just been moved."""
+    basis = np.array(obj.matrix_basis, np.float64)
+    if obj.parent is None:
+        return basis
+    return _unmoving_world(obj.parent) @ np.array(obj.matrix_parent_inverse) @ basis
+
+
+def before_take(obj: bpy.types.Object, frame: int | None = None, posed: bool = False) -> Moment:
+    """The object as a take that starts on `frame` finds it; by default, on the scene's first frame.
+
+    Takes that start then or later are left out, so that one take of a shot has no bearing on the next. The bones'
+    own transforms are among the values only if `posed`.
+    """
+    frame = bpy.context.scene.frame_start if frame is None else frame
+    playing = layers.playing(obj)
+    wanted = [key for key in layers.keyed(playing) if posed or not is_pose(key[0])]
+    if not wanted and not is_carried(obj):
+        return Moment(into_metres(_unmoving_world(obj)), np.array(obj.matrix_basis, np.float64), {})
+    beneath = layers.keyed(layer for layer in playing if not layer.is_take)
+    with stand_in(obj) as (copy, scene):
+        for layer in playing:
+            if layer.is_take and layer.first >= frame and layer.curves.keys() & wanted <= beneath:
+                layers.withdraw(copy, layer.action)
+        shown = shown_at(copy, scene, frame)
+        values = read_values(shown, sorted(wanted))
+        return Moment(into_metres(shown.matrix_world), np.array(shown.matrix_basis, np.float64), values)
+
+
+@contextmanager
+def stand_in(obj: bpy.types.Object) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
+    """A copy that moves as the object does, in a scene of its own. It is never hidden, so it is always evaluated."""
+    copy = obj.copy()
+    if any(path == "hide_viewport" for path, _ in layers.keyed(layers.playing(obj))) or _drives_hiding(obj):
+        copy.driver_remove("hide_viewport")
+        copy.driver_add("hide_viewport").driver.type = "SUM"  # of no variables, which overrules any key
+    with scratch_scene(copy) as scene:
+        yield copy, scene
+
+
+def _drives_hiding(obj: bpy.types.Object) -> bool:
+    return bool(obj.animation_data and obj.animation_data.drivers.find("hide_viewport"))
+
+
+def shown_at(obj: bpy.types.Object, scene: bpy.types.Scene, frame: float) -> bpy.types.Object:
+    """Evaluated in a scratch scene. Updating its view layer would write the result into the artist's objects."""
+    scene.frame_set(int(frame // 1), subframe=frame % 1)
+    return obj.evaluated_get(scene.view_layers[0].depsgraph)
+
+
+def detach(copy: bpy.types.Object) -> None:
+    """Frees a copy of the parent, constraints and drivers that move the original."""
+    copy.parent = None
+    copy.constraints.clear()
+    for driver in transform_drivers(copy):
+        copy.animation_data.drivers.remove(driver)
+
+
+def put(copy: bpy.types.Object, world: Array) -> None:
+    """Detaches a copy, and stands it there."""
+    detach(copy)
+    copy.matrix_world = into_units(world)
+
+
+def read_values(obj: bpy.types.Object, keys: Iterable[Key]) -> dict[Key, float]:
+    """Leaves out channels that lead nowhere, or to something that is no number."""
+    found = {}
+    for path, index in keys:
+        with suppress(ValueError, IndexError, TypeError):
+            value = obj.path_resolve(path)
+            found[path, index] = float(value if isinstance(value, int | float) else value[index])
+    return found
+
+
+def write_values(obj: bpy.types.Object, values: Mapping[Key, float]) -> None:
+    for (path, index), present in read_values(obj, values).items():
+        value = values[path, index]
+        if value == present:
+            continue
+        held = obj.path_resolve(path)
+        if not isinstance(held, int | float):
+            held[index] = type(held[index])(value)
+        elif path.endswith('"]'):  # a custom property
+            owner, _, name = path[:-2].rpartition('["')
+            (obj.path_resolve(owner) if owner else obj)[bpy.utils.unescape_identifier(name)] = type(held)(value)
+        else:
+            owner, _, name = path.rpartition(".")
+            setattr(obj.path_resolve(owner) if owner else obj, name, type(held)(value))
