@@ -1,7 +1,7 @@
 """Reading users' JSON, and writing files that are either whole or not there."""
 
 import json
-import os
+import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,7 +15,8 @@ MAX_TEXT_BYTES = 256 * 2**20
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A name beside `path` to write to. It takes `path`'s place only if the body of the `with` ends well."""
-    partial = path.with_name(f".{path.stem}.{os.getpid()}.partial{path.suffix}")
+    # Short, since `path` may have the longest name that a file can.
+    partial = path.with_name(f".{uuid.uuid4().hex[:12]}.partial{path.suffix}")
     try:
         yield partial
         partial.replace(path)
