@@ -2,13 +2,13 @@
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NoReturn
 
 import numpy as np
 
-from ..arrays import Array, between, norm
+from ..arrays import Array, X, between, norm
 from ..errors import StridepathError
 from ..work import Progress, Work
 from . import quat
@@ -23,6 +23,9 @@ MAX_VALUE = 1e9
 MAX_NAME_BYTES = 58  # Blender keeps 63, and a repeated name needs room for its number
 CHANNELS = ("xposition", "yposition", "zposition", "xrotation", "yrotation", "zrotation")
 NUMBERS_PER_SLICE = 100_000
+TO_Y_UP = quat.about(X, -np.pi / 2)
+CENTIMETRES = 100  # to a metre
+SLIDING = 0.01  # centimetres: a joint that strays further from its offset is written with position channels
 
 
 @dataclass(frozen=True, eq=False)
@@ -240,35 +243,72 @@ def _unique_names(joints: list[_Joint]) -> Iterator[str]:
 
 
 def write(skeleton: Skeleton, motion: Motion, fps: float) -> str:
-    """BVH text, Y up and in centimetres as most readers expect. Joints that slide get position channels."""
-    y_up = quat.about(np.array([1.0, 0, 0]), -np.pi / 2)
-    rotations = quat.multiply(quat.multiply(y_up, motion.rotations), quat.inverse(y_up))
-    positions, offsets, ends = (
-        100 * quat.rotate(y_up, v) for v in (motion.positions, skeleton.offsets, skeleton.tips - skeleton.rest)
-    )
-    lines, columns = ["HIERARCHY"], []
+    """BVH text from Z up and metres, Y up and in centimetres as most readers expect.
 
-    def add(joint: int, indent: str) -> None:
-        parent, offset, rotation = skeleton.parents[joint], positions[:, joint], rotations[:, joint]
-        if parent >= 0:
-            undo = quat.inverse(rotations[:, parent])
-            offset, rotation = quat.rotate(undo, offset - positions[:, parent]), quat.multiply(undo, rotation)
-        slides = parent < 0 or np.abs(offset - offsets[joint]).max() > 0.01
-        columns.extend([offset] * bool(slides) + [np.degrees(quat.to_euler(rotation, "YXZ"))[:, [2, 0, 1]]])
-        name = "_".join(skeleton.names[joint].replace("{", "(").replace("}", ")").split())
-        channels = "6 Xposition Yposition Zposition" if slides else "3"
-        lines.extend([f"{indent}{'ROOT' if parent < 0 else 'JOINT'} {name}", indent + "{"])
-        lines.append(f"{indent}\tOFFSET " + " ".join(f"{x:.4f}" for x in offsets[joint]))
-        lines.append(f"{indent}\tCHANNELS {channels} Zrotation Xrotation Yrotation")
-        for child in skeleton.children[joint]:
-            add(child, indent + "\t")
-        if not skeleton.children[joint]:
-            end = " ".join(f"{x:.4f}" for x in ends[joint])
-            lines.extend(indent + line for line in ("\tEnd Site", "\t{", f"\t\tOFFSET {end}", "\t}"))
-        lines.append(indent + "}")
-
-    for top in (joint for joint, parent in enumerate(skeleton.parents) if parent < 0):
-        add(top, "")
-    lines += ["MOTION", f"Frames: {len(motion)}", f"Frame Time: {1 / fps:.8f}"]
-    lines += [" ".join(f"{value:.4f}" for value in row) for row in np.concatenate(columns, axis=1).tolist()]
+    There is one ROOT, and its OFFSET is zero, since readers differ on whether to add it to the position channels.
+    """
+    if skeleton.parents.count(-1) > 1:
+        skeleton, motion = _under_one_root(skeleton, motion)
+    rotations = quat.multiply(quat.multiply(TO_Y_UP, motion.rotations), quat.inverse(TO_Y_UP))
+    motion = Motion(_in_file_space(motion.positions), rotations)
+    skeleton = replace(skeleton, rest=_in_file_space(skeleton.rest), tips=_in_file_space(skeleton.tips))
+    hierarchy, columns = _written_joint(skeleton, motion, skeleton.parents.index(-1))
+    rows = [_numbers(row) for row in np.concatenate(columns, axis=1).tolist()]
+    lines = ["HIERARCHY", *hierarchy, "MOTION", f"Frames: {len(motion)}", f"Frame Time: {1 / fps:.8f}", *rows]
     return "\n".join(lines) + "\n"
+
+
+def _in_file_space(points: Array) -> Array:
+    return CENTIMETRES * quat.rotate(TO_Y_UP, points)
+
+
+def _under_one_root(skeleton: Skeleton, motion: Motion) -> tuple[Skeleton, Motion]:
+    """With a new first joint that stays at the origin."""
+    name = "root"
+    while name in skeleton.names:
+        name += "_top"
+    rooted = Skeleton(
+        (name, *skeleton.names),
+        (-1, *(parent + 1 for parent in skeleton.parents)),
+        np.vstack([np.zeros(3), skeleton.rest]),
+        np.vstack([np.zeros(3), skeleton.tips]),
+    )
+    positions = np.concatenate([np.zeros((len(motion), 1, 3)), motion.positions], axis=1)
+    rotations = np.concatenate([quat.identity(len(motion), 1), motion.rotations], axis=1)
+    return rooted, Motion(positions, rotations)
+
+
+def _written_joint(skeleton: Skeleton, motion: Motion, joint: int) -> tuple[list[str], list[Array]]:
+    """The header's lines for a joint and all under it, and their channels as (frames, 3) blocks."""
+    parent = skeleton.parents[joint]
+    position = motion.positions[:, joint]
+    rotation = motion.rotations[:, joint]
+    offset = np.zeros(3)
+    if parent >= 0:
+        undo = quat.inverse(motion.rotations[:, parent])
+        position = quat.rotate(undo, position - motion.positions[:, parent])
+        rotation = quat.multiply(undo, rotation)
+        offset = skeleton.offsets[joint]
+    channels = ["Zrotation", "Xrotation", "Yrotation"]
+    columns = [np.degrees(quat.to_euler(rotation, "YXZ"))[:, [2, 0, 1]]]
+    if parent < 0 or np.abs(position - offset).max() > SLIDING:
+        channels = ["Xposition", "Yposition", "Zposition", *channels]
+        columns = [position, *columns]
+    inside = [f"OFFSET {_numbers(offset.tolist())}", f"CHANNELS {len(channels)} {' '.join(channels)}"]
+    for child in skeleton.children[joint]:
+        child_lines, child_columns = _written_joint(skeleton, motion, child)
+        inside += child_lines
+        columns += child_columns
+    if not skeleton.children[joint]:
+        end = skeleton.tips[joint] - skeleton.rest[joint]
+        inside += _block("End Site", [f"OFFSET {_numbers(end.tolist())}"])
+    name = "_".join(skeleton.names[joint].replace("{", "(").replace("}", ")").split())
+    return _block(f"ROOT {name}" if parent < 0 else f"JOINT {name}", inside), columns
+
+
+def _block(title: str, lines: list[str]) -> list[str]:
+    return [title, "{", *("\t" + line for line in lines), "}"]
+
+
+def _numbers(values: list[float]) -> str:
+    return " ".join(f"{value:.4f}" for value in values)
