@@ -1,8 +1,12 @@
 """Takes as files: exports and previews. A file is either written whole or left as it was."""
 
 import os
+import stat
+import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
+from numbers import Real
 from pathlib import Path
 
 import bpy
@@ -11,69 +15,90 @@ import numpy as np
 from ..core.errors import StridepathError
 from ..core.files import replacing
 from ..core.work import Work
-from ..scene import actions
 from ..scene import export as exporting
 from ..scene import preview as previewing
-from ..scene.scratch import exists, require
+from ..scene.doubles import check_present
 from ..scene.takes import Take
 from .job import Job
-from .values import whole
+from .values import LAST_FRAME, whole
 
 PREVIEWS = (".mp4", ".png")
 SHEET_FRAMES = 12
+MOVIE_SIZE = (960, 540)  # pixels
+SHEET_TILE_SIZE = (400, 300)  # pixels
+SMALLEST_SIDE = 16  # pixels: one block of the video's codec
+LARGEST_SIDE = 4096  # pixels
+LARGEST_SHEET = SHEET_FRAMES * LARGEST_SIDE**2  # pixels, each of which takes 16 bytes while it is put together
 
 
 def checked_output(path: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
-    file = Path(bpy.path.abspath(os.fspath(path))).expanduser().absolute()
+    """The whole path of a file that can be written."""
+    text = os.fspath(path) if isinstance(path, os.PathLike) else path
+    if not isinstance(text, str):
+        raise StridepathError(f"A file is named by a path, not by {path!r}")
+    file = Path(os.path.expanduser(bpy.path.abspath(text))).absolute()
     if file.suffix.lower() not in suffixes:
         raise StridepathError(f"{file.name} must end in one of {', '.join(suffixes)}")
-    if not file.parent.is_dir() or file.is_dir():
-        raise StridepathError(
-            f"{file} cannot be written: {'it is a folder' if file.is_dir() else 'its folder does not exist'}"
-        )
+    if obstacle := _obstacle(file):
+        raise StridepathError(f"{file} cannot be written: {obstacle}")
     return file
+
+
+def _obstacle(file: Path) -> str | None:
+    """Why the file cannot be written, found by asking the file system."""
+    try:
+        if not file.parent.is_dir():
+            return "its folder does not exist"
+        tempfile.TemporaryFile(dir=file.parent).close()
+        try:
+            mode = file.stat().st_mode
+        except FileNotFoundError:  # a name that is too long, or not allowed, raises another error
+            return None
+    except OSError as error:
+        return error.strerror
+    except ValueError:
+        return "its name has a character that no file's can"
+    if not stat.S_ISREG(mode):
+        return "it is a folder" if stat.S_ISDIR(mode) else "it is not an ordinary file"
+    return None if os.access(file, os.W_OK) else "it is read-only"
 
 
 @contextmanager
 def writing(file: Path) -> Iterator[Path]:
+    """Like `replacing`, with what the disk or Blender's writers raise as a StridepathError."""
     try:
         with replacing(file) as partial:
             yield partial
-    except (OSError, RuntimeError) as error:
-        raise StridepathError(
-            f"{file} cannot be written: {getattr(error, 'strerror', None) or str(error).strip().splitlines()[-1]}"
-        ) from None
-
-
-@contextmanager
-def _playing(takes: Take | Iterable[Take], together: bool = False) -> Iterator[list[Take]]:
-    """Has each armature play its take for a while, unless the file holds them all `together` as they are."""
-    chosen = [takes] if isinstance(takes, Take) else list(takes)
-    if not chosen:
-        raise StridepathError("There are no takes to write. Generate one first")
-    if len({take.armature for take in chosen}) < len(chosen) and not together:
-        raise StridepathError("Several takes of one character cannot play at once. Write a .blend, or a file for each")
-    earlier = [(take, require(take.armature, "ARMATURE", "character").animation_data.action) for take in chosen]
-    swapped = [(take, action) for take, action in earlier if action != take.action and not together]
-    try:
-        for take, _ in swapped:
-            actions.assign(take.armature, take.action)
-        yield chosen
-    finally:
-        for take, action in swapped:
-            if exists(take.armature):
-                actions.assign(take.armature, action)
+    except OSError as error:
+        raise StridepathError(f"{file} cannot be written: {error.strerror or error}") from None
+    except RuntimeError as error:
+        lines = [line for line in str(error).splitlines() if line.strip() and not line.startswith("Location")]
+        raise StridepathError(f"{file} cannot be written: {lines[-1] if lines else 'Blender failed'}") from None
 
 
 @Job
-def export(takes: Take | Iterable[Take], path: str | os.PathLike[str], name: str | None = None) -> Work[Path]:
+def export(
+    takes: Take | Iterable[Take], path: str | os.PathLike[str], name: str | None = None, *, root_motion: bool = True
+) -> Work[Path]:
     """Writes a .bvh, .fbx, .glb or .gltf of the takes, or a .blend of everything.
 
-    `name` is the animation's; by default the file's.
+    `name` is the animation's; by default the file's. With `root_motion`, an FBX or glTF file has its travel on a root
+    bone, which is added if the rig has none.
     """
     file = checked_output(path, exporting.SUFFIXES)
-    with _playing(takes, file.suffix.lower() == ".blend") as chosen, writing(file) as partial:
-        yield from exporting.write(chosen, partial, name or file.stem)
+    suffix = file.suffix.lower()
+    chosen = _checked_takes(takes)
+    if suffix != ".blend":
+        _check_playable_together(chosen)
+    if suffix == ".bvh" and len(chosen) > 1:
+        raise StridepathError(f"A BVH file holds one character, not {len(chosen)}. Use .fbx, .glb or .blend")
+    if not isinstance(name, str | None):
+        raise StridepathError(f"The animation's name must be text, not {name!r}")
+    if not isinstance(root_motion, bool | np.bool_):
+        raise StridepathError(f"`root_motion` must be True or False, not {root_motion!r}")
+    printable = "".join(filter(str.isprintable, name or file.stem))
+    with writing(file) as partial:
+        yield from exporting.write(chosen, partial, printable, root_motion)
     return file
 
 
@@ -90,17 +115,76 @@ def preview(
     `view` is "follow", "side", "front" or "above"; `size` is of one frame.
     """
     file = checked_output(path, PREVIEWS)
-    if view not in previewing.VIEWS:
+    is_movie = file.suffix.lower() == ".mp4"
+    if is_movie and not bpy.app.build_options.codec_ffmpeg:
+        raise StridepathError("This Blender was built without video support. Ask for a .png contact sheet")
+    if not isinstance(view, str) or view not in previewing.VIEWS:
         raise StridepathError(f"The view must be one of {', '.join(previewing.VIEWS)}, not {view!r}")
-    movie = file.suffix.lower() == ".mp4"
-    width, height = (
-        whole(pixels, "size", 16, 4096) // 2 * 2 for pixels in size or ((960, 540) if movie else (400, 300))
-    )
-    with _playing(takes) as chosen, writing(file) as partial:
-        first, last = min(take.frame_start for take in chosen), max(take.frame_end for take in chosen)
-        usual = np.arange(first, last + 1) if movie else np.linspace(first, last, SHEET_FRAMES).round()
-        wanted = [int(frame) for frame in (usual if frames is None else frames)]
-        if not wanted:
-            raise StridepathError("A preview needs at least one frame")
+    chosen = _checked_takes(takes)
+    _check_playable_together(chosen)
+    wanted = _usual_frames(chosen, is_movie) if frames is None else _checked_frames(frames)
+    if size is None:
+        size = MOVIE_SIZE if is_movie else SHEET_TILE_SIZE
+    width, height = _checked_size(size)
+    if not is_movie and len(wanted) * width * height > LARGEST_SHEET:
+        raise StridepathError(f"A contact sheet of {len(wanted):,} frames of this size is too large. Ask for an .mp4")
+    with writing(file) as partial:
         yield from previewing.render(chosen, partial, wanted, view, (width, height))
     return file
+
+
+def _checked_takes(takes: Take | Iterable[Take]) -> list[Take]:
+    chosen = list(takes) if isinstance(takes, Iterable) and not isinstance(takes, str) else [takes]
+    if not chosen:
+        raise StridepathError("There are no takes to write. Generate one first")
+    checked = []
+    for take in chosen:
+        if not isinstance(take, Take):
+            raise StridepathError(f"Only takes can be written, not {take!r}. api.take_of gives an armature's take")
+        check_present(take)
+        first = whole(take.frame_start, "frame_start", -LAST_FRAME, LAST_FRAME)
+        whole(take.frame_end, "frame_end", first, first + LAST_FRAME)
+        checked.append(take)
+    return checked
+
+
+def _check_playable_together(takes: Sequence[Take]) -> None:
+    if len({take.armature for take in takes}) < len(takes):
+        raise StridepathError("Several takes of one character cannot play at once. Write a .blend, or a file for each")
+    first, last = _frame_range(takes)
+    if last - first > LAST_FRAME:
+        raise StridepathError(f"These takes span more than {LAST_FRAME:,} frames. Write a file for each")
+
+
+def _frame_range(takes: Sequence[Take]) -> tuple[int, int]:
+    return min(take.frame_start for take in takes), max(take.frame_end for take in takes)
+
+
+def _usual_frames(takes: Sequence[Take], is_movie: bool) -> list[int]:
+    first, last = _frame_range(takes)
+    if is_movie:
+        return list(range(first, last + 1))
+    return [round(frame) for frame in np.linspace(first, last, SHEET_FRAMES).tolist()]
+
+
+def _checked_frames(frames: Iterable[int]) -> list[int]:
+    if isinstance(frames, str) or not isinstance(frames, Iterable):
+        raise StridepathError(f"`frames` must be a list of frame numbers, not {frames!r}")
+    listed = list(islice(frames, LAST_FRAME + 1))
+    if not 0 < len(listed) <= LAST_FRAME:
+        raise StridepathError(f"A preview needs at least one frame, and at most {LAST_FRAME:,}")
+    for frame in listed:
+        if not isinstance(frame, Real) or not abs(frame) <= LAST_FRAME:
+            raise StridepathError(f"`frames` must be numbers from {-LAST_FRAME:,} to {LAST_FRAME:,}, not {frame!r}")
+    return [int(frame) for frame in listed]
+
+
+def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
+    """Rounded down to even numbers, which the video's codec needs."""
+    try:
+        width, height = size
+    except (TypeError, ValueError):
+        raise StridepathError(f"`size` must be a width and a height in pixels, not {size!r}") from None
+    width = whole(width, "size", SMALLEST_SIDE, LARGEST_SIDE)
+    height = whole(height, "size", SMALLEST_SIDE, LARGEST_SIDE)
+    return width - width % 2, height - height % 2

@@ -1,73 +1,114 @@
-"""Writes takes to the files that other programs read."""
+"""Writes takes to the files that other programs read. docs/exports.md says what each holds."""
 
-import base64
-import json
-import struct
-from collections.abc import Sequence
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+import addon_utils
 import bpy
-import numpy as np
 
 from ..core.errors import StridepathError
-from ..core.motion import bvh
+from ..core.motion import bvh, matrices, quat
+from ..core.motion.skeleton import Motion
 from ..core.work import Work
-from . import playback, stored
-from .bones import read_bones
-from .rig import deformed_meshes
-from .scratch import quietly, scene_fps, scratch_scene, working_in
+from . import export_fbx, export_gltf, export_rig
+from .export_rig import Layout, Names
+from .recording import Recording, record
+from .root_motion import with_root_motion
+from .scratch import leaving_nothing, quietly, scene_fps, scratch_scene, working_in
 from .takes import Take
+from .undisturbed import undisturbed
 
 SUFFIXES = (".blend", ".bvh", ".fbx", ".glb", ".gltf")
 
 
-def write(takes: Sequence[Take], path: Path, name: str) -> Work[None]:
-    """Each armature must be playing its take. `name` is the animation's."""
+def write(takes: Sequence[Take], path: Path, name: str, root_motion: bool) -> Work[None]:
+    """`name` is the animation's. A .bvh holds one take."""
     suffix = path.suffix.lower()
     if suffix == ".blend":
         bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True)
-    elif suffix == ".bvh":
-        if len(takes) > 1:
-            raise StridepathError(f"A BVH file holds one character, not {len(takes)}. Use .fbx, .glb or .blend")
-        (take,) = takes
-        bones = read_bones(take.armature, tuple(stored.bone_map(take.armature).values()))
-        motion = yield from playback.play(
-            take.armature, bones, take.action, np.arange(take.frame_start, take.frame_end + 1.0)
-        )
-        path.write_text(bvh.write(bones.skeleton, motion, scene_fps()), encoding="utf-8")
-    else:
-        with scratch_scene() as scene:
-            for obj in {obj for take in takes for obj in (take.armature, *deformed_meshes(take.armature))}:
-                scene.collection.objects.link(obj)
-            scene.name = name  # the exporters name the animation after the scene
-            scene.frame_start, scene.frame_end = min(t.frame_start for t in takes), max(t.frame_end for t in takes)
-            with working_in(scene), quietly():
-                (_fbx if suffix == ".fbx" else _gltf)(path)
-        bpy.context.scene.frame_set(bpy.context.scene.frame_current)
+        return
+    recordings = yield from record(takes)
+    if suffix == ".bvh":
+        path.write_text(_bvh_text(*recordings), encoding="utf-8")
+        return
+    if root_motion:
+        recordings = [with_root_motion(recording) for recording in recordings]
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder) / f"take{suffix}"
+        with undisturbed(), leaving_nothing(), scratch_scene() as scene, working_in(scene), quietly():
+            _write_scene(recordings, file, name)
+        shutil.copyfile(file, path)
 
 
-def _fbx(path: Path) -> None:
-    bpy.ops.export_scene.fbx(
-        filepath=str(path),
-        add_leaf_bones=False,
-        bake_anim_use_all_actions=False,
-        bake_anim_use_nla_strips=False,
-        bake_anim_simplify_factor=0,
-    )
+def _bvh_text(recording: Recording) -> str:
+    skeleton, moves = recording.rest.skeleton, recording.samples.bones
+    motion = Motion(matrices.apply(moves, skeleton.rest), quat.from_matrix(moves[..., :3, :3]))
+    return bvh.write(skeleton, motion, scene_fps())
 
 
-def _gltf(path: Path) -> None:
-    """A .gltf is written as a .glb's contents with the buffer inside, so that it too is one whole file."""
-    binary = path.with_suffix(".glb")
-    bpy.ops.export_scene.gltf(
-        filepath=str(binary), use_active_scene=True, export_animation_mode="SCENE", export_anim_scene_split_object=False
-    )
-    if binary != path:
-        data = binary.read_bytes()
-        binary.unlink()
-        (length,) = struct.unpack_from("<I", data, 12)
-        document = json.loads(data[20 : 20 + length])
-        document["buffers"][0]["uri"] = (
-            "data:application/octet-stream;base64," + base64.b64encode(data[28 + length :]).decode()
-        )
-        path.write_text(json.dumps(document), encoding="utf-8")
+def _write_scene(recordings: Sequence[Recording], file: Path, name: str) -> None:
+    """Fills the context's scene, which is a scratch one, and has one of Blender's exporters write it."""
+    scene = bpy.context.scene
+    kind = export_fbx if file.suffix == ".fbx" else export_gltf
+    layout = Layout(min(recording.take.frame_start for recording in recordings), kind.UNITS_PER_METRE)
+    names = {scene: name}  # the exporters name the animation after the scene
+    for recording in recordings:
+        names |= export_rig.build(recording, layout)
+    if kind is export_fbx:
+        textures = file.with_name("textures")
+        textures.mkdir()
+        names |= export_fbx.prepare_materials(textures)
+    scene.frame_start = 0
+    scene.frame_end = max(recording.take.frame_end for recording in recordings) - layout.first_frame
+    scene.frame_set(export_rig.REST_FRAME)
+    with _enabled(kind.ADD_ON), _named(names):
+        kind.write(file)
+
+
+@contextmanager
+def _enabled(add_on: str) -> Iterator[None]:
+    """Switches one of Blender's own add-ons on for a moment, if it is off."""
+    in_preferences, is_loaded = addon_utils.check(add_on)
+    if in_preferences and is_loaded:
+        yield
+        return
+    preferences = bpy.context.preferences
+    was_dirty = preferences.is_dirty
+    try:
+        if addon_utils.enable(add_on, default_set=not in_preferences) is None:
+            raise StridepathError(f"Blender's add-on {add_on} cannot be enabled. Repair Blender, or write a .bvh")
+        yield
+    finally:
+        addon_utils.disable(add_on, default_set=not in_preferences)
+        if is_loaded:
+            addon_utils.enable(add_on)
+        preferences.is_dirty = was_dirty
+
+
+@contextmanager
+def _named(names: Names) -> Iterator[None]:
+    """Lends the copies their originals' names, by which engines match an animation to a model.
+
+    Two datablocks cannot have one name, so the originals go by others until the exporter returns.
+    """
+    homes = {
+        bpy.types.Armature: bpy.data.armatures,
+        bpy.types.Image: bpy.data.images,
+        bpy.types.Material: bpy.data.materials,
+        bpy.types.Mesh: bpy.data.meshes,
+        bpy.types.Object: bpy.data.objects,
+        bpy.types.Scene: bpy.data.scenes,
+    }
+    with ExitStack() as undo:
+        for copy, name in names.items():
+            holder = homes[type(copy)].get((name, None))
+            if holder in names:  # a crowd has many copies of one mesh
+                continue
+            for block, new_name in ((holder, "Stridepath lent"), (copy, name)):
+                if block:
+                    undo.callback(setattr, block, "name", block.name)
+                    block.name = new_name
+        yield

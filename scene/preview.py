@@ -1,207 +1,172 @@
-"""Renders takes with a following camera, in a scene of its own so that the artist's settings stay as they are."""
+"""Renders takes with a following camera, in a scene of its own so that the artist's stays as it is."""
 
+import math
+import shutil
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
 import numpy as np
 from mathutils import Vector
 
-from ..core.arrays import Array, between, plan, raised, smooth
-from ..core.errors import StridepathError
+from ..core.arrays import Array
+from ..core.body import stance
 from ..core.work import Progress, Work
-from . import building
-from .armature import create_mannequin, material
-from .rig import deformed_meshes
-from .scratch import exists, quietly, scene_fps, scratch_scene
-from .takes import FOOT_COLOURS, Take, print_corners
+from . import preview_camera, preview_stage
+from .export_skeleton import LANDMARK_ROLES
+from .preview_camera import VIEWS, CameraPath, Framing
+from .recording import Recording, record
+from .scratch import all_ids, exists, quietly, scene_fps, scratch_scene
+from .takes import Take
+from .units import metres_per_unit
 
-# The camera's bearing from the way of travel, and its angle above the floor, in degrees.
-VIEWS = {"follow": (-55, 16), "side": (-90, 2), "front": (0, 4), "above": (-120, 40)}
 SHEET_COLUMNS = 4
-LENS = 50
+SKY_COLOUR = (0.33, 0.37, 0.42)
+LIGHT_DIRECTION = (0.35, -0.35, 0.85)
+SHADOW_DARKNESS = 0.3
+EXPOSURE = 1.1  # stops; Workbench's studio light is dim
+NEAREST = 0.1  # metres from the camera at which an adult's preview begins to show things
+FURTHEST = 2000  # metres, likewise
+
+Size = tuple[int, int]  # width and height in pixels
 
 
-def render(takes: Sequence[Take], path: Path, frames: Sequence[int], view: str, size: tuple[int, int]) -> Work[None]:
+def render(takes: Sequence[Take], path: Path, frames: Sequence[int], view: str, size: Size) -> Work[None]:
     """An MP4 of the frames, or for any other suffix one picture of them all."""
-    extras: list[bpy.types.ID] = []
-    materials, meshes, images = set(bpy.data.materials), set(bpy.data.meshes), set(bpy.data.images)
-    with tempfile.TemporaryDirectory() as folder, scratch_scene() as scene:
-        try:
-            scale = yield from _stage(scene, takes, size, extras)
-            extras += [*set(bpy.data.materials) - materials, *set(bpy.data.meshes) - meshes]
-            eyes, aims = _camera_path(
-                takes, np.array(frames), view, scale, size[0] / size[1], path.suffix.lower() == ".mp4"
-            )
-            files = [Path(folder) / f"{n:06}.png" for n in range(len(frames))]
-            for n, (frame, eye, aim) in enumerate(zip(frames, eyes, aims, strict=True)):
-                scene.camera.location, scene.camera.rotation_euler = (
-                    eye,
-                    Vector(aim - eye).to_track_quat("-Z", "Y").to_euler(),
-                )
-                scene.frame_set(frame)
-                scene.render.filepath = str(files[n])
-                with quietly(), bpy.context.temp_override(scene=scene):
-                    bpy.ops.render.render(write_still=True, scene=scene.name)
-                yield Progress("Rendering", n / len(frames))
-            (_encode if path.suffix.lower() == ".mp4" else _tile)(files, path, size)
-        finally:
-            extras += [image for image in set(bpy.data.images) - images if image.type == "RENDER_RESULT"]
-            bpy.data.batch_remove([block for block in extras if exists(block)])
+    is_movie = path.suffix.lower() == ".mp4"
+    recordings = yield from record(takes)
+    scale = max(preview_stage.size_of(recording) for recording in recordings)
+    camera = _camera_path(recordings, frames, Framing(VIEWS[view], scale, size[0] / size[1], scene_fps(), is_movie))
+    with tempfile.TemporaryDirectory() as folder, _staged(recordings, size, scale) as scene:
+        files = [Path(folder) / f"{n:07}.png" for n in range(len(frames))]
+        for n, frame in enumerate(frames):
+            scene.camera.location = camera.eyes[n] / metres_per_unit()
+            scene.camera.rotation_euler = Vector(camera.aims[n] - camera.eyes[n]).to_track_quat("-Z", "Y").to_euler()
+            scene.render.filepath = str(files[n])
+            _render(scene, frame)
+            yield Progress("Rendering", n / len(frames))
+        if is_movie:
+            _encode(files, path, size)
+        else:
+            _tile(files, path, size)
 
 
-def _plain_settings(scene: bpy.types.Scene, size: tuple[int, int]) -> None:
-    scene.render.engine, scene.view_settings.view_transform = "BLENDER_WORKBENCH", "Standard"
-    (scene.render.resolution_x, scene.render.resolution_y), scene.render.resolution_percentage = size, 100
+def _camera_path(recordings: Sequence[Recording], frames: Sequence[int], framing: Framing) -> CameraPath:
+    tracks = [preview_stage.track_of(recording) for recording in recordings]
+    if len(recordings) > 1:
+        return preview_camera.overlooking(tracks, len(frames), framing)
+    headings = stance.headings(recordings[0].samples.landmarks, LANDMARK_ROLES)
+    at = np.array(frames, np.int64) - recordings[0].take.frame_start
+    return preview_camera.following(tracks[0], headings, at, framing)
 
 
-def _stage(
-    scene: bpy.types.Scene, takes: Sequence[Take], size: tuple[int, int], extras: list[bpy.types.ID]
-) -> Work[float]:
-    """Fills the scene, listing what it creates in `extras`. Returns the characters' size."""
-    _plain_settings(scene, size)
-    scene.display.render_aa, scene.display.light_direction = "5", (0.35, -0.35, 0.85)
-    shading = scene.display.shading
-    shading.show_shadows, shading.shadow_intensity, shading.color_type = True, 0.3, "TEXTURE"
-    scene.view_settings.exposure = 1.1  # Workbench's studio light is dim
-    extras.append(world := bpy.data.worlds.new("Stridepath preview"))
-    scene.world, world.color = world, (0.33, 0.37, 0.42)
-    shown = {
-        obj for obj in bpy.context.scene.objects if obj.type == "MESH" and obj.visible_get() and not obj.hide_render
-    }
-    scale, added = 0.0, []
-    for take in takes:
-        rig = yield from building.rig_of(take.armature)
-        meshes = deformed_meshes(take.armature)
-        heights = [
-            (mesh.matrix_world @ Vector(corner)).z
-            for mesh in meshes
-            if not mesh.hide_render
-            for corner in mesh.bound_box
-        ]
-        scale = max(scale, rig.body.scale, np.ptp(heights or [0]) / 1.85, np.ptp(rig.body.skeleton.rest[:, 0]) / 2)
-        shown |= {take.armature, *meshes}
-        added += [] if meshes else [create_mannequin(take.armature, rig)]
-    tracks = [take.track for take in takes]
-    added.append(_floor(np.concatenate(tracks), scale))
-    added += [_footprints(takes[0])] if len(takes) == 1 and len(takes[0].footprints) else []
-    extras.append(camera := bpy.data.cameras.new("Stridepath preview"))
-    camera.lens, camera.clip_start, camera.clip_end = LENS, 0.1 * scale, 2000 * scale
-    added.append(bpy.data.objects.new("Stridepath preview", camera))
-    extras += added
-    for obj in (*shown, *added):
-        scene.collection.objects.link(obj)
-    scene.camera = added[-1]
-    return scale
-
-
-def _mesh(vertices: Array, quads: Array, colours: Sequence[tuple[float, ...]], which: Array) -> bpy.types.Object:
-    mesh = bpy.data.meshes.new("Stridepath preview")
-    mesh.from_pydata(vertices.tolist(), [], quads.tolist())
-    for colour in colours:
-        mesh.materials.append(material(f"Stridepath preview {colour}", colour))
-    mesh.polygons.foreach_set("material_index", which.astype("i4"))
-    obj = bpy.data.objects.new("Stridepath preview", mesh)
-    obj.display.show_shadows = False
-    return obj
-
-
-def _floor(track: Array, scale: float) -> bpy.types.Object:
-    """A chequered floor, against which any slide would show."""
-    tile = max(scale, np.ptp(track[:, :2], axis=0).max() / 150)
-    xs, ys = (np.arange(track[:, n].min() // tile - 25, track[:, n].max() // tile + 26) * tile for n in (0, 1))
-    i, j = np.mgrid[: len(xs) - 1, : len(ys) - 1].reshape(2, -1)
-    corner = i * len(ys) + j
-    vertices = raised((xs[:, None] + 1j * ys).ravel(), track[:, 2].min() - 0.003 * scale)
-    return _mesh(
-        vertices,
-        np.c_[corner, corner + len(ys), corner + len(ys) + 1, corner + 1],
-        [(0.78, 0.88, 1, 1), (0.64, 0.73, 0.86, 1)],
-        (i + j) % 2,
-    )
-
-
-def _footprints(take: Take) -> bpy.types.Object:
-    rows = take.footprints
-    return _mesh(
-        print_corners(rows).reshape(-1, 3), np.arange(4 * len(rows)).reshape(-1, 4), FOOT_COLOURS, rows[:, 1] % 2
-    )
-
-
-def _camera_path(
-    takes: Sequence[Take], frames: Array, view: str, scale: float, aspect: float, moving: bool
-) -> tuple[Array, Array]:
-    """Where the camera is and what it looks at: one walker closely, or all of a crowd's ground."""
-    bearing, rise = np.radians(VIEWS[view])
-    tracks = [take.track for take in takes]
-    if len(takes) == 1:
-        at, track = frames - takes[0].frame_start, tracks[0]
-        aims = between(smooth(track, 0.4 * scene_fps(), keep_slope=True), at)
-        course = between(smooth(_course(plan(track), scale), (2 if moving else 0.1) * scene_fps()), at)
-        extent = 2.2 * scale * max(aspect, 1)
-    else:
-        every = np.concatenate(tracks)
-        aims = np.tile((every.min(axis=0) + every.max(axis=0)) / 2, (len(frames), 1))
-        course = np.full(len(frames), np.angle(plan(tracks[0][-1] - tracks[0][0])))
-        extent, rise = max(0.9 * np.ptp(every, axis=0).max(), 6 * scale), max(rise, np.radians(28))
-    aims = aims + [0, 0, 0.85 * scale]
-    return aims + extent * LENS / 36 * raised(np.exp(1j * (course + bearing)) * np.cos(rise), np.sin(rise)), aims
-
-
-def _course(places: Array, scale: float) -> Array:
-    """The way of travel on each frame, from stride to stride, so that swaying on the spot does not change it."""
-    marks = [0]
-    for frame, place in enumerate(places):
-        marks += [frame] * bool(abs(place - places[marks[-1]]) > 0.7 * scale)
-    if len(marks) == 1:
-        return np.zeros(len(places))
-    return np.interp(np.arange(len(places)), marks, np.unwrap(np.angle(np.gradient(places[marks]))))
-
-
-def _tile(files: list[Path], path: Path, size: tuple[int, int]) -> None:
-    (width, height), columns = size, min(SHEET_COLUMNS, len(files))
-    sheet = np.ones((-(-len(files) // columns), height, columns, width, 4), "f4")
-    for n, file in enumerate(files):
-        image, pixels = bpy.data.images.load(str(file)), np.empty(height * width * 4, "f4")
-        image.pixels.foreach_get(pixels)
-        bpy.data.images.remove(image)
-        sheet[-1 - n // columns, :, n % columns] = pixels.reshape(height, width, 4)
-    save_image(sheet.reshape(-1, columns * width, 4), path)
-
-
-def save_image(pixels: Array, path: Path) -> None:
-    """(rows, columns, 4), the bottom row first."""
-    image = bpy.data.images.new("Stridepath preview", pixels.shape[1], pixels.shape[0])
+@contextmanager
+def _staged(recordings: Sequence[Recording], size: Size, scale: float) -> Iterator[bpy.types.Scene]:
+    """The scene to render. What goes with it is listed at once, since the artist works on between frames."""
+    made: set[bpy.types.ID] = set()
+    images = set(bpy.data.images)
     try:
-        image.pixels.foreach_set(pixels.astype("f4").ravel())
+        with scratch_scene() as scene:
+            before = all_ids()
+            try:
+                _set_output(scene, size)
+                _light(scene)
+                _add_camera(scene, scale)
+                preview_stage.fill(scene, recordings, scale)
+            finally:
+                made = all_ids() - before
+            yield scene
+    finally:
+        made |= {image for image in bpy.data.images if image.type == "RENDER_RESULT" and image not in images}
+        bpy.data.batch_remove([block for block in made if exists(block)])
+
+
+def _set_output(scene: bpy.types.Scene, size: Size) -> None:
+    scene.render.engine = "BLENDER_WORKBENCH"
+    scene.render.resolution_x, scene.render.resolution_y = size
+    scene.render.resolution_percentage = 100
+    scene.view_settings.view_transform = "Standard"
+
+
+def _light(scene: bpy.types.Scene) -> None:
+    scene.display.render_aa = "5"
+    scene.display.light_direction = LIGHT_DIRECTION
+    scene.display.shading.show_shadows = True
+    scene.display.shading.shadow_intensity = SHADOW_DARKNESS
+    scene.display.shading.color_type = "TEXTURE"
+    scene.view_settings.exposure = EXPOSURE
+    scene.world = bpy.data.worlds.new(preview_stage.NAME)
+    scene.world.color = SKY_COLOUR
+
+
+def _add_camera(scene: bpy.types.Scene, scale: float) -> None:
+    camera = bpy.data.cameras.new(preview_stage.NAME)
+    camera.lens = preview_camera.LENS
+    camera.sensor_width = preview_camera.SENSOR
+    camera.clip_start = NEAREST * scale / metres_per_unit()
+    camera.clip_end = FURTHEST * scale / metres_per_unit()
+    scene.camera = bpy.data.objects.new(preview_stage.NAME, camera)
+    scene.collection.objects.link(scene.camera)
+
+
+def _render(scene: bpy.types.Scene, frame: int) -> None:
+    """Blender takes the frame from the context's scene, and writes what plays there back to the objects in it.
+
+    So the context's is an empty one, and the artist's scenery stays as it is.
+    """
+    with scratch_scene() as empty, bpy.context.temp_override(scene=empty), quietly():
+        empty.frame_set(frame)
+        bpy.ops.render.render(write_still=True, scene=scene.name)
+
+
+def _tile(files: list[Path], path: Path, size: Size) -> None:
+    width, height = size
+    columns = min(SHEET_COLUMNS, len(files))
+    rows = math.ceil(len(files) / columns)
+    sheet = np.ones((rows, height, columns, width, 4), np.float32)
+    for n, file in enumerate(files):
+        row, column = divmod(n, columns)
+        sheet[rows - 1 - row, :, column] = _pixels(file).reshape(height, width, 4)  # an image's bottom row is first
+    image = bpy.data.images.new(preview_stage.NAME, columns * width, rows * height)
+    try:
+        image.pixels.foreach_set(sheet.ravel())
         image.file_format = "PNG"
-        image.save(filepath=str(path))
+        image.save(filepath=str(files[0]))
     finally:
         bpy.data.images.remove(image)
+    shutil.copyfile(files[0], path)
 
 
-def _encode(files: list[Path], path: Path, size: tuple[int, int]) -> None:
-    if not bpy.app.build_options.codec_ffmpeg:
-        raise StridepathError("This Blender was built without video support. Ask for a .png contact sheet")
+def _pixels(file: Path) -> Array:
+    image = bpy.data.images.load(str(file))
+    try:
+        pixels = np.empty(len(image.pixels), np.float32)
+        image.pixels.foreach_get(pixels)
+    finally:
+        bpy.data.images.remove(image)
+    return pixels
+
+
+def _encode(files: list[Path], path: Path, size: Size) -> None:
+    # Rendered beside the frames, since Blender would read a # in the artist's file name as a frame number.
+    movie = files[0].with_name("preview.mp4")
     with scratch_scene() as scene:
-        _plain_settings(scene, size)
+        _set_output(scene, size)
         editor = scene.sequence_editor_create()
-        strip = (editor.strips if bpy.app.version >= (4, 4) else editor.sequences).new_image(
-            "Frames", str(files[0]), 1, 1
-        )
+        strips = editor.strips if bpy.app.version >= (4, 4) else editor.sequences
+        strip = strips.new_image("Frames", str(files[0]), channel=1, frame_start=1)
         for file in files[1:]:
             strip.elements.append(file.name)
-        scene.frame_start, scene.frame_end = 1, len(files)
+        scene.frame_start = 1
+        scene.frame_end = len(files)
         if bpy.app.version >= (5, 0):
             scene.render.image_settings.media_type = "VIDEO"
-        scene.render.image_settings.file_format, scene.render.ffmpeg.format, scene.render.ffmpeg.codec = (
-            "FFMPEG",
-            "MPEG4",
-            "H264",
-        )
-        # Rendered beside the frames, since Blender would read a # in the artist's file name as a frame number.
-        scene.render.filepath = str(files[0].with_name("preview.mp4"))
+        scene.render.image_settings.file_format = "FFMPEG"
+        scene.render.ffmpeg.format = "MPEG4"
+        scene.render.ffmpeg.codec = "H264"
+        scene.render.filepath = str(movie)
         with quietly(), bpy.context.temp_override(scene=scene):
             bpy.ops.render.render(animation=True, scene=scene.name)
-        path.write_bytes(files[0].with_name("preview.mp4").read_bytes())
+    shutil.copyfile(movie, path)

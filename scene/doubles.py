@@ -1,0 +1,144 @@
+"""A double is a temporary copy of a whole character that plays one take, so the artist's own is never touched."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import bpy
+
+from ..core.errors import StridepathError
+from . import actions, layers, moments
+from .outfit import Outfit, always_hidden
+from .scratch import exists, require
+from .takes import Take
+
+Copies = dict[bpy.types.ID, bpy.types.ID]  # by original
+
+
+@dataclass(frozen=True, eq=False)
+class Double:
+    armature: bpy.types.Object
+    meshes: list[bpy.types.Object]  # in the outfit's order
+    helpers: list[bpy.types.Object]
+
+    def link_to(self, scene: bpy.types.Scene) -> None:
+        """The helpers stay out, and so unseen. Blender still evaluates those that are needed."""
+        for obj in (self.armature, *self.meshes):
+            scene.collection.objects.link(obj)
+
+
+def check_present(take: Take) -> None:
+    require(take.armature, "ARMATURE", "character")
+    if not isinstance(take.action, bpy.types.Action) or not exists(take.action):
+        raise StridepathError(f"The action of this take of {take.armature.name!r} has been deleted. Generate it again")
+
+
+def make_double(take: Take, outfit: Outfit) -> Double:
+    """It plays as the character would with the take as its active action. The caller removes what this creates."""
+    check_present(take)
+    originals = [take.armature, *outfit.meshes, *outfit.helpers]
+    if not all(exists(obj) for obj in originals):
+        raise StridepathError(f"A part of {take.armature.name!r} was deleted while it was being read. Try again")
+    copies: Copies = {}
+    for obj in originals:
+        _copy_object(obj, copies)
+    for copy in copies.values():
+        _repoint(copy, copies)
+    armature = copies[take.armature]
+    armature.data.pose_position = "POSE"
+    _play_alone(armature, take.action)
+    for mesh in outfit.meshes:
+        if always_hidden(mesh, "hide_render"):
+            copies[mesh].hide_render = False
+    return Double(armature, [copies[obj] for obj in outfit.meshes], [copies[obj] for obj in outfit.helpers])
+
+
+def evaluate(scene: bpy.types.Scene, frame: int) -> bpy.types.Depsgraph:
+    """Unlike updating the view layer, this writes nothing back to the artist's objects, such as an animated parent."""
+    scene.frame_set(frame)
+    return scene.view_layers[0].depsgraph
+
+
+def keep_evaluated(obj: bpy.types.Object) -> None:
+    """Blender skips an object while it is hidden. A driver that sums nothing overrules any keys that would hide it."""
+    obj.driver_remove("hide_viewport")
+    obj.hide_viewport = False
+    obj.driver_add("hide_viewport").driver.type = "SUM"
+
+
+def _copy_object(obj: bpy.types.Object, copies: Copies) -> None:
+    copy = obj.copy()
+    copy.property_unset("stridepath")  # or Blender would copy every listed action to evaluate it
+    copies[obj] = copy
+    keys = getattr(obj.data, "shape_keys", None)
+    # Shared data would bring along Edit Mode, Rest Position, and drivers that read the original.
+    if obj.data and (obj.type == "ARMATURE" or keys or obj.data.is_editmode):
+        copy.data = obj.data.copy()
+        copies[obj.data] = copy.data
+        if keys:
+            copies[keys] = copy.data.shape_keys
+
+
+def _repoint(block: bpy.types.ID, copies: Copies) -> None:
+    """Has a copy refer to the other copies, in place of their originals."""
+    for curve in block.animation_data.drivers if block.animation_data else ():
+        for variable in curve.driver.variables:
+            for target in variable.targets:
+                if target.id in copies:
+                    target.id = copies[target.id]
+    if not isinstance(block, bpy.types.Object):
+        return
+    if block.parent in copies:
+        _set_keeping(block, "parent", copies[block.parent], ("parent_type", "parent_bone", "matrix_parent_inverse"))
+    for constraint in _constraints(block):
+        for link in (constraint, *getattr(constraint, "targets", ())):
+            for name in ("target", "pole_target", "space_object"):
+                if getattr(link, name, None) in copies:
+                    setattr(link, name, copies[getattr(link, name)])
+    for modifier in block.modifiers:
+        for field in modifier.bl_rna.properties:
+            used = getattr(modifier, field.identifier)
+            if isinstance(used, bpy.types.Object) and used in copies:
+                kept = ("matrix_inverse",) if modifier.type == "HOOK" else ()
+                _set_keeping(modifier, field.identifier, copies[used], kept)
+
+
+def _set_keeping(owner: bpy.types.bpy_struct, name: str, target: bpy.types.ID, kept: tuple[str, ...]) -> None:
+    """Sets a pointer, and puts back the properties that Blender resets when that is done."""
+    before = {}
+    for other in kept:
+        value = getattr(owner, other)
+        before[other] = value if isinstance(value, str) else value.copy()
+    setattr(owner, name, target)
+    for other, value in before.items():
+        setattr(owner, other, value)
+
+
+def _constraints(obj: bpy.types.Object) -> Iterator[bpy.types.Constraint]:
+    yield from obj.constraints
+    for bone in obj.pose.bones if obj.pose else ():
+        yield from bone.constraints
+
+
+def _play_alone(armature: bpy.types.Object, action: bpy.types.Action) -> None:
+    """The artist's own strips stay under the take, where they move what it has no keys for. Other takes do not."""
+    data = armature.animation_data or armature.animation_data_create()
+    data.use_tweak_mode = False
+    for track in data.nla_tracks:
+        if track.is_solo:
+            track.is_solo = False
+    for layer in layers.playing(armature):
+        if layer.is_take or layer.is_active:
+            layers.withdraw(armature, layer.action)
+            _forget(armature, layer)
+    actions.assign(armature, action, keep_earlier=False)
+    data.action_blend_type = "REPLACE"
+    data.action_extrapolation = "HOLD"
+    data.action_influence = 1
+
+
+def _forget(armature: bpy.types.Object, layer: layers.Layer) -> None:
+    """Clears what it left at the playhead: bones go to rest, and anything else to how the action starts."""
+    values = {}
+    for key, curve in layer.curves.items():
+        values[key] = actions.rest_value(key) if moments.is_pose(key[0]) else curve.evaluate(curve.range()[0])
+    moments.write_values(armature, values)
