@@ -238,6 +238,11 @@ def _get(curve: bpy.types.FCurve, name: str, width: int) -> Array:
     return values.reshape(count, width) if width else values
 
 
+def is_constant(curve: bpy.types.FCurve) -> bool:
+    values = _get(curve, "co", 2)[:, 1]
+    return not curve.modifiers and np.allclose(values, values[:1], rtol=1e-6, atol=1e-7)
+
+
 def sample(curve: bpy.types.FCurve, frames: Array) -> Array:
     times, values = _get(curve, "co", 2).T
     if len(times) and not curve.modifiers:

@@ -10,7 +10,7 @@ from ..core.bulk import batches
 from ..core.errors import StridepathError
 from ..core.motion import quat
 from ..core.work import Progress, Work
-from . import keys, layers, moments
+from . import actions, keys, layers, moments
 from .actions import Channel, Key
 from .bones import Placement
 from .keys import Carried
@@ -39,14 +39,13 @@ def carriage(
 ) -> Work[Carriage]:
     """`also_keyed` are channels that the take's action has from elsewhere."""
     place, now = rig.place, moments.before_take(armature, int(frames[0]))
-    playing = [layer for layer in layers.playing(armature) if not layer.is_home]
     spins = quat.about(Z, carried.turn)
     under = quat.rotate(spins, place.origin) + carried.shift
     if travel == "none":  # it goes wherever the artist sends the object, but not with an earlier take
-        taken = layers.keyed(layer for layer in playing if layer.is_take)
+        taken = layers.keyed(layer for layer in layers.playing(armature) if layer.is_take)
         return Carriage(spins, under, _held(now, {key for key in taken if key[0] in moments.TRANSFORM}, frames))
 
-    keyed = {key for key in layers.keyed(playing) | also_keyed if key[0] in moments.TRANSFORM}
+    keyed = _moving_keys(armature) | {key for key in also_keyed if key[0] in moments.TRANSFORM}
     parents = yield from _parent_frames(armature, now, frames)
     left_alone = parents @ now.basis
     if travel == "object":
@@ -68,6 +67,17 @@ def carriage(
         return Carriage(turns, left_alone[:, :3, 3], _held(now, keyed, frames) + constrained)
     channels, origins = _keys_for(armature, now, parents, wanted, frames, keyed)
     return Carriage(turns, origins, channels + constrained)
+
+
+def _moving_keys(armature: bpy.types.Object) -> set[Key]:
+    """The channels of the object's transform that are keyed. Importers key it to stay put, which does not count."""
+    playing = layers.playing(armature)
+    keyed = layers.keyed(layer for layer in playing if not layer.is_home)
+    keyed = {key for key in keyed if key[0] in moments.TRANSFORM}
+    is_lone = len(playing) == 1 and playing[0].is_active
+    if is_lone and all(actions.is_constant(playing[0].curves[key]) for key in keyed):
+        return set()
+    return keyed
 
 
 def _matrices(place: Placement, turns: Array, origins: Array) -> Array:

@@ -21,7 +21,7 @@ class Handover:
 
     action: bpy.types.Action
     on_track: bool  # or else it becomes the active action
-    alone: bool  # nothing else plays, so it may hold its first pose before it starts
+    alone: bool  # nothing else moves the character, so it may hold its first pose before it starts
     until: int | None  # the last frame that it holds its last pose on, if later animation takes over
     pushed_down: Layer | None  # the active action, if it has frames of its own to play
     replaces: bpy.types.Action | None
@@ -63,7 +63,9 @@ def plan(
     own = {(curve.data_path, curve.array_index) for curve in actions.curves(action, armature)}
     resumes = [max(math.ceil(layer.first), last + 1) for layer in others if _follows(layer, first, last)]
     holds_back = data is None or data.action_extrapolation == "HOLD"
-    hides_earlier = holds_back and any(_precedes(layer, first) for layer in others)
+    rides_before = first > bpy.context.scene.frame_start and moments.is_carried(armature)
+    alone = not others and not rides_before
+    hides_earlier = holds_back and (rides_before or any(_precedes(layer, first) for layer in others))
     blends = data is not None and (data.action_blend_type != "REPLACE" or data.action_influence < 1)
     has_nla = data is None or data.use_nla
     on_track = nla or stays or bool(resumes) or hides_earlier or (blends and has_nla)
@@ -76,13 +78,13 @@ def plan(
     covered = layers.keyed([*strips, *others])
     dropped = active.curves if active and not stays else {}
     settled = {key: curve.evaluate(first) for key, curve in dropped.items() if key not in covered}
-    shows_through = bool(others) and (on_track or not holds_back)
+    shows_through = not alone and (on_track or not holds_back)
     exposed = sorted(key for key in own - covered if key[0] in moments.TRANSFORM or shows_through)
     before = moments.read_values(armature, exposed) | {key: settled[key] for key in exposed if key in settled}
     return Handover(
         action,
         on_track,
-        alone=not others,
+        alone=alone,
         until=min(resumes) - 1 if resumes else None,
         pushed_down=pushed_down,
         replaces=replaces,

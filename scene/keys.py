@@ -121,6 +121,7 @@ def placed(rig: Rig, motion: Motion, travel: str, carried: Carried | None = None
 def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Array | None = None) -> Poses:
     """`motion` is in the world, measured from the rest pose. Only `driven` joints and those above them are posed."""
     skeleton, controls = rig.bones.skeleton, rig.bones.controls
+    motion = _borne(armature, rig, motion)
     wanted = (
         set(range(len(skeleton)))
         if driven is None
@@ -160,6 +161,18 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
     line = skeleton.lineage(rig.body.top)
     slides = [controls[n].moves or joints[n] in line or (driven is None and controls[n].aim is None) for n in chosen]
     return Poses(bones, [joints[n] for n in chosen], quat.continuous(rotations), locations * np.array(slides)[:, None])
+
+
+def _borne(armature: bpy.types.Object, rig: Rig, motion: Motion) -> Motion:
+    """A connected bone has no location of its own, so where the hips are connected, what is above them must move."""
+    skeleton = rig.bones.skeleton
+    for joint in reversed(skeleton.lineage(rig.body.top)[1:]):
+        if not armature.data.bones[skeleton.names[joint]].use_connect:
+            break
+        parent, positions = skeleton.parents[joint], motion.positions.copy()
+        positions[:, parent] = positions[:, joint] - quat.rotate(motion.rotations[:, parent], skeleton.offsets[joint])
+        motion = Motion(positions, motion.rotations)
+    return motion
 
 
 def _aimed(rig: Rig, motion: Motion, control: Control, turn: Array) -> Array:

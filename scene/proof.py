@@ -82,6 +82,6 @@ def check_plays(armature: bpy.types.Object, rig: Rig, shown: Array, wanted: Moti
             "Scale its parent evenly, or clear the parent"
         )
     raise StridepathError(
-        f"Blender would play {describe(ENDS[errors.argmax()])} of {armature.name!r} {off} off its take. Check that its "
-        "hips are not connected to their parent, and that the action that is kept has no modifiers or muted curves"
+        f"Blender would play {describe(ENDS[errors.argmax()])} of {armature.name!r} {off} off its take. "
+        "If an action is being kept, remove its modifiers and unmute its curves"
     )
