@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+import pytest
 from making import BODY
 from stridepath import api
 from stridepath.core.arrays import X, Y, norm, plan, unit
@@ -134,3 +135,47 @@ def rigify_human():
     bpy.ops.object.mode_set(mode="OBJECT")
     bpy.ops.pose.rigify_generate()
     return bpy.context.object
+
+
+def empty(name="Empty", **attributes):
+    obj = bpy.data.objects.new(name, None)
+    bpy.context.scene.collection.objects.link(obj)
+    for attribute, value in attributes.items():
+        setattr(obj, attribute, value)
+    return obj
+
+
+def animate(thing, attribute, values):
+    """Keys an object, a bone or a constraint from {frame: value}."""
+    for frame, value in values.items():
+        setattr(thing, attribute, value)
+        thing.keyframe_insert(attribute, frame=frame)
+
+
+def push_down(obj):
+    """Returns the new track."""
+    data = obj.animation_data
+    track = data.nla_tracks.new()
+    track.strips.new("Earlier", int(data.action.frame_range[0]), data.action)
+    data.action = None
+    return track
+
+
+def every_head(armature, frames):
+    return heads(armature, armature.data.bones.keys(), frames)
+
+
+def slide_seen(body, fps=30):
+    """In cm/s, from `joints` on a level floor: the median speed of the stillest ankle or ball that is down."""
+    feet = body[:, 4:8]
+    down = feet[..., 2] < np.percentile(feet[..., 2], 10, axis=0) + 0.02
+    speeds = np.where(down[1:] & down[:-1], np.abs(np.diff(plan(feet), axis=0)), np.inf).min(axis=1)
+    return 100 * fps * np.median(speeds[np.isfinite(speeds)])
+
+
+def assert_plays(take, unit=1.0, names=None, within=1e-3):
+    """Blender puts the hips over the take's track, and the feet as still as its report says. Returns metres."""
+    body = joints(take, names) * unit
+    assert np.abs(hips(body) - plan(take.track)).max() < within
+    assert slide_seen(body) == pytest.approx(take.report.foot_slide_cm_s, abs=0.3)
+    return body

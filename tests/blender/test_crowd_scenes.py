@@ -97,3 +97,53 @@ def test_a_preview_shows_the_motion_and_leaves_the_settings(suffix, library, cur
         pixels = np.array(bpy.data.images.load(str(file)).pixels).reshape(64, 2, 96, 4)
         wood = pixels[..., 0] > pixels[..., 2] + 0.1
         assert wood[20:].sum(axis=(0, 2)).min() > 30 and (wood[:, 0] != wood[:, 1]).sum() > 15
+
+
+def sloping_floor():
+    floor = box((-3, -3, -0.2), (13, 3, 0))
+    floor.rotation_euler.y, floor.location.z = -0.1, 0.5
+    return floor
+
+
+def assert_kept_its_settings(take):
+    assert take.report.engine == "matching" and len(take.action.pose_markers) > 8
+    assert take.armature.animation_data.action is None and len(take.armature.animation_data.nla_tracks) == 1
+    assert np.abs(hips(joints(take)) - take.track[:, :2] @ [1, 1j]).max() < 1e-3 and take.armature.location.x > 9
+
+
+@pytest.mark.versions
+def test_a_walker_keeps_its_settings_when_it_is_appended_and_made_again(library, tmp_path):
+    output = api.Output("object", markers=True, nla=True)
+    (first,) = api.crowd(library, streets()[:1], 1, ground=sloping_floor(), engine="matching", output=output)
+    rise, name = np.ptp(first.track[:, 2]), first.armature.name
+    bpy.data.libraries.write(str(tmp_path / "walker.blend"), {first.armature})
+    bpy.data.batch_remove([obj for obj in bpy.data.objects if obj != library.armature])
+    with bpy.data.libraries.load(str(tmp_path / "walker.blend")) as (_, wanted):
+        wanted.objects = [name]
+    bpy.context.scene.collection.objects.link(wanted.objects[0])
+    again = api.redo_walker(library, wanted.objects[0])
+    assert_kept_its_settings(again)
+    assert rise > 0.9 and np.ptp(again.track[:, 2]) == pytest.approx(rise, abs=0.02)
+    assert np.ptp(api.redo_walker(library, again.armature, ground=[]).track[:, 2]) == 0
+
+
+def test_a_walker_of_format_1_has_its_settings_read_from_its_keys(library):
+    output = api.Output("object", markers=True, nla=True)
+    (first,) = api.crowd(library, streets()[:1], 1, engine="matching", output=output)
+    for name in ("engine", "output", "ground"):
+        del first.action["stridepath_route"][name]
+    assert_kept_its_settings(api.redo_walker(library, first.armature))
+
+
+def test_the_sidebar_makes_and_redoes_walkers_with_its_settings_for_keys(library):
+    settings = bpy.context.scene.stridepath
+    settings.curve, settings.crowd.count, settings.engine = streets()[0], 1, "matching"
+    settings.travel, settings.markers, settings.nla = "object", True, True
+    bpy.ops.stridepath.make_crowd()
+    (walker,) = (obj for obj in bpy.data.collections["Crowd"].objects if obj.type == "ARMATURE")
+    first = api.take_of(walker).action
+    settings.travel, settings.markers, settings.nla, settings.engine = "auto", False, False, "graph"
+    bpy.context.view_layer.objects.active = walker
+    bpy.ops.stridepath.redo_walker()
+    assert api.take_of(walker).action != first
+    assert_kept_its_settings(api.take_of(walker))
