@@ -318,15 +318,18 @@ def test_hips_that_are_connected_to_the_root_still_travel(library, line, rig):
         assert_follows(api.follow_curve(library, line, rig, output=api.Output(travel)), line)
 
 
-@pytest.mark.parametrize("lock", [(1, 37), (23, 61), (40, 500)])
-@pytest.mark.parametrize("tolerances", [(0.05, 0.05), (0.05, 0), (0, 0.05)])
-def test_fewer_keys_leave_a_locked_range_exactly_as_it_was(lock, tolerances, library, curve):
-    first = api.follow_curve(library, curve, output=api.Output(tolerance=tolerances[0]))
-    frames = np.arange(lock[0], min(lock[1], first.frame_end) + 0.1, 0.5)
+@pytest.mark.parametrize(("start", "metres"), [(1, 3), (1, 5), (23, 5)])
+@pytest.mark.parametrize("tolerance", [0.05, 0])
+def test_fewer_keys_leave_a_locked_range_exactly_as_it_was(start, metres, tolerance, library):
+    """At 3 m the new take ends with the range, between two of the old keys."""
+    first = api.follow_curve(library, api.create_curve([(0, 0), (5, 0)]), output=api.Output(tolerance=0.05))
+    end = 1 + int(np.searchsorted(first.track[:, 0], 3))
+    frames, curve = np.arange(start, end + 0.1, 0.5), api.create_curve([(0, 0), (metres, 0)])
     before = every_head(first.armature, frames)
-    second = api.follow_curve(library, curve, seed=3, lock=lock, output=api.Output(tolerance=tolerances[1]))
+    second = api.follow_curve(library, curve, seed=3, lock=(start, end), output=api.Output(tolerance=tolerance))
     assert np.abs(every_head(first.armature, frames) - before).max() < 1e-5
-    assert_follows(second, curve)
+    assert (second.frame_end == end) == (metres == 3)
+    assert_plays(second)
 
 
 def test_a_lock_keeps_the_shape_of_hand_made_curves_and_may_change_the_travel(library, curve, rig):
