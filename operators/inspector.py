@@ -146,8 +146,9 @@ class STRIDEPATH_OT_lift_bans(Button):
     bl_idname, bl_label = "stridepath.lift_bans", "Lift Bans"
     needs = (choices.has_library,)
 
-    def act(self, context: bpy.types.Context) -> None:
+    def act(self, context: bpy.types.Context) -> str | None:
         bans = choices.library_entry(context).bans
-        for _ in range(len(bans)):
-            records.remove(bans, 0, "ban")  # those that an override cannot remove come first
+        records.check_editable(bans.id_data)
+        bans.clear()
         showing.inspection = None
+        return "The bans that come from the linked file can be lifted only there" if bans else None

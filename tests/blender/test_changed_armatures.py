@@ -50,7 +50,7 @@ def test_a_rename_that_was_taken_back_in_only_some_clips_is_refused(library, cur
 
 
 @pytest.mark.parametrize(
-    ("name", "value"), [("scale", (2, 2, 2)), ("rotation_euler", (0, 0, 1)), ("location", (3, -2, 0))]
+    ("name", "value"), [("scale", (2, 2, 2)), ("rotation_euler", (0, 0, 1)), ("location", (3, -2, 0.5))]
 )
 def test_an_applied_transform_is_refused_until_it_is_accepted(name, value, library, curve):
     def played():

@@ -1,5 +1,7 @@
 """Draws every folded panel and overlay, and uses the inspector."""
 
+import contextlib
+
 import bpy
 from bl_ext.user_default.stridepath import api
 from bl_ext.user_default.stridepath.operators.inspector import Pictures
@@ -54,3 +56,22 @@ def session(hands):
         yield from hands.tap("PAGE_DOWN")
         yield from hands.pause()
         yield from hands.shot(f"panels-{page}")
+
+    # Lengths are drawn through their twins in a scene with another unit, and a changed armature gets its button.
+    bpy.context.scene.unit_settings.scale_length = 0.5
+    library.armature.data.bones["LeftArm"].name = "Renamed"
+    with hands.context(), contextlib.suppress(RuntimeError):
+        bpy.ops.stridepath.generate()
+    assert "'LeftArm'" in showing.problem
+    for _ in range(3):
+        yield from hands.tap("PAGE_UP")
+    yield from hands.pause()
+    yield from hands.shot("changed-armature")
+    yield from hands.press("accept_armature")
+    yield from hands.tap("RET")
+    yield from hands.until(lambda: not showing.problem)
+    with hands.context():
+        bpy.ops.stridepath.wander("INVOKE_DEFAULT")
+    yield from hands.pause()
+    yield from hands.shot("wander")
+    yield from hands.tap("ESC")
