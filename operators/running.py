@@ -125,6 +125,8 @@ class LongButton(Button):
         return {"PASS_THROUGH"}
 
     def cancel(self, context: bpy.types.Context) -> None:
+        if not hasattr(self, "job"):  # its dialog or file browser was closed before any work began
+            return
         self.job.close()
         if showing.job is self.job:
             showing.job = None
