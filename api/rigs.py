@@ -37,8 +37,11 @@ def bone_map(armature: bpy.types.Object) -> dict[str, str]:
 
 def set_bone_map(armature: bpy.types.Object, parts: Mapping[str, str]) -> None:
     """Stores these choices with the armature, in place of any before."""
-    if not isinstance(parts, Mapping) or not all(isinstance(bone, str) for bone in parts.values()):
+    if not isinstance(parts, Mapping):
         raise StridepathError('A bone map pairs parts with bone names, such as {"thigh.L": "LeftUpLeg"}')
+    for part, bone in parts.items():
+        if not isinstance(bone, str):
+            raise StridepathError(f'The bone map gives {bone!r} for {part!r}. Give a bone\'s name, or "" for none')
     bones = read_bones(_evaluated(armature), tuple(parts.values()))
     if parts:
         find_roles(bones.skeleton, bones.skeleton.rest, bones.roles | dict(parts), repr(armature.name))

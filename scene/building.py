@@ -103,6 +103,8 @@ def edited(armature: bpy.types.Object, names: set[str]) -> Work[bool]:
 def rig_of(armature: bpy.types.Object, frame: int | None = None) -> Work[Rig]:
     """Any armature's rig. Where its rest pose is no guide, its first clip or its action shows how it stands."""
     entry, data = stored.library_entry(armature), armature.animation_data
+    if entry and any(bone and bone not in armature.data.bones for bone in stored.bone_map(armature).values()):
+        rest_pose.check(armature, entry)  # its advice mends the clips as well as the bone map
     examples = [clip.action for clip in entry.clips if clip.action] if entry else []
     return (yield from read_rig(armature, stored.bone_map(armature), (examples or [data and data.action])[0], frame))
 

@@ -6,7 +6,7 @@ import numpy as np
 from ..core.arrays import Array, dot, norm
 from ..core.direct.path import Path
 from .records import Record
-from .units import metres_per_unit
+from .units import into_metres, transformed
 
 NEARLY_AS_CLOSE = 0.3  # metres: a pass of the curve this much further off than the nearest may still be the cue's own
 COST_OF_SLIDING = 0.1  # metres off the curve that are as bad as a metre along it
@@ -16,19 +16,19 @@ ROUNDING = 1e-5  # of a coordinate's size: well above what single precision lose
 
 def put(cue: Record, path: Path, metres: float) -> None:
     distance = min(max(metres, 0), path.length)
-    to_curve = _inverse(_to_metres(cue.id_data))
+    to_curve = _inverse(into_metres(cue.id_data.matrix_world))
     heading = path.at(min(distance + HEADING_REACH, path.length)) - path.at(max(distance - HEADING_REACH, 0))
     cue.distance = distance
     cue.share = distance / path.length
-    cue.place = _moved(to_curve, path.at(distance))
+    cue.place = transformed(to_curve, path.at(distance))
     cue.heading = to_curve[:3, :3] @ heading
     _remember_shape(cue)
 
 
 def distance_of(cue: Record, path: Path) -> float:
     """Metres along the path. Where it passes the cue's place more than once, on the pass that the cue was put on."""
-    to_world = _to_metres(cue.id_data) @ _applied(cue)
-    along, apart, moves = _passes(path, _moved(to_world, np.array(cue.place)))
+    to_world = into_metres(cue.id_data.matrix_world) @ _applied(cue)
+    along, apart, moves = _passes(path, transformed(to_world, np.array(cue.place)))
     likely = apart <= apart.min() + NEARLY_AS_CLOSE
     same_way = likely & (dot(moves, to_world[:3, :3] @ np.array(cue.heading)) >= 0)
     if same_way.any():
@@ -48,7 +48,7 @@ def note_shape(cue: Record) -> None:
     if not (np.isfinite(basis).all() and np.isfinite(points).all()):
         return
     applied = _applied(cue)
-    cue.place = _moved(applied, np.array(cue.place))
+    cue.place = transformed(applied, np.array(cue.place))
     cue.heading = applied[:3, :3] @ np.array(cue.heading)
     _remember_shape(cue)
 
@@ -77,7 +77,7 @@ def _applied(cue: Record) -> Array:
     seen_points = np.reshape(cue.seen_points, (3, 3))
     if not seen_basis.any() or np.array_equal(points, seen_points):
         return np.eye(4)
-    now, before = _moved(basis, points), _moved(seen_basis, seen_points)
+    now, before = transformed(basis, points), transformed(seen_basis, seen_points)
     if not np.allclose(now, before, rtol=0, atol=ROUNDING * np.abs(before).max()):
         return np.eye(4)
     return _inverse(basis) @ seen_basis
@@ -97,17 +97,6 @@ def _remember_shape(cue: Record) -> None:
     basis, points = _shape(cue.id_data)
     cue.seen_basis = basis.ravel()
     cue.seen_points = points.ravel()
-
-
-def _to_metres(curve: bpy.types.Object) -> Array:
-    """(4, 4) from the curve's own space to the world in metres."""
-    matrix = np.array(curve.matrix_world, np.float64)
-    matrix[:3] *= metres_per_unit()
-    return matrix
-
-
-def _moved(matrix: Array, points: Array) -> Array:
-    return points @ matrix[:3, :3].T + matrix[:3, 3]
 
 
 def _inverse(matrix: Array) -> Array:

@@ -215,6 +215,9 @@ def test_a_preset_loads_on_an_armature_that_was_never_evaluated(tmp_path, files)
     bpy.context.scene.collection.objects.link(rig)
     api.load_bone_map(rig, preset)
     assert api.bone_map(rig) == expected
+    preset.write_text(json.dumps({"toe.L": None}))
+    with pytest.raises(api.StridepathError, match=r"None for 'toe\.L'"):
+        api.load_bone_map(rig, preset)
 
 
 def test_a_scratch_scene_is_not_entered_through_a_context_of_the_last_file(folder, files):

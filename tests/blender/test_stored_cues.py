@@ -3,7 +3,9 @@ import numpy as np
 import pytest
 from saving import FORMAT_1, brought, select_only
 from stridepath import api
+from stridepath.scene.cues import aimed
 from stridepath.scene.curves import read_path
+from stridepath.scene.lengths import shown
 
 
 def distances(curve):
@@ -123,3 +125,17 @@ def test_a_linked_curves_cues_are_read_but_not_changed(files):
     with pytest.raises(api.StridepathError, match="'Path' is linked"):
         with_waits(curve, 1)
     assert distances(curve) == [2]
+
+
+def test_cues_are_in_metres_in_a_scene_of_centimetres(files):
+    bpy.context.scene.unit_settings.scale_length = 0.01
+    curve, statue = api.create_curve([(0, 0), (8, 0)]), bpy.data.objects.new("Statue", None)
+    bpy.context.scene.collection.objects.link(statue)
+    statue.location = (500, 300, 0)
+    api.store_cues(curve, [api.Cue(2, facing=statue)])
+    (stored,) = curve.stridepath_cues
+    assert getattr(stored, shown(stored, "at")) == pytest.approx(200)
+    assert aimed(api.cues_of(curve)[0], read_path(curve)[0]).facing == pytest.approx(np.pi / 4)
+    move_point(curve, 0, -100, 0)
+    bpy.data.objects.remove(statue)
+    assert api.cues_of(curve) == [api.Cue(3, wait=0, facing=pytest.approx(np.pi / 4))]
