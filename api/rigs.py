@@ -14,20 +14,24 @@ from ..core.errors import StridepathError
 from ..core.files import read_json
 from ..scene import stored
 from ..scene.bones import read_bones
-from ..scene.scratch import require
+from ..scene.scratch import evaluated, require, scratch_scene
 from .files import writing
 
 
-def _evaluated(armature: bpy.types.Object) -> bpy.types.Object:
-    """With a true `matrix_world`, which one that a script has just made, appended or turned does not have yet."""
+def _ready(armature: bpy.types.Object) -> bpy.types.Object:
+    """With a pose and a true `matrix_world`, which one that a script has just made or turned does not have yet."""
     stored.bring_up_to_date(require(armature, "ARMATURE", "armature"))
     bpy.context.view_layer.update()
+    if armature.pose is None:  # it is in another scene, or in a collection that is switched off
+        with scratch_scene() as scene:
+            scene.collection.objects.link(armature)
+            evaluated(armature, scene)
     return armature
 
 
 def bone_map(armature: bpy.types.Object) -> dict[str, str]:
     """Every part's bone, or "" where there is none: as worked out, with the stored choices on top."""
-    chosen = stored.bone_map(_evaluated(armature))
+    chosen = stored.bone_map(_ready(armature))
     bones = read_bones(armature, tuple(chosen.values()))
     found = {
         role: bones.skeleton.names[joint] for role, joint in guess_roles(bones.skeleton, bones.skeleton.rest).items()
@@ -42,7 +46,7 @@ def set_bone_map(armature: bpy.types.Object, parts: Mapping[str, str]) -> None:
     for part, bone in parts.items():
         if not isinstance(bone, str):
             raise StridepathError(f'The bone map gives {bone!r} for {part!r}. Give a bone\'s name, or "" for none')
-    bones = read_bones(_evaluated(armature), tuple(parts.values()))
+    bones = read_bones(_ready(armature), tuple(parts.values()))
     if parts:
         find_roles(bones.skeleton, bones.skeleton.rest, bones.roles | dict(parts), repr(armature.name))
     stored.store_bone_map(armature, dict(parts))

@@ -204,15 +204,16 @@ def test_lengths_are_stored_in_metres_and_shown_in_the_scenes_unit(small, files)
     assert settings.speed == pytest.approx(1.4)
 
 
-def test_a_preset_loads_on_an_armature_that_was_never_evaluated(tmp_path, files):
-    preset = tmp_path / "map.json"
+@pytest.mark.parametrize("in_another_scene", [False, True])
+def test_a_preset_loads_on_an_armature_that_was_never_evaluated(in_another_scene, tmp_path, files):
+    preset, original = tmp_path / "map.json", make_rig(fbx_like=True)
     preset.write_text(json.dumps({"head": "Neck"}))
-    expected = api.bone_map(make_rig(fbx_like=True)) | {"head": "Neck"}
-    source = files.put_away()
-    with bpy.data.libraries.load(str(source)) as (_, wanted):
-        wanted.objects = ["Rig"]
-    (rig,) = wanted.objects
-    bpy.context.scene.collection.objects.link(rig)
+    expected = api.bone_map(original) | {"head": "Neck"}
+    rig = bpy.data.objects.new("New", original.data)
+    rig.rotation_euler, rig.scale = original.rotation_euler, original.scale
+    scene = bpy.data.scenes.new("Another") if in_another_scene else bpy.context.scene
+    scene.collection.objects.link(rig)
+    assert rig.pose is None
     api.load_bone_map(rig, preset)
     assert api.bone_map(rig) == expected
     preset.write_text(json.dumps({"toe.L": None}))
