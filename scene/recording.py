@@ -26,7 +26,7 @@ from .units import into_metres
 
 BONES_PER_SLICE = 10_000  # frames times bones
 FEWEST_FRAMES_PER_SLICE = 30  # or making the double of a large rig would take longer than playing it
-OFF_THE_GROUND = 0.35  # of a leg's length: ankles further than this from a floor are not walking on it
+OFF_THE_GROUND = 0.35  # of a leg's length: ankles that are lifted further than this are not walking on a floor
 ON_TRACK = 0.05  # of a leg's length: hips that are this near to the take's own track are still on it
 
 
@@ -54,15 +54,15 @@ class Recording:
     def floor(self) -> Array:
         """(frames,): the height that the feet walk on: the take's own ground, else the object's, else their own."""
         ankles = self.samples.landmarks[:, pair(LANDMARK_ROLES, "foot"), 2].min(axis=1)
+        resting_ankle = self.rest.landmarks[pair(LANDMARK_ROLES, "foot"), 2].min()
+        if not 0 < resting_ankle < self.rest.leg_length:  # the rest pose does not stand on its origin
+            resting_ankle = 0
         floors = [self.samples.carried[:, 2, 3]]
         if (track := self._track()) is not None:
             floors.insert(0, track[:, 2])
         for floor in floors:
-            if np.median(np.abs(ankles - floor)) < OFF_THE_GROUND * self.rest.leg_length:
+            if 0 < np.median(ankles - floor) < resting_ankle + OFF_THE_GROUND * self.rest.leg_length:
                 return floor
-        resting_ankle = self.rest.landmarks[pair(LANDMARK_ROLES, "foot"), 2].min()
-        if not 0 < resting_ankle < OFF_THE_GROUND * self.rest.leg_length:
-            resting_ankle = 0
         return smooth(ankles, ROOT_SMOOTHING * scene_fps()) - resting_ankle
 
     def is_on_track(self) -> bool:

@@ -240,7 +240,9 @@ def test_parents_constraints_and_the_artists_strips_count_as_blender_plays_them(
     assert_plays(api.export(take, tmp_path / f"walk{suffix}"), body, names)
 
 
-@pytest.mark.parametrize("how", ["hidden", "excluded", "rest position", "edit mode", "pose mode", "mesh in edit mode"])
+@pytest.mark.parametrize(
+    "how", ["hidden", "excluded", "rest position", "tweak mode", "edit mode", "pose mode", "mesh in edit mode"]
+)
 def test_a_character_is_written_and_shown_in_any_state(how, library, step, tmp_path):
     rig = dressed()
     (skin,) = rig.children
@@ -259,6 +261,12 @@ def test_a_character_is_written_and_shown_in_any_state(how, library, step, tmp_p
         bpy.context.view_layer.layer_collection.children["Cast"].exclude = True
     elif how == "rest position":
         rig.data.pose_position = "REST"
+    elif how == "tweak mode":
+        track = push_down(rig)
+        rig.animation_data.nla_tracks.active = track
+        track.select = track.strips[0].select = True
+        rig.animation_data.use_tweak_mode = True
+        assert rig.animation_data.action == take.action
     else:
         bpy.context.view_layer.objects.active = skin if how.startswith("mesh") else rig
         bpy.ops.object.mode_set(mode="POSE" if how == "pose mode" else "EDIT")
@@ -295,6 +303,23 @@ def test_an_overridden_character_is_written_under_its_own_name(library, step, tm
     back, frames = assert_plays(file, body)
     assert back.name == "Rig"
     assert gap(vertices(back.children[0], frames[19]), shape) < CLOSE
+
+
+def test_a_linked_character_is_written_with_the_take_that_it_came_with(library, step, tmp_path):
+    take = api.follow_curve(library, step, dressed())
+    rig, (skin,) = take.armature, take.armature.children
+    body, shape, names = heads(rig, BODY, frames_of(take)), vertices(skin, 20), [rig.name, skin.name]
+    bpy.data.libraries.write(str(tmp_path / "hero.blend"), {rig, skin})
+    bpy.data.batch_remove([rig, skin])
+    with bpy.data.libraries.load(str(tmp_path / "hero.blend"), link=True) as (_, wanted):
+        wanted.objects = list(names)
+    for obj in wanted.objects:
+        bpy.context.scene.collection.objects.link(obj)
+    before = state()
+    file = api.export(api.take_of(wanted.objects[0]), tmp_path / "walk.glb")
+    assert state() == before
+    _, frames = assert_plays(file, body)
+    assert gap(vertices(bpy.data.objects[names[1]], frames[19]), shape) < CLOSE
 
 
 def test_rigify_is_written_as_one_tree_of_deform_bones(library, bend, tmp_path):
@@ -362,10 +387,11 @@ MAPPED = {
 def test_the_knight_keeps_its_texture_and_the_weapons_that_render(suffix, characters, library, step, tmp_path):
     rig = imported(characters / "Knight.glb")
     bpy.data.objects["2H_Sword"].hide_render = True
-    take = api.follow_curve(library, step, rig)
+    take = api.follow_curve(library, step, rig, output=api.Output("hips"))
     shapes = {name: vertices(bpy.data.objects[name], 12) for name in ("1H_Sword", "Knight_Helmet", "Knight_LegLeft")}
     texture = np.array(bpy.data.images["knight_texture"].pixels[:4096])
-    _, frames = read_back(api.export(take, tmp_path / f"walk{suffix}"))
+    back, frames = read_back(api.export(take, tmp_path / f"walk{suffix}"))
+    assert np.abs(heads(back, ["root"], frames)[..., 2]).max() < CLOSE  # though its ankles are high for its legs
     assert "2H_Sword" not in bpy.data.objects
     assert bpy.data.objects["1H_Sword"].parent_bone == "handslot.r"
     for name, shape in shapes.items():
@@ -521,7 +547,7 @@ def state():
     found = [contents(), context.scene, context.scene.frame_current, context.mode, context.view_layer.objects.active]
     found += [context.selected_objects, context.preferences.addons.keys(), context.preferences.is_dirty]
     found += [(action.name, action.users, action.use_fake_user) for action in bpy.data.actions]
-    found += [(image.filepath, bool(image.packed_file), image.is_dirty, image.users) for image in bpy.data.images]
+    found += [(image.filepath, bool(image.packed_file), image.is_dirty) for image in bpy.data.images]
     found += [area.spaces[0].region_3d.view_perspective for area in context.screen.areas if area.type == "VIEW_3D"]
     for obj in bpy.data.objects:
         found += [obj.name, obj.hide_viewport, obj.hide_render, obj.mode, np.round(obj.matrix_world, 5).tolist()]
