@@ -550,7 +550,13 @@ def state():
     found += [(image.filepath, bool(image.packed_file), image.is_dirty) for image in bpy.data.images]
     found += [area.spaces[0].region_3d.view_perspective for area in context.screen.areas if area.type == "VIEW_3D"]
     for obj in bpy.data.objects:
-        found += [obj.name, obj.hide_viewport, obj.hide_render, obj.mode, np.round(obj.matrix_world, 5).tolist()]
+        found += [
+            obj.name,
+            obj.hide_viewport,
+            obj.hide_render,
+            obj.mode,
+            np.round([obj.matrix_world, obj.matrix_basis], 5).tolist(),
+        ]
         found += [np.round(bone.matrix_basis, 5).tolist() for bone in (obj.pose.bones if obj.pose else ())]
         if data := obj.animation_data:
             found += [data.action, data.action_blend_type, data.action_influence, data.use_tweak_mode]
