@@ -57,9 +57,10 @@ def scratch_scene(*temporary: bpy.types.ID) -> Iterator[bpy.types.Scene]:
 def _renew_context() -> None:
     """Reading `context.tool_settings` or `.layer_collection`, as Rigify and the importers do, makes Blender take that
     scene for the owner of all that the context gives from then on. Once the scene is freed, setting a property of
-    `context.window` writes to freed memory. Reading one of them again names a scene that exists.
+    `context.window` writes to freed memory. Reading one of them with no scene leaves the context with no owner.
     """
-    _ = bpy.context.tool_settings
+    with bpy.context.temp_override(scene=None):
+        _ = bpy.context.tool_settings
 
 
 @contextmanager

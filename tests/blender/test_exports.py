@@ -622,6 +622,13 @@ def test_the_longest_name_that_a_file_can_have_is_written(suffix, library, step,
     assert api.export(api.follow_curve(library, step), file).stat().st_size > 1000
 
 
+@pytest.mark.versions
+def test_an_export_leaves_the_context_no_owner_that_opening_a_file_would_free(library, step, tmp_path):
+    """With one, Blender 4.2 and 4.3 crash in the next glTF import."""
+    api.export(api.follow_curve(library, step), tmp_path / "walk.fbx")
+    assert bpy.context.id_data is None
+
+
 def test_mistakes_are_refused_before_any_work(library, step, tmp_path):
     take, again = api.follow_curve(library, step), api.follow_curve(library, step)
     other, gone = api.follow_curve(library, step, make_rig()), api.follow_curve(library, step, make_rig())
