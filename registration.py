@@ -14,6 +14,7 @@ from .panels import more, overlay
 from .panels import path as path_panels
 from .panels import takes as take_panels
 from .scene import cache, cues, schema, settings, upgrade
+from .scene.scratch import renew_context
 
 _MODULES = (clips, path, takes, rigs, crowds, drive, inspector, clip_panels, path_panels, take_panels, more, overlay)
 CLASSES = (
@@ -66,6 +67,12 @@ def _before_load(*_: object) -> None:
 
 
 @handlers.persistent
+def _after_load(*_: object) -> None:
+    """The context may still name a scene of the file that has just been freed."""
+    renew_context()
+
+
+@handlers.persistent
 def _after_change(*_: object) -> None:
     watch.wake()
 
@@ -94,6 +101,7 @@ _HANDLERS = (
     ("undo_pre", _before_undo),
     ("redo_pre", _before_undo),
     ("load_pre", _before_load),
+    ("load_post", _after_load),
     ("load_post", _take_in_file),
     ("save_pre", _take_in_file),
     ("depsgraph_update_post", _upgrade),

@@ -54,7 +54,7 @@ def scratch_scene(*temporary: bpy.types.ID) -> Iterator[bpy.types.Scene]:
         bpy.data.batch_remove([block for block in (scene, *temporary) if exists(block)])
 
 
-def _renew_context() -> None:
+def renew_context() -> None:
     """Reading `context.tool_settings` or `.layer_collection`, as Rigify and the importers do, makes Blender take that
     scene for the owner of all that the context gives from then on. Once the scene is freed, setting a property of
     `context.window` writes to freed memory. Reading one of them with no scene leaves the context with no owner.
@@ -66,14 +66,14 @@ def _renew_context() -> None:
 @contextmanager
 def working_in(scene: bpy.types.Scene) -> Iterator[None]:
     """Makes operators act on `scene`. Importers look at the window, so a context override is not enough."""
-    _renew_context()
+    renew_context()
     window = bpy.context.window
     if window is None:
         try:
             with bpy.context.temp_override(scene=scene, view_layer=scene.view_layers[0]):
                 yield
         finally:
-            _renew_context()
+            renew_context()
         return
     real, layer = window.scene, window.view_layer
     window.scene = scene
@@ -81,7 +81,7 @@ def working_in(scene: bpy.types.Scene) -> Iterator[None]:
         yield
     finally:
         window.scene, window.view_layer = real, layer
-        _renew_context()
+        renew_context()
 
 
 @contextmanager
