@@ -1,7 +1,5 @@
 """Tells Blender about everything, and takes it all back."""
 
-from typing import Any
-
 import bpy
 from bpy.app import handlers
 from bpy.props import BoolProperty, CollectionProperty, PointerProperty
@@ -46,7 +44,7 @@ _PROPERTIES = (
         BoolProperty(name="Live Update", description=_LIVE_HELP, update=lambda _self, _context: watch.wake()),
     ),
 )
-_handles: list[Any] = []
+_handles: list[object] = []
 
 
 @handlers.persistent

@@ -1,12 +1,12 @@
 """Stridepath for scripts. The sidebar and the command line go through the same calls. See docs/api.md."""
 
-from ..core.direct.cues import Cue
+from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.finish.report import Report
-from ..core.graph.inspect import Inspection, Transition
+from ..core.library.inspection import Inspection, Transition
+from ..core.request.shorthand import Cue
 from ..core.work import Progress, run
 from ..scene.curves import create_curve
-from ..scene.engines import Tuning
 from ..scene.keys import Output
 from ..scene.takes import Take
 from .crowds import Areas, crowd

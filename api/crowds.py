@@ -3,38 +3,47 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TypeAlias
 
 import bpy
 import numpy as np
 
+from ..core.clips.labels import IDLE
 from ..core.crowd.plan import Walker, plan_routes
 from ..core.crowd.ways import Way, between_areas, corridor
-from ..core.direct.cues import MAX_SECONDS, is_number
-from ..core.direct.path import Path
-from ..core.errors import StridepathError
-from ..core.library.labels import IDLE
+from ..core.engines.registry import FOR_CURVES
+from ..core.engines.tuning import Tuning
+from ..core.errors import StridepathError, public_class
+from ..core.path.path import Path
+from ..core.request.cues import MAX_SECONDS
+from ..core.request.options import is_number
 from ..core.work import Work
-from ..scene import engines
 from ..scene.curves import read_path
-from ..scene.ground import objects_of, triangles
+from ..scene.ground import Meshes, objects_of, triangles
 from ..scene.keys import Output
 from ..scene.takes import Take
+from . import values
 from .job import Job
 from .library import Library
-from .routes import MAX_WALKERS, Troupe, casts_for, probe_of
-from .values import first_frame, whole
+from .walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, characters_for
+
+WIDTHS = (1e-3, 1e6)  # metres
+MOST_SPREAD = 0.25  # of the usual speed
+GOLDEN = 0.618034  # steps of this share spread any number of walkers evenly over the mix
 
 
+@public_class
 @dataclass(frozen=True)
 class Areas:
-    """A way from the floor that one mesh covers to the floor that another does, around `obstacles` (objects or
-    a collection).
-    """
+    """A way from the floor that one mesh covers to the floor that another does, around `obstacles`."""
 
     start: bpy.types.Object
     goal: bpy.types.Object
-    obstacles: Any = ()
+    obstacles: Meshes | None = ()
+
+
+Ways: TypeAlias = bpy.types.Object | Areas | Iterable[bpy.types.Object | Areas]
+Mix = Mapping[str, float] | Iterable[str] | str | None
 
 
 def _way(given: Path | Areas, width: float, scale: float, frame: int) -> Work[Way]:
@@ -58,81 +67,85 @@ def parse_mix(text: str) -> dict[str, float] | None:
     return {part[1]: float(part[2] or 1) for part in parts if part} or None
 
 
-def _mix(labels: Any) -> dict[str | None, float]:
-    mix = (
-        dict(labels)
-        if isinstance(labels, Mapping)
-        else dict.fromkeys([labels] if isinstance(labels, str) or not labels else labels, 1)
-    )
-    if not all(is_number(share) and share >= 0 for share in mix.values()) or not sum(mix.values()) > 0:
+def _shares(labels: Mix) -> dict[str | None, float]:
+    names = list(labels) if isinstance(labels, Mapping) else values.listed(labels) or [None]
+    shares = list(labels.values()) if isinstance(labels, Mapping) else [1] * len(names)
+    if not all(is_number(share) and share >= 0 for share in shares) or not sum(shares) > 0:
         raise StridepathError(
             f"The mix of gaits needs shares of zero or more, as in {{'walk': 4, 'run': 1}}, not {labels!r}"
         )
-    return {label or None: share for label, share in mix.items()}
+    return {values.label_or_none(name) or None: share for name, share in zip(names, shares, strict=True)}
 
 
 def planned(
     library: Library,
-    curves: Any,
+    curves: Ways,
+    targets: Targets,
+    staging: Staging,
     count: int,
     width: float = 2.0,
-    seed: int = 0,
-    *,
-    labels: Any = None,
+    labels: Mix = None,
     speed_spread: float = 0.1,
-    targets: Any = None,
-    ground: Any = None,
     full: bool = False,
     over: float = 0.0,
-    engine: str = "graph",
-    frame_start: int = 1,
-    output: Output = Output(),
-) -> Work[Troupe]:
-    engines.check(engine)
-    count, seed, mix = whole(count, "count", 1, MAX_WALKERS), whole(seed, "seed"), _mix(labels)
-    for name, value, low, high in (
-        ("width", width, 1e-3, 1e6),
-        ("speed_spread", speed_spread, 0, 0.25),
-        ("over", over, 0, MAX_SECONDS),
-    ):
-        if not (is_number(value) and low <= value <= high):
-            raise StridepathError(f"`{name}` must be a number from {low:g} to {high:g}, not {value!r}")
-    frame_start = first_frame(frame_start)
+) -> Work[CrowdPlan]:
+    count, mix, full = values.whole(count, "count", 1, MAX_WALKERS), _shares(labels), values.switch(full, "full")
+    width = values.number(width, "width", *WIDTHS)
+    speed_spread = values.number(speed_spread, "speed_spread", 0, MOST_SPREAD)
+    over = values.number(over, "over", 0, MAX_SECONDS)
     bpy.context.view_layer.update()  # a script may have just moved something
-    asked = [
-        given if isinstance(given, Areas) else read_path(given, frame_start)[0]
-        for given in (curves if isinstance(curves, Iterable) else [curves])
-    ]
-    casts = yield from casts_for(library, targets, output, [way for way in asked if isinstance(way, Path)])
-    graph, ways = casts[0].built.graph, []
-    for given in asked:
-        ways.append((yield from _way(given, width, max(who.onto.target.scale for who in casts), frame_start)))
-    if not ways:
+    frame = staging.frame_start
+    asked = [given if isinstance(given, Areas) else read_path(given, frame)[0] for given in values.listed(curves)]
+    if not asked:
         raise StridepathError("A crowd needs at least one curve, or a start and a goal area")
-    gaits = [graph.gait(label) for label in mix]
+    paths = [way for way in asked if isinstance(way, Path)]
+    characters = yield from characters_for(library, targets, staging.output, paths)
+    built = characters[0].library
+    gaits = [built.find_gait(label) for label in mix]
     if IDLE in gaits:
         raise StridepathError("A crowd's walkers must travel, so 'idle' cannot be one of its gaits")
+    ways = []
+    for given in asked:
+        ways.append((yield from _way(given, width, max(character.size for character in characters), frame)))
+
     # Each walker's draws are its own, so that a smaller crowd is the first few of a larger.
-    draws = np.random.default_rng(seed).random((count, 3))
-    chosen = np.searchsorted(
-        np.cumsum(list(mix.values())) / sum(mix.values()), (np.arange(count) * 0.618034 + draws[0, 0]) % 1, "right"
-    )
-    cast_of, walkers = [casts[(n // len(ways) + n % len(ways)) % len(casts)] for n in range(count)], []
-    for n, who in enumerate(cast_of):
-        speed = graph.usual_speed(gaits[chosen[n]]) * who.onto.ratio * (1 + speed_spread * (2 * draws[n, 1] - 1))
-        walkers.append(Walker(n % len(ways), speed, who.onto.target.scale, 0 if full else over * draws[n, 2]))
-    routes = yield from plan_routes(ways, walkers, bool(full), seed)
+    gait_draws, speed_draws, entry_draws = np.random.default_rng(staging.seed).random((count, 3)).T
+    bounds = np.cumsum(list(mix.values())) / sum(mix.values())
+    gait_of = np.array(gaits)[np.searchsorted(bounds, (np.arange(count) * GOLDEN + gait_draws[0]) % 1, "right")]
+    cast = [characters[sum(divmod(n, len(ways))) % len(characters)] for n in range(count)]
+    walkers = []
+    for n, character in enumerate(cast):
+        usual = built.gaits[gait_of[n]].speed * character.retargeter.ratio
+        speed = usual * (1 + speed_spread * (2 * speed_draws[n] - 1))
+        walkers.append(Walker(n % len(ways), speed, character.size, 0 if full else over * entry_draws[n]))
+    routes = yield from plan_routes(ways, walkers, full, staging.seed)
     routes = [
-        replace(route, labels=(graph.library.labels[gaits[which]],) * len(route.times))
-        for route, which in zip(routes, chosen, strict=True)
+        replace(route, labels=(built.labels[gait],) * len(route.times))
+        for route, gait in zip(routes, gait_of, strict=True)
     ]
-    return Troupe(routes, cast_of, probe_of(ground, casts, frame_start), engine, seed, frame_start, output, ground)
+    return CrowdPlan(routes, cast, staging, staging.probe(characters))
 
 
 @Job
 def crowd(
-    library: Library, curves: Any, count: int, width: float = 2.0, seed: int = 0, **options: Any
+    library: Library,
+    curves: Ways,
+    count: int,
+    width: float = 2.0,
+    seed: int = 0,
+    *,
+    labels: Mix = None,
+    speed_spread: float = 0.1,
+    targets: Targets = None,
+    ground: Meshes | None = None,
+    full: bool = False,
+    over: float = 0.0,
+    engine: str = FOR_CURVES,
+    frame_start: int = 1,
+    output: Output = Output(),
+    tuning: Tuning = Tuning(),
 ) -> Work[list[Take]]:
-    """`count` walkers in all, shared among `curves` (curve objects, or `Areas`). docs/api.md lists the options."""
-    troupe = yield from planned(library, curves, count, width, seed, **options)
-    return (yield from troupe.staged("Crowd"))
+    """`count` walkers in all, shared among `curves` (curve objects, or `Areas`)."""
+    staging = Staging(engine, seed, frame_start, ground, output, tuning)
+    plan = yield from planned(library, curves, targets, staging, count, width, labels, speed_spread, full, over)
+    return (yield from plan.staged("Crowd"))

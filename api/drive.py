@@ -3,121 +3,143 @@
 import time
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import bpy
 import numpy as np
 
-from ..core.arrays import Array, between, plan, raised
-from ..core.drive import driver as driving
-from ..core.drive.live import LivePlanter
-from ..core.errors import StridepathError
-from ..core.graph.stay import calmest
-from ..core.library.frames import RATE, Frames
-from ..core.library.labels import RUN, WALK
-from ..core.matching.features import TERMS
-from ..core.matching.live import Matcher, wanted_future
+from ..core.arrays import Array, between, to_xy, to_xyz
+from ..core.clips.frames import RATE, Frames
+from ..core.clips.labels import RUN, WALK
+from ..core.direct.driver import Steering, start_steering
+from ..core.engines.registry import FOR_DRIVING, engine_named
+from ..core.engines.segment import Readings
+from ..core.engines.tuning import Tuning
+from ..core.errors import StridepathError, public
+from ..core.finish.live import LivePlanter
+from ..core.finish.pipeline import Finisher
 from ..core.motion.skeleton import Motion
+from ..core.motion.springs import wanted_future
+from ..core.request.shot import Clock
 from ..core.work import Work, run
-from ..scene import engines
-from ..scene.engines import Tuning
+from ..scene.ground import Meshes
 from ..scene.keys import Output
+from ..scene.scratch import scene_fps
 from ..scene.takes import Take
-from .cast import Cast, cast
+from . import values
+from .character import Character, character_for
 from .job import Job
 from .library import Library
-from .values import first_frame, velocity_of
+
+AHEAD = np.linspace(0, 1.2, 13)  # seconds at which the wanted trajectory is given
 
 
 class Driver:
     """Starts standing where the character's object is. Nothing in the scene changes until `bake`."""
 
-    def __init__(self, who: Cast, core: driving.Driver, name: str, ground: Any, frame_start: int) -> None:
-        self.cast, self.core, self.finisher = who, core, who.finisher(ground, name, frame_start)
-        self.planter = LivePlanter(
-            who.onto.target, self.finisher.ground, float(who.rig.place.origin[2]), self.finisher.fps
-        )
-        self.steps, self.wanted = 0, 0j
+    def __init__(self, character: Character, steering: Steering, finisher: Finisher) -> None:
+        self.character, self.steering, self.finisher = character, steering, finisher
+        self.engine, self.fps = engine_named(finisher.engine), finisher.clock.fps
+        self.ratio = character.retargeter.ratio
+        height = float(character.rig.place.origin[2])
+        self.planter = LivePlanter(character.retargeter.target, finisher.ground, height, self.fps)
+        self.steps = 0
+        self.wanted = 0j
 
     @property
     def speeds(self) -> list[float]:
         """The usual speed of each gait that it can be driven in, slowest first."""
-        return sorted((self.core.speeds * self.cast.onto.ratio).tolist())
+        return sorted(self.character.library.gaits[gait].speed * self.ratio for gait in self.steering.gaits)
 
     @property
     def position(self) -> tuple[float, float]:
-        place = self.core.places[-1] * self.cast.onto.ratio
+        place = self.steering.places[-1] * self.ratio
         return place.real, place.imag
 
     @property
+    def readings(self) -> dict[str, float]:
+        """The figures by which the engine explains the frame now playing, if it gives any."""
+        return dict(self.steering.readings[-1])
+
+    @property
     def costs(self) -> dict[str, float]:
-        """Motion matching only: the cost of the frame now playing, term by term."""
-        if not isinstance(self.core.engine, Matcher):
-            raise StridepathError(f"Only motion matching has match costs, and this engine is {self.finisher.engine!r}")
-        return dict(zip(TERMS, self.core.frames[-1].costs[0].tolist(), strict=True))
+        """Motion matching's readings: the cost of the frame now playing, term by term."""
+        if not self.readings:
+            raise StridepathError(f"Only motion matching has match costs, and this engine is {self.engine.name!r}")
+        return self.readings
 
     @property
     def takes_push(self) -> bool:
-        return isinstance(self.core.engine, driving.FieldEngine) and self.core.engine.flow is not None
+        return self.steering.controller.can_be_pushed
 
+    @public
     def step(self, velocity: Sequence[float]) -> None:
         """Advances one scene frame, towards this (x, y) velocity in the world."""
-        self.wanted, self.steps = velocity_of(velocity), self.steps + 1
-        while len(self.core.frames) - 1 < self.steps * RATE / self.finisher.fps - 1e-9:
-            self.core.step(self.wanted / self.cast.onto.ratio)
+        self.wanted = values.velocity_of(velocity)
+        self.steps += 1
+        while len(self.steering.frames) - 1 < self._own_frame() - 1e-9:
+            self.steering.step(self.wanted / self.ratio)
 
+    @public
     def push(self, velocity: Sequence[float]) -> None:
-        """Motion fields only: shoves the moving character by this (x, y) velocity."""
-        engine = self.core.engine
-        if not isinstance(engine, driving.FieldEngine):
-            raise StridepathError(f"Only the motion field can take a push, and this engine is {self.finisher.engine!r}")
-        if engine.flow is None:
+        """Shoves the moving character by this (x, y) velocity, if the engine takes pushes."""
+        if not self.engine.takes_pushes:
+            raise StridepathError(f"Only the motion field can take a push, and this engine is {self.engine.name!r}")
+        if not self.takes_push:
             raise StridepathError("A push needs the character to be under way")
-        engine.flow.push(velocity_of(velocity) * np.exp(-1j * self.core.headings[-1]) / self.cast.onto.ratio)
+        self.steering.push(values.velocity_of(velocity) / self.ratio)
 
     def pose(self) -> Motion:
         """This frame on the character, with its feet planted. Ask once for every step."""
-        core, onto = self.core, self.cast.onto
-        recent = Frames.joined(core.frames[-2:])
-        at = np.array([self.steps * RATE / self.finisher.fps - (len(core.frames) - len(recent))])
+        steering, retargeter = self.steering, self.character.retargeter
+        recent = Frames.joined(steering.frames[-2:])
+        at = np.array([self._own_frame() - (len(steering.frames) - len(recent))])
         frame = recent[:1].mixed(recent[-1:], at)
-        rotations, hips = frame.world(*(between(np.array(track[-2:]), at) for track in (core.places, core.headings)))
-        return self.planter.plant(onto.target.pose(onto.rotations(rotations), onto.hips(hips)), frame.contacts[0])
+        place, heading = (between(np.array(track[-2:]), at) for track in (steering.places, steering.headings))
+        rotations, hips = frame.world(place, heading)
+        motion = retargeter.target.pose(retargeter.rotations(rotations), retargeter.hips(hips))
+        return self.planter.plant(motion, frame.contacts[0])
 
     def trajectory(self) -> Array:
         """Where the character is asked to go over the next second, as (n, 3) points."""
-        core, ratio = self.core, self.cast.onto.ratio
-        facing = np.exp(1j * core.headings[-1])
-        places, _ = wanted_future(
-            core.frames[-1].step[0] * RATE, self.wanted / ratio / facing, 0, np.linspace(0, 1.2, 13)
-        )
-        return raised((core.places[-1] + places * facing) * ratio, self.planter.floor)
+        steering = self.steering
+        facing = np.exp(1j * steering.headings[-1])
+        places, _ = wanted_future(steering.frames[-1].step[0] * RATE, self.wanted / self.ratio / facing, 0, AHEAD)
+        return to_xyz((steering.places[-1] + places * facing) * self.ratio, self.planter.floor)
 
-    def bake(self, frame_start: int = 1, output: Output = Output()) -> Take:
-        """Keeps everything driven so far as an action."""
+    @public
+    def bake(self, frame_start: int | None = None, output: Output = Output()) -> Take:
+        """Keeps everything driven so far as an action. By default it starts on the frame that the driver was given."""
         return run(self.baking(frame_start, output))
 
-    def baking(self, frame_start: int = 1, output: Output = Output()) -> Work[Take]:
+    def baking(self, frame_start: int | None = None, output: Output = Output()) -> Work[Take]:
         if not self.steps:
             raise StridepathError("Nothing has been driven yet. Take a step first")
-        who, core = replace(self.cast, began=time.perf_counter()), self.core
-        start = (core.places[0] * who.onto.ratio, core.headings[0], who.rig.place.origin[2], first_frame(frame_start))
-        result = yield from self.finisher.freely(Frames.joined(core.frames), *start)
+        values.instance(output, "output", Output, "an api.Output")
+        first = self.finisher.clock.frame_start if frame_start is None else values.frame_number(frame_start)
+        character, steering = replace(self.character, began=time.perf_counter()), self.steering
+        result = yield from replace(self.finisher, clock=Clock(first, self.fps)).freely(
+            Frames.joined(steering.frames),
+            character.rig.place.origin,
+            steering.headings[0],
+            Readings.of(steering.readings),
+        )
         result = result[: self.steps + 1]
         count = len(result.motion)
-        result = replace(
-            result, report=replace(result.report, frames=count, duration_s=(count - 1) / self.finisher.fps)
-        )
-        return (yield from who.keyed(result, "drive", frame_start, output))
+        result = replace(result, report=replace(result.report, frames=count, duration_s=(count - 1) / self.fps))
+        return (yield from character.keyed(result, "drive", first, output))
+
+    def _own_frame(self) -> float:
+        """The present moment, in frames at the library's rate."""
+        return self.steps * RATE / self.fps
 
 
 @Job
 def driver(
     library: Library,
-    engine: str = "matching",
+    engine: str = FOR_DRIVING,
     target: bpy.types.Object | None = None,
     label: str | None = None,
-    ground: Any = None,
+    ground: Meshes | None = None,
     *,
     tuning: Tuning = Tuning(),
     frame_start: int = 1,
@@ -126,13 +148,15 @@ def driver(
 
     It starts where the character's object is on `frame_start`.
     """
-    engines.check(engine)
-    who = yield from cast(library, target, afresh=True)
-    who = yield from who.at(first_frame(frame_start))
-    graph = who.built.graph
-    gaits = [graph.gait(label)]
-    gaits += [RUN] * (label is None and gaits == [WALK] and RUN in graph.lasting)
-    node = calmest(graph, gaits[0])
-    live = yield from engines.live(who.built, engine, gaits, node, tuning)
-    place = complex(plan(who.rig.place.origin)) / who.onto.ratio
-    return Driver(who, driving.Driver(graph, live, gaits, node, place, who.rig.heading), engine, ground, frame_start)
+    chosen, label, frame_start = engine_named(engine), values.label_or_none(label), values.frame_number(frame_start)
+    values.instance(tuning, "tuning", Tuning, "an api.Tuning")
+    character = yield from character_for(library, target, afresh=True)
+    character = yield from character.at(frame_start)
+    floor = character.floor(ground, frame_start)
+    gaits = [character.library.find_gait(label)]
+    if label is None and gaits == [WALK] and RUN in character.library.gaits:
+        gaits.append(RUN)
+    performer = yield from character.performer(chosen, tuning)
+    place = complex(to_xy(character.rig.place.origin)) / performer.ratio
+    steering = yield from start_steering(performer.library, performer.model, gaits, place, character.rig.heading)
+    return Driver(character, steering, performer.finisher(floor, Clock(frame_start, scene_fps())))

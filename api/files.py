@@ -14,13 +14,14 @@ import numpy as np
 
 from ..core.errors import StridepathError
 from ..core.files import replacing
+from ..core.request.cues import LAST_FRAME
 from ..core.work import Work
 from ..scene import export as exporting
 from ..scene import preview as previewing
 from ..scene.doubles import check_present
 from ..scene.takes import Take
 from .job import Job
-from .values import LAST_FRAME, whole
+from .values import file_path, frame_number, listed, pair, switch, whole
 
 PREVIEWS = (".mp4", ".png")
 SHEET_FRAMES = 12
@@ -33,10 +34,7 @@ LARGEST_SHEET = SHEET_FRAMES * LARGEST_SIDE**2  # pixels, each of which takes 16
 
 def checked_output(path: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
     """The whole path of a file that can be written."""
-    text = os.fspath(path) if isinstance(path, os.PathLike) else path
-    if not isinstance(text, str):
-        raise StridepathError(f"A file is named by a path, not by {path!r}")
-    file = Path(os.path.expanduser(bpy.path.abspath(text))).absolute()
+    file = Path(os.path.expanduser(bpy.path.abspath(file_path(path)))).absolute()
     if file.suffix.lower() not in suffixes:
         raise StridepathError(f"{file.name} must end in one of {', '.join(suffixes)}")
     if obstacle := _obstacle(file):
@@ -94,8 +92,7 @@ def export(
         raise StridepathError(f"A BVH file holds one character, not {len(chosen)}. Use .fbx, .glb or .blend")
     if not isinstance(name, str | None):
         raise StridepathError(f"The animation's name must be text, not {name!r}")
-    if not isinstance(root_motion, bool | np.bool_):
-        raise StridepathError(f"`root_motion` must be True or False, not {root_motion!r}")
+    root_motion = switch(root_motion, "root_motion")
     printable = "".join(filter(str.isprintable, name or file.stem))
     with writing(file) as partial:
         yield from exporting.write(chosen, partial, printable, root_motion)
@@ -134,7 +131,7 @@ def preview(
 
 
 def _checked_takes(takes: Take | Iterable[Take]) -> list[Take]:
-    chosen = list(takes) if isinstance(takes, Iterable) and not isinstance(takes, str) else [takes]
+    chosen = listed(takes)
     if not chosen:
         raise StridepathError("There are no takes to write. Generate one first")
     checked = []
@@ -142,7 +139,7 @@ def _checked_takes(takes: Take | Iterable[Take]) -> list[Take]:
         if not isinstance(take, Take):
             raise StridepathError(f"Only takes can be written, not {take!r}. api.take_of gives an armature's take")
         check_present(take)
-        first = whole(take.frame_start, "frame_start", -LAST_FRAME, LAST_FRAME)
+        first = frame_number(take.frame_start)
         whole(take.frame_end, "frame_end", first, first + LAST_FRAME)
         checked.append(take)
     return checked
@@ -170,21 +167,17 @@ def _usual_frames(takes: Sequence[Take], is_movie: bool) -> list[int]:
 def _checked_frames(frames: Iterable[int]) -> list[int]:
     if isinstance(frames, str) or not isinstance(frames, Iterable):
         raise StridepathError(f"`frames` must be a list of frame numbers, not {frames!r}")
-    listed = list(islice(frames, LAST_FRAME + 1))
-    if not 0 < len(listed) <= LAST_FRAME:
+    numbers = list(islice(frames, LAST_FRAME + 1))
+    if not 0 < len(numbers) <= LAST_FRAME:
         raise StridepathError(f"A preview needs at least one frame, and at most {LAST_FRAME:,}")
-    for frame in listed:
+    for frame in numbers:
         if not isinstance(frame, Real) or not abs(frame) <= LAST_FRAME:
             raise StridepathError(f"`frames` must be numbers from {-LAST_FRAME:,} to {LAST_FRAME:,}, not {frame!r}")
-    return [int(frame) for frame in listed]
+    return [int(frame) for frame in numbers]
 
 
 def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
     """Rounded down to even numbers, which the video's codec needs."""
-    try:
-        width, height = size
-    except (TypeError, ValueError):
-        raise StridepathError(f"`size` must be a width and a height in pixels, not {size!r}") from None
-    width = whole(width, "size", SMALLEST_SIDE, LARGEST_SIDE)
-    height = whole(height, "size", SMALLEST_SIDE, LARGEST_SIDE)
+    sides = pair(size, "size", "a width and a height in pixels")
+    width, height = (whole(side, "size", SMALLEST_SIDE, LARGEST_SIDE) for side in sides)
     return width - width % 2, height - height % 2

@@ -1,30 +1,36 @@
 """Takes that follow no curve."""
 
-from typing import Any
-
 import bpy
 import numpy as np
 
-from ..core.arrays import plan
-from ..core.direct import free
-from ..core.direct.cues import MAX_SECONDS, is_number
-from ..core.errors import StridepathError
-from ..core.library.frames import RATE, Frames
+from ..core.clips.frames import Frames
+from ..core.engines.graph import free
+from ..core.engines.graph.engine import GRAPH
+from ..core.finish.pipeline import Finisher
+from ..core.request.cues import MAX_SECONDS
+from ..core.request.shot import Clock
 from ..core.work import Work
+from ..scene.ground import Meshes
 from ..scene.keys import Output
+from ..scene.scratch import scene_fps
 from ..scene.takes import Take
-from .cast import Cast, cast
+from . import values
+from .character import Character, character_for
 from .job import Job
 from .library import Library
-from .values import first_frame, whole
+
+SHORTEST_WANDER = 0.1  # seconds
+RADII = (1e-6, 1e6)  # metres
 
 
-def keyed_freely(who: Cast, frames: Frames, name: str, ground: Any, frame_start: int, output: Output) -> Work[Take]:
-    origin = who.rig.place.origin
-    result = yield from who.finisher(ground, "graph", frame_start).freely(
-        frames, complex(plan(origin)), who.rig.heading, origin[2], first_frame(frame_start), RATE
-    )
-    return (yield from who.keyed(result, name, frame_start, output))
+def keyed_freely(
+    character: Character, frames: Frames, name: str, ground: Meshes | None, frame_start: int, output: Output
+) -> Work[Take]:
+    """Frames of the motion graph, played from where the character is."""
+    floor, clock = character.floor(ground, frame_start), Clock(frame_start, scene_fps())
+    finisher = Finisher(character.library, character.retargeter, floor, clock, GRAPH.name)
+    result = yield from finisher.freely(frames, character.rig.place.origin, character.rig.heading)
+    return (yield from character.keyed(result, name, frame_start, output))
 
 
 @Job
@@ -33,19 +39,18 @@ def join_clips(
     first: str,
     second: str,
     target: bpy.types.Object | None = None,
-    ground: Any = None,
+    ground: Meshes | None = None,
     frame_start: int = 1,
     *,
     output: Output = Output(),
 ) -> Work[Take]:
     """Plays one clip, gets to the other by the quickest good route, and plays that, from where the character stands."""
-    who = yield from cast(library, target, output, afresh=True)
-    who = yield from who.at(first_frame(frame_start))
-    return (
-        yield from keyed_freely(
-            who, free.joined(who.built.graph, first, second), f"{first} to {second}", ground, frame_start, output
-        )
-    )
+    first, second = values.text(first, "first"), values.text(second, "second")
+    frame_start = values.frame_number(frame_start)
+    character = yield from character_for(library, target, output, afresh=True)
+    character = yield from character.at(frame_start)
+    frames = free.joined(character.library, first, second)
+    return (yield from keyed_freely(character, frames, f"{first} to {second}", ground, frame_start, output))
 
 
 @Job
@@ -55,19 +60,18 @@ def wander(
     label: str | None = None,
     target: bpy.types.Object | None = None,
     radius: float = 6.0,
-    ground: Any = None,
+    ground: Meshes | None = None,
     seed: int = 0,
     frame_start: int = 1,
     *,
     output: Output = Output(),
 ) -> Work[Take]:
     """Moves at random within one label, keeping to about `radius` metres of where the character stands."""
-    if not (is_number(seconds) and 0.1 <= seconds <= MAX_SECONDS and is_number(radius) and radius > 0):
-        raise StridepathError(
-            f"A wander needs 0.1 to {MAX_SECONDS} seconds and a radius above zero, not {seconds!r} and {radius!r}"
-        )
-    rng = np.random.default_rng(whole(seed, "seed"))
-    who = yield from cast(library, target, output, afresh=True)
-    who = yield from who.at(first_frame(frame_start))
-    frames = yield from free.wandering(who.built.graph, label, seconds, radius / who.onto.ratio, rng)
-    return (yield from keyed_freely(who, frames, "wander", ground, frame_start, output))
+    seconds = values.number(seconds, "seconds", SHORTEST_WANDER, MAX_SECONDS)
+    radius = values.number(radius, "radius", *RADII)
+    label, frame_start = values.label_or_none(label), values.frame_number(frame_start)
+    rng = np.random.default_rng(values.whole(seed, "seed"))
+    character = yield from character_for(library, target, output, afresh=True)
+    character = yield from character.at(frame_start)
+    frames = yield from free.wandering(character.library, label, seconds, radius / character.retargeter.ratio, rng)
+    return (yield from keyed_freely(character, frames, "wander", ground, frame_start, output))

@@ -4,21 +4,23 @@ import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 import bpy
 
-from ..core.errors import StridepathError
-from ..core.library.capture import Format
-from ..core.library.reading import Capture, read_files
+from ..core.clips.capture import Format
+from ..core.clips.reading import Capture, read_files
+from ..core.errors import StridepathError, public
+from ..core.request.options import is_number
 from ..core.sample.clips import sample_clips
 from ..core.sample.figure import sample_body
 from ..core.work import Progress, Work, run
 from ..scene import actions, building, clips, records, rest_pose, stored
 from ..scene.armature import create_armature, create_mannequin
 from ..scene.foreign import SUFFIXES, read_any
+from ..scene.records import Record
 from ..scene.rig import read_rig
-from ..scene.scratch import require
+from ..scene.scratch import exists, require
+from . import values
 from .job import Job
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -33,43 +35,51 @@ class Library:
     messages: list[str] = field(default_factory=list, compare=False)
 
     @property
-    def settings(self) -> Any:
+    def settings(self) -> Record:
         """What the panel shows: `threshold`, `mirror` and `clips`."""
-        self._require()
-        return stored.library_entry(self.armature)
+        return self._require()
 
     @property
-    def clips(self) -> Any:
+    def clips(self) -> bpy.types.bpy_prop_collection:
         """By name or number. Each has `action`, `enabled`, `start`, `end`, `label`, `use_floor` and `floor`."""
         return self.settings.clips
 
     def build(self) -> list[str]:
         """Reads every clip's keys again, builds what has changed, and returns the graph's warnings."""
-        return list(run(self.built()).graph.warnings)
+        return list(run(self.built()).library.warnings)
 
     def built(self, afresh: bool = True) -> Work[building.Built]:
         self._require()
         return building.build(self.armature, afresh)
 
+    @public
     def label(self, clip: str, label: str, start: float | None = None, end: float | None = None) -> None:
         """Labels frames `start` to `end` of the clip's action, or all of them."""
+        values.text(label, "label")
         self._mark(clip, "LABEL", start, end).label = label
 
+    @public
     def ban(self, clip: str, start: float | None = None, end: float | None = None) -> None:
         self._mark(clip, "BAN", start, end)
 
+    @public
     def set_contact(self, clip: str, foot: str, down: bool, start: float, end: float) -> None:
         """`foot` is "foot.L" or "foot.R", or on four legs also "hand.L" or "hand.R"."""
         if foot not in building.FEET:
             raise StridepathError(f"The foot must be one of {', '.join(building.FEET)}, not {foot!r}")
         self._mark(clip, "DOWN" if down else "UP", start, end).foot = foot
 
+    @public
     def ban_transition(self, from_clip: str, from_frame: float, to_clip: str, to_frame: float) -> None:
         """The frames are those of each clip's action on which the blend begins."""
         names = [self._clip(name).name for name in (from_clip, to_clip)]
+        if not (is_number(from_frame) and is_number(to_frame)):
+            raise StridepathError(f"A transition's frames must be numbers, not {from_frame!r} and {to_frame!r}")
         ban = records.add(self.settings.bans)
-        ban.from_clip, ban.from_frame, ban.to_clip, ban.to_frame = names[0], from_frame, names[1], to_frame
+        ban.from_clip, ban.to_clip = names
+        ban.from_frame, ban.to_frame = from_frame, to_frame
 
+    @public
     def accept_armature(self, rekey: bool = True) -> None:
         """Goes on with the armature as it now is, after its bones were renamed or its rest pose changed.
 
@@ -80,19 +90,24 @@ class Library:
         renamed = rest_pose.accept(self.armature, library, rekey)
         stored.rename_in_bone_map(self.armature, renamed)
 
-    def _require(self) -> None:
+    def _require(self) -> Record:
         stored.bring_up_to_date(require(self.armature, "ARMATURE", "library's armature"))
-        if stored.library_entry(self.armature) is None:
+        entry = stored.library_entry(self.armature)
+        if entry is None:
             raise StridepathError(f"{self.armature.name!r} has no library. Import clips, or add its actions")
+        return entry
 
-    def _clip(self, name: str) -> Any:
-        if name not in self.clips:
+    def _clip(self, name: str) -> Record:
+        if not isinstance(name, str) or name not in self.clips:
             raise StridepathError(f"The library has no clip named {name!r}")
         return self.clips[name]
 
-    def _mark(self, name: str, kind: str, start: float | None, end: float | None) -> Any:
+    def _mark(self, name: str, kind: str, start: float | None, end: float | None) -> Record:
         clip = self._clip(name)
-        start, end = clip.start if start is None else start, clip.end if end is None else end
+        start = clip.start if start is None else start
+        end = clip.end if end is None else end
+        if not (is_number(start) and is_number(end)):
+            raise StridepathError(f"The first and last frame must be numbers, not {start!r} and {end!r}")
         if not (start <= end and start <= clip.end and end >= clip.start):
             raise StridepathError(
                 f"Frames {start:g} to {end:g} are not in the clip {name!r}, which is {clip.start:g} to {clip.end:g}"
@@ -117,13 +132,14 @@ def _check_can_add_clips(armature: bpy.types.Object) -> None:
 
 def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
     files: list[Path] = []
-    for given in [paths] if isinstance(paths, str | os.PathLike) else paths:
-        path = Path(bpy.path.abspath(os.fspath(given))).expanduser().absolute()
+    for given in values.listed(paths):
+        path = Path(bpy.path.abspath(values.file_path(given))).expanduser().absolute()
         if path.is_dir():
             found = sorted(
                 f for f in path.iterdir() if f.suffix.lower() in SUFFIXES and not f.name.startswith(".") and f.is_file()
             )
-            messages += [f"The folder {path} holds no BVH, FBX or glTF files"] * (not found)
+            if not found:
+                messages.append(f"The folder {path} holds no BVH, FBX or glTF files")
             files += found
         elif path.exists():
             files.append(path)
@@ -151,8 +167,11 @@ def import_clips(
     """
     stored.settings()
     messages: list[str] = []
-    files, armature = clip_files(paths, messages), library.armature if library else None
-    if library:
+    files, armature = clip_files(paths, messages), None
+    if not isinstance(bone_map, Mapping | None):
+        raise StridepathError('A bone map pairs parts with bone names, such as {"thigh.L": "LeftUpLeg"}')
+    if library is not None:
+        armature = values.instance(library, "library", Library, "an api.Library").armature
         known = {Path(bpy.path.abspath(clip.path)) for clip in library.clips}
         _check_can_add_clips(library.armature)
         messages += [f"{file.name} is in the library already" for file in files if file in known]
@@ -219,6 +238,7 @@ def reload_clip(
     library: Library, clip: str, *, unit: float | None = None, up: str | None = None, fps: float | None = None
 ) -> Work[None]:
     """Reads a clip's file again, with its units, up axis or rate overridden. The old action stays in the file."""
+    values.instance(library, "library", Library, "an api.Library")
     entry, armature = library._clip(clip), library.armature
     _check_can_add_clips(armature)
     if not entry.path:
@@ -226,10 +246,8 @@ def reload_clip(
     path, recording, actors = Path(bpy.path.abspath(entry.path)), entry.recording, clips.known_actors(armature)
     captures, messages = yield from read_files([path], read_any, Format(unit, up, fps), actors)
     with actions.undone_on_failure() as made:
-        rig, own = (
-            (yield from building.rig_of(armature)),
-            [capture for capture in captures if capture.name == recording],
-        )
+        rig = yield from building.rig_of(armature)
+        own = [capture for capture in captures if capture.name == recording]
         entries = yield from clips.key_captures(armature, rig, next(iter(actors)), own, made, messages)
         if not entries:
             raise StridepathError("; ".join(messages) or f"{path.name} no longer holds {recording!r}")
@@ -242,8 +260,8 @@ def reload_clip(
 def library_from_actions(armature: bpy.types.Object, actions: Iterable[bpy.types.Action]) -> Work[Library]:
     """Adds actions that an armature can play to its library, at the scene's rate. No key or bone is changed."""
     require(armature, "ARMATURE", "armature")
-    chosen = list(dict.fromkeys(actions))
-    if not chosen or not all(isinstance(action, bpy.types.Action) for action in chosen):
+    chosen = values.listed(actions)
+    if not chosen or not all(isinstance(action, bpy.types.Action) and exists(action) for action in chosen):
         raise StridepathError(f"A library on {armature.name!r} needs one or more actions")
     _check_can_add_clips(armature)
     bpy.context.view_layer.update()
@@ -252,7 +270,7 @@ def library_from_actions(armature: bpy.types.Object, actions: Iterable[bpy.types
     messages: list[str] = []
     listed = {clip.action for clip in entry.clips} if entry else set()
     entries = yield from clips.inspect_actions(
-        armature, rig, [action for action in chosen if action not in listed], messages
+        armature, rig, [action for action in dict.fromkeys(chosen) if action not in listed], messages
     )
     if messages and not entries:
         raise _refusal(messages)

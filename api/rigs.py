@@ -1,21 +1,21 @@
 """Bone maps: which bone of a rig plays which part."""
 
 import json
-import math
 import os
 from collections.abc import Mapping
-from numbers import Real
 from pathlib import Path
 
 import bpy
 
 from ..core.body.anatomy import ROLES, find_roles, guess_roles
-from ..core.errors import StridepathError
+from ..core.errors import StridepathError, public
 from ..core.files import read_json
+from ..core.request.options import is_number
 from ..scene import stored
 from ..scene.bones import read_bones
 from ..scene.scratch import evaluated, require, scratch_scene
 from .files import writing
+from .values import file_path
 
 
 def _ready(armature: bpy.types.Object) -> bpy.types.Object:
@@ -29,6 +29,7 @@ def _ready(armature: bpy.types.Object) -> bpy.types.Object:
     return armature
 
 
+@public
 def bone_map(armature: bpy.types.Object) -> dict[str, str]:
     """Every part's bone, or "" where there is none: as worked out, with the stored choices on top."""
     chosen = stored.bone_map(_ready(armature))
@@ -39,6 +40,7 @@ def bone_map(armature: bpy.types.Object) -> dict[str, str]:
     return dict.fromkeys(ROLES, "") | found | bones.roles | chosen
 
 
+@public
 def set_bone_map(armature: bpy.types.Object, parts: Mapping[str, str]) -> None:
     """Stores these choices with the armature, in place of any before."""
     if not isinstance(parts, Mapping):
@@ -52,17 +54,20 @@ def set_bone_map(armature: bpy.types.Object, parts: Mapping[str, str]) -> None:
     stored.store_bone_map(armature, dict(parts))
 
 
+@public
 def set_arm_space(armature: bpy.types.Object, radians: float) -> None:
     """Holds this character's arms further from its body in every take, for one that is broader than the actor."""
-    if not isinstance(radians, Real) or not math.isfinite(radians):
+    if not is_number(radians):
         raise StridepathError(f"Arm space is an angle in radians, not {radians!r}")
     stored.writable_bone_map(require(armature, "ARMATURE", "armature")).arm_space = radians
 
 
+@public
 def save_bone_map(armature: bpy.types.Object, path: str | os.PathLike[str]) -> None:
-    with writing(Path(path)) as partial:
+    with writing(Path(file_path(path))) as partial:
         partial.write_text(json.dumps(bone_map(armature), indent=1, ensure_ascii=False), encoding="utf-8")
 
 
+@public
 def load_bone_map(armature: bpy.types.Object, path: str | os.PathLike[str]) -> None:
-    set_bone_map(armature, read_json(Path(path)))
+    set_bone_map(armature, read_json(Path(file_path(path))))

@@ -4,7 +4,8 @@ from dataclasses import fields, is_dataclass
 
 import numpy as np
 from stridepath import api
-from stridepath.scene import engines
+from stridepath.core.engines.registry import engine_named
+from stridepath.scene.engines import model_of
 from timing import (
     FOLDER,
     FPS,
@@ -44,8 +45,21 @@ def drive(driver):
 
 def megabytes(value):
     if is_dataclass(value):
-        return sum(megabytes(getattr(value, field.name)) for field in fields(value) if field.name != "graph")
+        return sum(megabytes(getattr(value, field.name)) for field in fields(value) if field.name != "library")
     return sum(map(megabytes, value.values())) if isinstance(value, dict) else getattr(value, "nbytes", 0) / 2**20
+
+
+def model(library, engine, tuning=api.Tuning()):
+    return api.run(model_of(api.run(library.built(afresh=False)), engine_named(engine), tuning))
+
+
+def megabytes_held(library, engine, tuning):
+    """To drive, and the values to follow curves."""
+    made = model(library, engine, tuning)
+    if engine != "field":
+        return megabytes(made.tables if engine == "graph" else made.features), 0
+    walk = made.library.find_gait("walk")
+    return megabytes(made.steady.fields[walk, False]), megabytes(api.run(made.steady.field(walk, True)).values)
 
 
 library, curve = api.import_clips(FOLDER), wave(30)
@@ -62,14 +76,8 @@ for engine, compression in (("graph", 1), ("matching", 1), ("field", 1), ("field
     )[0]
     seconds, take = fill(library, curve, engine=engine, tuning=tuning)
     response, share = drive(driver)
-    live, report = driver.core.engine, take.report
-    memory = megabytes(getattr(live, {"graph": "tables", "matching": "features", "field": "fields"}[engine]))
-    built = driver.cast.built
-    values = (
-        megabytes(api.run(engines.field(built, built.graph.gait("walk"), True, tuning)).values)
-        if engine == "field"
-        else 0
-    )
+    report = take.report
+    memory, values = megabytes_held(library, engine, tuning)
     row = [
         report.path_error_before_cm,
         report.path_error_after_cm,
@@ -82,7 +90,7 @@ for engine, compression in (("graph", 1), ("matching", 1), ("field", 1), ("field
         values,
     ]
     print(
-        f"| {engine}{f', every {compression}th' * (compression > 1)} | "
+        (f"| {engine}, every {compression}th | " if compression > 1 else f"| {engine} | ")
         + " | ".join(f"{value:.2f}" for value in row)
         + " |",
         flush=True,
@@ -90,9 +98,9 @@ for engine, compression in (("graph", 1), ("matching", 1), ("field", 1), ("field
 
 clear()
 files = synthetic_files(280)
-built = api.run(api.import_clips(files[:34]).built())
+fields_model = model(api.import_clips(files[:34]), "field")
 for line, goal in ((False, "about 15"), (True, "about 90")):
-    seconds, field = sliced(engines.field(built, built.graph.gait(None), line, api.Tuning()))
+    seconds, field = sliced(fields_model.steady.field(fields_model.library.find_gait(None), line))
     show(f"Learning the {'line' if line else 'direction'} task on 3 minutes, s", seconds, goal)
 show("Its values for the line task, MB", megabytes(field.values))
 show("Peak memory so far, GB", peak_gb(), "under 1")

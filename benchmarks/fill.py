@@ -5,9 +5,8 @@ from dataclasses import replace
 import bpy
 import numpy as np
 from stridepath import api
-from stridepath.api.cast import cast
-from stridepath.api.takes import Request, solve_shot
-from stridepath.core.graph.search import DRAFT
+from stridepath.api.request import Request
+from stridepath.core.request.shot import Effort
 from stridepath.scene.curves import read_path
 from stridepath.scene.scratch import quietly
 from timing import FOLDER, clear, fill, show, show_slices, sliced, timed, wave
@@ -51,12 +50,10 @@ for name, rig in (("a plain 159-bone rig", metarig), ("a generated Rigify rig", 
 
 
 def sketch(curve, seed):
-    request, who = Request(curve, seed=seed), (yield from cast(library, None))
-    return (
-        yield from solve_shot(
-            who, replace(request.shot(who, read_path(curve)[0]), effort=DRAFT), "graph", request.tuning, {}
-        )
-    )
+    request = Request(library, curve, seed=seed)
+    character = yield from request.character()
+    shot = request.shot(character, read_path(curve)[0], 1)
+    return (yield from request.perform(character, replace(shot, effort=Effort.DRAFT)))
 
 
 bpy.data.batch_remove([metarig, bpy.context.object])

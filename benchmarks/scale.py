@@ -2,8 +2,8 @@
 
 import numpy as np
 from stridepath import api
-from stridepath.core.graph.distance import table
-from stridepath.core.graph.minima import may_join
+from stridepath.core.transitions.distance import table
+from stridepath.core.transitions.minima import may_join
 from stridepath.scene import cache
 from timing import MORE, clear, fill, minutes, peak_gb, show, show_slices, sliced, synthetic_files, wave
 
@@ -30,13 +30,13 @@ show("Fill, large / small", large[2] / small[2], "2 at most")
 show("Corner error before fitting in cm, small and large", f"{small[3]:.1f} and {large[3]:.1f}", "no worse")
 show("Peak memory, GB", peak_gb(), "under 4")
 
-graph, held = built.graph, []
-plays, every = graph.edges.plays, np.arange(len(graph.library))
+graph, held = built.library.graph, []
+plays, every = graph.edges.plays, np.arange(len(graph.corpus))
 found = np.full(len(every) + 1, np.inf)
 np.minimum.at(found, plays.leave[plays.jumps], graph.edges.distance[plays.jumps])
-for frame in np.random.default_rng(0).choice(np.flatnonzero(graph.library.opens & ~graph.library.made), 200):
+for frame in np.random.default_rng(0).choice(np.flatnonzero(graph.corpus.opens & ~graph.corpus.synthesized), 200):
     best = table(graph.clouds[frame : frame + 1], graph.clouds)[
-        0, may_join(graph.library, frame + 0 * every, every)
+        0, may_join(graph.corpus, frame + 0 * every, every)
     ].min()
     held += [found[frame] <= 1.1 * best + 1e-3] * bool(best < graph.threshold)
 show("Frames whose best transition is within 10% of the exhaustive best, %", 100 * np.mean(held), "95 or more")

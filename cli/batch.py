@@ -11,9 +11,9 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import api
-from ..api.takes import Solved
+from ..api.request import Solved
+from ..api.walkers import Walked
 from ..core.errors import StridepathError
-from ..core.finish.pipeline import Result
 from ..core.work import Progress, Work, as_stage
 from ..scene.keying import KeptKeys
 from . import inputs, jobs, requests, results, stage
@@ -94,12 +94,12 @@ def _open(job: Job, parts: str | None) -> _Opened:
 def _make_walkers(opened: _Opened, share: _Shard) -> Work[tuple[int, int]]:
     """Returns how many it made, and how many it found finished."""
     library = yield from opened.load_library()
-    troupe = yield from requests.troupe(opened.job.command, opened.options(0, library))
-    mine = share.of(len(troupe.routes))
+    plan = yield from requests.crowd_plan(opened.job.command, opened.options(0, library))
+    mine = share.of(len(plan.routes))
     made = 0
     for done, index in enumerate(mine):
         if (yield from opened.parts.load(index)) is None:
-            result, frame_start = yield from as_stage(troupe.solve(index), "Making parts", done / len(mine))
+            result, frame_start = yield from as_stage(plan.solve(index), "Making parts", done / len(mine))
             yield from opened.parts.save(index, Part(result, frame_start))
             made += 1
     return made, len(mine) - made
@@ -161,12 +161,12 @@ def _raise_any(failures: Sequence[str]) -> None:
 def _make_shot(parts: Parts, index: int, options: Options, files: Sequence[Path]) -> Work[None]:
     part = yield from parts.load(index)
     if part is None:
-        solved = yield from requests.walk(options)
+        solved = yield from requests.walk(options).solve()
         part = _part_of(solved)
     else:
         solved = yield from _solved_from(part, options)
     if files:
-        take = yield from solved.keyed(requests.output(options))
+        take = yield from solved.keyed()
         results.frame_scene([take], options)
         yield from results.write([take], files, options)
     yield from parts.save(index, part.with_outputs(files))
@@ -180,13 +180,11 @@ def _part_of(solved: Solved) -> Part:
 
 
 def _solved_from(part: Part, options: Options) -> Work[Solved]:
-    curve = requests.curve(options)
-    who = yield from requests.character(options)
-    if part.kept is None:
-        return Solved(who, part.result, curve, part.frame_start)
-    name, first, last = part.kept
-    kept = KeptKeys(find_action(Pointer("actions", name)), first, last)
-    return Solved(who, part.result, curve, part.frame_start, kept)
+    request, kept = requests.walk(options), None
+    if part.kept:
+        name, first, last = part.kept
+        kept = KeptKeys(find_action(Pointer("actions", name)), first, last)
+    return Solved(request, (yield from request.character()), part.result, part.frame_start, kept)
 
 
 def _gather_shots(opened: _Opened, library: Pointer) -> Work[list[api.Take]]:
@@ -195,14 +193,14 @@ def _gather_shots(opened: _Opened, library: Pointer) -> Work[list[api.Take]]:
         options = opened.options(index, library)
         part = yield from opened.parts.require(index)
         solved = yield from _solved_from(part, options)
-        takes.append((yield from solved.keyed(requests.output(options))))
+        takes.append((yield from solved.keyed()))
     return takes
 
 
 def _gather_walkers(opened: _Opened, library: Pointer) -> Work[list[api.Take]]:
-    def motion_of(index: int) -> Work[tuple[Result, int]]:
+    def motion_of(index: int) -> Work[Walked]:
         part = yield from opened.parts.require(index)
         return part.result, part.frame_start
 
-    troupe = yield from requests.troupe(opened.job.command, opened.options(0, library))
-    return (yield from troupe.staged(opened.job.command.title(), motion_of))
+    plan = yield from requests.crowd_plan(opened.job.command, opened.options(0, library))
+    return (yield from plan.staged(opened.job.command.title(), motion_of))

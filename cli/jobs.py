@@ -1,10 +1,9 @@
 """Reads job files, and holds their options to what the command line would accept."""
 
-import difflib
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.errors import StridepathError
+from ..core.errors import StridepathError, suggestion
 from ..core.files import read_json
 from . import inputs
 from .options import COMMON, CROWD, FILES, ROUTES, STAGE, WALK, WITHOUT, Option, Options, overlaid, some
@@ -75,8 +74,7 @@ def _checked(given: object, known: dict[str, Option], where: str) -> Options:
     for key, value in given.items():
         name = _plain(key)
         if name not in known and name not in negations:
-            hint = "".join(f". Did you mean {word!r}?" for word in difflib.get_close_matches(name, known, 1))
-            raise StridepathError(f"{where} has an unknown option {key!r}{hint}")
+            raise StridepathError(f"{where} has an unknown option {key!r}{suggestion(name, known)}")
         if value is None or value == [None]:
             continue
         try:

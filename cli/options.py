@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..scene.engines import ENGINES
+from ..core.engines.registry import ENGINES
+from ..core.errors import StridepathError
+from ..core.request.options import Holds, options_of
+from ..core.request.registry import CUE_TYPES
 from ..scene.keys import TRAVELS
 from ..scene.preview import VIEWS
 
@@ -22,6 +25,28 @@ class Option:
     @property
     def is_list(self) -> bool:
         return self.repeated or self.count is not None
+
+
+def _tuning() -> dict[str, Option]:
+    """An option for each setting of each engine."""
+    kinds = {Holds.WHOLE: int, Holds.SWITCH: bool, Holds.TEXT: str, Holds.LABEL: str, Holds.CLIP: str}
+    return {
+        setting.name: Option(
+            f"engine {engine.name}: {setting.description[0].lower()}{setting.description[1:]}",
+            kinds.get(setting.holds, float),
+            count="+" if setting.holds is Holds.NUMBERS else None,
+        )
+        for engine in ENGINES
+        for setting in options_of(engine.Settings)
+    }
+
+
+def _cue_help() -> str:
+    kinds = (f"{kind.kind.lower()} ({', '.join(option.name for option in options_of(kind))})" for kind in CUE_TYPES)
+    return (
+        "keys: at, label, speed, frame, wait, facing (degrees or an object), clip, frames=A:B; "
+        f"or kind= one of these, with its keys: {', '.join(kinds)}"
+    )
 
 
 STAGE = {
@@ -55,12 +80,19 @@ COMMON = {
 }
 FILES = {
     "output": Option("write a .blend, .bvh, .fbx, .glb or .gltf; may be repeated", metavar="FILE", repeated=True),
+    "root_motion": Option("in FBX and glTF, put the travel on a root bone, added if need be (default: yes)", bool),
     "report": Option("write the report", metavar="FILE.json"),
     "preview": Option("render an .mp4, or a .png contact sheet", metavar="FILE"),
     "view": Option("the preview's camera", choices=tuple(VIEWS)),
 }
 SEED = {"seed": Option("another seed gives other steps", int)}
-ENGINE = SEED | {"engine": Option("how the motion is put together", choices=ENGINES)}
+TUNING = _tuning()
+ENGINE = {
+    **SEED,
+    "engine": Option("how the motion is put together", choices=tuple(engine.name for engine in ENGINES)),
+    "saved_tuning": Option("use the engines' tuning as saved in --scene (default: yes)", bool),
+    **TUNING,
+}
 WALK = ENGINE | {
     "curve": Option("the scene's curve, with its stored cues", metavar="NAME"),
     "points": Option("the path as points, in place of a curve", metavar="'X,Y X,Y ...'"),
@@ -68,18 +100,13 @@ WALK = ENGINE | {
     "cyclic": Option("close the points into a ring", bool),
     "label": Option("the gait to start in"),
     "speed": Option("metres a second", float),
-    "cue": Option(
-        "keys: at, label, speed, frame, wait, facing (degrees or an object), clip, frames=A:B",
-        metavar="at=6,wait=2",
-        repeated=True,
-    ),
+    "cue": Option(_cue_help(), metavar="at=6,wait=2", repeated=True),
     "start_standing": Option("begin at rest", bool),
     "end_standing": Option("stop at the end", bool),
     "loop": Option("make a seamless loop of a cyclic curve", bool),
     "keep": Option("keep all of the character's present action and carry on from it, or keep nothing", bool),
     "lock": Option("keep these frames of the character's action", int, ("FIRST", "LAST"), count=2),
     "after": Option("carry on from the end of this action", metavar="ACTION"),
-    "saved_tuning": Option("use the engines' tuning as saved in --scene (default: yes)", bool),
     "push": Option("shove the character (engine field)", metavar="FRAME:VX,VY", repeated=True),
 }
 JOIN = {
@@ -106,6 +133,7 @@ CROWD = ENGINE | {
 ROUTES = ENGINE | {
     "file": Option("a table of agent, time, x and y, or the output of SUMO, JuPedSim or Vadere"),
     "objects": Option("the scene's animated objects", metavar="NAME", count="+"),
+    "origin": Option("the file's place that goes to the scene's origin", float, ("X", "Y"), count=2),
 }
 
 # What --no-NAME gives, for the options that a scene may have saved and for which no value means "none".
@@ -139,3 +167,10 @@ def overlaid(base: Options, given: Options) -> Options:
 def some(options: Options, *names: str) -> Options:
     """Those of `names` that have a value."""
     return {name: options[name] for name in names if options.get(name) is not None}
+
+
+def number(text: object, within: object) -> float:
+    try:
+        return float(str(text))
+    except ValueError:
+        raise StridepathError(f"{text!r} in {within!r} is not a number") from None

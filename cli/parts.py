@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core import archive
+from ..core.engines.segment import Readings
 from ..core.errors import StridepathError
-from ..core.finish.pipeline import Result
 from ..core.finish.report import Report, Shortfall, Source
+from ..core.finish.result import Result
 from ..core.motion.skeleton import Motion
 from ..core.work import Work
 from .inputs import file_digest
@@ -54,7 +55,7 @@ class Parts:
 
     def load(self, index: int) -> Work[Part | None]:
         """None if it is missing or damaged."""
-        part = yield from archive.load(self.path(index), (Part, Result, Motion, Report))
+        part = yield from archive.load(self.path(index), (Part, Result, Motion, Readings, Report))
         if part is None:
             return None
         report = part.result.report  # an archive gives its lists and rows back as plain tuples

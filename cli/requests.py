@@ -3,27 +3,22 @@
 import math
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 import bpy
 
 from .. import api
-from ..api.cast import Cast, cast
 from ..api.crowds import parse_mix, planned
-from ..api.routes import Troupe, routed
-from ..api.takes import Request, Solved
+from ..api.request import Request
+from ..api.routes import routed
+from ..api.walkers import CrowdPlan, Staging
 from ..core.errors import StridepathError
 from ..core.work import Work
 from ..scene.layers import playing_actions
 from ..scene.rig import deformed_meshes
+from .cues import parse_cue
 from .names import Name, find_action, find_object, find_object_or_collection
-from .options import Options, some
-
-
-def number(text: object, within: object) -> float:
-    try:
-        return float(str(text))
-    except ValueError:
-        raise StridepathError(f"{text!r} in {within!r} is not a number") from None
+from .options import TUNING, Options, number, some
 
 
 def library(options: Options) -> api.Library:
@@ -56,8 +51,9 @@ def ground(options: Options) -> bpy.types.Object | bpy.types.Collection | None:
     return find_object_or_collection(options["ground"]) if options.get("ground") else None
 
 
-def character(options: Options) -> Work[Cast]:
-    return cast(library(options), target(options), output(options))
+def tuning(options: Options) -> api.Tuning:
+    saved = options.get("tuning") if options.get("saved_tuning", True) else None
+    return replace(saved or api.Tuning(), **some(options, *TUNING))
 
 
 def curve(options: Options) -> bpy.types.Object:
@@ -70,41 +66,42 @@ def curve(options: Options) -> bpy.types.Object:
     raise StridepathError("There is no path. Give --points, or a --scene and the name of a --curve in it")
 
 
-def walk(options: Options) -> Work[Solved]:
+def walk(options: Options) -> Request:
     path = curve(options)
-    settings = some(
-        options, "engine", "label", "seed", "frame_start", "speed", "start_standing", "end_standing", "loop"
-    )
-    if options.get("saved_tuning", True):
-        settings |= some(options, "tuning")
-    request = Request(
+    return Request(
+        library(options),
         path,
-        cues=[*api.cues_of(path), *map(_cue, options.get("cue", ()))],
+        target(options),
+        cues=[*api.cues_of(path), *map(parse_cue, options.get("cue", ()))],
         ground=ground(options),
         lock=tuple(options["lock"]) if "lock" in options else None,
         after=_earlier_action(options),
         pushes=dict(map(_push, options.get("push", ()))),
-        **settings,
+        output=output(options),
+        tuning=tuning(options),
+        **some(options, "engine", "label", "seed", "frame_start", "speed", "start_standing", "end_standing", "loop"),
     )
-    who = yield from character(options)
-    return (yield from request.solve(who))
 
 
-def troupe(command: str, options: Options) -> Work[Troupe]:
+def crowd_plan(command: str, options: Options) -> Work[CrowdPlan]:
     """For the commands `crowd` and `routes`."""
-    settings = some(options, "engine", "seed", "frame_start")
-    settings |= {"targets": targets(options), "ground": ground(options), "output": output(options)}
+    staging = Staging(
+        ground=ground(options),
+        output=output(options),
+        tuning=tuning(options),
+        **some(options, "engine", "seed", "frame_start"),
+    )
     if command == "routes":
         if ("file" in options) == ("objects" in options):
             raise StridepathError("Routes need either --file or --objects")
         source = options.get("file") or [find_object(name) for name in options["objects"]]
-        return routed(library(options), source, **settings)
+        return routed(library(options), source, targets(options), staging, options.get("origin"))
     if "count" not in options:
         raise StridepathError("A crowd needs --count")
-    settings |= some(options, "count", "width", "speed_spread", "full", "over", "labels")
+    settings = some(options, "count", "width", "speed_spread", "full", "over", "labels")
     if isinstance(settings.get("labels"), str):
         settings["labels"] = parse_mix(settings["labels"])
-    return planned(library(options), _ways(options), **settings)
+    return planned(library(options), _ways(options), targets(options), staging, **settings)
 
 
 def _earlier_action(options: Options) -> bpy.types.Action | None:
@@ -142,36 +139,3 @@ def _push(text: str) -> tuple[int, list[float]]:
     if not math.isfinite(frame):
         raise StridepathError(f"The push {text!r} is not FRAME:VX,VY")
     return round(frame), velocity
-
-
-def _cue(given: str | Options) -> api.Cue:
-    """From "at=6,wait=2", or from a job file's object with the same keys."""
-    if isinstance(given, str):
-        parts = [part.partition("=") for part in re.split(r",(?=\s*\w+\s*=)", given)]
-        written = {key: value for key, _, value in parts}
-    else:
-        written = given
-    known = vars(api.Cue())
-    values: Options = {}
-    for title, value in written.items():
-        key = title.strip().lower()
-        if key not in known:
-            raise StridepathError(f"The cue {given!r} has an unknown key {key!r}. It may have {', '.join(known)}")
-        if value is not None:
-            values[key] = _cue_value(key, value, given)
-    return api.Cue(**values)
-
-
-def _cue_value(key: str, value: object, cue: str | Options) -> object:
-    """Facing is in degrees here, or the name of an object."""
-    text = str(value).strip()
-    if key in ("label", "clip"):
-        return text
-    if key == "frames":
-        frames = value if isinstance(value, list) else text.split(":")
-        return [number(frame, cue) for frame in frames]
-    if key != "facing":
-        return number(text, cue)
-    if re.fullmatch(r"-?[\d.]+", text):
-        return math.radians(number(text, cue))
-    return find_object(text)

@@ -67,7 +67,7 @@ def write(takes: Sequence[api.Take], outputs: Sequence[Path], options: Options) 
                 yield from api.preview.work(takes, partial, **some(options, "view"))
             else:
                 with quietly():
-                    api.export(takes, partial, file.stem)
+                    api.export(takes, partial, file.stem, **some(options, "root_motion"))
 
 
 def _report(takes: Sequence[api.Take]) -> str:

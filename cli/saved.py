@@ -15,7 +15,8 @@ def read(command: str) -> Options:
         "engine": settings.engine,
         "seed": settings.seed,
         "frame_start": settings.frame_start,
-        "label": settings.label.strip() or None,
+        "label": choices.label(context),
+        "tuning": choices.tuning(context),
     }
     if library := choices.in_scene(settings.library_armature):
         options["library"] = pointer(library)
@@ -40,7 +41,6 @@ def _walk(context: bpy.types.Context) -> Options:
         "start_standing": settings.start_standing,
         "end_standing": settings.end_standing,
         "loop": settings.loop,
-        "tuning": choices.tuning(context),
     }
     if curve := choices.curve(context):
         options["curve"] = pointer(curve)

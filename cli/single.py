@@ -19,8 +19,8 @@ def run(command: str, given: Options) -> Work[str]:
         results.spare(inputs.named(given) + inputs.linked(), files)
     options["library"] = yield from stage.load_library(options)
     if command in ("crowd", "routes"):
-        troupe = yield from requests.troupe(command, options)
-        takes = yield from troupe.staged(command.title())
+        plan = yield from requests.crowd_plan(command, options)
+        takes = yield from plan.staged(command.title())
     else:
         takes = [(yield from _take(command, options))]
     results.frame_scene(takes, options)
@@ -29,13 +29,15 @@ def run(command: str, given: Options) -> Work[str]:
 
 
 def _take(command: str, options: Options) -> Work[api.Take]:
-    output = requests.output(options)
     if command == "walk":
-        solved = yield from requests.walk(options)
-        return (yield from solved.keyed(output))
+        return (yield from requests.walk(options).take())
     library = requests.library(options)
     settings = some(options, "frame_start")
-    settings |= {"target": requests.target(options), "ground": requests.ground(options), "output": output}
+    settings |= {
+        "target": requests.target(options),
+        "ground": requests.ground(options),
+        "output": requests.output(options),
+    }
     if command == "join":
         return (yield from api.join_clips.work(library, options["first"], options["second"], **settings))
     return (yield from api.wander.work(library, **settings, **some(options, "seconds", "label", "radius", "seed")))

@@ -12,7 +12,7 @@ import bpy
 
 from .. import api
 from ..core.errors import StridepathError
-from ..core.graph.build import Settings
+from ..core.transitions.build import Settings
 from ..core.work import Work
 from ..scene.foreign import import_file
 from ..scene.scratch import quietly

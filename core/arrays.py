@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 Array = NDArray[Any]
 
 X, Y, Z = np.eye(3)
+GOLDEN_SHARE = 0.618034  # its multiples, less their whole parts, spread evenly from 0 to 1
 
 
 def dot(a: Array, b: Array) -> Array:
@@ -30,12 +31,12 @@ def cross(a: Array, b: Array) -> Array:
     return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
 
 
-def plan(points: Array) -> Array:
+def to_xy(points: Array) -> Array:
     """(..., 3) points as x + iy."""
     return points[..., 0] + 1j * points[..., 1]
 
 
-def raised(floor: Any, height: Any = 0.0) -> Array:
+def to_xyz(floor: Any, height: Any = 0.0) -> Array:
     """x + iy points as (..., 3) points."""
     return np.stack(np.broadcast_arrays(np.real(floor), np.imag(floor), height), axis=-1)
 
@@ -88,6 +89,12 @@ def neighbours(at: Array, count: int) -> tuple[Array, Array, Array]:
     at = np.clip(at, 0, count - 1)
     low = at.astype(int)
     return low, np.minimum(low + 1, count - 1), at - low
+
+
+def nearest_index(at: Array, count: int) -> Array:
+    """The whole index nearest to each fractional one; of two as near, the lower."""
+    low, high, share = neighbours(at, count)
+    return np.where(share > 0.5, high, low)
 
 
 def runs(mask: Array) -> list[tuple[int, int]]:

@@ -35,3 +35,9 @@ def as_stage(work: Work[T], stage: str, share: float) -> Work[T]:
         return end.value
     finally:
         work.close()
+
+
+def ready(value: T) -> Work[T]:
+    """Work that is done already."""
+    yield from ()
+    return value

@@ -1,17 +1,19 @@
 """The sidebar's settings as the API's arguments, and the reasons why a button cannot be pressed yet.
 
-A choice that has not been made is None; a button lists those it cannot do without in its `needs`.
+As with Blender's `context.object`, a choice that has not been made is None.
+A button lists those it cannot do without in its `needs`.
 """
-
-from typing import Any
 
 import bpy
 
 from .. import api
-from ..api.takes import Request
+from ..api.request import Request
+from ..core.request.options import options_of
 from ..scene import layers, stored
 from ..scene.cues import read_cues
 from ..scene.curves import read_path
+from ..scene.ground import Meshes
+from ..scene.options import values_of
 from ..scene.records import is_editable
 from ..scene.walkers import ROUTE
 
@@ -21,7 +23,7 @@ def in_scene(obj: bpy.types.Object | None) -> bpy.types.Object | None:
     return obj if obj and obj.users_scene else None
 
 
-def library_entry(context: bpy.types.Context) -> Any:
+def library_entry(context: bpy.types.Context) -> bpy.types.PropertyGroup:
     armature = in_scene(context.scene.stridepath.library_armature)
     return armature and stored.library_entry(armature)
 
@@ -30,17 +32,17 @@ def library(context: bpy.types.Context) -> api.Library:
     return api.Library(stored.settings(context.scene).library_armature)
 
 
-def clip(context: bpy.types.Context) -> Any:
+def clip(context: bpy.types.Context) -> bpy.types.PropertyGroup:
     entry = library_entry(context)
     return entry.clips[entry.clip_index] if entry and 0 <= entry.clip_index < len(entry.clips) else None
 
 
-def character(context: bpy.types.Context) -> Any:
+def character(context: bpy.types.Context) -> bpy.types.Object:
     settings = context.scene.stridepath
     return in_scene(settings.target) or in_scene(settings.library_armature)
 
 
-def curve(context: bpy.types.Context) -> Any:
+def curve(context: bpy.types.Context) -> bpy.types.Object:
     """The chosen curve, or failing that the active object if it is one."""
     active = context.view_layer.objects.active
     return in_scene(context.scene.stridepath.curve) or (active if active and active.type == "CURVE" else None)
@@ -51,14 +53,14 @@ def take(context: bpy.types.Context) -> api.Take | None:
     return armature and api.take_of(armature)
 
 
-def walker(context: bpy.types.Context) -> Any:
+def walker(context: bpy.types.Context) -> bpy.types.Object:
     """The walker of a crowd that is active, by its armature or by its body."""
     active = context.view_layer.objects.active
     armature = active and (active.find_armature() or active)
     return armature if armature and layers.top_action(armature, ROUTE) else None
 
 
-def ground(context: bpy.types.Context) -> Any:
+def ground(context: bpy.types.Context) -> Meshes | None:
     return context.scene.stridepath.ground_collection or in_scene(context.scene.stridepath.ground)
 
 
@@ -68,35 +70,33 @@ def output(context: bpy.types.Context) -> api.Output:
 
 
 def tuning(context: bpy.types.Context) -> api.Tuning:
-    chosen = context.scene.stridepath.tuning
-    return api.Tuning(
-        chosen.foot_position,
-        chosen.foot_velocity,
-        chosen.hip_velocity,
-        chosen.trajectory,
-        chosen.facing,
-        tuple(chosen.look_ahead),
-        chosen.compression,
-    )
+    return api.Tuning(**values_of(context.scene.stridepath.tuning, options_of(api.Tuning)))
+
+
+def label(context: bpy.types.Context) -> str | None:
+    return context.scene.stridepath.label.strip() or None
 
 
 def request(context: bpy.types.Context) -> Request:
-    settings, path, armature = context.scene.stridepath, curve(context), character(context)
-    action = next(iter(layers.playing_actions(armature)), None) if armature else None
+    settings, chosen, armature = context.scene.stridepath, curve(context), character(context)
+    playing = next(iter(layers.playing_actions(armature)), None) if armature else None
     return Request(
-        path,
+        library(context),
+        chosen,
+        armature,
         settings.engine,
-        settings.label.strip() or None,
-        read_cues(path, read_path(path)[0]),
+        label(context),
+        read_cues(chosen, read_path(chosen)[0]),
         ground(context),
         settings.seed,
         settings.frame_start,
-        settings.speed or None,
-        settings.start_standing,
-        settings.end_standing,
-        settings.loop,
-        (settings.lock_start, settings.lock_end) if settings.keep == "LOCK" else None,
-        action if settings.keep == "AFTER" else None,
+        speed=settings.speed or None,
+        start_standing=settings.start_standing,
+        end_standing=settings.end_standing,
+        loop=settings.loop,
+        lock=(settings.lock_start, settings.lock_end) if settings.keep == "LOCK" else None,
+        after=playing if settings.keep == "AFTER" else None,
+        output=output(context),
         tuning=tuning(context),
     )
 

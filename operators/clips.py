@@ -6,7 +6,7 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from .. import api
-from ..core.library.capture import AXES, UNITS
+from ..core.clips.capture import AXES, UNITS
 from ..core.work import Work
 from ..scene import actions, playback, records
 from ..scene.rig import deformed_meshes

@@ -1,7 +1,5 @@
 """Buttons for crowds and timed routes."""
 
-from typing import Any
-
 import bpy
 from bpy.props import StringProperty
 
@@ -13,7 +11,7 @@ from . import choices
 from .running import Button, FilePicker, LongButton
 
 
-def _shared(context: bpy.types.Context) -> dict[str, Any]:
+def _shared(context: bpy.types.Context) -> dict:
     settings, cast = context.scene.stridepath, context.scene.stridepath.crowd.characters
     targets = [obj for obj in cast.all_objects if obj.type == "ARMATURE"] if cast else choices.character(context)
     return {
@@ -23,6 +21,7 @@ def _shared(context: bpy.types.Context) -> dict[str, Any]:
         "seed": settings.seed,
         "frame_start": settings.frame_start,
         "output": choices.output(context),
+        "tuning": choices.tuning(context),
     }
 
 

@@ -7,7 +7,7 @@ import numpy as np
 from mathutils import Vector
 
 from .. import api
-from ..core.arrays import plan
+from ..core.arrays import to_xy
 from ..core.errors import StridepathError
 from ..core.motion import quat
 from ..core.work import Work
@@ -16,11 +16,14 @@ from ..scene.units import metres_per_unit
 from . import choices
 from .path import NAVIGATION, main_region, under_mouse
 from .running import WAITING, LongButton
-from .state import redraw, showing
+from .state import captions, redraw, showing
 from .takes import summary
 
 KEYS = {"W": 1j, "UP_ARROW": 1j, "S": -1j, "DOWN_ARROW": -1j, "A": -1, "LEFT_ARROW": -1, "D": 1, "RIGHT_ARROW": 1}
 HELP = "WASD or arrows: move   Shift: run   Hold the left mouse button: follow it   Enter: keep   Esc: discard"
+PUSH_HELP = "   Space: push"
+ARRIVED = 0.8  # metres from the mouse within which an adult stops
+FOLLOWING = 0.03  # the share of the way to the character that the view moves in a frame
 PUSH = 1.5  # m/s, for a body of adult size
 CATCH_UP = 4  # frames at most in one go, when drawing is slow
 TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle")
@@ -54,13 +57,13 @@ class STRIDEPATH_OT_drive(LongButton):
         self.keeps |= event.type in ("RET", "NUMPAD_ENTER") and event.value == "PRESS"
         self.pushes |= event.type == "SPACE" and event.value == "PRESS"
         if "LEFTMOUSE" in self.held and (point := under_mouse(context, event, self.driver.planter.floor)) is not None:
-            self.mouse = complex(plan(point))
+            self.mouse = complex(to_xy(point))
         return {"RUNNING_MODAL"}
 
     def work(self, context: bpy.types.Context) -> Work[str]:
         settings, view, output = context.scene.stridepath, main_region(context).data, choices.output(context)
         engine, frame_start, armature = settings.engine, settings.frame_start, choices.character(context)
-        label, ground = settings.label.strip() or None, choices.ground(context)
+        label, ground = choices.label(context), choices.ground(context)
         self.driver = yield from api.driver.work(
             choices.library(context),
             engine,
@@ -74,7 +77,7 @@ class STRIDEPATH_OT_drive(LongButton):
         looked_at = view.view_location.copy()
         try:
             self.driving = True
-            yield from self.drive(armature, view, engine)
+            yield from self.drive(armature, view)
         finally:
             self.driving, showing.line, showing.captions = False, None, []
             if not self.keeps:
@@ -83,40 +86,40 @@ class STRIDEPATH_OT_drive(LongButton):
                 setattr(armature.pose.bones[bone], name, value)
         return summary((yield from self.driver.baking(frame_start, output)))
 
-    def drive(self, armature: bpy.types.Object, view: bpy.types.RegionView3D, engine: str) -> Work[None]:
-        driver, who = self.driver, self.driver.cast
+    def drive(self, armature: bpy.types.Object, view: bpy.types.RegionView3D) -> Work[None]:
+        driver, character = self.driver, self.driver.character
         shown = moments.world_at(armature, None)  # on the playhead's frame, the object may be anywhere
-        turn = quat.change(who.rig.place.rotation, quat.from_matrix(shown[:3, :3]))
+        turn = quat.change(character.rig.place.rotation, quat.from_matrix(shown[:3, :3]))
         moved = keys.Moved(turn[None], shown[None, :3, 3])
         due = time.perf_counter()
         while not self.keeps:
-            due = max(due, time.perf_counter() - CATCH_UP / driver.finisher.fps)
+            due = max(due, time.perf_counter() - CATCH_UP / driver.fps)
             motion = None
             while due <= time.perf_counter():
                 self.step(view)
-                motion, due = driver.pose(), due + 1 / driver.finisher.fps
+                motion, due = driver.pose(), due + 1 / driver.fps
             if motion:
-                placed = keys.placed(who.rig, motion, "hips", moved=moved)
-                keys.show(armature, keys.solve_poses(armature, who.rig, placed, who.onto.driven))
-                showing.line, showing.captions = driver.trajectory(), [HELP + "   Space: push" * (engine == "field")]
-                showing.captions += (
-                    [f"{term.replace('_', ' ')}: {cost:.2f}" for term, cost in driver.costs.items()]
-                    if engine == "matching"
-                    else []
-                )
+                placed = keys.placed(character.rig, motion, "hips", moved=moved)
+                keys.show(armature, keys.solve_poses(armature, character.rig, placed, character.retargeter.driven))
+                showing.line = driver.trajectory()
+                showing.captions = [
+                    HELP + PUSH_HELP if driver.engine.takes_pushes else HELP,
+                    *captions(driver.readings),
+                ]
                 if "LEFTMOUSE" not in self.held and view.view_perspective != "CAMERA":
-                    hips = who.rig.body.hips(motion.positions)[0] / metres_per_unit()
-                    view.view_location = view.view_location.lerp(Vector(hips), 0.03)
+                    hips = character.rig.body.hips(motion.positions)[0] / metres_per_unit()
+                    view.view_location = view.view_location.lerp(Vector(hips), FOLLOWING)
                 redraw()
-            yield api.Progress(f"Driving, {driver.steps / driver.finisher.fps:.1f} s", WAITING)
+            yield api.Progress(f"Driving, {driver.steps / driver.fps:.1f} s", WAITING)
 
     def step(self, view: bpy.types.RegionView3D) -> None:
         driver, right = self.driver, view.view_rotation @ Vector((1, 0, 0))
-        size, right = driver.cast.onto.target.scale, np.exp(1j * np.arctan2(right.y, right.x))
+        size, right = driver.character.size, np.exp(1j * np.arctan2(right.y, right.x))
         way = sum({KEYS[key] for key in self.held if key in KEYS}) * right
         if "LEFTMOUSE" in self.held and self.mouse is not None:
             way = self.mouse - complex(*driver.position)
-            way *= abs(way) > 0.8 * size
+            if abs(way) <= ARRIVED * size:
+                way = 0j
         velocity = way / abs(way) * driver.speeds[-1 if self.runs else 0] if way else 0j
         if self.pushes and driver.takes_push:
             driver.push((PUSH * size * right.real, PUSH * size * right.imag))

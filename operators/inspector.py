@@ -1,7 +1,6 @@
 """Buttons and settings of the library inspector."""
 
 from contextlib import suppress
-from typing import Any
 
 import bpy
 import bpy.utils.previews
@@ -9,10 +8,11 @@ import numpy as np
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringProperty
 
 from .. import api
+from ..core.arrays import Array
 from ..core.errors import StridepathError
 from ..core.work import Work
 from ..scene import records
-from ..scene.cues import suggest_clips
+from ..scene.options import suggest_clips
 from . import choices
 from .running import Button, LongButton
 from .state import showing
@@ -29,11 +29,11 @@ PAGES = (
 class Pictures:
     """Shown as a preview icon, so that no image is left in the artist's file."""
 
-    collection: Any = None
+    collection: bpy.utils.previews.ImagePreviewCollection | None = None
     count = 0
 
     @classmethod
-    def show(cls, colours: Any) -> None:
+    def show(cls, colours: Array) -> None:
         cls.clear()
         cls.collection, cls.count = bpy.utils.previews.new(), cls.count + 1
         picture = cls.collection.new("picture")
@@ -49,7 +49,7 @@ class Pictures:
         cls.collection = None
 
 
-def transitions(inspector: Any) -> list[api.Transition]:
+def transitions(inspector: bpy.types.PropertyGroup) -> list[api.Transition]:
     with suppress(StridepathError):
         return showing.inspection.transitions(inspector.first, inspector.second) if showing.inspection else []
     return []
@@ -60,7 +60,7 @@ def chosen_transition(context: bpy.types.Context) -> api.Transition | None:
     return next(iter(transitions(inspector)[inspector.index : inspector.index + 1]), None)
 
 
-def repaint(inspector: Any, context: bpy.types.Context) -> None:
+def repaint(inspector: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
     Pictures.clear()
     inspector.rows.clear()
     if not (inspection := showing.inspection):

@@ -1,5 +1,7 @@
 """Drawing a path, and placing cues on it."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 from bpy.props import EnumProperty, IntProperty
@@ -7,6 +9,8 @@ from bpy_extras import view3d_utils
 
 from ..core.arrays import Array, Z, norm
 from ..core.errors import StridepathError
+from ..core.request.cues import BeOnFrame, PlacedCue
+from ..core.request.registry import cue_type
 from ..scene import cues, records, stored
 from ..scene.curves import curve_from_stroke, read_path
 from ..scene.ground import objects_of
@@ -17,10 +21,20 @@ from .state import redraw, showing
 
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "NDOF_MOTION"}
 FURTHEST = 300  # metres from the eye; nearer the horizon, a pixel is too much floor
+SLIDE_PLACES = 2000  # along a curve, among which a dragged cue chooses
+OTHER_PASS = 30  # pixels that the whole length of the curve counts for
 
 
 def main_region(context: bpy.types.Context) -> bpy.types.Region:
     return next(region for region in context.area.regions if region.type == "WINDOW")
+
+
+def _in_window(region: bpy.types.Region, points: Array) -> Array:
+    """The pixels at which points in metres are seen."""
+    homogeneous = np.c_[points / metres_per_unit(), np.ones(len(points))]
+    seen = np.einsum("ij,nj->ni", np.array(region.data.perspective_matrix), homogeneous)
+    shares = (seen[:, :2] / np.maximum(seen[:, 3:], 1e-6) + 1) / 2
+    return shares * [region.width, region.height] + [region.x, region.y]
 
 
 def under_mouse(context: bpy.types.Context, event: bpy.types.Event, height: float = 0.0) -> Array | None:
@@ -36,7 +50,8 @@ def under_mouse(context: bpy.types.Context, event: bpy.types.Event, height: floa
         if obj.type == "MESH" and obj.visible_get():
             local = obj.matrix_world.inverted_safe()
             found, point, *_ = obj.ray_cast(local @ eye, local.to_3x3() @ ray)
-            hits += [obj.matrix_world @ point] * found
+            if found:
+                hits.append(obj.matrix_world @ point)
     if hits:
         return np.array(min(hits, key=lambda point: (point - eye).length)) * unit
     eye = eye * unit
@@ -107,15 +122,15 @@ class STRIDEPATH_OT_add_cue(Button):
     def act(self, context: bpy.types.Context) -> None:
         curve, settings = choices.curve(context), stored.writable_settings()
         path = read_path(curve)[0]
-        places = np.sort(
-            [0, path.length, *(cues.distance_of(cue, path) for cue in curve.stridepath_cues if cue.kind != "RANGE")]
-        )
+        placed = [cues.distance_of(cue, path) for cue in curve.stridepath_cues if cues.is_placed(cue)]
+        places = np.sort([0, path.length, *placed])
         widest = np.diff(places).argmax()
-        cue = cues.add(curve)
-        cue.kind, cue.clip = self.kind, getattr(choices.clip(context), "name", "")
-        cues.put(cue, path, places[widest : widest + 2].mean())
-        if self.kind == "MARK":  # a frame that a walk could make
-            cue.frame = settings.frame_start + round(cue.at * context.scene.render.fps)
+        cue = cue_type(self.kind)()
+        if isinstance(cue, PlacedCue):
+            cue = replace(cue, at=float(places[widest : widest + 2].mean()))
+        if isinstance(cue, BeOnFrame):  # one that a walk could make
+            cue = replace(cue, frame=settings.frame_start + round(cue.at * context.scene.render.fps))
+        cues.add(curve, cue, path).clip = getattr(choices.clip(context), "name", "")
         settings.cue_index = len(curve.stridepath_cues) - 1
 
 
@@ -156,20 +171,10 @@ class STRIDEPATH_OT_slide_cue(Button):
             cues.put(cue, self.path, self.began)
             return {"CANCELLED"}
         if event.type == "MOUSEMOVE":
-            distance = np.linspace(0, self.path.length, 2000)
-            seen = np.einsum(
-                "ij,nj->ni",
-                np.array(region.data.perspective_matrix),
-                np.c_[self.path.at(distance) / metres_per_unit(), np.ones(len(distance))],
-            )
-            pixels = (seen[:, :2] / np.maximum(seen[:, 3:], 1e-6) + 1) / 2 * [region.width, region.height] + [
-                region.x,
-                region.y,
-            ]
+            distance = np.linspace(0, self.path.length, SLIDE_PLACES)
+            apart = norm(_in_window(region, self.path.at(distance)) - [event.mouse_x, event.mouse_y])
             # Where the curve crosses itself on screen, stay on the pass that the cue is on.
-            apart = (
-                norm(pixels - [event.mouse_x, event.mouse_y]) + 30 * np.abs(distance - cue.distance) / self.path.length
-            )
+            apart += OTHER_PASS * np.abs(distance - cue.distance) / self.path.length
             cues.put(cue, self.path, distance[apart.argmin()])
             redraw()
         return {"FINISHED"} if event.type == "LEFTMOUSE" and event.value == "RELEASE" else {"RUNNING_MODAL"}

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from typing import Any
 
 import bpy
 
@@ -15,7 +14,7 @@ PROGRESS_EVERY = 0.2  # seconds
 WAITING = -1.0  # as a share of progress: there is nothing to do until the artist does something
 
 
-def advance(work: Work[Any]) -> None:
+def advance(work: Work[object]) -> None:
     """One slice. Raises StopIteration at the work's end."""
     deadline = time.perf_counter() + SLICE
     while time.perf_counter() < deadline:
@@ -120,7 +119,8 @@ class LongButton(Button):
             raise
         if time.perf_counter() > self.shown + PROGRESS_EVERY:
             self.shown, (stage, share) = time.perf_counter(), showing.progress
-            context.workspace.status_text_set(stage + f": {share:.0%}" * (share > 0) + "   (Esc to stop)")
+            status = f"{stage}: {share:.0%}" if share > 0 else stage
+            context.workspace.status_text_set(f"{status}   (Esc to stop)")
             redraw("UI")
         return {"PASS_THROUGH"}
 

@@ -1,13 +1,12 @@
 """What the interface is showing right now. None of it is saved."""
 
 from dataclasses import dataclass, field
-from typing import Any
 
 import bpy
 
 from ..core.arrays import Array
-from ..core.direct.path import Path
-from ..core.graph.inspect import Inspection
+from ..core.library.inspection import Inspection
+from ..core.path.path import Path
 from ..core.work import Progress, Work
 
 
@@ -21,7 +20,7 @@ class Sketch:
 
 @dataclass
 class Showing:
-    job: Work[Any] | None = None
+    job: Work[object] | None = None
     starter: type | None = None  # the operator whose job it is
     progress: Progress = field(default_factory=lambda: Progress("", 0))
     problem: str = ""  # why the last request was refused
@@ -40,6 +39,10 @@ class Showing:
 
 
 showing = Showing()
+
+
+def captions(readings: dict[str, float]) -> list[str]:
+    return [f"{name.replace('_', ' ')}: {value:.2f}" for name, value in readings.items()]
 
 
 def redraw(*only: str) -> None:

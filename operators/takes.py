@@ -7,11 +7,10 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 
 from .. import api
-from ..api.cast import cast
 from ..core.work import Work
 from ..scene import stored
-from ..scene.cues import suggest_clips
 from ..scene.lengths import in_metres, shown
+from ..scene.options import suggest_clips
 from ..scene.preview import VIEWS
 from ..scene.schema import label_property
 from . import choices
@@ -23,9 +22,8 @@ def summary(take: api.Take) -> str:
 
 
 def generated(context: bpy.types.Context, seed: int) -> Work[str]:
-    request, output, scene = replace(choices.request(context), seed=seed), choices.output(context), context.scene
-    who = yield from cast(choices.library(context), choices.character(context), output, afresh=True)
-    take = yield from (yield from request.solve(who)).keyed(output)
+    request, scene = replace(choices.request(context), seed=seed), context.scene
+    take = yield from request.take(afresh=True)
     scene.stridepath.seed, scene.stridepath.curve = seed, request.curve
     return summary(take)
 
@@ -97,14 +95,16 @@ class STRIDEPATH_OT_join_clips(_Dialog, LongButton):
     second: StringProperty(name="To", description="The clip to end with", search=suggest_clips)
 
     def work(self, context: bpy.types.Context) -> Work[str]:
-        where = choices.character(context), choices.ground(context), context.scene.stridepath.frame_start
-        return summary(
-            (
-                yield from api.join_clips.work(
-                    choices.library(context), self.first, self.second, *where, output=choices.output(context)
-                )
-            )
+        take = yield from api.join_clips.work(
+            choices.library(context),
+            self.first,
+            self.second,
+            choices.character(context),
+            choices.ground(context),
+            context.scene.stridepath.frame_start,
+            output=choices.output(context),
         )
+        return summary(take)
 
 
 @in_metres
@@ -124,11 +124,18 @@ class STRIDEPATH_OT_wander(_Dialog, LongButton):
             self.layout.prop(self.properties, shown(self.properties, name))
 
     def work(self, context: bpy.types.Context) -> Work[str]:
-        settings, library, label = context.scene.stridepath, choices.library(context), self.label.strip() or None
-        rest = choices.character(context), self.radius, choices.ground(context), settings.seed, settings.frame_start
-        return summary(
-            (yield from api.wander.work(library, self.seconds, label, *rest, output=choices.output(context)))
+        take = yield from api.wander.work(
+            choices.library(context),
+            self.seconds,
+            self.label.strip() or None,
+            choices.character(context),
+            self.radius,
+            choices.ground(context),
+            context.scene.stridepath.seed,
+            context.scene.stridepath.frame_start,
+            output=choices.output(context),
         )
+        return summary(take)
 
 
 def shown_takes(context: bpy.types.Context) -> list[api.Take]:
@@ -185,6 +192,12 @@ class STRIDEPATH_OT_export(_SavesFile):
     bl_idname, bl_label = "stridepath.export", "Export"
 
     kind: EnumProperty(name="As", items=[(".fbx", "FBX", ""), (".glb", "glTF", ""), (".bvh", "BVH", "")])
+    root_motion: BoolProperty(
+        name="Root Motion",
+        description="In FBX and glTF, put the travel on a root bone, and add one if the rig has none",
+        default=True,
+    )
 
     def work(self, context: bpy.types.Context) -> Work[str]:
-        return f"Wrote {(yield from api.export.work(shown_takes(context), self.filepath))}"
+        file = yield from api.export.work(shown_takes(context), self.filepath, root_motion=self.root_motion)
+        return f"Wrote {file}"

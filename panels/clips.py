@@ -1,26 +1,24 @@
 """Step one: the clips, and the inspector."""
 
-from typing import Any
-
 import bpy
 
+from ..core.clips.capture import unit_name
 from ..core.errors import StridepathError
-from ..core.graph.inspect import TURN_RANGE, Inspection
-from ..core.library.capture import unit_name
+from ..core.library.inspection import Inspection
+from ..core.library.pictures import TURN_RANGE
 from ..operators import choices
 from ..operators.inspector import Pictures
 from ..operators.state import showing
 from ..scene import records, rest_pose, stored
 from ..scene.lengths import shown
-from .layout import Folded, Panel, fields, paragraph
+from ..scene.records import Record
+from .layout import Folded, List, Panel, fields, paragraph
 
 SHOWN_MESSAGES = 6
 
 
-class STRIDEPATH_UL_clips(bpy.types.UIList):
-    def draw_item(
-        self, _context: Any, layout: bpy.types.UILayout, _data: Any, clip: Any, _icon: int, _active: Any, _name: str
-    ) -> None:
+class STRIDEPATH_UL_clips(List):
+    def draw_row(self, layout: bpy.types.UILayout, clip: Record) -> None:
         layout.prop(clip, "enabled", text="")
         layout.label(text=clip.name + f"  ({clip.label})" * bool(clip.label), icon="NONE" if clip.action else "ERROR")
 

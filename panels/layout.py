@@ -1,7 +1,6 @@
 """What the sidebar's panels share."""
 
 import textwrap
-from typing import Any
 
 import bpy
 
@@ -19,6 +18,23 @@ class Panel(bpy.types.Panel):
 
 class Folded(Panel):
     bl_options = {"DEFAULT_CLOSED"}
+
+
+class List(bpy.types.UIList):
+    def draw_row(self, layout: bpy.types.UILayout, item: bpy.types.PropertyGroup) -> None:
+        raise NotImplementedError
+
+    def draw_item(
+        self,
+        _context: bpy.types.Context,
+        layout: bpy.types.UILayout,
+        _owner: bpy.types.bpy_struct,
+        item: bpy.types.PropertyGroup,
+        _icon: int,
+        _active_owner: bpy.types.bpy_struct,
+        _active_name: str,
+    ) -> None:
+        self.draw_row(layout, item)
 
 
 def paragraph(layout: bpy.types.UILayout, text: str, icon: str = "NONE") -> None:
@@ -39,6 +55,6 @@ def main_button(layout: bpy.types.UILayout, button: type[Button], icon: str) -> 
         paragraph(layout, reason, "INFO")
 
 
-def fields(layout: bpy.types.UILayout, data: Any, *names: str) -> None:
+def fields(layout: bpy.types.UILayout, data: bpy.types.bpy_struct, *names: str) -> None:
     for name in names:
         layout.prop(data, shown(data, name))

@@ -1,7 +1,5 @@
 """Draws the take's track, footprints and transitions, the cues, and Live Update's sketch."""
 
-from typing import Any
-
 import blf
 import bpy
 import gpu
@@ -12,10 +10,11 @@ from mathutils import Matrix
 
 from ..api import Take
 from ..core.arrays import Array, Z
-from ..core.graph.inspect import label_colours
+from ..core.library.pictures import label_colours
 from ..operators import choices
-from ..operators.state import showing
-from ..scene.cues import distance_of
+from ..operators.state import captions, showing
+from ..scene.cues import distance_of, is_placed
+from ..scene.records import Record
 from ..scene.takes import FOOT_COLOURS, print_corners
 from ..scene.units import metres_per_unit
 from .path import caption
@@ -33,7 +32,7 @@ def _vertices(metres: Array) -> Array:
     return np.ascontiguousarray(metres.reshape(-1, 3) / metres_per_unit(), "f4")
 
 
-def _lines(segments: Array, colours: Any, width: float) -> None:
+def _lines(segments: Array, colours: Array | tuple[float, ...], width: float) -> None:
     """(n, 2, 3) segments in metres, with one RGBA colour or one for each."""
     shader = gpu.shader.from_builtin("POLYLINE_FLAT_COLOR")
     shader.bind()
@@ -53,7 +52,7 @@ def _footprints(rows: Array) -> None:
     batch_for_shader(shader, "TRIS", {"pos": _vertices(corners), "color": colours.astype("f4")}).draw(shader)
 
 
-def _take(take: Take, settings: Any) -> None:
+def _take(take: Take, settings: bpy.types.PropertyGroup) -> None:
     record = take.record
     track = take.track
     size = np.ptp(track, axis=0).max() / max(take.report.duration_s, 1) + 1e-3
@@ -105,31 +104,24 @@ def _text(text: str, x: float, y: float, colour: tuple[float, ...] = (1, 1, 1)) 
 
 
 def _playing(take: Take, frame: int) -> list[str]:
-    lines = []
     for source in take.report.sources:
         if source.frame_start <= frame <= source.frame_end:
             at = np.interp(frame, [source.frame_start, source.frame_end], [source.clip_start, source.clip_end])
-            lines.append(
-                f"Made: {source.clip}"
-                if source.made
-                else f"{source.clip}, frame {at:.0f}" + ", mirrored" * source.mirrored
-            )
-            lines += (
-                [f"{term.replace('_', ' ')}: {cost:.2f}" for term, cost in take.costs(frame).items()]
-                if take.report.engine == "matching"
-                else []
-            )
-    return lines
+            text = f"Made: {source.clip}" if source.made else f"{source.clip}, frame {at:.0f}"
+            if source.mirrored and not source.made:
+                text += ", mirrored"
+            return [text, *captions(take.readings(frame))]
+    return []
 
 
-def placed_cues(context: bpy.types.Context) -> list[tuple[int, Any, Array]]:
+def placed_cues(context: bpy.types.Context) -> list[tuple[int, Record, Array]]:
     """Each cue that has a place, with its index and that place in Blender's coordinates."""
     curve, path = choices.curve(context), showing.path
     listed = enumerate(curve.stridepath_cues) if curve and path else ()
     return [
         (n, cue, path.at(distance_of(cue, path)) / metres_per_unit())
         for n, cue in listed
-        if path and cue.enabled and cue.kind != "RANGE"
+        if path and cue.enabled and is_placed(cue)
     ]
 
 
@@ -150,12 +142,9 @@ def draw_text() -> None:
 class STRIDEPATH_GGT_cues(bpy.types.GizmoGroup):
     """A handle for each cue, which slides along the curve."""
 
-    bl_label, bl_space_type, bl_region_type, bl_options = (
-        "Stridepath Cues",
-        "VIEW_3D",
-        "WINDOW",
-        {"3D", "PERSISTENT", "SHOW_MODAL_ALL"},
-    )
+    bl_label = "Stridepath Cues"
+    bl_space_type, bl_region_type = "VIEW_3D", "WINDOW"
+    bl_options = {"3D", "PERSISTENT", "SHOW_MODAL_ALL"}
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -173,10 +162,10 @@ class STRIDEPATH_GGT_cues(bpy.types.GizmoGroup):
             handle.color, handle.color_highlight, handle.alpha_highlight = CUE_COLOUR, (1, 1, 1), 1
         for n, handle in enumerate(self.gizmos):
             handle.hide = n >= len(cues)
-            if not handle.hide and not handle.is_modal:
-                handle.target_set_operator("stridepath.slide_cue").index = cues[n][0]
-            if not handle.hide:
-                handle.matrix_basis, handle.alpha = (
-                    Matrix.Translation(cues[n][2]),
-                    1 if cues[n][0] == context.scene.stridepath.cue_index else 0.6,
-                )
+            if handle.hide:
+                continue
+            index, _, place = cues[n]
+            if not handle.is_modal:
+                handle.target_set_operator("stridepath.slide_cue").index = index
+            handle.matrix_basis = Matrix.Translation(place)
+            handle.alpha = 1 if index == context.scene.stridepath.cue_index else 0.6

@@ -1,53 +1,29 @@
 """Step two: the path, its cues and its ground."""
 
-import math
-from typing import Any
-
 import bpy
 
+from ..core.request.cues import StopAndFace
+from ..core.request.options import options_of
+from ..core.request.registry import cue_type
 from ..operators import choices
 from ..operators.state import showing
-from ..scene.cues import KINDS, faced_object
-from .layout import Folded, Panel, fields, paragraph
-
-ICONS = {kind: icon for kind, _, _, icon, _ in KINDS}
-FIELDS = {
-    "LABEL": ("at", "label"),
-    "SPEED": ("at", "speed"),
-    "MARK": ("at", "frame"),
-    "WAIT": ("at", "wait"),
-    "FACE": ("at", "facing", "facing_object", "wait"),
-    "CLIP": ("at", "clip"),
-    "RANGE": ("label", "frame", "frame_end"),
-}
+from ..scene.cues import as_typed, faces_deleted_object, is_placed
+from ..scene.records import Record
+from .layout import Folded, List, Panel, fields, paragraph
 
 
-def _faced(cue: Any) -> str:
-    if faced := faced_object(cue):
-        return faced.name
-    if cue.faces_place or cue.facing_object:
-        return "where its object was"
-    return f"{math.degrees(cue.facing):.0f}°"
+def caption(record: Record) -> str:
+    cue = as_typed(record)
+    if isinstance(cue, StopAndFace) and faces_deleted_object(record):
+        return "face where its object was"
+    return cue.caption()
 
 
-def caption(cue: Any) -> str:
-    return {
-        "LABEL": cue.label,
-        "SPEED": f"{cue.speed:.1f} m/s",
-        "MARK": f"frame {cue.frame}",
-        "WAIT": f"wait {cue.wait:.3g} s",
-        "FACE": f"face {_faced(cue)}",
-        "CLIP": cue.clip,
-        "RANGE": f"{cue.label}, frames {cue.frame} to {cue.frame_end}",
-    }[cue.kind]
-
-
-class STRIDEPATH_UL_cues(bpy.types.UIList):
-    def draw_item(
-        self, _context: Any, layout: bpy.types.UILayout, _data: Any, cue: Any, _icon: int, _active: Any, _name: str
-    ) -> None:
+class STRIDEPATH_UL_cues(List):
+    def draw_row(self, layout: bpy.types.UILayout, cue: Record) -> None:
+        text = f"{cue.at:.1f} m: {caption(cue)}" if is_placed(cue) else caption(cue)
         layout.prop(cue, "enabled", text="")
-        layout.label(text=f"{cue.at:.1f} m: " * (cue.kind != "RANGE") + caption(cue), icon=ICONS[cue.kind])
+        layout.label(text=text, icon=cue_type(cue.kind).icon)
 
 
 class STRIDEPATH_PT_path(Panel):
@@ -74,7 +50,7 @@ class STRIDEPATH_PT_cues(Folded):
         if curve and curve.stridepath_cues:
             layout.template_list("STRIDEPATH_UL_cues", "", curve, "stridepath_cues", settings, "cue_index", rows=2)
             cue = curve.stridepath_cues[min(settings.cue_index, len(curve.stridepath_cues) - 1)]
-            fields(self.form(), cue, *FIELDS[cue.kind])
+            fields(self.form(), cue, *(option.name for option in options_of(cue_type(cue.kind))))
 
 
 class STRIDEPATH_PT_ground(Folded):

@@ -1,34 +1,31 @@
 """Step three: generating, and the takes that come of it."""
 
-from typing import Any
-
 import bpy
 
 from ..core.body.anatomy import describe
+from ..core.engines.registry import engine_named
+from ..core.request.options import options_of
 from ..operators import choices
 from ..operators.state import showing
 from ..operators.takes import STRIDEPATH_OT_generate
 from ..scene import stored
-from .layout import Folded, Panel, fields, main_button, paragraph
+from ..scene.records import Record
+from .layout import Folded, List, Panel, fields, main_button, paragraph
 
 SHOWN_REMARKS = 4
 
 
-class STRIDEPATH_UL_takes(bpy.types.UIList):
-    def draw_item(
-        self, _context: Any, layout: bpy.types.UILayout, _data: Any, take: Any, _icon: int, _active: Any, _name: str
-    ) -> None:
+class STRIDEPATH_UL_takes(List):
+    def draw_row(self, layout: bpy.types.UILayout, take: Record) -> None:
         if take.action:
             layout.prop(take.action, "name", text="", emboss=False, icon="ACTION")
         else:
             layout.label(text="Deleted", icon="ERROR")
 
 
-class STRIDEPATH_UL_parts(bpy.types.UIList):
-    def draw_item(
-        self, context: Any, layout: bpy.types.UILayout, _data: Any, part: Any, _icon: int, _active: Any, _name: str
-    ) -> None:
-        rig = choices.character(context).data
+class STRIDEPATH_UL_parts(List):
+    def draw_row(self, layout: bpy.types.UILayout, part: Record) -> None:
+        rig = choices.character(bpy.context).data
         layout.active = part.chosen
         layout.alert = bool(part.bone) and part.bone not in rig.bones
         layout.label(text=describe(part.name).removeprefix("the ").capitalize())
@@ -56,10 +53,10 @@ class STRIDEPATH_PT_generate(Panel):
             column = box.column(align=True)
             for line in take.report.figures():
                 paragraph(column, line)
-            for remark in remarks[:SHOWN_REMARKS] + [f"and {len(remarks) - SHOWN_REMARKS} more"] * (
-                len(remarks) > SHOWN_REMARKS
-            ):
+            for remark in remarks[:SHOWN_REMARKS]:
                 paragraph(box, remark, "INFO")
+            if len(remarks) > SHOWN_REMARKS:
+                paragraph(box, f"and {len(remarks) - SHOWN_REMARKS} more", "INFO")
             if take.frame_end > context.scene.frame_end or take.frame_start < context.scene.frame_start:
                 layout.operator("stridepath.fit_range", icon="PREVIEW_RANGE")
 
@@ -92,19 +89,8 @@ class STRIDEPATH_PT_motion(_UnderGenerate):
         layout, settings = self.form(), context.scene.stridepath
         layout.prop(settings, "label", placeholder="walk")
         fields(layout, settings, "speed", "frame_start", "seed", "engine")
-        if settings.engine == "matching":
-            fields(
-                layout.column(align=True),
-                settings.tuning,
-                "foot_position",
-                "foot_velocity",
-                "hip_velocity",
-                "trajectory",
-                "facing",
-                "look_ahead",
-            )
-        elif settings.engine == "field":
-            layout.prop(settings.tuning, "compression")
+        tuned = options_of(engine_named(settings.engine).Settings)
+        fields(layout.column(align=True), settings.tuning, *(option.name for option in tuned))
 
 
 class STRIDEPATH_PT_bone_map(_UnderGenerate):

@@ -1,21 +1,22 @@
-"""From a stored library to its motion graph, redoing only what has changed."""
+"""From a stored library to one that engines can use, redoing only what has changed."""
 
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import bpy
 import numpy as np
 
+from ..core.clips.clip import Clip, prepare
+from ..core.clips.corpus import Corpus, Mark, assemble, sharing
+from ..core.clips.frames import RATE, Frames
 from ..core.errors import StridepathError
-from ..core.graph.build import LOOSE, Settings, build_graph
-from ..core.graph.distance import Clouds
-from ..core.graph.edges import Edges, Plays
-from ..core.graph.graph import Graph
-from ..core.graph.minima import Minima, extend_minima, find_minima, library_clouds
-from ..core.library.clip import Clip, prepare
-from ..core.library.frames import RATE, Frames
-from ..core.library.library import Library, Mark, assemble, sharing
+from ..core.library.library import Library
+from ..core.transitions.build import LOOSE, Settings, build_graph, find_warnings
+from ..core.transitions.distance import Clouds
+from ..core.transitions.edges import Edges, Plays
+from ..core.transitions.graph import Graph
+from ..core.transitions.minima import Minima, corpus_clouds, extend_minima, find_minima
 from ..core.work import Progress, Work, as_stage
 from . import actions, cache, playback, rest_pose, stored
 from .clips import sample_frames
@@ -23,6 +24,7 @@ from .records import Record
 from .rig import Rig, read_rig
 
 LARGE = 20_000  # frames, mirrored ones included: a smaller library is searched afresh in about a second
+MOSTLY = 0.8  # the share of the clips that must be unchanged founders, for their transitions to be reused
 FEET = ("foot.L", "foot.R", "hand.L", "hand.R")
 _STORED = (Clip, Frames, Edges, Plays)
 
@@ -43,12 +45,12 @@ _Source = tuple[_Listed, bpy.types.Action]
 
 @dataclass(frozen=True, eq=False)
 class Built:
-    graph: Graph
+    library: Library
     rig: Rig
     key: str
 
 
-def _listed(clip: Any) -> _Listed:
+def _listed(clip: Record) -> _Listed:
     def frame(value: float) -> float:
         return (value - clip.start) * RATE / clip.fps
 
@@ -117,19 +119,15 @@ def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
     settings, rig = Settings(entry.threshold, entry.mirror, bans), (yield from rig_of(armature))
     keyed = yield from _keyed(armature, rig, clips, afresh)
     key = cache.digest(list(keyed), [clip.marks for clip, _ in clips], settings)
-    graph = cache.memory.get(("graph", key)) or (yield from _load(key, rig))
-    if graph is None:
-        library = yield from _assembled(armature, rig, keyed, settings.mirror)
-        clouds = yield from library_clouds(library)
-        minima = yield from _minima(armature, rig, keyed, library, clouds, settings)
-        graph = yield from build_graph(library, clouds, minima, settings)
-        bare = [replace(clip, frames=None) for clip in library.clips]  # type: ignore[arg-type]
-        own = library.frames, bare, library.labels, library.points
-        yield from cache.save(
-            "graph", key, (*own, graph.nodes, graph.edges, graph.fate, graph.threshold, graph.warnings)
-        )
-        cache.trim()
-    return Built(cache.memory.put(("graph", key), graph), rig, key)
+    library = cache.memory.get(("library", key)) or (yield from _load(key, rig))
+    if library is None:
+        corpus = yield from _assembled(armature, rig, keyed, settings.mirror)
+        clouds = yield from corpus_clouds(corpus)
+        minima = yield from _minima(armature, rig, keyed, corpus, clouds, settings)
+        graph = yield from build_graph(corpus, clouds, minima, settings)
+        library = Library.of(graph, tuple((yield from find_warnings(graph))))
+        yield from _save(key, library)
+    return Built(cache.memory.put(("library", key), library), rig, key)
 
 
 def _keyed(armature: bpy.types.Object, rig: Rig, clips: list[_Source], afresh: bool) -> Work[dict[str, _Source]]:
@@ -141,7 +139,7 @@ def _keyed(armature: bpy.types.Object, rig: Rig, clips: list[_Source], afresh: b
     return keyed
 
 
-def _assembled(armature: bpy.types.Object, rig: Rig, keyed: dict[str, _Source], mirror: bool) -> Work[Library]:
+def _assembled(armature: bpy.types.Object, rig: Rig, keyed: dict[str, _Source], mirror: bool) -> Work[Corpus]:
     prepared = []
     for n, (key, (listed, action)) in enumerate(keyed.items()):
         clip = yield from as_stage(_prepared(armature, rig, listed, action, key), "Studying clips", n / len(keyed))
@@ -153,7 +151,7 @@ def _minima(
     armature: bpy.types.Object,
     rig: Rig,
     keyed: dict[str, _Source],
-    library: Library,
+    corpus: Corpus,
     clouds: Clouds,
     settings: Settings,
 ) -> Work[Minima]:
@@ -168,38 +166,47 @@ def _minima(
         if clip.founder and clip.action
     ]
     founders = yield from _keyed(armature, rig, as_imported, False)
-    if len(library) < LARGE or len(founders.keys() & keyed.keys()) < 0.8 * max(len(founders), len(keyed)):
-        return (yield from find_minima(library, clouds, limit))
+    unchanged = founders.keys() & keyed.keys()
+    if len(corpus) < LARGE or len(unchanged) < MOSTLY * max(len(founders), len(keyed)):
+        return (yield from find_minima(corpus, clouds, limit))
     key = cache.digest(list(founders), limit, settings.mirror)
     known = yield from cache.load("minima", key, (Minima,))
     if known is None:
-        same = list(founders) == list(keyed)
-        first = (library if same else (yield from _assembled(armature, rig, founders, settings.mirror))).captured()
-        known = (
-            (
-                yield from find_minima(
-                    first, clouds[: len(first)] if same else (yield from library_clouds(first)), limit
-                )
-            ),
-            first.bounds,
-        )
+        if list(founders) == list(keyed):
+            first = corpus.captured()
+            first_clouds = clouds[: len(first)]
+        else:
+            first = (yield from _assembled(armature, rig, founders, settings.mirror)).captured()
+            first_clouds = yield from corpus_clouds(first)
+        known = (yield from find_minima(first, first_clouds, limit)), first.bounds
         yield from cache.save("minima", key, known)
-    sides = range(1 + settings.mirror)
-    starts = dict(zip(product(sides, keyed), library.bounds, strict=False))
+    minima, bounds = known
+    sides = (False, True) if settings.mirror else (False,)
+    starts = dict(zip(product(sides, keyed), corpus.bounds, strict=False))
     moved = [
-        starts[clip] + np.arange(length) if clip in starts else np.full(length, -1)
-        for clip, length in zip(product(sides, founders), np.diff(known[1]), strict=True)
+        starts[clip] + np.arange(length) if clip in starts else np.full(length, -1, np.int64)
+        for clip, length in zip(product(sides, founders), np.diff(bounds), strict=True)
     ]
-    return (yield from extend_minima(library, clouds, limit, known[0], np.concatenate(moved)))
+    return (yield from extend_minima(corpus, clouds, limit, minima, np.concatenate(moved)))
 
 
-def _load(key: str, rig: Rig) -> Work[Graph | None]:
-    parts = yield from cache.load("graph", key, _STORED)
+def _save(key: str, library: Library) -> Work[None]:
+    graph = library.graph
+    bare_clips = [replace(clip, frames=None) for clip in library.clips]  # type: ignore[arg-type]
+    of_corpus = library.frames, bare_clips, library.labels, library.points
+    of_graph = graph.nodes, graph.edges, graph.connectivity, graph.threshold
+    yield from cache.save("library", key, (of_corpus, of_graph, library.warnings))
+    cache.trim()
+
+
+def _load(key: str, rig: Rig) -> Work[Library | None]:
+    parts = yield from cache.load("library", key, _STORED)
     if parts is None:
         return None
-    frames, clips, labels, points, *rest = parts
-    library = Library(rig.body, frames, sharing(frames, clips), labels, points)
-    return Graph(library, (yield from library_clouds(library)), *rest)
+    (frames, bare_clips, labels, points), of_graph, warnings = parts
+    corpus = Corpus(rig.body, frames, sharing(frames, bare_clips), labels, points)
+    clouds = yield from corpus_clouds(corpus)
+    return Library.of(Graph(corpus, clouds, *of_graph), warnings)
 
 
 def _prepared(armature: bpy.types.Object, rig: Rig, listed: _Listed, action: bpy.types.Action, key: str) -> Work[Clip]:

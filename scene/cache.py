@@ -14,26 +14,28 @@ from ..core import archive
 from ..core.work import Work
 
 T = TypeVar("T")
+Key = tuple[str, *tuple[Hashable, ...]]  # its first member is the kind of value
 DISK_BYTES = 2 * 2**30
-KEPT = {"graph": 3, "matching": 2, "field": 4, "steering": 8, "rig": 64, "carriers": 16}
+KEPT = {"library": 3, "model": 4, "rig": 64, "carriers": 16}  # values of each kind
+KEPT_OTHERWISE = 4096
 
 
 class Memory:
-    """The latest values of each kind. A key's first member is its kind."""
+    """The latest values of each kind."""
 
     def __init__(self) -> None:
         self.kinds: dict[str, OrderedDict[Hashable, Any]] = {}
 
-    def get(self, key: tuple[Any, ...]) -> Any:
+    def get(self, key: Key) -> Any:
         values = self.kinds.get(key[0], OrderedDict())
         if key in values:
             values.move_to_end(key)
         return values.get(key)
 
-    def put(self, key: tuple[Any, ...], value: T) -> T:
+    def put(self, key: Key, value: T) -> T:
         values = self.kinds.setdefault(key[0], OrderedDict())
         values[key] = value
-        if len(values) > KEPT.get(key[0], 4096):
+        if len(values) > KEPT.get(key[0], KEPT_OTHERWISE):
             values.popitem(last=False)
         return value
 

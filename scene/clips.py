@@ -8,10 +8,10 @@ import bpy
 import numpy as np
 
 from ..core.body.retarget import retarget
+from ..core.clips.capture import usable_range
+from ..core.clips.frames import RATE
+from ..core.clips.reading import Capture
 from ..core.errors import StridepathError
-from ..core.library.capture import usable_range
-from ..core.library.frames import RATE
-from ..core.library.reading import Capture
 from ..core.motion import quat
 from ..core.motion.bvh import MAX_SECONDS
 from ..core.motion.skeleton import Motion

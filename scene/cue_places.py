@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Array, dot, norm
-from ..core.direct.path import Path
+from ..core.path.path import Path
 from .records import Record
 from .units import into_metres, transformed
 

@@ -3,41 +3,28 @@
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
 
 import bpy
 import numpy as np
-from bpy.props import (
-    BoolProperty,
-    EnumProperty,
-    FloatProperty,
-    FloatVectorProperty,
-    IntProperty,
-    PointerProperty,
-    StringProperty,
-)
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
 
-from ..core.direct.cues import Cue, check
-from ..core.direct.path import Path
 from ..core.errors import StridepathError
+from ..core.path.path import Path
+from ..core.request.cues import BaseCue, PlacedCue, StopAndFace
+from ..core.request.options import Holds, Option, options_of
+from ..core.request.registry import CUE_TYPES, cue_type
 from . import cue_places, records, stored
 from .cue_places import distance_of, put
 from .curves import read_path
 from .lengths import in_metres
+from .options import property_for, values_of, with_options
 from .records import Record, overridable
-from .schema import label_property
 from .units import metres_per_unit
 
-KINDS = (
-    ("LABEL", "Change Gait", "Walk, run or move in another way from here on", "ARMATURE_DATA", 0),
-    ("SPEED", "Change Speed", "Keep this speed from here on", "FF", 1),
-    ("MARK", "Be Here on Frame", "Reach this place on a given frame", "TIME", 2),
-    ("WAIT", "Stop and Wait", "Come to a stop here and stand for a while", "PAUSE", 3),
-    ("FACE", "Stop and Face", "Stop here and turn to a direction or an object", "ORIENTATION_NORMAL", 4),
-    ("CLIP", "Perform Clip", "Play one of the library's clips here", "ACTION", 5),
-    ("RANGE", "Gait for Frames", "Move in this way through a range of frames, wherever that is", "PREVIEW_RANGE", 6),
-)
-ABOVE = 1e-3  # metres on the floor, within which a thing is in no direction at all
+KINDS = [(kind.kind, kind.title, kind.description, kind.icon, number) for number, kind in enumerate(CUE_TYPES)]
+# Kinds share the property of an option that has the same name, and the first to have it describes it.
+OPTIONS: dict[str, Option] = {option.name: option for kind in CUE_TYPES[::-1] for option in options_of(kind)}
+PLACES = 4  # decimals of a metre to which a cue's place is read
 
 
 def _set_at(cue: Record, metres: float) -> None:
@@ -52,12 +39,9 @@ def _choose_facing(cue: Record, _context: bpy.types.Context) -> None:
         cue.faced_place = cue.facing_object.matrix_world.translation
 
 
-def suggest_clips(_self: Any, _context: bpy.types.Context, _text: str) -> list[str]:
-    return [clip.name for library in stored.libraries_in_scene().values() for clip in library.clips if clip.enabled]
-
-
 @overridable
 @in_metres
+@with_options(OPTIONS.values())
 class StridepathCue(Record):
     kind: EnumProperty(name="Kind", description="What happens here", items=KINDS)
     place: FloatVectorProperty(description="Where the cue is, in the curve's own space")
@@ -74,32 +58,27 @@ class StridepathCue(Record):
         get=lambda cue: cue.distance,
         set=_set_at,
     )
-    label: label_property("Gait", "The way of moving", default="run")
-    speed: FloatProperty(name="Speed", description="Speed from here on", default=1.2, min=0.01, unit="VELOCITY")
-    frame: IntProperty(name="Frame", description="The scene frame", default=100)
-    frame_end: IntProperty(name="Until", description="The last frame of the range", default=150)
-    wait: FloatProperty(name="Wait", description="Seconds to stand", default=1, min=0, max=3600, unit="TIME_ABSOLUTE")
-    facing: FloatProperty(
-        name="Facing",
-        description="Direction, counter-clockwise from the X axis",
-        subtype="ANGLE",
-        update=_choose_facing,
-    )
-    facing_object: PointerProperty(
-        name="Look At",
-        description="Face this object, in place of a direction",
-        type=bpy.types.Object,
-        update=_choose_facing,
-    )
+    facing: property_for(OPTIONS["facing"], _choose_facing)
+    facing_object: property_for(OPTIONS["facing_object"], _choose_facing)
     faced_place: FloatVectorProperty(description="Where the object to face was last seen, in the world")
     faces_place: BoolProperty(description="Whether there has been an object to face")
-    clip: StringProperty(name="Clip", description="The clip to perform", search=suggest_clips)
     enabled: BoolProperty(name="Use", description="Follow this cue", default=True)
 
 
-def add(curve: bpy.types.Object) -> Record:
+def add(curve: bpy.types.Object, cue: BaseCue, path: Path) -> Record:
     stored.stamp(curve)
-    return records.add(curve.stridepath_cues)
+    record = records.add(curve.stridepath_cues)
+    record.kind = cue.kind
+    for option in options_of(type(cue)):
+        value = getattr(cue, option.name)
+        if option.name != "at":
+            setattr(record, option.name, int(value) if option.holds is Holds.WHOLE else value)
+    put(record, path, cue.at if isinstance(cue, PlacedCue) else 0)
+    return record
+
+
+def is_placed(cue: Record) -> bool:
+    return issubclass(cue_type(cue.kind), PlacedCue)
 
 
 def _editable_cues(scene: bpy.types.Scene) -> Iterator[Record]:
@@ -131,80 +110,42 @@ def faced_object(cue: Record) -> bpy.types.Object | None:
     return faced if faced and faced.users_scene else None
 
 
-def _facing(cue: Record, path: Path) -> bpy.types.Object | float:
-    if faced := faced_object(cue):
-        return faced
-    if cue.faces_place:
-        place = np.array(cue.faced_place)
-    elif cue.facing_object:  # format 1 kept no place
-        place = np.array(cue.facing_object.location)
-    else:
-        return cue.facing
-    x, y, _ = place * metres_per_unit() - path.at(distance_of(cue, path))
-    return float(np.arctan2(y, x))
+def faces_deleted_object(cue: Record) -> bool:
+    return bool(cue.faces_place or cue.facing_object) and not faced_object(cue)
 
 
-def _as_cue(cue: Record, path: Path) -> Cue:
-    if cue.kind == "RANGE":
-        return Cue(label=cue.label, frames=(cue.frame, cue.frame_end))
-    at = round(distance_of(cue, path), 4)
-    if cue.kind == "FACE":
-        return Cue(at, facing=_facing(cue, path), wait=cue.wait)
-    field = {"LABEL": "label", "SPEED": "speed", "MARK": "frame", "WAIT": "wait", "CLIP": "clip"}[cue.kind]
-    return Cue(at, **{field: getattr(cue, field)})
+def as_typed(cue: Record) -> BaseCue:
+    """As it is stored, at the place where it was last read."""
+    kind = cue_type(cue.kind)
+    return kind(**values_of(cue, options_of(kind)))
 
 
-def read_cues(curve: bpy.types.Object, path: Path) -> list[Cue]:
+def _last_seen_facing(record: Record, cue: StopAndFace, path: Path) -> StopAndFace:
+    """If the object to face has been deleted, the cue faces where it was."""
+    if not faces_deleted_object(record):
+        return cue
+    place = record.faced_place if record.faces_place else record.facing_object.location  # format 1 kept no place
+    x, y, _ = np.array(place) * metres_per_unit() - path.at(cue.at)
+    return replace(cue, facing=float(np.arctan2(y, x)), facing_object=None)
+
+
+def _read(record: Record, path: Path) -> BaseCue:
+    cue = as_typed(record)
+    if isinstance(cue, PlacedCue):
+        cue = replace(cue, at=round(distance_of(record, path), PLACES))
+    return _last_seen_facing(record, cue, path) if isinstance(cue, StopAndFace) else cue
+
+
+def read_cues(curve: bpy.types.Object, path: Path) -> list[BaseCue]:
     records.check_format(curve)
-    return [_as_cue(cue, path) for cue in curve.stridepath_cues if cue.enabled]
+    return [_read(record, path) for record in curve.stridepath_cues if record.enabled]
 
 
-def _rows(cue: Cue) -> Iterator[dict[str, object]]:
-    """The properties of a stored cue for each thing that `cue` asks."""
-    if cue.frames:
-        yield {"kind": "RANGE", "label": cue.label, "frame": int(cue.frames[0]), "frame_end": int(cue.frames[1])}
-        return
-    if cue.label is not None:
-        yield {"kind": "LABEL", "label": cue.label}
-    if cue.speed is not None:
-        yield {"kind": "SPEED", "speed": cue.speed}
-    if cue.frame is not None:
-        yield {"kind": "MARK", "frame": int(cue.frame)}
-    if isinstance(cue.facing, bpy.types.Object):
-        yield {"kind": "FACE", "facing_object": cue.facing, "wait": cue.wait or 0}
-    elif cue.facing is not None:
-        yield {"kind": "FACE", "facing": cue.facing, "wait": cue.wait or 0}
-    elif cue.wait is not None:
-        yield {"kind": "WAIT", "wait": cue.wait}
-    if cue.clip is not None:
-        yield {"kind": "CLIP", "clip": cue.clip}
-
-
-def write_cues(curve: bpy.types.Object, path: Path, cues: Sequence[Cue]) -> None:
-    for cue in cues:
-        check(aimed(cue, path), path)
+def write_cues(curve: bpy.types.Object, path: Path, cues: Sequence[BaseCue]) -> None:
+    """They must have been checked."""
     stored.stamp(curve)
     curve.stridepath_cues.clear()
     for linked in curve.stridepath_cues:  # an override cannot remove these
         linked.enabled = False
     for cue in cues:
-        for row in _rows(cue):
-            entry = add(curve)
-            for name, value in row.items():
-                setattr(entry, name, value)
-            put(entry, path, cue.at or 0)
-
-
-def aimed(cue: Cue, path: Path) -> Cue:
-    """With an object to face turned into the direction of it."""
-    if not isinstance(cue, Cue):
-        raise StridepathError(f"Each cue must be an api.Cue, not {cue!r}")
-    if not isinstance(cue.facing, bpy.types.Object):
-        return cue
-    check(Cue(cue.at), path)
-    x, y, _ = np.array(cue.facing.matrix_world.translation) * metres_per_unit() - path.at(cue.at)
-    if np.hypot(x, y) < ABOVE:
-        raise StridepathError(
-            f"The {cue} is to face {cue.facing.name!r}, which is right above or below it. Move one of them"
-        )
-    return replace(cue, facing=float(np.arctan2(y, x)))
+        add(curve, cue, path)

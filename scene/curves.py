@@ -7,9 +7,9 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Array, norm, smooth, unit
-from ..core.direct.path import Path, make_path
-from ..core.errors import StridepathError
+from ..core.errors import StridepathError, public
 from ..core.finish.reduce import needed_keys
+from ..core.path.path import Path, make_path
 from . import moments
 from .scratch import require, scratch_scene
 from .units import metres_per_unit, transformed
@@ -108,10 +108,13 @@ def _chains(edges: list[list[int]]) -> list[list[int]]:
     return sorted(chains)
 
 
+@public
 def create_curve(
     points: Sequence[Sequence[float]] | Array, name: str = "Path", cyclic: bool = False, bezier: bool = False
 ) -> bpy.types.Object:
     """A curve through (x, y) or (x, y, z) points in metres: straight between them, or with `bezier` smoothly."""
+    if not isinstance(name, str) or cyclic not in (True, False) or bezier not in (True, False):
+        raise StridepathError("A curve's name must be text, and `cyclic` and `bezier` must be True or False")
     metres = make_path(points, "the path").points
     line, origin = metres / metres_per_unit(), np.zeros(3, np.float32)
     if norm(metres[0]) > FAR:
@@ -120,7 +123,7 @@ def create_curve(
     data = bpy.data.curves.new(name, "CURVE")
     data.dimensions = "3D"
     spline = data.splines.new("BEZIER" if bezier else "POLY")
-    spline.use_cyclic_u = cyclic
+    spline.use_cyclic_u = bool(cyclic)
     if bezier:
         spline.bezier_points.add(len(line) - 1)
         for point, place in zip(spline.bezier_points, line, strict=True):

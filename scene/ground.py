@@ -1,26 +1,27 @@
 """The ground from meshes, or from a curve's own height."""
 
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import TypeAlias
 
 import bpy
 import numpy as np
 from mathutils.bvhtree import BVHTree
 from mathutils.kdtree import KDTree
 
-from ..core.arrays import Array, plan, smooth
-from ..core.direct.path import Path
+from ..core.arrays import Array, smooth, to_xy
 from ..core.errors import StridepathError
-from ..core.finish.ground import SAMPLE, Ground, Probe, level, survey
+from ..core.path.ground import SAMPLE, Ground, Probe, level, survey
+from ..core.path.path import Path
 from . import moments
 from .scratch import exists
 from .units import into_metres, transformed
 
 HEADROOM = 0.7  # metres, for a body of adult size: a surface nearer than this overhead is stepped onto
+Meshes: TypeAlias = bpy.types.Object | bpy.types.Collection | Sequence[bpy.types.Object | bpy.types.Collection]
 WALL = 0.3  # a face whose normal rises less than this is no floor
 
 
-def objects_of(source: Any, role: str) -> list[bpy.types.Object]:
+def objects_of(source: Meshes, role: str) -> list[bpy.types.Object]:
     """The objects of an object or a collection, or of a list of them."""
     if isinstance(source, list | tuple):
         return [obj for member in source for obj in objects_of(member, role)]
@@ -61,7 +62,7 @@ def triangles(objects: list[bpy.types.Object], frame: int | None = None) -> Arra
     return np.concatenate(parts)
 
 
-def mesh_probe(source: Any, scale: float, around: Array | None = None, frame: int | None = None) -> Probe:
+def mesh_probe(source: Meshes, scale: float, around: Array | None = None, frame: int | None = None) -> Probe:
     """With `around`, only the faces near those (n, 3) points are kept."""
     faces = triangles([obj for obj in objects_of(source, "ground") if not obj.find_armature()], frame)
     if not len(faces):
@@ -116,7 +117,7 @@ def _curve_ground(path: Path, scale: float) -> Ground:
         return level(float(path.points[:, 2].mean()))
     distance = np.linspace(0, path.length, 2 + int(path.length / (SAMPLE * scale)))
     points = smooth(path.at(distance), 3, keep_slope=True)
-    runs = np.gradient(plan(points))
+    runs = np.gradient(to_xy(points))
     rise = (
         runs
         * np.clip(np.gradient(points[:, 2]) / np.maximum(np.abs(runs), 1e-9), -1, 1)
@@ -129,6 +130,6 @@ def _curve_ground(path: Path, scale: float) -> Ground:
 
     def probe(asked: Array) -> Array:
         nearest = [tree.find(point)[1] for point in (asked - centre).tolist()]
-        return points[nearest, 2] + (plan(asked - points[nearest]) * rise[nearest].conj()).real
+        return points[nearest, 2] + (to_xy(asked - points[nearest]) * rise[nearest].conj()).real
 
     return Ground(probe, distance, points[:, 2], np.zeros(len(distance), bool))

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.finish.pipeline import Result
+from ..core.finish.result import Result
 from ..core.work import Progress, Work
 from . import actions, bearing, handover, keys, layers, moments, proof, walkers
 from .actions import Channel

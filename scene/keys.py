@@ -7,23 +7,26 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ..core.arrays import Array, Z, norm, plan, raised, smooth, unit
+from ..core.arrays import Array, Z, norm, smooth, to_xy, to_xyz, unit
 from ..core.body import stance
-from ..core.errors import StridepathError
+from ..core.clips.frames import ROOT_SMOOTHING
+from ..core.errors import StridepathError, public_class
 from ..core.finish.reduce import needed_keys
-from ..core.library.frames import ROOT_SMOOTHING
 from ..core.motion import quat
 from ..core.motion.skeleton import Motion
+from ..core.request.options import is_number
 from .actions import Channel, bone_path
 from .bones import Control, rest_rotations
 from .playback import location_axes
 from .rig import Rig, aims_itself
 
 TRAVELS = ("auto", "hips", "root", "object", "none")
+MOST_TOLERANCE = 0.5  # metres
 LEG_TOLERANCE = 2e-5  # metres: so little that a planted foot stays still
 STILL = 1e-5  # a channel that varies less than this gets one key
 
 
+@public_class
 @dataclass(frozen=True)
 class Output:
     """How a take is keyed.
@@ -43,8 +46,10 @@ class Output:
     def __post_init__(self) -> None:
         if self.travel not in TRAVELS:
             raise StridepathError(f"Travel must be one of {', '.join(TRAVELS)}, not {self.travel!r}")
-        if not 0 <= self.tolerance <= 0.5:
-            raise StridepathError(f"A key tolerance of {self.tolerance} m is not between 0 and 0.5")
+        if not (is_number(self.tolerance) and 0 <= self.tolerance <= MOST_TOLERANCE):
+            raise StridepathError(f"A key tolerance of {self.tolerance!r} m is not between 0 and {MOST_TOLERANCE}")
+        if not all(switch in (True, False) for switch in (self.markers, self.nla)):
+            raise StridepathError("`markers` and `nla` must each be True or False")
 
     def travel_on(self, rig: Rig, name: str) -> str:
         if self.travel == "root" and rig.root is None:
@@ -94,10 +99,10 @@ class Moved(NamedTuple):
 def carrying(rig: Rig, motion: Motion, floor: Array, fps: float) -> Carried:
     body, sigma = rig.body, ROOT_SMOOTHING * fps
     turn = smooth(np.unwrap(stance.headings(motion.positions, body.roles)), sigma, keep_slope=True) - rig.heading
-    under = smooth(plan(body.hips(motion.positions)), sigma, keep_slope=True)
-    home = plan(body.hips(rig.bones.skeleton.rest))
+    under = smooth(to_xy(body.hips(motion.positions)), sigma, keep_slope=True)
+    home = to_xy(body.hips(rig.bones.skeleton.rest))
     rise = smooth(floor, sigma, keep_slope=True) - rig.place.origin[2]
-    return Carried(turn, raised(under - home * np.exp(1j * turn), rise))
+    return Carried(turn, to_xyz(under - home * np.exp(1j * turn), rise))
 
 
 def placed(rig: Rig, motion: Motion, travel: str, carried: Carried | None = None, moved: Moved | None = None) -> Motion:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..core.arrays import Array, Z, between, plan, raised, smooth
+from ..core.arrays import Array, Z, between, smooth, to_xy, to_xyz
 
 
 class View(NamedTuple):
@@ -44,7 +44,7 @@ def following(track: Array, headings: Array, at: Array, framing: Framing) -> Cam
     """Close on one walker. `track` is the ground under its hips on each frame, and `at` the frames that are shown."""
     aims = between(smooth(track, AIM_SMOOTHING * framing.fps, keep_slope=True), at)
     seconds = MOVIE_TURN_SMOOTHING if framing.is_movie else SHEET_TURN_SMOOTHING
-    course = between(smooth(_course(plan(track), headings, framing.scale), seconds * framing.fps), at)
+    course = between(smooth(_course(to_xy(track), headings, framing.scale), seconds * framing.fps), at)
     width = ONE_WALKER * framing.scale * max(framing.aspect, 1)
     return _looking_at(aims, course, framing.view, width, framing.scale)
 
@@ -53,7 +53,7 @@ def overlooking(tracks: Sequence[Array], count: int, framing: Framing) -> Camera
     """Still, over all of a crowd's ground, for `count` frames."""
     ground = np.concatenate(tracks)
     middle = (ground.min(axis=0) + ground.max(axis=0)) / 2
-    course = np.angle(plan(tracks[0][-1] - tracks[0][0]))
+    course = np.angle(to_xy(tracks[0][-1] - tracks[0][0]))
     width = max(CROWD_SHARE * np.ptp(ground, axis=0).max(), SMALLEST_CROWD * framing.scale)
     view = framing.view._replace(rise=max(framing.view.rise, CROWD_RISE))
     return _looking_at(np.tile(middle, (count, 1)), np.full(count, course), view, width, framing.scale)
@@ -62,7 +62,7 @@ def overlooking(tracks: Sequence[Array], count: int, framing: Framing) -> Camera
 def _looking_at(ground: Array, course: Array, view: View, width: float, scale: float) -> CameraPath:
     bearing, rise = np.radians(view)
     aims = ground + AIM_HEIGHT * scale * Z
-    towards_eye = raised(np.exp(1j * (course + bearing)) * np.cos(rise), np.sin(rise))
+    towards_eye = to_xyz(np.exp(1j * (course + bearing)) * np.cos(rise), np.sin(rise))
     return CameraPath(aims + width * LENS / SENSOR * towards_eye, aims)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import bpy
 import numpy as np
 
-from ..core.arrays import Array, raised
+from ..core.arrays import Array, to_xyz
 from ..core.body.body import HUMAN_LEG
 from ..core.motion import matrices
 from ..core.work import run
@@ -86,7 +86,7 @@ def _floor(ground: Array, scale: float) -> bpy.types.Object:
     high = ground.max(axis=0) // tile + MARGIN_TILES
     xs = np.arange(low[0], high[0] + 1) * tile
     ys = np.arange(low[1], high[1] + 1) * tile
-    vertices = raised((xs[:, None] + 1j * ys).ravel(), ground[:, 2].min() - FLOOR_DEPTH * scale)
+    vertices = to_xyz((xs[:, None] + 1j * ys).ravel(), ground[:, 2].min() - FLOOR_DEPTH * scale)
     columns, rows = np.indices((len(xs) - 1, len(ys) - 1), np.int64).reshape(2, -1)
     corner = columns * len(ys) + rows
     quads = np.c_[corner, corner + len(ys), corner + len(ys) + 1, corner + 1]

@@ -12,7 +12,7 @@ from ..core.arrays import Array, norm, smooth
 from ..core.body import stance
 from ..core.body.anatomy import pair
 from ..core.bulk import batches
-from ..core.library.frames import ROOT_SMOOTHING
+from ..core.clips.frames import ROOT_SMOOTHING
 from ..core.motion import matrices
 from ..core.work import Progress, Work
 from . import stored

@@ -8,7 +8,7 @@ from typing import Any
 import bpy
 import numpy as np
 
-from ..core.arrays import Array, X, Z, dot, norm, plan
+from ..core.arrays import Array, X, Z, dot, norm, to_xy
 from ..core.body import stance as stances
 from ..core.body.anatomy import Roles, find_roles, pair
 from ..core.body.body import Body, make_body
@@ -37,7 +37,7 @@ class Rig:
     @property
     def heading(self) -> float:
         """The way that the rest pose faces."""
-        return float(np.angle(plan(quat.rotate(quat.inverse(self.body.stance[self.body.pelvis]), X))))
+        return float(np.angle(to_xy(quat.rotate(quat.inverse(self.body.stance[self.body.pelvis]), X))))
 
     @property
     def root(self) -> int | None:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Array, Y, Z, norm, smooth, wrap
 from ..core.body import stance
-from ..core.library.frames import ROOT_SMOOTHING
+from ..core.clips.frames import ROOT_SMOOTHING
 from ..core.motion import matrices, quat
 from ..core.motion.skeleton import Skeleton
 from .export_skeleton import LANDMARK_ROLES

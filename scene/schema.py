@@ -14,9 +14,9 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..core.graph.build import Settings
-from ..core.library.capture import AXES
-from ..core.library.labels import LABELS
+from ..core.clips.capture import AXES
+from ..core.clips.labels import LABELS
+from ..core.transitions.build import Settings
 from . import layers
 from .lengths import in_metres
 from .records import Record, overridable

@@ -1,6 +1,6 @@
 """The sidebar's own settings, stored with the scene."""
 
-from typing import Any
+from collections.abc import Callable
 
 import bpy
 from bpy.props import (
@@ -8,29 +8,20 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
-    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
 
+from ..core.engines.registry import ENGINES, FOR_CURVES
+from ..core.engines.tuning import Tuning
+from ..core.request.options import options_of
 from .lengths import in_metres
+from .options import with_options
 from .schema import StridepathBoneMap, StridepathLibrary, StridepathSceneTake, label_property
 from .stored import library_entry
 
-ENGINES = (
-    ("graph", "Motion Graph", "Plans ahead through your clips. Follows a curve best, and keeps closest to the capture"),
-    (
-        "matching",
-        "Motion Matching",
-        "Keeps jumping to the frame that best fits what is wanted. Quick to respond when driven",
-    ),
-    (
-        "field",
-        "Motion Field",
-        "Flows between similar frames, by a controller that it learns first. Recovers from pushes",
-    ),
-)
+ENGINE_ITEMS = [(engine.name, engine.title, engine.description) for engine in ENGINES]
 TRAVELS = (
     ("auto", "Automatic", "On the root bone of a game rig that has one, otherwise on the hips"),
     ("hips", "Hips", "The hips carry the travel, and the root stays put"),
@@ -45,48 +36,19 @@ COLOURS = (
 )
 
 
-def _of_type(*kinds: str) -> Any:
+def _of_type(*kinds: str) -> Callable[[bpy.types.PropertyGroup, bpy.types.Object], bool]:
     return lambda _self, obj: obj.type in kinds
 
 
-def _redraw(_self: Any, context: bpy.types.Context) -> None:
+def _redraw(_self: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
     for area in context.screen.areas if context.screen else ():
         area.tag_redraw()
 
 
+@in_metres
+@with_options(options_of(Tuning))
 class StridepathTuning(bpy.types.PropertyGroup):
-    foot_position: FloatProperty(
-        name="Foot Places", description="How much a match must agree on where the feet are", default=0.75, min=0
-    )
-    foot_velocity: FloatProperty(
-        name="Foot Speeds", description="How much a match must agree on how the feet move", default=1, min=0
-    )
-    hip_velocity: FloatProperty(
-        name="Hip Speed", description="How much a match must agree on how the hips move", default=1, min=0
-    )
-    trajectory: FloatProperty(
-        name="Path Ahead",
-        description="How much a match must go where you want. Higher responds sooner",
-        default=1.5,
-        min=0,
-    )
-    facing: FloatProperty(
-        name="Facing Ahead", description="How much a match must face the way you want", default=1.5, min=0
-    )
-    look_ahead: FloatVectorProperty(
-        name="Look Ahead",
-        description="Seconds ahead at which the path is compared",
-        default=(1 / 3, 2 / 3, 1),
-        min=0.05,
-        max=3,
-    )
-    compression: IntProperty(
-        name="Keep Every",
-        description="Store what the field learns for every Nth frame only, to save memory",
-        default=1,
-        min=1,
-        max=30,
-    )
+    """The settings of every engine."""
 
 
 @in_metres
@@ -163,7 +125,9 @@ class StridepathSettings(bpy.types.PropertyGroup):
     ground_collection: PointerProperty(
         name="Ground Set", description="Meshes to walk on, in place of one", type=bpy.types.Collection
     )
-    engine: EnumProperty(name="Engine", description="How the motion is put together", items=ENGINES)
+    engine: EnumProperty(
+        name="Engine", description="How the motion is put together", items=ENGINE_ITEMS, default=FOR_CURVES
+    )
     label: label_property("Gait", "How to move at the start. Empty is walking, or the library's main gait")
     speed: FloatProperty(name="Speed", description="Speed at the start. Zero is the clips' own", min=0, unit="VELOCITY")
     seed: IntProperty(name="Seed", description="The same seed gives the same take", min=0)

@@ -3,16 +3,16 @@
 import json
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import Any
 
 import bpy
 import numpy as np
+from idprop.types import IDPropertyGroup
 
-from ..core.arrays import Array, norm, plan, raised, runs
+from ..core.arrays import Array, norm, runs, to_xy, to_xyz
 from ..core.errors import StridepathError
-from ..core.finish.pipeline import Result
 from ..core.finish.report import Report, Shortfall, Source
-from ..core.matching.features import TERMS
+from ..core.finish.result import Result
+from ..core.request.options import is_number
 from . import handover, layers, stored
 from .handover import Handover
 from .keying import Keying
@@ -20,6 +20,7 @@ from .layers import RECORD
 from .rig import Rig
 
 FOOT_COLOURS = [(0.15, 0.4, 0.85, 1), (0.9, 0.3, 0.2, 1)]  # left and right
+FORMAT_1_READINGS = ("foot_position", "foot_velocity", "hip_velocity", "trajectory", "facing")
 IN_PLACE = "The take is in place. Its figures and footprints are those of the walk before its travel was taken out"
 
 
@@ -32,7 +33,7 @@ class Take:
     report: Report
 
     @property
-    def record(self) -> Any:
+    def record(self) -> IDPropertyGroup:
         """Per frame: the `distance` along the curve, the `label`, and the `error` that fitting made up."""
         return self.action[RECORD]
 
@@ -46,14 +47,22 @@ class Take:
         """A row for each plant: its first frame from the take's start, its leg, and where its heel and ball are."""
         return np.array(self.record["footprints"]).reshape(-1, 8)
 
+    def readings(self, frame: float) -> dict[str, float]:
+        """The figures by which the engine explains a frame, if it gives any."""
+        values = self.record["costs"]
+        if not len(values) or not self.frame_start <= frame <= self.frame_end:
+            return {}
+        names = json.loads(self.record["readings"]) if "readings" in self.record else FORMAT_1_READINGS
+        first = int(frame - self.frame_start) * len(names)
+        return dict(zip(names, values[first : first + len(names)], strict=True))
+
     def costs(self, frame: int) -> dict[str, float]:
-        """Motion matching only: the cost of the match that plays on a frame, term by term."""
-        if self.report.engine != "matching" or not self.frame_start <= frame <= self.frame_end:
+        """Motion matching's readings: the cost of the match that plays on a frame, term by term."""
+        if not (is_number(frame) and (readings := self.readings(frame))):
             raise StridepathError(
                 f"Only frames {self.frame_start} to {self.frame_end} of a motion matching take have match costs"
             )
-        first = (frame - self.frame_start) * len(TERMS)
-        return dict(zip(TERMS, self.record["costs"][first : first + len(TERMS)], strict=True))
+        return readings
 
 
 def read_take(armature: bpy.types.Object, action: bpy.types.Action) -> Take | None:
@@ -100,8 +109,8 @@ def print_corners(rows: Array) -> Array:
     size = (
         max(np.median(norm(balls - heels)), 0.1 * np.median(norm(np.diff(balls, axis=0))) if len(rows) > 1 else 0) / 5
     )
-    forward = np.exp(1j * np.angle(plan(balls - heels)))[:, None] * size
-    return np.stack([heels, balls, balls, heels], axis=1) + raised(
+    forward = np.exp(1j * np.angle(to_xy(balls - heels)))[:, None] * size
+    return np.stack([heels, balls, balls, heels], axis=1) + to_xyz(
         forward * np.array([-0.3 - 1j, 1 - 1j, 1 + 1j, -0.3 + 1j]), 0.05 * size
     )
 
@@ -118,7 +127,8 @@ def commit(keying: Keying, planned: Handover, labels: tuple[str, ...]) -> Take:
         "labels": json.dumps(labels),
         "label": result.label.tolist(),
         "distance": result.distance.tolist(),
-        "costs": result.costs.ravel().tolist() if result.report.engine == "matching" else [],
+        "readings": json.dumps(result.readings.names),
+        "costs": result.readings.values.ravel().tolist(),
         "error": result.error.tolist(),
         "track": np.c_[rig.body.hips(result.motion.positions)[:, :2], result.floor].ravel().tolist(),
         "footprints": footprints(rig, result).ravel().tolist(),

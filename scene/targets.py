@@ -5,10 +5,10 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from ..core.arrays import Array, plan
-from ..core.direct.cues import Cue, check
-from ..core.direct.path import Path
+from ..core.arrays import Array, to_xy
 from ..core.errors import StridepathError
+from ..core.path.path import Path
+from ..core.request.cues import BaseCue, StopAndFace
 from ..core.work import run
 from . import building, moments
 from .scratch import exists
@@ -17,13 +17,16 @@ from .units import into_metres, transformed
 NEAREST = 1e-3  # metres on the floor, within which there is no direction to face
 
 
-def target_of(cue: object) -> bpy.types.Object | None:
+def target_of(cue: BaseCue) -> bpy.types.Object | None:
     """The object that a cue faces. A skinned mesh stands for its character."""
-    if not isinstance(cue, Cue) or not isinstance(cue.facing, bpy.types.Object):
+    if not isinstance(cue, StopAndFace) or cue.facing_object is None:
         return None
-    if not exists(cue.facing):
+    faced = cue.facing_object
+    if not isinstance(faced, bpy.types.Object):
+        raise StridepathError(f"The {cue} is to face {faced!r}, which is neither an angle nor an object")
+    if not exists(faced):
         raise StridepathError(f"The object that the {cue} is to face has been deleted")
-    return cue.facing.find_armature() or cue.facing
+    return faced.find_armature() or faced
 
 
 def may_move(target: bpy.types.Object) -> bool:
@@ -45,15 +48,12 @@ def place_at(target: bpy.types.Object, frame: int) -> Array:
         return transformed(into_metres(shown.matrix_world), np.median(heads, axis=0))
 
 
-def aimed(cue: Cue, path: Path, frame: int) -> Cue:
-    """With an object to face turned into its direction on that frame."""
-    if not isinstance(cue, Cue):
-        raise StridepathError(f"Each cue must be an api.Cue, not {cue!r}")
+def aimed(cue: BaseCue, path: Path, frame: int) -> BaseCue:
+    """If it is to face an object, with `facing` set to that object's direction on this frame."""
     target = target_of(cue)
-    if target is None:
+    if target is None or not isinstance(cue, StopAndFace):
         return cue
-    check(Cue(cue.at), path)
-    toward = plan(place_at(target, frame) - path.at(cue.at))
+    toward = to_xy(place_at(target, frame) - path.at(cue.at))
     if abs(toward) < NEAREST:
         raise StridepathError(
             f"The {cue} is to face {target.name!r}, which is right above or below it. Move one of them"

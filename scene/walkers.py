@@ -9,6 +9,7 @@ from mathutils import Matrix
 
 from ..core.arrays import Array
 from ..core.crowd.route import Route
+from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work
 from . import actions, layers, moments, stored
@@ -33,6 +34,7 @@ class Walk:
     engine: str
     output: Output
     ground: list[bpy.types.Object | bpy.types.Collection] | None  # None if the file is too old to say
+    tuning: Tuning = Tuning()
 
 
 def copy_character(
@@ -66,10 +68,8 @@ def copy_character(
         for path in HIDDEN:
             if not getattr(mesh, path):
                 driver = copy.driver_add(path).driver
-                driver.type, (target,) = (
-                    "AVERAGE",
-                    (driver.variables[0] if driver.variables else driver.variables.new()).targets,
-                )
+                driver.type = "AVERAGE"
+                (target,) = (driver.variables[0] if driver.variables else driver.variables.new()).targets
                 target.id, target.data_path = walker, path
     return copies
 
@@ -91,6 +91,7 @@ def store_walk(action: bpy.types.Action, walk: Walk) -> None:
         "seed": walk.seed,
         "engine": walk.engine,
         "output": asdict(walk.output),
+        "tuning": json.dumps(asdict(walk.tuning), default=float),
         "ground": {str(n): member for n, member in enumerate(walk.ground or ())},
     }
 
@@ -113,7 +114,8 @@ def stored_walk(walker: bpy.types.Object) -> Walk:
         return Walk(route, record["frame_start"], record["seed"], engine, _output_seen_in(action, walker), None)
     ground = [member for member in record["ground"].values() if member is not None]
     output = Output(**record["output"].to_dict())
-    return Walk(route, record["frame_start"], record["seed"], record["engine"], output, ground)
+    tuning = Tuning(**json.loads(record["tuning"]))
+    return Walk(route, record["frame_start"], record["seed"], record["engine"], output, ground, tuning)
 
 
 def _output_seen_in(action: bpy.types.Action, walker: bpy.types.Object) -> Output:

@@ -4,21 +4,29 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from stridepath.core.arrays import norm, plan
+from stridepath.core.arrays import norm, to_xy
 from stridepath.core.body.retarget import retarget
-from stridepath.core.direct.director import Clock
-from stridepath.core.direct.path import make_path
-from stridepath.core.direct.shot import Shot, solve
-from stridepath.core.finish.ground import level
-from stridepath.core.graph.build import LOOSE, Settings, build_graph
-from stridepath.core.graph.minima import find_minima, library_clouds
-from stridepath.core.library.capture import Format, usable_range
-from stridepath.core.library.clip import prepare
-from stridepath.core.library.library import assemble
-from stridepath.core.library.reading import read_bvh, read_files
+from stridepath.core.clips.capture import Format, usable_range
+from stridepath.core.clips.clip import prepare
+from stridepath.core.clips.corpus import assemble
+from stridepath.core.clips.labels import WALK
+from stridepath.core.clips.reading import read_bvh, read_files
+from stridepath.core.direct.driver import start_steering
+from stridepath.core.engines.contract import Store
+from stridepath.core.engines.registry import engine_named
+from stridepath.core.library.library import Library
 from stridepath.core.motion import bvh, quat
+from stridepath.core.path.ground import level
+from stridepath.core.path.path import make_path
+from stridepath.core.perform.performer import Performer
+from stridepath.core.perform.route import follow_route
+from stridepath.core.perform.shot import solve
+from stridepath.core.request.shorthand import checked_cues
+from stridepath.core.request.shot import Clock, Shot
 from stridepath.core.sample.clips import sample_clips
 from stridepath.core.sample.figure import sample_body
+from stridepath.core.transitions.build import LOOSE, Settings, build_graph, find_warnings
+from stridepath.core.transitions.minima import corpus_clouds, find_minima
 from stridepath.core.work import run
 
 BODY = sample_body()
@@ -50,16 +58,17 @@ def walk_loop(in_place=True):
     return BODY.pose(rotations, places)
 
 
-def graph_from(motions, body=BODY, marks=None, settings=Settings()):
+def library_from(motions, body=BODY, marks=None, settings=Settings()):
     clips = [(prepare(body, name, motion), (marks or {}).get(name, ())) for name, motion in motions.items()]
-    library = run(assemble(body, clips, settings.mirror))
-    clouds = run(library_clouds(library))
-    return run(build_graph(library, clouds, run(find_minima(library, clouds, LOOSE * settings.threshold)), settings))
+    corpus = run(assemble(body, clips, settings.mirror))
+    clouds = run(corpus_clouds(corpus))
+    graph = run(build_graph(corpus, clouds, run(find_minima(corpus, clouds, LOOSE * settings.threshold)), settings))
+    return Library.of(graph, tuple(run(find_warnings(graph))))
 
 
 @cache
-def sample_graph(*names):
-    return graph_from({name: samples()[name].motion for name in names or samples()})
+def sample_library(*names):
+    return library_from({name: samples()[name].motion for name in names or samples()})
 
 
 def read(*files, **given):
@@ -67,23 +76,42 @@ def read(*files, **given):
 
 
 @cache
-def real_graph(*files):
+def real_library(*files, numbered=False):
     captures, _ = read(*files)
     body = captures[0].body
-    trimmed = {
-        c.name: retarget(c.body, body)(c.motion[slice(*usable_range(c.motion, c.body.roles, 30))]) for c in captures
-    }
-    return graph_from(trimmed, body)
+    motions = [retarget(c.body, body)(c.motion[slice(*usable_range(c.motion, c.body.roles, 30))]) for c in captures]
+    names = [str(n) if numbered else capture.name for n, capture in enumerate(captures)]
+    return library_from(dict(zip(names, motions, strict=True)), body)
 
 
-def follow(graph, line, target=None, ground=None, closed=False, fps=30, engine="graph", cruise=None, **shot):
-    path, body = make_path(points(line), closed=closed), graph.library.body
-    request = Shot(path, ground(path) if ground else level(0), Clock(1, fps), **shot)
-    return run(solve(graph, retarget(body, target or body), request, engine, cruise))
+@cache
+def model_of(library, name):
+    engine = engine_named(name)
+    return run(engine.prepare(library, engine.Settings(), Store()))
+
+
+def performer(library, engine="graph", target=None, model=None):
+    return Performer(
+        library, engine, model or model_of(library, engine), retarget(library.body, target or library.body)
+    )
+
+
+def follow(library, line, target=None, ground=None, closed=False, fps=30, engine="graph", model=None, cues=(), **shot):
+    path = make_path(points(line), closed=closed)
+    request = Shot(path, ground(path) if ground else level(0), Clock(1, fps), checked_cues(cues, path), **shot)
+    return run(solve(performer(library, engine, target, model), request))
+
+
+def follow_timed(library, route, fps=30, engine="graph", seed=0):
+    return run(follow_route(performer(library, engine), route, lambda _: level(0), Clock(1, fps), seed))
+
+
+def driver(library, engine, gaits=(WALK,), model=None):
+    return run(start_steering(library, model or model_of(library, engine), gaits, 0j, 0.0))
 
 
 def track(result, body=BODY):
-    return plan(body.hips(result.motion.positions))
+    return to_xy(body.hips(result.motion.positions))
 
 
 def speeds(result, body=BODY, fps=30):
@@ -101,7 +129,7 @@ def slide(body, motion, fps=30):
     """
     soles = body.soles(motion).reshape(len(motion), -1, 3)
     down = np.maximum(soles[1:, :, 2], soles[:-1, :, 2]) < 0.004 * body.scale
-    stillest = np.where(down, np.abs(np.diff(plan(soles), axis=0)), np.inf).min(axis=1)
+    stillest = np.where(down, np.abs(np.diff(to_xy(soles), axis=0)), np.inf).min(axis=1)
     assert np.isfinite(stillest).mean() > 0.2, "the feet hardly touch the floor"
     return 100 * fps * np.percentile(stillest[np.isfinite(stillest)], 90)
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from making import BODY
 from stridepath import api
-from stridepath.core.arrays import X, Y, norm, plan, unit
+from stridepath.core.arrays import X, Y, norm, to_xy, unit
 from stridepath.core.motion import quat
 from stridepath.scene import actions
 from stridepath.scene.curves import read_path
@@ -45,17 +45,17 @@ def joints(take, names=None, step=1):
 
 
 def hips(body):
-    return plan(body[:, :2].mean(axis=1))
+    return to_xy(body[:, :2].mean(axis=1))
 
 
 def ball_slide(body, fps=30):
     """In cm/s: the 80th percentile of the stiller ball's speed."""
-    return 100 * fps * np.percentile(np.abs(np.diff(plan(body[:, 6:8]), axis=0)).min(axis=1), 80)
+    return 100 * fps * np.percentile(np.abs(np.diff(to_xy(body[:, 6:8]), axis=0)).min(axis=1), 80)
 
 
 def assert_follows(take, curve, names=None):
     body, path = joints(take, names), read_path(curve)[0]
-    line, size = plan(path.at(np.linspace(0, path.length, 1500))), np.median(norm(body[:, 0] - body[:, 4])) / 0.8
+    line, size = to_xy(path.at(np.linspace(0, path.length, 1500))), np.median(norm(body[:, 0] - body[:, 4])) / 0.8
     assert np.abs(hips(body)[:, None] - line).min(axis=1).mean() < 0.03 * size
     assert np.abs(hips(body)[[0, -1]] - line[[0, -1]]).max() < 0.02 * size
     assert (
@@ -169,13 +169,13 @@ def slide_seen(body, fps=30):
     """In cm/s, from `joints` on a level floor: the median speed of the stillest ankle or ball that is down."""
     feet = body[:, 4:8]
     down = feet[..., 2] < np.percentile(feet[..., 2], 10, axis=0) + 0.02
-    speeds = np.where(down[1:] & down[:-1], np.abs(np.diff(plan(feet), axis=0)), np.inf).min(axis=1)
+    speeds = np.where(down[1:] & down[:-1], np.abs(np.diff(to_xy(feet), axis=0)), np.inf).min(axis=1)
     return 100 * fps * np.median(speeds[np.isfinite(speeds)])
 
 
 def assert_plays(take, unit=1.0, names=None, within=1e-3):
     """Blender puts the hips over the take's track, and the feet as still as its report says. Returns metres."""
     body = joints(take, names) * unit
-    assert np.abs(hips(body) - plan(take.track)).max() < within
+    assert np.abs(hips(body) - to_xy(take.track)).max() < within
     assert slide_seen(body) == pytest.approx(take.report.foot_slide_cm_s, abs=0.3)
     return body

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, norm
+from ..arrays import Array, X, norm
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
 from . import stance as stances
@@ -13,6 +13,16 @@ from .anatomy import ARM, LEG, SIDES, Roles, mirror_joints, pair
 
 HUMAN_LEG = 0.85  # metres; lengths in this package are tuned for it and multiplied by `Body.scale`
 BALL_HEIGHT = 0.025  # of the ball joint above the sole, where neither a mesh nor a floor shows it
+
+
+@dataclass(frozen=True, eq=False)
+class Limb:
+    """Two bones in a row, as joints."""
+
+    top: int
+    middle: int
+    end: int
+    bends: Array  # the way that its middle joint goes, in the stance
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +76,21 @@ class Body:
     def top(self) -> int:
         """The joint that carries the whole body. Any above it only carry travel."""
         return self.skeleton.fork(self.pelvis, self.chest)
+
+    @cached_property
+    def spine(self) -> list[int]:
+        """From above `top` to the chest."""
+        return self.skeleton.lineage(self.chest)[len(self.skeleton.lineage(self.top)) :]
+
+    def limb(self, leg: Leg) -> Limb:
+        hip, knee, ankle = self.skeleton.rest[[leg.hip, leg.knee, leg.ankle]]
+        bends_back = leg.paw and knee[0] < (hip[0] + ankle[0]) / 2
+        return Limb(leg.hip, leg.knee, leg.ankle, -X if bends_back else X)
+
+    def arm(self, side: str) -> Limb:
+        """`side` is "L" or "R"."""
+        shoulder, elbow, wrist = (self.roles[f"{part}.{side}"] for part in ARM)
+        return Limb(shoulder, elbow, wrist, -X)
 
     @cached_property
     def twins(self) -> Array:

@@ -7,7 +7,7 @@ skeleton, which is all that mirroring and retargeting need.
 
 import numpy as np
 
-from ..arrays import Array, X, Y, Z, cross, dot, norm, plan, unit
+from ..arrays import Array, X, Y, Z, cross, dot, norm, to_xy, unit
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
 from .anatomy import ARM, LEG, SIDES, Roles, pair
@@ -26,7 +26,7 @@ def leftward(positions: Array, roles: Roles) -> Array:
 
 
 def headings(positions: Array, roles: Roles) -> Array:
-    return np.angle(plan(leftward(positions, roles)) * -1j)
+    return np.angle(to_xy(leftward(positions, roles)) * -1j)
 
 
 def leg_length(positions: Array, roles: Roles) -> float:
@@ -139,6 +139,6 @@ def _level_foot(skeleton: Skeleton, stance: Array, roles: Roles, side: str, moti
             up = np.median(quat.rotate(quat.inverse(planted[:, joint]), Z), axis=0)
             _turn_branch(skeleton, stance, joint, quat.swing(quat.rotate(stance[joint], up), Z))
     ahead = (skeleton.tips[foot] if toe is None else skeleton.rest[toe]) - skeleton.rest[foot]
-    direction = plan(unit(quat.rotate(stance[foot], ahead)))
+    direction = to_xy(unit(quat.rotate(stance[foot], ahead)))
     if direction.real > 0.3:
         _turn_branch(skeleton, stance, foot, quat.about(Z, -np.angle(direction)))

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, raised, smooth
+from ..arrays import Array, smooth, to_xyz
 from ..errors import StridepathError
 from ..work import Progress, Work
 from . import orca
@@ -167,7 +167,7 @@ def _routes(log: list[tuple[Array, Array, Array]], scales: Array) -> Work[list[R
     order, routes = np.argsort(who, kind="stable"), []
     for n, own in enumerate(np.split(order, np.cumsum(np.bincount(who))[:-1])):
         places[own] = smooth(places[own], 0.3 / STEP, keep_slope=True)
-        routes.append(Route(f"Walker {n + 1:04}", steps[own] * STEP, raised(places[own], heights[own])))
+        routes.append(Route(f"Walker {n + 1:04}", steps[own] * STEP, to_xyz(places[own], heights[own])))
         if n % 50 == 0:
             yield Progress("Checking routes", 0)
     for now in np.split(np.arange(len(who)), np.flatnonzero(np.diff(steps)) + 1):

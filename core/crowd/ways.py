@@ -6,15 +6,18 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from ..arrays import Array, plan, smooth
-from ..direct.path import Guide, Path, make_guide
+from ..arrays import Array, smooth, to_xy
 from ..errors import StridepathError
-from ..graph.prune import shortest
+from ..path.guide import Guide, make_guide
+from ..path.path import Path
+from ..path.projection import slide_along
+from ..transitions.prune import shortest
 from ..work import Progress, Work
 
 MARGIN = 0.2  # metres between the hips and a corridor's edge, for a body of adult size
 CLEARANCE = 0.4  # and an obstacle
 LAST_STRETCH = 2.0  # nobody starts nearer to the end than this
+REACH = 0.5  # the most that a walker's place along a corridor changes at a look
 MAX_CELLS = 220  # along a side of the grid
 
 
@@ -51,8 +54,7 @@ class Corridor:
     def bearings(self, places: Array, left: Array) -> Bearings:
         along = self.guide.length - left
         for _ in range(2):
-            points, tangents = self.guide.look(along)
-            along = along + np.clip(((places - points) * tangents.conj()).real, -0.5 * self.scale, 0.5 * self.scale)
+            along = slide_along(self.guide, places, along, -REACH * self.scale, REACH * self.scale)
         points, tangents = self.guide.look(along)
         offset = ((places - points) * tangents.conj()).imag
         ahead = self.guide.look(along + self.scale)[0] - points
@@ -142,7 +144,7 @@ def between_areas(start: Array, goal: Array, obstacles: Array, scale: float) -> 
     ]
     masks = []
     for triangles in (start, goal, obstacles):
-        masks.append((yield from _covered((plan(triangles) - origin) / cell, shape)))
+        masks.append((yield from _covered((to_xy(triangles) - origin) / cell, shape)))
     everywhere = np.ones(shape)
     room = np.minimum((yield from _distances(masks[2], everywhere * cell)), 100 * scale) - CLEARANCE * scale
     # Keeping well clear of obstacles is worth a small detour.

@@ -1,1 +1,1 @@
-"""From a path and its cues to a performance."""
+"""From a request to a timeline: stops, marks and timing. It names no engine."""

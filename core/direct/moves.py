@@ -1,273 +1,146 @@
-"""The moves that a performance is made of. Each takes the tape so far and returns a longer one."""
+"""The moves that a performance is made of. Each takes the timeline so far and returns a longer one."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from ..arrays import Array, plan, smooth, wrap
-from ..errors import StridepathError
-from ..graph import joins, prune, stay
-from ..graph.follow import Stretch, follow
-from ..graph.graph import Graph, bits, join_cost
-from ..graph.search import Effort, Walks
-from ..library.frames import RATE, WINDOW, Frames
-from ..library.labels import IDLE
+from ..arrays import Array, wrap
+from ..clips.frames import RATE, WINDOW, Frames, ease_length
+from ..engines.contract import Model
+from ..engines.goals import FACING_SLACK, IntoFrames, Stand, Stop, Travel, Turn
+from ..engines.segment import NO_ENGINE, History, Segment
+from ..library import joins
+from ..library.library import Library
+from ..path.guide import Guide
+from ..request.shot import Effort
 from ..work import Work
-from .path import Guide
-from .tape import Pin, Tape, Travel, played
+from .tempo import seconds_for_speed
+from .timeline import Pin, Timeline
 
-FASTEST, SLOWEST = 0.82, 1.2  # the limits of time warping, as shares of a move's own time
-STARTS = 48  # nodes that a free start is chosen among
+# Lengths are for a body of adult size.
+THERE = 0.05  # metres from a place, within which no step is taken to it
+THERE_FOR_FRAMES = 0.15  # likewise from where other motion begins
+NEARLY_STILL = 0.25  # m/s
 LANDING = 4.0  # metres over which a missed stop is made up
 PLAIN_TURN = np.radians(25)  # a start may be this far off the path's direction without a turn before it
-
-# Steady travel by an engine other than the graph: from the tape's end, through a stretch.
-Cruise = Callable[[Guide, Tape, Stretch, np.random.Generator], Work[Travel]]
-
-
-def ease_frames(distance: float) -> int:
-    """The larger a mismatch, the longer it takes to hide."""
-    return int(np.clip(distance / 0.006, WINDOW, RATE))
+OPENING_STANDS = 8  # the calmest, among which the seed chooses
 
 
 @dataclass(frozen=True, eq=False)
 class Moves:
-    graph: Graph
+    library: Library
+    model: Model
     guide: Guide
     seed: int
-    effort: Effort = Effort()
-    cruise: Cruise | None = None
+    effort: Effort = Effort.FULL
+    pushes: Mapping[int, complex] = field(default_factory=dict)  # by the timeline's frame, at the library's size
 
-    @property
-    def scale(self) -> float:
-        return self.graph.library.body.scale
+    def goal(self, end: float, gait: int, speed: float | None = None) -> Travel:
+        """To travel to `end`, by default at the gait's own speed. `travel` says from where."""
+        speed = speed or self.library.gaits[gait].speed
+        return Travel(self.seed, 0.0, end, self.guide, gait, speed, effort=self.effort, pushes=self.pushes)
 
-    def rng(self, along: float) -> np.random.Generator:
-        """Keyed by the place, so that trying one stretch again changes no other."""
-        return np.random.default_rng([self.seed, round(along * 10)])
+    def heading(self, along: float, gait: int) -> float:
+        """The one with which the gait travels along the guide here."""
+        return self.guide.course(along) - self.library.gaits[gait].bearing
 
-    def true_point(self, along: float) -> complex:
-        """On the path itself, whose corners are not rounded."""
-        return complex(plan(self.guide.path.at(self.guide.metres(along)))) / self.guide.ratio
+    def is_at(self, timeline: Timeline, along: float, within: float = THERE) -> bool:
+        return along - timeline.along < within * self.guide.scale
 
-    def course(self, along: float, label: int) -> float:
-        """The heading with which `label` travels along the guide here."""
-        ahead = self.guide.look(along + np.array([0, 0.5 * self.scale]))[0]
-        return float(np.angle(ahead[1] - ahead[0])) - self.graph.usual_bearing(label)
+    def begin(self, history: History, heading: float | None = None) -> Timeline:
+        """With the hips exactly on the path's start."""
+        return Timeline.starting(history, Pin(0, self.guide.on_path(0), heading, hips=True))
 
-    def resting(self) -> Array:
-        """Per node: no cost to stop there, or inf."""
-        if not self.graph.calm.any():
-            raise StridepathError("The library has no way to stand still. Add an idle clip, or a walk to make one from")
-        return np.where(self.graph.calm, 0, np.inf)
+    def begin_standing(self, heading: float) -> Timeline:
+        frame = np.random.default_rng([self.seed, 0]).choice(self.library.require_stands()[:OPENING_STANDS])
+        stand = self.library.frames[frame : frame + 1].motionless()
+        return self.begin(History(stand, 0.0, self.guide.point(0), heading, standing=True), heading)
 
-    def meeting(self, label: int) -> Array:
-        """The nodes at which outside motion may meet this gait."""
-        graph = self.graph
-        labels = bits(label, IDLE)
-        return (
-            np.isin(graph.label, [label, IDLE])
-            & (graph.fate <= prune.LINK)
-            & np.isfinite(graph.metres_to(graph.core(label), labels))
-        )
-
-    def begin_standing(self, heading: float) -> Tape:
-        graph, place = self.graph, complex(self.guide.points[0])
-        nodes = np.flatnonzero(np.isfinite(self.resting()))
-        node = int(
-            self.rng(0).choice(
-                nodes[np.argsort(graph.library.made[graph.nodes[nodes]] + graph.library.unrest[graph.nodes[nodes]])[:8]]
-            )
-        )
-        return Tape.starting(
-            graph.library.frames[graph.nodes[[node]]],
-            0,
-            place,
-            heading,
-            node,
-            Pin(0, self.true_point(0), heading, True),
-        )
-
-    def travel(self, tape: Tape | None, stretch: Stretch, pace: bool = False) -> Work[Tape]:
-        """With `pace`, time is warped to make up what the clips lack of the stretch's speed."""
-        since = len(tape) if tape else 1
-        if self.cruise:
-            tape = yield from self._cruised(tape, stretch, self.cruise)
-        if tape is None or stretch.goal is not None or tape.along[-1] < stretch.end:
-            tape = yield from self._followed(tape, stretch)
-        if pace and len(tape) > since:
-            share = smooth(np.abs(tape.frames.step[since:]), 0.3 * RATE) * RATE / stretch.speed
-            steady = np.abs(share - 1) < 0.3  # starts, stops and corners keep their own change of pace
-            factor = smooth(np.clip(np.where(steady, share, np.median(share)), FASTEST, SLOWEST), 0.2 * RATE)
-            tape = replace(tape, seconds=np.r_[tape.seconds[:since], tape.seconds[since:] * factor])
-        return tape
-
-    def _followed(self, tape: Tape | None, stretch: Stretch) -> Work[Tape]:
-        graph, rng = self.graph, self.rng(tape.along[-1] if tape else 0)
-        ways = joins.ways_in(graph, tape.recent, self.meeting(stretch.label)) if tape and tape.node is None else None
-        starts = self._starts(tape, ways, stretch, rng)
-        route = yield from follow(graph, self.guide, starts, stretch, self.effort, rng)
-        first, travel = int(route.states.node[0]), played(graph, route)
-        if tape is None:
-            frame, state = graph.library.frames[graph.nodes[[first]]], route.states
-            tape = Tape.starting(
-                frame, 0, state.place[0], state.heading[0], first, Pin(0, self.true_point(0), None, True)
-            )
-        elif ways:
-            met, source = ways.frame[first], graph.library.frames
-            lead = source[met + 1 : graph.nodes[first] + 1]
-            frames = Frames.joined([lead, travel.frames]).eased_from(
-                tape.recent[-1:], source[met : met + 1], ease_frames(ways.distance[first])
-            )
-            along = np.r_[tape.along[-1] + np.cumsum(np.abs(lead.step)), travel.along]
-            travel = travel._replace(frames=frames, along=along, bend=np.r_[lead.turn * 0, travel.bend])
-        return tape.travelled(travel, int(route.states.node[-1]))
-
-    def _starts(self, tape: Tape | None, ways: joins.Joins | None, stretch: Stretch, rng: np.random.Generator) -> Walks:
-        graph = self.graph
-        if tape is None:
-            own = (graph.label == stretch.label) & (graph.fate <= prune.LEAD_IN) & (graph.speed > 0.5 * stretch.speed)
-            core = graph.captured(stretch.label)
-            nodes = np.concatenate(
-                [
-                    rng.permutation(np.flatnonzero(some))[:count]
-                    for some, count in ((core, STARTS), (own & ~core, STARTS // 4))
-                ]
-            )
-            heading = np.angle(self.guide.tangents[0]) - graph.bearing[nodes]
-            return Walks.starting(nodes, cost=3.0 * ~core[nodes], place=self.guide.points[0], heading=heading)
-        if ways is None:
-            return Walks.starting(np.array([tape.node]), place=tape.place, heading=tape.heading, along=tape.along[-1])
-        nodes, (places, headings) = np.flatnonzero(np.isfinite(ways.distance)), graph.library.track
-        met, at = ways.frame[nodes], graph.nodes[nodes]
-        move, heading = (
-            (places[at] - places[met]) * np.exp(1j * (tape.heading - headings[met])),
-            tape.heading + headings[at] - headings[met],
-        )
-        return Walks.starting(
-            nodes,
-            cost=join_cost(ways.distance[nodes]),
-            place=tape.place + move,
-            heading=heading,
-            along=tape.along[-1] + np.abs(move),
-        )
-
-    def _cruised(self, tape: Tape | None, stretch: Stretch, cruise: Cruise) -> Work[Tape | None]:
-        """The steady middle of a stretch. The graph gets the character into its gait, and out of it to a goal."""
-        graph, begin = self.graph, tape.along[-1] if tape else 0
-        end = stretch.end - (0 if stretch.goal is None else 2.6 * stretch.speed)
-        lead = 0 if tape is None or tape.frames.label[-1] == stretch.label else 1.3 * stretch.speed
-        if end - begin - lead < stretch.speed * (1 if lead or stretch.goal is not None else 0):
-            return tape
-        if tape is None:
-            starts = self._starts(None, None, stretch, self.rng(0))
-            first = starts.pick(
-                np.argsort(starts.cost + np.abs(graph.speed[starts.node] / stretch.speed - 1) // 0.15, kind="stable")[
-                    :1
-                ]
-            )
-            frame = graph.library.frames[graph.nodes[first.node]]
-            tape = Tape.starting(
-                frame, 0, first.place[0], first.heading[0], None, Pin(0, self.true_point(0), None, True)
-            )
-        elif lead:
-            tape = yield from self._followed(tape, replace(stretch, end=begin + lead, goal=None, heading=None))
-        if tape.along[-1] >= end:
-            return tape
-        travel = yield from cruise(self.guide, tape, replace(stretch, end=end, goal=None), self.rng(begin))
-        return tape.travelled(travel, None)
-
-    def stop(self, tape: Tape | None, stretch: Stretch, pace: bool) -> Work[Tape]:
-        """Travels to the stretch's end and comes to rest there."""
-        since = len(tape) - 1 if tape else 0
-        there = tape is not None and stretch.end - tape.along[-1] < 0.05 * self.scale
-        if tape is not None and there and tape.node is None and (resting := self._settled(tape)):
-            tape = resting
-        if not (tape and there and self.stands(tape)):
-            tape = yield from self.travel(tape, replace(stretch, goal=self.resting()), pace)
-        return self.land(tape, stretch.end, since).pinned(self.true_point(stretch.end), hips=True)
-
-    def _settled(self, tape: Tape) -> Tape | None:
-        """The tape eased into the nearest stand, if it ends almost still."""
-        if np.abs(tape.recent.step[-3:]).mean() * RATE > 0.25 * self.scale:
-            return None
-        ways = joins.ways_in(self.graph, tape.recent, self.graph.calm)
-        node, source = int(ways.distance.argmin()), self.graph.library.frames
-        count = ease_frames(ways.distance[node])
-        stand = source[np.full(count, self.graph.nodes[node])]
-        return tape.stayed(replace(stand, turn=stand.turn * 0).eased_from(tape.frames[-1:], stand[:1], count), node)
-
-    def stands(self, tape: Tape) -> bool:
-        return tape.node is not None and bool(self.graph.calm[tape.node])
-
-    def land(self, tape: Tape, along: float, since: int) -> Tape:
-        return tape.landed(along, complex(self.guide.look(along)[0]), since, LANDING * self.scale)
-
-    def face(self, tape: Tape, heading: float, slack: float = stay.FACING_SLACK) -> Work[Tape]:
-        """Turns on the spot. Within `slack`, the turn is left to fitting."""
-        angle = float(wrap(heading - tape.heading))
-        if abs(angle) < slack:
-            return replace(tape, bend=np.r_[tape.bend[:-1], tape.bend[-1] + angle], heading=heading)
-        assert tape.node is not None
-        edges = yield from stay.turn(self.graph, tape.node, angle, self.rng(tape.along[-1]))
-        frames = self.graph.edges.plays[edges].frames(self.graph.library)
-        tape = tape.stayed(frames, int(self.graph.edges.target[edges[-1]]), float(wrap(angle - frames.turn.sum())))
-        return replace(tape, fresh=(*tape.fresh, Pin(len(tape) - 1, tape.place, tape.heading)))
-
-    def set_off(self, tape: Tape, label: int) -> Work[Tape]:
-        """If standing, turns the way that the path goes on."""
-        course = self.course(tape.along[-1], label)
-        if self.stands(tape) and abs(wrap(course - tape.heading)) > PLAIN_TURN:
-            return (yield from self.face(tape, course)).pinned(self.true_point(tape.along[-1]))
-        return tape
-
-    def wait(self, tape: Tape, seconds: float) -> Work[Tape]:
-        if seconds <= 0:
-            return tape
-        assert tape.node is not None
-        edges = yield from stay.stand(self.graph, tape.node, seconds, self.rng(tape.along[-1]))
-        if len(edges):
-            frames, node = (
-                self.graph.edges.plays[edges].frames(self.graph.library),
-                int(self.graph.edges.target[edges[-1]]),
-            )
+    def travel(self, timeline: Timeline | None, goal: Travel, keep_speed: bool = False) -> Work[Timeline]:
+        """With `keep_speed`, time is warped to make up what the clips lack of the goal's speed."""
+        if timeline is None:
+            segment = yield from self.model.generate(None, goal)
+            assert segment.opening
+            timeline = self.begin(segment.opening)
         else:
-            frames, node = tape.frames[np.full(1 + int(seconds * RATE), -1)], tape.node
-        return tape.stayed(replace(frames, turn=frames.turn * 0), node, pace=len(frames) / RATE / seconds, rigid=True)
+            segment = yield from self.model.generate(timeline.history, replace(goal, start=timeline.along))
+        if keep_speed:
+            return timeline.then(segment, seconds_for_speed(segment.frames, goal.speed))
+        return timeline.then(segment)
 
-    def reach(self, tape: Tape | None, stretch: Stretch, frames: Frames, pace: bool) -> Work[Tape]:
-        """Travels to the stretch's end so as to lead into `frames`."""
-        graph, since = self.graph, len(tape) - 1 if tape else 0
-        if tape and stretch.end - tape.along[-1] < 0.15 * self.scale:
-            lead = tape.frames[np.full(WINDOW * self.stands(tape), -1)]
-            tape = tape.stayed(replace(lead, turn=lead.turn * 0), None) if len(lead) else tape
-            return self.land(self.eased(tape, frames, tape.frames[-1:], WINDOW), stretch.end, since)
-        ways = joins.ways_out(graph, frames, self.meeting(stretch.label))
-        tape = yield from self.travel(tape, replace(stretch, goal=join_cost(ways.distance)), pace)
-        assert tape.node is not None
-        met, distance = ways.frame[tape.node], ways.distance[tape.node]
-        tail = graph.library.frames[graph.nodes[tape.node] + 1 : met]
-        along = tape.along[-1] + np.cumsum(np.abs(tail.step))
-        tape = tape.travelled(Travel(tail, along, along * 0, tape.place, tape.heading + tail.turn.sum()), None)
-        return self.land(
-            self.eased(tape, frames, graph.library.frames[met : met + 1], ease_frames(distance)), stretch.end, since
-        )
+    def stop(self, timeline: Timeline | None, goal: Travel, keep_speed: bool) -> Work[Timeline]:
+        """Travels to the goal's end and comes to rest there."""
+        self.library.require_stands()
+        since = last_frame(timeline)
+        if timeline is None or not self.is_at(timeline, goal.end) or not self._is_nearly_still(timeline):
+            timeline = yield from self.travel(timeline, replace(goal, ending=Stop()), keep_speed)
+        elif not timeline.played.standing:
+            timeline = self._settle(timeline)
+        return self.land(timeline, goal.end, since).pinned(self.guide.on_path(goal.end), hips=True)
 
-    def eased(self, tape: Tape, frames: Frames, actual: Frames, length: int) -> Tape:
-        eased = tape.frames[1:].eased_into(frames[:1], actual, length)
-        return replace(tape, frames=Frames.joined([tape.frames[:1], eased]), node=None)
+    def _is_nearly_still(self, timeline: Timeline) -> bool:
+        speed = np.abs(timeline.history.frames.step[-3:]).mean() * RATE
+        return timeline.played.standing or speed <= NEARLY_STILL * self.guide.scale
 
-    def play(self, tape: Tape, frames: Frames) -> Tape:
-        along = np.minimum(tape.along[-1] + advance_of(frames), self.guide.length)
-        travel = Travel(
-            frames, along, along * 0, complex(self.guide.look(along[-1])[0]), tape.heading + frames.turn.sum()
-        )
-        tape = tape.travelled(travel, None)
-        return replace(tape, fresh=(*tape.fresh, Pin(len(tape) - 1, tape.place, tape.heading)))
+    def _settle(self, timeline: Timeline) -> Timeline:
+        """Eases into the nearest stand."""
+        history = timeline.history
+        frame, mismatch = joins.nearest_stand(self.library, history.frames)
+        stand = self.library.frames[np.full(ease_length(mismatch), frame)].motionless()
+        eased = stand.eased_from(history.frames[-1:], stand[:1], len(stand))
+        return timeline.then(Segment.on_the_spot(NO_ENGINE, history, eased))
+
+    def land(self, timeline: Timeline, along: float, since: int) -> Timeline:
+        return timeline.landed(along, self.guide.point(along), since, LANDING * self.guide.scale)
+
+    def face(self, timeline: Timeline, heading: float) -> Work[Timeline]:
+        """Turns on the spot. A small turn is left to fitting."""
+        angle = float(wrap(heading - timeline.played.heading))
+        if abs(angle) < FACING_SLACK:
+            return timeline.turned_to(heading, angle)
+        segment = yield from self.model.generate(timeline.history, Turn(self.seed, timeline.along, angle))
+        return timeline.then(segment).anchored()
+
+    def set_off(self, timeline: Timeline, gait: int) -> Work[Timeline]:
+        """If standing, turns the way that the path goes on."""
+        heading = self.heading(timeline.along, gait)
+        if not timeline.played.standing or abs(wrap(heading - timeline.played.heading)) <= PLAIN_TURN:
+            return timeline
+        turned = yield from self.face(timeline, heading)
+        return turned.pinned(self.guide.on_path(timeline.along))
+
+    def wait(self, timeline: Timeline, seconds: float) -> Work[Timeline]:
+        if seconds <= 0:
+            return timeline
+        segment = yield from self.model.generate(timeline.history, Stand(self.seed, timeline.along, seconds))
+        return timeline.then(segment, seconds / len(segment), rigid=True)
+
+    def lead_into(self, timeline: Timeline | None, goal: Travel, frames: Frames, keep_speed: bool) -> Work[Timeline]:
+        """Travels to the goal's end so as to lead into `frames`."""
+        since = last_frame(timeline)
+        if timeline is None or not self.is_at(timeline, goal.end, THERE_FOR_FRAMES):
+            timeline = yield from self.travel(timeline, replace(goal, ending=IntoFrames(frames)), keep_speed)
+            return self.land(timeline, goal.end, since)
+        if timeline.played.standing:  # the wait stays whole, and the change of pose comes after it
+            held = timeline.frames[np.full(WINDOW, -1)].motionless()
+            timeline = timeline.then(Segment.on_the_spot(NO_ENGINE, timeline.history, held))
+        return self.land(timeline.eased_into(frames), goal.end, since)
+
+    def play(self, timeline: Timeline, frames: Frames) -> Timeline:
+        """Frames as they are."""
+        along = np.minimum(timeline.along + advance_of(frames), self.guide.length)
+        heading = timeline.played.heading + frames.turn.sum()
+        segment = Segment.made_by(NO_ENGINE, frames, along, np.zeros(len(frames)), self.guide.point(along[-1]), heading)
+        return timeline.then(segment).anchored()
+
+
+def last_frame(timeline: Timeline | None) -> int:
+    return 0 if timeline is None else len(timeline) - 1
 
 
 def advance_of(frames: Frames) -> Array:
     """How far along a path each frame has got, leaving out to-and-fro on the spot."""
-    places = frames.track()[0]
-    return np.maximum.accumulate(np.maximum((places * np.exp(-1j * np.angle(places[-1]))).real, 0))
+    places, _ = frames.track()
+    forward = (places * np.exp(-1j * np.angle(places[-1]))).real
+    return np.maximum.accumulate(np.maximum(forward, 0))

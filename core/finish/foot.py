@@ -1,15 +1,14 @@
 """Where one foot should be on every frame: held while it is down, and clear of the ground while it swings."""
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, X, Y, Z, envelope, plan, raised, runs, smooth, smoothstep
-from ..body.body import Body, Leg
+from ..arrays import Array, X, Y, Z, envelope, runs, smooth, smoothstep, to_xy, to_xyz
+from ..body.body import Leg
 from ..motion import quat
-from ..motion.skeleton import Motion
-from .ground import Ground, foothold
+from ..path.ground import foothold
+from .performance import Performance
 
 CLEARANCE = 0.012  # metres under a swinging sole, for a body of adult size
 EDGE_CLEARANCE = 0.03  # in front of and behind it
@@ -18,20 +17,6 @@ TWIST = np.radians(35)  # the furthest that a planted foot stays turned away fro
 TIPTOE = np.radians(50)
 COAST_SECONDS = 0.07
 TOE_SECONDS = 0.2  # for toes to straighten after they leave the ground
-
-
-@dataclass(frozen=True, eq=False)
-class Scene:
-    """What all the feet share."""
-
-    body: Body
-    motion: Motion  # already at the height of `floor`
-    floor: Array  # (frames,) roughly the ground's height under the body
-    stride: Array  # (frames,) the share of its length that a stride keeps
-    travel: Array  # (frames,) complex, the direction of travel
-    ground: Ground
-    fps: float
-    freedom: Array  # (frames,) 0 where the pose is fixed, rising to 1
 
 
 class Foot(NamedTuple):
@@ -44,67 +29,71 @@ class Foot(NamedTuple):
 
 def pitch_and_yaw(rotations: Array) -> tuple[Array, Array]:
     """Pitch is positive with the heel up. Yaw comes from the foot's width, which pitch leaves alone."""
-    yaw = np.unwrap(np.angle(plan(quat.rotate(rotations, Y)) * -1j))
+    yaw = np.unwrap(np.angle(to_xy(quat.rotate(rotations, Y)) * -1j))
     forward = quat.rotate(rotations, X)
-    return np.arctan2(-forward[:, 2], (plan(forward) * np.exp(-1j * yaw)).real), yaw
+    return np.arctan2(-forward[:, 2], (to_xy(forward) * np.exp(-1j * yaw)).real), yaw
 
 
-def place_foot(scene: Scene, leg: Leg, contact: Array) -> Foot:
-    motion, scale = scene.motion, scene.body.scale
+def place_foot(performance: Performance, leg: Leg, contact: Array) -> Foot:
+    motion, scale = performance.motion, performance.body.scale
     given, rotation = motion.positions[:, leg.ankle], motion.rotations[:, leg.ankle]
-    reach = (plan(given - motion.positions[:, leg.hip]) * scene.travel.conj()).real
-    ankle = given - raised(scene.travel * reach * (1 - scene.stride))
+    reach = (to_xy(given - motion.positions[:, leg.hip]) * performance.travel.conj()).real
+    ankle = given - to_xyz(performance.travel * reach * (1 - performance.stride))
     ball = leg.ball
     if leg.toe is not None:
         ball = quat.rotate(quat.inverse(rotation), motion.positions[:, leg.toe] - given)
     pitch, yaw = pitch_and_yaw(rotation)
-    held_pitch, held_yaw, held = _held_angles(leg, rotation, pitch, yaw, contact, scene)
+    held_pitch, held_yaw, held = _held_angles(leg, rotation, pitch, yaw, contact, performance)
 
     # Each plant is seen whole, and gets one place: the average of those that the capture gave it.
     balls = ankle + quat.rotate(rotation, ball)
     anchors, tilts = np.zeros_like(ankle), quat.identity(len(ankle))
     for first, last in runs(contact):
-        fixed = [n for n in (first, last - 1) if scene.freedom[n] == 0]
+        fixed = [n for n in (first, last - 1) if performance.freedom[n] == 0]
         frames = fixed[:1] or np.arange(first, last)
-        wanted = raised(plan(balls[frames]).mean(), scene.floor[frames].mean())
-        hold = foothold(scene.ground, leg, wanted, held_yaw[frames].mean(), scale, may_move=not fixed)
+        wanted = to_xyz(to_xy(balls[frames]).mean(), performance.floor[frames].mean())
+        hold = foothold(performance.ground, leg, wanted, held_yaw[frames].mean(), scale, may_move=not fixed)
         anchors[first:last], tilts[first:last] = hold.point, quat.IDENTITY if leg.paw else hold.tilt
     flat = quat.multiply(tilts, quat.about(Z, held_yaw))
     # A foot left behind on a higher step lifts its heel, as an ankle can bend only so far.
-    above = smoothstep((anchors[:, 2] - smooth(scene.floor, 0.2 * scene.fps)) / (0.2 * scale)) * smoothstep(
+    above = smoothstep((anchors[:, 2] - smooth(performance.floor, 0.2 * performance.fps)) / (0.2 * scale)) * smoothstep(
         0.5 - reach / (0.4 * scale)
     )
-    tiptoe = np.maximum(TIPTOE * above - np.maximum(held_pitch, 0), 0) * contact * (not leg.paw) * scene.freedom
-    held, held_pitch = quat.multiply(quat.about(raised(1j * np.exp(1j * held_yaw)), tiptoe), held), held_pitch + tiptoe
+    tiptoe = np.maximum(TIPTOE * above - np.maximum(held_pitch, 0), 0) * contact * (not leg.paw) * performance.freedom
+    held, held_pitch = quat.multiply(quat.about(to_xyz(1j * np.exp(1j * held_yaw)), tiptoe), held), held_pitch + tiptoe
     sole = leg.ball - leg.heel
     on_heel = quat.rotate(quat.about(Y, np.minimum(held_pitch, 0)), sole) - sole
     held = quat.multiply(tilts, held)
     held_ankle = anchors + quat.rotate(flat, leg.ball_height * Z + on_heel) - quat.rotate(held, ball)
 
-    turn = _carried(quat.to_vector(quat.change(rotation, held)), contact, scene.fps)
-    rotation = quat.multiply(quat.from_vector(_faded(turn, scene.freedom)), rotation)
-    ankle = given + _faded(ankle + _carried(held_ankle - ankle, contact, scene.fps) - given, scene.freedom)
+    turn = _carried(quat.to_vector(quat.change(rotation, held)), contact, performance.fps)
+    rotation = quat.multiply(quat.from_vector(_faded(turn, performance.freedom)), rotation)
+    ankle = given + _faded(ankle + _carried(held_ankle - ankle, contact, performance.fps) - given, performance.freedom)
     rise = np.where(contact, (ankle - given)[:, 2], np.nan)
-    toe = _toe(scene, leg, rotation, (ankle + quat.rotate(rotation, ball))[:, 2], pitch_and_yaw(flat)[0], contact)
-    ankle = ankle + Z * (_lift(scene, leg, ankle, rotation, ball, toe, contact) * scene.freedom)[:, None]
+    toe = _toe(performance, leg, rotation, (ankle + quat.rotate(rotation, ball))[:, 2], pitch_and_yaw(flat)[0], contact)
+    ankle = ankle + Z * (_lift(performance, leg, ankle, rotation, ball, toe, contact) * performance.freedom)[:, None]
     return Foot(
-        ankle, rotation, toe, _faded(_carried((held_yaw - yaw)[:, None], contact, scene.fps), scene.freedom)[:, 0], rise
+        ankle,
+        rotation,
+        toe,
+        _faded(_carried((held_yaw - yaw)[:, None], contact, performance.fps), performance.freedom)[:, 0],
+        rise,
     )
 
 
 def _held_angles(
-    leg: Leg, rotation: Array, pitch: Array, yaw: Array, contact: Array, scene: Scene
+    leg: Leg, rotation: Array, pitch: Array, yaw: Array, contact: Array, performance: Performance
 ) -> tuple[Array, Array, Array]:
     """Pitch, yaw and the whole rotation of a planted foot on level ground. It may pivot only on its ball."""
     if leg.paw:
         return pitch * 0, yaw, rotation
-    held_pitch = smooth(pitch, 0.025 * scene.fps, keep_slope=True)
+    held_pitch = smooth(pitch, 0.025 * performance.fps, keep_slope=True)
     held_pitch = held_pitch - WOBBLE * np.tanh(held_pitch / WOBBLE) * np.exp(-((held_pitch / (5 * WOBBLE)) ** 2))
-    held_pitch = held_pitch * np.where(pitch < 0, scene.stride**2, np.sqrt(scene.stride))
+    held_pitch = held_pitch * np.where(pitch < 0, performance.stride**2, np.sqrt(performance.stride))
     lifted = smoothstep(held_pitch / np.radians(12))
     held_yaw = np.cumsum(np.diff(yaw, prepend=yaw[0]) * lifted)
     for first, last in runs(contact):
-        frames = [n for n in (first, last - 1) if scene.freedom[n] == 0][:1] or np.arange(first, last)
+        frames = [n for n in (first, last - 1) if performance.freedom[n] == 0][:1] or np.arange(first, last)
         held_yaw[first:last] += (yaw - held_yaw)[frames].mean()
     held_yaw = yaw + np.clip(held_yaw - yaw, -TWIST, TWIST) * contact
     roll = quat.twist(quat.multiply(quat.inverse(quat.turned(quat.about(Y, pitch), yaw)), rotation), X)
@@ -145,14 +134,16 @@ def _faded(corrections: Array, freedom: Array) -> Array:
     return corrections - corrections[nearer_end] * (1 - freedom)[:, None]
 
 
-def _toe(scene: Scene, leg: Leg, rotation: Array, ball_height: Array, slope: Array, contact: Array) -> Array:
+def _toe(
+    performance: Performance, leg: Leg, rotation: Array, ball_height: Array, slope: Array, contact: Array
+) -> Array:
     """Toes stay flat under a lifting heel, and straighten as the ball rises from there.
 
     Captured toes are too noisy to use.
     """
     if leg.toe is None:
         return rotation
-    given = scene.motion.rotations[:, leg.toe]
+    given = performance.motion.rotations[:, leg.toe]
     if leg.paw:
         return given
     before = np.maximum(_plants_around(contact)[0], 0)
@@ -160,14 +151,16 @@ def _toe(scene: Scene, leg: Leg, rotation: Array, ball_height: Array, slope: Arr
     length = max(leg.tip[0] - leg.ball[0], 1e-6)
     room = np.arcsin(np.clip(0.6 * (ball_height - ball_height[before]) / length, 0, 1))
     bend = np.clip(pitch - slope[before] - room, 0, np.radians(70)) * (
-        1 - smoothstep((np.arange(len(contact)) - before) / (TOE_SECONDS * scene.fps) - 1)
+        1 - smoothstep((np.arange(len(contact)) - before) / (TOE_SECONDS * performance.fps) - 1)
     )
-    return quat.slerp(given, quat.multiply(rotation, quat.about(Y, -bend)), scene.freedom)
+    return quat.slerp(given, quat.multiply(rotation, quat.about(Y, -bend)), performance.freedom)
 
 
-def _lift(scene: Scene, leg: Leg, ankle: Array, rotation: Array, ball: Array, toe: Array, contact: Array) -> Array:
+def _lift(
+    performance: Performance, leg: Leg, ankle: Array, rotation: Array, ball: Array, toe: Array, contact: Array
+) -> Array:
     """How far to raise the swinging foot so that no part of its sole meets the ground or an edge."""
-    scale, balls = scene.body.scale, ankle + quat.rotate(rotation, ball)
+    scale, balls = performance.body.scale, ankle + quat.rotate(rotation, ball)
     under_ball: Array = balls - quat.rotate(toe, leg.ball_height * Z)
     points = (
         [balls - leg.ball_height * Z]
@@ -181,18 +174,20 @@ def _lift(scene: Scene, leg: Leg, ankle: Array, rotation: Array, ball: Array, to
         share = np.linspace(0 if first else 0.5, 1 if last < len(lift) else 0.5, last - first + 2)[1:-1]
         arc = np.sin(np.pi * share)[:, None]
         probes = sole[swing].copy()
-        probes[..., 2] = scene.floor[swing, None]
-        heights = scene.ground.heights(probes)
-        if scene.ground.probe is not None:
-            margin = raised(scene.travel[swing] * EDGE_CLEARANCE * scale * np.sqrt(arc[:, 0]))[:, None]
-            heights = np.max([heights, *(scene.ground.heights(probes + side) for side in (margin, -margin))], axis=0)
+        probes[..., 2] = performance.floor[swing, None]
+        heights = performance.ground.heights(probes)
+        if performance.ground.probe is not None:
+            margin = to_xyz(performance.travel[swing] * EDGE_CLEARANCE * scale * np.sqrt(arc[:, 0]))[:, None]
+            heights = np.max(
+                [heights, *(performance.ground.heights(probes + side) for side in (margin, -margin))], axis=0
+            )
         need = np.maximum(heights + CLEARANCE * scale * arc - sole[swing, :, 2], 0).max(axis=1)
         if need.any():
             padded = np.r_[need[0] * (first == 0), need, need[-1] * (last == len(lift))]
             lift[swing] = (
-                _arch(padded, 0.04 * scene.fps)[1:-1]
-                if last - first < 1.5 * scene.fps
-                else envelope(need, 0.1 * scene.fps)
+                _arch(padded, 0.04 * performance.fps)[1:-1]
+                if last - first < 1.5 * performance.fps
+                else envelope(need, 0.1 * performance.fps)
             )
     return lift
 

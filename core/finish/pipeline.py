@@ -1,163 +1,158 @@
-"""From an engine's frames to finished motion on the target: retarget, ground, plant, measure."""
+"""From an engine's frames to finished motion on the character: fit, retarget, run the passes, measure."""
 
-from dataclasses import dataclass, fields, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, plan, raised
+from ..arrays import Array, nearest_index, to_xy, to_xyz
 from ..body.retarget import Retarget
-from ..direct.path import Guide
-from ..direct.tape import Tape
-from ..library.frames import RATE, Frames
+from ..clips.frames import RATE, Frames
+from ..direct.timeline import Timeline
+from ..engines.segment import Readings
 from ..library.library import Library
 from ..motion.skeleton import Motion
+from ..path.ground import Ground
+from ..path.guide import Guide
+from ..request.cues import BaseCue
+from ..request.shot import Clock
 from ..work import Progress, Work
 from . import report as reports
-from .fit import fit
-from .ground import Ground
-from .plant import plant
+from .fit import Fitted, fit
+from .passes import run_passes
+from .performance import Performance
 from .report import Report
+from .result import Result
 
-PIECE = 900  # frames planted at a time, so that a long take can report progress
+PIECE = 900  # frames finished at a time, so that a long take can report progress
 OVERLAP = 90
+WALKING_PACE = 1.5  # m/s; bending shows less in proportion to any speed above this
 
 
-@dataclass(frozen=True, eq=False)
-class Result:
-    """One row for each scene frame. `motion` is the target's, in the world."""
+class _Track(NamedTuple):
+    """Frames on their final track, at the library's size and the scene's rate."""
 
-    motion: Motion
-    contacts: Array
-    label: Array
-    source: Array
-    costs: Array
-    distance: Array  # metres along the path
-    error: Array  # metres by which fitting bent the second around the frame
-    floor: Array  # the height of the ground
-    report: Report
+    frames: Frames
+    places: Array
+    headings: Array
+    frame: Array  # of the scene
+    distance: Array
+    floor: Array
+    stride: Array
 
-    def __getitem__(self, frames: slice) -> "Result":
-        return replace(self, **{field.name: getattr(self, field.name)[frames] for field in fields(self)[:-1]})
-
-    @staticmethod
-    def joined(parts: "list[Result]", fps: float) -> "Result":
-        arrays = {
-            field.name: np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(Result)[1:-1]
-        }
-        report = reports.combined([part.report for part in parts], len(arrays["label"]), fps)
-        return Result(Motion.joined([part.motion for part in parts]), report=report, **arrays)
+    def pick(self, which: slice | Array) -> "_Track":
+        return _Track(*(values[which] for values in self))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, eq=False)
 class Finisher:
     library: Library
-    retarget: Retarget
+    retargeter: Retarget
     ground: Ground
-    fps: float
+    clock: Clock
     engine: str
+    cues: Sequence[BaseCue] = ()
+    first_pose: Motion | None = None  # that the first frame must be exactly
+    last_pose: Motion | None = None
 
-    def on_path(
-        self,
-        tape: Tape,
-        guide: Guide,
-        frame_start: int,
-        ends: tuple[Motion | None, Motion | None] = (None, None),
-        loops: bool = False,
-    ) -> Work[Result]:
-        scale, target, path = self.library.body.scale, self.retarget.target, guide.path
-        fitted = fit(tape, guide, scale, self.fps)
+    def on_path(self, timeline: Timeline, guide: Guide, loops: bool = False) -> Work[Result]:
+        at = timeline.on_scene_frames(self.clock.fps)
+        fitted = fit(timeline, guide, at)
         yield Progress("Fitting", 1)
-        distance, stride = (guide.sample(values, fitted.along) for values in (guide.distance, guide.stride))
-        frames, count = fitted.frames, len(fitted.frames)
-        # A loop is finished with its own end before it and its own start after it.
-        order = np.arange(-OVERLAP, count + OVERLAP) % (count - 1) if loops else np.arange(count)
-        floor = self.ground.along(distance)
-        motion, contacts = yield from self.planted(
-            frames[order], fitted.places[order], fitted.headings[order], floor[order], stride[order], ends
+        distance = guide.sample(guide.distance, fitted.along)
+        floor, stride = self.ground.along(distance), guide.sample(guide.stride, fitted.along)
+        track = _Track(fitted.frames, fitted.places, fitted.headings, self._numbers(len(at)), distance, floor, stride)
+        motion, contacts = yield from (self._looping(track) if loops else self._finished(track))
+        nearest = nearest_index(at, len(timeline))
+        result = self._result(
+            track, motion, contacts, timeline.played.engine[nearest], timeline.played.readings[nearest]
         )
-        if loops:
-            middle = OVERLAP + np.arange(count) % (count - 1)
-            motion, contacts = motion[middle], contacts[middle]
-        frames = replace(frames, contacts=contacts)
-        tracks = (fitted.unfitted * guide.ratio, plan(target.hips(motion.positions)))
-        before, after = (reports.path_errors(path, track, distance, target.scale) for track in tracks)
         yield Progress("Measuring", 1)
-        error = fitted.strain * guide.ratio
-        strain = fitted.strain / (reports.ROUGH * scale * np.maximum(np.abs(frames.step) * self.fps / (1.5 * scale), 1))
-        report = replace(
-            self.report(frames, motion, frame_start),
-            path_error_before_cm=float(100 * before.mean()),
-            path_error_before_max_cm=float(100 * before.max()),
-            path_error_after_cm=float(100 * after.mean()),
-            path_error_after_max_cm=float(100 * after.max()),
-            time_warp=float(np.abs(tape.seconds[~tape.rigid] * RATE - 1).max(initial=0)),
-            shortfalls=reports.find_shortfalls(self.library, path, frames, distance, strain, self.fps),
-        )
-        return Result(
-            motion, frames.contacts, frames.label, frames.source, frames.costs, distance, error, floor, report
-        )
+        time_warp = float(np.abs(timeline.seconds[~timeline.rigid] * RATE - 1).max(initial=0))
+        report = replace(self._against_path(result, fitted, guide), time_warp=time_warp)
+        return replace(result, error=fitted.strain * guide.ratio, report=report)
 
-    def freely(
-        self, frames: Frames, place: complex, heading: float, height: float, frame_start: int, rate: float = RATE
-    ) -> Work[Result]:
-        """Frames at `rate` that follow no path, starting at a place in the world."""
-        frames = replace(frames, step=np.r_[0, frames.step[1:]], turn=np.r_[0, frames.turn[1:]])
-        if rate != self.fps:
-            frames = frames.at(np.arange(max(int((len(frames) - 1) * self.fps / rate + 1e-6), 1) + 1) * rate / self.fps)
-        places, headings = frames.track(place / self.retarget.ratio, heading)
-        floor = self.ground.traced(raised(places * self.retarget.ratio, height))
-        motion, contacts = yield from self.planted(frames, places, headings, floor, np.ones(len(frames)))
-        frames = replace(frames, contacts=contacts)
-        distance = np.cumsum(np.abs(frames.step)) * self.retarget.ratio
-        return Result(
-            motion,
-            frames.contacts,
-            frames.label,
-            frames.source,
-            frames.costs,
-            distance,
-            distance * 0,
-            floor,
-            self.report(frames, motion, frame_start),
-        )
+    def freely(self, frames: Frames, origin: Array, heading: float, readings: Readings | None = None) -> Work[Result]:
+        """Frames that follow no path, all of this engine's making, starting at a point in the world."""
+        fps, ratio = self.clock.fps, self.retargeter.ratio
+        readings = readings or Readings.none(len(frames))
+        frames = Frames.joined([frames[:1].motionless(), frames[1:]])
+        if fps != RATE:
+            at = np.arange(max(int((len(frames) - 1) * fps / RATE + 1e-6), 1) + 1) * RATE / fps
+            frames, readings = frames.at(at), readings[nearest_index(at, len(frames))]
+        count = len(frames)
+        places, headings = frames.track(complex(to_xy(origin)) / ratio, heading)
+        floor = self.ground.traced(to_xyz(places * ratio, origin[2]))
+        distance = np.cumsum(np.abs(frames.step)) * ratio
+        track = _Track(frames, places, headings, self._numbers(count), distance, floor, np.ones(count))
+        motion, contacts = yield from self._finished(track)
+        return self._result(track, motion, contacts, np.full(count, self.engine), readings)
 
-    def planted(
-        self,
-        frames: Frames,
-        places: Array,
-        headings: Array,
-        floor: Array,
-        stride: Array,
-        ends: tuple[Motion | None, Motion | None] = (None, None),
-    ) -> Work[tuple[Motion, Array]]:
-        """Long motion is planted in overlapping pieces, each leading on from a frame of the one before."""
-        target, contacts, first, start = self.retarget.target, frames.contacts.copy(), 0, ends[0]
+    def _numbers(self, count: int) -> Array:
+        return self.clock.frame_start + np.arange(count, dtype=np.int64)
+
+    def _looping(self, track: _Track) -> Work[tuple[Motion, Array]]:
+        """A loop is finished with its own end before it and its own start after it."""
+        period = len(track.frames) - 1
+        motion, contacts = yield from self._finished(track.pick(np.arange(-OVERLAP, period + 1 + OVERLAP) % period))
+        middle = OVERLAP + np.arange(period + 1) % period
+        return motion[middle], contacts[middle]
+
+    def _finished(self, track: _Track) -> Work[tuple[Motion, Array]]:
+        """The motion and its contacts. It is done in overlapping pieces, each leading on from the one before."""
+        contacts, first_pose = track.frames.contacts.copy(), self.first_pose
         parts: list[Motion] = []
+        first = 0
         while True:
-            final = len(frames) - first < PIECE + 2 * OVERLAP
-            span = slice(first, None if final else first + PIECE + OVERLAP)
-            rotations, hips = frames[span].world(places[span], headings[span])
-            motion = target.pose(self.retarget.rotations(rotations), self.retarget.hips(hips))
-            held = (start, ends[1] if final else None)
-            motion, contacts[span] = plant(
-                target, motion, contacts[span], self.fps, self.ground, floor[span], stride[span], held
-            )
-            if final:
-                return Motion.joined([*parts, motion]), contacts
-            parts.append(motion[:PIECE])
-            first, start = first + PIECE, motion[PIECE : PIECE + 1]
-            yield Progress("Planting feet", first / len(frames))
+            is_last = len(contacts) - first < PIECE + 2 * OVERLAP
+            span = slice(first, None if is_last else first + PIECE + OVERLAP)
+            piece = self._retargeted(track.pick(span), contacts[span])
+            piece = run_passes(replace(piece, first_pose=first_pose, last_pose=self.last_pose if is_last else None))
+            contacts[span] = piece.contacts
+            if is_last:
+                return Motion.joined([*parts, piece.motion]), contacts
+            parts.append(piece.motion[:PIECE])
+            first_pose = piece.motion[PIECE : PIECE + 1]
+            first += PIECE
+            yield Progress("Planting feet", first / len(contacts))
 
-    def report(self, frames: Frames, motion: Motion, frame_start: int) -> Report:
-        sources = reports.find_sources(self.library, frames.source, frame_start, self.fps)
-        slide = reports.foot_slide(self.retarget.target, motion, self.ground, self.fps)
-        duration = (len(frames) - 1) / self.fps
-        return Report(
+    def _retargeted(self, track: _Track, contacts: Array) -> Performance:
+        body = self.retargeter.target
+        rotations, hips = track.frames.world(track.places, track.headings)
+        motion = body.pose(self.retargeter.rotations(rotations), self.retargeter.hips(hips))
+        rows = track.frame, track.distance, track.floor, track.stride
+        return Performance(body, motion, contacts, *rows, self.ground, self.clock.fps, self.cues)
+
+    def _result(self, track: _Track, motion: Motion, contacts: Array, makers: Array, readings: Readings) -> Result:
+        frames, fps = track.frames, self.clock.fps
+        sources = reports.find_sources(self.library, frames.source, self.clock.frame_start, fps)
+        report = Report(
             self.engine,
             len(frames),
-            duration,
-            max(len(sources) - 1, 0),
-            100 * slide,
+            duration_s=(len(frames) - 1) / fps,
+            transitions=max(len(sources) - 1, 0),
+            foot_slide_cm_s=100 * reports.foot_slide(self.retargeter.target, motion, self.ground, fps),
+            engine_share=reports.engine_share(makers, self.engine),
             sources=sources,
-            notes=reports.made_notes(self.library, frames.source, frame_start, self.fps),
+            notes=reports.synthesis_notes(self.library, frames.source, self.clock.frame_start, fps),
+        )
+        error = np.zeros(len(frames))
+        return Result(
+            motion, contacts, frames.label, frames.source, makers, readings, track.distance, error, track.floor, report
+        )
+
+    def _against_path(self, result: Result, fitted: Fitted, guide: Guide) -> Report:
+        body, path, fps = self.retargeter.target, guide.path, self.clock.fps
+        before = 100 * reports.path_errors(path, fitted.unfitted * guide.ratio, result.distance, body.scale)
+        after = 100 * reports.path_errors(path, to_xy(body.hips(result.motion.positions)), result.distance, body.scale)
+        pace = np.abs(fitted.frames.step) * fps / (WALKING_PACE * guide.scale)
+        strain = fitted.strain / (reports.ROUGH * guide.scale * np.maximum(pace, 1))
+        return replace(
+            result.report,
+            path_error_before_cm=float(before.mean()),
+            path_error_before_max_cm=float(before.max()),
+            path_error_after_cm=float(after.mean()),
+            path_error_after_max_cm=float(after.max()),
+            shortfalls=reports.find_shortfalls(self.library, path, fitted.frames, result.distance, strain, fps),
         )

@@ -1,99 +1,66 @@
-"""Plants the feet, last of all, on the body that will be keyed."""
+"""The passes that put the character on the ground, and plant its feet there."""
+
+from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Z, envelope, norm, plan, rate_of, runs, smooth, smoothstep, unit
-from ..body.body import Body, Leg
-from ..motion import quat
+from ..arrays import Array, Z, envelope, norm, runs, smooth, smoothstep, to_xy, unit
+from ..body import ik
+from ..body.body import Leg
 from ..motion.skeleton import Motion
-from . import ik
-from .foot import Foot, Scene, place_foot
-from .ground import Ground
+from .foot import Foot, place_foot
+from .performance import Performance
 
 EASY_REACH = 0.992  # of its length: a leg that the capture has bent is not stretched past this
 LANDING_SECONDS = 0.12
 HOVER = 0.008  # metres that a foot may still be above the ground as it lands, to spare the hips a dip
-EASE_SECONDS = 0.35  # from a fixed pose into the new motion
+DEEPEST_DIP = 0.3  # of a leg's length
+KNEE_FOLLOWS = 0.5  # the share of a foot's swivel that its knee turns too
+# Seconds over which the hips' height is smoothed.
+FLOOR_SMOOTHING = 0.2
+FOOTHOLD_SMOOTHING = 0.25
+DIP_SMOOTHING = 0.09
 
 
-def plant(
-    body: Body,
-    motion: Motion,
-    contacts: Array,
-    fps: float,
-    ground: Ground,
-    floor: Array,
-    stride: Array,
-    ends: tuple[Motion | None, Motion | None] = (None, None),
-) -> tuple[Motion, Array]:
-    """`motion` is on a level floor at zero; `floor` is the ground's height under each frame.
+def rise_to_floor(performance: Performance) -> Performance:
+    height = smooth(performance.floor, FLOOR_SMOOTHING * performance.fps, keep_slope=True)
+    return replace(performance, motion=performance.motion.moved(Z * height[:, None]))
 
-    `ends` are poses that the first and the last frame must be exactly. Returns the contacts that were held, too.
-    """
-    contacts = _settled(body, motion, contacts, fps)
-    motion = motion.moved(Z * smooth(floor, 0.2 * fps, keep_slope=True)[:, None])
-    freedom = np.ones(len(motion))
-    for pose, order in zip(ends, (1, -1), strict=True):
-        if pose is not None:
-            weight = smoothstep(np.arange(len(motion)) / min(EASE_SECONDS * fps, max(len(motion) // 2, 1)))[::order]
-            motion, freedom = _eased(body, motion, pose, min(order, 0), 1 - weight), freedom * weight
-    hips = body.hips(motion.positions)
-    travel = np.exp(1j * np.angle(smooth(rate_of(plan(hips), fps), 0.2 * fps)))
-    scene = Scene(body, motion, floor, stride, travel, ground, fps, freedom)
-    feet = [place_foot(scene, leg, contact) for leg, contact in zip(body.legs, contacts.T, strict=True)]
 
-    # The hips ride at the height that the footholds give them, and dip where a leg would overreach.
-    rises = np.array([foot.rise for foot in feet])
-    held = np.flatnonzero(contacts.any(axis=1))
-    rise = np.interp(np.arange(len(motion)), held, np.nanmean(rises[:, held], axis=0)) if len(held) else floor * 0
-    raised = motion.moved(Z * (smooth(rise, 0.25 * fps) * freedom)[:, None])
-    firms = [np.maximum(_firmness(contact, fps), 1 - freedom) for contact in contacts.T]
-    dips = [
-        (_dip(leg, raised, foot) - HOVER * body.scale * (1 - firm)) * down
-        for leg, foot, firm, down in zip(body.legs, feet, firms, contacts.T, strict=True)
-    ]
-    dip = envelope(np.clip(np.max(dips, axis=0), 0, 0.3 * body.leg_length), 0.09 * fps)
-    motion = raised.moved(-Z * (dip * freedom)[:, None])
-
+def plant_feet(performance: Performance) -> Performance:
+    body, contacts, fps = performance.body, performance.contacts, performance.fps
+    feet = [place_foot(performance, leg, contact) for leg, contact in zip(body.legs, contacts.T, strict=True)]
+    firms = [np.maximum(_firmness(contact, fps), 1 - performance.freedom) for contact in contacts.T]
+    motion = _dipped(performance, _on_footholds(performance, feet), feet, firms)
     rotations = motion.rotations.copy()
     for leg, foot, firm in zip(body.legs, feet, firms, strict=True):
-        ik.bend_leg(body, leg, motion, _softened(leg, motion, foot.ankle, firm, fps), -0.5 * foot.swivel, rotations)
-        for joint, wanted in ((leg.ankle, foot.rotation), (leg.toe, foot.toe)):
-            if joint is not None:
-                branch = body.skeleton.branch(joint)
-                rotations[:, branch] = quat.multiply(
-                    quat.change(rotations[:, joint], wanted)[:, None], rotations[:, branch]
-                )
-    return body.pose(rotations, body.hips(motion.positions)), contacts
+        ankle = _softened(leg, motion, foot.ankle, firm, fps)
+        ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, -KNEE_FOLLOWS * foot.swivel, rotations)
+        ik.turn_branch(body.skeleton, leg.ankle, foot.rotation, rotations)
+        if leg.toe is not None:
+            ik.turn_branch(body.skeleton, leg.toe, foot.toe, rotations)
+    return replace(performance, motion=body.pose(rotations, body.hips(motion.positions)))
 
 
-def _settled(body: Body, motion: Motion, contacts: Array, fps: float) -> Array:
-    """Blending shifts a step's timing, so a foot is let go while it is plainly still on the move."""
-    moves = norm(np.diff(body.soles(motion), axis=0)).min(axis=2) * fps
-    pace = smooth(np.abs(np.diff(plan(body.hips(motion.positions)))) * fps, 0.2 * fps)
-    slow = moves < np.maximum(0.65 * body.scale, 0.66 * pace)[:, None]
-    settled, brief = contacts.copy(), round(0.1 * fps)
-    for leg, held in enumerate(settled.T):
-        for first, last in runs(~held):
-            held[first:last] = (
-                first > 0 and last < len(held) and last - first <= brief and slow[first - 1 : last, leg].all()
-            )
-        for first, last in runs(held):
-            steady = first + np.flatnonzero(slow[first : last - 1, leg])
-            if not len(steady):
-                held[first:last] = last - first > brief or first == 0 or last == len(held)
-            else:
-                held[first : min(steady[0], first + brief)] = first == 0
-                held[max(steady[-1] + 2, last - brief) : last] = last == len(held)
-    return settled
+def _on_footholds(performance: Performance, feet: list[Foot]) -> Motion:
+    """With the hips riding at the height that the planted feet give them."""
+    motion = performance.motion
+    held = np.flatnonzero(performance.contacts.any(axis=1))
+    if not len(held):
+        return motion
+    rise = np.interp(np.arange(len(motion)), held, np.nanmean([foot.rise[held] for foot in feet], axis=0))
+    return motion.moved(Z * (smooth(rise, FOOTHOLD_SMOOTHING * performance.fps) * performance.freedom)[:, None])
 
 
-def _eased(body: Body, motion: Motion, pose: Motion, frame: int, weight: Array) -> Motion:
-    """With `weight` of the difference between one of its frames and `pose` added."""
-    offset = quat.to_vector(quat.change(motion.rotations[frame], pose.rotations[0]))
-    hips = body.hips(motion.positions)
-    rotations = quat.multiply(quat.from_vector(offset * weight[:, None, None]), motion.rotations)
-    return body.pose(rotations, hips + (body.hips(pose.positions) - hips[frame]) * weight[:, None])
+def _dipped(performance: Performance, motion: Motion, feet: list[Foot], firms: list[Array]) -> Motion:
+    """With the hips lowered where a planted leg would overreach."""
+    body = performance.body
+    needed = np.zeros(len(motion))
+    for leg, foot, firm, down in zip(body.legs, feet, firms, performance.contacts.T, strict=True):
+        own = _dip(leg, motion, foot) - HOVER * body.scale * (1 - firm)
+        needed[down] = np.maximum(needed, own)[down]
+    dip = envelope(np.minimum(needed, DEEPEST_DIP * body.leg_length), DIP_SMOOTHING * performance.fps)
+    return motion.moved(-Z * (dip * performance.freedom)[:, None])
 
 
 def _longest(leg: Leg, motion: Motion) -> Array:
@@ -106,13 +73,13 @@ def _longest(leg: Leg, motion: Motion) -> Array:
 def _dip(leg: Leg, motion: Motion, foot: Foot) -> Array:
     """How far the hips must come down for the leg to reach its foot."""
     hip, reach = motion.positions[:, leg.hip], _longest(leg, motion)
-    away = np.minimum(np.abs(plan(foot.ankle - hip)), 0.85 * reach)
+    away = np.minimum(np.abs(to_xy(foot.ankle - hip)), 0.85 * reach)
     return np.maximum((hip - foot.ankle)[:, 2] - np.sqrt(reach**2 - away**2), 0)
 
 
 def _firmness(contact: Array, fps: float) -> Array:
     """0 through a swing, rising to 1 as the foot takes weight and falling as it leaves."""
-    firm = contact * 1.0
+    firm = contact.astype(float)
     for first, last in runs(contact):
         ramp = smoothstep(np.arange(last - first) / min(LANDING_SECONDS * fps, (last - first) / 4))
         firm[first:last] = (ramp if first > 0 else 1) * (ramp[::-1] if last < len(firm) else 1)

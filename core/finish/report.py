@@ -6,14 +6,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, plan, runs, smooth, stretches, windows, wrap
+from ..arrays import Array, runs, smooth, stretches, to_xy, windows, wrap
 from ..body.body import Body
-from ..direct.path import Path
-from ..library.frames import RATE, Frames
-from ..library.labels import IDLE
+from ..clips.frames import RATE, Frames
+from ..clips.labels import IDLE
+from ..engines.segment import NO_ENGINE
 from ..library.library import Library
 from ..motion.skeleton import Motion
-from .ground import Ground
+from ..path.ground import Ground
+from ..path.path import Path
 
 ROUGH = 0.17  # metres of bending within a second of walking that count as badly served
 DOWN = 0.02  # metres above its usual lowest, for an adult, within which a point of a foot is on the ground
@@ -53,6 +54,7 @@ class Report:
     path_error_after_max_cm: float = 0.0
     time_warp: float = 0.0  # the largest change of playing speed, as a share
     compute_s: float = 0.0
+    engine_share: float | None = None  # of the frames that any engine made. Takes of format 1 do not say
     sources: list[Source] = field(default_factory=list)
     shortfalls: list[Shortfall] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
@@ -69,13 +71,16 @@ class Report:
         return asdict(self) | tables | {"transitions_per_s": self.transitions_per_s}
 
     def figures(self) -> list[str]:
-        path = f"Off the path: {self.path_error_after_cm:.1f} cm ({self.path_error_before_cm:.1f} before fitting)"
-        return [
-            f"{self.frames} frames, {self.duration_s:.1f} s, made in {self.compute_s:.2f} s",
-            *[path] * bool(self.path_error_before_cm),
-            f"Foot slide: {self.foot_slide_cm_s:.2f} cm/s",
-            f"Transitions: {self.transitions} ({self.transitions_per_s:.1f} a second)",
-        ]
+        lines = [f"{self.frames} frames, {self.duration_s:.1f} s, made in {self.compute_s:.2f} s"]
+        if self.path_error_before_cm:
+            lines.append(
+                f"Off the path: {self.path_error_after_cm:.1f} cm ({self.path_error_before_cm:.1f} before fitting)"
+            )
+        lines.append(f"Foot slide: {self.foot_slide_cm_s:.2f} cm/s")
+        lines.append(f"Transitions: {self.transitions} ({self.transitions_per_s:.1f} a second)")
+        if self.engine_share is not None and self.engine_share < 1:
+            lines.append(f"Made by the {self.engine} engine: {self.engine_share:.0%}; by the motion graph: the rest")
+        return lines
 
     def remarks(self) -> list[str]:
         return [f"{start:.1f} to {end:.1f} m: {advice}" for start, end, advice in self.shortfalls] + self.notes
@@ -101,11 +106,17 @@ def combined(reports: list[Report], frames: int, fps: float) -> Report:
     return replace(reports[0], **values)
 
 
+def engine_share(makers: Array, engine: str) -> float:
+    """Performed clips and kept frames are no engine's, and do not count."""
+    made = makers[makers != NO_ENGINE]
+    return float((made == engine).mean()) if len(made) else 1.0
+
+
 def path_errors(path: Path, track: Array, distance: Array, reach: float) -> Array:
     """How far each complex point is from the path within `reach` of its own distance along it."""
     errors = []
     for part in np.array_split(np.arange(len(track)), 1 + len(track) // 2000):
-        line = plan(path.at(distance[part, None] + np.linspace(-reach, reach, 41)))
+        line = to_xy(path.at(distance[part, None] + np.linspace(-reach, reach, 41)))
         offsets, moves = track[part, None] - line[:, :-1], np.diff(line, axis=1)
         shares = np.clip((offsets * moves.conj()).real / np.maximum(np.abs(moves) ** 2, 1e-18), 0, 1)
         errors.append(np.abs(offsets - shares * moves).min(axis=1))
@@ -125,7 +136,7 @@ def foot_slide(body: Body, motion: Motion, ground: Ground, fps: float) -> float:
     under[..., 2] = soles[..., 2].min(axis=2, keepdims=True)
     heights = points[..., 2] - ground.heights(under)
     down = heights - np.percentile(heights, 10, axis=0) < DOWN * body.scale
-    speeds = np.where(down[1:] & down[:-1], np.abs(np.diff(plan(points), axis=0)) * fps, np.inf)
+    speeds = np.where(down[1:] & down[:-1], np.abs(np.diff(to_xy(points), axis=0)) * fps, np.inf)
     worst = 0.0
     for first in range(0, len(body.legs), 2):
         stillest = speeds[:, first : first + 2].min(axis=(1, 2))
@@ -153,16 +164,16 @@ def find_sources(library: Library, source: Array, frame_start: int, fps: float) 
                     float(start),
                     float(end),
                     clip.mirrored,
-                    clip.made,
+                    clip.synthesized,
                 )
             )
     return found
 
 
-def made_notes(library: Library, source: Array, frame_start: int, fps: float) -> list[str]:
+def synthesis_notes(library: Library, source: Array, frame_start: int, fps: float) -> list[str]:
     """Names the made moves that a take plays. Every made clip begins or ends in the same made stand."""
-    names = np.array([clip.name if clip.made else "" for clip in library.clips])[library.clip_of[source]]
-    names = np.where(source < 0, "", np.where(library.made[source] & library.still[source], "stand", names))
+    names = np.array([clip.name if clip.synthesized else "" for clip in library.clips])[library.clip_of[source]]
+    names = np.where(source < 0, "", np.where(library.synthesized[source] & library.still[source], "stand", names))
     made: dict[str, list[int]] = {}
     for first, last in stretches(names):
         if names[first] and last - first > (0.6 if names[first] == "stand" else 0.3) * fps:
@@ -180,7 +191,7 @@ def find_shortfalls(
     found = []
     for first, last in runs(windows(strain > 1, round(0.6 * fps)).any(axis=1)):
         start, end = float(distance[first]), float(distance[last - 1])
-        moves = np.diff(smooth(plan(path.at(np.linspace(start, end, 40))), 1, keep_slope=True))
+        moves = np.diff(smooth(to_xy(path.at(np.linspace(start, end, 40))), 1, keep_slope=True))
         turns = np.degrees(wrap(np.diff(np.angle(moves))))
         labels = frames.label[first:last]
         gait = library.labels[np.bincount(labels, labels != IDLE).argmax()]

@@ -1,1 +1,1 @@
-"""From raw clips to the cleaned, labelled frames that every engine draws on."""
+"""What every engine draws on: the frames, their gaits, and how they join."""

@@ -1,165 +1,109 @@
-"""All clips as one flat, unchanging run of frames, shared by every engine."""
+"""A corpus together with what its transitions tell of it. Engines and the director ask only about frames."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 
-from .. import bulk
-from ..arrays import Array, plan
-from ..body.body import Body
+from ..arrays import Array
+from ..clips.corpus import Corpus
+from ..clips.frames import WINDOW
+from ..clips.labels import BANNED, IDLE, JUMP, OTHER, WALK
 from ..errors import StridepathError
-from ..work import Progress, Work
-from .clip import Clip
-from .frames import RATE, WINDOW, Frames
-from .labels import IDLE, LABELS, MAX_LABELS
-from .made import made_clips
+from ..transitions import prune
+from ..transitions.graph import Graph
+from .gaits import Gait, measure_gait
 
-MAX_MINUTES = 180
-
-
-class Mark(NamedTuple):
-    """The artist's word on a range of a clip's captured frames: a label, or with `leg` a contact."""
-
-    start: float
-    stop: float
-    label: str = ""
-    leg: int | None = None
-    down: bool = True
+TRAVELS = 0.2  # m/s: a label slower than this gets nowhere
+SYNTHESIZED_DISTANCE = 0.01  # metres RMS by which a way on through a synthesized clip must be the better
 
 
 @dataclass(frozen=True, eq=False)
-class Library:
-    body: Body
-    frames: Frames
-    clips: tuple[Clip, ...]
-    labels: tuple[str, ...]
-    points: Array  # (frames, landmarks, 3) in the root's space
+class Library(Corpus):
+    graph: Graph
+    warnings: tuple[str, ...] = ()
 
-    def __len__(self) -> int:
-        return len(self.frames)
-
-    @cached_property
-    def bounds(self) -> Array:
-        """Clip n is frames bounds[n] to bounds[n + 1]."""
-        return np.cumsum([0, *(len(clip.frames) for clip in self.clips)])
+    @staticmethod
+    def of(graph: Graph, warnings: tuple[str, ...] = ()) -> "Library":
+        corpus = graph.corpus
+        library = Library(*(getattr(corpus, field.name) for field in fields(Corpus)), graph, warnings)  # type: ignore[call-arg]
+        vars(library).update(vars(corpus))  # the tables that it has worked out already
+        return library
 
     @cached_property
-    def clip_of(self) -> Array:
-        return np.repeat(np.arange(len(self.clips)), np.diff(self.bounds))
+    def gaits(self) -> dict[int, Gait]:
+        """By label, for those that can go on for ever."""
+        return {label: measure_gait(self.graph, label) for label in self.graph.lasting}
 
-    @cached_property
-    def left(self) -> Array:
-        """For each frame, how many more its clip has."""
-        return self.bounds[self.clip_of + 1] - np.arange(len(self)) - 1
+    def travels(self, label: int) -> bool:
+        return self.gaits[label].speed > TRAVELS * self.body.scale
 
-    @cached_property
-    def opens(self) -> Array:
-        """Whether a transition's window can start on each frame: it fits, and has a frame before it."""
-        return (self.left >= WINDOW - 1) & (np.arange(len(self)) > self.bounds[self.clip_of])
-
-    @cached_property
-    def made(self) -> Array:
-        return np.array([clip.made for clip in self.clips])[self.clip_of]
-
-    @cached_property
-    def action_frame(self) -> Array:
-        """Where each frame is in its clip's action."""
-        return np.concatenate([clip.first_frame + clip.origin * clip.frame_step for clip in self.clips])
-
-    @cached_property
-    def track(self) -> tuple[Array, Array]:
-        """Root places and headings. Only their differences within a clip mean anything."""
-        places, headings = zip(*(clip.frames.track() for clip in self.clips), strict=True)
-        return np.concatenate(places), np.concatenate(headings)
-
-    @cached_property
-    def speed(self) -> Array:
-        return np.abs(self.frames.step) * RATE
-
-    @cached_property
-    def still(self) -> Array:
-        """Whether each frame stands on all feet, neither moving nor turning."""
-        frames = self.frames
-        steady = (np.abs(frames.turn) < 0.004) & (self.speed < 0.08 * self.body.scale)
-        return steady & (frames.label == IDLE) & frames.contacts.all(axis=1)
-
-    @cached_property
-    def unrest(self) -> Array:
-        """How fast the limbs move about the root, in m/s."""
-        moves = np.abs(np.diff(plan(self.points), axis=0, append=0)).mean(axis=1) * RATE
-        return np.where(self.left > 0, moves, np.roll(moves, 1))
-
-    def captured(self) -> "Library":
-        """Without the made clips, which come last."""
-        count = int((~self.made).sum())
-        clips = tuple(clip for clip in self.clips if not clip.made)
-        return Library(self.body, self.frames[:count], clips, self.labels, self.points[:count])
-
-    def label(self, name: str) -> int:
-        present = [self.labels[n] for n in np.flatnonzero(np.bincount(self.frames.label[~self.made]))]
-        if (name := clean_label(name)) not in [*present, "idle"] or name == "banned":
-            raise StridepathError(f"No frame has the label {name!r}. The library has: {', '.join(present)}")
-        return self.labels.index(name)
-
-    def clip(self, name: str) -> slice:
-        for n, clip in enumerate(self.clips):
-            if clip.name == name and not (clip.made or clip.mirrored):
-                return slice(*self.bounds[n : n + 2])
-        raise StridepathError(f"The library has no clip named {name!r} that is switched on")
-
-
-def clean_label(text: str) -> str:
-    return " ".join(text.lower().split())
-
-
-def landmark_points(body: Body, frames: Frames) -> Array:
-    return body.pose(frames.rotations, frames.hips).positions[:, body.landmarks].astype("f4")
-
-
-def assemble(body: Body, clips: Sequence[tuple[Clip, Sequence[Mark]]], mirror: bool = True) -> Work[Library]:
-    if not clips:
-        raise StridepathError("The library has no clips switched on. Import some, or load the sample")
-    if sum(len(clip.frames) for clip, _ in clips) > MAX_MINUTES * 60 * RATE:
-        raise StridepathError(f"The library is longer than {MAX_MINUTES} minutes. Switch some clips off")
-    own = {clean_label(mark.label) for _, marks in clips for mark in marks} - {"", *LABELS}
-    labels = (*LABELS, *sorted(own))
-    if len(labels) > MAX_LABELS:
-        raise StridepathError(f"A library can have {MAX_LABELS - len(LABELS)} labels of your own, not {len(own)}")
-    every = [_marked(clip, marks, labels) for clip, marks in clips]
-    for clip in every[: len(every) * mirror]:
-        every.append(replace(clip, frames=clip.frames.mirrored(body), mirrored=True))
-        yield Progress("Mirroring", len(every) / len(clips) - 1)
-    every += yield from made_clips(body, every, labels)
-    points = []
-    for clip in every:
-        points.append(landmark_points(body, clip.frames))
-        yield Progress("Posing", len(points) / len(every))
-    frames = yield from bulk.joined([clip.frames for clip in every], "Posing")
-    frames = replace(frames, source=np.arange(len(frames)))
-    return Library(body, frames, sharing(frames, every), labels, (yield from bulk.joined(points, "Posing")))
-
-
-def sharing(frames: Frames, clips: Sequence[Clip]) -> tuple[Clip, ...]:
-    """The clips, each with its frames as a view of the library's."""
-    ends = np.cumsum([len(clip.origin) for clip in clips])
-    return tuple(
-        replace(clip, frames=frames[end - len(clip.origin) : end]) for clip, end in zip(clips, ends, strict=True)
-    )
-
-
-def _marked(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> Clip:
-    label, contacts = clip.frames.label.copy(), clip.frames.contacts.copy()
-    for mark in marks:
-        inside = (clip.origin >= mark.start) & (clip.origin < mark.stop)
-        if mark.leg is not None:
-            if mark.leg >= contacts.shape[1]:
+    def find_gait(self, name: str | None) -> int:
+        """The named label, checked to last. By default walking, else the way of moving with the most frames."""
+        if name is not None:
+            label = self.label(name)
+            if label not in self.gaits:
                 raise StridepathError(
-                    f"The clip {clip.name!r} has a mark for a front foot, but walks on two legs. Remove the mark"
+                    f"The {self.labels[label]!r} frames cannot be joined into motion that goes on. "
+                    "Add a longer clip of it, raise the transition threshold, or perform the clip with a cue"
                 )
-            contacts[inside, mark.leg] = mark.down
-        elif clean_label(mark.label):
-            label[inside] = labels.index(clean_label(mark.label))
-    return replace(clip, frames=replace(clip.frames, label=label, contacts=contacts))
+            return label
+        moving = [label for label in self.gaits if label not in (IDLE, JUMP, BANNED) and self.travels(label)]
+        if not moving:
+            raise StridepathError(
+                "No clip in the library travels in a way that can go on. Add a walk of at least two full strides"
+            )
+        return max(moving, key=lambda label: (label == WALK, label != OTHER, self.graph.core(label).sum()))
+
+    @cached_property
+    def connectivity(self) -> Array:
+        """Per frame, an index into prune.CONNECTIVITY."""
+        return self.graph.connectivity[self.graph.node_of]
+
+    def lasts(self, label: int) -> Array:
+        """Per frame: whether it has the label, which can go on for ever from it."""
+        return self.graph.core(label)[self.graph.node_of] & (self.frames.label == label)
+
+    def typical(self, label: int) -> Array:
+        """Per frame: `lasts`, without the synthesized clips if that leaves any."""
+        return self.graph.captured(label)[self.graph.node_of] & (self.frames.label == label)
+
+    @cached_property
+    def stands(self) -> Array:
+        """Frames that stand still and can stay so: the calmest first, and captured before synthesized."""
+        frames = self.graph.nodes[self.graph.can_idle]
+        return frames[np.argsort(self.synthesized[frames] + self.unrest[frames])]
+
+    def require_stands(self) -> Array:
+        if not len(self.stands):
+            raise StridepathError("The library has no way to stand still. Add an idle clip, or a walk to make one from")
+        return self.stands
+
+    def calmest(self, label: int) -> int:
+        """The frame of the quietest stand, or if the library cannot stand one of this gait."""
+        frames = self.graph.nodes[self.graph.can_idle if len(self.stands) else self.graph.core(label)]
+        return int(frames[np.argmin(self.synthesized[frames] + self.unrest[frames])])
+
+    @cached_property
+    def successor(self) -> Array:
+        """Per frame: the one that plays after it, or itself at a dead end.
+
+        A clip goes on through its best last transition, or every short clip would look like a stop.
+        """
+        graph, edges, plays = self.graph, self.graph.edges, self.graph.edges.plays
+        blend_end = np.minimum(plays.leave + WINDOW - 1, len(self) - 1)
+        ways = np.flatnonzero(
+            plays.jumps
+            & (self.frames.label[blend_end] == graph.label[edges.target])
+            & (self.left[blend_end] < WINDOW)
+            & (graph.connectivity[edges.target] == prune.CORE)
+            & (self.left[plays.enter] > 2 * WINDOW)
+        )
+        ways = ways[np.argsort(edges.distance[ways] + SYNTHESIZED_DISTANCE * edges.synthesized[ways], kind="stable")]
+        best = ways[np.unique(self.clip_of[blend_end[ways]], return_index=True)[1]]
+        # The clip plays to its very end, and the other takes over as far past their meeting.
+        beyond = self.left[blend_end[best]]
+        frames = np.arange(len(self), dtype=np.int64)
+        successor = np.where(self.left > 0, frames + 1, frames)
+        successor[blend_end[best] + beyond] = plays.enter[best] + WINDOW + beyond
+        return successor

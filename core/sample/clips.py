@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array, smooth
 from ..body.body import Body
-from ..library.frames import RATE
+from ..clips.frames import RATE
 from ..motion.skeleton import Motion
 from .gait import Style, perform
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, X, Y, Z, between, envelope, plan, raised, rate_of, smooth, smoothstep
+from ..arrays import Array, X, Y, Z, between, envelope, rate_of, smooth, smoothstep, to_xy, to_xyz
+from ..body import ik
 from ..body.anatomy import pair
 from ..body.body import Body, Leg
-from ..finish import ik
-from ..library.frames import RATE
+from ..clips.frames import RATE
 from ..motion import quat
 from ..motion.skeleton import Motion
 
@@ -42,7 +42,7 @@ def perform(body: Body, speed: Array, turning: Array, style: Style = Style()) ->
     ]
     ankles, contacts = np.stack([foot[0] for foot in feet], axis=1), np.stack([foot[2] for foot in feet], axis=1)
 
-    scissor = smooth((plan(ankles[:, 0] - ankles[:, 1]) * forward.conj()).real, 2 - 0.8 * running.mean())
+    scissor = smooth((to_xy(ankles[:, 0] - ankles[:, 1]) * forward.conj()).real, 2 - 0.8 * running.mean())
     support = smooth(contacts[:, 0] * 1.0 - contacts[:, 1], 4)
     bank = -np.arctan(smooth(speed * turning, 5) / 9.81) * 0.6
     lean = style.lean + 0.02 * speed + 0.05 * running + 0.03 * smooth(rate_of(speed, RATE), 6)
@@ -70,17 +70,17 @@ def perform(body: Body, speed: Array, turning: Array, style: Style = Style()) ->
 
     sway = 0.03 * support * (1 - 0.7 * running) + 0.006 * np.sin(2 * np.pi * frames / (7.2 * RATE)) * rest
     bounce = running * 0.085 * smooth(contacts.any(axis=1) * 1.0, 1.7)
-    motion = body.pose(rotations, raised(root + 1j * forward * sway, body.hip_height - 0.008 - bounce))
+    motion = body.pose(rotations, to_xyz(root + 1j * forward * sway, body.hip_height - 0.008 - bounce))
     reach = ankles - motion.positions[:, [leg.hip for leg in body.legs]]
-    short = -reach[..., 2] - np.sqrt(np.maximum((0.992 * body.leg_length) ** 2 - np.abs(plan(reach)) ** 2, 0.1))
+    short = -reach[..., 2] - np.sqrt(np.maximum((0.992 * body.leg_length) ** 2 - np.abs(to_xy(reach)) ** 2, 0.1))
     # A walking foot must be in reach before it lands too, or its knee locks and then snaps.
     needed = np.maximum(contacts, 1 - running[:, None])
     motion = motion.moved(-Z * envelope(np.maximum((short * needed).max(axis=1), 0), 1.2)[:, None])
     rotations = rotations.copy()
     for leg, (ankle, rotation, _, toe) in zip(body.legs, feet, strict=True):
-        ik.bend_leg(
-            body,
-            leg,
+        ik.bend_limb(
+            body.skeleton,
+            body.limb(leg),
             motion,
             ankle,
             -0.6 * quat.twist(quat.change(motion.rotations[:, leg.hip], rotation), Z),
@@ -145,7 +145,7 @@ def _foot(
     pitch = smooth(np.interp(frames, [key[0] for key in keys], [key[1] for key in keys]), 1)
     flat = quat.about(Z, yaws + side * TOE_OUT)
     rotation, sole = quat.multiply(flat, quat.about(Y, pitch)), leg.ball - leg.heel
-    ball = raised(places, leg.ball_height + lift) + quat.rotate(
+    ball = to_xyz(places, leg.ball_height + lift) + quat.rotate(
         flat, quat.rotate(quat.about(Y, np.minimum(pitch, 0)), sole) - sole
     )
     toe = quat.multiply(flat, quat.about(Y, np.where(pitch < 0, pitch, pitch * smoothstep(lift / 0.08))))

@@ -7,8 +7,8 @@ import stridepath
 from making import BODY, samples, write_bvh
 from staging import assert_follows, contents, heads, hips, joints, keys_of, make_rig
 from stridepath import api
-from stridepath.core.graph import minima
 from stridepath.core.motion.skeleton import Motion
+from stridepath.core.transitions import minima
 from stridepath.scene import actions, building, cache
 
 
@@ -72,7 +72,7 @@ def test_trims_labels_bans_and_switches_decide_what_is_used(library, curve):
 
 def test_floor_contacts_and_format_can_be_overridden(library):
     def clip():
-        built = api.run(library.built()).graph.library
+        built = api.run(library.built()).library
         return built.frames[built.clip("walk")]
 
     before, old = clip(), library.clips["walk"].action
@@ -253,8 +253,8 @@ def test_a_trim_or_a_new_clip_searches_only_its_own_transitions_whatever_is_cach
     library.build()
     library.clips["walk"].start, searched[:] = 20, []
     api.import_clips(files[0], library)
-    built = api.run(library.built()).graph.library
-    assert {built.clips[n].name for n in set(searched) if not built.clips[n].made} == {"walk", files[0].stem}
+    built = api.run(library.built()).library
+    assert {built.clips[n].name for n in set(searched) if not built.clips[n].synthesized} == {"walk", files[0].stem}
     first = api.follow_curve(library, curve)
     cache.memory.kinds.clear()
     shutil.rmtree(cache.folder("cache"))

@@ -20,7 +20,7 @@ from staging import (
     rigify_human,
 )
 from stridepath import api
-from stridepath.core.arrays import norm, plan
+from stridepath.core.arrays import norm, to_xy
 from stridepath.scene import actions
 
 DRIFT = {1: (0, 0, 0), 100: (0, 3, 0)}
@@ -162,7 +162,7 @@ def test_a_mesh_beside_its_armature_under_a_moving_parent_keeps_to_the_bones(lib
     body = assert_plays(take)
     skin = mesh.evaluated_get(bpy.context.evaluated_depsgraph_get())
     middle = np.mean([skin.matrix_world @ vertex.co for vertex in skin.data.vertices], axis=0)
-    assert abs(plan(middle) - hips(body)[-1]) < 0.15
+    assert abs(to_xy(middle) - hips(body)[-1]) < 0.15
     with pytest.raises(api.StridepathError, match="Parent the mesh"):
         api.follow_curve(library, line, rig, output=api.Output("object"))
 
@@ -366,7 +366,7 @@ def facing_while_still(take):
     body = joints(take)
     still = np.flatnonzero(np.abs(np.diff(hips(body))) < 0.002)
     left, right = body[int(np.median(still)), :2]
-    return np.degrees(np.angle(-1j * plan(left - right)))
+    return np.degrees(np.angle(-1j * to_xy(left - right)))
 
 
 @pytest.mark.parametrize("by_its_mesh", [False, True])

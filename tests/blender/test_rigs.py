@@ -237,7 +237,7 @@ def test_a_few_mixamo_downloads_give_a_good_walk(prefix, suffix, curve, tmp_path
         scene.render.fps,
         scene.frame_end,
     ) == (25, 250)
-    walking = api.run(library.built()).graph.library.clips[1]
+    walking = api.run(library.built()).library.clips[1]
     assert walking.loops and walking.in_place
     take = api.follow_curve(library, curve, start_standing=True, end_standing=True)
     assert np.percentile(np.abs(np.diff(hips(assert_follows(take, curve)))), 75) * 25 == pytest.approx(1.25, rel=0.1)
@@ -260,7 +260,7 @@ def test_every_odd_file_matches_blenders_own_importer(mocap):
 def test_one_library_mixes_actors_skeletons_and_rates(mocap, curve):
     library = api.import_clips([mocap / name for name in ("cmu_16", "cmu_09", "cmu_daz_walks", "accad_male1")])
     assert len(library.clips) == 148 and not library.messages
-    built = api.run(library.built()).graph.library
+    built = api.run(library.built()).library
     for name in ("16_15", "09_12", "07_01", "Male1_B3_Walk"):
         frames = built.frames[built.clip(name)][:70]
         assert 0.7 < np.abs(frames.step).mean() * 30 < 1.7 and frames.contacts.any(axis=1).all(), name

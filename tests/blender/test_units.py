@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from staging import PARTS, animate, assert_plays, box, empty, hips, joints, make_rig, slide_seen
 from stridepath import api
-from stridepath.core.arrays import plan
+from stridepath.core.arrays import to_xy
 from stridepath.scene import carriage
 from stridepath.scene.curves import curve_from_stroke, read_path
 
@@ -92,7 +92,7 @@ def test_routes_in_map_coordinates_are_brought_to_the_origin_together(library, t
     rows = [f"{name},{t},{UTM[0] + x},{UTM[1] + 1.2 * t}" for name, x in (("a", 0), ("b", 3)) for t in (0, 3)]
     (tmp_path / "map.csv").write_text("\n".join(["agent,time,x,y", *rows]))
     a, b = api.follow_routes(library, tmp_path / "map.csv")
-    assert abs(hips(assert_plays(a))[0] - (34.5 - 10.75j)) < 0.05 and abs(plan(b.track - a.track)[0] - 3) < 0.05
+    assert abs(hips(assert_plays(a))[0] - (34.5 - 10.75j)) < 0.05 and abs(to_xy(b.track - a.track)[0] - 3) < 0.05
     assert "x = 691200, y = 5336800" in a.report.notes[-1]
     a, _ = api.follow_routes(library, tmp_path / "map.csv", origin=tuple(UTM))
-    assert abs(plan(a.track[0])) < 0.05
+    assert abs(to_xy(a.track[0])) < 0.05

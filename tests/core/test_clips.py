@@ -2,13 +2,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from making import BODY, random_rotations, read, real_graph, reshaped, samples, walk_loop, write_bvh
+from making import BODY, random_rotations, read, real_library, reshaped, samples, walk_loop, write_bvh
 from stridepath.core.arrays import X, Y, Z, norm, unit
 from stridepath.core.body.retarget import retarget
-from stridepath.core.library.capture import usable_range
-from stridepath.core.library.clip import prepare
-from stridepath.core.library.labels import LABELS, OTHER
-from stridepath.core.library.library import landmark_points
+from stridepath.core.clips.capture import usable_range
+from stridepath.core.clips.clip import prepare
+from stridepath.core.clips.corpus import landmark_points
+from stridepath.core.clips.labels import IDLE, LABELS, OTHER, RUN
+from stridepath.core.clips.labels import WALK as WALK_LABEL
 from stridepath.core.motion import quat
 from stridepath.core.motion.skeleton import Motion
 
@@ -135,8 +136,8 @@ def test_a_wrong_frame_rate_is_found_from_gravity(mocap):
 
 
 def test_real_clips_are_labelled_as_their_names_say(mocap):
-    library = real_graph(*sorted((mocap / "accad_male1").glob("*.bvh"))).library
-    found = {clip.name.split("_")[1]: labels_of(clip) for clip in library.clips if not clip.made}
+    library = real_library(*sorted((mocap / "accad_male1").glob("*.bvh")))
+    found = {clip.name.split("_")[1]: labels_of(clip) for clip in library.clips if not clip.synthesized}
     expected = {
         "A1": "idle",
         "B3": "walk",
@@ -148,3 +149,12 @@ def test_real_clips_are_labelled_as_their_names_say(mocap):
     }
     assert all(label in found[name] for name, label in expected.items())
     assert found["A11"] == found["A5"] == found["B20"] == {"other"}
+
+
+def test_bending_down_to_a_box_is_no_plain_gait_whatever_the_clip_is_called(mocap):
+    (capture,), _ = read(mocap / "accad_male1/Male1_A5_PickUpBox.bvh")
+    frames = prepare(capture.body, "take 7", capture.motion).frames
+    head = capture.body.pose(frames.rotations, frames.hips).positions[:, capture.body.roles["head"], 2]
+    bent = head < 1.25
+    assert bent.sum() > 20 and not np.isin(frames.label[bent], [IDLE, WALK_LABEL, RUN]).any()
+    assert (frames.label == IDLE).sum() > 10

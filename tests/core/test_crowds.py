@@ -2,26 +2,23 @@ import re
 
 import numpy as np
 import pytest
-from making import BODY, sample_graph, slide, speeds, track
+from making import BODY, follow_timed, sample_library, slide, speeds, track
 from stridepath.core import archive
-from stridepath.core.arrays import plan, raised
-from stridepath.core.body.retarget import retarget
+from stridepath.core.arrays import to_xy, to_xyz
+from stridepath.core.clips.labels import RUN
 from stridepath.core.crowd import orca
 from stridepath.core.crowd.plan import Walker, plan_routes
 from stridepath.core.crowd.route import Route
 from stridepath.core.crowd.ways import between_areas, corridor
-from stridepath.core.direct.path import make_path
-from stridepath.core.direct.timed import follow_route
 from stridepath.core.errors import StridepathError
-from stridepath.core.finish.ground import level
-from stridepath.core.library.labels import RUN
+from stridepath.core.path.path import make_path
 from stridepath.core.work import run
 
 
 def closest(routes):
     grid = np.full((len(routes), 2000), np.nan, complex)
     for row, route in zip(grid, routes, strict=True):
-        row[np.round(route.times * 10).astype(int)] = plan(route.points)
+        row[np.round(route.times * 10).astype(int)] = to_xy(route.points)
     a, b = np.triu_indices(len(routes), 1)
     return np.nanmin(np.abs(grid[a] - grid[b]))
 
@@ -32,19 +29,19 @@ def street(count, width=4, full=False, seed=0):
 
 
 def square(centre, half):
-    corners = raised(centre + half * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]))
+    corners = to_xyz(centre + half * np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]))
     return corners[[[0, 1, 2], [0, 2, 3]]]
 
 
 @pytest.mark.parametrize("seed", range(5))
 def test_neighbours_and_the_linear_programme_match_brute_force(seed):
     rng = np.random.default_rng(seed)
-    places = plan(rng.uniform(-9, 9, (80, 3)))
+    places = to_xy(rng.uniform(-9, 9, (80, 3)))
     assert set(zip(*orca.close_pairs(places, 2.5), strict=True)) == set(
         zip(*np.nonzero(np.abs(np.abs(places[:, None] - places) - 1.25) < 1.25), strict=True)
     )
     normals = np.exp(2j * np.pi * rng.random((30, 5)))
-    points, wanted = -normals * rng.random((30, 5)), plan(rng.normal(size=(30, 3)))
+    points, wanted = -normals * rng.random((30, 5)), to_xy(rng.normal(size=(30, 3)))
     grid = (np.linspace(0, 1, 150)[:, None] * np.exp(2j * np.pi * np.arange(500) / 500)).ravel()
     for best, wish, point, normal in zip(
         orca.best_velocities(wanted, np.ones(30), points, normals, 5), wanted, points, normals, strict=True
@@ -82,9 +79,8 @@ def test_walkers_go_round_obstacles_between_areas():
 
 
 def along(times, places, fps=30):
-    route = Route("a", np.array(times, float), raised(np.array(places, complex)))
-    result, first = run(
-        follow_route(sample_graph(), retarget(BODY, BODY), route, lambda _: level(0), fps, 1, 0, "graph", None)
+    result, first = follow_timed(
+        sample_library(), Route("a", np.array(times, float), to_xyz(np.array(places, complex))), fps
     )
     assert (
         first == 1 + round(times[0] * fps) and len(result.motion) == round(times[-1] * fps) - round(times[0] * fps) + 1

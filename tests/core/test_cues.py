@@ -2,26 +2,26 @@ import re
 
 import numpy as np
 import pytest
-from making import BODY, follow, peak_acceleration, real_graph, sample_graph, slide, speeds, track
+from making import BODY, clips_of, follow, peak_acceleration, real_library, sample_library, slide, speeds, track
 from stridepath.core.arrays import wrap
 from stridepath.core.body.stance import headings
-from stridepath.core.direct import free
-from stridepath.core.direct.cues import Cue
+from stridepath.core.clips.labels import IDLE, OTHER, RUN, WALK
+from stridepath.core.engines.graph import free
 from stridepath.core.errors import StridepathError
-from stridepath.core.library.labels import IDLE, OTHER, RUN, WALK
+from stridepath.core.request.shorthand import Cue
 from stridepath.core.work import run
 
 
 @pytest.fixture
 def accad(mocap):
-    return real_graph(*sorted((mocap / "accad_male1").glob("*.bvh")))
+    return real_library(*sorted((mocap / "accad_male1").glob("*.bvh")))
 
 
 @pytest.mark.parametrize("fps", [24, 30])
 @pytest.mark.parametrize("seconds", [6.5, 7.3, 8, 8.8, 11, 20])
 def test_a_mark_is_hit_on_its_frame_with_little_warping(seconds, fps):
     frame = round(seconds * fps)
-    result = follow(sample_graph(), [0, 12], cues=[Cue(10, frame=frame)], fps=fps)
+    result = follow(sample_library(), [0, 12], cues=[Cue(10, frame=frame)], fps=fps)
     assert abs(track(result)[frame - 1] - 10) < 0.02 and result.report.time_warp <= 0.2001
     assert (result.label == IDLE).any() == (seconds > 9) and slide(BODY, result.motion, fps) < 0.5
 
@@ -34,7 +34,7 @@ def test_any_feasible_script_keeps_its_marks_and_waits(seed):
         frame += round(30 * (way / 1.2 + rng.uniform(2, 5)))
         cues.append(Cue(at, frame=frame, wait=1.0 if rng.random() < 0.5 else None))
         frame += 30
-    result = follow(sample_graph(), [0, 30], cues=cues, seed=seed)
+    result = follow(sample_library(), [0, 30], cues=cues, seed=seed)
     for cue in cues:
         assert np.abs(track(result)[cue.frame - 1 : cue.frame + 30 * bool(cue.wait)] - cue.at).max() < 0.05
     assert result.report.time_warp <= 0.25 and peak_acceleration(result.motion) < 90
@@ -42,30 +42,30 @@ def test_any_feasible_script_keeps_its_marks_and_waits(seed):
 
 @pytest.mark.parametrize("wait", [None, 1])
 def test_a_mark_on_a_corner_is_hit(wait):
-    result = follow(sample_graph(), [0, 5, 5 + 5j], cues=[Cue(5, frame=150, wait=wait)])
+    result = follow(sample_library(), [0, 5, 5 + 5j], cues=[Cue(5, frame=150, wait=wait)])
     assert np.abs(track(result)[149 : 150 + 30 * bool(wait)] - 5).max() < 0.05
 
 
 def test_no_frame_after_the_earliest_is_refused():
     for frame in range(88, 150, 4):
-        assert abs(track(follow(sample_graph("walk"), [0, 4], cues=[Cue(3.8, frame=frame)]))[frame - 1] - 3.8) < 0.05
+        assert abs(track(follow(sample_library("walk"), [0, 4], cues=[Cue(3.8, frame=frame)]))[frame - 1] - 3.8) < 0.05
 
 
 def test_too_soon_is_refused_with_a_frame_that_works():
     with pytest.raises(
         StridepathError, match=r"earliest frame that would work is (\d+), or sooner with the label 'run'"
     ) as refusal:
-        follow(sample_graph(), [0, 12], cues=[Cue(10, frame=20)])
+        follow(sample_library(), [0, 12], cues=[Cue(10, frame=20)])
     earliest = int(re.search(r"work is (\d+)", str(refusal.value))[1])
-    assert abs(track(follow(sample_graph(), [0, 12], cues=[Cue(10, frame=earliest)]))[earliest - 1] - 10) < 0.02
+    assert abs(track(follow(sample_library(), [0, 12], cues=[Cue(10, frame=earliest)]))[earliest - 1] - 10) < 0.02
     with pytest.raises(StridepathError):
-        follow(sample_graph(), [0, 12], cues=[Cue(10, frame=earliest - 8)])
+        follow(sample_library(), [0, 12], cues=[Cue(10, frame=earliest - 8)])
 
 
 @pytest.mark.parametrize("degrees", [10, 50, -90, 135, 180])
 @pytest.mark.parametrize("clips", [(), ("walk", "walk veer 30")])
 def test_stop_wait_and_face(degrees, clips):
-    result = follow(sample_graph(*clips), [0, 9], cues=[Cue(4, wait=2, facing=np.radians(degrees))])
+    result = follow(sample_library(*clips), [0, 9], cues=[Cue(4, wait=2, facing=np.radians(degrees))])
     there = np.abs(track(result) - 4) < 0.05
     facing = np.abs(wrap(headings(result.motion.positions, BODY.roles) - np.radians(degrees))) < np.radians(5)
     assert 60 <= (there & facing & (speeds(result) < 0.15)).sum() <= 120
@@ -73,7 +73,7 @@ def test_stop_wait_and_face(degrees, clips):
 
 
 def test_gait_and_speed_change_at_their_cues():
-    result = follow(sample_graph(), [0, 40], cues=[Cue(6, speed=1.6), Cue(14, label="Run "), Cue(30, label="walk")])
+    result = follow(sample_library(), [0, 40], cues=[Cue(6, speed=1.6), Cue(14, label="Run "), Cue(30, label="walk")])
     for start, end, label, speed in ((1, 5, WALK, 1.25), (7, 11, WALK, 1.6), (16, 26, RUN, 3), (32, 39, WALK, 1.25)):
         within = (result.distance > start) & (result.distance < end)
         assert (result.label[within] == label).all() and np.median(speeds(result)[within]) == pytest.approx(
@@ -83,7 +83,7 @@ def test_gait_and_speed_change_at_their_cues():
 
 @pytest.mark.parametrize(("label", "index"), [("run", RUN), ("idle", IDLE)])
 def test_a_label_holds_through_a_range_of_frames(label, index):
-    result = follow(sample_graph(), [0, 30], cues=[Cue(label=label, frames=(150, 230))])
+    result = follow(sample_library(), [0, 30], cues=[Cue(label=label, frames=(150, 230))])
     assert (result.label[149:230] == index).all() and result.label[30] == result.label[-1] == WALK
 
 
@@ -107,26 +107,25 @@ def test_a_label_holds_through_a_range_of_frames(label, index):
 )
 def test_impossible_cues_are_refused_with_the_reason(cues, message):
     with pytest.raises(StridepathError, match=message):
-        follow(sample_graph(), [0, 12], cues=cues)
+        follow(sample_library(), [0, 12], cues=cues)
 
 
-def test_nobody_crawls_or_picks_up_a_box_unasked(accad):
+def test_nobody_crawls_or_picks_up_a_box_unasked(mocap):
+    """The clips are numbered, so that only their motion says what they are."""
+    files = sorted((mocap / "accad_male1").glob("*.bvh"))
+    library = real_library(*files, numbered=True)
+    cues = [Cue(0, wait=1), Cue(5, wait=3, facing=2), Cue(14, label="run"), Cue(28, wait=1)]
     for seed in range(3):
-        result = follow(
-            accad,
-            [0, 8, 8 + 20j],
-            cues=[Cue(0, wait=1), Cue(5, wait=3, facing=2), Cue(14, label="run"), Cue(28, wait=1)],
-            seed=seed,
-        )
+        result = follow(library, [0, 8, 8 + 20j], cues=cues, seed=seed)
         assert set(result.label) == {IDLE, WALK, RUN}
-        assert (
-            result.motion.positions[:, accad.library.body.roles["head"], 2].min() > 1.25
-        )  # over the box it is under a metre
+        assert result.motion.positions[:, library.body.roles["head"], 2].min() > 1.25  # over the box it is under 1
+        played = {files[int(name)].stem for name in clips_of(result) if name.isdigit()}
+        assert not any("Crawl" in name for name in played)
 
 
 @pytest.mark.parametrize("extra", [{}, {"wait": 1}, {"frame": 200}, {"facing": 1.5}])
 def test_a_clip_is_performed_at_its_cue(accad, extra):
-    body = accad.library.body
+    body = accad.body
     result = follow(accad, [0, 10], cues=[Cue(4, clip="Male1_A5_PickUpBox", **extra)])
     lowest = result.motion.positions[:, body.roles["head"], 2].argmin()
     assert result.label[lowest] == OTHER and abs(track(result, body)[lowest] - 4) < 0.15
@@ -140,14 +139,14 @@ def test_a_leap_leaves_the_ground_at_its_cue(accad):
 
 
 def test_joining_plays_both_clips_by_a_short_route():
-    graph = sample_graph()
-    frames = free.joined(graph, "idle", "fast run")
-    first, second = (np.arange(len(graph.library))[graph.library.clip(name)] for name in ("idle", "fast run"))
+    library = sample_library()
+    frames = free.joined(library, "idle", "fast run")
+    first, second = (np.arange(len(library))[library.clip(name)] for name in ("idle", "fast run"))
     assert np.array_equal(frames.source[: len(first)], first) and np.array_equal(frames.source[-100:], second[-100:])
     assert len(frames) - len(first) - len(second) < 120
     assert peak_acceleration(BODY.pose(*frames.world(*frames.track()))) < 250
 
 
 def test_wandering_keeps_to_its_label_time_and_radius():
-    frames = run(free.wandering(sample_graph(), "walk", 40, 4, np.random.default_rng(0)))
+    frames = run(free.wandering(sample_library(), "walk", 40, 4, np.random.default_rng(0)))
     assert len(frames) == 1201 and (frames.label == WALK).all() and 2 < np.abs(frames.track()[0]).max() < 4.5

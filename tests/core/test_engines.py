@@ -1,33 +1,43 @@
 from dataclasses import replace
-from functools import cache, partial
 
 import numpy as np
 import pytest
 from data import accad_walks
-from making import BODY, follow, peak_acceleration, real_graph, sample_graph, samples, slide, speeds, track
+from making import (
+    BODY,
+    driver,
+    follow,
+    model_of,
+    peak_acceleration,
+    real_library,
+    sample_library,
+    samples,
+    slide,
+    speeds,
+    track,
+)
 from stridepath.core.arrays import norm, wrap
-from stridepath.core.direct.cues import Cue
-from stridepath.core.drive.driver import Driver, FieldEngine
-from stridepath.core.drive.live import LivePlanter
-from stridepath.core.field import flow, learn, states
-from stridepath.core.finish.ground import level
-from stridepath.core.graph.distance import table
-from stridepath.core.graph.joins import clouds_of
-from stridepath.core.graph.stay import calmest
-from stridepath.core.graph.steer import Steerer, steering_table
-from stridepath.core.library.frames import Frames
-from stridepath.core.library.labels import IDLE, RUN, WALK
-from stridepath.core.matching import follow as matching
-from stridepath.core.matching.features import Weights, make_features
-from stridepath.core.matching.inertia import Inertia, spring, spring_travel
-from stridepath.core.matching.live import Matcher
+from stridepath.core.clips.frames import Frames
+from stridepath.core.clips.labels import RUN, WALK
+from stridepath.core.engines.contract import Store
+from stridepath.core.engines.fallback import WithGraph
+from stridepath.core.engines.field import learn, states
+from stridepath.core.engines.field.engine import FieldModel, Settings
+from stridepath.core.engines.matching.features import Weights, make_features
+from stridepath.core.engines.matching.inertia import Inertia
+from stridepath.core.finish.live import LivePlanter
+from stridepath.core.library.joins import clouds_of
+from stridepath.core.motion.springs import spring, spring_travel
+from stridepath.core.path.ground import level
+from stridepath.core.request.shorthand import Cue
+from stridepath.core.transitions.distance import table
 from stridepath.core.work import run
 
 ENGINES = ("graph", "matching", "field")
 
 
-def small_graph():
-    return sample_graph(
+def small_library():
+    return sample_library(
         "idle",
         "walk",
         "walk start",
@@ -39,33 +49,6 @@ def small_graph():
         "run veer 30",
         "run veer 130",
     )
-
-
-@cache
-def field_of(graph, gait, line=False):
-    found, task = (
-        run(states.make_states(graph, gait)),
-        learn.Task(line, graph.library.body.scale, graph.usual_speed(gait)),
-    )
-    return flow.Field(
-        graph,
-        found,
-        task,
-        learn.compressed(run(learn.learn(run(states.find_successors(found)), task)), found.frames, 1),
-    )
-
-
-def driver(graph, engine, gaits=(WALK,), field=None):
-    node = calmest(graph, WALK)
-    if engine == "matching":
-        live = Matcher(run(make_features(graph, Weights())), graph.nodes[node])
-    else:
-        live = Steerer(graph, {gait: run(steering_table(graph, gait)) for gait in (*gaits, IDLE)}, node)
-    if engine == "field":
-        live = FieldEngine(
-            {gait: field or field_of(graph, gait) for gait in gaits}, live, graph.library.frames[graph.nodes[[node]]]
-        )
-    return Driver(graph, live, list(gaits), node, 0j, 0.0)
 
 
 def turning(driven, degrees=(90, -60, 135, -170, 45, -100)):
@@ -88,7 +71,7 @@ def test_springs_match_their_equation():
 
 
 def test_inertia_hides_a_jump_and_then_lets_go():
-    library = sample_graph().library
+    library = sample_library()
     first, second = library.clip("walk").start + 20, library.clip("fast walk").start + 23
     order, inertia = np.r_[first : first + 5, second : second + 40], Inertia(library.frames, first - 1)
     eased, raw = (
@@ -100,17 +83,17 @@ def test_inertia_hides_a_jump_and_then_lets_go():
 
 
 def test_features_are_normalised_weighted_and_explained():
-    graph = sample_graph()
-    features = run(make_features(graph, Weights(foot_position=2, facing=0, look_ahead=(0.5, 1.5))))
+    library = sample_library()
+    features = run(make_features(library, Weights(foot_position=2, facing=0, look_ahead=(0.5, 1.5))))
     assert np.sqrt(features.rows[:, features.term == 0].var(axis=0).mean()) == pytest.approx(2, rel=0.02)
     assert not features.rows[:, features.term == 4].any() and (features.term == 3).sum() == 4
     choices, query = features.choices(1 << RUN), features.rows[100:101]
-    assert set(graph.library.frames.label[choices.frames]) == {RUN}
-    captured = ~graph.library.made[choices.frames]
+    assert set(library.frames.label[choices.frames]) == {RUN}
+    captured = ~library.synthesized[choices.frames]
     assert np.allclose(
         choices.costs(query)[0][captured], features.terms(choices.frames, query).sum(axis=1)[captured], rtol=1e-3
     )
-    end = graph.library.clip("walk").stop - 2  # a clip's end is no stop
+    end = library.clip("walk").stop - 2  # a clip's end is no stop
     assert np.allclose(features.rows[end, features.term == 3], features.rows[end - 60, features.term == 3], atol=0.1)
 
 
@@ -127,32 +110,36 @@ def test_value_iteration_reaches_the_known_answer():
 
 
 def test_the_learned_field_beats_the_greedy_one_and_survives_compression():
-    graph = real_graph(*accad_walks())
-    field = field_of(graph, WALK)
+    library = real_library(*accad_walks())
+    field = run(model_of(library, "field").steady.field(WALK, line=False))
     thinned = replace(field, values=learn.compressed(field.values.table, field.states.frames, 5))
-    learned, compressed, greedy = (
-        turning(driver(graph, "field", field=f)) for f in (field, thinned, replace(field, values=None))
-    )
+
+    def response(field):
+        model = FieldModel(library, Settings(), Store())
+        model.fields[WALK, False] = field
+        return turning(driver(library, "field", model=WithGraph(library, model)))
+
+    learned, compressed, greedy = map(response, (field, thinned, replace(field, values=None)))
     assert learned < 0.8 * greedy and compressed < greedy
     assert thinned.values.table.nbytes < 0.25 * field.values.table.nbytes
 
 
 @pytest.mark.parametrize(("engine", "limit"), [("graph", 2.8), ("matching", 2), ("field", 2)])
 def test_turns_are_prompt_and_made_by_real_steps(engine, limit):
-    graph = real_graph(*accad_walks())
-    driven = driver(graph, engine)
+    library = real_library(*accad_walks())
+    driven = driver(library, engine)
     assert turning(driven) <= limit
     frames = Frames.joined(driven.frames)
     sharp = np.abs(frames.turn) > np.radians(1.5)
-    assert (graph.library.frames.turn[frames.source] * np.sign(frames.turn))[sharp].sum() > 0.7 * np.abs(
+    assert (library.frames.turn[frames.source] * np.sign(frames.turn))[sharp].sum() > 0.7 * np.abs(
         frames.turn[sharp]
     ).sum()
 
 
 @pytest.mark.parametrize("engine", ENGINES)
 def test_ten_minutes_of_random_steering(engine):
-    graph, rng = sample_graph(), np.random.default_rng(0)
-    driven = driver(graph, engine, (WALK, RUN))
+    library, rng = sample_library(), np.random.default_rng(0)
+    driven = driver(library, engine, (WALK, RUN))
     while len(driven.frames) < 10 * 60 * 30:
         speed, count = rng.choice([0, 1.25, 3], p=[0.2, 0.6, 0.2]), rng.choice([3, 20, 60, 180])
         wanted = speed * np.exp(2j * np.pi * rng.random())
@@ -162,16 +149,16 @@ def test_ten_minutes_of_random_steering(engine):
             assert abs((driven.places[-1] - driven.places[-16]) * 2 - wanted) < 0.1 + 0.45 * speed, "stuck"
     frames = Frames.joined(driven.frames)
     assert np.isfinite(frames.rotations).all() and np.isfinite(driven.places).all()
-    nearest = table(clouds_of(graph, frames, np.arange(0, len(frames), 40)), graph.clouds).min(axis=1)
+    nearest = table(clouds_of(library, frames, np.arange(0, len(frames), 40)), library.graph.clouds).min(axis=1)
     assert np.percentile(nearest, 95) < 0.09 and nearest[-100:].mean() < 1.5 * nearest[:100].mean() + 0.005
 
 
 def test_a_push_throws_the_character_who_then_recovers():
-    graph = small_graph()
-    driven = driver(graph, "field")
+    library = small_library()
+    driven = driver(library, "field")
     for n in range(270):
         if n == 150:
-            driven.engine.flow.push(2j)
+            driven.push(2j)
         driven.step(1.25)
     heads = BODY.pose((frames := Frames.joined(driven.frames)).rotations, frames.hips).positions[
         :, BODY.roles["head"], 1
@@ -182,17 +169,12 @@ def test_a_push_throws_the_character_who_then_recovers():
 
 @pytest.mark.parametrize("engine", ENGINES[1:])
 def test_every_engine_fills_a_curve_and_keeps_its_cues(engine):
-    graph = small_graph()
-
-    def flowing(guide, tape, stretch, _rng):
-        return flow.cruise(field_of(graph, stretch.label, True), {}, guide, tape, stretch)
-
-    cruise = flowing if engine == "field" else partial(matching.cruise, run(make_features(graph, Weights())))
-    result = follow(graph, "circle", engine=engine, cruise=cruise)
+    library = small_library()
+    result = follow(library, "circle", engine=engine)
     assert result.report.path_error_after_cm < 3 and slide(BODY, result.motion) < 0.5
-    assert result.report.sources != follow(graph, "circle").report.sources
+    assert result.report.sources != follow(library, "circle").report.sources
     cues = [Cue(0, wait=1), Cue(8, frame=280, wait=1, facing=1.5), Cue(15, label="run"), Cue(35, wait=1)]
-    result = follow(graph, [0, 35], engine=engine, cruise=cruise, cues=cues)
+    result = follow(library, [0, 35], engine=engine, cues=cues)
     assert abs(track(result)[279] - 8) < 0.05 and speeds(result)[-20:].max() < 0.1
     assert (result.label[(result.distance > 18) & (result.distance < 28)] == RUN).all()
 

@@ -3,28 +3,29 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from data import accad_walks, cmu_walks
-from making import BODY, graph_from, real_graph, sample_graph, samples
-from stridepath.core.arrays import plan
-from stridepath.core.graph import prune
-from stridepath.core.graph.build import Settings
-from stridepath.core.graph.distance import SAMPLES, alignment, distances, make_clouds, table
-from stridepath.core.graph.inspect import Inspection
-from stridepath.core.graph.minima import find_minima, may_join
-from stridepath.core.graph.search import Effort, Rules, Walks, advance, recede, search
-from stridepath.core.library.frames import WINDOW
-from stridepath.core.library.labels import IDLE, RUN, WALK
-from stridepath.core.library.library import Mark
+from making import BODY, library_from, real_library, sample_library, samples
+from stridepath.core.arrays import to_xy
+from stridepath.core.clips.corpus import Mark
+from stridepath.core.clips.frames import WINDOW
+from stridepath.core.clips.labels import IDLE, RUN, WALK
+from stridepath.core.engines.graph.prices import PricedGraph
+from stridepath.core.engines.graph.search import Budget, Rules, SearchStates, receding_horizon_search, search
+from stridepath.core.library.inspection import Inspection
 from stridepath.core.sample.clips import varied_walks
+from stridepath.core.transitions import prune
+from stridepath.core.transitions.build import Settings
+from stridepath.core.transitions.distance import SAMPLES, alignment, distances, make_clouds, table
+from stridepath.core.transitions.minima import find_minima, may_join
 from stridepath.core.work import run
 
 
 @pytest.mark.parametrize("seed", range(8))
 def test_the_closed_form_equals_a_numerical_minimiser(seed):
     rng = np.random.default_rng(seed)
-    points, places, headings = rng.normal(size=(20, 6, 3)), plan(rng.normal(size=(20, 3))), rng.uniform(-4, 4, 20)
+    points, places, headings = rng.normal(size=(20, 6, 3)), to_xy(rng.normal(size=(20, 3))), rng.uniform(-4, 4, 20)
     clouds = make_clouds(points, places, headings, np.array([0, 10]), 1)
     (a, az), (b, bz) = (
-        ((plan(points) * np.exp(1j * headings)[:, None] + places[:, None])[n + SAMPLES], points[n + SAMPLES, :, 2])
+        ((to_xy(points) * np.exp(1j * headings)[:, None] + places[:, None])[n + SAMPLES], points[n + SAMPLES, :, 2])
         for n in (0, 10)
     )
 
@@ -41,19 +42,21 @@ def test_the_closed_form_equals_a_numerical_minimiser(seed):
     assert table(clouds, clouds)[0, 1] == pytest.approx(rms(*best), abs=1e-4)
 
 
-def dense_graph():
-    return graph_from({clip.name: clip.motion for clip in varied_walks(BODY, 30, 5, np.random.default_rng(0))})
+def dense_library():
+    return library_from({clip.name: clip.motion for clip in varied_walks(BODY, 30, 5, np.random.default_rng(0))})
 
 
-@pytest.mark.parametrize("make", [dense_graph, lambda: real_graph(*cmu_walks()), lambda: real_graph(*accad_walks())])
+@pytest.mark.parametrize(
+    "make", [dense_library, lambda: real_library(*cmu_walks()), lambda: real_library(*accad_walks())]
+)
 def test_the_index_finds_nearly_the_best_transition_of_nearly_every_frame(make):
-    graph = make()
-    library, limit = graph.library, graph.threshold
+    library = make()
+    graph, limit = library.graph, library.graph.threshold
     minima, every = run(find_minima(library, graph.clouds, limit)), np.arange(len(library))
     found = np.full(len(library), np.inf)
     np.minimum.at(found, np.r_[minima.first, minima.second], np.tile(minima.distance, 2))
     held = []
-    for frame in np.random.default_rng(0).choice(np.flatnonzero(library.opens & ~library.made), 400):
+    for frame in np.random.default_rng(0).choice(np.flatnonzero(library.opens & ~library.synthesized), 400):
         lowest = table(graph.clouds[frame : frame + 1], graph.clouds)[
             0, may_join(library, frame + 0 * every, every)
         ].min()
@@ -91,30 +94,31 @@ def best_route(*problem):
 
 def random_problem(seed):
     """A few edges from each node, and costs that depend on the whole walk so far."""
-    rng, graph = np.random.default_rng(seed), sample_graph("walk", "walk veer 30", "walk turn 90")
+    rng, library = np.random.default_rng(seed), sample_library("walk", "walk veer 30", "walk turn 90")
+    graph, priced = library.graph, PricedGraph(library)
     open_ = graph.core(WALK)[graph.edges.target] & (rng.random(len(graph.edges)) < 0.3 + ~graph.edges.plays.jumps)
-    goal, extra = plan(rng.normal(size=3)), rng.random(len(graph.edges))
+    goal, extra = to_xy(rng.normal(size=3)), rng.random(len(graph.edges))
 
-    def extend(walks, edges):
-        after = advance(graph, walks, edges)
+    def extend(states, edges):
+        after = priced.advance(states, edges)
         return after._replace(cost=after.cost + extra[edges] + 0.3 * np.abs(after.place - goal))
 
     rules = Rules(
         extend,
-        lambda walks: np.where(walks.seconds > 1.7, np.abs(walks.heading), np.inf),
+        lambda states: np.where(states.seconds > 1.7, np.abs(states.heading), np.inf),
         lambda _, edges: open_[edges],
     )
-    return graph, Walks.starting(rng.choice(np.flatnonzero(graph.core(WALK)), 3)), rules, rng
+    return graph, SearchStates.starting(rng.choice(np.flatnonzero(graph.core(WALK)), 3)), rules, rng
 
 
-def exhaustive(graph, walks, rules, deepest=2.8):
+def exhaustive(graph, states, rules, deepest=2.8):
     best = np.inf
-    while len(walks.node):
-        owner, edges = np.nonzero(walks.node[:, None] == graph.edges.source)
-        fine = rules.allowed(walks.pick(owner), edges)
-        walks = rules.extend(walks.pick(owner[fine]), edges[fine])
-        best = min(best, (walks.cost + rules.finish(walks)).min(initial=np.inf))
-        walks = walks.pick(walks.seconds < deepest)
+    while len(states.node):
+        owner, edges = np.nonzero(states.node[:, None] == graph.edges.source)
+        fine = rules.allowed(states.pick(owner), edges)
+        states = rules.extend(states.pick(owner[fine]), edges[fine])
+        best = min(best, (states.cost + rules.finish(states)).min(initial=np.inf))
+        states = states.pick(states.seconds < deepest)
     return best
 
 
@@ -122,9 +126,9 @@ def exhaustive(graph, walks, rules, deepest=2.8):
 def test_with_no_work_limit_the_search_equals_exhaustive_search(seed):
     graph, starts, rules, rng = random_problem(seed)
     rules = replace(
-        rules, allowed=lambda walks, edges, allowed=rules.allowed: allowed(walks, edges) & (walks.seconds < 1.9)
+        rules, allowed=lambda states, edges, allowed=rules.allowed: allowed(states, edges) & (states.seconds < 1.9)
     )
-    route = best_route(graph, starts, rules, Effort(width=None), rng)
+    route = best_route(graph, starts, rules, Budget(width=None), rng)
     assert route.cost == pytest.approx(exhaustive(graph, starts, rules))
     assert np.array_equal(graph.edges.source[route.edges], route.states.node[:-1])
     assert np.array_equal(graph.edges.target[route.edges], route.states.node[1:])
@@ -133,43 +137,48 @@ def test_with_no_work_limit_the_search_equals_exhaustive_search(seed):
 def test_good_enough_stops_sooner_and_variety_draws_near_the_best():
     graph, starts, rules, rng = random_problem(1)
     extended = []
-    counting = replace(rules, extend=lambda walks, edges: extended.append(len(edges)) or rules.extend(walks, edges))
-    best, thorough = best_route(graph, starts, counting, Effort(width=None), rng), sum(extended)
-    hasty = best_route(graph, starts, counting, Effort(width=None, good_enough=100), rng)
+    counting = replace(rules, extend=lambda states, edges: extended.append(len(edges)) or rules.extend(states, edges))
+    best, thorough = best_route(graph, starts, counting, Budget(width=None), rng), sum(extended)
+    hasty = best_route(graph, starts, counting, Budget(width=None, good_enough=100), rng)
     assert best.cost <= hasty.cost < 100 and sum(extended) - thorough < thorough
     drawn = [
-        best_route(graph, starts, rules, Effort(variety=2), np.random.default_rng(seed % 6)).cost for seed in range(12)
+        best_route(graph, starts, rules, Budget(variety=2), np.random.default_rng(seed % 6)).cost for seed in range(12)
     ]
     assert drawn[:6] == drawn[6:] and len(set(drawn)) > 1 and max(drawn) <= best.cost + 2
 
 
 def test_the_frames_played_end_where_the_search_said():
-    graph = sample_graph()
+    graph, priced = sample_library().graph, PricedGraph(sample_library())
     lasting = graph.core(WALK)[graph.edges.target]
     turning = Rules(
-        lambda walks, edges: (after := advance(graph, walks, edges))._replace(
+        lambda states, edges: (after := priced.advance(states, edges))._replace(
             cost=after.cost + np.abs(after.place - 3j)
         ),
-        lambda walks: np.where(walks.seconds >= 15, 0, np.inf),
+        lambda states: np.where(states.seconds >= 15, 0, np.inf),
         lambda _, edges: lasting[edges],
     )
     route = run(
-        recede(
-            graph, Walks.starting(np.flatnonzero(graph.core(WALK))[:1]), turning, Effort(), np.random.default_rng(0), 15
+        receding_horizon_search(
+            graph,
+            SearchStates.starting(np.flatnonzero(graph.core(WALK))[:1]),
+            turning,
+            Budget(),
+            np.random.default_rng(0),
+            15,
         )
     )
-    places, headings = graph.edges.plays[route.edges].frames(graph.library).track()
+    places, headings = graph.edges.plays[route.edges].frames(graph.corpus).track()
     assert graph.edges.plays.jumps[route.edges].sum() > 3
     assert abs(places[-1] - route.states.place[-1]) < 1e-6 and abs(headings[-1] - route.states.heading[-1]) < 1e-6
 
 
 def test_a_transition_carries_each_halfs_contacts_and_both_labels():
-    graph = sample_graph()
-    source, plays = graph.library.frames, graph.edges.plays
+    graph = sample_library().graph
+    source, plays = graph.corpus.frames, graph.edges.plays
     mixed = np.flatnonzero(plays.jumps & (source.label[plays.leave % len(source)] != source.label[plays.enter]))
     for edge in mixed[:20]:
         play = plays[edge : edge + 1]
-        blend = play.frames(graph.library)[play.leave[0] - play.start[0] - 1 :][:WINDOW]
+        blend = play.frames(graph.corpus)[play.leave[0] - play.start[0] - 1 :][:WINDOW]
         wanted = np.r_[play.leave[0] + np.arange(WINDOW // 2), play.enter[0] + np.arange(WINDOW // 2, WINDOW)]
         assert np.array_equal(blend.contacts, source.contacts[wanted])
         assert all(graph.edges.labels[edge] >> source.label[end[0]] & 1 for end in (play.leave, play.enter))
@@ -178,27 +187,27 @@ def test_a_transition_carries_each_halfs_contacts_and_both_labels():
 
 def test_the_threshold_trades_quality_for_connectivity():
     motions = {name: samples()[name].motion for name in ("slow walk", "fast walk", "walk turn 90", "walk turn 135")}
-    tight, loose = (graph_from(motions, settings=Settings(threshold)) for threshold in (0.015, 0.06))
+    tight, loose = (library_from(motions, settings=Settings(threshold)).graph for threshold in (0.015, 0.06))
     assert tight.captured(WALK).sum() < loose.captured(WALK).sum()
 
 
 def test_pruning_warns_of_a_small_component_and_of_labels_out_of_reach():
     walk = samples()["walk"].motion
-    graph = graph_from({"walk": walk, "run": samples()["run"].motion[:34]})
-    assert any("of the 'run' frames" in warning for warning in graph.warnings)
+    library = library_from({"walk": walk, "run": samples()["run"].motion[:34]})
+    assert any("of the 'run' frames" in warning for warning in library.warnings)
     crouching = BODY.pose(samples()["run"].motion.rotations[:, ::-1], BODY.hips(walk.positions))
-    graph = graph_from(
+    library = library_from(
         {"walk": walk, "odd": crouching}, marks={"odd": [Mark(0, 999, "odd"), Mark(0, 999, leg=0), Mark(0, 999, leg=1)]}
     )
-    assert any("'walk' cannot reach 'odd'" in warning for warning in graph.warnings)
-    assert {IDLE, WALK, RUN} <= set(sample_graph().lasting) and not sample_graph().warnings
+    assert any("'walk' cannot reach 'odd'" in warning for warning in library.warnings)
+    assert {IDLE, WALK, RUN} <= set(sample_library().gaits) and not sample_library().warnings
 
 
 def test_bans_remove_a_transition_or_a_range_and_the_inspector_says_so():
     motions = {name: samples()[name].motion for name in ("walk", "walk turn 90")}
-    best = Inspection(graph_from(motions)).transitions("walk", "walk turn 90")[0]
+    best = Inspection(library_from(motions)).transitions("walk", "walk turn 90")[0]
     after = Inspection(
-        graph_from(motions, marks={"walk turn 90": [Mark(60, 80, "banned")]}, settings=Settings(bans=[best[:4]]))
+        library_from(motions, marks={"walk turn 90": [Mark(60, 80, "banned")]}, settings=Settings(bans=[best[:4]]))
     )
     assert best[:4] not in [transition[:4] for transition in after.transitions("walk", "walk turn 90")]
     assert (60, 79, "is banned") in after.dropped("walk turn 90")

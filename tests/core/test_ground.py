@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 from data import cmu_walks
-from making import follow, real_graph, sample_graph
+from making import follow, real_library, sample_library
 from stridepath.core.arrays import Z, norm, runs, unit
 from stridepath.core.body.stance import middle
-from stridepath.core.direct.cues import Cue
-from stridepath.core.finish.ground import survey
 from stridepath.core.motion import quat
+from stridepath.core.path.ground import survey
+from stridepath.core.request.shorthand import Cue
 
 
 def stairs(rise, tread, steps=8):
@@ -38,13 +38,13 @@ def sole_points(body, motion):
     return np.stack(soles, axis=1)
 
 
-@pytest.mark.parametrize("make", [sample_graph, lambda: real_graph(*cmu_walks())])
+@pytest.mark.parametrize("make", [sample_library, lambda: real_library(*cmu_walks())])
 @pytest.mark.parametrize("name", GROUNDS)
 def test_soles_lie_on_the_ground_and_no_heel_or_toe_goes_into_it(name, make):
-    graph, height = make(), GROUNDS[name]
-    body = graph.library.body
+    library, height = make(), GROUNDS[name]
+    body = library.body
     for seed in range(2):
-        result = follow(graph, [0, 9], ground=lambda path: survey(path, height, 1), seed=seed)
+        result = follow(library, [0, 9], ground=lambda path: survey(path, height, 1), seed=seed)
         soles = sole_points(body, result.motion)
         gaps = soles[..., 2] - height(soles)
         assert gaps.min() > -0.01
@@ -58,8 +58,8 @@ def test_soles_lie_on_the_ground_and_no_heel_or_toe_goes_into_it(name, make):
 
 
 def test_strides_shorten_to_the_treads():
-    result = follow(sample_graph(), [0, 12], ground=lambda path: survey(path, stairs(0.17, 0.3, 16), 1))
-    soles = sole_points(sample_graph().library.body, result.motion)
+    result = follow(sample_library(), [0, 12], ground=lambda path: survey(path, stairs(0.17, 0.3, 16), 1))
+    soles = sole_points(sample_library().body, result.motion)
     heights = [
         soles[(a + b) // 2, leg, 5, 2] for leg, contact in enumerate(result.contacts.T) for a, b in runs(contact)
     ]
@@ -68,6 +68,6 @@ def test_strides_shorten_to_the_treads():
 
 def test_a_stop_on_the_stairs_stands_on_treads():
     height = GROUNDS["up"]
-    result = follow(sample_graph(), [0, 9], ground=lambda path: survey(path, height, 1), cues=[Cue(4.35, wait=1)])
-    soles = sole_points(sample_graph().library.body, result.motion)
+    result = follow(sample_library(), [0, 9], ground=lambda path: survey(path, height, 1), cues=[Cue(4.35, wait=1)])
+    soles = sole_points(sample_library().body, result.motion)
     assert (soles[..., 2] - height(soles)).min() > -0.01

@@ -5,6 +5,22 @@ import pytest
 from data import ROOT
 
 BELOW = {"core": {"core"}, "scene": {"core", "scene"}, "api": {"core", "scene", "api"}}
+# Each folder of the core may import those before it.
+CORE = [
+    "motion",
+    "body",
+    "clips",
+    "sample",
+    "transitions",
+    "library",
+    "path",
+    "request",
+    "engines",
+    "direct",
+    "finish",
+    "crowd",
+    "perform",
+]
 
 
 def imports(layer):
@@ -12,18 +28,44 @@ def imports(layer):
         package = file.relative_to(ROOT).parts[:-1]
         for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
             if isinstance(node, ast.Import):
-                yield from ((file, False, alias.name.split(".")[0]) for alias in node.names)
+                yield from ((file, False, tuple(alias.name.split("."))) for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
                 within = package[: len(package) + 1 - node.level] if node.level else ()
-                yield file, node.level > 0, (*within, *(node.module or node.names[0].name).split("."))[0]
+                module = (*within, *node.module.split(".")) if node.module else within
+                yield from ((file, node.level > 0, (*module, alias.name)) for alias in node.names)
 
 
 def test_the_core_needs_only_numpy_and_the_standard_library():
-    outside = {name for _, own, name in imports("core") if not own}
+    outside = {name[0] for _, own, name in imports("core") if not own}
     assert outside - sys.stdlib_module_names == {"numpy"}
     assert not outside & {"threading", "pickle", "multiprocessing"}
 
 
 @pytest.mark.parametrize("layer", BELOW)
 def test_imports_run_one_way(layer):
-    assert [(file.name, name) for file, own, name in imports(layer) if own and name not in BELOW[layer]] == []
+    assert [(file.name, name) for file, own, name in imports(layer) if own and name[0] not in BELOW[layer]] == []
+
+
+def test_imports_run_one_way_between_the_folders_of_the_core():
+    assert {path.parent.name for path in ROOT.glob("core/*/__init__.py")} == set(CORE)
+
+    def rank(parts):
+        """The modules at the top, such as `arrays`, come before every folder."""
+        return CORE.index(parts[1]) if parts[1] in CORE else -1
+
+    upward = [
+        (file.name, name)
+        for file, own, name in imports("core")
+        if own and rank(name) > rank(file.relative_to(ROOT).parts)
+    ]
+    assert upward == []
+
+
+def test_only_the_registry_and_the_fallback_know_an_engine():
+    engines = {path.parent.name for path in ROOT.glob("core/engines/*/__init__.py")}
+    knowing = {
+        file.relative_to(ROOT).as_posix()
+        for file, own, name in imports("core")
+        if own and name[1] == "engines" and name[2] in engines and name[2] != file.parent.name
+    }
+    assert knowing == {"core/engines/registry.py", "core/engines/fallback.py"}

@@ -2,9 +2,9 @@ from itertools import permutations
 
 import numpy as np
 import pytest
-from making import random_rotations
+from making import BODY, random_rotations
 from stridepath.core.arrays import X, Z, envelope, norm, unit
-from stridepath.core.finish import ik
+from stridepath.core.body import ik
 from stridepath.core.finish.reduce import needed_keys
 from stridepath.core.motion import quat
 
@@ -51,6 +51,17 @@ def test_a_leg_reaches_what_it_can_and_points_at_the_rest(seed):
     assert np.allclose(
         norm(reached - goal), np.abs(wanted - np.clip(wanted, np.abs(thigh - shin), thigh + shin)), atol=1e-4
     )
+
+
+@pytest.mark.parametrize("side", "LR")
+def test_an_arm_reaches_with_its_elbow_back_and_moves_nothing_else(side):
+    arm, motion = BODY.arm(side), BODY.skeleton.still()
+    goal = (motion.positions[:, arm.top] + motion.positions[:, arm.end]) / 2
+    rotations = motion.rotations.copy()
+    ik.bend_limb(BODY.skeleton, arm, motion, goal, np.zeros(1), rotations)
+    (bent,) = BODY.pose(rotations, BODY.hips(motion.positions)).positions
+    assert np.allclose(bent[arm.end], goal) and bent[arm.middle, 0] < goal[0, 0] - 0.15
+    assert set(np.flatnonzero(norm(bent - motion.positions[0]) > 1e-9)) == {arm.middle, arm.end}
 
 
 def test_a_straight_knee_bends_forward():

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from making import BODY, samples
 from stridepath.core.arrays import X, Y, Z
-from stridepath.core.finish.ground import level
 from stridepath.core.finish.report import foot_slide
 from stridepath.core.motion.skeleton import Motion
+from stridepath.core.path.ground import level
 
 FPS = 30
 GROUNDS = {"level": lambda x: 0 * x, "slope": lambda x: 0.3 * x, "stairs": lambda x: 0.17 * np.floor(x / 0.3)}

@@ -1,0 +1,120 @@
+"""Pairs a library with a character, which is where every take begins."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import bpy
+
+from ..core.body.retarget import Retarget, retarget
+from ..core.engines.contract import Engine
+from ..core.engines.tuning import Tuning
+from ..core.finish.result import Result
+from ..core.library.library import Library as BuiltLibrary
+from ..core.path.ground import Ground, level
+from ..core.path.path import Path, check_length
+from ..core.perform.performer import Performer
+from ..core.work import Work
+from ..scene import actions, building, engines, handover, keying, moments, stored, takes
+from ..scene.building import Built
+from ..scene.ground import Meshes, mesh_probe
+from ..scene.keying import KeptKeys, Keying
+from ..scene.keys import Output
+from ..scene.proof import check_obeys
+from ..scene.rig import Rig
+from ..scene.scratch import require
+from ..scene.takes import Take
+from .library import Library
+from .values import instance
+
+
+@dataclass(frozen=True, eq=False)
+class Character:
+    """An armature, ready to perform a built library."""
+
+    built: Built
+    armature: bpy.types.Object
+    rig: Rig
+    retargeter: Retarget
+    began: float  # by time.perf_counter
+
+    @property
+    def library(self) -> BuiltLibrary:
+        return self.built.library
+
+    @property
+    def size(self) -> float:
+        """Beside an adult's."""
+        return self.retargeter.target.scale
+
+    def at(self, frame: int) -> "Work[Character]":
+        """As a take that starts on this frame finds it."""
+        now, read = moments.before_take(self.present(), frame), self.rig.bones.moment
+        if (now.world == read.world).all() and now.values == read.values:
+            return self
+        rig = yield from building.rig_of(self.armature, frame)
+        check_obeys(self.armature, rig)
+        retargeter = retarget(self.retargeter.source, rig.body, stored.arm_space(self.armature))
+        return replace(self, rig=rig, retargeter=retargeter)
+
+    def performer(self, engine: Engine, tuning: Tuning = Tuning()) -> Work[Performer]:
+        model = yield from engines.model_of(self.built, engine, tuning)
+        return Performer(self.library, engine.name, model, self.retargeter)
+
+    def floor(self, ground: Meshes | None, frame: int) -> Ground:
+        """For motion with no path: the meshes, or a level floor at the height of the character's origin."""
+        floor = level(float(self.rig.place.origin[2]))
+        return floor if ground is None else replace(floor, probe=mesh_probe(ground, self.size, frame=frame))
+
+    def keyed(
+        self,
+        result: Result,
+        name: str,
+        frame_start: int,
+        output: Output,
+        curve: bpy.types.Object | None = None,
+        kept: KeptKeys | None = None,
+        replaces: bpy.types.Action | None = None,
+    ) -> Work[Take]:
+        job = Keying(self.present(), self.rig, self.retargeter.driven, result, frame_start, output, kept, replaces)
+        with actions.undone_on_failure() as made:
+            planned = yield from keying.prepared(job, f"{self.armature.name} {name}", made)
+            result = replace(result, report=replace(result.report, compute_s=time.perf_counter() - self.began))
+            if curve:
+                require(curve, "CURVE", "path")
+            take = takes.commit(replace(job, result=result), planned, self.library.labels)
+        stored.list_take(take.armature, take.action, curve)
+        return take
+
+    def present(self) -> bpy.types.Object:
+        """The armature, checked again: the artist goes on working while a job runs."""
+        actions.check_assignable(require(self.armature, "ARMATURE", "character"))
+        return self.armature
+
+
+def character_for(
+    library: Library,
+    target: bpy.types.Object | None,
+    output: Output = Output(),
+    afresh: bool = False,
+    *,
+    paths: Sequence[Path] = (),
+    copied: bool = False,
+) -> Work[Character]:
+    """Refuses what it can before the library is built. `copied` says that only copies of the character get takes."""
+    instance(library, "library", Library, "an api.Library")
+    instance(output, "output", Output, "an api.Output, such as api.Output(travel='hips')")
+    armature = require(library.armature if target is None else target, "ARMATURE", "character")
+    if copied:
+        actions.check_assignable(armature)
+    else:
+        handover.check_playable(armature)
+    bpy.context.view_layer.update()  # a script may have just moved something
+    rig = yield from building.rig_of(armature)
+    for path in paths:
+        check_length(path, rig.body.scale)
+    output.travel_on(rig, armature.name)
+    check_obeys(armature, rig)
+    built = yield from library.built(afresh)
+    retargeter = retarget(built.library.body, rig.body, stored.arm_space(armature))
+    return Character(built, armature, rig, retargeter, time.perf_counter())

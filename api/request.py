@@ -1,0 +1,193 @@
+"""The one request for a take along a curve. Scripts, the sidebar, Live Update and the command line all make it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+import bpy
+import numpy as np
+
+from ..core.arrays import wrap
+from ..core.engines.registry import ENGINES, FOR_CURVES, engine_named
+from ..core.engines.tuning import Tuning
+from ..core.errors import StridepathError
+from ..core.finish.result import Result
+from ..core.path.path import Path, check_length
+from ..core.perform.shot import solve
+from ..core.request.cues import BaseCue, BeOnFrame, GaitForFrames, StopAndFace, StopAndWait
+from ..core.request.limits import check_duration
+from ..core.request.shorthand import Cue, checked_cues
+from ..core.request.shot import Clock, Kept, Shot
+from ..core.work import Work
+from ..scene import actions, building, targets
+from ..scene.curves import read_path
+from ..scene.ground import Meshes, ground_under, mesh_probe, objects_of
+from ..scene.keying import KeptKeys
+from ..scene.keys import Output
+from ..scene.scratch import exists, require, scene_fps
+from ..scene.takes import Take
+from . import values
+from .character import Character, character_for
+from .kept import action_to_keep, kept_of, led_onto
+from .library import Library
+
+END_STAND = 0.6  # seconds, of a path that starts or ends standing
+AIMED = np.radians(3)  # how nearly a cue must face a moving thing, or the take is solved again
+AIMINGS = 3  # times at most, since another turn takes another time
+AT_CUE = 0.1  # metres from a cue within which an adult stands at it
+
+
+@dataclass(frozen=True)
+class Request:
+    """docs/api.md describes each field, under `follow_curve`."""
+
+    library: Library
+    curve: bpy.types.Object
+    target: bpy.types.Object | None = None
+    engine: str = FOR_CURVES
+    label: str | None = None
+    cues: Sequence[Cue | BaseCue] = ()
+    ground: Meshes | None = None
+    seed: int = 0
+    frame_start: int = 1
+    speed: float | None = None
+    start_standing: bool = False
+    end_standing: bool = False
+    loop: bool = False
+    lock: tuple[int, int] | None = None
+    after: bpy.types.Action | None = None
+    pushes: Mapping[int, Sequence[float]] = field(default_factory=dict)
+    output: Output = Output()
+    tuning: Tuning = Tuning()
+
+    def take(self, afresh: bool = False) -> Work[Take]:
+        solved = yield from self.solve(afresh)
+        return (yield from solved.keyed())
+
+    def solve(self, afresh: bool = False) -> "Work[Solved]":
+        """Checking every clip for edits makes a large library slow, so unless `afresh` only those used are checked."""
+        while True:
+            character = yield from self.character(afresh)
+            solved = yield from self._solve_for(character)
+            used = {source.clip for source in solved.result.report.sources}
+            if afresh or not (yield from building.edited(self.library.armature, used)):
+                return solved
+
+    def character(self, afresh: bool = False) -> Work[Character]:
+        """Whatever can be refused without the library is refused before it is built."""
+        self._check_values()
+        bpy.context.view_layer.update()  # a script may have just moved something
+        path = read_path(self.curve, self.frame_start)[0]
+        cues = self._cues_on(path)
+        if not (self.lock or self.after):
+            check_duration(cues, self.frame_start, scene_fps())
+        self._check_pushes(cues)
+        return (yield from character_for(self.library, self.target, self.output, afresh, paths=[path]))
+
+    def shot(self, character: Character, path: Path, frame_start: int, kept: Kept | None = None) -> Shot:
+        cues = [targets.aimed(cue, path, frame_start) for cue in self._cues_on(path)]
+        if kept and self.after:
+            path, cues = led_onto(path, cues, kept, character)
+            check_length(path, character.size)
+        probe = None if self.ground is None else mesh_probe(self.ground, character.size, path.points, frame_start)
+        return Shot(
+            path,
+            ground_under(path, probe, character.size),
+            Clock(frame_start, scene_fps()),
+            cues,
+            self.label,
+            self.speed,
+            int(self.seed),
+            self.loop,
+            kept,
+            {int(frame): values.velocity_of(push) for frame, push in self.pushes.items()},
+        )
+
+    def perform(self, character: Character, shot: Shot) -> Work[Result]:
+        """Where a cue faces something that moves, only solving shows when that is."""
+        performer = yield from character.performer(engine_named(self.engine), self.tuning)
+        for _ in range(AIMINGS):
+            result = yield from solve(performer, shot)
+            cues = [_aimed_in_time(cue, shot, result, character.size) for cue in shot.cues]
+            if cues == list(shot.cues):
+                break
+            shot = replace(shot, cues=cues)
+        return result
+
+    def _solve_for(self, character: Character) -> "Work[Solved]":
+        action = action_to_keep(character.present(), self.lock, self.after)
+        frame_start = round(actions.frame_range(action, character.armature)[0]) if action else int(self.frame_start)
+        path, notes = read_path(self.curve, frame_start)
+        character = yield from character.at(frame_start)
+        kept = keys = None
+        if action:
+            kept = yield from kept_of(character, action, self.lock)
+            keys = KeptKeys(action, kept.frame_start, kept.frame_end)
+        result = yield from self.perform(character, self.shot(character, path, frame_start, kept))
+        return Solved(self, character, result.noting(notes), frame_start, keys)
+
+    def _cues_on(self, path: Path) -> list[BaseCue]:
+        cues = checked_cues(self.cues, path)
+        if self.start_standing:
+            cues.append(StopAndWait(0, END_STAND))
+        if self.end_standing:
+            cues.append(StopAndWait(path.length, END_STAND))
+        return cues
+
+    def _check_values(self) -> None:
+        engine_named(self.engine)
+        require(self.curve, "CURVE", "path")
+        values.whole(self.seed, "seed")
+        values.frame_number(self.frame_start)
+        values.label_or_none(self.label)
+        values.instance(self.tuning, "tuning", Tuning, "an api.Tuning")
+        for name in ("start_standing", "end_standing", "loop"):
+            values.switch(getattr(self, name), name)
+        if self.ground is not None:
+            objects_of(self.ground, "ground")
+        if self.lock is not None and self.after is not None:
+            raise StridepathError("A take can lock frames or carry on from an action, but not both")
+        if self.after is not None and not exists(values.instance(self.after, "after", bpy.types.Action, "an action")):
+            raise StridepathError("The action to carry on from has been deleted")
+
+    def _check_pushes(self, cues: Sequence[BaseCue]) -> None:
+        if not isinstance(self.pushes, Mapping):
+            raise StridepathError(
+                f"`pushes` must give a velocity for each frame, as {{40: (1, 0)}}, not {self.pushes!r}"
+            )
+        for frame, push in self.pushes.items():
+            values.frame_number(frame, "pushes")
+            values.velocity_of(push)
+        is_timed = self.lock or self.after or any(isinstance(cue, BeOnFrame | GaitForFrames) for cue in cues)
+        if self.pushes and (is_timed or not engine_named(self.engine).takes_pushes):
+            able = " or ".join(repr(engine.name) for engine in ENGINES if engine.takes_pushes)
+            raise StridepathError(f"Pushes need the engine {able}, on a take with no timed cues and no kept frames")
+
+
+@dataclass(frozen=True, eq=False)
+class Solved:
+    """A take that is worked out, but not yet in the scene."""
+
+    request: Request
+    character: Character
+    result: Result
+    frame_start: int
+    kept: KeptKeys | None = None
+
+    def keyed(self, replaces: bpy.types.Action | None = None) -> Work[Take]:
+        curve, output = require(self.request.curve, "CURVE", "path"), self.request.output
+        character = yield from self.character.at(self.frame_start)
+        return (
+            yield from character.keyed(self.result, curve.name, self.frame_start, output, curve, self.kept, replaces)
+        )
+
+
+def _aimed_in_time(cue: BaseCue, shot: Shot, result: Result, size: float) -> BaseCue:
+    """Aimed at where its target is in the middle of the stand that the cue got, if that makes a difference."""
+    target = targets.target_of(cue)
+    if not (isinstance(cue, StopAndFace) and target and targets.may_move(target)):
+        return cue
+    apart = np.abs(result.distance - cue.at)
+    middle = int(np.median(np.flatnonzero(apart <= apart.min() + AT_CUE * size)))
+    aimed = targets.aimed(cue, shot.path, shot.frame_start + middle)
+    assert isinstance(aimed, StopAndFace)
+    return aimed if abs(wrap(aimed.facing - cue.facing)) > AIMED else cue

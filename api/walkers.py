@@ -1,0 +1,154 @@
+"""A crowd's plan: routes with a character for each, and the walkers that are made from them."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import TypeAlias
+
+import bpy
+
+from ..core.crowd.route import Route
+from ..core.engines.registry import FOR_CURVES, engine_named
+from ..core.engines.tuning import Tuning
+from ..core.finish.result import Result
+from ..core.path.ground import Ground, Probe
+from ..core.path.path import Path
+from ..core.perform.route import follow_route
+from ..core.request.shot import Clock
+from ..core.work import Progress, Work, as_stage
+from ..scene import actions, keying, moments, takes, walkers
+from ..scene.armature import create_mannequin
+from ..scene.ground import Meshes, ground_under, mesh_probe, objects_of
+from ..scene.keying import Keying
+from ..scene.keys import Output
+from ..scene.rig import deformed_meshes
+from ..scene.scratch import exists, scene_fps
+from ..scene.takes import Take
+from . import values
+from .character import Character, character_for
+from .library import Library
+
+Targets: TypeAlias = bpy.types.Object | Iterable[bpy.types.Object] | None
+Walked = tuple[Result, int]  # a walker's motion and its first frame
+MAX_WALKERS = 5000
+SEEDS = 2**31 - 1
+
+
+@dataclass(frozen=True)
+class Staging:
+    """What all the walkers of a crowd share."""
+
+    engine: str = FOR_CURVES
+    seed: int = 0
+    frame_start: int = 1  # of the routes' time zero
+    ground: Meshes | None = None
+    output: Output = Output()
+    tuning: Tuning = Tuning()
+
+    def __post_init__(self) -> None:
+        engine_named(self.engine)
+        values.whole(self.seed, "seed")
+        values.frame_number(self.frame_start)
+        values.instance(self.tuning, "tuning", Tuning, "an api.Tuning")
+        if self.ground is not None:
+            objects_of(self.ground, "ground")
+
+    def probe(self, characters: Sequence[Character]) -> Probe | None:
+        if self.ground is None:
+            return None
+        return mesh_probe(self.ground, max(character.size for character in characters), frame=self.frame_start)
+
+
+@dataclass(frozen=True, eq=False)
+class CrowdPlan:
+    """Any one walker can be solved alone, which is what lets a batch be shared out."""
+
+    routes: Sequence[Route]
+    characters: Sequence[Character]  # one for each route
+    staging: Staging
+    probe: Probe | None
+    notes: tuple[str, ...] = ()
+
+    def seed_of(self, n: int) -> int:
+        return (int(self.staging.seed) * MAX_WALKERS + n) % SEEDS
+
+    def solve(self, n: int) -> Work[Walked]:
+        character, staging = self.characters[n], self.staging
+
+        def ground_of(path: Path) -> Ground:
+            return ground_under(path, self.probe, character.size)
+
+        performer = yield from character.performer(engine_named(staging.engine), staging.tuning)
+        zero = Clock(int(staging.frame_start), scene_fps())
+        return (yield from follow_route(performer, self.routes[n], ground_of, zero, self.seed_of(n)))
+
+    def keying(self, n: int, walker: bpy.types.Object, walked: Walked) -> Keying:
+        character, (result, first) = self.characters[n], walked
+        driven, output = character.retargeter.driven, self.staging.output
+        return Keying(walker, character.rig, driven, result.noting(self.notes), first, output, is_walker=True)
+
+    def key(self, n: int, job: Keying, made: list[bpy.types.ID]) -> Work[Take]:
+        staging = self.staging
+        planned = yield from keying.prepared(job, job.armature.name, made)
+        walk = walkers.Walk(
+            self.routes[n],
+            int(staging.frame_start),
+            self.seed_of(n),
+            staging.engine,
+            staging.output,
+            members_of(staging.ground),
+            staging.tuning,
+        )
+        walkers.store_walk(planned.action, walk)
+        return takes.commit(job, planned, self.characters[n].library.labels)
+
+    def staged(self, name: str, walked: Callable[[int], Work[Walked]] | None = None) -> Work[list[Take]]:
+        """Every walker in one new collection. `walked(n)` may give motion that was worked out elsewhere."""
+        found, bodies, poses = [], {}, {}
+        with actions.undone_on_failure() as made:
+            collection = bpy.data.collections.new(name)
+            made.append(collection)
+            for n, (route, character) in enumerate(zip(self.routes, self.characters, strict=True)):
+                progress = Progress("Making walkers", n / len(self.routes))
+                motion = yield from as_stage((walked or self.solve)(n), *progress)
+                proven = character in bodies  # its copies are all alike, so the first stands for the rest
+                if not proven:
+                    pose = moments.before_take(character.present(), posed=True)
+                    poses[character] = pose._replace(world=character.rig.place.matrix)
+                    bodies[character] = _body_of(character, made)
+                objects = walkers.copy_character(character.armature, poses[character], bodies[character], route.name)
+                made += objects
+                for obj in objects:
+                    collection.objects.link(obj)
+                job = replace(self.keying(n, objects[0], motion), proven=proven)
+                found.append((yield from as_stage(self.key(n, job, made), *progress)))
+                yield progress
+            for character in bodies:
+                character.present()
+            meshes = [mesh for body in bodies.values() for mesh in body]
+            bpy.data.batch_remove([mesh for mesh in meshes if exists(mesh) and not mesh.users])
+            bpy.context.scene.collection.children.link(collection)
+        return found
+
+
+def _body_of(character: Character, made: list[bpy.types.ID]) -> list[bpy.types.Object]:
+    """Its meshes, or a mannequin, since a crowd of bare armatures would render as nothing."""
+    if meshes := [mesh for mesh in deformed_meshes(character.present()) if not mesh.hide_render]:
+        return meshes
+    mannequin = create_mannequin(character.armature, character.rig)
+    made += [mannequin, mannequin.data]
+    return [mannequin]
+
+
+def members_of(ground: Meshes | None) -> list[bpy.types.Object | bpy.types.Collection]:
+    if isinstance(ground, list | tuple):
+        return [each for member in ground for each in members_of(member)]
+    return [] if ground is None else [ground]
+
+
+def characters_for(
+    library: Library, targets: Targets, output: Output, paths: Sequence[Path] = ()
+) -> Work[list[Character]]:
+    found: list[Character] = []
+    for target in values.listed(targets) or [None]:
+        found.append((yield from character_for(library, target, output, afresh=not found, paths=paths, copied=True)))
+    return found

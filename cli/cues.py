@@ -1,0 +1,68 @@
+"""Cues as they are written on the command line and in job files."""
+
+import math
+import re
+
+from ..core.errors import StridepathError
+from ..core.request.cues import BaseCue
+from ..core.request.options import Holds, options_of
+from ..core.request.registry import CUE_TYPES
+from ..core.request.shorthand import Cue
+from .names import find_object
+from .options import Options, number
+
+SHORTHAND = {  # `facing` may also name an object
+    "at": Holds.METRES,
+    "label": Holds.LABEL,
+    "frame": Holds.WHOLE,
+    "wait": Holds.SECONDS,
+    "facing": Holds.ANGLE,
+    "clip": Holds.CLIP,
+    "speed": Holds.SPEED,
+    "frames": Holds.NUMBERS,
+}
+
+
+def parse_cue(given: str | Options) -> Cue | BaseCue:
+    """From "at=6,wait=2" or "kind=wait,at=6", or from a job file's object with the same keys."""
+    if isinstance(given, str):
+        pairs = [part.partition("=")[::2] for part in re.split(r",(?=\s*\w+\s*=)", given)]
+    else:
+        pairs = list(given.items())
+    written = {key.strip().lower(): value for key, value in pairs if value is not None}
+    if "kind" in written:
+        kind = _kind_named(str(written.pop("kind")).strip(), given)
+        return kind(**_values(written, {option.name: option.holds for option in options_of(kind)}, given))
+    names_object = not re.fullmatch(r"[-+]?[\d.]+", str(written.get("facing", 0)).strip())
+    return Cue(**_values(written, SHORTHAND | {"facing": Holds.OBJECT} if names_object else SHORTHAND, given))
+
+
+def _kind_named(name: str, cue: str | Options) -> type[BaseCue]:
+    kinds = {kind.kind.lower(): kind for kind in CUE_TYPES}
+    if name.lower() not in kinds:
+        raise StridepathError(f"The cue {cue!r} is of an unknown kind. It may be {', '.join(kinds)}")
+    return kinds[name.lower()]
+
+
+def _values(written: Options, known: dict[str, Holds], cue: str | Options) -> Options:
+    for key in written:
+        if key not in known:
+            raise StridepathError(f"The cue {cue!r} has an unknown key {key!r}. It may have {', '.join(known)}")
+    return {key: _value(known[key], value, cue) for key, value in written.items()}
+
+
+def _value(holds: Holds, value: object, cue: str | Options) -> object:
+    """Angles are in degrees here."""
+    text = str(value).strip()
+    match holds:
+        case Holds.TEXT | Holds.LABEL | Holds.CLIP:
+            return text
+        case Holds.OBJECT:
+            return find_object(text)
+        case Holds.SWITCH:
+            return {"true": True, "false": False}.get(text.lower(), text)
+        case Holds.NUMBERS:
+            return tuple(number(part, cue) for part in (value if isinstance(value, list) else text.split(":")))
+        case Holds.ANGLE:
+            return math.radians(number(text, cue))
+    return number(text, cue)

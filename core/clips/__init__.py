@@ -1,0 +1,1 @@
+"""From capture files to one run of cleaned, labelled frames."""

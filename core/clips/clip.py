@@ -1,0 +1,45 @@
+"""One clip, from the motion that was captured to the frames that a library holds."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array, to_xyz
+from ..body.body import Body
+from ..motion.skeleton import Motion
+from . import cleanup
+from .contacts import find_footing
+from .frames import Frames, from_motion
+from .labels import OTHER, find_labels
+
+
+@dataclass(frozen=True, eq=False)
+class Clip:
+    name: str
+    frames: Frames
+    origin: Array  # for each frame, which frame of the captured motion it is
+    floor: float = 0.0
+    loops: bool = False
+    in_place: bool = False
+    climbs: bool = False
+    synthesized: bool = False  # put together from other clips, for want of a captured one
+    mirrored: bool = False
+    first_frame: float = 0.0  # with `frame_step`, turns `origin` into frames of the clip's action
+    frame_step: float = 1.0
+
+
+def prepare(body: Body, name: str, motion: Motion, floor: float | None = None) -> Clip:
+    """`motion` is at the library's rate, at least two frames long, with rotations measured from the stance."""
+    motion = body.pose(motion.rotations, body.hips(motion.positions))
+    origin = np.arange(len(motion))
+    if period := cleanup.loop_period(body, motion):
+        motion, origin = cleanup.unrolled(body, motion, period)
+    travelling = cleanup.with_travel(body, motion)
+    motion = cleanup.without_glitches(body, travelling or motion)
+    footing = find_footing(body, motion, floor, travelling is not None)
+    frames = from_motion(body, motion.moved(to_xyz(0j, -footing.floor)), footing.contacts)
+    labels = np.full(len(frames), OTHER) if footing.climbs else find_labels(body, frames, name)
+    level = float(np.median(footing.floor))
+    return Clip(
+        name, replace(frames, label=labels), origin, level, bool(period), travelling is not None, footing.climbs
+    )

@@ -1,0 +1,165 @@
+"""All clips as one flat, unchanging run of frames."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from .. import bulk
+from ..arrays import Array, to_xy
+from ..body.body import Body
+from ..errors import StridepathError
+from ..work import Progress, Work
+from .clip import Clip
+from .frames import RATE, WINDOW, Frames
+from .labels import IDLE, LABELS, MAX_LABELS
+from .synthesis import synthesized_clips
+
+MAX_MINUTES = 180
+
+
+class Mark(NamedTuple):
+    """The artist's word on a range of a clip's captured frames: a label, or with `leg` a contact."""
+
+    start: float
+    stop: float
+    label: str = ""
+    leg: int | None = None
+    down: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Corpus:
+    body: Body
+    frames: Frames
+    clips: tuple[Clip, ...]
+    labels: tuple[str, ...]
+    points: Array  # (frames, landmarks, 3) in the root's space
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    @cached_property
+    def bounds(self) -> Array:
+        """Clip n is frames bounds[n] to bounds[n + 1]."""
+        return np.cumsum([0, *(len(clip.frames) for clip in self.clips)])
+
+    @cached_property
+    def clip_of(self) -> Array:
+        return np.repeat(np.arange(len(self.clips)), np.diff(self.bounds))
+
+    @cached_property
+    def left(self) -> Array:
+        """For each frame, how many more its clip has."""
+        return self.bounds[self.clip_of + 1] - np.arange(len(self)) - 1
+
+    @cached_property
+    def opens(self) -> Array:
+        """Whether a transition's window can start on each frame: it fits, and has a frame before it."""
+        return (self.left >= WINDOW - 1) & (np.arange(len(self)) > self.bounds[self.clip_of])
+
+    @cached_property
+    def synthesized(self) -> Array:
+        return np.array([clip.synthesized for clip in self.clips])[self.clip_of]
+
+    @cached_property
+    def action_frame(self) -> Array:
+        """Where each frame is in its clip's action."""
+        return np.concatenate([clip.first_frame + clip.origin * clip.frame_step for clip in self.clips])
+
+    @cached_property
+    def track(self) -> tuple[Array, Array]:
+        """Root places and headings. Only their differences within a clip mean anything."""
+        places, headings = zip(*(clip.frames.track() for clip in self.clips), strict=True)
+        return np.concatenate(places), np.concatenate(headings)
+
+    @cached_property
+    def speed(self) -> Array:
+        return np.abs(self.frames.step) * RATE
+
+    @cached_property
+    def still(self) -> Array:
+        """Whether each frame stands on all feet, neither moving nor turning."""
+        frames = self.frames
+        steady = (np.abs(frames.turn) < 0.004) & (self.speed < 0.08 * self.body.scale)
+        return steady & (frames.label == IDLE) & frames.contacts.all(axis=1)
+
+    @cached_property
+    def unrest(self) -> Array:
+        """How fast the limbs move about the root, in m/s."""
+        moves = np.abs(np.diff(to_xy(self.points), axis=0, append=0)).mean(axis=1) * RATE
+        return np.where(self.left > 0, moves, np.roll(moves, 1))
+
+    def captured(self) -> "Corpus":
+        """Without the synthesized clips, which come last."""
+        count = int((~self.synthesized).sum())
+        clips = tuple(clip for clip in self.clips if not clip.synthesized)
+        return Corpus(self.body, self.frames[:count], clips, self.labels, self.points[:count])
+
+    def label(self, name: str) -> int:
+        present = [self.labels[n] for n in np.flatnonzero(np.bincount(self.frames.label[~self.synthesized]))]
+        if (name := clean_label(name)) not in [*present, "idle"] or name == "banned":
+            raise StridepathError(f"No frame has the label {name!r}. The library has: {', '.join(present)}")
+        return self.labels.index(name)
+
+    def clip(self, name: str) -> slice:
+        for n, clip in enumerate(self.clips):
+            if clip.name == name and not (clip.synthesized or clip.mirrored):
+                return slice(*self.bounds[n : n + 2])
+        raise StridepathError(f"The library has no clip named {name!r} that is switched on")
+
+
+def clean_label(text: str) -> str:
+    return " ".join(text.lower().split())
+
+
+def landmark_points(body: Body, frames: Frames) -> Array:
+    return body.pose(frames.rotations, frames.hips).positions[:, body.landmarks].astype("f4")
+
+
+def assemble(body: Body, clips: Sequence[tuple[Clip, Sequence[Mark]]], mirror: bool = True) -> Work[Corpus]:
+    if not clips:
+        raise StridepathError("The library has no clips switched on. Import some, or load the sample")
+    if sum(len(clip.frames) for clip, _ in clips) > MAX_MINUTES * 60 * RATE:
+        raise StridepathError(f"The library is longer than {MAX_MINUTES} minutes. Switch some clips off")
+    own = {clean_label(mark.label) for _, marks in clips for mark in marks} - {"", *LABELS}
+    labels = (*LABELS, *sorted(own))
+    if len(labels) > MAX_LABELS:
+        raise StridepathError(f"A library can have {MAX_LABELS - len(LABELS)} labels of your own, not {len(own)}")
+    every = [_marked(clip, marks, labels) for clip, marks in clips]
+    for clip in every[: len(every) * mirror]:
+        every.append(replace(clip, frames=clip.frames.mirrored(body), mirrored=True))
+        yield Progress("Mirroring", len(every) / len(clips) - 1)
+    every += yield from synthesized_clips(body, every, labels)
+    points = []
+    for clip in every:
+        points.append(landmark_points(body, clip.frames))
+        yield Progress("Posing", len(points) / len(every))
+    frames = yield from bulk.joined([clip.frames for clip in every], "Posing")
+    frames = replace(frames, source=np.arange(len(frames)))
+    return Corpus(body, frames, sharing(frames, every), labels, (yield from bulk.joined(points, "Posing")))
+
+
+def sharing(frames: Frames, clips: Sequence[Clip]) -> tuple[Clip, ...]:
+    """The clips, each with its frames as a view of the library's."""
+    ends = np.cumsum([len(clip.origin) for clip in clips])
+    return tuple(
+        replace(clip, frames=frames[end - len(clip.origin) : end]) for clip, end in zip(clips, ends, strict=True)
+    )
+
+
+def _marked(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> Clip:
+    label, contacts = clip.frames.label.copy(), clip.frames.contacts.copy()
+    for mark in marks:
+        inside = (clip.origin >= mark.start) & (clip.origin < mark.stop)
+        if mark.leg is not None:
+            if mark.leg >= contacts.shape[1]:
+                raise StridepathError(
+                    f"The clip {clip.name!r} has a mark for a front foot, but walks on two legs. Remove the mark"
+                )
+            contacts[inside, mark.leg] = mark.down
+        elif clean_label(mark.label):
+            label[inside] = labels.index(clean_label(mark.label))
+    return replace(clip, frames=replace(clip.frames, label=label, contacts=contacts))

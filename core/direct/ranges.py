@@ -1,0 +1,82 @@
+"""A gait wanted for a range of frames becomes waypoints, which are moved until the range has it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from ..arrays import Array, runs
+from ..clips.labels import IDLE
+from ..errors import StridepathError
+from ..library.library import Library
+from ..request.cues import GaitForFrames
+from ..request.shot import Shot
+from ..request.waypoints import Waypoint
+from ..work import Work
+
+TRIES = 8
+LONGER = 0.3  # seconds by which the gait outlasts the range at first
+MARGIN = 4  # frames, likewise at each later try
+
+
+class Outline(NamedTuple):
+    """A take before finishing, with a row for each scene frame."""
+
+    label: Array
+    distance: Array  # metres along the path
+
+
+@dataclass(frozen=True, eq=False)
+class RangePlacer:
+    library: Library
+    ratio: float
+    shot: Shot
+    outline: Callable[[Sequence[Waypoint]], Work[Outline]]
+
+    def placed(self, waypoints: list[Waypoint]) -> Work[list[Waypoint]]:
+        """With those added that the shot's ranges need."""
+        ranges = [cue for cue in self.shot.cues if isinstance(cue, GaitForFrames)]
+        for cue in sorted(ranges, key=lambda cue: (cue.frame, cue.frame_end)):
+            waypoints = waypoints + (yield from self._place(cue, waypoints))
+        return waypoints
+
+    def _place(self, cue: GaitForFrames, others: list[Waypoint]) -> Work[list[Waypoint]]:
+        fps, zero = self.shot.clock.fps, self.shot.frame_start
+        gait = self.library.find_gait(cue.label)
+        first, last = int(cue.frame) - zero, int(cue.frame_end) - zero
+        outline = yield from self.outline(others)
+        if not 0 <= first < len(outline.label):
+            raise StridepathError(
+                f"The {cue} lies outside the take, which runs from frame {zero} to {zero + len(outline.label) - 1}"
+            )
+        start, seconds = float(outline.distance[first]), (last - first) / fps + LONGER
+        for _ in range(TRIES):
+            own = self._waypoints(others, gait, start, seconds)
+            outline = yield from self.outline(others + own)
+            if (outline.label[first : last + 1] == gait).all():
+                return own
+            held = runs(outline.label == gait) or [(last, last)]
+            begins, ends = max(held, key=lambda run: min(run[1], last) - max(run[0], first))
+            earlier = begins - first + MARGIN if begins > first else 0
+            later = max(last + MARGIN - ends, 0)
+            start = max(start - earlier / fps * self._speed(self.library.find_gait(self.shot.label)), 0)
+            seconds += (earlier + later) / fps
+        raise StridepathError(
+            f"The {cue} cannot be met: {cue.label!r} held only from frame {zero + begins} to {zero + ends - 1}. "
+            "Move the range or the cues near it"
+        )
+
+    def _speed(self, gait: int) -> float:
+        return self.library.gaits[gait].speed * self.ratio
+
+    def _waypoints(self, others: list[Waypoint], gait: int, start: float, seconds: float) -> list[Waypoint]:
+        if gait == IDLE:
+            return [Waypoint(start, wait=seconds)]
+        change = Waypoint(start, label=self.library.labels[gait])
+        end = start + seconds * self._speed(gait)
+        if end + self._speed(gait) >= self.shot.path.length:  # no room to change back
+            return [change]
+        earlier = [
+            other.label for other in sorted(others, key=lambda other: other.at) if other.label and other.at <= end
+        ]
+        usual = self.library.find_gait(earlier[-1] if earlier else self.shot.label)
+        return [change, Waypoint(end, label=self.library.labels[usual])]

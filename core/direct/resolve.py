@@ -1,0 +1,94 @@
+"""Puts waypoints in the library's terms, and refuses those that it cannot serve."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..clips.labels import IDLE, RUN
+from ..engines.segment import History
+from ..errors import StridepathError
+from ..library.library import Library
+from ..path.guide import Guide
+from ..request.cues import MAX_SECONDS
+from ..request.shot import Clock
+from ..request.waypoints import Waypoint
+from .tempo import FASTEST, SLOWEST
+
+ROUNDING = 0.005  # m/s, so that a speed typed as a message gave it is taken
+
+
+@dataclass(frozen=True)
+class ResolvedCue:
+    """A waypoint, with the gait and speed of the way to it."""
+
+    waypoint: Waypoint
+    along: float
+    gait: int
+    speed: float | None  # at the library's size
+    next_gait: int
+    due: float | None = None  # seconds after the timeline's start
+    kept: History | None = None  # existing motion that begins here; its place and heading are its first frame's
+    loops: bool = False  # the timeline's own beginning follows
+    spare: float = 0.0  # seconds of standing here, to be on time for a mark
+
+    @property
+    def stops(self) -> bool:
+        return self.waypoint.stops or self.spare > 0
+
+
+def resolve(
+    library: Library, guide: Guide, waypoints: Sequence[Waypoint], label: str | None, speed: float | None, clock: Clock
+) -> list[ResolvedCue]:
+    """`waypoints` are in order. `label` and `speed` hold at the start."""
+    cues: list[ResolvedCue] = []
+    gait = _travelling_gait(library, waypoints[0].label or label)
+    for waypoint in waypoints:
+        next_gait = gait if waypoint.label is None else _travelling_gait(library, waypoint.label)
+        if waypoint.clip is not None:
+            library.clip(waypoint.clip)
+        due = None if waypoint.frame is None else clock.seconds(waypoint.frame)
+        if due is not None and due > MAX_SECONDS:
+            raise StridepathError(f"The {waypoint} is due more than {MAX_SECONDS // 60} minutes after the start")
+        if speed is not None:
+            _check_speed(library, gait, speed, guide.ratio)
+        own_speed = speed / guide.ratio if speed is not None and cues else None
+        cues.append(ResolvedCue(waypoint, guide.along(waypoint.at), gait, own_speed, next_gait, due))
+        if waypoint.speed is not None or next_gait != gait:
+            speed = waypoint.speed
+        gait = next_gait
+    return cues
+
+
+def _travelling_gait(library: Library, label: str | None) -> int:
+    gait = library.find_gait(label)
+    if gait == IDLE:
+        raise StridepathError(
+            "Standing gets nowhere along a curve. In place of the label 'idle', use a cue with a wait"
+        )
+    if not library.travels(gait):
+        raise StridepathError(
+            f"The {library.labels[gait]!r} clips hardly travel. Perform one with a cue, "
+            "or add a clip that goes somewhere"
+        )
+    return gait
+
+
+def _speed_limits(library: Library, gait: int, ratio: float) -> tuple[float, float]:
+    usual = library.gaits[gait]
+    return usual.slow * ratio / SLOWEST, usual.fast * ratio / FASTEST
+
+
+def _check_speed(library: Library, gait: int, speed: float, ratio: float) -> None:
+    slow, fast = _speed_limits(library, gait, ratio)
+    if slow - ROUNDING <= speed <= fast + ROUNDING:
+        return
+    message = (
+        f"{speed:g} m/s is outside what the {library.labels[gait]!r} clips can do. "
+        f"The nearest that would work is {np.clip(speed, slow, fast):.2f} m/s"
+    )
+    for other in library.gaits:
+        slow, fast = _speed_limits(library, other, ratio)
+        if other <= RUN and slow <= speed <= fast:
+            message += f", or the label {library.labels[other]!r}"
+    raise StridepathError(message)

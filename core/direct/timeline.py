@@ -1,0 +1,117 @@
+"""A performance as it is put together: frames, where on the guide they belong, and what must be exact."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, smooth, smoothstep
+from ..clips.frames import RATE, WINDOW, Frames
+from ..engines.segment import NO_ENGINE, History, Segment
+
+TEMPO_SMOOTHING = 0.15  # seconds
+
+
+class Pin(NamedTuple):
+    """On this frame the root, or the hips themselves, must be exactly here."""
+
+    frame: int
+    place: complex  # on the path, at the library's size
+    heading: float | None = None
+    hips: bool = False
+
+
+class Anchor(NamedTuple):
+    """Where the engine was set down exactly on the guide: at the start, and at each stop."""
+
+    frame: int
+    place: complex
+    heading: float
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Never empty: its first frame is where the performance starts, and takes no time."""
+
+    played: Segment
+    seconds: Array  # that each frame takes to play
+    rigid: Array  # frames whose time no mark may change
+    pins: tuple[Pin, ...]
+    anchors: tuple[Anchor, ...]
+    past: Frames  # motion that leads up to the first frame, and includes it
+    marks: tuple[int, ...] = ()  # frames whose time is exact
+
+    def __len__(self) -> int:
+        return len(self.played)
+
+    @staticmethod
+    def starting(history: History, pin: Pin) -> "Timeline":
+        first = Segment.on_the_spot(NO_ENGINE, history, history.frames[-1:].motionless())
+        first = replace(first, standing=history.standing)
+        anchor = Anchor(0, history.place, history.heading)
+        return Timeline(first, np.zeros(1), np.ones(1, bool), (pin,), (anchor,), history.frames)
+
+    @property
+    def frames(self) -> Frames:
+        return self.played.frames
+
+    @property
+    def along(self) -> float:
+        """Of the last frame."""
+        return float(self.played.along[-1])
+
+    @property
+    def history(self) -> History:
+        recent = Frames.joined([self.past, self.frames[1:][-WINDOW:]])[-WINDOW:]
+        return History(recent, self.along, self.played.place, self.played.heading, self.played.standing, len(self))
+
+    def then(self, segment: Segment, seconds: Array | float = 1 / RATE, rigid: bool = False) -> "Timeline":
+        """`seconds` is what each of the new frames takes."""
+        return replace(
+            self,
+            played=Segment.joined([self.played, segment]),
+            seconds=np.r_[self.seconds, np.broadcast_to(seconds, len(segment))],
+            rigid=np.r_[self.rigid, np.full(len(segment), rigid)],
+        )
+
+    def pinned(
+        self, place: complex, heading: float | None = None, hips: bool = False, frame: int | None = None
+    ) -> "Timeline":
+        """By default on the last frame."""
+        pin = Pin(len(self) - 1 if frame is None else frame, place, heading, hips)
+        return replace(self, pins=(*self.pins, pin))
+
+    def anchored(self) -> "Timeline":
+        return replace(self, anchors=(*self.anchors, Anchor(len(self) - 1, self.played.place, self.played.heading)))
+
+    def landed(self, along: float, place: complex, since: int, reach: float) -> "Timeline":
+        """With the frames after `since` stretched over the last `reach` of the way, to end exactly at `along`."""
+        stretched = self.played.along.copy()
+        reach = max(min(reach, self.along - stretched[since]), 1e-9)
+        share = smoothstep(1 + (stretched[since + 1 :] - self.along) / reach)
+        stretched[since + 1 :] += (along - self.along) * share
+        return replace(self, played=replace(self.played, along=stretched, place=place)).anchored()
+
+    def turned_to(self, heading: float, by: float) -> "Timeline":
+        """With a small turn left to fitting."""
+        bend = self.played.bend.copy()
+        bend[-1] += by
+        return replace(self, played=replace(self.played, bend=bend, heading=heading))
+
+    def eased_into(self, following: Frames) -> "Timeline":
+        """With its last frames changed to lead into the first of `following`."""
+        eased = self.frames[1:].eased_into(following[:1], self.frames[-1:], WINDOW)
+        return replace(self, played=replace(self.played, frames=Frames.joined([self.frames[:1], eased])))
+
+    def first(self, count: int) -> "Timeline":
+        return replace(self, played=self.played.first(count), seconds=self.seconds[:count], rigid=self.rigid[:count])
+
+    def on_scene_frames(self, fps: float) -> Array:
+        """Its own frame, fractional, on each scene frame. Marks and the end fall on whole scene frames."""
+        marks = sorted({0, *self.marks, len(self) - 1})
+        whole = np.round(np.cumsum(self.seconds)[marks] * fps)
+        if marks[-1] not in self.marks:
+            whole[-1] = max(whole[-1], whole[-2] + 1)
+        gradual = np.cumsum(np.r_[0, smooth(self.seconds[1:], TEMPO_SMOOTHING * RATE)])
+        scene_frames = np.interp(gradual, gradual[marks], whole)
+        return np.interp(np.arange(whole[-1] + 1), scene_frames, np.arange(len(self)))

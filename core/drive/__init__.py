@@ -1,1 +1,0 @@
-"""Steering a character one frame at a time."""

@@ -1,0 +1,80 @@
+"""What an engine must provide. Everything is at the library's size and rate."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Generic, TypeVar
+
+from ..clips.frames import Frames
+from ..library.library import Library
+from ..work import Work
+from .goals import Goal
+from .segment import History, Segment
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Control:
+    """What is wanted now, in the root's space."""
+
+    velocity: complex  # m/s
+    gait: int
+    turn: float = 0.0  # how far from the present heading the body is to face
+    push: complex = 0j  # an impulse in m/s, for a controller that `can_be_pushed`
+
+
+class Controller(ABC):
+    """A character that is steered a frame at a time."""
+
+    @abstractmethod
+    def step(self, control: Control) -> Frames:
+        """The next frame."""
+
+    @property
+    def can_be_pushed(self) -> bool:
+        return False
+
+    @property
+    def readings(self) -> Mapping[str, float]:
+        """Figures that explain the last frame to the artist."""
+        return {}
+
+
+class Model(ABC):
+    """An engine made ready for one library. One that can only step derives from `stepping.SteppingModel`."""
+
+    @abstractmethod
+    def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
+        """One frame or more that lead on from `history`. The same arguments give the same frames.
+
+        With no history the goal is to travel, and the segment has an `opening`.
+        """
+
+    @abstractmethod
+    def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
+        """One that leads on from these frames, and will be asked to stand and for these gaits."""
+
+
+class Store:
+    """Keeps what is slow to work out for a library. This one keeps nothing; the add-on's is on disk."""
+
+    def kept(self, key: tuple[object, ...], classes: tuple[type, ...], make: Callable[[], Work[T]]) -> Work[T]:
+        """What `make` gives, or gave before under this key. It holds only arrays, tuples and these dataclasses."""
+        return make()
+
+
+@dataclass(frozen=True)
+class NoSettings:
+    pass
+
+
+@dataclass(frozen=True)
+class Engine(Generic[S]):
+    name: str
+    title: str
+    description: str
+    Settings: type[S]  # a frozen dataclass of options, from which properties, panel rows and job keys are made
+    prepare: Callable[[Library, S, Store], Work[Model]]
+    takes_pushes: bool = False

@@ -1,0 +1,170 @@
+"""The library as a motion field: states, their similarity, and where each action leads."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import GOLDEN_SHARE, Array, dot
+from ...clips.frames import RATE
+from ...errors import StridepathError
+from ...library.library import Library
+from ...work import Progress, Work
+
+K = 15  # neighbours, and so actions
+DRIFT = 0.1  # the share of the way back to the nearest state that each frame takes
+DIMENSIONS = 24
+MAX_STATES = 16_000
+SHORTLIST = 96  # neighbours of the next frame, among which a successor's are sought
+BLEND = 8  # of a successor's neighbours, the weightiest are kept for learning
+LEAD = 9.0  # frames ahead at which a pose's "next value" is taken, so that its direction of change counts
+STEP_WEIGHT = 10.0
+TURN_WEIGHT = 3.0
+
+
+@dataclass(frozen=True, eq=False)
+class States:
+    """A state's point in the search space is the sum of a part from its pose and a part from its velocity."""
+
+    frames: Array  # each state's library frame; the two after it are in its clip
+    pose_axes: Array  # (DIMENSIONS, bone coordinates)
+    velocity_axes: Array  # (DIMENSIONS, bone coordinates + 3)
+    pose: Array  # (states, DIMENSIONS)
+    next_pose: Array
+    velocity: Array
+    next_velocity: Array
+    move: Array  # (states, 3): the root's step and turn
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    @cached_property
+    def points(self) -> Array:
+        return self.pose + self.velocity
+
+    @cached_property
+    def squares(self) -> Array:
+        return dot(self.points, self.points)
+
+    def nearest(self, points: Array, count: int = K) -> tuple[Array, Array]:
+        """The nearest states to (n, DIMENSIONS) points, the nearest first, and their squared distances."""
+        apart = self.squares - 2 * np.einsum("qk,sk->qs", points, self.points)
+        found = np.argpartition(apart, count - 1, axis=1)[:, :count]
+        return self.among(points, found, count)
+
+    def among(self, points: Array, shortlist: Array, count: int) -> tuple[Array, Array]:
+        """`nearest`, within a shortlist for each point."""
+        offsets = self.points[shortlist] - points[:, None]
+        apart = dot(offsets, offsets)
+        order = np.argsort(apart, axis=1)[:, :count]
+        return np.take_along_axis(shortlist, order, axis=1), np.take_along_axis(apart, order, axis=1)
+
+    def flow(self, pose: Array, near: Array, actions: Array) -> tuple[Array, Array]:
+        """For (n, ...) states with their neighbours and (n, K, K) actions: each successor's point, and the
+        root's move.
+        """
+        nearest = near[:, 0]
+
+        def blended(values: Array, toward: Array) -> Array:
+            return (1 - DRIFT) * np.einsum("nak,nkd->nad", actions, values) + DRIFT * toward[:, None]
+
+        after = pose[:, None] + blended(self.next_pose[near] - self.pose[near], self.next_pose[nearest] - pose)
+        return after + blended(self.next_velocity[near], self.next_velocity[nearest]), blended(
+            self.move[near], self.move[nearest]
+        )
+
+
+def similarity(squares: Array) -> Array:
+    """Weights in proportion to 1 / distance^2, summing to 1 along the last axis."""
+    weights = 1 / (squares + 1e-7)
+    return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def actions_of(weights: Array) -> Array:
+    """Action a sets weight a to 1 and renormalises: (..., K) to (..., K, K)."""
+    actions = np.where(np.eye(weights.shape[-1], dtype=bool), 1, weights[..., None, :]).astype("f4")
+    return actions / actions.sum(axis=-1, keepdims=True)
+
+
+def strain_of(actions: Array, squares: Array) -> Array:
+    """How far each action draws on unlike states. Left unpriced, the controller turns by contorting the body."""
+    return np.einsum("nak,nk->na", actions, squares)
+
+
+def bones_of(library: Library, points: Array) -> Array:
+    """Landmarks as the bones between them, flattened: directions weighted by length, for a body of scale 1."""
+    body = library.body
+    marks = body.landmarks
+    parents = [next((marks.index(j) for j in body.skeleton.lineage(joint)[-2::-1] if j in marks), 0) for joint in marks]
+    return ((points - points[:, parents]) / body.scale).reshape(len(points), -1).astype("f4")
+
+
+def motion_of(library: Library, change: Array, move: Array) -> Array:
+    """A velocity's coordinates, from the change in the bones and the root's (n, 3) move."""
+    scale = library.body.scale
+    return np.c_[change * LEAD, move * [STEP_WEIGHT / scale, STEP_WEIGHT / scale, TURN_WEIGHT]].astype("f4")
+
+
+def make_states(library: Library, label: int) -> Work[States]:
+    source = library.frames
+    frames = np.flatnonzero(library.typical(label) & (library.left > 1))
+    if len(frames) > MAX_STATES:  # whole clips, spread evenly, so that each can still play on
+        frames = frames[library.clip_of[frames] * GOLDEN_SHARE % 1 < MAX_STATES / len(frames)][:MAX_STATES]
+    if len(frames) < 2 * K:
+        raise StridepathError(
+            f"A motion field needs a second or more of lasting {library.labels[label]!r} motion. Add clips, "
+            "or use another engine"
+        )
+    now, later, last = (bones_of(library, library.points[frames + n]) for n in range(3))
+    move, next_move = (
+        np.c_[source.step[frames + n].real, source.step[frames + n].imag, source.turn[frames + n]] for n in (1, 2)
+    )
+    velocity, next_velocity = motion_of(library, later - now, move), motion_of(library, last - later, next_move)
+    yield Progress("Describing states", 0.5)
+
+    # The space is [pose, pose a little later, root's move], reduced to its main components.
+    width = now.shape[1]
+    whole = np.c_[now, velocity]
+    whole[:, width : 2 * width] += now
+    sample = np.ascontiguousarray((whole - whole.mean(axis=0))[:: 1 + len(whole) // 3000].T)
+    axes = np.linalg.eigh(np.einsum("ik,jk->ij", sample, sample).astype(float))[1].T[-DIMENSIONS:].astype("f4")
+    pose_axes, velocity_axes = axes[:, :width] + axes[:, width : 2 * width], np.ascontiguousarray(axes[:, width:])
+    pose, next_pose = (np.einsum("sk,dk->sd", bones, pose_axes) for bones in (now, later))
+    parts = [np.einsum("sk,dk->sd", values, velocity_axes) for values in (velocity, next_velocity)]
+    return States(frames, pose_axes, velocity_axes, pose, next_pose, parts[0], parts[1], move.astype("f4"))
+
+
+@dataclass(frozen=True, eq=False)
+class Successors:
+    """What each action does from each state, worked out once."""
+
+    states: Array  # (states, actions, BLEND)
+    weights: Array
+    move: Array  # (states, actions, 3)
+    strain: Array  # (states, actions)
+
+
+def find_successors(states: States) -> Work[Successors]:
+    parts = []
+    for batch in np.array_split(np.arange(len(states)), 1 + len(states) ** 2 // 700_000):
+        near, squares = states.nearest(states.points[batch])
+        actions = actions_of(similarity(squares))
+        (points, move), strain = states.flow(states.pose[batch], near, actions), strain_of(actions, squares)
+        shortlist = states.nearest(points.mean(axis=1), min(SHORTLIST, len(states)))[0]
+        apart = states.squares[shortlist][:, None] - 2 * np.einsum("nad,nsd->nas", points, states.points[shortlist])
+        best = np.argpartition(apart, BLEND, axis=2)[..., :BLEND]
+        squares = np.maximum(np.take_along_axis(apart, best, axis=2) + dot(points, points)[..., None], 0)
+        parts.append(
+            (
+                np.take_along_axis(shortlist[:, None], best, axis=2).astype("i4"),
+                similarity(squares).astype("f4"),
+                move,
+                strain,
+            )
+        )
+        yield Progress("Trying actions", batch[0] / len(states))
+    return Successors(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def speeds_of(move: Array) -> Array:
+    return np.hypot(move[..., 0], move[..., 1]) * RATE

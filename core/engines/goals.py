@@ -1,0 +1,81 @@
+"""What an engine can be asked for. All is at the library's size, and places are on the guide."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..clips.frames import Frames
+from ..path.guide import Guide
+from ..request.shot import Effort
+
+FACING_SLACK = np.radians(17)  # a turn on the spot may leave this much to fitting
+
+
+@dataclass(frozen=True)
+class PassThrough:
+    """Go by the end, in the gait."""
+
+
+@dataclass(frozen=True)
+class Stop:
+    """Come to a stand at the end."""
+
+
+@dataclass(frozen=True)
+class IntoGait:
+    """Be in another gait near the end."""
+
+    gait: int
+
+
+@dataclass(frozen=True, eq=False)
+class IntoFrames:
+    """Lead into this motion, which begins at the end."""
+
+    frames: Frames
+
+
+Ending = PassThrough | Stop | IntoGait | IntoFrames
+
+
+@dataclass(frozen=True)
+class _Seeded:
+    seed: int
+    start: float  # along the guide
+
+    def rng(self) -> np.random.Generator:
+        """Keyed by the place, so that trying one stretch again changes no other."""
+        return np.random.default_rng([self.seed, round(self.start * 10)])
+
+
+@dataclass(frozen=True)
+class Travel(_Seeded):
+    """Follow the guide to `end`. What is missed of the end or of the facing there, fitting makes up."""
+
+    end: float
+    guide: Guide
+    gait: int
+    speed: float
+    ending: Ending = PassThrough()
+    facing: float | None = None  # best to end with
+    timed: bool = False  # whether keeping the speed matters more than usual
+    effort: Effort = Effort.FULL
+    pushes: Mapping[int, complex] = field(default_factory=dict, hash=False)  # by frame of the performance
+
+
+@dataclass(frozen=True)
+class Turn(_Seeded):
+    """From a stand, turn on the spot and stand again."""
+
+    angle: float
+
+
+@dataclass(frozen=True)
+class Stand(_Seeded):
+    """Go on standing for about this long."""
+
+    seconds: float
+
+
+Goal = Travel | Turn | Stand

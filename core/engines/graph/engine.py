@@ -1,0 +1,195 @@
+"""The motion graph as an engine: from recent poses onto the graph, and from its walks back to frames."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Array, wrap
+from ...clips.frames import RATE, Frames, ease_length
+from ...clips.labels import IDLE, WALK, label_bits
+from ...library import joins
+from ...library.joins import Joins
+from ...library.library import Library
+from ...transitions import prune
+from ...work import Work, ready
+from ..contract import Controller, Engine, Model, NoSettings
+from ..goals import Goal, IntoFrames, IntoGait, Stand, Stop, Travel, Turn
+from ..segment import History, Segment
+from . import stay
+from .follow import bends_of, follow_path
+from .prices import PricedGraph, join_cost
+from .search import SearchStates, Walk
+from .steer import GraphController, steering_table
+
+NAME = "graph"
+OPENINGS = 48  # nodes of the gait's core that a free start is chosen among
+OTHER_OPENINGS = 12  # and nodes that only lead into it
+OTHER_OPENING_COST = 3.0
+SAME_POSE = 1e-6  # the most by which the quaternions of a pose that was played as it is differ from the library's
+
+
+class GraphModel(Model):
+    def __init__(self, library: Library) -> None:
+        self.library, self.graph = library, library.graph
+        self.priced = PricedGraph(library)
+        self.tables: dict[int, Array] = {}
+
+    def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
+        if isinstance(goal, Travel):
+            return self._travel(history, goal)
+        assert history is not None
+        return self._turn(history, goal) if isinstance(goal, Turn) else self._stand(history, goal)
+
+    def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
+        for gait in (*gaits, IDLE):
+            if gait not in self.tables:
+                self.tables[gait] = yield from steering_table(self.priced, gait)
+        tables = {gait: self.tables[gait] for gait in (*gaits, IDLE)}
+        return GraphController(self.library, tables, history, self._node_shown(history))
+
+    def opening(self, goal: Travel) -> History:
+        """A frame to start from, for another engine to go on from."""
+        starts = self._openings(goal, goal.rng())
+        off_pace = np.abs(self.graph.speed[starts.node] / goal.speed - 1) // 0.15
+        return self._history_at(starts, int(np.argmin(starts.cost + off_pace)))
+
+    def _node_shown(self, frames: Frames) -> int | None:
+        """The node whose very pose the last of these frames is."""
+        frame = frames.source[-1]
+        node = int(self.graph.node_of[frame])
+        if frame < 0 or self.graph.nodes[node] != frame:
+            return None
+        shown, own = frames.rotations[-1], self.library.frames.rotations[frame]
+        return node if np.minimum(np.abs(shown - own), np.abs(shown + own)).max() < SAME_POSE else None
+
+    def _node_to_go_on_from(self, history: History, gait: int) -> int | None:
+        graph = self.graph
+        if history.standing:
+            return self._standing_node(history)
+        node = self._node_shown(history.frames)
+        if node is None or graph.connectivity[node] > prune.LEAD_IN:
+            return None
+        label = graph.label[node]
+        if label in (gait, IDLE):
+            return node
+        reaches_gait = np.isfinite(graph.metres_to(graph.core(gait), label_bits(label, gait, WALK, IDLE))[node])
+        return node if label in graph.lasting and reaches_gait else None
+
+    def _standing_node(self, history: History) -> int:
+        frame = history.frames.source[-1]
+        if frame not in self.library.stands:
+            frame, _ = joins.nearest_stand(self.library, history.frames)
+        return int(self.graph.node_of[frame])
+
+    def _turn(self, history: History, goal: Turn) -> Work[Segment]:
+        edges = yield from stay.turn(self.priced, self._standing_node(history), goal)
+        frames = self.graph.edges.plays[edges].frames(self.library)
+        return Segment.on_the_spot(NAME, history, frames, float(wrap(goal.angle - frames.turn.sum())))
+
+    def _stand(self, history: History, goal: Stand) -> Work[Segment]:
+        edges = yield from stay.stand(self.priced, self._standing_node(history), goal)
+        if len(edges):
+            frames = self.graph.edges.plays[edges].frames(self.library)
+        else:
+            frames = history.frames[np.full(1 + int(goal.seconds * RATE), -1)]
+        return Segment.on_the_spot(NAME, history, frames.motionless())
+
+    def _travel(self, history: History | None, goal: Travel) -> Work[Segment]:
+        graph, rng, ending = self.graph, goal.rng(), goal.ending
+        ways_in = ways_out = end_costs = None
+        if isinstance(ending, Stop):
+            end_costs = np.where(graph.can_idle, 0, np.inf)
+        elif isinstance(ending, IntoGait):
+            end_costs = np.where(graph.core(ending.gait), 0, np.inf)
+        elif isinstance(ending, IntoFrames):
+            ways_out = joins.ways_out(self.library, ending.frames, joins.meeting_nodes(self.library, goal.gait))
+            end_costs = join_cost(ways_out.distance)
+
+        if history is None:
+            starts = self._openings(goal, rng)
+        elif (node := self._node_to_go_on_from(history, goal.gait)) is not None:
+            at = np.array([node])
+            starts = SearchStates.starting(at, place=history.place, heading=history.heading, along=history.along)
+        else:
+            ways_in = joins.ways_in(self.library, history.frames, joins.meeting_nodes(self.library, goal.gait))
+            starts = self._joining_states(history, ways_in)
+
+        walk = yield from follow_path(self.priced, goal, starts, end_costs, rng)
+        segment = self._played(walk)
+        if history is None:
+            segment = replace(segment, opening=self._history_at(walk.states, 0))
+        elif ways_in:
+            segment = self._led_in(segment, history, ways_in, walk.states.node[0])
+        if ways_out and isinstance(ending, IntoFrames):
+            segment = self._led_out(segment, ending.frames, ways_out, walk.states.node[-1])
+        return segment
+
+    def _openings(self, goal: Travel, rng: np.random.Generator) -> SearchStates:
+        graph = self.graph
+        core = graph.captured(goal.gait)
+        leads_in = (graph.label == goal.gait) & (graph.connectivity <= prune.LEAD_IN) & (graph.speed > goal.speed / 2)
+        usual = rng.permutation(np.flatnonzero(core))[:OPENINGS]
+        others = rng.permutation(np.flatnonzero(leads_in & ~core))[:OTHER_OPENINGS]
+        nodes = np.concatenate([usual, others])
+        place, tangent = goal.guide.look(goal.start)
+        cost = np.where(core[nodes], 0, OTHER_OPENING_COST)
+        heading = np.angle(tangent) - graph.bearing[nodes]
+        return SearchStates.starting(nodes, cost=cost, place=place, heading=heading, along=goal.start)
+
+    def _history_at(self, states: SearchStates, n: int) -> History:
+        frame = self.library.frames[self.graph.nodes[states.node[n : n + 1]]].motionless()
+        return History(frame, float(states.along[n]), complex(states.place[n]), float(states.heading[n]))
+
+    def _joining_states(self, history: History, ways: Joins) -> SearchStates:
+        """At the first node after each place where the history can meet the graph."""
+        nodes = np.flatnonzero(np.isfinite(ways.distance))
+        met, reached = ways.frame[nodes], self.graph.nodes[nodes]
+        places, headings = self.library.track
+        move = (places[reached] - places[met]) * np.exp(1j * (history.heading - headings[met]))
+        return SearchStates.starting(
+            nodes,
+            cost=join_cost(ways.distance[nodes]),
+            place=history.place + move,
+            heading=history.heading + headings[reached] - headings[met],
+            along=history.along + np.abs(move),
+        )
+
+    def _played(self, walk: Walk) -> Segment:
+        """A walk's frames, with its progress and its bends shared out among them."""
+        plays, states = self.graph.edges.plays[walk.edges], walk.states
+        frames = plays.frames(self.library)
+        travel = np.r_[0, np.cumsum(np.abs(frames.step) + 1e-9)]
+        along = np.interp(travel[1:], travel[np.r_[0, np.cumsum(plays.length)]], states.along)
+        bend = np.repeat(bends_of(self.graph, walk) / plays.length, plays.length)
+        segment = Segment.made_by(NAME, frames, along, bend, complex(states.place[-1]), float(states.heading[-1]))
+        return replace(segment, standing=bool(self.graph.can_idle[states.node[-1]]))
+
+    def _led_in(self, segment: Segment, history: History, ways: Joins, node: int) -> Segment:
+        source, met = self.library.frames, ways.frame[node]
+        lead = source[met + 1 : self.graph.nodes[node] + 1]
+        whole = Segment.joined([_unbent(lead, history.along, history.place, history.heading), segment])
+        frames = whole.frames.eased_from(history.frames[-1:], source[met : met + 1], ease_length(ways.distance[node]))
+        return replace(whole, frames=frames)
+
+    def _led_out(self, segment: Segment, following: Frames, ways: Joins, node: int) -> Segment:
+        source, met = self.library.frames, ways.frame[node]
+        tail = source[self.graph.nodes[node] + 1 : met]
+        whole = Segment.joined([segment, _unbent(tail, segment.along[-1], segment.place, segment.heading)])
+        frames = whole.frames.eased_into(following[:1], source[met : met + 1], ease_length(ways.distance[node]))
+        return replace(whole, frames=frames)
+
+
+def _unbent(frames: Frames, along: float, place: complex, heading: float) -> Segment:
+    """A few frames between a node and outside motion."""
+    alongs = along + np.cumsum(np.abs(frames.step))
+    return Segment.made_by(NAME, frames, alongs, np.zeros(len(frames)), place, heading + frames.turn.sum())
+
+
+GRAPH = Engine(
+    NAME,
+    "Motion Graph",
+    "Plans ahead through your clips. Follows a curve best, and keeps closest to the capture",
+    NoSettings,
+    lambda library, _settings, _store: ready(GraphModel(library)),
+)

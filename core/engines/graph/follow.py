@@ -1,0 +1,283 @@
+"""The rules for following one stretch of a path: what it costs, which edges may play, and where it ends."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array, wrap
+from ...clips.labels import IDLE, WALK, label_bits
+from ...errors import StridepathError
+from ...path.projection import bend_back, is_astray, project
+from ...request.shot import Effort
+from ...transitions import prune
+from ...transitions.edges import SHARES
+from ...transitions.graph import Graph
+from ...work import Work
+from ..goals import IntoGait, Travel
+from .prices import PricedGraph
+from .search import Budget, Rules, SearchStates, Walk, receding_horizon_search
+
+# In seconds of travel.
+BUDGETS = {
+    Effort.DRAFT: Budget(width=14, band=0.5, hard=np.inf, horizon=2.2, keep=1.6),
+    Effort.BACKGROUND: Budget(width=40, hard=25, variety=0.3),
+    Effort.FULL: Budget(variety=0.3),
+}
+SLOWEST_PACE = 0.6  # m/s at which those seconds are counted, for a body of adult size, as all lengths here are
+
+# Each of these errors costs 1 a second.
+OFF_PATH = 0.028  # m
+OFF_COURSE = 0.45  # radians
+OFF_PACE = 0.25  # as a share of the wanted speed
+LATE = 0.4  # s, where there is a time to keep
+MOST_FOR_LATENESS = 4.0  # a second
+DAWDLING = 8.0  # a second of standing on the way
+NOISE = 0.5  # the most that the seed adds to a second's cost
+
+# And each of these costs 1 at the end.
+MISS = 0.1  # m short of or past a stop
+MISS_CHANGE = 0.5  # m likewise, for a change of gait
+OFF_FACING = 1 / 1.5  # radians
+OFF_LEAVING = 0.15  # radians from the way that the path goes on
+
+BEND_COST = 80.0  # of bending a walk that strays back onto the path: a price that any captured turn beats
+# If that happens this often, the library cannot follow the path, and contortions to avoid it look worse than
+# bending does. Then every edge is bent onto the path, at a price by the angle.
+HOPELESS = 9.0  # m between bends
+STEER = 0.2  # radians a second that cost 1 a second
+MOST_FOR_STEERING = 40.0  # a second
+STEERED_STRAYING = 0.2  # the share of its price that straying keeps then
+
+SHARP_TURN = 1.0  # radians a second
+CREEP = 0.1  # m/s of progress that even standing makes, so that every walk ends
+TAIL = 1.2  # m before the path's end, from where dead ends may play
+RAMP = 0.45  # m to get up to 1 m/s or down from it; it grows with the square of the speed
+DETOUR = 0.5  # m by which an edge on the way into the gait may lead away from it
+SLACK = 0.4  # m by which a stop may be missed, and made up by fitting
+SLACK_SECONDS = 0.6  # of travel, where that is more than a metre: the slack grows with it
+TOO_NEAR = 0.8  # m more than there is, that the shortest way to a stop may be
+ADVISED_SHORT = 0.3  # m of that which may be left when a place is suggested
+GRACE_SECONDS = 8.0  # a walk is dropped when it has taken this long, and SLOWEST times what it should
+SLOWEST = 4.0
+
+
+class _Ways(NamedTuple):
+    """To some nodes."""
+
+    usable: Array  # per edge
+    metres: Array  # per node
+
+
+def follow_path(
+    priced: PricedGraph, goal: Travel, starts: SearchStates, end_costs: Array | None, rng: np.random.Generator
+) -> Work[Walk]:
+    """`end_costs` is per node, inf where the walk may not end. With None it passes through the end in its gait."""
+    graph, guide = priced.library.graph, goal.guide
+    follower = _Follower(priced, goal, starts, end_costs, rng.random(len(graph.edges)))
+    budget = follower.budget()
+    end = follower.last + CREEP * guide.scale * (follower.last - follower.begin) / goal.speed
+    starts = starts._replace(progress=starts.along)
+    walk = yield from receding_horizon_search(graph, starts, follower.rules(), budget, rng, end)
+    if np.isfinite(budget.hard) and (walk is None or follower.is_hopeless(walk)):
+        rules = replace(follower, steers=True).rules()
+        walk = yield from receding_horizon_search(graph, starts, rules, replace(budget, hard=np.inf), rng, end)
+    if walk is None:
+        raise StridepathError(
+            f"No way was found from {guide.metres(follower.begin):.1f} m to {guide.metres(goal.end):.1f} m "
+            f"along {guide.path.name}. Move the cues there further apart"
+        )
+    if end_costs is None:  # it was planned past the end, so as to leave well placed
+        return walk.first(max(1, int(np.searchsorted(walk.states.along, goal.end))))
+    return walk
+
+
+def bends_of(graph: Graph, walk: Walk) -> Array:
+    """How far each edge was turned beyond its own turn."""
+    return wrap(np.diff(walk.states.heading) - graph.edges.turn[walk.edges])
+
+
+@dataclass(frozen=True, eq=False)
+class _Follower:
+    priced: PricedGraph
+    goal: Travel
+    starts: SearchStates
+    end_costs: Array | None
+    cost_noise: Array  # per edge
+    steers: bool = False
+
+    @cached_property
+    def graph(self) -> Graph:
+        return self.priced.library.graph
+
+    @cached_property
+    def scale(self) -> float:
+        return self.goal.guide.scale
+
+    @cached_property
+    def begin(self) -> float:
+        return float(self.starts.along.min())
+
+    @cached_property
+    def last(self) -> float:
+        """Where planning ends."""
+        if self.end_costs is not None:
+            return self.goal.end
+        return min(self.goal.end + self.goal.speed, self.goal.guide.length)
+
+    @cached_property
+    def exact(self) -> bool:
+        """Whether the walk must end at the end, and not only near it."""
+        return not isinstance(self.goal.ending, IntoGait)
+
+    def rules(self) -> Rules:
+        return Rules(self.extend, self.finish, self.allowed)
+
+    def budget(self) -> Budget:
+        """In metres."""
+        budget, pace = BUDGETS[self.goal.effort], max(self.goal.speed, SLOWEST_PACE * self.scale)
+        turns_sharply = self.priced.library.gaits[self.goal.gait].turn_rate >= SHARP_TURN
+        if self.goal.timed or self.end_costs is not None or not turns_sharply:
+            budget = replace(budget, widest=0)  # what is hard here is not a corner that some clip could take
+        return replace(
+            budget,
+            band=budget.band * pace,
+            rate=budget.rate / pace,
+            horizon=budget.horizon * pace,
+            keep=budget.keep * pace,
+        )
+
+    def is_hopeless(self, walk: Walk) -> bool:
+        bends = np.count_nonzero(np.abs(bends_of(self.graph, walk)) > 1e-6)
+        return bool(bends and bends * HOPELESS * self.scale > self.goal.end - self.begin)
+
+    def ways_to(self, nodes: Array) -> _Ways:
+        """Through the labels at either end and the gait's own if those are enough; then walking too, then standing."""
+        graph, gait = self.graph, self.goal.gait
+        own = label_bits(*np.unique(graph.label[self.starts.node]), *np.unique(graph.label[nodes]), gait)
+        for labels in (own, own | label_bits(WALK), own | label_bits(WALK, IDLE)):
+            metres = graph.metres_to(nodes, labels)
+            stranded = [some for some in (self.starts.node, graph.core(gait)) if np.isinf(metres[some]).all()]
+            if not stranded:
+                return _Ways(graph.within(labels), metres)
+        names = self.priced.library.labels
+        raise StridepathError(
+            f"No clips lead from {names[graph.label[stranded[0]][0]]!r} to {names[graph.label[nodes][0]]!r}. "
+            "Add one that does, or raise the transition threshold"
+        )
+
+    @cached_property
+    def departure(self) -> _Ways:
+        return self.ways_to(self.graph.core(self.goal.gait))
+
+    @cached_property
+    def arrival(self) -> _Ways:
+        assert self.end_costs is not None
+        return self.ways_to(np.isfinite(self.end_costs))
+
+    @cached_property
+    def slack(self) -> float:
+        """How far from the end the walk may finish."""
+        usual = max(self.scale, SLACK_SECONDS * self.goal.speed) * (SLACK if self.exact else 1)
+        over = self.arrival.metres[self.starts.node].min() - (self.goal.end - self.begin)
+        if self.exact and over > TOO_NEAR * self.scale:
+            guide = self.goal.guide
+            here, there = guide.metres(self.begin), guide.metres(self.goal.end)
+            raise StridepathError(
+                f"The cue at {there:.1f} m is too near what happens at {here:.1f} m. "
+                f"It would work at {there + (over - ADVISED_SHORT * self.scale) * guide.ratio:.1f} m"
+            )
+        return max(usual, over + usual)
+
+    @cached_property
+    def travels(self) -> Array:
+        """Per edge: whether it is plain travel in the gait, or on the way into that."""
+        graph, gait = self.graph, self.goal.gait
+        here, there = self.departure.metres[graph.edges.source], self.departure.metres[graph.edges.target]
+        in_gait = graph.within(label_bits(gait)) & graph.core(gait)[graph.edges.target]
+        departs = self.departure.usable & (here > 0) & (there < here + DETOUR * self.scale)
+        return in_gait | departs
+
+    @cached_property
+    def runs_out(self) -> Array:
+        """Per edge: whether it is in the gait, dead ends included."""
+        graph = self.graph
+        return graph.within(label_bits(self.goal.gait)) & (graph.connectivity[graph.edges.target] != prune.CUT_OFF)
+
+    @cached_property
+    def ramps(self) -> tuple[float, float]:
+        """The metres over which the wanted speed rises from the start, and falls to the end."""
+        ramp, label = RAMP * self.goal.speed**2 / self.scale, self.graph.label
+        from_rest = (label[self.starts.node] == IDLE).all()
+        to_rest = self.end_costs is not None and (label[np.isfinite(self.end_costs)] == IDLE).all()
+        return (ramp if from_rest else 1e-9), (ramp if to_rest else 1e-9)
+
+    def allowed(self, states: SearchStates, edges: Array) -> Array:
+        graph, goal = self.graph, self.goal
+        reached = states.along + graph.edges.travel[edges]
+        fine = self.travels[edges]
+        if self.end_costs is not None:
+            left = goal.end - reached
+            needed = self.arrival.metres[graph.edges.target[edges]]
+            fine |= self.arrival.usable[edges] & (left < needed + self.slack + goal.speed)
+            fine &= needed < left + self.slack
+        elif goal.end >= goal.guide.length:
+            fine |= self.runs_out[edges] & (reached > goal.end - TAIL * self.scale)
+        return fine & (states.seconds < GRACE_SECONDS + SLOWEST * (reached - self.begin) / goal.speed)
+
+    def extend(self, states: SearchStates, edges: Array) -> SearchStates:
+        graph, guide = self.graph, self.goal.guide
+        node, seconds, travel = graph.edges.target[edges], graph.seconds[edges], graph.edges.travel[edges]
+        places = states.place[:, None] + graph.edges.places[edges] * np.exp(1j * states.heading)[:, None]
+        heading = states.heading + graph.edges.turn[edges]
+        projection = project(guide, places, states.along[:, None], travel[:, None] * SHARES)
+        end = projection.at(np.s_[:, -1])
+        askew = end.askew(heading + graph.bearing[node])
+        moving = np.minimum(2 * graph.speed[node] / self.goal.speed, 1)  # a slow walker's direction means little
+
+        off = projection.distance
+        straying = np.einsum("ij,ij->i", off, off) / (len(SHARES) * (OFF_PATH * self.scale) ** 2)
+        rate = (askew * moving / OFF_COURSE) ** 2 + NOISE * self.cost_noise[edges]
+        rate += self._pace_cost(states, end.along, travel, seconds)
+        rate += np.where(graph.label[node] == IDLE, DAWDLING, 0)
+        price, jumps = self.priced.price(states, edges)
+        bent = moving > 0.5
+        if self.steers:
+            steering = np.minimum((askew / seconds / STEER) ** 2, MOST_FOR_STEERING)
+            rate += STEERED_STRAYING * straying + np.where(bent, steering, 0)
+        else:
+            bent &= is_astray(guide, end, askew * moving**2)
+            rate += straying
+            price += np.where(bent, BEND_COST, 0)
+        place, bend = bend_back(end, places[:, -1], askew, bent)
+        cost = states.cost + price + rate * seconds
+        progress = states.progress + end.along - states.along + CREEP * self.scale * seconds
+        return SearchStates(node, cost, progress, states.seconds + seconds, place, heading + bend, jumps, end.along)
+
+    def _pace_cost(self, states: SearchStates, along: Array, travel: Array, seconds: Array) -> Array:
+        """For each second. Within a ramp the wanted speed is lower, and counts for less."""
+        goal = self.goal
+        middle = (states.along + along) / 2
+        ramped = np.minimum(np.abs(middle - self.begin) / self.ramps[0], np.abs(goal.end - middle) / self.ramps[1])
+        wanted = goal.speed * np.sqrt(np.clip(ramped, 0.15, 1))
+        cost = ((travel / seconds - wanted) / goal.speed * np.clip(ramped, 0.5, 1) / OFF_PACE) ** 2
+        if not goal.timed:
+            return cost
+        late: Array = states.seconds + seconds - (along - self.begin) / goal.speed
+        return 3 * cost + np.minimum((late / LATE) ** 2, MOST_FOR_LATENESS)
+
+    def finish(self, states: SearchStates) -> Array:
+        graph, goal = self.graph, self.goal
+        if self.end_costs is None:
+            can_go_on = (self.departure.metres[states.node] == 0) | (self.last >= goal.guide.length)
+            return np.where((states.along >= self.last) & can_go_on, 0, np.inf)
+        miss = np.abs(states.along - goal.end)
+        cost = self.end_costs[states.node] + (miss / self.scale / (MISS if self.exact else MISS_CHANGE)) ** 2
+        if goal.facing is not None:
+            cost += np.abs(wrap(states.heading - goal.facing)) / OFF_FACING
+        else:
+            _, tangent = goal.guide.look(states.along)
+            askew = wrap(states.heading + graph.bearing[states.node] - np.angle(tangent))
+            cost += np.where(graph.label[states.node] == IDLE, 0, (askew / OFF_LEAVING) ** 2)
+        return np.where(miss <= self.slack, cost, np.inf)

@@ -1,0 +1,114 @@
+"""Performances that follow no path: one clip joined to another, and a random walk."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array
+from ...clips.frames import RATE, WINDOW, Frames, ease_length
+from ...clips.labels import BANNED, JUMP, OTHER, label_bits
+from ...errors import StridepathError
+from ...library import joins
+from ...library.library import Library
+from ...transitions import prune
+from ...transitions.distance import distances
+from ...work import Work
+from .prices import JUMP_COST, PricedGraph, join_cost
+from .search import Budget, Rules, SearchStates, receding_horizon_search
+
+UNASKED = (JUMP, OTHER, BANNED)  # labels that never play on the way
+TIME_COST = 2.0  # a second, on the way between two clips
+NOISE = 3.0  # the most that chance adds to a second of wandering
+NOISE_SECONDS = 3  # after which it changes, so that no cycle stays the favourite
+NOISE_SHIFT = 0.37  # by this share of its range
+FREE_RADIUS = 0.7  # the share of the radius within which wandering costs nothing
+OUTSIDE_COST = 60.0  # a second, one radius beyond that
+
+
+class _Way(NamedTuple):
+    first: int  # node
+    edges: list[int]
+    last: int
+    cost: float
+
+
+def joined(library: Library, first: str, second: str) -> Frames:
+    """One whole clip, the quickest good way from it, and another whole clip."""
+    graph, source = library.graph, library.frames
+    before, after = source[library.clip(first)], source[library.clip(second)]
+    usable = (graph.connectivity != prune.CUT_OFF) & ~np.isin(graph.label, UNASKED)
+    leaving = joins.ways_in(library, before, usable & (graph.connectivity != prune.LEAD_OUT))
+    arriving = joins.ways_out(library, after, usable & (graph.connectivity != prune.LEAD_IN))
+    way = _quickest(library, join_cost(leaving.distance), join_cost(arriving.distance))
+
+    ending = joins.clouds_of(library, before, np.array([max(len(before) - WINDOW, 0)]))
+    (apart,) = distances(ending, joins.clouds_of(library, after, np.array([0])))
+    is_better_direct = apart < graph.threshold or (way and join_cost(apart) + JUMP_COST < way.cost)
+    if len(after) > WINDOW and is_better_direct:
+        rest = after[WINDOW:].eased_from(before[-1:], after[WINDOW - 1 : WINDOW], ease_length(apart))
+        return Frames.joined([before, rest])
+    if way is None:
+        raise StridepathError(
+            f"No clips lead from the end of {first!r} to the start of {second!r}. Add some, "
+            "or raise the transition threshold"
+        )
+    met, left = leaving.frame[way.first], arriving.frame[way.last]
+    parts = [source[met + 1 : graph.nodes[way.first] + 1]]
+    if way.edges:
+        parts.append(graph.edges.plays[np.array(way.edges)].frames(library))
+    parts.append(source[graph.nodes[way.last] + 1 : left + 1])
+    middle = Frames.joined(parts).eased_from(
+        before[-1:], source[met : met + 1], ease_length(leaving.distance[way.first])
+    )
+    rest = after[1:].eased_from(middle[-1:], after[:1], ease_length(arriving.distance[way.last]))
+    return Frames.joined([before, middle, rest])
+
+
+def _quickest(library: Library, leaving: Array, arriving: Array) -> _Way | None:
+    """Given, per node, the costs of beginning and of ending there."""
+    graph = library.graph
+    source, target = graph.edges.source, graph.edges.target
+    usable = np.flatnonzero(graph.within(~label_bits(*UNASKED)))
+    lengths = PricedGraph(library).prices + TIME_COST * graph.seconds
+    to_go = prune.shortest(arriving, source[usable], target[usable], lengths[usable])
+    first = node = int(np.argmin(leaving + to_go))
+    if not np.isfinite(leaving[node] + to_go[node]):
+        return None
+    edges = []
+    while to_go[node] < arriving[node]:
+        choices = usable[source[usable] == node]
+        edges.append(int(choices[np.argmin(lengths[choices] + to_go[target[choices]])]))
+        node = target[edges[-1]]
+    return _Way(first, edges, node, float(leaving[first] + to_go[first]))
+
+
+def wandering(
+    library: Library, label: str | None, seconds: float, radius: float, rng: np.random.Generator
+) -> Work[Frames]:
+    """A random walk within one label that keeps to about `radius` of where it starts."""
+    graph, priced, gait = library.graph, PricedGraph(library), library.find_gait(label)
+    usable = graph.within(label_bits(gait)) & graph.core(gait)[graph.edges.target]
+    cost_noise = rng.random(len(graph.edges))
+    planned = seconds + 0.1  # so that rounding cannot leave it a frame short
+
+    def extend(states: SearchStates, edges: Array) -> SearchStates:
+        after = priced.advance(states, edges)
+        outside = np.maximum(np.abs(after.place) / radius - FREE_RADIUS, 0)
+        noise = (cost_noise[edges] + NOISE_SHIFT * (states.seconds // NOISE_SECONDS)) % 1
+        return after._replace(cost=after.cost + graph.seconds[edges] * (NOISE * noise + OUTSIDE_COST * outside**2))
+
+    rules = Rules(extend, lambda states: np.where(states.seconds >= planned, 0, np.inf), lambda _, edges: usable[edges])
+    starts = SearchStates.starting(rng.choice(np.flatnonzero(graph.captured(gait)), 1))
+    walk = yield from receding_horizon_search(graph, starts, rules, Budget(variety=0.5), rng, planned)
+    assert walk is not None  # a core has no dead ends
+    return graph.edges.plays[walk.edges].frames(library)[: round(seconds * RATE) + 1]
+
+
+def transition(library: Library, edge: int) -> Frames:
+    """A second of one clip, an edge's blend, and a second of the other."""
+    graph = library.graph
+    plays = graph.edges.plays[edge : edge + 1]
+    start, end = plays.start[0], graph.nodes[graph.edges.target[edge]]
+    before = library.frames[max(start - RATE, library.bounds[library.clip_of[start]]) : start + 1]
+    after = library.frames[end + 1 : end + 1 + min(RATE, library.left[end])]
+    return Frames.joined([before, plays.frames(library), after])

@@ -1,0 +1,72 @@
+"""What the graph's edges cost in quality. In these units a second spent 3 cm off the path costs about 1."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Array
+from ...library.library import Library
+from .search import SearchStates
+
+GOOD_DISTANCE = 0.04  # metres RMS: a transition this close cannot be seen
+JUMP_COST = 0.7  # of any transition
+SYNTHESIZED_COST = 7.0  # a second
+JUMP_MEMORY = 2.0  # seconds
+RESTLESS = 1.7  # recent transitions from which another costs extra: a little over one a second
+POSTURE_RANGE = 0.025  # metres of the body's mean height that any gait may vary by for free
+POSTURE_OFF = 0.015  # metres beyond that which cost 1 a second
+MOST_FOR_POSTURE = 15.0  # a second
+
+
+def join_cost(distance: Array) -> Array:
+    return 0.5 * (distance / GOOD_DISTANCE) ** 2
+
+
+@dataclass(frozen=True, eq=False)
+class PricedGraph:
+    library: Library
+
+    @cached_property
+    def prices(self) -> Array:
+        """Per edge."""
+        graph = self.library.graph
+        edges = graph.edges
+        per_second = SYNTHESIZED_COST * edges.synthesized + self._posture_costs()[edges.target]
+        return np.where(edges.plays.jumps, JUMP_COST, 0) + join_cost(edges.distance) + per_second * graph.seconds
+
+    def _posture_costs(self) -> Array:
+        """Per node, for each second: how unlike its label's the posture is, as when a walk sinks into a crouch."""
+        graph = self.library.graph
+        height = self.library.points[graph.nodes, :, 2].mean(axis=1) / self.library.body.scale
+        cost = np.zeros(len(graph.nodes))
+        for label in graph.lasting:
+            low, middle, high = np.percentile(height[graph.captured(label)], [10, 50, 90])
+            own = graph.label == label
+            excess = np.maximum(np.abs(height[own] - middle) - max(high - low, POSTURE_RANGE), 0)
+            cost[own] = (excess / POSTURE_OFF) ** 2
+        return np.minimum(cost, MOST_FOR_POSTURE)
+
+    def price(self, states: SearchStates, edges: Array) -> tuple[Array, Array]:
+        """What the edges cost these states, and their `jumps` after. A transition soon after others costs more."""
+        graph = self.library.graph
+        jumping = graph.edges.plays.jumps[edges]
+        recent = states.jumps * np.exp(-graph.seconds[edges] / JUMP_MEMORY)
+        restlessness = np.where(jumping, np.maximum(recent - RESTLESS, 0) ** 2, 0)
+        return self.prices[edges] + restlessness, np.where(jumping, recent + 1, recent)
+
+    def advance(self, states: SearchStates, edges: Array) -> SearchStates:
+        """The states one edge on, at the edge's own price, with time as their progress."""
+        graph = self.library.graph
+        seconds = graph.seconds[edges]
+        price, jumps = self.price(states, edges)
+        return SearchStates(
+            graph.edges.target[edges],
+            states.cost + price,
+            states.progress + seconds,
+            states.seconds + seconds,
+            states.place + graph.edges.places[edges, -1] * np.exp(1j * states.heading),
+            states.heading + graph.edges.turn[edges],
+            jumps,
+            states.along,
+        )

@@ -1,0 +1,209 @@
+"""Branch and bound over the graph's walks, a whole frontier at a time, and over a receding horizon."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array, spread
+from ...transitions.graph import Graph
+from ...work import Progress, Work, as_stage
+
+WIDER = (6, 30)  # times the width, for a second and a third search of a plan that came out dear
+LAST_PLAN = 1.4  # horizons: an end nearer than this is planned for in one go
+DRAW = 4  # the best complete walks that variety draws from
+CANDIDATES = 8  # times the width: the states among which those that are nearly the same are merged
+SAME_HEADING = 0.06  # radians
+SAME_PLACE = 0.15  # metres
+WIDE_ROUND = 200  # states, from which a round is worth a report of progress
+
+
+class SearchStates(NamedTuple):
+    """The ends of some walks through the graph."""
+
+    node: Array
+    cost: Array
+    progress: Array  # walks are compared with those that have come as far; it must grow along every edge
+    seconds: Array
+    place: Array  # the running floor transform
+    heading: Array
+    jumps: Array  # recent transitions, each fading from 1 as time passes
+    along: Array  # free for the caller, such as metres along a path
+
+    @staticmethod
+    def starting(node: Array, **values: Array | complex) -> "SearchStates":
+        """Fields that are not given are zero."""
+        zeros = {name: np.zeros(len(node), complex if name == "place" else float) for name in SearchStates._fields[1:]}
+        return SearchStates(node, **{name: zero + values.get(name, 0) for name, zero in zeros.items()})
+
+    @staticmethod
+    def joined(parts: "Sequence[SearchStates]") -> "SearchStates":
+        return SearchStates(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def pick(self, which: Array | slice) -> "SearchStates":
+        return SearchStates(*[values[which] for values in self])
+
+
+@dataclass(frozen=True)
+class Rules:
+    """What a caller wants. Each function takes many states at once."""
+
+    extend: Callable[[SearchStates, Array], SearchStates]  # the states after the edges; costs must not fall
+    finish: Callable[[SearchStates], Array]  # the halting rule: a last cost, not negative, or inf to go on
+    allowed: Callable[[SearchStates, Array], Array]  # which edges may follow
+
+
+@dataclass(frozen=True)
+class Budget:
+    width: int | None = 70  # states extended in a round. None lifts the limit, and the search is exact
+    band: float = 0.3  # of progress: states this near the hindmost are extended together
+    rate: float = 2.0  # what a unit of progress usually costs, for comparing states within the band
+    good_enough: float = 0.0  # a complete walk this cheap ends the search
+    hard: float = 8.0  # a plan that costs this much more than usual is searched again, wider
+    widest: int = 2  # how many plans may be searched a third time, wider still
+    horizon: float = 3.4  # of progress: planned ahead at a time
+    keep: float = 1.2  # and kept of each plan
+    variety: float = 0.0  # complete walks within this cost of the best are drawn from at random
+
+
+class Walk(NamedTuple):
+    edges: Array
+    states: SearchStates  # before the first edge, and after each
+    cost: float
+
+    def first(self, count: int) -> "Walk":
+        return Walk(self.edges[:count], self.states.pick(slice(count + 1)), self.cost)
+
+
+class _Frontier(NamedTuple):
+    states: SearchStates
+    parents: Array  # indices into all the states extended so far, or -1
+    edges: Array  # from those parents
+
+    def pick(self, which: Array | slice) -> "_Frontier":
+        return _Frontier(self.states.pick(which), self.parents[which], self.edges[which])
+
+    @staticmethod
+    def joined(parts: "Sequence[_Frontier]") -> "_Frontier":
+        states, parents, edges = zip(*parts, strict=True)
+        return _Frontier(SearchStates.joined(states), np.concatenate(parents), np.concatenate(edges))
+
+
+def search(
+    graph: Graph, starts: SearchStates, rules: Rules, budget: Budget, rng: np.random.Generator
+) -> Work[Walk | None]:
+    """The cheapest complete walk of one edge or more, or None."""
+    none = np.full(len(starts.node), -1, np.int64)
+    frontier = _Frontier(starts, none, none)
+    extended: list[_Frontier] = []
+    complete: list[tuple[float, _Frontier]] = []
+    bound, count = np.inf, 0
+    while len(frontier.edges) and bound > budget.good_enough + budget.variety:
+        due = frontier.states.progress <= frontier.states.progress.min() + budget.band
+        front = frontier.pick(_most_promising(frontier.states, np.flatnonzero(due), budget))
+        children = _children(graph, front.states, count, rules)
+        extended.append(front)
+        count += len(front.edges)
+
+        totals = children.states.cost + rules.finish(children.states)
+        if totals.min(initial=np.inf) < bound:
+            for n in np.argsort(totals, kind="stable")[:DRAW]:
+                if totals[n] < bound:
+                    complete.append((totals[n], children.pick(slice(n, n + 1))))
+                    bound = min(bound, totals[n] + budget.variety)
+        # A walk that could stop here may still be better for going on, unless stopping is free.
+        alive = (children.states.cost < bound) & (totals > children.states.cost)
+        waiting = ~due & (frontier.states.cost < bound)
+        frontier = _Frontier.joined([frontier.pick(waiting), children.pick(alive)])
+        if len(front.edges) > WIDE_ROUND:
+            yield Progress("Searching", 0)
+    if not complete:
+        return None
+    best = sorted((found for found in complete if found[0] <= bound), key=lambda found: found[0])[:DRAW]
+    cost, last = best[rng.integers(len(best)) if budget.variety else 0]
+    return _traced(_Frontier.joined(extended), last, cost)
+
+
+def _children(graph: Graph, states: SearchStates, first_index: int, rules: Rules) -> _Frontier:
+    first_edges = graph.bounds[states.node]
+    owner, edges = spread(first_edges, graph.bounds[states.node + 1] - first_edges)
+    allowed = rules.allowed(states.pick(owner), edges)
+    owner, edges = owner[allowed], edges[allowed]
+    return _Frontier(rules.extend(states.pick(owner), edges), first_index + owner, edges)
+
+
+def _most_promising(states: SearchStates, due: Array, budget: Budget) -> Array:
+    """Cheapest first. Under a work limit, states that are nearly the same count once."""
+    due = due[np.argsort(states.cost[due] - budget.rate * states.progress[due], kind="stable")]
+    if budget.width is None:
+        return due
+    due = due[: CANDIDATES * budget.width]
+    heading = (states.heading[due] // SAME_HEADING).astype(np.int64)
+    place = (states.along[due] // SAME_PLACE).astype(np.int64)
+    key = (states.node[due] * 4096 + heading) * 64 + place % 64  # the three, packed into one number
+    firsts = np.unique(key, return_index=True)[1]
+    return due[np.sort(firsts)[: budget.width]]
+
+
+def _traced(extended: _Frontier, last: _Frontier, cost: float) -> Walk:
+    trail, parent = [], last.parents[0]
+    while parent >= 0:
+        trail.append(parent)
+        parent = extended.parents[parent]
+    steps = _Frontier.joined([extended.pick(np.array(trail[::-1])), last])
+    return Walk(steps.edges[1:], steps.states, float(cost))
+
+
+def receding_horizon_search(
+    graph: Graph, starts: SearchStates, rules: Rules, budget: Budget, rng: np.random.Generator, end: float
+) -> Work[Walk | None]:
+    """Plans a horizon ahead, keeps the first part of the plan, and repeats. Walks finish at about `end`."""
+    kept: list[Walk] = []
+    begin = starts.progress.min()
+    while True:
+        here = starts.progress.min()
+        is_last = end - here < LAST_PLAN * budget.horizon
+        now = rules if is_last else replace(rules, finish=partial(_finish_at, here + budget.horizon))
+        usual = starts.cost.min() + budget.rate * min(end - here, LAST_PLAN * budget.horizon)
+        share = float((here - begin) / (end - begin + 1e-9))
+        plan, budget = yield from as_stage(_plan(graph, starts, now, budget, rng, usual), "Searching", share)
+        if plan is None:
+            return None
+        if is_last:
+            return _joined([*kept, plan])
+        kept.append(plan.first(int(np.searchsorted(plan.states.progress, here + budget.keep))))
+        starts = kept[-1].states.pick(slice(-1, None))
+        yield Progress("Searching", share)
+
+
+def _finish_at(progress: float, states: SearchStates) -> Array:
+    return np.where(states.progress >= progress, 0, np.inf)
+
+
+def _plan(
+    graph: Graph, starts: SearchStates, rules: Rules, budget: Budget, rng: np.random.Generator, usual: float
+) -> Work[tuple[Walk | None, Budget]]:
+    """A narrow frontier drops the walks that pay early for a hard stretch, such as a corner. So a plan that costs
+    much more than `usual` is searched again, wider. Returns what is left of the budget too.
+    """
+    best = yield from search(graph, starts, rules, budget, rng)
+    width = budget.width
+    if width is None:
+        return best, budget
+    for times in WIDER if budget.widest > 0 else WIDER[:1]:
+        if best and best.cost <= usual + budget.hard * times / WIDER[0]:
+            break
+        if times == WIDER[-1]:
+            budget = replace(budget, widest=budget.widest - 1)
+        wider = yield from search(graph, starts, rules, replace(budget, width=times * width), rng)
+        if wider and (best is None or wider.cost < best.cost):
+            best = wider
+    return best, budget
+
+
+def _joined(walks: Sequence[Walk]) -> Walk:
+    """Each begins where the one before ends."""
+    states = [walks[0].states, *(walk.states.pick(slice(1, None)) for walk in walks[1:])]
+    return Walk(np.concatenate([walk.edges for walk in walks]), SearchStates.joined(states), walks[-1].cost)

@@ -1,0 +1,153 @@
+"""What frames are compared by: the feet, the hips, and where the root is about to go."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ...arrays import Array, dot, to_xy, to_xyz
+from ...clips.frames import RATE
+from ...clips.labels import has_label
+from ...errors import StridepathError
+from ...library.library import Library
+from ...request.options import Holds, check_options, option
+from ...transitions import prune
+from ...work import Progress, Work
+
+TERMS = ("foot_position", "foot_velocity", "hip_velocity", "trajectory", "facing")
+POSE_TERMS = 3  # the first of those; the rest are of the future
+# The least spread that each term is scaled by, for a body of adult size. A library that never turns would otherwise
+# make the least turn count for everything.
+LEAST_SPREADS = (0.05, 0.2, 0.2, 0.2, 0.2)
+SYNTHESIZED_BIAS = 0.5  # added to the cost of such a frame
+END_MARGIN = 8  # frames before a dead end that are never jumped to
+MOST_LOOK_AHEADS = 8
+
+
+def _weight(default: float, title: str, description: str) -> float:
+    return option(default, Holds.NUMBER, title, f"How much a match must {description}", 0, 1000)
+
+
+@dataclass(frozen=True)
+class Weights:
+    """How much each group of features counts, once it has been scaled by its own spread."""
+
+    foot_position: float = _weight(0.75, "Foot Places", "agree on where the feet are")
+    foot_velocity: float = _weight(1.0, "Foot Speeds", "agree on how the feet move")
+    hip_velocity: float = _weight(1.0, "Hip Speed", "agree on how the hips move")
+    trajectory: float = _weight(1.5, "Path Ahead", "go where you want. Higher responds sooner")
+    facing: float = _weight(1.5, "Facing Ahead", "face the way you want")
+    look_ahead: tuple[float, ...] = option(
+        (1 / 3, 2 / 3, 1.0), Holds.NUMBERS, "Look Ahead", "Seconds ahead at which the path is compared", 0.03, 3
+    )
+
+    def __post_init__(self) -> None:
+        check_options(self, "Motion matching")
+        if not any(getattr(self, term) for term in TERMS):
+            raise StridepathError("Motion matching's weights must not all be zero")
+        if len(self.look_ahead) > MOST_LOOK_AHEADS:
+            raise StridepathError(f"Motion matching can have {MOST_LOOK_AHEADS} look-ahead times at most")
+
+
+@dataclass(frozen=True, eq=False)
+class Choices:
+    """The frames that may be jumped to."""
+
+    frames: Array
+    rows: Array
+    base: Array  # each row's squared length, and its bias
+
+    def costs(self, queries: Array) -> Array:
+        """(queries, frames)."""
+        return self.base + dot(queries, queries)[:, None] - 2 * np.einsum("qk,fk->qf", queries, self.rows)
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    library: Library
+    times: Array
+    rows: Array  # (frames, features), normalised and weighted
+    mean: Array
+    scale: Array
+    term: Array  # each column's index into TERMS
+    _choices: dict[int, Choices] = field(default_factory=dict)
+
+    def queries(self, frames: Array, places: Array, facings: Array) -> Array:
+        """The poses of `frames` with a wanted future: (n, times) complex places and directions in the root's space."""
+        future = self.term >= POSE_TERMS
+        rows = self.rows[frames]
+        rows[:, future] = (np.c_[places, facings].astype("c8").view("f4") - self.mean[future]) * self.scale[future]
+        return rows
+
+    def cost(self, frames: Array, queries: Array) -> Array:
+        apart = self.rows[frames] - queries
+        return dot(apart, apart) + self.bias(frames)
+
+    def bias(self, frames: Array) -> Array:
+        return np.where(self.library.synthesized[frames], SYNTHESIZED_BIAS, 0)
+
+    def terms(self, frames: Array, queries: Array) -> Array:
+        """(n, TERMS): what each frame costs as an answer to its query."""
+        first_columns = np.searchsorted(self.term, np.arange(len(TERMS)))
+        return np.add.reduceat((self.rows[frames] - queries) ** 2, first_columns, axis=1)
+
+    def choices(self, labels: int) -> Choices:
+        """The frames that play on for a while within these labels, given as bits."""
+        if labels not in self._choices:
+            library = self.library
+            ahead = np.arange(len(library))
+            has_two_before = ahead > library.bounds[library.clip_of] + 1  # which a jump looks back at
+            fits = (library.connectivity != prune.CUT_OFF) & has_two_before
+            for _ in range(END_MARGIN):
+                fits &= has_label(library.frames.label[ahead], labels) & (library.successor[ahead] != ahead)
+                ahead = library.successor[ahead]
+            frames = np.flatnonzero(fits)
+            rows = self.rows[frames]
+            self._choices[labels] = Choices(frames, rows, (dot(rows, rows) + self.bias(frames)).astype("f4"))
+        return self._choices[labels]
+
+
+def make_features(library: Library, weights: Weights) -> Work[Features]:
+    counts = np.maximum(np.round(np.array(weights.look_ahead) * RATE), 1)
+    places, facings = yield from _futures(library, counts)
+    feet, velocities = _feet_and_velocities(library)
+    groups = [feet, velocities[:, :-1], velocities[:, -1], places.view(float), facings.view(float)]
+    groups = [group.reshape(len(library), -1) for group in groups]
+    usual = np.isin(library.frames.label, list(library.gaits))
+    least = np.array(LEAST_SPREADS) * [*[library.body.scale] * 4, 1]
+    spreads = np.maximum([np.sqrt(group[usual].var(axis=0).mean()) for group in groups], least)
+    term = np.repeat(np.arange(len(TERMS)), [group.shape[1] for group in groups])
+    raw = np.concatenate(groups, axis=1)
+    mean = raw[usual].mean(axis=0)
+    scale = (np.array([getattr(weights, name) for name in TERMS]) / spreads)[term]
+    return Features(library, counts / RATE, ((raw - mean) * scale).astype("f4"), mean, scale, term)
+
+
+def _feet_and_velocities(library: Library) -> tuple[Array, Array]:
+    """The ankles' places; and their velocities, then the hips'. A clip's last frame has those of the one before."""
+    frames, body = library.frames, library.body
+    ankles = [body.landmarks.index(leg.ankle) for leg in body.legs]
+    points = np.concatenate([library.points[:, ankles], frames.hips[:, None]], axis=1)
+    every = np.arange(len(library))
+    following = np.where(library.left > 0, every + 1, every)
+    later = points[following]
+    moved = to_xy(later) * np.exp(1j * frames.turn[following, None]) + frames.step[following, None]
+    velocities = (to_xyz(moved, later[..., 2]) - points) * RATE
+    return points[:, :-1], velocities[following - 1]
+
+
+def _futures(library: Library, counts: Array) -> Work[tuple[Array, Array]]:
+    """The root's places and facings these many frames after each. Past a dead end, it goes straight on."""
+    frames, successor = library.frames, library.successor
+    places, facings = np.zeros((2, len(library), len(counts)), complex)
+    spins = np.exp(1j * frames.turn)
+    at = np.arange(len(library))
+    place, facing = np.zeros(len(at), complex), np.ones(len(at), complex)
+    for count in range(1, int(counts.max()) + 1):
+        plays_on = successor[at] != at
+        at = successor[at]
+        place = place + frames.step[at] * facing
+        facing = np.where(plays_on, facing * spins[at], facing)
+        places[:, counts == count] = place[:, None]
+        facings[:, counts == count] = facing[:, None]
+        yield Progress("Describing frames", count / counts.max())
+    return places, facings

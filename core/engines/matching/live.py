@@ -1,0 +1,58 @@
+"""Motion matching a frame at a time, towards a wanted velocity."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ...clips.frames import RATE, Frames
+from ...clips.labels import IDLE, WALK, has_label, label_bits
+from ...motion.springs import wanted_future
+from ..contract import Control, Controller
+from .features import TERMS, Features
+from .inertia import Inertia
+
+SEARCH_EVERY = 3  # frames
+SHARP = 0.3  # a change of input, as a share of the wanted speed, that is answered at once
+JUMP_MARGIN = 0.35  # of the cost, that a match must win by; and this much more
+NEAR = RATE // 3  # frames from the one playing, within which a match is no news
+
+
+class Matcher(Controller):
+    def __init__(self, features: Features, frame: int, shown: Frames | None = None) -> None:
+        """With `shown`, it leads on from that one frame as if it had been `frame`."""
+        self.features, self.library = features, features.library
+        self.inertia = Inertia(self.library.frames, frame, shown)
+        self.since_search = SEARCH_EVERY
+        self.searched_for = Control(0j, IDLE)
+        self.terms = np.zeros(len(TERMS))
+
+    @property
+    def readings(self) -> Mapping[str, float]:
+        return dict(zip(TERMS, self.terms.tolist(), strict=True))
+
+    def step(self, control: Control) -> Frames:
+        features, source = self.features, self.library.frames
+        frame = self.inertia.frame
+        following = self.library.successor[frame]
+        places, facings = wanted_future(source.step[frame] * RATE, control.velocity, control.turn, features.times)
+        query = features.queries(np.array([following]), places[None], facings[None])
+        labels = label_bits(control.gait, IDLE, source.label[frame])
+        if control.gait == IDLE and WALK in self.library.gaits:  # a stop may go through a walk
+            labels |= label_bits(WALK)
+        stuck = following == frame or not has_label(source.label[following], labels)
+        self.since_search += 1
+        if stuck or self._search_is_due(control):
+            choices = features.choices(labels)
+            (costs,) = choices.costs(query)
+            best = choices.frames[costs.argmin()]
+            wins = costs.min() * (1 + JUMP_MARGIN) + JUMP_MARGIN < features.cost(following, query[0])
+            if stuck or (wins and abs(best - following) >= NEAR):
+                following = best
+            self.since_search, self.searched_for = 0, control
+        (self.terms,) = features.terms(np.array([following]), query)
+        return self.inertia.play(following)
+
+    def _search_is_due(self, control: Control) -> bool:
+        before = self.searched_for
+        changed_sharply = abs(control.velocity - before.velocity) > SHARP * abs(control.velocity)
+        return self.since_search >= SEARCH_EVERY or control.gait != before.gait or changed_sharply

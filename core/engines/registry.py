@@ -1,0 +1,22 @@
+"""Every engine. Files store an engine by its place here, so add new ones at the end."""
+
+from ..errors import StridepathError
+from .contract import Engine
+from .field.engine import FIELD
+from .graph.engine import GRAPH
+from .matching.engine import MATCHING
+
+ENGINES: tuple[Engine, ...] = (
+    GRAPH,
+    MATCHING,
+    FIELD,
+)
+FOR_CURVES = GRAPH.name  # by default, and for Live Update's drafts
+FOR_DRIVING = MATCHING.name
+
+
+def engine_named(name: object) -> Engine:
+    for engine in ENGINES:
+        if isinstance(name, str) and engine.name == name:
+            return engine
+    raise StridepathError(f"The engine must be one of {', '.join(engine.name for engine in ENGINES)}, not {name!r}")

@@ -1,0 +1,115 @@
+"""What an engine is given to lead on from, and what it gives back."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..clips.frames import WINDOW, Frames
+
+NO_ENGINE = ""  # as the maker of frames that are played as they are
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """The last few poses, and where on the guide the last one is."""
+
+    frames: Frames
+    along: float
+    place: complex
+    heading: float
+    standing: bool = False
+    count: int = 1  # frames of the performance so far
+
+    def after(self, segment: "Segment") -> "History":
+        frames = Frames.joined([self.frames, segment.frames[-WINDOW:]])[-WINDOW:]
+        along = float(segment.along[-1])
+        return History(frames, along, segment.place, segment.heading, segment.standing, self.count + len(segment))
+
+
+@dataclass(frozen=True, eq=False)
+class Readings:
+    """Figures by which an engine explains each frame to the artist. Nothing depends on them."""
+
+    names: tuple[str, ...]
+    values: Array  # (frames, names)
+
+    def __getitem__(self, frames: slice | Array) -> "Readings":
+        return Readings(self.names, self.values[frames])
+
+    @staticmethod
+    def none(count: int) -> "Readings":
+        return Readings((), np.zeros((count, 0)))
+
+    @staticmethod
+    def of(rows: Sequence[Mapping[str, float]]) -> "Readings":
+        """From one mapping a frame. A frame that lacks a reading has zero for it."""
+        names = tuple(dict.fromkeys(name for row in rows for name in row))
+        return Readings(names, np.array([[row.get(name, 0.0) for name in names] for row in rows]))
+
+    @staticmethod
+    def joined(parts: "Sequence[Readings]") -> "Readings":
+        names = tuple(dict.fromkeys(name for part in parts for name in part.names))
+        tables = [np.zeros((len(part.values), len(names))) for part in parts]
+        for part, table in zip(parts, tables, strict=True):
+            table[:, [names.index(name) for name in part.names]] = part.values
+        return Readings(names, np.concatenate(tables))
+
+
+@dataclass(frozen=True, eq=False)
+class Segment:
+    """Frames, and how they lie on the guide."""
+
+    frames: Frames
+    along: Array
+    bend: Array  # the turn forced on each frame to keep it near the guide
+    engine: Array  # the name of the one that made each frame
+    readings: Readings
+    place: complex  # of the last frame
+    heading: float
+    standing: bool = False  # whether it ends in a stand
+    opening: History | None = None  # where there was no history: the frame that it chose to start from
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    @staticmethod
+    def made_by(engine: str, frames: Frames, along: Array, bend: Array, place: complex, heading: float) -> "Segment":
+        count = len(frames)
+        return Segment(frames, along, bend, np.full(count, engine), Readings.none(count), place, heading)
+
+    @staticmethod
+    def on_the_spot(engine: str, history: History, frames: Frames, bend: float = 0.0) -> "Segment":
+        """Frames that get no further and end standing, turned by `bend` more than they turn themselves."""
+        turning = np.abs(frames.turn) + 1e-9
+        along = np.full(len(frames), history.along)
+        heading = history.heading + frames.turn.sum() + bend
+        bends = bend * turning / turning.sum()
+        segment = Segment.made_by(engine, frames.without_travel(), along, bends, history.place, heading)
+        return replace(segment, standing=True)
+
+    @staticmethod
+    def joined(parts: "Sequence[Segment]") -> "Segment":
+        return replace(
+            parts[-1],
+            frames=Frames.joined([part.frames for part in parts]),
+            along=np.concatenate([part.along for part in parts]),
+            bend=np.concatenate([part.bend for part in parts]),
+            engine=np.concatenate([part.engine for part in parts]),
+            readings=Readings.joined([part.readings for part in parts]),
+            opening=parts[0].opening,
+        )
+
+    def first(self, count: int) -> "Segment":
+        """Its place and heading stay those of the whole."""
+        kept = slice(count)
+        return replace(
+            self,
+            frames=self.frames[kept],
+            along=self.along[kept],
+            bend=self.bend[kept],
+            engine=self.engine[kept],
+            readings=self.readings[kept],
+            standing=False,
+        )

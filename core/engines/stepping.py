@@ -1,0 +1,141 @@
+"""Follows goals with a controller, for engines that can only step."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import wrap
+from ..clips.frames import RATE, WINDOW, Frames
+from ..clips.labels import IDLE
+from ..errors import StridepathError
+from ..library.library import Library
+from ..path.guide import Guide
+from ..path.projection import bend_back, is_astray, project
+from ..work import Progress, Work
+from .contract import Control, Controller, Model
+from .goals import FACING_SLACK, Goal, IntoFrames, Stand, Stop, Travel, Turn
+from .segment import History, Readings, Segment
+
+LOOK_AHEAD = 0.9  # seconds along the guide to the point that is aimed at
+CREEP = 0.01  # m/s of progress that even standing makes, for a body of adult size
+BRAKING_SECONDS = 0.5  # of travel before a stop at which it is asked for
+SETTLING_SECONDS = 6  # the longest that a stop or a turn may take
+MOVING = 0.2  # m/s; any slower has no direction of travel
+PATIENCE = 5  # times as long as a stretch should take
+FRAMES_PER_SLICE = 20
+
+
+class Tracker:
+    """Gathers frames as they are made, keeping their place on the guide and bending them back when they stray."""
+
+    def __init__(self, guide: Guide, history: History) -> None:
+        self.guide = guide
+        self.place, self.heading, self.along = history.place, history.heading, history.along
+        self.frames: list[Frames] = []
+        self.alongs: list[float] = []
+        self.bends: list[float] = []
+
+    def add(self, frame: Frames) -> None:
+        step, scale = frame.step[0], self.guide.scale
+        place = self.place + step * np.exp(1j * self.heading)
+        heading = self.heading + frame.turn[0]
+        projection = project(self.guide, place, np.asarray(self.along), np.abs(step), CREEP * scale / RATE)
+        moving = abs(step) * RATE > MOVING * scale
+        askew = projection.askew(heading + np.angle(step)) if moving else np.zeros(())
+        place, bend = bend_back(projection, place, askew, is_astray(self.guide, projection, askew))
+        self.place, self.heading, self.along = complex(place), float(heading + bend), float(projection.along)
+        self.frames.append(frame)
+        self.alongs.append(self.along)
+        self.bends.append(float(bend))
+
+    def segment(self, engine: str) -> Segment:
+        frames = Frames.joined(self.frames)
+        return Segment.made_by(engine, frames, np.array(self.alongs), np.array(self.bends), self.place, self.heading)
+
+
+def opening_of(library: Library, goal: Travel) -> History:
+    """A frame of the gait to start from, at about the wanted speed and heading along the guide."""
+    frames = goal.rng().permutation(np.flatnonzero(library.typical(goal.gait)))
+    first = frames[np.argmin(np.round(np.abs(library.speed[frames] / goal.speed - 1), 1))]
+    heading = goal.guide.course(goal.start) - np.angle(library.frames.step[first])
+    return History(library.frames[first : first + 1], goal.start, goal.guide.point(goal.start), float(heading))
+
+
+class SteppingModel(Model):
+    """A subclass gives `controller`, and gets `generate` from it."""
+
+    def __init__(self, name: str, library: Library) -> None:
+        self.name, self.library = name, library
+
+    def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
+        if isinstance(goal, Travel):
+            start = history or opening_of(self.library, goal)
+            segment = yield from self._travel(start, goal)
+            return segment if history else replace(segment, opening=start)
+        assert history is not None
+        controller = yield from self.controller(history.frames, [])
+        if isinstance(goal, Turn):
+            frames = _turn(controller, goal.angle)
+            return Segment.on_the_spot(self.name, history, frames, float(wrap(goal.angle - frames.turn.sum())))
+        return Segment.on_the_spot(self.name, history, (yield from _stand(controller, goal)).motionless())
+
+    def _travel(self, history: History, goal: Travel) -> Work[Segment]:
+        controller = yield from self.controller(history.frames, [goal.gait])
+        tracker = Tracker(goal.guide, history)
+        readings: list[Mapping[str, float]] = []
+        stops = isinstance(goal.ending, Stop)
+        end = goal.end - BRAKING_SECONDS * goal.speed if stops else goal.end
+        most = (SETTLING_SECONDS + PATIENCE * (end - history.along) / goal.speed) * RATE
+        while tracker.along < end or not tracker.frames:
+            if len(readings) > max(most, 1):
+                raise StridepathError(
+                    f"The engine {self.name!r} got no further than {goal.guide.metres(tracker.along):.1f} m "
+                    f"along {goal.guide.path.name}. Try another engine"
+                )
+            tracker.add(controller.step(self._pursuit(tracker, goal, history.count + len(readings))))
+            readings.append(controller.readings)
+            if len(readings) % FRAMES_PER_SLICE == 0:
+                yield Progress("Following the curve", tracker.along / goal.guide.length)
+        for _ in range(SETTLING_SECONDS * RATE if stops else 0):
+            tracker.add(controller.step(Control(0j, IDLE)))
+            readings.append(controller.readings)
+            if _has_settled(tracker.frames):
+                break
+        segment = replace(tracker.segment(self.name), readings=Readings.of(readings), standing=stops)
+        if isinstance(goal.ending, IntoFrames):
+            frames = segment.frames.eased_into(goal.ending.frames[:1], segment.frames[-1:], WINDOW)
+            return replace(segment, frames=frames)
+        return segment
+
+    def _pursuit(self, tracker: Tracker, goal: Travel, frame: int) -> Control:
+        """Heads for a point a little further along the guide."""
+        aim = goal.guide.point(tracker.along + LOOK_AHEAD * goal.speed)
+        course = np.angle(aim - tracker.place) - tracker.heading
+        turn = wrap(course - self.library.gaits[goal.gait].bearing)
+        push = goal.pushes.get(frame, 0j) * np.exp(-1j * tracker.heading)
+        return Control(goal.speed * np.exp(1j * course), goal.gait, turn, push)
+
+
+def _has_settled(frames: list[Frames]) -> bool:
+    recent = Frames.joined(frames[-WINDOW:])
+    return bool(len(recent) == WINDOW and (recent.label == IDLE).all() and recent.contacts.all())
+
+
+def _turn(controller: Controller, angle: float) -> Frames:
+    frames = []
+    for _ in range(SETTLING_SECONDS * RATE):
+        frames.append(controller.step(Control(0j, IDLE, angle)))
+        angle = wrap(angle - frames[-1].turn[0])
+        if abs(angle) < FACING_SLACK and _has_settled(frames):
+            break
+    return Frames.joined(frames)
+
+
+def _stand(controller: Controller, goal: Stand) -> Work[Frames]:
+    frames, count = [], 1 + int(goal.seconds * RATE)
+    for n in range(count):
+        frames.append(controller.step(Control(0j, IDLE)))
+        if n % FRAMES_PER_SLICE == 0:
+            yield Progress("Standing", n / count)
+    return Frames.joined(frames)

@@ -1,0 +1,40 @@
+"""The pass that corrects contacts. Blending shifts a step's timing, so they may not fit the motion any more."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, norm, runs, smooth, to_xy
+from .performance import Performance
+
+MOVING = 0.65  # m/s of a sole, for a body of adult size; or this share of the body's speed, if that is more
+MOVING_SHARE = 0.66
+BRIEF = 0.1  # seconds: the most that a landing or a lift is moved, and the longest gap that is closed
+
+
+def release_moving_feet(performance: Performance) -> Performance:
+    """A foot is let go while it is plainly still on the move, and held through a flicker."""
+    body, motion, fps = performance.body, performance.motion, performance.fps
+    speeds = norm(np.diff(body.soles(motion), axis=0)).min(axis=2) * fps
+    pace = smooth(np.abs(np.diff(to_xy(body.hips(motion.positions)))) * fps, 0.2 * fps)
+    slow = speeds < np.maximum(MOVING * body.scale, MOVING_SHARE * pace)[:, None]
+    legs = [_corrected(*leg, round(BRIEF * fps)) for leg in zip(performance.contacts.T, slow.T, strict=True)]
+    return replace(performance, contacts=np.stack(legs, axis=1))
+
+
+def _corrected(contact: Array, slow: Array, brief: int) -> Array:
+    """`slow` is for each move between two frames. A plant that the first or last frame is part of keeps that end."""
+    held, count = contact.copy(), len(contact)
+    for first, last in runs(~contact):
+        if first > 0 and last < count and last - first <= brief and slow[first - 1 : last].all():
+            held[first:last] = True
+    for first, last in runs(held):
+        steady = first + np.flatnonzero(slow[first : last - 1])
+        if not len(steady):
+            held[first:last] = last - first > brief or first == 0 or last == count
+            continue
+        if first > 0:
+            held[first : min(steady[0], first + brief)] = False
+        if last < count:
+            held[max(steady[-1] + 2, last - brief) : last] = False
+    return held

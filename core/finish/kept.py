@@ -1,0 +1,26 @@
+"""The pass that eases new motion out of, and into, poses that must stay as they are."""
+
+from dataclasses import replace
+
+from ..arrays import Array
+from ..body.body import Body
+from ..motion import quat
+from ..motion.skeleton import Motion
+from .performance import Performance
+
+
+def meet_kept_poses(performance: Performance) -> Performance:
+    motion, weight = performance.motion, 1 - performance.easing
+    if performance.first_pose is not None:
+        motion = _eased(performance.body, motion, performance.first_pose, 0, weight)
+    if performance.last_pose is not None:
+        motion = _eased(performance.body, motion, performance.last_pose, -1, weight[::-1])
+    return replace(performance, motion=motion)
+
+
+def _eased(body: Body, motion: Motion, pose: Motion, frame: int, weight: Array) -> Motion:
+    """With `weight` of the difference between one of its frames and `pose` added."""
+    offset = quat.to_vector(quat.change(motion.rotations[frame], pose.rotations[0]))
+    hips = body.hips(motion.positions)
+    rotations = quat.multiply(quat.from_vector(offset * weight[:, None, None]), motion.rotations)
+    return body.pose(rotations, hips + (body.hips(pose.positions) - hips[frame]) * weight[:, None])

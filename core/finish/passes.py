@@ -1,0 +1,21 @@
+"""What is done to every take once it is on the character, in order. A pass is a function of a performance."""
+
+from collections.abc import Callable
+
+from .contacts import release_moving_feet
+from .kept import meet_kept_poses
+from .performance import Performance
+from .plant import plant_feet, rise_to_floor
+
+PASSES: tuple[Callable[[Performance], Performance], ...] = (
+    release_moving_feet,
+    rise_to_floor,
+    meet_kept_poses,  # what comes before this may change any frame; what comes after must heed `freedom`
+    plant_feet,
+)
+
+
+def run_passes(performance: Performance) -> Performance:
+    for each in PASSES:
+        performance = each(performance)
+    return performance

@@ -1,0 +1,44 @@
+"""A finished take."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+
+import numpy as np
+
+from ..arrays import Array
+from ..engines.segment import Readings
+from ..motion.skeleton import Motion
+from .report import Report, combined, engine_share
+
+_ARRAYS = ("contacts", "label", "source", "engine", "distance", "error", "floor")
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """One row for each scene frame. `motion` is the character's, in the world."""
+
+    motion: Motion
+    contacts: Array
+    label: Array
+    source: Array
+    engine: Array  # the name of the one that made the frame
+    readings: Readings
+    distance: Array  # metres along the path
+    error: Array  # metres by which fitting bent the second around the frame
+    floor: Array  # the height of the ground
+    report: Report
+
+    def __getitem__(self, frames: slice) -> "Result":
+        rows = {field.name: getattr(self, field.name)[frames] for field in fields(self) if field.name != "report"}
+        return replace(self, **rows)
+
+    def noting(self, notes: Sequence[str]) -> "Result":
+        return replace(self, report=replace(self.report, notes=[*self.report.notes, *notes]))
+
+    @staticmethod
+    def joined(parts: "Sequence[Result]", fps: float) -> "Result":
+        arrays = {name: np.concatenate([getattr(part, name) for part in parts]) for name in _ARRAYS}
+        motion = Motion.joined([part.motion for part in parts])
+        report = combined([part.report for part in parts], len(motion), fps)
+        report = replace(report, engine_share=engine_share(arrays["engine"], report.engine))
+        return Result(motion, readings=Readings.joined([part.readings for part in parts]), report=report, **arrays)

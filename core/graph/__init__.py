@@ -1,1 +1,0 @@
-"""Motion graphs (Kovar, Gleicher and Pighin 2002)."""

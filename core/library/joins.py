@@ -1,0 +1,102 @@
+"""Where outside motion, such as a performed clip, a locked range or another engine's, can meet the library's."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..clips.corpus import landmark_points
+from ..clips.frames import WINDOW, Frames
+from ..clips.labels import IDLE, label_bits
+from ..transitions import prune
+from ..transitions.distance import Clouds, distances, make_clouds, table
+from ..transitions.edges import SPACING
+from .library import Library
+
+CHOICES = 40  # nodes
+NEARLY_AS_GOOD = 1.5  # times the best distance, and SLACK more
+SLACK = 0.02  # metres RMS
+COMPARED = 1500  # windows of a gait that a performed clip is held against
+LEAD_PER_FRAME = 0.000226  # metres RMS of mismatch that playing one frame less of a clip is worth
+
+
+class Joins(NamedTuple):
+    """Per node: the distance to the outside motion, inf if it is no choice, and the frame where they meet."""
+
+    distance: Array
+    frame: Array
+
+    def best(self) -> tuple[int, float]:
+        node = self.distance.argmin()
+        return int(self.frame[node]), float(self.distance[node])
+
+
+def clouds_of(library: Library, frames: Frames, starts: Array) -> Clouds:
+    return make_clouds(landmark_points(library.body, frames), *frames.track(), starts, library.body.scale)
+
+
+def meeting_nodes(library: Library, gait: int) -> Array:
+    """Per node: whether outside motion may meet this gait there."""
+    graph = library.graph
+    leads_to_gait = np.isfinite(graph.metres_to(graph.core(gait), label_bits(gait, IDLE)))
+    return np.isin(graph.label, [gait, IDLE]) & (graph.connectivity <= prune.LINK) & leads_to_gait
+
+
+def ways_in(library: Library, before: Frames, usable: Array) -> Joins:
+    """`frame` stands for the last of `before`, and is at or just before its node."""
+    window = before[np.maximum(np.arange(-WINDOW, 0) + len(before), 0)]
+    return _closest(library, window, usable, -np.arange(SPACING), WINDOW - 1)
+
+
+def ways_out(library: Library, after: Frames, usable: Array) -> Joins:
+    """`frame` stands for the first of `after`, and is just after its node."""
+    window = after[np.minimum(np.arange(WINDOW), len(after) - 1)]
+    return _closest(library, window, usable, np.arange(1, SPACING + 1), 0)
+
+
+def _closest(library: Library, window: Frames, usable: Array, offsets: Array, place_in_window: int) -> Joins:
+    graph, nodes = library.graph, np.flatnonzero(usable)
+    starts = np.clip(graph.nodes[nodes, None] + offsets - place_in_window, 0, len(library) - 1)
+    fits = library.opens[starts] & (library.clip_of[starts] == library.clip_of[graph.nodes[nodes], None])
+    cloud = clouds_of(library, window, np.zeros(1, np.int64))
+    apart = np.where(fits, distances(graph.clouds, cloud)[starts], np.inf)
+    distance = np.full(len(graph.nodes), np.inf)
+    distance[nodes] = apart.min(axis=1)
+    frame = graph.nodes.copy()
+    frame[nodes] += offsets[apart.argmin(axis=1)]
+    last_choice = np.sort(distance)[min(CHOICES, len(distance) - 1)]
+    worst = min(last_choice, NEARLY_AS_GOOD * distance.min() + SLACK)
+    return Joins(np.where(distance <= worst, distance, np.inf), frame)
+
+
+def nearest_in_gait(library: Library, before: Frames, gait: int) -> int:
+    """The frame of a gait that is most like the last of `before`."""
+    return ways_in(library, before, library.graph.core(gait)).best()[0]
+
+
+def nearest_stand(library: Library, before: Frames) -> tuple[int, float]:
+    """The one of `library.stands` that is most like the end of `before`, and how far from it in metres RMS."""
+    distance = ways_in(library, before, library.graph.can_idle).distance
+    return int(library.graph.nodes[distance.argmin()]), float(distance.min())
+
+
+def performed_part(library: Library, name: str, gait: int) -> tuple[Frames, int]:
+    """The part of a clip to perform, and the frame in it that is its point: where it is least like the gait.
+
+    It begins and ends where the clip is most like the gait or standing, as near its point as is nearly as good.
+    """
+    graph, clip = library.graph, library.frames[library.clip(name)]
+    if len(clip) < 3 * WINDOW:
+        return clip, len(clip) // 2
+    starts = np.arange(0, len(clip) - WINDOW + 1, 2)
+    usual = meeting_nodes(library, gait) & (graph.connectivity == prune.CORE) & library.opens[graph.nodes]
+    known = graph.nodes[usual]
+    known = known[:: 1 + len(known) // COMPARED]
+    strangeness = table(clouds_of(library, clip, starts), graph.clouds[known]).min(axis=1)
+    if strangeness.max() < NEARLY_AS_GOOD * graph.threshold:  # the gait holds it all, so no part is more to the point
+        return clip, len(clip) // 2
+    peak = int(strangeness.argmax())
+    cost = strangeness + LEAD_PER_FRAME * np.abs(starts - starts[peak])
+    first = starts[cost[: peak + 1].argmin()]
+    last = starts[peak + cost[peak:].argmin()] + WINDOW
+    return clip[first:last], int(starts[peak] + WINDOW // 2 - first)

@@ -1,0 +1,28 @@
+"""Critically damped springs: for smoothing input, and for hiding a jump between frames."""
+
+import numpy as np
+
+from ..arrays import Array
+
+STEERING = 0.35  # seconds: the half-life of the springs on a driver's input
+
+
+def spring(offset: Array, velocity: Array, half_life: float, seconds: Array | float) -> tuple[Array, Array]:
+    """The offset from rest, and its velocity, that many seconds later."""
+    damping = 2 * np.log(2) / half_life
+    pull = velocity + offset * damping
+    decay = np.exp(-damping * seconds)
+    return (offset + pull * seconds) * decay, (velocity - pull * damping * seconds) * decay
+
+
+def spring_travel(offset: complex, half_life: float, seconds: Array) -> Array:
+    """The integral of `spring`'s offset, from a standstill."""
+    damping = 2 * np.log(2) / half_life
+    return offset * (2 - (2 + damping * seconds) * np.exp(-damping * seconds)) / damping
+
+
+def wanted_future(velocity: complex, wanted: complex, turn: float, times: Array) -> tuple[Array, Array]:
+    """Places and facings in the root's space, if its velocity and heading sprang towards what is wanted."""
+    places = wanted * times + spring_travel(velocity - wanted, STEERING, times)
+    left_to_turn, _ = spring(np.asarray(turn), np.zeros(()), STEERING, times)
+    return places, np.exp(1j * (turn - left_to_turn))

@@ -1,0 +1,1 @@
+"""Curves, following them, and the ground under them."""

@@ -1,0 +1,80 @@
+"""The version of a path that engines follow."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, between, smooth, to_xy
+from .path import Path, check_length
+
+SPACING = 0.025  # metres between samples, for a body of adult size
+ROUNDING = 0.16  # no body takes a corner more sharply than a Gaussian this wide leaves it
+COURSE_REACH = 0.5  # metres ahead over which the way on is taken
+
+
+@dataclass(frozen=True, eq=False)
+class Guide:
+    """The path at the library's size, evenly sampled, its corners rounded. `along` is a distance on it.
+
+    Where strides must shorten, as on stairs, the guide is stretched to match, and fitting squeezes it back.
+    """
+
+    path: Path
+    spacing: float
+    scale: float  # the library's size beside an adult's
+    ratio: float  # the character's size over the library's
+    points: Array  # complex, stretched
+    tangents: Array  # complex, of length 1
+    true_points: Array  # complex, not stretched
+    stride: Array  # the share of its length that a stride keeps
+    distance: Array  # metres along the path
+
+    @property
+    def length(self) -> float:
+        return self.spacing * (len(self.points) - 1)
+
+    def along(self, distance: float) -> float:
+        return float(np.interp(distance, self.distance, np.arange(len(self.points))) * self.spacing)
+
+    def sample(self, values: Array, along: Array | float) -> Array:
+        return between(values, np.asarray(along / self.spacing))
+
+    def metres(self, along: float) -> float:
+        return float(self.sample(self.distance, along))
+
+    def look(self, along: Array | float) -> tuple[Array, Array]:
+        """Points and tangents. The guide goes straight on past its ends."""
+        index = np.minimum(np.maximum(along * (1 / self.spacing) + 0.5, 0), len(self.points) - 1).astype(np.int64)
+        tangents = self.tangents[index]
+        return self.points[index] + tangents * (along - index * self.spacing), tangents
+
+    def point(self, along: float) -> complex:
+        return complex(self.look(along)[0])
+
+    def on_path(self, along: float) -> complex:
+        """On the path itself, whose corners are not rounded."""
+        return complex(to_xy(self.path.at(self.metres(along)))) / self.ratio
+
+    def course(self, along: float) -> float:
+        """The direction in which the guide goes on."""
+        return float(np.angle(self.point(along + COURSE_REACH * self.scale) - self.point(along)))
+
+
+def make_guide(path: Path, scale: float, ratio: float = 1.0, strides: tuple[Array, Array] | None = None) -> Guide:
+    """`scale` is the library's body's.
+
+    `strides` is distances along the path, and the share of a stride kept at each.
+    """
+    size = scale * ratio
+    check_length(path, size)
+    even = np.linspace(0, path.floor_distance[-1], 2 + int(path.floor_distance[-1] / (SPACING * size)))
+    distance = np.interp(even, path.floor_distance, path.distance)
+    distance[[0, -1]] = 0, path.length
+    stride = np.ones(len(even)) if strides is None else np.interp(distance, *strides)
+    stretched = np.r_[0, np.cumsum(np.diff(even) * 2 / (stride[1:] + stride[:-1]))] / ratio
+    along = np.linspace(0, stretched[-1], 2 + int(stretched[-1] / (SPACING * scale)))
+    distance, stride = np.interp(along, stretched, distance), np.interp(along, stretched, stride)
+    true_points = smooth(to_xy(path.at(distance)) / ratio, ROUNDING / SPACING, keep_slope=True)
+    points = true_points[0] + np.r_[0, np.cumsum(np.diff(true_points) * 2 / (stride[1:] + stride[:-1]))]
+    tangents = np.exp(1j * np.angle(np.gradient(points)))
+    return Guide(path, float(along[1]), scale, ratio, points, tangents, true_points, stride, distance)

@@ -1,0 +1,103 @@
+"""Reads a timed route as a course: where it stands, and in which gait it goes."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, between, rate_of, runs, smooth, stretches, to_xy
+from ..clips.frames import RATE
+from ..clips.labels import RUN, WALK
+from ..crowd.route import Route
+from ..errors import StridepathError
+from ..library.library import Library
+from .performer import Performer
+
+# Lengths are for a body of adult size.
+STANDING = 0.15  # m/s
+SHORTEST_STAND = 0.8  # seconds; a shorter halt is only a slowing
+SHORTEST_END_STAND = 0.1  # likewise at either end
+SHORTEST_WAY = 0.5  # metres between two stands
+SHORTEST_GAIT = 1.5  # seconds
+BRISK = 1.2  # times the fastest walk that is still walked
+SLOW_RUN = 2.5  # m/s at which a run can be, whatever the library's are
+TOO_FAST = 1.6  # times the library's fastest
+STANDING_LABELS = {"", "idle", "stand", "standing"}  # which the route's own speed settles
+
+
+class Course(NamedTuple):
+    """A route at the library's rate."""
+
+    times: Array
+    points: Array
+    speed: Array
+    stands: Array
+    gaits: Array
+
+
+def read_course(performer: Performer, route: Route, times: Array) -> Course:
+    rows = np.interp(times, route.times, np.arange(len(route.times)))
+    points = smooth(between(route.points, rows), 0.1 * RATE, keep_slope=True)
+    speed = np.abs(rate_of(smooth(to_xy(points), 0.2 * RATE, keep_slope=True), RATE))
+    stands = np.zeros(len(times), bool)
+    if len(performer.library.stands):
+        stands = _stands(to_xy(points), speed, performer.size)
+    for first, last in runs(stands):  # one place for each stand, whatever jitter the route has
+        points[first:last] = np.median(points[first:last], axis=0)
+
+    gaits = _gaits_by_speed(performer.library, speed / performer.ratio)
+    for name in set(route.labels) - STANDING_LABELS:
+        gaits[np.array(route.labels)[rows.astype(np.int64)] == name] = performer.library.find_gait(name)
+    course = Course(times, points, speed, stands, _settled(gaits, stands, performer.library.find_gait(None)))
+    _check_speed(performer, course, route.name)
+    return course
+
+
+def _stands(places: Array, speed: Array, size: float) -> Array:
+    stands = speed < STANDING * size
+    for first, last in runs(stands):
+        at_an_end = first == 0 or last == len(stands)
+        stands[first:last] = last - first >= (SHORTEST_END_STAND if at_an_end else SHORTEST_STAND) * RATE
+    if stands.any():
+        for first, last in runs(~stands):
+            stands[first:last] = np.abs(np.diff(places[max(first - 1, 0) : last + 1])).sum() < SHORTEST_WAY * size
+    return stands
+
+
+def _gaits_by_speed(library: Library, speed: Array) -> Array:
+    usual = library.find_gait(None)
+    gaits = np.full(len(speed), usual, np.int64)
+    if usual == WALK and RUN in library.gaits:
+        slowest_run = min(library.gaits[RUN].slow, SLOW_RUN * library.body.scale)
+        gaits[smooth(speed, 0.4 * RATE) > np.sqrt(library.gaits[WALK].fast * BRISK * slowest_run)] = RUN
+    return gaits
+
+
+def _settled(gaits: Array, stands: Array, usual: int) -> Array:
+    """A brief gait is part of its neighbour, a brief move is no run, and a stand has the gait that follows it."""
+    gaits = gaits.copy()
+    for start, stop in runs(~stands):
+        move = gaits[start:stop]
+        for first, last in stretches(move):
+            if last - first >= SHORTEST_GAIT * RATE:
+                continue
+            if first > 0:
+                move[first:last] = move[first - 1]
+            else:
+                move[first:last] = move[last] if last < len(move) else usual
+    moving = np.flatnonzero(~stands)
+    if not len(moving):
+        return gaits
+    return gaits[moving[np.minimum(np.searchsorted(moving, np.arange(len(gaits))), len(moving) - 1)]]
+
+
+def _check_speed(performer: Performer, course: Course, name: str) -> None:
+    library = performer.library
+    limits = np.array([library.gaits[gait].fast for gait in course.gaits]) * performer.ratio * TOO_FAST
+    shares = smooth(course.speed, 0.5 * RATE) / limits
+    worst = int(shares.argmax())
+    if shares[worst] > 1:
+        raise StridepathError(
+            f"{name!r} moves at {course.speed[worst]:.1f} m/s at {course.times[worst]:.1f} s, "
+            f"and the {library.labels[course.gaits[worst]]!r} clips reach {limits[worst]:.1f} at most. "
+            "Slow it down, add faster clips, or check that it is in metres and seconds"
+        )

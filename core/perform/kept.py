@@ -1,0 +1,69 @@
+"""Existing motion of the character, as the director and the report need to see it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import to_xy
+from ..body.retarget import retarget
+from ..clips.contacts import find_footing
+from ..clips.frames import RATE, from_motion, root_track
+from ..clips.labels import IDLE, STANDING
+from ..engines.segment import NO_ENGINE, History, Readings
+from ..errors import StridepathError
+from ..finish.report import Report
+from ..finish.result import Result
+from ..path.guide import Guide
+from ..request.shot import Kept, Shot
+from .performer import Performer
+
+LOCK_REACH = 0.6  # metres that a curve may have moved from a locked range's end
+WALKING_HEIGHT = 0.96  # of the hips' standing height: where the feet show no floor, it is this far under them
+
+
+def edge_of(performer: Performer, shot: Shot, kept: Kept, guide: Guide, at_end: bool) -> History:
+    """The second of kept motion at its start or end, as the library's body would do it.
+
+    The place, in the world, and the heading are those of the frame that is met.
+    """
+    character, body, fps, path = performer.retargeter.target, performer.library.body, shot.clock.fps, shot.path
+    edge = -1 if at_end else 0
+    count = max(2, min(RATE, int((len(kept.motion) - 1) * RATE / fps) + 1))
+    times = np.arange(count) * fps / RATE
+    motion = kept.motion.at(len(kept.motion) - 1 - times[::-1] if at_end else times)
+    hips = character.hips(motion.positions)
+    footing = find_footing(character, motion)
+    floor = hips[:, 2] - WALKING_HEIGHT * character.hip_height if footing.climbs else footing.floor
+    distance = path.nearest(np.r_[hips[edge, :2], floor[edge]], kept.distance[edge])
+    away = abs(to_xy(path.at(distance) - hips[edge]))
+    if away > LOCK_REACH * character.scale:
+        raise StridepathError(
+            f"The locked frames are {away:.1f} m away from {path.name} where they "
+            f"{'end' if at_end else 'begin'}. Bring the curve back there, or lock fewer frames"
+        )
+    motion = retarget(character, body)(motion.moved(np.outer(floor, [0, 0, -1])))
+    places, headings = root_track(body, motion)
+    frames = from_motion(body, motion, footing.contacts)
+    stands = np.abs(frames.step) * RATE < STANDING * body.scale
+    frames = replace(frames, label=np.where(stands, IDLE, performer.library.find_gait(shot.label)))
+    return History(frames, guide.along(distance), complex(places[edge]), float(headings[edge]))
+
+
+def as_result(performer: Performer, shot: Shot, kept: Kept) -> Result:
+    count, fps = len(kept.motion), shot.clock.fps
+    samples = np.arange(count) * RATE / fps
+    footing = find_footing(performer.retargeter.target, kept.motion.at(np.arange(samples[-1] + 2) * fps / RATE))
+    unknown = np.full(count, -1, np.int64)
+    distance = np.linspace(*kept.distance, count)
+    return Result(
+        kept.motion,
+        footing.contacts[np.round(samples).astype(np.int64)],
+        label=unknown,
+        source=unknown,
+        engine=np.full(count, NO_ENGINE),
+        readings=Readings.none(count),
+        distance=distance,
+        error=np.zeros(count),
+        floor=shot.ground.along(distance),
+        report=Report(performer.engine, count, 0, 0, 0),
+    )

@@ -1,0 +1,31 @@
+"""Who performs: a library, an engine that is ready for it, and a character."""
+
+from dataclasses import dataclass
+
+from ..body.retarget import Retarget
+from ..engines.contract import Model
+from ..finish.pipeline import Finisher
+from ..library.library import Library
+from ..path.ground import Ground
+from ..request.shot import Clock
+
+
+@dataclass(frozen=True, eq=False)
+class Performer:
+    library: Library
+    engine: str
+    model: Model
+    retargeter: Retarget
+
+    @property
+    def size(self) -> float:
+        """The character's, beside an adult's."""
+        return self.retargeter.target.scale
+
+    @property
+    def ratio(self) -> float:
+        """The character's size over the library's."""
+        return self.retargeter.ratio
+
+    def finisher(self, ground: Ground, clock: Clock) -> Finisher:
+        return Finisher(self.library, self.retargeter, ground, clock, self.engine)

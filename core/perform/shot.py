@@ -1,0 +1,159 @@
+"""One request to follow a path, from its cues to its finished motion."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import between, nearest_index, runs
+from ..clips.frames import RATE
+from ..direct.director import direct
+from ..direct.moves import Moves
+from ..direct.ranges import Outline, RangePlacer
+from ..direct.resolve import ResolvedCue, resolve
+from ..direct.timeline import Timeline
+from ..errors import StridepathError
+from ..finish.result import Result
+from ..path.ground import Ground, strides
+from ..path.guide import Guide, make_guide
+from ..request.shot import Clock, Kept, Shot
+from ..request.waypoints import Waypoint, in_order
+from ..work import Work
+from .kept import as_result, edge_of
+from .performer import Performer
+
+PAST_KEPT = 0.1  # metres beyond kept frames from which cues count, for a body of adult size
+SHORTEST_GAP = 3  # samples of missing ground that are worth a note
+MOST_NOTES = 5
+
+
+class _Parts(NamedTuple):
+    """The new motion before and after the kept frames. With none kept, all of it is after."""
+
+    before: Timeline | None
+    after: Timeline | None
+
+
+def solve(performer: Performer, shot: Shot) -> Work[Result]:
+    solver = _Solver(performer, shot)
+    waypoints = [waypoint for cue in shot.cues for waypoint in cue.waypoints()]
+    waypoints = yield from RangePlacer(performer.library, performer.ratio, shot, solver.outline).placed(waypoints)
+    parts = yield from solver.directed(waypoints)
+    solver.check_pushes(parts)
+    result = yield from solver.finished(parts)
+    return result.noting(_ground_notes(shot.ground))
+
+
+def _ground_notes(ground: Ground) -> list[str]:
+    gaps = [(first, last) for first, last in runs(ground.missing) if last - first >= SHORTEST_GAP]
+    return [
+        f"No ground was found from {ground.distance[first]:.1f} to {ground.distance[last - 1]:.1f} m, "
+        "so the curve's own rise was used"
+        for first, last in gaps[:MOST_NOTES]
+    ]
+
+
+@dataclass(frozen=True, eq=False)
+class _Solver:
+    performer: Performer
+    shot: Shot
+
+    @cached_property
+    def guide(self) -> Guide:
+        library, ratio, shot = self.performer.library, self.performer.ratio, self.shot
+        step = library.gaits[library.find_gait(shot.label)].step_length * ratio
+        shortened = strides(shot.path, shot.ground, self.performer.size, step)
+        return make_guide(shot.path, library.body.scale, ratio, shortened)
+
+    @cached_property
+    def moves(self) -> Moves:
+        performer, shot = self.performer, self.shot
+        pushes = {self.own_frame(frame): push / performer.ratio for frame, push in shot.pushes.items()}
+        return Moves(performer.library, performer.model, self.guide, shot.seed, shot.effort, pushes)
+
+    @property
+    def clock_after(self) -> Clock:
+        kept, clock = self.shot.kept, self.shot.clock
+        return Clock(kept.frame_end, clock.fps) if kept else clock
+
+    def own_frame(self, scene_frame: int) -> int:
+        return round(self.shot.clock.seconds(scene_frame) * RATE)
+
+    def resolved(self, waypoints: Sequence[Waypoint], clock: Clock) -> list[ResolvedCue]:
+        shot = self.shot
+        return resolve(
+            self.performer.library, self.guide, in_order(waypoints, shot.path), shot.label, shot.speed, clock
+        )
+
+    def directed(self, waypoints: Sequence[Waypoint]) -> Work[_Parts]:
+        kept, clock = self.shot.kept, self.clock_after
+        cues = self.resolved(waypoints, clock)
+        if kept is None:
+            return _Parts(None, (yield from direct(self.moves, _looping(cues) if self.shot.loop else cues, clock)))
+        before = after = None
+        if kept.led_into:
+            before = yield from direct(self.moves, self.cues_before(kept, waypoints), self.shot.clock)
+        edge = edge_of(self.performer, self.shot, kept, self.guide, at_end=True)
+        if later := [cue for cue in cues if cue.along > edge.along + PAST_KEPT * self.guide.scale]:
+            after = yield from direct(self.moves, later, clock, edge)
+        return _Parts(before, after)
+
+    def cues_before(self, kept: Kept, waypoints: Sequence[Waypoint]) -> list[ResolvedCue]:
+        """Those before the kept frames, and a mark where they begin."""
+        clock = self.shot.clock
+        edge = edge_of(self.performer, self.shot, kept, self.guide, at_end=False)
+        cues = self.resolved(waypoints, clock)
+        earlier = [cue for cue in cues if cue.along < edge.along or cue.along == 0]
+        mark = Waypoint(self.guide.metres(edge.along), frame=kept.frame_start)
+        due = clock.seconds(kept.frame_start)
+        return [*earlier, replace(cues[len(earlier)], waypoint=mark, along=edge.along, due=due, kept=edge)]
+
+    def outline(self, waypoints: Sequence[Waypoint]) -> Work[Outline]:
+        before, after = yield from self.directed(waypoints)
+        kept, parts = self.shot.kept, []
+        if before:
+            parts.append(self.outline_of(before, slice(-1)))
+        if kept:
+            parts.append(
+                Outline(np.full(len(kept.motion), -1, np.int64), np.linspace(*kept.distance, len(kept.motion)))
+            )
+        if after:
+            parts.append(self.outline_of(after, slice(1 if kept else 0, None)))
+        return Outline(*map(np.concatenate, zip(*parts, strict=True)))
+
+    def outline_of(self, timeline: Timeline, frames: slice) -> Outline:
+        at = timeline.on_scene_frames(self.shot.clock.fps)[frames]
+        distance = self.guide.sample(self.guide.distance, between(timeline.played.along, at))
+        return Outline(timeline.frames.label[nearest_index(at, len(timeline))], distance)
+
+    def check_pushes(self, parts: _Parts) -> None:
+        for frame in sorted(self.shot.pushes):
+            at, timeline = self.own_frame(frame), parts.after
+            if not (timeline and 0 < at < len(timeline) and timeline.played.engine[at] == self.performer.engine):
+                raise StridepathError(f"The push on frame {frame} comes when the character is not under way. Move it")
+
+    def finished(self, parts: _Parts) -> Work[Result]:
+        shot, kept = self.shot, self.shot.kept
+        finisher = replace(self.performer.finisher(shot.ground, shot.clock), cues=shot.cues)
+        if kept is None:
+            assert parts.after
+            return (yield from finisher.on_path(parts.after, self.guide, shot.loop))
+        results = [as_result(self.performer, shot, kept)]
+        if parts.before:
+            lead = yield from replace(finisher, last_pose=kept.motion[:1]).on_path(parts.before, self.guide)
+            results.insert(0, lead[:-1])
+        if parts.after:
+            finisher = replace(finisher, clock=self.clock_after, first_pose=kept.motion[-1:])
+            rest = yield from finisher.on_path(parts.after, self.guide)
+            results.append(rest[1:])
+        return Result.joined(results, shot.clock.fps)
+
+
+def _looping(cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:
+    first, *middle, last = cues
+    if first.stops or last.stops:  # both ends are one place
+        first = replace(first, waypoint=replace(first.waypoint, wait=first.waypoint.wait or 0))
+        last = replace(last, waypoint=replace(last.waypoint, wait=last.waypoint.wait or 0))
+    return [first, *middle, replace(last, loops=True)]

@@ -1,0 +1,1 @@
+"""A shot and its cues, checked, as plain data."""

@@ -1,0 +1,82 @@
+"""Fields that users set. The sidebar's properties, the command line's options and their checks are made from these."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from enum import Enum, auto
+from numbers import Real
+from typing import TypeGuard, TypeVar
+
+from ..errors import StridepathError
+
+T = TypeVar("T")
+
+
+class Holds(Enum):
+    """What kind of value an option holds."""
+
+    NUMBER = auto()
+    NUMBERS = auto()
+    WHOLE = auto()
+    SWITCH = auto()
+    METRES = auto()
+    SECONDS = auto()
+    SPEED = auto()  # metres a second
+    ANGLE = auto()  # radians
+    TEXT = auto()
+    LABEL = auto()  # one of the library's
+    CLIP = auto()  # likewise
+    OBJECT = auto()  # of the scene, or None
+
+
+@dataclass(frozen=True)
+class Option:
+    name: str
+    default: object
+    holds: Holds
+    title: str
+    description: str
+    low: float
+    high: float
+
+    def problem(self, value: object) -> str | None:
+        """What the value must be, if it is not."""
+        if self.holds is Holds.OBJECT:
+            return None
+        if self.holds is Holds.SWITCH:
+            return None if value in (True, False) else "True or False"
+        if self.holds in (Holds.TEXT, Holds.LABEL, Holds.CLIP):
+            return None if isinstance(value, str) else "a name"
+        if self.holds is not Holds.NUMBERS:
+            return self._number_problem(value)
+        if not isinstance(value, Sequence) or not value or any(map(self._number_problem, value)):
+            return f"one or more numbers, each from {self.low:g} to {self.high:g}"
+        return None
+
+    def _number_problem(self, value: object) -> str | None:
+        if not is_number(value):
+            return "a number"
+        if self.holds is Holds.WHOLE and value != int(value):
+            return "a whole number"
+        return None if self.low <= value <= self.high else f"from {self.low:,.7g} to {self.high:,.7g}"
+
+
+def option(default: T, holds: Holds, title: str, description: str, low: float = -1e9, high: float = 1e9) -> T:
+    """A field of a dataclass."""
+    return field(default=default, metadata={"option": (holds, title, description, low, high)})
+
+
+def options_of(kind: type) -> list[Option]:
+    return [Option(each.name, each.default, *each.metadata["option"]) for each in fields(kind) if each.metadata]
+
+
+def check_options(values: object, owner: str) -> None:
+    """`values` is a dataclass with options, and `owner` names it at the start of a sentence."""
+    for each in options_of(type(values)):
+        value = getattr(values, each.name)
+        if problem := each.problem(value):
+            raise StridepathError(f"{owner} has {value!r} for `{each.name}`, which must be {problem}")
+
+
+def is_number(value: object) -> TypeGuard[float]:
+    return isinstance(value, Real) and not isinstance(value, bool) and math.isfinite(value)

@@ -1,0 +1,17 @@
+"""Every kind of cue. Files store a kind by its place here, so add new ones at the end."""
+
+from . import cues
+
+CUE_TYPES: tuple[type[cues.BaseCue], ...] = (
+    cues.ChangeGait,
+    cues.ChangeSpeed,
+    cues.BeOnFrame,
+    cues.StopAndWait,
+    cues.StopAndFace,
+    cues.PerformClip,
+    cues.GaitForFrames,
+)
+
+
+def cue_type(kind: str) -> type[cues.BaseCue]:
+    return next(each for each in CUE_TYPES if each.kind == kind)

@@ -1,0 +1,73 @@
+"""One request to follow a path."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from ..errors import StridepathError
+from ..motion.skeleton import Motion
+from ..path.ground import Ground
+from ..path.path import Path
+from .cues import BaseCue
+from .options import is_number
+
+
+class Effort(Enum):
+    """How hard an engine is to look for the best motion."""
+
+    DRAFT = auto()  # an answer while the hand moves
+    BACKGROUND = auto()  # one of many walkers
+    FULL = auto()
+
+
+@dataclass(frozen=True)
+class Clock:
+    frame_start: int
+    fps: float
+
+    def seconds(self, frame: float) -> float:
+        return (frame - self.frame_start) / self.fps
+
+
+@dataclass(frozen=True, eq=False)
+class Kept:
+    """Existing motion of the character that stays as it is."""
+
+    motion: Motion  # at the scene's rate
+    frame_start: int
+    distance: tuple[float, float]  # roughly where on the path it begins and ends
+    led_into: bool = False  # whether the take goes on before it, too
+
+    @property
+    def frame_end(self) -> int:
+        return self.frame_start + len(self.motion) - 1
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    path: Path
+    ground: Ground
+    clock: Clock
+    cues: Sequence[BaseCue] = ()  # checked
+    label: str | None = None  # at the start
+    speed: float | None = None  # likewise
+    seed: int = 0
+    loop: bool = False
+    kept: Kept | None = None
+    pushes: Mapping[int, complex] = field(default_factory=dict)  # velocities in the world, by scene frame
+    effort: Effort = Effort.FULL
+
+    def __post_init__(self) -> None:
+        if self.speed is not None and not (is_number(self.speed) and self.speed > 0):
+            raise StridepathError(f"The speed must be a number above zero, not {self.speed!r}")
+        if self.loop and (not self.path.closed or self.kept):
+            raise StridepathError(
+                "A seamless loop needs a cyclic curve and no locked frames. "
+                f"Make {self.path.name} cyclic, or unlock them"
+            )
+
+    @property
+    def frame_start(self) -> int:
+        if self.kept and not self.kept.led_into:
+            return self.kept.frame_start
+        return self.clock.frame_start

@@ -1,0 +1,56 @@
+"""What the director is told to do along a path. Cues that steer the travel are turned into these."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, fields, replace
+
+from ..errors import StridepathError
+from ..path.path import Path
+
+SAME_PLACE = 0.02  # metres
+
+
+@dataclass(frozen=True)
+class Waypoint:
+    """All that is asked at one place. None is nothing."""
+
+    at: float  # metres along the path
+    label: str | None = None  # from here on
+    speed: float | None = None  # likewise
+    frame: int | None = None  # on which to be here
+    wait: float | None = None  # seconds
+    facing: float | None = None  # during the wait
+    clip: str | None = None  # to perform
+
+    @property
+    def stops(self) -> bool:
+        return self.wait is not None or self.facing is not None
+
+    def __str__(self) -> str:
+        return f"cue at {round(self.at, 2):g} m"
+
+
+def in_order(waypoints: Iterable[Waypoint], path: Path) -> list[Waypoint]:
+    """One waypoint for each place that has any, and always one at each end."""
+    ordered = [Waypoint(0.0)]
+    for waypoint in sorted([*waypoints, Waypoint(path.length)], key=lambda waypoint: waypoint.at):
+        at = path.length if waypoint.at > path.length - SAME_PLACE else max(waypoint.at, 0)
+        if at - ordered[-1].at < min(SAME_PLACE, path.length):
+            ordered[-1] = _merged(ordered[-1], waypoint)
+        else:
+            ordered.append(replace(waypoint, at=at))
+    return ordered
+
+
+def _merged(first: Waypoint, second: Waypoint) -> Waypoint:
+    values = {}
+    for field in fields(Waypoint)[1:]:
+        a, b = getattr(first, field.name), getattr(second, field.name)
+        if a is None or b is None or a == b:
+            values[field.name] = b if a is None else a
+        elif field.name == "wait":
+            values[field.name] = max(a, b)
+        else:
+            raise StridepathError(
+                f"Two cues at {first.at:.2f} m disagree on `{field.name}`: {a!r} and {b!r}. Move one of them"
+            )
+    return Waypoint(first.at, **values)

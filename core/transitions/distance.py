@@ -1,0 +1,62 @@
+"""The distance between two windows of motion, as point clouds after the best turn and shift along the floor."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, dot, to_xy
+from ..clips.frames import WINDOW
+
+SAMPLES = np.array([0, 3, 6, WINDOW - 1])  # the frames of a window that have any weight
+
+
+@dataclass(frozen=True, eq=False)
+class Clouds:
+    """One cloud for the window that starts on each frame, scaled so that distances are RMS over its points."""
+
+    floor: Array  # (windows, points) complex, about the centre
+    height: Array  # (windows, points)
+    centre: Array  # complex
+    energy: Array
+
+    def __len__(self) -> int:
+        return len(self.centre)
+
+    def __getitem__(self, windows: slice | Array) -> "Clouds":
+        return Clouds(self.floor[windows], self.height[windows], self.centre[windows], self.energy[windows])
+
+
+def make_clouds(points: Array, places: Array, headings: Array, starts: Array, scale: float) -> Clouds:
+    """`points` is (frames, n, 3) in the root's space. Distances come out for a body of scale 1."""
+    frames = np.minimum(starts[:, None] + SAMPLES, len(points) - 1)
+    cloud = points[frames]
+    floor = (to_xy(cloud) * np.exp(1j * headings[frames])[..., None] + places[frames][..., None]).reshape(
+        len(frames), -1
+    )
+    centre, weight = floor.mean(axis=1), 1 / (np.sqrt(floor.shape[1]) * scale)
+    floor = ((floor - centre[:, None]) * weight).astype("c8")
+    height = (cloud[..., 2].reshape(len(frames), -1) * weight).astype("f4")
+    return Clouds(floor, height, centre, dot(floor.view("f4"), floor.view("f4")) + dot(height, height))
+
+
+def distances(a: Clouds, b: Clouds) -> Array:
+    """Between the clouds of `a` and `b` in pairs; either may be a single cloud."""
+    return _rms(a.energy + b.energy - 2 * (np.abs(dot(a.floor, b.floor.conj())) + dot(a.height, b.height)))
+
+
+def table(a: Clouds, b: Clouds) -> Array:
+    """Between every cloud of `a` and every cloud of `b`."""
+    flat, across = (np.ascontiguousarray(floor).view("f4") for floor in (b.floor, b.floor * np.complex64(1j)))
+    ours = np.ascontiguousarray(a.floor).view("f4")
+    overlap = np.hypot(np.einsum("ik,jk->ij", ours, flat), np.einsum("ik,jk->ij", ours, across))
+    return _rms(a.energy[:, None] + b.energy - 2 * (overlap + np.einsum("ik,jk->ij", a.height, b.height)))
+
+
+def alignment(a: Clouds, b: Clouds) -> tuple[Array, Array]:
+    """The turn and shift that carry `b` onto `a`: x becomes x * exp(i turn) + shift."""
+    turn = np.angle(dot(a.floor, b.floor.conj())).astype(float)
+    return turn, a.centre - b.centre * np.exp(1j * turn)
+
+
+def _rms(squares: Array) -> Array:
+    return np.sqrt(np.maximum(squares, 0))

@@ -1,0 +1,217 @@
+"""Finds the local minima of the distance table, and each row's own minimum, without filling it in.
+
+A forest of random splits proposes near pairs from a short description of each window. Each pair then
+slides downhill, first by that description and last by the true distance. The time is nearly linear in the frames.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from .. import bulk
+from ..arrays import Array, dot
+from ..bulk import batches
+from ..clips.corpus import Corpus
+from ..clips.frames import WINDOW
+from ..work import Progress, Work
+from .distance import Clouds, distances, make_clouds
+
+DIMENSIONS = 20
+TREES = 5
+LEAF = 384  # windows, at most
+PARTNERS = 5  # per window and tree
+BATCH = 8000  # pairs or windows between two reports of progress
+STAGE = "Finding transitions"
+_AROUND = np.array([(0, 0), (1, 1), (-1, -1), (0, 1), (0, -1), (1, 0), (-1, 0), (1, -1), (-1, 1)])
+
+
+@dataclass(frozen=True, eq=False)
+class Minima:
+    """Pairs of windows, by their first frames."""
+
+    first: Array
+    second: Array
+    distance: Array
+
+
+def corpus_clouds(corpus: Corpus) -> Work[Clouds]:
+    parts = []
+    for starts in batches(len(corpus), BATCH):
+        parts.append(make_clouds(corpus.points, *corpus.track, np.arange(len(corpus))[starts], corpus.body.scale))
+        yield Progress(STAGE, 0)
+    return (yield from bulk.joined(parts, STAGE))
+
+
+def may_join(corpus: Corpus, first: Array, second: Array) -> Array:
+    """Whether both windows fit in their clips after its first frame, and are not one window meeting itself."""
+    inside = (first > 0) & (second > 0) & (first < len(corpus)) & (second < len(corpus))
+    first, second = first * inside, second * inside
+    fits = corpus.opens[first] & corpus.opens[second]
+    return inside & fits & ((corpus.clip_of[first] != corpus.clip_of[second]) | (np.abs(first - second) >= WINDOW))
+
+
+def find_minima(corpus: Corpus, clouds: Clouds, limit: float, fresh: Array | None = None) -> Work[Minima]:
+    """The minima under `limit`. With `fresh`, only those that have a window where it holds."""
+    fresh = np.ones(len(corpus), bool) if fresh is None else fresh
+    windows = np.flatnonzero(corpus.opens)
+    if len(windows) < 2:
+        return Minima(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
+    rng = np.random.default_rng(0)
+    sketch = yield from _sketches(corpus, clouds, windows, rng)
+
+    def roughly(first: Array, second: Array) -> Array:
+        apart = sketch[first] - sketch[second]
+        return dot(apart, apart)
+
+    def exactly(first: Array, second: Array) -> Array:
+        return distances(clouds[first], clouds[second])
+
+    proposed = []
+    for tree in range(TREES if len(windows) > LEAF else 1):
+        for n, leaf in enumerate((yield from _leaves(sketch, windows, rng))):
+            partners = PARTNERS if len(windows) > LEAF else 4 * PARTNERS
+            proposed.append(_near_pairs(corpus, sketch, leaf[fresh[leaf]], leaf, limit, partners))
+            if n % 8 == 0:
+                yield Progress(STAGE, 0.4 * tree / TREES)
+    keys = yield from _distinct(proposed, len(corpus) ** 2)
+    best = yield from _best_partners(corpus, keys, exactly)
+    keys = yield from _downhill(corpus, keys, roughly, _AROUND[:5], 0.5)
+    keys = yield from _downhill(corpus, keys, exactly, _AROUND, 0.6)
+    keys = yield from _distinct([keys, best], len(corpus) ** 2)
+    found = yield from _measured(corpus, keys, exactly, 1)
+    return Minima(*np.divmod(keys[found < limit], len(corpus)), found[found < limit])
+
+
+def extend_minima(corpus: Corpus, clouds: Clouds, limit: float, known: Minima, moved: Array) -> Work[Minima]:
+    """From those `known` of an earlier library, given where each of its frames is now, or -1 if it has gone or
+    changed.
+    """
+    first, second = moved[known.first], moved[known.second]
+    kept, fresh = (first >= 0) & (second >= 0), np.ones(len(corpus), bool)
+    fresh[moved[moved >= 0]] = False
+    yield Progress(STAGE, 0)
+    added = yield from find_minima(corpus, clouds, limit, fresh)
+    return (yield from bulk.joined([Minima(first[kept], second[kept], known.distance[kept]), added], STAGE))
+
+
+def _sketches(corpus: Corpus, clouds: Clouds, windows: Array, rng: np.random.Generator) -> Work[Array]:
+    """The main components of each cloud, turned to face +X."""
+    unturn = np.exp(-1j * corpus.track[1][np.minimum(np.arange(len(corpus)) + WINDOW // 2, len(corpus) - 1)]).astype(
+        "c8"
+    )
+
+    def flat(which: Array | slice) -> Array:
+        return np.concatenate([(clouds.floor[which] * unturn[which, None]).view("f4"), clouds.height[which]], axis=1)
+
+    sample = flat(rng.choice(windows, 1500))
+    mean = sample.mean(axis=0)
+    sample = np.ascontiguousarray((sample - mean).T)
+    axes = np.linalg.eigh(np.einsum("ik,jk->ij", sample, sample).astype(float))[1].T[-DIMENSIONS:]
+    axes = np.ascontiguousarray(axes * np.sign(axes.sum(axis=1))[:, None], "f4")
+    parts = []
+    for which in batches(len(corpus), BATCH):
+        parts.append(np.einsum("ik,jk->ij", flat(which) - mean, axes))
+        yield Progress(STAGE, 0)
+    return np.concatenate(parts)
+
+
+def _leaves(sketch: Array, windows: Array, rng: np.random.Generator) -> Work[list[Array]]:
+    """Halves the windows again and again, each time across the widest of a few random directions."""
+    groups, leaves = [windows], []
+    while groups:
+        group = groups.pop()
+        if len(group) <= LEAF:
+            leaves.append(np.sort(group))
+            continue
+        directions = np.subtract(*sketch[rng.choice(group, (2, 4))])
+        side = dot(sketch.take(group, axis=0), directions[dot(directions, directions).argmax()])
+        groups += np.array_split(group[np.argpartition(side, len(group) // 2)], 2)
+        if len(group) > 16 * LEAF:
+            yield Progress(STAGE, 0)
+    return leaves
+
+
+def _near_pairs(corpus: Corpus, sketch: Array, rows: Array, leaf: Array, limit: float, partners: int) -> Array:
+    """For each of `rows`, its nearest few in the leaf, one from each dip, as keys."""
+    ours, theirs = sketch[rows], sketch[leaf]
+    apart = dot(ours, ours)[:, None] + dot(theirs, theirs) - 2 * np.einsum("ik,jk->ij", ours, theirs)
+    itself = np.abs(rows.astype("i4")[:, None] - leaf.astype("i4")) < WINDOW
+    apart[itself & (corpus.clip_of[rows, None] == corpus.clip_of[leaf])] = np.inf
+    adjacent, falls = np.diff(leaf) <= 2, apart[:, 1:] < apart[:, :-1]
+    apart[:, :-1][adjacent & falls] = np.inf
+    apart[:, 1:][adjacent & ~falls] = np.inf
+    nearest = np.argpartition(apart, min(partners, len(leaf) - 1), axis=1)[:, :partners]
+    close = np.take_along_axis(apart, nearest, axis=1) < (1.2 * limit) ** 2
+    return _key(np.broadcast_to(rows[:, None], nearest.shape)[close], leaf[nearest[close]], len(corpus))
+
+
+def _key(a: Array, b: Array, frames: int) -> Array:
+    return np.minimum(a, b) * frames + np.maximum(a, b)
+
+
+def _distinct(parts: list[Array], bound: int) -> Work[Array]:
+    """`np.unique` of all the keys, a range of values at a time so that no step is long."""
+    keys = yield from bulk.joined(parts, STAGE)
+    count = 1 + len(keys) // 200_000
+    edges, ranges, found = np.arange(count + 1) * (bound // count + 1), [], []
+    for batch in batches(len(keys), 400_000):
+        some = np.sort(keys[batch])
+        ranges.append(np.split(some, np.searchsorted(some, edges[1:-1])))
+        yield Progress(STAGE, 0.4)
+    for pieces in zip(*ranges, strict=True):
+        some = np.sort(np.concatenate(pieces), kind="stable")
+        found.append(some[np.diff(some, prepend=-1) > 0])
+        yield Progress(STAGE, 0.4)
+    return (yield from bulk.joined(found, STAGE))
+
+
+def _downhill(
+    corpus: Corpus, keys: Array, measure: Callable[[Array, Array], Array], moves: Array, share: float
+) -> Work[Array]:
+    """Moves each pair to its lowest neighbour until it is the lowest."""
+    frames, settled = len(corpus), [keys[:0]]
+    for _ in range(3 * WINDOW):
+        moving = []
+        for batch in batches(len(keys), BATCH // 4):
+            first, second = (
+                side[:, None] + move for side, move in zip(np.divmod(keys[batch], frames), moves.T, strict=True)
+            )
+            valid = may_join(corpus, first, second)
+            values = np.full(valid.shape, np.inf, "f4")
+            values[valid] = measure(first[valid], second[valid])
+            values[:, 0] -= 1e-6  # on a plateau, stay
+            rows, best = np.arange(len(values)), values.argmin(axis=1)
+            reached = _key(first[rows, best], second[rows, best], frames)
+            settled.append(reached[best == 0])
+            moving.append(reached[best > 0])
+            yield Progress(STAGE, share)
+        keys = yield from _distinct(moving, frames**2)
+        if not len(keys):
+            break
+    return (yield from _distinct(settled, frames**2))
+
+
+def _measured(corpus: Corpus, keys: Array, measure: Callable[[Array, Array], Array], share: float) -> Work[Array]:
+    found = []
+    for batch in batches(len(keys), BATCH):
+        found.append(measure(*np.divmod(keys[batch], len(corpus))))
+        yield Progress(STAGE, share)
+    return np.concatenate(found)
+
+
+def _best_partners(corpus: Corpus, keys: Array, measure: Callable[[Array, Array], Array]) -> Work[Array]:
+    """For each window, the closest of the pairs that it is in."""
+    found, best, chosen = (
+        (yield from _measured(corpus, keys, measure, 0.45)),
+        np.full(len(corpus), np.inf),
+        np.full(len(corpus), -1),
+    )
+    for batch in batches(len(keys), 10 * BATCH):
+        order = np.argsort(-found[batch], kind="stable")  # of several writes to a window, the last is the least
+        some, values = keys[batch][order], found[batch][order]
+        for windows in np.divmod(some, len(corpus)):
+            better = values < best[windows]
+            best[windows[better]], chosen[windows[better]] = values[better], some[better]
+        yield Progress(STAGE, 0.45)
+    return chosen[chosen >= 0]

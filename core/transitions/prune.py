@@ -1,0 +1,91 @@
+"""Finds the parts of a graph in which motion can go on for ever, and the ways between them."""
+
+import numpy as np
+
+from ..arrays import Array, spread
+from ..work import Progress, Work
+
+# A node's connectivity.
+CORE, LINK, LEAD_IN, LEAD_OUT, CUT_OFF = range(5)
+CONNECTIVITY = (
+    "can go on for ever",
+    "joins two lasting motions",
+    "only leads into lasting motion",
+    "is a dead end",
+    "has no transition to lasting motion",
+)
+
+
+def components(count: int, source: Array, target: Array) -> Work[Array]:
+    """Each node's strongly connected component, by Tarjan's method without recursion. `source` is sorted."""
+    bounds, targets = np.searchsorted(source, np.arange(count + 1)).tolist(), target.tolist()
+    order, low, component, cursor = [0] * count, [0] * count, [-1] * count, bounds[:-1]
+    open_nodes: list[int] = []
+    seen = 0
+    for root in range(count):
+        path = [] if order[root] else [root]
+        while path:
+            node = path[-1]
+            if not order[node]:
+                seen += 1
+                order[node] = low[node] = seen
+                open_nodes.append(node)
+                if seen % 4000 == 0:
+                    yield Progress("Pruning", seen / count)
+            for edge in range(cursor[node], bounds[node + 1]):
+                child = targets[edge]
+                if not order[child]:
+                    cursor[node] = edge  # looked at again once the child is done
+                    path.append(child)
+                    break
+                if component[child] < 0 and low[child] < low[node]:
+                    low[node] = low[child]
+            else:
+                path.pop()
+                while low[node] == order[node] and component[node] < 0:
+                    component[open_nodes.pop()] = node
+    return np.array(component, int)
+
+
+def cores(labels: Array, weights: Array, source: Array, target: Array, edge_labels: Array) -> Work[Array]:
+    """Whether each node is in its label's weightiest component, counting only edges of that label alone."""
+    own = (edge_labels == np.left_shift(1, labels[source])) & (labels[source] == labels[target])
+    source, target = source[own], target[own]
+    component = yield from components(len(labels), source, target)
+    cyclic = np.isin(component, component[source[component[source] == component[target]]])
+    sizes = np.bincount(component, weights, len(labels))[component] * cyclic
+    best = [component[np.argmax(sizes * (labels == label))] for label in np.unique(labels[cyclic])]
+    return np.isin(component, best)
+
+
+def shortest(start: Array, source: Array, target: Array, lengths: Array) -> Array:
+    """For each node, the least of (length of a way to another node + that node's `start` value)."""
+    order = np.argsort(target, kind="stable")
+    source, lengths = source[order], lengths[order]
+    bounds = np.searchsorted(target[order], np.arange(len(start) + 1))
+    best, changed = start.astype(float), np.flatnonzero(np.isfinite(start))
+    while len(changed):
+        owner, edges = spread(bounds[changed], bounds[changed + 1] - bounds[changed])
+        offers, before = best[changed][owner] + lengths[edges], best.copy()
+        better = np.flatnonzero(offers < best[source[edges]] - 1e-9)
+        better = better[np.argsort(-offers[better])]  # of several offers to a node, the last written is the least
+        best[source[edges[better]]] = offers[better]
+        changed = np.flatnonzero(best < before)
+    return best
+
+
+def reaches(goal: Array, source: Array, target: Array) -> Array:
+    """Whether each node has a way to one where `goal` holds."""
+    found = goal.copy()
+    while len(source):
+        arrived = found[target]
+        if not arrived.any():
+            break
+        found[source[arrived]] = True
+        source, target = source[~found[source]], target[~found[source]]
+    return found
+
+
+def connectivity(core: Array, source: Array, target: Array) -> Array:
+    leads_in, leads_out = reaches(core, source, target), reaches(core, target, source)
+    return np.select([core, leads_in & leads_out, leads_in, leads_out], [CORE, LINK, LEAD_IN, LEAD_OUT], CUT_OFF)
