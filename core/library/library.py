@@ -72,7 +72,7 @@ class Library(Corpus):
     def stands(self) -> Array:
         """Frames that stand still and can stay so: the calmest first, and captured before synthesized."""
         frames = self.graph.nodes[self.graph.can_idle]
-        return frames[np.argsort(self.synthesized[frames] + self.unrest[frames])]
+        return frames[np.argsort(self.synthesized[frames] + self.unrest[frames], kind="stable")]
 
     def require_stands(self) -> Array:
         if not len(self.stands):
@@ -81,8 +81,10 @@ class Library(Corpus):
 
     def calmest(self, label: int) -> int:
         """The frame of the quietest stand, or if the library cannot stand one of this gait."""
-        frames = self.graph.nodes[self.graph.can_idle if len(self.stands) else self.graph.core(label)]
-        return int(frames[np.argmin(self.synthesized[frames] + self.unrest[frames])])
+        if len(self.stands):
+            return int(self.stands[0])
+        frames = self.graph.nodes[self.graph.core(label)]
+        return int(frames[np.argmin(self.synthesized[frames] + self.unrest[frames], kind="stable")])
 
     @cached_property
     def successor(self) -> Array:

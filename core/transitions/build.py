@@ -191,7 +191,7 @@ def _stand_exits(corpus: Corpus, clouds: Clouds, nodes: Array, settings: Setting
     for batch in batches(len(standing), 100) if len(enter) and len(standing) else ():
         leave = standing[batch]
         apart = table(clouds[leave], clouds[enter])
-        rank = np.argsort(np.argsort(np.where(corpus.synthesized[enter], np.inf, apart), axis=1), axis=1)
+        rank = np.argsort(np.argsort(np.where(corpus.synthesized[enter], np.inf, apart), axis=1, kind="stable"), axis=1)
         rows, columns = np.nonzero(
             (apart < LOOSE * settings.threshold) & (corpus.synthesized[enter] | (rank < WAYS_OUT))
         )

@@ -122,11 +122,12 @@ def _leaves(sketch: Array, windows: Array, rng: np.random.Generator) -> Work[lis
     while groups:
         group = groups.pop()
         if len(group) <= LEAF:
-            leaves.append(np.sort(group))
+            leaves.append(group)
             continue
         directions = np.subtract(*sketch[rng.choice(group, (2, 4))])
         side = dot(sketch.take(group, axis=0), directions[dot(directions, directions).argmax()])
-        groups += np.array_split(group[np.argpartition(side, len(group) // 2)], 2)
+        # Each half is put in order, since that of a partition differs between processors and the next draw is by it.
+        groups += map(np.sort, np.array_split(group[np.argpartition(side, len(group) // 2)], 2))
         if len(group) > 16 * LEAF:
             yield Progress(STAGE, 0)
     return leaves

@@ -56,7 +56,7 @@ class States:
         """`nearest`, within a shortlist for each point."""
         offsets = self.points[shortlist] - points[:, None]
         apart = dot(offsets, offsets)
-        order = np.argsort(apart, axis=1)[:, :count]
+        order = np.argsort(apart, axis=1, kind="stable")[:, :count]
         return np.take_along_axis(shortlist, order, axis=1), np.take_along_axis(apart, order, axis=1)
 
     def flow(self, pose: Array, near: Array, actions: Array) -> tuple[Array, Array]:
