@@ -61,6 +61,11 @@ class Corpus:
         return (self.left >= WINDOW - 1) & (np.arange(len(self)) > self.bounds[self.clip_of])
 
     @cached_property
+    def has_two_before(self) -> Array:
+        """Whether each frame has two before it in its clip, as a jump to it needs."""
+        return np.arange(len(self)) > self.bounds[self.clip_of] + 1
+
+    @cached_property
     def synthesized(self) -> Array:
         return np.array([clip.synthesized for clip in self.clips])[self.clip_of]
 

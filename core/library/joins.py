@@ -69,9 +69,16 @@ def _closest(library: Library, window: Frames, usable: Array, offsets: Array, pl
     return Joins(np.where(distance <= worst, distance, np.inf), frame)
 
 
-def nearest_in_gait(library: Library, before: Frames, gait: int) -> int:
-    """The frame of a gait that is most like the last of `before`."""
-    return ways_in(library, before, library.graph.core(gait)).best()[0]
+def nearest_to_gait(library: Library, before: Frames, gait: int) -> tuple[int, float]:
+    """The frame in or before a gait that is most like the last of `before`, and how far from it in metres RMS."""
+    return ways_in(library, before, meeting_nodes(library, gait)).best()
+
+
+def frames_like(library: Library, after: Frames, gait: int) -> tuple[Array, Array]:
+    """The frames in or after a gait that are most like the first of `after`, and how far from it in metres RMS."""
+    ways = ways_out(library, after, meeting_nodes(library, gait))
+    found = np.isfinite(ways.distance)
+    return ways.frame[found], ways.distance[found]
 
 
 def nearest_stand(library: Library, before: Frames) -> tuple[int, float]:

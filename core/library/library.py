@@ -16,6 +16,9 @@ from .gaits import Gait, measure_gait
 
 TRAVELS = 0.2  # m/s: a label slower than this gets nowhere
 SYNTHESIZED_DISTANCE = 0.01  # metres RMS by which a way on through a synthesized clip must be the better
+POSTURE_RANGE = 0.025  # metres of the body's mean height that any gait may vary by
+POSTURE_OFF = 0.015  # metres beyond that which are odd
+ODDEST = 15.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,6 +70,23 @@ class Library(Corpus):
     def typical(self, label: int) -> Array:
         """Per frame: `lasts`, without the synthesized clips if that leaves any."""
         return self.graph.captured(label)[self.graph.node_of] & (self.frames.label == label)
+
+    @cached_property
+    def odd_posture(self) -> Array:
+        """Per frame: how unlike its label's the posture is, as when a walk sinks into a crouch. 1 is noticeable."""
+        height = self.points[:, :, 2].mean(axis=1) / self.body.scale
+        oddness = np.zeros(len(self))
+        for label in self.gaits:
+            low, middle, high = np.percentile(height[self.graph.nodes[self.graph.captured(label)]], [10, 50, 90])
+            own = self.frames.label == label
+            excess = np.maximum(np.abs(height[own] - middle) - max(high - low, POSTURE_RANGE), 0)
+            oddness[own] = (excess / POSTURE_OFF) ** 2
+        return np.minimum(oddness, ODDEST)
+
+    @cached_property
+    def can_idle(self) -> Array:
+        """Per frame: standing still on all feet, and able to stay so."""
+        return self.lasts(IDLE) & self.still
 
     @cached_property
     def stands(self) -> Array:

@@ -14,9 +14,6 @@ JUMP_COST = 0.7  # of any transition
 SYNTHESIZED_COST = 7.0  # a second
 JUMP_MEMORY = 2.0  # seconds
 RESTLESS = 1.7  # recent transitions from which another costs extra: a little over one a second
-POSTURE_RANGE = 0.025  # metres of the body's mean height that any gait may vary by for free
-POSTURE_OFF = 0.015  # metres beyond that which cost 1 a second
-MOST_FOR_POSTURE = 15.0  # a second
 
 
 def join_cost(distance: Array) -> Array:
@@ -32,20 +29,8 @@ class PricedGraph:
         """Per edge."""
         graph = self.library.graph
         edges = graph.edges
-        per_second = SYNTHESIZED_COST * edges.synthesized + self._posture_costs()[edges.target]
+        per_second = SYNTHESIZED_COST * edges.synthesized + self.library.odd_posture[graph.nodes[edges.target]]
         return np.where(edges.plays.jumps, JUMP_COST, 0) + join_cost(edges.distance) + per_second * graph.seconds
-
-    def _posture_costs(self) -> Array:
-        """Per node, for each second: how unlike its label's the posture is, as when a walk sinks into a crouch."""
-        graph = self.library.graph
-        height = self.library.points[graph.nodes, :, 2].mean(axis=1) / self.library.body.scale
-        cost = np.zeros(len(graph.nodes))
-        for label in graph.lasting:
-            low, middle, high = np.percentile(height[graph.captured(label)], [10, 50, 90])
-            own = graph.label == label
-            excess = np.maximum(np.abs(height[own] - middle) - max(high - low, POSTURE_RANGE), 0)
-            cost[own] = (excess / POSTURE_OFF) ** 2
-        return np.minimum(cost, MOST_FOR_POSTURE)
 
     def price(self, states: SearchStates, edges: Array) -> tuple[Array, Array]:
         """What the edges cost these states, and their `jumps` after. A transition soon after others costs more."""

@@ -1,44 +1,121 @@
-"""Motion matching as an engine."""
+"""Motion matching as an engine: from recent poses to a library frame, and from a plan back to frames."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
-from ...clips.frames import Frames
+import numpy as np
+
+from ...arrays import wrap
+from ...clips.frames import Frames, ease_length
+from ...clips.labels import BANNED, IDLE, JUMP, OTHER, WALK, label_bits
 from ...library import joins
 from ...library.library import Library
 from ...work import Work, ready
 from ..contract import Controller, Engine, Model, Store
-from ..fallback import SteadyModel, WithGraph
-from ..goals import Travel
-from ..segment import History, Segment
-from .features import Features, Weights, make_features
-from .follow import NAME, follow_path
+from ..goals import Goal, IntoFrames, IntoGait, Stop, Travel, Turn
+from ..segment import History, Readings, Segment
+from ..stepping import opening_of
+from . import stay
+from .approaches import UNLIKE_BODY, Approaches, approaches_to
+from .features import TERMS, Features, Weights, make_features
+from .follow import Arrivals, follow_path
+from .inertia import play_all
 from .live import Matcher
 
+NAME = "matching"
+UP_TO_SPEED = 0.75  # of a gait's usual speed, at which a start or a change of gait is over
 
-class _Steady(SteadyModel):
+
+class MatchingModel(Model):
     def __init__(self, features: Features) -> None:
-        self.features = features
+        self.features, self.library = features, features.library
+        self._approaches: dict[tuple[int, int], Approaches] = {}
 
-    def travel(self, history: History, goal: Travel) -> Work[Segment]:
-        first = int(history.frames.source[-1])
-        if first < 0:
-            first = joins.nearest_in_gait(self.features.library, history.frames, goal.gait)
-        return follow_path(self.features, history, first, goal)
-
-    def prepare_to_drive(self, gait: int) -> Work[None]:
-        return ready(None)
-
-    def controller(self, history: Frames, gait: int) -> Controller:
-        return Matcher(self.features, int(history.source[-1]), history[-1:])
-
-
-class MatchingModel(WithGraph):
     def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
-        return ready(self.steady.controller(history, gaits[0]))
+        first, _ = self._stands_for(history, gaits[0] if gaits else IDLE)
+        return ready(Matcher(self.features, first, history[-1:]))
+
+    def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
+        if isinstance(goal, Travel):
+            start = history or opening_of(self.library, goal)
+            segment = yield from self._travel(start, goal)
+            return segment if history else replace(segment, opening=start)
+        assert history is not None
+        first, _ = self._stands_for(history.frames, IDLE)
+        played = stay.turn(self.features, first, goal) if isinstance(goal, Turn) else stay.stand(self.features, first, goal)
+        frames = yield from play_all(self.library, first, history.frames[-1:], played)
+        if isinstance(goal, Turn):
+            return Segment.on_the_spot(NAME, history, frames, float(wrap(goal.angle - frames.turn.sum())))
+        return Segment.on_the_spot(NAME, history, frames.motionless())
+
+    def _stands_for(self, recent: Frames, gait: int) -> tuple[int, float | None]:
+        """The library frame that stands for the last of these; and if it is not their own, how far it is from it."""
+        frame, label = int(recent.source[-1]), recent.label[-1]
+        is_plain = label == gait or (label in self.library.gaits and label not in (JUMP, OTHER, BANNED))
+        if frame >= 0 and is_plain:
+            return frame, None
+        return joins.nearest_to_gait(self.library, recent, gait)
+
+    def _travel(self, history: History, goal: Travel) -> Work[Segment]:
+        library, shown = self.library, history.frames[-1:]
+        first, mismatch = self._stands_for(history.frames, goal.gait)
+        label = int(library.frames.label[first])
+        departures = None if label == goal.gait else self._departures(label, goal.gait)
+        plan = yield from follow_path(self.features, history, first, goal, departures, self._arrivals(goal))
+        if mismatch is None:
+            frames = yield from play_all(library, first, shown, plan.frames)
+        else:  # too far for inertia alone to hide
+            own = library.frames[first : first + 1]
+            frames = (yield from play_all(library, first, own, plan.frames)).eased_from(shown, own, ease_length(mismatch))
+        segment = Segment.made_by(NAME, frames, plan.along, plan.bend, plan.place, plan.heading)
+        segment = replace(segment, readings=Readings(TERMS, plan.terms), standing=isinstance(goal.ending, Stop))
+        return self._led_into(segment, goal.ending.frames, goal.gait) if isinstance(goal.ending, IntoFrames) else segment
+
+    def _led_into(self, segment: Segment, following: Frames, gait: int) -> Segment:
+        """The segment's last frame stands for the first of `following`, which takes its place."""
+        _, mismatches = joins.frames_like(self.library, following, gait)
+        before = segment.first(len(segment) - 1)
+        return replace(before, frames=before.frames.eased_into(following[:1], segment.frames[-1:], ease_length(mismatches.min())))
+
+    def _changes(self, label: int, to: int) -> Approaches:
+        """From one label into another, directly or through walking."""
+        if (label, to) not in self._approaches:
+            library = self.library
+            if to == IDLE:
+                arrived = library.can_idle
+            else:
+                arrived = library.lasts(to) & (library.speed > UP_TO_SPEED * library.gaits[to].speed)
+            found = approaches_to(self.features, arrived, label_bits(label, to, WALK))
+            self._approaches[label, to] = found.pick(library.frames.label[found.first] == label)
+        return self._approaches[label, to]
+
+    def _departures(self, label: int, gait: int) -> Approaches | None:
+        """With none, inertia alone makes the change."""
+        found = self._changes(label, gait)
+        return found if len(found) else None
+
+    def _arrivals(self, goal: Travel) -> Arrivals | None:
+        library, ending = self.library, goal.ending
+        end_costs = np.zeros(len(library))
+        if isinstance(ending, IntoFrames):
+            frames, mismatches = joins.frames_like(library, ending.frames, goal.gait)
+            end_costs[frames] = (mismatches / UNLIKE_BODY) ** 2
+            arrived = np.isin(np.arange(len(library)), frames)
+            approaches = approaches_to(self.features, arrived, label_bits(goal.gait, IDLE))
+        elif isinstance(ending, Stop):
+            approaches = self._changes(goal.gait, IDLE)
+            if not len(approaches):  # inertia alone makes the stop
+                stands = library.stands[library.has_two_before[library.stands] & (library.left[library.stands] > 0)]
+                approaches = Approaches(self.features, stands, stands + 1)
+        elif isinstance(ending, IntoGait):
+            approaches = self._changes(goal.gait, ending.gait)
+        else:
+            return None
+        return Arrivals(approaches, end_costs[approaches.last]) if len(approaches) else None
 
 
 def prepare(library: Library, weights: Weights, _store: Store) -> Work[Model]:
-    return MatchingModel(library, _Steady((yield from make_features(library, weights))))
+    return MatchingModel((yield from make_features(library, weights)))
 
 
 MATCHING = Engine(

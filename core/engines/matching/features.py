@@ -56,6 +56,9 @@ class Choices:
     rows: Array
     base: Array  # each row's squared length, and its bias
 
+    def pick(self, which: Array) -> "Choices":
+        return Choices(self.frames[which], self.rows[which], self.base[which])
+
     def costs(self, queries: Array) -> Array:
         """(queries, frames)."""
         return self.base + dot(queries, queries)[:, None] - 2 * np.einsum("qk,fk->qf", queries, self.rows)
@@ -95,8 +98,7 @@ class Features:
         if labels not in self._choices:
             library = self.library
             ahead = np.arange(len(library))
-            has_two_before = ahead > library.bounds[library.clip_of] + 1  # which a jump looks back at
-            fits = (library.connectivity != prune.CUT_OFF) & has_two_before
+            fits = (library.connectivity != prune.CUT_OFF) & library.has_two_before
             for _ in range(END_MARGIN):
                 fits &= has_label(library.frames.label[ahead], labels) & (library.successor[ahead] != ahead)
                 ahead = library.successor[ahead]

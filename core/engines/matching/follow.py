@@ -1,30 +1,31 @@
-"""Motion matching along a path: several chains of matches are kept alive at once, and the best one wins."""
+"""Motion matching along a path: several chains of matches are kept alive at once, and the best one wins.
 
-from dataclasses import dataclass, replace
+A chain gets into its gait, and out of it to a stop or another gait, by an approach that it plays whole.
+"""
+
+from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, smooth
-from ...clips.frames import RATE, Frames
+from ...arrays import Array, wrap
+from ...clips.frames import RATE
 from ...clips.labels import label_bits
 from ...path.projection import bend_back, is_astray, project
 from ...work import Progress, Work
-from ..goals import Travel
-from ..segment import History, Readings, Segment
+from ..goals import IntoGait, PassThrough, Travel
+from ..segment import History
+from .approaches import JUMP_COST, SYNTHESIZED_COST, Approaches
 from .features import POSE_TERMS, TERMS, Choices, Features
-from .inertia import Inertia
 
-NAME = "matching"
+# Lengths are for a body of adult size.
 PLAY = 6  # frames between matches
 CHAINS = 24
 BRANCHES = 5  # matches tried from each chain, besides playing on
-OVERRUN = 0.5  # seconds planned past the end, so as to leave well placed
-CREEP = 0.001  # metres of progress that any match makes, for a body of adult size
-ROOT_SMOOTHING = 1.5  # frames
+OVERRUN = 0.5  # seconds planned past an end that is passed through, so as to leave well placed
+CREEP = 0.001  # metres of progress that any match makes
 
-JUMP_COST = 0.7  # and 1 for each unit of mismatch in the pose
 OFF_PATH = 0.028  # metres that cost 1 a second
 OFF_PACE = 0.25  # likewise, as a share of the wanted speed
 BEND_COST = 80.0
@@ -34,12 +35,36 @@ NOISE = 0.15  # the most that the seed adds to a match's cost
 FUTURE_WEIGHT = 2.0
 PROGRESS_WORTH = 6.0  # of a second's travel
 
+APPROACH_OFF_PATH = 0.06  # metres that cost 1 a second. An approach cannot steer, so it is left more to fitting
+APPROACH_TIME = 1.5  # the cost of each of its seconds
+MISS = 0.12  # metres from a stop that cost 1
+MISS_CHANGE = 0.5  # likewise from a change of gait
+OFF_FACING = 0.4  # radians at the end that cost 1
+IN_REACH = 0.5  # metres beyond the longest approach from which they are tried
+
+
+class Arrivals(NamedTuple):
+    approaches: Approaches
+    costs: Array  # of ending as each does
+
+
+class Plan(NamedTuple):
+    """A row for each frame."""
+
+    frames: Array  # of the library
+    along: Array
+    bend: Array
+    terms: Array  # (frames, TERMS) of the match that chose it
+    place: complex  # at the end
+    heading: float
+
 
 class _Chains(NamedTuple):
     """The ends of some chains of matches."""
 
     parent: Array  # the chain that each goes on from, in the round before
     frames: Array  # (chains, PLAY) that it played since
+    busy: Array  # frames of an approach that it has yet to play
     cost: Array
     along: Array
     place: Array
@@ -47,52 +72,61 @@ class _Chains(NamedTuple):
     bend: Array
     terms: Array  # (chains, TERMS) of its last match
 
-    def pick(self, which: Array) -> "_Chains":
+    def pick(self, which: Array | slice) -> "_Chains":
         return _Chains(*(values[which] for values in self))
 
 
-def follow_path(features: Features, history: History, first: int, goal: Travel) -> Work[Segment]:
+class _Arrival(NamedTuple):
+    cost: float
+    round: int
+    chain: int
+    approach: int
+
+
+def follow_path(
+    features: Features, history: History, first: int, goal: Travel, departures: Approaches | None, arrivals: Arrivals | None
+) -> Work[Plan]:
     """`first` is the library frame that stands for the last of the history."""
     follower = _Follower(features, goal)
-    zero = np.zeros(1)
-    chains = _Chains(
-        zero, np.array([[first]]), zero, zero + history.along, zero + history.place, zero + history.heading, zero, zero
-    )
-    rounds = []
-    while chains.along[0] < goal.end + OVERRUN * goal.speed:
-        chains = follower.best(follower.extended(chains))
-        rounds.append(chains)
+    rounds = [_start(history, first)]
+    end = goal.end if arrivals else goal.end + OVERRUN * goal.speed
+    found = []
+    while len(rounds) == 1 or rounds[-1].along[0] < end:
+        chains = rounds[-1]
+        if arrivals and (arrival := follower.arrival(chains, len(rounds) - 1, arrivals)):
+            found.append(arrival)
+        tries = follower.departing(chains, departures) if departures and len(rounds) == 1 else follower.matching(chains)
+        rounds.append(follower.best(tries))
         if len(rounds) % 10 == 0:
             yield Progress("Matching", chains.along[0] / goal.guide.length)
-    trail = _traced(rounds, 0)
-    trail = trail.pick(np.arange(min(int(np.searchsorted(trail.along, goal.end)) + 1, len(trail.along))))
-    frames = yield from _shown(features, history, first, trail.frames.ravel())
-    alongs = np.r_[history.along, trail.along]
-    along = np.interp(np.arange(1, len(frames) + 1), np.arange(len(alongs)) * PLAY, alongs)
-    bend = np.repeat(trail.bend / PLAY, PLAY)
-    segment = Segment.made_by(NAME, frames, along, bend, complex(trail.place[-1]), float(trail.heading[-1]))
-    return replace(segment, readings=Readings(TERMS, np.repeat(trail.terms, PLAY, axis=0)))
+    if arrivals is None or not found:
+        trail = _traced(rounds, 0)
+        return _plan(trail.pick(slice(max(int(np.searchsorted(trail.along, goal.end)), 1) + 1)))
+    best = min(found)
+    return follower.arrived(_traced(rounds[: best.round + 1], best.chain), arrivals.approaches, best.approach)
+
+
+def _start(history: History, first: int) -> _Chains:
+    none = np.zeros(1, np.int64)
+    state = (np.array([value]) for value in (0.0, history.along, complex(history.place), history.heading, 0.0))
+    return _Chains(none, np.full((1, PLAY), first, np.int64), none, *state, np.zeros((1, len(TERMS))))
 
 
 def _traced(rounds: list[_Chains], chain: int) -> _Chains:
     """A chain of the last round, and those that it goes on from, as one row a round."""
     trail = []
     for chains in reversed(rounds):
-        trail.append(chains.pick(np.array([chain])))
+        trail.append(chains.pick(slice(chain, chain + 1)))
         chain = chains.parent[chain]
     return _Chains(*map(np.concatenate, zip(*trail[::-1], strict=True)))
 
 
-def _shown(features: Features, history: History, first: int, played: Array) -> Work[Frames]:
-    source = features.library.frames
-    inertia, shown = Inertia(source, first, history.frames[-1:]), []
-    for n, frame in enumerate(played.tolist()):
-        shown.append(inertia.play(frame))
-        if n % 200 == 0:
-            yield Progress("Matching", 1)
-    # The root keeps to the track that was planned with the bare frames; smoothing hides its jumps without moving it.
-    step, turn = smooth(source.step[played], ROOT_SMOOTHING), smooth(source.turn[played], ROOT_SMOOTHING)
-    return replace(Frames.joined(shown), step=step, turn=turn)
+def _plan(trail: _Chains) -> Plan:
+    """The trail's first row is the start."""
+    frames = trail.frames[1:].ravel()
+    along = np.interp(np.arange(1, len(frames) + 1), np.arange(len(trail.along)) * PLAY, trail.along)
+    bend, terms = np.repeat(trail.bend[1:] / PLAY, PLAY), np.repeat(trail.terms[1:], PLAY, axis=0)
+    return Plan(frames, along, bend, terms, complex(trail.place[-1]), float(trail.heading[-1]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,55 +136,138 @@ class _Follower:
 
     @cached_property
     def choices(self) -> Choices:
-        return self.features.choices(label_bits(self.goal.gait))
+        """Synthesized frames are copies, slowed down for starts and stops, and no way to take a bend."""
+        choices = self.features.choices(label_bits(self.goal.gait))
+        captured = ~self.features.library.synthesized[choices.frames]
+        return choices.pick(captured) if captured.any() else choices
 
     @cached_property
     def cost_noise(self) -> Array:
         return NOISE * self.goal.rng().random(len(self.choices.frames), "f4")
 
-    def queries(self, chains: _Chains, following: Array) -> Array:
+    @cached_property
+    def bearing(self) -> float:
+        return self.features.library.gaits[self.goal.gait].bearing
+
+    def following(self, chains: _Chains) -> Array:
+        return self.features.library.successor[chains.frames[:, -1]]
+
+    def look(self, along: Array) -> tuple[Array, Array]:
+        """The guide, going straight on from an end at which the travel ends too."""
+        if isinstance(self.goal.ending, PassThrough | IntoGait):
+            return self.goal.guide.look(along)
+        points, tangents = self.goal.guide.look(np.minimum(along, self.goal.end))
+        return points + tangents * np.maximum(along - self.goal.end, 0), tangents
+
+    def queries(self, chains: _Chains) -> Array:
         """Each chain's pose, with the guide ahead of it as the wanted future."""
-        goal = self.goal
-        points, tangents = goal.guide.look(chains.along[:, None] + goal.speed * self.features.times)
+        points, tangents = self.look(chains.along[:, None] + self.goal.speed * self.features.times)
         into_root = np.exp(-1j * chains.heading)[:, None]
-        facings = tangents * into_root * np.exp(-1j * self.features.library.gaits[goal.gait].bearing)
-        return self.features.queries(following, (points - chains.place[:, None]) * into_root, facings)
+        places = (points - chains.place[:, None]) * into_root
+        return self.features.queries(self.following(chains), places, tangents * into_root * np.exp(-1j * self.bearing))
 
-    def extended(self, chains: _Chains) -> _Chains:
-        """Each chain played on, and each after its best few matches."""
-        library, goal, guide = self.features.library, self.goal, self.goal.guide
-        source = library.frames
-        following = library.successor[chains.frames[:, -1]]
-        queries = self.queries(chains, following)
+    def matching(self, chains: _Chains) -> _Chains:
+        """Each chain played on, and each that is free after its best few matches."""
+        following, queries = self.following(chains), self.queries(chains)
         parent, first = _tries(self.choices.costs(queries) + self.cost_noise, self.choices.frames, following)
+        allowed = (first == following[parent]) | (chains.busy[parent] <= 0)
+        parent, first = parent[allowed], first[allowed]
+        terms = self.features.terms(first, queries[parent])
+        jump = np.where(first == following[parent], 0, JUMP_COST + terms[:, :POSE_TERMS].sum(axis=1))
         before = chains.pick(parent)
-        frames = _played_on(library.successor, first)
-        last = frames[:, -1]
+        return self.played(before._replace(parent=parent, cost=before.cost + jump, terms=terms), first)
 
-        steps, turns = source.step[frames], source.turn[frames]
-        headings = before.heading[:, None] + np.cumsum(turns, axis=1)
-        place = before.place + (steps * np.exp(1j * (headings - turns))).sum(axis=1)
+    def departing(self, start: _Chains, departures: Approaches) -> _Chains:
+        """The one chain of the start, on each of the best ways into the gait."""
+        (jump,) = departures.jump_costs(self.following(start))
+        costs = jump + departures.price + APPROACH_TIME * departures.seconds + self.straying(start, departures)[0]
+        best = np.argsort(costs, kind="stable")[: CHAINS * BRANCHES]
+        first, parent = departures.first[best], np.zeros(len(best), np.int64)
+        terms = self.features.terms(first, self.queries(start))
+        chains = start.pick(parent)._replace(busy=departures.last[best] - first + 1, cost=costs[best], terms=terms)
+        return self.played(chains, first)
+
+    def played(self, chains: _Chains, first: Array) -> _Chains:
+        """The chains after a round that begins with these frames."""
+        library, goal, guide = self.features.library, self.goal, self.goal.guide
+        frames = _played_on(library.successor, first)
+        last, is_free = frames[:, -1], chains.busy <= 0
+        steps, turns = library.frames.step[frames], library.frames.turn[frames]
+        headings = chains.heading[:, None] + np.cumsum(turns, axis=1)
+        place = chains.place + (steps * np.exp(1j * (headings - turns))).sum(axis=1)
         travel = np.abs(steps).sum(axis=1)
-        projection = project(guide, place, before.along, travel, CREEP * guide.scale)
-        askew = projection.askew(headings[:, -1] + np.angle(source.step[last]))
-        bent = is_astray(guide, projection, askew)
+        projection = project(guide, place, chains.along, travel, CREEP * guide.scale)
+        askew = projection.askew(headings[:, -1] + np.angle(steps[:, -1]))
+        bent = is_free & is_astray(guide, projection, askew)
         place, bend = bend_back(projection, place, askew, bent)
 
-        terms = self.features.terms(first, queries[parent])
         off_pace = travel * RATE / PLAY / goal.speed - 1
         rate = (projection.distance / guide.scale / OFF_PATH) ** 2 + (off_pace / OFF_PACE) ** 2
-        stuck = (last == frames[:, -2]) | (first == before.frames[:, -1]) | (source.label[last] != goal.gait)
-        cost = before.cost + rate * PLAY / RATE
-        cost += np.where(first == following[parent], 0, JUMP_COST + terms[:, :POSE_TERMS].sum(axis=1))
-        cost += np.where(bent, BEND_COST, 0) + np.where(stuck, STUCK_COST, 0)
-        return _Chains(parent, frames, cost, projection.along, place, headings[:, -1] + bend, bend, terms)
+        rate += library.odd_posture[last] + np.where(library.synthesized[last], SYNTHESIZED_COST, 0)
+        stuck = (last == frames[:, -2]) | (first == chains.frames[:, -1]) | (library.frames.label[last] != goal.gait)
+        cost = rate * PLAY / RATE + np.where(bent, BEND_COST, 0) + np.where(stuck, STUCK_COST, 0)
+        return chains._replace(
+            frames=frames,
+            busy=chains.busy - PLAY,
+            cost=chains.cost + np.where(is_free, cost, 0),  # an approach was paid for as a whole
+            along=projection.along,
+            place=place,
+            heading=headings[:, -1] + bend,
+            bend=bend,
+        )
 
     def best(self, chains: _Chains) -> _Chains:
         """The most promising, best first, and no two on one frame."""
-        future = FUTURE_WEIGHT * chains.terms[:, POSE_TERMS:].sum(axis=1)
+        future = np.where(chains.busy > 0, 0, FUTURE_WEIGHT * chains.terms[:, POSE_TERMS:].sum(axis=1))
         order = np.argsort(chains.cost + future - PROGRESS_WORTH * chains.along / self.goal.speed, kind="stable")
         firsts = np.unique(chains.frames[order, -1], return_index=True)[1]
         return chains.pick(order[np.sort(firsts)[:CHAINS]])
+
+    def straying(self, chains: _Chains, approaches: Approaches) -> Array:
+        """(chains, approaches): the cost of how far each is from the guide, halfway and at its end."""
+        squares = np.zeros((len(chains.place), len(approaches)))
+        for move in (approaches.middle, approaches.move):
+            places = chains.place[:, None] + move * np.exp(1j * chains.heading)[:, None]
+            points, tangents = self.look(chains.along[:, None] + np.abs(move))
+            squares += ((places - points) * tangents.conj()).imag ** 2
+        return squares / (2 * (APPROACH_OFF_PATH * self.goal.guide.scale) ** 2) * approaches.seconds
+
+    def arrival(self, chains: _Chains, round_: int, arrivals: Arrivals) -> _Arrival | None:
+        """The best way for one of these chains to end, if any is near enough."""
+        goal, scale = self.goal, self.goal.guide.scale
+        approaches, lengths = arrivals.approaches, np.abs(arrivals.approaches.move)
+        if chains.along.max() + lengths.max() + IN_REACH * scale < goal.end:
+            return None
+        miss = (chains.along[:, None] + lengths - goal.end) / scale
+        costs = chains.cost[:, None] + (miss / (MISS_CHANGE if isinstance(goal.ending, IntoGait) else MISS)) ** 2
+        costs += approaches.jump_costs(self.following(chains)) + self.straying(chains, approaches)
+        costs += arrivals.costs + approaches.price + APPROACH_TIME * approaches.seconds
+        costs += np.abs(wrap(chains.heading[:, None] + approaches.turn - self.last_heading)) / OFF_FACING
+        chain, approach = np.unravel_index(costs.argmin(), costs.shape)
+        return _Arrival(float(costs[chain, approach]), round_, int(chain), int(approach))
+
+    @cached_property
+    def last_heading(self) -> float:
+        goal = self.goal
+        if goal.facing is not None:
+            return goal.facing
+        gait = goal.ending.gait if isinstance(goal.ending, IntoGait) else goal.gait
+        return float(np.angle(goal.guide.look(goal.end)[1])) - self.features.library.gaits[gait].bearing
+
+    def arrived(self, trail: _Chains, approaches: Approaches, n: int) -> Plan:
+        """The trail, and then one of the approaches."""
+        plan, end, frames = _plan(trail), trail.pick(slice(-1, None)), approaches.frames(n)
+        steps = np.abs(self.features.library.frames.step[frames]) + 1e-9
+        along = end.along + np.cumsum(steps) * abs(approaches.move[n]) / steps.sum()
+        terms = self.features.terms(frames[:1], self.queries(end))
+        return Plan(
+            np.r_[plan.frames, frames],
+            np.r_[plan.along, along],
+            np.r_[plan.bend, np.zeros(len(frames))],
+            np.r_[plan.terms, np.repeat(terms, len(frames), axis=0)],
+            plan.place + approaches.move[n] * np.exp(1j * plan.heading),
+            plan.heading + approaches.turn[n],
+        )
 
 
 def _played_on(successor: Array, first: Array) -> Array:
@@ -165,7 +282,7 @@ def _tries(costs: Array, frames: Array, following: Array) -> tuple[Array, Array]
     padding = -costs.shape[1] % PLAY + PLAY * BRANCHES
     costs = np.pad(costs, [(0, 0), (0, padding)], constant_values=np.inf).reshape(len(costs), -1, PLAY)
     # One from each run of frames, since neighbours are nearly the same match.
-    runs = np.argpartition(costs.min(axis=2), BRANCHES, axis=1)[:, :BRANCHES]
+    runs = np.sort(np.argpartition(costs.min(axis=2), BRANCHES, axis=1)[:, :BRANCHES], axis=1)
     within = np.take_along_axis(costs, runs[..., None], axis=1).argmin(axis=2)
     best = frames[np.minimum(runs * PLAY + within, len(frames) - 1)]
     return np.repeat(np.arange(len(costs)), BRANCHES + 1), np.c_[following, best].ravel()

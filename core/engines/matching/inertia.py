@@ -4,12 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import Array, smooth
 from ...clips.frames import RATE, Frames
+from ...library.library import Library
 from ...motion import quat
 from ...motion.springs import spring
+from ...work import Progress, Work
 
 HALF_LIFE = 0.1  # seconds, of what is left of a jump
+STANDING_HALF_LIFE = 0.3  # a body at rest hides less, and can take its time
+UNDER_WAY = 0.6  # m/s from which a body is not at rest, if it is of adult size
+ROOT_SMOOTHING = 1.5  # frames
+FRAMES_PER_SLICE = 200
 
 
 def _difference(a: Frames, b: Frames) -> Array:
@@ -31,11 +37,11 @@ class Inertia:
         (self.offset,) = _difference(shown or here, here)
         self.velocity = np.zeros_like(self.offset)
 
-    def play(self, frame: int) -> Frames:
+    def play(self, frame: int, half_life: float = HALF_LIFE) -> Frames:
         if frame != self.frame + 1:
             self._jump(frame)
         self.frame = frame
-        self.offset, self.velocity = spring(self.offset, self.velocity, HALF_LIFE, 1 / RATE)
+        self.offset, self.velocity = spring(self.offset, self.velocity, half_life, 1 / RATE)
         joints, hips, root = self.offset[:-2], self.offset[-2], self.offset[-1]
         own = self.source[frame : frame + 1]
         return replace(
@@ -53,3 +59,17 @@ class Inertia:
         self.offset = self.offset + now
         if self.frame != self.first:  # what came before the first frame is not known
             self.velocity = self.velocity + (now - before) * RATE
+
+
+def play_all(library: Library, first: int, shown: Frames, frames: Array) -> Work[Frames]:
+    """These library frames after the one frame `shown`, for which the library's `first` stands."""
+    source = library.frames
+    inertia, played = Inertia(source, first, shown), []
+    half_lives = np.interp(library.speed[frames] / library.body.scale, [0, UNDER_WAY], [STANDING_HALF_LIFE, HALF_LIFE])
+    for n, (frame, half_life) in enumerate(zip(frames.tolist(), half_lives.tolist(), strict=True)):
+        played.append(inertia.play(frame, half_life))
+        if n % FRAMES_PER_SLICE == 0:
+            yield Progress("Matching", n / len(frames))
+    # The root keeps to the track that was planned with the bare frames; smoothing hides its jumps without moving it.
+    step, turn = smooth(source.step[frames], ROOT_SMOOTHING), smooth(source.turn[frames], ROOT_SMOOTHING)
+    return replace(Frames.joined(played), step=step, turn=turn)

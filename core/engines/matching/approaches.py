@@ -1,0 +1,101 @@
+"""Distance matching: the stretches of clips that end in a stand, another gait or a given pose, and where they lead."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Array, dot
+from ...clips.frames import RATE
+from ...clips.labels import has_label
+from ...transitions import prune
+from .features import POSE_TERMS, Features
+
+SHORTEST = 8  # frames, in which a jump is mostly hidden
+LONGEST = 4 * RATE
+
+JUMP_COST = 0.7  # and 1 for each unit of mismatch in the features of the pose
+UNLIKE_BODY = 0.05  # metres RMS between all the limbs that cost 1 at a jump, for a body of adult size
+UNLIKE_SPEED = 0.25  # m/s of the root, likewise
+SYNTHESIZED_COST = 5.0  # a second
+
+
+@dataclass(frozen=True, eq=False)
+class Approaches:
+    """Each is played from its `first` frame to its `last`, with no jump."""
+
+    features: Features
+    first: Array
+    last: Array
+
+    def __len__(self) -> int:
+        return len(self.first)
+
+    def pick(self, which: Array) -> "Approaches":
+        return Approaches(self.features, self.first[which], self.last[which])
+
+    def frames(self, n: int) -> Array:
+        return np.arange(self.first[n], self.last[n] + 1)
+
+    @cached_property
+    def seconds(self) -> Array:
+        return (self.last - self.first + 1) / RATE
+
+    @cached_property
+    def price(self) -> Array:
+        return np.where(self.features.library.synthesized[self.first], SYNTHESIZED_COST * self.seconds, 0)
+
+    @cached_property
+    def turn(self) -> Array:
+        _, headings = self.features.library.track
+        return headings[self.last] - headings[self.first - 1]
+
+    @cached_property
+    def middle(self) -> Array:
+        """Where the root is halfway through, from where it was before the first frame."""
+        return self._move_to((self.first + self.last) // 2)
+
+    @cached_property
+    def move(self) -> Array:
+        """Likewise at the end."""
+        return self._move_to(self.last)
+
+    def _move_to(self, frames: Array) -> Array:
+        places, headings = self.features.library.track
+        return (places[frames] - places[self.first - 1]) * np.exp(-1j * headings[self.first - 1])
+
+    @cached_property
+    def _poses(self) -> Array:
+        return _poses(self.features, self.first)
+
+    def jump_costs(self, following: Array) -> Array:
+        """(n, approaches): of playing each in place of n frames that would follow. Playing on is free."""
+        ours, theirs = _poses(self.features, following), self._poses
+        apart = dot(ours, ours)[:, None] + dot(theirs, theirs) - 2 * np.einsum("qk,fk->qf", ours, theirs)
+        return np.where(following[:, None] == self.first, 0, JUMP_COST + apart)
+
+
+def _poses(features: Features, frames: Array) -> Array:
+    """Rows whose squared distances are costs. A start or a stop shows the whole body, so not only the feet count."""
+    library = features.library
+    points = library.points[frames].reshape(len(frames), -1)
+    body = points / (UNLIKE_BODY * library.body.scale * np.sqrt(library.points.shape[1]))
+    speed = library.speed[frames] / (UNLIKE_SPEED * library.body.scale)
+    return np.c_[features.rows[frames][:, features.term < POSE_TERMS], body, speed].astype("f4")
+
+
+def first_where(mask: Array) -> Array:
+    """For each index, the first from it on at which `mask` holds; the length if there is none."""
+    indices = np.arange(len(mask), dtype=np.int64)
+    return np.minimum.accumulate(np.where(mask, indices, len(mask))[::-1])[::-1]
+
+
+def approaches_to(features: Features, arrived: Array, labels: int, shortest: int = SHORTEST) -> Approaches:
+    """Those that play only these labels, given as bits, up to the first frame at which `arrived` holds."""
+    library = features.library
+    frames = np.arange(len(library), dtype=np.int64)
+    usable = has_label(library.frames.label, labels) & (library.connectivity != prune.CUT_OFF)
+    last = first_where(arrived)
+    fits = (last - frames <= np.minimum(library.left, LONGEST)) & (last - frames >= shortest - 1)
+    fits &= (first_where(~usable) > last) & library.has_two_before
+    return Approaches(features, frames[fits], last[fits])

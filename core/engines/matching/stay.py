@@ -1,0 +1,54 @@
+"""Matches that get nowhere: standing, and turning on the spot."""
+
+import numpy as np
+
+from ...arrays import Array, wrap
+from ...clips.frames import RATE
+from ...clips.labels import IDLE, label_bits
+from ...errors import StridepathError
+from ..goals import Stand, Turn
+from .approaches import SYNTHESIZED_COST, Approaches, approaches_to, first_where
+from .features import Features
+
+# Lengths are for a body of adult size.
+UNREST = 0.05  # m/s of the limbs that cost 1 a second
+ENTRIES = 6  # frames between those at which a stand may be entered
+NOISE = 0.5  # the most that the seed adds to a second's cost
+LEAD = 6  # frames of standing before a turn
+TURNING_COST = 2.0  # a second
+OFF_FACING = 0.12  # radians that cost 1
+DRIFT = 0.1  # metres from the spot that cost 1
+
+
+def stand(features: Features, frame: int, goal: Stand) -> Array:
+    """The library frames to play after `frame`: one still stretch after another, the cheapest for each second."""
+    library, rng = features.library, goal.rng()
+    last = np.minimum(first_where(~library.can_idle) - 1, np.arange(len(library)) + library.left)
+    entries = np.flatnonzero(library.can_idle & library.has_two_before)
+    unrest = np.r_[0, np.cumsum((library.unrest / (UNREST * library.body.scale)) ** 2)] / RATE
+    parts, left = [], 1 + int(goal.seconds * RATE)
+    while left > 0:
+        following = library.successor[frame : frame + 1]
+        first = np.r_[entries[::ENTRIES], np.intersect1d(entries, following)]
+        stands = Approaches(features, first, np.minimum(last[first], first + left - 1))
+        cost = stands.jump_costs(following)[0] + unrest[stands.last + 1] - unrest[first]
+        rate = cost / stands.seconds + NOISE * rng.random(len(first))
+        parts.append(stands.frames(int(np.argmin(rate + np.where(library.synthesized[first], SYNTHESIZED_COST, 0)))))
+        frame, left = parts[-1][-1], left - len(parts[-1])
+    return np.concatenate(parts)
+
+
+def turn(features: Features, frame: int, goal: Turn) -> Array:
+    """The library frames of the turn from one stand to another that is nearest to the goal's."""
+    library = features.library
+    stirring = approaches_to(features, library.can_idle, label_bits(IDLE))
+    from_rest = library.still[stirring.first - 1]
+    first = np.maximum(stirring.first - LEAD, library.bounds[library.clip_of[stirring.first]] + 2)
+    turns = Approaches(features, first, stirring.last).pick(from_rest)
+    if not len(turns):
+        raise StridepathError(
+            f"The library cannot turn {np.degrees(abs(goal.angle)):.0f} degrees on the spot. Add a clip that does"
+        )
+    cost = turns.jump_costs(library.successor[frame : frame + 1])[0] + turns.price + TURNING_COST * turns.seconds
+    cost += (wrap(turns.turn - goal.angle) / OFF_FACING) ** 2 + (np.abs(turns.move) / (DRIFT * library.body.scale)) ** 2
+    return turns.frames(int(cost.argmin()))
