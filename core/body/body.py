@@ -82,6 +82,14 @@ class Body:
         """From above `top` to the chest."""
         return self.skeleton.lineage(self.chest)[len(self.skeleton.lineage(self.top)) :]
 
+    @cached_property
+    def neck(self) -> list[int]:
+        """From above the chest to the head, if there is one."""
+        if "head" not in self.roles:
+            return []
+        trunk = self.skeleton.lineage(self.chest)
+        return [joint for joint in self.skeleton.lineage(self.roles["head"]) if joint not in trunk]
+
     def limb(self, leg: Leg) -> Limb:
         hip, knee, ankle = self.skeleton.rest[[leg.hip, leg.knee, leg.ankle]]
         bends_back = leg.paw and knee[0] < (hip[0] + ankle[0]) / 2

@@ -12,7 +12,7 @@ from ..engines.segment import History
 from ..errors import StridepathError
 from ..library import joins
 from ..work import Work
-from .moves import Moves, advance_of, last_frame
+from .moves import Moves, Pace, advance_of, last_frame
 from .resolve import ResolvedCue
 from .timeline import Timeline
 
@@ -42,6 +42,7 @@ class Leg:
     left: ResolvedCue | None  # the mark that `start` has just reached
     cues: Sequence[ResolvedCue]
     pace: float | None = None  # the share of their speed at which clips are sought, to be on time
+    stride: float = 1.0  # and of their length that strides are to have
 
     def attempt(self) -> Work[Attempt]:
         if self.start is None:
@@ -65,8 +66,8 @@ class Leg:
             goal = replace(goal, speed=float(np.clip(goal.speed * self.pace, gait.slow, gait.fast)))
         return replace(goal, facing=cue.waypoint.facing, timed=self.pace is not None or cue.speed is not None)
 
-    def _keeps_speed(self, cue: ResolvedCue) -> bool:
-        return cue.speed is not None and self.pace is None
+    def _pace(self, cue: ResolvedCue) -> Pace:
+        return Pace(cue.speed is not None and self.pace is None, self.stride)
 
     def _reach(self, done: Attempt | None, cue: ResolvedCue) -> Work[Attempt | None]:
         """None while there is nothing to do yet, at a start that is not made standing."""
@@ -99,8 +100,10 @@ class Leg:
         if timeline is None and goal.end == 0:
             facing = cue.waypoint.facing
             return self.moves.begin_standing(self.moves.heading(0, cue.next_gait) if facing is None else facing)
+        if timeline and self.moves.can_shuffle(timeline, goal.end):
+            return self.moves.shuffle(timeline, goal.end, goal.gait)
         timeline = yield from self._set_off(timeline, goal)
-        return (yield from self.moves.stop(timeline, goal, self._keeps_speed(cue)))
+        return (yield from self.moves.stop(timeline, goal, self._pace(cue)))
 
     def _pass(self, timeline: Timeline | None, cue: ResolvedCue, goal: Travel) -> Work[tuple[Timeline, int]]:
         """Returns the frame that is nearest to the cue, too."""
@@ -108,13 +111,13 @@ class Leg:
         is_end = cue.along >= moves.guide.length
         timeline = yield from self._set_off(timeline, goal)
         if cue.next_gait != cue.gait and not is_end:
-            timeline = yield from moves.travel(
-                timeline, replace(goal, ending=IntoGait(cue.next_gait)), self._keeps_speed(cue)
-            )
+            timeline = yield from moves.travel(timeline, replace(goal, ending=IntoGait(cue.next_gait)), self._pace(cue))
             if timeline.along < cue.along:
-                timeline = yield from moves.travel(timeline, moves.goal(cue.along, cue.next_gait))
+                timeline = yield from moves.travel(
+                    timeline, moves.goal(cue.along, cue.next_gait), Pace(stride=self.stride)
+                )
         elif timeline is None or timeline.along < cue.along:
-            timeline = yield from moves.travel(timeline, goal, self._keeps_speed(cue))
+            timeline = yield from moves.travel(timeline, goal, self._pace(cue))
         arrival = max(int(np.abs(timeline.played.along - cue.along).argmin()), 1) if cue.along > 0 else 0
         if is_end:
             timeline = moves.land(timeline.first(arrival + 1), cue.along, min(since, arrival - 1))
@@ -134,7 +137,7 @@ class Leg:
             first = replace(timeline.frames[:1], step=timeline.frames.step[1:2])
             frames, heading = Frames.joined([first, timeline.frames[1:WINDOW]]), timeline.anchors[0].heading
         goal = replace(goal, end=goal.end - abs(frames.step[0]), facing=heading)
-        timeline = yield from moves.lead_into(timeline, goal, frames, self._keeps_speed(cue))
+        timeline = yield from moves.lead_into(timeline, goal, frames, self._pace(cue))
         timeline = moves.play(timeline, frames[:1])
         return timeline.pinned(cue.kept.place, heading) if cue.kept else timeline
 
@@ -167,7 +170,7 @@ class Leg:
             if timeline and not cue.stops:
                 timeline = yield from moves.set_off(timeline, cue.gait)
             goal = replace(goal, end=max(clip.begin, reached), facing=moves.heading(clip.begin, cue.gait))
-            timeline = yield from moves.lead_into(timeline, goal, frames, self._keeps_speed(cue))
+            timeline = yield from moves.lead_into(timeline, goal, frames, self._pace(cue))
         arrival = len(timeline) + point
         timeline = moves.play(timeline, frames).pinned(moves.guide.on_path(cue.along), frame=arrival)
         return Attempt(timeline, arrival, done.slack if done else slice(0))

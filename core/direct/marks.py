@@ -1,4 +1,4 @@
-"""Reaches a mark on time: by the choice of clips, then by standing, and by warping only the rest."""
+"""Reaches a mark on time: by the choice of clips, then by stride or by standing, and by tempo only the rest."""
 
 from dataclasses import dataclass, replace
 
@@ -12,17 +12,15 @@ from ..request.shot import Clock
 from ..work import Work
 from .legs import Attempt, Leg
 from .resolve import ResolvedCue
-from .tempo import FASTEST, SLOWEST
 from .timeline import Timeline
+from .warp import FASTEST, LONGEST_STRIDE, TEMPO_ALONE, stride_for
 
 # Warps are shares of the moving time.
 CLOSE = 0.05  # one this small is not worth another search
-SLOWER_CLIPS_UP_TO = 1.3  # with no stop on the way, slower clips are tried first up to this warp
-STAND_FROM = 1.12  # and a stand is added from this one
-FULL_PACE = 10.0  # any pace is held to what the library has
+STROLL = 1.5  # with no stop on the way, it goes slower up to this warp, and beyond it stands
+STAND_FROM = 0.3  # and it stands after all if that leaves this much to tempo
 STAND_TRIES = 3
-STAND_STRETCH = 0.4  # the share by which a stand may be played faster or slower
-NO_STAND = 0.1  # seconds
+STAND_STRETCH = 0.4  # the share by which a stand is best played faster or slower at most
 
 
 def on_time(leg: Leg, clock: Clock) -> Work[Timeline | None]:
@@ -57,52 +55,76 @@ class _Timing:
         return 1 - self.late(attempt) / max(self.moving(attempt), 1e-9)
 
     def strain(self, attempt: Attempt) -> float:
-        return abs(self.warp(attempt) - 1)
+        """How far the warp is from none, the same for twice as fast as for twice as slow."""
+        return abs(np.log(max(self.warp(attempt), 1e-9)))
 
     def timeline(self) -> Work[Timeline]:
-        leg = self.leg
-        best = natural = yield from leg.attempt()
-        stops_anyway = any(cue and cue.stops for cue in (leg.left, *leg.cues[:-1]))
-        if self.strain(best) > CLOSE and self.warp(best) < (1 if stops_anyway else SLOWER_CLIPS_UP_TO):
-            best = yield from self.at_another_pace(natural)
-        if self.warp(best) < FASTEST:
-            raise self.too_soon(best)
-        if self.warp(best) > (1 + CLOSE if stops_anyway else STAND_FROM):
-            best = yield from self.with_a_stand(best, -self.late(natural))
-        if not FASTEST <= self.warp(best) <= SLOWEST + CLOSE:
-            raise StridepathError(
-                f"The {leg.cues[-1].waypoint} is too late to walk to and too soon to stop on the way. "
-                f"Frame {self.frame(self.due + self.late(natural))} would work"
-            )
+        best = yield from self.leg.attempt()
+        if self.warp(best) < 1 - CLOSE:
+            best = yield from self.hurrying(best)
+        elif self.warp(best) > 1 + CLOSE:
+            best = yield from self.with_time_to_spare(best)
         timeline = best.timeline
         seconds = timeline.seconds * np.where(self.warpable(best), self.warp(best), 1)
         return replace(timeline, seconds=seconds, marks=(*timeline.marks, best.arrival))
 
-    def at_another_pace(self, natural: Attempt) -> Work[Attempt]:
+    def hurrying(self, natural: Attempt) -> Work[Attempt]:
+        best = yield from self.at_another_pace(natural)
+        if self.warp(best) >= FASTEST:
+            return best
+        fastest = yield from replace(self.leg, pace=np.inf, stride=LONGEST_STRIDE).attempt()
+        if self.warp(fastest) < FASTEST:
+            raise self.too_soon(fastest)
+        return fastest
+
+    def with_time_to_spare(self, natural: Attempt) -> Work[Attempt]:
+        """Never refused. Between what a stroll and a stand do well, the less strained is taken."""
+        stops_anyway = any(cue and cue.stops for cue in (self.leg.left, *self.leg.cues[:-1]))
+        ways = [self.with_a_stand, self.at_another_pace]
+        if not stops_anyway and self.warp(natural) < STROLL:
+            ways.reverse()
         best = natural
-        for pace in (1 / max(self.warp(natural), 1 / FULL_PACE), FULL_PACE):
-            tried = yield from replace(self.leg, pace=pace).attempt()
-            best = min(best, tried, key=self.strain)
-            if self.warp(best) >= FASTEST:
+        for way in ways:
+            best = min(best, (yield from way(natural)), key=self.strain)
+            if self.strain(best) < (STAND_FROM if way == self.at_another_pace else TEMPO_ALONE):
                 break
         return best
 
-    def with_a_stand(self, best: Attempt, spare: float) -> Work[Attempt]:
+    def at_another_pace(self, natural: Attempt) -> Work[Attempt]:
+        """With faster or slower clips, and then with other strides if those are not enough."""
+        leg = replace(self.leg, pace=1 / max(self.warp(natural), 1e-9))
+        best = min(natural, (yield from leg.attempt()), key=self.strain)
+        stride = stride_for(1 / max(self.warp(best), 1e-9))
+        if stride != 1:
+            best = min(best, (yield from replace(leg, stride=stride).attempt()), key=self.strain)
+        return best
+
+    def with_a_stand(self, natural: Attempt) -> Work[Attempt]:
         """Stopping and starting take time too, so the stand's length is found by trying."""
-        host = self.host()
-        own_wait = host.waypoint.wait if host is not self.leg.cues[-1] or host.waypoint.clip else None
+        if not len(self.leg.moves.library.stands):
+            return natural
+        host, spare, tries = self.host(), -self.late(natural), []
         for _ in range(STAND_TRIES):
             tried = yield from self.with_spare(host, max(spare, 1 / RATE)).attempt()
-            late, stood = self.late(tried), tried.timeline.seconds[tried.slack].sum()
-            if abs(late) < STAND_STRETCH * stood and stood - late >= (own_wait or 0):
-                seconds = tried.timeline.seconds.copy()
-                seconds[tried.slack] *= 1 - late / stood
-                return tried._replace(timeline=replace(tried.timeline, seconds=seconds))
-            best = min(best, tried, key=self.strain)
-            spare -= late
-            if spare <= 0 and stood < NO_STAND:
+            tries.append(self.stretching_the_stand(tried, host))
+            if (
+                abs(self.late(tried)) < STAND_STRETCH * tried.timeline.seconds[tried.slack].sum()
+                and self.strain(tries[-1]) < 1e-6
+            ):
+                return tries[-1]
+            if spare <= 0:
                 break
-        return best
+            spare -= self.late(tried)
+        return min(reversed(tries), key=lambda tried: round(self.strain(tried), 6))
+
+    def stretching_the_stand(self, attempt: Attempt, host: ResolvedCue) -> Attempt:
+        """As near to on time as the stand alone can make it, without cutting into a wait that was asked for."""
+        waits_first = host is not self.leg.cues[-1] or host.waypoint.clip
+        shortest = max((host.waypoint.wait or 0) if waits_first else 0, 1 / RATE)
+        seconds = attempt.timeline.seconds.copy()
+        stood = seconds[attempt.slack].sum()
+        seconds[attempt.slack] *= max(stood - self.late(attempt), shortest) / stood
+        return attempt._replace(timeline=replace(attempt.timeline, seconds=seconds))
 
     def host(self) -> ResolvedCue:
         """Spare time is spent at the latest stop on the way, else at the start, else at the mark."""

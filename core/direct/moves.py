@@ -1,12 +1,14 @@
 """The moves that a performance is made of. Each takes the timeline so far and returns a longer one."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, wrap
 from ..clips.frames import RATE, WINDOW, Frames, ease_length
+from ..clips.stepping import STEP_ANGLE, stepping
 from ..engines.contract import Model
 from ..engines.goals import FACING_SLACK, IntoFrames, Stand, Stop, Travel, Turn
 from ..engines.segment import NO_ENGINE, History, Segment
@@ -15,16 +17,25 @@ from ..library.library import Library
 from ..path.guide import Guide
 from ..request.shot import Effort
 from ..work import Work
-from .tempo import seconds_for_speed
+from . import warp
 from .timeline import Pin, Timeline
 
 # Lengths are for a body of adult size.
 THERE = 0.05  # metres from a place, within which no step is taken to it
 THERE_FOR_FRAMES = 0.15  # likewise from where other motion begins
+SHUFFLE = 0.65  # metres between two stands that are stepped, not walked
 NEARLY_STILL = 0.25  # m/s
 LANDING = 4.0  # metres over which a missed stop is made up
 PLAIN_TURN = np.radians(25)  # a start may be this far off the path's direction without a turn before it
+SAME_STRIDE = 0.05  # a share so small is not worth another search
 OPENING_STANDS = 8  # the calmest, among which the seed chooses
+
+
+class Pace(NamedTuple):
+    """How travel is warped."""
+
+    keeps_speed: bool = False  # by stride and tempo, to the goal's
+    stride: float = 1.0  # if not, the share of its length that a stride is to have
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,6 +46,7 @@ class Moves:
     seed: int
     effort: Effort = Effort.FULL
     pushes: Mapping[int, complex] = field(default_factory=dict)  # by the timeline's frame, at the library's size
+    _travelled: dict[Hashable, Segment] = field(default_factory=dict)
 
     def goal(self, end: float, gait: int, speed: float | None = None) -> Travel:
         """To travel to `end`, by default at the gait's own speed. `travel` says from where."""
@@ -57,27 +69,66 @@ class Moves:
         stand = self.library.frames[frame : frame + 1].motionless()
         return self.begin(History(stand, 0.0, self.guide.point(0), heading, standing=True), heading)
 
-    def travel(self, timeline: Timeline | None, goal: Travel, keep_speed: bool = False) -> Work[Timeline]:
-        """With `keep_speed`, time is warped to make up what the clips lack of the goal's speed."""
+    def travel(self, timeline: Timeline | None, goal: Travel, pace: Pace = Pace()) -> Work[Timeline]:
+        history = timeline.history if timeline else None
+        goal = replace(goal, start=timeline.along if timeline else 0.0)
+        seconds: Array | float = 1 / RATE
+        if pace.keeps_speed:
+            segment, stride = yield from self._at_speed(history, goal)
+            seconds = warp.seconds_for_speed(segment.frames, goal.speed / stride)
+        else:
+            segment, stride = (yield from self._generated(history, goal, pace.stride)), pace.stride
         if timeline is None:
-            segment = yield from self.model.generate(None, goal)
             assert segment.opening
             timeline = self.begin(segment.opening)
-        else:
-            segment = yield from self.model.generate(timeline.history, replace(goal, start=timeline.along))
-        if keep_speed:
-            return timeline.then(segment, seconds_for_speed(segment.frames, goal.speed))
-        return timeline.then(segment)
+        return timeline.then(segment, seconds, stride)
 
-    def stop(self, timeline: Timeline | None, goal: Travel, keep_speed: bool) -> Work[Timeline]:
+    def _at_speed(self, history: History | None, goal: Travel) -> Work[tuple[Segment, float]]:
+        """Travel that tempo can bring to the goal's speed, and its stride."""
+        gait = self.library.gaits[goal.gait]
+        own_speed = float(np.clip(goal.speed, gait.slow, gait.fast))
+        stride = warp.stride_for(goal.speed / own_speed)
+        segment = yield from self._generated(history, replace(goal, speed=own_speed), stride)
+        # An engine may not find the clips of that speed, or not choose by speed at all.
+        found = warp.steady_speed(segment.frames)
+        needed = warp.stride_for(goal.speed / max(found, gait.slow))
+        if abs(needed - stride) < SAME_STRIDE:
+            return segment, stride
+        return (yield from self._generated(history, replace(goal, speed=own_speed), needed)), needed
+
+    def _generated(self, history: History | None, goal: Travel, stride: float) -> Work[Segment]:
+        """Remembered, since marks and ranges try a take again with only its later part changed."""
+        before = history and (history.count, history.place, history.heading, history.frames.rotations.tobytes())
+        key = (before, goal, stride)
+        if key not in self._travelled:
+            self._travelled[key] = yield from warp.with_stride(self.model, history, goal, stride)
+        return self._travelled[key]
+
+    def stop(self, timeline: Timeline | None, goal: Travel, pace: Pace) -> Work[Timeline]:
         """Travels to the goal's end and comes to rest there."""
         self.library.require_stands()
         since = last_frame(timeline)
         if timeline is None or not self.is_at(timeline, goal.end) or not self._is_nearly_still(timeline):
-            timeline = yield from self.travel(timeline, replace(goal, ending=Stop()), keep_speed)
+            timeline = yield from self.travel(timeline, replace(goal, ending=Stop()), pace)
         elif not timeline.played.standing:
             timeline = self._settle(timeline)
         return self.land(timeline, goal.end, since).pinned(self.guide.on_path(goal.end), hips=True)
+
+    def can_shuffle(self, timeline: Timeline, along: float) -> bool:
+        return timeline.played.standing and self.is_at(timeline, along, SHUFFLE) and not self.is_at(timeline, along)
+
+    def shuffle(self, timeline: Timeline, along: float, gait: int) -> Timeline:
+        """From a stand to one that is too near to walk to: a step with each foot, turning towards the way on."""
+        history, since = timeline.history, last_frame(timeline)
+        shift = (self.guide.point(along) - history.place) * np.exp(-1j * history.heading)
+        angle = float(np.clip(wrap(self.heading(along, gait) - history.heading), -STEP_ANGLE, STEP_ANGLE))
+        frames = stepping(self.library.body, history.frames[-1:], shift, angle)
+        covered = np.cumsum(np.abs(frames.step) + 1e-12)
+        alongs = history.along + (along - history.along) * covered / covered[-1]
+        heading = history.heading + frames.turn.sum()
+        segment = Segment.made_by(NO_ENGINE, frames, alongs, np.zeros(len(frames)), self.guide.point(along), heading)
+        timeline = self.land(timeline.then(replace(segment, standing=True)), along, since)
+        return timeline.pinned(self.guide.on_path(along), hips=True)
 
     def _is_nearly_still(self, timeline: Timeline) -> bool:
         speed = np.abs(timeline.history.frames.step[-3:]).mean() * RATE
@@ -116,11 +167,11 @@ class Moves:
         segment = yield from self.model.generate(timeline.history, Stand(self.seed, timeline.along, seconds))
         return timeline.then(segment, seconds / len(segment), rigid=True)
 
-    def lead_into(self, timeline: Timeline | None, goal: Travel, frames: Frames, keep_speed: bool) -> Work[Timeline]:
+    def lead_into(self, timeline: Timeline | None, goal: Travel, frames: Frames, pace: Pace) -> Work[Timeline]:
         """Travels to the goal's end so as to lead into `frames`."""
         since = last_frame(timeline)
         if timeline is None or not self.is_at(timeline, goal.end, THERE_FOR_FRAMES):
-            timeline = yield from self.travel(timeline, replace(goal, ending=IntoFrames(frames)), keep_speed)
+            timeline = yield from self.travel(timeline, replace(goal, ending=IntoFrames(frames)), pace)
             return self.land(timeline, goal.end, since)
         if timeline.played.standing:  # the wait stays whole, and the change of pose comes after it
             held = timeline.frames[np.full(WINDOW, -1)].motionless()

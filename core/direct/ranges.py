@@ -1,20 +1,26 @@
-"""A gait wanted for a range of frames becomes waypoints, which are moved until the range has it."""
+"""A gait wanted for a range of frames becomes waypoints, which are moved until the range has it.
+
+Each try is directed only as far as the range, and not finished. What comes before the range is searched once.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from ..arrays import Array, runs
 from ..clips.labels import IDLE
 from ..errors import StridepathError
 from ..library.library import Library
-from ..request.cues import GaitForFrames
+from ..request.cues import MAX_SECONDS, GaitForFrames
 from ..request.shot import Shot
 from ..request.waypoints import Waypoint
 from ..work import Work
 
 TRIES = 8
 LONGER = 0.3  # seconds by which the gait outlasts the range at first
+LOOK_PAST = 1.3  # times as far as a frame is expected to be along the path
 MARGIN = 4  # frames, likewise at each later try
 
 
@@ -30,29 +36,41 @@ class RangePlacer:
     library: Library
     ratio: float
     shot: Shot
-    outline: Callable[[Sequence[Waypoint]], Work[Outline]]
+    outline: Callable[[Sequence[Waypoint], float], Work[Outline]]  # as far as these metres at least
 
     def placed(self, waypoints: list[Waypoint]) -> Work[list[Waypoint]]:
         """With those added that the shot's ranges need."""
         ranges = [cue for cue in self.shot.cues if isinstance(cue, GaitForFrames)]
+        for cue in ranges:
+            self._check(cue)
         for cue in sorted(ranges, key=lambda cue: (cue.frame, cue.frame_end)):
             waypoints = waypoints + (yield from self._place(cue, waypoints))
         return waypoints
+
+    def _check(self, cue: GaitForFrames) -> None:
+        zero = self.shot.frame_start
+        self.library.find_gait(cue.label)
+        if cue.frame < zero:
+            raise StridepathError(f"The {cue} lies outside the take, which begins on frame {zero}")
+        if (cue.frame_end - zero) / self.shot.clock.fps > MAX_SECONDS:
+            raise StridepathError(f"The {cue} ends more than {MAX_SECONDS // 60} minutes after the start")
 
     def _place(self, cue: GaitForFrames, others: list[Waypoint]) -> Work[list[Waypoint]]:
         fps, zero = self.shot.clock.fps, self.shot.frame_start
         gait = self.library.find_gait(cue.label)
         first, last = int(cue.frame) - zero, int(cue.frame_end) - zero
-        outline = yield from self.outline(others)
-        if not 0 <= first < len(outline.label):
+        outline = yield from self._outline_through(first, others)
+        if first >= len(outline.label):
             raise StridepathError(
                 f"The {cue} lies outside the take, which runs from frame {zero} to {zero + len(outline.label) - 1}"
             )
         start, seconds = float(outline.distance[first]), (last - first) / fps + LONGER
         for _ in range(TRIES):
             own = self._waypoints(others, gait, start, seconds)
-            outline = yield from self.outline(others + own)
-            if (outline.label[first : last + 1] == gait).all():
+            goes_on_to_the_end = gait != IDLE and len(own) == 1
+            outline = yield from self.outline(others + own, np.inf if goes_on_to_the_end else own[-1].at)
+            reaches_past = goes_on_to_the_end or len(outline.label) > last
+            if reaches_past and (outline.label[first : last + 1] == gait).all():
                 return own
             held = runs(outline.label == gait) or [(last, last)]
             begins, ends = max(held, key=lambda run: min(run[1], last) - max(run[0], first))
@@ -64,6 +82,16 @@ class RangePlacer:
             f"The {cue} cannot be met: {cue.label!r} held only from frame {zero + begins} to {zero + ends - 1}. "
             "Move the range or the cues near it"
         )
+
+    def _outline_through(self, frame: int, waypoints: list[Waypoint]) -> Work[Outline]:
+        """Of the take up to this one of its frames, or of all of it if it is shorter."""
+        metres = LOOK_PAST * (1 + frame / self.shot.clock.fps) * self._speed(self.library.find_gait(self.shot.label))
+        while metres < self.shot.path.length:
+            outline = yield from self.outline([*waypoints, Waypoint(metres)], metres)
+            if frame < len(outline.label):
+                return outline
+            metres *= 2
+        return (yield from self.outline(waypoints, np.inf))
 
     def _speed(self, gait: int) -> float:
         return self.library.gaits[gait].speed * self.ratio

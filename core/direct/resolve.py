@@ -13,7 +13,7 @@ from ..path.guide import Guide
 from ..request.cues import MAX_SECONDS
 from ..request.shot import Clock
 from ..request.waypoints import Waypoint
-from .tempo import FASTEST, SLOWEST
+from .warp import speed_limits
 
 ROUNDING = 0.005  # m/s, so that a speed typed as a message gave it is taken
 
@@ -75,8 +75,8 @@ def _travelling_gait(library: Library, label: str | None) -> int:
 
 
 def _speed_limits(library: Library, gait: int, ratio: float) -> tuple[float, float]:
-    usual = library.gaits[gait]
-    return usual.slow * ratio / SLOWEST, usual.fast * ratio / FASTEST
+    slow, fast = speed_limits(library.gaits[gait])
+    return slow * ratio, fast * ratio
 
 
 def _check_speed(library: Library, gait: int, speed: float, ratio: float) -> None:

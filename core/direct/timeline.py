@@ -35,6 +35,7 @@ class Timeline:
 
     played: Segment
     seconds: Array  # that each frame takes to play
+    stride: Array  # the share of its length that each frame's stride is to have
     rigid: Array  # frames whose time no mark may change
     pins: tuple[Pin, ...]
     anchors: tuple[Anchor, ...]
@@ -49,7 +50,7 @@ class Timeline:
         first = Segment.on_the_spot(NO_ENGINE, history, history.frames[-1:].motionless())
         first = replace(first, standing=history.standing)
         anchor = Anchor(0, history.place, history.heading)
-        return Timeline(first, np.zeros(1), np.ones(1, bool), (pin,), (anchor,), history.frames)
+        return Timeline(first, np.zeros(1), np.ones(1), np.ones(1, bool), (pin,), (anchor,), history.frames)
 
     @property
     def frames(self) -> Frames:
@@ -65,12 +66,16 @@ class Timeline:
         recent = Frames.joined([self.past, self.frames[1:][-WINDOW:]])[-WINDOW:]
         return History(recent, self.along, self.played.place, self.played.heading, self.played.standing, len(self))
 
-    def then(self, segment: Segment, seconds: Array | float = 1 / RATE, rigid: bool = False) -> "Timeline":
+    def then(
+        self, segment: Segment, seconds: Array | float = 1 / RATE, stride: float = 1.0, rigid: bool = False
+    ) -> "Timeline":
         """`seconds` is what each of the new frames takes."""
+        before = self.stride if len(self) > 1 else [stride]
         return replace(
             self,
             played=Segment.joined([self.played, segment]),
             seconds=np.r_[self.seconds, np.broadcast_to(seconds, len(segment))],
+            stride=np.r_[before, np.full(len(segment), stride)],
             rigid=np.r_[self.rigid, np.full(len(segment), rigid)],
         )
 
@@ -104,7 +109,13 @@ class Timeline:
         return replace(self, played=replace(self.played, frames=Frames.joined([self.frames[:1], eased])))
 
     def first(self, count: int) -> "Timeline":
-        return replace(self, played=self.played.first(count), seconds=self.seconds[:count], rigid=self.rigid[:count])
+        return replace(
+            self,
+            played=self.played.first(count),
+            seconds=self.seconds[:count],
+            stride=self.stride[:count],
+            rigid=self.rigid[:count],
+        )
 
     def on_scene_frames(self, fps: float) -> Array:
         """Its own frame, fractional, on each scene frame. Marks and the end fall on whole scene frames."""

@@ -13,6 +13,7 @@ from ..path.guide import Guide
 SPREAD = 0.3  # metres: the width of the smoothing on corrections, which leaves the hips their sway
 PIN_REACH = 2.0  # metres on either side of a pin
 TURN_AS_TRAVEL = 0.3  # metres that a radian of turning counts for, as room to hide a correction in
+STRIDE_SMOOTHING = 0.25  # seconds
 GRID = 0.03  # metres between the samples that corrections are smoothed on
 NO_DIRECTION = 0.01  # metres a frame; any shorter a move says little of which way the track was turned
 
@@ -24,6 +25,7 @@ class Fitted(NamedTuple):
     places: Array
     headings: Array
     along: Array
+    stride: Array  # the share of its length that a stride has
     unfitted: Array  # where the hips were before fitting
     strain: Array  # how far fitting changed where the second around each frame leads
 
@@ -31,7 +33,8 @@ class Fitted(NamedTuple):
 def fit(timeline: Timeline, guide: Guide, at: Array) -> Fitted:
     """`at` is the timeline's frame on each scene frame."""
     frames, along = timeline.frames, timeline.played.along
-    steps = frames.step * guide.sample(guide.stride, along)
+    stride = guide.sample(guide.stride, along) * smooth(timeline.stride, STRIDE_SMOOTHING * RATE)
+    steps = frames.step * stride
     # Corrections are smooth in the distance covered, and not in time, so that none creeps into a stand.
     covered = np.cumsum(np.abs(steps) / guide.scale + TURN_AS_TRAVEL * np.abs(frames.turn) + 1e-5)
     headings = timeline.anchors[0].heading + np.cumsum(frames.turn) + _spread(np.cumsum(timeline.played.bend), covered)
@@ -46,7 +49,9 @@ def fit(timeline: Timeline, guide: Guide, at: Array) -> Fitted:
 
     unfitted = _unfitted(timeline) - guide.look(along)[0] + on_path
     strain = np.abs(_reach(*replace(frames, step=steps).track()) - _reach(places, headings))
-    return Fitted(frames.at(at), *(between(values, at) for values in (places, headings, along, unfitted, strain)))
+    return Fitted(
+        frames.at(at), *(between(values, at) for values in (places, headings, along, stride, unfitted, strain))
+    )
 
 
 def _pinned(timeline: Timeline, places: Array, headings: Array, covered: Array) -> tuple[Array, Array]:
@@ -96,6 +101,7 @@ def _unfitted(timeline: Timeline) -> Array:
     ends = [*(anchor.frame for anchor in timeline.anchors[1:]), len(timeline) - 1]
     for anchor, end in zip(timeline.anchors, ends, strict=True):
         span = slice(anchor.frame + 1, end + 1)
-        places, headings = timeline.frames[span].track(anchor.place, anchor.heading)
-        track[span] = places + to_xy(timeline.frames.hips[span]) * np.exp(1j * headings)
+        frames = replace(timeline.frames[span], step=timeline.frames.step[span] * timeline.stride[span])
+        places, headings = frames.track(anchor.place, anchor.heading)
+        track[span] = places + to_xy(frames.hips) * np.exp(1j * headings)
     return track

@@ -61,7 +61,7 @@ class Finisher:
         fitted = fit(timeline, guide, at)
         yield Progress("Fitting", 1)
         distance = guide.sample(guide.distance, fitted.along)
-        floor, stride = self.ground.along(distance), guide.sample(guide.stride, fitted.along)
+        floor, stride = self.ground.along(distance), fitted.stride
         track = _Track(fitted.frames, fitted.places, fitted.headings, self._numbers(len(at)), distance, floor, stride)
         motion, contacts = yield from (self._looping(track) if loops else self._finished(track))
         nearest = nearest_index(at, len(timeline))

@@ -104,7 +104,7 @@ class Library(Corpus):
         if len(self.stands):
             return int(self.stands[0])
         frames = self.graph.nodes[self.graph.core(label)]
-        return int(frames[np.argmin(self.synthesized[frames] + self.unrest[frames], kind="stable")])
+        return int(frames[np.argmin(self.synthesized[frames] + self.unrest[frames])])
 
     @cached_property
     def successor(self) -> Array:

@@ -1,6 +1,6 @@
 """The version of a path that engines follow."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -32,6 +32,10 @@ class Guide:
     @property
     def length(self) -> float:
         return self.spacing * (len(self.points) - 1)
+
+    def scaled(self, factor: float) -> "Guide":
+        """Stretched evenly."""
+        return replace(self, spacing=self.spacing * factor, points=self.points * factor)
 
     def along(self, distance: float) -> float:
         return float(np.interp(distance, self.distance, np.arange(len(self.points))) * self.spacing)

@@ -1,5 +1,6 @@
 """Reads a timed route as a course: where it stands, and in which gait it goes."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,9 @@ STANDING = 0.15  # m/s
 SHORTEST_STAND = 0.8  # seconds; a shorter halt is only a slowing
 SHORTEST_END_STAND = 0.1  # likewise at either end
 SHORTEST_WAY = 0.5  # metres between two stands
+SHUFFLE = 0.3  # metres that a route creeps before its walker catches up
+SHUFFLE_FRAMES = 24
+PAUSE_FRAMES = 6  # at least, between two shuffles
 SHORTEST_GAIT = 1.5  # seconds
 BRISK = 1.2  # times the fastest walk that is still walked
 SLOW_RUN = 2.5  # m/s at which a run can be, whatever the library's are
@@ -31,6 +35,7 @@ class Course(NamedTuple):
     points: Array
     speed: Array
     stands: Array
+    shuffles: Array  # between two stands, where the route creeps
     gaits: Array
 
 
@@ -41,13 +46,16 @@ def read_course(performer: Performer, route: Route, times: Array) -> Course:
     stands = np.zeros(len(times), bool)
     if len(performer.library.stands):
         stands = _stands(to_xy(points), speed, performer.size)
-    for first, last in runs(stands):  # one place for each stand, whatever jitter the route has
-        points[first:last] = np.median(points[first:last], axis=0)
+    shuffles = np.zeros(len(times), bool)
+    for first, last in runs(stands):
+        points[first:last], shuffles[first:last] = _stop_and_go(points[first:last], performer.size)
 
     gaits = _gaits_by_speed(performer.library, speed / performer.ratio)
     for name in set(route.labels) - STANDING_LABELS:
         gaits[np.array(route.labels)[rows.astype(np.int64)] == name] = performer.library.find_gait(name)
-    course = Course(times, points, speed, stands, _settled(gaits, stands, performer.library.find_gait(None)))
+    course = Course(
+        times, points, speed, stands & ~shuffles, shuffles, _settled(gaits, stands, performer.library.find_gait(None))
+    )
     _check_speed(performer, course, route.name)
     return course
 
@@ -61,6 +69,35 @@ def _stands(places: Array, speed: Array, size: float) -> Array:
         for first, last in runs(~stands):
             stands[first:last] = np.abs(np.diff(places[max(first - 1, 0) : last + 1])).sum() < SHORTEST_WAY * size
     return stands
+
+
+def _stop_and_go(points: Array, size: float) -> tuple[Array, Array]:
+    """One place for a stand, whatever jitter the route has; or if it creeps, as in a queue, a shuffle now and then.
+
+    Returns the points, and which of them are in a shuffle.
+    """
+    places = smooth(to_xy(points), 0.3 * RATE, keep_slope=True)
+    stops = [0]  # the frames whose places are stood on
+    for frame, place in enumerate(places):
+        if abs(place - places[stops[-1]]) > SHUFFLE * size and frame - stops[-1] > SHUFFLE_FRAMES + PAUSE_FRAMES:
+            stops.append(frame)
+    if len(stops) > 1 and abs(places[-1] - places[stops[-1]]) < SHUFFLE / 2 * size:
+        stops.pop()
+    if (
+        abs(places[-1] - places[stops[-1]]) > SHUFFLE / 2 * size
+        and len(places) - stops[-1] > SHUFFLE_FRAMES + PAUSE_FRAMES
+    ):
+        stops.append(len(places) - 1)
+    if len(stops) == 1:
+        return np.tile(np.median(points, axis=0), (len(points), 1)), np.zeros(len(points), bool)
+    stood = np.zeros(len(points))  # which stop each frame is at, fractional in a shuffle
+    for left, reached in pairwise(stops):
+        way = places[left : reached + 1]
+        halfway = left + int(np.argmax(np.abs(way - way[0]) > np.abs(way - way[-1])))
+        margin = (SHUFFLE_FRAMES + PAUSE_FRAMES) / 2
+        middle = np.clip(halfway, left + margin, reached - margin)
+        stood += np.clip((np.arange(len(points)) - middle) / SHUFFLE_FRAMES + 0.5, 0, 1)
+    return between(points[stops], stood), stood % 1 > 0
 
 
 def _gaits_by_speed(library: Library, speed: Array) -> Array:

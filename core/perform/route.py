@@ -30,12 +30,11 @@ from .course import Course, read_course
 from .performer import Performer
 
 # Lengths are for a body of adult size.
-NOWHERE = 0.1  # metres; a route that is shorter only stands
+NOWHERE = 0.05  # metres; a route that is shorter only stands
 FRONT = -np.pi / 2  # the way that such a one faces, as Blender's characters do
 RAMP = 0.3  # metres next to a stand in which starts and stops keep their own timing
-STRIDE_LIMITS = (0.5, 1.12)  # shares of the clips' own
-STOP_AND_START = 1.0  # seconds of a stand that go on those
-STOP_OR_START = 0.4  # likewise at either end
+STRIDE_LIMITS = (0.35, 1.12)  # shares of the clips' own
+STOP_OR_START = 0.5  # seconds of a stand that go on each
 SHORTEST_WAIT = 0.2
 
 
@@ -77,7 +76,7 @@ def _standing(performer: Performer, course: Course, ground: Ground, clock: Clock
 def _guide(performer: Performer, course: Course, path: Path, ground: Ground, distance: Array) -> Guide:
     library, ratio = performer.library, performer.ratio
     usual = np.array([library.gaits[gait].speed for gait in course.gaits]) * ratio
-    pace = smooth(np.where(course.stands, 1, course.speed / usual), 0.4 * RATE)
+    pace = smooth(np.where(course.stands | course.shuffles, 1, course.speed / usual), 0.4 * RATE)
     stride = np.clip(np.sqrt(pace), *STRIDE_LIMITS)
     if on_slopes := strides(path, ground, performer.size, library.gaits[course.gaits[0]].step_length * ratio):
         stride = np.minimum(stride, np.interp(distance, *on_slopes))
@@ -87,8 +86,9 @@ def _guide(performer: Performer, course: Course, path: Path, ground: Ground, dis
 def _waypoints(performer: Performer, course: Course, distance: Array) -> list[Waypoint]:
     waypoints = []
     for first, last in runs(course.stands):
-        at_an_end = first == 0 or last == len(course.stands)
-        wait = (last - first) / RATE - (STOP_OR_START if at_an_end else STOP_AND_START)
+        walks_up = first > 0 and not course.shuffles[first - 1]
+        walks_off = last < len(course.stands) and not course.shuffles[last]
+        wait = (last - first) / RATE - STOP_OR_START * [walks_up, walks_off].count(True)
         waypoints.append(Waypoint(float(distance[first]), wait=max(wait, SHORTEST_WAIT)))
     for first, _ in stretches(course.gaits):
         waypoints.append(Waypoint(float(distance[first]), label=performer.library.labels[course.gaits[first]]))
@@ -102,6 +102,8 @@ def _times(timeline: Timeline, guide: Guide, course: Course, distance: Array) ->
     trusted = (timeline.frames.label != IDLE) & (np.diff(reached, prepend=-1) > 0)
     for first, _ in runs(course.stands):
         trusted &= np.abs(reached - distance[first]) > RAMP * guide.scale * guide.ratio
+    for first, last in runs(course.shuffles):
+        trusted[np.searchsorted(reached, distance[(first + last) // 2])] = True
     wanted = np.interp(reached, distance[moving], times[moving])
     trusted[[0, -1]] = True
     wanted[[0, -1]] = 0, times[-1]

@@ -19,7 +19,7 @@ from ..finish.result import Result
 from ..path.ground import Ground, strides
 from ..path.guide import Guide, make_guide
 from ..request.shot import Clock, Kept, Shot
-from ..request.waypoints import Waypoint, in_order
+from ..request.waypoints import SAME_PLACE, Waypoint, in_order
 from ..work import Work
 from .kept import as_result, edge_of
 from .performer import Performer
@@ -39,6 +39,7 @@ class _Parts(NamedTuple):
 def solve(performer: Performer, shot: Shot) -> Work[Result]:
     solver = _Solver(performer, shot)
     waypoints = [waypoint for cue in shot.cues for waypoint in cue.waypoints()]
+    solver.resolved(waypoints, shot.clock)  # whatever can be refused without a search is refused at once
     waypoints = yield from RangePlacer(performer.library, performer.ratio, shot, solver.outline).placed(waypoints)
     parts = yield from solver.directed(waypoints)
     solver.check_pushes(parts)
@@ -87,11 +88,13 @@ class _Solver:
             self.performer.library, self.guide, in_order(waypoints, shot.path), shot.label, shot.speed, clock
         )
 
-    def directed(self, waypoints: Sequence[Waypoint]) -> Work[_Parts]:
+    def directed(self, waypoints: Sequence[Waypoint], until: float = np.inf) -> Work[_Parts]:
+        """As far as `until` metres at least."""
         kept, clock = self.shot.kept, self.clock_after
         cues = self.resolved(waypoints, clock)
+        cues = _as_far_as(_looping(cues) if self.shot.loop else cues, until)
         if kept is None:
-            return _Parts(None, (yield from direct(self.moves, _looping(cues) if self.shot.loop else cues, clock)))
+            return _Parts(None, (yield from direct(self.moves, cues, clock)))
         before = after = None
         if kept.led_into:
             before = yield from direct(self.moves, self.cues_before(kept, waypoints), self.shot.clock)
@@ -110,8 +113,8 @@ class _Solver:
         due = clock.seconds(kept.frame_start)
         return [*earlier, replace(cues[len(earlier)], waypoint=mark, along=edge.along, due=due, kept=edge)]
 
-    def outline(self, waypoints: Sequence[Waypoint]) -> Work[Outline]:
-        before, after = yield from self.directed(waypoints)
+    def outline(self, waypoints: Sequence[Waypoint], until: float) -> Work[Outline]:
+        before, after = yield from self.directed(waypoints, until)
         kept, parts = self.shot.kept, []
         if before:
             parts.append(self.outline_of(before, slice(-1)))
@@ -157,3 +160,10 @@ def _looping(cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:
         first = replace(first, waypoint=replace(first.waypoint, wait=first.waypoint.wait or 0))
         last = replace(last, waypoint=replace(last.waypoint, wait=last.waypoint.wait or 0))
     return [first, *middle, replace(last, loops=True)]
+
+
+def _as_far_as(cues: list[ResolvedCue], metres: float) -> list[ResolvedCue]:
+    """Those on which the take depends up to there: a later mark changes the timing of the way to it."""
+    first = next((n for n, cue in enumerate(cues) if cue.waypoint.at > metres - SAME_PLACE), len(cues))
+    last = next((n for n in range(first, len(cues)) if cues[n].due is not None), first)
+    return cues[: last + 1]

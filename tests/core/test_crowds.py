@@ -99,6 +99,22 @@ def test_a_timed_route_is_kept_to(seed):
     assert errors.mean() < 0.1 and result.report.foot_slide_cm_s < 0.5
 
 
+@pytest.mark.parametrize(
+    ("times", "places"),
+    [
+        ([0, 20], [0, 2]),
+        ([0, 60], [0, 1j]),
+        ([0, 20], [0, 4]),
+        ([0, 1, 2, 4], [0, 0, 0.4, 0.4]),
+        ([0, 0.5], [0, 0.3]),
+        ([0, 4, 14, 18], [0, 5, 6, 6 + 5j]),
+    ],
+)
+def test_short_and_creeping_routes_are_followed_on_planted_feet(times, places):
+    result, errors = along(times, places)
+    assert errors.max() < 0.22 and slide(BODY, result.motion) < 0.5
+
+
 def test_a_route_stands_runs_or_is_refused_as_its_speed_says():
     result, _ = along([0, 4, 7, 12], [0, 5, 5, 20])
     assert (

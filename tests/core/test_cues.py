@@ -7,6 +7,7 @@ from stridepath.core.arrays import wrap
 from stridepath.core.body.stance import headings
 from stridepath.core.clips.labels import IDLE, OTHER, RUN, WALK
 from stridepath.core.engines.graph import free
+from stridepath.core.engines.graph.engine import GraphModel
 from stridepath.core.errors import StridepathError
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.work import run
@@ -18,12 +19,12 @@ def accad(mocap):
 
 
 @pytest.mark.parametrize("fps", [24, 30])
-@pytest.mark.parametrize("seconds", [6.5, 7.3, 8, 8.8, 11, 20])
+@pytest.mark.parametrize("seconds", [5, 6.5, 7.3, 8, 8.8, 11, 13, 20])
 def test_a_mark_is_hit_on_its_frame_with_little_warping(seconds, fps):
     frame = round(seconds * fps)
     result = follow(sample_library(), [0, 12], cues=[Cue(10, frame=frame)], fps=fps)
-    assert abs(track(result)[frame - 1] - 10) < 0.02 and result.report.time_warp <= 0.2001
-    assert (result.label == IDLE).any() == (seconds > 9) and slide(BODY, result.motion, fps) < 0.5
+    assert abs(track(result)[frame - 1] - 10) < 0.02 and result.report.time_warp <= 0.25
+    assert (result.label == IDLE).any() == (seconds > 12) and slide(BODY, result.motion, fps) < 0.5
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -37,7 +38,7 @@ def test_any_feasible_script_keeps_its_marks_and_waits(seed):
     result = follow(sample_library(), [0, 30], cues=cues, seed=seed)
     for cue in cues:
         assert np.abs(track(result)[cue.frame - 1 : cue.frame + 30 * bool(cue.wait)] - cue.at).max() < 0.05
-    assert result.report.time_warp <= 0.25 and peak_acceleration(result.motion) < 90
+    assert result.report.time_warp <= 0.35 and peak_acceleration(result.motion) < 90
 
 
 @pytest.mark.parametrize("wait", [None, 1])
@@ -49,6 +50,34 @@ def test_a_mark_on_a_corner_is_hit(wait):
 def test_no_frame_after_the_earliest_is_refused():
     for frame in range(88, 150, 4):
         assert abs(track(follow(sample_library("walk"), [0, 4], cues=[Cue(3.8, frame=frame)]))[frame - 1] - 3.8) < 0.05
+
+
+@pytest.mark.parametrize("engine", ["graph", "matching"])
+@pytest.mark.parametrize("seed", range(10))
+def test_a_mark_with_time_to_spare_is_always_met(seed, engine):
+    rng = np.random.default_rng(seed)
+    radius, at = rng.uniform(2, 8), rng.uniform(0.3, 5)
+    frame = round(30 * (at / 1.25 + rng.exponential(1.5))) + 2
+    ring = radius * np.exp(1j * np.linspace(0, 6, 100) / radius)
+    result = follow(sample_library("walk"), ring, cues=[Cue(at, frame=frame)], engine=engine, seed=seed)
+    assert abs(track(result)[frame - 1] - radius * np.exp(1j * at / radius)) < 0.03
+    assert result.report.time_warp < 0.5 and slide(BODY, result.motion) < 0.5
+
+
+def test_stands_too_near_to_walk_between_are_stepped_between():
+    result = follow(sample_library("idle", "walk"), [0, 4], cues=[Cue(at, wait=1) for at in (0, 0.2, 0.7)])
+    for at in (0, 0.2, 0.7):
+        assert (np.abs(track(result) - at) < 0.03).sum() >= 30
+    assert slide(BODY, result.motion) < 0.5 and peak_acceleration(result.motion) < 60
+
+
+def test_a_range_searches_each_metre_about_once():
+    library, asked = sample_library(), []
+    model = GraphModel(library)
+    generate = model.generate
+    model.generate = lambda history, goal: asked.append(goal.end - goal.start) or generate(history, goal)
+    result = follow(library, [0, 120], cues=[Cue(label="run", frames=(150, 230))], model=model)
+    assert (result.label[149:230] == RUN).all() and sum(asked) < 1.5 * 120
 
 
 def test_too_soon_is_refused_with_a_frame_that_works():
@@ -94,13 +123,14 @@ def test_a_label_holds_through_a_range_of_frames(label, index):
         ([Cue(3, label="swim")], "No frame has the label 'swim'. The library has: idle, walk, run"),
         ([Cue(3, label="idle")], "use a cue with a wait"),
         ([Cue(3, clip="cartwheel")], "no clip named 'cartwheel'"),
-        ([Cue(3, speed=3)], r"nearest that would work is 1\.\d+ m/s, or the label 'run'"),
+        ([Cue(3, speed=3)], r"nearest that would work is 2\.\d+ m/s, or the label 'run'"),
         ([Cue(3, wait=-1)], "must be from 0"),
         ([Cue(3, wait="2")], "must be a number"),
         ([Cue(3, frame=90), Cue(3, frame=99)], "disagree on `frame`"),
         ([Cue(3, frame=200), Cue(6, frame=100)], "cue at 6.* earliest frame"),
         ([Cue(0, label="run"), Cue(6, frame=61), Cue(6.3, wait=1)], "too near"),
         ([Cue(label="run", frames=(900, 950))], "outside the take"),
+        ([Cue(label="idle", frames=(30, 900_000))], "more than 60 minutes"),
         ([Cue(label="run")], "needs `at`"),
         ([Cue(0.2, clip="walk turn 45")], "would work at"),
     ],

@@ -18,13 +18,14 @@ from making import (
 )
 from stridepath.core.arrays import norm, wrap
 from stridepath.core.clips.frames import Frames
-from stridepath.core.clips.labels import RUN, WALK
+from stridepath.core.clips.labels import IDLE, RUN, WALK
 from stridepath.core.engines.contract import Store
 from stridepath.core.engines.fallback import WithGraph
 from stridepath.core.engines.field import learn, states
 from stridepath.core.engines.field.engine import FieldModel, Settings
 from stridepath.core.engines.matching.features import Weights, make_features
 from stridepath.core.engines.matching.inertia import Inertia
+from stridepath.core.engines.stepping import SteppingModel
 from stridepath.core.finish.live import LivePlanter
 from stridepath.core.library.joins import clouds_of
 from stridepath.core.motion.springs import spring, spring_travel
@@ -177,6 +178,48 @@ def test_every_engine_fills_a_curve_and_keeps_its_cues(engine):
     result = follow(library, [0, 35], engine=engine, cues=cues)
     assert abs(track(result)[279] - 8) < 0.05 and speeds(result)[-20:].max() < 0.1
     assert (result.label[(result.distance > 18) & (result.distance < 28)] == RUN).all()
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("share", [0.52, 0.8, 1.15, 1.45])
+def test_every_engine_keeps_a_speed_and_a_mark(engine, share):
+    library, speed = small_library(), 1.25 * share
+    result = follow(library, [0, 10], engine=engine, speed=speed)
+    assert 10 / result.report.duration_s == pytest.approx(speed, rel=0.03) and slide(BODY, result.motion) < 0.5
+    assert result.report.engine_share == 1
+    frame = round(30 * 8 / speed)
+    assert abs(track(follow(library, [0, 10], engine=engine, cues=[Cue(8, frame=frame)]))[frame - 1] - 8) < 0.02
+
+
+def test_matching_makes_its_own_starts_stops_turns_and_gait_changes(mocap):
+    library = real_library(*sorted((mocap / "accad_male1").glob("*.bvh")))
+    cues = [*(Cue(at, wait=1) for at in range(0, 21, 5)), Cue(10, facing=2), Cue(24, label="run"), Cue(45, wait=1)]
+    result = follow(library, [0, 45], engine="matching", cues=cues)
+    assert result.report.engine_share == 1 and set(result.engine[1:]) == {"matching"}
+    for at in (5, 10, 15, 20, 45):
+        assert (np.abs(track(result, library.body) - at) < 0.05).sum() >= 30
+    assert (result.label[(result.distance > 28) & (result.distance < 38)] == RUN).all()
+    assert slide(library.body, result.motion) < 0.5 and library.synthesized[result.source].mean() < 0.2
+
+
+def test_the_report_says_how_much_the_graph_made_for_the_field():
+    result = follow(small_library(), [0, 14], engine="field", cues=[Cue(0, wait=1), Cue(14, wait=1)])
+    share = (result.engine == "field").sum() / (result.engine != "").sum()
+    assert 0.3 < result.report.engine_share == share < 0.8 and f"{share:.0%}" in str(result.report)
+    assert set(result.engine[result.label == IDLE][1:]) == {"graph"}
+
+
+def test_a_controller_alone_follows_a_curve_stops_and_turns():
+    class OnlySteps(SteppingModel):
+        def controller(self, history, gaits):
+            return model_of(self.library, "matching").controller(history, gaits)
+
+    library = sample_library()
+    cues = [Cue(0, wait=1), Cue(8, wait=2, facing=0), Cue(14, frame=700)]
+    result = follow(library, "circle", engine="steps", model=OnlySteps("steps", library), cues=cues)
+    stop = 2.5 * np.exp(8j / 2.5)
+    assert result.report.engine_share == 1 and result.report.path_error_after_cm < 3
+    assert (np.abs(track(result) - stop) < 0.05).sum() >= 60 and slide(BODY, result.motion) < 0.5
 
 
 def test_the_live_planter_holds_sliding_feet_without_seeing_ahead():

@@ -42,7 +42,9 @@ class MatchingModel(Model):
             return segment if history else replace(segment, opening=start)
         assert history is not None
         first, _ = self._stands_for(history.frames, IDLE)
-        played = stay.turn(self.features, first, goal) if isinstance(goal, Turn) else stay.stand(self.features, first, goal)
+        played = (
+            stay.turn(self.features, first, goal) if isinstance(goal, Turn) else stay.stand(self.features, first, goal)
+        )
         frames = yield from play_all(self.library, first, history.frames[-1:], played)
         if isinstance(goal, Turn):
             return Segment.on_the_spot(NAME, history, frames, float(wrap(goal.angle - frames.turn.sum())))
@@ -66,16 +68,22 @@ class MatchingModel(Model):
             frames = yield from play_all(library, first, shown, plan.frames)
         else:  # too far for inertia alone to hide
             own = library.frames[first : first + 1]
-            frames = (yield from play_all(library, first, own, plan.frames)).eased_from(shown, own, ease_length(mismatch))
+            frames = (yield from play_all(library, first, own, plan.frames)).eased_from(
+                shown, own, ease_length(mismatch)
+            )
         segment = Segment.made_by(NAME, frames, plan.along, plan.bend, plan.place, plan.heading)
         segment = replace(segment, readings=Readings(TERMS, plan.terms), standing=isinstance(goal.ending, Stop))
-        return self._led_into(segment, goal.ending.frames, goal.gait) if isinstance(goal.ending, IntoFrames) else segment
+        return (
+            self._led_into(segment, goal.ending.frames, goal.gait) if isinstance(goal.ending, IntoFrames) else segment
+        )
 
     def _led_into(self, segment: Segment, following: Frames, gait: int) -> Segment:
         """The segment's last frame stands for the first of `following`, which takes its place."""
         _, mismatches = joins.frames_like(self.library, following, gait)
         before = segment.first(len(segment) - 1)
-        return replace(before, frames=before.frames.eased_into(following[:1], segment.frames[-1:], ease_length(mismatches.min())))
+        return replace(
+            before, frames=before.frames.eased_into(following[:1], segment.frames[-1:], ease_length(mismatches.min()))
+        )
 
     def _changes(self, label: int, to: int) -> Approaches:
         """From one label into another, directly or through walking."""

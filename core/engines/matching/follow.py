@@ -84,7 +84,12 @@ class _Arrival(NamedTuple):
 
 
 def follow_path(
-    features: Features, history: History, first: int, goal: Travel, departures: Approaches | None, arrivals: Arrivals | None
+    features: Features,
+    history: History,
+    first: int,
+    goal: Travel,
+    departures: Approaches | None,
+    arrivals: Arrivals | None,
 ) -> Work[Plan]:
     """`first` is the library frame that stands for the last of the history."""
     follower = _Follower(features, goal)
@@ -107,9 +112,17 @@ def follow_path(
 
 
 def _start(history: History, first: int) -> _Chains:
-    none = np.zeros(1, np.int64)
-    state = (np.array([value]) for value in (0.0, history.along, complex(history.place), history.heading, 0.0))
-    return _Chains(none, np.full((1, PLAY), first, np.int64), none, *state, np.zeros((1, len(TERMS))))
+    return _Chains(
+        parent=np.zeros(1, np.int64),
+        frames=np.full((1, PLAY), first, np.int64),
+        busy=np.zeros(1, np.int64),
+        cost=np.zeros(1),
+        along=np.array([history.along]),
+        place=np.array([history.place], complex),
+        heading=np.array([history.heading]),
+        bend=np.zeros(1),
+        terms=np.zeros((1, len(TERMS))),
+    )
 
 
 def _traced(rounds: list[_Chains], chain: int) -> _Chains:

@@ -1,0 +1,79 @@
+"""Small steps from a stand to a stand: a turn on the spot, or a shuffle."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, Z, smooth, smoothstep, to_xy, to_xyz
+from ..body import ik
+from ..body.body import Body
+from ..motion import quat
+from .frames import Frames
+
+# Lengths are for a body of adult size.
+STEP_ANGLE = np.radians(60)  # the most that a pair of steps turns
+STEP_FRAMES = 10
+SHIFT_FRAMES = 5  # before the first step and after the last, in which the weight shifts
+IN_THE_AIR = 0.8  # the share of a step's time
+LIFT = 0.045  # metres under a stepping foot
+SWAY = 0.025  # metres that the hips move over the standing foot
+SINK = 0.02  # metres that they come down, to give the knees room
+SINK_PER_METRE = 0.08  # of a step's length, besides
+HEAD_LEAD = 8  # frames by which the head turns before the hips
+CHEST_LEAD = 4
+
+
+def stepping(body: Body, stand: Frames, shift: complex, angle: float) -> Frames:
+    """The one frame `stand`, carried by `shift` in its root's space and turned by `angle`. It ends in that pose."""
+    pairs = max(int(np.ceil(abs(angle) / STEP_ANGLE - 1e-9)), 1)
+    time = np.arange(1 - SHIFT_FRAMES, 2 * pairs * STEP_FRAMES + SHIFT_FRAMES + 1) / STEP_FRAMES  # in steps
+    left_leads = angle > 0 if abs(angle) > abs(shift.imag) / body.scale else shift.imag > 0
+    leads = [(n + n // 2) % 2 != left_leads for n in range(len(body.legs))]  # diagonal pairs, on four legs
+    swings = [_swings(time, pairs, lead) for lead in leads]
+    progress = [swing.mean(axis=1) for swing in swings]
+    carried = smooth(np.pad(np.mean(progress, axis=0), SHIFT_FRAMES, "edge"), 2.5)[SHIFT_FRAMES:-SHIFT_FRAMES]
+    carried = (carried - carried[0]) / (carried[-1] - carried[0])
+    lifted = np.array([np.sin(np.pi * swing).max(axis=1) for swing in swings])
+    stirring = np.minimum(smoothstep((time - time[0]) * 1.5), smoothstep((time[-1] - time) * 1.5))
+
+    frames = stand[np.zeros(len(time), np.int64)]
+    sway = 1j * SWAY * body.scale * smooth(lifted[1] - lifted[0], 2.5) * stirring
+    sink = (SINK * body.scale + SINK_PER_METRE * abs(shift)) * stirring
+    rotations = _led_by_the_head(body, frames.rotations, angle * carried, stirring)
+    motion = body.pose(rotations, frames.hips + to_xyz(sway, -sink))
+    (standing,) = body.pose(stand.rotations, stand.hips).positions
+    for leg, own, lift in zip(body.legs, progress, lifted, strict=True):
+        turn = angle * (own - carried)
+        place = to_xy(standing[leg.ankle]) * np.exp(1j * turn) + shift * (own - carried) * np.exp(-1j * angle * carried)
+        ankle = to_xyz(place, standing[leg.ankle, 2] + LIFT * body.scale * lift)
+        ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, -turn / 2, rotations)
+        ik.turn_branch(body.skeleton, leg.ankle, quat.turned(stand.rotations[:, leg.ankle], turn), rotations)
+    frames = replace(frames, hips=body.hips(motion.positions), rotations=rotations, contacts=lifted.T < 0.05)
+    return frames.on(shift * carried, angle * carried)
+
+
+def _swings(time: Array, pairs: int, leads: bool) -> Array:
+    """(frames, pairs): how far through each of its steps a foot is."""
+    starts = 2 * np.arange(pairs) + (0 if leads else 1) + (1 - IN_THE_AIR) / 2
+    return smoothstep((time[:, None] - starts) / IN_THE_AIR)
+
+
+def _led_by_the_head(body: Body, rotations: Array, heading: Array, weight: Array) -> Array:
+    """With the chest, and still more the head, already turned as the hips will be a moment later."""
+    rotations, frames = rotations.copy(), np.arange(len(heading))
+
+    def lead(count: int) -> Array:
+        return (np.interp(frames + count, frames, heading) - heading) * weight
+
+    def turn(joint: int, angle: Array) -> None:
+        branch = body.skeleton.branch(joint)
+        rotations[:, branch] = quat.multiply(quat.about(Z, angle)[:, None], rotations[:, branch])
+
+    chest = np.zeros(len(heading))
+    if body.spine and not body.legs[0].paw:  # on four legs the chest carries two of them
+        chest = lead(CHEST_LEAD)
+        for joint in body.spine:
+            turn(joint, chest / len(body.spine))
+    for joint in body.neck:
+        turn(joint, (lead(HEAD_LEAD) - chest) / len(body.neck))
+    return rotations

@@ -1,0 +1,65 @@
+"""Makes up what the clips lack of a speed, sharing it between stride and tempo as people do."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, smooth
+from ..clips.frames import RATE, Frames
+from ..engines.contract import Model
+from ..engines.goals import Travel
+from ..engines.segment import History, Segment
+from ..library.gaits import Gait
+from ..path.guide import Guide
+from ..work import Work
+
+SLOWEST_SPEED, FASTEST_SPEED = 0.5, 1.5  # as shares of the clips' own
+SHORTEST_STRIDE, LONGEST_STRIDE = SLOWEST_SPEED**0.5, FASTEST_SPEED**0.5
+FASTEST, SLOWEST = 1 / LONGEST_STRIDE, 1 / SHORTEST_STRIDE  # the limits of tempo, as shares of a move's own time
+TEMPO_ALONE = 0.12  # a speed within this share of the clips' is met by tempo alone
+STEADY = 0.3  # a frame whose speed is within this share of the usual one is steady travel
+SPEED_SMOOTHING = 0.3  # seconds
+TEMPO_SMOOTHING = 0.2
+
+
+def speed_limits(gait: Gait) -> tuple[float, float]:
+    return SLOWEST_SPEED * gait.slow, FASTEST_SPEED * gait.fast
+
+
+def stride_for(share: float) -> float:
+    """The share of its length that a stride is to have, to go at this share of its speed."""
+    return 1.0 if abs(share - 1) < TEMPO_ALONE else float(np.clip(np.sqrt(share), SHORTEST_STRIDE, LONGEST_STRIDE))
+
+
+def steady_speed(frames: Frames) -> float:
+    """Leaving out any start and stop, unless there is little else."""
+    speeds = np.abs(frames.step) * RATE
+    return float(np.median(speeds[speeds >= (1 - STEADY) * np.percentile(speeds, 75)]))
+
+
+def seconds_for_speed(frames: Frames, speed: float) -> Array:
+    """How long each frame should play. Starts, stops and corners keep their own change of pace."""
+    own, usual = smooth(np.abs(frames.step), SPEED_SMOOTHING * RATE) * RATE, steady_speed(frames)
+    share = np.where(np.abs(own - usual) < STEADY * usual, own, usual) / speed
+    return smooth(np.clip(share, FASTEST, SLOWEST), TEMPO_SMOOTHING * RATE) / RATE
+
+
+def with_stride(model: Model, history: History | None, goal: Travel, stride: float) -> Work[Segment]:
+    """The engine takes its own strides along a larger or smaller guide, which fitting brings back to size."""
+    if stride == 1:
+        return (yield from model.generate(history, goal))
+    guide, scaled = goal.guide, goal.guide.scaled(1 / stride)
+    if history:
+        history = _carried(history, guide, scaled)
+    segment = yield from model.generate(
+        history, replace(goal, guide=scaled, start=goal.start / stride, end=goal.end / stride)
+    )
+    along = segment.along * stride
+    place = segment.place - scaled.point(segment.along[-1]) + guide.point(along[-1])
+    opening = segment.opening and _carried(segment.opening, scaled, guide)
+    return replace(segment, along=along, place=place, opening=opening)
+
+
+def _carried(history: History, old: Guide, new: Guide) -> History:
+    along = history.along * new.spacing / old.spacing
+    return replace(history, along=along, place=history.place - old.point(history.along) + new.point(along))
