@@ -1,4 +1,4 @@
-"""Stands, starts, stops and turns on the spot, put together from whatever clips there are.
+"""Stands, starts, stops, turns on the spot and changes of gait, put together from whatever clips there are.
 
 The search pays extra for these, so a captured move wins wherever one fits.
 """
@@ -14,6 +14,7 @@ from ..body.body import Body
 from ..motion import quat
 from ..work import Progress, Work
 from .clip import Clip
+from .cycles import Cycle, blended, steadiest_cycle
 from .frames import RATE, WINDOW, Frames, from_motion
 from .labels import BANNED, IDLE, JUMP, OTHER, RUN
 
@@ -22,6 +23,7 @@ STEP_FRAMES = 11  # of one step on the spot
 STEP_ANGLE = np.radians(50)  # the most that a pair of steps turns
 TURNS = (30, 60, 90, 135, 180)
 STEADY = 34  # frames of a gait that a start or stop is made from
+ACCELERATION = 2.2  # m/s^2 on average through a change of gait, for a body of adult size
 
 
 def synthesized_clips(body: Body, clips: Sequence[Clip], labels: Sequence[str]) -> Work[list[Clip]]:
@@ -45,7 +47,30 @@ def synthesized_clips(body: Body, clips: Sequence[Clip], labels: Sequence[str]) 
         if frames := _start(body, stand, clips, gait, leg, direction):
             moves.append((f"{labels[gait]} {kind}", frames))
         yield Progress("Making starts and stops", gaits.index(gait) / len(gaits))
+    moves += yield from _changes(body, clips, gaits, labels)
     return [Clip(name, frames, np.arange(len(frames)), synthesized=True) for name, frames in moves]
+
+
+def _changes(
+    body: Body, clips: Sequence[Clip], gaits: Sequence[int], labels: Sequence[str]
+) -> Work[list[tuple[str, Frames]]]:
+    """Between the first gait, which is walking if there is any, and each other. All can then reach all."""
+    cycles = {}
+    for gait in gaits if len(gaits) > 1 else ():
+        if cycle := steadiest_cycle([clip.frames for clip in clips], gait):
+            cycles[gait] = cycle
+        yield Progress("Making changes of gait", gaits.index(gait) / len(gaits))
+    hub = min(cycles, default=IDLE)
+    pairs = [pair for gait in cycles if gait != hub for pair in ((hub, gait), (gait, hub))]
+    return [(f"change from {labels[a]} to {labels[b]}", _change(body, cycles[a], cycles[b])) for a, b in pairs]
+
+
+def _change(body: Body, first: Cycle, second: Cycle) -> Frames:
+    """Over a cycle at least, and as long as the change of speed needs. Each end has a cycle to be joined by."""
+    seconds = abs(second.velocity - first.velocity) / (ACCELERATION * body.scale)
+    length = max(round(seconds * RATE), (first.period + second.period) // 2)
+    time = np.arange(-first.period - WINDOW, length + second.period + WINDOW)
+    return blended(first, second, smoothstep(time / length))
 
 
 def _captured_stand(body: Body, clips: Sequence[Clip]) -> Work[Frames | None]:

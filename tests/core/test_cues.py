@@ -3,7 +3,7 @@ import re
 import numpy as np
 import pytest
 from making import BODY, clips_of, follow, peak_acceleration, real_library, sample_library, slide, speeds, track
-from stridepath.core.arrays import wrap
+from stridepath.core.arrays import smooth, wrap
 from stridepath.core.body.stance import headings
 from stridepath.core.clips.labels import IDLE, OTHER, RUN, WALK
 from stridepath.core.engines.graph import free
@@ -180,3 +180,12 @@ def test_joining_plays_both_clips_by_a_short_route():
 def test_wandering_keeps_to_its_label_time_and_radius():
     frames = run(free.wandering(sample_library(), "walk", 40, 4, np.random.default_rng(0)))
     assert len(frames) == 1201 and (frames.label == WALK).all() and 2 < np.abs(frames.track()[0]).max() < 4.5
+
+
+@pytest.mark.parametrize("engine", ["graph", "matching"])
+def test_gaits_with_no_clip_between_them_change_in_step_without_a_halt(engine, mocap):
+    library = real_library(*(mocap / f"cmu_16/16_{n}.bvh" for n in (22, 23, 15, 17, 12, 13, 45, 54, 46)))
+    result = follow(library, [0, 30], engine=engine, cues=[Cue(6, label="run"), Cue(22, label="walk")])
+    speed = smooth(speeds(result, library.body), 5)
+    assert speed.min() > 0.8 and np.median(speed[(result.distance > 10) & (result.distance < 18)]) > 2.4
+    assert np.abs(np.diff(speed)).max() * 30 < 4.5 and slide(library.body, result.motion) < 0.5

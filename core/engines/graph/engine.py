@@ -101,7 +101,8 @@ class GraphModel(Model):
         if isinstance(ending, Stop):
             end_costs = np.where(graph.can_idle, 0, np.inf)
         elif isinstance(ending, IntoGait):
-            end_costs = np.where(graph.core(ending.gait), 0, np.inf)
+            leads_on = np.isfinite(graph.metres_to(graph.core(ending.gait), label_bits(ending.gait)))
+            end_costs = np.where(leads_on & (graph.label == ending.gait), 0, np.inf)
         elif isinstance(ending, IntoFrames):
             ways_out = joins.ways_out(self.library, ending.frames, joins.meeting_nodes(self.library, goal.gait))
             end_costs = join_cost(ways_out.distance)

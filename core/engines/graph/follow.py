@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array, wrap
-from ...clips.labels import IDLE, WALK, label_bits
+from ...clips.labels import IDLE, label_bits
 from ...errors import StridepathError
 from ...path.projection import bend_back, is_astray, project
 from ...request.shot import Effort
@@ -153,10 +153,11 @@ class _Follower:
         return bool(bends and bends * HOPELESS * self.scale > self.goal.end - self.begin)
 
     def ways_to(self, nodes: Array) -> _Ways:
-        """Through the labels at either end and the gait's own if those are enough; then walking too, then standing."""
+        """Through the labels at either end and the gait's own if that is enough; then the main gait, then standing."""
         graph, gait = self.graph, self.goal.gait
         own = label_bits(*np.unique(graph.label[self.starts.node]), *np.unique(graph.label[nodes]), gait)
-        for labels in (own, own | label_bits(WALK), own | label_bits(WALK, IDLE)):
+        main = min(label for label in graph.lasting if label != IDLE)  # which changes of gait are made to and from
+        for labels in (own, own | label_bits(main), own | label_bits(main, IDLE)):
             metres = graph.metres_to(nodes, labels)
             stranded = [some for some in (self.starts.node, graph.core(gait)) if np.isinf(metres[some]).all()]
             if not stranded:

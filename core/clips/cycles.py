@@ -1,0 +1,109 @@
+"""One steady cycle of a gait, closed into a loop, which can be played at any phase and blended in step."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, between, neighbours, runs
+from ..motion import quat
+from .frames import RATE, Frames
+
+SHORTEST = 8  # frames in a cycle
+LONGEST = 4 * RATE
+TURN_WEIGHT = 10.0  # a cycle's unsteadiness counts each radian a frame as this share off its speed
+SEAM_WEIGHT = 2.0  # and likewise each radian between its joints' first and last poses
+
+
+@dataclass(frozen=True, eq=False)
+class Cycle:
+    """Phase 0 is the middle of the left foot's stance, and 0.5 that of the right foot's."""
+
+    frames: Frames  # the first follows the last
+
+    @property
+    def period(self) -> int:
+        return len(self.frames)
+
+    @cached_property
+    def stride(self) -> complex:
+        """The root's move over the whole cycle."""
+        return complex(self.frames.step.sum())
+
+    @property
+    def velocity(self) -> complex:
+        return self.stride * RATE / self.period
+
+    @cached_property
+    def _margins(self) -> Array:
+        """(frames, legs): the share of the cycle to each foot's nearest landing or lift; negative while it is up."""
+        contacts, frames = self.frames.contacts, np.arange(self.period)
+        apart = np.abs(frames[:, None] - frames)
+        apart = np.minimum(apart, self.period - apart)
+        differs = contacts[:, None] != contacts
+        nearest = np.where(differs, apart[..., None], self.period).min(axis=1) - 0.5
+        return np.where(contacts, nearest, -nearest) / self.period
+
+    @cached_property
+    def _stance_middles(self) -> Array:
+        """Fractional frames, at phases 0, 0.5 and 1."""
+        circle = np.exp(2j * np.pi * np.arange(self.period) / self.period)
+        left, right = (np.angle(circle[down].sum()) / (2 * np.pi) for down in self.frames.contacts.T[:2])
+        return (left + np.array([0, np.clip((right - left) % 1, 0.25, 0.75), 1])) * self.period
+
+    def _frame_at(self, phase: Array) -> Array:
+        return np.interp(phase % 1, [0, 0.5, 1], self._stance_middles) % self.period
+
+    def margins(self, phase: Array) -> Array:
+        """(phases, legs), above zero where the foot is down."""
+        return between(np.r_[self._margins, self._margins[:1]], self._frame_at(phase))
+
+    def poses(self, phase: Array) -> Frames:
+        """With no travel."""
+        low, high, share = neighbours(self._frame_at(phase), self.period + 1)
+        return self.frames[low % self.period].mixed(self.frames[high % self.period], share).motionless()
+
+
+def steadiest_cycle(clips: Sequence[Frames], gait: int) -> Cycle | None:
+    """From one landing of a foot to its next, as straight and as near the gait's usual velocity as there is."""
+    steps = np.concatenate([frames.step[frames.label == gait] for frames in clips])
+    direction = np.exp(1j * np.angle(steps)).mean()
+    usual = np.median(np.abs(steps)) * (direction / abs(direction) if abs(direction) > 0.5 else 1j)
+    best, found = np.inf, None
+    for frames in clips:
+        if not (frames.label == gait).any():
+            continue
+        unsteady = TURN_WEIGHT * np.abs(frames.turn) + np.abs(frames.step - usual) / (abs(usual) + 1e-9)
+        for first, last in _cycles(frames, gait):
+            score = unsteady[first:last].mean()
+            if score < best:
+                score += SEAM_WEIGHT * quat.angle(frames.rotations[first], frames.rotations[last]).mean()
+            if score < best:
+                best, found = score, frames[first : last + 1]
+    if found is None:
+        return None
+    closed = found[:-1].eased_into(found[:1], found[-1:], len(found) - 1)
+    return Cycle(replace(closed, step=found.step[1:]))
+
+
+def _cycles(frames: Frames, gait: int) -> list[tuple[int, int]]:
+    """The ranges in the gait between two landings of one foot, in which the other lands too."""
+    landings = [[first for first, _ in runs(down) if first > 0] for down in frames.contacts.T[:2]]
+    return [
+        (first, last)
+        for own, other in (landings, landings[::-1])
+        for first, last in zip(own, own[1:], strict=False)
+        if SHORTEST <= last - first <= LONGEST
+        and (frames.label[first : last + 1] == gait).all()
+        and any(first <= landing < last for landing in other)
+    ]
+
+
+def blended(first: Cycle, second: Cycle, weight: Array) -> Frames:
+    """Both played in step, with this share of the second on each frame."""
+    advance = (1 - weight) / first.period + weight / second.period
+    phase = np.cumsum(advance)
+    step = (first.stride + (second.stride - first.stride) * weight) * advance
+    margins = first.margins(phase) * (1 - weight[:, None]) + second.margins(phase) * weight[:, None]
+    return replace(first.poses(phase).mixed(second.poses(phase), weight), step=step, contacts=margins > 0)
