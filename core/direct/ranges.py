@@ -13,7 +13,7 @@ from ..arrays import Array, runs
 from ..clips.labels import IDLE
 from ..errors import StridepathError
 from ..library.library import Library
-from ..request.cues import MAX_SECONDS, GaitForFrames
+from ..request.cues import GaitForFrames
 from ..request.shot import Shot
 from ..request.waypoints import Waypoint
 from ..work import Work
@@ -52,8 +52,6 @@ class RangePlacer:
         self.library.find_gait(cue.label)
         if cue.frame < zero:
             raise StridepathError(f"The {cue} lies outside the take, which begins on frame {zero}")
-        if (cue.frame_end - zero) / self.shot.clock.fps > MAX_SECONDS:
-            raise StridepathError(f"The {cue} ends more than {MAX_SECONDS // 60} minutes after the start")
 
     def _place(self, cue: GaitForFrames, others: list[Waypoint]) -> Work[list[Waypoint]]:
         fps, zero = self.shot.clock.fps, self.shot.frame_start

@@ -10,7 +10,6 @@ from ..engines.segment import History
 from ..errors import StridepathError
 from ..library.library import Library
 from ..path.guide import Guide
-from ..request.cues import MAX_SECONDS
 from ..request.shot import Clock
 from ..request.waypoints import Waypoint
 from .warp import speed_limits
@@ -48,8 +47,6 @@ def resolve(
         if waypoint.clip is not None:
             library.clip(waypoint.clip)
         due = None if waypoint.frame is None else clock.seconds(waypoint.frame)
-        if due is not None and due > MAX_SECONDS:
-            raise StridepathError(f"The {waypoint} is due more than {MAX_SECONDS // 60} minutes after the start")
         if speed is not None:
             _check_speed(library, gait, speed, guide.ratio)
         own_speed = speed / guide.ratio if speed is not None and cues else None

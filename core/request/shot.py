@@ -9,6 +9,7 @@ from ..motion.skeleton import Motion
 from ..path.ground import Ground
 from ..path.path import Path
 from .cues import BaseCue
+from .limits import check_duration
 from .options import is_number
 
 
@@ -58,6 +59,7 @@ class Shot:
     effort: Effort = Effort.FULL
 
     def __post_init__(self) -> None:
+        check_duration(self.cues, self.kept.frame_end if self.kept else self.clock.frame_start, self.clock.fps)
         if self.speed is not None and not (is_number(self.speed) and self.speed > 0):
             raise StridepathError(f"The speed must be a number above zero, not {self.speed!r}")
         if self.loop and (not self.path.closed or self.kept):
