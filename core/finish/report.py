@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import asdict, dataclass, field, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -63,7 +63,7 @@ class Report:
     def transitions_per_s(self) -> float:
         return self.transitions / max(self.duration_s, 1e-9)
 
-    def as_dict(self) -> dict[str, Any]:
+    def as_dict(self) -> dict[str, object]:
         tables = {
             "sources": [row._asdict() for row in self.sources],
             "shortfalls": [row._asdict() for row in self.shortfalls],
@@ -93,17 +93,21 @@ def combined(reports: list[Report], frames: int, fps: float) -> Report:
     """Of parts that play one after the other. Kept frames have no duration, so they count in no figure."""
     weights = [report.duration_s + 1e-9 for report in reports]
 
-    def of(name: str) -> list[Any]:
-        return [getattr(report, name) for report in reports]
-
-    values: dict[str, Any] = {"frames": frames, "duration_s": (frames - 1) / fps, "transitions": sum(of("transitions"))}
-    values |= {
-        n: float(np.average(of(n), weights=weights))
-        for n in ("foot_slide_cm_s", "path_error_before_cm", "path_error_after_cm")
-    }
-    values |= {n: max(of(n)) for n in ("path_error_before_max_cm", "path_error_after_max_cm", "time_warp")}
-    values |= {n: [row for rows in of(n) for row in rows] for n in ("sources", "shortfalls", "notes")}
-    return replace(reports[0], **values)
+    return replace(
+        reports[0],
+        frames=frames,
+        duration_s=(frames - 1) / fps,
+        transitions=sum(report.transitions for report in reports),
+        foot_slide_cm_s=max(report.foot_slide_cm_s for report in reports),
+        path_error_before_cm=float(np.average([report.path_error_before_cm for report in reports], weights=weights)),
+        path_error_after_cm=float(np.average([report.path_error_after_cm for report in reports], weights=weights)),
+        path_error_before_max_cm=max(report.path_error_before_max_cm for report in reports),
+        path_error_after_max_cm=max(report.path_error_after_max_cm for report in reports),
+        time_warp=max(report.time_warp for report in reports),
+        sources=[source for report in reports for source in report.sources],
+        shortfalls=[shortfall for report in reports for shortfall in report.shortfalls],
+        notes=[note for report in reports for note in report.notes],
+    )
 
 
 def engine_share(makers: Array, engine: str) -> float:
