@@ -9,6 +9,7 @@ from ..core.motion import quat
 from ..core.sample.mannequin import make_mannequin
 from .rig import MANNEQUIN, Rig
 from .scratch import scratch_scene, working_in
+from .undisturbed import undisturbed
 from .units import metres_per_unit
 
 FRONT = quat.about(Z, -np.pi / 2)  # Blender's characters face -Y
@@ -27,7 +28,7 @@ def create_armature(body: Body, name: str) -> bpy.types.Object:
     tips[short] = heads[short] + 0.04 * body.scale * Z
     armature = bpy.data.objects.new(name, bpy.data.armatures.new(name))
     armature.scale = [1 / metres_per_unit()] * 3
-    with scratch_scene() as scene, working_in(scene):
+    with undisturbed(), scratch_scene() as scene, working_in(scene):
         scene.collection.objects.link(armature)
         scene.view_layers[0].objects.active = armature
         with bpy.context.temp_override(active_object=armature, object=armature):

@@ -5,14 +5,15 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ..core.clips.frames import RATE
+from ..core.clips.reading import Recording, read_bvh
 from ..core.errors import StridepathError
-from ..core.library.frames import RATE
-from ..core.library.reading import Recording, read_bvh
 from ..core.motion.bvh import MAX_SECONDS
 from ..core.work import Work, run
 from . import actions, playback
 from .bones import read_bones
 from .scratch import leaving_nothing, quietly, scene_fps, working_in
+from .undisturbed import undisturbed
 
 SUFFIXES = (".bvh", ".fbx", ".glb", ".gltf")
 
@@ -25,7 +26,7 @@ def read_any(path: Path, fps: float | None, messages: list[str]) -> Work[list[Re
     with leaving_nothing():
         scene = bpy.data.scenes.new("Stridepath scratch")
         scene.render.fps = RATE
-        with working_in(scene):
+        with undisturbed(), working_in(scene):
             known = set(bpy.data.actions)
             import_file(path)
             recordings = _recordings(path, scene, [action for action in bpy.data.actions if action not in known], fps)
