@@ -47,9 +47,9 @@ def interface(blender, tmp_path):
     os.close(write)
     display = ":" + os.read(read, 16).decode().strip()
 
-    def run(script):
+    def run(script, **environment):
         words = ["--enable-event-simulate", "--window-geometry", 0, 0, 1400, 1000, "--python", SCRIPTS / "hands.py"]
-        done = blender(*words, "--", SCRIPTS / script, tmp_path, DISPLAY=display, WAYLAND_DISPLAY="")
+        done = blender(*words, "--", SCRIPTS / script, tmp_path, DISPLAY=display, WAYLAND_DISPLAY="", **environment)
         said = done.stdout + done.stderr
         if "FINISHED" not in said or "Traceback" in said:
             pytest.fail(said, pytrace=False)
