@@ -77,8 +77,24 @@ def test_skinned_characters_stand_upright_with_their_soles_on_the_floor(name, ch
 def test_a_hand_keyed_loop_whose_heels_dig_into_the_floor_is_planted(clip, characters, curve):
     knight = imported(characters / "Knight.glb")
     library = api.library_from_actions(knight, [action for action in bpy.data.actions if action.name.startswith(clip)])
-    balls = joints(api.follow_curve(library, curve))[:, 6:8, :2]
-    assert 100 * 30 * np.median(norm(np.diff(balls, axis=0)).min(axis=1)) < 0.5
+    take, skin = api.follow_curve(library, curve), []
+    balls = joints(take)[:, 6:8]
+    is_down = balls[..., 2] < np.percentile(balls[..., 2], 20) + 0.002
+    stays_down = is_down[1:] & is_down[:-1]
+    assert stays_down.any(axis=1).mean() > 1 / 3
+    assert 100 * 30 * norm(np.diff(balls[..., :2], axis=0))[stays_down].max() < 0.5
+
+    # The boots roll on their heels and toes, which no joint shows.
+    for frame in range(10, 100):
+        bpy.context.scene.frame_set(frame)
+        legs = [o.evaluated_get(bpy.context.evaluated_depsgraph_get()) for o in knight.children if "Leg" in o.name]
+        skin.append([leg.matrix_world @ vertex.co for leg in legs for vertex in leg.data.vertices])
+    skin = np.array(skin)
+    touches = (skin[1:, :, 2] < 0.01) & (skin[:-1, :, 2] < 0.01)
+    stillest = np.where(touches, 100 * 30 * norm(np.diff(skin[..., :2], axis=0)), np.inf).min(axis=1)
+    stillest, lowest = stillest[np.isfinite(stillest)], skin[..., 2].min(axis=1)
+    assert len(stillest) > len(skin) / 2 and stillest.mean() < 1 and stillest.max() < 5
+    assert lowest.min() > -0.005 and lowest.max() < 0.03
 
 
 def test_the_fox_walks_on_planted_paws(characters):
