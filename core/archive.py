@@ -14,11 +14,13 @@ from .arrays import Array
 from .files import replacing
 from .work import Progress, Work
 
+OUTLINE = "outline.json"  # the member that describes the value, with numbered pieces in place of its arrays
+
 
 def save(path: Path, value: object) -> Work[None]:
     pieces: list[Array] = []
 
-    def plain(item: Any) -> Any:
+    def plain(item: object) -> object:
         if isinstance(item, np.ndarray):
             count = 1 + item.nbytes // bulk.PIECE_BYTES
             pieces.extend(np.array_split(item, count))
@@ -32,7 +34,7 @@ def save(path: Path, value: object) -> Work[None]:
 
     outline = json.dumps(plain(value))
     with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
-        archive.writestr("outline.json", outline)
+        archive.writestr(OUTLINE, outline)
         for n, piece in enumerate(pieces):
             with archive.open(f"{n}.npy", "w") as file:
                 np.lib.format.write_array(file, piece, allow_pickle=False)
@@ -48,6 +50,7 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
 
 def load(path: Path, classes: tuple[type, ...]) -> Work[Any]:
     """The value, made only of `classes`, tuples, arrays and plain values. None if the file is missing or damaged."""
+    class_named = {kind.__name__: kind for kind in classes}
 
     def rebuilt(item: Any) -> Work[Any]:
         if isinstance(item, list):
@@ -58,7 +61,7 @@ def load(path: Path, classes: tuple[type, ...]) -> Work[Any]:
         if not isinstance(item, dict):
             return item
         if "class" in item:
-            return {kind.__name__: kind for kind in classes}[item["class"]](*(yield from rebuilt(item["fields"])))
+            return class_named[item["class"]](*(yield from rebuilt(item["fields"])))
         pieces = []
         for n in item["pieces"]:
             pieces.append(np.lib.format.read_array(io.BytesIO(_member(archive, f"{n}.npy")), allow_pickle=False))
@@ -67,6 +70,6 @@ def load(path: Path, classes: tuple[type, ...]) -> Work[Any]:
 
     try:
         with zipfile.ZipFile(path) as archive:
-            return (yield from rebuilt(json.loads(_member(archive, "outline.json"))))
+            return (yield from rebuilt(json.loads(_member(archive, OUTLINE))))
     except (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile):
         return None

@@ -1,15 +1,17 @@
 """Small array tools. Time is the first axis."""
 
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 Array = NDArray[Any]
 
 X, Y, Z = np.eye(3)
 GOLDEN_SHARE = 0.618034  # its multiples, less their whole parts, spread evenly from 0 to 1
+TINY = 1e-12  # stands in for a length of zero in a division
+GAUSSIAN_REACH = 3  # sigmas, beyond which a kernel has next to no weight
 
 
 def dot(a: Array, b: Array) -> Array:
@@ -22,12 +24,13 @@ def norm(vectors: Array) -> Array:
 
 def unit(vectors: Array) -> Array:
     """Zero vectors stay zero."""
-    return vectors / np.maximum(norm(vectors), 1e-12)[..., None]
+    return vectors / np.maximum(norm(vectors), TINY)[..., None]
 
 
 def cross(a: Array, b: Array) -> Array:
     """Several times quicker than `np.cross` on small arrays."""
-    (ax, ay, az), (bx, by, bz) = (a[..., 0], a[..., 1], a[..., 2]), (b[..., 0], b[..., 1], b[..., 2])
+    ax, ay, az = a[..., 0], a[..., 1], a[..., 2]
+    bx, by, bz = b[..., 0], b[..., 1], b[..., 2]
     return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
 
 
@@ -36,24 +39,29 @@ def to_xy(points: Array) -> Array:
     return points[..., 0] + 1j * points[..., 1]
 
 
-def to_xyz(floor: Any, height: Any = 0.0) -> Array:
+def to_xyz(floor: ArrayLike, height: ArrayLike = 0.0) -> Array:
     """x + iy points as (..., 3) points."""
-    return np.stack(np.broadcast_arrays(np.real(floor), np.imag(floor), height), axis=-1)
+    points = np.asarray(floor)
+    return np.stack(np.broadcast_arrays(points.real, points.imag, height), axis=-1)
 
 
-def wrap(angles: Any) -> Any:
+@overload
+def wrap(angles: Array) -> Array: ...
+@overload
+def wrap(angles: float | np.floating) -> float: ...
+def wrap(angles: Array | float | np.floating) -> Array | float | np.floating:
     """Angles brought into -pi to pi."""
     return (angles + np.pi) % (2 * np.pi) - np.pi
 
 
-def smoothstep(share: Any) -> Any:
-    share = np.clip(share, 0, 1)
-    return share * share * (3 - 2 * share)
+def smoothstep(share: Array | float) -> Array:
+    clipped = np.clip(share, 0, 1)
+    return clipped * clipped * (3 - 2 * clipped)
 
 
 def smooth(values: Array, sigma: float, keep_slope: bool = False) -> Array:
     """A Gaussian of `sigma` samples. With `keep_slope` the ends keep their value and their slope."""
-    reach = max(1, int(3 * sigma + 0.5))
+    reach = max(1, int(GAUSSIAN_REACH * sigma + 0.5))
     if len(values) < 2 or sigma <= 0:
         return values * 1.0
     kernel = np.exp(-0.5 * (np.arange(-reach, reach + 1) / sigma) ** 2)
@@ -70,7 +78,8 @@ def windows(values: Array, reach: int) -> Array:
 
 def envelope(values: Array, sigma: float) -> Array:
     """A smooth curve that is nowhere under `values`."""
-    return np.maximum(smooth(windows(values, int(2 * sigma + 0.5)).max(axis=-1), sigma), values)
+    peaks = windows(values, int(2 * sigma + 0.5)).max(axis=-1)
+    return np.maximum(smooth(peaks, sigma), values)
 
 
 def rate_of(values: Array, fps: float) -> Array:
@@ -87,7 +96,7 @@ def between(values: Array, at: Array) -> Array:
 def neighbours(at: Array, count: int) -> tuple[Array, Array, Array]:
     """The whole indices around fractional ones, and the share of the way from the lower to the higher."""
     at = np.clip(at, 0, count - 1)
-    low = at.astype(int)
+    low = at.astype(np.int64)
     return low, np.minimum(low + 1, count - 1), at - low
 
 
@@ -95,6 +104,13 @@ def nearest_index(at: Array, count: int) -> Array:
     """The whole index nearest to each fractional one; of two as near, the lower."""
     low, high, share = neighbours(at, count)
     return np.where(share > 0.5, high, low)
+
+
+def principal_axes(centred: Array, count: int) -> Array:
+    """The `count` directions in which (n, d) samples with a mean of zero vary most, as rows, the most last."""
+    columns = np.ascontiguousarray(centred.T)
+    _, vectors = np.linalg.eigh(np.einsum("ik,jk->ij", columns, columns).astype(float))
+    return vectors.T[-count:]
 
 
 def runs(mask: Array) -> list[tuple[int, int]]:

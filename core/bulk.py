@@ -2,15 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
-from typing import Any, TypeVar
+from typing import Protocol, Self, TypeVar, cast
 
 import numpy as np
 
 from .arrays import Array
 from .work import Progress, Work
 
-T = TypeVar("T")
 PIECE_BYTES = 8 * 2**20
+PIECE_ROWS = 100_000
+
+
+class Rows(Protocol):
+    def __getitem__(self, rows: Array, /) -> Self: ...
+
+
+T = TypeVar("T")
+R = TypeVar("R", bound=Rows)
 
 
 def batches(count: int, size: int) -> list[slice]:
@@ -18,26 +26,34 @@ def batches(count: int, size: int) -> list[slice]:
 
 
 def joined(parts: Sequence[T], stage: str) -> Work[T]:
-    first: Any = parts[0]
-    if is_dataclass(first):
-        values = []
-        for field in fields(first):
-            values.append((yield from joined([getattr(part, field.name) for part in parts], stage)))
-        return type(parts[0])(*values)
-    arrays: Sequence[Any] = parts
-    whole: Any = np.empty((sum(map(len, arrays)), *first.shape[1:]), np.result_type(*{part.dtype for part in arrays}))
-    start, copied = 0, 0
-    for part in arrays:
-        whole[start : start + len(part)], start, copied = part, start + len(part), copied + part.nbytes
-        if copied > PIECE_BYTES:
-            copied = 0
+    """Arrays one after the other; or dataclasses, field by field."""
+    first = parts[0]
+    if not is_dataclass(first):
+        return cast(T, (yield from _concatenated(cast(Sequence[Array], parts), stage)))
+    values = []
+    for field in fields(first):
+        values.append((yield from joined([getattr(part, field.name) for part in parts], stage)))
+    return type(parts[0])(*values)
+
+
+def _concatenated(parts: Sequence[Array], stage: str) -> Work[Array]:
+    shape = (sum(map(len, parts)), *parts[0].shape[1:])
+    whole = np.empty(shape, np.result_type(*{part.dtype for part in parts}))
+    start = 0
+    unreported_bytes = 0
+    for part in parts:
+        whole[start : start + len(part)] = part
+        start += len(part)
+        unreported_bytes += part.nbytes
+        if unreported_bytes > PIECE_BYTES:
+            unreported_bytes = 0
             yield Progress(stage, start / len(whole))
     return whole
 
 
-def picked(whole: Any, rows: Array, stage: str) -> Work[Any]:
+def picked(whole: R, rows: Array, stage: str) -> Work[R]:
     parts = []
-    for batch in batches(len(rows), 100_000):
+    for batch in batches(len(rows), PIECE_ROWS):
         parts.append(whole[rows[batch]])
         yield Progress(stage, batch.start / (len(rows) + 1))
     return (yield from joined(parts, stage))

@@ -36,17 +36,16 @@ def read_text(path: Path) -> str:
 
 
 def parse_json(text: str, name: str) -> Any:
-    def once(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
         found = dict(pairs)
         if len(found) < len(pairs):
             keys = [key for key, _ in pairs]
-            raise StridepathError(
-                f"{name} gives {next(key for key in keys if keys.count(key) > 1)!r} twice in one place. Remove one"
-            )
+            repeated = next(key for key in keys if keys.count(key) > 1)
+            raise StridepathError(f"{name} gives {repeated!r} twice in one place. Remove one")
         return found
 
     try:
-        return json.loads(text, object_pairs_hook=once)
+        return json.loads(text, object_pairs_hook=without_repeats)
     except json.JSONDecodeError as error:
         raise StridepathError(f"{name}, line {error.lineno}: not valid JSON ({error.msg})") from None
     except (RecursionError, ValueError):

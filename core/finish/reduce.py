@@ -11,8 +11,10 @@ def needed_keys(values: Array, tolerance: float) -> Array:
     keep = (frames == 0) | (frames == len(values) - 1)
     while True:
         keys = np.flatnonzero(keep)
-        errors = norm(between(values[keys], np.interp(frames, keys, np.arange(len(keys)))) - values)
-        worst = np.maximum.reduceat(errors, keys)[np.cumsum(keep) - 1]
+        interpolated = between(values[keys], np.interp(frames, keys, np.arange(len(keys))))
+        errors = norm(interpolated - values)
+        span_of = np.cumsum(keep) - 1
+        worst = np.maximum.reduceat(errors, keys)[span_of]
         split = (errors == worst) & (errors > tolerance)
         if not split.any():
             return keys

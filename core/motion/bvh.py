@@ -20,8 +20,12 @@ MAX_DEPTH = 100
 MAX_FRAMES = 1_000_000
 MAX_SECONDS = 3600
 MAX_VALUE = 1e9
+MIN_FRAME_TIME = 1e-4  # seconds
+MAX_FRAME_TIME = 1
+RATE_TOLERANCE = 0.0005  # the share by which a rate may miss a whole number and still mean it
 MAX_NAME_BYTES = 58  # Blender keeps 63, and a repeated name needs room for its number
 CHANNELS = ("xposition", "yposition", "zposition", "xrotation", "yrotation", "zrotation")
+FIRST_ROTATION = CHANNELS.index("xrotation")
 NUMBERS_PER_SLICE = 100_000
 TO_Y_UP = quat.about(X, -np.pi / 2)
 CENTIMETRES = 100  # to a metre
@@ -38,22 +42,29 @@ class Bvh:
 
     def motion(self, frames: Array) -> Motion:
         """The motion at the given frames, which may be fractional."""
-        needed = np.unique(np.clip(np.r_[np.floor(frames), np.ceil(frames)], 0, len(self.values) - 1)).astype(int)
-        columns = iter(self.values[needed].T)
-        offsets = np.tile(self.skeleton.offsets, (len(needed), 1, 1))
-        angles, axes = np.zeros((3, *offsets.shape[:2])), np.zeros((3, len(self.skeleton), 3))
+        around = np.r_[np.floor(frames), np.ceil(frames)]
+        needed = np.unique(np.clip(around, 0, len(self.values) - 1)).astype(np.int64)
+        offsets, rotations = self._local_poses(needed)
+        at = np.interp(frames, needed, np.arange(len(needed)))
+        return self.skeleton.forward(between(offsets, at), quat.at(rotations, at))
+
+    def _local_poses(self, rows: Array) -> tuple[Array, Array]:
+        """Each joint's (rows, joints, ...) offset and rotation in its parent's space."""
+        columns = iter(self.values[rows].T)
+        offsets = np.tile(self.skeleton.offsets, (len(rows), 1, 1))
+        angles = np.zeros((3, len(rows), len(self.skeleton)))
+        axes = np.zeros((3, len(self.skeleton), 3))
         for joint, channels in enumerate(self.channels):
             turn = 0
             for channel in channels:
-                if channel < 3:  # a position channel replaces the offset, as in Blender's importer
+                if channel < FIRST_ROTATION:  # a position channel replaces the offset, as in Blender's importer
                     offsets[:, joint, channel] = next(columns)
                 else:
-                    angles[turn, :, joint], axes[turn, joint, channel - 3] = np.radians(next(columns)), 1
+                    angles[turn, :, joint] = np.radians(next(columns))
+                    axes[turn, joint, channel - FIRST_ROTATION] = 1
                     turn += 1
         first, second, third = (quat.about(axis, angle) for axis, angle in zip(axes, angles, strict=True))
-        rotations = quat.multiply(quat.multiply(first, second), third)
-        at = np.interp(frames, needed, np.arange(len(needed)))
-        return self.skeleton.forward(between(offsets, at), quat.at(rotations, at))
+        return offsets, quat.multiply(quat.multiply(first, second), third)
 
 
 @dataclass
@@ -69,7 +80,9 @@ class _Words:
     """The header's words, with the line that each came from."""
 
     def __init__(self, name: str, lines: list[str]) -> None:
-        self.name, self.lines, self.line = name, lines, 0
+        self.name = name
+        self.lines = lines
+        self.line = 0
         self.pending: list[str] = []
 
     def fail(self, problem: str) -> NoReturn:
@@ -120,22 +133,36 @@ def read(path: Path) -> Work[Bvh]:
 def parse(text: str, name: str) -> Work[Bvh]:
     words = _Words(name, text.splitlines())
     joints = _hierarchy(words)
+    claimed, frame_time = _timing(words)
+    values = yield from _rows(words, sum(len(joint.channels) for joint in joints))
+    if len(values) * frame_time > MAX_SECONDS:
+        raise StridepathError(f"{name} is longer than {MAX_SECONDS // 60} minutes. Split it into shorter clips")
+    notes = []
+    if claimed != len(values):
+        notes.append(f"{name} says {claimed:.0f} frames but holds {len(values)}; the rows that are there were used")
+    return Bvh(_skeleton(joints), [joint.channels for joint in joints], values, _rate(frame_time), tuple(notes))
+
+
+def _timing(words: _Words) -> tuple[float, float]:
+    """The number of frames that the header claims, and the seconds from one to the next."""
     words.expect("Frames")
     claimed = words.number("the number of frames")
     if not 0 <= claimed <= MAX_FRAMES:
         words.fail(f"{claimed:.0f} frames is outside the limit of {MAX_FRAMES:,}")
     words.expect("Frame", "Time")
     frame_time = words.number("the frame time")
-    if not 1e-4 <= frame_time <= 1:
-        words.fail(f"a frame time of {frame_time:g} s is not between 0.0001 and 1. Correct it")
-    values = yield from _rows(words, sum(len(joint.channels) for joint in joints))
-    if len(values) * frame_time > MAX_SECONDS:
-        raise StridepathError(f"{name} is longer than {MAX_SECONDS // 60} minutes. Split it into shorter clips")
-    notes = [f"{name} says {claimed:.0f} frames but holds {len(values)}; the rows that are there were used"]
+    if not MIN_FRAME_TIME <= frame_time <= MAX_FRAME_TIME:
+        words.fail(f"a frame time of {frame_time:g} s is not between {MIN_FRAME_TIME} and {MAX_FRAME_TIME}. Correct it")
+    return claimed, frame_time
+
+
+def _rate(frame_time: float) -> float:
+    """Files round their frame time: 0.0333 means 30 frames a second."""
     fps = 1 / frame_time
-    if abs(fps - round(fps)) < 0.0005 * fps or frame_time == round(1 / round(fps), 4):  # 0.0333 means 30
-        fps = round(fps)
-    return Bvh(_skeleton(joints), [j.channels for j in joints], values, fps, tuple(notes[: claimed != len(values)]))
+    whole = round(fps)
+    if abs(fps - whole) < RATE_TOLERANCE * fps or frame_time == round(1 / whole, 4):
+        return whole
+    return fps
 
 
 def _hierarchy(words: _Words) -> list[_Joint]:
@@ -169,7 +196,7 @@ def _hierarchy(words: _Words) -> list[_Joint]:
 
 def _channels(words: _Words) -> list[int]:
     count = words.number("the number of channels")
-    if count not in range(7):
+    if count not in range(len(CHANNELS) + 1):
         words.fail(f"a joint has 0 to 6 channels, not {count:g}")
     names = [words.next("a channel").lower() for _ in range(int(count))]
     for name in names:
@@ -191,7 +218,8 @@ def _rows(words: _Words, width: int) -> Work[Array]:
         words.fail("the file holds no motion")
     if len(lines) > MAX_FRAMES:
         words.fail(f"{len(lines)} frames is outside the limit of {MAX_FRAMES:,}")
-    blocks, step = [], NUMBERS_PER_SLICE // width
+    blocks = []
+    step = NUMBERS_PER_SLICE // width
     for first in range(0, len(lines), step):
         block = lines[first : first + step]
         try:
@@ -206,7 +234,8 @@ def _rows(words: _Words, width: int) -> Work[Array]:
 
 
 def _name_bad_row(words: _Words, block: list[tuple[int, str]], width: int) -> NoReturn:
-    for words.line, line in block:
+    for number, line in block:
+        words.line = number
         cells = line.split()
         for cell in cells:
             if not (_is_number(cell) and cell.isascii()) or "_" in cell:
@@ -233,7 +262,9 @@ def _skeleton(joints: list[_Joint]) -> Skeleton:
 def _unique_names(joints: list[_Joint]) -> Iterator[str]:
     taken = set()
     for joint in joints:
-        name = stem = "".join(filter(str.isprintable, joint.name)).encode()[:MAX_NAME_BYTES].decode(errors="ignore")
+        printable = "".join(filter(str.isprintable, joint.name))
+        stem = printable.encode()[:MAX_NAME_BYTES].decode(errors="ignore")
+        name = stem
         number = 0
         while name in taken or not name:
             number += 1

@@ -1,12 +1,12 @@
 """Unit quaternions as (..., 4) `wxyz` arrays. Every function broadcasts."""
 
-from typing import Any
-
 import numpy as np
+from numpy.typing import ArrayLike
 
-from ..arrays import Array, X, Y, Z, cross, dot, neighbours, norm, unit
+from ..arrays import TINY, Array, X, Y, Z, cross, dot, neighbours, norm, unit
 
 IDENTITY = np.array([1.0, 0, 0, 0])
+LEAST_ARC = 1e-6  # radians added to every arc, so that equal rotations still have weights
 
 
 def identity(*shape: int) -> Array:
@@ -42,14 +42,14 @@ def rotate(q: Array, vectors: Array) -> Array:
     return vectors + q[..., :1] * twice + cross(q[..., 1:], twice)
 
 
-def about(axis: Array, angle: Any) -> Array:
+def about(axis: Array, angle: ArrayLike) -> Array:
     """A turn by `angle` about a unit `axis`."""
     half = np.asarray(angle)[..., None] / 2
     vector = axis * np.sin(half)
     return np.concatenate([np.broadcast_to(np.cos(half), (*vector.shape[:-1], 1)), vector], axis=-1)
 
 
-def turned(q: Array, angle: Any) -> Array:
+def turned(q: Array, angle: ArrayLike) -> Array:
     """`q`, then a turn about the vertical."""
     return multiply(about(Z, angle), q)
 
@@ -58,7 +58,7 @@ def to_vector(q: Array) -> Array:
     """Axis times angle, the short way round."""
     sine = norm(q[..., 1:])
     angle = 2 * np.arctan2(sine, np.abs(q[..., 0]))
-    return q[..., 1:] * (np.where(q[..., 0] < 0, -angle, angle) / np.maximum(sine, 1e-12))[..., None]
+    return q[..., 1:] * (np.where(q[..., 0] < 0, -angle, angle) / np.maximum(sine, TINY))[..., None]
 
 
 def from_vector(vectors: Array) -> Array:
@@ -80,13 +80,15 @@ def swing(start: Array, end: Array) -> Array:
     q = np.concatenate([1 + dot(start, end)[..., None], cross(start, end)], axis=-1)
     opposite = q[..., 0] < 1e-10
     if opposite.any():
-        q[opposite, 1:] = cross(start[opposite], np.where(np.abs(start[opposite][..., :1]) < 0.9, X, Y))
+        # Any axis across `start` will do for half a turn.
+        off_line = np.where(np.abs(start[opposite][..., :1]) < 0.9, X, Y)
+        q[opposite, 1:] = cross(start[opposite], off_line)
     return unit(q)
 
 
-def slerp(a: Array, b: Array, share: Any) -> Array:
+def slerp(a: Array, b: Array, share: ArrayLike) -> Array:
     cosine = dot(a, b)[..., None]
-    arc = np.arccos(np.minimum(np.abs(cosine), 1)) + 1e-6
+    arc = np.arccos(np.minimum(np.abs(cosine), 1)) + LEAST_ARC
     share = np.asarray(share)[..., None]
     return unit(a * np.sin((1 - share) * arc) + np.where(cosine < 0, -b, b) * np.sin(share * arc))
 
@@ -119,7 +121,8 @@ def to_matrix(q: Array) -> Array:
 
 def from_matrix(matrices: Array) -> Array:
     """From (..., 3, 3) rotations, which may be scaled along their axes."""
-    m = np.moveaxis(matrices / np.maximum(norm(matrices.swapaxes(-1, -2)), 1e-12)[..., None, :], (-2, -1), (0, 1))
+    scales = np.maximum(norm(matrices.swapaxes(-1, -2)), TINY)
+    m = np.moveaxis(matrices / scales[..., None, :], (-2, -1), (0, 1))
     wx, wy, wz = m[2, 1] - m[1, 2], m[0, 2] - m[2, 0], m[1, 0] - m[0, 1]
     xy, xz, yz = m[0, 1] + m[1, 0], m[0, 2] + m[2, 0], m[1, 2] + m[2, 1]
     squares = [1 + m[0, 0] + m[1, 1] + m[2, 2], *(1 + 2 * m[i, i] - m[0, 0] - m[1, 1] - m[2, 2] for i in range(3))]
@@ -154,7 +157,8 @@ def to_euler(q: Array, order: str) -> Array:
     sine, cosine = np.sin(first), np.cos(first)
     last = np.arctan2(sine * m[:, i, k] - sign * cosine * m[:, i, j], cosine * m[:, j, j] - sign * sine * m[:, j, k])
     plain = np.stack([first, middle, last], axis=1)
-    other = plain * [1, -1, 1] + np.pi
+    other = plain * [1, -1, 1] + np.pi  # the second set of angles for the same rotation
     swaps = np.cos(other[1:] - plain[:-1]).sum(axis=1) > np.cos(plain[1:] - plain[:-1]).sum(axis=1)
-    angles = np.unwrap(np.where(np.cumsum(np.r_[False, swaps])[:, None] % 2, other, plain), axis=0)
+    swapped = np.logical_xor.accumulate(np.r_[False, swaps])
+    angles = np.unwrap(np.where(swapped[:, None], other, plain), axis=0)
     return angles[:, np.argsort([i, j, k])]

@@ -95,7 +95,8 @@ class Skeleton:
 
     def forward(self, offsets: Array, local_rotations: Array) -> Motion:
         """World motion from each joint's (frames, joints, ...) offset and rotation in its parent's space."""
-        positions, rotations = offsets.copy(), local_rotations.copy()
+        positions = offsets.copy()
+        rotations = local_rotations.copy()
         for joint, parent in enumerate(self.parents):
             if parent >= 0:
                 positions[:, joint] = positions[:, parent] + quat.rotate(rotations[:, parent], offsets[:, joint])

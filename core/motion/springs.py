@@ -7,9 +7,13 @@ from ..arrays import Array
 STEERING = 0.35  # seconds: the half-life of the springs on a driver's input
 
 
+def _damping(half_life: float) -> float:
+    return 2 * np.log(2) / half_life
+
+
 def spring(offset: Array, velocity: Array, half_life: float, seconds: Array | float) -> tuple[Array, Array]:
     """The offset from rest, and its velocity, that many seconds later."""
-    damping = 2 * np.log(2) / half_life
+    damping = _damping(half_life)
     pull = velocity + offset * damping
     decay = np.exp(-damping * seconds)
     return (offset + pull * seconds) * decay, (velocity - pull * damping * seconds) * decay
@@ -17,7 +21,7 @@ def spring(offset: Array, velocity: Array, half_life: float, seconds: Array | fl
 
 def spring_travel(offset: complex, half_life: float, seconds: Array) -> Array:
     """The integral of `spring`'s offset, from a standstill."""
-    damping = 2 * np.log(2) / half_life
+    damping = _damping(half_life)
     return offset * (2 - (2 + damping * seconds) * np.exp(-damping * seconds)) / damping
 
 
