@@ -1,7 +1,7 @@
 """Finds which joint plays which part, from the skeleton's shape with its names as evidence."""
 
 from collections.abc import Mapping
-from itertools import combinations
+from itertools import combinations, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -27,6 +27,16 @@ _ARM_NAMES = ("upperarm|armupper|shldr|humerus", "forearm|lowerarm|armlower|elbo
 _NOT_LIMB = "hair|skirt|tail|cape|cloak|coat|wing|pole|target|control|ctrl|^mch|^ik|ik$|thumb|index|pinky"
 _TWIST = "twist|roll"
 _END = "end$|nub$|tip$"
+
+LIKELIEST_LIMBS = 60  # only these are tried in pairs
+FITTING_NAME = 1.6  # multiplies a limb's score, for each of its names that a limb's joint has
+ODD_NAME = 0.1  # and for a name such as "tail"
+MIRROR_TOLERANCE = 0.2  # the share by which a bone and its mirror image may differ in length
+SHORTEST_LIMBS = 0.3  # of the length of the likeliest pair: the least for the other pair
+HALVES_TOLERANCE = 0.12  # of a half's length: how far the two halves of one bone may differ
+UPRIGHT_TRUNK = 0.6  # the cosine between trunk and legs, below which a body is on all fours
+TIP_TRUST = 0.2  # the weight of a foot bone's tip beside a toe's, since importers invent tips
+SKULL = 1.5  # times the neck bone before it
 
 
 class _Limb(NamedTuple):
@@ -58,20 +68,18 @@ def describe(role: str) -> str:
 
 
 def _check(skeleton: Skeleton, roles: Roles, owner: str) -> None:
-    for role in REQUIRED:
-        if role not in roles:
-            raise StridepathError(
-                f"{owner}: no bone was found for {describe(_most_missed(skeleton, roles))}. "
-                "Add it, or name it in the bone map"
-            )
+    if any(role not in roles for role in REQUIRED):
+        raise StridepathError(
+            f"{owner}: no bone was found for {describe(_most_missed(skeleton, roles))}. "
+            "Add it, or name it in the bone map"
+        )
     for parts in (LEG, ARM):
         for side in SIDES:
-            for upper, lower in zip(parts, parts[1:], strict=False):
-                a, b = roles[f"{upper}.{side}"], roles[f"{lower}.{side}"]
+            for upper, lower in pairwise(f"{part}.{side}" for part in parts):
+                a, b = roles[upper], roles[lower]
                 if a not in skeleton.lineage(b) or norm(skeleton.rest[a] - skeleton.rest[b]) == 0:
                     raise StridepathError(
-                        f"{owner}: {describe(f'{lower}.{side}')} must hang from "
-                        f"{describe(f'{upper}.{side}')}. Correct the bone map"
+                        f"{owner}: {describe(lower)} must hang from {describe(upper)}. Correct the bone map"
                     )
     if len({roles[role] for role in REQUIRED}) < len(REQUIRED):
         raise StridepathError(f"{owner}: one bone is given for two parts. Correct the bone map")
@@ -99,7 +107,7 @@ def guess_roles(skeleton: Skeleton, pose: Array) -> Roles:
     first = pairs[0]
     used = {j for limb in first for j in skeleton.branch(limb.joints[0])}
     others = [pair for pair in pairs if not any(used & set(limb.joints) for limb in pair)]
-    others = [pair for pair in others if sum(pair[0].lengths) > 0.3 * sum(first[0].lengths)]
+    others = [pair for pair in others if sum(pair[0].lengths) > SHORTEST_LIMBS * sum(first[0].lengths)]
     if not others:
         return _limb_roles(LEG if first[0].leg_words >= 0 else ARM, sorted(first, key=lambda limb: limb.side))
 
@@ -124,36 +132,43 @@ def _limb_roles(parts: tuple[str, ...], pair: list[_Limb]) -> Roles:
 
 def _pairs(skeleton: Skeleton) -> list[tuple[_Limb, _Limb]]:
     """Limbs that could be each other's mirror image, the likeliest first."""
-    found = []
-    for a, b in combinations(sorted(_limbs(skeleton), key=lambda limb: -limb.score)[:60], 2):
-        line_a, line_b = skeleton.lineage(a.joints[2]), skeleton.lineage(b.joints[2])
-        apart = a.joints[0] not in line_b and b.joints[0] not in line_a
-        alike = len(line_a) == len(line_b) and np.allclose(a.lengths, b.lengths, rtol=0.2, atol=0)
-        if apart and alike and a.side + b.side in ("", "LR", "RL") and a.leg_words == b.leg_words:
-            found.append((a, b))
+    likeliest = sorted(_limbs(skeleton), key=lambda limb: -limb.score)[:LIKELIEST_LIMBS]
+    found = [(a, b) for a, b in combinations(likeliest, 2) if _could_mirror(skeleton, a, b)]
     return sorted(found, key=lambda pair: -min(pair[0].score, pair[1].score))
 
 
+def _could_mirror(skeleton: Skeleton, a: _Limb, b: _Limb) -> bool:
+    line_a, line_b = skeleton.lineage(a.joints[2]), skeleton.lineage(b.joints[2])
+    apart = a.joints[0] not in line_b and b.joints[0] not in line_a
+    alike = len(line_a) == len(line_b) and np.allclose(a.lengths, b.lengths, rtol=MIRROR_TOLERANCE, atol=0)
+    names_agree = a.side + b.side in ("", "LR", "RL") and a.leg_words == b.leg_words
+    return apart and alike and names_agree
+
+
 def _limbs(skeleton: Skeleton) -> list[_Limb]:
-    """Every two bones in a row, passing over twist bones. Long ones with fitting names score highest."""
+    """Every two bones in a row, passing over twist bones."""
     found = []
     for end in range(len(skeleton)):
         line = [j for j in skeleton.lineage(end) if not names.says(skeleton.names[j], _TWIST)]
-        if line[-1:] != [end]:
+        if len(line) < 3 or line[-1] != end:
             continue
-        for joints in (line[-3:], line[-5::2] if _is_halved(skeleton.rest[line[-5:]]) else []):
-            if len(joints) < 3:
-                continue
-            labels = [skeleton.names[j] for j in joints]
-            upper, lower = norm(np.diff(skeleton.rest[joints], axis=0)).tolist()
-            leg, arm = (sum(map(names.says, labels, patterns)) for patterns in (_LEG_NAMES, _ARM_NAMES))
-            odd = any(names.says(label, _NOT_LIMB) for label in labels)
-            if upper * lower > 0:
-                score = upper * lower * 1.6 ** max(leg, arm) * (0.1 if odd else 1)
-                found.append(
-                    _Limb((joints[0], joints[1], end), (upper, lower), score, names.side(labels[1]), leg - arm)
-                )
-    return found
+        found.append(_scored(skeleton, line[-3:]))
+        if _is_halved(skeleton.rest[line[-5:]]):
+            found.append(_scored(skeleton, line[-5::2]))
+    return [limb for limb in found if limb.score > 0]
+
+
+def _scored(skeleton: Skeleton, joints: list[int]) -> _Limb:
+    """Long limbs with fitting names score highest."""
+    top, middle, end = joints
+    labels = [skeleton.names[joint] for joint in joints]
+    upper, lower = norm(np.diff(skeleton.rest[joints], axis=0)).tolist()
+    leg_words = sum(map(names.says, labels, _LEG_NAMES))
+    arm_words = sum(map(names.says, labels, _ARM_NAMES))
+    score = upper * lower * FITTING_NAME ** max(leg_words, arm_words)
+    if any(names.says(label, _NOT_LIMB) for label in labels):
+        score *= ODD_NAME
+    return _Limb((top, middle, end), (upper, lower), score, names.side(labels[1]), leg_words - arm_words)
 
 
 def _is_halved(points: Array) -> bool:
@@ -161,7 +176,7 @@ def _is_halved(points: Array) -> bool:
     if len(points) < 5:
         return False
     steps = np.diff(points, axis=0)
-    return bool((norm(steps[::2] - steps[1::2]) < 0.12 * norm(steps[::2])).all())
+    return bool((norm(steps[::2] - steps[1::2]) < HALVES_TOLERANCE * norm(steps[::2])).all())
 
 
 def _leftward(skeleton: Skeleton, pose: Array, legs: tuple[_Limb, _Limb], arms: tuple[_Limb, _Limb]) -> Array:
@@ -169,41 +184,59 @@ def _leftward(skeleton: Skeleton, pose: Array, legs: tuple[_Limb, _Limb], arms: 
     hip, knee, ankle = (pose[[limb.joints[n] for limb in legs]].mean(axis=0) for n in range(3))
     trunk = pose[[limb.joints[0] for limb in arms]].mean(axis=0) - hip
     up = unit(hip - ankle)
-    if dot(unit(trunk), up) < 0.6:
+    if dot(unit(trunk), up) < UPRIGHT_TRUNK:
         return cross(up, trunk)
     toes = [j for limb in legs for j in skeleton.branch(limb.joints[2])[1:]]
     tips = np.mean([skeleton.tips[limb.joints[2]] - skeleton.rest[limb.joints[2]] for limb in legs], axis=0)
-    foot = pose[toes].mean(axis=0) - ankle if toes else 0.2 * tips
+    foot = pose[toes].mean(axis=0) - ankle if toes else TIP_TRUST * tips
     return cross(up, foot + knee - (hip + ankle) / 2)
 
 
 def _extremities(skeleton: Skeleton, roles: Roles) -> Roles:
     found: Roles = {}
-    chest = skeleton.fork(roles["upper_arm.L"], roles["upper_arm.R"])
-
-    def named(joints: list[int], pattern: str) -> list[int]:
-        return [j for j in joints if names.says(skeleton.names[j], pattern) and not names.says(skeleton.names[j], _END)]
-
+    chest = skeleton.fork(*pair(roles, "upper_arm"))
     for side in SIDES:
-        foot, arm, hand = (roles[f"{part}.{side}"] for part in ("foot", "upper_arm", "hand"))
-        plain = [j for j in skeleton.children[foot] if not names.says(skeleton.names[j], f"heel|{_END}")]
-        toes = named(skeleton.branch(foot)[1:], "toe|ball") or sorted(plain, key=lambda j: -norm(skeleton.offsets[j]))
-        if toes:
+        if toes := _toes(skeleton, roles[f"foot.{side}"]):
             found[f"toe.{side}"] = toes[0]
-        if skeleton.parents[arm] != chest:
-            found[f"shoulder.{side}"] = skeleton.parents[arm]
-        for finger, pattern in FINGERS.items():
-            joints = named(skeleton.branch(hand)[1:], pattern)
-            joints = [j for j in joints if finger == "thumb" or not names.says(skeleton.names[j], "carpal|inhand|palm")]
-            if len(joints) > 1:  # a lone joint stands for the whole hand, not for one finger
-                found |= {f"{finger}{n}.{side}": j for n, j in enumerate(joints[:3], 1)}
-    if chest >= 0:
-        limbs = {j for role in REQUIRED for j in skeleton.lineage(roles[role])}
-        necks = [skeleton.branch(j) for j in skeleton.children[chest] if j not in limbs]
-        heads = named(skeleton.branch(chest), "head") or [_head_by_shape(skeleton, necks, roles)]
-        if heads[0] >= 0:
-            found["head"] = heads[0]
+        above_arm = skeleton.parents[roles[f"upper_arm.{side}"]]
+        if above_arm != chest:
+            found[f"shoulder.{side}"] = above_arm
+        found |= _fingers(skeleton, roles[f"hand.{side}"], side)
+    if chest >= 0 and (head := _head(skeleton, roles, chest)) >= 0:
+        found["head"] = head
     return found
+
+
+def _named(skeleton: Skeleton, joints: list[int], pattern: str) -> list[int]:
+    return [j for j in joints if names.says(skeleton.names[j], pattern) and not names.says(skeleton.names[j], _END)]
+
+
+def _toes(skeleton: Skeleton, foot: int) -> list[int]:
+    """The joints that could be the toe, the likeliest first."""
+    if named := _named(skeleton, skeleton.branch(foot)[1:], "toe|ball"):
+        return named
+    plain = [j for j in skeleton.children[foot] if not names.says(skeleton.names[j], f"heel|{_END}")]
+    return sorted(plain, key=lambda j: -norm(skeleton.offsets[j]))
+
+
+def _fingers(skeleton: Skeleton, hand: int, side: str) -> Roles:
+    found: Roles = {}
+    for finger, pattern in FINGERS.items():
+        joints = _named(skeleton, skeleton.branch(hand)[1:], pattern)
+        if finger != "thumb":
+            joints = [j for j in joints if not names.says(skeleton.names[j], "carpal|inhand|palm")]
+        if len(joints) > 1:  # a lone joint stands for the whole hand, not for one finger
+            found |= {f"{finger}{n}.{side}": j for n, j in enumerate(joints[:3], 1)}
+    return found
+
+
+def _head(skeleton: Skeleton, roles: Roles, chest: int) -> int:
+    """-1 if there is none."""
+    if named := _named(skeleton, skeleton.branch(chest), "head"):
+        return named[0]
+    limbs = {j for role in REQUIRED for j in skeleton.lineage(roles[role])}
+    necks = [skeleton.branch(j) for j in skeleton.children[chest] if j not in limbs]
+    return _head_by_shape(skeleton, necks, roles)
 
 
 def _head_by_shape(skeleton: Skeleton, necks: list[list[int]], roles: Roles) -> int:
@@ -216,7 +249,7 @@ def _head_by_shape(skeleton: Skeleton, necks: list[list[int]], roles: Roles) -> 
         line += skeleton.children[line[-1]]
     # A last joint a whole skull away from its parent only marks the top of the head.
     steps = norm(skeleton.offsets[line[1:]])
-    return line[-2] if len(steps) > 1 and steps[-1] > 1.5 * steps[-2] else line[-1]
+    return line[-2] if len(steps) > 1 and steps[-1] > SKULL * steps[-2] else line[-1]
 
 
 def pair(roles: Roles, part: str) -> list[int]:
@@ -231,19 +264,27 @@ def mirror_joints(skeleton: Skeleton, roles: Roles) -> Array:
         if role.endswith(".L") and (other := roles.get(role[:-1] + "R")) is not None:
             twin[[joint, other]] = other, joint
     for part in ("foot", "hand"):
-        for a, b in zip(*(skeleton.lineage(j)[::-1] for j in pair(roles, part)), strict=False):
+        left, right = (skeleton.lineage(end)[::-1] for end in pair(roles, part))
+        for a, b in zip(left, right, strict=False):
             if twin[a] == a and twin[b] == b:
                 twin[[a, b]] = b, a
-    shape = np.stack([skeleton.rest, skeleton.tips], axis=1)
     for joint, parent in enumerate(skeleton.parents):
         if twin[joint] != joint or parent < 0:
             continue
-        free = [j for j in skeleton.children[twin[parent]] if twin[j] == j]
-        name = skeleton.names[joint]
-        same = [
-            j for j in free if j != joint and names.side(name) and names.stem(skeleton.names[j]) == names.stem(name)
-        ]
-        if free:
-            other = min(same or free, key=lambda j: norm(shape[j] * [1, -1, 1] - shape[joint]).sum())
+        if unpaired := [j for j in skeleton.children[twin[parent]] if twin[j] == j]:
+            other = _mirror_image(skeleton, joint, unpaired)
             twin[[joint, other]] = other, joint
     return twin
+
+
+def _mirror_image(skeleton: Skeleton, joint: int, candidates: list[int]) -> int:
+    """By name if that tells, and else by place."""
+
+    def misfit(other: int) -> float:
+        return sum(float(norm(ends[other] * [1, -1, 1] - ends[joint])) for ends in (skeleton.rest, skeleton.tips))
+
+    name = skeleton.names[joint]
+    namesakes = []
+    if names.side(name):
+        namesakes = [j for j in candidates if j != joint and names.stem(skeleton.names[j]) == names.stem(name)]
+    return min(namesakes or candidates, key=misfit)

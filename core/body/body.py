@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,7 +13,19 @@ from . import stance as stances
 from .anatomy import ARM, LEG, SIDES, Roles, mirror_joints, pair
 
 HUMAN_LEG = 0.85  # metres; lengths in this package are tuned for it and multiplied by `Body.scale`
-BALL_HEIGHT = 0.025  # of the ball joint above the sole, where neither a mesh nor a floor shows it
+HUMAN_HIP_HEIGHT = 1.1 * HUMAN_LEG
+
+# Metres, for a body of adult size: a foot's usual proportions, for where neither a mesh nor a floor shows them.
+BALL_HEIGHT = 0.025  # of the ball joint above the sole
+BALL_HEIGHTS = (-0.01, 0.08)  # that are believable; a floor that gives another is not the one stood on
+BALL_REACHES = (0.06, 0.25)  # ahead of the ankle, likewise for the tip of a foot bone
+FOOT_BALL = np.array([0.13, 0, -0.05])  # from the ankle
+PAW_BALL = np.array([0.03, 0, -0.05])
+HEEL_LENGTH = 0.05  # behind the ankle
+TOE_LENGTH = 0.06  # ahead of the ball
+PAW_TOE_LENGTH = 0.03
+
+FEWEST_SHOE_VERTICES = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,7 +75,7 @@ class Body:
     @property
     def scale(self) -> float:
         """Its size beside an adult's."""
-        return self.hip_height / (1.1 * HUMAN_LEG) if self.legs[0].paw else self.leg_length / HUMAN_LEG
+        return self.hip_height / HUMAN_HIP_HEIGHT if self.legs[0].paw else self.leg_length / HUMAN_LEG
 
     @cached_property
     def pelvis(self) -> int:
@@ -140,6 +153,12 @@ class Body:
         return soles
 
 
+class _Foot(NamedTuple):
+    ankle: int
+    toe: int | None
+    paw: bool
+
+
 def make_body(
     skeleton: Skeleton, roles: Roles, stance: Array, floor: float | None = None, skin: Array | None = None
 ) -> Body:
@@ -147,60 +166,93 @@ def make_body(
     stands on.
     """
     standing = skeleton.posed(stance)
-    hips = stances.middle(standing.rest, roles, "thigh")
     scale = stances.leg_length(standing.rest, roles) / HUMAN_LEG
-    four = stances.on_four_legs(standing, roles, standing.still())
-    limbs = [
-        (f"{parts[2]}.{side}", [roles[f"{p}.{side}"] for p in parts])
-        for parts in [LEG, ARM][: 1 + four]
-        for side in SIDES
-    ]
-    ankles = [joints[2] for _, joints in limbs]
-    nearest = np.zeros(0) if skin is None else norm(skin[:, None] - skeleton.rest[ankles]).argmin(axis=1)
-    toes = [_paw_joint(standing, joints[2]) if four else roles.get(f"toe{name[-2:]}") for name, joints in limbs]
-    lowest = standing.rest[[toe or ankle for toe, ankle in zip(toes, ankles, strict=True)], 2]
-    # An actor's two legs differ in length, and that must not make one sole thicker.
-    unevenness = (lowest - lowest.mean()) * (not four)
+    four_legged = stances.on_four_legs(standing, roles, standing.still())
+    limbs = [(parts, side) for parts in ([LEG, ARM] if four_legged else [LEG]) for side in SIDES]
+    feet = [_foot(standing, roles, parts[2], side, four_legged) for parts, side in limbs]
+    depths = _floor_depths(skeleton, standing, feet, floor)
+    shoes = _shoes(skeleton, stance, feet, skin)
     legs = []
-    for n, (name, (hip, knee, ankle)) in enumerate(limbs):
-        toe, shoe = toes[n], None
-        if skin is not None and (nearest == n).sum() > 3:
-            shoe = quat.rotate(stance[ankle], skin[nearest == n] - skeleton.rest[ankle])
-        depth = None if floor is None else skeleton.rest[ankle, 2] - floor - unevenness[n]
-        legs.append(Leg(name, hip, knee, ankle, toe, *_sole(standing, ankle, toe, four, scale, depth, shoe), four))
+    for (parts, side), foot, depth, shoe in zip(limbs, feet, depths, shoes, strict=True):
+        hip, knee, ankle = (roles[f"{part}.{side}"] for part in parts)
+        heel, ball, tip = _sole(standing, foot, scale, depth, shoe)
+        legs.append(Leg(f"{parts[2]}.{side}", hip, knee, ankle, foot.toe, heel, ball, tip, foot.paw))
     sole = np.mean([standing.rest[leg.ankle, 2] + leg.tip[2] for leg in legs])
-    if four:  # front and hind paws share one floor
-        legs = [_onto(leg, sole - standing.rest[leg.ankle, 2]) for leg in legs]
+    if four_legged:  # front and hind paws share one floor
+        legs = [_with_sole_at(leg, sole - standing.rest[leg.ankle, 2]) for leg in legs]
+    hips = stances.middle(standing.rest, roles, "thigh")
     return Body(standing.moved(-np.array([hips[0], hips[1], sole])), roles, stance, tuple(legs))
 
 
-def _onto(leg: Leg, depth: float) -> Leg:
+def _with_sole_at(leg: Leg, depth: float) -> Leg:
     return replace(leg, heel=np.r_[leg.heel[:2], depth], tip=np.r_[leg.tip[:2], depth])
 
 
-def _paw_joint(standing: Skeleton, ankle: int) -> int | None:
-    return max(standing.children[ankle], key=lambda joint: norm(standing.offsets[joint]), default=None)
+def _foot(standing: Skeleton, roles: Roles, part: str, side: str, paw: bool) -> _Foot:
+    ankle = roles[f"{part}.{side}"]
+    if not paw:
+        return _Foot(ankle, roles.get(f"toe.{side}"), paw)
+    furthest = max(standing.children[ankle], key=lambda joint: norm(standing.offsets[joint]), default=None)
+    return _Foot(ankle, furthest, paw)
+
+
+def _floor_depths(skeleton: Skeleton, standing: Skeleton, feet: list[_Foot], floor: float | None) -> list[float | None]:
+    """How far the floor is under each ankle."""
+    if floor is None:
+        return [None for _ in feet]
+    depths = skeleton.rest[[foot.ankle for foot in feet], 2] - floor
+    if not feet[0].paw:
+        # An actor's two legs differ in length, and that must not make one sole thicker.
+        lowest = standing.rest[[foot.toe or foot.ankle for foot in feet], 2]
+        depths = depths - (lowest - lowest.mean())
+    return list(depths)
+
+
+def _shoes(skeleton: Skeleton, stance: Array, feet: list[_Foot], skin: Array | None) -> list[Array | None]:
+    """Each foot's vertices, from its ankle, in the stance."""
+    if skin is None:
+        return [None for _ in feet]
+    ankles = [foot.ankle for foot in feet]
+    nearest = norm(skin[:, None] - skeleton.rest[ankles]).argmin(axis=1)
+    shoes = [quat.rotate(stance[ankle], skin[nearest == n] - skeleton.rest[ankle]) for n, ankle in enumerate(ankles)]
+    return [shoe if len(shoe) >= FEWEST_SHOE_VERTICES else None for shoe in shoes]
 
 
 def _sole(
-    standing: Skeleton, ankle: int, toe: int | None, paw: bool, scale: float, depth: float | None, shoe: Array | None
+    standing: Skeleton, foot: _Foot, scale: float, depth: float | None, shoe: Array | None
 ) -> tuple[Array, Array, Array]:
     """Heel, ball and tip, from the foot's mesh if there is one and from usual proportions if not."""
-    if toe is not None:
-        ball = standing.rest[toe] - standing.rest[ankle]
+    ball = _ball(standing, foot, scale)
+    if shoe is None:
+        bottom = _bare_bottom(ball, scale, depth)
+        back = -HEEL_LENGTH * scale
+        front = ball[0] + (PAW_TOE_LENGTH if foot.paw else TOE_LENGTH) * scale
     else:
-        ball = standing.tips[ankle] - standing.rest[ankle]
-        if paw or not (0.06 * scale < ball[0] < 0.25 * scale and ball[2] < 0):
-            ball = np.array([0.03 if paw else 0.13, 0, -0.05]) * scale
-    if shoe is not None:
         bottom = shoe[:, 2].min()
-        low = shoe[shoe[:, 2] < bottom + 0.5 * abs(bottom)]
-        back, front = low[:, 0].min(), max(low[:, 0].max(), ball[0])
-    else:
-        on_floor = depth is not None and -0.01 * scale <= depth + ball[2] <= 0.08 * scale
-        bottom = -depth if depth is not None and on_floor else ball[2] - BALL_HEIGHT * scale
-        back, front = -0.05 * scale, ball[0] + (0.03 if paw else 0.06) * scale
-    if toe is None:
-        front = ball[0] if shoe is None or paw else front  # a stiff foot rolls over its very tip
+        lower_half = shoe[shoe[:, 2] < bottom + abs(bottom) / 2]
+        back = lower_half[:, 0].min()
+        front = max(lower_half[:, 0].max(), ball[0])
+    if foot.toe is None:  # a stiff foot rolls over its very tip
+        if shoe is None or foot.paw:
+            front = ball[0]
         ball = np.array([front, 0, bottom])
-    return np.array([ball[0] if paw else back, 0, bottom]), ball, np.array([front, ball[1], bottom])
+    heel = np.array([ball[0] if foot.paw else back, 0, bottom])
+    return heel, ball, np.array([front, ball[1], bottom])
+
+
+def _ball(standing: Skeleton, foot: _Foot, scale: float) -> Array:
+    if foot.toe is not None:
+        return standing.rest[foot.toe] - standing.rest[foot.ankle]
+    if foot.paw:
+        return PAW_BALL * scale
+    tip = standing.tips[foot.ankle] - standing.rest[foot.ankle]
+    least, most = BALL_REACHES
+    return tip if least * scale < tip[0] < most * scale and tip[2] < 0 else FOOT_BALL * scale
+
+
+def _bare_bottom(ball: Array, scale: float, depth: float | None) -> float:
+    """The sole's height, from the ankle."""
+    least, most = BALL_HEIGHTS
+    if depth is not None and least * scale <= depth + ball[2] <= most * scale:
+        return -depth
+    return ball[2] - BALL_HEIGHT * scale

@@ -8,6 +8,7 @@ from ..motion.skeleton import Motion, Skeleton
 from .body import Limb
 
 LEAST_BULGE = 0.08  # of the upper bone's length: a limb straighter than this bends the way that it is meant to
+LEAST_REACH = 1e-6  # likewise: a limb of two equal bones never folds to a point
 
 
 def solve(top: Array, middle: Array, end: Array, goal: Array, bends: Array, swivel: Array) -> tuple[Array, Array]:
@@ -16,13 +17,14 @@ def solve(top: Array, middle: Array, end: Array, goal: Array, bends: Array, swiv
     The middle joint keeps its plane; `bends` says which way a straight one goes. A goal out of reach is pointed at.
     """
     upper, lower = norm(middle - top), norm(end - middle)
-    was, line = unit(end - top), unit(goal - top)
-    line = np.where(norm(line)[:, None] > 0.5, line, was)
-    reach = np.clip(norm(goal - top), np.abs(upper - lower) + 1e-6 * upper, upper + lower)
-    bulge = middle - top - dot(middle - top, was)[:, None] * was
+    old_line = unit(end - top)
+    line = unit(goal - top)
+    line = np.where(norm(line)[:, None] > 0.5, line, old_line)  # a goal on the top joint has no direction
+    reach = np.clip(norm(goal - top), np.abs(upper - lower) + LEAST_REACH * upper, upper + lower)
+    bulge = middle - top - dot(middle - top, old_line)[:, None] * old_line
     bulge = bulge + bends * np.maximum(LEAST_BULGE * upper - dot(bulge, bends), 0)[:, None]
-    carry = quat.multiply(quat.about(line, swivel), quat.swing(was, line))
-    pole = quat.rotate(carry, unit(bulge - dot(bulge, was)[:, None] * was))
+    carry = quat.multiply(quat.about(line, swivel), quat.swing(old_line, line))
+    pole = quat.rotate(carry, unit(bulge - dot(bulge, old_line)[:, None] * old_line))
     along = (reach**2 + upper**2 - lower**2) / (2 * reach)
     upper_bone = line * along[:, None] + pole * np.sqrt(np.maximum(upper**2 - along**2, 0))[:, None]
     lower_bone = line * reach[:, None] - upper_bone
@@ -37,7 +39,8 @@ def bend_limb(skeleton: Skeleton, limb: Limb, motion: Motion, goal: Array, swive
     """Writes the two bones' new rotations, and those of the joints that ride on them, into `rotations`."""
     top, middle, end = (motion.positions[:, joint] for joint in (limb.top, limb.middle, limb.end))
     changes = solve(top, middle, end, goal, quat.rotate(motion.rotations[:, limb.top], limb.bends), swivel)
-    for change, bone, below in zip(changes, (limb.top, limb.middle), (limb.middle, limb.end), strict=True):
+    bones = ((limb.top, limb.middle), (limb.middle, limb.end))
+    for change, (bone, below) in zip(changes, bones, strict=True):
         joints = sorted(set(skeleton.branch(bone)) - set(skeleton.branch(below)))
         rotations[:, joints] = quat.multiply(change[:, None], motion.rotations[:, joints])
 

@@ -15,7 +15,7 @@ def words(name: str) -> list[str]:
 
 
 def side(name: str) -> str:
-    """ "L", "R" or nothing."""
+    """Either "L" or "R", or nothing."""
     for word in words(name):
         joined = _JOINED_SIDE.match(word)
         if found := _SIDES.get(joined[1] if joined else word):

@@ -1,16 +1,42 @@
 """Carries motion from one body to another. Rotations are measured from the stance, so they carry over as they are."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, X, dot, norm, unit
+from ..arrays import TINY, Array, X, dot, neighbours, norm, unit
 from ..errors import StridepathError
 from ..motion import quat
 from ..motion.skeleton import Motion
 from . import names
 from .anatomy import SIDES
 from .body import Body
+
+LEAST_BONE = 1e-3  # metres added to each bone of a chain, so that joints in one place keep their order
+CHAIN_END = 1.2  # of a chain's length: the middle of its last joint's bone, whose end is not known
+# Of a forearm's length: a twist joint is further than this from the elbow, and nearer than this to the bone's line.
+TWIST_FROM_ELBOW = 0.1
+TWIST_OFF_LINE = 0.05
+
+
+class _Mix(NamedTuple):
+    """Two source joints, and the share of the way from the first's rotation to the second's."""
+
+    first: int
+    second: int
+    share: float
+
+    @staticmethod
+    def only(joint: int) -> "_Mix":
+        return _Mix(joint, joint, 0.0)
+
+
+class Twist(NamedTuple):
+    joint: int
+    forearm: int
+    hand: int
+    share: float  # of the hand's twist
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,7 +49,7 @@ class Retarget:
     second: Array
     share: Array
     driven: Array  # per target joint: false for those that merely follow their parent
-    twists: tuple[tuple[int, int, int, float], ...]  # joint, its forearm, its hand, share of the hand's twist
+    twists: tuple[Twist, ...]
     arm_space: float = 0.0  # radians that the arms are held further from the body
 
     @property
@@ -34,18 +60,24 @@ class Retarget:
         rotations = source[:, self.first].astype(float)
         mixed = np.flatnonzero(self.share)
         rotations[:, mixed] = quat.slerp(rotations[:, mixed], source[:, self.second[mixed]], self.share[mixed])
+        self._twist_forearms(rotations)
+        if self.arm_space:
+            self._spread_arms(rotations)
+        return rotations
+
+    def _twist_forearms(self, rotations: Array) -> None:
         rest = self.target.skeleton.rest
         for joint, forearm, hand, share in self.twists:
             axis = unit(rest[hand] - rest[forearm])
             wrist = quat.multiply(quat.inverse(rotations[:, forearm]), rotations[:, hand])
-            rotations[:, joint] = quat.multiply(
-                rotations[:, forearm], quat.about(axis, share * quat.twist(wrist, axis))
-            )
-        for side, sign in zip(SIDES, (1, -1), strict=True) if self.arm_space else ():
+            twist = quat.about(axis, share * quat.twist(wrist, axis))
+            rotations[:, joint] = quat.multiply(rotations[:, forearm], twist)
+
+    def _spread_arms(self, rotations: Array) -> None:
+        for side, angle in zip(SIDES, (self.arm_space, -self.arm_space), strict=True):
             arm = self.target.skeleton.branch(self.target.roles[f"upper_arm.{side}"])
-            outward = quat.about(quat.rotate(rotations[:, self.target.chest], X), sign * self.arm_space)
+            outward = quat.about(quat.rotate(rotations[:, self.target.chest], X), angle)
             rotations[:, arm] = quat.multiply(outward[:, None], rotations[:, arm])
-        return rotations
 
     def hips(self, source: Array) -> Array:
         """The target's (frames, 3) hips: travel and bounce in proportion to the legs."""
@@ -62,30 +94,35 @@ def retarget(source: Body, target: Body, arm_space: float = 0.0) -> Retarget:
             "Use clips of the same kind of creature"
         )
     skeleton = target.skeleton
-    mix = {joint: (source.roles[role],) * 2 + (0.0,) for role, joint in target.roles.items() if role in source.roles}
-    for ours, theirs in zip(target.legs, source.legs, strict=True):
-        if ours.toe is not None and theirs.toe is not None:
-            mix[ours.toe] = (theirs.toe, theirs.toe, 0)
-    for joint in skeleton.lineage(target.pelvis)[len(skeleton.lineage(target.top)) - 1 :]:
-        mix[joint] = (source.pelvis, source.pelvis, 0)
-    mix = _spread(source, target, (source.top, source.chest), (target.top, target.chest)) | mix
-    if "head" in source.roles and "head" in target.roles:
-        mix = _spread(source, target, (source.chest, source.roles["head"]), (target.chest, target.roles["head"])) | mix
-    namesakes = _namesakes(source, target)
-    mix = mix | namesakes if _same_hierarchy(source, target) else namesakes | mix
-    twists = _twists(target, set(mix))
-    driven = np.isin(np.arange(len(skeleton)), [*mix, *(twist[0] for twist in twists)])
+    by_part = _counterparts(source, target)
+    by_name = _namesakes(source, target)
+    same_hierarchy = len(by_name) == len(skeleton.branch(target.top))
+    mixes = by_part | by_name if same_hierarchy else by_name | by_part
+    twists = _twists(target, set(mixes))
+    driven = np.isin(np.arange(len(skeleton)), [*mixes, *(twist.joint for twist in twists)])
     for joint, parent in enumerate(skeleton.parents):
-        mix.setdefault(joint, mix.get(parent, (source.pelvis, source.pelvis, 0)))
-    first, second, share = zip(*(mix[joint] for joint in range(len(skeleton))), strict=True)
+        mixes.setdefault(joint, mixes.get(parent, _Mix.only(source.pelvis)))
+    first, second, share = zip(*(mixes[joint] for joint in range(len(skeleton))), strict=True)
     return Retarget(source, target, np.array(first), np.array(second), np.array(share), driven, twists, arm_space)
 
 
-def _same_hierarchy(source: Body, target: Body) -> bool:
-    return len(_namesakes(source, target)) == len(target.skeleton.branch(target.top))
+def _counterparts(source: Body, target: Body) -> dict[int, _Mix]:
+    """Joints that play the same part in both bodies."""
+    skeleton = target.skeleton
+    mixes = {joint: _Mix.only(source.roles[role]) for role, joint in target.roles.items() if role in source.roles}
+    for ours, theirs in zip(target.legs, source.legs, strict=True):
+        if ours.toe is not None and theirs.toe is not None:
+            mixes[ours.toe] = _Mix.only(theirs.toe)
+    for joint in skeleton.lineage(target.pelvis)[len(skeleton.lineage(target.top)) - 1 :]:
+        mixes[joint] = _Mix.only(source.pelvis)
+    spine = _spread(_chain(source, source.top, source.chest), _chain(target, target.top, target.chest))
+    neck = {}
+    if "head" in source.roles and "head" in target.roles:
+        neck = _spread(*(_chain(body, body.chest, body.roles["head"]) for body in (source, target)))
+    return neck | spine | mixes
 
 
-def _namesakes(source: Body, target: Body) -> dict[int, tuple[int, int, float]]:
+def _namesakes(source: Body, target: Body) -> dict[int, _Mix]:
     """Joints with the same name under the same name, such as a tail's."""
 
     def keys(body: Body) -> dict[tuple[str, ...], int]:
@@ -94,40 +131,44 @@ def _namesakes(source: Body, target: Body) -> dict[int, tuple[int, int, float]]:
         return {(plain[j], "" if j == body.top else plain[parents[j]]): j for j in body.skeleton.branch(body.top)}
 
     if source is target:
-        return {joint: (joint, joint, 0.0) for joint in target.skeleton.branch(target.top)}
+        return {joint: _Mix.only(joint) for joint in target.skeleton.branch(target.top)}
     theirs = keys(source)
-    return {joint: (theirs[key], theirs[key], 0.0) for key, joint in keys(target).items() if key in theirs}
+    return {joint: _Mix.only(theirs[key]) for key, joint in keys(target).items() if key in theirs}
 
 
-def _spread(
-    source: Body, target: Body, theirs: tuple[int, int], ours: tuple[int, int]
-) -> dict[int, tuple[int, int, float]]:
+class _Chain(NamedTuple):
+    joints: list[int]
+    places: Array  # of the middles of their bones, from 0 to 1
+
+
+def _chain(body: Body, first: int, last: int) -> _Chain:
+    line = body.skeleton.lineage(last)
+    line = line[line.index(first) :] if first in line else [last]
+    lengths = norm(np.diff(body.skeleton.rest[line], axis=0)) + LEAST_BONE * body.scale
+    along = np.cumsum(np.r_[0, lengths])
+    middles = np.r_[0, (along[1:-1] + along[2:]) / 2, CHAIN_END * along[-1]][: len(line)]
+    return _Chain(line, middles / max(middles[-1], TINY))
+
+
+def _spread(source: _Chain, target: _Chain) -> dict[int, _Mix]:
     """Shares the bend of one chain out along another, by how far along it each joint is."""
-
-    def chain(body: Body, ends: tuple[int, int]) -> tuple[list[int], Array]:
-        line = body.skeleton.lineage(ends[1])
-        line = line[line.index(ends[0]) :] if ends[0] in line else [ends[1]]
-        along = np.cumsum(np.r_[0, norm(np.diff(body.skeleton.rest[line], axis=0)) + 1e-3 * body.scale])
-        middles = np.r_[0, (along[1:-1] + along[2:]) / 2, 1.2 * along[-1]][: len(line)]
-        return line, middles / max(middles[-1], 1e-9)
-
-    (from_joints, from_places), (joints, places) = chain(source, theirs), chain(target, ours)
-    at = np.interp(places, from_places, np.arange(len(from_joints)))
-    last = len(from_joints) - 1
+    at = np.interp(target.places[1:], source.places, np.arange(len(source.joints)))
     return {
-        j: (from_joints[int(a)], from_joints[min(int(a) + 1, last)], a % 1)
-        for j, a in zip(joints[1:], at[1:], strict=True)
+        joint: _Mix(source.joints[low], source.joints[high], share)
+        for joint, low, high, share in zip(target.joints[1:], *neighbours(at, len(source.joints)), strict=True)
     }
 
 
-def _twists(target: Body, mapped: set[int]) -> tuple[tuple[int, int, int, float], ...]:
+def _twists(target: Body, mapped: set[int]) -> tuple[Twist, ...]:
     """Spare joints along a forearm take up part of the hand's twist."""
-    found, rest = [], target.skeleton.rest
+    found = []
+    rest = target.skeleton.rest
     for side in SIDES:
         forearm, hand = target.roles[f"forearm.{side}"], target.roles[f"hand.{side}"]
         bone = rest[hand] - rest[forearm]
         for joint in set(target.skeleton.branch(forearm)) - set(target.skeleton.branch(hand)) - mapped:
-            share = float(dot(rest[joint] - rest[forearm], bone) / dot(bone, bone))
-            if 0.1 < share <= 1 and norm(rest[joint] - rest[forearm] - share * bone) < 0.05 * norm(bone):
-                found.append((joint, forearm, hand, share))
+            from_elbow = rest[joint] - rest[forearm]
+            share = float(dot(from_elbow, bone) / dot(bone, bone))
+            if TWIST_FROM_ELBOW < share <= 1 and norm(from_elbow - share * bone) < TWIST_OFF_LINE * norm(bone):
+                found.append(Twist(joint, forearm, hand, share))
     return tuple(found)

@@ -13,6 +13,21 @@ from ..motion.skeleton import Motion, Skeleton
 from .anatomy import ARM, LEG, SIDES, Roles, pair
 
 UPRIGHT = np.cos(np.radians(12))  # a rest pose that leans less than this is taken as it stands
+VISIBLE_BEND = np.sin(np.radians(10))  # a limb that bends less, on average, does not show its hinge
+# Cosines.
+STRAIGHT_BODY = 0.85  # between trunk and legs, above which a rest pose is on two legs
+LEVEL_TRUNK = 0.55  # between trunk and all limbs, below which a body may be on four
+HAND_ALONG_ARM = 0.5
+FOOT_AHEAD = 0.3
+# Shares of a leg's length.
+ASYMMETRY = 0.15  # the most by which a joint of a symmetric pose is off its twin's mirror image
+LONG_BACK = 0.85
+FOOT_LIFT = 0.03  # counts as much against a foot's bearing weight as its usual speed does
+
+TALL_PERCENTILE = 90
+TALL_MARGIN = 0.08  # of the greatest height: poses this far under that percentile are tall too
+PLANTED_PERCENTILE = 25  # a foot surely bears weight in this many of a hundred frames
+FEWEST_FRAMES = 11  # from which to tell how a foot lies
 
 
 def middle(positions: Array, roles: Roles, part: str) -> Array:
@@ -37,20 +52,20 @@ def leg_length(positions: Array, roles: Roles) -> float:
 
 def rests_on_two_legs(skeleton: Skeleton, roles: Roles) -> bool:
     """Whether the rest pose is a straight, symmetric body, whichever way it is turned."""
-    rest, length = skeleton.rest, leg_length(skeleton.rest, roles)
+    rest = skeleton.rest
     ankle, hip, shoulder = (middle(rest, roles, part) for part in ("foot", "thigh", "upper_arm"))
     across = unit(leftward(rest, roles))
     spans = np.array([np.subtract(*rest[pair(roles, part)]) for part in LEG + ARM])
-    symmetric = norm(spans - dot(spans, across)[:, None] * across).max() < 0.15 * length
-    return bool(symmetric and dot(unit(shoulder - hip), unit(hip - ankle)) > 0.85)
+    symmetric = norm(spans - dot(spans, across)[:, None] * across).max() < ASYMMETRY * leg_length(rest, roles)
+    return bool(symmetric and dot(unit(shoulder - hip), unit(hip - ankle)) > STRAIGHT_BODY)
 
 
 def on_four_legs(skeleton: Skeleton, roles: Roles, motion: Motion) -> bool:
     if rests_on_two_legs(skeleton, roles):
         return False
     ankle, hip, shoulder, wrist = (middle(motion.positions, roles, p) for p in ("foot", "thigh", "upper_arm", "hand"))
-    level = np.median(dot(unit(shoulder - hip), unit(hip - ankle + shoulder - wrist))) < 0.55
-    long_backed = np.median(norm(shoulder - hip)) > 0.85 * leg_length(motion.positions, roles)
+    level = np.median(dot(unit(shoulder - hip), unit(hip - ankle + shoulder - wrist))) < LEVEL_TRUNK
+    long_backed = np.median(norm(shoulder - hip)) > LONG_BACK * leg_length(motion.positions, roles)
     return bool(level and long_backed)
 
 
@@ -77,7 +92,8 @@ def with_level_head(skeleton: Skeleton, roles: Roles, stance: Array, motion: Mot
         return stance
     chest = skeleton.fork(*pair(roles, "upper_arm"))
     neck = [joint for joint in skeleton.lineage(roles["head"]) if joint not in skeleton.lineage(chest)]
-    stance, usual = stance.copy(), _usual_pose(roles, motion)
+    usual = _usual_pose(roles, motion)
+    stance = stance.copy()
     for joint in neck:
         _turn_branch(skeleton, stance, joint, quat.change(stance[joint], usual[joint]))
     return stance
@@ -95,7 +111,7 @@ def _usual_pose(roles: Roles, motion: Motion) -> Array:
     """The average of the tallest poses, each turned to face +X."""
     ankle, hip, shoulder = (middle(motion.positions, roles, part) for part in ("foot", "thigh", "upper_arm"))
     height = (hip + shoulder - 2 * ankle)[:, 2]
-    tall = motion[height >= np.percentile(height, 90) - 0.08 * np.abs(height).max()]
+    tall = motion[height >= np.percentile(height, TALL_PERCENTILE) - TALL_MARGIN * np.abs(height).max()]
     return quat.mean(quat.turned(tall.rotations, -headings(tall.positions, roles)[:, None]))
 
 
@@ -111,7 +127,7 @@ def _straighten(skeleton: Skeleton, stance: Array, limb: list[int], along: Array
     _turn_branch(skeleton, stance, upper, quat.swing(quat.rotate(stance[upper], bones[0]), along))
     moving = unit(np.diff(motion.positions[:, limb], axis=1))
     bend = quat.rotate(quat.inverse(motion.rotations[:, upper]), cross(moving[:, 0], moving[:, 1])).mean(axis=0)
-    if norm(bend) > np.sin(np.radians(10)):
+    if norm(bend) > VISIBLE_BEND:
         seen = quat.rotate(stance[upper], bend)
         twist = np.arctan2(dot(cross(seen, hinge), along), dot(seen, hinge))
         _turn_branch(skeleton, stance, upper, quat.about(along, twist))
@@ -123,22 +139,28 @@ def _point_hand(skeleton: Skeleton, stance: Array, roles: Roles, side: str, alon
     knuckle = roles.get(f"middle1.{side}")
     aim = skeleton.tips[hand] if knuckle is None else skeleton.rest[knuckle]
     direction = unit(quat.rotate(stance[hand], aim - skeleton.rest[hand]))
-    if dot(direction, along) > 0.5:  # importers invent tips, which may point anywhere
+    if dot(direction, along) > HAND_ALONG_ARM:  # importers invent tips, which may point anywhere
         _turn_branch(skeleton, stance, hand, quat.swing(direction, along))
 
 
 def _level_foot(skeleton: Skeleton, stance: Array, roles: Roles, side: str, motion: Motion | None) -> None:
     """Lays the foot as it lies when it bears weight, pointing forward."""
-    foot, toe = roles[f"foot.{side}"], roles.get(f"toe.{side}")
-    if motion is not None and len(motion) > 10:
-        ankle = motion.positions[:, foot]
-        unrest = norm(np.gradient(ankle, axis=0))
-        unrest = unrest / (np.median(unrest) + 1e-9) + ankle[:, 2] / (0.03 * leg_length(motion.positions, roles))
-        planted = motion.rotations[unrest <= np.percentile(unrest, 25)]
+    foot = roles[f"foot.{side}"]
+    toe = roles.get(f"toe.{side}")
+    if motion is not None and len(motion) >= FEWEST_FRAMES:
+        planted = motion.rotations[_bears_weight(motion, roles, foot)]
         for joint in [foot] if toe is None else [foot, toe]:
             up = np.median(quat.rotate(quat.inverse(planted[:, joint]), Z), axis=0)
             _turn_branch(skeleton, stance, joint, quat.swing(quat.rotate(stance[joint], up), Z))
     ahead = (skeleton.tips[foot] if toe is None else skeleton.rest[toe]) - skeleton.rest[foot]
     direction = to_xy(unit(quat.rotate(stance[foot], ahead)))
-    if direction.real > 0.3:
+    if direction.real > FOOT_AHEAD:
         _turn_branch(skeleton, stance, foot, quat.about(Z, -np.angle(direction)))
+
+
+def _bears_weight(motion: Motion, roles: Roles, foot: int) -> Array:
+    """Per frame: whether it is among those in which the foot is slowest and lowest."""
+    ankle = motion.positions[:, foot]
+    speed = norm(np.gradient(ankle, axis=0))
+    unrest = speed / (np.median(speed) + 1e-9) + ankle[:, 2] / (FOOT_LIFT * leg_length(motion.positions, roles))
+    return unrest <= np.percentile(unrest, PLANTED_PERCENTILE)
