@@ -18,6 +18,32 @@ AXES = {"Y": Y, "Z": Z, "X": X, "-Y": -Y, "-Z": -Z, "-X": -X}
 RATES = np.array([24, 25, 30, 50, 60, 100, 120, 240])
 GRAVITY = 9.81
 FOUR_LEGGED_LEG = 0.4  # metres from hip to hock, of a large dog
+# Times the usual leg: what counts as life size.
+HUMAN_SIZES = (0.72, 1.25)
+FOUR_LEGGED_SIZES = (0.3, 3)
+
+# Finding the up axis. Heights and votes are in lengths of a leg.
+UP_SAMPLES = 60  # frames of each clip
+AXIS_PRIOR = np.array([0.1, 0.05, -0.3, -0.3, -0.3, -0.3])  # for each of AXES: files are nearly all Y or Z up
+ALOFT_PERCENTILE = 75  # of the lowest joint's distance from the floor, so that a jump does not count
+MAX_ALOFT_PENALTY = 0.5
+ON_FLOOR = 0.2
+
+# Finding the true rate from a jump. Heights are in lengths of a leg.
+FLOOR_PERCENTILE = 10  # of the lower ankle's height
+AIRBORNE = 0.18
+FEWEST_FLIGHT_FRAMES = 6
+LEAST_RISE = 0.08
+LEAST_HANG = 0.5  # of the ankles under the hips
+PARABOLA_MISFIT = 0.06  # of the rise
+WRONG_RATE = 1.7  # times too slow, before a stated rate is doubted
+
+# Finding calibration poses.
+USUAL_CHANGE_PERCENTILE = 90
+FROZEN = 0.02  # of the usual change from frame to frame
+LEAP = 5  # times it
+ARMS_OUT = 0.9  # the cosine between each arm and the line across the body, in a T-pose
+ARMS_DOWN = 0.5
 
 
 @dataclass(frozen=True)
@@ -40,7 +66,7 @@ class Format:
 def guess_unit(leg: float, four_legged: bool) -> float:
     """The commonest unit that makes a leg of this length life size, else the scale that does."""
     usual = FOUR_LEGGED_LEG if four_legged else HUMAN_LEG
-    low, high = (0.3, 3) if four_legged else (0.72, 1.25)
+    low, high = FOUR_LEGGED_SIZES if four_legged else HUMAN_SIZES
     return next((unit for unit in UNITS.values() if low <= leg * unit / usual <= high), usual / leg)
 
 
@@ -50,18 +76,24 @@ def unit_name(metres: float) -> str:
 
 def guess_up(motions: list[Motion], roles: Roles) -> Work[list[str]]:
     """The up axis of each of one actor's clips: hips are above feet, and something is on the floor."""
-    axes = np.array(list(AXES.values()))
     votes, aloft = [], []
     for motion in motions:
-        positions = motion.positions[:: 1 + len(motion) // 60]
-        heights = dot(positions[:, :, None], axes) / stance.leg_length(positions, roles)
-        hips, feet = (heights[:, pair(roles, part)].mean(axis=1) for part in ("thigh", "foot"))
-        aloft.append(np.percentile(np.abs(heights.min(axis=1)), 75, axis=0))
-        votes.append((hips - feet).mean(axis=0) - np.minimum(aloft[-1], 0.5) + [0.1, 0.05, -0.3, -0.3, -0.3, -0.3])
+        hips_over_feet, off_floor = _heights_by_axis(motion, roles)
+        votes.append(hips_over_feet - np.minimum(off_floor, MAX_ALOFT_PENALTY) + AXIS_PRIOR)
+        aloft.append(off_floor)
         yield Progress("Finding the up axis", len(votes) / len(motions))
     # Someone lying on the floor seems to stand along it, so the actor's usual axis holds wherever it can.
     usual = np.mean(votes, axis=0).argmax()
-    return [list(AXES)[usual if off[usual] < 0.2 else own.argmax()] for own, off in zip(votes, aloft, strict=True)]
+    chosen = [usual if off[usual] < ON_FLOOR else own.argmax() for own, off in zip(votes, aloft, strict=True)]
+    return [list(AXES)[axis] for axis in chosen]
+
+
+def _heights_by_axis(motion: Motion, roles: Roles) -> tuple[Array, Array]:
+    """If each of AXES were up: how far the hips are over the feet, and the lowest joint from the floor."""
+    positions = motion.positions[:: 1 + len(motion) // UP_SAMPLES]
+    heights = dot(positions[:, :, None], np.array(list(AXES.values()))) / stance.leg_length(positions, roles)
+    hips, feet = (heights[:, pair(roles, part)].mean(axis=1) for part in ("thigh", "foot"))
+    return (hips - feet).mean(axis=0), np.percentile(np.abs(heights.min(axis=1)), ALOFT_PERCENTILE, axis=0)
 
 
 def upright(up: str) -> Array:
@@ -75,27 +107,34 @@ def guess_fps(motion: Motion, roles: Roles, fps: float) -> float:
     ankles = motion.positions[:, pair(roles, "foot"), 2]
     feet = ankles.min(axis=1)
     hips = stance.middle(motion.positions, roles, "thigh")[:, 2]
-    factors = []
-    for first, last in runs(feet > np.percentile(feet, 10) + 0.18 * leg):
-        if first > 0 and last < len(feet) and last - first >= 6:
-            time = np.arange(last - first) / fps
-            fit = np.polyfit(time, hips[first:last], 2)
-            misfit = np.abs(np.polyval(fit, time) - hips[first:last]).max()
-            rise = np.ptp(hips[first:last])
-            hanging = hips[first:last, None] - ankles[first:last]  # climbing and cartwheels change this far more
-            if fit[0] < 0 and rise > max(0.08 * leg, misfit / 0.06, np.ptp(hanging)) and hanging.min() > 0.5 * leg:
-                factors.append(np.sqrt(GRAVITY / (-2 * fit[0])))
-    if not factors or min(factors) < 1.7:
+    slowdowns = []
+    for first, last in runs(feet > np.percentile(feet, FLOOR_PERCENTILE) + AIRBORNE * leg):
+        is_whole = first > 0 and last < len(feet) and last - first >= FEWEST_FLIGHT_FRAMES
+        if is_whole and (gravity := _seen_gravity(hips[first:last], ankles[first:last], leg, fps)):
+            slowdowns.append(np.sqrt(GRAVITY / gravity))
+    if not slowdowns or min(slowdowns) < WRONG_RATE:
         return fps
-    nearest = RATES[np.abs(np.log(RATES / (fps * np.median(factors)))).argmin()]
-    return float(nearest) if nearest > 1.7 * fps else fps
+    nearest = RATES[np.abs(np.log(RATES / (fps * np.median(slowdowns)))).argmin()]
+    return float(nearest) if nearest > WRONG_RATE * fps else fps
+
+
+def _seen_gravity(hips: Array, ankles: Array, leg: float, fps: float) -> float | None:
+    """In m/s^2, from heights while both feet are off the floor. None unless the body is falling freely."""
+    time = np.arange(len(hips)) / fps
+    parabola = np.polyfit(time, hips, 2)
+    misfit = np.abs(np.polyval(parabola, time) - hips).max()
+    hanging = hips[:, None] - ankles  # climbing and cartwheels change this far more
+    rises = np.ptp(hips) > max(LEAST_RISE * leg, misfit / PARABOLA_MISFIT, np.ptp(hanging))
+    if parabola[0] < 0 and rises and hanging.min() > LEAST_HANG * leg:
+        return -2 * parabola[0]
+    return None
 
 
 def lead_in(changes: Array) -> int:
     """The number of frames of a frozen pose that the motion then leaps away from, given each frame's change."""
-    usual = np.percentile(changes, 90) if len(changes) > 3 else np.inf
-    moving = np.flatnonzero(changes > 0.02 * usual)
-    if len(moving) < 3 or changes[moving[0]] < 5 * max(usual, changes[moving[1]]):
+    usual = np.percentile(changes, USUAL_CHANGE_PERCENTILE) if len(changes) > 3 else np.inf
+    moving = np.flatnonzero(changes > FROZEN * usual)
+    if len(moving) < 3 or changes[moving[0]] < LEAP * max(usual, changes[moving[1]]):
         return 0
     return int(moving[0]) + 1
 
@@ -103,7 +142,10 @@ def lead_in(changes: Array) -> int:
 def usable_range(motion: Motion, roles: Roles, fps: float) -> tuple[int, int]:
     """The frames left when calibration poses at either end are taken off."""
     first = _calibration(motion, roles, fps)
-    return first, len(motion) - _calibration(motion[first:][::-1], roles, fps) if first < len(motion) else first
+    if first >= len(motion):
+        return first, first
+    backwards = motion[first:][::-1]
+    return first, len(motion) - _calibration(backwards, roles, fps)
 
 
 def _calibration(motion: Motion, roles: Roles, fps: float) -> int:
@@ -112,8 +154,13 @@ def _calibration(motion: Motion, roles: Roles, fps: float) -> int:
     arms = positions[:, pair(roles, "hand")] - positions[:, pair(roles, "upper_arm")]
     across = unit(stance.leftward(positions, roles))[:, None] * [[1], [-1]]
     spread = dot(unit(arms), across).min(axis=1)
-    if spread[0] < 0.9:
+    if spread[0] < ARMS_OUT:
         return first
     # A held T-pose ends when the arms are down, or a second after they have left it.
-    held = int(np.argmin(np.r_[spread > 0.9, False]))
-    return first + held + int(np.argmin(np.r_[spread[held : held + round(fps)] > 0.5, False]))
+    held = _leading(spread > ARMS_OUT)
+    return first + held + _leading(spread[held : held + round(fps)] > ARMS_DOWN)
+
+
+def _leading(mask: Array) -> int:
+    """For how many samples from its start `mask` holds."""
+    return int(np.argmin(np.r_[mask, False]))

@@ -21,6 +21,8 @@ from .capture import Format
 from .frames import RATE
 
 STANCE_FRAMES = 4000  # of all an actor's files, spread evenly
+FRAMES_PER_SLICE = 500
+SAME_OFFSET = 1e-4  # of the motion's extent: a joint that is nearer than this to its header's offset keeps that
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,7 +76,8 @@ def read_files(
         try:
             captures += yield from _understand(actor, files, given, stances.get(actor), bone_map, messages)
         except StridepathError as error:
-            messages.append(f"{error}" + f" ({len(files) - 1} more files have this skeleton)" * (len(files) > 1))
+            others = f" ({len(files) - 1} more files have this skeleton)" if len(files) > 1 else ""
+            messages.append(f"{error}{others}")
     order = {str(path): n for n, path in enumerate(paths)}
     return sorted(captures, key=lambda clip: order[clip.path]), messages
 
@@ -93,77 +96,98 @@ def read_bvh(path: Path, fps: float | None, messages: list[str]) -> Work[list[Re
     if len(frames) < 2:
         raise StridepathError(f"{path.name} holds a single pose, not motion. Use a longer clip")
     parts = []
-    for part in np.array_split(frames, 1 + len(frames) // 500):
-        motion = data.motion(part)
-        parts.append(Motion(motion.positions.astype("f4"), motion.rotations.astype("f4")))
+    for part in np.array_split(frames, 1 + len(frames) // FRAMES_PER_SLICE):
+        parts.append(_single_precision(data.motion(part)))
         yield Progress("Reading clips", 0)
     return [Recording(path.stem, path, data.skeleton, Motion.joined(parts), fps)]
 
 
+def _single_precision(motion: Motion) -> Motion:
+    return Motion(motion.positions.astype("f4"), motion.rotations.astype("f4"))
+
+
 def _actor(skeleton: Skeleton) -> str:
+    """A digest of the skeleton's names, size and proportions."""
     offsets = skeleton.offsets[np.array(skeleton.parents) >= 0]
-    shape = np.round(offsets / (norm(offsets).sum() or 1), 4) + 0.0
-    return hashlib.sha256(repr((skeleton.names, f"{norm(offsets).sum():.4g}")).encode() + shape.tobytes()).hexdigest()[
-        :16
-    ]
+    size = norm(offsets).sum()
+    proportions = np.round(offsets / (size or 1), 4) + 0.0  # which turns -0.0 into 0.0
+    described = repr((skeleton.names, f"{size:.4g}")).encode() + proportions.tobytes()
+    return hashlib.sha256(described).hexdigest()[:16]
 
 
 def _understand(
     actor: str,
     files: list[Recording],
     given: Format,
-    known: Array | None,
+    known_stance: Array | None,
     bone_map: Mapping[str, str] | None,
     messages: list[str],
 ) -> Work[list[Capture]]:
-    skeleton, first = files[0].skeleton, files[0].motion
-    roles = find_roles(skeleton, first.positions[len(first) // 2], bone_map, files[0].path.name)
+    """One actor's files, which share a body and a unit."""
+    first = files[0]
+    roles = find_roles(first.skeleton, first.motion.positions[len(first.motion) // 2], bone_map, first.path.name)
     every = 1 + sum(len(file.motion) for file in files) // STANCE_FRAMES
-    skeleton = _as_performed(skeleton, Motion.joined([file.motion[1::every] for file in files]))
+    samples = [file.motion[1::every] for file in files]
+    skeleton = _as_performed(first.skeleton, Motion.joined(samples))
     ups = [given.up] * len(files) if given.up else (yield from capture.guess_up([file.motion for file in files], roles))
-    upright = {
-        up: [f.motion[1::every] for f, own in zip(files, ups, strict=True) if own == up] for up in dict.fromkeys(ups)
-    }
-    sample = Motion.joined([Motion.joined(parts).transformed(capture.upright(up)) for up, parts in upright.items()])
+    sample = _stood_up(samples, ups)
     yield Progress("Standing clips up", 0)
     four_legged = stance.on_four_legs(skeleton, roles, sample)
     unit = given.unit or capture.guess_unit(stance.leg_length(skeleton.rest, roles), four_legged)
-    pose = stance.find_stance(skeleton, roles, sample) if known is None else np.array(known)
-    if known is None and files[0].path.suffix.lower() == ".bvh":
-        pose = stance.with_level_head(skeleton, roles, pose, sample)
+    if known_stance is None:
+        pose = stance.find_stance(skeleton, roles, sample)
+        if _is_bvh(first):
+            pose = stance.with_level_head(skeleton, roles, pose, sample)
+    else:
+        pose = np.array(known_stance)
     body = make_body(skeleton.moved(np.zeros(3), unit), roles, pose)
     captures = []
     for file, up in zip(files, ups, strict=True):
-        motion, fps = file.motion.transformed(capture.upright(up), unit), file.fps
-        if (
-            given.fps is None
-            and file.path.suffix.lower() == ".bvh"
-            and (fps := _true_fps(file, motion, roles)) != file.fps
-        ):
-            messages.append(
-                f"{file.path.name} says {file.fps:g} fps, but its jump falls as at {fps:g} fps, which was used"
-            )
-            (file,) = yield from read_bvh(file.path, fps, [])
-            motion = file.motion.transformed(capture.upright(up), unit)
-        motion = body.from_rest(motion)
-        motion = Motion(motion.positions.astype("f4"), motion.rotations.astype("f4"))
-        captures.append(Capture(file.name, body, motion, actor, str(file.path), Format(unit, up, fps)))
+        captures.append((yield from _capture(file, body, actor, Format(unit, up, given.fps), messages)))
         yield Progress("Standing clips up", len(captures) / len(files))
     return captures
 
 
+def _is_bvh(file: Recording) -> bool:
+    return file.path.suffix.lower() == ".bvh"
+
+
+def _stood_up(motions: list[Motion], ups: list[str]) -> Motion:
+    """All of them as one, each turned from its own up axis."""
+    by_axis = defaultdict(list)
+    for motion, up in zip(motions, ups, strict=True):
+        by_axis[up].append(motion)
+    return Motion.joined([Motion.joined(parts).transformed(capture.upright(up)) for up, parts in by_axis.items()])
+
+
+def _capture(file: Recording, body: Body, actor: str, known: Format, messages: list[str]) -> Work[Capture]:
+    """`known` has the unit and the up axis. If it has no rate, the file's own is checked."""
+    assert known.unit and known.up
+    upright = capture.upright(known.up)
+    motion = file.motion.transformed(upright, known.unit)
+    fps = _true_fps(file, motion, body.roles) if known.fps is None and _is_bvh(file) else file.fps
+    if fps != file.fps:
+        messages.append(f"{file.path.name} says {file.fps:g} fps, but its jump falls as at {fps:g} fps, which was used")
+        (file,) = yield from read_bvh(file.path, fps, [])
+        motion = file.motion.transformed(upright, known.unit)
+    motion = _single_precision(body.from_rest(motion))
+    return Capture(file.name, body, motion, actor, str(file.path), replace(known, fps=fps))
+
+
 def _true_fps(file: Recording, motion: Motion, roles: Roles) -> float:
-    stated = file.fps
     seen = capture.guess_fps(motion, roles, RATE)
-    return stated if seen == RATE else float(capture.RATES[np.abs(capture.RATES - stated * seen / RATE).argmin()])
+    if seen == RATE:
+        return file.fps
+    return float(capture.RATES[np.abs(capture.RATES - file.fps * seen / RATE).argmin()])
 
 
 def _as_performed(skeleton: Skeleton, motion: Motion) -> Skeleton:
     """The skeleton with the offsets that its joints really have, where position channels overrule the header."""
     offsets = np.median(skeleton.local_offsets(motion), axis=0)
+    tolerance = SAME_OFFSET * np.abs(motion.positions).max()
     rest = skeleton.rest.copy()
     for joint, parent in enumerate(skeleton.parents):
         if parent >= 0:
-            same = np.allclose(offsets[joint], skeleton.offsets[joint], atol=1e-4 * np.abs(motion.positions).max())
+            same = np.allclose(offsets[joint], skeleton.offsets[joint], atol=tolerance)
             rest[joint] = rest[parent] + (skeleton.offsets[joint] if same else offsets[joint])
     return replace(skeleton, rest=rest, tips=skeleton.tips + rest - skeleton.rest)
