@@ -3,15 +3,32 @@
 Places and velocities are complex. A half-plane is a point on its edge and the unit normal into it.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
-from ..arrays import Array, rank_within, spread
+from ..arrays import TINY, Array, rank_within, spread
 
 HORIZON = 2.5  # seconds over which collisions are avoided
+PARTING_STEPS = 4  # in which two who overlap already are to come apart
 NEIGHBOURS = 8
+GLANCE = 0.6  # seconds ahead at which the nearest are chosen as neighbours
 GUARDS = 5
 BRAKING = 0.12  # seconds
 SLACKS = (0, 0.08, 0.25, 0.7, 10)  # shares of top speed by which half-planes give way when they cannot all hold
+EPSILON = 1e-9
+COLUMN = np.int64(2**32)  # a grid cell's key is its column times this, plus its row
+
+
+class HalfPlanes(NamedTuple):
+    """Each is (walkers, n). A zero normal is no constraint."""
+
+    points: Array
+    normals: Array
+
+    @staticmethod
+    def joined(*parts: "HalfPlanes") -> "HalfPlanes":
+        return HalfPlanes(np.hstack([part.points for part in parts]), np.hstack([part.normals for part in parts]))
 
 
 def inner(a: Array, b: Array) -> Array:
@@ -20,12 +37,14 @@ def inner(a: Array, b: Array) -> Array:
 
 def close_pairs(places: Array, reach: float) -> tuple[Array, Array]:
     """All ordered pairs within `reach`, found on a grid so that the time is linear in the walkers."""
-    cells = (places.real // reach).astype(int) * 2**24 + (places.imag // reach).astype(int)
+    cells = (places.real // reach).astype(np.int64) * COLUMN + (places.imag // reach).astype(np.int64)
     order = np.argsort(cells, kind="stable")
-    columns = (cells[:, None] + np.array([-1, 0, 1]) * 2**24).ravel()
-    first, last = np.searchsorted(cells[order], columns - 1), np.searchsorted(cells[order], columns + 2)
-    column, members = spread(first, last - first)
-    a, b = column // 3, order[members]
+    # The nine cells around a walker are three runs of keys, one in each column.
+    middles = (cells[:, None] + np.array([-COLUMN, 0, COLUMN])).ravel()
+    first = np.searchsorted(cells[order], middles - 1)
+    last = np.searchsorted(cells[order], middles + 2)
+    run, members = spread(first, last - first)
+    a, b = run // 3, order[members]
     near = (a != b) & (np.abs(places[a] - places[b]) < reach)
     return a[near], b[near]
 
@@ -35,14 +54,14 @@ def _first_few(a: Array, order_by: Array, count: int) -> Array:
     return order[rank_within(a[order]) < count]
 
 
-def _table(walkers: int, a: Array, count: int, *values: Array) -> Array:
-    """Each of `values` as a row for each walker, padded with zeros. `a` is sorted."""
-    rows = np.zeros((len(values), walkers, count), complex)
-    rows[:, a, rank_within(a)] = values
-    return rows
+def _by_walker(walkers: int, a: Array, count: int, points: Array, normals: Array) -> HalfPlanes:
+    """A row for each walker, padded with zeros. `a` is sorted."""
+    rows = np.zeros((2, walkers, count), complex)
+    rows[:, a, rank_within(a)] = points, normals
+    return HalfPlanes(*rows)
 
 
-def guards(places: Array, pairs: tuple[Array, Array], radii: Array) -> Array:
+def guards(places: Array, pairs: tuple[Array, Array], radii: Array) -> HalfPlanes:
     """Half-planes that let nobody close more than their half of a gap.
 
     Standing still obeys them all, so they never give way.
@@ -52,56 +71,76 @@ def guards(places: Array, pairs: tuple[Array, Array], radii: Array) -> Array:
     a, b = a[order], b[order]
     toward = np.exp(1j * np.angle(places[b] - places[a]))
     gap = np.maximum(np.abs(places[b] - places[a]) - radii[a] - radii[b], 0)
-    return _table(len(places), a, GUARDS, toward * gap / (2 * BRAKING), -toward)
+    return _by_walker(len(places), a, GUARDS, toward * gap / (2 * BRAKING), -toward)
 
 
-def half_planes(places: Array, velocities: Array, pairs: tuple[Array, Array], radii: Array, step: float) -> Array:
-    """(walkers, NEIGHBOURS) points and normals. A zero normal is no constraint."""
+def half_planes(places: Array, velocities: Array, pairs: tuple[Array, Array], radii: Array, step: float) -> HalfPlanes:
+    """NEIGHBOURS for each walker, who takes half of the change that avoids each."""
     a, b = pairs
-    apart, closing = places[b] - places[a], velocities[a] - velocities[b]
-    order = _first_few(a, np.abs(apart - 0.6 * closing), NEIGHBOURS)  # those about to be nearest matter most
-    a, apart, closing, radius = a[order], apart[order], closing[order], (radii[a] + radii[b])[order]
-    distance = np.abs(apart) + 1e-9
-    horizon = np.where(distance > radius, HORIZON, 4 * step)
-    # The velocities that collide are a cone with a round tip. Find the nearest way out of it.
-    from_tip = closing - apart / horizon + 1e-9
+    apart = places[b] - places[a]
+    closing = velocities[a] - velocities[b]
+    chosen = _first_few(a, np.abs(apart - GLANCE * closing), NEIGHBOURS)  # those about to be nearest matter most
+    a, b = a[chosen], b[chosen]
+    change, normal = _way_out(apart[chosen], closing[chosen], radii[a] + radii[b], step)
+    return _by_walker(len(places), a, NEIGHBOURS, velocities[a] + change / 2, normal)
+
+
+def _way_out(apart: Array, closing: Array, radius: Array, step: float) -> tuple[Array, Array]:
+    """The least change that takes `closing` to the edge of the velocity obstacle, and the outward normal there.
+
+    The velocities that collide are a cone with a round tip.
+    """
+    distance = np.abs(apart) + EPSILON
+    horizon = np.where(distance > radius, HORIZON, PARTING_STEPS * step)
+    from_tip = closing - apart / horizon + EPSILON
     by_tip = (distance <= radius) | (inner(from_tip, -apart) > radius * np.abs(from_tip))
     side = np.where((from_tip * apart.conj()).imag > 0, 1, -1)
     leg = apart / distance * np.exp(1j * side * np.arcsin(np.minimum(radius / distance, 1)))
     normal = np.where(by_tip, from_tip / np.abs(from_tip), 1j * side * leg)
     change = np.where(by_tip, (radius / horizon - np.abs(from_tip)) * normal, inner(closing, leg) * leg - closing)
-    return _table(len(places), a, NEIGHBOURS, velocities[a] + change / 2, normal)
+    return change, normal
 
 
 def best_velocities(wanted: Array, top_speeds: Array, points: Array, normals: Array, firm: int) -> Array:
     """The nearest to `wanted` within all half-planes. The `firm` first ones never give way."""
-    found, open_ = np.zeros(len(wanted), complex), np.arange(len(wanted))
+    found = np.zeros(len(wanted), complex)
+    unsolved = np.arange(len(wanted))
     for slack in SLACKS:
-        eased = points[open_] - normals[open_] * slack * top_speeds[open_, None] * (np.arange(points.shape[1]) >= firm)
-        velocity, feasible = _linear_programme(wanted[open_], top_speeds[open_], eased, normals[open_])
-        found[open_[feasible]], open_ = velocity[feasible], open_[~feasible]
-        if not len(open_):
+        eased = points[unsolved]
+        eased[:, firm:] -= normals[unsolved, firm:] * slack * top_speeds[unsolved, None]
+        velocity, feasible = _linear_programme(wanted[unsolved], top_speeds[unsolved], eased, normals[unsolved])
+        found[unsolved[feasible]] = velocity[feasible]
+        unsolved = unsolved[~feasible]
+        if not len(unsolved):
             break
     return found
 
 
-def _linear_programme(wanted: Array, top: Array, points: Array, normals: Array) -> tuple[Array, Array]:
+def _linear_programme(wanted: Array, top_speeds: Array, points: Array, normals: Array) -> tuple[Array, Array]:
     """Adds one half-plane at a time: if the best so far breaks it, the new best is on its edge."""
-    best, feasible = wanted * np.minimum(top / (np.abs(wanted) + 1e-12), 1), np.ones(len(wanted), bool)
+    best = wanted * np.minimum(top_speeds / (np.abs(wanted) + TINY), 1)
+    feasible = np.ones(len(wanted), bool)
     for n in range(points.shape[1]):
-        who = np.flatnonzero(feasible & (inner(best - points[:, n], normals[:, n]) < -1e-9))
-        point, edge = points[who, n], 1j * normals[who, n]
-        room = inner(point, edge) ** 2 + top[who] ** 2 - np.abs(point) ** 2
-        low, high = (-inner(point, edge) + sign * np.sqrt(np.maximum(room, 0)) for sign in (-1, 1))
-        slopes, gaps = inner(edge[:, None], normals[who, :n]), inner(points[who, :n] - point[:, None], normals[who, :n])
-        limits = gaps / np.where(np.abs(slopes) > 1e-9, slopes, 1e-9)
-        low = np.maximum(
-            low,
-            np.where(slopes > -1e-9, np.where(normals[who, :n] != 0, limits, -np.inf), -np.inf).max(
-                axis=1, initial=-np.inf
-            ),
-        )
-        high = np.minimum(high, np.where(slopes <= -1e-9, limits, np.inf).min(axis=1, initial=np.inf))
-        feasible[who] = (room >= 0) & (low <= high)
-        best[who] = point + edge * np.minimum(np.maximum(inner(wanted[who] - point, edge), low), high)
+        broken = np.flatnonzero(feasible & (inner(best - points[:, n], normals[:, n]) < -EPSILON))
+        point = points[broken, n]
+        edge = 1j * normals[broken, n]
+        # The chord that the edge cuts from the circle of top speed.
+        middle = -inner(point, edge)
+        discriminant = middle**2 + top_speeds[broken] ** 2 - np.abs(point) ** 2
+        half_chord = np.sqrt(np.maximum(discriminant, 0))
+        low, high = _span_within(point, edge, points[broken, :n], normals[broken, :n])
+        low = np.maximum(low, middle - half_chord)
+        high = np.minimum(high, middle + half_chord)
+        feasible[broken] = (discriminant >= 0) & (low <= high)
+        best[broken] = point + edge * np.minimum(np.maximum(inner(wanted[broken] - point, edge), low), high)
     return best, feasible
+
+
+def _span_within(point: Array, edge: Array, points: Array, normals: Array) -> tuple[Array, Array]:
+    """The least and the most t for which `point + t * edge` is in all of a walker's half-planes."""
+    slopes = inner(edge[:, None], normals)
+    gaps = inner(points - point[:, None], normals)
+    crossings = gaps / np.where(np.abs(slopes) > EPSILON, slopes, EPSILON)
+    leaves = slopes <= -EPSILON
+    enters = ~leaves & (normals != 0)
+    return crossings.max(axis=1, where=enters, initial=-np.inf), crossings.min(axis=1, where=leaves, initial=np.inf)
