@@ -29,9 +29,14 @@ def label_bits(*labels: int) -> int:
     return sum(1 << int(label) for label in set(labels))
 
 
+def bit_of(labels: Array) -> Array:
+    """Each of `labels` as a set of its own."""
+    return np.left_shift(1, labels, dtype=np.int64)
+
+
 def has_label(labels: Array, bits: int) -> Array:
     """Whether each of `labels` is in a set."""
-    return np.left_shift(np.int64(1), labels) & bits != 0
+    return bit_of(labels) & bits != 0
 
 
 def find_labels(body: Body, frames: Frames, name: str) -> Array:

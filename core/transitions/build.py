@@ -1,6 +1,6 @@
 """Builds the graph: chooses transitions among the minima, prunes, and bridges what would stay apart."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -16,16 +16,33 @@ from ..errors import StridepathError
 from ..work import Progress, Work
 from . import prune
 from .distance import Clouds, table
-from .edges import SPACING, Edges, describe, node_frames, plain_plays, transition_ends, transition_plays
+from .edges import SPACING, Edges, describe, node_after, node_before, node_frames, plain_plays, transition_plays
 from .graph import Graph
 from .minima import Minima, may_join
 
 LOOSE = 2.2  # times the threshold: for standing, where planting hides more, and for a label with no other way to last
 WAYS_OUT = 14  # the transitions kept from each node
 WAYS_IN = 6  # and into each
-MAX_DOORS = 400
-BRIDGES = 6
+WAYS_PER_CLIP = 2  # of those; or the many near copies of one stand or loop would crowd out all else
+FAST = 1.8  # m/s: over this pace the threshold grows with it,
+FAST_LOOSE = 1.6  # up to this many times
+# Shares of a gait's frames that can go on for ever.
+LOOSEN_BELOW = 0.3
+WARN_BELOW = 0.5
+# Beside a captured node's 1, in choosing a label's core.
+SYNTHESIZED_IDLE_WEIGHT = 100
+SYNTHESIZED_GAIT_WEIGHT = 0.1
+MAX_STAND_ENTRIES = 400
+LONG_STAND = 1.5  # seconds
+BRIDGES = 6  # from one gait to another
+BRIDGE_NODES = 120  # of each gait: those nearest to the other in speed
 BRIDGE_LIMIT = 0.2  # metres RMS
+THRESHOLDS = (0.001, 0.2)  # metres RMS: the least and the most that can be asked for
+
+MINIMA_PER_SLICE = 100_000
+WAYS_PER_SLICE = 80_000
+EDGES_PER_SLICE = 8000
+STANDS_PER_SLICE = 100
 
 
 @dataclass(frozen=True)
@@ -35,8 +52,9 @@ class Settings:
     bans: Sequence[tuple[str, float, str, float]] = ()  # transitions: the clip and action frame left, and those entered
 
     def __post_init__(self) -> None:
-        if not 0.001 <= round(self.threshold, 6) <= 0.2:
-            raise StridepathError(f"A transition threshold of {self.threshold:g} m is not between 0.001 and 0.2")
+        least, most = THRESHOLDS
+        if not least <= round(self.threshold, 6) <= most:
+            raise StridepathError(f"A transition threshold of {self.threshold:g} m is not between {least} and {most}")
 
 
 def build_graph(corpus: Corpus, clouds: Clouds, minima: Minima, settings: Settings) -> Work[Graph]:
@@ -47,7 +65,7 @@ def build_graph(corpus: Corpus, clouds: Clouds, minima: Minima, settings: Settin
     parts += yield from _stand_exits(corpus, clouds, nodes, settings)
     parts += yield from _transitions(corpus, clouds, nodes, minima, settings)
     graph = yield from _pruned(corpus, clouds, nodes, parts, settings)
-    if brief := [label for label in _gaits(corpus) if _kept_share(graph, label) < 0.3]:
+    if brief := [label for label in _gaits(corpus) if _kept_share(graph, label) < LOOSEN_BELOW]:
         parts += yield from _transitions(corpus, clouds, nodes, minima, settings, brief)
         graph = yield from _pruned(corpus, clouds, nodes, parts, settings)
     bridges = []
@@ -64,34 +82,46 @@ def _transitions(
     corpus: Corpus, clouds: Clouds, nodes: Array, minima: Minima, settings: Settings, loosened: Sequence[int] = ()
 ) -> Work[list[Edges]]:
     """Edges for the minima under the threshold; or with `loosened`, for those over it within these labels."""
-    wanted = []
-    for batch in batches(len(minima.first), 100_000):
-        first, second, distance = minima.first[batch], minima.second[batch], minima.distance[batch]
-        here, there = (corpus.frames.label[side + WINDOW // 2] for side in (first, second))
-        # Fast limbs blur a larger difference, and lie further apart for the same difference in timing.
-        pace = np.minimum(corpus.speed[first], corpus.speed[second]) / corpus.body.scale
-        near = distance < settings.threshold * np.where(
-            (here == IDLE) & (there == IDLE), LOOSE, np.clip(pace / 1.8, 1, 1.6)
-        )
-        near = ~near & (here == there) & np.isin(here, loosened) if loosened else near
-        for leave, enter in ((first, second), (second, first)):
-            fine = near & ~_banned(corpus, leave, enter, settings)
-            wanted.append(Minima(leave[fine], enter[fine], distance[fine]))
-        yield Progress("Choosing transitions", 0)
-    ways = yield from bulk.joined(wanted, "Choosing transitions")
-    chosen, parts = (yield from _best_ways(corpus, nodes, ways)), []
-    for batch in batches(len(chosen), 8000):
-        plays = transition_plays(clouds, nodes, ways.first[chosen[batch]], ways.second[chosen[batch]])
-        parts.append(describe(corpus, nodes, plays, ways.distance[chosen[batch]]))
+    ways = yield from _allowed_ways(corpus, minima, settings, loosened)
+    chosen = yield from _best_ways(corpus, nodes, ways)
+    parts = []
+    for batch in batches(len(chosen), EDGES_PER_SLICE):
+        some = ways[chosen[batch]]
+        parts.append(describe(corpus, nodes, transition_plays(clouds, nodes, some.first, some.second), some.distance))
         yield Progress("Joining clips", batch.start / (len(chosen) + 1))
     return parts
 
 
+def _allowed_ways(corpus: Corpus, minima: Minima, settings: Settings, loosened: Sequence[int]) -> Work[Minima]:
+    """Each minimum in both directions, as a way out of its `first` window and into its `second`."""
+    allowed = []
+    for batch in batches(len(minima.first), MINIMA_PER_SLICE):
+        some = minima[batch]
+        some = some[_is_wanted(corpus, some, settings.threshold, loosened)]
+        for ways in (some, Minima(some.second, some.first, some.distance)):
+            allowed.append(ways[~_banned(corpus, ways.first, ways.second, settings)])
+        yield Progress("Choosing transitions", 0)
+    return (yield from bulk.joined(allowed, "Choosing transitions"))
+
+
+def _is_wanted(corpus: Corpus, minima: Minima, threshold: float, loosened: Sequence[int]) -> Array:
+    here = corpus.frames.label[minima.first + WINDOW // 2]
+    there = corpus.frames.label[minima.second + WINDOW // 2]
+    # Fast limbs blur a larger difference, and lie further apart for the same difference in timing.
+    pace = np.minimum(corpus.speed[minima.first], corpus.speed[minima.second]) / corpus.body.scale
+    looseness = np.where((here == IDLE) & (there == IDLE), LOOSE, np.clip(pace / FAST, 1, FAST_LOOSE))
+    near = minima.distance < threshold * looseness
+    if loosened:
+        return ~near & (here == there) & np.isin(here, loosened)
+    return near
+
+
 def find_warnings(graph: Graph) -> Work[list[str]]:
     """Of labels that hardly last, and of those that cannot reach each other."""
-    names, warnings = graph.corpus.labels, []
+    names = graph.corpus.labels
+    warnings = []
     for label in _gaits(graph.corpus):
-        if (share := _kept_share(graph, label)) < 0.5:
+        if (share := _kept_share(graph, label)) < WARN_BELOW:
             warnings.append(
                 f"Only {share:.0%} of the {names[label]!r} frames join into motion that can go on. "
                 "Add more clips like them, or raise the transition threshold"
@@ -115,21 +145,20 @@ def _kept_share(graph: Graph, label: int) -> float:
 
 
 def _connected(graph: Graph, a: int, b: int, labels: int) -> bool:
-    open_ = graph.within(labels) & (graph.core(b)[graph.edges.source] == 0)
-    return bool(prune.reaches(graph.core(b), graph.edges.source[open_], graph.edges.target[open_])[graph.core(a)].any())
+    """Whether the core of label `a` has a way to that of `b`, through these labels."""
+    goal = graph.core(b)
+    usable = graph.within(labels) & ~goal[graph.edges.source]
+    return bool(prune.reaches(goal, graph.edges.source[usable], graph.edges.target[usable])[graph.core(a)].any())
 
 
 def _banned(corpus: Corpus, leave: Array, enter: Array, settings: Settings) -> Array:
     """A ban covers the transition's near neighbours and its mirror image too."""
-    names, steps = (
-        np.array([clip.name for clip in corpus.clips]),
-        np.array([clip.frame_step for clip in corpus.clips]),
-    )
+    names = np.array([clip.name for clip in corpus.clips])
+    reaches = SPACING / 2 * np.array([clip.frame_step for clip in corpus.clips])
 
     def near(frames: Array, name: str, frame: float) -> Array:
-        return (names == name)[corpus.clip_of[frames]] & (
-            np.abs(corpus.action_frame[frames] - frame) <= SPACING / 2 * steps[corpus.clip_of[frames]]
-        )
+        clips = corpus.clip_of[frames]
+        return (names == name)[clips] & (np.abs(corpus.action_frame[frames] - frame) <= reaches[clips])
 
     banned = np.zeros(len(leave), bool)
     for from_clip, from_frame, to_clip, to_frame in settings.bans:
@@ -141,20 +170,33 @@ def _best_ways(corpus: Corpus, nodes: Array, ways: Minima) -> Work[Array]:
     """Each frame's best way out, and the best few out of and into each node, so that a dense library is no
     slower to search.
     """
-    keep, parts = np.zeros(len(ways.first), bool), 1 + len(ways.first) // 80_000
-    for ours, theirs, count in ((ways.first, ways.second, WAYS_OUT), (ways.second, ways.first, WAYS_IN)):
-        share = (corpus.clip_of % parts).astype("u2")[ours]
-        for part in range(parts):
-            some = np.flatnonzero(share == part)
-            some = some[np.argsort(ways.distance[some], kind="stable")]
-            if ours is ways.first:
-                keep[_first(some, ours[some], 1)] = True
-            node = transition_ends(nodes, ours[some], ours[some])[ours is ways.second]
-            # Two to a clip, or the many near copies of one stand or loop would crowd out all else.
-            few = _first(np.arange(len(some)), node * len(corpus.clips) + corpus.clip_of[theirs[some]], 2)
-            keep[_first(some[few], node[few], count)] = True
-            yield Progress("Choosing transitions", part / parts)
+    keep = np.zeros(len(ways.first), bool)
+    for some in _by_clips(corpus, ways.first, ways.distance):
+        leave, enter = ways.first[some], ways.second[some]
+        keep[_first(some, leave, 1)] = True
+        keep[some[_varied(corpus, node_before(nodes, leave), enter, WAYS_OUT)]] = True
+        yield Progress("Choosing transitions", 0)
+    for some in _by_clips(corpus, ways.second, ways.distance):
+        leave, enter = ways.first[some], ways.second[some]
+        keep[some[_varied(corpus, node_after(nodes, enter), leave, WAYS_IN)]] = True
+        yield Progress("Choosing transitions", 0.5)
     return np.flatnonzero(keep)
+
+
+def _by_clips(corpus: Corpus, frames: Array, distance: Array) -> Iterator[Array]:
+    """Indices into `frames`, some whole clips at a time, the least `distance` first."""
+    count = 1 + len(frames) // WAYS_PER_SLICE
+    slice_of = (corpus.clip_of % count).astype("u2")[frames]
+    for n in range(count):
+        some = np.flatnonzero(slice_of == n)
+        yield some[np.argsort(distance[some], kind="stable")]
+
+
+def _varied(corpus: Corpus, node: Array, far_ends: Array, count: int) -> Array:
+    """The indices of each node's first `count` ways, with at most WAYS_PER_CLIP whose far ends are in one clip."""
+    node_and_clip = node.astype(np.int64) * len(corpus.clips) + corpus.clip_of[far_ends]
+    few = _first(np.arange(len(node)), node_and_clip, WAYS_PER_CLIP)
+    return _first(few, node[few], count)
 
 
 def _first(items: Array, groups: Array, count: int) -> Array:
@@ -166,10 +208,12 @@ def _first(items: Array, groups: Array, count: int) -> Array:
 def _pruned(corpus: Corpus, clouds: Clouds, nodes: Array, parts: list[Edges], settings: Settings) -> Work[Graph]:
     edges = yield from bulk.joined(parts, "Pruning")
     order = np.argsort(edges.source, kind="stable")
-    edges = yield from bulk.picked(edges, order[edges.labels[order] & label_bits(BANNED) == 0], "Pruning")
-    labels, synthesized = corpus.frames.label[nodes], corpus.synthesized[nodes]
+    allowed = (edges.labels[order] & label_bits(BANNED)) == 0
+    edges = yield from bulk.picked(edges, order[allowed], "Pruning")
+    labels = corpus.frames.label[nodes]
     # Synthesized stands hold the starts and stops, so they decide where standing is. Such gaits are only copies.
-    weights = np.where(synthesized, np.where(labels == IDLE, 100, 0.1), 1)
+    if_synthesized = np.where(labels == IDLE, SYNTHESIZED_IDLE_WEIGHT, SYNTHESIZED_GAIT_WEIGHT)
+    weights = np.where(corpus.synthesized[nodes], if_synthesized, 1)
     core = yield from prune.cores(labels, weights, edges.source, edges.target, edges.labels)
     return Graph(corpus, clouds, nodes, edges, prune.connectivity(core, edges.source, edges.target), settings.threshold)
 
@@ -179,29 +223,35 @@ def _stand_exits(corpus: Corpus, clouds: Clouds, nodes: Array, settings: Setting
 
     Standing hardly changes, so it has few local minima, and a character would have to wait for the next.
     """
-    doors = []
-    for first, last in runs(corpus.still & (corpus.left > 0)):
-        doors += [max(last - WINDOW + 2, first + 1)] * int(corpus.left[last] > WINDOW) + [first + 1] * (
-            last - first > 1.5 * RATE
-        )
-    enter = np.array([door for door in doors if corpus.opens[door]], int)
-    enter = enter[np.argsort(~corpus.synthesized[enter], kind="stable")[:MAX_DOORS]]
+    entries = _stand_entries(corpus)
     standing = nodes[corpus.still[nodes] & (corpus.left[nodes] > 0)] + 1
-    standing, parts = standing[corpus.opens[standing]], []
-    for batch in batches(len(standing), 100) if len(enter) and len(standing) else ():
-        leave = standing[batch]
-        apart = table(clouds[leave], clouds[enter])
-        rank = np.argsort(np.argsort(np.where(corpus.synthesized[enter], np.inf, apart), axis=1, kind="stable"), axis=1)
-        rows, columns = np.nonzero(
-            (apart < LOOSE * settings.threshold) & (corpus.synthesized[enter] | (rank < WAYS_OUT))
-        )
-        a, b = leave[rows], enter[columns]
-        fine = may_join(corpus, a, b) & ~_banned(corpus, a, b, settings)
-        parts.append(
-            describe(corpus, nodes, transition_plays(clouds, nodes, a[fine], b[fine]), apart[rows, columns][fine])
-        )
+    standing = standing[corpus.opens[standing]]
+    if not len(entries) or not len(standing):
+        return []
+    synthesized = corpus.synthesized[entries]
+    parts = []
+    for batch in batches(len(standing), STANDS_PER_SLICE):
+        apart = table(clouds[standing[batch]], clouds[entries])
+        rank = np.argsort(np.argsort(np.where(synthesized, np.inf, apart), axis=1, kind="stable"), axis=1)
+        rows, columns = np.nonzero((apart < LOOSE * settings.threshold) & (synthesized | (rank < WAYS_OUT)))
+        leave, enter = standing[batch][rows], entries[columns]
+        allowed = may_join(corpus, leave, enter) & ~_banned(corpus, leave, enter, settings)
+        plays = transition_plays(clouds, nodes, leave[allowed], enter[allowed])
+        parts.append(describe(corpus, nodes, plays, apart[rows, columns][allowed]))
         yield Progress("Joining stands", batch.start / len(standing))
     return parts
+
+
+def _stand_entries(corpus: Corpus) -> Array:
+    """The windows in which stands end and long ones begin, the synthesized first."""
+    windows = []
+    for first, last in runs(corpus.still & (corpus.left > 0)):
+        if corpus.left[last] > WINDOW:
+            windows.append(max(last - WINDOW + 2, first + 1))
+        if last - first > LONG_STAND * RATE:
+            windows.append(first + 1)
+    entries = np.array([window for window in windows if corpus.opens[window]], np.int64)
+    return entries[np.argsort(~corpus.synthesized[entries], kind="stable")[:MAX_STAND_ENTRIES]]
 
 
 def _bridges(graph: Graph, a: int, b: int, settings: Settings) -> list[Edges]:
@@ -210,18 +260,20 @@ def _bridges(graph: Graph, a: int, b: int, settings: Settings) -> list[Edges]:
 
     def windows(label: int, fastest_first: bool) -> Array:
         nodes = np.flatnonzero(graph.captured(label))
-        nodes = nodes[np.argsort(graph.speed[nodes] * (-1 if fastest_first else 1), kind="stable")[:120]]
+        speeds = graph.speed[nodes]
+        nodes = nodes[np.argsort(-speeds if fastest_first else speeds, kind="stable")[:BRIDGE_NODES]]
         frames = np.minimum(graph.nodes[nodes, None] + np.arange(SPACING), len(corpus) - 1).ravel()
         return frames[corpus.opens[frames]]
 
     faster = np.median(graph.speed[graph.captured(b)]) > np.median(graph.speed[graph.captured(a)])
     leave, enter = windows(a, faster), windows(b, not faster)
-    source, target = transition_ends(graph.nodes, leave, enter)
-    leave, enter = leave[graph.core(a)[source]], enter[graph.core(b)[target]]
+    leave = leave[graph.core(a)[node_before(graph.nodes, leave)]]
+    enter = enter[graph.core(b)[node_after(graph.nodes, enter)]]
     if not len(leave) or not len(enter):
         return []
     apart = table(graph.clouds[leave], graph.clouds[enter])
-    enter, distance = enter[apart.argmin(axis=1)], apart.min(axis=1)
+    enter = enter[apart.argmin(axis=1)]
+    distance = apart.min(axis=1)
     best = np.argsort(distance, kind="stable")
     best = best[(distance[best] < BRIDGE_LIMIT) & may_join(corpus, leave[best], enter[best])]
     best = best[~_banned(corpus, leave[best], enter[best], settings)]

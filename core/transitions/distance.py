@@ -17,7 +17,7 @@ class Clouds:
     floor: Array  # (windows, points) complex, about the centre
     height: Array  # (windows, points)
     centre: Array  # complex
-    energy: Array
+    energy: Array  # the sum of the squares of both
 
     def __len__(self) -> int:
         return len(self.centre)
@@ -30,13 +30,14 @@ def make_clouds(points: Array, places: Array, headings: Array, starts: Array, sc
     """`points` is (frames, n, 3) in the root's space. Distances come out for a body of scale 1."""
     frames = np.minimum(starts[:, None] + SAMPLES, len(points) - 1)
     cloud = points[frames]
-    floor = (to_xy(cloud) * np.exp(1j * headings[frames])[..., None] + places[frames][..., None]).reshape(
-        len(frames), -1
-    )
-    centre, weight = floor.mean(axis=1), 1 / (np.sqrt(floor.shape[1]) * scale)
+    in_world = to_xy(cloud) * np.exp(1j * headings[frames])[..., None] + places[frames][..., None]
+    floor = in_world.reshape(len(frames), -1)
+    centre = floor.mean(axis=1)
+    weight = 1 / (np.sqrt(floor.shape[1]) * scale)
     floor = ((floor - centre[:, None]) * weight).astype("c8")
     height = (cloud[..., 2].reshape(len(frames), -1) * weight).astype("f4")
-    return Clouds(floor, height, centre, dot(floor.view("f4"), floor.view("f4")) + dot(height, height))
+    energy = dot(floor.view("f4"), floor.view("f4")) + dot(height, height)
+    return Clouds(floor, height, centre, energy)
 
 
 def distances(a: Clouds, b: Clouds) -> Array:

@@ -12,6 +12,7 @@ import numpy as np
 from ..arrays import Array, smoothstep, spread, wrap
 from ..clips.corpus import Corpus
 from ..clips.frames import WINDOW, Frames
+from ..clips.labels import bit_of
 from .distance import Clouds, alignment
 
 SPACING = 6  # frames between nodes
@@ -46,10 +47,12 @@ class Plays:
         """The root's place and heading after `played` frames, from where it started."""
         places, headings = corpus.track
         outgoing, incoming, weight = self.sources(played)
-        place = places[outgoing] + (places[incoming] * np.exp(1j * self.turn) + self.shift - places[outgoing]) * weight
-        gap = wrap(headings[self.enter] + self.turn - headings[np.minimum(self.leave, len(headings) - 1)])
-        arriving = headings[np.minimum(self.leave, len(headings) - 1)] + gap + headings[incoming] - headings[self.enter]
-        heading = headings[outgoing] + (arriving - headings[outgoing]) * weight
+        incoming_place = places[incoming] * np.exp(1j * self.turn) + self.shift
+        place = places[outgoing] + (incoming_place - places[outgoing]) * weight
+        leaving = headings[np.minimum(self.leave, len(headings) - 1)]
+        gap = wrap(headings[self.enter] + self.turn - leaving)
+        incoming_heading = leaving + gap + headings[incoming] - headings[self.enter]
+        heading = headings[outgoing] + (incoming_heading - headings[outgoing]) * weight
         return (place - places[self.start]) * np.exp(-1j * headings[self.start]), heading - headings[self.start]
 
     def frames(self, corpus: Corpus) -> Frames:
@@ -57,7 +60,8 @@ class Plays:
         edge, played = spread(np.ones_like(self.length), self.length)
         each = self[edge]
         outgoing, incoming, weight = each.sources(played)
-        (place, heading), (last_place, last_heading) = each.root(corpus, played), each.root(corpus, played - 1)
+        place, heading = each.root(corpus, played)
+        last_place, last_heading = each.root(corpus, played - 1)
         mixed = corpus.frames[outgoing].mixed(corpus.frames[incoming], weight)
         step = (place - last_place) * np.exp(-1j * last_heading)
         return replace(mixed, step=step, turn=heading - last_heading)
@@ -74,13 +78,19 @@ def plain_plays(corpus: Corpus, nodes: Array) -> Plays:
     return Plays(start, end + 1, start, end - start, np.zeros(len(start)), np.zeros(len(start), complex))
 
 
-def transition_ends(nodes: Array, leave: Array, enter: Array) -> tuple[Array, Array]:
-    """The nodes before and after transitions."""
-    return np.searchsorted(nodes, leave) - 1, np.searchsorted(nodes, enter + WINDOW - 1)
+def node_before(nodes: Array, leave: Array) -> Array:
+    """The node that a transition out of each window starts from."""
+    return np.searchsorted(nodes, leave) - 1
+
+
+def node_after(nodes: Array, enter: Array) -> Array:
+    """The node that a transition into each window plays on to."""
+    return np.searchsorted(nodes, enter + WINDOW - 1)
 
 
 def transition_plays(clouds: Clouds, nodes: Array, leave: Array, enter: Array) -> Plays:
-    start, end = (nodes[node] for node in transition_ends(nodes, leave, enter))
+    start = nodes[node_before(nodes, leave)]
+    end = nodes[node_after(nodes, enter)]
     return Plays(start, leave, enter, leave - start + end - enter, *alignment(clouds[leave], clouds[enter]))
 
 
@@ -106,18 +116,19 @@ class Edges:
 
 
 def describe(corpus: Corpus, nodes: Array, plays: Plays, distance: Array) -> Edges:
-    played = np.round(plays.length * SHARES[:, None]).astype(int)
-    places, headings = plays.root(corpus, played)
-    outgoing, incoming, _ = plays.sources(np.minimum(np.arange(1, WINDOW + 2 * SPACING)[:, None], plays.length))
-    bits = np.left_shift(1, corpus.frames.label[outgoing]) | np.left_shift(1, corpus.frames.label[incoming])
+    places, headings = plays.root(corpus, np.round(plays.length * SHARES[:, None]).astype(np.int64))
+    every_frame = np.minimum(np.arange(1, WINDOW + 2 * SPACING)[:, None], plays.length)
+    outgoing, incoming, _ = plays.sources(every_frame)
+    end = incoming[-1]
+    bits = bit_of(corpus.frames.label[outgoing]) | bit_of(corpus.frames.label[incoming])
     return Edges(
         plays,
-        np.searchsorted(nodes, plays.start),
-        np.searchsorted(nodes, incoming[-1]),
-        distance,
-        np.bitwise_or.reduce(bits, axis=0),
-        (corpus.synthesized[plays.start] * 0.5 + corpus.synthesized[incoming[-1]] * 0.5),
-        np.ascontiguousarray(places.T),
-        headings[-1],
-        np.abs(np.diff(places, axis=0, prepend=0)).sum(axis=0),
+        source=np.searchsorted(nodes, plays.start),
+        target=np.searchsorted(nodes, end),
+        distance=distance,
+        labels=np.bitwise_or.reduce(bits, axis=0),
+        synthesized=np.mean([corpus.synthesized[plays.start], corpus.synthesized[end]], axis=0),
+        places=np.ascontiguousarray(places.T),
+        turn=headings[-1],
+        travel=np.abs(np.diff(places, axis=0, prepend=0)).sum(axis=0),
     )

@@ -77,7 +77,7 @@ class Graph:
 
     def within(self, labels: int) -> Array:
         """Per edge: whether it plays only these labels, given as bits."""
-        return self.edges.labels & ~labels == 0
+        return (self.edges.labels & ~labels) == 0
 
     def metres_to(self, goal: Array, labels: int) -> Array:
         """Per node: the least travel to a `goal` node through these labels."""

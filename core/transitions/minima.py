@@ -10,20 +10,34 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import bulk
-from ..arrays import Array, dot
+from ..arrays import Array, dot, principal_axes
 from ..bulk import batches
 from ..clips.corpus import Corpus
 from ..clips.frames import WINDOW
 from ..work import Progress, Work
 from .distance import Clouds, distances, make_clouds
 
-DIMENSIONS = 20
+DIMENSIONS = 20  # of a sketch, the short description of a window
+SKETCH_SAMPLE = 1500  # windows from which its axes are found
+SKETCH_SLACK = 1.2  # times the limit: how far apart two sketches may be and still be proposed
+SPLIT_TRIES = 4  # random directions, for each split
 TREES = 5
 LEAF = 384  # windows, at most
 PARTNERS = 5  # per window and tree
+ONE_LEAF_PARTNERS = 4 * PARTNERS  # in a library so small that one leaf holds it
+SAME_DIP = 2  # frames: windows of a leaf that are this near are neighbours
+MAX_SLIDE = 3 * WINDOW  # steps downhill
+PLATEAU = 1e-6  # a pair stays, unless a neighbour is lower by more
 BATCH = 8000  # pairs or windows between two reports of progress
+LEAVES_PER_SLICE = 8
+WINDOWS_PER_SPLIT_SLICE = 16 * LEAF
+KEYS_PER_RANGE = 200_000
+KEYS_PER_SORT = 400_000
 STAGE = "Finding transitions"
-_AROUND = np.array([(0, 0), (1, 1), (-1, -1), (0, 1), (0, -1), (1, 0), (-1, 0), (1, -1), (-1, 1)])
+_NEAR = np.array([(0, 0), (1, 1), (-1, -1), (0, 1), (0, -1)])  # steps of a pair's two frames; the first is to stay
+_AROUND = np.r_[_NEAR, [(1, 0), (-1, 0), (1, -1), (-1, 1)]]
+
+Measure = Callable[[Array, Array], Array]  # of the distances between windows, in pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,6 +47,9 @@ class Minima:
     first: Array
     second: Array
     distance: Array
+
+    def __getitem__(self, which: slice | Array) -> "Minima":
+        return Minima(self.first[which], self.second[which], self.distance[which])
 
 
 def corpus_clouds(corpus: Corpus) -> Work[Clouds]:
@@ -46,7 +63,7 @@ def corpus_clouds(corpus: Corpus) -> Work[Clouds]:
 def may_join(corpus: Corpus, first: Array, second: Array) -> Array:
     """Whether both windows fit in their clips after its first frame, and are not one window meeting itself."""
     inside = (first > 0) & (second > 0) & (first < len(corpus)) & (second < len(corpus))
-    first, second = first * inside, second * inside
+    first, second = np.where(inside, first, 0), np.where(inside, second, 0)
     fits = corpus.opens[first] & corpus.opens[second]
     return inside & fits & ((corpus.clip_of[first] != corpus.clip_of[second]) | (np.abs(first - second) >= WINDOW))
 
@@ -56,7 +73,7 @@ def find_minima(corpus: Corpus, clouds: Clouds, limit: float, fresh: Array | Non
     fresh = np.ones(len(corpus), bool) if fresh is None else fresh
     windows = np.flatnonzero(corpus.opens)
     if len(windows) < 2:
-        return Minima(np.zeros(0, int), np.zeros(0, int), np.zeros(0))
+        return Minima(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
     rng = np.random.default_rng(0)
     sketch = yield from _sketches(corpus, clouds, windows, rng)
 
@@ -67,19 +84,12 @@ def find_minima(corpus: Corpus, clouds: Clouds, limit: float, fresh: Array | Non
     def exactly(first: Array, second: Array) -> Array:
         return distances(clouds[first], clouds[second])
 
-    proposed = []
-    for tree in range(TREES if len(windows) > LEAF else 1):
-        for n, leaf in enumerate((yield from _leaves(sketch, windows, rng))):
-            partners = PARTNERS if len(windows) > LEAF else 4 * PARTNERS
-            proposed.append(_near_pairs(corpus, sketch, leaf[fresh[leaf]], leaf, limit, partners))
-            if n % 8 == 0:
-                yield Progress(STAGE, 0.4 * tree / TREES)
-    keys = yield from _distinct(proposed, len(corpus) ** 2)
+    keys = yield from _proposed(corpus, sketch, fresh, limit, rng)
     best = yield from _best_partners(corpus, keys, exactly)
-    keys = yield from _downhill(corpus, keys, roughly, _AROUND[:5], 0.5)
-    keys = yield from _downhill(corpus, keys, exactly, _AROUND, 0.6)
+    keys = yield from _downhill(corpus, keys, roughly, _NEAR, share=0.5)
+    keys = yield from _downhill(corpus, keys, exactly, _AROUND, share=0.6)
     keys = yield from _distinct([keys, best], len(corpus) ** 2)
-    found = yield from _measured(corpus, keys, exactly, 1)
+    found = yield from _measured(corpus, keys, exactly, share=1)
     return Minima(*np.divmod(keys[found < limit], len(corpus)), found[found < limit])
 
 
@@ -88,7 +98,8 @@ def extend_minima(corpus: Corpus, clouds: Clouds, limit: float, known: Minima, m
     changed.
     """
     first, second = moved[known.first], moved[known.second]
-    kept, fresh = (first >= 0) & (second >= 0), np.ones(len(corpus), bool)
+    kept = (first >= 0) & (second >= 0)
+    fresh = np.ones(len(corpus), bool)
     fresh[moved[moved >= 0]] = False
     yield Progress(STAGE, 0)
     added = yield from find_minima(corpus, clouds, limit, fresh)
@@ -97,17 +108,16 @@ def extend_minima(corpus: Corpus, clouds: Clouds, limit: float, known: Minima, m
 
 def _sketches(corpus: Corpus, clouds: Clouds, windows: Array, rng: np.random.Generator) -> Work[Array]:
     """The main components of each cloud, turned to face +X."""
-    unturn = np.exp(-1j * corpus.track[1][np.minimum(np.arange(len(corpus)) + WINDOW // 2, len(corpus) - 1)]).astype(
-        "c8"
-    )
+    _, headings = corpus.track
+    middles = np.minimum(np.arange(len(corpus)) + WINDOW // 2, len(corpus) - 1)
+    unturn = np.exp(-1j * headings[middles]).astype("c8")
 
     def flat(which: Array | slice) -> Array:
         return np.concatenate([(clouds.floor[which] * unturn[which, None]).view("f4"), clouds.height[which]], axis=1)
 
-    sample = flat(rng.choice(windows, 1500))
+    sample = flat(rng.choice(windows, SKETCH_SAMPLE))
     mean = sample.mean(axis=0)
-    sample = np.ascontiguousarray((sample - mean).T)
-    axes = np.linalg.eigh(np.einsum("ik,jk->ij", sample, sample).astype(float))[1].T[-DIMENSIONS:]
+    axes = principal_axes(sample - mean, DIMENSIONS)
     axes = np.ascontiguousarray(axes * np.sign(axes.sum(axis=1))[:, None], "f4")
     parts = []
     for which in batches(len(corpus), BATCH):
@@ -116,19 +126,35 @@ def _sketches(corpus: Corpus, clouds: Clouds, windows: Array, rng: np.random.Gen
     return np.concatenate(parts)
 
 
+def _proposed(corpus: Corpus, sketch: Array, fresh: Array, limit: float, rng: np.random.Generator) -> Work[Array]:
+    """The keys of the near pairs that the forest finds for the `fresh` windows."""
+    windows = np.flatnonzero(corpus.opens)
+    trees = TREES if len(windows) > LEAF else 1
+    partners = PARTNERS if len(windows) > LEAF else ONE_LEAF_PARTNERS
+    proposed = []
+    for tree in range(trees):
+        leaves = yield from _leaves(sketch, windows, rng)
+        for n, leaf in enumerate(leaves):
+            proposed.append(_near_pairs(corpus, sketch, leaf[fresh[leaf]], leaf, limit, partners))
+            if n % LEAVES_PER_SLICE == 0:
+                yield Progress(STAGE, 0.4 * tree / TREES)
+    return (yield from _distinct(proposed, len(corpus) ** 2))
+
+
 def _leaves(sketch: Array, windows: Array, rng: np.random.Generator) -> Work[list[Array]]:
     """Halves the windows again and again, each time across the widest of a few random directions."""
-    groups, leaves = [windows], []
+    groups = [windows]
+    leaves = []
     while groups:
         group = groups.pop()
         if len(group) <= LEAF:
             leaves.append(group)
             continue
-        directions = np.subtract(*sketch[rng.choice(group, (2, 4))])
+        directions = np.subtract(*sketch[rng.choice(group, (2, SPLIT_TRIES))])
         side = dot(sketch.take(group, axis=0), directions[dot(directions, directions).argmax()])
         # Each half is put in order, since that of a partition differs between processors and the next draw is by it.
         groups += map(np.sort, np.array_split(group[np.argpartition(side, len(group) // 2)], 2))
-        if len(group) > 16 * LEAF:
+        if len(group) > WINDOWS_PER_SPLIT_SLICE:
             yield Progress(STAGE, 0)
     return leaves
 
@@ -139,27 +165,31 @@ def _near_pairs(corpus: Corpus, sketch: Array, rows: Array, leaf: Array, limit: 
     apart = dot(ours, ours)[:, None] + dot(theirs, theirs) - 2 * np.einsum("ik,jk->ij", ours, theirs)
     itself = np.abs(rows.astype("i4")[:, None] - leaf.astype("i4")) < WINDOW
     apart[itself & (corpus.clip_of[rows, None] == corpus.clip_of[leaf])] = np.inf
-    adjacent, falls = np.diff(leaf) <= 2, apart[:, 1:] < apart[:, :-1]
+    adjacent = np.diff(leaf) <= SAME_DIP
+    falls = apart[:, 1:] < apart[:, :-1]
     apart[:, :-1][adjacent & falls] = np.inf
     apart[:, 1:][adjacent & ~falls] = np.inf
     nearest = np.argpartition(apart, min(partners, len(leaf) - 1), axis=1)[:, :partners]
-    close = np.take_along_axis(apart, nearest, axis=1) < (1.2 * limit) ** 2
+    close = np.take_along_axis(apart, nearest, axis=1) < (SKETCH_SLACK * limit) ** 2
     return _key(np.broadcast_to(rows[:, None], nearest.shape)[close], leaf[nearest[close]], len(corpus))
 
 
 def _key(a: Array, b: Array, frames: int) -> Array:
-    return np.minimum(a, b) * frames + np.maximum(a, b)
+    """One number for a pair of windows, in either order."""
+    return np.minimum(a, b, dtype=np.int64) * frames + np.maximum(a, b)
 
 
 def _distinct(parts: list[Array], bound: int) -> Work[Array]:
     """`np.unique` of all the keys, a range of values at a time so that no step is long."""
     keys = yield from bulk.joined(parts, STAGE)
-    count = 1 + len(keys) // 200_000
-    edges, ranges, found = np.arange(count + 1) * (bound // count + 1), [], []
-    for batch in batches(len(keys), 400_000):
+    count = 1 + len(keys) // KEYS_PER_RANGE
+    edges = np.arange(count + 1, dtype=np.int64) * (bound // count + 1)
+    ranges = []
+    for batch in batches(len(keys), KEYS_PER_SORT):
         some = np.sort(keys[batch])
         ranges.append(np.split(some, np.searchsorted(some, edges[1:-1])))
         yield Progress(STAGE, 0.4)
+    found = []
     for pieces in zip(*ranges, strict=True):
         some = np.sort(np.concatenate(pieces), kind="stable")
         found.append(some[np.diff(some, prepend=-1) > 0])
@@ -167,33 +197,36 @@ def _distinct(parts: list[Array], bound: int) -> Work[Array]:
     return (yield from bulk.joined(found, STAGE))
 
 
-def _downhill(
-    corpus: Corpus, keys: Array, measure: Callable[[Array, Array], Array], moves: Array, share: float
-) -> Work[Array]:
+def _downhill(corpus: Corpus, keys: Array, measure: Measure, moves: Array, share: float) -> Work[Array]:
     """Moves each pair to its lowest neighbour until it is the lowest."""
-    frames, settled = len(corpus), [keys[:0]]
-    for _ in range(3 * WINDOW):
+    settled = [keys[:0]]
+    for _ in range(MAX_SLIDE):
         moving = []
         for batch in batches(len(keys), BATCH // 4):
-            first, second = (
-                side[:, None] + move for side, move in zip(np.divmod(keys[batch], frames), moves.T, strict=True)
-            )
-            valid = may_join(corpus, first, second)
-            values = np.full(valid.shape, np.inf, "f4")
-            values[valid] = measure(first[valid], second[valid])
-            values[:, 0] -= 1e-6  # on a plateau, stay
-            rows, best = np.arange(len(values)), values.argmin(axis=1)
-            reached = _key(first[rows, best], second[rows, best], frames)
-            settled.append(reached[best == 0])
-            moving.append(reached[best > 0])
+            reached, stayed = _step_down(corpus, keys[batch], measure, moves)
+            settled.append(reached[stayed])
+            moving.append(reached[~stayed])
             yield Progress(STAGE, share)
-        keys = yield from _distinct(moving, frames**2)
+        keys = yield from _distinct(moving, len(corpus) ** 2)
         if not len(keys):
             break
-    return (yield from _distinct(settled, frames**2))
+    return (yield from _distinct(settled, len(corpus) ** 2))
 
 
-def _measured(corpus: Corpus, keys: Array, measure: Callable[[Array, Array], Array], share: float) -> Work[Array]:
+def _step_down(corpus: Corpus, keys: Array, measure: Measure, moves: Array) -> tuple[Array, Array]:
+    """The key of each pair's lowest neighbour, and whether that is the pair itself."""
+    first, second = np.divmod(keys[:, None], len(corpus))
+    first, second = first + moves[:, 0], second + moves[:, 1]
+    valid = may_join(corpus, first, second)
+    values = np.full(valid.shape, np.inf, "f4")
+    values[valid] = measure(first[valid], second[valid])
+    values[:, 0] -= PLATEAU
+    best = values.argmin(axis=1)
+    rows = np.arange(len(keys))
+    return _key(first[rows, best], second[rows, best], len(corpus)), best == 0
+
+
+def _measured(corpus: Corpus, keys: Array, measure: Measure, share: float) -> Work[Array]:
     found = []
     for batch in batches(len(keys), BATCH):
         found.append(measure(*np.divmod(keys[batch], len(corpus))))
@@ -201,18 +234,17 @@ def _measured(corpus: Corpus, keys: Array, measure: Callable[[Array, Array], Arr
     return np.concatenate(found)
 
 
-def _best_partners(corpus: Corpus, keys: Array, measure: Callable[[Array, Array], Array]) -> Work[Array]:
+def _best_partners(corpus: Corpus, keys: Array, measure: Measure) -> Work[Array]:
     """For each window, the closest of the pairs that it is in."""
-    found, best, chosen = (
-        (yield from _measured(corpus, keys, measure, 0.45)),
-        np.full(len(corpus), np.inf),
-        np.full(len(corpus), -1),
-    )
+    found = yield from _measured(corpus, keys, measure, share=0.45)
+    least = np.full(len(corpus), np.inf)
+    chosen = np.full(len(corpus), -1, np.int64)
     for batch in batches(len(keys), 10 * BATCH):
         order = np.argsort(-found[batch], kind="stable")  # of several writes to a window, the last is the least
         some, values = keys[batch][order], found[batch][order]
         for windows in np.divmod(some, len(corpus)):
-            better = values < best[windows]
-            best[windows[better]], chosen[windows[better]] = values[better], some[better]
+            better = values < least[windows]
+            least[windows[better]] = values[better]
+            chosen[windows[better]] = some[better]
         yield Progress(STAGE, 0.45)
     return chosen[chosen >= 0]

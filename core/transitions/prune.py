@@ -3,7 +3,11 @@
 import numpy as np
 
 from ..arrays import Array, spread
+from ..clips.labels import bit_of
 from ..work import Progress, Work
+
+NODES_PER_SLICE = 4000
+LEAST_GAIN = 1e-9  # a way that is shorter by less is only rounded differently
 
 # A node's connectivity.
 CORE, LINK, LEAD_IN, LEAD_OUT, CUT_OFF = range(5)
@@ -18,8 +22,12 @@ CONNECTIVITY = (
 
 def components(count: int, source: Array, target: Array) -> Work[Array]:
     """Each node's strongly connected component, by Tarjan's method without recursion. `source` is sorted."""
-    bounds, targets = np.searchsorted(source, np.arange(count + 1)).tolist(), target.tolist()
-    order, low, component, cursor = [0] * count, [0] * count, [-1] * count, bounds[:-1]
+    bounds = np.searchsorted(source, np.arange(count + 1)).tolist()
+    targets = target.tolist()
+    order = [0] * count  # in which the nodes are first seen, from 1
+    low = [0] * count
+    component = [-1] * count
+    cursor = bounds[:-1]
     open_nodes: list[int] = []
     seen = 0
     for root in range(count):
@@ -30,7 +38,7 @@ def components(count: int, source: Array, target: Array) -> Work[Array]:
                 seen += 1
                 order[node] = low[node] = seen
                 open_nodes.append(node)
-                if seen % 4000 == 0:
+                if seen % NODES_PER_SLICE == 0:
                     yield Progress("Pruning", seen / count)
             for edge in range(cursor[node], bounds[node + 1]):
                 child = targets[edge]
@@ -44,17 +52,17 @@ def components(count: int, source: Array, target: Array) -> Work[Array]:
                 path.pop()
                 while low[node] == order[node] and component[node] < 0:
                     component[open_nodes.pop()] = node
-    return np.array(component, int)
+    return np.array(component, np.int64)
 
 
 def cores(labels: Array, weights: Array, source: Array, target: Array, edge_labels: Array) -> Work[Array]:
     """Whether each node is in its label's weightiest component, counting only edges of that label alone."""
-    own = (edge_labels == np.left_shift(1, labels[source])) & (labels[source] == labels[target])
+    own = (edge_labels == bit_of(labels[source])) & (labels[source] == labels[target])
     source, target = source[own], target[own]
     component = yield from components(len(labels), source, target)
     cyclic = np.isin(component, component[source[component[source] == component[target]]])
-    sizes = np.bincount(component, weights, len(labels))[component] * cyclic
-    best = [component[np.argmax(sizes * (labels == label))] for label in np.unique(labels[cyclic])]
+    sizes = np.where(cyclic, np.bincount(component, weights, len(labels))[component], 0)
+    best = [component[np.argmax(np.where(labels == label, sizes, 0))] for label in np.unique(labels[cyclic])]
     return np.isin(component, best)
 
 
@@ -63,11 +71,13 @@ def shortest(start: Array, source: Array, target: Array, lengths: Array) -> Arra
     order = np.argsort(target, kind="stable")
     source, lengths = source[order], lengths[order]
     bounds = np.searchsorted(target[order], np.arange(len(start) + 1))
-    best, changed = start.astype(float), np.flatnonzero(np.isfinite(start))
+    best = start.astype(float)
+    changed = np.flatnonzero(np.isfinite(start))
     while len(changed):
         owner, edges = spread(bounds[changed], bounds[changed + 1] - bounds[changed])
-        offers, before = best[changed][owner] + lengths[edges], best.copy()
-        better = np.flatnonzero(offers < best[source[edges]] - 1e-9)
+        before = best.copy()
+        offers = best[changed][owner] + lengths[edges]
+        better = np.flatnonzero(offers < best[source[edges]] - LEAST_GAIN)
         better = better[np.argsort(-offers[better])]  # of several offers to a node, the last written is the least
         best[source[edges[better]]] = offers[better]
         changed = np.flatnonzero(best < before)
@@ -82,7 +92,8 @@ def reaches(goal: Array, source: Array, target: Array) -> Array:
         if not arrived.any():
             break
         found[source[arrived]] = True
-        source, target = source[~found[source]], target[~found[source]]
+        pending = ~found[source]
+        source, target = source[pending], target[pending]
     return found
 
 
