@@ -11,12 +11,25 @@ from ...library.library import Library
 from ...motion import quat
 from ..contract import Control, Controller
 from .learn import Task, Values
-from .states import BLEND, DRIFT, SHORTLIST, States, actions_of, bones_of, motion_of, similarity, strain_of
+from .states import (
+    BLEND,
+    SHORTLIST,
+    States,
+    actions_of,
+    bones_of,
+    drifting,
+    motion_of,
+    moves_of,
+    projected,
+    similarity,
+    strain_of,
+)
 
 PUSH_HALF_LIFE = 0.12  # seconds
 PUSH_LEAN = 2.7  # radians that the trunk leans for each leg's length that it is shoved
 SPENT_PUSH = 1e-5  # metres a frame
-LANDS, LIFTS = 0.6, 0.4  # the neighbours' vote at which a foot comes down, and at which it goes up
+LANDS = 0.6  # the neighbours' vote at which a foot comes down
+LIFTS = 0.4  # and at which it goes up
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,16 +58,17 @@ class Flow(Controller):
     def flow(self, angle: float, offset: float, push: complex) -> Frames:
         """`angle` is the heading's error, `offset` the distance to the left of the line, and `push` an impulse."""
         states = self.field.states
-        pose = np.einsum("sk,dk->sd", self._bones(self.shown), states.pose_axes)
+        pose = projected(self._bones(self.shown), states.pose_axes)
         near, squares = states.nearest(pose + self.velocity)
         actions = actions_of(similarity(squares))
         (points,), (moves,) = states.flow(pose, near, actions)
         reward = self.field.task.action_reward(moves, strain_of(actions, squares)[0])
-        chosen = int(np.argmax(self._worth(points, moves, angle, offset) + reward))
+        chosen = int(np.argmax(self._values_after(points, moves, angle, offset) + reward))
 
-        weights, near = actions[0, chosen], near[0]
+        weights = actions[0, chosen]
+        near = near[0]
         blended = np.einsum("k,kd->d", weights, states.next_velocity[near])
-        self.velocity = _drifting(blended, states.next_velocity[near[0]])[None]
+        self.velocity = drifting(blended, states.next_velocity[near[0]])[None]
         self.shove += push
         self.shown = self._shoved(self._moved(states.frames[near], weights, moves[chosen]))
         return self.shown
@@ -67,29 +81,30 @@ class Flow(Controller):
         if len(recent) < 2 and recent.source[0] >= 0:
             return states.velocity[np.abs(states.frames - recent.source[0]).argmin()][None]
         bones = self._bones(recent[-2:])
-        move = np.array([[recent.step[-1].real, recent.step[-1].imag, recent.turn[-1]]])
+        move = moves_of(recent.step[-1:], recent.turn[-1:])
         motion = motion_of(self.field.library, bones[-1:] - bones[:1], move)
-        return np.einsum("sk,dk->sd", motion, states.velocity_axes)
+        return projected(motion, states.velocity_axes)
 
-    def _worth(self, points: Array, moves: Array, angle: float, offset: float) -> Array:
-        """Of where each action leads."""
-        states, task, values = self.field.states, self.field.task, self.field.values
+    def _values_after(self, points: Array, moves: Array, angle: float, offset: float) -> Array:
+        """The value of where each action leads."""
+        states = self.field.states
+        task = self.field.task
         angles = angle + moves[:, 2]
         offsets = offset + task.sideways(moves, np.array(angle)) if task.line else np.zeros(len(moves))
-        if values is None:
+        if self.field.values is None:
             return task.reward(angles, offsets)
         shortlist, _ = states.nearest(points.mean(axis=0)[None], min(SHORTLIST, len(states)))
         after, squares = states.among(points, np.tile(shortlist, (len(points), 1)), BLEND)
-        return values.of(task, after, similarity(squares), angles, offsets)
+        return self.field.values.of(task, after, similarity(squares), angles, offsets)
 
     def _moved(self, frames: Array, weights: Array, move: Array) -> Frames:
-        source, shown = self.field.library.frames, self.shown
-        now, later = source[frames], source[frames + 1]
-        turning = _drifting(
+        shown = self.shown
+        now, later = self.field.library.frames[frames], self.field.library.frames[frames + 1]
+        turning = drifting(
             np.einsum("k,kjc->jc", weights, quat.to_vector(quat.change(now.rotations, later.rotations))),
             quat.to_vector(quat.change(shown.rotations[0], later.rotations[0])),
         )
-        shift = _drifting(np.einsum("k,kc->c", weights, later.hips - now.hips), later.hips[0] - shown.hips)
+        shift = drifting(np.einsum("k,kc->c", weights, later.hips - now.hips), later.hips[0] - shown.hips)
         rotations = quat.multiply(quat.from_vector(turning), shown.rotations)
         vote = np.einsum("k,kl->l", weights, later.contacts.astype(float))
         named = int(np.argmax(np.where(frames == shown.source[0], np.inf, weights)))  # the same one while it is near
@@ -104,7 +119,8 @@ class Flow(Controller):
 
     def _shoved(self, frame: Frames) -> Frames:
         """A push moves the root for good, and throws the hips and trunk, which the field then draws back."""
-        body, move = self.field.library.body, self.shove / RATE
+        body = self.field.library.body
+        move = self.shove / RATE
         if abs(move) < SPENT_PUSH * body.scale:
             return frame
         self.shove *= 0.5 ** (1 / (PUSH_HALF_LIFE * RATE)) * np.exp(-1j * frame.turn[0])
@@ -114,8 +130,3 @@ class Flow(Controller):
             branch = body.skeleton.branch(joint)
             rotations[:, branch] = quat.multiply(lean, rotations[:, branch])
         return replace(frame, step=frame.step + move / 2, hips=frame.hips + to_xyz(move / 2), rotations=rotations)
-
-
-def _drifting(blended: Array, nearest: Array) -> Array:
-    """A change, corrected a little towards the nearest state's."""
-    return (1 - DRIFT) * blended + DRIFT * nearest

@@ -9,14 +9,18 @@ from ...work import Progress, Work
 from .states import Successors, speeds_of
 
 DISCOUNT = 0.99  # a frame
-ANGLES = 18
-OFFSETS = 13
+ANGLES = 18  # samples of the heading's error, all the way round
+OFFSETS = 13  # and of the distance from the line
 REACH = 0.72  # metres to either side of the line, for a body of adult size
 OFFSET_WEIGHT = 3.0  # radians of heading error that a metre off the line is worth
-PACE_WEIGHT = 0.5
-STRAIN_WEIGHT = 18.0
+PACE_WEIGHT = 0.5  # likewise, for missing the gait's speed by all of it
+STRAIN_WEIGHT = 18.0  # and for a unit of strain
+FIRST_GUESS = 20  # frames for which a state's reward is taken to last, before any learning
 SWEEP = 24  # frames that one pass carries values back along a clip
 MAX_PASSES = 400
+VALUES_PER_SLICE = 400_000
+CHECKED_STATES = 500  # on which a pass's change is measured,
+CHECKED_PERCENTILES = (1, 99)  # as the spread between these
 
 
 @dataclass(frozen=True)
@@ -58,31 +62,41 @@ class Values:
         """The value of each of n blends of (n, k) states, in its own task state."""
         low, high, share = neighbours(self.at[states], len(self.table))
         rows = self.table[low] + (self.table[high] - self.table[low]) * share[..., None, None].astype("f4")
-        grid = np.einsum("nk,nkao->nao", weights, rows)
-        turn, each = angle * ANGLES / (2 * np.pi) % ANGLES, np.arange(len(grid))
-        first, second = (grid[each, (turn.astype(np.int64) + n) % ANGLES] for n in (0, 1))
-        across = first + (second - first) * (turn % 1)[:, None]
-        low, high, share = neighbours((offset / (REACH * task.scale) + 1) / 2 * (across.shape[1] - 1), across.shape[1])
-        return across[each, low] + (across[each, high] - across[each, low]) * share
+        grids = np.einsum("nk,nkao->nao", weights, rows)
+        return _at_offset(_at_angle(grids, angle), offset / (REACH * task.scale))
+
+
+def _at_angle(grids: Array, angle: Array) -> Array:
+    """(n, ANGLES, offsets) values, each at its own angle: (n, offsets)."""
+    each = np.arange(len(grids))
+    at = angle * ANGLES / (2 * np.pi) % ANGLES
+    low = at.astype(np.int64)
+    first, second = grids[each, low % ANGLES], grids[each, (low + 1) % ANGLES]
+    return first + (second - first) * (at % 1)[:, None]
+
+
+def _at_offset(rows: Array, offset: Array) -> Array:
+    """(n, offsets) values, each at its own offset, from -1 to 1."""
+    each = np.arange(len(rows))
+    count = rows.shape[1]
+    low, high, share = neighbours((offset + 1) / 2 * (count - 1), count)
+    return rows[each, low] + (rows[each, high] - rows[each, low]) * share
 
 
 def compressed(table: Array, frames: Array, every: int) -> Values:
     """Keeps every Nth state of each run of frames, and its last."""
-    stored = np.concatenate(
-        [np.unique(np.r_[first:last:every, last - 1]) for first, last in stretches(frames - np.arange(len(frames)))]
-    )
-    return Values(table[stored], np.interp(np.arange(len(frames)), stored, np.arange(len(stored))))
+    states = np.arange(len(frames))
+    kept = [np.unique(np.r_[first:last:every, last - 1]) for first, last in stretches(frames - states)]
+    stored = np.concatenate(kept)
+    return Values(table[stored], np.interp(states, stored, np.arange(len(stored))))
 
 
 def learn(successors: Successors, task: Task, tolerance: float = 0.25) -> Work[Array]:
     """The (states, ANGLES, offsets) values. Stops when a pass changes their differences by less than `tolerance`."""
-    count = len(successors.move)
+    count, actions = successors.strain.shape
     rewards = task.reward(task.angles[:, None], task.offsets).astype("f4")
-    values = np.tile(rewards * 20, (count, 1, 1))
-    # Later frames first, in place: one pass then does the work of many.
-    size = max(1, 400_000 // (successors.move.shape[1] * rewards.size))
-    groups = [np.arange(count)[phase::SWEEP] for phase in reversed(range(min(SWEEP, count)))]
-    batches = [group[start : start + size] for group in groups for start in range(0, len(group), size)]
+    values = np.tile(rewards * FIRST_GUESS, (count, 1, 1))
+    batches = _sweep(count, max(1, VALUES_PER_SLICE // (actions * rewards.size)))
     first_spread = None
     share = 0.0
     for _ in range(MAX_PASSES):
@@ -90,32 +104,49 @@ def learn(successors: Successors, task: Task, tolerance: float = 0.25) -> Work[A
         for batch in batches:
             values[batch] = rewards + _best(values, successors, batch, task)
             yield Progress("Learning to follow a line" if task.line else "Learning to steer", share)
-        low, high = np.percentile((values - before)[:: 1 + count // 500], [1, 99])
-        first_spread = first_spread or high - low
-        if high - low < tolerance:
+        low, high = np.percentile((values - before)[:: 1 + count // CHECKED_STATES], CHECKED_PERCENTILES)
+        spread = high - low
+        if spread < tolerance:
             break
-        share = max(share, float(np.log(first_spread / (high - low)) / np.log(first_spread / tolerance)))
+        first_spread = first_spread or spread
+        share = max(share, float(np.log(first_spread / spread) / np.log(first_spread / tolerance)))
     return values
+
+
+def _sweep(count: int, size: int) -> list[Array]:
+    """Batches of states, later frames first: updated in place, one pass then does the work of many."""
+    groups = [np.arange(phase, count, SWEEP) for phase in reversed(range(min(SWEEP, count)))]
+    return [group[start : start + size] for group in groups for start in range(0, len(group), size)]
 
 
 def _best(values: Array, successors: Successors, batch: Array, task: Task) -> Array:
     """The most that any action gets from here on."""
     move = successors.move[batch]
-    states, weights = successors.states[batch], successors.weights[batch, :, :, None, None]
+    states = successors.states[batch]
+    weights = successors.weights[batch, :, :, None, None]
     later = values[states[:, :, 0]] * weights[:, :, 0]
     for n in range(1, states.shape[2]):
         later += values[states[:, :, n]] * weights[:, :, n]
     # One frame moves the task's state by less than a sample, so its value is a mix with the next sample over.
-    turn = np.clip(move[..., 2] * ANGLES / (2 * np.pi), -1, 1)[..., None, None]
-    ring = np.concatenate([later[:, :, -1:], later, later[:, :, :1]], axis=2)
-    later += (np.where(turn > 0, ring[:, :, 2:], ring[:, :, :-2]) - later) * np.abs(turn)
+    _turn(later, move)
     if task.line:
-        shift = np.clip(
-            task.sideways(move[:, :, None], task.angles) / (task.offsets[1] - task.offsets[0]), -1, 1
-        ).astype("f4")[..., None]
-        slopes = np.diff(later, axis=3)
-        later[..., :-1] += slopes * np.maximum(shift, 0)
-        later[..., 1:] += slopes * np.minimum(shift, 0)
+        _step_sideways(later, move, task)
     later *= DISCOUNT
     later += task.action_reward(move, successors.strain[batch])[..., None, None]
     return later.max(axis=1)
+
+
+def _turn(values: Array, move: Array) -> None:
+    """Makes (states, actions, ANGLES, offsets) values those of the angles that each move turns to."""
+    samples = np.clip(move[..., 2] * ANGLES / (2 * np.pi), -1, 1)[..., None, None]
+    ring = np.concatenate([values[:, :, -1:], values, values[:, :, :1]], axis=2)
+    values += (np.where(samples > 0, ring[:, :, 2:], ring[:, :, :-2]) - values) * np.abs(samples)
+
+
+def _step_sideways(values: Array, move: Array, task: Task) -> None:
+    """Likewise for the offsets."""
+    metres = task.sideways(move[:, :, None], task.angles)
+    samples = np.clip(metres / (task.offsets[1] - task.offsets[0]), -1, 1).astype("f4")[..., None]
+    slopes = np.diff(values, axis=3)
+    values[..., :-1] += slopes * np.maximum(samples, 0)
+    values[..., 1:] += slopes * np.minimum(samples, 0)

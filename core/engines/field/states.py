@@ -5,7 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import GOLDEN_SHARE, Array, dot
+from ...arrays import GOLDEN_SHARE, Array, dot, principal_axes
+from ...body.body import Body
 from ...clips.frames import RATE
 from ...errors import StridepathError
 from ...library.library import Library
@@ -13,13 +14,16 @@ from ...work import Progress, Work
 
 K = 15  # neighbours, and so actions
 DRIFT = 0.1  # the share of the way back to the nearest state that each frame takes
-DIMENSIONS = 24
+DIMENSIONS = 24  # of the search space
+AXES_SAMPLE = 3000  # states from which its axes are found
 MAX_STATES = 16_000
 SHORTLIST = 96  # neighbours of the next frame, among which a successor's are sought
 BLEND = 8  # of a successor's neighbours, the weightiest are kept for learning
 LEAD = 9.0  # frames ahead at which a pose's "next value" is taken, so that its direction of change counts
-STEP_WEIGHT = 10.0
-TURN_WEIGHT = 3.0
+STEP_WEIGHT = 10.0  # of a metre of the root's move in a frame, beside a metre's difference in a bone
+TURN_WEIGHT = 3.0  # and of a radian of its turn
+LEAST_SQUARE = 1e-7  # added to squared distances, so that a state's weight at its own point is finite
+DISTANCES_PER_SLICE = 700_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,17 +70,26 @@ class States:
         nearest = near[:, 0]
 
         def blended(values: Array, toward: Array) -> Array:
-            return (1 - DRIFT) * np.einsum("nak,nkd->nad", actions, values) + DRIFT * toward[:, None]
+            return drifting(np.einsum("nak,nkd->nad", actions, values), toward[:, None])
 
-        after = pose[:, None] + blended(self.next_pose[near] - self.pose[near], self.next_pose[nearest] - pose)
-        return after + blended(self.next_velocity[near], self.next_velocity[nearest]), blended(
-            self.move[near], self.move[nearest]
-        )
+        next_pose = pose[:, None] + blended(self.next_pose[near] - self.pose[near], self.next_pose[nearest] - pose)
+        next_velocity = blended(self.next_velocity[near], self.next_velocity[nearest])
+        return next_pose + next_velocity, blended(self.move[near], self.move[nearest])
+
+
+def drifting(blended: Array, nearest: Array) -> Array:
+    """A change, corrected a little towards the nearest state's."""
+    return (1 - DRIFT) * blended + DRIFT * nearest
+
+
+def projected(coordinates: Array, axes: Array) -> Array:
+    """(n, k) coordinates as (n, DIMENSIONS) parts of points in the search space."""
+    return np.einsum("sk,dk->sd", coordinates, axes)
 
 
 def similarity(squares: Array) -> Array:
     """Weights in proportion to 1 / distance^2, summing to 1 along the last axis."""
-    weights = 1 / (squares + 1e-7)
+    weights = 1 / (squares + LEAST_SQUARE)
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
@@ -94,9 +107,21 @@ def strain_of(actions: Array, squares: Array) -> Array:
 def bones_of(library: Library, points: Array) -> Array:
     """Landmarks as the bones between them, flattened: directions weighted by length, for a body of scale 1."""
     body = library.body
-    marks = body.landmarks
-    parents = [next((marks.index(j) for j in body.skeleton.lineage(joint)[-2::-1] if j in marks), 0) for joint in marks]
+    parents = [_landmark_above(body, joint) for joint in body.landmarks]
     return ((points - points[:, parents]) / body.scale).reshape(len(points), -1).astype("f4")
+
+
+def _landmark_above(body: Body, joint: int) -> int:
+    """As an index into the landmarks; the first, for a joint that hangs from none."""
+    for ancestor in reversed(body.skeleton.lineage(joint)[:-1]):
+        if ancestor in body.landmarks:
+            return body.landmarks.index(ancestor)
+    return 0
+
+
+def moves_of(step: Array, turn: Array) -> Array:
+    """The root's complex steps and its turns, as (n, 3) moves."""
+    return np.stack([step.real, step.imag, turn], axis=1)
 
 
 def motion_of(library: Library, change: Array, move: Array) -> Array:
@@ -106,7 +131,26 @@ def motion_of(library: Library, change: Array, move: Array) -> Array:
 
 
 def make_states(library: Library, label: int) -> Work[States]:
-    source = library.frames
+    frames = _state_frames(library, label)
+    now, later, last = (bones_of(library, library.points[frames + n]) for n in range(3))
+    move, next_move = (moves_of(library.frames.step[frames + n], library.frames.turn[frames + n]) for n in (1, 2))
+    velocity = motion_of(library, later - now, move)
+    next_velocity = motion_of(library, last - later, next_move)
+    yield Progress("Describing states", 0.5)
+    pose_axes, velocity_axes = _search_axes(now, velocity)
+    return States(
+        frames,
+        pose_axes,
+        velocity_axes,
+        pose=projected(now, pose_axes),
+        next_pose=projected(later, pose_axes),
+        velocity=projected(velocity, velocity_axes),
+        next_velocity=projected(next_velocity, velocity_axes),
+        move=move.astype("f4"),
+    )
+
+
+def _state_frames(library: Library, label: int) -> Array:
     frames = np.flatnonzero(library.typical(label) & (library.left > 1))
     if len(frames) > MAX_STATES:  # whole clips, spread evenly, so that each can still play on
         frames = frames[library.clip_of[frames] * GOLDEN_SHARE % 1 < MAX_STATES / len(frames)][:MAX_STATES]
@@ -115,23 +159,20 @@ def make_states(library: Library, label: int) -> Work[States]:
             f"A motion field needs a second or more of lasting {library.labels[label]!r} motion. Add clips, "
             "or use another engine"
         )
-    now, later, last = (bones_of(library, library.points[frames + n]) for n in range(3))
-    move, next_move = (
-        np.c_[source.step[frames + n].real, source.step[frames + n].imag, source.turn[frames + n]] for n in (1, 2)
-    )
-    velocity, next_velocity = motion_of(library, later - now, move), motion_of(library, last - later, next_move)
-    yield Progress("Describing states", 0.5)
+    return frames
 
-    # The space is [pose, pose a little later, root's move], reduced to its main components.
-    width = now.shape[1]
-    whole = np.c_[now, velocity]
-    whole[:, width : 2 * width] += now
-    sample = np.ascontiguousarray((whole - whole.mean(axis=0))[:: 1 + len(whole) // 3000].T)
-    axes = np.linalg.eigh(np.einsum("ik,jk->ij", sample, sample).astype(float))[1].T[-DIMENSIONS:].astype("f4")
-    pose_axes, velocity_axes = axes[:, :width] + axes[:, width : 2 * width], np.ascontiguousarray(axes[:, width:])
-    pose, next_pose = (np.einsum("sk,dk->sd", bones, pose_axes) for bones in (now, later))
-    parts = [np.einsum("sk,dk->sd", values, velocity_axes) for values in (velocity, next_velocity)]
-    return States(frames, pose_axes, velocity_axes, pose, next_pose, parts[0], parts[1], move.astype("f4"))
+
+def _search_axes(bones: Array, velocity: Array) -> tuple[Array, Array]:
+    """For poses and for velocities. The space is [pose, pose a little later, root's move], reduced to its main
+    components.
+    """
+    width = bones.shape[1]
+    now, later = slice(width), slice(width, 2 * width)
+    whole = np.c_[bones, velocity]
+    whole[:, later] += bones
+    sample = (whole - whole.mean(axis=0))[:: 1 + len(whole) // AXES_SAMPLE]
+    axes = principal_axes(sample, DIMENSIONS).astype("f4")
+    return axes[:, now] + axes[:, later], np.ascontiguousarray(axes[:, width:])
 
 
 @dataclass(frozen=True, eq=False)
@@ -146,24 +187,23 @@ class Successors:
 
 def find_successors(states: States) -> Work[Successors]:
     parts = []
-    for batch in np.array_split(np.arange(len(states)), 1 + len(states) ** 2 // 700_000):
+    for batch in np.array_split(np.arange(len(states)), 1 + len(states) ** 2 // DISTANCES_PER_SLICE):
         near, squares = states.nearest(states.points[batch])
         actions = actions_of(similarity(squares))
-        (points, move), strain = states.flow(states.pose[batch], near, actions), strain_of(actions, squares)
-        shortlist = states.nearest(points.mean(axis=1), min(SHORTLIST, len(states)))[0]
-        apart = states.squares[shortlist][:, None] - 2 * np.einsum("nad,nsd->nas", points, states.points[shortlist])
-        best = np.argpartition(apart, BLEND, axis=2)[..., :BLEND]
-        squares = np.maximum(np.take_along_axis(apart, best, axis=2) + dot(points, points)[..., None], 0)
-        parts.append(
-            (
-                np.take_along_axis(shortlist[:, None], best, axis=2).astype("i4"),
-                similarity(squares).astype("f4"),
-                move,
-                strain,
-            )
-        )
+        points, move = states.flow(states.pose[batch], near, actions)
+        after, weights = _as_blends(states, points)
+        parts.append((after, weights, move, strain_of(actions, squares)))
         yield Progress("Trying actions", batch[0] / len(states))
     return Successors(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _as_blends(states: States, points: Array) -> tuple[Array, Array]:
+    """The BLEND nearest states to each of (n, actions, DIMENSIONS) points, and their weights."""
+    shortlist, _ = states.nearest(points.mean(axis=1), min(SHORTLIST, len(states)))
+    apart = states.squares[shortlist][:, None] - 2 * np.einsum("nad,nsd->nas", points, states.points[shortlist])
+    best = np.argpartition(apart, BLEND, axis=2)[..., :BLEND]
+    squares = np.maximum(np.take_along_axis(apart, best, axis=2) + dot(points, points)[..., None], 0)
+    return np.take_along_axis(shortlist[:, None], best, axis=2).astype("i4"), similarity(squares).astype("f4")
 
 
 def speeds_of(move: Array) -> Array:
