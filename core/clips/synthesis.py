@@ -105,7 +105,7 @@ def _built_stand(body: Body, gait: Frames) -> Frames:
 
 
 def _breathing(body: Body, stand: Frames) -> Frames:
-    frames = stand[np.zeros(2 * 3 * RATE + HOLD, int)]
+    frames = stand[np.zeros(2 * 3 * RATE + HOLD, np.int64)]
     breath = np.radians(0.7) * np.sin(np.pi * np.arange(len(frames)) / (3 * RATE)) ** 2
     rotations, upper = frames.rotations.copy(), body.skeleton.branch(body.chest)
     if not body.legs[0].paw:
@@ -117,7 +117,7 @@ def _turn(body: Body, stand: Frames, angle: float) -> Frames:
     """The body turns steadily while its feet lift in turn. Planting then holds each foot while it is down."""
     count = 2 * int(np.ceil(abs(angle) / STEP_ANGLE))
     time = np.arange(-HOLD, count * STEP_FRAMES + HOLD) / STEP_FRAMES
-    frames = stand[np.zeros(len(time), int)]
+    frames = stand[np.zeros(len(time), np.int64)]
     rotations, contacts = frames.rotations.copy(), frames.contacts.copy()
     share = np.clip((time % 1 - 0.1) / 0.8, 0, 1)
     for n, leg in enumerate(body.legs):
@@ -162,7 +162,7 @@ def _start(body: Body, stand: Frames, clips: Sequence[Clip], gait: int, leg: int
     time, played = time[played <= STEADY], played[played <= STEADY]
     weight = smoothstep(time) if gait == RUN else 1 - (1 - smooth(np.clip(time, 0, 1), 2)) ** 1.5
     moving = source.at(middle + direction * played)
-    frames = stand[np.zeros(len(time), int)].mixed(moving, weight)
+    frames = stand[np.zeros(len(time), np.int64)].mixed(moving, weight)
     contacts = np.where((time > 0.05)[:, None], moving.contacts, True)
     frames = replace(frames, contacts=contacts, label=np.where(time > 0, gait, IDLE), turn=moving.turn * 0)[::direction]
     return _carried_by_feet(body, frames, source.step[middle] * weight[::direction])

@@ -47,7 +47,7 @@ def test_a_t_pose_lead_in_is_trimmed(held, lowering):
     t_pose = BODY.skeleton.still()
     blend = Motion.joined([t_pose, WALK[:1]]).at(np.arange(1, lowering + 1) / (lowering + 1))
     first, last = usable_range(
-        Motion.joined([t_pose[np.zeros(held, int)], BODY.pose(blend.rotations, BODY.hips(blend.positions)), WALK]),
+        Motion.joined([t_pose[np.zeros(held, np.int64)], BODY.pose(blend.rotations, BODY.hips(blend.positions)), WALK]),
         BODY.roles,
         30,
     )

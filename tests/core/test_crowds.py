@@ -18,13 +18,14 @@ from stridepath.core.work import run
 def closest(routes):
     grid = np.full((len(routes), 2000), np.nan, complex)
     for row, route in zip(grid, routes, strict=True):
-        row[np.round(route.times * 10).astype(int)] = to_xy(route.points)
+        row[np.round(route.times * 10).astype(np.int64)] = to_xy(route.points)
     a, b = np.triu_indices(len(routes), 1)
     return np.nanmin(np.abs(grid[a] - grid[b]))
 
 
-def street(count, width=4, full=False, seed=0):
-    ways = [corridor(make_path(ends), width, 1) for ends in ([(0, 0), (15, 0)], [(15, 0), (0, 0)])]
+def street(count, width=4, full=False, seed=0, origin=(0, 0)):
+    ends = np.array([(0, 0), (15, 0)]) + origin
+    ways = [corridor(make_path(points), width, 1) for points in (ends, ends[::-1])]
     return run(plan_routes(ways, [Walker(n % 2, 1.1 + 0.3 * (n * 0.618 % 1), 1) for n in range(count)], full, seed))
 
 
@@ -58,6 +59,17 @@ def test_opposing_streams_keep_apart_and_inside(count, width, full):
     assert closest(routes) > 0.55 and max(np.abs(route.points[:, 1]).max() for route in routes) < width / 2
     assert all(abs(route.points[-1, 0] - 7.5) >= 7.49 for route in routes)
     assert (max(route.times[0] for route in routes) == 0) == full
+
+
+@pytest.mark.parametrize("origin", [(5000, 5000), (-5000, 300), (500_000, -6_000_000)])
+def test_a_crowd_far_from_the_origin_avoids_as_it_does_near_it(origin):
+    places = to_xy(np.random.default_rng(0).uniform(-9, 9, (80, 3)))
+    near_pairs, far_pairs = (orca.close_pairs(places + shift, 0.6) for shift in (0, complex(*origin)))
+    assert set(zip(*far_pairs, strict=True)) == set(zip(*near_pairs, strict=True)) != set()
+    near, far = street(12), street(12, origin=origin)
+    assert closest(far) > 0.55
+    for here, there in zip(near, far, strict=True):
+        np.testing.assert_allclose(there.points[:, :2] - origin, here.points[:, :2], atol=0.01)
 
 
 def test_too_many_are_refused_with_a_number_that_fits():

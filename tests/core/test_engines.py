@@ -102,9 +102,11 @@ def test_value_iteration_reaches_the_known_answer():
     """One state that can go straight on or turn by exactly one sample either way, at the wanted speed."""
     step, task = 2 * np.pi / learn.ANGLES, learn.Task(False, 1, 30)
     moves = np.array([[[1, 0, turn] for turn in (-step, 0, step)]], "f4")
-    successors = states.Successors(np.zeros((1, 3, 1), int), np.ones((1, 3, 1), "f4"), moves, np.zeros((1, 3), "f4"))
+    successors = states.Successors(
+        np.zeros((1, 3, 1), np.int64), np.ones((1, 3, 1), "f4"), moves, np.zeros((1, 3), "f4")
+    )
     values = run(learn.learn(successors, task, tolerance=1e-6))[0, :, 0]
-    away = np.round(np.abs(task.angles) / step).astype(int)
+    away = np.round(np.abs(task.angles) / step).astype(np.int64)
     assert np.allclose(
         values, [-sum(learn.DISCOUNT**n * (count - n) * step for n in range(count)) for count in away], atol=1e-3
     )

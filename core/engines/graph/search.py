@@ -142,7 +142,7 @@ def _most_promising(states: SearchStates, due: Array, budget: Budget) -> Array:
     due = due[: CANDIDATES * budget.width]
     heading = (states.heading[due] // SAME_HEADING).astype(np.int64)
     place = (states.along[due] // SAME_PLACE).astype(np.int64)
-    key = (states.node[due] * 4096 + heading) * 64 + place % 64  # the three, packed into one number
+    key = (states.node[due].astype(np.int64) * 4096 + heading) * 64 + place % 64  # the three, packed into one number
     firsts = np.unique(key, return_index=True)[1]
     return due[np.sort(firsts)[: budget.width]]
 
