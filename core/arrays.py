@@ -131,6 +131,11 @@ def spread(starts: Array, counts: Array) -> tuple[Array, Array]:
     return owner, np.arange(len(owner)) + (starts - np.cumsum(counts) + counts)[owner]
 
 
+def stable_order(keys: Array) -> Array:
+    """A stable `argsort` of whole numbers under 2**63 / len(keys). Sorting values is several times quicker."""
+    return np.sort(keys.astype(np.int64) * len(keys) + np.arange(len(keys))) % max(len(keys), 1)
+
+
 def rank_within(groups: Array) -> Array:
     """For sorted `groups`, each member's place in its group."""
     return np.arange(len(groups)) - np.searchsorted(groups, groups)

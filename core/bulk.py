@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import fields, is_dataclass
-from typing import Protocol, Self, TypeVar, cast
+from typing import TypeVar, cast
 
 import numpy as np
 
@@ -13,12 +13,7 @@ PIECE_BYTES = 8 * 2**20
 PIECE_ROWS = 100_000
 
 
-class Rows(Protocol):
-    def __getitem__(self, rows: Array, /) -> Self: ...
-
-
 T = TypeVar("T")
-R = TypeVar("R", bound=Rows)
 
 
 def batches(count: int, size: int) -> list[slice]:
@@ -51,9 +46,19 @@ def _concatenated(parts: Sequence[Array], stage: str) -> Work[Array]:
     return whole
 
 
-def picked(whole: R, rows: Array, stage: str) -> Work[R]:
-    parts = []
+def picked(whole: T, rows: Array, stage: str) -> Work[T]:
+    """These rows of an array; or of a dataclass, field by field."""
+    if not is_dataclass(whole):
+        return cast(T, (yield from _taken(cast(Array, whole), rows, stage)))
+    values = []
+    for field in fields(whole):
+        values.append((yield from picked(getattr(whole, field.name), rows, stage)))
+    return cast(type[T], type(whole))(*values)
+
+
+def _taken(whole: Array, rows: Array, stage: str) -> Work[Array]:
+    taken = np.empty((len(rows), *whole.shape[1:]), whole.dtype)
     for batch in batches(len(rows), PIECE_ROWS):
-        parts.append(whole[rows[batch]])
+        taken[batch] = whole.take(rows[batch], axis=0)
         yield Progress(stage, batch.start / (len(rows) + 1))
-    return (yield from joined(parts, stage))
+    return taken

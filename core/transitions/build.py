@@ -7,7 +7,7 @@ from itertools import permutations
 import numpy as np
 
 from .. import bulk
-from ..arrays import Array, rank_within, runs
+from ..arrays import Array, runs, stable_order
 from ..bulk import batches
 from ..clips.corpus import Corpus
 from ..clips.frames import RATE, WINDOW
@@ -64,17 +64,20 @@ def build_graph(corpus: Corpus, clouds: Clouds, minima: Minima, settings: Settin
     parts = [describe(corpus, nodes, plays, np.zeros(len(plays.start)))]
     parts += yield from _stand_exits(corpus, clouds, nodes, settings)
     parts += yield from _transitions(corpus, clouds, nodes, minima, settings)
-    graph = yield from _pruned(corpus, clouds, nodes, parts, settings)
-    if brief := [label for label in _gaits(corpus) if _kept_share(graph, label) < LOOSEN_BELOW]:
+    core = yield from _cores(corpus, nodes, parts)
+    if brief := [label for label in _gaits(corpus) if _kept_share(corpus, nodes, core, label) < LOOSEN_BELOW]:
         parts += yield from _transitions(corpus, clouds, nodes, minima, settings, brief)
-        graph = yield from _pruned(corpus, clouds, nodes, parts, settings)
+        loosened_core = yield from _cores(corpus, nodes, parts, label_bits(*brief))
+        core = np.where(np.isin(corpus.frames.label[nodes], brief), loosened_core, core)
+    graph = yield from _graph(corpus, clouds, nodes, parts, core, settings)
     bridges = []
     for a, b in permutations([label for label in graph.lasting if label in _gaits(corpus)], 2):
         if not _connected(graph, a, b, label_bits(a, b)):
             bridges += _bridges(graph, a, b, settings)
         yield Progress("Joining labels", 0)
     if bridges:
-        graph = yield from _pruned(corpus, clouds, nodes, parts + bridges, settings)
+        core = yield from _cores(corpus, nodes, parts + bridges)
+        graph = yield from _graph(corpus, clouds, nodes, parts + bridges, core, settings)
     return graph
 
 
@@ -120,16 +123,17 @@ def find_warnings(graph: Graph) -> Work[list[str]]:
     """Of labels that hardly last, and of those that cannot reach each other."""
     names = graph.corpus.labels
     warnings = []
+    core = graph.connectivity == prune.CORE
     for label in _gaits(graph.corpus):
-        if (share := _kept_share(graph, label)) < WARN_BELOW:
+        if (share := _kept_share(graph.corpus, graph.nodes, core, label)) < WARN_BELOW:
             warnings.append(
                 f"Only {share:.0%} of the {names[label]!r} frames join into motion that can go on. "
                 "Add more clips like them, or raise the transition threshold"
             )
+    joined = yield from prune.joined_labels(graph.label, core, graph.edges.source, graph.edges.target)
     for a, b in permutations([label for label in graph.lasting if label not in (JUMP, OTHER)], 2):
-        if not _connected(graph, a, b, ~label_bits(BANNED)):
+        if (a, b) not in joined:
             warnings.append(f"{names[a]!r} cannot reach {names[b]!r}. Add a clip that changes from one to the other")
-        yield Progress("Joining labels", 1)
     return warnings
 
 
@@ -139,9 +143,9 @@ def _gaits(corpus: Corpus) -> list[int]:
     return [label for label in np.flatnonzero(counts >= RATE).tolist() if label not in (IDLE, JUMP, OTHER, BANNED)]
 
 
-def _kept_share(graph: Graph, label: int) -> float:
-    own = (graph.label == label) & ~graph.corpus.synthesized[graph.nodes]
-    return float(graph.core(label)[own].sum() / max(own.sum(), 1))
+def _kept_share(corpus: Corpus, nodes: Array, core: Array, label: int) -> float:
+    own = (corpus.frames.label[nodes] == label) & ~corpus.synthesized[nodes]
+    return float(core[own].sum() / max(own.sum(), 1))
 
 
 def _connected(graph: Graph, a: int, b: int, labels: int) -> bool:
@@ -171,14 +175,16 @@ def _best_ways(corpus: Corpus, nodes: Array, ways: Minima) -> Work[Array]:
     slower to search.
     """
     keep = np.zeros(len(ways.first), bool)
+    frames = np.arange(len(corpus))
+    source, target = node_before(nodes, frames), node_after(nodes, frames)
     for some in _by_clips(corpus, ways.first, ways.distance):
         leave, enter = ways.first[some], ways.second[some]
         keep[_first(some, leave, 1)] = True
-        keep[some[_varied(corpus, node_before(nodes, leave), enter, WAYS_OUT)]] = True
+        keep[some[_varied(corpus, source[leave], enter, WAYS_OUT)]] = True
         yield Progress("Choosing transitions", 0)
     for some in _by_clips(corpus, ways.second, ways.distance):
         leave, enter = ways.first[some], ways.second[some]
-        keep[some[_varied(corpus, node_after(nodes, enter), leave, WAYS_IN)]] = True
+        keep[some[_varied(corpus, target[enter], leave, WAYS_IN)]] = True
         yield Progress("Choosing transitions", 0.5)
     return np.flatnonzero(keep)
 
@@ -189,7 +195,7 @@ def _by_clips(corpus: Corpus, frames: Array, distance: Array) -> Iterator[Array]
     slice_of = (corpus.clip_of % count).astype("u2")[frames]
     for n in range(count):
         some = np.flatnonzero(slice_of == n)
-        yield some[np.argsort(distance[some], kind="stable")]
+        yield some[stable_order(distance[some].astype("f4").view("i4"))]  # positive floats sort as their bits do
 
 
 def _varied(corpus: Corpus, node: Array, far_ends: Array, count: int) -> Array:
@@ -201,20 +207,33 @@ def _varied(corpus: Corpus, node: Array, far_ends: Array, count: int) -> Array:
 
 def _first(items: Array, groups: Array, count: int) -> Array:
     """The first `count` items of each group, in their order."""
-    order = np.argsort(groups, kind="stable")
-    return items[np.sort(order[rank_within(groups[order]) < count])]
+    order = stable_order(groups)
+    in_order = groups[order]
+    early = np.ones(len(items), bool)
+    early[order[count:]] = in_order[count:] != in_order[:-count]
+    return items[early]
 
 
-def _pruned(corpus: Corpus, clouds: Clouds, nodes: Array, parts: list[Edges], settings: Settings) -> Work[Graph]:
-    edges = yield from bulk.joined(parts, "Pruning")
-    order = np.argsort(edges.source, kind="stable")
-    allowed = (edges.labels[order] & label_bits(BANNED)) == 0
-    edges = yield from bulk.picked(edges, order[allowed], "Pruning")
+def _cores(corpus: Corpus, nodes: Array, parts: list[Edges], within: int = ~label_bits(BANNED)) -> Work[Array]:
+    """Per node: whether its label, if it is among the bits `within`, can go on for ever from it."""
+    source = yield from bulk.joined([part.source for part in parts], "Pruning")
+    target = yield from bulk.joined([part.target for part in parts], "Pruning")
+    played = yield from bulk.joined([part.labels for part in parts], "Pruning")
+    usable = (played & ~within) == 0
     labels = corpus.frames.label[nodes]
     # Synthesized stands hold the starts and stops, so they decide where standing is. Such gaits are only copies.
     if_synthesized = np.where(labels == IDLE, SYNTHESIZED_IDLE_WEIGHT, SYNTHESIZED_GAIT_WEIGHT)
     weights = np.where(corpus.synthesized[nodes], if_synthesized, 1)
-    core = yield from prune.cores(labels, weights, edges.source, edges.target, edges.labels)
+    return (yield from prune.cores(labels, weights, source[usable], target[usable], played[usable]))
+
+
+def _graph(
+    corpus: Corpus, clouds: Clouds, nodes: Array, parts: list[Edges], core: Array, settings: Settings
+) -> Work[Graph]:
+    edges = yield from bulk.joined(parts, "Pruning")
+    order = stable_order(edges.source)
+    allowed = (edges.labels[order] & label_bits(BANNED)) == 0
+    edges = yield from bulk.picked(edges, order[allowed], "Pruning")
     return Graph(corpus, clouds, nodes, edges, prune.connectivity(core, edges.source, edges.target), settings.threshold)
 
 

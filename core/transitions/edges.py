@@ -91,7 +91,7 @@ def node_after(nodes: Array, enter: Array) -> Array:
 def transition_plays(clouds: Clouds, nodes: Array, leave: Array, enter: Array) -> Plays:
     start = nodes[node_before(nodes, leave)]
     end = nodes[node_after(nodes, enter)]
-    return Plays(start, leave, enter, leave - start + end - enter, *alignment(clouds[leave], clouds[enter]))
+    return Plays(start, leave, enter, leave - start + end - enter, *alignment(clouds, leave, enter))
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,18 +117,32 @@ class Edges:
 
 def describe(corpus: Corpus, nodes: Array, plays: Plays, distance: Array) -> Edges:
     places, headings = plays.root(corpus, np.round(plays.length * SHARES[:, None]).astype(np.int64))
-    every_frame = np.minimum(np.arange(1, WINDOW + 2 * SPACING)[:, None], plays.length)
-    outgoing, incoming, _ = plays.sources(every_frame)
-    end = incoming[-1]
-    bits = bit_of(corpus.frames.label[outgoing]) | bit_of(corpus.frames.label[incoming])
+    _, end, _ = plays.sources(plays.length)
     return Edges(
         plays,
         source=np.searchsorted(nodes, plays.start),
         target=np.searchsorted(nodes, end),
         distance=distance,
-        labels=np.bitwise_or.reduce(bits, axis=0),
+        labels=_labels_played(corpus, plays, end),
         synthesized=np.mean([corpus.synthesized[plays.start], corpus.synthesized[end]], axis=0),
         places=np.ascontiguousarray(places.T),
         turn=headings[-1],
         travel=np.abs(np.diff(places, axis=0, prepend=0)).sum(axis=0),
     )
+
+
+def _labels_played(corpus: Corpus, plays: Plays, end: Array) -> Array:
+    last_outgoing = np.minimum(plays.start + plays.length, plays.leave + WINDOW - 1)
+    first_incoming = np.where(plays.jumps, plays.enter, end)
+    return _labels_from(corpus, plays.start + 1, last_outgoing) | _labels_from(corpus, first_incoming, end)
+
+
+def _labels_from(corpus: Corpus, first: Array, last: Array) -> Array:
+    """The bits of the labels in each range of frames, `last` included. Few ranges have more than one."""
+    labels = corpus.frames.label
+    bits = bit_of(labels[first])
+    changes = np.flatnonzero(labels[1:] != labels[:-1]) + 1
+    passed = np.searchsorted(changes, first, "right")
+    owner, within = spread(passed, np.searchsorted(changes, last, "right") - passed)
+    np.bitwise_or.at(bits, owner, bit_of(labels[changes[within]]))
+    return bits

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, spread
+from ..arrays import Array, spread, stable_order
 from ..clips.labels import bit_of
 from ..work import Progress, Work
 
@@ -57,7 +57,9 @@ def components(count: int, source: Array, target: Array) -> Work[Array]:
 
 def cores(labels: Array, weights: Array, source: Array, target: Array, edge_labels: Array) -> Work[Array]:
     """Whether each node is in its label's weightiest component, counting only edges of that label alone."""
-    own = (edge_labels == bit_of(labels[source])) & (labels[source] == labels[target])
+    own = np.flatnonzero((edge_labels == bit_of(labels[source])) & (labels[source] == labels[target]))
+    own = own[stable_order(source[own])]
+    yield Progress("Pruning", 0)
     source, target = source[own], target[own]
     component = yield from components(len(labels), source, target)
     cyclic = np.isin(component, component[source[component[source] == component[target]]])
@@ -95,6 +97,24 @@ def reaches(goal: Array, source: Array, target: Array) -> Array:
         pending = ~found[source]
         source, target = source[pending], target[pending]
     return found
+
+
+def joined_labels(labels: Array, core: Array, source: Array, target: Array) -> Work[set[tuple[int, int]]]:
+    """The pairs of labels in which the core of the first has a way to that of the second."""
+    lasting, firsts = np.unique(labels[core], return_index=True)
+    # Within a core every node reaches every other, so one stands for them all. That does away with most edges.
+    hubs = np.flatnonzero(core)[firsts]
+    merged = np.arange(len(labels))
+    merged[core] = hubs[np.searchsorted(lasting, labels[core])]
+    source, target = merged[source], merged[target]
+    between = source != target
+    source, target = source[between], target[between]
+    pairs = set()
+    for label, hub in zip(lasting.tolist(), hubs, strict=True):
+        yield Progress("Joining labels", 0)
+        found = reaches(merged == hub, source, target)
+        pairs |= {(start, label) for start in lasting[found[hubs]].tolist()}
+    return pairs
 
 
 def connectivity(core: Array, source: Array, target: Array) -> Array:

@@ -36,7 +36,7 @@ def test_the_closed_form_equals_a_numerical_minimiser(seed):
     while step > 1e-6:
         tried = min((best + step * move for move in np.r_[np.eye(3), -np.eye(3)]), key=lambda v: rms(*v))
         best, step = (tried, step) if rms(*tried) < rms(*best) else (best, step / 2)
-    (turn,), (shift,) = alignment(clouds[:1], clouds[1:])
+    (turn,), (shift,) = alignment(clouds, [0], [1])
     assert distances(clouds[:1], clouds[1:])[0] == pytest.approx(rms(*best), abs=1e-4)
     assert rms(turn, shift.real, shift.imag) == pytest.approx(rms(*best), abs=1e-4)
     assert table(clouds, clouds)[0, 1] == pytest.approx(rms(*best), abs=1e-4)
@@ -81,6 +81,28 @@ def test_components_and_shortest_ways_match_brute_force(seed):
     assert np.array_equal(component[:, None] == component, np.isfinite(apart + apart.T))
     assert np.allclose(prune.shortest(np.where(goal, 0, np.inf), source, target, lengths), apart[:, 0])
     assert np.array_equal(prune.reaches(goal, source, target), np.isfinite(apart[:, 0]))
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_cores_that_reach_each_other_are_those_whose_nodes_do(seed):
+    rng = np.random.default_rng(seed)
+    labels, source, target = rng.integers(4, size=30), rng.integers(30, size=50), rng.integers(30, size=50)
+    core = run(prune.cores(labels, np.ones(30), source, target, 1 << labels[source] | 1 << labels[target]))
+    lasting = set(labels[core].tolist())
+    expected = {
+        (a, b)
+        for a in lasting
+        for b in lasting
+        if prune.reaches(core & (labels == b), source, target)[core & (labels == a)].any()
+    }
+    assert run(prune.joined_labels(labels, core, source, target)) == expected
+
+
+def test_an_edge_has_the_labels_of_the_frames_that_it_plays():
+    graph = sample_library().graph
+    plays, labels = graph.edges.plays, graph.corpus.frames.label
+    outgoing, incoming, _ = plays.sources(np.minimum(np.arange(1, plays.length.max() + 1)[:, None], plays.length))
+    assert np.array_equal(graph.edges.labels, np.bitwise_or.reduce(1 << labels[outgoing] | 1 << labels[incoming]))
 
 
 def test_a_very_long_cycle_needs_no_recursion():
