@@ -16,6 +16,7 @@ from ..core.engines.segment import Readings
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public
 from ..core.finish.live import LivePlanter
+from ..core.finish.live_strides import LiveStrides
 from ..core.finish.pipeline import Finisher
 from ..core.motion.skeleton import Motion
 from ..core.motion.springs import wanted_future
@@ -42,6 +43,7 @@ class Driver:
         self.ratio = character.retargeter.ratio
         height = float(character.rig.place.origin[2])
         self.planter = LivePlanter(character.retargeter.target, finisher.ground, height, self.fps)
+        self.strides = LiveStrides(character.library, character.retargeter, finisher.ground, steering.places[0], height)
         self.steps = 0
         self.wanted = 0j
 
@@ -52,7 +54,7 @@ class Driver:
 
     @property
     def position(self) -> tuple[float, float]:
-        place = self.steering.places[-1] * self.ratio
+        place = self.strides.places[-1] * self.ratio
         return place.real, place.imag
 
     @property
@@ -78,6 +80,7 @@ class Driver:
         self.steps += 1
         while len(self.steering.frames) - 1 < self._own_frame() - 1e-9:
             self.steering.step(self.wanted / self.ratio)
+            self.strides.step(self.steering.frames[-1], self.steering.headings[-2])
 
     @public
     def push(self, velocity: Sequence[float]) -> None:
@@ -94,17 +97,19 @@ class Driver:
         recent = Frames.joined(steering.frames[-2:])
         at = np.array([self._own_frame() - (len(steering.frames) - len(recent))])
         frame = recent[:1].mixed(recent[-1:], at)
-        place, heading = (between(np.array(track[-2:]), at) for track in (steering.places, steering.headings))
+        place, heading = (between(np.array(track[-2:]), at) for track in (self.strides.places, steering.headings))
         rotations, hips = frame.world(place, heading)
         motion = retargeter.target.pose(retargeter.rotations(rotations), retargeter.hips(hips))
-        return self.planter.plant(motion, frame.contacts[0])
+        return self.planter.plant(motion, frame.contacts[0], self.strides.travel, self.strides.shares[-1])
 
     def trajectory(self) -> Array:
         """Where the character is asked to go over the next second, as (n, 3) points."""
         steering = self.steering
         facing = np.exp(1j * steering.headings[-1])
         places, _ = wanted_future(steering.frames[-1].step[0] * RATE, self.wanted / self.ratio / facing, 0, AHEAD)
-        return to_xyz((steering.places[-1] + places * facing) * self.ratio, self.planter.floor)
+        return to_xyz(
+            (self.strides.places[-1] + places * facing * self.strides.shares[-1]) * self.ratio, self.planter.floor
+        )
 
     @public
     def bake(self, frame_start: int | None = None, output: Output = Output()) -> Take:
@@ -122,6 +127,7 @@ class Driver:
             character.rig.place.origin,
             steering.headings[0],
             Readings.of(steering.readings),
+            np.array(self.strides.shares),
         )
         result = result[: self.steps + 1]
         count = len(result.motion)

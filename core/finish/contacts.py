@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, norm, runs, smooth, to_xy
+from ..arrays import Array, norm, runs, smooth, to_xy, to_xyz
 from .performance import Performance
 
 MOVING = 0.65  # m/s of a sole, for a body of adult size; or this share of the body's speed, if that is more
@@ -15,8 +15,12 @@ BRIEF = 0.1  # seconds: the most that a landing or a lift is moved, and the long
 def release_moving_feet(performance: Performance) -> Performance:
     """A foot is let go while it is plainly still on the move, and held through a flicker."""
     body, motion, fps = performance.body, performance.motion, performance.fps
-    speeds = norm(np.diff(body.soles(motion), axis=0)).min(axis=2) * fps
-    pace = smooth(np.abs(np.diff(to_xy(body.hips(motion.positions)))) * fps, 0.2 * fps)
+    # Speeds are taken as they were before strides were shortened or lengthened, since the legs do not show that yet.
+    moves = np.diff(to_xy(body.hips(motion.positions)))
+    own_moves = moves / performance.stride[1:]
+    slips = np.diff(body.soles(motion), axis=0) + to_xyz(own_moves - moves)[:, None, None]
+    speeds = norm(slips).min(axis=2) * fps
+    pace = smooth(np.abs(own_moves) * fps, 0.2 * fps)
     slow = speeds < np.maximum(MOVING * body.scale, MOVING_SHARE * pace)[:, None]
     legs = [_corrected(*leg, round(BRIEF * fps)) for leg in zip(performance.contacts.T, slow.T, strict=True)]
     return replace(performance, contacts=np.stack(legs, axis=1))

@@ -4,17 +4,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, X, Y, Z, envelope, runs, smooth, smoothstep, to_xy, to_xyz
+from ..arrays import Array, X, Y, Z, envelope, norm, runs, smooth, smoothstep, to_xy, to_xyz
 from ..body.body import Leg
 from ..motion import quat
+from ..motion.skeleton import Motion
 from ..path.ground import foothold
+from .climb import StairSwing, advanced, smoothest_over, stair_pitch, stair_swings
 from .performance import Performance
 
 CLEARANCE = 0.012  # metres under a swinging sole, for a body of adult size
+STAIR_CLEARANCE = 0.03  # over the edge of a tread
 EDGE_CLEARANCE = 0.03  # in front of and behind it
+SOLE_POINTS = 5  # from heel to toe, that are kept clear of stairs
+TOES_HANG = 0.4  # the furthest that they hang below the ball, as a share of the foot ahead of the ankle
 WOBBLE = np.radians(5)  # a planted foot that pitches less than this is really flat
 TWIST = np.radians(35)  # the furthest that a planted foot stays turned away from its leg
-TIPTOE = np.radians(50)
 COAST_SECONDS = 0.07
 TOE_SECONDS = 0.2  # for toes to straighten after they leave the ground
 
@@ -25,6 +29,8 @@ class Foot(NamedTuple):
     toe: Array  # (frames, 4)
     swivel: Array  # how far it is turned from where the leg had it
     rise: Array  # how far above where the leg had it
+    floor: Array  # the height of its foothold, on planted frames
+    stairs: list[StairSwing]
 
 
 def pitch_and_yaw(rotations: Array) -> tuple[Array, Array]:
@@ -34,51 +40,102 @@ def pitch_and_yaw(rotations: Array) -> tuple[Array, Array]:
     return np.arctan2(-forward[:, 2], (to_xy(forward) * np.exp(-1j * yaw)).real), yaw
 
 
+def restrided(leg: Leg, motion: Motion, travel: Array | complex, stride: Array | float, floor: Array | float) -> Array:
+    """The ankle, for strides with this share of their length. A shorter one kicks less high, or the knee would fold."""
+    ankle = motion.positions[:, leg.ankle]
+    reach = (to_xy(ankle - motion.positions[:, leg.hip]) * np.conj(travel)).real
+    kick = np.maximum(ankle[:, 2] - floor - norm(leg.tip), 0)  # above where it is on tiptoe
+    return ankle - to_xyz(travel * reach * (1 - stride), kick * np.maximum(1 - stride, 0))
+
+
 def place_foot(performance: Performance, leg: Leg, contact: Array) -> Foot:
-    motion, scale = performance.motion, performance.body.scale
+    motion, fps, freedom = performance.motion, performance.fps, performance.freedom
     given, rotation = motion.positions[:, leg.ankle], motion.rotations[:, leg.ankle]
-    reach = (to_xy(given - motion.positions[:, leg.hip]) * performance.travel.conj()).real
-    ankle = given - to_xyz(performance.travel * reach * (1 - performance.stride))
+    ankle = restrided(leg, motion, performance.travel, performance.stride, performance.smooth_floor)
     ball = leg.ball
     if leg.toe is not None:
         ball = quat.rotate(quat.inverse(rotation), motion.positions[:, leg.toe] - given)
     pitch, yaw = pitch_and_yaw(rotation)
     held_pitch, held_yaw, held = _held_angles(leg, rotation, pitch, yaw, contact, performance)
 
-    # Each plant is seen whole, and gets one place: the average of those that the capture gave it.
-    balls = ankle + quat.rotate(rotation, ball)
-    anchors, tilts = np.zeros_like(ankle), quat.identity(len(ankle))
+    anchors, tilts = _footholds(performance, leg, ankle + quat.rotate(rotation, ball), held_yaw, contact)
+    flat = quat.multiply(tilts, quat.about(Z, held_yaw))
+    stairs = stair_swings(performance, anchors, contact)
+    if stairs:
+        wanted_pitch = stair_pitch(performance, stairs, contact, np.where(contact, held_pitch, pitch))
+        held = _pitched(held, wanted_pitch - held_pitch, held_yaw)
+        held_pitch = wanted_pitch
+    sole = leg.ball - leg.heel
+    on_heel = quat.rotate(quat.about(Y, np.minimum(held_pitch, 0)), sole) - sole
+    held = quat.multiply(tilts, held)
+    held_ankle: Array = anchors + quat.rotate(flat, leg.ball_height * Z + on_heel) - quat.rotate(held, ball)
+
+    turn = _carried(quat.to_vector(quat.change(rotation, held)), contact, fps)
+    ankle = ankle + _carried(held_ankle - ankle, contact, fps)
+    if stairs:
+        climbing = quat.multiply(quat.from_vector(turn), rotation)
+        ankle, climbing = _climbing(performance, leg, stairs, ankle, climbing, ball, held_pitch)
+        turn = quat.to_vector(quat.change(rotation, climbing))
+    rotation = quat.multiply(quat.from_vector(_faded(turn, freedom)), rotation)
+    ankle = given + _faded(ankle - given, freedom)
+    rise = np.where(contact, (ankle - given)[:, 2], np.nan)
+    toe = _toe(performance, leg, rotation, (ankle + quat.rotate(rotation, ball))[:, 2], pitch_and_yaw(flat)[0], contact)
+    ankle = ankle + Z * (_lift(performance, leg, ankle, rotation, ball, toe, contact) * freedom)[:, None]
+    swivel = _faded(_carried((held_yaw - yaw)[:, None], contact, fps), freedom)[:, 0]
+    return Foot(ankle, rotation, toe, swivel, rise, anchors[:, 2], stairs)
+
+
+def _footholds(performance: Performance, leg: Leg, balls: Array, yaw: Array, contact: Array) -> tuple[Array, Array]:
+    """The point under the ball, and the sole's tilt, on planted frames.
+
+    Each plant is seen whole, and gets one place: the average of those that the capture gave it.
+    """
+    anchors, tilts = np.zeros_like(balls), quat.identity(len(balls))
     for first, last in runs(contact):
         fixed = [n for n in (first, last - 1) if performance.freedom[n] == 0]
         frames = fixed[:1] or np.arange(first, last)
         wanted = to_xyz(to_xy(balls[frames]).mean(), performance.floor[frames].mean())
-        hold = foothold(performance.ground, leg, wanted, held_yaw[frames].mean(), scale, may_move=not fixed)
+        hold = foothold(performance.ground, leg, wanted, yaw[frames].mean(), performance.body.scale, may_move=not fixed)
         anchors[first:last], tilts[first:last] = hold.point, quat.IDENTITY if leg.paw else hold.tilt
-    flat = quat.multiply(tilts, quat.about(Z, held_yaw))
-    # A foot left behind on a higher step lifts its heel, as an ankle can bend only so far.
-    above = smoothstep((anchors[:, 2] - smooth(performance.floor, 0.2 * performance.fps)) / (0.2 * scale)) * smoothstep(
-        0.5 - reach / (0.4 * scale)
-    )
-    tiptoe = np.maximum(TIPTOE * above - np.maximum(held_pitch, 0), 0) * contact * (not leg.paw) * performance.freedom
-    held, held_pitch = quat.multiply(quat.about(to_xyz(1j * np.exp(1j * held_yaw)), tiptoe), held), held_pitch + tiptoe
-    sole = leg.ball - leg.heel
-    on_heel = quat.rotate(quat.about(Y, np.minimum(held_pitch, 0)), sole) - sole
-    held = quat.multiply(tilts, held)
-    held_ankle = anchors + quat.rotate(flat, leg.ball_height * Z + on_heel) - quat.rotate(held, ball)
+    return anchors, tilts
 
-    turn = _carried(quat.to_vector(quat.change(rotation, held)), contact, performance.fps)
-    rotation = quat.multiply(quat.from_vector(_faded(turn, performance.freedom)), rotation)
-    ankle = given + _faded(ankle + _carried(held_ankle - ankle, contact, performance.fps) - given, performance.freedom)
-    rise = np.where(contact, (ankle - given)[:, 2], np.nan)
-    toe = _toe(performance, leg, rotation, (ankle + quat.rotate(rotation, ball))[:, 2], pitch_and_yaw(flat)[0], contact)
-    ankle = ankle + Z * (_lift(performance, leg, ankle, rotation, ball, toe, contact) * performance.freedom)[:, None]
-    return Foot(
-        ankle,
-        rotation,
-        toe,
-        _faded(_carried((held_yaw - yaw)[:, None], contact, performance.fps), performance.freedom)[:, 0],
-        rise,
-    )
+
+def _pitched(rotation: Array, by: Array, yaw: Array) -> Array:
+    return quat.multiply(quat.about(to_xyz(1j * np.exp(1j * yaw)), by), rotation)
+
+
+def _climbing(
+    performance: Performance,
+    leg: Leg,
+    swings: list[StairSwing],
+    ankle: Array,
+    rotation: Array,
+    ball: Array,
+    pitch: Array,
+) -> tuple[Array, Array]:
+    """The ankle and the foot's rotation, with each of these swings made anew: at this pitch, and over every edge."""
+    ankle, rotation = ankle.copy(), rotation.copy()
+    balls = ankle + quat.rotate(rotation, ball)
+    own_pitch, yaw = pitch_and_yaw(rotation)
+    for swing in swings:
+        span = swing.frames
+        share = np.linspace(0, 1, swing.land - swing.lift + 1)
+        change = pitch[span] - own_pitch[span]
+        rotation[span] = _pitched(rotation[span], change - np.interp(share, [0, 1], change[[0, -1]]), yaw[span])
+        track = to_xyz(advanced(swing, to_xy(balls[span])), np.interp(share, [0, 1], balls[span, 2][[0, -1]]))
+        from_ball = quat.rotate(rotation[span, None], np.linspace(leg.heel, leg.tip, SOLE_POINTS) - leg.ball)
+        sole = track[:, None] + from_ball
+        arc = np.sin(np.pi * share)
+        # Near a tread, toes bend to lie flat on it.
+        hang = leg.ball_height + TOES_HANG * leg.tip[0] * arc**2
+        sole[..., 2] = np.maximum(sole[..., 2], (track[:, 2] - hang)[:, None])
+        lowest = track[:, 2] + _shortfall(performance, sole, span, arc, STAIR_CLEARANCE)
+        lowest[[0, -1]] = track[[0, -1], 2]
+        track[:, 2] = smoothest_over(lowest)
+        ankle[swing.lift + 1 : swing.land] = (
+            track - quat.rotate(rotation[span], np.broadcast_to(ball, balls.shape)[span])
+        )[1:-1]
+    return ankle, rotation
 
 
 def _held_angles(
@@ -137,7 +194,7 @@ def _faded(corrections: Array, freedom: Array) -> Array:
 def _toe(
     performance: Performance, leg: Leg, rotation: Array, ball_height: Array, slope: Array, contact: Array
 ) -> Array:
-    """Toes stay flat under a lifting heel, and straighten as the ball rises from there.
+    """Toes stay flat under a raised heel, and straighten as the ball rises above the last foothold or the next.
 
     Captured toes are too noisy to use.
     """
@@ -146,13 +203,13 @@ def _toe(
     given = performance.motion.rotations[:, leg.toe]
     if leg.paw:
         return given
-    before = np.maximum(_plants_around(contact)[0], 0)
-    pitch = pitch_and_yaw(rotation)[0]
+    frames, pitch = np.arange(len(contact)), pitch_and_yaw(rotation)[0]
     length = max(leg.tip[0] - leg.ball[0], 1e-6)
-    room = np.arcsin(np.clip(0.6 * (ball_height - ball_height[before]) / length, 0, 1))
-    bend = np.clip(pitch - slope[before] - room, 0, np.radians(70)) * (
-        1 - smoothstep((np.arange(len(contact)) - before) / (TOE_SECONDS * performance.fps) - 1)
-    )
+    plants = np.clip(_plants_around(contact), 0, len(contact) - 1)
+    room = np.arcsin(np.clip(0.6 * (ball_height - ball_height[plants]) / length, 0, 1))
+    near = 1 - smoothstep(np.abs(frames - plants) / (TOE_SECONDS * performance.fps) - 1)
+    near[1] *= smoothstep((pitch - slope)[plants[1]] / WOBBLE - 1)  # only a foot that lands on its ball
+    bend = (np.clip(pitch - slope[plants] - room, 0, np.radians(70)) * near).max(axis=0)
     return quat.slerp(given, quat.multiply(rotation, quat.about(Y, -bend)), performance.freedom)
 
 
@@ -160,7 +217,7 @@ def _lift(
     performance: Performance, leg: Leg, ankle: Array, rotation: Array, ball: Array, toe: Array, contact: Array
 ) -> Array:
     """How far to raise the swinging foot so that no part of its sole meets the ground or an edge."""
-    scale, balls = performance.body.scale, ankle + quat.rotate(rotation, ball)
+    balls = ankle + quat.rotate(rotation, ball)
     under_ball: Array = balls - quat.rotate(toe, leg.ball_height * Z)
     points = (
         [balls - leg.ball_height * Z]
@@ -172,16 +229,7 @@ def _lift(
     for first, last in runs(~contact):
         swing = slice(first, last)
         share = np.linspace(0 if first else 0.5, 1 if last < len(lift) else 0.5, last - first + 2)[1:-1]
-        arc = np.sin(np.pi * share)[:, None]
-        probes = sole[swing].copy()
-        probes[..., 2] = performance.floor[swing, None]
-        heights = performance.ground.heights(probes)
-        if performance.ground.probe is not None:
-            margin = to_xyz(performance.travel[swing] * EDGE_CLEARANCE * scale * np.sqrt(arc[:, 0]))[:, None]
-            heights = np.max(
-                [heights, *(performance.ground.heights(probes + side) for side in (margin, -margin))], axis=0
-            )
-        need = np.maximum(heights + CLEARANCE * scale * arc - sole[swing, :, 2], 0).max(axis=1)
+        need = np.maximum(_shortfall(performance, sole[swing], swing, np.sin(np.pi * share), CLEARANCE), 0)
         if need.any():
             padded = np.r_[need[0] * (first == 0), need, need[-1] * (last == len(lift))]
             lift[swing] = (
@@ -190,6 +238,21 @@ def _lift(
                 else envelope(need, 0.1 * performance.fps)
             )
     return lift
+
+
+def _shortfall(performance: Performance, sole: Array, swing: slice, arc: Array, clearance: float) -> Array:
+    """How far the (frames, points, 3) sole is below where it would clear the ground; negative if it is above.
+
+    `arc` is the share of the clearance that each frame needs.
+    """
+    ground, scale = performance.ground, performance.body.scale
+    probes = sole.copy()
+    probes[..., 2] = performance.floor[swing, None]
+    heights = ground.heights(probes)
+    if ground.probe is not None:
+        margin = to_xyz(performance.travel[swing] * EDGE_CLEARANCE * scale * np.sqrt(np.abs(arc)))[:, None]
+        heights = np.max([heights, ground.heights(probes + margin), ground.heights(probes - margin)], axis=0)
+    return (heights + clearance * scale * arc[:, None] - sole[..., 2]).max(axis=1)
 
 
 def _arch(need: Array, sigma: float) -> Array:

@@ -4,11 +4,15 @@ from collections.abc import Callable
 
 from .contacts import release_moving_feet
 from .kept import meet_kept_poses
+from .lean import bank_into_bends, curve_spine, lean_into_climbs
 from .performance import Performance
 from .plant import plant_feet, rise_to_floor
 
 PASSES: tuple[Callable[[Performance], Performance], ...] = (
     release_moving_feet,
+    lean_into_climbs,
+    bank_into_bends,
+    curve_spine,
     rise_to_floor,
     meet_kept_poses,  # what comes before this may change any frame; what comes after must heed `freedom`
     plant_feet,

@@ -14,6 +14,7 @@ from ..request.cues import BaseCue
 
 EASE_SECONDS = 0.35  # from a kept pose into the new motion
 TRAVEL_SMOOTHING = 0.2  # seconds
+FLOOR_SMOOTHING = 0.2
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,3 +55,8 @@ class Performance:
         """The direction of travel, complex."""
         velocity = rate_of(to_xy(self.body.hips(self.motion.positions)), self.fps)
         return np.exp(1j * np.angle(smooth(velocity, TRAVEL_SMOOTHING * self.fps)))
+
+    @cached_property
+    def smooth_floor(self) -> Array:
+        """The height by which the body is raised before its feet are planted."""
+        return smooth(self.floor, FLOOR_SMOOTHING * self.fps, keep_slope=True)

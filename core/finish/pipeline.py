@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, nearest_index, to_xy, to_xyz
+from ..arrays import Array, between, nearest_index, to_xy, to_xyz
 from ..body.retarget import Retarget
 from ..clips.frames import RATE, Frames
 from ..direct.timeline import Timeline
@@ -24,6 +24,7 @@ from .passes import run_passes
 from .performance import Performance
 from .report import Report
 from .result import Result
+from .treads import onto_treads
 
 PIECE = 900  # frames finished at a time, so that a long take can report progress
 OVERLAP = 90
@@ -58,7 +59,7 @@ class Finisher:
 
     def on_path(self, timeline: Timeline, guide: Guide, loops: bool = False) -> Work[Result]:
         at = timeline.on_scene_frames(self.clock.fps)
-        fitted = fit(timeline, guide, at)
+        fitted = fit(onto_treads(self.library.body, timeline, guide), guide, at)
         yield Progress("Fitting", 1)
         distance = guide.sample(guide.distance, fitted.along)
         floor, stride = self.ground.along(distance), fitted.stride
@@ -73,19 +74,32 @@ class Finisher:
         report = replace(self._against_path(result, fitted, guide), time_warp=time_warp)
         return replace(result, error=fitted.strain * guide.ratio, report=report)
 
-    def freely(self, frames: Frames, origin: Array, heading: float, readings: Readings | None = None) -> Work[Result]:
-        """Frames that follow no path, all of this engine's making, starting at a point in the world."""
+    def freely(
+        self,
+        frames: Frames,
+        origin: Array,
+        heading: float,
+        readings: Readings | None = None,
+        stride: Array | None = None,
+    ) -> Work[Result]:
+        """Frames that follow no path, all of this engine's making, starting at a point in the world.
+
+        `stride` is the share of its length that each frame's stride keeps.
+        """
         fps, ratio = self.clock.fps, self.retargeter.ratio
         readings = readings or Readings.none(len(frames))
+        stride = np.ones(len(frames)) if stride is None else stride
+        frames = replace(frames, step=frames.step * stride)
         frames = Frames.joined([frames[:1].motionless(), frames[1:]])
         if fps != RATE:
             at = np.arange(max(int((len(frames) - 1) * fps / RATE + 1e-6), 1) + 1) * RATE / fps
-            frames, readings = frames.at(at), readings[nearest_index(at, len(frames))]
+            readings = readings[nearest_index(at, len(frames))]
+            frames, stride = frames.at(at), between(stride, at)
         count = len(frames)
         places, headings = frames.track(complex(to_xy(origin)) / ratio, heading)
         floor = self.ground.traced(to_xyz(places * ratio, origin[2]))
         distance = np.cumsum(np.abs(frames.step)) * ratio
-        track = _Track(frames, places, headings, self._numbers(count), distance, floor, np.ones(count))
+        track = _Track(frames, places, headings, self._numbers(count), distance, floor, stride)
         motion, contacts = yield from self._finished(track)
         return self._result(track, motion, contacts, np.full(count, self.engine), readings)
 

@@ -8,23 +8,23 @@ from ..arrays import Array, Z, envelope, norm, runs, smooth, smoothstep, to_xy, 
 from ..body import ik
 from ..body.body import Leg
 from ..motion.skeleton import Motion
+from .climb import hips_floor, on_stairs, swivel_over_toes
 from .foot import Foot, place_foot
 from .performance import Performance
 
 EASY_REACH = 0.992  # of its length: a leg that the capture has bent is not stretched past this
+STAIR_REACH = 0.988  # likewise on stairs, however straight the capture has it
 LANDING_SECONDS = 0.12
 HOVER = 0.008  # metres that a foot may still be above the ground as it lands, to spare the hips a dip
 DEEPEST_DIP = 0.3  # of a leg's length
 KNEE_FOLLOWS = 0.5  # the share of a foot's swivel that its knee turns too
 # Seconds over which the hips' height is smoothed.
-FLOOR_SMOOTHING = 0.2
 FOOTHOLD_SMOOTHING = 0.25
 DIP_SMOOTHING = 0.09
 
 
 def rise_to_floor(performance: Performance) -> Performance:
-    height = smooth(performance.floor, FLOOR_SMOOTHING * performance.fps, keep_slope=True)
-    return replace(performance, motion=performance.motion.moved(Z * height[:, None]))
+    return replace(performance, motion=performance.motion.moved(Z * performance.smooth_floor[:, None]))
 
 
 def plant_feet(performance: Performance) -> Performance:
@@ -34,12 +34,26 @@ def plant_feet(performance: Performance) -> Performance:
     motion = _dipped(performance, _on_footholds(performance, feet), feet, firms)
     rotations = motion.rotations.copy()
     for leg, foot, firm in zip(body.legs, feet, firms, strict=True):
-        ankle = _softened(leg, motion, foot.ankle, firm, fps)
-        ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, -KNEE_FOLLOWS * foot.swivel, rotations)
+        ankle, swivel = _softened(leg, motion, foot.ankle, firm, fps), -KNEE_FOLLOWS * foot.swivel
+        if foot.stairs:
+            ankle, swivel = _on_stairs(performance, leg, motion, foot, ankle, swivel)
+        ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, swivel, rotations)
         ik.turn_branch(body.skeleton, leg.ankle, foot.rotation, rotations)
         if leg.toe is not None:
             ik.turn_branch(body.skeleton, leg.toe, foot.toe, rotations)
     return replace(performance, motion=body.pose(rotations, body.hips(motion.positions)))
+
+
+def _on_stairs(
+    performance: Performance, leg: Leg, motion: Motion, foot: Foot, ankle: Array, swivel: Array
+) -> tuple[Array, Array]:
+    """The ankle and the knee's swivel, which on stairs owe nothing to the captured knee."""
+    ankle, ramp = ankle.copy(), round(LANDING_SECONDS * performance.fps)
+    for swing in foot.stairs:
+        span = slice(max(swing.lift - ramp, 0), swing.land + ramp + 1)
+        ankle[span] = foot.ankle[span]
+    over_toes = swivel_over_toes(performance.body, leg, motion, ankle, foot.rotation)
+    return ankle, swivel + (over_toes - swivel) * on_stairs(performance, foot.stairs) * performance.freedom
 
 
 def _on_footholds(performance: Performance, feet: list[Foot]) -> Motion:
@@ -49,7 +63,11 @@ def _on_footholds(performance: Performance, feet: list[Foot]) -> Motion:
     if not len(held):
         return motion
     rise = np.interp(np.arange(len(motion)), held, np.nanmean([foot.rise[held] for foot in feet], axis=0))
-    return motion.moved(Z * (smooth(rise, FOOTHOLD_SMOOTHING * performance.fps) * performance.freedom)[:, None])
+    rise = smooth(rise, FOOTHOLD_SMOOTHING * performance.fps)
+    if swings := [swing for foot in feet for swing in foot.stairs]:
+        climbing = hips_floor(performance, [foot.floor for foot in feet]) - performance.smooth_floor
+        rise += (climbing - rise) * on_stairs(performance, swings)
+    return motion.moved(Z * (rise * performance.freedom)[:, None])
 
 
 def _dipped(performance: Performance, motion: Motion, feet: list[Foot], firms: list[Array]) -> Motion:
@@ -57,22 +75,30 @@ def _dipped(performance: Performance, motion: Motion, feet: list[Foot], firms: l
     body = performance.body
     needed = np.zeros(len(motion))
     for leg, foot, firm, down in zip(body.legs, feet, firms, performance.contacts.T, strict=True):
-        own = _dip(leg, motion, foot) - HOVER * body.scale * (1 - firm)
+        own = _dip(leg, motion, foot, _longest(leg, motion)) - HOVER * body.scale * (1 - firm)
         needed[down] = np.maximum(needed, own)[down]
+        if foot.stairs:
+            climbing = _dip(leg, motion, foot, STAIR_REACH * _length(leg, motion))
+            for swing in foot.stairs:
+                needed[swing.frames] = np.maximum(needed, climbing)[swing.frames]
     dip = envelope(np.minimum(needed, DEEPEST_DIP * body.leg_length), DIP_SMOOTHING * performance.fps)
     return motion.moved(-Z * (dip * performance.freedom)[:, None])
 
 
+def _length(leg: Leg, motion: Motion) -> Array:
+    hip, knee, ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
+    return norm(knee - hip) + norm(ankle - knee)
+
+
 def _longest(leg: Leg, motion: Motion) -> Array:
     """How far the ankle may be from the hip."""
-    hip, knee, ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
-    length = norm(knee - hip) + norm(ankle - knee)
-    return np.maximum(norm(ankle - hip), EASY_REACH * length)
+    captured = norm(motion.positions[:, leg.ankle] - motion.positions[:, leg.hip])
+    return np.maximum(captured, EASY_REACH * _length(leg, motion))
 
 
-def _dip(leg: Leg, motion: Motion, foot: Foot) -> Array:
-    """How far the hips must come down for the leg to reach its foot."""
-    hip, reach = motion.positions[:, leg.hip], _longest(leg, motion)
+def _dip(leg: Leg, motion: Motion, foot: Foot, reach: Array) -> Array:
+    """How far the hips must come down for the foot to be within `reach`."""
+    hip = motion.positions[:, leg.hip]
     away = np.minimum(np.abs(to_xy(foot.ankle - hip)), 0.85 * reach)
     return np.maximum((hip - foot.ankle)[:, 2] - np.sqrt(reach**2 - away**2), 0)
 

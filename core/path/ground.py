@@ -1,4 +1,4 @@
-"""The ground under a path: its height, where strides must shorten, and where a sole can lie."""
+"""The ground under a path: its height, and where a sole can lie."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Z, envelope, smooth, to_xy, to_xyz, unit
+from ..arrays import Array, Z, to_xyz, unit
 from ..body.body import Leg
 from ..motion import quat
 from .path import Path
@@ -14,9 +14,17 @@ from .path import Path
 # For (n, 3) points: the highest floor that is not far above each, else the lowest, or NaN where there is none.
 Probe = Callable[[Array], Array]
 
-STEP_RISE = 0.165  # metres that a step climbs with ease, for a body of adult size
 STEEPEST = 0.7  # the steepest surface that a sole lies flat on, as a gradient
-SAMPLE = 0.05  # metres
+SAMPLE = 0.05  # metres, for a body of adult size, as are the next four
+TOE_ROOM = np.array([0.04, 0.06, 0.08])  # past the toes, which need room to swing up over a riser
+HEEL_ROOM = np.array([0.03])
+BALL_PAD = 0.04  # behind the ball, which must be borne with it
+FOOT_SHIFTS = sorted(np.arange(-16, 17) * 0.015, key=abs)
+# What a foothold's faults cost, beside moving the foot as far.
+UNBORNE_BALL = 20.0
+UNBORNE_TOES = 0.6
+UNBORNE_SOLE = 1.0  # a heel may hang over an edge
+CRAMPED = 2.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,16 +69,6 @@ def _trace(probe: Probe, points: Array) -> tuple[Array, Array]:
     return floor, missing
 
 
-def strides(path: Path, ground: Ground, scale: float, step: float) -> tuple[Array, Array] | None:
-    """Distances along the path, and the share of a `step` metres long that is kept there."""
-    if ground.probe is None:
-        return None
-    run = np.maximum(smooth(np.abs(np.gradient(to_xy(path.at(ground.distance)))), 6), 1e-6)
-    grade = np.abs(smooth(np.gradient(ground.floor), 0.22 / SAMPLE)) / run
-    kept = np.minimum(1 / (1 + 0.5 * grade), STEP_RISE * scale / np.maximum(grade * step, 1e-6))
-    return ground.distance, 1 - envelope(1 - np.maximum(kept, 0.3), 0.12 / SAMPLE)
-
-
 class Foothold(NamedTuple):
     point: Array  # on the sole's plane, under the ball
     tilt: Array  # rotation from level
@@ -81,17 +79,20 @@ def foothold(ground: Ground, leg: Leg, ball: Array, yaw: float, scale: float, ma
     if ground.probe is None:
         return Foothold(np.array([ball[0], ball[1], ground.floor[0]]), quat.IDENTITY)
     forward = to_xyz(np.exp(1j * yaw))
-    sole = np.linspace(leg.heel[0] - 0.015 * scale, leg.tip[0] + 0.02 * scale, 7) - leg.ball[0]
+    sole = np.linspace(leg.heel[0] - 0.015 * scale, leg.tip[0] + 0.005 * scale, 7) - leg.ball[0]
+    around = np.r_[sole[0] - HEEL_ROOM * scale, sole[-1] + TOE_ROOM * scale]
     best = (np.inf, ball, 0.0)
-    for shift in sorted(np.arange(-16, 17) * 0.015 * scale, key=abs) if may_move else [0.0]:
+    for shift in np.multiply(FOOT_SHIFTS, scale) if may_move else [0.0]:
         if abs(shift) > best[0]:
             break
-        heights = ground.heights(ball + forward * (sole + shift)[:, None])
+        probed = ground.heights(ball + forward * (np.r_[sole, around] + shift)[:, None])
+        heights, beside = probed[: len(sole)], probed[len(sole) :]
         slope = np.clip(np.median(np.diff(heights) / np.diff(sole)), -STEEPEST, STEEPEST)
         height = (heights - slope * sole).max()
         gaps = height + slope * sole - heights
-        # The ball must be borne. A heel may hang over an edge, if the tread is shorter than the foot.
-        cost = abs(shift) + 20 * np.interp(0, sole, gaps) + 8 * gaps.mean()
+        unborne = UNBORNE_BALL * np.interp([-BALL_PAD * scale, 0], sole, gaps).max() + UNBORNE_TOES * gaps[-1]
+        cramped = np.maximum(beside - height - slope * around, 0).mean()
+        cost = abs(shift) + unborne + UNBORNE_SOLE * gaps.mean() + CRAMPED * cramped
         if cost < best[0]:
             best = (cost, np.r_[(ball + forward * shift)[:2], height], slope)
     _, point, slope = best

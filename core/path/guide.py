@@ -6,6 +6,7 @@ import numpy as np
 
 from ..arrays import Array, between, smooth, to_xy
 from .path import Path, check_length
+from .stairs import Strides
 
 SPACING = 0.025  # metres between samples, for a body of adult size
 ROUNDING = 0.16  # no body takes a corner more sharply than a Gaussian this wide leaves it
@@ -28,6 +29,7 @@ class Guide:
     true_points: Array  # complex, not stretched
     stride: Array  # the share of its length that a stride keeps
     distance: Array  # metres along the path
+    flights: tuple[Array, ...] = ()  # for each flight of stairs, how far along its footfalls should be
 
     @property
     def length(self) -> float:
@@ -64,21 +66,20 @@ class Guide:
         return float(np.angle(self.point(along + COURSE_REACH * self.scale) - self.point(along)))
 
 
-def make_guide(path: Path, scale: float, ratio: float = 1.0, strides: tuple[Array, Array] | None = None) -> Guide:
-    """`scale` is the library's body's.
-
-    `strides` is distances along the path, and the share of a stride kept at each.
-    """
+def make_guide(path: Path, scale: float, ratio: float = 1.0, strides: Strides | None = None) -> Guide:
+    """`scale` is the library's body's."""
     size = scale * ratio
     check_length(path, size)
     even = np.linspace(0, path.floor_distance[-1], 2 + int(path.floor_distance[-1] / (SPACING * size)))
     distance = np.interp(even, path.floor_distance, path.distance)
     distance[[0, -1]] = 0, path.length
-    stride = np.ones(len(even)) if strides is None else np.interp(distance, *strides)
+    stride = np.ones(len(even)) if strides is None else np.interp(distance, strides.distance, strides.share)
     stretched = np.r_[0, np.cumsum(np.diff(even) * 2 / (stride[1:] + stride[:-1]))] / ratio
     along = np.linspace(0, stretched[-1], 2 + int(stretched[-1] / (SPACING * scale)))
     distance, stride = np.interp(along, stretched, distance), np.interp(along, stretched, stride)
     true_points = smooth(to_xy(path.at(distance)) / ratio, ROUNDING / SPACING, keep_slope=True)
     points = true_points[0] + np.r_[0, np.cumsum(np.diff(true_points) * 2 / (stride[1:] + stride[:-1]))]
     tangents = np.exp(1j * np.angle(np.gradient(points)))
-    return Guide(path, float(along[1]), scale, ratio, points, tangents, true_points, stride, distance)
+    flights = [np.unique(np.interp(each, distance, along)) for each in strides.flights] if strides else []
+    climbed = tuple(treads for treads in flights if len(treads) > 1)
+    return Guide(path, float(along[1]), scale, ratio, points, tangents, true_points, stride, distance, climbed)

@@ -20,9 +20,10 @@ from ..direct.timeline import Timeline
 from ..engines.goals import Stand
 from ..engines.segment import History
 from ..finish.result import Result
-from ..path.ground import Ground, strides
+from ..path.ground import Ground
 from ..path.guide import Guide, make_guide
 from ..path.path import Path, make_path
+from ..path.stairs import Strides, strides
 from ..request.shot import Clock, Effort
 from ..request.waypoints import Waypoint, in_order
 from ..work import Work
@@ -78,9 +79,12 @@ def _guide(performer: Performer, course: Course, path: Path, ground: Ground, dis
     usual = np.array([library.gaits[gait].speed for gait in course.gaits]) * ratio
     pace = smooth(np.where(course.stands | course.shuffles, 1, course.speed / usual), 0.4 * RATE)
     stride = np.clip(np.sqrt(pace), *STRIDE_LIMITS)
-    if on_slopes := strides(path, ground, performer.size, library.gaits[course.gaits[0]].step_length * ratio):
-        stride = np.minimum(stride, np.interp(distance, *on_slopes))
-    return make_guide(path, library.body.scale, ratio, (distance, stride))
+    steps = np.array([library.gaits[gait].step_length for gait in course.gaits]) * ratio
+    climbing = strides(path, ground, performer.retargeter.target, np.interp(ground.distance, distance, steps))
+    if climbing is None:
+        return make_guide(path, library.body.scale, ratio, Strides(distance, stride))
+    stride = np.minimum(stride, np.interp(distance, climbing.distance, climbing.share))
+    return make_guide(path, library.body.scale, ratio, Strides(distance, stride, climbing.flights))
 
 
 def _waypoints(performer: Performer, course: Course, distance: Array) -> list[Waypoint]:

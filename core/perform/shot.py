@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import between, nearest_index, runs
+from ..arrays import Array, between, nearest_index, runs
 from ..clips.frames import RATE
 from ..direct.director import direct
 from ..direct.moves import Moves
@@ -16,8 +16,10 @@ from ..direct.resolve import ResolvedCue, resolve
 from ..direct.timeline import Timeline
 from ..errors import StridepathError
 from ..finish.result import Result
-from ..path.ground import Ground, strides
+from ..finish.treads import steps_taken
+from ..path.ground import Ground
 from ..path.guide import Guide, make_guide
+from ..path.stairs import strides
 from ..request.shot import Clock, Kept, Shot
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
 from ..work import Work
@@ -40,8 +42,10 @@ def solve(performer: Performer, shot: Shot) -> Work[Result]:
     solver = _Solver(performer, shot)
     waypoints = [waypoint for cue in shot.cues for waypoint in cue.waypoints()]
     solver.resolved(waypoints, shot.clock)  # whatever can be refused without a search is refused at once
-    waypoints = yield from RangePlacer(performer.library, performer.ratio, shot, solver.outline).placed(waypoints)
-    parts = yield from solver.directed(waypoints)
+    parts = yield from solver.planned(waypoints)
+    if parts.after and (steps := steps_taken(performer.library.body, parts.after, solver.guide)):
+        solver = replace(solver, steps=np.interp(shot.ground.distance, *steps))
+        parts = yield from solver.planned(waypoints)
     solver.check_pushes(parts)
     result = yield from solver.finished(parts)
     return result.noting(_ground_notes(shot.ground))
@@ -60,12 +64,15 @@ def _ground_notes(ground: Ground) -> list[str]:
 class _Solver:
     performer: Performer
     shot: Shot
+    steps: Array | None = None  # metres that a step covers at each of the ground's samples, once that is known
 
     @cached_property
     def guide(self) -> Guide:
         library, ratio, shot = self.performer.library, self.performer.ratio, self.shot
         step = library.gaits[library.find_gait(shot.label)].step_length * ratio
-        shortened = strides(shot.path, shot.ground, self.performer.size, step)
+        shortened = strides(
+            shot.path, shot.ground, self.performer.retargeter.target, step if self.steps is None else self.steps
+        )
         return make_guide(shot.path, library.body.scale, ratio, shortened)
 
     @cached_property
@@ -87,6 +94,10 @@ class _Solver:
         return resolve(
             self.performer.library, self.guide, in_order(waypoints, shot.path), shot.label, shot.speed, clock
         )
+
+    def planned(self, waypoints: list[Waypoint]) -> Work[_Parts]:
+        placer = RangePlacer(self.performer.library, self.performer.ratio, self.shot, self.outline)
+        return (yield from self.directed((yield from placer.placed(waypoints))))
 
     def directed(self, waypoints: Sequence[Waypoint], until: float = np.inf) -> Work[_Parts]:
         """As far as `until` metres at least."""

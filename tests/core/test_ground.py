@@ -1,12 +1,20 @@
 import numpy as np
 import pytest
 from data import cmu_walks
-from making import follow, real_library, sample_library
-from stridepath.core.arrays import Z, norm, runs, unit
+from making import BODY, driver, follow, performer, real_library, sample_library, track
+from stridepath.core.arrays import Z, dot, norm, runs, unit
 from stridepath.core.body.stance import middle
+from stridepath.core.clips.frames import Frames
+from stridepath.core.finish.climb import SOFT_TOUCH, smoothest_over
+from stridepath.core.finish.live_strides import LiveStrides
 from stridepath.core.motion import quat
-from stridepath.core.path.ground import survey
+from stridepath.core.path.ground import Ground, survey
+from stridepath.core.path.stairs import find_risers
 from stridepath.core.request.shorthand import Cue
+from stridepath.core.request.shot import Clock
+from stridepath.core.work import run
+
+LEG_JOINTS = ("hip", "knee", "ankle")
 
 
 def stairs(rise, tread, steps=8):
@@ -57,13 +65,91 @@ def test_soles_lie_on_the_ground_and_no_heel_or_toe_goes_into_it(name, make):
         assert norm(np.diff(hips, 2, axis=0)).max() * 900 < 20 and result.report.foot_slide_cm_s < 0.5
 
 
-def test_strides_shorten_to_the_treads():
-    result = follow(sample_library(), [0, 12], ground=lambda path: survey(path, stairs(0.17, 0.3, 16), 1))
-    soles = sole_points(sample_library().body, result.motion)
-    heights = [
-        soles[(a + b) // 2, leg, 5, 2] for leg, contact in enumerate(result.contacts.T) for a, b in runs(contact)
-    ]
-    assert len(set(np.round(np.array(heights) / 0.17))) >= 15
+def on(height):
+    return lambda path: survey(path, height, 1)
+
+
+def treads_trodden(body, result, rise):
+    """The tread of each plant, in order, counted from the floor."""
+    heights = body.soles(result.motion)[:, :, 1, 2]
+    plants = sorted((a, b, leg) for leg, contact in enumerate(result.contacts.T) for a, b in runs(contact))
+    return [round(heights[(a + b) // 2, leg] / rise) for a, b, leg in plants]
+
+
+def knee_bend(body, motion):
+    """In degrees: (frames, legs)."""
+    hip, knee, ankle = (motion.positions[:, [getattr(leg, part) for leg in body.legs]] for part in LEG_JOINTS)
+    return np.degrees(np.arccos(np.minimum(dot(unit(knee - hip), unit(ankle - knee)), 1)))
+
+
+@pytest.mark.parametrize("make", [sample_library, lambda: real_library(*cmu_walks())])
+@pytest.mark.parametrize("seed", range(6))
+def test_stairs_are_taken_one_tread_a_step_with_no_drop_or_folded_knee(seed, make):
+    library, rng = make(), np.random.default_rng(seed)
+    rise, tread, count = rng.uniform(0.13, 0.19) * (-1) ** seed, rng.uniform(0.26, 0.38), int(rng.integers(4, 25))
+    line = [rng.uniform(-1, 1), 6 + count * tread]
+    result = follow(library, line, ground=on(stairs(rise, tread, count)), seed=seed)
+    assert [n for n in treads_trodden(library.body, result, rise) if 0 < n < count] == list(range(1, count))
+    assert knee_bend(library.body, result.motion).max() < 110
+    assert np.abs(np.diff(library.body.soles(result.motion)[..., 2], axis=0)).max() < 0.1
+
+
+@pytest.mark.parametrize(
+    "options", [{"label": "run"}, {"cues": [Cue(1, label="run")]}, {"speed": 0.7}, {"engine": "matching"}, {"fps": 24}]
+)
+def test_any_gait_speed_and_engine_takes_one_tread_a_step(options):
+    result = follow(sample_library(), [-5, 13], ground=on(stairs(0.17, 0.3, 20)), **options)
+    assert [n for n in treads_trodden(BODY, result, 0.17) if 0 < n < 20] == list(range(1, 20))
+
+
+def test_a_mark_on_the_way_to_stairs_keeps_its_frame():
+    result = follow(sample_library(), [-3, 9], ground=on(GROUNDS["up"]), cues=[Cue(4, frame=100)])
+    assert abs(track(result)[99] - 1) < 0.02
+
+
+def test_the_trunk_leans_in_going_up_and_the_standing_leg_lowers_it_going_down():
+    up, down = (follow(sample_library(), [0, 9], ground=on(GROUNDS[way])) for way in ("up", "down"))
+    trunk = unit(middle(up.motion.positions, BODY.roles, "upper_arm") - BODY.hips(up.motion.positions))
+    lean, x = np.degrees(np.arcsin(trunk[:, 0])), track(up).real
+    assert 4 < lean[(x > 3.5) & (x < 5)].mean() - lean[x < 2].mean() < 12
+    bend, x = knee_bend(BODY, down.motion), track(down).real
+    landings = [(a, leg) for leg, contact in enumerate(down.contacts.T) for a, _ in runs(contact) if 3.3 < x[a] < 5]
+    assert len(landings) > 3 and all(bend[a, leg] < 35 and bend[a, 1 - leg] > 60 for a, leg in landings)
+
+
+def test_a_steep_ramp_and_a_rough_floor_have_no_risers():
+    run = np.arange(0, 4, 0.05)
+    for floor in (1.2 * np.clip(run - 1, 0, 2), np.random.default_rng(0).uniform(0, 0.04, len(run))):
+        assert not len(find_risers(run, floor, 1)[0])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_swing_is_the_smoothest_curve_over_what_it_must_clear(seed):
+    rng = np.random.default_rng(seed)
+    lowest = rng.normal(size=rng.integers(3, 20))
+    curve = smoothest_over(lowest)
+
+    def roughness(heights):
+        bends = np.diff(np.pad(heights, 1, "edge"), 2)
+        return (bends[:-1] ** 2).sum() + (SOFT_TOUCH * bends[-1]) ** 2
+
+    assert (curve >= lowest).all() and (curve[[0, -1]] == lowest[[0, -1]]).all()
+    for nudge in rng.normal(size=(200, len(lowest) - 2)) * 1e-3:
+        assert roughness(np.maximum(curve + np.pad(nudge, 1), lowest)) >= roughness(curve) - 1e-9
+
+
+@pytest.mark.parametrize("rise", [0.17, -0.17])
+def test_a_drive_takes_one_tread_a_step_and_is_kept_where_it_went(rise):
+    library, ground = sample_library(), Ground(stairs(rise, 0.3), np.zeros(1), np.zeros(1), np.zeros(1, bool))
+    steering, acting = driver(library, "matching"), performer(library, "matching")
+    strides = LiveStrides(library, acting.retargeter, ground, 0j, 0.0)
+    for _ in range(300):
+        steering.step(1.25 + 0j)
+        strides.step(steering.frames[-1], steering.headings[-2])
+    finisher = acting.finisher(ground, Clock(1, 30))
+    result = run(finisher.freely(Frames.joined(steering.frames), np.zeros(3), 0.0, stride=np.array(strides.shares)))
+    assert [n for n in treads_trodden(BODY, result, rise) if 0 < n < 8] == list(range(1, 8))
+    assert np.abs(track(result) - strides.places).max() < 0.08 and strides.shares[-1] == pytest.approx(1, abs=0.01)
 
 
 def test_a_stop_on_the_stairs_stands_on_treads():

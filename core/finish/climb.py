@@ -1,0 +1,174 @@
+"""Steps on stairs. A level walk has none like them, so the foot's roll and swing and the hips' rise are made here."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Y, between, cross, dot, runs, smooth, smoothstep, to_xy, unit
+from ..body import ik
+from ..body.body import Body, Leg
+from ..motion import quat
+from ..motion.skeleton import Motion
+from ..path.ground import SAMPLE
+from ..path.stairs import LOWEST_RISER, find_risers
+from .performance import Performance
+
+FULL_RISE = 0.17  # metres that a swing climbs or drops, for a body of adult size, from which it has its whole roll
+LONGEST_SWING = 1.5  # seconds
+LIFT_SECONDS = 0.3  # at most, for a heel to lift before the foot leaves
+SETTLE_SECONDS = 0.18  # and to come down after it lands
+SOFT_TOUCH = 2.0  # how much more an acceleration counts as the foot lands
+ROLL_SMOOTHING = 0.03  # seconds
+TRANSFER_SECONDS = 0.15  # a longer time on both feet than twice this is a stand
+HEEL_LIFT = 0.07  # metres of a riser that the lower leg makes up, by its short step and by standing on its ball
+HEEL_LIFT_SHARE = 0.5  # of the riser, at most
+HIPS_SMOOTHING = 0.09  # seconds
+TAKE_OVER = 0.15  # seconds over which the hips change between the level walk's height and the stairs'
+
+
+class Manner(NamedTuple):
+    """How a foot goes from one tread to another."""
+
+    pitches: Array  # radians, heel up: as it leaves, at each third of the swing, and as it lands
+    advance: tuple[float, float]  # the shares of the swing between which it moves forward
+
+
+UP = Manner(np.radians([44, 44, 10, 4]), (0.08, 1.0))  # lifts clear of the riser first, and lands nearly flat
+DOWN = Manner(np.radians([42, 30, 26, 26]), (0.0, 0.8))  # gets out over the edge first, and lands on its ball
+
+
+class StairSwing(NamedTuple):
+    lift: int  # the last frame of one plant
+    land: int  # the first frame of the next
+    rise: float  # metres
+
+    @property
+    def manner(self) -> Manner:
+        return UP if self.rise > 0 else DOWN
+
+    @property
+    def frames(self) -> slice:
+        return slice(self.lift, self.land + 1)
+
+
+def stair_swings(performance: Performance, footholds: Array, contact: Array) -> list[StairSwing]:
+    """The swings of one foot that cross a riser. `footholds` is (frames, 3), and counts on planted frames."""
+    scale, swings = performance.body.scale, []
+    if performance.ground.probe is None or performance.body.legs[0].paw:
+        return []
+    for first, last in runs(~contact):
+        if first == 0 or last == len(contact) or last - first > LONGEST_SWING * performance.fps:
+            continue
+        start, end = footholds[first - 1], footholds[last]
+        if abs(end[2] - start[2]) < LOWEST_RISER * scale:
+            continue
+        length = abs(to_xy(end - start))
+        count = 2 + int(length / (SAMPLE * scale))
+        floor = performance.ground.heights(np.linspace(start, end, count))
+        if len(find_risers(np.linspace(0, length, count), floor, scale)[0]):
+            swings.append(StairSwing(first - 1, last, end[2] - start[2]))
+    return swings
+
+
+def stair_pitch(performance: Performance, swings: list[StairSwing], contact: Array, level: Array) -> Array:
+    """The foot's pitch on each frame: `level`, but for these swings and the roll into and out of each."""
+    frames, pitch, fps = np.arange(len(contact)), level.copy(), performance.fps
+    lands, lifts = {swing.land for swing in swings}, {swing.lift for swing in swings}
+    longest = np.zeros(len(contact))  # frames that a roll may take, in each plant
+    for first, last in runs(contact):
+        longest[first:last] = (last - 1 - first) / 2
+        if first in lands and last - 1 in lifts:
+            pitch[first:last] = 0
+    flat = pitch.copy()
+    for swing in swings:
+        keys = swing.manner.pitches * min(abs(swing.rise) / (FULL_RISE * performance.body.scale), 1)
+        start = swing.lift - min(longest[swing.lift], LIFT_SECONDS * fps)
+        end = swing.land + min(longest[swing.land], SETTLE_SECONDS * fps)
+        before, after = between(flat, np.array([start, end]))
+        near = (frames >= start) & (frames <= end)
+        times = [start, (start + swing.lift) / 2, *np.linspace(swing.lift, swing.land, len(keys)), end]
+        halfway = before + (keys[0] - before) / 4  # a heel gathers speed as it lifts
+        pitch[near] = np.interp(frames[near], times, [before, halfway, *keys, after])
+    rounded = smooth(pitch, ROLL_SMOOTHING * fps, keep_slope=True)
+    return pitch + (rounded - pitch) * on_stairs(performance, swings)
+
+
+def advanced(swing: StairSwing, balls: Array) -> Array:
+    """The track of the ball over the floor plan, complex, through the swing. It keeps the bow that `balls` has."""
+    start, end = swing.manner.advance
+    share = smoothstep((np.linspace(0, 1, len(balls)) - start) / (end - start))
+    chord = balls[-1] - balls[0]
+    direction = np.exp(1j * np.angle(chord))
+    aside = ((balls - balls[0]) * direction.conjugate()).imag
+    return balls[0] + chord * share + 1j * direction * aside
+
+
+def smoothest_over(lowest: Array) -> Array:
+    """The curve of least acceleration that starts and ends at rest on the ends of `lowest`, and is nowhere under it."""
+    count = len(lowest)
+    bending = np.diff(np.eye(count)[np.r_[0, :count, count - 1]], 2, axis=0)
+    bending[-1] *= SOFT_TOUCH
+    stiffness = bending.T @ bending
+    touches = np.zeros(count, bool)
+    touches[[0, -1]] = True
+    curve = lowest.copy()
+    for _ in range(2 * count):
+        free = ~touches
+        curve[touches] = lowest[touches]
+        curve[free] = np.linalg.solve(stiffness[free][:, free], -stiffness[free][:, touches] @ lowest[touches])
+        support = np.where(touches, stiffness @ curve, 0)[1:-1]
+        if support.min(initial=0) < -1e-9:  # a touch that holds the curve down
+            touches[1 + support.argmin()] = False
+        elif (lowest - curve).max() > 1e-9:
+            touches[(lowest - curve).argmax()] = True
+        else:
+            break
+    return np.maximum(curve, lowest)
+
+
+def hips_floor(performance: Performance, heights: list[Array]) -> Array:
+    """The floor that the hips ride over, from each foot's height on its planted frames.
+
+    As weight passes from foot to foot, the lower leg is at full stretch. So going up the leading leg lifts the body
+    after it has landed, and going down the standing leg lowers it before the other lands.
+    """
+    contacts, fps = performance.contacts, performance.fps
+    plants = sorted((first, last - 1, leg) for leg, down in enumerate(contacts.T) for first, last in runs(down))
+    latest: dict[int, int] = {}  # the last frame of each leg's latest plant
+    keys = []
+    for land, lift, leg in plants:
+        latest[leg] = lift
+        feet = [heights[each][frame] for each, frame in latest.items()]
+        height = min(feet) + min(HEEL_LIFT * performance.body.scale, HEEL_LIFT_SHARE * np.ptp(feet))
+        passed = min(latest.values())
+        if passed - land > 2 * TRANSFER_SECONDS * fps:
+            keys += [(land + TRANSFER_SECONDS * fps, height), (passed - TRANSFER_SECONDS * fps, height)]
+        elif passed < land:  # a run, which is in the air meanwhile
+            keys.append(((land + passed) / 2, height))
+        else:
+            keys.append((passed if heights[leg][land] > min(feet) else land, height))
+    times, floors = np.transpose(sorted(keys))
+    return smooth(np.interp(np.arange(len(contacts)), times, floors), HIPS_SMOOTHING * fps, keep_slope=True)
+
+
+def swivel_over_toes(body: Body, leg: Leg, motion: Motion, ankle: Array, rotation: Array) -> Array:
+    """The turn about the leg's line that points its knee between where the foot and the pelvis point.
+
+    A straight leg's twist is mostly noise, which would swing the knee aside once it is bent for a step.
+    """
+    hip, knee, own_ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
+    bends = quat.rotate(motion.rotations[:, leg.hip], body.limb(leg).bends)
+    turn, _ = ik.solve(hip, knee, own_ankle, ankle, bends, np.zeros(len(hip)))
+    thigh, line = quat.rotate(turn, knee - hip), unit(ankle - hip)
+    left = quat.rotate(rotation, Y) + quat.rotate(motion.rotations[:, body.pelvis], Y)
+    wanted = cross(line, left)
+    return np.arctan2(dot(cross(thigh, wanted), line), dot(thigh, wanted))
+
+
+def on_stairs(performance: Performance, swings: list[StairSwing]) -> Array:
+    """1 through these swings and the steps between them, and 0 away from them."""
+    during = np.zeros(len(performance.motion))
+    reach = round(2 * TAKE_OVER * performance.fps)
+    for swing in swings:
+        during[max(swing.lift - reach, 0) : swing.land + reach] = 1
+    return smooth(during, TAKE_OVER * performance.fps)

@@ -1,0 +1,81 @@
+"""Shortens a drive's strides on slopes and stairs as the frames come, and aims each step at the next tread."""
+
+import numpy as np
+
+from ..arrays import Array, to_xy, to_xyz
+from ..body.retarget import Retarget
+from ..clips.frames import RATE, Frames
+from ..library.library import Library
+from ..path.ground import SAMPLE, Ground
+from ..path.stairs import stride_shares
+
+# Lengths are in metres, for a body of adult size.
+LOOK = np.arange(-16, 33) * SAMPLE  # ahead of the hips, where the ground is probed
+GLANCE = 6  # one in this many of those places is probed first, to see whether the ground is level
+LEVEL = 0.01
+HALF_LIFE = 0.06  # seconds, of a change in the stride
+AIM_LIMITS = (0.6, 1.5)  # times the stride that the ground calls for
+AIM_WITHIN = 0.6  # treads from where a step would land by itself
+LAST_AIM = 0.3  # the share of a step before a footfall from which the aim gets no sharper
+
+
+class LiveStrides:
+    """The root's track over the ground, at the library's size and rate, and the share of each frame's stride kept."""
+
+    def __init__(self, library: Library, retargeter: Retarget, ground: Ground, place: complex, height: float) -> None:
+        self.library, self.retargeter, self.ground, self.floor = library, retargeter, ground, height
+        self.places, self.shares = [place], [1.0]
+        self.travel = 1 + 0j  # its direction
+        self.step_length = library.gaits[library.find_gait(None)].step_length
+        self.down = np.ones(len(library.body.legs), bool)
+        self.landed = 0  # the leg that did so last
+
+    def step(self, frame: Frames, heading: float) -> None:
+        """`heading` is that of the frame before."""
+        move = complex(frame.step[0] * np.exp(1j * heading))
+        share = self.shares[-1]
+        if move:
+            self.travel = move / abs(move)
+        if move and self.ground.probe is not None:
+            self._follow_gait(frame)
+            share += (self._wanted_share(frame) - share) * (1 - 0.5 ** (1 / (HALF_LIFE * RATE)))
+        self.shares.append(share)
+        self.places.append(self.places[-1] + move * share)
+
+    def _follow_gait(self, frame: Frames) -> None:
+        label, down = int(frame.label[0]), frame.contacts[0]
+        if label in self.library.gaits and self.library.travels(label):
+            self.step_length = self.library.gaits[label].step_length
+        if (down & ~self.down).any():
+            self.landed = int((down & ~self.down).argmax())
+        self.down = down
+
+    def _wanted_share(self, frame: Frames) -> float:
+        body, ratio = self.retargeter.target, self.retargeter.ratio
+        run = LOOK * body.scale
+        points = to_xyz(self.places[-1] * ratio + self.travel * run, self.floor)
+        glance = self.ground.heights(points[::GLANCE])
+        if np.ptp(glance) < LEVEL * body.scale:
+            self.floor = float(glance[0])
+            return 1.0
+        floor = self.ground.heights(points)
+        self.floor = float(np.interp(0, run, floor))
+        step = self.step_length * ratio
+        shares, flights = stride_shares(run, floor, body, step)
+        share = float(np.interp(0, run, shares))
+        if not flights or not self.down[self.landed]:
+            return self.shares[-1] if flights else share
+        return share * self._aim(frame, run, shares, flights[0])
+
+    def _aim(self, frame: Frames, run: Array, shares: Array, treads: Array) -> float:
+        """The factor on the stride that brings the next footfall onto the nearest tread."""
+        body, ratio = self.library.body, self.retargeter.ratio
+        ankle = body.pose(frame.rotations, frame.hips).positions[0, body.legs[self.landed].ankle]
+        ahead = (to_xy(ankle) * np.exp(-1j * np.angle(frame.step[0]))).real
+        left = max(self.step_length + ahead, LAST_AIM * self.step_length) * ratio
+        unshortened = np.cumsum(np.gradient(run) / shares)
+        lands = float(np.interp(np.interp(0, run, unshortened) + left, unshortened, run))
+        miss = treads[np.abs(treads - lands).argmin()] - lands
+        if abs(miss) > AIM_WITHIN * np.diff(treads).mean():
+            return 1.0
+        return float(np.clip(1 + miss / lands, *AIM_LIMITS))
