@@ -15,8 +15,9 @@ from ..core.library.library import Library
 from ..core.transitions.build import LOOSE, Settings, build_graph, find_warnings
 from ..core.transitions.distance import Clouds
 from ..core.transitions.edges import Edges, Plays
+from ..core.transitions.forest import Forest, Tree
 from ..core.transitions.graph import Graph
-from ..core.transitions.minima import Minima, corpus_clouds, extend_minima, find_minima
+from ..core.transitions.minima import Minima, Survey, corpus_clouds, extend_minima, find_minima, survey
 from ..core.work import Progress, Work, as_stage
 from . import actions, cache, playback, rest_pose, stored
 from .clips import sample_frames
@@ -170,7 +171,7 @@ def _minima(
     if len(corpus) < LARGE or len(unchanged) < MOSTLY * max(len(founders), len(keyed)):
         return (yield from find_minima(corpus, clouds, limit))
     key = cache.digest(list(founders), limit, settings.mirror)
-    known = yield from cache.load("minima", key, (Minima,))
+    known = yield from cache.load("minima", key, (Survey, Minima, Forest, Tree))
     if known is None:
         if list(founders) == list(keyed):
             first = corpus.captured()
@@ -178,16 +179,16 @@ def _minima(
         else:
             first = (yield from _assembled(armature, rig, founders, settings.mirror)).captured()
             first_clouds = yield from corpus_clouds(first)
-        known = (yield from find_minima(first, first_clouds, limit)), first.bounds
+        known = (yield from survey(first, first_clouds, limit)), first.bounds
         yield from cache.save("minima", key, known)
-    minima, bounds = known
+    surveyed, bounds = known
     sides = (False, True) if settings.mirror else (False,)
     starts = dict(zip(product(sides, keyed), corpus.bounds, strict=False))
     moved = [
         starts[clip] + np.arange(length) if clip in starts else np.full(length, -1, np.int64)
         for clip, length in zip(product(sides, founders), np.diff(bounds), strict=True)
     ]
-    return (yield from extend_minima(corpus, clouds, limit, minima, np.concatenate(moved)))
+    return (yield from extend_minima(corpus, clouds, limit, surveyed, np.concatenate(moved)))
 
 
 def _save(key: str, library: Library) -> Work[None]:

@@ -29,13 +29,16 @@ class Clouds:
 def make_clouds(points: Array, places: Array, headings: Array, starts: Array, scale: float) -> Clouds:
     """`points` is (frames, n, 3) in the root's space. Distances come out for a body of scale 1."""
     frames = np.minimum(starts[:, None] + SAMPLES, len(points) - 1)
-    cloud = points[frames]
-    in_world = to_xy(cloud) * np.exp(1j * headings[frames])[..., None] + places[frames][..., None]
-    floor = in_world.reshape(len(frames), -1)
+    # Neighbouring windows share their frames, so each frame is placed once.
+    span = slice(frames.min(), frames.max() + 1)
+    in_world = to_xy(points[span]) * np.exp(1j * headings[span, None]) + places[span, None]
+    floor = in_world.take(frames - span.start, axis=0).reshape(len(frames), -1)
     centre = floor.mean(axis=1)
     weight = 1 / (np.sqrt(floor.shape[1]) * scale)
-    floor = ((floor - centre[:, None]) * weight).astype("c8")
-    height = (cloud[..., 2].reshape(len(frames), -1) * weight).astype("f4")
+    floor -= centre[:, None]
+    floor *= weight
+    floor = floor.astype("c8")
+    height = (points[span, :, 2] * weight).astype("f4").take(frames - span.start, axis=0).reshape(len(frames), -1)
     energy = dot(floor.view("f4"), floor.view("f4")) + dot(height, height)
     return Clouds(floor, height, centre, energy)
 

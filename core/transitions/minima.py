@@ -1,7 +1,7 @@
 """Finds the local minima of the distance table, and each row's own minimum, without filling it in.
 
-A forest of random splits proposes near pairs from a short description of each window. Each pair then
-slides downhill, first by that description and last by the true distance. The time is nearly linear in the frames.
+The forest proposes near pairs from a sketch of each window. Each pair then
+slides downhill, first by the sketches and last by the true distance. The time is nearly linear in the frames.
 """
 
 from collections.abc import Callable
@@ -10,19 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from .. import bulk
-from ..arrays import Array, dot, principal_axes
+from ..arrays import Array, dot
 from ..bulk import batches
 from ..clips.corpus import Corpus
 from ..clips.frames import WINDOW
 from ..work import Progress, Work
 from .distance import Clouds, distances, make_clouds
+from .forest import LEAF, STAGE, Forest, grow_forest, leaves_with, sketch
 
-DIMENSIONS = 20  # of a sketch, the short description of a window
-SKETCH_SAMPLE = 1500  # windows from which its axes are found
 SKETCH_SLACK = 1.2  # times the limit: how far apart two sketches may be and still be proposed
-SPLIT_TRIES = 4  # random directions, for each split
-TREES = 5
-LEAF = 384  # windows, at most
 PARTNERS = 5  # per window and tree
 ONE_LEAF_PARTNERS = 4 * PARTNERS  # in a library so small that one leaf holds it
 SAME_DIP = 2  # frames: windows of a leaf that are this near are neighbours
@@ -30,10 +26,8 @@ MAX_SLIDE = 3 * WINDOW  # steps downhill
 PLATEAU = 1e-6  # a pair stays, unless a neighbour is lower by more
 BATCH = 8000  # pairs or windows between two reports of progress
 LEAVES_PER_SLICE = 8
-WINDOWS_PER_SPLIT_SLICE = 16 * LEAF
 KEYS_PER_RANGE = 200_000
 KEYS_PER_SORT = 400_000
-STAGE = "Finding transitions"
 _NEAR = np.array([(0, 0), (1, 1), (-1, -1), (0, 1), (0, -1)])  # steps of a pair's two frames; the first is to stay
 _AROUND = np.r_[_NEAR, [(1, 0), (-1, 0), (1, -1), (-1, 1)]]
 
@@ -52,6 +46,14 @@ class Minima:
         return Minima(self.first[which], self.second[which], self.distance[which])
 
 
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """A corpus's minima, and what is needed to add those of other clips without searching it again."""
+
+    minima: Minima
+    forest: Forest
+
+
 def corpus_clouds(corpus: Corpus) -> Work[Clouds]:
     parts = []
     for starts in batches(len(corpus), BATCH):
@@ -68,23 +70,49 @@ def may_join(corpus: Corpus, first: Array, second: Array) -> Array:
     return inside & fits & ((corpus.clip_of[first] != corpus.clip_of[second]) | (np.abs(first - second) >= WINDOW))
 
 
-def find_minima(corpus: Corpus, clouds: Clouds, limit: float, fresh: Array | None = None) -> Work[Minima]:
-    """The minima under `limit`. With `fresh`, only those that have a window where it holds."""
-    fresh = np.ones(len(corpus), bool) if fresh is None else fresh
-    windows = np.flatnonzero(corpus.opens)
-    if len(windows) < 2:
-        return Minima(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))
+def find_minima(corpus: Corpus, clouds: Clouds, limit: float) -> Work[Minima]:
+    """The minima under `limit`."""
+    return (yield from survey(corpus, clouds, limit)).minima
+
+
+def survey(corpus: Corpus, clouds: Clouds, limit: float) -> Work[Survey]:
+    forest = yield from grow_forest(corpus, clouds, np.random.default_rng(0))
+    leaves = [leaf for tree in forest.trees for leaf in tree.leaves()]
+    keys = yield from _proposed(corpus, forest.sketches, leaves, corpus.opens, limit)
+    return Survey((yield from _settled(corpus, clouds, forest.sketches, keys, limit)), forest)
+
+
+def extend_minima(corpus: Corpus, clouds: Clouds, limit: float, known: Survey, moved: Array) -> Work[Minima]:
+    """From those `known` of an earlier library, given where each of its frames is now, or -1 if it has gone or
+    changed.
+    """
+    forest = known.forest
+    fresh = np.ones(len(corpus), bool)
+    fresh[moved[moved >= 0]] = False
+    earlier = np.zeros(len(corpus), np.int64)
+    earlier[moved[moved >= 0]] = np.flatnonzero(moved >= 0)
+    sketches = yield from bulk.picked(forest.sketches, earlier, STAGE)
+    sketches[fresh] = yield from sketch(corpus, clouds, np.flatnonzero(fresh), forest.mean, forest.axes)
     rng = np.random.default_rng(0)
-    sketch = yield from _sketches(corpus, clouds, windows, rng)
+    leaves = []
+    for tree in forest.trees:
+        leaves += yield from leaves_with(tree, moved, sketches, np.flatnonzero(fresh & corpus.opens), rng)
+    keys = yield from _proposed(corpus, sketches, leaves, fresh, limit)
+    added = yield from _settled(corpus, clouds, sketches, keys, limit)
+    kept = Minima(moved[known.minima.first], moved[known.minima.second], known.minima.distance)
+    return (yield from bulk.joined([kept[(kept.first >= 0) & (kept.second >= 0)], added], STAGE))
+
+
+def _settled(corpus: Corpus, clouds: Clouds, sketches: Array, keys: Array, limit: float) -> Work[Minima]:
+    """The minima under `limit` that the proposed pairs lead to."""
 
     def roughly(first: Array, second: Array) -> Array:
-        apart = sketch[first] - sketch[second]
+        apart = sketches[first] - sketches[second]
         return dot(apart, apart)
 
     def exactly(first: Array, second: Array) -> Array:
         return distances(clouds[first], clouds[second])
 
-    keys = yield from _proposed(corpus, sketch, fresh, limit, rng)
     best = yield from _best_partners(corpus, keys, exactly)
     keys = yield from _downhill(corpus, keys, roughly, _NEAR, share=0.5)
     keys = yield from _downhill(corpus, keys, exactly, _AROUND, share=0.6)
@@ -93,75 +121,21 @@ def find_minima(corpus: Corpus, clouds: Clouds, limit: float, fresh: Array | Non
     return Minima(*np.divmod(keys[found < limit], len(corpus)), found[found < limit])
 
 
-def extend_minima(corpus: Corpus, clouds: Clouds, limit: float, known: Minima, moved: Array) -> Work[Minima]:
-    """From those `known` of an earlier library, given where each of its frames is now, or -1 if it has gone or
-    changed.
-    """
-    first, second = moved[known.first], moved[known.second]
-    kept = (first >= 0) & (second >= 0)
-    fresh = np.ones(len(corpus), bool)
-    fresh[moved[moved >= 0]] = False
-    yield Progress(STAGE, 0)
-    added = yield from find_minima(corpus, clouds, limit, fresh)
-    return (yield from bulk.joined([Minima(first[kept], second[kept], known.distance[kept]), added], STAGE))
-
-
-def _sketches(corpus: Corpus, clouds: Clouds, windows: Array, rng: np.random.Generator) -> Work[Array]:
-    """The main components of each cloud, turned to face +X."""
-    _, headings = corpus.track
-    middles = np.minimum(np.arange(len(corpus)) + WINDOW // 2, len(corpus) - 1)
-    unturn = np.exp(-1j * headings[middles]).astype("c8")
-
-    def flat(which: Array | slice) -> Array:
-        return np.concatenate([(clouds.floor[which] * unturn[which, None]).view("f4"), clouds.height[which]], axis=1)
-
-    sample = flat(rng.choice(windows, SKETCH_SAMPLE))
-    mean = sample.mean(axis=0)
-    axes = principal_axes(sample - mean, DIMENSIONS)
-    axes = np.ascontiguousarray(axes * np.sign(axes.sum(axis=1))[:, None], "f4")
-    parts = []
-    for which in batches(len(corpus), BATCH):
-        parts.append(np.einsum("ik,jk->ij", flat(which) - mean, axes))
-        yield Progress(STAGE, 0)
-    return np.concatenate(parts)
-
-
-def _proposed(corpus: Corpus, sketch: Array, fresh: Array, limit: float, rng: np.random.Generator) -> Work[Array]:
-    """The keys of the near pairs that the forest finds for the `fresh` windows."""
-    windows = np.flatnonzero(corpus.opens)
-    trees = TREES if len(windows) > LEAF else 1
-    partners = PARTNERS if len(windows) > LEAF else ONE_LEAF_PARTNERS
-    proposed = []
-    for tree in range(trees):
-        leaves = yield from _leaves(sketch, windows, rng)
-        for n, leaf in enumerate(leaves):
-            proposed.append(_near_pairs(corpus, sketch, leaf[fresh[leaf]], leaf, limit, partners))
-            if n % LEAVES_PER_SLICE == 0:
-                yield Progress(STAGE, 0.4 * tree / TREES)
+def _proposed(corpus: Corpus, sketches: Array, leaves: list[Array], fresh: Array, limit: float) -> Work[Array]:
+    """The keys of the near pairs within each leaf that have a `fresh` window."""
+    partners = PARTNERS if corpus.opens.sum() > LEAF else ONE_LEAF_PARTNERS
+    proposed = [np.zeros(0, np.int64)]
+    for n, leaf in enumerate(leaves):
+        if len(rows := leaf[fresh[leaf]]):
+            proposed.append(_near_pairs(corpus, sketches, rows, leaf, limit, partners))
+        if n % LEAVES_PER_SLICE == 0:
+            yield Progress(STAGE, 0.4 * n / len(leaves))
     return (yield from _distinct(proposed, len(corpus) ** 2))
 
 
-def _leaves(sketch: Array, windows: Array, rng: np.random.Generator) -> Work[list[Array]]:
-    """Halves the windows again and again, each time across the widest of a few random directions."""
-    groups = [windows]
-    leaves = []
-    while groups:
-        group = groups.pop()
-        if len(group) <= LEAF:
-            leaves.append(group)
-            continue
-        directions = np.subtract(*sketch[rng.choice(group, (2, SPLIT_TRIES))])
-        side = dot(sketch.take(group, axis=0), directions[dot(directions, directions).argmax()])
-        # Each half is put in order, since that of a partition differs between processors and the next draw is by it.
-        groups += map(np.sort, np.array_split(group[np.argpartition(side, len(group) // 2)], 2))
-        if len(group) > WINDOWS_PER_SPLIT_SLICE:
-            yield Progress(STAGE, 0)
-    return leaves
-
-
-def _near_pairs(corpus: Corpus, sketch: Array, rows: Array, leaf: Array, limit: float, partners: int) -> Array:
+def _near_pairs(corpus: Corpus, sketches: Array, rows: Array, leaf: Array, limit: float, partners: int) -> Array:
     """For each of `rows`, its nearest few in the leaf, one from each dip, as keys."""
-    ours, theirs = sketch[rows], sketch[leaf]
+    ours, theirs = sketches[rows], sketches[leaf]
     apart = dot(ours, ours)[:, None] + dot(theirs, theirs) - 2 * np.einsum("ik,jk->ij", ours, theirs)
     itself = np.abs(rows.astype("i4")[:, None] - leaf.astype("i4")) < WINDOW
     apart[itself & (corpus.clip_of[rows, None] == corpus.clip_of[leaf])] = np.inf

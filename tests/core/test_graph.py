@@ -12,10 +12,10 @@ from stridepath.core.engines.graph.prices import PricedGraph
 from stridepath.core.engines.graph.search import Budget, Rules, SearchStates, receding_horizon_search, search
 from stridepath.core.library.inspection import Inspection
 from stridepath.core.sample.clips import varied_walks
-from stridepath.core.transitions import prune
+from stridepath.core.transitions import forest, prune
 from stridepath.core.transitions.build import Settings
 from stridepath.core.transitions.distance import SAMPLES, alignment, distances, make_clouds, table
-from stridepath.core.transitions.minima import find_minima, may_join
+from stridepath.core.transitions.minima import corpus_clouds, extend_minima, find_minima, may_join, survey
 from stridepath.core.work import run
 
 
@@ -51,17 +51,55 @@ def dense_library():
 )
 def test_the_index_finds_nearly_the_best_transition_of_nearly_every_frame(make):
     library = make()
-    graph, limit = library.graph, library.graph.threshold
-    minima, every = run(find_minima(library, graph.clouds, limit)), np.arange(len(library))
+    minima = run(find_minima(library, library.graph.clouds, library.graph.threshold))
+    assert share_found(library, minima, library.opens & ~library.synthesized) >= 0.95
+
+
+@pytest.mark.parametrize(
+    "make", [dense_library, lambda: real_library(*cmu_walks()), lambda: real_library(*accad_walks())]
+)
+def test_clips_that_are_added_to_a_survey_find_nearly_their_best_transitions_too(make):
+    library = make()
+    captured, limit = library.captured(), library.graph.threshold
+    count = len(captured.clips) * 4 // 5
+    end = captured.bounds[count]
+    earlier = replace(
+        captured, clips=captured.clips[:count], frames=captured.frames[:end], points=captured.points[:end]
+    )
+    known = run(survey(earlier, run(corpus_clouds(earlier)), limit))
+    moved = np.where(earlier.clip_of == 1, -1, np.arange(end))
+    minima = run(extend_minima(library, library.graph.clouds, limit, known, moved))
+    fresh = (library.clip_of == 1) | (library.clip_of >= count)
+    assert share_found(library, minima, library.opens & ~library.synthesized & fresh) >= 0.95
+
+
+def share_found(library, minima, asked):
+    """Of the `asked` frames that have a transition: those whose best is nearly the best of all."""
+    graph, limit, every = library.graph, library.graph.threshold, np.arange(len(library))
     found = np.full(len(library), np.inf)
     np.minimum.at(found, np.r_[minima.first, minima.second], np.tile(minima.distance, 2))
     held = []
-    for frame in np.random.default_rng(0).choice(np.flatnonzero(library.opens & ~library.synthesized), 400):
+    for frame in np.random.default_rng(0).choice(np.flatnonzero(asked), 400):
         lowest = table(graph.clouds[frame : frame + 1], graph.clouds)[
             0, may_join(library, frame + 0 * every, every)
         ].min()
         held += [found[frame] <= 1.1 * lowest + 1e-3] * bool(lowest < limit)
-    assert len(held) > 100 and np.mean(held) >= 0.95
+    assert len(held) > 100
+    return np.mean(held)
+
+
+@pytest.mark.parametrize("count", [0, 1, forest.LEAF, forest.LEAF + 1, 5000])
+def test_a_tree_takes_in_any_number_of_windows_that_are_unlike_its_own(count):
+    rng = np.random.default_rng(count)
+    sketches = rng.normal(size=(count + 3000, forest.DIMENSIONS)).astype("f4")
+    sketches[count:] += 50
+    own, added = np.arange(count), np.arange(count, len(sketches))
+    tree = run(forest._grow_tree(sketches, own, rng))
+    assert np.array_equal(np.sort(np.concatenate(tree.leaves())), own)
+    spans = tree.spans[tree.leaf_of(sketches[tree.windows])]
+    assert ((own < spans[:, 0]) | (own >= spans[:, 1])).sum() <= len(tree.leaves())  # one may lie on each plane
+    leaves = run(forest.leaves_with(tree, own, sketches, added, rng))
+    assert np.isin(added, np.concatenate(leaves)).all() and max(map(len, leaves)) <= 2 * forest.LEAF
 
 
 @pytest.mark.parametrize("seed", range(20))
