@@ -1,6 +1,5 @@
 """Dataclasses of arrays as .npz files, without pickle, written and read a piece at a time."""
 
-import io
 import json
 import zipfile
 from dataclasses import fields, is_dataclass
@@ -24,7 +23,8 @@ def save(path: Path, value: object) -> Work[None]:
         if isinstance(item, np.ndarray):
             count = 1 + item.nbytes // bulk.PIECE_BYTES
             pieces.extend(np.array_split(item, count))
-            return {"pieces": list(range(len(pieces) - count, len(pieces)))}
+            numbers = list(range(len(pieces) - count, len(pieces)))
+            return {"dtype": item.dtype.str, "shape": item.shape, "pieces": numbers}
         if is_dataclass(item):
             return {
                 "class": type(item).__name__,
@@ -37,7 +37,7 @@ def save(path: Path, value: object) -> Work[None]:
         archive.writestr(OUTLINE, outline)
         for n, piece in enumerate(pieces):
             with archive.open(f"{n}.npy", "w") as file:
-                np.lib.format.write_array(file, piece, allow_pickle=False)
+                np.lib.format.write_array(file, np.ascontiguousarray(piece), allow_pickle=False)
             yield Progress("Saving for next time", n / len(pieces))
 
 
@@ -46,6 +46,17 @@ def _member(archive: zipfile.ZipFile, name: str) -> bytes:
     if archive.getinfo(name).compress_type != zipfile.ZIP_STORED:
         raise zipfile.BadZipFile(f"{name} was not written compressed")
     return archive.read(name)
+
+
+def _array(archive: zipfile.ZipFile, dtype: str, shape: list[int], numbers: list[int]) -> Work[Array]:
+    """The pieces' own headers are skipped, since parsing one takes longer than reading a clip's array."""
+    whole = np.empty(shape, dtype)
+    pieces = np.array_split(whole, len(numbers)) if len(numbers) > 1 else [whole]
+    for n, piece in zip(numbers, pieces, strict=True):
+        data = _member(archive, f"{n}.npy")
+        piece[:] = np.frombuffer(data, dtype, offset=len(data) - piece.nbytes).reshape(piece.shape)
+        yield Progress("Loading", n / len(archive.filelist))
+    return whole
 
 
 def load(path: Path, classes: tuple[type, ...]) -> Work[Any]:
@@ -62,11 +73,7 @@ def load(path: Path, classes: tuple[type, ...]) -> Work[Any]:
             return item
         if "class" in item:
             return class_named[item["class"]](*(yield from rebuilt(item["fields"])))
-        pieces = []
-        for n in item["pieces"]:
-            pieces.append(np.lib.format.read_array(io.BytesIO(_member(archive, f"{n}.npy")), allow_pickle=False))
-            yield Progress("Loading", n / len(archive.filelist))
-        return (yield from bulk.joined(pieces, "Loading"))
+        return (yield from _array(archive, item["dtype"], item["shape"], item["pieces"]))
 
     try:
         with zipfile.ZipFile(path) as archive:

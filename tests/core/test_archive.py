@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from stridepath.core import archive
+from stridepath.core import archive, bulk
 from stridepath.core.work import run
 
 HEADER_BYTES = 200  # a member's zip header and its .npy header fit in this
@@ -11,6 +11,15 @@ def same(loaded, saved):
         a.dtype == b.dtype and a.shape == b.shape and a.tobytes() == b.tobytes()
         for a, b in zip(loaded, saved, strict=True)
     )
+
+
+@pytest.mark.parametrize("piece_bytes", [7, 100, bulk.PIECE_BYTES])
+def test_arrays_of_any_layout_come_back_the_same(piece_bytes, tmp_path, monkeypatch):
+    monkeypatch.setattr(bulk, "PIECE_BYTES", piece_bytes)
+    table = np.random.default_rng(0).normal(size=(11, 6))
+    saved = table.T, table[::-2], table[:0], table[:, :0], table > 0, table.astype("c8"), np.array(["walk", "run"])
+    run(archive.save(tmp_path / "cached.npz", saved))
+    assert same(run(archive.load(tmp_path / "cached.npz", ())), saved)
 
 
 @pytest.mark.parametrize("rows", [3, 900])  # zipfile reads 4096 bytes ahead, which takes in all of a small array
