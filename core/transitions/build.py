@@ -231,6 +231,7 @@ def _graph(
     corpus: Corpus, clouds: Clouds, nodes: Array, parts: list[Edges], core: Array, settings: Settings
 ) -> Work[Graph]:
     edges = yield from bulk.joined(parts, "Pruning")
+    yield Progress("Pruning", 1)
     order = stable_order(edges.source)
     allowed = (edges.labels[order] & label_bits(BANNED)) == 0
     edges = yield from bulk.picked(edges, order[allowed], "Pruning")

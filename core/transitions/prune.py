@@ -6,7 +6,7 @@ from ..arrays import Array, spread, stable_order
 from ..clips.labels import bit_of
 from ..work import Progress, Work
 
-NODES_PER_SLICE = 4000
+VISITS_PER_SLICE = 8000
 LEAST_GAIN = 1e-9  # a way that is shorter by less is only rounded differently
 
 # A node's connectivity.
@@ -29,7 +29,7 @@ def components(count: int, source: Array, target: Array) -> Work[Array]:
     component = [-1] * count
     cursor = bounds[:-1]
     open_nodes: list[int] = []
-    seen = 0
+    seen = visits = 0
     for root in range(count):
         path = [] if order[root] else [root]
         while path:
@@ -38,8 +38,9 @@ def components(count: int, source: Array, target: Array) -> Work[Array]:
                 seen += 1
                 order[node] = low[node] = seen
                 open_nodes.append(node)
-                if seen % NODES_PER_SLICE == 0:
-                    yield Progress("Pruning", seen / count)
+            visits += 1  # the way back up a deep path sees no new node, and takes as long
+            if visits % VISITS_PER_SLICE == 0:
+                yield Progress("Pruning", seen / count)
             for edge in range(cursor[node], bounds[node + 1]):
                 child = targets[edge]
                 if not order[child]:
@@ -58,10 +59,12 @@ def components(count: int, source: Array, target: Array) -> Work[Array]:
 def cores(labels: Array, weights: Array, source: Array, target: Array, edge_labels: Array) -> Work[Array]:
     """Whether each node is in its label's weightiest component, counting only edges of that label alone."""
     own = np.flatnonzero((edge_labels == bit_of(labels[source])) & (labels[source] == labels[target]))
-    own = own[stable_order(source[own])]
     yield Progress("Pruning", 0)
+    own = own[stable_order(source[own])]
     source, target = source[own], target[own]
+    yield Progress("Pruning", 0)
     component = yield from components(len(labels), source, target)
+    yield Progress("Pruning", 1)
     cyclic = np.isin(component, component[source[component[source] == component[target]]])
     sizes = np.where(cyclic, np.bincount(component, weights, len(labels))[component], 0)
     best = [component[np.argmax(np.where(labels == label, sizes, 0))] for label in np.unique(labels[cyclic])]
