@@ -19,6 +19,7 @@ from ..scene.armature import create_armature, create_mannequin
 from ..scene.foreign import SUFFIXES, read_any
 from ..scene.records import Record
 from ..scene.rig import read_rig
+from ..scene.room import free_place
 from ..scene.scratch import exists, require
 from . import values
 from .job import Job
@@ -185,13 +186,18 @@ def import_clips(
 
 @Job
 def load_sample(mannequin: bool = True) -> Work[Library]:
-    """A new library of synthetic clips: an idle, starts, stops, walks, runs and turns."""
+    """A new library of synthetic clips: an idle, starts, stops, walks, runs and turns.
+
+    It stands at the origin, or beside any mesh that is there.
+    """
     stored.settings()
+    place = free_place()
     body, captures = sample_body(), []
     for sample in sample_clips(body):
         captures.append(Capture(sample.name, body, sample.motion, "synthetic"))
         yield Progress("Making the sample", len(captures) / 30)
     library = yield from _add_captures(captures, None, "Synthetic Sample", [])
+    library.armature.location = place
     if mannequin:
         add_mannequin(library.armature)
     return library

@@ -9,7 +9,8 @@ from ..arrays import Array, smooth
 from ..body.body import Body
 from ..clips.frames import RATE
 from ..motion.skeleton import Motion
-from .gait import Style, perform
+from .course import Style
+from .gait import perform
 
 WALK, RUN = 1.25, 3.0  # m/s
 

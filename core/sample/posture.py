@@ -1,0 +1,134 @@
+"""The synthetic figure above its legs. The steps drive the pelvis, and each part follows the last a little late."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, X, Y, Z, between, rate_of, smooth, smoothstep
+from ..body.anatomy import SIDES
+from ..body.body import Body
+from ..clips.frames import RATE
+from ..motion import quat
+from .course import ByGait, Course, Style
+
+# Seconds by which each part lags the steps. The elbow and the wrist lag the arm.
+CHEST_LAG = 0.04
+HEAD_LAG = 0.11
+ARM_LAG = ByGait(0.03, -0.02)
+ELBOW_LAG = ByGait(0.09, 0.03)
+WRIST_LAG = 0.06
+
+# Radians, for each metre by which one foot leads the other.
+PELVIS_TWIST = ByGait(0.2, 0.16)
+CHEST_TWIST = ByGait(0.2, 0.3)
+ARM_SWING = ByGait(0.66, 0.85)
+ELBOW_SWING = ByGait(0.42, 0.36)
+SHOULDER_SWING = 0.14
+ARM_CROSSING = ByGait(0.2, 0.3)
+# Radians, with all the weight on one leg.
+HIP_DROP = ByGait(0.08, 0.09)
+CHEST_TILT = ByGait(0.04, 0.06)
+# Radians, for each metre that the hips sink.
+SPINE_FLEX = ByGait(1.8, 1.6)
+HEAD_NOD = ByGait(1.0, 0.7)
+SHOULDER_DROP = 1.5
+
+LEAN_GAIN = 0.07  # radians for each m/s
+RUN_LEAN = 0.07  # radians more
+SURGE_LEAN = 0.05  # radians for each m/s^2
+REBOUND = 0.35  # the share of that which swings back, as the body settles
+REBOUND_LAG = 0.45  # seconds
+SURGE_SMOOTHING = 0.2
+PELVIS_LEAN, HEAD_LEAN = 0.6, 0.3  # shares of the trunk's lean
+HEAD_BANK = 0.4
+LOOK_AHEAD = 0.35  # seconds
+CHEST_LEADS, HEAD_LEADS = 0.25, 0.6  # shares of the turn that is that far ahead
+
+ARM_HANG = ByGait(*np.radians([81, 74]))  # down from level
+ARM_BACK = ByGait(0.0, 0.02)  # radians
+ELBOW_BEND = ByGait(0.42, 1.7)
+ARM_TURNED_IN = ByGait(0.12, 0.36)
+WRIST_DRAG = ByGait(0.55, 0.25)  # times the angle by which the hand is behind the forearm
+
+AT_REST = 0.3  # m/s, under which breathing shows
+BREATH_SECONDS = 3.6
+BREATH_LIFT = 0.014  # radians, of the chest and the shoulders
+BREATH_GLANCE = 0.04  # of the head
+
+
+class Rhythm(NamedTuple):
+    """What the steps do to the body, on each frame."""
+
+    scissor: Array  # metres by which the left foot leads the right
+    support: Array  # 1 with the weight on the left leg, and -1 on the right
+
+
+def at_rest(course: Course, seconds: float) -> Array:
+    """A sine wave of this period, which shows only while the figure stands."""
+    wave = np.sin(2 * np.pi * np.arange(len(course.speed)) / (seconds * RATE))
+    return wave * (1 - smoothstep(course.speed / AT_REST))
+
+
+def turn_pelvis(course: Course, rhythm: Rhythm, style: Style) -> Array:
+    """It turns with the leading leg, and drops on the side of the one that swings."""
+    run = course.running
+    roll = HIP_DROP.at(run) * rhythm.support - course.bank
+    return _turned(course, -PELVIS_TWIST.at(run) * rhythm.scissor, PELVIS_LEAN * _lean(course, style), roll)
+
+
+def pose_upper_body(body: Body, course: Course, rhythm: Rhythm, style: Style, pelvis: Array, sink: Array) -> Array:
+    """Every joint's rotations, with the legs as the pelvis carries them. `sink` is metres under the hips' usual."""
+    run, lean, breath = course.running, _lean(course, style), at_rest(course, BREATH_SECONDS)
+    turn_ahead = _late(course.heading, -LOOK_AHEAD) - course.heading
+    chest = _turned(
+        course,
+        CHEST_TWIST.at(run) * _late(rhythm.scissor, CHEST_LAG) + CHEST_LEADS * turn_ahead,
+        lean + SPINE_FLEX.at(run) * _late(sink, CHEST_LAG) - BREATH_LIFT * breath,
+        -CHEST_TILT.at(run) * _late(rhythm.support, CHEST_LAG) - course.bank,
+    )
+    head = _turned(
+        course,
+        HEAD_LEADS * turn_ahead + BREATH_GLANCE * breath,
+        HEAD_LEAN * _late(lean, HEAD_LAG) + HEAD_NOD.at(run) * _late(sink, HEAD_LAG),
+        -HEAD_BANK * course.bank,
+    )
+    rotations = np.repeat(pelvis[:, None], len(body.skeleton), axis=1)
+    for joints, start, end in ((body.spine, pelvis, chest), (body.neck, chest, head)):
+        for n, joint in enumerate(joints, 1):
+            rotations[:, body.skeleton.branch(joint)] = quat.slerp(start, end, n / len(joints))[:, None]
+    shrug = BREATH_LIFT * breath - SHOULDER_DROP * _late(sink, HEAD_LAG)
+    for name, side in zip(SIDES, (1, -1), strict=True):
+        arm = body.arm(name)
+        joints = [body.skeleton.parents[arm.top], arm.top, arm.middle, arm.end]
+        behind = side * style.swing * _late(rhythm.scissor, ARM_LAG.at(run))
+        for joint, turn in zip(joints, _arm(side, run, behind, shrug), strict=True):
+            rotations[:, joint] = quat.multiply(chest, turn)
+    return rotations
+
+
+def _arm(side: int, run: Array, behind: Array, shrug: Array) -> tuple[Array, Array, Array, Array]:
+    """The shoulder, upper arm, forearm and hand, from the chest. `behind` is the lead of the leg on that side."""
+    shoulder = quat.turned(quat.about(X, side * shrug), side * SHOULDER_SWING * behind)
+    swing = ARM_BACK.at(run) + ARM_SWING.at(run) * behind
+    inward = ARM_TURNED_IN.at(run) - ARM_CROSSING.at(run) * behind
+    hanging = quat.multiply(quat.about(X, -side * ARM_HANG.at(run)), quat.about(Y, inward))
+    upper = quat.multiply(quat.about(Y, swing), hanging)
+    bend = ELBOW_BEND.at(run) - ELBOW_SWING.at(run) * _late(behind, ELBOW_LAG.at(run))
+    forearm = quat.multiply(upper, quat.about(Z, -side * bend))
+    drag = WRIST_DRAG.at(run) * (_late(bend - swing, WRIST_LAG) - (bend - swing))
+    return shoulder, upper, forearm, quat.multiply(forearm, quat.about(Z, -side * drag))
+
+
+def _lean(course: Course, style: Style) -> Array:
+    """Radians forward: into speed, and into a start. A stop leans back, and then rocks forward."""
+    surge = smooth(rate_of(course.speed, RATE), SURGE_SMOOTHING * RATE)
+    settling = SURGE_LEAN * (surge - REBOUND * _late(surge, REBOUND_LAG))
+    return style.lean + LEAN_GAIN * course.speed + RUN_LEAN * course.running + settling
+
+
+def _turned(course: Course, yaw: Array, pitch: Array, roll: Array) -> Array:
+    return quat.turned(quat.multiply(quat.about(X, roll), quat.about(Y, pitch)), course.heading + yaw)
+
+
+def _late(values: Array, seconds: Array | float) -> Array:
+    return between(values, np.arange(len(values)) - seconds * RATE)
