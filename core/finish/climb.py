@@ -14,13 +14,15 @@ from ..path.stairs import LOWEST_RISER, find_risers
 from .performance import Performance
 
 FULL_RISE = 0.17  # metres that a swing climbs or drops, for a body of adult size, from which it has its whole roll
+LONG_FOOT = 0.33  # metres
+FLAT_SECONDS = 0.3  # in a briefer plant, as in a run, the heel does not come right down
 LONGEST_SWING = 1.5  # seconds
 LIFT_SECONDS = 0.3  # at most, for a heel to lift before the foot leaves
 SETTLE_SECONDS = 0.18  # and to come down after it lands
 SOFT_TOUCH = 2.0  # how much more an acceleration counts as the foot lands
 ROLL_SMOOTHING = 0.03  # seconds
 TRANSFER_SECONDS = 0.15  # a longer time on both feet than twice this is a stand
-HEEL_LIFT = 0.07  # metres of a riser that the lower leg makes up, by its short step and by standing on its ball
+HEEL_LIFT = 0.52  # of a riser that the lower leg makes up by standing on its ball, in lengths from ankle to ball
 HEEL_LIFT_SHARE = 0.5  # of the riser, at most
 HIPS_SMOOTHING = 0.09  # seconds
 TAKE_OVER = 0.15  # seconds over which the hips change between the level walk's height and the stairs'
@@ -73,15 +75,17 @@ def stair_swings(performance: Performance, footholds: Array, contact: Array) -> 
 def stair_pitch(performance: Performance, swings: list[StairSwing], contact: Array, level: Array) -> Array:
     """The foot's pitch on each frame: `level`, but for these swings and the roll into and out of each."""
     frames, pitch, fps = np.arange(len(contact)), level.copy(), performance.fps
-    lands, lifts = {swing.land for swing in swings}, {swing.lift for swing in swings}
+    pitches = {swing: _pitches(performance.body, swing) for swing in swings}
+    lands = {swing.land: keys[-1] for swing, keys in pitches.items()}
+    lifts = {swing.lift: keys[0] for swing, keys in pitches.items()}
     longest = np.zeros(len(contact))  # frames that a roll may take, in each plant
     for first, last in runs(contact):
         longest[first:last] = (last - 1 - first) / 2
         if first in lands and last - 1 in lifts:
-            pitch[first:last] = 0
+            on_ball = 1 - smoothstep((last - 1 - first) / (FLAT_SECONDS * fps))
+            pitch[first:last] = on_ball * (lands[first] + lifts[last - 1]) / 2
     flat = pitch.copy()
-    for swing in swings:
-        keys = swing.manner.pitches * min(abs(swing.rise) / (FULL_RISE * performance.body.scale), 1)
+    for swing, keys in pitches.items():
         start = swing.lift - min(longest[swing.lift], LIFT_SECONDS * fps)
         end = swing.land + min(longest[swing.land], SETTLE_SECONDS * fps)
         before, after = between(flat, np.array([start, end]))
@@ -91,6 +95,15 @@ def stair_pitch(performance: Performance, swings: list[StairSwing], contact: Arr
         pitch[near] = np.interp(frames[near], times, [before, halfway, *keys, after])
     rounded = smooth(pitch, ROLL_SMOOTHING * fps, keep_slope=True)
     return pitch + (rounded - pitch) * on_stairs(performance, swings)
+
+
+def _pitches(body: Body, swing: StairSwing) -> Array:
+    """A low step rolls less, and an outsize foot climbs flatter so that its toes need not be lifted so high."""
+    leg = body.legs[0]
+    pitches = swing.manner.pitches * min(abs(swing.rise) / (FULL_RISE * body.scale), 1)
+    if swing.rise > 0:
+        pitches[1:] *= min(LONG_FOOT * body.scale / (leg.tip[0] - leg.heel[0]), 1)
+    return pitches
 
 
 def advanced(swing: StairSwing, balls: Array) -> Array:
@@ -139,7 +152,7 @@ def hips_floor(performance: Performance, heights: list[Array]) -> Array:
     for land, lift, leg in plants:
         latest[leg] = lift
         feet = [heights[each][frame] for each, frame in latest.items()]
-        height = min(feet) + min(HEEL_LIFT * performance.body.scale, HEEL_LIFT_SHARE * np.ptp(feet))
+        height = min(feet) + min(HEEL_LIFT * performance.body.legs[leg].ball[0], HEEL_LIFT_SHARE * np.ptp(feet))
         passed = min(latest.values())
         if passed - land > 2 * TRANSFER_SECONDS * fps:
             keys += [(land + TRANSFER_SECONDS * fps, height), (passed - TRANSFER_SECONDS * fps, height)]

@@ -250,7 +250,7 @@ def _shortfall(performance: Performance, sole: Array, swing: slice, arc: Array, 
     probes[..., 2] = performance.floor[swing, None]
     heights = ground.heights(probes)
     if ground.probe is not None:
-        margin = to_xyz(performance.travel[swing] * EDGE_CLEARANCE * scale * np.sqrt(np.abs(arc)))[:, None]
+        margin = to_xyz(performance.travel[swing] * EDGE_CLEARANCE * scale * arc)[:, None]
         heights = np.max([heights, ground.heights(probes + margin), ground.heights(probes - margin)], axis=0)
     return (heights + clearance * scale * arc[:, None] - sole[..., 2]).max(axis=1)
 

@@ -14,6 +14,7 @@ from .performance import Performance
 
 EASY_REACH = 0.992  # of its length: a leg that the capture has bent is not stretched past this
 STAIR_REACH = 0.988  # likewise on stairs, however straight the capture has it
+SHORTEST_REACH = 0.45  # nor is one folded further than this, about 125 degrees, unless the capture has it so
 LANDING_SECONDS = 0.12
 HOVER = 0.008  # metres that a foot may still be above the ground as it lands, to spare the hips a dip
 DEEPEST_DIP = 0.3  # of a leg's length
@@ -37,6 +38,7 @@ def plant_feet(performance: Performance) -> Performance:
         ankle, swivel = _softened(leg, motion, foot.ankle, firm, fps), -KNEE_FOLLOWS * foot.swivel
         if foot.stairs:
             ankle, swivel = _on_stairs(performance, leg, motion, foot, ankle, swivel)
+        ankle = _unfolded(leg, motion, ankle, firm, body.leg_length)
         ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, swivel, rotations)
         ik.turn_branch(body.skeleton, leg.ankle, foot.rotation, rotations)
         if leg.toe is not None:
@@ -54,6 +56,17 @@ def _on_stairs(
         ankle[span] = foot.ankle[span]
     over_toes = swivel_over_toes(performance.body, leg, motion, ankle, foot.rotation)
     return ankle, swivel + (over_toes - swivel) * on_stairs(performance, foot.stairs) * performance.freedom
+
+
+def _unfolded(leg: Leg, motion: Motion, ankle: Array, firm: Array, length: float) -> Array:
+    """The ankle, lowered where a short leg with a long foot would fold right up. It had better brush the ground."""
+    line = ankle - motion.positions[:, leg.hip]
+    if norm(line).min() > SHORTEST_REACH * length:
+        return ankle
+    captured = norm(motion.positions[:, leg.ankle] - motion.positions[:, leg.hip])
+    shortest = np.minimum(SHORTEST_REACH * length, captured)
+    below = np.sqrt(np.maximum(shortest**2 - np.abs(to_xy(line)) ** 2, 0))
+    return ankle - Z * (np.maximum(line[:, 2] + below, 0) * (firm == 0))[:, None]
 
 
 def _on_footholds(performance: Performance, feet: list[Foot]) -> Motion:

@@ -19,7 +19,8 @@ SAMPLE = 0.05  # metres, for a body of adult size, as are the next four
 TOE_ROOM = np.array([0.04, 0.06, 0.08])  # past the toes, which need room to swing up over a riser
 HEEL_ROOM = np.array([0.03])
 BALL_PAD = 0.04  # behind the ball, which must be borne with it
-FOOT_SHIFTS = sorted(np.arange(-16, 17) * 0.015, key=abs)
+FOOT_SHIFT = 0.015  # between the places that are tried for a foot
+LEAST_SHIFTS = 16  # each way; a long foot is tried over half its length
 # What a foothold's faults cost, beside moving the foot as far.
 UNBORNE_BALL = 20.0
 UNBORNE_TOES = 0.6
@@ -82,7 +83,8 @@ def foothold(ground: Ground, leg: Leg, ball: Array, yaw: float, scale: float, ma
     sole = np.linspace(leg.heel[0] - 0.015 * scale, leg.tip[0] + 0.005 * scale, 7) - leg.ball[0]
     around = np.r_[sole[0] - HEEL_ROOM * scale, sole[-1] + TOE_ROOM * scale]
     best = (np.inf, ball, 0.0)
-    for shift in np.multiply(FOOT_SHIFTS, scale) if may_move else [0.0]:
+    tries = max(LEAST_SHIFTS, int(np.ptp(sole) / 2 / (FOOT_SHIFT * scale))) if may_move else 0
+    for shift in sorted(np.arange(-tries, tries + 1) * FOOT_SHIFT * scale, key=abs):
         if abs(shift) > best[0]:
             break
         probed = ground.heights(ball + forward * (np.r_[sole, around] + shift)[:, None])

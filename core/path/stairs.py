@@ -6,17 +6,17 @@ import numpy as np
 
 from ..arrays import Array, envelope, runs, smooth, smoothstep
 from ..body.body import Body
-from .ground import SAMPLE, Ground
+from .ground import HEEL_ROOM, SAMPLE, TOE_ROOM, Ground
 from .path import Path
 
 # Lengths are in metres, for a body of adult size.
 LOWEST_RISER = 0.05
 RISER_SAMPLES = 3  # that a rounded edge may be spread over; any more make a steep slope
 SHORTEST_STEP = 0.17  # narrower treads are taken several at a time
-LONGEST_GOING = 0.7  # from one riser to the next in a flight
+LONGEST_GOING = 1.2  # from one riser to the next in a flight
 LONGEST_STRIDE = 1.25  # as a share of the clips' own; deeper treads take more than one step
 SHORTEST_STRIDE = 0.1
-ANKLE_FROM_RISER = {True: 0.27, False: 0.1}  # that is ahead of it going up, and that is behind it going down
+ANKLE_ON_TREAD = 0.32  # the share of the way across, where the foot has room
 APPROACH = 1.2  # steps over which a stride shortens before a flight, and lengthens after it
 STEP_RISE = 0.165  # that a step up a slope climbs with ease
 SHORTEST_ON_SLOPES = 0.3  # as a share of the clips' stride
@@ -81,7 +81,8 @@ def _on_slopes(run: Array, floor: Array, scale: float, steps: Array) -> Array:
 
 def _flights(run: Array, floor: Array, body: Body) -> list[Array]:
     """Where the ankles come down on each flight, the floors at its foot and its head included."""
-    if body.legs[0].paw:
+    leg = body.legs[0]
+    if leg.paw:
         return []
     risers, rises = find_risers(run, floor, body.scale)
     in_flight = (np.diff(risers) < LONGEST_GOING * body.scale) & (rises[1:] * rises[:-1] > 0)
@@ -89,12 +90,12 @@ def _flights(run: Array, floor: Array, body: Body) -> list[Array]:
     for first, last in runs(in_flight):
         edges = smooth(risers[first : last + 1], 1, keep_slope=True)  # each is known only to a sample
         going = np.diff(edges).mean()
-        rises_ahead = bool(rises[first] > 0)
-        room = ANKLE_FROM_RISER[rises_ahead] * body.scale
-        if rises_ahead:
-            footfalls = np.r_[edges, edges[-1] + going] - np.clip(room, 0.7 * going, going)
+        if rises[first] > 0:
+            to_riser = max(leg.tip[0] + TOE_ROOM[-1] * body.scale, (1 - ANKLE_ON_TREAD) * going)
+            footfalls = np.r_[edges, edges[-1] + going] - to_riser
         else:
-            footfalls = np.r_[edges[0] - going, edges] + np.clip(room, 0.3 * going, 0.4 * going)
+            from_riser = max(HEEL_ROOM[-1] * body.scale - leg.heel[0], ANKLE_ON_TREAD * going)
+            footfalls = np.r_[edges[0] - going, edges] + from_riser
         footfalls = footfalls[:: int(np.ceil(SHORTEST_STEP * body.scale / going))]
         if len(footfalls) > 1:
             flights.append(footfalls)
