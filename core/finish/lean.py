@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Z, rate_of, smooth, smoothstep, to_xy, to_xyz
+from ..arrays import Array, X, Z, dot, rate_of, smooth, smoothstep, to_xy, to_xyz, unit
 from ..body.anatomy import pair
 from ..body.body import Body
 from ..motion import quat
 from ..motion.skeleton import Motion
+from .climbing_clips import played_in_step
 from .performance import Performance
 
 GRAVITY = 9.81  # m/s^2
@@ -22,6 +23,10 @@ LOOK_DOWN = np.radians(12)  # of the head, going down
 CALMING = 0.4  # the share of the arms' swing that is lost
 PELVIS_LEAN = 0.5  # the share of the trunk's lean that the pelvis takes
 HEAD_LEAN = 0.5  # and the head
+# Between these a climbing clip takes over.
+CAPTURED_STEEPNESS = (0.25, 0.75)  # shares of the gradient of ordinary stairs
+CAPTURED_FACING = (0.6, 0.9)  # cosines between the pelvis and the way
+CAPTURED_GROUNDED = (0.85, 0.95)  # shares of the time with a foot down; a run keeps its own arms
 
 UNSEEN = np.radians(1)  # a bank or a curve of the spine this small is left out
 STEEPEST_BANK = np.radians(25)
@@ -46,11 +51,41 @@ def lean_into_climbs(performance: Performance) -> Performance:
         angles[:, body.skeleton.branch(body.neck[0])] += LOOK_DOWN * down[:, None]
     rotations = motion.rotations.copy()
     arms = _branches(body, pair(body.roles, "upper_arm"))
-    hanging = smooth(quat.continuous(rotations[:, arms]), STRIDE_SMOOTHING * fps)
-    hanging /= np.linalg.norm(hanging, axis=-1, keepdims=True)
+    hanging = unit(smooth(quat.continuous(rotations[:, arms]), STRIDE_SMOOTHING * fps))
     rotations[:, arms] = quat.slerp(rotations[:, arms], hanging, CALMING * np.abs(grade)[:, None])
     rotations = quat.multiply(quat.about(to_xyz(1j * performance.travel)[:, None], angles), rotations)
+    for cycle, share in zip(performance.climbing, (up, down), strict=True):
+        if cycle is not None and share.any():
+            rotations = _as_captured(performance, rotations, cycle, share)
     return replace(performance, motion=body.pose(rotations, body.hips(motion.positions)))
+
+
+def _as_captured(performance: Performance, rotations: Array, cycle: Array, steepness: Array) -> Array:
+    """With the upper body of a climbing cycle, wherever the take walks forward on so steep a way.
+
+    The trunk leans as the cycle does, or as it did if that is more.
+    """
+    body, sigma = performance.body, STRIDE_SMOOTHING * performance.fps
+    forward = to_xyz(performance.travel)
+    captured = quat.turned(played_in_step(cycle, performance.contacts), np.angle(performance.travel)[:, None])
+    upper = _branches(body, body.spine[:1])
+    wanted = rotations.copy()
+    wanted[:, upper] = captured[:, upper]
+    own, theirs = (smooth(dot(_trunk(body, each), forward), sigma) for each in (rotations, wanted))
+    lacking = quat.about(to_xyz(1j * performance.travel), np.maximum(own - theirs, 0))
+    wanted[:, upper] = quat.multiply(lacking[:, None], wanted[:, upper])
+    facing = smooth(dot(quat.rotate(rotations[:, body.pelvis], X), forward), sigma)
+    grounded = smooth(performance.contacts.any(axis=1) * 1.0, sigma)
+    share = np.ones(len(rotations))
+    for values, limits in ((steepness, CAPTURED_STEEPNESS), (facing, CAPTURED_FACING), (grounded, CAPTURED_GROUNDED)):
+        share *= smoothstep(np.interp(values, limits, (0, 1)))
+    return quat.slerp(rotations, wanted, share[:, None])
+
+
+def _trunk(body: Body, rotations: Array) -> Array:
+    """The direction from the hips to the shoulders."""
+    positions = body.skeleton.positions(rotations)
+    return unit(positions[:, pair(body.roles, "upper_arm")].mean(axis=1) - body.hips(positions))
 
 
 def _lean_shares(body: Body) -> Array:

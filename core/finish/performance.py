@@ -11,6 +11,7 @@ from ..body.body import Body
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
 from ..request.cues import BaseCue
+from .climbing_clips import ClimbingCycles
 
 EASE_SECONDS = 0.35  # from a kept pose into the new motion
 TRAVEL_SMOOTHING = 0.2  # seconds
@@ -33,6 +34,7 @@ class Performance:
     cues: Sequence[BaseCue] = ()
     first_pose: Motion | None = None  # that the first frame must be exactly
     last_pose: Motion | None = None
+    climbing: ClimbingCycles = ClimbingCycles()
 
     @cached_property
     def easing(self) -> Array:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +20,7 @@ from ..request.cues import BaseCue
 from ..request.shot import Clock
 from ..work import Progress, Work
 from . import report as reports
+from .climbing_clips import ClimbingCycles, climbing_cycles
 from .fit import Fitted, fit
 from .passes import run_passes
 from .performance import Performance
@@ -103,6 +105,10 @@ class Finisher:
         motion, contacts = yield from self._finished(track)
         return self._result(track, motion, contacts, np.full(count, self.engine), readings)
 
+    @cached_property
+    def _climbing(self) -> ClimbingCycles:
+        return ClimbingCycles() if self.ground.probe is None else climbing_cycles(self.library, self.retargeter)
+
     def _numbers(self, count: int) -> Array:
         return self.clock.frame_start + np.arange(count, dtype=np.int64)
 
@@ -136,7 +142,9 @@ class Finisher:
         rotations, hips = track.frames.world(track.places, track.headings)
         motion = body.pose(self.retargeter.rotations(rotations), self.retargeter.hips(hips))
         rows = track.frame, track.distance, track.floor, track.stride
-        return Performance(body, motion, contacts, *rows, self.ground, self.clock.fps, self.cues)
+        return Performance(
+            body, motion, contacts, *rows, self.ground, self.clock.fps, self.cues, climbing=self._climbing
+        )
 
     def _result(self, track: _Track, motion: Motion, contacts: Array, makers: Array, readings: Readings) -> Result:
         frames, fps = track.frames, self.clock.fps

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from data import cmu_walks
-from making import BODY, driver, follow, performer, real_library, sample_library, track
-from stridepath.core.arrays import Z, dot, norm, runs, unit
+from making import BODY, driver, follow, library_from, performer, real_library, sample_library, samples, track
+from stridepath.core.arrays import Y, Z, dot, norm, runs, unit
 from stridepath.core.body.stance import middle
 from stridepath.core.clips.frames import Frames
 from stridepath.core.finish.climb import SOFT_TOUCH, smoothest_over
@@ -115,6 +115,23 @@ def test_the_trunk_leans_in_going_up_and_the_standing_leg_lowers_it_going_down()
     bend, x = knee_bend(BODY, down.motion), track(down).real
     landings = [(a, leg) for leg, contact in enumerate(down.contacts.T) for a, _ in runs(contact) if 3.3 < x[a] < 5]
     assert len(landings) > 3 and all(bend[a, leg] < 35 and bend[a, 1 - leg] > 60 for a, leg in landings)
+
+
+def test_a_librarys_climbing_clip_gives_its_arms_on_stairs_that_way_and_nowhere_else():
+    plain, arm = sample_library("idle", "walk"), BODY.arm("L")
+    climb = follow(plain, [1, 7], ground=on(GROUNDS["up"])).motion
+    rotations, forearms = (
+        climb.rotations.copy(),
+        [*BODY.skeleton.branch(arm.middle), *BODY.skeleton.branch(BODY.arm("R").middle)],
+    )
+    rotations[:, forearms] = quat.multiply(quat.about(Y, -1.0), rotations[:, forearms])
+    clips = {name: samples()[name].motion for name in ("idle", "walk")}
+    library = library_from(clips | {"take 3": BODY.pose(rotations, BODY.hips(climb.positions))})
+    for way, raised in (("up", True), ("down", False)):
+        result = follow(library, [0, 9], ground=on(GROUNDS[way]))
+        positions, x = result.motion.positions, track(result).real
+        forward = unit(positions[:, arm.end] - positions[:, arm.middle])[:, 0]
+        assert (forward[(x > 3.6) & (x < 4.8)].mean() > 0.8) == raised and forward[x < 2].mean() < 0.5
 
 
 def test_a_steep_ramp_and_a_rough_floor_have_no_risers():
