@@ -19,7 +19,8 @@ from ..core.perform.shot import solve
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.shot import Effort, Kept, Shot
 from ..core.work import Progress, Work
-from ..scene import actions, layers, stored, takes
+from ..scene import actions, edits, layers, stored, takes
+from ..scene.keying import KeptKeys
 from ..scene.takes import Take
 from .running import WAITING
 from .state import Sketch, redraw, showing
@@ -31,6 +32,7 @@ GHOST_SECONDS = 1.2
 LEAD = 3.0  # before an edit, in which the character may prepare for it
 COMPARED_EVERY = 0.1
 MOVED = 0.01
+SAME_POSE = 1e-4
 
 
 class Signature(NamedTuple):
@@ -42,63 +44,107 @@ class Signature(NamedTuple):
 
 
 class _Keyed(NamedTuple):
-    """The take that is in the scene, and what it answers."""
+    """A take as it was seen in the scene, and what it answers."""
 
     signature: Signature
     shot: Shot
     frames: Kept
+    stamp: int
+    is_own: bool  # made here and untouched, so that the next take replaces it
 
 
 @dataclass
 class LiveUpdate:
     keyed: _Keyed | None = None
-    own_action: str = ""  # the last take that it made, which the next one replaces
+    seen: OrderedDict[int, _Keyed] = field(default_factory=OrderedDict)  # by stamp, since an undo may bring any back
     answers: OrderedDict[Signature, Result | str] = field(default_factory=OrderedDict)  # a name is an action's
 
     def update(self, request: Request, character: Character, path: Path, signature: Signature) -> Work[None]:
         request = replace(request, output=replace(request.output, nla=False))
-        shot, take = request.shot(character, path, request.frame_start), takes.playing_take(character.armature)
-        if self.keyed is None and take and stored.curve_of_take(character.armature, take.action) == request.curve:
-            frames = yield from kept_of(character, take.action, (take.frame_start, take.frame_end))
-            self.keyed = _Keyed(signature, shot, frames)
-            self.answers[signature] = take.action.name
+        shot, take = request.shot(character, path, request.frame_start), _take_along(request, character)
+        if take:
+            yield from self._recognise(character, take, signature, shot)
         if self.keyed and self.keyed.signature == signature:
             showing.sketch = None
             return
         if self.keyed and take and self.keyed.signature.settings == signature.settings and not shot.loop:
             shot = replace(shot, kept=_unchanged(self.keyed, shot, take, character.size))
         answer = self.answers.get(signature)
-        if answer is None:
+        if isinstance(answer, Result):
+            shot = replace(shot, kept=_shared(shot.kept, answer, character.size))
+        elif answer is None or answer not in bpy.data.actions:
             answer = yield from _sketched(request, character, shot)
         while is_dragging():
             yield Progress("Live Update", WAITING)
-        # No undo step is pushed: the edit's own is the one step, and the keys follow it back.
-        earlier = bpy.data.actions.get(self.own_action)
-        if isinstance(answer, Result):
-            yield from self._key(Solved(request, character, answer, request.frame_start), shot, signature, earlier)
-        elif answer in bpy.data.actions:
-            self._bring_back(character, bpy.data.actions[answer], earlier)
-        else:
+        if take and not self._is_as_seen(request, character):  # it was edited while this one was being solved
+            yield from self.update(request, character, path, signature)
             return
-        if earlier:
-            stored.unlist_take(character.armature, earlier)
+        # No undo step is pushed: the edit's own is the one step, and the keys follow it back.
+        if isinstance(answer, Result):
+            yield from self._key(Solved(request, character, answer, request.frame_start), shot, signature)
+        else:
+            self._bring_back(request, character, bpy.data.actions[answer])
         showing.sketch = None
 
-    def _key(self, solved: Solved, shot: Shot, signature: Signature, earlier: bpy.types.Action | None) -> Work[None]:
-        take = yield from solved.keyed(replaces=earlier)
-        self.own_action = take.action.name
-        self.keyed = _Keyed(signature, shot, Kept(solved.result.motion, take.frame_start, (0, 0)))
-        self.answers[signature] = solved.result
-        if len(self.answers) > REMEMBERED:
-            self.answers.popitem(last=False)
+    def _recognise(self, character: Character, take: Take, signature: Signature, shot: Shot) -> Work[None]:
+        """A take that was not made here, or has been edited since, is the artist's. Later ones start from it."""
+        stamp = edits.stamp(take.action, take.armature)
+        if self.keyed and stamp in self.seen:
+            self.keyed = self.seen[stamp]
+            return
+        is_own = stamp in self.seen and self.seen[stamp].is_own
+        if self.keyed:
+            signature, shot = self.keyed.signature, self.keyed.shot
+        frames = yield from kept_of(character, take.action, (take.frame_start, take.frame_end))
+        if stamp not in self.seen:
+            self.answers.clear()  # they lack its edits
+        if not is_own:
+            self.answers[signature] = take.action.name
+        self._note(_Keyed(signature, shot, frames, stamp, is_own))
 
-    def _bring_back(self, character: Character, action: bpy.types.Action, earlier: bpy.types.Action | None) -> None:
-        """The take from before Live Update began."""
-        if earlier:
-            layers.withdraw(character.present(), earlier)
-        if action not in layers.playing_actions(character.armature):
-            actions.assign(character.present(), action)
-        self.own_action, self.keyed = "", None
+    def _note(self, keyed: _Keyed) -> None:
+        self.keyed = self.seen[keyed.stamp] = keyed
+        for remembered in (self.seen, self.answers):
+            if len(remembered) > REMEMBERED:
+                remembered.popitem(last=False)
+
+    def _is_as_seen(self, request: Request, character: Character) -> bool:
+        take = _take_along(request, character)
+        return bool(take and self.keyed and self.keyed.stamp == edits.stamp(take.action, take.armature))
+
+    def _is_own(self, take: Take) -> bool:
+        seen = self.seen.get(edits.stamp(take.action, take.armature))
+        return seen is not None and seen.is_own
+
+    def _key(self, solved: Solved, shot: Shot, signature: Signature) -> Work[None]:
+        earlier = _take_along(solved.request, solved.character)
+        if earlier and shot.kept:
+            solved = replace(solved, kept=KeptKeys(earlier.action, shot.kept.frame_start, shot.kept.frame_end))
+        own = earlier.action if earlier and self._is_own(earlier) else None
+        before = edits.content(own, solved.character.armature) if own else None
+        take = yield from solved.keyed(replaces=own)
+        if (
+            own and edits.content(own, take.armature) == before
+        ):  # keying takes several slices, between which the artist works on
+            stored.unlist_take(take.armature, own)
+        self.answers[signature] = solved.result
+        frames = Kept(solved.result.motion, take.frame_start, (0, 0))
+        self._note(_Keyed(signature, shot, frames, edits.stamp(take.action, take.armature), is_own=True))
+
+    def _bring_back(self, request: Request, character: Character, action: bpy.types.Action) -> None:
+        """The artist's own take."""
+        armature, earlier = character.present(), _take_along(request, character)
+        if earlier and earlier.action != action and self._is_own(earlier):
+            stored.unlist_take(armature, earlier.action)
+        if action not in layers.playing_actions(armature):
+            actions.assign(armature, action)
+        self.keyed = None
+
+
+def _take_along(request: Request, character: Character) -> Take | None:
+    """The take that the character plays, if it was made for the request's curve."""
+    take = takes.playing_take(character.armature)
+    return take if take and stored.curve_of_take(character.armature, take.action) == request.curve else None
 
 
 def is_dragging() -> bool:
@@ -140,9 +186,20 @@ def _unchanged(keyed: _Keyed, shot: Shot, take: Take, size: float) -> Kept | Non
     places = [cue.at if isinstance(cue, PlacedCue) else 0 for cue in changed]
     distance = np.array(take.record["distance"])
     count = int(np.searchsorted(distance, min([*moved[:1], *places, along[-1]]) - LEAD * size))
-    if count <= shot.clock.fps:
+    count = min(count, len(keyed.frames.motion))
+    if count <= shot.clock.fps or keyed.frames.frame_start != shot.clock.frame_start:
         return None
     return Kept(keyed.frames.motion[:count], take.frame_start, (0, distance[count - 1]))
+
+
+def _shared(kept: Kept | None, answer: Result, size: float) -> Kept | None:
+    """As many of the kept frames as a remembered answer begins with."""
+    if kept is None:
+        return None
+    count = min(len(kept.motion), len(answer.motion))
+    apart = norm(kept.motion.positions[:count] - answer.motion.positions[:count]).max(axis=1)
+    count = min([count, *np.flatnonzero(apart > SAME_POSE * size)[:1]])
+    return replace(kept, motion=kept.motion[:count]) if count > 1 else None
 
 
 def _to_the_centimetre(cue: BaseCue) -> BaseCue:

@@ -238,6 +238,11 @@ def _get(curve: bpy.types.FCurve, name: str, width: int) -> Array:
     return values.reshape(count, width) if width else values
 
 
+def key_types(curve: bpy.types.FCurve) -> int:
+    """A checksum of which keys are breakdowns, extremes and so on."""
+    return zlib.crc32(_get(curve, "type", 0).data)
+
+
 def is_constant(curve: bpy.types.FCurve) -> bool:
     values = _get(curve, "co", 2)[:, 1]
     return not curve.modifiers and np.allclose(values, values[:1], rtol=1e-6, atol=1e-7)

@@ -1,5 +1,6 @@
 """From finished motion to an action that is known to play it."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from .rig import Rig
 from .scratch import require, scene_fps
 
 PIECE = 1500  # frames posed at a time
+FOOTSTEP = re.compile(r"(foot|hand)\.[LR] (down|up)")  # the name of a marker that a take makes
 
 
 class KeptKeys(NamedTuple):
@@ -122,7 +124,7 @@ def _written(
     made.append(action := actions.copy_for(kept.action, armature))
     action.name, action.use_frame_range, action.use_fake_user = name, False, False
     for marker in list(action.pose_markers):
-        if marker.name.endswith((" down", " up")):
+        if FOOTSTEP.fullmatch(marker.name):
             action.pose_markers.remove(marker)
     old = {(curve.data_path, curve.array_index): curve for curve in actions.curves(action)}
     channels = _resting_through(kept, channels, set(old), armature)

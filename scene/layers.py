@@ -57,6 +57,12 @@ def playing_actions(obj: bpy.types.Object) -> list[bpy.types.Action]:
     return [action for action in reversed(found) if HOME not in action]
 
 
+def strips_of(obj: bpy.types.Object, action: bpy.types.Action) -> list[bpy.types.NlaStrip]:
+    """Those that play it, from the bottom up."""
+    data = obj.animation_data
+    return [strip for strip in _strips(data) if strip.action == action and not strip.mute] if data else []
+
+
 def top_action(obj: bpy.types.Object, marked: str = RECORD) -> bpy.types.Action | None:
     """The uppermost playing action with this custom property. An active action without it hides those below."""
     data = obj.animation_data
