@@ -11,7 +11,7 @@ from ..core.path.path import Path, make_path
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.shot import Kept
 from ..core.work import Work
-from ..scene import actions, layers, playback, takes
+from ..scene import actions, layers, playback, strips, takes
 from .character import Character
 
 # Metres, for a body of adult size.
@@ -33,10 +33,9 @@ def action_to_keep(
     playing = [action for action in layers.playing_actions(armature) if playback.animates(action, armature)]
     if not playing:
         raise StridepathError(f"{armature.name!r} has no action to lock frames of. Generate or assign one")
-    for action in playing:
-        start, end = actions.frame_range(action, armature)
-        if start < lock[1] and end > lock[0]:
-            return action
+    for layer in reversed(layers.playing(armature)):
+        if layer.action in playing and layer.first < lock[1] and layer.last > lock[0]:
+            return layer.action
     return playing[0]
 
 
@@ -48,12 +47,14 @@ def kept_of(character: Character, action: bpy.types.Action, lock: tuple[int, int
     if lock:
         first, last = max(lock[0], start), min(lock[1], end)
         if last <= first:
+            strips.check_plays_as_keyed(armature, action, start, end)
             raise StridepathError(
                 f"Frames {lock} are not a range within the action {action.name!r}, which runs from {start} to {end}"
             )
         if take := takes.read_take(armature, action):
             frames = take.frame_start + np.arange(take.report.frames)
             distance = tuple(np.interp([first, last], frames, take.record["distance"]))
+    strips.check_plays_as_keyed(armature, action, first, last)
     motion = yield from playback.play(armature, rig.bones, action, np.arange(first, last + 1.0), riding=True)
     return Kept(rig.body.from_rest(motion), first, distance, led_into=first > start)
 

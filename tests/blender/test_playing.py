@@ -397,3 +397,27 @@ def test_walkers_are_free_of_whatever_moves_their_original(library, line, rig):
     for take in api.crowd(library, [line], 2, targets=[rig]):
         assert take.armature.parent is None and len(take.armature.children) == 1
         assert np.median(norm(np.diff(assert_plays(take)[:, [0, 2]], axis=1))) == pytest.approx(0.42, abs=0.03)
+
+
+@pytest.mark.versions
+@pytest.mark.parametrize(
+    ("setting", "value", "word"),
+    [
+        ("frame_start_ui", 21, "moved"),
+        ("frame_start_ui", 300, "moved"),
+        ("scale", 1.5, "scaled"),
+        ("use_reverse", True, "reversed"),
+        ("repeat", 2, "repeated"),
+        ("frame_end_ui", 35, "trimmed"),
+        ("blend_in", 30, "faded"),
+    ],
+)
+def test_frames_of_a_strip_that_plays_them_otherwise_are_not_kept(setting, value, word, library, line, rig):
+    take = api.follow_curve(library, line, rig, output=api.Output(nla=True))
+    strip = rig.animation_data.nla_tracks[-1].strips[0]
+    setattr(strip, setting, value)
+    before, start = contents(), round(strip.frame_start)
+    for keep in ({"lock": (start + 5, start + 40)}, {"after": take.action}):
+        with pytest.raises(api.StridepathError, match=f"strip '{strip.name}' of 'Rig' is {word}"):
+            api.follow_curve(library, line, rig, **keep)
+    assert contents() == before
