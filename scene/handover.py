@@ -23,7 +23,7 @@ class Handover:
     on_track: bool  # or else it becomes the active action
     alone: bool  # nothing else moves the character, so it may hold its first pose before it starts
     until: int | None  # the last frame that it holds its last pose on, if later animation takes over
-    pushed_down: Layer | None  # the active action, if it has frames of its own to play
+    pushed_down: Layer | None  # the active action, if it has frames or channels of its own to play
     replaces: bpy.types.Action | None
     settled: dict[Key, float]  # channels that nothing will key any more, and what they are left at
     resting: dict[Key, float]  # what the take's channels are to be wherever nothing keys them
@@ -54,22 +54,26 @@ def plan(
     playing, data = layers.playing(armature), armature.animation_data
     active = next((layer for layer in playing if layer.is_active), None)
     strips = [layer for layer in playing if not layer.is_active]
-    stays = active is not None and active.action != replaces and _has_own_frames(armature, active, first, last)
+    own = {(curve.data_path, curve.array_index) for curve in actions.curves(action, armature)}
+    has_frames = stays = False
+    if active is not None and active.action != replaces:
+        has_frames = _has_own_frames(armature, active, first, last)
+        stays = has_frames or _has_own_channels(armature, active, own)
     pushed_down = active if stays else None
     others = [layer for layer in strips if layer.action != replaces and not layer.is_home]
     if pushed_down:
         others.append(pushed_down)
 
-    own = {(curve.data_path, curve.array_index) for curve in actions.curves(action, armature)}
-    resumes = [max(math.ceil(layer.first), last + 1) for layer in others if _follows(layer, first, last)]
+    rivals = [layer for layer in others if layer.curves.keys() & own]
+    resumes = [max(math.ceil(layer.first), last + 1) for layer in rivals if _follows(layer, first, last)]
     holds_back = data is None or data.action_extrapolation == "HOLD"
     rides_before = first > bpy.context.scene.frame_start and moments.is_carried(armature)
     alone = not others and not rides_before
     hides_earlier = holds_back and (rides_before or any(_precedes(layer, first) for layer in others))
     blends = data is not None and (data.action_blend_type != "REPLACE" or data.action_influence < 1)
     has_nla = data is None or data.use_nla
-    on_track = nla or stays or bool(resumes) or hides_earlier or (blends and has_nla)
-    if on_track and not has_nla:
+    on_track = nla or has_frames or bool(resumes) or hides_earlier or (blends and has_nla)
+    if (on_track or stays) and not has_nla:
         raise StridepathError(
             f"The NLA of {armature.name!r} is switched off, and this take needs a track in it. Switch it on"
         )
@@ -111,10 +115,26 @@ def _has_own_frames(armature: bpy.types.Object, active: Layer, first: int, last:
     if active.is_take:
         start = active.action[layers.RECORD]["frame_start"]
         return max(active.first, start) < first or _follows(active, first, last)
+    return not _is_on_show(armature, active) and (_precedes(active, first) or _follows(active, first, last))
+
+
+def _has_own_channels(armature: bpy.types.Object, active: Layer, taken: set[Key]) -> bool:
+    """Whether it moves something that the new take does not, such as a face. A take hands those on instead."""
+    if active.is_take or _is_on_show(armature, active):
+        return False
+    return any(key not in taken and not actions.is_constant(curve) for key, curve in active.curves.items())
+
+
+def _is_on_show(armature: bpy.types.Object, active: Layer) -> bool:
+    """Whether it is an imported clip, which is no part of the shot."""
     entry = stored.library_entry(armature)
-    if entry and clips.known_actors(armature) and any(clip.action == active.action for clip in entry.clips):
-        return False  # an imported clip on show, which is no part of the shot
-    return _precedes(active, first) or _follows(active, first, last)
+    return bool(entry and clips.known_actors(armature) and any(clip.action == active.action for clip in entry.clips))
+
+
+def displaced_take(armature: bpy.types.Object, first: int, last: int) -> bpy.types.Action | None:
+    """The active take, if one on frames `first` to `last` would be another go at it."""
+    active = next((layer for layer in layers.playing(armature) if layer.is_active and layer.is_take), None)
+    return active.action if active and not _has_own_frames(armature, active, first, last) else None
 
 
 def with_home(handover: Handover, armature: bpy.types.Object, made: list[bpy.types.ID]) -> Handover:

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.finish.result import Result
 from ..core.work import Progress, Work
-from . import actions, bearing, handover, keys, layers, moments, proof, walkers
+from . import actions, additions, bearing, handover, keys, layers, moments, proof, walkers
 from .actions import Channel
 from .carriage import Carriage, carriage
 from .handover import Handover
@@ -67,7 +67,7 @@ def prepared(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Handov
         channels += walkers.visibility(frames[0], frames[-1])
     elif any(walkers.ROUTE in action for action in layers.playing_actions(armature)):
         channels += [Channel(path, 0, "Visibility", frames[:1], np.zeros(1)) for path in walkers.HIDDEN]
-    action = yield from _written(name, armature, channels, made, kept)
+    action = yield from _written(name, keying, channels, made)
 
     handover.check_playable(require(armature, "ARMATURE", "character") if not keying.is_walker else armature)
     replaces = keying.replaces
@@ -114,22 +114,38 @@ def _prove(keying: Keying, planned: Handover, ride: Carriage) -> None:
     proof.check_plays(keying.armature, keying.rig, shown, motion, keying.output.tolerance)
 
 
-def _written(
-    name: str, armature: bpy.types.Object, channels: list[Channel], made: list[bpy.types.ID], kept: KeptKeys | None
-) -> Work[bpy.types.Action]:
+def _written(name: str, keying: Keying, channels: list[Channel], made: list[bpy.types.ID]) -> Work[bpy.types.Action]:
+    armature, kept = keying.armature, keying.kept
     if kept is None:
-        made.append(action := actions.new_action(name, armature))
+        made.append(action := _begun(name, keying, {channel.key for channel in channels}))
         yield from actions.write(action, channels)
         return action
     made.append(action := actions.copy_for(kept.action, armature))
-    action.name, action.use_frame_range, action.use_fake_user = name, False, False
-    for marker in list(action.pose_markers):
-        if FOOTSTEP.fullmatch(marker.name):
-            action.pose_markers.remove(marker)
+    _renew(action, name)
     old = {(curve.data_path, curve.array_index): curve for curve in actions.curves(action)}
     channels = _resting_through(kept, channels, set(old), armature)
     yield from actions.write_around(action, _in_step_with(channels, old, kept), kept.first, kept.last, armature)
     return action
+
+
+def _begun(name: str, keying: Keying, taken: set[actions.Key]) -> bpy.types.Action:
+    """Empty, but for what the artist has added to the take that it replaces."""
+    armature, frames = keying.armature, keying.frames
+    earlier = keying.replaces or handover.displaced_take(armature, int(frames[0]), int(frames[-1]))
+    added = additions.added_to(earlier, armature, taken) if earlier else None
+    if not added:
+        return actions.new_action(name, armature)
+    action = additions.copy_of(earlier, armature, added)
+    _renew(action, name)
+    return action
+
+
+def _renew(copy: bpy.types.Action, name: str) -> None:
+    """Clears what was true only of the action that it is a copy of."""
+    copy.name, copy.use_frame_range, copy.use_fake_user = name, False, False
+    for marker in list(copy.pose_markers):
+        if FOOTSTEP.fullmatch(marker.name):
+            copy.pose_markers.remove(marker)
 
 
 def _resting_through(

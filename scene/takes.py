@@ -125,6 +125,7 @@ def commit(keying: Keying, planned: Handover, labels: tuple[str, ...]) -> Take:
         "frame_start": frame_start,
         "report": json.dumps(result.report.as_dict()),
         "labels": json.dumps(labels),
+        "bones": json.dumps([control.bone for control in rig.bones.controls if keying.driven[control.joint]]),
         "label": result.label.tolist(),
         "distance": result.distance.tolist(),
         "readings": json.dumps(result.readings.names),

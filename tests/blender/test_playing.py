@@ -421,3 +421,37 @@ def test_frames_of_a_strip_that_plays_them_otherwise_are_not_kept(setting, value
         with pytest.raises(api.StridepathError, match=f"strip '{strip.name}' of 'Rig' is {word}"):
             api.follow_curve(library, line, rig, **keep)
     assert contents() == before
+
+
+def talk(rig, first, last):
+    """A finger stands for a jaw: the library has neither."""
+    animate(rig.pose.bones["LeftHandIndex1"], "rotation_quaternion", {first: (1, 0, 0, 0), last: (0.8, 0.6, 0, 0)})
+    for frame, smile in ((first, 0.0), (last, 1.0)):
+        rig["smile"] = smile
+        rig.keyframe_insert('["smile"]', frame=frame)
+
+
+def face_of(rig):
+    seen = []
+    for frame in range(1, 150, 7):
+        bpy.context.scene.frame_set(frame)
+        seen.append([*rig.pose.bones["LeftHandIndex1"].rotation_quaternion, rig["smile"]])
+    return np.array(seen)
+
+
+@pytest.mark.versions
+@pytest.mark.parametrize("nla", [False, True])
+@pytest.mark.parametrize("in_a_take", [False, True])
+@pytest.mark.parametrize("span", [(1, 50), (10, 30), (45, 140)])
+def test_channels_that_a_take_does_not_key_play_on(span, in_a_take, nla, library, line):
+    rig = make_rig(fingers=True)
+    if in_a_take:
+        api.follow_curve(library, line, rig)
+    talk(rig, *span)
+    mine = rig.animation_data.action
+    before, keys = face_of(rig), keys_of(mine)
+    for seed in (1, 2):
+        take = api.follow_curve(library, line, rig, seed=seed, output=api.Output(nla=nla))
+        assert np.abs(face_of(rig) - before).max() < 1e-5 and keys_of(mine) == keys
+        assert api.take_of(rig) == take
+        assert np.abs(assert_plays(take)[-1, 0] - heads(rig, ["LeftUpLeg"], [149])[0, 0]).max() < 1e-5
