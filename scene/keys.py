@@ -158,7 +158,10 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
 
     bones = [names[n] for n in chosen]
     rest = rest_rotations(armature, rig.place, bones)
-    rotations = quat.multiply(quat.inverse(quat.multiply(parents, rest)), quat.multiply(turns, rest))
+    # Without Inherit Rotation, a bone's location still turns with its parent.
+    inherits = np.array([armature.data.bones[name].use_inherit_rotation for name in bones])
+    inherited = np.where(inherits[:, None], parents, quat.IDENTITY)
+    rotations = quat.multiply(quat.inverse(quat.multiply(inherited, rest)), quat.multiply(turns, rest))
     locations = (
         quat.rotate(quat.inverse(quat.multiply(parents, location_axes(armature, rig.place, bones))), places - homes)
         / rig.place.scale

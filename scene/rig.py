@@ -17,7 +17,8 @@ from ..core.motion import quat
 from ..core.motion.skeleton import Skeleton
 from ..core.work import Progress, Work
 from . import cache, moments, playback
-from .bones import Bones, Control, Placement, active_constraints, is_plain, read_bones
+from .bones import Bones, Control, Placement, is_plain, read_bones
+from .rig_build import build_of
 from .units import transformed
 
 MANNEQUIN = "stridepath_mannequin"  # marks our own mesh, which is made from the body and so says nothing of it
@@ -65,17 +66,14 @@ def read_rig(
         if isinstance(bone[key], int | float)
     }
     switches |= {key: value for key, value in bones.moment.values.items() if key[0].startswith("pose.")}
-    links = [[(c.type, round(c.influence, 3)) for c in active_constraints(bone)] for bone in armature.pose.bones]
-    local = np.array([[*bone.head_local, *bone.tail_local] for bone in armature.data.bones])
     leaning = np.round([*quat.rotate(quat.inverse(place.rotation), Z), np.log(place.scale)], 4) + 0.0
     described = (
         skeleton.names,
         skeleton.parents,
-        local.tobytes(),
         leaning.tobytes(),
         sorted(bone_map.items()),
         switches,
-        links,
+        build_of(armature),
     )
     shape = hashlib.sha256(repr((described, [len(mesh.data.vertices) for mesh in meshes])).encode()).hexdigest()
     key = ("rig", shape, bones.moment.world.tobytes(), bones.moment.basis.tobytes(), repr(bones.moment.values))
@@ -172,12 +170,16 @@ def _carriers(armature: bpy.types.Object, bones: Bones) -> Work[Array]:
         return weights
     parents = [_carrier(armature.pose.bones[control.bone], control) for control in controls]
     followed = [n for n, parent in enumerate(parents) if parent]
+    if not followed:
+        return weights
     for batch in batches(len(names), NUDGES_PER_SLICE):
         weights[followed, batch] = _responses(armature, bones, names[batch], list(filter(None, parents)))
         yield Progress(f"Studying {armature.name}", batch.start / len(names))
     weights = np.round(weights * 20) / 20
     # A nudge also turns the controls under it, so take out what is followed only through them.
-    return np.round(np.linalg.solve((weights + np.eye(len(names))).T, weights.T).T, 3)
+    inherits = np.array([armature.data.bones[name].use_inherit_rotation for name in names])
+    turned = weights * inherits[:, None] + np.eye(len(names))
+    return np.round(np.linalg.solve(turned.T, weights.T).T, 3)
 
 
 def _responses(armature: bpy.types.Object, bones: Bones, nudged: list[str], watched: list[str]) -> Array:
@@ -205,7 +207,7 @@ def _responses(armature: bpy.types.Object, bones: Bones, nudged: list[str], watc
 
 
 def _carrier(bone: bpy.types.PoseBone, control: Control) -> str | None:
-    parent = bone.parent if bone.bone.use_inherit_rotation else None
+    parent = bone.parent
     if parent and control.aim is not None and aims_itself(bone):
         parent = parent.parent
     return parent.name if parent else None

@@ -455,3 +455,38 @@ def test_channels_that_a_take_does_not_key_play_on(span, in_a_take, nla, library
         assert np.abs(face_of(rig) - before).max() < 1e-5 and keys_of(mine) == keys
         assert api.take_of(rig) == take
         assert np.abs(assert_plays(take)[-1, 0] - heads(rig, ["LeftUpLeg"], [149])[0, 0]).max() < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("setting", "value", "names"),
+    [
+        ("use_inherit_rotation", False, ["LeftUpLeg"]),
+        ("use_inherit_rotation", False, ["LeftArm", "RightFoot", "Head"]),
+        ("use_inherit_rotation", False, ["Hips"]),
+        ("use_inherit_rotation", False, None),
+        ("use_local_location", False, None),
+        ("inherit_scale", "NONE", None),
+    ],
+)
+def test_a_take_is_the_same_however_bones_inherit_and_when_that_is_put_back(setting, value, names, library, line, rig):
+    plain = every_head(api.follow_curve(library, line, rig).armature, range(1, 50, 4))
+    usual = getattr(rig.data.bones[0], setting)
+    for chosen in (value, usual):
+        for name in names or rig.data.bones.keys():
+            setattr(rig.data.bones[name], setting, chosen)
+        api.follow_curve(library, line, rig)
+        assert np.abs(every_head(rig, range(1, 50, 4)) - plain).max() < 1e-3
+
+
+def test_a_constraint_that_is_pointed_elsewhere_is_followed_there(library, line, rig):
+    bpy.ops.object.mode_set(mode="EDIT")
+    bones = rig.data.edit_bones
+    for name in ("one", "other"):
+        bone, arm = bones.new(name), bones["LeftArm"]
+        bone.head, bone.tail, bone.roll, bone.use_deform = arm.head, arm.tail, arm.roll, False
+    bpy.ops.object.mode_set(mode="OBJECT")
+    plain = joints(api.follow_curve(library, line, rig))
+    constraint = rig.pose.bones["LeftArm"].constraints.new("COPY_ROTATION")
+    constraint.target = rig
+    for constraint.subtarget in ("one", "other"):
+        assert np.abs(joints(api.follow_curve(library, line, rig)) - plain).max() < 1e-3

@@ -1,0 +1,63 @@
+"""How an armature is built: every setting that decides what a key on one of its bones does."""
+
+from functools import cache
+
+import bpy
+import numpy as np
+
+BONE = ("use_connect", "use_deform", "use_inherit_rotation", "inherit_scale", "use_local_location")
+POSE_BONE = (
+    "rotation_mode",
+    "lock_ik_x",
+    "lock_ik_y",
+    "lock_ik_z",
+    "use_ik_limit_x",
+    "use_ik_limit_y",
+    "use_ik_limit_z",
+)
+COSMETIC = ("name", "active", "show_expanded")  # of a constraint
+
+
+def build_of(armature: bpy.types.Object) -> tuple[object, ...]:
+    """Plain values, for a cache's key. They are the same for a copy of the armature."""
+    bones = armature.data.bones
+    rests = np.empty(16 * len(bones), np.float32)
+    bones.foreach_get("matrix_local", rests)
+    drivers = armature.animation_data.drivers if armature.animation_data else ()
+    return (
+        rests.tobytes(),
+        [(bone.name, bone.parent and bone.parent.name, bone.length, _values(bone, BONE)) for bone in bones],
+        [_values(bone, POSE_BONE) for bone in armature.pose.bones],
+        [[_constraint(each, armature) for each in bone.constraints] for bone in armature.pose.bones],
+        [_driver(curve) for curve in drivers if curve.data_path.startswith("pose.")],
+    )
+
+
+def _values(thing: bpy.types.bpy_struct, names: tuple[str, ...]) -> list[object]:
+    return [getattr(thing, name) for name in names]
+
+
+def _constraint(constraint: bpy.types.Constraint, armature: bpy.types.Object) -> tuple[object, ...]:
+    aims = [getattr(constraint, name, None) for name in ("target", "pole_target")]
+    targets = [aim and (aim == armature or aim.name) for aim in aims]
+    return (
+        constraint.type,
+        round(constraint.influence, 3),
+        targets,
+        _values(constraint, _choices(constraint.bl_rna.identifier)),
+    )
+
+
+@cache
+def _choices(kind: str) -> tuple[str, ...]:
+    """Its switches, modes and names of bones. Amounts are left out, since the playhead changes animated ones."""
+    return tuple(
+        field.identifier
+        for field in getattr(bpy.types, kind).bl_rna.properties
+        if field.type in ("BOOLEAN", "ENUM", "INT", "STRING")
+        and not (field.is_readonly or field.identifier in COSMETIC or getattr(field, "is_array", False))
+    )
+
+
+def _driver(curve: bpy.types.FCurve) -> tuple[object, ...]:
+    return curve.data_path, curve.array_index, curve.mute, curve.driver.expression
