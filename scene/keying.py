@@ -20,6 +20,7 @@ from .rig import Rig
 from .scratch import require, scene_fps
 
 PIECE = 1500  # frames posed at a time
+PROVEN_PER_SLICE = 60  # frames
 FOOTSTEP = re.compile(r"(foot|hand)\.[LR] (down|up)")  # the name of a marker that a take makes
 
 
@@ -68,17 +69,26 @@ def prepared(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Handov
     elif any(walkers.ROUTE in action for action in layers.playing_actions(armature)):
         channels += [Channel(path, 0, "Visibility", frames[:1], np.zeros(1)) for path in walkers.HIDDEN]
     action = yield from _written(name, keying, channels, made)
+    *earlier, last = _rows_to_prove(keying)
+    for rows in earlier:  # planned anew for each, since the artist may change the scene in between
+        planned = _planned(keying, action, made)
+        _prove(keying, planned, ride, rows)
+        if planned.home:
+            bpy.data.actions.remove(planned.home)
+        yield Progress("Checking the take", rows[-1] / len(frames))
+    planned = _planned(keying, action, made)
+    _prove(keying, planned, ride, last)
+    return planned
 
+
+def _planned(keying: Keying, action: bpy.types.Action, made: list[bpy.types.ID]) -> Handover:
+    armature, frames, kept = keying.armature, keying.frames, keying.kept
     handover.check_playable(require(armature, "ARMATURE", "character") if not keying.is_walker else armature)
     replaces = keying.replaces
     if kept and armature.animation_data and armature.animation_data.action == kept.action:
         replaces = kept.action
     planned = handover.plan(armature, action, int(frames[0]), int(frames[-1]), keying.output.nla, replaces)
-    if not keying.is_walker:
-        planned = handover.with_home(planned, armature, made)
-    if not keying.proven:
-        _prove(keying, planned, ride)
-    return planned
+    return planned if keying.is_walker else handover.with_home(planned, armature, made)
 
 
 def _pose_channels(keying: Keying, carried: keys.Carried, ride: Carriage) -> Work[list[Channel]]:
@@ -99,12 +109,21 @@ def _pose_channels(keying: Keying, carried: keys.Carried, ride: Carriage) -> Wor
     return channels
 
 
-def _prove(keying: Keying, planned: Handover, ride: Carriage) -> None:
+def _rows_to_prove(keying: Keying) -> list[Array]:
+    """Rows of the motion for Blender to play, in one slice or more."""
     frames, kept = keying.frames, keying.kept
     new = np.flatnonzero((frames < kept.first) | (frames > kept.last)) if kept else np.arange(len(frames))
-    if not len(new):
+    if keying.proven and not proof.is_swayed(keying.armature):
+        return [new[:0]]
+    count = proof.frames_to_check(keying.armature, keying.rig, len(new))
+    rows = new[np.linspace(0, len(new) - 1, count).round().astype(np.int64)]
+    return np.array_split(rows, 1 + count // PROVEN_PER_SLICE)
+
+
+def _prove(keying: Keying, planned: Handover, ride: Carriage, rows: Array) -> None:
+    if not len(rows):
         return
-    rows = new[np.linspace(0, len(new) - 1, proof.frames_to_check(keying.armature)).round().astype(np.int64)]
+    frames = keying.frames
     motion, in_place = keying.result.motion[rows], keying.travel == "none"
     if in_place:
         motion = keys.Moved(ride.turns[rows], ride.origins[rows]).undone(motion, keying.rig.place.origin)

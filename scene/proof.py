@@ -51,8 +51,31 @@ def _overruled(armature: bpy.types.Object, errors: Array) -> StridepathError:
     )
 
 
-def frames_to_check(armature: bpy.types.Object) -> int:
-    return MANY_FRAMES if moments.is_carried(armature) else FEW_FRAMES
+def frames_to_check(armature: bpy.types.Object, rig: Rig, count: int) -> int:
+    """Of a take's `count`. A constraint may act on any one frame, but a Rigify rig's own are known not to."""
+    is_rigify = bool(rig.bones.roles)
+    if is_swayed(armature) or not (is_plain(armature) or is_rigify):
+        return count
+    return min(count, MANY_FRAMES if moments.is_carried(armature) else FEW_FRAMES)
+
+
+def is_swayed(armature: bpy.types.Object) -> bool:
+    """Whether its constraints or drivers heed another object or the time."""
+    if armature.constraints or moments.transform_drivers(armature):
+        return True
+    for bone in armature.pose.bones:
+        for constraint in bone.constraints:
+            links = (constraint, *getattr(constraint, "targets", ()))
+            aims = {getattr(link, name, None) for link in links for name in ("target", "pole_target", "space_object")}
+            if aims - {None, armature}:
+                return True
+    drivers = armature.animation_data.drivers if armature.animation_data else ()
+    return any(_looks_outside(curve.driver, armature) for curve in drivers if curve.data_path.startswith("pose."))
+
+
+def _looks_outside(driver: bpy.types.Driver, armature: bpy.types.Object) -> bool:
+    read = {target.id for variable in driver.variables for target in variable.targets}
+    return read != {armature} or "frame" in driver.expression
 
 
 def shown_ends(copy: bpy.types.Object, scene: bpy.types.Scene, rig: Rig, frames: Array, in_place: bool) -> Array:

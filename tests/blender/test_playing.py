@@ -490,3 +490,21 @@ def test_a_constraint_that_is_pointed_elsewhere_is_followed_there(library, line,
     constraint.target = rig
     for constraint.subtarget in ("one", "other"):
         assert np.abs(joints(api.follow_curve(library, line, rig)) - plain).max() < 1e-3
+
+
+@pytest.mark.parametrize("on_object", [False, True])
+@pytest.mark.parametrize("frame", [17, 83])
+def test_a_constraint_that_acts_on_one_frame_only_is_refused(frame, on_object, library, rig):
+    sliding_parent(rig)
+    line = api.create_curve([(0, 0), (6, 0)])
+    constraint = (rig if on_object else rig.pose.bones["Hips"]).constraints.new("COPY_LOCATION")
+    constraint.target = empty(location=(0, 5, 0))
+    driver = constraint.driver_add("influence").driver
+    driver.expression = f"frame == {frame}"
+    before = contents()
+    with pytest.raises(api.StridepathError, match=r"(?i)constraint|carries"):
+        api.follow_curve(library, line, rig)
+    assert contents() == before
+    driver.expression = "frame == 900"
+    assert_plays(api.follow_curve(library, line, rig))
+    assert sum(action.name.startswith("Rig home") for action in bpy.data.actions) == 1
