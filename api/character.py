@@ -22,7 +22,7 @@ from ..scene.keying import KeptKeys, Keying
 from ..scene.keys import Output
 from ..scene.proof import check_obeys
 from ..scene.rig import Rig
-from ..scene.scratch import require
+from ..scene.scratch import check_unstretched, require
 from ..scene.takes import Take
 from .library import Library
 from .values import instance
@@ -105,6 +105,7 @@ def character_for(
     instance(library, "library", Library, "an api.Library")
     instance(output, "output", Output, "an api.Output, such as api.Output(travel='hips')")
     armature = require(library.armature if target is None else target, "ARMATURE", "character")
+    check_unstretched()
     if copied:
         actions.check_assignable(armature)
     else:

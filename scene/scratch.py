@@ -109,6 +109,16 @@ def scene_fps(scene: bpy.types.Scene | None = None) -> float:
     return render.fps / render.fps_base
 
 
+def check_unstretched() -> None:
+    """With Time Stretching, keys play on other frames than their own."""
+    render = bpy.context.scene.render
+    if render.frame_map_old != render.frame_map_new:
+        raise StridepathError(
+            f"The scene's Time Stretching is {render.frame_map_old} to {render.frame_map_new}, so a take would not "
+            "play on its frames. Make Old and New equal under Output, Frame Range, while you generate"
+        )
+
+
 def require(obj: Any, kind: str, role: str) -> bpy.types.Object:
     """`obj`, checked to be an object of this kind that still exists."""
     if isinstance(obj, bpy.types.ID) and not exists(obj):

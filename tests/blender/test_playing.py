@@ -508,3 +508,13 @@ def test_a_constraint_that_acts_on_one_frame_only_is_refused(frame, on_object, l
     driver.expression = "frame == 900"
     assert_plays(api.follow_curve(library, line, rig))
     assert sum(action.name.startswith("Rig home") for action in bpy.data.actions) == 1
+
+
+def test_time_stretching_is_refused_by_name(library, line):
+    render = bpy.context.scene.render
+    render.frame_map_new = 200
+    try:
+        with pytest.raises(api.StridepathError, match="Time Stretching is 100 to 200"):
+            api.follow_curve(library, line, cues=[api.Cue(2, frame=80)])
+    finally:
+        render.frame_map_new = 100
