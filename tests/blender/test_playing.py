@@ -518,3 +518,13 @@ def test_time_stretching_is_refused_by_name(library, line):
             api.follow_curve(library, line, cues=[api.Cue(2, frame=80)])
     finally:
         render.frame_map_new = 100
+
+
+def test_a_take_in_the_middle_of_an_action_holds_its_last_pose_until_told_not_to(library, line, rig):
+    animate(rig, "location", {1: (0, 0, 0), 400: (0, 9, 0)})
+    before = every_head(rig, [1, 99, 300, 400])
+    take = api.follow_curve(library, line, rig, frame_start=100)
+    assert np.abs(every_head(rig, [1, 99]) - before[:2]).max() < 1e-5
+    assert np.array_equal(*every_head(rig, [take.frame_end, 400]))
+    rig.animation_data.nla_tracks[-1].strips[0].extrapolation = "NOTHING"
+    assert np.abs(every_head(rig, [1, 99, 300, 400]) - before).max() < 1e-5
