@@ -1,5 +1,6 @@
 """A crowd's plan: routes with a character for each, and the walkers that are made from them."""
 
+import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -79,7 +80,9 @@ class CrowdPlan:
 
         performer = yield from character.performer(engine_named(staging.engine), staging.tuning)
         zero = Clock(int(staging.frame_start), scene_fps())
-        return (yield from follow_route(performer, self.routes[n], ground_of, zero, self.seed_of(n)))
+        began = time.perf_counter()
+        result, first = yield from follow_route(performer, self.routes[n], ground_of, zero, self.seed_of(n))
+        return _timed(result, began), first
 
     def keying(self, n: int, walker: bpy.types.Object, walked: Walked) -> Keying:
         character, (result, first) = self.characters[n], walked
@@ -87,7 +90,7 @@ class CrowdPlan:
         return Keying(walker, character.rig, driven, result.noting(self.notes), first, output, is_walker=True)
 
     def key(self, n: int, job: Keying, made: list[bpy.types.ID]) -> Work[Take]:
-        staging = self.staging
+        staging, began = self.staging, time.perf_counter()
         planned = yield from keying.prepared(job, job.armature.name, made)
         walk = walkers.Walk(
             self.routes[n],
@@ -99,7 +102,7 @@ class CrowdPlan:
             staging.tuning,
         )
         walkers.store_walk(planned.action, walk)
-        return takes.commit(job, planned, self.characters[n].library.labels)
+        return takes.commit(replace(job, result=_timed(job.result, began)), planned, self.characters[n].library.labels)
 
     def staged(self, name: str, walked: Callable[[int], Work[Walked]] | None = None) -> Work[list[Take]]:
         """Every walker in one new collection. `walked(n)` may give motion that was worked out elsewhere."""
@@ -128,6 +131,12 @@ class CrowdPlan:
             bpy.data.batch_remove([mesh for mesh in meshes if exists(mesh) and not mesh.users])
             bpy.context.scene.collection.children.link(collection)
         return found
+
+
+def _timed(result: Result, began: float) -> Result:
+    """With the time since `began` added to its report."""
+    seconds = result.report.compute_s + time.perf_counter() - began
+    return replace(result, report=replace(result.report, compute_s=seconds))
 
 
 def _body_of(character: Character, made: list[bpy.types.ID]) -> list[bpy.types.Object]:

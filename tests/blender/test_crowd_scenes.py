@@ -147,3 +147,7 @@ def test_the_sidebar_makes_and_redoes_walkers_with_its_settings_for_keys(library
     bpy.ops.stridepath.redo_walker()
     assert api.take_of(walker).action != first
     assert_kept_its_settings(api.take_of(walker))
+
+
+def test_a_walkers_report_says_how_long_it_took(library, curve):
+    assert all(take.report.compute_s > 0 for take in api.crowd(library, [curve], 2))
