@@ -53,8 +53,10 @@ def label_or_none(value: object) -> str | None:
 
 def file_path(value: object) -> str:
     path = os.fspath(value) if isinstance(value, os.PathLike) else value
-    if not isinstance(path, str) or "\0" in path:
+    if not isinstance(path, str):
         raise StridepathError(f"A file is named by a path, not by {value!r}")
+    if "\0" in path:
+        raise StridepathError(f"The path {path!r} has a null character, which no file's name can")
     return path
 
 

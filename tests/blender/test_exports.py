@@ -645,7 +645,7 @@ def test_mistakes_are_refused_before_any_work(library, step, tmp_path):
         (api.export, (take, None), {}, "named by a path"),
         (api.export, (gone, fbx), {}, "has been deleted"),
         (api.export, (gone, tmp_path / "a.blend"), {}, "has been deleted"),
-        (api.export, (None, fbx), {}, "Only takes"),
+        (api.export, (None, fbx), {}, "no takes"),
         (api.export, ([take.armature], fbx), {}, "Only takes"),
         (api.export, ([], fbx), {}, "no takes"),
         (api.export, ([take, again], fbx), {}, "one character cannot play at once"),
