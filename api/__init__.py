@@ -5,7 +5,7 @@ from ..core.errors import StridepathError
 from ..core.finish.report import Report
 from ..core.library.inspection import Inspection, Transition
 from ..core.request.shorthand import Cue
-from ..core.work import Progress, run
+from ..core.work import Progress
 from ..scene.curves import create_curve
 from ..scene.keys import Output
 from ..scene.takes import Take
@@ -14,6 +14,7 @@ from .drive import Driver, driver
 from .files import export, preview
 from .free import join_clips, wander
 from .inspect import inspect, preview_transition
+from .job import run
 from .library import Library, add_mannequin, import_clips, libraries, library_from_actions, load_sample, reload_clip
 from .rigs import bone_map, load_bone_map, save_bone_map, set_arm_space, set_bone_map
 from .routes import follow_routes, redo_walker, route_curve

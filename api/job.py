@@ -1,11 +1,12 @@
 """Calls that can also be run a slice at a time."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import update_wrapper
 from typing import Generic, ParamSpec, TypeVar
 
-from ..core.errors import public
-from ..core.work import Work, run
+from ..core import work as working
+from ..core.errors import StridepathError, public
+from ..core.work import Progress, Work
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -20,3 +21,13 @@ class Job(Generic[P, T]):
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
         return run(self.work(*args, **kwargs))
+
+
+@public
+def run(work: Work[T], watch: Callable[[Progress], None] | None = None) -> T:
+    """Finishes what a call's `work(...)` has begun, and returns its result. `watch` is given each step's progress."""
+    if not isinstance(work, Generator):
+        raise StridepathError(f"`work` must be a call in slices, such as api.follow_curve.work(...), not {work!r}")
+    if not (watch is None or callable(watch)):
+        raise StridepathError(f"`watch` must be a function, such as print, not {watch!r}")
+    return working.run(work, watch)

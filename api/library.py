@@ -66,9 +66,9 @@ class Library:
     @public
     def set_contact(self, clip: str, foot: str, down: bool, start: float, end: float) -> None:
         """`foot` is "foot.L" or "foot.R", or on four legs also "hand.L" or "hand.R"."""
-        if foot not in building.FEET:
+        if not isinstance(foot, str) or foot not in building.FEET:
             raise StridepathError(f"The foot must be one of {', '.join(building.FEET)}, not {foot!r}")
-        self._mark(clip, "DOWN" if down else "UP", start, end).foot = foot
+        self._mark(clip, "DOWN" if values.switch(down, "down") else "UP", start, end).foot = foot
 
     @public
     def ban_transition(self, from_clip: str, from_frame: float, to_clip: str, to_frame: float) -> None:
@@ -76,6 +76,13 @@ class Library:
         names = [self._clip(name).name for name in (from_clip, to_clip)]
         if not (is_number(from_frame) and is_number(to_frame)):
             raise StridepathError(f"A transition's frames must be numbers, not {from_frame!r} and {to_frame!r}")
+        records.check_editable(self.settings.id_data)
+        for name, frame in ((from_clip, from_frame), (to_clip, to_frame)):
+            clip = self._clip(name)
+            if not clip.start - 0.5 <= frame <= clip.end + 0.5:
+                raise StridepathError(
+                    f"Frame {frame:g} is not in the clip {name!r}, which is {clip.start:g} to {clip.end:g}"
+                )
         ban = records.add(self.settings.bans)
         ban.from_clip, ban.to_clip = names
         ban.from_frame, ban.to_frame = from_frame, to_frame
@@ -151,6 +158,14 @@ def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
+def _format(unit: float | None, up: str | None, fps: float | None) -> Format:
+    if not (unit is None or is_number(unit)):
+        raise StridepathError(f"`unit` must be a number of metres, such as 0.01 for centimetres, not {unit!r}")
+    if not (fps is None or is_number(fps)):
+        raise StridepathError(f"`fps` must be a number of frames a second, not {fps!r}")
+    return Format(unit, None if up is None else values.instance(up, "up", str, "an axis such as 'Y'"), fps)
+
+
 @Job
 def import_clips(
     paths: Paths,
@@ -167,6 +182,7 @@ def import_clips(
     that cannot be read are named in the result's `messages`; it is an error only if none can.
     """
     stored.settings()
+    file_format = _format(unit, up, fps)
     messages: list[str] = []
     files, armature = clip_files(paths, messages), None
     if not isinstance(bone_map, Mapping | None):
@@ -177,9 +193,7 @@ def import_clips(
         _check_can_add_clips(library.armature)
         messages += [f"{file.name} is in the library already" for file in files if file in known]
         files = [file for file in files if file not in known]
-    captures, notes = yield from read_files(
-        files, read_any, Format(unit, up, fps), clips.known_actors(armature), bone_map
-    )
+    captures, notes = yield from read_files(files, read_any, file_format, clips.known_actors(armature), bone_map)
     messages += notes
     return (yield from _add_captures(captures, armature, "Mocap", messages, bone_map))
 
@@ -250,7 +264,7 @@ def reload_clip(
     if not entry.path:
         raise StridepathError(f"The clip {clip!r} did not come from a file")
     path, recording, actors = Path(bpy.path.abspath(entry.path)), entry.recording, clips.known_actors(armature)
-    captures, messages = yield from read_files([path], read_any, Format(unit, up, fps), actors)
+    captures, messages = yield from read_files([path], read_any, _format(unit, up, fps), actors)
     with actions.undone_on_failure() as made:
         rig = yield from building.rig_of(armature)
         own = [capture for capture in captures if capture.name == recording]

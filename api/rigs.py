@@ -10,12 +10,12 @@ import bpy
 from ..core.body.anatomy import ROLES, find_roles, guess_roles
 from ..core.errors import StridepathError, public
 from ..core.files import read_json
-from ..core.request.options import is_number
 from ..scene import stored
 from ..scene.bones import read_bones
+from ..scene.schema import ARM_SPACE
 from ..scene.scratch import evaluated, require, scratch_scene
 from .files import writing
-from .values import file_path
+from .values import file_path, number
 
 
 def _ready(armature: bpy.types.Object) -> bpy.types.Object:
@@ -57,8 +57,7 @@ def set_bone_map(armature: bpy.types.Object, parts: Mapping[str, str]) -> None:
 @public
 def set_arm_space(armature: bpy.types.Object, radians: float) -> None:
     """Holds this character's arms further from its body in every take, for one that is broader than the actor."""
-    if not is_number(radians):
-        raise StridepathError(f"Arm space is an angle in radians, not {radians!r}")
+    radians = number(radians, "radians", *ARM_SPACE)
     stored.writable_bone_map(require(armature, "ARMATURE", "armature")).arm_space = radians
 
 

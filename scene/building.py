@@ -84,6 +84,11 @@ def _enabled(armature: bpy.types.Object) -> list[_Source]:
             raise StridepathError(
                 f"The action of the clip {clip.name!r} has been deleted. Remove the clip, or import it again"
             )
+        for name in ("start", "end", "fps", "floor"):
+            if not np.isfinite(getattr(clip, name)):
+                raise StridepathError(f"The `{name}` of the clip {clip.name!r} is not a number. Set it again")
+    if not np.isfinite(_library(armature).threshold):
+        raise StridepathError(f"The `threshold` of the library on {armature.name!r} is not a number. Set it again")
     return [(_listed(clip), clip.action) for clip in clips]
 
 

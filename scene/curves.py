@@ -10,6 +10,7 @@ from ..core.arrays import Array, norm, smooth, unit
 from ..core.errors import StridepathError, public
 from ..core.finish.reduce import needed_keys
 from ..core.path.path import Path, make_path
+from ..core.request.options import is_switch
 from . import moments
 from .scratch import require, scratch_scene
 from .units import metres_per_unit, transformed
@@ -113,7 +114,7 @@ def create_curve(
     points: Sequence[Sequence[float]] | Array, name: str = "Path", cyclic: bool = False, bezier: bool = False
 ) -> bpy.types.Object:
     """A curve through (x, y) or (x, y, z) points in metres: straight between them, or with `bezier` smoothly."""
-    if not isinstance(name, str) or cyclic not in (True, False) or bezier not in (True, False):
+    if not (isinstance(name, str) and is_switch(cyclic) and is_switch(bezier)):
         raise StridepathError("A curve's name must be text, and `cyclic` and `bezier` must be True or False")
     metres = make_path(points, "the path").points
     line, origin = metres / metres_per_unit(), np.zeros(3, np.float32)

@@ -14,7 +14,7 @@ from ..core.errors import StridepathError, public_class
 from ..core.finish.reduce import needed_keys
 from ..core.motion import quat
 from ..core.motion.skeleton import Motion
-from ..core.request.options import is_number
+from ..core.request.options import is_number, is_switch
 from .actions import Channel, bone_path
 from .bones import Control, rest_rotations
 from .playback import location_axes
@@ -44,11 +44,11 @@ class Output:
     nla: bool = False
 
     def __post_init__(self) -> None:
-        if self.travel not in TRAVELS:
+        if not isinstance(self.travel, str) or self.travel not in TRAVELS:
             raise StridepathError(f"Travel must be one of {', '.join(TRAVELS)}, not {self.travel!r}")
         if not (is_number(self.tolerance) and 0 <= self.tolerance <= MOST_TOLERANCE):
             raise StridepathError(f"A key tolerance of {self.tolerance!r} m is not between 0 and {MOST_TOLERANCE}")
-        if not all(switch in (True, False) for switch in (self.markers, self.nla)):
+        if not (is_switch(self.markers) and is_switch(self.nla)):
             raise StridepathError("`markers` and `nla` must each be True or False")
 
     def travel_on(self, rig: Rig, name: str) -> str:

@@ -21,6 +21,8 @@ from . import layers
 from .lengths import in_metres
 from .records import Record, overridable
 
+ARM_SPACE = (-0.5, 1.2)  # radians: the least and the most
+
 
 def suggest_labels(_self: Any, _context: bpy.types.Context, _text: str) -> list[str]:
     from .stored import libraries_in_scene  # which is built on this module
@@ -165,8 +167,8 @@ class StridepathBoneMap(Record):
         name="Arm Space",
         description="Hold the arms further from the body, for a character broader than the actor",
         subtype="ANGLE",
-        min=-0.5,
-        max=1.2,
+        min=ARM_SPACE[0],
+        max=ARM_SPACE[1],
     )
     part_index: IntProperty(name="Part", description="A part of the body")
 

@@ -9,7 +9,7 @@ import numpy as np
 from idprop.types import IDPropertyGroup
 
 from ..core.arrays import Array, norm, runs, to_xy, to_xyz
-from ..core.errors import StridepathError
+from ..core.errors import StridepathError, public
 from ..core.finish.report import Report, Shortfall, Source
 from ..core.finish.result import Result
 from ..core.request.options import is_number
@@ -47,18 +47,20 @@ class Take:
         """A row for each plant: its first frame from the take's start, its leg, and where its heel and ball are."""
         return np.array(self.record["footprints"]).reshape(-1, 8)
 
+    @public
     def readings(self, frame: float) -> dict[str, float]:
         """The figures by which the engine explains a frame, if it gives any."""
         values = self.record["costs"]
-        if not len(values) or not self.frame_start <= frame <= self.frame_end:
+        if not len(values) or not is_number(frame) or not self.frame_start <= frame <= self.frame_end:
             return {}
         names = json.loads(self.record["readings"]) if "readings" in self.record else FORMAT_1_READINGS
         first = int(frame - self.frame_start) * len(names)
         return dict(zip(names, values[first : first + len(names)], strict=True))
 
+    @public
     def costs(self, frame: int) -> dict[str, float]:
         """Motion matching's readings: the cost of the match that plays on a frame, term by term."""
-        if not (is_number(frame) and (readings := self.readings(frame))):
+        if not (readings := self.readings(frame)):
             raise StridepathError(
                 f"Only frames {self.frame_start} to {self.frame_end} of a motion matching take have match costs"
             )

@@ -127,6 +127,8 @@ def _output_seen_in(action: bpy.types.Action, walker: bpy.types.Object) -> Outpu
 
 def route_of_object(obj: bpy.types.Object) -> Work[Route]:
     """Where an animated object goes, with time zero on scene frame 0. A mesh's lowest point is on the floor."""
+    if not moments.may_move(obj):
+        raise StridepathError(f"{obj.name!r} has no animation that moves it, so it gives no route. Key its location")
     scene, playing = bpy.context.scene, [layer for layer in layers.playing(obj) if not layer.is_home]
     first = round(min((layer.first for layer in playing), default=scene.frame_start))
     last = round(max((layer.last for layer in playing), default=scene.frame_end))

@@ -111,7 +111,7 @@ class Corpus:
 
     def clip(self, name: str) -> slice:
         for n, clip in enumerate(self.clips):
-            if clip.name == name and not (clip.synthesized or clip.mirrored):
+            if isinstance(name, str) and clip.name == name and not (clip.synthesized or clip.mirrored):
                 return slice(*self.bounds[n : n + 2])
         raise StridepathError(f"The library has no clip named {name!r} that is switched on")
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array, stretches
 from ..clips.labels import BANNED, IDLE, label_bits
+from ..errors import public
 from ..transitions import prune
 from . import pictures
 from .library import Library
@@ -62,6 +63,7 @@ class Inspection:
             for a in metres
         }
 
+    @public
     def dropped(self, clip: str) -> list[Dropped]:
         """The clip's ranges that cannot be used in the middle of a take."""
         library = self.library
@@ -75,6 +77,7 @@ class Inspection:
             if reason[first] > prune.LINK
         ]
 
+    @public
     def transitions(self, from_clip: str, to_clip: str) -> list[Transition]:
         """Those that the graph holds, the best first."""
         edges, frames = self.library.graph.edges, self.library.action_frame
@@ -96,6 +99,7 @@ class Inspection:
     def pruning_picture(self) -> Array:
         return pictures.pruning(self.library)
 
+    @public
     def distance_picture(self, from_clip: str, to_clip: str, chosen: Transition | None = None) -> Array:
         edges = [transition.edge for transition in self.transitions(from_clip, to_clip)]
         return pictures.distance(self.library, from_clip, to_clip, edges, [chosen.edge] if chosen else [])

@@ -49,7 +49,7 @@ def make_path(points: Any, name: str = "the curve", closed: bool = False) -> Pat
     """From (n, 2) or (n, 3) points. A closed path gets its first point again at the end."""
     try:
         line = np.array(points, float)
-    except (TypeError, ValueError):
+    except (TypeError, ValueError, ReferenceError):  # the last from a deleted object
         line = np.empty(0)
     if line.ndim != 2 or line.shape[1] not in (2, 3) or not np.isfinite(line).all():
         raise StridepathError(f"The points of {name} must each be two or three finite numbers")

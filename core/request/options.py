@@ -7,6 +7,8 @@ from enum import Enum, auto
 from numbers import Real
 from typing import TypeGuard, TypeVar
 
+import numpy as np
+
 from ..errors import StridepathError
 
 T = TypeVar("T")
@@ -44,7 +46,7 @@ class Option:
         if self.holds is Holds.OBJECT:
             return None
         if self.holds is Holds.SWITCH:
-            return None if value in (True, False) else "True or False"
+            return None if is_switch(value) else "True or False"
         if self.holds in (Holds.TEXT, Holds.LABEL, Holds.CLIP):
             return None if isinstance(value, str) else "a name"
         if self.holds is not Holds.NUMBERS:
@@ -76,6 +78,10 @@ def check_options(values: object, owner: str) -> None:
         value = getattr(values, each.name)
         if problem := each.problem(value):
             raise StridepathError(f"{owner} has {value!r} for `{each.name}`, which must be {problem}")
+
+
+def is_switch(value: object) -> bool:
+    return isinstance(value, Real | np.bool_) and value in (True, False)
 
 
 def is_number(value: object) -> TypeGuard[float]:
