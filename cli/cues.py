@@ -21,6 +21,7 @@ SHORTHAND = {  # `facing` may also name an object
     "speed": Holds.SPEED,
     "frames": Holds.NUMBERS,
 }
+REQUIRED = ("at", "frame", "frame_end", "label", "clip", "speed")  # no default could be what was meant
 
 
 def parse_cue(given: str | Options) -> Cue | BaseCue:
@@ -32,7 +33,11 @@ def parse_cue(given: str | Options) -> Cue | BaseCue:
     written = {key.strip().lower(): value for key, value in pairs if value is not None}
     if "kind" in written:
         kind = _kind_named(str(written.pop("kind")).strip(), given)
-        return kind(**_values(written, {option.name: option.holds for option in options_of(kind)}, given))
+        known = {option.name: option.holds for option in options_of(kind)}
+        values = _values(written, known, given)
+        if missing := [name for name in known if name in REQUIRED and name not in values]:
+            raise StridepathError(f"The cue {given!r} needs {' and '.join(map(repr, missing))}")
+        return kind(**values)
     names_object = not re.fullmatch(r"[-+]?[\d.]+", str(written.get("facing", 0)).strip())
     return Cue(**_values(written, SHORTHAND | {"facing": Holds.OBJECT} if names_object else SHORTHAND, given))
 

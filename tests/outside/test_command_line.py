@@ -156,6 +156,8 @@ def test_a_failure_is_one_line_and_writes_nothing(command, here):
     command(*walk, "-o", "clips/../clips/walk.bvh", fails="walk.bvh is one of the inputs")
     command(*walk, "--cue", "at=8,frame=20", "-o", "a.blend", fails="earliest frame")
     command(*walk, "--cue", "at=8,wiat=2", fails="unknown key 'wiat'")
+    command(*walk, "--cue", "kind=mark", fails="needs 'at' and 'frame'")
+    command(*walk, "--cue", "kind=range,frame=9", fails="needs 'label' and 'frame_end'")
     command(*walk, "-o", "nowhere/a.fbx", fails="folder does not exist")
     command(*walk, "--sped", "2", fails="--sped")
     command("--scene", "absent.blend", fails="absent.blend cannot be opened")
