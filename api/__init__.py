@@ -5,6 +5,7 @@ from ..core.errors import StridepathError
 from ..core.finish.report import Report
 from ..core.library.inspection import Inspection, Transition
 from ..core.request.shorthand import Cue
+from ..core.request.spans import Face, Style
 from ..core.work import Progress
 from ..scene.curves import create_curve
 from ..scene.keys import Output
@@ -24,12 +25,14 @@ __all__ = [
     "Areas",
     "Cue",
     "Driver",
+    "Face",
     "Inspection",
     "Library",
     "Output",
     "Progress",
     "Report",
     "StridepathError",
+    "Style",
     "Take",
     "Transition",
     "Tuning",

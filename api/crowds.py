@@ -1,6 +1,5 @@
 """Crowds: many walkers who keep out of each other's way."""
 
-import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -55,16 +54,6 @@ def _way(given: Path | Areas, width: float, scale: float, frame: int) -> Work[Wa
         raise StridepathError("The start and goal areas must be meshes with faces, such as planes")
     obstacles = [obj for obj in objects_of(given.obstacles or (), "obstacle") if obj not in (given.start, given.goal)]
     return (yield from between_areas(start, goal, triangles(obstacles, frame), scale))
-
-
-def parse_mix(text: str) -> dict[str, float] | None:
-    """From words such as "walk 4, run 1"."""
-    parts = [
-        re.fullmatch(r"(.*?)[\s:=]*(\d+(?:\.\d+)?)?\s*%?", part.strip())
-        for part in re.split("[,;]", text)
-        if part.strip()
-    ]
-    return {part[1]: float(part[2] or 1) for part in parts if part} or None
 
 
 def _shares(labels: Mix) -> dict[str | None, float]:

@@ -80,7 +80,8 @@ class Driver:
         self.steps += 1
         while len(self.steering.frames) - 1 < self._own_frame() - 1e-9:
             self.steering.step(self.wanted / self.ratio)
-            self.strides.step(self.steering.frames[-1], self.steering.headings[-2])
+            frame = self.steering.frames[-1]
+            self.strides.step(replace(frame, step=frame.step * self.steering.strides[-1]), self.steering.headings[-2])
 
     @public
     def push(self, velocity: Sequence[float]) -> None:
@@ -100,7 +101,9 @@ class Driver:
         place, heading = (between(np.array(track[-2:]), at) for track in (self.strides.places, steering.headings))
         rotations, hips = frame.world(place, heading)
         motion = retargeter.target.pose(retargeter.rotations(rotations), retargeter.hips(hips))
-        return self.planter.plant(motion, frame.contacts[0], self.strides.travel, self.strides.shares[-1])
+        return self.planter.plant(
+            motion, frame.contacts[0], self.strides.travel, self.strides.shares[-1] * steering.strides[-1]
+        )
 
     def trajectory(self) -> Array:
         """Where the character is asked to go over the next second, as (n, 3) points."""
@@ -127,7 +130,7 @@ class Driver:
             character.rig.place.origin,
             steering.headings[0],
             Readings.of(steering.readings),
-            np.array(self.strides.shares),
+            np.array(self.strides.shares) * steering.strides,
         )
         result = result[: self.steps + 1]
         count = len(result.motion)

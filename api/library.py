@@ -10,6 +10,7 @@ import bpy
 from ..core.clips.capture import Format
 from ..core.clips.reading import Capture, read_files
 from ..core.errors import StridepathError, public
+from ..core.library.styles import style_names, taken_for
 from ..core.request.options import is_number
 from ..core.sample.clips import sample_clips
 from ..core.sample.figure import sample_body
@@ -58,6 +59,19 @@ class Library:
         """Labels frames `start` to `end` of the clip's action, or all of them."""
         values.text(label, "label")
         self._mark(clip, "LABEL", start, end).label = label
+
+    @public
+    def tag(self, clip: str, words: str) -> None:
+        """Gives a clip these words of style, in place of any tags before. "plain" sets aside those of its name."""
+        self._clip(clip).tags = values.text(words, "words")
+
+    def styles(self) -> list[str]:
+        """The words that `Style` takes."""
+        return style_names(run(self.built()).library)
+
+    def taken_for(self) -> dict[str, str]:
+        """For each clip that is switched on, what most of its frames are, such as "old walk"."""
+        return taken_for(run(self.built()).library)
 
     @public
     def ban(self, clip: str, start: float | None = None, end: float | None = None) -> None:

@@ -17,6 +17,7 @@ from ..core.request.cues import BaseCue, BeOnFrame, GaitForFrames, StopAndFace, 
 from ..core.request.limits import check_duration
 from ..core.request.shorthand import Cue, checked_cues
 from ..core.request.shot import Clock, Kept, Shot
+from ..core.request.spans import Style
 from ..core.work import Work
 from ..scene import actions, building, targets
 from ..scene.curves import read_path
@@ -179,6 +180,11 @@ class Solved:
         return (
             yield from character.keyed(self.result, curve.name, self.frame_start, output, curve, self.kept, replaces)
         )
+
+
+def whole_take_style(text: str | None) -> list[BaseCue]:
+    """To go before the other cues, which then have their way over it."""
+    return [Style(text)] if text and text.strip() else []
 
 
 def _aimed_in_time(cue: BaseCue, shot: Shot, result: Result, size: float) -> BaseCue:

@@ -60,13 +60,15 @@ def _value(holds: Holds, value: object, cue: str | Options) -> object:
     """Angles are in degrees here."""
     text = str(value).strip()
     match holds:
-        case Holds.TEXT | Holds.LABEL | Holds.CLIP:
+        case Holds.STYLE if isinstance(value, dict):
+            return value
+        case Holds.TEXT | Holds.LABEL | Holds.CLIP | Holds.STYLE:
             return text
         case Holds.OBJECT:
             return find_object(text)
         case Holds.SWITCH:
             return {"true": True, "false": False}.get(text.lower(), text)
-        case Holds.NUMBERS:
+        case Holds.NUMBERS | Holds.METRES_SPAN | Holds.FRAME_SPAN:
             return tuple(number(part, cue) for part in (value if isinstance(value, list) else text.split(":")))
         case Holds.ANGLE:
             return math.radians(number(text, cue))

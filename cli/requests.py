@@ -8,11 +8,12 @@ from dataclasses import replace
 import bpy
 
 from .. import api
-from ..api.crowds import parse_mix, planned
-from ..api.request import Request
+from ..api.crowds import planned
+from ..api.request import Request, whole_take_style
 from ..api.routes import routed
 from ..api.walkers import CrowdPlan, Staging
 from ..core.errors import StridepathError
+from ..core.request.mixes import parse_mix
 from ..core.work import Work
 from ..scene.layers import playing_actions
 from ..scene.rig import deformed_meshes
@@ -72,7 +73,7 @@ def walk(options: Options) -> Request:
         library(options),
         path,
         target(options),
-        cues=[*api.cues_of(path), *map(parse_cue, options.get("cue", ()))],
+        cues=[*whole_take_style(options.get("style")), *api.cues_of(path), *map(parse_cue, options.get("cue", ()))],
         ground=ground(options),
         lock=tuple(options["lock"]) if "lock" in options else None,
         after=_earlier_action(options),
@@ -100,7 +101,7 @@ def crowd_plan(command: str, options: Options) -> Work[CrowdPlan]:
         raise StridepathError("A crowd needs --count")
     settings = some(options, "count", "width", "speed_spread", "full", "over", "labels")
     if isinstance(settings.get("labels"), str):
-        settings["labels"] = parse_mix(settings["labels"])
+        settings["labels"] = parse_mix(settings["labels"]) or None
     return planned(library(options), _ways(options), targets(options), staging, **settings)
 
 

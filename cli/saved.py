@@ -37,6 +37,7 @@ def read(command: str) -> Options:
 def _walk(context: bpy.types.Context) -> Options:
     settings = context.scene.stridepath
     options = {
+        "style": settings.style,
         "speed": settings.speed or None,
         "start_standing": settings.start_standing,
         "end_standing": settings.end_standing,

@@ -7,7 +7,7 @@ A button lists those it cannot do without in its `needs`.
 import bpy
 
 from .. import api
-from ..api.request import Request
+from ..api.request import Request, whole_take_style
 from ..core.request.options import options_of
 from ..scene import layers, stored
 from ..scene.cues import read_cues
@@ -86,7 +86,7 @@ def request(context: bpy.types.Context) -> Request:
         armature,
         settings.engine,
         label(context),
-        read_cues(chosen, read_path(chosen)[0]),
+        [*whole_take_style(settings.style), *read_cues(chosen, read_path(chosen)[0])],
         ground(context),
         settings.seed,
         settings.frame_start,

@@ -4,7 +4,7 @@ import bpy
 from bpy.props import StringProperty
 
 from .. import api
-from ..api.crowds import parse_mix
+from ..core.request.mixes import parse_mix
 from ..core.work import Work
 from ..scene.walkers import stored_walk
 from . import choices
@@ -52,7 +52,7 @@ class STRIDEPATH_OT_make_crowd(LongButton):
         crowd = context.scene.stridepath.crowd
         ways = _curves(context) if crowd.source == "CURVES" else [api.Areas(crowd.start, crowd.goal, crowd.obstacles)]
         options = {
-            "labels": parse_mix(crowd.labels),
+            "labels": parse_mix(crowd.labels) or None,
             "speed_spread": crowd.variation,
             "full": crowd.full,
             "over": crowd.over,

@@ -30,6 +30,7 @@ class Showing:
     sketch: Sketch | None = None
     line: Array | None = None  # a stroke being drawn, or where a driven character is asked to go
     captions: list[str] = field(default_factory=list)
+    taken_for: dict[str, str] = field(default_factory=dict)  # of the chosen library's clips, by name
     inspection: Inspection | None = None
 
     def reset(self) -> None:

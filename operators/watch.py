@@ -7,6 +7,7 @@ import numpy as np
 
 from ..api.request import Request
 from ..core.errors import StridepathError
+from ..core.library.styles import taken_for
 from ..core.path.bends import tight_bends
 from ..core.path.path import Path
 from ..core.request.cues import BaseCue
@@ -70,9 +71,14 @@ class Watcher:
         if not is_live:
             self.live.keyed, showing.sketch = None, None
         if signature is None or choices.has_library(context):
+            showing.tight, showing.taken_for = [], {}
+            return
+        request = choices.request(context) if signature.path else None
+        built = yield from choices.library(context).built(afresh=False)
+        showing.taken_for = taken_for(built.library)
+        if request is None:
             showing.tight = []
             return
-        request = choices.request(context)
         path = read_path(request.curve, request.frame_start)[0]
         character = yield from request.character()
         character = yield from character.at(request.frame_start)
@@ -87,15 +93,16 @@ def _read_scene(context: bpy.types.Context) -> Signature | None:
     """Also keeps the path for drawing, and the cues' distances for the panel."""
     curve, entry = choices.curve(context), choices.library_entry(context)
     showing.path = None
+    clips = entry and (entry.id_data.name, [(clip.enabled, clip.label, clip.tags) for clip in entry.clips])
     if curve is None or not (entry or curve.stridepath_cues):
-        return None
+        return Signature(repr(clips), b"", "") if entry else None
     showing.path = path = read_path(curve)[0]
     if records.is_editable(curve) and not is_dragging():
         _note_distances(curve, path)
     request = choices.request(context)
     settings = (
         replace(request, cues=(), output=Output()),
-        entry and [clip.enabled for clip in entry.clips].count(True),
+        clips,
         context.window_manager.stridepath_live,
     )
     return Signature(repr(settings), np.round(path.points, 4).tobytes(), repr((request.cues, _faced(request))))

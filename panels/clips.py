@@ -14,13 +14,25 @@ from ..scene.lengths import shown
 from ..scene.records import Record
 from .layout import Folded, List, Panel, fields, paragraph
 
-SHOWN_MESSAGES = 6
+SHOWN_MESSAGES = 20
 
 
 class STRIDEPATH_UL_clips(List):
     def draw_row(self, layout: bpy.types.UILayout, clip: Record) -> None:
         layout.prop(clip, "enabled", text="")
-        layout.label(text=clip.name + f"  ({clip.label})" * bool(clip.label), icon="NONE" if clip.action else "ERROR")
+        columns = layout.split(factor=0.6)
+        columns.label(text=clip.name, icon="NONE" if clip.action else "ERROR")
+        taken_for = columns.row()
+        taken_for.active = False
+        taken_for.label(text=showing.taken_for.get(clip.name, clip.label))
+
+    def filter_items(self, _context: bpy.types.Context, entry: Record, _name: str) -> tuple[list[int], list[int]]:
+        """By name, or by what the clip was taken for."""
+        words = self.filter_name.lower().replace("*", " ").split()
+        texts = [f"{clip.name} {showing.taken_for.get(clip.name, clip.label)}".lower() for clip in entry.clips]
+        shown = [self.bitflag_filter_item if all(word in text for word in words) else 0 for text in texts]
+        order = bpy.types.UI_UL_list.sort_items_by_name(entry.clips) if self.use_filter_sort_alpha else []
+        return shown, order
 
 
 class STRIDEPATH_PT_clips(Panel):
@@ -33,7 +45,7 @@ class STRIDEPATH_PT_clips(Panel):
         row = column.row(align=True)
         row.operator_menu_enum("stridepath.add_actions", "which", text="Add Actions")
         row.operator("stridepath.load_sample")
-        if len(stored.libraries_in_scene()) > bool(entry):
+        if len(stored.libraries_in_scene()) > (1 if entry else 0):
             layout.prop(settings, "library_armature")
         if entry:
             row = layout.row()
@@ -49,11 +61,27 @@ class STRIDEPATH_PT_clips(Panel):
                 paragraph(layout, "This library is linked. Make a library override to change it", "LINKED")
             elif rest_pose.ADVICE in showing.problem:
                 layout.operator("stridepath.accept_armature", icon="ARMATURE_DATA")
-        messages = settings.messages.splitlines()
-        for message in messages[:SHOWN_MESSAGES] + [f"and {len(messages) - SHOWN_MESSAGES} more"] * (
-            len(messages) > SHOWN_MESSAGES
-        ):
-            paragraph(layout, message, "ERROR")
+
+
+class STRIDEPATH_PT_messages(Folded):
+    """Folded, so that however much there is to say, Generate stays in sight."""
+
+    bl_label, bl_parent_id = "", "STRIDEPATH_PT_clips"
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return bool(context.scene.stridepath.messages)
+
+    def draw_header(self, context: bpy.types.Context) -> None:
+        count = len(context.scene.stridepath.messages.splitlines())
+        self.layout.label(text=f"Notes on the Clips ({count})", icon="ERROR")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        messages = context.scene.stridepath.messages.splitlines()
+        for message in messages[:SHOWN_MESSAGES]:
+            paragraph(self.layout, message, "DOT")
+        if len(messages) > SHOWN_MESSAGES:
+            paragraph(self.layout, f"and {len(messages) - SHOWN_MESSAGES} more", "DOT")
 
 
 class _UnderClips(Folded):
@@ -71,6 +99,7 @@ class STRIDEPATH_PT_clip(_UnderClips):
         layout, clip = self.form(), choices.clip(context)
         fields(layout.column(align=True), clip, "start", "end")
         layout.prop(clip, "label", placeholder="From the motion")
+        layout.prop(clip, "tags", placeholder="From the name")
         for index, mark in enumerate(clip.marks):
             box = layout.box()
             box.use_property_split = False

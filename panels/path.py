@@ -1,10 +1,13 @@
 """Step two: the path, its cues and its ground."""
 
+from dataclasses import replace
+
 import bpy
 
 from ..core.request.cues import StopAndFace
 from ..core.request.options import options_of
 from ..core.request.registry import cue_type
+from ..core.request.spans import Face
 from ..operators import choices
 from ..operators.state import showing
 from ..scene.cues import as_typed, faces_deleted_object, is_placed
@@ -16,6 +19,8 @@ def caption(record: Record) -> str:
     cue = as_typed(record)
     if isinstance(cue, StopAndFace) and faces_deleted_object(record):
         return "face where its object was"
+    if isinstance(cue, Face) and faces_deleted_object(record):
+        return replace(cue, facing_object=tuple(record.faced_place)).caption()
     return cue.caption()
 
 

@@ -38,6 +38,9 @@ class STRIDEPATH_PT_generate(Panel):
     def draw(self, context: bpy.types.Context) -> None:
         layout = self.layout
         layout.prop(context.scene.stridepath, "target", text="", placeholder="Character: the library's own")
+        row = layout.row(align=True)
+        row.prop(context.scene.stridepath, "label", text="", placeholder="Gait: walk")
+        row.prop(context.scene.stridepath, "style", text="", placeholder="Style: plain")
         main_button(layout, STRIDEPATH_OT_generate, "PLAY")
         if showing.job:
             layout.progress(factor=max(showing.progress.share, 0), text=showing.progress.stage)
@@ -87,7 +90,6 @@ class STRIDEPATH_PT_motion(_UnderGenerate):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.form(), context.scene.stridepath
-        layout.prop(settings, "label", placeholder="walk")
         fields(layout, settings, "speed", "frame_start", "seed", "engine")
         tuned = options_of(engine_named(settings.engine).Settings)
         fields(layout.column(align=True), settings.tuning, *(option.name for option in tuned))

@@ -10,6 +10,7 @@ import numpy as np
 from ..core.clips.clip import Clip, prepare
 from ..core.clips.corpus import Corpus, Mark, assemble, sharing
 from ..core.clips.frames import RATE, Frames
+from ..core.clips.manners import Manner
 from ..core.errors import StridepathError
 from ..core.library.library import Library
 from ..core.transitions.build import LOOSE, Settings, build_graph, find_warnings
@@ -62,6 +63,8 @@ def _listed(clip: Record) -> _Listed:
             marks.append(Mark(*span, leg=FEET.index(mark.foot), down=mark.kind == "DOWN"))
         else:
             marks.append(Mark(*span, "banned" if mark.kind == "BAN" else mark.label))
+    if clip.tags.strip():
+        marks.append(Mark(0, 0, tags=clip.tags))
     marks.sort(key=lambda mark: mark.label == "banned")
     return _Listed(clip.name, clip.start, clip.end, clip.fps, clip.floor if clip.use_floor else None, tuple(marks))
 
@@ -133,7 +136,13 @@ def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
         graph = yield from build_graph(corpus, clouds, minima, settings)
         library = Library.of(graph, tuple((yield from find_warnings(graph))))
         yield from _save(key, library)
+    cache.memory.put(("latest", armature.session_uid), key)
     return Built(cache.memory.put(("library", key), library), rig, key)
+
+
+def last_built(armature: bpy.types.Object) -> Library | None:
+    """If it is still in memory. It may be out of date, so it is only for showing."""
+    return cache.memory.get(("library", cache.memory.get(("latest", armature.session_uid))))
 
 
 def _keyed(armature: bpy.types.Object, rig: Rig, clips: list[_Source], afresh: bool) -> Work[dict[str, _Source]]:
@@ -199,7 +208,7 @@ def _minima(
 def _save(key: str, library: Library) -> Work[None]:
     graph = library.graph
     bare_clips = [replace(clip, frames=None) for clip in library.clips]  # type: ignore[arg-type]
-    of_corpus = library.frames, bare_clips, library.labels, library.points
+    of_corpus = library.frames, bare_clips, library.manners, library.points
     of_graph = graph.nodes, graph.edges, graph.connectivity, graph.threshold
     yield from cache.save("library", key, (of_corpus, of_graph, library.warnings))
     cache.trim()
@@ -209,8 +218,8 @@ def _load(key: str, rig: Rig) -> Work[Library | None]:
     parts = yield from cache.load("library", key, _STORED)
     if parts is None:
         return None
-    (frames, bare_clips, labels, points), of_graph, warnings = parts
-    corpus = Corpus(rig.body, frames, sharing(frames, bare_clips), labels, points)
+    (frames, bare_clips, manners, points), of_graph, warnings = parts
+    corpus = Corpus(rig.body, frames, sharing(frames, bare_clips), tuple(Manner(*each) for each in manners), points)
     clouds = yield from corpus_clouds(corpus)
     return Library.of(Graph(corpus, clouds, *of_graph), warnings)
 

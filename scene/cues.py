@@ -11,13 +11,14 @@ from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProp
 from ..core.errors import StridepathError
 from ..core.path.path import Path
 from ..core.request.cues import BaseCue, PlacedCue, StopAndFace
-from ..core.request.options import Holds, Option, options_of
+from ..core.request.options import Option, options_of
 from ..core.request.registry import CUE_TYPES, cue_type
+from ..core.request.spans import Face
 from . import cue_places, records, stored
 from .cue_places import distance_of, put
 from .curves import read_path
 from .lengths import in_metres
-from .options import property_for, values_of, with_options
+from .options import property_for, store, values_of, with_options
 from .records import Record, overridable
 from .units import metres_per_unit
 
@@ -69,10 +70,12 @@ def add(curve: bpy.types.Object, cue: BaseCue, path: Path) -> Record:
     stored.stamp(curve)
     record = records.add(curve.stridepath_cues)
     record.kind = cue.kind
+    point = cue.facing_object if isinstance(cue, Face) and isinstance(cue.facing_object, tuple) else None
     for option in options_of(type(cue)):
-        value = getattr(cue, option.name)
-        if option.name != "at":
-            setattr(record, option.name, int(value) if option.holds is Holds.WHOLE else value)
+        if option.name != "at" and not (point and option.name == "facing_object"):
+            store(record, option, getattr(cue, option.name))
+    if point:
+        record.faces_place, record.faced_place = True, np.r_[point, 0][:3] / metres_per_unit()
     put(record, path, cue.at if isinstance(cue, PlacedCue) else 0)
     return record
 
@@ -120,12 +123,15 @@ def as_typed(cue: Record) -> BaseCue:
     return kind(**values_of(cue, options_of(kind)))
 
 
-def _last_seen_facing(record: Record, cue: StopAndFace, path: Path) -> StopAndFace:
+def _last_seen_facing(record: Record, cue: StopAndFace | Face, path: Path) -> BaseCue:
     """If the object to face has been deleted, the cue faces where it was."""
     if not faces_deleted_object(record):
         return cue
     place = record.faced_place if record.faces_place else record.facing_object.location  # format 1 kept no place
-    x, y, _ = np.array(place) * metres_per_unit() - path.at(cue.at)
+    point = np.array(place) * metres_per_unit()
+    if isinstance(cue, Face):
+        return replace(cue, facing_object=tuple(point.tolist()))
+    x, y, _ = point - path.at(cue.at)
     return replace(cue, facing=float(np.arctan2(y, x)), facing_object=None)
 
 
@@ -133,7 +139,7 @@ def _read(record: Record, path: Path) -> BaseCue:
     cue = as_typed(record)
     if isinstance(cue, PlacedCue):
         cue = replace(cue, at=round(distance_of(record, path), PLACES))
-    return _last_seen_facing(record, cue, path) if isinstance(cue, StopAndFace) else cue
+    return _last_seen_facing(record, cue, path) if isinstance(cue, StopAndFace | Face) else cue
 
 
 def read_cues(curve: bpy.types.Object, path: Path) -> list[BaseCue]:

@@ -1,12 +1,23 @@
 """Blender's properties for the options of cues and engines."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, FloatProperty, FloatVectorProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    BoolProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    IntVectorProperty,
+    PointerProperty,
+    StringProperty,
+)
 
-from ..core.request.options import Holds, Option
-from . import stored
+from ..core.library.styles import style_names
+from ..core.request.mixes import mix_as_text
+from ..core.request.options import SPANS, Holds, Option
+from . import building, stored
 from .schema import label_property
 
 Update = Callable[[bpy.types.PropertyGroup, bpy.types.Context], None]
@@ -17,12 +28,28 @@ def suggest_clips(_owner: bpy.types.bpy_struct, _context: bpy.types.Context, _te
     return [clip.name for library in stored.libraries_in_scene().values() for clip in library.clips if clip.enabled]
 
 
+def suggest_styles(_owner: bpy.types.bpy_struct, _context: bpy.types.Context, _text: str) -> list[str]:
+    built = filter(None, map(building.last_built, stored.libraries_in_scene()))
+    return sorted({name for library in built for name in style_names(library)})
+
+
+def style_property(name: str, description: str) -> object:
+    return StringProperty(name=name, description=description, search=suggest_styles, search_options={"SUGGESTION"})
+
+
 def property_for(option: Option, update: Update | None = None) -> object:
     shared: dict[str, object] = {"name": option.title, "description": option.description}
     if update:
         shared["update"] = update
-    if option.holds is Holds.OBJECT:
-        return PointerProperty(type=bpy.types.Object, **shared)
+    match option.holds:  # those that begin empty
+        case Holds.OBJECT:
+            return PointerProperty(type=bpy.types.Object, **shared)
+        case Holds.STYLE:
+            return style_property(option.title, option.description)
+        case Holds.METRES_SPAN:
+            return FloatVectorProperty(size=2, **shared)
+        case Holds.FRAME_SPAN:
+            return IntVectorProperty(size=2, min=int(option.low), max=int(option.high), **shared)
     shared["default"] = option.default
     match option.holds:
         case Holds.SWITCH:
@@ -53,9 +80,20 @@ def with_options(options: Iterable[Option]) -> Callable[[type], type]:
 
 
 def values_of(group: bpy.types.PropertyGroup, options: Iterable[Option]) -> dict[str, object]:
-    return {
-        option.name: tuple(getattr(group, option.name))
-        if option.holds is Holds.NUMBERS
-        else getattr(group, option.name)
-        for option in options
-    }
+    values = {}
+    for option in options:
+        value = getattr(group, option.name)
+        if option.holds in (Holds.NUMBERS, *SPANS):
+            value = tuple(value)
+        values[option.name] = None if option.holds in SPANS and not any(value) else value
+    return values
+
+
+def store(group: bpy.types.PropertyGroup, option: Option, value: Any) -> None:
+    if option.holds is Holds.WHOLE:
+        value = int(value)
+    elif option.holds in SPANS:
+        value = [int(end) if option.holds is Holds.FRAME_SPAN else end for end in value or (0, 0)]
+    elif isinstance(value, Mapping):
+        value = mix_as_text(value)
+    setattr(group, option.name, value)

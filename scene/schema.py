@@ -97,6 +97,7 @@ class StridepathClip(Record):
         name="Action Rate", description="Frames of the action to a second of motion", default=30, min=1, max=10_000
     )
     label: label_property("Label", "Label the whole clip. Leave it empty to have each frame labelled from its motion")
+    tags: StringProperty(name="Style Tags", description="Words of style, beside those in its name. 'plain' means none")
     imported: FloatVectorProperty(description="The start and end that the clip was imported with", size=2)
     founder: BoolProperty(description="Whether it was there when the library last doubled in size")
     marks: CollectionProperty(type=StridepathMark)

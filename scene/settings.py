@@ -17,7 +17,7 @@ from ..core.engines.registry import ENGINES, FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.request.options import options_of
 from .lengths import in_metres
-from .options import with_options
+from .options import style_property, with_options
 from .schema import StridepathBoneMap, StridepathLibrary, StridepathSceneTake, label_property
 from .stored import library_entry
 
@@ -129,6 +129,7 @@ class StridepathSettings(bpy.types.PropertyGroup):
         name="Engine", description="How the motion is put together", items=ENGINE_ITEMS, default=FOR_CURVES
     )
     label: label_property("Gait", "How to move at the start. Empty is walking, or the library's main gait")
+    style: style_property("Style", "A word from the clips' names or tags, for the whole take. Empty is plain")
     speed: FloatProperty(name="Speed", description="Speed at the start. Zero is the clips' own", min=0, unit="VELOCITY")
     seed: IntProperty(name="Seed", description="The same seed gives the same take", min=0)
     frame_start: IntProperty(

@@ -4,7 +4,7 @@ from dataclasses import replace
 from functools import cache
 
 import numpy as np
-from stridepath.core.arrays import norm, to_xy
+from stridepath.core.arrays import Y, Z, norm, to_xy
 from stridepath.core.body.retarget import retarget
 from stridepath.core.clips.capture import Format, usable_range
 from stridepath.core.clips.clip import prepare
@@ -69,6 +69,28 @@ def library_from(motions, body=BODY, marks=None, settings=Settings()):
 @cache
 def sample_library(*names):
     return library_from({name: samples()[name].motion for name in names or samples()})
+
+
+def _bent(motion, axis, degrees):
+    rotations, upper = motion.rotations.copy(), BODY.skeleton.branch(BODY.spine[0])
+    rotations[:, upper] = quat.multiply(quat.about(axis, np.radians(degrees)), rotations[:, upper])
+    return BODY.pose(rotations, BODY.hips(motion.positions))
+
+
+def stooped(motion, degrees):
+    return _bent(motion, Y, degrees)
+
+
+def twisted(motion, degrees):
+    return _bent(motion, Z, degrees)
+
+
+@cache
+def pack():
+    """As a game has them: an idle, and gaits that only go straight on."""
+    walk = walk_loop()
+    motions = {"Idle": samples()["idle"].motion, "Walk": walk, "Run": samples()["run"].motion}
+    return library_from(motions | {"Walk_Old": stooped(walk, 24), "Walk_Proud": stooped(walk, -10)})
 
 
 def read(*files, **given):

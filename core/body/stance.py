@@ -164,3 +164,8 @@ def _bears_weight(motion: Motion, roles: Roles, foot: int) -> Array:
     speed = norm(np.gradient(ankle, axis=0))
     unrest = speed / (np.median(speed) + 1e-9) + ankle[:, 2] / (FOOT_LIFT * leg_length(motion.positions, roles))
     return unrest <= np.percentile(unrest, PLANTED_PERCENTILE)
+
+
+def chest_facing(positions: Array, roles: Roles) -> Array:
+    """Complex, square to the line of the shoulders, and as long as that is seen from above."""
+    return to_xy(positions[..., roles["upper_arm.L"], :] - positions[..., roles["upper_arm.R"], :]) * -1j

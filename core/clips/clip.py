@@ -23,6 +23,7 @@ class Clip:
     in_place: bool = False
     climbs: bool = False
     synthesized: bool = False  # put together from other clips, for want of a captured one
+    ramp: tuple[int, int] = (0, 0)  # the frames in which a synthesized clip starts, stops or changes gait
     mirrored: bool = False
     first_frame: float = 0.0  # with `frame_step`, turns `origin` into frames of the clip's action
     frame_step: float = 1.0

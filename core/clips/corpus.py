@@ -15,19 +15,23 @@ from ..work import Progress, Work
 from .clip import Clip
 from .frames import RATE, WINDOW, Frames
 from .labels import IDLE, LABELS, MAX_LABELS
+from .manners import FORWARD, Known, Manner, mirror_labels, sort_into_manners
 from .synthesis import synthesized_clips
+from .titles import style_words
 
 MAX_MINUTES = 180
+STEADY, STARTING, STOPPING, CHANGING = range(4)
 
 
 class Mark(NamedTuple):
-    """The artist's word on a range of a clip's captured frames: a label, or with `leg` a contact."""
+    """The artist's word on a range of a clip's captured frames: a label, a style, or with `leg` a contact."""
 
     start: float
     stop: float
     label: str = ""
     leg: int | None = None
     down: bool = True
+    tags: str = ""  # words of style, which hold for the whole clip
 
 
 @dataclass(frozen=True, eq=False)
@@ -35,11 +39,16 @@ class Corpus:
     body: Body
     frames: Frames
     clips: tuple[Clip, ...]
-    labels: tuple[str, ...]
+    manners: tuple[Manner, ...]  # what each label means
     points: Array  # (frames, landmarks, 3) in the root's space
 
     def __len__(self) -> int:
         return len(self.frames)
+
+    @cached_property
+    def labels(self) -> tuple[str, ...]:
+        """Each label's name."""
+        return tuple(manner.name for manner in self.manners)
 
     @cached_property
     def bounds(self) -> Array:
@@ -68,6 +77,16 @@ class Corpus:
     @cached_property
     def synthesized(self) -> Array:
         return np.array([clip.synthesized for clip in self.clips])[self.clip_of]
+
+    @cached_property
+    def ramp(self) -> Array:
+        """Per frame: whether a synthesized clip is STARTING, STOPPING or CHANGING gait there, or else STEADY."""
+        ramp = np.full(len(self), STEADY, np.int8)
+        for clip, start in zip(self.clips, self.bounds, strict=False):
+            label = clip.frames.label
+            kind = STARTING if label[0] == IDLE else STOPPING if label[-1] == IDLE else CHANGING
+            ramp[start + clip.ramp[0] : start + clip.ramp[1]] = kind
+        return ramp
 
     @cached_property
     def action_frame(self) -> Array:
@@ -101,13 +120,23 @@ class Corpus:
         """Without the synthesized clips, which come last."""
         count = int((~self.synthesized).sum())
         clips = tuple(clip for clip in self.clips if not clip.synthesized)
-        return Corpus(self.body, self.frames[:count], clips, self.labels, self.points[:count])
+        return Corpus(self.body, self.frames[:count], clips, self.manners, self.points[:count])
+
+    @cached_property
+    def captured_labels(self) -> list[int]:
+        return np.flatnonzero(np.bincount(self.frames.label[~self.synthesized])).tolist()
 
     def label(self, name: str) -> int:
-        present = [self.labels[n] for n in np.flatnonzero(np.bincount(self.frames.label[~self.synthesized]))]
-        if (name := clean_label(name)) not in [*present, "idle"] or name == "banned":
-            raise StridepathError(f"No frame has the label {name!r}. The library has: {', '.join(present)}")
-        return self.labels.index(name)
+        """A plain one. A direction alone means walking that way, or failing that any gait that goes that way."""
+        name, present = clean_label(name), [label for label in self.captured_labels if not self.manners[label].style]
+        if name == "idle":
+            return IDLE
+        named = [label for label in present if self.labels[label] == name != "banned"]
+        that_way = [label for label in present if self.manners[label].direction.split()[0] == name != FORWARD]
+        if not named + that_way:
+            known = ", ".join(self.labels[label] for label in present)
+            raise StridepathError(f"No frame has the label {name!r}. The library has: {known}")
+        return (named + that_way)[0]
 
     def clip(self, name: str) -> slice:
         for n, clip in enumerate(self.clips):
@@ -133,18 +162,23 @@ def assemble(body: Body, clips: Sequence[tuple[Clip, Sequence[Mark]]], mirror: b
     labels = (*LABELS, *sorted(own))
     if len(labels) > MAX_LABELS:
         raise StridepathError(f"A library can have {MAX_LABELS - len(LABELS)} labels of your own, not {len(own)}")
-    every = [_marked(clip, marks, labels) for clip, marks in clips]
-    for clip in every[: len(every) * mirror]:
-        every.append(replace(clip, frames=clip.frames.mirrored(body), mirrored=True))
+    every, manners = sort_into_manners(
+        body, [_known(clip, marks, labels) for clip, marks in clips], sorted(own), mirror
+    )
+    yield Progress("Sorting clips", 1)
+    twins = mirror_labels(manners)
+    for clip in every[:] if mirror else ():
+        frames = replace(clip.frames.mirrored(body), label=twins[clip.frames.label])
+        every.append(replace(clip, frames=frames, mirrored=True))
         yield Progress("Mirroring", len(every) / len(clips) - 1)
-    every += yield from synthesized_clips(body, every, labels)
+    every += yield from synthesized_clips(body, every, manners)
     points = []
     for clip in every:
         points.append(landmark_points(body, clip.frames))
         yield Progress("Posing", len(points) / len(every))
     frames = yield from bulk.joined([clip.frames for clip in every], "Posing")
     frames = replace(frames, source=np.arange(len(frames)))
-    return Corpus(body, frames, sharing(frames, every), labels, (yield from bulk.joined(points, "Posing")))
+    return Corpus(body, frames, sharing(frames, every), manners, (yield from bulk.joined(points, "Posing")))
 
 
 def sharing(frames: Frames, clips: Sequence[Clip]) -> tuple[Clip, ...]:
@@ -155,7 +189,8 @@ def sharing(frames: Frames, clips: Sequence[Clip]) -> tuple[Clip, ...]:
     )
 
 
-def _marked(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> Clip:
+def _known(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> Known:
+    marked = np.zeros(len(clip.frames), bool)
     label, contacts = clip.frames.label.copy(), clip.frames.contacts.copy()
     for mark in marks:
         inside = (clip.origin >= mark.start) & (clip.origin < mark.stop)
@@ -167,4 +202,6 @@ def _marked(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> Clip:
             contacts[inside, mark.leg] = mark.down
         elif clean_label(mark.label):
             label[inside] = labels.index(clean_label(mark.label))
-    return replace(clip, frames=replace(clip.frames, label=label, contacts=contacts))
+            marked |= inside
+    tags = frozenset(word for mark in marks for word in style_words(mark.tags))
+    return Known(replace(clip, frames=replace(clip.frames, label=label, contacts=contacts)), marked, tags)

@@ -12,6 +12,8 @@ from .frames import RATE, Frames
 
 SHORTEST = 8  # frames in a cycle
 LONGEST = 4 * RATE
+ENOUGH_CLIPS = 30  # the steadiest, in which to look
+RECENT = 4  # frames from which a phase is told
 TURN_WEIGHT = 10.0  # a cycle's unsteadiness counts each radian a frame as this share off its speed
 SEAM_WEIGHT = 2.0  # and likewise each radian between its joints' first and last poses
 
@@ -59,6 +61,28 @@ class Cycle:
         """(phases, legs), above zero where the foot is down."""
         return between(np.r_[self._margins, self._margins[:1]], self._frame_at(phase))
 
+    def played(self, phase: float, count: int) -> Frames:
+        """The frames that follow this phase, going straight on."""
+        return blended(self, self, np.zeros(count), phase + np.arange(count + 1) / self.period)
+
+    def phase_of(self, recent: Frames, joints: Sequence[int]) -> float:
+        """That of the last of these frames, judged by how these joints have moved."""
+        recent, phases = recent[-RECENT:], np.arange(2 * self.period) / (2 * self.period)
+        apart = np.zeros(len(phases))
+        for age in range(len(recent)):
+            own = self.poses(phases - age / self.period).rotations[:, joints]
+            apart += (quat.angle(own, recent.rotations[-1 - age, joints]) ** 2).sum(axis=1)
+        return float(phases[apart.argmin()])
+
+    def diminished(self, stand: Frames, share: float) -> "Cycle":
+        """With this share of its stride and swing about a stand, at the same cadence."""
+        frames = stand.motionless()[np.zeros(self.period, np.int64)].mixed(self.frames, np.full(self.period, share))
+        return Cycle(replace(frames, contacts=self.frames.contacts, label=self.frames.label, source=self.frames.source))
+
+    def reversed(self) -> "Cycle":
+        """Played backward."""
+        return Cycle(replace(self.frames[::-1], step=-self.frames.step[::-1]))
+
     def poses(self, phase: Array) -> Frames:
         """With no travel."""
         low, high, share = neighbours(self._frame_at(phase), self.period + 1)
@@ -69,12 +93,18 @@ def steadiest_cycle(clips: Sequence[Frames], gait: int) -> Cycle | None:
     """From one landing of a foot to its next, as straight and as near the gait's usual velocity as there is."""
     steps = np.concatenate([frames.step[frames.label == gait] for frames in clips])
     direction = np.exp(1j * np.angle(steps)).mean()
-    usual = np.median(np.abs(steps)) * (direction / abs(direction) if abs(direction) > 0.5 else 1j)
+    usual = np.median(np.abs(steps)) * np.exp(1j * np.angle(direction))
     best, found = np.inf, None
-    for frames in clips:
-        if not (frames.label == gait).any():
-            continue
-        unsteady = TURN_WEIGHT * np.abs(frames.turn) + np.abs(frames.step - usual) / (abs(usual) + 1e-9)
+
+    def unsteadiness(frames: Frames) -> Array:
+        return TURN_WEIGHT * np.abs(frames.turn) + np.abs(frames.step - usual) / (abs(usual) + 1e-9)
+
+    long_enough = [frames for frames in clips if np.count_nonzero(frames.label == gait) > SHORTEST]
+    long_enough.sort(key=lambda frames: unsteadiness(frames)[frames.label == gait].mean())
+    for n, frames in enumerate(long_enough):
+        if found and n >= ENOUGH_CLIPS:
+            break
+        unsteady = unsteadiness(frames)
         for first, last in _cycles(frames, gait):
             score = unsteady[first:last].mean()
             if score < best:
@@ -100,10 +130,14 @@ def _cycles(frames: Frames, gait: int) -> list[tuple[int, int]]:
     ]
 
 
-def blended(first: Cycle, second: Cycle, weight: Array) -> Frames:
-    """Both played in step, with this share of the second on each frame."""
-    advance = (1 - weight) / first.period + weight / second.period
-    phase = np.cumsum(advance)
-    step = (first.stride + (second.stride - first.stride) * weight) * advance
-    margins = first.margins(phase) * (1 - weight[:, None]) + second.margins(phase) * weight[:, None]
-    return replace(first.poses(phase).mixed(second.poses(phase), weight), step=step, contacts=margins > 0)
+def blended(first: Cycle, second: Cycle, weight: Array, phase: Array) -> Frames:
+    """Both in step, with this share of the second on each frame. `phase` has the frame before the first's, too."""
+    step = (first.stride + (second.stride - first.stride) * weight) * np.diff(phase)
+    margins = first.margins(phase[1:]) * (1 - weight[:, None]) + second.margins(phase[1:]) * weight[:, None]
+    poses = first.poses(phase[1:]).mixed(second.poses(phase[1:]), weight)
+    return replace(poses, step=step, contacts=margins > 0)
+
+
+def cadence(first: Cycle, second: Cycle, weight: Array) -> Array:
+    """The share of a cycle that each frame of their blend takes."""
+    return (1 - weight) / first.period + weight / second.period

@@ -1,14 +1,14 @@
 """Says what each frame is, from the motion, with the clip's name as a second opinion."""
 
-import re
-
 import numpy as np
 
 from ..arrays import Array, norm, rate_of, runs, smooth, stretches, unit, windows
-from ..body import names, stance
+from ..body import stance
 from ..body.anatomy import pair
 from ..body.body import Body
+from . import titles
 from .frames import RATE, Frames
+from .titles import Title
 
 LABELS = ("idle", "walk", "run", "backward", "sideways", "crouch", "jump", "other", "banned")
 IDLE, WALK, RUN, BACKWARD, SIDEWAYS, CROUCH, JUMP, OTHER, BANNED = range(len(LABELS))
@@ -16,12 +16,13 @@ MAX_LABELS = 62  # a set of labels is the bits of one integer
 
 STANDING = 0.17  # m/s
 SHORTEST = 0.75  # seconds; a way of moving that lasts less is part of the one around it
-_NOT_PLAIN = (
-    r"\b(box(es)?|carry\w*|crawl\w*|lie|lying|skip(ping)?|pick(up)?|lift\w*|danc\w+|swim\w*|climb\w*|push\w*"
-    r"|sit(ting)?)\b"
-)
-_RUNS = r"\b(run(ning|s)?|jog(ging)?|sprint(ing)?|trot|gallop)\b"
-_WALKS = r"\bwalk(ing|s)?\b"
+# Angles between the travel and the way that the body faces.
+BACK = np.radians(125)
+ASIDE = np.radians(55)
+ASIDE_FROM_CHEST = np.radians(35)  # since a strafe may turn only the chest
+ASIDE_BY_NAME = np.radians(15)
+MOSTLY = 0.5  # the share of its travel that a clip must strafe, to be a strafe
+CHEST_SMOOTHING = 0.5  # seconds; takes out the chest's swing, and its lead into a turn
 
 
 def label_bits(*labels: int) -> int:
@@ -40,15 +41,18 @@ def has_label(labels: Array, bits: int) -> Array:
 
 
 def find_labels(body: Body, frames: Frames, name: str) -> Array:
-    title = " ".join(names.words(name.replace("|", " ").replace(":", " ")))
-    if re.search(_NOT_PLAIN, title):
+    title = Title.of(name)
+    if title.is_no_gait:
         return np.full(len(frames), OTHER)
     pose = body.pose(frames.rotations, frames.hips).positions
     speed = np.abs(frames.step) * RATE / body.scale
     bearing = np.abs(np.angle(smooth(frames.step, 0.15 * RATE)))
-    labels = np.select(
-        [bearing > np.radians(125), bearing > np.radians(55)], [BACKWARD, SIDEWAYS], _gait(frames, speed, title)
-    )
+    from_chest = np.abs(bearing_from_chest(body, frames, pose))
+    strafes = from_chest > (ASIDE_BY_NAME if title.is_strafe else ASIDE_FROM_CHEST)
+    if np.mean(strafes[speed >= STANDING].tolist() or 0) < MOSTLY:  # a moment of it is part of a turn
+        strafes[:] = False
+    gaits = np.where(is_running(body, frames, title), RUN, WALK)
+    labels = np.select([bearing > BACK, (bearing > ASIDE) | strafes], [BACKWARD, SIDEWAYS], gaits)
     standing = speed < STANDING
     labels[standing] = IDLE
     height = smooth(frames.hips[:, 2], 0.15 * RATE) / body.hip_height
@@ -67,13 +71,18 @@ def find_labels(body: Body, frames: Frames, name: str) -> Array:
     return labels
 
 
-def _gait(frames: Frames, speed: Array, title: str) -> Array:
-    runs_by_name, walks_by_name = bool(re.search(_RUNS, title)), bool(re.search(_WALKS, title))
-    if runs_by_name != walks_by_name:
-        return np.full(len(frames), RUN if runs_by_name else WALK)
+def bearing_from_chest(body: Body, frames: Frames, pose: Array) -> Array:
+    """The direction of travel, from the way that the chest faces. `pose` is the frames' joints."""
+    facing = smooth(stance.chest_facing(pose, body.roles), CHEST_SMOOTHING * RATE)
+    return np.angle(smooth(frames.step, CHEST_SMOOTHING * RATE) * facing.conj())
+
+
+def is_running(body: Body, frames: Frames, title: Title) -> Array:
+    if title.says(titles.RUNS) != title.says(titles.WALKS):
+        return np.full(len(frames), title.says(titles.RUNS))
     # A walking foot is down more than half of the time, a running one less.
-    duty = smooth(frames.contacts.mean(axis=1), 0.3 * RATE)
-    return np.where((speed > 2.4) | ((speed > 1.5) & (duty < 0.48)), RUN, WALK)
+    speed, duty = np.abs(frames.step) * RATE / body.scale, smooth(frames.contacts.mean(axis=1), 0.3 * RATE)
+    return (speed > 2.4) | ((speed > 1.5) & (duty < 0.48))
 
 
 def _absorb_short(labels: Array) -> None:

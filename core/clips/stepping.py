@@ -11,7 +11,7 @@ from ..motion import quat
 from .frames import Frames
 
 # Lengths are for a body of adult size.
-STEP_ANGLE = np.radians(60)  # the most that a pair of steps turns
+STEP_ANGLE = np.radians(90)  # the most that a pair of steps turns
 STEP_FRAMES = 10
 SHIFT_FRAMES = 5  # before the first step and after the last, in which the weight shifts
 IN_THE_AIR = 0.8  # the share of a step's time

@@ -5,80 +5,146 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import wrap
-from ..clips.frames import RATE, Frames
+from ..arrays import smoothstep, wrap
+from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
 from ..engines.contract import Control, Controller, Model
 from ..library.library import Library
-from ..work import Work
+from ..work import Work, run
+from .made import setting_off
+from .warp import FASTEST_SPEED, SLOWEST_SPEED
 
 STANDING = 0.15  # m/s wanted, for a body of adult size: any less means stop
-CAN_TURN = 0.3  # radians a second; a gait whose quickest turn is less can only go straight on
-TRIM = np.radians(8)  # a second: the most that the heading is turned other than by the clips
+TRIM = np.radians(8)  # a second: the most that the heading is turned while the clips do the turning
 TRIM_WITHIN = np.radians(25)
 TRIM_GAIN = 0.15  # the share of the heading's error that a frame takes out
-NO_TURNS = np.radians(100)  # a second, for a gait that cannot turn
+OUTRIGHT = np.radians(100)  # a second, where they do not
+ON_COURSE = np.radians(10)
+PATIENCE = 1.5  # seconds that the clips are given to make a turn; and as long again until it is made outright
+STUCK = 0.8  # seconds of standing still against what is wanted, after which a start is made
+NOT_TURNING = 0.3  # radians a second
+STOPPING_TEMPO = 1.25  # so that letting go of the keys is answered soon
+SPEED_MEMORY = 1.0  # seconds over which the engine's own speed is judged
+WARP_EASING = 0.4  # seconds
+AS_WANTED = 0.03  # a speed within this share of the wanted one is left alone
 
 
 class Steering:
-    """At the library's size and rate."""
+    """At the library's size and rate. Stride and tempo make up what the engine's frames lack of the wanted speed."""
 
     def __init__(
         self,
         library: Library,
+        model: Model,
         controller: Controller,
         gaits: Sequence[int],
         first: Frames,
         place: complex,
         heading: float,
     ) -> None:
-        self.library, self.controller, self.gaits = library, controller, gaits
+        self.library, self.model, self.controller, self.gaits = library, model, controller, gaits
         self.frames, self.places, self.headings = [first.motionless()], [place], [heading]
+        self.strides = [1.0]  # the share of its step that each frame makes
         self.readings: list[Mapping[str, float]] = [controller.readings]
         self.impulse = 0j
+        self.recent = self.frames[:1]  # the engine's last frames, of which the very last may not be reached yet
+        self.unplayed = 0.0  # the share of that one's step
+        self.made = first[:0]  # frames to play before the engine is asked again
+        self.own_speeds = {gait: library.gaits[gait].speed for gait in gaits}
+        self.warp = 1.0
+        self.frames_off_course = self.frames_stuck = 0
 
     def push(self, velocity: complex) -> None:
         """It takes effect with the next step."""
         self.impulse += velocity
 
     def step(self, velocity: complex) -> None:
-        into_root = np.exp(-1j * self.headings[-1])
-        control = replace(self._control(velocity * into_root), push=self.impulse * into_root)
-        self.impulse = 0j
-        frame = self.controller.step(self._within_the_clips(control))
+        control = self._control(velocity * np.exp(-1j * self.headings[-1]))
+        self._ease_warp(control)
+        stride = tempo = self.warp**0.5
+        if control.gait == IDLE and self.frames[-1].step[0] != 0:
+            tempo = STOPPING_TEMPO
+        frame = self._advanced(control, tempo)
         if frame.label[0] == control.gait != IDLE:
             frame = replace(frame, turn=frame.turn + self._trim(control))
-        elif frame.source[0] >= 0 and self.library.still[frame.source[0]]:
-            frame = frame.motionless()
         self.frames.append(frame)
+        self.strides.append(stride)
         self.readings.append(self.controller.readings)
-        self.places.append(self.places[-1] + frame.step[0] * np.exp(1j * self.headings[-1]))
+        self.places.append(self.places[-1] + frame.step[0] * stride * np.exp(1j * self.headings[-1]))
         self.headings.append(self.headings[-1] + frame.turn[0])
 
     def _control(self, velocity: complex) -> Control:
         library = self.library
         if abs(velocity) < STANDING * library.body.scale and len(library.stands):
             return Control(0j, IDLE)
-        gait = min(self.gaits, key=lambda gait: abs(library.gaits[gait].speed - abs(velocity)))
+        speed = max(abs(velocity), 1e-9)
+        gait = min(self.gaits, key=lambda gait: abs(np.log(library.gaits[gait].speed / speed)))
         return Control(velocity, gait, float(wrap(np.angle(velocity) - library.gaits[gait].bearing)))
 
-    def _can_turn(self, gait: int) -> bool:
-        return gait == IDLE or self.library.gaits[gait].turn_rate > CAN_TURN
+    def _ease_warp(self, control: Control) -> None:
+        wanted = 1.0
+        if control.gait != IDLE:
+            share = abs(control.velocity) / self.own_speeds[control.gait]
+            wanted = 1.0 if abs(share - 1) < AS_WANTED else float(np.clip(share, SLOWEST_SPEED, FASTEST_SPEED))
+        self.warp += (wanted - self.warp) / (WARP_EASING * RATE)
+
+    def _advanced(self, control: Control, tempo: float) -> Frames:
+        """The engine's motion, this many of its frames on."""
+        step, turn = 0j, 0.0
+        while tempo > 1e-9:
+            if self.unplayed < 1e-9:
+                self.recent = [*self.recent[-WINDOW:], self._next(control)]
+                self.unplayed = 1.0
+            share = min(tempo, self.unplayed)
+            step += share * self.recent[-1].step[0]
+            turn += share * self.recent[-1].turn[0]
+            self.unplayed -= share
+            tempo -= share
+        frame = self.recent[-1]
+        if self.unplayed > 1e-9:
+            frame = frame.mixed(self.recent[-2], np.array([self.unplayed]))
+        return replace(frame, step=np.array([step]), turn=np.array([turn]))
+
+    def _next(self, control: Control) -> Frames:
+        if self.frames_stuck > STUCK * RATE:
+            self.made, self.frames_stuck = setting_off(self.library, self.recent[-1], control.gait, control.turn), 0
+        if len(self.made):
+            frame, self.made = self.made[:1], self.made[1:]
+            if not len(self.made):
+                self.controller = run(self.model.controller(Frames.joined([*self.recent, frame]), self.gaits))
+            return frame
+        push, self.impulse = self.impulse * np.exp(-1j * self.headings[-1]), 0j
+        frame = self.controller.step(replace(self._within_the_clips(control), push=push))
+        is_still = frame.label[0] == IDLE and frame.source[0] >= 0 and self.library.still[frame.source[0]]
+        is_idle = frame.label[0] == IDLE and abs(frame.turn[0]) * RATE < NOT_TURNING
+        self.frames_stuck = self.frames_stuck + 1 if is_idle and control.gait != IDLE else 0
+        self._note_speed(frame, control)
+        return frame.motionless() if is_still else frame
+
+    def _note_speed(self, frame: Frames, control: Control) -> None:
+        """Of steady travel only."""
+        speed = abs(frame.step[0]) * RATE
+        if frame.label[0] == control.gait != IDLE and abs(control.turn) < TRIM_WITHIN:
+            usual = self.library.gaits[control.gait]
+            if SLOWEST_SPEED**0.5 * usual.slow < speed:
+                self.own_speeds[control.gait] += (speed - self.own_speeds[control.gait]) / (SPEED_MEMORY * RATE)
 
     def _within_the_clips(self, control: Control) -> Control:
-        if self._can_turn(control.gait):
+        if control.gait == IDLE:
             return control
-        straight_on = abs(control.velocity) * np.exp(1j * self.library.gaits[control.gait].bearing)
-        return replace(control, velocity=straight_on, turn=0.0)
+        gait = self.library.gaits[control.gait]
+        speed = float(np.clip(abs(control.velocity), gait.slow, gait.fast))
+        if gait.can_turn:
+            return replace(control, velocity=speed * np.exp(1j * np.angle(control.velocity)))
+        return replace(control, velocity=speed * np.exp(1j * gait.bearing), turn=0.0)
 
     def _trim(self, control: Control) -> float:
-        if not self._can_turn(control.gait):
-            most = NO_TURNS / RATE
-        elif abs(control.turn) < TRIM_WITHIN:
-            most = TRIM / RATE
-        else:
-            return 0.0
-        return float(np.clip(TRIM_GAIN * control.turn, -most, most))
+        self.frames_off_course = self.frames_off_course + 1 if abs(control.turn) > ON_COURSE else 0
+        most = TRIM if abs(control.turn) < TRIM_WITHIN else 0.0
+        most += OUTRIGHT * float(smoothstep(np.array(self.frames_off_course / (PATIENCE * RATE) - 1)))
+        if not self.library.gaits[control.gait].can_turn:
+            most = OUTRIGHT
+        return float(np.clip(TRIM_GAIN * control.turn, -most / RATE, most / RATE))
 
 
 def start_steering(
@@ -88,4 +154,4 @@ def start_steering(
     frame = library.calmest(gaits[0])
     first = library.frames[frame : frame + 1]
     controller = yield from model.controller(first, gaits)
-    return Steering(library, controller, gaits, first, place, heading)
+    return Steering(library, model, controller, gaits, first, place, heading)

@@ -111,7 +111,9 @@ class Leg:
         is_end = cue.along >= moves.guide.length
         timeline = yield from self._set_off(timeline, goal)
         if cue.next_gait != cue.gait and not is_end:
-            timeline = yield from moves.travel(timeline, replace(goal, ending=IntoGait(cue.next_gait)), self._pace(cue))
+            timeline = yield from moves.travel(
+                timeline, replace(goal, ending=IntoGait(cue.next_gait, cue.waypoint.bearing)), self._pace(cue)
+            )
             if timeline.along < cue.along:
                 timeline = yield from moves.travel(
                     timeline, moves.goal(cue.along, cue.next_gait), Pace(stride=self.stride)

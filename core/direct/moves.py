@@ -26,6 +26,7 @@ THERE_FOR_FRAMES = 0.15  # likewise from where other motion begins
 SHUFFLE = 0.65  # metres between two stands that are stepped, not walked
 NEARLY_STILL = 0.25  # m/s
 LANDING = 4.0  # metres over which a missed stop is made up
+LANDING_STRETCH = 0.08  # or more of them, so that the way is stretched by no more than this share
 PLAIN_TURN = np.radians(25)  # a start may be this far off the path's direction without a turn before it
 SAME_STRIDE = 0.05  # a share so small is not worth another search
 OPENING_STANDS = 8  # the calmest, among which the seed chooses
@@ -143,7 +144,8 @@ class Moves:
         return timeline.then(Segment.on_the_spot(NO_ENGINE, history, eased))
 
     def land(self, timeline: Timeline, along: float, since: int) -> Timeline:
-        return timeline.landed(along, self.guide.point(along), since, LANDING * self.guide.scale)
+        reach = max(LANDING * self.guide.scale, abs(along - timeline.along) / LANDING_STRETCH)
+        return timeline.landed(along, self.guide.point(along), since, reach)
 
     def face(self, timeline: Timeline, heading: float) -> Work[Timeline]:
         """Turns on the spot. A small turn is left to fitting."""

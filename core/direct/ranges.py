@@ -13,6 +13,7 @@ from ..arrays import Array, runs
 from ..clips.labels import IDLE
 from ..errors import StridepathError
 from ..library.library import Library
+from ..library.styles import in_any_style
 from ..request.cues import GaitForFrames
 from ..request.shot import Shot
 from ..request.waypoints import Waypoint
@@ -56,6 +57,7 @@ class RangePlacer:
     def _place(self, cue: GaitForFrames, others: list[Waypoint]) -> Work[list[Waypoint]]:
         fps, zero = self.shot.clock.fps, self.shot.frame_start
         gait = self.library.find_gait(cue.label)
+        alike = in_any_style(self.library, gait)
         first, last = int(cue.frame) - zero, int(cue.frame_end) - zero
         outline = yield from self._outline_through(first, others)
         if first >= len(outline.label):
@@ -68,9 +70,9 @@ class RangePlacer:
             goes_on_to_the_end = gait != IDLE and len(own) == 1
             outline = yield from self.outline(others + own, np.inf if goes_on_to_the_end else own[-1].at)
             reaches_past = goes_on_to_the_end or len(outline.label) > last
-            if reaches_past and (outline.label[first : last + 1] == gait).all():
+            if reaches_past and np.isin(outline.label[first : last + 1], alike).all():
                 return own
-            held = runs(outline.label == gait) or [(last, last)]
+            held = runs(np.isin(outline.label, alike)) or [(last, last)]
             begins, ends = max(held, key=lambda run: min(run[1], last) - max(run[0], first))
             earlier = begins - first + MARGIN if begins > first else 0
             later = max(last + MARGIN - ends, 0)

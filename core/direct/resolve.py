@@ -1,7 +1,8 @@
 """Puts waypoints in the library's terms, and refuses those that it cannot serve."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -14,6 +15,8 @@ from ..request.shot import Clock
 from ..request.waypoints import Waypoint
 from .warp import speed_limits
 
+STROLLING = 0.6  # of a gait's speed
+STOPPING_SECONDS = 1.2  # of travel, that a stop needs
 ROUNDING = 0.005  # m/s, so that a speed typed as a message gave it is taken
 
 
@@ -41,9 +44,13 @@ def resolve(
 ) -> list[ResolvedCue]:
     """`waypoints` are in order. `label` and `speed` hold at the start."""
     cues: list[ResolvedCue] = []
-    gait = _travelling_gait(library, waypoints[0].label or label)
+    asked = _travelling_gait(library, waypoints[0].label or label)
+    gait = asked if waypoints[0].manner is None else waypoints[0].manner
     for waypoint in waypoints:
-        next_gait = gait if waypoint.label is None else _travelling_gait(library, waypoint.label)
+        next_asked = asked if waypoint.label is None else _travelling_gait(library, waypoint.label)
+        next_gait = gait if waypoint.label is None else next_asked
+        if waypoint.manner is not None:
+            next_gait = waypoint.manner
         if waypoint.clip is not None:
             library.clip(waypoint.clip)
         due = None if waypoint.frame is None else clock.seconds(waypoint.frame)
@@ -51,10 +58,20 @@ def resolve(
             _check_speed(library, gait, speed, guide.ratio)
         own_speed = speed / guide.ratio if speed is not None and cues else None
         cues.append(ResolvedCue(waypoint, guide.along(waypoint.at), gait, own_speed, next_gait, due))
-        if waypoint.speed is not None or next_gait != gait:
+        if waypoint.speed is not None or next_asked != asked:
             speed = waypoint.speed
-        gait = next_gait
-    return cues
+        gait, asked = next_gait, next_asked
+    return [_stopping_for(cue, following, library) for cue, following in pairwise(cues)] + cues[-1:]
+
+
+def _stopping_for(cue: ResolvedCue, following: ResolvedCue, library: Library) -> ResolvedCue:
+    """A mark is stopped at if the next is too near to stop before, and too late to stroll to."""
+    if cue.due is None or following.due is None or cue.stops or cue.waypoint.clip:
+        return cue
+    gait, apart = library.gaits[following.gait], following.along - cue.along
+    is_late = apart < STROLLING * gait.speed * (following.due - cue.due)
+    is_near = apart < STOPPING_SECONDS * gait.speed
+    return replace(cue, waypoint=replace(cue.waypoint, wait=0.0)) if is_near and is_late else cue
 
 
 def _travelling_gait(library: Library, label: str | None) -> int:

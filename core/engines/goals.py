@@ -27,6 +27,7 @@ class IntoGait:
     """Be in another gait near the end."""
 
     gait: int
+    through: float | None = None  # a bearing to travel at on the way, if it matters which way the body turns
 
 
 @dataclass(frozen=True, eq=False)

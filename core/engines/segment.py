@@ -9,6 +9,7 @@ from ..arrays import Array
 from ..clips.frames import WINDOW, Frames
 
 NO_ENGINE = ""  # as the maker of frames that are played as they are
+MADE = "+"  # likewise before the name of a move that was made for want of a clip
 
 
 @dataclass(frozen=True, eq=False)

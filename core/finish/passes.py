@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 from .contacts import release_moving_feet
+from .face import keep_facing
 from .kept import meet_kept_poses
 from .lean import bank_into_bends, curve_spine, lean_into_climbs
 from .performance import Performance
@@ -10,6 +11,7 @@ from .plant import plant_feet, rise_to_floor
 
 PASSES: tuple[Callable[[Performance], Performance], ...] = (
     release_moving_feet,
+    keep_facing,
     lean_into_climbs,
     bank_into_bends,
     curve_spine,

@@ -157,7 +157,7 @@ class Finisher:
             foot_slide_cm_s=100 * reports.foot_slide(self.retargeter.target, motion, self.ground, fps),
             engine_share=reports.engine_share(makers, self.engine),
             sources=sources,
-            notes=reports.synthesis_notes(self.library, frames.source, self.clock.frame_start, fps),
+            notes=reports.synthesis_notes(self.library, frames.source, makers, self.clock.frame_start, fps),
         )
         error = np.zeros(len(frames))
         return Result(

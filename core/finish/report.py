@@ -8,9 +8,10 @@ import numpy as np
 
 from ..arrays import Array, runs, smooth, stretches, to_xy, windows, wrap
 from ..body.body import Body
+from ..clips.corpus import STEADY
 from ..clips.frames import RATE, Frames
 from ..clips.labels import IDLE
-from ..engines.segment import NO_ENGINE
+from ..engines.segment import MADE, NO_ENGINE
 from ..library.library import Library
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
@@ -73,11 +74,10 @@ class Report:
     def figures(self) -> list[str]:
         lines = [f"{self.frames} frames, {self.duration_s:.1f} s, made in {self.compute_s:.2f} s"]
         if self.path_error_before_cm:
-            lines.append(
-                f"Off the path: {self.path_error_after_cm:.1f} cm ({self.path_error_before_cm:.1f} before fitting)"
-            )
+            lines.append(f"Off the path: {self.path_error_after_cm:.1f} cm on average")
+            lines.append("Turns: bent to follow the curve" if self.shortfalls else "Turns: as your clips make them")
         lines.append(f"Foot slide: {self.foot_slide_cm_s:.2f} cm/s")
-        lines.append(f"Transitions: {self.transitions} ({self.transitions_per_s:.1f} a second)")
+        lines.append(f"Blends between clips: {self.transitions} ({self.transitions_per_s:.1f} a second)")
         if self.engine_share is not None and self.engine_share < 1:
             lines.append(f"Made by the {self.engine} engine: {self.engine_share:.0%}; by the motion graph: the rest")
         return lines
@@ -111,8 +111,8 @@ def combined(reports: list[Report], frames: int, fps: float) -> Report:
 
 
 def engine_share(makers: Array, engine: str) -> float:
-    """Performed clips and kept frames are no engine's, and do not count."""
-    made = makers[makers != NO_ENGINE]
+    """Performed clips, kept frames and made moves are no engine's, and do not count."""
+    made = makers[(makers != NO_ENGINE) & ~np.char.startswith(makers, MADE)]
     return float((made == engine).mean()) if len(made) else 1.0
 
 
@@ -174,10 +174,13 @@ def find_sources(library: Library, source: Array, frame_start: int, fps: float) 
     return found
 
 
-def synthesis_notes(library: Library, source: Array, frame_start: int, fps: float) -> list[str]:
+def synthesis_notes(library: Library, source: Array, makers: Array, frame_start: int, fps: float) -> list[str]:
     """Names the made moves that a take plays. Every made clip begins or ends in the same made stand."""
     names = np.array([clip.name if clip.synthesized else "" for clip in library.clips])[library.clip_of[source]]
     names = np.where(source < 0, "", np.where(library.synthesized[source] & library.still[source], "stand", names))
+    only_goes_on = (library.ramp[source] == STEADY) & (library.frames.label[source] != IDLE)
+    names = np.where(only_goes_on, "", names)
+    names = np.where(np.char.startswith(makers, MADE), np.char.lstrip(makers, MADE), names)
     made: dict[str, list[int]] = {}
     for first, last in stretches(names):
         if names[first] and last - first > (0.6 if names[first] == "stand" else 0.3) * fps:

@@ -4,10 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..arrays import Array, wrap
+from ..body import stance
 from ..clips.frames import RATE
 from ..transitions.graph import Graph
 
 SPEED_PERCENTILES = (20, 60, 97)  # slow, usual and fast; starts and stops fill the lowest
+CAN_TURN = np.radians(15)  # within a second
+TWIST_FRAMES = 200
 USUAL_WITHIN = 0.25  # a speed within this share of the usual one counts as usual
 
 
@@ -19,20 +23,45 @@ class Gait:
     speed: float
     fast: float
     bearing: float  # of travel, from the way the body faces
+    chest_bearing: float  # and from the way that its chest does
     turn_rate: float  # the quickest, in radians a second
     step_length: float  # metres, at the usual speed
+    can_turn: bool  # or else it only goes straight on, as a loop does
 
 
 def measure_gait(graph: Graph, label: int) -> Gait:
     """From the label's captured frames that can go on."""
     nodes = graph.captured(label)
     slow, speed, fast = np.percentile(graph.speed[nodes], SPEED_PERCENTILES).tolist()
-    direction = np.exp(1j * graph.bearing[nodes]).mean()
-    goes_both_ways = abs(direction) <= 0.5  # as side steps do
-    bearing = np.pi / 2 if goes_both_ways else float(np.angle(direction))
+    directions = np.exp(1j * graph.bearing[nodes])
+    goes_both_ways = abs(directions.mean()) <= 0.5  # as side steps under a label of the artist's may
+    bearing = np.pi / 2 if goes_both_ways else float(np.angle(directions.mean()))
+    chest_bearing = float(wrap(bearing - _chest_twist(graph, graph.nodes[nodes][:TWIST_FRAMES])))
     turns = np.abs(graph.corpus.frames.turn[graph.nodes[nodes]])
     turn_rate = float(np.percentile(turns, 99)) * RATE
-    return Gait(slow, speed, fast, bearing, turn_rate, _step_length(graph, label, speed))
+    return Gait(
+        slow,
+        speed,
+        fast,
+        bearing,
+        chest_bearing,
+        turn_rate,
+        _step_length(graph, label, speed),
+        _can_turn(graph, graph.nodes[nodes]),
+    )
+
+
+def _can_turn(graph: Graph, frames: Array) -> bool:
+    """A clip's first and last half second do not count, since the swing of the hips is not smoothed out there."""
+    corpus = graph.corpus
+    frames = frames[(corpus.left[frames] > 1.5 * RATE) & (frames - corpus.bounds[corpus.clip_of[frames]] > RATE / 2)]
+    headings = corpus.track[1]
+    return bool((np.abs(headings[frames + RATE] - headings[frames]) > CAN_TURN).any())
+
+
+def _chest_twist(graph: Graph, frames: Array) -> float:
+    body, chosen = graph.corpus.body, graph.corpus.frames[frames]
+    return float(np.angle(stance.chest_facing(body.pose(chosen.rotations, chosen.hips).positions, body.roles).mean()))
 
 
 def _step_length(graph: Graph, label: int, speed: float) -> float:

@@ -51,13 +51,15 @@ class Inspection:
         return {
             self.library.labels[label]: (gait.slow, gait.fast, float(np.degrees(gait.turn_rate)))
             for label, gait in self.library.gaits.items()
-            if label != IDLE
+            if self.library.manners[label].gait != "idle" and label in self.library.captured_labels
         }
 
     def reach(self) -> dict[str, list[str]]:
-        """For each label that can go on, the others that it can change to."""
+        """For each plain label that can go on, the others that it can change to."""
         graph, names = self.library.graph, self.library.labels
-        metres = {label: graph.metres_to(graph.core(label), ~label_bits(BANNED)) for label in graph.lasting}
+        plain = [label for label in graph.lasting if not self.library.manners[label].style]
+        own = [label for label in plain if label == IDLE or label in self.library.captured_labels]
+        metres = {label: graph.metres_to(graph.core(label), ~label_bits(BANNED)) for label in own}
         return {
             names[a]: [names[b] for b in metres if b != a and np.isfinite(metres[b][graph.core(a)]).any()]
             for a in metres

@@ -7,8 +7,10 @@ import numpy as np
 
 from ..arrays import Array
 from ..clips.corpus import Corpus
+from ..clips.cycles import Cycle, steadiest_cycle
 from ..clips.frames import WINDOW
 from ..clips.labels import BANNED, IDLE, JUMP, OTHER, WALK
+from ..clips.manners import FORWARD
 from ..errors import StridepathError
 from ..transitions import prune
 from ..transitions.graph import Graph
@@ -56,7 +58,38 @@ class Library(Corpus):
             raise StridepathError(
                 "No clip in the library travels in a way that can go on. Add a walk of at least two full strides"
             )
-        return max(moving, key=lambda label: (label == WALK, label != OTHER, self.graph.core(label).sum()))
+
+        def rank(label: int) -> tuple[int, ...]:
+            manner, nodes = self.manners[label], int(self.graph.core(label).sum())
+            return (
+                label == WALK,
+                label in self.captured_labels,
+                label != OTHER,
+                not manner.style,
+                manner.direction == FORWARD,
+                nodes,
+            )
+
+        return max(moving, key=rank)
+
+    def cycle(self, label: int) -> Cycle | None:
+        """The label's steadiest, from its typical frames if it can go on."""
+        if label not in self._cycles:
+            own = self.typical(label) if label in self.gaits else self.frames.label == label
+            clips = [self.clips[n].frames for n in np.unique(self.clip_of[own])]
+            self._cycles[label] = steadiest_cycle(clips, label) if clips else None
+        return self._cycles[label]
+
+    @cached_property
+    def captured_changes(self) -> set[tuple[int, int]]:
+        """The pairs of labels that some clip goes straight from one to the other of."""
+        label = self.frames.label
+        changes = np.flatnonzero((label[1:] != label[:-1]) & (self.left[:-1] > 0) & ~self.synthesized[:-1])
+        return set(zip(label[changes].tolist(), label[changes + 1].tolist(), strict=True))
+
+    @cached_property
+    def _cycles(self) -> dict[int, Cycle | None]:
+        return {}
 
     @cached_property
     def connectivity(self) -> Array:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..body.retarget import Retarget
+from ..direct.supply import Supplied
 from ..engines.contract import Model
 from ..finish.pipeline import Finisher
 from ..library.library import Library
@@ -26,6 +27,11 @@ class Performer:
     def ratio(self) -> float:
         """The character's size over the library's."""
         return self.retargeter.ratio
+
+    @property
+    def supplied(self) -> Model:
+        """The engine's model, with whatever the library lacks made for it."""
+        return Supplied(self.library, self.model)
 
     def finisher(self, ground: Ground, clock: Clock) -> Finisher:
         return Finisher(self.library, self.retargeter, ground, clock, self.engine)

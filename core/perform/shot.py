@@ -11,23 +11,28 @@ from ..arrays import Array, between, nearest_index, runs
 from ..clips.frames import RATE
 from ..direct.director import direct
 from ..direct.moves import Moves
+from ..direct.posture import in_style
 from ..direct.ranges import Outline, RangePlacer
 from ..direct.resolve import ResolvedCue, resolve
 from ..direct.timeline import Timeline
 from ..errors import StridepathError
 from ..finish.result import Result
 from ..finish.treads import steps_taken
+from ..library.styles import Mix
 from ..path.ground import Ground
 from ..path.guide import Guide, make_guide
 from ..path.stairs import strides
 from ..request.shot import Clock, Kept, Shot
+from ..request.spans import Style
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
 from ..work import Work
 from .kept import as_result, edge_of
+from .manners import MannerPlan
 from .performer import Performer
 
 PAST_KEPT = 0.1  # metres beyond kept frames from which cues count, for a body of adult size
 SHORTEST_GAP = 3  # samples of missing ground that are worth a note
+TIMINGS = 2  # tries that show where the take is on the frames that a span or a moving target depends on
 MOST_NOTES = 5
 
 
@@ -39,15 +44,18 @@ class _Parts(NamedTuple):
 
 
 def solve(performer: Performer, shot: Shot) -> Work[Result]:
-    solver = _Solver(performer, shot)
+    solver, plan = _Solver(performer, shot), MannerPlan(performer.library, performer.ratio, shot)
     waypoints = [waypoint for cue in shot.cues for waypoint in cue.waypoints()]
     solver.resolved(waypoints, shot.clock)  # whatever can be refused without a search is refused at once
-    parts = yield from solver.planned(waypoints)
+    for _ in range(TIMINGS if plan.depends_on_timing else 0):
+        outline = yield from solver.outline((yield from solver.with_spans(waypoints, plan)), np.inf)
+        plan = replace(plan, timing=outline.distance)
+    parts = yield from solver.planned(waypoints, plan)
     if parts.after and (steps := steps_taken(performer.library.body, parts.after, solver.guide)):
         solver = replace(solver, steps=np.interp(shot.ground.distance, *steps))
-        parts = yield from solver.planned(waypoints)
+        parts = yield from solver.planned(waypoints, plan)
     solver.check_pushes(parts)
-    result = yield from solver.finished(parts)
+    result = yield from solver.finished(parts, plan.mixes)
     return result.noting(_ground_notes(shot.ground))
 
 
@@ -79,7 +87,7 @@ class _Solver:
     def moves(self) -> Moves:
         performer, shot = self.performer, self.shot
         pushes = {self.own_frame(frame): push / performer.ratio for frame, push in shot.pushes.items()}
-        return Moves(performer.library, performer.model, self.guide, shot.seed, shot.effort, pushes)
+        return Moves(performer.library, performer.supplied, self.guide, shot.seed, shot.effort, pushes)
 
     @property
     def clock_after(self) -> Clock:
@@ -95,9 +103,17 @@ class _Solver:
             self.performer.library, self.guide, in_order(waypoints, shot.path), shot.label, shot.speed, clock
         )
 
-    def planned(self, waypoints: list[Waypoint]) -> Work[_Parts]:
-        placer = RangePlacer(self.performer.library, self.performer.ratio, self.shot, self.outline)
-        return (yield from self.directed((yield from placer.placed(waypoints))))
+    def planned(self, waypoints: list[Waypoint], plan: MannerPlan) -> Work[_Parts]:
+        return (yield from self.directed((yield from self.with_spans(waypoints, plan))))
+
+    def with_spans(self, waypoints: list[Waypoint], plan: MannerPlan) -> Work[list[Waypoint]]:
+        """With those that ranges of frames, styles and facings need."""
+
+        def outline(some: Sequence[Waypoint], until: float) -> Work[Outline]:
+            return self.outline(plan.placed(some), until)
+
+        placed = yield from RangePlacer(plan.library, plan.ratio, self.shot, outline).placed(waypoints)
+        return plan.placed(placed)
 
     def directed(self, waypoints: Sequence[Waypoint], until: float = np.inf) -> Work[_Parts]:
         """As far as `until` metres at least."""
@@ -148,8 +164,21 @@ class _Solver:
             if not (timeline and 0 < at < len(timeline) and timeline.played.engine[at] == self.performer.engine):
                 raise StridepathError(f"The push on frame {frame} comes when the character is not under way. Move it")
 
-    def finished(self, parts: _Parts) -> Work[Result]:
+    def styled(self, timeline: Timeline | None, clock: Clock, mixes: Sequence[tuple[Style, Mix]]) -> Timeline | None:
+        if timeline is None or not mixes:
+            return timeline
+        frame = clock.frame_start + np.cumsum(timeline.seconds) * clock.fps
+        distance = self.guide.sample(self.guide.distance, timeline.played.along)
+        wanted = {style: np.zeros(len(timeline)) for _, mix in mixes for style in mix}
+        for cue, mix in mixes:  # a later cue has its way over an earlier
+            weight = cue.weights(frame, distance, RATE)
+            wanted = {style: shares + weight * (mix.get(style, 0) - shares) for style, shares in wanted.items()}
+        frames = in_style(self.performer.library, timeline.frames, wanted)
+        return replace(timeline, played=replace(timeline.played, frames=frames))
+
+    def finished(self, parts: _Parts, mixes: Sequence[tuple[Style, Mix]]) -> Work[Result]:
         shot, kept = self.shot, self.shot.kept
+        parts = _Parts(self.styled(parts.before, shot.clock, mixes), self.styled(parts.after, self.clock_after, mixes))
         finisher = replace(self.performer.finisher(shot.ground, shot.clock), cues=shot.cues)
         if kept is None:
             assert parts.after

@@ -1,7 +1,7 @@
 """Fields that users set. The sidebar's properties, the command line's options and their checks are made from these."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from enum import Enum, auto
 from numbers import Real
@@ -29,6 +29,12 @@ class Holds(Enum):
     LABEL = auto()  # one of the library's
     CLIP = auto()  # likewise
     OBJECT = auto()  # of the scene, or None
+    STYLE = auto()  # words, or a mapping of words to their shares
+    METRES_SPAN = auto()  # a first and a last, or None
+    FRAME_SPAN = auto()
+
+
+SPANS = (Holds.METRES_SPAN, Holds.FRAME_SPAN)
 
 
 @dataclass(frozen=True)
@@ -49,11 +55,20 @@ class Option:
             return None if is_switch(value) else "True or False"
         if self.holds in (Holds.TEXT, Holds.LABEL, Holds.CLIP):
             return None if isinstance(value, str) else "a name"
+        if self.holds is Holds.STYLE:
+            return None if _is_style(value) else "a word, or words with shares of zero or more, as {'old': 0.5}"
+        if self.holds in SPANS:
+            return None if value is None or self._is_span(value) else "a first and a last, in that order"
         if self.holds is not Holds.NUMBERS:
             return self._number_problem(value)
         if not isinstance(value, Sequence) or not value or any(map(self._number_problem, value)):
             return f"one or more numbers, each from {self.low:g} to {self.high:g}"
         return None
+
+    def _is_span(self, value: object) -> bool:
+        if not isinstance(value, Sequence) or len(value) != 2 or any(map(self._number_problem, value)):
+            return False
+        return bool(value[0] <= value[1])
 
     def _number_problem(self, value: object) -> str | None:
         if not is_number(value):
@@ -82,6 +97,11 @@ def check_options(values: object, owner: str) -> None:
 
 def is_switch(value: object) -> bool:
     return isinstance(value, Real | np.bool_) and value in (True, False)
+
+
+def _is_style(value: object) -> bool:
+    shares = value if isinstance(value, Mapping) else {value: 1} if isinstance(value, str) else {None: 1}
+    return all(isinstance(word, str) and is_number(share) and share >= 0 for word, share in shares.items())
 
 
 def is_number(value: object) -> TypeGuard[float]:

@@ -1,6 +1,6 @@
 """Every kind of cue. Files store a kind by its place here, so add new ones at the end."""
 
-from . import cues
+from . import cues, spans
 
 CUE_TYPES: tuple[type[cues.BaseCue], ...] = (
     cues.ChangeGait,
@@ -10,6 +10,8 @@ CUE_TYPES: tuple[type[cues.BaseCue], ...] = (
     cues.StopAndFace,
     cues.PerformClip,
     cues.GaitForFrames,
+    spans.Style,
+    spans.Face,
 )
 
 

@@ -20,6 +20,8 @@ class Waypoint:
     wait: float | None = None  # seconds
     facing: float | None = None  # during the wait
     clip: str | None = None  # to perform
+    manner: int | None = None  # the label to play from here on, where a style or a facing chooses another
+    bearing: float | None = None  # of the travel here, from the way that the body is to face
 
     @property
     def stops(self) -> bool:

@@ -9,9 +9,9 @@ import numpy as np
 from .. import bulk
 from ..arrays import Array, runs, stable_order
 from ..bulk import batches
-from ..clips.corpus import Corpus
+from ..clips.corpus import STARTING, STEADY, STOPPING, Corpus
 from ..clips.frames import RATE, WINDOW
-from ..clips.labels import BANNED, IDLE, JUMP, OTHER, label_bits
+from ..clips.labels import BANNED, IDLE, label_bits
 from ..errors import StridepathError
 from ..work import Progress, Work
 from . import prune
@@ -102,9 +102,15 @@ def _allowed_ways(corpus: Corpus, minima: Minima, settings: Settings, loosened: 
         some = minima[batch]
         some = some[_is_wanted(corpus, some, settings.threshold, loosened)]
         for ways in (some, Minima(some.second, some.first, some.distance)):
-            allowed.append(ways[~_banned(corpus, ways.first, ways.second, settings)])
+            allowed.append(ways[_keeps_ramps_whole(corpus, ways) & ~_banned(corpus, ways.first, ways.second, settings)])
         yield Progress("Choosing transitions", 0)
     return (yield from bulk.joined(allowed, "Choosing transitions"))
+
+
+def _keeps_ramps_whole(corpus: Corpus, ways: Minima) -> Array:
+    """To join a made start or stop halfway would be a stumble. Only a start may be cut short, by a stop."""
+    left, entered = corpus.ramp[ways.first + WINDOW // 2], corpus.ramp[ways.second + WINDOW // 2]
+    return ((left == STEADY) & (entered == STEADY)) | ((left == STARTING) & (entered == STOPPING))
 
 
 def _is_wanted(corpus: Corpus, minima: Minima, threshold: float, loosened: Sequence[int]) -> Array:
@@ -131,16 +137,17 @@ def find_warnings(graph: Graph) -> Work[list[str]]:
                 "Add more clips like them, or raise the transition threshold"
             )
     joined = yield from prune.joined_labels(graph.label, core, graph.edges.source, graph.edges.target)
-    for a, b in permutations([label for label in graph.lasting if label not in (JUMP, OTHER)], 2):
+    for a, b in permutations([label for label in graph.lasting if label in (IDLE, *_gaits(graph.corpus))], 2):
         if (a, b) not in joined:
             warnings.append(f"{names[a]!r} cannot reach {names[b]!r}. Add a clip that changes from one to the other")
     return warnings
 
 
 def _gaits(corpus: Corpus) -> list[int]:
-    """The ways of moving that have a second or more of frames."""
+    """The plain ways of moving that have a second or more of frames."""
     counts = np.bincount(corpus.frames.label[~corpus.synthesized])
-    return [label for label in np.flatnonzero(counts >= RATE).tolist() if label not in (IDLE, JUMP, OTHER, BANNED)]
+    lasting = np.flatnonzero(counts >= RATE).tolist()
+    return [label for label in lasting if corpus.manners[label].travels and not corpus.manners[label].style]
 
 
 def _kept_share(corpus: Corpus, nodes: Array, core: Array, label: int) -> float:

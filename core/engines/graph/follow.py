@@ -75,12 +75,13 @@ def follow_path(
 ) -> Work[Walk]:
     """`end_costs` is per node, inf where the walk may not end. With None it passes through the end in its gait."""
     graph, guide = priced.library.graph, goal.guide
-    follower = _Follower(priced, goal, starts, end_costs, rng.random(len(graph.edges)))
+    steers = not priced.library.gaits[goal.gait].can_turn
+    follower = _Follower(priced, goal, starts, end_costs, rng.random(len(graph.edges)), steers)
     budget = follower.budget()
     end = follower.last + CREEP * guide.scale * (follower.last - follower.begin) / goal.speed
     starts = starts._replace(progress=starts.along)
     walk = yield from receding_horizon_search(graph, starts, follower.rules(), budget, rng, end)
-    if np.isfinite(budget.hard) and (walk is None or follower.is_hopeless(walk)):
+    if not steers and np.isfinite(budget.hard) and (walk is None or follower.is_hopeless(walk)):
         rules = replace(follower, steers=True).rules()
         walk = yield from receding_horizon_search(graph, starts, rules, replace(budget, hard=np.inf), rng, end)
     if walk is None:

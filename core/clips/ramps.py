@@ -1,0 +1,135 @@
+"""Starts, stops and changes of gait, blended in step from cycles. Each goes straight on over the floor."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array, smooth, smoothstep, to_xy, to_xyz, wrap
+from ..body import ik
+from ..body.body import Body
+from ..motion import quat
+from .cycles import Cycle, blended, cadence
+from .frames import RATE, Frames
+
+# For a body of adult size.
+ACCELERATION = 2.1  # m/s^2 on average through a change of speed
+FIRST_STEPS = 22  # frames in which a stand grows into a gait
+FIRST_TEMPO = 0.5  # the share of the gait's cadence with which they begin
+SPEEDING_FROM = 8  # frames into those, from where a faster gait is mixed in
+PIVOT_PACE = 0.7  # the share of its speed that a walker keeps while turning round
+BRISK = 2.0  # m/s
+SETTLING = 14  # frames after the last step, in which the trunk comes to rest
+GRAVITY = 9.81
+LEAN = 0.55  # the share of the lean that would balance an acceleration, which the trunk takes
+LEAN_SWING = 1.3  # swings a second of the trunk about its balance
+LEAN_DAMPING = 0.4  # of what would just stop it overshooting
+BRACE = 0.012  # metres that the hips come down for each m/s^2
+
+
+def change(body: Body, first: Cycle, second: Cycle, phase: float, through: float | None = None) -> tuple[Frames, float]:
+    """From this phase, over a cycle at least and as long as the change of speed needs. Returns the last phase too.
+
+    Where the two go different ways, the body turns so that its travel does not: the short way round, or so that
+    on the way it travels at the bearing `through`.
+    """
+    seconds = abs(second.velocity - first.velocity) / (ACCELERATION * body.scale)
+    count = max(round(seconds * RATE), (first.period + second.period) // 2)
+    weight = smoothstep(np.arange(1, count + 1) / count)
+    phases = phase + np.r_[0, np.cumsum(cadence(first, second, weight))]
+    frames = blended(first, second, weight, phases)
+    before, after = np.angle(first.stride), np.angle(second.stride)
+    swing = wrap(after - before) if through is None else wrap(through - before) + wrap(after - through)
+    pace = (abs(first.stride) + (abs(second.stride) - abs(first.stride)) * weight) * np.diff(phases)
+    length = np.maximum(np.abs(frames.step), PIVOT_PACE * pace)
+    direction = np.exp(1j * (before + swing * weight))
+    frames = replace(frames, step=length * direction, turn=-swing * np.diff(weight, prepend=0))
+    return _balanced(body, frames, np.gradient(pace) * direction), float(phases[-1])
+
+
+def first_steps(body: Body, stand: Frames, cycle: Cycle, walk: Cycle | None) -> Cycle:
+    """The cycle in which a gait is begun: the walk that goes with it, or else itself at no more than a brisk pace."""
+    share = BRISK * body.scale / abs(cycle.velocity)
+    return walk or (cycle.diminished(stand, share) if share < 1 else cycle)
+
+
+@dataclass(frozen=True, eq=False)
+class Ramp:
+    """Between a stand and a gait. A fast gait is reached through a `slow` one, as a run is through walking steps."""
+
+    body: Body
+    stand: Frames
+    slow: Cycle
+    fast: Cycle
+    haste: float = 1.0  # how many times quicker than is comfortable
+
+    def start(self, leg: int) -> tuple[Frames, float]:
+        """From standing on this leg. Returns the last phase too."""
+        grown, faster = self._weights()
+        phases = leg / 2 + np.r_[0, np.cumsum(self._cadence(grown, faster))]
+        frames = self._mixed(grown, faster, phases)
+        return _balanced(self.body, frames, np.gradient(frames.step)), float(phases[-1])
+
+    def stop(self, leg: int) -> tuple[Frames, float]:
+        """To standing on this leg, and settling. Returns the phase that it follows too."""
+        grown, faster = (weight[::-1] for weight in self._weights())
+        phases = np.r_[0, np.cumsum(self._cadence(grown, faster))]
+        phases += leg / 2 - phases[-1]
+        frames = Frames.joined([self._mixed(grown, faster, phases), self.stand[np.zeros(SETTLING, np.int64)]])
+        return _balanced(self.body, frames, np.gradient(frames.step)), float(phases[0])
+
+    def _weights(self) -> tuple[Array, Array]:
+        """Of the gaits against the stand, and of the faster gait against the slower."""
+        rate = ACCELERATION * self.body.scale * self.haste / RATE
+        growing = max(FIRST_STEPS / self.haste, abs(self.slow.velocity) / rate)
+        speeding, since = abs(self.fast.velocity - self.slow.velocity) / rate, SPEEDING_FROM / self.haste
+        time = np.arange(1, int(max(growing, since + speeding)) + 2)
+        grown = 1 - (1 - smoothstep(time / growing)) ** 1.5  # the first step is soon a real one
+        return grown, smoothstep((time - since) / max(speeding, growing - since))
+
+    def _cadence(self, grown: Array, faster: Array) -> Array:
+        return cadence(self.slow, self.fast, faster) * (FIRST_TEMPO + (1 - FIRST_TEMPO) * grown)
+
+    def _mixed(self, grown: Array, faster: Array, phases: Array) -> Frames:
+        body, moving = self.body, blended(self.slow, self.fast, faster, phases)
+        frames = self.stand[np.zeros(len(grown), np.int64)].mixed(moving, grown)
+        contacts = moving.contacts | (grown < 0.05)[:, None]
+        # As the stride grows, a planted foot would be drawn along unless the body moved the other way.
+        stood, walked, shown = (
+            body.soles(body.pose(each.rotations, each.hips)) for each in (self.stand, moving, frames)
+        )
+        spread = to_xy(walked - stood)[..., 1]
+        planted = (spread * contacts).sum(axis=1) / np.maximum(contacts.sum(axis=1), 1)
+        step = frames.step - smooth(planted * np.gradient(grown), 2)
+        # A mixture of bent and straight legs is longer than the mixture of their heights.
+        floor = grown * walked[..., 2].min(axis=(1, 2)) + (1 - grown) * stood[..., 2].min()
+        hips = frames.hips + to_xyz(0j, smooth(floor - shown[..., 2].min(axis=(1, 2)), 2))
+        return replace(frames, step=step, hips=hips, contacts=contacts)
+
+
+def _balanced(body: Body, frames: Frames, speeding: Array) -> Frames:
+    """With the trunk leaning into each frame's change of step, late and a little too far, over bending knees."""
+    if body.legs[0].paw or not body.spine:
+        return frames
+    acceleration = smooth(speeding * RATE**2 / body.scale, 3)
+    time = np.arange(len(frames))
+    freedom = smoothstep(np.minimum(time, time[::-1]) / (SETTLING / 2))
+    lean = _sprung(LEAN * acceleration / GRAVITY) * freedom
+    rotations = frames.rotations.copy()
+    tilt = quat.from_vector(to_xyz(1j * lean / len(body.spine), 0))
+    for joint in body.spine:
+        ik.turn_branch(body.skeleton, joint, quat.multiply(tilt, rotations[:, joint]), rotations)
+    for joint in body.neck[-1:]:  # the eyes stay level
+        ik.turn_branch(body.skeleton, joint, frames.rotations[:, joint], rotations)
+    hips = frames.hips - to_xyz(0j, BRACE * body.scale * np.abs(acceleration) * freedom)
+    before, lowered = body.pose(rotations, frames.hips), body.pose(rotations, hips)
+    for leg in body.legs:
+        ankle = before.positions[:, leg.ankle]
+        ik.bend_limb(body.skeleton, body.limb(leg), lowered, ankle, np.zeros(len(frames)), rotations)
+    return replace(frames, rotations=rotations, hips=hips)
+
+
+def _sprung(wanted: Array) -> Array:
+    """As a mass on a lightly damped spring follows it."""
+    time, rate = np.arange(2 * RATE) / RATE, 2 * np.pi * LEAN_SWING
+    response = np.exp(-LEAN_DAMPING * rate * time) * np.sin(rate * np.sqrt(1 - LEAN_DAMPING**2) * time)
+    return np.convolve(wanted, response / response.sum())[: len(wanted)]

@@ -1,0 +1,189 @@
+"""Travel that is put together from made starts, stops and changes, with an engine's steady travel between them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import wrap
+from ..clips.cycles import Cycle
+from ..clips.frames import WINDOW, Frames
+from ..clips.labels import IDLE
+from ..clips.ramps import Ramp, change, first_steps
+from ..clips.stepping import stepping
+from ..engines.contract import Model
+from ..engines.goals import FACING_SLACK, IntoFrames, IntoGait, PassThrough, Travel
+from ..engines.segment import MADE, NO_ENGINE, History, Segment
+from ..library.library import Library
+from ..library.styles import manner_for
+from ..work import Work
+from .straight import steered
+
+HASTES = (1.0, 1.4, 2.0)  # with which a stop is tried, until it fits
+HASTE_SHARES = (1.0, 0.85, 1.1)  # of that, for a choice of lengths
+SQUEEZE = 0.6  # the share of a hasty stop's length that there must be room for
+WORTH_A_SEARCH = 1.0  # cycles of steady travel; any less is played from the cycle
+FITTED_WITHIN = 2.0  # cycles between a start and a stop, within which the strides are shortened to fit
+SLOWER = 0.75  # the share of its speed at which a gait is tried again
+SHORTEST_STRIDE = 0.3  # as a share of a walk's
+
+
+class MadeWay:
+    """For one goal, whose gait has a cycle."""
+
+    def __init__(self, library: Library, model: Model, goal: Travel, history: History | None) -> None:
+        self.library, self.body, self.model, self.goal = library, library.body, model, goal
+        self.cycle = _cycle(library, goal.gait)
+        self.parts: list[Segment] = []
+        self.opening = None
+        if history is None:
+            heading = goal.guide.course(goal.start) - float(np.angle(self.cycle.stride))
+            first = self.cycle.played(goal.rng().random(), 1)
+            history = self.opening = History(first, goal.start, goal.guide.point(goal.start), heading)
+        self.now = history
+        self.first_leg = int(goal.rng().integers(2))
+
+    def set_off(self) -> None:
+        """Gets into the gait, from a stand or from another gait."""
+        label = int(self.now.frames.label[-1])
+        if self.now.standing:
+            self._start(self._ramp())
+        elif label != self.goal.gait and self.library.manners[label].travels and self.library.cycle(label):
+            self._change(label, IntoGait(self.goal.gait))
+
+    def travel(self, end: float, ending: PassThrough | IntoFrames = PassThrough()) -> Work[None]:
+        """Steadily."""
+        cycles = (end - self.now.along) / abs(self.cycle.stride)
+        if cycles > WORTH_A_SEARCH or isinstance(ending, IntoFrames):
+            goal = replace(self.goal, start=self.now.along, end=max(end, self.now.along), ending=ending, facing=None)
+            self._add((yield from steered(self.library, self.model, self.now, goal)))
+        elif cycles > 0 or not self.parts:
+            count = max(int(np.ceil(cycles * self.cycle.period)), 1)
+            self._play(self._led_on(self.cycle, self.cycle.played(self._phase(self.cycle), count)), NO_ENGINE)
+
+    def change_to(self, ending: IntoGait) -> Work[None]:
+        """With the middle of the change at the goal's end."""
+        self.set_off()
+        frames, _ = change(self.body, self.cycle, _cycle(self.library, ending.gait), 0)
+        yield from self.travel(self.goal.end - _length(frames[: len(frames) // 2]))
+        self._change(self.goal.gait, ending)
+
+    def stop(self) -> Work[bool]:
+        """Returns whether there was room."""
+        if not self.now.standing:
+            self.set_off()
+            return (yield from self._brake(self._ramp()))
+        ramp = self._fitted(self._ramp())
+        self._start(ramp)
+        return (yield from self._brake(ramp, steady=ramp.fast is self.cycle))
+
+    @property
+    def room(self) -> float:
+        return self.goal.end - self.now.along
+
+    def _fitted(self, ramp: Ramp) -> Ramp:
+        """For a short way between two stands: no faster than there is room for, and with strides that add up to it."""
+        while ramp.fast is not ramp.slow and self._shortest_way(ramp) > self.room:
+            slower = abs(ramp.fast.velocity) * SLOWER < abs(ramp.slow.velocity)
+            ramp = replace(ramp, fast=ramp.slow if slower else ramp.fast.diminished(ramp.stand, SLOWER))
+        shortest, step = self._shortest_way(ramp), abs(ramp.fast.stride) / 2
+        if self.room > shortest + 2 * FITTED_WITHIN * step:
+            return ramp
+        length = shortest + max(np.ceil((self.room - shortest) / step), 0) * step
+        share = max(self.room / length, SHORTEST_STRIDE)
+        return replace(ramp, slow=ramp.slow.diminished(ramp.stand, share), fast=ramp.fast.diminished(ramp.stand, share))
+
+    def _shortest_way(self, ramp: Ramp) -> float:
+        (start, ends), (stop, begins) = ramp.start(self.first_leg), ramp.stop(0)
+        return _length(start) + (begins - ends) % 0.5 * abs(ramp.fast.stride) + _length(stop)
+
+    def _start(self, ramp: Ramp) -> None:
+        self._play(ramp.start(self.first_leg)[0], f"{MADE}{self.library.labels[self.goal.gait]} start")
+
+    def _change(self, first: int, ending: IntoGait) -> None:
+        cycle, names = _cycle(self.library, first), self.library.labels
+        frames, _ = change(self.body, cycle, _cycle(self.library, ending.gait), self._phase(cycle), ending.through)
+        self._play(self._led_on(cycle, frames), f"{MADE}change from {names[first]} to {names[ending.gait]}")
+
+    def _brake(self, ramp: Ramp, steady: bool = True) -> Work[bool]:
+        cycle, stride = ramp.fast, abs(ramp.fast.stride)
+        for haste in HASTES if steady else HASTES[:1]:
+            length = _length(replace(ramp, haste=haste).stop(0)[0])
+            if length < self.room:
+                break
+        if steady and SQUEEZE * length > self.room:
+            return False
+        if steady and self.room > length + stride:
+            yield from self.travel(self.goal.end - length - stride)
+        # Of the stops on either leg, a little softer or harder, the one that ends nearest to the place.
+        hastes = [haste * share for share in HASTE_SHARES] if steady else [haste]
+        phase, choices = self._phase(cycle), []
+        for stop, begins in (replace(ramp, haste=each).stop(leg) for each in hastes for leg in (0, 1)):
+            spare = (self.room - _length(stop)) / stride
+            lead = (begins - phase + 0.5 / cycle.period) % 1 - 0.5 / cycle.period  # in cycles
+            lead += max(round(spare - lead), 0)
+            choices.append((abs(lead - spare), max(round(lead * cycle.period), 0), begins, stop))
+        _, count, begins, stop = min(choices, key=lambda choice: choice[0])
+        frames = self._led_on(cycle, Frames.joined([cycle.played(begins - count / cycle.period, count), stop]))
+        if count:
+            self._play(frames[:count], NO_ENGINE)
+        self._play(frames[count:], f"{MADE}{self.library.labels[self.goal.gait]} stop", standing=True)
+        return True
+
+    def _ramp(self) -> Ramp:
+        """From the stand that it is in, or else to the calmest."""
+        calmest = self.library.calmest(IDLE)
+        stand = self.now.frames[-1:] if self.now.standing else self.library.frames[calmest : calmest + 1]
+        return _ramp(self.library, stand, self.goal.gait)
+
+    def _phase(self, cycle: Cycle) -> float:
+        return cycle.phase_of(self.now.frames, [joint for leg in self.body.legs for joint in (leg.hip, leg.knee)])
+
+    def _led_on(self, cycle: Cycle, frames: Frames) -> Frames:
+        """These follow the cycle's own pose at the present phase; make them follow the one that is shown."""
+        own, shown = cycle.played(self._phase(cycle) - 1 / cycle.period, 1), self.now.frames[-1:]
+        return frames.eased_from(shown if len(self.now.frames) > 1 else replace(shown, step=own.step), own, WINDOW)
+
+    def _play(self, frames: Frames, maker: str, standing: bool = False) -> None:
+        """They go straight on, and are bent along the guide."""
+        guide, now = self.goal.guide, self.now
+        places, _ = frames.track()
+        course = np.angle(places[-1])
+        along = now.along + np.maximum.accumulate(np.maximum((places * np.exp(-1j * course)).real, 0))
+        courses = np.unwrap(np.angle(guide.look(np.r_[now.along, along])[1]))
+        bend = np.diff(courses)
+        bend[:WINDOW] += wrap(courses[0] - now.heading - course) / len(bend[:WINDOW])
+        heading = now.heading + frames.turn.sum() + bend.sum()
+        segment = Segment.made_by(maker, frames, along, bend, guide.point(along[-1]), heading)
+        self._add(replace(segment, standing=standing))
+
+    def _add(self, segment: Segment) -> None:
+        self.parts.append(segment)
+        self.now = self.now.after(segment)
+
+
+def setting_off(library: Library, stand: Frames, gait: int, angle: float) -> Frames:
+    """A turn on the spot and a start from this one frame, or no frames if the gait has no cycle."""
+    if library.cycle(gait) is None:
+        return stand[:0]
+    ramp = _ramp(library, stand, gait)
+    start, phase = ramp.start(0)
+    turn = stepping(library.body, ramp.stand, 0j, angle) if abs(angle) > FACING_SLACK else stand[:0]
+    return Frames.joined([turn, start, ramp.fast.played(phase, WINDOW)])
+
+
+def _cycle(library: Library, gait: int) -> Cycle:
+    cycle = library.cycle(gait)
+    assert cycle
+    return cycle
+
+
+def _ramp(library: Library, stand: Frames, gait: int) -> Ramp:
+    stand, cycle = replace(stand.motionless(), contacts=np.ones_like(stand.contacts)), _cycle(library, gait)
+    manner = library.manners[gait]
+    walk = manner_for(library, manner._replace(gait="walk")) if manner.gait == "run" else None
+    slow = first_steps(library.body, stand, cycle, None if walk is None else library.cycle(walk))
+    return Ramp(library.body, stand, slow, cycle)
+
+
+def _length(frames: Frames) -> float:
+    return float(abs(frames.track()[0][-1]))

@@ -1,0 +1,24 @@
+"""Gives frames whatever they lack of a style's posture: in a stand, in a gait that has no such clips, in a mix."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, smooth
+from ..clips.frames import RATE, Frames
+from ..library.library import Library
+from ..library.styles import Words, posture_of
+from ..motion import quat
+
+CHANGE_SMOOTHING = 0.17  # seconds; about as gradual as a start, a stop or a change of style is
+
+
+def in_style(library: Library, frames: Frames, wanted: Mapping[Words, Array]) -> Frames:
+    """`wanted` is the share of each style on each frame."""
+    offsets = np.zeros((*frames.rotations.shape[:2], 3))
+    for style, shares in wanted.items():
+        has = np.array([style <= set(manner.style) for manner in library.manners])[frames.label]
+        lacking = shares - smooth(has.astype(float), CHANGE_SMOOTHING * RATE)
+        offsets += lacking[:, None, None] * posture_of(library, style)
+    return replace(frames, rotations=quat.multiply(quat.from_vector(offsets), frames.rotations).astype("f4"))

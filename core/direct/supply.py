@@ -1,0 +1,90 @@
+"""Supplies any engine with the starts, stops and changes that the library has no clips for."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..clips.frames import RATE, Frames
+from ..clips.labels import IDLE, label_bits
+from ..engines.contract import Controller, Model
+from ..engines.goals import Goal, IntoGait, Stop, Travel
+from ..engines.segment import History, Segment
+from ..errors import StridepathError
+from ..library.library import Library
+from ..work import Work
+from .made import MadeWay
+from .straight import steered
+
+# For a body of adult size.
+SHORT_WAY = 1.2  # metres between two stands, which no captured start and stop fit into
+HARDEST_BRAKING = 6.0  # m/s^2
+LAST_STEP = 0.2  # metres that even the slowest stop takes
+UNDER_WAY = 0.5  # m/s
+
+
+class Supplied(Model):
+    """The engine does the steady travel, and whatever else it has clips to choose among for."""
+
+    def __init__(self, library: Library, model: Model) -> None:
+        self.library, self.model = library, model
+
+    def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
+        return self.model.controller(history, gaits)
+
+    def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
+        if not isinstance(goal, Travel):
+            return (yield from self.model.generate(history, goal))
+        if history and isinstance(goal.ending, Stop):
+            _check_room_to_stop(history, goal)
+        if not self._has_clips_for(history, goal) and (made := (yield from self._made(history, goal))):
+            return made
+        try:
+            return (yield from steered(self.library, self.model, history, goal))
+        except StridepathError:
+            if made := (yield from self._made(history, goal)):
+                return made
+            raise
+
+    def _has_clips_for(self, history: History | None, goal: Travel) -> bool:
+        library, ending = self.library, goal.ending
+        before = goal.gait if history is None else int(history.frames.label[-1])
+        after = ending.gait if isinstance(ending, IntoGait) else IDLE if isinstance(ending, Stop) else goal.gait
+        changes = {pair for pair in ((before, goal.gait), (goal.gait, after)) if pair[0] != pair[1]}
+        if before == after == IDLE and goal.end - goal.start < SHORT_WAY * goal.guide.scale:
+            return False
+        if any(library.manners[label].style for pair in changes for label in pair):
+            return False
+        if not library.gaits[goal.gait].can_turn and not changes <= library.captured_changes:
+            return False  # a loop's few joins leave a search no way to arrive in step
+        if not isinstance(ending, IntoGait):
+            return True
+        metres = library.graph.metres_to(library.graph.core(after), label_bits(goal.gait, after))
+        return ending.through is None and bool(np.isfinite(metres[library.graph.core(goal.gait)]).any())
+
+    def _made(self, history: History | None, goal: Travel) -> Work[Segment | None]:
+        """None if there is no cycle to make it from, or no room."""
+        library, ending = self.library, goal.ending
+        gaits = [goal.gait, ending.gait] if isinstance(ending, IntoGait) else [goal.gait]
+        if not all(map(library.cycle, gaits)) or not len(library.stands):
+            return None
+        way = MadeWay(library, self.model, goal, history)
+        if isinstance(ending, Stop):
+            if not (yield from way.stop()):
+                return None
+        elif isinstance(ending, IntoGait):
+            yield from way.change_to(ending)
+        else:
+            way.set_off()
+            yield from way.travel(goal.end, ending)
+        return replace(Segment.joined(way.parts), opening=way.opening)
+
+
+def _check_room_to_stop(history: History, goal: Travel) -> None:
+    guide, speed = goal.guide, abs(history.frames.step[-1]) * RATE
+    needed = speed**2 / (2 * HARDEST_BRAKING * guide.scale) + LAST_STEP * guide.scale
+    if speed > UNDER_WAY * guide.scale and goal.end - history.along < needed:
+        raise StridepathError(
+            f"The cue at {guide.metres(goal.end):.1f} m is too near the one before it to stop at. "
+            f"It would work at {guide.metres(history.along) + 1.5 * needed * guide.ratio:.1f} m"
+        )

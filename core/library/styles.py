@@ -1,0 +1,121 @@
+"""Choosing among a library's styles and directions, and what a style does to the posture."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from ..arrays import Array, wrap
+from ..clips.frames import Frames
+from ..clips.manners import BACK, FORWARD, LEFT, RIGHT, Manner
+from ..clips.titles import NEUTRAL, Title, style_words
+from ..errors import StridepathError
+from ..motion import quat
+from .library import Library
+
+Words = frozenset[str]
+Mix = Mapping[Words, float]  # shares that add up to 1 at most; the rest is plain
+POSTURE_FRAMES = 600  # at most, from which a mean pose is taken
+MENTIONED = 0.3  # of the frames that a clip's commonest label has
+SLOWER_GAIT = np.radians(45)  # of facing that is given up before a run is slowed to a walk
+
+
+def style_names(library: Library) -> list[str]:
+    return sorted({word for label in library.captured_labels for word in library.manners[label].style})
+
+
+def checked_mix(library: Library, shares: Mapping[str, float]) -> Mix:
+    """A word in the names of clips that move like the plain ones, or are those, means plain."""
+    known = set(style_names(library))
+    plain = NEUTRAL.union(*(Title.of(clip.name).other_words for clip in library.clips if not clip.synthesized)) - known
+    total, mix = max(sum(shares.values()), 1), {}
+    for text, share in shares.items():
+        words = frozenset(style_words(text)) - plain
+        if words and not _with_style(library, words):
+            raise StridepathError(
+                f"No clip has the style {text!r}. The library has: {', '.join(sorted(known)) or 'none'}. "
+                "Tag a clip to give it one"
+            )
+        if words and share > 0:
+            mix[words] = share / total
+    return mix
+
+
+def main_style(mix: Mix) -> Words:
+    """That whose clips are played."""
+    shares = {frozenset[str](): 1 - sum(mix.values()), **mix}
+    return max(reversed(shares), key=lambda words: round(shares[words], 6))
+
+
+def manner_for(library: Library, wanted: Manner) -> int | None:
+    """The lasting label of that gait and direction that is nearest to the style, or else the plain one."""
+    labels = [
+        label for label in library.gaits if library.manners[label].plain == wanted.plain and library.travels(label)
+    ]
+    styled = [label for label in labels if set(wanted.style) <= set(library.manners[label].style)]
+    plain = [label for label in labels if not library.manners[label].style]
+    return min(styled or plain, key=lambda label: len(library.manners[label].style), default=None)
+
+
+def in_any_style(library: Library, gait: int) -> list[int]:
+    """The labels that meet a request for this one: in any style, and unless it names a direction in any of those."""
+    asked = library.manners[gait]
+    return [
+        label
+        for label, manner in enumerate(library.manners)
+        if manner.gait == asked.gait and asked.direction in (FORWARD, manner.direction)
+    ]
+
+
+def label_for(library: Library, gait: int, style: Words, bearing: float | None) -> int:
+    """`gait` in a style, travelling as nearly as it can at `bearing` from the way that its chest faces."""
+    manner = library.manners[gait]._replace(style=tuple(style))
+    own = manner_for(library, manner)
+    choices = {gait if own is None else own: 0.0}
+    if bearing is None or manner.gait not in ("walk", "run"):
+        return next(iter(choices))
+    for direction in (FORWARD, LEFT, RIGHT, BACK):
+        for name, penalty in (("walk", SLOWER_GAIT), (manner.gait, 0.0)):
+            if (label := manner_for(library, manner._replace(gait=name, direction=direction))) is not None:
+                choices[label] = penalty
+    return min(choices, key=lambda label: abs(wrap(library.gaits[label].chest_bearing - bearing)) + choices[label])
+
+
+def posture_of(library: Library, style: Words) -> Array:
+    """(joints, 3) rotation vectors from the plain mean pose to the style's, above the legs."""
+    manners, body = library.manners, library.body
+    label = min(_with_style(library, style), key=lambda label: _posture_rank(manners[label]))
+    has_plain = manners[label].plain in manners and manners.index(manners[label].plain) in library.captured_labels
+    plain = manners.index(manners[label].plain) if has_plain else library.find_gait(None)
+    offsets = quat.to_vector(quat.change(_mean_pose(library, plain), _mean_pose(library, label)))
+    for leg in body.legs:
+        offsets[body.skeleton.branch(leg.hip)] = 0
+    return offsets
+
+
+def _with_style(library: Library, style: Words) -> list[int]:
+    return [label for label in library.captured_labels if style <= set(library.manners[label].style)]
+
+
+def _posture_rank(manner: Manner) -> tuple[int, ...]:
+    return manner.direction != FORWARD, manner.gait != "walk", len(manner.style)
+
+
+def _mean_pose(library: Library, label: int) -> Array:
+    mirrored = np.array([clip.mirrored for clip in library.clips])[library.clip_of]
+    frames = np.flatnonzero((library.frames.label == label) & ~library.synthesized)
+    frames = frames[~mirrored[frames]] if (~mirrored[frames]).any() else frames
+    chosen: Frames = library.frames[frames[:: 1 + len(frames) // POSTURE_FRAMES]]
+    return quat.mean(chosen.rotations)
+
+
+def taken_for(library: Library) -> dict[str, str]:
+    """For each clip by name, its commonest labels in words."""
+    found = {}
+    for clip in library.clips:
+        if not (clip.mirrored or clip.synthesized):
+            counts = np.bincount(clip.frames.label)
+            common = [
+                label for label in np.argsort(-counts, kind="stable") if counts[label] >= MENTIONED * counts.max()
+            ]
+            found[clip.name] = ", ".join(library.labels[label] for label in common)
+    return found

@@ -1,0 +1,127 @@
+"""Which of the library's styles and directions of travel plays on each part of a path."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, smooth, stretches, to_xy, wrap
+from ..library.library import Library
+from ..library.styles import Mix, checked_mix, label_for, main_style
+from ..request.shot import Shot
+from ..request.spans import Face, SpanCue, Style
+from ..request.waypoints import Waypoint, in_order
+
+# In seconds of travel.
+SPACING = 0.1
+LEAD = 0.8  # by which a change comes before its span, so as to be over by then
+SHORTEST = 1.6  # that a manner is worth changing to
+COURSE_SMOOTHING = 0.4
+BEARINGS = 24  # directions of travel that are told apart
+
+
+@dataclass(frozen=True, eq=False)
+class MannerPlan:
+    library: Library
+    ratio: float
+    shot: Shot
+    timing: Array | None = None  # metres along the path on each of the take's frames, as last directed
+
+    @cached_property
+    def mixes(self) -> list[tuple[Style, Mix]]:
+        return [(cue, checked_mix(self.library, cue.shares)) for cue in self.shot.cues if isinstance(cue, Style)]
+
+    @cached_property
+    def faces(self) -> list[Face]:
+        return [cue for cue in self.shot.cues if isinstance(cue, Face)]
+
+    @property
+    def depends_on_timing(self) -> bool:
+        by_frames = any(isinstance(cue, SpanCue) and cue.frames for cue in self.shot.cues)
+        tracks = [cue.places(self.frame) for cue in self.faces if cue.places]
+        return by_frames or any((track != track[0]).any() for track in tracks)
+
+    @cached_property
+    def distance(self) -> Array:
+        """The places for which a manner is chosen."""
+        length = self.shot.path.length
+        return np.linspace(0, length, 2 + int(length / (SPACING * self.speed)))
+
+    @cached_property
+    def speed(self) -> float:
+        return self.library.gaits[self.library.find_gait(self.shot.label)].speed * self.ratio
+
+    @cached_property
+    def frame(self) -> Array:
+        """On which each of those places is reached."""
+        if self.timing is None:
+            return self.shot.frame_start + self.distance / self.speed * self.shot.clock.fps
+        return self.shot.frame_start + np.searchsorted(np.maximum.accumulate(self.timing), self.distance)
+
+    def placed(self, waypoints: Sequence[Waypoint]) -> list[Waypoint]:
+        """With a `manner` on each waypoint, and one added wherever that changes."""
+        if not self.mixes and not self.faces:
+            return list(waypoints)
+        ordered = in_order(waypoints, self.shot.path)
+        gaits, bearings = self._gaits(ordered), self._bearings()
+        styles = [frozenset[str](), *(main_style(mix) for _, mix in self.mixes)]
+        wishes = list(zip(gaits.tolist(), self._owners([cue for cue, _ in self.mixes]) + 1, bearings, strict=True))
+        chosen = {wish: label_for(self.library, wish[0], styles[wish[1]], wish[2]) for wish in set(wishes)}
+        labels = self._settled(np.array([chosen[wish] for wish in wishes]), ordered)
+        placed = [replace(waypoint, manner=int(labels[self._row(waypoint.at)])) for waypoint in ordered]
+        taken = {self._row(waypoint.at) for waypoint in ordered}
+        for row, _ in stretches(labels):
+            if row not in taken:
+                placed.append(Waypoint(float(self.distance[row]), manner=int(labels[row]), bearing=bearings[row]))
+        return placed
+
+    def _row(self, metres: float) -> int:
+        return int(np.abs(self.distance - metres).argmin())
+
+    def _gaits(self, ordered: Sequence[Waypoint]) -> Array:
+        """As they are asked for by label."""
+        gaits = np.full(len(self.distance), self.library.find_gait(self.shot.label), np.int64)
+        for waypoint in ordered:
+            if waypoint.label is not None:
+                gaits[self._row(waypoint.at) :] = self.library.find_gait(waypoint.label)
+        return gaits
+
+    def _owners(self, cues: Sequence[SpanCue]) -> Array:
+        """For each place, the last of these cues that covers it or else the nearest within the lead, or -1."""
+        owner, nearest = np.full(len(self.distance), -1, np.int64), np.full(len(self.distance), LEAD / SPACING)
+        rows = np.arange(len(self.distance))
+        for n, cue in enumerate(cues):
+            inside = rows[cue.covers(self.frame, self.distance)]
+            if len(inside):
+                apart = np.maximum(np.maximum(inside[0] - rows, rows - inside[-1]), 0)
+                owner[apart <= nearest] = n
+                nearest = np.minimum(nearest, apart)
+        return owner
+
+    def _bearings(self) -> list[float | None]:
+        """Of the travel from the way that is to be faced, where one is."""
+        places, owners = to_xy(self.shot.path.at(self.distance)), self._owners(self.faces)
+        course = np.angle(smooth(np.gradient(places), COURSE_SMOOTHING / SPACING))
+        bearings, step = np.zeros(len(places)), 2 * np.pi / BEARINGS
+        for n, cue in enumerate(self.faces):
+            bearings[owners == n] = wrap(course - cue.headings(self.frame, places))[owners == n]
+        return [
+            None if owner < 0 else round(bearing / step) * step for owner, bearing in zip(owners, bearings, strict=True)
+        ]
+
+    def _settled(self, labels: Array, ordered: Sequence[Waypoint]) -> Array:
+        """With no manner too brief to play, and each change that is near another cue made at that cue."""
+        shortest = round(SHORTEST / SPACING)
+        is_busy = [each for each in ordered[1:-1] if each.stops or each.label or each.clip]
+        ends = [0, *(self._row(waypoint.at) for waypoint in is_busy), len(labels)]
+        for first, last in zip(ends, ends[1:], strict=False):
+            part = labels[first:last]
+            while len(spans := stretches(part)) > 1:
+                n = min(range(len(spans)), key=lambda n: spans[n][1] - spans[n][0])
+                begin, end = spans[n]
+                if end - begin >= shortest:
+                    break
+                middle = begin if n == 0 else end if n == len(spans) - 1 else (begin + end) // 2
+                part[begin:middle], part[middle:end] = part[begin - 1], part[end % len(part)]
+        return labels
