@@ -206,10 +206,13 @@ def _by_clips(corpus: Corpus, frames: Array, distance: Array) -> Iterator[Array]
 
 
 def _varied(corpus: Corpus, node: Array, far_ends: Array, count: int) -> Array:
-    """The indices of each node's first `count` ways, with at most WAYS_PER_CLIP whose far ends are in one clip."""
+    """The indices of each node's first `count` ways, with at most WAYS_PER_CLIP whose far ends are in one clip.
+
+    Synthesized clips are counted apart, or their exact copies of one cycle would crowd out the captured turns.
+    """
     node_and_clip = node.astype(np.int64) * len(corpus.clips) + corpus.clip_of[far_ends]
     few = _first(np.arange(len(node)), node_and_clip, WAYS_PER_CLIP)
-    return _first(few, node[few], count)
+    return _first(few, 2 * node[few] + corpus.synthesized[far_ends[few]].astype(np.int64), count)
 
 
 def _first(items: Array, groups: Array, count: int) -> Array:

@@ -16,8 +16,8 @@ from stridepath.core.motion.skeleton import Motion
 WALK = samples()["walk turn 45"].motion
 
 
-def labels_of(clip):
-    return {LABELS[n] for n in np.flatnonzero(np.bincount(clip.frames.label) > 8)}
+def labels_of(clip, names=LABELS):
+    return {names[n] for n in np.flatnonzero(np.bincount(clip.frames.label) > 8)}
 
 
 @pytest.mark.parametrize("fps", [30, 100, 120])
@@ -137,7 +137,11 @@ def test_a_wrong_frame_rate_is_found_from_gravity(mocap):
 
 def test_real_clips_are_labelled_as_their_names_say(mocap):
     library = real_library(*sorted((mocap / "accad_male1").glob("*.bvh")))
-    found = {clip.name.split("_")[1]: labels_of(clip) for clip in library.clips if not clip.synthesized}
+    found = {
+        clip.name.split("_")[1]: labels_of(clip, library.labels)
+        for clip in library.clips
+        if not (clip.synthesized or clip.mirrored)
+    }
     expected = {
         "A1": "idle",
         "B3": "walk",
