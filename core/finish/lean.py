@@ -10,7 +10,7 @@ from ..body.body import Body
 from ..motion import quat
 from ..motion.skeleton import Motion
 from .climbing_clips import played_in_step
-from .performance import Performance
+from .performance import FLOOR_SMOOTHING, Performance
 
 GRAVITY = 9.81  # m/s^2
 STRIDE_SMOOTHING = 0.35  # seconds; takes out the sway of each step
@@ -96,6 +96,23 @@ def _lean_shares(body: Body) -> Array:
     shares[_branches(body, body.neck[-1:])] = HEAD_LEAN
     shares[_branches(body, [*pair(body.roles, "upper_arm"), *pair(body.roles, "thigh")])] = 0
     return shares
+
+
+def pitch_to_slope(performance: Performance) -> Performance:
+    """A four-legged back lies along the ground between its hind and its front feet. The legs stay upright."""
+    body, motion = performance.body, performance.motion
+    if performance.ground.probe is None or not body.legs[0].paw:
+        return performance
+    hips = body.hips(motion.positions)
+    back = to_xy(motion.positions[:, pair(body.roles, "upper_arm")].mean(axis=1) - hips)
+    front = performance.ground.heights(to_xyz(to_xy(hips) + back, performance.floor))
+    rise = smooth(front - performance.floor, FLOOR_SMOOTHING * performance.fps)
+    pitch = np.arctan2(rise, np.abs(back))
+    shares = np.ones(len(body.skeleton))
+    shares[_branches(body, [leg.hip for leg in body.legs])] = 0
+    shares[_branches(body, body.neck[-1:])] = HEAD_LEAN
+    tilts = quat.about(unit(to_xyz(-1j * back))[:, None], pitch[:, None] * shares)
+    return replace(performance, motion=body.pose(quat.multiply(tilts, motion.rotations), hips))
 
 
 def bank_into_bends(performance: Performance) -> Performance:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from .contacts import release_moving_feet
 from .face import keep_facing
 from .kept import meet_kept_poses
-from .lean import bank_into_bends, curve_spine, lean_into_climbs
+from .lean import bank_into_bends, curve_spine, lean_into_climbs, pitch_to_slope
 from .performance import Performance
 from .plant import plant_feet, rise_to_floor
 
@@ -13,6 +13,7 @@ PASSES: tuple[Callable[[Performance], Performance], ...] = (
     release_moving_feet,
     keep_facing,
     lean_into_climbs,
+    pitch_to_slope,
     bank_into_bends,
     curve_spine,
     rise_to_floor,

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, envelope, runs, smooth, smoothstep
+from ..arrays import Array, envelope, runs, smooth, smoothstep, windows
 from ..body.body import Body
 from .ground import HEEL_ROOM, SAMPLE, TOE_ROOM, Ground
 from .path import Path
@@ -14,6 +14,7 @@ LOWEST_RISER = 0.05
 RISER_SAMPLES = 3  # that a rounded edge may be spread over; any more make a steep slope
 SHORTEST_STEP = 0.17  # narrower treads are taken several at a time
 LONGEST_GOING = 1.2  # from one riser to the next in a flight
+LANDING = 1.5  # a tread this many times as deep as its neighbour is a landing between two flights
 LONGEST_STRIDE = 1.25  # as a share of the clips' own; deeper treads take more than one step
 SHORTEST_STRIDE = 0.1
 ANKLE_ON_TREAD = 0.32  # the share of the way across, where the foot has room
@@ -85,7 +86,11 @@ def _flights(run: Array, floor: Array, body: Body) -> list[Array]:
     if leg.paw:
         return []
     risers, rises = find_risers(run, floor, body.scale)
-    in_flight = (np.diff(risers) < LONGEST_GOING * body.scale) & (rises[1:] * rises[:-1] > 0)
+    if len(risers) < 2:
+        return []
+    goings = np.diff(risers)
+    is_landing = goings > LANDING * windows(goings, 1).min(axis=1) + SAMPLE * body.scale
+    in_flight = (goings < LONGEST_GOING * body.scale) & ~is_landing & (rises[1:] * rises[:-1] > 0)
     flights = []
     for first, last in runs(in_flight):
         edges = smooth(risers[first : last + 1], 1, keep_slope=True)  # each is known only to a sample

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
-from data import cmu_walks
+from data import cmu_walks, need
 from making import BODY, driver, follow, library_from, performer, real_library, sample_library, samples, track
-from stridepath.core.arrays import Y, Z, dot, norm, runs, unit
+from stridepath.core.arrays import X, Y, Z, dot, norm, runs, unit
 from stridepath.core.body.stance import middle
 from stridepath.core.clips.frames import Frames
 from stridepath.core.finish.climb import SOFT_TOUCH, smoothest_over
@@ -100,6 +100,23 @@ def test_stairs_are_taken_one_tread_a_step_with_no_drop_or_folded_knee(seed, mak
 def test_any_gait_speed_and_engine_takes_one_tread_a_step(options):
     result = follow(sample_library(), [-5, 13], ground=on(stairs(0.17, 0.3, 20)), **options)
     assert [n for n in treads_trodden(BODY, result, 0.17) if 0 < n < 20] == list(range(1, 20))
+
+
+@pytest.mark.parametrize("landing", [0.7, 0.9, 1.5])
+def test_a_landing_parts_two_flights_and_no_tread_is_skipped(landing):
+    flight = stairs(0.17, 0.3, 6)
+    result = follow(sample_library(), [0, 11], ground=on(lambda at: flight(at) + flight(at - (1.5 + landing) * X)))
+    assert set(treads_trodden(BODY, result, 0.17)) == set(range(13))
+
+
+@pytest.mark.parametrize("grade", [0.3, -0.3])
+def test_a_dogs_back_lies_along_a_slope(grade):
+    library = real_library(*sorted((need("mocap") / "dog").glob("*.bvh")))
+    body, pitches = library.body, []
+    for ground in (None, on(lambda points: grade * points[..., 0])):
+        positions = follow(library, [0, 8], ground=ground).motion.positions
+        pitches.append(np.arcsin(unit(middle(positions, body.roles, "upper_arm") - body.hips(positions))[:, 2]).mean())
+    assert pitches[1] - pitches[0] == pytest.approx(np.arctan(grade), abs=0.05)
 
 
 def test_a_mark_on_the_way_to_stairs_keeps_its_frame():
