@@ -29,8 +29,9 @@ CAPTURED_FACING = (0.6, 0.9)  # cosines between the pelvis and the way
 CAPTURED_GROUNDED = (0.85, 0.95)  # shares of the time with a foot down; a run keeps its own arms
 
 UNSEEN = np.radians(1)  # a bank or a curve of the spine this small is left out
-STEEPEST_BANK = np.radians(25)
+STEEPEST_BANK = np.radians(35)
 HEAD_BANK = 0.5  # the share of the bank that the head takes, as it keeps the horizon level
+PELVIS_BANK = 0.6  # and the pelvis, or the outer leg would be too short and the inner too long
 TIGHTEST_SPINE = np.radians(50)  # from the hips to the shoulders
 SPINE_REACH = (-0.6, 1.5)  # how far behind and ahead of the hips the curve goes on, in lengths of the back
 
@@ -139,6 +140,7 @@ def bank_into_bends(performance: Performance) -> Performance:
     axis, pivots = to_xyz(-forward[banked]), hips[banked]
     shares = np.ones(len(body.skeleton))
     shares[_branches(body, body.neck[-1:])] = HEAD_BANK
+    shares[body.pelvis] = PELVIS_BANK
     tilts = quat.about(axis[:, None], bank[banked, None] * shares)
     pivots[:, 2] *= np.cos(bank[banked])
     tilted = body.pose(quat.multiply(tilts, motion.rotations[banked]), pivots)

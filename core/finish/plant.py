@@ -15,6 +15,8 @@ from .performance import Performance
 EASY_REACH = 0.992  # of its length: a leg that the capture has bent is not stretched past this
 STAIR_REACH = 0.988  # likewise on stairs, however straight the capture has it
 SHORTEST_REACH = 0.45  # nor is one folded further than this, about 125 degrees, unless the capture has it so
+DEEPEST_BRUSH = 0.25  # the most that a swinging foot is lowered for that
+WIDEST_REACH = 0.93  # over the floor plan, that the hips come down for
 LANDING_SECONDS = 0.12
 HOVER = 0.008  # metres that a foot may still be above the ground as it lands, to spare the hips a dip
 DEEPEST_DIP = 0.3  # of a leg's length
@@ -34,11 +36,11 @@ def plant_feet(performance: Performance) -> Performance:
     firms = [np.maximum(_firmness(contact, fps), 1 - performance.freedom) for contact in contacts.T]
     motion = _dipped(performance, _on_footholds(performance, feet), feet, firms)
     rotations = motion.rotations.copy()
-    for leg, foot, firm in zip(body.legs, feet, firms, strict=True):
+    for leg, foot, firm, down in zip(body.legs, feet, firms, contacts.T, strict=True):
         ankle, swivel = _softened(leg, motion, foot.ankle, firm, fps), -KNEE_FOLLOWS * foot.swivel
         if foot.stairs:
             ankle, swivel = _on_stairs(performance, leg, motion, foot, ankle, swivel)
-        ankle = _unfolded(leg, motion, ankle, firm, body.leg_length)
+        ankle = _unfolded(leg, motion, ankle, down, body.leg_length)
         ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, swivel, rotations)
         ik.turn_branch(body.skeleton, leg.ankle, foot.rotation, rotations)
         if leg.toe is not None:
@@ -58,7 +60,7 @@ def _on_stairs(
     return ankle, swivel + (over_toes - swivel) * on_stairs(performance, foot.stairs) * performance.freedom
 
 
-def _unfolded(leg: Leg, motion: Motion, ankle: Array, firm: Array, length: float) -> Array:
+def _unfolded(leg: Leg, motion: Motion, ankle: Array, contact: Array, length: float) -> Array:
     """The ankle, lowered where a short leg with a long foot would fold right up. It had better brush the ground."""
     line = ankle - motion.positions[:, leg.hip]
     if norm(line).min() > SHORTEST_REACH * length:
@@ -66,7 +68,7 @@ def _unfolded(leg: Leg, motion: Motion, ankle: Array, firm: Array, length: float
     captured = norm(motion.positions[:, leg.ankle] - motion.positions[:, leg.hip])
     shortest = np.minimum(SHORTEST_REACH * length, captured)
     below = np.sqrt(np.maximum(shortest**2 - np.abs(to_xy(line)) ** 2, 0))
-    return ankle - Z * (np.maximum(line[:, 2] + below, 0) * (firm == 0))[:, None]
+    return ankle - Z * (np.clip(line[:, 2] + below, 0, DEEPEST_BRUSH * length) * ~contact)[:, None]
 
 
 def _on_footholds(performance: Performance, feet: list[Foot]) -> Motion:
@@ -112,7 +114,7 @@ def _longest(leg: Leg, motion: Motion) -> Array:
 def _dip(leg: Leg, motion: Motion, foot: Foot, reach: Array) -> Array:
     """How far the hips must come down for the foot to be within `reach`."""
     hip = motion.positions[:, leg.hip]
-    away = np.minimum(np.abs(to_xy(foot.ankle - hip)), 0.85 * reach)
+    away = np.minimum(np.abs(to_xy(foot.ankle - hip)), WIDEST_REACH * reach)
     return np.maximum((hip - foot.ankle)[:, 2] - np.sqrt(reach**2 - away**2), 0)
 
 
