@@ -36,7 +36,7 @@ class Manner(NamedTuple):
 
 
 UP = Manner(np.radians([44, 44, 10, 4]), (0.08, 1.0))  # lifts clear of the riser first, and lands nearly flat
-DOWN = Manner(np.radians([42, 30, 26, 26]), (0.0, 0.8))  # gets out over the edge first, and lands on its ball
+DOWN = Manner(np.radians([42, 32, 32, 28]), (0.0, 0.75))  # gets out over the edge first, and lands on its ball
 
 
 class StairSwing(NamedTuple):
