@@ -13,7 +13,7 @@ GOOD_DISTANCE = 0.04  # metres RMS: a transition this close cannot be seen
 JUMP_COST = 0.7  # of any transition
 SYNTHESIZED_COST = 7.0  # a second
 JUMP_MEMORY = 2.0  # seconds
-RESTLESS = 1.7  # recent transitions from which another costs extra: a little over one a second
+RESTLESS = 1.6  # recent transitions from which another costs extra: about one a second
 
 
 def join_cost(distance: Array) -> Array:
