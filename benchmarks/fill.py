@@ -9,7 +9,7 @@ from stridepath.api.request import Request
 from stridepath.core.request.shot import Effort
 from stridepath.scene.curves import read_path
 from stridepath.scene.scratch import quietly
-from timing import FOLDER, clear, fill, show, show_slices, sliced, timed, wave
+from timing import FOLDER, PACK, clear, fill, show, show_slices, sliced, timed, wave
 
 with quietly():
     theirs, _ = timed(lambda: [bpy.ops.import_anim.bvh(filepath=str(file)) for file in sorted(FOLDER.glob("*.bvh"))])
@@ -63,4 +63,8 @@ show(
     1000 * np.median([sliced(sketch(curve, seed))[0] for seed in range(9)]),
     "100 at most",
 )
+if PACK:
+    clear()
+    seconds, take = fill(api.import_clips(PACK), wave(30), 5)
+    show("30 m fill from a pack, times faster than it plays", take.report.duration_s / seconds, "100 or more")
 show_slices()

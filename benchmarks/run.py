@@ -1,7 +1,8 @@
-"""python3 benchmarks/run.py FOLDER_OF_BVH_FILES [SECTION ...] [--more FOLDER]: prints Stridepath's speed.
+"""python3 benchmarks/run.py FOLDER_OF_BVH_FILES [SECTION ...] [--more FOLDER] [--pack FILE]: prints Stridepath's speed.
 
 Sections: fill, scale, engines, crowd. Each runs in a Blender of its own with an empty cache, so that its peak
 memory is its own. `--more` is further capture for the large libraries, which are otherwise all synthetic.
+`--pack` is a game pack of loops.
 """
 
 import argparse
@@ -19,11 +20,13 @@ parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
 parser.add_argument("sections", nargs="*")
 parser.add_argument("--more", type=Path)
+parser.add_argument("--pack", type=Path)
 options = parser.parse_args()
 if not list(options.folder.glob("*.bvh")) or set(options.sections) - set(SECTIONS):
     parser.error(f"give a folder that holds BVH files, and sections from {', '.join(SECTIONS)}")
 host, failed = hosts.find(), 0
 for section in options.sections or SECTIONS:
     with tempfile.TemporaryDirectory() as profile:
-        failed |= host.run(Path(profile), HERE / f"{section}.py", str(options.folder), profile, str(options.more or ""))
+        arguments = options.folder, profile, options.more or "", options.pack or ""
+        failed |= host.run(Path(profile), HERE / f"{section}.py", *map(str, arguments))
 sys.exit(failed)

@@ -14,6 +14,7 @@ from stridepath.core.sample.figure import sample_body
 
 FOLDER, SCRATCH = Path(sys.argv[1]), Path(sys.argv[2])
 MORE = sorted(Path(sys.argv[3]).glob("*.bvh")) if sys.argv[3] else []
+PACK = sys.argv[4]
 FPS = 30
 slices = {}
 

@@ -82,7 +82,10 @@ def is_running(body: Body, frames: Frames, title: Title) -> Array:
         return np.full(len(frames), title.says(titles.RUNS))
     # A walking foot is down more than half of the time, a running one less.
     speed, duty = np.abs(frames.step) * RATE / body.scale, smooth(frames.contacts.mean(axis=1), 0.3 * RATE)
-    return (speed > 2.4) | ((speed > 1.5) & (duty < 0.48))
+    # A hand-keyed walk may touch down as briefly, but its hips rise over the standing foot, where a run's sink.
+    height, down = frames.hips[:, 2], frames.contacts.any(axis=1)
+    vaults = smooth((height - smooth(height, 0.3 * RATE)) * (down - smooth(down.astype(float), 0.3 * RATE)), RATE) > 0
+    return (speed > 2.4) | ((speed > 1.5) & (duty < 0.48) & (~vaults | body.legs[0].paw))
 
 
 def _absorb_short(labels: Array) -> None:

@@ -11,7 +11,7 @@ from ..arrays import Array, norm, stretches
 from ..body.body import Body
 from . import titles
 from .clip import Clip
-from .frames import RATE
+from .frames import RATE, Frames
 from .labels import (
     BACKWARD,
     CROUCH,
@@ -34,6 +34,8 @@ UNSTYLED = ("jump", "other", "banned")
 USUAL_SPEEDS = {"walk": 1.4, "run": 3.2}  # m/s
 UNUSUAL = 1.6  # times faster or slower than that, from where a clip is no everyday one
 OTHER_POSTURE = 0.05  # metres RMS between mean poses, from where an unknown word is taken for a style
+TRAVELLING = 0.45  # m/s
+SAME_SYMMETRY = 0.04  # metres RMS
 POSTURE_SAMPLES = 24  # frames of a stretch
 
 
@@ -153,12 +155,14 @@ def _styles(body: Body, clips: Sequence[Clip], found: Sequence[_Stretch]) -> lis
     by_manner: dict[Manner, dict[frozenset[str], list[_Stretch]]] = defaultdict(lambda: defaultdict(list))
     for stretch in found:
         by_manner[min(stretch.manner, stretch.manner.mirrored())][stretch.certain | stretch.doubtful].append(stretch)
-    styles = {}
-    for manner, groups in by_manner.items():
-        neutral = min(groups, key=lambda words: _oddness(body, clips, manner, words, groups[words]))
-        stands_in = not neutral or _can_stand_in(clips, groups[neutral])
+    styles, uses = {}, Counter(word for stretch in found for word in stretch.certain | stretch.doubtful)
+    for groups in by_manner.values():
+        neutral = min(groups, key=lambda words: _oddness(body, clips, words, groups[words], uses))
+        stands_in = not neutral or _can_stand_in(body, clips, groups[neutral])
         for words, group in groups.items():
-            is_unlike = any(stretch.doubtful for stretch in group) and _differ(body, clips, group, groups[neutral])
+            is_unlike = any(stretch.doubtful for stretch in group) and (
+                _apart(body, _samples(clips, group), _samples(clips, groups[neutral])) > OTHER_POSTURE
+            )
             for stretch in group:
                 style = words if is_unlike or not stands_in else stretch.certain
                 if stands_in:
@@ -168,20 +172,44 @@ def _styles(body: Body, clips: Sequence[Clip], found: Sequence[_Stretch]) -> lis
 
 
 def _oddness(
-    body: Body, clips: Sequence[Clip], manner: Manner, words: frozenset[str], group: Sequence[_Stretch]
+    body: Body, clips: Sequence[Clip], words: frozenset[str], group: Sequence[_Stretch], uses: Counter[str]
 ) -> tuple[object, ...]:
     """The least odd group is the most neutral."""
-    frames = sum(stretch.length for stretch in group)
-    speed = sum(np.abs(clips[stretch.clip].frames.step[stretch.frames]).sum() for stretch in group) * RATE / frames
-    usual = USUAL_SPEEDS.get(manner.gait, 0) * body.scale
-    is_unusual = bool(usual) and not usual / UNUSUAL < speed < usual * UNUSUAL
-    is_named = _can_stand_in(clips, group)
-    is_brief = frames < RATE
-    return is_brief, bool(words), not is_named, len(words & titles.STYLES), is_unusual, len(words), sorted(words)
+    usual = USUAL_SPEEDS.get(group[0].manner.gait, 0) * body.scale
+    is_unusual = bool(usual) and not usual / UNUSUAL < _speed(clips, group) < usual * UNUSUAL
+    is_brief = sum(stretch.length for stretch in group) < RATE
+    if not words:
+        return (is_brief, False)
+    known = len(words & titles.STYLES)
+    lopsided = 0  # as a guard is, and someone who only stands is not
+    if group[0].manner == BUILT_IN[IDLE]:
+        frames = _samples(clips, group)
+        lopsided = round(_apart(body, frames, frames.mirrored(body)) / SAME_SYMMETRY)
+    rarity = -min(uses[word] for word in words)  # so that one set of clips is plain in every gait
+    return (
+        is_brief,
+        True,
+        not _can_stand_in(body, clips, group),
+        known,
+        is_unusual,
+        len(words),
+        lopsided,
+        rarity,
+        sorted(words),
+    )
 
 
-def _can_stand_in(clips: Sequence[Clip], group: Sequence[_Stretch]) -> bool:
-    """For plain clips. The standing in a bow is no idle, but anything is better than no way to walk."""
+def _speed(clips: Sequence[Clip], group: Sequence[_Stretch]) -> float:
+    return float(np.abs(np.concatenate([clips[each.clip].frames.step[each.frames] for each in group])).mean() * RATE)
+
+
+def _can_stand_in(body: Body, clips: Sequence[Clip], group: Sequence[_Stretch]) -> bool:
+    """For plain clips. The standing in a bow is no idle, and the stagger in a hit no way to go backward."""
+    manner = group[0].manner
+    is_slight = sum(stretch.length for stretch in group) < RATE or _speed(clips, group) < TRAVELLING * body.scale
+    is_named = any(Title.of(clips[stretch.clip].name).says(titles.WALKS | titles.STRAFES) for stretch in group)
+    if manner.direction != FORWARD and is_slight and not is_named:
+        return False
     own = [clips[stretch.clip] for stretch in group]
     if any(Title.of(clip.name).says(titles.GAITS) for clip in own):
         return group[0].manner != BUILT_IN[IDLE] or not any("crouch" in stretch.certain for stretch in group)
@@ -190,17 +218,17 @@ def _can_stand_in(clips: Sequence[Clip], group: Sequence[_Stretch]) -> bool:
     return group[0].manner != BUILT_IN[IDLE] or any(clip.loops and (clip.frames.label == IDLE).all() for clip in own)
 
 
-def _differ(body: Body, clips: Sequence[Clip], first: Sequence[_Stretch], second: Sequence[_Stretch]) -> bool:
-    apart = norm(_mean_pose(body, clips, first) - _mean_pose(body, clips, second))
-    return bool(np.sqrt(np.mean(apart**2)) > OTHER_POSTURE * body.scale)
+def _samples(clips: Sequence[Clip], group: Sequence[_Stretch]) -> Frames:
+    longest = sorted(group, key=lambda stretch: -stretch.length)[:POSTURE_SAMPLES]
+    return Frames.joined(
+        [clips[each.clip].frames[each.frames][:: 1 + each.length // POSTURE_SAMPLES] for each in longest]
+    )
 
 
-def _mean_pose(body: Body, clips: Sequence[Clip], group: Sequence[_Stretch]) -> Array:
-    poses = []
-    for stretch in sorted(group, key=lambda stretch: -stretch.length)[:POSTURE_SAMPLES]:
-        frames = clips[stretch.clip].frames[stretch.frames][:: 1 + stretch.length // POSTURE_SAMPLES]
-        poses.append(body.pose(frames.rotations, frames.hips).positions[:, body.landmarks])
-    return np.concatenate(poses).mean(axis=0)
+def _apart(body: Body, first: Frames, second: Frames) -> float:
+    """Metres RMS between their mean poses, for a body of adult size."""
+    one, other = (body.pose(each.rotations, each.hips).positions.mean(axis=0) for each in (first, second))
+    return float(np.sqrt(np.mean(norm(one - other)[body.landmarks] ** 2)) / body.scale)
 
 
 def _numbered(

@@ -100,6 +100,7 @@ class Ramp:
         spread = to_xy(walked - stood)[..., 1]
         planted = (spread * contacts).sum(axis=1) / np.maximum(contacts.sum(axis=1), 1)
         step = frames.step - smooth(planted * np.gradient(grown), 2)
+        step *= np.minimum(np.abs(moving.step) / np.maximum(np.abs(step), 1e-9), 1)  # but never faster than the gait
         # A mixture of bent and straight legs is longer than the mixture of their heights.
         floor = grown * walked[..., 2].min(axis=(1, 2)) + (1 - grown) * stood[..., 2].min()
         hips = frames.hips + to_xyz(0j, smooth(floor - shown[..., 2].min(axis=(1, 2)), 2))

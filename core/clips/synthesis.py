@@ -13,8 +13,8 @@ from ..work import Progress, Work
 from .clip import Clip
 from .cycles import Cycle, steadiest_cycle
 from .frames import WINDOW, Frames
-from .labels import BACKWARD, IDLE, WALK
-from .manners import Manner
+from .labels import BACKWARD, IDLE
+from .manners import FORWARD, Manner
 from .ramps import Ramp, change, first_steps
 from .stands import breathing, built_stand, captured_stand
 from .stepping import stepping
@@ -40,9 +40,6 @@ def synthesized_clips(body: Body, clips: Sequence[Clip], manners: Sequence[Manne
         if cycle := steadiest_cycle([clip.frames for clip in clips], gait):
             cycles[gait] = cycle
         yield Progress("Making starts and stops", gaits.index(gait) / len(gaits))
-    if WALK in cycles and BACKWARD not in present and not body.legs[0].paw:  # so that anything can be faced
-        backward = cycles[WALK].reversed().frames
-        cycles[BACKWARD] = Cycle(replace(backward, label=np.full(len(backward), BACKWARD, np.int64)))
     for gait, cycle in cycles.items():
         walk = manners[gait]._replace(gait="walk")
         is_run = manners[gait].gait == "run" and walk in manners
@@ -53,6 +50,11 @@ def synthesized_clips(body: Body, clips: Sequence[Clip], manners: Sequence[Manne
     for first, second in [pair for gait in cycles if gait != hub for pair in ((hub, gait), (gait, hub))]:
         name = f"change from {manners[first].name} to {manners[second].name}"
         made.append(_change(body, name, cycles[first], cycles[second]))
+    if cycles and manners[hub].direction == FORWARD and BACKWARD not in present and not body.legs[0].paw:
+        cycle = first_steps(body, stand, cycles[hub], None).reversed()  # so that anything can be faced
+        frames = cycle.played(0, 3 * cycle.period + WINDOW)
+        name = f"{manners[hub].name} played backward"
+        made.append(_clip(name, replace(frames, label=np.full(len(frames), BACKWARD, np.int64))))
     return made
 
 

@@ -11,7 +11,7 @@ from ..clips.labels import IDLE
 from ..engines.contract import Control, Controller, Model
 from ..library.library import Library
 from ..work import Work, run
-from .made import setting_off
+from .made import made_change
 from .warp import FASTEST_SPEED, SLOWEST_SPEED
 
 STANDING = 0.15  # m/s wanted, for a body of adult size: any less means stop
@@ -21,9 +21,11 @@ TRIM_GAIN = 0.15  # the share of the heading's error that a frame takes out
 OUTRIGHT = np.radians(100)  # a second, where they do not
 ON_COURSE = np.radians(10)
 PATIENCE = 1.5  # seconds that the clips are given to make a turn; and as long again until it is made outright
-STUCK = 0.8  # seconds of standing still against what is wanted, after which a start is made
+SLOW_START = 0.8  # seconds that the engine may stand against what is wanted
+SLOW_CHANGE = 2.5  # and keep to another gait
 NOT_TURNING = 0.3  # radians a second
-STOPPING_TEMPO = 1.25  # so that letting go of the keys is answered soon
+SETTLING = 0.5  # m/s, below which a stop is played
+SETTLING_TEMPO = 1.4  # this much faster, so that letting go of the keys is answered soon
 SPEED_MEMORY = 1.0  # seconds over which the engine's own speed is judged
 WARP_EASING = 0.4  # seconds
 AS_WANTED = 0.03  # a speed within this share of the wanted one is left alone
@@ -52,7 +54,8 @@ class Steering:
         self.made = first[:0]  # frames to play before the engine is asked again
         self.own_speeds = {gait: library.gaits[gait].speed for gait in gaits}
         self.warp = 1.0
-        self.frames_off_course = self.frames_stuck = 0
+        self.frames_off_course = 0
+        self.seconds_unheeded = 0.0
 
     def push(self, velocity: complex) -> None:
         """It takes effect with the next step."""
@@ -62,10 +65,10 @@ class Steering:
         control = self._control(velocity * np.exp(-1j * self.headings[-1]))
         self._ease_warp(control)
         stride = tempo = self.warp**0.5
-        if control.gait == IDLE and self.frames[-1].step[0] != 0:
-            tempo = STOPPING_TEMPO
+        if control.gait == IDLE and 0 < abs(self.frames[-1].step[0]) * RATE < SETTLING * self.library.body.scale:
+            tempo = SETTLING_TEMPO
         frame = self._advanced(control, tempo)
-        if frame.label[0] == control.gait != IDLE:
+        if IDLE not in (frame.label[0], control.gait):
             frame = replace(frame, turn=frame.turn + self._trim(control))
         self.frames.append(frame)
         self.strides.append(stride)
@@ -82,7 +85,7 @@ class Steering:
         return Control(velocity, gait, float(wrap(np.angle(velocity) - library.gaits[gait].bearing)))
 
     def _ease_warp(self, control: Control) -> None:
-        wanted = 1.0
+        wanted = 1.0 if self.frames[-1].label[0] == IDLE else min(self.warp, 1.0)
         if control.gait != IDLE:
             share = abs(control.velocity) / self.own_speeds[control.gait]
             wanted = 1.0 if abs(share - 1) < AS_WANTED else float(np.clip(share, SLOWEST_SPEED, FASTEST_SPEED))
@@ -106,8 +109,10 @@ class Steering:
         return replace(frame, step=np.array([step]), turn=np.array([turn]))
 
     def _next(self, control: Control) -> Frames:
-        if self.frames_stuck > STUCK * RATE:
-            self.made, self.frames_stuck = setting_off(self.library, self.recent[-1], control.gait, control.turn), 0
+        if not len(self.made) and self._needs_made_change(control):
+            angle = control.turn if control.gait != IDLE and self.library.gaits[control.gait].can_turn else 0.0
+            self.made = made_change(self.library, Frames.joined(self.recent), control.gait, angle)
+            self.seconds_unheeded = 0.0
         if len(self.made):
             frame, self.made = self.made[:1], self.made[1:]
             if not len(self.made):
@@ -116,10 +121,22 @@ class Steering:
         push, self.impulse = self.impulse * np.exp(-1j * self.headings[-1]), 0j
         frame = self.controller.step(replace(self._within_the_clips(control), push=push))
         is_still = frame.label[0] == IDLE and frame.source[0] >= 0 and self.library.still[frame.source[0]]
-        is_idle = frame.label[0] == IDLE and abs(frame.turn[0]) * RATE < NOT_TURNING
-        self.frames_stuck = self.frames_stuck + 1 if is_idle and control.gait != IDLE else 0
+        if frame.label[0] == control.gait:
+            self.seconds_unheeded = 0.0
+        elif frame.label[0] != IDLE or abs(frame.turn[0]) * RATE < NOT_TURNING:  # a turn on the spot is an answer
+            self.seconds_unheeded += 1 / RATE
         self._note_speed(frame, control)
         return frame.motionless() if is_still else frame
+
+    def _needs_made_change(self, control: Control) -> bool:
+        """At once in a pack of loops with no clip for it, and otherwise if the engine does not get round to it."""
+        library, pair = self.library, (int(self.recent[-1].label[0]), control.gait)
+        if pair[0] == pair[1]:
+            return False
+        are_loops = not any(library.gaits[label].can_turn for label in pair if label != IDLE and label in library.gaits)
+        if are_loops and pair not in library.captured_changes:
+            return True
+        return self.seconds_unheeded > (SLOW_START if pair[0] == IDLE else SLOW_CHANGE)
 
     def _note_speed(self, frame: Frames, control: Control) -> None:
         """Of steady travel only."""

@@ -30,9 +30,12 @@ SHORTEST_STRIDE = 0.3  # as a share of a walk's
 class MadeWay:
     """For one goal, whose gait has a cycle."""
 
-    def __init__(self, library: Library, model: Model, goal: Travel, history: History | None) -> None:
+    def __init__(
+        self, library: Library, model: Model, goal: Travel, history: History | None, tries_clips: bool
+    ) -> None:
         self.library, self.body, self.model, self.goal = library, library.body, model, goal
         self.cycle = _cycle(library, goal.gait)
+        self.tries_clips = tries_clips
         self.parts: list[Segment] = []
         self.opening = None
         if history is None:
@@ -46,14 +49,16 @@ class MadeWay:
         """Gets into the gait, from a stand or from another gait."""
         label = int(self.now.frames.label[-1])
         if self.now.standing:
-            self._start(self._ramp())
+            if not self._has_own(IDLE, self.goal.gait):
+                self._start(self._ramp())
         elif label != self.goal.gait and self.library.manners[label].travels and self.library.cycle(label):
             self._change(label, IntoGait(self.goal.gait))
 
     def travel(self, end: float, ending: PassThrough | IntoFrames = PassThrough()) -> Work[None]:
         """Steadily."""
         cycles = (end - self.now.along) / abs(self.cycle.stride)
-        if cycles > WORTH_A_SEARCH or isinstance(ending, IntoFrames):
+        is_worth_a_search = cycles > WORTH_A_SEARCH and self.goal.gait in self.library.captured_labels
+        if is_worth_a_search or self.now.standing or isinstance(ending, IntoFrames):
             goal = replace(self.goal, start=self.now.along, end=max(end, self.now.along), ending=ending, facing=None)
             self._add((yield from steered(self.library, self.model, self.now, goal)))
         elif cycles > 0 or not self.parts:
@@ -73,12 +78,21 @@ class MadeWay:
             self.set_off()
             return (yield from self._brake(self._ramp()))
         ramp = self._fitted(self._ramp())
-        self._start(ramp)
+        if not self._has_own(IDLE, self.goal.gait):
+            self._start(ramp)
         return (yield from self._brake(ramp, steady=ramp.fast is self.cycle))
 
     @property
     def room(self) -> float:
         return self.goal.end - self.now.along
+
+    def _has_own(self, first: int, second: int) -> bool:
+        """Whether to leave this change to the engine: a plain clip has it, and there is room to arrive by it."""
+        if not self.tries_clips or (first, second) not in self.library.captured_changes:
+            return False
+        ramp = self._ramp()
+        needed = self._shortest_way(ramp) + (2 * FITTED_WITHIN + 1) * abs(ramp.fast.stride) / 2
+        return not self.library.manners[self.goal.gait].style and self.room > needed
 
     def _fitted(self, ramp: Ramp) -> Ramp:
         """For a short way between two stands: no faster than there is room for, and with strides that add up to it."""
@@ -105,6 +119,10 @@ class MadeWay:
         self._play(self._led_on(cycle, frames), f"{MADE}change from {names[first]} to {names[ending.gait]}")
 
     def _brake(self, ramp: Ramp, steady: bool = True) -> Work[bool]:
+        if steady and self._has_own(self.goal.gait, IDLE):
+            goal = replace(self.goal, start=self.now.along)
+            self._add((yield from steered(self.library, self.model, self.now, goal)))
+            return True
         cycle, stride = ramp.fast, abs(ramp.fast.stride)
         for haste in HASTES if steady else HASTES[:1]:
             length = _length(replace(ramp, haste=haste).stop(0)[0])
@@ -131,12 +149,11 @@ class MadeWay:
 
     def _ramp(self) -> Ramp:
         """From the stand that it is in, or else to the calmest."""
-        calmest = self.library.calmest(IDLE)
-        stand = self.now.frames[-1:] if self.now.standing else self.library.frames[calmest : calmest + 1]
+        stand = self.now.frames[-1:] if self.now.standing else _calmest(self.library)
         return _ramp(self.library, stand, self.goal.gait)
 
     def _phase(self, cycle: Cycle) -> float:
-        return cycle.phase_of(self.now.frames, [joint for leg in self.body.legs for joint in (leg.hip, leg.knee)])
+        return _phase(self.library, cycle, self.now.frames)
 
     def _led_on(self, cycle: Cycle, frames: Frames) -> Frames:
         """These follow the cycle's own pose at the present phase; make them follow the one that is shown."""
@@ -161,14 +178,40 @@ class MadeWay:
         self.now = self.now.after(segment)
 
 
-def setting_off(library: Library, stand: Frames, gait: int, angle: float) -> Frames:
-    """A turn on the spot and a start from this one frame, or no frames if the gait has no cycle."""
-    if library.cycle(gait) is None:
-        return stand[:0]
-    ramp = _ramp(library, stand, gait)
-    start, phase = ramp.start(0)
-    turn = stepping(library.body, ramp.stand, 0j, angle) if abs(angle) > FACING_SLACK else stand[:0]
-    return Frames.joined([turn, start, ramp.fast.played(phase, WINDOW)])
+def made_change(library: Library, recent: Frames, gait: int, angle: float) -> Frames:
+    """From the last of these frames into a gait or a stand, or no frames if a cycle is lacking.
+
+    A start turns on the spot by `angle` first.
+    """
+    label, body = int(recent.label[-1]), library.body
+    if not all(library.cycle(each) for each in {label, gait} - {IDLE}):
+        return recent[:0]
+    if label == IDLE:
+        ramp = _ramp(library, recent[-1:], gait)
+        frames, phase = ramp.start(0)
+        if abs(angle) > FACING_SLACK:
+            frames = Frames.joined([stepping(body, ramp.stand, 0j, angle), frames])
+        return Frames.joined([frames, ramp.fast.played(phase, WINDOW)])
+    cycle = _cycle(library, label)
+    phase = _phase(library, cycle, recent)
+    if gait == IDLE:
+        ramp = replace(_ramp(library, _calmest(library), label), haste=HASTES[1])
+        stop, begins = min((ramp.stop(leg) for leg in (0, 1)), key=lambda stop: (stop[1] - phase) % 1)
+        count = round((begins - phase) % 1 * cycle.period)
+        frames = Frames.joined([cycle.played(begins - count / cycle.period, count), stop])
+    else:
+        frames, ends = change(body, cycle, _cycle(library, gait), phase)
+        frames = Frames.joined([frames, _cycle(library, gait).played(ends, WINDOW)])
+    return frames.eased_from(recent[-1:], cycle.played(phase - 1 / cycle.period, 1), WINDOW)
+
+
+def _phase(library: Library, cycle: Cycle, recent: Frames) -> float:
+    return cycle.phase_of(recent, [joint for leg in library.body.legs for joint in (leg.hip, leg.knee)])
+
+
+def _calmest(library: Library) -> Frames:
+    frame = library.calmest(IDLE)
+    return library.frames[frame : frame + 1]
 
 
 def _cycle(library: Library, gait: int) -> Cycle:

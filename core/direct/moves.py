@@ -14,6 +14,7 @@ from ..engines.goals import FACING_SLACK, IntoFrames, Stand, Stop, Travel, Turn
 from ..engines.segment import NO_ENGINE, History, Segment
 from ..library import joins
 from ..library.library import Library
+from ..library.styles import in_any_style
 from ..path.guide import Guide
 from ..request.shot import Effort
 from ..work import Work
@@ -76,7 +77,8 @@ class Moves:
         seconds: Array | float = 1 / RATE
         if pace.keeps_speed:
             segment, stride = yield from self._at_speed(history, goal)
-            seconds = warp.seconds_for_speed(segment.frames, goal.speed / stride)
+            others = [label for label in in_any_style(self.library, goal.gait) if label != goal.gait]
+            seconds = warp.seconds_for_speed(segment.frames, goal.speed / stride, np.isin(segment.frames.label, others))
         else:
             segment, stride = (yield from self._generated(history, goal, pace.stride)), pace.stride
         if timeline is None:

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, wrap
 from ..engines.contract import Model
-from ..engines.goals import Travel
+from ..engines.goals import PassThrough, Travel
 from ..engines.segment import History, Segment
 from ..library.library import Library
 from ..path.guide import Guide
@@ -21,8 +21,9 @@ def steered(library: Library, model: Model, history: History | None, goal: Trave
     guide, count = goal.guide, len(goal.guide.points)
     straight = replace(guide, points=np.arange(count) * guide.spacing + 0j, tangents=np.ones(count, complex))
     facing = None if goal.facing is None else float(wrap(goal.facing - _course(guide, goal.end)))
-    # With no turns to choose among, a wide search finds nothing that a narrow one does not.
-    goal = replace(goal, guide=straight, facing=facing, effort=Effort.DRAFT)
+    goal = replace(goal, guide=straight, facing=facing)
+    if isinstance(goal.ending, PassThrough) and not (history and history.standing):
+        goal = replace(goal, effort=Effort.DRAFT)  # with nothing to choose among, a wide search finds no more
     segment = yield from model.generate(history and _carried(history, guide, straight), goal)
 
     opening = segment.opening and _carried(segment.opening, straight, guide)

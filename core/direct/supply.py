@@ -37,12 +37,14 @@ class Supplied(Model):
             return (yield from self.model.generate(history, goal))
         if history and isinstance(goal.ending, Stop):
             _check_room_to_stop(history, goal)
-        if not self._has_clips_for(history, goal) and (made := (yield from self._made(history, goal))):
-            return made
         try:
+            if not self._has_clips_for(history, goal) and (
+                made := (yield from self._made(history, goal, tries_clips=True))
+            ):
+                return made
             return (yield from steered(self.library, self.model, history, goal))
         except StridepathError:
-            if made := (yield from self._made(history, goal)):
+            if made := (yield from self._made(history, goal, tries_clips=False)):
                 return made
             raise
 
@@ -51,6 +53,8 @@ class Supplied(Model):
         before = goal.gait if history is None else int(history.frames.label[-1])
         after = ending.gait if isinstance(ending, IntoGait) else IDLE if isinstance(ending, Stop) else goal.gait
         changes = {pair for pair in ((before, goal.gait), (goal.gait, after)) if pair[0] != pair[1]}
+        if goal.gait not in library.captured_labels:
+            return False
         if before == after == IDLE and goal.end - goal.start < SHORT_WAY * goal.guide.scale:
             return False
         if any(library.manners[label].style for pair in changes for label in pair):
@@ -62,13 +66,13 @@ class Supplied(Model):
         metres = library.graph.metres_to(library.graph.core(after), label_bits(goal.gait, after))
         return ending.through is None and bool(np.isfinite(metres[library.graph.core(goal.gait)]).any())
 
-    def _made(self, history: History | None, goal: Travel) -> Work[Segment | None]:
+    def _made(self, history: History | None, goal: Travel, tries_clips: bool) -> Work[Segment | None]:
         """None if there is no cycle to make it from, or no room."""
         library, ending = self.library, goal.ending
         gaits = [goal.gait, ending.gait] if isinstance(ending, IntoGait) else [goal.gait]
         if not all(map(library.cycle, gaits)) or not len(library.stands):
             return None
-        way = MadeWay(library, self.model, goal, history)
+        way = MadeWay(library, self.model, goal, history, tries_clips)
         if isinstance(ending, Stop):
             if not (yield from way.stop()):
                 return None

@@ -37,10 +37,13 @@ def steady_speed(frames: Frames) -> float:
     return float(np.median(speeds[speeds >= (1 - STEADY) * np.percentile(speeds, 75)]))
 
 
-def seconds_for_speed(frames: Frames, speed: float) -> Array:
-    """How long each frame should play. Starts, stops and corners keep their own change of pace."""
+def seconds_for_speed(frames: Frames, speed: float, restyled: Array) -> Array:
+    """How long each frame should play. Starts, stops and corners keep their own change of pace.
+
+    The frames that are `restyled` are in the same gait, but another style or direction with a speed of its own.
+    """
     own, usual = smooth(np.abs(frames.step), SPEED_SMOOTHING * RATE) * RATE, steady_speed(frames)
-    share = np.where(np.abs(own - usual) < STEADY * usual, own, usual) / speed
+    share = np.where(restyled | (np.abs(own - usual) < STEADY * usual), own, usual) / speed
     return smooth(np.clip(share, FASTEST, SLOWEST), TEMPO_SMOOTHING * RATE) / RATE
 
 

@@ -164,7 +164,7 @@ def find_sources(library: Library, source: Array, frame_start: int, fps: float) 
                 Source(
                     frame_start + first,
                     frame_start + last - 1,
-                    clip.name,
+                    "stand" if clip.synthesized and library.still[source[first:last]].all() else clip.name,
                     float(start),
                     float(end),
                     clip.mirrored,

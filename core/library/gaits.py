@@ -55,7 +55,7 @@ def _can_turn(graph: Graph, frames: Array) -> bool:
     """A clip's first and last half second do not count, since the swing of the hips is not smoothed out there."""
     corpus = graph.corpus
     frames = frames[(corpus.left[frames] > 1.5 * RATE) & (frames - corpus.bounds[corpus.clip_of[frames]] > RATE / 2)]
-    headings = corpus.track[1]
+    frames, headings = frames[~corpus.synthesized[frames]], corpus.track[1]
     return bool((np.abs(headings[frames + RATE] - headings[frames]) > CAN_TURN).any())
 
 

@@ -16,6 +16,8 @@ Words = frozenset[str]
 Mix = Mapping[Words, float]  # shares that add up to 1 at most; the rest is plain
 POSTURE_FRAMES = 600  # at most, from which a mean pose is taken
 MENTIONED = 0.3  # of the frames that a clip's commonest label has
+EASY_TWIST = np.radians(35)  # which the hips and spine turn by before other clips are thought of
+OTHER_DIRECTION = np.radians(5)
 SLOWER_GAIT = np.radians(45)  # of facing that is given up before a run is slowed to a walk
 
 
@@ -76,8 +78,17 @@ def label_for(library: Library, gait: int, style: Words, bearing: float | None) 
     for direction in (FORWARD, LEFT, RIGHT, BACK):
         for name, penalty in (("walk", SLOWER_GAIT), (manner.gait, 0.0)):
             if (label := manner_for(library, manner._replace(gait=name, direction=direction))) is not None:
-                choices[label] = penalty
-    return min(choices, key=lambda label: abs(wrap(library.gaits[label].chest_bearing - bearing)) + choices[label])
+                choices[label] = penalty + (0 if direction == FORWARD else OTHER_DIRECTION)
+
+    def strain(label: int) -> float:
+        return max(twist_for(library, label, bearing) - EASY_TWIST, 0) + choices[label]
+
+    return min(choices, key=strain)
+
+
+def twist_for(library: Library, label: int, bearing: float) -> float:
+    """How far a label's chest must be turned, to travel at `bearing` from the way that it faces."""
+    return float(abs(wrap(library.gaits[label].chest_bearing - bearing)))
 
 
 def posture_of(library: Library, style: Words) -> Array:

@@ -6,9 +6,9 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, smooth, stretches, to_xy, wrap
+from ..arrays import Array, runs, smooth, stretches, to_xy, wrap
 from ..library.library import Library
-from ..library.styles import Mix, checked_mix, label_for, main_style
+from ..library.styles import Mix, checked_mix, label_for, main_style, twist_for
 from ..request.shot import Shot
 from ..request.spans import Face, SpanCue, Style
 from ..request.waypoints import Waypoint, in_order
@@ -17,7 +17,9 @@ from ..request.waypoints import Waypoint, in_order
 SPACING = 0.1
 LEAD = 0.8  # by which a change comes before its span, so as to be over by then
 SHORTEST = 1.6  # that a manner is worth changing to
+SEAM = 4.0  # before the end of a loop, from where it is in its first manner again
 COURSE_SMOOTHING = 0.4
+MOST_TWIST = np.radians(100)
 BEARINGS = 24  # directions of travel that are told apart
 
 
@@ -61,20 +63,46 @@ class MannerPlan:
 
     def placed(self, waypoints: Sequence[Waypoint]) -> list[Waypoint]:
         """With a `manner` on each waypoint, and one added wherever that changes."""
-        if not self.mixes and not self.faces:
+        if not (self.mixes or self.faces or self.shot.loop):
             return list(waypoints)
-        ordered = in_order(waypoints, self.shot.path)
-        gaits, bearings = self._gaits(ordered), self._bearings()
-        styles = [frozenset[str](), *(main_style(mix) for _, mix in self.mixes)]
-        wishes = list(zip(gaits.tolist(), self._owners([cue for cue, _ in self.mixes]) + 1, bearings, strict=True))
-        chosen = {wish: label_for(self.library, wish[0], styles[wish[1]], wish[2]) for wish in set(wishes)}
-        labels = self._settled(np.array([chosen[wish] for wish in wishes]), ordered)
+        ordered, bearings = in_order(waypoints, self.shot.path), self._bearings()
+        labels = self._labels(ordered)
         placed = [replace(waypoint, manner=int(labels[self._row(waypoint.at)])) for waypoint in ordered]
         taken = {self._row(waypoint.at) for waypoint in ordered}
         for row, _ in stretches(labels):
             if row not in taken:
                 placed.append(Waypoint(float(self.distance[row]), manner=int(labels[row]), bearing=bearings[row]))
         return placed
+
+    def notes(self, waypoints: Sequence[Waypoint]) -> list[str]:
+        """Of where the library has no clips to keep both the facing and the gait."""
+        if not self.faces:
+            return []
+        ordered, library = in_order(waypoints, self.shot.path), self.library
+        rows = list(zip(self._gaits(ordered), self._labels(ordered), self._bearings(), strict=True))
+        slowed = [
+            way is not None and library.manners[got].gait != library.manners[gait].gait for gait, got, way in rows
+        ]
+        lost = [way is not None and twist_for(library, got, way) > MOST_TWIST for _, got, way in rows]
+        return [
+            f"From {self.distance[first]:.1f} to {self.distance[last - 1]:.1f} m {text}"
+            for where, text in (
+                (slowed, "no clip runs that way while facing the target, so the character walks"),
+                (lost, "the target is too far behind to face. A backward clip would help"),
+            )
+            for first, last in runs(np.array(where))
+            if last - first > SHORTEST / SPACING
+        ]
+
+    def _labels(self, ordered: Sequence[Waypoint]) -> Array:
+        styles = [frozenset[str](), *(main_style(mix) for _, mix in self.mixes)]
+        owners = self._owners([cue for cue, _ in self.mixes]) + 1
+        wishes = list(zip(self._gaits(ordered).tolist(), owners.tolist(), self._bearings(), strict=True))
+        chosen = {wish: label_for(self.library, wish[0], styles[wish[1]], wish[2]) for wish in set(wishes)}
+        labels = np.array([chosen[wish] for wish in wishes])
+        if self.shot.loop:  # it must arrive as it set out
+            labels[-min(round(SEAM / SPACING), len(labels) // 2) :] = labels[0]
+        return self._settled(labels, ordered)
 
     def _row(self, metres: float) -> int:
         return int(np.abs(self.distance - metres).argmin())

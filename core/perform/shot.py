@@ -56,7 +56,7 @@ def solve(performer: Performer, shot: Shot) -> Work[Result]:
         parts = yield from solver.planned(waypoints, plan)
     solver.check_pushes(parts)
     result = yield from solver.finished(parts, plan.mixes)
-    return result.noting(_ground_notes(shot.ground))
+    return result.noting(plan.notes(waypoints) + _ground_notes(shot.ground))
 
 
 def _ground_notes(ground: Ground) -> list[str]:

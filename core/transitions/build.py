@@ -131,7 +131,9 @@ def find_warnings(graph: Graph) -> Work[list[str]]:
     warnings = []
     core = graph.connectivity == prune.CORE
     for label in _gaits(graph.corpus):
-        if (share := _kept_share(graph.corpus, graph.nodes, core, label)) < WARN_BELOW:
+        share = _kept_share(graph.corpus, graph.nodes, core, label)
+        are_loops = all(clip.loops or clip.synthesized for clip in graph.corpus.clips if label in clip.frames.label)
+        if share < WARN_BELOW and not (are_loops and share > 0):  # one cycle of a loop is all of it
             warnings.append(
                 f"Only {share:.0%} of the {names[label]!r} frames join into motion that can go on. "
                 "Add more clips like them, or raise the transition threshold"

@@ -71,6 +71,18 @@ def test_with_no_plain_clip_the_most_neutral_stands_in():
     assert found == {"Zombie Walk": "zombie walk", "Walking_B": "b walk", "Walking_A": "walk"}
 
 
+def test_with_names_that_say_nothing_the_motion_decides():
+    idle, walk, jog = (samples()[name].motion for name in ("idle", "walk", "run"))
+    found = sorted_as({"Abwehr": twisted(idle, 30), "Stehen": idle, "Gehen": walk, "Rennen": jog})
+    assert found == {"Abwehr": "abwehr idle", "Stehen": "idle", "Gehen": "walk", "Rennen": "run"}
+
+
+def test_one_set_of_clips_is_plain_in_every_gait():
+    loop, jog = walk_loop(), samples()["run"].motion
+    found = sorted_as({"A_Walk_F_Femn": loop, "A_Walk_F_Masc": loop, "A_Run_F_Masc": jog})
+    assert list(found.values()) == ["femn walk", "walk", "run"]
+
+
 def test_the_jog_is_the_plain_run():
     jog, fast = samples()["slow run"].motion, samples()["fast run"].motion
     assert sorted_as({"Sprint": fast, "Jog": jog}) == {"Sprint": "sprint run", "Jog": "run"}

@@ -2,7 +2,20 @@
 
 import numpy as np
 import pytest
-from making import BODY, clips_of, driver, follow, pack, peak_acceleration, slide, speeds, stooped, track, walk_loop
+from making import (
+    BODY,
+    clips_of,
+    driver,
+    follow,
+    pack,
+    peak_acceleration,
+    sample_library,
+    slide,
+    speeds,
+    stooped,
+    track,
+    walk_loop,
+)
 from stridepath.core.arrays import smooth, wrap
 from stridepath.core.body import stance
 from stridepath.core.clips.labels import RUN, WALK
@@ -40,6 +53,15 @@ def test_it_starts_changes_gait_and_stops_with_no_halt_between(engine):
     assert np.abs(np.gradient(speed)).max() * 30 < 5 and slide(BODY, result.motion) < 0.5
     assert not {"Walk_Old", "Walk_Proud"} & clips_of(result)
     assert sum("so one was made" in note for note in result.report.notes) >= 4
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.parametrize("own", ["walk start", "walk stop"])
+def test_a_packs_own_start_stop_and_turn_are_used(engine, own):
+    library = sample_library("idle", "walk", own, "turn on the spot 90")
+    result = follow(library, [0, 9], engine=engine, cues=[Cue(0, wait=1), Cue(9, wait=1, facing=np.pi / 2)])
+    made = [note.split(" fitted")[0].removeprefix("No captured ") for note in result.report.notes]
+    assert set(made) - {"stand"} == {"walk start", "walk stop"} - {own}
 
 
 def test_a_stop_from_a_run_leans_back_and_settles():
@@ -135,3 +157,25 @@ def test_driving_goes_the_wanted_way_at_the_wanted_speed(engine, speed, heading)
         driven.step(velocity)
     assert abs((driven.places[240] - driven.places[150]) / 3 / wanted - 1) < 0.08
     assert abs(driven.places[-1] - driven.places[-20]) < 0.02
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_driven_runner_sets_off_and_brakes_at_once(engine):
+    driven = driver(pack(), engine, (WALK, RUN))
+    for velocity in [3j] * 150 + [0j] * 75:
+        driven.step(velocity)
+    speed = np.abs(np.diff(driven.places)) * 30
+    assert speed[25] > 0.8 and speed[150:].max() < 1.1 * speed[130:150].mean() and speed[-5:].max() < 0.05
+
+
+def test_a_loop_comes_back_in_the_style_and_gait_that_it_set_out_in():
+    ring = 5 * np.exp(2j * np.pi * np.linspace(0, 1, 200))
+    result = follow(pack(), ring, closed=True, loop=True, cues=[Style("old", along=(0, 4)), Cue(12, label="run")])
+    speed = smooth(speeds(result), 4)
+    assert speed.min() > 0.8 and speed.max() > 2.5 and abs(speed[-6] - speed[5]) < 0.2
+
+
+def test_a_run_that_must_walk_to_face_its_target_says_so():
+    result = follow(pack(), [0, 8], label="run", cues=[Cue(0, wait=0.5), Face(np.pi)])
+    assert any("so the character walks" in note for note in result.report.notes)
+    assert np.abs(wrap(chest(result) - np.pi)).max() < 0.2 and result.report.duration_s < 9

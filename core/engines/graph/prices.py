@@ -6,12 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Array
+from ...clips.corpus import STEADY
+from ...clips.labels import IDLE
 from ...library.library import Library
 from .search import SearchStates
 
 GOOD_DISTANCE = 0.04  # metres RMS: a transition this close cannot be seen
 JUMP_COST = 0.7  # of any transition
 SYNTHESIZED_COST = 7.0  # a second
+MADE_MOVE_COST = 14.0  # a second besides, or a made move would win by being brisker than any captured one
 JUMP_MEMORY = 2.0  # seconds
 RESTLESS = 1.6  # recent transitions from which another costs extra: about one a second
 
@@ -29,7 +32,11 @@ class PricedGraph:
         """Per edge."""
         graph = self.library.graph
         edges = graph.edges
-        per_second = SYNTHESIZED_COST * edges.synthesized + self.library.odd_posture[graph.nodes[edges.target]]
+        library, reached = self.library, graph.nodes[edges.target]
+        is_made_turn = library.synthesized & (library.frames.label == IDLE) & ~library.still
+        is_made_move = is_made_turn | (library.ramp != STEADY)
+        per_second = SYNTHESIZED_COST * edges.synthesized + library.odd_posture[reached]
+        per_second += np.where(is_made_move[reached], MADE_MOVE_COST, 0)
         return np.where(edges.plays.jumps, JUMP_COST, 0) + join_cost(edges.distance) + per_second * graph.seconds
 
     def price(self, states: SearchStates, edges: Array) -> tuple[Array, Array]:
