@@ -215,7 +215,9 @@ def _can_stand_in(body: Body, clips: Sequence[Clip], group: Sequence[_Stretch]) 
         return group[0].manner != BUILT_IN[IDLE] or not any("crouch" in stretch.certain for stretch in group)
     if any(stretch.certain & titles.STYLES for stretch in group):
         return False
-    return group[0].manner != BUILT_IN[IDLE] or any(clip.loops and (clip.frames.label == IDLE).all() for clip in own)
+    if manner != BUILT_IN[IDLE] or not any(stretch.certain for stretch in group):
+        return True
+    return any(clip.loops and (clip.frames.label == IDLE).all() for clip in own)
 
 
 def _samples(clips: Sequence[Clip], group: Sequence[_Stretch]) -> Frames:

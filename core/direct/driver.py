@@ -21,9 +21,10 @@ TRIM_GAIN = 0.15  # the share of the heading's error that a frame takes out
 OUTRIGHT = np.radians(100)  # a second, where they do not
 ON_COURSE = np.radians(10)
 PATIENCE = 1.5  # seconds that the clips are given to make a turn; and as long again until it is made outright
-SLOW_START = 0.8  # seconds that the engine may stand against what is wanted
+SLOW_START = 0.8  # seconds that the engine may stand, or go on, against what is wanted
 SLOW_CHANGE = 2.5  # and keep to another gait
 NOT_TURNING = 0.3  # radians a second
+BRAKING = 0.8  # of a gait's speed
 SETTLING = 0.5  # m/s, below which a stop is played
 SETTLING_TEMPO = 1.4  # this much faster, so that letting go of the keys is answered soon
 SPEED_MEMORY = 1.0  # seconds over which the engine's own speed is judged
@@ -121,12 +122,18 @@ class Steering:
         push, self.impulse = self.impulse * np.exp(-1j * self.headings[-1]), 0j
         frame = self.controller.step(replace(self._within_the_clips(control), push=push))
         is_still = frame.label[0] == IDLE and frame.source[0] >= 0 and self.library.still[frame.source[0]]
-        if frame.label[0] == control.gait:
-            self.seconds_unheeded = 0.0
-        elif frame.label[0] != IDLE or abs(frame.turn[0]) * RATE < NOT_TURNING:  # a turn on the spot is an answer
-            self.seconds_unheeded += 1 / RATE
+        self.seconds_unheeded = 0.0 if self._heeds(frame, control) else self.seconds_unheeded + 1 / RATE
         self._note_speed(frame, control)
         return frame.motionless() if is_still else frame
+
+    def _heeds(self, frame: Frames, control: Control) -> bool:
+        """Turning on the spot is an answer to a wish to go, and slowing down to a wish to stop."""
+        label = int(frame.label[0])
+        if label == control.gait:
+            return True
+        if label == IDLE:
+            return bool(abs(frame.turn[0]) * RATE > NOT_TURNING)
+        return control.gait == IDLE and abs(frame.step[0]) * RATE < BRAKING * self.own_speeds.get(label, np.inf)
 
     def _needs_made_change(self, control: Control) -> bool:
         """At once in a pack of loops with no clip for it, and otherwise if the engine does not get round to it."""
@@ -136,7 +143,7 @@ class Steering:
         are_loops = not any(library.gaits[label].can_turn for label in pair if label != IDLE and label in library.gaits)
         if are_loops and pair not in library.captured_changes:
             return True
-        return self.seconds_unheeded > (SLOW_START if pair[0] == IDLE else SLOW_CHANGE)
+        return self.seconds_unheeded > (SLOW_START if IDLE in pair else SLOW_CHANGE)
 
     def _note_speed(self, frame: Frames, control: Control) -> None:
         """Of steady travel only."""

@@ -47,7 +47,7 @@ def sample_clips(body: Body) -> Iterator[Sample]:
     yield _clip(body, "run turn 90", {0: RUN, 1.2: RUN, 1.8: 2.5, 2.5: 2.5, 3.1: RUN, 4.4: RUN}, 90, (1.7, 2.6))
     yield _clip(body, "walk to run", {0: WALK, 2: WALK, 3.3: RUN, 5: RUN})
     yield _clip(body, "run to walk", {0: RUN, 1.8: RUN, 3.1: WALK, 5.2: WALK})
-    for angle, seconds in ((45, 0.8), (90, 1.3), (135, 1.8), (180, 2.3)):
+    for angle, seconds in ((45, 0.7), (90, 1.1), (135, 1.4), (180, 1.8)):
         yield _clip(body, f"turn on the spot {angle}", {0: 0, 3 + seconds: 0}, angle, (1, 1 + seconds))
 
 
