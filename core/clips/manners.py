@@ -29,6 +29,7 @@ from .labels import (
 from .titles import Title
 
 FORWARD, BACK, LEFT, RIGHT = "forward", "backward", "sideways", "sideways right"
+CROUCHED = "crouch"  # sets such an idle apart as a style does, but is asked for as a gait
 UNSTYLED = ("jump", "other", "banned")
 # For a body of adult size.
 USUAL_SPEEDS = {"walk": 1.4, "run": 3.2}  # m/s
@@ -129,7 +130,7 @@ def _stretches(body: Body, known: Sequence[Known], manners: Sequence[Manner]) ->
             if manner.gait in UNSTYLED:
                 continue
             if label == CROUCH and not marked[first] and clip.loops and _stays(body, clip, span):
-                found.append(_Stretch(n, span, BUILT_IN[IDLE], certain | tags | {"crouch"}, frozenset()))
+                found.append(_Stretch(n, span, BUILT_IN[IDLE], certain | tags | {CROUCHED}, frozenset()))
             elif marked[first]:
                 found.append(_Stretch(n, span, manner, tags - titles.NEUTRAL, frozenset()))
             else:
@@ -212,7 +213,7 @@ def _can_stand_in(body: Body, clips: Sequence[Clip], group: Sequence[_Stretch]) 
         return False
     own = [clips[stretch.clip] for stretch in group]
     if any(Title.of(clip.name).says(titles.GAITS) for clip in own):
-        return group[0].manner != BUILT_IN[IDLE] or not any("crouch" in stretch.certain for stretch in group)
+        return group[0].manner != BUILT_IN[IDLE] or not any(CROUCHED in stretch.certain for stretch in group)
     if any(stretch.certain & titles.STYLES for stretch in group):
         return False
     if manner != BUILT_IN[IDLE] or not any(stretch.certain for stretch in group):

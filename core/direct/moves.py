@@ -24,7 +24,7 @@ from .timeline import Pin, Timeline
 # Lengths are for a body of adult size.
 THERE = 0.05  # metres from a place, within which no step is taken to it
 THERE_FOR_FRAMES = 0.15  # likewise from where other motion begins
-SHUFFLE = 0.65  # metres between two stands that are stepped, not walked
+SHUFFLE = 0.45  # metres between two stands that are stepped, not walked
 NEARLY_STILL = 0.25  # m/s
 LANDING = 4.0  # metres over which a missed stop is made up
 LANDING_STRETCH = 0.08  # or more of them, so that the way is stretched by no more than this share

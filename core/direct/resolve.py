@@ -7,6 +7,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..clips.labels import IDLE, RUN
+from ..clips.ramps import ACCELERATION
 from ..engines.segment import History
 from ..errors import StridepathError
 from ..library.library import Library
@@ -15,6 +16,7 @@ from ..request.shot import Clock
 from ..request.waypoints import Waypoint
 from .warp import speed_limits
 
+LAST_STEP_SECONDS = 0.7
 STROLLING = 0.6  # of a gait's speed
 STOPPING_SECONDS = 1.2  # of travel, that a stop needs
 ROUNDING = 0.005  # m/s, so that a speed typed as a message gave it is taken
@@ -61,7 +63,28 @@ def resolve(
         if waypoint.speed is not None or next_asked != asked:
             speed = waypoint.speed
         gait, asked = next_gait, next_asked
+    cues = _without_late_changes(cues, library)
     return [_stopping_for(cue, following, library) for cue, following in pairwise(cues)] + cues[-1:]
+
+
+def _without_late_changes(cues: Sequence[ResolvedCue], library: Library) -> list[ResolvedCue]:
+    """A change of gait or speed that could not be over before a stop is left to that stop."""
+    kept = [cues[0]]
+    for cue in cues[1:]:
+        last = kept[-1]
+        only_changes = len(kept) > 1 and last.due is None and not last.stops and not last.waypoint.clip
+        if only_changes and cue.stops and cue.along - last.along < _room_to_stop_after(last, library):
+            kept[-1] = replace(cue, gait=last.gait, speed=last.speed)
+        else:
+            kept.append(cue)
+    return kept
+
+
+def _room_to_stop_after(cue: ResolvedCue, library: Library) -> float:
+    """For the second half of its change, and a last step."""
+    before, after = library.gaits[cue.gait].speed, library.gaits[cue.next_gait].speed
+    seconds = abs(after - before) / (ACCELERATION * library.body.scale) / 2
+    return seconds * (before + 3 * after) / 4 + LAST_STEP_SECONDS * after
 
 
 def _stopping_for(cue: ResolvedCue, following: ResolvedCue, library: Library) -> ResolvedCue:

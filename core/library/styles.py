@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, wrap
 from ..clips.frames import Frames
-from ..clips.manners import BACK, FORWARD, LEFT, RIGHT, Manner
+from ..clips.manners import BACK, CROUCHED, FORWARD, LEFT, RIGHT, Manner
 from ..clips.titles import NEUTRAL, Title, style_words
 from ..errors import StridepathError
 from ..motion import quat
@@ -22,7 +22,7 @@ SLOWER_GAIT = np.radians(45)  # of facing that is given up before a run is slowe
 
 
 def style_names(library: Library) -> list[str]:
-    return sorted({word for label in library.captured_labels for word in library.manners[label].style})
+    return sorted({word for label in library.captured_labels for word in library.manners[label].style} - {CROUCHED})
 
 
 def checked_mix(library: Library, shares: Mapping[str, float]) -> Mix:
@@ -32,7 +32,7 @@ def checked_mix(library: Library, shares: Mapping[str, float]) -> Mix:
     total, mix = max(sum(shares.values()), 1), {}
     for text, share in shares.items():
         words = frozenset(style_words(text)) - plain
-        if words and not _with_style(library, words):
+        if words and not (words <= known and _with_style(library, words)):
             raise StridepathError(
                 f"No clip has the style {text!r}. The library has: {', '.join(sorted(known)) or 'none'}. "
                 "Tag a clip to give it one"

@@ -73,7 +73,7 @@ def test_with_no_plain_clip_the_most_neutral_stands_in():
 
 def test_with_names_that_say_nothing_the_motion_decides():
     idle, walk, jog = (samples()[name].motion for name in ("idle", "walk", "run"))
-    found = sorted_as({"Abwehr": twisted(idle, 30), "Stehen": idle, "Gehen": walk, "Rennen": jog})
+    found = sorted_as({"Abwehr": twisted(idle, 60), "Stehen": idle, "Gehen": walk, "Rennen": jog})
     assert found == {"Abwehr": "abwehr idle", "Stehen": "idle", "Gehen": "walk", "Rennen": "run"}
 
 

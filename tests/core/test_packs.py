@@ -179,3 +179,11 @@ def test_a_run_that_must_walk_to_face_its_target_says_so():
     result = follow(pack(), [0, 8], label="run", cues=[Cue(0, wait=0.5), Face(np.pi)])
     assert any("so the character walks" in note for note in result.report.notes)
     assert np.abs(wrap(chest(result) - np.pi)).max() < 0.2 and result.report.duration_s < 9
+
+
+@pytest.mark.parametrize(("first", "second"), [("run", "walk"), ("walk", "run")])
+def test_a_change_just_before_a_stop_is_made_at_the_stop(first, second):
+    result = follow(pack(), [0, 22], label=first, cues=[Cue(10, label=second), Cue(10.4, wait=1)])
+    x, speed = track(result).real, smooth(speeds(result), 5)
+    assert np.abs(x[speed < 0.03] - 10.4).max() < 0.05
+    assert (np.median(speed[x > 17]) > 2) == (second == "run")
