@@ -8,11 +8,13 @@ from .kept import meet_kept_poses
 from .lean import bank_into_bends, curve_spine, lean_into_climbs, pitch_to_slope
 from .performance import Performance
 from .plant import plant_feet, rise_to_floor
+from .scurry import scurry
 
 PASSES: tuple[Callable[[Performance], Performance], ...] = (
     release_moving_feet,
     keep_facing,
     lean_into_climbs,
+    scurry,
     pitch_to_slope,
     bank_into_bends,
     curve_spine,

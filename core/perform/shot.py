@@ -17,6 +17,7 @@ from ..direct.resolve import ResolvedCue, resolve
 from ..direct.timeline import Timeline
 from ..errors import StridepathError
 from ..finish.result import Result
+from ..finish.scurry import quickened
 from ..finish.treads import steps_taken
 from ..library.styles import Mix
 from ..path.ground import Ground
@@ -121,14 +122,18 @@ class _Solver:
         cues = self.resolved(waypoints, clock)
         cues = _as_far_as(_looping(cues) if self.shot.loop else cues, until)
         if kept is None:
-            return _Parts(None, (yield from direct(self.moves, cues, clock)))
+            return _Parts(None, self.quickened((yield from direct(self.moves, cues, clock))))
         before = after = None
         if kept.led_into:
             before = yield from direct(self.moves, self.cues_before(kept, waypoints), self.shot.clock)
         edge = edge_of(self.performer, self.shot, kept, self.guide, at_end=True)
         if later := [cue for cue in cues if cue.along > edge.along + PAST_KEPT * self.guide.scale]:
-            after = yield from direct(self.moves, later, clock, edge)
+            after = self.quickened((yield from direct(self.moves, later, clock, edge)))
         return _Parts(before, after)
+
+    def quickened(self, timeline: Timeline) -> Timeline:
+        last_push = max(map(self.own_frame, self.shot.pushes), default=0)
+        return quickened(self.performer.library, timeline, self.guide, last_push)
 
     def cues_before(self, kept: Kept, waypoints: Sequence[Waypoint]) -> list[ResolvedCue]:
         """Those before the kept frames, and a mark where they begin."""

@@ -119,6 +119,26 @@ def test_a_dogs_back_lies_along_a_slope(grade):
     assert pitches[1] - pitches[0] == pytest.approx(np.arctan(grade), abs=0.05)
 
 
+@pytest.mark.parametrize("seed", range(4))
+def test_a_run_takes_stairs_in_quick_low_steps_with_a_quiet_chest(seed):
+    rng = np.random.default_rng(seed)
+    rise, tread = rng.uniform(0.15, 0.18) * (-1) ** seed, rng.uniform(0.26, 0.3)
+    result = follow(sample_library(), [-12, 14], ground=on(stairs(rise, tread, 20)), label="run", seed=seed)
+    x = track(result).real
+    level, flight = (x > -9) & (x < -1), (x > 3.5) & (x < 2.5 + 19 * tread)
+    left, right = (result.motion.positions[:, BODY.roles[f"upper_arm.{side}"]] for side in "LR")
+    twist, airborne = unit(left - right)[:, 0], ~result.contacts.any(axis=1)
+    assert np.gradient(x)[flight].mean() * 30 / tread > 3.3  # steps a second
+    assert airborne[flight].mean() < 0.2 and twist[flight].std() < 0.6 * twist[level].std()
+    soles = sole_points(BODY, result.motion)
+    assert (soles[..., 2] - stairs(rise, tread, 20)(soles)).min() > -0.01
+
+
+def test_a_mark_beyond_stairs_keeps_its_frame_at_a_run():
+    result = follow(sample_library(), [-3, 14], ground=on(GROUNDS["up"]), label="run", cues=[Cue(12, frame=190)])
+    assert abs(track(result)[189] - 9) < 0.05
+
+
 def test_a_mark_on_the_way_to_stairs_keeps_its_frame():
     result = follow(sample_library(), [-3, 9], ground=on(GROUNDS["up"]), cues=[Cue(4, frame=100)])
     assert abs(track(result)[99] - 1) < 0.02

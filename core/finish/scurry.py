@@ -1,0 +1,74 @@
+"""A run whose strides the ground has cut short, as on stairs, takes quick, low steps. It would hop on the spot."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, runs, smooth, smoothstep, unit
+from ..clips.frames import RATE
+from ..clips.labels import RUN
+from ..direct.timeline import Timeline
+from ..library.library import Library
+from ..motion import quat
+from ..path.guide import Guide
+from .performance import Performance
+
+SHORT_STRIDES = (0.25, 0.55)  # shares of its length: a run scurries fully below the first, and not above the second
+QUICK_STEP = 0.28  # seconds, for a body of adult size
+MOST_TEMPO = 1.8  # times the clips' own
+FLIGHT_SECONDS = 0.04  # that are left between one foot's lift and the other's landing
+LONGEST_FLIGHT = 0.5  # seconds; any longer is a leap
+AIRBORNE = (0.05, 0.2)  # shares of the time with no foot down, between which a walk becomes a run
+STEP_SMOOTHING = 0.3  # seconds; takes out the bounce and the twist of each step
+CALMING = 0.6  # the share of them that is lost
+
+
+def quickened(library: Library, timeline: Timeline, guide: Guide, since: int = 0) -> Timeline:
+    """With a quicker tempo where it scurries. Frames up to `since`, and up to the last mark, keep their times."""
+    if not guide.flights or RUN not in library.gaits:
+        return timeline
+    gait = library.gaits[RUN]
+    quick_step = QUICK_STEP * np.sqrt(guide.scale)  # a pendulum's time goes with the root of its length
+    most = min(gait.step_length / gait.speed / quick_step, MOST_TEMPO)
+    hurried = np.minimum(timeline.seconds * RATE, 1)  # already, for a wanted speed
+    tempo = np.maximum(most * hurried, 1)
+    share = _shortness(guide.sample(guide.stride, timeline.played.along))
+    share *= (timeline.frames.label == RUN) & ~timeline.rigid
+    share[: max([since, *timeline.marks]) + 1] = 0
+    return replace(timeline, seconds=timeline.seconds / (1 + (tempo - 1) * share))
+
+
+def scurry(performance: Performance) -> Performance:
+    """Each foot stays down until the other is about to land, and the body bounces and twists less."""
+    body, motion, fps = performance.body, performance.motion, performance.fps
+    if performance.ground.probe is None or body.legs[0].paw:
+        return performance
+    sigma = STEP_SMOOTHING * fps
+    airborne = smooth(~performance.contacts.any(axis=1) * 1.0, sigma)
+    share = _shortness(performance.stride) * smoothstep(np.interp(airborne, AIRBORNE, (0, 1)))
+    if not share.any():
+        return performance
+    hips = body.hips(motion.positions).copy()
+    hips[:, 2] += CALMING * share * (smooth(hips[:, 2], sigma) - hips[:, 2])
+    legs = [joint for leg in body.legs for joint in body.skeleton.branch(leg.hip)]
+    upper = np.setdiff1d(body.skeleton.branch(body.top), legs)
+    rotations = motion.rotations.copy()
+    steady = unit(smooth(quat.continuous(rotations[:, upper]), sigma))
+    rotations[:, upper] = quat.slerp(rotations[:, upper], steady, CALMING * share[:, None])
+    contacts = _held_longer(performance.contacts, share, fps)
+    return replace(performance, motion=body.pose(rotations, hips), contacts=contacts)
+
+
+def _shortness(stride: Array) -> Array:
+    return smoothstep(np.interp(stride, SHORT_STRIDES, (1, 0)))
+
+
+def _held_longer(contacts: Array, share: Array, fps: float) -> Array:
+    """With the foot that pushes off kept down through this share of each flight."""
+    held = contacts.copy()
+    for first, last in runs(~contacts.any(axis=1)):
+        if first == 0 or last == len(contacts) or last - first > LONGEST_FLIGHT * fps:
+            continue
+        spare = max(last - first - FLIGHT_SECONDS * fps, 0)
+        held[first : first + round(spare * share[first:last].min())] = contacts[first - 1] & ~contacts[last]
+    return held
