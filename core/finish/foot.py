@@ -220,7 +220,7 @@ def _lift(
     balls = ankle + quat.rotate(rotation, ball)
     under_ball: Array = balls - quat.rotate(toe, leg.ball_height * Z)
     points = (
-        [balls - leg.ball_height * Z]
+        [balls - leg.ball_height * Z, ankle]
         if leg.paw
         else [ankle + quat.rotate(rotation, leg.heel), under_ball, balls + quat.rotate(toe, leg.tip - leg.ball)]
     )

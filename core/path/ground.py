@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Z, to_xyz, unit
+from ..arrays import Array, Z, norm, to_xyz, unit
 from ..body.body import Leg
 from ..motion import quat
 from .path import Path
@@ -20,12 +20,13 @@ TOE_ROOM = np.array([0.04, 0.06, 0.08])  # past the toes, which need room to swi
 HEEL_ROOM = np.array([0.03])
 BALL_PAD = 0.04  # behind the ball, which must be borne with it
 FOOT_SHIFT = 0.015  # between the places that are tried for a foot
+HOCK_ROOM = np.array([-1.2, -0.9, -0.6, 0.6, 0.9])  # ahead of a paw, in lengths of the bone that rocks over it
 LEAST_SHIFTS = 16  # each way; a long foot is tried over half its length
 # What a foothold's faults cost, beside moving the foot as far.
 UNBORNE_BALL = 20.0
 UNBORNE_TOES = 0.6
 UNBORNE_SOLE = 1.0  # a heel may hang over an edge
-CRAMPED = 2.0
+CRAMPED = 0.5  # for each place around the foot
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,6 +83,8 @@ def foothold(ground: Ground, leg: Leg, ball: Array, yaw: float, scale: float, ma
     forward = to_xyz(np.exp(1j * yaw))
     sole = np.linspace(leg.heel[0] - 0.015 * scale, leg.tip[0] + 0.005 * scale, 7) - leg.ball[0]
     around = np.r_[sole[0] - HEEL_ROOM * scale, sole[-1] + TOE_ROOM * scale]
+    if leg.paw:
+        around = np.r_[around, HOCK_ROOM * norm(leg.ball)]
     best = (np.inf, ball, 0.0)
     tries = max(LEAST_SHIFTS, int(np.ptp(sole) / 2 / (FOOT_SHIFT * scale))) if may_move else 0
     for shift in sorted(np.arange(-tries, tries + 1) * FOOT_SHIFT * scale, key=abs):
@@ -93,7 +96,7 @@ def foothold(ground: Ground, leg: Leg, ball: Array, yaw: float, scale: float, ma
         height = (heights - slope * sole).max()
         gaps = height + slope * sole - heights
         unborne = UNBORNE_BALL * np.interp([-BALL_PAD * scale, 0], sole, gaps).max() + UNBORNE_TOES * gaps[-1]
-        cramped = np.maximum(beside - height - slope * around, 0).mean()
+        cramped = np.maximum(beside - height - slope * around, 0).sum()
         cost = abs(shift) + unborne + UNBORNE_SOLE * gaps.mean() + CRAMPED * cramped
         if cost < best[0]:
             best = (cost, np.r_[(ball + forward * shift)[:2], height], slope)

@@ -120,6 +120,15 @@ def test_a_dogs_back_lies_along_a_slope(grade):
 
 
 @pytest.mark.parametrize("seed", range(4))
+def test_a_dogs_paws_and_hocks_stay_out_of_the_steps(seed):
+    library, rng = real_library(*sorted((need("mocap") / "dog").glob("*.bvh"))), np.random.default_rng(seed)
+    height = stairs(rng.uniform(0.14, 0.18) * (-1) ** seed, rng.uniform(0.26, 0.34))
+    body, motion = library.body, follow(library, [0, 8], ground=on(height), seed=seed).motion
+    for points in (body.soles(motion)[:, :, 1], motion.positions[:, [leg.ankle for leg in body.legs]]):
+        assert (points[..., 2] - height(points)).min() > -0.01
+
+
+@pytest.mark.parametrize("seed", range(4))
 def test_a_run_takes_stairs_in_quick_low_steps_with_a_quiet_chest(seed):
     rng = np.random.default_rng(seed)
     rise, tread = rng.uniform(0.15, 0.18) * (-1) ** seed, rng.uniform(0.26, 0.3)
