@@ -39,7 +39,7 @@ def quickened(library: Library, timeline: Timeline, guide: Guide, since: int = 0
 
 
 def scurry(performance: Performance) -> Performance:
-    """Each foot stays down until the other is about to land, and the body bounces and twists less."""
+    """Each foot stays down until the other is about to land, and the body bounces, twists and kicks less."""
     body, motion, fps = performance.body, performance.motion, performance.fps
     if performance.ground.probe is None or body.legs[0].paw:
         return performance
@@ -50,11 +50,8 @@ def scurry(performance: Performance) -> Performance:
         return performance
     hips = body.hips(motion.positions).copy()
     hips[:, 2] += CALMING * share * (smooth(hips[:, 2], sigma) - hips[:, 2])
-    legs = [joint for leg in body.legs for joint in body.skeleton.branch(leg.hip)]
-    upper = np.setdiff1d(body.skeleton.branch(body.top), legs)
-    rotations = motion.rotations.copy()
-    steady = unit(smooth(quat.continuous(rotations[:, upper]), sigma))
-    rotations[:, upper] = quat.slerp(rotations[:, upper], steady, CALMING * share[:, None])
+    steady = unit(smooth(quat.continuous(motion.rotations), sigma))
+    rotations = quat.slerp(motion.rotations, steady, CALMING * share[:, None])
     contacts = _held_longer(performance.contacts, share, fps)
     return replace(performance, motion=body.pose(rotations, hips), contacts=contacts)
 
