@@ -20,7 +20,7 @@ SHOWN_MESSAGES = 20
 class STRIDEPATH_UL_clips(List):
     def draw_row(self, layout: bpy.types.UILayout, clip: Record) -> None:
         layout.prop(clip, "enabled", text="")
-        columns = layout.split(factor=0.6)
+        columns = layout.split(factor=0.66)
         columns.label(text=clip.name, icon="NONE" if clip.action else "ERROR")
         taken_for = columns.row()
         taken_for.active = False
