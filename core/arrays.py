@@ -27,11 +27,19 @@ def unit(vectors: Array) -> Array:
     return vectors / np.maximum(norm(vectors), TINY)[..., None]
 
 
+def components(*parts: Array) -> Array:
+    """Arrays of one shape and type along a new last axis. On small ones it is much quicker than `np.stack`."""
+    whole = np.empty((*parts[0].shape, len(parts)), parts[0].dtype)
+    for n, part in enumerate(parts):
+        whole[..., n] = part
+    return whole
+
+
 def cross(a: Array, b: Array) -> Array:
     """Several times quicker than `np.cross` on small arrays."""
     ax, ay, az = a[..., 0], a[..., 1], a[..., 2]
     bx, by, bz = b[..., 0], b[..., 1], b[..., 2]
-    return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
+    return components(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
 
 def to_xy(points: Array) -> Array:

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..arrays import TINY, Array, X, Y, Z, cross, dot, neighbours, norm, unit
+from ..arrays import TINY, Array, X, Y, Z, components, cross, dot, neighbours, norm, unit
 
 IDENTITY = np.array([1.0, 0, 0, 0])
 LEAST_ARC = 1e-6  # radians added to every arc, so that equal rotations still have weights
@@ -17,14 +17,11 @@ def multiply(a: Array, b: Array) -> Array:
     """`b`, then `a`."""
     aw, ax, ay, az = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
     bw, bx, by, bz = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
-    return np.stack(
-        [
-            aw * bw - ax * bx - ay * by - az * bz,
-            aw * bx + ax * bw + ay * bz - az * by,
-            aw * by - ax * bz + ay * bw + az * bx,
-            aw * bz + ax * by - ay * bx + az * bw,
-        ],
-        axis=-1,
+    return components(
+        aw * bw - ax * bx - ay * by - az * bz,
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
     )
 
 

@@ -39,13 +39,14 @@ def steering_table(priced: PricedGraph, gait: int) -> Work[Array]:
     # After an edge, the wanted direction lies between two columns of its target's row.
     column = (WANTED - graph.edges.turn[usable, None]) * DIRECTIONS / (2 * np.pi) % DIRECTIONS
     share = (column % 1).astype("f4")
+    of_low, of_high = discount * (1 - share), discount * share
     low = target[:, None] * DIRECTIONS + column.astype(np.int32) % DIRECTIONS
     high = target[:, None] * DIRECTIONS + (column.astype(np.int32) + 1) % DIRECTIONS
     nodes, first_edges = np.unique(source, return_index=True)
     values = np.full(table.shape, DEAD_END, "f4")
     values[nodes] = 0
     for n in range(PASSES):
-        totals = cost + discount * (values.take(low) * (1 - share) + values.take(high) * share)
+        totals = values.take(low) * of_low + values.take(high) * of_high + cost
         values[nodes] = np.minimum.reduceat(totals, first_edges)
         yield Progress("Learning to steer", n / PASSES)
     table[nodes] = np.maximum.reduceat(np.where(totals == values[source], usable[:, None], -1), first_edges)
