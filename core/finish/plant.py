@@ -14,7 +14,8 @@ from .performance import Performance
 
 EASY_REACH = 0.992  # of its length: a leg that the capture has bent is not stretched past this
 STAIR_REACH = 0.988  # likewise on stairs, however straight the capture has it
-SHORTEST_REACH = 0.45  # nor is one folded further than this, about 125 degrees, unless the capture has it so
+SHORTEST_REACH = 0.15  # nor is one folded further than this, unless the capture has it so
+SHORTEST_ON_STAIRS = 0.45  # about 125 degrees; an edge that is brushed shows less than toes in a level floor
 DEEPEST_BRUSH = 0.25  # the most that a swinging foot is lowered for that
 WIDEST_REACH = 0.93  # over the floor plan, that the hips come down for
 LANDING_SECONDS = 0.12
@@ -38,9 +39,11 @@ def plant_feet(performance: Performance) -> Performance:
     rotations = motion.rotations.copy()
     for leg, foot, firm, down in zip(body.legs, feet, firms, contacts.T, strict=True):
         ankle, swivel = _softened(leg, motion, foot.ankle, firm, fps), -KNEE_FOLLOWS * foot.swivel
+        shortest = np.full(len(motion), SHORTEST_REACH)
         if foot.stairs:
             ankle, swivel = _on_stairs(performance, leg, motion, foot, ankle, swivel)
-        ankle = _unfolded(leg, motion, ankle, down, body.leg_length)
+            shortest += (SHORTEST_ON_STAIRS - SHORTEST_REACH) * on_stairs(performance, foot.stairs)
+        ankle = _unfolded(leg, motion, ankle, down, body.leg_length, shortest)
         ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, swivel, rotations)
         ik.turn_branch(body.skeleton, leg.ankle, foot.rotation, rotations)
         if leg.toe is not None:
@@ -60,13 +63,13 @@ def _on_stairs(
     return ankle, swivel + (over_toes - swivel) * on_stairs(performance, foot.stairs) * performance.freedom
 
 
-def _unfolded(leg: Leg, motion: Motion, ankle: Array, contact: Array, length: float) -> Array:
+def _unfolded(leg: Leg, motion: Motion, ankle: Array, contact: Array, length: float, share: Array) -> Array:
     """The ankle, lowered where a short leg with a long foot would fold right up. It had better brush the ground."""
     line = ankle - motion.positions[:, leg.hip]
-    if norm(line).min() > SHORTEST_REACH * length:
+    if (norm(line) > share * length).all():
         return ankle
     captured = norm(motion.positions[:, leg.ankle] - motion.positions[:, leg.hip])
-    shortest = np.minimum(SHORTEST_REACH * length, captured)
+    shortest = np.minimum(share * length, captured)
     below = np.sqrt(np.maximum(shortest**2 - np.abs(to_xy(line)) ** 2, 0))
     return ankle - Z * (np.clip(line[:, 2] + below, 0, DEEPEST_BRUSH * length) * ~contact)[:, None]
 
