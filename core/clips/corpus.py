@@ -162,9 +162,9 @@ def assemble(body: Body, clips: Sequence[tuple[Clip, Sequence[Mark]]], mirror: b
     labels = (*LABELS, *sorted(own))
     if len(labels) > MAX_LABELS:
         raise StridepathError(f"A library can have {MAX_LABELS - len(LABELS)} labels of your own, not {len(own)}")
-    every, manners = sort_into_manners(
-        body, [_known(clip, marks, labels) for clip, marks in clips], sorted(own), mirror
-    )
+    known = [_known(clip, marks, labels) for clip, marks in clips]
+    yield Progress("Sorting clips", 0)
+    every, manners = yield from sort_into_manners(body, known, sorted(own), mirror)
     yield Progress("Sorting clips", 1)
     twins = mirror_labels(manners)
     for clip in every[:] if mirror else ():

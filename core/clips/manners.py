@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Array, norm, stretches
 from ..body.body import Body
+from ..work import Progress, Work
 from . import titles
 from .clip import Clip
 from .frames import RATE, Frames
@@ -35,6 +36,7 @@ UNSTYLED = ("jump", "other", "banned")
 USUAL_SPEEDS = {"walk": 1.4, "run": 3.2}  # m/s
 UNUSUAL = 1.6  # times faster or slower than that, from where a clip is no everyday one
 OTHER_POSTURE = 0.05  # metres RMS between mean poses, from where an unknown word is taken for a style
+FEW = 0.2  # of the largest group's frames
 TRAVELLING = 0.45  # m/s
 SAME_SYMMETRY = 0.04  # metres RMS
 POSTURE_SAMPLES = 24  # frames of a stretch
@@ -88,11 +90,13 @@ class _Stretch(NamedTuple):
 
 def sort_into_manners(
     body: Body, known: Sequence[Known], own_labels: Sequence[str], mirror: bool
-) -> tuple[list[Clip], tuple[Manner, ...]]:
+) -> Work[tuple[list[Clip], tuple[Manner, ...]]]:
     """The clips with new labels, and what each label means. The built-in and the artist's own keep their numbers."""
     first = (*BUILT_IN, *map(Manner, own_labels))
     found = _stretches(body, known, first)
+    yield Progress("Sorting clips", 0.3)
     styles = _styles(body, [each.clip for each in known], found)
+    yield Progress("Sorting clips", 0.6)
     wanted = [stretch.manner._replace(style=tuple(sorted(style))) for stretch, style in zip(found, styles, strict=True)]
     manners = _numbered(first, wanted, [stretch.length for stretch in found], mirror)
     labels = [each.clip.frames.label.copy() for each in known]
@@ -158,7 +162,11 @@ def _styles(body: Body, clips: Sequence[Clip], found: Sequence[_Stretch]) -> lis
         by_manner[min(stretch.manner, stretch.manner.mirrored())][stretch.certain | stretch.doubtful].append(stretch)
     styles, uses = {}, Counter(word for stretch in found for word in stretch.certain | stretch.doubtful)
     for groups in by_manner.values():
-        neutral = min(groups, key=lambda words: _oddness(body, clips, words, groups[words], uses))
+        # Unless it is known for a style, what most of the frames share is plain, whatever a few others are called.
+        lengths = {words: sum(stretch.length for stretch in group) for words, group in groups.items()}
+        unstyled = [lengths[words] for words, group in groups.items() if not any(each.certain for each in group)]
+        enough = [words for words in groups if lengths[words] >= FEW * max(unstyled, default=0)]
+        neutral = min(enough, key=lambda words: _oddness(body, clips, words, groups[words], uses))
         stands_in = not neutral or _can_stand_in(body, clips, groups[neutral])
         for words, group in groups.items():
             is_unlike = any(stretch.doubtful for stretch in group) and (
