@@ -28,7 +28,7 @@ from .report import Report
 from .result import Result
 from .treads import onto_treads
 
-PIECE = 900  # frames finished at a time, so that a long take can report progress
+PIECE = 780  # frames finished at a time, so that a long take can report progress
 OVERLAP = 90
 WALKING_PACE = 1.5  # m/s; bending shows less in proportion to any speed above this
 

@@ -51,8 +51,8 @@ class Guide:
     def look(self, along: Array | float) -> tuple[Array, Array]:
         """Points and tangents. The guide goes straight on past its ends."""
         index = np.minimum(np.maximum(along * (1 / self.spacing) + 0.5, 0), len(self.points) - 1).astype(np.int64)
-        tangents = self.tangents[index]
-        return self.points[index] + tangents * (along - index * self.spacing), tangents
+        tangents = self.tangents.take(index)
+        return self.points.take(index) + tangents * (along - index * self.spacing), tangents
 
     def point(self, along: float) -> complex:
         return complex(self.look(along)[0])

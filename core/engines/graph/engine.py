@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -27,13 +28,15 @@ OPENINGS = 48  # nodes of the gait's core that a free start is chosen among
 OTHER_OPENINGS = 12  # and nodes that only lead into it
 OTHER_OPENING_COST = 3.0
 SAME_POSE = 1e-6  # the most by which the quaternions of a pose that was played as it is differ from the library's
+# Steering tables by gait. They are slow to learn, and serve every engine that falls back on the graph.
+_TABLES: WeakKeyDictionary[Library, dict[int, Array]] = WeakKeyDictionary()
 
 
 class GraphModel(Model):
     def __init__(self, library: Library) -> None:
         self.library, self.graph = library, library.graph
         self.priced = PricedGraph(library)
-        self.tables: dict[int, Array] = {}
+        self.tables = _TABLES.setdefault(library, {})
 
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
         if isinstance(goal, Travel):

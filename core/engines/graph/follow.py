@@ -197,7 +197,7 @@ class _Follower:
         """Per edge: whether it is plain travel in the gait, or on the way into that."""
         graph, gait = self.graph, self.goal.gait
         here, there = self.departure.metres[graph.edges.source], self.departure.metres[graph.edges.target]
-        in_gait = graph.within(label_bits(gait)) & graph.core(gait)[graph.edges.target]
+        in_gait = self.priced.steady_edges(gait)
         departs = self.departure.usable & (here > 0) & (there < here + DETOUR * self.scale)
         return in_gait | departs
 
@@ -218,7 +218,7 @@ class _Follower:
     def allowed(self, states: SearchStates, edges: Array) -> Array:
         graph, goal = self.graph, self.goal
         reached = states.along + graph.edges.travel[edges]
-        fine = self.travels[edges]
+        fine = self.travels.take(edges)
         if self.end_costs is not None:
             left = goal.end - reached
             needed = self.arrival.metres[graph.edges.target[edges]]
@@ -231,7 +231,7 @@ class _Follower:
     def extend(self, states: SearchStates, edges: Array) -> SearchStates:
         graph, guide = self.graph, self.goal.guide
         node, seconds, travel = graph.edges.target[edges], graph.seconds[edges], graph.edges.travel[edges]
-        places = states.place[:, None] + graph.edges.places[edges] * np.exp(1j * states.heading)[:, None]
+        places = states.place[:, None] + graph.edges.places.take(edges, axis=0) * np.exp(1j * states.heading)[:, None]
         heading = states.heading + graph.edges.turn[edges]
         projection = project(guide, places, states.along[:, None], travel[:, None] * SHARES)
         end = projection.at(np.s_[:, -1])

@@ -43,7 +43,9 @@ class SearchStates(NamedTuple):
         return SearchStates(*map(np.concatenate, zip(*parts, strict=True)))
 
     def pick(self, which: Array | slice) -> "SearchStates":
-        return SearchStates(*[values[which] for values in self])
+        if isinstance(which, slice) or which.dtype == bool:
+            return SearchStates(*[values[which] for values in self])
+        return SearchStates(*[values.take(which) for values in self])  # much quicker than indexing
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ def search(
         # A walk that could stop here may still be better for going on, unless stopping is free.
         alive = (children.states.cost < bound) & (totals > children.states.cost)
         waiting = ~due & (frontier.states.cost < bound)
-        frontier = _Frontier.joined([frontier.pick(waiting), children.pick(alive)])
+        frontier = _Frontier.joined([frontier.pick(np.flatnonzero(waiting)), children.pick(np.flatnonzero(alive))])
         if len(front.edges) > WIDE_ROUND:
             yield Progress("Searching", 0)
     if not complete:
@@ -129,8 +131,8 @@ def search(
 def _children(graph: Graph, states: SearchStates, first_index: int, rules: Rules) -> _Frontier:
     first_edges = graph.bounds[states.node]
     owner, edges = spread(first_edges, graph.bounds[states.node + 1] - first_edges)
-    allowed = rules.allowed(states.pick(owner), edges)
-    owner, edges = owner[allowed], edges[allowed]
+    allowed = np.flatnonzero(rules.allowed(states.pick(owner), edges))
+    owner, edges = owner.take(allowed), edges.take(allowed)
     return _Frontier(rules.extend(states.pick(owner), edges), first_index + owner, edges)
 
 
