@@ -164,7 +164,7 @@ def _styles(body: Body, clips: Sequence[Clip], found: Sequence[_Stretch]) -> lis
     for groups in by_manner.values():
         # Unless it is known for a style, what most of the frames share is plain, whatever a few others are called.
         lengths = {words: sum(stretch.length for stretch in group) for words, group in groups.items()}
-        unstyled = [lengths[words] for words, group in groups.items() if not any(each.certain for each in group)]
+        unstyled = [lengths[words] for words, group in groups.items() if not all(each.certain for each in group)]
         enough = [words for words in groups if lengths[words] >= FEW * max(unstyled, default=0)]
         neutral = min(enough, key=lambda words: _oddness(body, clips, words, groups[words], uses))
         stands_in = not neutral or _can_stand_in(body, clips, groups[neutral])

@@ -85,7 +85,7 @@ def test_one_set_of_clips_is_plain_in_every_gait():
 
 def test_a_few_unnamed_steps_do_not_make_a_style_of_all_the_rest():
     walks = {f"alice {name}": samples()[name].motion for name in samples() if "walk" in name and "run" not in name}
-    found = sorted_as(walks | {"13_01": stooped(samples()["walk"].motion, 25)})
+    found = sorted_as(walks | {"alice walk loop": walk_loop(), "13_01": stooped(samples()["walk"].motion, 25)})
     assert found["alice walk"] == "walk"
 
 
