@@ -45,5 +45,5 @@ del built, graph, plays
 cache.memory.kinds.clear()
 show("Loading after a reopen / building", sliced(library.built())[0] / building)
 library.clips[0].start += 5
-show("Building after one trim / building", sliced(library.built())[0] / building)
+show("Building after one trim / building", sliced(library.built())[0] / building, "0.1 at most")
 show_slices()
