@@ -10,7 +10,7 @@ from ..core.bulk import batches
 from ..core.errors import StridepathError
 from ..core.motion import quat
 from ..core.work import Progress, Work
-from . import actions, keys, layers, moments
+from . import actions, keyframes, keys, layers, moments
 from .actions import Channel, Key
 from .bones import Placement
 from .keys import Carried
@@ -182,9 +182,12 @@ def _keys_for(
     locations = (basis[:, :3, 3] - found("delta_location")).astype(np.float32)
     scales = sizes / found("delta_scale")
 
-    channels = [*keys.channels(name, GROUP, frames, values), *keys.channels("location", GROUP, frames, locations)]
+    channels = [
+        *keyframes.channels(name, GROUP, frames, values),
+        *keyframes.channels("location", GROUP, frames, locations),
+    ]
     if any(path == "scale" for path, _ in keyed) or not np.allclose(scales, found("scale"), rtol=1e-5, atol=0):
-        channels += keys.channels("scale", GROUP, frames, scales, still=keys.STILL * np.abs(scales).min())
+        channels += keyframes.channels("scale", GROUP, frames, scales, still=keyframes.STILL * np.abs(scales).min())
     channels += _held(now, {key for key in keyed if key[0] in moments.DELTAS}, frames)
     played = locations + found("delta_location").astype(np.float32)
     return channels, np.einsum("nij,nj->ni", parents[:, :3, :3], played) + parents[:, :3, 3]

@@ -16,7 +16,7 @@ from ..core.motion import quat
 from ..core.motion.bvh import MAX_SECONDS
 from ..core.motion.skeleton import Motion
 from ..core.work import Progress, Work, as_stage
-from . import actions, keys, playback, records, rest_pose, stored
+from . import actions, keyframes, keys, playback, records, rest_pose, stored
 from .armature import FRONT
 from .rig import Rig
 from .scratch import scene_fps
@@ -78,7 +78,7 @@ def key_captures(
             continue
         made.append(actions.new_action(capture.name))
         poses = keys.solve_poses(armature, rig, motion, driven)
-        channels = keys.pose_channels(armature, rig, poses, 1 + np.arange(len(motion)) * step, whole=False)
+        channels = keyframes.pose_channels(armature, rig, poses, 1 + np.arange(len(motion)) * step, whole=False)
         yield from as_stage(actions.write(made[-1], channels), "Making actions", n / len(captures))
         entries.append(Entry(capture.name, made[-1], 1 + first * step, 1 + (last - 1) * step, capture))
         yield Progress("Making actions", n / len(captures))

@@ -11,7 +11,7 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.finish.result import Result
 from ..core.work import Progress, Work
-from . import actions, additions, bearing, handover, keys, layers, moments, proof, walkers
+from . import actions, additions, bearing, handover, keyframes, keys, layers, moments, proof, walkers
 from .actions import Channel
 from .carriage import Carriage, carriage
 from .handover import Handover
@@ -102,7 +102,7 @@ def _pose_channels(keying: Keying, carried: keys.Carried, ride: Carriage) -> Wor
         parts.append(keys.solve_poses(armature, rig, motion, keying.driven))
         yield Progress("Posing the rig", first / len(frames))
     channels: list[Channel] = []
-    for channel in keys.pose_channels(armature, rig, keys.Poses.joined(parts), frames, keying.output.tolerance):
+    for channel in keyframes.pose_channels(armature, rig, keys.Poses.joined(parts), frames, keying.output.tolerance):
         if len(channels) % 20 == 0:
             yield Progress("Choosing keys", 0)
         channels.append(channel)
@@ -182,7 +182,7 @@ def _resting_through(
     inside = (frames >= kept.first) & (frames <= kept.last)
     matched = []
     for channel in channels:
-        if channel.key in resting and np.abs(channel.values - resting[channel.key]).max() > keys.STILL:
+        if channel.key in resting and np.abs(channel.values - resting[channel.key]).max() > keyframes.STILL:
             values = np.where(inside, resting[channel.key], np.interp(frames, channel.frames, channel.values))
             channel = channel._replace(frames=frames, values=values)
         matched.append(channel)

@@ -19,7 +19,7 @@ from staging import (
 from stridepath import api
 from stridepath.core.arrays import norm
 from stridepath.core.body.retarget import retarget
-from stridepath.scene import actions, building, keys
+from stridepath.scene import actions, building, keyframes, keys
 
 
 def rest_of(armature):
@@ -242,7 +242,7 @@ def test_a_few_mixamo_downloads_give_a_good_walk(prefix, suffix, curve, tmp_path
         assert len(rig.data.bones) == 65
         read, action = api.run(building.rig_of(rig)), actions.new_action("mixamo.com")
         poses = keys.solve_poses(rig, read, keys.placed(read, retarget(BODY, read.body)(motion), "hips"))
-        api.run(actions.write(action, keys.pose_channels(rig, read, poses, 1.0 + np.arange(len(motion)))))
+        api.run(actions.write(action, keyframes.pose_channels(rig, read, poses, 1.0 + np.arange(len(motion)))))
         actions.assign(rig, action)
         api.export(api.Take(rig, action, 1, len(motion), None), tmp_path / f"{name}{suffix}")
         bpy.data.batch_remove([rig, rig.data, action])
