@@ -8,6 +8,7 @@ from ..arrays import Array, smooth, smoothstep, to_xy, to_xyz, wrap
 from ..body import ik
 from ..body.body import Body
 from ..motion import quat
+from ..motion.springs import GRAVITY
 from .cycles import Cycle, blended, cadence
 from .frames import RATE, Frames
 
@@ -19,7 +20,6 @@ SPEEDING_FROM = 8  # frames into those, from where a faster gait is mixed in
 PIVOT_PACE = 0.7  # the share of its speed that a walker keeps while turning round
 BRISK = 2.0  # m/s
 SETTLING = 14  # frames after the last step, in which the trunk comes to rest
-GRAVITY = 9.81
 LEAN = 0.55  # the share of the lean that would balance an acceleration, which the trunk takes
 LEAN_SWING = 1.3  # swings a second of the trunk about its balance
 LEAN_DAMPING = 0.4  # of what would just stop it overshooting

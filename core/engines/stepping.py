@@ -1,5 +1,6 @@
 """Follows goals with a controller, for engines that can only step."""
 
+from abc import abstractmethod
 from collections.abc import Mapping
 from dataclasses import replace
 
@@ -54,7 +55,7 @@ class Tracker:
         return Segment.made_by(engine, frames, np.array(self.alongs), np.array(self.bends), self.place, self.heading)
 
 
-def opening_of(library: Library, goal: Travel) -> History:
+def _opening(library: Library, goal: Travel) -> History:
     """A frame of the gait to start from, at about the wanted speed and heading along the guide."""
     frames = goal.rng().permutation(np.flatnonzero(library.typical(goal.gait)))
     first = frames[np.argmin(np.round(np.abs(library.speed[frames] / goal.speed - 1), 1))]
@@ -62,18 +63,33 @@ def opening_of(library: Library, goal: Travel) -> History:
     return History(library.frames[first : first + 1], goal.start, goal.guide.point(goal.start), float(heading))
 
 
-class SteppingModel(Model):
+class OpeningModel(Model):
+    """One that always leads on from some frames. Where there are none, it is given one of the gait's."""
+
+    library: Library
+
+    def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
+        if isinstance(goal, Travel):
+            start = history or _opening(self.library, goal)
+            segment = yield from self._travel(start, goal)
+            return segment if history else replace(segment, opening=start)
+        assert history is not None
+        return (yield from self._stay(history, goal))
+
+    @abstractmethod
+    def _travel(self, history: History, goal: Travel) -> Work[Segment]: ...
+
+    @abstractmethod
+    def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]: ...
+
+
+class SteppingModel(OpeningModel):
     """A subclass gives `controller`, and gets `generate` from it."""
 
     def __init__(self, name: str, library: Library) -> None:
         self.name, self.library = name, library
 
-    def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
-        if isinstance(goal, Travel):
-            start = history or opening_of(self.library, goal)
-            segment = yield from self._travel(start, goal)
-            return segment if history else replace(segment, opening=start)
-        assert history is not None
+    def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
         controller = yield from self.controller(history.frames, [])
         if isinstance(goal, Turn):
             frames = _turn(controller, goal.angle)

@@ -9,10 +9,10 @@ from ..body.anatomy import pair
 from ..body.body import Body
 from ..motion import quat
 from ..motion.skeleton import Motion
+from ..motion.springs import GRAVITY
 from .climbing_clips import played_in_step
 from .performance import FLOOR_SMOOTHING, Performance
 
-GRAVITY = 9.81  # m/s^2
 STRIDE_SMOOTHING = 0.35  # seconds; takes out the sway of each step
 UNDER_WAY = 0.2  # m/s, for a body of adult size
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import Array
 
+GRAVITY = 9.81  # m/s^2
 STEERING = 0.35  # seconds: the half-life of the springs on a driver's input
 
 

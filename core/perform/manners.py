@@ -65,13 +65,13 @@ class MannerPlan:
         """With a `manner` on each waypoint, and one added wherever that changes."""
         if not (self.mixes or self.faces or self.shot.loop):
             return list(waypoints)
-        ordered, bearings = in_order(waypoints, self.shot.path), self._bearings()
+        ordered = in_order(waypoints, self.shot.path)
         labels = self._labels(ordered)
         placed = [replace(waypoint, manner=int(labels[self._row(waypoint.at)])) for waypoint in ordered]
         taken = {self._row(waypoint.at) for waypoint in ordered}
         for row, _ in stretches(labels):
             if row not in taken:
-                placed.append(Waypoint(float(self.distance[row]), manner=int(labels[row]), bearing=bearings[row]))
+                placed.append(Waypoint(float(self.distance[row]), manner=int(labels[row]), bearing=self._bearings[row]))
         return placed
 
     def notes(self, waypoints: Sequence[Waypoint]) -> list[str]:
@@ -79,7 +79,7 @@ class MannerPlan:
         if not self.faces:
             return []
         ordered, library = in_order(waypoints, self.shot.path), self.library
-        rows = list(zip(self._gaits(ordered), self._labels(ordered), self._bearings(), strict=True))
+        rows = list(zip(self._gaits(ordered), self._labels(ordered), self._bearings, strict=True))
         slowed = [
             way is not None and library.manners[got].gait != library.manners[gait].gait for gait, got, way in rows
         ]
@@ -97,7 +97,7 @@ class MannerPlan:
     def _labels(self, ordered: Sequence[Waypoint]) -> Array:
         styles = [frozenset[str](), *(main_style(mix) for _, mix in self.mixes)]
         owners = self._owners([cue for cue, _ in self.mixes]) + 1
-        wishes = list(zip(self._gaits(ordered).tolist(), owners.tolist(), self._bearings(), strict=True))
+        wishes = list(zip(self._gaits(ordered).tolist(), owners.tolist(), self._bearings, strict=True))
         chosen = {wish: label_for(self.library, wish[0], styles[wish[1]], wish[2]) for wish in set(wishes)}
         labels = np.array([chosen[wish] for wish in wishes])
         if self.shot.loop:  # it must arrive as it set out
@@ -127,6 +127,7 @@ class MannerPlan:
                 nearest = np.minimum(nearest, apart)
         return owner
 
+    @cached_property
     def _bearings(self) -> list[float | None]:
         """Of the travel from the way that is to be faced, where one is."""
         places, owners = to_xy(self.shot.path.at(self.distance)), self._owners(self.faces)

@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Array, smooth, smoothstep
 from ..clips.frames import RATE
+from ..motion.springs import GRAVITY
 
-GRAVITY = 9.81  # m/s^2
 FASTEST_WALK, SLOWEST_RUN = 1.9, 2.6  # m/s
 BANK_SHARE = 0.6  # of what a steady bend demands, since the sample's are brief
 BANK_SMOOTHING = 0.17  # seconds

@@ -4,9 +4,10 @@ from data import need
 from making import BODY, follow, real_library, sample_library, slide, speeds
 from stridepath.core.arrays import X, to_xy, to_xyz
 from stridepath.core.body.stance import middle
-from stridepath.core.finish.lean import GRAVITY, bank_into_bends, curve_spine
+from stridepath.core.finish.lean import bank_into_bends, curve_spine
 from stridepath.core.finish.performance import Performance
 from stridepath.core.motion import quat
+from stridepath.core.motion.springs import GRAVITY
 from stridepath.core.path.ground import level
 
 

@@ -197,7 +197,7 @@ class _Follower:
         """Per edge: whether it is plain travel in the gait, or on the way into that."""
         graph, gait = self.graph, self.goal.gait
         here, there = self.departure.metres[graph.edges.source], self.departure.metres[graph.edges.target]
-        in_gait = self.priced.steady_edges(gait)
+        in_gait = graph.within(label_bits(gait)) & graph.core(gait)[graph.edges.target]
         departs = self.departure.usable & (here > 0) & (there < here + DETOUR * self.scale)
         return in_gait | departs
 

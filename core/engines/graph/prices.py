@@ -1,13 +1,13 @@
 """What the graph's edges cost in quality. In these units a second spent 3 cm off the path costs about 1."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
 from ...arrays import Array
 from ...clips.corpus import STEADY
-from ...clips.labels import IDLE, label_bits
+from ...clips.labels import IDLE
 from ...library.library import Library
 from .search import SearchStates
 
@@ -26,7 +26,6 @@ def join_cost(distance: Array) -> Array:
 @dataclass(frozen=True, eq=False)
 class PricedGraph:
     library: Library
-    _steady: dict[int, Array] = field(default_factory=dict)
 
     @cached_property
     def prices(self) -> Array:
@@ -39,17 +38,6 @@ class PricedGraph:
         per_second = SYNTHESIZED_COST * edges.synthesized + library.odd_posture[reached]
         per_second += np.where(is_made_move[reached], MADE_MOVE_COST, 0)
         return np.where(edges.plays.jumps, JUMP_COST, 0) + join_cost(edges.distance) + per_second * graph.seconds
-
-    def steady_edges(self, gait: int) -> Array:
-        """Per edge: whether it keeps to the gait's core, and to captured clips where its node has a choice of those."""
-        if gait not in self._steady:
-            graph = self.library.graph
-            source, target = graph.edges.source, graph.edges.target
-            in_gait = graph.within(label_bits(gait)) & graph.core(gait)[target]
-            captured = in_gait & ~self.library.synthesized[graph.nodes[target]]
-            has_choice = np.bincount(source[captured], minlength=len(graph.nodes)) > 1
-            self._steady[gait] = np.where(has_choice[source] & (graph.edges.synthesized < 1), captured, in_gait)
-        return self._steady[gait]
 
     @cached_property
     def _forgetting(self) -> Array:

@@ -12,9 +12,9 @@ from ...library import joins
 from ...library.library import Library
 from ...work import Work, ready
 from ..contract import Controller, Engine, Model, Store
-from ..goals import Goal, IntoFrames, IntoGait, Stop, Travel, Turn
+from ..goals import IntoFrames, IntoGait, Stand, Stop, Travel, Turn
 from ..segment import History, Readings, Segment
-from ..stepping import opening_of
+from ..stepping import OpeningModel
 from . import stay
 from .approaches import UNLIKE_BODY, Approaches, approaches_to
 from .features import TERMS, Features, Weights, make_features
@@ -26,7 +26,7 @@ NAME = "matching"
 UP_TO_SPEED = 0.75  # of a gait's usual speed, at which a start or a change of gait is over
 
 
-class MatchingModel(Model):
+class MatchingModel(OpeningModel):
     def __init__(self, features: Features) -> None:
         self.features, self.library = features, features.library
         self._approaches: dict[tuple[int, int], Approaches] = {}
@@ -35,12 +35,7 @@ class MatchingModel(Model):
         first, _ = self._stands_for(history, gaits[0] if gaits else IDLE)
         return ready(Matcher(self.features, first, history[-1:]))
 
-    def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
-        if isinstance(goal, Travel):
-            start = history or opening_of(self.library, goal)
-            segment = yield from self._travel(start, goal)
-            return segment if history else replace(segment, opening=start)
-        assert history is not None
+    def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
         first, _ = self._stands_for(history.frames, IDLE)
         played = (
             stay.turn(self.features, first, goal) if isinstance(goal, Turn) else stay.stand(self.features, first, goal)
