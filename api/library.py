@@ -17,7 +17,7 @@ from ..core.sample.figure import sample_body
 from ..core.work import Progress, Work, run
 from ..scene import actions, building, clips, records, rest_pose, stored
 from ..scene.armature import create_armature, create_mannequin
-from ..scene.foreign import SUFFIXES, read_any
+from ..scene.clip_files import KINDS, files_in, read_clip_file
 from ..scene.records import Record
 from ..scene.rig import read_rig
 from ..scene.room import free_place
@@ -157,11 +157,9 @@ def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
     for given in values.listed(paths):
         path = Path(bpy.path.abspath(values.file_path(given))).expanduser().absolute()
         if path.is_dir():
-            found = sorted(
-                f for f in path.iterdir() if f.suffix.lower() in SUFFIXES and not f.name.startswith(".") and f.is_file()
-            )
+            found = files_in(path)
             if not found:
-                messages.append(f"The folder {path} holds no BVH, FBX or glTF files")
+                messages.append(f"The folder {path} holds no {KINDS} files of motion")
             files += found
         elif path.exists():
             files.append(path)
@@ -190,7 +188,7 @@ def import_clips(
     fps: float | None = None,
     bone_map: Mapping[str, str] | None = None,
 ) -> Work[Library]:
-    """Reads BVH, FBX and glTF files, or folders of them, into a new library or into `library`.
+    """Reads BVH, FBX, glTF and generators' NPZ and NPY files, or folders of them, into a new library or into `library`.
 
     `unit` (metres to one of the file's), `up` ("Y", "Z", ...) and `fps` are worked out unless given. Files
     that cannot be read are named in the result's `messages`; it is an error only if none can.
@@ -207,7 +205,7 @@ def import_clips(
         _check_can_add_clips(library.armature)
         messages += [f"{file.name} is in the library already" for file in files if file in known]
         files = [file for file in files if file not in known]
-    captures, notes = yield from read_files(files, read_any, file_format, clips.known_actors(armature), bone_map)
+    captures, notes = yield from read_files(files, read_clip_file, file_format, clips.known_actors(armature), bone_map)
     messages += notes
     return (yield from _add_captures(captures, armature, "Mocap", messages, bone_map))
 
@@ -278,7 +276,7 @@ def reload_clip(
     if not entry.path:
         raise StridepathError(f"The clip {clip!r} did not come from a file")
     path, recording, actors = Path(bpy.path.abspath(entry.path)), entry.recording, clips.known_actors(armature)
-    captures, messages = yield from read_files([path], read_any, _format(unit, up, fps), actors)
+    captures, messages = yield from read_files([path], read_clip_file, _format(unit, up, fps), actors)
     with actions.undone_on_failure() as made:
         rig = yield from building.rig_of(armature)
         own = [capture for capture in captures if capture.name == recording]

@@ -52,7 +52,7 @@ def _cue_help() -> str:
 STAGE = {
     "scene": Option("open this first, and use its objects and the sidebar's settings", metavar="FILE.blend"),
     "saved_settings": Option("use the sidebar's settings as saved in --scene (default: yes)", bool),
-    "clips": Option("BVH, FBX or glTF files or folders to import", metavar="PATH", count="+"),
+    "clips": Option("BVH, FBX, glTF, NPZ or NPY files or folders to import", metavar="PATH", count="+"),
     "sample": Option("use the synthetic sample library", bool),
     "library": Option("which of the scene's libraries to use", metavar="ARMATURE"),
     "unit": Option("metres to one unit of the clips (default: worked out)", float),

@@ -9,10 +9,13 @@ from .. import api
 from ..core.clips.capture import AXES, UNITS
 from ..core.work import Work
 from ..scene import actions, playback, records
+from ..scene.clip_files import SUFFIXES
 from ..scene.rig import deformed_meshes
 from ..scene.takes import RECORD
 from . import choices
 from .running import Button, FilePicker, LongButton
+
+CLIP_FILES = ";".join(f"*{suffix}" for suffix in SUFFIXES)
 
 
 def _told(library: api.Library) -> str:
@@ -21,13 +24,13 @@ def _told(library: api.Library) -> str:
 
 
 class STRIDEPATH_OT_import_clips(FilePicker, LongButton):
-    """Import BVH, FBX or glTF motion. Select some files, or none to take the whole folder"""
+    """Import BVH, FBX, glTF, NPZ or NPY motion. Select some files, or none to take the whole folder"""
 
     bl_idname, bl_label = "stridepath.import_clips", "Import Clips"
 
     directory: StringProperty(subtype="DIR_PATH")
     files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
-    filter_glob: StringProperty(default="*.bvh;*.fbx;*.glb;*.gltf", options={"HIDDEN"})
+    filter_glob: StringProperty(default=CLIP_FILES, options={"HIDDEN"})
     separate: BoolProperty(
         name="New Library",
         description="Make a new armature, in place of adding to the present library",

@@ -46,6 +46,8 @@ class Recording:
     skeleton: Skeleton
     motion: Motion
     fps: float
+    up: str | None = None  # a key of AXES, where the reader can tell
+    true_rest: bool = False  # its rest pose is known to stand rightly, so the motion need not show how
 
 
 # Reads a file at a given rate, or at its own, and adds what is worth knowing to the list of messages.
@@ -97,12 +99,12 @@ def read_bvh(path: Path, fps: float | None, messages: list[str]) -> Work[list[Re
         raise StridepathError(f"{path.name} holds a single pose, not motion. Use a longer clip")
     parts = []
     for part in np.array_split(frames, 1 + len(frames) // FRAMES_PER_SLICE):
-        parts.append(_single_precision(data.motion(part)))
+        parts.append(single_precision(data.motion(part)))
         yield Progress("Reading clips", 0)
     return [Recording(path.stem, path, data.skeleton, Motion.joined(parts), fps)]
 
 
-def _single_precision(motion: Motion) -> Motion:
+def single_precision(motion: Motion) -> Motion:
     return Motion(motion.positions.astype("f4"), motion.rotations.astype("f4"))
 
 
@@ -129,13 +131,13 @@ def _understand(
     every = 1 + sum(len(file.motion) for file in files) // STANCE_FRAMES
     samples = [file.motion[1::every] for file in files]
     skeleton = _as_performed(first.skeleton, Motion.joined(samples))
-    ups = [given.up] * len(files) if given.up else (yield from capture.guess_up([file.motion for file in files], roles))
+    ups = yield from _up_axes(files, roles, given.up)
     sample = _stood_up(samples, ups)
     yield Progress("Standing clips up", 0)
     four_legged = stance.on_four_legs(skeleton, roles, sample)
     unit = given.unit or capture.guess_unit(stance.leg_length(skeleton.rest, roles), four_legged)
     if known_stance is None:
-        pose = stance.find_stance(skeleton, roles, sample)
+        pose = stance.find_stance(skeleton, roles, None if first.true_rest else sample)
         if _is_bvh(first):
             pose = stance.with_level_head(skeleton, roles, pose, sample)
     else:
@@ -146,6 +148,13 @@ def _understand(
         captures.append((yield from _capture(file, body, actor, Format(unit, up, given.fps), messages)))
         yield Progress("Standing clips up", len(captures) / len(files))
     return captures
+
+
+def _up_axes(files: list[Recording], roles: Roles, given: str | None) -> Work[list[str]]:
+    known = [up for file in files if (up := given or file.up)]
+    if len(known) == len(files):
+        return known
+    return (yield from capture.guess_up([file.motion for file in files], roles))
 
 
 def _is_bvh(file: Recording) -> bool:
@@ -170,7 +179,7 @@ def _capture(file: Recording, body: Body, actor: str, known: Format, messages: l
         messages.append(f"{file.path.name} says {file.fps:g} fps, but its jump falls as at {fps:g} fps, which was used")
         (file,) = yield from read_bvh(file.path, fps, [])
         motion = file.motion.transformed(upright, known.unit)
-    motion = _single_precision(body.from_rest(motion))
+    motion = single_precision(body.from_rest(motion))
     return Capture(file.name, body, motion, actor, str(file.path), replace(known, fps=fps))
 
 

@@ -1,0 +1,1 @@
+"""Reads the `.npz` and `.npy` files of motion generators. See docs/generators.md."""

@@ -1,0 +1,130 @@
+"""The arrays in a `.npy` or `.npz` file. Headers are read first, and nothing is ever unpickled."""
+
+import io
+import math
+import tokenize
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import numpy as np
+
+from ...arrays import Array
+from ...errors import StridepathError
+
+MAX_BYTES = 256 * 2**20  # of a file, and of each array in it once unpacked
+MAX_ARRAYS = 1000
+HEADER_BYTES = 2**14  # more than the longest that numpy reads
+ZIP_MAGIC = b"PK"
+PICKLE_MAGIC = b"\x80"
+ONLY = ""  # the key of a `.npy` file's one array
+_BAD_HEADER = (ValueError, TypeError, SyntaxError, tokenize.TokenError)
+_BAD_ARCHIVE = (EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
+
+
+class Header(NamedTuple):
+    shape: tuple[int, ...]
+    fortran_order: bool
+    dtype: np.dtype
+    start: int  # of the data, in bytes
+
+    @property
+    def is_numeric(self) -> bool:
+        return self.dtype.kind in "fiu"
+
+
+@dataclass(frozen=True)
+class Container:
+    path: Path
+    headers: dict[str, Header]
+
+    def find(self, *keys: str) -> str | None:
+        """The first of these that names an array of numbers."""
+        return next((key for key in keys if key in self.headers and self.headers[key].is_numeric), None)
+
+    def shape(self, key: str) -> tuple[int, ...]:
+        return self.headers[key].shape
+
+    def read(self, key: str) -> Array:
+        """An array of numbers, in the precision that it was saved in."""
+        shape, fortran_order, dtype, start = self.headers[key]
+        size = math.prod(shape) * dtype.itemsize
+        if size > MAX_BYTES:
+            raise _too_large(self.path)
+        with _explained(self.path), self._opened(key) as file:
+            file.read(start)
+            return np.frombuffer(file.read(size), dtype).reshape(shape, order="F" if fortran_order else "C")
+
+    @contextmanager
+    def _opened(self, key: str) -> Iterator[IO[bytes]]:
+        if key == ONLY:
+            with self.path.open("rb") as file:
+                yield file
+        else:
+            with zipfile.ZipFile(self.path) as archive, archive.open(f"{key}.npy") as member:
+                yield member
+
+
+def open_container(path: Path) -> Container:
+    """Goes by what the file holds, and not by its name."""
+    with _explained(path), path.open("rb") as file:
+        magic = file.read(len(ZIP_MAGIC))
+        file.seek(0)
+        if magic.startswith(PICKLE_MAGIC):
+            raise pickle_refusal(path)
+        if path.stat().st_size > MAX_BYTES:
+            raise _too_large(path)
+        return Container(path, _archived_headers(path, file) if magic == ZIP_MAGIC else {ONLY: _header(file)})
+
+
+def pickle_refusal(path: Path) -> StridepathError:
+    return StridepathError(
+        f"{path.name} is a pickle, which is never opened, since it can run code. Export BVH, or save plain arrays: "
+        'from MDM, numpy.save("motion.npy", results["motion"]); from a video tool, numpy.savez with '
+        "global_orient, body_pose, transl and fps"
+    )
+
+
+def _too_large(path: Path) -> StridepathError:
+    return StridepathError(f"{path.name} holds more than {MAX_BYTES // 2**20} MB. Split it into shorter clips")
+
+
+@contextmanager
+def _explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise StridepathError(f"{path.name} cannot be read: {error.strerror or error}") from None
+    except _BAD_HEADER + _BAD_ARCHIVE:
+        raise StridepathError(f"{path.name} is damaged, or is not a NumPy file. Download or save it again") from None
+
+
+def _archived_headers(path: Path, file: IO[bytes]) -> dict[str, Header]:
+    headers = {}
+    with zipfile.ZipFile(file) as archive:
+        if any(name.endswith("data.pkl") for name in archive.namelist()):  # as torch saves
+            raise pickle_refusal(path)
+        if len(archive.filelist) > MAX_ARRAYS:
+            raise StridepathError(f"{path.name} holds more than {MAX_ARRAYS:,} arrays. Save only the motion")
+        for member in archive.filelist:
+            # Other methods are not numpy's, and would unpack a whole member to give its first bytes.
+            if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+                raise StridepathError(f"{path.name} is compressed in an unusual way. Save it with numpy.savez")
+            if member.filename.endswith(".npy") and not Path(member.filename).name.startswith("."):
+                with archive.open(member) as array:
+                    headers[member.filename.removesuffix(".npy")] = _header(array)
+    return headers
+
+
+def _header(file: IO[bytes]) -> Header:
+    start = io.BytesIO(file.read(HEADER_BYTES))
+    version = np.lib.format.read_magic(start)
+    read = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
+    shape, fortran_order, dtype = read(start)
+    if any(length < 0 for length in shape):
+        raise ValueError(shape)
+    return Header(shape, fortran_order, dtype, start.tell())

@@ -1,0 +1,267 @@
+"""Tells from its keys and shapes which generator's layout a file has, and reads each clip in it."""
+
+import math
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array, norm
+from ...errors import StridepathError
+from ...motion import quat
+from ...motion.skeleton import Motion
+from ..capture import AXES
+from . import figures, humanml
+from .container import ONLY, Container, pickle_refusal
+from .figures import Figure
+from .placing import find_up, on_floor
+from .posing import from_positions
+from .timing import Timing, usable_frames
+
+POSITION_KEYS = ("posed_joints", "motion", "joints", "positions", "joint_positions", "keypoints3d")
+POSE_KEYS = ("poses", "pose", "smpl_poses", "fullpose")
+ROOT_KEYS = ("root_orient", "global_orient")
+BODY_KEYS = ("pose_body", "body_pose")
+HAND_KEYS = (("pose_hand",), ("left_hand_pose", "right_hand_pose"))
+TRAVEL_KEYS = ("trans", "transl", "translation", "smpl_trans")
+
+KIMODO_FPS = 30
+HUMANML_FPS = 20
+KIT_FPS = 12.5
+SMPL_FPS = 30  # HY-Motion's, and most video's
+# By the number of joints. Every kind of SMPL begins with the same 22.
+FIGURES = {21: figures.KIT, 30: figures.SOMA_30, 77: figures.SOMA_77}
+FIGURES |= dict.fromkeys((22, 24, 45, 52, 55, 73, 127), figures.SMPL)
+ROBOT_JOINTS = 34
+VECTOR_COLUMNS = (263, 251)
+BODY_JOINTS = 22
+HAND_JOINTS = 30  # which come last
+SMPL_JOINTS = (22, 24, 52, 55)
+
+LIMB_PARTS = ("Leg", "Foot", "ForeArm", "Hand")  # the joints at the ends of the long bones
+STRETCH = 0.15  # the share by which such a bone may usually be off its usual length
+PROPORTION = 1.6  # times longer or shorter, beside the others, than the figure's
+RIGID = 0.01  # of a thigh: the most that a joint may stray from where its parent's rotation puts it
+
+
+class Performed(NamedTuple):
+    """One clip at the library's rate, in the file's own units and axes."""
+
+    figure: Figure
+    motion: Motion
+    up: str
+
+
+Timer = Callable[[Array], Timing]  # from whether each frame is usable
+
+
+class Layout(NamedTuple):
+    """All that the headers say. Nothing large is read before `load`."""
+
+    clips: int
+    frames: int
+    fps: float  # if the file gives none
+    load: Callable[[], list[Array]]  # each array is (clips, frames, ...)
+    perform: Callable[[str, list[Array], Timer], Performed]  # from a name and one clip's rows of those arrays
+    fps_is_guess: bool = False
+
+
+def find_layout(file: Container) -> Layout:
+    key = file.find(ONLY, *POSITION_KEYS) if len(file.headers) > 1 else file.find(*file.headers)
+    layout = _kimodo(file) or _smpl(file)
+    if layout is None and key is not None:
+        layout = _positions(file, key) or _vectors(file, key)
+    if layout is None:
+        raise _unknown(file)
+    return layout
+
+
+def holds_no_motion(file: Container) -> bool:
+    """Whether it is plainly one of the files that lie beside motion: a mean, a deviation or a body's shape."""
+    if "betas" in file.headers:
+        return not file.headers.keys() & {*POSITION_KEYS, *POSE_KEYS, *BODY_KEYS, *TRAVEL_KEYS}
+    return all(len(header.shape) < 2 and not header.dtype.hasobject for header in file.headers.values())
+
+
+def _unknown(file: Container) -> StridepathError:
+    pickled = {key for key, header in file.headers.items() if header.dtype.hasobject}
+    if pickled and (len(pickled) == len(file.headers) or pickled & {*POSITION_KEYS, *POSE_KEYS, *BODY_KEYS}):
+        return pickle_refusal(file.path)
+    if "posed_joints" in file.headers and file.shape("posed_joints")[-2:] == (ROBOT_JOINTS, 3):
+        return StridepathError(f"{file.path.name} is motion for a robot. Use one of Kimodo's SOMA or SMPL-X models")
+    held = [f"{key[:30] or 'an array'} {header.shape}" for key, header in file.headers.items()]
+    return StridepathError(
+        f"{file.path.name} holds {', '.join(held[:4]) or 'no arrays'}{' and more' if held[4:] else ''}, which is no "
+        "known layout of motion. Export BVH, SMPL's `poses` and `trans` as .npz, or joint positions as (frames, 22, 3)"
+    )
+
+
+def _kimodo(file: Container) -> Layout | None:
+    """Positions with their world rotations."""
+    if not (file.find("posed_joints") and file.find("global_rot_mats")):
+        return None
+    shape = file.shape("posed_joints")
+    if len(shape) not in (3, 4) or shape[-1] != 3 or shape[-2] not in FIGURES:
+        return None
+    if file.shape("global_rot_mats") != (*shape, 3):
+        return None
+    *batch, frames, joints, _ = shape
+    figure = figures.SOMA_WITH_FINGERS if FIGURES[joints] is figures.SOMA_77 else FIGURES[joints]
+
+    def load() -> list[Array]:
+        positions = file.read("posed_joints").reshape(-1, frames, joints, 3)
+        matrices = file.read("global_rot_mats").reshape(-1, frames, joints, 3, 3)
+        return [positions[:, :, figure.columns], matrices[:, :, figure.columns]]
+
+    def perform(name: str, arrays: list[Array], timer: Timer) -> Performed:
+        timing = timer(usable_frames(*arrays) & arrays[0].any(axis=(1, 2)))
+        positions, matrices = (array[timing.good].astype(float) for array in arrays)
+        _check_human(name, figure, positions)
+        rotations = quat.from_matrix(matrices)
+        offsets = figure.skeleton().local_offsets(Motion(positions, rotations))[:, 1:]
+        fitted = figure.with_offsets(np.vstack([np.zeros(3), np.median(offsets, axis=0)]))
+        stray = np.median(norm(offsets - fitted.offsets[1:]), axis=0).max()
+        if stray > RIGID * norm(fitted.offsets[figure.joint("LeftLeg")]):  # the positions have been edited
+            body = FIGURES[joints]
+            return _by_positions(body, timing.points(positions[:, : len(body.names)]))
+        rotations = timing.rotations(rotations)
+        posed = fitted.skeleton().positions(rotations) + timing.points(positions[:, :1])
+        return Performed(fitted, Motion(posed, rotations), find_up(fitted, posed, "Y"))
+
+    return Layout(math.prod(batch), frames, KIMODO_FPS, load, perform)
+
+
+def _smpl(file: Container) -> Layout | None:
+    """Each joint's rotation in its parent's space, as axis-angle or matrices, in one array or in several."""
+    keys = _smpl_keys(file)
+    if not keys or not file.shape(keys[0]):
+        return None
+    travel = file.find(*TRAVEL_KEYS)
+    lead = file.shape(travel)[:-1] if travel else file.shape(keys[0])[:1]
+    if len(lead) not in (1, 2) or (travel and file.shape(travel)[-1] != 3):
+        return None
+    counts = [_rotation_count(file.shape(key), lead) for key in keys]
+    if 0 in counts[:2] or sum(counts[:2]) not in SMPL_JOINTS:
+        return None
+    if sum(counts[2:]) != HAND_JOINTS:  # hands that are given as a few principal components need the body model
+        keys, counts = keys[:2], counts[:2]
+    clips, frames = math.prod(lead[:-1]), lead[-1]
+    is_hy_motion = "Rh" in file.headers
+    usual_up = "Z" if file.find("mocap_framerate", "mocap_frame_rate") and not is_hy_motion else "Y"
+
+    def load() -> list[Array]:
+        parts = [file.read(key).reshape(clips, frames, count, -1) for key, count in zip(keys, counts, strict=True)]
+        return [file.read(travel).reshape(clips, frames, 3) if travel else np.zeros((clips, frames, 3)), *parts]
+
+    def perform(_name: str, arrays: list[Array], timer: Timer) -> Performed:
+        timing = timer(usable_frames(*arrays))
+        places, *parts = (array[timing.good].astype(float) for array in arrays)
+        local = np.concatenate([_quaternions(part) for part in parts], axis=1)
+        figure = figures.SMPL
+        if local.shape[1] >= BODY_JOINTS + HAND_JOINTS and local[:, -HAND_JOINTS:, 1:].any():
+            figure = figures.SMPL_WITH_FINGERS
+            local = np.concatenate([local[:, :BODY_JOINTS], local[:, -HAND_JOINTS:]], axis=1)
+        local = timing.rotations(local[:, figure.columns])
+        offsets = np.tile(figure.offsets, (len(local), 1, 1))
+        offsets[:, 0] = timing.points(places)
+        motion = figure.skeleton().forward(offsets, local)
+        up = find_up(figure, motion.positions, usual_up)
+        return Performed(figure, on_floor(motion, AXES[up], bool(places.any())), up)
+
+    return Layout(clips, frames, SMPL_FPS, load, perform, fps_is_guess=not is_hy_motion)
+
+
+def _smpl_keys(file: Container) -> list[str]:
+    if poses := file.find(*POSE_KEYS):
+        return [poses]
+    root, body = file.find(*ROOT_KEYS), file.find(*BODY_KEYS)
+    hands = next((keys for keys in HAND_KEYS if all(map(file.find, keys))), ())
+    return [root, body, *hands] if root and body else []
+
+
+def _rotation_count(shape: tuple[int, ...], lead: tuple[int, ...]) -> int:
+    """How many rotations each frame has. 0 if the array is not rotations on those frames."""
+    own = shape[len(lead) :]
+    size = 9 if own[-2:] == (3, 3) else 3
+    is_rotations = shape[: len(lead)] == lead and (len(own) == 1 or own[-1:] == (3,)) and math.prod(own) % size == 0
+    return math.prod(own) // size if is_rotations else 0
+
+
+def _quaternions(rotations: Array) -> Array:
+    if rotations.shape[-1] == 3:
+        return quat.from_vector(rotations)
+    return quat.from_matrix(rotations.reshape(*rotations.shape[:-1], 3, 3))
+
+
+def _positions(file: Container, key: str) -> Layout | None:
+    """(frames, joints, 3), or MDM's (joints, 3, frames), or a batch of either."""
+    shape = file.shape(key)
+    if len(shape) not in (3, 4):
+        return None
+    if shape[-1] == 3 and shape[-2] in FIGURES:
+        time_axis, joints = -3, shape[-2]
+    elif shape[-2] == 3 and shape[-3] in FIGURES:
+        time_axis, joints = -1, shape[-3]
+    else:
+        return None
+    figure, frames = FIGURES[joints], shape[time_axis]
+
+    def load() -> list[Array]:
+        return [np.moveaxis(file.read(key), time_axis, -3).reshape(-1, frames, joints, 3)[:, :, figure.columns]]
+
+    def perform(name: str, arrays: list[Array], timer: Timer) -> Performed:
+        timing = timer(usable_frames(*arrays) & arrays[0].any(axis=(1, 2)))
+        positions = arrays[0][timing.good].astype(float)
+        _check_human(name, figure, positions)
+        return _by_positions(figure, timing.points(positions))
+
+    fps = KIMODO_FPS if key == "posed_joints" else {21: KIT_FPS, 22: HUMANML_FPS}.get(joints, SMPL_FPS)
+    is_known = key == "posed_joints" or figure is not figures.SMPL or joints == BODY_JOINTS
+    return Layout(math.prod(shape[:-3]), frames, fps, load, perform, fps_is_guess=not is_known)
+
+
+def _vectors(file: Container, key: str) -> Layout | None:
+    """(frames, columns) or a batch of those, or MDM's (clips, columns, 1, frames)."""
+    shape = file.shape(key)
+    if len(shape) == 4 and shape[1] in VECTOR_COLUMNS and shape[2] == 1:
+        time_axis, columns = -1, shape[1]
+    elif len(shape) in (2, 3) and shape[-1] in VECTOR_COLUMNS:
+        time_axis, columns = -2, shape[-1]
+    else:
+        return None
+    figure, frames = FIGURES[humanml.joint_count(columns)], shape[time_axis]
+    feet = [figure.columns[joint] for joint in figure.pair("ToeBase")]
+
+    def load() -> list[Array]:
+        vectors = file.read(key)
+        vectors = vectors[:, :, 0].swapaxes(1, 2) if time_axis == -1 else vectors.reshape(-1, frames, columns)
+        return [vectors[..., : humanml.used_columns(columns)]]
+
+    def perform(name: str, arrays: list[Array], timer: Timer) -> Performed:
+        timing = timer(usable_frames(*arrays) & arrays[0].any(axis=1))
+        positions = humanml.positions(timing.bridged(arrays[0][timing.good].astype(float)), feet)[:, figure.columns]
+        advice = "If it is a network's raw output, multiply it by Std.npy and add Mean.npy"
+        _check_human(name, figure, positions, advice)
+        return Performed(*from_positions(figure, timing.resampled(positions), AXES["Y"]), "Y")
+
+    fps = KIT_FPS if figure is figures.KIT else HUMANML_FPS
+    return Layout(shape[0] if len(shape) > 2 else 1, frames, fps, load, perform)
+
+
+def _by_positions(figure: Figure, positions: Array) -> Performed:
+    up = find_up(figure, positions, "Y")
+    return Performed(*from_positions(figure, positions, AXES[up]), up)
+
+
+def _check_human(
+    name: str, figure: Figure, positions: Array, advice: str = "Save positions in SMPL's order of joints, or export BVH"
+) -> None:
+    """Other numbers come in the same shapes: rotations, a hand, or joints in another order."""
+    ends = [joint for part in LIMB_PARTS for joint in figure.pair(part)]
+    lengths = norm(positions[:, ends] - positions[:, [figure.parents[joint] for joint in ends]])
+    usual = np.median(lengths, axis=0)
+    sizes = usual / norm(figure.offsets[ends])
+    size = np.median(sizes)
+    is_rigid = (np.median(np.abs(lengths - usual), axis=0) < STRETCH * usual).all()
+    if not (is_rigid and size / PROPORTION < sizes.min() and sizes.max() < size * PROPORTION):
+        raise StridepathError(f"{name} does not hold a human figure: its limbs' lengths are wrong. {advice}")

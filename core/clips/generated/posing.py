@@ -1,0 +1,169 @@
+"""Rotations for a figure of which only the joints' positions are known. Knees and elbows are hinges."""
+
+import numpy as np
+
+from ...arrays import Array, X, Y, cross, dot, norm, smooth, smoothstep, unit
+from ...motion import quat
+from ...motion.skeleton import Motion
+from ..frames import RATE
+from .figures import SIDES, Figure
+
+# The middle of each left limb's range. A limb's twist is measured from there, so it is undefined only where the
+# limb would point the opposite way, which no shoulder or hip allows.
+ARM_MIDDLE = np.array([1, -0.5, 0.35])
+LEG_MIDDLE = np.array([0.2, -1, 0.5])
+CLEAR_BEND = np.radians([6, 24])  # between these a bend goes from saying nothing of the hinge to showing it exactly
+BACKWARD_TWIST = np.radians([95, 135])  # between these a slight bend comes to be taken for overstretching
+OVERSTRETCH = np.radians([25, 45])  # and between these it is too great for that
+TWIST_MEMORY = 0.15  # seconds for which a straight limb keeps the twist that it had while bent
+RELAXING = 0.05  # the weight of a limb's usual twist beside that memory
+FOOT_TURN = np.radians(60)  # the most that a foot shows its leg to be turned
+KNEE_SHARE = 0.3  # of the knee's hinge in a foot's width, which settles it when the toes are pointed
+FLAT_PERCENTILE = 25  # a foot is flat in the frames in which its ankle is lowest
+FOOT_PITCH_ERROR = np.radians(20)  # a foot that seems to stand further from the figure's is not standing
+
+
+def from_positions(figure: Figure, positions: Array, up: Array) -> tuple[Figure, Motion]:
+    """The figure with these bones' lengths, and its motion. `positions` is (frames, joints, 3) at RATE."""
+    if _is_mirrored(figure, positions):
+        positions = positions[:, figure.twins]
+    figure = _fitted(figure, positions, up)
+    skeleton = figure.skeleton()
+    rotations = quat.identity(*positions.shape[:2])
+    _pose_trunk(figure, skeleton.rest, positions, rotations)
+    for side in SIDES:
+        _pose_arm(figure, side, positions, rotations)
+        _pose_leg(figure, side, positions, rotations)
+    posed = skeleton.positions(rotations)
+    hips = figure.pair("UpLeg")
+    return figure, Motion(posed + (positions - posed)[:, hips].mean(axis=1, keepdims=True), rotations)
+
+
+def _span(figure: Figure, positions: Array, part: str) -> Array:
+    """From the right one to the left."""
+    left, right = figure.pair(part)
+    return positions[..., left, :] - positions[..., right, :]
+
+
+def _bone(figure: Figure, positions: Array, joint: int) -> Array:
+    """From its parent to the joint."""
+    return positions[:, joint] - positions[:, figure.parents[joint]]
+
+
+def _is_mirrored(figure: Figure, positions: Array) -> bool:
+    """Whether the joints called left are on the right, as when two axes were swapped. Knees and toes point forward."""
+    hip, knee, ankle, toe = (positions[:, figure.pair(part)] for part in ("UpLeg", "Leg", "Foot", "ToeBase"))
+    leftward = cross(knee - hip, ankle - knee) + cross(toe - ankle, ankle - knee)
+    return bool(dot(leftward.sum(axis=1), _span(figure, positions, "UpLeg")).sum() < 0)
+
+
+def _fitted(figure: Figure, positions: Array, up: Array) -> Figure:
+    """With the usual length of each bone, hips as wide as these, and feet that slope as these do when flat."""
+    lengths = np.median(norm(positions - positions[:, figure.parents]), axis=0)
+    offsets = unit(figure.offsets) * lengths[:, None]
+    half_width = np.median(norm(_span(figure, positions, "UpLeg"))) / 2
+    for hip, sign in zip(figure.pair("UpLeg"), (1, -1), strict=True):
+        drop = np.sqrt(max(lengths[hip] ** 2 - half_width**2, 0))
+        offsets[hip] = sign * half_width * X + drop * unit(offsets[hip] * [0, 1, 1])
+    for toe in figure.pair("ToeBase"):
+        height = dot(positions[:, figure.parents[toe]], up)
+        flat = height <= np.percentile(height, FLAT_PERCENTILE)
+        pitch = np.arcsin(np.median(dot(unit(_bone(figure, positions, toe))[flat], up)))
+        if abs(pitch - np.arcsin(unit(offsets[toe])[1])) < FOOT_PITCH_ERROR:
+            offsets[toe] = lengths[toe] * (np.cos(pitch) * unit(offsets[toe] * [1, 0, 1]) + np.sin(pitch) * Y)
+    return figure.with_offsets(offsets)
+
+
+def _turn(rest_along: Array, rest_across: Array, along: Array, across: Array) -> Array:
+    """The rotation that takes `rest_along` to `along`, and `rest_across` as near to `across` as that allows."""
+    return quat.change(quat.facing(rest_across, rest_along), quat.facing(across, along))
+
+
+def _aimed(rotation: Array, rest_bone: Array, bone: Array) -> Array:
+    return quat.multiply(quat.swing(quat.rotate(rotation, rest_bone), bone), rotation)
+
+
+def _pose_trunk(figure: Figure, rest: Array, positions: Array, rotations: Array) -> None:
+    """The hips and shoulders show how each end is turned, and the spine shares out the twist between them."""
+    spine = [joint for joint, name in enumerate(figure.names) if name.startswith("Spine")]
+    chest, neck, head = spine[-1], figure.joint("Neck"), figure.joint("Head")
+
+    def pelvis_axes(points: Array) -> tuple[Array, Array]:
+        between_hips = points[..., figure.pair("UpLeg"), :].mean(axis=-2)
+        return _span(figure, points, "UpLeg"), points[..., spine[0], :] - between_hips
+
+    def chest_axes(points: Array) -> tuple[Array, Array]:
+        parts = [part for part in ("Shoulder", "Arm") if f"Left{part}" in figure.names]
+        return points[..., neck, :] - points[..., chest, :], np.sum([_span(figure, points, p) for p in parts], axis=0)
+
+    rotations[:, 0] = _turn(*pelvis_axes(rest), *pelvis_axes(positions))
+    rotations[:, chest] = _turn(*chest_axes(rest), *chest_axes(positions))
+    for n, joint in enumerate(spine[:-1], 1):
+        shared = quat.slerp(rotations[:, 0], rotations[:, chest], n / len(spine))
+        rotations[:, joint] = _aimed(shared, figure.offsets[joint + 1], _bone(figure, positions, joint + 1))
+    for joint in range(neck, head):
+        below = rotations[:, figure.parents[joint]]
+        rotations[:, joint] = _aimed(below, figure.offsets[joint + 1], _bone(figure, positions, joint + 1))
+    rotations[:, head] = rotations[:, head - 1]
+
+
+def _pose_arm(figure: Figure, side: str, positions: Array, rotations: Array) -> None:
+    """The hand goes straight on from the forearm, with its thumb to the inside of the elbow."""
+    shoulder, elbow, wrist = (figure.joint(side + part) for part in ("Arm", "ForeArm", "Hand"))
+    sign = 1 if side == "Left" else -1
+    chest = rotations[:, figure.parents[figure.joint("Neck")]]
+    if side + "Shoulder" in figure.names:
+        collar = figure.parents[shoulder]
+        rotations[:, collar] = _aimed(chest, figure.offsets[shoulder], _bone(figure, positions, shoulder))
+    upper, lower = _bone(figure, positions, elbow), _bone(figure, positions, wrist)
+    rest_hinge = -sign * Y
+    usual = _untwisted_hinge(chest, figure.offsets[elbow], rest_hinge, ARM_MIDDLE * [sign, 1, 1], upper)
+    hinge = _hinge(upper, lower, usual, np.zeros(len(upper)))
+    rotations[:, shoulder] = _turn(figure.offsets[elbow], rest_hinge, upper, hinge)
+    rotations[:, elbow] = rotations[:, wrist] = _turn(figure.offsets[wrist], rest_hinge, lower, hinge)
+
+
+def _pose_leg(figure: Figure, side: str, positions: Array, rotations: Array) -> None:
+    """A straight leg is turned as its foot is."""
+    hip, knee, ankle, toe = (figure.joint(side + part) for part in ("UpLeg", "Leg", "Foot", "ToeBase"))
+    sign = 1 if side == "Left" else -1
+    thigh, shin, foot = (unit(_bone(figure, positions, joint)) for joint in (knee, ankle, toe))
+    rest_thigh, rest_shin, rest_foot = unit(figure.offsets[[knee, ankle, toe]])
+    usual = _untwisted_hinge(rotations[:, 0], rest_thigh, X, LEG_MIDDLE * [sign, 1, 1], thigh)
+    width, rest_width = cross(foot, shin), cross(rest_foot, rest_shin)
+    toes_out = _angle_about(rest_thigh, X, rest_width + KNEE_SHARE * X)
+    by_foot = _angle_about(thigh, usual, width + KNEE_SHARE * usual) - toes_out
+    hinge = _hinge(thigh, shin, usual, np.clip(by_foot, -FOOT_TURN, FOOT_TURN))
+    rotations[:, hip] = _turn(rest_thigh, X, thigh, hinge)
+    rotations[:, knee] = _turn(rest_shin, X, shin, hinge)
+    rotations[:, ankle] = _turn(rest_foot, rest_width + KNEE_SHARE * X, foot, width + KNEE_SHARE * hinge)
+    rotations[:, toe] = rotations[:, ankle]
+
+
+def _untwisted_hinge(trunk: Array, rest_bone: Array, rest_hinge: Array, middle: Array, bone: Array) -> Array:
+    """Where the hinge would be if the limb had swung to `bone` from the middle of its range, without twisting."""
+    rotation = _aimed(quat.multiply(trunk, quat.swing(rest_bone, middle)), rest_bone, bone)
+    return quat.rotate(rotation, unit(cross(cross(rest_bone, rest_hinge), rest_bone)))
+
+
+def _angle_about(axis: Array, start: Array, end: Array) -> Array:
+    """`axis` is a unit vector, and `start` is square to it."""
+    return np.arctan2(dot(cross(start, end), axis), dot(start, end))
+
+
+def _ramp(values: Array, limits: Array) -> Array:
+    return smoothstep(np.interp(values, limits, (0, 1)))
+
+
+def _hinge(upper: Array, lower: Array, untwisted: Array, usual_twist: Array) -> Array:
+    """The axis that a limb bends about. While it is straight, it eases from its last twist to its next."""
+    upper, lower = unit(upper), unit(lower)
+    normal = cross(upper, lower)
+    bend = np.arctan2(norm(normal), dot(upper, lower))
+    seen = _angle_about(upper, untwisted, normal)
+    overstretched = _ramp(np.abs(seen), BACKWARD_TWIST) * (1 - _ramp(bend, OVERSTRETCH))
+    trust = _ramp(bend, CLEAR_BEND) * (1 - overstretched)
+    sigma = TWIST_MEMORY * RATE
+    remembered = smooth(trust * seen + RELAXING * usual_twist, sigma) / smooth(trust + RELAXING, sigma)
+    twist = remembered + trust * (seen - remembered)
+    return quat.rotate(quat.about(upper, twist), untwisted)

@@ -1,0 +1,82 @@
+"""From a generator's file to recordings, within the limits."""
+
+from functools import partial
+from pathlib import Path
+
+from ...errors import StridepathError
+from ...motion.bvh import MAX_SECONDS
+from ...work import Progress, Work
+from ..reading import Recording, single_precision
+from .container import Container, open_container, pickle_refusal
+from .layouts import Layout, find_layout, holds_no_motion
+from .timing import find_timing
+
+SUFFIXES = (".npz", ".npy")
+PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
+RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "frame_rate", "framerate")
+RATES = (1, 10_000)  # frames a second
+MAX_CLIPS = 500  # in one file
+
+
+def read_generated(path: Path, fps: float | None, messages: list[str]) -> Work[list[Recording]]:
+    """A recording for each clip of a batch. One bad clip does not cost the others."""
+    if path.suffix.lower() in PICKLES:
+        raise pickle_refusal(path)
+    file = open_container(path)
+    layout = find_layout(file)
+    known_fps = fps or _stated_rate(file)
+    fps = known_fps or layout.fps
+    _check_size(path.name, layout, fps)
+    arrays = layout.load()
+    recordings = []
+    for n, length in enumerate(_lengths(file, layout)):
+        yield Progress("Reading clips", n / layout.clips)
+        name = path.stem if layout.clips == 1 else f"{path.stem} {n + 1}"
+        title = path.name if layout.clips == 1 else f"Clip {n + 1} of {path.name}"
+        timer = partial(find_timing, title, fps=fps, messages=messages)
+        try:
+            figure, motion, up = layout.perform(title, [array[n, :length] for array in arrays], timer)
+        except StridepathError as error:
+            messages.append(str(error))
+        else:
+            recordings.append(Recording(name, path, figure.skeleton(), single_precision(motion), fps, up, True))
+    if recordings and layout.fps_is_guess and not known_fps:
+        messages.append(f"{path.name} gives no frame rate, so {fps:g} fps was taken")
+    return recordings
+
+
+def lies_beside_motion(path: Path) -> bool:
+    """Whether a folder's file is one such as Mean.npy or shape.npz, which nobody means to import."""
+    try:
+        return path.suffix.lower() in SUFFIXES and holds_no_motion(open_container(path))
+    except StridepathError:
+        return False
+
+
+def _stated_rate(file: Container) -> float | None:
+    key = file.find(*RATE_KEYS)
+    if key is None or file.shape(key) not in ((), (1,), (1, 1)):
+        return None
+    fps = float(file.read(key).item())
+    if not RATES[0] <= fps <= RATES[1]:
+        raise StridepathError(f"{file.path.name} gives its `{key}` as {fps:g}. Import it with its true frame rate")
+    return fps
+
+
+def _check_size(name: str, layout: Layout, fps: float) -> None:
+    if layout.clips > MAX_CLIPS:
+        raise StridepathError(f"{name} holds {layout.clips:,} clips, past the limit of {MAX_CLIPS}. Split it")
+    if layout.clips == 0 or layout.frames < 2:
+        raise StridepathError(f"{name} holds a single pose or none, not motion. Use a longer clip")
+    if layout.clips * layout.frames > MAX_SECONDS * fps:
+        raise StridepathError(
+            f"{name} is longer than {MAX_SECONDS // 60} minutes at {fps:g} fps. Split it into shorter clips"
+        )
+
+
+def _lengths(file: Container, layout: Layout) -> list[int]:
+    """The frames of each clip that are not padding."""
+    key = file.find("lengths")
+    if key is None or file.shape(key) != (layout.clips,):
+        return [layout.frames] * layout.clips
+    return [int(length) if 1 <= length < layout.frames else layout.frames for length in file.read(key)]
