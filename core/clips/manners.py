@@ -133,6 +133,8 @@ def _stretches(body: Body, known: Sequence[Known], manners: Sequence[Manner]) ->
             manner = _directed(body, clip, span, title) if label in (BACKWARD, SIDEWAYS) else manners[label]
             if manner.gait in UNSTYLED:
                 continue
+            if label in (IDLE, WALK) and not marked[first] and clip.loops and title.says(titles.CROUCHES):
+                label, manner = CROUCH, BUILT_IN[CROUCH]  # however shallow
             if label == CROUCH and not marked[first] and clip.loops and _stays(body, clip, span):
                 found.append(_Stretch(n, span, BUILT_IN[IDLE], certain | tags | {CROUCHED}, frozenset()))
             elif marked[first]:

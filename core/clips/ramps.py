@@ -62,8 +62,8 @@ class Ramp:
     fast: Cycle
     haste: float = 1.0  # how many times quicker than is comfortable
 
-    def start(self, leg: int) -> tuple[Frames, float]:
-        """From standing on this leg. Returns the last phase too."""
+    def start(self, leg: float) -> tuple[Frames, float]:
+        """From standing on this leg, or with a fraction from between the two. Returns the last phase too."""
         grown, faster = self._weights()
         phases = leg / 2 + np.r_[0, np.cumsum(self._cadence(grown, faster))]
         frames = self._mixed(grown, faster, phases)

@@ -10,8 +10,9 @@ from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
 from ..engines.contract import Control, Controller, Model
 from ..library.library import Library
+from ..library.stands import stand_for, stand_loop, stand_of, stand_pose
 from ..work import Work, run
-from .made import made_change
+from .driven_moves import DrivenMoves
 from .warp import FASTEST_SPEED, SLOWEST_SPEED
 
 STANDING = 0.15  # m/s wanted, for a body of adult size: any less means stop
@@ -52,7 +53,10 @@ class Steering:
         self.impulse = 0j
         self.recent = self.frames[:1]  # the engine's last frames, of which the very last may not be reached yet
         self.unplayed = 0.0  # the share of that one's step
-        self.made = first[:0]  # frames to play before the engine is asked again
+        stand = stand_of(library, first)
+        self.made = DrivenMoves(library, stand)  # played before the engine is asked again
+        self.own_stand = None if stand == IDLE else stand_loop(library, stand)  # which the engine knows nothing of
+        self.frames_stood = 0
         self.own_speeds = {gait: library.gaits[gait].speed for gait in gaits}
         self.warp = 1.0
         self.frames_off_course = 0
@@ -110,15 +114,18 @@ class Steering:
         return replace(frame, step=np.array([step]), turn=np.array([turn]))
 
     def _next(self, control: Control) -> Frames:
-        if not len(self.made) and self._needs_made_change(control):
+        if self._needs_made_change(control):
             angle = control.turn if control.gait != IDLE and self.library.gaits[control.gait].can_turn else 0.0
-            self.made = made_change(self.library, Frames.joined(self.recent), control.gait, angle)
-            self.seconds_unheeded = 0.0
-        if len(self.made):
-            frame, self.made = self.made[:1], self.made[1:]
-            if not len(self.made):
+            self.made.begin(Frames.joined(self.recent), control.gait, angle)
+            self.seconds_unheeded, self.frames_stood = 0.0, 0
+        if self.made:
+            frame = self.made.next()
+            if not self.made:
                 self.controller = run(self.model.controller(Frames.joined([*self.recent, frame]), self.gaits))
             return frame
+        if self.own_stand and self.recent[-1].label[0] == control.gait == IDLE:
+            self.frames_stood += 1
+            return self.own_stand[np.array([self.frames_stood % len(self.own_stand)])]
         push, self.impulse = self.impulse * np.exp(-1j * self.headings[-1]), 0j
         frame = self.controller.step(replace(self._within_the_clips(control), push=push))
         is_still = frame.label[0] == IDLE and frame.source[0] >= 0 and self.library.still[frame.source[0]]
@@ -138,8 +145,12 @@ class Steering:
     def _needs_made_change(self, control: Control) -> bool:
         """At once in a pack of loops with no clip for it, and otherwise if the engine does not get round to it."""
         library, pair = self.library, (int(self.recent[-1].label[0]), control.gait)
+        if self.made:
+            return self.made.gait != control.gait
         if pair[0] == pair[1]:
             return False
+        if self.own_stand and IDLE in pair:
+            return True
         are_loops = not any(library.gaits[label].can_turn for label in pair if label != IDLE and label in library.gaits)
         if are_loops and pair not in library.captured_changes:
             return True
@@ -166,7 +177,7 @@ class Steering:
         self.frames_off_course = self.frames_off_course + 1 if abs(control.turn) > ON_COURSE else 0
         most = TRIM if abs(control.turn) < TRIM_WITHIN else 0.0
         most += OUTRIGHT * float(smoothstep(np.array(self.frames_off_course / (PATIENCE * RATE) - 1)))
-        if not self.library.gaits[control.gait].can_turn:
+        if self.made or not self.library.gaits[control.gait].can_turn:
             most = OUTRIGHT
         return float(np.clip(TRIM_GAIN * control.turn, -most / RATE, most / RATE))
 
@@ -174,8 +185,8 @@ class Steering:
 def start_steering(
     library: Library, model: Model, gaits: Sequence[int], place: complex, heading: float
 ) -> Work[Steering]:
-    """From the library's calmest stand."""
-    frame = library.calmest(gaits[0])
-    first = library.frames[frame : frame + 1]
+    """From the first gait's own stand, or the library's calmest."""
+    frame, stand = library.calmest(gaits[0]), stand_for(library, gaits[0])
+    first = library.frames[frame : frame + 1] if stand == IDLE else stand_pose(library, stand)
     controller = yield from model.controller(first, gaits)
     return Steering(library, model, controller, gaits, first, place, heading)

@@ -56,7 +56,8 @@ class Leg:
             if done and cue.due is None:
                 done = yield from self._leave(done, cue)
         if done is None:  # a mark at the very start
-            return Attempt(self.moves.begin_standing(self.moves.heading(0, self.cues[0].next_gait)), 0, slice(0))
+            first = self.cues[0]
+            return Attempt(self.moves.begin_standing(self.moves.heading(0, first.next_gait), first.stand), 0, slice(0))
         return done
 
     def _goal(self, cue: ResolvedCue) -> Travel:
@@ -99,11 +100,12 @@ class Leg:
     def _stop(self, timeline: Timeline | None, cue: ResolvedCue, goal: Travel) -> Work[Timeline]:
         if timeline is None and goal.end == 0:
             facing = cue.waypoint.facing
-            return self.moves.begin_standing(self.moves.heading(0, cue.next_gait) if facing is None else facing)
+            heading = self.moves.heading(0, cue.next_gait) if facing is None else facing
+            return self.moves.begin_standing(heading, cue.stand)
         if timeline and self.moves.can_shuffle(timeline, goal.end):
             return self.moves.shuffle(timeline, goal.end, goal.gait)
         timeline = yield from self._set_off(timeline, goal)
-        return (yield from self.moves.stop(timeline, goal, self._pace(cue)))
+        return (yield from self.moves.stop(timeline, goal, self._pace(cue), cue.stand))
 
     def _pass(self, timeline: Timeline | None, cue: ResolvedCue, goal: Travel) -> Work[tuple[Timeline, int]]:
         """Returns the frame that is nearest to the cue, too."""

@@ -8,14 +8,14 @@ from ..arrays import wrap
 from ..clips.cycles import Cycle
 from ..clips.frames import WINDOW, Frames
 from ..clips.labels import IDLE
-from ..clips.ramps import Ramp, change, first_steps
-from ..clips.stepping import stepping
+from ..clips.ramps import Ramp, change
 from ..engines.contract import Model
-from ..engines.goals import FACING_SLACK, IntoFrames, IntoGait, PassThrough, Travel
+from ..engines.goals import IntoFrames, IntoGait, PassThrough, Stop, Travel
 from ..engines.segment import MADE, NO_ENGINE, History, Segment
 from ..library.library import Library
-from ..library.styles import manner_for
+from ..library.stands import stand_of, stand_pose
 from ..work import Work
+from .in_step import InStep, cycle_of, ramp_between
 from .straight import steered
 
 HASTES = (1.0, 1.4, 2.0)  # with which a stop is tried, until it fits
@@ -34,7 +34,7 @@ class MadeWay:
         self, library: Library, model: Model, goal: Travel, history: History | None, tries_clips: bool
     ) -> None:
         self.library, self.body, self.model, self.goal = library, library.body, model, goal
-        self.cycle = _cycle(library, goal.gait)
+        self.cycle = cycle_of(library, goal.gait)
         self.tries_clips = tries_clips
         self.parts: list[Segment] = []
         self.opening = None
@@ -43,6 +43,7 @@ class MadeWay:
             first = self.cycle.played(goal.rng().random(), 1)
             history = self.opening = History(first, goal.start, goal.guide.point(goal.start), heading)
         self.now = history
+        self.last_stand = goal.ending.stand if isinstance(goal.ending, Stop) else IDLE
         self.first_leg = int(goal.rng().integers(2))
 
     def set_off(self) -> None:
@@ -63,12 +64,12 @@ class MadeWay:
             self._add((yield from steered(self.library, self.model, self.now, goal)))
         elif cycles > 0 or not self.parts:
             count = max(int(np.ceil(cycles * self.cycle.period)), 1)
-            self._play(self._led_on(self.cycle, self.cycle.played(self._phase(self.cycle), count)), NO_ENGINE)
+            self._play(self._in_step(self.cycle).going_on(count), NO_ENGINE)
 
     def change_to(self, ending: IntoGait) -> Work[None]:
         """With the middle of the change at the goal's end."""
         self.set_off()
-        frames, _ = change(self.body, self.cycle, _cycle(self.library, ending.gait), 0)
+        frames, _ = change(self.body, self.cycle, cycle_of(self.library, ending.gait), 0)
         yield from self.travel(self.goal.end - _length(frames[: len(frames) // 2]))
         self._change(self.goal.gait, ending)
 
@@ -80,6 +81,8 @@ class MadeWay:
         ramp = self._fitted(self._ramp())
         if not self._has_own(IDLE, self.goal.gait):
             self._start(ramp)
+        if self.last_stand != stand_of(self.library, ramp.stand):
+            ramp = replace(ramp, stand=stand_pose(self.library, self.last_stand))
         return (yield from self._brake(ramp, steady=ramp.fast is self.cycle))
 
     @property
@@ -89,6 +92,8 @@ class MadeWay:
     def _has_own(self, first: int, second: int) -> bool:
         """Whether to leave this change to the engine: a plain clip has it, and there is room to arrive by it."""
         if not self.tries_clips or (first, second) not in self.library.captured_changes:
+            return False
+        if (stand_of(self.library, self.now.frames) if first == IDLE else self.last_stand) != IDLE:
             return False
         ramp = self._ramp()
         needed = self._shortest_way(ramp) + (2 * FITTED_WITHIN + 1) * abs(ramp.fast.stride) / 2
@@ -114,9 +119,9 @@ class MadeWay:
         self._play(ramp.start(self.first_leg)[0], f"{MADE}{self.library.labels[self.goal.gait]} start")
 
     def _change(self, first: int, ending: IntoGait) -> None:
-        cycle, names = _cycle(self.library, first), self.library.labels
-        frames, _ = change(self.body, cycle, _cycle(self.library, ending.gait), self._phase(cycle), ending.through)
-        self._play(self._led_on(cycle, frames), f"{MADE}change from {names[first]} to {names[ending.gait]}")
+        library, names = self.library, self.library.labels
+        frames, _ = self._in_step(cycle_of(library, first)).changing(library, ending.gait, ending.through)
+        self._play(frames, f"{MADE}change from {names[first]} to {names[ending.gait]}")
 
     def _brake(self, ramp: Ramp, steady: bool = True) -> Work[bool]:
         if steady and self._has_own(self.goal.gait, IDLE):
@@ -134,31 +139,26 @@ class MadeWay:
             yield from self.travel(self.goal.end - length - stride)
         # Of the stops on either leg, a little softer or harder, the one that ends nearest to the place.
         hastes = [haste * share for share in HASTE_SHARES] if steady else [haste]
-        phase, choices = self._phase(cycle), []
+        in_step, choices = self._in_step(cycle), []
         for stop, begins in (replace(ramp, haste=each).stop(leg) for each in hastes for leg in (0, 1)):
             spare = (self.room - _length(stop)) / stride
-            lead = (begins - phase + 0.5 / cycle.period) % 1 - 0.5 / cycle.period  # in cycles
+            lead = in_step.cycles_until(begins)
             lead += max(round(spare - lead), 0)
             choices.append((abs(lead - spare), max(round(lead * cycle.period), 0), begins, stop))
         _, count, begins, stop = min(choices, key=lambda choice: choice[0])
-        frames = self._led_on(cycle, Frames.joined([cycle.played(begins - count / cycle.period, count), stop]))
+        frames = in_step.stopping(count, stop, begins)
         if count:
             self._play(frames[:count], NO_ENGINE)
         self._play(frames[count:], f"{MADE}{self.library.labels[self.goal.gait]} stop", standing=True)
         return True
 
     def _ramp(self) -> Ramp:
-        """From the stand that it is in, or else to the calmest."""
-        stand = self.now.frames[-1:] if self.now.standing else _calmest(self.library)
-        return _ramp(self.library, stand, self.goal.gait)
+        """From the stand that it is in, or else to the one that it is to end in."""
+        stand = self.now.frames[-1:] if self.now.standing else stand_pose(self.library, self.last_stand)
+        return ramp_between(self.library, stand, self.goal.gait)
 
-    def _phase(self, cycle: Cycle) -> float:
-        return _phase(self.library, cycle, self.now.frames)
-
-    def _led_on(self, cycle: Cycle, frames: Frames) -> Frames:
-        """These follow the cycle's own pose at the present phase; make them follow the one that is shown."""
-        own, shown = cycle.played(self._phase(cycle) - 1 / cycle.period, 1), self.now.frames[-1:]
-        return frames.eased_from(shown if len(self.now.frames) > 1 else replace(shown, step=own.step), own, WINDOW)
+    def _in_step(self, cycle: Cycle) -> InStep:
+        return InStep.after(self.library, cycle, self.now.frames)
 
     def _play(self, frames: Frames, maker: str, standing: bool = False) -> None:
         """They go straight on, and are bent along the guide."""
@@ -176,56 +176,6 @@ class MadeWay:
     def _add(self, segment: Segment) -> None:
         self.parts.append(segment)
         self.now = self.now.after(segment)
-
-
-def made_change(library: Library, recent: Frames, gait: int, angle: float) -> Frames:
-    """From the last of these frames into a gait or a stand, or no frames if a cycle is lacking.
-
-    A start turns on the spot by `angle` first.
-    """
-    label, body = int(recent.label[-1]), library.body
-    if not all(library.cycle(each) for each in {label, gait} - {IDLE}):
-        return recent[:0]
-    if label == IDLE:
-        ramp = _ramp(library, recent[-1:], gait)
-        frames, phase = ramp.start(0)
-        if abs(angle) > FACING_SLACK:
-            frames = Frames.joined([stepping(body, ramp.stand, 0j, angle), frames])
-        return Frames.joined([frames, ramp.fast.played(phase, WINDOW)])
-    cycle = _cycle(library, label)
-    phase = _phase(library, cycle, recent)
-    if gait == IDLE:
-        ramp = replace(_ramp(library, _calmest(library), label), haste=HASTES[1])
-        stop, begins = min((ramp.stop(leg) for leg in (0, 1)), key=lambda stop: (stop[1] - phase) % 1)
-        count = round((begins - phase) % 1 * cycle.period)
-        frames = Frames.joined([cycle.played(begins - count / cycle.period, count), stop])
-    else:
-        frames, ends = change(body, cycle, _cycle(library, gait), phase)
-        frames = Frames.joined([frames, _cycle(library, gait).played(ends, WINDOW)])
-    return frames.eased_from(recent[-1:], cycle.played(phase - 1 / cycle.period, 1), WINDOW)
-
-
-def _phase(library: Library, cycle: Cycle, recent: Frames) -> float:
-    return cycle.phase_of(recent, [joint for leg in library.body.legs for joint in (leg.hip, leg.knee)])
-
-
-def _calmest(library: Library) -> Frames:
-    frame = library.calmest(IDLE)
-    return library.frames[frame : frame + 1]
-
-
-def _cycle(library: Library, gait: int) -> Cycle:
-    cycle = library.cycle(gait)
-    assert cycle
-    return cycle
-
-
-def _ramp(library: Library, stand: Frames, gait: int) -> Ramp:
-    stand, cycle = replace(stand.motionless(), contacts=np.ones_like(stand.contacts)), _cycle(library, gait)
-    manner = library.manners[gait]
-    walk = manner_for(library, manner._replace(gait="walk")) if manner.gait == "run" else None
-    slow = first_steps(library.body, stand, cycle, None if walk is None else library.cycle(walk))
-    return Ramp(library.body, stand, slow, cycle)
 
 
 def _length(frames: Frames) -> float:

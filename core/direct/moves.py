@@ -8,12 +8,14 @@ import numpy as np
 
 from ..arrays import Array, wrap
 from ..clips.frames import RATE, WINDOW, Frames, ease_length
+from ..clips.labels import IDLE
 from ..clips.stepping import STEP_ANGLE, stepping
 from ..engines.contract import Model
 from ..engines.goals import FACING_SLACK, IntoFrames, Stand, Stop, Travel, Turn
 from ..engines.segment import NO_ENGINE, History, Segment
 from ..library import joins
 from ..library.library import Library
+from ..library.stands import stand_pose
 from ..library.styles import in_any_style
 from ..path.guide import Guide
 from ..request.shot import Effort
@@ -66,10 +68,10 @@ class Moves:
         """With the hips exactly on the path's start."""
         return Timeline.starting(history, Pin(0, self.guide.on_path(0), heading, hips=True))
 
-    def begin_standing(self, heading: float) -> Timeline:
+    def begin_standing(self, heading: float, stand: int) -> Timeline:
         frame = np.random.default_rng([self.seed, 0]).choice(self.library.require_stands()[:OPENING_STANDS])
-        stand = self.library.frames[frame : frame + 1].motionless()
-        return self.begin(History(stand, 0.0, self.guide.point(0), heading, standing=True), heading)
+        pose = self.library.frames[frame : frame + 1] if stand == IDLE else stand_pose(self.library, stand)
+        return self.begin(History(pose.motionless(), 0.0, self.guide.point(0), heading, standing=True), heading)
 
     def travel(self, timeline: Timeline | None, goal: Travel, pace: Pace = Pace()) -> Work[Timeline]:
         history = timeline.history if timeline else None
@@ -107,14 +109,14 @@ class Moves:
             self._travelled[key] = yield from warp.with_stride(self.model, history, goal, stride)
         return self._travelled[key]
 
-    def stop(self, timeline: Timeline | None, goal: Travel, pace: Pace) -> Work[Timeline]:
+    def stop(self, timeline: Timeline | None, goal: Travel, pace: Pace, stand: int) -> Work[Timeline]:
         """Travels to the goal's end and comes to rest there."""
         self.library.require_stands()
         since = last_frame(timeline)
         if timeline is None or not self.is_at(timeline, goal.end) or not self._is_nearly_still(timeline):
-            timeline = yield from self.travel(timeline, replace(goal, ending=Stop()), pace)
+            timeline = yield from self.travel(timeline, replace(goal, ending=Stop(stand)), pace)
         elif not timeline.played.standing:
-            timeline = self._settle(timeline)
+            timeline = self._settle(timeline, stand)
         return self.land(timeline, goal.end, since).pinned(self.guide.on_path(goal.end), hips=True)
 
     def can_shuffle(self, timeline: Timeline, along: float) -> bool:
@@ -137,12 +139,13 @@ class Moves:
         speed = np.abs(timeline.history.frames.step[-3:]).mean() * RATE
         return timeline.played.standing or speed <= NEARLY_STILL * self.guide.scale
 
-    def _settle(self, timeline: Timeline) -> Timeline:
-        """Eases into the nearest stand."""
+    def _settle(self, timeline: Timeline, stand: int) -> Timeline:
+        """Eases into the stand; if that is the plain one, into its nearest pose."""
         history = timeline.history
         frame, mismatch = joins.nearest_stand(self.library, history.frames)
-        stand = self.library.frames[np.full(ease_length(mismatch), frame)].motionless()
-        eased = stand.eased_from(history.frames[-1:], stand[:1], len(stand))
+        pose = self.library.frames[frame : frame + 1] if stand == IDLE else stand_pose(self.library, stand)
+        held = pose[np.zeros(ease_length(mismatch), np.int64)].motionless()
+        eased = held.eased_from(history.frames[-1:], held[:1], len(held))
         return timeline.then(Segment.on_the_spot(NO_ENGINE, history, eased))
 
     def land(self, timeline: Timeline, along: float, since: int) -> Timeline:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array, smooth
 from ..clips.frames import RATE, Frames
+from ..clips.labels import IDLE
 from ..library.library import Library
 from ..library.styles import Words, posture_of
 from ..motion import quat
@@ -17,8 +18,10 @@ CHANGE_SMOOTHING = 0.17  # seconds; about as gradual as a start, a stop or a cha
 def in_style(library: Library, frames: Frames, wanted: Mapping[Words, Array]) -> Frames:
     """`wanted` is the share of each style on each frame."""
     offsets = np.zeros((*frames.rotations.shape[:2], 3))
+    is_stand = (frames.label == IDLE) & (frames.source >= 0)
+    labels = np.where(is_stand, library.frames.label[frames.source], frames.label)
     for style, shares in wanted.items():
-        has = np.array([style <= set(manner.style) for manner in library.manners])[frames.label]
+        has = np.array([style <= set(manner.style) for manner in library.manners])[labels]
         lacking = shares - smooth(has.astype(float), CHANGE_SMOOTHING * RATE)
         offsets += lacking[:, None, None] * posture_of(library, style)
     return replace(frames, rotations=quat.multiply(quat.from_vector(offsets), frames.rotations).astype("f4"))

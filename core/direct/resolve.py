@@ -11,6 +11,7 @@ from ..clips.ramps import ACCELERATION
 from ..engines.segment import History
 from ..errors import StridepathError
 from ..library.library import Library
+from ..library.stands import stand_for
 from ..path.guide import Guide
 from ..request.shot import Clock
 from ..request.waypoints import Waypoint
@@ -31,6 +32,7 @@ class ResolvedCue:
     gait: int
     speed: float | None  # at the library's size
     next_gait: int
+    stand: int  # to wait in
     due: float | None = None  # seconds after the timeline's start
     kept: History | None = None  # existing motion that begins here; its place and heading are its first frame's
     loops: bool = False  # the timeline's own beginning follows
@@ -59,7 +61,8 @@ def resolve(
         if speed is not None:
             _check_speed(library, gait, speed, guide.ratio)
         own_speed = speed / guide.ratio if speed is not None and cues else None
-        cues.append(ResolvedCue(waypoint, guide.along(waypoint.at), gait, own_speed, next_gait, due))
+        stand = stand_for(library, gait) if waypoint.stand is None else waypoint.stand
+        cues.append(ResolvedCue(waypoint, guide.along(waypoint.at), gait, own_speed, next_gait, stand, due))
         if waypoint.speed is not None or next_asked != asked:
             speed = waypoint.speed
         gait, asked = next_gait, next_asked

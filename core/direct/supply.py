@@ -7,11 +7,13 @@ import numpy as np
 
 from ..clips.frames import RATE, Frames
 from ..clips.labels import IDLE, label_bits
+from ..clips.stepping import stepping
 from ..engines.contract import Controller, Model
-from ..engines.goals import Goal, IntoGait, Stop, Travel
-from ..engines.segment import History, Segment
+from ..engines.goals import Goal, IntoGait, Stand, Stop, Travel, Turn
+from ..engines.segment import MADE, NO_ENGINE, History, Segment
 from ..errors import StridepathError
 from ..library.library import Library
+from ..library.stands import is_captured, looped_on, stand_loop, stand_of
 from ..work import Work
 from .made import MadeWay
 from .straight import steered
@@ -34,6 +36,9 @@ class Supplied(Model):
 
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
         if not isinstance(goal, Travel):
+            assert history is not None
+            if (stand := stand_of(self.library, history.frames)) != IDLE:
+                return self._staying(history, goal, stand)
             return (yield from self.model.generate(history, goal))
         if history and isinstance(goal.ending, Stop):
             _check_room_to_stop(history, goal)
@@ -48,12 +53,26 @@ class Supplied(Model):
                 return made
             raise
 
+    def _staying(self, history: History, goal: Turn | Stand, stand: int) -> Segment:
+        """In a gait's or a style's own stand, which engines know nothing of."""
+        library, pose = self.library, history.frames[-1:].motionless()
+        if isinstance(goal, Turn):
+            frames = stepping(library.body, pose, 0j, goal.angle)
+            return Segment.on_the_spot(f"{MADE}turn on the spot", history, frames)
+        maker = NO_ENGINE if is_captured(library, stand) else f"{MADE}{library.labels[stand]} stand"
+        frames = looped_on(stand_loop(library, stand), pose, 1 + int(goal.seconds * RATE))
+        return Segment.on_the_spot(maker, history, frames)
+
     def _has_clips_for(self, history: History | None, goal: Travel) -> bool:
         library, ending = self.library, goal.ending
         before = goal.gait if history is None else int(history.frames.label[-1])
         after = ending.gait if isinstance(ending, IntoGait) else IDLE if isinstance(ending, Stop) else goal.gait
         changes = {pair for pair in ((before, goal.gait), (goal.gait, after)) if pair[0] != pair[1]}
         if goal.gait not in library.captured_labels:
+            return False
+        if history and stand_of(library, history.frames) != IDLE:
+            return False
+        if isinstance(ending, Stop) and ending.stand != IDLE:
             return False
         if before == after == IDLE and goal.end - goal.start < SHORT_WAY * goal.guide.scale:
             return False

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..clips.frames import Frames
+from ..clips.labels import IDLE
 from ..path.guide import Guide
 from ..request.shot import Effort
 
@@ -20,6 +21,8 @@ class PassThrough:
 @dataclass(frozen=True)
 class Stop:
     """Come to a stand at the end."""
+
+    stand: int = IDLE  # as `library.stands` names them. Any but the plain one is supplied for the engine
 
 
 @dataclass(frozen=True)

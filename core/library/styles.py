@@ -91,15 +91,24 @@ def twist_for(library: Library, label: int, bearing: float) -> float:
     return float(abs(wrap(library.gaits[label].chest_bearing - bearing)))
 
 
+def posture_label(library: Library, style: Words) -> int:
+    """The one that shows best how the style carries itself."""
+    return min(_with_style(library, style), key=lambda label: _posture_rank(library.manners[label]))
+
+
 def posture_of(library: Library, style: Words) -> Array:
-    """(joints, 3) rotation vectors from the plain mean pose to the style's, above the legs."""
-    manners, body = library.manners, library.body
-    label = min(_with_style(library, style), key=lambda label: _posture_rank(manners[label]))
+    """`posture_between` the plain clips and the style's."""
+    manners, label = library.manners, posture_label(library, style)
     has_plain = manners[label].plain in manners and manners.index(manners[label].plain) in library.captured_labels
     plain = manners.index(manners[label].plain) if has_plain else library.find_gait(None)
-    offsets = quat.to_vector(quat.change(_mean_pose(library, plain), _mean_pose(library, label)))
-    for leg in body.legs:
-        offsets[body.skeleton.branch(leg.hip)] = 0
+    return posture_between(library, sampled_frames(library, plain), sampled_frames(library, label))
+
+
+def posture_between(library: Library, first: Frames, second: Frames) -> Array:
+    """(joints, 3) rotation vectors from the one's mean pose to the other's, above the legs."""
+    offsets = quat.to_vector(quat.change(quat.mean(first.rotations), quat.mean(second.rotations)))
+    for leg in library.body.legs:
+        offsets[library.body.skeleton.branch(leg.hip)] = 0
     return offsets
 
 
@@ -111,12 +120,12 @@ def _posture_rank(manner: Manner) -> tuple[int, ...]:
     return manner.direction != FORWARD, manner.gait != "walk", len(manner.style)
 
 
-def _mean_pose(library: Library, label: int) -> Array:
+def sampled_frames(library: Library, label: int) -> Frames:
+    """Enough of the label's captured frames to tell its posture."""
     mirrored = np.array([clip.mirrored for clip in library.clips])[library.clip_of]
     frames = np.flatnonzero((library.frames.label == label) & ~library.synthesized)
     frames = frames[~mirrored[frames]] if (~mirrored[frames]).any() else frames
-    chosen: Frames = library.frames[frames[:: 1 + len(frames) // POSTURE_FRAMES]]
-    return quat.mean(chosen.rotations)
+    return library.frames[frames[:: 1 + len(frames) // POSTURE_FRAMES]]
 
 
 def taken_for(library: Library) -> dict[str, str]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array, runs, smooth, stretches, to_xy, wrap
 from ..library.library import Library
+from ..library.stands import stand_for
 from ..library.styles import Mix, checked_mix, label_for, main_style, twist_for
 from ..request.shot import Shot
 from ..request.spans import Face, SpanCue, Style
@@ -72,7 +73,7 @@ class MannerPlan:
         for row, _ in stretches(labels):
             if row not in taken:
                 placed.append(Waypoint(float(self.distance[row]), manner=int(labels[row]), bearing=self._bearings[row]))
-        return placed
+        return [replace(waypoint, stand=self._stand(labels, waypoint.at)) for waypoint in placed]
 
     def notes(self, waypoints: Sequence[Waypoint]) -> list[str]:
         """Of where the library has no clips to keep both the facing and the gait."""
@@ -95,14 +96,22 @@ class MannerPlan:
         ]
 
     def _labels(self, ordered: Sequence[Waypoint]) -> Array:
-        styles = [frozenset[str](), *(main_style(mix) for _, mix in self.mixes)]
-        owners = self._owners([cue for cue, _ in self.mixes]) + 1
-        wishes = list(zip(self._gaits(ordered).tolist(), owners.tolist(), self._bearings, strict=True))
-        chosen = {wish: label_for(self.library, wish[0], styles[wish[1]], wish[2]) for wish in set(wishes)}
+        wishes = list(zip(self._gaits(ordered).tolist(), map(main_style, self._mixes), self._bearings, strict=True))
+        chosen = {wish: label_for(self.library, *wish) for wish in set(wishes)}
         labels = np.array([chosen[wish] for wish in wishes])
         if self.shot.loop:  # it must arrive as it set out
             labels[-min(round(SEAM / SPACING), len(labels) // 2) :] = labels[0]
         return self._settled(labels, ordered)
+
+    def _stand(self, labels: Array, metres: float) -> int:
+        """That of the gait that arrives."""
+        row = self._row(metres)
+        return stand_for(self.library, int(labels[max(row - 1, 0)]), main_style(self._mixes[row]))
+
+    @cached_property
+    def _mixes(self) -> list[Mix]:
+        """The one that holds at each place."""
+        return [{} if owner < 0 else self.mixes[owner][1] for owner in self._owners([cue for cue, _ in self.mixes])]
 
     def _row(self, metres: float) -> int:
         return int(np.abs(self.distance - metres).argmin())

@@ -1,0 +1,121 @@
+"""How a gait or a style stands: in its own idle, or else in a stand that is made in its posture.
+
+A stand is named by a label: that of the idle, that of the gait which it is made from, or `IDLE` for the plain one.
+Whichever it is, its frames are labelled `IDLE`, and their `source` tells which stand they are.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Z, norm, runs
+from ..body import ik
+from ..clips.frames import WINDOW, Frames
+from ..clips.labels import IDLE, LABELS, RUN, WALK
+from ..clips.manners import CROUCHED
+from ..clips.stands import breathing
+from ..clips.titles import Title
+from ..motion import quat
+from .library import Library
+from .styles import Words, posture_between, posture_label, sampled_frames
+
+SUNK = 0.06  # metres under the plain gait's hips, for a body of adult size, from where a style stands on bent legs
+
+
+def stand_for(library: Library, gait: int, style: Words = frozenset()) -> int:
+    """The stand that goes with travel in this label, and in a style that it may have no clips for."""
+    manner = library.manners[gait]
+    is_upright = manner.gait in (LABELS[WALK], LABELS[RUN])
+    style = style.union(manner.style)
+    if not manner.travels or (is_upright and not style) or not len(library.stands):
+        return IDLE
+    if (idle := _own_idle(library, gait, style if is_upright else style.union(manner.gait.split()))) is not None:
+        return idle
+    if not is_upright and (gait, IDLE) not in library.captured_changes:
+        return gait
+    model = gait if manner.style or not is_upright else posture_label(library, style)
+    return model if _sinking(library, model) > SUNK * library.body.scale else IDLE
+
+
+def stand_of(library: Library, frames: Frames) -> int:
+    """The stand that the last of these frames is in. `IDLE` too if it is in none."""
+    source = frames.source[-1]
+    return int(library.frames.label[source]) if frames.label[-1] == IDLE and source >= 0 else IDLE
+
+
+def stand_pose(library: Library, stand: int) -> Frames:
+    """The one frame that stops end in."""
+    if stand != IDLE:
+        pose = stand_loop(library, stand)[:1]
+        return replace(pose, contacts=np.ones_like(pose.contacts))
+    frame = library.calmest(IDLE)
+    return library.frames[frame : frame + 1]
+
+
+def stand_loop(library: Library, stand: int) -> Frames:
+    """Of any stand but the plain one, which engines play. Its first frame follows its last."""
+    frames = _idle_loop(library, stand) if is_captured(library, stand) else _made_loop(library, stand)
+    return replace(frames.motionless(), label=np.full(len(frames), IDLE, np.int64))
+
+
+def looped_on(loop: Frames, pose: Frames, count: int) -> Frames:
+    """Frames of a stand's loop that lead on from this one frame."""
+    nearest = int(quat.angle(loop.rotations, pose.rotations).sum(axis=1).argmin())
+    frames = loop[(nearest + 1 + np.arange(count)) % len(loop)]
+    return frames.eased_from(pose, loop[nearest : nearest + 1], WINDOW)
+
+
+def is_captured(library: Library, stand: int) -> bool:
+    return library.manners[stand].gait == LABELS[IDLE]
+
+
+def _own_idle(library: Library, gait: int, wanted: Words) -> int | None:
+    """One with a word more, as in "bow old", is some other business; unless the gait's own clips have that word."""
+    manners = library.manners
+    clips = np.unique(library.clip_of[library.frames.label == gait])
+    allowed = wanted.union(*(Title.of(library.clips[n].name).other_words for n in clips))
+    idles = {
+        label: frozenset(manners[label].style)
+        for label in library.gaits
+        if is_captured(library, label) and (CROUCHED in manners[label].style) >= (CROUCHED in wanted)
+    }
+    fitting = [label for label, words in idles.items() if words & wanted and words <= allowed]
+    if fitting:
+        return max(fitting, key=lambda label: len(idles[label] & wanted))
+    if any(manner.travels and wanted <= {manner.gait, *manner.style} for manner in manners):
+        return None
+    return min((label for label in idles if wanted <= idles[label]), key=lambda label: len(idles[label]), default=None)
+
+
+def _idle_loop(library: Library, label: int) -> Frames:
+    """The label's longest stretch, as far as where it comes nearest to its first pose again."""
+    first, last = max(runs((library.frames.label == label) & (library.left > 0)), key=lambda run: run[1] - run[0])
+    middle = (first + last + 1) // 2
+    apart = norm(library.points[middle : last + 1] - library.points[first]).sum(axis=1)
+    frames = library.frames[first : middle + int(apart.argmin()) + 1]
+    return frames[:-1].eased_into(frames[:1], frames[-1:], len(frames))
+
+
+def _made_loop(library: Library, gait: int) -> Frames:
+    """The plain stand, bent as the gait is beside the plain one, and as much lower over the same feet."""
+    body, plain = library.body, stand_pose(library, IDLE)
+    offsets = posture_between(library, _upright(library, gait), sampled_frames(library, gait))
+    rotations = quat.multiply(quat.from_vector(offsets), plain.rotations).astype("f4")
+    hips = plain.hips - Z * max(_sinking(library, gait), 0)
+    standing, lowered = body.pose(plain.rotations, plain.hips), body.pose(rotations, hips)
+    for leg in body.legs:
+        ik.bend_limb(body.skeleton, body.limb(leg), lowered, standing.positions[:, leg.ankle], np.zeros(1), rotations)
+    source = sampled_frames(library, gait).source[:1]
+    stand = replace(plain, rotations=rotations, hips=hips, contacts=np.ones_like(plain.contacts), source=source)
+    return breathing(body, stand, 0)
+
+
+def _sinking(library: Library, gait: int) -> float:
+    """Metres by which its hips are lower than upright."""
+    return float(_upright(library, gait).hips[:, 2].mean() - sampled_frames(library, gait).hips[:, 2].mean())
+
+
+def _upright(library: Library, gait: int) -> Frames:
+    """What the gait's posture is measured from: the plain run or walk, or failing that the plain stand."""
+    plain = RUN if library.manners[gait].gait == LABELS[RUN] else WALK
+    return sampled_frames(library, plain) if plain in library.captured_labels else stand_pose(library, IDLE)
