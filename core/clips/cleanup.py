@@ -1,14 +1,20 @@
-"""Repairs to a clip: glitches smoothed away, loops unrolled, and travel given back to clips made in place."""
+"""Repairs to a clip: jitter and glitches smoothed away, loops unrolled, and travel made to agree with the feet."""
 
 import numpy as np
 
-from ..arrays import Array, dot, envelope, norm, smooth, to_xy, to_xyz, unit, windows, wrap
+from ..arrays import TINY, Array, dot, envelope, nearest_index, norm, smooth, to_xy, to_xyz, unit, windows, wrap
 from ..body import stance
 from ..body.anatomy import pair
 from ..body.body import Body
 from ..motion import quat
 from ..motion.skeleton import Motion
+from .contacts import find_footing, lowest_sole, upright
 from .frames import RATE
+
+# Metres of white noise on the joints, for a body of adult size, and the frames of smoothing that each calls for.
+JITTERS = (0.002, 0.004, 0.012, 0.04)
+JITTER_SIGMAS = (0.8, 1.3, 1.8, 2.4)
+FEWEST_JITTER_FRAMES = 12
 
 GLITCH = 14.0  # m/s^2 of acceleration that reverses within one frame, which no hand does
 FOOT_GLITCH = 2 * GLITCH
@@ -21,19 +27,58 @@ LEAST_CHANGE = 1.5e-3  # metres a frame, so that a stand can loop too
 # Of the usual change from frame to frame: how near the first pose the last must be, or the one that would follow it.
 LAST_POSE_GAP = 0.35
 NEXT_POSE_GAP = 0.5
+# A short clip may be one cycle at another rate, which ends up to a frame of that rate before its start comes round.
+ONE_CYCLE_SECONDS = 2.5
+WIDEST_SEAM = 3.6  # frames: one at 12 fps, and the part of one that resampling leaves off
+SEAM_MISFIT = 0.6  # of the clip's sharpest change of velocity, for each frame of the seam squared
+SEAM_KINK = 1.5  # likewise, for each frame
+IN_PLACE_LEEWAY = 2.5  # times those, since steps on the spot are all but sure to be meant as a cycle
+TREAD = 0.1  # metres by which each foot passes the other, in such steps
+WHOLE = 0.15  # frames: a period this near to a whole number is taken for it
 LOOP_SECONDS = 3.5  # a loop is repeated to at least this long, and to LOOP_CYCLES
 LOOP_CYCLES = 3
 LONG_LOOP_SECONDS = 6  # a longer one is played only twice
 
 # Clips made in place. Lengths and speeds are for a body of adult size.
 IN_PLACE = 0.25  # metres that the hips stray, at most
-FLOOR_PERCENTILE = 10  # of the lowest sole's height
-DOWN = 0.025  # metres above that
 SLIP_PERCENTILE = 70
 LEAST_SLIP = 0.15  # m/s: feet that slip less are standing
 FACING_SMOOTHING = 0.5  # seconds
 SLIP_SMOOTHING = 0.3
 STRAIGHT = 0.3  # radians that a loop may turn and still be given one steady velocity
+
+# A clip drifts if its standing feet keep slipping by more than this, and this share of its pace.
+LEAST_DRIFT = 0.04  # m/s
+DRIFT_SHARE = 0.07
+DRIFT_SECONDS = 1.3  # the shortest clip that can be said to: a briefer slide is meant
+FEWEST_DRIFT_FRAMES = 12  # with a sole on the floor
+UNEXPLAINED = 0.9  # the share of their slip that may be left without it
+LOOP_SLIP = 0.12  # of a walking loop's pace, by which its feet may slip over a whole plant
+
+
+def without_jitter(body: Body, motion: Motion) -> Motion:
+    """Smooths a clip that trembles throughout, as one from video does, by as much as it needs. Any other is kept."""
+    if len(motion) < FEWEST_JITTER_FRAMES:
+        return motion
+    jitter = _white_noise(motion.positions[:, body.landmarks]) / body.scale
+    if jitter < JITTERS[0]:
+        return motion
+    sigma = float(np.interp(jitter, JITTERS, JITTER_SIGMAS))
+    rotations = unit(_low_pass(quat.continuous(motion.rotations), sigma))
+    return body.pose(rotations, _low_pass(body.hips(motion.positions), sigma))
+
+
+def _white_noise(points: Array) -> float:
+    """Its deviation along each axis. Jerks of noise reverse from frame to frame, and those of motion do not."""
+    jerks = np.diff(points, 3, axis=0)
+    reversal = -dot(jerks[1:], jerks[:-1]).mean(axis=1)
+    return float(np.sqrt(max(np.median(reversal), 0) / (3 * 15)))  # 3 axes; a covariance of -15 for a variance of 1
+
+
+def _low_pass(values: Array, sigma: float) -> Array:
+    """Smoothing what the first pass took away, and giving that back, keeps the full swing of a limb."""
+    once = smooth(values, sigma, keep_slope=True)
+    return once + smooth(values - once, sigma)
 
 
 def without_glitches(body: Body, motion: Motion) -> Motion:
@@ -67,35 +112,74 @@ def _leaps(points: Array, limits: Array) -> Array:
     return np.pad(-dot(acceleration[1:], acceleration[:-1]) > limits**2, [(1, 2), (0, 0)])
 
 
-def loop_period(body: Body, motion: Motion) -> int | None:
-    """Frames in a cycle, if the clip ends where it starts or one frame short of it."""
+def loop_period(body: Body, motion: Motion) -> float | None:
+    """Frames in a cycle, if the clip ends where it starts or leads into its start."""
     poses = motion.positions[:, body.landmarks] - to_xyz(to_xy(body.hips(motion.positions)))[:, None]
     if len(poses) < FEWEST_CYCLE_FRAMES:
         return None
+    last = len(poses) - 1
     usual = max(np.median(norm(np.diff(poses, axis=0)).mean(axis=1)), LEAST_CHANGE * body.scale)
     if norm(poses[-1] - poses[0]).mean() < LAST_POSE_GAP * usual:
-        return len(poses) - 1
+        return last
+    if last < ONE_CYCLE_SECONDS * RATE:
+        seam = _seam(poses, usual, IN_PLACE_LEEWAY if _treads(body, motion) else 1.0)
+        if seam is not None:
+            return last + (round(seam) if abs(seam - round(seam)) < WHOLE else seam)
     next_pose = 2 * poses[-1] - poses[-2]
-    return len(poses) if norm(next_pose - poses[0]).mean() < NEXT_POSE_GAP * usual else None
+    return last + 1 if norm(next_pose - poses[0]).mean() < NEXT_POSE_GAP * usual else None
 
 
-def unrolled(body: Body, motion: Motion, period: int) -> tuple[Motion, Array]:
-    """The loop repeated, and the frame of `motion` that each frame is."""
+def _treads(body: Body, motion: Motion) -> bool:
+    """Whether each foot gets ahead of the other, while the hips stay where they are."""
+    left, right = (to_xy(motion.positions[:, leg.ankle]) for leg in body.legs[:2])
+    lead = ((left - right) * np.exp(-1j * stance.headings(motion.positions, body.roles))).real
+    return _stays(body, motion) and min(lead.max(), -lead.min()) > TREAD * body.scale
+
+
+def _stays(body: Body, motion: Motion) -> bool:
     hips = to_xy(body.hips(motion.positions))
-    travel = (hips[period] if period < len(hips) else 2 * hips[-1] - hips[-2]) - hips[0]
-    cycles = 2 if period > LONG_LOOP_SECONDS * RATE else max(LOOP_CYCLES, int(np.ceil(LOOP_SECONDS * RATE / period)))
-    cycle, frames = np.divmod(np.arange(cycles * period + 1), period)
-    return motion[frames].moved(to_xyz(cycle * travel)), frames
+    return bool(np.abs(hips - hips.mean()).max() <= IN_PLACE * body.scale)
+
+
+def _seam(poses: Array, usual: float, leeway: float) -> float | None:
+    """The frames from the last pose to the first, if the motion is as smooth across them as it is within the clip."""
+    moves = np.diff(poses, axis=0)
+    sharpest = norm(np.diff(moves, axis=0)).mean(axis=1).max()
+    across = poses[0] - poses[-1]
+    velocity = (moves[0] + moves[-1]) / 2
+    frames = float(dot(across, velocity).sum() / (dot(velocity, velocity).sum() + TINY))
+    if not 0 < frames < WIDEST_SEAM * np.sqrt(leeway):
+        return None
+    span = max(frames, 1)
+    misfit = norm(across - frames * velocity).mean()
+    kink = norm(moves[0] - moves[-1]).mean()
+    fits = misfit < leeway * span * min(SEAM_MISFIT * sharpest * span, NEXT_POSE_GAP * usual)
+    return min(frames, WIDEST_SEAM) if fits and kink < SEAM_KINK * sharpest * (frames + 1) else None
+
+
+def unrolled(body: Body, motion: Motion, period: float) -> tuple[Motion, Array]:
+    """The loop repeated, with a whole number of frames to a cycle, and the frame of `motion` that each is nearest."""
+    last, count = len(motion) - 1, round(period)
+    hips = to_xy(body.hips(motion.positions))
+    over_seam = (period - last) * (hips[1] - hips[0] + hips[-1] - hips[-2]) / 2
+    travel = hips[-1] - hips[0] + over_seam
+    times = np.arange(count) * period / count
+    if count != period or period > last + 1:
+        closed = Motion.joined([motion, motion[:1].moved(to_xyz(travel))])
+        between = closed.at(np.interp(times, [0, last, period], [0, last, last + 1]))
+        motion = body.pose(between.rotations, body.hips(between.positions))
+    cycles = 2 if count > LONG_LOOP_SECONDS * RATE else max(LOOP_CYCLES, int(np.ceil(LOOP_SECONDS * RATE / count)))
+    cycle, frames = np.divmod(np.arange(cycles * count + 1), count)
+    return motion[frames].moved(to_xyz(cycle * travel)), nearest_index(times, last + 1)[frames]
 
 
 def with_travel(body: Body, motion: Motion) -> Motion | None:
     """For a clip made in place, the clip moving so that its lowest feet stand still. None for any other."""
-    hips = to_xy(body.hips(motion.positions))
-    if len(motion) < FEWEST_CYCLE_FRAMES or np.abs(hips - hips.mean()).max() > IN_PLACE * body.scale:
+    if len(motion) < FEWEST_CYCLE_FRAMES or not _stays(body, motion):
         return None
     headings = np.unwrap(stance.headings(motion.positions, body.roles))
     facing = np.exp(1j * smooth(headings, FACING_SMOOTHING * RATE))[1:]
-    slips, down = _lowest_sole(body, motion)
+    slips, down = lowest_sole(body, motion)
     # A median, because a swinging foot is sometimes the lowest.
     steady = _running_median((slips / facing)[down], RATE // 2)
     if np.percentile(np.abs(steady), SLIP_PERCENTILE) * RATE < LEAST_SLIP * body.scale:
@@ -107,15 +191,34 @@ def with_travel(body: Body, motion: Motion) -> Motion | None:
     return motion.moved(to_xyz(np.r_[0, np.cumsum(moves)]))
 
 
-def _lowest_sole(body: Body, motion: Motion) -> tuple[Array, Array]:
-    """From each frame to the next: the lowest sole's complex move, and whether it is on the floor."""
-    soles = body.soles(motion).reshape(len(motion), -1, 3)
-    heights = np.maximum(soles[1:, :, 2], soles[:-1, :, 2])
-    if body.legs[0].paw:
-        heights = heights - heights.min(axis=0)
-    moves = np.diff(to_xy(soles), axis=0)[np.arange(len(heights)), heights.argmin(axis=1)]
-    lowest = heights.min(axis=1)
-    return moves, lowest < np.percentile(lowest, FLOOR_PERCENTILE) + DOWN * body.scale
+def without_drift(body: Body, motion: Motion) -> Motion:
+    """A clip whose standing feet keep slipping one way, moving so that they stand still. Any other is kept."""
+    slips, down = lowest_sole(body, motion)
+    if len(motion) < DRIFT_SECONDS * RATE or down.sum() < FEWEST_DRIFT_FRAMES or not upright(body, motion).all():
+        return motion
+    frames = np.arange(len(slips))
+    drift = smooth(np.interp(frames, frames[down], _running_median(slips[down], RATE // 2)), SLIP_SMOOTHING * RATE)
+    pace = np.abs(smooth(np.diff(to_xy(body.hips(motion.positions))), SLIP_SMOOTHING * RATE))
+    if np.median(np.abs(drift) - DRIFT_SHARE * pace) * RATE < LEAST_DRIFT * body.scale:
+        return motion
+    if np.abs(slips - drift)[down].mean() > UNEXPLAINED * np.abs(slips[down]).mean():
+        return motion
+    return motion.moved(to_xyz(np.r_[0, -np.cumsum(drift)]))
+
+
+def in_stride(body: Body, loop: Motion) -> Motion:
+    """A walking loop, at the pace at which each foot lifts from where it landed, however unevenly it moves between."""
+    pace = np.diff(to_xy(body.hips(loop.positions))).mean()
+    if abs(pace) * RATE < LEAST_SLIP * body.scale:
+        return loop
+    contacts = find_footing(body, loop, in_place=True, loops=True).contacts
+    held = contacts[1:] & contacts[:-1]
+    if not contacts.any(axis=1).all() or not held.any():
+        return loop
+    slip = np.diff(to_xy(body.soles(loop)).mean(axis=2), axis=0)[held].mean()
+    if abs(slip) < LOOP_SLIP * abs(pace):
+        return loop
+    return loop.moved(to_xyz(-slip * np.arange(len(loop))))
 
 
 def _running_median(values: Array, reach: int) -> Array:

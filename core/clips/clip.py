@@ -35,11 +35,17 @@ def prepare(body: Body, name: str, motion: Motion, floor: float | None = None) -
     origin = np.arange(len(motion))
     if period := cleanup.loop_period(body, motion):
         motion, origin = cleanup.unrolled(body, motion, period)
+    else:
+        motion = cleanup.without_jitter(body, motion)
     travelling = cleanup.with_travel(body, motion)
-    motion = cleanup.without_glitches(body, travelling or motion)
-    footing = find_footing(body, motion, floor, travelling is not None)
+    if period:
+        motion = cleanup.in_stride(body, travelling or motion)
+    else:
+        motion = travelling or cleanup.without_drift(body, motion)
+    motion = cleanup.without_glitches(body, motion)
+    footing = find_footing(body, motion, floor, travelling is not None, bool(period))
     frames = from_motion(body, motion.moved(to_xyz(0j, -footing.floor)), footing.contacts)
-    labels = np.full(len(frames), OTHER) if footing.climbs else find_labels(body, frames, name)
+    labels = np.full(len(frames), OTHER) if footing.climbs else find_labels(body, frames, name, bool(period))
     level = float(np.median(footing.floor))
     return Clip(
         name, replace(frames, label=labels), origin, level, bool(period), travelling is not None, footing.climbs

@@ -1,5 +1,7 @@
 """Says what each frame is, from the motion, with the clip's name as a second opinion."""
 
+from enum import IntEnum
+
 import numpy as np
 
 from ..arrays import Array, norm, rate_of, runs, smooth, stretches, unit, windows
@@ -19,10 +21,48 @@ SHORTEST = 0.75  # seconds; a way of moving that lasts less is part of the one a
 # Angles between the travel and the way that the body faces.
 BACK = np.radians(125)
 ASIDE = np.radians(55)
-ASIDE_FROM_CHEST = np.radians(35)  # since a strafe may turn only the chest
+ASIDE_FROM_CHEST = np.radians(35)  # since a strafing loop may turn only the chest
+ASIDE_IN_A_CAPTURE = np.radians(45)  # where a limp or a drag turns it too
 ASIDE_BY_NAME = np.radians(15)
 MOSTLY = 0.5  # the share of its travel that a clip must strafe, to be a strafe
 CHEST_SMOOTHING = 0.5  # seconds; takes out the chest's swing, and its lead into a turn
+
+# What overrules a name. Lengths and speeds are for a body of adult size.
+PLAINLY = 0.9  # the share of a clip that must show it
+WALKING_DUTY = 0.5  # of the time that each foot is down, at least
+RUNNING_DUTY = 0.48  # and at most
+FASTEST_WALK = 2.4  # m/s
+FASTEST_PLAIN_WALK = 1.9
+FREE_HAND = 0.15  # metres above the hips, under which a hand swings
+CARRIES = frozenset({"with", "carry", "carrying", "push", "pushing"})
+
+# The furthest that the trunk leans.
+STANDING_LEAN = np.radians(25)
+WALKING_LEAN = np.radians(35)
+CROUCHING_LEAN = np.radians(80)
+LURCH = np.radians(20)  # beyond its usual lean, in a walk that stoops
+STOOP_SECONDS = 2  # of walking, from which that is told
+
+LEAST_LIFT = 0.025  # metres that both feet leave the floor by, in a jump
+
+
+class Why(IntEnum):
+    """The ground for a frame's label."""
+
+    STANDS = 0
+    WALKS = 1
+    RUNS = 2
+    BACKS = 3
+    SIDLES = 4
+    CROUCHES = 5
+    FLIES = 6
+    GESTURES = 7
+    BENDS = 8
+    LIES = 9
+    NAMED = 10
+
+
+LABEL_FOR = np.array([IDLE, WALK, RUN, BACKWARD, SIDEWAYS, CROUCH, JUMP, OTHER, OTHER, OTHER, OTHER])
 
 
 def label_bits(*labels: int) -> int:
@@ -40,35 +80,61 @@ def has_label(labels: Array, bits: int) -> Array:
     return bit_of(labels) & bits != 0
 
 
-def find_labels(body: Body, frames: Frames, name: str) -> Array:
+def find_labels(body: Body, frames: Frames, name: str, loops: bool = False) -> Array:
+    return LABEL_FOR[find_grounds(body, frames, name, loops)]
+
+
+def find_grounds(body: Body, frames: Frames, name: str, loops: bool = False) -> Array:
+    """A `Why` for each frame."""
     title = Title.of(name)
-    if title.is_no_gait:
-        return np.full(len(frames), OTHER)
+    may_be_gait = title.says(titles.WALKS) and not title.says(CARRIES)
+    if title.is_no_gait and not may_be_gait:
+        return np.full(len(frames), Why.NAMED)
     pose = body.pose(frames.rotations, frames.hips).positions
-    speed = np.abs(frames.step) * RATE / body.scale
+    grounds = _by_travel(body, frames, pose, title, loops)
+    height = smooth(frames.hips[:, 2], 0.15 * RATE) / body.hip_height
+    grounds[height < 0.78] = CROUCH
+    _absorb_short(grounds)
+    if not body.legs[0].paw:
+        _set_aside_postures(body, pose, grounds)
+    grounds[height < 0.3] = Why.LIES
+    grounds[_jumping(body, frames, grounds)] = Why.FLIES
+    if title.is_no_gait and not _only_walks(body, pose, grounds):
+        grounds[:] = Why.NAMED
+    return grounds
+
+
+def _by_travel(body: Body, frames: Frames, pose: Array, title: Title, loops: bool) -> Array:
+    """Labels up to SIDEWAYS, each of which has the number of its `Why`."""
+    standing = np.abs(frames.step) * RATE / body.scale < STANDING
     bearing = np.abs(np.angle(smooth(frames.step, 0.15 * RATE)))
-    from_chest = np.abs(bearing_from_chest(body, frames, pose))
-    strafes = from_chest > (ASIDE_BY_NAME if title.is_strafe else ASIDE_FROM_CHEST)
-    if np.mean(strafes[speed >= STANDING].tolist() or 0) < MOSTLY:  # a moment of it is part of a turn
+    aside = ASIDE_FROM_CHEST if loops else ASIDE_IN_A_CAPTURE
+    strafes = np.abs(bearing_from_chest(body, frames, pose)) > (ASIDE_BY_NAME if title.is_strafe else aside)
+    if np.mean(strafes[~standing].tolist() or 0) < MOSTLY:  # a moment of it is part of a turn
         strafes[:] = False
     gaits = np.where(is_running(body, frames, title), RUN, WALK)
-    labels = np.select([bearing > BACK, (bearing > ASIDE) | strafes], [BACKWARD, SIDEWAYS], gaits)
-    standing = speed < STANDING
-    labels[standing] = IDLE
-    height = smooth(frames.hips[:, 2], 0.15 * RATE) / body.hip_height
-    labels[height < 0.78] = CROUCH
-    _absorb_short(labels)
-    if not body.legs[0].paw:
-        trunk = unit(stance.middle(pose, body.roles, "upper_arm") - body.hips(pose))[:, 2]
-        hands = pose[:, pair(body.roles, "hand")]
-        busy = smooth(norm(rate_of(hands, RATE)).max(axis=1), 0.3 * RATE) > 0.8 * body.scale
-        reaching = hands[..., 2].max(axis=1) > stance.middle(pose, body.roles, "upper_arm")[:, 2]
-        labels[(labels == IDLE) & (busy | reaching | (trunk < np.cos(np.radians(25))))] = OTHER
-        labels[(labels == WALK) & (trunk < np.cos(np.radians(35)))] = OTHER
-        labels[(labels == CROUCH) & (trunk < np.cos(np.radians(80)))] = OTHER
-    labels[height < 0.3] = OTHER
-    labels[_jumping(body, frames, speed, labels)] = JUMP
-    return labels
+    return np.select([standing, bearing > BACK, (bearing > ASIDE) | strafes], [IDLE, BACKWARD, SIDEWAYS], gaits)
+
+
+def _set_aside_postures(body: Body, pose: Array, grounds: Array) -> None:
+    """Those of a body on two legs that are no way of standing or getting about."""
+    shoulders = stance.middle(pose, body.roles, "upper_arm")
+    lean = np.arccos(np.clip(unit(shoulders - body.hips(pose))[:, 2], -1, 1))
+    hands = pose[:, pair(body.roles, "hand")]
+    busy = smooth(norm(rate_of(hands, RATE)).max(axis=1), 0.3 * RATE) > 0.8 * body.scale
+    reaching = hands[..., 2].max(axis=1) > shoulders[:, 2]
+    walking = lean[grounds == WALK]
+    stoop = np.median(walking) + LURCH if len(walking) > STOOP_SECONDS * RATE else 0
+    for label, most in ((IDLE, STANDING_LEAN), (WALK, max(WALKING_LEAN, stoop)), (CROUCH, CROUCHING_LEAN)):
+        grounds[(grounds == label) & (lean > most)] = Why.BENDS
+    grounds[(grounds == IDLE) & (busy | reaching)] = Why.GESTURES
+
+
+def _only_walks(body: Body, pose: Array, grounds: Array) -> bool:
+    """Whether a clip shows nothing but walking and standing, with its hands free."""
+    hands = pose[:, pair(body.roles, "hand"), 2].max(axis=1)
+    hanging = hands < body.hips(pose)[:, 2] + FREE_HAND * body.scale
+    return bool(np.isin(grounds, (IDLE, WALK)).all() and (grounds == WALK).any() and hanging.mean() > PLAINLY)
 
 
 def bearing_from_chest(body: Body, frames: Frames, pose: Array) -> Array:
@@ -78,14 +144,22 @@ def bearing_from_chest(body: Body, frames: Frames, pose: Array) -> Array:
 
 
 def is_running(body: Body, frames: Frames, title: Title) -> Array:
-    if title.says(titles.RUNS) != title.says(titles.WALKS):
-        return np.full(len(frames), title.says(titles.RUNS))
+    """Per frame. A name that says one gait decides, unless the whole clip is plainly the other."""
     # A walking foot is down more than half of the time, a running one less.
     speed, duty = np.abs(frames.step) * RATE / body.scale, smooth(frames.contacts.mean(axis=1), 0.3 * RATE)
-    # A hand-keyed walk may touch down as briefly, but its hips rise over the standing foot, where a run's sink.
+    if title.says(titles.RUNS) and not title.says(titles.WALKS):
+        walks = (duty > WALKING_DUTY) & frames.contacts.any(axis=1) & (speed < FASTEST_PLAIN_WALK)
+        return np.full(len(frames), body.legs[0].paw or not walks.all())
+    if title.says(titles.WALKS) and not title.says(titles.RUNS):
+        runs_plainly = (duty < RUNNING_DUTY) & (speed > FASTEST_WALK) & ~_vaults(frames)
+        return np.full(len(frames), runs_plainly.mean() > PLAINLY and not body.legs[0].paw)
+    return (speed > FASTEST_WALK) | ((speed > 1.5) & (duty < RUNNING_DUTY) & (~_vaults(frames) | body.legs[0].paw))
+
+
+def _vaults(frames: Frames) -> Array:
+    """A hand-keyed walk may touch down as briefly as a run, but its hips rise over the standing foot, not sink."""
     height, down = frames.hips[:, 2], frames.contacts.any(axis=1)
-    vaults = smooth((height - smooth(height, 0.3 * RATE)) * (down - smooth(down.astype(float), 0.3 * RATE)), RATE) > 0
-    return (speed > 2.4) | ((speed > 1.5) & (duty < 0.48) & (~vaults | body.legs[0].paw))
+    return smooth((height - smooth(height, 0.3 * RATE)) * (down - smooth(down.astype(float), 0.3 * RATE)), RATE) > 0
 
 
 def _absorb_short(labels: Array) -> None:
@@ -107,9 +181,10 @@ def _absorb_short(labels: Array) -> None:
             labels[first:last] = labels[max(moving or around, key=lambda span: span[1] - span[0])[0]]
 
 
-def _jumping(body: Body, frames: Frames, speed: Array, labels: Array) -> Array:
+def _jumping(body: Body, frames: Frames, labels: Array) -> Array:
     """Flights that are too long or too high for running, with the take-off and landing."""
     jumping = np.zeros(len(frames), bool)
+    speed = np.abs(frames.step) * RATE / body.scale
     flights = [(a, b) for a, b in runs(~frames.contacts.any(axis=1)) if a > 0 and b < len(frames)]
     usual = np.median([b - a for a, b in flights]) if len(flights) > 3 else 0
     for first, last in flights:
@@ -119,6 +194,11 @@ def _jumping(body: Body, frames: Frames, speed: Array, labels: Array) -> Array:
         hop = last - first > 2 and (labels[max(0, first - RATE // 2) : last + RATE // 2] == WALK).all()
         if body.legs[0].paw:  # a gallop is one flight after another
             jumping[first:last] = rise > 0.5 * body.scale
-        else:
+        elif _lift(body, frames[first:last]) > LEAST_LIFT * body.scale:  # or else the feet only skate
             jumping[first:last] = high or ((long or hop) and rise > -0.02 * body.scale)
     return windows(jumping, round(0.4 * RATE)).any(axis=1)
+
+
+def _lift(body: Body, frames: Frames) -> float:
+    """How far both feet get above the floor."""
+    return float(body.soles(body.pose(frames.rotations, frames.hips))[..., 2].min(axis=(1, 2)).max())

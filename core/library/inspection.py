@@ -72,11 +72,14 @@ class Inspection:
         span = library.clip(clip)
         reasons = (*prune.CONNECTIVITY, "is banned")
         reason = np.where(library.frames.label[span] == BANNED, len(reasons) - 1, library.connectivity[span])
-        frames = library.action_frame[span]
+        # A loop holds each frame several times, and loses only those that it can use in no cycle.
+        frames, own = np.unique(library.action_frame[span], return_inverse=True)
+        best = np.full(len(frames), len(reasons))
+        np.minimum.at(best, own, reason)
         return [
-            Dropped(float(frames[first]), float(frames[last - 1]), reasons[reason[first]])
-            for first, last in stretches(reason)
-            if reason[first] > prune.LINK
+            Dropped(float(frames[first]), float(frames[last - 1]), reasons[best[first]])
+            for first, last in stretches(best)
+            if best[first] > prune.LINK
         ]
 
     @public
