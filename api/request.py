@@ -174,6 +174,10 @@ class Solved:
     frame_start: int
     kept: KeptKeys | None = None
 
+    def keeping(self, action: bpy.types.Action, kept: Kept) -> "Solved":
+        """With the action's own keys on the frames that it opens with."""
+        return replace(self, kept=KeptKeys(action, kept.frame_start, kept.frame_end))
+
     def keyed(self, replaces: bpy.types.Action | None = None) -> Work[Take]:
         curve, output = require(self.request.curve, "CURVE", "path"), self.request.output
         character = yield from self.character.at(self.frame_start)

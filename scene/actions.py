@@ -10,12 +10,14 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import StridepathError
+from ..core.finish.bezier import Spline
 from ..core.work import Progress, Work
 from .scratch import exists
 
 SLOTTED = bpy.app.version >= (4, 4)
-LINEAR = 1  # a keyframe's interpolation, as foreach_set takes it
-FREE = 0  # likewise, a handle's type
+LINEAR, BEZIER = 1, 2  # a keyframe's interpolation, as foreach_set takes it
+FREE, ALIGNED = 0, 3  # likewise, a handle's type
+NUDGE = 1e-3  # frames, over which a slope is measured
 KEYS_PER_SLICE = 60_000
 _KEY_FIELDS = {
     "co": 2,
@@ -38,10 +40,29 @@ class Channel(NamedTuple):
     group: str
     frames: Array
     values: Array
+    slopes: Array | None = None  # by the frame, of Bezier keys. Without them, keys are linear
 
     @property
     def key(self) -> Key:
         return self.path, self.axis
+
+    def at(self, frames: Array) -> Array:
+        if self.slopes is None:
+            return np.interp(frames, self.frames, self.values)
+        return Spline(self.frames, self.values[:, None], self.slopes[:, None]).at(frames)[:, 0]
+
+    def only(self, which: Array) -> "Channel":
+        slopes = None if self.slopes is None else self.slopes[which]
+        return self._replace(frames=self.frames[which], values=self.values[which], slopes=slopes)
+
+    def keyed_on(self, frames: Array) -> "Channel":
+        """The same curve, with keys on these frames too."""
+        frames = np.union1d(self.frames, frames)
+        if self.slopes is None:
+            return self._replace(frames=frames, values=self.at(frames))
+        slopes = (self.at(frames + NUDGE) - self.at(frames - NUDGE)) / (2 * NUDGE)
+        slopes[np.isin(frames, self.frames)] = self.slopes
+        return self._replace(frames=frames, values=self.at(frames), slopes=slopes)
 
 
 def bone_path(bone: str, name: str) -> str:
@@ -155,16 +176,32 @@ def _new_curve(bag: Any, channel: Channel) -> bpy.types.FCurve:
     return curve
 
 
+def _fields(channel: Channel) -> dict[str, Array]:
+    """Of its keys, as `foreach_set` takes them."""
+    count = len(channel.frames)
+    points = np.empty((count, 2), "f4")
+    points[:, 0], points[:, 1] = channel.frames, channel.values
+    if channel.slopes is None:
+        return {"co": points, "interpolation": np.full(count, LINEAR, "i4")}
+    thirds = np.diff(channel.frames) / 3 if count > 1 else np.ones(1)
+    tangents = np.c_[np.ones(count), channel.slopes]
+    return {
+        "co": points,
+        "interpolation": np.full(count, BEZIER, "i4"),
+        "handle_left_type": np.full(count, ALIGNED, "i4"),
+        "handle_right_type": np.full(count, ALIGNED, "i4"),
+        "handle_left": (points - tangents * np.r_[thirds[0], thirds][:count, None]).astype("f4"),
+        "handle_right": (points + tangents * np.r_[thirds, thirds[-1]][:count, None]).astype("f4"),
+    }
+
+
 def write(action: bpy.types.Action, channels: Iterable[Channel]) -> Work[None]:
-    """Linear keys, which is what keeps a planted foot still between frames."""
     bag, written = _bag(action), 0
     for channel in channels:
         keys, count = _new_curve(bag, channel).keyframe_points, len(channel.frames)
-        points = np.empty((count, 2), "f4")
-        points[:, 0], points[:, 1] = channel.frames, channel.values
         keys.add(count)
-        keys.foreach_set("co", points.ravel())
-        keys.foreach_set("interpolation", np.full(count, LINEAR, "i4"))
+        for name, values in _fields(channel).items():
+            keys.foreach_set(name, values.ravel())
         keys.handles_recalc()
         if (written := written + count + 100) > KEYS_PER_SLICE:
             written = 0
@@ -186,10 +223,12 @@ def write_around(
             low = _cut(curve, first, first - 0.5 if first > start else first)
             high = _cut(curve, last, last + 0.5 if last < end else last)
             beside = [frame for frame in (first - 1, last + 1) if start <= frame <= end]
-            frames = np.union1d(channel.frames[(channel.frames < first) | (channel.frames > last)], beside)
-            _splice(curve, low, high, np.c_[frames, np.interp(frames, channel.frames, channel.values)])
+            channel = channel.keyed_on(np.array(beside))
+            fields = _fields(channel)
+            outside = (channel.frames < first) | (channel.frames > last)
+            _splice(curve, low, high, {name: values[outside] for name, values in fields.items()})
         else:
-            _splice(curve, first, last, np.c_[channel.frames, channel.values])
+            _splice(curve, first, last, _fields(channel))
         yield Progress("Writing keys", 0)
 
 
@@ -210,22 +249,17 @@ def _free_handles(curve: bpy.types.FCurve) -> None:
             curve.keyframe_points.foreach_set(name, np.full(len(curve.keyframe_points), FREE, np.int32))
 
 
-def _splice(curve: bpy.types.FCurve, low: float, high: float, added: Array) -> None:
-    """Keeps the keys from `low` to `high`, and puts linear keys at the (n, 2) `added` in place of the rest."""
+def _splice(curve: bpy.types.FCurve, low: float, high: float, added: dict[str, Array]) -> None:
+    """Keeps the keys from `low` to `high`, and puts the `added` ones in place of the rest."""
     old = {name: _get(curve, name, width) for name, width in _KEY_FIELDS.items()}
     times = old["co"][:, 0]
     inside = (times >= low) & (times <= high)
     old["interpolation"][times == high] = LINEAR
-    order = np.argsort(np.r_[times[inside], added[:, 0]])
+    order = np.argsort(np.r_[times[inside], added["co"][:, 0]])
     curve.keyframe_points.clear()
     curve.keyframe_points.add(len(order))
     for name, width in _KEY_FIELDS.items():
-        if width:
-            fresh = added
-        elif name == "interpolation":
-            fresh = np.full(len(added), LINEAR, np.int32)
-        else:
-            fresh = _get(curve, name, 0)[: len(added)]
+        fresh = added.get(name, added["co"] if width else _get(curve, name, 0)[: len(added["co"])])
         values = np.concatenate([old[name][inside], fresh])[order]
         curve.keyframe_points.foreach_set(name, values.astype(old[name].dtype).ravel())
     curve.keyframe_points.handles_recalc()

@@ -8,14 +8,17 @@ import numpy as np
 from ..core.arrays import Array, Z, norm
 from ..core.bulk import batches
 from ..core.errors import StridepathError
+from ..core.finish import bezier
 from ..core.motion import quat
 from ..core.work import Progress, Work
 from . import actions, keyframes, keys, layers, moments
 from .actions import Channel, Key
 from .bones import Placement
 from .keys import Carried
+from .linkage import rotations_of
 from .moments import Moment
 from .rig import Rig, skinned_meshes
+from .thinning import STILL, SWING, TRAVEL
 from .units import into_metres
 
 GROUP = "Object Transforms"
@@ -32,6 +35,7 @@ class Carriage(NamedTuple):
     turns: Array  # (frames, 4)
     origins: Array  # (frames, 3), in metres
     channels: list[Channel]
+    axes: Array | None = None  # (frames, 3, 3): from its location to metres, if that is keyed for the travel
 
 
 def carriage(
@@ -66,7 +70,38 @@ def carriage(
         turns = quat.change(place.rotation, quat.from_matrix(left_alone[:, :3, :3]))
         return Carriage(turns, left_alone[:, :3, 3], _held(now, keyed, frames) + constrained)
     channels, origins = _keys_for(armature, now, parents, wanted, frames, keyed)
-    return Carriage(turns, origins, channels + constrained)
+    return Carriage(turns, origins, channels + constrained, parents[:, :3, :3])
+
+
+def thinned(
+    ride: Carriage, armature: bpy.types.Object, rig: Rig, frames: Array, tolerance: float, exact: Array
+) -> Work[Carriage]:
+    """With Bezier curves for its travel, and keys on the rows `exact`. The bones then make up for the difference."""
+    if ride.axes is None:
+        return ride
+    mode, axes = armature.rotation_mode, ride.axes
+    paths = ("location", keyframes.rotation_property(mode))
+    values = np.stack([c.at(frames) for path in paths for c in ride.channels if c.path == path], axis=1)
+    rotations, lever = rotations_of(values[:, 3:], mode), rig.body.leg_length
+
+    def changes(fitted: Array) -> tuple[Array, Array]:
+        turn = quat.multiply(quat.inverse(rotations), rotations_of(fitted[:, 3:], mode))
+        return turn, np.einsum("nij,nj->ni", axes, fitted[:, :3] - values[:, :3])
+
+    def strain(fitted: Array) -> Array:
+        turn, shift = changes(fitted)
+        return np.maximum(norm(shift), norm(quat.to_vector(turn)) * lever / 4) / (TRAVEL * tolerance)
+
+    sizes = np.where(np.arange(values.shape[1]) < 3, norm(axes[0]).max(), lever)
+    seeds = bezier.telling_frames(values, SWING * tolerance / sizes)
+    spline = yield from bezier.fit(values, np.r_[seeds, exact], strain)
+    turn, shift = changes(spline.at(np.arange(len(frames))))
+    turn = quat.multiply(quat.multiply(rig.place.rotation, turn), quat.inverse(rig.place.rotation))
+    channels = [channel for channel in ride.channels if channel.path not in paths]
+    for path, columns in zip(paths, (slice(3), slice(3, None)), strict=True):
+        own = spline._replace(values=spline.values[:, columns], slopes=spline.slopes[:, columns])
+        channels += keyframes.bezier_channels(path, GROUP, frames, own)
+    return Carriage(quat.multiply(ride.turns, turn), ride.origins + shift, channels, axes)
 
 
 def _moving_keys(armature: bpy.types.Object) -> set[Key]:
@@ -187,7 +222,7 @@ def _keys_for(
         *keyframes.channels("location", GROUP, frames, locations),
     ]
     if any(path == "scale" for path, _ in keyed) or not np.allclose(scales, found("scale"), rtol=1e-5, atol=0):
-        channels += keyframes.channels("scale", GROUP, frames, scales, still=keyframes.STILL * np.abs(scales).min())
+        channels += keyframes.channels("scale", GROUP, frames, scales, still=STILL * np.abs(scales).min())
     channels += _held(now, {key for key in keyed if key[0] in moments.DELTAS}, frames)
     played = locations + found("delta_location").astype(np.float32)
     return channels, np.einsum("nij,nj->ni", parents[:, :3, :3], played) + parents[:, :3, 3]

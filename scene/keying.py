@@ -10,14 +10,17 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.finish.result import Result
+from ..core.motion import quat
 from ..core.work import Progress, Work
 from . import actions, additions, bearing, handover, keyframes, keys, layers, moments, proof, walkers
 from .actions import Channel
-from .carriage import Carriage, carriage
+from .carriage import Carriage, carriage, thinned
 from .handover import Handover
 from .keys import Output
+from .linkage import linkage_of, values_of
 from .rig import Rig
 from .scratch import require, scene_fps
+from .thinning import STILL, Thinning
 
 PIECE = 1500  # frames posed at a time
 PROVEN_PER_SLICE = 60  # frames
@@ -50,18 +53,46 @@ class Keying:
         return self.frame_start + np.arange(len(self.result.motion), dtype=np.int64)
 
     @property
+    def is_new(self) -> Array:
+        """For each frame, whether it is not kept."""
+        frames, kept = self.frames, self.kept
+        return (frames < kept.first) | (frames > kept.last) if kept else np.ones(len(frames), bool)
+
+    @property
+    def seams(self) -> Array:
+        """The rows at the ends of the kept frames, and those beside them."""
+        edges = [self.kept.first - 1, self.kept.first, self.kept.last, self.kept.last + 1] if self.kept else []
+        return np.flatnonzero(np.isin(self.frames, edges))
+
+    @property
     def travel(self) -> str:
         return self.output.travel_on(self.rig, self.armature.name)
 
 
-def prepared(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Handover]:
+class Prepared(NamedTuple):
+    """A take that is ready to go into the scene."""
+
+    handover: Handover
+    hips: Array  # (frames, 3): where its keys put them
+
+    @property
+    def action(self) -> bpy.types.Action:
+        return self.handover.action
+
+
+def prepared(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Prepared]:
     """A new action, added to `made`, and how to put it in play. Raises unless Blender would then play the motion."""
     armature, frames, kept = keying.armature, keying.frames, keying.kept
     carried = keys.carrying(keying.rig, keying.result.motion, keying.result.floor, scene_fps())
     old = actions.curves(kept.action, armature) if kept else ()
     old_keys = {(curve.data_path, curve.array_index) for curve in old}
     ride = yield from carriage(armature, keying.rig, frames, keying.travel, carried, old_keys)
-    channels = yield from _pose_channels(keying, carried, ride)
+    if keying.output.tolerance and keying.travel == "object":
+        ride = yield from thinned(ride, armature, keying.rig, frames, keying.output.tolerance, keying.seams)
+    poses = yield from _poses(keying, carried, ride)
+    channels, strayed = yield from (_fewer_keys if keying.output.tolerance else _every_key)(keying, poses)
+    strayed = strayed * keying.is_new[:, None]
+    hips = keying.rig.body.hips(keying.result.motion.positions) + quat.rotate(ride.turns, strayed)
     channels += ride.channels
     channels += bearing.held_channels(armature, keying.rig, keying.driven, channels, frames[:1], old_keys)
     if keying.is_walker:
@@ -78,7 +109,7 @@ def prepared(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Handov
         yield Progress("Checking the take", rows[-1] / len(frames))
     planned = _planned(keying, action, made)
     _prove(keying, planned, ride, last)
-    return planned
+    return Prepared(planned, hips)
 
 
 def _planned(keying: Keying, action: bpy.types.Action, made: list[bpy.types.ID]) -> Handover:
@@ -91,7 +122,7 @@ def _planned(keying: Keying, action: bpy.types.Action, made: list[bpy.types.ID])
     return planned if keying.is_walker else handover.with_home(planned, armature, made)
 
 
-def _pose_channels(keying: Keying, carried: keys.Carried, ride: Carriage) -> Work[list[Channel]]:
+def _poses(keying: Keying, carried: keys.Carried, ride: Carriage) -> Work[keys.Poses]:
     armature, rig, frames = keying.armature, keying.rig, keying.frames
     parts = []
     for first in range(0, len(frames), PIECE):
@@ -101,18 +132,34 @@ def _pose_channels(keying: Keying, carried: keys.Carried, ride: Carriage) -> Wor
         motion = keys.placed(rig, keying.result.motion[span], keying.travel, root, moved)
         parts.append(keys.solve_poses(armature, rig, motion, keying.driven))
         yield Progress("Posing the rig", first / len(frames))
+    return keys.Poses.joined(parts)
+
+
+def _every_key(keying: Keying, poses: keys.Poses) -> Work[tuple[list[Channel], Array]]:
+    """The bones' channels, and how far they move the hips from the poses."""
     channels: list[Channel] = []
-    for channel in keyframes.pose_channels(armature, rig, keys.Poses.joined(parts), frames, keying.output.tolerance):
+    for channel in keyframes.pose_channels(keying.armature, keying.rig, poses, keying.frames):
         if len(channels) % 20 == 0:
             yield Progress("Choosing keys", 0)
         channels.append(channel)
-    return channels
+    return channels, np.zeros(3)
+
+
+def _fewer_keys(keying: Keying, poses: keys.Poses) -> Work[tuple[list[Channel], Array]]:
+    armature, frames = keying.armature, keying.frames
+    modes = [armature.pose.bones[name].rotation_mode for name in poses.bones]
+    linkage, tolerance = linkage_of(armature, keying.rig, poses), keying.output.tolerance
+    thinning = Thinning(linkage, values_of(poses), modes, keying.result.motion, scene_fps(), tolerance, keying.seams)
+    curves = yield from thinning.curves()
+    channels: list[Channel] = []
+    for n, name in enumerate(poses.bones):
+        channels += keyframes.fitted_channels(name, modes[n], curves[n], frames)
+    return channels, linkage.hips(thinning.fitted) - linkage.hips(thinning.true)
 
 
 def _rows_to_prove(keying: Keying) -> list[Array]:
     """Rows of the motion for Blender to play, in one slice or more."""
-    frames, kept = keying.frames, keying.kept
-    new = np.flatnonzero((frames < kept.first) | (frames > kept.last)) if kept else np.arange(len(frames))
+    new = np.flatnonzero(keying.is_new)
     if keying.proven and not proof.is_swayed(keying.armature):
         return [new[:0]]
     count = proof.frames_to_check(keying.armature, keying.rig, len(new))
@@ -182,9 +229,9 @@ def _resting_through(
     inside = (frames >= kept.first) & (frames <= kept.last)
     matched = []
     for channel in channels:
-        if channel.key in resting and np.abs(channel.values - resting[channel.key]).max() > keyframes.STILL:
-            values = np.where(inside, resting[channel.key], np.interp(frames, channel.frames, channel.values))
-            channel = channel._replace(frames=frames, values=values)
+        if channel.key in resting and np.abs(channel.values - resting[channel.key]).max() > STILL:
+            values = np.where(inside, resting[channel.key], channel.at(frames))
+            channel = channel._replace(frames=frames, values=values, slopes=None)
         matched.append(channel)
     return matched
 
@@ -200,7 +247,7 @@ def _in_step_with(channels: list[Channel], old: dict[actions.Key, bpy.types.FCur
         if is_rotation and len(group) >= 3 and all(channel.key in old for channel in group):
             for edge, side in ((kept.first, -1), (kept.last, 1)):
                 was = np.array([old[channel.key].evaluate(edge) for channel in group])
-                now = np.array([np.interp(edge, channel.frames, channel.values) for channel in group])
+                now = np.array([channel.at(np.array([edge]))[0] for channel in group])
                 signs, turns = _nearest_spelling(path, now, was)
                 group = [_respelt(*each, edge, side) for each in zip(group, signs, turns, strict=True)]
         matched += group
@@ -221,4 +268,5 @@ def _nearest_spelling(path: str, now: Array, was: Array) -> tuple[Array, Array]:
 
 def _respelt(channel: Channel, sign: float, add: float, edge: int, side: int) -> Channel:
     beyond = ((channel.frames - edge) * side > 0) | (len(channel.frames) == 1)
-    return channel._replace(values=np.where(beyond, channel.values * sign + add, channel.values))
+    slopes = None if channel.slopes is None else np.where(beyond, channel.slopes * sign, channel.slopes)
+    return channel._replace(values=np.where(beyond, channel.values * sign + add, channel.values), slopes=slopes)

@@ -154,7 +154,7 @@ class StridepathSettings(bpy.types.PropertyGroup):
     travel: EnumProperty(name="Travel", description="What carries the character across the floor", items=TRAVELS)
     tolerance: FloatProperty(
         name="Fewer Keys",
-        description="How far the upper body may stray to save keys. Feet stay planted. Zero keys every frame",
+        description="How far a joint may stray, for smooth curves. Feet stay planted. Zero keys every frame",
         min=0,
         max=0.5,
         unit="LENGTH",

@@ -14,8 +14,7 @@ from ..core.finish.report import Report, Shortfall, Source
 from ..core.finish.result import Result
 from ..core.request.options import is_number
 from . import handover, layers, stored
-from .handover import Handover
-from .keying import Keying
+from .keying import Keying, Prepared
 from .layers import RECORD
 from .rig import Rig
 
@@ -117,7 +116,7 @@ def print_corners(rows: Array) -> Array:
     )
 
 
-def commit(keying: Keying, planned: Handover, labels: tuple[str, ...]) -> Take:
+def commit(keying: Keying, planned: Prepared, labels: tuple[str, ...]) -> Take:
     """The one step that changes the scene."""
     action, rig, result, frame_start = planned.action, keying.rig, keying.result, keying.frame_start
     if keying.travel == "none":
@@ -133,7 +132,7 @@ def commit(keying: Keying, planned: Handover, labels: tuple[str, ...]) -> Take:
         "readings": json.dumps(result.readings.names),
         "costs": result.readings.values.ravel().tolist(),
         "error": result.error.tolist(),
-        "track": np.c_[rig.body.hips(result.motion.positions)[:, :2], result.floor].ravel().tolist(),
+        "track": np.c_[planned.hips[:, :2], result.floor].ravel().tolist(),
         "footprints": footprints(rig, result).ravel().tolist(),
     }
     if keying.output.markers:
@@ -141,5 +140,5 @@ def commit(keying: Keying, planned: Handover, labels: tuple[str, ...]) -> Take:
             for first, last in runs(contact):
                 for what, frame in [("down", first)] * (first > 0) + [("up", last)] * (last < len(contact)):
                     action.pose_markers.new(f"{leg.name} {what}").frame = frame_start + frame
-    handover.hand_over(planned, keying.armature)
+    handover.hand_over(planned.handover, keying.armature)
     return Take(keying.armature, action, frame_start, frame_start + len(result.motion) - 1, result.report)
