@@ -1,6 +1,7 @@
 """FBX and glTF clips, read by Blender's importers into a scene that is thrown away."""
 
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import bpy
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from ..core.clips.frames import RATE
 from ..core.clips.reading import Recording, read_bvh
 from ..core.errors import StridepathError
+from ..core.motion import gltf
 from ..core.motion.bvh import MAX_SECONDS
 from ..core.work import Work, run
 from . import actions, playback
@@ -23,16 +25,26 @@ def read_any(path: Path, fps: float | None, messages: list[str]) -> Work[list[Re
         raise StridepathError(f"{path.name} is not a BVH, FBX or glTF file")
     if path.suffix.lower() == ".bvh":
         return (yield from read_bvh(path, fps, messages))
+    recordings = _imported(path, path, fps)
+    if not recordings and path.suffix.lower() != ".fbx" and (skinned := gltf.with_skin(path)):
+        with TemporaryDirectory() as folder:
+            copy = Path(folder, path.name)
+            copy.write_bytes(skinned)
+            recordings = _imported(copy, path, fps)
+    if not recordings:
+        raise StridepathError(f"{path.name} holds no animated armature. Export it with its skeleton and animation")
+    return recordings
+
+
+def _imported(file: Path, path: Path, fps: float | None) -> list[Recording]:
+    """The clips in `file`, which stands for the artist's `path`."""
     with leaving_nothing():
         scene = bpy.data.scenes.new("Stridepath scratch")
         scene.render.fps = RATE
         with undisturbed(), working_in(scene):
             known = set(bpy.data.actions)
-            import_file(path)
-            recordings = _recordings(path, scene, [action for action in bpy.data.actions if action not in known], fps)
-    if not recordings:
-        raise StridepathError(f"{path.name} holds no animated armature. Export it with its skeleton and animation")
-    return recordings
+            import_file(file)
+            return _recordings(path, scene, [action for action in bpy.data.actions if action not in known], fps)
 
 
 def import_file(path: Path) -> None:
