@@ -105,7 +105,7 @@ def steadiest_cycle(clips: Sequence[Frames], gait: int) -> Cycle | None:
         if found and n >= ENOUGH_CLIPS:
             break
         unsteady = unsteadiness(frames)
-        for first, last in _cycles(frames, gait):
+        for first, last in whole_cycles(frames, gait):
             score = unsteady[first:last].mean()
             if score < best:
                 score += SEAM_WEIGHT * quat.angle(frames.rotations[first], frames.rotations[last]).mean()
@@ -117,7 +117,7 @@ def steadiest_cycle(clips: Sequence[Frames], gait: int) -> Cycle | None:
     return Cycle(replace(closed, step=found.step[1:]))
 
 
-def _cycles(frames: Frames, gait: int) -> list[tuple[int, int]]:
+def whole_cycles(frames: Frames, gait: int) -> list[tuple[int, int]]:
     """The ranges in the gait between two landings of one foot, in which the other lands too."""
     landings = [[first for first, _ in runs(down) if first > 0] for down in frames.contacts.T[:2]]
     return [
