@@ -6,17 +6,33 @@ from bpy.props import BoolProperty, CollectionProperty, PointerProperty
 
 from . import cli
 from .operators import clips, crowds, drive, inspector, path, rigs, takes, watch
+from .operators import cues as cue_operators
 from .operators.state import showing
 from .panels import clips as clip_panels
-from .panels import more, overlay
+from .panels import handles, more, overlay
 from .panels import path as path_panels
 from .panels import takes as take_panels
 from .scene import cache, cues, schema, settings, upgrade
 from .scene.scratch import renew_context
 
-_MODULES = (clips, path, takes, rigs, crowds, drive, inspector, clip_panels, path_panels, take_panels, more, overlay)
+_MODULES = (
+    clips,
+    path,
+    cue_operators,
+    takes,
+    rigs,
+    crowds,
+    drive,
+    inspector,
+    clip_panels,
+    path_panels,
+    take_panels,
+    more,
+    handles,
+)
 CLASSES = (
     *schema.CLASSES,
+    cues.StridepathSpanEnd,
     cues.StridepathCue,
     *settings.CLASSES,
     inspector.StridepathInspector,

@@ -4,6 +4,7 @@ from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.finish.report import Report
 from ..core.library.inspection import Inspection, Transition
+from ..core.request.acting import Carry, HandPose, Layer, Look, Reach
 from ..core.request.shorthand import Cue
 from ..core.request.spans import Face, Style
 from ..core.work import Progress
@@ -23,13 +24,18 @@ from .takes import cues_of, follow_curve, store_cues, take_of
 
 __all__ = [
     "Areas",
+    "Carry",
     "Cue",
     "Driver",
     "Face",
+    "HandPose",
     "Inspection",
+    "Layer",
     "Library",
+    "Look",
     "Output",
     "Progress",
+    "Reach",
     "Report",
     "StridepathError",
     "Style",

@@ -6,16 +6,18 @@ from dataclasses import dataclass, replace
 
 import bpy
 
+from ..core.arrays import Array
 from ..core.body.retarget import Retarget, retarget
 from ..core.engines.contract import Engine
 from ..core.engines.tuning import Tuning
+from ..core.finish.carried import Played, carried_things
 from ..core.finish.result import Result
 from ..core.library.library import Library as BuiltLibrary
 from ..core.path.ground import Ground, level
 from ..core.path.path import Path, check_length
 from ..core.perform.performer import Performer
 from ..core.work import Work
-from ..scene import actions, building, engines, handover, keying, moments, stored, takes
+from ..scene import actions, building, engines, extremities, handover, keying, moments, props, stored, takes
 from ..scene.building import Built
 from ..scene.ground import Meshes, mesh_probe
 from ..scene.keying import KeptKeys, Keying
@@ -76,15 +78,24 @@ class Character:
         kept: KeptKeys | None = None,
         replaces: bpy.types.Action | None = None,
     ) -> Work[Take]:
-        job = Keying(self.present(), self.rig, self.retargeter.driven, result, frame_start, output, kept, replaces)
+        job = Keying(self.present(), self.rig, self.keyed_joints(result), result, frame_start, output, kept, replaces)
         with actions.undone_on_failure() as made:
+            carries = {}
+            for carried in carried_things(
+                Played(self.rig.body, result.motion, job.frames, result.distance, result.cues)
+            ):
+                carries[carried.thing] = yield from props.carry_action(carried, job.frames, self.armature, made)
             planned = yield from keying.prepared(job, f"{self.armature.name} {name}", made)
             result = replace(result, report=replace(result.report, compute_s=time.perf_counter() - self.began))
             if curve:
                 require(curve, "CURVE", "path")
             take = takes.commit(replace(job, result=result), planned, self.library.labels)
+        props.attach(take.action, carries)
         stored.list_take(take.armature, take.action, curve)
         return take
+
+    def keyed_joints(self, result: Result) -> Array:
+        return extremities.keyed_joints(self.present(), self.rig, self.retargeter.driven, result.motion)
 
     def present(self) -> bpy.types.Object:
         """The armature, checked again: the artist goes on working while a job runs."""

@@ -85,7 +85,7 @@ class Request:
         return (yield from character_for(self.library, self.target, self.output, afresh, paths=[path]))
 
     def shot(self, character: Character, path: Path, frame_start: int, kept: Kept | None = None) -> Shot:
-        cues = [targets.aimed(cue, path, frame_start) for cue in self._cues_on(path)]
+        cues = [targets.aimed(cue, path, frame_start, character.armature) for cue in self._cues_on(path)]
         if kept and self.after:
             path, cues = led_onto(path, cues, kept, character)
             check_length(path, character.size)

@@ -86,7 +86,7 @@ class CrowdPlan:
 
     def keying(self, n: int, walker: bpy.types.Object, walked: Walked) -> Keying:
         character, (result, first) = self.characters[n], walked
-        driven, output = character.retargeter.driven, self.staging.output
+        driven, output = character.keyed_joints(result), self.staging.output
         return Keying(walker, character.rig, driven, result.noting(self.notes), first, output, is_walker=True)
 
     def key(self, n: int, job: Keying, made: list[bpy.types.ID]) -> Work[Take]:

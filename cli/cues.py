@@ -21,7 +21,18 @@ SHORTHAND = {  # `facing` may also name an object
     "speed": Holds.SPEED,
     "frames": Holds.NUMBERS,
 }
-REQUIRED = ("at", "frame", "frame_end", "label", "clip", "speed")  # no default could be what was meant
+POINT = re.compile(r"[-+.\d\s]+(:[-+.\d\s]+){1,2}")  # as 7:2.5:2
+REQUIRED = (
+    "at",
+    "frame",
+    "frame_end",
+    "label",
+    "clip",
+    "speed",
+    "target",
+    "clip_name",
+    "seat",
+)  # no default could be what was meant
 
 
 def parse_cue(given: str | Options) -> Cue | BaseCue:
@@ -62,8 +73,10 @@ def _value(holds: Holds, value: object, cue: str | Options) -> object:
     match holds:
         case Holds.STYLE if isinstance(value, dict):
             return value
-        case Holds.TEXT | Holds.LABEL | Holds.CLIP | Holds.STYLE:
+        case Holds.TEXT | Holds.CHOICE | Holds.LABEL | Holds.CLIP | Holds.STYLE:
             return text
+        case Holds.OBJECT if isinstance(value, list) or POINT.fullmatch(text):
+            return _value(Holds.NUMBERS, value, cue)
         case Holds.OBJECT:
             return find_object(text)
         case Holds.SWITCH:

@@ -67,6 +67,17 @@ def smoothstep(share: Array | float) -> Array:
     return clipped * clipped * (3 - 2 * clipped)
 
 
+def eased_around(mask: Array, reach: float) -> Array:
+    """1 where `mask` holds, easing to 0 within `reach` samples of there."""
+    rows = np.arange(len(mask), dtype=np.int64)
+    inside = rows[mask]
+    if not len(inside):
+        return np.zeros(len(rows))
+    after = np.searchsorted(inside, rows)
+    apart = [np.abs(inside[np.clip(side, 0, len(inside) - 1)] - rows) for side in (after - 1, after)]
+    return 1 - smoothstep(np.minimum(*apart) / reach)
+
+
 def smooth(values: Array, sigma: float, keep_slope: bool = False) -> Array:
     """A Gaussian of `sigma` samples. With `keep_slope` the ends keep their value and their slope."""
     reach = max(1, int(GAUSSIAN_REACH * sigma + 0.5))

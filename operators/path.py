@@ -1,18 +1,13 @@
-"""Drawing a path, and placing cues on it."""
-
-from dataclasses import replace
+"""Drawing a path, and finding places under the mouse."""
 
 import bpy
 import numpy as np
-from bpy.props import EnumProperty, IntProperty
 from bpy_extras import view3d_utils
 
 from ..core.arrays import Array, Z, norm
 from ..core.errors import StridepathError
-from ..core.request.cues import BeOnFrame, PlacedCue
-from ..core.request.registry import cue_type
-from ..scene import cues, records, stored
-from ..scene.curves import curve_from_stroke, read_path
+from ..scene import stored
+from ..scene.curves import curve_from_stroke
 from ..scene.ground import objects_of
 from ..scene.units import metres_per_unit
 from . import choices
@@ -21,15 +16,13 @@ from .state import redraw, showing
 
 NAVIGATION = {"MIDDLEMOUSE", "WHEELUPMOUSE", "WHEELDOWNMOUSE", "TRACKPADPAN", "TRACKPADZOOM", "NDOF_MOTION"}
 FURTHEST = 300  # metres from the eye; nearer the horizon, a pixel is too much floor
-SLIDE_PLACES = 2000  # along a curve, among which a dragged cue chooses
-OTHER_PASS = 30  # pixels that the whole length of the curve counts for
 
 
 def main_region(context: bpy.types.Context) -> bpy.types.Region:
     return next(region for region in context.area.regions if region.type == "WINDOW")
 
 
-def _in_window(region: bpy.types.Region, points: Array) -> Array:
+def in_window(region: bpy.types.Region, points: Array) -> Array:
     """The pixels at which points in metres are seen."""
     homogeneous = np.c_[points / metres_per_unit(), np.ones(len(points))]
     seen = np.einsum("ij,nj->ni", np.array(region.data.perspective_matrix), homogeneous)
@@ -109,72 +102,3 @@ class STRIDEPATH_OT_draw_path(Button):
         context.window.cursor_modal_restore()
         context.workspace.status_text_set(None)
         redraw()
-
-
-class STRIDEPATH_OT_add_cue(Button):
-    """Say what happens at a place on the curve. Drag its handle in the viewport to move it"""
-
-    bl_idname, bl_label = "stridepath.add_cue", "Add Cue"
-    needs = (choices.has_curve, choices.can_edit_cues)
-
-    kind: EnumProperty(name="Kind", items=cues.KINDS)
-
-    def act(self, context: bpy.types.Context) -> None:
-        curve, settings = choices.curve(context), stored.writable_settings()
-        path = read_path(curve)[0]
-        placed = [cues.distance_of(cue, path) for cue in curve.stridepath_cues if cues.is_placed(cue)]
-        places = np.sort([0, path.length, *placed])
-        widest = np.diff(places).argmax()
-        cue = cue_type(self.kind)()
-        if isinstance(cue, PlacedCue):
-            cue = replace(cue, at=float(places[widest : widest + 2].mean()))
-        if isinstance(cue, BeOnFrame):  # one that a walk could make
-            cue = replace(cue, frame=settings.frame_start + round(cue.at * context.scene.render.fps))
-        cues.add(curve, cue, path).clip = getattr(choices.clip(context), "name", "")
-        settings.cue_index = len(curve.stridepath_cues) - 1
-
-
-class STRIDEPATH_OT_remove_cue(Button):
-    """Remove this cue"""
-
-    bl_idname, bl_label = "stridepath.remove_cue", "Remove Cue"
-    needs = (
-        choices.has_curve,
-        lambda context: None if choices.curve(context).stridepath_cues else "The curve has no cues",
-    )
-
-    def act(self, context: bpy.types.Context) -> None:
-        settings, listed = context.scene.stridepath, choices.curve(context).stridepath_cues
-        records.remove(listed, min(settings.cue_index, len(listed) - 1), "cue")
-        settings.cue_index = max(min(settings.cue_index, len(listed) - 1), 0)
-
-
-class STRIDEPATH_OT_slide_cue(Button):
-    """Slide this cue along the curve"""
-
-    bl_idname, bl_label, bl_options = "stridepath.slide_cue", "Slide Cue", {"UNDO", "INTERNAL"}
-    needs = (choices.has_curve, choices.can_edit_cues, choices.in_viewport)
-
-    index: IntProperty()
-
-    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
-        curve = choices.curve(context)
-        self.path = read_path(curve)[0]
-        self.began = cues.distance_of(curve.stridepath_cues[self.index], self.path)
-        context.scene.stridepath.cue_index = self.index
-        context.window_manager.modal_handler_add(self)
-        return {"RUNNING_MODAL"}
-
-    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        cue, region = choices.curve(context).stridepath_cues[self.index], main_region(context)
-        if event.type in ("ESC", "RIGHTMOUSE"):
-            cues.put(cue, self.path, self.began)
-            return {"CANCELLED"}
-        if event.type == "MOUSEMOVE":
-            distance = np.linspace(0, self.path.length, SLIDE_PLACES)
-            apart = norm(_in_window(region, self.path.at(distance)) - [event.mouse_x, event.mouse_y])
-            # Where the curve crosses itself on screen, stay on the pass that the cue is on.
-            apart += OTHER_PASS * np.abs(distance - cue.distance) / self.path.length
-            cues.put(cue, self.path, distance[apart.argmin()])
-            redraw()
-        return {"FINISHED"} if event.type == "LEFTMOUSE" and event.value == "RELEASE" else {"RUNNING_MODAL"}

@@ -9,10 +9,9 @@ from ..api.request import Request
 from ..core.errors import StridepathError
 from ..core.library.styles import taken_for
 from ..core.path.bends import tight_bends
-from ..core.path.path import Path
 from ..core.request.cues import BaseCue
 from ..core.work import Work
-from ..scene import cues, moments, records, targets
+from ..scene import cues, records, targets
 from ..scene.curves import read_path
 from ..scene.keys import Output
 from . import choices
@@ -24,7 +23,6 @@ from .state import redraw, showing
 WHILE_BUSY = 0.1
 WHILE_WAITING = 0.01
 WHILE_WORKING = 0.001
-SAME_PLACE = 1e-3  # metres
 
 
 @dataclass
@@ -98,27 +96,20 @@ def _read_scene(context: bpy.types.Context) -> Signature | None:
         return Signature(repr(clips), b"", "") if entry else None
     showing.path = path = read_path(curve)[0]
     if records.is_editable(curve) and not is_dragging():
-        _note_distances(curve, path)
+        cues.note_distances(curve, path)
     request = choices.request(context)
     settings = (
         replace(request, cues=(), output=Output()),
         clips,
         context.window_manager.stridepath_live,
     )
-    return Signature(repr(settings), np.round(path.points, 4).tobytes(), repr((request.cues, _faced(request))))
+    return Signature(repr(settings), np.round(path.points, 4).tobytes(), repr((request.cues, _aimed_at(request))))
 
 
-def _note_distances(curve: bpy.types.Object, path: Path) -> None:
-    for cue in curve.stridepath_cues:
-        distance = cues.distance_of(cue, path)
-        if abs(distance - cue.distance) > SAME_PLACE:
-            cue.distance = distance
-
-
-def _faced(request: Request) -> list[list[float]]:
-    """Where the things that cues face are, leaving out those that the playhead moves."""
-    faced = filter(None, (targets.target_of(cue) for cue in request.cues if isinstance(cue, BaseCue)))
-    return [moments.world_at(obj, None)[:3, 3].tolist() for obj in faced if not moments.may_move(obj)]
+def _aimed_at(request: Request) -> list[object]:
+    """Where the things that cues depend on are, and for those that the playhead moves, how they are keyed."""
+    found = (obj for cue in request.cues if isinstance(cue, BaseCue) for obj in targets.objects_of(cue))
+    return [targets.state_of(obj) for obj in found]
 
 
 watcher = Watcher()

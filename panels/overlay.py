@@ -6,21 +6,18 @@ import gpu
 import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
-from mathutils import Matrix
 
 from ..api import Take
 from ..core.arrays import Array, Z
 from ..core.library.pictures import label_colours
 from ..operators import choices
 from ..operators.state import captions, showing
-from ..scene.cues import distance_of, is_placed
-from ..scene.records import Record
 from ..scene.takes import FOOT_COLOURS, print_corners
 from ..scene.units import metres_per_unit
+from .handles import CUE_COLOUR, SPAN_COLOUR, handles, spans
 from .path import caption
 
 WORST_ERROR = 0.2  # metres, drawn full red
-CUE_COLOUR = (1.0, 0.75, 0.15)
 TIGHT_COLOUR = (1, 0.15, 0.1, 1)
 
 
@@ -72,6 +69,15 @@ def _take(take: Take, settings: bpy.types.PropertyGroup) -> None:
         _lines(np.stack([track[frames], track[frames] + 0.4 * size * Z], axis=1), (1, 1, 1, 1), 2)
 
 
+def _spans(context: bpy.types.Context) -> None:
+    """Each as a band over its stretch of the curve, with a line to its target."""
+    for span in spans(context):
+        colour = (*SPAN_COLOUR, 0.9 if span.number == context.scene.stridepath.cue_index else 0.45)
+        _lines(_strip(span.line), colour, 5)
+        if len(span.ties):
+            _lines(span.ties, colour, 1.5)
+
+
 def draw_scene() -> None:
     context = bpy.context
     if not _shown(context):
@@ -88,6 +94,7 @@ def draw_scene() -> None:
     if showing.path and settings.show_tight:
         for start, end in showing.tight:
             _lines(_strip(showing.path.at(np.linspace(start, end, 24))), TIGHT_COLOUR, 6)
+    _spans(context)
     if showing.line is not None and len(showing.line) > 1:
         _lines(_strip(showing.line), (*CUE_COLOUR, 1), 4)
     gpu.state.blend_set("NONE")
@@ -114,58 +121,16 @@ def _playing(take: Take, frame: int) -> list[str]:
     return []
 
 
-def placed_cues(context: bpy.types.Context) -> list[tuple[int, Record, Array]]:
-    """Each cue that has a place, with its index and that place in Blender's coordinates."""
-    curve, path = choices.curve(context), showing.path
-    listed = enumerate(curve.stridepath_cues) if curve and path else ()
-    return [
-        (n, cue, path.at(distance_of(cue, path)) / metres_per_unit())
-        for n, cue in listed
-        if path and cue.enabled and is_placed(cue)
-    ]
-
-
 def draw_text() -> None:
     context = bpy.context
     if not _shown(context):
         return
     scale, lines = context.preferences.system.ui_scale, showing.captions
-    for n, (_, cue, point) in enumerate(placed_cues(context)):
-        if pixel := location_3d_to_region_2d(context.region, context.region_data, point):
-            _text(caption(cue), pixel.x + 14 * scale, pixel.y + (8 if n % 2 == 0 else -16) * scale, CUE_COLOUR)
+    captioned = [handle for handle in handles(context) if handle.end != "LAST"]
+    for n, handle in enumerate(captioned):
+        if pixel := location_3d_to_region_2d(context.region, context.region_data, handle.place / metres_per_unit()):
+            _text(caption(handle.cue), pixel.x + 14 * scale, pixel.y + (8 if n % 2 == 0 else -16) * scale, CUE_COLOUR)
     if not lines and context.scene.stridepath.show_source and (take := choices.take(context)):
         lines = _playing(take, context.scene.frame_current)
     for n, line in enumerate(reversed(lines)):
         _text(line, 70 * scale, (20 + 18 * n) * scale)
-
-
-class STRIDEPATH_GGT_cues(bpy.types.GizmoGroup):
-    """A handle for each cue, which slides along the curve."""
-
-    bl_label = "Stridepath Cues"
-    bl_space_type, bl_region_type = "VIEW_3D", "WINDOW"
-    bl_options = {"3D", "PERSISTENT", "SHOW_MODAL_ALL"}
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        curve = choices.curve(context)
-        return bool(curve and curve.stridepath_cues)
-
-    def setup(self, _context: bpy.types.Context) -> None:
-        """The handles come and go with the cues, in `draw_prepare`."""
-
-    def draw_prepare(self, context: bpy.types.Context) -> None:
-        cues = placed_cues(context)
-        for _ in range(len(cues) - len(self.gizmos)):
-            handle = self.gizmos.new("GIZMO_GT_move_3d")
-            handle.draw_options, handle.scale_basis = {"FILL", "FILL_SELECT", "ALIGN_VIEW"}, 0.12
-            handle.color, handle.color_highlight, handle.alpha_highlight = CUE_COLOUR, (1, 1, 1), 1
-        for n, handle in enumerate(self.gizmos):
-            handle.hide = n >= len(cues)
-            if handle.hide:
-                continue
-            index, _, place = cues[n]
-            if not handle.is_modal:
-                handle.target_set_operator("stridepath.slide_cue").index = index
-            handle.matrix_basis = Matrix.Translation(place)
-            handle.alpha = 1 if index == context.scene.stridepath.cue_index else 0.6

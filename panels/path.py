@@ -1,27 +1,37 @@
 """Step two: the path, its cues and its ground."""
 
-from dataclasses import replace
-
 import bpy
 
+from ..core.request.acting import Look, Reach
 from ..core.request.cues import StopAndFace
-from ..core.request.options import options_of
+from ..core.request.options import SPANS, options_of
 from ..core.request.registry import cue_type
-from ..core.request.spans import Face
 from ..operators import choices
 from ..operators.state import showing
-from ..scene.cues import as_typed, faces_deleted_object, is_placed
+from ..scene.cue_targets import live_object
+from ..scene.cues import as_typed, is_placed
 from ..scene.records import Record
 from .layout import Folded, List, Panel, fields, paragraph
 
 
 def caption(record: Record) -> str:
     cue = as_typed(record)
-    if isinstance(cue, StopAndFace) and faces_deleted_object(record):
+    if isinstance(cue, StopAndFace) and isinstance(cue.facing_object, tuple):
         return "face where its object was"
-    if isinstance(cue, Face) and faces_deleted_object(record):
-        return replace(cue, facing_object=tuple(record.faced_place)).caption()
     return cue.caption()
+
+
+def _shown_options(cue: Record) -> list[str]:
+    """Its span comes last. A target with no object shows its point, and only a character has bones."""
+    options = sorted(options_of(cue_type(cue.kind)), key=lambda option: option.holds in SPANS)
+    names = [option.name for option in options]
+    if cue_type(cue.kind) in (Look, Reach):
+        target = live_object(cue, "target")
+        if target is None:
+            names.insert(names.index("target") + 1, "target_place")
+        if not (target and (target.type == "ARMATURE" or target.find_armature())):
+            names.remove("bone")
+    return [name for name in names if name != "along" or not any(cue.frames)]
 
 
 class STRIDEPATH_UL_cues(List):
@@ -55,7 +65,7 @@ class STRIDEPATH_PT_cues(Folded):
         if curve and curve.stridepath_cues:
             layout.template_list("STRIDEPATH_UL_cues", "", curve, "stridepath_cues", settings, "cue_index", rows=2)
             cue = curve.stridepath_cues[min(settings.cue_index, len(curve.stridepath_cues) - 1)]
-            fields(self.form(), cue, *(option.name for option in options_of(cue_type(cue.kind))))
+            fields(self.form(), cue, *_shown_options(cue))
 
 
 class STRIDEPATH_PT_ground(Folded):

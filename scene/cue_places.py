@@ -2,6 +2,7 @@
 
 import bpy
 import numpy as np
+from bpy.props import FloatProperty, FloatVectorProperty
 
 from ..core.arrays import Array, dot, norm
 from ..core.path.path import Path
@@ -12,6 +13,18 @@ NEARLY_AS_CLOSE = 0.3  # metres: a pass of the curve this much further off than 
 COST_OF_SLIDING = 0.1  # metres off the curve that are as bad as a metre along it
 HEADING_REACH = 1e-3  # metres either side of a cue, between which its heading is taken
 ROUNDING = 1e-5  # of a coordinate's size: well above what single precision loses in applying a transform
+
+
+def properties() -> dict[str, object]:
+    """Of a record that has a place on its curve."""
+    return {
+        "place": FloatVectorProperty(description="Where the cue is, in the curve's own space"),
+        "heading": FloatVectorProperty(description="The way that the curve ran there, in its own space"),
+        "share": FloatProperty(description="How much of the curve came before it"),
+        "seen_basis": FloatVectorProperty(description="The curve object's transform when it was last seen", size=16),
+        "seen_points": FloatVectorProperty(description="Three of the curve's points when it was last seen", size=9),
+        "distance": FloatProperty(description="Metres along the curve when it was last read"),
+    }
 
 
 def put(cue: Record, path: Path, metres: float) -> None:

@@ -6,25 +6,25 @@ from dataclasses import replace
 
 import bpy
 import numpy as np
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, PointerProperty
 
 from ..core.errors import StridepathError
 from ..core.path.path import Path
 from ..core.request.cues import BaseCue, PlacedCue, StopAndFace
-from ..core.request.options import Option, options_of
+from ..core.request.options import Holds, Option, options_of
 from ..core.request.registry import CUE_TYPES, cue_type
-from ..core.request.spans import Face
-from . import cue_places, records, stored
+from ..core.request.spans import SpanCue
+from . import cue_places, cue_targets, records, stored
 from .cue_places import distance_of, put
 from .curves import read_path
 from .lengths import in_metres
 from .options import property_for, store, values_of, with_options
 from .records import Record, overridable
-from .units import metres_per_unit
 
 KINDS = [(kind.kind, kind.title, kind.description, kind.icon, number) for number, kind in enumerate(CUE_TYPES)]
 # Kinds share the property of an option that has the same name, and the first to have it describes it.
 OPTIONS: dict[str, Option] = {option.name: option for kind in CUE_TYPES[::-1] for option in options_of(kind)}
+SAME_PLACE = 1e-3  # metres
 PLACES = 4  # decimals of a metre to which a cue's place is read
 
 
@@ -34,23 +34,40 @@ def _set_at(cue: Record, metres: float) -> None:
             put(cue, read_path(cue.id_data)[0], metres)
 
 
-def _choose_facing(cue: Record, _context: bpy.types.Context) -> None:
+def _face_direction(cue: Record, _context: bpy.types.Context) -> None:
     cue.faces_place = cue.facing_object is not None
-    if cue.facing_object:
-        cue.faced_place = cue.facing_object.matrix_world.translation
+
+
+def _anchor_span(cue: Record, _context: bpy.types.Context) -> None:
+    moved = [(end, metres) for end, metres in zip(span_ends(cue), cue.along, strict=True) if end.distance != metres]
+    with suppress(StridepathError):
+        for end, metres in moved:
+            put(end, read_path(cue.id_data)[0], metres)
+
+
+def _with_places(group: type) -> type:
+    group.__annotations__ |= cue_places.properties()
+    return group
+
+
+def _with_targets(group: type) -> type:
+    group.__annotations__ |= cue_targets.properties_for(OPTIONS.values())
+    return group
+
+
+@overridable
+@_with_places
+class StridepathSpanEnd(Record):
+    """Keeps one end of a span where it is in the world when the curve is edited."""
 
 
 @overridable
 @in_metres
 @with_options(OPTIONS.values())
+@_with_targets
+@_with_places
 class StridepathCue(Record):
     kind: EnumProperty(name="Kind", description="What happens here", items=KINDS)
-    place: FloatVectorProperty(description="Where the cue is, in the curve's own space")
-    heading: FloatVectorProperty(description="The way that the curve ran there, in its own space")
-    share: FloatProperty(description="How much of the curve came before it")
-    seen_basis: FloatVectorProperty(description="The curve object's transform when it was last seen", size=16)
-    seen_points: FloatVectorProperty(description="Three of the curve's points when it was last seen", size=9)
-    distance: FloatProperty(description="Metres along the curve when it was last read")
     at: FloatProperty(
         name="At",
         description="Distance along the curve",
@@ -59,10 +76,10 @@ class StridepathCue(Record):
         get=lambda cue: cue.distance,
         set=_set_at,
     )
-    facing: property_for(OPTIONS["facing"], _choose_facing)
-    facing_object: property_for(OPTIONS["facing_object"], _choose_facing)
-    faced_place: FloatVectorProperty(description="Where the object to face was last seen, in the world")
-    faces_place: BoolProperty(description="Whether there has been an object to face")
+    facing: property_for(OPTIONS["facing"], _face_direction)
+    along: property_for(OPTIONS["along"], _anchor_span)
+    span_start: PointerProperty(type=StridepathSpanEnd)
+    span_end: PointerProperty(type=StridepathSpanEnd)
     enabled: BoolProperty(name="Use", description="Follow this cue", default=True)
 
 
@@ -70,18 +87,55 @@ def add(curve: bpy.types.Object, cue: BaseCue, path: Path) -> Record:
     stored.stamp(curve)
     record = records.add(curve.stridepath_cues)
     record.kind = cue.kind
-    point = cue.facing_object if isinstance(cue, Face) and isinstance(cue.facing_object, tuple) else None
+    if isinstance(cue, SpanCue) and cue.along:
+        for end, metres in zip(span_ends(record), cue.along, strict=True):
+            put(end, path, metres)
     for option in options_of(type(cue)):
-        if option.name != "at" and not (point and option.name == "facing_object"):
-            store(record, option, getattr(cue, option.name))
-    if point:
-        record.faces_place, record.faced_place = True, np.r_[point, 0][:3] / metres_per_unit()
+        value = getattr(cue, option.name)
+        if option.holds is Holds.OBJECT and isinstance(value, tuple):
+            cue_targets.store_point(record, option.name, value)
+        elif option.name != "at":
+            store(record, option, value)
     put(record, path, cue.at if isinstance(cue, PlacedCue) else 0)
     return record
 
 
 def is_placed(cue: Record) -> bool:
     return issubclass(cue_type(cue.kind), PlacedCue)
+
+
+def is_span(cue: Record) -> bool:
+    return issubclass(cue_type(cue.kind), SpanCue)
+
+
+def span_ends(cue: Record) -> tuple[Record, Record]:
+    return cue.span_start, cue.span_end
+
+
+def along_of(cue: Record, path: Path) -> tuple[float, float] | None:
+    """A span's metres along the path as it is now. One that ran to the curve's end still does."""
+    if not any(cue.along):
+        return None
+    first, last = sorted(_end_along(end, metres, path) for end, metres in zip(span_ends(cue), cue.along, strict=True))
+    return first, last
+
+
+def _end_along(end: Record, typed: float, path: Path) -> float:
+    if end.share == 0:
+        return typed
+    return max(typed, path.length) if end.share == 1 else round(distance_of(end, path), PLACES)
+
+
+def note_distances(curve: bpy.types.Object, path: Path) -> None:
+    """Brings the figures that the panel shows up to date with the curve."""
+    for cue in curve.stridepath_cues:
+        distance = distance_of(cue, path)
+        if abs(distance - cue.distance) > SAME_PLACE:
+            cue.distance = distance
+        along = along_of(cue, path)
+        if along and np.abs(np.subtract(along, cue.along)).max() > SAME_PLACE:
+            cue.span_start.distance, cue.span_end.distance = along
+            cue.along = along
 
 
 def _editable_cues(scene: bpy.types.Scene) -> Iterator[Record]:
@@ -93,53 +147,41 @@ def _editable_cues(scene: bpy.types.Scene) -> Iterator[Record]:
 def note_shapes(scene: bpy.types.Scene) -> None:
     """To be called after each change, so that applying a transform can be told from editing a curve."""
     for cue in _editable_cues(scene):
-        cue_places.note_shape(cue)
+        for placed in (cue, *span_ends(cue)) if any(cue.along) else (cue,):
+            cue_places.note_shape(placed)
 
 
 def note_faced_places(scene: bpy.types.Scene) -> None:
-    """To be called after each evaluation, so that a cue outlives the object that it faces."""
+    """To be called after each evaluation, so that a cue outlives the object that it is aimed at."""
     for cue in _editable_cues(scene):
-        faced = cue.facing_object
-        if faced is None or scene.objects.get(faced.name) != faced:
-            continue
-        if not cue.faces_place or cue.faced_place[:] != faced.matrix_world.translation[:]:
-            cue.faces_place = True
-            cue.faced_place = faced.matrix_world.translation
-
-
-def faced_object(cue: Record) -> bpy.types.Object | None:
-    """An object deleted in the viewport lives on while a cue points to it, but is no longer evaluated."""
-    faced = cue.facing_object
-    return faced if faced and faced.users_scene else None
-
-
-def faces_deleted_object(cue: Record) -> bool:
-    return bool(cue.faces_place or cue.facing_object) and not faced_object(cue)
+        for option in cue_targets.object_options(cue):
+            obj = getattr(cue, option)
+            if obj and scene.objects.get(obj.name) == obj:
+                cue_targets.note_place(cue, option)
 
 
 def as_typed(cue: Record) -> BaseCue:
-    """As it is stored, at the place where it was last read."""
+    """As it is stored, at the place where it was last read. With an object that has been deleted, it has its place."""
     kind = cue_type(cue.kind)
-    return kind(**values_of(cue, options_of(kind)))
-
-
-def _last_seen_facing(record: Record, cue: StopAndFace | Face, path: Path) -> BaseCue:
-    """If the object to face has been deleted, the cue faces where it was."""
-    if not faces_deleted_object(record):
-        return cue
-    place = record.faced_place if record.faces_place else record.facing_object.location  # format 1 kept no place
-    point = np.array(place) * metres_per_unit()
-    if isinstance(cue, Face):
-        return replace(cue, facing_object=tuple(point.tolist()))
-    x, y, _ = point - path.at(cue.at)
-    return replace(cue, facing=float(np.arctan2(y, x)), facing_object=None)
+    values = values_of(cue, options_of(kind))
+    for option in cue_targets.object_options(cue):
+        values[option] = cue_targets.point_of(cue, option) or cue_targets.live_object(cue, option)
+    if values.get("frames"):
+        values["along"] = None
+    return kind(**values)
 
 
 def _read(record: Record, path: Path) -> BaseCue:
+    cue_targets.check_not_deleted(record)
     cue = as_typed(record)
     if isinstance(cue, PlacedCue):
         cue = replace(cue, at=round(distance_of(record, path), PLACES))
-    return _last_seen_facing(record, cue, path) if isinstance(cue, StopAndFace | Face) else cue
+    if isinstance(cue, SpanCue) and cue.along:
+        cue = replace(cue, along=along_of(record, path))
+    if isinstance(cue, StopAndFace) and isinstance(cue.facing_object, tuple):
+        x, y, _ = np.array(cue.facing_object) - path.at(cue.at)
+        cue = replace(cue, facing=float(np.arctan2(y, x)), facing_object=None)
+    return cue
 
 
 def read_cues(curve: bpy.types.Object, path: Path) -> list[BaseCue]:

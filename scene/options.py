@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import (
     BoolProperty,
+    EnumProperty,
     FloatProperty,
     FloatVectorProperty,
     IntProperty,
@@ -56,6 +57,9 @@ def property_for(option: Option, update: Update | None = None) -> object:
             return BoolProperty(**shared)
         case Holds.TEXT:
             return StringProperty(**shared)
+        case Holds.CHOICE:
+            items = [(word, word[0].upper() + word[1:], option.description) for word in option.choices]
+            return EnumProperty(items=items, **shared)
         case Holds.LABEL:
             return label_property(option.title, option.description, default=option.default)
         case Holds.CLIP:

@@ -17,7 +17,7 @@ from bpy.props import (
 from ..core.clips.capture import AXES
 from ..core.clips.labels import LABELS
 from ..core.transitions.build import Settings
-from . import layers
+from . import layers, props
 from .lengths import in_metres
 from .records import Record, overridable
 
@@ -47,6 +47,7 @@ def _play_take(stored: Record, _context: bpy.types.Context) -> None:
     if action is None or action == data.action or data.use_tweak_mode:
         return
     layers.bring_forward(armature, action)
+    props.follow_takes(armature)
 
 
 def label_property(name: str, description: str, **more: Any) -> Any:

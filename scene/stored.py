@@ -8,7 +8,7 @@ from collections.abc import Mapping
 import bpy
 
 from ..core.errors import StridepathError
-from . import layers, records, shelves, upgrade
+from . import layers, props, records, shelves, upgrade
 from .records import FORMAT_VERSION, Record
 
 
@@ -136,6 +136,7 @@ def list_take(armature: bpy.types.Object, action: bpy.types.Action, curve: bpy.t
     entry.curve_name = curve.name if curve else ""
     records.keep(action)
     own.take_index = len(own.takes) - 1
+    props.follow_takes(armature)
 
 
 def curve_of_take(armature: bpy.types.Object, action: bpy.types.Action) -> bpy.types.Object | None:
@@ -156,6 +157,7 @@ def unlist_take(armature: bpy.types.Object, action: bpy.types.Action | None) -> 
     if action is None:
         return
     layers.withdraw(armature, action)
+    props.drop(action)
     fake_users = 1 if action.use_fake_user else 0
     if action.users == fake_users:
         bpy.data.actions.remove(action)

@@ -6,6 +6,7 @@ from .contacts import release_moving_feet
 from .face import keep_facing
 from .kept import meet_kept_poses
 from .lean import bank_into_bends, curve_spine, lean_into_climbs, pitch_to_slope
+from .look import lead_into_turns
 from .performance import Performance
 from .plant import plant_feet, rise_to_floor
 from .scurry import scurry
@@ -13,6 +14,7 @@ from .scurry import scurry
 PASSES: tuple[Callable[[Performance], Performance], ...] = (
     release_moving_feet,
     keep_facing,
+    lead_into_turns,
     lean_into_climbs,
     scurry,
     pitch_to_slope,

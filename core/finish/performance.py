@@ -3,26 +3,38 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
 from ..arrays import Array, rate_of, smooth, smoothstep, to_xy
 from ..body.body import Body
+from ..body.hands import Hand, hands_of
+from ..body.retarget import Retarget
+from ..errors import StridepathError
+from ..library.library import Library
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
+from ..request.acting import Carry, HandPose, Reach
 from ..request.cues import BaseCue
+from ..request.spans import SpanCue
+from .carried import Played
 from .climbing_clips import ClimbingCycles
 
 EASE_SECONDS = 0.35  # from a kept pose into the new motion
 TRAVEL_SMOOTHING = 0.2  # seconds
 FLOOR_SMOOTHING = 0.2
+FACING_SMOOTHING = 0.25
+
+AnyCue = TypeVar("AnyCue", bound=BaseCue)
 
 
 @dataclass(frozen=True, eq=False)
 class Performance:
-    """Up to about half a minute of a take, on the character, with a row for each scene frame."""
+    """A take on the character, with a row for each scene frame. Until it is acted, half a minute at a time."""
 
-    body: Body
+    library: Library
+    retargeter: Retarget
     motion: Motion  # in the world; on a level floor at zero until a pass has raised it
     contacts: Array  # (frames, legs)
     frame: Array  # of the scene
@@ -35,6 +47,39 @@ class Performance:
     first_pose: Motion | None = None  # that the first frame must be exactly
     last_pose: Motion | None = None
     climbing: ClimbingCycles = ClimbingCycles()
+    loop_frames: int = 0  # in one lap, if the take is a seamless loop
+
+    @property
+    def body(self) -> Body:
+        return self.retargeter.target
+
+    @property
+    def played(self) -> Played:
+        return Played(self.body, self.motion, self.frame, self.distance, self.cues)
+
+    def posed(self, rotations: Array) -> Motion:
+        """Other rotations, on the same hips."""
+        return self.body.pose(rotations, self.body.hips(self.motion.positions))
+
+    def cues_of(self, kind: type[AnyCue]) -> list[AnyCue]:
+        return [cue for cue in self.cues if isinstance(cue, kind)]
+
+    def covered(self, cue: SpanCue) -> Array:
+        """Per frame: whether it is in the cue's span."""
+        return cue.covers(self.frame, self.distance)
+
+    def weights(self, cue: SpanCue) -> Array:
+        """Per frame: how much of the cue a pass after `meet_kept_poses` is to show."""
+        return cue.weights(self.frame, self.distance, self.fps) * self.freedom
+
+    def first_frame_of(self, cue: SpanCue) -> int:
+        """The scene frame on which its span begins. It must have one."""
+        return int(cue.frames[0] if cue.frames else self.frame[self.covered(cue)].min())
+
+    def hand(self, cue: HandPose | Reach | Carry) -> Hand:
+        if not (hands := hands_of(self.body)):
+            raise StridepathError(f"The {cue} needs a hand, and the character has none that is free. Remove the cue")
+        return hands[cue.hand]
 
     @cached_property
     def easing(self) -> Array:
@@ -57,6 +102,12 @@ class Performance:
         """The direction of travel, complex."""
         velocity = rate_of(to_xy(self.body.hips(self.motion.positions)), self.fps)
         return np.exp(1j * np.angle(smooth(velocity, TRAVEL_SMOOTHING * self.fps)))
+
+    @cached_property
+    def facing(self) -> Array:
+        """The way that the hips face, without their swing: radians, unwrapped."""
+        left, right = (self.motion.positions[:, leg.hip] for leg in self.body.legs[:2])
+        return smooth(np.unwrap(np.angle(to_xy(left - right) * -1j)), FACING_SMOOTHING * self.fps)
 
     @cached_property
     def smooth_floor(self) -> Array:

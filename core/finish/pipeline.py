@@ -20,7 +20,9 @@ from ..request.cues import BaseCue
 from ..request.shot import Clock
 from ..work import Progress, Work
 from . import report as reports
+from .acting import act
 from .climbing_clips import ClimbingCycles, climbing_cycles
+from .fingers import relaxed
 from .fit import Fitted, fit
 from .passes import run_passes
 from .performance import Performance
@@ -74,7 +76,7 @@ class Finisher:
         yield Progress("Measuring", 1)
         time_warp = float(np.abs(timeline.seconds[~timeline.rigid] * RATE - 1).max(initial=0))
         report = replace(self._against_path(result, fitted, guide), time_warp=time_warp)
-        return replace(result, error=fitted.strain * guide.ratio, report=report)
+        return replace(result, error=fitted.strain * guide.ratio, report=report, cues=self.cues)
 
     def freely(
         self,
@@ -115,12 +117,21 @@ class Finisher:
     def _looping(self, track: _Track) -> Work[tuple[Motion, Array]]:
         """A loop is finished with its own end before it and its own start after it."""
         period = len(track.frames) - 1
-        motion, contacts = yield from self._finished(track.pick(np.arange(-OVERLAP, period + 1 + OVERLAP) % period))
+        motion, contacts = yield from self._finished(
+            track.pick(np.arange(-OVERLAP, period + 1 + OVERLAP) % period), period
+        )
         middle = OVERLAP + np.arange(period + 1) % period
         return motion[middle], contacts[middle]
 
-    def _finished(self, track: _Track) -> Work[tuple[Motion, Array]]:
-        """The motion and its contacts. It is done in overlapping pieces, each leading on from the one before."""
+    def _finished(self, track: _Track, loop_frames: int = 0) -> Work[tuple[Motion, Array]]:
+        """The motion and its contacts."""
+        motion, contacts = yield from self._planted(track)
+        whole = replace(self._performance(track, motion, contacts), loop_frames=loop_frames)
+        whole = yield from act(replace(whole, first_pose=self.first_pose, last_pose=self.last_pose))
+        return whole.motion, whole.contacts
+
+    def _planted(self, track: _Track) -> Work[tuple[Motion, Array]]:
+        """It is done in overlapping pieces, each leading on from the one before."""
         contacts, first_pose = track.frames.contacts.copy(), self.first_pose
         parts: list[Motion] = []
         first = 0
@@ -140,10 +151,13 @@ class Finisher:
     def _retargeted(self, track: _Track, contacts: Array) -> Performance:
         body = self.retargeter.target
         rotations, hips = track.frames.world(track.places, track.headings)
-        motion = body.pose(self.retargeter.rotations(rotations), self.retargeter.hips(hips))
-        rows = track.frame, track.distance, track.floor, track.stride
+        motion = body.pose(relaxed(body, self.retargeter.rotations(rotations)), self.retargeter.hips(hips))
+        return self._performance(track, motion, contacts)
+
+    def _performance(self, track: _Track, motion: Motion, contacts: Array) -> Performance:
+        rows = motion, contacts, track.frame, track.distance, track.floor, track.stride
         return Performance(
-            body, motion, contacts, *rows, self.ground, self.clock.fps, self.cues, climbing=self._climbing
+            self.library, self.retargeter, *rows, self.ground, self.clock.fps, self.cues, climbing=self._climbing
         )
 
     def _result(self, track: _Track, motion: Motion, contacts: Array, makers: Array, readings: Readings) -> Result:

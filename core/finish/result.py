@@ -8,8 +8,10 @@ import numpy as np
 from ..arrays import Array
 from ..engines.segment import Readings
 from ..motion.skeleton import Motion
+from ..request.cues import BaseCue
 from .report import Report, combined, engine_share
 
+_WHOLE = ("report", "cues")
 _ARRAYS = ("contacts", "label", "source", "engine", "distance", "error", "floor")
 
 
@@ -27,9 +29,10 @@ class Result:
     error: Array  # metres by which fitting bent the second around the frame
     floor: Array  # the height of the ground
     report: Report
+    cues: Sequence[BaseCue] = ()  # that it was made with, aimed
 
     def __getitem__(self, frames: slice) -> "Result":
-        rows = {field.name: getattr(self, field.name)[frames] for field in fields(self) if field.name != "report"}
+        rows = {field.name: getattr(self, field.name)[frames] for field in fields(self) if field.name not in _WHOLE}
         return replace(self, **rows)
 
     def noting(self, notes: Sequence[str]) -> "Result":
@@ -41,4 +44,5 @@ class Result:
         motion = Motion.joined([part.motion for part in parts])
         report = combined([part.report for part in parts], len(motion), fps)
         report = replace(report, engine_share=engine_share(arrays["engine"], report.engine))
-        return Result(motion, readings=Readings.joined([part.readings for part in parts]), report=report, **arrays)
+        readings, cues = Readings.joined([part.readings for part in parts]), max((part.cues for part in parts), key=len)
+        return Result(motion, readings=readings, report=report, cues=cues, **arrays)

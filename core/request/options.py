@@ -26,6 +26,7 @@ class Holds(Enum):
     SPEED = auto()  # metres a second
     ANGLE = auto()  # radians
     TEXT = auto()
+    CHOICE = auto()  # one of a few words
     LABEL = auto()  # one of the library's
     CLIP = auto()  # likewise
     OBJECT = auto()  # of the scene, or None
@@ -46,6 +47,7 @@ class Option:
     description: str
     low: float
     high: float
+    choices: tuple[str, ...] = ()
 
     def problem(self, value: object) -> str | None:
         """What the value must be, if it is not."""
@@ -55,6 +57,8 @@ class Option:
             return None if is_switch(value) else "True or False"
         if self.holds in (Holds.TEXT, Holds.LABEL, Holds.CLIP):
             return None if isinstance(value, str) else "a name"
+        if self.holds is Holds.CHOICE:
+            return None if isinstance(value, str) and value in self.choices else " or ".join(map(repr, self.choices))
         if self.holds is Holds.STYLE:
             return None if _is_style(value) else "a word, or words with shares of zero or more, as {'old': 0.5}"
         if self.holds in SPANS:
@@ -81,6 +85,11 @@ class Option:
 def option(default: T, holds: Holds, title: str, description: str, low: float = -1e9, high: float = 1e9) -> T:
     """A field of a dataclass."""
     return field(default=default, metadata={"option": (holds, title, description, low, high)})
+
+
+def choice(default: str, choices: tuple[str, ...], title: str, description: str) -> str:
+    """A field that holds one of a few words. Files store a word by its place among them, so add new ones at the end."""
+    return field(default=default, metadata={"option": (Holds.CHOICE, title, description, 0, 0, choices)})
 
 
 def options_of(kind: type) -> list[Option]:

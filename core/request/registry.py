@@ -1,6 +1,6 @@
 """Every kind of cue. Files store a kind by its place here, so add new ones at the end."""
 
-from . import cues, spans
+from . import acting, cues, spans
 
 CUE_TYPES: tuple[type[cues.BaseCue], ...] = (
     cues.ChangeGait,
@@ -12,6 +12,11 @@ CUE_TYPES: tuple[type[cues.BaseCue], ...] = (
     cues.GaitForFrames,
     spans.Style,
     spans.Face,
+    acting.Look,
+    acting.Layer,
+    acting.Reach,
+    acting.Carry,
+    acting.HandPose,
 )
 
 

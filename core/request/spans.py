@@ -7,7 +7,7 @@ from numbers import Real
 
 import numpy as np
 
-from ..arrays import Array, smoothstep
+from ..arrays import Array, eased_around
 from ..errors import StridepathError, public_class
 from ..path.path import Path
 from .cues import LAST_FRAME, PAST_THE_END, BaseCue
@@ -30,6 +30,11 @@ class SpanCue(BaseCue):
         None, Holds.FRAME_SPAN, "Frames", "The first and last frame, in place of Along", -LAST_FRAME, LAST_FRAME
     )
 
+    def __post_init__(self) -> None:
+        for name in ("along", "frames"):
+            if isinstance(getattr(self, name), list):
+                vars(self)[name] = tuple(getattr(self, name))
+
     def check(self, path: Path) -> None:
         super().check(path)
         if self.along is not None and self.frames is not None:
@@ -50,15 +55,9 @@ class SpanCue(BaseCue):
             return (frame >= self.frames[0]) & (frame <= self.frames[1])
         return np.ones(len(frame), bool)
 
-    def weights(self, frame: Array, distance: Array, fps: float) -> Array:
+    def weights(self, frame: Array, distance: Array, fps: float, seconds: float = EASE_SECONDS) -> Array:
         """For the same rows, which are evenly spaced in time: 1 within the span, easing to 0 outside it."""
-        rows = np.arange(len(frame), dtype=np.int64)
-        inside = rows[self.covers(frame, distance)]
-        if not len(inside):
-            return np.zeros(len(rows))
-        after = np.searchsorted(inside, rows)
-        apart = [np.abs(inside[np.clip(side, 0, len(inside) - 1)] - rows) for side in (after - 1, after)]
-        return 1 - smoothstep(np.minimum(*apart) / (EASE_SECONDS * fps))
+        return eased_around(self.covers(frame, distance), seconds * fps)
 
 
 @public_class
@@ -98,9 +97,10 @@ class Face(SpanCue):
     facing: float = option(0.0, Holds.ANGLE, "Facing", "Direction, counter-clockwise from the X axis")
     facing_object: object = option(None, Holds.OBJECT, "Look At", "Face this object, in place of a direction")
     # The scene fills this in: where the object is on these frames, as complex metres.
-    places: Callable[[Array], Array] | None = field(default=None, compare=False, repr=False)
+    places: Callable[[Array], Array] | None = field(default=None, repr=False)
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         if not isinstance(self.facing, Real) and self.facing is not None:
             vars(self).update(facing_object=self.facing, facing=0.0)
         if isinstance(self.facing_object, Sized) and not isinstance(self.facing_object, str):

@@ -3,6 +3,7 @@ import pytest
 from data import need
 from making import BODY, follow, real_library, sample_library, slide, speeds
 from stridepath.core.arrays import X, to_xy, to_xyz
+from stridepath.core.body.retarget import retarget
 from stridepath.core.body.stance import middle
 from stridepath.core.finish.lean import bank_into_bends, curve_spine
 from stridepath.core.finish.performance import Performance
@@ -21,7 +22,16 @@ def gliding(body, places, roll=0.0):
     motion = body.pose(np.repeat(rotations[:, None], len(body.skeleton), axis=1), to_xyz(places, body.hip_height))
     rows = np.zeros(len(places))
     return Performance(
-        body, motion, np.ones((len(rows), len(body.legs)), bool), rows, rows, rows, rows + 1, level(0), 30
+        None,
+        retarget(body, body),
+        motion,
+        np.ones((len(rows), len(body.legs)), bool),
+        rows,
+        rows,
+        rows,
+        rows + 1,
+        level(0),
+        30,
     )
 
 

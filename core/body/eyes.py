@@ -1,0 +1,20 @@
+"""Finds a body's eyes."""
+
+from . import names
+from .anatomy import SIDES
+from .body import Body
+
+_NOT_EYEBALL = "lid|brow|lash|bag|socket|corner|target|aim|look|track|control|ctrl|master|light|shine|end$|tip$|nub$"
+
+
+def eyes_of(body: Body) -> list[int]:
+    """The joints that turn the eyeballs: one for each side, or none."""
+    if "head" not in body.roles:
+        return []
+    skeleton = body.skeleton
+    found: dict[str, int] = {}
+    for joint in skeleton.branch(body.roles["head"])[1:]:
+        name = skeleton.names[joint]
+        if names.says(name, "eye") and not names.says(name, _NOT_EYEBALL):
+            found.setdefault(names.side(name), joint)
+    return [found[side] for side in SIDES] if set(SIDES) <= set(found) else []

@@ -1,0 +1,30 @@
+"""What a character does besides travelling. These passes see the whole take, once its feet are planted.
+
+Each must heed `freedom`, and leave the feet where they are.
+"""
+
+from collections.abc import Callable
+
+from ..work import Progress, Work
+from .fingers import pose_hands
+from .layer import play_layers
+from .look import look, turn_chest_to_look
+from .performance import Performance
+from .reach import reach
+
+ACTING: tuple[Callable[[Performance], Performance], ...] = (
+    play_layers,
+    turn_chest_to_look,
+    pose_hands,
+    reach,  # nothing after this may move a shoulder
+    look,
+)
+
+
+def act(performance: Performance) -> Work[Performance]:
+    for n, each in enumerate(ACTING):
+        acted = each(performance)
+        if acted is not performance:
+            yield Progress("Acting", n / len(ACTING))
+        performance = acted
+    return performance

@@ -1,0 +1,68 @@
+"""Where the things that a character carries are, read from its hands."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..body.body import Body
+from ..body.hands import hands_of
+from ..motion import quat
+from ..motion.skeleton import Motion
+from ..request.acting import Carry
+from ..request.cues import BaseCue
+
+
+class Played(NamedTuple):
+    """A take, or a part of one, with a row for each scene frame."""
+
+    body: Body
+    motion: Motion
+    frame: Array
+    distance: Array
+    cues: Sequence[BaseCue]
+
+
+class Carried(NamedTuple):
+    """One thing, through every frame."""
+
+    thing: Any
+    home: Array  # where its middle was at first
+    middles: Array  # (frames, 3)
+    turns: Array  # (frames, 4), from how it stood at first
+    first: int  # the rows through which it may move
+    last: int
+
+
+def held_rows(cue: Carry, frame: Array, distance: Array) -> slice:
+    """From the one on which the thing is picked up. With nowhere to put it, it is kept to the end."""
+    rows = np.flatnonzero(cue.covers(frame, distance))
+    if len(rows):
+        return slice(rows[0], rows[-1] + 1 if cue.landing else len(frame))
+    began = cue.along[0] < distance[0] if cue.along else bool(cue.frames and cue.frames[0] < frame[0])
+    return slice(0, len(frame) if began and not cue.landing else 0)
+
+
+def in_order(played: Played) -> list[tuple[Carry, slice]]:
+    """The carries that happen, with their rows, the earliest first."""
+    carries = [(cue, held_rows(cue, played.frame, played.distance)) for cue in played.cues if isinstance(cue, Carry)]
+    return sorted(((cue, rows) for cue, rows in carries if rows.stop), key=lambda each: each[1].start)
+
+
+def carried_things(played: Played) -> list[Carried]:
+    count = len(played.motion)
+    found: dict[object, Carried] = {}
+    for cue, rows in in_order(played):
+        assert cue.aim
+        hand = hands_of(played.body)[cue.hand]
+        wrists, turns = played.motion.positions[rows, hand.wrist], played.motion.rotations[rows, hand.wrist]
+        if cue.target not in found:
+            (home,) = cue.aim.at(played.frame[rows][:1], wrists[:1])
+            at_rest = np.tile(home, (count, 1)), quat.identity(count)
+            found[cue.target] = Carried(cue.target, home, *at_rest, rows.start, rows.start)
+        thing = found[cue.target] = found[cue.target]._replace(last=rows.stop - 1)
+        thing.middles[rows] = wrists + quat.rotate(turns, hand.palm + cue.radius * hand.normal)
+        thing.turns[rows] = quat.multiply(quat.change(turns[0], turns), thing.turns[rows.start])
+        thing.middles[rows.stop :], thing.turns[rows.stop :] = thing.middles[thing.last], thing.turns[thing.last]
+    return list(found.values())

@@ -1,0 +1,150 @@
+"""Where a hand is to be, and how it is turned, for each Reach and Carry."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array, X, Y, Z, cross, eased_around, norm, smooth, smoothstep, to_xy, to_xyz, unit
+from ..body.hands import Hand
+from ..errors import StridepathError
+from ..motion import quat
+from ..request.acting import Carry, Reach, name_of
+from ..request.aims import Rail
+from .carried import in_order
+from .layer import arm_share
+from .performance import Performance
+
+REACH_SECONDS = 0.9  # from the arm's own swing to a target, and back
+LIFT_SECONDS = 0.9  # from where a thing stood to where it is carried
+STEADYING = 0.6  # seconds over which the shoulder is smoothed, so that a holding hand does not sway with it
+CARRY_STEADYING = 0.15
+# Shares of the arm's length.
+ON_RAIL_AHEAD = 0.4
+ELBOW_SAG = 0.3  # the forearm points at a target from about this far under the shoulder
+ELBOW_BACK = 0.2  # and this far behind it
+CARRIED_AT = np.array([0.55, 0.04, -0.56])  # the palm from the shoulder: ahead, outward and up
+LIFT = 0.12  # by which a thing clears the surface that it leaves
+CARRYING_PITCH = np.radians(-12)  # of the hand, the same from picking up to putting down so that nothing spills
+CARRYING_TOE_IN = np.radians(15)
+OVERHAND = 0.35  # how far a gripping palm faces down, beside inward
+
+
+@dataclass(frozen=True, eq=False)
+class Hold:
+    """Arrays have a row for each frame of the take."""
+
+    cue: Reach | Carry
+    hand: Hand
+    wrists: Array
+    turns: Array  # of the wrist
+    weight: Array  # how far the arm has left its own motion
+    closed: Array  # how far the fingers have taken `pose`
+    exact: Array  # whether the hand must be right there
+    pose: str
+
+
+def holds_of(performance: Performance) -> list[Hold]:
+    reaches = [_reaching(performance, cue) for cue in performance.cues_of(Reach) if performance.covered(cue).any()]
+    carries = []
+    put_down: dict[object, Array] = {}
+    for cue, rows in in_order(performance.played):
+        hold, landed = _carrying(performance, cue, rows, put_down.get(cue.target))
+        carries.append(hold)
+        put_down[cue.target] = landed
+    holds = carries + reaches
+    _check_hands_are_free(performance, holds)
+    return holds
+
+
+def _check_hands_are_free(performance: Performance, holds: list[Hold]) -> None:
+    for n, hold in enumerate(holds):
+        for other in holds[:n]:
+            both = (hold.closed == 1) & (other.closed == 1)
+            is_shared = hold.hand.side == other.hand.side or all(
+                isinstance(each.cue, Carry) and each.cue.target == hold.cue.target for each in (hold, other)
+            )
+            if is_shared and isinstance(other.cue, Carry) and both.any():
+                raise StridepathError(
+                    f"On frame {performance.frame[both.argmax()]}, {name_of(other.cue.target)!r} is still being "
+                    f"carried, so the {hold.cue} cannot begin. Put it down first, or use the other hand"
+                )
+
+
+def _shoulder(performance: Performance, hand: Hand, seconds: float) -> Array:
+    shoulders = performance.motion.positions[:, performance.body.arm(hand.side).top]
+    return smooth(shoulders, seconds * performance.fps, keep_slope=True)
+
+
+def arm_length(hand: Hand) -> float:
+    arm = hand.body.arm(hand.side)
+    return float(norm(np.diff(hand.body.skeleton.rest[[arm.top, arm.middle, arm.end]], axis=0)).sum())
+
+
+def _reaching(performance: Performance, cue: Reach) -> Hold:
+    hand, fps, exact = performance.hand(cue), performance.fps, performance.covered(cue)
+    weight, length = eased_around(exact, REACH_SECONDS * fps), arm_length(hand)
+    shoulder, ahead = _shoulder(performance, hand, STEADYING), to_xyz(np.exp(1j * performance.facing))
+    rows = np.flatnonzero(weight)
+    assert cue.aim
+    places = cue.aim.at(performance.frame[rows], (shoulder + length * (ON_RAIL_AHEAD * ahead - ELBOW_SAG * Z))[rows])
+    places = _through_take(places, rows, len(weight))
+    along = unit(places - shoulder + length * (ELBOW_SAG * Z + ELBOW_BACK * ahead))
+    inward = hand.outward * cross(along, Z)
+    over = cross(cross(Z, unit(to_xyz(to_xy(along)))), along)  # down, or ahead for a hand that points up
+    normal = unit(inward) + OVERHAND * over if cue.pose in ("grip", "fist") else over + OVERHAND * unit(inward)
+    if isinstance(cue.aim, Rail):
+        along, normal = unit(to_xyz(to_xy(along)) + ahead), np.tile(-Z, (len(along), 1))
+    turns = hand.facing(along, normal)
+    touching = hand.fingertip if cue.pose == "point" else hand.palm
+    closed = _closing(weight) if cue.pose == "grip" else weight
+    return Hold(cue, hand, places - quat.rotate(turns, touching), turns, weight, closed, exact, cue.pose)
+
+
+def _through_take(values: Array, rows: Array, count: int) -> Array:
+    """Values for some rows, held through the others."""
+    return np.stack([np.interp(np.arange(count), rows, column) for column in values.T], axis=1)
+
+
+def _closing(weight: Array) -> Array:
+    """Fingers close only as the hand arrives."""
+    return smoothstep((weight - 0.85) / 0.15)
+
+
+def _carrying(performance: Performance, cue: Carry, rows: slice, stands_at: Array | None) -> tuple[Hold, Array]:
+    """The hold, and where the thing's middle is left. A span that begins with the take begins with it in hand."""
+    hand, fps, count = performance.hand(cue), performance.fps, len(performance.motion)
+    length, shoulder = arm_length(hand), _shoulder(performance, hand, CARRY_STEADYING)
+    offset = quat.rotate(quat.about(Z, performance.facing), CARRIED_AT * [1, hand.outward, 1] * length)
+    yaw = performance.facing - hand.outward * CARRYING_TOE_IN
+    middles = shoulder + offset + cue.radius * to_xyz(-1j * hand.outward * np.exp(1j * yaw))
+    if performance.loop_frames and (cue.along or cue.frames or cue.landing):
+        raise StridepathError(f"In a seamless loop, the {cue} cannot pick up or put down. Give it the whole take")
+    assert cue.aim
+    ends = {}
+    if rows.start > 0:
+        first = [rows.start]
+        ends[rows.start] = cue.aim.at(performance.frame[first], middles[first])[0] if stands_at is None else stands_at
+    if cue.landing and (rows.stop < count or performance.last_pose is None):
+        last = [rows.stop - 1]
+        ends[rows.stop - 1] = cue.landing.at(performance.frame[last], middles[last])[0] + cue.height * Z
+    row, exact, at_rest = np.arange(count), np.zeros(count, bool), np.zeros(count)
+    lift = min(LIFT_SECONDS * fps, max((rows.stop - rows.start - 1) / max(len(ends), 1), 1))
+    for end, place in ends.items():
+        gone = np.maximum(row - end if end == rows.start else end - row, 0) / lift
+        share = 1 - smoothstep(gone)
+        toward = np.angle(to_xy(place - shoulder[end]) * np.exp(-1j * yaw[end])) + yaw[end]
+        middles += (place - middles) * share[:, None] + Z * (LIFT * length * _hop(gone))[:, None]
+        yaw += (toward - yaw) * share
+        exact[end], at_rest = True, np.maximum(at_rest, share)
+    along = quat.rotate(quat.turned(quat.about(Y, -CARRYING_PITCH), yaw), X)
+    turns = hand.facing(along, to_xyz(-1j * hand.outward * np.exp(1j * yaw)))
+    wrists = middles - quat.rotate(turns, hand.palm + cue.radius * hand.normal)
+    held = (row >= rows.start) & (row < rows.stop)
+    near = eased_around(held, REACH_SECONDS * fps)
+    weight = near * (1 - arm_share(performance, hand.side) * (1 - at_rest))  # a layer may raise a cup to the lips
+    return Hold(cue, hand, wrists, turns, weight, _closing(near), exact, "grip"), middles[rows.stop - 1]
+
+
+def _hop(share: Array) -> Array:
+    """Rises early to 1, and is back at 0 when `share` is 1."""
+    return smoothstep(share / 0.35) * (1 - smoothstep((share - 0.35) / 0.65))

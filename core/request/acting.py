@@ -1,0 +1,140 @@
+"""Cues for what a character does besides travelling. The passes of `finish/acting.py` carry them out."""
+
+from collections.abc import Sized
+from dataclasses import KW_ONLY, dataclass, field
+
+from ..errors import StridepathError, public_class
+from ..path.path import Path
+from .aims import Aim
+from .options import Holds, choice, is_number, option, options_of
+from .spans import SpanCue
+
+PARTS = ("upper", "arms", "arm.L", "arm.R", "head")
+HAND_POSES = ("relaxed", "grip", "point", "fist")
+
+
+def _hand() -> str:
+    return choice("R", ("L", "R"), "Hand", "The left or the right")
+
+
+def _hand_pose() -> str:
+    return choice("grip", HAND_POSES, "Fingers", "How the fingers are held")
+
+
+def _part() -> str:
+    return option("", Holds.TEXT, "Bone", "Of a target that is a character: a bone, or a part such as hand.L")
+
+
+def name_of(target: object) -> str:
+    return getattr(target, "name", "a place")
+
+
+@dataclass(frozen=True)
+class AimedCue(SpanCue):
+    """`target` is an object or a point. The scene fills in `aim`."""
+
+    target: object = option(None, Holds.OBJECT, "Target", "An object, or a character")
+    _: KW_ONLY
+    aim: Aim | None = field(default=None, repr=False)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for name in self._object_options():
+            value = getattr(self, name)
+            if isinstance(value, Sized) and not isinstance(value, str):
+                vars(self)[name] = tuple(value)  # type: ignore[arg-type]
+
+    def check(self, path: Path) -> None:
+        super().check(path)
+        if self.target is None:
+            raise StridepathError(f"The {self} has no target. Give it one")
+        for name in self._object_options():
+            point = getattr(self, name)
+            if isinstance(point, tuple) and not (len(point) == 3 and all(map(is_number, point))):
+                raise StridepathError(f"The {self} has {point!r} for `{name}`. A point is three numbers, in metres")
+
+    def _object_options(self) -> list[str]:
+        return [each.name for each in options_of(type(self)) if each.holds is Holds.OBJECT]
+
+
+@public_class
+@dataclass(frozen=True)
+class Look(AimedCue):
+    kind = "LOOK"
+    title = "Look"
+    description = "Look at a point, an object or a character while going on"
+    icon = "CON_TRACKTO"
+
+    bone: str = _part()
+
+    def caption(self) -> str:
+        return f"look at {name_of(self.target)}{self.span_caption()}"
+
+
+@public_class
+@dataclass(frozen=True)
+class Reach(AimedCue):
+    kind = "REACH"
+    title = "Reach"
+    description = "Put a palm on a target, keep it there, and let go"
+    icon = "VIEW_PAN"
+
+    hand: str = _hand()
+    pose: str = _hand_pose()
+    bone: str = _part()
+
+    def caption(self) -> str:
+        return f"reach for {name_of(self.target)}{self.span_caption()}"
+
+
+@public_class
+@dataclass(frozen=True)
+class Carry(AimedCue):
+    """`aim` is the middle of the thing. The scene fills in its size too, and `landing` from `to`."""
+
+    kind = "CARRY"
+    title = "Carry"
+    description = "Pick an object up as the span begins, and put it down as it ends"
+    icon = "OBJECT_DATA"
+
+    to: object = option(None, Holds.OBJECT, "Put Down On", "A table, or an empty. With none, the object is kept")
+    hand: str = _hand()
+    _: KW_ONLY
+    radius: float = field(default=0.0, repr=False)  # metres from its middle to the palm
+    height: float = field(default=0.0, repr=False)  # of its middle over its base
+    landing: Aim | None = field(default=None, repr=False)  # of its base
+
+    def caption(self) -> str:
+        return f"carry {name_of(self.target)}{self.span_caption()}"
+
+
+@public_class
+@dataclass(frozen=True)
+class HandPose(SpanCue):
+    kind = "HAND_POSE"
+    title = "Hand Pose"
+    description = "Grip, point or make a fist"
+    icon = "HAND"
+
+    pose: str = _hand_pose()
+    hand: str = _hand()
+
+    def caption(self) -> str:
+        return f"{self.pose}, hand {self.hand}{self.span_caption()}"
+
+
+@public_class
+@dataclass(frozen=True)
+class Layer(SpanCue):
+    kind = "LAYER"
+    title = "Layer"
+    description = "Play a clip on the upper body, the arms or the head while the legs go on"
+    icon = "RENDERLAYERS"
+
+    clip_name: str = option("", Holds.CLIP, "Clip", "The clip to play")
+    parts: str = choice("upper", PARTS, "Parts", "What plays it")
+    weight: float = option(1.0, Holds.NUMBER, "Weight", "How much of it shows", 0, 1)
+    fill: str = choice("auto", ("auto", "loop", "hold"), "Fill", "What it does in a span that is longer than it")
+
+    def caption(self) -> str:
+        return f"{self.clip_name} on {self.parts}{self.span_caption()}"

@@ -1,0 +1,53 @@
+"""Where the things that cues are aimed at are, as the scene reports them. Places are in the world, in metres."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ..arrays import Array, dot
+
+Place = tuple[float, float, float]
+
+
+class Aim(Protocol):
+    """Two compare equal while they stand for the same places."""
+
+    def at(self, frame: Array, near: Array) -> Array:
+        """(frames, 3) on these scene frames. A thing with a length or a breadth gives its part nearest to `near`."""
+
+
+@dataclass(frozen=True)
+class Point:
+    place: Place
+
+    def at(self, frame: Array, near: Array) -> Array:
+        return np.tile(np.array(self.place, float), (len(frame), 1))
+
+
+@dataclass(frozen=True)
+class Rail:
+    """A line along which a hand slides."""
+
+    points: tuple[Place, ...]
+
+    def at(self, frame: Array, near: Array) -> Array:
+        points = np.array(self.points)
+        starts, moves = points[:-1], np.diff(points, axis=0)
+        found = np.empty((len(near), 3))
+        for row, place in enumerate(near):
+            shares = np.clip(dot(place - starts, moves) / dot(moves, moves), 0, 1)
+            nearest = starts + shares[:, None] * moves
+            found[row] = nearest[dot(nearest - place, nearest - place).argmin()]
+        return found
+
+
+@dataclass(frozen=True)
+class Surface:
+    """Places on which a thing can stand."""
+
+    points: tuple[Place, ...]
+
+    def at(self, frame: Array, near: Array) -> Array:
+        points = np.array(self.points)
+        return points[[dot(points - place, points - place).argmin() for place in near]]

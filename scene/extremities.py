@@ -1,0 +1,46 @@
+"""Which fingers and eyes a take keys. The clips may have none, and the artist may have posed them."""
+
+import json
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.body.eyes import eyes_of
+from ..core.body.hands import UNMOVED, hands_of
+from ..core.motion import quat
+from ..core.motion.skeleton import Motion
+from . import actions, layers
+from .rig import Rig
+
+EVERY = 3  # frames, of a take that is searched for movement
+
+
+def keyed_joints(armature: bpy.types.Object, rig: Rig, driven: Array, motion: Motion) -> Array:
+    """`driven`, and the fingers and eyes that a cue moves, and relaxed fingers unless the artist has posed them."""
+    body, keyed = rig.body, driven.copy()
+    rotations = motion.rotations[::EVERY]
+    for joints in (eyes_of(body), *(hand.joints for hand in hands_of(body).values())):
+        if keyed[joints].all():
+            continue
+        parents = [body.skeleton.parents[joint] for joint in joints]
+        bends = quat.multiply(quat.inverse(rotations[:, parents]), rotations[:, joints])
+        moves = quat.angle(bends[0], bends).max() > UNMOVED
+        is_bent = quat.angle(quat.IDENTITY, bends[0]).max() > UNMOVED
+        bones = [control.bone for control in rig.bones.controls if control.joint in joints]
+        keyed[joints] |= moves or (is_bent and not _are_posed(armature, bones))
+    return keyed
+
+
+def _are_posed(armature: bpy.types.Object, bones: list[str]) -> bool:
+    """By the artist: in an action of their own, in curves added to a take, or with no keys at all."""
+    paths, unkeyed = {bone: actions.bone_path(bone, "rotation") for bone in bones}, set(bones)
+    for layer in layers.playing(armature):
+        ours = json.loads(layer.action[layers.RECORD].get("bones", "[]")) if layer.is_take else []
+        for key, curve in layer.curves.items():
+            for bone in (bone for bone, path in paths.items() if key[0].startswith(path)):
+                unkeyed.discard(bone)
+                rests = actions.is_constant(curve) and np.isclose(curve.evaluate(0), actions.rest_value(key), atol=0.01)
+                if bone not in ours and not rests:
+                    return True
+    return any(armature.pose.bones[bone].matrix_basis.to_quaternion().angle > UNMOVED for bone in unkeyed)

@@ -1,0 +1,143 @@
+"""Things that takes carry. Each carry is a strip of delta keys on the thing, heard only while its take plays.
+
+The thing's own location and rotation are never keyed, so the artist can still move it.
+"""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.errors import StridepathError
+from ..core.finish.carried import Carried
+from ..core.motion import quat
+from ..core.work import Work
+from . import actions, layers, moments
+from .actions import Channel
+from .scratch import exists
+from .units import into_metres
+
+CARRY = "stridepath_carry"  # a take and the actions of what it carries have the same text in this property
+GROUP = "Carried"
+_DELTAS = {"delta_location": (0, 0, 0), "delta_rotation_euler": (0, 0, 0), "delta_rotation_quaternion": (1, 0, 0, 0)}
+
+
+def check_can_be_carried(thing: bpy.types.Object) -> None:
+    actions.check_assignable(thing)
+    own = layers.keyed(layer for layer in layers.playing(thing) if CARRY not in layer.action)
+    if thing.type == "ARMATURE" or moments.is_carried(thing) or any(path in moments.TRANSFORM for path, _ in own):
+        raise StridepathError(f"{thing.name!r} moves by itself, so it cannot be carried. A Reach can follow it")
+    has_deltas = any(tuple(getattr(thing, name)) != value for name, value in _DELTAS.items())
+    if thing.rotation_mode == "AXIS_ANGLE" or (has_deltas and not _carry_tracks(thing)):
+        raise StridepathError(
+            f"{thing.name!r} is carried by its delta transform. Clear that, and give it an Euler or quaternion rotation"
+        )
+    data = thing.animation_data
+    if data and (not data.use_nla or any(track.is_solo for track in data.nla_tracks)):
+        raise StridepathError(f"The NLA of {thing.name!r} is switched off or soloed, and carrying it needs a track")
+
+
+@contextmanager
+def before_take(
+    thing: bpy.types.Object, carrier: bpy.types.Object | None, frame_start: int
+) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
+    """A stand-in for any object, less the carries of those takes that one from this frame would replace."""
+    takes = layers.playing_actions(carrier) if carrier else []
+    replaced = {take[CARRY] for take in takes if CARRY in take and take[layers.RECORD]["frame_start"] >= frame_start}
+    with moments.stand_in(thing) as (copy, scene):
+        if tracks := _carry_tracks(copy):
+            for track in tracks:
+                track.mute |= track.strips[0].action[CARRY] in replaced
+            _arrange(copy)
+        yield copy, scene
+
+
+def carry_action(
+    carried: Carried, frames: Array, carrier: bpy.types.Object, made: list[bpy.types.ID]
+) -> Work[bpy.types.Action]:
+    """`frames` are the take's. The action is added to `made`."""
+    thing, rows = carried.thing, slice(carried.first, carried.last + 1)
+    if not exists(thing):
+        raise StridepathError("The object to carry has been deleted")
+    with before_take(thing, carrier, frames[0]) as (copy, scene):
+        resting = into_metres(moments.shown_at(copy, scene, frames[carried.first]).matrix_world)
+        layers.clear(copy)
+        _clear_deltas(copy)
+        basis, home = np.array(copy.matrix_basis, np.float64), moments.world_at(copy, None)
+    turns = quat.to_matrix(carried.turns[rows])
+    worlds = np.tile(resting, (len(turns), 1, 1))
+    worlds[:, :3, :3] = turns @ resting[:3, :3]
+    worlds[:, :3, 3] = carried.middles[rows] + turns @ (resting[:3, 3] - carried.home)
+    bases = basis @ np.linalg.inv(home) @ worlds
+    spins = quat.continuous(quat.from_matrix(bases[:, :3, :3] @ np.linalg.inv(basis[:3, :3])))
+    values = {"delta_location": bases[:, :3, 3] - basis[:3, 3]}
+    if thing.rotation_mode == "QUATERNION":
+        values["delta_rotation_quaternion"] = spins
+    else:
+        values["delta_rotation_euler"] = quat.to_euler(spins, thing.rotation_mode)
+    made.append(action := actions.new_action(f"{thing.name} carried by {carrier.name}", thing))
+    channels = [
+        Channel(path, axis, GROUP, frames[rows], column)
+        for path, columns in values.items()
+        for axis, column in enumerate(columns.T)
+    ]
+    yield from actions.write(action, channels)
+    return action
+
+
+def attach(take: bpy.types.Action, carries: dict[bpy.types.Object, bpy.types.Action]) -> None:
+    """Makes these the carries of a new take, which may be a copy of one that had others."""
+    take.pop(CARRY, None)
+    for thing, action in carries.items():
+        action[CARRY] = take[CARRY] = take.get(CARRY) or uuid.uuid4().hex
+        layers.add_strip(thing, action, *action.frame_range)
+
+
+def follow_takes(carrier: bpy.types.Object) -> None:
+    """After a change in what a character plays: its other takes' carries fall silent."""
+    own = {entry.action[CARRY] for entry in carrier.stridepath.takes if entry.action and CARRY in entry.action}
+    playing = {take.get(CARRY) for take in layers.playing_actions(carrier)}
+    for thing, track in _tracks_of(own):
+        track.mute = track.strips[0].action[CARRY] not in playing
+        _arrange(thing)
+
+
+def drop(take: bpy.types.Action) -> None:
+    """Removes the carries of a take that is being deleted."""
+    for thing, track in _tracks_of({take[CARRY]} if CARRY in take else set()):
+        action = track.strips[0].action
+        layers.withdraw(thing, action)
+        if not action.users:
+            bpy.data.actions.remove(action)
+        _arrange(thing)
+
+
+def _carry_tracks(thing: bpy.types.Object) -> list[bpy.types.NlaTrack]:
+    tracks = thing.animation_data.nla_tracks if thing.animation_data else ()
+    return [track for track in tracks if track.strips and track.strips[0].action and CARRY in track.strips[0].action]
+
+
+def _tracks_of(takes: set[str]) -> list[tuple[bpy.types.Object, bpy.types.NlaTrack]]:
+    things = [thing for thing in bpy.data.objects if thing.type != "ARMATURE" and not thing.library] if takes else []
+    found = ((thing, track) for thing in things for track in _carry_tracks(thing))
+    return [(thing, track) for thing, track in found if track.strips[0].action[CARRY] in takes]
+
+
+def _arrange(thing: bpy.types.Object) -> None:
+    """Each carry that is heard holds its end until the next begins. With none, the thing is back where it stood."""
+    strips = sorted((track.strips[0] for track in _carry_tracks(thing) if not track.mute), key=lambda s: s.frame_start)
+    for strip, later in zip(strips, strips[1:], strict=False):
+        strip.extrapolation, strip.use_sync_length = "NOTHING", False
+        strip.action_frame_end = max(strip.action.frame_range[1], later.frame_start)
+    if strips:
+        strips[-1].extrapolation = "HOLD_FORWARD"
+    else:
+        _clear_deltas(thing)
+
+
+def _clear_deltas(thing: bpy.types.Object) -> None:
+    for name, value in _DELTAS.items():
+        setattr(thing, name, value)
