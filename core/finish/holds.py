@@ -24,7 +24,7 @@ ELBOW_SAG = 0.3  # the forearm points at a target from about this far under the 
 ELBOW_BACK = 0.2  # and this far behind it
 CARRIED_AT = np.array([0.55, 0.04, -0.56])  # the palm from the shoulder: ahead, outward and up
 LIFT = 0.12  # by which a thing clears the surface that it leaves
-CARRYING_PITCH = np.radians(-12)  # of the hand, the same from picking up to putting down so that nothing spills
+CARRYING_PITCH = np.radians(-20)  # of the hand, the same from picking up to putting down so that nothing spills
 CARRYING_TOE_IN = np.radians(15)
 OVERHAND = 0.35  # how far a gripping palm faces down, beside inward
 

@@ -8,6 +8,7 @@ from ..arrays import Array, between, norm, smoothstep
 from ..body import ik
 from ..body.body import Body
 from ..clips.frames import RATE
+from ..clips.labels import IDLE
 from ..errors import StridepathError
 from ..motion import quat
 from ..request.acting import Layer
@@ -87,7 +88,7 @@ def _add_trunk(performance: Performance, parts: str, played: Array, rotations: A
     body, library = performance.body, performance.library
     if parts not in ("upper", "head"):
         return
-    calmest = library.calmest(library.find_gait(None))
+    calmest = np.lexsort((library.unrest, ~library.still, library.frames.label != IDLE))[0]
     stand = performance.retargeter.rotations(library.frames.rotations[calmest : calmest + 1])
     if parts == "head":  # only what it does on the chest
         played = quat.multiply(quat.change(played[:, body.chest], stand[:, body.chest])[:, None], played)

@@ -12,7 +12,7 @@ from ..body.body import Body
 from ..body.hands import Hand, hands_of
 from ..body.retarget import Retarget
 from ..errors import StridepathError
-from ..library.library import Library
+from ..clips.corpus import Corpus
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
 from ..request.acting import Carry, HandPose, Reach
@@ -33,7 +33,7 @@ AnyCue = TypeVar("AnyCue", bound=BaseCue)
 class Performance:
     """A take on the character, with a row for each scene frame. Until it is acted, half a minute at a time."""
 
-    library: Library
+    library: Corpus
     retargeter: Retarget
     motion: Motion  # in the world; on a level floor at zero until a pass has raised it
     contacts: Array  # (frames, legs)

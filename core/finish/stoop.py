@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ..arrays import Array, eased_around, envelope, norm, smoothstep, to_xy, to_xyz, wrap
+from ..arrays import Array, eased_around, envelope, norm, runs, smoothstep, to_xy, to_xyz, wrap
 from ..body import ik
 from ..errors import StridepathError
 from ..motion import quat
@@ -19,12 +19,13 @@ FULL_REACH = 0.995
 LEANS = np.radians(np.linspace(0, 80, 33))  # that are tried
 DIPS = np.linspace(0, 0.64, 33)  # likewise, as shares of the leg's length
 SIDE_LEAN, BACK_LEAN = np.radians(32), np.radians(10)  # the most in those directions
-DIP_COST = 1.7  # radians of lean that take as much effort as a dip of a leg's length
+DIP_COST = 3.0  # radians of lean that take as much effort as a dip of a leg's length
 HIP_HINGE = 0.5  # the share of a lean that the pelvis takes
 # How far the hips go back to keep the balance.
 BACK_FOR_LEAN = 0.15  # of a leg's length, with the trunk level
 BACK_FOR_DIP = 0.18  # of the dip
 KNEE_SPLAY = 0.6  # radians, for a dip of a leg's length
+CLEAR_OF_KNEE = 0.75  # likewise, by which the free arm goes out
 TWIST = np.radians(16)  # by which the chest brings a fully stretched arm's shoulder forward
 TWIST_TO_SIDE = np.radians(20)  # towards a target that is right beside it
 COLLAR = np.radians(14)
@@ -51,7 +52,7 @@ def stooped(performance: Performance, hold: Hold) -> Motion:
     lean, dip = _least_effort(performance, hold, motion[rows], rows, toward)
     if not lean.any() and not dip.any():
         return motion
-    lean, dip = (eased(envelope(each, EFFORT_SMOOTHING * performance.fps)) for each in (lean, dip))
+    lean, dip = (eased(_steadied(each, hold.exact, performance.fps)) for each in (lean, dip))
     toward = np.exp(1j * np.interp(np.arange(count), rows, toward))
     rotations, axis = motion.rotations.copy(), to_xyz(1j * toward)
     for joint, share in _lean_shares(performance).items():
@@ -61,8 +62,16 @@ def stooped(performance: Performance, hold: Hold) -> Motion:
     for joint, share in {other_arm: HANGING, **dict.fromkeys(body.neck[:1], HANGING / 2)}.items():
         turn = quat.about(axis, -share * lean)
         ik.turn_branch(body.skeleton, joint, quat.multiply(turn, rotations[:, joint]), rotations)
+    aside = quat.about(to_xyz(np.exp(1j * performance.facing)), -hold.hand.outward * CLEAR_OF_KNEE * dip)
+    ik.turn_branch(body.skeleton, other_arm, quat.multiply(aside, rotations[:, other_arm]), rotations)
     hips = hips + _hips_shift(body.leg_length, toward, lean, dip)
     return over_same_feet(body, motion, rotations, hips, KNEE_SPLAY * dip)
+
+
+def _steadied(efforts: Array, exact: Array, fps: float) -> Array:
+    """Those of the exact rows, smoothed within each run of them and nowhere less than they were."""
+    parts = np.split(efforts, np.cumsum([last - first for first, last in runs(exact)])[:-1])
+    return np.concatenate([envelope(part, EFFORT_SMOOTHING * fps) for part in parts])
 
 
 def _stretched(performance: Performance, hold: Hold, rows: Array, eased: Callable[[Array], Array]) -> Motion:

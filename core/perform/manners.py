@@ -41,7 +41,7 @@ class MannerPlan:
 
     @property
     def depends_on_timing(self) -> bool:
-        by_frames = any(isinstance(cue, SpanCue) and cue.frames for cue in self.shot.cues)
+        by_frames = any(isinstance(cue, Style | Face) and cue.frames for cue in self.shot.cues)
         tracks = [cue.places(self.frame) for cue in self.faces if cue.places]
         return by_frames or any((track != track[0]).any() for track in tracks)
 
