@@ -3,11 +3,13 @@
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import bpy
 
 from ..core.arrays import Array
 from ..core.body.retarget import Retarget, retarget
+from ..core.clips.corpus import Corpus
 from ..core.engines.contract import Engine
 from ..core.engines.tuning import Tuning
 from ..core.finish.carried import Played, carried_things
@@ -31,25 +33,21 @@ from .values import instance
 
 
 @dataclass(frozen=True, eq=False)
-class Character:
-    """An armature, ready to perform a built library."""
+class Target:
+    """An armature, ready to be keyed with motion from some clips."""
 
-    built: Built
+    clips: Corpus
     armature: bpy.types.Object
     rig: Rig
     retargeter: Retarget
     began: float  # by time.perf_counter
 
     @property
-    def library(self) -> BuiltLibrary:
-        return self.built.library
-
-    @property
     def size(self) -> float:
         """Beside an adult's."""
         return self.retargeter.target.scale
 
-    def at(self, frame: int) -> "Work[Character]":
+    def at(self, frame: int) -> Work[Self]:
         """As a take that starts on this frame finds it."""
         now, read = moments.before_take(self.present(), frame), self.rig.bones.moment
         if (now.world == read.world).all() and now.values == read.values:
@@ -58,10 +56,6 @@ class Character:
         check_obeys(self.armature, rig)
         retargeter = retarget(self.retargeter.source, rig.body, stored.arm_space(self.armature))
         return replace(self, rig=rig, retargeter=retargeter)
-
-    def performer(self, engine: Engine, tuning: Tuning = Tuning()) -> Work[Performer]:
-        model = yield from engines.model_of(self.built, engine, tuning)
-        return Performer(self.library, engine.name, model, self.retargeter)
 
     def floor(self, ground: Meshes | None, frame: int) -> Ground:
         """For motion with no path: the meshes, or a level floor at the height of the character's origin."""
@@ -89,7 +83,7 @@ class Character:
             result = replace(result, report=replace(result.report, compute_s=time.perf_counter() - self.began))
             if curve:
                 require(curve, "CURVE", "path")
-            take = takes.commit(replace(job, result=result), planned, self.library.labels)
+            take = takes.commit(replace(job, result=result), planned, self.clips.labels)
         props.attach(take.action, carries)
         stored.list_take(take.armature, take.action, curve)
         return take
@@ -103,6 +97,21 @@ class Character:
         return self.armature
 
 
+@dataclass(frozen=True, eq=False)
+class Character(Target):
+    """One that performs a built library."""
+
+    built: Built
+
+    @property
+    def library(self) -> BuiltLibrary:
+        return self.built.library
+
+    def performer(self, engine: Engine, tuning: Tuning = Tuning()) -> Work[Performer]:
+        model = yield from engines.model_of(self.built, engine, tuning)
+        return Performer(self.library, engine.name, model, self.retargeter)
+
+
 def character_for(
     library: Library,
     target: bpy.types.Object | None,
@@ -114,8 +123,19 @@ def character_for(
 ) -> Work[Character]:
     """Refuses what it can before the library is built. `copied` says that only copies of the character get takes."""
     instance(library, "library", Library, "an api.Library")
+    armature = library.armature if target is None else target
+    rig = yield from checked_rig(armature, output, paths, copied)
+    built = yield from library.built(afresh)
+    retargeter = retarget(built.library.body, rig.body, stored.arm_space(armature))
+    return Character(built.library, armature, rig, retargeter, time.perf_counter(), built)
+
+
+def checked_rig(
+    armature: bpy.types.Object, output: Output, paths: Sequence[Path] = (), copied: bool = False
+) -> Work[Rig]:
+    """Raises unless the armature can play a take."""
     instance(output, "output", Output, "an api.Output, such as api.Output(travel='hips')")
-    armature = require(library.armature if target is None else target, "ARMATURE", "character")
+    require(armature, "ARMATURE", "character")
     check_unstretched()
     if copied:
         actions.check_assignable(armature)
@@ -127,6 +147,4 @@ def character_for(
         check_length(path, rig.body.scale)
     output.travel_on(rig, armature.name)
     check_obeys(armature, rig)
-    built = yield from library.built(afresh)
-    retargeter = retarget(built.library.body, rig.body, stored.arm_space(armature))
-    return Character(built, armature, rig, retargeter, time.perf_counter())
+    return rig

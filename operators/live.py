@@ -20,7 +20,6 @@ from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.shot import Effort, Kept, Shot
 from ..core.work import Progress, Work
 from ..scene import actions, edits, layers, stored, takes
-from ..scene.keying import KeptKeys
 from ..scene.takes import Take
 from .running import WAITING
 from .state import Sketch, redraw, showing
@@ -119,7 +118,7 @@ class LiveUpdate:
     def _key(self, solved: Solved, shot: Shot, signature: Signature) -> Work[None]:
         earlier = _take_along(solved.request, solved.character)
         if earlier and shot.kept:
-            solved = replace(solved, kept=KeptKeys(earlier.action, shot.kept.frame_start, shot.kept.frame_end))
+            solved = solved.keeping(earlier.action, shot.kept)
         own = earlier.action if earlier and self._is_own(earlier) else None
         before = edits.content(own, solved.character.armature) if own else None
         take = yield from solved.keyed(replaces=own)

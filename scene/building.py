@@ -82,17 +82,20 @@ def _enabled(armature: bpy.types.Object) -> list[_Source]:
         raise StridepathError(
             f"The library on {armature.name!r} has no clips switched on. Import some, or load the sample"
         )
-    for clip in clips:
-        if clip.action is None:
-            raise StridepathError(
-                f"The action of the clip {clip.name!r} has been deleted. Remove the clip, or import it again"
-            )
-        for name in ("start", "end", "fps", "floor"):
-            if not np.isfinite(getattr(clip, name)):
-                raise StridepathError(f"The `{name}` of the clip {clip.name!r} is not a number. Set it again")
     if not np.isfinite(_library(armature).threshold):
         raise StridepathError(f"The `threshold` of the library on {armature.name!r} is not a number. Set it again")
-    return [(_listed(clip), clip.action) for clip in clips]
+    return [_source(clip) for clip in clips]
+
+
+def _source(clip: Record) -> _Source:
+    if clip.action is None:
+        raise StridepathError(
+            f"The action of the clip {clip.name!r} has been deleted. Remove the clip, or import it again"
+        )
+    for name in ("start", "end", "fps", "floor"):
+        if not np.isfinite(getattr(clip, name)):
+            raise StridepathError(f"The `{name}` of the clip {clip.name!r} is not a number. Set it again")
+    return _listed(clip), clip.action
 
 
 def _fingerprint(action: bpy.types.Action, armature: bpy.types.Object, afresh: bool) -> int:
@@ -138,6 +141,16 @@ def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
         yield from _save(key, library)
     cache.memory.put(("latest", armature.session_uid), key)
     return Built(cache.memory.put(("library", key), library), rig, key)
+
+
+def prepared_clip(armature: bpy.types.Object, name: str) -> Work[tuple[Rig, Clip, tuple[Mark, ...]]]:
+    """One clip as it now is, switched on or not, with no transitions found."""
+    entry = _library(armature)
+    rest_pose.check(armature, entry)
+    source = _source(entry.clips[name])
+    rig = yield from rig_of(armature)
+    (key,) = yield from _keyed(armature, rig, [source], afresh=True)
+    return rig, (yield from _prepared(armature, rig, *source, key)), source[0].marks
 
 
 def last_built(armature: bpy.types.Object) -> Library | None:

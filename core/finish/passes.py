@@ -1,6 +1,6 @@
 """What is done to every take once it is on the character, in order. A pass is a function of a performance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 from .contacts import release_moving_feet
 from .face import keep_facing
@@ -11,7 +11,9 @@ from .performance import Performance
 from .plant import plant_feet, rise_to_floor
 from .scurry import scurry
 
-PASSES: tuple[Callable[[Performance], Performance], ...] = (
+Pass = Callable[[Performance], Performance]
+
+PASSES: tuple[Pass, ...] = (
     release_moving_feet,
     keep_facing,
     lead_into_turns,
@@ -26,7 +28,7 @@ PASSES: tuple[Callable[[Performance], Performance], ...] = (
 )
 
 
-def run_passes(performance: Performance) -> Performance:
-    for each in PASSES:
+def run_passes(performance: Performance, passes: Sequence[Pass] | None = None) -> Performance:
+    for each in passes or PASSES:
         performance = each(performance)
     return performance

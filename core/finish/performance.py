@@ -11,8 +11,8 @@ from ..arrays import Array, rate_of, smooth, smoothstep, to_xy
 from ..body.body import Body
 from ..body.hands import Hand, hands_of
 from ..body.retarget import Retarget
-from ..errors import StridepathError
 from ..clips.corpus import Corpus
+from ..errors import StridepathError
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
 from ..request.acting import Carry, HandPose, Reach

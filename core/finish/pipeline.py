@@ -9,10 +9,10 @@ import numpy as np
 
 from ..arrays import Array, between, nearest_index, to_xy, to_xyz
 from ..body.retarget import Retarget
+from ..clips.corpus import Corpus
 from ..clips.frames import RATE, Frames
 from ..direct.timeline import Timeline
 from ..engines.segment import Readings
-from ..library.library import Library
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
 from ..path.guide import Guide
@@ -24,7 +24,7 @@ from .acting import act
 from .climbing_clips import ClimbingCycles, climbing_cycles
 from .fingers import relaxed
 from .fit import Fitted, fit
-from .passes import run_passes
+from .passes import Pass, run_passes
 from .performance import Performance
 from .report import Report
 from .result import Result
@@ -52,7 +52,7 @@ class _Track(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Finisher:
-    library: Library
+    library: Corpus
     retargeter: Retarget
     ground: Ground
     clock: Clock
@@ -60,6 +60,7 @@ class Finisher:
     cues: Sequence[BaseCue] = ()
     first_pose: Motion | None = None  # that the first frame must be exactly
     last_pose: Motion | None = None
+    passes: Sequence[Pass] | None = None  # in place of the usual ones
 
     def on_path(self, timeline: Timeline, guide: Guide, loops: bool = False) -> Work[Result]:
         at = timeline.on_scene_frames(self.clock.fps)
@@ -139,7 +140,8 @@ class Finisher:
             is_last = len(contacts) - first < PIECE + 2 * OVERLAP
             span = slice(first, None if is_last else first + PIECE + OVERLAP)
             piece = self._retargeted(track.pick(span), contacts[span])
-            piece = run_passes(replace(piece, first_pose=first_pose, last_pose=self.last_pose if is_last else None))
+            piece = replace(piece, first_pose=first_pose, last_pose=self.last_pose if is_last else None)
+            piece = run_passes(piece, self.passes)
             contacts[span] = piece.contacts
             if is_last:
                 return Motion.joined([*parts, piece.motion]), contacts

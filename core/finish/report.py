@@ -8,11 +8,10 @@ import numpy as np
 
 from ..arrays import Array, runs, smooth, stretches, to_xy, windows, wrap
 from ..body.body import Body
-from ..clips.corpus import STEADY
+from ..clips.corpus import STEADY, Corpus
 from ..clips.frames import RATE, Frames
 from ..clips.labels import IDLE
 from ..engines.segment import MADE, NO_ENGINE
-from ..library.library import Library
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
 from ..path.path import Path
@@ -151,7 +150,7 @@ def foot_slide(body: Body, motion: Motion, ground: Ground, fps: float) -> float:
     return worst
 
 
-def find_sources(library: Library, source: Array, frame_start: int, fps: float) -> list[Source]:
+def find_sources(library: Corpus, source: Array, frame_start: int, fps: float) -> list[Source]:
     """Splits the take wherever it leaves one clip for another place. Frames with no source are left out."""
     step = np.diff(source)
     jumps = (step < 0) | (step > 2.5 * max(RATE / fps, 1)) | (np.diff(library.clip_of[source]) != 0)
@@ -174,7 +173,7 @@ def find_sources(library: Library, source: Array, frame_start: int, fps: float) 
     return found
 
 
-def synthesis_notes(library: Library, source: Array, makers: Array, frame_start: int, fps: float) -> list[str]:
+def synthesis_notes(library: Corpus, source: Array, makers: Array, frame_start: int, fps: float) -> list[str]:
     """Names the made moves that a take plays. Every made clip begins or ends in the same made stand."""
     names = np.array([clip.name if clip.synthesized else "" for clip in library.clips])[library.clip_of[source]]
     names = np.where(source < 0, "", np.where(library.synthesized[source] & library.still[source], "stand", names))
@@ -192,7 +191,7 @@ def synthesis_notes(library: Library, source: Array, makers: Array, frame_start:
 
 
 def find_shortfalls(
-    library: Library, path: Path, frames: Frames, distance: Array, strain: Array, fps: float
+    library: Corpus, path: Path, frames: Frames, distance: Array, strain: Array, fps: float
 ) -> list[Shortfall]:
     """`strain` is over 1 on the frames that had to be forced onto the path."""
     found = []
