@@ -1,6 +1,7 @@
 """Libraries: making them, and saying what their clips are."""
 
 import os
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -246,11 +247,15 @@ def _add_captures(
     actors, is_new = clips.known_actors(armature), armature is None
     if not is_new and not actors:
         actors[""] = []  # the artist's own armature, which no file's skeleton is
+    lengths: Counter[str] = Counter()
     for capture in captures:
+        lengths[capture.actor] += len(capture.motion)
+    longest_first = sorted(captures, key=lambda capture: (-lengths[capture.actor], capture.actor))
+    for capture in longest_first:
         actors.setdefault(capture.actor, capture.body.stance.tolist())
     with actions.undone_on_failure() as made:
         if armature is None:
-            armature = create_armature(captures[0].body, name)
+            armature = create_armature(longest_first[0].body, name)
             made += [armature, armature.data]
         rig = yield from (read_rig(armature, bone_map or {}) if is_new else building.rig_of(armature))
         entries = yield from clips.key_captures(armature, rig, next(iter(actors)), captures, made, messages)

@@ -76,8 +76,13 @@ def _library(armature: bpy.types.Object) -> Record:
     return entry
 
 
+def _in_order(entry: Record) -> list[Record]:
+    """The library's clips, in an order that owes nothing to that in which they were added."""
+    return sorted(entry.clips, key=lambda clip: (clip.path, clip.name))
+
+
 def _enabled(armature: bpy.types.Object) -> list[_Source]:
-    clips = [clip for clip in _library(armature).clips if clip.enabled]
+    clips = [clip for clip in _in_order(_library(armature)) if clip.enabled]
     if not clips:
         raise StridepathError(
             f"The library on {armature.name!r} has no clips switched on. Import some, or load the sample"
@@ -119,7 +124,7 @@ def rig_of(armature: bpy.types.Object, frame: int | None = None) -> Work[Rig]:
     entry, data = stored.library_entry(armature), armature.animation_data
     if entry and any(bone and bone not in armature.data.bones for bone in stored.bone_map(armature).values()):
         rest_pose.check(armature, entry)  # its advice mends the clips as well as the bone map
-    examples = [clip.action for clip in entry.clips if clip.action] if entry else []
+    examples = [clip.action for clip in _in_order(entry) if clip.action] if entry else []
     return (yield from read_rig(armature, stored.bone_map(armature), (examples or [data and data.action])[0], frame))
 
 
@@ -190,7 +195,7 @@ def _minima(
     limit, entry = LOOSE * settings.threshold, _library(armature)
     as_imported = [
         (_Listed(clip.name, clip.imported[0], clip.imported[1], clip.fps, None, ()), clip.action)
-        for clip in entry.clips
+        for clip in _in_order(entry)
         if clip.founder and clip.action
     ]
     founders = yield from _keyed(armature, rig, as_imported, False)

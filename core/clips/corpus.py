@@ -16,6 +16,7 @@ from .clip import Clip
 from .frames import RATE, WINDOW, Frames
 from .labels import IDLE, LABELS, MAX_LABELS
 from .manners import FORWARD, Known, Manner, mirror_labels, sort_into_manners
+from .reasons import account
 from .synthesis import synthesized_clips
 from .titles import style_words
 
@@ -135,7 +136,8 @@ class Corpus:
         that_way = [label for label in present if self.manners[label].direction.split()[0] == name != FORWARD]
         if not named + that_way:
             known = ", ".join(self.labels[label] for label in present)
-            raise StridepathError(f"No frame has the label {name!r}. The library has: {known}")
+            told = account(self.body, self.clips, self.manners, name)
+            raise StridepathError(f"No frame has the label {name!r}. The library has: {known}. {told}")
         return (named + that_way)[0]
 
     def clip(self, name: str) -> slice:

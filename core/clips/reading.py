@@ -67,7 +67,7 @@ def read_files(
     """
     actors: dict[str, list[Recording]] = defaultdict(list)
     messages: list[str] = []
-    for n, path in enumerate(paths):
+    for n, path in enumerate(sorted(paths)):  # so that the order in which they are given changes nothing
         try:
             for file in (yield from as_stage(read(path, given.fps, messages), "Reading clips", n / len(paths))):
                 actors[_actor(file.skeleton)].append(file)

@@ -11,6 +11,7 @@ from ..clips.cycles import Cycle, steadiest_cycle
 from ..clips.frames import WINDOW
 from ..clips.labels import BANNED, IDLE, JUMP, OTHER, WALK
 from ..clips.manners import FORWARD
+from ..clips.reasons import account
 from ..errors import StridepathError
 from ..transitions import prune
 from ..transitions.graph import Graph
@@ -50,13 +51,16 @@ class Library(Corpus):
             if label not in self.gaits:
                 raise StridepathError(
                     f"The {self.labels[label]!r} frames cannot be joined into motion that goes on. "
+                    f"{account(self.body, self.clips, self.manners, self.labels[label])} "
                     "Add a longer clip of it, raise the transition threshold, or perform the clip with a cue"
                 )
             return label
         moving = [label for label in self.gaits if label not in (IDLE, JUMP, BANNED) and self.travels(label)]
         if not moving:
             raise StridepathError(
-                "No clip in the library travels in a way that can go on. Add a walk of at least two full strides"
+                "No clip in the library travels in a way that can go on. "
+                f"{account(self.body, self.clips, self.manners)} "
+                "Add a walk of at least two full strides, or put a wrong label right"
             )
 
         def rank(label: int) -> tuple[int, ...]:
