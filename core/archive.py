@@ -3,6 +3,7 @@
 import json
 import zipfile
 from dataclasses import fields, is_dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +15,18 @@ from .files import replacing
 from .work import Progress, Work
 
 OUTLINE = "outline.json"  # the member that describes the value, with numbered pieces in place of its arrays
+SMALL = "small.bin"  # the bytes of all the small arrays, for which a member each would be most of the work
+SMALL_BYTES = 2**17
 
 
 def save(path: Path, value: object) -> Work[None]:
     pieces: list[Array] = []
+    small = bytearray()
 
     def plain(item: object) -> object:
+        if isinstance(item, np.ndarray) and item.nbytes < SMALL_BYTES and len(small) < bulk.PIECE_BYTES:
+            small.extend(item.tobytes())
+            return {"dtype": item.dtype.str, "shape": item.shape, "start": len(small) - item.nbytes}
         if isinstance(item, np.ndarray):
             count = 1 + item.nbytes // bulk.PIECE_BYTES
             pieces.extend(np.array_split(item, count))
@@ -35,10 +42,18 @@ def save(path: Path, value: object) -> Work[None]:
     outline = json.dumps(plain(value))
     with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         archive.writestr(OUTLINE, outline)
+        archive.writestr(SMALL, small)
+        yield Progress("Saving for next time", 0)
         for n, piece in enumerate(pieces):
-            with archive.open(f"{n}.npy", "w") as file:
-                np.lib.format.write_array(file, np.ascontiguousarray(piece), allow_pickle=False)
+            _write(archive, f"{n}.npy", piece)
             yield Progress("Saving for next time", n / len(pieces))
+
+
+def _write(archive: zipfile.ZipFile, name: str, array: Array) -> None:
+    array = np.ascontiguousarray(array)
+    with archive.open(name, "w") as file:
+        np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
+        file.write(array.ravel().view("u1").data)  # `write_array` would copy it first
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:
@@ -63,6 +78,10 @@ def load(path: Path, classes: tuple[type, ...]) -> Work[Any]:
     """The value, made only of `classes`, tuples, arrays and plain values. None if the file is missing or damaged."""
     class_named = {kind.__name__: kind for kind in classes}
 
+    @cache
+    def small() -> bytes:
+        return _member(archive, SMALL)
+
     def rebuilt(item: Any) -> Work[Any]:
         if isinstance(item, list):
             members = []
@@ -73,6 +92,8 @@ def load(path: Path, classes: tuple[type, ...]) -> Work[Any]:
             return item
         if "class" in item:
             return class_named[item["class"]](*(yield from rebuilt(item["fields"])))
+        if "start" in item:
+            return np.ndarray(item["shape"], item["dtype"], small(), item["start"]).copy()
         return (yield from _array(archive, item["dtype"], item["shape"], item["pieces"]))
 
     try:
