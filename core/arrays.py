@@ -151,8 +151,11 @@ def spread(starts: Array, counts: Array) -> tuple[Array, Array]:
 
 
 def stable_order(keys: Array) -> Array:
-    """A stable `argsort` of whole numbers under 2**63 / len(keys). Sorting values is several times quicker."""
-    return np.sort(keys.astype(np.int64) * len(keys) + np.arange(len(keys))) % max(len(keys), 1)
+    """A stable `argsort` of whole numbers under 2**62 / len(keys). Sorting values is several times quicker."""
+    bits = len(keys).bit_length()
+    tagged = np.left_shift(keys, bits, dtype=np.int64) | np.arange(len(keys))
+    tagged.sort()
+    return tagged & (2**bits - 1)
 
 
 def rank_within(groups: Array) -> Array:

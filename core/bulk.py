@@ -1,6 +1,6 @@
 """Copies of very large arrays, or of dataclasses of them, made a piece at a time so that no step is long."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass
 from typing import TypeVar, cast
 
@@ -44,6 +44,33 @@ def _concatenated(parts: Sequence[Array], stage: str) -> Work[Array]:
             unreported_bytes = 0
             yield Progress(stage, start / len(whole))
     return whole
+
+
+def gathered(parts: Iterable[T], count: int, stage: str) -> Work[T]:
+    """Like `joined`, for parts of `count` rows in all that are made as they are asked for, so that none is held."""
+    whole = None
+    start = 0
+    for part in parts:
+        if whole is None:
+            whole = _empty_like(part, count)
+        for column, rows in zip(_columns(whole), _columns(part), strict=True):
+            column[start : start + len(rows)] = rows
+        start += len(rows)
+        yield Progress(stage, start / max(count, 1))
+    return cast(T, whole)
+
+
+def _columns(value: object) -> list[Array]:
+    if not is_dataclass(value):
+        return [cast(Array, value)]
+    return [column for field in fields(value) for column in _columns(getattr(value, field.name))]
+
+
+def _empty_like(value: T, count: int) -> T:
+    if not is_dataclass(value):
+        array = cast(Array, value)
+        return cast(T, np.empty((count, *array.shape[1:]), array.dtype))
+    return cast(type[T], type(value))(*(_empty_like(getattr(value, field.name), count) for field in fields(value)))
 
 
 def picked(whole: T, rows: Array, stage: str) -> Work[T]:

@@ -1,7 +1,8 @@
 """From a stored library to one that engines can use, redoing only what has changed."""
 
+import hashlib
 from dataclasses import dataclass, replace
-from itertools import product
+from itertools import cycle
 from typing import NamedTuple
 
 import bpy
@@ -138,8 +139,7 @@ def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
     key = cache.digest(list(keyed), [clip.marks for clip, _ in clips], settings)
     library = cache.memory.get(("library", key)) or (yield from _load(key, rig))
     if library is None:
-        corpus = yield from _assembled(armature, rig, keyed, settings.mirror)
-        clouds = yield from corpus_clouds(corpus)
+        corpus, clouds = yield from _assembled(armature, rig, keyed, settings.mirror, _latest_clouds(armature))
         minima = yield from _minima(armature, rig, keyed, corpus, clouds, settings)
         graph = yield from build_graph(corpus, clouds, minima, settings)
         library = Library.of(graph, tuple((yield from find_warnings(graph))))
@@ -163,6 +163,11 @@ def last_built(armature: bpy.types.Object) -> Library | None:
     return cache.memory.get(("library", cache.memory.get(("latest", armature.session_uid))))
 
 
+def _latest_clouds(armature: bpy.types.Object) -> tuple[Corpus, Clouds] | None:
+    library = last_built(armature)
+    return (library, library.graph.clouds) if library else None
+
+
 def _keyed(armature: bpy.types.Object, rig: Rig, clips: list[_Source], afresh: bool) -> Work[dict[str, _Source]]:
     """The clips by a key that changes when their frames do."""
     keyed = {}
@@ -172,12 +177,15 @@ def _keyed(armature: bpy.types.Object, rig: Rig, clips: list[_Source], afresh: b
     return keyed
 
 
-def _assembled(armature: bpy.types.Object, rig: Rig, keyed: dict[str, _Source], mirror: bool) -> Work[Corpus]:
+def _assembled(
+    armature: bpy.types.Object, rig: Rig, keyed: dict[str, _Source], mirror: bool, earlier: tuple[Corpus, Clouds] | None
+) -> Work[tuple[Corpus, Clouds]]:
     prepared = []
     for n, (key, (listed, action)) in enumerate(keyed.items()):
         clip = yield from as_stage(_prepared(armature, rig, listed, action, key), "Studying clips", n / len(keyed))
         prepared.append((clip, listed.marks))
-    return (yield from assemble(rig.body, prepared, mirror))
+    corpus = yield from assemble(rig.body, prepared, mirror, earlier[0] if earlier else None)
+    return corpus, (yield from corpus_clouds(corpus, earlier))
 
 
 def _minima(
@@ -205,22 +213,29 @@ def _minima(
     key = cache.digest(list(founders), limit, settings.mirror)
     known = yield from cache.load("minima", key, (Survey, Minima, Forest, Tree))
     if known is None:
-        if list(founders) == list(keyed):
-            first = corpus.captured()
-            first_clouds = clouds[: len(first)]
+        if list(founders) == list(keyed) and not any(clip.marks for clip, _ in keyed.values()):
+            first, first_clouds = corpus, clouds
         else:
-            first = (yield from _assembled(armature, rig, founders, settings.mirror)).captured()
-            first_clouds = yield from corpus_clouds(first)
-        known = (yield from survey(first, first_clouds, limit)), first.bounds
+            first, first_clouds = yield from _assembled(armature, rig, founders, settings.mirror, (corpus, clouds))
+        known = (yield from survey(first, first_clouds, limit)), _clip_keys(first, founders), first.bounds
         yield from cache.save("minima", key, known)
-    surveyed, bounds = known
-    sides = (False, True) if settings.mirror else (False,)
-    starts = dict(zip(product(sides, keyed), corpus.bounds, strict=False))
+    surveyed, clip_keys, bounds = known
+    starts = dict(zip(_clip_keys(corpus, keyed), corpus.bounds, strict=False))
     moved = [
         starts[clip] + np.arange(length) if clip in starts else np.full(length, -1, np.int64)
-        for clip, length in zip(product(sides, founders), np.diff(bounds), strict=True)
+        for clip, length in zip(clip_keys, np.diff(bounds), strict=True)
     ]
     return (yield from extend_minima(corpus, clouds, limit, surveyed, np.concatenate(moved)))
+
+
+def _clip_keys(corpus: Corpus, keyed: dict[str, _Source]) -> list[str]:
+    """For every clip of the corpus, mirrored and synthesized too, a key that changes when its motion does."""
+    captured = [clip for clip in corpus.clips if not clip.synthesized]
+    keys = [f"{key} {clip.mirrored}" for clip, key in zip(captured, cycle(keyed))]
+    for n, span in enumerate(corpus.spans[len(captured) :]):
+        motion = corpus.points[span], corpus.frames.step[span], corpus.frames.turn[span]
+        keys.append(f"{n} {hashlib.sha256(b''.join(part.tobytes() for part in motion)).hexdigest()}")
+    return keys
 
 
 def _save(key: str, library: Library) -> Work[None]:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -117,6 +118,24 @@ class Corpus:
         moves = np.abs(np.diff(to_xy(self.points), axis=0, append=0)).mean(axis=1) * RATE
         return np.where(self.left > 0, moves, np.roll(moves, 1))
 
+    @cached_property
+    def spans(self) -> list[slice]:
+        """Each clip's frames."""
+        return [slice(start, end) for start, end in pairwise(self.bounds.tolist())]
+
+    def namesake(self, clip: Clip) -> slice | None:
+        """The frames of the clip here that has the name and side of one from another corpus."""
+        return self._named.get((clip.name, clip.mirrored))
+
+    @cached_property
+    def _named(self) -> dict[tuple[str, bool], slice]:
+        return {(clip.name, clip.mirrored): span for clip, span in zip(self.clips, self.spans, strict=True)}
+
+    @cached_property
+    def label_changes(self) -> Array:
+        """Per frame: how often the label has changed up to it."""
+        return np.cumsum(np.diff(self.frames.label, prepend=self.frames.label[:1]) != 0)
+
     def captured(self) -> "Corpus":
         """Without the synthesized clips, which come last."""
         count = int((~self.synthesized).sum())
@@ -155,7 +174,10 @@ def landmark_points(body: Body, frames: Frames) -> Array:
     return body.pose(frames.rotations, frames.hips).positions[:, body.landmarks].astype("f4")
 
 
-def assemble(body: Body, clips: Sequence[tuple[Clip, Sequence[Mark]]], mirror: bool = True) -> Work[Corpus]:
+def assemble(
+    body: Body, clips: Sequence[tuple[Clip, Sequence[Mark]]], mirror: bool = True, earlier: Corpus | None = None
+) -> Work[Corpus]:
+    """An `earlier` corpus only saves time: clips that it holds unchanged are not posed again."""
     if not clips:
         raise StridepathError("The library has no clips switched on. Import some, or load the sample")
     if sum(len(clip.frames) for clip, _ in clips) > MAX_MINUTES * 60 * RATE:
@@ -174,13 +196,19 @@ def assemble(body: Body, clips: Sequence[tuple[Clip, Sequence[Mark]]], mirror: b
         every.append(replace(clip, frames=frames, mirrored=True))
         yield Progress("Mirroring", len(every) / len(clips) - 1)
     every += yield from synthesized_clips(body, every, manners)
-    points = []
-    for clip in every:
-        points.append(landmark_points(body, clip.frames))
-        yield Progress("Posing", len(points) / len(every))
     frames = yield from bulk.joined([clip.frames for clip in every], "Posing")
     frames = replace(frames, source=np.arange(len(frames)))
-    return Corpus(body, frames, sharing(frames, every), manners, (yield from bulk.joined(points, "Posing")))
+    shared = sharing(frames, every)
+    points = yield from bulk.gathered((_points(body, clip, earlier) for clip in shared), len(frames), "Posing")
+    return Corpus(body, frames, shared, manners, points)
+
+
+def _points(body: Body, clip: Clip, earlier: Corpus | None) -> Array:
+    if earlier and earlier.body is body and (span := earlier.namesake(clip)):
+        rotations, hips = earlier.frames.rotations[span], earlier.frames.hips[span]
+        if np.array_equal(rotations, clip.frames.rotations) and np.array_equal(hips, clip.frames.hips):
+            return earlier.points[span]
+    return landmark_points(body, clip.frames)
 
 
 def sharing(frames: Frames, clips: Sequence[Clip]) -> tuple[Clip, ...]:

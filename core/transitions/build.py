@@ -16,7 +16,7 @@ from ..errors import StridepathError
 from ..work import Progress, Work
 from . import prune
 from .distance import Clouds, table
-from .edges import SPACING, Edges, describe, node_after, node_before, node_frames, plain_plays, transition_plays
+from .edges import SPACING, Candidates, Edges, Links, Nodes, describe, plain_candidates, transition_candidates
 from .graph import Graph
 from .minima import Minima, may_join
 
@@ -59,39 +59,33 @@ class Settings:
 
 def build_graph(corpus: Corpus, clouds: Clouds, minima: Minima, settings: Settings) -> Work[Graph]:
     """`minima` reach to LOOSE times the threshold."""
-    nodes = node_frames(corpus)
-    plays = plain_plays(corpus, nodes)
-    parts = [describe(corpus, nodes, plays, np.zeros(len(plays.start)))]
+    nodes = Nodes.of(corpus)
+    parts = [plain_candidates(corpus, nodes)]
     parts += yield from _stand_exits(corpus, clouds, nodes, settings)
     parts += yield from _transitions(corpus, clouds, nodes, minima, settings)
     core = yield from _cores(corpus, nodes, parts)
-    if brief := [label for label in _gaits(corpus) if _kept_share(corpus, nodes, core, label) < LOOSEN_BELOW]:
+    if brief := [label for label in _gaits(corpus) if _kept_share(corpus, nodes.frames, core, label) < LOOSEN_BELOW]:
         parts += yield from _transitions(corpus, clouds, nodes, minima, settings, brief)
         loosened_core = yield from _cores(corpus, nodes, parts, label_bits(*brief))
-        core = np.where(np.isin(corpus.frames.label[nodes], brief), loosened_core, core)
-    graph = yield from _graph(corpus, clouds, nodes, parts, core, settings)
-    bridges = []
-    for a, b in permutations([label for label in graph.lasting if label in _gaits(corpus)], 2):
-        if not _connected(graph, a, b, label_bits(a, b)):
-            bridges += _bridges(graph, a, b, settings)
-        yield Progress("Joining labels", 0)
-    if bridges:
-        core = yield from _cores(corpus, nodes, parts + bridges)
-        graph = yield from _graph(corpus, clouds, nodes, parts + bridges, core, settings)
-    return graph
+        core = np.where(np.isin(corpus.frames.label[nodes.frames], brief), loosened_core, core)
+    if bridges := (yield from _all_bridges(corpus, clouds, nodes, parts, core, settings)):
+        parts += bridges
+        core = yield from _cores(corpus, nodes, parts)
+    edges = yield from _edges(corpus, nodes, parts)
+    connectivity = prune.connectivity(core, edges.source, edges.target)
+    return Graph(corpus, clouds, nodes.frames, edges, connectivity, settings.threshold)
 
 
 def _transitions(
-    corpus: Corpus, clouds: Clouds, nodes: Array, minima: Minima, settings: Settings, loosened: Sequence[int] = ()
-) -> Work[list[Edges]]:
+    corpus: Corpus, clouds: Clouds, nodes: Nodes, minima: Minima, settings: Settings, loosened: Sequence[int] = ()
+) -> Work[list[Candidates]]:
     """Edges for the minima under the threshold; or with `loosened`, for those over it within these labels."""
     ways = yield from _allowed_ways(corpus, minima, settings, loosened)
     chosen = yield from _best_ways(corpus, nodes, ways)
     parts = []
-    for batch in batches(len(chosen), EDGES_PER_SLICE):
-        some = ways[chosen[batch]]
-        parts.append(describe(corpus, nodes, transition_plays(clouds, nodes, some.first, some.second), some.distance))
-        yield Progress("Joining clips", batch.start / (len(chosen) + 1))
+    for batch in batches(len(chosen), WAYS_PER_SLICE):
+        parts.append(transition_candidates(corpus, clouds, nodes, ways[chosen[batch]]))
+        yield Progress("Choosing transitions", 1)
     return parts
 
 
@@ -101,7 +95,7 @@ def _allowed_ways(corpus: Corpus, minima: Minima, settings: Settings, loosened: 
     for batch in batches(len(minima.first), MINIMA_PER_SLICE):
         some = minima[batch]
         some = some[_is_wanted(corpus, some, settings.threshold, loosened)]
-        for ways in (some, Minima(some.second, some.first, some.distance)):
+        for ways in (some, some.reversed()):
             allowed.append(ways[_keeps_ramps_whole(corpus, ways) & ~_banned(corpus, ways.first, ways.second, settings)])
         yield Progress("Choosing transitions", 0)
     return (yield from bulk.joined(allowed, "Choosing transitions"))
@@ -157,13 +151,6 @@ def _kept_share(corpus: Corpus, nodes: Array, core: Array, label: int) -> float:
     return float(core[own].sum() / max(own.sum(), 1))
 
 
-def _connected(graph: Graph, a: int, b: int, labels: int) -> bool:
-    """Whether the core of label `a` has a way to that of `b`, through these labels."""
-    goal = graph.core(b)
-    usable = graph.within(labels) & ~goal[graph.edges.source]
-    return bool(prune.reaches(goal, graph.edges.source[usable], graph.edges.target[usable])[graph.core(a)].any())
-
-
 def _banned(corpus: Corpus, leave: Array, enter: Array, settings: Settings) -> Array:
     """A ban covers the transition's near neighbours and its mirror image too."""
     names = np.array([clip.name for clip in corpus.clips])
@@ -179,21 +166,21 @@ def _banned(corpus: Corpus, leave: Array, enter: Array, settings: Settings) -> A
     return banned
 
 
-def _best_ways(corpus: Corpus, nodes: Array, ways: Minima) -> Work[Array]:
+def _best_ways(corpus: Corpus, nodes: Nodes, ways: Minima) -> Work[Array]:
     """Each frame's best way out, and the best few out of and into each node, so that a dense library is no
     slower to search.
     """
     keep = np.zeros(len(ways.first), bool)
-    frames = np.arange(len(corpus))
-    source, target = node_before(nodes, frames), node_after(nodes, frames)
+    best = np.full(len(corpus), -1, np.int64)
     for some in _by_clips(corpus, ways.first, ways.distance):
         leave, enter = ways.first[some], ways.second[some]
-        keep[_first(some, leave, 1)] = True
-        keep[some[_varied(corpus, source[leave], enter, WAYS_OUT)]] = True
+        best[leave[::-1].copy()] = some[::-1].copy()  # of several writes to a frame, the last is the least
+        keep[some[_varied(corpus, nodes.before(leave), enter, WAYS_OUT)]] = True
         yield Progress("Choosing transitions", 0)
+    keep[best[best >= 0]] = True
     for some in _by_clips(corpus, ways.second, ways.distance):
         leave, enter = ways.first[some], ways.second[some]
-        keep[some[_varied(corpus, target[enter], leave, WAYS_IN)]] = True
+        keep[some[_varied(corpus, nodes.after(enter), leave, WAYS_IN)]] = True
         yield Progress("Choosing transitions", 0.5)
     return np.flatnonzero(keep)
 
@@ -226,37 +213,33 @@ def _first(items: Array, groups: Array, count: int) -> Array:
     return items[early]
 
 
-def _cores(corpus: Corpus, nodes: Array, parts: list[Edges], within: int = ~label_bits(BANNED)) -> Work[Array]:
+def _edges(corpus: Corpus, nodes: Nodes, parts: list[Candidates]) -> Work[Edges]:
+    """In the order of their sources, without any that play a banned frame."""
+    every = yield from bulk.joined(parts, "Joining clips")
+    order = stable_order(every.links.source)
+    yield Progress("Joining clips", 0)
+    order = order[(every.links.labels[order] & label_bits(BANNED)) == 0]
+    described = (describe(corpus, nodes, every[order[batch]]) for batch in batches(len(order), EDGES_PER_SLICE))
+    return (yield from bulk.gathered(described, len(order), "Joining clips"))
+
+
+def _cores(corpus: Corpus, nodes: Nodes, parts: list[Candidates], within: int = ~label_bits(BANNED)) -> Work[Array]:
     """Per node: whether its label, if it is among the bits `within`, can go on for ever from it."""
-    source = yield from bulk.joined([part.source for part in parts], "Pruning")
-    target = yield from bulk.joined([part.target for part in parts], "Pruning")
-    played = yield from bulk.joined([part.labels for part in parts], "Pruning")
-    usable = (played & ~within) == 0
-    labels = corpus.frames.label[nodes]
+    links = yield from bulk.joined([part.links.within(within) for part in parts], "Pruning")
+    labels = corpus.frames.label[nodes.frames]
     # Synthesized stands hold the starts and stops, so they decide where standing is. Such gaits are only copies.
     if_synthesized = np.where(labels == IDLE, SYNTHESIZED_IDLE_WEIGHT, SYNTHESIZED_GAIT_WEIGHT)
-    weights = np.where(corpus.synthesized[nodes], if_synthesized, 1)
-    return (yield from prune.cores(labels, weights, source[usable], target[usable], played[usable]))
+    weights = np.where(corpus.synthesized[nodes.frames], if_synthesized, 1)
+    return (yield from prune.cores(labels, weights, links.source, links.target, links.labels))
 
 
-def _graph(
-    corpus: Corpus, clouds: Clouds, nodes: Array, parts: list[Edges], core: Array, settings: Settings
-) -> Work[Graph]:
-    edges = yield from bulk.joined(parts, "Pruning")
-    yield Progress("Pruning", 1)
-    order = stable_order(edges.source)
-    allowed = (edges.labels[order] & label_bits(BANNED)) == 0
-    edges = yield from bulk.picked(edges, order[allowed], "Pruning")
-    return Graph(corpus, clouds, nodes, edges, prune.connectivity(core, edges.source, edges.target), settings.threshold)
-
-
-def _stand_exits(corpus: Corpus, clouds: Clouds, nodes: Array, settings: Settings) -> Work[list[Edges]]:
+def _stand_exits(corpus: Corpus, clouds: Clouds, nodes: Nodes, settings: Settings) -> Work[list[Candidates]]:
     """Transitions from every standing node to the moments just before starts and turns, and into long stands.
 
     Standing hardly changes, so it has few local minima, and a character would have to wait for the next.
     """
     entries = _stand_entries(corpus)
-    standing = nodes[corpus.still[nodes] & (corpus.left[nodes] > 0)] + 1
+    standing = nodes.frames[(corpus.still & (corpus.left > 0))[nodes.frames]] + 1
     standing = standing[corpus.opens[standing]]
     if not len(entries) or not len(standing):
         return []
@@ -268,8 +251,8 @@ def _stand_exits(corpus: Corpus, clouds: Clouds, nodes: Array, settings: Setting
         rows, columns = np.nonzero((apart < LOOSE * settings.threshold) & (synthesized | (rank < WAYS_OUT)))
         leave, enter = standing[batch][rows], entries[columns]
         allowed = may_join(corpus, leave, enter) & ~_banned(corpus, leave, enter, settings)
-        plays = transition_plays(clouds, nodes, leave[allowed], enter[allowed])
-        parts.append(describe(corpus, nodes, plays, apart[rows, columns][allowed]))
+        ways = Minima.between(clouds, leave[allowed], enter[allowed])
+        parts.append(transition_candidates(corpus, clouds, nodes, ways))
         yield Progress("Joining stands", batch.start / len(standing))
     return parts
 
@@ -286,29 +269,56 @@ def _stand_entries(corpus: Corpus) -> Array:
     return entries[np.argsort(~corpus.synthesized[entries], kind="stable")[:MAX_STAND_ENTRIES]]
 
 
-def _bridges(graph: Graph, a: int, b: int, settings: Settings) -> list[Edges]:
-    """The least bad transitions from one gait to another that no clip changes to."""
-    corpus = graph.corpus
+def _all_bridges(
+    corpus: Corpus, clouds: Clouds, nodes: Nodes, parts: list[Candidates], core: Array, settings: Settings
+) -> Work[list[Candidates]]:
+    """From each gait to every other whose core it cannot reach through those two labels alone."""
+    core_of = np.where(core, corpus.frames.label[nodes.frames], -1)
+    gaits = [label for label in _gaits(corpus) if label in core_of]
+    outside = [_outside_cores(part.links, core_of).within(label_bits(*gaits)) for part in parts]
+    links = yield from bulk.joined(outside, "Joining labels")
+    bridges = []
+    for a, b in permutations(gaits, 2):
+        usable = links.within(label_bits(a, b))
+        if not prune.reaches(core_of == b, usable.source, usable.target)[core_of == a].any():
+            ways = _bridges(corpus, clouds, nodes, core_of == a, core_of == b, settings)
+            if len(ways.first):
+                bridges.append(transition_candidates(corpus, clouds, nodes, ways))
+        yield Progress("Joining labels", 0)
+    return bridges
 
-    def windows(label: int, fastest_first: bool) -> Array:
-        nodes = np.flatnonzero(graph.captured(label))
-        speeds = graph.speed[nodes]
-        nodes = nodes[np.argsort(-speeds if fastest_first else speeds, kind="stable")[:BRIDGE_NODES]]
-        frames = np.minimum(graph.nodes[nodes, None] + np.arange(SPACING), len(corpus) - 1).ravel()
+
+def _outside_cores(links: Links, core_of: Array) -> Links:
+    """Without those that stay in one core, which are most, and lead nowhere new."""
+    left, entered = core_of[links.source], core_of[links.target]
+    return links[np.flatnonzero((left != entered) | (left < 0))]
+
+
+def _bridges(corpus: Corpus, clouds: Clouds, nodes: Nodes, a: Array, b: Array, settings: Settings) -> Minima:
+    """The least bad transitions from the core `a` to the core `b`, both masks of nodes."""
+
+    def typical(core: Array) -> Array:
+        frames = nodes.frames[core]
+        captured = frames[~corpus.synthesized[frames]]
+        return captured if len(captured) else frames
+
+    def windows(core: Array, fastest_first: bool) -> Array:
+        frames = typical(core)
+        speeds = corpus.speed[frames]
+        frames = frames[np.argsort(-speeds if fastest_first else speeds, kind="stable")[:BRIDGE_NODES]]
+        frames = np.minimum(frames[:, None] + np.arange(SPACING), len(corpus) - 1).ravel()
         return frames[corpus.opens[frames]]
 
-    faster = np.median(graph.speed[graph.captured(b)]) > np.median(graph.speed[graph.captured(a)])
+    faster = np.median(corpus.speed[typical(b)]) > np.median(corpus.speed[typical(a)])
     leave, enter = windows(a, faster), windows(b, not faster)
-    leave = leave[graph.core(a)[node_before(graph.nodes, leave)]]
-    enter = enter[graph.core(b)[node_after(graph.nodes, enter)]]
+    leave, enter = leave[a[nodes.before(leave)]], enter[b[nodes.after(enter)]]
     if not len(leave) or not len(enter):
-        return []
-    apart = table(graph.clouds[leave], graph.clouds[enter])
+        return Minima.between(clouds, leave[:0], enter[:0])
+    apart = table(clouds[leave], clouds[enter])
     enter = enter[apart.argmin(axis=1)]
     distance = apart.min(axis=1)
     best = np.argsort(distance, kind="stable")
     best = best[(distance[best] < BRIDGE_LIMIT) & may_join(corpus, leave[best], enter[best])]
     best = best[~_banned(corpus, leave[best], enter[best], settings)]
     best = _first(best, leave[best] // WINDOW, 1)[:BRIDGES]
-    plays = transition_plays(graph.clouds, graph.nodes, leave[best], enter[best])
-    return [describe(corpus, graph.nodes, plays, distance[best])] if len(best) else []
+    return Minima.between(clouds, leave[best], enter[best])

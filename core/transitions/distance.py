@@ -56,10 +56,14 @@ def table(a: Clouds, b: Clouds) -> Array:
     return _rms(a.energy[:, None] + b.energy - 2 * (overlap + np.einsum("ik,jk->ij", a.height, b.height)))
 
 
-def alignment(clouds: Clouds, a: Array, b: Array) -> tuple[Array, Array]:
-    """The turn and shift that carry the windows `b` onto `a`: x becomes x * exp(i turn) + shift."""
-    turn = np.angle(dot(clouds.floor.take(a, axis=0), clouds.floor.take(b, axis=0).conj())).astype(float)
-    return turn, clouds.centre[a] - clouds.centre[b] * np.exp(1j * turn)
+def best_turn(a: Clouds, b: Clouds) -> Array:
+    """The turn that brings each cloud of `b` nearest to its pair in `a`."""
+    return np.angle(dot(a.floor, b.floor.conj()))
+
+
+def best_shift(clouds: Clouds, a: Array, b: Array, turn: Array) -> Array:
+    """With the turn, it carries the windows `b` onto `a`: x becomes x * exp(i turn) + shift."""
+    return clouds.centre[a] - clouds.centre[b] * np.exp(1j * turn)
 
 
 def _rms(squares: Array) -> Array:

@@ -13,7 +13,8 @@ from ..arrays import Array, smoothstep, spread, wrap
 from ..clips.corpus import Corpus
 from ..clips.frames import WINDOW, Frames
 from ..clips.labels import bit_of
-from .distance import Clouds, alignment
+from .distance import Clouds, best_shift
+from .minima import Minima
 
 SPACING = 6  # frames between nodes
 SHARES = np.array([1 / 3, 2 / 3, 1])  # of an edge, where the search looks at it
@@ -67,31 +68,69 @@ class Plays:
         return replace(mixed, step=step, turn=heading - last_heading)
 
 
-def node_frames(corpus: Corpus) -> Array:
-    frames = np.arange(len(corpus))
-    return frames[((frames - corpus.bounds[corpus.clip_of]) % SPACING == 0) | (corpus.left == 0)]
+@dataclass(frozen=True, eq=False)
+class Nodes:
+    frames: Array  # per node
+    ahead: Array  # per frame, and for a window past the last: the node that it plays on to
+
+    @staticmethod
+    def of(corpus: Corpus) -> "Nodes":
+        in_clip = np.arange(len(corpus)) - corpus.bounds[corpus.clip_of]
+        frames = np.flatnonzero((in_clip % SPACING == 0) | (corpus.left == 0))
+        return Nodes(frames, np.searchsorted(frames, np.arange(len(corpus) + WINDOW)))
+
+    def before(self, leave: Array) -> Array:
+        """The node that a transition out of each window starts from."""
+        return self.ahead[leave] - 1
+
+    def after(self, enter: Array) -> Array:
+        """The node that a transition into each window plays on to."""
+        return self.ahead[enter + WINDOW - 1]
 
 
-def plain_plays(corpus: Corpus, nodes: Array) -> Plays:
-    within = corpus.left[nodes[:-1]] > 0
-    start, end = nodes[:-1][within], nodes[1:][within]
-    return Plays(start, end + 1, start, end - start, np.zeros(len(start)), np.zeros(len(start), complex))
+@dataclass(frozen=True, eq=False)
+class Links:
+    """What pruning needs to know of edges."""
+
+    source: Array  # node
+    target: Array
+    labels: Array  # bits: the labels of all the frames played, from both clips
+
+    def __getitem__(self, which: slice | Array) -> "Links":
+        return Links(self.source[which], self.target[which], self.labels[which])
+
+    def within(self, labels: int) -> "Links":
+        """Those that play only these labels, given as bits."""
+        return self[np.flatnonzero((self.labels & ~labels) == 0)]
 
 
-def node_before(nodes: Array, leave: Array) -> Array:
-    """The node that a transition out of each window starts from."""
-    return np.searchsorted(nodes, leave) - 1
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """Edges that are yet to be sorted and measured."""
+
+    plays: Plays
+    links: Links
+    distance: Array
+
+    def __getitem__(self, which: slice | Array) -> "Candidates":
+        return Candidates(self.plays[which], self.links[which], self.distance[which])
 
 
-def node_after(nodes: Array, enter: Array) -> Array:
-    """The node that a transition into each window plays on to."""
-    return np.searchsorted(nodes, enter + WINDOW - 1)
+def plain_candidates(corpus: Corpus, nodes: Nodes) -> Candidates:
+    source = np.flatnonzero(corpus.left[nodes.frames] > 0)
+    start, end = nodes.frames[source], nodes.frames[source + 1]
+    plays = Plays(start, end + 1, start, end - start, np.zeros(len(start)), np.zeros(len(start), complex))
+    return Candidates(plays, Links(source, source + 1, _labels_from(corpus, start + 1, end)), np.zeros(len(start)))
 
 
-def transition_plays(clouds: Clouds, nodes: Array, leave: Array, enter: Array) -> Plays:
-    start = nodes[node_before(nodes, leave)]
-    end = nodes[node_after(nodes, enter)]
-    return Plays(start, leave, enter, leave - start + end - enter, *alignment(clouds, leave, enter))
+def transition_candidates(corpus: Corpus, clouds: Clouds, nodes: Nodes, ways: Minima) -> Candidates:
+    """Out of the first window of each pair, and into the second."""
+    leave, enter, turn = ways.first, ways.second, ways.turn.astype(float)
+    source, target = nodes.before(leave), nodes.after(enter)
+    start, end = nodes.frames[source], nodes.frames[target]
+    plays = Plays(start, leave, enter, leave - start + end - enter, turn, best_shift(clouds, leave, enter, turn))
+    labels = _labels_from(corpus, start + 1, leave + WINDOW - 1) | _labels_from(corpus, enter, end)
+    return Candidates(plays, Links(source, target, labels), ways.distance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -115,34 +154,28 @@ class Edges:
         return Edges(*(getattr(self, field.name)[which] for field in fields(self)))
 
 
-def describe(corpus: Corpus, nodes: Array, plays: Plays, distance: Array) -> Edges:
+def describe(corpus: Corpus, nodes: Nodes, candidates: Candidates) -> Edges:
+    plays, links = candidates.plays, candidates.links
     places, headings = plays.root(corpus, np.round(plays.length * SHARES[:, None]).astype(np.int64))
-    _, end, _ = plays.sources(plays.length)
     return Edges(
         plays,
-        source=np.searchsorted(nodes, plays.start),
-        target=np.searchsorted(nodes, end),
-        distance=distance,
-        labels=_labels_played(corpus, plays, end),
-        synthesized=np.mean([corpus.synthesized[plays.start], corpus.synthesized[end]], axis=0),
+        source=links.source,
+        target=links.target,
+        distance=candidates.distance,
+        labels=links.labels,
+        synthesized=0.5 * corpus.synthesized[plays.start] + 0.5 * corpus.synthesized[nodes.frames[links.target]],
         places=np.ascontiguousarray(places.T),
         turn=headings[-1],
         travel=np.abs(np.diff(places, axis=0, prepend=0)).sum(axis=0),
     )
 
 
-def _labels_played(corpus: Corpus, plays: Plays, end: Array) -> Array:
-    last_outgoing = np.minimum(plays.start + plays.length, plays.leave + WINDOW - 1)
-    first_incoming = np.where(plays.jumps, plays.enter, end)
-    return _labels_from(corpus, plays.start + 1, last_outgoing) | _labels_from(corpus, first_incoming, end)
-
-
 def _labels_from(corpus: Corpus, first: Array, last: Array) -> Array:
     """The bits of the labels in each range of frames, `last` included. Few ranges have more than one."""
     labels = corpus.frames.label
     bits = bit_of(labels[first])
-    changes = np.flatnonzero(labels[1:] != labels[:-1]) + 1
-    passed = np.searchsorted(changes, first, "right")
-    owner, within = spread(passed, np.searchsorted(changes, last, "right") - passed)
-    np.bitwise_or.at(bits, owner, bit_of(labels[changes[within]]))
+    mixed = np.flatnonzero(corpus.label_changes[first] < corpus.label_changes[last])
+    counts = last[mixed] - first[mixed] + 1
+    _, frames = spread(first[mixed], counts)
+    bits[mixed] = np.bitwise_or.reduceat(bit_of(labels[frames]), np.cumsum(counts) - counts)
     return bits

@@ -4,18 +4,19 @@ The forest proposes near pairs from a sketch of each window. Each pair then
 slides downhill, first by the sketches and last by the true distance. The time is nearly linear in the frames.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from .. import bulk
 from ..arrays import Array, dot
 from ..bulk import batches
+from ..clips.clip import Clip
 from ..clips.corpus import Corpus
 from ..clips.frames import WINDOW
-from ..work import Progress, Work
-from .distance import Clouds, distances, make_clouds
+from ..work import Progress, Work, as_stage
+from .distance import Clouds, best_turn, distances, make_clouds
 from .forest import LEAF, STAGE, Forest, grow_forest, leaves_with, sketch
 
 SKETCH_SLACK = 1.2  # times the limit: how far apart two sketches may be and still be proposed
@@ -41,9 +42,18 @@ class Minima:
     first: Array
     second: Array
     distance: Array
+    turn: Array  # that aligns the second with the first
+
+    @staticmethod
+    def between(clouds: Clouds, first: Array, second: Array) -> "Minima":
+        ours, theirs = clouds[first], clouds[second]
+        return Minima(first, second, distances(ours, theirs), best_turn(ours, theirs))
 
     def __getitem__(self, which: slice | Array) -> "Minima":
-        return Minima(self.first[which], self.second[which], self.distance[which])
+        return Minima(self.first[which], self.second[which], self.distance[which], self.turn[which])
+
+    def reversed(self) -> "Minima":
+        return Minima(self.second, self.first, self.distance, -self.turn)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,12 +64,32 @@ class Survey:
     forest: Forest
 
 
-def corpus_clouds(corpus: Corpus) -> Work[Clouds]:
-    parts = []
-    for starts in batches(len(corpus), BATCH):
-        parts.append(make_clouds(corpus.points, *corpus.track, np.arange(len(corpus))[starts], corpus.body.scale))
-        yield Progress(STAGE, 0)
-    return (yield from bulk.joined(parts, STAGE))
+def corpus_clouds(corpus: Corpus, earlier: tuple[Corpus, Clouds] | None = None) -> Work[Clouds]:
+    """An `earlier` corpus with its clouds only saves time. A window that overruns its clip holds the last frame."""
+
+    def parts() -> Iterator[Clouds]:
+        places, headings = corpus.track
+        scale = corpus.body.scale
+        for clip, span in zip(corpus.clips, corpus.spans, strict=True):
+            starts = np.arange(len(clip.frames))
+            known = _known_clouds(corpus, clip, span, *earlier) if earlier else None
+            for batch in batches(len(starts), BATCH):
+                if known:
+                    yield known[batch]
+                else:
+                    yield make_clouds(corpus.points[span], places[span], headings[span], starts[batch], scale)
+
+    return (yield from bulk.gathered(parts(), len(corpus), STAGE))
+
+
+def _known_clouds(corpus: Corpus, clip: Clip, span: slice, earlier: Corpus, clouds: Clouds) -> Clouds | None:
+    """The clip's earlier clouds, if all that they were made from is the same."""
+    before = earlier.namesake(clip)
+    if before is None or earlier.body.scale != corpus.body.scale:
+        return None
+    now = corpus.points[span], clip.frames.step, clip.frames.turn
+    then = earlier.points[before], earlier.frames.step[before], earlier.frames.turn[before]
+    return clouds[before] if all(map(np.array_equal, now, then)) else None
 
 
 def may_join(corpus: Corpus, first: Array, second: Array) -> Array:
@@ -99,7 +129,7 @@ def extend_minima(corpus: Corpus, clouds: Clouds, limit: float, known: Survey, m
         leaves += yield from leaves_with(tree, moved, sketches, np.flatnonzero(fresh & corpus.opens), rng)
     keys = yield from _proposed(corpus, sketches, leaves, fresh, limit)
     added = yield from _settled(corpus, clouds, sketches, keys, limit)
-    kept = Minima(moved[known.minima.first], moved[known.minima.second], known.minima.distance)
+    kept = replace(known.minima, first=moved[known.minima.first], second=moved[known.minima.second])
     return (yield from bulk.joined([kept[(kept.first >= 0) & (kept.second >= 0)], added], STAGE))
 
 
@@ -117,8 +147,12 @@ def _settled(corpus: Corpus, clouds: Clouds, sketches: Array, keys: Array, limit
     keys = yield from _downhill(corpus, keys, roughly, _NEAR, share=0.5)
     keys = yield from _downhill(corpus, keys, exactly, _AROUND, share=0.6)
     keys = yield from _distinct([keys, best], len(corpus) ** 2)
-    found = yield from _measured(corpus, keys, exactly, share=1)
-    return Minima(*np.divmod(keys[found < limit], len(corpus)), found[found < limit])
+    found = []
+    for batch in batches(len(keys), BATCH):
+        some = Minima.between(clouds, *np.divmod(keys[batch], len(corpus)))
+        found.append(some[some.distance < limit])
+        yield Progress(STAGE, 1)
+    return (yield from bulk.joined(found, STAGE))
 
 
 def _proposed(corpus: Corpus, sketches: Array, leaves: list[Array], fresh: Array, limit: float) -> Work[Array]:
@@ -200,17 +234,10 @@ def _step_down(corpus: Corpus, keys: Array, measure: Measure, moves: Array) -> t
     return _key(first[rows, best], second[rows, best], len(corpus)), best == 0
 
 
-def _measured(corpus: Corpus, keys: Array, measure: Measure, share: float) -> Work[Array]:
-    found = []
-    for batch in batches(len(keys), BATCH):
-        found.append(measure(*np.divmod(keys[batch], len(corpus))))
-        yield Progress(STAGE, share)
-    return np.concatenate(found)
-
-
 def _best_partners(corpus: Corpus, keys: Array, measure: Measure) -> Work[Array]:
     """For each window, the closest of the pairs that it is in."""
-    found = yield from _measured(corpus, keys, measure, share=0.45)
+    parts = (measure(*np.divmod(keys[batch], len(corpus))) for batch in batches(len(keys), BATCH))
+    found = yield from as_stage(bulk.gathered(parts, len(keys), STAGE), STAGE, 0.45)
     least = np.full(len(corpus), np.inf)
     chosen = np.full(len(corpus), -1, np.int64)
     for batch in batches(len(keys), 10 * BATCH):

@@ -24,13 +24,14 @@ def components(count: int, source: Array, target: Array) -> Work[Array]:
     """Each node's strongly connected component, by Tarjan's method without recursion. `source` is sorted."""
     bounds = np.searchsorted(source, np.arange(count + 1)).tolist()
     targets = target.tolist()
-    order = [0] * count  # in which the nodes are first seen, from 1
+    can_loop = (np.bincount(source, minlength=count) > 0) & (np.bincount(target, minlength=count) > 0)
+    order = np.where(can_loop, 0, -1).tolist()  # in which the nodes are first seen, from 1; or -1 to skip one
     low = [0] * count
-    component = [-1] * count
+    component = np.where(can_loop, -1, np.arange(count)).tolist()
     cursor = bounds[:-1]
     open_nodes: list[int] = []
     seen = visits = 0
-    for root in range(count):
+    for root in np.flatnonzero(can_loop).tolist():
         path = [] if order[root] else [root]
         while path:
             node = path[-1]
@@ -60,15 +61,32 @@ def cores(labels: Array, weights: Array, source: Array, target: Array, edge_labe
     """Whether each node is in its label's weightiest component, counting only edges of that label alone."""
     own = np.flatnonzero((edge_labels == bit_of(labels[source])) & (labels[source] == labels[target]))
     yield Progress("Pruning", 0)
-    own = own[stable_order(source[own])]
     source, target = source[own], target[own]
-    yield Progress("Pruning", 0)
-    component = yield from components(len(labels), source, target)
+    merged = yield from _merged_about_hubs(labels, source, target)
+    between = np.flatnonzero(merged[source] != merged[target])
+    between = between[stable_order(merged[source[between]])]
+    component = (yield from components(len(labels), merged[source[between]], merged[target[between]]))[merged]
     yield Progress("Pruning", 1)
     cyclic = np.isin(component, component[source[component[source] == component[target]]])
     sizes = np.where(cyclic, np.bincount(component, weights, len(labels))[component], 0)
     best = [component[np.argmax(np.where(labels == label, sizes, 0))] for label in np.unique(labels[cyclic])]
     return np.isin(component, best)
+
+
+def _merged_about_hubs(labels: Array, source: Array, target: Array) -> Work[Array]:
+    """Per node: its label's busiest node if each reaches the other, else itself. No edge may change the label.
+
+    That is most of a large graph, and it is far quicker than Tarjan's method, which is left with the rest.
+    """
+    traffic = np.bincount(source, minlength=len(labels)) * np.bincount(target, minlength=len(labels))
+    hubs = np.array([np.argmax(np.where(labels == label, traffic, -1)) for label in range(labels.max() + 1)])
+    nodes = np.arange(len(labels))
+    is_hub = hubs[labels] == nodes
+    leads_in = reaches(is_hub, source, target)
+    yield Progress("Pruning", 0)
+    leads_out = reaches(is_hub, target, source)
+    yield Progress("Pruning", 0)
+    return np.where(leads_in & leads_out, hubs[labels], nodes)
 
 
 def shortest(start: Array, source: Array, target: Array, lengths: Array) -> Array:

@@ -14,7 +14,7 @@ from stridepath.core.library.inspection import Inspection
 from stridepath.core.sample.clips import varied_walks
 from stridepath.core.transitions import forest, prune
 from stridepath.core.transitions.build import Settings
-from stridepath.core.transitions.distance import SAMPLES, alignment, distances, make_clouds, table
+from stridepath.core.transitions.distance import SAMPLES, best_shift, best_turn, distances, make_clouds, table
 from stridepath.core.transitions.minima import corpus_clouds, extend_minima, find_minima, may_join, survey
 from stridepath.core.work import run
 
@@ -36,7 +36,8 @@ def test_the_closed_form_equals_a_numerical_minimiser(seed):
     while step > 1e-6:
         tried = min((best + step * move for move in np.r_[np.eye(3), -np.eye(3)]), key=lambda v: rms(*v))
         best, step = (tried, step) if rms(*tried) < rms(*best) else (best, step / 2)
-    (turn,), (shift,) = alignment(clouds, [0], [1])
+    (turn,) = best_turn(clouds[:1], clouds[1:])
+    shift = best_shift(clouds, 0, 1, turn)
     assert distances(clouds[:1], clouds[1:])[0] == pytest.approx(rms(*best), abs=1e-4)
     assert rms(turn, shift.real, shift.imag) == pytest.approx(rms(*best), abs=1e-4)
     assert table(clouds, clouds)[0, 1] == pytest.approx(rms(*best), abs=1e-4)
