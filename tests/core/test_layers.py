@@ -15,6 +15,7 @@ CORE = [
     "library",
     "path",
     "request",
+    "learn",
     "engines",
     "direct",
     "finish",

@@ -1,0 +1,102 @@
+"""The contract of an engine that is trained on the library. Its runs are plain data, for the caller to keep."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..clips.frames import RATE
+from ..errors import StridepathError
+from ..learn.clips import changed_clips, fingerprints
+from ..learn.run import EFFORTS, Run
+from ..learn.training import Lesson, train
+from ..library.library import Library
+from ..work import Work
+from .contract import Engine, Model, NoSettings, Store
+
+FEWEST_SECONDS = 2.0  # of captured motion, not counting mirror images
+NAMES_SHOWN = 3
+
+
+class Beginning(NamedTuple):
+    """A run's first weights, and what stays fixed throughout it."""
+
+    facts: dict[str, Any]
+    tables: dict[str, Array]
+    weights: dict[str, Array]
+
+
+class Method(ABC):
+    """What a learned engine provides."""
+
+    stages: dict[str, int]  # the title of each, in order, with its steps at normal effort
+
+    @abstractmethod
+    def begin(self, library: Library, rng: np.random.Generator) -> Work[Beginning]: ...
+
+    @abstractmethod
+    def lesson(self, library: Library, run: Run, stage: str) -> Work[Lesson]:
+        """The same whenever it is asked for, however far the stage has got."""
+
+    @abstractmethod
+    def model(self, library: Library, run: Run) -> Work[Model]:
+        """The library's clips may have changed since the run, but not its skeleton."""
+
+
+@dataclass(frozen=True)
+class LearnedEngine(Engine[NoSettings]):
+    """`prepare` trains from nothing and keeps nothing. A caller with somewhere to keep runs uses the steps instead."""
+
+    method: Method = field(kw_only=True)
+
+    @staticmethod
+    def of(name: str, title: str, description: str, method: Method) -> "LearnedEngine":
+        def prepare(library: Library, settings: NoSettings, store: Store) -> Work[Model]:
+            run = yield from engine.begin(library)
+            yield from engine.advance(library, run)
+            return (yield from engine.model(library, run))
+
+        engine = LearnedEngine(name, title, description, NoSettings, prepare, method=method)
+        return engine
+
+    def begin(self, library: Library, effort: str = "normal", seed: int = 0) -> Work[Run]:
+        """A run that has taken no step yet."""
+        if not isinstance(effort, str) or effort not in EFFORTS:
+            raise StridepathError(f"The effort must be one of {', '.join(EFFORTS)}, not {effort!r}")
+        seconds = sum(len(clip.frames) for clip in library.clips if not (clip.synthesized or clip.mirrored)) / RATE
+        if seconds < FEWEST_SECONDS:
+            raise StridepathError(
+                f"The library has {seconds:.1f} s of motion, and the engine {self.name!r} needs at least "
+                f"{FEWEST_SECONDS:g} s to learn from. Add clips, or use another engine"
+            )
+        facts, tables, weights = yield from self.method.begin(library, np.random.default_rng(seed))
+        facts = {**facts, "skeleton": _skeleton(library)}
+        tables = {name: table.astype(np.float32) for name, table in tables.items()}
+        stages = {title: max(1, round(steps * EFFORTS[effort])) for title, steps in self.method.stages.items()}
+        return Run(self.name, effort, seed, fingerprints(library), stages, facts, tables, weights)
+
+    def advance(self, library: Library, run: Run) -> Work[None]:
+        """Trains the run to its end, in place. Dropped at any point, it leaves a run that can be advanced again."""
+        if changed := changed_clips(run.clips, library):
+            raise StridepathError(
+                f"Training of the engine {self.name!r} cannot go on, since clips have changed: "
+                f"{', '.join(changed[:NAMES_SHOWN])}. Train it from the start"
+            )
+        yield from train(run, lambda stage: self.method.lesson(library, run, stage))
+
+    def fits(self, library: Library, run: Run) -> bool:
+        """Whether the run was for this skeleton, and so can be played whatever has become of the clips."""
+        return bool(run.facts["skeleton"] == _skeleton(library))
+
+    def model(self, library: Library, run: Run) -> Work[Model]:
+        if not run.finished:
+            raise StridepathError(f"Training of the engine {self.name!r} has not finished. Resume it")
+        if not self.fits(library, run):
+            raise StridepathError(f"The engine {self.name!r} was trained for another skeleton. Train it again")
+        return (yield from self.method.model(library, run))
+
+
+def _skeleton(library: Library) -> dict[str, Any]:
+    return {"parents": np.asarray(library.body.skeleton.parents).tolist(), "legs": len(library.body.legs)}

@@ -1,0 +1,1 @@
+"""Training small networks with numpy alone: gradients, layers, the optimiser, runs and their files."""

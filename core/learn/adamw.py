@@ -1,0 +1,49 @@
+"""AdamW (Loshchilov and Hutter), with clipped gradients and a rate that warms up and then falls as a cosine."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..arrays import Array
+
+MEAN_KEPT = 0.9  # of the running mean of the gradient, at each step
+SQUARE_KEPT = 0.99  # likewise of its square
+FLOOR = 1e-8  # under the root of that square
+WARM_UP = 0.03  # of the steps
+
+
+@dataclass(frozen=True)
+class AdamW:
+    rate: float  # at its peak
+    decay: float = 0.01
+    longest_gradient: float = 1.0
+
+    def rate_at(self, step: int, steps: int) -> float:
+        warmth = min(1.0, (step + 1) / (WARM_UP * steps))
+        return self.rate * warmth * (1 + math.cos(math.pi * step / steps)) / 2
+
+    def update(
+        self,
+        weights: dict[str, Array],
+        moments: dict[str, Array],
+        gradients: Mapping[str, Array],
+        step: int,
+        steps: int,
+    ) -> None:
+        """Changes `weights` and `moments` in place. Each moment is a weight's two running means, stacked."""
+        length = math.sqrt(sum(float(np.square(gradient).sum()) for gradient in gradients.values()))
+        clipping = self.longest_gradient / max(length, self.longest_gradient)
+        rate = self.rate_at(step, steps)
+        unbiasing = math.sqrt(1 - SQUARE_KEPT ** (step + 1)) / (1 - MEAN_KEPT ** (step + 1))
+        for name, gradient in gradients.items():
+            if name not in moments:
+                moments[name] = np.zeros((2, *gradient.shape), np.float32)
+            mean, square = moments[name]
+            mean *= MEAN_KEPT
+            mean += (1 - MEAN_KEPT) * clipping * gradient
+            square *= SQUARE_KEPT
+            square += (1 - SQUARE_KEPT) * clipping**2 * np.square(gradient)
+            weights[name] *= 1 - rate * self.decay
+            weights[name] -= rate * unbiasing * mean / (np.sqrt(square) + FLOOR)

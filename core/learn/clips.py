@@ -1,0 +1,53 @@
+"""Which clips a run was trained on, and which it keeps back to score itself."""
+
+import zlib
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from ..clips.corpus import Corpus
+
+HELD_OUT_SHARE = 0.1  # of the captured frames, at most
+KEPT_SHARE = 0.75  # of each label's frames, which always stay to be learned from
+SAME_WITHIN = 0.005  # metres, summed over a clip: more than machines differ by, and less than an edit
+
+
+def fingerprints(corpus: Corpus) -> dict[str, list[float]]:
+    """A few sums for each captured clip. A hash would differ between machines, which round differently."""
+    label_codes = np.array([zlib.crc32(name.encode()) % 1000 for name in corpus.labels])
+    sums: dict[str, list[float]] = {}
+    for clip, start in zip(corpus.clips, corpus.bounds, strict=False):
+        if not clip.synthesized:
+            frames = clip.frames
+            points = np.abs(corpus.points[start : start + len(frames)]).sum(axis=(0, 1), dtype=np.float64)
+            travel = [np.abs(frames.step).sum(), np.abs(frames.turn).sum()]
+            marks = [len(frames), frames.contacts.sum(), label_codes[frames.label].sum()]
+            sums[clip.name] = np.add(sums.get(clip.name, 0.0), [*points, *travel, *marks]).tolist()
+    return sums
+
+
+def changed_clips(before: Mapping[str, Sequence[float]], corpus: Corpus) -> list[str]:
+    """The names of those added, removed or edited since these fingerprints were taken."""
+    now = fingerprints(corpus)
+    shared = before.keys() & now.keys()
+    same = {name for name in shared if np.allclose(before[name], now[name], rtol=1e-6, atol=SAME_WITHIN)}
+    return sorted((before.keys() | now.keys()) - same)
+
+
+def held_out_clips(corpus: Corpus, rng: np.random.Generator) -> list[str]:
+    """Names, which a clip shares with its mirror image. None where each clip has something that the rest lack."""
+    frames_by_label: dict[str, Counter[int]] = {}
+    for clip in corpus.clips:
+        if not clip.synthesized:
+            frames_by_label.setdefault(clip.name, Counter()).update(clip.frames.label.tolist())
+    whole = sum(frames_by_label.values(), Counter[int]())
+    names: list[str] = []
+    held: Counter[int] = Counter()
+    for name in rng.permutation(sorted(frames_by_label)).tolist():
+        more = held + frames_by_label[name]
+        is_spare = all(count <= (1 - KEPT_SHARE) * whole[label] for label, count in more.items())
+        if is_spare and more.total() <= HELD_OUT_SHARE * whole.total():
+            names.append(name)
+            held = more
+    return sorted(names)

@@ -1,0 +1,79 @@
+"""Advances a run, a step at a time. Each step's batch depends only on the seed and the step's number."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ..errors import StridepathError
+from ..work import Progress, Work, as_stage
+from .adamw import AdamW
+from .run import Run
+from .tape import Value, Weights, gradients
+
+DIVERGED = 1000  # times a stage's first loss, or times 1 if that is more
+SCORING_BATCHES = 20
+
+Loss = Callable[[Weights, np.random.Generator], Value]  # of one batch, which it draws with that generator
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """What one stage learns from. Only the weights that its loss uses are changed."""
+
+    optimiser: AdamW
+    loss: Loss
+    held_out_loss: Loss | None
+
+
+def train(run: Run, lesson_for: Callable[[str], Work[Lesson]]) -> Work[None]:
+    """To the end of the run. `lesson_for` is given a stage's title when the stages before it are finished."""
+    first = 0
+    for title, steps in run.stages.items():
+        if title not in run.scores:
+            lesson = yield from as_stage(lesson_for(title), "Preparing to train", run.step / run.steps)
+            while run.step < first + steps:
+                _take_step(run, lesson, first, steps)
+                yield Progress(title, run.step / run.steps)
+            yield from _finish_stage(run, lesson, title)
+        first += steps
+
+
+def _take_step(run: Run, lesson: Lesson, first: int, steps: int) -> None:
+    rng = np.random.default_rng([run.seed, run.step])
+    with np.errstate(all="ignore"):  # an overflow shows in the loss
+        loss, found = gradients(partial(_of_batch, lesson.loss, rng), run.weights)
+    limit = DIVERGED * max(abs(run.losses[first]), 1) if run.step > first else math.inf
+    if not loss < limit:
+        raise _divergence(run)
+    lesson.optimiser.update(run.weights, run.moments, found, run.step - first, steps)
+    run.losses.append(float(np.float32(loss)))
+
+
+def _of_batch(loss: Loss, rng: np.random.Generator, weights: Weights) -> Value:
+    return loss(weights, rng)
+
+
+def _finish_stage(run: Run, lesson: Lesson, title: str) -> Work[None]:
+    """Rounds the weights to the half precision that they are stored in, and scores those."""
+    if not all((np.abs(array) < np.finfo(np.float16).max).all() for array in run.weights.values()):
+        raise _divergence(run)
+    weights = {name: array.astype(np.float16).astype(np.float32) for name, array in run.weights.items()}
+    losses = []
+    if lesson.held_out_loss:
+        rng = np.random.default_rng(run.seed)
+        for _ in range(SCORING_BATCHES):
+            losses.append(float(lesson.held_out_loss(weights, rng)))
+            yield Progress(title, run.step / run.steps)
+    run.weights = weights
+    run.moments = {}
+    run.scores[title] = float(np.mean(losses)) if losses else None
+
+
+def _divergence(run: Run) -> StridepathError:
+    return StridepathError(
+        f"Training of the engine {run.engine!r} diverged at step {run.step} of {run.steps}. "
+        "Switch off any clip with wild or broken frames and train again, or use another engine"
+    )
