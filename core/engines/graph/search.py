@@ -163,14 +163,17 @@ def receding_horizon_search(
 ) -> Work[Walk | None]:
     """Plans a horizon ahead, keeps the first part of the plan, and repeats. Walks finish at about `end`."""
     kept: list[Walk] = []
-    begin = starts.progress.min()
+    begin, went_back = starts.progress.min(), False
     while True:
         here = starts.progress.min()
-        is_last = end - here < LAST_PLAN * budget.horizon
+        is_last = went_back or end - here < LAST_PLAN * budget.horizon
         now = rules if is_last else replace(rules, finish=partial(_finish_at, here + budget.horizon))
         usual = starts.cost.min() + budget.rate * min(end - here, LAST_PLAN * budget.horizon)
         share = float((here - begin) / (end - begin + 1e-9))
         plan, budget = yield from as_stage(_plan(graph, starts, now, budget, rng, usual), "Searching", share)
+        if plan is None and is_last and kept and not went_back:  # what was kept may have led into a dead end
+            starts, went_back = kept.pop().states.pick(slice(0, 1)), True
+            continue
         if plan is None:
             return None
         if is_last:
