@@ -15,7 +15,7 @@ from ..core.work import Progress, Work
 from .scratch import exists
 
 SLOTTED = bpy.app.version >= (4, 4)
-LINEAR, BEZIER = 1, 2  # a keyframe's interpolation, as foreach_set takes it
+CONSTANT, LINEAR, BEZIER = 0, 1, 2  # a keyframe's interpolation, as foreach_set takes it
 FREE, ALIGNED = 0, 3  # likewise, a handle's type
 NUDGE = 1e-3  # frames, over which a slope is measured
 KEYS_PER_SLICE = 60_000
@@ -298,10 +298,15 @@ def fingerprint(action: bpy.types.Action, owner: bpy.types.Object) -> int:
     total = 0
     for curve in curves(action, owner):
         total = zlib.crc32(f"{curve.data_path}{curve.array_index}{curve.mute}{len(curve.modifiers)}".encode(), total)
-        kinds = _get(curve, "interpolation", 0)
-        for name in ("co", "handle_left", "handle_right")[: 3 if (kinds > LINEAR).any() else 1]:
-            total = zlib.crc32(_get(curve, name, 2).data, total)
-        total = zlib.crc32(kinds.data, total)
+        keys = curve.keyframe_points
+        kinds = bytearray(len(keys))  # as Blender keeps them: it is far slower to fill any other type
+        keys.foreach_get("interpolation", kinds)
+        total = zlib.crc32(kinds, total)
+        points = np.empty(2 * len(kinds), "f4").data
+        is_straight = kinds.count(LINEAR) + kinds.count(CONSTANT) == len(kinds)
+        for name in ("co",) if is_straight else ("co", "handle_left", "handle_right"):
+            keys.foreach_get(name, points)
+            total = zlib.crc32(points, total)
     return total
 
 

@@ -93,8 +93,7 @@ def sort_into_manners(
 ) -> Work[tuple[list[Clip], tuple[Manner, ...]]]:
     """The clips with new labels, and what each label means. The built-in and the artist's own keep their numbers."""
     first = (*BUILT_IN, *map(Manner, own_labels))
-    found = _stretches(body, known, first)
-    yield Progress("Sorting clips", 0.3)
+    found = yield from _stretches(body, known, first)
     styles = _styles(body, [each.clip for each in known], found)
     yield Progress("Sorting clips", 0.6)
     wanted = [stretch.manner._replace(style=tuple(sorted(style))) for stretch, style in zip(found, styles, strict=True)]
@@ -114,7 +113,7 @@ def mirror_labels(manners: Sequence[Manner]) -> Array:
     return np.array([manners.index(each.mirrored()) if each.mirrored() in manners else OTHER for each in manners])
 
 
-def _stretches(body: Body, known: Sequence[Known], manners: Sequence[Manner]) -> list[_Stretch]:
+def _stretches(body: Body, known: Sequence[Known], manners: Sequence[Manner]) -> Work[list[_Stretch]]:
     named = [Title.of(each.clip.name) for each in known]
     in_all = frozenset.intersection(*(title.other_words for title in named))
     names_neutral, names_gaits, names_jogs = (
@@ -122,6 +121,7 @@ def _stretches(body: Body, known: Sequence[Known], manners: Sequence[Manner]) ->
     )
     found = []
     for n, ((clip, marked, tags), title) in enumerate(zip(known, named, strict=True)):
+        yield Progress("Sorting clips", 0.5 * n / len(known))
         words = frozenset() if tags & titles.NEUTRAL else title.other_words - in_all
         if clip.loops and names_jogs and title.says(titles.RUNS) and not title.says(titles.JOGS) and not words:
             words = frozenset({"fast"})
