@@ -39,6 +39,7 @@ _FILLERS = _set(
     "to from and then the with in on of by at place spot root motion rm ip loop looping cycle take clip anim "
     "animation action armature layer base scene mixamo com fbx bvh deg degree degrees"
 )
+_VOWELS = frozenset("aeiouy")
 _EMPTY = (GAITS - STYLES) | SIDES | TURNS | NEUTRAL | _FILLERS
 
 
@@ -69,6 +70,18 @@ class Title:
         """Those that may name a style. A letter at the end tells variants apart, as in "Walking_B"."""
         spelt = [word for word in self.words if not word.isdigit() and word not in _EMPTY]
         return frozenset(word for word in spelt if len(word) > 1 or word == self.words[-1] or not word.isascii())
+
+
+def codes_in(name: str) -> frozenset[str]:
+    """A studio's abbreviations, as in "MM_Rifle_Idle_ADS". They tell sets of clips apart, but describe no style.
+
+    They have two letters, or no vowel, or up to three capitals in a name that is not all capitals.
+    """
+    capitals = set() if name.isupper() else {word.lower() for word in re.findall("[A-Z]+(?![a-z])", name)}
+    spelt = [word for word in Title.of(name).other_words - STYLES if word.isascii() and len(word) > 1]
+    return frozenset(
+        word for word in spelt if len(word) == 2 or _VOWELS.isdisjoint(word) or (len(word) == 3 and word in capitals)
+    )
 
 
 def style_words(text: str) -> list[str]:

@@ -12,6 +12,7 @@ from ..engines.contract import Control, Controller, Model
 from ..library.library import Library
 from ..library.stands import stand_for, stand_loop, stand_of, stand_pose
 from ..work import Work, run
+from .bends import sideways_limit
 from .driven_moves import DrivenMoves
 from .warp import FASTEST_SPEED, SLOWEST_SPEED
 
@@ -93,8 +94,17 @@ class Steering:
         wanted = 1.0 if self.frames[-1].label[0] == IDLE else min(self.warp, 1.0)
         if control.gait != IDLE:
             share = abs(control.velocity) / self.own_speeds[control.gait]
+            share = min(share, self._share_in_bend(control))
             wanted = 1.0 if abs(share - 1) < AS_WANTED else float(np.clip(share, SLOWEST_SPEED, FASTEST_SPEED))
         self.warp += (wanted - self.warp) / (WARP_EASING * RATE)
+
+    def _share_in_bend(self, control: Control) -> float:
+        """The most of its speed that a gait with no turns can keep while it is turned outright."""
+        if self.library.gaits[control.gait].can_turn:
+            return np.inf
+        speed = self.own_speeds[control.gait]
+        turn_rate = np.clip(TRIM_GAIN * abs(control.turn) * RATE, 1e-9, OUTRIGHT)
+        return float(sideways_limit(speed, self.library.body.scale) / (turn_rate * speed))
 
     def _advanced(self, control: Control, tempo: float) -> Frames:
         """The engine's motion, this many of its frames on."""

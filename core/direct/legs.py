@@ -68,7 +68,8 @@ class Leg:
         return replace(goal, facing=cue.waypoint.facing, timed=self.pace is not None or cue.speed is not None)
 
     def _pace(self, cue: ResolvedCue) -> Pace:
-        return Pace(cue.speed is not None and self.pace is None, self.stride)
+        stride, tempo = cue.pace
+        return Pace(cue.speed is not None and self.pace is None, self.stride * stride, tempo)
 
     def _reach(self, done: Attempt | None, cue: ResolvedCue) -> Work[Attempt | None]:
         """None while there is nothing to do yet, at a start that is not made standing."""

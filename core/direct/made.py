@@ -166,7 +166,7 @@ class MadeWay:
         places, _ = frames.track()
         course = np.angle(places[-1])
         along = now.along + np.maximum.accumulate(np.maximum((places * np.exp(-1j * course)).real, 0))
-        courses = np.unwrap(np.angle(guide.look(np.r_[now.along, along])[1]))
+        courses = np.unwrap(guide.direction(np.r_[now.along, along]))
         bend = np.diff(courses)
         bend[:WINDOW] += wrap(courses[0] - now.heading - course) / len(bend[:WINDOW])
         heading = now.heading + frames.turn.sum() + bend.sum()

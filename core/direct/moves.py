@@ -21,6 +21,7 @@ from ..path.guide import Guide
 from ..request.shot import Effort
 from ..work import Work
 from . import warp
+from .bends import through_bends
 from .timeline import Pin, Timeline
 
 # Lengths are for a body of adult size.
@@ -40,6 +41,7 @@ class Pace(NamedTuple):
 
     keeps_speed: bool = False  # by stride and tempo, to the goal's
     stride: float = 1.0  # if not, the share of its length that a stride is to have
+    tempo: float = 1.0  # and of its own at which it is played
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +52,7 @@ class Moves:
     seed: int
     effort: Effort = Effort.FULL
     pushes: Mapping[int, complex] = field(default_factory=dict)  # by the timeline's frame, at the library's size
+    slows_for_bends: bool = True  # wherever no speed is to be kept
     _travelled: dict[Hashable, Segment] = field(default_factory=dict)
 
     def goal(self, end: float, gait: int, speed: float | None = None) -> Travel:
@@ -76,17 +79,27 @@ class Moves:
     def travel(self, timeline: Timeline | None, goal: Travel, pace: Pace = Pace()) -> Work[Timeline]:
         history = timeline.history if timeline else None
         goal = replace(goal, start=timeline.along if timeline else 0.0)
-        seconds: Array | float = 1 / RATE
+        stride: Array | float
         if pace.keeps_speed:
             segment, stride = yield from self._at_speed(history, goal)
             others = [label for label in in_any_style(self.library, goal.gait) if label != goal.gait]
             seconds = warp.seconds_for_speed(segment.frames, goal.speed / stride, np.isin(segment.frames.label, others))
         else:
-            segment, stride = (yield from self._generated(history, goal, pace.stride)), pace.stride
+            strides, tempos = self._warps(history, goal, pace)
+            segment = yield from self._generated(history, goal, strides)
+            stride = self.guide.sample(strides, segment.along)
+            seconds = 1 / (RATE * self.guide.sample(tempos, segment.along))
         if timeline is None:
             assert segment.opening
             timeline = self.begin(segment.opening)
         return timeline.then(segment, seconds, stride)
+
+    def _warps(self, history: History | None, goal: Travel, pace: Pace) -> tuple[Array, Array]:
+        """The stride and the tempo at each of the guide's samples."""
+        stride = tempo = np.ones(len(self.guide.points))
+        if self.slows_for_bends:
+            stride, tempo = through_bends(self.library, history, goal, goal.speed * pace.stride * pace.tempo)
+        return pace.stride * stride, pace.tempo * tempo
 
     def _at_speed(self, history: History | None, goal: Travel) -> Work[tuple[Segment, float]]:
         """Travel that tempo can bring to the goal's speed, and its stride."""
@@ -101,12 +114,13 @@ class Moves:
             return segment, stride
         return (yield from self._generated(history, replace(goal, speed=own_speed), needed)), needed
 
-    def _generated(self, history: History | None, goal: Travel, stride: float) -> Work[Segment]:
+    def _generated(self, history: History | None, goal: Travel, stride: Array | float) -> Work[Segment]:
         """Remembered, since marks and ranges try a take again with only its later part changed."""
         before = history and (history.count, history.place, history.heading, history.frames.rotations.tobytes())
-        key = (before, goal, stride)
+        strides = np.broadcast_to(stride, len(self.guide.points))
+        key = (before, goal, hash(strides.tobytes()))
         if key not in self._travelled:
-            self._travelled[key] = yield from warp.with_stride(self.model, history, goal, stride)
+            self._travelled[key] = yield from warp.with_stride(self.model, history, goal, strides)
         return self._travelled[key]
 
     def stop(self, timeline: Timeline | None, goal: Travel, pace: Pace, stand: int) -> Work[Timeline]:

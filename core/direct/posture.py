@@ -18,10 +18,14 @@ CHANGE_SMOOTHING = 0.17  # seconds; about as gradual as a start, a stop or a cha
 def in_style(library: Library, frames: Frames, wanted: Mapping[Words, Array]) -> Frames:
     """`wanted` is the share of each style on each frame."""
     offsets = np.zeros((*frames.rotations.shape[:2], 3))
+    for style, shares in wanted.items():
+        offsets += lacking_shares(library, frames, style, shares)[:, None, None] * posture_of(library, style)
+    return replace(frames, rotations=quat.multiply(quat.from_vector(offsets), frames.rotations).astype("f4"))
+
+
+def lacking_shares(library: Library, frames: Frames, style: Words, shares: Array) -> Array:
+    """Of these shares of a style, what each frame does not have by its clip. Negative where it has too much."""
     is_stand = (frames.label == IDLE) & (frames.source >= 0)
     labels = np.where(is_stand, library.frames.label[frames.source], frames.label)
-    for style, shares in wanted.items():
-        has = np.array([style <= set(manner.style) for manner in library.manners])[labels]
-        lacking = shares - smooth(has.astype(float), CHANGE_SMOOTHING * RATE)
-        offsets += lacking[:, None, None] * posture_of(library, style)
-    return replace(frames, rotations=quat.multiply(quat.from_vector(offsets), frames.rotations).astype("f4"))
+    has = np.array([style <= set(manner.style) for manner in library.manners])[labels]
+    return shares - smooth(has.astype(float), CHANGE_SMOOTHING * RATE)

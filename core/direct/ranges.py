@@ -22,6 +22,8 @@ from ..work import Work
 TRIES = 8
 LONGER = 0.3  # seconds by which the gait outlasts the range at first
 LOOK_PAST = 1.3  # times as far as a frame is expected to be along the path
+NEAR = 0.5  # seconds by which the gait may begin early or end late
+TIGHTENINGS = 4  # further tries to bring it that near
 MARGIN = 4  # frames, likewise at each later try
 
 
@@ -30,6 +32,22 @@ class Outline(NamedTuple):
 
     label: Array
     distance: Array  # metres along the path
+
+
+class _Wish(NamedTuple):
+    gait: int
+    first: int  # frames of the take
+    last: int
+    others: list[Waypoint]
+
+
+class _Try(NamedTuple):
+    start: float  # metres along the path
+    seconds: float
+    waypoints: list[Waypoint]
+    early: int  # frames that the gait holds before the range
+    late: int  # and after it
+    covers: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,32 +74,55 @@ class RangePlacer:
 
     def _place(self, cue: GaitForFrames, others: list[Waypoint]) -> Work[list[Waypoint]]:
         fps, zero = self.shot.clock.fps, self.shot.frame_start
-        gait = self.library.find_gait(cue.label)
-        alike = in_any_style(self.library, gait)
-        first, last = int(cue.frame) - zero, int(cue.frame_end) - zero
-        outline = yield from self._outline_through(first, others)
-        if first >= len(outline.label):
+        wish = _Wish(self.library.find_gait(cue.label), int(cue.frame) - zero, int(cue.frame_end) - zero, others)
+        outline = yield from self._outline_through(wish.first, others)
+        if wish.first >= len(outline.label):
             raise StridepathError(
                 f"The {cue} lies outside the take, which runs from frame {zero} to {zero + len(outline.label) - 1}"
             )
-        start, seconds = float(outline.distance[first]), (last - first) / fps + LONGER
+        start, seconds = float(outline.distance[wish.first]), (wish.last - wish.first) / fps + LONGER
         for _ in range(TRIES):
-            own = self._waypoints(others, gait, start, seconds)
-            goes_on_to_the_end = gait != IDLE and len(own) == 1
-            outline = yield from self.outline(others + own, np.inf if goes_on_to_the_end else own[-1].at)
-            reaches_past = goes_on_to_the_end or len(outline.label) > last
-            if reaches_past and np.isin(outline.label[first : last + 1], alike).all():
-                return own
-            held = runs(np.isin(outline.label, alike)) or [(last, last)]
-            begins, ends = max(held, key=lambda run: min(run[1], last) - max(run[0], first))
-            earlier = begins - first + MARGIN if begins > first else 0
-            later = max(last + MARGIN - ends, 0)
+            tried = yield from self._tried(wish, start, seconds)
+            if tried.covers:
+                return (yield from self._tightened(wish, tried)).waypoints
+            earlier = MARGIN - tried.early if tried.early < 0 else 0
+            later = max(MARGIN - 1 - tried.late, 0)
             start = max(start - earlier / fps * self._speed(self.library.find_gait(self.shot.label)), 0)
             seconds += (earlier + later) / fps
         raise StridepathError(
-            f"The {cue} cannot be met: {cue.label!r} held only from frame {zero + begins} to {zero + ends - 1}. "
-            "Move the range or the cues near it"
+            f"The {cue} cannot be met: {cue.label!r} held only from frame {int(cue.frame) - tried.early} "
+            f"to {int(cue.frame_end) + tried.late}. Move the range or the cues near it"
         )
+
+    def _tightened(self, wish: _Wish, best: _Try) -> Work[_Try]:
+        """With a gait that comes much too early or goes much too late brought nearer to the range."""
+        fps, share = self.shot.clock.fps, 1.0
+        for _ in range(TIGHTENINGS):
+            late = best.late if len(best.waypoints) > 1 else 0
+            later, sooner = (share * (off - MARGIN) / fps if off > NEAR * fps else 0 for off in (best.early, late))
+            if not (later or sooner):
+                break
+            start = best.start + later * self._speed(self.library.find_gait(self.shot.label))
+            try:
+                tried = yield from self._tried(wish, start, max(best.seconds - later - sooner, best.seconds / 2))
+            except StridepathError:  # it has come too near to another cue
+                tried = best
+            if tried.covers and tried.early + tried.late < best.early + best.late:
+                best = tried
+            else:
+                share /= 2
+        return best
+
+    def _tried(self, wish: _Wish, start: float, seconds: float) -> Work[_Try]:
+        gait, first, last, others = wish
+        own = self._waypoints(others, gait, start, seconds)
+        goes_on_to_the_end = gait != IDLE and len(own) == 1
+        outline = yield from self.outline(others + own, np.inf if goes_on_to_the_end else own[-1].at)
+        has_gait = np.isin(outline.label, in_any_style(self.library, gait))
+        reaches_past = goes_on_to_the_end or len(has_gait) > last
+        covers = reaches_past and len(has_gait) > first and bool(has_gait[first : last + 1].all())
+        begins, ends = max(runs(has_gait) or [(last, last)], key=lambda run: min(run[1], last) - max(run[0], first))
+        return _Try(start, seconds, own, first - begins, ends - 1 - last, covers)
 
     def _outline_through(self, frame: int, waypoints: list[Waypoint]) -> Work[Outline]:
         """Of the take up to this one of its frames, or of all of it if it is shorter."""

@@ -36,6 +36,7 @@ class ResolvedCue:
     due: float | None = None  # seconds after the timeline's start
     kept: History | None = None  # existing motion that begins here; its place and heading are its first frame's
     loops: bool = False  # the timeline's own beginning follows
+    pace: tuple[float, float] = (1.0, 1.0)  # the stride and tempo of a mix of styles, as shares of the gait's
     spare: float = 0.0  # seconds of standing here, to be on time for a mark
 
     @property
@@ -50,6 +51,7 @@ def resolve(
     cues: list[ResolvedCue] = []
     asked = _travelling_gait(library, waypoints[0].label or label)
     gait = asked if waypoints[0].manner is None else waypoints[0].manner
+    pace = waypoints[0].pace or (1.0, 1.0)
     for waypoint in waypoints:
         next_asked = asked if waypoint.label is None else _travelling_gait(library, waypoint.label)
         next_gait = gait if waypoint.label is None else next_asked
@@ -62,7 +64,8 @@ def resolve(
             _check_speed(library, gait, speed, guide.ratio)
         own_speed = speed / guide.ratio if speed is not None and cues else None
         stand = stand_for(library, gait) if waypoint.stand is None else waypoint.stand
-        cues.append(ResolvedCue(waypoint, guide.along(waypoint.at), gait, own_speed, next_gait, stand, due))
+        cues.append(ResolvedCue(waypoint, guide.along(waypoint.at), gait, own_speed, next_gait, stand, due, pace=pace))
+        pace = waypoint.pace or pace
         if waypoint.speed is not None or next_asked != asked:
             speed = waypoint.speed
         gait, asked = next_gait, next_asked
@@ -77,7 +80,7 @@ def _without_late_changes(cues: Sequence[ResolvedCue], library: Library) -> list
         last = kept[-1]
         only_changes = len(kept) > 1 and last.due is None and not last.stops and not last.waypoint.clip
         if only_changes and cue.stops and cue.along - last.along < _room_to_stop_after(last, library):
-            kept[-1] = replace(cue, gait=last.gait, speed=last.speed)
+            kept[-1] = replace(cue, gait=last.gait, speed=last.speed, pace=last.pace)
         else:
             kept.append(cue)
     return kept

@@ -67,15 +67,16 @@ class Timeline:
         return History(recent, self.along, self.played.place, self.played.heading, self.played.standing, len(self))
 
     def then(
-        self, segment: Segment, seconds: Array | float = 1 / RATE, stride: float = 1.0, rigid: bool = False
+        self, segment: Segment, seconds: Array | float = 1 / RATE, stride: Array | float = 1.0, rigid: bool = False
     ) -> "Timeline":
         """`seconds` is what each of the new frames takes."""
-        before = self.stride if len(self) > 1 else [stride]
+        strides = np.broadcast_to(stride, len(segment))
+        before = self.stride if len(self) > 1 else strides[:1]
         return replace(
             self,
             played=Segment.joined([self.played, segment]),
             seconds=np.r_[self.seconds, np.broadcast_to(seconds, len(segment))],
-            stride=np.r_[before, np.full(len(segment), stride)],
+            stride=np.r_[before, strides],
             rigid=np.r_[self.rigid, np.full(len(segment), rigid)],
         )
 

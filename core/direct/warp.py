@@ -10,7 +10,6 @@ from ..engines.contract import Model
 from ..engines.goals import Travel
 from ..engines.segment import History, Segment
 from ..library.gaits import Gait
-from ..path.guide import Guide
 from ..work import Work
 
 SLOWEST_SPEED, FASTEST_SPEED = 0.5, 1.5  # as shares of the clips' own
@@ -20,6 +19,7 @@ TEMPO_ALONE = 0.12  # a speed within this share of the clips' is met by tempo al
 STEADY = 0.3  # a frame whose speed is within this share of the usual one is steady travel
 SPEED_SMOOTHING = 0.3  # seconds
 TEMPO_SMOOTHING = 0.2
+BEYOND = 100.0  # metres past a guide's ends
 
 
 def speed_limits(gait: Gait) -> tuple[float, float]:
@@ -47,22 +47,21 @@ def seconds_for_speed(frames: Frames, speed: float, restyled: Array) -> Array:
     return smooth(np.clip(share, FASTEST, SLOWEST), TEMPO_SMOOTHING * RATE) / RATE
 
 
-def with_stride(model: Model, history: History | None, goal: Travel, stride: float) -> Work[Segment]:
-    """The engine takes its own strides along a larger or smaller guide, which fitting brings back to size."""
-    if stride == 1:
+def with_stride(model: Model, history: History | None, goal: Travel, stride: Array) -> Work[Segment]:
+    """The engine takes its own strides along a larger or smaller guide, which fitting brings back to size.
+
+    `stride` is the share of its length that a stride is to have, at each of the guide's samples.
+    """
+    if (stride == 1).all():
         return (yield from model.generate(history, goal))
-    guide, scaled = goal.guide, goal.guide.scaled(1 / stride)
-    if history:
-        history = _carried(history, guide, scaled)
-    segment = yield from model.generate(
-        history, replace(goal, guide=scaled, start=goal.start / stride, end=goal.end / stride)
-    )
-    along = segment.along * stride
-    place = segment.place - scaled.point(segment.along[-1]) + guide.point(along[-1])
-    opening = segment.opening and _carried(segment.opening, scaled, guide)
-    return replace(segment, along=along, place=place, opening=opening)
-
-
-def _carried(history: History, old: Guide, new: Guide) -> History:
-    along = history.along * new.spacing / old.spacing
-    return replace(history, along=along, place=history.place - old.point(history.along) + new.point(along))
+    guide = goal.guide
+    stretched, there = guide.stretched(stride)
+    # Both go on past their ends, which a last step may overshoot.
+    here = np.r_[-BEYOND, np.arange(len(there)) * guide.spacing, guide.length + BEYOND]
+    there = np.r_[-BEYOND / stride[0], there, there[-1] + BEYOND / stride[-1]]
+    start, end = np.interp([goal.start, goal.end], here, there).tolist()
+    if goal.end >= guide.length:  # whatever the rounding
+        end = max(end, stretched.length)
+    history = history and history.carried(guide, stretched, float(np.interp(history.along, here, there)))
+    segment = yield from model.generate(history, replace(goal, guide=stretched, start=start, end=end))
+    return segment.carried(stretched, guide, lambda along: np.interp(along, there, here))

@@ -1,12 +1,13 @@
 """What an engine is given to lead on from, and what it gives back."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from ..arrays import Array
 from ..clips.frames import WINDOW, Frames
+from ..path.guide import Guide
 
 NO_ENGINE = ""  # as the maker of frames that are played as they are
 MADE = "+"  # likewise before the name of a move that was made for want of a clip
@@ -27,6 +28,12 @@ class History:
         frames = Frames.joined([self.frames, segment.frames[-WINDOW:]])[-WINDOW:]
         along = float(segment.along[-1])
         return History(frames, along, segment.place, segment.heading, segment.standing, self.count + len(segment))
+
+    def carried(self, old: Guide, new: Guide, along: float) -> "History":
+        """Lying this far along the new guide as it did on the old."""
+        turn = float(new.direction(along) - old.direction(self.along))
+        place = new.point(along) + (self.place - old.point(self.along)) * np.exp(1j * turn)
+        return replace(self, along=along, place=place, heading=self.heading + turn)
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,6 +108,13 @@ class Segment:
             readings=Readings.joined([part.readings for part in parts]),
             opening=parts[0].opening,
         )
+
+    def carried(self, old: Guide, new: Guide, mapped: Callable[[Array], Array] = np.asarray) -> "Segment":
+        """Lying on the new guide as it did on the old. `mapped` takes distances along the one to the other."""
+        along, opening = mapped(self.along), self.opening
+        last = History(self.frames, float(self.along[-1]), self.place, self.heading).carried(old, new, along[-1])
+        opening = opening and opening.carried(old, new, float(mapped(np.array(opening.along))))
+        return replace(self, along=along, place=last.place, heading=last.heading, opening=opening)
 
     def first(self, count: int) -> "Segment":
         """Its place and heading stay those of the whole."""

@@ -15,6 +15,8 @@ from .performance import Performance
 HIPS = np.radians(40)
 SPINE = np.radians(55)
 NECK = np.radians(50)
+CRABBING = np.radians(25)  # on four legs, in place of the first two
+BACK = np.radians(35)
 HIPS_SHARE = 0.45
 SWING_SMOOTHING = 0.25  # seconds; leaves the chest its swing
 GIVING_UP = np.radians(40)  # a target this near to straight behind is let go of, so that the body never snaps round
@@ -38,9 +40,9 @@ def keep_facing(performance: Performance) -> Performance:
 def _turned(performance: Performance, turn: Array) -> Motion:
     body, motion = performance.body, performance.motion
     skeleton, rotations = body.skeleton, motion.rotations.copy()
-    is_upright = not body.legs[0].paw  # on four legs, only the neck is free
-    hips = np.clip(HIPS_SHARE * turn, -HIPS, HIPS) if is_upright else np.zeros(len(turn))
-    spine = np.clip(turn - hips, -SPINE, SPINE) if is_upright and body.spine else np.zeros(len(turn))
+    most_hips, most_spine = (CRABBING, BACK) if body.legs[0].paw else (HIPS, SPINE)
+    hips = np.clip(HIPS_SHARE * turn, -most_hips, most_hips)
+    spine = np.clip(turn - hips, -most_spine, most_spine) if body.spine else np.zeros(len(turn))
     neck = np.clip(turn - hips - spine, -NECK, NECK)
     for joints, angle in (([body.top], hips), (body.spine, spine), (body.neck, neck)):
         for joint in joints:
@@ -51,5 +53,7 @@ def _turned(performance: Performance, turn: Array) -> Motion:
     turned = body.pose(rotations, place)
     for leg in body.legs:
         ankle = motion.positions[:, leg.ankle]
+        if leg.paw:  # the shoulders have swung aside, and their paws make a track of their own
+            ankle = ankle + turned.positions[:, leg.hip] - motion.positions[:, leg.hip]
         ik.bend_limb(skeleton, body.limb(leg), turned, ankle, np.zeros(len(turn)), rotations)
     return body.pose(rotations, place)

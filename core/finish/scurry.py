@@ -1,4 +1,4 @@
-"""A run whose strides the ground has cut short, as on stairs, takes quick, low steps. It would hop on the spot."""
+"""A run whose strides are cut short, by stairs or a sharp bend, takes quick, low steps. It would hop on the spot."""
 
 from dataclasses import replace
 
@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Array, runs, smooth, smoothstep, unit
 from ..clips.frames import RATE
 from ..clips.labels import RUN
+from ..direct.bends import quickest_tempo
 from ..direct.timeline import Timeline
 from ..library.library import Library
 from ..motion import quat
@@ -14,8 +15,6 @@ from ..path.guide import Guide
 from .performance import Performance
 
 SHORT_STRIDES = (0.25, 0.55)  # shares of its length: a run scurries fully below the first, and not above the second
-QUICK_STEP = 0.28  # seconds, for a body of adult size
-MOST_TEMPO = 1.8  # times the clips' own
 FLIGHT_SECONDS = 0.04  # that are left between one foot's lift and the other's landing
 LONGEST_FLIGHT = 0.5  # seconds; any longer is a leap
 AIRBORNE = (0.05, 0.2)  # shares of the time with no foot down, between which a walk becomes a run
@@ -27,9 +26,7 @@ def quickened(library: Library, timeline: Timeline, guide: Guide, since: int = 0
     """With a quicker tempo where it scurries. Frames up to `since`, and up to the last mark, keep their times."""
     if not guide.flights or RUN not in library.gaits:
         return timeline
-    gait = library.gaits[RUN]
-    quick_step = QUICK_STEP * np.sqrt(guide.scale)  # a pendulum's time goes with the root of its length
-    most = min(gait.step_length / gait.speed / quick_step, MOST_TEMPO)
+    most = quickest_tempo(library.gaits[RUN], guide.scale)
     hurried = np.minimum(timeline.seconds * RATE, 1)  # already, for a wanted speed
     tempo = np.maximum(most * hurried, 1)
     share = _shortness(guide.sample(guide.stride, timeline.played.along))
@@ -41,7 +38,7 @@ def quickened(library: Library, timeline: Timeline, guide: Guide, since: int = 0
 def scurry(performance: Performance) -> Performance:
     """Each foot stays down until the other is about to land, and the body bounces, twists and kicks less."""
     body, motion, fps = performance.body, performance.motion, performance.fps
-    if performance.ground.probe is None or body.legs[0].paw:
+    if body.legs[0].paw or performance.stride.min() >= SHORT_STRIDES[1]:
         return performance
     sigma = STEP_SMOOTHING * fps
     airborne = smooth(~performance.contacts.any(axis=1) * 1.0, sigma)

@@ -14,7 +14,7 @@ from ..clips.frames import WINDOW, Frames
 from ..clips.labels import IDLE, LABELS, RUN, WALK
 from ..clips.manners import CROUCHED
 from ..clips.stands import breathing
-from ..clips.titles import Title
+from ..clips.titles import Title, codes_in
 from ..motion import quat
 from .library import Library
 from .styles import Words, posture_between, posture_label, sampled_frames
@@ -70,10 +70,11 @@ def is_captured(library: Library, stand: int) -> bool:
 
 
 def _own_idle(library: Library, gait: int, wanted: Words) -> int | None:
-    """One with a word more, as in "bow old", is some other business; unless the gait's own clips have that word."""
+    """One with a word more, as in "bow old", is other business; unless that is a code, or in the gait's names."""
     manners = library.manners
     clips = np.unique(library.clip_of[library.frames.label == gait])
     allowed = wanted.union(*(Title.of(library.clips[n].name).other_words for n in clips))
+    allowed = allowed.union(*(codes_in(clip.name) for clip in library.clips))
     idles = {
         label: frozenset(manners[label].style)
         for label in library.gaits
@@ -81,7 +82,7 @@ def _own_idle(library: Library, gait: int, wanted: Words) -> int | None:
     }
     fitting = [label for label, words in idles.items() if words & wanted and words <= allowed]
     if fitting:
-        return max(fitting, key=lambda label: len(idles[label] & wanted))
+        return max(fitting, key=lambda label: (len(idles[label] & wanted), -len(idles[label])))
     if any(manner.travels and wanted <= {manner.gait, *manner.style} for manner in manners):
         return None
     return min((label for label in idles if wanted <= idles[label]), key=lambda label: len(idles[label]), default=None)

@@ -7,7 +7,7 @@ import numpy as np
 from ..arrays import Array, wrap
 from ..clips.frames import Frames
 from ..clips.manners import BACK, CROUCHED, FORWARD, LEFT, RIGHT, Manner
-from ..clips.titles import NEUTRAL, Title, style_words
+from ..clips.titles import NEUTRAL, Title, codes_in, style_words
 from ..errors import StridepathError
 from ..motion import quat
 from .library import Library
@@ -22,19 +22,24 @@ SLOWER_GAIT = np.radians(45)  # of facing that is given up before a run is slowe
 
 
 def style_names(library: Library) -> list[str]:
-    return sorted({word for label in library.captured_labels for word in library.manners[label].style} - {CROUCHED})
+    """Those to offer. The codes in clips' names can be asked for too."""
+    return sorted(_known_words(library).difference(*(codes_in(clip.name) for clip in library.clips)))
+
+
+def _known_words(library: Library) -> set[str]:
+    return {word for label in library.captured_labels for word in library.manners[label].style} - {CROUCHED}
 
 
 def checked_mix(library: Library, shares: Mapping[str, float]) -> Mix:
     """A word in the names of clips that move like the plain ones, or are those, means plain."""
-    known = set(style_names(library))
+    known = _known_words(library)
     plain = NEUTRAL.union(*(Title.of(clip.name).other_words for clip in library.clips if not clip.synthesized)) - known
     total, mix = max(sum(shares.values()), 1), {}
     for text, share in shares.items():
         words = frozenset(style_words(text)) - plain
         if words and not (words <= known and _with_style(library, words)):
             raise StridepathError(
-                f"No clip has the style {text!r}. The library has: {', '.join(sorted(known)) or 'none'}. "
+                f"No clip has the style {text!r}. The library has: {', '.join(style_names(library)) or 'none'}. "
                 "Tag a clip to give it one"
             )
         if words and share > 0:

@@ -35,9 +35,25 @@ class Guide:
     def length(self) -> float:
         return self.spacing * (len(self.points) - 1)
 
-    def scaled(self, factor: float) -> "Guide":
-        """Stretched evenly."""
-        return replace(self, spacing=self.spacing * factor, points=self.points * factor)
+    def stretched(self, stride: Array) -> tuple["Guide", Array]:
+        """For strides that keep this share of their length at each sample. Returns how far along it each is, too."""
+        growth = 2 / (stride[1:] + stride[:-1])
+        along = np.r_[0, np.cumsum(growth)] * self.spacing
+        at = np.interp(np.linspace(0, along[-1], len(along)), along, np.arange(len(along)))
+        points = self.points[0] + np.r_[0, np.cumsum(np.diff(self.points) * growth)]
+        guide = replace(
+            self,
+            spacing=float(along[-1]) / (len(along) - 1),
+            points=between(points, at),
+            tangents=np.exp(1j * np.angle(between(self.tangents, at))),
+            true_points=between(self.true_points, at),
+            stride=between(self.stride, at),
+            distance=between(self.distance, at),
+        )
+        return guide, along
+
+    def direction(self, along: Array | float) -> Array:
+        return np.angle(self.look(along)[1])
 
     def along(self, distance: float) -> float:
         return float(np.interp(distance, self.distance, np.arange(len(self.points))) * self.spacing)

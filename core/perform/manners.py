@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, runs, smooth, stretches, to_xy, wrap
+from ..direct.mixing import mixed_pace
 from ..library.library import Library
 from ..library.stands import stand_for
 from ..library.styles import Mix, checked_mix, label_for, main_style, twist_for
@@ -22,6 +24,11 @@ SEAM = 4.0  # before the end of a loop, from where it is in its first manner aga
 COURSE_SMOOTHING = 0.4
 MOST_TWIST = np.radians(100)
 BEARINGS = 24  # directions of travel that are told apart
+
+
+class _Choice(NamedTuple):
+    label: int
+    pace: tuple[float, float]  # stride and tempo, as shares of the label's
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,20 +74,22 @@ class MannerPlan:
         if not (self.mixes or self.faces or self.shot.loop):
             return list(waypoints)
         ordered = in_order(waypoints, self.shot.path)
-        labels = self._labels(ordered)
-        placed = [replace(waypoint, manner=int(labels[self._row(waypoint.at)])) for waypoint in ordered]
+        choices = self._choices(ordered)
         taken = {self._row(waypoint.at) for waypoint in ordered}
-        for row, _ in stretches(labels):
-            if row not in taken:
-                placed.append(Waypoint(float(self.distance[row]), manner=int(labels[row]), bearing=self._bearings[row]))
-        return [replace(waypoint, stand=self._stand(labels, waypoint.at)) for waypoint in placed]
+        changes = [
+            Waypoint(float(self.distance[row]), bearing=self._bearings[row])
+            for row in range(1, len(choices))
+            if choices[row] != choices[row - 1] and row not in taken
+        ]
+        return [self._with_choice(waypoint, choices) for waypoint in ordered + changes]
 
     def notes(self, waypoints: Sequence[Waypoint]) -> list[str]:
         """Of where the library has no clips to keep both the facing and the gait."""
         if not self.faces:
             return []
         ordered, library = in_order(waypoints, self.shot.path), self.library
-        rows = list(zip(self._gaits(ordered), self._labels(ordered), self._bearings, strict=True))
+        labels = [choice.label for choice in self._choices(ordered)]
+        rows = list(zip(self._gaits(ordered), labels, self._bearings, strict=True))
         slowed = [
             way is not None and library.manners[got].gait != library.manners[gait].gait for gait, got, way in rows
         ]
@@ -95,23 +104,35 @@ class MannerPlan:
             if last - first > SHORTEST / SPACING
         ]
 
-    def _labels(self, ordered: Sequence[Waypoint]) -> Array:
-        wishes = list(zip(self._gaits(ordered).tolist(), map(main_style, self._mixes), self._bearings, strict=True))
-        chosen = {wish: label_for(self.library, *wish) for wish in set(wishes)}
-        labels = np.array([chosen[wish] for wish in wishes])
+    def _choices(self, ordered: Sequence[Waypoint]) -> list[_Choice]:
+        """For each place."""
+        wishes = list(zip(self._gaits(ordered).tolist(), self._mix_numbers.tolist(), self._bearings, strict=True))
+        chosen = {wish: self._choice(*wish) for wish in dict.fromkeys(wishes)}
+        choices = list(dict.fromkeys(chosen.values()))
+        numbers = np.array([choices.index(chosen[wish]) for wish in wishes])
         if self.shot.loop:  # it must arrive as it set out
-            labels[-min(round(SEAM / SPACING), len(labels) // 2) :] = labels[0]
-        return self._settled(labels, ordered)
+            numbers[-min(round(SEAM / SPACING), len(numbers) // 2) :] = numbers[0]
+        return [choices[n] for n in self._settled(numbers, ordered)]
 
-    def _stand(self, labels: Array, metres: float) -> int:
-        """That of the gait that arrives."""
-        row = self._row(metres)
-        return stand_for(self.library, int(labels[max(row - 1, 0)]), main_style(self._mixes[row]))
+    def _choice(self, gait: int, mix_number: int, bearing: float | None) -> _Choice:
+        mix = self._mix(mix_number)
+        label = label_for(self.library, gait, main_style(mix), bearing)
+        return _Choice(label, mixed_pace(self.library, label, mix))
+
+    def _with_choice(self, waypoint: Waypoint, choices: Sequence[_Choice]) -> Waypoint:
+        """Its stand is that of the gait that arrives."""
+        row = self._row(waypoint.at)
+        style = main_style(self._mix(self._mix_numbers[row]))
+        stand = stand_for(self.library, choices[max(row - 1, 0)].label, style)
+        return replace(waypoint, manner=choices[row].label, pace=choices[row].pace, stand=stand)
+
+    def _mix(self, number: int) -> Mix:
+        return {} if number < 0 else self.mixes[number][1]
 
     @cached_property
-    def _mixes(self) -> list[Mix]:
-        """The one that holds at each place."""
-        return [{} if owner < 0 else self.mixes[owner][1] for owner in self._owners([cue for cue, _ in self.mixes])]
+    def _mix_numbers(self) -> Array:
+        """Of the one that holds at each place, or -1."""
+        return self._owners([cue for cue, _ in self.mixes])
 
     def _row(self, metres: float) -> int:
         return int(np.abs(self.distance - metres).argmin())
@@ -148,13 +169,13 @@ class MannerPlan:
             None if owner < 0 else round(bearing / step) * step for owner, bearing in zip(owners, bearings, strict=True)
         ]
 
-    def _settled(self, labels: Array, ordered: Sequence[Waypoint]) -> Array:
+    def _settled(self, choices: Array, ordered: Sequence[Waypoint]) -> Array:
         """With no manner too brief to play, and each change that is near another cue made at that cue."""
         shortest = round(SHORTEST / SPACING)
         is_busy = [each for each in ordered[1:-1] if each.stops or each.label or each.clip]
-        ends = [0, *(self._row(waypoint.at) for waypoint in is_busy), len(labels)]
+        ends = [0, *(self._row(waypoint.at) for waypoint in is_busy), len(choices)]
         for first, last in zip(ends, ends[1:], strict=False):
-            part = labels[first:last]
+            part = choices[first:last]
             while len(spans := stretches(part)) > 1:
                 n = min(range(len(spans)), key=lambda n: spans[n][1] - spans[n][0])
                 begin, end = spans[n]
@@ -162,4 +183,4 @@ class MannerPlan:
                     break
                 middle = begin if n == 0 else end if n == len(spans) - 1 else (begin + end) // 2
                 part[begin:middle], part[middle:end] = part[begin - 1], part[end % len(part)]
-        return labels
+        return choices

@@ -58,7 +58,7 @@ def follow_route(
     distance = np.r_[0, np.cumsum(norm(np.diff(course.points, axis=0)))]
     distance *= path.length / distance[-1]
     guide = _guide(performer, course, path, ground, distance)
-    moves = Moves(performer.library, performer.supplied, guide, seed, Effort.BACKGROUND)
+    moves = Moves(performer.library, performer.supplied, guide, seed, Effort.BACKGROUND, slows_for_bends=False)
     waypoints = in_order(_waypoints(performer, course, distance), path)
     timeline = yield from direct(moves, resolve(performer.library, guide, waypoints, None, None, clock), clock)
     timeline = replace(timeline, seconds=np.diff(_times(timeline, guide, course, distance), prepend=0))

@@ -21,6 +21,7 @@ class Waypoint:
     facing: float | None = None  # during the wait
     clip: str | None = None  # to perform
     manner: int | None = None  # the label to play from here on, where a style or a facing chooses another
+    pace: tuple[float, float] | None = None  # with a manner: the stride and tempo of a mix, as shares of its own
     stand: int | None = None  # to wait in here, where a style chooses it
     bearing: float | None = None  # of the travel here, from the way that the body is to face
 

@@ -1,15 +1,18 @@
 import numpy as np
 import pytest
 from data import need
-from making import BODY, follow, real_library, sample_library, slide, speeds
-from stridepath.core.arrays import X, to_xy, to_xyz
+from making import BODY, follow, pack, real_library, sample_library, slide, speeds, track
+from stridepath.core.arrays import X, smooth, to_xy, to_xyz
 from stridepath.core.body.retarget import retarget
-from stridepath.core.body.stance import middle
+from stridepath.core.body.stance import chest_facing, middle
+from stridepath.core.errors import StridepathError
 from stridepath.core.finish.lean import bank_into_bends, curve_spine
 from stridepath.core.finish.performance import Performance
 from stridepath.core.motion import quat
 from stridepath.core.motion.springs import GRAVITY
 from stridepath.core.path.ground import level
+from stridepath.core.request.shorthand import Cue
+from stridepath.core.request.spans import Face
 
 
 def circle(radius, side=1):
@@ -72,3 +75,48 @@ def test_a_dogs_shoulders_follow_the_bend_that_its_hips_do(side):
         for each in (straight, curve_spine(straight))
     )
     assert after < 0.4 * before
+
+
+HAIRPIN = np.r_[0, 12 + 0.8j + 0.8 * np.exp(1j * np.linspace(-np.pi / 2, np.pi / 2, 40)), 1.6j]
+
+
+def accelerations(result):
+    """Complex, in m/s^2: forward and to the left."""
+    velocity = np.gradient(smooth(track(result), 4, keep_slope=True)) * 30
+    return np.gradient(velocity) * 30 * np.exp(-1j * np.angle(velocity))
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_loop_slows_for_a_corner_and_picks_up_again(seed):
+    rng = np.random.default_rng(seed)
+    label, most = (("walk", 2.3), ("run", 5))[seed % 2]
+    line = [0, 12, 12 + 12 * np.exp(1j * rng.choice([-1, 1]) * rng.uniform(1.4, 2.2))]
+    result = follow(pack(), line, label=label, engine=("graph", "matching")[seed // 2])
+    speed, pull = smooth(speeds(result), 4), accelerations(result)
+    assert np.abs(pull.imag).max() < most and np.abs(pull.real).max() < 4.5
+    assert speed[-15] == pytest.approx(speed[15], rel=0.1) and speed.min() < 0.7 * speed[15]
+    assert slide(BODY, result.motion) < 1
+
+
+def test_a_speed_or_a_pressing_mark_is_kept_through_a_hairpin():
+    easy, held = (follow(pack(), HAIRPIN, label="run", speed=speed) for speed in (None, 3.0))
+    assert np.abs(accelerations(easy).imag).max() < 5 < np.abs(accelerations(held).imag).max()
+    with pytest.raises(StridepathError, match="earliest frame") as refusal:
+        follow(pack(), HAIRPIN, label="run", cues=[Cue(24, frame=20)])
+    earliest = int(str(refusal.value).split()[-1])
+    rushed = follow(pack(), HAIRPIN, label="run", cues=[Cue(24, frame=earliest)])
+    assert abs(rushed.distance[earliest - 1] - 24) < 0.1 and smooth(speeds(rushed), 4)[:earliest].min() > 3.3
+
+
+def test_a_bend_takes_nothing_from_a_stop_on_it_or_a_change_of_gait_far_from_it():
+    cues = [Cue(5, label="run"), Cue(18, wait=0.5)]
+    bent, straight = (follow(pack(), [0, 18, end], cues=cues) for end in (18 + 6j, 24))
+    assert np.argmax(bent.distance > 17.9) == pytest.approx(np.argmax(straight.distance > 17.9), abs=6)
+    assert smooth(speeds(bent), 4)[bent.distance < 15].min() > 1
+
+
+def test_four_legs_turn_the_back_to_face_a_direction():
+    library = real_library(*sorted((need("mocap") / "dog").glob("*.bvh")))
+    result = follow(library, [0, 6], cues=[Face(0.7)])
+    assert np.angle(chest_facing(result.motion.positions, library.body.roles).mean()) == pytest.approx(0.7, abs=0.1)
+    assert result.report.foot_slide_cm_s < 0.5

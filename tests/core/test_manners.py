@@ -4,12 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from making import BODY, library_from, pack, samples, stooped, twisted, walk_loop
+from making import BODY, clips_of, follow, library_from, pack, samples, stooped, twisted, walk_loop
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import Mark, assemble
 from stridepath.core.clips.labels import MAX_LABELS, WALK
 from stridepath.core.clips.titles import Title
 from stridepath.core.library.styles import style_names, taken_for
+from stridepath.core.request.spans import Style
 from stridepath.core.work import run
 
 
@@ -116,3 +117,13 @@ def test_more_styles_than_labels_leave_the_plain_walk_alone():
 
 def test_a_library_names_its_styles():
     assert style_names(pack()) == ["old", "proud"] and style_names(library_from({"walk": walk_loop()})) == []
+
+
+def test_a_studios_codes_keep_sets_apart_but_are_not_offered_as_styles():
+    loop, idle = walk_loop(), samples()["idle"].motion
+    walks = {"XM_Walk_Fwd": loop, "XF_Walk_Fwd": stooped(loop, 5), "XM_Rifle_Walk_ADS": stooped(loop, 10)}
+    others = {"XM_Idle": idle, "npc_walk_shy": stooped(loop, 15), "XM_Walk_OLD": stooped(loop, 20)}
+    library = library_from(walks | others)
+    assert style_names(library) == ["old", "rifle", "shy"]
+    assert clips_of(follow(library, [0, 8])) == {"XM_Walk_Fwd"}
+    assert clips_of(follow(library, [0, 8], cues=[Style("xf")])) == {"XF_Walk_Fwd"}
