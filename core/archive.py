@@ -24,6 +24,8 @@ def save(path: Path, value: object) -> Work[None]:
     small = bytearray()
 
     def plain(item: object) -> object:
+        if isinstance(item, int | float | str):
+            return item
         if isinstance(item, np.ndarray) and item.nbytes < SMALL_BYTES and len(small) < bulk.PIECE_BYTES:
             small.extend(item.tobytes())
             return {"dtype": item.dtype.str, "shape": item.shape, "start": len(small) - item.nbytes}

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import fields, is_dataclass
-from typing import TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -48,21 +48,22 @@ def _concatenated(parts: Sequence[Array], stage: str) -> Work[Array]:
 
 def gathered(parts: Iterable[T], count: int, stage: str) -> Work[T]:
     """Like `joined`, for parts of `count` rows in all that are made as they are asked for, so that none is held."""
-    whole = None
+    whole, columns = None, []
     start = 0
     for part in parts:
         if whole is None:
             whole = _empty_like(part, count)
-        for column, rows in zip(_columns(whole), _columns(part), strict=True):
+            columns = _columns(whole)
+        for column, rows in zip(columns, _columns(part), strict=True):
             column[start : start + len(rows)] = rows
         start += len(rows)
         yield Progress(stage, start / max(count, 1))
     return cast(T, whole)
 
 
-def _columns(value: object) -> list[Array]:
-    if not is_dataclass(value):
-        return [cast(Array, value)]
+def _columns(value: Any) -> list[Array]:
+    if isinstance(value, np.ndarray):
+        return [value]
     return [column for field in fields(value) for column in _columns(getattr(value, field.name))]
 
 

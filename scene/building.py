@@ -27,6 +27,7 @@ from .records import Record
 from .rig import Rig, read_rig
 
 LARGE = 20_000  # frames, mirrored ones included: a smaller library is searched afresh in about a second
+HUGE = 100_000  # frames likewise, which take about 200 MB
 MOSTLY = 0.8  # the share of the clips that must be unchanged founders, for their transitions to be reused
 FEET = ("foot.L", "foot.R", "hand.L", "hand.R")
 _STORED = (Clip, Frames, Edges, Plays)
@@ -144,7 +145,7 @@ def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
         graph = yield from build_graph(corpus, clouds, minima, settings)
         library = Library.of(graph, tuple((yield from find_warnings(graph))))
         yield from _save(key, library)
-    cache.memory.put(("latest", armature.session_uid), key)
+    _make_latest(armature, key)
     return Built(cache.memory.put(("library", key), library), rig, key)
 
 
@@ -161,6 +162,15 @@ def prepared_clip(armature: bpy.types.Object, name: str) -> Work[tuple[Rig, Clip
 def last_built(armature: bpy.types.Object) -> Library | None:
     """If it is still in memory. It may be out of date, so it is only for showing."""
     return cache.memory.get(("library", cache.memory.get(("latest", armature.session_uid))))
+
+
+def _make_latest(armature: bpy.types.Object, key: str) -> None:
+    """A huge library that this one replaces is left to the disk, or a few trims would hold gigabytes."""
+    latest = ("latest", armature.session_uid)
+    replaced = last_built(armature)
+    if replaced and len(replaced) > HUGE and cache.memory.get(latest) != key:
+        cache.memory.drop(("library", cache.memory.get(latest)))
+    cache.memory.put(latest, key)
 
 
 def _latest_clouds(armature: bpy.types.Object) -> tuple[Corpus, Clouds] | None:
@@ -184,6 +194,7 @@ def _assembled(
     for n, (key, (listed, action)) in enumerate(keyed.items()):
         clip = yield from as_stage(_prepared(armature, rig, listed, action, key), "Studying clips", n / len(keyed))
         prepared.append((clip, listed.marks))
+        yield Progress("Studying clips", n / len(keyed))
     corpus = yield from assemble(rig.body, prepared, mirror, earlier[0] if earlier else None)
     return corpus, (yield from corpus_clouds(corpus, earlier))
 

@@ -39,6 +39,9 @@ class Memory:
             values.popitem(last=False)
         return value
 
+    def drop(self, key: Key) -> None:
+        del self.kinds[key[0]][key]
+
 
 memory = Memory()
 

@@ -94,9 +94,10 @@ def _allowed_ways(corpus: Corpus, minima: Minima, settings: Settings, loosened: 
     allowed = []
     for batch in batches(len(minima.first), MINIMA_PER_SLICE):
         some = minima[batch]
-        some = some[_is_wanted(corpus, some, settings.threshold, loosened)]
+        some = some[np.flatnonzero(_is_wanted(corpus, some, settings.threshold, loosened))]
         for ways in (some, some.reversed()):
-            allowed.append(ways[_keeps_ramps_whole(corpus, ways) & ~_banned(corpus, ways.first, ways.second, settings)])
+            is_allowed = _keeps_ramps_whole(corpus, ways) & ~_banned(corpus, ways.first, ways.second, settings)
+            allowed.append(ways[np.flatnonzero(is_allowed)])
         yield Progress("Choosing transitions", 0)
     return (yield from bulk.joined(allowed, "Choosing transitions"))
 
@@ -153,6 +154,8 @@ def _kept_share(corpus: Corpus, nodes: Array, core: Array, label: int) -> float:
 
 def _banned(corpus: Corpus, leave: Array, enter: Array, settings: Settings) -> Array:
     """A ban covers the transition's near neighbours and its mirror image too."""
+    if not settings.bans:
+        return np.zeros(len(leave), bool)
     names = np.array([clip.name for clip in corpus.clips])
     reaches = SPACING / 2 * np.array([clip.frame_step for clip in corpus.clips])
 

@@ -110,14 +110,13 @@ def shortest(start: Array, source: Array, target: Array, lengths: Array) -> Arra
 def reaches(goal: Array, source: Array, target: Array) -> Array:
     """Whether each node has a way to one where `goal` holds."""
     found = goal.copy()
-    while len(source):
-        arrived = found[target]
-        if not arrived.any():
-            break
-        found[source[arrived]] = True
-        pending = ~found[source]
+    while True:
+        pending = np.flatnonzero(~found[source])
         source, target = source[pending], target[pending]
-    return found
+        arrived = np.flatnonzero(found[target])
+        if not len(arrived):
+            return found
+        found[source[arrived]] = True
 
 
 def joined_labels(labels: Array, core: Array, source: Array, target: Array) -> Work[set[tuple[int, int]]]:
@@ -128,7 +127,7 @@ def joined_labels(labels: Array, core: Array, source: Array, target: Array) -> W
     merged = np.arange(len(labels))
     merged[core] = hubs[np.searchsorted(lasting, labels[core])]
     source, target = merged[source], merged[target]
-    between = source != target
+    between = np.flatnonzero(source != target)
     source, target = source[between], target[between]
     pairs = set()
     for label, hub in zip(lasting.tolist(), hubs, strict=True):
