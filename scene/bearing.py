@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Array
-from . import actions, layers, moments
+from . import actions, layers, moments, rigify
 from .actions import Channel, Key
 from .bones import is_plain
 from .rig import Rig
@@ -27,7 +27,8 @@ def held_channels(
             if key[0] in switches or key[0].startswith(constraints):
                 held[key] = value
         for name in sorted(bones):
-            held |= _rest_if_moved(armature, name, keyed)
+            if not rigify.is_mechanism(name):
+                held |= _rest_if_moved(armature, name, keyed)
     drivers = armature.animation_data.drivers if armature.animation_data else ()
     taken = {channel.key for channel in own} | {(driver.data_path, driver.array_index) for driver in drivers}
     return [Channel(*key, "Held", frame, np.array([value])) for key, value in held.items() if key not in taken]

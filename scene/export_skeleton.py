@@ -8,11 +8,12 @@ import numpy as np
 
 from ..core.arrays import Array, Z, dot, unit
 from ..core.body import stance
-from ..core.body.anatomy import Roles, find_roles, pair
+from ..core.body.anatomy import Roles, find_chest, find_roles, pair
 from ..core.motion import matrices, quat
 from ..core.motion.skeleton import Skeleton
 from . import layers, moments
-from .bones import active_constraints, read_bones
+from .bones import read_bones
+from .controls import active_constraints
 
 LANDMARKS = [f"{part}.{side}" for part in ("thigh", "shin", "foot", "upper_arm") for side in "LR"]
 LANDMARK_ROLES: Roles = {role: n for n, role in enumerate(LANDMARKS)}
@@ -69,10 +70,12 @@ def read_export_skeleton(
     def heads(names: list[str]) -> Array:
         return matrices.apply(upright, np.array([bones[name].head_local for name in names]))
 
-    landmark_bones = [body.read_from[roles[role]] for role in LANDMARKS]
+    # With no arms, the hips alone say which way the body faces.
+    marked = [role if role in roles else role.replace("upper_arm", "thigh") for role in LANDMARKS]
+    landmark_bones = [body.read_from[roles[role]] for role in marked]
     landmarks = heads(landmark_bones)
     pelvis = body.skeleton.fork(*pair(roles, "thigh"))
-    chest = body.skeleton.fork(*pair(roles, "upper_arm"))
+    chest = find_chest(body.skeleton, roles)
     line = [body.read_from[joint] for joint in body.skeleton.lineage(body.skeleton.fork(pelvis, chest))]
     root = None
     if len(line) > 1 and _is_low(heads(line)[0], landmarks):

@@ -13,7 +13,9 @@ from ..core.errors import StridepathError, public_class
 from ..core.motion import quat
 from ..core.motion.skeleton import Motion
 from ..core.request.options import is_number, is_switch
-from .bones import Control, rest_rotations
+from . import rigify
+from .bones import rest_rotations
+from .controls import Control
 from .playback import location_axes
 from .rig import Rig, aims_itself
 
@@ -27,7 +29,7 @@ class Output:
     """How a take is keyed.
 
     travel:    "hips", "root" (the top bone), "object", or "none" for a take in place. "auto" uses the root
-               bone of a plain rig that has one, and the hips otherwise.
+               bone if there is one, but the hips of a two-legged Rigify rig.
     tolerance: metres that a joint above the legs may stray for the sake of fewer keys; 0 keys every frame.
     markers:   mark each foot's landings and lifts in the action.
     nla:       push the action down onto a new NLA track.
@@ -51,7 +53,9 @@ class Output:
             raise StridepathError(f"{name!r} has no root bone above its hips. Put the travel on the hips or the object")
         if self.travel != "auto":
             return self.travel
-        return "root" if rig.root is not None and not rig.bones.roles else "hips"
+        # A Rigify animal's tail may keep to the root's heading, so that has to turn with the body.
+        is_rigify_biped = bool(rig.bones.roles) and not rig.body.legs[0].paw
+        return "root" if rig.root is not None and not is_rigify_biped else "hips"
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,16 +126,15 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
     """`motion` is in the world, measured from the rest pose. Only `driven` joints and those above them are posed."""
     skeleton, controls = rig.bones.skeleton, rig.bones.controls
     motion = _borne(armature, rig, motion)
-    wanted = (
-        set(range(len(skeleton)))
-        if driven is None
-        else {j for joint in np.flatnonzero(driven) for j in skeleton.lineage(joint)}
-    )
-    chosen = [n for n, control in enumerate(controls) if control.joint in wanted]
+    chosen = list(range(len(controls)))
+    if driven is not None:
+        motion = _with_bystanders_at_rest(rig, motion)
+        chosen = _chosen(armature, rig, driven)
     names, joints = [control.bone for control in controls], [control.joint for control in controls]
     heads = rig.place.to_world(np.array([armature.data.bones[name].head_local for name in names]))
     turns = motion.rotations[:, joints]
-    places = motion.positions[:, joints] + quat.rotate(turns, heads - skeleton.rest[joints])
+    pinned = np.array([control.pinned for control in controls])[:, None]
+    places = motion.positions[:, joints] + quat.rotate(turns, np.where(pinned, 0, heads - skeleton.rest[joints]))
 
     weights = rig.carriers[chosen]
     main, free = weights.argmax(axis=1), weights.sum(axis=1) < 0.5
@@ -150,6 +153,9 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
             turns[:, column] = _aimed(rig, motion, controls[n], turns[:, column])
             if aims_itself(armature.pose.bones[names[n]]):
                 parents[:, column] = _aimed(rig, motion, controls[n], parents[:, column])
+        if (paw := controls[n].heel_of) is not None:
+            swing = _aimed(rig, motion, Control("", paw.hip, aim=paw.ankle), motion.rotations[:, paw.hip])
+            parents[:, column] = rigify.heel_carrier(skeleton, paw, motion, swing)
 
     bones = [names[n] for n in chosen]
     rest = rest_rotations(armature, rig.place, bones)
@@ -162,8 +168,34 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
         / rig.place.scale
     )
     line = skeleton.lineage(rig.body.top)
-    slides = [controls[n].moves or joints[n] in line or (driven is None and controls[n].aim is None) for n in chosen]
+    slides = [controls[n].moves or joints[n] in line or (driven is None and controls[n].is_free) for n in chosen]
     return Poses(bones, [joints[n] for n in chosen], quat.continuous(rotations), locations * np.array(slides)[:, None])
+
+
+def _chosen(armature: bpy.types.Object, rig: Rig, driven: Array) -> list[int]:
+    """The controls of the driven joints and of those above them, and any others that these controls hang from."""
+    skeleton, controls = rig.bones.skeleton, rig.bones.controls
+    wanted = {above for joint in np.flatnonzero(driven) for above in skeleton.lineage(joint)}
+    moved = [armature.data.bones[control.bone] for control in controls if control.joint in wanted and control.moves]
+    carriers = {parent.name for bone in moved for parent in bone.parent_recursive}
+    return [n for n, control in enumerate(controls) if control.joint in wanted or control.bone in carriers]
+
+
+def _with_bystanders_at_rest(rig: Rig, motion: Motion) -> Motion:
+    """Joints that are neither in the body nor above it, such as the root of Unreal's markers, follow their parents."""
+    skeleton, top = rig.bones.skeleton, rig.body.top
+    bystanders = sorted(set(range(len(skeleton))) - {*skeleton.lineage(top), *skeleton.branch(top)})
+    if not bystanders:
+        return motion
+    positions, rotations = motion.positions.copy(), motion.rotations.copy()
+    for joint in bystanders:
+        parent = skeleton.parents[joint]
+        if parent < 0:
+            positions[:, joint], rotations[:, joint] = skeleton.rest[joint], quat.IDENTITY
+        else:
+            positions[:, joint] = positions[:, parent] + quat.rotate(rotations[:, parent], skeleton.offsets[joint])
+            rotations[:, joint] = rotations[:, parent]
+    return Motion(positions, rotations)
 
 
 def _borne(armature: bpy.types.Object, rig: Rig, motion: Motion) -> Motion:

@@ -11,8 +11,8 @@ from ..core.errors import StridepathError
 from ..core.motion import quat
 from ..core.motion.skeleton import Motion
 from ..core.work import Progress, Work
-from . import actions, layers, moments
-from .bones import Bones, Placement, is_plain, rest_rotations
+from . import actions, layers, moments, rigify
+from .bones import Bones, Placement, is_plain, is_rearranged, rest_rotations
 from .moments import Moment
 from .units import into_metres
 
@@ -41,7 +41,8 @@ def play(
         for (path, _), curve in found.items()
     )
     moves_object = any(path in moments.TRANSFORM for path, _ in found)
-    keyed = is_plain(armature) and not scaled and not moves_object and not riding
+    rearranged = any(is_rearranged(armature, bones.skeleton, joint) for joint in range(len(bones.skeleton)))
+    keyed = is_plain(armature) and not (scaled or moves_object or riding or rearranged)
     size = max(KEYED_PER_SLICE // len(bones.skeleton), 1) if keyed else EVALUATED_PER_SLICE
     parts = []
     for first in range(0, len(frames), size):
@@ -113,7 +114,8 @@ def resting(armature: bpy.types.Object, moment: Moment) -> Iterator[tuple[bpy.ty
         layers.clear(copy)
         moments.write_values(copy, moment.values)
         for bone in copy.pose.bones:
-            bone.matrix_basis.identity()
+            if not rigify.is_mechanism(bone.name):
+                bone.matrix_basis.identity()
         yield copy, scene
 
 

@@ -17,7 +17,8 @@ from ..core.motion import quat
 from ..core.motion.skeleton import Skeleton
 from ..core.work import Progress, Work
 from . import cache, moments, playback
-from .bones import Bones, Control, Placement, is_plain, read_bones
+from .bones import Bones, Placement, is_plain, read_bones
+from .controls import Control
 from .rig_build import build_of
 from .units import transformed
 
@@ -103,9 +104,9 @@ def _stands(skeleton: Skeleton, roles: Roles) -> bool:
     """Whether the rest pose is a body, on two legs or with four feet on one floor."""
     feet = skeleton.rest[pair(roles, "foot") + pair(roles, "hand"), 2]
     level = np.ptp(feet) < 0.5 * (skeleton.rest[roles["thigh.L"], 2] - feet.min())
-    return stances.rests_on_two_legs(skeleton, roles) or bool(
-        level and stances.on_four_legs(skeleton, roles, skeleton.still())
-    )
+    if stances.rests_on_two_legs(skeleton, roles):
+        return True
+    return bool(level and stances.on_four_legs(skeleton, roles, skeleton.still()))
 
 
 def deformed_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
@@ -165,8 +166,8 @@ def _carriers(armature: bpy.types.Object, bones: Bones) -> Work[Array]:
     weights = np.zeros((len(names), len(names)))
     if is_plain(armature):
         for n, name in enumerate(names):
-            if parent := armature.data.bones[name].parent:
-                weights[n, names.index(parent.name)] = 1
+            if above := [bone.name for bone in armature.data.bones[name].parent_recursive if bone.name in names]:
+                weights[n, names.index(above[0])] = 1
         return weights
     parents = [_carrier(armature.pose.bones[control.bone], control) for control in controls]
     followed = [n for n, parent in enumerate(parents) if parent]

@@ -1,8 +1,7 @@
-"""Finds which joint plays which part, from the skeleton's shape with its names as evidence."""
+"""Finds which joint plays which part."""
 
 from collections.abc import Mapping
-from itertools import combinations, pairwise
-from typing import NamedTuple
+from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from ..arrays import Array, cross, dot, norm, unit
 from ..errors import StridepathError
 from ..motion.skeleton import Skeleton
 from . import names
+from .limbs import ARM_NAMES, LEG_NAMES, Pair, limb_pairs
 
 Roles = dict[str, int]
 
@@ -17,34 +17,16 @@ SIDES = ("L", "R")
 LEG = ("thigh", "shin", "foot")
 ARM = ("upper_arm", "forearm", "hand")
 FINGERS = {"thumb": "thumb", "index": "index", "middle": "mid", "ring": "ring", "pinky": "pinky|little"}
-REQUIRED = tuple(f"{part}.{side}" for part in LEG + ARM for side in SIDES)
+LEG_ROLES = tuple(f"{part}.{side}" for part in LEG for side in SIDES)
+ARM_ROLES = tuple(f"{part}.{side}" for part in ARM for side in SIDES)
 OPTIONAL = ("head", *(f"{part}.{side}" for part in ("toe", "shoulder") for side in SIDES))
 FINGER_ROLES = tuple(f"{finger}{n}.{side}" for side in SIDES for finger in FINGERS for n in (1, 2, 3))
-ROLES = REQUIRED + OPTIONAL + FINGER_ROLES
+ROLES = LEG_ROLES + ARM_ROLES + OPTIONAL + FINGER_ROLES
 
-_LEG_NAMES = ("thigh|upleg|upperleg|legupper|femur", "shin|calf|knee|lowerleg|leglower|tibia", "foot|ankle")
-_ARM_NAMES = ("upperarm|armupper|shldr|humerus", "forearm|lowerarm|armlower|elbow|radius", "hand|wrist")
-_NOT_LIMB = "hair|skirt|tail|cape|cloak|coat|wing|pole|target|control|ctrl|^mch|^ik|ik$|thumb|index|pinky"
-_TWIST = "twist|roll"
-_END = "end$|nub$|tip$"
-
-LIKELIEST_LIMBS = 60  # only these are tried in pairs
-FITTING_NAME = 1.6  # multiplies a limb's score, for each of its names that a limb's joint has
-ODD_NAME = 0.1  # and for a name such as "tail"
-MIRROR_TOLERANCE = 0.2  # the share by which a bone and its mirror image may differ in length
-SHORTEST_LIMBS = 0.3  # of the length of the likeliest pair: the least for the other pair
-HALVES_TOLERANCE = 0.12  # of a half's length: how far the two halves of one bone may differ
 UPRIGHT_TRUNK = 0.6  # the cosine between trunk and legs, below which a body is on all fours
 TIP_TRUST = 0.2  # the weight of a foot bone's tip beside a toe's, since importers invent tips
+LEAST_COLLAR = 0.1  # of the way from the first bone beside the chest to the arm
 SKULL = 1.5  # times the neck bone before it
-
-
-class _Limb(NamedTuple):
-    joints: tuple[int, int, int]
-    lengths: tuple[float, float]
-    score: float
-    side: str
-    leg_words: int  # how many of its names say "leg", less those that say "arm"
 
 
 def find_roles(skeleton: Skeleton, pose: Array, chosen: Mapping[str, str] | None = None, owner: str = "") -> Roles:
@@ -58,7 +40,12 @@ def find_roles(skeleton: Skeleton, pose: Array, chosen: Mapping[str, str] | None
         roles.pop(role, None)
         if name:
             roles[role] = skeleton.names.index(name)
-    _check(skeleton, roles, owner)
+    # Arms that are there, but were not understood, must not be left sticking out unless the map says so.
+    has_arm_bones = any(names.says(name, "|".join(ARM_NAMES[:2])) for name in skeleton.names)
+    needs_arms = any(role in roles for role in ARM_ROLES) or (has_arm_bones and "upper_arm.L" not in (chosen or {}))
+    _check(skeleton, roles, (LEG, ARM) if needs_arms else (LEG,), owner)
+    if not needs_arms:
+        roles = {role: joint for role, joint in roles.items() if role not in FINGER_ROLES and "shoulder" not in role}
     return roles
 
 
@@ -67,13 +54,14 @@ def describe(role: str) -> str:
     return {"L": "the left ", "R": "the right ", "": "the "}[side] + part.replace("_", " ")
 
 
-def _check(skeleton: Skeleton, roles: Roles, owner: str) -> None:
-    if any(role not in roles for role in REQUIRED):
+def _check(skeleton: Skeleton, roles: Roles, limbs: tuple[tuple[str, ...], ...], owner: str) -> None:
+    required = [f"{part}.{side}" for parts in limbs for part in parts for side in SIDES]
+    if missing := [role for role in required if role not in roles]:
         raise StridepathError(
-            f"{owner}: no bone was found for {describe(_most_missed(skeleton, roles))}. "
+            f"{owner}: no bone was found for {describe(_most_missed(skeleton, missing))}. "
             "Add it, or name it in the bone map"
         )
-    for parts in (LEG, ARM):
+    for parts in limbs:
         for side in SIDES:
             for upper, lower in pairwise(f"{part}.{side}" for part in parts):
                 a, b = roles[upper], roles[lower]
@@ -81,109 +69,59 @@ def _check(skeleton: Skeleton, roles: Roles, owner: str) -> None:
                     raise StridepathError(
                         f"{owner}: {describe(lower)} must hang from {describe(upper)}. Correct the bone map"
                     )
-    if len({roles[role] for role in REQUIRED}) < len(REQUIRED):
+    if len({roles[role] for role in required}) < len(required):
         raise StridepathError(f"{owner}: one bone is given for two parts. Correct the bone map")
-    if any(skeleton.fork(roles["thigh.L"], roles[role]) < 0 for role in REQUIRED):
+    if any(skeleton.fork(roles["thigh.L"], roles[role]) < 0 for role in required):
         raise StridepathError(f"{owner}: the legs and arms do not hang from one hip bone. Parent them to it")
 
 
-def _most_missed(skeleton: Skeleton, roles: Roles) -> str:
-    """Limbs are found in pairs, so name the part that the names show to be absent on one side only."""
-    missing = [role for role in REQUIRED if role not in roles]
-    patterns = dict(zip(LEG + ARM, _LEG_NAMES + _ARM_NAMES, strict=True))
-    for role in missing:
-        part, side = role.split(".")
-        sides = {names.side(name) for name in skeleton.names if names.says(name, patterns[part])}
-        if side not in sides and sides & set(SIDES):
-            return role
-    return missing[0]
+def _most_missed(skeleton: Skeleton, missing: list[str]) -> str:
+    """Limbs are found whole and in pairs, so name the part that the names show to be absent."""
+    patterns = dict(zip(LEG + ARM, LEG_NAMES + ARM_NAMES, strict=True))
+    named = {
+        part: {names.side(name) for name in skeleton.names if names.says(name, pattern)} & set(SIDES)
+        for part, pattern in patterns.items()
+    }
+    absent = [role for role in missing if role[-1] not in named[role[:-2]]]
+    on_one_side = [role for role in absent if named[role[:-2]]]
+    ends = [role for role in absent if role.startswith("hand") and named["forearm"]]
+    return (on_one_side or ends or missing)[0]
 
 
 def guess_roles(skeleton: Skeleton, pose: Array) -> Roles:
     """Whatever parts can be found, unchecked."""
-    pairs = _pairs(skeleton)
-    if not pairs:
-        return {}
-    first = pairs[0]
-    used = {j for limb in first for j in skeleton.branch(limb.joints[0])}
-    others = [pair for pair in pairs if not any(used & set(limb.joints) for limb in pair)]
-    others = [pair for pair in others if sum(pair[0].lengths) > SHORTEST_LIMBS * sum(first[0].lengths)]
-    if not others:
-        return _limb_roles(LEG if first[0].leg_words >= 0 else ARM, sorted(first, key=lambda limb: limb.side))
 
-    def legness(pair: tuple[_Limb, _Limb]) -> tuple[int, int, float]:
+    def legness(pair: Pair) -> tuple[int, int, float]:
         depth = len(skeleton.lineage(skeleton.fork(pair[0].joints[0], pair[1].joints[0])))
         return int(np.sign(pair[0].leg_words)), -depth, sum(pair[0].lengths)
 
-    arms, legs = sorted([first, others[0]], key=legness)
-    left = _leftward(skeleton, pose, legs, arms)
+    pairs = sorted(limb_pairs(skeleton, pose), key=legness, reverse=True)
+    if not pairs:
+        return {}
+    if len(pairs) == 1 and pairs[0][0].leg_words < 0:
+        return _limb_roles(ARM, pairs[0], pairs[0][0].side == "L")
+    left = _leftward(skeleton, pose, *pairs)
     roles: Roles = {}
-    for parts, (a, b) in ((LEG, legs), (ARM, arms)):
+    for parts, (a, b) in zip((LEG, ARM), pairs, strict=False):
         a_is_left = a.side == "L" if a.side else dot(pose[a.joints[0]] - pose[b.joints[0]], left) > 0
-        roles |= _limb_roles(parts, [a, b] if a_is_left else [b, a])
+        roles |= _limb_roles(parts, (a, b), bool(a_is_left))
     return roles | _extremities(skeleton, roles)
 
 
-def _limb_roles(parts: tuple[str, ...], pair: list[_Limb]) -> Roles:
+def _limb_roles(parts: tuple[str, ...], limbs: Pair, left_first: bool) -> Roles:
+    sides = SIDES if left_first else SIDES[::-1]
     return {
-        f"{part}.{side}": limb.joints[n] for side, limb in zip(SIDES, pair, strict=True) for n, part in enumerate(parts)
+        f"{part}.{side}": joint
+        for side, limb in zip(sides, limbs, strict=True)
+        for part, joint in zip(parts, limb.joints, strict=True)
     }
 
 
-def _pairs(skeleton: Skeleton) -> list[tuple[_Limb, _Limb]]:
-    """Limbs that could be each other's mirror image, the likeliest first."""
-    likeliest = sorted(_limbs(skeleton), key=lambda limb: -limb.score)[:LIKELIEST_LIMBS]
-    found = [(a, b) for a, b in combinations(likeliest, 2) if _could_mirror(skeleton, a, b)]
-    return sorted(found, key=lambda pair: -min(pair[0].score, pair[1].score))
-
-
-def _could_mirror(skeleton: Skeleton, a: _Limb, b: _Limb) -> bool:
-    line_a, line_b = skeleton.lineage(a.joints[2]), skeleton.lineage(b.joints[2])
-    apart = a.joints[0] not in line_b and b.joints[0] not in line_a
-    alike = len(line_a) == len(line_b) and np.allclose(a.lengths, b.lengths, rtol=MIRROR_TOLERANCE, atol=0)
-    names_agree = a.side + b.side in ("", "LR", "RL") and a.leg_words == b.leg_words
-    return apart and alike and names_agree
-
-
-def _limbs(skeleton: Skeleton) -> list[_Limb]:
-    """Every two bones in a row, passing over twist bones."""
-    found = []
-    for end in range(len(skeleton)):
-        line = [j for j in skeleton.lineage(end) if not names.says(skeleton.names[j], _TWIST)]
-        if len(line) < 3 or line[-1] != end:
-            continue
-        found.append(_scored(skeleton, line[-3:]))
-        if _is_halved(skeleton.rest[line[-5:]]):
-            found.append(_scored(skeleton, line[-5::2]))
-    return [limb for limb in found if limb.score > 0]
-
-
-def _scored(skeleton: Skeleton, joints: list[int]) -> _Limb:
-    """Long limbs with fitting names score highest."""
-    top, middle, end = joints
-    labels = [skeleton.names[joint] for joint in joints]
-    upper, lower = norm(np.diff(skeleton.rest[joints], axis=0)).tolist()
-    leg_words = sum(map(names.says, labels, _LEG_NAMES))
-    arm_words = sum(map(names.says, labels, _ARM_NAMES))
-    score = upper * lower * FITTING_NAME ** max(leg_words, arm_words)
-    if any(names.says(label, _NOT_LIMB) for label in labels):
-        score *= ODD_NAME
-    return _Limb((top, middle, end), (upper, lower), score, names.side(labels[1]), leg_words - arm_words)
-
-
-def _is_halved(points: Array) -> bool:
-    """Whether five points are two straight bones, each cut in the middle."""
-    if len(points) < 5:
-        return False
-    steps = np.diff(points, axis=0)
-    return bool((norm(steps[::2] - steps[1::2]) < HALVES_TOLERANCE * norm(steps[::2])).all())
-
-
-def _leftward(skeleton: Skeleton, pose: Array, legs: tuple[_Limb, _Limb], arms: tuple[_Limb, _Limb]) -> Array:
+def _leftward(skeleton: Skeleton, pose: Array, legs: Pair, arms: Pair | None = None) -> Array:
     """A direction to the body's left: toes and knees point forward, and so does a four-legged trunk."""
     hip, knee, ankle = (pose[[limb.joints[n] for limb in legs]].mean(axis=0) for n in range(3))
-    trunk = pose[[limb.joints[0] for limb in arms]].mean(axis=0) - hip
     up = unit(hip - ankle)
+    trunk = pose[[limb.joints[0] for limb in arms]].mean(axis=0) - hip if arms else up
     if dot(unit(trunk), up) < UPRIGHT_TRUNK:
         return cross(up, trunk)
     toes = [j for limb in legs for j in skeleton.branch(limb.joints[2])[1:]]
@@ -194,57 +132,97 @@ def _leftward(skeleton: Skeleton, pose: Array, legs: tuple[_Limb, _Limb], arms: 
 
 def _extremities(skeleton: Skeleton, roles: Roles) -> Roles:
     found: Roles = {}
-    chest = skeleton.fork(*pair(roles, "upper_arm"))
     for side in SIDES:
-        if toes := _toes(skeleton, roles[f"foot.{side}"]):
-            found[f"toe.{side}"] = toes[0]
-        above_arm = skeleton.parents[roles[f"upper_arm.{side}"]]
-        if above_arm != chest:
-            found[f"shoulder.{side}"] = above_arm
-        found |= _fingers(skeleton, roles[f"hand.{side}"], side)
-    if chest >= 0 and (head := _head(skeleton, roles, chest)) >= 0:
+        if candidates := toes(skeleton, roles[f"foot.{side}"]):
+            found[f"toe.{side}"] = candidates[0]
+        if has_arms(roles):
+            found |= _shoulder(skeleton, roles, side) | _fingers(skeleton, roles[f"hand.{side}"], side)
+    if (head := _head(skeleton, roles)) >= 0:
         found["head"] = head
     return found
 
 
 def _named(skeleton: Skeleton, joints: list[int], pattern: str) -> list[int]:
-    return [j for j in joints if names.says(skeleton.names[j], pattern) and not names.says(skeleton.names[j], _END)]
+    return [
+        j for j in joints if names.says(skeleton.names[j], pattern) and not names.says(skeleton.names[j], names.END)
+    ]
 
 
-def _toes(skeleton: Skeleton, foot: int) -> list[int]:
+def toes(skeleton: Skeleton, foot: int) -> list[int]:
     """The joints that could be the toe, the likeliest first."""
+
+    def doubt(joint: int) -> tuple[bool, int, float]:
+        reach = float(norm(skeleton.rest[joint] - skeleton.rest[foot]))
+        return names.says(skeleton.names[joint], names.HELPER), len(skeleton.lineage(joint)), -reach
+
     if named := _named(skeleton, skeleton.branch(foot)[1:], "toe|ball"):
-        return named
-    plain = [j for j in skeleton.children[foot] if not names.says(skeleton.names[j], f"heel|{_END}")]
-    return sorted(plain, key=lambda j: -norm(skeleton.offsets[j]))
+        return sorted(named, key=doubt)
+    others = f"heel|ankle|{names.END}|{names.HELPER}"
+    plain = [j for j in skeleton.children[foot] if not names.says(skeleton.names[j], others)]
+    return sorted(plain, key=doubt)[:1]
+
+
+def _shoulder(skeleton: Skeleton, roles: Roles, side: str) -> Roles:
+    """The first bone between chest and arm that has some length, and else the last."""
+    chest = skeleton.fork(*pair(roles, "upper_arm"))
+    line = skeleton.lineage(roles[f"upper_arm.{side}"])[len(skeleton.lineage(chest)) :]
+    lengths = norm(skeleton.offsets[line[1:]])
+    if not len(lengths):
+        return {}
+    long = np.flatnonzero(lengths > LEAST_COLLAR * lengths.sum())
+    return {f"shoulder.{side}": line[long[0] if len(long) else -2]}
 
 
 def _fingers(skeleton: Skeleton, hand: int, side: str) -> Roles:
+    below = skeleton.branch(hand)[1:]
+    chains = [_named(skeleton, below, pattern) for pattern in FINGERS.values()]
+    if not any(chains):
+        chains = _numbered_fingers(skeleton, below)
     found: Roles = {}
-    for finger, pattern in FINGERS.items():
-        joints = _named(skeleton, skeleton.branch(hand)[1:], pattern)
+    for finger, joints in zip(FINGERS, chains, strict=False):
         if finger != "thumb":
             joints = [j for j in joints if not names.says(skeleton.names[j], "carpal|inhand|palm")]
         if len(joints) > 1:  # a lone joint stands for the whole hand, not for one finger
-            found |= {f"{finger}{n}.{side}": j for n, j in enumerate(joints[:3], 1)}
+            found |= {f"{finger}{n}.{side}": j for n, j in enumerate(_own_joints(skeleton, joints), 1)}
     return found
 
 
-def _head(skeleton: Skeleton, roles: Roles, chest: int) -> int:
+def _numbered_fingers(skeleton: Skeleton, below: list[int]) -> list[list[int]]:
+    """Five that are numbered from the thumb, as in Biped and MakeHuman, or else none."""
+    joints = _named(skeleton, below, r"finger\d")
+    firsts = sorted((j for j in joints if skeleton.parents[j] not in joints), key=lambda j: skeleton.names[j])
+    if len(firsts) != len(FINGERS):
+        return []
+    return [[j for j in skeleton.branch(first) if j in joints] for first in firsts]
+
+
+def _own_joints(skeleton: Skeleton, joints: list[int]) -> list[int]:
+    """A finger's first three, without the corrective bones beside them, whose names are longer."""
+    line = joints[:1]
+    while len(line) < 3 and (onward := [j for j in joints if j in skeleton.branch(line[-1])[1:]]):
+        line.append(min(onward, key=lambda j: (len(skeleton.lineage(j)), len(skeleton.names[j]))))
+    return line
+
+
+def _head(skeleton: Skeleton, roles: Roles) -> int:
     """-1 if there is none."""
-    if named := _named(skeleton, skeleton.branch(chest), "head"):
-        return named[0]
-    limbs = {j for role in REQUIRED for j in skeleton.lineage(roles[role])}
-    necks = [skeleton.branch(j) for j in skeleton.children[chest] if j not in limbs]
+    carrier = skeleton.fork(*pair(roles, "upper_arm" if has_arms(roles) else "thigh"))
+    if carrier < 0:
+        return -1
+    searched = skeleton.branch(carrier if has_arms(roles) else skeleton.lineage(carrier)[0])
+    if named := _named(skeleton, searched, "head"):
+        return min(named, key=lambda j: names.says(skeleton.names[j], names.HELPER))
+    limbs = {j for joint in roles.values() for j in skeleton.lineage(joint)}
+    necks = [j for j in skeleton.children[carrier] if j not in limbs and not names.says(skeleton.names[j], "tail")]
     return _head_by_shape(skeleton, necks, roles)
 
 
-def _head_by_shape(skeleton: Skeleton, necks: list[list[int]], roles: Roles) -> int:
-    """Of the branches on the chest, the one that leads away from the hips, followed until it forks or ends."""
+def _head_by_shape(skeleton: Skeleton, necks: list[int], roles: Roles) -> int:
+    """Of the branches on the chest, the one that leads away from the legs, followed until it forks or ends."""
     if not necks:
         return -1
-    hips = skeleton.rest[roles["thigh.L"]]
-    line = [max(necks, key=lambda branch: norm(skeleton.rest[branch[0]] - hips))[0]]
+    legs = skeleton.rest[pair(roles, "thigh" if has_arms(roles) else "foot")].mean(axis=0)
+    line = [max(necks, key=lambda joint: norm(skeleton.rest[joint] - legs))]
     while len(skeleton.children[line[-1]]) == 1:
         line += skeleton.children[line[-1]]
     # A last joint a whole skull away from its parent only marks the top of the head.
@@ -252,9 +230,24 @@ def _head_by_shape(skeleton: Skeleton, necks: list[list[int]], roles: Roles) -> 
     return line[-2] if len(steps) > 1 and steps[-1] > SKULL * steps[-2] else line[-1]
 
 
+def has_arms(roles: Roles) -> bool:
+    return "upper_arm.L" in roles
+
+
 def pair(roles: Roles, part: str) -> list[int]:
-    """The left and the right `part`."""
-    return [roles[f"{part}.{side}"] for side in SIDES]
+    """The left and the right `part`. A figure that has none gives an empty list."""
+    return [roles[f"{part}.{side}"] for side in SIDES if f"{part}.{side}" in roles]
+
+
+def find_chest(skeleton: Skeleton, roles: Roles) -> int:
+    """The joint that carries the arms. With no arms it is the one under the neck, and with no head the pelvis."""
+    if has_arms(roles):
+        return skeleton.fork(*pair(roles, "upper_arm"))
+    pelvis = skeleton.fork(*pair(roles, "thigh"))
+    if "head" not in roles or skeleton.fork(pelvis, roles["head"]) < 0:
+        return pelvis
+    trunk = [j for j in skeleton.lineage(roles["head"])[:-1] if not names.says(skeleton.names[j], "neck")]
+    return trunk[-1] if trunk else pelvis
 
 
 def mirror_joints(skeleton: Skeleton, roles: Roles) -> Array:
@@ -263,7 +256,7 @@ def mirror_joints(skeleton: Skeleton, roles: Roles) -> Array:
     for role, joint in roles.items():
         if role.endswith(".L") and (other := roles.get(role[:-1] + "R")) is not None:
             twin[[joint, other]] = other, joint
-    for part in ("foot", "hand"):
+    for part in ("foot", "hand") if has_arms(roles) else ("foot",):
         left, right = (skeleton.lineage(end)[::-1] for end in pair(roles, part))
         for a, b in zip(left, right, strict=False):
             if twin[a] == a and twin[b] == b:

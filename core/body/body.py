@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, X, norm
+from ..arrays import Array, X, cross, norm
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
 from . import stance as stances
-from .anatomy import ARM, LEG, SIDES, Roles, mirror_joints, pair
+from .anatomy import ARM, LEG, SIDES, Roles, find_chest, has_arms, mirror_joints, pair, toes
 
 HUMAN_LEG = 0.85  # metres; lengths in this package are tuned for it and multiplied by `Body.scale`
 HUMAN_HIP_HEIGHT = 1.1 * HUMAN_LEG
@@ -24,6 +24,7 @@ PAW_BALL = np.array([0.03, 0, -0.05])
 HEEL_LENGTH = 0.05  # behind the ankle
 TOE_LENGTH = 0.06  # ahead of the ball
 PAW_TOE_LENGTH = 0.03
+PAD_LENGTH = 0.03  # behind the ball, of an animal's foot
 
 FEWEST_SHOE_VERTICES = 4
 
@@ -49,6 +50,7 @@ class Leg:
     ball: Array  # the joint that the foot rolls over, from the ankle
     tip: Array  # on the sole, from the ankle
     paw: bool  # stands on its toes, with no heel on the floor
+    other_toes: tuple[int, ...] = ()  # beside `toe`, which bend with it
 
     @property
     def ball_height(self) -> float:
@@ -75,7 +77,17 @@ class Body:
     @property
     def scale(self) -> float:
         """Its size beside an adult's."""
-        return self.hip_height / HUMAN_HIP_HEIGHT if self.legs[0].paw else self.leg_length / HUMAN_LEG
+        return self.hip_height / HUMAN_HIP_HEIGHT if self.legs[0].paw or self.crouches else self.leg_length / HUMAN_LEG
+
+    @property
+    def has_arms(self) -> bool:
+        """On four legs, the front ones count as arms."""
+        return has_arms(self.roles)
+
+    @cached_property
+    def crouches(self) -> bool:
+        """Whether it stands on two legs that are bent like an animal's."""
+        return not self.legs[0].paw and stances.crouches(self.skeleton, self.roles)
 
     @cached_property
     def pelvis(self) -> int:
@@ -83,7 +95,7 @@ class Body:
 
     @cached_property
     def chest(self) -> int:
-        return self.skeleton.fork(*pair(self.roles, "upper_arm"))
+        return find_chest(self.skeleton, self.roles)
 
     @cached_property
     def top(self) -> int:
@@ -105,11 +117,11 @@ class Body:
 
     def limb(self, leg: Leg) -> Limb:
         hip, knee, ankle = self.skeleton.rest[[leg.hip, leg.knee, leg.ankle]]
-        bends_back = leg.paw and knee[0] < (hip[0] + ankle[0]) / 2
+        bends_back = (leg.paw or self.crouches) and cross(knee - hip, ankle - knee)[1] < 0
         return Limb(leg.hip, leg.knee, leg.ankle, -X if bends_back else X)
 
     def arm(self, side: str) -> Limb:
-        """`side` is "L" or "R"."""
+        """`side` is "L" or "R". Only for a body that `has_arms`."""
         shoulder, elbow, wrist = (self.roles[f"{part}.{side}"] for part in ARM)
         return Limb(shoulder, elbow, wrist, -X)
 
@@ -126,6 +138,10 @@ class Body:
     def hips(self, positions: Array) -> Array:
         """The midpoint of the hip joints, which is the point that follows a path."""
         return stances.middle(positions, self.roles, "thigh")
+
+    def shoulders(self, positions: Array) -> Array:
+        """The top of the trunk: between the shoulders, or what stands in for them on a body with no arms."""
+        return stances.shoulders(positions, self.roles)
 
     def pose(self, rotations: Array, hips: Array) -> Motion:
         """Motion from (frames, joints, 4) world rotations and the (frames, 3) place of the hips."""
@@ -157,6 +173,7 @@ class _Foot(NamedTuple):
     ankle: int
     toe: int | None
     paw: bool
+    raised: bool  # its heel is an animal's, high above the floor
 
 
 def make_body(
@@ -176,7 +193,11 @@ def make_body(
     for (parts, side), foot, depth, shoe in zip(limbs, feet, depths, shoes, strict=True):
         hip, knee, ankle = (roles[f"{part}.{side}"] for part in parts)
         heel, ball, tip = _sole(standing, foot, scale, depth, shoe)
-        legs.append(Leg(f"{parts[2]}.{side}", hip, knee, ankle, foot.toe, heel, ball, tip, foot.paw))
+        legs.append(
+            Leg(
+                f"{parts[2]}.{side}", hip, knee, ankle, foot.toe, heel, ball, tip, foot.paw, _other_toes(standing, foot)
+            )
+        )
     sole = np.mean([standing.rest[leg.ankle, 2] + leg.tip[2] for leg in legs])
     if four_legged:  # front and hind paws share one floor
         legs = [_with_sole_at(leg, sole - standing.rest[leg.ankle, 2]) for leg in legs]
@@ -190,10 +211,19 @@ def _with_sole_at(leg: Leg, depth: float) -> Leg:
 
 def _foot(standing: Skeleton, roles: Roles, part: str, side: str, paw: bool) -> _Foot:
     ankle = roles[f"{part}.{side}"]
-    if not paw:
-        return _Foot(ankle, roles.get(f"toe.{side}"), paw)
-    furthest = max(standing.children[ankle], key=lambda joint: norm(standing.offsets[joint]), default=None)
-    return _Foot(ankle, furthest, paw)
+    toe = roles.get(f"toe.{side}")
+    if paw:
+        toe = max(standing.children[ankle], key=lambda joint: norm(standing.offsets[joint]), default=None)
+    heel = standing.rest[ankle, 2] - (standing.tips[ankle, 2] if toe is None else standing.rest[toe, 2])
+    is_high = heel > stances.HIGH_HEEL * stances.leg_length(standing.rest, roles)
+    return _Foot(ankle, toe, paw, bool(is_high and (paw or stances.crouches(standing, roles))))
+
+
+def _other_toes(standing: Skeleton, foot: _Foot) -> tuple[int, ...]:
+    if foot.toe is None:
+        return ()
+    beside = standing.children[standing.parents[foot.toe]]
+    return tuple(joint for joint in toes(standing, foot.ankle) if joint != foot.toe and joint in beside)
 
 
 def _floor_depths(skeleton: Skeleton, standing: Skeleton, feet: list[_Foot], floor: float | None) -> list[float | None]:
@@ -224,7 +254,7 @@ def _sole(
     """Heel, ball and tip, from the foot's mesh if there is one and from usual proportions if not."""
     ball = _ball(standing, foot, scale)
     if shoe is None:
-        bottom = _bare_bottom(ball, scale, depth)
+        bottom = _bare_bottom(standing, foot, ball, scale, depth)
         back = -HEEL_LENGTH * scale
         front = ball[0] + (PAW_TOE_LENGTH if foot.paw else TOE_LENGTH) * scale
     else:
@@ -232,6 +262,8 @@ def _sole(
         lower_half = shoe[shoe[:, 2] < bottom + abs(bottom) / 2]
         back = lower_half[:, 0].min()
         front = max(lower_half[:, 0].max(), ball[0])
+    if foot.raised:
+        back = ball[0] - PAD_LENGTH * scale
     if foot.toe is None:  # a stiff foot rolls over its very tip
         if shoe is None or foot.paw:
             front = ball[0]
@@ -243,16 +275,20 @@ def _sole(
 def _ball(standing: Skeleton, foot: _Foot, scale: float) -> Array:
     if foot.toe is not None:
         return standing.rest[foot.toe] - standing.rest[foot.ankle]
+    tip = standing.tips[foot.ankle] - standing.rest[foot.ankle]
     if foot.paw:
         return PAW_BALL * scale
-    tip = standing.tips[foot.ankle] - standing.rest[foot.ankle]
+    if foot.raised:
+        return tip
     least, most = BALL_REACHES
     return tip if least * scale < tip[0] < most * scale and tip[2] < 0 else FOOT_BALL * scale
 
 
-def _bare_bottom(ball: Array, scale: float, depth: float | None) -> float:
+def _bare_bottom(standing: Skeleton, foot: _Foot, ball: Array, scale: float, depth: float | None) -> float:
     """The sole's height, from the ankle."""
-    least, most = BALL_HEIGHTS
-    if depth is not None and least * scale <= depth + ball[2] <= most * scale:
+    least, most = np.array(BALL_HEIGHTS) * scale
+    if foot.toe is not None and (foot.paw or foot.raised):  # a hoof's bones go on down from the ball
+        most += max(standing.rest[foot.toe, 2] - standing.tips[standing.branch(foot.toe), 2].min(), 0)
+    if depth is not None and least <= depth + ball[2] <= most:
         return -depth
     return ball[2] - BALL_HEIGHT * scale

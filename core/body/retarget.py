@@ -1,6 +1,7 @@
 """Carries motion from one body to another. Rotations are measured from the stance, so they carry over as they are."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -9,15 +10,18 @@ from ..arrays import TINY, Array, X, dot, neighbours, norm, unit
 from ..errors import StridepathError
 from ..motion import quat
 from ..motion.skeleton import Motion
-from . import names
-from .anatomy import SIDES
-from .body import Body
+from . import ik, names
+from .anatomy import SIDES, pair
+from .body import Body, Leg
 
 LEAST_BONE = 1e-3  # metres added to each bone of a chain, so that joints in one place keep their order
 CHAIN_END = 1.2  # of a chain's length: the middle of its last joint's bone, whose end is not known
 # Of a forearm's length: a twist joint is further than this from the elbow, and nearer than this to the bone's line.
 TWIST_FROM_ELBOW = 0.1
 TWIST_OFF_LINE = 0.05
+SAME_BEND = np.cos(np.radians(5))  # between two bodies' thighs or shins in the stance
+ARMS_HANG = np.radians(78)  # down from the stance, where the clips have no arms
+LONG_FOOT_TURN = 0.5  # the share of a person's foot's turn from the pelvis that an animal's long foot makes
 
 
 class _Mix(NamedTuple):
@@ -56,13 +60,26 @@ class Retarget:
     def ratio(self) -> float:
         return self.target.scale / self.source.scale
 
+    @cached_property
+    def _legs_differ(self) -> bool:
+        """Whether the two stand with their legs bent differently."""
+        ours, theirs = (
+            unit(np.diff(body.skeleton.rest[[(leg.hip, leg.knee, leg.ankle) for leg in body.legs], :], axis=1))
+            for body in (self.target, self.source)
+        )
+        return bool(dot(ours, theirs).min() < SAME_BEND)
+
     def rotations(self, source: Array) -> Array:
         rotations = source[:, self.first].astype(float)
         mixed = np.flatnonzero(self.share)
         rotations[:, mixed] = quat.slerp(rotations[:, mixed], source[:, self.second[mixed]], self.share[mixed])
         self._twist_forearms(rotations)
-        if self.arm_space:
-            self._spread_arms(rotations)
+        if self._legs_differ:
+            self._follow_feet(source, rotations)
+        if self.target.has_arms and not self.source.has_arms:
+            self._spread_arms(rotations, -ARMS_HANG)
+        if self.arm_space and self.target.has_arms:
+            self._spread_arms(rotations, self.arm_space)
         return rotations
 
     def _twist_forearms(self, rotations: Array) -> None:
@@ -73,8 +90,22 @@ class Retarget:
             twist = quat.about(axis, share * quat.twist(wrist, axis))
             rotations[:, joint] = quat.multiply(rotations[:, forearm], twist)
 
-    def _spread_arms(self, rotations: Array) -> None:
-        for side, angle in zip(SIDES, (self.arm_space, -self.arm_space), strict=True):
+    def _follow_feet(self, source: Array, rotations: Array) -> None:
+        """The same turns would take legs of another shape elsewhere, so each ball goes where the source's does."""
+        skeleton = self.target.skeleton
+        given = Motion(self.source.skeleton.positions(source), source)
+        for leg in self.target.legs:  # a knee is a hinge, which the solver bends from the stance
+            shin = sorted(set(skeleton.branch(leg.knee)) - set(skeleton.branch(leg.ankle)))
+            rotations[:, shin] = rotations[:, leg.hip, None]
+        copied = Motion(skeleton.positions(rotations), rotations.copy())
+        for ours, theirs in zip(self.target.legs, self.source.legs, strict=True):
+            standing = _hip_to_ball(self.source.skeleton.still(), theirs)
+            reach = _hip_to_ball(skeleton.still(), ours) + self.ratio * (_hip_to_ball(given, theirs) - standing)
+            ankle = copied.positions[:, ours.hip] + reach - quat.rotate(copied.rotations[:, ours.ankle], ours.ball)
+            ik.bend_limb(skeleton, self.target.limb(ours), copied, ankle, np.zeros(len(source)), rotations)
+
+    def _spread_arms(self, rotations: Array, by: float) -> None:
+        for side, angle in zip(SIDES, (by, -by), strict=True):
             arm = self.target.skeleton.branch(self.target.roles[f"upper_arm.{side}"])
             outward = quat.about(quat.rotate(rotations[:, self.target.chest], X), angle)
             rotations[:, arm] = quat.multiply(outward[:, None], rotations[:, arm])
@@ -85,6 +116,11 @@ class Retarget:
 
     def __call__(self, motion: Motion) -> Motion:
         return self.target.pose(self.rotations(motion.rotations), self.hips(self.source.hips(motion.positions)))
+
+
+def _hip_to_ball(motion: Motion, leg: Leg) -> Array:
+    ball = motion.positions[:, leg.ankle] + quat.rotate(motion.rotations[:, leg.ankle], leg.ball)
+    return ball - motion.positions[:, leg.hip]
 
 
 def retarget(source: Body, target: Body, arm_space: float = 0.0) -> Retarget:
@@ -113,9 +149,15 @@ def _counterparts(source: Body, target: Body) -> dict[int, _Mix]:
     for ours, theirs in zip(target.legs, source.legs, strict=True):
         if ours.toe is not None and theirs.toe is not None:
             mixes[ours.toe] = _Mix.only(theirs.toe)
+        if target.crouches and not source.crouches:
+            mixes[ours.ankle] = _Mix(source.pelvis, theirs.ankle, LONG_FOOT_TURN)
+        if ours.toe is not None:  # planting bends them, whatever the clips have
+            mixes |= dict.fromkeys((ours.toe, *ours.other_toes), mixes.get(ours.toe, mixes[ours.ankle]))
     for joint in skeleton.lineage(target.pelvis)[len(skeleton.lineage(target.top)) - 1 :]:
         mixes[joint] = _Mix.only(source.pelvis)
     spine = _spread(_chain(source, source.top, source.chest), _chain(target, target.top, target.chest))
+    if target.has_arms and not source.has_arms:
+        spine |= dict.fromkeys(pair(target.roles, "upper_arm"), _Mix.only(source.chest))
     neck = {}
     if "head" in source.roles and "head" in target.roles:
         neck = _spread(*(_chain(body, body.chest, body.roles["head"]) for body in (source, target)))
@@ -163,8 +205,7 @@ def _twists(target: Body, mapped: set[int]) -> tuple[Twist, ...]:
     """Spare joints along a forearm take up part of the hand's twist."""
     found = []
     rest = target.skeleton.rest
-    for side in SIDES:
-        forearm, hand = target.roles[f"forearm.{side}"], target.roles[f"hand.{side}"]
+    for forearm, hand in zip(pair(target.roles, "forearm"), pair(target.roles, "hand"), strict=True):
         bone = rest[hand] - rest[forearm]
         for joint in set(target.skeleton.branch(forearm)) - set(target.skeleton.branch(hand)) - mapped:
             from_elbow = rest[joint] - rest[forearm]

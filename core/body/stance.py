@@ -1,8 +1,8 @@
 """The stance: one agreed standing pose for every skeleton, whatever its own rest pose is.
 
 A body in its stance faces +X with its feet flat. On two legs it is a T-pose, knees forward and elbows
-back; on four it stands as it usually does. Rotations measured from the stance mean the same on every
-skeleton, which is all that mirroring and retargeting need.
+back, and only an animal's legs stay bent; on four it stands as it usually does. Rotations measured from
+the stance mean the same on every skeleton, which is all that mirroring and retargeting need.
 """
 
 import numpy as np
@@ -10,11 +10,13 @@ import numpy as np
 from ..arrays import Array, X, Y, Z, cross, dot, norm, to_xy, unit
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
-from .anatomy import ARM, LEG, SIDES, Roles, pair
+from .anatomy import ARM, LEG, SIDES, Roles, find_chest, has_arms, pair
 
 UPRIGHT = np.cos(np.radians(12))  # a rest pose that leans less than this is taken as it stands
+CROUCHED_UPRIGHT = np.cos(np.radians(30))  # likewise on bent legs, over which a trunk stoops
 VISIBLE_BEND = np.sin(np.radians(10))  # a limb that bends less, on average, does not show its hinge
 # Cosines.
+CROUCH = np.cos(np.radians(20))  # between thigh and shin, below which an animal's leg is meant to be bent
 STRAIGHT_BODY = 0.85  # between trunk and legs, above which a rest pose is on two legs
 LEVEL_TRUNK = 0.55  # between trunk and all limbs, below which a body may be on four
 HAND_ALONG_ARM = 0.5
@@ -22,6 +24,9 @@ FOOT_AHEAD = 0.3
 # Shares of a leg's length.
 ASYMMETRY = 0.15  # the most by which a joint of a symmetric pose is off its twin's mirror image
 LONG_BACK = 0.85
+FRONT_LEGS = 0.45  # the shortest that a long-backed animal walks on
+LONG_FRONT_LEGS = 0.8  # and a short-backed one; a crawling person's arms are shorter
+HIGH_HEEL = 0.22  # above the toes; a person on tiptoe has it lower
 FOOT_LIFT = 0.03  # counts as much against a foot's bearing weight as its usual speed does
 
 TALL_PERCENTILE = 90
@@ -36,37 +41,77 @@ def middle(positions: Array, roles: Roles, part: str) -> Array:
 
 def leftward(positions: Array, roles: Roles) -> Array:
     """Across the hips and shoulders, from right to left."""
-    (hip_l, hip_r), (arm_l, arm_r) = pair(roles, "thigh"), pair(roles, "upper_arm")
-    return positions[..., hip_l, :] - positions[..., hip_r, :] + positions[..., arm_l, :] - positions[..., arm_r, :]
+    return _across(positions, roles, "thigh") + _across(positions, roles, _upper_girdle(roles))
+
+
+def _across(positions: Array, roles: Roles, part: str) -> Array:
+    left, right = pair(roles, part)
+    return positions[..., left, :] - positions[..., right, :]
+
+
+def _upper_girdle(roles: Roles) -> str:
+    return "upper_arm" if has_arms(roles) else "thigh"
+
+
+def shoulders(positions: Array, roles: Roles) -> Array:
+    """The point between them. With no arms the head stands in for it, and with no head the hips."""
+    if "head" in roles and not has_arms(roles):
+        return positions[..., roles["head"], :]
+    return middle(positions, roles, _upper_girdle(roles))
 
 
 def headings(positions: Array, roles: Roles) -> Array:
     return np.angle(to_xy(leftward(positions, roles)) * -1j)
 
 
-def leg_length(positions: Array, roles: Roles) -> float:
+def leg_length(positions: Array, roles: Roles, parts: tuple[str, ...] = LEG) -> float:
     """From hip to knee to ankle."""
-    hip, knee, ankle = (positions[..., pair(roles, part), :] for part in LEG)
+    hip, knee, ankle = (positions[..., pair(roles, part), :] for part in parts)
     return float(np.mean(norm(knee - hip) + norm(ankle - knee)))
 
 
 def rests_on_two_legs(skeleton: Skeleton, roles: Roles) -> bool:
     """Whether the rest pose is a straight, symmetric body, whichever way it is turned."""
     rest = skeleton.rest
-    ankle, hip, shoulder = (middle(rest, roles, part) for part in ("foot", "thigh", "upper_arm"))
-    across = unit(leftward(rest, roles))
-    spans = np.array([np.subtract(*rest[pair(roles, part)]) for part in LEG + ARM])
+    hip, across = middle(rest, roles, "thigh"), unit(leftward(rest, roles))
+    spans = np.array([_across(rest, roles, part) for part in LEG + ARM if pair(roles, part)])
     symmetric = norm(spans - dot(spans, across)[:, None] * across).max() < ASYMMETRY * leg_length(rest, roles)
-    return bool(symmetric and dot(unit(shoulder - hip), unit(hip - ankle)) > STRAIGHT_BODY)
+    trunk = unit(shoulders(rest, roles) - hip)
+    straight = not trunk.any() or dot(trunk, unit(hip - _underfoot(skeleton, roles))) > STRAIGHT_BODY
+    return bool(symmetric and straight)
+
+
+def _underfoot(skeleton: Skeleton, roles: Roles) -> Array:
+    """The point that the rest pose stands over: between the ankles, or the toes if it crouches on those."""
+    on_toes = len(pair(roles, "toe")) == 2 and _knee_cosine(skeleton, roles) < CROUCH
+    return middle(skeleton.rest, roles, "toe" if on_toes else "foot")
+
+
+def _knee_cosine(skeleton: Skeleton, roles: Roles) -> float:
+    """Of the straighter leg."""
+    hip, knee, ankle = (skeleton.rest[pair(roles, part)] for part in LEG)
+    return float(dot(unit(knee - hip), unit(ankle - knee)).max())
+
+
+def crouches(standing: Skeleton, roles: Roles) -> bool:
+    """Whether an upright skeleton that faces +X has an animal's legs: bent over a high heel, or bent backward."""
+    if _knee_cosine(standing, roles) > CROUCH:
+        return False
+    hip, knee, ankle = (middle(standing.rest, roles, part) for part in LEG)
+    balls = standing.rest[pair(roles, "toe")] if pair(roles, "toe") else standing.tips[pair(roles, "foot")]
+    high_heeled = ankle[2] - balls[:, 2].mean() > HIGH_HEEL * leg_length(standing.rest, roles)
+    return bool(high_heeled or cross(knee - hip, ankle - knee)[1] < 0)
 
 
 def on_four_legs(skeleton: Skeleton, roles: Roles, motion: Motion) -> bool:
-    if rests_on_two_legs(skeleton, roles):
+    if not has_arms(roles) or rests_on_two_legs(skeleton, roles):
         return False
     ankle, hip, shoulder, wrist = (middle(motion.positions, roles, p) for p in ("foot", "thigh", "upper_arm", "hand"))
     level = np.median(dot(unit(shoulder - hip), unit(hip - ankle + shoulder - wrist))) < LEVEL_TRUNK
-    long_backed = np.median(norm(shoulder - hip)) > LONG_BACK * leg_length(motion.positions, roles)
-    return bool(level and long_backed)
+    leg = leg_length(motion.positions, roles)
+    long_backed = np.median(norm(shoulder - hip)) > LONG_BACK * leg
+    shortest = FRONT_LEGS if long_backed else LONG_FRONT_LEGS
+    return bool(level and leg_length(motion.positions, roles, ARM) > shortest * leg)
 
 
 def find_stance(skeleton: Skeleton, roles: Roles, motion: Motion | None = None) -> Array:
@@ -75,14 +120,19 @@ def find_stance(skeleton: Skeleton, roles: Roles, motion: Motion | None = None) 
     if on_four_legs(skeleton, roles, sample):
         return _usual_pose(roles, sample)
     stance = _upright_rest(skeleton, roles) if rests_on_two_legs(skeleton, roles) else _usual_pose(roles, sample)
+    keeps_crouch = crouches(skeleton.posed(stance), roles)
     for side, outward in zip(SIDES, (Y, -Y), strict=True):
-        foot = skeleton.branch(roles[f"foot.{side}"])
+        leg, foot = [roles[f"{part}.{side}"] for part in LEG], skeleton.branch(roles[f"foot.{side}"])
         standing = stance[foot]
-        _straighten(skeleton, stance, [roles[f"{part}.{side}"] for part in LEG], -Z, Y, sample)
-        _straighten(skeleton, stance, [roles[f"{part}.{side}"] for part in ARM], outward, cross(outward, X), sample)
+        if keeps_crouch:
+            _bring_under(skeleton, stance, leg)
+        else:
+            _straighten(skeleton, stance, leg, -Z, Y, sample)
         stance[foot] = standing
-        _point_hand(skeleton, stance, roles, side, outward)
         _level_foot(skeleton, stance, roles, side, motion)
+        if has_arms(roles):
+            _straighten(skeleton, stance, [roles[f"{part}.{side}"] for part in ARM], outward, cross(outward, X), sample)
+            _point_hand(skeleton, stance, roles, side, outward)
     return stance
 
 
@@ -90,7 +140,7 @@ def with_level_head(skeleton: Skeleton, roles: Roles, stance: Array, motion: Mot
     """The stance with neck and head as the actor usually holds them. A capture's rest pose is a poor guide to those."""
     if "head" not in roles:
         return stance
-    chest = skeleton.fork(*pair(roles, "upper_arm"))
+    chest = find_chest(skeleton, roles)
     neck = [joint for joint in skeleton.lineage(roles["head"]) if joint not in skeleton.lineage(chest)]
     usual = _usual_pose(roles, motion)
     stance = stance.copy()
@@ -100,8 +150,8 @@ def with_level_head(skeleton: Skeleton, roles: Roles, stance: Array, motion: Mot
 
 
 def _upright_rest(skeleton: Skeleton, roles: Roles) -> Array:
-    up = unit(middle(skeleton.rest, roles, "upper_arm") - middle(skeleton.rest, roles, "foot"))
-    if np.abs(up).max() > UPRIGHT:
+    up = unit(shoulders(skeleton.rest, roles) - _underfoot(skeleton, roles))
+    if np.abs(up).max() > (UPRIGHT if _knee_cosine(skeleton, roles) > CROUCH else CROUCHED_UPRIGHT):
         up = np.round(up)
     upright = quat.inverse(quat.facing(cross(leftward(skeleton.rest, roles), up), up))
     return np.tile(upright, (len(skeleton), 1))
@@ -109,8 +159,8 @@ def _upright_rest(skeleton: Skeleton, roles: Roles) -> Array:
 
 def _usual_pose(roles: Roles, motion: Motion) -> Array:
     """The average of the tallest poses, each turned to face +X."""
-    ankle, hip, shoulder = (middle(motion.positions, roles, part) for part in ("foot", "thigh", "upper_arm"))
-    height = (hip + shoulder - 2 * ankle)[:, 2]
+    ankle, hip = (middle(motion.positions, roles, part) for part in ("foot", "thigh"))
+    height = (hip + shoulders(motion.positions, roles) - 2 * ankle)[:, 2]
     tall = motion[height >= np.percentile(height, TALL_PERCENTILE) - TALL_MARGIN * np.abs(height).max()]
     return quat.mean(quat.turned(tall.rotations, -headings(tall.positions, roles)[:, None]))
 
@@ -132,6 +182,12 @@ def _straighten(skeleton: Skeleton, stance: Array, limb: list[int], along: Array
         twist = np.arctan2(dot(cross(seen, hinge), along), dot(seen, hinge))
         _turn_branch(skeleton, stance, upper, quat.about(along, twist))
     _turn_branch(skeleton, stance, lower, quat.swing(quat.rotate(stance[lower], bones[1]), along))
+
+
+def _bring_under(skeleton: Skeleton, stance: Array, leg: list[int]) -> None:
+    """Swings a leg that is spread to the side under its hip, bent as it is."""
+    hip, _, ankle = skeleton.posed(stance).rest[leg]
+    _turn_branch(skeleton, stance, leg[0], quat.swing((ankle - hip) * [0, 1, 1], -Z))
 
 
 def _point_hand(skeleton: Skeleton, stance: Array, roles: Roles, side: str, along: Array) -> None:
@@ -167,5 +223,5 @@ def _bears_weight(motion: Motion, roles: Roles, foot: int) -> Array:
 
 
 def chest_facing(positions: Array, roles: Roles) -> Array:
-    """Complex, square to the line of the shoulders, and as long as that is seen from above."""
-    return to_xy(positions[..., roles["upper_arm.L"], :] - positions[..., roles["upper_arm.R"], :]) * -1j
+    """Complex, square to the line of the shoulders, or else of the hips, and as long as that is seen from above."""
+    return to_xy(_across(positions, roles, _upper_girdle(roles))) * -1j

@@ -47,7 +47,8 @@ def plant_feet(performance: Performance) -> Performance:
         ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, swivel, rotations)
         ik.turn_branch(body.skeleton, leg.ankle, foot.rotation, rotations)
         if leg.toe is not None:
-            ik.turn_branch(body.skeleton, leg.toe, foot.toe, rotations)
+            for toe in (leg.toe, *leg.other_toes):
+                ik.turn_branch(body.skeleton, toe, foot.toe, rotations)
     return replace(performance, motion=body.pose(rotations, body.hips(motion.positions)))
 
 

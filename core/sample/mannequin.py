@@ -64,7 +64,7 @@ def _solids(body: Body) -> Iterator[_Solid]:
         for parts, radii in (
             (("thigh", "shin", "foot"), (0.078, 0.054, 0.034)),
             (("upper_arm", "forearm", "hand"), (0.048, 0.038, 0.026)),
-        ):
+        )[: 2 if body.has_arms else 1]:
             joints = [roles[f"{part}.{side}"] for part in parts]
             for n, joint in enumerate(joints):
                 yield _ball(joint, rest[joint], radii[n] * size * (0.85, 0.88, 1)[n])
@@ -72,7 +72,7 @@ def _solids(body: Body) -> Iterator[_Solid]:
                     yield _Solid(
                         joint, rest[joint], rest[joints[n + 1]], (radii[n] * size * 1.08,) * 2, radii[n + 1] / radii[n]
                     )
-        if not body.legs[0].paw:
+        if body.has_arms and not body.legs[0].paw:
             hand, outward = roles[f"hand.{side}"], Y if side == "L" else -Y
             yield _Solid(hand, rest[hand], rest[hand] + 0.16 * size * outward, (0.042 * size, 0.018 * size))
             yield _Solid(
@@ -110,8 +110,11 @@ def _foot(leg: Leg, ankle: Array, size: float) -> Iterator[_Solid]:
 
 def _trunk(body: Body) -> Iterator[_Solid]:
     skeleton, rest, size = body.skeleton, body.skeleton.rest, body.scale
-    hips, shoulders = body.hips(rest), rest[pair(body.roles, "upper_arm")].mean(axis=0)
-    broad = norm(np.subtract(*rest[pair(body.roles, "upper_arm")])) / 2
+    hips, shoulders = body.hips(rest), body.shoulders(rest)
+    if body.has_arms:
+        broad = float(norm(np.subtract(*rest[pair(body.roles, "upper_arm")]))) / 2
+    else:
+        shoulders, broad = rest[body.neck[0]] if body.neck else hips + 0.3 * size * Z, 0.0
     wide = norm(np.subtract(*rest[pair(body.roles, "thigh")])) / 2 + 0.07 * size
     spine = [j for j in skeleton.lineage(body.chest) if j in skeleton.branch(body.top)]
 

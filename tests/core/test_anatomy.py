@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from making import BODY, samples
 from stridepath.core.arrays import X, Y, Z, norm, unit
-from stridepath.core.body.anatomy import REQUIRED, find_roles
+from stridepath.core.body.anatomy import ARM_ROLES, LEG_ROLES, find_roles
 from stridepath.core.body.body import make_body
 from stridepath.core.body.retarget import retarget
 from stridepath.core.body.stance import find_stance
@@ -114,7 +114,8 @@ def test_rigs_are_mapped_and_take_the_same_limb_directions(kind, seed):
 
     body, source = make_body(skeleton, roles, find_stance(skeleton, roles)), samples()["run turn 90"].motion
     motion = retarget(BODY, body)(source)
-    for upper, lower in zip(REQUIRED, REQUIRED[2:], strict=False):
+    parts = LEG_ROLES + ARM_ROLES
+    for upper, lower in zip(parts, parts[2:], strict=False):
         if not upper.startswith("foot"):
             ours, theirs = (
                 unit(m.positions[:, b.roles[lower]] - m.positions[:, b.roles[upper]])

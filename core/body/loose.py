@@ -1,0 +1,124 @@
+"""Bones that belong to a limb but do not hang from it, as exported control rigs leave them."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import TINY, norm
+from ..motion.skeleton import Skeleton
+from . import names
+from .anatomy import ARM, LEG, SIDES, Roles
+from .limbs import END_NAMES, MIDDLE_NAMES, TOP_NAMES
+
+AT_TIP = 0.05  # of a thigh's length: how near the shin's tip a loose foot is
+NEAR_TIP = 1.5  # likewise for one that is named so
+SHIN_LENGTHS = (0.5, 2)  # times the bone above it, for one whose name says nothing
+LEAST_SHIN = 0.12  # of the skeleton's greatest extent, likewise
+ON_JOINT = 0.02  # of a limb's length: how near a joint a bone that stands for it is
+# Unreal's markers, which an engine expects on these parts wherever they rest.
+MARKERS = {
+    "ik_foot_l": "foot.L",
+    "ik_foot_r": "foot.R",
+    "ik_hand_l": "hand.L",
+    "ik_hand_r": "hand.R",
+    "ik_hand_gun": "hand.R",
+}
+
+
+def with_ends_attached(skeleton: Skeleton) -> Skeleton:
+    """With each foot or hand that hangs from the root, or from a control, hung from its shin or forearm."""
+    for stump in range(len(skeleton)):
+        if _is_stump(skeleton, stump) and (end := _loose_end(skeleton, stump)) is not None:
+            parents = list(skeleton.parents)
+            parents[end] = stump
+            skeleton = replace(skeleton, parents=tuple(parents))
+    return skeleton
+
+
+def _is_stump(skeleton: Skeleton, joint: int) -> bool:
+    """Whether it is a shin or a forearm with nothing on its end."""
+    name, parent = skeleton.names[joint], skeleton.parents[joint]
+    if parent < 0 or names.says(name, f"{names.HELPER}|{names.END}|{TOP_NAMES}|{END_NAMES}"):
+        return False
+    if _any_says(skeleton, skeleton.lineage(parent), f"{MIDDLE_NAMES}|{END_NAMES}"):
+        return False
+    if _any_says(skeleton, skeleton.branch(parent), END_NAMES):
+        return False
+    is_under_thigh = _any_says(skeleton, skeleton.lineage(parent), TOP_NAMES)
+    return names.says(name, f"{MIDDLE_NAMES}|leg" if is_under_thigh else MIDDLE_NAMES) or _ends_bare(skeleton, joint)
+
+
+def _any_says(skeleton: Skeleton, joints: list[int], pattern: str) -> bool:
+    own = (skeleton.names[joint] for joint in joints)
+    return any(names.says(name, pattern) and not names.says(name, names.HELPER) for name in own)
+
+
+def _ends_bare(skeleton: Skeleton, joint: int) -> bool:
+    """Whether it is the second of two long bones, with at most a few helpers along it."""
+    length, above = norm(skeleton.tips[joint] - skeleton.rest[joint]), norm(skeleton.offsets[joint])
+    least, most = SHIN_LENGTHS
+    if length < LEAST_SHIN * np.ptp(skeleton.rest, axis=0).max() or not least * above < length < most * above:
+        return False
+    below = [each for each in skeleton.branch(joint)[1:] if not names.says(skeleton.names[each], names.END)]
+    is_taken = (norm(skeleton.rest[below] - skeleton.tips[joint]) < AT_TIP * length).any()
+    return not is_taken and not any(skeleton.children[each] for each in below)
+
+
+def _loose_end(skeleton: Skeleton, stump: int) -> int | None:
+    """The bone that is named as its end, or else one at its tip. Importers invent tips, so names come first."""
+    name, limb = skeleton.names[stump], {*skeleton.lineage(stump), *skeleton.branch(skeleton.parents[stump])}
+    gaps = norm(skeleton.rest - skeleton.tips[stump]) / max(_thigh_length(skeleton, stump), TINY)
+
+    def is_free(joint: int) -> bool:
+        on_limb = _any_says(skeleton, skeleton.lineage(joint), MIDDLE_NAMES)
+        return joint not in limb and not on_limb and not _is_on_long_bone(skeleton, joint)
+
+    def is_named(joint: int) -> bool:
+        other = skeleton.names[joint]
+        same_side = names.side(other) == names.side(name)
+        return same_side and names.says(other, END_NAMES) and not names.says(other, f"{names.HELPER}|{names.END}")
+
+    near = [joint for joint in np.argsort(gaps, kind="stable").tolist() if gaps[joint] < NEAR_TIP and is_free(joint)]
+    named = [joint for joint in near if is_named(joint)]
+    at_tip = [joint for joint in near if gaps[joint] < AT_TIP]
+    return next((joint for joint in named or at_tip if skeleton.parents[joint] not in named), None)
+
+
+def _thigh_length(skeleton: Skeleton, shin: int) -> float:
+    """From the first piece of the thigh, if that is named."""
+    thighs = [joint for joint in skeleton.lineage(shin) if names.says(skeleton.names[joint], TOP_NAMES)]
+    return float(norm(skeleton.rest[shin] - skeleton.rest[thighs[0] if thighs else skeleton.parents[shin]]))
+
+
+def _is_on_long_bone(skeleton: Skeleton, joint: int) -> bool:
+    """Whether it is the end of a limb of its own, which lies beside the stump's."""
+    line = skeleton.lineage(joint)[-3:]
+    lengths = norm(skeleton.offsets[line[1:]])
+    return len(line) == 3 and bool((norm(skeleton.tips[line[:2]] - skeleton.rest[line[1:]]) < AT_TIP * lengths).all())
+
+
+def doubles(skeleton: Skeleton, roles: Roles) -> dict[int, int]:
+    """Joints outside the limbs that stand for a limb's joint, such as IK targets or a second set of leg bones."""
+    body = {joint for each in roles.values() for joint in skeleton.lineage(each)}
+    limbs = [[roles[f"{part}.{side}"] for part in parts] for parts in (LEG, ARM) for side in _sides(roles, parts)]
+    body |= {joint for top, _, _ in limbs for joint in skeleton.branch(top)}
+    found = {}
+    for limb in limbs:
+        near = ON_JOINT * norm(np.diff(skeleton.rest[limb], axis=0)).sum()
+        tops, middles, ends = (
+            set(np.flatnonzero(norm(skeleton.rest - skeleton.rest[joint]) < near).tolist()) - body for joint in limb
+        )
+        for end in ends:
+            found[end] = limb[2]
+            # A skirt or a shoulder pad may begin on a joint too, so the upper two count only in a whole limb.
+            line = set(skeleton.lineage(end))
+            if tops & line and middles & line:
+                found |= dict.fromkeys(tops & line, limb[0]) | dict.fromkeys(middles & line, limb[1])
+    for joint, name in enumerate(skeleton.names):
+        if joint not in body and MARKERS.get(name.lower()) in roles:
+            found[joint] = roles[MARKERS[name.lower()]]
+    return found
+
+
+def _sides(roles: Roles, parts: tuple[str, ...]) -> list[str]:
+    return [side for side in SIDES if f"{parts[0]}.{side}" in roles]
