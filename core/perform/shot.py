@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import Array, between, nearest_index, runs
 from ..clips.frames import RATE
 from ..direct.director import direct
+from ..direct.mixing import in_mix, is_blend
 from ..direct.moves import Moves
 from ..direct.posture import in_style
 from ..direct.ranges import Outline, RangePlacer
@@ -178,6 +179,8 @@ class _Solver:
         for cue, mix in mixes:  # a later cue has its way over an earlier
             weight = cue.weights(frame, distance, RATE)
             wanted = {style: shares + weight * (mix.get(style, 0) - shares) for style, shares in wanted.items()}
+        if any(is_blend(mix) for _, mix in mixes):
+            return in_mix(self.performer.library, timeline, wanted)
         frames = in_style(self.performer.library, timeline.frames, wanted)
         return replace(timeline, played=replace(timeline.played, frames=frames))
 
