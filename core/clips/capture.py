@@ -11,12 +11,12 @@ from ..body.body import HUMAN_LEG
 from ..errors import StridepathError
 from ..motion import quat
 from ..motion.skeleton import Motion
+from ..motion.springs import GRAVITY
 from ..work import Progress, Work
 
 UNITS = {"cm": 0.01, "m": 1.0, "in": 0.0254, "CMU": 0.0254 / 0.45, "mm": 0.001, "dm": 0.1, "ft": 0.3048}
 AXES = {"Y": Y, "Z": Z, "X": X, "-Y": -Y, "-Z": -Z, "-X": -X}
 RATES = np.array([24, 25, 30, 50, 60, 100, 120, 240])
-GRAVITY = 9.81
 FOUR_LEGGED_LEG = 0.4  # metres from hip to hock, of a large dog
 # Times the usual leg: what counts as life size.
 HUMAN_SIZES = (0.72, 1.25)

@@ -78,7 +78,7 @@ class Report:
         lines.append(f"Foot slide: {self.foot_slide_cm_s:.2f} cm/s")
         lines.append(f"Blends between clips: {self.transitions} ({self.transitions_per_s:.1f} a second)")
         if self.engine_share is not None and self.engine_share < 1:
-            lines.append(f"Made by the {self.engine} engine: {self.engine_share:.0%}; by the motion graph: the rest")
+            lines.append(f"Of the engines' frames, {self.engine} made {self.engine_share:.0%}, and the graph the rest")
         return lines
 
     def remarks(self) -> list[str]:
