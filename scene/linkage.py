@@ -11,6 +11,7 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Array, dot, norm, unit
+from ..core.body.anatomy import pair
 from ..core.body.body import Limb
 from ..core.motion import quat
 from ..core.motion.skeleton import Motion
@@ -181,7 +182,7 @@ def linkage_of(armature: bpy.types.Object, rig: Rig, poses: Poses) -> Linkage:
     index = {name: n for n, name in enumerate(poses.bones)}
     heads = rig.place.to_world(np.array([bones[name].head_local for name in poses.bones]))
     rests, axes = rest_rotations(armature, rig.place, poses.bones), location_axes(armature, rig.place, poses.bones)
-    ends = {leg.ankle for leg in rig.body.legs} | {rig.body.arm(side).end for side in "LR"}
+    ends = {leg.ankle for leg in rig.body.legs} | set(pair(rig.body.roles, "hand"))
     links = {}
     for control, weights in zip(controls, rig.carriers, strict=True):
         if (n := index.get(control.bone)) is None:

@@ -28,7 +28,7 @@ def check_obeys(armature: bpy.types.Object, rig: Rig) -> None:
     body = rig.body
     rotations = quat.identity(1, len(body.skeleton))
     for leg in body.legs:
-        rotations[0, [leg.hip, leg.knee]] = quat.about(Y, np.array([-0.5, 0.4]))
+        rotations[0, [leg.hip, leg.knee]] = quat.about(Y, np.array([-0.5, 0.4]) * body.limb(leg).bends[0])
     wanted = body.pose(quat.turned(rotations, 0.7), rig.place.origin + np.array([[1, 1, 0.8]]) * body.hip_height)
     with playback.resting(armature, rig.bones.moment) as (copy, scene):
         moments.put(copy, rig.place.matrix)
@@ -41,7 +41,10 @@ def check_obeys(armature: bpy.types.Object, rig: Rig) -> None:
 
 
 def _ends(rig: Rig) -> list[int]:
-    return [rig.body.roles[role] for role in ENDS]
+    """A paw is known by its toe, since a rig's IK places the heel in a way of its own at full stretch."""
+    body = rig.body
+    toes = {leg.name: leg.toe for leg in body.legs if leg.paw and leg.toe is not None}
+    return [toes.get(role, body.roles[role]) for role in ENDS if role in body.roles]
 
 
 def _overruled(armature: bpy.types.Object, errors: Array) -> StridepathError:

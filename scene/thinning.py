@@ -196,7 +196,8 @@ class Thinning:
         """The limbs that must bend for this link's errors, and the share of the tolerance that their middles have."""
         link, links = self.linkage.links[n], self.linkage.links
         held = {other.joint for other in links if other.is_target}
-        limbs = self.legs + [arm for arm in map(self.body.arm, "LR") if arm.end in held and not self.body.legs[0].paw]
+        sides = "LR" if self.body.has_arms and not self.body.legs[0].paw else ""
+        limbs = self.legs + [arm for arm in map(self.body.arm, sides) if arm.end in held]
         if not link.is_joint:
             return [(limb, 1.0) for limb in limbs if link.is_target and link.joint == limb.end]
         carried = self._carried(link.joint)

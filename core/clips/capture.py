@@ -150,6 +150,8 @@ def usable_range(motion: Motion, roles: Roles, fps: float) -> tuple[int, int]:
 
 def _calibration(motion: Motion, roles: Roles, fps: float) -> int:
     first = lead_in(norm(np.diff(motion.positions, axis=0)).mean(axis=1))
+    if not pair(roles, "hand"):
+        return first
     positions = motion.positions[first:]
     arms = positions[:, pair(roles, "hand")] - positions[:, pair(roles, "upper_arm")]
     across = unit(stance.leftward(positions, roles))[:, None] * [[1], [-1]]

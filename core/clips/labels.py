@@ -118,6 +118,8 @@ def _by_travel(body: Body, frames: Frames, pose: Array, title: Title, loops: boo
 
 def _set_aside_postures(body: Body, pose: Array, grounds: Array) -> None:
     """Those of a body on two legs that are no way of standing or getting about."""
+    if not body.has_arms:  # such a creature may well carry its trunk level
+        return
     shoulders = stance.middle(pose, body.roles, "upper_arm")
     lean = np.arccos(np.clip(unit(shoulders - body.hips(pose))[:, 2], -1, 1))
     hands = pose[:, pair(body.roles, "hand")]
@@ -132,7 +134,7 @@ def _set_aside_postures(body: Body, pose: Array, grounds: Array) -> None:
 
 def _only_walks(body: Body, pose: Array, grounds: Array) -> bool:
     """Whether a clip shows nothing but walking and standing, with its hands free."""
-    hands = pose[:, pair(body.roles, "hand"), 2].max(axis=1)
+    hands = pose[:, pair(body.roles, "hand"), 2].max(axis=1, initial=0)
     hanging = hands < body.hips(pose)[:, 2] + FREE_HAND * body.scale
     return bool(np.isin(grounds, (IDLE, WALK)).all() and (grounds == WALK).any() and hanging.mean() > PLAINLY)
 

@@ -66,8 +66,8 @@ def _steps(body: Body, frames: Frames) -> Iterator[_Step]:
     motion = body.pose(*frames.world(places, headings))
     balls = body.soles(motion)[:, :, 1] / body.scale
     shoulders, hands = (motion.positions[:, pair(body.roles, part)] for part in ("upper_arm", "hand"))
-    trunk = shoulders.mean(axis=1) - body.hips(motion.positions)
-    plain = (trunk[:, 2] > UPRIGHT * np.linalg.norm(trunk, axis=1)) & (hands[..., 2] < shoulders[..., 2]).all(axis=1)
+    trunk = body.shoulders(motion.positions) - body.hips(motion.positions)
+    plain = (trunk[:, 2] >= UPRIGHT * np.linalg.norm(trunk, axis=1)) & (hands[..., 2] < shoulders[..., 2]).all(axis=1)
     for (start, stood, leg), (end, stands, other) in pairwise(landings(frames.contacts)):
         move = balls[stands, other] - balls[stood, leg]
         going = (to_xy(move) * np.exp(-1j * headings[end])).real

@@ -86,7 +86,7 @@ def _as_captured(performance: Performance, rotations: Array, cycle: Array, steep
 def _trunk(body: Body, rotations: Array) -> Array:
     """The direction from the hips to the shoulders."""
     positions = body.skeleton.positions(rotations)
-    return unit(positions[:, pair(body.roles, "upper_arm")].mean(axis=1) - body.hips(positions))
+    return unit(body.shoulders(positions) - body.hips(positions))
 
 
 def _lean_shares(body: Body) -> Array:
