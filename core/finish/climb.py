@@ -4,13 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Y, between, cross, dot, runs, smooth, smoothstep, to_xy, unit
+from ..arrays import Array, X, Y, between, cross, dot, envelope, runs, smooth, smoothstep, to_xy, unit
 from ..body import ik
 from ..body.body import Body, Leg
 from ..motion import quat
 from ..motion.skeleton import Motion
 from ..path.ground import SAMPLE
 from ..path.stairs import LOWEST_RISER, find_risers
+from .climbing_clips import PHASES, ClimbingCycle, SwingShape, steps_gone
 from .performance import Performance
 
 FULL_RISE = 0.17  # metres that a swing climbs or drops, for a body of adult size, from which it has its whole roll
@@ -25,28 +26,27 @@ TRANSFER_SECONDS = 0.15  # a longer time on both feet than twice this is a stand
 HEEL_LIFT = 0.52  # of a riser that the lower leg makes up by standing on its ball, in lengths from ankle to ball
 HEEL_LIFT_SHARE = 0.5  # of the riser, at most
 HIPS_SMOOTHING = 0.09  # seconds
+STEP_SMOOTHING = 0.3  # seconds; takes out the rise and fall of each step
+EASY_KNEES = 0.05  # of a leg's length, by which a walk carries its hips lower than a stand
+FORWARD = 0.8  # the cosine between the pelvis and the way, from which a climbing clip's legs serve
+GROUNDED = 0.9  # and likewise the share of the time with a foot down
+HIGH_RISERS = (0.25, 0.45)  # shares of a leg's length, between which the foot comes to swing aside
+SWING_ASIDE = 0.4  # likewise, at most
+GOING_ASIDE = 0.35  # the share of the swing that this takes, each way
 TAKE_OVER = 0.15  # seconds over which the hips change between the level walk's height and the stairs'
 
 
-class Manner(NamedTuple):
-    """How a foot goes from one tread to another."""
-
-    pitches: Array  # radians, heel up: as it leaves, at each third of the swing, and as it lands
-    advance: tuple[float, float]  # the shares of the swing between which it moves forward
-
-
-UP = Manner(np.radians([44, 44, 10, 4]), (0.08, 1.0))  # lifts clear of the riser first, and lands nearly flat
-DOWN = Manner(np.radians([42, 32, 32, 28]), (0.0, 0.75))  # gets out over the edge first, and lands on its ball
+# Up, it lifts clear of the riser first, and lands nearly flat. Down, it gets out over the edge, and lands on its ball.
+UP = SwingShape(tuple(np.radians([44, 44, 10, 4])), (0.08, 1.0))
+DOWN = SwingShape(tuple(np.radians([42, 32, 32, 28])), (0.0, 0.75))
 
 
 class StairSwing(NamedTuple):
     lift: int  # the last frame of one plant
     land: int  # the first frame of the next
     rise: float  # metres
-
-    @property
-    def manner(self) -> Manner:
-        return UP if self.rise > 0 else DOWN
+    shape: SwingShape
+    outward: complex  # metres by which the foot swings aside, in the middle
 
     @property
     def frames(self) -> slice:
@@ -67,9 +67,32 @@ def stair_swings(performance: Performance, footholds: Array, contact: Array) -> 
         length = abs(to_xy(end - start))
         count = 2 + int(length / (SAMPLE * scale))
         floor = performance.ground.heights(np.linspace(start, end, count))
-        if len(find_risers(np.linspace(0, length, count), floor, scale)[0]):
-            swings.append(StairSwing(first - 1, last, end[2] - start[2]))
+        if risers := len(find_risers(np.linspace(0, length, count), floor, scale)[0]):
+            rise = end[2] - start[2]
+            shape = UP if rise > 0 else DOWN
+            if cycle := _captured(performance, rise, slice(first, last)):
+                shape = shape.towards(cycle.swing, cycle.likeness(abs(rise) / risers / scale))
+            swings.append(
+                StairSwing(first - 1, last, rise, shape, _outward(performance, start, first - 1, abs(rise) / risers))
+            )
     return swings
+
+
+def _outward(performance: Performance, foothold: Array, lift: int, riser: float) -> complex:
+    """A leg that is short for the steps swings round them, as a small child's does, and so folds less."""
+    body, left = performance.body, 1j * performance.travel[lift]
+    side = np.sign((to_xy(foothold - body.hips(performance.motion.positions[lift])) * left.conjugate()).real)
+    share = smoothstep(np.interp(riser / body.leg_length, HIGH_RISERS, (0, 1)))
+    return complex(side * left * share * SWING_ASIDE * body.leg_length)
+
+
+def _captured(performance: Performance, rise: float, frames: slice) -> ClimbingCycle | None:
+    """The library's own way of climbing, if these frames walk forward as it does."""
+    forward = to_xy(quat.rotate(performance.motion.rotations[frames, performance.body.pelvis], X))
+    faces_the_way = (forward * performance.travel[frames].conj()).real.mean() > FORWARD
+    if not faces_the_way or performance.contacts[frames].any(axis=1).mean() < GROUNDED:
+        return None
+    return performance.climbing.up if rise > 0 else performance.climbing.down
 
 
 def stair_pitch(performance: Performance, swings: list[StairSwing], contact: Array, level: Array) -> Array:
@@ -100,7 +123,7 @@ def stair_pitch(performance: Performance, swings: list[StairSwing], contact: Arr
 def _pitches(body: Body, swing: StairSwing) -> Array:
     """A low step rolls less, and an outsize foot climbs flatter so that its toes need not be lifted so high."""
     leg = body.legs[0]
-    pitches = swing.manner.pitches * min(abs(swing.rise) / (FULL_RISE * body.scale), 1)
+    pitches = np.array(swing.shape.pitches) * min(abs(swing.rise) / (FULL_RISE * body.scale), 1)
     if swing.rise > 0:
         pitches[1:] *= min(LONG_FOOT * body.scale / (leg.tip[0] - leg.heel[0]), 1)
     return pitches
@@ -108,12 +131,14 @@ def _pitches(body: Body, swing: StairSwing) -> Array:
 
 def advanced(swing: StairSwing, balls: Array) -> Array:
     """The track of the ball over the floor plan, complex, through the swing. It keeps the bow that `balls` has."""
-    start, end = swing.manner.advance
-    share = smoothstep((np.linspace(0, 1, len(balls)) - start) / (end - start))
+    start, end = swing.shape.advance
+    time = np.linspace(0, 1, len(balls))
+    share = smoothstep((time - start) / (end - start))
     chord = balls[-1] - balls[0]
     direction = np.exp(1j * np.angle(chord))
     aside = ((balls - balls[0]) * direction.conjugate()).imag
-    return balls[0] + chord * share + 1j * direction * aside
+    outward = swing.outward * smoothstep(np.minimum(time, 1 - time) / GOING_ASIDE)
+    return balls[0] + chord * share + 1j * direction * aside + outward
 
 
 def smoothest_over(lowest: Array) -> Array:
@@ -148,9 +173,12 @@ def hips_floor(performance: Performance, heights: list[Array]) -> Array:
     contacts, fps = performance.contacts, performance.fps
     plants = sorted((first, last - 1, leg) for leg, down in enumerate(contacts.T) for first, last in runs(down))
     latest: dict[int, int] = {}  # the last frame of each leg's latest plant
-    keys = []
+    keys, steps = [], []
+    landed = (0, 0.0)  # the frame and the height of the latest footfall
     for land, lift, leg in plants:
-        latest[leg] = lift
+        if latest and abs(heights[leg][land] - landed[1]) > LOWEST_RISER * performance.body.scale:
+            steps.append((slice(landed[0], land + 1), heights[leg][land] - landed[1]))
+        latest[leg], landed = lift, (land, heights[leg][land])
         feet = [heights[each][frame] for each, frame in latest.items()]
         height = min(feet) + min(HEEL_LIFT * performance.body.legs[leg].ball[0], HEEL_LIFT_SHARE * np.ptp(feet))
         passed = min(latest.values())
@@ -161,7 +189,34 @@ def hips_floor(performance: Performance, heights: list[Array]) -> Array:
         else:
             keys.append((passed if heights[leg][land] > min(feet) else land, height))
     times, floors = np.transpose(sorted(keys))
-    return smooth(np.interp(np.arange(len(contacts)), times, floors), HIPS_SMOOTHING * fps, keep_slope=True)
+    floor = smooth(np.interp(np.arange(len(contacts)), times, floors), HIPS_SMOOTHING * fps, keep_slope=True)
+    height = performance.body.hips(performance.motion.positions)[:, 2] - performance.smooth_floor
+    return floor + _drawn_up(performance, height, steps) + _timed_as_captured(performance, floor + height, steps)
+
+
+def _drawn_up(performance: Performance, height: Array, steps: list[tuple[slice, float]]) -> Array:
+    """A walk on bent legs straightens them by up to a riser, to give the swinging knee room."""
+    body, sigma = performance.body, STEP_SMOOTHING * performance.fps
+    risers = np.zeros(len(height))
+    for frames, rise in steps:
+        risers[frames] = abs(rise)
+    slack = body.hip_height - EASY_KNEES * body.leg_length - smooth(height, sigma)
+    return np.clip(slack, 0, envelope(risers, sigma))
+
+
+def _timed_as_captured(performance: Performance, hips: Array, steps: list[tuple[slice, float]]) -> Array:
+    """What to add to the hips' heights, for them to rise and fall within each step as the climbing clips' do."""
+    if not any(performance.climbing):
+        return np.zeros(len(hips))
+    fps, phase = performance.fps, steps_gone(performance.contacts)
+    steady, change = smooth(hips, STEP_SMOOTHING * fps, keep_slope=True), np.zeros(len(hips))
+    for frames, rise in steps:
+        if frames.stop - frames.start < LONGEST_SWING * fps and (cycle := _captured(performance, rise, frames)):
+            surge = abs(rise) * np.interp(phase[frames], np.arange(PHASES) / PHASES, cycle.surge, period=1)
+            change[frames] = cycle.likeness(abs(rise) / performance.body.scale) * (
+                steady[frames] + surge - hips[frames]
+            )
+    return smooth(change, ROLL_SMOOTHING * fps)
 
 
 def swivel_over_toes(body: Body, leg: Leg, motion: Motion, ankle: Array, rotation: Array) -> Array:

@@ -57,7 +57,7 @@ def lean_into_climbs(performance: Performance) -> Performance:
     rotations = quat.multiply(quat.about(to_xyz(1j * performance.travel)[:, None], angles), rotations)
     for cycle, share in zip(performance.climbing, (up, down), strict=True):
         if cycle is not None and share.any():
-            rotations = _as_captured(performance, rotations, cycle, share)
+            rotations = _as_captured(performance, rotations, cycle.rotations, share)
     return replace(performance, motion=body.pose(rotations, body.hips(motion.positions)))
 
 

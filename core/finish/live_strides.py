@@ -27,7 +27,7 @@ class LiveStrides:
         self.places, self.shares = [place], [1.0]
         self.travel = 1 + 0j  # its direction
         self.step_length = library.gaits[library.find_gait(None)].step_length
-        self.down = np.ones(len(library.body.legs), bool)
+        self.down = np.ones(2, bool)  # of four legs, the hind pair counts the treads
         self.landed = 0  # the leg that did so last
 
     def step(self, frame: Frames, heading: float) -> None:
@@ -43,7 +43,7 @@ class LiveStrides:
         self.places.append(self.places[-1] + move * share)
 
     def _follow_gait(self, frame: Frames) -> None:
-        label, down = int(frame.label[0]), frame.contacts[0]
+        label, down = int(frame.label[0]), frame.contacts[0, :2]
         if label in self.library.gaits and self.library.travels(label):
             self.step_length = self.library.gaits[label].step_length
         if (down & ~self.down).any():

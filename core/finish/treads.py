@@ -23,12 +23,15 @@ MISCOUNT = 0.75  # steps too many or too few on a flight that are worth planning
 
 
 def footfalls(body: Body, frames: Frames, along: Array, stride: Array) -> Array:
-    """How far along each plant's ankle is, in order. `along` and `stride` have a row for each frame."""
-    ankles = to_xy(body.pose(frames.rotations, frames.hips).positions[:, [leg.ankle for leg in body.legs]])
+    """How far along each plant's ankle is, in order. `along` and `stride` have a row for each frame.
+
+    On four legs the hind pair counts. The front pair keeps step with it, and so has treads as far apart.
+    """
+    ankles = to_xy(body.pose(frames.rotations, frames.hips).positions[:, [leg.ankle for leg in body.legs[:2]]])
     ahead = (ankles * np.exp(-1j * np.angle(frames.step))[:, None]).real
     places = along[:, None] + ahead * stride[:, None]
     return np.sort(
-        [places[first:last, leg].mean() for leg, down in enumerate(frames.contacts.T) for first, last in runs(down)]
+        [places[first:last, leg].mean() for leg, down in enumerate(frames.contacts.T[:2]) for first, last in runs(down)]
     )
 
 

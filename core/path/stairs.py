@@ -81,10 +81,8 @@ def _on_slopes(run: Array, floor: Array, scale: float, steps: Array) -> Array:
 
 
 def _flights(run: Array, floor: Array, body: Body) -> list[Array]:
-    """Where the ankles come down on each flight, the floors at its foot and its head included."""
+    """Where the (hind) ankles come down on each flight, the floors at its foot and its head included."""
     leg = body.legs[0]
-    if leg.paw:
-        return []
     risers, rises = find_risers(run, floor, body.scale)
     if len(risers) < 2:
         return []

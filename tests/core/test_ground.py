@@ -5,7 +5,10 @@ from making import BODY, driver, follow, library_from, performer, real_library, 
 from stridepath.core.arrays import X, Y, Z, dot, norm, runs, unit
 from stridepath.core.body.stance import middle
 from stridepath.core.clips.frames import Frames
+from stridepath.core.finish import climb
 from stridepath.core.finish.climb import SOFT_TOUCH, smoothest_over
+from stridepath.core.finish.climbing_clips import SwingShape
+from stridepath.core.finish.foot import pitch_and_yaw
 from stridepath.core.finish.live_strides import LiveStrides
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import Ground, survey
@@ -220,3 +223,43 @@ def test_a_stop_on_the_stairs_stands_on_treads():
     result = follow(sample_library(), [0, 9], ground=lambda path: survey(path, height, 1), cues=[Cue(4.35, wait=1)])
     soles = sole_points(sample_library().body, result.motion)
     assert (soles[..., 2] - height(soles)).min() > -0.01
+
+
+def climbed(library, rise, tread=0.3):
+    """The result, and which of its frames are well within the flight."""
+    result = follow(library, [0, 5 + 8 * tread], ground=on(stairs(rise, tread)))
+    x = track(result, library.body).real
+    return result, (x > 3 + tread) & (x < 3 + 6 * tread)
+
+
+def test_a_foot_swings_round_steps_that_are_high_for_its_leg():
+    def width(rise, tread):
+        result, flight = climbed(sample_library("idle", "walk"), rise, tread)
+        return result.motion.positions[flight, BODY.legs[0].ankle, 1].max()
+
+    assert width(0.17, 0.3) < 0.15 and width(0.36, 0.6) > 0.3
+
+
+@pytest.mark.parametrize("rise", [0.17, -0.15])
+def test_a_dogs_hind_paws_take_one_tread_a_step(rise):
+    library = real_library(*sorted((need("mocap") / "dog").glob("*.bvh")))
+    result, _ = climbed(library, rise)
+    heights = library.body.soles(result.motion)[:, :, 1, 2]
+    plants = sorted((a, b, leg) for leg in (0, 1) for a, b in runs(result.contacts[:, leg]))
+    treads = [round(heights[(a + b) // 2, leg] / rise) for a, b, leg in plants]
+    assert [n for n in treads if 0 < n < 8] == list(range(1, 8))
+
+
+def test_a_climbing_clip_gives_its_feet_to_steps_like_its_own(monkeypatch):
+    plain = sample_library("idle", "walk")
+    with monkeypatch.context() as patch:  # a climber with flat feet
+        patch.setattr(climb, "UP", SwingShape((0.1, 0.1, 0.1, 0.0), (0.08, 1.0)))
+        captured, _ = climbed(plain, 0.17)
+    library = library_from({name: samples()[name].motion for name in ("idle", "walk")} | {"take 3": captured.motion})
+
+    def heel_lift(library, rise):
+        result, flight = climbed(library, rise)
+        return pitch_and_yaw(result.motion.rotations[flight, BODY.legs[0].ankle])[0].max()
+
+    assert heel_lift(library, 0.17) < 0.5 * heel_lift(plain, 0.17)
+    assert heel_lift(library, 0.09) == pytest.approx(heel_lift(plain, 0.09), abs=0.02)

@@ -7,9 +7,11 @@ from making import (
     clips_of,
     driver,
     follow,
+    library_from,
     pack,
     peak_acceleration,
     sample_library,
+    samples,
     slide,
     speeds,
     stooped,
@@ -187,3 +189,23 @@ def test_a_change_just_before_a_stop_is_made_at_the_stop(first, second):
     x, speed = track(result).real, smooth(speeds(result), 5)
     assert np.abs(x[speed < 0.03] - 10.4).max() < 0.05
     assert (np.median(speed[x > 17]) > 2) == (second == "run")
+
+
+@pytest.mark.parametrize("share", [0.25, 0.5, 0.75])
+def test_a_mix_has_a_speed_and_a_stride_between_its_styles(share):
+    library = library_from({"Walk": samples()["fast walk"].motion, "Walk_Old": samples()["slow walk"].motion})
+
+    def pace(share):
+        result = follow(library, [0, 14], cues=[Style({"old": share})])
+        swing = result.motion.positions[:, BODY.legs[0].ankle, 0] - track(result).real
+        assert slide(BODY, result.motion) < 0.5
+        return np.array([14 / result.report.duration_s, swing.std()])
+
+    assert pace(share) == pytest.approx(share * pace(1) + (1 - share) * pace(0), rel=0.06)
+
+
+@pytest.mark.parametrize("engine", ENGINES)
+def test_a_gait_for_frames_holds_little_longer_than_those(engine):
+    result = follow(pack(), [0, 25], engine=engine, cues=[Cue(label="run", frames=(150, 210))])
+    first, *_, last = 1 + np.flatnonzero(result.label == RUN)
+    assert 135 <= first <= 150 and 210 <= last <= 225

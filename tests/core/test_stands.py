@@ -17,10 +17,11 @@ from making import (
     stooped,
     walk_loop,
 )
-from stridepath.core.arrays import Z, smooth
+from stridepath.core.arrays import Z, norm, smooth
 from stridepath.core.body import ik
 from stridepath.core.clips.frames import Frames
 from stridepath.core.clips.labels import CROUCH, IDLE, RUN, WALK
+from stridepath.core.path.ground import survey
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.spans import Style
 
@@ -74,6 +75,18 @@ def test_a_style_stands_in_its_own_idle_or_on_legs_as_bent_as_it_walks():
     armed, sneaking = (follow(library, [0, 4], cues=[Style(word), Cue(4, wait=2)]) for word in ("pistol", "sneak"))
     assert clips_of(armed) == {"Walk", "Pistol_Idle"} and clips_of(sneaking) == {"Walk_Sneak"}
     assert heights(armed.motion)[-1] - heights(sneaking.motion)[-1] == pytest.approx(0.12, abs=0.02)
+
+
+@pytest.mark.parametrize("rise", [0.17, -0.17])
+def test_a_walk_on_bent_legs_straightens_them_on_stairs_only(rise):
+    def height(points):
+        return rise * np.clip(np.floor((points[..., 0] - 3) / 0.3) + 1, 0, 8)
+
+    result = follow(crouching_pack(False), [0, 8], ground=lambda path: survey(path, height, 1), cues=[Style("sneak")])
+    leg, positions = BODY.legs[0], result.motion.positions
+    reach = norm(positions[:, leg.ankle] - positions[:, leg.hip]) / BODY.leg_length
+    flight = np.abs(result.distance - 4.1) < 0.8
+    assert reach[flight].min() > np.cos(np.radians(112 / 2)) and reach[:30].max() < 0.95
 
 
 @pytest.mark.parametrize("with_idles", [True, False])
