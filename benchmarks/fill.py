@@ -40,6 +40,17 @@ cues = [
 directing, directed = fill(library, curve, cues=cues)
 show("30 m with five cues, times faster than it plays", directed.report.duration_s / directing, "10 or more")
 
+straight, gesture = api.create_curve([(0, 0), (30, 0)]), library.clips[0].name
+cues = [
+    api.Look((12, 4, 2), along=(2, 10)),
+    api.Layer(gesture, parts="arms", along=(11, 18)),
+    api.Reach(api.create_curve([(19, -0.35, 1), (29, -0.35, 1)]), along=(20, 28)),
+]
+acting, acted = fill(library, straight, 5, cues=cues)
+show(
+    "30 m with a look, a layer and a reach, times faster than it plays", acted.report.duration_s / acting, "50 or more"
+)
+
 with quietly():
     bpy.ops.preferences.addon_enable(module="rigify")
     bpy.ops.object.armature_human_metarig_add()

@@ -18,6 +18,7 @@ from ..core.path.path import Path
 from ..core.perform.shot import solve
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.shot import Effort, Kept, Shot
+from ..core.request.spans import SpanCue
 from ..core.work import Progress, Work
 from ..scene import actions, edits, layers, stored, takes
 from ..scene.takes import Take
@@ -182,13 +183,20 @@ def _unchanged(keyed: _Keyed, shot: Shot, take: Take, size: float) -> Kept | Non
     along = np.arange(0, min(old.path.length, shot.path.length), COMPARED_EVERY * size)
     moved = along[norm(old.path.at(along) - shot.path.at(along)) > MOVED * size]
     changed = set(map(_to_the_centimetre, old.cues)) ^ set(map(_to_the_centimetre, shot.cues))
-    places = [cue.at if isinstance(cue, PlacedCue) else 0 for cue in changed]
+    places = [_beginning(cue) for cue in changed]
     distance = np.array(take.record["distance"])
     count = int(np.searchsorted(distance, min([*moved[:1], *places, along[-1]]) - LEAD * size))
     count = min(count, len(keyed.frames.motion))
     if count <= shot.clock.fps or keyed.frames.frame_start != shot.clock.frame_start:
         return None
     return Kept(keyed.frames.motion[:count], take.frame_start, (0, distance[count - 1]))
+
+
+def _beginning(cue: BaseCue) -> float:
+    """Metres along the curve before which it has no say."""
+    if isinstance(cue, PlacedCue):
+        return cue.at
+    return cue.along[0] if isinstance(cue, SpanCue) and cue.along else 0
 
 
 def _shared(kept: Kept | None, answer: Result, size: float) -> Kept | None:

@@ -27,7 +27,8 @@ OCCUPATIONS = _set(
 # These are one only beside the name of a gait, which they are then a style of.
 ACTIONS = _set(
     "attack attacks attacking hit hits dodge dodging death die dying dead roll punch punching kick kicking slash stab "
-    "shoot shooting fire firing reload throw throwing cast spellcast block blocking parry fall falling stumble"
+    "shoot shooting fire firing reload throw throwing cast spellcast block blocking parry fall falling stumble "
+    "wave waves waving salute cheer cheering clap clapping"
 )
 STYLES = ACTIONS | _set(
     "old elderly child happy sad proud angry tired scared drunk injured hurt limp limping zombie sneak sneaking "

@@ -34,7 +34,7 @@ def arm_share(performance: Performance, side: str) -> Array:
 
 def _layered(performance: Performance, cue: Layer) -> Array:
     body, rotations = performance.body, performance.motion.rotations.copy()
-    clip, loops = _clip_on_character(performance, cue.clip_name)
+    clip, loops = _clip_on_character(performance, cue)
     limbs = _limb_joints(body, cue)
     weight = performance.weights(cue) * cue.weight
     rows = np.flatnonzero(weight)
@@ -54,13 +54,15 @@ def _layered(performance: Performance, cue: Layer) -> Array:
     return rotations
 
 
-def _clip_on_character(performance: Performance, name: str) -> tuple[Array, bool]:
+def _clip_on_character(performance: Performance, cue: Layer) -> tuple[Array, bool]:
     """Its rotations about its root, once through, and whether it was made to loop."""
     library = performance.library
-    frames = library.clip(name)
+    frames = library.clip(cue.clip_name)
     clip = library.clips[library.clip_of[frames.start]]
     restarts = np.flatnonzero(np.diff(clip.origin) < 0)
     once = clip.frames[: restarts[0] + 2] if len(restarts) else clip.frames
+    if cue.mirror:
+        once = once.mirrored(library.body)
     return relaxed(performance.body, performance.retargeter.rotations(once.rotations)), clip.loops
 
 

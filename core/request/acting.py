@@ -134,6 +134,7 @@ class Layer(SpanCue):
     clip_name: str = option("", Holds.CLIP, "Clip", "The clip to play")
     parts: str = choice("upper", PARTS, "Parts", "What plays it")
     weight: float = option(1.0, Holds.NUMBER, "Weight", "How much of it shows", 0, 1)
+    mirror: bool = option(False, Holds.SWITCH, "Mirror", "Swap the clip's left and right")
     fill: str = choice("auto", ("auto", "loop", "hold"), "Fill", "What it does in a span that is longer than it")
 
     def caption(self) -> str:

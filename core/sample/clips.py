@@ -11,6 +11,7 @@ from ..clips.frames import RATE
 from ..motion.skeleton import Motion
 from .course import Style
 from .gait import perform
+from .wave import wave
 
 WALK, RUN = 1.25, 3.0  # m/s
 
@@ -33,7 +34,10 @@ def _clip(
 
 def sample_clips(body: Body) -> Iterator[Sample]:
     """Turns go left only, since the library mirrors them."""
-    yield _clip(body, "idle", {0: 0, 9: 0})
+    idle = _clip(body, "idle", {0: 0, 9: 0})
+    yield idle
+    waving = wave(body, idle.motion[:1])
+    yield Sample("synthetic wave", waving, idle.contacts[: len(waving)])
     for gait, speed, ramp in (("walk", WALK, 1.1), ("run", RUN, 1.8)):
         yield _clip(body, f"{gait} start", {0: 0, 1.2: 0, 1.2 + ramp: speed, 3.4 + ramp: speed})
         yield _clip(body, f"{gait} stop", {0: speed, 2.2: speed, 2.2 + ramp: 0, 4.6 + ramp: 0})

@@ -12,3 +12,7 @@ def test_driving_by_keys_and_mouse(interface):
 
 def test_live_update_follows_the_hand(interface):
     interface("live.py")
+
+
+def test_a_span_has_handles_and_live_update_follows_its_target(interface):
+    interface("spans.py")
