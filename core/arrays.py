@@ -153,7 +153,7 @@ def spread(starts: Array, counts: Array) -> tuple[Array, Array]:
 def stable_order(keys: Array) -> Array:
     """A stable `argsort` of whole numbers under 2**62 / len(keys). Sorting values is several times quicker."""
     bits = len(keys).bit_length()
-    tagged = np.left_shift(keys, bits, dtype=np.int64) | np.arange(len(keys))
+    tagged = np.multiply(keys, 2**bits, dtype=np.int64) | np.arange(len(keys))
     tagged.sort()
     return tagged & (2**bits - 1)
 
