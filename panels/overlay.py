@@ -18,6 +18,7 @@ from .handles import CUE_COLOUR, SPAN_COLOUR, handles, spans
 from .path import caption
 
 WORST_ERROR = 0.2  # metres, drawn full red
+TEXT_SIZE, LINE_HEIGHT = 13, 15  # pixels
 TIGHT_COLOUR = (1, 0.15, 0.1, 1)
 
 
@@ -101,7 +102,7 @@ def draw_scene() -> None:
 
 
 def _text(text: str, x: float, y: float, colour: tuple[float, ...] = (1, 1, 1)) -> None:
-    blf.size(0, 13 * bpy.context.preferences.system.ui_scale)
+    blf.size(0, TEXT_SIZE * bpy.context.preferences.system.ui_scale)
     blf.color(0, *colour, 1)
     blf.enable(0, blf.SHADOW)
     blf.shadow(0, 5, 0, 0, 0, 1)
@@ -121,15 +122,29 @@ def _playing(take: Take, frame: int) -> list[str]:
     return []
 
 
+def _cue_captions(context: bpy.types.Context) -> None:
+    """Beside each cue's first handle, and moved up where one would cover another."""
+    scale = context.preferences.system.ui_scale
+    taken: list[tuple[float, float, float]] = []  # left, right and height, in pixels
+    for handle in handles(context):
+        pixel = location_3d_to_region_2d(context.region, context.region_data, handle.place / metres_per_unit())
+        if pixel is None or handle.end == "LAST":
+            continue
+        text, x, y = caption(handle.cue, with_span=False), pixel.x + 14 * scale, pixel.y + 8 * scale
+        blf.size(0, TEXT_SIZE * scale)
+        end = x + blf.dimensions(0, text)[0]
+        while any(left < end and x < right and abs(y - height) < LINE_HEIGHT * scale for left, right, height in taken):
+            y += LINE_HEIGHT * scale / 4
+        taken.append((x, end, y))
+        _text(text, x, y, CUE_COLOUR if handle.end == "AT" else SPAN_COLOUR)
+
+
 def draw_text() -> None:
     context = bpy.context
     if not _shown(context):
         return
     scale, lines = context.preferences.system.ui_scale, showing.captions
-    captioned = [handle for handle in handles(context) if handle.end != "LAST"]
-    for n, handle in enumerate(captioned):
-        if pixel := location_3d_to_region_2d(context.region, context.region_data, handle.place / metres_per_unit()):
-            _text(caption(handle.cue), pixel.x + 14 * scale, pixel.y + (8 if n % 2 == 0 else -16) * scale, CUE_COLOUR)
+    _cue_captions(context)
     if not lines and context.scene.stridepath.show_source and (take := choices.take(context)):
         lines = _playing(take, context.scene.frame_current)
     for n, line in enumerate(reversed(lines)):

@@ -1,11 +1,14 @@
 """Step two: the path, its cues and its ground."""
 
+from dataclasses import replace
+
 import bpy
 
 from ..core.request.acting import Look, Reach
 from ..core.request.cues import StopAndFace
 from ..core.request.options import SPANS, options_of
 from ..core.request.registry import cue_type
+from ..core.request.spans import SpanCue
 from ..operators import choices
 from ..operators.state import showing
 from ..scene.cue_targets import live_object
@@ -14,8 +17,10 @@ from ..scene.records import Record
 from .layout import Folded, List, Panel, fields, paragraph
 
 
-def caption(record: Record) -> str:
+def caption(record: Record, with_span: bool = True) -> str:
     cue = as_typed(record)
+    if isinstance(cue, SpanCue) and not with_span:
+        cue = replace(cue, along=None, frames=None)
     if isinstance(cue, StopAndFace) and isinstance(cue.facing_object, tuple):
         return "face where its object was"
     return cue.caption()

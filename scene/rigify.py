@@ -13,6 +13,7 @@ from ..core.motion.skeleton import Motion, Skeleton
 from .controls import Control, Paw
 
 FINGERS = ("thumb", "f_index", "f_middle", "f_ring", "f_pinky")
+EYES = {"ORG-eye.L": "eye.L", "ORG-eye.R": "eye.R"}  # each eyeball, and the control ahead of it that it looks at
 SAME_PLACE = 0.01  # of a bone's length
 
 ToWorld = Callable[[Array], Array]  # for points in the armature's own space
@@ -75,6 +76,7 @@ def hierarchy(armature: bpy.types.Object) -> dict[str, str]:
         return next((each for each in above if each in spine), "")
 
     chains = [["root", "torso", *spine], [carrier("neck") or spine[-1], "neck", "head"]]
+    chains += [["head", eyeball] for eyeball, target in EYES.items() if target in bones and "head" in bones]
     for limb in _limbs(armature):
         fk, top = _fk(armature, limb), bones[limb.named(0, prefix="ORG-")]
         if limb.parts[0].startswith("thigh"):
@@ -118,7 +120,7 @@ def shown(armature: bpy.types.Object, control: str) -> str:
 
 def controls(armature: bpy.types.Object, skeleton: Skeleton, to_world: ToWorld) -> tuple[Control, ...]:
     """Those for FK, which are the joints, and those for IK."""
-    found = [Control(name, joint) for joint, name in enumerate(skeleton.names)]
+    found = [Control(EYES.get(name, name), joint, moves=name in EYES) for joint, name in enumerate(skeleton.names)]
     for limb in _limbs(armature):
         found += _ik_controls(armature, skeleton, limb, to_world)
     # Where the chest's one control is the spine's pivot, the bone under the shoulders only turns half as far.

@@ -124,13 +124,13 @@ def box(low, high):
     return bpy.context.object
 
 
-def rigify_human():
+def rigify_human(face=False):
     bpy.ops.preferences.addon_enable(module="rigify")
     bpy.ops.object.armature_human_metarig_add()
     metarig = bpy.context.object
     bpy.ops.object.mode_set(mode="EDIT")
-    face = metarig.data.edit_bones["face"]
-    for bone in [*face.children_recursive, face]:  # most of the time that generating takes
+    top = metarig.data.edit_bones["face"]
+    for bone in [] if face else [*top.children_recursive, top]:  # most of the time that generating takes
         metarig.data.edit_bones.remove(bone)
     bpy.ops.object.mode_set(mode="OBJECT")
     bpy.ops.pose.rigify_generate()

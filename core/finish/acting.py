@@ -8,7 +8,7 @@ from collections.abc import Callable
 from ..work import Progress, Work
 from .fingers import pose_hands
 from .layer import play_layers
-from .look import look, turn_chest_to_look
+from .look import turn_chest_to_look, turn_eyes, turn_head
 from .performance import Performance
 from .reach import reach
 
@@ -17,7 +17,8 @@ ACTING: tuple[Callable[[Performance], Performance], ...] = (
     turn_chest_to_look,
     pose_hands,
     reach,  # nothing after this may move a shoulder
-    look,
+    turn_head,
+    turn_eyes,
 )
 
 

@@ -73,7 +73,7 @@ def turn_chest_to_look(performance: Performance) -> Performance:
     return replace(performance, motion=performance.posed(rotations))
 
 
-def look(performance: Performance) -> Performance:
+def turn_head(performance: Performance) -> Performance:
     cues = performance.cues_of(Look)
     if not cues:
         return performance
@@ -89,21 +89,24 @@ def look(performance: Performance) -> Performance:
     before = _pointing(facing + yaw, pitch)
     after = _pointing(facing + yaw + (wanted_yaw - yaw) * weight, pitch + (wanted_pitch - pitch) * weight)
     _share_out(performance, body.neck, quat.to_vector(quat.change(before, after)), rotations)
-    _turn_eyes(performance, gaze, rotations)
     return replace(performance, motion=performance.posed(rotations))
 
 
-def _turn_eyes(performance: Performance, gaze: _Gaze, rotations: Array) -> None:
+def turn_eyes(performance: Performance) -> Performance:
     """They get there first, and make up for the head's sway and its limits."""
-    body = performance.body
+    body, cues = performance.body, performance.cues_of(Look)
+    if not cues or not eyes_of(body):
+        return performance
+    gaze, rotations = _gaze(performance, cues), performance.motion.rotations.copy()
     ahead = between(gaze.weight, np.arange(len(gaze.weight)) + EYES_LEAD * performance.fps)
-    weight = np.minimum(ahead / max(gaze.weight.max(), 1e-9), 1) * performance.freedom
+    weight = ahead * performance.freedom
     wanted = quat.rotate(_pointing(performance.facing + gaze.yaw, gaze.pitch), X)
     for eye in eyes_of(body):
         yaw, pitch = _angles(quat.rotate(quat.inverse(rotations[:, body.neck[-1]]), wanted))
         in_head = _pointing(np.clip(yaw, -EYE_TURN, EYE_TURN), np.clip(pitch, -EYE_TURN, EYE_TURN))
         turned = quat.slerp(rotations[:, eye], quat.multiply(rotations[:, body.neck[-1]], in_head), weight)
         ik.turn_branch(body.skeleton, eye, turned, rotations)
+    return replace(performance, motion=performance.posed(rotations))
 
 
 def _gaze(performance: Performance, cues: list[Look]) -> _Gaze:

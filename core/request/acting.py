@@ -26,7 +26,7 @@ def _part() -> str:
 
 
 def name_of(target: object) -> str:
-    return getattr(target, "name", "a place")
+    return getattr(target, "name", "nothing" if target is None else "a place")
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,7 @@ class HandPose(SpanCue):
     kind = "HAND_POSE"
     title = "Hand Pose"
     description = "Grip, point or make a fist"
-    icon = "HAND"
+    icon = "GROUP_BONE"
 
     pose: str = _hand_pose()
     hand: str = _hand()

@@ -44,7 +44,8 @@ class SpanCue(BaseCue):
 
     def span_caption(self) -> str:
         if self.along:
-            return f", {self.along[0]:.3g} to {self.along[1]:.3g} m"
+            first, last = (f"{metres:.3g}" for metres in self.along)
+            return f", at {first} m" if first == last else f", {first} to {last} m"
         return f", frames {self.frames[0]} to {self.frames[1]}" if self.frames else ""
 
     def covers(self, frame: Array, distance: Array) -> Array:

@@ -54,6 +54,14 @@ def test_another_character_is_looked_in_the_face_while_both_walk(library, line):
     assert degrees_between(gazes(rig, "Head", frames), toward).max() < 5
 
 
+def test_rigifys_eyes_make_up_what_the_neck_cannot(library, line):
+    rig, place, frames = rigify_human(face=True), (2.8, 0.1, 3.2), range(90, 121, 10)
+    api.follow_curve(library, line, target=rig, cues=[STOPS[0], api.Look(place, frames=(90, 120))])
+    toward = place - heads(rig, ["MCH-eye.L"], frames)[:, 0]
+    assert degrees_between(gazes(rig, "MCH-eye.L", frames), toward).max() < 5
+    assert degrees_between(gazes(rig, "ORG-spine.006", frames), toward).min() > 10
+
+
 @pytest.mark.parametrize("make", [lambda: make_rig(seed=1, a_pose=0.7, fbx_like=True, fingers=True), rigify_human])
 def test_a_hand_stays_on_a_moving_handle_on_any_rig(make, library, line):
     rig, handle, frames = make(), empty(), range(90, 121, 3)
