@@ -9,6 +9,7 @@ from ..arrays import smoothstep, wrap
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
 from ..engines.contract import Control, Controller, Model
+from ..library.gaits import Gait
 from ..library.library import Library
 from ..library.stands import stand_for, stand_loop, stand_of, stand_pose
 from ..work import Work, run
@@ -90,6 +91,9 @@ class Steering:
         gait = min(self.gaits, key=lambda gait: abs(np.log(library.gaits[gait].speed / speed)))
         return Control(velocity, gait, float(wrap(np.angle(velocity) - library.gaits[gait].bearing)))
 
+    def _gait(self, control: Control) -> Gait:
+        return self.model.widened(self.library.gaits[control.gait])
+
     def _ease_warp(self, control: Control) -> None:
         wanted = 1.0 if self.frames[-1].label[0] == IDLE else min(self.warp, 1.0)
         if control.gait != IDLE:
@@ -100,7 +104,7 @@ class Steering:
 
     def _share_in_bend(self, control: Control) -> float:
         """The most of its speed that a gait with no turns can keep while it is turned outright."""
-        if self.library.gaits[control.gait].can_turn:
+        if self._gait(control).can_turn:
             return np.inf
         speed = self.own_speeds[control.gait]
         turn_rate = np.clip(TRIM_GAIN * abs(control.turn) * RATE, 1e-9, OUTRIGHT)
@@ -125,7 +129,7 @@ class Steering:
 
     def _next(self, control: Control) -> Frames:
         if self._needs_made_change(control):
-            angle = control.turn if control.gait != IDLE and self.library.gaits[control.gait].can_turn else 0.0
+            angle = control.turn if control.gait != IDLE and self._gait(control).can_turn else 0.0
             self.made.begin(Frames.joined(self.recent), control.gait, angle)
             self.seconds_unheeded, self.frames_stood = 0.0, 0
         if self.made:
@@ -161,6 +165,8 @@ class Steering:
             return False
         if self.own_stand and IDLE in pair:
             return True
+        if self.model.makes_own_moves:
+            return False
         are_loops = not any(library.gaits[label].can_turn for label in pair if label != IDLE and label in library.gaits)
         if are_loops and pair not in library.captured_changes:
             return True
@@ -170,14 +176,14 @@ class Steering:
         """Of steady travel only."""
         speed = abs(frame.step[0]) * RATE
         if frame.label[0] == control.gait != IDLE and abs(control.turn) < TRIM_WITHIN:
-            usual = self.library.gaits[control.gait]
+            usual = self._gait(control)
             if SLOWEST_SPEED**0.5 * usual.slow < speed:
                 self.own_speeds[control.gait] += (speed - self.own_speeds[control.gait]) / (SPEED_MEMORY * RATE)
 
     def _within_the_clips(self, control: Control) -> Control:
         if control.gait == IDLE:
             return control
-        gait = self.library.gaits[control.gait]
+        gait = self._gait(control)
         speed = float(np.clip(abs(control.velocity), gait.slow, gait.fast))
         if gait.can_turn:
             return replace(control, velocity=speed * np.exp(1j * np.angle(control.velocity)))
@@ -187,7 +193,7 @@ class Steering:
         self.frames_off_course = self.frames_off_course + 1 if abs(control.turn) > ON_COURSE else 0
         most = TRIM if abs(control.turn) < TRIM_WITHIN else 0.0
         most += OUTRIGHT * float(smoothstep(np.array(self.frames_off_course / (PATIENCE * RATE) - 1)))
-        if self.made or not self.library.gaits[control.gait].can_turn:
+        if self.made or not self._gait(control).can_turn:
             most = OUTRIGHT
         return float(np.clip(TRIM_GAIN * control.turn, -most / RATE, most / RATE))
 

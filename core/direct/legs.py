@@ -63,7 +63,7 @@ class Leg:
     def _goal(self, cue: ResolvedCue) -> Travel:
         goal = self.moves.goal(cue.along, cue.gait, cue.speed)
         if self.pace is not None:
-            gait = self.moves.library.gaits[cue.gait]
+            gait = self.moves.model.widened(self.moves.library.gaits[cue.gait])
             goal = replace(goal, speed=float(np.clip(goal.speed * self.pace, gait.slow, gait.fast)))
         return replace(goal, facing=cue.waypoint.facing, timed=self.pace is not None or cue.speed is not None)
 

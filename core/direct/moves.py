@@ -103,7 +103,7 @@ class Moves:
 
     def _at_speed(self, history: History | None, goal: Travel) -> Work[tuple[Segment, float]]:
         """Travel that tempo can bring to the goal's speed, and its stride."""
-        gait = self.library.gaits[goal.gait]
+        gait = self.model.widened(self.library.gaits[goal.gait])
         own_speed = float(np.clip(goal.speed, gait.slow, gait.fast))
         stride = warp.stride_for(goal.speed / own_speed)
         segment = yield from self._generated(history, replace(goal, speed=own_speed), stride)

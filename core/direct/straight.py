@@ -15,7 +15,7 @@ from ..work import Work
 
 def steered(library: Library, model: Model, history: History | None, goal: Travel) -> Work[Segment]:
     """What the model makes of the goal, if its gait can turn."""
-    if library.gaits[goal.gait].can_turn or goal.pushes:
+    if model.widened(library.gaits[goal.gait]).can_turn or goal.pushes:
         return (yield from model.generate(history, goal))
     guide, count = goal.guide, len(goal.guide.points)
     straight = replace(guide, points=np.arange(count) * guide.spacing + 0j, tangents=np.ones(count, complex))

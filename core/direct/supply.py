@@ -12,6 +12,7 @@ from ..engines.contract import Controller, Model
 from ..engines.goals import Goal, IntoGait, Stand, Stop, Travel, Turn
 from ..engines.segment import MADE, NO_ENGINE, History, Segment
 from ..errors import StridepathError
+from ..library.gaits import Gait
 from ..library.library import Library
 from ..library.stands import is_captured, looped_on, stand_loop, stand_of
 from ..work import Work
@@ -30,6 +31,9 @@ class Supplied(Model):
 
     def __init__(self, library: Library, model: Model) -> None:
         self.library, self.model = library, model
+
+    def widened(self, gait: Gait) -> Gait:
+        return self.model.widened(gait)
 
     def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
         return self.model.controller(history, gaits)
@@ -68,11 +72,13 @@ class Supplied(Model):
         before = goal.gait if history is None else int(history.frames.label[-1])
         after = ending.gait if isinstance(ending, IntoGait) else IDLE if isinstance(ending, Stop) else goal.gait
         changes = {pair for pair in ((before, goal.gait), (goal.gait, after)) if pair[0] != pair[1]}
-        if goal.gait not in library.captured_labels:
-            return False
         if history and stand_of(library, history.frames) != IDLE:
             return False
         if isinstance(ending, Stop) and ending.stand != IDLE:
+            return False
+        if self.model.makes_own_moves:
+            return True
+        if goal.gait not in library.captured_labels:
             return False
         if before == after == IDLE and goal.end - goal.start < SHORT_WAY * goal.guide.scale:
             return False

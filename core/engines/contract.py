@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Generic, TypeVar
 
 from ..clips.frames import Frames
+from ..library.gaits import Gait
 from ..library.library import Library
 from ..work import Work
 from .goals import Goal
@@ -44,6 +45,12 @@ class Controller(ABC):
 
 class Model(ABC):
     """An engine made ready for one library. One that can only step derives from `stepping.SteppingModel`."""
+
+    makes_own_moves = False  # starts, stops and changes of gait that the clips lack; or else they are made for it
+
+    def widened(self, gait: Gait) -> Gait:
+        """The speeds and turns that it has in a gait. One that plays clips has only theirs."""
+        return gait
 
     @abstractmethod
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, between, smooth, to_xy
+from .ground import Ground, level
 from .path import Path, check_length
 from .stairs import Strides
 
@@ -30,6 +31,7 @@ class Guide:
     stride: Array  # the share of its length that a stride keeps
     distance: Array  # metres along the path
     flights: tuple[Array, ...] = ()  # for each flight of stairs, how far along its footfalls should be
+    ground: Ground = level(0)
 
     @property
     def length(self) -> float:
@@ -63,6 +65,10 @@ class Guide:
 
     def metres(self, along: float) -> float:
         return float(self.sample(self.distance, along))
+
+    def floor(self, along: Array) -> Array:
+        """The ground's height, at the library's size."""
+        return self.ground.along(self.sample(self.distance, along)) / self.ratio
 
     def look(self, along: Array | float) -> tuple[Array, Array]:
         """Points and tangents. The guide goes straight on past its ends."""

@@ -83,7 +83,7 @@ class _Solver:
         shortened = strides(
             shot.path, shot.ground, self.performer.retargeter.target, step if self.steps is None else self.steps
         )
-        return make_guide(shot.path, library.body.scale, ratio, shortened)
+        return replace(make_guide(shot.path, library.body.scale, ratio, shortened), ground=shot.ground)
 
     @cached_property
     def moves(self) -> Moves:
