@@ -1,62 +1,176 @@
 """The frames of an action that a new take keeps."""
 
+import json
+from collections.abc import Sequence
 from dataclasses import replace
 
 import bpy
 import numpy as np
 
-from ..core.arrays import to_xy, to_xyz
+from ..core.arrays import Array, between, to_xy, to_xyz
 from ..core.errors import StridepathError
+from ..core.finish.places import SAME_WAIT, SHORTEST_WAIT, trail_of
+from ..core.finish.result import Result
 from ..core.path.path import Path, make_path
+from ..core.perform.kept import kept_starts
+from ..core.perform.shot import PAST_KEPT
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.shot import Kept
 from ..core.work import Work
-from ..scene import actions, layers, playback, strips, takes
+from ..scene import actions, layers, playback, strips
+from ..scene.hand_edits import curve_since
+from ..scene.layers import RECORD
+from ..scene.scratch import scene_fps
+from ..scene.splice import KeptKeys, Range
+from . import values
 from .character import Character
 
 # Metres, for a body of adult size.
 BEGINNING = 2.0  # of a path, on which an action may end
 ON_PATH = 0.3
 SAME_FLOOR = 0.1
+AT_WAIT = 0.05
+SHORTEST_WAY = 0.8  # between two locked ranges
+SHORTEST_SECONDS = 1.0  # likewise
+
+Frames = tuple[int, int]  # the first and the last
+
+
+def ranges_of(lock: object) -> list[Frames]:
+    """One pair of frames, or any number of them, in order."""
+    members = values.listed(lock)
+    if members and len(values.listed(members[0])) < 2:
+        members = [lock]
+    pairs = [
+        values.pair(each, "lock", "a first and a last frame, such as (1, 60), or a list of those") for each in members
+    ]
+    return sorted((values.frame_number(first, "lock"), values.frame_number(last, "lock")) for first, last in pairs)
 
 
 def action_to_keep(
-    armature: bpy.types.Object, lock: tuple[int, int] | None, after: bpy.types.Action | None
+    armature: bpy.types.Object, ranges: Sequence[Frames], after: bpy.types.Action | None
 ) -> bpy.types.Action | None:
-    """For `lock`, the uppermost action that the armature plays on those frames."""
+    """For locked `ranges`, the uppermost action that the armature plays on the first of them."""
     if after is not None:
         if not playback.animates(after, armature):
             raise StridepathError(f"{armature.name!r} has no action to carry on from. Generate or assign one")
         return after
-    if lock is None:
+    if not ranges:
         return None
     playing = [action for action in layers.playing_actions(armature) if playback.animates(action, armature)]
     if not playing:
         raise StridepathError(f"{armature.name!r} has no action to lock frames of. Generate or assign one")
     for layer in reversed(layers.playing(armature)):
-        if layer.action in playing and layer.first < lock[1] and layer.last > lock[0]:
+        if layer.action in playing and layer.first < ranges[0][1] and layer.last > ranges[0][0]:
             return layer.action
     return playing[0]
 
 
-def kept_of(character: Character, action: bpy.types.Action, lock: tuple[int, int] | None) -> Work[Kept]:
+def kept_of(character: Character, action: bpy.types.Action, lock: Frames | None) -> Work[Kept]:
     """The locked frames of the action, or with no `lock` all of them."""
     armature, rig = character.armature, character.rig
-    start, end = (round(frame) for frame in actions.frame_range(action, armature))
-    first, last, distance = start, end, (0.0, 0.0)
-    if lock:
-        first, last = max(lock[0], start), min(lock[1], end)
-        if last <= first:
-            strips.check_plays_as_keyed(armature, action, start, end)
-            raise StridepathError(
-                f"Frames {lock} are not a range within the action {action.name!r}, which runs from {start} to {end}"
-            )
-        if take := takes.read_take(armature, action):
-            frames = take.frame_start + np.arange(take.report.frames)
-            distance = tuple(np.interp([first, last], frames, take.record["distance"]))
+    first, last = _within(armature, action, lock)
     strips.check_plays_as_keyed(armature, action, first, last)
     motion = yield from playback.play(armature, rig.bones, action, np.arange(first, last + 1.0), riding=True)
-    return Kept(rig.body.from_rest(motion), first, distance, led_into=first > start)
+    return Kept(rig.body.from_rest(motion), first, (0.0, 0.0))
+
+
+def _within(armature: bpy.types.Object, action: bpy.types.Action, lock: Frames | None) -> Frames:
+    start, end = (round(frame) for frame in actions.frame_range(action, armature))
+    if lock is None:
+        return start, end
+    first, last = max(lock[0], start), min(lock[1], end)
+    if last <= first:
+        strips.check_plays_as_keyed(armature, action, start, end)
+        raise StridepathError(
+            f"Frames {lock} are not a range within the action {action.name!r}, which runs from {start} to {end}"
+        )
+    return first, last
+
+
+def locks_of(
+    character: Character, action: bpy.types.Action, ranges: Sequence[Frames], path: Path, cues: Sequence[BaseCue]
+) -> Work[list[Kept]]:
+    """Ranges with too little between them to walk are locked as one."""
+    joined: list[Frames] = []
+    for lock in ranges:
+        first, last = _within(character.armature, action, lock)
+        if joined and _is_near(character, action, path, joined[-1][1], first):
+            first, before = joined.pop()
+            last = max(last, before)
+        joined.append((first, last))
+    locks: list[Kept] = []
+    for lock in joined:
+        kept = yield from kept_of(character, action, lock)
+        if RECORD in action:
+            start, end = metres_of(action, np.array(lock), path, character.size).tolist()
+            since = locks[-1].distance[1] + PAST_KEPT * character.size if locks else -np.inf
+            floats = _waits_changed(action, path, character.size, cues, since, start)
+            kept = replace(kept, distance=(start, end), floats=floats)
+        locks.append(kept)
+    return locks
+
+
+def metres_of(take: bpy.types.Action, frames: Array, path: Path, size: float) -> Array:
+    """How far along the path these frames of an earlier take are."""
+    distance = between(np.array(take[RECORD]["distance"]), frames - take[RECORD]["frame_start"])
+    return curve_since(take, path, size).metres(distance)
+
+
+def _is_near(character: Character, action: bpy.types.Action, path: Path, last: int, first: int) -> bool:
+    if first - last < SHORTEST_SECONDS * scene_fps():
+        return True
+    if RECORD not in action:
+        return False
+    left, reached = metres_of(action, np.array([last, first]), path, character.size)
+    return bool(reached - left < SHORTEST_WAY * character.size)
+
+
+def stops_of(cues: Sequence[BaseCue]) -> tuple[tuple[float, str], ...]:
+    """Where the cues hold the character up, and for what."""
+    waypoints = sorted((waypoint for cue in cues for waypoint in cue.waypoints()), key=lambda waypoint: waypoint.at)
+    return tuple((float(w.at), f"{w.wait or 0:.2f} {w.clip}") for w in waypoints if w.stops or w.clip)
+
+
+def _waits_changed(
+    take: bpy.types.Action, path: Path, size: float, cues: Sequence[BaseCue], start: float, end: float
+) -> bool:
+    """From `start` to `end` metres, where no timed mark makes up for them."""
+    end += AT_WAIT * size
+    marks = [waypoint.at for cue in cues for waypoint in cue.waypoints() if waypoint.frame is not None]
+    start = max([start, *(at - AT_WAIT * size for at in marks if at < end)])
+    curve, asked = curve_since(take, path, size), [stop for stop in stops_of(cues) if start < stop[0] < end]
+    if "stops" in take[RECORD]:
+        before = [what for at, what in json.loads(take[RECORD]["stops"]) if start < curve.metres(at) < end]
+        return before != [what for _, what in asked]
+    stood = [curve.metres(wait.at) for wait in trail_of(np.array(take[RECORD]["distance"]), scene_fps(), size).waits]
+    waits = [w.at for cue in cues for w in cue.waypoints() if start < w.at < end and (w.wait or 0) > SHORTEST_WAIT]
+    return any(all(abs(at - was) > SAME_WAIT * size for was in stood) for at in waits)
+
+
+def kept_keys(action: bpy.types.Action, kept: Sequence[Kept], result: Result, frame_start: int) -> KeptKeys:
+    starts = [frame_start + row for row in kept_starts(result)]
+    pairs = zip(kept, starts, strict=True)
+    return KeptKeys(action, tuple(Range(k.frame_start, k.frame_end, start - k.frame_start) for k, start in pairs))
+
+
+def with_own_distances(result: Result, frame_start: int, kept: KeptKeys, path: Path, size: float) -> Result:
+    """The director knows only where kept frames begin and end, and nothing of the waits among them."""
+    if RECORD not in kept.action:
+        return result
+    distance = result.distance.copy()
+    for first, last, shift in kept.ranges:
+        frames = np.arange(first, last + 1)
+        distance[frames + shift - frame_start] = metres_of(kept.action, frames, path, size)
+    return replace(result, distance=distance)
+
+
+def moves_noted(kept: KeptKeys) -> list[str]:
+    return [
+        f"The locked frames {first} to {last} are now {first + shift} to {last + shift}, as a wait before them changed"
+        for first, last, shift in kept.ranges
+        if shift
+    ]
 
 
 def led_onto(path: Path, cues: list[BaseCue], kept: Kept, character: Character) -> tuple[Path, list[BaseCue]]:

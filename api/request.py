@@ -22,14 +22,26 @@ from ..core.work import Work
 from ..scene import actions, building, targets
 from ..scene.curves import read_path
 from ..scene.ground import Meshes, ground_under, mesh_probe, objects_of
-from ..scene.keying import KeptKeys
 from ..scene.keys import Output
 from ..scene.scratch import exists, require, scene_fps
+from ..scene.splice import KeptKeys, Range
 from ..scene.takes import Take
 from . import values
 from .character import Character, character_for
-from .kept import action_to_keep, kept_of, led_onto
+from .kept import (
+    Frames,
+    action_to_keep,
+    kept_keys,
+    kept_of,
+    led_onto,
+    locks_of,
+    moves_noted,
+    ranges_of,
+    stops_of,
+    with_own_distances,
+)
 from .library import Library
+from .polish import Polish, heritage, polished_action
 
 END_STAND = 0.6  # seconds, of a path that starts or ends standing
 AIMED = np.radians(3)  # how nearly a cue must face a moving thing, or the take is solved again
@@ -54,11 +66,12 @@ class Request:
     start_standing: bool = False
     end_standing: bool = False
     loop: bool = False
-    lock: tuple[int, int] | None = None
+    lock: Frames | Sequence[Frames] | None = None
     after: bpy.types.Action | None = None
     pushes: Mapping[int, Sequence[float]] = field(default_factory=dict)
     output: Output = Output()
     tuning: Tuning = Tuning()
+    polish: Polish = None
 
     def take(self, afresh: bool = False) -> Work[Take]:
         solved = yield from self.solve(afresh)
@@ -73,6 +86,13 @@ class Request:
             if afresh or not (yield from building.edited(self.library.armature, used)):
                 return solved
 
+    def resumed(self, result: Result, frame_start: int, kept: KeptKeys | None) -> "Work[Solved]":
+        """From a result that was put away, which has lost its cues."""
+        character = yield from (yield from self.character()).at(frame_start)
+        opening = [(yield from kept_of(character, self.after, None))] if self.after else []
+        shot = self.shot(character, read_path(self.curve, frame_start)[0], frame_start, opening)
+        return Solved(self, character, replace(result, cues=shot.cues), frame_start, kept)
+
     def character(self, afresh: bool = False) -> Work[Character]:
         """Whatever can be refused without the library is refused before it is built."""
         self._check_values()
@@ -82,9 +102,13 @@ class Request:
         if not (self.lock or self.after):
             check_duration(cues, self.frame_start, scene_fps())
         self._check_pushes(cues)
+        if not isinstance(self.polish, bool | None):
+            armature = values.instance(self.library, "library", Library, "an api.Library").armature
+            polished_action(self.polish, require(self.target or armature, "ARMATURE", "character"), self.curve)
         return (yield from character_for(self.library, self.target, self.output, afresh, paths=[path]))
 
-    def shot(self, character: Character, path: Path, frame_start: int, kept: Kept | None = None) -> Shot:
+    def shot(self, character: Character, path: Path, frame_start: int, locks: Sequence[Kept] = ()) -> Shot:
+        kept = locks[0] if locks and locks[0].frame_start == frame_start else None
         cues = [targets.aimed(cue, path, frame_start, character.armature) for cue in self._cues_on(path)]
         if kept and self.after:
             path, cues = led_onto(path, cues, kept, character)
@@ -101,6 +125,7 @@ class Request:
             self.loop,
             kept,
             {int(frame): values.velocity_of(push) for frame, push in self.pushes.items()},
+            locks=[lock for lock in locks if lock is not kept],
         )
 
     def perform(self, character: Character, shot: Shot) -> Work[Result]:
@@ -115,16 +140,22 @@ class Request:
         return result
 
     def _solve_for(self, character: Character) -> "Work[Solved]":
-        action = action_to_keep(character.present(), self.lock, self.after)
+        ranges = ranges_of(self.lock)
+        action = action_to_keep(character.present(), ranges, self.after)
         frame_start = round(actions.frame_range(action, character.armature)[0]) if action else int(self.frame_start)
         path, notes = read_path(self.curve, frame_start)
         character = yield from character.at(frame_start)
-        kept = keys = None
-        if action:
-            kept = yield from kept_of(character, action, self.lock)
-            keys = KeptKeys(action, kept.frame_start, kept.frame_end)
+        kept: list[Kept] = []
+        if action and ranges:
+            kept = yield from locks_of(character, action, ranges, path, self._cues_on(path))
+        elif action:
+            kept = [(yield from kept_of(character, action, None))]
         result = yield from self.perform(character, self.shot(character, path, frame_start, kept))
-        return Solved(self, character, result.noting(notes), frame_start, keys)
+        keys = kept_keys(action, kept, result, frame_start) if action else None
+        return Solved(self, character, result.noting(notes + moves_noted(keys) if keys else notes), frame_start, keys)
+
+    def stops_on(self, path: Path) -> tuple[tuple[float, str], ...]:
+        return stops_of(self._cues_on(path))
 
     def _cues_on(self, path: Path) -> list[BaseCue]:
         cues = checked_cues(self.cues, path)
@@ -145,7 +176,7 @@ class Request:
             values.switch(getattr(self, name), name)
         if self.ground is not None:
             objects_of(self.ground, "ground")
-        if self.lock is not None and self.after is not None:
+        if ranges_of(self.lock) and self.after is not None:
             raise StridepathError("A take can lock frames or carry on from an action, but not both")
         if self.after is not None and not exists(values.instance(self.after, "after", bpy.types.Action, "an action")):
             raise StridepathError("The action to carry on from has been deleted")
@@ -176,13 +207,20 @@ class Solved:
 
     def keeping(self, action: bpy.types.Action, kept: Kept) -> "Solved":
         """With the action's own keys on the frames that it opens with."""
-        return replace(self, kept=KeptKeys(action, kept.frame_start, kept.frame_end))
+        return replace(self, kept=KeptKeys(action, (Range(kept.frame_start, kept.frame_end),)))
 
     def keyed(self, replaces: bpy.types.Action | None = None) -> Work[Take]:
-        curve, output = require(self.request.curve, "CURVE", "path"), self.request.output
-        character = yield from self.character.at(self.frame_start)
+        request, result, start = self.request, self.result, self.frame_start
+        curve = require(request.curve, "CURVE", "path")
+        character = yield from self.character.at(start)
+        path, locked = read_path(curve, start)[0], None if request.after else self.kept
+        if locked:
+            result = with_own_distances(result, start, locked, path, character.size)
+        polished = polished_action(request.polish, character.armature, curve)
+        found = yield from heritage(character, path, result, start, polished, locked)
+        found = found._replace(stops=request.stops_on(path))
         return (
-            yield from character.keyed(self.result, curve.name, self.frame_start, output, curve, self.kept, replaces)
+            yield from character.keyed(result, curve.name, start, request.output, curve, self.kept, replaces)
         )
 
 

@@ -18,9 +18,11 @@ from ..scene.keys import Output
 from ..scene.scratch import require
 from ..scene.takes import Take
 from .job import Job
+from .kept import Frames, ranges_of
 from .library import Library
+from .polish import Polish
 from .request import Request
-from .values import frame_number, listed, pair
+from .values import listed
 
 
 @Job
@@ -39,16 +41,14 @@ def follow_curve(
     start_standing: bool = False,
     end_standing: bool = False,
     loop: bool = False,
-    lock: tuple[int, int] | None = None,
+    lock: Frames | Sequence[Frames] | None = None,
+    polish: Polish = None,
     after: bpy.types.Action | None = None,
     pushes: Mapping[int, Sequence[float]] | None = None,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
 ) -> Work[Take]:
     """Makes `target` follow `curve` from end to end, as a new action."""
-    if lock is not None:
-        first, last = pair(lock, "lock", "a first and a last frame, such as (1, 60)")
-        lock = frame_number(first, "lock"), frame_number(last, "lock")
     request = Request(
         library,
         curve,
@@ -63,7 +63,8 @@ def follow_curve(
         start_standing=start_standing,
         end_standing=end_standing,
         loop=loop,
-        lock=lock,
+        lock=ranges_of(lock),
+        polish=polish,
         after=after,
         pushes={} if pushes is None else pushes,
         output=output,

@@ -15,7 +15,7 @@ from ..api.request import Solved
 from ..api.walkers import Walked
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work, as_stage
-from ..scene.keying import KeptKeys
+from ..scene.splice import KeptKeys, Range
 from . import inputs, jobs, requests, results, stage
 from .jobs import Job
 from .names import Pointer, find_action
@@ -175,16 +175,15 @@ def _make_shot(parts: Parts, index: int, options: Options, files: Sequence[Path]
 def _part_of(solved: Solved) -> Part:
     if solved.kept is None:
         return Part(solved.result, solved.frame_start)
-    action, first, last = solved.kept
-    return Part(solved.result, solved.frame_start, (action.name_full, first, last))
+    return Part(solved.result, solved.frame_start, (solved.kept.action.name_full, solved.kept.ranges))
 
 
 def _solved_from(part: Part, options: Options) -> Work[Solved]:
     request, kept = requests.walk(options), None
     if part.kept:
-        name, first, last = part.kept
-        kept = KeptKeys(find_action(Pointer("actions", name)), first, last)
-    return Solved(request, (yield from request.character()), part.result, part.frame_start, kept)
+        name, ranges = part.kept
+        kept = KeptKeys(find_action(Pointer("actions", name)), tuple(Range(*each) for each in ranges))
+    return (yield from request.resumed(part.result, part.frame_start, kept))
 
 
 def _gather_shots(opened: _Opened, library: Pointer) -> Work[list[api.Take]]:

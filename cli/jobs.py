@@ -1,6 +1,6 @@
 """Reads job files, and holds their options to what the command line would accept."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core.errors import StridepathError, suggestion
@@ -99,6 +99,9 @@ def _value(name: str, option: Option, value: object) -> object:
         return _member(name, option, value)
     if not isinstance(value, list) or (name == "points" and _is_one_path(value)):
         value = [value]
+    if option.repeated and option.count and value:
+        groups = value if isinstance(value[0], list) else [value]
+        return [_value(name, replace(option, repeated=False), group) for group in groups]
     if isinstance(option.count, int) and len(value) != option.count:
         raise ValueError
     return [_member(name, option, member) for member in value]

@@ -13,6 +13,7 @@ from ..core.finish.report import Report, Shortfall, Source
 from ..core.finish.result import Result
 from ..core.motion.skeleton import Motion
 from ..core.work import Work
+from ..scene.splice import Range
 from .inputs import file_digest
 from .jobs import Job
 
@@ -23,7 +24,7 @@ class Part:
 
     result: Result
     frame_start: int
-    kept: tuple[str, int, int] | None = None  # the full name of the action whose frames it keeps, and which
+    kept: tuple[str, tuple[Range, ...]] | None = None  # the full name of the action whose frames it keeps, and which
     outputs: tuple[str, ...] = ()  # the digest of each file that was written from it
 
     def wrote(self, files: Sequence[Path]) -> bool:
@@ -47,6 +48,7 @@ class Parts:
         return self.folder / f"{index + 1:05}-{digest.hexdigest()[:32]}.npz"
 
     def save(self, index: int, part: Part) -> Work[None]:
+        part = replace(part, result=replace(part.result, cues=()))  # they point to things in the scene
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
             yield from archive.save(self.path(index), part)

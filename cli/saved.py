@@ -42,11 +42,12 @@ def _walk(context: bpy.types.Context) -> Options:
         "start_standing": settings.start_standing,
         "end_standing": settings.end_standing,
         "loop": settings.loop,
+        "polish": settings.polish,
     }
     if curve := choices.curve(context):
         options["curve"] = pointer(curve)
     if settings.keep == "LOCK":
-        options["lock"] = (settings.lock_start, settings.lock_end)
+        options["lock"] = choices.locked(context)
     if settings.keep == "AFTER":
         options["keep"] = True
     return options

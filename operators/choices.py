@@ -77,6 +77,17 @@ def label(context: bpy.types.Context) -> str | None:
     return context.scene.stridepath.label.strip() or None
 
 
+def lock_rows(scene: bpy.types.Scene) -> list[bpy.types.PropertyGroup]:
+    """Each has a `lock_start` and a `lock_end`."""
+    return [scene.stridepath, *scene.stridepath.more_locks]
+
+
+def locked(context: bpy.types.Context) -> list[tuple[int, int]]:
+    if context.scene.stridepath.keep != "LOCK":
+        return []
+    return [(row.lock_start, row.lock_end) for row in lock_rows(context.scene)]
+
+
 def request(context: bpy.types.Context) -> Request:
     settings, chosen, armature = context.scene.stridepath, curve(context), character(context)
     playing = next(iter(layers.playing_actions(armature)), None) if armature else None
@@ -94,7 +105,8 @@ def request(context: bpy.types.Context) -> Request:
         start_standing=settings.start_standing,
         end_standing=settings.end_standing,
         loop=settings.loop,
-        lock=(settings.lock_start, settings.lock_end) if settings.keep == "LOCK" else None,
+        lock=locked(context),
+        polish=settings.polish,
         after=playing if settings.keep == "AFTER" else None,
         output=output(context),
         tuning=tuning(context),

@@ -1,18 +1,21 @@
 """Buttons that make takes, and do things with them."""
 
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from .. import api
+from ..core.errors import StridepathError
 from ..core.work import Work
 from ..scene import stored
 from ..scene.lengths import in_metres, shown
 from ..scene.options import suggest_clips
 from ..scene.preview import VIEWS
 from ..scene.schema import label_property
+from ..scene.scratch import scene_fps
 from . import choices
 from .running import Button, FilePicker, LongButton
 
@@ -25,6 +28,8 @@ def generated(context: bpy.types.Context, seed: int) -> Work[str]:
     request, scene = replace(choices.request(context), seed=seed), context.scene
     take = yield from request.take(afresh=True)
     scene.stridepath.seed, scene.stridepath.curve = seed, request.curve
+    for row in choices.lock_rows(scene) if request.lock else ():
+        row.lock_start, row.lock_end = take.moved(row.lock_start), take.moved(row.lock_end)
     return summary(take)
 
 
@@ -46,6 +51,36 @@ class STRIDEPATH_OT_another_take(LongButton):
 
     def work(self, context: bpy.types.Context) -> Work[str]:
         return generated(context, context.scene.stridepath.seed + 1)
+
+
+class STRIDEPATH_OT_add_lock(Button):
+    """Lock another range of frames, from the playhead on"""
+
+    bl_idname, bl_label = "stridepath.add_lock", "Add Range"
+
+    def act(self, context: bpy.types.Context) -> None:
+        row = context.scene.stridepath.more_locks.add()
+        row.lock_start = context.scene.frame_current
+        row.lock_end = row.lock_start + round(scene_fps())
+
+
+class STRIDEPATH_OT_remove_lock(Button):
+    """Unlock this range of frames"""
+
+    bl_idname, bl_label = "stridepath.remove_lock", "Remove Range"
+
+    index: IntProperty(description="Of the range, from 0", min=0, options={"HIDDEN"})
+
+    def act(self, context: bpy.types.Context) -> None:
+        settings, rows = context.scene.stridepath, choices.lock_rows(context.scene)
+        if self.index >= len(rows):
+            raise StridepathError(f"There is no locked range {self.index + 1}")
+        if len(rows) == 1:
+            settings.keep = "NONE"
+            return
+        for row, following in pairwise(rows[self.index :]):
+            row.lock_start, row.lock_end = following.lock_start, following.lock_end
+        settings.more_locks.remove(len(rows) - 2)
 
 
 def _listed_take(context: bpy.types.Context) -> str | None:

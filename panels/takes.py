@@ -80,9 +80,15 @@ class STRIDEPATH_PT_takes(_UnderGenerate):
         row = layout.row(align=True)
         row.operator("stridepath.preview", icon="RENDER_ANIMATION")
         row.operator("stridepath.export", icon="EXPORT")
-        self.form().prop(settings, "keep")
+        fields(self.form(), settings, "polish", "keep")
         if settings.keep == "LOCK":
-            fields(layout.column(align=True), settings, "lock_start", "lock_end")
+            column = layout.column(align=True)
+            column.use_property_split = False
+            for index, lock in enumerate(choices.lock_rows(context.scene)):
+                row = column.row(align=True)
+                fields(row, lock, "lock_start", "lock_end")
+                row.operator("stridepath.remove_lock", text="", icon="X").index = index
+            column.operator("stridepath.add_lock", icon="ADD")
 
 
 class STRIDEPATH_PT_motion(_UnderGenerate):

@@ -19,15 +19,10 @@ CONSTANT, LINEAR, BEZIER = 0, 1, 2  # a keyframe's interpolation, as foreach_set
 FREE, ALIGNED = 0, 3  # likewise, a handle's type
 NUDGE = 1e-3  # frames, over which a slope is measured
 KEYS_PER_SLICE = 60_000
-_KEY_FIELDS = {
-    "co": 2,
-    "handle_left": 2,
-    "handle_right": 2,
-    "interpolation": 0,
-    "easing": 0,
-    "type": 0,
-    "handle_left_type": 0,
-    "handle_right_type": 0,
+KEY_FIELDS: dict[str, tuple[str, tuple[int, ...]]] = {  # the type and shape of each thing that a key holds
+    **dict.fromkeys(("co", "handle_left", "handle_right"), ("f4", (2,))),
+    **dict.fromkeys(("interpolation", "easing", "type", "handle_left_type", "handle_right_type"), ("i4", ())),
+    **dict.fromkeys(("back", "amplitude", "period"), ("f4", ())),
 }
 
 
@@ -50,10 +45,6 @@ class Channel(NamedTuple):
         if self.slopes is None:
             return np.interp(frames, self.frames, self.values)
         return Spline(self.frames, self.values[:, None], self.slopes[:, None]).at(frames)[:, 0]
-
-    def only(self, which: Array) -> "Channel":
-        slopes = None if self.slopes is None else self.slopes[which]
-        return self._replace(frames=self.frames[which], values=self.values[which], slopes=slopes)
 
     def keyed_on(self, frames: Array) -> "Channel":
         """The same curve, with keys on these frames too."""
@@ -170,13 +161,15 @@ def new_action(name: str, owner: bpy.types.Object | None = None) -> bpy.types.Ac
     return action
 
 
-def _new_curve(bag: Any, channel: Channel) -> bpy.types.FCurve:
-    curve = bag.fcurves.new(channel.path, index=channel.axis)
-    curve.group = bag.groups.get(channel.group) or bag.groups.new(channel.group)
+def new_curve(action: bpy.types.Action, key: Key, group: str | None) -> bpy.types.FCurve:
+    bag = _bag(action)
+    curve = bag.fcurves.new(key[0], index=key[1])
+    if group is not None:
+        curve.group = bag.groups.get(group) or bag.groups.new(group)
     return curve
 
 
-def _fields(channel: Channel) -> dict[str, Array]:
+def fields_of(channel: Channel) -> dict[str, Array]:
     """Of its keys, as `foreach_set` takes them."""
     count = len(channel.frames)
     points = np.empty((count, 2), "f4")
@@ -196,11 +189,11 @@ def _fields(channel: Channel) -> dict[str, Array]:
 
 
 def write(action: bpy.types.Action, channels: Iterable[Channel]) -> Work[None]:
-    bag, written = _bag(action), 0
+    written = 0
     for channel in channels:
-        keys, count = _new_curve(bag, channel).keyframe_points, len(channel.frames)
+        keys, count = new_curve(action, channel.key, channel.group).keyframe_points, len(channel.frames)
         keys.add(count)
-        for name, values in _fields(channel).items():
+        for name, values in fields_of(channel).items():
             keys.foreach_set(name, values.ravel())
         keys.handles_recalc()
         if (written := written + count + 100) > KEYS_PER_SLICE:
@@ -208,87 +201,36 @@ def write(action: bpy.types.Action, channels: Iterable[Channel]) -> Work[None]:
             yield Progress("Writing keys", 0)
 
 
-def write_around(
-    action: bpy.types.Action, channels: list[Channel], first: int, last: int, owner: bpy.types.Object
-) -> Work[None]:
-    """Replaces keys outside frames `first` to `last`, and leaves every key inside exactly as it is."""
-    bag = _bag(action, owner)
-    start, end = min(channel.frames[0] for channel in channels), max(channel.frames[-1] for channel in channels)
-    for channel in channels:
-        curve = bag.fcurves.find(channel.path, index=channel.axis) or _new_curve(bag, channel)
-        old = _get(curve, "co", 2)
-        if len(old) == 1 and np.abs(channel.values - old[0, 1]).max() < 1e-4:
-            continue
-        if len(old):
-            low = _cut(curve, first, first - 0.5 if first > start else first)
-            high = _cut(curve, last, last + 0.5 if last < end else last)
-            beside = [frame for frame in (first - 1, last + 1) if start <= frame <= end]
-            channel = channel.keyed_on(np.array(beside))
-            fields = _fields(channel)
-            outside = (channel.frames < first) | (channel.frames > last)
-            _splice(curve, low, high, {name: values[outside] for name, values in fields.items()})
-        else:
-            _splice(curve, first, last, _fields(channel))
-        yield Progress("Writing keys", 0)
-
-
-def _cut(curve: bpy.types.FCurve, frame: int, otherwise: float) -> float:
-    """The frame if it has a key. If not, `otherwise`, where one is added that leaves the curve's shape alone."""
-    _free_handles(curve)
-    if frame in _get(curve, "co", 2)[:, 0]:
-        return frame
-    curve.keyframe_points.insert(otherwise, curve.evaluate(otherwise))
-    _free_handles(curve)
-    return otherwise
-
-
-def _free_handles(curve: bpy.types.FCurve) -> None:
-    """Automatic handles would be bent by new neighbours."""
-    if (_get(curve, "interpolation", 0) > LINEAR).any():
-        for name in ("handle_left_type", "handle_right_type"):
-            curve.keyframe_points.foreach_set(name, np.full(len(curve.keyframe_points), FREE, np.int32))
-
-
-def _splice(curve: bpy.types.FCurve, low: float, high: float, added: dict[str, Array]) -> None:
-    """Keeps the keys from `low` to `high`, and puts the `added` ones in place of the rest."""
-    old = {name: _get(curve, name, width) for name, width in _KEY_FIELDS.items()}
-    times = old["co"][:, 0]
-    inside = (times >= low) & (times <= high)
-    old["interpolation"][times == high] = LINEAR
-    order = np.argsort(np.r_[times[inside], added["co"][:, 0]])
-    curve.keyframe_points.clear()
-    curve.keyframe_points.add(len(order))
-    for name, width in _KEY_FIELDS.items():
-        fresh = added.get(name, added["co"] if width else _get(curve, name, 0)[: len(added["co"])])
-        values = np.concatenate([old[name][inside], fresh])[order]
-        curve.keyframe_points.foreach_set(name, values.astype(old[name].dtype).ravel())
-    curve.keyframe_points.handles_recalc()
-
-
-def _get(curve: bpy.types.FCurve, name: str, width: int) -> Array:
-    count = len(curve.keyframe_points)
-    values = np.empty(count * max(width, 1), "f4" if width else "i4")
-    curve.keyframe_points.foreach_get(name, values)
-    return values.reshape(count, width) if width else values
+def key_field(curve: bpy.types.FCurve, name: str) -> Array:
+    """One of `KEY_FIELDS`, for each key."""
+    count, (kind, shape) = len(curve.keyframe_points), KEY_FIELDS[name]
+    values = np.empty((count, *shape), kind)
+    curve.keyframe_points.foreach_get(name, values.ravel())
+    return values
 
 
 def key_types(curve: bpy.types.FCurve) -> int:
     """A checksum of which keys are breakdowns, extremes and so on."""
-    return zlib.crc32(_get(curve, "type", 0).data)
+    return zlib.crc32(key_field(curve, "type").data)
+
+
+def checksum(curve: bpy.types.FCurve) -> int:
+    """Of the values of its keys, whenever they come."""
+    return zlib.crc32(key_field(curve, "co")[:, 1].tobytes(), len(curve.modifiers))
 
 
 def is_constant(curve: bpy.types.FCurve) -> bool:
-    values = _get(curve, "co", 2)[:, 1]
+    values = key_field(curve, "co")[:, 1]
     return not curve.modifiers and np.allclose(values, values[:1], rtol=1e-6, atol=1e-7)
 
 
 def sample(curve: bpy.types.FCurve, frames: Array) -> Array:
-    times, values = _get(curve, "co", 2).T
+    times, values = key_field(curve, "co").T
     if len(times) and not curve.modifiers:
         nearest = np.minimum(np.searchsorted(times, frames - 1e-3), len(times) - 1)
         if len(times) == 1 or np.abs(times[nearest] - frames).max() < 1e-3:
             return values[nearest]
-        if curve.extrapolation == "CONSTANT" and (_get(curve, "interpolation", 0) == LINEAR).all():
+        if curve.extrapolation == "CONSTANT" and (key_field(curve, "interpolation") == LINEAR).all():
             return np.interp(frames, times, values)
     return np.array([curve.evaluate(frame) for frame in frames.tolist()])
 

@@ -149,6 +149,9 @@ class Linkage:
         was = dict(world)
         top, middle, end = (was[n].head for n in (thigh, shin, ankle))
         goal = end + (foot.head - end) * share[:, None]
+        if self.links[ankle].parent not in links:  # a loose foot stays where it is, and the leg must come to it
+            goal, end = end, middle + quat.rotate(was[shin].turn, self.links[ankle].head - self.links[shin].head)
+            share = np.zeros_like(share)
         knee = bent((top, middle, end), top, goal, self.bends(limb, was))
         upper = quat.swing(middle - top, knee - top)
         lower = quat.multiply(quat.swing(quat.rotate(upper, end - middle), goal - knee), upper)
@@ -190,7 +193,8 @@ def linkage_of(armature: bpy.types.Object, rig: Rig, poses: Poses) -> Linkage:
         carrier = index.get(controls[weights.argmax()].bone) if weights.sum() >= 0.5 else None
         is_joint = control.bone == skeleton.names[control.joint]
         above = skeleton.parents[control.joint]
-        parent = index.get(skeleton.names[above]) if above >= 0 and (is_joint or control.aim is not None) else carrier
+        rides = above >= 0 and not control.moves and (is_joint or control.aim is not None)
+        parent = index.get(skeleton.names[above]) if rides else carrier
         follows = carrier if bones[control.bone].use_inherit_rotation else None
         is_target = control.moves and not is_joint and control.joint in ends
         links[n] = Link(control.joint, is_joint, is_target, parent, follows, heads[n], rests[n], axes[n])

@@ -92,6 +92,13 @@ class StridepathCrowd(bpy.types.PropertyGroup):
     )
 
 
+class StridepathLock(bpy.types.PropertyGroup):
+    """A locked range after the first, which the settings hold themselves."""
+
+    lock_start: IntProperty(name="From", description="First locked frame", default=1)
+    lock_end: IntProperty(name="To", description="Last locked frame", default=60)
+
+
 @in_metres
 class StridepathSettings(bpy.types.PropertyGroup):
     version: IntProperty(description="The format that these settings were stored in")
@@ -145,12 +152,18 @@ class StridepathSettings(bpy.types.PropertyGroup):
         description="What to keep of the character's present action",
         items=[
             ("NONE", "Nothing", "Solve the whole curve afresh"),
-            ("LOCK", "Locked Frames", "Keep the keys in a range exactly, and solve the rest again"),
+            ("LOCK", "Locked Frames", "Keep the keys in ranges of frames exactly, and solve the rest again"),
             ("AFTER", "All, and Carry On", "Keep the whole action, and go on from its end"),
         ],
     )
     lock_start: IntProperty(name="From", description="First locked frame", default=1)
     lock_end: IntProperty(name="To", description="Last locked frame", default=60)
+    more_locks: CollectionProperty(type=StridepathLock)
+    polish: BoolProperty(
+        name="Carry Hand Edits",
+        description="Carry what you have changed in this take's keys to the next take of its curve, at the same place",
+        default=True,
+    )
     travel: EnumProperty(name="Travel", description="What carries the character across the floor", items=TRAVELS)
     tolerance: FloatProperty(
         name="Fewer Keys",
@@ -181,4 +194,4 @@ class StridepathSettings(bpy.types.PropertyGroup):
     )
 
 
-CLASSES = (StridepathTuning, StridepathCrowd, StridepathSettings)
+CLASSES = (StridepathTuning, StridepathCrowd, StridepathLock, StridepathSettings)

@@ -24,6 +24,14 @@ def check_plays_as_keyed(armature: bpy.types.Object, action: bpy.types.Action, f
             )
 
 
+def delay_of(armature: bpy.types.Object, action: bpy.types.Action) -> int:
+    """By how many frames the uppermost strip that plays the action has been moved, unless it is the active one."""
+    strips = layers.strips_of(armature, action)
+    if not strips or (armature.animation_data.action == action and not armature.animation_data.use_tweak_mode):
+        return 0
+    return round(strips[-1].frame_start - strips[-1].action_frame_start)
+
+
 def _retiming(strip: bpy.types.NlaStrip, first: int, last: int) -> str | None:
     if abs(strip.scale - 1) * (last - first) > SAME_FRAME:
         return "scaled"

@@ -13,7 +13,7 @@ from ..core.errors import StridepathError, public
 from ..core.finish.report import Report, Shortfall, Source
 from ..core.finish.result import Result
 from ..core.request.options import is_number
-from . import handover, layers, stored
+from . import handover, layers, stored, strips
 from .keying import Keying, Prepared
 from .layers import RECORD
 from .rig import Rig
@@ -30,6 +30,14 @@ class Take:
     frame_start: int
     frame_end: int  # inclusive
     report: Report
+    delay: int = 0  # frames by which its NLA strip has been moved
+
+    def delayed(self, delay: int) -> "Take":
+        """With its frames as they are if its action plays this much later than it is keyed."""
+        by = delay - self.delay
+        sources = [s._replace(frame_start=s.frame_start + by, frame_end=s.frame_end + by) for s in self.report.sources]
+        report = replace(self.report, sources=sources)
+        return Take(self.armature, self.action, self.frame_start + by, self.frame_end + by, report, delay)
 
     @property
     def record(self) -> IDPropertyGroup:
@@ -45,6 +53,11 @@ class Take:
     def footprints(self) -> Array:
         """A row for each plant: its first frame from the take's start, its leg, and where its heel and ball are."""
         return np.array(self.record["footprints"]).reshape(-1, 8)
+
+    def moved(self, frame: int) -> int:
+        """Where it has a frame that was locked in the action before it."""
+        ranges = json.loads(self.record.get("locked", "[]"))
+        return frame + next((shift for _, last, shift in ranges if frame <= last), ranges[-1][2] if ranges else 0)
 
     @public
     def readings(self, frame: float) -> dict[str, float]:
@@ -72,7 +85,9 @@ def read_take(armature: bpy.types.Object, action: bpy.types.Action) -> Take | No
     if record is None:
         return None
     report = _report(record["report"])
-    return Take(armature, action, record["frame_start"], record["frame_start"] + report.frames - 1, report)
+    take = Take(armature, action, record["frame_start"], record["frame_start"] + report.frames - 1, report)
+    delay = strips.delay_of(armature, action)
+    return take.delayed(delay) if delay else take
 
 
 def playing_take(armature: bpy.types.Object) -> Take | None:
@@ -119,8 +134,7 @@ def print_corners(rows: Array) -> Array:
 def commit(keying: Keying, planned: Prepared, labels: tuple[str, ...]) -> Take:
     """The one step that changes the scene."""
     action, rig, result, frame_start = planned.action, keying.rig, keying.result, keying.frame_start
-    if keying.travel == "none":
-        result = replace(result, report=replace(result.report, notes=[*result.report.notes, IN_PLACE]))
+    result = result.noting(planned.notes + [IN_PLACE] if keying.travel == "none" else planned.notes)
     action[RECORD] = {
         "version": stored.FORMAT_VERSION,
         "frame_start": frame_start,
@@ -134,6 +148,8 @@ def commit(keying: Keying, planned: Prepared, labels: tuple[str, ...]) -> Take:
         "error": result.error.tolist(),
         "track": np.c_[planned.hips[:, :2], result.floor].ravel().tolist(),
         "footprints": footprints(rig, result).ravel().tolist(),
+        "locked": json.dumps(keying.kept.ranges if keying.kept else []),
+        **planned.record,
     }
     if keying.output.markers:
         for leg, contact in zip(rig.body.legs, result.contacts.T, strict=True):

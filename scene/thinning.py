@@ -125,9 +125,12 @@ class Thinning:
             )
         for leg in self.legs:
             if link.is_joint and link.joint == leg.top:
+                links = linkage.leg_links(leg)
+                for loose in (k for k in links[1:] if linkage.links[k].parent not in links):
+                    self.values[loose] = linkage.local(loose, self.true[loose], self.fitted)
                 foot = self.true[linkage.of_joint[leg.end]]
                 self.values = linkage.replanted(leg, self.values, self.fitted, foot, self._replanting[leg])
-                return linkage.leg_links(leg)
+                return links
             if link.is_target and link.joint == leg.end:
                 toes = self.skeleton.branch(leg.end)[1:]
                 riding = [k for k, other in enumerate(linkage.links) if other.parent == n and other.joint in toes]

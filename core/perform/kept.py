@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import to_xy
+from ..arrays import runs, to_xy
 from ..body.retarget import retarget
 from ..clips.contacts import find_footing
 from ..clips.frames import RATE, from_motion, root_track
@@ -47,6 +47,11 @@ def edge_of(performer: Performer, shot: Shot, kept: Kept, guide: Guide, at_end: 
     stands = np.abs(frames.step) * RATE < STANDING * body.scale
     frames = replace(frames, label=np.where(stands, IDLE, performer.library.find_gait(shot.label)))
     return History(frames, guide.along(distance), complex(places[edge]), float(headings[edge]))
+
+
+def kept_starts(result: Result) -> list[int]:
+    """The row on which each range of kept frames begins."""
+    return [first for first, _ in runs(result.label < 0)]
 
 
 def as_result(performer: Performer, shot: Shot, kept: Kept) -> Result:

@@ -16,6 +16,7 @@ from ..direct.posture import in_style
 from ..direct.ranges import Outline, RangePlacer
 from ..direct.resolve import ResolvedCue, resolve
 from ..direct.timeline import Timeline
+from ..engines.segment import History
 from ..errors import StridepathError
 from ..finish.result import Result
 from ..finish.scurry import quickened
@@ -38,11 +39,26 @@ TIMINGS = 2  # tries that show where the take is on the frames that a span or a 
 MOST_NOTES = 5
 
 
-class _Parts(NamedTuple):
-    """The new motion before and after the kept frames. With none kept, all of it is after."""
+class _Stretch(NamedTuple):
+    """New motion. It begins on the last of the kept frames that it leaves, and ends on the first that it meets."""
 
-    before: Timeline | None
-    after: Timeline | None
+    timeline: Timeline
+    clock: Clock
+    leaves: Kept | None = None
+    meets: Kept | None = None
+
+    @property
+    def own(self) -> slice:
+        """Its frames that are not kept ones."""
+        return slice(1 if self.leaves else 0, -1 if self.meets else None)
+
+
+_Parts = list[_Stretch | Kept]  # in the order in which they play
+
+
+def _ending(parts: _Parts) -> Timeline | None:
+    """The new motion after the last kept frames. With none kept, that is all of it."""
+    return parts[-1].timeline if isinstance(parts[-1], _Stretch) else None
 
 
 def solve(performer: Performer, shot: Shot) -> Work[Result]:
@@ -53,7 +69,7 @@ def solve(performer: Performer, shot: Shot) -> Work[Result]:
         outline = yield from solver.outline((yield from solver.with_spans(waypoints, plan)), np.inf)
         plan = replace(plan, timing=outline.distance)
     parts = yield from solver.planned(waypoints, plan)
-    if parts.after and (steps := steps_taken(performer.library.body, parts.after, solver.guide)):
+    if (ending := _ending(parts)) and (steps := steps_taken(performer.library.body, ending, solver.guide)):
         solver = replace(solver, steps=np.interp(shot.ground.distance, *steps))
         parts = yield from solver.planned(waypoints, plan)
     solver.check_pushes(parts)
@@ -91,10 +107,8 @@ class _Solver:
         pushes = {self.own_frame(frame): push / performer.ratio for frame, push in shot.pushes.items()}
         return Moves(performer.library, performer.supplied, self.guide, shot.seed, shot.effort, pushes)
 
-    @property
-    def clock_after(self) -> Clock:
-        kept, clock = self.shot.kept, self.shot.clock
-        return Clock(kept.frame_end, clock.fps) if kept else clock
+    def clock_after(self, kept: Kept | None) -> Clock:
+        return Clock(kept.frame_end, self.shot.clock.fps) if kept else self.shot.clock
 
     def own_frame(self, scene_frame: int) -> int:
         return round(self.shot.clock.seconds(scene_frame) * RATE)
@@ -119,45 +133,57 @@ class _Solver:
 
     def directed(self, waypoints: Sequence[Waypoint], until: float = np.inf) -> Work[_Parts]:
         """As far as `until` metres at least."""
-        kept, clock = self.shot.kept, self.clock_after
-        cues = self.resolved(waypoints, clock)
-        cues = _as_far_as(_looping(cues) if self.shot.loop else cues, until)
-        if kept is None:
-            return _Parts(None, self.quickened((yield from direct(self.moves, cues, clock))))
-        before = after = None
-        if kept.led_into:
-            before = yield from direct(self.moves, self.cues_before(kept, waypoints), self.shot.clock)
-        edge = edge_of(self.performer, self.shot, kept, self.guide, at_end=True)
-        if later := [cue for cue in cues if cue.along > edge.along + PAST_KEPT * self.guide.scale]:
-            after = self.quickened((yield from direct(self.moves, later, clock, edge)))
-        return _Parts(before, after)
+        last, shift = self.shot.kept, 0
+        parts: _Parts = [last] if last else []
+        for lock in self.shot.locks:
+            stretch = yield from self.led_into(lock, last, shift, waypoints)
+            assert stretch.meets
+            last, shift = stretch.meets, stretch.meets.frame_start - lock.frame_start
+            parts += [stretch, last]
+        cues, edge = self.cues_after(last, waypoints)
+        if cues := _as_far_as(_looping(cues) if self.shot.loop else cues, until):
+            clock = self.clock_after(last)
+            parts.append(_Stretch(self.quickened((yield from direct(self.moves, cues, clock, edge))), clock, last))
+        return parts
 
     def quickened(self, timeline: Timeline) -> Timeline:
         last_push = max(map(self.own_frame, self.shot.pushes), default=0)
         return quickened(self.performer.library, timeline, self.guide, last_push)
 
-    def cues_before(self, kept: Kept, waypoints: Sequence[Waypoint]) -> list[ResolvedCue]:
-        """Those before the kept frames, and a mark where they begin."""
-        clock = self.shot.clock
-        edge = edge_of(self.performer, self.shot, kept, self.guide, at_end=False)
-        cues = self.resolved(waypoints, clock)
+    def cues_after(self, kept: Kept | None, waypoints: Sequence[Waypoint]) -> tuple[list[ResolvedCue], History | None]:
+        """Those that are still to come, and the motion to lead on from."""
+        cues = self.resolved(waypoints, self.clock_after(kept))
+        if kept is None:
+            return cues, None
+        edge = edge_of(self.performer, self.shot, kept, self.guide, at_end=True)
+        return [cue for cue in cues if cue.along > edge.along + PAST_KEPT * self.guide.scale], edge
+
+    def led_into(self, lock: Kept, last: Kept | None, shift: int, waypoints: Sequence[Waypoint]) -> Work[_Stretch]:
+        """The way to a locked range, which moves by the `shift` of the one before unless a timed mark lies between."""
+        clock, edge = self.clock_after(last), edge_of(self.performer, self.shot, lock, self.guide, at_end=False)
+        cues, left = self.cues_after(last, waypoints)
         earlier = [cue for cue in cues if cue.along < edge.along or cue.along == 0]
-        mark = Waypoint(self.guide.metres(edge.along), frame=kept.frame_start)
-        due = clock.seconds(kept.frame_start)
-        return [*earlier, replace(cues[len(earlier)], waypoint=mark, along=edge.along, due=due, kept=edge)]
+        frame = lock.frame_start + (shift if all(cue.due is None for cue in earlier) else 0)
+        mark = replace(
+            cues[len(earlier)] if len(cues) > len(earlier) else self.resolved(waypoints, clock)[-1],
+            waypoint=Waypoint(self.guide.metres(edge.along), frame=frame),
+            along=edge.along,
+            due=None if lock.floats else clock.seconds(frame),
+            kept=edge,
+        )
+        timeline = yield from direct(self.moves, [*earlier, mark], clock, left)
+        reached = clock.frame_start + len(timeline.on_scene_frames(clock.fps)) - 1
+        return _Stretch(timeline, clock, last, replace(lock, frame_start=reached))
 
     def outline(self, waypoints: Sequence[Waypoint], until: float) -> Work[Outline]:
-        before, after = yield from self.directed(waypoints, until)
-        kept, parts = self.shot.kept, []
-        if before:
-            parts.append(self.outline_of(before, slice(-1)))
-        if kept:
-            parts.append(
-                Outline(np.full(len(kept.motion), -1, np.int64), np.linspace(*kept.distance, len(kept.motion)))
-            )
-        if after:
-            parts.append(self.outline_of(after, slice(1 if kept else 0, None)))
-        return Outline(*map(np.concatenate, zip(*parts, strict=True)))
+        outlines = []
+        for part in (yield from self.directed(waypoints, until)):
+            if isinstance(part, Kept):
+                count = len(part.motion)
+                outlines.append(Outline(np.full(count, -1, np.int64), np.linspace(*part.distance, count)))
+            else:
+                outlines.append(self.outline_of(part.timeline, part.own))
+        return Outline(*map(np.concatenate, zip(*outlines, strict=True)))
 
     def outline_of(self, timeline: Timeline, frames: slice) -> Outline:
         at = timeline.on_scene_frames(self.shot.clock.fps)[frames]
@@ -166,12 +192,12 @@ class _Solver:
 
     def check_pushes(self, parts: _Parts) -> None:
         for frame in sorted(self.shot.pushes):
-            at, timeline = self.own_frame(frame), parts.after
+            at, timeline = self.own_frame(frame), _ending(parts)
             if not (timeline and 0 < at < len(timeline) and timeline.played.engine[at] == self.performer.engine):
                 raise StridepathError(f"The push on frame {frame} comes when the character is not under way. Move it")
 
-    def styled(self, timeline: Timeline | None, clock: Clock, mixes: Sequence[tuple[Style, Mix]]) -> Timeline | None:
-        if timeline is None or not mixes:
+    def styled(self, timeline: Timeline, clock: Clock, mixes: Sequence[tuple[Style, Mix]]) -> Timeline:
+        if not mixes:
             return timeline
         frame = clock.frame_start + np.cumsum(timeline.seconds) * clock.fps
         distance = self.guide.sample(self.guide.distance, timeline.played.along)
@@ -185,21 +211,20 @@ class _Solver:
         return replace(timeline, played=replace(timeline.played, frames=frames))
 
     def finished(self, parts: _Parts, mixes: Sequence[tuple[Style, Mix]]) -> Work[Result]:
-        shot, kept = self.shot, self.shot.kept
-        parts = _Parts(self.styled(parts.before, shot.clock, mixes), self.styled(parts.after, self.clock_after, mixes))
-        finisher = replace(self.performer.finisher(shot.ground, shot.clock), cues=shot.cues)
-        if kept is None:
-            assert parts.after
-            return (yield from finisher.on_path(parts.after, self.guide, shot.loop))
-        results = [as_result(self.performer, shot, kept)]
-        if parts.before:
-            lead = yield from replace(finisher, last_pose=kept.motion[:1]).on_path(parts.before, self.guide)
-            results.insert(0, lead[:-1])
-        if parts.after:
-            finisher = replace(finisher, clock=self.clock_after, first_pose=kept.motion[-1:])
-            rest = yield from finisher.on_path(parts.after, self.guide)
-            results.append(rest[1:])
-        return Result.joined(results, shot.clock.fps)
+        shot, results = self.shot, []
+        for part in parts:
+            if isinstance(part, Kept):
+                results.append(as_result(self.performer, shot, part))
+                continue
+            finisher = replace(
+                self.performer.finisher(shot.ground, part.clock),
+                cues=shot.cues,
+                first_pose=part.leaves.motion[-1:] if part.leaves else None,
+                last_pose=part.meets.motion[:1] if part.meets else None,
+            )
+            result = yield from finisher.on_path(self.styled(part.timeline, part.clock, mixes), self.guide, shot.loop)
+            results.append(result[part.own])
+        return Result.joined(results, shot.clock.fps) if shot.kept or shot.locks else results[0]
 
 
 def _looping(cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:

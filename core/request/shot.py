@@ -37,7 +37,7 @@ class Kept:
     motion: Motion  # at the scene's rate
     frame_start: int
     distance: tuple[float, float]  # roughly where on the path it begins and ends
-    led_into: bool = False  # whether the take goes on before it, too
+    floats: bool = False  # the waits on the way to it have changed, so it begins whenever it is reached
 
     @property
     def frame_end(self) -> int:
@@ -54,15 +54,17 @@ class Shot:
     speed: float | None = None  # likewise
     seed: int = 0
     loop: bool = False
-    kept: Kept | None = None
+    kept: Kept | None = None  # that the take opens with
     pushes: Mapping[int, complex] = field(default_factory=dict)  # velocities in the world, by scene frame
     effort: Effort = Effort.FULL
+    locks: Sequence[Kept] = ()  # that it leads into, in order
 
     def __post_init__(self) -> None:
-        check_duration(self.cues, self.kept.frame_end if self.kept else self.clock.frame_start, self.clock.fps)
+        last = self.locks[-1] if self.locks else self.kept
+        check_duration(self.cues, last.frame_end if last else self.clock.frame_start, self.clock.fps)
         if self.speed is not None and not (is_number(self.speed) and self.speed > 0):
             raise StridepathError(f"The speed must be a number above zero, not {self.speed!r}")
-        if self.loop and (not self.path.closed or self.kept):
+        if self.loop and (not self.path.closed or last):
             raise StridepathError(
                 "A seamless loop needs a cyclic curve and no locked frames. "
                 f"Make {self.path.name} cyclic, or unlock them"
@@ -70,6 +72,4 @@ class Shot:
 
     @property
     def frame_start(self) -> int:
-        if self.kept and not self.kept.led_into:
-            return self.kept.frame_start
-        return self.clock.frame_start
+        return self.kept.frame_start if self.kept else self.clock.frame_start
