@@ -5,7 +5,7 @@ from bpy.app import handlers
 from bpy.props import BoolProperty, CollectionProperty, PointerProperty
 
 from . import cli
-from .operators import clips, crowds, drive, inspector, path, rigs, takes, watch
+from .operators import cleaning, clips, crowds, drive, inspector, path, rigs, takes, watch
 from .operators import cues as cue_operators
 from .operators.state import showing
 from .panels import clips as clip_panels
@@ -24,6 +24,7 @@ _MODULES = (
     crowds,
     drive,
     inspector,
+    cleaning,
     clip_panels,
     path_panels,
     take_panels,

@@ -171,7 +171,7 @@ def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def _format(unit: float | None, up: str | None, fps: float | None) -> Format:
+def checked_format(unit: float | None, up: str | None, fps: float | None) -> Format:
     if not (unit is None or is_number(unit)):
         raise StridepathError(f"`unit` must be a number of metres, such as 0.01 for centimetres, not {unit!r}")
     if not (fps is None or is_number(fps)):
@@ -195,7 +195,7 @@ def import_clips(
     that cannot be read are named in the result's `messages`; it is an error only if none can.
     """
     stored.settings()
-    file_format = _format(unit, up, fps)
+    file_format = checked_format(unit, up, fps)
     messages: list[str] = []
     files, armature = clip_files(paths, messages), None
     if not isinstance(bone_map, Mapping | None):
@@ -230,7 +230,7 @@ def load_sample(mannequin: bool = True) -> Work[Library]:
     return library
 
 
-def _refusal(messages: list[str]) -> StridepathError:
+def refusal(messages: list[str]) -> StridepathError:
     more = f" (and {len(messages) - 3} more)" if len(messages) > 3 else ""
     return StridepathError("; ".join(messages[:3]) + more or "No files were given to import")
 
@@ -243,7 +243,7 @@ def _add_captures(
     bone_map: Mapping[str, str] | None = None,
 ) -> Work[Library]:
     if not captures:
-        raise _refusal(messages)
+        raise refusal(messages)
     actors, is_new = clips.known_actors(armature), armature is None
     if not is_new and not actors:
         actors[""] = []  # the artist's own armature, which no file's skeleton is
@@ -260,7 +260,7 @@ def _add_captures(
         rig = yield from (read_rig(armature, bone_map or {}) if is_new else building.rig_of(armature))
         entries = yield from clips.key_captures(armature, rig, next(iter(actors)), captures, made, messages)
         if not entries:
-            raise _refusal(messages)
+            raise refusal(messages)
         if is_new:
             bpy.context.scene.collection.objects.link(armature)
             actions.assign(armature, entries[0].action)
@@ -281,7 +281,7 @@ def reload_clip(
     if not entry.path:
         raise StridepathError(f"The clip {clip!r} did not come from a file")
     path, recording, actors = Path(bpy.path.abspath(entry.path)), entry.recording, clips.known_actors(armature)
-    captures, messages = yield from read_files([path], read_clip_file, _format(unit, up, fps), actors)
+    captures, messages = yield from read_files([path], read_clip_file, checked_format(unit, up, fps), actors)
     with actions.undone_on_failure() as made:
         rig = yield from building.rig_of(armature)
         own = [capture for capture in captures if capture.name == recording]
@@ -310,7 +310,7 @@ def library_from_actions(armature: bpy.types.Object, actions: Iterable[bpy.types
         armature, rig, [action for action in dict.fromkeys(chosen) if action not in listed], messages
     )
     if messages and not entries:
-        raise _refusal(messages)
+        raise refusal(messages)
     clips.list_entries(require(armature, "ARMATURE", "armature"), entries, clips.known_actors(armature))
     return Library(armature, messages)
 

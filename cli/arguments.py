@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ..core.errors import StridepathError
-from .options import COMMON, CROWD, FILES, JOIN, ROUTES, STAGE, WALK, WANDER, WITHOUT, Option, Options
+from .options import CLEAN, COMMON, CROWD, FILES, JOIN, ROUTES, STAGE, WALK, WANDER, WITHOUT, Option, Options
 
 COMMANDS = {
     "walk": ("follow a curve (the default command)", WALK),
+    "clean": ("put one clip on the character, with its jitter removed and its feet planted", CLEAN),
     "join": ("join two clips by the quickest good route", JOIN),
     "wander": ("move about at random", WANDER),
     "crowd": ("fill curves, or the way between two areas, with walkers", CROWD),

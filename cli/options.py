@@ -114,6 +114,7 @@ JOIN = {
     "first": Option("the clip to begin with", metavar="CLIP"),
     "second": Option("the clip to end with", metavar="CLIP"),
 }
+CLEAN = {"clip": Option("which clip, if there are several", metavar="CLIP")}
 WANDER = SEED | {
     "seconds": Option("how long", float),
     "label": Option("the gait"),

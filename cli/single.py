@@ -7,6 +7,7 @@ from . import inputs, requests, results, stage
 from .options import Options, overlaid, some
 
 NEEDED = {"join": ("first", "second"), "wander": ("seconds",)}
+LIBRARY_OPTIONS = ("library", "sample", "mark", "threshold")
 
 
 def run(command: str, given: Options) -> Work[str]:
@@ -17,7 +18,8 @@ def run(command: str, given: Options) -> Work[str]:
     options = overlaid(stage.open_scene(command, given), given)
     if not options.get("overwrite"):
         results.spare(inputs.named(given) + inputs.linked(), files)
-    options["library"] = yield from stage.load_library(options)
+    if not (command == "clean" and _needs_no_library(options)):
+        options["library"] = yield from stage.load_library(options)
     if command in ("crowd", "routes"):
         plan = yield from requests.crowd_plan(command, options)
         takes = yield from plan.staged(command.title())
@@ -31,13 +33,29 @@ def run(command: str, given: Options) -> Work[str]:
 def _take(command: str, options: Options) -> Work[api.Take]:
     if command == "walk":
         return (yield from requests.walk(options).take())
-    library = requests.library(options)
     settings = some(options, "frame_start")
     settings |= {
         "target": requests.target(options),
         "ground": requests.ground(options),
         "output": requests.output(options),
     }
+    if command == "clean":
+        return (yield from _cleaned(options, settings))
+    library = requests.library(options)
     if command == "join":
         return (yield from api.join_clips.work(library, options["first"], options["second"], **settings))
     return (yield from api.wander.work(library, **settings, **some(options, "seconds", "label", "radius", "seed")))
+
+
+def _needs_no_library(options: Options) -> bool:
+    """Whether one file is to go straight onto a character, so that nothing else is added to the scene."""
+    has_character = options.get("target") or "imported" in options
+    return bool(has_character and len(options.get("clips", ())) == 1 and not some(options, *LIBRARY_OPTIONS))
+
+
+def _cleaned(options: Options, settings: Options) -> Work[api.Take]:
+    settings = settings | some(options, "clip")
+    if "library" in options:
+        return api.clean_up_clip.work(requests.library(options), **settings)
+    settings |= some(options, "unit", "up")
+    return api.clean_up_clip.work(options["clips"][0], fps=options.get("clip_fps"), **settings)

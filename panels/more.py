@@ -2,9 +2,24 @@
 
 import bpy
 
+from ..operators import choices
+from ..operators.cleaning import STRIDEPATH_OT_clean_up_clip
 from ..operators.crowds import STRIDEPATH_OT_make_crowd
 from ..operators.drive import STRIDEPATH_OT_drive
 from .layout import Folded, fields, main_button
+
+
+class STRIDEPATH_PT_clean_up(Folded):
+    bl_label = "Clean Up a Clip"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, clip = self.layout, choices.clip(context)
+        layout.prop(context.scene.stridepath, "target", text="", placeholder="Character")
+        if clip:
+            layout.label(text=clip.name, icon="ACTION")
+        main_button(layout, STRIDEPATH_OT_clean_up_clip, "BRUSH_DATA" if clip else "FILEBROWSER")
+        if clip:
+            layout.operator("stridepath.clean_up_clip", text="From a File", icon="FILEBROWSER").from_file = True
 
 
 class STRIDEPATH_PT_free(Folded):

@@ -110,11 +110,3 @@ def limbs(body, motion):
     ends = np.array([[body.roles[f"{part}.{side}"] for part in bone] for bone in parts for side in "LR"])
     directions = unit(motion.positions[:, ends[:, 1]] - motion.positions[:, ends[:, 0]])
     return quat.rotate(quat.about(Z, -stance.headings(motion.positions[0], body.roles)), directions)
-
-
-def jittered(body, motion, degrees, centimetres, seed=0):
-    """As from video: white noise on every joint's rotation and on the hips."""
-    rng = np.random.default_rng(seed)
-    shakes = quat.from_vector(rng.normal(0, np.radians(degrees), motion.positions.shape))
-    hips = body.hips(motion.positions) + rng.normal(0, centimetres / 100, (len(motion), 3))
-    return body.pose(quat.multiply(shakes, motion.rotations), hips)

@@ -3,7 +3,7 @@ import generating as make
 import numpy as np
 import pytest
 from making import samples
-from staging import assert_follows, contents
+from staging import assert_follows, assert_plays, contents, imported, slide_seen
 from stridepath import api
 
 
@@ -30,3 +30,11 @@ def test_a_folder_of_pickles_says_what_to_export(tmp_path):
     with pytest.raises(api.StridepathError, match=r"hmr4d_results\.pt is a pickle.*Export BVH"):
         api.import_clips(tmp_path)
     assert contents() == before
+
+
+def test_the_generated_zombie_follows_a_curve_on_the_knight(mocap, characters):
+    knight = imported(characters / "Knight.glb")
+    library = api.import_clips(mocap / "generated/kimodo_08_stylized_text.npz")
+    take = api.follow_curve(library, api.create_curve([(0, 0), (2, 0), (3, 1.5)], bezier=True), knight)
+    assert take.report.path_error_after_cm < 2
+    assert slide_seen(assert_plays(take)) < 0.5

@@ -8,6 +8,7 @@ import pytest
 from generating import in_file, limbs, read, saved
 from making import BODY, samples
 from making import read as read_bvh
+from roughing import jittered
 from stridepath.core.arrays import X, Y, Z, dot, norm, to_xy
 from stridepath.core.body.retarget import retarget
 from stridepath.core.clips.generated import container
@@ -167,7 +168,7 @@ def test_straight_and_overstretched_limbs_never_flip(seed, tmp_path):
             bent = quat.multiply(swing, quat.about(hinge, np.maximum(wave(-90, 120), np.radians(-10))))
             rotations[:, BODY.skeleton.branch(BODY.roles[f"{top}.{side}"])] = swing[:, None]
             rotations[:, BODY.skeleton.branch(BODY.roles[f"{middle}.{side}"])] = bent[:, None]
-    motion = make.jittered(BODY, BODY.pose(rotations, np.tile(Z, (len(time), 1))), 0.3, 0, seed)
+    motion = jittered(BODY, BODY.pose(rotations, np.tile(Z, (len(time), 1))), rng, 0.3, 0)
     errors, (turn, true_turn) = twist_errors(BODY, motion, tmp_path)
     assert np.median(errors) < 5 and errors.max() < 75
     assert turn < true_turn + 15

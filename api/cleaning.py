@@ -1,0 +1,122 @@
+"""Clean Up Clip: one clip on any character, with no curve and no motion graph."""
+
+import os
+import time
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import bpy
+
+from ..core.body.body import Body
+from ..core.body.retarget import retarget
+from ..core.clips.capture import Format
+from ..core.clips.clip import Clip, prepare
+from ..core.clips.corpus import Mark, assemble
+from ..core.clips.reading import read_files
+from ..core.errors import StridepathError, suggestion
+from ..core.finish.alone import finish_alone
+from ..core.request.shot import Clock
+from ..core.work import Work
+from ..scene import building, stored
+from ..scene.clip_files import read_clip_file
+from ..scene.clips import sample_frames, usable_frames
+from ..scene.ground import Meshes
+from ..scene.keys import Output
+from ..scene.scratch import scene_fps
+from ..scene.takes import Take
+from . import values
+from .character import Target, checked_rig
+from .job import Job
+from .library import Library, checked_format, clip_files, refusal
+
+SHOWN_NAMES = 8
+
+
+class _Chosen(NamedTuple):
+    body: Body
+    clip: Clip
+    length: int  # its own frames, before a loop was repeated
+    marks: Sequence[Mark] = ()
+    notes: Sequence[str] = ()
+
+
+@Job
+def clean_up_clip(
+    source: str | os.PathLike[str] | Library,
+    target: bpy.types.Object | None = None,
+    clip: str | None = None,
+    ground: Meshes | None = None,
+    frame_start: int = 1,
+    *,
+    unit: float | None = None,
+    up: str | None = None,
+    fps: float | None = None,
+    output: Output = Output(),
+) -> Work[Take]:
+    """Plays one clip from where the character stands, with its floor found, its jitter removed and its feet planted.
+
+    `source` is a file or a library, and `clip` names one of its clips if it has several. A file needs a `target`,
+    and is read as by `import_clips`, but only the take is added to the scene.
+    """
+    began, frame_start = time.perf_counter(), values.frame_number(frame_start)
+    name = None if clip is None else values.text(clip, "clip")
+    file_format = checked_format(unit, up, fps)
+    stored.settings()
+    if isinstance(source, Library):
+        if file_format != Format():
+            raise StridepathError(
+                "`unit`, `up` and `fps` are for a file. Give them to reload_clip for a library's clip"
+            )
+        armature, reading = source.armature if target is None else target, _from_library(source, name)
+    elif target is None:
+        raise StridepathError("A clip from a file needs a character to play it. Give an armature as `target`")
+    else:
+        armature, reading = target, _from_file(values.file_path(source), name, file_format)
+    rig = yield from checked_rig(armature, output)
+    chosen = yield from reading
+    corpus = yield from assemble(chosen.body, [(chosen.clip, chosen.marks)], mirror=False)
+    retargeter = retarget(chosen.body, rig.body, stored.arm_space(armature))
+    character = yield from Target(corpus, armature, rig, retargeter, began).at(frame_start)
+    floor, clock, place = character.floor(ground, frame_start), Clock(frame_start, scene_fps()), character.rig.place
+    result = yield from finish_alone(
+        corpus, chosen.length, character.retargeter, floor, clock, place.origin, character.rig.heading
+    )
+    return (yield from character.keyed(result.noting(chosen.notes), chosen.clip.name, frame_start, output))
+
+
+def _from_library(library: Library, name: str | None) -> Work[_Chosen]:
+    name = _one_of(library.clips.keys(), name, "The library")
+    entry = library.clips[name]
+    span = entry.start, entry.end, entry.fps
+    rig, clip, marks = yield from building.prepared_clip(library.armature, name)
+    return _Chosen(rig.body, clip, len(sample_frames(name, *span)), marks)
+
+
+def _from_file(path: str, name: str | None, file_format: Format) -> Work[_Chosen]:
+    if not path:
+        raise StridepathError("No file was given to clean up")
+    messages: list[str] = []
+    captures, notes = yield from read_files(clip_files(path, messages), read_clip_file, file_format, {})
+    messages += notes
+    if not captures:
+        raise refusal(messages)
+    names = [capture.name for capture in captures]
+    capture = captures[names.index(_one_of(names, name, os.path.basename(os.path.normpath(path))))]
+    first, last = usable_frames(capture.name, capture.motion, capture.body.roles)
+    clip = prepare(capture.body, capture.name, capture.motion[first:last])
+    return _Chosen(capture.body, replace(clip, first_frame=1 + first), last - first, notes=messages)
+
+
+def _one_of(names: Sequence[str], name: str | None, owner: str) -> str:
+    if name is None and len(names) == 1:
+        return names[0]
+    if name is not None and name in names:
+        return name
+    if not names:
+        raise StridepathError(f"{owner} has no clips. Import some")
+    if name is not None and (close := suggestion(name, names)):
+        raise StridepathError(f"{owner} has no clip named {name!r}{close}")
+    listed = ", ".join(map(repr, names[:SHOWN_NAMES])) + (" and more" if names[SHOWN_NAMES:] else "")
+    problem = f"has {len(names)} clips" if name is None else f"has no clip named {name!r}"
+    raise StridepathError(f"{owner} {problem}. Name one of {listed}")

@@ -1,0 +1,97 @@
+"""The passes for a body that is down on the floor: kneeling, crawling, sitting or lying."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, Z, envelope, smooth
+from ..body import ik
+from ..body.anatomy import SIDES, pair
+from ..body.body import Body
+from ..motion import quat
+from ..motion.skeleton import Motion
+from .performance import Performance
+from .plant import plant_feet
+
+# A foot that is turned further than these is lying on the floor, not standing on it.
+MOST_ROLL = np.radians(40)
+MOST_TOES_UP = np.radians(50)
+MOST_HEEL_UP = np.radians(100)
+KNEELING = 0.15  # metres from the floor to the knee, for a body of adult size
+# Likewise, the least that lies between each joint and the floor.
+FLESH = {"thigh": 0.06, "shin": 0.03, "upper_arm": 0.04}
+TRUNK_FLESH = 0.07
+HAND_FLESH = 0.02
+RISE_SMOOTHING = 0.07  # seconds
+HOLD_SMOOTHING = 0.08
+
+
+def plant_standing_feet(performance: Performance) -> Performance:
+    """Planting would stand up a foot that rests on its side or its instep, and push a kneeling knee into the floor."""
+    body, motion = performance.body, performance.motion
+    if body.legs[0].paw:
+        return plant_feet(performance)
+    feet = motion.rotations[:, [leg.ankle for leg in body.legs]]
+    ahead, aside, above = np.moveaxis(quat.rotate(quat.inverse(feet), Z), -1, 0)  # where up is, seen from the foot
+    heel_up = np.arctan2(-ahead, above)
+    stands = (np.abs(aside) < np.sin(MOST_ROLL)) & (heel_up > -MOST_TOES_UP) & (heel_up < MOST_HEEL_UP)
+    knees = motion.positions[:, [leg.knee for leg in body.legs], 2] - performance.smooth_floor[:, None]
+    contacts = performance.contacts & stands & (knees > KNEELING * body.scale)
+    planted = plant_feet(replace(performance, contacts=contacts))
+    if stands.all():
+        return planted
+    # Planting carries its last turn of a foot on for ever, so one that has come to lie is given back its own.
+    rotations, sigma = planted.motion.rotations.copy(), HOLD_SMOOTHING * performance.fps
+    for n, leg in enumerate(body.legs):
+        share = np.minimum(smooth(~stands[:, n] * 1.0, sigma), 1 - envelope(contacts[:, n] * 1.0, sigma))
+        turned = quat.slerp(rotations[:, leg.ankle], feet[:, n], share * performance.freedom)
+        ik.turn_branch(body.skeleton, leg.ankle, turned, rotations)
+    return replace(planted, motion=body.pose(rotations, body.hips(planted.motion.positions)))
+
+
+def keep_above_floor(performance: Performance) -> Performance:
+    """Raises a body that would sink in, as one of other proportions does. Its planted feet stay where they are."""
+    body, motion, fps = performance.body, performance.motion, performance.fps
+    if body.legs[0].paw:
+        return performance
+    joints, flesh = _bearing_joints(body)
+    depth = (flesh - motion.positions[:, joints, 2]).max(axis=1) + performance.smooth_floor
+    rise = _eased(performance, depth)
+    if rise.any():
+        raised = motion.moved(Z * rise[:, None])
+        rotations = raised.rotations.copy()
+        for leg, down in zip(body.legs, performance.contacts.T, strict=True):
+            held = envelope(down * 1.0, HOLD_SMOOTHING * fps)
+            ankle = raised.positions[:, leg.ankle] - Z * (rise * held)[:, None]
+            ik.bend_limb(body.skeleton, body.limb(leg), raised, ankle, np.zeros(len(rise)), rotations)
+        motion = _changed(body, raised, rotations, rise > 0)
+    return replace(performance, motion=_with_hands_clear(performance, motion))
+
+
+def _bearing_joints(body: Body) -> tuple[list[int], Array]:
+    flesh = dict.fromkeys([*body.spine, *body.neck], TRUNK_FLESH)
+    for part, least in FLESH.items():
+        if f"{part}.L" in body.roles:
+            flesh |= dict.fromkeys(pair(body.roles, part), least)
+    return list(flesh), body.scale * np.array(list(flesh.values()))
+
+
+def _with_hands_clear(performance: Performance, motion: Motion) -> Motion:
+    body = performance.body
+    for arm in [body.arm(side) for side in SIDES if f"hand.{side}" in body.roles]:
+        wrist = motion.positions[:, arm.end]
+        rise = _eased(performance, performance.smooth_floor + HAND_FLESH * body.scale - wrist[:, 2])
+        if rise.any():
+            rotations = motion.rotations.copy()
+            ik.bend_limb(body.skeleton, arm, motion, wrist + Z * rise[:, None], np.zeros(len(rise)), rotations)
+            motion = _changed(body, motion, rotations, rise > 0)
+    return motion
+
+
+def _eased(performance: Performance, depth: Array) -> Array:
+    return envelope(np.maximum(depth, 0), RISE_SMOOTHING * performance.fps) * performance.freedom
+
+
+def _changed(body: Body, motion: Motion, rotations: Array, frames: Array) -> Motion:
+    """With these rotations on these frames only."""
+    return body.pose(np.where(frames[:, None, None], rotations, motion.rotations), body.hips(motion.positions))
