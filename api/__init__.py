@@ -11,6 +11,7 @@ from ..core.work import Progress
 from ..scene.curves import create_curve
 from ..scene.keys import Output
 from ..scene.takes import Take
+from .cleaning import clean_up_clip
 from .crowds import Areas, crowd
 from .drive import Driver, driver
 from .files import export, preview
@@ -44,6 +45,7 @@ __all__ = [
     "Tuning",
     "add_mannequin",
     "bone_map",
+    "clean_up_clip",
     "create_curve",
     "crowd",
     "cues_of",
