@@ -22,11 +22,13 @@ from ..core.work import Work
 from ..scene import actions, building, engines, extremities, handover, keying, moments, props, stored, takes
 from ..scene.building import Built
 from ..scene.ground import Meshes, mesh_probe
-from ..scene.keying import KeptKeys, Keying
+from ..scene.hand_edits import Heritage
+from ..scene.keying import Keying
 from ..scene.keys import Output
 from ..scene.proof import check_obeys
 from ..scene.rig import Rig
 from ..scene.scratch import check_unstretched, require
+from ..scene.splice import KeptKeys
 from ..scene.takes import Take
 from .library import Library
 from .values import instance
@@ -71,8 +73,10 @@ class Target:
         curve: bpy.types.Object | None = None,
         kept: KeptKeys | None = None,
         replaces: bpy.types.Action | None = None,
+        heritage: Heritage | None = None,
     ) -> Work[Take]:
         job = Keying(self.present(), self.rig, self.keyed_joints(result), result, frame_start, output, kept, replaces)
+        job = replace(job, heritage=heritage)
         with actions.undone_on_failure() as made:
             carries = {}
             for carried in carried_things(

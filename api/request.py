@@ -220,7 +220,7 @@ class Solved:
         found = yield from heritage(character, path, result, start, polished, locked)
         found = found._replace(stops=request.stops_on(path))
         return (
-            yield from character.keyed(result, curve.name, start, request.output, curve, self.kept, replaces)
+            yield from character.keyed(result, curve.name, start, request.output, curve, self.kept, replaces, found)
         )
 
 

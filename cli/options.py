@@ -74,7 +74,7 @@ COMMON = {
     "ground": Option("the scene's mesh or collection to walk on", metavar="NAME"),
     "frame_start": Option("the frame on which it begins", int),
     "travel": Option("what carries the character across the floor", choices=TRAVELS),
-    "tolerance": Option("metres that the upper body may stray to save keys", float),
+    "tolerance": Option("metres that a joint may stray, for smooth curves with few keys", float),
     "markers": Option("mark footsteps in the action", bool),
     "nla": Option("push the action to the NLA", bool),
 }
@@ -106,7 +106,8 @@ WALK = ENGINE | {
     "end_standing": Option("stop at the end", bool),
     "loop": Option("make a seamless loop of a cyclic curve", bool),
     "keep": Option("keep all of the character's present action and carry on from it, or keep nothing", bool),
-    "lock": Option("keep these frames of the character's action", int, ("FIRST", "LAST"), count=2),
+    "lock": Option("keep these frames of its action; may be repeated", int, ("FIRST", "LAST"), count=2, repeated=True),
+    "polish": Option("carry the hand edits of the character's present take of this curve", bool),
     "after": Option("carry on from the end of this action", metavar="ACTION"),
     "push": Option("shove the character (engine field)", metavar="FRAME:VX,VY", repeated=True),
 }
