@@ -1,0 +1,207 @@
+"""Finds sitting down, sitting and standing up among the clips, by their motion."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, norm, rate_of, runs, smooth, unit
+from ..body.anatomy import pair
+from ..clips.frames import RATE
+from ..clips.labels import BANNED
+from ..clips.titles import Title
+from .library import Library
+
+SEAT_WORDS = frozenset(["sit", "sits", "sitting", "sat", "seat", "seated", "chair", "stool", "bench", "sofa"])
+# Sines of angles.
+THIGH_RAISED = 0.7  # forward from straight down, at which it may be on a seat
+TRUNK_UPRIGHT = 0.5
+TRUNK_STANDING = 0.22
+# Of a leg's length.
+OFF_BALANCE = 0.2  # from the body's weight forward to the ankles, so that something else must bear it
+OFF_THE_FLOOR = 0.15  # of both ankles
+ABOVE_ANKLES = 0.25  # of the hips; any lower sit on the floor
+STANDING_SAG = 0.1  # of the hips, at most
+SAME_POSE = 0.08
+STILL = 0.15  # a second, of the hips and shoulders
+WEIGHT_ON_HIPS = 0.65  # the share of the way from the shoulders to the hips at which the body's weight is
+# Seconds.
+SHORTEST_SIT = 0.7
+LONGEST_IDLE = 5.0
+LONGEST_MOVE = 3.0
+SHORTEST_MOVE = 0.3
+LEAD_IN = 0.2  # of standing, before a move
+# What the faults of a stretch cost, beside a seat that is a leg's length too high or too low.
+UNNAMED = 0.1
+PER_RADIAN = 0.15  # that it turns
+PER_UNREST = 2.0  # in legs a second
+PER_LEAN = 0.5  # its sine
+
+
+class Sitting(NamedTuple):
+    """Frames of the library, in order of play, or None for what it lacks."""
+
+    down: Array | None
+    idle: Array | None
+    up: Array | None
+
+
+def find_sitting(library: Library, height: float, hangs: bool) -> Sitting:
+    """What best suits hips that are `height` legs above the floor, with feet on it or hanging."""
+    clips = list(_seated_clips(library))
+    poses = [clip.pose(frame) for clip in clips for first, last in clip.sits for frame in (first, last - 1)]
+
+    def best_move(direction: int) -> Array | None:
+        moves = [(clip, move) for clip in clips for move in clip.moves(direction, poses)]
+        moves = [(clip, move) for clip, move in moves if clip.hangs[move[-1]] == hangs]
+        if not moves:
+            return None
+        clip, move = min(moves, key=lambda each: each[0].cost_of_move(each[1], height))
+        return clip.first + move[::direction]
+
+    idles = [(clip, idle) for clip in clips for idle in clip.idles()]
+    idle = None
+    if idles:
+        clip, frames = min(idles, key=lambda each: each[0].cost_of_idle(each[1]))
+        idle = clip.first + frames
+    return Sitting(best_move(1), idle, best_move(-1))
+
+
+def _seated_clips(library: Library) -> Iterator["_Clip"]:
+    for number, clip in enumerate(library.clips):
+        if not (clip.mirrored or clip.synthesized):
+            studied = _Clip(library, number)
+            if studied.is_seated.any():
+                yield studied
+
+
+@dataclass(frozen=True, eq=False)
+class _Clip:
+    """Lengths are in legs, in the root's space."""
+
+    library: Library
+    number: int
+
+    @property
+    def first(self) -> int:
+        return int(self.library.bounds[self.number])
+
+    @property
+    def frames(self) -> slice:
+        return slice(self.first, int(self.library.bounds[self.number + 1]))
+
+    def joints(self, part: str) -> Array:
+        """(frames, sides, 3)"""
+        body = self.library.body
+        columns = [body.landmarks.index(joint) for joint in pair(body.roles, part)]
+        return self.library.points[self.frames, columns] / body.leg_length
+
+    @cached_property
+    def hips(self) -> Array:
+        return self.joints("thigh").mean(axis=1)
+
+    @cached_property
+    def shoulders(self) -> Array:
+        return self.joints("upper_arm").mean(axis=1)
+
+    @cached_property
+    def trunk(self) -> Array:
+        return unit(self.shoulders - self.hips)
+
+    @cached_property
+    def hangs(self) -> Array:
+        body = self.library.body
+        standing = body.skeleton.rest[body.legs[0].ankle, 2] / body.leg_length
+        return self.joints("foot")[..., 2].min(axis=1) > standing + OFF_THE_FLOOR
+
+    @cached_property
+    def is_seated(self) -> Array:
+        """Posed as on a seat. A squat is not, since it is balanced on its feet."""
+        thighs, ankles = unit(self.joints("shin") - self.joints("thigh")), self.joints("foot")
+        raised = np.hypot(thighs[..., 0], np.maximum(thighs[..., 2], 0)) * (thighs[..., 0] > 0)
+        weight = self.shoulders + (self.hips - self.shoulders) * WEIGHT_ON_HIPS
+        is_borne = (ankles[..., 0].min(axis=1) - weight[:, 0] > OFF_BALANCE) | self.hangs
+        return (
+            (raised.mean(axis=1) > THIGH_RAISED)
+            & is_borne
+            & (self.trunk[:, 2] > np.sqrt(1 - TRUNK_UPRIGHT**2))
+            & (self.hips[:, 2] - ankles[..., 2].min(axis=1) > ABOVE_ANKLES)
+            & (self.library.frames.label[self.frames] != BANNED)
+        )
+
+    @cached_property
+    def is_standing(self) -> Array:
+        body = self.library.body
+        is_tall = self.hips[:, 2] > body.hip_height / body.leg_length - STANDING_SAG
+        thighs = unit(self.joints("shin") - self.joints("thigh"))
+        is_straight = (self.trunk[:, 0] < TRUNK_STANDING) & (thighs[..., 0].mean(axis=1) < TRUNK_UPRIGHT)
+        return is_tall & is_straight & ~self.hangs
+
+    @cached_property
+    def track(self) -> Array:
+        """Of the hips and the shoulders in the world: (frames, 2, 3)."""
+        body, frames = self.library.body, self.library.frames[self.frames]
+        _, hips = frames.world(*frames.track())
+        hips = hips / body.leg_length
+        return np.stack([hips, hips + self.shoulders - self.hips], axis=1)
+
+    @cached_property
+    def speeds(self) -> Array:
+        """Of the hips and the shoulders."""
+        return norm(rate_of(smooth(self.track, 1), RATE))
+
+    @cached_property
+    def sits(self) -> list[tuple[int, int]]:
+        """The ranges that are seated for long enough, or until the clip is cut."""
+        count = len(self.is_seated)
+        return [
+            (first, last)
+            for first, last in runs(self.is_seated & (self.speeds[:, 0] < STILL))
+            if last - first >= SHORTEST_SIT * RATE or first == 0 or last == count
+        ]
+
+    def pose(self, frame: int) -> Array:
+        return self.library.points[self.first + frame] / self.library.body.leg_length - self.hips[frame]
+
+    def is_cut_seated(self, frame: int, poses: Sequence[Array]) -> bool:
+        """A clip may get up from its very first frame. Its name, or a known sit, tells that from a leap."""
+        is_known = any(norm(pose - self.pose(frame)).mean() < SAME_POSE for pose in poses)
+        return bool(self.is_seated[frame]) and (is_known or not self.doubt)
+
+    def moves(self, direction: int, poses: Sequence[Array]) -> Iterator[Array]:
+        """Frames from a stand to a sit: forward in time for sitting down, and backward for standing up."""
+        frames = np.arange(len(self.is_seated))[::direction]
+        cut = [frames[-1:]] if self.is_cut_seated(frames[-1], poses) else []
+        for sit in [np.arange(*each)[::direction] for each in self.sits] or cut:
+            settled = sit[: round(SHORTEST_SIT * RATE)]
+            end = settled[np.argmax(self.speeds[settled, 1] < max(STILL, self.speeds[settled, 1].min() * 1.01))]
+            move = frames[: int(np.flatnonzero(frames == end)[0]) + 1][-round(LONGEST_MOVE * RATE) :]
+            standing = np.flatnonzero(self.is_standing[move])
+            if not len(standing) or (self.library.frames.label[self.first + move] == BANNED).any():
+                continue
+            move = move[max(standing[-1] - round(LEAD_IN * RATE), 0) :]
+            if len(move) > SHORTEST_MOVE * RATE and self.trunk[move, 2].min() > 0:
+                yield move
+
+    def idles(self) -> Iterator[Array]:
+        for first, last in self.sits:
+            length = min(last - first, round(LONGEST_IDLE * RATE))
+            if length >= SHORTEST_SIT * RATE:
+                for start in range(first, last - length + 1, RATE):
+                    yield np.arange(start, start + length)
+
+    @cached_property
+    def doubt(self) -> float:
+        return 0.0 if Title.of(self.library.clips[self.number].name).says(SEAT_WORDS) else UNNAMED
+
+    def cost_of_move(self, move: Array, height: float) -> float:
+        turn = np.abs(self.library.frames.turn[self.first + move]).sum()
+        return float(abs(self.hips[move[-1], 2] - height) + PER_RADIAN * turn + self.doubt)
+
+    def cost_of_idle(self, idle: Array) -> float:
+        """The calmest and most upright is the plainest."""
+        unrest = self.library.unrest[self.first + idle].mean() / self.library.body.leg_length
+        brevity = SHORTEST_SIT * RATE / len(idle) * UNNAMED
+        return float(PER_UNREST * unrest + PER_LEAN * norm(self.trunk[idle, :2]).mean() + brevity + self.doubt)
