@@ -1,0 +1,86 @@
+"""How a body fits on a seat of a given height."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import norm
+from .body import Body
+
+# Metres, for a body of adult size. A stocky one has more flesh, which the width of its hips tells.
+FLESH = 0.088  # under the hip joints
+GIRTH = 0.17  # behind them, to the back's surface
+BESIDE_HIP = 0.05  # outside each of them, that a seat must leave free
+FLESH_PER_WIDTH = 0.25
+GIRTH_PER_WIDTH = 0.85
+HEEL_GAP = 0.07  # from the heels to the seat
+TUCK = 0.05  # of the ankles behind the knees
+THIGH_GIVES = 0.035  # into the seat's edge
+
+STEEPEST_THIGH = 0.45  # sine of its slope, beyond which the feet hang
+HANGING_THIGH = 0.1  # likewise, when they do
+LOWEST = 0.18  # of a leg's length
+HIGHEST = 1.15  # of the hips' height
+
+
+class Posture(NamedTuple):
+    """In metres."""
+
+    depth: float  # of the hip joints behind the seat's edge
+    ankles: float  # ahead of that edge, where they stand
+    hangs: bool  # whether the feet leave the floor
+
+
+@dataclass(frozen=True)
+class Sitter:
+    """A body's measures, in metres."""
+
+    scale: float
+    thigh: float
+    shin: float
+    knee_height: float
+    hip_width: float
+    heel: float  # behind the ankle
+    lowest: float  # of the seats that it can take
+    highest: float
+
+    @staticmethod
+    def of(body: Body) -> "Sitter":
+        left, right = body.legs
+        rest = body.skeleton.rest
+        return Sitter(
+            body.scale,
+            thigh=float(norm(rest[left.knee] - rest[left.hip])),
+            shin=float(norm(rest[left.ankle] - rest[left.knee])),
+            knee_height=float(rest[left.knee, 2]),
+            hip_width=float(norm(rest[left.hip] - rest[right.hip])),
+            heel=float(-left.heel[0]),
+            lowest=LOWEST * body.leg_length,
+            highest=HIGHEST * body.hip_height,
+        )
+
+    @property
+    def flesh(self) -> float:
+        return max(FLESH * self.scale, FLESH_PER_WIDTH * self.hip_width)
+
+    @property
+    def girth(self) -> float:
+        return max(GIRTH * self.scale, GIRTH_PER_WIDTH * self.hip_width)
+
+    @property
+    def half_width(self) -> float:
+        return self.hip_width / 2 + BESIDE_HIP * self.scale
+
+    def posture(self, height: float, room: float) -> Posture:
+        """On a seat this high, which lets the hips go `room` behind its edge."""
+        gap = max(self.heel + HEEL_GAP * self.scale, self.flesh)
+        slope = (height + self.flesh - self.knee_height) / self.thigh
+        if slope > STEEPEST_THIGH:
+            return Posture(min(self.thigh - gap, room), max(gap, self.girth), hangs=True)
+        run = self.thigh * np.sqrt(1 - max(slope, -0.9) ** 2)
+        ahead = run - TUCK * self.scale
+        depth = min(max(ahead - gap, self.flesh), room)
+        if slope > 0:  # thighs that slope down would sink into the edge, so the body perches on it
+            depth = min(depth, THIGH_GIVES * self.scale * run / (slope * self.thigh))
+        return Posture(depth, max(ahead - depth, gap), hangs=False)

@@ -1,0 +1,78 @@
+"""Ways off a path to a place beside it and back, round whatever stands there."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, smooth
+
+SIDES = 24  # of the polygon that is walked round
+# Metres, for a body of adult size.
+BERTH = 0.42  # that the hips keep from an obstacle
+SPACING = 0.05
+ROUNDING = 0.2
+GRAZE = 0.9  # the share of its berth that a straight way must keep
+
+
+@dataclass(frozen=True, eq=False)
+class Obstacle:
+    """Over the floor plan, in complex metres."""
+
+    corners: Array  # all of them
+    filling: Array  # points that cover the part near which the walker goes
+    front: complex  # the direction in which any hollow of it is open
+    scale: float  # the walker's
+
+    @cached_property
+    def normals(self) -> Array:
+        return self.front * np.exp(2j * np.pi * np.arange(SIDES) / SIDES)
+
+    @cached_property
+    def extents(self) -> Array:
+        """How far it reaches along each normal."""
+        return np.array([(self.corners / normal).real.max() for normal in self.normals])
+
+    def clearance(self, points: Array) -> Array:
+        return np.abs(points[:, None] - self.filling).min(axis=1)
+
+    def way(self, start: complex, end: complex) -> Array:
+        """The corners of the shortest, with both of its ends."""
+        berth = min(BERTH * self.scale, *self.clearance(np.array([start, end])))
+        count = 2 + int(abs(end - start) / (SPACING * self.scale))
+        if self.clearance(np.linspace(start, end, count)).min() >= GRAZE * berth:
+            return np.array([start, end])
+        first, last = self._led_out(start), self._led_out(end)
+        return np.r_[start, first, self._round(first, last), last, end]
+
+    def _outside(self, point: complex) -> Array:
+        """How far it is beyond each side."""
+        return (point / self.normals).real - self.extents
+
+    def _led_out(self, point: complex) -> complex:
+        """Itself, unless it is in a hollow, as of a corner sofa."""
+        outside = self._outside(point)
+        return point if outside.max() > 0 else point + (BERTH * self.scale - outside[0]) * self.front
+
+    def _round(self, start: complex, end: complex) -> Array:
+        """The corners of the polygon to pass. Each end joins it at the sides that it sees."""
+        berth = BERTH * self.scale
+        reach = self.extents + berth
+        turn = 2 * np.pi / SIDES
+        corners = self.normals * (reach + 1j * (np.roll(reach, -1) - reach * np.cos(turn)) / np.sin(turn))
+        seen = [(outside := self._outside(point)) >= min(berth, outside.max()) for point in (start, end)]
+        if (seen[0] & seen[1]).any():
+            return np.zeros(0, complex)
+        ways = []
+        for leaving, reaching in (seen, seen[::-1]):  # corner n follows side n, counter-clockwise
+            first = int(np.argmax(leaving & ~np.roll(leaving, -1)))
+            last = int(np.argmax(~reaching & np.roll(reaching, -1)))
+            ways.append(corners[(first + np.arange((last - first) % SIDES + 1)) % SIDES])
+        return min(ways[0], ways[1][::-1], key=lambda way: np.abs(np.diff(np.r_[start, way, end])).sum())
+
+
+def rounded(corners: Array, scale: float) -> Array:
+    """A complex polyline, evenly sampled and with its corners rounded. Its ends stay."""
+    covered = np.r_[0, np.cumsum(np.abs(np.diff(corners)))]
+    even = np.linspace(0, covered[-1], 3 + int(covered[-1] / (SPACING * scale)))
+    return smooth(np.interp(even, covered, corners), min(ROUNDING / SPACING, len(even) / 4), keep_slope=True)

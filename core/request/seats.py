@@ -1,0 +1,51 @@
+"""The cue to sit down."""
+
+from dataclasses import dataclass, field
+
+from ..arrays import Array
+from ..errors import public_class
+from ..library.sitting import Sitting
+from .cues import MAX_SECONDS, PlacedCue
+from .options import Holds, option
+from .waypoints import Waypoint
+
+
+@dataclass(frozen=True, eq=False)
+class Seating:
+    """How one character takes one seat. Points are in the world."""
+
+    stop: float  # metres along the path, where it stands before the seat
+    seconds: float  # of that stand, which the sitting replaces
+    facing: float
+    hips: Array  # when seated
+    feet: Array  # on the floor, between the ankles
+    hangs: bool  # whether the feet leave it
+    back: float  # metres from the hips to the seat's back, or infinity
+    clips: Sitting
+
+
+@public_class
+@dataclass(frozen=True)
+class Sit(PlacedCue):
+    kind = "SIT"
+    title = "Sit"
+    description = "Leave the curve here, sit on a seat for a while, and go on"
+    icon = "TRIA_DOWN_BAR"
+
+    seat: object = option(None, Holds.OBJECT, "Seat", "What to sit on, with its children")
+    wait: float = option(2.0, Holds.SECONDS, "Wait", "Seconds to sit", 0, MAX_SECONDS)
+    # The scene fills in the seat's (n, 3, 3) triangles, and the solver works out the rest from them.
+    faces: Array | None = field(default=None, compare=False, repr=False)
+    seating: Seating | None = field(default=None, compare=False, repr=False)
+
+    @property
+    def seat_name(self) -> str:
+        return str(getattr(self.seat, "name", self.seat))
+
+    def caption(self) -> str:
+        return "sit" if self.seat is None else f"sit on {self.seat_name}"
+
+    def waypoints(self) -> list[Waypoint]:
+        if self.seating is None:
+            return []
+        return [Waypoint(self.seating.stop, wait=self.seating.seconds, facing=self.seating.facing)]
