@@ -1,4 +1,4 @@
-"""Repairs to a clip: jitter and glitches smoothed away, loops unrolled, and travel made to agree with the feet."""
+"""Repairs to a clip: glitches smoothed away, loops unrolled, and travel made to agree with the feet."""
 
 import numpy as np
 
@@ -10,11 +10,6 @@ from ..motion import quat
 from ..motion.skeleton import Motion
 from .contacts import find_footing, lowest_sole, upright
 from .frames import RATE
-
-# Metres of white noise on the joints, for a body of adult size, and the frames of smoothing that each calls for.
-JITTERS = (0.002, 0.004, 0.012, 0.04)
-JITTER_SIGMAS = (0.8, 1.3, 1.8, 2.4)
-FEWEST_JITTER_FRAMES = 12
 
 GLITCH = 14.0  # m/s^2 of acceleration that reverses within one frame, which no hand does
 FOOT_GLITCH = 2 * GLITCH
@@ -54,31 +49,6 @@ DRIFT_SECONDS = 1.3  # the shortest clip that can be said to: a briefer slide is
 FEWEST_DRIFT_FRAMES = 12  # with a sole on the floor
 UNEXPLAINED = 0.9  # the share of their slip that may be left without it
 LOOP_SLIP = 0.12  # of a walking loop's pace, by which its feet may slip over a whole plant
-
-
-def without_jitter(body: Body, motion: Motion) -> Motion:
-    """Smooths a clip that trembles throughout, as one from video does, by as much as it needs. Any other is kept."""
-    if len(motion) < FEWEST_JITTER_FRAMES:
-        return motion
-    jitter = _white_noise(motion.positions[:, body.landmarks]) / body.scale
-    if jitter < JITTERS[0]:
-        return motion
-    sigma = float(np.interp(jitter, JITTERS, JITTER_SIGMAS))
-    rotations = unit(_low_pass(quat.continuous(motion.rotations), sigma))
-    return body.pose(rotations, _low_pass(body.hips(motion.positions), sigma))
-
-
-def _white_noise(points: Array) -> float:
-    """Its deviation along each axis. Jerks of noise reverse from frame to frame, and those of motion do not."""
-    jerks = np.diff(points, 3, axis=0)
-    reversal = -dot(jerks[1:], jerks[:-1]).mean(axis=1)
-    return float(np.sqrt(max(np.median(reversal), 0) / (3 * 15)))  # 3 axes; a covariance of -15 for a variance of 1
-
-
-def _low_pass(values: Array, sigma: float) -> Array:
-    """Smoothing what the first pass took away, and giving that back, keeps the full swing of a limb."""
-    once = smooth(values, sigma, keep_slope=True)
-    return once + smooth(values - once, sigma)
 
 
 def without_glitches(body: Body, motion: Motion) -> Motion:

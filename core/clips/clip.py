@@ -10,6 +10,7 @@ from ..motion.skeleton import Motion
 from . import cleanup
 from .contacts import find_footing
 from .frames import Frames, from_motion
+from .jitter import without_jitter
 from .labels import OTHER, find_labels
 
 
@@ -36,7 +37,7 @@ def prepare(body: Body, name: str, motion: Motion, floor: float | None = None) -
     if period := cleanup.loop_period(body, motion):
         motion, origin = cleanup.unrolled(body, motion, period)
     else:
-        motion = cleanup.without_jitter(body, motion)
+        motion = without_jitter(body, motion)
     travelling = cleanup.with_travel(body, motion)
     if period:
         motion = cleanup.in_stride(body, travelling or motion)

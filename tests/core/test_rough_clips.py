@@ -9,6 +9,7 @@ from stridepath.core.clips import cleanup
 from stridepath.core.clips.capture import usable_range
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import Mark
+from stridepath.core.clips.jitter import without_jitter
 from stridepath.core.clips.labels import JUMP, OTHER, RUN, WALK
 from stridepath.core.errors import StridepathError
 from stridepath.core.library.inspection import Inspection
@@ -59,12 +60,12 @@ def test_noisy_captures_have_the_clean_ones_contacts_and_labels(fault, mocap):
 @pytest.mark.parametrize("name", NAMES)
 def test_a_clean_clip_is_neither_smoothed_nor_moved(name):
     motion = samples()[name].motion
-    assert cleanup.without_jitter(BODY, motion) is motion and cleanup.without_drift(BODY, motion) is motion
+    assert without_jitter(BODY, motion) is motion and cleanup.without_drift(BODY, motion) is motion
 
 
 def test_jitter_is_mostly_taken_out():
     noisy = jittered(BODY, PLAIN, np.random.default_rng(0), 2, 0.01)
-    before, after = (norm(m.positions - PLAIN.positions).mean() for m in (noisy, cleanup.without_jitter(BODY, noisy)))
+    before, after = (norm(m.positions - PLAIN.positions).mean() for m in (noisy, without_jitter(BODY, noisy)))
     assert after < 0.65 * before
 
 
