@@ -136,12 +136,6 @@ class Corpus:
         """Per frame: how often the label has changed up to it."""
         return np.cumsum(np.diff(self.frames.label, prepend=self.frames.label[:1]) != 0)
 
-    def captured(self) -> "Corpus":
-        """Without the synthesized clips, which come last."""
-        count = int((~self.synthesized).sum())
-        clips = tuple(clip for clip in self.clips if not clip.synthesized)
-        return Corpus(self.body, self.frames[:count], clips, self.manners, self.points[:count])
-
     @cached_property
     def captured_labels(self) -> list[int]:
         return np.flatnonzero(np.bincount(self.frames.label[~self.synthesized])).tolist()

@@ -1,6 +1,6 @@
 """Builds the graph: chooses transitions among the minima, prunes, and bridges what would stay apart."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import permutations
 
@@ -15,15 +15,13 @@ from ..clips.labels import BANNED, IDLE, label_bits
 from ..errors import StridepathError
 from ..work import Progress, Work
 from . import prune
+from .choice import WAYS_OUT, WAYS_PER_SLICE, best_ways, first_of_each
 from .distance import Clouds, table
 from .edges import SPACING, Candidates, Edges, Links, Nodes, describe, plain_candidates, transition_candidates
 from .graph import Graph
 from .minima import Minima, may_join
 
 LOOSE = 2.2  # times the threshold: for standing, where planting hides more, and for a label with no other way to last
-WAYS_OUT = 14  # the transitions kept from each node
-WAYS_IN = 6  # and into each
-WAYS_PER_CLIP = 2  # of those; or the many near copies of one stand or loop would crowd out all else
 FAST = 1.8  # m/s: over this pace the threshold grows with it,
 FAST_LOOSE = 1.6  # up to this many times
 # Shares of a gait's frames that can go on for ever.
@@ -40,7 +38,6 @@ BRIDGE_LIMIT = 0.2  # metres RMS
 THRESHOLDS = (0.001, 0.2)  # metres RMS: the least and the most that can be asked for
 
 MINIMA_PER_SLICE = 100_000
-WAYS_PER_SLICE = 80_000
 EDGES_PER_SLICE = 8000
 STANDS_PER_SLICE = 100
 
@@ -81,7 +78,7 @@ def _transitions(
 ) -> Work[list[Candidates]]:
     """Edges for the minima under the threshold; or with `loosened`, for those over it within these labels."""
     ways = yield from _allowed_ways(corpus, minima, settings, loosened)
-    chosen = yield from _best_ways(corpus, nodes, ways)
+    chosen = yield from best_ways(corpus, nodes, ways)
     parts = []
     for batch in batches(len(chosen), WAYS_PER_SLICE):
         parts.append(transition_candidates(corpus, clouds, nodes, ways[chosen[batch]]))
@@ -167,53 +164,6 @@ def _banned(corpus: Corpus, leave: Array, enter: Array, settings: Settings) -> A
     for from_clip, from_frame, to_clip, to_frame in settings.bans:
         banned |= near(leave, from_clip, from_frame) & near(enter, to_clip, to_frame)
     return banned
-
-
-def _best_ways(corpus: Corpus, nodes: Nodes, ways: Minima) -> Work[Array]:
-    """Each frame's best way out, and the best few out of and into each node, so that a dense library is no
-    slower to search.
-    """
-    keep = np.zeros(len(ways.first), bool)
-    best = np.full(len(corpus), -1, np.int64)
-    for some in _by_clips(corpus, ways.first, ways.distance):
-        leave, enter = ways.first[some], ways.second[some]
-        best[leave[::-1].copy()] = some[::-1].copy()  # of several writes to a frame, the last is the least
-        keep[some[_varied(corpus, nodes.before(leave), enter, WAYS_OUT)]] = True
-        yield Progress("Choosing transitions", 0)
-    keep[best[best >= 0]] = True
-    for some in _by_clips(corpus, ways.second, ways.distance):
-        leave, enter = ways.first[some], ways.second[some]
-        keep[some[_varied(corpus, nodes.after(enter), leave, WAYS_IN)]] = True
-        yield Progress("Choosing transitions", 0.5)
-    return np.flatnonzero(keep)
-
-
-def _by_clips(corpus: Corpus, frames: Array, distance: Array) -> Iterator[Array]:
-    """Indices into `frames`, some whole clips at a time, the least `distance` first."""
-    count = 1 + len(frames) // WAYS_PER_SLICE
-    slice_of = (corpus.clip_of % count).astype("u2")[frames]
-    for n in range(count):
-        some = np.flatnonzero(slice_of == n)
-        yield some[stable_order(distance[some].astype("f4").view("i4"))]  # positive floats sort as their bits do
-
-
-def _varied(corpus: Corpus, node: Array, far_ends: Array, count: int) -> Array:
-    """The indices of each node's first `count` ways, with at most WAYS_PER_CLIP whose far ends are in one clip.
-
-    Synthesized clips are counted apart, or their exact copies of one cycle would crowd out the captured turns.
-    """
-    node_and_clip = node.astype(np.int64) * len(corpus.clips) + corpus.clip_of[far_ends]
-    few = _first(np.arange(len(node)), node_and_clip, WAYS_PER_CLIP)
-    return _first(few, 2 * node[few] + corpus.synthesized[far_ends[few]].astype(np.int64), count)
-
-
-def _first(items: Array, groups: Array, count: int) -> Array:
-    """The first `count` items of each group, in their order."""
-    order = stable_order(groups)
-    in_order = groups[order]
-    early = np.ones(len(items), bool)
-    early[order[count:]] = in_order[count:] != in_order[:-count]
-    return items[early]
 
 
 def _edges(corpus: Corpus, nodes: Nodes, parts: list[Candidates]) -> Work[Edges]:
@@ -323,5 +273,5 @@ def _bridges(corpus: Corpus, clouds: Clouds, nodes: Nodes, a: Array, b: Array, s
     best = np.argsort(distance, kind="stable")
     best = best[(distance[best] < BRIDGE_LIMIT) & may_join(corpus, leave[best], enter[best])]
     best = best[~_banned(corpus, leave[best], enter[best], settings)]
-    best = _first(best, leave[best] // WINDOW, 1)[:BRIDGES]
+    best = first_of_each(best, leave[best] // WINDOW, 1)[:BRIDGES]
     return Minima.between(clouds, leave[best], enter[best])

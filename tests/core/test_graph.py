@@ -61,12 +61,10 @@ def test_the_index_finds_nearly_the_best_transition_of_nearly_every_frame(make):
 )
 def test_clips_that_are_added_to_a_survey_find_nearly_their_best_transitions_too(make):
     library = make()
-    captured, limit = library.captured(), library.graph.threshold
-    count = len(captured.clips) * 4 // 5
-    end = captured.bounds[count]
-    earlier = replace(
-        captured, clips=captured.clips[:count], frames=captured.frames[:end], points=captured.points[:end]
-    )
+    limit = library.graph.threshold
+    count = sum(not clip.synthesized for clip in library.clips) * 4 // 5
+    end = library.bounds[count]
+    earlier = replace(library, clips=library.clips[:count], frames=library.frames[:end], points=library.points[:end])
     known = run(survey(earlier, run(corpus_clouds(earlier)), limit))
     moved = np.where(earlier.clip_of == 1, -1, np.arange(end))
     minima = run(extend_minima(library, library.graph.clouds, limit, known, moved))
