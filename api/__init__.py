@@ -5,6 +5,7 @@ from ..core.errors import StridepathError
 from ..core.finish.report import Report
 from ..core.library.inspection import Inspection, Transition
 from ..core.request.acting import Carry, HandPose, Layer, Look, Reach
+from ..core.request.seats import Sit
 from ..core.request.shorthand import Cue
 from ..core.request.spans import Face, Style
 from ..core.work import Progress
@@ -38,6 +39,7 @@ __all__ = [
     "Progress",
     "Reach",
     "Report",
+    "Sit",
     "StridepathError",
     "Style",
     "Take",

@@ -15,9 +15,10 @@ from ..core.request.acting import AimedCue, Carry, Look, Reach
 from ..core.request.aims import Aim, Point
 from ..core.request.cues import BaseCue, StopAndFace
 from ..core.request.options import Holds, options_of
+from ..core.request.seats import Sit
 from ..core.request.spans import Face
 from ..core.work import run
-from . import actions, building, layers, moments, props, shapes
+from . import actions, building, layers, moments, props, seats, shapes
 from .scratch import exists
 from .units import into_metres, transformed
 
@@ -211,6 +212,8 @@ def aimed(cue: BaseCue, path: Path, frame: int, performer: bpy.types.Object | No
             return aimer.facing(cue)
         case Look() | Reach():
             return aimer.looking_or_reaching(cue)
+        case Sit():
+            return seats.measured(cue, frame)
         case Carry():
             return aimer.carrying(cue)
         case StopAndFace() if target := target_of(cue):

@@ -11,8 +11,10 @@ from .layer import play_layers
 from .look import turn_chest_to_look, turn_eyes, turn_head
 from .performance import Performance
 from .reach import reach
+from .sit import sit
 
 ACTING: tuple[Callable[[Performance], Performance], ...] = (
+    sit,  # the only one that moves the feet
     play_layers,
     turn_chest_to_look,
     pose_hands,

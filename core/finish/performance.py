@@ -37,6 +37,7 @@ class Performance:
     retargeter: Retarget
     motion: Motion  # in the world; on a level floor at zero until a pass has raised it
     contacts: Array  # (frames, legs)
+    source: Array  # the library's frame, or -1
     frame: Array  # of the scene
     distance: Array  # metres along the path
     floor: Array  # roughly the ground's height under the body
@@ -48,6 +49,7 @@ class Performance:
     last_pose: Motion | None = None
     climbing: ClimbingCycles = ClimbingCycles()
     loop_frames: int = 0  # in one lap, if the take is a seamless loop
+    notes: tuple[str, ...] = ()  # for the report
 
     @property
     def body(self) -> Body:

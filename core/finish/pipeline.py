@@ -28,6 +28,7 @@ from .passes import Pass, run_passes
 from .performance import Performance
 from .report import Report
 from .result import Result
+from .sit import at_seats
 from .treads import onto_treads
 
 PIECE = 780  # frames finished at a time, so that a long take can report progress
@@ -69,11 +70,9 @@ class Finisher:
         distance = guide.sample(guide.distance, fitted.along)
         floor, stride = self.ground.along(distance), fitted.stride
         track = _Track(fitted.frames, fitted.places, fitted.headings, self._numbers(len(at)), distance, floor, stride)
-        motion, contacts = yield from (self._looping(track) if loops else self._finished(track))
+        acted = yield from (self._looping(track) if loops else self._finished(track))
         nearest = nearest_index(at, len(timeline))
-        result = self._result(
-            track, motion, contacts, timeline.played.engine[nearest], timeline.played.readings[nearest]
-        )
+        result = self._result(track, acted, timeline.played.engine[nearest], timeline.played.readings[nearest])
         yield Progress("Measuring", 1)
         time_warp = float(np.abs(timeline.seconds[~timeline.rigid] * RATE - 1).max(initial=0))
         report = replace(self._against_path(result, fitted, guide), time_warp=time_warp)
@@ -105,8 +104,8 @@ class Finisher:
         floor = self.ground.traced(to_xyz(places * ratio, origin[2]))
         distance = np.cumsum(np.abs(frames.step)) * ratio
         track = _Track(frames, places, headings, self._numbers(count), distance, floor, stride)
-        motion, contacts = yield from self._finished(track)
-        return self._result(track, motion, contacts, np.full(count, self.engine), readings)
+        acted = yield from self._finished(track)
+        return self._result(track, acted, np.full(count, self.engine), readings)
 
     @cached_property
     def _climbing(self) -> ClimbingCycles:
@@ -115,21 +114,18 @@ class Finisher:
     def _numbers(self, count: int) -> Array:
         return self.clock.frame_start + np.arange(count, dtype=np.int64)
 
-    def _looping(self, track: _Track) -> Work[tuple[Motion, Array]]:
+    def _looping(self, track: _Track) -> Work[Performance]:
         """A loop is finished with its own end before it and its own start after it."""
         period = len(track.frames) - 1
-        motion, contacts = yield from self._finished(
-            track.pick(np.arange(-OVERLAP, period + 1 + OVERLAP) % period), period
-        )
+        acted = yield from self._finished(track.pick(np.arange(-OVERLAP, period + 1 + OVERLAP) % period), period)
         middle = OVERLAP + np.arange(period + 1) % period
-        return motion[middle], contacts[middle]
+        lap = self._performance(track, acted.motion[middle], acted.contacts[middle])
+        return replace(lap, source=acted.source[middle], notes=acted.notes)
 
-    def _finished(self, track: _Track, loop_frames: int = 0) -> Work[tuple[Motion, Array]]:
-        """The motion and its contacts."""
+    def _finished(self, track: _Track, loop_frames: int = 0) -> Work[Performance]:
         motion, contacts = yield from self._planted(track)
         whole = replace(self._performance(track, motion, contacts), loop_frames=loop_frames)
-        whole = yield from act(replace(whole, first_pose=self.first_pose, last_pose=self.last_pose))
-        return whole.motion, whole.contacts
+        return (yield from act(replace(whole, first_pose=self.first_pose, last_pose=self.last_pose)))
 
     def _planted(self, track: _Track) -> Work[tuple[Motion, Array]]:
         """It is done in overlapping pieces, each leading on from the one before."""
@@ -157,13 +153,14 @@ class Finisher:
         return self._performance(track, motion, contacts)
 
     def _performance(self, track: _Track, motion: Motion, contacts: Array) -> Performance:
-        rows = motion, contacts, track.frame, track.distance, track.floor, track.stride
+        rows = motion, contacts, track.frames.source, track.frame, track.distance, track.floor, track.stride
         return Performance(
             self.library, self.retargeter, *rows, self.ground, self.clock.fps, self.cues, climbing=self._climbing
         )
 
-    def _result(self, track: _Track, motion: Motion, contacts: Array, makers: Array, readings: Readings) -> Result:
-        frames, fps = track.frames, self.clock.fps
+    def _result(self, track: _Track, acted: Performance, makers: Array, readings: Readings) -> Result:
+        frames, fps = replace(track.frames, source=acted.source), self.clock.fps
+        motion, contacts = acted.motion, acted.contacts
         sources = reports.find_sources(self.library, frames.source, self.clock.frame_start, fps)
         report = Report(
             self.engine,
@@ -178,12 +175,13 @@ class Finisher:
         error = np.zeros(len(frames))
         return Result(
             motion, contacts, frames.label, frames.source, makers, readings, track.distance, error, track.floor, report
-        )
+        ).noting(acted.notes)
 
     def _against_path(self, result: Result, fitted: Fitted, guide: Guide) -> Report:
         body, path, fps = self.retargeter.target, guide.path, self.clock.fps
         before = 100 * reports.path_errors(path, fitted.unfitted * guide.ratio, result.distance, body.scale)
         after = 100 * reports.path_errors(path, to_xy(body.hips(result.motion.positions)), result.distance, body.scale)
+        after[at_seats(self.cues, result.distance)] = 0  # a seat is off the path by design
         pace = np.abs(fitted.frames.step) * fps / (WALKING_PACE * guide.scale)
         strain = fitted.strain / (reports.ROUGH * guide.scale * np.maximum(pace, 1))
         return replace(

@@ -32,6 +32,7 @@ from ..work import Work
 from .kept import as_result, edge_of
 from .manners import MannerPlan
 from .performer import Performer
+from .seats import with_seats
 
 PAST_KEPT = 0.1  # metres beyond kept frames from which cues count, for a body of adult size
 SHORTEST_GAP = 3  # samples of missing ground that are worth a note
@@ -62,6 +63,7 @@ def _ending(parts: _Parts) -> Timeline | None:
 
 
 def solve(performer: Performer, shot: Shot) -> Work[Result]:
+    shot = with_seats(performer, shot)
     solver, plan = _Solver(performer, shot), MannerPlan(performer.library, performer.ratio, shot)
     waypoints = [waypoint for cue in shot.cues for waypoint in cue.waypoints()]
     solver.resolved(waypoints, shot.clock)  # whatever can be refused without a search is refused at once

@@ -1,6 +1,6 @@
 """Every kind of cue. Files store a kind by its place here, so add new ones at the end."""
 
-from . import acting, cues, spans
+from . import acting, cues, seats, spans
 
 CUE_TYPES: tuple[type[cues.BaseCue], ...] = (
     cues.ChangeGait,
@@ -17,6 +17,7 @@ CUE_TYPES: tuple[type[cues.BaseCue], ...] = (
     acting.Reach,
     acting.Carry,
     acting.HandPose,
+    seats.Sit,
 )
 
 

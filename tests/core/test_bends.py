@@ -32,6 +32,7 @@ def gliding(body, places, roll=0.0):
         rows,
         rows,
         rows,
+        rows,
         rows + 1,
         level(0),
         30,
