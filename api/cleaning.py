@@ -103,7 +103,7 @@ def _from_file(path: str, name: str | None, file_format: Format) -> Work[_Chosen
         raise refusal(messages)
     names = [capture.name for capture in captures]
     capture = captures[names.index(_one_of(names, name, os.path.basename(os.path.normpath(path))))]
-    first, last = usable_frames(capture.name, capture.motion, capture.body.roles)
+    first, last = usable_frames(capture)
     clip = prepare(capture.body, capture.name, capture.motion[first:last])
     return _Chosen(capture.body, replace(clip, first_frame=1 + first), last - first, notes=messages)
 

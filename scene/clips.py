@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import bpy
@@ -10,6 +11,7 @@ import numpy as np
 from ..core.body.retarget import retarget
 from ..core.clips.capture import usable_range
 from ..core.clips.frames import RATE
+from ..core.clips.generated import reader as generated
 from ..core.clips.reading import Capture
 from ..core.errors import StridepathError
 from ..core.motion import quat
@@ -51,7 +53,7 @@ def key_captures(
     for n, capture in enumerate(captures):
         body = capture.body
         try:
-            first, last = usable_frames(capture.name, capture.motion, body.roles)
+            first, last = usable_frames(capture)
             same_names = set(rig.bones.skeleton.names) <= set(body.skeleton.names)
             same_size = np.isclose(body.leg_length * rig.place.scale, rig.body.leg_length, rtol=1e-3)
             if capture.actor == own_actor and same_names and same_size:
@@ -85,7 +87,14 @@ def key_captures(
     return entries
 
 
-def usable_frames(name: str, motion: Motion, roles: Mapping[str, int]) -> tuple[int, int]:
+def usable_frames(capture: Capture) -> tuple[int, int]:
+    """Without calibration poses. A generator makes none, so arms that it holds out are part of the motion."""
+    if Path(capture.path).suffix.lower() in generated.SUFFIXES:
+        return 0, len(capture.motion)
+    return _usable(capture.name, capture.motion, capture.body.roles)
+
+
+def _usable(name: str, motion: Motion, roles: Mapping[str, int]) -> tuple[int, int]:
     first, last = usable_range(motion, dict(roles), RATE)
     if last - first < 2:
         raise StridepathError(f"{name} holds only a T-pose or a single pose, not motion. Use a longer clip")
@@ -115,7 +124,7 @@ def inspect_actions(
             motion = yield from as_stage(
                 playback.play(armature, rig.bones, action, frames), "Reading actions", n / len(chosen)
             )
-            first, last = usable_frames(action.name, motion, rig.body.roles)
+            first, last = _usable(action.name, motion, rig.body.roles)
             entries.append(Entry(action.name, action, frames[first], frames[last - 1]))
         except StridepathError as error:
             messages.append(str(error))
