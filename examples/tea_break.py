@@ -62,8 +62,9 @@ cues = [
     api.Cue(4, frame=125, wait=2),
     api.Carry(cup, hand="L", frames=(150, 151)),  # with nowhere to put it down, it is kept
     api.Sit(6.5, chair, wait=5),
-    api.Look((7.5, -3, 1.5), frames=(380, 450)),
-    api.Layer("synthetic wave", parts="arm.R", frames=(390, 440)),
+    api.Look((7.5, -3, 1.5), frames=(490, 570)),
+    api.Layer("synthetic wave", parts="arm.R", frames=(500, 560)),
+    api.HandPose("open", frames=(500, 560)),
 ]
 take = api.follow_curve(library, curve, target=character, cues=cues)
 print(take.report)

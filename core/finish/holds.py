@@ -22,9 +22,9 @@ CARRY_STEADYING = 0.15
 ON_RAIL_AHEAD = 0.4
 ELBOW_SAG = 0.3  # the forearm points at a target from about this far under the shoulder
 ELBOW_BACK = 0.2  # and this far behind it
-CARRIED_AT = np.array([0.55, 0.04, -0.56])  # the palm from the shoulder: ahead, outward and up
+CARRIED_AT = np.array([0.58, 0.06, -0.5])  # the wrist from the shoulder: ahead, outward and up
 LIFT = 0.12  # by which a thing clears the surface that it leaves
-CARRYING_PITCH = np.radians(-20)  # of the hand, the same from picking up to putting down so that nothing spills
+CARRYING_PITCH = np.radians(-15)  # of the hand, the same from picking up to putting down so that nothing spills
 CARRYING_TOE_IN = np.radians(15)
 OVERHAND = 0.35  # how far a gripping palm faces down, beside inward
 
@@ -116,7 +116,8 @@ def _carrying(performance: Performance, cue: Carry, rows: slice, stands_at: Arra
     length, shoulder = arm_length(hand), _shoulder(performance, hand, CARRY_STEADYING)
     offset = quat.rotate(quat.about(Z, performance.facing), CARRIED_AT * [1, hand.outward, 1] * length)
     yaw = performance.facing - hand.outward * CARRYING_TOE_IN
-    middles = shoulder + offset + cue.radius * to_xyz(-1j * hand.outward * np.exp(1j * yaw))
+    grasp = hand.palm + cue.radius * hand.normal  # the thing's middle, from the wrist
+    middles = shoulder + offset + quat.rotate(_upright(hand, yaw), grasp)
     if performance.loop_frames and (cue.along or cue.frames or cue.landing):
         raise StridepathError(f"In a seamless loop, the {cue} cannot pick up or put down. Give it the whole take")
     assert cue.aim
@@ -136,13 +137,18 @@ def _carrying(performance: Performance, cue: Carry, rows: slice, stands_at: Arra
         middles += (place - middles) * share[:, None] + Z * (LIFT * length * _hop(gone))[:, None]
         yaw += (toward - yaw) * share
         exact[end], at_rest = True, np.maximum(at_rest, share)
-    along = quat.rotate(quat.turned(quat.about(Y, -CARRYING_PITCH), yaw), X)
-    turns = hand.facing(along, to_xyz(-1j * hand.outward * np.exp(1j * yaw)))
-    wrists = middles - quat.rotate(turns, hand.palm + cue.radius * hand.normal)
+    turns = _upright(hand, yaw)
+    wrists = middles - quat.rotate(turns, grasp)
     held = (row >= rows.start) & (row < rows.stop)
     near = eased_around(held, REACH_SECONDS * fps)
     weight = near * (1 - arm_share(performance, hand.side) * (1 - at_rest))  # a layer may raise a cup to the lips
     return Hold(cue, hand, wrists, turns, weight, _closing(near), exact, "grip"), middles[rows.stop - 1]
+
+
+def _upright(hand: Hand, yaw: Array) -> Array:
+    """The wrist's rotations that hold a thing from the side, thumb up."""
+    along = quat.rotate(quat.turned(quat.about(Y, -CARRYING_PITCH), yaw), X)
+    return hand.facing(along, to_xyz(-1j * hand.outward * np.exp(1j * yaw)))
 
 
 def _hop(share: Array) -> Array:

@@ -14,11 +14,12 @@ from .holds import Hold, arm_length, holds_of
 from .performance import Performance
 from .stoop import FULL_REACH, stooped
 
-ELBOW = np.array([-0.35, 0.5, -1.0])  # where it points, from the chest: ahead, outward and up
+ELBOW = np.array([-0.45, 0.36, -1.0])  # where it points, from the chest: ahead, outward and up
 ARC_LIFT = 0.14  # of the way that the hand has to go: how far it rises over the plain swing
 ARC_FOLD = 0.2  # likewise, how far it is drawn in towards the shoulder
 FOREARM_TWIST = 0.55  # the share of the wrist's twist that a forearm with no twist bones takes
 TAKING_OVER = 0.25  # of a hold's weight, by which the solved arm has replaced the arm's own
+GLANCE_OVER = 0.55  # of the way up to its own height that the head aims, since the eyes do the rest
 GLANCE_SECONDS = (0.5, 0.1)  # before and after a hand arrives
 
 
@@ -38,7 +39,9 @@ def _glances(performance: Performance, hold: Hold) -> list[Look]:
     glances = []
     for row, _ in runs(hold.exact):
         if row > 0 or isinstance(hold.cue, Carry):
-            place = tuple(hold.wrists[row] + quat.rotate(hold.turns[row], hold.hand.palm))
+            palm = hold.wrists[row] + quat.rotate(hold.turns[row], hold.hand.palm)
+            under_head = performance.motion.positions[row, performance.body.neck[-1], 2] - palm[2]
+            place = tuple(palm + GLANCE_OVER * under_head * Z)
             frame = int(performance.frame[row])
             glances.append(Look(place, frames=(frame - before, frame + after), aim=Point(place)))
     return glances

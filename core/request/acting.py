@@ -10,7 +10,7 @@ from .options import Holds, choice, is_number, option, options_of
 from .spans import SpanCue
 
 PARTS = ("upper", "arms", "arm.L", "arm.R", "head")
-HAND_POSES = ("relaxed", "grip", "point", "fist")
+HAND_POSES = ("relaxed", "grip", "point", "fist", "open")
 
 
 def _hand() -> str:

@@ -34,6 +34,7 @@ def wave(body: Body, stand: Motion) -> Motion:
     )  # so that the elbow bends upward
     forearm = quat.multiply(upper, quat.about(Z, ELBOW_BEND + ELBOW_SWING * np.sin(phase - ELBOW_LAG)))
     rotations[:, body.skeleton.parents[arm.top]] = quat.about(X, -SHRUG)
+    forearm = quat.multiply(forearm, quat.about(Y, ARM_FORWARD))  # the palm faces ahead
     rotations[:, arm.top], rotations[:, arm.middle] = upper, forearm
     rotations[:, arm.end] = quat.multiply(forearm, quat.about(Z, WRIST_SWING * np.sin(phase - WRIST_LAG)))
     return body.pose(rotations, np.repeat(body.hips(stand.positions), len(phase), axis=0))
