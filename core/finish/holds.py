@@ -138,7 +138,7 @@ def _carrying(performance: Performance, cue: Carry, rows: slice, stands_at: Arra
         yaw += (toward - yaw) * share
         exact[end], at_rest = True, np.maximum(at_rest, share)
     turns = _upright(hand, yaw)
-    wrists = middles - quat.rotate(turns, grasp)
+    wrists: Array = middles - quat.rotate(turns, grasp)
     held = (row >= rows.start) & (row < rows.stop)
     near = eased_around(held, REACH_SECONDS * fps)
     weight = near * (1 - arm_share(performance, hand.side) * (1 - at_rest))  # a layer may raise a cup to the lips
