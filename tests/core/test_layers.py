@@ -21,6 +21,7 @@ CORE = [
     "finish",
     "crowd",
     "perform",
+    "video",
 ]
 
 
