@@ -220,6 +220,8 @@ def checksum(curve: bpy.types.FCurve) -> int:
 
 
 def is_constant(curve: bpy.types.FCurve) -> bool:
+    if len(curve.keyframe_points) == 1:
+        return not curve.modifiers
     values = key_field(curve, "co")[:, 1]
     return not curve.modifiers and np.allclose(values, values[:1], rtol=1e-6, atol=1e-7)
 

@@ -55,6 +55,10 @@ def owner_of(armature: bpy.types.Object, part: Part) -> bpy.types.Object | bpy.t
 
 def sampled(curves: Curves, keys: list[Key], frames: Array) -> Array:
     """(frames, keys). A channel with no curve is at rest."""
+    if len(frames) == 1:
+        return np.array(
+            [[curves[key].evaluate(frames[0]) if key in curves else actions.rest_value(key) for key in keys]]
+        )
     values = np.empty((len(frames), len(keys)))
     for column, key in enumerate(keys):
         values[:, column] = actions.sample(curves[key], frames) if key in curves else actions.rest_value(key)
@@ -75,9 +79,10 @@ def tracks_of(
     for part in parts:
         mode = (armature.pose.bones[part.bone] if part.bone else armature).rotation_mode
         keys = keys_of(part, mode)
-        values = sampled(curves, keys, frames)
+        is_still = all(key not in curves or len(curves[key].keyframe_points) == 1 for key in keys)
+        values = sampled(curves, keys, frames[:1] if is_still else frames)
         quantum = QUANTUM / scale if part.bone and part.kind == "location" else QUANTUM
-        if np.ptp(values, axis=0).any():
+        if not is_still and np.ptp(values, axis=0).any():
             tracks.append(Track(part, mode, quantum, float(np.diff(key_frames(curves, keys)).max(initial=1)), values))
         else:
             tracks.append(Track(part, mode, quantum, len(frames), values[:1]))
@@ -94,13 +99,16 @@ def packed(baseline: Baseline) -> Work[dict[str, str | bytes]]:
         """Byte by byte of its numbers, which is the order in which they repeat most."""
         start = len(data)
         planes = np.ascontiguousarray(array).view(np.uint8).reshape(-1, array.itemsize).T
-        data.extend(zlib.compress(planes.tobytes(), 3))
+        data.extend(zlib.compress(planes.tobytes(), 1))
         return [start, len(data), array.dtype.str, array.shape]
 
     tracks = []
     for track in baseline.tracks:
         steps = np.round(track.values.T / track.quantum).astype(np.int64)
-        tracks.append([*track[:-1], put(_folded(np.diff(np.diff(steps, prepend=0), prepend=0)))])
+        if len(track.values) == 1:
+            tracks.append([*track[:-1], steps[:, 0].tolist(), None])
+        else:
+            tracks.append([*track[:-1], None, put(_folded(np.diff(np.diff(steps, prepend=0), prepend=0)))])
         if len(tracks) % TRACKS_PER_SLICE == 0:
             yield Progress("Noting the keys", 0)
     edits = [
@@ -122,10 +130,10 @@ def read_baseline(action: bpy.types.Action) -> Baseline | None:
         planes = np.frombuffer(zlib.decompress(data[start:end]), np.uint8).reshape(np.dtype(kind).itemsize, -1)
         return planes.T.copy().view(kind).reshape(shape)
 
-    tracks = [
-        Track(Part(*part), mode, quantum, gap, _unfolded(get(*steps)).cumsum(axis=1).cumsum(axis=1).T * quantum)
-        for part, mode, quantum, gap, steps in outline["tracks"]
-    ]
+    tracks = []
+    for part, mode, quantum, gap, still, moving in outline["tracks"]:
+        steps = np.array([still]) if still else _unfolded(get(*moving)).cumsum(axis=1).cumsum(axis=1).T
+        tracks.append(Track(Part(*part), mode, quantum, gap, steps * quantum))
     edits = [
         Edit(Part(*part), Trail(get(*along), [Wait(*wait) for wait in waits]), get(*change), own and get(*own), lasts)
         for part, along, waits, change, own, lasts in outline["edits"]

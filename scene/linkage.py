@@ -186,6 +186,7 @@ def linkage_of(armature: bpy.types.Object, rig: Rig, poses: Poses) -> Linkage:
     heads = rig.place.to_world(np.array([bones[name].head_local for name in poses.bones]))
     rests, axes = rest_rotations(armature, rig.place, poses.bones), location_axes(armature, rig.place, poses.bones)
     ends = {leg.ankle for leg in rig.body.legs} | set(pair(rig.body.roles, "hand"))
+    ends |= {leg.toe for leg in rig.body.legs if leg.paw and leg.toe is not None}  # a paw's control holds its toes
     links = {}
     for control, weights in zip(controls, rig.carriers, strict=True):
         if (n := index.get(control.bone)) is None:

@@ -31,6 +31,7 @@ STILL_SPEED = 0.02  # a second: a point of a foot that is slower than this is pl
 # Shares of the tolerance.
 TRAVEL = 0.3  # for a bone that only carries travel, since the hips must make up for it
 CONSTRAINED = 0.85  # on a rig whose constraints do a little more than a linkage knows
+CONSTRAINED_PAWS = 0.5  # likewise, where they bend legs of three bones
 SWING = 3.0  # the least between two extremes that are keyed for their own sake
 REPLANT_SECONDS = 0.07  # over which a leg is bent back before and after a plant
 STILL = 1e-5  # a channel that varies less than this is not fitted
@@ -93,7 +94,7 @@ class Thinning:
         self.turns = [np.ptp(local.rotation, axis=0).max() > STILL for local in self.values]
         self.legs = [self.body.limb(leg) for leg in self.body.legs]
         if not all(link.is_joint for link in self.linkage.links):
-            self.tolerance *= CONSTRAINED
+            self.tolerance *= CONSTRAINED_PAWS if self.body.legs[0].paw else CONSTRAINED
 
     def curves(self) -> Work[dict[int, Curves]]:
         """By link."""
@@ -131,11 +132,16 @@ class Thinning:
                 foot = self.true[linkage.of_joint[leg.end]]
                 self.values = linkage.replanted(leg, self.values, self.fitted, foot, self._replanting[leg])
                 return links
-            if link.is_target and link.joint == leg.end:
-                toes = self.skeleton.branch(leg.end)[1:]
-                riding = [k for k, other in enumerate(linkage.links) if other.parent == n and other.joint in toes]
+            if self._leg_held_by(n) is leg:
+                joints = set(self.skeleton.branch(leg.end)) - {link.joint}
+                riding = [k for k, other in enumerate(linkage.links) if other.parent == n and other.joint in joints]
                 return [n, *(k for k in riding if not linkage.links[k].is_joint)]
         return [n]
+
+    def _leg_held_by(self, n: int) -> Limb | None:
+        """If the link is the IK target of one."""
+        link = self.linkage.links[n]
+        return next((leg for leg in self.legs if link.is_target and link.joint in self.skeleton.branch(leg.end)), None)
 
     def _makes_up(self, n: int) -> bool:
         """Whether a link has curves in which to make up for those above it."""
@@ -165,11 +171,12 @@ class Thinning:
 
     def _watch(self, n: int, group: list[int]) -> _Watch:
         link, true = self.linkage.links[n], self.true[n]
-        is_leg = len(group) > 1 or (link.is_target and any(link.joint == leg.end for leg in self.legs))
+        is_leg = len(group) > 1 or self._leg_held_by(n) is not None
         if is_leg or link.is_target:
             shares: Array = self._under(link.joint) * 1.0
             for later in group[group.index(n) + 1 :]:
-                shares[self._under(self.linkage.links[later].joint)] = 0
+                if (joint := self.linkage.links[later].joint) in self.skeleton.branch(link.joint):
+                    shares[self._under(joint)] = 0
         else:
             shares = self._shares * self._carried(link.joint) * link.is_joint
         chosen = np.flatnonzero(shares)
@@ -202,7 +209,7 @@ class Thinning:
         sides = "LR" if self.body.has_arms and not self.body.legs[0].paw else ""
         limbs = self.legs + [arm for arm in map(self.body.arm, sides) if arm.end in held]
         if not link.is_joint:
-            return [(limb, 1.0) for limb in limbs if link.is_target and link.joint == limb.end]
+            return [(limb, 1.0) for limb in limbs if link.is_target and link.joint in self.skeleton.branch(limb.end)]
         carried = self._carried(link.joint)
         limbs = [limb for limb in limbs if carried[limb.top] and link.joint != limb.top]
         return [(limb, self._shares[limb.middle]) for limb in limbs]
@@ -244,9 +251,11 @@ class Thinning:
                 strains += [self._limb_strain(group[0], self.fitted[group[0]], *limb) for limb in limbs]
                 return np.max(strains, axis=0)
 
-            leg = next((leg for leg in self.legs if self.linkage.links[group[0]].joint in (leg.top, leg.end)), None)
+            first = self.linkage.links[group[0]]
+            leg = next((leg for leg in self.legs if first.is_joint and first.joint == leg.top), None)
+            leg = leg or self._leg_held_by(group[0])
             exacting = self._is_down(leg) if leg else None
-            if exacting is not None and self.linkage.links[group[0]].is_target:
+            if exacting is not None and first.is_target:
                 resting = exacting.copy()
                 resting[np.r_[0, self.exact, -1]] = False
                 columns = bezier.with_holds(columns, resting, strain)
