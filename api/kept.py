@@ -105,10 +105,20 @@ def locks_of(
         if RECORD in action:
             start, end = metres_of(action, np.array(lock), path, character.size).tolist()
             since = locks[-1].distance[1] + PAST_KEPT * character.size if locks else -np.inf
-            floats = _waits_changed(action, path, character.size, cues, since, start)
-            kept = replace(kept, distance=(start, end), floats=floats)
+            stood = _stood(action, lock, character.size)
+            until = start + (-PAST_KEPT if stood[0] else AT_WAIT) * character.size
+            floats = _waits_changed(action, path, character.size, cues, since, until)
+            kept = replace(kept, distance=(start, end), floats=floats, stood=stood)
         locks.append(kept)
     return locks
+
+
+def _stood(take: bpy.types.Action, lock: Frames, size: float) -> tuple[float, float]:
+    """Seconds for which a take has been waiting on the first of these frames, and on the last."""
+    waits = trail_of(np.array(take[RECORD]["distance"]), scene_fps(), size).waits
+    rows = [frame - take[RECORD]["frame_start"] for frame in lock]
+    first, last = (next((row - w.first for w in waits if w.first <= row <= w.last), 0) for row in rows)
+    return first / scene_fps(), last / scene_fps()
 
 
 def metres_of(take: bpy.types.Action, frames: Array, path: Path, size: float) -> Array:
@@ -136,7 +146,6 @@ def _waits_changed(
     take: bpy.types.Action, path: Path, size: float, cues: Sequence[BaseCue], start: float, end: float
 ) -> bool:
     """From `start` to `end` metres, where no timed mark makes up for them."""
-    end += AT_WAIT * size
     marks = [waypoint.at for cue in cues for waypoint in cue.waypoints() if waypoint.frame is not None]
     start = max([start, *(at - AT_WAIT * size for at in marks if at < end)])
     curve, asked = curve_since(take, path, size), [stop for stop in stops_of(cues) if start < stop[0] < end]

@@ -158,7 +158,16 @@ class _Solver:
         if kept is None:
             return cues, None
         edge = edge_of(self.performer, self.shot, kept, self.guide, at_end=True)
-        return [cue for cue in cues if cue.along > edge.along + PAST_KEPT * self.guide.scale], edge
+        later = [cue for cue in cues if cue.along > edge.along + PAST_KEPT * self.guide.scale]
+        waiting = self.wait_at(cues, edge) if kept.stood[1] else None
+        if waiting and (left := (waiting.waypoint.wait or 0) - kept.stood[1]) > 0:
+            return [_waiting(waiting, edge, left), *later], edge
+        return later, edge
+
+    def wait_at(self, cues: Sequence[ResolvedCue], edge: History) -> ResolvedCue | None:
+        """The one in the middle of which kept frames begin or end."""
+        near = [cue for cue in cues if abs(cue.along - edge.along) <= PAST_KEPT * self.guide.scale]
+        return next((cue for cue in near if cue.stops and not cue.waypoint.clip), None)
 
     def led_into(self, lock: Kept, last: Kept | None, shift: int, waypoints: Sequence[Waypoint]) -> Work[_Stretch]:
         """The way to a locked range, which moves by the `shift` of the one before unless a timed mark lies between."""
@@ -166,8 +175,12 @@ class _Solver:
         cues, left = self.cues_after(last, waypoints)
         earlier = [cue for cue in cues if cue.along < edge.along or cue.along == 0]
         frame = lock.frame_start + (shift if all(cue.due is None for cue in earlier) else 0)
+        if lock.stood[0] and (waiting := self.wait_at(cues, edge)):
+            earlier = [cue for cue in earlier if cue.along < waiting.along]
+            earlier.append(_waiting(waiting, edge, lock.stood[0] if lock.floats else 0))
+        *_, end = everything = self.resolved(waypoints, clock)
         mark = replace(
-            cues[len(earlier)] if len(cues) > len(earlier) else self.resolved(waypoints, clock)[-1],
+            next((cue for cue in everything if cue.along >= edge.along and cue.along > 0), end),
             waypoint=Waypoint(self.guide.metres(edge.along), frame=frame),
             along=edge.along,
             due=None if lock.floats else clock.seconds(frame),
@@ -227,6 +240,11 @@ class _Solver:
             result = yield from finisher.on_path(self.styled(part.timeline, part.clock, mixes), self.guide, shot.loop)
             results.append(result[part.own])
         return Result.joined(results, shot.clock.fps) if shot.kept or shot.locks else results[0]
+
+
+def _waiting(cue: ResolvedCue, edge: History, seconds: float) -> ResolvedCue:
+    """The part of a cue's wait that lies outside the kept frames."""
+    return replace(cue, waypoint=replace(cue.waypoint, wait=seconds), along=edge.along, due=None)
 
 
 def _looping(cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:

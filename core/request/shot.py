@@ -38,6 +38,7 @@ class Kept:
     frame_start: int
     distance: tuple[float, float]  # roughly where on the path it begins and ends
     floats: bool = False  # the waits on the way to it have changed, so it begins whenever it is reached
+    stood: tuple[float, float] = (0, 0)  # seconds for which it has been waiting on its first frame, and on its last
 
     @property
     def frame_end(self) -> int:

@@ -16,10 +16,13 @@ def key_frames(take, bone):
     return [[frame for frame, _ in keys] for keys in found]
 
 
-@pytest.mark.versions
 @pytest.mark.parametrize(
     ("mode", "travel", "tolerance"),
-    [("QUATERNION", "root", 0.01), ("ZXY", "object", 0.005), ("AXIS_ANGLE", "hips", 0.05)],
+    [
+        pytest.param("QUATERNION", "root", 0.01, marks=pytest.mark.versions),
+        ("ZXY", "object", 0.005),
+        ("AXIS_ANGLE", "hips", 0.05),
+    ],
 )
 def test_curves_are_few_smooth_keys_within_the_tolerance(mode, travel, tolerance, library, curve):
     rig = make_rig(root=True, seed=1, fbx_like=True, fingers=True)

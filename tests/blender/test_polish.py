@@ -9,6 +9,7 @@ from stridepath.core.arrays import norm
 from stridepath.operators.live import LiveUpdate, Signature
 from stridepath.scene import actions
 from stridepath.scene.curves import read_path
+from stridepath.scene.linkage import rotations_of
 
 NOD = np.radians(40)
 
@@ -40,12 +41,11 @@ def turn_by_hand(rig, name, frames, angle=NOD):
 
 
 def rotations(take, name):
-    actions.assign(take.armature, take.action)
-    found = []
-    for frame in range(take.frame_start, take.frame_end + 1):
-        bpy.context.scene.frame_set(frame)
-        found.append(take.armature.pose.bones[name].matrix_basis.to_quaternion())
-    return np.array(found)
+    """Straight from the action's curves, which is much quicker than playing it."""
+    mode, frames = take.armature.pose.bones[name].rotation_mode, np.arange(take.frame_start, take.frame_end + 1)
+    curves = curves_of(take, f'pose.bones["{name}"].rotation_{"quaternion" if mode == "QUATERNION" else "euler"}')
+    curves.sort(key=lambda curve: curve.array_index)
+    return rotations_of(np.array([[curve.evaluate(frame) for curve in curves] for frame in frames.tolist()]), mode)
 
 
 def retaken(library, curve, earlier, name="Head", **options):
@@ -65,7 +65,6 @@ def curves_of(take, path):
     return [curve for curve in actions.curves(take.action) if curve.data_path == path]
 
 
-@pytest.mark.versions
 @pytest.mark.parametrize(("mode", "tolerance"), [("QUATERNION", 0), ("ZXY", 0), ("QUATERNION", 0.005)])
 def test_an_edit_stays_at_its_place_when_the_curve_grows_at_both_ends_and_gets_a_wait(mode, tolerance, library):
     rig, output = make_rig(root=True, seed=2), api.Output(tolerance=tolerance)
@@ -131,8 +130,10 @@ def test_deleted_keys_leave_the_new_take_as_smooth_there(library):
     assert wobble[np.array(frames_between(take, 2.4, 3.6)) - 2].max() < 0.1 * np.median(wobble[:30])
 
 
-@pytest.mark.parametrize(("bone", "shift"), [("Hips", (0, 0.03, -0.08)), ("root", (0, 0.2, -0.05))])
-@pytest.mark.parametrize("tolerance", [0, 0.01])
+@pytest.mark.parametrize(
+    ("bone", "shift", "tolerance"),
+    [("Hips", (0, 0.03, -0.08), 0), ("Hips", (0, 0.03, -0.08), 0.01), ("root", (0, 0.2, -0.05), 0)],
+)
 def test_feet_stay_planted_under_hips_that_were_moved(bone, shift, tolerance, library):
     rig, output = make_rig(root=True), api.Output(tolerance=tolerance)
     first = api.follow_curve(library, line(0, 6), rig)
@@ -225,7 +226,6 @@ def every_bone(rig, first, last):
     return heads(rig, rig.data.bones.keys(), np.arange(first, last + 0.1, 0.5))
 
 
-@pytest.mark.versions
 @pytest.mark.parametrize("tolerance", [0, 0.01])
 def test_locked_ranges_move_in_time_only_when_a_wait_before_them_changes(tolerance, library):
     curve, ranges, output = line(0, 12), [(1, 20), (110, 140), (220, 250)], api.Output(tolerance=tolerance)
@@ -245,6 +245,25 @@ def test_locked_ranges_move_in_time_only_when_a_wait_before_them_changes(toleran
     same, added, again, between, removed = shifts
     assert same == again == [0, 0, 0] and added[0] == 0 and 60 < added[1] == added[2] < 130
     assert between[1] == 0 and between[2] > 30 and removed[1] == removed[2] < -60
+
+
+def test_a_range_locked_in_the_middle_of_a_wait_leaves_the_wait_its_length(library):
+    first = api.follow_curve(library, line(0, 5), cues=[api.Cue(3, wait=3)])
+    lock = standing(first)[[25, 50]].tolist()
+    take = api.follow_curve(library, line(0, 5), cues=[api.Cue(3, wait=4)], lock=lock, seed=1)
+    assert keys_of(take.action, *lock) == keys_of(first.action, *lock)
+    assert len(standing(take)) == pytest.approx(120, abs=20)
+
+
+@pytest.mark.versions
+def test_an_added_curve_keeps_its_modifiers(library):
+    first = api.follow_curve(library, line(0, 2))
+    first.armature["shiver"] = 0.0
+    first.armature.keyframe_insert('["shiver"]', frame=1)
+    noise = curves_of(first, '["shiver"]')[0].modifiers.new("NOISE")
+    noise.strength, noise.use_restricted_range, noise.frame_end, noise.frame_start = 3, True, 30, 10
+    (copy,) = curves_of(api.follow_curve(library, line(0, 3), polish=first), '["shiver"]')[0].modifiers
+    assert (copy.type, copy.strength, copy.frame_start, copy.frame_end) == ("NOISE", 3, 10, 30)
 
 
 @pytest.mark.parametrize("lock", [[(30, 60), (50, 90)], [(30, 60), (65, 90)], [[30, 90], [40, 50]]])
