@@ -17,6 +17,7 @@ from ..library.sitting import Sitting
 from ..motion import quat
 
 MADE_SECONDS = 1.5
+CLIMB_SMOOTHING = 0.05  # of a move's length, since hanging legs follow the hips' every jerk
 ARRIVED = 0.97  # the share of their way from which the hips count as on the seat
 # The trunk's lean that brings the weight over the feet, for hips that come down by these shares of a leg.
 DROPS = (0.0, 0.3, 0.5, 0.8)
@@ -111,6 +112,7 @@ def _captured_move(retargeter: Retarget, frames: Frames, direction: int, drop: f
     back = _progress(np.abs(to_xy(hips - hips[-1])))
     height = hips[:, 2]
     if hangs:
+        back = _progress(smooth(back, CLIMB_SMOOTHING * len(back)))
         down = _rise_of_hop(back)
         bounce = height - height[0] - (height[-1] - height[0]) * down
         return Move(rotations, back, down, bounce - np.minimum(bounce, 0) * down)
@@ -180,8 +182,13 @@ def moves_down_and_up(
 
 
 def captured_idle(retargeter: Retarget, frames: Frames, seconds: Array) -> Array:
-    """Rotations at these times."""
-    return quat.at(retargeter.rotations(frames.rotations), to_and_fro(len(frames), seconds))
+    """Rotations at these times. A steady list to one side is taken out, since the hand that propped it up is too."""
+    body, rotations = retargeter.target, retargeter.rotations(frames.rotations)
+    joints = [body.top, body.chest, body.roles.get("head", body.chest)]
+    for axis in (X, Z):
+        usual = quat.twist(quat.mean(rotations[:, joints]), axis)
+        rotations = _bent(body, rotations, axis, *np.outer(-usual, np.ones(len(rotations))))
+    return quat.at(rotations, to_and_fro(len(frames), seconds))
 
 
 def to_and_fro(count: int, seconds: Array) -> Array:

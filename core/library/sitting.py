@@ -7,11 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, norm, rate_of, runs, smooth, unit
+from ..arrays import Array, Z, norm, rate_of, runs, smooth, unit
 from ..body.anatomy import pair
 from ..clips.frames import RATE
 from ..clips.labels import BANNED
 from ..clips.titles import Title
+from ..motion import quat
 from .library import Library
 
 SEAT_WORDS = frozenset(["sit", "sits", "sitting", "sat", "seat", "seated", "chair", "stool", "bench", "sofa"])
@@ -204,4 +205,7 @@ class _Clip:
         """The calmest and most upright is the plainest."""
         unrest = self.library.unrest[self.first + idle].mean() / self.library.body.leg_length
         brevity = SHORTEST_SIT * RATE / len(idle) * UNNAMED
-        return float(PER_UNREST * unrest + PER_LEAN * norm(self.trunk[idle, :2]).mean() + brevity + self.doubt)
+        body = self.library.body
+        crown = quat.rotate(self.library.frames.rotations[self.first + idle, body.roles.get("head", body.chest)], Z)
+        lean = norm(self.trunk[idle, :2]).mean() + norm(crown[:, :2]).mean() / 2
+        return float(PER_UNREST * unrest + PER_LEAN * lean + brevity + self.doubt)

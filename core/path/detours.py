@@ -9,10 +9,10 @@ from ..arrays import Array, smooth
 
 SIDES = 24  # of the polygon that is walked round
 # Metres, for a body of adult size.
-BERTH = 0.42  # that the hips keep from an obstacle
 SPACING = 0.05
 ROUNDING = 0.2
-GRAZE = 0.9  # the share of its berth that a straight way must keep
+WIDENING = 0.3  # metres of berth that a straight way must gain for each metre from an end that has less
+GRAZE = 0.9  # the share of its berth that it must keep
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +20,10 @@ class Obstacle:
     """Over the floor plan, in complex metres."""
 
     corners: Array  # all of them
-    filling: Array  # points that cover the part near which the walker goes
+    filling: Array  # points that cover its edges, and all of the part that is sat on
     front: complex  # the direction in which any hollow of it is open
     scale: float  # the walker's
+    berth: float  # metres that the hips keep from it
 
     @cached_property
     def normals(self) -> Array:
@@ -38,9 +39,10 @@ class Obstacle:
 
     def way(self, start: complex, end: complex) -> Array:
         """The corners of the shortest, with both of its ends."""
-        berth = min(BERTH * self.scale, *self.clearance(np.array([start, end])))
-        count = 2 + int(abs(end - start) / (SPACING * self.scale))
-        if self.clearance(np.linspace(start, end, count)).min() >= GRAZE * berth:
+        line = np.linspace(start, end, 2 + int(abs(end - start) / (ROUNDING * self.scale)))
+        clearance = self.clearance(line)
+        from_ends = [clearance[n] + WIDENING * np.abs(line - line[n]) for n in (0, -1)]
+        if (clearance >= GRAZE * np.minimum(np.minimum(*from_ends), self.berth)).all():
             return np.array([start, end])
         first, last = self._led_out(start), self._led_out(end)
         return np.r_[start, first, self._round(first, last), last, end]
@@ -52,15 +54,14 @@ class Obstacle:
     def _led_out(self, point: complex) -> complex:
         """Itself, unless it is in a hollow, as of a corner sofa."""
         outside = self._outside(point)
-        return point if outside.max() > 0 else point + (BERTH * self.scale - outside[0]) * self.front
+        return point if outside.max() > 0 else point + (self.berth - outside[0]) * self.front
 
     def _round(self, start: complex, end: complex) -> Array:
         """The corners of the polygon to pass. Each end joins it at the sides that it sees."""
-        berth = BERTH * self.scale
-        reach = self.extents + berth
+        reach = self.extents + self.berth
         turn = 2 * np.pi / SIDES
         corners = self.normals * (reach + 1j * (np.roll(reach, -1) - reach * np.cos(turn)) / np.sin(turn))
-        seen = [(outside := self._outside(point)) >= min(berth, outside.max()) for point in (start, end)]
+        seen = [(outside := self._outside(point)) >= min(self.berth, outside.max()) for point in (start, end)]
         if (seen[0] & seen[1]).any():
             return np.zeros(0, complex)
         ways = []

@@ -10,6 +10,7 @@ from ..body.seated import Sitter
 
 # Metres, for a body of adult size.
 CELL = 0.015
+OUTLINE = 0.05  # between the points of one
 REACH = 2.2  # around the part nearest to the cue, that is looked at
 UNDERFOOT = 0.12  # anything lower is no obstacle, such as a rug or castors
 OVERHEAD = 1.9  # nor is anything higher, such as a roof
@@ -112,6 +113,12 @@ def relief_of(faces: Array, around: complex, floor: float, scale: float) -> Reli
     return Relief(around + complex(*low) * cell * axis, axis, cell, heights, has_sides)
 
 
+def outline_of(faces: Array, scale: float) -> Array:
+    """Complex points along the edges of triangles, however far they reach. No way through them misses these."""
+    spacing = OUTLINE * scale
+    return np.unique(np.round(to_xy(_on_edges(faces / spacing)))) * spacing
+
+
 def _sides(points: Array) -> tuple[complex, bool]:
     """The direction of the smallest rectangle around complex points, and whether that is much better than any."""
     axes = np.exp(1j * np.radians(np.arange(90)))
@@ -195,7 +202,7 @@ def _best_facing(relief: Relief, sitter: Sitter, floor: float, cue: complex, fac
     under_body = from_front(windows(heights, half_width).max(axis=-1))
     solid = _without_gaps(_without_gaps(heights).T).T
     surface = from_front(windows(solid, _cells(BUTTOCKS)).min(axis=-1))
-    top = _usual_height(surface[:, slice(*map(_cells, SURFACE))], floor)
+    top = _usual_height(_first_flat(surface, scale), floor)
     is_level = surface > top[:, None] - uneven
     edge = _first(is_level)
     length = _first(~is_level & (depth > edge[:, None])) - edge
@@ -221,6 +228,15 @@ def _without_gaps(heights: Array) -> Array:
     reach = _cells(SLAT_GAP / 2)
     padded = np.pad(heights.T, [(reach, reach), (0, 0)], "edge")
     return windows(windows(padded, reach).max(axis=-1), reach).min(axis=-1)[reach:-reach].T
+
+
+def _first_flat(surface: Array, scale: float) -> Array:
+    """The part of each row that follows where its front stops rising, as that of a log or a cushion does."""
+    run = _cells(SURFACE[1] / 2)
+    rises = surface[:, run:] > surface[:, :-run] + UNEVEN * scale / 2
+    start = _first(~rises & np.isfinite(surface[:, :-run]))
+    columns = np.minimum(start[:, None] + np.arange(*map(_cells, SURFACE)), surface.shape[1] - 1)
+    return np.take_along_axis(surface, columns, axis=1)
 
 
 def _usual_height(heights: Array, floor: float) -> Array:

@@ -17,11 +17,13 @@ from ..path.path import Path
 from ..request.seats import Sit
 
 APART = 0.05  # metres along the path that a detour has at least, on each side of its stop
+ONWARD = 0.5  # of a way's first stretch, or of the lead if that is shorter, that should go on along the path
+DOUBLING_BACK = -0.3  # likewise
 # Metres, for a body of adult size.
 LEAD = 1.2  # along the path, in which it is left or rejoined
 BRUSH = 0.2  # the nearest that the hips may be to a seat where they do so
-SEARCH = 0.05
-FURTHEST = 4.0  # that is searched for such a place
+SEARCH = 0.2
+FURTHEST = 3.0  # beyond the seat's own size, that is searched for such a place
 
 
 class Visit(NamedTuple):
@@ -29,6 +31,21 @@ class Visit(NamedTuple):
     stop: float  # metres along the path
     place: Array  # where to stand
     obstacle: Obstacle
+
+
+class _Way(NamedTuple):
+    """From the path to a visit's place."""
+
+    points: Array
+    distance: Array
+    doubles_back: bool = False
+
+
+class Stops(NamedTuple):
+    """Of one detour, in metres along the path."""
+
+    seat: float
+    turns: tuple[float, ...]  # where it meets the path so sharply that one must stop and turn
 
 
 def stops_for(cues: Sequence[Sit], fixed: Sequence[float], path: Path) -> list[float]:
@@ -45,54 +62,71 @@ def stops_for(cues: Sequence[Sit], fixed: Sequence[float], path: Path) -> list[f
     return sorted(stops)
 
 
-def detoured(path: Path, visits: Sequence[Visit], fixed: Sequence[float]) -> tuple[Path, list[float]]:
-    """The path by way of each visit, and the distances of their stops. It still passes through the `fixed` places."""
+def detoured(path: Path, visits: Sequence[Visit], fixed: Sequence[float]) -> tuple[Path, list[Stops]]:
+    """The path by way of each visit, and where each stops. It still passes through the `fixed` places."""
     stops = np.array([visit.stop for visit in visits])
     bounds = np.array([0, *fixed, *(stops[1:] + stops[:-1]) / 2, path.length])
     points, distance, placed = path.points, path.distance, []
     for visit in visits:
-        there, metres_there = _way(path, visit, bounds[bounds < visit.stop].max())
-        back, metres_back = _way(path, visit, bounds[bounds > visit.stop].min())
-        stop = metres_there[0] if len(there) == 1 else metres_back[0] if len(back) == 1 else visit.stop
-        metres = np.r_[metres_there[:-1], stop, metres_back[-2::-1]]
+        there = _way(path, visit, bounds[bounds < visit.stop].max())
+        back = _way(path, visit, bounds[bounds > visit.stop].min())
+        stop = next((way.distance[0] for way in (there, back) if len(way.points) == 1), visit.stop)
+        metres = np.r_[there.distance[:-1], stop, back.distance[-2::-1]]
         before, after = distance < metres[0] - 1e-9, distance > metres[-1] + 1e-9
-        points = np.concatenate([points[before], there, back[-2::-1], points[after]])
+        points = np.concatenate([points[before], there.points, back.points[-2::-1], points[after]])
         distance = np.r_[distance[before], metres, distance[after]]
-        placed.append(float(stop))
+        turns = [float(way.distance[0]) for way in (there, back) if way.doubles_back]
+        placed.append(Stops(float(stop), tuple(turn for turn in turns if APART < turn < path.length - APART)))
     return replace(path, points=points, distance=distance), placed
 
 
-def _way(path: Path, visit: Visit, bound: float) -> tuple[Array, Array]:
-    """Points and distances from the path to the visit's place, from somewhere between its stop and `bound`.
+def _way(path: Path, visit: Visit, bound: float) -> _Way:
+    """It leaves the path somewhere between the visit's stop and `bound`.
 
     A path that ends in the seat has no such way, and ends at that place instead.
     """
     obstacle, scale = visit.obstacle, visit.obstacle.scale
     side, span = np.sign(bound - visit.stop), abs(bound - visit.stop)
-    reaches = np.minimum(np.arange(LEAD, FURTHEST, SEARCH) * scale, span)
+    furthest = FURTHEST * scale + np.abs(obstacle.corners - to_xy(visit.place)).max()
+    reaches = np.unique(np.minimum(np.arange(LEAD * scale, furthest, SEARCH * scale), span))
     line = to_xy(path.at(visit.stop + side * reaches))
     is_clear = obstacle.clearance(line) > BRUSH * scale
     if not is_clear.any():
         if bound in (0, path.length) and not path.closed and reaches[-1] == span:
-            return visit.place[None], np.array([bound])
+            return _Way(visit.place[None], np.array([bound]))
         raise StridepathError(
             f"The {visit.cue} has no way to {visit.cue.seat_name!r}, since {path.name} runs through it. "
             "Move the curve, or the cues near it"
         )
-    place = complex(to_xy(visit.place))
-    # If the seat is further on, the way back to the path does not go backward.
-    abreast = int(np.abs(line - place).argmin()) if side > 0 else 0
-    reach = reaches[is_clear & (reaches >= reaches[abreast])].min(initial=reaches[is_clear].max())
-    joins, turns = path.at(visit.stop + side * reach), complex(to_xy(path.at(visit.stop + side * reach / 2)))
+    place, clear = complex(to_xy(visit.place)), reaches[is_clear]
+    # It is met far enough along that the way to the seat does not double back on it.
+    leads = []
+    for reach in clear:
+        leads.append(_lead(path, visit, side, reach))
+        if leads[-1] >= ONWARD:
+            break
+    reach = clear[np.argmax(leads)]
+    joins = path.at(visit.stop + side * reach)
     start = complex(to_xy(joins))
-    is_on_the_way = ((turns - start) * np.conj(place - turns)).real > 0 or reach <= LEAD * scale
-    if is_on_the_way and obstacle.clearance(np.linspace(start, turns, 8)).min() > 2 * BRUSH * scale:
+    turns = complex(to_xy(path.at(visit.stop + side * reach / 2)))
+    stays_on = obstacle.clearance(np.linspace(start, turns, 8)).min() > obstacle.berth
+    if stays_on and _lead(path, visit, side, reach / 2) >= 0:
         corners = np.r_[start, obstacle.way(turns, place)]
     else:
         corners = obstacle.way(start, place)
     plan = rounded(corners, scale)
     points = to_xyz(plan, np.linspace(joins[2], visit.place[2], len(plan)))
-    return points, visit.stop + side * np.linspace(reach, 0, len(plan))
+    return _Way(points, visit.stop + side * np.linspace(reach, 0, len(plan)), max(leads) < DOUBLING_BACK)
+
+
+def _lead(path: Path, visit: Visit, side: float, reach: float) -> float:
+    """How well the way from this far to one side of the stop keeps the path's direction. Under 0, it doubles back."""
+    scale = visit.obstacle.scale
+    start, next_point = to_xy(path.at(visit.stop + side * np.array([reach, reach - SEARCH * scale])))
+    corners = visit.obstacle.way(start, complex(to_xy(visit.place)))
+    first_leg = corners[np.argmax(np.abs(corners - start) > SEARCH * scale)] - start
+    ahead = (first_leg * np.exp(-1j * np.angle(next_point - start))).real
+    return float(ahead / np.clip(abs(first_leg), SEARCH * scale, LEAD * scale))
 
 
 def ground_along(path: Path, ground: Ground, scale: float) -> Ground:

@@ -11,7 +11,7 @@ from ..finish.sit import seconds_for
 from ..finish.sit_moves import moves_down_and_up
 from ..library.sitting import find_sitting
 from ..path.detours import Obstacle
-from ..path.seats import Spot, find_spot, in_the_way, nearest_point, relief_of
+from ..path.seats import Spot, find_spot, in_the_way, nearest_point, outline_of, relief_of
 from ..request.seats import Seating, Sit
 from ..request.shot import Shot
 from ..request.waypoints import SAME_PLACE
@@ -20,10 +20,15 @@ from .performer import Performer
 
 # Metres, for a body of adult size.
 TURNING_ROOM = 0.04  # between a seat and the toes of one who turns before it
-ARM_SWING = 0.45
+BERTH = 0.55  # that the hips keep from a seat on the way round it
+ARM_SWING = 0.45  # and from a high one, when they stop before it
 LEAST_STEP = 0.1  # back to the seat
 BESIDE = 0.3  # from a seat, where its floor is looked for
 TRACE = 0.1
+# The same for a stout body, in widths of its hips.
+BERTH_PER_WIDTH = 1.8
+ARM_SWING_PER_WIDTH = 1.55
+
 STANDS = 8  # the calmest, whose feet tell how much room a turn takes
 
 
@@ -39,11 +44,11 @@ def with_seats(performer: Performer, shot: Shot) -> Shot:
     planned = [_planned(performer, shot, *each) for each in zip(cues, stops_for(cues, fixed, shot.path), strict=True)]
     path, stops = detoured(shot.path, [visit for visit, _ in planned], fixed)
     seated = [
-        replace(visit.cue, seating=replace(seating, stop=stop))
+        replace(visit.cue, seating=replace(seating, stop=stop.seat, turns=stop.turns))
         for (visit, seating), stop in zip(planned, stops, strict=True)
     ]
     for cue, stop in zip(cues, stops, strict=True):
-        _check_not_cut(shot, cue, stop)
+        _check_not_cut(shot, cue, stop.seat)
     others = [cue for cue in shot.cues if not isinstance(cue, Sit)]
     return replace(shot, path=path, ground=ground_along(path, shot.ground, performer.size), cues=[*others, *seated])
 
@@ -71,7 +76,7 @@ def _planned(performer: Performer, shot: Shot, cue: Sit, stop: float) -> tuple[V
     ankles = max(posture.ankles, spot.jut + sitter.heel)
     away = max(_turning_radius(performer), ankles - spot.jut + LEAST_STEP * sitter.scale)
     if posture.hangs:  # so high a seat is in the way of the hands too
-        away = max(away, ARM_SWING * sitter.scale)
+        away = max(away, ARM_SWING * sitter.scale, ARM_SWING_PER_WIDTH * sitter.hip_width)
     place = front + away * spot.forward
     hips_height = top - floor + sitter.flesh
     clips = find_sitting(performer.library, hips_height / body.leg_length, posture.hangs)
@@ -109,7 +114,9 @@ def _spot(shot: Shot, cue: Sit, sitter: Sitter) -> tuple[Spot, Obstacle]:
             f"The {cue} is to sit on {cue.seat_name!r}, which has no level place that is wide and deep enough "
             "for this character. Pick another seat, or check the scales of both"
         )
-    return spot, Obstacle(np.unique(to_xy(faces)), relief.points, spot.forward, scale)
+    berth = max(BERTH * scale, BERTH_PER_WIDTH * sitter.hip_width)
+    filling = np.r_[relief.points, outline_of(faces, scale)]
+    return spot, Obstacle(np.unique(to_xy(faces)), filling, spot.forward, scale, berth)
 
 
 def _toward_path(shot: Shot, cue: Sit, seat: Array, scale: float) -> complex:

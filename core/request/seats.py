@@ -22,6 +22,7 @@ class Seating:
     hangs: bool  # whether the feet leave it
     back: float  # metres from the hips to the seat's back, or infinity
     clips: Sitting
+    turns: tuple[float, ...] = ()  # metres along the path at which it stops to double back
 
 
 @public_class
@@ -48,4 +49,5 @@ class Sit(PlacedCue):
     def waypoints(self) -> list[Waypoint]:
         if self.seating is None:
             return []
-        return [Waypoint(self.seating.stop, wait=self.seating.seconds, facing=self.seating.facing)]
+        stand = Waypoint(self.seating.stop, wait=self.seating.seconds, facing=self.seating.facing)
+        return [stand, *(Waypoint(turn, wait=0.0) for turn in self.seating.turns)]

@@ -99,6 +99,16 @@ def test_a_round_stool_is_sat_on_facing_the_curve():
     assert spot.facing == pytest.approx(0.9) and abs(spot.edge - 0.17 * np.exp(0.9j)) < 0.03
 
 
+def test_a_log_is_sat_on_at_its_top():
+    ring = 0.3 * np.exp(1j * np.linspace(0, np.pi, 25))
+    left, right = (np.c_[ring.real, np.full(25, y), 0.2 + ring.imag] for y in (1, -1))
+    faces = np.r_[
+        np.stack([left[:-1], left[1:], right[1:]], axis=1), np.stack([left[:-1], right[1:], right[:-1]], axis=1)
+    ]
+    spot = spot_on(faces, 2 + 0j, 1)
+    assert spot.forward == pytest.approx(1) and spot.top(0.2) == pytest.approx(0.5, abs=0.01) and spot.room > 0.2
+
+
 def test_a_made_sit_leans_over_planted_feet_rests_its_hands_and_says_that_it_was_made():
     result = made_sit()
     motion = in_seat_space(result)
@@ -142,6 +152,20 @@ def test_it_walks_round_a_seat_that_has_its_back_to_the_curve(boxes, engine):
     hips = BODY.hips(motion.positions)
     assert (np.abs(hips[:, 2] - 0.45 - SITTER.flesh) < 0.012).sum() >= 30
     assert deepest(motion, boxes) < 0
+
+
+def test_the_way_round_a_long_bench_does_not_double_back():
+    bench = [*BENCH, ((-0.5, -3, 0.6), (-0.47, 3, 0.85))]
+    result = follow(pack(), [-2, 10], cues=[sit_on(bench, 6, 4 + 1.5j, np.pi / 2)])
+    assert deepest(in_seat_space(result, 4 + 1.5j, np.pi / 2), bench) < 0
+    assert track(result)[: np.argmax(track(result).imag > 1)].real.max() < 1.5
+    assert norm(np.diff(result.motion.positions[:, BODY.landmarks], 2, axis=0)).max() * 30**2 < 70
+
+
+def test_it_stops_to_turn_where_a_mark_makes_it_double_back():
+    result = follow(pack(), [0, 8], cues=[Cue(5, frame=140), sit_on(BOX, 5, 2 + 0.8j)])
+    assert abs(track(result)[139] - 5) < 0.03 and seated(in_seat_space(result, 2 + 0.8j), 0.45).sum() >= 30
+    assert norm(np.diff(result.motion.positions[:, BODY.landmarks], 2, axis=0)).max() * 30**2 < 70
 
 
 def test_seats_at_both_ends_and_marks_between_them_are_all_met():
