@@ -18,6 +18,7 @@ from ..motion.skeleton import Motion, Skeleton
 from ..work import Progress, Work, as_stage
 from . import capture
 from .capture import Format
+from .floorwork import lying_axis, standing_sample
 from .frames import RATE
 
 STANCE_FRAMES = 4000  # of all an actor's files, spread evenly
@@ -136,12 +137,7 @@ def _understand(
     yield Progress("Standing clips up", 0)
     four_legged = stance.on_four_legs(skeleton, roles, sample)
     unit = given.unit or capture.guess_unit(stance.leg_length(skeleton.rest, roles), four_legged)
-    if known_stance is None:
-        pose = stance.find_stance(skeleton, roles, None if first.true_rest else sample)
-        if _is_bvh(first):
-            pose = stance.with_level_head(skeleton, roles, pose, sample)
-    else:
-        pose = np.array(known_stance)
+    pose = _stance(first, skeleton, roles, sample, four_legged) if known_stance is None else np.array(known_stance)
     body = make_body(skeleton.moved(np.zeros(3), unit), roles, pose)
     captures = []
     for file, up in zip(files, ups, strict=True):
@@ -150,11 +146,23 @@ def _understand(
     return captures
 
 
+def _stance(file: Recording, skeleton: Skeleton, roles: Roles, sample: Motion, four_legged: bool) -> Array:
+    if file.true_rest:
+        return stance.find_stance(skeleton, roles)
+    standing = sample if four_legged else standing_sample(skeleton, roles, sample)
+    pose = stance.find_stance(skeleton, roles, standing)
+    if standing is None or not _is_bvh(file):
+        return pose
+    return stance.with_level_head(skeleton, roles, pose, standing)
+
+
 def _up_axes(files: list[Recording], roles: Roles, given: str | None) -> Work[list[str]]:
     known = [up for file in files if (up := given or file.up)]
     if len(known) == len(files):
         return known
-    return (yield from capture.guess_up([file.motion for file in files], roles))
+    seeming = yield from capture.guess_up([file.motion for file in files], roles)
+    lying = [axis for file, up in zip(files, seeming, strict=True) if (axis := lying_axis(file.motion, roles, up))]
+    return lying if len(lying) == len(files) else seeming
 
 
 def _is_bvh(file: Recording) -> bool:

@@ -9,6 +9,7 @@ from stridepath.core.body import ik
 from stridepath.core.body.retarget import retarget
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import assemble
+from stridepath.core.clips.floorwork import lying_axis
 from stridepath.core.clips.jitter import without_jitter
 from stridepath.core.finish.alone import CLIMBS, finish_alone
 from stridepath.core.motion import quat
@@ -92,6 +93,26 @@ def test_a_crawl_keeps_its_knees_and_hands_above_the_floor(mocap):
     joints = [body.roles[f"{part}.{side}"] for part in ("shin", "hand") for side in "LR"]
     lowest = cleaned(motion, body).motion.positions[:, joints, 2].min(axis=0)
     assert (lowest > 0).all() and (lowest < 0.08).all()
+
+
+@pytest.mark.parametrize("name", ["A7_Crouch", "A8_CrouchToLie", "A9_LieDown", "A10_LieToCrouch", "A12_CrawlBackward"])
+def test_a_clip_with_no_standing_frame_is_understood_as_it_is_beside_one(name, mocap):
+    """These files' rest pose is no body pose, so only the motion can show the stance."""
+    file, stand = (mocap / f"accad_male1/Male1_{each}.bvh" for each in (name, "A1_Stand"))
+    alone, beside = (
+        retarget(c.body, BODY)(c.motion) for c in (making.read(file)[0][0], making.read(file, stand)[0][0])
+    )
+    degrees = np.degrees(quat.angle(alone.rotations, beside.rotations)).mean(axis=0)
+    assert degrees[[BODY.pelvis, BODY.chest, *(leg.ankle for leg in BODY.legs)]].max() < 25
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_someone_who_stands_above_the_floor_near_an_axis_is_not_taken_to_lie(seed):
+    rng, idle = np.random.default_rng(seed), samples()["idle"].motion[:30]
+    for heading in np.arange(4) * np.pi / 2:
+        turned = idle.transformed(quat.about(Z, heading))
+        beside = turned.moved(Z * rng.uniform(0.1, 2) + Y * (rng.uniform(0.02, 0.2) - turned.positions[..., 1].min()))
+        assert lying_axis(beside, BODY.roles, "Z") is None
 
 
 def test_a_climb_keeps_its_heights_and_holds_its_feet():
