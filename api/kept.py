@@ -15,6 +15,7 @@ from ..core.path.path import Path, make_path
 from ..core.perform.kept import kept_starts
 from ..core.perform.shot import PAST_KEPT
 from ..core.request.cues import BaseCue, PlacedCue
+from ..core.request.seats import Sit
 from ..core.request.shot import Kept
 from ..core.work import Work
 from ..scene import actions, layers, playback, strips
@@ -138,8 +139,10 @@ def _is_near(character: Character, action: bpy.types.Action, path: Path, last: i
 
 def stops_of(cues: Sequence[BaseCue]) -> tuple[tuple[float, str], ...]:
     """Where the cues hold the character up, and for what."""
-    waypoints = sorted((waypoint for cue in cues for waypoint in cue.waypoints()), key=lambda waypoint: waypoint.at)
-    return tuple((float(w.at), f"{w.wait or 0:.2f} {w.clip}") for w in waypoints if w.stops or w.clip)
+    waypoints = [waypoint for cue in cues for waypoint in cue.waypoints() if waypoint.stops or waypoint.clip]
+    stops = [(float(waypoint.at), f"{waypoint.wait or 0:.2f} {waypoint.clip}") for waypoint in waypoints]
+    sits = [(float(cue.at), f"{cue.wait:.2f} seated") for cue in cues if isinstance(cue, Sit)]  # no seat is read yet
+    return tuple(sorted(stops + sits))
 
 
 def _waits_changed(

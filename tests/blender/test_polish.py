@@ -2,7 +2,7 @@ import bpy
 import numpy as np
 import pytest
 from mathutils import Quaternion
-from staging import PARTS, animate, contents, heads, joints, keys_of, make_rig, rigify_human, slide_seen
+from staging import PARTS, animate, box, contents, heads, joints, keys_of, make_rig, rigify_human, slide_seen
 from stridepath import api
 from stridepath.api.request import Request
 from stridepath.core.arrays import norm
@@ -264,6 +264,17 @@ def test_an_added_curve_keeps_its_modifiers(library):
     noise.strength, noise.use_restricted_range, noise.frame_end, noise.frame_start = 3, True, 30, 10
     (copy,) = curves_of(api.follow_curve(library, line(0, 3), polish=first), '["shiver"]')[0].modifiers
     assert (copy.type, copy.strength, copy.frame_start, copy.frame_end) == ("NOISE", 3, 10, 30)
+
+
+def test_a_sit_moves_a_lock_and_keeps_the_edits_made_in_it(library):
+    api.follow_curve(library, line(0, 7))
+    cues = [api.Sit(2, box((1.8, 0.6, 0), (2.2, 1, 0.45)), wait=1)]
+    first = api.follow_curve(library, line(0, 7), cues=cues, lock=(130, 150))
+    assert first.moved(130) > 200
+    seated = int(np.median(standing(first)))
+    turn_by_hand(first.armature, "Head", range(seated - 3, seated + 3))
+    take, turned = retaken(library, line(0, 7), first, cues=cues, start_standing=True)
+    assert turned.max() == pytest.approx(NOD, abs=0.01) and take.track[turned.argmax(), 1] > 0.5
 
 
 @pytest.mark.parametrize("lock", [[(30, 60), (50, 90)], [(30, 60), (65, 90)], [[30, 90], [40, 50]]])
