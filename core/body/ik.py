@@ -21,12 +21,15 @@ def solve(top: Array, middle: Array, end: Array, goal: Array, bends: Array, swiv
     line = unit(goal - top)
     line = np.where(norm(line)[:, None] > 0.5, line, old_line)  # a goal on the top joint has no direction
     reach = np.clip(norm(goal - top), np.abs(upper - lower) + LEAST_REACH * upper, upper + lower)
+    along = (reach**2 + upper**2 - lower**2) / (2 * reach)
+    height = np.sqrt(np.maximum(upper**2 - along**2, 0))
     bulge = middle - top - dot(middle - top, old_line)[:, None] * old_line
-    bulge = bulge + bends * np.maximum(LEAST_BULGE * upper - dot(bulge, bends), 0)[:, None]
+    # What is added to a bend goes the way of the hinge, or a nearly straight limb's wobble would grow with it.
+    added = np.maximum(LEAST_BULGE * upper - dot(bulge, bends), height - norm(bulge))
+    bulge = bulge + bends * np.maximum(added, 0)[:, None]
     carry = quat.multiply(quat.about(line, swivel), quat.swing(old_line, line))
     pole = quat.rotate(carry, unit(bulge - dot(bulge, old_line)[:, None] * old_line))
-    along = (reach**2 + upper**2 - lower**2) / (2 * reach)
-    upper_bone = line * along[:, None] + pole * np.sqrt(np.maximum(upper**2 - along**2, 0))[:, None]
+    upper_bone = line * along[:, None] + pole * height[:, None]
     lower_bone = line * reach[:, None] - upper_bone
 
     def laying(old: Array, new: Array) -> Array:

@@ -76,3 +76,10 @@ def test_reduced_keys_stay_within_the_tolerance(seed):
     rebuilt = np.stack([np.interp(np.arange(300), keys, column) for column in values[keys].T], axis=1)
     assert norm(rebuilt - values).max() <= 0.01 and len(keys) < 100
     assert (envelope(values[:, 0], 3) >= values[:, 0]).all()
+
+
+def test_bending_a_nearly_straight_limb_does_not_magnify_its_sideways_wobble():
+    hip, knee, ankle = Z[None], np.array([[0.005, 0.02, 0.5]]), np.zeros((1, 3))
+    upper, _ = ik.solve(hip, knee, ankle, 0.1 * Z[None], X[None], np.zeros(1))
+    forward, sideways, _ = quat.rotate(upper, knee - hip)[0]
+    assert forward > 0.2 and abs(sideways) < 0.025
