@@ -30,7 +30,7 @@ STILL = 0.15  # a second, of the hips and shoulders
 WEIGHT_ON_HIPS = 0.65  # the share of the way from the shoulders to the hips at which the body's weight is
 # Seconds.
 SHORTEST_SIT = 0.7
-LONGEST_IDLE = 5.0
+IDLE_LENGTHS = (1.2, 2.5, 5.0)
 LONGEST_MOVE = 3.0
 SHORTEST_MOVE = 0.3
 LEAD_IN = 0.2  # of standing, before a move
@@ -187,11 +187,12 @@ class _Clip:
                 yield move
 
     def idles(self) -> Iterator[Array]:
+        """Short ones too, since a long take may be calm only between its gestures."""
         for first, last in self.sits:
-            length = min(last - first, round(LONGEST_IDLE * RATE))
-            if length >= SHORTEST_SIT * RATE:
-                for start in range(first, last - length + 1, RATE):
-                    yield np.arange(start, start + length)
+            for length in sorted({min(last - first, round(seconds * RATE)) for seconds in IDLE_LENGTHS}):
+                if length >= SHORTEST_SIT * RATE:
+                    for start in range(first, last - length + 1, length // 3):
+                        yield np.arange(start, start + length)
 
     @cached_property
     def doubt(self) -> float:
@@ -207,5 +208,5 @@ class _Clip:
         brevity = SHORTEST_SIT * RATE / len(idle) * UNNAMED
         body = self.library.body
         crown = quat.rotate(self.library.frames.rotations[self.first + idle, body.roles.get("head", body.chest)], Z)
-        lean = norm(self.trunk[idle, :2]).mean() + norm(crown[:, :2]).mean() / 2
+        lean = norm(self.trunk[idle, :2]).mean() + norm(crown[:, :2]).max() / 2
         return float(PER_UNREST * unrest + PER_LEAN * lean + brevity + self.doubt)
