@@ -1,0 +1,70 @@
+"""A run as an artist sees it: its loss as a picture, and its score in words."""
+
+import numpy as np
+
+from ..arrays import Array
+from ..library.pictures import BACKGROUND, GRID
+from .run import Run
+
+SIZE = 64  # pixels along a side
+MARGIN = 4  # pixels above and below the curve
+CURVE_COLOUR = (0.3, 0.8, 0.35)
+LAST_SHARE = 0.05  # of a stage's steps, whose mean loss stands for where it ended
+VERDICTS = (  # by the least share of its learning that must carry over
+    (0.9, "Good", ""),
+    (0.7, "Fair", ". More clips would help"),
+    (0.0, "Poor", ". It knows its own clips by heart. Add more of the same kinds"),
+)
+
+
+def stage_losses(run: Run) -> list[Array]:
+    """Each stage's, as far as it has got."""
+    return np.split(np.array(run.losses), np.cumsum(list(run.stages.values()))[:-1])
+
+
+def carried_over(run: Run) -> float | None:
+    """How far the loss fell on held-out clips, as a share of how far it fell on the others."""
+    if run.score is None:
+        return None
+    losses = stage_losses(run)[-1]
+    last = losses[-max(1, round(LAST_SHARE * len(losses))) :].mean()
+    if last >= losses[0]:
+        return 0.0
+    return float(np.clip((losses[0] - run.score) / (losses[0] - last), 0, 1))
+
+
+def verdict(run: Run) -> str:
+    """Of a finished run."""
+    share = carried_over(run)
+    if share is None:
+        return "No score: every clip was needed to learn from"
+    word, advice = next((word, advice) for least, word, advice in VERDICTS if share >= least)
+    return f"{word}: {share:.0%} of what it learned holds for clips that it never saw{advice}"
+
+
+def loss_picture(run: Run) -> Array:
+    """(SIZE, SIZE, 3) colours, the bottom row first. The whole run is across, and each stage fills the height."""
+    picture = np.full((SIZE, SIZE, 3), BACKGROUND)
+    first = 0
+    for steps, losses in zip(run.stages.values(), stage_losses(run), strict=True):
+        left = first * SIZE // run.steps
+        right = (first + len(losses)) * SIZE // run.steps
+        if first:
+            picture[:, left] = GRID
+        if right > left:
+            _draw_curve(picture[:, left:right], losses)
+        first += steps
+    return picture
+
+
+def _draw_curve(picture: Array, losses: Array) -> None:
+    """Each column is the mean of its steps. The scale is logarithmic, or the early fall would flatten the rest."""
+    parts = np.array_split(losses, min(picture.shape[1], len(losses)))
+    means = np.array([part.mean() for part in parts])
+    levels = np.log(means) if means.min() > 0 else means
+    heights = (levels - levels.min()) / (np.ptp(levels) or 1)
+    heights = np.interp(np.linspace(0, len(heights) - 1, picture.shape[1]), np.arange(len(heights)), heights)
+    rows = np.round(MARGIN + heights * (SIZE - 2 * MARGIN)).astype(np.int64)
+    for column, row in enumerate(rows):
+        low, high = sorted((row, rows[max(column - 1, 0)]))
+        picture[low - 1 : high + 1, column] = CURVE_COLOUR

@@ -1,0 +1,31 @@
+import numpy as np
+import pytest
+from stridepath.core.learn import summary
+from stridepath.core.learn.run import Run
+
+
+def run_of(losses, stages, scores=()):
+    return Run("any", "quick", 0, {}, stages, {}, {}, {}, {}, list(losses), dict(zip(stages, scores, strict=False)))
+
+
+@pytest.mark.parametrize(
+    ("score", "opening"),
+    [(0.1, "Good: 100%"), (0.25, "Good: 95%"), (0.4, "Fair: 80%"), (0.9, "Poor: 30%"), (5, "Poor: 0%"), (None, "No")],
+)
+def test_the_verdict_compares_the_last_stage_with_its_held_out_clips(score, opening):
+    run = run_of([50, 9, 1.2, *[0.2] * 39], {"first": 2, "second": 40}, [9, score])
+    assert summary.verdict(run).startswith(opening)
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_curve_falls_as_the_loss_does_and_ends_where_the_run_is(seed):
+    rng = np.random.default_rng(seed)
+    steps = int(10 ** rng.uniform(0, 4))
+    step = rng.integers(steps + 1)
+    losses = np.geomspace(2, 0.1, steps)[:step] - rng.choice([0, 1])
+    curve = (summary.loss_picture(run_of(losses, {"only": steps})) == summary.CURVE_COLOUR).all(axis=2)
+    drawn = step * summary.SIZE // steps
+    assert curve.any(axis=0).tolist() == [True] * drawn + [False] * (summary.SIZE - drawn)
+    lowest = curve.argmax(axis=0)[:drawn]
+    assert (np.diff(lowest) <= 0).all()
+    assert min(step, drawn) < 2 or lowest[0] > lowest[-1]
