@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Generator
 from functools import update_wrapper
+from types import MethodType
 from typing import Generic, ParamSpec, TypeVar
 
 from ..core import work as working
@@ -21,6 +22,10 @@ class Job(Generic[P, T]):
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
         return run(self.work(*args, **kwargs))
+
+    def __get__(self, instance: object, _owner: type | None = None) -> "Job[..., T]":
+        """Lets a method be a job."""
+        return self if instance is None else Job(MethodType(self.work, instance))
 
 
 @public

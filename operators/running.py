@@ -11,6 +11,8 @@ from .state import redraw, showing
 
 SLICE = 0.03  # seconds
 PROGRESS_EVERY = 0.2  # seconds
+LONG = 5.0  # seconds of work, after which it is shown less often, since drawing takes time from it
+LONG_PROGRESS_EVERY = 1.0  # seconds
 WAITING = -1.0  # as a share of progress: there is nothing to do until the artist does something
 
 
@@ -92,7 +94,8 @@ class LongButton(Button):
         if not self.options.is_invoke or bpy.app.background:
             return Button.execute(self, context)
         self.job = showing.job = self.work(context)
-        self.shown, showing.starter = 0.0, type(self)
+        showing.starter = type(self)
+        self.began = self.show_at = time.perf_counter()
         self.timer = context.window_manager.event_timer_add(0.005, window=context.window)
         outcome = self.slice(context)
         if outcome == {"PASS_THROUGH"}:
@@ -117,8 +120,9 @@ class LongButton(Button):
             if isinstance(error, StridepathError | ReferenceError):
                 return self.refused(error)
             raise
-        if time.perf_counter() > self.shown + PROGRESS_EVERY:
-            self.shown, (stage, share) = time.perf_counter(), showing.progress
+        if (now := time.perf_counter()) > self.show_at:
+            self.show_at = now + (PROGRESS_EVERY if now < self.began + LONG else LONG_PROGRESS_EVERY)
+            stage, share = showing.progress
             status = f"{stage}: {share:.0%}" if share > 0 else stage
             context.workspace.status_text_set(f"{status}   (Esc to stop)")
             redraw("UI")

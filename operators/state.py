@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import bpy
 
 from ..core.arrays import Array
+from ..core.learn.run import Run
 from ..core.library.inspection import Inspection
 from ..core.path.path import Path
 from ..core.work import Progress, Work
@@ -32,6 +33,10 @@ class Showing:
     captions: list[str] = field(default_factory=list)
     taken_for: dict[str, str] = field(default_factory=dict)  # of the chosen library's clips, by name
     inspection: Inspection | None = None
+    changed_clips: dict[Run, list[str]] = field(default_factory=dict)  # since each of the chosen engine's runs
+
+    def changed_since(self, run: Run) -> list[str]:
+        return self.changed_clips.get(run, [])
 
     def reset(self) -> None:
         if self.job:

@@ -126,6 +126,15 @@ class StridepathBan(Record):
 
 
 @overridable
+class StridepathModel(Record):
+    """A run of a learned engine, finished or stopped. models.py says how it is named and kept."""
+
+    data: StringProperty(description="The run's bytes in base 64, which begin with their own format's version")
+    digest: StringProperty(description="Of those bytes, so that they need not be read to see if they have changed")
+    armature: PointerProperty(description="Whose it is, where it is on a shelf", type=bpy.types.Object)
+
+
+@overridable
 @in_metres
 class StridepathLibrary(Record):
     in_use: BoolProperty(description="Whether the object that holds this has a library at all")
@@ -150,6 +159,18 @@ class StridepathLibrary(Record):
     )
     actors: StringProperty(description="JSON: each imported skeleton's stance, the armature's own first", default="{}")
     rest_pose: StringProperty(description="JSON: the bones as they were when the clips were listed")
+    models: CollectionProperty(type=StridepathModel)
+    effort: EnumProperty(
+        name="Effort",
+        description="How long a learned engine trains",
+        items=[
+            ("quick", "Quick", "A quarter of the usual time, for a first look"),
+            ("normal", "Normal", "A few minutes"),
+            ("thorough", "Thorough", "Four times as long, for the final takes"),
+        ],
+        default="normal",
+        options={"LIBRARY_EDITABLE"},
+    )
 
 
 @overridable
@@ -197,6 +218,7 @@ class StridepathShelf(bpy.types.PropertyGroup):
 
     libraries: CollectionProperty(type=StridepathLibrary)
     bone_maps: CollectionProperty(type=StridepathBoneMap)
+    models: CollectionProperty(type=StridepathModel)
 
 
 class StridepathSceneTake(bpy.types.PropertyGroup):
@@ -211,6 +233,7 @@ CLASSES = (
     StridepathMark,
     StridepathClip,
     StridepathBan,
+    StridepathModel,
     StridepathLibrary,
     StridepathPart,
     StridepathBoneMap,

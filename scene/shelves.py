@@ -17,10 +17,22 @@ def scenes() -> list[bpy.types.Scene]:
     return [scene for scene in found if scene.stridepath.version <= records.FORMAT_VERSION]
 
 
+def texts() -> list[bpy.types.Text]:
+    """This file's own shelf first."""
+    return [text for text in bpy.data.texts if text.name.startswith(NAME)]
+
+
+def own() -> bpy.types.Text:
+    """This file's shelf, made if need be."""
+    shelf = bpy.data.texts.get((NAME, None)) or bpy.data.texts.new(NAME)
+    shelf.use_fake_user = True
+    bpy.context.scene.stridepath.shelf = shelf
+    return shelf
+
+
 def entries(kind: str) -> Iterator[Record]:
     """Every shelved record in the lists called `kind`, this file's own shelf first."""
-    texts = [text for text in bpy.data.texts if text.name.startswith(NAME)]
-    for holder in (*texts, *scenes()):
+    for holder in (*texts(), *scenes()):
         yield from getattr(holder.stridepath, kind)
 
 
@@ -32,9 +44,9 @@ def stands_for(entry: Record, armature: bpy.types.Object) -> bool:
 
 def find(kind: str, armature: bpy.types.Object) -> Record | None:
     """The armature's own record, or else one on a shelf."""
-    own = getattr(armature.stridepath, OWN_NAMES[kind])
-    if own.in_use:
-        return own
+    record = getattr(armature.stridepath, OWN_NAMES[kind])
+    if record.in_use:
+        return record
     return next((entry for entry in entries(kind) if stands_for(entry, armature)), None)
 
 
@@ -44,10 +56,7 @@ def new(kind: str, armature: bpy.types.Object) -> Record:
         armature.stridepath.version = records.FORMAT_VERSION
         entry = getattr(armature.stridepath, OWN_NAMES[kind])
     else:
-        shelf = bpy.data.texts.get((NAME, None)) or bpy.data.texts.new(NAME)
-        shelf.use_fake_user = True
-        bpy.context.scene.stridepath.shelf = shelf
-        entry = records.add(getattr(shelf.stridepath, kind))
+        entry = records.add(getattr(own().stridepath, kind))
         entry.armature = armature
     entry.in_use = True
     return entry

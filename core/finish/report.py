@@ -105,7 +105,7 @@ def combined(reports: list[Report], frames: int, fps: float) -> Report:
         time_warp=max(report.time_warp for report in reports),
         sources=[source for report in reports for source in report.sources],
         shortfalls=[shortfall for report in reports for shortfall in report.shortfalls],
-        notes=[note for report in reports for note in report.notes],
+        notes=list(dict.fromkeys(note for report in reports for note in report.notes)),
     )
 
 
