@@ -5,14 +5,16 @@ from bpy.app import handlers
 from bpy.props import BoolProperty, CollectionProperty, PointerProperty
 
 from . import cli
-from .operators import cleaning, clips, crowds, drive, inspector, path, rigs, takes, watch
+from .operators import cleaning, clips, crowds, drive, inspector, path, pictures, rigs, takes, watch
 from .operators import cues as cue_operators
+from .operators import training as training_operators
 from .operators.state import showing
 from .panels import clips as clip_panels
 from .panels import handles, more, overlay
 from .panels import path as path_panels
 from .panels import takes as take_panels
-from .scene import cache, cues, schema, settings, upgrade
+from .panels import training as training_panels
+from .scene import cache, cues, models, schema, settings, training, upgrade
 from .scene.scratch import renew_context
 
 _MODULES = (
@@ -25,9 +27,11 @@ _MODULES = (
     drive,
     inspector,
     cleaning,
+    training_operators,
     clip_panels,
     path_panels,
     take_panels,
+    training_panels,
     more,
     handles,
 )
@@ -71,13 +75,26 @@ def _before_undo(*_: object) -> None:
         showing.job.close()
         showing.job = None
     watch.watcher.drop()
+    models.before_undo()
+
+
+@handlers.persistent
+def _after_undo(*_: object) -> None:
+    models.after_undo()
+
+
+@handlers.persistent
+def _before_save(*_: object) -> None:
+    training.before_save()
 
 
 @handlers.persistent
 def _before_load(*_: object) -> None:
     showing.reset()
     watch.sleep()
-    inspector.Pictures.clear()
+    pictures.inspected.clear()
+    pictures.losses.clear()
+    models.before_load()
     cache.memory.kinds.clear()
 
 
@@ -115,6 +132,9 @@ def _after_evaluation(scene: bpy.types.Scene, _depsgraph: bpy.types.Depsgraph) -
 _HANDLERS = (
     ("undo_pre", _before_undo),
     ("redo_pre", _before_undo),
+    ("undo_post", _after_undo),
+    ("redo_post", _after_undo),
+    ("save_pre", _before_save),
     ("load_pre", _before_load),
     ("load_post", _after_load),
     ("load_post", _take_in_file),

@@ -23,6 +23,7 @@ from .library import Library, add_mannequin, import_clips, libraries, library_fr
 from .rigs import bone_map, load_bone_map, save_bone_map, set_arm_space, set_bone_map
 from .routes import follow_routes, redo_walker, route_curve
 from .takes import cues_of, follow_curve, store_cues, take_of
+from .training import Trained
 
 __all__ = [
     "Areas",
@@ -43,6 +44,7 @@ __all__ = [
     "StridepathError",
     "Style",
     "Take",
+    "Trained",
     "Transition",
     "Tuning",
     "add_mannequin",

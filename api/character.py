@@ -106,14 +106,15 @@ class Character(Target):
     """One that performs a built library."""
 
     built: Built
+    library_armature: bpy.types.Object
 
     @property
     def library(self) -> BuiltLibrary:
         return self.built.library
 
     def performer(self, engine: Engine, tuning: Tuning = Tuning()) -> Work[Performer]:
-        model = yield from engines.model_of(self.built, engine, tuning)
-        return Performer(self.library, engine.name, model, self.retargeter)
+        model, notes = yield from engines.prepared(self.library_armature, self.built, engine, tuning)
+        return Performer(self.library, engine.name, model, self.retargeter, notes)
 
 
 def character_for(
@@ -131,7 +132,7 @@ def character_for(
     rig = yield from checked_rig(armature, output, paths, copied)
     built = yield from library.built(afresh)
     retargeter = retarget(built.library.body, rig.body, stored.arm_space(armature))
-    return Character(built.library, armature, rig, retargeter, time.perf_counter(), built)
+    return Character(built.library, armature, rig, retargeter, time.perf_counter(), built, library.armature)
 
 
 def checked_rig(

@@ -11,12 +11,13 @@ import bpy
 from ..core.clips.capture import Format
 from ..core.clips.reading import Capture, read_files
 from ..core.errors import StridepathError, public
+from ..core.learn.run import EFFORTS
 from ..core.library.styles import style_names, taken_for
 from ..core.request.options import is_number
 from ..core.sample.clips import sample_clips
 from ..core.sample.figure import sample_body
 from ..core.work import Progress, Work, run
-from ..scene import actions, building, clips, records, rest_pose, stored
+from ..scene import actions, building, clips, models, records, rest_pose, stored, training
 from ..scene.armature import create_armature, create_mannequin
 from ..scene.clip_files import KINDS, files_in, read_clip_file
 from ..scene.records import Record
@@ -25,6 +26,7 @@ from ..scene.room import free_place
 from ..scene.scratch import exists, require
 from . import values
 from .job import Job
+from .training import Trained, learned_engine
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 MAX_FILES = 5000
@@ -112,6 +114,31 @@ class Library:
         stored.check_library_editable(self.armature)
         renamed = rest_pose.accept(self.armature, library, rekey)
         stored.rename_in_bone_map(self.armature, renamed)
+
+    @Job
+    def train(self, engine: str, effort: str = "normal") -> Work[Trained]:
+        """Trains a learned engine, unless it is trained on the clips as they are, with at least this effort.
+
+        The model is saved with the file. Work that is closed keeps its run, and the same call goes on with it.
+        """
+        chosen = learned_engine(engine)
+        if not isinstance(effort, str) or effort not in EFFORTS:
+            raise StridepathError(f"The effort must be one of {', '.join(EFFORTS)}, not {effort!r}")
+        library = (yield from self.built()).library
+        return Trained.of((yield from training.train(self.armature, library, chosen, effort)), library)
+
+    @public
+    def trained(self, engine: str) -> Trained | None:
+        """The finished model that a learned engine would use, if there is one."""
+        self._require()
+        finished = models.finished_run(self.armature, learned_engine(engine).name)
+        return Trained.of(finished, run(self.built()).library) if finished else None
+
+    @public
+    def forget(self, engine: str) -> None:
+        """Removes a learned engine's model, and any run that was stopped."""
+        self._require()
+        models.forget(self.armature, learned_engine(engine).name)
 
     def _require(self) -> Record:
         stored.bring_up_to_date(require(self.armature, "ARMATURE", "library's armature"))

@@ -5,7 +5,7 @@ from dataclasses import fields, is_dataclass
 import numpy as np
 from stridepath import api
 from stridepath.core.engines.registry import engine_named
-from stridepath.scene.engines import model_of
+from stridepath.scene.engines import prepared
 from timing import (
     FOLDER,
     FPS,
@@ -50,7 +50,8 @@ def megabytes(value):
 
 
 def model(library, engine, tuning=api.Tuning()):
-    return api.run(model_of(api.run(library.built(afresh=False)), engine_named(engine), tuning))
+    built = api.run(library.built(afresh=False))
+    return api.run(prepared(library.armature, built, engine_named(engine), tuning)).model
 
 
 def megabytes_held(library, engine, tuning):

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work, run
-from . import arguments, batch, single
+from . import arguments, batch, single, training
 from .options import Options
 
 
@@ -27,6 +27,8 @@ def _work(command: str, options: Options) -> Work[str]:
         return batch.run(**options)
     if command == "gather":
         return batch.gather(**options)
+    if command == "train":
+        return training.run(options)
     return single.run(command, options)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ..core.errors import StridepathError
-from .options import CLEAN, COMMON, CROWD, FILES, JOIN, ROUTES, STAGE, WALK, WANDER, WITHOUT, Option, Options
+from .options import CLEAN, COMMON, CROWD, FILES, JOIN, ROUTES, STAGE, TRAIN, WALK, WANDER, WITHOUT, Option, Options
 
 COMMANDS = {
     "walk": ("follow a curve (the default command)", WALK),
@@ -53,6 +53,7 @@ def _parser() -> argparse.ArgumentParser:
 
     for name, (text, own) in COMMANDS.items():
         add_command(name, text, STAGE | own | COMMON | FILES)
+    add_command("train", "train learned engines, and save them in a .blend", STAGE | TRAIN)
     batch = add_command("batch", "make the parts of a job file that are not finished yet", PARTS | SHARD)
     batch.add_argument("job")
     gather = add_command("gather", "put a job's finished parts into one file", PARTS | FILES)

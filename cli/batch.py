@@ -21,6 +21,7 @@ from .jobs import Job
 from .names import Pointer, find_action
 from .options import Options, overlaid
 from .parts import Part, Parts
+from .training import SharedModels
 
 
 class _Shard(NamedTuple):
@@ -38,6 +39,7 @@ class _Opened(NamedTuple):
     defaults: Options  # what the scene says
     inputs: list[Path]
     parts: Parts
+    models: SharedModels
 
     def options(self, index: int, library: Pointer) -> Options:
         return overlaid(self.defaults, self.job.options(index)) | {"library": library}
@@ -88,7 +90,8 @@ def _open(job: Job, parts: str | None) -> _Opened:
     options = job.options()
     defaults = stage.open_scene(job.command, options)
     files = inputs.named(options) + inputs.linked()
-    return _Opened(job, defaults, [job.path, *files], Parts(job, _folder(job, parts), inputs.stamp(files)))
+    kept = Parts(job, _folder(job, parts), inputs.stamp(files))
+    return _Opened(job, defaults, [job.path, *files], kept, SharedModels(kept))
 
 
 def _make_walkers(opened: _Opened, share: _Shard) -> Work[tuple[int, int]]:
@@ -99,6 +102,7 @@ def _make_walkers(opened: _Opened, share: _Shard) -> Work[tuple[int, int]]:
     made = 0
     for done, index in enumerate(mine):
         if (yield from opened.parts.load(index)) is None:
+            yield from opened.models.provide(opened.options(0, library))
             result, frame_start = yield from as_stage(plan.solve(index), "Making parts", done / len(mine))
             yield from opened.parts.save(index, Part(result, frame_start))
             made += 1
@@ -143,7 +147,7 @@ def _make_each(opened: _Opened, shots: dict[int, list[Path]]) -> Work[None]:
             yield Progress("Making parts", done / len(shots))
             restore()
             try:
-                yield from _make_shot(opened.parts, index, opened.options(index, library), files)
+                yield from _make_shot(opened, index, opened.options(index, library), files)
             except StridepathError as error:
                 failures.append(f"Shot {index + 1}: {error}")
     _raise_any(failures)
@@ -158,18 +162,21 @@ def _raise_any(failures: Sequence[str]) -> None:
         raise StridepathError(failures[0])
 
 
-def _make_shot(parts: Parts, index: int, options: Options, files: Sequence[Path]) -> Work[None]:
-    part = yield from parts.load(index)
+def _make_shot(opened: _Opened, index: int, options: Options, files: Sequence[Path]) -> Work[None]:
+    part = yield from opened.parts.load(index)
     if part is None:
-        solved = yield from requests.walk(options).solve()
+        request = requests.walk(options)
+        yield from opened.models.provide(options)
+        solved = yield from request.solve()
         part = _part_of(solved)
     else:
+        opened.models.install(options)
         solved = yield from _solved_from(part, options)
     if files:
         take = yield from solved.keyed()
         results.frame_scene([take], options)
         yield from results.write([take], files, options)
-    yield from parts.save(index, part.with_outputs(files))
+    yield from opened.parts.save(index, part.with_outputs(files))
 
 
 def _part_of(solved: Solved) -> Part:
@@ -191,6 +198,7 @@ def _gather_shots(opened: _Opened, library: Pointer) -> Work[list[api.Take]]:
     for index in range(len(opened.job.written)):
         options = opened.options(index, library)
         part = yield from opened.parts.require(index)
+        opened.models.install(options)
         solved = yield from _solved_from(part, options)
         takes.append((yield from solved.keyed()))
     return takes
@@ -202,4 +210,5 @@ def _gather_walkers(opened: _Opened, library: Pointer) -> Work[list[api.Take]]:
         return part.result, part.frame_start
 
     plan = yield from requests.crowd_plan(opened.job.command, opened.options(0, library))
+    opened.models.install(opened.options(0, library))
     return (yield from plan.staged(opened.job.command.title(), motion_of))

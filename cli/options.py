@@ -3,8 +3,10 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import ENGINES
 from ..core.errors import StridepathError
+from ..core.learn.run import EFFORTS
 from ..core.request.options import Holds, options_of
 from ..core.request.registry import CUE_TYPES
 from ..scene.keys import TRAVELS
@@ -87,11 +89,22 @@ FILES = {
 }
 SEED = {"seed": Option("another seed gives other steps", int)}
 TUNING = _tuning()
+EFFORT = {"effort": Option("how long any training takes (default: as saved, or normal)", choices=tuple(EFFORTS))}
 ENGINE = {
     **SEED,
     "engine": Option("how the motion is put together", choices=tuple(engine.name for engine in ENGINES)),
     "saved_tuning": Option("use the engines' tuning as saved in --scene (default: yes)", bool),
     **TUNING,
+    **EFFORT,
+}
+TRAIN = EFFORT | {
+    "engine": Option(
+        "the engines to train (default: the one chosen in --scene)",
+        choices=tuple(engine.name for engine in ENGINES if isinstance(engine, LearnedEngine)),
+        count="+",
+    ),
+    "afresh": Option("forget any stored model first", bool),
+    "output": Option("the .blend to write, with the library and its models", metavar="FILE.blend"),
 }
 WALK = ENGINE | {
     "curve": Option("the scene's curve, with its stored cues", metavar="NAME"),

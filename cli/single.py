@@ -3,7 +3,7 @@
 from .. import api
 from ..core.errors import StridepathError
 from ..core.work import Work
-from . import inputs, requests, results, stage
+from . import inputs, requests, results, stage, training
 from .options import Options, overlaid, some
 
 NEEDED = {"join": ("first", "second"), "wander": ("seconds",)}
@@ -20,6 +20,7 @@ def run(command: str, given: Options) -> Work[str]:
         results.spare(inputs.named(given) + inputs.linked(), files)
     if not (command == "clean" and _needs_no_library(options)):
         options["library"] = yield from stage.load_library(options)
+        training.choose_effort(options)
     if command in ("crowd", "routes"):
         plan = yield from requests.crowd_plan(command, options)
         takes = yield from plan.staged(command.title())

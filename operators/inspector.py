@@ -4,16 +4,14 @@ from contextlib import suppress
 
 import bpy
 import bpy.utils.previews
-import numpy as np
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringProperty
 
 from .. import api
-from ..core.arrays import Array
 from ..core.errors import StridepathError
 from ..core.work import Work
 from ..scene import records
 from ..scene.options import suggest_clips
-from . import choices
+from . import choices, pictures
 from .running import Button, LongButton
 from .state import showing
 from .takes import summary
@@ -24,29 +22,6 @@ PAGES = (
     ("PRUNING", "Dropped", "Which frames cannot be used, and why"),
     ("REACH", "Gaits", "Which gaits can change to which"),
 )
-
-
-class Pictures:
-    """Shown as a preview icon, so that no image is left in the artist's file."""
-
-    collection: bpy.utils.previews.ImagePreviewCollection | None = None
-    count = 0
-
-    @classmethod
-    def show(cls, colours: Array) -> None:
-        cls.clear()
-        cls.collection, cls.count = bpy.utils.previews.new(), cls.count + 1
-        picture = cls.collection.new("picture")
-        picture.image_size = colours.shape[1::-1]
-        picture.image_pixels_float.foreach_set(
-            np.pad(colours, [(0, 0), (0, 0), (0, 1)], constant_values=1).astype("f4").ravel()
-        )
-
-    @classmethod
-    def clear(cls) -> None:
-        if cls.collection is not None:
-            bpy.utils.previews.remove(cls.collection)
-        cls.collection = None
 
 
 def transitions(inspector: bpy.types.PropertyGroup) -> list[api.Transition]:
@@ -61,7 +36,7 @@ def chosen_transition(context: bpy.types.Context) -> api.Transition | None:
 
 
 def repaint(inspector: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
-    Pictures.clear()
+    pictures.inspected.clear()
     inspector.rows.clear()
     if not (inspection := showing.inspection):
         return
@@ -71,9 +46,13 @@ def repaint(inspector: bpy.types.PropertyGroup, context: bpy.types.Context) -> N
                 f"{transition.from_frame:.0f} to {transition.to_frame:.0f}:  {100 * transition.distance:.1f} cm apart"
             )
         with suppress(StridepathError):  # no clip is named yet
-            Pictures.show(inspection.distance_picture(inspector.first, inspector.second, chosen_transition(context)))
+            pictures.inspected.show(
+                inspection.distance_picture(inspector.first, inspector.second, chosen_transition(context))
+            )
     elif inspector.page != "REACH":
-        Pictures.show(inspection.coverage_picture() if inspector.page == "COVERAGE" else inspection.pruning_picture())
+        pictures.inspected.show(
+            inspection.coverage_picture() if inspector.page == "COVERAGE" else inspection.pruning_picture()
+        )
 
 
 class StridepathInspector(bpy.types.PropertyGroup):

@@ -7,17 +7,21 @@ import numpy as np
 
 from ..api.request import Request
 from ..core.errors import StridepathError
+from ..core.learn.clips import changed_clips
+from ..core.learn.run import Run
 from ..core.library.styles import taken_for
 from ..core.path.bends import tight_bends
 from ..core.request.cues import BaseCue
 from ..core.work import Work
-from ..scene import cues, records, targets
+from ..scene import actions, building, cues, models, records, targets
 from ..scene.curves import read_path
 from ..scene.keys import Output
+from ..scene.records import Record
 from . import choices
 from .live import LiveUpdate, Signature, is_dragging
 from .running import WAITING, advance, refusal
 from .state import redraw, showing
+from .training import learns
 
 # Seconds until the next slice.
 WHILE_BUSY = 0.1
@@ -72,26 +76,62 @@ class Watcher:
             showing.tight, showing.taken_for = [], {}
             return
         request = choices.request(context) if signature.path else None
-        built = yield from choices.library(context).built(afresh=False)
+        library, engine, runs = choices.library(context), context.scene.stridepath.engine, _stored_runs(context)
+        is_trained = not learns(context) or bool(models.digest(library.armature, engine))
+        if runs:
+            names = {clip.name for clip in _open_clips(library.armature, library.settings)}
+            yield from building.edited(library.armature, names)
+        built = yield from library.built(afresh=False)
         showing.taken_for = taken_for(built.library)
+        showing.changed_clips = {run: changed_clips(run.clips, built.library) for run in runs}
         if request is None:
             showing.tight = []
             return
         path = read_path(request.curve, request.frame_start)[0]
         character = yield from request.character()
         character = yield from character.at(request.frame_start)
-        if is_live and not (request.lock or request.after):
+        if is_live and is_trained and not (request.lock or request.after):
             signature = signature._replace(settings=signature.settings + character.built.key)
             yield from self.live.update(request, character, path, signature)
-        library = character.library
-        showing.tight = tight_bends(library, library.find_gait(request.label), path, character.retargeter.ratio)
+        gait = character.library.find_gait(request.label)
+        showing.tight = tight_bends(character.library, gait, path, character.retargeter.ratio)
+
+
+def _stored_runs(context: bpy.types.Context) -> list[Run]:
+    settings = context.scene.stridepath
+    try:
+        return list(filter(None, models.runs_of(settings.library_armature, settings.engine)))
+    except StridepathError:  # which the panel shows
+        return []
+
+
+def _learned_from(context: bpy.types.Context, entry: Record) -> list[object]:
+    """The chosen engine's runs, and the settings of the library that put them out of date."""
+    if not learns(context):
+        return []
+    settings = context.scene.stridepath
+    digests = [models.digest(settings.library_armature, settings.engine, finished) for finished in (True, False)]
+    if not any(digests):
+        return []
+    trims = [(clip.start, clip.end, clip.fps, clip.use_floor, clip.floor) for clip in entry.clips]
+    marks = [(mark.kind, mark.start, mark.end, mark.label, mark.foot) for clip in entry.clips for mark in clip.marks]
+    armature = settings.library_armature
+    keys = [actions.fingerprint(clip.action, armature) for clip in _open_clips(armature, entry)]
+    return [digests, entry.mirror, trims, marks, keys]
+
+
+def _open_clips(armature: bpy.types.Object, entry: Record) -> list[Record]:
+    """Those whose action the armature has, which is how an artist edits their keys."""
+    action = armature.animation_data and armature.animation_data.action
+    return [clip for clip in entry.clips if action and clip.action == action]
 
 
 def _read_scene(context: bpy.types.Context) -> Signature | None:
     """Also keeps the path for drawing, and the cues' distances for the panel."""
     curve, entry = choices.curve(context), choices.library_entry(context)
     showing.path = None
-    clips = entry and (entry.id_data.name, [(clip.enabled, clip.label, clip.tags) for clip in entry.clips])
+    listed = [(clip.enabled, clip.label, clip.tags) for clip in entry.clips] if entry else []
+    clips = entry and (entry.id_data.name, listed, _learned_from(context, entry))
     if curve is None or not (entry or curve.stridepath_cues):
         return Signature(repr(clips), b"", "") if entry else None
     showing.path = path = read_path(curve)[0]

@@ -6,8 +6,7 @@ from ..core.clips.capture import unit_name
 from ..core.errors import StridepathError
 from ..core.library.inspection import Inspection
 from ..core.library.pictures import TURN_RANGE
-from ..operators import choices
-from ..operators.inspector import Pictures
+from ..operators import choices, pictures
 from ..operators.state import showing
 from ..scene import records, rest_pose, stored
 from ..scene.lengths import shown
@@ -140,9 +139,9 @@ class STRIDEPATH_PT_inspector(_UnderClips):
         layout.row().prop(inspector, "page", expand=True)
         if inspector.page == "JOINS":
             fields(layout, inspector, "first", "second")
-        if Pictures.collection:
+        if pictures.inspected.icon:
             layout.template_icon(
-                Pictures.collection["picture"].icon_id,
+                pictures.inspected.icon,
                 scale=context.region.width / 26 / context.preferences.system.ui_scale,
             )
         if inspector.page == "JOINS":

@@ -66,6 +66,7 @@ class STRIDEPATH_PT_generate(Panel):
 
 class _UnderGenerate(Folded):
     bl_parent_id = "STRIDEPATH_PT_generate"
+    bl_order = 1  # after Training
 
 
 class STRIDEPATH_PT_takes(_UnderGenerate):

@@ -2,15 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
+
+import bpy
 
 from ..core.engines.contract import Engine, Model, Store
+from ..core.engines.learned import LearnedEngine
 from ..core.engines.tuning import Tuning
+from ..core.learn.clips import changed_clips
 from ..core.work import Work
-from . import cache
+from . import cache, models, training
 from .building import Built
 
 T = TypeVar("T")
+
+
+class Prepared(NamedTuple):
+    model: Model
+    notes: tuple[str, ...] = ()  # for the report of every take that it makes
 
 
 @dataclass(frozen=True)
@@ -28,10 +37,28 @@ class _OnDisk(Store):
         return value
 
 
-def model_of(built: Built, engine: Engine, tuning: Tuning) -> Work[Model]:
+def prepared(armature: bpy.types.Object, built: Built, engine: Engine, tuning: Tuning) -> Work[Prepared]:
+    """`armature` is the library's. A learned engine is trained first, if it has not been."""
+    if isinstance(engine, LearnedEngine):
+        return (yield from _learned(armature, built, engine))
     settings = tuning.settings_for(engine)
     key = ("model", built.key, engine.name, settings)
-    if model := cache.memory.get(key):
-        return model
+    if found := cache.memory.get(key):
+        return found
     model = yield from engine.prepare(built.library, settings, _OnDisk(engine.name, built.key))
-    return cache.memory.put(key, model)
+    return cache.memory.put(key, Prepared(model))
+
+
+def _learned(armature: bpy.types.Object, built: Built, engine: LearnedEngine) -> Work[Prepared]:
+    run = yield from training.trained(armature, built.library, engine)
+    key = ("model", built.key, engine.name, models.digest(armature, engine.name))
+    if found := cache.memory.get(key):
+        return found
+    model = yield from engine.model(built.library, run)
+    notes = []
+    if changed := changed_clips(run.clips, built.library):
+        notes.append(
+            f"The engine {engine.name!r} was trained before these clips changed: {training.some_names(changed)}. "
+            "Train it again to bring it up to date"
+        )
+    return cache.memory.put(key, Prepared(model, tuple(notes)))

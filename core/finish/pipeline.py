@@ -59,6 +59,7 @@ class Finisher:
     clock: Clock
     engine: str
     cues: Sequence[BaseCue] = ()
+    notes: Sequence[str] = ()  # that the report opens with
     first_pose: Motion | None = None  # that the first frame must be exactly
     last_pose: Motion | None = None
     passes: Sequence[Pass] | None = None  # in place of the usual ones
@@ -162,6 +163,7 @@ class Finisher:
         frames, fps = replace(track.frames, source=acted.source), self.clock.fps
         motion, contacts = acted.motion, acted.contacts
         sources = reports.find_sources(self.library, frames.source, self.clock.frame_start, fps)
+        made = reports.synthesis_notes(self.library, frames.source, makers, self.clock.frame_start, fps)
         report = Report(
             self.engine,
             len(frames),
@@ -170,7 +172,7 @@ class Finisher:
             foot_slide_cm_s=100 * reports.foot_slide(self.retargeter.target, motion, self.ground, fps),
             engine_share=reports.engine_share(makers, self.engine),
             sources=sources,
-            notes=reports.synthesis_notes(self.library, frames.source, makers, self.clock.frame_start, fps),
+            notes=[*self.notes, *made],
         )
         error = np.zeros(len(frames))
         return Result(

@@ -17,6 +17,7 @@ class Performer:
     engine: str
     model: Model
     retargeter: Retarget
+    notes: tuple[str, ...] = ()  # on the model, for every report
 
     @property
     def size(self) -> float:
@@ -34,4 +35,4 @@ class Performer:
         return Supplied(self.library, self.model)
 
     def finisher(self, ground: Ground, clock: Clock) -> Finisher:
-        return Finisher(self.library, self.retargeter, ground, clock, self.engine)
+        return Finisher(self.library, self.retargeter, ground, clock, self.engine, notes=self.notes)

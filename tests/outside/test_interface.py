@@ -16,3 +16,7 @@ def test_live_update_follows_the_hand(interface):
 
 def test_a_span_has_handles_and_live_update_follows_its_target(interface):
     interface("spans.py")
+
+
+def test_training_stops_resumes_and_outlives_undo(interface):
+    interface("training.py")

@@ -4,7 +4,7 @@ import contextlib
 
 import bpy
 from bl_ext.user_default.stridepath import api
-from bl_ext.user_default.stridepath.operators.inspector import Pictures
+from bl_ext.user_default.stridepath.operators import pictures
 from bl_ext.user_default.stridepath.operators.state import showing
 
 
@@ -30,7 +30,7 @@ def session(hands):
     for page in ("COVERAGE", "PRUNING", "REACH", "JOINS"):
         inspector.page = page
         yield from hands.pause()
-        assert bool(Pictures.collection) == (page != "REACH")
+        assert bool(pictures.inspected.icon) == (page != "REACH")
         yield from hands.shot(f"inspector-{page.lower()}")
     listed = inspector.rows.keys()
     yield from hands.press("preview_transition")

@@ -1,0 +1,167 @@
+"""The `train` command, and the models that all the parts of a batch share."""
+
+import hashlib
+import json
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import bpy
+
+from ..api.files import checked_output, writing
+from ..core.engines.learned import LearnedEngine
+from ..core.engines.registry import FOR_CURVES, engine_named
+from ..core.errors import StridepathError
+from ..core.learn.run import Run
+from ..core.work import Progress, Work
+from ..scene import export, models, stored
+from ..scene.scratch import quietly
+from . import inputs, requests, results, stage
+from .options import STAGE, Options, overlaid, some
+from .parts import Parts
+
+# Seconds.
+LOOK_EVERY = 1.0  # at the lock, while another shard trains
+ABANDONED_AFTER = 60.0  # in which a lock has not been touched
+
+
+def run(given: Options) -> Work[str]:
+    if "output" not in given:
+        raise StridepathError("Training needs a .blend file to keep the model in. Give --output")
+    file = checked_output(given["output"], (".blend",))
+    options = overlaid(stage.open_scene("train", given), given)
+    if not options.get("overwrite"):
+        results.spare(inputs.named(given) + inputs.linked(), [file])
+    engines = given.get("engine") or [_saved_engine(options)]
+    options["library"] = yield from stage.load_library(options)
+    library, lines = requests.library(options), []
+    for engine in engines:
+        if options.get("afresh"):
+            library.forget(engine)
+        lines.append(str((yield from library.train.work(engine, _effort(options)))))
+    if "scene" not in options:
+        stored.writable_settings().engine = engines[0]
+    with writing(file) as partial, quietly():
+        yield from export.write([], partial, file.stem, root_motion=False)
+    return "\n".join([*lines, f"Wrote {file}"])
+
+
+def _saved_engine(options: Options) -> str:
+    if not _learns(options):
+        raise StridepathError("The command train needs --engine, or a --scene in which a learned engine is chosen")
+    return options["engine"]
+
+
+def _learns(options: Options) -> bool:
+    return isinstance(engine_named(options.get("engine", FOR_CURVES)), LearnedEngine)
+
+
+def _effort(options: Options) -> str:
+    return options.get("effort") or requests.library(options).settings.effort
+
+
+def choose_effort(options: Options) -> None:
+    """For any training that the command turns out to need."""
+    if "effort" in options:
+        models.choose_effort(requests.library(options).armature, options["effort"])
+
+
+@dataclass(frozen=True)
+class SharedModels:
+    """Those that a job needs and its scene lacks. They are kept among its parts, so that each is trained once."""
+
+    parts: Parts
+    failures: dict[Path, StridepathError] = field(default_factory=dict)
+
+    def provide(self, options: Options) -> Work[None]:
+        """Gives the open scene the model that the options call for, trained here unless another shard is at it."""
+        if not _lacks_model(options):
+            return
+        library, file = requests.library(options), self._file(options)
+        if file in self.failures:
+            raise self.failures[file]
+        library.build()  # before taking the lock, which must not be left untouched for long
+        while not _install(library.armature, file):
+            with _locked(file.with_suffix(".lock")) as lock:
+                if lock is None:
+                    yield from _wait_for(file.with_suffix(".lock"))
+                elif not _install(library.armature, file):
+                    yield from self._train(options, file, lock)
+
+    def install(self, options: Options) -> None:
+        """Likewise, but only if it has been trained."""
+        if _lacks_model(options):
+            _install(requests.library(options).armature, self._file(options))
+
+    def _file(self, options: Options) -> Path:
+        staging = sorted(some(self.parts.job.written[0], *STAGE).items())
+        digest = hashlib.sha256(json.dumps([self.parts.stamp, staging]).encode()).hexdigest()
+        return self.parts.folder / f"{options['engine']}-{_effort(options)}-{digest[:32]}.model"
+
+    def _train(self, options: Options, file: Path, lock: Path) -> Work[None]:
+        library, engine = requests.library(options), options["engine"]
+        try:
+            for progress in library.train.work(engine, _effort(options)):
+                with suppress(OSError):  # at worst another shard trains too
+                    lock.touch()
+                yield progress
+        except StridepathError as error:
+            self.failures[file] = error
+            raise
+        finished = models.finished_run(library.armature, engine)
+        assert finished
+        with writing(file) as partial:
+            partial.write_bytes(finished.to_bytes())
+
+
+def _lacks_model(options: Options) -> bool:
+    return _learns(options) and not models.digest(requests.library(options).armature, options["engine"])
+
+
+def _install(armature: bpy.types.Object, file: Path) -> bool:
+    """False if the file is missing or damaged. Like any other part, it is then made again."""
+    try:
+        finished = Run.from_bytes(file.read_bytes())
+    except (OSError, StridepathError):
+        return False
+    models.store(armature, finished)
+    return True
+
+
+@contextmanager
+def _locked(lock: Path) -> Iterator[Path | None]:
+    """The lock, or None if another shard holds it."""
+    try:
+        lock.parent.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise StridepathError(f"{lock.parent} cannot be made: {error.strerror}") from None
+    try:
+        lock.touch(exist_ok=False)
+    except FileExistsError:
+        yield None
+        return
+    except OSError as error:
+        raise StridepathError(f"{lock} cannot be written: {error.strerror}") from None
+    try:
+        yield lock
+    finally:
+        lock.unlink(missing_ok=True)
+
+
+def _wait_for(lock: Path) -> Work[None]:
+    """Until it is gone, or abandoned and so removed. Machines' clocks differ, so only a change in its time counts."""
+    seen, since = None, time.monotonic()
+    try:
+        while time.monotonic() - since < ABANDONED_AFTER:
+            touched = lock.stat().st_mtime_ns
+            if touched != seen:
+                seen, since = touched, time.monotonic()
+            yield Progress("Waiting for another shard to train", 0)
+            time.sleep(LOOK_EVERY)
+        lock.unlink()
+    except FileNotFoundError:
+        return
+    except OSError as error:
+        raise StridepathError(f"{lock} was left by another shard, and cannot be removed: {error.strerror}") from None

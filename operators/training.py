@@ -1,0 +1,59 @@
+"""Buttons that train the chosen engine, and forget what it learned."""
+
+import bpy
+from bpy.props import BoolProperty
+
+from ..core.engines.learned import LearnedEngine
+from ..core.engines.registry import engine_named
+from ..core.work import Work
+from ..scene import models, training
+from . import choices
+from .running import Button, LongButton
+
+
+def learns(context: bpy.types.Context) -> bool:
+    return isinstance(engine_named(context.scene.stridepath.engine), LearnedEngine)
+
+
+def _has_learned_engine(context: bpy.types.Context) -> str | None:
+    return None if learns(context) else "Choose an engine that learns first"
+
+
+def _has_model(context: bpy.types.Context) -> str | None:
+    settings = context.scene.stridepath
+    found = (models.digest(settings.library_armature, settings.engine, finished) for finished in (True, False))
+    return None if any(found) else "This engine has not been trained"
+
+
+class STRIDEPATH_OT_train(LongButton):
+    """Teach the engine to move as the clips do. It can be stopped and resumed. The model is saved with the file"""
+
+    bl_idname, bl_label = "stridepath.train", "Train"
+    needs = (choices.has_library, _has_learned_engine)
+
+    resume: BoolProperty(description="Go on with the stopped run, at its own effort", options={"SKIP_SAVE", "HIDDEN"})
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        library, engine = choices.library(context), context.scene.stridepath.engine
+        stopped = models.runs_of(library.armature, engine).stopped
+        effort = stopped.effort if self.resume and stopped else library.settings.effort
+        return str((yield from library.train.work(engine, effort)))
+
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        """Esc keeps the run so far, and Blender counts the file as changed only if the operator finishes."""
+        keeps_run = event.type == "ESC" and bool(training.under_way)
+        outcome = LongButton.modal(self, context, event)
+        return {"FINISHED"} if keeps_run else outcome
+
+
+class STRIDEPATH_OT_forget_model(Button):
+    """Remove what this engine has learned from the file. Takes that were made with it stay"""
+
+    bl_idname, bl_label = "stridepath.forget_model", "Forget"
+    needs = (choices.has_library, _has_model)
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        return context.window_manager.invoke_confirm(self, event, title="Forget the trained model?")
+
+    def act(self, context: bpy.types.Context) -> None:
+        choices.library(context).forget(context.scene.stridepath.engine)
