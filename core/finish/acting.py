@@ -5,6 +5,7 @@ Each must heed `freedom`, and leave the feet where they are.
 
 from collections.abc import Callable
 
+from ..request.spans import SpanCue
 from ..work import Progress, Work
 from .fingers import pose_hands
 from .layer import play_layers
@@ -12,6 +13,17 @@ from .look import turn_chest_to_look, turn_eyes, turn_head
 from .performance import Performance
 from .reach import reach
 from .sit import sit
+
+
+def note_missed_spans(performance: Performance) -> Performance:
+    """Only of a take that is all new, since a span may lie in kept frames."""
+    if performance.first_pose is None and performance.last_pose is None:
+        for cue in performance.cues_of(SpanCue):
+            if not performance.covered(cue).any():
+                frames = f"{performance.frame.min()} to {performance.frame.max()}"
+                performance = performance.noting(f"{cue.caption()!r} is outside the take, whose frames are {frames}")
+    return performance
+
 
 ACTING: tuple[Callable[[Performance], Performance], ...] = (
     sit,  # the only one that moves the feet
@@ -21,6 +33,7 @@ ACTING: tuple[Callable[[Performance], Performance], ...] = (
     reach,  # nothing after this may move a shoulder
     turn_head,
     turn_eyes,
+    note_missed_spans,
 )
 
 

@@ -7,6 +7,8 @@ from ..body import ik
 from ..body.body import Body
 from ..motion.skeleton import Motion
 
+EASY_REACH = 0.97  # of its length: a bent leg is not straightened past this
+
 
 def over_same_feet(body: Body, before: Motion, rotations: Array, hips: Array, splay: Array | float = 0.0) -> Motion:
     """The body with these rotations and hips, its legs bent so that each foot stays as it is in `before`.
@@ -20,7 +22,7 @@ def over_same_feet(body: Body, before: Motion, rotations: Array, hips: Array, sp
     drop = np.zeros(len(hips))
     for leg in body.legs:
         ankle = before.positions[:, leg.ankle]
-        length = norm(ankle - before.positions[:, leg.hip])
+        length = np.maximum(norm(ankle - before.positions[:, leg.hip]), EASY_REACH * body.leg_length)
         line = moved.positions[:, leg.hip] - ankle
         drop = np.maximum(drop, line[:, 2] - np.sqrt(np.maximum(length**2 - np.abs(to_xy(line)) ** 2, 0)))
     hips = hips - Z * drop[:, None]

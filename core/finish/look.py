@@ -89,6 +89,9 @@ def turn_head(performance: Performance) -> Performance:
     before = _pointing(facing + yaw, pitch)
     after = _pointing(facing + yaw + (wanted_yaw - yaw) * weight, pitch + (wanted_pitch - pitch) * weight)
     _share_out(performance, body.neck, quat.to_vector(quat.change(before, after)), rotations)
+    for cue in cues:
+        if not cue.is_glance and performance.covered(cue).any() and not _gaze_at(performance, cue).weight.any():
+            performance = performance.noting(f"{cue.caption()!r} did nothing, since its target is behind the character")
     return replace(performance, motion=performance.posed(rotations))
 
 

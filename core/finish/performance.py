@@ -1,7 +1,7 @@
 """What the finishing passes work on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TypeVar
 
@@ -49,6 +49,7 @@ class Performance:
     last_pose: Motion | None = None
     climbing: ClimbingCycles = ClimbingCycles()
     loop_frames: int = 0  # in one lap, if the take is a seamless loop
+    seated: Array | float = 0.0  # per frame: how far the hips have gone back onto a seat, from 0 to 1
     notes: tuple[str, ...] = ()  # for the report
 
     @property
@@ -62,6 +63,9 @@ class Performance:
     def posed(self, rotations: Array) -> Motion:
         """Other rotations, on the same hips."""
         return self.body.pose(rotations, self.body.hips(self.motion.positions))
+
+    def noting(self, note: str) -> "Performance":
+        return replace(self, notes=(*self.notes, note))
 
     def cues_of(self, kind: type[AnyCue]) -> list[AnyCue]:
         return [cue for cue in self.cues if isinstance(cue, kind)]

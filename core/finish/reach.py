@@ -43,7 +43,7 @@ def _glances(performance: Performance, hold: Hold) -> list[Look]:
             under_head = performance.motion.positions[row, performance.body.neck[-1], 2] - palm[2]
             place = tuple(palm + GLANCE_OVER * under_head * Z)
             frame = int(performance.frame[row])
-            glances.append(Look(place, frames=(frame - before, frame + after), aim=Point(place)))
+            glances.append(Look(place, frames=(frame - before, frame + after), aim=Point(place), is_glance=True))
     return glances
 
 

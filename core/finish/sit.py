@@ -248,7 +248,9 @@ class _Sit:
         motion = Motion.joined(
             [performance.motion[: self.frames.start], motion, performance.motion[self.frames.stop :]]
         )
-        return replace(performance, motion=motion, contacts=contacts, source=source, notes=self.notes())
+        seated = np.zeros(len(motion)) + performance.seated
+        seated[self.frames] = np.clip(whole.back, 0, 1)
+        return replace(performance, motion=motion, contacts=contacts, source=source, seated=seated, notes=self.notes())
 
     def sources(self) -> Array:
         """The library's frame for each of these, or -1 where it is made. The steps are still the stand's."""

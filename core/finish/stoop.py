@@ -64,8 +64,8 @@ def stooped(performance: Performance, hold: Hold) -> Motion:
         ik.turn_branch(body.skeleton, joint, quat.multiply(turn, rotations[:, joint]), rotations)
     aside = quat.about(to_xyz(np.exp(1j * performance.facing)), -hold.hand.outward * CLEAR_OF_KNEE * dip)
     ik.turn_branch(body.skeleton, other_arm, quat.multiply(aside, rotations[:, other_arm]), rotations)
-    hips = hips + _hips_shift(body.leg_length, toward, lean, dip)
-    return over_same_feet(body, motion, rotations, hips, KNEE_SPLAY * dip)
+    hips = hips + _hips_shift(body.leg_length, toward, lean, dip) * _on_feet(performance)[:, None]
+    return over_same_feet(body, motion, rotations, hips, KNEE_SPLAY * dip * _on_feet(performance))
 
 
 def _steadied(efforts: Array, exact: Array, fps: float) -> Array:
@@ -105,6 +105,11 @@ def _lean_shares(performance: Performance) -> dict[int, float]:
     return {body.top: HIP_HINGE} | dict.fromkeys(body.spine, (1 - HIP_HINGE) / len(body.spine))
 
 
+def _on_feet(performance: Performance) -> Array:
+    """Per frame: how free the hips are to move. On a seat, only the back can help."""
+    return np.ones(len(performance.motion)) - performance.seated
+
+
 def _hips_shift(leg_length: float, toward: Array, lean: Array, dip: Array) -> Array:
     return leg_length * to_xyz(-toward * (BACK_FOR_LEAN * np.sin(lean) + BACK_FOR_DIP * dip), -dip)
 
@@ -120,10 +125,11 @@ def _least_effort(
     ahead = np.cos(toward - performance.facing[rows])
     most = np.interp(ahead, [-1, 0, 0.7], [BACK_LEAN, SIDE_LEAN, LEANS[-1]])
     effort = LEANS[:, None] ** 2 + (DIP_COST * DIPS) ** 2
+    on_feet = _on_feet(performance)[rows]
     for n in far:
         way = np.exp(1j * toward[n])
         shoulders = _leant_shoulder(performance, motion.positions[n], shoulder, way)[:, None]
-        shoulders = shoulders + _hips_shift(body.leg_length, way, LEANS[:, None], DIPS)
+        shoulders = shoulders + _hips_shift(body.leg_length, way, LEANS[:, None], DIPS) * on_feet[n]
         apart = np.where((most[n] >= LEANS)[:, None], norm(hold.wrists[rows[n]] - shoulders), np.inf)
         if apart.min() > FULL_REACH * length:
             raise StridepathError(_out_of_reach(performance, hold, rows[n], apart.min() - FULL_REACH * length))
@@ -147,6 +153,8 @@ def _out_of_reach(performance: Performance, hold: Hold, row: int, short: float) 
         f"The {hold.cue} for {name_of(hold.cue.target)!r} is {100 * short:.0f} cm out of reach "
         f"on frame {performance.frame[row]}, {performance.distance[row]:.1f} m along the curve."
     )
+    if _on_feet(performance)[row] < 0.5:
+        return f"{told} Move it or the seat nearer"
     over = goal[2] - performance.motion.positions[row, body.arm(hold.hand.side).top, 2]
     if over > EASY_REACH * length:
         return f"{told} It is too high: lower it by {100 * (over - STANDING_ROOM * length):.0f} cm"

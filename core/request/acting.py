@@ -66,6 +66,7 @@ class Look(AimedCue):
     icon = "CON_TRACKTO"
 
     bone: str = _part()
+    is_glance: bool = field(default=False, kw_only=True, repr=False)  # added for a hand, and not by the artist
 
     def caption(self) -> str:
         return f"look at {name_of(self.target)}{self.span_caption()}"

@@ -248,3 +248,9 @@ def test_fingers_curl_into_the_palm_by_their_pose(side):
     relaxed, grip, point, fist = bends(), *(bends(HandPose(pose, side)) for pose in ("grip", "point", "fist"))
     assert (relaxed > 25).all() and (grip > relaxed + 25).all() and (fist > grip + 50).all()
     assert point[0] < 20 and point[1] > 150
+
+
+def test_a_cue_that_can_have_no_effect_is_named_in_the_report():
+    cues = [look((-5, 0, 1.6)), HandPose("fist", frames=(900, 950))]
+    behind, late = follow(walks(), LINE, cues=cues).report.notes
+    assert "target is behind" in behind and "'fist, hand R, frames 900 to 950' is outside the take" in late

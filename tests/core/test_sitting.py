@@ -12,6 +12,8 @@ from stridepath.core.library.sitting import find_sitting
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import survey
 from stridepath.core.path.seats import find_spot, nearest_point, relief_of
+from stridepath.core.request.acting import Reach
+from stridepath.core.request.aims import Point
 from stridepath.core.request.seats import Sit
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.shot import Kept
@@ -245,3 +247,12 @@ def test_a_lock_may_hold_a_whole_sit_but_not_half_of_one():
     assert len(runs(seated(in_seat_space(locked_until(len(take.motion) - 30)), 0.45))) == 1
     with pytest.raises(StridepathError, match="all of the sit"):
         locked_until(first + 20)
+
+
+def test_a_seated_reach_leans_and_leaves_the_hips_on_the_seat():
+    sit, place = sit_on(CHAIR, wait=4), (3.8, 0.55, 0.45)
+    plain = follow(pack(), [0, 8], cues=[sit]).motion
+    middle = int(np.median(np.flatnonzero(BODY.hips(plain.positions)[:, 2] < 0.6)))
+    motion = follow(pack(), [0, 8], cues=[sit, Reach(place, aim=Point(place), frames=(middle, middle + 5))]).motion
+    assert norm(BODY.hips(motion.positions) - BODY.hips(plain.positions)).max() < 0.01
+    assert norm(motion.positions[middle, BODY.arm("R").end] - place) < 0.1
