@@ -69,8 +69,8 @@ class Ramp:
         frames = self._mixed(grown, faster, phases)
         return _balanced(self.body, frames, np.gradient(frames.step)), float(phases[-1])
 
-    def stop(self, leg: int) -> tuple[Frames, float]:
-        """To standing on this leg, and settling. Returns the phase that it follows too."""
+    def stop(self, leg: float) -> tuple[Frames, float]:
+        """To standing on this leg, or between the two, and settling. Returns the phase that it follows too."""
         grown, faster = (weight[::-1] for weight in self._weights())
         phases = np.r_[0, np.cumsum(self._cadence(grown, faster))]
         phases += leg / 2 - phases[-1]

@@ -5,11 +5,13 @@ from .contract import Engine
 from .field.engine import FIELD
 from .graph.engine import GRAPH
 from .matching.engine import MATCHING
+from .phased.engine import PFNN
 
 ENGINES: tuple[Engine, ...] = (
     GRAPH,
     MATCHING,
     FIELD,
+    PFNN,
 )
 FOR_CURVES = GRAPH.name  # by default, and for Live Update's drafts
 FOR_DRIVING = MATCHING.name

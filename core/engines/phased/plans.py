@@ -1,0 +1,135 @@
+"""Where the root should be on each frame to meet a goal, moving as a body can. The network makes a body do it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array, smooth, smoothstep, wrap
+from ...clips.frames import RATE, ROOT_SMOOTHING
+from ...clips.labels import IDLE
+from ...clips.stepping import STEP_ANGLE, STEP_FRAMES
+from ...learn.pieces import by_speed
+from ...library.library import Library
+from ..goals import IntoFrames, IntoGait, Stop, Travel
+from ..segment import History
+from .wishes import FUTURE, PAST, Track
+
+# For a body of adult size.
+PACES = (1.2, 3.0)  # m/s: a walk's and a run's
+ACCELERATIONS = (1.1, 2.2)  # m/s^2 that are easy at each
+SIDEWAYS = (1.8, 4.5)  # likewise in a bend
+QUICKEST_TURN = 3.5  # radians a second, of the direction of travel
+SLOWEST_IN_A_BEND = 0.2  # m/s
+ARRIVES_STANDING = 0.25  # m/s; frames that begin any slower are stopped for
+CHANGE_SECONDS = 1.0  # at least, from one gait to another
+OVERRUN_SECONDS = 2.0  # planned past an end that is not stopped at
+LEAD = 12  # frames of standing before a start and after a stop, into which smoothing spreads them
+REJOINING = 30  # frames over which the body comes back to the guide and its direction
+SIGMA = ROOT_SMOOTHING * RATE
+
+
+class Plan(NamedTuple):
+    """Its first frame is the history's last."""
+
+    track: Track
+    along: Array
+    stops: bool
+
+
+def travel_plan(library: Library, history: History, goal: Travel) -> Plan:
+    guide, ending = goal.guide, goal.ending
+    first_speed = 0.0 if history.standing else float(np.abs(history.frames.step[-3:]).mean()) * RATE
+    last_speed = _last_speed(library, goal)
+    end = max(goal.end, history.along + guide.spacing)
+    changing = abs(last_speed**2 - goal.speed**2) / (2 * _easy(ACCELERATIONS, max(goal.speed, last_speed), guide.scale))
+    if isinstance(ending, IntoGait):
+        changing = max(changing, CHANGE_SECONDS * (goal.speed + last_speed) / 2)
+    far = end + OVERRUN_SECONDS * last_speed
+    grid = np.linspace(history.along, far, 3 + int((far - history.along) / guide.spacing))
+    courses = np.unwrap(np.angle(guide.look(grid)[1]))
+    cruising = np.interp(grid, (end - changing - 1e-9, end), (goal.speed**2, last_speed**2))
+    along = _timed(grid, _speeds(grid, courses, cruising, first_speed, guide.scale), history.standing)
+
+    gaits = np.full(len(along), goal.gait, np.int64)
+    bearings = np.full(len(along), library.gaits[goal.gait].bearing)
+    if isinstance(ending, IntoGait):
+        gaits[along > end - changing / 2] = ending.gait
+        bearings += _swing(library, goal.gait, ending) * smoothstep(1 + (along - end) / changing)
+    if (before := int(history.frames.label[-1])) != IDLE and before in library.gaits:
+        gaits[: min(round(CHANGE_SECONDS * RATE / 2), int(np.searchsorted(along, end)) // 2)] = before
+
+    places = guide.sample(guide.points, along) + _beyond(goal, along)
+    headings = smooth(np.interp(along, grid, courses) - bearings, SIGMA)
+    rejoining = 1 - smoothstep(np.arange(len(along)) / min(REJOINING, len(along) - 1))
+    places += (history.place - places[0]) * rejoining
+    headings += 2 * np.pi * round((history.heading - headings[0]) / (2 * np.pi))
+    headings += (history.heading - headings[0]) * rejoining
+    floor = smooth(guide.floor(along), SIGMA, keep_slope=True)
+    labels = by_speed(gaits, np.gradient(along), guide.scale)
+    return Plan(Track(places, headings, floor, labels), along, last_speed == 0)
+
+
+def turn_plan(angle: float) -> Track:
+    """On the spot at the origin, in as many steps as the drills take."""
+    frames = 2 * STEP_FRAMES * int(np.ceil(abs(angle) / STEP_ANGLE + 1e-9))
+    turned = smooth(np.clip(np.arange(-LEAD, frames + LEAD + PAST) / frames, 0, 1), SIGMA)
+    return standing(len(turned))._replace(headings=angle * (turned - turned[0]) / (turned[-1] - turned[0]))
+
+
+def standing(count: int) -> Track:
+    return Track(np.zeros(count, complex), np.zeros(count), np.zeros(count), np.full(count, IDLE, np.int64))
+
+
+def _last_speed(library: Library, goal: Travel) -> float:
+    ending = goal.ending
+    if isinstance(ending, IntoGait):
+        return library.gaits[ending.gait].speed
+    if isinstance(ending, IntoFrames):
+        speed = abs(ending.frames.step[0]) * RATE
+        return float(speed) if speed > ARRIVES_STANDING * goal.guide.scale else 0.0
+    return 0.0 if isinstance(ending, Stop) else goal.speed
+
+
+def _easy(limits: tuple[float, float], speed: float, scale: float) -> float:
+    return float(np.interp(speed / scale, PACES, limits)) * scale
+
+
+def _speeds(grid: Array, courses: Array, cruising: Array, first_speed: float, scale: float) -> Array:
+    """At each distance: no faster than `cruising`, which is squared, nor than bends and easy acceleration allow."""
+    top = float(np.sqrt(cruising.max()))
+    curvature = np.abs(smooth(np.gradient(courses, grid), 2)) + 1e-6
+    in_bends = np.minimum(_easy(SIDEWAYS, top, scale) / curvature, (QUICKEST_TURN / curvature) ** 2)
+    squared = np.minimum(cruising, np.maximum(in_bends, (SLOWEST_IN_A_BEND * scale) ** 2))
+    gained = 2 * _easy(ACCELERATIONS, max(top, first_speed), scale) * (grid - grid[0])
+    squared = np.minimum.accumulate((squared + gained)[::-1])[::-1] - gained
+    squared[0] = first_speed**2
+    squared = np.minimum.accumulate(squared - gained) + gained
+    braking = first_speed**2 * (1 - gained / min(first_speed**2 + 1e-9, gained[-1]))  # harder, where room is short
+    return np.sqrt(np.maximum(np.maximum(squared, braking), 0))
+
+
+def _timed(grid: Array, speeds: Array, from_a_stand: bool) -> Array:
+    """The distance on each frame, as smooth in time as a clip's root is."""
+    times = np.r_[0, np.cumsum(2 * np.diff(grid) / (speeds[1:] + speeds[:-1]))] * RATE
+    margin = FUTURE  # on either side, for the smoothing to run over
+    first = -LEAD if from_a_stand else 0
+    frames = np.arange(first - margin, int(times[-1]) + LEAD + PAST + margin)
+    moves = np.interp(frames, times, speeds) / RATE
+    along = np.cumsum(smooth(moves, SIGMA))[margin:-margin]
+    along -= along[0]
+    if speeds[-1] < 1e-6:  # exactly on the mark
+        along *= (grid[-1] - grid[0]) / along[-1]
+    return grid[0] + along
+
+
+def _swing(library: Library, gait: int, ending: IntoGait) -> float:
+    """How far the direction of travel turns about the body."""
+    before, after = library.gaits[gait].bearing, library.gaits[ending.gait].bearing
+    if ending.through is None:
+        return wrap(after - before)
+    return wrap(ending.through - before) + wrap(after - ending.through)
+
+
+def _beyond(goal: Travel, along: Array) -> Array:
+    """The guide goes straight on past its end."""
+    return np.maximum(along - goal.guide.length, 0) * goal.guide.tangents[-1]

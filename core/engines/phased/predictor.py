@@ -1,0 +1,158 @@
+"""From one frame and the wishes to the next frame: what goes into the network, what comes out, and how it is judged."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array, wrap
+from ...clips.frames import RATE
+from ...learn.poses import PoseCode
+from ...learn.tape import Value, Weights
+from ...learn.training import Loss
+from ...learn.warps import Piece
+from .networks import Network
+from .phases import USUAL_ADVANCE, Phases
+from .wishes import GAIT_OFFSETS, SPANS, Track, wishes_along
+
+FED_BACK = 24  # components of the last pose that the network sees
+FEEDBACK_WEIGHT = 0.5
+WISH_UNITS = np.repeat(np.array([0.7, 0.3, 0.7, 0.2], np.float32), SPANS)  # forward, leftward, turning and climbing
+ADVANCE_UNIT = 0.1  # radians a frame
+PAIRS = 64  # of frames in a batch
+EDGE = 12  # frames at each end of a piece, where its phases and its way on are only guessed
+# Noise on what is fed back, so that errors die out. The pose's is in spreads of each component.
+POSE_NOISE = 0.8
+ANGLE_NOISE = 0.5  # radians
+LOST_NOISE = 2.0  # likewise, in a channel that has fallen right out of step
+LOST_SHARE = 0.06
+AMPLITUDE_NOISE = 0.25
+ANGLE_MENDED = 0.2  # the share of that noise that a step is to take out
+# What each kind of error counts for, beside the pose's.
+VELOCITY_WEIGHT = 3.0  # of the pose's change in a frame
+MOVE_WEIGHT = 0.3
+CONTACT_WEIGHT = 0.1
+PHASE_WEIGHT = 0.1
+SOFTENING = 1e-4  # of a squared error, so that its root has a slope at zero
+
+
+class Examples(NamedTuple):
+    """A row for each frame of some pieces."""
+
+    wishes: Array
+    wished_moves: Array  # forward, leftward and turning speeds
+    codes: Array
+    moves: Array  # likewise, into this frame
+    contacts: Array
+    angles: Array
+    amplitudes: Array
+    advances: Array
+    usable: Array  # far enough from the ends of its piece
+
+
+class Prediction(NamedTuple):
+    """Of the next frame."""
+
+    code: Value
+    move: Value  # beyond what is wished
+    contacts: Value  # about 1 for a foot that is down
+    advances: Value
+    amplitudes: Value
+
+
+@dataclass(frozen=True, eq=False)
+class Predictor:
+    kind: type[Network]
+    code: PoseCode
+    labels: int
+    legs: int
+    channels: int
+
+    @cached_property
+    def network(self) -> Network:
+        inputs = len(self._wish_units) + FED_BACK
+        return self.kind(inputs, self.channels, int(self._bounds[-1]))
+
+    @cached_property
+    def _bounds(self) -> Array:
+        """Between the parts of the network's output."""
+        return np.cumsum([0, len(self.code.spreads), 3, self.legs, self.channels, self.channels])
+
+    @cached_property
+    def _wish_units(self) -> Array:
+        return np.r_[WISH_UNITS, np.ones(len(GAIT_OFFSETS) * self.labels + 1, np.float32)]
+
+    @cached_property
+    def _code_units(self) -> Array:
+        """Between each component's own spread, which would make too much of the least, and the widest's."""
+        return np.sqrt(self.code.spreads * self.code.spreads[0]) + 1e-6
+
+    def scaled(self, wishes: Array) -> Array:
+        return wishes / self._wish_units
+
+    def __call__(self, weights: Weights, wishes: Array, codes: Array, angles: Array, amplitudes: Array) -> Prediction:
+        fed_back = FEEDBACK_WEIGHT * codes[:, :FED_BACK] / self._code_units[:FED_BACK]
+        outputs = self.network(weights, np.concatenate([self.scaled(wishes), fed_back], axis=1), angles, amplitudes)
+        code, move, contacts, advances, amplitudes = (
+            outputs[:, first:last] for first, last in zip(self._bounds, self._bounds[1:], strict=False)
+        )
+        return Prediction(
+            code * self._code_units, move, contacts + 0.5, advances * ADVANCE_UNIT + USUAL_ADVANCE, amplitudes + 1
+        )
+
+    def loss_on(self, examples: Examples) -> Loss:
+        """Frames come in consecutive pairs with the same noise, so that the motion between them can be judged."""
+        firsts = np.flatnonzero(examples.usable)
+
+        def loss(weights: Weights, rng: np.random.Generator) -> Value:
+            chosen = firsts[rng.integers(len(firsts), size=PAIRS)]
+            now = np.r_[chosen, chosen + 1]
+            codes = examples.codes[now] + POSE_NOISE * self.code.spreads * _noise(rng, len(self.code.spreads))
+            slips, swells = _phase_noise(rng, self.channels)
+            amplitudes = examples.amplitudes[now] + swells
+            made = self(weights, examples.wishes[now], codes, examples.angles[now] + slips, amplitudes)
+
+            pose_errors = (made.code - examples.codes[now + 1]) * (1 / self.code.spread)
+            advance_errors = made.advances - (examples.advances[now] - ANGLE_MENDED * slips)
+            return (
+                _size(pose_errors)
+                + VELOCITY_WEIGHT * _size(pose_errors[PAIRS:] - pose_errors[:PAIRS])
+                + MOVE_WEIGHT * _size(made.move - (examples.moves[now + 1] - examples.wished_moves[now]))
+                + CONTACT_WEIGHT * ((made.contacts - examples.contacts[now + 1]) ** 2).sum(axis=1).mean()
+                + PHASE_WEIGHT * _size(advance_errors * (1 / ADVANCE_UNIT))
+                + PHASE_WEIGHT * _size(made.amplitudes - examples.amplitudes[now + 1])
+            )
+
+        return loss
+
+
+def examples_of(piece: Piece, phases: Phases, code: PoseCode, labels: Sequence[int], scale: float) -> Examples:
+    frames = piece.frames
+    wishes = wishes_along(Track(*frames.track(), piece.floor, frames.label), labels, scale, piece.mirrored)
+    moves = np.c_[frames.step.real / scale, frames.step.imag / scale, frames.turn] * RATE
+    usable = np.zeros(len(frames), bool)
+    usable[EDGE:-EDGE] = True
+    columns = (wishes.rows(), wishes.next_moves(), code.encoded(code.poses(frames)), moves, frames.contacts, *phases)
+    return Examples._make([*(column.astype(np.float32) for column in columns), usable])
+
+
+def _noise(rng: np.random.Generator, columns: int) -> Array:
+    """Of a different strength for each pair, from none to a spread of 1."""
+    noise = rng.standard_normal((PAIRS, columns), np.float32) * rng.random((PAIRS, 1), np.float32)
+    return np.concatenate([noise, noise])
+
+
+def _phase_noise(rng: np.random.Generator, channels: int) -> tuple[Array, Array]:
+    """For the angles and the amplitudes. A lone phase has none, since there is no other to tell the right one by."""
+    if channels == 1:
+        return np.zeros((2 * PAIRS, 1), np.float32), np.zeros((2 * PAIRS, 1), np.float32)
+    is_lost = np.tile(rng.random((PAIRS, channels)) < LOST_SHARE, (2, 1))
+    slips = _noise(rng, channels) * np.where(is_lost, LOST_NOISE, ANGLE_NOISE).astype(np.float32)
+    return wrap(slips), AMPLITUDE_NOISE * _noise(rng, channels)
+
+
+def _size(errors: Value) -> Value:
+    """The mean length of the rows. Squares would give up the sharpness of usual frames for the sake of odd ones."""
+    return (((errors**2).sum(axis=1) + SOFTENING) ** 0.5).mean()

@@ -1,0 +1,213 @@
+"""What controllers learn from: stretches of the clips, and drills of the moves that they may lack, most of them warped.
+
+So much is drawn, and no more, however large the library is.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..arrays import Array, nearest_index, runs, smooth, to_xyz, unit
+from ..body.anatomy import pair
+from ..clips.clip import Clip
+from ..clips.cycles import Cycle, blended, steadiest_cycle
+from ..clips.frames import RATE, ROOT_SMOOTHING, Frames, from_motion
+from ..clips.labels import IDLE, RUN, STANDING, WALK
+from ..clips.manners import FORWARD
+from ..clips.ramps import Ramp, change, first_steps
+from ..clips.stepping import stepping
+from ..library.library import Library
+from ..work import Progress, Work
+from .warps import Piece, warped
+
+SHORTEST = round(1.5 * RATE)  # frames in a piece
+LONGEST = 8 * RATE
+HOLD = round(1.3 * RATE)  # frames of standing at each end of a drill
+# The shares of pieces that are so.
+TURNS_ON_THE_SPOT = 0.12
+CLIMBS = 0.1
+DRILLS = 0.3
+WARPED = 0.75
+CORNERED = 0.5
+SLOPING = 0.35
+CHANGING = 0.6  # of drills, that change gait on the way
+FEWEST_FRAMES = 60  # that a gait is weighted as having
+FORWARD_WEIGHT = 2.5
+HASTES = (0.6, 1.2)
+OUT_OF_STEP = 0.3  # steps by which a stop may come early or late
+TURN_ANGLES = np.radians([15, 180])
+CLIMBING_SPEED = 0.25  # m/s forward, for a body of adult size
+UPRIGHT = np.cos(np.radians(35))  # a trunk tilted further is scrambling
+
+
+def learnable_gaits(library: Library) -> list[int]:
+    return [label for label in library.gaits if library.manners[label].travels and library.travels(label)]
+
+
+def by_speed(gaits: Array, steps: Array, scale: float) -> Array:
+    """These labels, but idle wherever the root hardly moves."""
+    return np.where(np.abs(steps) * RATE < STANDING * scale, IDLE, gaits)
+
+
+def captured_stretches(library: Library, gaits: Sequence[int], names: Collection[str]) -> list[Piece]:
+    """Of these clips and their mirror images. A moment of some other way of travelling counts as the nearest gait."""
+    usable = np.array([manner.travels or label == IDLE for label, manner in enumerate(library.manners)])
+    stretches = []
+    for clip in library.clips:
+        if clip.name in names and not clip.synthesized:
+            for first, last in runs(usable[clip.frames.label]):
+                frames = clip.frames[first:last]
+                known = np.flatnonzero(np.isin(frames.label, gaits))
+                if len(frames) >= SHORTEST and len(known):
+                    nearest = nearest_index(np.interp(np.arange(len(frames)), known, np.arange(len(known))), len(known))
+                    label = by_speed(frames.label[known[nearest]], frames.step, library.body.scale)
+                    stretches.append(_level(replace(frames, label=label), clip.mirrored))
+    originals = {label for piece in stretches if not piece.mirrored for label in np.unique(piece.frames.label)}
+    return [
+        piece._replace(mirrored=piece.mirrored and set(np.unique(piece.frames.label)) <= originals)
+        for piece in stretches
+    ]
+
+
+def _level(frames: Frames, mirrored: bool = False) -> Piece:
+    return Piece(frames, np.zeros(len(frames)), mirrored)
+
+
+@dataclass(frozen=True, eq=False)
+class Sources:
+    library: Library
+    gaits: Sequence[int]
+    stretches: list[Piece]
+    counts: Array  # (gaits, stretches) of frames
+    cycles: dict[int, Cycle]
+    climbs: list[Piece] | None  # None where all is to be level
+
+    def drawn(self, count: int, rng: np.random.Generator) -> Work[list[Piece]]:
+        """About this many frames. However few, each gait has a start and a stop, and each side a turn."""
+        pieces = [self._turn(angle) for angle in (np.pi / 2, -np.pi / 2) if len(self.library.stands)]
+        for gait in self.gaits:
+            pieces.append(self._drill(gait, gait, rng) if gait in self.cycles else self._captured(gait, rng))
+            yield Progress("Making examples", 0)
+        while (drawn := sum(len(piece.frames) for piece in pieces)) < count:
+            pieces.append(self._piece(rng))
+            yield Progress("Making examples", drawn / count)
+        return pieces
+
+    def _piece(self, rng: np.random.Generator) -> Piece:
+        if rng.random() < TURNS_ON_THE_SPOT and len(self.library.stands):
+            return self._turn(rng.choice([-1, 1]) * rng.uniform(*TURN_ANGLES))
+        if rng.random() < CLIMBS and self.climbs:
+            return self.climbs[rng.integers(len(self.climbs))]
+        gait, other = rng.choice(self.gaits, 2, p=self._gait_shares()).tolist()
+        is_captured = self.counts[self.gaits.index(gait)].any()
+        if gait in self.cycles and (rng.random() < DRILLS or not is_captured):
+            piece = self._drill(gait, other if other in self.cycles and rng.random() < CHANGING else gait, rng)
+        else:
+            piece = self._captured(gait, rng)
+        if rng.random() > WARPED:
+            return piece
+        cornered = rng.random() < CORNERED and np.ptp(piece.frames.track()[1]) < np.pi / 4
+        sloping = rng.random() < SLOPING and self.climbs is not None
+        return warped(self.library.body, piece, rng, cornered, sloping)
+
+    def _gait_shares(self) -> Array:
+        """A gait with many frames comes up more often, though less than in proportion."""
+        forward = [self.library.manners[gait].direction == FORWARD for gait in self.gaits]
+        weights = np.sqrt(self.counts.sum(axis=1) + FEWEST_FRAMES) * np.where(forward, FORWARD_WEIGHT, 1)
+        return weights / weights.sum()
+
+    def _captured(self, gait: int, rng: np.random.Generator) -> Piece:
+        counts = self.counts[self.gaits.index(gait)]
+        frames, _, mirrored = self.stretches[rng.choice(len(counts), p=counts / counts.sum())]
+        middle = rng.choice(np.flatnonzero(frames.label == gait))
+        first = max(min(middle - LONGEST // 2, len(frames) - LONGEST), 0)
+        return _level(frames[first : first + LONGEST], mirrored)
+
+    def _stand(self, count: int = 1) -> Frames:
+        return self.library.frames[np.full(count, self.library.calmest(IDLE))].motionless()
+
+    def _turn(self, angle: float) -> Piece:
+        turn = stepping(self.library.body, self._stand(), 0j, angle)
+        return self._as_if_captured([self._stand(HOLD), turn, self._stand(HOLD)])
+
+    def _drill(self, first: int, second: int, rng: np.random.Generator) -> Piece:
+        """From a stand into one gait, perhaps on into another, and to a stand again."""
+        start, phase = self._ramp(first, rng).start(int(rng.integers(2)))
+        parts = [self._stand(HOLD), _labelled(start, first)]
+        if second != first:
+            change_at = rng.random()
+            changing, after = change(self.library.body, self.cycles[first], self.cycles[second], change_at)
+            parts += [self._going_on(first, phase, change_at), changing]
+            phase = after
+        stop, stop_at = self._ramp(second, rng).stop(rng.integers(2) + rng.uniform(-OUT_OF_STEP, OUT_OF_STEP))
+        parts += [self._going_on(second, phase, stop_at), _labelled(stop, second), self._stand(HOLD)]
+        return self._as_if_captured(parts)
+
+    def _ramp(self, gait: int, rng: np.random.Generator) -> Ramp:
+        body, stand, cycle = self.library.body, self._stand(), self.cycles[gait]
+        slow = first_steps(body, stand, cycle, self.cycles.get(WALK) if gait == RUN else None)
+        return Ramp(body, stand, slow, cycle, rng.uniform(*HASTES))
+
+    def _going_on(self, gait: int, phase: float, until: float) -> Frames:
+        """For half a cycle at least."""
+        cycle, cycles = self.cycles[gait], 0.5 + (until - phase - 0.5) % 1
+        count = round(cycles * cycle.period)
+        return _labelled(blended(cycle, cycle, np.zeros(count), phase + np.linspace(0, cycles, count + 1)), gait)
+
+    def _as_if_captured(self, parts: list[Frames]) -> Piece:
+        """About a root that is smoothed as a clip's is."""
+        body, frames = self.library.body, Frames.joined(parts)
+        smoothed = from_motion(body, body.pose(*frames.world(*frames.track())), frames.contacts)
+        return _level(replace(smoothed, label=by_speed(frames.label, smoothed.step, body.scale)))
+
+
+def find_sources(library: Library, gaits: Sequence[int], held_out: Collection[str], climbs: bool) -> Work[Sources]:
+    """Leaves out any gait that has neither a stretch nor a cycle."""
+    names = {clip.name for clip in library.clips} - set(held_out)
+    stretches = captured_stretches(library, gaits, names)
+    counts, cycles = {}, {}
+    for gait in gaits:
+        yield Progress("Making examples", 0)
+        counts[gait] = [np.count_nonzero(piece.frames.label == gait) for piece in stretches]
+        own = [
+            piece.frames for piece, count in zip(stretches, counts[gait], strict=True) if count and not piece.mirrored
+        ]
+        cycle = (steadiest_cycle(own, gait) if own else None) or library.cycle(gait)
+        if cycle and len(library.stands):
+            cycles[gait] = cycle
+    kept = [gait for gait in gaits if gait in cycles or any(counts[gait])]
+    climbed: list[Piece] | None = None
+    if climbs and not library.body.legs[0].paw:  # a four-legged back is pitched to the slope afterwards
+        climbed = []
+        for clip in library.clips:
+            if clip.climbs and clip.name in names and WALK in kept:
+                climbed += _climbs(library, clip)
+                yield Progress("Making examples", 0)
+    return Sources(library, kept, stretches, np.array([counts[gait] for gait in kept]), cycles, climbed)
+
+
+def _climbs(library: Library, clip: Clip) -> Iterator[Piece]:
+    """The stretches of a climbing clip that walk forward with the hands free, over the floor that the feet show."""
+    body, frames = library.body, clip.frames
+    motion = body.pose(frames.rotations, frames.hips)
+    shoulders, hands = (motion.positions[:, pair(body.roles, part)] for part in ("upper_arm", "hand"))
+    walks = frames.step.real * RATE > CLIMBING_SPEED * body.scale
+    walks &= unit(body.shoulders(motion.positions) - frames.hips)[:, 2] > UPRIGHT
+    walks &= (hands[..., 2] < shoulders[..., 2]).all(axis=1)
+    soles = body.soles(motion)[..., 2].min(axis=2)
+    plants = sorted(
+        ((first + last - 1) / 2, np.median(soles[first:last, leg]))
+        for leg, down in enumerate(frames.contacts.T)
+        for first, last in runs(down)
+    )
+    for first, last in runs(walks):
+        if last - first >= SHORTEST and plants:
+            floor = np.interp(np.arange(first, last), *np.transpose(plants))
+            floor = smooth(floor, ROOT_SMOOTHING * RATE, keep_slope=True)
+            walk = _labelled(frames[first:last], WALK)
+            yield Piece(replace(walk, hips=walk.hips - to_xyz(0j, floor)), floor, clip.mirrored)
+
+
+def _labelled(frames: Frames, label: int) -> Frames:
+    return replace(frames, label=np.full(len(frames), label, np.int64))

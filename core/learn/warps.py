@@ -1,0 +1,136 @@
+"""Copies of motion at other speeds, round other bends and over other ground, with its feet still planted."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, between, envelope, norm, runs, smooth, smoothstep, to_xy, to_xyz
+from ..body import ik
+from ..body.body import Body
+from ..clips.frames import RATE, ROOT_SMOOTHING, Frames
+from ..motion import quat
+from ..motion.skeleton import Motion
+
+# Lengths and speeds are for a body of adult size.
+PACES = (0.62, 1.3)  # shares of a clip's speed
+PACE_WANDER = 0.12  # a share by which that varies within a copy
+STRIDE_POWER = 0.55  # of the pace, that the stride takes; the tempo takes the rest
+LONGEST_STRIDE = 1.14
+BENDING = 0.7  # radians a second: the spread of a copy's turning, at most
+CORNER_ANGLES = np.radians([25, 150])
+CORNER_SECONDS = (0.12, 0.3)  # the spread in time of a right angle's turning
+CORNER_SLOWING = 0.6  # the share of its speed that a walker loses there, at most
+CORNER_SLOWING_SECONDS = 0.5
+CRAB = np.radians(4)  # the spread of the travel about the facing
+UNDER_WAY = 0.4  # m/s, below which less and less is bent
+STEEPEST = 0.33  # rise over the length of level strides, which is about a tread a step
+SLOPE_METRES = (1.0, 5.0)
+WANDER_SECONDS = 0.8
+EASY_REACH = 0.99  # of a leg's length
+DIP_SMOOTHING = 0.09  # seconds
+
+
+class Piece(NamedTuple):
+    """Motion to learn from. Its heights are measured from the floor under the root."""
+
+    frames: Frames
+    floor: Array
+    mirrored: bool = False  # the mirror image of a gait that the clips have themselves
+
+
+class _Track(NamedTuple):
+    places: Array
+    headings: Array
+    floor: Array
+
+
+def warped(body: Body, piece: Piece, rng: np.random.Generator, cornered: bool, sloping: bool) -> Piece:
+    """Of a level piece."""
+    frames = piece.frames
+    pace = rng.uniform(*PACES) * np.exp(PACE_WANDER * _wander(rng, len(frames)))
+    turning = BENDING * rng.random() * _wander(rng, len(frames)) / RATE
+    if cornered:
+        corner_turning, corner_pace = _corner(rng, len(frames))
+        turning, pace = turning + corner_turning, pace * corner_pace
+    stride = np.minimum(pace**STRIDE_POWER, LONGEST_STRIDE)
+    times = np.cumsum(stride / pace)
+    at = np.interp(np.arange(times[0], times[-1]), times, np.arange(len(frames)))
+    under_way = smoothstep(np.abs(frames.step) * RATE / (UNDER_WAY * body.scale))
+    course = between(np.cumsum(turning * under_way), at)
+
+    frames = frames.at(at)
+    old = _Track(*frames.track(), np.zeros(len(at)))
+    crab = CRAB * _wander(rng, len(at))
+    moves = np.diff(old.places, prepend=0) * between(stride, at) * np.exp(1j * (course + crab))
+    floor = _slopes(rng, np.cumsum(np.abs(moves)), body.scale) if sloping else old.floor
+    new = _Track(np.cumsum(moves), old.headings + smooth(course, ROOT_SMOOTHING * RATE), floor)
+    return Piece(_replanted(body, frames, old, new).on(new.places, new.headings), floor, piece.mirrored)
+
+
+def _wander(rng: np.random.Generator, count: int) -> Array:
+    """Smooth noise with a spread of about 1."""
+    sigma = WANDER_SECONDS * RATE
+    return smooth(rng.standard_normal(count), sigma) * np.sqrt(2 * np.sqrt(np.pi) * sigma)
+
+
+def _corner(rng: np.random.Generator, count: int) -> tuple[Array, Array]:
+    """The turn and the share of its speed on each frame."""
+    angle = rng.uniform(*CORNER_ANGLES)
+    right_angles = angle / (np.pi / 2)
+    seconds = (np.arange(count) - rng.uniform(0.25, 0.75) * count) / RATE
+    turning = np.exp(-0.5 * (seconds / (rng.uniform(*CORNER_SECONDS) * np.sqrt(right_angles))) ** 2)
+    slowing = CORNER_SLOWING * rng.uniform(0.3, 1) * min(right_angles, 1)
+    pace = 1 - slowing * np.exp(-0.5 * (seconds / CORNER_SLOWING_SECONDS) ** 2)
+    return rng.choice([-angle, angle]) * turning / turning.sum(), pace
+
+
+def _slopes(rng: np.random.Generator, distance: Array, scale: float) -> Array:
+    """The floor at each of these distances: flights up and down, with level ground between some."""
+    lengths = scale * rng.uniform(*SLOPE_METRES, 2 + int(distance[-1] / (scale * SLOPE_METRES[0])))
+    grades = rng.uniform(-STEEPEST, STEEPEST, len(lengths)) * rng.choice([0, 1, 1], len(lengths))
+    floor = np.interp(distance, np.r_[0, np.cumsum(lengths)], np.r_[0, np.cumsum(lengths * grades)])
+    return smooth(floor, ROOT_SMOOTHING * RATE, keep_slope=True)
+
+
+def _replanted(body: Body, frames: Frames, old: _Track, new: _Track) -> Frames:
+    """Each plant goes wherever the root has gone at its middle, and each swing from one to the next."""
+    motion = body.pose(frames.rotations, frames.hips)
+    swung = new.headings - old.headings
+    goals, yaws = [], []
+    for leg, down in zip(body.legs, frames.contacts.T, strict=True):
+        ankle = motion.positions[:, leg.ankle]
+        world = old.places + to_xy(ankle) * np.exp(1j * old.headings)
+        anchor = _anchor_frames(world, down)
+        from_root = (world - between(old.places, anchor)) * np.exp(1j * between(swung, anchor))
+        local = (between(new.places, anchor) + from_root - new.places) * np.exp(-1j * new.headings)
+        goals.append(to_xyz(local, ankle[:, 2] + between(new.floor, anchor) - new.floor))
+        yaws.append(between(swung, anchor) - swung)
+    motion = motion.moved(to_xyz(0j, -_dip(body, motion, goals)))
+    rotations = frames.rotations.copy()
+    for leg, goal, yaw in zip(body.legs, goals, yaws, strict=True):
+        ik.bend_limb(body.skeleton, body.limb(leg), motion, goal, -yaw / 2, rotations)
+        ik.turn_branch(body.skeleton, leg.ankle, quat.turned(frames.rotations[:, leg.ankle], yaw), rotations)
+    return replace(frames, hips=body.hips(motion.positions), rotations=rotations)
+
+
+def _anchor_frames(ankle: Array, down: Array) -> Array:
+    """The middle frame of its plant on each planted frame. Between plants it keeps pace with the foot."""
+    progress = np.cumsum(np.abs(np.diff(ankle, prepend=ankle[0])) * ~down + 1e-9)
+    anchors = np.arange(len(down), dtype=float)
+    for first, last in runs(down):
+        anchors[first:last] = (first + last - 1) / 2
+    known = down.copy()
+    known[[0, -1]] = True
+    return smooth(np.interp(progress, progress[known], anchors[known]), 1)
+
+
+def _dip(body: Body, motion: Motion, goals: list[Array]) -> Array:
+    """How far the hips must come down for every foot to be within reach."""
+    needed = np.zeros(len(motion))
+    for leg, goal in zip(body.legs, goals, strict=True):
+        hip, knee, ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
+        reach = np.maximum(norm(ankle - hip), EASY_REACH * (norm(knee - hip) + norm(ankle - knee)))
+        below = np.sqrt(np.maximum(reach**2 - np.abs(to_xy(goal - hip)) ** 2, reach**2 / 4))
+        needed = np.maximum(needed, (hip - goal)[:, 2] - below)
+    return envelope(needed, DIP_SMOOTHING * RATE)

@@ -1,0 +1,215 @@
+"""The engines that are steered by a phase, each trained for a few seconds on a pack of loops."""
+
+from dataclasses import replace
+from functools import cache
+from itertools import islice
+
+import numpy as np
+import pytest
+from learning import trained
+from making import BODY, driver, follow, library_from, pack, peak_acceleration, samples, slide, speeds, track, walk_loop
+from stridepath.core.arrays import X, norm, to_xy, wrap
+from stridepath.core.body import stance
+from stridepath.core.clips.labels import IDLE, RUN, WALK
+from stridepath.core.engines.phased.engine import PFNN
+from stridepath.core.engines.phased.networks import PhaseFunctioned
+from stridepath.core.engines.phased.phases import foot_phase, local_phases
+from stridepath.core.engines.phased.plans import standing
+from stridepath.core.engines.phased.wishes import wishes_along
+from stridepath.core.errors import StridepathError
+from stridepath.core.finish import passes
+from stridepath.core.learn.pieces import captured_stretches
+from stridepath.core.learn.poses import FootPoints, PoseCode, hips_and_rotations
+from stridepath.core.learn.run import Run
+from stridepath.core.learn.warps import warped
+from stridepath.core.motion import quat
+from stridepath.core.request.shorthand import Cue
+from stridepath.core.request.spans import Style
+from stridepath.core.work import run
+
+ENGINES = {engine.name: engine for engine in (PFNN,)}
+STEPS = 700
+each_engine = pytest.mark.parametrize("name", ENGINES)
+
+
+@cache
+def run_of(name):
+    return trained(ENGINES[name], pack(), STEPS)
+
+
+@cache
+def tiny(name):
+    return run(ENGINES[name].model(pack(), run_of(name)))
+
+
+def take(name, line, **shot):
+    return follow(pack(), line, engine=name, model=tiny(name), **shot)
+
+
+def walking():
+    return captured_stretches(pack(), [WALK], ["Walk"])[0]
+
+
+def planted_speed(frames):
+    """In cm/s: the median of the stillest planted sole's."""
+    soles = to_xy(BODY.soles(BODY.pose(*frames.world(*frames.track()))))
+    moved = np.where(frames.contacts[1:], np.abs(np.diff(soles, axis=0)).min(axis=2), np.inf)
+    return 3000 * np.median(moved.min(axis=1))
+
+
+def test_a_code_gives_its_pose_back_and_foot_points_are_the_bodys():
+    frames = pack().frames
+    code = PoseCode.fitted(BODY, frames)
+    hips, rotations = hips_and_rotations(code.decoded(code.encoded(code.poses(frames))))
+    motion = BODY.pose(frames.rotations, frames.hips)
+    assert norm(BODY.pose(rotations, hips).positions - motion.positions).max() < 0.005
+    points = FootPoints(BODY)(frames.hips[700], frames.rotations[700])
+    assert points == pytest.approx(to_xy(BODY.soles(motion)[700]), abs=1e-5)
+
+
+def test_warped_copies_turn_and_climb_with_their_feet_planted():
+    rng = np.random.default_rng(0)
+    copies = [warped(BODY, walking(), rng, cornered=True, sloping=True) for _ in range(10)]
+    assert max(np.ptp(copy.floor) for copy in copies) > 0.5
+    for frames, floor, _ in copies:
+        assert np.ptp(frames.track()[1]) > 0.3 and planted_speed(frames) < 2
+        heights = BODY.soles(BODY.pose(frames.rotations, frames.hips))[..., 2].min(axis=2) + floor[:, None]
+        assert np.median(np.abs(np.diff(heights, axis=0))[frames.contacts[1:]]) < 0.001
+
+
+def test_phases_keep_time_with_the_feet_and_hands():
+    frames = walking().frames
+    foot, local = foot_phase(frames), local_phases(BODY, frames)
+    assert np.median(foot.advances) == pytest.approx(2 * np.pi / 30, rel=0.02)
+    assert not frames.contacts[np.abs(foot.angles[:, 0]) < 0.5, 0].any()
+    assert np.median(local.advances, axis=0) == pytest.approx(2 * np.pi / 30, rel=0.05)
+    assert np.abs(wrap(local.angles[30:-30, 0] - local.angles[30:-30, 1])).min() > 2.8
+
+
+def test_a_hand_keeps_its_own_time_and_a_resting_limb_has_no_phase():
+    frames = pack().frames[np.full(120, pack().calmest(IDLE))]
+    arm, rotations = BODY.skeleton.branch(BODY.arm("R").top), frames.rotations.copy()
+    waving = quat.about(X, 0.3 * np.sin(2 * np.pi * 2 * np.arange(120) / 30) - 1)
+    rotations[:, arm] = quat.multiply(waving[:, None], rotations[:, arm])
+    phases = local_phases(BODY, replace(frames, rotations=rotations))
+    assert phases.amplitudes[30:-30].mean(axis=0) == pytest.approx([0, 0, 0, 1], abs=0.05)
+    assert phases.advances[30:-30, 3].mean() == pytest.approx(2 * np.pi * 2 / 30, rel=0.02)
+
+
+def test_the_spline_passes_through_its_control_points_and_closes_smoothly():
+    angles = np.linspace(-2 * np.pi, 2 * np.pi, 801)[:, None]
+    shares = PhaseFunctioned(1, 1, 1)._shares({}, angles, angles)
+    assert shares[400:800:100] == pytest.approx(np.eye(4), abs=1e-6)
+    assert shares.sum(axis=1) == pytest.approx(1)
+    assert np.abs(np.diff(shares, 2, axis=0)).max() < 1e-3
+
+
+@each_engine
+def test_it_follows_bends_that_the_clips_lack_with_feet_that_hardly_slide(name, monkeypatch):
+    finished = take(name, "slalom")
+    assert finished.report.path_error_before_cm < 3
+    assert slide(BODY, finished.motion) < 3
+    monkeypatch.setattr(passes, "PASSES", ())
+    positions = take(name, "slalom").motion.positions
+    toes = np.abs(np.diff(to_xy(positions[:, [leg.toe for leg in BODY.legs]]), axis=0)).min(axis=1)
+    assert 3000 * np.median(toes) < 15
+
+
+@each_engine
+def test_it_makes_its_own_starts_stops_turns_and_changes_of_gait(name):
+    cues = [Cue(0, wait=0.5), Cue(3, wait=1, facing=np.pi / 2), Cue(7, label="run"), Cue(20, wait=1)]
+    result = take(name, [0, 20], cues=cues)
+    assert set(result.engine[1:]) == {name}
+    assert np.sort(np.abs(track(result) - 3))[29] < 0.05 and abs(track(result)[-1] - 20) < 0.02
+    facing = stance.headings(result.motion.positions, BODY.roles)[np.abs(track(result) - 3) < 0.05]
+    assert np.abs(facing - np.pi / 2).min() < 0.15
+    running = np.abs(track(result) - 12) < 2
+    assert (result.label[running] == RUN).all() and speeds(result)[running].mean() == pytest.approx(3, rel=0.1)
+    assert peak_acceleration(result.motion) < 1.5 * peak_acceleration(samples()["run"].motion)
+
+
+@each_engine
+def test_it_keeps_a_speed_that_no_clip_has_without_warping_time(name):
+    result = take(name, [0, 8], speed=0.9)
+    assert 8 / result.report.duration_s == pytest.approx(0.9, rel=0.03)
+    assert result.report.time_warp < 0.06
+
+
+@each_engine
+def test_it_takes_up_styles_and_mixes_them(name):
+    def lean(style):
+        positions = take(name, [0, 5], cues=[Style(style)]).motion.positions
+        return (BODY.shoulders(positions) - BODY.hips(positions))[:, 0].mean()
+
+    proud, mixed, old = lean("proud"), lean({"old": 0.5, "proud": 0.5}), lean("old")
+    assert old - proud > 0.15 and mixed == pytest.approx((old + proud) / 2, abs=0.04)
+
+
+@each_engine
+def test_it_is_driven_from_a_stand_round_a_corner_and_to_a_stand(name):
+    driven = driver(pack(), name, model=tiny(name))
+    for velocity in [1.1] * 90 + [1.1j] * 120 + [0j] * 90:
+        driven.step(velocity)
+    places = driven.places
+    assert abs(np.angle((places[130] - places[120]) / 1j)) < np.radians(15)
+    assert abs((places[210] - places[150]) / 2 / 1.1j - 1) < 0.12
+    assert abs(places[-1] - places[-30]) < 0.02 and driven.frames[-1].contacts.all()
+    assert all(frame.source[0] < 0 for frame in driven.frames[1:])
+
+
+def test_a_loop_closes_and_a_mark_is_met_on_its_frame():
+    ring = 2 * np.exp(2j * np.pi * np.arange(60) / 60)
+    looped = take("pfnn", ring, closed=True, loop=True).motion
+    assert norm(looped.positions[-1] - looped.positions[0]).max() < 1e-3
+    assert peak_acceleration(looped) < 2 * peak_acceleration(walk_loop(in_place=False))
+    assert abs(track(take("pfnn", [0, 8], cues=[Cue(5, frame=151)]))[150] - 5) < 0.02
+
+
+def test_pfnn_lifts_its_leading_foot_for_rising_ground():
+    def lead(grade):
+        """How much higher the foot ahead is than the one behind, while both are down."""
+        flat = standing(150)._replace(places=np.arange(150) * 0.04 + 0j, labels=np.full(150, WALK))
+        flown = list(tiny("pfnn")._flown(walking().frames[:30], flat._replace(floor=grade * flat.places.real)))[30:]
+        made = [each.made for each in flown if each.made.contacts.all()]
+        motion = BODY.pose(np.array([each.rotations for each in made]), np.array([each.hips for each in made]))
+        apart = np.diff(BODY.soles(motion)[:, :, 1], axis=1)[:, 0]
+        return np.mean(apart[:, 2] * np.sign(apart[:, 0]))
+
+    assert lead(0.25) - lead(0) > 0.05 and lead(-0.25) - lead(0) < -0.05
+
+
+def test_wishes_are_the_same_wherever_the_track_lies():
+    frames = warped(BODY, walking(), np.random.default_rng(0), cornered=True, sloping=False).frames
+    level = standing(len(frames))._replace(labels=frames.label)
+    here, there = (
+        wishes_along(level._replace(places=places, headings=headings), [IDLE, WALK], 1).rows()
+        for places, headings in (frames.track(), frames.track(5 - 3j, 2.0))
+    )
+    assert here == pytest.approx(there, abs=1e-5)
+
+
+@each_engine
+def test_training_resumes_to_the_same_model(name):
+    engine, library = ENGINES[name], pack()
+    whole = trained(engine, library, 8)
+    stopped = replace(run(engine.begin(library)), stages=whole.stages)
+    work = engine.advance(library, stopped)
+    while stopped.step < whole.steps - 3:
+        list(islice(work, 1))
+    resumed = Run.from_bytes(stopped.to_bytes())
+    run(engine.advance(library, resumed))
+    assert resumed.to_bytes() == whole.to_bytes()
+
+
+def test_a_model_outlives_its_clips_and_names_a_gait_that_it_never_saw():
+    walks = library_from({"Idle": samples()["idle"].motion, "Walk": walk_loop()})
+    fewer = run(PFNN.model(walks, run_of("pfnn")))
+    assert follow(walks, [0, 4], engine="pfnn", model=fewer).report.path_error_before_cm < 3
+    more = run(PFNN.model(pack(), trained(PFNN, walks, 2)))
+    with pytest.raises(StridepathError, match=r"has not learned 'run'.*Train it again"):
+        follow(pack(), [0, 9], engine="pfnn", model=more, label="run")
+
+
+def test_a_library_that_only_stands_is_refused():
+    with pytest.raises(StridepathError, match="No clip in the library travels"):
+        run(PFNN.begin(library_from({"Idle": samples()["idle"].motion})))
