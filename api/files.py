@@ -85,7 +85,7 @@ def export(
     """
     file = checked_output(path, exporting.SUFFIXES)
     suffix = file.suffix.lower()
-    chosen = _checked_takes(takes)
+    chosen = checked_takes(takes)
     if suffix != ".blend":
         _check_playable_together(chosen)
     if suffix == ".bvh" and len(chosen) > 1:
@@ -117,12 +117,12 @@ def preview(
         raise StridepathError("This Blender was built without video support. Ask for a .png contact sheet")
     if not isinstance(view, str) or view not in previewing.VIEWS:
         raise StridepathError(f"The view must be one of {', '.join(previewing.VIEWS)}, not {view!r}")
-    chosen = _checked_takes(takes)
+    chosen = checked_takes(takes)
     _check_playable_together(chosen)
     wanted = _usual_frames(chosen, is_movie) if frames is None else _checked_frames(frames)
     if size is None:
         size = MOVIE_SIZE if is_movie else SHEET_TILE_SIZE
-    width, height = _checked_size(size)
+    width, height = checked_size(size)
     if not is_movie and len(wanted) * width * height > LARGEST_SHEET:
         raise StridepathError(f"A contact sheet of {len(wanted):,} frames of this size is too large. Ask for an .mp4")
     with writing(file) as partial:
@@ -130,7 +130,7 @@ def preview(
     return file
 
 
-def _checked_takes(takes: Take | Iterable[Take]) -> list[Take]:
+def checked_takes(takes: Take | Iterable[Take]) -> list[Take]:
     chosen = listed(takes)
     if not chosen:
         raise StridepathError("There are no takes to write. Generate one first")
@@ -148,17 +148,17 @@ def _checked_takes(takes: Take | Iterable[Take]) -> list[Take]:
 def _check_playable_together(takes: Sequence[Take]) -> None:
     if len({take.armature for take in takes}) < len(takes):
         raise StridepathError("Several takes of one character cannot play at once. Write a .blend, or a file for each")
-    first, last = _frame_range(takes)
+    first, last = frame_range(takes)
     if last - first > LAST_FRAME:
         raise StridepathError(f"These takes span more than {LAST_FRAME:,} frames. Write a file for each")
 
 
-def _frame_range(takes: Sequence[Take]) -> tuple[int, int]:
+def frame_range(takes: Sequence[Take]) -> tuple[int, int]:
     return min(take.frame_start for take in takes), max(take.frame_end for take in takes)
 
 
 def _usual_frames(takes: Sequence[Take], is_movie: bool) -> list[int]:
-    first, last = _frame_range(takes)
+    first, last = frame_range(takes)
     if is_movie:
         return list(range(first, last + 1))
     return [round(frame) for frame in np.linspace(first, last, SHEET_FRAMES).tolist()]
@@ -176,7 +176,7 @@ def _checked_frames(frames: Iterable[int]) -> list[int]:
     return [int(frame) for frame in numbers]
 
 
-def _checked_size(size: tuple[int, int]) -> tuple[int, int]:
+def checked_size(size: tuple[int, int]) -> tuple[int, int]:
     """Rounded down to even numbers, which the video's codec needs."""
     sides = pair(size, "size", "a width and a height in pixels")
     width, height = (whole(side, "size", SMALLEST_SIDE, LARGEST_SIDE) for side in sides)

@@ -32,8 +32,11 @@ def check_present(take: Take) -> None:
         raise StridepathError(f"The action of this take of {take.armature.name!r} has been deleted. Generate it again")
 
 
-def make_double(take: Take, outfit: Outfit) -> Double:
-    """It plays as the character would with the take as its active action. The caller removes what this creates."""
+def make_double(take: Take, outfit: Outfit, alone: bool = True) -> Double:
+    """It plays as the character would with the take as its active action or, if not `alone`, as the character does.
+
+    The caller removes what this creates.
+    """
     check_present(take)
     originals = [take.armature, *outfit.meshes, *outfit.helpers]
     if not all(exists(obj) for obj in originals):
@@ -45,16 +48,39 @@ def make_double(take: Take, outfit: Outfit) -> Double:
         _repoint(copy, copies)
     armature = copies[take.armature]
     armature.data.pose_position = "POSE"
-    _play_alone(armature, take.action)
+    if alone:
+        _play_alone(armature, take.action)
     for mesh in outfit.meshes:
         if always_hidden(mesh, "hide_render"):
             copies[mesh].hide_render = False
     return Double(armature, [copies[obj] for obj in outfit.meshes], [copies[obj] for obj in outfit.helpers])
 
 
-def evaluate(scene: bpy.types.Scene, frame: int) -> bpy.types.Depsgraph:
+def leaders_of(obj: bpy.types.Object) -> list[bpy.types.Object]:
+    """The object, and all whose motion it follows through parents, constraints and drivers."""
+    found = [obj]
+    for member in found:
+        led_by = [member.parent, *(getattr(link, name) for link, name in _constraint_links(member))]
+        led_by += [target.id for block in (member, member.data) for target in _driver_targets(block)]
+        found += [each for each in dict.fromkeys(led_by) if isinstance(each, bpy.types.Object) and each not in found]
+    return found
+
+
+def copy_follower(obj: bpy.types.Object, replaced: Copies) -> bpy.types.Object:
+    """A copy that follows the `replaced` objects' copies, by way of copies of whatever is between."""
+    copies: Copies = {}
+    for leader in leaders_of(obj):
+        if leader not in replaced:
+            _copy_object(leader, copies)
+    every = replaced | copies
+    for copy in copies.values():
+        _repoint(copy, every)
+    return every[obj]
+
+
+def evaluate(scene: bpy.types.Scene, frame: float) -> bpy.types.Depsgraph:
     """Unlike updating the view layer, this writes nothing back to the artist's objects, such as an animated parent."""
-    scene.frame_set(frame)
+    scene.frame_set(int(frame // 1), subframe=frame % 1)
     return scene.view_layers[0].depsgraph
 
 
@@ -71,7 +97,7 @@ def _copy_object(obj: bpy.types.Object, copies: Copies) -> None:
     copies[obj] = copy
     keys = getattr(obj.data, "shape_keys", None)
     # Shared data would bring along Edit Mode, Rest Position, and drivers that read the original.
-    if obj.data and (obj.type == "ARMATURE" or keys or obj.data.is_editmode):
+    if obj.data and (obj.type in ("ARMATURE", "CAMERA") or keys or getattr(obj.data, "is_editmode", False)):
         copy.data = obj.data.copy()
         copies[obj.data] = copy.data
         if keys:
@@ -80,20 +106,16 @@ def _copy_object(obj: bpy.types.Object, copies: Copies) -> None:
 
 def _repoint(block: bpy.types.ID, copies: Copies) -> None:
     """Has a copy refer to the other copies, in place of their originals."""
-    for curve in block.animation_data.drivers if block.animation_data else ():
-        for variable in curve.driver.variables:
-            for target in variable.targets:
-                if target.id in copies:
-                    target.id = copies[target.id]
+    for target in _driver_targets(block):
+        if target.id in copies:
+            target.id = copies[target.id]
     if not isinstance(block, bpy.types.Object):
         return
     if block.parent in copies:
         _set_keeping(block, "parent", copies[block.parent], ("parent_type", "parent_bone", "matrix_parent_inverse"))
-    for constraint in _constraints(block):
-        for link in (constraint, *getattr(constraint, "targets", ())):
-            for name in ("target", "pole_target", "space_object"):
-                if getattr(link, name, None) in copies:
-                    setattr(link, name, copies[getattr(link, name)])
+    for link, name in _constraint_links(block):
+        if getattr(link, name) in copies:
+            setattr(link, name, copies[getattr(link, name)])
     for modifier in block.modifiers:
         for field in modifier.bl_rna.properties:
             used = getattr(modifier, field.identifier)
@@ -111,6 +133,22 @@ def _set_keeping(owner: bpy.types.bpy_struct, name: str, target: bpy.types.ID, k
     setattr(owner, name, target)
     for other, value in before.items():
         setattr(owner, other, value)
+
+
+def _driver_targets(block: bpy.types.ID | None) -> Iterator[bpy.types.DriverTarget]:
+    data = getattr(block, "animation_data", None)
+    for curve in data.drivers if data else ():
+        for variable in curve.driver.variables:
+            yield from variable.targets
+
+
+def _constraint_links(obj: bpy.types.Object) -> Iterator[tuple[bpy.types.bpy_struct, str]]:
+    """Each pointer that its constraints have to an object, as its owner and its name."""
+    for constraint in _constraints(obj):
+        for link in (constraint, *getattr(constraint, "targets", ())):
+            for name in ("target", "pole_target", "space_object"):
+                if hasattr(link, name):
+                    yield link, name
 
 
 def _constraints(obj: bpy.types.Object) -> Iterator[bpy.types.Constraint]:

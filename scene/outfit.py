@@ -42,6 +42,11 @@ def scenery() -> set[bpy.types.Object]:
     }
 
 
+def rendered_objects() -> set[bpy.types.Object]:
+    """Those of any kind that a render's camera may see."""
+    return {obj for obj in _in_rendered_collections(bpy.context.view_layer.layer_collection) if obj.visible_camera}
+
+
 def always_hidden(obj: bpy.types.Object, switch: str) -> bool:
     """Whether the switch is on, and has neither keys nor a driver."""
     if not getattr(obj, switch):

@@ -14,12 +14,12 @@ from .armature import create_mannequin, material
 from .doubles import make_double
 from .export_skeleton import standing_copy
 from .outfit import scenery
+from .preview_render import NAME
 from .recording import Recording
 from .rig import read_rig
-from .takes import FOOT_COLOURS, print_corners
+from .takes import FOOT_COLOURS, Take, print_corners
 from .units import metres_per_unit
 
-NAME = "Stridepath preview"
 ADULT_HEIGHT = 1.85  # metres
 ADULT_SPAN = 2.0  # metres: with arms out, or a four-legged body's length
 FLOOR_COLOURS = [(0.78, 0.88, 1, 1), (0.64, 0.73, 0.86, 1)]
@@ -55,7 +55,7 @@ def fill(scene: bpy.types.Scene, recordings: Sequence[Recording], scale: float) 
         double = make_double(recording.take, recording.outfit)
         double.link_to(scene)
         if not double.meshes:
-            scene.collection.objects.link(_mannequin(recording, double.armature))
+            scene.collection.objects.link(mannequin_for(recording.take, double.armature, recording.rest.upright))
     ground = np.concatenate([track_of(recording) for recording in recordings])
     scene.collection.objects.link(_floor(ground, scale))
     if len(recordings) == 1 and recordings[0].is_on_track():
@@ -73,10 +73,10 @@ def _corners(mesh: bpy.types.Mesh) -> Array:
     return np.stack(np.meshgrid(*sides), axis=-1).reshape(8, 3)
 
 
-def _mannequin(recording: Recording, armature: bpy.types.Object) -> bpy.types.Object:
-    bone_map = stored.bone_map(recording.take.armature)
-    rig = run(read_rig(standing_copy(armature, recording.rest.upright), bone_map, recording.take.action))
-    return create_mannequin(armature, rig)
+def mannequin_for(take: Take, double: bpy.types.Object, upright: Array) -> bpy.types.Object:
+    """A body for the double's armature."""
+    rig = run(read_rig(standing_copy(double, upright), stored.bone_map(take.armature), take.action))
+    return create_mannequin(double, rig)
 
 
 def _floor(ground: Array, scale: float) -> bpy.types.Object:

@@ -1,0 +1,130 @@
+"""Control video: takes from the scene's camera, as the pose and depth clips that steer video generators."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+import bpy
+
+from ..core.errors import StridepathError
+from ..core.video.keypoints import WITHOUT_TOES
+from ..core.video.presets import PRESETS, Preset, Size, frame_count, sample_times
+from ..core.work import Work
+from ..scene import video_files
+from ..scene.outfit import outfits_of
+from ..scene.scratch import check_unstretched, scene_fps
+from ..scene.takes import Take
+from ..scene.video_depth import render_depth
+from ..scene.video_pose import read_keypoints
+from ..scene.video_shot import Actor, Shot, cameras_at, in_scene_time
+from .files import LARGEST_SIDE, SMALLEST_SIDE, checked_output, checked_size, checked_takes, frame_range, writing
+from .job import Job
+from .values import frame_number, number, pair, switch
+
+File = str | os.PathLike[str] | None
+
+PICTURES = (".mp4", ".zip")
+SUFFIXES = {"pose": PICTURES, "keypoints": (".json",), "depth": PICTURES}
+MOST_PICTURES = 20_000
+HIGHEST_FPS = 240
+
+
+@Job
+def control_video(
+    takes: Take | Iterable[Take],
+    pose: File = None,
+    keypoints: File = None,
+    depth: File = None,
+    *,
+    preset: str = "scene",
+    frames: tuple[int, int] | None = None,
+    size: Size | None = None,
+    fps: float | None = None,
+    swap_colours: bool = False,
+    scenery: bool = True,
+) -> Work[list[Path]]:
+    """Writes those that are named: `pose` and `depth` as an .mp4 or a .zip of PNG frames, and `keypoints` as .json.
+
+    `frames` is the scene's first and last; by default the takes'. `size` and `fps` overrule the preset's.
+    `swap_colours` exchanges the pose's red and blue. With `scenery`, depth has all that the scene renders.
+    """
+    files = _checked_files({"pose": pose, "keypoints": keypoints, "depth": depth})
+    if not isinstance(preset, str) or preset not in PRESETS:
+        raise StridepathError(f"The preset must be one of {', '.join(PRESETS)}, not {preset!r}")
+    model = PRESETS[preset]
+    rate = (model.fps or scene_fps()) if fps is None else number(fps, "fps", 1, HIGHEST_FPS)
+    swap_colours = switch(swap_colours, "swap_colours")
+    scenery = switch(scenery, "scenery")
+    shot = _shot(takes, model, frames, size, rate)
+
+    painters: dict[str, video_files.Painter] = {"depth": partial(render_depth, shot, scenery)}
+    if files.keys() & {"pose", "keypoints"}:
+        pixels = yield from read_keypoints(shot)
+        if not model.has_toes:
+            pixels = pixels[:, :, :WITHOUT_TOES]
+        painters["pose"] = partial(video_files.draw_poses, pixels, shot.size, swap_colours)
+    with ExitStack() as stack:
+        for kind, file in files.items():
+            unfinished = stack.enter_context(writing(file))
+            if kind == "keypoints":
+                yield from video_files.write_keypoints(pixels, unfinished, shot.size, shot.times)
+            else:
+                yield from video_files.write_pictures(painters[kind], unfinished, shot.size, rate)
+    return list(files.values())
+
+
+def _checked_files(named: dict[str, File]) -> dict[str, Path]:
+    files = {kind: checked_output(path, SUFFIXES[kind]) for kind, path in named.items() if path is not None}
+    if not files:
+        raise StridepathError("A control video needs a file for at least one of `pose`, `keypoints` and `depth`")
+    if len({file.resolve() for file in files.values()}) < len(files):
+        raise StridepathError("One file is named for both pose and depth. Give each its own")
+    if not bpy.app.build_options.codec_ffmpeg and any(file.suffix.lower() == ".mp4" for file in files.values()):
+        raise StridepathError("This Blender was built without video support. Ask for a .zip of frames")
+    return files
+
+
+def _shot(
+    takes: Take | Iterable[Take], model: Preset, frames: tuple[int, int] | None, size: Size | None, fps: float
+) -> Shot:
+    chosen = [in_scene_time(take) for take in checked_takes(takes)]
+    armatures = [take.armature for take in chosen]
+    if len(set(armatures)) < len(armatures):
+        raise StridepathError("Several takes of one character cannot play at once. Write a video for each")
+    check_unstretched()
+    times = _times(chosen, frames, fps, model.frame_step)
+    cameras = cameras_at(bpy.context.scene, times)
+    actors = [Actor(take, outfit) for take, outfit in zip(chosen, outfits_of(armatures), strict=True)]
+    return Shot(actors, times, cameras, *_canvas(model, size))
+
+
+def _times(takes: Sequence[Take], frames: tuple[int, int] | None, fps: float, frame_step: int) -> list[float]:
+    first, last = frame_range(takes)
+    if frames is not None:
+        first, last = (frame_number(frame, "frames") for frame in pair(frames, "frames", "a first and a last frame"))
+    if last < first:
+        raise StridepathError(f"The video's last frame, {last}, is before its first, {first}")
+    count = frame_count(last - first, scene_fps(), fps, frame_step)
+    if count > MOST_PICTURES:
+        raise StridepathError(f"A control video has at most {MOST_PICTURES:,} frames, not {count:,}. Choose a range")
+    return sample_times(first, count, scene_fps(), fps).tolist()
+
+
+def _canvas(model: Preset, size: Size | None) -> tuple[Size, float]:
+    """The picture's size and its pixels' aspect. They are square at any size but the scene's own."""
+    if size is not None:
+        return checked_size(size), 1.0
+    render = bpy.context.scene.render
+    pixel_aspect = render.pixel_aspect_x / render.pixel_aspect_y
+    if model.size is not None:
+        is_portrait = render.resolution_x * pixel_aspect < render.resolution_y
+        return (model.size[::-1] if is_portrait else model.size), 1.0
+    width, height = (side * render.resolution_percentage // 100 for side in (render.resolution_x, render.resolution_y))
+    if min(width, height) < SMALLEST_SIDE or max(width, height) > LARGEST_SIDE:
+        raise StridepathError(
+            f"The scene renders at {width} x {height}, and a control video's sides are from {SMALLEST_SIDE} to "
+            f"{LARGEST_SIDE:,} pixels. Choose a preset"
+        )
+    return checked_size((width, height)), pixel_aspect
