@@ -56,7 +56,7 @@ def set_bone_map(armature: bpy.types.Object, parts: Mapping[str, str]) -> None:
 
 @public
 def set_arm_space(armature: bpy.types.Object, radians: float) -> None:
-    """Holds this character's arms further from its body in every take, for one that is broader than the actor."""
+    """Holds this character's arms further from its body in every take. At 0, its skinned mesh says how far."""
     radians = number(radians, "radians", *ARM_SPACE)
     stored.writable_bone_map(require(armature, "ARMATURE", "armature")).arm_space = radians
 

@@ -3,12 +3,11 @@
 import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import bpy
 import numpy as np
 
-from ..core.arrays import Array, X, Z, dot, norm, to_xy
+from ..core.arrays import Array, X, Z, dot, to_xy
 from ..core.body import stance as stances
 from ..core.body.anatomy import Roles, find_roles, pair
 from ..core.body.body import Body, make_body
@@ -16,14 +15,12 @@ from ..core.bulk import batches
 from ..core.motion import quat
 from ..core.motion.skeleton import Skeleton
 from ..core.work import Progress, Work
-from . import cache, moments, playback
+from . import cache, moments, playback, skin
 from .bones import Bones, Placement, is_plain, read_bones
 from .controls import Control
 from .rig_build import build_of
-from .units import transformed
 
 MANNEQUIN = "stridepath_mannequin"  # marks our own mesh, which is made from the body and so says nothing of it
-SHOE_VERTICES = 2000
 NUDGES_PER_SLICE = 5
 NUDGE = 0.01  # radians
 
@@ -77,7 +74,8 @@ def read_rig(
         build_of(armature),
     )
     shape = hashlib.sha256(repr((described, [len(mesh.data.vertices) for mesh in meshes])).encode()).hexdigest()
-    key = ("rig", shape, bones.moment.world.tobytes(), bones.moment.basis.tobytes(), repr(bones.moment.values))
+    moment = bones.moment.world.tobytes(), bones.moment.basis.tobytes(), repr(bones.moment.values)
+    key = ("rig", shape, *moment, tuple(map(skin.checksum, meshes)))
     if rig := cache.memory.get(key):
         return rig
     roles = find_roles(skeleton, skeleton.rest, bones.roles | dict(bone_map), repr(armature.name))
@@ -89,9 +87,8 @@ def read_rig(
         roles = find_roles(skeleton, motion.positions[50], bones.roles | dict(bone_map), repr(armature.name))
     stance = stances.find_stance(skeleton, roles, motion)
     stands = dot(quat.rotate(stance[skeleton.fork(*pair(roles, "thigh"))], Z), Z) > 0.999 and motion is None
-    body = make_body(
-        skeleton, roles, stance, place.origin[2] if stands else None, _shoes(armature, bones, meshes, roles)
-    )
+    vertices = skin.read_vertices(armature, bones, [(mesh, in_armature_space(mesh, armature)) for mesh in meshes])
+    body = make_body(skeleton, roles, stance, place.origin[2] if stands else None, vertices)
     yield Progress(f"Studying {armature.name}", 0)
     carriers = cache.memory.get(("carriers", shape))
     if carriers is None:
@@ -126,37 +123,6 @@ def in_armature_space(mesh: bpy.types.Object, armature: bpy.types.Object) -> Arr
         return np.array(mesh.matrix_parent_inverse @ mesh.matrix_basis, np.float64)
     frame = bpy.context.scene.frame_start
     return np.linalg.inv(moments.world_at(armature, frame)) @ moments.world_at(mesh, frame)
-
-
-def _shoes(armature: bpy.types.Object, bones: Bones, meshes: list[bpy.types.Object], roles: Roles) -> Array | None:
-    """Rest positions of the vertices that mostly follow the feet."""
-    skeleton = bones.skeleton
-    four = stances.on_four_legs(skeleton, roles, skeleton.still())
-    ankles = pair(roles, "foot") + pair(roles, "hand") * four
-    joints = skeleton.rest[[joint for ankle in ankles for joint in skeleton.branch(ankle)]]
-    leg = stances.leg_length(skeleton.rest, roles)
-    heads = bones.place.to_world(np.array([bone.head_local for bone in armature.data.bones]))
-    in_foot = {
-        bone.name
-        for bone, head in zip(armature.data.bones, heads, strict=True)
-        if norm(joints - head).min() < 1e-3 * leg
-    }
-    found = []
-    for mesh in meshes:
-        groups = {group.index for group in mesh.vertex_groups if group.name in in_foot}
-        points = np.empty((len(mesh.data.vertices), 3), "f4")
-        mesh.data.vertices.foreach_get("co", points.ravel())
-        points = transformed(bones.place.matrix @ in_armature_space(mesh, armature), points)
-        near: Any = (
-            np.flatnonzero(np.min([norm(points - skeleton.rest[ankle]) for ankle in ankles], axis=0) < 0.9 * leg)
-            if groups
-            else []
-        )
-        for index in near[:: 1 + len(near) // (4 * SHOE_VERTICES)]:
-            weights = mesh.data.vertices[index].groups
-            if sum(w.weight for w in weights if w.group in groups) > 0.5 * sum(w.weight for w in weights):
-                found.append(points[index])
-    return np.array(found) if found else None
 
 
 def _carriers(armature: bpy.types.Object, bones: Bones) -> Work[Array]:

@@ -9,8 +9,11 @@ import numpy as np
 from ..arrays import Array, X, cross, norm
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
+from . import names
 from . import stance as stances
 from .anatomy import ARM, LEG, SIDES, Roles, find_chest, has_arms, mirror_joints, pair, toes
+from .flesh import Flesh, bare_underside, flesh_of, shod_underside
+from .skin import Skin, Vertices
 
 HUMAN_LEG = 0.85  # metres; lengths in this package are tuned for it and multiplied by `Body.scale`
 HUMAN_HIP_HEIGHT = 1.1 * HUMAN_LEG
@@ -51,6 +54,7 @@ class Leg:
     tip: Array  # on the sole, from the ankle
     paw: bool  # stands on its toes, with no heel on the floor
     other_toes: tuple[int, ...] = ()  # beside `toe`, which bend with it
+    underside: Skin | None = None  # where heel, ball and tip do not say all that may meet the floor
 
     @property
     def ball_height(self) -> float:
@@ -65,6 +69,7 @@ class Body:
     roles: Roles
     stance: Array  # (joints, 4): from the original rest pose to the stance
     legs: tuple[Leg, ...]
+    flesh: Flesh | None = None  # of a skinned body on two legs, with arms
 
     @cached_property
     def leg_length(self) -> float:
@@ -177,32 +182,42 @@ class _Foot(NamedTuple):
 
 
 def make_body(
-    skeleton: Skeleton, roles: Roles, stance: Array, floor: float | None = None, skin: Array | None = None
+    skeleton: Skeleton, roles: Roles, stance: Array, floor: float | None = None, vertices: Vertices | None = None
 ) -> Body:
-    """`skin` is (n, 3) rest positions of the vertices of the feet; `floor` is the height that the rest pose
-    stands on.
-    """
+    """`floor` is the height that the rest pose stands on, and `vertices` are those of its skin."""
     standing = skeleton.posed(stance)
     scale = stances.leg_length(standing.rest, roles) / HUMAN_LEG
     four_legged = stances.on_four_legs(standing, roles, standing.still())
     limbs = [(parts, side) for parts in ([LEG, ARM] if four_legged else [LEG]) for side in SIDES]
     feet = [_foot(standing, roles, parts[2], side, four_legged) for parts, side in limbs]
     depths = _floor_depths(skeleton, standing, feet, floor)
-    shoes = _shoes(skeleton, stance, feet, skin)
+    shoes = [_shoe(skeleton, foot, vertices) for foot in feet]
     legs = []
     for (parts, side), foot, depth, shoe in zip(limbs, feet, depths, shoes, strict=True):
         hip, knee, ankle = (roles[f"{part}.{side}"] for part in parts)
-        heel, ball, tip = _sole(standing, foot, scale, depth, shoe)
-        legs.append(
-            Leg(
-                f"{parts[2]}.{side}", hip, knee, ankle, foot.toe, heel, ball, tip, foot.paw, _other_toes(standing, foot)
-            )
-        )
-    sole = np.mean([standing.rest[leg.ankle, 2] + leg.tip[2] for leg in legs])
-    if four_legged:  # front and hind paws share one floor
+        outline = None if shoe is None else quat.rotate(stance[ankle], shoe.points - skeleton.rest[ankle])
+        heel, ball, tip = _sole(standing, foot, scale, depth, outline)
+        others = _other_toes(standing, foot)
+        underside = None if shoe is None else shod_underside(skeleton, stance, ankle, shoe)
+        legs.append(Leg(f"{parts[2]}.{side}", hip, knee, ankle, foot.toe, heel, ball, tip, foot.paw, others, underside))
+    soles = [standing.rest[leg.ankle, 2] + leg.tip[2] for leg in legs]
+    sole = np.mean(soles)
+    if four_legged and any(shoe is None for shoe in shoes):  # front and hind paws share one floor
+        sole = min(soles)
         legs = [_with_sole_at(leg, sole - standing.rest[leg.ankle, 2]) for leg in legs]
+    legs = [
+        _with_underside(standing, leg) if foot.paw or foot.raised else leg for leg, foot in zip(legs, feet, strict=True)
+    ]
+    flesh = None if vertices is None or four_legged else flesh_of(skeleton, roles, stance, vertices)
     hips = stances.middle(standing.rest, roles, "thigh")
-    return Body(standing.moved(-np.array([hips[0], hips[1], sole])), roles, stance, tuple(legs))
+    return Body(standing.moved(-np.array([hips[0], hips[1], sole])), roles, stance, tuple(legs), flesh)
+
+
+def _with_underside(standing: Skeleton, leg: Leg) -> Leg:
+    if leg.underside is not None:
+        return leg
+    length = float(norm(np.diff(standing.rest[[leg.hip, leg.knee, leg.ankle]], axis=0)).sum())
+    return replace(leg, underside=bare_underside(standing, leg.ankle, leg.tip[2], length))
 
 
 def _with_sole_at(leg: Leg, depth: float) -> Leg:
@@ -238,14 +253,11 @@ def _floor_depths(skeleton: Skeleton, standing: Skeleton, feet: list[_Foot], flo
     return list(depths)
 
 
-def _shoes(skeleton: Skeleton, stance: Array, feet: list[_Foot], skin: Array | None) -> list[Array | None]:
-    """Each foot's vertices, from its ankle, in the stance."""
-    if skin is None:
-        return [None for _ in feet]
-    ankles = [foot.ankle for foot in feet]
-    nearest = norm(skin[:, None] - skeleton.rest[ankles]).argmin(axis=1)
-    shoes = [quat.rotate(stance[ankle], skin[nearest == n] - skeleton.rest[ankle]) for n, ankle in enumerate(ankles)]
-    return [shoe if len(shoe) >= FEWEST_SHOE_VERTICES else None for shoe in shoes]
+def _shoe(skeleton: Skeleton, foot: _Foot, vertices: Vertices | None) -> Vertices | None:
+    if vertices is None:
+        return None
+    shoe = vertices.on(skeleton.branch(foot.ankle))
+    return shoe if len(shoe.points) >= FEWEST_SHOE_VERTICES else None
 
 
 def _sole(
@@ -289,6 +301,9 @@ def _bare_bottom(standing: Skeleton, foot: _Foot, ball: Array, scale: float, dep
     least, most = np.array(BALL_HEIGHTS) * scale
     if foot.toe is not None and (foot.paw or foot.raised):  # a hoof's bones go on down from the ball
         most += max(standing.rest[foot.toe, 2] - standing.tips[standing.branch(foot.toe), 2].min(), 0)
-    if depth is not None and least <= depth + ball[2] <= most:
-        return -depth
-    return ball[2] - BALL_HEIGHT * scale
+    is_believable = depth is not None and least <= depth + ball[2] <= most
+    bottom = -depth if depth is not None and is_believable else ball[2] - BALL_HEIGHT * scale
+    if not foot.paw:
+        return bottom
+    pads = [joint for joint in standing.branch(foot.ankle) if not names.says(standing.names[joint], names.END)]
+    return min([bottom, *(standing.rest[pads, 2] - standing.rest[foot.ankle, 2])])

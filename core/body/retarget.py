@@ -153,6 +153,10 @@ def _counterparts(source: Body, target: Body) -> dict[int, _Mix]:
             mixes[ours.ankle] = _Mix(source.pelvis, theirs.ankle, LONG_FOOT_TURN)
         if ours.toe is not None:  # planting bends them, whatever the clips have
             mixes |= dict.fromkeys((ours.toe, *ours.other_toes), mixes.get(ours.toe, mixes[ours.ankle]))
+    for wrist in pair(target.roles, "hand"):  # a hand bone beyond a wrist bone must not keep some earlier pose
+        hands = [joint for joint in skeleton.children[wrist] if names.says(skeleton.names[joint], r"hand\d*$")]
+        if wrist in mixes:
+            mixes = dict.fromkeys(hands, mixes[wrist]) | mixes
     for joint in skeleton.lineage(target.pelvis)[len(skeleton.lineage(target.top)) - 1 :]:
         mixes[joint] = _Mix.only(source.pelvis)
     spine = _spread(_chain(source, source.top, source.chest), _chain(target, target.top, target.chest))

@@ -118,7 +118,7 @@ def steadiest_cycle(clips: Sequence[Frames], gait: int) -> Cycle | None:
 
 
 def whole_cycles(frames: Frames, gait: int) -> list[tuple[int, int]]:
-    """The ranges in the gait between two landings of one foot, in which the other lands too."""
+    """The ranges in the gait between two landings of one foot, in which the other lands too, and every paw is down."""
     landings = [[first for first, _ in runs(down) if first > 0] for down in frames.contacts.T[:2]]
     return [
         (first, last)
@@ -126,6 +126,7 @@ def whole_cycles(frames: Frames, gait: int) -> list[tuple[int, int]]:
         for first, last in zip(own, own[1:], strict=False)
         if SHORTEST <= last - first <= LONGEST
         and (frames.label[first : last + 1] == gait).all()
+        and frames.contacts[first:last].any(axis=0).all()
         and any(first <= landing < last for landing in other)
     ]
 

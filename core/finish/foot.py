@@ -11,6 +11,7 @@ from ..motion.skeleton import Motion
 from ..path.ground import foothold
 from .climb import StairSwing, advanced, smoothest_over, stair_pitch, stair_swings
 from .performance import Performance
+from .toes import above_floor
 
 CLEARANCE = 0.012  # metres under a swinging sole, for a body of adult size
 STAIR_CLEARANCE = 0.03  # over the edge of a tread
@@ -81,6 +82,7 @@ def place_foot(performance: Performance, leg: Leg, contact: Array) -> Foot:
     rise = np.where(contact, (ankle - given)[:, 2], np.nan)
     toe = _toe(performance, leg, rotation, (ankle + quat.rotate(rotation, ball))[:, 2], pitch_and_yaw(flat)[0], contact)
     ankle = ankle + Z * (_lift(performance, leg, ankle, rotation, ball, toe, contact) * freedom)[:, None]
+    ankle, toe = above_floor(performance, leg, ankle, rotation, toe, contact)
     swivel = _faded(_carried((held_yaw - yaw)[:, None], contact, fps), freedom)[:, 0]
     return Foot(ankle, rotation, toe, swivel, rise, anchors[:, 2], stairs)
 

@@ -150,7 +150,7 @@ def test_rigifys_animals_walk_on_planted_paws_in_ik_and_fk(animal, mocap, line):
                 bone["IK_FK"] = ik_fk
         take = api.follow_curve(library, line, rig)
         shown.append(seen(take, names))
-        speeds = 30 * norm(np.diff(shown[-1][:, [2, 5]], axis=0))
+        speeds = 30 * norm(np.diff(shown[-1][:, [2, 5], :2], axis=0))
         assert take.report.foot_slide_cm_s < 0.5 and np.percentile(speeds, 25, axis=0).max() < 0.005
     gaps = norm(shown[0] - shown[1])
     assert gaps[:, [2, 5]].max() < 0.002 and gaps.mean() < 0.01

@@ -1,0 +1,123 @@
+"""A few of a character's vertices, and the solids that they enclose, to know where its surface is in any pose."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import TINY, Array, Z, dot, norm, to_xyz
+from ..motion import quat
+from ..motion.skeleton import Motion, Skeleton
+
+MOSTLY = 0.5  # of a vertex's weight
+# Closer together near the level, since trunk and legs are long and upright in the stance.
+_RINGS = np.radians([-60, -30, -12, 0, 12, 30, 60])[:, None]
+_AROUND = np.exp(2j * np.pi * np.arange(16) / 16)
+DIRECTIONS = np.r_[to_xyz(np.cos(_RINGS) * _AROUND, np.sin(_RINGS)).reshape(-1, 3), [Z, -Z]]
+_ACROSS = np.ascontiguousarray(DIRECTIONS.T)
+AXES = np.r_[np.eye(3), -np.eye(3)]
+
+
+class Vertices(NamedTuple):
+    points: Array  # (n, 3) in the skeleton's rest pose
+    weights: Array  # (n, joints), each row adding up to 1
+
+    def share(self, joints: list[int]) -> Array:
+        """How much of each vertex these joints move."""
+        return self.weights[:, joints].sum(axis=1)
+
+    def pick(self, which: Array) -> "Vertices":
+        return Vertices(self.points[which], self.weights[which])
+
+    def on(self, joints: list[int]) -> "Vertices":
+        """Those that mostly follow these joints."""
+        return self.pick(self.share(joints) > MOSTLY)
+
+
+@dataclass(frozen=True, eq=False)
+class Skin:
+    """Points that follow a few joints, blended as Blender blends them."""
+
+    joints: list[int]
+    weights: Array  # (points, joints)
+    offsets: Array  # (points, joints, 3) from each joint, in the stance
+
+    def __len__(self) -> int:
+        return len(self.weights)
+
+    def posed(self, motion: Motion) -> Array:
+        """(frames, points, 3)."""
+        return self.placed(motion.positions[:, self.joints], motion.rotations[:, self.joints])
+
+    def placed(self, positions: Array, rotations: Array) -> Array:
+        """Likewise, given only its own joints."""
+        transforms = np.concatenate([quat.to_matrix(rotations), positions[..., None]], axis=-1)
+        rows = transforms.swapaxes(1, 2).reshape(len(positions), 3, 4 * len(self.joints))
+        points = np.concatenate([self.offsets, np.ones((*self.weights.shape, 1))], axis=-1) * self.weights[..., None]
+        return np.einsum("fak,nk->fna", rows, points.reshape(len(self), -1))
+
+    def outermost(self, standing: Skeleton, blends: int = 0, spacing: float = 0) -> "Skin":
+        """With only the points that can touch a floor first: those of each joint, in so many steps of weight.
+
+        An edge may reach in between those, so with `spacing` one is kept in each cube of that size too.
+        """
+        points = self.posed(standing.still())[0]
+        groups = self.weights.argmax(axis=1) * (blends + 1) + np.round(self.weights.max(axis=1) * blends)
+        kept = set(dot(points[:, None], DIRECTIONS).argmax(axis=0).tolist())
+        for group in np.unique(groups):
+            members = np.flatnonzero(groups == group)
+            kept.update(members[dot(points[members, None], AXES).argmax(axis=0)].tolist())
+        if spacing:
+            kept.update(np.unique(np.floor(points / spacing), axis=0, return_index=True)[1].tolist())
+        return Skin(self.joints, self.weights[sorted(kept)], self.offsets[sorted(kept)])
+
+
+def bound(vertices: Vertices, joints: list[int], skeleton: Skeleton, stance: Array) -> Skin:
+    """The vertices, moved by these joints alone. `skeleton` is in its own rest pose."""
+    weights = vertices.weights[:, joints] / np.maximum(vertices.share(joints), TINY)[:, None]
+    return Skin(joints, weights, quat.rotate(stance[joints], vertices.points[:, None] - skeleton.rest[joints]))
+
+
+def on_bones(joints: list[int], owners: list[int], offsets: Array) -> Skin:
+    """Points that each follow one of the joints, at (points, 3) offsets from it in the stance."""
+    weights = np.equal.outer(owners, joints).astype(float)
+    return Skin(joints, weights, np.repeat(offsets[:, None], len(joints), axis=1))
+
+
+def joined(first: Skin, second: Skin) -> Skin:
+    """Two that have the same joints."""
+    return Skin(first.joints, np.r_[first.weights, second.weights], np.r_[first.offsets, second.offsets])
+
+
+@dataclass(frozen=True, eq=False)
+class Solid:
+    """The convex shape around the flesh on one joint, measured from that joint in the stance."""
+
+    joint: int
+    extents: Array  # along each of DIRECTIONS
+    box: Array  # and of AXES
+
+    @staticmethod
+    def around(joint: int, offsets: Array) -> "Solid":
+        return Solid(joint, *(dot(offsets[:, None], directions).max(axis=0) for directions in (DIRECTIONS, AXES)))
+
+    def gaps(self, local: Array) -> Array:
+        """How far each of the (..., 3) points is outside its box, along the axis on which that is furthest."""
+        return np.maximum(local - self.box[:3], -local - self.box[3:]).max(axis=-1)
+
+
+def depths(solids: tuple[Solid, ...], motion: Motion, points: Array, near: float) -> Array:
+    """Per frame: how far inside any solid the deepest of the (frames, n, 3) points is. Never less than `-near`."""
+    centres = points.mean(axis=1)
+    radii = norm(points - centres[:, None]).max(axis=1)
+    deepest = np.full(len(points), -near)
+    for solid in solids:
+        turns, origins = quat.to_matrix(motion.rotations[:, solid.joint]), motion.positions[:, solid.joint]
+        rows = np.flatnonzero(solid.gaps(np.einsum("fab,fa->fb", turns, centres - origins)) < radii + near)
+        local = np.einsum("fab,fna->fnb", turns[rows], points[rows] - origins[rows, None])
+        # A point is no deeper in the solid than in its box.
+        is_near = solid.gaps(local) < -deepest[rows, None]
+        inside = np.full(is_near.shape, -near)
+        inside[is_near] = (solid.extents - np.einsum("na,ad->nd", local[is_near], _ACROSS)).min(axis=1)
+        deepest[rows] = np.maximum(deepest[rows], inside.max(axis=1))
+    return deepest

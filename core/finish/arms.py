@@ -1,0 +1,122 @@
+"""The passes that keep a character's hands out of its own body, as its mesh has it."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, Y, cross, dot, envelope, runs, smooth, unit
+from ..body import skin
+from ..body.anatomy import SIDES
+from ..body.body import Body, Limb
+from ..body.flesh import Flesh
+from ..motion import quat
+from ..motion.skeleton import Motion
+from .performance import Performance
+
+# Metres, for a body of adult size.
+NEAR = 0.03  # how far from the body a hand's distance is still measured
+GRAZE = 0.02  # into the solids, which are a little larger than the mesh: a character's own clips may go so deep
+
+STEP = np.radians(8)  # by which an arm is tried further out
+WIDEST = np.radians(80)
+SPARE = np.radians(3)  # the most that is added to a turn, since skin does not bend quite as the solids do
+EASY_ELBOW = np.radians(45)  # one that is bent further opens as the arm goes out, since it keeps the hand in
+HALF_OPEN = np.radians(25)  # the turn at which half of that further bend is gone
+WAY_SMOOTHING = 0.12  # seconds
+BEND_SMOOTHING = 0.05
+TURN_SMOOTHING = 0.1
+
+
+class _Way(NamedTuple):
+    """How an arm goes out, on each frame."""
+
+    axis: Array  # at the shoulder: it swings a hanging arm sideways, and a bent one round from the chest
+    hinge: Array  # of the elbow
+    spare_bend: Array
+
+    def turns(self, angle: Array | float, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
+        """The elbow's, and then the shoulder's."""
+        opening = self.spare_bend[rows] * (1 - 0.5 ** (angle / HALF_OPEN))
+        return quat.about(self.hinge[rows], -opening), quat.about(self.axis[rows], angle)
+
+
+def clear_arms(performance: Performance) -> Performance:
+    """Each arm goes out to its side as far as it must. An Arm Space that the artist has set stands instead."""
+    flesh = performance.body.flesh
+    return performance if flesh is None else _cleared(performance, flesh, 1.0)
+
+
+def clear_planted_legs(performance: Performance) -> Performance:
+    """Again for the legs alone, since planting may lift a long boot up to a hand."""
+    body = performance.body
+    if body.flesh is None:
+        return performance
+    legs = {joint for leg in body.legs for joint in (leg.hip, leg.knee, leg.ankle)}
+    solids = tuple(solid for solid in body.flesh.solids if solid.joint in legs)
+    return _cleared(performance, replace(body.flesh, solids=solids), performance.freedom)
+
+
+def _cleared(performance: Performance, flesh: Flesh, share: Array | float) -> Performance:
+    body, motion, fps = performance.body, performance.motion, performance.fps
+    if performance.retargeter.arm_space:
+        return performance
+    source = performance.retargeter.source
+    is_own = source.flesh is not None and source.skeleton.names == body.skeleton.names
+    rotations = motion.rotations.copy()
+    for side in SIDES:
+        arm, way = body.arm(side), _way_out(body, motion, side, fps)
+        needed = _needed(body, flesh, motion, side, way, GRAZE if is_own else 0)
+        angle = share * envelope(needed + np.minimum(needed, SPARE), TURN_SMOOTHING * fps)
+        for joint, turn in zip((arm.middle, arm.top), way.turns(angle), strict=True):
+            branch = body.skeleton.branch(joint)
+            rotations[:, branch] = quat.multiply(turn[:, None], rotations[:, branch])
+    if np.array_equal(rotations, motion.rotations):
+        return performance
+    return replace(performance, motion=performance.posed(rotations))
+
+
+def _joints(motion: Motion, arm: Limb) -> tuple[Array, Array, Array]:
+    return motion.positions[:, arm.top], motion.positions[:, arm.middle], motion.positions[:, arm.end]
+
+
+def _way_out(body: Body, motion: Motion, side: str, fps: float) -> _Way:
+    shoulder, elbow, wrist = _joints(motion, body.arm(side))
+    outward = quat.rotate(motion.rotations[:, body.chest], Y if side == "L" else -Y)
+    upper, lower = unit(elbow - shoulder), unit(wrist - elbow)
+    # By the hand's way alone, a bent arm would swing its elbow into the back.
+    reach = upper + unit(wrist - shoulder)
+    axis = unit(smooth(cross(reach, outward), WAY_SMOOTHING * fps))
+    bend = np.arccos(np.clip(dot(upper, lower), -1, 1))
+    spare_bend = np.maximum(bend - EASY_ELBOW, 0) ** 2 / np.maximum(bend - EASY_ELBOW / 2, EASY_ELBOW / 2)  # eased in
+    spare_bend = np.minimum(smooth(spare_bend, BEND_SMOOTHING * fps), bend)
+    return _Way(axis, unit(cross(upper, lower)), spare_bend)
+
+
+def _needed(body: Body, flesh: Flesh, motion: Motion, side: str, way: _Way, graze: float) -> Array:
+    """Per frame: the least turn that takes the hand clear. If none does, the one that leaves least inside."""
+    shoulder, elbow, _ = _joints(motion, body.arm(side))
+    hand = flesh.hands[side].posed(motion)
+
+    def depths(rows: Array, angle: float) -> Array:
+        points = hand[rows]
+        for pivot, turn in zip((elbow[rows, None], shoulder[rows, None]), way.turns(angle, rows), strict=True):
+            points = pivot + quat.rotate(turn[:, None], points - pivot)
+        return skin.depths(flesh.solids, motion[rows], points, NEAR * body.scale)
+
+    least = skin.depths(flesh.solids, motion, hand, 0.0)
+    for first, last in runs(least > 0):
+        if least[first:last].max() < graze * body.scale:
+            least[first:last] = 0
+    needed = np.zeros(len(motion))
+    rows = np.flatnonzero(least > 0)
+    before = least[rows]
+    for angle in np.arange(STEP, WIDEST + STEP / 2, STEP):
+        if not len(rows):
+            break
+        now = depths(rows, angle)
+        better, clear = now < least[rows], now <= 0
+        needed[rows[better]], least[rows[better]] = angle, now[better]
+        needed[rows[clear]] -= STEP * now[clear] / (now[clear] - before[clear])
+        rows, before = rows[~clear], now[~clear]
+    return needed
