@@ -188,7 +188,7 @@ class StridepathBoneMap(Record):
     parts: CollectionProperty(type=StridepathPart)
     arm_space: FloatProperty(
         name="Arm Space",
-        description="Hold the arms further from the body, for a character broader than the actor",
+        description="Hold the arms further from the body by this angle. At zero, the skinned mesh says how far",
         subtype="ANGLE",
         min=ARM_SPACE[0],
         max=ARM_SPACE[1],

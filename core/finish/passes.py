@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from .arms import clear_arms, clear_planted_legs
 from .contacts import release_moving_feet
 from .face import keep_facing
 from .kept import meet_kept_poses
@@ -22,9 +23,11 @@ PASSES: tuple[Pass, ...] = (
     pitch_to_slope,
     bank_into_bends,
     curve_spine,
+    clear_arms,
     rise_to_floor,
     meet_kept_poses,  # what comes before this may change any frame; what comes after must heed `freedom`
     plant_feet,
+    clear_planted_legs,
 )
 
 
