@@ -11,9 +11,9 @@ MARGIN = 4  # pixels above and below the curve
 CURVE_COLOUR = (0.3, 0.8, 0.35)
 LAST_SHARE = 0.05  # of a stage's steps, whose mean loss stands for where it ended
 VERDICTS = (  # by the least share of its learning that must carry over
-    (0.9, "Good", ""),
-    (0.7, "Fair", ". More clips would help"),
-    (0.0, "Poor", ". It knows its own clips by heart. Add more of the same kinds"),
+    (0.8, "Good", ""),
+    (0.6, "Fair", ". More clips would help"),
+    (0.0, "Poor", ". Add more clips of the same kinds, or train for longer"),
 )
 
 
@@ -37,7 +37,7 @@ def verdict(run: Run) -> str:
     """Of a finished run."""
     share = carried_over(run)
     if share is None:
-        return "No score: every clip was needed to learn from"
+        return "No score: no clip could be spared to test it on"
     word, advice = next((word, advice) for least, word, advice in VERDICTS if share >= least)
     return f"{word}: {share:.0%} of what it learned holds for clips that it never saw{advice}"
 

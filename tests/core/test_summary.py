@@ -10,7 +10,7 @@ def run_of(losses, stages, scores=()):
 
 @pytest.mark.parametrize(
     ("score", "opening"),
-    [(0.1, "Good: 100%"), (0.25, "Good: 95%"), (0.4, "Fair: 80%"), (0.9, "Poor: 30%"), (5, "Poor: 0%"), (None, "No")],
+    [(0.1, "Good: 100%"), (0.25, "Good: 95%"), (0.5, "Fair: 70%"), (0.9, "Poor: 30%"), (5, "Poor: 0%"), (None, "No")],
 )
 def test_the_verdict_compares_the_last_stage_with_its_held_out_clips(score, opening):
     run = run_of([50, 9, 1.2, *[0.2] * 39], {"first": 2, "second": 40}, [9, score])
