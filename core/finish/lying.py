@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Z, envelope, smooth
+from ..arrays import TINY, Array, Z, cross, dot, envelope, smooth, unit
 from ..body import ik
 from ..body.anatomy import SIDES, pair
 from ..body.body import Body
+from ..body.skin import DIRECTIONS, Solid
 from ..motion import quat
 from ..motion.skeleton import Motion
 from .performance import Performance
@@ -22,6 +23,9 @@ KNEELING = 0.15  # metres from the floor to the knee, for a body of adult size
 FLESH = {"thigh": 0.06, "shin": 0.03, "upper_arm": 0.04}
 TRUNK_FLESH = 0.07
 HAND_FLESH = 0.02
+GIVE = 0.02  # metres by which a mesh may be in the floor
+MOST_HEAD_TILT = np.radians(45)
+HEAD_TILTS = 16  # that are tried
 RISE_SMOOTHING = 0.07  # seconds
 HOLD_SMOOTHING = 0.08
 
@@ -56,6 +60,10 @@ def keep_above_floor(performance: Performance) -> Performance:
         return performance
     joints, flesh = _bearing_joints(body)
     depth = (flesh - motion.positions[:, joints, 2]).max(axis=1) + performance.smooth_floor
+    solids = [solid for solid in body.flesh.solids if solid.joint in _trunk(body)] if body.flesh else []
+    for solid in solids:
+        if solid.joint != body.roles.get("head"):
+            depth = np.maximum(depth, _sunk(performance, solid, motion.positions, motion.rotations[:, solid.joint]))
     rise = _eased(performance, depth)
     if rise.any():
         raised = motion.moved(Z * rise[:, None])
@@ -65,7 +73,38 @@ def keep_above_floor(performance: Performance) -> Performance:
             ankle = raised.positions[:, leg.ankle] - Z * (rise * held)[:, None]
             ik.bend_limb(body.skeleton, body.limb(leg), raised, ankle, np.zeros(len(rise)), rotations)
         motion = _changed(body, raised, rotations, rise > 0)
+    for solid in solids:
+        if solid.joint == body.roles.get("head"):
+            motion = _with_head_clear(performance, motion, solid)
     return replace(performance, motion=_with_hands_clear(performance, motion))
+
+
+def _trunk(body: Body) -> list[int]:
+    return [body.pelvis, *body.spine, *body.neck]
+
+
+def _sunk(performance: Performance, solid: Solid, positions: Array, rotations: Array) -> Array:
+    """How far a part of the mesh is in the floor, beyond what flesh and cloth give."""
+    centre = (solid.box[:3] - solid.box[3:]) / 2
+    room = solid.extents - dot(DIRECTIONS, centre)
+    radii = (room / np.maximum(dot(DIRECTIONS[:, None], DIRECTIONS), TINY)).min(axis=1)
+    surface = centre + DIRECTIONS * radii[:, None]
+    lowest = dot(quat.rotate(quat.inverse(rotations), Z)[:, None], surface).min(axis=1) + positions[:, solid.joint, 2]
+    return performance.smooth_floor - lowest - GIVE * performance.body.scale
+
+
+def _with_head_clear(performance: Performance, motion: Motion, head: Solid) -> Motion:
+    """A large head is tilted up. Raising the body for it would leave the rest in the air."""
+    own = motion.rotations[:, head.joint]
+    axis = unit(cross(quat.rotate(own, Z), Z))
+    tilts = np.linspace(0, MOST_HEAD_TILT, HEAD_TILTS)
+    depths = [_sunk(performance, head, motion.positions, quat.multiply(quat.about(axis, tilt), own)) for tilt in tilts]
+    tilt = _eased(performance, tilts[np.maximum(depths, 0).argmin(axis=0)])
+    if not tilt.any():
+        return motion
+    rotations = motion.rotations.copy()
+    ik.turn_branch(performance.body.skeleton, head.joint, quat.multiply(quat.about(axis, tilt), own), rotations)
+    return _changed(performance.body, motion, rotations, tilt > 0)
 
 
 def _bearing_joints(body: Body) -> tuple[list[int], Array]:

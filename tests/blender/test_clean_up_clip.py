@@ -128,3 +128,11 @@ def test_generated_motion_plays_on_the_knight_with_planted_feet(name, mocap, cha
     assert down.sum() > 50
     assert np.percentile(speeds[down], 90) < 0.5
     assert np.ptp(body[1:, 6:8, 2][down]) < 0.01
+
+
+def test_the_knight_lies_on_the_floor_and_not_in_it(mocap, characters):
+    knight = imported(characters / "Knight.glb")
+    take = api.clean_up_clip(mocap / "accad_male1/Male1_A8_CrouchToLie.bvh", knight)
+    bpy.context.scene.frame_set(take.frame_end)
+    body = bpy.data.objects["Knight_Body"].evaluated_get(bpy.context.evaluated_depsgraph_get())
+    assert abs(min((body.matrix_world @ vertex.co).z for vertex in body.data.vertices)) < 0.06
