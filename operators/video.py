@@ -16,7 +16,7 @@ from .takes import shown_takes
 
 class StridepathVideo(bpy.types.PropertyGroup):
     preset: EnumProperty(
-        name="For",
+        name="Preset",
         description="The video generator, which sets the rate, the size and the number of frames",
         items=[(name, preset.title, preset.description) for name, preset in PRESETS.items()],
     )
