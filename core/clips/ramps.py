@@ -23,17 +23,20 @@ SETTLING = 14  # frames after the last step, in which the trunk comes to rest
 LEAN = 0.55  # the share of the lean that would balance an acceleration, which the trunk takes
 LEAN_SWING = 1.3  # swings a second of the trunk about its balance
 LEAN_DAMPING = 0.4  # of what would just stop it overshooting
+HARDEST = 5.0  # m/s^2, beyond which the body leans and braces no further
 BRACE = 0.012  # metres that the hips come down for each m/s^2
 
 
-def change(body: Body, first: Cycle, second: Cycle, phase: float, through: float | None = None) -> tuple[Frames, float]:
+def change(
+    body: Body, first: Cycle, second: Cycle, phase: float, through: float | None = None, haste: float = 1.0
+) -> tuple[Frames, float]:
     """From this phase, over a cycle at least and as long as the change of speed needs. Returns the last phase too.
 
     Where the two go different ways, the body turns so that its travel does not: the short way round, or so that
-    on the way it travels at the bearing `through`.
+    on the way it travels at the bearing `through`. `haste` is as a `Ramp`'s.
     """
     seconds = abs(second.velocity - first.velocity) / (ACCELERATION * body.scale)
-    count = max(round(seconds * RATE), (first.period + second.period) // 2)
+    count = round(max(round(seconds * RATE), (first.period + second.period) // 2) / haste)
     weight = smoothstep(np.arange(1, count + 1) / count)
     phases = phase + np.r_[0, np.cumsum(cadence(first, second, weight))]
     frames = blended(first, second, weight, phases)
@@ -112,6 +115,7 @@ def _balanced(body: Body, frames: Frames, speeding: Array) -> Frames:
     if body.legs[0].paw or not body.spine:
         return frames
     acceleration = smooth(speeding * RATE**2 / body.scale, 3)
+    acceleration *= HARDEST / np.maximum(np.abs(acceleration), HARDEST)
     time = np.arange(len(frames))
     freedom = smoothstep(np.minimum(time, time[::-1]) / (SETTLING / 2))
     lean = _sprung(LEAN * acceleration / GRAVITY) * freedom
