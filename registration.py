@@ -8,12 +8,14 @@ from . import cli
 from .operators import cleaning, clips, crowds, drive, inspector, path, pictures, rigs, takes, watch
 from .operators import cues as cue_operators
 from .operators import training as training_operators
+from .operators import video as video_operators
 from .operators.state import showing
 from .panels import clips as clip_panels
 from .panels import handles, more, overlay
 from .panels import path as path_panels
 from .panels import takes as take_panels
 from .panels import training as training_panels
+from .panels import video as video_panels
 from .scene import cache, cues, models, schema, settings, training, upgrade
 from .scene.scratch import renew_context
 
@@ -32,6 +34,8 @@ _MODULES = (
     path_panels,
     take_panels,
     training_panels,
+    video_operators,
+    video_panels,
     more,
     handles,
 )
@@ -41,6 +45,7 @@ CLASSES = (
     cues.StridepathCue,
     *settings.CLASSES,
     inspector.StridepathInspector,
+    video_operators.StridepathVideo,
     *(
         value
         for module in _MODULES
@@ -51,6 +56,7 @@ CLASSES = (
 _LIVE_HELP = "While you move the curve or a cue, show the walk following it, and key it when you let go"
 _PROPERTIES = (
     (bpy.types.Scene, "stridepath", PointerProperty(type=settings.StridepathSettings)),
+    (bpy.types.Scene, "stridepath_video", PointerProperty(type=video_operators.StridepathVideo)),
     (bpy.types.Text, "stridepath", PointerProperty(type=schema.StridepathShelf)),
     (bpy.types.Object, "stridepath", PointerProperty(type=schema.StridepathObject, override={"LIBRARY_OVERRIDABLE"})),
     (

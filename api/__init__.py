@@ -24,6 +24,7 @@ from .rigs import bone_map, load_bone_map, save_bone_map, set_arm_space, set_bon
 from .routes import follow_routes, redo_walker, route_curve
 from .takes import cues_of, follow_curve, store_cues, take_of
 from .training import Trained
+from .video import control_video
 
 __all__ = [
     "Areas",
@@ -50,6 +51,7 @@ __all__ = [
     "add_mannequin",
     "bone_map",
     "clean_up_clip",
+    "control_video",
     "create_curve",
     "crowd",
     "cues_of",

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ..core.errors import StridepathError, suggestion
 from ..core.files import read_json
-from . import inputs
+from . import inputs, video
 from .options import COMMON, CROWD, FILES, ROUTES, STAGE, WALK, WITHOUT, Option, Options, overlaid, some
 
 MAX_SHOTS = 10_000
@@ -14,7 +14,7 @@ KINDS = {  # for each of a job's main keys, its command and its options
     "crowd": ("crowd", CROWD | COMMON),
     "routes": ("routes", ROUTES | COMMON),
 }
-PATHS = (*inputs.NAMED, "clips", "output", "report", "preview")
+PATHS = (*inputs.NAMED, "clips", "output", "report", "preview", *video.FILES)
 STRUCTURED = {"points": list, "cue": dict, "labels": dict}  # options that may be JSON in place of text
 
 

@@ -9,6 +9,7 @@ from ..core.errors import StridepathError
 from ..core.learn.run import EFFORTS
 from ..core.request.options import Holds, options_of
 from ..core.request.registry import CUE_TYPES
+from ..core.video.presets import PRESETS
 from ..scene.keys import TRAVELS
 from ..scene.preview import VIEWS
 
@@ -86,6 +87,15 @@ FILES = {
     "report": Option("write the report", metavar="FILE.json"),
     "preview": Option("render an .mp4, or a .png contact sheet", metavar="FILE"),
     "view": Option("the preview's camera", choices=tuple(VIEWS)),
+    "pose_video": Option("draw OpenPose from the scene's camera, as an .mp4 or a .zip of frames", metavar="FILE"),
+    "keypoints": Option("write OpenPose's keypoints", metavar="FILE.json"),
+    "depth_video": Option("render depth from the scene's camera, as an .mp4 or a .zip of frames", metavar="FILE"),
+    "video_preset": Option("the control video's rate, size and number of frames", choices=tuple(PRESETS)),
+    "video_frames": Option("the scene's frames that it shows (default: the take's)", int, ("FIRST", "LAST"), count=2),
+    "video_size": Option("its pixels, in place of the preset's", int, ("WIDTH", "HEIGHT"), count=2),
+    "video_fps": Option("its rate, in place of the preset's", float),
+    "swap_colours": Option("exchange red and blue in the pose, as VACE's annotator does", bool),
+    "scenery": Option("depth shows all that the scene renders, not only the characters (default: yes)", bool),
 }
 SEED = {"seed": Option("another seed gives other steps", int)}
 TUNING = _tuning()

@@ -13,6 +13,7 @@ from ..core.errors import StridepathError
 from ..core.work import Work
 from ..scene import export
 from ..scene.scratch import quietly
+from . import video
 from .options import Options, some
 
 
@@ -23,6 +24,7 @@ def files(options: Options) -> list[Path]:
         wanted.append(checked_output(options["report"], (".json",)))
     if "preview" in options:
         wanted.append(checked_output(options["preview"], PREVIEWS))
+    wanted += video.files(options).values()
     if len({file.resolve() for file in wanted}) < len(wanted):
         raise StridepathError("One file is named for two outputs")
     return wanted
@@ -58,16 +60,22 @@ def _identity(file: Path) -> tuple[int, int] | None:
 
 
 def write(takes: Sequence[api.Take], outputs: Sequence[Path], options: Options) -> Work[None]:
+    video_kinds = {file: kind for kind, file in video.files(options).items()}
+    video_files: Options = {}
     with ExitStack() as stack:
         for file in outputs:
             partial = stack.enter_context(writing(file))
-            if file.suffix.lower() == ".json":
+            if file in video_kinds:
+                video_files[video_kinds[file]] = partial
+            elif file.suffix.lower() == ".json":
                 partial.write_text(_report(takes), encoding="utf-8")
             elif file.suffix.lower() in PREVIEWS:
                 yield from api.preview.work(takes, partial, **some(options, "view"))
             else:
                 with quietly():
                     api.export(takes, partial, file.stem, **some(options, "root_motion"))
+        if video_files:
+            yield from api.control_video.work(takes, **video_files, **video.settings(options))
 
 
 def _report(takes: Sequence[api.Take]) -> str:

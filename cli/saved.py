@@ -4,6 +4,7 @@ import bpy
 
 from ..operators import choices
 from ..scene import stored
+from . import video
 from .names import pointer
 from .options import Options
 
@@ -18,6 +19,7 @@ def read(command: str) -> Options:
         "label": choices.label(context),
         "tuning": choices.tuning(context),
     }
+    options |= video.saved()
     if library := choices.in_scene(settings.library_armature):
         options["library"] = pointer(library)
     if target := choices.in_scene(settings.target):

@@ -3,7 +3,7 @@
 from .. import api
 from ..core.errors import StridepathError
 from ..core.work import Work
-from . import inputs, requests, results, stage, training
+from . import inputs, requests, results, stage, training, video
 from .options import Options, overlaid, some
 
 NEEDED = {"join": ("first", "second"), "wander": ("seconds",)}
@@ -16,6 +16,7 @@ def run(command: str, given: Options) -> Work[str]:
             raise StridepathError(f"The command {command} needs --{name}")
     files = results.files(given)
     options = overlaid(stage.open_scene(command, given), given)
+    video.check_scene(options)
     if not options.get("overwrite"):
         results.spare(inputs.named(given) + inputs.linked(), files)
     if not (command == "clean" and _needs_no_library(options)):
