@@ -7,6 +7,7 @@ from collections.abc import Callable
 
 from ..request.spans import SpanCue
 from ..work import Progress, Work
+from .arms import clear_acting_arms
 from .fingers import pose_hands
 from .layer import play_layers
 from .look import turn_chest_to_look, turn_eyes, turn_head
@@ -28,6 +29,7 @@ def note_missed_spans(performance: Performance) -> Performance:
 ACTING: tuple[Callable[[Performance], Performance], ...] = (
     sit,  # the only one that moves the feet
     play_layers,
+    clear_acting_arms,
     turn_chest_to_look,
     pose_hands,
     reach,  # nothing after this may move a shoulder

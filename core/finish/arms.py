@@ -12,6 +12,7 @@ from ..body.body import Body, Limb
 from ..body.flesh import Flesh
 from ..motion import quat
 from ..motion.skeleton import Motion
+from ..request.acting import Layer
 from .performance import Performance
 
 # Metres, for a body of adult size.
@@ -55,6 +56,14 @@ def clear_planted_legs(performance: Performance) -> Performance:
     legs = {joint for leg in body.legs for joint in (leg.hip, leg.knee, leg.ankle)}
     solids = tuple(solid for solid in body.flesh.solids if solid.joint in legs)
     return _cleared(performance, replace(body.flesh, solids=solids), performance.freedom)
+
+
+def clear_acting_arms(performance: Performance) -> Performance:
+    """Again for arms that a layer has moved."""
+    flesh = performance.body.flesh
+    if flesh is None or not performance.cues_of(Layer):
+        return performance
+    return _cleared(performance, flesh, performance.freedom)
 
 
 def _cleared(performance: Performance, flesh: Flesh, share: Array | float) -> Performance:
