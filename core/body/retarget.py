@@ -21,7 +21,7 @@ TWIST_FROM_ELBOW = 0.1
 TWIST_OFF_LINE = 0.05
 SAME_BEND = np.cos(np.radians(5))  # between two bodies' thighs or shins in the stance
 ARMS_HANG = np.radians(78)  # down from the stance, where the clips have no arms
-LONG_FOOT_TURN = 0.5  # the share of a person's foot's turn from the pelvis that an animal's long foot makes
+LONG_FOOT_TURN = 0.5  # the share of a short foot's turn that an animal's long one makes, at least
 
 
 class _Mix(NamedTuple):
@@ -153,6 +153,11 @@ def _counterparts(source: Body, target: Body) -> dict[int, _Mix]:
             mixes[ours.ankle] = _Mix(source.pelvis, theirs.ankle, LONG_FOOT_TURN)
         if ours.toe is not None:  # planting bends them, whatever the clips have
             mixes |= dict.fromkeys((ours.toe, *ours.other_toes), mixes.get(ours.toe, mixes[ours.ankle]))
+    for ours, theirs in zip(target.legs[2:], source.legs[2:], strict=True):
+        # A longer front foot folds less, or it would be doubled up against the leg.
+        shortness = float(norm(theirs.ball) / source.scale / (norm(ours.ball) / target.scale + TINY))
+        if shortness < 1:
+            mixes[ours.ankle] = _Mix(theirs.knee, theirs.ankle, max(shortness, LONG_FOOT_TURN))
     for wrist in pair(target.roles, "hand"):  # a hand bone beyond a wrist bone must not keep some earlier pose
         hands = [joint for joint in skeleton.children[wrist] if names.says(skeleton.names[joint], r"hand\d*$")]
         if wrist in mixes:
