@@ -56,6 +56,15 @@ class Skin:
         points = np.concatenate([self.offsets, np.ones((*self.weights.shape, 1))], axis=-1) * self.weights[..., None]
         return np.einsum("fak,nk->fna", rows, points.reshape(len(self), -1))
 
+    def sketch(self, standing: Skeleton, count: int) -> "tuple[Skin, float]":
+        """So many of its points, spread evenly, and how far any other is from the nearest of them."""
+        points = self.posed(standing.still())[0]
+        kept, apart = [0], norm(points - points[0])
+        for _ in range(count - 1):
+            kept.append(int(apart.argmax()))
+            apart = np.minimum(apart, norm(points - points[kept[-1]]))
+        return Skin(self.joints, self.weights[kept], self.offsets[kept]), float(apart.max())
+
     def outermost(self, standing: Skeleton, blends: int = 0, spacing: float = 0) -> "Skin":
         """With only the points that can touch a floor first: those of each joint, in so many steps of weight.
 

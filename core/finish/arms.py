@@ -19,6 +19,8 @@ from .performance import Performance
 NEAR = 0.03  # how far from the body a hand's distance is still measured
 GRAZE = 0.02  # into the solids, which are a little larger than the mesh: a character's own clips may go so deep
 
+LOOKS_A_SECOND = 15
+SKETCH_POINTS = 36  # of a hand, by which most frames are seen to be clear
 STEP = np.radians(8)  # by which an arm is tried further out
 WIDEST = np.radians(80)
 SPARE = np.radians(3)  # the most that is added to a turn, since skin does not bend quite as the solids do
@@ -35,6 +37,9 @@ class _Way(NamedTuple):
     axis: Array  # at the shoulder: it swings a hanging arm sideways, and a bent one round from the chest
     hinge: Array  # of the elbow
     spare_bend: Array
+
+    def pick(self, rows: Array) -> "_Way":
+        return _Way(*(values[rows] for values in self))
 
     def turns(self, angle: Array | float, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
         """The elbow's, and then the shoulder's."""
@@ -53,7 +58,9 @@ def clear_planted_legs(performance: Performance) -> Performance:
     body = performance.body
     if body.flesh is None:
         return performance
-    legs = {joint for leg in body.legs for joint in (leg.hip, leg.knee, leg.ankle)}
+    legs = {joint for leg in body.legs for joint in (leg.knee, leg.ankle)}
+    if performance.ground.probe:  # only a climb moves the thighs much
+        legs |= {leg.hip for leg in body.legs}
     solids = tuple(solid for solid in body.flesh.solids if solid.joint in legs)
     return _cleared(performance, replace(body.flesh, solids=solids), performance.freedom)
 
@@ -72,10 +79,13 @@ def _cleared(performance: Performance, flesh: Flesh, share: Array | float) -> Pe
         return performance
     source = performance.retargeter.source
     is_own = source.flesh is not None and source.skeleton.names == body.skeleton.names
-    rotations = motion.rotations.copy()
+    graze, rotations = GRAZE if is_own else 0, motion.rotations.copy()
     for side in SIDES:
+        rows, needed = _near_body(body, flesh, motion, side, fps, graze), np.zeros(len(motion))
+        if not len(rows):
+            continue
         arm, way = body.arm(side), _way_out(body, motion, side, fps)
-        needed = _needed(body, flesh, motion, side, way, GRAZE if is_own else 0)
+        needed[rows] = _needed(body, flesh, motion[rows], side, way.pick(rows), graze)
         angle = share * envelope(needed + np.minimum(needed, SPARE), TURN_SMOOTHING * fps)
         for joint, turn in zip((arm.middle, arm.top), way.turns(angle), strict=True):
             branch = body.skeleton.branch(joint)
@@ -83,6 +93,13 @@ def _cleared(performance: Performance, flesh: Flesh, share: Array | float) -> Pe
     if np.array_equal(rotations, motion.rotations):
         return performance
     return replace(performance, motion=performance.posed(rotations))
+
+
+def _near_body(body: Body, flesh: Flesh, motion: Motion, side: str, fps: float, graze: float) -> Array:
+    """The frames worth a close look. Those between them are served by smoothing."""
+    rows = np.r_[np.arange(0, len(motion) - 1, max(int(fps / LOOKS_A_SECOND), 1)), len(motion) - 1]
+    (sketch, gap), motion = flesh.hands[side].sketch(body.skeleton, SKETCH_POINTS), motion[rows]
+    return rows[skin.depths(flesh.solids, motion, sketch.posed(motion), gap) > graze * body.scale - gap]
 
 
 def _joints(motion: Motion, arm: Limb) -> tuple[Array, Array, Array]:

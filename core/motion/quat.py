@@ -113,7 +113,13 @@ def mirrored(q: Array) -> Array:
 
 
 def to_matrix(q: Array) -> Array:
-    return np.stack([rotate(q, axis) for axis in (X, Y, Z)], axis=-1)
+    w, x, y, z = q[..., 0], q[..., 1], q[..., 2], q[..., 3]
+    halves = components(
+        *(0.5 - y * y - z * z, x * y - w * z, x * z + w * y),
+        *(x * y + w * z, 0.5 - x * x - z * z, y * z - w * x),
+        *(x * z - w * y, y * z + w * x, 0.5 - x * x - y * y),
+    )
+    return 2 * halves.reshape(*q.shape[:-1], 3, 3).astype(float)
 
 
 def from_matrix(matrices: Array) -> Array:
