@@ -154,19 +154,9 @@ def tracking_a_moved_strip(scene, take):
     scene.camera.hide_viewport, scene.camera.data.lens = True, 60
 
 
-def setting(*changes):
-    return pytest.mark.parametrize("change", changes, ids=lambda change: getattr(change, "__name__", None))
-
-
-@setting(
-    pytest.param(animated, marks=pytest.mark.versions),
-    shifted,
-    orthographic,
-    portrait,
-    fitted_upright,
-    anamorphic,
-    cut_by_markers,
-    tracking_a_moved_strip,
+@pytest.mark.parametrize(
+    "change",
+    [animated, shifted, orthographic, portrait, fitted_upright, anamorphic, cut_by_markers, tracking_a_moved_strip],
 )
 def test_keypoints_and_depth_are_where_blender_renders_the_joints(change, scene, take, tmp_path):
     add_beads(take.armature)
@@ -272,7 +262,6 @@ def test_four_legs_are_refused_by_name_and_have_depth(tmp_path):
     assert unzipped(*api.control_video(take, depth=tmp_path / "depth.zip", frames=(1, 1), size=(32, 32))).any()
 
 
-@pytest.mark.versions
 def test_depth_is_inverse_over_one_range_whatever_the_view_transform(scene, take, tmp_path):
     scene.view_settings.exposure, scene.view_settings.gamma = 2, 0.5
     scene.camera = camera((0, 10, 1), (0, 20, 1))
@@ -287,7 +276,6 @@ def test_depth_is_inverse_over_one_range_whatever_the_view_transform(scene, take
     assert not unzipped(*api.control_video(take, **options, scenery=False)).any()
 
 
-@pytest.mark.versions
 def test_the_movie_has_the_frames_colours_and_rate(take, tmp_path):
     options = {"preset": "wan-480", "frames": (1, 10), "size": (320, 240)}
     frames = unzipped(*api.control_video(take, tmp_path / "pose.zip", **options))
