@@ -26,6 +26,7 @@ from ..scene.room import free_place
 from ..scene.scratch import exists, require
 from . import values
 from .job import Job
+from .restanding import better_body, restand
 from .training import Trained, learned_engine
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
@@ -235,7 +236,11 @@ def import_clips(
         files = [file for file in files if file not in known]
     captures, notes = yield from read_files(files, read_clip_file, file_format, clips.known_actors(armature), bone_map)
     messages += notes
-    return (yield from _add_captures(captures, armature, "Mocap", messages, bone_map))
+    better = (yield from better_body(armature, captures)) if armature else None
+    library = yield from _add_captures(captures, armature, "Mocap", messages, bone_map)
+    if better:
+        restand(library.armature, better)
+    return library
 
 
 @Job

@@ -3,10 +3,10 @@
 import bpy
 import numpy as np
 
-from ..core.arrays import Z, norm, unit
+from ..core.arrays import Array, Z, norm, unit
 from ..core.body.body import Body
 from ..core.motion import quat
-from ..core.sample.mannequin import make_mannequin
+from ..core.sample.mannequin import Mannequin, make_mannequin
 from .rig import MANNEQUIN, Rig
 from .scratch import scratch_scene, working_in
 from .undisturbed import undisturbed
@@ -41,19 +41,31 @@ def create_armature(body: Body, name: str) -> bpy.types.Object:
     return armature
 
 
+def _mannequin_points(rig: Rig, figure: Mannequin) -> Array:
+    """In the armature's own space."""
+    body, place, joints = rig.body, rig.place, figure.joints
+    offsets = quat.rotate(quat.inverse(body.stance[joints]), figure.vertices - body.skeleton.rest[joints])
+    world = rig.bones.skeleton.rest[joints] + offsets
+    return quat.rotate(quat.inverse(place.rotation), world - place.origin) / place.scale
+
+
+def refit_mannequins(armature: bpy.types.Object, before: Rig, now: Rig) -> None:
+    """After its stance has been revised. One that the artist has reshaped is left alone."""
+    was, wanted = (_mannequin_points(rig, make_mannequin(rig.body)) for rig in (before, now))
+    for mesh in (child.data for child in armature.children if child.type == "MESH" and child.data.get(MANNEQUIN)):
+        points = np.empty((len(mesh.vertices), 3), "f4")
+        mesh.vertices.foreach_get("co", points.ravel())
+        if points.shape == was.shape and np.allclose(points, was, atol=1e-4):
+            mesh.vertices.foreach_set("co", wanted.astype("f4").ravel())
+            mesh.update()
+
+
 def mannequin_mesh(rig: Rig) -> tuple[bpy.types.Mesh, list[list[int]]]:
     """The mesh in the armature's own space, and each joint's vertices."""
-    figure, body, place = make_mannequin(rig.body), rig.body, rig.place
+    figure, body = make_mannequin(rig.body), rig.body
     joints = figure.joints
-    world = rig.bones.skeleton.rest[joints] + quat.rotate(
-        quat.inverse(body.stance[joints]), figure.vertices - body.skeleton.rest[joints]
-    )
     mesh = bpy.data.meshes.new("Mannequin")
-    mesh.from_pydata(
-        (quat.rotate(quat.inverse(place.rotation), world - place.origin) / place.scale).tolist(),
-        [],
-        figure.faces.tolist(),
-    )
+    mesh.from_pydata(_mannequin_points(rig, figure).tolist(), [], figure.faces.tolist())
     mesh.shade_smooth()
     mesh.polygons.foreach_set("material_index", figure.is_knuckle.astype("i4"))
     for name, colour in COLOURS.items():

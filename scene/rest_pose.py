@@ -13,7 +13,8 @@ import numpy as np
 
 from ..core.arrays import Array, norm
 from ..core.errors import StridepathError
-from . import actions, records
+from ..core.motion import quat
+from . import actions, records, restanding
 from .records import Record
 
 ADVICE = "Change it back, or press Accept Armature under Clips"
@@ -87,6 +88,8 @@ def accept(armature: bpy.types.Object, library: Record, rekey: bool) -> dict[str
         for clip in library.clips:
             if clip.action:
                 clip.action = _rekeyed(armature, clip.action, new_names, applied.scale if applied else 1.0)
+    if applied:
+        restanding.follow_applied(armature, quat.from_matrix(applied.turn.T))
     # No file's skeleton is the armature's own any longer, so whatever is imported from now on is retargeted.
     library.actors = json.dumps({"": [], **json.loads(library.actors)})
     remember(armature, library)

@@ -15,7 +15,7 @@ from ..core.bulk import batches
 from ..core.motion import quat
 from ..core.motion.skeleton import Skeleton
 from ..core.work import Progress, Work
-from . import cache, moments, playback, skin
+from . import cache, moments, playback, restanding, skin
 from .bones import Bones, Placement, is_plain, read_bones
 from .controls import Control
 from .rig_build import build_of
@@ -65,6 +65,7 @@ def read_rig(
     }
     switches |= {key: value for key, value in bones.moment.values.items() if key[0].startswith("pose.")}
     leaning = np.round([*quat.rotate(quat.inverse(place.rotation), Z), np.log(place.scale)], 4) + 0.0
+    revised = restanding.revision(armature, skeleton.names)
     described = (
         skeleton.names,
         skeleton.parents,
@@ -72,6 +73,7 @@ def read_rig(
         sorted(bone_map.items()),
         switches,
         build_of(armature),
+        None if revised is None else revised.tobytes(),
     )
     shape = hashlib.sha256(repr((described, [len(mesh.data.vertices) for mesh in meshes])).encode()).hexdigest()
     moment = bones.moment.world.tobytes(), bones.moment.basis.tobytes(), repr(bones.moment.values)
@@ -87,6 +89,9 @@ def read_rig(
         roles = find_roles(skeleton, motion.positions[50], bones.roles | dict(bone_map), repr(armature.name))
     stance = stances.find_stance(skeleton, roles, motion)
     stands = dot(quat.rotate(stance[skeleton.fork(*pair(roles, "thigh"))], Z), Z) > 0.999 and motion is None
+    if revised is not None:
+        turns = restanding.seen_from(place.rotation, revised)
+        stance, stands = quat.multiply(stances.find_stance(skeleton.posed(turns), roles), turns), False
     vertices = skin.read_vertices(armature, bones, [(mesh, in_armature_space(mesh, armature)) for mesh in meshes])
     body = make_body(skeleton, roles, stance, place.origin[2] if stands else None, vertices)
     yield Progress(f"Studying {armature.name}", 0)

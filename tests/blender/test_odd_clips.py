@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from making import BODY, samples, write_bvh
 from roughing import keyed_cycle
-from staging import assert_follows, contents, joints
+from staging import assert_follows, contents, joints, make_rig
 from stridepath import api
 
 
@@ -80,3 +80,16 @@ def test_a_short_open_cycle_at_24_fps_follows_a_curve(curve, tmp_path):
     library = api.import_clips(path, fps=24)
     assert_follows(api.follow_curve(library, curve), curve)
     assert all(span.start <= span.end for span in api.inspect(library).dropped("cycle"))
+
+
+def test_a_run_imported_first_does_not_tilt_the_feet_of_later_walks(mocap):
+    names = ("C03_Run", "A1_Stand", "B3_Walk", "B1_StandToWalk")
+    files, line = [mocap / f"accad_male1/Male1_{name}.bvh" for name in names], api.create_curve([(0, 0), (4, 0)])
+    together, apart = api.import_clips(files), api.import_clips(files[0])
+    mannequin = api.add_mannequin(apart.armature)
+    for file in files[1:]:
+        api.import_clips(file, apart)
+    takes = [joints(api.follow_curve(library, line, target=make_rig())) for library in (together, apart)]
+    assert np.abs(takes[0] - takes[1]).max() < 0.005
+    fresh = api.add_mannequin(apart.armature)
+    assert all((a.co - b.co).length < 1e-5 for a, b in zip(mannequin.data.vertices, fresh.data.vertices, strict=True))
