@@ -10,6 +10,7 @@ Array = NDArray[Any]
 
 X, Y, Z = np.eye(3)
 GOLDEN_SHARE = 0.618034  # its multiples, less their whole parts, spread evenly from 0 to 1
+CLEARLY_LESS = 0.999  # a score beats another by this factor, so that rounding never chooses between mirror images
 TINY = 1e-12  # stands in for a length of zero in a division
 GAUSSIAN_REACH = 3  # sigmas, beyond which a kernel has next to no weight
 

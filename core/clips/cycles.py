@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, between, neighbours, runs
+from ..arrays import CLEARLY_LESS, Array, between, neighbours, runs
 from ..motion import quat
 from .frames import RATE, Frames
 
@@ -100,7 +100,7 @@ def steadiest_cycle(clips: Sequence[Frames], gait: int) -> Cycle | None:
         return TURN_WEIGHT * np.abs(frames.turn) + np.abs(frames.step - usual) / (abs(usual) + 1e-9)
 
     long_enough = [frames for frames in clips if np.count_nonzero(frames.label == gait) > SHORTEST]
-    long_enough.sort(key=lambda frames: unsteadiness(frames)[frames.label == gait].mean())
+    long_enough.sort(key=lambda frames: round(unsteadiness(frames)[frames.label == gait].mean(), 4))
     for n, frames in enumerate(long_enough):
         if found and n >= ENOUGH_CLIPS:
             break
@@ -109,7 +109,7 @@ def steadiest_cycle(clips: Sequence[Frames], gait: int) -> Cycle | None:
             score = unsteady[first:last].mean()
             if score < best:
                 score += SEAM_WEIGHT * quat.angle(frames.rotations[first], frames.rotations[last]).mean()
-            if score < best:
+            if score < CLEARLY_LESS * best:
                 best, found = score, frames[first : last + 1]
     if found is None:
         return None

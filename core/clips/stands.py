@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Y, runs, smooth
+from ..arrays import CLEARLY_LESS, Y, runs, smooth
 from ..body.body import Body
 from ..motion import quat
 from ..work import Progress, Work
@@ -29,7 +29,7 @@ def captured_stand(body: Body, clips: Sequence[Clip]) -> Work[Frames | None]:
                     quat.angle(stand.rotations[1:], stand.rotations[:-1])[:, body.landmarks].mean(axis=1), 8
                 )
                 score = (unrest.min() + 1e-4) / min(last - first, 3 * RATE)
-                if score < best:
+                if score < CLEARLY_LESS * best:
                     best, found = score, stand[unrest.argmin() :][:1]
     return found
 

@@ -5,8 +5,9 @@ import numpy as np
 import pytest
 from making import BODY, samples, write_bvh
 from roughing import keyed_cycle
-from staging import assert_follows, contents, joints, make_rig
+from staging import assert_follows, contents, joints
 from stridepath import api
+from stridepath.core.motion import quat
 
 
 def without_skin(document):
@@ -84,12 +85,13 @@ def test_a_short_open_cycle_at_24_fps_follows_a_curve(curve, tmp_path):
 
 def test_a_run_imported_first_does_not_tilt_the_feet_of_later_walks(mocap):
     names = ("C03_Run", "A1_Stand", "B3_Walk", "B1_StandToWalk")
-    files, line = [mocap / f"accad_male1/Male1_{name}.bvh" for name in names], api.create_curve([(0, 0), (4, 0)])
+    files = [mocap / f"accad_male1/Male1_{name}.bvh" for name in names]
     together, apart = api.import_clips(files), api.import_clips(files[0])
     mannequin = api.add_mannequin(apart.armature)
     for file in files[1:]:
         api.import_clips(file, apart)
-    takes = [joints(api.follow_curve(library, line, target=make_rig())) for library in (together, apart)]
-    assert np.abs(takes[0] - takes[1]).max() < 0.005
+    first, second = (api.run(library.built()).library for library in (together, apart))
+    assert np.abs(first.body.skeleton.rest - second.body.skeleton.rest).max() < 1e-5
+    assert quat.angle(first.frames.rotations, second.frames.rotations).max() < 1e-3
     fresh = api.add_mannequin(apart.armature)
     assert all((a.co - b.co).length < 1e-5 for a, b in zip(mannequin.data.vertices, fresh.data.vertices, strict=True))
