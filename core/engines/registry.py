@@ -5,13 +5,15 @@ from .contract import Engine
 from .field.engine import FIELD
 from .graph.engine import GRAPH
 from .matching.engine import MATCHING
-from .phased.engine import PFNN
+from .phased.engine import DEEP_PHASE, LOCAL_PHASE, PFNN
 
 ENGINES: tuple[Engine, ...] = (
     GRAPH,
     MATCHING,
     FIELD,
     PFNN,
+    LOCAL_PHASE,
+    DEEP_PHASE,
 )
 FOR_CURVES = GRAPH.name  # by default, and for Live Update's drafts
 FOR_DRIVING = MATCHING.name

@@ -5,6 +5,7 @@ It must rebuild two seconds of the joints' velocities from a few sinusoids. Thei
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,13 +15,13 @@ from ..bulk import batches
 from ..clips.corpus import Corpus
 from ..clips.frames import RATE
 from ..clips.labels import BANNED
-from ..work import Progress, Work
+from ..work import Progress, Work, as_stage, ready
 from .adamw import AdamW
 from .layers import Convolution
 from .products import product
 from .run import Run
 from .tape import Value, Weights, elu, matmul, sin
-from .training import Lesson, Loss
+from .training import Lesson, Loss, train
 
 STAGE = "Finding rhythms"
 AXES = "rhythm.axes"  # among a run's tables
@@ -49,13 +50,6 @@ _ENCODER = (
 )
 _DECODER = Convolution("rhythm.wave", CHANNELS, MIDDLE, SAMPLES), Convolution("rhythm.out", MIDDLE, COMPONENTS, SAMPLES)
 _PHASE = "rhythm.phase"
-
-
-class Rhythm(NamedTuple):
-    """For each frame and channel."""
-
-    phases: Array  # complex: the angle is the phase, and the length is about 1 in a channel that is in use
-    frequencies: Array  # cycles a second
 
 
 class _Sinusoids(NamedTuple):
@@ -108,21 +102,42 @@ class Autoencoder:
             OPTIMISER, loss_on(np.flatnonzero(usable & ~held)), loss_on(kept_back) if len(kept_back) else None
         )
 
-    def rhythm(self, weights: Weights, points: Array) -> Work[Rhythm]:
-        """Of one clip's (frames, landmarks, 3) points, in the root's space."""
+    def phases(self, weights: Weights, points: Array) -> Work[Array]:
+        """Of one clip's (frames, landmarks, 3) points, in the root's space.
+
+        They are (frames, CHANNELS) and complex, with a length of about 1 in a channel that is in use.
+        """
         signals, frames = self._signals(points), np.arange(len(points))
-        phases, frequencies = [], []
+        phases = []
         for batch in batches(len(frames), FRAMES_PER_SLICE):
             found = _encoded(weights, _windows(signals, frames[batch], 1.0, 0, len(frames) - 1))
             amplitudes = found.amplitude[..., 0]
             shares = amplitudes * np.sqrt(CHANNELS) / norm(amplitudes)[:, None]
             phases.append(shares * (found.direction[..., 0] + 1j * found.direction[..., 1]))
-            frequencies.append(found.frequency[..., 0])
             yield Progress(STAGE, batch.start / len(frames))
-        return Rhythm(np.concatenate(phases) * _liveliness(signals)[:, None], np.concatenate(frequencies))
+        return np.concatenate(phases) * _liveliness(signals)[:, None]
 
     def _signals(self, points: Array) -> Array:
         return product(points.reshape(len(points), -1), self.axes)
+
+
+def train_alone(corpus: Corpus, steps: int) -> Work[Run]:
+    """A run of the autoencoder with no controller after it, on every clip."""
+    autoencoder = Autoencoder.fitted(corpus)
+    weights = autoencoder.initial(np.random.default_rng(0))
+    run = Run("matching", "normal", 0, {}, {STAGE: steps}, {}, {AXES: autoencoder.axes}, weights)
+    yield from train(run, lambda _: ready(autoencoder.lesson(corpus, ())))
+    return run
+
+
+def learned_phases(corpus: Corpus) -> Work[Array]:
+    """(frames, CHANNELS) and complex, for the whole corpus."""
+    run = yield from train_alone(corpus, STEPS)
+    phases = np.zeros((len(corpus), CHANNELS), np.complex64)
+    for first, last in pairwise(corpus.bounds):
+        finding = Autoencoder.of(run).phases(run.weights, corpus.points[first:last])
+        phases[first:last] = yield from as_stage(finding, "Marking phases", first / len(corpus))
+    return phases
 
 
 def _liveliness(signals: Array) -> Array:

@@ -33,7 +33,9 @@ CORNERED = 0.5
 SLOPING = 0.35
 CHANGING = 0.6  # of drills, that change gait on the way
 FEWEST_FRAMES = 60  # that a gait is weighted as having
+FRAMES_POWER = 0.4
 FORWARD_WEIGHT = 2.5
+PLAIN_WEIGHT = 2.0
 HASTES = (0.6, 1.2)
 OUT_OF_STEP = 0.3  # steps by which a stop may come early or late
 TURN_ANGLES = np.radians([15, 180])
@@ -112,9 +114,11 @@ class Sources:
         return warped(self.library.body, piece, rng, cornered, sloping)
 
     def _gait_shares(self) -> Array:
-        """A gait with many frames comes up more often, though less than in proportion."""
-        forward = [self.library.manners[gait].direction == FORWARD for gait in self.gaits]
-        weights = np.sqrt(self.counts.sum(axis=1) + FEWEST_FRAMES) * np.where(forward, FORWARD_WEIGHT, 1)
+        """A gait with many frames comes up more often, though less than in proportion; and so does an everyday one."""
+        manners = [self.library.manners[gait] for gait in self.gaits]
+        weights = (self.counts.sum(axis=1) + FEWEST_FRAMES) ** FRAMES_POWER
+        weights *= [FORWARD_WEIGHT if manner.direction == FORWARD else 1 for manner in manners]
+        weights *= [1 if manner.style else PLAIN_WEIGHT for manner in manners]
         return weights / weights.sum()
 
     def _captured(self, gait: int, rng: np.random.Generator) -> Piece:

@@ -11,7 +11,7 @@ from making import BODY, driver, follow, library_from, pack, peak_acceleration, 
 from stridepath.core.arrays import X, norm, to_xy, wrap
 from stridepath.core.body import stance
 from stridepath.core.clips.labels import IDLE, RUN, WALK
-from stridepath.core.engines.phased.engine import PFNN
+from stridepath.core.engines.phased.engine import DEEP_PHASE, LOCAL_PHASE, PFNN
 from stridepath.core.engines.phased.networks import PhaseFunctioned
 from stridepath.core.engines.phased.phases import foot_phase, local_phases
 from stridepath.core.engines.phased.plans import standing
@@ -27,7 +27,7 @@ from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.spans import Style
 from stridepath.core.work import run
 
-ENGINES = {engine.name: engine for engine in (PFNN,)}
+ENGINES = {engine.name: engine for engine in (PFNN, LOCAL_PHASE, DEEP_PHASE)}
 STEPS = 700
 each_engine = pytest.mark.parametrize("name", ENGINES)
 

@@ -9,7 +9,7 @@ from ...arrays import Array, dot
 from ...clips.frames import RATE
 from ...clips.labels import has_label
 from ...transitions import prune
-from .features import POSE_TERMS, Features
+from .features import Features
 
 SHORTEST = 8  # frames, in which a jump is mostly hidden
 LONGEST = 4 * RATE
@@ -81,7 +81,7 @@ def _poses(features: Features, frames: Array) -> Array:
     points = library.points[frames].reshape(len(frames), -1)
     body = points / (UNLIKE_BODY * library.body.scale * np.sqrt(library.points.shape[1]))
     speed = library.speed[frames] / (UNLIKE_SPEED * library.body.scale)
-    return np.c_[features.rows[frames][:, features.term < POSE_TERMS], body, speed].astype("f4")
+    return np.c_[features.rows[frames][:, features.of_pose[features.term]], body, speed].astype("f4")
 
 
 def first_where(mask: Array) -> Array:

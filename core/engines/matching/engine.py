@@ -8,6 +8,7 @@ import numpy as np
 from ...arrays import wrap
 from ...clips.frames import Frames, ease_length
 from ...clips.labels import BANNED, IDLE, JUMP, OTHER, WALK, label_bits
+from ...learn.periodic import learned_phases
 from ...library import joins
 from ...library.library import Library
 from ...work import Work, ready
@@ -17,7 +18,7 @@ from ..segment import History, Readings, Segment
 from ..stepping import OpeningModel
 from . import stay
 from .approaches import UNLIKE_BODY, Approaches, approaches_to
-from .features import TERMS, Features, Weights, make_features
+from .features import Features, Weights, make_features
 from .follow import Arrivals, follow_path
 from .inertia import play_all
 from .live import Matcher
@@ -67,7 +68,9 @@ class MatchingModel(OpeningModel):
                 shown, own, ease_length(mismatch)
             )
         segment = Segment.made_by(NAME, frames, plan.along, plan.bend, plan.place, plan.heading)
-        segment = replace(segment, readings=Readings(TERMS, plan.terms), standing=isinstance(goal.ending, Stop))
+        segment = replace(
+            segment, readings=Readings(self.features.names, plan.terms), standing=isinstance(goal.ending, Stop)
+        )
         return (
             self._led_into(segment, goal.ending.frames, goal.gait) if isinstance(goal.ending, IntoFrames) else segment
         )
@@ -117,8 +120,11 @@ class MatchingModel(OpeningModel):
         return Arrivals(approaches, end_costs[approaches.last]) if len(approaches) else None
 
 
-def prepare(library: Library, weights: Weights, _store: Store) -> Work[Model]:
-    return MatchingModel((yield from make_features(library, weights)))
+def prepare(library: Library, weights: Weights, store: Store) -> Work[Model]:
+    phases = None
+    if weights.phase:
+        phases = yield from store.kept(("phases",), (), lambda: learned_phases(library))
+    return MatchingModel((yield from make_features(library, weights, phases)))
 
 
 MATCHING = Engine(

@@ -1,6 +1,7 @@
 """What frames are compared by: the feet, the hips, and where the root is about to go."""
 
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
@@ -13,11 +14,11 @@ from ...request.options import Holds, check_options, option
 from ...transitions import prune
 from ...work import Progress, Work
 
-TERMS = ("foot_position", "foot_velocity", "hip_velocity", "trajectory", "facing")
-POSE_TERMS = 3  # the first of those; the rest are of the future
+TERMS = ("foot_position", "foot_velocity", "hip_velocity", "trajectory", "facing", "phase")
+FUTURE_TERMS = ("trajectory", "facing")  # the rest are of the pose
 # The least spread that each term is scaled by, for a body of adult size. A library that never turns would otherwise
 # make the least turn count for everything.
-LEAST_SPREADS = (0.05, 0.2, 0.2, 0.2, 0.2)
+LEAST_SPREADS = (0.05, 0.2, 0.2, 0.2, 0.2, 0.2)
 SYNTHESIZED_BIAS = 0.5  # added to the cost of such a frame
 END_MARGIN = 8  # frames before a dead end that are never jumped to
 MOST_LOOK_AHEADS = 8
@@ -39,6 +40,7 @@ class Weights:
     look_ahead: tuple[float, ...] = option(
         (1 / 3, 2 / 3, 1.0), Holds.NUMBERS, "Look Ahead", "Seconds ahead at which the path is compared", 0.03, 3
     )
+    phase: float = _weight(0.0, "Phase", "agree on the rhythm of the whole body. Above zero, that is learned first")
 
     def __post_init__(self) -> None:
         check_options(self, "Motion matching")
@@ -74,9 +76,19 @@ class Features:
     term: Array  # each column's index into TERMS
     _choices: dict[int, Choices] = field(default_factory=dict)
 
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        """Of its terms. The phase is one only where it has a weight."""
+        return TERMS[: self.term[-1] + 1]
+
+    @cached_property
+    def of_pose(self) -> Array:
+        """For each term, whether it is of the pose and not of the future."""
+        return np.array([name not in FUTURE_TERMS for name in self.names])
+
     def queries(self, frames: Array, places: Array, facings: Array) -> Array:
         """The poses of `frames` with a wanted future: (n, times) complex places and directions in the root's space."""
-        future = self.term >= POSE_TERMS
+        future = ~self.of_pose[self.term]
         rows = self.rows[frames]
         rows[:, future] = (np.c_[places, facings].astype("c8").view("f4") - self.mean[future]) * self.scale[future]
         return rows
@@ -89,8 +101,8 @@ class Features:
         return np.where(self.library.synthesized[frames], SYNTHESIZED_BIAS, 0)
 
     def terms(self, frames: Array, queries: Array) -> Array:
-        """(n, TERMS): what each frame costs as an answer to its query."""
-        first_columns = np.searchsorted(self.term, np.arange(len(TERMS)))
+        """(n, terms): what each frame costs as an answer to its query."""
+        first_columns = np.searchsorted(self.term, np.arange(len(self.names)))
         return np.add.reduceat((self.rows[frames] - queries) ** 2, first_columns, axis=1)
 
     def choices(self, labels: int) -> Choices:
@@ -108,19 +120,22 @@ class Features:
         return self._choices[labels]
 
 
-def make_features(library: Library, weights: Weights) -> Work[Features]:
+def make_features(library: Library, weights: Weights, phases: Array | None = None) -> Work[Features]:
+    """`phases` is (frames, channels) and complex, if they are to be compared too."""
     counts = np.maximum(np.round(np.array(weights.look_ahead) * RATE), 1)
     places, facings = yield from _futures(library, counts)
     feet, velocities = _feet_and_velocities(library)
     groups = [feet, velocities[:, :-1], velocities[:, -1], places.view(float), facings.view(float)]
+    if phases is not None:
+        groups.append(np.c_[phases.real, phases.imag])
     groups = [group.reshape(len(library), -1) for group in groups]
     usual = np.isin(library.frames.label, list(library.gaits))
-    least = np.array(LEAST_SPREADS) * [*[library.body.scale] * 4, 1]
+    least = (np.array(LEAST_SPREADS) * [*[library.body.scale] * 4, 1, 1])[: len(groups)]
     spreads = np.maximum([np.sqrt(group[usual].var(axis=0).mean()) for group in groups], least)
-    term = np.repeat(np.arange(len(TERMS)), [group.shape[1] for group in groups])
+    term = np.repeat(np.arange(len(groups)), [group.shape[1] for group in groups])
     raw = np.concatenate(groups, axis=1)
     mean = raw[usual].mean(axis=0)
-    scale = (np.array([getattr(weights, name) for name in TERMS]) / spreads)[term]
+    scale = (np.array([getattr(weights, name) for name in TERMS[: len(groups)]]) / spreads)[term]
     return Features(library, counts / RATE, ((raw - mean) * scale).astype("f4"), mean, scale, term)
 
 

@@ -17,7 +17,7 @@ from ...work import Progress, Work
 from ..goals import IntoGait, PassThrough, Travel
 from ..segment import History
 from .approaches import JUMP_COST, SYNTHESIZED_COST, Approaches
-from .features import POSE_TERMS, TERMS, Choices, Features
+from .features import Choices, Features
 
 # Lengths are for a body of adult size.
 PLAY = 6  # frames between matches
@@ -54,7 +54,7 @@ class Plan(NamedTuple):
     frames: Array  # of the library
     along: Array
     bend: Array
-    terms: Array  # (frames, TERMS) of the match that chose it
+    terms: Array  # (frames, terms) of the match that chose it
     place: complex  # at the end
     heading: float
 
@@ -70,7 +70,7 @@ class _Chains(NamedTuple):
     place: Array
     heading: Array
     bend: Array
-    terms: Array  # (chains, TERMS) of its last match
+    terms: Array  # (chains, terms) of its last match
 
     def pick(self, which: Array | slice) -> "_Chains":
         return _Chains(*(values[which] for values in self))
@@ -93,7 +93,7 @@ def follow_path(
 ) -> Work[Plan]:
     """`first` is the library frame that stands for the last of the history."""
     follower = _Follower(features, goal)
-    rounds = [_start(history, first)]
+    rounds = [_start(features, history, first)]
     end = goal.end if arrivals else goal.end + OVERRUN * goal.speed
     found = []
     while len(rounds) == 1 or rounds[-1].along[0] < end:
@@ -111,7 +111,7 @@ def follow_path(
     return follower.arrived(_traced(rounds[: best.round + 1], best.chain), arrivals.approaches, best.approach)
 
 
-def _start(history: History, first: int) -> _Chains:
+def _start(features: Features, history: History, first: int) -> _Chains:
     return _Chains(
         parent=np.zeros(1, np.int64),
         frames=np.full((1, PLAY), first, np.int64),
@@ -121,7 +121,7 @@ def _start(history: History, first: int) -> _Chains:
         place=np.array([history.place], complex),
         heading=np.array([history.heading]),
         bend=np.zeros(1),
-        terms=np.zeros((1, len(TERMS))),
+        terms=np.zeros((1, len(features.names))),
     )
 
 
@@ -186,7 +186,7 @@ class _Follower:
         allowed = (first == following[parent]) | (chains.busy[parent] <= 0)
         parent, first = parent[allowed], first[allowed]
         terms = self.features.terms(first, queries[parent])
-        jump = np.where(first == following[parent], 0, JUMP_COST + terms[:, :POSE_TERMS].sum(axis=1))
+        jump = np.where(first == following[parent], 0, JUMP_COST + terms[:, self.features.of_pose].sum(axis=1))
         before = chains.pick(parent)
         return self.played(before._replace(parent=parent, cost=before.cost + jump, terms=terms), first)
 
@@ -231,7 +231,7 @@ class _Follower:
 
     def best(self, chains: _Chains) -> _Chains:
         """The most promising, best first, and no two on one frame."""
-        future = np.where(chains.busy > 0, 0, FUTURE_WEIGHT * chains.terms[:, POSE_TERMS:].sum(axis=1))
+        future = np.where(chains.busy > 0, 0, FUTURE_WEIGHT * chains.terms[:, ~self.features.of_pose].sum(axis=1))
         order = np.argsort(chains.cost + future - PROGRESS_WORTH * chains.along / self.goal.speed, kind="stable")
         firsts = np.unique(chains.frames[order, -1], return_index=True)[1]
         return chains.pick(order[np.sort(firsts)[:CHAINS]])

@@ -8,7 +8,7 @@ from ...clips.frames import RATE, Frames
 from ...clips.labels import IDLE, WALK, has_label, label_bits
 from ...motion.springs import wanted_future
 from ..contract import Control, Controller
-from .features import TERMS, Features
+from .features import Features
 from .inertia import Inertia
 
 SEARCH_EVERY = 3  # frames
@@ -24,11 +24,11 @@ class Matcher(Controller):
         self.inertia = Inertia(self.library.frames, frame, shown)
         self.since_search = SEARCH_EVERY
         self.searched_for = Control(0j, IDLE)
-        self.terms = np.zeros(len(TERMS))
+        self.terms = np.zeros(len(features.names))
 
     @property
     def readings(self) -> Mapping[str, float]:
-        return dict(zip(TERMS, self.terms.tolist(), strict=True))
+        return dict(zip(self.features.names, self.terms.tolist(), strict=True))
 
     def step(self, control: Control) -> Frames:
         features, source = self.features, self.library.frames

@@ -152,9 +152,9 @@ class DeepPhase(PhasedMethod):
         return super().lesson(library, run, stage)
 
     def phases(self, library: Library, run: Run, frames: Frames) -> Work[Phases]:
-        rhythm = yield from Autoencoder.of(run).rhythm(run.weights, landmark_points(library.body, frames))
+        found = yield from Autoencoder.of(run).phases(run.weights, landmark_points(library.body, frames))
         # Amplitudes tell the tempo. Left whole, they would be heeded for it instead of the wishes.
-        return Phases.of(np.exp(1j * np.angle(rhythm.phases)) * np.tanh(FLATTENING * np.abs(rhythm.phases)))
+        return Phases.of(np.exp(1j * np.angle(found)) * np.tanh(FLATTENING * np.abs(found)))
 
 
 PFNN = LearnedEngine.of(

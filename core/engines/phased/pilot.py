@@ -21,7 +21,9 @@ from .wishes import Wishes
 EASING = 1 - smoothstep(np.arange(1, 16) / 15)  # what is left, on each frame, of the gap to the frames before
 MOVING_POSE_WEIGHT = 4.0  # beside the wishes', in telling the phase
 STANDING_POSE_WEIGHT = 0.1
-PLANTED = 0.4  # a contact above this is held; planting lets go of a foot that is plainly on the move
+PLANTED = 0.4  # a contact above this counts
+DRAGGED = 0.4  # unless the foot slips by this much, and this share of the speed: held, it would snap free
+DRAGGED_SHARE = 0.55
 FOOT_GRIP = 0.9  # the share of a planted foot's slip that the root takes up
 MOST_GRIP = 0.25
 STILL_FOOT = 0.03  # feet that slip by less than this hold the root equally
@@ -128,8 +130,10 @@ class Pilot:
         slips = (step + feet * np.exp(1j * turn) - self.feet) * RATE / scale
         self.feet = feet
         grip = stirring * _grip(slips, contacts)
-        self._keep_pace(grip, complex(forward, leftward) * RATE)
-        return Made(step - grip * scale / RATE, turn, hips, rotations, contacts > PLANTED)
+        velocity = complex(forward, leftward) * RATE
+        self._keep_pace(grip, velocity)
+        is_held = np.abs(slips - grip).min(axis=1) < DRAGGED + DRAGGED_SHARE * abs(velocity)
+        return Made(step - grip * scale / RATE, turn, hips, rotations, (contacts > PLANTED) & is_held)
 
     def _keep_pace(self, grip: complex, velocity: complex) -> None:
         """Steps quicker while the feet keep holding the root back, and slower while they push it on."""
