@@ -1,4 +1,4 @@
-"""The three engines on the same work."""
+"""The engines on the same work. A learned engine's set-up is its training, at normal effort."""
 
 from dataclasses import fields, is_dataclass
 
@@ -22,6 +22,7 @@ from timing import (
     wave,
 )
 
+LEARNED = ("pfnn", "local_phase", "deep_phase")
 TURNS = np.radians(np.cumsum([0, 90, -90, 45, -135, 135, -45, 170, -60, 120, -170, 80]))
 
 
@@ -57,6 +58,8 @@ def model(library, engine, tuning=api.Tuning()):
 def megabytes_held(library, engine, tuning):
     """To drive, and the values to follow curves."""
     made = model(library, engine, tuning)
+    if engine in LEARNED:
+        return megabytes(made.trained) + sum(map(megabytes, made.trained.examples)), 0
     if engine != "field":
         return megabytes(made.tables if engine == "graph" else made.features), 0
     walk = made.library.find_gait("walk")
@@ -69,7 +72,8 @@ print(
     "| Engine | Before fitting, cm | After, cm | Slide, cm/s | Times faster than it plays | Response, "
     "s | Step / frame | Set-up, s | Memory to drive, MB | Values for curves, MB |"
 )
-for engine, compression in (("graph", 1), ("matching", 1), ("field", 1), ("field", 4), ("field", 10)):
+rows = [("graph", 1), ("matching", 1), ("field", 1), ("field", 4), ("field", 10), *((name, 1) for name in LEARNED)]
+for engine, compression in rows:
     tuning = api.Tuning(compression=compression)
     setting_up, driver = sliced(api.driver.work(library, engine, label="walk", tuning=tuning))
     setting_up += sliced(

@@ -7,9 +7,12 @@ import bpy.utils.previews
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringProperty
 
 from .. import api
+from ..core.engines.phased.engine import DEEP_PHASE
 from ..core.errors import StridepathError
-from ..core.work import Work
-from ..scene import records
+from ..core.learn.pictures import phases
+from ..core.library.library import Library
+from ..core.work import Work, run
+from ..scene import models, records
 from ..scene.options import suggest_clips
 from . import choices, pictures
 from .running import Button, LongButton
@@ -21,6 +24,7 @@ PAGES = (
     ("JOINS", "Joins", "How alike two clips are, moment by moment, and where they are joined"),
     ("PRUNING", "Dropped", "Which frames cannot be used, and why"),
     ("REACH", "Gaits", "Which gaits can change to which"),
+    ("PHASES", "Phases", "The rhythms that the engine DeepPhase has found in a clip"),
 )
 
 
@@ -49,10 +53,23 @@ def repaint(inspector: bpy.types.PropertyGroup, context: bpy.types.Context) -> N
             pictures.inspected.show(
                 inspection.distance_picture(inspector.first, inspector.second, chosen_transition(context))
             )
+    elif inspector.page == "PHASES":
+        with suppress(StridepathError):  # no clip is named yet, or the Training panel says what is wrong
+            _show_phases(choices.library(context).armature, inspection.library, inspector.first)
     elif inspector.page != "REACH":
         pictures.inspected.show(
             inspection.coverage_picture() if inspector.page == "COVERAGE" else inspection.pruning_picture()
         )
+
+
+def has_phases(context: bpy.types.Context) -> bool:
+    return bool(models.digest(context.scene.stridepath.library_armature, DEEP_PHASE.name))
+
+
+def _show_phases(armature: bpy.types.Object, library: Library, clip: str) -> None:
+    finished = models.finished_run(armature, DEEP_PHASE.name)
+    if finished and DEEP_PHASE.fits(library, finished):
+        pictures.inspected.show(run(phases(library, finished, clip)))
 
 
 class StridepathInspector(bpy.types.PropertyGroup):

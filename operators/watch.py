@@ -6,6 +6,7 @@ import bpy
 import numpy as np
 
 from ..api.request import Request
+from ..core.engines.registry import engine_named
 from ..core.errors import StridepathError
 from ..core.learn.clips import changed_clips
 from ..core.learn.run import Run
@@ -13,7 +14,7 @@ from ..core.library.styles import taken_for
 from ..core.path.bends import tight_bends
 from ..core.request.cues import BaseCue
 from ..core.work import Work
-from ..scene import actions, building, cues, models, records, targets
+from ..scene import actions, building, cues, engines, models, records, targets
 from ..scene.curves import read_path
 from ..scene.keys import Output
 from ..scene.records import Record
@@ -90,7 +91,9 @@ class Watcher:
         path = read_path(request.curve, request.frame_start)[0]
         character = yield from request.character()
         character = yield from character.at(request.frame_start)
-        if is_live and is_trained and not (request.lock or request.after):
+        if is_live and engines.lacks_phases(built, engine_named(engine), request.tuning):
+            showing.problem = "Live Update waits until the clips' phases have been learned. Press Generate"
+        elif is_live and is_trained and not (request.lock or request.after):
             signature = signature._replace(settings=signature.settings + character.built.key)
             yield from self.live.update(request, character, path, signature)
         gait = character.library.find_gait(request.label)

@@ -7,6 +7,7 @@ from ..core.errors import StridepathError
 from ..core.library.inspection import Inspection
 from ..core.library.pictures import TURN_RANGE
 from ..operators import choices, pictures
+from ..operators.inspector import has_phases
 from ..operators.state import showing
 from ..scene import records, rest_pose, stored
 from ..scene.lengths import shown
@@ -136,7 +137,14 @@ class STRIDEPATH_PT_inspector(_UnderClips):
         layout.operator("stridepath.inspect", icon="VIEWZOOM")
         if not (inspection := showing.inspection):
             return
-        layout.row().prop(inspector, "page", expand=True)
+        pages = layout.column(align=True)
+        row = pages.row(align=True)
+        for page in ("COVERAGE", "JOINS", "PRUNING", "REACH"):
+            row.prop_enum(inspector, "page", page)
+        if has_phases(context) or inspector.page == "PHASES":
+            pages.prop_enum(inspector, "page", "PHASES")
+        if inspector.page == "PHASES":
+            layout.prop(inspector, "first", text="Clip")
         if inspector.page == "JOINS":
             fields(layout, inspector, "first", "second")
         if pictures.inspected.icon:
@@ -165,6 +173,10 @@ def _explanation(inspection: Inspection, page: str, clip: str) -> list[str]:
             f"{name}: {slow:.1f} to {fast:.1f} m/s, turns {turn:.0f}°/s"
             for name, (slow, fast, turn) in inspection.coverage().items()
         ]
+    if page == "PHASES":
+        if not pictures.inspected.icon:
+            return ["Train the engine DeepPhase, and name a clip that is switched on"]
+        return ["A band for each rhythm that DeepPhase found. Time runs rightward. A tall wave is a strong one."]
     if page == "REACH":
         return [
             f"{name} reaches {', '.join(others) or 'nothing'}" for name, others in inspection.reach().items()

@@ -64,9 +64,13 @@ def digest(*inputs: object) -> str:
     return hashlib.sha256(repr((_code_version(), inputs)).encode()).hexdigest()[:32]
 
 
+def file(kind: str, key: str) -> Path:
+    return folder("cache") / f"{kind}-{key}.npz"
+
+
 def load(kind: str, key: str, classes: tuple[type, ...]) -> Work[Any]:
     """None if it is missing or damaged."""
-    path = folder("cache") / f"{kind}-{key}.npz"
+    path = file(kind, key)
     value = yield from archive.load(path, classes)
     if value is not None:
         with suppress(OSError):
@@ -77,7 +81,7 @@ def load(kind: str, key: str, classes: tuple[type, ...]) -> Work[Any]:
 def save(kind: str, key: str, value: object) -> Work[None]:
     with suppress(OSError):  # a full or read-only disk costs only time
         folder("cache").mkdir(parents=True, exist_ok=True)
-        yield from archive.save(folder("cache") / f"{kind}-{key}.npz", value)
+        yield from archive.save(file(kind, key), value)
 
 
 def trim() -> None:

@@ -8,6 +8,7 @@ import bpy
 
 from ..core.engines.contract import Engine, Model, Store
 from ..core.engines.learned import LearnedEngine
+from ..core.engines.matching.engine import MATCHING
 from ..core.engines.tuning import Tuning
 from ..core.learn.clips import changed_clips
 from ..core.work import Work
@@ -27,6 +28,9 @@ class _OnDisk(Store):
     engine: str
     library_key: str
 
+    def holds(self, key: tuple[object, ...]) -> bool:
+        return cache.file(self.engine, cache.digest(self.library_key, key)).exists()
+
     def kept(self, key: tuple[object, ...], classes: tuple[type, ...], make: Callable[[], Work[T]]) -> Work[T]:
         name = cache.digest(self.library_key, key)
         value = yield from cache.load(self.engine, name, classes)
@@ -35,6 +39,12 @@ class _OnDisk(Store):
             yield from cache.save(self.engine, name, value)
             cache.trim()
         return value
+
+
+def lacks_phases(built: Built, engine: Engine, tuning: Tuning) -> bool:
+    """Whether motion matching would have to learn them first."""
+    wants_them = engine is MATCHING and tuning.settings_for(MATCHING).phase > 0
+    return wants_them and not _OnDisk(engine.name, built.key).holds(("phases",))
 
 
 def prepared(armature: bpy.types.Object, built: Built, engine: Engine, tuning: Tuning) -> Work[Prepared]:

@@ -10,8 +10,9 @@ from learning import GUESSING, Guessing
 from saving import brought, overridden, second_scene, select_only
 from staging import assert_follows, contents, make_rig
 from stridepath import api
-from stridepath.core.learn import model_file
-from stridepath.scene import models, training
+from stridepath.core.engines.matching.engine import MATCHING
+from stridepath.core.learn import model_file, periodic
+from stridepath.scene import engines, models, training
 
 ENGINE = GUESSING.name
 
@@ -70,6 +71,14 @@ def test_whatever_needs_a_model_trains_it_at_the_librarys_effort(use, library, s
     for _ in range(2):
         use(library)
     assert len(steps) == 20 and library.trained(ENGINE).effort == "quick"
+
+
+def test_matching_lacks_phases_only_until_it_has_learned_them(small, monkeypatch):
+    monkeypatch.setattr(periodic, "STEPS", 2)
+    built, tuning = api.run(small.built()), api.Tuning(phase=1)
+    assert engines.lacks_phases(built, MATCHING, tuning) and not engines.lacks_phases(built, MATCHING, api.Tuning())
+    api.follow_curve(small, line(), engine="matching", tuning=tuning)
+    assert not engines.lacks_phases(built, MATCHING, tuning)
 
 
 def test_walkers_carry_no_model(library):

@@ -4,8 +4,10 @@ import contextlib
 
 import bpy
 from bl_ext.user_default.stridepath import api
+from bl_ext.user_default.stridepath.core.learn.run import EFFORTS
 from bl_ext.user_default.stridepath.operators import pictures
 from bl_ext.user_default.stridepath.operators.state import showing
+from bl_ext.user_default.stridepath.operators.watch import watcher
 
 
 def session(hands):
@@ -43,10 +45,20 @@ def session(hands):
     yield from hands.idle()
     assert listed[0] not in inspector.rows
 
+    inspector.page = "PHASES"
+    assert not pictures.inspected.icon
+    EFFORTS["quick"] = 0.002
+    library.train("deep_phase", "quick")
+    inspector.first = "synthetic run"
+    assert pictures.inspected.icon
+    yield from hands.pause()
+    yield from hands.shot("inspector-phases")
+
     showing.inspection = None
     settings.curve.data.splines[0].type = "NURBS"  # read through a scratch scene, which must not wake the watcher again
     yield from hands.until(lambda: showing.path and len(showing.path.points) > 4)
-    yield from hands.pause(2)
+    yield from hands.until(lambda: not watcher.work)
+    yield from hands.pause(1)
     read = showing.path
     yield from hands.pause(1)
     assert showing.path is read

@@ -73,6 +73,11 @@ def session(hands):
     yield from hands.pause(0.5)
     assert drawn == [""], "there is no such panel for the graph"
 
+    bpy.context.scene.stridepath.engine, bpy.context.scene.stridepath.tuning.phase = "matching", 1
+    bpy.context.window_manager.stridepath_live = True
+    yield from hands.until(lambda: "Live Update waits" in showing.problem)
+    bpy.context.window_manager.stridepath_live, showing.problem = False, ""
+
     bpy.context.scene.stridepath.engine = ENGINE
     yield from says("Not trained yet")
     yield from hands.shot("training-untrained")
