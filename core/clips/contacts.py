@@ -22,6 +22,7 @@ FAST_PACE = 0.5  # m/s: a fast body's pace counts as this,
 FAST_PACE_SHARE = 0.6  # plus this share of it
 IN_PLACE_SHARE = 0.38  # of the body's pace: a sole this slow is planted, in a clip made in place
 IN_PLACE_PAW_LOW = 2 * LOW
+TOUCH = 2  # frames on either side of its lowest that a paw which never keeps still is down; any more would overreach
 SMOOTHING = 0.3  # seconds, for the pace and the floor
 
 # Standing feet that do not keep still.
@@ -97,6 +98,8 @@ def find_footing(
     contacts = _hysteresis(np.maximum(score, heights / low))
     if is_upright and not body.legs[0].paw:
         contacts = _supported(body, contacts, np.where(swings, np.inf, heights), hips, pace)
+    elif in_place and is_gait and body.legs[0].paw:
+        contacts = _with_every_paw(contacts, heights, ~swings & (heights < low))
     return Footing(contacts, level, climbs)
 
 
@@ -210,6 +213,16 @@ def _hysteresis(scores: Array) -> Array:
         for first, last in runs(score < RELEASE):
             contacts[first:last, leg] = score[first:last].min() < 1
     contacts[1:-1] |= contacts[:-2] & contacts[2:]
+    return contacts
+
+
+def _with_every_paw(contacts: Array, heights: Array, may_land: Array) -> Array:
+    """One that is keyed at another pace than the rest lands all the same, in the lowest moment of each stroke."""
+    contacts = contacts.copy()
+    for leg in np.flatnonzero(~contacts.any(axis=0)):
+        for first, last in runs(may_land[:, leg]):
+            lowest = first + int(heights[first:last, leg].argmin())
+            contacts[max(lowest - TOUCH, first) : min(lowest + TOUCH + 1, last), leg] = True
     return contacts
 
 
