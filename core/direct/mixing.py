@@ -9,10 +9,10 @@ from ..arrays import Array, smooth, smoothstep
 from ..clips.cycles import Cycle
 from ..clips.frames import RATE, Frames
 from ..library.library import Library
-from ..library.styles import Mix, Words, label_for, posture_of
+from ..library.styles import Mix, Words, label_for
 from ..motion import quat
 from .in_step import cycle_of, stepping_joints
-from .posture import CHANGE_SMOOTHING, lacking_shares
+from .posture import CHANGE_SMOOTHING, lacking_shares, with_postures
 from .timeline import Timeline
 
 UNDER_WAY = (0.15, 0.75)  # shares of a gait's speed, between which a stand's posture gives way to the blend
@@ -59,9 +59,7 @@ def in_mix(library: Library, timeline: Timeline, wanted: Mapping[Words, Array]) 
                 hips += share[:, None] * (second.hips - first.hips)
                 longer += share * (abs(other.stride) - abs(plain.stride)) / abs(own.stride)
                 unblended[style] -= share
-    for style, shares in unblended.items():
-        offsets += shares[:, None, None] * posture_of(library, style)
-    rotations = quat.multiply(quat.from_vector(offsets), frames.rotations).astype("f4")
+    rotations = with_postures(library, quat.multiply(quat.from_vector(offsets), frames.rotations), unblended)
     stride = np.maximum(1 + longer, SHORTEST_STEP)
     frames = replace(frames, step=frames.step * stride, hips=hips, rotations=rotations)
     return replace(timeline, played=replace(timeline.played, frames=frames), stride=timeline.stride / stride)

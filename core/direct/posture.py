@@ -11,16 +11,26 @@ from ..clips.labels import IDLE
 from ..library.library import Library
 from ..library.styles import Words, posture_of
 from ..motion import quat
+from .held_arms import with_held_arms
 
 CHANGE_SMOOTHING = 0.17  # seconds; about as gradual as a start, a stop or a change of style is
 
 
 def in_style(library: Library, frames: Frames, wanted: Mapping[Words, Array]) -> Frames:
     """`wanted` is the share of each style on each frame."""
-    offsets = np.zeros((*frames.rotations.shape[:2], 3))
-    for style, shares in wanted.items():
-        offsets += lacking_shares(library, frames, style, shares)[:, None, None] * posture_of(library, style)
-    return replace(frames, rotations=quat.multiply(quat.from_vector(offsets), frames.rotations).astype("f4"))
+    lacking = {style: lacking_shares(library, frames, style, shares) for style, shares in wanted.items()}
+    return replace(frames, rotations=with_postures(library, frames.rotations, lacking))
+
+
+def with_postures(library: Library, rotations: Array, lacking: Mapping[Words, Array]) -> Array:
+    """With this share of each style's posture added on each frame."""
+    offsets = np.zeros((*rotations.shape[:2], 3))
+    for style, shares in lacking.items():
+        offsets += shares[:, None, None] * posture_of(library, style)
+    rotations = quat.multiply(quat.from_vector(offsets), rotations)
+    for style, shares in lacking.items():
+        rotations = with_held_arms(library, rotations, style, shares)
+    return rotations.astype("f4")
 
 
 def lacking_shares(library: Library, frames: Frames, style: Words, shares: Array) -> Array:

@@ -78,10 +78,11 @@ def label_for(library: Library, gait: int, style: Words, bearing: float | None) 
     manner = library.manners[gait]._replace(style=tuple(style))
     own = manner_for(library, manner)
     choices = {gait if own is None else own: 0.0}
-    if bearing is None or manner.gait not in ("walk", "run"):
+    if bearing is None or manner.gait not in ("walk", "run", "crouch"):
         return next(iter(choices))
+    gaits = {"walk": SLOWER_GAIT, "run": 0.0} if manner.gait == "run" else {manner.gait: 0.0}
     for direction in (FORWARD, LEFT, RIGHT, BACK):
-        for name, penalty in (("walk", SLOWER_GAIT), (manner.gait, 0.0)):
+        for name, penalty in gaits.items():
             if (label := manner_for(library, manner._replace(gait=name, direction=direction))) is not None:
                 choices[label] = penalty + (0 if direction == FORWARD else OTHER_DIRECTION)
 
@@ -103,10 +104,15 @@ def posture_label(library: Library, style: Words) -> int:
 
 def posture_of(library: Library, style: Words) -> Array:
     """`posture_between` the plain clips and the style's."""
+    return posture_between(library, *posture_frames(library, style))
+
+
+def posture_frames(library: Library, style: Words) -> tuple[Frames, Frames]:
+    """Plain ones, and the style's that are most like them."""
     manners, label = library.manners, posture_label(library, style)
     has_plain = manners[label].plain in manners and manners.index(manners[label].plain) in library.captured_labels
     plain = manners.index(manners[label].plain) if has_plain else library.find_gait(None)
-    return posture_between(library, sampled_frames(library, plain), sampled_frames(library, label))
+    return sampled_frames(library, plain), sampled_frames(library, label)
 
 
 def posture_between(library: Library, first: Frames, second: Frames) -> Array:
