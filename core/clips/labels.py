@@ -60,9 +60,10 @@ class Why(IntEnum):
     BENDS = 8
     LIES = 9
     NAMED = 10
+    GLIDES = 11
 
 
-LABEL_FOR = np.array([IDLE, WALK, RUN, BACKWARD, SIDEWAYS, CROUCH, JUMP, OTHER, OTHER, OTHER, OTHER])
+LABEL_FOR = np.array([IDLE, WALK, RUN, BACKWARD, SIDEWAYS, CROUCH, JUMP, OTHER, OTHER, OTHER, OTHER, OTHER])
 
 
 def label_bits(*labels: int) -> int:
@@ -96,7 +97,9 @@ def find_grounds(body: Body, frames: Frames, name: str, loops: bool = False) -> 
     grounds[height < 0.78] = CROUCH
     _absorb_short(grounds)
     if not body.legs[0].paw:
-        _set_aside_postures(body, pose, grounds)
+        _set_aside_postures(body, pose, title, grounds)
+    is_fast = np.abs(frames.step) * RATE > FASTEST_WALK * body.scale
+    grounds[(grounds == CROUCH) & is_fast & ~frames.contacts[:, :2].any(axis=0).all()] = Why.GLIDES
     grounds[height < 0.3] = Why.LIES
     grounds[_jumping(body, frames, grounds)] = Why.FLIES
     if title.is_no_gait and not _only_walks(body, pose, grounds):
@@ -116,7 +119,7 @@ def _by_travel(body: Body, frames: Frames, pose: Array, title: Title, loops: boo
     return np.select([standing, bearing > BACK, (bearing > ASIDE) | strafes], [IDLE, BACKWARD, SIDEWAYS], gaits)
 
 
-def _set_aside_postures(body: Body, pose: Array, grounds: Array) -> None:
+def _set_aside_postures(body: Body, pose: Array, title: Title, grounds: Array) -> None:
     """Those of a body on two legs that are no way of standing or getting about."""
     if not body.has_arms:  # such a creature may well carry its trunk level
         return
@@ -124,7 +127,8 @@ def _set_aside_postures(body: Body, pose: Array, grounds: Array) -> None:
     lean = np.arccos(np.clip(unit(shoulders - body.hips(pose))[:, 2], -1, 1))
     hands = pose[:, pair(body.roles, "hand")]
     busy = smooth(norm(rate_of(hands, RATE)).max(axis=1), 0.3 * RATE) > 0.8 * body.scale
-    reaching = hands[..., 2].max(axis=1) > shoulders[:, 2]
+    is_styled_idle = "idle" in title.words and title.says(titles.STYLES)  # which may aim, or keep a guard up
+    reaching = (hands[..., 2].max(axis=1) > shoulders[:, 2]) & (not is_styled_idle)
     walking = lean[grounds == WALK]
     stoop = np.median(walking) + LURCH if len(walking) > STOOP_SECONDS * RATE else 0
     for label, most in ((IDLE, STANDING_LEAN), (WALK, max(WALKING_LEAN, stoop)), (CROUCH, CROUCHING_LEAN)):

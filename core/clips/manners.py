@@ -66,6 +66,7 @@ class Manner(NamedTuple):
 
 
 BUILT_IN = tuple(Manner("walk", name) if name in (BACK, LEFT) else Manner(name) for name in LABELS)
+CROUCH_BACKWARD = Manner(LABELS[CROUCH], BACK)  # only made clips have it
 
 
 class Known(NamedTuple):
@@ -98,6 +99,8 @@ def sort_into_manners(
     yield Progress("Sorting clips", 0.6)
     wanted = [stretch.manner._replace(style=tuple(sorted(style))) for stretch, style in zip(found, styles, strict=True)]
     manners = _numbered(first, wanted, [stretch.length for stretch in found], mirror)
+    if BUILT_IN[CROUCH] in wanted and len(manners) < MAX_LABELS:
+        manners = (*manners, CROUCH_BACKWARD)
     labels = [each.clip.frames.label.copy() for each in known]
     for stretch, manner in zip(found, wanted, strict=True):
         labels[stretch.clip][stretch.frames] = manners.index(manner) if manner in manners else OTHER

@@ -30,16 +30,21 @@ _BECAUSE = {
     Why.BENDS: "it bends over",
     Why.LIES: "its hips are on the floor",
     Why.NAMED: "its name says an action",
+    Why.GLIDES: "it moves low and fast, and takes no steps",
 }
 
 
 def account(body: Body, clips: Sequence[Clip], manners: Sequence[Manner], wanted: str = "walk") -> str:
-    """A sentence for each of a few clips: those with the wanted label, or else those named for it, or else any."""
+    """A sentence for each of a few clips: those with the wanted label, or else those named for it, or else those
+    that travel, or else any.
+    """
     own = [clip for clip in clips if not (clip.mirrored or clip.synthesized)]
     labels = [label for label, manner in enumerate(manners) if manner.name == wanted]
     labelled = [clip for clip in own if np.isin(clip.frames.label, labels).any()]
     labelled.sort(key=lambda clip: -np.isin(clip.frames.label, labels).sum())
-    told = labelled or [clip for clip in own if wanted in clip.name.lower()] or own
+    named = [clip for clip in own if wanted in clip.name.lower()]
+    travels = np.array([manner.travels for manner in manners])
+    told = labelled or named or [clip for clip in own if travels[clip.frames.label].any()] or own
     sentences = [_sentence(body, clip, manners, labels) for clip in told[:MOST_CLIPS]]
     if len(own) > len(sentences):
         sentences.append("The clip list shows the others.")

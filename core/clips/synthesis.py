@@ -13,8 +13,8 @@ from ..work import Progress, Work
 from .clip import Clip
 from .cycles import Cycle, steadiest_cycle
 from .frames import WINDOW, Frames
-from .labels import BACKWARD, IDLE
-from .manners import FORWARD, Manner
+from .labels import BACKWARD, CROUCH, IDLE
+from .manners import CROUCH_BACKWARD, FORWARD, Manner
 from .ramps import Ramp, change, first_steps
 from .stands import breathing, built_stand, captured_stand
 from .stepping import stepping
@@ -50,12 +50,18 @@ def synthesized_clips(body: Body, clips: Sequence[Clip], manners: Sequence[Manne
     for first, second in [pair for gait in cycles if gait != hub for pair in ((hub, gait), (gait, hub))]:
         name = f"change from {manners[first].name} to {manners[second].name}"
         made.append(_change(body, name, cycles[first], cycles[second]))
-    if cycles and manners[hub].direction == FORWARD and BACKWARD not in present and not body.legs[0].paw:
-        cycle = first_steps(body, stand, cycles[hub], None).reversed()  # so that anything can be faced
-        frames = cycle.played(0, 3 * cycle.period + WINDOW)
-        name = f"{manners[hub].name} played backward"
-        made.append(_clip(name, replace(frames, label=np.full(len(frames), BACKWARD, np.int64))))
+    if body.legs[0].paw:
+        return made
+    if cycles and manners[hub].direction == FORWARD and BACKWARD not in present:  # so that anything can be faced
+        made.append(_played_backward(manners[hub].name, first_steps(body, stand, cycles[hub], None), BACKWARD))
+    if CROUCH in cycles and CROUCH_BACKWARD in manners:
+        made.append(_played_backward(manners[CROUCH].name, cycles[CROUCH], manners.index(CROUCH_BACKWARD)))
     return made
+
+
+def _played_backward(name: str, cycle: Cycle, label: int) -> Clip:
+    frames = cycle.reversed().played(0, 3 * cycle.period + WINDOW)
+    return _clip(f"{name} played backward", replace(frames, label=np.full(len(frames), label, np.int64)))
 
 
 def _stand(body: Body, clips: Sequence[Clip], gaits: Sequence[int]) -> Work[Frames | None]:

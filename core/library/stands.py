@@ -11,8 +11,8 @@ import numpy as np
 from ..arrays import Z, norm, runs
 from ..body import ik
 from ..clips.frames import WINDOW, Frames
-from ..clips.labels import IDLE, LABELS, RUN, WALK
-from ..clips.manners import CROUCHED
+from ..clips.labels import CROUCH, IDLE, LABELS, RUN, WALK
+from ..clips.manners import CROUCH_BACKWARD, CROUCHED
 from ..clips.stands import breathing
 from ..clips.titles import Title, codes_in
 from ..motion import quat
@@ -24,6 +24,8 @@ SUNK = 0.06  # metres under the plain gait's hips, for a body of adult size, fro
 
 def stand_for(library: Library, gait: int, style: Words = frozenset()) -> int:
     """The stand that goes with travel in this label, and in a style that it may have no clips for."""
+    if library.manners[gait] == CROUCH_BACKWARD:
+        gait = CROUCH
     manner = library.manners[gait]
     is_upright = manner.gait in (LABELS[WALK], LABELS[RUN])
     style = style.union(manner.style)

@@ -1,5 +1,6 @@
 """Standing in a gait's or a style's posture, and breaking off a made move while driving."""
 
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -17,13 +18,14 @@ from making import (
     stooped,
     walk_loop,
 )
-from stridepath.core.arrays import Z, norm, smooth
-from stridepath.core.body import ik
+from stridepath.core.arrays import Z, norm, smooth, wrap
+from stridepath.core.body import ik, stance
+from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.frames import Frames
-from stridepath.core.clips.labels import CROUCH, IDLE, RUN, WALK
+from stridepath.core.clips.labels import CROUCH, IDLE, OTHER, RUN, WALK, find_labels
 from stridepath.core.path.ground import survey
 from stridepath.core.request.shorthand import Cue
-from stridepath.core.request.spans import Style
+from stridepath.core.request.spans import Face, Style
 
 DEPTH = 0.25
 
@@ -121,3 +123,18 @@ def test_a_stop_and_a_change_of_gait_are_broken_off_likewise(frames):
     assert speed.min() > speed[0] - 0.6 and speed[40] > 2.4
     speed = driven_speeds((1.2, 60), (3, frames), (1.2, 60))[60 + frames :]
     assert speed.max() < speed[0] + 0.4 and speed[35:].max() < 1.5
+
+
+def test_a_crouch_is_played_backward_to_face_behind():
+    library = library_from(
+        {"Idle": samples()["idle"].motion, "Walk": walk_loop(), "Crouch": lowered(walk_loop(), 0.25)}
+    )
+    result = follow(library, [0, 4], label="crouch", cues=[Face(np.pi), Cue(2, wait=0.5)])
+    assert np.abs(wrap(stance.headings(result.motion.positions, BODY.roles) - np.pi)).max() < 0.3
+    assert BODY.hips(result.motion.positions)[:, 2].max() < BODY.hip_height - 0.2 and slide(BODY, result.motion) < 0.5
+
+
+def test_a_low_glide_is_no_crouch():
+    crouch = prepare(BODY, "Move", lowered(walk_loop(), 0.25)).frames
+    glide = replace(crouch, step=np.full_like(crouch.step, 0.2), contacts=crouch.contacts & [True, False])
+    assert set(find_labels(BODY, crouch, "Move")) == {CROUCH} and set(find_labels(BODY, glide, "Move")) == {OTHER}
