@@ -8,15 +8,19 @@ import numpy as np
 from ..arrays import Array
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
-from ..clips.ramps import change
+from ..clips.ramps import ACCELERATION, Ramp, change
 from ..clips.stepping import stepping
-from ..engines.goals import FACING_SLACK
 from ..library.library import Library
 from ..library.stands import stand_pose
 from ..motion import quat
 from .in_step import InStep, cycle_of, ramp_between, stepping_joints
 
-STOP_HASTE = 1.4  # times quicker than is comfortable, so that letting go of the keys is answered soon
+ANSWER_SECONDS = 0.9  # that a change of speed is to take, so that a key is answered as in a game
+HASTES = (1.4, 3.5)  # the least and the most times quicker than is comfortable that it is made
+STOP_LEEWAY = (0.8, 1.3)  # times that haste, by which a stop is fitted to the step that it begins in
+TURN_FIRST = np.radians(100)  # from a stand, any less is turned in the first steps
+LEFT_TO_STEPS = np.radians(20)  # of a greater turn, likewise
+TURN_TEMPO = 2  # of a turn on the spot
 ENTRY_PHASES = np.arange(4) / 4  # from which a move is made, for a choice of places to enter it at
 OFF_SPEED = 0.5  # m/s, for a body of adult size, that count as a radian between the legs' joints
 LOOK_BACK = 2  # frames before the present one that are compared too, to tell which way the legs swing
@@ -31,6 +35,7 @@ class DrivenMoves:
         self.frames = self.stand[:0]  # still to play
         self.gait = IDLE  # that they lead to
         self.fastest = IDLE  # of the gaits that they pass through
+        self.tempo = 1.0  # at which they will be played
 
     def __len__(self) -> int:
         return len(self.frames)
@@ -39,11 +44,12 @@ class DrivenMoves:
         frame, self.frames = self.frames[:1], self.frames[1:]
         return frame
 
-    def begin(self, recent: Frames, gait: int, angle: float) -> None:
+    def begin(self, recent: Frames, gait: int, angle: float, tempo: float) -> None:
         """From the last of these frames into a gait or a stand, unless a cycle is lacking.
 
-        A start from a stand turns on the spot by `angle` first.
+        A start from a stand turns on the spot first, if `angle` is too far to turn as it sets off.
         """
+        self.tempo = tempo
         label = int(recent.label[-1])
         moving = {label, gait} - {IDLE}
         if not all(map(self.library.cycle, moving)):
@@ -60,32 +66,49 @@ class DrivenMoves:
         self.gait, self.fastest = gait, max(moving, key=self._speed)
 
     def _start(self, stand: Frames, gait: int, angle: float) -> Frames:
-        ramp = ramp_between(self.library, stand, gait)
+        ramp = self._ramp(stand, gait)
         frames = self._going_on(gait, *ramp.start(0))
-        if abs(angle) <= FACING_SLACK:
+        if abs(angle) <= TURN_FIRST:
             return frames
-        return Frames.joined([stepping(self.library.body, ramp.stand, 0j, angle), frames])
+        turn = stepping(self.library.body, ramp.stand, 0j, angle - np.sign(angle) * LEFT_TO_STEPS)
+        return Frames.joined([turn.at(np.arange(0, len(turn), TURN_TEMPO)), frames])
 
     def _stop(self, in_step: InStep, gait: int) -> Frames:
-        stop, begins = min(self._stops(gait), key=lambda stop: in_step.cycles_until(stop[1]))
-        return in_step.stopping(max(round(in_step.cycles_until(begins) * in_step.cycle.period), 0), stop, begins)
+        """A little harder or softer, so that it need not wait for the step that it would begin on."""
+        ramp = self._ramp(self.stand, gait)
+        usual = -ramp.stop(0)[1]  # cycles that it takes
+        soonest = usual / STOP_LEEWAY[1]
+        cycles = soonest + (-in_step.phase - soonest) % 0.5  # until it stands on either leg
+        ramp = replace(ramp, haste=ramp.haste * max(usual / cycles, STOP_LEEWAY[0]))
+        taken, period = -ramp.stop(0)[1], in_step.cycle.period
+        count = max(round((cycles - taken) * period), 0)
+        return in_step.stopping(count, *ramp.stop(2 * (in_step.phase + count / period + taken)))
 
     def _change(self, in_step: InStep, gait: int) -> Frames:
-        return self._going_on(gait, *in_step.changing(self.library, gait))
+        cycle = cycle_of(self.library, gait)
+        haste = self._haste(cycle.velocity - in_step.cycle.velocity)
+        return self._going_on(gait, *in_step.changing(self.library.body, cycle, haste=haste))
 
-    def _stops(self, gait: int) -> list[tuple[Frames, float]]:
-        ramp = replace(ramp_between(self.library, self.stand, gait), haste=STOP_HASTE)
-        return [ramp.stop(leg) for leg in (0, 1)]
+    def _ramp(self, stand: Frames, gait: int) -> Ramp:
+        ramp = ramp_between(self.library, stand, gait)
+        return replace(ramp, haste=self._haste(ramp.fast.velocity))
+
+    def _haste(self, gained: complex) -> float:
+        comfortable = abs(gained) / (ACCELERATION * self.library.body.scale)  # seconds
+        return float(np.clip(comfortable / ANSWER_SECONDS, *HASTES)) / self.tempo
 
     def _ways_to(self, gait: int, speed: float) -> list[Frames]:
         """Whole moves that pass through this speed."""
         library = self.library
         if gait == IDLE:
-            return [stop for stop, _ in self._stops(self.fastest)]
+            ramp = self._ramp(self.stand, self.fastest)
+            return [ramp.stop(leg)[0] for leg in (0, 1)]
         if speed > self._speed(gait) and self._speed(self.fastest) > self._speed(gait):
             first, second = cycle_of(library, self.fastest), cycle_of(library, gait)
-            return [self._going_on(gait, *change(library.body, first, second, phase)) for phase in ENTRY_PHASES]
-        ramp = ramp_between(library, self.stand, gait)
+            haste = self._haste(first.velocity - second.velocity)
+            changes = [change(library.body, first, second, phase, haste=haste) for phase in ENTRY_PHASES]
+            return [self._going_on(gait, *each) for each in changes]
+        ramp = self._ramp(self.stand, gait)
         return [self._going_on(gait, *ramp.start(2 * phase)) for phase in ENTRY_PHASES]
 
     def _going_on(self, gait: int, frames: Frames, phase: float) -> Frames:

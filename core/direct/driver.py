@@ -2,26 +2,33 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from enum import Enum, auto
 
 import numpy as np
 
 from ..arrays import smoothstep, wrap
 from ..clips.frames import RATE, WINDOW, Frames
-from ..clips.labels import IDLE
+from ..clips.labels import IDLE, RUN, WALK
 from ..engines.contract import Control, Controller, Model
 from ..library.gaits import Gait
 from ..library.library import Library
 from ..library.stands import stand_for, stand_loop, stand_of, stand_pose
 from ..work import Work, run
-from .bends import sideways_limit
+from .bends import quickest_tempo, sideways_limit
 from .driven_moves import DrivenMoves
-from .warp import FASTEST_SPEED, SLOWEST_SPEED
+from .warp import FASTEST_SPEED, SLOWEST_SPEED, longest_stride
 
 STANDING = 0.15  # m/s wanted, for a body of adult size: any less means stop
 TRIM = np.radians(8)  # a second: the most that the heading is turned while the clips do the turning
 TRIM_WITHIN = np.radians(25)
 TRIM_GAIN = 0.15  # the share of the heading's error that a frame takes out
-OUTRIGHT = np.radians(100)  # a second, where they do not
+OUTRIGHT = np.radians(100)  # a second, where they do not, however fast it goes
+PIVOTING = np.radians(270)  # and at a slow pace
+GRIP = 6.0  # m/s^2 sideways, for a body of adult size, that set the rate between those
+TURN_EASING = 0.1  # seconds
+REVERSAL = np.radians(120)  # a run with no turns brakes for a greater one
+COME_ABOUT = np.radians(45)  # and speeds up again with this much left to turn
+PIVOT_SPEED = 1.5  # m/s, for a body of adult size, at which it turns
 ON_COURSE = np.radians(10)
 PATIENCE = 1.5  # seconds that the clips are given to make a turn; and as long again until it is made outright
 SLOW_START = 0.8  # seconds that the engine may stand, or go on, against what is wanted
@@ -31,8 +38,13 @@ BRAKING = 0.8  # of a gait's speed
 SETTLING = 0.5  # m/s, below which a stop is played
 SETTLING_TEMPO = 1.4  # this much faster, so that letting go of the keys is answered soon
 SPEED_MEMORY = 1.0  # seconds over which the engine's own speed is judged
-WARP_EASING = 0.4  # seconds
+WARP_EASING = 0.25  # seconds
 AS_WANTED = 0.03  # a speed within this share of the wanted one is left alone
+
+
+class _Reversal(Enum):
+    BRAKING = auto()
+    TURNING = auto()
 
 
 class Steering:
@@ -62,21 +74,30 @@ class Steering:
         self.own_speeds = {gait: library.gaits[gait].speed for gait in gaits}
         self.warp = 1.0
         self.frames_off_course = 0
+        self.trim = 0.0  # radians by which the last frame was turned
+        self.reversal: _Reversal | None = None
         self.seconds_unheeded = 0.0
 
     def push(self, velocity: complex) -> None:
         """It takes effect with the next step."""
         self.impulse += velocity
 
-    def step(self, velocity: complex) -> None:
-        control = self._control(velocity * np.exp(-1j * self.headings[-1]))
+    def step(self, velocity: complex, scurry: float = 0.0) -> None:
+        """`scurry` is how far the ground makes a run take quick steps, from 0 to 1."""
+        control = self._reversing(self._control(velocity * np.exp(-1j * self.headings[-1])))
         self._ease_warp(control)
-        stride = tempo = self.warp**0.5
+        stride = self.warp**0.5
+        if control.gait != IDLE:
+            stride = min(stride, longest_stride(self.library, control.gait))
+        tempo = self.warp / stride
+        if scurry and self.frames[-1].label[0] == RUN:
+            tempo += scurry * max(quickest_tempo(self.library.gaits[RUN], self.library.body.scale) - tempo, 0)
         if control.gait == IDLE and 0 < abs(self.frames[-1].step[0]) * RATE < SETTLING * self.library.body.scale:
             tempo = SETTLING_TEMPO
         frame = self._advanced(control, tempo)
-        if IDLE not in (frame.label[0], control.gait):
-            frame = replace(frame, turn=frame.turn + self._trim(control))
+        is_under_way = frame.label[0] != IDLE or (self.made and frame.step[0] and not frame.turn[0])
+        self.trim = self._trim(control) if is_under_way and control.gait != IDLE else 0.0
+        frame = replace(frame, turn=frame.turn + self.trim)
         self.frames.append(frame)
         self.strides.append(stride)
         self.readings.append(self.controller.readings)
@@ -90,6 +111,29 @@ class Steering:
         speed = max(abs(velocity), 1e-9)
         gait = min(self.gaits, key=lambda gait: abs(np.log(library.gaits[gait].speed / speed)))
         return Control(velocity, gait, float(wrap(np.angle(velocity) - library.gaits[gait].bearing)))
+
+    def _reversing(self, control: Control) -> Control:
+        """A run with no turns brakes straight on, and comes about at a walking pace, or with no walk on the spot."""
+        library = self.library
+        pivot_speed = PIVOT_SPEED * library.body.scale
+        is_running = self.frames[-1].label[0] == RUN and RUN in self.gaits
+        must_brake = is_running and not self.model.widened(library.gaits[RUN]).can_turn and len(library.stands)
+        if control.gait == IDLE or abs(control.turn) < COME_ABOUT:
+            self.reversal = None
+        elif must_brake and self.reversal is None and abs(control.turn) > REVERSAL:
+            self.reversal = _Reversal.BRAKING
+        if self.reversal is _Reversal.BRAKING and self._speed() <= (pivot_speed if WALK in self.gaits else 0):
+            self.reversal = _Reversal.TURNING
+        if self.reversal is _Reversal.TURNING:
+            return self._control(control.velocity * min(pivot_speed / abs(control.velocity), 1))
+        return Control(0j, IDLE) if self.reversal is _Reversal.BRAKING else control
+
+    def _speed(self) -> float:
+        return float(abs(self.frames[-1].step[0]) * self.strides[-1] * RATE)
+
+    def _turn_rate(self) -> float:
+        """The quickest at which it is turned outright, in radians a second."""
+        return float(np.clip(GRIP * self.library.body.scale / max(self._speed(), 1e-9), OUTRIGHT, PIVOTING))
 
     def _gait(self, control: Control) -> Gait:
         return self.model.widened(self.library.gaits[control.gait])
@@ -106,8 +150,8 @@ class Steering:
         """The most of its speed that a gait with no turns can keep while it is turned outright."""
         if self._gait(control).can_turn:
             return np.inf
-        speed = self.own_speeds[control.gait]
-        turn_rate = np.clip(TRIM_GAIN * abs(control.turn) * RATE, 1e-9, OUTRIGHT)
+        speed = max(abs(self.recent[-1].step[0]) * RATE, 1e-9) if self.made else self.own_speeds[control.gait]
+        turn_rate = np.clip(TRIM_GAIN * abs(control.turn) * RATE, 1e-9, self._turn_rate())
         return float(sideways_limit(speed, self.library.body.scale) / (turn_rate * speed))
 
     def _advanced(self, control: Control, tempo: float) -> Frames:
@@ -129,8 +173,7 @@ class Steering:
 
     def _next(self, control: Control) -> Frames:
         if self._needs_made_change(control):
-            angle = control.turn if control.gait != IDLE and self._gait(control).can_turn else 0.0
-            self.made.begin(Frames.joined(self.recent), control.gait, angle)
+            self.made.begin(Frames.joined(self.recent), control.gait, control.turn, self._tempo_for(control))
             self.seconds_unheeded, self.frames_stood = 0.0, 0
         if self.made:
             frame = self.made.next()
@@ -147,17 +190,22 @@ class Steering:
         self._note_speed(frame, control)
         return frame.motionless() if is_still else frame
 
+    def _tempo_for(self, control: Control) -> float:
+        """Roughly that at which a move made now will be played."""
+        share = self.warp if control.gait == IDLE else abs(control.velocity) / self.own_speeds[control.gait]
+        return float(np.sqrt(np.clip(share, SLOWEST_SPEED, 1)))
+
     def _heeds(self, frame: Frames, control: Control) -> bool:
-        """Turning on the spot is an answer to a wish to go, and slowing down to a wish to stop."""
+        """Turning the right way on the spot is an answer to a wish to go, and slowing down to a wish to stop."""
         label = int(frame.label[0])
         if label == control.gait:
             return True
         if label == IDLE:
-            return bool(abs(frame.turn[0]) * RATE > NOT_TURNING)
+            return bool(frame.turn[0] * np.sign(control.turn) * RATE > NOT_TURNING)
         return control.gait == IDLE and abs(frame.step[0]) * RATE < BRAKING * self.own_speeds.get(label, np.inf)
 
     def _needs_made_change(self, control: Control) -> bool:
-        """At once in a pack of loops with no clip for it, and otherwise if the engine does not get round to it."""
+        """At once if no clip has it, for a start or among loops. Otherwise if the engine does not get round to it."""
         library, pair = self.library, (int(self.recent[-1].label[0]), control.gait)
         if self.made:
             return self.made.gait != control.gait
@@ -168,7 +216,7 @@ class Steering:
         if self.model.makes_own_moves:
             return False
         are_loops = not any(library.gaits[label].can_turn for label in pair if label != IDLE and label in library.gaits)
-        if are_loops and pair not in library.captured_changes:
+        if (are_loops or pair[0] == IDLE) and pair not in library.captured_changes:
             return True
         return self.seconds_unheeded > (SLOW_START if IDLE in pair else SLOW_CHANGE)
 
@@ -193,9 +241,11 @@ class Steering:
         self.frames_off_course = self.frames_off_course + 1 if abs(control.turn) > ON_COURSE else 0
         most = TRIM if abs(control.turn) < TRIM_WITHIN else 0.0
         most += OUTRIGHT * float(smoothstep(np.array(self.frames_off_course / (PATIENCE * RATE) - 1)))
-        if self.made or not self._gait(control).can_turn:
-            most = OUTRIGHT
-        return float(np.clip(TRIM_GAIN * control.turn, -most / RATE, most / RATE))
+        if not self.made and self._gait(control).can_turn:
+            return float(np.clip(TRIM_GAIN * control.turn, -most / RATE, most / RATE))
+        most = self._turn_rate()
+        wanted = float(np.clip(TRIM_GAIN * control.turn, -most / RATE, most / RATE))
+        return self.trim + (wanted - self.trim) / (TURN_EASING * RATE)
 
 
 def start_steering(

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..body.body import Body
 from ..clips.cycles import Cycle
 from ..clips.frames import WINDOW, Frames
 from ..clips.ramps import Ramp, change, first_steps
@@ -24,9 +25,11 @@ class InStep:
     def going_on(self, count: int) -> Frames:
         return self._led_on(self.cycle.played(self.phase, count))
 
-    def changing(self, library: Library, gait: int, through: float | None = None) -> tuple[Frames, float]:
+    def changing(
+        self, body: Body, cycle: Cycle, through: float | None = None, haste: float = 1.0
+    ) -> tuple[Frames, float]:
         """Returns the last phase too."""
-        frames, phase = change(library.body, self.cycle, cycle_of(library, gait), self.phase, through)
+        frames, phase = change(body, self.cycle, cycle, self.phase, through, haste)
         return self._led_on(frames), phase
 
     def cycles_until(self, phase: float) -> float:

@@ -15,6 +15,7 @@ from ..work import Work
 from .moves import Moves, Pace, advance_of, last_frame
 from .resolve import ResolvedCue
 from .timeline import Timeline
+from .warp import longest_stride
 
 # Metres, for a body of adult size.
 CLIP_OVERHANG = 0.5  # by which a performed clip may be too long for its place
@@ -69,7 +70,8 @@ class Leg:
 
     def _pace(self, cue: ResolvedCue) -> Pace:
         stride, tempo = cue.pace
-        return Pace(cue.speed is not None and self.pace is None, self.stride * stride, tempo)
+        longer = min(self.stride, longest_stride(self.moves.library, cue.gait))
+        return Pace(cue.speed is not None and self.pace is None, longer * stride, self.stride / longer * tempo)
 
     def _reach(self, done: Attempt | None, cue: ResolvedCue) -> Work[Attempt | None]:
         """None while there is nothing to do yet, at a start that is not made standing."""

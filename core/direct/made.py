@@ -16,6 +16,7 @@ from ..library.library import Library
 from ..library.stands import stand_of, stand_pose
 from ..work import Work
 from .in_step import InStep, cycle_of, ramp_between
+from .room import Stretch
 from .straight import steered
 
 HASTES = (1.0, 1.4, 2.0)  # with which a stop is tried, until it fits
@@ -27,6 +28,22 @@ SLOWER = 0.75  # the share of its speed at which a gait is tried again
 SHORTEST_STRIDE = 0.3  # as a share of a walk's
 
 
+def share_of_speed(library: Library, history: History | None, goal: Travel) -> float:
+    """That the goal's gait has room to reach, if it has yet to get into it and must then leave it."""
+    ending = goal.ending
+    if not isinstance(ending, Stop | IntoGait):
+        return 1.0
+    after = ending.gait if isinstance(ending, IntoGait) else None
+    before: int | None = goal.gait
+    if history:
+        before = None if history.standing else int(history.frames.label[-1])
+        if before == goal.gait or (before is not None and not _travels(library, before)):
+            return 1.0
+    if after is None and before in (None, goal.gait):  # a start and a stop are fitted to each other
+        return 1.0
+    return Stretch(library, before, goal.gait, after).share_within(goal.end - goal.start, with_lead=True)
+
+
 class MadeWay:
     """For one goal, whose gait has a cycle."""
 
@@ -35,7 +52,11 @@ class MadeWay:
     ) -> None:
         self.library, self.body, self.model, self.goal = library, library.body, model, goal
         self.cycle = cycle_of(library, goal.gait)
-        self.tries_clips = tries_clips
+        share = share_of_speed(library, history, goal)
+        self.is_slowed = share < 1  # and so unlike any clip
+        if self.is_slowed:
+            self.cycle = self.cycle.diminished(stand_pose(library, IDLE), share)
+        self.tries_clips = tries_clips and not self.is_slowed
         self.parts: list[Segment] = []
         self.opening = None
         if history is None:
@@ -59,7 +80,7 @@ class MadeWay:
         """Steadily."""
         cycles = (end - self.now.along) / abs(self.cycle.stride)
         is_worth_a_search = cycles > WORTH_A_SEARCH and self.goal.gait in self.library.captured_labels
-        if is_worth_a_search or self.now.standing or isinstance(ending, IntoFrames):
+        if (is_worth_a_search and not self.is_slowed) or self.now.standing or isinstance(ending, IntoFrames):
             goal = replace(self.goal, start=self.now.along, end=max(end, self.now.along), ending=ending, facing=None)
             self._add((yield from steered(self.library, self.model, self.now, goal)))
         elif cycles > 0 or not self.parts:
@@ -120,7 +141,10 @@ class MadeWay:
 
     def _change(self, first: int, ending: IntoGait) -> None:
         library, names = self.library, self.library.labels
-        frames, _ = self._in_step(cycle_of(library, first)).changing(library, ending.gait, ending.through)
+        before, after = (
+            self.cycle if gait == self.goal.gait else cycle_of(library, gait) for gait in (first, ending.gait)
+        )
+        frames, _ = self._in_step(before).changing(self.body, after, ending.through)
         self._play(frames, f"{MADE}change from {names[first]} to {names[ending.gait]}")
 
     def _brake(self, ramp: Ramp, steady: bool = True) -> Work[bool]:
@@ -155,7 +179,8 @@ class MadeWay:
     def _ramp(self) -> Ramp:
         """From the stand that it is in, or else to the one that it is to end in."""
         stand = self.now.frames[-1:] if self.now.standing else stand_pose(self.library, self.last_stand)
-        return ramp_between(self.library, stand, self.goal.gait)
+        ramp = ramp_between(self.library, stand, self.goal.gait)
+        return replace(ramp, slow=min(ramp.slow, self.cycle, key=lambda cycle: abs(cycle.velocity)), fast=self.cycle)
 
     def _in_step(self, cycle: Cycle) -> InStep:
         return InStep.after(self.library, cycle, self.now.frames)
@@ -176,6 +201,10 @@ class MadeWay:
     def _add(self, segment: Segment) -> None:
         self.parts.append(segment)
         self.now = self.now.after(segment)
+
+
+def _travels(library: Library, label: int) -> bool:
+    return label in library.gaits and library.travels(label)
 
 
 def _length(frames: Frames) -> float:

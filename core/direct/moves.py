@@ -83,7 +83,8 @@ class Moves:
         if pace.keeps_speed:
             segment, stride = yield from self._at_speed(history, goal)
             others = [label for label in in_any_style(self.library, goal.gait) if label != goal.gait]
-            seconds = warp.seconds_for_speed(segment.frames, goal.speed / stride, np.isin(segment.frames.label, others))
+            restyled, longest = np.isin(segment.frames.label, others), warp.longest_stride(self.library, goal.gait)
+            seconds = warp.seconds_for_speed(segment.frames, goal.speed / stride, restyled, longest)
         else:
             strides, tempos = self._warps(history, goal, pace)
             segment = yield from self._generated(history, goal, strides)
@@ -105,11 +106,12 @@ class Moves:
         """Travel that tempo can bring to the goal's speed, and its stride."""
         gait = self.model.widened(self.library.gaits[goal.gait])
         own_speed = float(np.clip(goal.speed, gait.slow, gait.fast))
-        stride = warp.stride_for(goal.speed / own_speed)
+        longest = warp.longest_stride(self.library, goal.gait)
+        stride = warp.stride_for(goal.speed / own_speed, longest)
         segment = yield from self._generated(history, replace(goal, speed=own_speed), stride)
         # An engine may not find the clips of that speed, or not choose by speed at all.
         found = warp.steady_speed(segment.frames)
-        needed = warp.stride_for(goal.speed / max(found, gait.slow))
+        needed = warp.stride_for(goal.speed / max(found, gait.slow), longest)
         if abs(needed - stride) < SAME_STRIDE:
             return segment, stride
         return (yield from self._generated(history, replace(goal, speed=own_speed), needed)), needed

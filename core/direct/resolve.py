@@ -7,7 +7,6 @@ from itertools import pairwise
 import numpy as np
 
 from ..clips.labels import IDLE, RUN
-from ..clips.ramps import ACCELERATION
 from ..engines.segment import History
 from ..errors import StridepathError
 from ..library.library import Library
@@ -15,9 +14,10 @@ from ..library.stands import stand_for
 from ..path.guide import Guide
 from ..request.shot import Clock
 from ..request.waypoints import Waypoint
+from .room import Stretch
 from .warp import speed_limits
 
-LAST_STEP_SECONDS = 0.7
+APART = 0.1  # metres that a change which is begun sooner stays past the cue before it, for a body of adult size
 STROLLING = 0.6  # of a gait's speed
 STOPPING_SECONDS = 1.2  # of travel, that a stop needs
 ROUNDING = 0.005  # m/s, so that a speed typed as a message gave it is taken
@@ -38,6 +38,7 @@ class ResolvedCue:
     loops: bool = False  # the timeline's own beginning follows
     pace: tuple[float, float] = (1.0, 1.0)  # the stride and tempo of a mix of styles, as shares of the gait's
     spare: float = 0.0  # seconds of standing here, to be on time for a mark
+    too_late: tuple[Waypoint, ...] = ()  # changes of gait that are left to this stop
 
     @property
     def stops(self) -> bool:
@@ -60,37 +61,51 @@ def resolve(
         if waypoint.clip is not None:
             library.clip(waypoint.clip)
         due = None if waypoint.frame is None else clock.seconds(waypoint.frame)
-        if speed is not None:
-            _check_speed(library, gait, speed, guide.ratio)
-        own_speed = speed / guide.ratio if speed is not None and cues else None
+        own_speed = None if speed is None else _own_speed(library, asked, gait, speed, guide.ratio)
+        own_speed = own_speed if cues else None
         stand = stand_for(library, gait) if waypoint.stand is None else waypoint.stand
         cues.append(ResolvedCue(waypoint, guide.along(waypoint.at), gait, own_speed, next_gait, stand, due, pace=pace))
         pace = waypoint.pace or pace
         if waypoint.speed is not None or next_asked != asked:
             speed = waypoint.speed
         gait, asked = next_gait, next_asked
-    cues = _without_late_changes(cues, library)
+    cues = _with_room_for_changes(cues, library)
     return [_stopping_for(cue, following, library) for cue, following in pairwise(cues)] + cues[-1:]
 
 
-def _without_late_changes(cues: Sequence[ResolvedCue], library: Library) -> list[ResolvedCue]:
-    """A change of gait or speed that could not be over before a stop is left to that stop."""
+def unmet_notes(cues: Sequence[ResolvedCue]) -> list[str]:
+    return [
+        f"The {waypoint} leaves no room for {waypoint.label!r} before the stop at {cue.waypoint.at:.1f} m"
+        for cue in cues
+        for waypoint in cue.too_late
+        if waypoint.label is not None
+    ]
+
+
+def _with_room_for_changes(cues: Sequence[ResolvedCue], library: Library) -> list[ResolvedCue]:
+    """A change of gait that could not be over before the next cue is begun sooner, or else left to the stop there."""
     kept = [cues[0]]
     for cue in cues[1:]:
         last = kept[-1]
         only_changes = len(kept) > 1 and last.due is None and not last.stops and not last.waypoint.clip
-        if only_changes and cue.stops and cue.along - last.along < _room_to_stop_after(last, library):
-            kept[-1] = replace(cue, gait=last.gait, speed=last.speed, pace=last.pace)
-        else:
+        if not only_changes or not (cue.stops or last.gait != cue.gait != cue.next_gait):
             kept.append(cue)
+            continue
+        stretch = Stretch(library, last.gait, cue.gait, None if cue.stops else cue.next_gait)
+        room = cue.along - last.along
+        share = 1.0 if last.gait == cue.gait else stretch.share_within(room)
+        lacking = stretch.needs(share) - room
+        if cue.stops and lacking > 0:
+            unmet = (last.waypoint,) if last.gait != cue.gait else ()
+            kept[-1] = replace(cue, gait=last.gait, speed=last.speed, pace=last.pace, too_late=unmet)
+            continue
+        if share < 1:  # one move makes both changes, from where the first begins
+            last = replace(last, along=last.along - stretch.lead(share), next_gait=last.gait)
+        if lacking > 0:  # the two changes are off their cues alike
+            last = replace(last, along=last.along - lacking / 2)
+        earliest = min(kept[-2].along + APART * library.body.scale, kept[-1].along)
+        kept[-1:] = [replace(last, along=max(last.along, earliest)), cue]
     return kept
-
-
-def _room_to_stop_after(cue: ResolvedCue, library: Library) -> float:
-    """For the second half of its change, and a last step."""
-    before, after = library.gaits[cue.gait].speed, library.gaits[cue.next_gait].speed
-    seconds = abs(after - before) / (ACCELERATION * library.body.scale) / 2
-    return seconds * (before + 3 * after) / 4 + LAST_STEP_SECONDS * after
 
 
 def _stopping_for(cue: ResolvedCue, following: ResolvedCue, library: Library) -> ResolvedCue:
@@ -120,6 +135,15 @@ def _travelling_gait(library: Library, label: str | None) -> int:
 def _speed_limits(library: Library, gait: int, ratio: float) -> tuple[float, float]:
     slow, fast = speed_limits(library.gaits[gait])
     return slow * ratio, fast * ratio
+
+
+def _own_speed(library: Library, asked: int, gait: int, speed: float, ratio: float) -> float:
+    """At the library's size. A run that must walk, to face its target, goes as fast as that walk can."""
+    if library.manners[gait].gait == library.manners[asked].gait:
+        _check_speed(library, gait, speed, ratio)
+        return speed / ratio
+    _check_speed(library, asked, speed, ratio)
+    return float(np.clip(speed / ratio, *speed_limits(library.gaits[gait])))
 
 
 def _check_speed(library: Library, gait: int, speed: float, ratio: float) -> None:

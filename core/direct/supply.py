@@ -16,7 +16,7 @@ from ..library.gaits import Gait
 from ..library.library import Library
 from ..library.stands import is_captured, looped_on, stand_loop, stand_of
 from ..work import Work
-from .made import MadeWay
+from .made import MadeWay, share_of_speed
 from .straight import steered
 
 # For a body of adult size.
@@ -78,7 +78,7 @@ class Supplied(Model):
             return False
         if self.model.makes_own_moves:
             return True
-        if goal.gait not in library.captured_labels:
+        if goal.gait not in library.captured_labels or share_of_speed(library, history, goal) < 1:
             return False
         if before == after == IDLE and goal.end - goal.start < SHORT_WAY * goal.guide.scale:
             return False

@@ -7,10 +7,12 @@ from ..body.retarget import Retarget
 from ..clips.frames import RATE, Frames
 from ..library.library import Library
 from ..path.ground import SAMPLE, Ground
-from ..path.stairs import stride_shares
+from ..path.stairs import APPROACH, stride_shares
+from .scurry import shortness
 
 # Lengths are in metres, for a body of adult size.
-LOOK = np.arange(-16, 33) * SAMPLE  # ahead of the hips, where the ground is probed
+LOOK_BACK = 0.8  # from the hips, as far as which the ground is probed
+LOOK_AHEAD = 0.8  # likewise, beyond the steps over which a stride shortens for a flight
 GLANCE = 6  # one in this many of those places is probed first, to see whether the ground is level
 LEVEL = 0.01
 HALF_LIFE = 0.06  # seconds, of a change in the stride
@@ -29,6 +31,12 @@ class LiveStrides:
         self.step_length = library.gaits[library.find_gait(None)].step_length
         self.down = np.ones(2, bool)  # of four legs, the hind pair counts the treads
         self.landed = 0  # the leg that did so last
+        self.aim = 1.0  # as it was when that foot was last down
+
+    @property
+    def scurry(self) -> float:
+        """How far a run is to take quick steps here, from 0 to 1."""
+        return float(shortness(np.array(self.shares[-1])))
 
     def step(self, frame: Frames, heading: float) -> None:
         """`heading` is that of the frame before."""
@@ -52,7 +60,8 @@ class LiveStrides:
 
     def _wanted_share(self, frame: Frames) -> float:
         body, ratio = self.retargeter.target, self.retargeter.ratio
-        run = LOOK * body.scale
+        step = self.step_length * ratio
+        run = np.arange(-LOOK_BACK, LOOK_AHEAD + APPROACH * step / body.scale, SAMPLE) * body.scale
         points = to_xyz(self.places[-1] * ratio + self.travel * run, self.floor)
         glance = self.ground.heights(points[::GLANCE])
         if np.ptp(glance) < LEVEL * body.scale:
@@ -60,12 +69,13 @@ class LiveStrides:
             return 1.0
         floor = self.ground.heights(points)
         self.floor = float(np.interp(0, run, floor))
-        step = self.step_length * ratio
         shares, flights = stride_shares(run, floor, body, step)
         share = float(np.interp(0, run, shares))
-        if not flights or not self.down[self.landed]:
-            return self.shares[-1] if flights else share
-        return share * self._aim(frame, run, shares, flights[0])
+        if not flights:
+            self.aim = 1.0
+        elif self.down[self.landed]:
+            self.aim = self._aim(frame, run, shares, flights[0])
+        return share * self.aim
 
     def _aim(self, frame: Frames, run: Array, shares: Array, treads: Array) -> float:
         """The factor on the stride that brings the next footfall onto the nearest tread."""

@@ -29,7 +29,7 @@ def quickened(library: Library, timeline: Timeline, guide: Guide, since: int = 0
     most = quickest_tempo(library.gaits[RUN], guide.scale)
     hurried = np.minimum(timeline.seconds * RATE, 1)  # already, for a wanted speed
     tempo = np.maximum(most * hurried, 1)
-    share = _shortness(guide.sample(guide.stride, timeline.played.along))
+    share = shortness(guide.sample(guide.stride, timeline.played.along))
     share *= (timeline.frames.label == RUN) & ~timeline.rigid
     share[: max([since, *timeline.marks]) + 1] = 0
     return replace(timeline, seconds=timeline.seconds / (1 + (tempo - 1) * share))
@@ -42,7 +42,7 @@ def scurry(performance: Performance) -> Performance:
         return performance
     sigma = STEP_SMOOTHING * fps
     airborne = smooth(~performance.contacts.any(axis=1) * 1.0, sigma)
-    share = _shortness(performance.stride) * smoothstep(np.interp(airborne, AIRBORNE, (0, 1)))
+    share = shortness(performance.stride) * smoothstep(np.interp(airborne, AIRBORNE, (0, 1)))
     if not share.any():
         return performance
     hips = body.hips(motion.positions).copy()
@@ -53,7 +53,8 @@ def scurry(performance: Performance) -> Performance:
     return replace(performance, motion=body.pose(rotations, hips), contacts=contacts)
 
 
-def _shortness(stride: Array) -> Array:
+def shortness(stride: Array) -> Array:
+    """How fully a run scurries, with this share of its stride."""
     return smoothstep(np.interp(stride, SHORT_STRIDES, (1, 0)))
 
 

@@ -1,0 +1,64 @@
+"""How much of the way a change of speed takes up, and so how fast a gait can get on a short stretch."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..clips.ramps import ACCELERATION
+from ..library.library import Library
+
+NEARER_SHARE = 0.8  # that the nearer of its two speeds has, on average through half of a change
+LAST_STEP_SECONDS = 0.7  # of travel, that even a slow gait's stop takes
+BRAKING = 1.2 * ACCELERATION  # m/s^2 in a stop, for a body of adult size
+SHARES = np.linspace(1, 0.35, 27)  # of its speed, at which a gait is still itself
+FASTER = 1.25  # times the gait beside it that a slowed one must still be
+
+
+class Stretch(NamedTuple):
+    """A gait, and those before and after it. None is a stand."""
+
+    library: Library
+    before: int | None
+    gait: int
+    after: int | None
+
+    def lead(self, share: float = 1.0) -> float:
+        """The metres from where the change into the gait begins to its middle. A start has its cue at its beginning."""
+        return 0.0 if self.before is None else self._halves(self.before, share)[0]
+
+    def needs(self, share: float = 1.0) -> float:
+        """The metres between its two cues, for reaching this share of the gait's speed."""
+        speed, scale = share * self.library.gaits[self.gait].speed, self.library.body.scale
+        if self.before is None:
+            entering = speed**2 / (2 * ACCELERATION * scale)
+        else:
+            entering = self._halves(self.before, share)[1]
+        if self.after is None:
+            return entering + max(LAST_STEP_SECONDS * speed, speed**2 / (2 * BRAKING * scale))
+        return entering + self._halves(self.after, share)[1]
+
+    def shares(self) -> list[float]:
+        """Those that it may be slowed to, from the whole down."""
+        if not self.library.cycle(self.gait):
+            return [1.0]
+        gaits = self.library.gaits
+        beside = [gaits[gait].speed for gait in (self.before, self.after) if gait not in (None, self.gait)]
+        least = FASTER * max(beside, default=0) / gaits[self.gait].speed
+        return [1.0, *(float(share) for share in SHARES[1:] if share >= least)]
+
+    def share_within(self, metres: float, with_lead: bool = False) -> float:
+        """The greatest that there is room for, or else the least."""
+        shares = self.shares()
+        fitting = (share for share in shares if self.needs(share) + (self.lead(share) if with_lead else 0) <= metres)
+        return next(fitting, shares[-1])
+
+    def _halves(self, other: int, share: float) -> tuple[float, float]:
+        """Of a change between another gait and this one: the length of the other's half, and of this one's."""
+        if other == self.gait:
+            return 0.0, 0.0
+        first, second = self.library.gaits[other], self.library.gaits[self.gait]
+        theirs, own = first.speed * np.exp(1j * first.bearing), share * second.speed * np.exp(1j * second.bearing)
+        one_cycle = first.step_length / first.speed + second.step_length / second.speed
+        seconds = max(abs(own - theirs) / (ACCELERATION * self.library.body.scale), one_cycle)
+        gained = abs(own) - abs(theirs)
+        return seconds / 2 * (abs(own) - NEARER_SHARE * gained), seconds / 2 * (abs(theirs) + NEARER_SHARE * gained)
