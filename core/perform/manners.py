@@ -20,6 +20,7 @@ from ..request.waypoints import Waypoint, in_order
 SPACING = 0.1
 LEAD = 0.8  # by which a change comes before its span, so as to be over by then
 SHORTEST = 1.6  # that a manner is worth changing to
+GLANCE = 0.5  # for which a target may be lost, rather than play a manner more briefly
 SEAM = 4.0  # before the end of a loop, from where it is in its first manner again
 COURSE_SMOOTHING = 0.4
 MOST_TWIST = np.radians(100)
@@ -93,7 +94,8 @@ class MannerPlan:
         slowed = [
             way is not None and library.manners[got].gait != library.manners[gait].gait for gait, got, way in rows
         ]
-        lost = [way is not None and twist_for(library, got, way) > MOST_TWIST for _, got, way in rows]
+        lost = [self._twist(label, row) > MOST_TWIST for row, label in enumerate(labels)]
+        seconds = np.array([self._seconds(label) for label in labels])
         return [
             f"From {self.distance[first]:.1f} to {self.distance[last - 1]:.1f} m {text}"
             for where, text in (
@@ -101,7 +103,7 @@ class MannerPlan:
                 (lost, "the target is too far behind to face. A backward clip would help"),
             )
             for first, last in runs(np.array(where))
-            if last - first > SHORTEST / SPACING
+            if seconds[first:last].sum() > GLANCE
         ]
 
     def _choices(self, ordered: Sequence[Waypoint]) -> list[_Choice]:
@@ -112,7 +114,8 @@ class MannerPlan:
         numbers = np.array([choices.index(chosen[wish]) for wish in wishes])
         if self.shot.loop:  # it must arrive as it set out
             numbers[-min(round(SEAM / SPACING), len(numbers) // 2) :] = numbers[0]
-        return [choices[n] for n in self._settled(numbers, ordered)]
+        labels = [choice.label for choice in choices]
+        return [choices[n] for n in self._settled(numbers, labels, ordered)]
 
     def _choice(self, gait: int, mix_number: int, bearing: float | None) -> _Choice:
         mix = self._mix(mix_number)
@@ -169,18 +172,38 @@ class MannerPlan:
             None if owner < 0 else round(bearing / step) * step for owner, bearing in zip(owners, bearings, strict=True)
         ]
 
-    def _settled(self, choices: Array, ordered: Sequence[Waypoint]) -> Array:
+    def _twist(self, label: int, row: int) -> float:
+        """That the label needs at this place, to face what is to be faced."""
+        bearing = self._bearings[row]
+        return 0.0 if bearing is None else twist_for(self.library, label, bearing)
+
+    def _seconds(self, label: int) -> float:
+        """From one place to the next, in this label or in the take's own gait if that is slower."""
+        return SPACING * max(self.speed / (self.library.gaits[label].speed * self.ratio), 1)
+
+    def _settled(self, choices: Array, labels: Sequence[int], ordered: Sequence[Waypoint]) -> Array:
         """With no manner too brief to play, and each change that is near another cue made at that cue."""
-        shortest = round(SHORTEST / SPACING)
         is_busy = [each for each in ordered[1:-1] if each.stops or each.label or each.clip]
         ends = [0, *(self._row(waypoint.at) for waypoint in is_busy), len(choices)]
         for first, last in zip(ends, ends[1:], strict=False):
-            part = choices[first:last]
-            while len(spans := stretches(part)) > 1:
-                n = min(range(len(spans)), key=lambda n: spans[n][1] - spans[n][0])
-                begin, end = spans[n]
-                if end - begin >= shortest:
-                    break
-                middle = begin if n == 0 else end if n == len(spans) - 1 else (begin + end) // 2
-                part[begin:middle], part[middle:end] = part[begin - 1], part[end % len(part)]
+            while (fewer := self._without_briefest(choices[first:last], labels, first)) is not None:
+                choices[first:last] = fewer
         return choices
+
+    def _without_briefest(self, part: Array, labels: Sequence[int], first_row: int) -> Array | None:
+        """Its places go to its neighbours. None if all are long enough, or needed to keep a target."""
+        spans = stretches(part)
+        seconds = {span: (span[1] - span[0]) * self._seconds(labels[part[span[0]]]) for span in spans}
+        for begin, end in sorted(spans, key=seconds.__getitem__):
+            if len(spans) == 1 or seconds[begin, end] > SHORTEST - SPACING / 2:
+                break
+            before, after = part[begin - 1 if begin else end], part[end if end < len(part) else begin - 1]
+            rows = range(first_row + begin, first_row + end)
+            own, earlier, later = (
+                np.array([self._twist(labels[choice], row) for row in rows]) for choice in (part[begin], before, after)
+            )
+            count = int(np.sum(earlier < later) + np.sum(earlier == later) // 2)  # that go to the one before
+            lost = np.r_[earlier[:count], later[count:]] > np.maximum(own, MOST_TWIST)
+            if lost.sum() * self._seconds(labels[part[begin]]) <= GLANCE / 2:
+                return np.r_[part[:begin], np.full(count, before), np.full(end - begin - count, after), part[end:]]
+        return None
