@@ -11,6 +11,7 @@ from ..motion.skeleton import Motion
 from ..path.ground import foothold
 from .climb import StairSwing, advanced, smoothest_over, stair_pitch, stair_swings
 from .performance import Performance
+from .standing import on_one_tread
 from .toes import above_floor
 
 CLEARANCE = 0.012  # metres under a swinging sole, for a body of adult size
@@ -59,6 +60,7 @@ def place_foot(performance: Performance, leg: Leg, contact: Array) -> Foot:
     pitch, yaw = pitch_and_yaw(rotation)
     held_pitch, held_yaw, held = _held_angles(leg, rotation, pitch, yaw, contact, performance)
 
+    ankle = on_one_tread(performance, leg, ankle, yaw, contact)
     anchors, tilts = _footholds(performance, leg, ankle + quat.rotate(rotation, ball), held_yaw, contact)
     flat = quat.multiply(tilts, quat.about(Z, held_yaw))
     stairs = stair_swings(performance, anchors, contact)

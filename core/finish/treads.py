@@ -43,6 +43,8 @@ def steps_taken(body: Body, timeline: Timeline, guide: Guide) -> tuple[Array, Ar
     if not guide.flights:
         return None
     falls = footfalls(body, timeline.frames, timeline.played.along, timeline.stride)
+    if body.legs[0].paw:  # in a gallop the two come down nearly together
+        falls = (falls[1:] + falls[:-1]) / 2
     if len(falls) <= STEPS_AVERAGED:
         return None
     steps = np.diff(falls)

@@ -17,6 +17,7 @@ LONGEST_GOING = 1.2  # from one riser to the next in a flight
 LANDING = 1.5  # a tread this many times as deep as its neighbour is a landing between two flights
 LONGEST_STRIDE = 1.25  # as a share of the clips' own; deeper treads take more than one step
 SHORTEST_STRIDE = 0.1
+BOUND = 0.4  # the share of its stride that a run on four legs keeps, by taking several treads at a time
 ANKLE_ON_TREAD = 0.32  # the share of the way across, where the foot has room
 APPROACH = 1.2  # steps over which a stride shortens before a flight, and lengthens after it
 STEP_RISE = 0.165  # that a step up a slope climbs with ease
@@ -60,8 +61,11 @@ def stride_shares(run: Array, floor: Array, body: Body, step: Array | float) -> 
     share = _on_slopes(run, floor, body.scale, steps)
     flights = []
     for footfalls in _flights(run, floor, body):
-        going = np.interp(run, footfalls, np.gradient(footfalls))
         level_step = steps[np.searchsorted(run, footfalls).clip(max=len(run) - 1)].mean()
+        if body.legs[0].paw:
+            treads = round(BOUND * level_step / np.diff(footfalls).mean())
+            footfalls = footfalls[:: int(np.clip(treads, 1, len(footfalls) - 1))]
+        going = np.interp(run, footfalls, np.gradient(footfalls))
         if np.diff(footfalls).mean() > LONGEST_STRIDE * level_step:
             continue
         outside = np.maximum(footfalls[0] - run, run - footfalls[-1])
