@@ -163,7 +163,7 @@ def find_sources(library: Corpus, source: Array, frame_start: int, fps: float) -
                 Source(
                     frame_start + first,
                     frame_start + last - 1,
-                    "stand" if clip.synthesized and library.still[source[first:last]].all() else clip.name,
+                    _source_name(library, source[first:last]),
                     float(start),
                     float(end),
                     clip.mirrored,
@@ -171,6 +171,16 @@ def find_sources(library: Corpus, source: Array, frame_start: int, fps: float) -
                 )
             )
     return found
+
+
+def _source_name(library: Corpus, frames: Array) -> str:
+    """Of a stretch of one clip. A made move begins and ends in a plain stand or gait, which is no part of it."""
+    clip, labels = library.clips[library.clip_of[frames[0]]], library.frames.label[frames]
+    if clip.synthesized and library.still[frames].all():
+        return "stand"
+    if clip.ramp[1] and (library.ramp[frames] == STEADY).all() and (labels != IDLE).all():
+        return library.labels[labels[0]]
+    return clip.name
 
 
 def synthesis_notes(library: Corpus, source: Array, makers: Array, frame_start: int, fps: float) -> list[str]:

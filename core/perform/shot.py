@@ -14,7 +14,7 @@ from ..direct.mixing import in_mix, is_blend
 from ..direct.moves import Moves
 from ..direct.posture import in_style
 from ..direct.ranges import Outline, RangePlacer
-from ..direct.resolve import ResolvedCue, resolve
+from ..direct.resolve import ResolvedCue, resolve, unmet_notes
 from ..direct.timeline import Timeline
 from ..engines.segment import History
 from ..errors import StridepathError
@@ -76,7 +76,8 @@ def solve(performer: Performer, shot: Shot) -> Work[Result]:
         parts = yield from solver.planned(waypoints, plan)
     solver.check_pushes(parts)
     result = yield from solver.finished(parts, plan.mixes)
-    return result.noting(plan.notes(waypoints) + _ground_notes(shot.ground))
+    unmet = unmet_notes(solver.resolved(plan.placed(waypoints), shot.clock))
+    return result.noting(unmet + plan.notes(waypoints) + _ground_notes(shot.ground))
 
 
 def _ground_notes(ground: Ground) -> list[str]:
