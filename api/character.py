@@ -12,14 +12,13 @@ from ..core.body.retarget import Retarget, retarget
 from ..core.clips.corpus import Corpus
 from ..core.engines.contract import Engine
 from ..core.engines.tuning import Tuning
-from ..core.finish.carried import Played, carried_things
 from ..core.finish.result import Result
 from ..core.library.library import Library as BuiltLibrary
 from ..core.path.ground import Ground, level
 from ..core.path.path import Path, check_length
 from ..core.perform.performer import Performer
 from ..core.work import Work
-from ..scene import actions, building, engines, extremities, handover, keying, moments, props, stored, takes
+from ..scene import actions, building, carrying, engines, extremities, handover, keying, moments, props, stored, takes
 from ..scene.building import Built
 from ..scene.ground import Meshes, mesh_probe
 from ..scene.hand_edits import Heritage
@@ -78,12 +77,8 @@ class Target:
         job = Keying(self.present(), self.rig, self.keyed_joints(result), result, frame_start, output, kept, replaces)
         job = replace(job, heritage=heritage)
         with actions.undone_on_failure() as made:
-            carries = {}
-            for carried in carried_things(
-                Played(self.rig.body, result.motion, job.frames, result.distance, result.cues)
-            ):
-                carries[carried.thing] = yield from props.carry_action(carried, job.frames, self.armature, made)
             planned = yield from keying.prepared(job, f"{self.armature.name} {name}", made)
+            carries = yield from carrying.carry_actions(job, planned.action, made)
             result = replace(result, report=replace(result.report, compute_s=time.perf_counter() - self.began))
             if curve:
                 require(curve, "CURVE", "path")
@@ -93,7 +88,7 @@ class Target:
         return take
 
     def keyed_joints(self, result: Result) -> Array:
-        return extremities.keyed_joints(self.present(), self.rig, self.retargeter.driven, result.motion)
+        return extremities.keyed_joints(self.present(), self.rig, self.retargeter.driven, result)
 
     def present(self) -> bpy.types.Object:
         """The armature, checked again: the artist goes on working while a job runs."""

@@ -6,12 +6,13 @@ import bpy
 import numpy as np
 from bpy.props import EnumProperty, FloatProperty, IntProperty
 
-from ..core.arrays import Z, norm, to_xy, to_xyz
+from ..core.arrays import Array, Z, norm, to_xy, to_xyz
 from ..core.path.path import Path
 from ..core.request.acting import AimedCue, Carry, HandPose, Layer, Look, Reach
 from ..core.request.cues import BaseCue, BeOnFrame, PerformClip, PlacedCue, StopAndWait
 from ..core.request.registry import cue_type
-from ..scene import cues, records, stored
+from ..core.request.seats import Sit
+from ..scene import cues, moments, records, stored
 from ..scene.curves import read_path
 from ..scene.records import Record
 from . import choices
@@ -24,6 +25,7 @@ OTHER_PASS = 30  # pixels that the whole length of the curve counts for
 SNAP = 10  # pixels within which the end of a span goes onto a cue, so that it takes in that cue's wait
 # Metres from the curve: ahead, to the left and up.
 FIRST_POINT = {Look: (3.0, 2.0, 1.6), Reach: (0.35, -0.25, 1.05)}
+ARMS_LENGTH = 0.6  # metres
 ENDS = [(end, end.title(), "") for end in ("AT", "FIRST", "LAST")]
 
 
@@ -50,7 +52,7 @@ def _first_cue(context: bpy.types.Context, kind: type[BaseCue], path: Path) -> B
     if isinstance(cue, AimedCue | Layer | HandPose):
         cue = replace(cue, along=(start + (end - start) / 4, end - (end - start) / 4))
     waits = [cues.distance_of(each, path) for each in listed if each.kind == StopAndWait.kind]
-    clip = getattr(choices.clip(context), "name", "")
+    clip, selected = getattr(choices.clip(context), "name", ""), _selected(context)
     match cue:
         case BeOnFrame():  # one that a walk could make
             return replace(cue, frame=context.scene.stridepath.frame_start + round(cue.at * context.scene.render.fps))
@@ -59,13 +61,16 @@ def _first_cue(context: bpy.types.Context, kind: type[BaseCue], path: Path) -> B
         case Layer():
             return replace(cue, clip_name=clip)
         case Look():
-            return replace(cue, target=_selected(context) or _point_beside(path, (start + end) / 2, FIRST_POINT[Look]))
+            return replace(cue, target=selected or _point_beside(path, (start + end) / 2, FIRST_POINT[Look]))
         case Reach():
-            at = waits[-1] if waits else (start + end) / 2
+            at = _before(path, selected, waits[-1] if waits else (start + end) / 2)
+            at = next((wait for wait in waits if abs(wait - at) < ARMS_LENGTH), at)
             point = _point_beside(path, at, FIRST_POINT[Reach])
-            return replace(cue, target=_selected(context) or point, along=(at, at + cues.SAME_PLACE))
+            return replace(cue, target=selected or point, along=(at, at + cues.SAME_PLACE))
         case Carry():
-            return replace(cue, target=_selected(context))
+            return replace(cue, target=selected, along=(_before(path, selected, start), path.length))
+        case Sit():
+            return replace(cue, seat=selected, at=path.nearest(_place_of(selected)) if selected else cue.at)
     return cue
 
 
@@ -75,6 +80,15 @@ def _selected(context: bpy.types.Context) -> bpy.types.Object | None:
     if obj is None or not obj.select_get() or obj == choices.curve(context):
         return None
     return None if character and character in (obj, obj.parent, obj.find_armature()) else obj
+
+
+def _place_of(obj: bpy.types.Object) -> Array:
+    return moments.world_at(obj, None)[:3, 3]
+
+
+def _before(path: Path, obj: bpy.types.Object | None, otherwise: float) -> float:
+    """Metres along the curve at which the object is just ahead."""
+    return max(path.nearest(_place_of(obj)) - ARMS_LENGTH / 2, cues.SAME_PLACE) if obj else otherwise
 
 
 def _point_beside(path: Path, at: float, offset: tuple[float, float, float]) -> tuple[float, ...]:

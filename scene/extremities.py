@@ -8,19 +8,23 @@ import numpy as np
 from ..core.arrays import Array
 from ..core.body.eyes import eyes_of
 from ..core.body.hands import UNMOVED, hands_of
+from ..core.finish.result import Result
 from ..core.motion import quat
-from ..core.motion.skeleton import Motion
+from ..core.request.acting import Carry, HandPose, Reach
 from . import actions, layers
 from .rig import Rig
 
 EVERY = 3  # frames, of a take that is searched for movement
 
 
-def keyed_joints(armature: bpy.types.Object, rig: Rig, driven: Array, motion: Motion) -> Array:
+def keyed_joints(armature: bpy.types.Object, rig: Rig, driven: Array, result: Result) -> Array:
     """`driven`, and the fingers and eyes that a cue moves, and relaxed fingers unless the artist has posed them."""
     body, keyed = rig.body, driven.copy()
-    rotations = motion.rotations[::EVERY]
-    for joints in (eyes_of(body), *(hand.joints for hand in hands_of(body).values())):
+    rotations, hands = result.motion.rotations[::EVERY], hands_of(body)
+    for cue in result.cues:
+        if isinstance(cue, HandPose | Reach | Carry):
+            keyed[hands[cue.hand].joints] = True
+    for joints in (eyes_of(body), *(hand.joints for hand in hands.values())):
         if keyed[joints].all():
             continue
         parents = [body.skeleton.parents[joint] for joint in joints]

@@ -8,20 +8,11 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import bpy
-import numpy as np
 
-from ..core.arrays import Array
 from ..core.errors import StridepathError
-from ..core.finish.carried import Carried
-from ..core.motion import quat
-from ..core.work import Work
 from . import actions, layers, moments
-from .actions import Channel
-from .scratch import exists
-from .units import into_metres
 
 CARRY = "stridepath_carry"  # a take and the actions of what it carries have the same text in this property
-GROUP = "Carried"
 _DELTAS = {"delta_location": (0, 0, 0), "delta_rotation_euler": (0, 0, 0), "delta_rotation_quaternion": (1, 0, 0, 0)}
 
 
@@ -45,47 +36,15 @@ def before_take(
     thing: bpy.types.Object, carrier: bpy.types.Object | None, frame_start: int
 ) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
     """A stand-in for any object, less the carries of those takes that one from this frame would replace."""
-    takes = layers.playing_actions(carrier) if carrier else []
-    replaced = {take[CARRY] for take in takes if CARRY in take and take[layers.RECORD]["frame_start"] >= frame_start}
+    playing = [take for take in layers.playing_actions(carrier) if CARRY in take] if carrier else []
+    earlier = {take[CARRY] for take in playing if take[layers.RECORD]["frame_start"] < frame_start}
+    replaced = _carries_of(carrier) - earlier if carrier else set()
     with moments.stand_in(thing) as (copy, scene):
         if tracks := _carry_tracks(copy):
             for track in tracks:
                 track.mute |= track.strips[0].action[CARRY] in replaced
             _arrange(copy)
         yield copy, scene
-
-
-def carry_action(
-    carried: Carried, frames: Array, carrier: bpy.types.Object, made: list[bpy.types.ID]
-) -> Work[bpy.types.Action]:
-    """`frames` are the take's. The action is added to `made`."""
-    thing, rows = carried.thing, slice(carried.first, carried.last + 1)
-    if not exists(thing):
-        raise StridepathError("The object to carry has been deleted")
-    with before_take(thing, carrier, frames[0]) as (copy, scene):
-        resting = into_metres(moments.shown_at(copy, scene, frames[carried.first]).matrix_world)
-        layers.clear(copy)
-        _clear_deltas(copy)
-        basis, home = np.array(copy.matrix_basis, np.float64), moments.world_at(copy, None)
-    turns = quat.to_matrix(carried.turns[rows])
-    worlds = np.tile(resting, (len(turns), 1, 1))
-    worlds[:, :3, :3] = turns @ resting[:3, :3]
-    worlds[:, :3, 3] = carried.middles[rows] + turns @ (resting[:3, 3] - carried.home)
-    bases = basis @ np.linalg.inv(home) @ worlds
-    spins = quat.continuous(quat.from_matrix(bases[:, :3, :3] @ np.linalg.inv(basis[:3, :3])))
-    values = {"delta_location": bases[:, :3, 3] - basis[:3, 3]}
-    if thing.rotation_mode == "QUATERNION":
-        values["delta_rotation_quaternion"] = spins
-    else:
-        values["delta_rotation_euler"] = quat.to_euler(spins, thing.rotation_mode)
-    made.append(action := actions.new_action(f"{thing.name} carried by {carrier.name}", thing))
-    channels = [
-        Channel(path, axis, GROUP, frames[rows], column)
-        for path, columns in values.items()
-        for axis, column in enumerate(columns.T)
-    ]
-    yield from actions.write(action, channels)
-    return action
 
 
 def attach(take: bpy.types.Action, carries: dict[bpy.types.Object, bpy.types.Action]) -> None:
@@ -98,9 +57,8 @@ def attach(take: bpy.types.Action, carries: dict[bpy.types.Object, bpy.types.Act
 
 def follow_takes(carrier: bpy.types.Object) -> None:
     """After a change in what a character plays: its other takes' carries fall silent."""
-    own = {entry.action[CARRY] for entry in carrier.stridepath.takes if entry.action and CARRY in entry.action}
     playing = {take.get(CARRY) for take in layers.playing_actions(carrier)}
-    for thing, track in _tracks_of(own):
+    for thing, track in _tracks_of(_carries_of(carrier)):
         track.mute = track.strips[0].action[CARRY] not in playing
         _arrange(thing)
 
@@ -113,6 +71,10 @@ def drop(take: bpy.types.Action) -> None:
         if not action.users:
             bpy.data.actions.remove(action)
         _arrange(thing)
+
+
+def _carries_of(carrier: bpy.types.Object) -> set[str]:
+    return {entry.action[CARRY] for entry in carrier.stridepath.takes if entry.action and CARRY in entry.action}
 
 
 def _carry_tracks(thing: bpy.types.Object) -> list[bpy.types.NlaTrack]:
@@ -135,9 +97,9 @@ def _arrange(thing: bpy.types.Object) -> None:
     if strips:
         strips[-1].extrapolation = "HOLD_FORWARD"
     else:
-        _clear_deltas(thing)
+        clear_deltas(thing)
 
 
-def _clear_deltas(thing: bpy.types.Object) -> None:
+def clear_deltas(thing: bpy.types.Object) -> None:
     for name, value in _DELTAS.items():
         setattr(thing, name, value)

@@ -134,6 +134,9 @@ def _set_aside_postures(body: Body, pose: Array, title: Title, grounds: Array) -
     for label, most in ((IDLE, STANDING_LEAN), (WALK, max(WALKING_LEAN, stoop)), (CROUCH, CROUCHING_LEAN)):
         grounds[(grounds == label) & (lean > most)] = Why.BENDS
     grounds[(grounds == IDLE) & (busy | reaching)] = Why.GESTURES
+    if (grounds == Why.GESTURES).mean() > 1 - PLAINLY:  # a pause between gestures, with a hand still up, is no stand
+        is_up = hands[..., 2].max(axis=1) > body.hips(pose)[:, 2] + FREE_HAND * body.scale
+        grounds[(grounds == IDLE) & is_up] = Why.GESTURES
 
 
 def _only_walks(body: Body, pose: Array, grounds: Array) -> bool:

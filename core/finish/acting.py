@@ -13,7 +13,7 @@ from .layer import play_layers
 from .look import turn_chest_to_look, turn_eyes, turn_head
 from .performance import Performance
 from .reach import reach
-from .sit import sit
+from .sit import sit, while_seated
 
 
 def note_missed_spans(performance: Performance) -> Performance:
@@ -28,6 +28,7 @@ def note_missed_spans(performance: Performance) -> Performance:
 
 ACTING: tuple[Callable[[Performance], Performance], ...] = (
     sit,  # the only one that moves the feet
+    while_seated,
     play_layers,
     clear_acting_arms,
     turn_chest_to_look,

@@ -1,11 +1,12 @@
 """Where a hand is to be, and how it is turned, for each Reach and Carry."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, X, Y, Z, cross, eased_around, norm, smooth, smoothstep, to_xy, to_xyz, unit
-from ..body.hands import Hand
+from ..arrays import Array, X, Y, Z, cross, eased_around, norm, smooth, smoothstep, to_xy, to_xyz, unit, wrap
+from ..body.hands import Hand, hands_of
 from ..errors import StridepathError
 from ..motion import quat
 from ..request.acting import Carry, Reach, name_of
@@ -16,6 +17,7 @@ from .performance import Performance
 
 REACH_SECONDS = 0.9  # from the arm's own swing to a target, and back
 LIFT_SECONDS = 0.9  # from where a thing stood to where it is carried
+LETTING_GO = 0.25  # seconds in which a hand takes up the body's speed
 STEADYING = 0.6  # seconds over which the shoulder is smoothed, so that a holding hand does not sway with it
 CARRY_STEADYING = 0.15
 # Shares of the arm's length.
@@ -24,6 +26,10 @@ ELBOW_SAG = 0.3  # the forearm points at a target from about this far under the 
 ELBOW_BACK = 0.2  # and this far behind it
 CARRIED_AT = np.array([0.58, 0.06, -0.5])  # the wrist from the shoulder: ahead, outward and up
 LIFT = 0.12  # by which a thing clears the surface that it leaves
+# Metres, for a body of adult size.
+ONE_HANDED = 0.09  # the radius of the widest thing that one hand carries
+BELLY = 0.16  # ahead of the shoulders
+
 CARRYING_PITCH = np.radians(-15)  # of the hand, the same from picking up to putting down so that nothing spills
 CARRYING_TOE_IN = np.radians(15)
 OVERHAND = 0.35  # how far a gripping palm faces down, beside inward
@@ -48,9 +54,8 @@ def holds_of(performance: Performance) -> list[Hold]:
     carries = []
     put_down: dict[object, Array] = {}
     for cue, rows in in_order(performance.played):
-        hold, landed = _carrying(performance, cue, rows, put_down.get(cue.target))
-        carries.append(hold)
-        put_down[cue.target] = landed
+        own, put_down[cue.target] = _carrying(performance, cue, rows, put_down.get(cue.target))
+        carries += own
     holds = carries + reaches
     _check_hands_are_free(performance, holds)
     return holds
@@ -60,14 +65,15 @@ def _check_hands_are_free(performance: Performance, holds: list[Hold]) -> None:
     for n, hold in enumerate(holds):
         for other in holds[:n]:
             both = (hold.closed == 1) & (other.closed == 1)
-            is_shared = hold.hand.side == other.hand.side or all(
-                isinstance(each.cue, Carry) and each.cue.target == hold.cue.target for each in (hold, other)
-            )
-            if is_shared and isinstance(other.cue, Carry) and both.any():
+            if other.cue is hold.cue or not isinstance(other.cue, Carry) or not both.any():
+                continue
+            told = f"On frame {performance.frame[both.argmax()]}, {name_of(other.cue.target)!r} is still being carried"
+            if isinstance(hold.cue, Carry) and hold.cue.target == other.cue.target:
                 raise StridepathError(
-                    f"On frame {performance.frame[both.argmax()]}, {name_of(other.cue.target)!r} is still being "
-                    f"carried, so the {hold.cue} cannot begin. Put it down first, or use the other hand"
+                    f"{told}, so it cannot be picked up again. A wide thing gets both hands from one cue"
                 )
+            if hold.hand.side == other.hand.side:
+                raise StridepathError(f"{told}, so the {hold.cue} cannot begin. Put it down first, or use a free hand")
 
 
 def _shoulder(performance: Performance, hand: Hand, seconds: float) -> Array:
@@ -87,7 +93,7 @@ def _reaching(performance: Performance, cue: Reach) -> Hold:
     rows = np.flatnonzero(weight)
     assert cue.aim
     places = cue.aim.at(performance.frame[rows], (shoulder + length * (ON_RAIL_AHEAD * ahead - ELBOW_SAG * Z))[rows])
-    places = _through_take(places, rows, len(weight))
+    places = _let_go(_through_take(places, rows, len(weight)), shoulder, exact, fps)
     along = unit(places - shoulder + length * (ELBOW_SAG * Z + ELBOW_BACK * ahead))
     inward = hand.outward * cross(along, Z)
     over = cross(cross(Z, unit(to_xyz(to_xy(along)))), along)  # down, or ahead for a hand that points up
@@ -105,21 +111,60 @@ def _through_take(values: Array, rows: Array, count: int) -> Array:
     return np.stack([np.interp(np.arange(count), rows, column) for column in values.T], axis=1)
 
 
+def _let_go(places: Array, shoulder: Array, exact: Array, fps: float) -> Array:
+    """Away from the exact rows the places go along with the body, so that a walk leaves no arm behind."""
+    rows = np.flatnonzero(exact)
+    follows = 1 - eased_around(exact, LETTING_GO * fps)
+    drift = np.cumsum(np.gradient(shoulder - places, axis=0) * follows[:, None], axis=0)
+    return places + drift - _through_take(drift[rows], rows, len(places))
+
+
 def _closing(weight: Array) -> Array:
     """Fingers close only as the hand arrives."""
     return smoothstep((weight - 0.85) / 0.15)
 
 
-def _carrying(performance: Performance, cue: Carry, rows: slice, stands_at: Array | None) -> tuple[Hold, Array]:
-    """The hold, and where the thing's middle is left. A span that begins with the take begins with it in hand."""
-    hand, fps, count = performance.hand(cue), performance.fps, len(performance.motion)
-    length, shoulder = arm_length(hand), _shoulder(performance, hand, CARRY_STEADYING)
-    offset = quat.rotate(quat.about(Z, performance.facing), CARRIED_AT * [1, hand.outward, 1] * length)
-    yaw = performance.facing - hand.outward * CARRYING_TOE_IN
-    grasp = hand.palm + cue.radius * hand.normal  # the thing's middle, from the wrist
-    middles = shoulder + offset + quat.rotate(_upright(hand, yaw), grasp)
+def _carrying(performance: Performance, cue: Carry, rows: slice, stands_at: Array | None) -> tuple[list[Hold], Array]:
+    """A hold for each hand, and where the thing's middle is left."""
     if performance.loop_frames and (cue.along or cue.frames or cue.landing):
         raise StridepathError(f"In a seamless loop, the {cue} cannot pick up or put down. Give it the whole take")
+    hands = [performance.hand(cue)]
+    if cue.radius > ONE_HANDED * performance.body.scale:
+        hands = list(hands_of(performance.body).values())
+    middles, yaw, exact, at_rest = _way_of(performance, cue, hands, rows, stands_at)
+    held = np.zeros(len(yaw), bool)
+    held[rows] = True
+    near, holds = eased_around(held, REACH_SECONDS * performance.fps), []
+    for hand in hands:
+        turns = _upright(hand, yaw)
+        wrists: Array = middles - quat.rotate(turns, hand.palm + cue.radius * hand.normal)
+        if len(hands) == 2:
+            holds.append(Hold(cue, hand, wrists, turns, near, _closing(near), exact, "open"))
+            continue
+        weight = near * (1 - arm_share(performance, hand.side) * (1 - at_rest))  # a layer may raise a cup to the lips
+        holds.append(Hold(cue, hand, wrists, turns, weight, _closing(near), exact, "grip"))
+    return holds, middles[rows.stop - 1]
+
+
+class _Way(NamedTuple):
+    """Of a carried thing, on each frame."""
+
+    middles: Array
+    yaw: Array  # of the hands
+    exact: Array  # whether it is just being picked up or put down
+    at_rest: Array  # how near it is to that
+
+
+def _way_of(performance: Performance, cue: Carry, hands: list[Hand], rows: slice, stands_at: Array | None) -> _Way:
+    """A span that begins with the take begins with the thing in hand."""
+    fps, count, length = performance.fps, len(performance.motion), arm_length(hands[0])
+    shoulder = np.mean([_shoulder(performance, hand, CARRY_STEADYING) for hand in hands], axis=0)
+    outward = np.mean([hand.outward for hand in hands])
+    yaw = performance.facing - outward * CARRYING_TOE_IN
+    wrist = CARRIED_AT * [1, outward, 1] * length
+    wrist[0] = max(wrist[0], cue.radius + BELLY * performance.body.scale - hands[0].size)
+    grasps = [quat.rotate(_upright(hand, yaw), hand.palm + cue.radius * hand.normal) for hand in hands]
+    middles = shoulder + quat.rotate(quat.about(Z, performance.facing), wrist) + np.mean(grasps, axis=0)
     assert cue.aim
     ends = {}
     if rows.start > 0:
@@ -128,21 +173,17 @@ def _carrying(performance: Performance, cue: Carry, rows: slice, stands_at: Arra
     if cue.landing and (rows.stop < count or performance.last_pose is None):
         last = [rows.stop - 1]
         ends[rows.stop - 1] = cue.landing.at(performance.frame[last], middles[last])[0] + cue.height * Z
-    row, exact, at_rest = np.arange(count), np.zeros(count, bool), np.zeros(count)
+    row, at_rest = np.arange(count), np.zeros(count)
     lift = min(LIFT_SECONDS * fps, max((rows.stop - rows.start - 1) / max(len(ends), 1), 1))
     for end, place in ends.items():
         gone = np.maximum(row - end if end == rows.start else end - row, 0) / lift
         share = 1 - smoothstep(gone)
-        toward = np.angle(to_xy(place - shoulder[end]) * np.exp(-1j * yaw[end])) + yaw[end]
-        middles += (place - middles) * share[:, None] + Z * (LIFT * length * _hop(gone))[:, None]
+        toward = wrap(np.angle(to_xy(place - shoulder[end])) - yaw[end]) + yaw[end]
+        places = _let_go(np.tile(place, (count, 1)), shoulder, row == end, fps)
+        middles += (places - middles) * share[:, None] + Z * (LIFT * length * _hop(gone))[:, None]
         yaw += (toward - yaw) * share
-        exact[end], at_rest = True, np.maximum(at_rest, share)
-    turns = _upright(hand, yaw)
-    wrists: Array = middles - quat.rotate(turns, grasp)
-    held = (row >= rows.start) & (row < rows.stop)
-    near = eased_around(held, REACH_SECONDS * fps)
-    weight = near * (1 - arm_share(performance, hand.side) * (1 - at_rest))  # a layer may raise a cup to the lips
-    return Hold(cue, hand, wrists, turns, weight, _closing(near), exact, "grip"), middles[rows.stop - 1]
+        at_rest = np.maximum(at_rest, share)
+    return _Way(middles, yaw, np.isin(row, list(ends)), at_rest)
 
 
 def _upright(hand: Hand, yaw: Array) -> Array:

@@ -12,6 +12,7 @@ from ..clips.labels import IDLE
 from ..errors import StridepathError
 from ..motion import quat
 from ..request.acting import Layer
+from ..request.spans import EASE_SECONDS
 from .fingers import relaxed
 from .performance import Performance
 
@@ -40,7 +41,8 @@ def _layered(performance: Performance, cue: Layer) -> Array:
     rows = np.flatnonzero(weight)
     if not len(rows):
         return rotations
-    if cue.fill == "loop" or (cue.fill == "auto" and (loops or _returns(body, clip, limbs))):
+    never_ends = performance.loop_frames and weight.all()
+    if never_ends or cue.fill == "loop" or (cue.fill == "auto" and (loops or _returns(body, clip, limbs))):
         clip, at = _closed(clip), _looping_frames(performance, cue, len(clip) - 1)
     else:
         at = _holding_frames(performance, cue, len(clip) - 1)
@@ -130,7 +132,11 @@ def _closed(clip: Array) -> Array:
 
 def _clip_frames(performance: Performance, cue: Layer) -> Array:
     """Per row: how many of the clip's frames have played since the span began."""
-    return (performance.frame - performance.first_frame_of(cue)) * RATE / performance.fps
+    since = performance.frame - performance.first_frame_of(cue)
+    if performance.loop_frames:  # the end of the lap leads into a span at its start
+        lead = round(EASE_SECONDS * performance.fps)
+        since = (since + lead) % performance.loop_frames - lead
+    return since * RATE / performance.fps
 
 
 def _looping_frames(performance: Performance, cue: Layer, period: int) -> Array:

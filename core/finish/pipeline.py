@@ -77,7 +77,7 @@ class Finisher:
         yield Progress("Measuring", 1)
         time_warp = float(np.abs(timeline.seconds[~timeline.rigid] * RATE - 1).max(initial=0))
         report = replace(self._against_path(result, fitted, guide), time_warp=time_warp)
-        return replace(result, error=fitted.strain * guide.ratio, report=report, cues=self.cues)
+        return replace(result, error=fitted.strain * guide.ratio, report=report, cues=acted.cues)
 
     def freely(
         self,
@@ -121,7 +121,7 @@ class Finisher:
         acted = yield from self._finished(track.pick(np.arange(-OVERLAP, period + 1 + OVERLAP) % period), period)
         middle = OVERLAP + np.arange(period + 1) % period
         lap = self._performance(track, acted.motion[middle], acted.contacts[middle])
-        return replace(lap, source=acted.source[middle], notes=acted.notes)
+        return replace(lap, source=acted.source[middle], notes=acted.notes, cues=acted.cues)
 
     def _finished(self, track: _Track, loop_frames: int = 0) -> Work[Performance]:
         motion, contacts = yield from self._planted(track)

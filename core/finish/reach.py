@@ -12,9 +12,11 @@ from ..request.acting import Carry, Look
 from ..request.aims import Point
 from .holds import Hold, arm_length, holds_of
 from .performance import Performance
-from .stoop import FULL_REACH, stooped
+from .stoop import EASY_REACH, FULL_REACH, stooped
 
-ELBOW = np.array([-0.45, 0.36, -1.0])  # where it points, from the chest: ahead, outward and up
+# From the chest: ahead, outward and up. With the wrist that way from the shoulder, the elbow points this way.
+EASY_LINE = np.array([0.75, 0.25, -0.6])
+ELBOW = np.array([-0.7, 0.4, -0.7])
 ARC_LIFT = 0.14  # of the way that the hand has to go: how far it rises over the plain swing
 ARC_FOLD = 0.2  # likewise, how far it is drawn in towards the shoulder
 FOREARM_TWIST = 0.55  # the share of the wrist's twist that a forearm with no twist bones takes
@@ -81,9 +83,17 @@ def _on_arc(own: Motion, hold: Hold, wanted: Array, weight: Array) -> Array:
     shoulder = own.positions[:, arm.top]
     start, end = own.positions[:, arm.end] - shoulder, wanted - shoulder
     direction = quat.rotate(quat.from_vector(quat.to_vector(quat.swing(start, end)) * weight[:, None]), unit(start))
-    bow = 4 * weight * (1 - weight) * np.minimum(norm(end - start), length)
-    extent = norm(start) + (np.minimum(norm(end), FULL_REACH * length) - norm(start)) * weight - ARC_FOLD * bow
+    bow = (4 * weight * (1 - weight)) ** 2 * np.minimum(norm(end - start), length)
+    # The elbow's angle changes evenly, and not the arm's length: a straight elbow would snap for a little of that.
+    straight, bent = np.arccos(np.minimum(norm(start) / length, 1)), np.arccos(_softly_within(norm(end) / length))
+    extent = length * np.cos(straight + (bent - straight) * weight) - ARC_FOLD * bow
     return shoulder + direction * extent[:, None] + Z * (ARC_LIFT * bow)[:, None]
+
+
+def _softly_within(reach: Array) -> Array:
+    """Shares of the arm's length. An arm that is led further than it can go straightens gradually."""
+    spare = FULL_REACH - EASY_REACH
+    return np.minimum(reach, EASY_REACH + spare * np.tanh(np.maximum(reach - EASY_REACH, 0) / spare))
 
 
 def _swivel(own: Motion, hold: Hold, goal: Array) -> Array:
@@ -94,7 +104,11 @@ def _swivel(own: Motion, hold: Hold, goal: Array) -> Array:
     upper, _ = ik.solve(shoulder, elbow, wrist, goal, bends, np.zeros(len(goal)))
     line = unit(goal - shoulder)
     hinge = cross(quat.rotate(upper, elbow - shoulder) + 1e-3 * quat.rotate(upper, bends), line)
-    wanted = cross(quat.rotate(own.rotations[:, body.chest], ELBOW * [1, hold.hand.outward, 1]), line)
+    # The elbow goes with the shortest swing from the easy line, which has no flip anywhere that an arm can point.
+    easy, pole = (
+        quat.rotate(own.rotations[:, body.chest], way * [1, hold.hand.outward, 1]) for way in (EASY_LINE, ELBOW)
+    )
+    wanted = cross(quat.rotate(quat.swing(easy, line), pole), line)
     return np.unwrap(np.arctan2(dot(cross(hinge, wanted), line), dot(hinge, wanted)))
 
 

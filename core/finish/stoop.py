@@ -19,6 +19,8 @@ FULL_REACH = 0.995
 LEANS = np.radians(np.linspace(0, 80, 33))  # that are tried
 DIPS = np.linspace(0, 0.64, 33)  # likewise, as shares of the leg's length
 SIDE_LEAN, BACK_LEAN = np.radians(32), np.radians(10)  # the most in those directions
+STRAINING = 1.4  # times those, for what is out of reach otherwise
+NEAR_ENOUGH = 0.01  # metres, for an adult, by which a palm may fall short
 DIP_COST = 3.0  # radians of lean that take as much effort as a dip of a leg's length
 HIP_HINGE = 0.5  # the share of a lean that the pelvis takes
 # How far the hips go back to keep the balance.
@@ -130,8 +132,10 @@ def _least_effort(
         way = np.exp(1j * toward[n])
         shoulders = _leant_shoulder(performance, motion.positions[n], shoulder, way)[:, None]
         shoulders = shoulders + _hips_shift(body.leg_length, way, LEANS[:, None], DIPS) * on_feet[n]
-        apart = np.where((most[n] >= LEANS)[:, None], norm(hold.wrists[rows[n]] - shoulders), np.inf)
-        if apart.min() > FULL_REACH * length:
+        apart = norm(hold.wrists[rows[n]] - shoulders)
+        is_easy = apart[most[n] >= LEANS].min() < FULL_REACH * length
+        apart[most[n] * (1 if is_easy else STRAINING) < LEANS] = np.inf
+        if apart.min() > FULL_REACH * length + NEAR_ENOUGH * body.scale:
             raise StridepathError(_out_of_reach(performance, hold, rows[n], apart.min() - FULL_REACH * length))
         near_enough = apart <= max(EASY_REACH * length, apart.min())
         best = np.unravel_index(np.where(near_enough, effort, np.inf).argmin(), effort.shape)
@@ -150,14 +154,14 @@ def _leant_shoulder(performance: Performance, positions: Array, shoulder: int, t
 def _out_of_reach(performance: Performance, hold: Hold, row: int, short: float) -> str:
     body, length, goal = performance.body, arm_length(hold.hand), hold.wrists[row]
     told = (
-        f"The {hold.cue} for {name_of(hold.cue.target)!r} is {100 * short:.0f} cm out of reach "
+        f"The {hold.cue} for {name_of(hold.cue.target)} is {100 * short:.0f} cm out of reach "
         f"on frame {performance.frame[row]}, {performance.distance[row]:.1f} m along the curve."
     )
     if _on_feet(performance)[row] < 0.5:
         return f"{told} Move it or the seat nearer"
     over = goal[2] - performance.motion.positions[row, body.arm(hold.hand.side).top, 2]
     if over > EASY_REACH * length:
-        return f"{told} It is too high: lower it by {100 * (over - STANDING_ROOM * length):.0f} cm"
+        return f"{told} It is too high: lower it, or stand nearer"
     if goal[2] < performance.floor[row]:
         return f"{told} It is under the floor: raise it"
     track = to_xy(body.hips(performance.motion.positions))

@@ -26,7 +26,9 @@ def _part() -> str:
 
 
 def name_of(target: object) -> str:
-    return getattr(target, "name", "nothing" if target is None else "a place")
+    if isinstance(target, tuple) and all(map(is_number, target)):
+        return f"({', '.join(f'{round(metres, 2):g}' for metres in target)})"
+    return getattr(target, "name", "nothing")
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,10 @@ from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Array, dot
+from ..arrays import Array, between, dot, norm, smooth
 
 Place = tuple[float, float, float]
+SLIDE_SMOOTHING = 6  # frames
 
 
 class Aim(Protocol):
@@ -34,12 +35,14 @@ class Rail:
     def at(self, frame: Array, near: Array) -> Array:
         points = np.array(self.points)
         starts, moves = points[:-1], np.diff(points, axis=0)
-        found = np.empty((len(near), 3))
+        along = np.empty(len(near))
+        metres = np.r_[0, np.cumsum(norm(moves))]
         for row, place in enumerate(near):
             shares = np.clip(dot(place - starts, moves) / dot(moves, moves), 0, 1)
-            nearest = starts + shares[:, None] * moves
-            found[row] = nearest[dot(nearest - place, nearest - place).argmin()]
-        return found
+            nearest = norm(starts + shares[:, None] * moves - place).argmin()
+            along[row] = np.interp(nearest + shares[nearest], np.arange(len(points)), metres)
+        along = smooth(along, SLIDE_SMOOTHING, keep_slope=True)  # the nearest point leaps across the inside of a bend
+        return between(points, np.interp(along, metres, np.arange(len(points))))
 
 
 @dataclass(frozen=True)

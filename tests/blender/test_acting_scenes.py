@@ -162,3 +162,37 @@ def test_acting_cues_are_saved_and_their_spans_stay_put_when_the_curve_is_edited
     look, layer, reach, carry, _ = api.cues_of(line)
     assert (look, layer) == (replace(cues[0], along=(3, 6)), cues[1])
     assert (reach.target, reach.along, carry.along) == (cup, (4, 4), (4, 11))
+
+
+def test_a_hand_pose_has_its_way_over_posed_fingers(library, line):
+    rig = make_rig(fingers=True)
+    rig.pose.bones["RightHandIndex2"].rotation_quaternion = Quaternion((1, 0, 0), 0.2)
+    api.follow_curve(library, line, target=rig, cues=[api.HandPose("fist")])
+    bpy.context.scene.frame_set(20)
+    assert rig.pose.bones["RightHandIndex2"].rotation_quaternion.angle > 1.5
+
+
+def test_a_thing_follows_a_polished_arm_and_is_never_snatched_from_afar(library, line, cup):
+    rig, cues = make_rig(), [STOPS[0], api.Carry(cup, frames=(100, 101))]
+    take = api.follow_curve(library, line, target=rig, cues=cues)
+    for frame in range(170, 200):
+        bpy.context.scene.frame_set(frame)
+        rig.pose.bones["RightForeArm"].rotation_quaternion @= Quaternion((0, 0, 1), 0.6)
+        rig.pose.bones["RightForeArm"].keyframe_insert("rotation_quaternion")
+    api.follow_curve(library, line, target=rig, cues=cues, polish=take)
+    assert np.ptp(norm(places(cup, [150, 185]) - heads(rig, ["RightHand"], [150, 185])[:, 0])) < 0.002
+    cup.location.y += 0.25
+    with pytest.raises(api.StridepathError, match="locked, the hand is 25 cm from"):
+        api.follow_curve(library, line, target=rig, cues=cues, lock=(80, 140))
+    rig.animation_data_clear()
+    api.follow_curve(library, line, target=rig, cues=cues)
+    assert norm(places(cup, [99, 100]) - cup.location).max() < 0.003
+
+
+def test_a_new_cue_is_for_the_selected_object_and_begins_beside_it(line, cup):
+    bpy.context.scene.stridepath.curve = line
+    for kind in ("SIT", "CARRY", "REACH"):
+        bpy.ops.stridepath.add_cue(kind=kind)
+    sit, carry, reach = api.cues_of(line)
+    assert sit.seat == carry.target == reach.target == cup
+    assert [sit.at, *carry.along, reach.along[0]] == pytest.approx([2.4, 2.1, 7, 2.1], abs=0.01)

@@ -254,3 +254,37 @@ def test_a_cue_that_can_have_no_effect_is_named_in_the_report():
     cues = [look((-5, 0, 1.6)), HandPose("fist", frames=(900, 950))]
     behind, late = follow(walks(), LINE, cues=cues).report.notes
     assert "target is behind" in behind and "'fist, hand R, frames 900 to 950' is outside the take" in late
+
+
+def worst_jerk(motion, joint):
+    """The most by which its turn in one frame differs from that in the next, in degrees."""
+    return np.degrees(np.abs(np.diff(quat.angle(motion.rotations[1:, joint], motion.rotations[:-1, joint])))).max()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_hand_lets_go_smoothly_of_what_is_walked_past(seed):
+    place = tuple(np.random.default_rng(seed).uniform((4, -0.5, 0.9), (4.1, -0.3, 1.4)))
+    motion = follow(walks(), LINE, cues=[Reach(place, aim=Point(place), along=(3.7, 4.3))]).motion
+    assert worst_jerk(motion, BODY.arm("R").top) < 8
+
+
+def test_a_hand_slides_round_the_inside_of_a_bend_in_a_rail():
+    rail = Rail(((0, -0.4, 0.9), (4, -0.4, 0.9), (5, -0.4, 1.5), (8, -0.4, 1.5)))
+    result = follow(walks(), LINE, cues=[Reach((0, 0, 0), aim=rail, along=(2, 6))])
+    on_rail = palms(result.motion)[(result.distance > 2) & (result.distance < 6)]
+    assert norm(np.diff(on_rail, axis=0)).max() < 0.085
+
+
+@pytest.mark.parametrize("span", [{}, {"along": (0, 3)}, {"along": (9, 13)}])
+def test_a_layer_crosses_the_seam_of_a_loop(span):
+    circle = 2 * np.exp(2j * np.pi * np.linspace(0, 1, 200))
+    motion = follow(gestures(), circle, closed=True, loop=True, cues=[Layer("salute", "arms", **span)]).motion
+    assert worst_jerk(motion[np.r_[-5:-1, 0:5]], BODY.arm("R").top) < 8
+
+
+def test_a_wide_thing_is_carried_between_both_palms():
+    crate = Carry("crate", aim=Point((2.5, 0, 0.9)), radius=0.2, along=(2, 3))
+    result = follow(walks(), LINE, cues=[Cue(2, wait=1.5), crate])
+    left, right = (palms(result.motion, side)[result.distance >= 1.98] for side in "LR")
+    assert np.abs(norm(left - right) - 0.4).max() < 0.005
+    assert norm((left + right)[0] / 2 - (2.5, 0, 0.9)) < 0.005

@@ -253,6 +253,6 @@ def test_a_seated_reach_leans_and_leaves_the_hips_on_the_seat():
     sit, place = sit_on(CHAIR, wait=4), (3.8, 0.55, 0.45)
     plain = follow(pack(), [0, 8], cues=[sit]).motion
     middle = int(np.median(np.flatnonzero(BODY.hips(plain.positions)[:, 2] < 0.6)))
-    motion = follow(pack(), [0, 8], cues=[sit, Reach(place, aim=Point(place), frames=(middle, middle + 5))]).motion
+    motion = follow(pack(), [0, 8], cues=[sit, Reach(place, aim=Point(place), along=(4, 4))]).motion
     assert norm(BODY.hips(motion.positions) - BODY.hips(plain.positions)).max() < 0.01
     assert norm(motion.positions[middle, BODY.arm("R").end] - place) < 0.1
