@@ -66,6 +66,7 @@ class Watcher:
             if context.window_manager.stridepath_live:
                 showing.problem = refusal(error)
         self.work = None
+        context.view_layer.update()  # now, or the scratch scene of a NURBS curve would wake the watcher for ever
         redraw()
         return None
 
