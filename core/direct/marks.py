@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..clips.frames import RATE
-from ..clips.labels import RUN
+from ..clips.labels import IDLE, RUN
 from ..errors import StridepathError
 from ..request.shot import Clock
 from ..work import Work
@@ -107,6 +107,8 @@ class _Timing:
         if not len(self.leg.moves.library.stands):
             return natural
         host, spare, tries = self.host(), -self.late(natural), []
+        if host.kept and host.kept.frames.label[0] != IDLE:  # frames that are under way cannot be met from a stand
+            return natural
         for _ in range(STAND_TRIES):
             tried = yield from self.with_spare(host, max(spare, 1 / RATE)).attempt()
             tries.append(self.stretching_the_stand(tried, host))

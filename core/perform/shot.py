@@ -161,8 +161,8 @@ class _Solver:
         edge = edge_of(self.performer, self.shot, kept, self.guide, at_end=True)
         later = [cue for cue in cues if cue.along > edge.along + PAST_KEPT * self.guide.scale]
         waiting = self.wait_at(cues, edge) if kept.stood[1] else None
-        if waiting and (left := (waiting.waypoint.wait or 0) - kept.stood[1]) > 0:
-            return [_waiting(waiting, edge, left), *later], edge
+        if waiting and ((left := (waiting.waypoint.wait or 0) - kept.stood[1]) > 0 or later):
+            return [_waiting(waiting, edge, max(left, 0)), *later], edge  # time to spare is spent there too
         return later, edge
 
     def wait_at(self, cues: Sequence[ResolvedCue], edge: History) -> ResolvedCue | None:

@@ -10,6 +10,7 @@ from stridepath.core.engines.graph import free
 from stridepath.core.engines.graph.engine import GraphModel
 from stridepath.core.errors import StridepathError
 from stridepath.core.request.shorthand import Cue
+from stridepath.core.request.shot import Kept
 from stridepath.core.work import run
 
 
@@ -189,3 +190,14 @@ def test_gaits_with_no_clip_between_them_change_in_step_without_a_halt(engine, m
     speed = smooth(speeds(result, library.body), 5)
     assert speed.min() > 0.8 and np.median(speed[(result.distance > 10) & (result.distance < 18)]) > 2.4
     assert np.abs(np.diff(speed)).max() * 30 < 4.5 and slide(library.body, result.motion) < 0.5
+
+
+def test_time_to_spare_before_walking_frames_that_are_locked_is_not_spent_standing_at_them():
+    library = sample_library()
+    walk = follow(library, [0, 9])
+
+    def kept(first, last, frame):
+        return Kept(walk.motion[first:last], frame, tuple(walk.distance[[first, last - 1]]))
+
+    result = follow(library, [0, 9], kept=kept(0, 30, 1), locks=[kept(100, 140, 150)])
+    assert speeds(result)[135:155].min() > 0.4
