@@ -193,9 +193,11 @@ class MannerPlan:
     def _without_briefest(self, part: Array, labels: Sequence[int], first_row: int) -> Array | None:
         """Its places go to its neighbours. None if all are long enough, or needed to keep a target."""
         spans = stretches(part)
+        if len(spans) < 2:
+            return None
         seconds = {span: (span[1] - span[0]) * self._seconds(labels[part[span[0]]]) for span in spans}
         for begin, end in sorted(spans, key=seconds.__getitem__):
-            if len(spans) == 1 or seconds[begin, end] > SHORTEST - SPACING / 2:
+            if seconds[begin, end] > SHORTEST - SPACING / 2:
                 break
             before, after = part[begin - 1 if begin else end], part[end if end < len(part) else begin - 1]
             rows = range(first_row + begin, first_row + end)

@@ -8,8 +8,9 @@ from data import need
 from making import BODY, driver, pack, performer, real_library
 from stridepath.core.arrays import runs
 from stridepath.core.clips.frames import Frames
-from stridepath.core.clips.labels import RUN, WALK
+from stridepath.core.clips.labels import IDLE, RUN, WALK
 from stridepath.core.finish.live_strides import LiveStrides
+from stridepath.core.finish.report import find_sources
 from stridepath.core.path.ground import Ground
 from stridepath.core.request.shot import Clock
 from stridepath.core.work import run
@@ -47,6 +48,14 @@ def test_a_runner_brakes_to_reverse(gaits):
 def test_a_capture_with_no_start_sets_off_at_once(velocity):
     library = real_library(need("mocap") / "cmu_09" / "09_12.bvh")
     assert driven((25, velocity), library=library, gaits=(WALK,))[2][-5:].mean() > 0.8
+
+
+def test_the_steady_end_of_a_made_move_is_named_for_its_gait():
+    library = pack()
+    stop = next(n for n, clip in enumerate(library.clips) if clip.name == "walk stop")
+    first, (braking, _) = library.bounds[stop], library.clips[stop].ramp
+    names = [find_sources(library, first + np.arange(count), 1, 30)[0].clip for count in (braking, braking + 15)]
+    assert names == ["walk", "walk stop"] and library.frames.label[first] != IDLE
 
 
 def test_a_driven_run_takes_every_tread_in_quick_steps():

@@ -23,6 +23,11 @@ def test_a_run_shortly_before_a_stop_is_a_slower_run(make):
     assert not any("no room" in note for note in result.report.notes)
 
 
+def test_a_run_with_no_room_at_all_is_noted():
+    result = follow(pack(), [0, 4], cues=[Cue(3.4, label="run"), Cue(4, wait=0.3)])
+    assert "The cue at 3.4 m leaves no room for 'run' before the stop at 4.0 m" in result.report.notes
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_short_run_between_walks_lies_between_its_cues(seed):
     rng = np.random.default_rng(seed)
