@@ -5,13 +5,14 @@ from bpy.app import handlers
 from bpy.props import BoolProperty, CollectionProperty, PointerProperty
 
 from . import cli
-from .operators import cleaning, clips, crowds, drive, inspector, path, pictures, rigs, takes, watch
+from .operators import cleaning, clips, crowds, drive, inbetweens, inspector, path, pictures, rigs, takes, watch
 from .operators import cues as cue_operators
 from .operators import training as training_operators
 from .operators import video as video_operators
 from .operators.state import showing
 from .panels import clips as clip_panels
 from .panels import handles, more, overlay
+from .panels import inbetweens as inbetween_panels
 from .panels import path as path_panels
 from .panels import takes as take_panels
 from .panels import training as training_panels
@@ -29,6 +30,7 @@ _MODULES = (
     drive,
     inspector,
     cleaning,
+    inbetweens,
     training_operators,
     clip_panels,
     path_panels,
@@ -36,6 +38,7 @@ _MODULES = (
     training_panels,
     video_operators,
     video_panels,
+    inbetween_panels,
     more,
     handles,
 )

@@ -14,8 +14,8 @@ from stridepath.core.clips.labels import IDLE, RUN, WALK
 from stridepath.core.engines.phased.engine import DEEP_PHASE, LOCAL_PHASE, PFNN
 from stridepath.core.engines.phased.networks import PhaseFunctioned
 from stridepath.core.engines.phased.phases import foot_phase, local_phases
-from stridepath.core.engines.phased.plans import standing
 from stridepath.core.engines.phased.wishes import wishes_along
+from stridepath.core.engines.plans import standing
 from stridepath.core.errors import StridepathError
 from stridepath.core.finish import passes
 from stridepath.core.learn.pieces import captured_stretches

@@ -1,80 +1,38 @@
-"""Drives a network: turns each control into a second of track, by springs, and wishes for that."""
+"""Drives a network: wishes for the second of track that springs make of each control."""
 
 import numpy as np
 
-from ...arrays import Array, smoothstep
-from ...clips.frames import RATE, Frames
+from ...clips.frames import Frames
 from ...clips.labels import IDLE
-from ...learn.pieces import by_speed
-from ...motion.springs import spring
 from ..contract import Control, Controller
+from ..plans import PAST, Track
+from ..springs import SprungTrack
 from .pilot import Pilot, Trained, as_frames
-from .plans import PACES
-from .wishes import FUTURE, PAST, Track, Wishes, wishes_along
+from .wishes import Wishes, wishes_along
 
-# Half-lives in seconds.
-SPEEDING = (0.25, 0.45)  # at a walk's pace and at a run's
-TURNING = (0.27, 0.38)
-WIDEST_TURN = np.radians(100)  # of what is left to turn, that the spring feels
-SLOWING = 0.65  # the share of its speed that is given up with that much to turn
-COURSE_LEAD = 0.06  # seconds by which the direction of travel turns before the body
-GAIT_DELAY = 10  # frames until another gait is half taken up
 HEEDING = 0.4  # the share of a change in the wishes that each easing passes on in a frame
-
-_SECONDS = np.arange(1, FUTURE + 1) / RATE
 
 
 class Driven(Controller):
     def __init__(self, trained: Trained, history: Frames) -> None:
-        self.trained, self.label = trained, history.label[-1]
-        self.steps = np.full(PAST, history.step[-1])  # that were wished for, each in the root's space
-        self.turns = np.full(PAST, history.turn[-1])
-        self.gaits = np.full(PAST + 1 + FUTURE, history.label[-1])
-        self.acceleration = 0j
-        self.turn_rate = float(history.turn[-1]) * RATE
+        self.trained = trained
+        self.springs = SprungTrack(history, trained.library.body.scale)
         going_on = history[np.full(2, -1)]
         wishes = self._wishes(Track(*going_on.track(), np.zeros(2), going_on.label)).pick(0)
         self.wished = self.noticed = self.heeded = wishes  # eased twice, so that no change of mind is a jolt
         self.pilot = Pilot(trained, history, wishes)
 
     def step(self, control: Control) -> Frames:
-        track = self._track(control)
+        if control.gait != IDLE:
+            self.trained.check_knows(control.gait)
+        track = self.springs.advanced(control)
         wishes = self._wishes(track).pick(PAST)
         if self.wished.stirring() < 1 <= wishes.stirring():
             self.pilot.set_off(wishes)
         self.wished = wishes
         self.noticed = self.noticed.towards(wishes, HEEDING)
         self.heeded = self.heeded.towards(self.noticed, HEEDING)
-        self.label = track.labels[PAST + 1]
-        return as_frames([self.pilot.step(self.heeded)], np.full(1, self.label))
+        return as_frames([self.pilot.step(self.heeded)], np.full(1, self.springs.label))
 
     def _wishes(self, track: Track) -> Wishes:
         return wishes_along(track, self.trained.labels, self.trained.library.body.scale)
-
-    def _track(self, control: Control) -> Track:
-        """From the past to the future. The springs are moved on by its first new frame."""
-        steps, turns = self._sprung(control)
-        steps, turns = np.r_[self.steps, steps], np.r_[self.turns, turns]
-        self.steps, self.turns = steps[1 : PAST + 1], turns[1 : PAST + 1]
-        self.gaits[:-1] = self.gaits[1:]
-        if control.gait != IDLE:
-            self.trained.check_knows(control.gait)
-            self.gaits[0 if self.label == IDLE else PAST + GAIT_DELAY :] = control.gait
-        headings = np.r_[0, np.cumsum(turns)]
-        places = np.r_[0, np.cumsum(steps * np.exp(1j * (headings[:-1] + COURSE_LEAD * RATE * turns)))]
-        labels = by_speed(self.gaits, np.r_[steps[0], steps], self.trained.library.body.scale)
-        return Track(places, headings, np.zeros(len(places)), labels)
-
-    def _sprung(self, control: Control) -> tuple[Array, Array]:
-        """The steps and turns to come. The body turns into a new direction, and slows to do so."""
-        velocity = self.steps[-1] * RATE
-        pace = max(abs(velocity), abs(control.velocity)) / self.trained.library.body.scale
-        felt = np.clip(control.turn, -WIDEST_TURN, WIDEST_TURN)
-        left, rates = spring(-felt, np.asarray(self.turn_rate), float(np.interp(pace, PACES, TURNING)), _SECONDS)
-        turns = np.diff(left, prepend=-felt)
-        slowing = SLOWING * smoothstep(np.abs(control.turn - np.cumsum(turns)) / WIDEST_TURN)
-        wanted = control.velocity * np.exp(-1j * control.turn) * (1 - slowing)
-        half_life = float(np.interp(pace, PACES, SPEEDING))
-        lacking, accelerations = spring(velocity - wanted, np.asarray(self.acceleration), half_life, _SECONDS)
-        self.acceleration, self.turn_rate = accelerations[0], rates[0]
-        return (wanted + lacking) / RATE, turns

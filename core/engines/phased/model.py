@@ -14,14 +14,13 @@ from ...library.gaits import Gait
 from ...work import Progress, Work, ready
 from ..contract import Controller, Model
 from ..goals import Goal, IntoFrames, IntoGait, Stand, Travel, Turn
+from ..plans import SPEED_SHARES, Plan, Track, standing, travel_plan, turn_plan
 from ..segment import History, Segment
 from ..stepping import FRAMES_PER_SLICE
 from .live import Driven
 from .pilot import Made, Pilot, Trained, as_frames
-from .plans import Plan, standing, travel_plan, turn_plan
-from .wishes import IS_AHEAD, Track, wishes_along
+from .wishes import IS_AHEAD, wishes_along
 
-SPEED_SHARES = (0.65, 1.2)  # of a gait's slow and fast speeds, which the warped copies reach
 CATCHING_UP = 0.5  # seconds in which it is wished that the root be back on its track
 MOST_CATCHING_UP = 0.3  # m/s, for a body of adult size
 OPENINGS = 12  # examples that best suit the beginning, among which the seed chooses

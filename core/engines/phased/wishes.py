@@ -7,24 +7,15 @@ import numpy as np
 
 from ...arrays import Array, smooth
 from ...clips.frames import RATE
+from ..plans import FUTURE, PAST, Track
 
-OFFSETS = np.array([-12, -6, 0, 3, 7, 12, 18, 26])  # frames from now, between which the track is sampled
-PAST, FUTURE = -int(OFFSETS[0]), int(OFFSETS[-1])
+OFFSETS = np.array([-PAST, -6, 0, 3, 7, 12, 18, FUTURE])  # frames from now, between which the track is sampled
 SPANS = len(OFFSETS) - 1
 NEXT = int(np.searchsorted(OFFSETS, 0))  # the span that begins now
 IS_AHEAD = OFFSETS[1:] > 0
 GAIT_OFFSETS = np.array([0, 12])
 GAIT_SMOOTHING = 0.2  # seconds
 STIRRING = 0.08  # m/s or radians a second in any span, under which the body comes to rest
-
-
-class Track(NamedTuple):
-    """The root on each frame."""
-
-    places: Array
-    headings: Array
-    floor: Array
-    labels: Array
 
 
 class Wishes(NamedTuple):

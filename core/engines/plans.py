@@ -4,16 +4,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, smooth, smoothstep, wrap
-from ...clips.frames import RATE, ROOT_SMOOTHING
-from ...clips.labels import IDLE
-from ...clips.stepping import STEP_ANGLE, STEP_FRAMES
-from ...learn.pieces import by_speed
-from ...library.library import Library
-from ..goals import IntoFrames, IntoGait, Stop, Travel
-from ..segment import History
-from .wishes import FUTURE, PAST, Track
+from ..arrays import Array, smooth, smoothstep, wrap
+from ..clips.frames import RATE, ROOT_SMOOTHING
+from ..clips.labels import IDLE
+from ..clips.stepping import STEP_ANGLE, STEP_FRAMES
+from ..learn.pieces import by_speed
+from ..library.library import Library
+from .goals import IntoFrames, IntoGait, Stop, Travel
+from .segment import History
 
+PAST, FUTURE = 12, 26  # frames of track on either side of now that a network may be told of
+SPEED_SHARES = (0.65, 1.2)  # of a gait's slow and fast speeds, which the warped copies reach
 # For a body of adult size.
 PACES = (1.2, 3.0)  # m/s: a walk's and a run's
 ACCELERATIONS = (1.1, 2.2)  # m/s^2 that are easy at each
@@ -26,6 +27,15 @@ OVERRUN_SECONDS = 2.0  # planned past an end that is not stopped at
 LEAD = 12  # frames of standing before a start and after a stop, into which smoothing spreads them
 REJOINING = 30  # frames over which the body comes back to the guide and its direction
 SIGMA = ROOT_SMOOTHING * RATE
+
+
+class Track(NamedTuple):
+    """The root on each frame."""
+
+    places: Array
+    headings: Array
+    floor: Array
+    labels: Array
 
 
 class Plan(NamedTuple):

@@ -1,0 +1,110 @@
+"""In-between: keeps some frames of an action, and makes those between them."""
+
+import math
+import time
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import pairwise
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.body.parts import PARTS
+from ..core.engines.diffusion.engine import DIFFUSION
+from ..core.engines.generative import GenerativeModel
+from ..core.engines.tuning import Tuning
+from ..core.errors import StridepathError
+from ..core.perform.inbetween import Inbetweening, remade_joints
+from ..core.request.shot import Clock
+from ..core.work import Work
+from ..scene import actions, engines, gaps, layers, playback, stored, strips, takes
+from ..scene.keying import Keying
+from ..scene.keys import Output
+from ..scene.scratch import require, scene_fps
+from ..scene.takes import Take
+from . import values
+from .character import character_for
+from .job import Job
+from .library import Library
+
+LONGEST_GAP = 60  # seconds
+LONGEST_ACTION = 30 * 60  # seconds
+
+
+@Job
+def inbetween(
+    library: Library, armature: bpy.types.Object, keep: Iterable[int], parts: str | None = None, seed: int = 0
+) -> Work[Take]:
+    """Keeps these frames of the armature's action, and all before and after them, and makes the frames between.
+
+    `parts` makes only "upper", "arms", "arm.L", "arm.R", "head" or "legs". The result is a new action.
+    """
+    frames_kept, seed = _checked_frames(keep), values.whole(seed, "seed")
+    if parts is not None and not (isinstance(parts, str) and parts in PARTS):
+        raise StridepathError(f"`parts` must be None or one of {', '.join(PARTS)}, not {parts!r}")
+    require(armature, "ARMATURE", "character")
+    _frames_of(action_to_fill(armature, frames_kept), armature, frames_kept)  # refused before any training
+    character = yield from character_for(library, armature)
+    remade = remade_joints(character.retargeter, parts)
+    model, notes = yield from engines.prepared(character.library_armature, character.built, DIFFUSION, Tuning())
+    assert isinstance(model, GenerativeModel)
+
+    began, action = time.perf_counter(), action_to_fill(character.present(), frames_kept)
+    frames = _frames_of(action, armature, frames_kept)
+    kept = np.isin(frames, frames_kept) | (frames < frames_kept[0]) | (frames > frames_kept[-1])
+    character = yield from character.at(int(frames[0]))
+    rig, clock = character.rig, Clock(int(frames[0]), scene_fps())
+    played = yield from playback.play(armature, rig.bones, action, frames * 1.0, riding=True)
+    filling = Inbetweening(model, character.retargeter, rig.body.from_rest(played), kept, clock, parts)
+    result = (yield from filling.result(seed)).noting(notes)
+    ranges = gaps.kept_keys(action, frames, kept)
+    job = Keying(character.present(), rig, remade, result, clock.frame_start, Output("hips"), ranges, action)
+    with actions.undone_on_failure() as made:
+        planned = yield from gaps.prepared(job, played, f"{armature.name} in-betweens", made)
+        result = replace(result, report=replace(result.report, compute_s=time.perf_counter() - began))
+        take = takes.commit(replace(job, result=result), planned, character.library.labels)
+    stored.list_take(take.armature, take.action, None)
+    return take
+
+
+def action_to_fill(armature: bpy.types.Object, frames: list[int]) -> bpy.types.Action:
+    """The uppermost that poses the armature between these frames."""
+    posing = [layer for layer in reversed(layers.playing(armature)) if playback.animates(layer.action, armature)]
+    posing = [layer for layer in posing if not layer.is_home]
+    if not posing:
+        raise StridepathError(f"{armature.name!r} has no action to make in-betweens for. Key some poses first")
+    return next((layer for layer in posing if layer.first < frames[-1] and layer.last > frames[0]), posing[0]).action
+
+
+def _checked_frames(keep: object) -> list[int]:
+    """In order. Blender gives the frames of keys as floats."""
+    given = [
+        int(each) if isinstance(each, float | np.floating) and each % 1 == 0 else each for each in values.listed(keep)
+    ]
+    frames = sorted({values.frame_number(each, "keep") for each in given})
+    if len(frames) < 2:
+        raise StridepathError("In-betweens need at least two frames to keep, one on each side of them")
+    first, last = max(pairwise(frames), key=lambda pair: pair[1] - pair[0])
+    if last - first < 2:
+        raise StridepathError(f"Every frame from {frames[0]} to {frames[-1]} is kept, so there is nothing to make")
+    if last - first > LONGEST_GAP * scene_fps():
+        raise StridepathError(
+            f"Frames {first} and {last} are more than {LONGEST_GAP} s apart. Keep a pose between them"
+        )
+    return frames
+
+
+def _frames_of(action: bpy.types.Action, armature: bpy.types.Object, kept: list[int]) -> Array:
+    """All that have keys or are kept, and those between."""
+    keyed = [end for curve in actions.curves(action, armature) for end in curve.range()]
+    start, end = math.floor(min(keyed)), math.ceil(max(keyed))
+    if kept[-1] <= start or kept[0] >= end:
+        raise StridepathError(
+            f"Frames {kept[0]} to {kept[-1]} are outside the action {action.name!r}, which runs from {start} to {end}"
+        )
+    first, last = min(start, kept[0]), max(end, kept[-1])
+    if last - first > LONGEST_ACTION * scene_fps():
+        raise StridepathError(f"The action {action.name!r} is longer than {LONGEST_ACTION // 60} minutes. Split it")
+    strips.check_plays_as_keyed(armature, action, max(kept[0], start), min(kept[-1], end))
+    return np.arange(first, last + 1, dtype=np.int64)

@@ -1,0 +1,42 @@
+"""The pieces that a body is divided into, and the parts of it that can be asked for."""
+
+import numpy as np
+
+from ..arrays import Array
+from .body import Body
+
+PIECES = ("hips", "spine", "head", "arm.L", "arm.R", "leg.L", "leg.R")
+PARTS = {  # that can be made alone
+    "upper": ("spine", "head", "arm.L", "arm.R"),
+    "arms": ("arm.L", "arm.R"),
+    "arm.L": ("arm.L",),
+    "arm.R": ("arm.R",),
+    "head": ("head",),
+    "legs": ("leg.L", "leg.R"),
+}
+
+
+def pieces_outside(parts: str | None) -> Array:
+    """For each of PIECES. None is the whole body."""
+    return ~np.isin(PIECES, PIECES if parts is None else PARTS[parts])
+
+
+def piece_of_joints(body: Body) -> Array:
+    """For each joint, an index into PIECES."""
+    skeleton = body.skeleton
+    pieces = np.zeros(len(skeleton), np.int64)
+    tops = {"spine": body.spine[:1], "head": body.neck[:1]}
+    trunk = skeleton.lineage(body.chest)
+    for side in "LR":
+        hand = skeleton.lineage(body.roles.get(f"hand.{side}", -1))
+        tops[f"arm.{side}"] = [joint for joint in hand if joint not in trunk][:1]
+        tops[f"leg.{side}"] = [body.roles[f"thigh.{side}"]]
+    for piece, joints in tops.items():
+        for joint in joints:
+            pieces[skeleton.branch(joint)] = PIECES.index(piece)
+    return pieces
+
+
+def fingers(body: Body) -> list[int]:
+    hands = [] if body.legs[0].paw else [body.roles[role] for role in ("hand.L", "hand.R") if role in body.roles]
+    return [joint for hand in hands for joint in body.skeleton.branch(hand)[1:]]

@@ -1,0 +1,149 @@
+"""What the denoiser learns from: windows of motion at many tempos, each with some of it hidden."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Array, between, nearest_index
+from ...body.parts import PARTS, pieces_outside
+from ...clips.corpus import Corpus
+from ...clips.frames import Frames
+from ...work import Progress, Work
+from . import words
+from .code import PartCode, Poses, Track
+from .windows import CONTEXT, LONGEST, PATCH, Windows, guessed_track
+
+BATCH_FRAMES = 768
+LENGTHS = (24, 32, 40, 44, 48, 48, 56, LONGEST)  # of a batch's windows, in frames
+TEMPO_SPREAD = 0.1  # a share
+LENGTH_POWER = 0.6  # a longer stretch comes up more often, though less than in proportion
+TOO_SHORT = 1e-4  # the weight of a stretch that does not fill the window, and is held at its end
+KEY_SPACINGS = (6, 28)  # frames between blocked poses
+# The shares of windows that are so.
+ONE_PART = 0.1
+ON_PATH = 0.4
+NO_PAST = 0.08  # of those on a path
+MEETING = 0.2  # likewise, that end in known frames
+BLOCKED = 0.4  # of the others
+LONE_POSE = 0.3  # of the ends of a gap
+WORDLESS = 0.15  # on a path. Elsewhere there are no words
+LABEL_ONLY = 0.4
+WORD_LEFT_OUT = 0.15
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Stretches of motion, end to end."""
+
+    poses: Poses
+    root: Track
+    contacts: Array
+    label: Array
+    clip: Array  # of each frame, or -1
+    counts: Array  # of each stretch's frames
+    captured: Array  # whether each stretch is as it was performed
+    label_says: Array  # (labels, words)
+    clip_says: Array  # (clips + 1, words)
+
+    @staticmethod
+    def of(
+        corpus: Corpus, captured: Sequence[Frames], made: Sequence[Frames], vocabulary: Sequence[str]
+    ) -> Work["Examples"]:
+        stretches, rows = [*captured, *made], []
+        for frames in stretches:
+            root = frames.track()
+            poses = Poses.of(corpus.body, corpus.body.pose(*frames.world(*root)))
+            clip = np.where(frames.source < 0, -1, corpus.clip_of[frames.source])
+            rows.append((*poses, *root, frames.contacts.astype(np.float32), frames.label, clip))
+            yield Progress("Making examples", len(rows) / len(stretches))
+        hips, facing, pointers, places, headings, contacts, label, clip = map(np.concatenate, zip(*rows, strict=True))
+        return Examples(
+            Poses(hips, facing, pointers),
+            Track(places, headings),
+            contacts,
+            label,
+            clip,
+            np.array([len(frames) for frames in stretches]),
+            np.arange(len(stretches)) < len(captured),
+            words.said(words.label_words(corpus), vocabulary),
+            words.said([*words.clip_words(corpus), []], vocabulary),
+        )
+
+    def batch(self, code: PartCode, rng: np.random.Generator) -> tuple[Windows, Array]:
+        """Windows, and their true contacts."""
+        length = int(rng.choice(LENGTHS))
+        on_path = rng.random(BATCH_FRAMES // length) < ON_PATH
+        at = np.array([self._frames(length, each, rng) for each in on_path])
+        known = np.array([_past(length, rng) if each else _keys(length, rng) for each in on_path])
+        given = np.array([_given(rng) for _ in on_path])
+        poses = Poses(*(_between(values, at) for values in self.poses))
+        guess = guessed_track(poses, known | (given[:, :1] | on_path[:, None]))
+        own = (
+            np.where(on_path[:, None], between(true, at), other) for true, other in zip(self.root, guess, strict=True)
+        )
+        track = Track(*own)
+        said = self._said(nearest_index(at[:, PATCH // 2 :: PATCH], len(self.label)), rng) & on_path[:, None, None]
+        return Windows(code.encoded(poses, track), known, given, track, on_path, said), _between(self.contacts, at)
+
+    @cached_property
+    def _starts(self) -> Array:
+        return np.cumsum(self.counts) - self.counts
+
+    @cached_property
+    def _weights(self) -> Array:
+        """(2, stretches): off a path and on one. Gaps are learned mostly from captures, and paths from the rest."""
+        weights = self.counts**LENGTH_POWER
+        captured, made = (weights * own / max((weights * own).sum(), 1) for own in (self.captured, ~self.captured))
+        return np.array([2 * captured + made, captured + 2 * made])
+
+    def _frames(self, length: int, on_path: bool, rng: np.random.Generator) -> Array:
+        """A window's, which are fractional."""
+        times = np.arange(length) * np.exp(TEMPO_SPREAD * rng.standard_normal())
+        totals = np.cumsum(self._weights[int(on_path)] * np.where(self.counts - 1 > times[-1], 1, TOO_SHORT))
+        stretch = np.searchsorted(totals, rng.random() * totals[-1])
+        last = self.counts[stretch] - 1
+        return self._starts[stretch] + np.minimum(times + rng.random() * max(last - times[-1], 0), last)
+
+    def _said(self, frames: Array, rng: np.random.Generator) -> Array:
+        each_window = (len(frames), 1, 1)
+        heard = rng.random((len(frames), 1, self.clip_says.shape[1])) > WORD_LEFT_OUT
+        described = self.clip_says[self.clip[frames]] & heard & (rng.random(each_window) > LABEL_ONLY)
+        return (self.label_says[self.label[frames]] | described) & (rng.random(each_window) > WORDLESS)
+
+
+def _between(values: Array, at: Array) -> Array:
+    """In the values' own precision."""
+    low = at.astype(np.int64)
+    share = (at - low).astype(values.dtype).reshape(at.shape + (1,) * (values.ndim - 1))
+    before = values[low]
+    return before + (values[np.minimum(low + 1, len(values) - 1)] - before) * share
+
+
+def _past(length: int, rng: np.random.Generator) -> Array:
+    known = np.zeros(length, bool)
+    if rng.random() > NO_PAST:
+        known[: rng.choice([1, CONTEXT, CONTEXT, CONTEXT])] = True
+    if rng.random() < MEETING:
+        known[-rng.integers(1, PATCH + 1) :] = True
+    return known
+
+
+def _keys(length: int, rng: np.random.Generator) -> Array:
+    """The last few frames may only fill up a patch."""
+    known = np.zeros(length, bool)
+    end = length - rng.integers(PATCH)
+    before, after = (1 if rng.random() < LONE_POSE else rng.choice([2, 4, most, most]) for most in (CONTEXT, 6))
+    if rng.random() < BLOCKED:
+        before, after = rng.choice([1, CONTEXT]), 1
+        spacing = rng.integers(*KEY_SPACINGS)
+        keys = before - 1 + np.cumsum(np.round(spacing * rng.uniform(0.7, 1.3, length))).astype(np.int64)
+        known[keys[keys < end - KEY_SPACINGS[0]]] = True
+    known[:before] = True
+    known[end - after : end] = True
+    return known
+
+
+def _given(rng: np.random.Generator) -> Array:
+    return pieces_outside(None if rng.random() > ONE_PART else rng.choice(list(PARTS)))

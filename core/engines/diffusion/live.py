@@ -1,0 +1,55 @@
+"""Drives the denoiser: springs turn each control into a second of track, for which a window is made now and then."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...clips.frames import Frames
+from ...clips.labels import IDLE
+from ..contract import Control, Controller
+from ..plans import PAST, Track
+from ..springs import SprungTrack
+from .paths import Script, window
+from .trained import Trained
+from .windows import CONTEXT
+
+LENGTH = 36  # frames in a window
+PLAYED = 12  # of them, at most, before the next is made
+ASTRAY = 0.004  # metres or radians in a frame, for a body of adult size, by which the root may leave a window's track
+
+
+def on_track(recent: Frames, track: Track) -> Frames:
+    """The last pose, on each frame of the track after its first."""
+    held = recent[np.full(len(track.places), -1)].on(track.places, track.headings)
+    return replace(held, label=track.labels)[1:]
+
+
+class Driven(Controller):
+    def __init__(self, trained: Trained, history: Frames) -> None:
+        self.trained, self.recent = trained, history[-CONTEXT:]
+        self.springs = SprungTrack(history, trained.library.body.scale)
+        self.coming = history[:0]
+        self.rng = np.random.default_rng(0)
+
+    def step(self, control: Control) -> Frames:
+        if control.gait != IDLE:
+            self.trained.check_knows(control.gait)
+        track = self.springs.advanced(control)
+        ahead = on_track(self.recent, Track(*(values[PAST:] for values in track)))
+        if not len(self.coming) or self._has_strayed(ahead):
+            self.coming = self._planned(ahead)
+        frame = replace(self.coming[:1], step=ahead.step[:1], turn=ahead.turn[:1], label=ahead.label[:1])
+        self.coming = self.coming[1:]
+        self.recent = Frames.joined([self.recent, frame])[-CONTEXT:]
+        return frame
+
+    def _has_strayed(self, ahead: Frames) -> bool:
+        step = abs(ahead.step[0] - self.coming.step[0]) / self.trained.library.body.scale
+        return bool(max(step, abs(ahead.turn[0] - self.coming.turn[0])) > ASTRAY)
+
+    def _planned(self, ahead: Frames) -> Frames:
+        past, frames = len(self.recent), Frames.joined([self.recent, ahead])
+        frames = frames[np.minimum(np.arange(LENGTH), len(frames) - 1)]
+        script = Script(frames, np.arange(LENGTH) < past, self.trained.label_says[frames.label])
+        made = window(self.trained, script, self.rng, guidance=1.0)
+        return made[past : past + PLAYED].eased_from(self.recent[-1:], made[past - 1 : past], PLAYED)

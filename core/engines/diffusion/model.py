@@ -1,0 +1,72 @@
+"""Meets goals with the denoiser: plans the root's track, and has it make a body that goes along it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Array
+from ...clips.frames import RATE, Frames
+from ...library.gaits import Gait
+from ...motion.skeleton import Motion
+from ...work import Work, ready
+from ..contract import Controller
+from ..generative import Filled, GenerativeModel
+from ..goals import IntoFrames, IntoGait, Stand, Travel, Turn
+from ..plans import SPEED_SHARES, Track, standing, travel_plan, turn_plan
+from ..segment import History, Segment
+from ..stepping import OpeningModel
+from . import gaps
+from .live import Driven, on_track
+from .paths import Script, performed
+from .trained import NAME, Trained
+from .windows import PATCH
+
+
+class DiffusionModel(OpeningModel, GenerativeModel):
+    name = NAME
+    makes_own_moves = True
+
+    def __init__(self, trained: Trained) -> None:
+        self.trained, self.library = trained, trained.library
+
+    def widened(self, gait: Gait) -> Gait:
+        return replace(gait, slow=SPEED_SHARES[0] * gait.speed, fast=SPEED_SHARES[1] * gait.speed, can_turn=True)
+
+    def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
+        for gait in gaits:
+            self.trained.check_knows(gait)
+        return ready(Driven(self.trained, history))
+
+    def filled(self, motion: Motion, known: Array, given: Array, rng: np.random.Generator) -> Work[Filled]:
+        return gaps.filled(self.trained, motion, known, given, rng)
+
+    def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
+        track = turn_plan(goal.angle) if isinstance(goal, Turn) else standing(2 + int(goal.seconds * RATE))
+        frames = yield from self._along(history, track, len(track.places) - 1, goal.rng())
+        return Segment.on_the_spot(NAME, history, frames)
+
+    def _travel(self, history: History, goal: Travel) -> Work[Segment]:
+        self.trained.check_knows(goal.gait)
+        if isinstance(goal.ending, IntoGait):
+            self.trained.check_knows(goal.ending.gait)
+        track, along, stops = travel_plan(self.library, history, goal)
+        following = goal.ending.frames[:PATCH] if isinstance(goal.ending, IntoFrames) else None
+        count = len(along) - 1
+        if not stops:  # frames that follow begin at the end, so these stop one short of it
+            count = int(np.clip(np.searchsorted(along, goal.end) - (following is not None), 1, count))
+        frames = yield from self._along(history, track, count, goal.rng(), following)
+        place, heading = complex(track.places[count]), float(track.headings[count])
+        segment = Segment.made_by(NAME, frames, along[1 : count + 1], np.zeros(count), place, heading)
+        return replace(segment, standing=stops and following is None)
+
+    def _along(
+        self, history: History, track: Track, count: int, rng: np.random.Generator, following: Frames | None = None
+    ) -> Work[Frames]:
+        """This many frames after the track's first, which is the history's last."""
+        past, ahead = history.frames, on_track(history.frames, track)
+        parts = [past, ahead] if following is None else [past, ahead[:count], following]
+        frames = Frames.joined(parts)
+        known: Array = np.concatenate([np.full(len(part), n != 1) for n, part in enumerate(parts)])
+        script = Script(frames, known, self.trained.label_says[frames.label])
+        return (yield from performed(self.trained, script, rng, len(past) + count))[len(past) :]

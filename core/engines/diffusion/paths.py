@@ -1,0 +1,79 @@
+"""Makes a body for a root whose track is settled, a window at a time, each leading on from the last."""
+
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+from ...arrays import Array, runs
+from ...body.parts import pieces_outside
+from ...clips.frames import WINDOW, Frames
+from ...work import Progress, Work
+from .code import Poses, Track
+from .trained import Trained
+from .windows import CONTEXT, LONGEST, PATCH, Windows
+
+LENGTH = 48  # frames in a window with no known end
+STRIDE = 24  # of which these many are kept, after those that lead in
+LAST_GAP = 30  # frames that are left for the window that sees known ones ahead
+GUIDANCE = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Script:
+    """What is wanted on each frame."""
+
+    frames: Frames  # the root's steps and turns, the labels, and the poses that are known
+    known: Array
+    said: Array  # (frames, words)
+    given: Array = field(default_factory=lambda: pieces_outside(None))  # the pieces that are known throughout
+
+
+def performed(trained: Trained, script: Script, rng: np.random.Generator, count: int | None = None) -> Work[Frames]:
+    """The first `count` frames, or all. Later ones only show where the track goes. Known frames stay as they are."""
+    count = len(script.known) if count is None else count
+    frames = script.frames[np.arange(len(script.known))]  # a copy, which is filled in
+    for start, end in runs(~script.known[:count]):
+        meets = end < len(frames) and bool(script.known[end])
+        gap = start
+        while gap < end:
+            first = max(gap - CONTEXT, 0)
+            if meets and end + PATCH <= first + LONGEST:
+                last, kept = min(end + PATCH, len(frames)), end
+            else:
+                last, kept = first + LENGTH, min(gap + STRIDE, end - LAST_GAP if meets else end)
+            rows = np.arange(first, last + (first - last) % PATCH)
+            inside = np.minimum(rows, len(frames) - 1)
+            known = (rows < gap) | (script.known[inside] & (rows < min(last, len(frames))) & (kept == end))
+            made = window(trained, Script(frames[inside], known, script.said[inside], script.given), rng)
+            _put(frames, gap, _joined_on(made, frames, first, gap, kept, meets and kept == end, gap == start))
+            gap = kept
+            yield Progress("Denoising", gap / count)
+    return frames[:count]
+
+
+def window(trained: Trained, script: Script, rng: np.random.Generator, guidance: float = GUIDANCE) -> Frames:
+    """Of a script that is a whole number of patches. Known frames come back as near as the code can tell them."""
+    body, frames = trained.library.body, script.frames
+    still = np.zeros(len(frames))
+    codes = trained.code.encoded(Poses.of(body, body.pose(frames.rotations, frames.hips)), Track(still, still))
+    track, said = Track(*(values[None] for values in frames.track())), script.said[None, PATCH // 2 :: PATCH]
+    windows = Windows(codes[None], script.known[None], script.given[None], track, np.ones(1, bool), said)
+    predicted = trained.denoiser.sampled(trained.weights, windows, rng, guidance)
+    rotations, hips = trained.code.decoded(predicted.codes[0])
+    contacts, source = predicted.contacts[0] > 0.5, np.full(len(frames), -1, np.int64)
+    return replace(frames, hips=hips, rotations=rotations.astype("f4"), contacts=contacts, source=source)
+
+
+def _joined_on(made: Frames, frames: Frames, first: int, gap: int, end: int, meets: bool, leaves: bool) -> Frames:
+    """Frames `gap` to `end` of a window that begins on `first`, with what the code lost of its neighbours eased in."""
+    own = made[gap - first : end - first]
+    if leaves and gap:
+        own = own.eased_from(frames[gap - 1 : gap], made[gap - first - 1 : gap - first], WINDOW)
+    if meets:
+        own = own.eased_into(frames[end : end + 1], made[end - first : end - first + 1], WINDOW)
+    return own
+
+
+def _put(frames: Frames, first: int, poses: Frames) -> None:
+    for name in ("hips", "rotations", "contacts", "source"):
+        getattr(frames, name)[first : first + len(poses)] = getattr(poses, name)

@@ -1,0 +1,53 @@
+"""A trained denoiser, asked in poses and answering in frames."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Array
+from ...clips.frames import Frames, steps
+from ...errors import StridepathError
+from ...learn.run import Run
+from ...library.library import Library
+from .code import PartCode, Track
+from .denoiser import Denoiser, Prediction
+from .words import label_words, said
+
+NAME = "diffusion"
+TABLES = ("mean", "encoder", "decoder", "pieces", "readout")
+
+
+@dataclass(frozen=True, eq=False)
+class Trained:
+    library: Library
+    denoiser: Denoiser
+    weights: dict[str, Array]
+    vocabulary: Sequence[str]
+    labels: Sequence[str]  # the names of those that it learned
+
+    @staticmethod
+    def of(library: Library, run: Run) -> "Trained":
+        code = PartCode(library.body, *(run.tables[name] for name in TABLES))
+        vocabulary = run.facts["words"]
+        return Trained(library, Denoiser(code, len(vocabulary)), run.weights, vocabulary, run.facts["labels"])
+
+    @property
+    def code(self) -> PartCode:
+        return self.denoiser.code
+
+    @cached_property
+    def label_says(self) -> Array:
+        """(labels, words)."""
+        return said(label_words(self.library), self.vocabulary)
+
+    def check_knows(self, label: int) -> None:
+        if (name := self.library.labels[label]) not in self.labels:
+            raise StridepathError(f"The engine {NAME!r} was trained before the library had {name!r}. Train it again")
+
+    def frames(self, predicted: Prediction, track: Track) -> Frames:
+        """Of one window, unlabelled."""
+        rotations, hips = self.code.decoded(predicted.codes[0])
+        label, source = np.zeros(len(hips), np.int64), np.full(len(hips), -1, np.int64)
+        return Frames(*steps(*track), hips, rotations.astype("f4"), predicted.contacts[0] > 0.5, label, source)

@@ -1,0 +1,48 @@
+"""The words that describe each clip and label, which are all that the denoiser can be told."""
+
+from collections import Counter
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+from ...arrays import Array
+from ...clips.corpus import Corpus
+from ...clips.titles import Title, style_words
+
+MOST_WORDS = 192
+UNSAID = frozenset(style_words("a an and at he her his in is it of on other she the then they to with"))
+
+
+def words_in(text: str) -> list[str]:
+    """In order, each once. Numbers and single Latin letters only tell clips apart."""
+    spelt = [word for word in Title.of(text).words if not word.isdigit() and (len(word) > 1 or not word.isascii())]
+    return [word for word in dict.fromkeys(spelt) if word not in UNSAID]
+
+
+def clip_words(corpus: Corpus) -> list[list[str]]:
+    """For each clip. A mirror image has left for right, and words that every clip has say nothing."""
+    other_side = {"left": "right", "right": "left"}
+    described = []
+    for clip in corpus.clips:
+        words = [] if clip.synthesized else words_in(clip.name)
+        described.append([other_side.get(word, word) for word in words] if clip.mirrored else words)
+    captured = [set(words) for clip, words in zip(corpus.clips, described, strict=True) if not clip.synthesized]
+    common = set.intersection(*captured)
+    return [[word for word in words if word not in common] for words in described]
+
+
+def label_words(corpus: Corpus) -> list[list[str]]:
+    """For each label."""
+    return [words_in(name) for name in corpus.labels]
+
+
+def vocabulary_of(corpus: Corpus) -> list[str]:
+    """The labels' words, and then the clips' from the commonest."""
+    labelled = [word for label in np.unique(corpus.frames.label) for word in label_words(corpus)[label]]
+    counts = Counter(word for words in clip_words(corpus) for word in words)
+    return list(dict.fromkeys([*labelled, *(word for word, _ in counts.most_common())]))[:MOST_WORDS] or ["idle"]
+
+
+def said(descriptions: Iterable[Sequence[str]], vocabulary: Sequence[str]) -> Array:
+    """(descriptions, vocabulary) bool."""
+    return np.array([[word in words for word in vocabulary] for words in descriptions], bool)

@@ -1,0 +1,59 @@
+"""Turns each control into a second of the root's track, by springs."""
+
+import numpy as np
+
+from ..arrays import Array, smoothstep
+from ..clips.frames import RATE, Frames
+from ..clips.labels import IDLE
+from ..learn.pieces import by_speed
+from ..motion.springs import spring
+from .contract import Control
+from .plans import FUTURE, PACES, PAST, Track
+
+# Half-lives in seconds.
+SPEEDING = (0.25, 0.45)  # at a walk's pace and at a run's
+TURNING = (0.27, 0.38)
+WIDEST_TURN = np.radians(100)  # of what is left to turn, that the spring feels
+SLOWING = 0.65  # the share of its speed that is given up with that much to turn
+COURSE_LEAD = 0.06  # seconds by which the direction of travel turns before the body
+GAIT_DELAY = 10  # frames until another gait is half taken up
+
+_SECONDS = np.arange(1, FUTURE + 1) / RATE
+
+
+class SprungTrack:
+    def __init__(self, history: Frames, scale: float) -> None:
+        self.scale, self.label = scale, history.label[-1]
+        self.steps = np.full(PAST, history.step[-1])  # that were wished for, each in the root's space
+        self.turns = np.full(PAST, history.turn[-1])
+        self.gaits = np.full(PAST + 1 + FUTURE, history.label[-1])
+        self.acceleration = 0j
+        self.turn_rate = float(history.turn[-1]) * RATE
+
+    def advanced(self, control: Control) -> Track:
+        """From the past to the future. The springs are moved on by its first new frame."""
+        steps, turns = self._sprung(control)
+        steps, turns = np.r_[self.steps, steps], np.r_[self.turns, turns]
+        self.steps, self.turns = steps[1 : PAST + 1], turns[1 : PAST + 1]
+        self.gaits[:-1] = self.gaits[1:]
+        if control.gait != IDLE:
+            self.gaits[0 if self.label == IDLE else PAST + GAIT_DELAY :] = control.gait
+        headings = np.r_[0, np.cumsum(turns)]
+        places = np.r_[0, np.cumsum(steps * np.exp(1j * (headings[:-1] + COURSE_LEAD * RATE * turns)))]
+        labels = by_speed(self.gaits, np.r_[steps[0], steps], self.scale)
+        self.label = labels[PAST + 1]
+        return Track(places, headings, np.zeros(len(places)), labels)
+
+    def _sprung(self, control: Control) -> tuple[Array, Array]:
+        """The steps and turns to come. The body turns into a new direction, and slows to do so."""
+        velocity = self.steps[-1] * RATE
+        pace = max(abs(velocity), abs(control.velocity)) / self.scale
+        felt = np.clip(control.turn, -WIDEST_TURN, WIDEST_TURN)
+        left, rates = spring(-felt, np.asarray(self.turn_rate), float(np.interp(pace, PACES, TURNING)), _SECONDS)
+        turns = np.diff(left, prepend=-felt)
+        slowing = SLOWING * smoothstep(np.abs(control.turn - np.cumsum(turns)) / WIDEST_TURN)
+        wanted = control.velocity * np.exp(-1j * control.turn) * (1 - slowing)
+        half_life = float(np.interp(pace, PACES, SPEEDING))
+        lacking, accelerations = spring(velocity - wanted, np.asarray(self.acceleration), half_life, _SECONDS)
+        self.acceleration, self.turn_rate = accelerations[0], rates[0]
+        return (wanted + lacking) / RATE, turns

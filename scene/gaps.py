@@ -1,0 +1,95 @@
+"""Keys new motion between the kept frames of a copy of an action.
+
+Whatever carries the body, be it the object or a root bone, goes on as the artist keyed it.
+"""
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array, runs
+from ..core.motion import quat
+from ..core.motion.skeleton import Motion
+from ..core.work import Work
+from . import actions, bearing, handover, keyframes, keys, moments, proof, splice
+from .actions import Channel
+from .keying import Keying, Prepared
+from .layers import RECORD
+from .rig import Rig
+from .splice import KeptKeys, Range
+from .units import into_metres
+
+REMEASURED = ("report", "track", "locked")  # entries of a take's record that a mended take has anew
+
+
+def kept_keys(action: bpy.types.Action, frames: Array, kept: Array) -> KeptKeys:
+    return KeptKeys(action, tuple(Range(int(frames[first]), int(frames[last - 1])) for first, last in runs(kept)))
+
+
+def prepared(keying: Keying, played: Motion, name: str, made: list[bpy.types.ID]) -> Work[Prepared]:
+    """As `keying.prepared`. `played` is the kept action's motion from the rest pose, on the same frames."""
+    armature, rig, kept = keying.armature, keying.rig, keying.kept
+    assert kept
+    new = np.flatnonzero(keying.is_new)
+    span = slice(new[0] - 1, new[-1] + 2)
+    channels = _channels(keying, kept.action, played[span], span)
+    made.append(action := actions.copy_for(kept.action, armature))
+    action.name, action.use_fake_user = name, False
+    yield from splice.write_around(action, channels, kept, armature)
+    frames = keying.frames
+    planned = handover.plan(armature, action, int(frames[0]), int(frames[-1]), False, kept.action)
+    planned = handover.with_home(planned, armature, made)
+    rows = new[np.linspace(0, len(new) - 1, proof.frames_to_check(armature, rig, len(new))).round().astype(np.int64)]
+    with moments.stand_in(armature) as (copy, scene):
+        handover.carry_out(planned, copy)
+        shown = proof.shown_ends(copy, scene, rig, frames[rows], in_place=False)
+    proof.check_plays(armature, rig, shown, keying.result.motion[rows], 0)
+    return Prepared(planned, rig.body.hips(keying.result.motion.positions), [], _inherited(kept.action, frames))
+
+
+def _channels(keying: Keying, old: bpy.types.Action, played: Motion, span: slice) -> list[Channel]:
+    armature, rig, frames = keying.armature, keying.rig, keying.frames[span]
+    wanted = rig.body.to_rest(keying.result.motion[span])
+    positions, rotations = wanted.positions.copy(), wanted.rotations
+    above = rig.body.skeleton.lineage(rig.body.top)[:-1]
+    positions[:, above], rotations[:, above] = played.positions[:, above], played.rotations[:, above]
+    motion = _moved(armature, rig, frames).undone(Motion(positions, rotations), rig.place.origin)
+    poses = keys.solve_poses(armature, rig, motion, keying.driven)
+    remade = keying.driven.copy()
+    if remade[rig.body.top] and armature.data.bones[rig.body.skeleton.names[rig.body.top]].use_connect:
+        remade[above] = True  # such hips cannot move by themselves
+    own = {bone for bone, joint in zip(poses.bones, poses.joints, strict=True) if remade[joint]}
+    slides = {
+        bone for bone, locations in zip(poses.bones, poses.locations.swapaxes(0, 1), strict=True) if locations.any()
+    }
+    solved = list(keyframes.pose_channels(armature, rig, poses, frames))
+    channels = [
+        channel
+        for channel in solved
+        if channel.group in own and (".rotation_" in channel.path or _is_slide(channel, slides))
+    ]
+    if remade[rig.body.top]:  # the solved controls do the whole pose, so any others that were posed must rest
+        keyed = {(curve.data_path, curve.array_index) for curve in actions.curves(old, armature)}
+        held = bearing.held_channels(armature, rig, keying.driven, solved, frames[:1], keyed)
+        channels += [channel for channel in held if channel.key in keyed and moments.is_pose(channel.path)]
+    return [channel.keyed_on(frames[[0, -1]]) for channel in channels]
+
+
+def _is_slide(channel: Channel, slides: set[str]) -> bool:
+    return channel.path.endswith("location") and channel.group in slides
+
+
+def _moved(armature: bpy.types.Object, rig: Rig, frames: Array) -> keys.Moved:
+    if not moments.may_move(armature):
+        return keys.Moved(quat.identity(len(frames)), np.tile(rig.place.origin, (len(frames), 1)))
+    with moments.stand_in(armature) as (copy, scene):
+        worlds = np.array([into_metres(moments.shown_at(copy, scene, frame).matrix_world) for frame in frames.tolist()])
+    turns = quat.from_matrix(worlds[:, :3, :3] @ np.linalg.inv(rig.place.matrix[:3, :3]))
+    return keys.Moved(turns, worlds[:, :3, 3])
+
+
+def _inherited(old: bpy.types.Action, frames: Array) -> dict[str, str | bytes]:
+    """A mended take is still where it was along its curve, and what was made counts as a hand edit of it."""
+    record = old.get(RECORD)
+    if record is None or (record["frame_start"], len(record["distance"])) != (frames[0], len(frames)):
+        return {}
+    return {name: value for name, value in record.to_dict().items() if name not in REMEASURED}
