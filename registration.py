@@ -90,6 +90,13 @@ def _before_undo(*_: object) -> None:
 @handlers.persistent
 def _after_undo(*_: object) -> None:
     models.after_undo()
+    watch.watcher.live.travelled = "undo"
+
+
+@handlers.persistent
+def _after_redo(*_: object) -> None:
+    models.after_undo()
+    watch.watcher.live.travelled = "redo"
 
 
 @handlers.persistent
@@ -142,7 +149,7 @@ _HANDLERS = (
     ("undo_pre", _before_undo),
     ("redo_pre", _before_undo),
     ("undo_post", _after_undo),
-    ("redo_post", _after_undo),
+    ("redo_post", _after_redo),
     ("save_pre", _before_save),
     ("load_pre", _before_load),
     ("load_post", _after_load),

@@ -3,6 +3,7 @@
 import time
 from collections import OrderedDict
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import NamedTuple
 
 import bpy
@@ -58,14 +59,20 @@ class LiveUpdate:
     keyed: _Keyed | None = None
     seen: OrderedDict[int, _Keyed] = field(default_factory=OrderedDict)  # by stamp, since an undo may bring any back
     answers: OrderedDict[Signature, Result | str] = field(default_factory=OrderedDict)  # a name is an action's
+    pushed: set[Signature] = field(default_factory=set)  # those whose answers have an undo step of their own
+    travelled: str = ""  # "undo" or "redo", if that is what last changed the scene
 
     def update(self, request: Request, character: Character, path: Path, signature: Signature) -> Work[None]:
         request = replace(request, output=replace(request.output, nla=False))
         shot, take = request.shot(character, path, request.frame_start), _take_along(request, character)
         if take:
             yield from self._recognise(character, take, signature, shot)
+        travelled, self.travelled = self.travelled, ""
         if self.keyed and self.keyed.signature == signature:
             showing.sketch = None
+            return
+        if travelled and signature in self.pushed:  # this is between an edit and its answer, which are one step
+            bpy.app.timers.register(partial(_travel_on, travelled))
             return
         if self.keyed and take and self.keyed.signature.settings == signature.settings and not shot.loop:
             shot = replace(shot, kept=_unchanged(self.keyed, shot, take, character.size))
@@ -79,12 +86,16 @@ class LiveUpdate:
         if take and not self._is_as_seen(request, character):  # it was edited while this one was being solved
             yield from self.update(request, character, path, signature)
             return
-        # No undo step is pushed: the edit's own is the one step, and the keys follow it back.
         if isinstance(answer, Result):
             yield from self._key(Solved(request, character, answer, request.frame_start), shot, signature)
         else:
             self._bring_back(request, character, bpy.data.actions[answer])
         showing.sketch = None
+        # An undo frees any action that is newer than the last step, even while the character points to it. In Edit
+        # Mode it touches only the curve, and the keys follow that back.
+        if not bpy.app.background and not bpy.context.mode.startswith("EDIT"):
+            bpy.ops.ed.undo_push(message="Live Update")
+            self.pushed.add(signature)
 
     def _recognise(self, character: Character, take: Take, signature: Signature, shot: Shot) -> Work[None]:
         """A take that was not made here, or has been edited since, is the artist's. Later ones start from it."""
@@ -139,6 +150,13 @@ class LiveUpdate:
         if action not in layers.playing_actions(armature):
             actions.assign(armature, action)
         self.keyed = None
+
+
+def _travel_on(direction: str) -> None:
+    window, step = bpy.context.window_manager.windows[0], getattr(bpy.ops.ed, direction)
+    with bpy.context.temp_override(window=window):
+        if step.poll():
+            step()
 
 
 def _take_along(request: Request, character: Character) -> Take | None:

@@ -20,3 +20,7 @@ def test_a_span_has_handles_and_live_update_follows_its_target(interface):
 
 def test_training_stops_resumes_and_outlives_undo(interface):
     interface("training.py")
+
+
+def test_an_edit_and_its_live_answer_are_undone_together(interface):
+    interface("live_undo.py")
