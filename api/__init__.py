@@ -17,6 +17,7 @@ from .crowds import Areas, crowd
 from .drive import Driver, driver
 from .files import export, preview
 from .free import join_clips, wander
+from .inbetweens import inbetween
 from .inspect import inspect, preview_transition
 from .job import run
 from .library import Library, add_mannequin, import_clips, libraries, library_from_actions, load_sample, reload_clip
@@ -60,6 +61,7 @@ __all__ = [
     "follow_curve",
     "follow_routes",
     "import_clips",
+    "inbetween",
     "inspect",
     "join_clips",
     "libraries",

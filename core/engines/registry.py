@@ -2,6 +2,7 @@
 
 from ..errors import StridepathError
 from .contract import Engine
+from .diffusion.engine import DIFFUSION
 from .field.engine import FIELD
 from .graph.engine import GRAPH
 from .matching.engine import MATCHING
@@ -14,6 +15,7 @@ ENGINES: tuple[Engine, ...] = (
     PFNN,
     LOCAL_PHASE,
     DEEP_PHASE,
+    DIFFUSION,
 )
 FOR_CURVES = GRAPH.name  # by default, and for Live Update's drafts
 FOR_DRIVING = MATCHING.name
