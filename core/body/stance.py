@@ -21,6 +21,7 @@ STRAIGHT_BODY = 0.85  # between trunk and legs, above which a rest pose is on tw
 LEVEL_TRUNK = 0.55  # between trunk and all limbs, below which a body may be on four
 HAND_ALONG_ARM = 0.5
 FOOT_AHEAD = 0.3
+FOLDED = 0.5  # of the length of both collar or hip bones: limbs that begin nearer together are folded in
 # Shares of a leg's length.
 ASYMMETRY = 0.15  # the most by which a joint of a symmetric pose is off its twin's mirror image
 LONG_BACK = 0.85
@@ -78,7 +79,7 @@ def rests_on_two_legs(skeleton: Skeleton, roles: Roles) -> bool:
     symmetric = norm(spans - dot(spans, across)[:, None] * across).max() < ASYMMETRY * leg_length(rest, roles)
     trunk = unit(shoulders(rest, roles) - hip)
     straight = not trunk.any() or dot(trunk, unit(hip - _underfoot(skeleton, roles))) > STRAIGHT_BODY
-    return bool(symmetric and straight)
+    return bool(across.any() and symmetric and straight)
 
 
 def _underfoot(skeleton: Skeleton, roles: Roles) -> Array:
@@ -120,6 +121,8 @@ def find_stance(skeleton: Skeleton, roles: Roles, motion: Motion | None = None) 
     if on_four_legs(skeleton, roles, sample):
         return _usual_pose(roles, sample)
     stance = _upright_rest(skeleton, roles) if rests_on_two_legs(skeleton, roles) else _usual_pose(roles, sample)
+    for part in ("thigh", "upper_arm") if has_arms(roles) else ("thigh",):
+        _unfold_girdle(skeleton, stance, pair(roles, part), motion)
     keeps_crouch = crouches(skeleton.posed(stance), roles)
     for side, outward in zip(SIDES, (Y, -Y), strict=True):
         leg, foot = [roles[f"{part}.{side}"] for part in LEG], skeleton.branch(roles[f"foot.{side}"])
@@ -168,6 +171,23 @@ def _usual_pose(roles: Roles, motion: Motion) -> Array:
 def _turn_branch(skeleton: Skeleton, stance: Array, joint: int, rotation: Array) -> None:
     branch = skeleton.branch(joint)
     stance[branch] = quat.multiply(rotation, stance[branch])
+
+
+def _unfold_girdle(skeleton: Skeleton, stance: Array, tops: list[int], motion: Motion | None) -> None:
+    """Some zero poses point both collar or hip bones along the spine. They go as the motion has them, or else out."""
+    trunk = skeleton.fork(*tops)
+    standing = skeleton.posed(stance).rest
+    lines = [skeleton.lineage(top)[len(skeleton.lineage(trunk)) :] for top in tops]
+    length = sum(norm(standing[line[-1]] - standing[line[0]]) for line in lines)
+    if norm(standing[tops[0]] - standing[tops[1]]) >= FOLDED * length:
+        return
+    for line, outward in zip(lines, (Y, -Y), strict=True):
+        if motion is None:
+            _turn_branch(skeleton, stance, line[0], quat.swing(standing[line[-1]] - standing[line[0]], outward))
+            continue
+        for joint in line[:-1]:
+            usual = quat.mean(quat.multiply(quat.inverse(motion.rotations[:, trunk]), motion.rotations[:, joint]))
+            _turn_branch(skeleton, stance, joint, quat.change(stance[joint], quat.multiply(stance[trunk], usual)))
 
 
 def _straighten(skeleton: Skeleton, stance: Array, limb: list[int], along: Array, hinge: Array, motion: Motion) -> None:
