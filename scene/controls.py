@@ -6,10 +6,12 @@ import bpy
 
 from ..core.arrays import Array, norm
 from ..core.body import names
+from ..core.body.anatomy import Roles, guess_roles, pair
 from ..core.body.limbs import END_NAMES
 from ..core.motion.skeleton import Skeleton
 
 AT_TAIL = 0.1  # of a bone's length
+AIMS = ("DAMPED_TRACK", "TRACK_TO", "LOCKED_TRACK", "STRETCH_TO")
 
 
 class Paw(NamedTuple):
@@ -57,7 +59,12 @@ def ik_handles(armature: bpy.types.Object) -> set[str]:
 
 
 def followed(armature: bpy.types.Object, skeleton: Skeleton) -> list[Control]:
-    """Bones that the joints follow by a constraint: IK targets, poles, and whatever a rotation is copied from."""
+    """Bones that the joints follow by a constraint, and the controls that carry those.
+
+    They are IK targets, poles, whatever a rotation is copied from, and whatever a foot or a toe aims at.
+    """
+    roles = guess_roles(skeleton, skeleton.rest)
+    feet = {joint for foot in pair(roles, "foot") for joint in skeleton.branch(foot)}
     found: dict[str, Control] = {}
     for joint, name in enumerate(skeleton.names):
         for constraint in active_constraints(armature.pose.bones[name]):
@@ -70,7 +77,35 @@ def followed(armature: bpy.types.Object, skeleton: Skeleton) -> list[Control]:
                     found[pole] = Control(pole, skeleton.parents[joint], moves=True)
             elif constraint.type in ("COPY_ROTATION", "COPY_TRANSFORMS"):
                 found.setdefault(target, Control(target, joint, constraint.type == "COPY_TRANSFORMS"))
-    return [control for name, control in found.items() if name in armature.data.bones and name not in skeleton.names]
+            elif constraint.type in AIMS and joint in feet and not _is_on_leg(armature, skeleton, roles, target):
+                found.setdefault(target, Control(target, joint, moves=True))
+    own = [control for name, control in found.items() if name in armature.data.bones and name not in skeleton.names]
+    return own + _handles(armature, skeleton, roles, own)
+
+
+def _is_on_leg(armature: bpy.types.Object, skeleton: Skeleton, roles: Roles, name: str) -> bool:
+    """Whether a bone hangs from a leg, and so comes along by itself."""
+    thighs = {skeleton.names[joint] for joint in pair(roles, "thigh")}
+    return name in armature.data.bones and any(b.name in thighs for b in armature.data.bones[name].parent_recursive)
+
+
+def _handles(armature: bpy.types.Object, skeleton: Skeleton, roles: Roles, controls: list[Control]) -> list[Control]:
+    """The bones that carry the targets of just one foot or hand, as a reverse foot's main control and pivots do."""
+    taken = {*skeleton.names, *(control.bone for control in controls)}
+    carried: dict[str, set[int]] = {}
+    for control in controls:
+        for bone in armature.pose.bones[control.bone].parent_recursive:
+            if bone.name in skeleton.names or active_constraints(bone):
+                break
+            if control.moves and bone.name not in taken:
+                carried.setdefault(bone.name, set()).add(control.joint)
+    tops, ends = pair(roles, "thigh") + pair(roles, "upper_arm"), pair(roles, "foot") + pair(roles, "hand")
+    return [
+        Control(name, end, moves=True)
+        for name, joints in carried.items()
+        for top, end in zip(tops, ends, strict=True)
+        if end in joints and joints <= set(skeleton.branch(top))
+    ]
 
 
 def _reaching(skeleton: Skeleton, owner: int, constraint: bpy.types.Constraint) -> int:
