@@ -119,4 +119,4 @@ def _one_of(names: Sequence[str], name: str | None, owner: str) -> str:
         raise StridepathError(f"{owner} has no clip named {name!r}{close}")
     listed = ", ".join(map(repr, names[:SHOWN_NAMES])) + (" and more" if names[SHOWN_NAMES:] else "")
     problem = f"has {len(names)} clips" if name is None else f"has no clip named {name!r}"
-    raise StridepathError(f"{owner} {problem}. Name one of {listed}")
+    raise StridepathError(f"{owner} {problem}. Name one of {listed} as the clip (--clip on the command line)")

@@ -57,9 +57,10 @@ def describe(role: str) -> str:
 def _check(skeleton: Skeleton, roles: Roles, limbs: tuple[tuple[str, ...], ...], owner: str) -> None:
     required = [f"{part}.{side}" for parts in limbs for part in parts for side in SIDES]
     if missing := [role for role in required if role not in roles]:
+        armless = ", or leave both arms empty there to keep them at rest" if set(missing) <= set(ARM_ROLES) else ""
         raise StridepathError(
             f"{owner}: no bone was found for {describe(_most_missed(skeleton, missing))}. "
-            "Add it, or name it in the bone map"
+            f"Add it, or name it in the bone map{armless}"
         )
     for parts in limbs:
         for side in SIDES:

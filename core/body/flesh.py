@@ -15,7 +15,8 @@ SHARED = 0.25  # of a vertex's weight: with so much it is in a joint's solid, so
 SOLE_BLENDS = 4  # steps of weight between foot and toe, since each bends differently
 FEWEST_VERTICES = 4
 LONGEST_HAND = 1.2  # times the forearm; what is further from the wrist is something that it holds
-HAND_SPACING = 0.1  # likewise, between the points that are kept of it
+FOREARM_POINTS = 2  # on its bone, with which a hand's skin begins
+HAND_SPACING = 0.1  # times the forearm, between the points that are kept of it
 TIP_UNDER_SOLE = 0.1  # of the ankle's height: a bone's tip that is lower still was invented by an importer
 LONGEST_TOE = 0.35  # of a leg's length
 _NOT_BODY = "hair|tail|wing|cape|cloak|weapon|sword|shield"
@@ -61,7 +62,8 @@ def _hand(skeleton: Skeleton, roles: Roles, stance: Array, vertices: Vertices, s
     _, elbow, wrist = (roles[f"{part}.{side}"] for part in ARM)
     forearm = skeleton.rest[wrist] - skeleton.rest[elbow]
     joints = [elbow, *skeleton.branch(wrist)]
-    bone = skin.on_bones(joints, [elbow, elbow], np.outer([0.5, 1], quat.rotate(stance[elbow], forearm)))
+    along = np.outer(np.linspace(0.5, 1, FOREARM_POINTS), quat.rotate(stance[elbow], forearm))
+    bone = skin.on_bones(joints, [elbow] * FOREARM_POINTS, along)
     own = vertices.on(joints[1:])
     own = own.pick(norm(own.points - skeleton.rest[wrist]) < LONGEST_HAND * norm(forearm))
     if not len(own.points):

@@ -4,10 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import TINY, Array, Z, cross, dot, envelope, smooth, unit
+from ..arrays import TINY, Array, Z, cross, dot, envelope, norm, smooth, unit
 from ..body import ik
 from ..body.anatomy import SIDES, pair
-from ..body.body import Body
+from ..body.body import Body, Limb
+from ..body.flesh import FOREARM_POINTS, LONGEST_HAND
 from ..body.skin import DIRECTIONS, Solid
 from ..motion import quat
 from ..motion.skeleton import Motion
@@ -26,6 +27,8 @@ HAND_FLESH = 0.02
 GIVE = 0.02  # metres by which a mesh may be in the floor
 MOST_HEAD_TILT = np.radians(45)
 HEAD_TILTS = 16  # that are tried
+HAND_TILTS = np.radians(np.arange(0, 91, 6))
+BACK_OF_HAND = 0.5  # its weight in the way that a hand tilts, so that one that points straight down lands on its palm
 RISE_SMOOTHING = 0.07  # seconds
 HOLD_SMOOTHING = 0.08
 
@@ -116,15 +119,61 @@ def _bearing_joints(body: Body) -> tuple[list[int], Array]:
 
 
 def _with_hands_clear(performance: Performance, motion: Motion) -> Motion:
-    body = performance.body
-    for arm in [body.arm(side) for side in SIDES if f"hand.{side}" in body.roles]:
-        wrist = motion.positions[:, arm.end]
-        rise = _eased(performance, performance.smooth_floor + HAND_FLESH * body.scale - wrist[:, 2])
-        if rise.any():
-            rotations = motion.rotations.copy()
-            ik.bend_limb(body.skeleton, arm, motion, wrist + Z * rise[:, None], np.zeros(len(rise)), rotations)
-            motion = _changed(body, motion, rotations, rise > 0)
+    """Each wrist is raised out of the floor and its hand tilted up. If that is not enough, it is raised further."""
+    body, floor = performance.body, performance.smooth_floor
+    for side in SIDES if body.has_arms else ():
+        arm = body.arm(side)
+        depth = floor + HAND_FLESH * body.scale - motion.positions[:, arm.end, 2]
+        motion = _with_hand_tilted(performance, _with_wrist_raised(performance, motion, arm, depth), side)
+        depth = floor - _hand_points(body, motion, side)[..., 2].min(axis=1)
+        motion = _with_wrist_raised(performance, motion, arm, depth)
     return motion
+
+
+def _with_wrist_raised(performance: Performance, motion: Motion, arm: Limb, depth: Array) -> Motion:
+    body, rise = performance.body, _eased(performance, depth)
+    if not rise.any():
+        return motion
+    rotations, wrist = motion.rotations.copy(), motion.positions[:, arm.end] + Z * rise[:, None]
+    ik.bend_limb(body.skeleton, arm, motion, wrist, np.zeros(len(rise)), rotations)
+    return _changed(body, motion, rotations, rise > 0)
+
+
+def _with_hand_tilted(performance: Performance, motion: Motion, side: str) -> Motion:
+    body, wrist = performance.body, performance.body.arm(side).end
+    points = _hand_points(body, motion, side) - motion.positions[:, wrist, None]
+    room = motion.positions[:, wrist, 2] - performance.smooth_floor
+    rows = np.flatnonzero(points[..., 2].min(axis=1) < -room)
+    if not len(rows):
+        return motion
+    own = motion.rotations[:, wrist]
+    along = unit(points.mean(axis=1))
+    way = along + BACK_OF_HAND * quat.rotate(own, Z)
+    axis = unit(smooth(cross(way, Z), RISE_SMOOTHING * performance.fps))
+    tried = (quat.rotate(quat.about(axis[rows], tilt)[:, None], points[rows]) for tilt in HAND_TILTS)
+    depths = np.array([-room[rows] - each[..., 2].min(axis=1) for each in tried])
+    needed = np.zeros(len(motion))
+    needed[rows] = HAND_TILTS[np.maximum(depths, GIVE * body.scale).argmin(axis=0)]
+    droop = np.maximum(smooth(-np.arcsin(along[:, 2]), HOLD_SMOOTHING * performance.fps / 2), 0)
+    tilt, rotations = np.minimum(_eased(performance, needed), droop), motion.rotations.copy()  # no further than level
+    ik.turn_branch(body.skeleton, wrist, quat.multiply(quat.about(axis, tilt), own), rotations)
+    return _changed(body, motion, rotations, tilt > 0)
+
+
+def _hand_points(body: Body, motion: Motion, side: str) -> Array:
+    """(frames, points, 3): of its skin, or with no mesh the ends of its bones."""
+    skeleton, arm = body.skeleton, body.arm(side)
+    if body.flesh and (points := body.flesh.hands[side].posed(motion)[:, FOREARM_POINTS:]).size:
+        return points
+    joints = np.array(skeleton.branch(arm.end))
+    bones = skeleton.tips[joints] - skeleton.rest[joints]
+    tips = motion.positions[:, joints] + quat.rotate(motion.rotations[:, joints], bones)
+    # Importers invent tips, and what is far from the wrist is something that the hand holds.
+    reach = LONGEST_HAND * norm(skeleton.rest[arm.end] - skeleton.rest[arm.middle])
+    near_heads, near_tips = (
+        norm(ends[joints] - skeleton.rest[arm.end]) < reach for ends in (skeleton.rest, skeleton.tips)
+    )
+    return np.concatenate([motion.positions[:, joints[near_heads]], tips[:, near_tips]], axis=1)
 
 
 def _eased(performance: Performance, depth: Array) -> Array:

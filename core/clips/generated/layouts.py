@@ -16,6 +16,7 @@ from .container import ONLY, Container, pickle_refusal
 from .figures import Figure
 from .placing import find_up, on_floor
 from .posing import from_positions
+from .swaps import unswapped
 from .timing import Timing, usable_frames
 
 POSITION_KEYS = ("posed_joints", "motion", "joints", "positions", "joint_positions", "keypoints3d")
@@ -64,6 +65,7 @@ class Layout(NamedTuple):
     load: Callable[[], list[Array]]  # each array is (clips, frames, ...)
     perform: Callable[[str, list[Array], Timer], Performed]  # from a name and one clip's rows of those arrays
     fps_is_guess: bool = False
+    lacks_travel: bool = False
 
 
 def find_layout(file: Container) -> Layout:
@@ -168,7 +170,7 @@ def _smpl(file: Container) -> Layout | None:
         up = find_up(figure, motion.positions, usual_up)
         return Performed(figure, on_floor(motion, AXES[up], bool(places.any())), up)
 
-    return Layout(clips, frames, SMPL_FPS, load, perform, fps_is_guess=not is_hy_motion)
+    return Layout(clips, frames, SMPL_FPS, load, perform, fps_is_guess=not is_hy_motion, lacks_travel=not travel)
 
 
 def _smpl_keys(file: Container) -> list[str]:
@@ -211,7 +213,7 @@ def _positions(file: Container, key: str) -> Layout | None:
 
     def perform(name: str, arrays: list[Array], timer: Timer) -> Performed:
         timing = timer(usable_frames(*arrays) & arrays[0].any(axis=(1, 2)))
-        positions = arrays[0][timing.good].astype(float)
+        positions = unswapped(figure, arrays[0][timing.good].astype(float), timing.fps)
         _check_human(name, figure, positions)
         return _by_positions(figure, timing.points(positions))
 

@@ -42,6 +42,8 @@ def read_generated(path: Path, fps: float | None, messages: list[str]) -> Work[l
             recordings.append(Recording(name, path, figure.skeleton(), single_precision(motion), fps, up, True))
     if recordings and layout.fps_is_guess and not known_fps:
         messages.append(f"{path.name} gives no frame rate, so {fps:g} fps was taken")
+    if recordings and layout.lacks_travel:
+        messages.append(f"{path.name} has no `trans`, so its travel comes from its feet, and no leap leaves the floor")
     return recordings
 
 
