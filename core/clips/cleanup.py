@@ -103,10 +103,11 @@ def _treads(body: Body, motion: Motion) -> bool:
     """Whether each foot gets ahead of the other, while the hips stay where they are."""
     left, right = (to_xy(motion.positions[:, leg.ankle]) for leg in body.legs[:2])
     lead = ((left - right) * np.exp(-1j * stance.headings(motion.positions, body.roles))).real
-    return _stays(body, motion) and min(lead.max(), -lead.min()) > TREAD * body.scale
+    return stays(body, motion) and min(lead.max(), -lead.min()) > TREAD * body.scale
 
 
-def _stays(body: Body, motion: Motion) -> bool:
+def stays(body: Body, motion: Motion) -> bool:
+    """Whether it was made in place."""
     hips = to_xy(body.hips(motion.positions))
     return bool(np.abs(hips - hips.mean()).max() <= IN_PLACE * body.scale)
 
@@ -145,7 +146,7 @@ def unrolled(body: Body, motion: Motion, period: float) -> tuple[Motion, Array]:
 
 def with_travel(body: Body, motion: Motion) -> Motion | None:
     """For a clip made in place, the clip moving so that its lowest feet stand still. None for any other."""
-    if len(motion) < FEWEST_CYCLE_FRAMES or not _stays(body, motion):
+    if len(motion) < FEWEST_CYCLE_FRAMES or not stays(body, motion):
         return None
     headings = np.unwrap(stance.headings(motion.positions, body.roles))
     facing = np.exp(1j * smooth(headings, FACING_SMOOTHING * RATE))[1:]

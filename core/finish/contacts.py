@@ -23,7 +23,22 @@ def release_moving_feet(performance: Performance) -> Performance:
     pace = smooth(np.abs(own_moves) * fps, 0.2 * fps)
     slow = speeds < np.maximum(MOVING * body.scale, MOVING_SHARE * pace)[:, None]
     legs = [_corrected(*leg, round(BRIEF * fps)) for leg in zip(performance.contacts.T, slow.T, strict=True)]
-    return replace(performance, contacts=np.stack(legs, axis=1))
+    return replace(performance, contacts=_still_borne(performance, np.stack(legs, axis=1)))
+
+
+def _still_borne(performance: Performance, contacts: Array) -> Array:
+    """A walk that was keyed in place is not left with no foot down. Its feet ease in and out, and so seem to move."""
+    library, source, given = performance.library, performance.source, performance.contacts
+    if performance.body.legs[0].paw:
+        return contacts
+    is_keyed = np.array([clip.in_place and clip.loops for clip in library.clips])[library.clip_of[source]]
+    unborne = ~(contacts[1:] & contacts[:-1]).any(axis=1) & (is_keyed & (source >= 0))[1:]
+    held = given[1:] & given[:-1]
+    for first, last in runs(unborne):
+        if held[first:last].any(axis=1).all():
+            contacts[first:last] |= held[first:last]
+            contacts[first + 1 : last + 1] |= held[first:last]
+    return contacts
 
 
 def _corrected(contact: Array, slow: Array, brief: int) -> Array:

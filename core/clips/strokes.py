@@ -1,0 +1,86 @@
+"""Reads a hand-keyed walk cycle by the strokes of its legs, where the speeds and heights of its feet say too little.
+
+Such legs swing like pendulums: a standing foot is never still for long, and the other may hardly lift. But whichever
+is going back beside the other bears the body, from one full stride to the next.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, smooth, stretches, to_xy, to_xyz
+from ..body import stance
+from ..body.body import Body
+from ..motion.skeleton import Motion
+from .cleanup import LEAST_SLIP, LOOP_SLIP, TREAD
+from .contacts import ARC, RUNNING, STIFF_LIFT, WALKING, upright
+from .frames import RATE
+
+CLEAR_LIFT = 0.01  # metres by which one stroke is higher than the other, to be the swing, for a body of adult size
+LEAD_SMOOTHING = 0.7  # frames
+FULL_STROKE = 0.7  # of the longest, that every one is in a walk
+FAIR_SHARE = 0.4  # of the time, that each foot bears a walker
+BUSY = 0.7  # of their mean speed, that a walker's legs have half of the time; in a lunge they mostly wait
+
+
+class Strokes(NamedTuple):
+    motion: Motion  # at the pace at which each foot lifts from where it landed
+    contacts: Array
+
+
+def always_borne(contacts: Array) -> bool:
+    """Whether some foot stays down from each frame to the next, as in a walk."""
+    return bool((contacts[1:] & contacts[:-1]).any(axis=1).all())
+
+
+def find_strokes(body: Body, loop: Motion) -> Strokes | None:
+    """`loop` is whole cycles, with its own travel if it has any. None unless it is a walk on two legs."""
+    if body.legs[0].paw or not upright(body, loop).all():
+        return None
+    soles, hips = body.soles(loop), body.hips(loop.positions)
+    feet, heights = to_xy(soles.mean(axis=2)), soles[..., 2].min(axis=2)
+    pace = np.diff(to_xy(hips)).mean()
+    travels = abs(pace) * RATE > LEAST_SLIP * body.scale
+    likely = pace if travels else np.exp(1j * stance.headings(loop.positions, body.roles)).mean()
+    lead = _lead(feet[:, 0] - feet[:, 1], heights[:, 0] - heights[:, 1], likely, body.scale)
+    if min(lead.max(), -lead.min()) < TREAD * body.scale:
+        return None
+    gain = np.diff(lead)
+    on_left = smooth(np.tile(gain, 3), LEAD_SMOOTHING)[len(gain) : -len(gain)] < 0
+    if not _is_regular(lead, on_left):
+        return None
+    held = np.c_[on_left, ~on_left]
+    contacts = np.r_[held, held[:1]] | np.r_[held[-1:], held]
+    slip = np.diff(feet, axis=0)[held].mean()
+    speed = abs(pace - slip) * RATE
+    if speed < WALKING * body.scale or _flies(body, hips[:, 2], heights.min(axis=1), contacts.all(axis=1), speed):
+        return None
+    if travels and abs(slip) < LOOP_SLIP * abs(pace):
+        return Strokes(loop, contacts)
+    return Strokes(loop.moved(to_xyz(-slip * np.arange(len(loop)))), contacts)
+
+
+def _lead(apart: Array, above: Array, likely: complex, scale: float) -> Array:
+    """How far the left foot is ahead of the right. Ahead is where the higher foot goes, or else the `likely` way."""
+    axis = np.exp(0.5j * np.angle((np.diff(apart) ** 2).sum()))
+    lead = (apart / axis).real
+    gain = np.diff(lead)
+    lift = (gain * (above[1:] + above[:-1]) / 2).sum()
+    is_clear = abs(lift) > CLEAR_LIFT * scale * np.abs(gain).sum()
+    return lead * np.sign(lift if is_clear else (likely / axis).real)
+
+
+def _is_regular(lead: Array, on_left: Array) -> bool:
+    """Whether one full stroke follows another, on each foot alike, with no wait between."""
+    strokes = [abs(lead[last] - lead[first]) for first, last in stretches(on_left)[1:-1]]
+    speeds = np.abs(np.diff(lead))
+    are_full = min(strokes, default=0) > FULL_STROKE * np.ptp(lead)
+    are_fair = FAIR_SHARE < on_left.mean() < 1 - FAIR_SHARE
+    return bool(are_full and are_fair and np.median(speeds) > BUSY * speeds.mean())
+
+
+def _flies(body: Body, hips: Array, lowest: Array, at_full_stride: Array, speed: float) -> bool:
+    """A runner's hips are high at full stride, and a walker's low. With level hips, the speed tells."""
+    arc = (hips[at_full_stride].mean() - hips.mean()) / body.scale
+    is_fast = speed > RUNNING * body.scale
+    return bool(np.ptp(lowest) > STIFF_LIFT * body.scale or arc > (-ARC if is_fast else ARC))
