@@ -128,6 +128,8 @@ class Leg:
         arrival = max(int(np.abs(timeline.played.along - cue.along).argmin()), 1) if cue.along > 0 else 0
         if is_end:
             timeline = moves.land(timeline.first(arrival + 1), cue.along, min(since, arrival - 1))
+        elif cue.begins_change and not timeline.played.standing:
+            timeline = moves.cut_back(timeline, max(arrival, since + 1))
         elif cue.due is not None:
             timeline = timeline.pinned(moves.guide.on_path(cue.along), hips=True, frame=arrival)
         return timeline, arrival

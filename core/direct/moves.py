@@ -168,6 +168,13 @@ class Moves:
         reach = max(LANDING * self.guide.scale, abs(along - timeline.along) / LANDING_STRETCH)
         return timeline.landed(along, self.guide.point(along), since, reach)
 
+    def cut_back(self, timeline: Timeline, frame: int) -> Timeline:
+        """To this frame, since an engine goes by the end of its way by up to a step."""
+        played, kept = timeline.played, timeline.first(frame + 1)
+        heading = played.heading - (played.frames.turn + played.bend)[frame + 1 :].sum()
+        place = played.place + self.guide.point(kept.along) - self.guide.point(timeline.along)
+        return replace(kept, played=replace(kept.played, place=place, heading=heading))
+
     def face(self, timeline: Timeline, heading: float) -> Work[Timeline]:
         """Turns on the spot. A small turn is left to fitting."""
         angle = float(wrap(heading - timeline.played.heading))

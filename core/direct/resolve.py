@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -39,6 +40,7 @@ class ResolvedCue:
     pace: tuple[float, float] = (1.0, 1.0)  # the stride and tempo of a mix of styles, as shares of the gait's
     spare: float = 0.0  # seconds of standing here, to be on time for a mark
     too_late: tuple[Waypoint, ...] = ()  # changes of gait that are left to this stop
+    begins_change: bool = False  # into the gait of the next cue, for which there is no room to spare
 
     @property
     def stops(self) -> bool:
@@ -69,7 +71,7 @@ def resolve(
         if waypoint.speed is not None or next_asked != asked:
             speed = waypoint.speed
         gait, asked = next_gait, next_asked
-    cues = _with_room_for_changes(cues, library)
+    cues = _with_early_changes(_without_late_changes(cues, library), library)
     return [_stopping_for(cue, following, library) for cue, following in pairwise(cues)] + cues[-1:]
 
 
@@ -82,30 +84,50 @@ def unmet_notes(cues: Sequence[ResolvedCue]) -> list[str]:
     ]
 
 
-def _with_room_for_changes(cues: Sequence[ResolvedCue], library: Library) -> list[ResolvedCue]:
-    """A change of gait that could not be over before the next cue is begun sooner, or else left to the stop there."""
+def _without_late_changes(cues: Sequence[ResolvedCue], library: Library) -> list[ResolvedCue]:
+    """Changes of gait or speed that could not be over before a stop are left to that stop."""
     kept = [cues[0]]
     for cue in cues[1:]:
-        last = kept[-1]
-        only_changes = len(kept) > 1 and last.due is None and not last.stops and not last.waypoint.clip
-        if not only_changes or not (cue.stops or last.gait != cue.gait != cue.next_gait):
-            kept.append(cue)
-            continue
-        stretch = Stretch(library, last.gait, cue.gait, None if cue.stops else cue.next_gait)
-        room = cue.along - last.along
-        share = 1.0 if last.gait == cue.gait else stretch.share_within(room)
-        lacking = stretch.needs(share) - room
-        if cue.stops and lacking > 0:
+        while cue.stops and len(kept) > 1 and _only_changes(kept[-1]) and _fit(library, kept[-1], cue).lacking > 0:
+            last = kept.pop()
             unmet = (last.waypoint,) if last.gait != cue.gait else ()
-            kept[-1] = replace(cue, gait=last.gait, speed=last.speed, pace=last.pace, too_late=unmet)
-            continue
-        if share < 1:  # one move makes both changes, from where the first begins
-            last = replace(last, along=last.along - stretch.lead(share), next_gait=last.gait)
-        if lacking > 0:  # the two changes are off their cues alike
-            last = replace(last, along=last.along - lacking / 2)
-        earliest = min(kept[-2].along + APART * library.body.scale, kept[-1].along)
-        kept[-1:] = [replace(last, along=max(last.along, earliest)), cue]
+            cue = replace(cue, gait=last.gait, speed=last.speed, pace=last.pace, too_late=unmet + cue.too_late)
+        kept.append(cue)
     return kept
+
+
+def _with_early_changes(cues: Sequence[ResolvedCue], library: Library) -> list[ResolvedCue]:
+    """A change into a gait that must soon be left again is begun sooner."""
+    moved = list(cues)
+    for n, (cue, following) in enumerate(pairwise(cues[1:]), 1):
+        is_left = following.stops or following.next_gait != following.gait
+        if not (_only_changes(cue) and cue.gait != following.gait and is_left):
+            continue
+        fit = _fit(library, cue, following)
+        along = cue.along - fit.lead - max(fit.lacking, 0) / 2  # the two changes are off their cues alike
+        earliest = min(moved[n - 1].along + APART * library.body.scale, cue.along)
+        moved[n] = replace(cue, along=max(along, earliest))
+        if fit.lead:
+            moved[n] = replace(moved[n], next_gait=cue.gait, begins_change=True)
+    return moved
+
+
+class _Fit(NamedTuple):
+    """Of a gait between two cues, in metres."""
+
+    lacking: float  # however much it is slowed
+    lead: float  # if it is slowed: one move then makes both its changes, from this far before the first cue
+
+
+def _fit(library: Library, cue: ResolvedCue, following: ResolvedCue) -> _Fit:
+    stretch = Stretch(library, cue.gait, following.gait, None if following.stops else following.next_gait)
+    room = following.along - cue.along
+    share = 1.0 if cue.gait == following.gait else stretch.share_within(room)
+    return _Fit(stretch.needs(share) - room, stretch.lead(share) if share < 1 else 0.0)
+
+
+def _only_changes(cue: ResolvedCue) -> bool:
+    return cue.due is None and not cue.stops and not cue.waypoint.clip
 
 
 def _stopping_for(cue: ResolvedCue, following: ResolvedCue, library: Library) -> ResolvedCue:

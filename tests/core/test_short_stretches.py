@@ -28,6 +28,11 @@ def test_a_run_with_no_room_at_all_is_noted():
     assert "The cue at 3.4 m leaves no room for 'run' before the stop at 4.0 m" in result.report.notes
 
 
+def test_several_changes_just_before_a_stop_are_all_left_to_it():
+    result = follow(pack(), [0, 9], label="run", cues=[Cue(8.6, label="walk"), Cue(8.8, label="run"), Cue(9, wait=0.3)])
+    assert abs(track(result)[-1] - 9) < 0.05 and sum("no room" in note for note in result.report.notes) == 2
+
+
 @pytest.mark.parametrize("seed", range(4))
 def test_a_short_run_between_walks_lies_between_its_cues(seed):
     rng = np.random.default_rng(seed)
