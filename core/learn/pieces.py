@@ -8,9 +8,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, nearest_index, runs, smooth, to_xyz, unit
+from ..arrays import Array, nearest_index, norm, runs, smooth, to_xyz, unit
 from ..body.anatomy import pair
-from ..clips.clip import Clip
+from ..clips.corpus import landmark_points
 from ..clips.cycles import Cycle, blended, steadiest_cycle
 from ..clips.frames import RATE, ROOT_SMOOTHING, Frames, from_motion
 from ..clips.labels import IDLE, RUN, STANDING, WALK
@@ -36,6 +36,7 @@ FEWEST_FRAMES = 60  # that a gait is weighted as having
 FRAMES_POWER = 0.4
 FORWARD_WEIGHT = 2.5
 PLAIN_WEIGHT = 2.0
+ODD_POSTURE = (0.08, 0.2)  # metres that a joint is from its mean place, between which a posture becomes odd
 HASTES = (0.6, 1.2)
 OUT_OF_STEP = 0.3  # steps by which a stop may come early or late
 TURN_ANGLES = np.radians([15, 180])
@@ -64,16 +65,14 @@ def captured_stretches(library: Library, gaits: Sequence[int], names: Collection
                 if len(frames) >= SHORTEST and len(known):
                     nearest = nearest_index(np.interp(np.arange(len(frames)), known, np.arange(len(known))), len(known))
                     label = by_speed(frames.label[known[nearest]], frames.step, library.body.scale)
-                    stretches.append(_level(replace(frames, label=label), clip.mirrored))
-    originals = {label for piece in stretches if not piece.mirrored for label in np.unique(piece.frames.label)}
-    return [
-        piece._replace(mirrored=piece.mirrored and set(np.unique(piece.frames.label)) <= originals)
-        for piece in stretches
-    ]
+                    stretches.append(_level(replace(frames, label=label), float(clip.mirrored)))
+    originals = {label for piece in stretches if not piece.oddness for label in np.unique(piece.frames.label)}
+    # A gait that is only had by mirroring, as a step to the other side may be, is not odd for that.
+    return [piece if originals.issuperset(piece.frames.label) else _level(piece.frames) for piece in stretches]
 
 
-def _level(frames: Frames, mirrored: bool = False) -> Piece:
-    return Piece(frames, np.zeros(len(frames)), mirrored)
+def _level(frames: Frames, oddness: float = 0.0) -> Piece:
+    return Piece(frames, np.zeros(len(frames)), oddness)
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,10 +122,19 @@ class Sources:
 
     def _captured(self, gait: int, rng: np.random.Generator) -> Piece:
         counts = self.counts[self.gaits.index(gait)]
-        frames, _, mirrored = self.stretches[rng.choice(len(counts), p=counts / counts.sum())]
+        frames, _, oddness = self.stretches[rng.choice(len(counts), p=counts / counts.sum())]
         middle = rng.choice(np.flatnonzero(frames.label == gait))
         first = max(min(middle - LONGEST // 2, len(frames) - LONGEST), 0)
-        return _level(frames[first : first + LONGEST], mirrored)
+        frames = frames[first : first + LONGEST]
+        return _level(frames, max(oddness, self._odd_posture(frames[frames.label == gait], gait)))
+
+    def _odd_posture(self, frames: Frames, gait: int) -> float:
+        """Beside that of the gait's cycle: as when one clip swings its arms, and another has its hands on its hips."""
+        if gait not in self.cycles:
+            return 0.0
+        body = self.library.body
+        own, usual = (landmark_points(body, each).mean(axis=0) for each in (frames, self.cycles[gait].frames))
+        return float(np.interp(norm(own - usual).max() / body.scale, ODD_POSTURE, (0, 1)))
 
     def _stand(self, count: int = 1) -> Frames:
         return self.library.frames[np.full(count, self.library.calmest(IDLE))].motionless()
@@ -175,7 +183,7 @@ def find_sources(library: Library, gaits: Sequence[int], held_out: Collection[st
         yield Progress("Making examples", 0)
         counts[gait] = [np.count_nonzero(piece.frames.label == gait) for piece in stretches]
         own = [
-            piece.frames for piece, count in zip(stretches, counts[gait], strict=True) if count and not piece.mirrored
+            piece.frames for piece, count in zip(stretches, counts[gait], strict=True) if count and not piece.oddness
         ]
         cycle = (steadiest_cycle(own, gait) if own else None) or library.cycle(gait)
         if cycle and len(library.stands):
@@ -186,14 +194,14 @@ def find_sources(library: Library, gaits: Sequence[int], held_out: Collection[st
         climbed = []
         for clip in library.clips:
             if clip.climbs and clip.name in names and WALK in kept:
-                climbed += _climbs(library, clip)
+                climbed += _climbs(library, clip.frames)
                 yield Progress("Making examples", 0)
     return Sources(library, kept, stretches, np.array([counts[gait] for gait in kept]), cycles, climbed)
 
 
-def _climbs(library: Library, clip: Clip) -> Iterator[Piece]:
+def _climbs(library: Library, frames: Frames) -> Iterator[Piece]:
     """The stretches of a climbing clip that walk forward with the hands free, over the floor that the feet show."""
-    body, frames = library.body, clip.frames
+    body = library.body
     motion = body.pose(frames.rotations, frames.hips)
     shoulders, hands = (motion.positions[:, pair(body.roles, part)] for part in ("upper_arm", "hand"))
     walks = frames.step.real * RATE > CLIMBING_SPEED * body.scale
@@ -210,7 +218,7 @@ def _climbs(library: Library, clip: Clip) -> Iterator[Piece]:
             floor = np.interp(np.arange(first, last), *np.transpose(plants))
             floor = smooth(floor, ROOT_SMOOTHING * RATE, keep_slope=True)
             walk = _labelled(frames[first:last], WALK)
-            yield Piece(replace(walk, hips=walk.hips - to_xyz(0j, floor)), floor, clip.mirrored)
+            yield Piece(replace(walk, hips=walk.hips - to_xyz(0j, floor)), floor)
 
 
 def _labelled(frames: Frames, label: int) -> Frames:

@@ -36,7 +36,7 @@ class Piece(NamedTuple):
 
     frames: Frames
     floor: Array
-    mirrored: bool = False  # the mirror image of a gait that the clips have themselves
+    oddness: float = 0.0  # up to 1, for the mirror image of a gait, or for another posture than its usual one
 
 
 class _Track(NamedTuple):
@@ -65,7 +65,7 @@ def warped(body: Body, piece: Piece, rng: np.random.Generator, cornered: bool, s
     moves = np.diff(old.places, prepend=0) * between(stride, at) * np.exp(1j * (course + crab))
     floor = _slopes(rng, np.cumsum(np.abs(moves)), body.scale) if sloping else old.floor
     new = _Track(np.cumsum(moves), old.headings + smooth(course, ROOT_SMOOTHING * RATE), floor)
-    return Piece(_replanted(body, frames, old, new).on(new.places, new.headings), floor, piece.mirrored)
+    return Piece(_replanted(body, frames, old, new).on(new.places, new.headings), floor, piece.oddness)
 
 
 def _wander(rng: np.random.Generator, count: int) -> Array:

@@ -76,7 +76,8 @@ class PhasedMethod(Method):
 
     def model(self, library: Library, run: Run) -> Work[Model]:
         labels = _labels(library, run)
-        sources = yield from self._sources(library, [label for label in labels[1:] if label >= 0], ())
+        gaits = [label for label in labels[1:] if label >= 0]
+        sources = yield from self._sources(library, gaits, run.facts["held_out"])
         count = min(RECALLED_FRAMES, FRAMES_PER_STEP * run.stages[STAGE])
         pieces = yield from sources.drawn(count, np.random.default_rng(run.seed))
         examples = yield from self._examples(library, run, pieces)

@@ -27,6 +27,7 @@ DRAGGED_SHARE = 0.55
 FOOT_GRIP = 0.9  # the share of a planted foot's slip that the root takes up
 MOST_GRIP = 0.25
 STILL_FOOT = 0.03  # feet that slip by less than this hold the root equally
+MENDING = 0.4  # the weight of where the network says that a phase belongs, beside where it has got to
 HASTE_GAIN = 0.08  # each frame, of the share of its speed that the root is held back by
 HASTE_LEAK = 0.02
 MOST_HASTE = 0.2
@@ -145,8 +146,12 @@ class Pilot:
         trained = self.trained
         prediction = trained.predictor(trained.weights, wishes.rows(), self.code, self.angles, self.amplitudes)
         self.code = prediction.code
-        self.angles = wrap(self.angles + prediction.advances * (1 + self.haste))
         self.amplitudes = np.minimum(np.maximum(prediction.amplitudes, 0), MOST_AMPLITUDE)
+        angles = self.angles + prediction.advances
+        if prediction.pointers.size:  # which keep the channels in step with each other
+            cosines, sines = prediction.pointers.reshape(2, -1)
+            angles = np.angle(np.exp(1j * angles) + MENDING * self.amplitudes * (cosines + 1j * sines))
+        self.angles = wrap(angles + self.haste * prediction.advances).astype(np.float32)
         return prediction
 
 

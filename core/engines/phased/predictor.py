@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, wrap
+from ...arrays import Array
 from ...clips.frames import RATE
 from ...learn.poses import PoseCode
 from ...learn.tape import Value, Weights
@@ -21,20 +21,20 @@ FED_BACK = 24  # components of the last pose that the network sees
 FEEDBACK_WEIGHT = 0.5
 WISH_UNITS = np.repeat(np.array([0.7, 0.3, 0.7, 0.2], np.float32), SPANS)  # forward, leftward, turning and climbing
 ADVANCE_UNIT = 0.1  # radians a frame
+POINTER_UNIT = 2.0
 PAIRS = 64  # of frames in a batch
 EDGE = 12  # frames at each end of a piece, where its phases and its way on are only guessed
 # Noise on what is fed back, so that errors die out. The pose's is in spreads of each component.
 POSE_NOISE = 0.8
 ANGLE_NOISE = 0.5  # radians
-LOST_NOISE = 2.0  # likewise, in a channel that has fallen right out of step
-LOST_SHARE = 0.06
+LOST_SHARE = 0.15  # of the channels, which are at any angle at all
 AMPLITUDE_NOISE = 0.25
-ANGLE_MENDED = 0.2  # the share of that noise that a step is to take out
 # What each kind of error counts for, beside the pose's.
 VELOCITY_WEIGHT = 3.0  # of the pose's change in a frame
 MOVE_WEIGHT = 0.3
 CONTACT_WEIGHT = 0.1
 PHASE_WEIGHT = 0.1
+POINTER_WEIGHT = 0.2
 SOFTENING = 1e-4  # of a squared error, so that its root has a slope at zero
 
 
@@ -60,6 +60,7 @@ class Prediction(NamedTuple):
     contacts: Value  # about 1 for a foot that is down
     advances: Value
     amplitudes: Value
+    pointers: Value  # the cosines and then the sines of where the angles belong. A lone phase has none
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +79,8 @@ class Predictor:
     @cached_property
     def _bounds(self) -> Array:
         """Between the parts of the network's output."""
-        return np.cumsum([0, len(self.code.spreads), 3, self.legs, self.channels, self.channels])
+        pointers = 2 * self.channels if self.channels > 1 else 0
+        return np.cumsum([0, len(self.code.spreads), 3, self.legs, self.channels, self.channels, pointers])
 
     @cached_property
     def _wish_units(self) -> Array:
@@ -95,11 +97,12 @@ class Predictor:
     def __call__(self, weights: Weights, wishes: Array, codes: Array, angles: Array, amplitudes: Array) -> Prediction:
         fed_back = FEEDBACK_WEIGHT * codes[:, :FED_BACK] / self._code_units[:FED_BACK]
         outputs = self.network(weights, np.concatenate([self.scaled(wishes), fed_back], axis=1), angles, amplitudes)
-        code, move, contacts, advances, amplitudes = (
+        code, move, contacts, advances, amplitudes, pointers = (
             outputs[:, first:last] for first, last in zip(self._bounds, self._bounds[1:], strict=False)
         )
+        advances = advances * ADVANCE_UNIT + USUAL_ADVANCE
         return Prediction(
-            code * self._code_units, move, contacts + 0.5, advances * ADVANCE_UNIT + USUAL_ADVANCE, amplitudes + 1
+            code * self._code_units, move, contacts + 0.5, advances, amplitudes + 1, pointers * POINTER_UNIT
         )
 
     def loss_on(self, examples: Examples) -> Loss:
@@ -115,8 +118,8 @@ class Predictor:
             made = self(weights, examples.wishes[now], codes, examples.angles[now] + slips, amplitudes)
 
             pose_errors = (made.code - examples.codes[now + 1]) * (1 / self.code.spread)
-            advance_errors = made.advances - (examples.advances[now] - ANGLE_MENDED * slips)
-            return (
+            advance_errors = made.advances - examples.advances[now]
+            total = (
                 _size(pose_errors)
                 + VELOCITY_WEIGHT * _size(pose_errors[PAIRS:] - pose_errors[:PAIRS])
                 + MOVE_WEIGHT * _size(made.move - (examples.moves[now + 1] - examples.wished_moves[now]))
@@ -124,13 +127,17 @@ class Predictor:
                 + PHASE_WEIGHT * _size(advance_errors * (1 / ADVANCE_UNIT))
                 + PHASE_WEIGHT * _size(made.amplitudes - examples.amplitudes[now + 1])
             )
+            if self.channels == 1:
+                return total
+            angles, counts = examples.angles[now + 1], np.tile(examples.amplitudes[now + 1], 2)
+            return total + POINTER_WEIGHT * _size((made.pointers - np.c_[np.cos(angles), np.sin(angles)]) * counts)
 
         return loss
 
 
 def examples_of(piece: Piece, phases: Phases, code: PoseCode, labels: Sequence[int], scale: float) -> Examples:
     frames = piece.frames
-    wishes = wishes_along(Track(*frames.track(), piece.floor, frames.label), labels, scale, piece.mirrored)
+    wishes = wishes_along(Track(*frames.track(), piece.floor, frames.label), labels, scale, piece.oddness)
     moves = np.c_[frames.step.real / scale, frames.step.imag / scale, frames.turn] * RATE
     usable = np.zeros(len(frames), bool)
     usable[EDGE:-EDGE] = True
@@ -148,9 +155,9 @@ def _phase_noise(rng: np.random.Generator, channels: int) -> tuple[Array, Array]
     """For the angles and the amplitudes. A lone phase has none, since there is no other to tell the right one by."""
     if channels == 1:
         return np.zeros((2 * PAIRS, 1), np.float32), np.zeros((2 * PAIRS, 1), np.float32)
-    is_lost = np.tile(rng.random((PAIRS, channels)) < LOST_SHARE, (2, 1))
-    slips = _noise(rng, channels) * np.where(is_lost, LOST_NOISE, ANGLE_NOISE).astype(np.float32)
-    return wrap(slips), AMPLITUDE_NOISE * _noise(rng, channels)
+    is_lost = rng.random((PAIRS, channels)) < LOST_SHARE
+    lost = np.tile(2 * np.pi * rng.random((PAIRS, channels), np.float32) * is_lost, (2, 1))
+    return lost + ANGLE_NOISE * _noise(rng, channels), AMPLITUDE_NOISE * _noise(rng, channels)
 
 
 def _size(errors: Value) -> Value:

@@ -25,7 +25,7 @@ class Wishes(NamedTuple):
     turns: Array  # radians a second
     climbs: Array  # m/s
     gaits: Array  # the share of each, now and soon
-    mirrored: Array  # 1 in examples that are. Untold, a network would average a lopsided gait with its mirror image
+    oddness: Array  # 0 but in some examples. Untold, a network would average all the ways that a gait is done
 
     def pick(self, frame: int) -> "Wishes":
         return Wishes(*(values[frame : frame + 1] for values in self))
@@ -34,7 +34,7 @@ class Wishes(NamedTuple):
         return Wishes(*(own + share * (theirs - own) for own, theirs in zip(self, other, strict=True)))
 
     def rows(self) -> Array:
-        parts = [self.velocities.real, self.velocities.imag, self.turns, self.climbs, self.gaits, self.mirrored]
+        parts = [self.velocities.real, self.velocities.imag, self.turns, self.climbs, self.gaits, self.oddness]
         return np.concatenate(parts, axis=1, dtype=np.float32)
 
     def stirring(self) -> float:
@@ -47,7 +47,7 @@ class Wishes(NamedTuple):
         return np.array([velocity.real, velocity.imag, self.turns[:, NEXT]], np.float32).T
 
 
-def wishes_along(track: Track, labels: Sequence[int], scale: float, mirrored: bool = False) -> Wishes:
+def wishes_along(track: Track, labels: Sequence[int], scale: float, oddness: float = 0.0) -> Wishes:
     """`labels` are those that the network knows, in its order. Past its ends the track goes on as it was going."""
     frames = np.arange(len(track.places))[:, None]
 
@@ -59,6 +59,4 @@ def wishes_along(track: Track, labels: Sequence[int], scale: float, mirrored: bo
     velocities = rates(track.places) * np.exp(-1j * track.headings)[:, None] / scale
     shares = smooth((track.labels[:, None] == np.array(labels)) * 1.0, GAIT_SMOOTHING * RATE)
     gaits = shares[np.minimum(frames + GAIT_OFFSETS, len(frames) - 1)].reshape(len(frames), -1)
-    return Wishes(
-        velocities, rates(track.headings), rates(track.floor) / scale, gaits, np.full(frames.shape, float(mirrored))
-    )
+    return Wishes(velocities, rates(track.headings), rates(track.floor) / scale, gaits, np.full(frames.shape, oddness))
