@@ -19,10 +19,12 @@ SPEED_SHARES = (0.65, 1.2)  # of a gait's slow and fast speeds, which the warped
 PACES = (1.2, 3.0)  # m/s: a walk's and a run's
 ACCELERATIONS = (1.1, 2.2)  # m/s^2 that are easy at each
 SIDEWAYS = (1.8, 4.5)  # likewise in a bend
-QUICKEST_TURN = 3.5  # radians a second, of the direction of travel
-SLOWEST_IN_A_BEND = 0.2  # m/s
+QUICKEST_TURN = 2.8  # radians a second, of the direction of travel
+SLOWEST_IN_A_BEND = 0.1  # m/s
+COURSE_SMOOTHING = 3  # samples of the guide, so that even a way straight back takes some room to turn in
 ARRIVES_STANDING = 0.25  # m/s; frames that begin any slower are stopped for
 CHANGE_SECONDS = 1.0  # at least, from one gait to another
+SWING_SECONDS = 0.6  # more, if the body turns right round meanwhile
 OVERRUN_SECONDS = 2.0  # planned past an end that is not stopped at
 LEAD = 12  # frames of standing before a start and after a stop, into which smoothing spreads them
 REJOINING = 30  # frames over which the body comes back to the guide and its direction
@@ -53,10 +55,11 @@ def travel_plan(library: Library, history: History, goal: Travel) -> Plan:
     end = max(goal.end, history.along + guide.spacing)
     changing = abs(last_speed**2 - goal.speed**2) / (2 * _easy(ACCELERATIONS, max(goal.speed, last_speed), guide.scale))
     if isinstance(ending, IntoGait):
-        changing = max(changing, CHANGE_SECONDS * (goal.speed + last_speed) / 2)
+        seconds = CHANGE_SECONDS + SWING_SECONDS * abs(_swing(library, goal.gait, ending)) / np.pi
+        changing = max(changing, seconds * (goal.speed + last_speed) / 2)
     far = end + OVERRUN_SECONDS * last_speed
     grid = np.linspace(history.along, far, 3 + int((far - history.along) / guide.spacing))
-    courses = np.unwrap(np.angle(guide.look(grid)[1]))
+    courses = smooth(np.unwrap(guide.direction(grid)), COURSE_SMOOTHING)
     cruising = np.interp(grid, (end - changing - 1e-9, end), (goal.speed**2, last_speed**2))
     along = _timed(grid, _speeds(grid, courses, cruising, first_speed, guide.scale), history.standing)
 
@@ -107,7 +110,7 @@ def _easy(limits: tuple[float, float], speed: float, scale: float) -> float:
 def _speeds(grid: Array, courses: Array, cruising: Array, first_speed: float, scale: float) -> Array:
     """At each distance: no faster than `cruising`, which is squared, nor than bends and easy acceleration allow."""
     top = float(np.sqrt(cruising.max()))
-    curvature = np.abs(smooth(np.gradient(courses, grid), 2)) + 1e-6
+    curvature = np.abs(np.gradient(courses, grid)) + 1e-6
     in_bends = np.minimum(_easy(SIDEWAYS, top, scale) / curvature, (QUICKEST_TURN / curvature) ** 2)
     squared = np.minimum(cruising, np.maximum(in_bends, (SLOWEST_IN_A_BEND * scale) ** 2))
     gained = 2 * _easy(ACCELERATIONS, max(top, first_speed), scale) * (grid - grid[0])

@@ -57,7 +57,7 @@ def follow_route(
     ground = ground_under(path)
     distance = np.r_[0, np.cumsum(norm(np.diff(course.points, axis=0)))]
     distance *= path.length / distance[-1]
-    guide = _guide(performer, course, path, ground, distance)
+    guide = replace(_guide(performer, course, path, ground, distance), ground=ground)
     moves = Moves(performer.library, performer.supplied, guide, seed, Effort.BACKGROUND, slows_for_bends=False)
     waypoints = in_order(_waypoints(performer, course, distance), path)
     timeline = yield from direct(moves, resolve(performer.library, guide, waypoints, None, None, clock), clock)

@@ -68,7 +68,7 @@ class PhasedModel(Model):
         bearing = library.gaits[goal.gait].bearing
         step = np.full(1, goal.speed / RATE * np.exp(1j * bearing))
         frame = replace(library.frames[:1].motionless(), step=step, label=np.full(1, goal.gait), source=np.full(1, -1))
-        heading = float(np.angle(guide.look(goal.start)[1])) - bearing
+        heading = float(guide.direction(goal.start)) - bearing
         history = History(frame, goal.start, guide.point(goal.start), heading)
         wishes = wishes_along(travel_plan(library, history, goal).track, self.trained.labels, guide.scale)
         chosen = goal.rng().choice(self.trained.most_alike(wishes.pick(0))[:OPENINGS], 1)
