@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Array, smooth, smoothstep, wrap
 from ..clips.frames import RATE, ROOT_SMOOTHING
 from ..clips.labels import IDLE
+from ..clips.ramps import PIVOT_PACE
 from ..clips.stepping import STEP_ANGLE, STEP_FRAMES
 from ..learn.pieces import by_speed
 from ..library.library import Library
@@ -24,7 +25,6 @@ SLOWEST_IN_A_BEND = 0.1  # m/s
 COURSE_SMOOTHING = 3  # samples of the guide, so that even a way straight back takes some room to turn in
 ARRIVES_STANDING = 0.25  # m/s; frames that begin any slower are stopped for
 CHANGE_SECONDS = 1.0  # at least, from one gait to another
-SWING_SECONDS = 0.6  # more, if the body turns right round meanwhile
 OVERRUN_SECONDS = 2.0  # planned past an end that is not stopped at
 LEAD = 12  # frames of standing before a start and after a stop, into which smoothing spreads them
 REJOINING = 30  # frames over which the body comes back to the guide and its direction
@@ -55,12 +55,14 @@ def travel_plan(library: Library, history: History, goal: Travel) -> Plan:
     end = max(goal.end, history.along + guide.spacing)
     changing = abs(last_speed**2 - goal.speed**2) / (2 * _easy(ACCELERATIONS, max(goal.speed, last_speed), guide.scale))
     if isinstance(ending, IntoGait):
-        seconds = CHANGE_SECONDS + SWING_SECONDS * abs(_swing(library, goal.gait, ending)) / np.pi
-        changing = max(changing, seconds * (goal.speed + last_speed) / 2)
+        changing = max(changing, CHANGE_SECONDS * (goal.speed + last_speed) / 2)
     far = end + OVERRUN_SECONDS * last_speed
     grid = np.linspace(history.along, far, 3 + int((far - history.along) / guide.spacing))
     courses = smooth(np.unwrap(guide.direction(grid)), COURSE_SMOOTHING)
     cruising = np.interp(grid, (end - changing - 1e-9, end), (goal.speed**2, last_speed**2))
+    if isinstance(ending, IntoGait):  # a body slows to turn round, as it does in the drills
+        pivoting = np.interp(grid, (end - changing, end - changing / 2, end), (0, 1, 0))
+        cruising *= (1 - (1 - PIVOT_PACE) * pivoting * abs(_swing(library, goal.gait, ending)) / np.pi) ** 2
     along = _timed(grid, _speeds(grid, courses, cruising, first_speed, guide.scale), history.standing)
 
     gaits = np.full(len(along), goal.gait, np.int64)

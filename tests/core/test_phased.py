@@ -8,9 +8,10 @@ import numpy as np
 import pytest
 from learning import trained
 from making import BODY, driver, follow, library_from, pack, peak_acceleration, samples, slide, speeds, track, walk_loop
-from stridepath.core.arrays import X, norm, to_xy, wrap
+from stridepath.core.arrays import X, Z, norm, to_xy, wrap
 from stridepath.core.body import stance
-from stridepath.core.clips.labels import IDLE, RUN, WALK
+from stridepath.core.clips.clip import Clip, prepare
+from stridepath.core.clips.labels import IDLE, OTHER, RUN, WALK
 from stridepath.core.engines.phased.engine import DEEP_PHASE, LOCAL_PHASE, PFNN
 from stridepath.core.engines.phased.networks import PhaseFunctioned
 from stridepath.core.engines.phased.phases import foot_phase, local_phases
@@ -18,10 +19,10 @@ from stridepath.core.engines.phased.wishes import wishes_along
 from stridepath.core.engines.plans import standing
 from stridepath.core.errors import StridepathError
 from stridepath.core.finish import passes
-from stridepath.core.learn.pieces import captured_stretches
+from stridepath.core.learn.pieces import captured_stretches, find_sources
 from stridepath.core.learn.poses import FootPoints, PoseCode, hips_and_rotations
 from stridepath.core.learn.run import Run
-from stridepath.core.learn.warps import warped
+from stridepath.core.learn.warps import Piece, warped
 from stridepath.core.motion import quat
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.spans import Style
@@ -176,6 +177,20 @@ def test_pfnn_lifts_its_leading_foot_for_rising_ground():
         return np.mean(apart[:, 2] * np.sign(apart[:, 0]))
 
     assert lead(0.25) - lead(0) > 0.05 and lead(-0.25) - lead(0) < -0.05
+
+
+def test_a_climbing_clip_is_learned_from_over_the_floor_that_its_feet_show():
+    walk = samples()["walk"].motion
+    frames = prepare(BODY, "walk", walk).frames
+    slopes = (warped(BODY, Piece(frames, 0), np.random.default_rng(seed), False, True) for seed in range(20))
+    hill = max(slopes, key=lambda piece: np.ptp(piece.floor))
+    clip = Clip("hill", replace(hill.frames, hips=hill.frames.hips + Z * hill.floor[:, None]), None, climbs=True)
+    clip = replace(clip, frames=replace(clip.frames, label=np.full(len(hill.floor), OTHER)))
+    library = replace(pack(), clips=(clip, *pack().clips))
+    vars(library).update(gaits=pack().gaits, stands=pack().stands)
+    (climb,) = run(find_sources(library, [WALK], (), climbs=True)).climbs
+    assert np.ptp(hill.floor) > 0.5 and np.median(np.abs(climb.floor - hill.floor)) < 0.03
+    assert (climb.frames.label == WALK).all() and np.ptp(climb.frames.hips[:, 2]) < 0.25
 
 
 def test_wishes_are_the_same_wherever_the_track_lies():
