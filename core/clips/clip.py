@@ -12,6 +12,8 @@ from .contacts import find_footing
 from .frames import Frames, from_motion
 from .jitter import without_jitter
 from .labels import OTHER, find_labels
+from .stepped import without_holds
+from .strokes import always_borne, find_strokes
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,22 +34,24 @@ class Clip:
 
 def prepare(body: Body, name: str, motion: Motion, floor: float | None = None) -> Clip:
     """`motion` is at the library's rate, at least two frames long, with rotations measured from the stance."""
-    motion = body.pose(motion.rotations, body.hips(motion.positions))
+    motion = without_holds(body, body.pose(motion.rotations, body.hips(motion.positions)))
     origin = np.arange(len(motion))
     if period := cleanup.loop_period(body, motion):
         motion, origin = cleanup.unrolled(body, motion, period)
     else:
         motion = without_jitter(body, motion)
-    travelling = cleanup.with_travel(body, motion)
+    given, travelling = motion, cleanup.with_travel(body, motion)
     if period:
         motion = cleanup.in_stride(body, travelling or motion)
     else:
         motion = travelling or cleanup.without_drift(body, motion)
     motion = cleanup.without_glitches(body, motion)
-    footing = find_footing(body, motion, floor, travelling is not None, bool(period))
+    in_place = travelling is not None
+    footing = find_footing(body, motion, floor, in_place, bool(period))
+    if period and not always_borne(footing.contacts) and (strokes := find_strokes(body, given)):
+        motion, in_place = cleanup.without_glitches(body, strokes.motion), cleanup.stays(body, given)
+        footing = replace(find_footing(body, motion, floor, in_place=True, loops=True), contacts=strokes.contacts)
     frames = from_motion(body, motion.moved(to_xyz(0j, -footing.floor)), footing.contacts)
     labels = np.full(len(frames), OTHER) if footing.climbs else find_labels(body, frames, name, bool(period))
     level = float(np.median(footing.floor))
-    return Clip(
-        name, replace(frames, label=labels), origin, level, bool(period), travelling is not None, footing.climbs
-    )
+    return Clip(name, replace(frames, label=labels), origin, level, bool(period), in_place, footing.climbs)

@@ -57,7 +57,7 @@ def _sentence(body: Body, clip: Clip, manners: Sequence[Manner], wanted: Sequenc
     present = [label for label in wanted if label in clip.frames.label]
     grounds = find_grounds(body, clip.frames, clip.name, clip.loops)
     parts = []
-    for label in present or common[:MOST_LABELS]:
+    for label in dict.fromkeys(common[:1] + present) if present else common[:MOST_LABELS]:
         manner, own = manners[label], clip.frames.label == label
         part = f"{manner.name}, as {_because(clip, manner, grounds[own])}"
         if manner.travels and not whole_cycles(clip.frames, label):
