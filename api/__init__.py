@@ -17,10 +17,11 @@ from .crowds import Areas, crowd
 from .drive import Driver, driver
 from .files import export, preview
 from .free import join_clips, wander
+from .importing import add_mannequin, import_clips, library_from_actions, load_sample, reload_clip
 from .inbetweens import inbetween
 from .inspect import inspect, preview_transition
 from .job import run
-from .library import Library, add_mannequin, import_clips, libraries, library_from_actions, load_sample, reload_clip
+from .library import Library, libraries
 from .rigs import bone_map, load_bone_map, save_bone_map, set_arm_space, set_bone_map
 from .routes import follow_routes, redo_walker, route_curve
 from .takes import cues_of, follow_curve, store_cues, take_of

@@ -27,8 +27,9 @@ from ..scene.scratch import scene_fps
 from ..scene.takes import Take
 from . import values
 from .character import Target, checked_rig
+from .importing import checked_format, clip_files, refusal
 from .job import Job
-from .library import Library, checked_format, clip_files, refusal
+from .library import Library
 
 SHOWN_NAMES = 8
 

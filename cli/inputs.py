@@ -9,7 +9,7 @@ from urllib.parse import unquote
 
 import bpy
 
-from ..api.library import clip_files
+from ..api.importing import clip_files
 from ..core.errors import StridepathError
 from .options import Options
 
