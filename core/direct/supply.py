@@ -25,6 +25,8 @@ HARDEST_BRAKING = 6.0  # m/s^2
 LAST_STEP = 0.2  # metres that even the slowest stop takes
 UNDER_WAY = 0.5  # m/s
 
+LONGEST_DAWDLE = 2.0  # seconds that an engine may stand on for, waiting for its clips to come to a start
+
 
 class Supplied(Model):
     """The engine does the steady travel, and whatever else it has clips to choose among for."""
@@ -51,7 +53,10 @@ class Supplied(Model):
                 made := (yield from self._made(history, goal, tries_clips=True))
             ):
                 return made
-            return (yield from steered(self.library, self.model, history, goal))
+            segment = yield from steered(self.library, self.model, history, goal)
+            if history and np.argmax(segment.frames.label != IDLE) > LONGEST_DAWDLE * RATE:
+                return (yield from self._made(history, goal, tries_clips=True)) or segment
+            return segment
         except StridepathError:
             if made := (yield from self._made(history, goal, tries_clips=False)):
                 return made
