@@ -5,7 +5,20 @@ from bpy.app import handlers
 from bpy.props import BoolProperty, CollectionProperty, PointerProperty
 
 from . import cli
-from .operators import cleaning, clips, crowds, drive, inbetweens, inspector, path, pictures, rigs, takes, watch
+from .operators import (
+    cleaning,
+    clips,
+    crowds,
+    drive,
+    inbetweens,
+    inspector,
+    path,
+    pictures,
+    prompts,
+    rigs,
+    takes,
+    watch,
+)
 from .operators import cues as cue_operators
 from .operators import training as training_operators
 from .operators import video as video_operators
@@ -31,6 +44,7 @@ _MODULES = (
     inspector,
     cleaning,
     inbetweens,
+    prompts,
     training_operators,
     clip_panels,
     path_panels,

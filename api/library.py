@@ -53,6 +53,11 @@ class Library:
         """Gives a clip these words of style, in place of any tags before. "plain" sets aside those of its name."""
         self._clip(clip).tags = values.text(words, "words")
 
+    @public
+    def describe(self, clip: str, text: str) -> None:
+        """Says what happens in a clip, for prompts to find it by. They also go by its name and its tags."""
+        self._clip(clip).description = values.text(text, "text")
+
     def styles(self) -> list[str]:
         """The words that `Style` takes."""
         return style_names(run(self.built()).library)

@@ -12,6 +12,7 @@ from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.finish.result import Result
 from ..core.path.path import Path, check_length
+from ..core.perform.prompts import Prompting
 from ..core.perform.shot import solve
 from ..core.request.cues import BaseCue, BeOnFrame, GaitForFrames, StopAndFace, StopAndWait
 from ..core.request.limits import check_duration
@@ -130,6 +131,7 @@ class Request:
 
     def perform(self, character: Character, shot: Shot) -> Work[Result]:
         """Where a cue faces something that moves, only solving shows when that is."""
+        Prompting.of(character.library, shot.cues).check()  # before any training
         performer = yield from character.performer(engine_named(self.engine), self.tuning)
         for _ in range(AIMINGS):
             result = yield from solve(performer, shot)

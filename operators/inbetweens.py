@@ -28,8 +28,6 @@ def selected_frames(armature: bpy.types.Object) -> list[int]:
 
 
 def _has_poses(context: bpy.types.Context) -> str | None:
-    if not choices.library_entry(context):
-        return "Import some clips first"
     data = choices.character(context).animation_data
     return None if data and data.action else "Key some poses on the character first"
 
@@ -38,7 +36,7 @@ class STRIDEPATH_OT_inbetween(LongButton):
     """Keep the frames whose keys are selected in the timeline, and make the motion between them."""
 
     bl_idname, bl_label = "stridepath.inbetween", "In-between"
-    needs = (_has_poses,)
+    needs = (choices.has_library, _has_poses)
 
     parts: EnumProperty(
         name="Parts",
@@ -58,11 +56,11 @@ class STRIDEPATH_OT_inbetween(LongButton):
         take = yield from api.inbetween.work(
             choices.library(context), armature, keep, parts, context.scene.stridepath.seed
         )
-        select_only(take.action, keep)
+        _select_only(take.action, keep)
         return summary(take)
 
 
-def select_only(action: bpy.types.Action, frames: list[int]) -> None:
+def _select_only(action: bpy.types.Action, frames: list[int]) -> None:
     """So that another press, with another seed, keeps the same poses."""
     for curve in actions.curves(action):
         selected = np.isin(actions.key_field(curve, "co")[:, 0], frames)

@@ -134,7 +134,7 @@ def _read_scene(context: bpy.types.Context) -> Signature | None:
     """Also keeps the path for drawing, and the cues' distances for the panel."""
     curve, entry = choices.curve(context), choices.library_entry(context)
     showing.path = None
-    listed = [(clip.enabled, clip.label, clip.tags) for clip in entry.clips] if entry else []
+    listed = [(clip.enabled, clip.label, clip.tags, clip.description) for clip in entry.clips] if entry else []
     clips = entry and (entry.id_data.name, listed, _learned_from(context, entry))
     if curve is None or not (entry or curve.stridepath_cues):
         return Signature(repr(clips), b"", "") if entry else None

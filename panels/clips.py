@@ -100,6 +100,7 @@ class STRIDEPATH_PT_clip(_UnderClips):
         fields(layout.column(align=True), clip, "start", "end")
         layout.prop(clip, "label", placeholder="From the motion")
         layout.prop(clip, "tags", placeholder="From the name")
+        layout.prop(clip, "description", placeholder="For prompts")
         for index, mark in enumerate(clip.marks):
             box = layout.box()
             box.use_property_split = False

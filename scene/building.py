@@ -65,8 +65,8 @@ def _listed(clip: Record) -> _Listed:
             marks.append(Mark(*span, leg=FEET.index(mark.foot), down=mark.kind == "DOWN"))
         else:
             marks.append(Mark(*span, "banned" if mark.kind == "BAN" else mark.label))
-    if clip.tags.strip():
-        marks.append(Mark(0, 0, tags=clip.tags))
+    if clip.tags.strip() or clip.description.strip():
+        marks.append(Mark(0, 0, tags=clip.tags, description=clip.description))
     marks.sort(key=lambda mark: mark.label == "banned")
     return _Listed(clip.name, clip.start, clip.end, clip.fps, clip.floor if clip.use_floor else None, tuple(marks))
 

@@ -99,6 +99,9 @@ class StridepathClip(Record):
     )
     label: label_property("Label", "Label the whole clip. Leave it empty to have each frame labelled from its motion")
     tags: StringProperty(name="Style Tags", description="Words of style, beside those in its name. 'plain' means none")
+    description: StringProperty(
+        name="Description", description="What happens in it, in the words that prompts will use"
+    )
     imported: FloatVectorProperty(description="The start and end that the clip was imported with", size=2)
     founder: BoolProperty(description="Whether it was there when the library last doubled in size")
     marks: CollectionProperty(type=StridepathMark)

@@ -30,6 +30,7 @@ class Clip:
     mirrored: bool = False
     first_frame: float = 0.0  # with `frame_step`, turns `origin` into frames of the clip's action
     frame_step: float = 1.0
+    description: str = ""  # the artist's, with the tags
 
 
 def prepare(body: Body, name: str, motion: Motion, floor: float | None = None) -> Clip:

@@ -34,6 +34,7 @@ class Mark(NamedTuple):
     leg: int | None = None
     down: bool = True
     tags: str = ""  # words of style, which hold for the whole clip
+    description: str = ""  # likewise, for prompts
 
 
 @dataclass(frozen=True, eq=False)
@@ -228,4 +229,6 @@ def _known(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> Known:
             label[inside] = labels.index(clean_label(mark.label))
             marked |= inside
     tags = frozenset(word for mark in marks for word in style_words(mark.tags))
-    return Known(replace(clip, frames=replace(clip.frames, label=label, contacts=contacts)), marked, tags)
+    description = " ".join(text for mark in marks for text in (mark.tags, mark.description) if text)
+    frames = replace(clip.frames, label=label, contacts=contacts)
+    return Known(replace(clip, frames=frames, description=description), marked, tags)

@@ -1,11 +1,13 @@
-"""What an engine provides that can also make motion where there is no path to follow."""
+"""What an engine provides that can also make motion between poses, and from words."""
 
 from abc import abstractmethod
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
+from ..clips.frames import Frames
 from ..library.library import Library
 from ..motion.skeleton import Motion
 from ..work import Work
@@ -15,6 +17,16 @@ from .contract import Model
 class Filled(NamedTuple):
     motion: Motion
     contacts: Array
+
+
+class Wording(NamedTuple):
+    """What is wanted on each frame."""
+
+    frames: Frames
+    known: Array
+    words: Sequence[Sequence[str]]
+    drafted: Array  # from 0 to 1: how far a frame's pose, though not known, is a draft to keep near
+    parts: str | None = None  # that are to be made. The rest of the body is given throughout
 
 
 class GenerativeModel(Model):
@@ -27,3 +39,7 @@ class GenerativeModel(Model):
 
         The first and last frames are known. Of those that are not, only the `given` ones of PIECES are read.
         """
+
+    @abstractmethod
+    def worded(self, wording: Wording, rng: np.random.Generator) -> Work[Frames]:
+        """Its frames on the same track, with those that are not known posed as their words say."""

@@ -23,6 +23,7 @@ def fingerprints(corpus: Corpus) -> dict[str, list[float]]:
             points = np.abs(corpus.points[start : start + len(frames)]).sum(axis=(0, 1), dtype=np.float64)
             travel = [np.abs(frames.step).sum(), np.abs(frames.turn).sum()]
             marks = [len(frames), frames.contacts.sum(), label_codes[frames.label].sum()]
+            travel[0] += zlib.crc32(clip.description.encode()) % 1000  # zero for none
             sums[clip.name] = np.add(sums.get(clip.name, 0.0), [*points, *travel, *marks]).tolist()
     return sums
 

@@ -16,6 +16,7 @@ from ..direct.posture import in_style
 from ..direct.ranges import Outline, RangePlacer
 from ..direct.resolve import ResolvedCue, resolve, unmet_notes
 from ..direct.timeline import Timeline
+from ..engines.generative import GenerativeModel
 from ..engines.segment import History
 from ..errors import StridepathError
 from ..finish.result import Result
@@ -25,13 +26,14 @@ from ..library.styles import Mix
 from ..path.ground import Ground
 from ..path.guide import Guide, make_guide
 from ..path.stairs import strides
-from ..request.shot import Clock, Kept, Shot
+from ..request.shot import Clock, Effort, Kept, Shot
 from ..request.spans import Style
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
 from ..work import Work
 from .kept import as_result, edge_of
 from .manners import MannerPlan
 from .performer import Performer
+from .prompts import Prompting
 from .seats import with_seats
 
 PAST_KEPT = 0.1  # metres beyond kept frames from which cues count, for a body of adult size
@@ -63,7 +65,10 @@ def _ending(parts: _Parts) -> Timeline | None:
 
 
 def solve(performer: Performer, shot: Shot) -> Work[Result]:
-    shot = with_seats(performer, shot)
+    prompting = Prompting.of(performer.library, shot.cues)
+    if prompting.prompts and not isinstance(performer.model, GenerativeModel) and shot.effort is not Effort.DRAFT:
+        raise StridepathError(f"The engine {performer.engine!r} takes no prompts. Choose the engine 'diffusion'")
+    shot = with_seats(performer, prompting.steered(shot))
     solver, plan = _Solver(performer, shot), MannerPlan(performer.library, performer.ratio, shot)
     waypoints = [waypoint for cue in shot.cues for waypoint in cue.waypoints()]
     solver.resolved(waypoints, shot.clock)  # whatever can be refused without a search is refused at once
@@ -75,9 +80,9 @@ def solve(performer: Performer, shot: Shot) -> Work[Result]:
         solver = replace(solver, steps=np.interp(shot.ground.distance, *steps))
         parts = yield from solver.planned(waypoints, plan)
     solver.check_pushes(parts)
-    result = yield from solver.finished(parts, plan.mixes)
+    result = yield from solver.finished(parts, plan.mixes, prompting)
     unmet = unmet_notes(solver.resolved(plan.placed(waypoints), shot.clock))
-    return result.noting(unmet + plan.notes(waypoints) + _ground_notes(shot.ground))
+    return result.noting(unmet + prompting.notes() + plan.notes(waypoints) + _ground_notes(shot.ground))
 
 
 def _ground_notes(ground: Ground) -> list[str]:
@@ -215,8 +220,7 @@ class _Solver:
     def styled(self, timeline: Timeline, clock: Clock, mixes: Sequence[tuple[Style, Mix]]) -> Timeline:
         if not mixes:
             return timeline
-        frame = clock.frame_start + np.cumsum(timeline.seconds) * clock.fps
-        distance = self.guide.sample(self.guide.distance, timeline.played.along)
+        frame, distance = self.whereabouts(timeline, clock)
         wanted = {style: np.zeros(len(timeline)) for _, mix in mixes for style in mix}
         for cue, mix in mixes:  # a later cue has its way over an earlier
             weight = cue.weights(frame, distance, RATE)
@@ -226,7 +230,23 @@ class _Solver:
         frames = in_style(self.performer.library, timeline.frames, wanted)
         return replace(timeline, played=replace(timeline.played, frames=frames))
 
-    def finished(self, parts: _Parts, mixes: Sequence[tuple[Style, Mix]]) -> Work[Result]:
+    def prompted(self, timeline: Timeline, clock: Clock, prompting: Prompting) -> Work[Timeline]:
+        model, played = self.performer.model, timeline.played
+        if not (prompting.prompts and isinstance(model, GenerativeModel)):
+            return timeline
+        spans = [prompt.covers(*self.whereabouts(timeline, clock)) for prompt, _ in prompting.matched]
+        own = played.engine == model.name
+        own[0] = len(timeline.past) == 1 and not self.shot.loop  # or else it leads on from something
+        own[-1] &= not self.shot.loop
+        frames = yield from prompting.on_path(model, timeline.frames, own, spans, self.shot.seed)
+        return replace(timeline, played=replace(played, frames=frames))
+
+    def whereabouts(self, timeline: Timeline, clock: Clock) -> tuple[Array, Array]:
+        """The scene frame of each of its frames, and the metres along the path."""
+        frame = clock.frame_start + np.cumsum(timeline.seconds) * clock.fps
+        return frame, self.guide.sample(self.guide.distance, timeline.played.along)
+
+    def finished(self, parts: _Parts, mixes: Sequence[tuple[Style, Mix]], prompting: Prompting) -> Work[Result]:
         shot, results = self.shot, []
         for part in parts:
             if isinstance(part, Kept):
@@ -238,7 +258,8 @@ class _Solver:
                 first_pose=part.leaves.motion[-1:] if part.leaves else None,
                 last_pose=part.meets.motion[:1] if part.meets else None,
             )
-            result = yield from finisher.on_path(self.styled(part.timeline, part.clock, mixes), self.guide, shot.loop)
+            timeline = yield from self.prompted(self.styled(part.timeline, part.clock, mixes), part.clock, prompting)
+            result = yield from finisher.on_path(timeline, self.guide, shot.loop)
             results.append(result[part.own])
         return Result.joined(results, shot.clock.fps) if shot.kept or shot.locks else results[0]
 

@@ -24,6 +24,7 @@ FURTHEST = LONGEST // PATCH - 1  # tokens apart
 
 # A level is the share of the signal in a noisy sample, from 0 for noise alone to 1.
 LEVELS = (0.0, 0.3, 0.55, 0.8)  # that sampling goes through
+DRAFT_SHARE = 0.75  # of the way from a prediction to a draft
 CLEANEST = 0.9  # in training
 ONLY_NOISE = 0.45  # the share of examples at level 0, where most is to be learned
 DEPARTURE = 0.8  # the usual size of what is noised: the code less its interpolation
@@ -108,9 +109,17 @@ class Denoiser:
         )
 
     def sampled(
-        self, weights: Weights, windows: Windows, rng: np.random.Generator, guidance: float = 1.0
+        self,
+        weights: Weights,
+        windows: Windows,
+        rng: np.random.Generator,
+        guidance: float = 1.0,
+        drafted: Array | None = None,
     ) -> Prediction:
-        """`guidance` goes that many times from the wordless prediction to the worded."""
+        """`guidance` goes that many times from the wordless prediction to the worded.
+
+        By `drafted`, which is (n, frames) from 0 to 1, each prediction is drawn towards the windows' own codes.
+        """
         start = self._start(windows)
         clean = _departure(start.base, start)
         for level in LEVELS:
@@ -120,6 +129,9 @@ class Denoiser:
             if guidance != 1 and level < LEVELS[-1]:  # the last step puts right what guidance overdid
                 wordless = self._predicted(weights, start, np.zeros_like(windows.said), noisy, levels).codes
                 predicted = predicted._replace(codes=wordless + guidance * (predicted.codes - wordless))
+            if drafted is not None:
+                pull = products(start.release, (windows.codes - predicted.codes) * drafted[..., None])
+                predicted = predicted._replace(codes=predicted.codes + DRAFT_SHARE * pull)
             clean = _departure(predicted.codes, start)
         return predicted
 

@@ -14,6 +14,7 @@ from ...learn.pieces import find_sources, learnable_gaits
 from ...learn.run import Run
 from ...learn.training import Lesson, Loss
 from ...library.library import Library
+from ...library.words import clip_words, vocabulary_of
 from ...work import Progress, Work, ready
 from ..contract import Model
 from ..learned import Beginning, LearnedEngine, Method
@@ -23,7 +24,6 @@ from .examples import Examples
 from .model import DiffusionModel
 from .shuffles import shuffle
 from .trained import NAME, TABLES, Trained
-from .words import clip_words, vocabulary_of
 
 STAGE = "Learning to denoise"
 STEPS = 6000

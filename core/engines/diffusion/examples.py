@@ -10,8 +10,8 @@ from ...arrays import Array, between, nearest_index
 from ...body.parts import PARTS, pieces_outside
 from ...clips.corpus import Corpus
 from ...clips.frames import Frames
+from ...library import words
 from ...work import Progress, Work
-from . import words
 from .code import PartCode, Poses, Track
 from .windows import CONTEXT, LONGEST, PATCH, Windows, guessed_track
 

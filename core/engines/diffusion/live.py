@@ -51,5 +51,5 @@ class Driven(Controller):
         past, frames = len(self.recent), Frames.joined([self.recent, ahead])
         frames = frames[np.minimum(np.arange(LENGTH), len(frames) - 1)]
         script = Script(frames, np.arange(LENGTH) < past, self.trained.label_says[frames.label])
-        made = window(self.trained, script, self.rng, guidance=1.0)
+        made = window(self.trained, script, self.rng)
         return made[past : past + PLAYED].eased_from(self.recent[-1:], made[past - 1 : past], PLAYED)

@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from ...arrays import Array
+from ...body.parts import pieces_outside
 from ...clips.frames import RATE, Frames
 from ...library.gaits import Gait
 from ...motion.skeleton import Motion
 from ...work import Work, ready
 from ..contract import Controller
-from ..generative import Filled, GenerativeModel
+from ..generative import Filled, GenerativeModel, Wording
 from ..goals import IntoFrames, IntoGait, Stand, Travel, Turn
 from ..plans import SPEED_SHARES, Track, standing, travel_plan, turn_plan
 from ..segment import History, Segment
@@ -21,6 +22,8 @@ from .live import Driven, on_track
 from .paths import Script, performed
 from .trained import NAME, Trained
 from .windows import PATCH
+
+GUIDANCE = 1.3  # for prompts. More overdoes a style, and a label needs none
 
 
 class DiffusionModel(OpeningModel, GenerativeModel):
@@ -40,6 +43,11 @@ class DiffusionModel(OpeningModel, GenerativeModel):
 
     def filled(self, motion: Motion, known: Array, given: Array, rng: np.random.Generator) -> Work[Filled]:
         return gaps.filled(self.trained, motion, known, given, rng)
+
+    def worded(self, wording: Wording, rng: np.random.Generator) -> Work[Frames]:
+        said, given = self.trained.says(wording.words), pieces_outside(wording.parts)
+        script = Script(wording.frames, wording.known, said, given, wording.drafted, GUIDANCE)
+        return performed(self.trained, script, rng)
 
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
         track = turn_plan(goal.angle) if isinstance(goal, Turn) else standing(2 + int(goal.seconds * RATE))

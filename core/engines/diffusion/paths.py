@@ -15,7 +15,6 @@ from .windows import CONTEXT, LONGEST, PATCH, Windows
 LENGTH = 48  # frames in a window with no known end
 STRIDE = 24  # of which these many are kept, after those that lead in
 LAST_GAP = 30  # frames that are left for the window that sees known ones ahead
-GUIDANCE = 1.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,6 +25,8 @@ class Script:
     known: Array
     said: Array  # (frames, words)
     given: Array = field(default_factory=lambda: pieces_outside(None))  # the pieces that are known throughout
+    drafted: Array | None = None  # from 0 to 1: how far each frame's pose is a draft
+    guidance: float = 1.0
 
 
 def performed(trained: Trained, script: Script, rng: np.random.Generator, count: int | None = None) -> Work[Frames]:
@@ -44,21 +45,24 @@ def performed(trained: Trained, script: Script, rng: np.random.Generator, count:
             rows = np.arange(first, last + (first - last) % PATCH)
             inside = np.minimum(rows, len(frames) - 1)
             known = (rows < gap) | (script.known[inside] & (rows < min(last, len(frames))) & (kept == end))
-            made = window(trained, Script(frames[inside], known, script.said[inside], script.given), rng)
+            drafted = None if script.drafted is None else script.drafted[inside]
+            part = replace(script, frames=frames[inside], known=known, said=script.said[inside], drafted=drafted)
+            made = window(trained, part, rng)
             _put(frames, gap, _joined_on(made, frames, first, gap, kept, meets and kept == end, gap == start))
             gap = kept
             yield Progress("Denoising", gap / count)
     return frames[:count]
 
 
-def window(trained: Trained, script: Script, rng: np.random.Generator, guidance: float = GUIDANCE) -> Frames:
+def window(trained: Trained, script: Script, rng: np.random.Generator) -> Frames:
     """Of a script that is a whole number of patches. Known frames come back as near as the code can tell them."""
     body, frames = trained.library.body, script.frames
     still = np.zeros(len(frames))
     codes = trained.code.encoded(Poses.of(body, body.pose(frames.rotations, frames.hips)), Track(still, still))
     track, said = Track(*(values[None] for values in frames.track())), script.said[None, PATCH // 2 :: PATCH]
     windows = Windows(codes[None], script.known[None], script.given[None], track, np.ones(1, bool), said)
-    predicted = trained.denoiser.sampled(trained.weights, windows, rng, guidance)
+    drafted = None if script.drafted is None else script.drafted[None]
+    predicted = trained.denoiser.sampled(trained.weights, windows, rng, script.guidance, drafted)
     rotations, hips = trained.code.decoded(predicted.codes[0])
     contacts, source = predicted.contacts[0] > 0.5, np.full(len(frames), -1, np.int64)
     return replace(frames, hips=hips, rotations=rotations.astype("f4"), contacts=contacts, source=source)

@@ -11,9 +11,9 @@ from ...clips.frames import Frames, steps
 from ...errors import StridepathError
 from ...learn.run import Run
 from ...library.library import Library
+from ...library.words import MOST_WORDS, label_words, said
 from .code import PartCode, Track
 from .denoiser import Denoiser, Prediction
-from .words import label_words, said
 
 NAME = "diffusion"
 TABLES = ("mean", "encoder", "decoder", "pieces", "readout")
@@ -45,6 +45,16 @@ class Trained:
     def check_knows(self, label: int) -> None:
         if (name := self.library.labels[label]) not in self.labels:
             raise StridepathError(f"The engine {NAME!r} was trained before the library had {name!r}. Train it again")
+
+    def says(self, wordings: Sequence[Sequence[str]]) -> Array:
+        """(wordings, words). A full vocabulary has had to leave out the rarest words, so those are passed over."""
+        numbers = {words: n for n, words in enumerate(dict.fromkeys(map(tuple, wordings)))}
+        new = {word for words in numbers for word in words} - {*self.vocabulary, "idle"}
+        if new and len(self.vocabulary) < MOST_WORDS:
+            raise StridepathError(
+                f"The engine {NAME!r} was trained before a clip had the word {min(new)!r}. Train it again"
+            )
+        return said(numbers, self.vocabulary)[[numbers[tuple(words)] for words in wordings]]
 
     def frames(self, predicted: Prediction, track: Track) -> Frames:
         """Of one window, unlabelled."""

@@ -1,15 +1,15 @@
-"""The words that describe each clip and label, which are all that the denoiser can be told."""
+"""The words that describe each clip and label."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from ...arrays import Array
-from ...clips.corpus import Corpus
-from ...clips.titles import Title, style_words
+from ..arrays import Array
+from ..clips.corpus import Corpus
+from ..clips.titles import Title, style_words
 
-MOST_WORDS = 192
+MOST_WORDS = 400
 UNSAID = frozenset(style_words("a an and at he her his in is it of on other she the then they to with"))
 
 
@@ -24,10 +24,12 @@ def clip_words(corpus: Corpus) -> list[list[str]]:
     other_side = {"left": "right", "right": "left"}
     described = []
     for clip in corpus.clips:
-        words = [] if clip.synthesized else words_in(clip.name)
+        words = [] if clip.synthesized else words_in(f"{clip.name} {clip.description}")
         described.append([other_side.get(word, word) for word in words] if clip.mirrored else words)
     captured = [set(words) for clip, words in zip(corpus.clips, described, strict=True) if not clip.synthesized]
-    common = set.intersection(*captured)
+    common = (
+        set.intersection(*captured) if len({clip.name for clip in corpus.clips if not clip.synthesized}) > 1 else set()
+    )
     return [[word for word in words if word not in common] for words in described]
 
 

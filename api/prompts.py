@@ -1,0 +1,67 @@
+"""A take from words, with no curve."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import bpy
+import numpy as np
+
+from ..core.clips.frames import RATE
+from ..core.engines.diffusion.engine import DIFFUSION
+from ..core.engines.generative import GenerativeModel
+from ..core.errors import StridepathError
+from ..core.perform.prompts import FREE_PASSES, Prompting
+from ..core.request.cues import MAX_SECONDS
+from ..core.request.prompts import Prompt
+from ..core.request.shot import Clock
+from ..core.work import Work
+from ..scene.ground import Meshes
+from ..scene.keys import Output
+from ..scene.scratch import scene_fps
+from ..scene.takes import Take
+from . import values
+from .character import character_for
+from .job import Job
+from .library import Library
+
+SHORTEST = 0.1  # seconds
+
+
+@Job
+def from_words(
+    library: Library,
+    prompts: str | Prompt | Iterable[str | Prompt],
+    seconds: float = 4.0,
+    target: bpy.types.Object | None = None,
+    ground: Meshes | None = None,
+    seed: int = 0,
+    frame_start: int = 1,
+    *,
+    output: Output = Output(),
+) -> Work[Take]:
+    """Moves as the prompts say, from where the character stands: straight on at their clips' speed, or on the spot."""
+    cues = _checked_prompts(prompts)
+    seconds, seed = values.number(seconds, "seconds", SHORTEST, MAX_SECONDS), values.whole(seed, "seed")
+    clock = Clock(values.frame_number(frame_start), scene_fps())
+    character = yield from character_for(library, target, output, afresh=True)
+    prompting = Prompting(character.library, cues)
+    notes = prompting.notes()  # which refuses a prompt before any training
+    character = yield from character.at(frame_start)
+    performer = yield from character.performer(DIFFUSION)
+    assert isinstance(performer.model, GenerativeModel)
+    scene_frames = frame_start + np.arange(round(seconds * RATE) + 1) * clock.fps / RATE
+    frames = yield from prompting.freely(performer.model, scene_frames, seed)
+    finisher = replace(performer.finisher(character.floor(ground, frame_start), clock), passes=FREE_PASSES)
+    result = yield from finisher.freely(frames, character.rig.place.origin, character.rig.heading)
+    return (yield from character.keyed(result.noting(notes), cues[0].text, frame_start, output))
+
+
+def _checked_prompts(given: object) -> list[Prompt]:
+    prompts = [Prompt(each) if isinstance(each, str) else each for each in values.listed(given)]
+    if not prompts:
+        raise StridepathError("Give at least one prompt, such as 'an old walk'")
+    for prompt in prompts:
+        values.instance(prompt, "prompts", Prompt, "text or api.Prompt, or a list of those").check_wording()
+        if prompt.along:
+            raise StridepathError(f"The prompt {prompt.text!r} has `along`, but there is no curve. Give it `frames`")
+    return prompts

@@ -1,0 +1,54 @@
+"""Prompts from scripts and from the sidebar. The model has hardly learned: the core's tests judge its motion."""
+
+import bpy
+import numpy as np
+import pytest
+from staging import contents, hips, joints, make_rig
+from stridepath import api
+from stridepath.core.learn.run import EFFORTS
+
+
+@pytest.fixture(autouse=True)
+def briefly(monkeypatch):
+    monkeypatch.setitem(EFFORTS, "normal", 0.0005)
+
+
+def test_a_prompt_is_stored_with_its_curve_and_followed(library, curve):
+    library.describe("walk veer 30", "a stroll")
+    cues = [api.Prompt("strolling", "legs", along=(1, 3)), api.Prompt("walk")]
+    api.store_cues(curve, cues)
+    assert [(cue.text, cue.parts) for cue in api.cues_of(curve)] == [("strolling", "legs"), ("walk", None)]
+    assert api.follow_curve(library, curve, engine="diffusion", cues=cues).report.engine_share == 1
+
+
+def test_words_need_no_curve(library):
+    bpy.context.scene.render.fps = 24
+    rig = bpy.context.scene.stridepath.target = make_rig()
+    bpy.ops.stridepath.from_words(text="she walks", seconds=2)
+    take = api.take_of(rig)
+    assert take.report.frames == 49 and np.abs(np.diff(hips(joints(take))[[0, -1]])) > 1.5
+
+
+def test_a_word_that_is_new_since_training_asks_for_it_again(library):
+    library.train("diffusion")
+    library.describe("walk", "a stroll")
+    with pytest.raises(api.StridepathError, match=r"'stroll'\. Train it again"):
+        api.from_words(library, "stroll")
+    library.train("diffusion")
+    assert api.from_words(library, "stroll", 1).report.frames == 31
+
+
+@pytest.mark.parametrize(
+    ("prompts", "message"),
+    [
+        ("a backflip", "nearest descriptions"),
+        ([], "at least one"),
+        (7, "text or api.Prompt"),
+        (api.Prompt("walk", along=(0, 1)), "no curve"),
+    ],
+)
+def test_mistakes_are_refused_before_any_training(prompts, message, library):
+    before = contents()
+    with pytest.raises(api.StridepathError, match=message):
+        api.from_words(library, prompts)
+    assert contents() == before and library.trained("diffusion") is None
