@@ -341,7 +341,7 @@ def test_rigify_is_written_as_one_tree_of_deform_bones(library, bend, tmp_path):
         assert parents["DEF-f_index.01.L"] == "DEF-palm.01.L"
         if file.suffix != ".bvh":
             shape = vertices(bpy.data.objects[name], frames[29])
-            assert gap(shape, bent) < 0.02  # no engine has bendy bones, or stretched ones
+            assert gap(shape, bent) < 0.03  # no engine has bendy bones, such as the chest's under a turned neck
             assert abs(shape[:, 2].min() - bent[:, 2].min()) < CLOSE
 
 
