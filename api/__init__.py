@@ -5,6 +5,7 @@ from ..core.errors import StridepathError
 from ..core.finish.report import Report
 from ..core.library.inspection import Inspection, Transition
 from ..core.request.acting import Carry, HandPose, Layer, Look, Reach
+from ..core.request.prompts import Prompt
 from ..core.request.seats import Sit
 from ..core.request.shorthand import Cue
 from ..core.request.spans import Face, Style
@@ -22,6 +23,7 @@ from .inbetweens import inbetween
 from .inspect import inspect, preview_transition
 from .job import run
 from .library import Library, libraries
+from .prompts import from_words
 from .rigs import bone_map, load_bone_map, save_bone_map, set_arm_space, set_bone_map
 from .routes import follow_routes, redo_walker, route_curve
 from .takes import cues_of, follow_curve, store_cues, take_of
@@ -41,6 +43,7 @@ __all__ = [
     "Look",
     "Output",
     "Progress",
+    "Prompt",
     "Reach",
     "Report",
     "Sit",
@@ -61,6 +64,7 @@ __all__ = [
     "export",
     "follow_curve",
     "follow_routes",
+    "from_words",
     "import_clips",
     "inbetween",
     "inspect",
