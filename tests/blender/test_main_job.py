@@ -81,7 +81,8 @@ def test_floor_contacts_and_format_can_be_overridden(library):
     assert not clip().contacts[:60, 0].any() and before.contacts[:60, 0].any()
     assert np.mean(before.hips[:, 2] - clip().hips[:, 2]) == pytest.approx(0.02, abs=0.003)
     api.reload_clip(library, "walk", fps=60)
-    assert len(clip()) == len(before) // 2 and old.use_fake_user
+    assert library.clips["walk"].end == len(before) // 2 and old.use_fake_user
+    assert np.abs(clip().step).mean() == pytest.approx(2 * np.abs(before.step).mean(), rel=0.02)
 
 
 def test_bad_files_are_named_and_the_good_ones_load(folder, tmp_path):
