@@ -37,6 +37,7 @@ LEAST_JUMP = 0.02  # metres in a frame
 JUMP = 4  # times the move before or after it
 NEAR_SECONDS = 2.0
 FLIGHT_SECONDS = 0.5
+PLANTED_SECONDS = 0.25  # between kept frames any nearer, they hold the feet, and planting would only jog them
 
 PLANTING = (release_moving_feet, step_where_dragged, plant_standing_feet)
 
@@ -141,6 +142,8 @@ class Inbetweening:
             self.model.library, self.retargeter, motion, contacts, *rows, np.ones(count), ground, self.clock.fps
         )
         gap = replace(gap, first_pose=motion[:1], last_pose=motion[-1:])
+        if count - 1 < PLANTED_SECONDS * self.clock.fps:
+            return gap
         if self.parts is None:
             return run_passes(gap, (*PLANTING, keep_above_floor))
         if self.parts != "legs":

@@ -101,7 +101,7 @@ class Prompting:
     def freely(self, model: GenerativeModel, frame: Array, seed: int) -> Work[Frames]:
         """On these scene frames, which are at the library's rate. It goes straight on, or stands if it is not told."""
         spans = [prompt.covers(frame, np.zeros(len(frame))) for prompt, _ in self.matched]
-        calm = np.full(1, self.library.calmest(IDLE))
+        calm = np.r_[self.library.stands, self.library.unrest.argmin()][:1]
         choices, which = [Match(("idle",), IDLE, calm, 0j, [])], np.zeros(len(frame), np.int64)
         for (prompt, found), covered in zip(self.matched, spans, strict=True):
             if prompt.parts in LEADING:

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from denoising import library, model
 from learning import trained
-from making import BODY, driver, follow, peak_acceleration, samples, slide, track
+from making import BODY, driver, follow, peak_acceleration, samples, slide, track, twisted
 from stridepath.core.arrays import Z, norm, to_xy
 from stridepath.core.body.parts import PARTS, PIECES, piece_of_joints
 from stridepath.core.body.retarget import retarget
@@ -50,6 +50,13 @@ def test_a_gap_gets_steps_far_nearer_the_truth_than_interpolation():
     assert np.array_equal(made.positions[keep], plain.positions[keep])
     assert error(made, WALK) < 0.6 * error(plain, WALK)
     assert slide(BODY, made) < 0.2 * slide(BODY, plain)
+
+
+def test_a_short_gap_joins_on_smoothly_to_poses_that_no_clip_has():
+    odd, keep = twisted(WALK[:17], 35), [*range(10), 15, 16]
+    plain = blocked(odd, keep)
+    made = filled(plain, keep).motion
+    assert error(made, odd) < 0.7 * error(plain, odd) and peak_acceleration(made) < 1.5 * peak_acceleration(odd)
 
 
 def test_what_the_gap_held_has_no_say_and_nor_has_the_place():

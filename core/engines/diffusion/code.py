@@ -86,9 +86,14 @@ class PartCode:
         columns = _columns(poses, track) - self.mean
         return product(columns.reshape(-1, len(self.mean)), self.encoder).reshape(*columns.shape[:-1], -1)
 
-    def decoded(self, codes: Array) -> tuple[Array, Array]:
+    def lost(self, poses: Poses, track: Track) -> Array:
+        """(frames, columns): what their codes leave out of one window's poses."""
+        columns = _columns(poses, track) - self.mean
+        return columns - product(product(columns, self.encoder), self.decoder)
+
+    def decoded(self, codes: Array, lost: Array | float = 0.0) -> tuple[Array, Array]:
         """The (frames, joints, 4) rotations and the hips, in the track's space."""
-        vectors = (self.mean + product(codes, self.decoder)).reshape(len(codes), -1, 3).astype(float)
+        vectors = (self.mean + product(codes, self.decoder) + lost).reshape(len(codes), -1, 3).astype(float)
         rotations = quat.facing(vectors[:, 2::2], vectors[:, 1::2])
         return quat.multiply(rotations, self._from_pointers), vectors[:, 0]
 

@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import Array, to_xy, to_xyz
+from ...learn.products import product
+from ...motion import quat
 from ...motion.skeleton import Motion
 from ...work import Progress, Work
 from ..generative import Filled
@@ -70,5 +72,7 @@ def _window(
     windows = Windows(codes, padded[None], given[None], track, np.array([path is not None]), wordless)
     predicted = trained.denoiser.sampled(trained.weights, windows, rng)
     root = Track(track.places[0], track.headings[0])
-    frames = trained.frames(predicted, root)
-    return Filled(body.pose(*frames.world(*root)), frames.contacts)
+    lost = product(windows.spreading[0], trained.code.lost(Poses(*(values[0] for values in poses)), root))
+    rotations, hips = trained.code.decoded(predicted.codes[0], lost)
+    hips = to_xyz(root.places + to_xy(hips) * np.exp(1j * root.headings), hips[:, 2])
+    return Filled(body.pose(quat.turned(rotations, root.headings[:, None]), hips), predicted.contacts[0] > 0.5)

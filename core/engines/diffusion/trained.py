@@ -4,16 +4,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-import numpy as np
-
 from ...arrays import Array
-from ...clips.frames import Frames, steps
 from ...errors import StridepathError
 from ...learn.run import Run
 from ...library.library import Library
 from ...library.words import MOST_WORDS, label_words, said
-from .code import PartCode, Track
-from .denoiser import Denoiser, Prediction
+from .code import PartCode
+from .denoiser import Denoiser
 
 NAME = "diffusion"
 TABLES = ("mean", "encoder", "decoder", "pieces", "readout")
@@ -55,9 +52,3 @@ class Trained:
                 f"The engine {NAME!r} was trained before a clip had the word {min(new)!r}. Train it again"
             )
         return said(numbers, self.vocabulary)[[numbers[tuple(words)] for words in wordings]]
-
-    def frames(self, predicted: Prediction, track: Track) -> Frames:
-        """Of one window, unlabelled."""
-        rotations, hips = self.code.decoded(predicted.codes[0])
-        label, source = np.zeros(len(hips), np.int64), np.full(len(hips), -1, np.int64)
-        return Frames(*steps(*track), hips, rotations.astype("f4"), predicted.contacts[0] > 0.5, label, source)
