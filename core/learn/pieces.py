@@ -39,6 +39,7 @@ PLAIN_WEIGHT = 2.0
 ODD_POSTURE = (0.08, 0.2)  # metres that a joint is from its mean place, between which a posture becomes odd
 HASTES = (0.6, 1.2)
 OUT_OF_STEP = 0.3  # steps by which a stop may come early or late
+EITHER_WAY = np.radians(150)  # between two directions of travel, from where a body may turn either way round
 TURN_ANGLES = np.radians([15, 180])
 CLIMBING_SPEED = 0.25  # m/s forward, for a body of adult size
 UPRIGHT = np.cos(np.radians(35))  # a trunk tilted further is scrambling
@@ -149,7 +150,11 @@ class Sources:
         parts = [self._stand(HOLD), _labelled(start, first)]
         if second != first:
             change_at = rng.random()
-            changing, after = change(self.library.body, self.cycles[first], self.cycles[second], change_at)
+            before, next_one = self.cycles[first], self.cycles[second]
+            through = None
+            if abs(np.angle(next_one.stride / before.stride)) > EITHER_WAY:
+                through = np.angle(before.stride) + rng.choice([-1, 1]) * np.pi / 2
+            changing, after = change(self.library.body, before, next_one, change_at, through)
             parts += [self._going_on(first, phase, change_at), changing]
             phase = after
         stop, stop_at = self._ramp(second, rng).stop(rng.integers(2) + rng.uniform(-OUT_OF_STEP, OUT_OF_STEP))
