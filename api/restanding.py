@@ -16,6 +16,7 @@ from ..scene.armature import FRONT, refit_mannequins
 from ..scene.clip_files import read_clip_file
 
 MOST_FILES = 24  # that are read again, evenly chosen
+UNSEEN = np.radians(4)  # a stance this near the first is not worth studying every clip again
 SETTLED = 200  # clips, after which a few more tell nothing new
 
 
@@ -41,5 +42,6 @@ def restand(armature: bpy.types.Object, better: Body) -> None:
     before = run(building.rig_of(armature))
     (first,) = clips.known_actors(armature).values()
     turns = restanding.seen_from(FRONT, quat.change(np.array(first), better.stance))
-    restanding.revise(armature, dict(zip(better.skeleton.names, turns, strict=True)))
+    shows = quat.angle(quat.IDENTITY, turns).max() > UNSEEN
+    restanding.revise(armature, dict(zip(better.skeleton.names, turns, strict=True)) if shows else {})
     refit_mannequins(armature, before, run(building.rig_of(armature)))

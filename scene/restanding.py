@@ -14,10 +14,11 @@ TURN = "stridepath_stance"
 
 
 def revise(armature: bpy.types.Object, turns: dict[str, Array]) -> None:
-    """`turns` are in the armature's own space, by bone."""
-    for name, turn in turns.items():
-        if name in armature.data.bones:
-            armature.data.bones[name][TURN] = turn.tolist()
+    """`turns` are in the armature's own space, by bone. With none, the rest pose is the stance again."""
+    for bone in armature.data.bones:
+        bone.pop(TURN, None)
+        if bone.name in turns:
+            bone[TURN] = turns[bone.name].tolist()
 
 
 def follow_applied(armature: bpy.types.Object, applied: Array) -> None:
