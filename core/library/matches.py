@@ -15,7 +15,7 @@ from .words import clip_words, label_words, words_in
 
 FEWEST_FRAMES = 12  # with one label in a clip, for them to have a description
 EXTRA_WORD = 0.01  # what a description loses for each word that the prompt lacks
-EVERYDAY = 0.005  # likewise if it is only the standing or walking that leads up to what its clip is named for
+EVERYDAY = 0.015  # likewise if it is only the standing or walking that leads up to what its clip is named for
 ENDINGS = ("ing", "ed", "ly", "es", "s", "e")
 SHORTEST_STEM = 3
 PLAIN = NEUTRAL | {"idl"}  # stems that make a description no more particular
@@ -55,6 +55,9 @@ def match(corpus: Corpus, prompt: str) -> Match:
             f"{', '.join(map(repr, _nearest(described, prompt)))}. Use their words, or describe a clip with yours"
         )
     words, unknown = list(best.words), []
+    of_label = label_words(corpus)[best.label]
+    if corpus.manners[best.label].travels and not likeness(prompt, [sorted(set(words) - set(of_label))])[0]:
+        words = list(of_label)  # a gait is asked for, and not what else its clip has
     for word in words_in(prompt):
         if not likeness(word, [words])[0]:
             known = sorted({each for other in described for each in other.words if likeness(word, [[each]])[0]})

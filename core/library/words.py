@@ -10,6 +10,7 @@ from ..clips.corpus import Corpus
 from ..clips.titles import Title, style_words
 
 MOST_WORDS = 400
+ODD = "(odd)"  # said of mirror images and odd postures, or a gait would be learned as the mean of them all
 UNSAID = frozenset(style_words("a an and at he her his in is it of on other she the then they to with"))
 
 
@@ -42,7 +43,7 @@ def vocabulary_of(corpus: Corpus) -> list[str]:
     """The labels' words, and then the clips' from the commonest."""
     labelled = [word for label in np.unique(corpus.frames.label) for word in label_words(corpus)[label]]
     counts = Counter(word for words in clip_words(corpus) for word in words)
-    return list(dict.fromkeys([*labelled, *(word for word, _ in counts.most_common())]))[:MOST_WORDS] or ["idle"]
+    return list(dict.fromkeys([ODD, *labelled, *(word for word, _ in counts.most_common())]))[:MOST_WORDS]
 
 
 def said(descriptions: Iterable[Sequence[str]], vocabulary: Sequence[str]) -> Array:

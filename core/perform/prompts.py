@@ -16,6 +16,7 @@ from ..finish.contacts import release_moving_feet
 from ..finish.dragging import step_where_dragged
 from ..finish.lying import keep_above_floor, plant_standing_feet
 from ..finish.plant import rise_to_floor
+from ..learn.pieces import learnable_gaits
 from ..library.library import Library
 from ..library.matches import Match, match
 from ..library.words import label_words
@@ -78,7 +79,7 @@ class Prompting:
                 if manner.style:
                     style = Style(" ".join(manner.style), along=prompt.along, frames=prompt.frames)
                     shot = replace(shot, cues=[*shot.cues, style])
-                if manner.plain in [self.library.manners[label] for label in self.library.gaits]:
+                if manner.plain in [self.library.manners[label] for label in learnable_gaits(self.library)]:
                     shot = self._in_gait(shot, prompt, manner.plain.name)
         return shot
 
@@ -118,7 +119,7 @@ class Prompting:
         return abs(found.step) * RATE > STANDING * self.library.body.scale
 
     def _is_gait(self, found: Match) -> bool:
-        return found.label in self.library.gaits and self.library.manners[found.label].travels
+        return found.label in learnable_gaits(self.library)
 
     def _is_only_a_gait(self, found: Match) -> bool:
         return self._is_gait(found) and set(found.words) <= set(label_words(self.library)[found.label])
@@ -145,12 +146,13 @@ class Prompting:
         of_labels = label_words(self.library)
         words = [found.words if new else of_labels[label] for new, label in zip(which, frames.label, strict=True)]
         drafted = which & (parts is None and not self._is_gait(found))
+        nearness = drafted * (1 - eased_around(~which, EASE_SECONDS * RATE))
         hips, rotations = frames.hips.copy(), frames.rotations.copy()
         for first, last in runs(drafted):
             draft = self._draft(found, last - first)
             hips[first:last], rotations[first:last] = draft.hips, draft.rotations
         return model.worded(
-            Wording(replace(frames, hips=hips, rotations=rotations), ~which, words, drafted, parts), rng
+            Wording(replace(frames, hips=hips, rotations=rotations), ~which, words, nearness, parts), rng
         )
 
     def _in_gait(self, shot: Shot, prompt: Prompt, name: str) -> Shot:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, between, nearest_index, runs
-from ..clips.frames import RATE
+from ..clips.frames import RATE, WINDOW
 from ..direct.director import direct
 from ..direct.mixing import in_mix, is_blend
 from ..direct.moves import Moves
@@ -236,8 +236,9 @@ class _Solver:
             return timeline
         spans = [prompt.covers(*self.whereabouts(timeline, clock)) for prompt, _ in prompting.matched]
         own = played.engine == model.name
-        own[0] = len(timeline.past) == 1 and not self.shot.loop  # or else it leads on from something
-        own[-1] &= not self.shot.loop
+        own[0] = len(timeline.past) == 1  # or else it leads on from something
+        if self.shot.loop:  # its two ends must meet
+            own[:WINDOW] = own[-WINDOW:] = False
         frames = yield from prompting.on_path(model, timeline.frames, own, spans, self.shot.seed)
         return replace(timeline, played=replace(played, frames=frames))
 

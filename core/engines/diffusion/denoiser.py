@@ -113,17 +113,18 @@ class Denoiser:
         weights: Weights,
         windows: Windows,
         rng: np.random.Generator,
+        variety: float = 1.0,
         guidance: float = 1.0,
         drafted: Array | None = None,
     ) -> Prediction:
-        """`guidance` goes that many times from the wordless prediction to the worded.
+        """`variety` scales the noise. `guidance` goes that many times from the wordless prediction to the worded.
 
         By `drafted`, which is (n, frames) from 0 to 1, each prediction is drawn towards the windows' own codes.
         """
         start = self._start(windows)
         clean = _departure(start.base, start)
         for level in LEVELS:
-            noisy = _noised(clean, level, rng.standard_normal(clean.shape, np.float32))
+            noisy = _noised(clean, level, variety * rng.standard_normal(clean.shape, np.float32))
             levels = np.full(len(clean), level, np.float32)
             predicted = self._predicted(weights, start, windows.said, noisy, levels)
             if guidance != 1 and level < LEVELS[-1]:  # the last step puts right what guidance overdid

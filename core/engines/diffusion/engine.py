@@ -1,6 +1,7 @@
 """How the denoiser is trained."""
 
 from collections.abc import Collection
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ...learn.clips import held_out_clips
 from ...learn.pieces import find_sources, learnable_gaits
 from ...learn.run import Run
 from ...learn.training import Lesson, Loss
+from ...learn.warps import Piece
 from ...library.library import Library
 from ...library.words import clip_words, vocabulary_of
 from ...work import Progress, Work, ready
@@ -57,10 +59,9 @@ class Denoising(Method):
         made = []
         sources = yield from find_sources(library, learnable_gaits(library), held_out, climbs=False)
         if sources.gaits:
-            pieces = yield from sources.drawn(min(MADE_PER_STEP * run.steps, MOST_MADE), rng)
-            made = [piece.frames for piece in pieces]
+            made = yield from sources.drawn(min(MADE_PER_STEP * run.steps, MOST_MADE), rng)
         for _ in range(round(SHUFFLES * len(made)) if len(library.stands) else 0):
-            made.append(shuffle(library, rng))
+            made.append(_level(shuffle(library, rng)))
             yield Progress("Making examples", 1)
         examples = yield from Examples.of(library, captured, made, trained.vocabulary)
         if not (unseen := _stretches(library, held_out, rng)):
@@ -80,17 +81,21 @@ def _spare_clips(library: Library, rng: np.random.Generator) -> list[str]:
     return sorted(set(names) - {clip.name for clip, words in described if not learned.issuperset(words)})
 
 
-def _stretches(library: Library, names: Collection[str], rng: np.random.Generator) -> list[Frames]:
+def _stretches(library: Library, names: Collection[str], rng: np.random.Generator) -> list[Piece]:
     """Of these clips and their mirror images, without what is banned. Of a large library, a sample."""
     stretches = []
     for clip in library.clips:
         if clip.name in names and not clip.synthesized:
             for first, last in runs(clip.frames.label != BANNED):
                 cuts = np.linspace(first, last, 2 + (last - first) // STRETCH).astype(np.int64)
-                stretches += [clip.frames[start:end] for start, end in zip(cuts, cuts[1:], strict=False)]
+                stretches += [_level(clip.frames[start:end], clip.mirrored) for start, end in pairwise(cuts)]
     order = rng.permutation(len(stretches))
-    fits = np.cumsum([len(stretches[n]) for n in order]) <= MOST_CAPTURED
+    fits = np.cumsum([len(stretches[n].frames) for n in order]) <= MOST_CAPTURED
     return [stretches[n] for n in order[fits]]
+
+
+def _level(frames: Frames, mirrored: bool = False) -> Piece:
+    return Piece(frames, np.zeros(len(frames)), float(mirrored))
 
 
 def _loss_on(examples: Examples, denoiser: Denoiser) -> Loss:

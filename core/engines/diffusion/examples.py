@@ -9,7 +9,7 @@ import numpy as np
 from ...arrays import Array, between, nearest_index
 from ...body.parts import PARTS, pieces_outside
 from ...clips.corpus import Corpus
-from ...clips.frames import Frames
+from ...learn.warps import Piece
 from ...library import words
 from ...work import Progress, Work
 from .code import PartCode, Poses, Track
@@ -40,34 +40,37 @@ class Examples:
     poses: Poses
     root: Track
     contacts: Array
-    label: Array
+    label: Array  # of each frame; where it is odd, plus the number of labels
     clip: Array  # of each frame, or -1
     counts: Array  # of each stretch's frames
     captured: Array  # whether each stretch is as it was performed
-    label_says: Array  # (labels, words)
+    label_says: Array  # (2 * labels, words)
     clip_says: Array  # (clips + 1, words)
 
     @staticmethod
     def of(
-        corpus: Corpus, captured: Sequence[Frames], made: Sequence[Frames], vocabulary: Sequence[str]
+        corpus: Corpus, captured: Sequence[Piece], made: Sequence[Piece], vocabulary: Sequence[str]
     ) -> Work["Examples"]:
         stretches, rows = [*captured, *made], []
-        for frames in stretches:
+        originals = np.unique(np.concatenate([clip.frames.label for clip in corpus.clips if not clip.mirrored]))
+        for frames, _, oddness in stretches:
             root = frames.track()
             poses = Poses.of(corpus.body, corpus.body.pose(*frames.world(*root)))
             clip = np.where(frames.source < 0, -1, corpus.clip_of[frames.source])
-            rows.append((*poses, *root, frames.contacts.astype(np.float32), frames.label, clip))
+            label = frames.label + len(corpus.labels) * ((oddness > 0.5) & np.isin(frames.label, originals))
+            rows.append((*poses, *root, frames.contacts.astype(np.float32), label, clip))
             yield Progress("Making examples", len(rows) / len(stretches))
         hips, facing, pointers, places, headings, contacts, label, clip = map(np.concatenate, zip(*rows, strict=True))
+        of_labels = words.label_words(corpus)
         return Examples(
             Poses(hips, facing, pointers),
             Track(places, headings),
             contacts,
             label,
             clip,
-            np.array([len(frames) for frames in stretches]),
+            np.array([len(piece.frames) for piece in stretches]),
             np.arange(len(stretches)) < len(captured),
-            words.said(words.label_words(corpus), vocabulary),
+            words.said(of_labels + [[*each, words.ODD] for each in of_labels], vocabulary),
             words.said([*words.clip_words(corpus), []], vocabulary),
         )
 

@@ -14,6 +14,7 @@ from .windows import CONTEXT, LONGEST, PATCH, Windows
 
 LENGTH = 48  # frames in a window with no known end
 STRIDE = 24  # of which these many are kept, after those that lead in
+VARIETY = 1.4  # times the noise that it was trained with, or a long walk would settle into one cycle
 LAST_GAP = 30  # frames that are left for the window that sees known ones ahead
 
 
@@ -62,7 +63,7 @@ def window(trained: Trained, script: Script, rng: np.random.Generator) -> Frames
     track, said = Track(*(values[None] for values in frames.track())), script.said[None, PATCH // 2 :: PATCH]
     windows = Windows(codes[None], script.known[None], script.given[None], track, np.ones(1, bool), said)
     drafted = None if script.drafted is None else script.drafted[None]
-    predicted = trained.denoiser.sampled(trained.weights, windows, rng, script.guidance, drafted)
+    predicted = trained.denoiser.sampled(trained.weights, windows, rng, VARIETY, script.guidance, drafted)
     rotations, hips = trained.code.decoded(predicted.codes[0])
     contacts, source = predicted.contacts[0] > 0.5, np.full(len(frames), -1, np.int64)
     return replace(frames, hips=hips, rotations=rotations.astype("f4"), contacts=contacts, source=source)
