@@ -13,7 +13,7 @@ DRAGGED = 0.25  # in one plant, which is more than planting can hide
 DRAGGED_BETWEEN_POSES = 0.08  # likewise where both of its ends are fixed
 LONGEST_STEP = 0.6
 LIFT = 0.045
-SWING_SECONDS = 0.35
+SWING_SECONDS = (0.25, 0.35)  # the shortest and the longest
 IN_THE_AIR = 0.4  # the share of a pair of steps' way in which each foot swings, at most
 
 
@@ -48,6 +48,7 @@ def _swings(way: Array, leads: bool, scale: float, fps: float) -> list[tuple[int
     swings = []
     for middle in np.arange(steps) + (0.25 if leads else 0.75):
         lift, top, land = np.searchsorted(progress, middle + IN_THE_AIR * np.array([-0.5, 0, 0.5])).tolist()
-        reach = round(SWING_SECONDS * fps / 2)
-        swings.append((max(lift - 1, top - reach), min(land, top + reach, len(way) - 1)))
+        least, most = (round(seconds * fps / 2) for seconds in SWING_SECONDS)
+        before, after = np.clip([top - lift + 1, land - top], least, most).tolist()
+        swings.append((max(top - before, 0), min(top + after, len(way) - 1)))
     return swings
