@@ -141,7 +141,7 @@ def checked_takes(takes: Take | Iterable[Take]) -> list[Take]:
         check_present(take)
         first = frame_number(take.frame_start)
         whole(take.frame_end, "frame_end", first, first + LAST_FRAME)
-        checked.append(take.delayed(0))  # what is written is its action
+        checked.append(take.delayed(0) if take.delay else take)  # what is written is its action
     return checked
 
 

@@ -100,6 +100,7 @@ for engine, compression in rows:
         + " |",
         flush=True,
     )
+show("Peak memory, with all of them trained, GB", peak_gb(), "under 1")
 
 clear()
 files = synthetic_files(280)

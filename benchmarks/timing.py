@@ -29,17 +29,18 @@ def clear():
 
 
 def timed(call):
-    began = time.perf_counter()
+    """In processor seconds, which other programs on the machine do not add to."""
+    began = time.process_time()
     result = call()
-    return time.perf_counter() - began, result
+    return time.process_time() - began, result
 
 
 def sliced(work):
     """Like `timed` for a job's generator, noting the longest wait for each stage's progress."""
-    last = [time.perf_counter()]
+    last = [time.process_time()]
 
     def watch(progress):
-        now = time.perf_counter()
+        now = time.process_time()
         slices[progress.stage], last[0] = max(slices.get(progress.stage, 0), now - last[0]), now
 
     seconds, result = timed(lambda: api.run(work, watch))

@@ -34,6 +34,7 @@ def main() -> int:
         return 1
     host = hosts.wheel(options.bpy) if options.bpy else hosts.find(program_only=options.strict)
     pytest_home = subprocess.check_output([python, "-c", "import pytest; print(pytest.__path__[0])"], text=True).strip()
+    os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its threads make small products many times slower on a busy machine
     os.environ["STRIDEPATH_STRICT"] = "1" * options.strict
     with tempfile.TemporaryDirectory() as profile:
         inside = (
