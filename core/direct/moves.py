@@ -11,12 +11,14 @@ from ..clips.frames import RATE, WINDOW, Frames, ease_length
 from ..clips.labels import IDLE
 from ..clips.stepping import STEP_ANGLE, stepping
 from ..engines.contract import Model
-from ..engines.goals import FACING_SLACK, IntoFrames, Stand, Stop, Travel, Turn
+from ..engines.goals import FACING_SLACK, IntoFrames, PassThrough, Stand, Stop, Travel, Turn
 from ..engines.segment import NO_ENGINE, History, Segment
+from ..errors import StridepathError
 from ..library import joins
 from ..library.library import Library
 from ..library.stands import stand_pose
 from ..library.styles import in_any_style
+from ..motion import quat
 from ..path.guide import Guide
 from ..request.shot import Effort
 from ..work import Work
@@ -26,6 +28,7 @@ from .timeline import Pin, Timeline
 
 # Lengths are for a body of adult size.
 THERE = 0.05  # metres from a place, within which no step is taken to it
+ROOM_TO_FIT = 4.0  # in which a whole stride can be made up
 THERE_FOR_FRAMES = 0.15  # likewise from where other motion begins
 SHUFFLE = 0.45  # metres between two stands that are stepped, not walked
 NEARLY_STILL = 0.25  # m/s
@@ -34,6 +37,8 @@ LANDING_STRETCH = 0.08  # or more of them, so that the way is stretched by no mo
 PLAIN_TURN = np.radians(25)  # a start may be this far off the path's direction without a turn before it
 SAME_STRIDE = 0.05  # a share so small is not worth another search
 OPENING_STANDS = 8  # the calmest, among which the seed chooses
+
+LONGEST_STRIDE_FRAMES = 40
 
 
 class Pace(NamedTuple):
@@ -201,12 +206,24 @@ class Moves:
         """Travels to the goal's end so as to lead into `frames`."""
         since = last_frame(timeline)
         if timeline is None or not self.is_at(timeline, goal.end, THERE_FOR_FRAMES):
-            timeline = yield from self.travel(timeline, replace(goal, ending=IntoFrames(frames)), pace)
+            try:
+                timeline = yield from self.travel(timeline, replace(goal, ending=IntoFrames(frames)), pace)
+            except StridepathError:  # a lone loop may never be in step there, so the strides are fitted to it
+                if goal.end - goal.start < ROOM_TO_FIT * self.guide.scale:
+                    raise
+                timeline = yield from self.travel(timeline, replace(goal, ending=PassThrough()), pace)
+                timeline = self._cut_in_step(timeline, frames)
             return self.land(timeline, goal.end, since)
         if timeline.played.standing:  # the wait stays whole, and the change of pose comes after it
             held = timeline.frames[np.full(WINDOW, -1)].motionless()
             timeline = timeline.then(Segment.on_the_spot(NO_ENGINE, timeline.history, held))
         return self.land(timeline.eased_into(frames), goal.end, since)
+
+    def _cut_in_step(self, timeline: Timeline, frames: Frames) -> Timeline:
+        """As far as the moment of its last stride that leads best into these frames."""
+        first = max(len(timeline) - LONGEST_STRIDE_FRAMES, 1)
+        unlike = quat.angle(timeline.frames.rotations[first:], frames.rotations[0]).mean(axis=1)
+        return self.cut_back(timeline, first + int(unlike.argmin()) - 1).eased_into(frames)
 
     def play(self, timeline: Timeline, frames: Frames) -> Timeline:
         """Frames as they are."""

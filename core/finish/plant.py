@@ -21,6 +21,7 @@ WIDEST_REACH = 0.93  # over the floor plan, that the hips come down for
 LANDING_SECONDS = 0.12
 HOVER = 0.008  # metres that a foot may still be above the ground as it lands, to spare the hips a dip
 DEEPEST_DIP = 0.3  # of a leg's length
+KEPT_KNEES = 0.3  # of `freedom`, under which a knee is no longer softened
 KNEE_FOLLOWS = 0.5  # the share of a foot's swivel that its knee turns too
 # Seconds over which the hips' height is smoothed.
 FOOTHOLD_SMOOTHING = 0.25
@@ -34,7 +35,8 @@ def rise_to_floor(performance: Performance) -> Performance:
 def plant_feet(performance: Performance) -> Performance:
     body, contacts, fps = performance.body, performance.contacts, performance.fps
     feet = [place_foot(performance, leg, contact) for leg, contact in zip(body.legs, contacts.T, strict=True)]
-    firms = [np.maximum(_firmness(contact, fps), 1 - performance.freedom) for contact in contacts.T]
+    at_kept_pose = 1 - smoothstep(performance.freedom / KEPT_KNEES)
+    firms = [np.maximum(_firmness(contact, fps), at_kept_pose) for contact in contacts.T]
     motion = _dipped(performance, _on_footholds(performance, feet), feet, firms)
     rotations = motion.rotations.copy()
     for leg, foot, firm, down in zip(body.legs, feet, firms, contacts.T, strict=True):

@@ -59,3 +59,12 @@ def test_a_whole_pack_stands_walks_and_runs_with_its_plain_clips(name, plain, ch
     cues = [api.Cue(0, wait=1), api.Cue(6, label="run"), api.Cue(25, wait=1, facing=np.pi)]
     take = api.follow_curve(api.import_clips(characters / name), api.create_curve([(0, 0), (25, 0)]), cues=cues)
     assert {source.clip for source in take.report.sources if not source.made} == plain
+
+
+def test_a_packs_one_walk_closes_a_loop_on_any_seed(characters):
+    library = api.import_clips(characters / "AnimationLibrary_Godot_Standard.gltf")
+    circle = api.create_curve([(2, 0), (0, 2), (-2, 0), (0, -2)], bezier=True, cyclic=True)
+    for seed in range(6):
+        body = joints(api.follow_curve(library, circle, loop=True, seed=seed))
+        assert np.abs(body[0] - body[-1]).max() < 1e-4
+        assert np.abs(np.diff(np.r_[body[:-1], body[:3]], 2, axis=0)).max() * 900 < 90
