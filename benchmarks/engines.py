@@ -45,7 +45,7 @@ def drive(driver):
 
 
 def megabytes(value):
-    if is_dataclass(value):
+    if is_dataclass(value) and not isinstance(value, type):
         return sum(megabytes(getattr(value, field.name)) for field in fields(value) if field.name != "library")
     return sum(map(megabytes, value.values())) if isinstance(value, dict) else getattr(value, "nbytes", 0) / 2**20
 
