@@ -103,6 +103,7 @@ def test_a_thing_is_carried_to_a_table_and_goes_back_with_another_take(mode, lib
     assert not cup.animation_data.nla_tracks and norm(places(cup, [400])[0] - home) < 1e-5
 
 
+@pytest.mark.versions
 def test_one_character_picks_up_what_another_has_put_down(library, line, cup):
     first, second = make_rig(), make_rig()
     api.follow_curve(library, line, target=first, cues=[*STOPS, api.Carry(cup, (5.4, -0.3, 0.9), frames=(100, 290))])
@@ -144,6 +145,7 @@ def test_flat_fingers_are_relaxed_unless_the_artist_has_posed_them(library, line
         assert rig.pose.bones["RightHandIndex2"].rotation_quaternion.angle == pytest.approx(np.radians(24), abs=0.05)
 
 
+@pytest.mark.versions
 def test_acting_cues_are_saved_and_their_spans_stay_put_when_the_curve_is_edited(line, cup, files):
     cues = [
         api.Look((3.0, 2.0, 1.5), along=(1, 4)),
