@@ -10,6 +10,7 @@ from ..arrays import smoothstep, wrap
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE, RUN, WALK
 from ..engines.contract import Control, Controller, Model
+from ..engines.plans import is_a_run
 from ..library.gaits import Gait
 from ..library.library import Library
 from ..library.stands import stand_for, stand_loop, stand_of, stand_pose
@@ -38,7 +39,9 @@ BRAKING = 0.8  # of a gait's speed
 SETTLING = 0.5  # m/s, below which a stop is played
 SETTLING_TEMPO = 1.4  # this much faster, so that letting go of the keys is answered soon
 SPEED_MEMORY = 1.0  # seconds over which the engine's own speed is judged
+STILL_SLOWING = 1.4  # times the fastest of a gait that it has been asked for
 WARP_EASING = 0.25  # seconds
+KEEPING_UP = 0.08  # likewise while the warp follows an engine that is changing speed
 AS_WANTED = 0.03  # a speed within this share of the wanted one is left alone
 
 
@@ -113,11 +116,12 @@ class Steering:
         return Control(velocity, gait, float(wrap(np.angle(velocity) - library.gaits[gait].bearing)))
 
     def _reversing(self, control: Control) -> Control:
-        """A run with no turns brakes straight on, and comes about at a walking pace, or with no walk on the spot."""
+        """A run with no captured turns brakes straight on, and comes about at a walk, or with none on the spot."""
         library = self.library
         pivot_speed = PIVOT_SPEED * library.body.scale
         is_running = self.frames[-1].label[0] == RUN and RUN in self.gaits
-        must_brake = is_running and not self.model.widened(library.gaits[RUN]).can_turn and len(library.stands)
+        can_turn = is_running and library.gaits[RUN].can_turn and not self.model.makes_own_moves
+        must_brake = is_running and not can_turn and len(library.stands)
         if control.gait == IDLE or abs(control.turn) < COME_ABOUT:
             self.reversal = None
         elif must_brake and self.reversal is None and abs(control.turn) > REVERSAL:
@@ -139,6 +143,9 @@ class Steering:
         return self.model.widened(self.library.gaits[control.gait])
 
     def _ease_warp(self, control: Control) -> None:
+        if self._runs_as_asked(control):
+            self.warp += (self._warp_on_the_way(control) - self.warp) / (KEEPING_UP * RATE)
+            return
         wanted = 1.0 if self.frames[-1].label[0] == IDLE else min(self.warp, 1.0)
         if control.gait != IDLE:
             share = abs(control.velocity) / self.own_speeds[control.gait]
@@ -146,11 +153,30 @@ class Steering:
             wanted = 1.0 if abs(share - 1) < AS_WANTED else float(np.clip(share, SLOWEST_SPEED, FASTEST_SPEED))
         self.warp += (wanted - self.warp) / (WARP_EASING * RATE)
 
+    def _runs_as_asked(self, control: Control) -> bool:
+        """Whether an engine that makes its own speeds is to run, or is still slowing down from a run."""
+        if not self.model.makes_own_moves or control.gait == IDLE:
+            return False
+        if is_a_run(self.library, control.gait):
+            return True
+        return RUN in self.gaits and self._engine_speed() > STILL_SLOWING * self._gait(control).fast
+
+    def _warp_on_the_way(self, control: Control) -> float:
+        """The engine takes time to reach what it is asked for, and the warp changes no sooner than that needs."""
+        speed = abs(control.velocity)
+        in_the_end = speed / abs(self._within_the_clips(control).velocity)
+        least, most = sorted([self.warp, in_the_end])
+        for_now = np.clip(speed / max(self._engine_speed(), 1e-9), least, most)
+        return float(np.clip(for_now, SLOWEST_SPEED, FASTEST_SPEED))
+
+    def _engine_speed(self) -> float:
+        return float(abs(self.recent[-1].step[0]) * RATE)
+
     def _share_in_bend(self, control: Control) -> float:
         """The most of its speed that a gait with no turns can keep while it is turned outright."""
         if self._gait(control).can_turn:
             return np.inf
-        speed = max(abs(self.recent[-1].step[0]) * RATE, 1e-9) if self.made else self.own_speeds[control.gait]
+        speed = max(self._engine_speed(), 1e-9) if self.made else self.own_speeds[control.gait]
         turn_rate = np.clip(TRIM_GAIN * abs(control.turn) * RATE, 1e-9, self._turn_rate())
         return float(sideways_limit(speed, self.library.body.scale) / (turn_rate * speed))
 
@@ -223,7 +249,11 @@ class Steering:
     def _note_speed(self, frame: Frames, control: Control) -> None:
         """Of steady travel only."""
         speed = abs(frame.step[0]) * RATE
-        if frame.label[0] == control.gait != IDLE and abs(control.turn) < TRIM_WITHIN:
+        if (
+            frame.label[0] == control.gait != IDLE
+            and abs(control.turn) < TRIM_WITHIN
+            and not self._runs_as_asked(control)
+        ):
             usual = self._gait(control)
             if SLOWEST_SPEED**0.5 * usual.slow < speed:
                 self.own_speeds[control.gait] += (speed - self.own_speeds[control.gait]) / (SPEED_MEMORY * RATE)

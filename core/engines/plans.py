@@ -6,7 +6,7 @@ import numpy as np
 
 from ..arrays import Array, smooth, smoothstep, wrap
 from ..clips.frames import RATE, ROOT_SMOOTHING
-from ..clips.labels import IDLE
+from ..clips.labels import IDLE, LABELS, RUN
 from ..clips.ramps import PIVOT_PACE
 from ..clips.stepping import STEP_ANGLE, STEP_FRAMES
 from ..learn.pieces import by_speed
@@ -27,6 +27,7 @@ ARRIVES_STANDING = 0.25  # m/s; frames that begin any slower are stopped for
 CHANGE_SECONDS = 1.0  # at least, from one gait to another
 OVERRUN_SECONDS = 2.0  # planned past an end that is not stopped at
 LEAD = 12  # frames of standing before a start and after a stop, into which smoothing spreads them
+OVERTURN = np.radians(10)  # of a turn on the spot, which is not worth another pair of steps
 REJOINING = 30  # frames over which the body comes back to the guide and its direction
 SIGMA = ROOT_SMOOTHING * RATE
 
@@ -68,7 +69,7 @@ def travel_plan(library: Library, history: History, goal: Travel) -> Plan:
     gaits = np.full(len(along), goal.gait, np.int64)
     bearings = np.full(len(along), library.gaits[goal.gait].bearing)
     if isinstance(ending, IntoGait):
-        gaits[along > end - changing / 2] = ending.gait
+        gaits[_changed(library, goal.gait, ending.gait, along, end - changing / 2)] = ending.gait
         bearings += _swing(library, goal.gait, ending) * smoothstep(1 + (along - end) / changing)
     if (before := int(history.frames.label[-1])) != IDLE and before in library.gaits:
         gaits[: min(round(CHANGE_SECONDS * RATE / 2), int(np.searchsorted(along, end)) // 2)] = before
@@ -86,13 +87,29 @@ def travel_plan(library: Library, history: History, goal: Travel) -> Plan:
 
 def turn_plan(angle: float) -> Track:
     """On the spot at the origin, in as many steps as the drills take."""
-    frames = 2 * STEP_FRAMES * int(np.ceil(abs(angle) / STEP_ANGLE + 1e-9))
+    frames = 2 * STEP_FRAMES * max(int(np.ceil((abs(angle) - OVERTURN) / STEP_ANGLE)), 1)
     turned = smooth(np.clip(np.arange(-LEAD, frames + LEAD + PAST) / frames, 0, 1), SIGMA)
     return standing(len(turned))._replace(headings=angle * (turned - turned[0]) / (turned[-1] - turned[0]))
 
 
 def standing(count: int) -> Track:
     return Track(np.zeros(count, complex), np.zeros(count), np.zeros(count), np.full(count, IDLE, np.int64))
+
+
+def is_a_run(library: Library, gait: int) -> bool:
+    return library.manners[gait].gait == LABELS[RUN]
+
+
+def _changed(library: Library, before: int, after: int, along: Array, middle: float) -> Array:
+    """The frames that are in the next gait: those past the middle of the change, but a running pace is always run."""
+    changed = along > middle
+    if is_a_run(library, before) == is_a_run(library, after):
+        return changed
+    between = np.sqrt(library.gaits[before].speed * library.gaits[after].speed)
+    is_fast = np.gradient(along) * RATE > between
+    if is_a_run(library, after):
+        return np.logical_and.accumulate((is_fast | changed)[::-1])[::-1]
+    return np.logical_or.accumulate(changed & ~is_fast)
 
 
 def _last_speed(library: Library, goal: Travel) -> float:

@@ -2,20 +2,24 @@
 
 import math
 from collections.abc import Callable
+from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 import numpy as np
 
 from ..errors import StridepathError
-from ..work import Progress, Work, as_stage
+from ..work import Progress, Work
 from .adamw import AdamW
 from .run import Run
 from .tape import Value, Weights, gradients
 
+PREPARING = "Preparing to train"
 DIVERGED = 1000  # times a stage's first loss, or times 1 if that is more
 SCORING_BATCHES = 20
 
+T = TypeVar("T")
 Loss = Callable[[Weights, np.random.Generator], Value]  # of one batch, which it draws with that generator
 
 
@@ -33,12 +37,24 @@ def train(run: Run, lesson_for: Callable[[str], Work[Lesson]]) -> Work[None]:
     first = 0
     for title, steps in run.stages.items():
         if title not in run.scores:
-            lesson = yield from as_stage(lesson_for(title), "Preparing to train", run.step / run.steps)
+            lesson = yield from as_part(lesson_for(title), PREPARING, 0, 1)
             while run.step < first + steps:
                 _take_step(run, lesson, first, steps)
                 yield Progress(title, run.step / run.steps)
             yield from _finish_stage(run, lesson, title)
         first += steps
+
+
+def as_part(work: Work[T], stage: str, first: float, last: float) -> Work[T]:
+    """`work`, reported as going from one share of a stage to another, and never back."""
+    share = 0.0
+    with closing(work):
+        try:
+            while True:
+                share = max(share, next(work).share)
+                yield Progress(stage, first + (last - first) * share)
+        except StopIteration as end:
+            return end.value
 
 
 def _take_step(run: Run, lesson: Lesson, first: int, steps: int) -> None:

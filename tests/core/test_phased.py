@@ -15,6 +15,7 @@ from stridepath.core.clips.labels import IDLE, OTHER, RUN, WALK
 from stridepath.core.engines.phased.engine import DEEP_PHASE, LOCAL_PHASE, PFNN
 from stridepath.core.engines.phased.networks import PhaseFunctioned
 from stridepath.core.engines.phased.phases import foot_phase, local_phases
+from stridepath.core.engines.phased.running import TrailingFeet
 from stridepath.core.engines.phased.wishes import wishes_along
 from stridepath.core.engines.plans import standing
 from stridepath.core.errors import StridepathError
@@ -156,6 +157,84 @@ def test_it_is_driven_from_a_stand_round_a_corner_and_to_a_stand(name):
     assert abs((places[210] - places[150]) / 2 / 1.1j - 1) < 0.12
     assert abs(places[-1] - places[-30]) < 0.02 and driven.frames[-1].contacts.all()
     assert all(frame.source[0] < 0 for frame in driven.frames[1:])
+
+
+@each_engine
+def test_a_fast_run_and_its_end_do_not_sink_into_a_lunge(name):
+    result = take(name, [0, 16], label="run", speed=4.2, cues=[Cue(12, label="walk", speed=1.2)])
+    lowest = BODY.hips(samples()["run"].motion.positions)[:, 2].min()
+    assert BODY.hips(result.motion.positions)[:, 2].min() > lowest - 0.08
+    assert result.contacts[result.label == RUN].any(axis=1).mean() > 0.25
+
+
+def test_only_a_runners_trailing_foot_is_let_go():
+    feet, slips, down = np.array([[-0.3, -0.2], [0.2, 0.3]]) + 0j, np.full((2, 2), 1 + 0j), np.ones(2, bool)
+    walker, runner = TrailingFeet(2), TrailingFeet(2)
+    for _ in range(5):
+        walker.note(0, 3 + 0j, feet, slips, down)
+        runner.note(1, 3 + 0j, feet, slips, down)
+    assert not walker.are_let_go.any() and runner.are_let_go.tolist() == [True, False]
+    runner.note(1, 3 + 0j, feet, slips, ~down)
+    assert not runner.are_let_go.any()
+
+
+def test_a_running_pace_is_run_on_both_sides_of_a_change():
+    result = take("pfnn", [0, 18], cues=[Cue(5, label="run"), Cue(14, label="walk")])
+    assert speeds(result)[result.label == WALK].max() < 2.2
+
+
+def test_asking_a_driven_walk_for_a_slow_run_never_slows_it():
+    driven = driver(pack(), "pfnn", (WALK, RUN), tiny("pfnn"))
+    for velocity in [1.7] * 120 + [2.0] * 90:
+        driven.step(complex(velocity))
+    paces = np.abs(np.diff(driven.places[::10])) * 3
+    assert driven.frames[-1].label[0] == RUN and paces[12:].min() > 0.93 * paces[9:12].mean()
+    assert paces[-3:].mean() == pytest.approx(2, rel=0.08)
+
+
+def test_a_driven_run_comes_about_at_a_walk():
+    driven = driver(pack(), "pfnn", (WALK, RUN), tiny("pfnn"))
+    for velocity in [3] * 90 + [-3] * 120:
+        driven.step(complex(velocity))
+    moves = np.diff(driven.places) * 30
+    assert np.abs(moves[90 + np.argmax(moves[90:].real < 0)]) < 1.5 and moves[-15:].real.mean() < -2.7
+
+
+@each_engine
+def test_a_stop_to_face_has_no_dead_pauses(name):
+    result = take(name, [0, 6], cues=[Cue(3, wait=1, facing=np.pi / 2)])
+    assert 1 < (np.abs(track(result) - 3) < 0.04).sum() / 30 < 5.5
+
+
+def test_a_wait_moves_as_the_idle_does():
+    def swaying(result):
+        waiting = np.flatnonzero(np.abs(track(result) - 2) < 0.04)[60:-60]
+        return np.ptp(result.motion.positions[waiting], axis=0).max()
+
+    idle = samples()["idle"].motion
+    lean = quat.about(X, 0.06 * np.sin(2 * np.pi * np.arange(len(idle)) / len(idle)))
+    rotations, upper = idle.rotations.copy(), BODY.skeleton.branch(BODY.chest)
+    rotations[:, upper] = quat.multiply(lean[:, None], rotations[:, upper])
+    library = library_from({"Idle": BODY.pose(rotations, BODY.hips(idle.positions)), "Walk": walk_loop()})
+    model, cues = run(PFNN.model(library, run_of("pfnn"))), [Cue(2, wait=8)]
+    learned = follow(library, [0, 4], engine="pfnn", model=model, cues=cues)
+    assert swaying(learned) == pytest.approx(swaying(follow(library, [0, 4], cues=cues)), rel=0.4)
+    assert swaying(learned) > 0.02 and set(learned.engine[1:]) == {"pfnn"}
+
+
+@pytest.mark.parametrize("cues", [[], [Cue(0, wait=0.1)]])
+def test_each_seed_gives_another_take(cues):
+    takes = {take("pfnn", [0, 2], cues=cues, seed=seed).motion.positions.tobytes() for seed in range(6)}
+    assert len(takes) == 6
+
+
+@each_engine
+def test_preparing_to_train_shows_its_progress(name):
+    engine = ENGINES[name]
+    begun = run(engine.begin(pack()))
+    shown = []
+    run(engine.advance(pack(), replace(begun, stages=dict.fromkeys(begun.stages, 2))), shown.append)
+    assert len({progress.share for progress in shown if progress.stage == "Preparing to train"}) > 5
 
 
 def test_a_loop_closes_and_a_mark_is_met_on_its_frame():

@@ -17,10 +17,10 @@ from ...learn.periodic import Autoencoder
 from ...learn.pieces import Sources, captured_stretches, find_sources, learnable_gaits
 from ...learn.poses import PoseCode
 from ...learn.run import Run
-from ...learn.training import Lesson
+from ...learn.training import PREPARING, Lesson, as_part
 from ...learn.warps import Piece
 from ...library.library import Library
-from ...work import Progress, Work, ready
+from ...work import Progress, Work, as_stage, ready
 from ..contract import Model
 from ..learned import Beginning, LearnedEngine, Method
 from .model import PhasedModel
@@ -36,6 +36,7 @@ FRAMES_PER_STEP = 7  # of examples that are made, so that a longer run has more
 MOST_FRAMES = 200_000
 CODE_FRAMES = 5000  # of examples from which the poses' code is found
 RECALLED_FRAMES = 6000  # by which a model tells the phase of other motion
+DRAWING = 0.7  # the share of preparing that is shown for drawing the pieces
 FLATTENING = 2.5
 HELD_OUT_FRAMES = 10_000  # at most
 
@@ -65,8 +66,8 @@ class PhasedMethod(Method):
         predictor = self._predictor(library, _code(run), run.facts["labels"])
         sources = yield from self._sources(library, gaits, held_out)
         count = min(FRAMES_PER_STEP * run.stages[stage], MOST_FRAMES)
-        pieces = yield from sources.drawn(count, np.random.default_rng(run.seed))
-        examples = yield from self._examples(library, run, pieces)
+        pieces = yield from as_part(sources.drawn(count, np.random.default_rng(run.seed)), PREPARING, 0, DRAWING)
+        examples = yield from as_part(self._examples(library, run, pieces), PREPARING, DRAWING, 1)
         unseen = captured_stretches(library, gaits, held_out)
         if not unseen:
             return Lesson(OPTIMISER, predictor.loss_on(examples), None)
@@ -100,7 +101,8 @@ class PhasedMethod(Method):
         code, labels = _code(run), _labels(library, run)
         parts: list[Examples] = []
         for piece in pieces:
-            phases = yield from self.phases(library, run, piece.frames)
+            finding = self.phases(library, run, piece.frames)
+            phases = yield from as_stage(finding, "Making examples", len(parts) / len(pieces))
             parts.append(examples_of(piece, phases, code, labels, library.body.scale))
             yield Progress("Making examples", len(parts) / len(pieces))
         columns = []

@@ -13,17 +13,18 @@ from ...learn.poses import hips_and_rotations
 from ...library.gaits import Gait
 from ...work import Progress, Work, ready
 from ..contract import Controller, Model
-from ..goals import Goal, IntoFrames, IntoGait, Stand, Travel, Turn
+from ..goals import Goal, IntoFrames, IntoGait, Stand, Stop, Travel, Turn
 from ..plans import SPEED_SHARES, Plan, Track, standing, travel_plan, turn_plan
 from ..segment import History, Segment
 from ..stepping import FRAMES_PER_SLICE
 from .live import Driven
 from .pilot import Made, Pilot, Trained, as_frames
+from .resting import stirring_part, without_pauses
 from .wishes import IS_AHEAD, wishes_along
 
 CATCHING_UP = 0.5  # seconds in which it is wished that the root be back on its track
 MOST_CATCHING_UP = 0.3  # m/s, for a body of adult size
-OPENINGS = 12  # examples that best suit the beginning, among which the seed chooses
+OPENINGS = 12  # examples that best suit the beginning, which seeds take in turn
 MEETING_SECONDS = 0.7  # on either side of its place, within which other motion may be met in step
 MISS_WEIGHT = 0.5  # a metre that this is off its place counts as this many spreads of mismatch in the pose
 MISMATCH_METRES = 0.15  # RMS between poses that are one spread apart
@@ -71,7 +72,8 @@ class PhasedModel(Model):
         heading = float(guide.direction(goal.start)) - bearing
         history = History(frame, goal.start, guide.point(goal.start), heading)
         wishes = wishes_along(travel_plan(library, history, goal).track, self.trained.labels, guide.scale)
-        chosen = goal.rng().choice(self.trained.most_alike(wishes.pick(0))[:OPENINGS], 1)
+        rank = (replace(goal, seed=0).rng().integers(OPENINGS) + goal.seed % OPENINGS) % OPENINGS
+        chosen = self.trained.most_alike(wishes.pick(0))[rank : rank + 1]
         hips, rotations = hips_and_rotations(self.trained.predictor.code.decoded(examples.codes[chosen]))
         posed = replace(frame, hips=hips, rotations=rotations.astype("f4"), contacts=examples.contacts[chosen] > 0.5)
         return replace(history, frames=posed)
@@ -84,6 +86,8 @@ class PhasedModel(Model):
             if len(made) % FRAMES_PER_SLICE == 0:
                 yield Progress("Standing", len(made) / len(track.places))
         frames = as_frames(made, np.full(len(made), IDLE, np.int64))
+        if isinstance(goal, Turn):
+            frames = without_pauses(self.library.body, history.frames[-1:], frames)
         return Segment.on_the_spot(self.trained.name, history, frames, float(track.headings[-1] - frames.turn.sum()))
 
     def _travel(self, history: History, goal: Travel) -> Work[Segment]:
@@ -94,7 +98,8 @@ class PhasedModel(Model):
         tangents = guide.look(plan.along)[1]
         flown: list[_Flown] = []
         alongs = [history.along]
-        for n, each in enumerate(self._flown(history.frames, plan.track), 1):
+        rank = goal.seed % OPENINGS if history.standing else 0
+        for n, each in enumerate(self._flown(history.frames, plan.track, rank=rank), 1):
             flown.append(each)
             ahead = ((each.place - plan.track.places[n]) * tangents[n].conjugate()).real
             alongs.append(max(plan.along[n] + ahead, alongs[-1]))
@@ -108,6 +113,8 @@ class PhasedModel(Model):
         frames = as_frames([each.made for each in flown], plan.track.labels[1 : len(flown) + 1])
         if isinstance(goal.ending, IntoFrames):
             frames = self._led_into(frames, goal.ending.frames, along - goal.end, plan.stops)
+        elif isinstance(goal.ending, Stop):
+            frames = frames[: stirring_part(self.library.body, frames).stop]
         count = len(frames)
         last = flown[count - 1]
         segment = Segment.made_by(self.trained.name, frames, along[:count], np.zeros(count), last.place, last.heading)
@@ -126,11 +133,11 @@ class PhasedModel(Model):
         length = ease_length(MISMATCH_METRES * mismatches[meeting])
         return frames[: max(meeting, 1)].eased_into(following[:1], frames[meeting : meeting + 1], length)
 
-    def _flown(self, recent: Frames, track: Track, holds_place: bool = True) -> Iterator[_Flown]:
+    def _flown(self, recent: Frames, track: Track, holds_place: bool = True, rank: int = 0) -> Iterator[_Flown]:
         """The frames after the track's first. Whatever the root strays by is added to what is wished."""
         scale = self.library.body.scale
         wishes = wishes_along(track, self.trained.labels, scale)
-        pilot = Pilot(self.trained, recent, wishes.pick(0))
+        pilot = Pilot(self.trained, recent, wishes.pick(0), rank)
         place, heading = complex(track.places[0]), float(track.headings[0])
         for n in range(len(track.places) - 1):
             planned = wishes.pick(n)

@@ -14,7 +14,10 @@ from ...clips.stands import breathing
 from ...errors import StridepathError
 from ...learn.poses import FootPoints, hips_and_rotations
 from ...library.library import Library
+from ..plans import is_a_run
 from .predictor import FED_BACK, Examples, Prediction, Predictor
+from .resting import idle_changes
+from .running import TrailingFeet
 from .wishes import Wishes
 
 # Speeds are in m/s, for a body of adult size.
@@ -33,6 +36,8 @@ HASTE_LEAK = 0.02
 MOST_HASTE = 0.2
 UNDER_WAY = 0.6
 MOST_AMPLITUDE = 1.5
+AT_REST = 0.01  # stirring
+IDLING_FRAMES = 12  # over which the idle comes and goes
 SET_OFF_DELAY = 3  # frames by which a driven body follows its wishes
 
 
@@ -65,6 +70,12 @@ class Trained:
         return rows[np.argsort(costs, kind="stable")]
 
     @cached_property
+    def runs(self) -> Array:
+        """The places among its labels of the runs on two legs."""
+        on_two_legs = not self.library.body.legs[0].paw
+        return np.flatnonzero([on_two_legs and label >= 0 and is_a_run(self.library, label) for label in self.labels])
+
+    @cached_property
     def foot_points(self) -> FootPoints:
         return FootPoints(self.library.body)
 
@@ -74,6 +85,11 @@ class Trained:
         stand = self.library.frames[np.array([self.library.calmest(self.library.find_gait(None))])]
         poses = self.predictor.code.poses(breathing(self.library.body, stand, 0))
         return poses - poses[0]
+
+    @cached_property
+    def idle(self) -> Array:
+        """Another, for a body that has come to rest."""
+        return idle_changes(self.library, self.predictor.code)
 
 
 class Made(NamedTuple):
@@ -92,20 +108,25 @@ def as_frames(made: Sequence[Made], labels: Array) -> Frames:
 
 
 class Pilot:
-    def __init__(self, trained: Trained, recent: Frames, wishes: Wishes) -> None:
-        """Leads on from these frames, in the phase of the example that is most like them and what is wished."""
+    def __init__(self, trained: Trained, recent: Frames, wishes: Wishes, rank: int = 0) -> None:
+        """Leads on from these frames, in the phase of the example that is most like them and what is wished.
+
+        With a `rank`, so many better examples are passed over.
+        """
         self.trained = trained
         code, examples = trained.predictor.code, trained.examples
         poses = code.poses(recent[-3:])
         codes = code.encoded(poses)
         pose_weight = STANDING_POSE_WEIGHT if recent.label[-1] == IDLE else MOVING_POSE_WEIGHT
-        before = trained.most_alike(wishes, codes, pose_weight)[:1] - 1
+        before = trained.most_alike(wishes, codes, pose_weight)[rank : rank + 1] - 1
         self.code = codes[-2:-1] if len(codes) > 1 else examples.codes[before]
         self.angles, self.amplitudes = examples.angles[before], examples.amplitudes[before]
         self.haste = 0.0  # the share by which the phases run faster than the network has them
         self._predict(wishes)  # the last frame again, to see how far its own is from that
         self.gap = poses[-1] - code.decoded(self.code)[0]
         self.feet = trained.foot_points(*hips_and_rotations(poses[-1]))
+        self.trailing = TrailingFeet(len(self.feet))
+        self.idling = 0  # frames into its fade
         self.count = 0
 
     def set_off(self, wishes: Wishes) -> None:
@@ -119,6 +140,9 @@ class Pilot:
         stirring = wishes.stirring()
         pose = trained.predictor.code.decoded(self.code)[0]
         pose += (1 - stirring) * trained.breaths[self.count % len(trained.breaths)]
+        self.idling = max(self.idling - 1, 0) if stirring > AT_REST else min(self.idling + 1, IDLING_FRAMES)
+        if self.idling:
+            pose += smoothstep(np.array(self.idling / IDLING_FRAMES)) * trained.idle[self.count % len(trained.idle)]
         if self.count < len(EASING):
             pose += EASING[self.count] * self.gap
         self.count += 1
@@ -134,7 +158,9 @@ class Pilot:
         velocity = complex(forward, leftward) * RATE
         self._keep_pace(grip, velocity)
         is_held = np.abs(slips - grip).min(axis=1) < DRAGGED + DRAGGED_SHARE * abs(velocity)
-        return Made(step - grip * scale / RATE, turn, hips, rotations, (contacts > PLANTED) & is_held)
+        down = contacts > PLANTED
+        self.trailing.note(float(wishes.gaits[0, trained.runs].sum()), velocity, feet, slips - grip, down)
+        return Made(step - grip * scale / RATE, turn, hips, rotations, down & is_held & ~self.trailing.are_let_go)
 
     def _keep_pace(self, grip: complex, velocity: complex) -> None:
         """Steps quicker while the feet keep holding the root back, and slower while they push it on."""
