@@ -28,7 +28,7 @@ from .timeline import Pin, Timeline
 
 # Lengths are for a body of adult size.
 THERE = 0.05  # metres from a place, within which no step is taken to it
-ROOM_TO_FIT = 4.0  # in which a whole stride can be made up
+ROOM_TO_FIT = 3.0  # in which a whole stride can be made up
 THERE_FOR_FRAMES = 0.15  # likewise from where other motion begins
 SHUFFLE = 0.45  # metres between two stands that are stepped, not walked
 NEARLY_STILL = 0.25  # m/s

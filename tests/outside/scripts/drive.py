@@ -10,6 +10,7 @@ def session(hands):
     armature = api.load_sample().armature
     bpy.context.scene.stridepath.engine = "matching"
     yield from hands.unfold("free")
+    yield from hands.scroll_down()
     yield from hands.look((0, 0, 0), 12, turn=np.pi / 2)  # so that away from the viewer is -X
 
     def hips():

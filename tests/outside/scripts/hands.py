@@ -110,6 +110,13 @@ class Hands:
             bpy.utils.register_class(type(f"OPEN_PT_{name}", panel.__bases__, body | {"bl_options": set()}))
         yield from self.pause()
 
+    def scroll_down(self):
+        sidebar = self.region("UI")
+        yield from self.move((sidebar.x + 8, sidebar.y + 40))
+        for _ in range(3):
+            yield from self.tap("PAGE_DOWN")
+        yield from self.pause()
+
     def look(self, at, distance, tilt=0.95, turn=0.0):
         view = self.region("WINDOW").data
         view.view_location, view.view_distance, view.view_rotation = (
