@@ -29,6 +29,14 @@ def session(hands):
         yield from hands.press("drive")
         yield from hands.until(lambda: showing.line is not None)
 
+    def driven():
+        return float(showing.progress.stage.split()[1])
+
+    def drive_on(seconds):
+        """Of the character's own time, which a busy machine slows."""
+        end = driven() + seconds
+        yield from hands.until(lambda: driven() >= end)
+
     before = traces()
     yield from start()
     yield from hands.event("W", "PRESS")
@@ -47,13 +55,13 @@ def session(hands):
     yield from hands.until(lambda: hips()[1] > 8)
     yield from hands.event("LEFT_SHIFT", "RELEASE")
     yield from hands.event("D", "RELEASE")
-    yield from hands.pause(2.5)
+    yield from drive_on(2.5)
     goal = hips() + [2.5, 0]
     yield from hands.move(hands.pixel(goal))
     yield from hands.event("LEFTMOUSE", "PRESS")
     yield from hands.until(lambda: np.linalg.norm(hips() - goal) < 1.2)
     yield from hands.event("LEFTMOUSE", "RELEASE")
-    yield from hands.pause(3)
+    yield from drive_on(3)
     stopped = hips()
     yield from hands.tap("RET")
     yield from hands.idle()
