@@ -90,7 +90,7 @@ def test_a_hand_keyed_loop_whose_heels_dig_into_the_floor_is_planted(clip, chara
         legs = [o.evaluated_get(bpy.context.evaluated_depsgraph_get()) for o in knight.children if "Leg" in o.name]
         skin.append([leg.matrix_world @ vertex.co for leg in legs for vertex in leg.data.vertices])
     skin = np.array(skin)
-    touches = (skin[1:, :, 2] < 0.01) & (skin[:-1, :, 2] < 0.01)
+    touches = (skin[1:, :, 2] < 0.005) & (skin[:-1, :, 2] < 0.005)  # a toe that has risen further is leaving
     stillest = np.where(touches, 100 * 30 * norm(np.diff(skin[..., :2], axis=0)), np.inf).min(axis=1)
     stillest, lowest = stillest[np.isfinite(stillest)], skin[..., 2].min(axis=1)
     assert len(stillest) > len(skin) / 2 and stillest.mean() < 1 and stillest.max() < 5
