@@ -70,11 +70,14 @@ class OpeningModel(Model):
 
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
         if isinstance(goal, Travel):
-            start = history or _opening(self.library, goal)
+            start = history or self._opening(goal)
             segment = yield from self._travel(start, goal)
             return segment if history else replace(segment, opening=start)
         assert history is not None
         return (yield from self._stay(history, goal))
+
+    def _opening(self, goal: Travel) -> History:
+        return _opening(self.library, goal)
 
     @abstractmethod
     def _travel(self, history: History, goal: Travel) -> Work[Segment]: ...

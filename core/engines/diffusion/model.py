@@ -8,15 +8,14 @@ import numpy as np
 from ...arrays import Array
 from ...body.parts import pieces_outside
 from ...clips.frames import RATE, Frames
-from ...library.gaits import Gait
 from ...motion.skeleton import Motion
 from ...work import Work, ready
 from ..contract import Controller
 from ..generative import Filled, GenerativeModel, Wording
-from ..goals import IntoFrames, IntoGait, Stand, Travel, Turn
-from ..plans import SPEED_SHARES, Track, standing, travel_plan, turn_plan
+from ..goals import IntoFrames, Stand, Travel, Turn
+from ..planned import PlannedModel
+from ..plans import Track, standing, travel_plan, turn_plan
 from ..segment import History, Segment
-from ..stepping import OpeningModel
 from . import gaps
 from .live import Driven, on_track
 from .paths import Script, performed
@@ -26,15 +25,11 @@ from .windows import PATCH
 GUIDANCE = 1.3  # for prompts. More overdoes a style, and a label needs none
 
 
-class DiffusionModel(OpeningModel, GenerativeModel):
+class DiffusionModel(PlannedModel, GenerativeModel):
     name = NAME
-    makes_own_moves = True
 
     def __init__(self, trained: Trained) -> None:
         self.trained, self.library = trained, trained.library
-
-    def widened(self, gait: Gait) -> Gait:
-        return replace(gait, slow=SPEED_SHARES[0] * gait.speed, fast=SPEED_SHARES[1] * gait.speed, can_turn=True)
 
     def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
         for gait in gaits:
@@ -49,15 +44,15 @@ class DiffusionModel(OpeningModel, GenerativeModel):
         script = Script(wording.frames, wording.known, said, given, wording.drafted, GUIDANCE)
         return performed(self.trained, script, rng)
 
+    def _check_knows(self, gait: int) -> None:
+        self.trained.check_knows(gait)
+
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
         track = turn_plan(goal.angle) if isinstance(goal, Turn) else standing(2 + int(goal.seconds * RATE))
         frames = yield from self._along(history, track, len(track.places) - 1, goal.rng())
         return Segment.on_the_spot(NAME, history, frames)
 
     def _travel(self, history: History, goal: Travel) -> Work[Segment]:
-        self.trained.check_knows(goal.gait)
-        if isinstance(goal.ending, IntoGait):
-            self.trained.check_knows(goal.ending.gait)
         track, along, stops = travel_plan(self.library, history, goal)
         following = goal.ending.frames[:PATCH] if isinstance(goal.ending, IntoFrames) else None
         count = len(along) - 1

@@ -10,11 +10,11 @@ from ...arrays import Array, norm
 from ...clips.frames import RATE, WINDOW, Frames, ease_length
 from ...clips.labels import IDLE
 from ...learn.poses import hips_and_rotations
-from ...library.gaits import Gait
 from ...work import Progress, Work, ready
-from ..contract import Controller, Model
-from ..goals import Goal, IntoFrames, IntoGait, Stand, Stop, Travel, Turn
-from ..plans import SPEED_SHARES, Plan, Track, standing, travel_plan, turn_plan
+from ..contract import Controller
+from ..goals import IntoFrames, Stand, Stop, Travel, Turn
+from ..planned import PlannedModel
+from ..plans import Plan, Track, standing, travel_plan, turn_plan
 from ..segment import History, Segment
 from ..stepping import FRAMES_PER_SLICE
 from .live import Driven
@@ -38,30 +38,17 @@ class _Flown(NamedTuple):
     heading: float
 
 
-class PhasedModel(Model):
-    makes_own_moves = True
-
+class PhasedModel(PlannedModel):
     def __init__(self, trained: Trained) -> None:
         self.trained, self.library = trained, trained.library
-
-    def widened(self, gait: Gait) -> Gait:
-        return replace(gait, slow=SPEED_SHARES[0] * gait.speed, fast=SPEED_SHARES[1] * gait.speed, can_turn=True)
 
     def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
         for gait in gaits:
             self.trained.check_knows(gait)
         return ready(Driven(self.trained, history))
 
-    def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
-        if not isinstance(goal, Travel):
-            assert history is not None
-            return (yield from self._stay(history, goal))
-        self.trained.check_knows(goal.gait)
-        if isinstance(goal.ending, IntoGait):
-            self.trained.check_knows(goal.ending.gait)
-        start = history or self._opening(goal)
-        segment = yield from self._travel(start, goal)
-        return segment if history else replace(segment, opening=start)
+    def _check_knows(self, gait: int) -> None:
+        self.trained.check_knows(gait)
 
     def _opening(self, goal: Travel) -> History:
         """Under way, in the pose of an example that goes on as the guide does."""
