@@ -10,7 +10,7 @@ from typing import TypeVar
 import numpy as np
 
 from ..errors import StridepathError
-from ..work import Progress, Work
+from ..work import Progress, Work, as_stage
 from .adamw import AdamW
 from .run import Run
 from .tape import Value, Weights, gradients
@@ -30,6 +30,7 @@ class Lesson:
     optimiser: AdamW
     loss: Loss
     held_out_loss: Loss | None
+    prepare: Callable[[int], Work[None]] | None = None  # before each step, given its number within the stage
 
 
 def train(run: Run, lesson_for: Callable[[str], Work[Lesson]]) -> Work[None]:
@@ -39,6 +40,8 @@ def train(run: Run, lesson_for: Callable[[str], Work[Lesson]]) -> Work[None]:
         if title not in run.scores:
             lesson = yield from as_part(lesson_for(title), PREPARING, 0, 1)
             while run.step < first + steps:
+                if lesson.prepare:
+                    yield from as_stage(lesson.prepare(run.step - first), title, run.step / run.steps)
                 _take_step(run, lesson, first, steps)
                 yield Progress(title, run.step / run.steps)
             yield from _finish_stage(run, lesson, title)

@@ -1,0 +1,213 @@
+"""Proximal policy optimisation (Schulman and others 2017) over batched environments, as one stage of a run.
+
+A stage is a series of rounds. Each round plays new episodes, and then learns from them for some steps. Its episodes
+depend only on the seed, the round's number and the weights that it began with, so a stopped run resumes exactly.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+
+from ..arrays import TINY, Array
+from ..work import Progress, Work
+from .adamw import AdamW
+from .layers import Dense
+from .run import Run
+from .tape import Value, Weights, elu, plain
+from .training import Lesson
+
+FIRST_OUTPUT = 0.05  # times the usual size: a new network gives next to nothing
+ROUND_BEGAN = "round began/"  # among a run's moments, before the name of each weight as it was then
+
+T = TypeVar("T")
+
+
+class Outcome(NamedTuple):
+    """Of one step, with a row for each actor."""
+
+    rewards: Array
+    ended: Array  # nothing follows this step. The environment may begin another episode in that row
+    counted: Array | None = None  # the rows to learn from; by default all
+
+
+class Environment(Protocol):
+    """Many actors at once, whether each has a world of its own or they share some."""
+
+    def observe(self) -> Array:
+        """(actors, inputs + hints), each of about unit size. Only the critic sees the hints."""
+
+    def step(self, actions: Array) -> Outcome:
+        """`actions` is (actors, actions), and unbounded."""
+
+
+@dataclass(frozen=True)
+class Perceptron:
+    name: str
+    sizes: tuple[int, ...]  # from its inputs to its outputs
+
+    @property
+    def _layers(self) -> list[Dense]:
+        return [Dense(f"{self.name}.{n}", *self.sizes[n : n + 2]) for n in range(len(self.sizes) - 1)]
+
+    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
+        *hidden, last = self._layers
+        weights = {name: array for layer in hidden for name, array in layer.initial(rng).items()}
+        return weights | {name: FIRST_OUTPUT * array for name, array in last.initial(rng).items()}
+
+    def __call__(self, weights: Weights, values: Value) -> Value:
+        *hidden, last = self._layers
+        for layer in hidden:
+            values = elu(layer(weights, values))
+        return last(weights, values)
+
+
+@dataclass(frozen=True)
+class Policy:
+    """An actor, which gives the mean of a Gaussian over actions, and a critic, which only training needs."""
+
+    name: str
+    inputs: int
+    actions: int
+    hints: int = 0
+    widths: tuple[int, ...] = (64, 64)
+
+    @property
+    def _actor(self) -> Perceptron:
+        return Perceptron(f"{self.name}.actor", (self.inputs, *self.widths, self.actions))
+
+    @property
+    def _critic(self) -> Perceptron:
+        return Perceptron(f"{self.name}.critic", (self.inputs + self.hints, *self.widths, 1))
+
+    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
+        return self._actor.initial(rng) | self._critic.initial(rng)
+
+    def act(self, weights: Weights, observations: Array) -> Value:
+        """(n, actions). Any hints are left out."""
+        return self._actor(weights, observations[:, : self.inputs].astype(np.float32, copy=False))
+
+    def value(self, weights: Weights, observations: Array) -> Value:
+        """(n,) returns that it expects."""
+        return self._critic(weights, observations.astype(np.float32, copy=False)).reshape(-1)
+
+
+class Rounds(Generic[T]):
+    """What a stage learns from, played anew every so many steps with the weights of that moment."""
+
+    played: T
+
+    def __init__(
+        self, run: Run, name: str, length: int, play: Callable[[Weights, int, np.random.Generator], Work[T]]
+    ) -> None:
+        """`play` is given the weights whose names begin with `name`, and the stage's step at which the round began."""
+        self.run = run
+        self.name = name
+        self.length = length
+        self.play = play
+        self.step = 0
+        self._began: int | None = None
+
+    def prepare(self, step: int) -> Work[None]:
+        self.step = step
+        began = step - step % self.length
+        if began == self._began:
+            return
+        run = self.run
+        names = [name for name in run.weights if name.startswith(f"{self.name}.")]
+        if step == began:
+            run.moments |= {ROUND_BEGAN + name: run.weights[name].copy() for name in names}
+        weights = {name: run.moments[ROUND_BEGAN + name] for name in names}
+        rng = np.random.default_rng([run.seed, len(run.scores), began, 1])
+        self.played = yield from self.play(weights, began, rng)
+        self._began = began
+
+
+class Experience(NamedTuple):
+    """A round's steps, in any order."""
+
+    observations: Array
+    actions: Array
+    noise: Array  # by which each action differed from the mean, in standard deviations
+    advantages: Array  # standardised
+    returns: Array
+    spread: float
+    reward: float  # the mean of a step
+
+
+@dataclass(frozen=True)
+class PPO:
+    """Rewards should be scaled so that returns are of about unit size."""
+
+    policy: Policy
+    horizon: int  # steps that a round plays; episodes that are cut off there are valued by the critic
+    updates: int = 32  # steps of the run in a round
+    batch: int = 512
+    rate: float = 1e-3
+    discount: float = 0.97
+    trace: float = 0.9  # the lambda of generalised advantage estimation
+    clip: float = 0.2
+    spreads: tuple[float, float] = (0.5, 0.2)  # the actions' standard deviation as the stage begins, and as it ends
+    critic_first: int = 0  # rounds in which an actor that has been taught already waits for its critic
+    penalty: Callable[[Array, Value], Value] | None = None  # more loss, from a batch's observations and mean actions
+
+    def lesson(self, run: Run, stage: str, begin: Callable[[np.random.Generator], Environment]) -> Lesson:
+        """`begin` makes a round's environment. The run's losses are minus the mean reward of a step."""
+
+        def play(weights: Weights, step: int, rng: np.random.Generator) -> Work[Experience]:
+            spread = float(np.interp(step, (0, run.stages[stage]), self.spreads))
+            return self._play(weights, begin(rng), spread, rng)
+
+        def loss(weights: Weights, rng: np.random.Generator) -> Value:
+            experience = rounds.played
+            rows = rng.integers(len(experience.returns), size=self.batch)
+            errors = self.policy.value(weights, experience.observations[rows]) - experience.returns[rows]
+            total = (errors * errors).mean()
+            if rounds.step >= self.critic_first * self.updates:
+                total = total + self._actor_loss(weights, experience, rows)
+            return total - plain(total) - experience.reward
+
+        rounds = Rounds(run, self.policy.name, self.updates, play)
+        return Lesson(AdamW(self.rate, decay=0), loss, None, rounds.prepare)
+
+    def _play(
+        self, weights: Weights, environment: Environment, spread: float, rng: np.random.Generator
+    ) -> Work[Experience]:
+        steps = []
+        for step in range(self.horizon):
+            seen = environment.observe().astype(np.float32)
+            noise = rng.standard_normal((len(seen), self.policy.actions), np.float32)
+            actions = self.policy.act(weights, seen) + spread * noise
+            rewards, ended, counted = environment.step(actions.copy())
+            counted = np.ones(len(seen), bool) if counted is None else counted
+            value = self.policy.value(weights, seen)
+            steps.append((seen, actions, noise, value, np.array(rewards), np.array(ended), np.array(counted)))
+            yield Progress("Playing", step / self.horizon)
+        seen, actions, noise, values, rewards, ended, counted = map(np.stack, zip(*steps, strict=True))
+        last_value = self.policy.value(weights, environment.observe())
+        gains = advantages(rewards, np.vstack([values, last_value]), ended, self.discount, self.trace)[counted]
+        returns = gains + values[counted]
+        standard = (gains - gains.mean()) / (gains.std() + TINY)
+        reward = float(rewards[counted].mean())
+        return Experience(seen[counted], actions[counted], noise[counted], standard, returns, spread, reward)
+
+    def _actor_loss(self, weights: Weights, experience: Experience, rows: Array) -> Value:
+        """It has the clipped objective's gradient: the log likelihood's, times the ratio where that is free."""
+        observations, gains = experience.observations[rows], experience.advantages[rows]
+        means = self.policy.act(weights, observations)
+        noise = (experience.actions[rows] - means) * (1 / experience.spread)
+        log_ratio = (experience.noise[rows] ** 2 - noise * noise).sum(axis=1) * 0.5
+        ratio = np.exp(plain(log_ratio))
+        free = np.where(gains > 0, ratio < 1 + self.clip, ratio > 1 - self.clip)
+        loss = (log_ratio * np.where(free, -gains * ratio, 0)).mean()
+        return loss + self.penalty(observations, means) if self.penalty else loss
+
+
+def advantages(rewards: Array, values: Array, ended: Array, discount: float, trace: float) -> Array:
+    """Generalised advantage estimates for (times, actors). `values` has one time more."""
+    found = np.zeros(values.shape, np.float32)
+    for time in reversed(range(len(rewards))):
+        ahead = values[time + 1] + trace * found[time + 1]
+        found[time] = rewards[time] + discount * np.where(ended[time], 0, ahead) - values[time]
+    return found[:-1]
