@@ -147,4 +147,5 @@ def _along(route: Route, path: Line) -> Route:
     shares = covered / covered[-1] if covered[-1] > 0 else np.linspace(0, 1, len(covered))
     times = np.linspace(route.times[0], route.times[-1], 2 + int(SAMPLES * np.ptp(route.times)))
     labels = tuple(route.labels[n] for n in np.searchsorted(route.times, times, "right") - 1) if route.labels else ()
-    return Route(route.name, times, path.at(np.interp(times, route.times, shares) * path.length), labels)
+    points = path.at(np.interp(times, route.times, shares) * path.length)
+    return replace(route, times=times, points=points, labels=labels)

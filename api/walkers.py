@@ -3,16 +3,19 @@
 import time
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import TypeAlias
 
 import bpy
 
+from ..core.body.body import Body
 from ..core.crowd.route import Route
 from ..core.engines.registry import FOR_CURVES, engine_named
 from ..core.engines.tuning import Tuning
 from ..core.finish.result import Result
 from ..core.path.ground import Ground, Probe
 from ..core.path.path import Path
+from ..core.perform.gazes import with_eyes_found
 from ..core.perform.route import follow_route
 from ..core.request.shot import Clock
 from ..core.work import Progress, Work, as_stage
@@ -72,6 +75,14 @@ class CrowdPlan:
     def seed_of(self, n: int) -> int:
         return (int(self.staging.seed) * MAX_WALKERS + n) % SEEDS
 
+    def route(self, n: int) -> Route:
+        """With all that it needs of the others."""
+        return with_eyes_found(self.routes[n], self.routes, self._bodies, self.probe)
+
+    @cached_property
+    def _bodies(self) -> list[Body]:
+        return [character.retargeter.target for character in self.characters]
+
     def solve(self, n: int) -> Work[Walked]:
         character, staging = self.characters[n], self.staging
 
@@ -81,7 +92,7 @@ class CrowdPlan:
         performer = yield from character.performer(engine_named(staging.engine), staging.tuning)
         zero = Clock(int(staging.frame_start), scene_fps())
         began = time.perf_counter()
-        result, first = yield from follow_route(performer, self.routes[n], ground_of, zero, self.seed_of(n))
+        result, first = yield from follow_route(performer, self.route(n), ground_of, zero, self.seed_of(n))
         return _timed(result, began), first
 
     def keying(self, n: int, walker: bpy.types.Object, walked: Walked) -> Keying:
@@ -93,7 +104,7 @@ class CrowdPlan:
         staging, began = self.staging, time.perf_counter()
         planned = yield from keying.prepared(job, job.armature.name, made)
         walk = walkers.Walk(
-            self.routes[n],
+            self.route(n),
             int(staging.frame_start),
             self.seed_of(n),
             staging.engine,

@@ -1,14 +1,14 @@
 """The objects of a crowd: copies of a character that share its data, and are hidden outside their takes."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 
 import bpy
 import numpy as np
 from mathutils import Matrix
 
 from ..core.arrays import Array
-from ..core.crowd.route import Route
+from ..core.crowd.route import Facing, Gaze, Route, Styling, Track
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work
@@ -87,6 +87,7 @@ def store_walk(action: bpy.types.Action, walk: Walk) -> None:
         "name": route.name,
         "points": np.c_[route.times, route.points].ravel().tolist(),
         "labels": "\n".join(route.labels),
+        "conduct": _conduct_as_text(route),
         "frame_start": walk.frame_start,
         "seed": walk.seed,
         "engine": walk.engine,
@@ -94,6 +95,25 @@ def store_walk(action: bpy.types.Action, walk: Walk) -> None:
         "tuning": json.dumps(asdict(walk.tuning), default=float),
         "ground": {str(n): member for n, member in enumerate(walk.ground or ())},
     }
+
+
+def _conduct_as_text(route: Route) -> str:
+    styles = [(dict(shares), first, last) for shares, first, last in route.styles]
+    gazes = [
+        (np.c_[target.times, target.points].tolist() if isinstance(target, Track) else list(target), first, last)  # type: ignore[arg-type]
+        for target, first, last in route.gazes
+    ]
+    return json.dumps({"facings": route.facings, "styles": styles, "gazes": gazes}, default=float)
+
+
+def _with_conduct(route: Route, text: str) -> Route:
+    conduct, gazes = json.loads(text), []
+    for target, first, last in conduct["gazes"]:
+        rows = np.array(target)
+        gazes.append(Gaze(Track(rows[:, 0], rows[:, 1:]) if rows.ndim == 2 else tuple(target), first, last))
+    facings = tuple(Facing(*each) for each in conduct["facings"])
+    styles = tuple(Styling(*each) for each in conduct["styles"])
+    return replace(route, facings=facings, styles=styles, gazes=tuple(gazes))
 
 
 def route_action(walker: bpy.types.Object) -> bpy.types.Action:
@@ -109,6 +129,8 @@ def stored_walk(walker: bpy.types.Object) -> Walk:
     rows = np.array(record["points"]).reshape(-1, 4)
     labels = tuple(record["labels"].split("\n"))
     route = Route(record["name"], rows[:, 0], rows[:, 1:], labels if len(labels) == len(rows) else ())
+    if "conduct" in record:
+        route = _with_conduct(route, record["conduct"])
     if "output" not in record:  # format 1
         engine = json.loads(action[layers.RECORD]["report"])["engine"]
         return Walk(route, record["frame_start"], record["seed"], engine, _output_seen_in(action, walker), None)

@@ -11,6 +11,7 @@ from ..clips.labels import RUN, WALK
 from ..crowd.route import Route
 from ..errors import StridepathError
 from ..library.library import Library
+from ..library.styles import Mix, checked_mix
 from .performer import Performer
 
 # Lengths are for a body of adult size.
@@ -37,6 +38,7 @@ class Course(NamedTuple):
     stands: Array
     shuffles: Array  # between two stands, where the route creeps
     gaits: Array
+    mixes: list[Mix]  # of styles, on each frame
 
 
 def read_course(performer: Performer, route: Route, times: Array) -> Course:
@@ -53,11 +55,18 @@ def read_course(performer: Performer, route: Route, times: Array) -> Course:
     gaits = _gaits_by_speed(performer.library, speed / performer.ratio)
     for name in set(route.labels) - STANDING_LABELS:
         gaits[np.array(route.labels)[rows.astype(np.int64)] == name] = performer.library.find_gait(name)
-    course = Course(
-        times, points, speed, stands & ~shuffles, shuffles, _settled(gaits, stands, performer.library.find_gait(None))
-    )
+    gaits = _settled(gaits, stands, performer.library.find_gait(None))
+    course = Course(times, points, speed, stands & ~shuffles, shuffles, gaits, _mixes(performer.library, route, times))
     _check_speed(performer, course, route.name)
     return course
+
+
+def _mixes(library: Library, route: Route, times: Array) -> list[Mix]:
+    mixes = [{}, *(checked_mix(library, styling.shares) for styling in route.styles)]
+    holding = np.zeros(len(times), np.int64)
+    for n, styling in enumerate(route.styles, 1):
+        holding[(times >= styling.first) & (times <= styling.last)] = n
+    return [mixes[n] for n in holding]
 
 
 def _stands(places: Array, speed: Array, size: float) -> Array:

@@ -4,12 +4,13 @@ The route's stands become waits and its speeds choose the gait. What is left of 
 shared between the length of the stride and its tempo, as people share it.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
+from itertools import groupby
 
 import numpy as np
 
-from ..arrays import Array, X, norm, runs, smooth, stretches, to_xy
+from ..arrays import Array, X, eased_around, norm, runs, smooth, to_xy, wrap
 from ..clips.frames import RATE
 from ..clips.labels import IDLE
 from ..crowd.route import Route
@@ -17,18 +18,26 @@ from ..direct.director import direct
 from ..direct.moves import Moves
 from ..direct.resolve import resolve
 from ..direct.timeline import Timeline
-from ..engines.goals import Stand
+from ..engines.goals import FACING_SLACK
 from ..engines.segment import History
+from ..finish.pipeline import Finisher
 from ..finish.result import Result
+from ..library.library import Library
+from ..library.stands import stand_for
+from ..library.styles import checked_mix, main_style
 from ..path.ground import Ground
 from ..path.guide import Guide, make_guide
 from ..path.path import Path, make_path
 from ..path.stairs import Strides, strides
+from ..request.cues import BaseCue
 from ..request.shot import Clock, Effort
-from ..request.waypoints import Waypoint, in_order
+from ..request.spans import EASE_SECONDS
+from ..request.waypoints import SAME_PLACE, Waypoint, in_order
 from ..work import Work
 from .course import Course, read_course
+from .gazes import looks_of
 from .performer import Performer
+from .styling import Paced, in_styles, paced
 
 # Lengths are for a body of adult size.
 NOWHERE = 0.05  # metres; a route that is shorter only stands
@@ -37,49 +46,96 @@ RAMP = 0.3  # metres next to a stand in which starts and stops keep their own ti
 STRIDE_LIMITS = (0.35, 1.12)  # shares of the clips' own
 STOP_OR_START = 0.5  # seconds of a stand that go on each
 SHORTEST_WAIT = 0.2
+SHORTEST_TURN = 0.6  # seconds
+TURN_RATE = np.radians(150)  # a second, beyond that
+OUT_OF_STEP = 3  # seconds, at most, that someone who only stands has stood before the route begins
 
 
 def follow_route(
-    performer: Performer, route: Route, ground_under: Callable[[Path], Ground], zero: Clock, seed: int
+    performer: Performer,
+    route: Route,
+    ground_under: Callable[[Path], Ground],
+    zero: Clock,
+    seed: int,
+    cues: Sequence[BaseCue] = (),
+    effort: Effort = Effort.BACKGROUND,
 ) -> Work[tuple[Result, int]]:
-    """`zero` starts at the route's time zero. Returns the scene frame that the motion starts on, too."""
+    """`zero` starts at the route's time zero. Returns the scene frame that the motion starts on, too.
+
+    `cues` are for the finishing passes, and have their way over the route's gazes.
+    """
+    library = performer.library
     first = round(route.times[0] * zero.fps)
     last = max(round(route.times[-1] * zero.fps), first + 1)
     times = np.linspace(first / zero.fps, last / zero.fps, max(round((last - first) / zero.fps * RATE), 1) + 1)
     course = read_course(performer, route, times)
     clock = Clock(zero.frame_start + first, zero.fps)
+    cues = [*looks_of(route, performer.retargeter.target, zero), *cues]
     if course.stands.all() or np.abs(np.diff(to_xy(course.points))).sum() < NOWHERE * performer.size:
         spot = make_path([course.points[0], course.points[0] + NOWHERE * performer.size * X], route.name)
-        result = yield from _standing(performer, course, ground_under(spot), clock, seed)
+        finisher = replace(performer.finisher(ground_under(spot), clock), cues=cues)
+        moves = Moves(library, performer.supplied, make_guide(spot, library.body.scale, performer.ratio), seed)
+        result = yield from _standing(moves, finisher, route, course)
         return result[: last - first + 1], clock.frame_start
 
     path = make_path(course.points, f"the route of {route.name!r}")
     ground = ground_under(path)
     distance = np.r_[0, np.cumsum(norm(np.diff(course.points, axis=0)))]
     distance *= path.length / distance[-1]
-    guide = replace(_guide(performer, course, path, ground, distance), ground=ground)
-    moves = Moves(performer.library, performer.supplied, guide, seed, Effort.BACKGROUND, slows_for_bends=False)
-    waypoints = in_order(_waypoints(performer, course, distance), path)
-    timeline = yield from direct(moves, resolve(performer.library, guide, waypoints, None, None, clock), clock)
-    timeline = replace(timeline, seconds=np.diff(_times(timeline, guide, course, distance), prepend=0))
-    return (yield from performer.finisher(ground, clock).on_path(timeline, guide)), clock.frame_start
+    manners = _manners(library, course)
+    guide = replace(_guide(performer, course, manners, path, ground, distance), ground=ground)
+    moves = Moves(library, performer.supplied, guide, seed, effort, slows_for_bends=False)
+    waypoints = in_order(_waypoints(library, route, course, manners, distance), path)
+    timeline = yield from direct(moves, resolve(library, guide, waypoints, None, None, clock), clock)
+    played = _times(timeline, guide, course, distance)
+    timeline = _styled(library, replace(timeline, seconds=np.diff(played, prepend=0)), route, times[0] + played)
+    finisher = replace(performer.finisher(ground, clock), cues=cues)
+    return (yield from finisher.on_path(timeline, guide)), clock.frame_start
 
 
-def _standing(performer: Performer, course: Course, ground: Ground, clock: Clock, seed: int) -> Work[Result]:
-    library = performer.library
-    first = library.calmest(library.find_gait(None))
-    history = History(library.frames[first : first + 1], 0.0, 0j, FRONT, standing=True)
-    segment = yield from performer.model.generate(history, Stand(seed, 0.0, np.ptp(course.times) + 0.5))
-    frames = segment.frames[np.minimum(np.arange(len(course.times) + 1), len(segment) - 1)]
-    return (yield from performer.finisher(ground, clock).freely(frames, course.points[0], FRONT))
+def _standing(moves: Moves, finisher: Finisher, route: Route, course: Course) -> Work[Result]:
+    """It is joined part of the way through its stand, so that those who stand together do not sway as one."""
+    library, times = moves.library, course.times
+    facing = route.facing_between(times[0], times[-1])
+    heading = FRONT if facing is None else facing
+    stand = stand_for(library, int(course.gaits[0]), main_style(course.mixes[0]))
+    skipped = int(np.random.default_rng(moves.seed).integers(OUT_OF_STEP * RATE))
+    if len(library.stands):
+        timeline = moves.begin_standing(heading, stand)
+    else:
+        calmest = library.calmest(library.find_gait(None))
+        timeline = moves.begin(History(library.frames[calmest : calmest + 1], 0.0, 0j, heading, standing=True))
+    timeline = yield from moves.wait(timeline, np.ptp(times) + skipped / RATE + STOP_OR_START)
+    timeline = _styled(library, timeline, route, times[0] + np.maximum(np.arange(len(timeline)) - skipped, 0) / RATE)
+    frames = timeline.frames[np.minimum(skipped + np.arange(len(times) + 1), len(timeline) - 1)]
+    return (yield from finisher.freely(frames, course.points[0], heading))
 
 
-def _guide(performer: Performer, course: Course, path: Path, ground: Ground, distance: Array) -> Guide:
+def _manners(library: Library, course: Course) -> list[Paced]:
+    """For each frame."""
+    manners: list[Paced] = []
+    for (gait, mix), frames in groupby(zip(course.gaits.tolist(), course.mixes, strict=True)):
+        manners += [paced(library, gait, mix)] * len(list(frames))
+    return manners
+
+
+def _styled(library: Library, timeline: Timeline, route: Route, times: Array) -> Timeline:
+    """`times` are the route's, on each of the timeline's frames."""
+    weighted = []
+    for styling in route.styles:
+        covered = (times >= styling.first) & (times <= styling.last)
+        weighted.append((checked_mix(library, styling.shares), eased_around(covered, EASE_SECONDS * RATE)))
+    return in_styles(library, timeline, weighted)
+
+
+def _guide(
+    performer: Performer, course: Course, manners: Sequence[Paced], path: Path, ground: Ground, distance: Array
+) -> Guide:
     library, ratio = performer.library, performer.ratio
-    usual = np.array([library.gaits[gait].speed for gait in course.gaits]) * ratio
+    usual = np.array([manner.speed for manner in manners]) * ratio
     pace = smooth(np.where(course.stands | course.shuffles, 1, course.speed / usual), 0.4 * RATE)
     stride = np.clip(np.sqrt(pace), *STRIDE_LIMITS)
-    steps = np.array([library.gaits[gait].step_length for gait in course.gaits]) * ratio
+    steps = np.array([library.gaits[manner.label].step_length * manner.stride for manner in manners]) * ratio
     climbing = strides(path, ground, performer.retargeter.target, np.interp(ground.distance, distance, steps))
     if climbing is None:
         return make_guide(path, library.body.scale, ratio, Strides(distance, stride))
@@ -87,16 +143,45 @@ def _guide(performer: Performer, course: Course, path: Path, ground: Ground, dis
     return make_guide(path, library.body.scale, ratio, Strides(distance, stride, climbing.flights))
 
 
-def _waypoints(performer: Performer, course: Course, distance: Array) -> list[Waypoint]:
-    waypoints = []
+def _waypoints(
+    library: Library, route: Route, course: Course, manners: Sequence[Paced], distance: Array
+) -> list[Waypoint]:
+    """One for each place where the route stands or changes its manner. The last change in a stand holds."""
+    changes: dict[float, Waypoint] = {}
+    for frame, manner in enumerate(manners):
+        if frame == 0 or manner != manners[frame - 1]:
+            at = float(distance[frame])
+            if changes and at - max(changes) < 2 * SAME_PLACE:
+                at = max(changes)
+            gait = library.labels[course.gaits[frame]]
+            changes[at] = Waypoint(at, label=gait, manner=manner.label, pace=(manner.stride, manner.tempo))
+    waypoints = list(changes.values())
     for first, last in runs(course.stands):
+        facing = route.facing_between(course.times[first], course.times[last - 1])
         walks_up = first > 0 and not course.shuffles[first - 1]
         walks_off = last < len(course.stands) and not course.shuffles[last]
         wait = (last - first) / RATE - STOP_OR_START * [walks_up, walks_off].count(True)
-        waypoints.append(Waypoint(float(distance[first]), wait=max(wait, SHORTEST_WAIT)))
-    for first, _ in stretches(course.gaits):
-        waypoints.append(Waypoint(float(distance[first]), label=performer.library.labels[course.gaits[first]]))
+        wait -= _turning_seconds(course, first, last, facing)
+        stand = None
+        if route.styles:
+            stand = stand_for(library, manners[max(first - 1, 0)].label, main_style(course.mixes[first]))
+        waypoints.append(Waypoint(float(distance[first]), wait=max(wait, SHORTEST_WAIT), facing=facing, stand=stand))
     return waypoints
+
+
+def _turning_seconds(course: Course, first: int, last: int, facing: float | None) -> float:
+    """That a stand loses to turning to its facing, and back to the way on."""
+    if facing is None:
+        return 0.0
+    places = to_xy(course.points)
+    ways = [places[first] - places[max(first - RATE, 0)], places[min(last + RATE, len(places)) - 1] - places[first]]
+    angles = [abs(wrap(np.angle(way) - facing)) for way in ways if way]
+    return sum(turn_seconds(angle) for angle in angles)
+
+
+def turn_seconds(angle: float) -> float:
+    """Roughly what a turn on the spot takes."""
+    return 0.0 if angle < FACING_SLACK else SHORTEST_TURN + angle / TURN_RATE
 
 
 def _times(timeline: Timeline, guide: Guide, course: Course, distance: Array) -> Array:

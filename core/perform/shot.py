@@ -10,9 +10,7 @@ import numpy as np
 from ..arrays import Array, between, nearest_index, runs
 from ..clips.frames import RATE, WINDOW
 from ..direct.director import direct
-from ..direct.mixing import in_mix, is_blend
 from ..direct.moves import Moves
-from ..direct.posture import in_style
 from ..direct.ranges import Outline, RangePlacer
 from ..direct.resolve import ResolvedCue, resolve, unmet_notes
 from ..direct.timeline import Timeline
@@ -35,6 +33,7 @@ from .manners import MannerPlan
 from .performer import Performer
 from .prompts import Prompting
 from .seats import with_seats
+from .styling import in_styles
 
 PAST_KEPT = 0.1  # metres beyond kept frames from which cues count, for a body of adult size
 SHORTEST_GAP = 3  # samples of missing ground that are worth a note
@@ -218,17 +217,9 @@ class _Solver:
                 raise StridepathError(f"The push on frame {frame} comes when the character is not under way. Move it")
 
     def styled(self, timeline: Timeline, clock: Clock, mixes: Sequence[tuple[Style, Mix]]) -> Timeline:
-        if not mixes:
-            return timeline
         frame, distance = self.whereabouts(timeline, clock)
-        wanted = {style: np.zeros(len(timeline)) for _, mix in mixes for style in mix}
-        for cue, mix in mixes:  # a later cue has its way over an earlier
-            weight = cue.weights(frame, distance, RATE)
-            wanted = {style: shares + weight * (mix.get(style, 0) - shares) for style, shares in wanted.items()}
-        if any(is_blend(mix) for _, mix in mixes):
-            return in_mix(self.performer.library, timeline, wanted)
-        frames = in_style(self.performer.library, timeline.frames, wanted)
-        return replace(timeline, played=replace(timeline.played, frames=frames))
+        weighted = [(mix, cue.weights(frame, distance, RATE)) for cue, mix in mixes]
+        return in_styles(self.performer.library, timeline, weighted)
 
     def prompted(self, timeline: Timeline, clock: Clock, prompting: Prompting) -> Work[Timeline]:
         model, played = self.performer.model, timeline.played
