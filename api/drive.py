@@ -152,13 +152,15 @@ def driver(
     *,
     tuning: Tuning = Tuning(),
     frame_start: int = 1,
+    seed: int = 0,
 ) -> Work[Driver]:
     """A driver that is built and trained. With no `label` it walks, and runs when asked to go fast enough.
 
-    It starts where the character's object is on `frame_start`.
+    It starts where the character's object is on `frame_start`. The `seed` is for engines that have a variety.
     """
     chosen, label, frame_start = engine_named(engine), values.label_or_none(label), values.frame_number(frame_start)
     values.instance(tuning, "tuning", Tuning, "an api.Tuning")
+    seed = values.whole(seed, "seed")
     character = yield from character_for(library, target, afresh=True)
     character = yield from character.at(frame_start)
     floor = character.floor(ground, frame_start)
@@ -167,5 +169,6 @@ def driver(
         gaits.append(RUN)
     performer = yield from character.performer(chosen, tuning)
     place = complex(to_xy(character.rig.place.origin)) / performer.ratio
-    steering = yield from start_steering(performer.library, performer.model, gaits, place, character.rig.heading)
+    model = performer.model.seeded(seed)
+    steering = yield from start_steering(performer.library, model, gaits, place, character.rig.heading)
     return Driver(character, steering, performer.finisher(floor, Clock(frame_start, scene_fps())))

@@ -72,6 +72,7 @@ class STRIDEPATH_OT_drive(LongButton):
             ground,
             tuning=choices.tuning(context),
             frame_start=frame_start,
+            seed=settings.seed,
         )
         pose = {(bone.name, name): tuple(getattr(bone, name)) for bone in armature.pose.bones for name in TRANSFORMS}
         looked_at = view.view_location.copy()

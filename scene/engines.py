@@ -49,9 +49,10 @@ def lacks_phases(built: Built, engine: Engine, tuning: Tuning) -> bool:
 
 def prepared(armature: bpy.types.Object, built: Built, engine: Engine, tuning: Tuning) -> Work[Prepared]:
     """`armature` is the library's. A learned engine is trained first, if it has not been."""
-    if isinstance(engine, LearnedEngine):
-        return (yield from _learned(armature, built, engine))
     settings = tuning.settings_for(engine)
+    if isinstance(engine, LearnedEngine):
+        model, notes = yield from _learned(armature, built, engine)
+        return Prepared(engine.method.tuned(model, settings), notes)
     key = ("model", built.key, engine.name, settings)
     if found := cache.memory.get(key):
         return found

@@ -74,6 +74,7 @@ class Steering:
         self.made = DrivenMoves(library, stand)  # played before the engine is asked again
         self.own_stand = None if stand == IDLE else stand_loop(library, stand)  # which the engine knows nothing of
         self.frames_stood = 0
+        self.shifting = model.shifting(first)
         self.own_speeds = {gait: library.gaits[gait].speed for gait in gaits}
         self.warp = 1.0
         self.frames_off_course = 0
@@ -101,6 +102,9 @@ class Steering:
         is_under_way = frame.label[0] != IDLE or (self.made and frame.step[0] and not frame.turn[0])
         self.trim = self._trim(control) if is_under_way and control.gait != IDLE else 0.0
         frame = replace(frame, turn=frame.turn + self.trim)
+        if self.shifting:
+            at_rest = bool(control.gait == frame.label[0] == IDLE and frame.contacts.all())
+            frame = self.shifting.next(frame, at_rest)
         self.frames.append(frame)
         self.strides.append(stride)
         self.readings.append(self.controller.readings)

@@ -70,6 +70,8 @@ class Supplied(Model):
             return Segment.on_the_spot(f"{MADE}turn on the spot", history, frames)
         maker = NO_ENGINE if is_captured(library, stand) else f"{MADE}{library.labels[stand]} stand"
         frames = looped_on(stand_loop(library, stand), pose, 1 + int(goal.seconds * RATE))
+        if shifting := self.model.seeded(goal.local_seed()).shifting(pose):
+            frames = shifting.throughout(frames)
         return Segment.on_the_spot(maker, history, frames)
 
     def _has_clips_for(self, history: History | None, goal: Travel) -> bool:

@@ -11,6 +11,7 @@ from ..library.library import Library
 from ..work import Work
 from .goals import Goal
 from .segment import History, Segment
+from .shifting import Shifting
 
 S = TypeVar("S")
 T = TypeVar("T")
@@ -51,6 +52,14 @@ class Model(ABC):
     def widened(self, gait: Gait) -> Gait:
         """The speeds and turns that it has in a gait. One that plays clips has only theirs."""
         return gait
+
+    def seeded(self, seed: int) -> "Model":
+        """The same, but that its controllers and waits draw with this seed. Goals bring their own."""
+        return self
+
+    def shifting(self, stand: Frames) -> Shifting | None:
+        """How it stirs through a wait in this one frame's pose, if it does more than play a stand."""
+        return None
 
     @abstractmethod
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:

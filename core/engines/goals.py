@@ -52,6 +52,10 @@ class _Seeded:
         """Keyed by the place, so that trying one stretch again changes no other."""
         return np.random.default_rng([self.seed, round(self.start * 10)])
 
+    def local_seed(self) -> int:
+        """Likewise keyed."""
+        return int(self.rng().integers(2**32))
+
 
 @dataclass(frozen=True)
 class Travel(_Seeded):

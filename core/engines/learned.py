@@ -32,6 +32,7 @@ class Method(ABC):
     """What a learned engine provides."""
 
     stages: dict[str, int]  # the title of each, in order, with its steps at normal effort
+    Settings: type = NoSettings  # which bear on playing only, so that changing them trains nothing
 
     @abstractmethod
     def begin(self, library: Library, rng: np.random.Generator) -> Work[Beginning]: ...
@@ -44,21 +45,25 @@ class Method(ABC):
     def model(self, library: Library, run: Run) -> Work[Model]:
         """The library's clips may have changed since the run, but not its skeleton."""
 
+    def tuned(self, model: Model, settings: Any) -> Model:
+        """One of its models with other settings. It is quick, and leaves the first as it was."""
+        return model
+
 
 @dataclass(frozen=True)
-class LearnedEngine(Engine[NoSettings]):
+class LearnedEngine(Engine[Any]):
     """`prepare` trains from nothing and keeps nothing. A caller with somewhere to keep runs uses the steps instead."""
 
     method: Method = field(kw_only=True)
 
     @staticmethod
     def of(name: str, title: str, description: str, method: Method) -> "LearnedEngine":
-        def prepare(library: Library, settings: NoSettings, store: Store) -> Work[Model]:
+        def prepare(library: Library, settings: Any, store: Store) -> Work[Model]:
             run = yield from engine.begin(library)
             yield from engine.advance(library, run)
-            return (yield from engine.model(library, run))
+            return method.tuned((yield from engine.model(library, run)), settings)
 
-        engine = LearnedEngine(name, title, description, NoSettings, prepare, method=method)
+        engine = LearnedEngine(name, title, description, method.Settings, prepare, method=method)
         return engine
 
     def begin(self, library: Library, effort: str = "normal", seed: int = 0) -> Work[Run]:

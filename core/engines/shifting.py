@@ -1,0 +1,129 @@
+"""A wait that never loops: weight goes from leg to leg, the chest and head turn, and each breath has its own length.
+
+Few libraries have a stand that is long enough to learn this from, so it is laid over whatever stands.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, X, Y, Z, norm, smoothstep, to_xy
+from ..body import ik
+from ..body.body import Body
+from ..clips.frames import RATE, Frames
+from ..motion import quat
+
+# At their fullest. Lengths are in metres, for a body of adult size.
+SIDEWAYS = 0.06
+FORWARD = 0.018
+PELVIS_ROLL = np.radians(4.5)  # the hip over the loaded leg rises
+CHEST_ROLL = np.radians(-2)
+CHEST_TURN = np.radians(6)
+HEAD_TURN = np.radians(14)
+HEAD_NOD = np.radians(4)
+BREATH = np.radians(0.6)
+ON_FOUR_LEGS = 0.4  # the share of a shift that is made
+REACHES = (0.45, 1.0)  # shares of the fullest, with no variety and with the most
+HOLDS = (1.4, 0.7)  # likewise times as long as usual
+COMING = 1.0  # seconds over which it all fades in
+GOING = 0.5  # and out
+
+
+class _Habit(NamedTuple):
+    """One way of stirring, which goes from one level between -1 and 1 to another. Times are the least and the most."""
+
+    moves: tuple[float, float]  # seconds
+    holds: tuple[float, float]
+    least: float  # of a level's size
+    crossing: float  # the chance that the next level is on the other side
+
+
+HABITS = (
+    _Habit((1.1, 2.0), (2.0, 7.0), 0.55, 0.85),  # sideways
+    _Habit((1.5, 3.5), (0.0, 1.5), 0.1, 0.7),  # forward
+    _Habit((1.4, 3.0), (1.0, 5.0), 0.0, 0.7),  # the chest's turn
+    _Habit((0.7, 1.5), (1.0, 5.0), 0.0, 0.6),  # the head's
+    _Habit((0.9, 2.0), (1.0, 5.0), 0.0, 0.6),  # its nod
+    _Habit((1.4, 2.3), (0.0, 0.3), 0.7, 1.0),  # breath
+)
+
+
+class Shifting:
+    """Each frame that it is given is the next of one wait."""
+
+    def __init__(self, body: Body, stand: Frames, variety: float, rng: np.random.Generator) -> None:
+        self.rng = rng
+        self.reach = float(np.interp(variety, (0, 1), REACHES))
+        self.patience = float(np.interp(variety, (0, 1), HOLDS))
+        self.coming = [np.zeros(1) for _ in HABITS]  # each one's levels, from the present frame on
+        self.presence = 0.0
+        each = np.eye(len(HABITS))
+        level, more, less = (_changes(body, stand, levels) for levels in (0 * each, each, -each))
+        # A parabola through the three, since a knee bends whichever way the hips go.
+        self.terms = np.concatenate([(more - less) / 2, (more + less) / 2 - level])
+
+    def throughout(self, frames: Frames) -> Frames:
+        """A whole wait, which begins and ends as it was."""
+        seconds = np.arange(len(frames)) / RATE
+        return self._stirred(frames, smoothstep(seconds / COMING) * smoothstep(seconds[::-1] / COMING))
+
+    def next(self, frame: Frames, at_rest: bool) -> Frames:
+        """One frame of a body that comes and goes."""
+        change = 1 / COMING if at_rest else -1 / GOING
+        self.presence = min(max(self.presence + change / RATE, 0.0), 1.0)
+        return self._stirred(frame, smoothstep(np.full(1, self.presence))) if self.presence else frame
+
+    def _stirred(self, frames: Frames, shares: Array) -> Frames:
+        levels = np.stack([self._levels(n, len(frames)) for n in range(len(HABITS))], axis=1)
+        levels *= self.reach * shares[:, None]
+        changes = np.einsum("nt,tjx->njx", np.concatenate([levels, levels**2], axis=1), self.terms)
+        rotations = quat.multiply(quat.from_vector(changes[:, 1:]), frames.rotations)
+        return replace(frames, hips=frames.hips + changes[:, 0], rotations=rotations.astype("f4"))
+
+    def _levels(self, number: int, count: int) -> Array:
+        habit, rng, parts = HABITS[number], self.rng, [self.coming[number]]
+        drawn = len(parts[0])
+        while drawn <= count:
+            last = parts[-1][-1]
+            side = np.sign(last) or rng.choice([-1, 1])
+            level = rng.uniform(habit.least, 1) * (-side if rng.random() < habit.crossing else side)
+            moving, holding = rng.uniform(*habit.moves) * RATE, rng.uniform(*habit.holds) * self.patience * RATE
+            parts.append(last + (level - last) * smoothstep(np.arange(1, moving + holding + 1) / moving))
+            drawn += len(parts[-1])
+        levels = np.concatenate(parts)
+        self.coming[number] = levels[count:]
+        return levels[:count]
+
+
+def _changes(body: Body, stand: Frames, levels: Array) -> Array:
+    """(rows, 1 + joints, 3): the hips' move and each joint's turn, for each row of levels. The feet stay."""
+    skeleton = body.skeleton
+    sideways, forward, chest_turn, head_turn, nod, breath = levels.T[:, :, None]
+    turns = np.zeros((len(levels), len(skeleton), 3))
+    if body.neck:
+        turns[:, skeleton.branch(body.neck[-1])] += (HEAD_TURN * head_turn * Z + HEAD_NOD * nod * Y)[:, None]
+    shift = (SIDEWAYS * sideways * Y + FORWARD * forward * X) * body.scale
+    if body.legs[0].paw:
+        shift *= ON_FOUR_LEGS
+    else:
+        pelvis = sorted({joint for leg in body.legs for joint in skeleton.lineage(leg.hip)[:-1]})
+        turns[:, pelvis] += (PELVIS_ROLL * sideways * X)[:, None]
+        chest = CHEST_ROLL * sideways * X + CHEST_TURN * chest_turn * Z + BREATH * breath * Y
+        turns[:, skeleton.branch(body.chest)] += chest[:, None]
+        turns[:, body.spine[:-1]] += chest[:, None] / 2
+
+    standing = body.pose(stand.rotations, stand.hips).positions[0]
+    rotations = quat.multiply(quat.from_vector(turns), stand.rotations)
+    moved = body.pose(rotations, stand.hips + shift).positions
+    dips = []
+    for leg in body.legs:  # so that no leg is any straighter than it stood
+        apart = moved[:, leg.hip] - standing[leg.ankle]
+        reach = norm(standing[leg.hip] - standing[leg.ankle])
+        dips.append(apart[:, 2] - np.sqrt(np.maximum(reach**2 - np.abs(to_xy(apart)) ** 2, 0)))
+    shift -= np.max(dips, axis=0)[:, None] * Z
+    motion = body.pose(rotations, stand.hips + shift)
+    for leg in body.legs:
+        goal = np.tile(standing[leg.ankle], (len(levels), 1))
+        ik.bend_limb(skeleton, body.limb(leg), motion, goal, np.zeros(len(levels)), rotations)
+    return np.concatenate([shift[:, None], quat.to_vector(quat.change(stand.rotations, rotations))], axis=1)

@@ -1,0 +1,62 @@
+"""What a network is told of the way: how the root has moved and is about to, on what ground and in what gait."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, smooth
+from ..clips.frames import RATE
+from .plans import FUTURE, PAST, Track
+
+OFFSETS = np.array([-PAST, -6, 0, 3, 7, 12, 18, FUTURE])  # frames from now, between which the track is sampled
+SPANS = len(OFFSETS) - 1
+NEXT = int(np.searchsorted(OFFSETS, 0))  # the span that begins now
+IS_AHEAD = OFFSETS[1:] > 0
+GAIT_OFFSETS = np.array([0, 12])
+GAIT_SMOOTHING = 0.2  # seconds
+STIRRING = 0.08  # m/s or radians a second in any span, under which the body comes to rest
+
+
+class Wishes(NamedTuple):
+    """For each frame, over each span. Speeds are for a body of adult size."""
+
+    velocities: Array  # complex m/s, in the root's space
+    turns: Array  # radians a second
+    climbs: Array  # m/s
+    gaits: Array  # the share of each, now and soon
+    oddness: Array  # 0 but in some examples. Untold, a network would average all the ways that a gait is done
+
+    def pick(self, frame: int) -> "Wishes":
+        return Wishes(*(values[frame : frame + 1] for values in self))
+
+    def towards(self, other: "Wishes", share: float) -> "Wishes":
+        return Wishes(*(own + share * (theirs - own) for own, theirs in zip(self, other, strict=True)))
+
+    def rows(self) -> Array:
+        parts = [self.velocities.real, self.velocities.imag, self.turns, self.climbs, self.gaits, self.oddness]
+        return np.concatenate(parts, axis=1, dtype=np.float32)
+
+    def stirring(self) -> float:
+        """0 where the body is to be at rest, and 1 where it plainly moves, has just moved or is about to."""
+        return min(float(max(np.abs(self.velocities).max(), np.abs(self.turns).max())) / STIRRING, 1.0)
+
+    def next_moves(self) -> Array:
+        """(frames, 3): the forward, leftward and turning speeds that come next."""
+        velocity = self.velocities[:, NEXT]
+        return np.array([velocity.real, velocity.imag, self.turns[:, NEXT]], np.float32).T
+
+
+def wishes_along(track: Track, labels: Sequence[int], scale: float, oddness: float = 0.0) -> Wishes:
+    """`labels` are those that the network knows, in its order. Past its ends the track goes on as it was going."""
+    frames = np.arange(len(track.places))[:, None]
+
+    def rates(values: Array) -> Array:
+        moves = np.diff(values)[np.clip(np.arange(-PAST, len(values) + FUTURE), 0, len(values) - 2)]
+        sums = np.cumsum(moves) - moves
+        return np.diff(sums[frames + PAST + OFFSETS], axis=1) * RATE / np.diff(OFFSETS)
+
+    velocities = rates(track.places) * np.exp(-1j * track.headings)[:, None] / scale
+    shares = smooth((track.labels[:, None] == np.array(labels)) * 1.0, GAIT_SMOOTHING * RATE)
+    gaits = shares[np.minimum(frames + GAIT_OFFSETS, len(frames) - 1)].reshape(len(frames), -1)
+    return Wishes(velocities, rates(track.headings), rates(track.floor) / scale, gaits, np.full(frames.shape, oddness))
