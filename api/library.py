@@ -1,6 +1,8 @@
 """A library: saying what its clips are, and training on them."""
 
+import os
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import bpy
 
@@ -9,7 +11,7 @@ from ..core.learn.run import EFFORTS
 from ..core.library.styles import style_names, taken_for
 from ..core.request.options import is_number
 from ..core.work import Work, run
-from ..scene import building, models, records, rest_pose, stored, training
+from ..scene import building, models, records, rest_pose, sentences, stored, training
 from ..scene.records import Record
 from ..scene.scratch import require
 from . import values
@@ -57,6 +59,15 @@ class Library:
     def describe(self, clip: str, text: str) -> None:
         """Says what happens in a clip, for prompts to find it by. They also go by its name and its tags."""
         self._clip(clip).description = values.text(text, "text")
+
+    @public
+    def use_sentence_model(self, folder: str | os.PathLike[str] | None) -> None:
+        """Has prompts match by meaning, with the model in this folder; or with None, by their words alone."""
+        path = "" if folder is None else values.file_path(folder)
+        if path:
+            path = path if path.startswith("//") else str(Path(path).expanduser().absolute())
+            sentences.model_in(Path(bpy.path.abspath(path)))
+        self.settings.sentence_model = path
 
     def styles(self) -> list[str]:
         """The words that `Style` takes."""

@@ -23,6 +23,7 @@ from . import values
 from .character import character_for
 from .job import Job
 from .library import Library
+from .wording import understood
 
 SHORTEST = 0.1  # seconds
 
@@ -44,7 +45,7 @@ def from_words(
     seconds, seed = values.number(seconds, "seconds", SHORTEST, MAX_SECONDS), values.whole(seed, "seed")
     clock = Clock(values.frame_number(frame_start), scene_fps())
     character = yield from character_for(library, target, output, afresh=True)
-    prompting = Prompting(character.library, cues)
+    prompting = Prompting.of(character.library, (yield from understood(library, character.library, cues)))
     notes = prompting.notes()  # which refuses a prompt before any training
     character = yield from character.at(frame_start)
     performer = yield from character.performer(DIFFUSION)

@@ -43,6 +43,7 @@ from .kept import (
 )
 from .library import Library
 from .polish import Polish, heritage, polished_action
+from .wording import understood
 
 END_STAND = 0.6  # seconds, of a path that starts or ends standing
 AIMED = np.radians(3)  # how nearly a cue must face a moving thing, or the take is solved again
@@ -131,6 +132,7 @@ class Request:
 
     def perform(self, character: Character, shot: Shot) -> Work[Result]:
         """Where a cue faces something that moves, only solving shows when that is."""
+        shot = replace(shot, cues=(yield from understood(self.library, character.library, shot.cues)))
         Prompting.of(character.library, shot.cues).check()  # before any training
         performer = yield from character.performer(engine_named(self.engine), self.tuning)
         for _ in range(AIMINGS):

@@ -11,6 +11,7 @@ import bpy
 
 from ..api.importing import clip_files
 from ..core.errors import StridepathError
+from ..core.sentences.folder import FILES
 from .options import Options
 
 NAMED = ("scene", "character", "bone_map", "file")  # the options, besides clips, that name a file to read
@@ -22,6 +23,8 @@ def named(options: Options) -> list[Path]:
     """Those that the options name, with the buffers and images of the glTF files among them."""
     files = [Path(options[name]) for name in NAMED if name in options]
     files += clip_files(options.get("clips", []), [])
+    if "sentence_model" in options:
+        files += [Path(options["sentence_model"], name) for name in FILES]
     models = [file for file in files if file.suffix.lower() in (".gltf", ".glb")]
     return files + [part for model in models for part in _parts_of_gltf(model)]
 

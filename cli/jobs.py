@@ -14,7 +14,7 @@ KINDS = {  # for each of a job's main keys, its command and its options
     "crowd": ("crowd", CROWD | COMMON),
     "routes": ("routes", ROUTES | COMMON),
 }
-PATHS = (*inputs.NAMED, "clips", "output", "report", "preview", *video.FILES)
+PATHS = (*inputs.NAMED, "clips", "sentence_model", "output", "report", "preview", *video.FILES)
 STRUCTURED = {"points": list, "cue": dict, "labels": dict}  # options that may be JSON in place of text
 
 

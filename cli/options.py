@@ -62,6 +62,7 @@ STAGE = {
     "up": Option("the clips' up axis, such as Y or Z (default: worked out)"),
     "clip_fps": Option("the clips' true frame rate (default: worked out)", float),
     "threshold": Option("the transition threshold in metres", float),
+    "sentence_model": Option("match prompts by meaning, with the model in this folder", metavar="FOLDER"),
     "mark": Option(
         "label a clip or a range of it; the label 'banned' keeps it out",
         metavar="CLIP:LABEL[:START:END]",

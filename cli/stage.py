@@ -50,6 +50,8 @@ def load_library(options: Options) -> Work[Pointer]:
     library = yield from _library(options)
     if "threshold" in options:
         library.settings.threshold = Settings(options["threshold"]).threshold
+    if "sentence_model" in options:
+        library.use_sentence_model(options["sentence_model"])
     for mark in options.get("mark", ()):
         found = _MARK.fullmatch(mark)
         if not found:

@@ -2,6 +2,7 @@
 
 import bpy
 
+from ..operators import choices
 from ..operators.inbetweens import STRIDEPATH_OT_inbetween
 from .layout import Folded, fields, main_button
 
@@ -15,3 +16,5 @@ class STRIDEPATH_PT_inbetween(Folded):
         main_button(layout, STRIDEPATH_OT_inbetween, "IPO_BEZIER")
         layout.operator_menu_enum("stridepath.inbetween", "parts", text="One Part")
         layout.operator("stridepath.from_words", icon="FONT_DATA")
+        if entry := choices.library_entry(context):
+            fields(layout, entry, "sentence_model")

@@ -16,6 +16,7 @@ from bpy.props import (
 
 from ..core.clips.capture import AXES
 from ..core.clips.labels import LABELS
+from ..core.sentences.folder import RECOMMENDED
 from ..core.transitions.build import Settings
 from . import layers, props
 from .lengths import in_metres
@@ -173,6 +174,11 @@ class StridepathLibrary(Record):
         ],
         default="normal",
         options={"LIBRARY_EDITABLE"},
+    )
+    sentence_model: StringProperty(
+        name="Sentence Model",
+        description=f"A folder with {RECOMMENDED}, so that prompts match by meaning. Without one they match by words",
+        subtype="DIR_PATH",
     )
 
 

@@ -1,5 +1,7 @@
 import importlib.util
+import os
 import sys
+from pathlib import Path
 
 import pytest
 from data import ROOT, need
@@ -18,3 +20,11 @@ def mocap():
 @pytest.fixture(scope="session")
 def characters():
     return need("characters")
+
+
+@pytest.fixture(scope="session")
+def sentence_folder():
+    folder = Path(os.environ.get("STRIDEPATH_SENTENCE_MODEL", ""))
+    if not (folder / "model.safetensors").is_file():
+        pytest.skip("the sentence model has not been fetched; tools/test.py does that")
+    return folder

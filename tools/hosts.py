@@ -55,6 +55,16 @@ def test_environment() -> Path | None:
     )
 
 
+def sentence_model() -> Path:
+    """Fetched once, by the manual's command. The tests that need it say if it is not there."""
+    folder = CACHE / "all-MiniLM-L6-v2"
+    if not (folder / "model.safetensors").exists() and (python := environment("hub", "huggingface_hub")):
+        files = ["config.json", "vocab.txt", "model.safetensors"]
+        command = [python.with_name("hf"), "download", f"sentence-transformers/{folder.name}", *files]
+        subprocess.run([*command, "--local-dir", folder], stdout=subprocess.DEVNULL, check=False)
+    return folder
+
+
 def _is_recent(program: str) -> bool:
     try:
         said = subprocess.run([program, "--version"], stdout=subprocess.PIPE, text=True, check=False).stdout

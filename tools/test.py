@@ -36,6 +36,8 @@ def main() -> int:
     pytest_home = subprocess.check_output([python, "-c", "import pytest; print(pytest.__path__[0])"], text=True).strip()
     os.environ["OPENBLAS_NUM_THREADS"] = "1"  # its threads make small products many times slower on a busy machine
     os.environ["STRIDEPATH_STRICT"] = "1" * options.strict
+    if not options.bpy:
+        os.environ.setdefault("STRIDEPATH_SENTENCE_MODEL", str(hosts.sentence_model()))
     with tempfile.TemporaryDirectory() as profile:
         inside = (
             ["-m", "versions", str(TESTS / "blender")] if options.bpy else [str(TESTS / "core"), str(TESTS / "blender")]

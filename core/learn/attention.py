@@ -31,10 +31,10 @@ def stacked_matmul(left: Value, right: Value) -> Value:
     )
 
 
-def standardised(values: Value) -> Value:
+def standardised(values: Value, floor: float = VARIANCE_FLOOR) -> Value:
     """With a mean of 0 and a variance of 1 along the last axis."""
     centred = plain(values) - plain(values).mean(axis=-1, keepdims=True)
-    scale = 1 / np.sqrt(np.square(centred).mean(axis=-1, keepdims=True) + VARIANCE_FLOOR)
+    scale = 1 / np.sqrt(np.square(centred).mean(axis=-1, keepdims=True) + floor)
     result = centred * scale
 
     def pullback(g: Array) -> Array:
@@ -71,6 +71,7 @@ def looked_up(table: Value, rows: Array) -> Value:
 class LayerNorm:
     name: str
     width: int
+    floor: float = VARIANCE_FLOOR
 
     def initial(self, rng: np.random.Generator) -> dict[str, Array]:
         return {
@@ -79,7 +80,7 @@ class LayerNorm:
         }
 
     def __call__(self, weights: Weights, values: Value) -> Value:
-        return standardised(values) * weights[f"{self.name}.gain"] + weights[f"{self.name}.bias"]
+        return standardised(values, self.floor) * weights[f"{self.name}.gain"] + weights[f"{self.name}.bias"]
 
 
 @dataclass(frozen=True)
@@ -92,13 +93,16 @@ class Block:
     hidden: int
     activation: Callable[[Value], Value] = silu
     norms_first: bool = True  # or else after each sum, as in BERT
+    floor: float = VARIANCE_FLOOR
 
     @property
     def _layers(self) -> dict[str, Dense | LayerNorm]:
         square = (self.width, self.width)
         sizes = dict.fromkeys(("query", "key", "value", "mix"), square)
         sizes |= {"widen": (self.width, self.hidden), "narrow": (self.hidden, self.width)}
-        norms = {part: LayerNorm(f"{self.name}.{part}", self.width) for part in ("first_norm", "second_norm")}
+        norms = {
+            part: LayerNorm(f"{self.name}.{part}", self.width, self.floor) for part in ("first_norm", "second_norm")
+        }
         return {**{part: Dense(f"{self.name}.{part}", *size) for part, size in sizes.items()}, **norms}
 
     def initial(self, rng: np.random.Generator) -> dict[str, Array]:

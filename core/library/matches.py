@@ -35,24 +35,27 @@ class Match(NamedTuple):
     label: int
     frames: Array  # of the description that fits best
     step: complex  # their usual one
-    unknown: list[str]  # words of the prompt that describe nothing
+    unknown: list[str]  # words of the prompt that no description has
 
 
 def likeness(prompt: str, descriptions: Sequence[Sequence[str]]) -> Array:
-    """Of the prompt to each description, over zero where they match. Only this and `_stem` compare wordings."""
+    """Of the prompt to each description, over zero where they match. Only this and `_stem` compare spellings."""
     asked = {_stem(word) for word in words_in(prompt)}
     stems = [{_stem(word) for word in words} for words in descriptions]
     return np.array([len(asked & own) / (1 + EXTRA_WORD * len(own - asked - PLAIN)) for own in stems])
 
 
-def match(corpus: Corpus, prompt: str) -> Match:
-    """The best description, and with it the best for any words that are left over, as in "old, happy"."""
-    described = descriptions_of(corpus)
+def match(corpus: Corpus, text: str, means: Sequence[str] = ()) -> Match:
+    """The best description, and with it the best for any words that are left over, as in "old, happy".
+
+    `means` are words that count as if the text had them.
+    """
+    described, prompt = descriptions_of(corpus), " ".join([text, *means])
     best = _best(corpus, described, prompt)
     if best is None:
         raise StridepathError(
-            f"No clip is described by the prompt {prompt!r}. The nearest descriptions are "
-            f"{', '.join(map(repr, _nearest(described, prompt)))}. Use their words, or describe a clip with yours"
+            f"No clip is described by the prompt {text!r}. The nearest descriptions are "
+            f"{', '.join(map(repr, _nearest(described, text)))}. Use their words, or describe a clip with yours"
         )
     words, unknown = list(best.words), []
     of_label = label_words(corpus)[best.label]
@@ -66,6 +69,15 @@ def match(corpus: Corpus, prompt: str) -> Match:
     steps = corpus.frames.step[best.frames]
     step = complex(np.median(steps.real), np.median(steps.imag))
     return Match(tuple(words), best.label, best.frames, step, unknown)
+
+
+def known_words(corpus: Corpus) -> list[str]:
+    return sorted({word for description in descriptions_of(corpus) for word in description.words})
+
+
+def unknown_words(corpus: Corpus, text: str) -> list[str]:
+    known = known_words(corpus)
+    return [word for word in words_in(text) if not likeness(word, [known])[0]]
 
 
 def descriptions_of(corpus: Corpus) -> list[Description]:

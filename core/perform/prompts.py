@@ -50,7 +50,7 @@ class Prompting:
     def matched(self) -> list[tuple[Prompt, Match]]:
         """Raises for a prompt that describes nothing. Those that lead come first, for the others to go over."""
         ordered = sorted(self.prompts, key=lambda prompt: prompt.parts not in LEADING)
-        return [(prompt, match(self.library, prompt.text)) for prompt in ordered]
+        return [(prompt, match(self.library, prompt.text, prompt.means)) for prompt in ordered]
 
     def check(self) -> None:
         """Raises for a prompt that describes nothing, or nothing that can be done along a curve."""

@@ -26,6 +26,7 @@ class Prompt(SpanCue):
     parts: str | None = field(default=None, repr=False)
     _: KW_ONLY
     body: str = choice(WHOLE_BODY, (WHOLE_BODY, *PARTS), "Parts", "What moves so")
+    means: tuple[str, ...] = field(default=(), repr=False)  # more of the library's words, from a sentence model
 
     def __post_init__(self) -> None:
         super().__post_init__()

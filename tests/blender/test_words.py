@@ -52,3 +52,20 @@ def test_mistakes_are_refused_before_any_training(prompts, message, library):
     with pytest.raises(api.StridepathError, match=message):
         api.from_words(library, prompts)
     assert contents() == before and library.trained("diffusion") is None
+
+
+def test_a_sentence_model_finds_what_a_prompt_means(library, curve, sentence_folder, tmp_path):
+    with pytest.raises(api.StridepathError, match="nearest descriptions"):
+        api.from_words(library, "she strolls")
+    library.use_sentence_model(sentence_folder)
+    on_curve = api.follow_curve(library, curve, engine="diffusion", cues=[api.Prompt("she strolls")])
+    for take in (on_curve, api.from_words(library, "she strolls", 1)):
+        assert any("'she strolls' was taken as 'walk'" in note for note in take.report.notes)
+
+    with pytest.raises(api.StridepathError, match=r"has no config\.json"):
+        library.use_sentence_model(tmp_path)
+    assert library.settings.sentence_model == str(sentence_folder)
+    library.settings.sentence_model = str(tmp_path)  # as on another machine
+    assert api.from_words(library, "she walks", 1).report.frames == 31
+    with pytest.raises(api.StridepathError, match=r"has no config\.json"):
+        api.from_words(library, "she strolls")

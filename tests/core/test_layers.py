@@ -16,6 +16,7 @@ CORE = [
     "path",
     "request",
     "learn",
+    "sentences",
     "engines",
     "direct",
     "finish",

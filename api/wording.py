@@ -1,0 +1,23 @@
+"""Finds what prompts mean, where their library has a sentence model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..core.clips.corpus import Corpus
+from ..core.library.matches import known_words, unknown_words
+from ..core.request.cues import BaseCue
+from ..core.request.prompts import Prompt
+from ..core.sentences.meaning import meant
+from ..core.work import Work
+from ..scene import sentences
+from .library import Library
+
+
+def understood(library: Library, corpus: Corpus, cues: Sequence[BaseCue]) -> Work[list[BaseCue]]:
+    """The cues, with what each prompt means by the words that no clip has. Other prompts need no model."""
+    folder, read = sentences.folder_of(library.settings), list(cues)
+    for n, cue in enumerate(cues):
+        if folder and isinstance(cue, Prompt) and (unknown := unknown_words(corpus, cue.text)):
+            means = yield from meant(sentences.model_in(folder), cue.text, unknown, known_words(corpus))
+            read[n] = replace(cue, means=tuple(dict.fromkeys(means.values())))
+    return read

@@ -1,0 +1,77 @@
+"""Sentence-BERT (Reimers and Gurevych 2019): the mean of a BERT's outputs, on the layers that the engines train."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from ..arrays import Array, unit
+from ..learn.attention import UNHEARD, Block, LayerNorm
+from ..work import Progress, Work
+from .wordpiece import FIRST, LAST, pieces_of
+
+MOST_PIECES = 256  # of a text, with the first and the last; the rest is not read
+PIECES_PER_SLICE = 24
+VARIANCE_FLOOR = 1e-12
+MOST_REMEMBERED = 20_000  # texts
+# Abramowitz and Stegun's 7.1.26, which gives the error function to 7 places.
+ERF_RATE = 0.3275911
+ERF_TERMS = (1.061405429, -1.453152027, 1.421413741, -0.284496736, 0.254829592, 0)
+
+
+def gelu(values: Array) -> Array:
+    size = np.abs(values) / np.float32(np.sqrt(2))
+    tail = np.polyval(np.array(ERF_TERMS, values.dtype), 1 / (1 + ERF_RATE * size)) * np.exp(-size * size) / 2
+    return values * np.where(values > 0, 1 - tail, tail)
+
+
+@dataclass(frozen=True)
+class Network:
+    pieces: int
+    width: int
+    layers: int
+    heads: int
+    hidden: int
+
+    @property
+    def norm(self) -> LayerNorm:
+        return LayerNorm("norm", self.width, VARIANCE_FLOOR)
+
+    @property
+    def blocks(self) -> list[Block]:
+        sizes = self.width, self.heads, self.hidden
+        return [Block(str(n), *sizes, gelu, norms_first=False, floor=VARIANCE_FLOOR) for n in range(self.layers)]
+
+    def __call__(self, weights: Mapping[str, Array], pieces: Array, is_piece: Array) -> Array:
+        """(n, width) unit vectors, for (n, length) rows of pieces that are padded to one length."""
+        tokens = self.norm(weights, weights["pieces"][pieces] + weights["places"][: pieces.shape[1]])
+        for block in self.blocks:
+            tokens = block(weights, tokens, np.float32(UNHEARD) * ~is_piece[:, None, None])
+        return unit((tokens * is_piece[..., None]).sum(axis=1))
+
+
+@dataclass(frozen=True, eq=False)
+class SentenceModel:
+    network: Network
+    weights: Mapping[str, Array]
+    vocabulary: Mapping[str, int]
+    _known: dict[str, Array] = field(default_factory=dict)
+
+    def numbered(self, text: str) -> list[int]:
+        most = min(MOST_PIECES, len(self.weights["places"]))
+        return [self.vocabulary[piece] for piece in (FIRST, *pieces_of(text, self.vocabulary)[: most - 2], LAST)]
+
+    def meanings(self, texts: Sequence[str]) -> Work[Array]:
+        """A unit vector for each text. The nearer their meanings, the greater the dot product of two."""
+        if len(self._known) > MOST_REMEMBERED:
+            self._known.clear()
+        rows = {text: self.numbered(text) for text in texts if text not in self._known}
+        waiting = sorted(rows, key=lambda text: -len(rows[text]))
+        while waiting:
+            length = len(rows[waiting[0]])
+            batch = waiting[: max(1, PIECES_PER_SLICE // length)]
+            pieces = np.array([rows[text] + [-1] * (length - len(rows[text])) for text in batch], np.int64)
+            self._known.update(zip(batch, self.network(self.weights, pieces, pieces >= 0), strict=True))
+            del waiting[: len(batch)]
+            yield Progress("Reading words", 1 - len(waiting) / len(rows))
+        return np.array([self._known[text] for text in texts])
