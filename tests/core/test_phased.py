@@ -15,9 +15,9 @@ from stridepath.core.clips.labels import IDLE, OTHER, RUN, WALK
 from stridepath.core.engines.phased.engine import DEEP_PHASE, LOCAL_PHASE, PFNN
 from stridepath.core.engines.phased.networks import PhaseFunctioned
 from stridepath.core.engines.phased.phases import foot_phase, local_phases
-from stridepath.core.engines.phased.running import TrailingFeet
-from stridepath.core.engines.phased.wishes import wishes_along
 from stridepath.core.engines.plans import standing
+from stridepath.core.engines.running import TrailingFeet
+from stridepath.core.engines.wishes import wishes_along
 from stridepath.core.errors import StridepathError
 from stridepath.core.finish import passes
 from stridepath.core.learn.pieces import captured_stretches, find_sources

@@ -1,140 +1,17 @@
-"""Meets goals with a trained network: plans the root's track, and has the network follow it."""
+"""A phased network as a model."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from typing import NamedTuple
-
-import numpy as np
-
-from ...arrays import Array, norm
-from ...clips.frames import RATE, WINDOW, Frames, ease_length
-from ...clips.labels import IDLE
-from ...learn.poses import hips_and_rotations
-from ...work import Progress, Work, ready
-from ..contract import Controller
-from ..goals import IntoFrames, Stand, Stop, Travel, Turn
-from ..planned import PlannedModel
-from ..plans import Plan, Track, standing, travel_plan, turn_plan
-from ..segment import History, Segment
-from ..stepping import FRAMES_PER_SLICE
-from .live import Driven
-from .pilot import Made, Pilot, Trained, as_frames
-from .resting import stirring_part, without_pauses
-from .wishes import IS_AHEAD, wishes_along
-
-CATCHING_UP = 0.5  # seconds in which it is wished that the root be back on its track
-MOST_CATCHING_UP = 0.3  # m/s, for a body of adult size
-OPENINGS = 12  # examples that best suit the beginning, which seeds take in turn
-MEETING_SECONDS = 0.7  # on either side of its place, within which other motion may be met in step
-MISS_WEIGHT = 0.5  # a metre that this is off its place counts as this many spreads of mismatch in the pose
-MISMATCH_METRES = 0.15  # RMS between poses that are one spread apart
+from ...arrays import Array
+from ...clips.frames import Frames
+from ..pilot import Pilot
+from ..piloted import PilotedModel
+from ..wishes import Wishes
+from .pilot import PhasedPilot, Trained
 
 
-class _Flown(NamedTuple):
-    """A frame, and where it leaves the root."""
+class PhasedModel(PilotedModel[Trained]):
+    def pilot(self, recent: Frames, wishes: Wishes, rank: int = 0) -> Pilot:
+        return PhasedPilot(self.trained, recent, wishes, rank)
 
-    made: Made
-    place: complex
-    heading: float
-
-
-class PhasedModel(PlannedModel):
-    def __init__(self, trained: Trained) -> None:
-        self.trained, self.library = trained, trained.library
-
-    def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
-        for gait in gaits:
-            self.trained.check_knows(gait)
-        return ready(Driven(self.trained, history))
-
-    def _check_knows(self, gait: int) -> None:
-        self.trained.check_knows(gait)
-
-    def _opening(self, goal: Travel) -> History:
-        """Under way, in the pose of an example that goes on as the guide does."""
-        library, guide, examples = self.library, goal.guide, self.trained.examples
-        bearing = library.gaits[goal.gait].bearing
-        step = np.full(1, goal.speed / RATE * np.exp(1j * bearing))
-        frame = replace(library.frames[:1].motionless(), step=step, label=np.full(1, goal.gait), source=np.full(1, -1))
-        heading = float(guide.direction(goal.start)) - bearing
-        history = History(frame, goal.start, guide.point(goal.start), heading)
-        wishes = wishes_along(travel_plan(library, history, goal).track, self.trained.labels, guide.scale)
-        rank = (replace(goal, seed=0).rng().integers(OPENINGS) + goal.seed % OPENINGS) % OPENINGS
-        chosen = self.trained.most_alike(wishes.pick(0))[rank : rank + 1]
-        hips, rotations = hips_and_rotations(self.trained.predictor.code.decoded(examples.codes[chosen]))
-        posed = replace(frame, hips=hips, rotations=rotations.astype("f4"), contacts=examples.contacts[chosen] > 0.5)
-        return replace(history, frames=posed)
-
-    def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
-        track = turn_plan(goal.angle) if isinstance(goal, Turn) else standing(2 + int(goal.seconds * RATE))
-        made: list[Made] = []
-        for flown in self._flown(history.frames, track, holds_place=False):
-            made.append(flown.made)
-            if len(made) % FRAMES_PER_SLICE == 0:
-                yield Progress("Standing", len(made) / len(track.places))
-        frames = as_frames(made, np.full(len(made), IDLE, np.int64))
-        if isinstance(goal, Turn):
-            frames = without_pauses(self.library.body, history.frames[-1:], frames)
-        return Segment.on_the_spot(self.trained.name, history, frames, float(track.headings[-1] - frames.turn.sum()))
-
-    def _travel(self, history: History, goal: Travel) -> Work[Segment]:
-        plan, guide = travel_plan(self.library, history, goal), goal.guide
-        end = goal.end
-        if isinstance(goal.ending, IntoFrames):
-            end += MEETING_SECONDS * abs(goal.ending.frames.step[0]) * RATE
-        tangents = guide.look(plan.along)[1]
-        flown: list[_Flown] = []
-        alongs = [history.along]
-        rank = goal.seed % OPENINGS if history.standing else 0
-        for n, each in enumerate(self._flown(history.frames, plan.track, rank=rank), 1):
-            flown.append(each)
-            ahead = ((each.place - plan.track.places[n]) * tangents[n].conjugate()).real
-            alongs.append(max(plan.along[n] + ahead, alongs[-1]))
-            if alongs[-1] >= end and not plan.stops:
-                break
-            if n % FRAMES_PER_SLICE == 0:
-                yield Progress("Following the curve", alongs[-1] / guide.length)
-        return self._segment(plan, flown, np.array(alongs[1:]), goal)
-
-    def _segment(self, plan: Plan, flown: list[_Flown], along: Array, goal: Travel) -> Segment:
-        frames = as_frames([each.made for each in flown], plan.track.labels[1 : len(flown) + 1])
-        if isinstance(goal.ending, IntoFrames):
-            frames = self._led_into(frames, goal.ending.frames, along - goal.end, plan.stops)
-        elif isinstance(goal.ending, Stop):
-            frames = frames[: stirring_part(self.library.body, frames).stop]
-        count = len(frames)
-        last = flown[count - 1]
-        segment = Segment.made_by(self.trained.name, frames, along[:count], np.zeros(count), last.place, last.heading)
-        return replace(segment, standing=plan.stops and not isinstance(goal.ending, IntoFrames))
-
-    def _led_into(self, frames: Frames, following: Frames, misses: Array, stops: bool) -> Frames:
-        """Cut where they are most like the first of `following`, near its place, and eased into it."""
-        code = self.trained.predictor.code
-        wanted = code.encoded(code.poses(following[:3]))
-        own = code.encoded(code.poses(frames))
-        rows = np.minimum(np.arange(len(own))[:, None] + np.arange(len(wanted)), len(own) - 1)
-        mismatches = norm(own[rows] - wanted).mean(axis=1) / code.spread
-        costs = mismatches + MISS_WEIGHT * np.abs(misses) / self.library.body.scale
-        costs[: min(WINDOW, len(costs) - 1)] = np.inf
-        meeting = len(costs) - 1 if stops else int(costs.argmin())
-        length = ease_length(MISMATCH_METRES * mismatches[meeting])
-        return frames[: max(meeting, 1)].eased_into(following[:1], frames[meeting : meeting + 1], length)
-
-    def _flown(self, recent: Frames, track: Track, holds_place: bool = True, rank: int = 0) -> Iterator[_Flown]:
-        """The frames after the track's first. Whatever the root strays by is added to what is wished."""
-        scale = self.library.body.scale
-        wishes = wishes_along(track, self.trained.labels, scale)
-        pilot = Pilot(self.trained, recent, wishes.pick(0), rank)
-        place, heading = complex(track.places[0]), float(track.headings[0])
-        for n in range(len(track.places) - 1):
-            planned = wishes.pick(n)
-            askew = track.headings[n] - heading
-            astray = (track.places[n] - place) * np.exp(-1j * heading) / (CATCHING_UP * scale) if holds_place else 0j
-            astray *= MOST_CATCHING_UP / max(abs(astray), MOST_CATCHING_UP)
-            catching_up = IS_AHEAD * min(float(np.abs(planned.velocities[0, -1])) / MOST_CATCHING_UP, 1.0)
-            velocities = planned.velocities * np.exp(1j * askew) + astray * catching_up
-            turns = planned.turns + askew / CATCHING_UP * catching_up
-            made = pilot.step(planned._replace(velocities=velocities, turns=turns))
-            place += made.step * np.exp(1j * heading)
-            heading += made.turn
-            yield _Flown(made, place, heading)
+    def _example(self, wishes: Wishes, rank: int) -> tuple[Array, Array]:
+        chosen = self.trained.most_alike(wishes)[rank : rank + 1]
+        return self.trained.examples.codes[chosen], self.trained.examples.contacts[chosen]

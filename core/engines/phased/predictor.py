@@ -13,9 +13,9 @@ from ...learn.poses import PoseCode
 from ...learn.tape import Value, Weights
 from ...learn.training import Loss
 from ...learn.warps import Piece
+from ..wishes import GAIT_OFFSETS, SPANS, Track, wishes_along
 from .networks import Network
 from .phases import USUAL_ADVANCE, Phases
-from .wishes import GAIT_OFFSETS, SPANS, Track, wishes_along
 
 FED_BACK = 24  # components of the last pose that the network sees
 FEEDBACK_WEIGHT = 0.5
