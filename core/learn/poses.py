@@ -77,7 +77,7 @@ def _joint_levers(body: Body) -> Array:
 
 
 class FootPoints:
-    """The heels and balls of one pose at a time, many times quicker than posing the whole body."""
+    """The heels and balls of poses, many times quicker than posing the whole body."""
 
     def __init__(self, body: Body) -> None:
         def reach(joint: int) -> Array:
@@ -97,5 +97,6 @@ class FootPoints:
         self.bones = np.array(points)[:, self.joints]
 
     def __call__(self, hips: Array, rotations: Array) -> Array:
-        """(legs, 2) complex places on the floor plan."""
-        return to_xy(hips + quat.rotate(rotations[self.joints], self.bones).sum(axis=1)).reshape(-1, 2)
+        """(..., legs, 2) complex places on the floor plan."""
+        reaches = quat.rotate(rotations[..., None, self.joints, :], self.bones).sum(axis=-2)
+        return to_xy(hips[..., None, :] + reaches).reshape(*hips.shape[:-1], -1, 2)
