@@ -32,6 +32,7 @@ REQUIRED = (
     "target",
     "clip_name",
     "seat",
+    "action",
 )  # no default could be what was meant
 
 
@@ -46,11 +47,15 @@ def parse_cue(given: str | Options) -> Cue | BaseCue:
         kind = _kind_named(str(written.pop("kind")).strip(), given)
         known = {option.name: option.holds for option in options_of(kind)}
         values = _values(written, known, given)
-        if missing := [name for name in known if name in REQUIRED and name not in values]:
+        if missing := [name for name in known if _is_required(name, known[name]) and name not in values]:
             raise StridepathError(f"The cue {given!r} needs {' and '.join(map(repr, missing))}")
         return kind(**values)
     names_object = not re.fullmatch(r"[-+]?[\d.]+", str(written.get("facing", 0)).strip())
     return Cue(**_values(written, SHORTHAND | {"facing": Holds.OBJECT} if names_object else SHORTHAND, given))
+
+
+def _is_required(name: str, holds: Holds) -> bool:
+    return name in REQUIRED and holds is not Holds.FRAME_OR_NONE
 
 
 def _kind_named(name: str, cue: str | Options) -> type[BaseCue]:
@@ -73,7 +78,7 @@ def _value(holds: Holds, value: object, cue: str | Options) -> object:
     match holds:
         case Holds.STYLE if isinstance(value, dict):
             return value
-        case Holds.TEXT | Holds.CHOICE | Holds.LABEL | Holds.CLIP | Holds.STYLE:
+        case Holds.TEXT | Holds.CHOICE | Holds.LABEL | Holds.CLIP | Holds.STYLE | Holds.ACTION:
             return text
         case Holds.OBJECT if isinstance(value, list) or POINT.fullmatch(text):
             return _value(Holds.NUMBERS, value, cue)

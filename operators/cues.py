@@ -10,9 +10,10 @@ from ..core.arrays import Array, Z, norm, to_xy, to_xyz
 from ..core.path.path import Path
 from ..core.request.acting import AimedCue, Carry, HandPose, Layer, Look, Reach
 from ..core.request.cues import BaseCue, BeOnFrame, PerformClip, PlacedCue, StopAndWait
+from ..core.request.poses import Pose
 from ..core.request.registry import cue_type
 from ..core.request.seats import Sit
-from ..scene import cues, moments, records, stored
+from ..scene import cues, moments, poses, records, stored
 from ..scene.curves import read_path
 from ..scene.records import Record
 from . import choices
@@ -124,6 +125,27 @@ class STRIDEPATH_OT_remove_cue(Button):
         settings, listed = context.scene.stridepath, choices.curve(context).stridepath_cues
         records.remove(listed, min(settings.cue_index, len(listed) - 1), "cue")
         settings.cue_index = max(min(settings.cue_index, len(listed) - 1), 0)
+
+
+def _chosen_cue(context: bpy.types.Context) -> Record:
+    listed = choices.curve(context).stridepath_cues
+    return listed[min(context.scene.stridepath.cue_index, len(listed) - 1)]
+
+
+def _has_pose_cue(context: bpy.types.Context) -> str | None:
+    is_chosen = choices.curve(context).stridepath_cues and _chosen_cue(context).kind == Pose.kind
+    return None if is_chosen else "Choose a Pose cue"
+
+
+class STRIDEPATH_OT_use_present_pose(Button):
+    """Keep the pose that the character has now, keyed or not, in a new action for this cue"""
+
+    bl_idname, bl_label = "stridepath.use_present_pose", "Use Present Pose"
+    needs = (choices.has_library, choices.has_curve, choices.can_edit_cues, _has_pose_cue)
+
+    def act(self, context: bpy.types.Context) -> None:
+        cue = _chosen_cue(context)
+        cue.action, cue.action_frame = poses.present_pose(choices.character(context)), 1
 
 
 class STRIDEPATH_OT_slide_cue(Button):

@@ -13,6 +13,7 @@ from ..core.learn.run import Run
 from ..core.library.styles import taken_for
 from ..core.path.bends import tight_bends
 from ..core.request.cues import BaseCue
+from ..core.request.poses import Pose
 from ..core.work import Work
 from ..scene import actions, building, cues, engines, models, records, targets
 from ..scene.curves import read_path
@@ -153,7 +154,9 @@ def _read_scene(context: bpy.types.Context) -> Signature | None:
 def _aimed_at(request: Request) -> list[object]:
     """Where the things that cues depend on are, and for those that the playhead moves, how they are keyed."""
     found = (obj for cue in request.cues if isinstance(cue, BaseCue) for obj in targets.objects_of(cue))
-    return [targets.state_of(obj) for obj in found]
+    posed = [cue.action for cue in request.cues if isinstance(cue, Pose) and cue.action]
+    character = request.target or request.library.armature
+    return [*map(targets.state_of, found), *(actions.fingerprint(action, character) for action in posed)]
 
 
 watcher = Watcher()

@@ -12,9 +12,10 @@ from ..core.errors import StridepathError
 from ..core.path.path import Path
 from ..core.request.cues import BaseCue, PlacedCue, StopAndFace
 from ..core.request.options import Holds, Option, options_of
+from ..core.request.poses import Pose
 from ..core.request.registry import CUE_TYPES, cue_type
 from ..core.request.spans import SpanCue
-from . import cue_places, cue_targets, records, stored
+from . import cue_places, cue_targets, poses, records, stored
 from .cue_places import distance_of, put
 from .curves import read_path
 from .lengths import in_metres
@@ -80,10 +81,12 @@ class StridepathCue(Record):
     along: property_for(OPTIONS["along"], _anchor_span)
     span_start: PointerProperty(type=StridepathSpanEnd)
     span_end: PointerProperty(type=StridepathSpanEnd)
+    timed: BoolProperty(name="On a Frame", description="Be here on a given frame, and not whenever the travel arrives")
     enabled: BoolProperty(name="Use", description="Follow this cue", default=True)
 
 
 def add(curve: bpy.types.Object, cue: BaseCue, path: Path) -> Record:
+    cue = _with_action(cue)
     stored.stamp(curve)
     record = records.add(curve.stridepath_cues)
     record.kind = cue.kind
@@ -98,6 +101,11 @@ def add(curve: bpy.types.Object, cue: BaseCue, path: Path) -> Record:
             store(record, option, value)
     put(record, path, cue.at if isinstance(cue, PlacedCue) else 0)
     return record
+
+
+def _with_action(cue: BaseCue) -> BaseCue:
+    """In place of its name."""
+    return replace(cue, action=poses.action_of(cue)) if isinstance(cue, Pose) and cue.action is not None else cue
 
 
 def is_placed(cue: Record) -> bool:
@@ -191,6 +199,7 @@ def read_cues(curve: bpy.types.Object, path: Path) -> list[BaseCue]:
 
 def write_cues(curve: bpy.types.Object, path: Path, cues: Sequence[BaseCue]) -> None:
     """They must have been checked."""
+    cues = [_with_action(cue) for cue in cues]  # a name that is refused leaves the stored cues whole
     stored.stamp(curve)
     curve.stridepath_cues.clear()
     for linked in curve.stridepath_cues:  # an override cannot remove these

@@ -10,7 +10,9 @@ from ..core.body.eyes import eyes_of
 from ..core.body.hands import UNMOVED, hands_of
 from ..core.finish.result import Result
 from ..core.motion import quat
+from ..core.motion.skeleton import Motion
 from ..core.request.acting import Carry, HandPose, Reach
+from ..core.request.poses import Pose
 from . import actions, layers
 from .rig import Rig
 
@@ -18,12 +20,14 @@ EVERY = 3  # frames, of a take that is searched for movement
 
 
 def keyed_joints(armature: bpy.types.Object, rig: Rig, driven: Array, result: Result) -> Array:
-    """`driven`, and the fingers and eyes that a cue moves, and relaxed fingers unless the artist has posed them."""
+    """`driven`, and the other joints that a cue moves, and relaxed fingers unless the artist has posed them."""
     body, keyed = rig.body, driven.copy()
     rotations, hands = result.motion.rotations[::EVERY], hands_of(body)
     for cue in result.cues:
         if isinstance(cue, HandPose | Reach | Carry):
             keyed[hands[cue.hand].joints] = True
+        if isinstance(cue, Pose) and cue.key_pose:
+            keyed |= cue.key_pose.posed & _is_bent(rig, cue.key_pose.motion)
     for joints in (eyes_of(body), *(hand.joints for hand in hands.values())):
         if keyed[joints].all():
             continue
@@ -34,6 +38,12 @@ def keyed_joints(armature: bpy.types.Object, rig: Rig, driven: Array, result: Re
         bones = [control.bone for control in rig.bones.controls if control.joint in joints]
         keyed[joints] |= moves or (is_bent and not _are_posed(armature, bones))
     return keyed
+
+
+def _is_bent(rig: Rig, pose: Motion) -> Array:
+    """For each joint, from its rest."""
+    (rotations,) = rig.body.to_rest(pose).rotations
+    return quat.angle(rotations[list(rig.body.skeleton.parents)], rotations) > UNMOVED
 
 
 def _are_posed(armature: bpy.types.Object, bones: list[str]) -> bool:

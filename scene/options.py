@@ -45,6 +45,10 @@ def property_for(option: Option, update: Update | None = None) -> object:
     match option.holds:  # those that begin empty
         case Holds.OBJECT:
             return PointerProperty(type=bpy.types.Object, **shared)
+        case Holds.ACTION:
+            return PointerProperty(type=bpy.types.Action, **shared)
+        case Holds.FRAME_OR_NONE:
+            return IntProperty(min=int(option.low), max=int(option.high), **shared)
         case Holds.STYLE:
             return style_property(option.title, option.description)
         case Holds.METRES_SPAN:
@@ -89,12 +93,17 @@ def values_of(group: bpy.types.PropertyGroup, options: Iterable[Option]) -> dict
         value = getattr(group, option.name)
         if option.holds in (Holds.NUMBERS, *SPANS):
             value = tuple(value)
+        if option.holds is Holds.FRAME_OR_NONE and not group.timed:
+            value = None
         values[option.name] = None if option.holds in SPANS and not any(value) else value
     return values
 
 
 def store(group: bpy.types.PropertyGroup, option: Option, value: Any) -> None:
-    if option.holds is Holds.WHOLE:
+    if option.holds is Holds.FRAME_OR_NONE:
+        group.timed = value is not None
+        value = getattr(group, option.name) if value is None else int(value)
+    elif option.holds is Holds.WHOLE:
         value = int(value)
     elif option.holds in SPANS:
         value = [int(end) if option.holds is Holds.FRAME_SPAN else end for end in value or (0, 0)]

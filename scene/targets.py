@@ -15,10 +15,11 @@ from ..core.request.acting import AimedCue, Carry, Look, Reach
 from ..core.request.aims import Aim, Point
 from ..core.request.cues import BaseCue, StopAndFace
 from ..core.request.options import Holds, options_of
+from ..core.request.poses import Pose
 from ..core.request.seats import Sit
 from ..core.request.spans import Face
 from ..core.work import run
-from . import actions, building, layers, moments, props, seats, shapes
+from . import actions, building, layers, moments, poses, props, seats, shapes
 from .scratch import exists
 from .units import into_metres, transformed
 
@@ -212,6 +213,8 @@ def aimed(cue: BaseCue, path: Path, frame: int, performer: bpy.types.Object | No
             return aimer.facing(cue)
         case Look() | Reach():
             return aimer.looking_or_reaching(cue)
+        case Pose() if performer:
+            return poses.read(cue, performer, frame)
         case Sit():
             return seats.measured(cue, frame)
         case Carry():

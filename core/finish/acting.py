@@ -1,6 +1,6 @@
 """What a character does besides travelling. These passes see the whole take, once its feet are planted.
 
-Each must heed `freedom`, and leave the feet where they are.
+Each must heed `freedom`, and leave planted feet planted. Only sitting and key poses move them.
 """
 
 from collections.abc import Callable
@@ -12,6 +12,7 @@ from .fingers import pose_hands
 from .layer import play_layers
 from .look import turn_chest_to_look, turn_eyes, turn_head
 from .performance import Performance
+from .pose import strike_poses
 from .reach import reach
 from .sit import sit, while_seated
 
@@ -27,15 +28,16 @@ def note_missed_spans(performance: Performance) -> Performance:
 
 
 ACTING: tuple[Callable[[Performance], Performance], ...] = (
-    sit,  # the only one that moves the feet
+    sit,
     while_seated,
     play_layers,
     clear_acting_arms,
     turn_chest_to_look,
     pose_hands,
-    reach,  # nothing after this may move a shoulder
+    reach,  # nothing after this but a key pose may move a shoulder
     turn_head,
     turn_eyes,
+    strike_poses,  # has its way over all the others
     note_missed_spans,
 )
 

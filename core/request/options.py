@@ -33,6 +33,8 @@ class Holds(Enum):
     STYLE = auto()  # words, or a mapping of words to their shares
     METRES_SPAN = auto()  # a first and a last, or None
     FRAME_SPAN = auto()
+    FRAME_OR_NONE = auto()
+    ACTION = auto()  # of the scene, or its name, or None
 
 
 SPANS = (Holds.METRES_SPAN, Holds.FRAME_SPAN)
@@ -51,7 +53,7 @@ class Option:
 
     def problem(self, value: object) -> str | None:
         """What the value must be, if it is not."""
-        if self.holds is Holds.OBJECT:
+        if self.holds in (Holds.OBJECT, Holds.ACTION) or (self.holds is Holds.FRAME_OR_NONE and value is None):
             return None
         if self.holds is Holds.SWITCH:
             return None if is_switch(value) else "True or False"
@@ -77,7 +79,7 @@ class Option:
     def _number_problem(self, value: object) -> str | None:
         if not is_number(value):
             return "a number"
-        if self.holds is Holds.WHOLE and value != int(value):
+        if self.holds in (Holds.WHOLE, Holds.FRAME_OR_NONE) and value != int(value):
             return "a whole number"
         return None if self.low <= value <= self.high else f"from {self.low:,.7g} to {self.high:,.7g}"
 

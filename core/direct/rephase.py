@@ -1,0 +1,88 @@
+"""Shifts the phase of a timeline's steps, so that it comes to each key pose on the right foot.
+
+The root keeps its track and its times. Steps on the way are a little quicker and shorter, or slower and longer.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import groupby
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import TINY, Array, neighbours, smooth, stretches
+from ..clips.frames import RATE
+from ..clips.labels import IDLE
+from .timeline import Timeline
+
+FURTHEST = 30  # frames by which a pose is sought, either way
+REACH = 5 * RATE  # frames before and after it, over which that is made up
+CADENCES = (0.68, 2.2)  # the least and the most, as shares of the engine's
+CADENCE_COST = 0.3  # metres of mismatch, for the square of that share's logarithm
+UNDER_WAY = 0.3  # m/s, for a body of adult size
+SMOOTHING = 2.5  # frames
+
+
+class Wish(NamedTuple):
+    frame: int
+    mismatch: Array  # in metres for a body of adult size, between the pose and each of the timeline's
+
+
+def rephased(
+    timeline: Timeline, wishes: Sequence[Wish], scale: float, kept: tuple[bool, bool], loops: bool
+) -> Timeline:
+    """`kept` says whether its first pose must stay, and its last."""
+    frames, count = timeline.frames, len(timeline)
+    speeds = np.abs(frames.step) * RATE
+    labels = np.where(speeds > UNDER_WAY * scale, frames.label, IDLE)
+    labels[0] = labels[min(1, count - 1)]  # the first frame has no step
+    spans = [(first, last - 1) for first, last in stretches(labels) if labels[first] != IDLE]
+
+    def span_of(wish: Wish) -> tuple[int, int] | None:
+        return next((span for span in spans if span[0] <= wish.frame <= span[1]), None)
+
+    shift, roll = np.zeros(count), 0
+    if loops and wishes and spans == [(0, count - 1)]:  # all of its steps can be carried round at no cost
+        rolls = np.arange(-FURTHEST, FURTHEST + 1)
+        roll = int(rolls[wishes[0].mismatch[(wishes[0].frame + rolls) % (count - 1)].argmin()])
+        wishes = [Wish(frame, mismatch[(np.arange(count) + roll) % (count - 1)]) for frame, mismatch in wishes]
+    for span, own in groupby(sorted(wishes, key=lambda wish: wish.frame), span_of):
+        if span:
+            is_open = not (loops or kept[0] or span[0] > 0), not (loops or kept[1] or span[1] < count - 1)
+            shift[span[0] : span[1] + 1] = _shifts(list(own), span, is_open)
+    if not (shift.any() or roll):
+        return timeline
+    at = np.clip(np.arange(count) + shift, 0, count - 1)
+    cadence = np.gradient(at)
+    low, high, share = neighbours((at + roll) % (count - 1) if roll else at, count)
+    posed = replace(frames[low].mixed(frames[high], share), step=frames.step * cadence, turn=frames.turn)
+    played = replace(timeline.played, frames=replace(posed, label=frames.label))
+    return replace(timeline, played=played, stride=timeline.stride / cadence)
+
+
+def _shifts(wishes: Sequence[Wish], span: tuple[int, int], is_open: tuple[bool, bool]) -> Array:
+    """On each frame of the span: the cheapest way through the wishes, by dynamic programming."""
+    first, last = span
+    choices = np.arange(-FURTHEST, FURTHEST + 1)
+    start, end = max(first, wishes[0].frame - REACH), min(last, wishes[-1].frame + REACH)
+    # An open end can be cut short, but there are no frames to be had beyond it.
+    at_start = choices >= 0 if is_open[0] and start == first else choices == 0
+    at_end = choices <= 0 if is_open[1] and end == last else choices == 0
+    knots = [start, *(wish.frame for wish in wishes), end]
+    costs = [np.where(at_start, 0, np.inf)]
+    for frame, mismatch in wishes:
+        shown = np.clip(frame + choices, first, last)
+        costs.append(np.where(shown == frame + choices, mismatch[shown], np.inf))
+    costs.append(np.where(at_end, 0, np.inf))
+
+    total, came_from = costs[0], []
+    for apart, cost in zip(np.diff(knots), costs[1:], strict=True):
+        cadence = 1 + (choices[:, None] - choices) / (apart + TINY)
+        possible = np.clip(cadence, *CADENCES)
+        totals = total + np.where(cadence == possible, CADENCE_COST * np.log(possible) ** 2, np.inf)
+        came_from.append(totals.argmin(axis=1))
+        total = totals.min(axis=1) + cost
+    chosen = [int(total.argmin())]
+    for sources in reversed(came_from):
+        chosen.insert(0, int(sources[chosen[0]]))
+    return smooth(np.interp(np.arange(first, last + 1), knots, choices[chosen]), SMOOTHING, keep_slope=True)
