@@ -5,6 +5,7 @@ from ..core.errors import StridepathError
 from ..core.finish.report import Report
 from ..core.library.inspection import Inspection, Transition
 from ..core.request.acting import Carry, HandPose, Layer, Look, Reach
+from ..core.request.poses import Pose
 from ..core.request.prompts import Prompt
 from ..core.request.seats import Sit
 from ..core.request.shorthand import Cue
@@ -42,6 +43,7 @@ __all__ = [
     "Library",
     "Look",
     "Output",
+    "Pose",
     "Progress",
     "Prompt",
     "Reach",

@@ -14,7 +14,7 @@ from ..core.finish.result import Result
 from ..core.path.path import Path, check_length
 from ..core.perform.prompts import Prompting
 from ..core.perform.shot import solve
-from ..core.request.cues import BaseCue, BeOnFrame, GaitForFrames, StopAndFace, StopAndWait
+from ..core.request.cues import BaseCue, GaitForFrames, StopAndFace, StopAndWait
 from ..core.request.limits import check_duration
 from ..core.request.shorthand import Cue, checked_cues
 from ..core.request.shot import Clock, Kept, Shot
@@ -193,7 +193,8 @@ class Request:
         for frame, push in self.pushes.items():
             values.frame_number(frame, "pushes")
             values.velocity_of(push)
-        is_timed = self.lock or self.after or any(isinstance(cue, BeOnFrame | GaitForFrames) for cue in cues)
+        is_marked = any(waypoint.frame is not None for cue in cues for waypoint in cue.waypoints())
+        is_timed = self.lock or self.after or is_marked or any(isinstance(cue, GaitForFrames) for cue in cues)
         if self.pushes and (is_timed or not engine_named(self.engine).takes_pushes):
             able = " or ".join(repr(engine.name) for engine in ENGINES if engine.takes_pushes)
             raise StridepathError(f"Pushes need the engine {able}, on a take with no timed cues and no kept frames")

@@ -7,6 +7,7 @@ import bpy
 from ..core.request.acting import Look, Reach
 from ..core.request.cues import StopAndFace
 from ..core.request.options import SPANS, options_of
+from ..core.request.poses import Pose
 from ..core.request.registry import cue_type
 from ..core.request.spans import SpanCue
 from ..operators import choices
@@ -36,6 +37,8 @@ def _shown_options(cue: Record) -> list[str]:
             names.insert(names.index("target") + 1, "target_place")
         if not (target and (target.type == "ARMATURE" or target.find_armature())):
             names.remove("bone")
+    if cue.kind == Pose.kind:
+        names[-1:] = ["timed", "frame"] if cue.timed else ["timed"]
     return [name for name in names if name != "along" or not any(cue.frames)]
 
 
@@ -71,6 +74,8 @@ class STRIDEPATH_PT_cues(Folded):
             layout.template_list("STRIDEPATH_UL_cues", "", curve, "stridepath_cues", settings, "cue_index", rows=2)
             cue = curve.stridepath_cues[min(settings.cue_index, len(curve.stridepath_cues) - 1)]
             fields(self.form(), cue, *_shown_options(cue))
+            if cue.kind == Pose.kind:
+                layout.operator("stridepath.use_present_pose", icon=Pose.icon)
 
 
 class STRIDEPATH_PT_ground(Folded):

@@ -31,6 +31,7 @@ from ..work import Work
 from .kept import as_result, edge_of
 from .manners import MannerPlan
 from .performer import Performer
+from .poses import struck, with_poses
 from .prompts import Prompting
 from .seats import with_seats
 from .styling import in_styles
@@ -67,7 +68,7 @@ def solve(performer: Performer, shot: Shot) -> Work[Result]:
     prompting = Prompting.of(performer.library, shot.cues)
     if prompting.prompts and not isinstance(performer.model, GenerativeModel) and shot.effort is not Effort.DRAFT:
         raise StridepathError(f"The engine {performer.engine!r} takes no prompts. Choose the engine 'diffusion'")
-    shot = with_seats(performer, prompting.steered(shot))
+    shot = with_seats(performer, with_poses(performer, prompting.steered(shot)))
     solver, plan = _Solver(performer, shot), MannerPlan(performer.library, performer.ratio, shot)
     waypoints = [waypoint for cue in shot.cues for waypoint in cue.waypoints()]
     solver.resolved(waypoints, shot.clock)  # whatever can be refused without a search is refused at once
@@ -244,13 +245,15 @@ class _Solver:
             if isinstance(part, Kept):
                 results.append(as_result(self.performer, shot, part))
                 continue
+            timeline = yield from self.prompted(self.styled(part.timeline, part.clock, mixes), part.clock, prompting)
+            kept = part.leaves is not None, part.meets is not None
+            timeline, cues = struck(self.performer, shot, timeline, self.guide, part.clock, kept)
             finisher = replace(
                 self.performer.finisher(shot.ground, part.clock),
-                cues=shot.cues,
+                cues=cues,
                 first_pose=part.leaves.motion[-1:] if part.leaves else None,
                 last_pose=part.meets.motion[:1] if part.meets else None,
             )
-            timeline = yield from self.prompted(self.styled(part.timeline, part.clock, mixes), part.clock, prompting)
             result = yield from finisher.on_path(timeline, self.guide, shot.loop)
             results.append(result[part.own])
         return Result.joined(results, shot.clock.fps) if shot.kept or shot.locks else results[0]

@@ -1,6 +1,6 @@
 """Every kind of cue. Files store a kind by its place here, so add new ones at the end."""
 
-from . import acting, cues, prompts, seats, spans
+from . import acting, cues, poses, prompts, seats, spans
 
 CUE_TYPES: tuple[type[cues.BaseCue], ...] = (
     cues.ChangeGait,
@@ -19,6 +19,7 @@ CUE_TYPES: tuple[type[cues.BaseCue], ...] = (
     acting.HandPose,
     seats.Sit,
     prompts.Prompt,
+    poses.Pose,
 )
 
 

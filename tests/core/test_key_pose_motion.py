@@ -1,0 +1,98 @@
+"""Takes that pass through key poses."""
+
+import numpy as np
+import pytest
+from making import BODY, follow, peak_acceleration, sample_library, samples, slide, speeds, stooped
+from stridepath.core.arrays import Z, norm, to_xy
+from stridepath.core.body import ik
+from stridepath.core.errors import StridepathError
+from stridepath.core.motion import quat
+from stridepath.core.path.ground import survey
+from stridepath.core.request.poses import KeyPose, Pose
+from stridepath.core.request.shorthand import Cue
+
+
+def stride(frame):
+    return stooped(samples()["walk"].motion[frame : frame + 1], 20)
+
+
+def stand(rise=0.0):
+    """Lower, it crouches, and higher it is in the air."""
+    standing = samples()["idle"].motion[:1]
+    moved, rotations = standing.moved(Z * rise), standing.rotations.copy()
+    for leg in BODY.legs if rise < 0 else ():
+        ik.bend_limb(BODY.skeleton, BODY.limb(leg), moved, standing.positions[:, leg.ankle], np.zeros(1), rotations)
+    return BODY.pose(rotations, BODY.hips(moved.positions))
+
+
+def cue(pose, at, frame=None):
+    elsewhere = pose.transformed(quat.about(Z, 2.0)).moved(np.array([5.0, -3, 0]))
+    return Pose(None, 1, at, frame, key_pose=KeyPose(elsewhere, np.ones(len(BODY.skeleton), bool), 0.0))
+
+
+def take(*cues, line=(0, 8), **shot):
+    return follow(sample_library(), line, cues=cues, **shot)
+
+
+def rows_like(result, pose):
+    shapes = [norm(motion.positions[:, :, None] - motion.positions[:, None]) for motion in (result.motion, pose)]
+    return np.flatnonzero(np.abs(shapes[0] - shapes[1]).max(axis=(1, 2)) < 1e-5)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_any_moment_of_a_stride_is_reached_on_its_own_foot(seed):
+    rng = np.random.default_rng(seed)
+    pose, at, fps = stride(int(rng.integers(30, 60))), rng.uniform(3, 5), (30, 24)[seed % 2]
+    result = take(cue(pose, at), fps=fps)
+    (row,) = rows_like(result, pose)
+    assert to_xy(BODY.hips(result.motion.positions[row])) == pytest.approx(at, abs=1e-6)
+    assert slide(BODY, result.motion, fps) < 1 and speeds(result, fps=fps).min() > 0.7
+    assert peak_acceleration(result.motion, fps) < 1.5 * peak_acceleration(samples()["walk"].motion)
+    assert BODY.hips(result.motion.positions)[:, 2].min() > 0.9 * BODY.hip_height  # no lunge
+
+
+def test_near_poses_and_those_at_the_ends_are_all_exact():
+    poses = {0: stride(31), 4: stride(40), 4.4: stride(48), 5.1: stride(48), 8: stride(55)}
+    result = take(*(cue(pose, at) for at, pose in poses.items()))
+    for at, pose in poses.items():
+        assert np.abs(result.distance[rows_like(result, pose)] - at).min() < 0.05
+    assert slide(BODY, result.motion) < 2
+
+
+def test_a_wait_holds_a_crouch_on_still_feet():
+    result = take(cue(stand(-0.4), 4, 130), Cue(4, wait=1))
+    assert 129 in rows_like(result, stand(-0.4))
+    assert BODY.hips(result.motion.positions)[129:160, 2].max() < BODY.hip_height - 0.35
+    assert np.ptp(BODY.soles(result.motion[125:165])[:, :, 1], axis=0).max() < 0.003
+
+
+def test_a_jump_between_two_crouches_falls_by_gravity():
+    result = take(cue(stand(-0.3), 4), cue(stand(0.3), 4), cue(stand(-0.2), 4))
+    heights = BODY.hips(result.motion.positions)[:, 2]
+    top = heights.argmax()
+    assert heights[top] == pytest.approx(BODY.hips(stand(0.3).positions)[0, 2]) and not result.contacts[top].any()
+    assert np.diff(heights[top - 4 : top + 5], 2) * 30**2 == pytest.approx(-9.81, abs=2.5)
+    assert BODY.soles(result.motion)[..., 2].min() > -0.005
+
+
+def test_on_a_slope_the_feet_are_on_the_ground():
+    result = take(cue(stand(-0.3), 4, 150), ground=lambda path: survey(path, lambda points: 0.2 * points[:, 0], 1))
+    soles = BODY.soles(result.motion[149:150])
+    assert np.abs(soles[..., 2] - 0.2 * soles[..., 0]).max() < 0.01
+    assert BODY.hips(result.motion.positions)[149, 2] == pytest.approx(0.8 + BODY.hip_height - 0.3, abs=0.05)
+
+
+def test_a_loop_closes_on_a_pose():
+    circle = 2.5 * np.exp(2j * np.pi * np.linspace(0, 1, 200))
+    result = take(cue(stride(40), 0), line=circle, closed=True, loop=True)
+    assert rows_like(result, stride(40)).tolist() == [0, len(result.motion) - 1]
+    seam = result.motion[np.arange(-30, 30) % (len(result.motion) - 1)]
+    assert peak_acceleration(seam) < 1.5 * peak_acceleration(samples()["walk"].motion)
+
+
+def test_poses_that_cannot_be_struck_are_refused():
+    lying = stand().transformed(quat.about(np.array([0, 1.0, 0]), np.pi / 2))
+    with pytest.raises(StridepathError, match="down on the floor"):
+        take(cue(lying, 4))
+    with pytest.raises(StridepathError, match="on one frame"):
+        take(cue(stand(), 4, 130), cue(stand(-0.2), 4, 130))
