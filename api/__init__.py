@@ -11,9 +11,11 @@ from ..core.request.seats import Sit
 from ..core.request.shorthand import Cue
 from ..core.request.spans import Face, Style
 from ..core.work import Progress
+from ..scene.background import Background
 from ..scene.curves import create_curve
 from ..scene.keys import Output
 from ..scene.takes import Take
+from .background import to_background
 from .cleaning import clean_up_clip
 from .crowds import Areas, crowd
 from .drive import Driver, driver
@@ -33,6 +35,7 @@ from .video import control_video
 
 __all__ = [
     "Areas",
+    "Background",
     "Carry",
     "Cue",
     "Driver",
@@ -86,5 +89,6 @@ __all__ = [
     "set_bone_map",
     "store_cues",
     "take_of",
+    "to_background",
     "wander",
 ]

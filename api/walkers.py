@@ -128,7 +128,7 @@ class CrowdPlan:
                 if not proven:
                     pose = moments.before_take(character.present(), posed=True)
                     poses[character] = pose._replace(world=character.rig.place.matrix)
-                    bodies[character] = _body_of(character, made)
+                    bodies[character] = body_of(character, made)
                 objects = walkers.copy_character(character.armature, poses[character], bodies[character], route.name)
                 made += objects
                 for obj in objects:
@@ -150,7 +150,7 @@ def _timed(result: Result, began: float) -> Result:
     return replace(result, report=replace(result.report, compute_s=seconds))
 
 
-def _body_of(character: Character, made: list[bpy.types.ID]) -> list[bpy.types.Object]:
+def body_of(character: Character, made: list[bpy.types.ID]) -> list[bpy.types.Object]:
     """Its meshes, or a mannequin, since a crowd of bare armatures would render as nothing."""
     if meshes := [mesh for mesh in deformed_meshes(character.present()) if not mesh.hide_render]:
         return meshes

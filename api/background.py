@@ -1,0 +1,72 @@
+"""Crowds that play through instancing: straight from a plan, or from walkers that are in the scene."""
+
+import json
+from collections.abc import Callable, Hashable, Iterable
+
+import bpy
+import numpy as np
+
+from ..core.errors import StridepathError
+from ..core.work import Progress, Work, as_stage
+from ..scene import actions, building, playback, records, takes, walkers
+from ..scene.background import Background, Extra, background, set_aside
+from ..scene.outfit import outfits_of
+from ..scene.scratch import exists, require
+from ..scene.takes import Take
+from . import values
+from .character import Character
+from .job import Job
+from .walkers import CrowdPlan, Walked, body_of
+
+
+def in_background(plan: CrowdPlan, name: str, walked: Callable[[int], Work[Walked]] | None = None) -> Work[Background]:
+    """As `plan.staged`, but with no armature or action for each walker."""
+    extras: dict[Character, Extra] = {}
+    with actions.undone_on_failure() as made:
+        for n, character in enumerate(plan.characters):
+            result, first = yield from as_stage((walked or plan.solve)(n), "Making walkers", n / len(plan.routes))
+            if character not in extras:
+                meshes = body_of(character, made)
+                extras[character] = Extra(character.armature, character.rig, meshes, character.keyed_joints(result))
+            extras[character].add(result.motion, first, plan.characters.count(character))
+        baked = yield from background(name, list(extras.values()), made)
+        bpy.data.batch_remove([mesh for extra in extras.values() for mesh in extra.meshes if not mesh.users])
+    return baked
+
+
+@Job
+def to_background(crowd: Take | bpy.types.Object | Iterable[Take | bpy.types.Object]) -> Work[Background]:
+    """Plays these walkers through instancing. They are kept, in a collection that is switched off."""
+    armatures = list(dict.fromkeys(each.armature if isinstance(each, Take) else each for each in values.listed(crowd)))
+    if not armatures:
+        raise StridepathError("A background needs at least one of a crowd's walkers")
+    walks = [_take_of(armature) for armature in armatures]
+    bpy.context.view_layer.update()  # a script may have just moved something
+    outfits = outfits_of(armatures)
+    extras: dict[Hashable, Extra] = {}
+    for n, (take, outfit) in enumerate(zip(walks, outfits, strict=True)):
+        progress = Progress("Reading walkers", n / len(walks))
+        rig = yield from as_stage(building.rig_of(require(take.armature, "ARMATURE", "walker")), *progress)
+        frames = np.arange(take.frame_start, take.frame_end + 1) - take.delay
+        motion = yield from as_stage(playback.play(take.armature, rig.bones, take.action, frames), *progress)
+        look = (
+            rig.shape,
+            frozenset((mesh.data, *(slot.material for slot in mesh.material_slots)) for mesh in outfit.meshes),
+        )
+        if look not in extras:
+            keyed = json.loads(take.record["bones"]) if "bones" in take.record else rig.bones.skeleton.names
+            joints = [control.joint for control in rig.bones.controls if control.bone in keyed]
+            extras[look] = Extra(take.armature, rig, outfit.meshes, np.isin(range(len(rig.bones.skeleton)), joints))
+        extras[look].add(rig.body.from_rest(motion), take.frame_start, len(walks))
+    with actions.undone_on_failure() as made:
+        baked = yield from background("Background", list(extras.values()), made)
+    carried = [obj for outfit in outfits for obj in (*outfit.meshes, *outfit.helpers)]
+    set_aside([obj for obj in dict.fromkeys(armatures + carried) if exists(obj)], f"{baked.object.name} walkers")
+    return baked
+
+
+def _take_of(walker: bpy.types.Object) -> Take:
+    records.check_editable(require(walker, "ARMATURE", "walker"))
+    take = takes.read_take(walker, walkers.route_action(walker))
+    assert take
+    return take
