@@ -5,7 +5,9 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Array, norm
+from ..core.body import ik
+from ..core.body.body import Body
 from ..core.body.parts import PIECES, fingers, piece_of_joints
 from ..core.body.retarget import retarget
 from ..core.errors import StridepathError
@@ -19,6 +21,7 @@ from .rig import Rig
 from .scratch import exists, scene_fps
 
 AROUND = 0.7  # seconds on either side of a frame of a clip or a take, that show where its floor is
+STRETCHED = 1e-4  # metres, for a body of adult size
 UNPOSED = np.radians(1)
 LOWER_BODY = [PIECES.index(piece) for piece in ("hips", "leg.L", "leg.R")]
 
@@ -130,8 +133,17 @@ def _key_pose(action: bpy.types.Action, owner: bpy.types.Object, rig: Rig, pose:
         posed |= own & (lower | (pieces == PIECES.index("spine")))
     if not posed.any():
         raise StridepathError(f"The action {action.name!r} poses no part of the body of {owner.name!r}. Choose another")
-    rigid = body.from_rest(pose)
-    return KeyPose(body.pose(rigid.rotations, body.hips(rigid.positions)), posed, floor)
+    return KeyPose(_rigid(body, body.from_rest(pose)), posed, floor)
+
+
+def _rigid(body: Body, pose: Motion) -> Motion:
+    """A take stretches no bone, as IK rigs do, so limbs are bent to keep the hands and the feet in their places."""
+    hips, rotations = body.hips(pose.positions), pose.rotations.copy()
+    rigid = body.pose(pose.rotations, hips)
+    for limb in [*map(body.limb, body.legs[:2]), *(body.arm(side) for side in "LR" if body.has_arms)]:
+        if norm(pose.positions - rigid.positions)[0, limb.end] > STRETCHED * body.scale:
+            ik.bend_limb(body.skeleton, limb, rigid, pose.positions[:, limb.end], np.zeros(1), rotations)
+    return body.pose(rotations, hips)
 
 
 def _retargeted(key_pose: KeyPose, source: Rig, character: bpy.types.Object, frame: int) -> KeyPose:

@@ -74,7 +74,8 @@ def test_a_crouch_on_rigifys_controls_is_stood_in(library, line):
     action, wanted = keyed(rig, ["torso", "hand_ik.L", "hand_ik.R"], shown)
     body = joints(api.follow_curve(library, line, target=rig, cues=[api.Pose(action, 7, 3)]), shown)
     row = np.argmin([unlike(pose, wanted) for pose in body])
-    assert unlike(body[row], wanted) < 0.01 and abs(body[row, 0, 2] - wanted[0, 2]) < 0.03
+    ends = [0, 1, 4, 5, 6, 7, 12, 13]  # Rigify stretches the limbs between them
+    assert unlike(body[row, ends], wanted[ends]) < 0.003 and abs(body[row, 0, 2] - wanted[0, 2]) < 0.003
     assert np.ptp(body[row - 4 : row + 8, 6:8], axis=0).max() < 0.005 and ball_slide(body) < 0.5
 
 
