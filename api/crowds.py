@@ -1,34 +1,35 @@
 """Crowds: many walkers who keep out of each other's way."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import bpy
-import numpy as np
 
-from ..core.clips.labels import IDLE
-from ..core.crowd.plan import Walker, plan_routes
+from ..core.crowd.people import Walker
+from ..core.crowd.plan import Conditions, expected_total, listed_names, plan_routes, routes_if_they_fit
+from ..core.crowd.trails import Hold, PlannedRoute
 from ..core.crowd.ways import Way, between_areas, corridor
 from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public_class
 from ..core.path.path import Path
 from ..core.request.cues import MAX_SECONDS
-from ..core.request.options import is_number
+from ..core.request.shot import Clock
 from ..core.work import Work
+from ..scene import heroes as scene_heroes
 from ..scene.curves import read_path
 from ..scene.ground import Meshes, objects_of, triangles
 from ..scene.keys import Output
+from ..scene.scratch import scene_fps
 from ..scene.takes import Take
 from . import values
 from .job import Job
 from .library import Library
+from .mixtures import Mix, Mixture
 from .walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, characters_for
 
 WIDTHS = (1e-3, 1e6)  # metres
-MOST_SPREAD = 0.25  # of the usual speed
-GOLDEN = 0.618034  # steps of this share spread any number of walkers evenly over the mix
 
 
 @public_class
@@ -42,7 +43,6 @@ class Areas:
 
 
 Ways: TypeAlias = bpy.types.Object | Areas | Iterable[bpy.types.Object | Areas]
-Mix = Mapping[str, float] | Iterable[str] | str | None
 
 
 def _way(given: Path | Areas, width: float, scale: float, frame: int) -> Work[Way]:
@@ -56,16 +56,6 @@ def _way(given: Path | Areas, width: float, scale: float, frame: int) -> Work[Wa
     return (yield from between_areas(start, goal, triangles(obstacles, frame), scale))
 
 
-def _shares(labels: Mix) -> dict[str | None, float]:
-    names = list(labels) if isinstance(labels, Mapping) else values.listed(labels) or [None]
-    shares = list(labels.values()) if isinstance(labels, Mapping) else [1] * len(names)
-    if not all(is_number(share) and share >= 0 for share in shares) or not sum(shares) > 0:
-        raise StridepathError(
-            f"The mix of gaits needs shares of zero or more, as in {{'walk': 4, 'run': 1}}, not {labels!r}"
-        )
-    return {values.label_or_none(name) or None: share for name, share in zip(names, shares, strict=True)}
-
-
 def planned(
     library: Library,
     curves: Ways,
@@ -73,46 +63,91 @@ def planned(
     staging: Staging,
     count: int,
     width: float = 2.0,
+    *,
     labels: Mix = None,
+    styles: Mix = None,
     speed_spread: float = 0.1,
     full: bool = False,
     over: float = 0.0,
+    hold: tuple[int, int] | None = None,
+    standing: float | None = None,
+    groups: float | None = None,
+    heroes: Meshes | None = None,
 ) -> Work[CrowdPlan]:
-    count, mix, full = values.whole(count, "count", 1, MAX_WALKERS), _shares(labels), values.switch(full, "full")
+    count, full = values.whole(count, "count", 1, MAX_WALKERS), values.switch(full, "full")
     width = values.number(width, "width", *WIDTHS)
-    speed_spread = values.number(speed_spread, "speed_spread", 0, MOST_SPREAD)
-    over = values.number(over, "over", 0, MAX_SECONDS)
+    frames = None if hold is None else _held_frames(hold)
+    mixture = Mixture.checked(labels, styles, speed_spread, over, standing, groups, is_held=frames is not None)
+    named = None if heroes is None else scene_heroes.named(heroes)
+    if frames:
+        staging = replace(staging, frame_start=frames[0])
+    zero, last = Clock(staging.frame_start, scene_fps()), frames[1] if frames else None
+
     bpy.context.view_layer.update()  # a script may have just moved something
-    frame = staging.frame_start
+    asked = _asked_ways(curves, zero.frame_start)
+    paths = [way for way in asked if isinstance(way, Path)]
+    characters = yield from characters_for(library, targets, staging.output, paths)
+    casting = mixture.casting(characters, len(asked), staging.seed, enter_at_once=full)
+    walkers = casting.walkers(count)
+    if not frames and not any(walker.speed for walker in walkers):
+        raise StridepathError(
+            "Everyone stands, so nothing says how long the crowd lasts. Give `hold`, or let some walk"
+        )
+    ways = []
+    for given in asked:
+        ways.append((yield from _way(given, width, max(character.size for character in characters), zero.frame_start)))
+    held = None if last is None else Hold(zero.seconds(last), zero.fps)
+    if held:
+        _check_total(expected_total(ways, walkers, held), count)
+    if named is None:
+        avoided = yield from scene_heroes.in_scene([character.present() for character in characters], zero, last)
+    else:
+        avoided = yield from scene_heroes.tracked(named, zero, last)
+
+    conditions = Conditions(held, avoided, cast=casting.walkers)
+    if avoided and named is None and not held:
+        routes, notes = yield from _clear_if_possible(ways, walkers, full, staging.seed, conditions)
+    else:
+        routes, notes = (yield from plan_routes(ways, walkers, full, staging.seed, conditions)), ()
+    _check_total(len(routes), count)
+    cast = [characters[route.person.walker.character] for route in routes]
+    return CrowdPlan(routes, cast, staging, staging.probe(characters), notes)
+
+
+def _held_frames(hold: object) -> tuple[int, int]:
+    ends = values.pair(hold, "hold", "a first and a last frame, as in (1, 250)")
+    first, last = (values.frame_number(frame, "hold") for frame in ends)
+    if not 0 < last - first <= MAX_SECONDS * scene_fps():
+        raise StridepathError(
+            f"`hold` runs from frame {first} to {last}. Its last frame must come after its first, by an hour at most"
+        )
+    return first, last
+
+
+def _asked_ways(curves: Ways, frame: int) -> list[Path | Areas]:
     asked = [given if isinstance(given, Areas) else read_path(given, frame)[0] for given in values.listed(curves)]
     if not asked:
         raise StridepathError("A crowd needs at least one curve, or a start and a goal area")
-    paths = [way for way in asked if isinstance(way, Path)]
-    characters = yield from characters_for(library, targets, staging.output, paths)
-    built = characters[0].library
-    gaits = [built.find_gait(label) for label in mix]
-    if IDLE in gaits:
-        raise StridepathError("A crowd's walkers must travel, so 'idle' cannot be one of its gaits")
-    ways = []
-    for given in asked:
-        ways.append((yield from _way(given, width, max(character.size for character in characters), frame)))
+    return asked
 
-    # Each walker's draws are its own, so that a smaller crowd is the first few of a larger.
-    gait_draws, speed_draws, entry_draws = np.random.default_rng(staging.seed).random((count, 3)).T
-    bounds = np.cumsum(list(mix.values())) / sum(mix.values())
-    gait_of = np.array(gaits)[np.searchsorted(bounds, (np.arange(count) * GOLDEN + gait_draws[0]) % 1, "right")]
-    cast = [characters[sum(divmod(n, len(ways))) % len(characters)] for n in range(count)]
-    walkers = []
-    for n, character in enumerate(cast):
-        usual = built.gaits[gait_of[n]].speed * character.retargeter.ratio
-        speed = usual * (1 + speed_spread * (2 * speed_draws[n] - 1))
-        walkers.append(Walker(n % len(ways), speed, character.size, 0 if full else over * entry_draws[n]))
-    routes = yield from plan_routes(ways, walkers, full, staging.seed)
-    routes = [
-        replace(route, labels=(built.labels[gait],) * len(route.times))
-        for route, gait in zip(routes, gait_of, strict=True)
-    ]
-    return CrowdPlan(routes, cast, staging, staging.probe(characters))
+
+def _check_total(total: float, count: int) -> None:
+    if total > MAX_WALKERS:
+        raise StridepathError(
+            f"Holding {count:,} people for so long takes about {total:,.0f} walkers in all, and the limit is "
+            f"{MAX_WALKERS:,}. Hold fewer, or for fewer frames, or give them a longer way"
+        )
+
+
+def _clear_if_possible(
+    ways: Sequence[Way], walkers: Sequence[Walker], full: bool, seed: int, conditions: Conditions
+) -> Work[tuple[list[PlannedRoute], tuple[str, ...]]]:
+    """For a crowd that passes once, among heroes whom nobody named. Returns a note too, if they leave it no way."""
+    if routes := (yield from routes_if_they_fit(ways, walkers, full, seed, conditions)):
+        return routes, ()
+    routes = yield from plan_routes(ways, walkers, full, seed, replace(conditions, heroes=()))
+    names = listed_names([hero.name for hero in conditions.heroes])
+    return routes, (f"There is no room to keep clear of {names}, so the crowd does not. Widen its way, or move it",)
 
 
 @Job
@@ -123,7 +158,12 @@ def crowd(
     width: float = 2.0,
     seed: int = 0,
     *,
+    hold: tuple[int, int] | None = None,
+    standing: float | None = None,
+    groups: float | None = None,
+    heroes: Meshes | None = None,
     labels: Mix = None,
+    styles: Mix = None,
     speed_spread: float = 0.1,
     targets: Targets = None,
     ground: Meshes | None = None,
@@ -134,7 +174,27 @@ def crowd(
     output: Output = Output(),
     tuning: Tuning = Tuning(),
 ) -> Work[list[Take]]:
-    """`count` walkers in all, shared among `curves` (curve objects, or `Areas`)."""
-    staging = Staging(engine, seed, frame_start, ground, output, tuning)
-    plan = yield from planned(library, curves, targets, staging, count, width, labels, speed_spread, full, over)
+    """`count` walkers in all, shared among `curves` (curve objects, or `Areas`).
+
+    With `hold`, a first and a last frame, `count` are there at once on all of those frames. The shares who are
+    `standing` and in `groups` are then 0.2 and 0.3 by default, and otherwise zero. Everyone keeps clear of `heroes`,
+    which by default are the scene's animated characters.
+    """
+    plan = yield from planned(
+        library,
+        curves,
+        targets,
+        Staging(engine, seed, frame_start, ground, output, tuning),
+        count,
+        width,
+        labels=labels,
+        styles=styles,
+        speed_spread=speed_spread,
+        full=full,
+        over=over,
+        hold=hold,
+        standing=standing,
+        groups=groups,
+        heroes=heroes,
+    )
     return (yield from plan.staged("Crowd"))

@@ -10,6 +10,7 @@ import numpy as np
 from ..arrays import TINY, Array, rank_within, spread
 
 HORIZON = 2.5  # seconds over which collisions are avoided
+SHORT_HORIZON = 1.0  # likewise with those who give way to nobody, round whom a way has been chosen already
 PARTING_STEPS = 4  # in which two who overlap already are to come apart
 NEIGHBOURS = 8
 GLANCE = 0.6  # seconds ahead at which the nearest are chosen as neighbours
@@ -61,37 +62,43 @@ def _by_walker(walkers: int, a: Array, count: int, points: Array, normals: Array
     return HalfPlanes(*rows)
 
 
-def guards(places: Array, pairs: tuple[Array, Array], radii: Array) -> HalfPlanes:
+def guards(places: Array, pairs: tuple[Array, Array], radii: Array, fixed: int = 0) -> HalfPlanes:
     """Half-planes that let nobody close more than their half of a gap.
 
-    Standing still obeys them all, so they never give way.
+    Standing still obeys them all, so they never give way. The last `fixed` rows avoid nobody, and get none.
     """
     a, b = pairs
-    order = _first_few(a, np.abs(places[b] - places[a]), GUARDS)
-    a, b = a[order], b[order]
+    gaps = np.abs(places[b] - places[a]) - radii[a] - radii[b]
+    nearest = _first_few(a, gaps, GUARDS)
+    a, b = a[nearest], b[nearest]
     toward = np.exp(1j * np.angle(places[b] - places[a]))
-    gap = np.maximum(np.abs(places[b] - places[a]) - radii[a] - radii[b], 0)
-    return _by_walker(len(places), a, GUARDS, toward * gap / (2 * BRAKING), -toward)
+    return _by_walker(len(places) - fixed, a, GUARDS, toward * np.maximum(gaps[nearest], 0) / (2 * BRAKING), -toward)
 
 
-def half_planes(places: Array, velocities: Array, pairs: tuple[Array, Array], radii: Array, step: float) -> HalfPlanes:
-    """NEIGHBOURS for each walker, who takes half of the change that avoids each."""
+def half_planes(
+    places: Array, velocities: Array, pairs: tuple[Array, Array], radii: Array, step: float, fixed: int = 0
+) -> HalfPlanes:
+    """NEIGHBOURS for each walker, who takes half of the change that avoids each, or all for a `fixed` one."""
     a, b = pairs
     apart = places[b] - places[a]
     closing = velocities[a] - velocities[b]
-    chosen = _first_few(a, np.abs(apart - GLANCE * closing), NEIGHBOURS)  # those about to be nearest matter most
-    a, b = a[chosen], b[chosen]
-    change, normal = _way_out(apart[chosen], closing[chosen], radii[a] + radii[b], step)
-    return _by_walker(len(places), a, NEIGHBOURS, velocities[a] + change / 2, normal)
+    reach = radii[a] + radii[b]
+    chosen = _first_few(a, np.abs(apart - GLANCE * closing) - reach, NEIGHBOURS)  # those about to be nearest
+    walkers = len(places) - fixed
+    a, mutual = a[chosen], b[chosen] < walkers
+    horizons = np.where(mutual, HORIZON, SHORT_HORIZON)
+    change, normal = _way_out(apart[chosen], closing[chosen], reach[chosen], horizons, step)
+    change *= np.where(mutual, 0.5, 1)
+    return _by_walker(walkers, a, NEIGHBOURS, velocities[a] + change, normal)
 
 
-def _way_out(apart: Array, closing: Array, radius: Array, step: float) -> tuple[Array, Array]:
+def _way_out(apart: Array, closing: Array, radius: Array, horizons: Array, step: float) -> tuple[Array, Array]:
     """The least change that takes `closing` to the edge of the velocity obstacle, and the outward normal there.
 
     The velocities that collide are a cone with a round tip.
     """
     distance = np.abs(apart) + EPSILON
-    horizon = np.where(distance > radius, HORIZON, PARTING_STEPS * step)
+    horizon = np.where(distance > radius, horizons, PARTING_STEPS * step)
     from_tip = closing - apart / horizon + EPSILON
     by_tip = (distance <= radius) | (inner(from_tip, -apart) > radius * np.abs(from_tip))
     side = np.where((from_tip * apart.conj()).imag > 0, 1, -1)

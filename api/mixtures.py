@@ -1,0 +1,97 @@
+"""What a crowd is made of, as a caller asks for it: its gaits and styles, and who stands or has company."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..core.clips.labels import IDLE
+from ..core.crowd.casting import Casting, Figure
+from ..core.crowd.people import girth_of
+from ..core.errors import StridepathError
+from ..core.library.styles import checked_mix
+from ..core.perform.styling import paced
+from ..core.request.cues import MAX_SECONDS
+from ..core.request.mixes import parse_mix
+from ..core.request.options import is_number
+from . import values
+from .character import Character
+
+Mix = Mapping[str, float] | Iterable[str] | str | None
+MOST_SPREAD = 0.25  # of the usual speed
+STANDING = 0.2  # of a held crowd, by default
+GROUPS = 0.3
+
+
+@dataclass(frozen=True)
+class Mixture:
+    gaits: dict[str | None, float]  # None is the usual one
+    styles: dict[str | None, float]  # None is plain
+    speed_spread: float
+    over: float
+    standing: float
+    groups: float
+
+    @staticmethod
+    def checked(
+        labels: Mix, styles: Mix, speed_spread: object, over: object, standing: object, groups: object, is_held: bool
+    ) -> "Mixture":
+        mixture = Mixture(
+            _shares(labels, "gaits", "{'walk': 4, 'run': 1}"),
+            _style_shares(styles),
+            values.number(speed_spread, "speed_spread", 0, MOST_SPREAD),
+            values.number(over, "over", 0, MAX_SECONDS),
+            _share(standing, "standing", STANDING if is_held else 0),
+            _share(groups, "groups", GROUPS if is_held else 0),
+        )
+        if is_held and mixture.over:
+            raise StridepathError("A held crowd is all there from its first frame. Give `hold` or `over`, not both")
+        return mixture
+
+    def casting(self, characters: Sequence[Character], ways: int, seed: int, enter_at_once: bool) -> Casting:
+        """Raises if the library lacks a gait or a style."""
+        library = characters[0].library
+        gaits = [library.find_gait(label) for label in self.gaits]
+        if IDLE in gaits:
+            raise StridepathError(
+                "A crowd's walkers must travel, so 'idle' cannot be one of its gaits. Give a share `standing`"
+            )
+        if self.standing and not len(library.stands):
+            raise StridepathError("The library has no way to stand still. Add an idle clip, or make `standing` zero")
+        styles = [({name: 1.0} if name else None, share) for name, share in self.styles.items()]
+        mixes = [checked_mix(library, style or {}) for style, _ in styles]
+        return Casting(
+            ways,
+            [Figure(each.size, girth_of(each.retargeter.target), each.retargeter.ratio) for each in characters],
+            [(library.labels[gait], share) for gait, share in zip(gaits, self.gaits.values(), strict=True)],
+            styles,
+            np.array([[paced(library, gait, mix).speed for mix in mixes] for gait in gaits]),
+            seed,
+            self.speed_spread,
+            0 if enter_at_once else self.over,
+            self.standing,
+            self.groups,
+        )
+
+
+def _share(given: object, name: str, default: float) -> float:
+    return default if given is None else values.number(given, name, 0, 1)
+
+
+def _shares(mix: Mix, of: str, example: str) -> dict[str | None, float]:
+    names = list(mix) if isinstance(mix, Mapping) else values.listed(mix) or [None]
+    shares = list(mix.values()) if isinstance(mix, Mapping) else [1] * len(names)
+    if not all(is_number(share) and share >= 0 for share in shares) or not sum(shares) > 0:
+        raise StridepathError(f"The mix of {of} needs shares of zero or more, as in {example}, not {mix!r}")
+    if not all(name is None or isinstance(name, str) for name in names):
+        raise StridepathError(f"The mix of {of} needs a name for each label, as in {example}, not {mix!r}")
+    return {name or None: share for name, share in zip(names, shares, strict=True)}
+
+
+def _style_shares(styles: Mix) -> dict[str | None, float]:
+    """Where they add up to less than one, the rest are plain."""
+    mix = parse_mix(styles) if isinstance(styles, str) else styles
+    if isinstance(mix, Mapping) and all(is_number(share) and share == 0 for share in mix.values()):
+        return {None: 1}
+    shares = _shares(mix, "styles", "{'plain': 3, 'old': 1}")
+    return shares | {None: shares.get(None, 0) + max(1 - sum(shares.values()), 0)}

@@ -1,0 +1,160 @@
+"""The characters that are animated already, and where they go."""
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array, to_xy, to_xyz
+from ..core.body.anatomy import pair
+from ..core.body.body import Body
+from ..core.crowd.people import Hero, girth_of
+from ..core.errors import StridepathError
+from ..core.request.cues import MAX_SECONDS
+from ..core.request.shot import Clock
+from ..core.work import Progress, Work
+from . import actions, building, layers, moments, stored, walkers
+from .ground import Meshes
+from .rig import Rig, deformed_meshes
+from .scratch import exists
+from .units import into_metres, transformed
+
+RATE = 10  # looks a second
+LOOKS_PER_SLICE = 50
+TRAVELS = 0.5  # metres that a character of adult size must cover, for its animation to be more than a pose or a loop
+ADULT_HEIGHT = 1.8  # metres, by which a thing with no legs is given a size
+
+
+def named(given: Meshes) -> list[bpy.types.Object]:
+    """Each once. A character stands for its meshes, and of a collection only its armatures and meshes count."""
+    found = []
+    if isinstance(given, list | tuple):
+        found = [obj for member in given for obj in named(member)]
+    elif not isinstance(given, bpy.types.Object | bpy.types.Collection):
+        raise StridepathError(f"A hero must be an object or a collection, not {given!r}")
+    elif not exists(given):
+        raise StridepathError("A hero has been deleted")
+    elif isinstance(given, bpy.types.Collection):
+        found = [obj for obj in given.all_objects if obj.type in ("ARMATURE", "MESH")]
+    elif not given.users_scene:
+        raise StridepathError(f"The hero {given.name!r} is not in a scene. Link it to one, or choose another")
+    else:
+        found = [given]
+    return sorted({_owner(obj) for obj in found}, key=lambda obj: obj.name_full)
+
+
+def _owner(obj: bpy.types.Object) -> bpy.types.Object:
+    is_worn = obj.type == "MESH" and obj.parent and obj.parent.type == "ARMATURE"
+    return obj.find_armature() or (obj.parent if is_worn else obj)
+
+
+def tracked(objects: list[bpy.types.Object], zero: Clock, last: int | None) -> Work[list[Hero]]:
+    """From the frame of time zero to the `last`, or for as long as each is animated."""
+    found = []
+    for obj in objects:
+        found.append((yield from _hero(obj, (yield from _rig_or_none(obj)), zero, last)))
+    return found
+
+
+def in_scene(cast: list[bpy.types.Object], zero: Clock, last: int | None) -> Work[list[Hero]]:
+    """The animated characters that the scene renders, but for the walkers of other crowds.
+
+    One that holds a library, or is of the `cast` that is to be copied, is often just parked there with some clip
+    on it. It counts if it plays a take or goes somewhere, but not while it shows a clip of its own library.
+    """
+    found = []
+    libraries = stored.libraries_in_scene()
+    for obj in sorted(_armatures_in(bpy.context.view_layer.layer_collection), key=lambda obj: obj.name_full):
+        playing = layers.playing_actions(obj)
+        if _is_walker(obj) or not (playing or moments.may_move(obj)) or not _is_rendered(obj):
+            continue
+        if (
+            obj in libraries
+            and playing
+            and any(clip.action == obj.animation_data.action for clip in libraries[obj].clips)
+        ):
+            continue
+        if rig := (yield from _rig_or_none(obj)):
+            hero = yield from _hero(obj, rig, zero, last)
+            places = to_xy(hero.points)
+            acts = any(layers.RECORD in action for action in playing)
+            travels = np.abs(places - places[0]).max() > TRAVELS * hero.scale
+            if hero.seen.any() and (acts or travels or not (obj in cast or obj in libraries)):
+                found.append(hero)
+    return found
+
+
+def _armatures_in(layer: bpy.types.LayerCollection) -> set[bpy.types.Object]:
+    """But for those in collections that are left out of the render."""
+    if layer.exclude or layer.collection.hide_render:
+        return set()
+    own = {obj for obj in layer.collection.objects if obj.type == "ARMATURE"}
+    return own.union(*map(_armatures_in, layer.children))
+
+
+def _is_rendered(armature: bpy.types.Object) -> bool:
+    """On any frame. It is its meshes that are seen, if it has any."""
+    return any(not obj.hide_render or _comes_and_goes(obj) for obj in deformed_meshes(armature) or [armature])
+
+
+def _is_walker(obj: bpy.types.Object) -> bool:
+    """A copy that a crowd made, which is hidden outside its route."""
+    return layers.top_action(obj, walkers.ROUTE) is not None and _comes_and_goes(obj)
+
+
+def _comes_and_goes(obj: bpy.types.Object) -> bool:
+    return any(
+        curve.data_path == "hide_render"
+        for action in layers.playing_actions(obj)
+        for curve in actions.curves(action, obj)
+    )
+
+
+def _rig_or_none(obj: bpy.types.Object) -> Work[Rig | None]:
+    """None for what is no body, such as the rig of a door or a camera."""
+    if obj.type != "ARMATURE":
+        return None
+    try:
+        return (yield from building.rig_of(obj))
+    except StridepathError:
+        return None
+
+
+def _hero(obj: bpy.types.Object, rig: Rig | None, zero: Clock, last: int | None) -> Work[Hero]:
+    name = obj.name
+    seconds = np.clip(((_end_of(obj) if last is None else last) - zero.frame_start) / zero.fps, 0, MAX_SECONDS)
+    frames = zero.frame_start + np.arange(np.ceil(seconds * RATE) + 1) / RATE * zero.fps
+    bones = [] if rig is None else [rig.bones.read_from[joint] for joint in _hips_and_ankles(rig.body)]
+    comes_and_goes = _comes_and_goes(obj)
+    outlines, seen = [], []
+    for some in np.array_split(frames, 1 + len(frames) // LOOKS_PER_SLICE):
+        if not exists(obj):
+            raise StridepathError(f"The hero {name!r} has been deleted")
+        with moments.stand_in(obj) as (copy, scene):
+            for frame in some.tolist():
+                shown = moments.shown_at(copy, scene, frame)
+                local = [shown.pose.bones[bone].head for bone in bones] or shown.bound_box
+                outlines.append(transformed(into_metres(shown.matrix_world), np.array(local)))
+                seen.append(not (comes_and_goes and shown.hide_render))
+        yield Progress(f"Following {name}", len(seen) / len(frames))
+    if rig is None:
+        return _thing(name, np.array(outlines), np.array(seen))
+    joints = np.array(outlines)
+    points = to_xyz(to_xy(joints[:, :2].mean(axis=1)), joints[..., 2].min(axis=1))
+    return Hero(name, RATE, points, np.array(seen), girth_of(rig.body), rig.body.scale)
+
+
+def _hips_and_ankles(body: Body) -> list[int]:
+    return [*pair(body.roles, "thigh"), *(leg.ankle for leg in body.legs)]
+
+
+def _thing(name: str, corners: Array, seen: Array) -> Hero:
+    """The disc around its box, whose (looks, 8, 3) corners are given."""
+    middles = to_xy(corners.mean(axis=1))
+    girth = float(np.abs(to_xy(corners) - middles[:, None]).max())
+    scale = min(float(np.ptp(corners[..., 2], axis=1).max()) / ADULT_HEIGHT, 1)
+    return Hero(name, RATE, to_xyz(middles, corners[..., 2].min(axis=1)), seen, girth, scale)
+
+
+def _end_of(obj: bpy.types.Object) -> float:
+    """The frame after which nothing is likely to move it."""
+    last = max((layer.last for layer in layers.playing(obj)), default=0)
+    return max(last, bpy.context.scene.frame_end, _end_of(obj.parent) if obj.parent else last)
