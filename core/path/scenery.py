@@ -1,0 +1,83 @@
+"""The triangles of a set, and whose they are."""
+
+from collections import OrderedDict
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ..arrays import Array
+
+KEPT = 6  # things worked out from one set, such as its maps
+ENDLESS = 1e7  # metres
+
+
+@dataclass(frozen=True, eq=False)
+class Scenery:
+    faces: Array  # (n, 3, 3) in metres, wound either way
+    owners: Array  # for each, an index into `names`
+    names: tuple[str, ...]
+    moving: frozenset[str] = frozenset()  # those that may be elsewhere on another frame
+    _kept: OrderedDict[Hashable, Any] = field(default_factory=OrderedDict, init=False, repr=False)
+
+    @staticmethod
+    def of(things: Mapping[str, Array]) -> "Scenery":
+        faces = np.concatenate([np.zeros((0, 3, 3)), *things.values()])
+        counts = np.array([len(own) for own in things.values()], np.int64)
+        owners = np.repeat(np.arange(len(things), dtype=np.int32), counts)
+        if not np.isfinite(faces.sum()):
+            is_sound = np.isfinite(faces).all(axis=(1, 2))
+            faces, owners = faces[is_sound], owners[is_sound]
+        return Scenery(faces, owners, tuple(things))
+
+    def __add__(self, other: "Scenery") -> "Scenery":
+        if not len(other.faces):
+            return self
+        owners = np.r_[self.owners, other.owners + len(self.names)]
+        return Scenery(np.r_[self.faces, other.faces], owners, self.names + other.names, self.moving | other.moving)
+
+    @cached_property
+    def low(self) -> Array:
+        """(n, 3): the corner of each face's box."""
+        return np.minimum(np.minimum(self.faces[:, 0], self.faces[:, 1]), self.faces[:, 2])
+
+    @cached_property
+    def high(self) -> Array:
+        return np.maximum(np.maximum(self.faces[:, 0], self.faces[:, 1]), self.faces[:, 2])
+
+    @cached_property
+    def bounds(self) -> Array:
+        """(2, 3): the corners of the box around it all."""
+        return np.array([self.low.min(axis=0), self.high.max(axis=0)]) if len(self.faces) else np.zeros((2, 3))
+
+    def within(self, low: Array, high: Array) -> Array:
+        """The indices of the faces whose boxes meet this one, seen from above."""
+        (x0, y0, _), (x1, y1, _) = self.low.T, self.high.T
+        return np.flatnonzero((x1 >= low[0]) & (x0 <= high[0]) & (y1 >= low[1]) & (y0 <= high[1]))
+
+    def only(self, faces: Array) -> "Scenery":
+        return replace(self, faces=self.faces[faces], owners=self.owners[faces])
+
+    def without(self, names: Collection[str]) -> "Scenery":
+        dropped = tuple(n for n, name in enumerate(self.names) if name in names)
+        if not dropped:
+            return self
+        return self.kept(dropped) or self.keep(dropped, self.only(~np.isin(self.owners, dropped)))
+
+    def on_floor(self, height: float) -> "Scenery":
+        """With a level floor that has no end."""
+        floor = np.array([[[-2, -1, 0], [2, -1, 0], [0, 2, 0]]]) * ENDLESS + [0, 0, height]
+        return self + Scenery.of({"the floor": floor})
+
+    def kept(self, key: Hashable) -> Any:
+        if key in self._kept:
+            self._kept.move_to_end(key)
+        return self._kept.get(key)
+
+    def keep(self, key: Hashable, value: Any) -> Any:
+        self._kept[key] = value
+        if len(self._kept) > KEPT:
+            self._kept.popitem(last=False)
+        return value

@@ -1,0 +1,136 @@
+"""The cheapest way over a map: first from region to region, and then spot by spot through those."""
+
+import heapq
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, spread, stable_order
+from ..work import Progress, Work
+from .pieces import STAGE
+from .walkmap import WalkMap, joined
+
+REGION = 8  # cells along the side of a block, whose joined spots are a region
+SHYNESS = 1.5  # the share by which a step right beside an obstacle costs more
+CLIMBING = 3.0  # metres on the level that a metre up or down costs
+OFF_CENTRE = 0.75  # cells: a body may pass through a spot's cell, and not fit at its centre
+LEEWAY = 0.97  # the share of its radius that a body needs
+ROWS_PER_SLICE = 200_000
+
+
+class _Graph(NamedTuple):
+    """As lists, since they are read one member at a time."""
+
+    place: list[complex]
+    height: list[float]
+    first: list[int]  # edge of each node, and then their number
+    target: list[int]
+    effort: list[float]  # of a metre along each edge
+
+    @staticmethod
+    def of(place: Array, height: Array, source: Array, target: Array, effort: Array) -> "_Graph":
+        """`source` is sorted."""
+        first = np.searchsorted(source, np.arange(len(place) + 1))
+        return _Graph(*(values.tolist() for values in (place, height, first, target, effort)))
+
+    def cheapest(self, start: int, goal: int) -> list[int]:
+        """A*, or nothing with no way. Two edges cost what the line between their ends does, so that none zigzags."""
+        place, height, first, target, effort = self
+        cost, parent, done, end = {start: 0.0}, {start: start}, set(), place[goal]
+        queue = [(0.0, start, 1.0)]
+        while queue and goal not in done:
+            _, node, last_effort = heapq.heappop(queue)
+            if node in done:
+                continue
+            done.add(node)
+            before = parent[node]
+            climbed = cost[before] + CLIMBING * abs(height[node] - height[before])
+            for edge in range(first[node], first[node + 1]):
+                if (other := target[edge]) in done:
+                    continue
+                offer = climbed + CLIMBING * abs(height[other] - height[node])
+                offer += abs(place[other] - place[before]) * (effort[edge] + last_effort) / 2
+                if offer < cost.get(other, np.inf):
+                    cost[other], parent[other] = offer, node
+                    heapq.heappush(queue, (offer + abs(end - place[other]), other, effort[edge]))
+        way = [goal] if goal in done else []
+        while way and way[-1] != start:
+            way.append(parent[way[-1]])
+        return way[::-1]
+
+
+@dataclass(frozen=True, eq=False)
+class Network:
+    """Its arrays have a row for each spot of the map."""
+
+    walkmap: WalkMap
+    room: Array  # metres of clearance beyond what the body needs
+    effort: Array  # of a metre there; infinite where the body does not fit
+    region: Array
+    members: Array  # the spots, by region
+    first_member: Array  # of each region
+    regions: _Graph
+
+    def spots_between(self, start: int, goal: int) -> Array:
+        """None with no way."""
+        chain = np.array(self.regions.cheapest(int(self.region[start]), int(self.region[goal])), np.int64)
+        if not len(chain):
+            return chain
+        first = self.first_member[chain]
+        spots = np.sort(self.members[spread(first, self.first_member[chain + 1] - first)[1]])
+        floors, links = self.walkmap.floors, self.walkmap.links[spots]
+        targets = np.minimum(np.searchsorted(spots, links), len(spots) - 1)
+        source, side = np.nonzero(spots[targets] == links)
+        target = targets[source, side]
+        graph = _Graph.of(floors.place[spots], floors.height[spots], source, target, self.effort[spots[target]])
+        return spots[graph.cheapest(*np.searchsorted(spots, [start, goal]).tolist())]
+
+
+def room_and_effort(walkmap: WalkMap) -> Work[tuple[Array, Array]]:
+    """As a `Network` has them."""
+    floors, build = walkmap.floors, walkmap.build
+    room, effort = np.empty(len(floors), np.float32), np.empty(len(floors), np.float32)
+    for spots in np.array_split(np.arange(len(floors)), 1 + len(floors) // ROWS_PER_SLICE):
+        places, borders = floors.place[spots], walkmap.nearest_border[spots]
+        clearance = np.minimum(np.abs(walkmap.borders.place[borders] - places), walkmap.sight)
+        own = clearance - LEEWAY * walkmap.needs(borders)
+        near = np.flatnonzero((own < 0) & (own > -OFF_CENTRE * build.cell))
+        moved = places[near] - own[near] * walkmap.away_from(places[near], borders[near])
+        others, apart = walkmap.borders_near(moved, spots[near])
+        own[near[apart >= LEEWAY**2 * walkmap.needs(others)]] = 0
+        nearness = np.maximum(build.comfort - clearance, 0) / (build.comfort - build.radius)
+        room[spots], effort[spots] = own, np.where(own >= 0, 1 + SHYNESS * nearness**2, np.inf)
+        yield Progress(STAGE, 0.9)
+    return room, effort
+
+
+def network_of(walkmap: WalkMap) -> Work[Network]:
+    floors = walkmap.floors
+    room, effort = yield from room_and_effort(walkmap)
+    fits = room >= 0
+    blocks = floors.tiles.in_cells(floors.place) / REGION
+    block = np.floor(blocks.real) + 1j * np.floor(blocks.imag)
+    within, crossings = np.full_like(walkmap.links, -1), []
+    for side, there in enumerate(walkmap.links.T):
+        is_open, is_same = (there >= 0) & fits & fits[there], block[there] == block
+        within[:, side] = np.where(is_open & is_same, there, -1)
+        crossings.append(np.c_[np.flatnonzero(is_open & ~is_same), there[is_open & ~is_same]])
+        yield Progress(STAGE, 0.9)
+    group = yield from joined(within)
+    is_first = fits & (group == np.arange(len(group)))
+    count = int(is_first.sum())
+    region = np.where(fits, np.cumsum(is_first)[group] - 1, count)  # one more holds all that is left
+    sizes = np.bincount(region, minlength=count + 1)
+    x, y, z = (
+        np.bincount(region, values, count + 1) / np.maximum(sizes, 1)
+        for values in (floors.place.real, floors.place.imag, floors.height)
+    )
+    yield Progress(STAGE, 0.95)
+
+    here, there = np.concatenate(crossings).T
+    order = np.argsort(effort[here], kind="stable")
+    pairs, easiest = np.unique((region[here] * count + region[there])[order], return_index=True)
+    yield Progress(STAGE, 0.95)
+    graph = _Graph.of(x + 1j * y, z, *np.divmod(pairs, max(count, 1)), effort[here[order[easiest]]])
+    return Network(walkmap, room, effort, region, stable_order(region), np.r_[0, np.cumsum(sizes)], graph)

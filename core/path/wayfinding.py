@@ -1,0 +1,202 @@
+"""Finds the way that a person would take through a set."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..arrays import Array, norm, to_xy, to_xyz, unit
+from ..errors import StridepathError
+from ..work import Progress, Work
+from .band import evenly, relaxed
+from .blockers import what_parts, where
+from .build import Build
+from .mapping import MOST_CELLS, check_size, mapped
+from .scenery import Scenery
+from .search import CLIMBING, Network, network_of
+from .tiles import SIDE, Tiles
+from .walkmap import WalkMap
+
+WHOLE_SET = 700_000  # cells: a set that has no more is mapped whole, once for all its routes
+WIDER = 3  # times as far from the stops that the next map reaches
+DOUBLING_BACK = -0.4  # the cosine of a turn at a stop, below which it is made on the spot
+# Metres, for a body of adult size.
+FIRST_REACH = 8.0
+HOVER = 0.6  # that a stop may be off its floor
+NUDGE = 0.5  # and be moved, to where the body fits
+SAME_STOP = 0.1
+HEADING = 1.0  # over which the way into a stop is taken
+
+
+def find_way(scenery: Scenery, build: Build, stops: Array) -> Work[Array]:
+    """A smooth line of (n, 3) points on the floor, through (k, 3) stops. A height of NaN is the nearest floor's."""
+    network, legs = yield from _legs(scenery, build, np.array(stops, float))
+    lines = []
+    for run in _runs([_straightened(network, leg) for leg in legs], build):
+        lines.append((yield from relaxed(network.walkmap, run)))
+    return np.concatenate([lines[0][:1], *(line[1:] for line in lines)])
+
+
+def windows_on(scenery: Scenery, build: Build, places: Array) -> Iterator[tuple[Tiles, float]]:
+    """Ever more of the set about a complex polyline, and how far from it each reaches."""
+    low, high = to_xy(scenery.bounds) + np.array([-1, 1]) * (1 + 1j) * build.cell
+    size = high - low
+    whole = (size.real / build.cell + SIDE) * (size.imag / build.cell + SIDE)
+    reach, length = FIRST_REACH * build.reach, np.abs(np.diff(places)).sum()
+
+    def cells() -> float:
+        return 2 * reach * (length + 2 * reach) / build.cell**2
+
+    check_size(min(whole, cells()), build)
+    while whole > max(WHOLE_SET, cells()) and cells() <= MOST_CELLS:
+        yield Tiles.near(places, reach, build.cell), reach
+        reach *= WIDER
+    if whole <= MOST_CELLS:
+        yield Tiles.over(np.array([low]), np.array([high]), build.cell), np.inf
+
+
+def network_over(scenery: Scenery, build: Build, tiles: Tiles) -> Work[Network]:
+    key = ("network", build, tiles.keys.tobytes())
+    return scenery.kept(key) or scenery.keep(key, (yield from network_of((yield from mapped(scenery, build, tiles)))))
+
+
+def _legs(scenery: Scenery, build: Build, stops: Array) -> Work[tuple[Network, list[Array]]]:
+    """From each stop to the next, spot by spot."""
+    found = None
+    for tiles, reach in windows_on(scenery, build, to_xy(stops)):
+        for body in (build, build.straining()):
+            network = yield from network_over(scenery, body, tiles)
+            points, spots = _placed(network, stops)
+            legs = []
+            for start, goal in zip(spots[:-1], spots[1:], strict=True):
+                legs.append(network.spots_between(start, goal))
+                yield Progress("Finding the way", 0)
+            if all(map(len, legs)):
+                break
+        floors = network.walkmap.floors
+        if all(map(len, legs)):
+            lines = [to_xyz(floors.place[leg], floors.height[leg]) for leg in legs]
+            lines = [np.r_[points[n : n + 1], line[1:-1], points[n + 1 : n + 2]] for n, line in enumerate(lines)]
+            found = network, [line for line in lines if norm(line[-1] - line[0]) > SAME_STOP * build.scale]
+            # A way that leaves this map is longer than one that goes out to its rim and back.
+            direct = np.abs(np.diff(to_xy(points)))
+            lengths = [np.abs(np.diff(to_xy(line[:: SIDE // 2]))).sum() for line in lines]
+            if (lengths <= np.hypot(direct, 2 * reach)).all():
+                break
+        else:
+            n = [len(leg) for leg in legs].index(0)
+            if not all(_reaches_rim(network.walkmap, spot) for spot in spots[n : n + 2]):
+                break
+    if found and not found[1]:
+        raise StridepathError(f"The goal is where the start is, at {where(points[0])}. Move one of them")
+    if found:
+        return found
+    reason = yield from what_parts(network, spots[n], spots[n + 1])
+    raise StridepathError(f"There is no way from {_title(n, stops)} to {_title(n + 1, stops)}: {reason}")
+
+
+def _reaches_rim(walkmap: WalkMap, spot: int) -> bool:
+    """Whether the floor that it is on goes on past the map."""
+    floors, spots = walkmap.floors, walkmap.borders.spot[:-1]
+    places = floors.place[spots[walkmap.islands[spots] == walkmap.islands[spot]]]
+    return any((floors.tiles.cells_at(places + side * walkmap.build.cell) < 0).any() for side in (1, 1j, -1, -1j))
+
+
+def _title(n: int, stops: Array) -> str:
+    return "the start" if n == 0 else "the goal" if n == len(stops) - 1 else f"via point {n}"
+
+
+def _placed(network: Network, stops: Array) -> tuple[Array, list[int]]:
+    """Each stop on its floor, moved out from any obstacle that it is too near, and its spot."""
+    floors, build = network.walkmap.floors, network.walkmap.build
+    most = round((build.radius + NUDGE * build.scale) / build.cell)
+    square = (np.arange(-most, most + 1)[:, None] + 1j * np.arange(-most, most + 1)).ravel()
+    offsets = build.cell * square[np.argsort(np.abs(square), kind="stable")]
+    points: list[Array] = []
+    spots = []
+    for n, stop in enumerate(stops):
+        place, height = complex(to_xy(stop)), stop[2]
+        if np.isnan(height):
+            level = np.array([points[-1][2] if points else 0.0])
+            height = np.r_[floors.heights_of(floors.nearest(np.array([place]), level)), level]
+            height = height[np.isfinite(height)][0]
+        around = floors.nearest(place + offsets, np.full(len(offsets), height))
+        off_floor = np.abs(floors.heights_of(around) - height)
+        is_near = (off_floor <= HOVER * build.reach) & (np.abs(offsets) <= most * build.cell)
+        # Beside a wall, its cell has no floor. Further in, it is inside the thing or over nothing.
+        beside = np.flatnonzero(is_near & (np.abs(offsets) < 1.5 * build.cell))
+        if len(beside):
+            own = around[beside[np.argmin(off_floor[beside] + np.abs(offsets[beside]))]]
+            _check_outside(network.walkmap, _title(n, stops), to_xyz(place, height), own)
+            is_near &= network.room[around] >= 0
+            is_near &= np.abs(floors.height[around] - floors.height[own]) <= build.stair + np.abs(offsets) / 2
+        if not (len(beside) and is_near.any()):
+            raise StridepathError(_no_footing(network, _title(n, stops), to_xyz(place, height), around[0]))
+        best = int(is_near.argmax())
+        points.append(to_xyz(place + offsets[best], floors.height[around[best]]))
+        spots.append(int(around[best]))
+    return np.array(points), spots
+
+
+def _check_outside(walkmap: WalkMap, title: str, point: Array, spot: int) -> None:
+    """Of the obstacle that is nearest to a spot beside it."""
+    border = walkmap.nearest_border[spot]
+    if walkmap.borders.top[border] > 0:
+        face = walkmap.borders.place[border]
+        depth = ((face - to_xy(point)) * np.exp(-1j * np.angle(walkmap.floors.place[spot] - face))).real
+        if depth > walkmap.build.cell / 4 and walkmap.spots_at(point[None])[0] < 0:
+            raise StridepathError(
+                f"{title.capitalize()}, at {where(point)}, is inside {walkmap.name_of(border)!r}. Move it into the open"
+            )
+
+
+def _no_footing(network: Network, title: str, point: Array, spot: int) -> str:
+    walkmap, subject = network.walkmap, f"{title.capitalize()}, at {where(point)},"
+    if spot < 0:
+        return f"{subject} has no floor under it that can be stood on. Move it onto the ground"
+    rise, name = walkmap.floors.height[spot] - point[2], walkmap.names[walkmap.floors.owner[spot]]
+    if rise < -HOVER * walkmap.build.reach:
+        return f"{subject} is in mid-air, {-rise:.2f} m above {name!r}. Move it onto a floor"
+    if rise > HOVER * walkmap.build.reach:
+        return f"{subject} is inside or under {name!r}, whose top is {rise:.2f} m higher. Move it onto a floor"
+    border = walkmap.nearest_border[spot]
+    beside = f", beside {walkmap.name_of(border)!r}" if walkmap.borders.top[border] > 0 else ""
+    return f"{subject} has no room for this character to stand, on {name!r}{beside}. Move it into the open"
+
+
+def _straightened(network: Network, line: Array) -> Array:
+    """With each stretch made straight where that costs no more."""
+    walkmap, cell = network.walkmap, network.walkmap.build.cell
+
+    def cost(points: Array) -> float:
+        spots = walkmap.spots_at(points, walkmap.build.height / 2)
+        climbs = np.abs(np.diff(walkmap.floors.height[spots]))
+        if (spots < 0).any() or (climbs > walkmap.build.step).any():
+            return np.inf
+        efforts = network.effort[spots[1:]]
+        return float((np.maximum(np.abs(np.diff(to_xy(points))), cell / 100) * efforts).sum() + CLIMBING * climbs.sum())
+
+    parts, pending = [line[:1]], [line]
+    while pending:
+        part = pending.pop()
+        straight = evenly(part[[0, -1]], cell)
+        if len(part) < SIDE // 2:
+            parts.append(part[1:])
+        elif cost(straight) < cost(part[np.r_[0 : len(part) - 1 : 2, -1]]):
+            parts.append(straight[1:])
+        else:
+            shares = np.linspace(0, 1, len(part))[:, None]
+            split = int(norm(part - part[0] - shares * (part[-1] - part[0])).argmax())
+            split = int(np.clip(split, len(part) // 4, 3 * len(part) // 4))
+            pending += [part[split:], part[: split + 1]]
+    return np.concatenate(parts)
+
+
+def _runs(legs: list[Array], build: Build) -> list[list[Array]]:
+    """The legs, parted at the stops where the way doubles back."""
+    runs, ahead = [[legs[0]]], round(HEADING * build.reach / build.cell)
+    for before, after in zip(legs[:-1], legs[1:], strict=True):
+        arrives, leaves = unit(before[-1] - before[-ahead:][0]), unit(after[:ahead][-1] - after[0])
+        if (arrives * leaves).sum() < DOUBLING_BACK:
+            runs.append([])
+        runs[-1].append(after)
+    return runs
