@@ -11,9 +11,12 @@ from ..core.engines.registry import ENGINES, FOR_CURVES, engine_named
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.finish.result import Result
+from ..core.path.ground import Ground
 from ..core.path.path import Path, check_length
+from ..core.perform.clearing import kept_clear
 from ..core.perform.prompts import Prompting
 from ..core.perform.shot import solve
+from ..core.request.acting import Carry
 from ..core.request.cues import BaseCue, GaitForFrames, StopAndFace, StopAndWait
 from ..core.request.limits import check_duration
 from ..core.request.shorthand import Cue, checked_cues
@@ -22,7 +25,7 @@ from ..core.request.spans import Style
 from ..core.work import Work
 from ..scene import actions, building, targets
 from ..scene.curves import read_path
-from ..scene.ground import Meshes, ground_under, mesh_probe, objects_of
+from ..scene.ground import Meshes, ground_under, objects_of, probe_of, solid_scenery
 from ..scene.keys import Output
 from ..scene.scratch import exists, require, scene_fps
 from ..scene.splice import KeptKeys, Range
@@ -115,10 +118,9 @@ class Request:
         if kept and self.after:
             path, cues = led_onto(path, cues, kept, character)
             check_length(path, character.size)
-        probe = None if self.ground is None else mesh_probe(self.ground, character.size, path.points, frame_start)
         return Shot(
             path,
-            ground_under(path, probe, character.size),
+            self._ground(character, path, cues, frame_start),
             Clock(frame_start, scene_fps()),
             cues,
             self.label,
@@ -134,6 +136,7 @@ class Request:
         """Where a cue faces something that moves, only solving shows when that is."""
         shot = replace(shot, cues=(yield from understood(self.library, character.library, shot.cues)))
         Prompting.of(character.library, shot.cues).check()  # before any training
+        shot, notes = yield from kept_clear(character.retargeter.target, shot)
         performer = yield from character.performer(engine_named(self.engine), self.tuning)
         for _ in range(AIMINGS):
             result = yield from solve(performer, shot)
@@ -141,7 +144,17 @@ class Request:
             if cues == list(shot.cues):
                 break
             shot = replace(shot, cues=cues)
-        return result
+        return result.noting(notes)
+
+    def _ground(self, character: Character, path: Path, cues: Sequence[BaseCue], frame: int) -> Ground:
+        """What the character wears or carries is not in its way."""
+        if self.ground is None:
+            return ground_under(path, None, character.size)
+        scenery = solid_scenery(self.ground, frame)
+        ground = ground_under(path, probe_of(scenery, character.size, path.points), character.size)
+        carried = [cue.target for cue in cues if isinstance(cue, Carry) and isinstance(cue.target, bpy.types.Object)]
+        own = {obj.name for thing in (character.armature, *carried) for obj in (thing, *thing.children_recursive)}
+        return replace(ground, scenery=scenery.without(own))
 
     def _solve_for(self, character: Character) -> "Work[Solved]":
         ranges = ranges_of(self.lock)

@@ -16,6 +16,7 @@ from ..core.arrays import norm
 from ..core.engines.registry import FOR_CURVES, engine_named
 from ..core.finish.result import Result
 from ..core.path.path import Path
+from ..core.perform.clearing import kept_clear
 from ..core.perform.shot import solve
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.shot import Effort, Kept, Shot
@@ -175,7 +176,8 @@ def _sketched(request: Request, character: Character, shot: Shot) -> Work[Result
     """Shows a draft at once, and the take itself when the hand rests."""
     began = time.perf_counter()
     drafter = yield from character.performer(engine_named(FOR_CURVES))
-    _show(character, (yield from solve(drafter, replace(shot, effort=Effort.DRAFT))))
+    draft, _ = yield from kept_clear(character.retargeter.target, replace(shot, effort=Effort.DRAFT))
+    _show(character, (yield from solve(drafter, draft)))
     while is_dragging() and time.perf_counter() < began + REST:
         yield Progress("Live Update", WAITING)
     result = yield from request.perform(character, shot)

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 from bpy_extras import view3d_utils
+from mathutils import Vector
 
 from ..core.arrays import Array, Z, norm
 from ..core.errors import StridepathError
@@ -30,14 +31,27 @@ def in_window(region: bpy.types.Region, points: Array) -> Array:
     return shares * [region.width, region.height] + [region.x, region.y]
 
 
+def ray_under_mouse(context: bpy.types.Context, event: bpy.types.Event) -> tuple[Vector, Vector]:
+    """Its origin, in the scene's units, and its direction."""
+    region = main_region(context)
+    pixel = (event.mouse_x - region.x, event.mouse_y - region.y)
+    eye = view3d_utils.region_2d_to_origin_3d(region, region.data, pixel)
+    return eye, view3d_utils.region_2d_to_vector_3d(region, region.data, pixel)
+
+
+def choose_curve(context: bpy.types.Context, curve: bpy.types.Object) -> None:
+    stored.writable_settings().curve = curve
+    if context.mode == "OBJECT":
+        for obj in context.selected_objects:
+            obj.select_set(False)
+        curve.select_set(True)
+        context.view_layer.objects.active = curve
+
+
 def under_mouse(context: bpy.types.Context, event: bpy.types.Event, height: float = 0.0) -> Array | None:
     """The point on the chosen ground, or failing that on a level floor at `height`. Both are in metres."""
     region, unit = main_region(context), metres_per_unit()
-    pixel = (event.mouse_x - region.x, event.mouse_y - region.y)
-    eye, ray = (
-        f(region, region.data, pixel)
-        for f in (view3d_utils.region_2d_to_origin_3d, view3d_utils.region_2d_to_vector_3d)
-    )
+    eye, ray = ray_under_mouse(context, event)
     hits = []
     for obj in objects_of(choices.ground(context) or (), "ground"):
         if obj.type == "MESH" and obj.visible_get():
@@ -90,12 +104,7 @@ class STRIDEPATH_OT_draw_path(Button):
         stroke = np.reshape(getattr(self, "stroke", None) or [], (-1, 3))
         if norm(np.diff(stroke, axis=0)).sum() < 1e-3:
             raise StridepathError("Nothing was drawn. Look down on the floor, then press and drag across it")
-        curve = stored.writable_settings().curve = curve_from_stroke(stroke)
-        if context.mode == "OBJECT":
-            for obj in context.selected_objects:
-                obj.select_set(False)
-            curve.select_set(True)
-            context.view_layer.objects.active = curve
+        choose_curve(context, curve_from_stroke(stroke))
 
     def cancel(self, context: bpy.types.Context) -> None:
         showing.line, showing.captions = None, []

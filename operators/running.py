@@ -93,15 +93,19 @@ class LongButton(Button):
             return {"CANCELLED"}
         if not self.options.is_invoke or bpy.app.background:
             return Button.execute(self, context)
-        self.job = showing.job = self.work(context)
-        showing.starter = type(self)
-        self.began = self.show_at = time.perf_counter()
-        self.timer = context.window_manager.event_timer_add(0.005, window=context.window)
-        outcome = self.slice(context)
+        outcome = self.begin(context)
         if outcome == {"PASS_THROUGH"}:
             context.window_manager.modal_handler_add(self)
             return {"RUNNING_MODAL"}
         return outcome
+
+    def begin(self, context: bpy.types.Context) -> set[str]:
+        """Starts the work, and does its first slice."""
+        self.job = showing.job = self.work(context)
+        showing.starter = type(self)
+        self.began = self.show_at = time.perf_counter()
+        self.timer = context.window_manager.event_timer_add(0.005, window=context.window)
+        return self.slice(context)
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         if event.type == "ESC" or showing.job is not self.job:  # an undo drops the job too

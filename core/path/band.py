@@ -162,7 +162,9 @@ def _stair_axes(walkmap: WalkMap, points: Array, spots: Array) -> Array:
     """On a flight, the way goes straight up the plane that fits the treads around."""
     floors, reach = walkmap.floors, walkmap.build.reach
     is_level = floors.is_level[spots] & (spots >= 0)
-    is_riser = np.r_[False, (np.abs(np.diff(points[:, 2])) > RISER * walkmap.build.scale) & is_level[1:] & is_level[:-1]]
+    is_riser = np.r_[
+        False, (np.abs(np.diff(points[:, 2])) > RISER * walkmap.build.scale) & is_level[1:] & is_level[:-1]
+    ]
     rows = np.flatnonzero(is_riser & (windows(is_riser, round(FLIGHT / SPACING)).sum(axis=1) > 1))
     centres = (points[rows] + points[rows - 1]) / 2
     places = to_xy(centres)[:, None] + DISC * reach

@@ -8,6 +8,7 @@ from ..work import Work
 from .search import Network
 from .walkmap import WalkMap, joined
 
+OFFER = "Move the curve, or let Find the Way (api.find_route) draw one round it"
 LOW_BEAM = 0.5  # the share of a body's height, above which a thing is too low rather than in the way
 MOST_COMPARED = 2500  # borders on each side
 HALVINGS = 8

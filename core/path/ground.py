@@ -1,7 +1,7 @@
 """The ground under a path: its height, and where a sole can lie."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from ..arrays import Array, Z, norm, to_xyz, unit
 from ..body.body import Leg
 from ..motion import quat
 from .path import Path
+from .scenery import Scenery
 
 # For (n, 3) points: the highest floor that is not far above each, else the lowest, or NaN where there is none.
 Probe = Callable[[Array], Array]
@@ -35,6 +36,7 @@ class Ground:
     distance: Array  # metres along the path
     floor: Array  # the height there
     missing: Array  # where the probe found nothing, so that the curve's own rise was used
+    scenery: Scenery | None = None  # all that it is made of, where that may be in the way
 
     def heights(self, points: Array) -> Array:
         """Under (..., 3) points whose heights say roughly where the floor is."""
@@ -58,6 +60,16 @@ def level(height: float) -> Ground:
 def survey(path: Path, probe: Probe, scale: float) -> Ground:
     distance = np.linspace(0, path.length, 2 + int(path.length / (SAMPLE * scale)))
     return Ground(probe, distance, *_trace(probe, path.at(distance)))
+
+
+def ground_along(path: Path, ground: Ground, scale: float) -> Ground:
+    """Sampled evenly along the way that is walked."""
+    if ground.probe is None:
+        return ground
+    run = np.linspace(0, path.floor_distance[-1], 2 + int(path.floor_distance[-1] / (SAMPLE * scale)))
+    distance = np.interp(run, path.floor_distance, path.distance)
+    missing = np.interp(distance, ground.distance, ground.missing) > 0.5
+    return replace(ground, distance=distance, floor=ground.traced(path.at(distance)), missing=missing)
 
 
 def _trace(probe: Probe, points: Array) -> tuple[Array, Array]:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import TINY, Array, cross, dot
 
 KEPT = 6  # things worked out from one set, such as its maps
 ENDLESS = 1e7  # metres
@@ -56,6 +56,17 @@ class Scenery:
         """The indices of the faces whose boxes meet this one, seen from above."""
         (x0, y0, _), (x1, y1, _) = self.low.T, self.high.T
         return np.flatnonzero((x1 >= low[0]) & (x0 <= high[0]) & (y1 >= low[1]) & (y0 <= high[1]))
+
+    def first_met(self, eye: Array, ray: Array, hidden: Collection[str] = ()) -> Array | None:
+        """The point at which a ray meets a face, of any but the `hidden` things."""
+        a, b, c = (self.faces - eye).swapaxes(0, 1)
+        shares = np.array([dot(cross(b, c), ray), dot(cross(c, a), ray), dot(cross(a, b), ray)])
+        is_met = ((shares >= 0).all(axis=0) | (shares <= 0).all(axis=0)) & (np.abs(shares.sum(axis=0)) > TINY)
+        is_met &= ~np.isin(self.owners, [n for n, name in enumerate(self.names) if name in hidden])
+        shares = shares[:, is_met] / shares[:, is_met].sum(axis=0)
+        points = np.einsum("kn,nkc->nc", shares, self.faces[is_met])
+        ahead = dot(points - eye, ray)
+        return points[np.where(ahead > 0, ahead, np.inf).argmin()] if (ahead > 0).any() else None
 
     def only(self, faces: Array) -> "Scenery":
         return replace(self, faces=self.faces[faces], owners=self.owners[faces])

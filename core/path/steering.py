@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array, runs, smooth, to_xy, to_xyz, windows
 from ..work import Progress, Work
 from .band import HELD, WIDENING, springs
-from .blockers import Blocked, gap, obstacle
+from .blockers import OFFER, Blocked, gap, obstacle
 from .build import Build
 from .mapping import map_near
 from .path import Path
@@ -57,6 +57,7 @@ class _Stations:
     points: Array
     lefts: Array  # complex
     is_stop: Array
+    is_held: Array  # a stop that may not move at all
     is_spared: Array
 
     def __getitem__(self, rows: slice | Array) -> "_Stations":
@@ -124,12 +125,13 @@ def _stations(path: Path, build: Build, allowances: Allowances) -> _Stations:
     distance = np.interp(even, path.floor_distance, path.distance)
     points = path.at(distance)
     rounded = smooth(to_xy(points), ROUNDING * build.reach / build.cell, keep_slope=True)
-    is_stop, is_spared = np.zeros((2, len(even)), bool)
+    is_stop, is_held, is_spared = np.zeros((3, len(even)), bool)
+    is_held[[0, -1]] = allowances.holds_ends
     for stop in [*allowances.stops, *(() if path.closed else (0, path.length))]:
         is_stop[np.abs(distance - stop).argmin()] = True
     for first, last in allowances.spared:
         is_spared |= (distance >= first) & (distance <= last)
-    return _Stations(distance, points, 1j * np.exp(1j * np.angle(np.gradient(rounded))), is_stop, is_spared)
+    return _Stations(distance, points, 1j * np.exp(1j * np.angle(np.gradient(rounded))), is_stop, is_held, is_spared)
 
 
 def _shifted(path: Path, stations: _Stations, offsets: Array) -> Path:
@@ -143,15 +145,20 @@ def _shifted(path: Path, stations: _Stations, offsets: Array) -> Path:
     return replace(path, points=points, distance=distance)
 
 
-def _traced(walkmap: WalkMap, stations: _Stations, floor: float) -> tuple[Array, Array, Array]:
-    """The spot under each station, the floor's height, and whether there is no ground at all."""
+def floor_under(walkmap: WalkMap, points: Array) -> Array:
+    """Its height under a line of (n, 3) points, followed from the floor that is nearest to the first."""
+    return _traced(walkmap, points, np.zeros(len(points), bool), points[0, 2])[1]
+
+
+def _traced(walkmap: WalkMap, points: Array, is_spared: Array, floor: float) -> tuple[Array, Array, Array]:
+    """The spot under each point, the floor's height, and whether it is spared or has no ground at all."""
     floors, build = walkmap.floors, walkmap.build
-    first, last = floors.columns(to_xy(stations.points))
-    is_void = (first == last) & ~walkmap.has_faces(to_xy(stations.points))
-    rises = np.diff(stations.points[:, 2], prepend=stations.points[0, 2])
+    first, last = floors.columns(to_xy(points))
+    is_free = is_spared | ~walkmap.has_faces(to_xy(points))
+    rises = np.diff(points[:, 2], prepend=points[0, 2])
     spots, heights, known = np.full(len(first), -1, np.int64), np.zeros(len(first)), -1
     for n, (start, end) in enumerate(zip(first.tolist(), last.tolist(), strict=True)):
-        if is_void[n]:
+        if is_free[n]:
             floor, known = floor + rises[n], -1
         elif start < end:
             spot = start if end - start == 1 else start + int(np.abs(floors.height[start:end] - floor).argmin())
@@ -160,21 +167,22 @@ def _traced(walkmap: WalkMap, stations: _Stations, floor: float) -> tuple[Array,
             if known < 0 or rise <= build.step or (is_regained and walkmap.islands[spot] == walkmap.islands[known]):
                 spots[n], known, floor = spot, spot, float(floors.height[spot])
         heights[n] = floor
-    return spots, heights, is_void
+    return spots, heights, is_free
 
 
 def _track(walkmap: WalkMap, stations: _Stations, floor: float) -> _Track:
     build, places = walkmap.build, to_xy(stations.points)
-    spots, heights, is_void = _traced(walkmap, stations, floor)
+    spots, heights, is_free = _traced(walkmap, stations.points, stations.is_spared, floor)
     borders, clearance = walkmap.borders_near(places, spots)
-    needs, is_free = walkmap.needs(borders), is_void | stations.is_spared
+    needs = walkmap.needs(borders)
 
     # A stop keeps its place, unless that puts an arm through something beside it.
     is_ahead = np.abs((walkmap.away_from(places, borders) * stations.lefts.conj()).imag) > FACING
-    kept = np.where(is_ahead | (needs < build.radius), clearance, np.maximum(clearance, needs + build.spare / 2))
+    is_edge = np.convolve(is_free, [1, 1, 1], "same") > 0
+    stays = is_ahead | (needs < build.radius) | stations.is_held | is_edge
+    kept = np.where(stays, clearance, np.maximum(clearance, needs + build.spare / 2))
     allowed = np.full(len(spots), np.inf)
-    is_edge = is_free != np.r_[is_free[1:], is_free[-1]]
-    for row in np.flatnonzero((stations.is_stop | is_edge | np.roll(is_edge, 1)) & (spots >= 0)):
+    for row in np.flatnonzero((stations.is_stop | is_edge) & (spots >= 0)):
         allowed = np.minimum(allowed, kept[row] + WIDENING * build.cell * np.abs(np.arange(len(spots)) - row))
     is_near = clearance < np.minimum(needs + TOO_NEAR * build.spare, allowed - SLACK * build.scale)
     return _Track(spots, heights, is_free, borders, clearance, allowed, ~is_free & (is_near | (spots < 0)))
@@ -205,8 +213,7 @@ def _round(
     row = near[track.clearance[near].argmin()]
     reason = obstacle(walkmap, border) if track.spots[row] < 0 else gap(walkmap, track.borders[row], track.spots[row])
     raise Blocked(
-        f"There is no way along {path.name} past {stations.distance[stuck]:.1f} m: {reason}. "
-        "Move the curve, or let Find the Way (api.find_route) draw one round it",
+        f"There is no way along {path.name} past {stations.distance[stuck]:.1f} m: {reason}. " + OFFER,
         walkmap.name_of(border),
     )
 

@@ -147,6 +147,26 @@ class WalkMap:
             gone[rows] += np.clip(room - 2 * cell, cell / 2, LONGEST_MARCH * cell / 2)
         return np.minimum(free, most)
 
+    def leeway(self, points: Array, directions: Array, most: float, berth: float) -> Array:
+        """Metres that each can move along a unit direction, before it comes within `berth` of an obstacle or drops."""
+        starts, heights = to_xy(points), points[:, 2].astype(float)
+        last = self.borders_near(starts, self.spots_at(points))[1]
+        free, rows = np.full(len(points), float(most)), np.flatnonzero(last > 0)
+        for gone in np.arange(0, most, self.build.cell):
+            places = starts[rows] + (gone + self.build.cell) * directions[rows]
+            spots = self.spots_at(to_xyz(places, heights[rows]))
+            floor, room = self.floors.heights_of(spots), self.borders_near(places, spots)[1]
+            is_void = ~self.has_faces(places)
+            is_stopped = ~is_void & (
+                ((room < berth) & (room <= last[rows])) | (heights[rows] - floor > self.build.step)
+            )
+            free[rows[is_stopped]] = (
+                gone + np.clip(last[rows[is_stopped]] - berth, 0, self.build.cell) * (room > 0)[is_stopped]
+            )
+            heights[rows], last[rows] = floor, room
+            rows = rows[~is_stopped & ~is_void]
+        return np.minimum(free, most)
+
     def widths(self, points: Array, directions: Array, most: float) -> Array:
         """(n, 2): metres of floor to the left and to the right of each direction."""
         return np.c_[self.rays(points, 1j * directions, most), self.rays(points, -1j * directions, most)]

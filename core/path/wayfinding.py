@@ -1,6 +1,6 @@
 """Finds the way that a person would take through a set."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -27,21 +27,30 @@ SAME_STOP = 0.1
 HEADING = 1.0  # over which the way into a stop is taken
 
 
-def find_way(scenery: Scenery, build: Build, stops: Array) -> Work[Array]:
-    """A smooth line of (n, 3) points on the floor, through (k, 3) stops. A height of NaN is the nearest floor's."""
-    network, legs = yield from _legs(scenery, build, np.array(stops, float))
+def find_way(
+    scenery: Scenery, build: Build, stops: Array, titles: Sequence[str] = (), exactly: bool = False
+) -> Work[Array]:
+    """A smooth line of (n, 3) points on the floor, through (k, 3) stops. A height of NaN is the nearest floor's.
+
+    A stop that is too near an obstacle is moved out, unless the line is to end `exactly`. Messages use the `titles`.
+    """
+    stops = np.array(stops, float)
+    titles = titles or ["the start", *(f"via point {n}" for n in range(1, len(stops) - 1)), "the goal"]
+    network, legs = yield from _legs(scenery, build, stops, titles)
+    if exactly:
+        legs[0][0, :2], legs[-1][-1, :2] = stops[0, :2], stops[-1, :2]
     lines = []
     for run in _runs([_straightened(network, leg) for leg in legs], build):
         lines.append((yield from relaxed(network.walkmap, run)))
     return np.concatenate([lines[0][:1], *(line[1:] for line in lines)])
 
 
-def windows_on(scenery: Scenery, build: Build, places: Array) -> Iterator[tuple[Tiles, float]]:
+def windows_on(scenery: Scenery, build: Build, places: Array, least: float = 0) -> Iterator[tuple[Tiles, float]]:
     """Ever more of the set about a complex polyline, and how far from it each reaches."""
     low, high = to_xy(scenery.bounds) + np.array([-1, 1]) * (1 + 1j) * build.cell
     size = high - low
     whole = (size.real / build.cell + SIDE) * (size.imag / build.cell + SIDE)
-    reach, length = FIRST_REACH * build.reach, np.abs(np.diff(places)).sum()
+    reach, length = max(FIRST_REACH * build.reach, least), np.abs(np.diff(places)).sum()
 
     def cells() -> float:
         return 2 * reach * (length + 2 * reach) / build.cell**2
@@ -59,13 +68,13 @@ def network_over(scenery: Scenery, build: Build, tiles: Tiles) -> Work[Network]:
     return scenery.kept(key) or scenery.keep(key, (yield from network_of((yield from mapped(scenery, build, tiles)))))
 
 
-def _legs(scenery: Scenery, build: Build, stops: Array) -> Work[tuple[Network, list[Array]]]:
+def _legs(scenery: Scenery, build: Build, stops: Array, titles: Sequence[str]) -> Work[tuple[Network, list[Array]]]:
     """From each stop to the next, spot by spot."""
     found = None
     for tiles, reach in windows_on(scenery, build, to_xy(stops)):
         for body in (build, build.straining()):
             network = yield from network_over(scenery, body, tiles)
-            points, spots = _placed(network, stops)
+            points, spots = _placed(network, stops, titles)
             legs = []
             for start, goal in zip(spots[:-1], spots[1:], strict=True):
                 legs.append(network.spots_between(start, goal))
@@ -84,28 +93,24 @@ def _legs(scenery: Scenery, build: Build, stops: Array) -> Work[tuple[Network, l
                 break
         else:
             n = [len(leg) for leg in legs].index(0)
-            if not all(_reaches_rim(network.walkmap, spot) for spot in spots[n : n + 2]):
+            if not all(reaches_rim(network.walkmap, spot) for spot in spots[n : n + 2]):
                 break
     if found and not found[1]:
         raise StridepathError(f"The goal is where the start is, at {where(points[0])}. Move one of them")
     if found:
         return found
     reason = yield from what_parts(network, spots[n], spots[n + 1])
-    raise StridepathError(f"There is no way from {_title(n, stops)} to {_title(n + 1, stops)}: {reason}")
+    raise StridepathError(f"There is no way from {titles[n]} to {titles[n + 1]}: {reason}")
 
 
-def _reaches_rim(walkmap: WalkMap, spot: int) -> bool:
+def reaches_rim(walkmap: WalkMap, spot: int) -> bool:
     """Whether the floor that it is on goes on past the map."""
     floors, spots = walkmap.floors, walkmap.borders.spot[:-1]
     places = floors.place[spots[walkmap.islands[spots] == walkmap.islands[spot]]]
     return any((floors.tiles.cells_at(places + side * walkmap.build.cell) < 0).any() for side in (1, 1j, -1, -1j))
 
 
-def _title(n: int, stops: Array) -> str:
-    return "the start" if n == 0 else "the goal" if n == len(stops) - 1 else f"via point {n}"
-
-
-def _placed(network: Network, stops: Array) -> tuple[Array, list[int]]:
+def _placed(network: Network, stops: Array, titles: Sequence[str]) -> tuple[Array, list[int]]:
     """Each stop on its floor, moved out from any obstacle that it is too near, and its spot."""
     floors, build = network.walkmap.floors, network.walkmap.build
     most = round((build.radius + NUDGE * build.scale) / build.cell)
@@ -126,11 +131,11 @@ def _placed(network: Network, stops: Array) -> tuple[Array, list[int]]:
         beside = np.flatnonzero(is_near & (np.abs(offsets) < 1.5 * build.cell))
         if len(beside):
             own = around[beside[np.argmin(off_floor[beside] + np.abs(offsets[beside]))]]
-            _check_outside(network.walkmap, _title(n, stops), to_xyz(place, height), own)
+            _check_outside(network.walkmap, titles[n], to_xyz(place, height), own)
             is_near &= network.room[around] >= 0
             is_near &= np.abs(floors.height[around] - floors.height[own]) <= build.stair + np.abs(offsets) / 2
         if not (len(beside) and is_near.any()):
-            raise StridepathError(_no_footing(network, _title(n, stops), to_xyz(place, height), around[0]))
+            raise StridepathError(_no_footing(network, titles[n], to_xyz(place, height), around[0]))
         best = int(is_near.argmax())
         points.append(to_xyz(place + offsets[best], floors.height[around[best]]))
         spots.append(int(around[best]))

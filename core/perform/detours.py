@@ -3,7 +3,7 @@
 A detour takes the place of the stretch around its cue, and shares out that stretch's metres however long it is.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,7 +12,6 @@ import numpy as np
 from ..arrays import Array, to_xy, to_xyz
 from ..errors import StridepathError
 from ..path.detours import Obstacle, rounded
-from ..path.ground import SAMPLE, Ground
 from ..path.path import Path
 from ..request.seats import Sit
 
@@ -31,6 +30,7 @@ class Visit(NamedTuple):
     stop: float  # metres along the path
     place: Array  # where to stand
     obstacle: Obstacle
+    cleared: Callable[[Array, float], Array]  # leads a way's points round the furniture, from so far along the path
 
 
 class _Way(NamedTuple):
@@ -116,7 +116,8 @@ def _way(path: Path, visit: Visit, bound: float) -> _Way:
         corners = obstacle.way(start, place)
     plan = rounded(corners, scale)
     points = to_xyz(plan, np.linspace(joins[2], visit.place[2], len(plan)))
-    return _Way(points, visit.stop + side * np.linspace(reach, 0, len(plan)), max(leads) < DOUBLING_BACK)
+    points = visit.cleared(points, visit.stop + side * reach)
+    return _Way(points, visit.stop + side * np.linspace(reach, 0, len(points)), max(leads) < DOUBLING_BACK)
 
 
 def _lead(path: Path, visit: Visit, side: float, reach: float) -> float:
@@ -127,13 +128,3 @@ def _lead(path: Path, visit: Visit, side: float, reach: float) -> float:
     first_leg = corners[np.argmax(np.abs(corners - start) > SEARCH * scale)] - start
     ahead = (first_leg * np.exp(-1j * np.angle(next_point - start))).real
     return float(ahead / np.clip(abs(first_leg), SEARCH * scale, LEAD * scale))
-
-
-def ground_along(path: Path, ground: Ground, scale: float) -> Ground:
-    """Sampled evenly along the way that is walked."""
-    if ground.probe is None:
-        return ground
-    run = np.linspace(0, path.floor_distance[-1], 2 + int(path.floor_distance[-1] / (SAMPLE * scale)))
-    distance = np.interp(run, path.floor_distance, path.distance)
-    missing = np.interp(distance, ground.distance, ground.missing) > 0.5
-    return Ground(ground.probe, distance, ground.traced(path.at(distance)), missing)

@@ -1,6 +1,7 @@
 """Plans a shot's Sit cues: where on each seat, the way there, and the stand that the sitting is to replace."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -10,12 +11,15 @@ from ..errors import StridepathError
 from ..finish.sit import seconds_for
 from ..finish.sit_moves import moves_down_and_up
 from ..library.sitting import find_sitting
+from ..path.build import Build
 from ..path.detours import Obstacle
+from ..path.ground import ground_along
 from ..path.seats import Spot, find_spot, in_the_way, nearest_point, outline_of, relief_of
 from ..request.seats import Seating, Sit
 from ..request.shot import Shot
 from ..request.waypoints import SAME_PLACE
-from .detours import Visit, detoured, ground_along, stops_for
+from .clearing import way_to_seat
+from .detours import Visit, detoured, stops_for
 from .performer import Performer
 
 # Metres, for a body of adult size.
@@ -93,7 +97,8 @@ def _planned(performer: Performer, shot: Shot, cue: Sit, stop: float) -> tuple[V
         clips=clips,
     )
     above_floor = shot.path.at(cue.at)[2] - shot.ground.along(np.array(cue.at))
-    return Visit(cue, stop, to_xyz(place, floor + above_floor), obstacle), seating
+    cleared = partial(way_to_seat, shot.ground, Build.of(body), cue)
+    return Visit(cue, stop, to_xyz(place, floor + above_floor), obstacle, cleared), seating
 
 
 def _spot(shot: Shot, cue: Sit, sitter: Sitter) -> tuple[Spot, Obstacle]:

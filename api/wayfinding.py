@@ -1,0 +1,136 @@
+"""Finds the way through a set, as an ordinary curve."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TypeAlias
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.errors import StridepathError
+from ..core.path.build import Build
+from ..core.path.knots import Knots, fitted
+from ..core.path.path import Path
+from ..core.path.wayfinding import find_way
+from ..core.request.cues import BaseCue, PlacedCue
+from ..core.request.options import is_number
+from ..core.request.spans import SpanCue
+from ..core.work import Work
+from ..scene import building, moments
+from ..scene.cues import read_cues
+from ..scene.curves import create_curve, read_path
+from ..scene.ground import Meshes, mesh_probe, objects_of, solid_scenery
+from ..scene.scratch import exists, require
+from ..scene.units import metres_per_unit
+from . import values
+from .job import Job
+from .takes import store_cues
+
+Place: TypeAlias = Sequence[float] | bpy.types.Object
+MOST_VIA = 200
+FURTHEST = 1e8  # metres from the origin
+TOLERANCE = 0.03  # metres that the curve may stray from the way that was found, for a body of adult size
+RESOLUTION = 32  # points of each of its segments, which are long
+
+
+@Job
+def find_route(
+    start: Place,
+    goal: Place,
+    ground: Meshes,
+    via: Sequence[Place] = (),
+    *,
+    target: bpy.types.Object | None = None,
+    frame: int | None = None,
+    name: str = "Route",
+) -> Work[bpy.types.Object]:
+    """A Bezier curve from `start` to `goal` by way of `via`, for the body of `target`, or else for an adult."""
+    values.text(name, "name")
+    frame = None if frame is None else values.frame_number(frame, "frame")
+    between = values.listed(via)
+    between = [between] if between and all(map(is_number, between)) else between
+    if len(between) > MOST_VIA:
+        raise StridepathError(f"A route can go by way of {MOST_VIA} places at most, not {len(between):,}")
+    objects_of(ground, "ground")
+    bpy.context.view_layer.update()  # a script may have just moved something
+    named = [("start", start), *(("via", place) for place in between), ("goal", goal)]
+    stops = np.array([_point(place, role, frame) for role, place in named])
+    build = yield from build_of(target)
+    line = yield from find_way(solid_scenery(ground, frame), build, stops)
+    return _curve(fitted(line, TOLERANCE * build.scale), name)
+
+
+def build_of(target: bpy.types.Object | None) -> Work[Build]:
+    if target is None:
+        return Build.adult()
+    rig = yield from building.rig_of(require(target, "ARMATURE", "character"))
+    return Build.of(rig.body)
+
+
+def way_round(
+    curve: bpy.types.Object, ground: Meshes, target: bpy.types.Object | None, frame: int
+) -> Work[bpy.types.Object]:
+    """A route between the ends of a curve that is blocked, by way of its stops, with its cues."""
+    path = read_path(curve, frame)[0]
+    cues = read_cues(curve, path)
+    stops = {each.at for cue in cues for each in cue.waypoints() if each.stops or each.clip}
+    if path.closed:
+        stops |= {path.length / 3, 2 * path.length / 3}
+    points = path.at([0, *sorted(at for at in stops if 0 < at < path.length), path.length])
+    floor = mesh_probe(ground, (yield from build_of(target)).scale, points, frame)(points)
+    points[:, 2] = np.where(np.isnan(floor), points[:, 2], floor)
+    name = f"{require(curve, 'CURVE', 'path').name} Route"
+    route = yield from find_route.work(
+        points[0], points[-1], ground, list(points[1:-1]), target=target, frame=frame, name=name
+    )
+    if path.closed:
+        _close(route.data.splines[0])
+    new = read_path(route, frame)[0]
+    store_cues(route, [_moved(cue, path, new) for cue in cues])
+    return route
+
+
+def _close(spline: bpy.types.Spline) -> None:
+    """Its last point is on its first."""
+    spline.use_cyclic_u = True
+    first, last = spline.bezier_points[0], spline.bezier_points[-1]
+    first.handle_left_type = first.handle_right_type = last.handle_left_type = last.handle_right_type = "FREE"
+    first.handle_left = last.handle_right = first.co
+
+
+def _moved(cue: BaseCue, old: Path, new: Path) -> BaseCue:
+    def nearest(at: float) -> float:
+        return new.nearest(old.at(at), at * new.length / old.length)
+
+    if isinstance(cue, PlacedCue):
+        return replace(cue, at=nearest(cue.at))
+    if isinstance(cue, SpanCue) and cue.along:
+        first, last = sorted(map(nearest, cue.along))
+        return replace(cue, along=(first, last))
+    return cue
+
+
+def _point(place: object, role: str, frame: int | None) -> Array:
+    """In metres. With no height given, that is NaN."""
+    if isinstance(place, bpy.types.Object):
+        if not exists(place):
+            raise StridepathError(f"The object given as `{role}` has been deleted")
+        return moments.world_at(place, frame)[:3, 3]
+    members = values.listed(place)
+    if len(members) not in (2, 3) or not all(is_number(member) and abs(member) < FURTHEST for member in members):
+        raise StridepathError(f"`{role}` must be an object, or two or three finite numbers in metres, not {place!r}")
+    return np.array([*members, np.nan][:3], float)
+
+
+def _curve(knots: Knots, name: str) -> bpy.types.Object:
+    curve = create_curve(knots.points, name, bezier=True)
+    spline, origin = curve.data.splines[0], np.array(curve.location)
+    spline.resolution_u = curve.data.resolution_u = RESOLUTION
+    lefts, rights = (handles / metres_per_unit() - origin for handles in (knots.lefts, knots.rights))
+    for point, left, right, is_corner in zip(spline.bezier_points, lefts, rights, knots.is_corner, strict=True):
+        point.handle_left_type = point.handle_right_type = "FREE"
+        point.handle_left, point.handle_right = left, right
+        if not is_corner:
+            point.handle_left_type = point.handle_right_type = "ALIGNED"
+    return curve

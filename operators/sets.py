@@ -1,0 +1,187 @@
+"""Finding the way through the ground's set, and showing where it can be walked."""
+
+import bpy
+import numpy as np
+
+from .. import api
+from ..api.wayfinding import build_of, way_round
+from ..core.arrays import Array, to_xy
+from ..core.errors import StridepathError
+from ..core.path.build import Build
+from ..core.path.patches import walkable_patches
+from ..core.path.scenery import Scenery
+from ..core.work import Work, run
+from ..scene import moments
+from ..scene.ground import objects_of, scenery_of
+from ..scene.units import metres_per_unit
+from . import choices
+from .live import is_dragging
+from .path import NAVIGATION, choose_curve, ray_under_mouse
+from .running import LongButton, advance, refusal
+from .state import redraw, showing
+
+SETTLING = 0.3  # seconds after a change in the scene, when the map is looked at again
+BETWEEN_SLICES = 0.01
+HINT = "Click the goal.  Shift-click places on the way, Ctrl-click another start"
+
+
+def has_ground(context: bpy.types.Context) -> str | None:
+    return None if choices.ground(context) else "Pick a ground or a ground set first, under Ground"
+
+
+def _whereabouts(context: bpy.types.Context) -> Array | None:
+    """The floor under the character, on the present frame."""
+    if take := choices.take(context):
+        return take.track[np.clip(context.scene.frame_current - take.frame_start, 0, len(take.track) - 1)]
+    character = choices.character(context)
+    return moments.world_at(character, None)[:3, 3] if character else None
+
+
+def _point_clicked(context: bpy.types.Context, event: bpy.types.Event) -> Array | None:
+    """On what is shown of the set, so that a roof can be hidden to click under it."""
+    ground = choices.ground(context)
+    hidden = {obj.name for obj in objects_of(ground, "ground") if not obj.visible_get()}
+    eye, ray = ray_under_mouse(context, event)
+    return scenery_of(ground).first_met(np.array(eye) * metres_per_unit(), np.array(ray), hidden)
+
+
+class STRIDEPATH_OT_go_there(LongButton):
+    """Click a goal on the ground, or several, and get a curve that a person would take from where the character is"""
+
+    bl_idname, bl_label = "stridepath.go_there", "Go There"
+    needs = (has_ground,)
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        if reason := choices.in_viewport(context):
+            return self.refused(StridepathError(reason))
+        start = _whereabouts(context)
+        self.stops: list[Array] = [] if start is None else [start]
+        context.window.cursor_modal_set("CROSSHAIR")
+        context.workspace.status_text_set(f"{HINT}   (Esc to cancel)")
+        showing.captions = [HINT if self.stops else "Click where to start"]
+        context.window_manager.modal_handler_add(self)
+        redraw()
+        return {"RUNNING_MODAL"}
+
+    def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        if hasattr(self, "job"):
+            return LongButton.modal(self, context, event)
+        if event.type in NAVIGATION or event.type.startswith("NUMPAD"):
+            return {"PASS_THROUGH"}
+        if event.type in ("ESC", "RIGHTMOUSE") or has_ground(context):
+            self.cancel(context)
+            return {"CANCELLED"}
+        if event.type == "LEFTMOUSE" and event.value == "PRESS" and self._clicked(context, event):
+            self.cancel(context)
+            outcome = self.begin(context)
+            return {"RUNNING_MODAL"} if outcome == {"PASS_THROUGH"} else outcome
+        return {"RUNNING_MODAL"}
+
+    def _clicked(self, context: bpy.types.Context, event: bpy.types.Event) -> bool:
+        """Whether that was the goal."""
+        point = _point_clicked(context, event)
+        showing.captions = [HINT] if point is not None else ["That is not on the ground", HINT]
+        redraw()
+        if point is None:
+            return False
+        is_start = event.ctrl or not self.stops
+        self.stops = [point, *self.stops[1:]] if is_start else [*self.stops, point]
+        showing.line = np.array(self.stops)
+        return not (is_start or event.shift)
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        """From a script, the goal is the 3D cursor."""
+        cursor = np.array(context.scene.cursor.location) * metres_per_unit()
+        start, *via, goal = getattr(self, "stops", None) or [_whereabouts(context), cursor]
+        if start is None:
+            raise StridepathError("Import clips or pick a character first")
+        target = choices.character(context)
+        return _chosen(api.find_route.work(start, goal, choices.ground(context), via, target=target))
+
+    def cancel(self, context: bpy.types.Context) -> None:
+        showing.line, showing.captions = None, []
+        context.window.cursor_modal_restore()
+        context.workspace.status_text_set(None)
+        LongButton.cancel(self, context)
+        redraw()
+
+
+class STRIDEPATH_OT_find_the_way(LongButton):
+    """Make a new curve between the ends of this one, with its cues, that goes round what is in the way"""
+
+    bl_idname, bl_label = "stridepath.find_the_way", "Find the Way"
+    needs = (has_ground, choices.has_curve)
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        curve, frame = choices.curve(context), context.scene.stridepath.frame_start
+        return _chosen(way_round(curve, choices.ground(context), choices.character(context), frame))
+
+
+def _chosen(finding: Work[bpy.types.Object]) -> Work[str]:
+    curve = yield from finding
+    choose_curve(bpy.context, curve)
+    return f"Made {curve.name!r}. Edit it as any curve, or press Generate"
+
+
+class Walkable:
+    """The overlay's patches, kept up to date from a timer while it is switched on."""
+
+    def __init__(self) -> None:
+        self.patches: Array | None = None
+        self.source: tuple[Scenery, Build, bytes] | None = None
+        self.work: Work[Array] | None = None
+
+    def refresh(self, context: bpy.types.Context) -> bool:
+        """Does a slice of the work, and says whether there is more."""
+        if self.work is None:
+            self._begin(context)
+        if self.work is None:
+            return False
+        try:
+            advance(self.work)
+        except StopIteration as end:
+            self.patches, self.work = end.value, None
+            redraw()
+        return True
+
+    def _begin(self, context: bpy.types.Context) -> None:
+        if not (context.window_manager.stridepath_walkable and choices.ground(context)):
+            self.clear()
+            return
+        scenery, build = scenery_of(choices.ground(context)), run(build_of(choices.character(context)))
+        cursor = np.array([context.scene.cursor.location]) * metres_per_unit()
+        places = np.round(to_xy(showing.path.points if showing.path else cursor))
+        if self.source != (scenery, build, places.tobytes()):
+            self.source, self.work = (scenery, build, places.tobytes()), walkable_patches(scenery, build, places)
+
+    def clear(self) -> None:
+        if self.patches is not None:
+            redraw()
+        self.patches = self.source = self.work = None
+
+
+walkable = Walkable()
+
+
+def wake(*_: object) -> None:
+    is_wanted = walkable.patches is not None or bpy.context.window_manager.stridepath_walkable
+    if is_wanted and not bpy.app.background and not bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.register(_tick, first_interval=SETTLING)
+
+
+def sleep() -> None:
+    walkable.patches = walkable.source = walkable.work = None
+    if bpy.app.timers.is_registered(_tick):
+        bpy.app.timers.unregister(_tick)
+
+
+def _tick() -> float | None:
+    if showing.job or is_dragging():
+        return SETTLING
+    try:
+        return BETWEEN_SLICES if walkable.refresh(bpy.context) else None
+    except StridepathError as error:
+        walkable.patches = walkable.work = None
+        showing.problem = refusal(error)
+        redraw()
+        return None
