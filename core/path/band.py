@@ -123,7 +123,7 @@ def _moves(walkmap: WalkMap, points: Array, spots: Array, stops: Array, most: fl
         forces -= strength * SPACING * (short * nearing).sum(axis=0)
     holds[stops] = HELD
 
-    axes = _door_axes(sides, build.reach) + _stair_axes(walkmap, points, spots)
+    axes: Array = _door_axes(sides, build.reach) + _stair_axes(walkmap, points, spots)
     axes = (axes[1:] + axes[:-1]) / 2
     squareness = SQUARENESS * np.minimum(np.abs(axes), 1)
     askew = wrap(2 * headings - np.angle(axes)) / 2
