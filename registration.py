@@ -16,6 +16,7 @@ from .operators import (
     pictures,
     prompts,
     rigs,
+    sets,
     takes,
     watch,
 )
@@ -24,7 +25,7 @@ from .operators import training as training_operators
 from .operators import video as video_operators
 from .operators.state import showing
 from .panels import clips as clip_panels
-from .panels import handles, more, overlay
+from .panels import handles, more, overlay, walkable
 from .panels import inbetweens as inbetween_panels
 from .panels import path as path_panels
 from .panels import takes as take_panels
@@ -36,6 +37,7 @@ from .scene.scratch import renew_context
 _MODULES = (
     clips,
     path,
+    sets,
     cue_operators,
     takes,
     rigs,
@@ -71,6 +73,7 @@ CLASSES = (
     ),
 )
 _LIVE_HELP = "While you move the curve or a cue, show the walk following it, and key it when you let go"
+_WALKABLE_HELP = "Show where the character can walk in the ground: its floors, ramps, stairs and doorways"
 _PROPERTIES = (
     (bpy.types.Scene, "stridepath", PointerProperty(type=settings.StridepathSettings)),
     (bpy.types.Scene, "stridepath_video", PointerProperty(type=video_operators.StridepathVideo)),
@@ -86,6 +89,11 @@ _PROPERTIES = (
         bpy.types.WindowManager,
         "stridepath_live",
         BoolProperty(name="Live Update", description=_LIVE_HELP, update=lambda _self, _context: watch.wake()),
+    ),
+    (
+        bpy.types.WindowManager,
+        "stridepath_walkable",
+        BoolProperty(name="Show Walkable", description=_WALKABLE_HELP, update=lambda _self, _context: sets.wake()),
     ),
 )
 _handles: list[object] = []
@@ -122,6 +130,7 @@ def _before_save(*_: object) -> None:
 def _before_load(*_: object) -> None:
     showing.reset()
     watch.sleep()
+    sets.sleep()
     pictures.inspected.clear()
     pictures.losses.clear()
     models.before_load()
@@ -137,6 +146,7 @@ def _after_load(*_: object) -> None:
 @handlers.persistent
 def _after_change(*_: object) -> None:
     watch.wake()
+    sets.wake()
 
 
 @handlers.persistent
@@ -186,6 +196,7 @@ def register() -> None:
     add = bpy.types.SpaceView3D.draw_handler_add
     _handles[:] = (
         bpy.utils.register_cli_command("stridepath", cli.main),
+        add(walkable.draw, (), "WINDOW", "POST_VIEW"),
         add(overlay.draw_scene, (), "WINDOW", "POST_VIEW"),
         add(overlay.draw_text, (), "WINDOW", "POST_PIXEL"),
     )

@@ -32,6 +32,7 @@ from .routes import follow_routes, redo_walker, route_curve
 from .takes import cues_of, follow_curve, store_cues, take_of
 from .training import Trained
 from .video import control_video
+from .wayfinding import find_route
 
 __all__ = [
     "Areas",
@@ -67,6 +68,7 @@ __all__ = [
     "cues_of",
     "driver",
     "export",
+    "find_route",
     "follow_curve",
     "follow_routes",
     "from_words",

@@ -15,7 +15,14 @@ KINDS = {  # for each of a job's main keys, its command and its options
     "routes": ("routes", ROUTES | COMMON),
 }
 PATHS = (*inputs.NAMED, "clips", "sentence_model", "output", "report", "preview", *video.FILES)
-STRUCTURED = {"points": list, "cue": dict, "labels": dict}  # options that may be JSON in place of text
+STRUCTURED = {
+    "points": list,
+    "start": list,
+    "goal": list,
+    "via": list,
+    "cue": dict,
+    "labels": dict,
+}  # options that may be JSON in place of text
 
 
 @dataclass(frozen=True)
@@ -97,7 +104,11 @@ def _value(name: str, option: Option, value: object) -> object:
     """One value stands for a list of one. Raises ValueError."""
     if not option.is_list:
         return _member(name, option, value)
-    if not isinstance(value, list) or (name == "points" and _is_one_path(value)):
+    if (
+        not isinstance(value, list)
+        or (name == "points" and _is_one_path(value))
+        or (name == "via" and _is_point(value))
+    ):
         value = [value]
     if option.repeated and option.count and value:
         groups = value if isinstance(value[0], list) else [value]
@@ -105,6 +116,10 @@ def _value(name: str, option: Option, value: object) -> object:
     if isinstance(option.count, int) and len(value) != option.count:
         raise ValueError
     return [_member(name, option, member) for member in value]
+
+
+def _is_point(value: list[object]) -> bool:
+    return bool(value) and isinstance(value[0], int | float)
 
 
 def _is_one_path(points: list[object]) -> bool:

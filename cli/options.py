@@ -120,6 +120,9 @@ TRAIN = EFFORT | {
 WALK = ENGINE | {
     "curve": Option("the scene's curve, with its stored cues", metavar="NAME"),
     "points": Option("the path as points, in place of a curve", metavar="'X,Y X,Y ...'"),
+    "goal": Option("find the way through the --ground to this point or object, in place of a curve", metavar="X,Y,Z"),
+    "start": Option("where that way begins (default: at the character)", metavar="X,Y,Z"),
+    "via": Option("a point or object on that way; may be repeated", metavar="X,Y,Z", repeated=True),
     "bezier": Option("curve smoothly through the points", bool),
     "cyclic": Option("close the points into a ring", bool),
     "label": Option("the gait to start in"),
@@ -177,7 +180,7 @@ WITHOUT = {
 RIVALS = (
     ("library", "clips", "sample"),
     ("target", "character"),
-    ("curve", "points", "areas"),
+    ("curve", "points", "goal", "areas"),
     ("keep", "lock", "after"),
     ("file", "objects"),
 )

@@ -17,6 +17,7 @@ from ..core.request.mixes import parse_mix
 from ..core.work import Work
 from ..scene.layers import playing_actions
 from ..scene.rig import deformed_meshes
+from . import sets
 from .cues import parse_cue
 from .names import Name, find_action, find_object, find_object_or_collection
 from .options import TUNING, Options, number, some
@@ -58,13 +59,15 @@ def tuning(options: Options) -> api.Tuning:
 
 
 def curve(options: Options) -> bpy.types.Object:
+    if "goal" in options or ("points" not in options and some(options, "start", "via")):
+        return sets.route(options, ground(options), targets(options)[0])
     if "curve" in options and "points" in options:
         raise StridepathError("Give a curve or points, not both")
     if "points" in options:
         return _curve_through(options["points"], options)
     if "curve" in options:
         return find_object(options["curve"])
-    raise StridepathError("There is no path. Give --points, or a --scene and the name of a --curve in it")
+    raise StridepathError("There is no path. Give --points, or a --scene and a --curve or a --goal in it")
 
 
 def walk(options: Options) -> Request:

@@ -53,7 +53,10 @@ class STRIDEPATH_PT_path(Panel):
     bl_label = "2. Path"
 
     def draw(self, context: bpy.types.Context) -> None:
-        self.layout.operator("stridepath.draw_path", icon="GREASEPENCIL")
+        row = self.layout.row(align=True)
+        row.operator("stridepath.draw_path", icon="GREASEPENCIL")
+        if choices.ground(context):
+            row.operator("stridepath.go_there", icon="TRACKER")
         self.layout.prop(context.scene.stridepath, "curve", text="", placeholder="Or pick a curve")
         if showing.tight and context.scene.stridepath.show_tight:
             paragraph(
@@ -83,3 +86,5 @@ class STRIDEPATH_PT_ground(Folded):
 
     def draw(self, context: bpy.types.Context) -> None:
         fields(self.form(), context.scene.stridepath, "ground", "ground_collection")
+        if choices.ground(context):
+            self.layout.prop(context.window_manager, "stridepath_walkable")

@@ -4,6 +4,7 @@ import bpy
 
 from ..core.body.anatomy import describe
 from ..core.engines.registry import engine_named
+from ..core.path.blockers import OFFER
 from ..core.request.options import options_of
 from ..operators import choices
 from ..operators.state import showing
@@ -51,6 +52,8 @@ class STRIDEPATH_PT_generate(Panel):
             box = layout.box()
             box.alert = True
             paragraph(box, showing.problem, "ERROR")
+            if OFFER in showing.problem:
+                layout.operator("stridepath.find_the_way", icon="TRACKING")
         if take := choices.take(context):
             box, remarks = layout.box(), take.report.remarks()
             column = box.column(align=True)

@@ -16,7 +16,15 @@ from ..core.work import Work
 T = TypeVar("T")
 Key = tuple[str, *tuple[Hashable, ...]]  # its first member is the kind of value
 DISK_BYTES = 2 * 2**30
-KEPT = {"library": 3, "model": 4, "run": 6, "rig": 64, "carriers": 16, "sentences": 1}  # values of each kind
+KEPT = {
+    "library": 3,
+    "model": 4,
+    "run": 6,
+    "rig": 64,
+    "carriers": 16,
+    "scenery": 3,
+    "sentences": 1,
+}  # values of each kind
 KEPT_OTHERWISE = 4096
 
 
