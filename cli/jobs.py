@@ -22,6 +22,7 @@ STRUCTURED = {
     "via": list,
     "cue": dict,
     "labels": dict,
+    "styles": dict,
 }  # options that may be JSON in place of text
 
 

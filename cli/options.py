@@ -153,9 +153,16 @@ CROWD = ENGINE | {
     "points": Option("a path as points; may be repeated", metavar="'X,Y X,Y ...'", repeated=True),
     "areas": Option("two of the scene's meshes; may be repeated", metavar="START:GOAL", repeated=True),
     "obstacles": Option("the scene's mesh or collection to walk around, between areas", metavar="NAME"),
-    "count": Option("how many walkers in all", int),
+    "count": Option("how many walkers in all, or at once with --hold", int),
+    "hold": Option("keep the count steady over these frames", int, ("FIRST", "LAST"), count=2),
+    "standing": Option("the share who stand about (default: 0.2 with --hold, or 0)", float),
+    "groups": Option("the share in twos and threes (default: 0.3 with --hold, or 0)", float),
+    "heroes": Option(
+        "objects or collections to keep clear of (default: the animated characters)", metavar="NAME", count="+"
+    ),
     "width": Option("metres across the way along each curve", float),
     "labels": Option("the mix of gaits", metavar="'walk 4, run 1'"),
+    "styles": Option("the mix of styles", metavar="'plain 3, old 1'"),
     "speed_spread": Option("the share by which a walker's speed may differ from the usual", float),
     "full": Option("everyone is on the way from the first frame", bool),
     "over": Option("seconds over which they enter", float),
@@ -175,6 +182,9 @@ WITHOUT = {
     "speed": "go at the clips' own speed",
     "obstacles": "walk around nothing",
     "labels": "everyone walks",
+    "styles": "everyone moves plainly",
+    "hold": "the crowd passes once",
+    "heroes": "keep clear of no character",
 }
 # Other ways to say the same thing. To give one sets aside all that came from the scene or the top of a job file.
 RIVALS = (
@@ -183,6 +193,8 @@ RIVALS = (
     ("curve", "points", "goal", "areas"),
     ("keep", "lock", "after"),
     ("file", "objects"),
+    ("hold", "full"),
+    ("hold", "over"),
 )
 
 

@@ -3,6 +3,7 @@
 import bpy
 
 from ..operators import choices
+from ..operators.crowds import timing
 from ..scene import stored
 from . import video
 from .names import pointer
@@ -62,9 +63,12 @@ def _crowd(context: bpy.types.Context) -> Options:
         "width": crowd.width,
         "labels": crowd.labels,
         "speed_spread": crowd.variation,
-        "full": crowd.full,
-        "over": crowd.over,
+        "styles": crowd.styles,
     }
+    # Where nobody has chosen to hold or made a held crowd, a command's count is of walkers in all.
+    options |= timing(context.scene, crowd.hold and crowd.is_property_set("hold"))
+    if crowd.heroes:
+        options["heroes"] = [pointer(crowd.heroes)]
     if crowd.obstacles:
         options["obstacles"] = pointer(crowd.obstacles)
     if crowd.source == "AREAS":

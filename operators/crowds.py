@@ -37,6 +37,14 @@ def _has_ways(context: bpy.types.Context) -> str | None:
     return None if _curves(context) else "Select one or more curves"
 
 
+def timing(scene: bpy.types.Scene, holds: bool) -> dict:
+    """The sidebar's settings for a crowd that holds, or for one that passes once."""
+    crowd = scene.stridepath.crowd
+    if holds:
+        return {"hold": (scene.frame_start, scene.frame_end), "standing": crowd.standing, "groups": crowd.groups}
+    return {"full": crowd.full, "over": crowd.over}
+
+
 def _made(takes: list[api.Take]) -> str:
     first, last = min(take.frame_start for take in takes), max(take.frame_end for take in takes)
     return f"{len(takes)} walkers, from frame {first} to {last}"
@@ -53,12 +61,16 @@ class STRIDEPATH_OT_make_crowd(LongButton):
         ways = _curves(context) if crowd.source == "CURVES" else [api.Areas(crowd.start, crowd.goal, crowd.obstacles)]
         options = {
             "labels": parse_mix(crowd.labels) or None,
+            "styles": crowd.styles,
             "speed_spread": crowd.variation,
-            "full": crowd.full,
-            "over": crowd.over,
+            "heroes": crowd.heroes,
+            **timing(context.scene, crowd.hold),
             **_shared(context),
         }
-        return _made((yield from api.crowd.work(choices.library(context), ways, crowd.count, crowd.width, **options)))
+        takes = yield from api.crowd.work(choices.library(context), ways, crowd.count, crowd.width, **options)
+        if "hold" in options:
+            bpy.context.scene.stridepath.crowd.hold = True  # chosen now, and no mere default, for the command line
+        return _made(takes)
 
 
 class STRIDEPATH_OT_routes_from_file(FilePicker, LongButton):

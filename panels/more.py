@@ -40,9 +40,12 @@ class STRIDEPATH_PT_crowd(Folded):
         layout, crowd = self.form(), context.scene.stridepath.crowd
         layout.prop(crowd, "source", expand=True)
         fields(layout, crowd, *(["width"] if crowd.source == "CURVES" else ["start", "goal", "obstacles"]))
-        fields(layout, crowd, "count", "characters", "labels", "variation", "full")
-        if not crowd.full:
-            fields(layout, crowd, "over")
+        fields(layout, crowd, "count", "hold")
+        if crowd.hold:
+            fields(layout, crowd, "standing", "groups")
+        else:
+            fields(layout, crowd, *(["full"] if crowd.full else ["full", "over"]))
+        fields(layout, crowd, "characters", "heroes", "labels", "styles", "variation")
         main_button(layout, STRIDEPATH_OT_make_crowd, "COMMUNITY")
         for title, names in (
             ("Timed routes", ("routes_from_file", "routes_from_objects")),

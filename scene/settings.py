@@ -71,11 +71,35 @@ class StridepathCrowd(bpy.types.PropertyGroup):
     characters: PointerProperty(
         name="Characters", description="Armatures to copy. Empty uses the Character above", type=bpy.types.Collection
     )
-    count: IntProperty(name="Walkers", description="How many in all", default=20, min=1, max=5000)
+    count: IntProperty(
+        name="Walkers", description="How many at once if they hold, or else in all", default=20, min=1, max=5000
+    )
+    hold: BoolProperty(
+        name="Hold for the Shot",
+        description="Keep that many there on every frame of the scene's range. Otherwise they pass once",
+        default=True,
+    )
+    standing: FloatProperty(
+        name="Standing", description="The share who stand about", default=0.2, min=0, max=1, subtype="FACTOR"
+    )
+    groups: FloatProperty(
+        name="In Groups",
+        description="The share who walk or talk in twos and threes",
+        default=0.3,
+        min=0,
+        max=1,
+        subtype="FACTOR",
+    )
+    heroes: PointerProperty(
+        name="Heroes",
+        description="What everyone keeps clear of. With no collection, the scene's animated characters",
+        type=bpy.types.Collection,
+    )
     width: FloatProperty(
         name="Width", description="Width of the way along each curve", default=3, min=0.1, unit="LENGTH"
     )
     labels: StringProperty(name="Gaits", description="A mix such as 'walk 4, run 1'. Empty is walking")
+    styles: StringProperty(name="Styles", description="A mix such as 'plain 3, old 1'. Empty is plain")
     variation: FloatProperty(
         name="Speed Spread",
         description="How much speeds differ between walkers",

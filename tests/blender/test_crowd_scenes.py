@@ -139,6 +139,7 @@ def test_the_sidebar_makes_and_redoes_walkers_with_its_settings_for_keys(library
     settings = bpy.context.scene.stridepath
     settings.curve, settings.crowd.count, settings.engine = streets()[0], 1, "matching"
     settings.travel, settings.markers, settings.nla = "object", True, True
+    settings.crowd.hold = False
     bpy.ops.stridepath.make_crowd()
     (walker,) = (obj for obj in bpy.data.collections["Crowd"].objects if obj.type == "ARMATURE")
     first = api.take_of(walker).action

@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 from staging import box, contents, hips, joints, make_rig
 from stridepath import api
+from stridepath.cli import saved
 
 
 def lane(length=6):
@@ -47,6 +48,17 @@ def test_any_object_can_be_named_as_a_hero(library):
     cart = box((2.6, -0.4, 0), (3.4, 0.4, 1))
     (take,) = api.crowd(library, lane(), 1, width=3, heroes=cart)
     assert np.abs(take.track[:, :2] @ [1, 1j] - 3).min() > 0.8
+
+
+def test_the_sidebar_holds_for_the_scenes_frames_and_the_command_line_then_does_too(library):
+    scene = bpy.context.scene
+    scene.frame_start, scene.frame_end = 11, 40
+    scene.stridepath.curve, scene.stridepath.crowd.count = lane(), 2
+    assert "hold" not in saved.read("crowd")
+    bpy.ops.stridepath.make_crowd()
+    takes = [api.take_of(obj) for obj in bpy.data.collections["Crowd"].objects if obj.type == "ARMATURE"]
+    assert [(take.frame_start, take.frame_end) for take in takes] == [(11, 40)] * 2
+    assert saved.read("crowd")["hold"] == (11, 40)
 
 
 @pytest.mark.parametrize(
