@@ -5,7 +5,7 @@ forward pass serves both for training and for playing.
 """
 
 from collections.abc import Callable, Mapping, Sequence
-from itertools import count
+from itertools import accumulate, count
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -138,6 +138,37 @@ def elu(values: Value) -> Value:
 
 def sin(angles: Value) -> Value:
     return _result(np.sin(plain(angles)), (angles, lambda g: g * np.cos(plain(angles))))
+
+
+def exp(values: Value) -> Value:
+    powers = np.exp(plain(values))
+    return _result(powers, (values, lambda g: g * powers))
+
+
+def log(values: Value) -> Value:
+    return _result(np.log(plain(values)), (values, lambda g: g / plain(values)))
+
+
+def sigmoid(values: Value) -> Value:
+    shares = 0.5 + 0.5 * np.tanh(0.5 * plain(values))
+    return _result(shares, (values, lambda g: g * shares * (1 - shares)))
+
+
+def softplus(values: Value) -> Value:
+    """The logarithm of 1 + exp(values), with no overflow."""
+    array = plain(values)
+    return _result(np.maximum(array, 0) + np.log1p(np.exp(-np.abs(array))), (values, lambda g: g * sigmoid(array)))
+
+
+def concatenate(*parts: Value) -> Value:
+    """Along the last axis."""
+
+    def between(first: int, last: int) -> Pullback:
+        return lambda g: g[..., first:last]
+
+    bounds = [0, *accumulate(part.shape[-1] for part in parts)]
+    whole = np.concatenate([plain(part) for part in parts], axis=-1)
+    return _result(whole, *zip(parts, map(between, bounds, bounds[1:]), strict=True))
 
 
 def softmax(scores: Value) -> Value:

@@ -1,0 +1,1 @@
+"""MoGlow: a conditional normalising flow that draws each pose, and tells how likely one is."""

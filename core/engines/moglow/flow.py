@@ -1,0 +1,119 @@
+"""Glow (Kingma and Dhariwal 2018) on rows of numbers: an invertible map to noise, which depends on a context."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Array
+from ...learn.layers import Dense
+from ...learn.tape import Value, Weights, concatenate, elu, exp, log, matmul, softplus
+
+STEPS = 4
+HIDDEN = 48  # units in a coupling
+SCALE_OFFSET = 2.0  # inside the sigmoid, so that a coupling begins near the identity
+FREEDOM = 50  # degrees, of the Student's t that the noise follows
+
+
+@dataclass(frozen=True)
+class Step:
+    """Activation normalisation, a linear mix that is kept as its LU factors, and an affine coupling."""
+
+    name: str
+    size: int
+    context: int
+
+    @cached_property
+    def _half(self) -> int:
+        return self.size // 2
+
+    @cached_property
+    def _layers(self) -> tuple[Dense, Dense]:
+        hidden = Dense(f"{self.name}.hidden", self._half + self.context, HIDDEN)
+        return hidden, Dense(f"{self.name}.out", HIDDEN, 2 * (self.size - self._half))
+
+    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
+        hidden, out = self._layers
+        shapes = {"bias": (self.size,), "log_scale": (self.size,), "factors": (self.size, self.size)}
+        zeros = {f"{self.name}.{name}": np.zeros(shape, np.float32) for name, shape in shapes.items()}
+        return zeros | hidden.initial(rng) | {name: 0 * array for name, array in out.initial(rng).items()}
+
+    def forward(self, weights: Weights, values: Value, context: Value) -> tuple[Value, Value]:
+        """The rows, and the logarithm of the map's determinant at each."""
+        log_scale = weights[f"{self.name}.log_scale"]
+        mix, log_diagonal = self._mix(weights)
+        values = matmul((values + weights[f"{self.name}.bias"]) * exp(log_scale), mix)
+        kept, changed = values[..., : self._half], values[..., self._half :]
+        shifts, log_scales = self._coupling(weights, kept, context)
+        values = concatenate(kept, (changed + shifts) * exp(log_scales))
+        return values, log_scales.sum(axis=-1) + (log_scale + log_diagonal).sum()
+
+    def unmixing(self, weights: Mapping[str, Array]) -> Array:
+        """The matrix that undoes both the mix and the normalisation's scale."""
+        inverse = np.linalg.inv(self._mix(weights)[0].astype(float)) * np.exp(-weights[f"{self.name}.log_scale"])
+        return inverse.astype(weights[f"{self.name}.factors"].dtype)
+
+    def inverse(self, weights: Mapping[str, Array], unmixing: Array, values: Array, context: Array) -> Array:
+        kept, changed = values[..., : self._half], values[..., self._half :]
+        shifts, log_scales = self._coupling(weights, kept, context)
+        values = concatenate(kept, changed * np.exp(-log_scales) - shifts)
+        return matmul(values, unmixing) - weights[f"{self.name}.bias"]
+
+    def _mix(self, weights: Weights) -> tuple[Value, Value]:
+        """And the logarithms of its pivots. It ends by reversing the columns, so that the halves take turns."""
+        factors, identity = weights[f"{self.name}.factors"], np.eye(self.size, dtype=np.float32)
+        below = np.tri(self.size, k=-1, dtype=np.float32)
+        log_diagonal = (factors * identity).sum(axis=0)
+        lower = factors * below + identity
+        upper = factors * below.T + exp(log_diagonal) * identity
+        return matmul(lower, upper)[:, ::-1], log_diagonal
+
+    def _coupling(self, weights: Weights, kept: Value, context: Value) -> tuple[Value, Value]:
+        """Shifts, and the logarithms of scales that are sigmoids."""
+        hidden, out = self._layers
+        outputs = out(weights, elu(hidden(weights, concatenate(kept, context))))
+        count = self.size - self._half
+        return outputs[..., :count], -1 * softplus(-SCALE_OFFSET - outputs[..., count:])
+
+
+@dataclass(frozen=True)
+class Flow:
+    size: int
+    context: int
+
+    @cached_property
+    def steps(self) -> list[Step]:
+        return [Step(f"flow{n}", self.size, self.context) for n in range(STEPS)]
+
+    def initial(self, rng: np.random.Generator) -> dict[str, Array]:
+        return {name: array for step in self.steps for name, array in step.initial(rng).items()}
+
+    def forward(self, weights: Weights, values: Value, context: Value) -> tuple[Value, Value]:
+        """The noise that (..., size) values come from, and the logarithm of the map's determinant at each."""
+        log_determinant = 0.0
+        for step in self.steps:
+            values, own = step.forward(weights, values, context)
+            log_determinant = own + log_determinant
+        return values, log_determinant
+
+
+class Inverse:
+    """From noise back to values, for weights that no longer change."""
+
+    def __init__(self, flow: Flow, weights: Mapping[str, Array]) -> None:
+        self.weights = weights
+        self.steps = [(step, step.unmixing(weights)) for step in reversed(flow.steps)]
+
+    def __call__(self, noise: Array, context: Array) -> Array:
+        for step, unmixing in self.steps:
+            noise = step.inverse(self.weights, unmixing, noise, context)
+        return noise
+
+
+def log_density(noise: Value) -> Value:
+    """Of (..., size) noise. Its heavy tail keeps a glitch in the clips from upsetting training."""
+    size = noise.shape[-1]
+    constant = math.lgamma((FREEDOM + size) / 2) - math.lgamma(FREEDOM / 2) - size / 2 * math.log(FREEDOM * math.pi)
+    return constant - (FREEDOM + size) / 2 * log(1 + (noise * noise).sum(axis=-1) * (1 / FREEDOM))

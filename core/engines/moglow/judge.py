@@ -1,0 +1,91 @@
+"""Tells how unlikely each frame of some motion is, given the frames before it, beside those of the library."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array, norm, runs, smooth, to_xyz, windows
+from ...body.body import Body
+from ...clips.frames import RATE, ROOT_SMOOTHING, Frames, from_motion
+from ...motion.skeleton import Motion
+from ...work import Progress, Work
+from .examples import LEAD, any_motion
+from .network import STATE, Past
+from .pilot import Trained
+
+FEWEST_FRAMES = LEAD + 1
+FRAMES_PER_SLICE = 150
+SAMPLED_FRAMES = 6000  # of the library's, from which the limits are set
+HIGH = 98  # a percentile of those, which a few glitches among them do not move
+SURPRISE_MARGIN = 1.4  # nats for each component, beyond that percentile
+JOLT_MARGIN = 3.0  # times that percentile
+LEAST_JOLT = 0.09  # in the code's metres, which is a hand's flick by about 20 degrees
+FLOOR_REACH = RATE // 2  # frames on either side, whose lowest soles show where the floor is
+FLOOR_PERCENTILE = 25
+BRIDGED = 3  # frames between two unnatural ones that are counted in with them
+
+
+class Signs(NamedTuple):
+    """For each frame."""
+
+    surprise: Array  # minus the log likelihood of its pose's code
+    jolt: Array  # the acceleration of what the code leaves out, such as a hand's twist, which the flow never sees
+
+
+@dataclass(frozen=True, eq=False)
+class Judge:
+    trained: Trained
+    usual_surprise: float
+    most_surprise: float
+    most_jolt: float
+
+    @staticmethod
+    def of(trained: Trained) -> Work["Judge"]:
+        library, parts = trained.library, []
+        for frames in any_motion(library, (), SAMPLED_FRAMES) or [library.frames]:
+            parts.append((yield from signs_of(trained, frames)))
+        surprise, jolt = map(np.concatenate, zip(*parts, strict=True))
+        most_surprise = float(np.percentile(surprise, HIGH)) + SURPRISE_MARGIN
+        most_jolt = max(JOLT_MARGIN * float(np.percentile(jolt, HIGH)), LEAST_JOLT)
+        return Judge(trained, float(np.median(surprise)), most_surprise, most_jolt)
+
+    def scores(self, motion: Motion) -> Work[Array]:
+        """About 0 for a usual frame, and over 1 for an unnatural one. `motion` is on the library's body, at RATE."""
+        surprise, jolt = yield from signs_of(self.trained, _on_the_floor(self.trained.library.body, motion))
+        unlikeliness = (surprise - self.usual_surprise) / (self.most_surprise - self.usual_surprise)
+        return np.maximum(unlikeliness, jolt / self.most_jolt)
+
+
+def signs_of(trained: Trained, frames: Frames) -> Work[Signs]:
+    """The first frames have no past, and are given the signs of the first that has one."""
+    code, network = trained.code, trained.network
+    poses = code.poses(frames)
+    codes = code.encoded(poses)
+    state, surprises = np.zeros((1, STATE), np.float32), []
+    for first in range(0, len(codes) - LEAD, FRAMES_PER_SLICE):
+        some = codes[first : first + LEAD + FRAMES_PER_SLICE, None]
+        past = Past.of(some[:-1], np.ones((len(some) - 1, 1, 1), bool), 0.0)
+        no_wishes = np.zeros((len(some) - LEAD, 1, len(network.wish_units)), np.float32)
+        expected = network.expected(trained.weights, no_wishes, past, state)
+        surprises.append(network.surprise(trained.weights, some[LEAD:], expected)[:, 0])
+        state = expected.states[-1]
+        yield Progress("Judging frames", first / len(codes))
+    jolts = norm(np.diff((poses - code.decoded(codes)) * code.levers, 2, axis=0))
+    return Signs(*(np.pad(each, (LEAD, 0), "edge") for each in (np.concatenate(surprises), jolts)))
+
+
+def unnatural_runs(scores: Array) -> list[tuple[int, int]]:
+    """Half-open ranges. One that is near the last is joined to it."""
+    found: list[tuple[int, int]] = []
+    for first, last in runs(scores > 1):
+        if found and first - found[-1][1] <= BRIDGED:
+            first = found.pop()[0]
+        found.append((first, last))
+    return found
+
+
+def _on_the_floor(body: Body, motion: Motion) -> Frames:
+    lowest = body.soles(motion)[..., 2].min(axis=(1, 2))
+    floor = smooth(np.percentile(windows(lowest, FLOOR_REACH), FLOOR_PERCENTILE, axis=-1), ROOT_SMOOTHING * RATE)
+    return from_motion(body, motion.moved(to_xyz(0j, -floor)), np.zeros((len(motion), len(body.legs)), bool))

@@ -1,0 +1,104 @@
+"""Draws poses from a trained flow, a frame at a time."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Array
+from ...clips.frames import RATE, WINDOW, Frames
+from ...learn.poses import PoseCode
+from ...learn.tape import sigmoid
+from ...library.library import Library
+from ..pilot import Guess, Learned, Made, Pilot
+from ..wishes import NEXT, OFFSETS, Wishes
+from .flow import Inverse
+from .network import STATE, Network, Past
+
+DOUBT = 0.12  # that the flow is told to have of its own poses. With less it wanders off, and with more it shakes
+TEMPERATURES = (0.04, 0.5)  # the spread of the noise, at the least variety and at the most
+NOISE_SECONDS = 0.2  # the time constant of each of the two easings that smooth the noise
+AHEAD = (OFFSETS[NEXT + 1] - 1) / 2  # frames by which the mean of the next wished span leads its first step
+
+
+@dataclass(frozen=True, eq=False)
+class Trained(Learned):
+    """A flow, ready for one library."""
+
+    name: str
+    library: Library
+    labels: Sequence[int]
+    pose_code: PoseCode
+    network: Network
+    weights: Mapping[str, Array]
+
+    @property
+    def code(self) -> PoseCode:
+        return self.pose_code
+
+    @cached_property
+    def inverse(self) -> Inverse:
+        return Inverse(self.network.flow, self.weights)
+
+
+class SmoothNoise:
+    """Rows that start from zero and soon have a spread of 1. Fresh noise on each frame would be jitter."""
+
+    def __init__(self, size: int, rng: np.random.Generator) -> None:
+        self.rng = rng
+        self.once, self.twice = np.zeros((2, 1, size), np.float32)
+
+    def drawn(self) -> Array:
+        kept = math.exp(-1 / (NOISE_SECONDS * RATE))
+        self.once = kept * self.once + self.rng.standard_normal(self.once.shape, np.float32)
+        self.twice = kept * self.twice + self.once
+        return self.twice * math.sqrt((1 - kept**2) ** 3 / (1 + kept**2))
+
+
+class Sampler:
+    """The recurrent state, and the codes of the last two poses."""
+
+    def __init__(self, trained: Trained, codes: Array, wishes: Wishes) -> None:
+        """Leads on from these codes, of which there may be only one."""
+        self.trained = trained
+        self.state = np.zeros((1, STATE), np.float32)
+        self.codes = codes[[0, 0], None]
+        self.is_seen = np.array([False, True]).reshape(2, 1, 1)
+        for code in codes[1:]:
+            self.drawn(wishes, np.zeros_like(code[None]))
+            self.codes[-1] = code
+
+    def drawn(self, wishes: Wishes, noise: Array) -> tuple[Array, Array]:
+        """The next code, and the chance that each foot is down: a row of each."""
+        trained, past = self.trained, Past.of(self.codes, self.is_seen, DOUBT)
+        expected = trained.network.expected(trained.weights, wishes.rows()[None], past, self.state)
+        code = trained.network.codes_of(trained.inverse, noise[None], expected)
+        self.state = expected.states[0]
+        self.codes = np.concatenate([self.codes[1:], code])
+        self.is_seen[0] = True
+        return code[0], sigmoid(expected.contacts[0])
+
+
+class FlowPilot(Pilot):
+    def __init__(
+        self, trained: Trained, recent: Frames, wishes: Wishes, variety: float, rng: np.random.Generator
+    ) -> None:
+        poses = trained.code.poses(recent[-WINDOW:])
+        codes = trained.code.encoded(poses)
+        super().__init__(trained, poses[-1], trained.code.decoded(codes[-1:])[0])
+        self.sampler = Sampler(trained, codes, wishes)
+        self.noise = SmoothNoise(trained.network.size, rng)
+        self.temperature = float(np.interp(variety, (0, 1), TEMPERATURES))
+
+    def step(self, wishes: Wishes) -> Made:
+        """The root goes exactly as wished. Were the feet to move it, it would shake with their noise."""
+        forward, leftward, turn = (wishes.next_moves()[0] / RATE).tolist()
+        step = complex(forward, leftward) * np.exp(-1j * AHEAD * turn) * self.learned.library.body.scale
+        return super().step(wishes)._replace(step=step)
+
+    def _guess(self, wishes: Wishes) -> Guess:
+        """Nothing is drawn at rest, where it would only move the feet about."""
+        code, contacts = self.sampler.drawn(wishes, self.temperature * wishes.stirring() * self.noise.drawn())
+        return Guess(self.learned.code.decoded(code)[0], np.zeros(3), contacts[0])
