@@ -6,8 +6,10 @@ import numpy as np
 
 from ...arrays import Array, runs
 from ...body.parts import pieces_outside
+from ...clips.cycles import RECENT
 from ...clips.frames import WINDOW, Frames
 from ...work import Progress, Work
+from . import cycles
 from .code import Poses, Track
 from .trained import Trained
 from .windows import CONTEXT, LONGEST, PATCH, Windows
@@ -57,6 +59,21 @@ def performed(trained: Trained, script: Script, rng: np.random.Generator, count:
 
 def window(trained: Trained, script: Script, rng: np.random.Generator) -> Frames:
     """Of a script that is a whole number of patches. Known frames come back as near as the code can tell them."""
+    made = _sampled(trained, script, rng)
+    gap, label = int(script.known.argmin()), int(script.frames.label[-1])
+    has_draft = script.drafted is not None and script.drafted.any()
+    is_free = not (has_draft or script.given.any() or script.known[gap:].any())
+    near = cycles.nearness(trained.library, script.frames, label) * (script.said == trained.label_says[label]).all(1)
+    near[: max(gap - RECENT, 0)] = 0
+    if not (is_free and near.any()):
+        return made
+    cycle = cycles.in_step(trained.library, label, made, near)
+    drafted = Frames.joined([script.frames[:gap], cycle[gap:]])
+    made = _sampled(trained, replace(script, frames=drafted, drafted=near), rng)
+    return replace(made, contacts=np.where(near[:, None] > 0.5, cycle.contacts, made.contacts))
+
+
+def _sampled(trained: Trained, script: Script, rng: np.random.Generator) -> Frames:
     body, frames = trained.library.body, script.frames
     still = np.zeros(len(frames))
     codes = trained.code.encoded(Poses.of(body, body.pose(frames.rotations, frames.hips)), Track(still, still))
