@@ -10,15 +10,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, neighbours, smooth, stretches
+from ..arrays import TINY, Array, neighbours, runs, smooth
 from ..clips.frames import RATE
-from ..clips.labels import IDLE
 from .timeline import Timeline
 
 FURTHEST = 30  # frames by which a pose is sought, either way
 REACH = 5 * RATE  # frames before and after it, over which that is made up
 CADENCES = (0.68, 2.2)  # the least and the most, as shares of the engine's
 CADENCE_COST = 0.3  # metres of mismatch, for the square of that share's logarithm
+PACE_COST = 0.1  # and for each m/s between the travel and the frame that is shown on it
+PACES = (0.7, 1.4)  # the least and the most that strides make up of that, as shares
 UNDER_WAY = 0.3  # m/s, for a body of adult size
 SMOOTHING = 2.5  # frames
 
@@ -33,10 +34,9 @@ def rephased(
 ) -> Timeline:
     """`kept` says whether its first pose must stay, and its last."""
     frames, count = timeline.frames, len(timeline)
-    speeds = np.abs(frames.step) * RATE
-    labels = np.where(speeds > UNDER_WAY * scale, frames.label, IDLE)
-    labels[0] = labels[min(1, count - 1)]  # the first frame has no step
-    spans = [(first, last - 1) for first, last in stretches(labels) if labels[first] != IDLE]
+    velocity = np.r_[frames.step[1:2], frames.step[1:]] * RATE / scale  # the first frame has no step
+    spans = [(first, last - 1) for first, last in runs(np.abs(velocity) > UNDER_WAY)]
+    wishes = [Wish(frame, mismatch + PACE_COST * np.abs(velocity - velocity[frame])) for frame, mismatch in wishes]
 
     def span_of(wish: Wish) -> tuple[int, int] | None:
         return next((span for span in spans if span[0] <= wish.frame <= span[1]), None)
@@ -53,11 +53,12 @@ def rephased(
     if not (shift.any() or roll):
         return timeline
     at = np.clip(np.arange(count) + shift, 0, count - 1)
-    cadence = np.gradient(at)
     low, high, share = neighbours((at + roll) % (count - 1) if roll else at, count)
-    posed = replace(frames[low].mixed(frames[high], share), step=frames.step * cadence, turn=frames.turn)
-    played = replace(timeline.played, frames=replace(posed, label=frames.label))
-    return replace(timeline, played=played, stride=timeline.stride / cadence)
+    pace = np.abs(velocity) + TINY
+    # How much further the poses would now go than the root does, which their strides give up.
+    further = np.gradient(at) * np.clip((pace[low] + (pace[high] - pace[low]) * share) / pace, *PACES)
+    posed = replace(frames[low].mixed(frames[high], share), step=frames.step * further, turn=frames.turn)
+    return replace(timeline, played=replace(timeline.played, frames=posed), stride=timeline.stride / further)
 
 
 def _shifts(wishes: Sequence[Wish], span: tuple[int, int], is_open: tuple[bool, bool]) -> Array:

@@ -8,11 +8,18 @@ import numpy as np
 from ..arrays import TINY, Array, runs, smoothstep
 
 GRAVITY = 9.81
+MISSES = (0.0, 0.15, 1.0)  # metres between a joint and its place in the pose, for a body of adult size
 # Seconds.
+EASES = (0.3, 0.5, 0.8)  # that the body takes over each
+SWINGS = (0.05, 0.2, 0.45)  # and that a foot in the air does
 NEARLY_DOWN = 0.07  # from a plant, within which a foot that the pose has down is taken to be in it
 NEAR = 1.2  # between two poses, within which the body goes straight from one to the other
 STEP = 0.35  # that a foot takes, where the travel has no step for it
 SPRING = 0.35  # in which the knees give before a leap and after it
+
+
+def seconds_for(miss: float, in_the_air: bool = False) -> float:
+    return float(np.interp(miss, MISSES, SWINGS if in_the_air else EASES))
 
 
 class FootTimes(NamedTuple):
@@ -57,35 +64,44 @@ class Moment:
         start = self.since if self.first - self.since < NEAR * self.fps else self.first - ease
         return self.between(start, self.first, through, through + ease)
 
-    def foot(self, leg: int, is_down: bool, steps: bool, seconds: float, flight: Flight | None) -> FootTimes:
-        """`steps` says that it has too far to go to slide there, and `seconds` how long it needs in the air."""
-        contact, near = self.contacts[:, leg], NEARLY_DOWN * self.fps
-        plants = [(first, end - 1) for first, end in runs(contact) if first - near <= self.first <= end - 1 + near]
-        if is_down and plants:
-            moved = self._planted(leg, *plants[0], steps)
-            return FootTimes(moved, moved * self.eased(seconds), True)
-        down, least = np.flatnonzero(contact), seconds * self.fps
+    def plant(self, leg: int) -> tuple[int, int] | None:
+        """The first and last row of the one that the pose falls in, or nearly."""
+        near, plants = NEARLY_DOWN * self.fps, [(first, end - 1) for first, end in runs(self.contacts[:, leg])]
+        return next(((first, last) for first, last in plants if first - near <= self.first <= last + near), None)
+
+    def swinging(self, leg: int, seconds: float, flight: Flight | None) -> FootTimes:
+        """Through the whole of its swing, and for these seconds on either side at least."""
+        down, least = np.flatnonzero(self.contacts[:, leg]), seconds * self.fps
         start, end = flight or (self.first - least, self.last + least)
         start = down[down <= start].max(initial=min(int(start), 0))
-        end = down[down >= end].min(initial=max(int(end) + 1, len(contact) - 1))
+        end = down[down >= end].min(initial=max(int(end) + 1, len(self.contacts) - 1))
         moved = self.between(start, self.first, self.last, end)
         return FootTimes(moved, moved, False)
 
-    def _planted(self, leg: int, first: int, last: int, steps: bool) -> Array:
-        """It takes its new place in the swing before, and leaves it in the swing after. The feet step in turn."""
-        down, step = np.flatnonzero(self.contacts[:, leg]), STEP * self.fps
+    def planted(self, leg: int, plant: tuple[int, int], too_far: Array, steps: bool, seconds: float) -> FootTimes:
+        """It takes its new place in the swing before, and leaves it in the swing after.
+
+        It is not left there on the rows when that is `too_far` from the body. Where the travel has no swing for it,
+        the feet move in turn, with a step if `steps` says that it is too far to slide.
+        """
+        (first, last), contact = plant, self.contacts[:, leg]
+        if self.last > self.first:  # a held pose may outlast the plant
+            last = min((end - 1 for _, end in runs(contact) if end > self.last), default=self.last)
+        down, far, step = np.flatnonzero(contact), np.flatnonzero(too_far), STEP * self.fps
         earlier, later = down[down < first], down[down > last]
         start, end = earlier[-1] if len(earlier) else -np.inf, later[0] if len(later) else np.inf
-        first, last = min(first, self.first), max(last, self.last)
-        if first - self.since < step / 2 and first < self.first:  # it was down already, where it has to stay
-            step = min(step, (self.first - self.since) / 2) if steps else np.inf
-            first = round(self.first - step * (leg % 2)) if steps else self.first
-            start = first - step
+        first = min(far[far < self.first].max(initial=first), self.first)
+        last = max(far[far > self.last].min(initial=last), self.last)
+        if first - self.since < step / 2 and first < self.first:
+            before = min(step, (self.first - self.since) / 2)
+            first = round(self.first - before * (leg % 2)) if steps else self.first
+            start = first - before if steps else self.since
         if self.until - last < step / 2 and last > self.last:
-            step = min(STEP * self.fps, (self.until - self.last) / 2) if steps else np.inf
-            last = round(self.last + step * (leg % 2)) if steps else self.last
-            end = last + step
-        return self.between(start, first, last, end)
+            after = min(step, (self.until - self.last) / 2)
+            last = round(self.last + after * (leg % 2)) if steps else self.last
+            end = last + after if steps else self.until
+        moved = self.between(start, first, last, end)
+        return FootTimes(moved, moved * self.eased(seconds), True)
 
     def flight(self, rise: float) -> Flight:
         """Of a leap whose top is this many metres up."""

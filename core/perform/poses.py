@@ -37,10 +37,12 @@ PAST_KEPT = 0.1
 # Shares of the hips' standing height.
 CROUCHED = 0.78
 LYING = 0.25
+PLANTED_WEIGHT = 4.0  # of an ankle that is down, which is the hardest to move
 LIFT_WEIGHT = 2.0  # of a height in a mismatch, since little else tells a passing foot from a planted one
 # Seconds.
 LEAVING = 0.4  # of standing after a pose
 APART = 0.8  # between poses at one place that have no frames
+TURNING = 2.5  # that are left for a turn on the spot before a pose that has a frame
 WIND_UP = 0.7  # of standing before and after a jump on the spot
 
 
@@ -95,6 +97,8 @@ def _paused(performer: Performer, shot: Shot, here: Sequence[Pose], others: Sequ
     opens_in_air, ends_in_air = (not feet_down(body, key_pose_of(in_turn[n][1]).motion).any() for n in (0, -1))
     begins = min(frames) - (round(WIND_UP * fps) if opens_in_air else 0)
     is_timed = any(cue.frame is not None for cue in here)
+    if is_timed and any(each.facing is not None for each in beside):  # a mark's turn comes after its frame
+        begins -= round(TURNING * fps)
     wait = max((each.wait or 0 for each in beside), default=0)
     length = (max(frames) - begins) / fps + wait + (WIND_UP if ends_in_air else LEAVING)
     hold = 0 if ends_in_air else wait + (LEAVING if at > shot.path.length - SAME_PLACE else 0)
@@ -122,8 +126,8 @@ def _stands(performer: Performer, key_pose: KeyPose) -> bool:
     is_borne = feet_down(body, pose).all() or (is_crouched and soles.min(axis=1).max() < ON_TIPTOE)
     if not (key_pose.posed[body.top] and is_borne and len(library.stands)):
         return False
-    in_a_stand = _mismatch(performer, key_pose, library.frames[library.stands]).min()
-    in_a_stride = min((_mismatch(performer, key_pose, cycle).min() for cycle in _cycles(library)), default=np.inf)
+    in_a_stand = mismatch(performer, key_pose, library.frames[library.stands]).min()
+    in_a_stride = min((mismatch(performer, key_pose, cycle).min() for cycle in _cycles(library)), default=np.inf)
     if in_a_stride < min(in_a_stand, IN_A_STRIDE):
         return False
     left, right = _legs(body, pose)[0, 1:4:2, 0] / body.scale
@@ -135,12 +139,14 @@ def _cycles(library: Library) -> list[Frames]:
     return [cycle.frames for gait in learnable_gaits(library) if (cycle := library.cycle(gait))]
 
 
-def _mismatch(performer: Performer, key_pose: KeyPose, frames: Frames) -> Array:
+def mismatch(performer: Performer, key_pose: KeyPose, frames: Frames) -> Array:
     """Between its legs and those of each frame, in metres for a body of adult size."""
     body, character = performer.library.body, performer.retargeter.target
     ours, theirs = _legs(body, retarget(character, body)(key_pose.motion)), body.pose(frames.rotations, frames.hips)
-    wrong_feet = (feet_down(character, key_pose.motion) & ~frames.contacts).sum(axis=1)
-    return norm(_legs(body, theirs) - ours).mean(axis=1) / body.scale + WRONG_FOOT * wrong_feet
+    down = feet_down(character, key_pose.motion)
+    weights = np.c_[np.ones(len(down)), np.where(down, PLANTED_WEIGHT, 1)].ravel()
+    apart = np.average(norm(_legs(body, theirs) - ours), axis=1, weights=weights) / body.scale
+    return apart + WRONG_FOOT * (down & ~frames.contacts).sum(axis=1)
 
 
 def _legs(body: Body, motion: Motion) -> Array:
@@ -171,7 +177,7 @@ def struck(
             place = complex(to_xy(shot.path.at(cue.at)))
             cues[n] = replace(cue, place=place, struck=(clock.frame_start + first, clock.frame_start + last))
             if not cue.pause and key_pose_of(cue).posed[performer.retargeter.target.top]:
-                wishes.append(Wish(round(at[first]), _mismatch(performer, key_pose_of(cue), timeline.frames)))
+                wishes.append(Wish(round(at[first]), mismatch(performer, key_pose_of(cue), timeline.frames)))
     _check_apart([cue for cue in cues if isinstance(cue, Pose) and cue.struck])
     return rephased(timeline, wishes, performer.library.body.scale, kept, shot.loop), cues
 

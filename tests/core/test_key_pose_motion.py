@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from making import BODY, follow, peak_acceleration, sample_library, samples, slide, speeds, stooped
 from stridepath.core.arrays import Z, norm, to_xy
-from stridepath.core.body import ik
+from stridepath.core.body import ik, stance
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import survey
@@ -80,6 +80,12 @@ def test_on_a_slope_the_feet_are_on_the_ground():
     soles = BODY.soles(result.motion[149:150])
     assert np.abs(soles[..., 2] - 0.2 * soles[..., 0]).max() < 0.01
     assert BODY.hips(result.motion.positions)[149, 2] == pytest.approx(0.8 + BODY.hip_height - 0.3, abs=0.05)
+
+
+def test_a_pose_on_a_frame_is_held_after_the_turn_at_its_place():
+    result = take(cue(stand(-0.3), 4, 220), Cue(4, wait=1, facing=np.pi / 2))
+    assert 219 in rows_like(result, stand(-0.3)) and slide(BODY, result.motion) < 1
+    assert stance.headings(result.motion.positions[219:250], BODY.roles) == pytest.approx(np.pi / 2, abs=0.15)
 
 
 def test_a_loop_closes_on_a_pose():
