@@ -155,8 +155,7 @@ def _aimed_at(request: Request) -> list[object]:
     """Where the things that cues depend on are, and for those that the playhead moves, how they are keyed."""
     found = (obj for cue in request.cues if isinstance(cue, BaseCue) for obj in targets.objects_of(cue))
     posed = [cue.action for cue in request.cues if isinstance(cue, Pose) and cue.action]
-    character = request.target or request.library.armature
-    return [*map(targets.state_of, found), *(actions.fingerprint(action, character) for action in posed)]
+    return [*map(targets.state_of, found), *(actions.fingerprint(action, request.target) for action in posed)]
 
 
 watcher = Watcher()

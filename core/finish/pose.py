@@ -1,4 +1,4 @@
-"""The pass that warps a planted take through its key poses, after Witkin and Popović (1995).
+"""The pass that warps a planted take through its key poses.
 
 The body eases in and out. A foot changes its place only while it is up, so what was planted stays planted.
 """
