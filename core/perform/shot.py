@@ -31,6 +31,7 @@ from ..work import Work
 from .kept import as_result, edge_of
 from .manners import MannerPlan
 from .performer import Performer
+from .pose_gaps import led_through_poses
 from .poses import struck, with_poses
 from .prompts import Prompting
 from .seats import with_seats
@@ -248,6 +249,7 @@ class _Solver:
             timeline = yield from self.prompted(self.styled(part.timeline, part.clock, mixes), part.clock, prompting)
             kept = part.leaves is not None, part.meets is not None
             timeline, cues = struck(self.performer, shot, timeline, self.guide, part.clock, kept)
+            timeline = yield from led_through_poses(self.performer, timeline, cues, part.clock, shot.seed)
             finisher = replace(
                 self.performer.finisher(shot.ground, part.clock),
                 cues=cues,
