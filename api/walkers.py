@@ -93,7 +93,7 @@ class CrowdPlan:
         zero = Clock(int(staging.frame_start), scene_fps())
         began = time.perf_counter()
         result, first = yield from follow_route(performer, self.route(n), ground_of, zero, self.seed_of(n))
-        return _timed(result, began), first
+        return timed(result, began), first
 
     def keying(self, n: int, walker: bpy.types.Object, walked: Walked) -> Keying:
         character, (result, first) = self.characters[n], walked
@@ -113,7 +113,7 @@ class CrowdPlan:
             staging.tuning,
         )
         walkers.store_walk(planned.action, walk)
-        return takes.commit(replace(job, result=_timed(job.result, began)), planned, self.characters[n].library.labels)
+        return takes.commit(replace(job, result=timed(job.result, began)), planned, self.characters[n].library.labels)
 
     def staged(self, name: str, walked: Callable[[int], Work[Walked]] | None = None) -> Work[list[Take]]:
         """Every walker in one new collection. `walked(n)` may give motion that was worked out elsewhere."""
@@ -144,7 +144,7 @@ class CrowdPlan:
         return found
 
 
-def _timed(result: Result, began: float) -> Result:
+def timed(result: Result, began: float) -> Result:
     """With the time since `began` added to its report."""
     seconds = result.report.compute_s + time.perf_counter() - began
     return replace(result, report=replace(result.report, compute_s=seconds))

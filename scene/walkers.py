@@ -103,7 +103,9 @@ def _conduct_as_text(route: Route) -> str:
         (np.c_[target.times, target.points].tolist() if isinstance(target, Track) else list(target), first, last)  # type: ignore[arg-type]
         for target, first, last in route.gazes
     ]
-    return json.dumps({"facings": route.facings, "styles": styles, "gazes": gazes}, default=float)
+    return json.dumps(
+        {"facings": route.facings, "styles": styles, "gazes": gazes, "stride": route.stride}, default=float
+    )
 
 
 def _with_conduct(route: Route, text: str) -> Route:
@@ -113,7 +115,7 @@ def _with_conduct(route: Route, text: str) -> Route:
         gazes.append(Gaze(Track(rows[:, 0], rows[:, 1:]) if rows.ndim == 2 else tuple(target), first, last))
     facings = tuple(Facing(*each) for each in conduct["facings"])
     styles = tuple(Styling(*each) for each in conduct["styles"])
-    return replace(route, facings=facings, styles=styles, gazes=tuple(gazes))
+    return replace(route, facings=facings, styles=styles, gazes=tuple(gazes), stride=conduct.get("stride", 1.0))
 
 
 def route_action(walker: bpy.types.Object) -> bpy.types.Action:

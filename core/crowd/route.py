@@ -55,6 +55,7 @@ class Route:
     facings: tuple[Facing, ...] = ()
     styles: tuple[Styling, ...] = ()
     gazes: tuple[Gaze, ...] = ()
+    stride: float = 1.0  # as a share of the usual at its speed; companions whose strides differ do not march in step
 
     @property
     def track(self) -> Track:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, between, rate_of, runs, smooth, stretches, to_xy
+from ..arrays import Array, between, rate_of, runs, smooth, stretches, to_xy, windows
 from ..clips.frames import RATE
 from ..clips.labels import RUN, WALK
 from ..crowd.route import Route
@@ -139,6 +139,7 @@ def _settled(gaits: Array, stands: Array, usual: int) -> Array:
 def _check_speed(performer: Performer, course: Course, name: str) -> None:
     library = performer.library
     limits = np.array([library.gaits[gait].fast for gait in course.gaits]) * performer.ratio * TOO_FAST
+    limits = windows(limits, round(SHORTEST_GAIT * RATE)).max(axis=1)  # a change of gait takes its time
     shares = smooth(course.speed, 0.5 * RATE) / limits
     worst = int(shares.argmax())
     if shares[worst] > 1:

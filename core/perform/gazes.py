@@ -27,17 +27,21 @@ class _OnTrack:
         return self.track.at((frame - self.zero.frame_start) / self.zero.fps)
 
 
-def looks_of(route: Route, body: Body, zero: Clock) -> list[Look]:
-    """`zero` starts at the route's time zero. A body with no head to turn has none."""
+def looks_of(gazes: Sequence[Gaze], body: Body, zero: Clock) -> list[Look]:
+    """`zero` starts at their time zero. A body with no head to turn has none."""
     looks = []
-    for gaze in route.gazes if body.neck else ():
+    for gaze in gazes if body.neck else ():
         assert not isinstance(gaze.target, int | np.integer), "`with_eyes_found` comes first"
         aim: Aim = _OnTrack(gaze.target, zero) if isinstance(gaze.target, Track) else Point(gaze.target)
-        span = max(gaze.first, route.times[0]), min(gaze.last, route.times[-1])
-        first, last = (zero.frame_start + round(seconds * zero.fps) for seconds in span)
+        first, last = (zero.frame_start + round(seconds * zero.fps) for seconds in (gaze.first, gaze.last))
         if first < last:
             looks.append(Look(aim=aim, frames=(first, last), is_glance=True))
     return looks
+
+
+def gazes_within(route: Route) -> list[Gaze]:
+    """Cut to its own times."""
+    return [Gaze(target, max(first, route.times[0]), min(last, route.times[-1])) for target, first, last in route.gazes]
 
 
 def with_eyes_found(route: Route, routes: Sequence[Route], bodies: Sequence[Body], probe: Probe | None) -> Route:

@@ -10,7 +10,7 @@ from itertools import groupby
 
 import numpy as np
 
-from ..arrays import Array, X, eased_around, norm, runs, smooth, to_xy, wrap
+from ..arrays import TINY, Array, X, eased_around, norm, runs, smooth, to_xy, wrap
 from ..clips.frames import RATE
 from ..clips.labels import IDLE
 from ..crowd.route import Route
@@ -35,7 +35,7 @@ from ..request.spans import EASE_SECONDS
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
 from ..work import Work
 from .course import Course, read_course
-from .gazes import looks_of
+from .gazes import gazes_within, looks_of
 from .performer import Performer
 from .styling import Paced, in_styles, paced
 
@@ -43,9 +43,12 @@ from .styling import Paced, in_styles, paced
 NOWHERE = 0.05  # metres; a route that is shorter only stands
 FRONT = -np.pi / 2  # the way that such a one faces, as Blender's characters do
 RAMP = 0.3  # metres next to a stand in which starts and stops keep their own timing
-STRIDE_LIMITS = (0.35, 1.12)  # shares of the clips' own
+STRIDE_LIMITS = (0.3, 1.12)  # shares of the clips' own
+BRIEF = 2.0  # seconds
+BRIEF_IN_STRIDE = 0.3  # the power of a brief slowing that the stride takes, beyond its usual half
 STOP_OR_START = 0.5  # seconds of a stand that go on each
 SHORTEST_WAIT = 0.2
+QUICKEST_WAIT = 0.5  # the share of its time in which a wait may be played
 SHORTEST_TURN = 0.6  # seconds
 TURN_RATE = np.radians(150)  # a second, beyond that
 OUT_OF_STEP = 3  # seconds, at most, that someone who only stands has stood before the route begins
@@ -70,7 +73,7 @@ def follow_route(
     times = np.linspace(first / zero.fps, last / zero.fps, max(round((last - first) / zero.fps * RATE), 1) + 1)
     course = read_course(performer, route, times)
     clock = Clock(zero.frame_start + first, zero.fps)
-    cues = [*looks_of(route, performer.retargeter.target, zero), *cues]
+    cues = [*looks_of(gazes_within(route), performer.retargeter.target, zero), *cues]
     if course.stands.all() or np.abs(np.diff(to_xy(course.points))).sum() < NOWHERE * performer.size:
         spot = make_path([course.points[0], course.points[0] + NOWHERE * performer.size * X], route.name)
         finisher = replace(performer.finisher(ground_under(spot), clock), cues=cues)
@@ -83,7 +86,7 @@ def follow_route(
     distance = np.r_[0, np.cumsum(norm(np.diff(course.points, axis=0)))]
     distance *= path.length / distance[-1]
     manners = _manners(library, course)
-    guide = replace(_guide(performer, course, manners, path, ground, distance), ground=ground)
+    guide = replace(_guide(performer, route, course, manners, path, ground, distance), ground=ground)
     moves = Moves(library, performer.supplied, guide, seed, effort, slows_for_bends=False)
     waypoints = in_order(_waypoints(library, route, course, manners, distance), path)
     timeline = yield from direct(moves, resolve(library, guide, waypoints, None, None, clock), clock)
@@ -129,18 +132,31 @@ def _styled(library: Library, timeline: Timeline, route: Route, times: Array) ->
 
 
 def _guide(
-    performer: Performer, course: Course, manners: Sequence[Paced], path: Path, ground: Ground, distance: Array
+    performer: Performer,
+    route: Route,
+    course: Course,
+    manners: Sequence[Paced],
+    path: Path,
+    ground: Ground,
+    distance: Array,
 ) -> Guide:
     library, ratio = performer.library, performer.ratio
     usual = np.array([manner.speed for manner in manners]) * ratio
     pace = smooth(np.where(course.stands | course.shuffles, 1, course.speed / usual), 0.4 * RATE)
-    stride = np.clip(np.sqrt(pace), *STRIDE_LIMITS)
+    stride = np.clip(_stride_for(pace, course.stands) * route.stride, *STRIDE_LIMITS)
     steps = np.array([library.gaits[manner.label].step_length * manner.stride for manner in manners]) * ratio
     climbing = strides(path, ground, performer.retargeter.target, np.interp(ground.distance, distance, steps))
     if climbing is None:
         return make_guide(path, library.body.scale, ratio, Strides(distance, stride))
     stride = np.minimum(stride, np.interp(distance, climbing.distance, climbing.share))
     return make_guide(path, library.body.scale, ratio, Strides(distance, stride, climbing.flights))
+
+
+def _stride_for(pace: Array, stands: Array) -> Array:
+    """As shares of the clips'. A brief slowing, as on the inside of a bend, is more in the stride than in the tempo."""
+    lasting = np.maximum(smooth(pace, BRIEF * RATE), pace)
+    brief = (1 - eased_around(stands, BRIEF * RATE)) * BRIEF_IN_STRIDE
+    return np.sqrt(pace) * (pace / np.maximum(lasting, TINY)) ** brief
 
 
 def _waypoints(
@@ -196,6 +212,17 @@ def _times(timeline: Timeline, guide: Guide, course: Course, distance: Array) ->
     wanted = np.interp(reached, distance[moving], times[moving])
     trusted[[0, -1]] = True
     wanted[[0, -1]] = 0, times[-1]
-    natural = np.cumsum(timeline.seconds)
-    warped = np.interp(natural, natural[trusted], np.maximum.accumulate(wanted[trusted]))
-    return smooth(warped, 0.1 * RATE, keep_slope=True)
+    wanted[trusted] = np.maximum.accumulate(wanted[trusted])
+    natural = np.cumsum(_with_waits_fitted(timeline, trusted, wanted))
+    return smooth(np.interp(natural, natural[trusted], wanted[trusted]), 0.1 * RATE, keep_slope=True)
+
+
+def _with_waits_fitted(timeline: Timeline, trusted: Array, wanted: Array) -> Array:
+    """The seconds of each frame. Waits take up what they can, so that stops, turns and starts keep their own tempo."""
+    seconds = timeline.seconds.copy()
+    for first, last in runs(~trusted):
+        own, waits = seconds[first : last + 1], timeline.rigid[first : last + 1]
+        if waits.any():
+            spare = wanted[last] - wanted[first - 1] - own.sum()
+            own[waits] *= max(1 + spare / own[waits].sum(), QUICKEST_WAIT)
+    return seconds

@@ -43,6 +43,16 @@ TIMINGS = 2  # tries that show where the take is on the frames that a span or a 
 MOST_NOTES = 5
 
 
+class Rehearsal(NamedTuple):
+    """How a shot goes. Its arrays have a row for each scene frame."""
+
+    label: Array
+    distance: Array  # metres along the path
+    waypoints: list[Waypoint]  # in order, with those that spans need
+    guide: Guide
+    notes: list[str]
+
+
 class _Stretch(NamedTuple):
     """New motion. It begins on the last of the kept frames that it leaves, and ends on the first that it meets."""
 
@@ -69,13 +79,8 @@ def solve(performer: Performer, shot: Shot) -> Work[Result]:
     prompting = Prompting.of(performer.library, shot.cues)
     if prompting.prompts and not isinstance(performer.model, GenerativeModel) and shot.effort is not Effort.DRAFT:
         raise StridepathError(f"The engine {performer.engine!r} takes no prompts. Choose the engine 'diffusion'")
-    shot = with_seats(performer, with_poses(performer, prompting.steered(shot)))
-    solver, plan = _Solver(performer, shot), MannerPlan(performer.library, performer.ratio, shot)
-    waypoints = [waypoint for cue in shot.cues for waypoint in cue.waypoints()]
-    solver.resolved(waypoints, shot.clock)  # whatever can be refused without a search is refused at once
-    for _ in range(TIMINGS if plan.depends_on_timing else 0):
-        outline = yield from solver.outline((yield from solver.with_spans(waypoints, plan)), np.inf)
-        plan = replace(plan, timing=outline.distance)
+    solver, plan, waypoints = yield from _prepared(performer, prompting.steered(shot))
+    shot = solver.shot
     parts = yield from solver.planned(waypoints, plan)
     if (ending := _ending(parts)) and (steps := steps_taken(performer.library.body, ending, solver.guide)):
         solver = replace(solver, steps=np.interp(shot.ground.distance, *steps))
@@ -84,6 +89,25 @@ def solve(performer: Performer, shot: Shot) -> Work[Result]:
     result = yield from solver.finished(parts, plan.mixes, prompting)
     unmet = unmet_notes(solver.resolved(plan.placed(waypoints), shot.clock))
     return result.noting(unmet + prompting.notes() + plan.notes(waypoints) + _ground_notes(shot.ground))
+
+
+def rehearse(performer: Performer, shot: Shot) -> Work[Rehearsal]:
+    """Directs the shot, and finishes nothing."""
+    solver, plan, waypoints = yield from _prepared(performer, Prompting.of(performer.library, shot.cues).steered(shot))
+    placed = in_order((yield from solver.with_spans(waypoints, plan)), solver.shot.path)
+    label, distance = yield from solver.outline(placed, np.inf)
+    return Rehearsal(label, distance, placed, solver.guide, unmet_notes(solver.resolved(placed, shot.clock)))
+
+
+def _prepared(performer: Performer, shot: Shot) -> "Work[tuple[_Solver, MannerPlan, list[Waypoint]]]":
+    shot = with_seats(performer, with_poses(performer, shot))
+    solver, plan = _Solver(performer, shot), MannerPlan(performer.library, performer.ratio, shot)
+    waypoints = [waypoint for cue in shot.cues for waypoint in cue.waypoints()]
+    solver.resolved(waypoints, shot.clock)  # whatever can be refused without a search is refused at once
+    for _ in range(TIMINGS if plan.depends_on_timing else 0):
+        outline = yield from solver.outline((yield from solver.with_spans(waypoints, plan)), np.inf)
+        plan = replace(plan, timing=outline.distance)
+    return solver, plan, waypoints
 
 
 def _ground_notes(ground: Ground) -> list[str]:

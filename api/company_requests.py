@@ -1,0 +1,232 @@
+"""Checks what a company is asked to do, and makes its plan."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import bpy
+import numpy as np
+
+from ..core.arrays import X, to_xy
+from ..core.crowd.formation import ABREAST, BEHIND, FACE_TO_FACE
+from ..core.crowd.route import Facing, Gaze, Styling
+from ..core.errors import StridepathError
+from ..core.library.styles import checked_mix
+from ..core.path.path import make_path
+from ..core.perform.company import FOR_ALL, STEERING, Company, plan_company
+from ..core.perform.gazes import with_eyes_found
+from ..core.perform.meeting import Meeting, plan_meeting
+from ..core.perform.members import RoutedPart, clear_for_all, naming
+from ..core.perform.route import turn_seconds
+from ..core.perform.trailing import routes_behind, trail_of
+from ..core.request.acting import Carry, Look, Reach
+from ..core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait
+from ..core.request.limits import check_duration
+from ..core.request.shorthand import Cue, checked_cues
+from ..core.request.shot import Shot
+from ..core.request.spans import SpanCue, Style
+from ..core.work import Work
+from ..scene import heroes, leaders
+from ..scene import targets as aims
+from ..scene.curves import read_path
+from ..scene.scratch import exists, scene_fps
+from . import values
+from .casting import GAPS, MOST_MEMBERS, Cast, Libraries, armatures_of, check_independent
+from .company_plan import CompanyPlan
+from .request import END_STAND
+from .walkers import Staging, Targets
+
+
+@dataclass(frozen=True)
+class Outing:
+    """What is asked along a curve."""
+
+    curve: bpy.types.Object
+    cues: Sequence[Cue | BaseCue] = ()
+    label: str | None = None
+    speed: float | None = None
+    start_standing: bool = False
+    end_standing: bool = False
+
+    def cast(
+        self, library: Libraries, armatures: Sequence[bpy.types.Object], staging: Staging
+    ) -> Work[tuple[Cast, Shot]]:
+        """The shot's cues are checked, and not yet aimed."""
+        values.label_or_none(self.label)
+        bpy.context.view_layer.update()  # a script may have just moved something
+        path = read_path(self.curve, staging.frame_start)[0]
+        cues = checked_cues(self.cues, path)
+        for name, at in (("start_standing", 0), ("end_standing", path.length)):
+            if values.switch(getattr(self, name), name):
+                cues.append(StopAndWait(at, END_STAND))
+        check_duration(cues, staging.frame_start, scene_fps())
+        cast = yield from Cast.of(library, armatures, staging, [path])
+        return cast, replace(cast.shot(path, cues), label=self.label, speed=self.speed)
+
+
+def _companion(cue: BaseCue, cast: Cast) -> int | None:
+    """The one that a cue is aimed at. Its animation in the scene is not yet what it will be."""
+    aimed_at = [obj.find_armature() or obj for obj in aims.objects_of(cue)]
+    return next((cast.armatures.index(obj) for obj in aimed_at if obj in cast.armatures), None)
+
+
+def planned_together(
+    library: Libraries,
+    outing: Outing,
+    targets: Targets,
+    staging: Staging,
+    gap: float = ABREAST,
+    single_file: bool = False,
+    glances: bool = True,
+) -> Work[CompanyPlan]:
+    gap, glances = values.number(gap, "gap", *GAPS), values.switch(glances, "glances")
+    single_file = values.switch(single_file, "single_file")
+    cast, shot = yield from outing.cast(library, armatures_of(targets, 2), staging)
+    steering = [_for_rehearsal(cue, cast, shot) for cue in shot.cues]
+    shot, notes = yield from clear_for_all(cast.members, shot)
+    company = yield from plan_company(cast.members, replace(shot, cues=steering), gap, single_file)
+    routes, parts = company.routes(), []
+    bodies = [character.retargeter.target for character in cast.characters]
+    for n, route in enumerate(routes):
+        facings = tuple(_facing(cue, cast, company, n) for cue in shot.cues if isinstance(cue, StopAndFace))
+        gazes, acting = _acting(shot, cast, company, n)
+        route = replace(route, facings=facings, gazes=(*(company.glances(n) if glances else ()), *gazes))
+        route = with_eyes_found(route, routes, bodies, cast.probe)
+        parts.append(RoutedPart(route, partial(cast.ground_under, n=n), cast.clock, cast.seed_of(n), acting))
+    return CompanyPlan(cast.characters, parts, staging, notes + company.notes(gap))
+
+
+def _for_rehearsal(cue: BaseCue, cast: Cast, shot: Shot) -> BaseCue:
+    """Raises for one that a company cannot take."""
+    if not isinstance(cue, (*STEERING, *FOR_ALL, Reach, Carry)):
+        raise StridepathError(
+            f"A company cannot take a {cue.title} cue ({cue.caption()}). Remove it, or give each character "
+            "a take of its own from there on"
+        )
+    companion = _companion(cue, cast)
+    if isinstance(cue, Reach | Carry) and companion is not None:
+        raise StridepathError(
+            f"The {cue} is aimed at {cast.members[companion].name!r}, who is one of the company. Choose another target"
+        )
+    if not isinstance(cue, StopAndFace):
+        return cue
+    if companion is None:
+        return aims.aimed(cue, shot.path, shot.frame_start)
+    turns = 1 + (0 < cue.at < shot.path.length)
+    return StopAndWait(cue.at, cue.wait + turns * turn_seconds(np.pi / 2))
+
+
+def _facing(cue: StopAndFace, cast: Cast, company: Company, n: int) -> Facing:
+    """From where this one stands. One who is faced by its companions faces them."""
+    row, faced = company.row_of(cue), _companion(cue, cast)
+    places = company.points[:, row]
+    if faced is not None:
+        others = np.delete(places, n, axis=0).mean(axis=0) if faced == n else places[faced]
+        return company.facing(cue, float(np.angle(to_xy(others - places[n]))))
+    frame = cast.clock.frame_start + round(company.times[row] * cast.clock.fps)
+    aimed = aims.aimed(replace(cue, at=0), make_path([places[n], places[n] + X]), frame)
+    assert isinstance(aimed, StopAndFace)
+    return company.facing(cue, aimed.facing)
+
+
+def _acting(shot: Shot, cast: Cast, company: Company, n: int) -> tuple[list[Gaze], list[BaseCue]]:
+    """Its looks at companions, and its other acting."""
+    gazes, cues = [], []
+    for cue in shot.cues:
+        if not isinstance(cue, SpanCue) or isinstance(cue, STEERING) or not (n == 0 or isinstance(cue, FOR_ALL)):
+            continue
+        seen = _companion(cue, cast) if isinstance(cue, Look) else None
+        if seen is None:
+            cues.append(aims.aimed(company.in_frames(cue), shot.path, shot.frame_start, cast.armatures[n]))
+        elif seen != n and (span := company.span_of(cue)):
+            gazes.append(Gaze(seen, *span))
+    return gazes, cues
+
+
+def planned_meeting(
+    library: Libraries,
+    outing: Outing,
+    targets: Targets,
+    staging: Staging,
+    gap: float = FACE_TO_FACE,
+    at: float | None = None,
+    frame: int | None = None,
+    wait: float = Meeting.wait,
+) -> Work[CompanyPlan]:
+    meeting = Meeting(
+        values.number(gap, "gap", *GAPS),
+        None if at is None else values.number(at, "at", 0, np.inf),
+        None
+        if frame is None
+        else values.whole(
+            frame, "frame", staging.frame_start + 1, staging.frame_start + round(MAX_SECONDS * scene_fps())
+        ),
+        values.number(wait, "wait", 0, MAX_SECONDS),
+    )
+    outing = replace(outing, end_standing=outing.start_standing)  # the second starts from the curve's end
+    cast, shot = yield from outing.cast(library, armatures_of(targets, 2, 2), staging)
+    for cue in shot.cues:
+        if (companion := _companion(cue, cast)) is not None:
+            raise StridepathError(
+                f"The {cue} is aimed at {cast.members[companion].name!r}, who is one of the two. "
+                "Remove it: they look at each other as it is"
+            )
+    shot = replace(shot, cues=[aims.aimed(cue, shot.path, shot.frame_start) for cue in shot.cues])
+    parts = yield from plan_meeting(cast.members, shot, meeting, [cast.seed_of(0), cast.seed_of(1)])
+    return CompanyPlan(cast.characters, parts, staging)
+
+
+def planned_following(
+    library: Libraries,
+    leader: bpy.types.Object,
+    targets: Targets,
+    staging: Staging,
+    gap: float = BEHIND,
+    frames: Sequence[int] | None = None,
+    label: str | None = None,
+    style: str | None = None,
+) -> Work[CompanyPlan]:
+    gap, label = values.number(gap, "gap", *GAPS), values.label_or_none(label)
+    armatures = armatures_of(targets, 1, MOST_MEMBERS)
+    leader = _checked_leader(leader, armatures)
+    first, last = _followed_frames(leader, frames)
+    styled = Style(style or "")
+    cast = yield from Cast.of(library, armatures, replace(staging, frame_start=first))
+    bulks = [member.bulk([label]) for member in cast.members]
+    way, ahead = yield from leaders.way_of(leader, first, last, bulks[0].size)
+    trail = trail_of(way, [ahead, *bulks], gap)
+    styled.check(trail.path)
+    for member in cast.members:
+        with naming(member.name):
+            member.performer.library.find_gait(label)
+            checked_mix(member.performer.library, styled.shares)
+    shot, notes = yield from clear_for_all(cast.members, cast.shot(trail.path))
+    routes = routes_behind(replace(trail, path=shot.path), cast.members, shot.ground, label, cast.clock)
+    styles = (Styling(styled.shares),) if styled.shares else ()
+    parts = [
+        RoutedPart(replace(route, styles=styles), partial(cast.ground_under, n=n), cast.clock, cast.seed_of(n))
+        for n, route in enumerate(routes)
+    ]
+    return CompanyPlan(cast.characters, parts, cast.staging, notes)
+
+
+def _checked_leader(leader: bpy.types.Object, followers: Sequence[bpy.types.Object]) -> bpy.types.Object:
+    """A skinned mesh stands for its character."""
+    if not exists(values.instance(leader, "leader", bpy.types.Object, "an animated character or object")):
+        raise StridepathError("The leader has been deleted")
+    (leader,) = heroes.named(leader)
+    if leader in followers:
+        raise StridepathError(f"{leader.name!r} cannot follow itself. Choose another leader")
+    check_independent(leader, followers)
+    return leader
+
+
+def _followed_frames(leader: bpy.types.Object, frames: Sequence[int] | None) -> tuple[int, int]:
+    given = leaders.frames_of(leader) if frames is None else values.pair(frames, "frames", "a first and a last frame")
+    first, last = (values.frame_number(frame, "frames") for frame in given)
+    if not 0 < last - first <= MAX_SECONDS * scene_fps():
+        raise StridepathError(
+            f"{leader.name!r} cannot be followed from frame {first} to {last}. "
+            "That takes two frames or more of its animation, and at most an hour"
+        )
+    return first, last

@@ -1,0 +1,13 @@
+"""The commands that make several takes from one plan."""
+
+from ..api.company_plan import CompanyPlan
+from ..api.walkers import CrowdPlan
+from ..core.work import Work
+from . import company, requests
+from .options import Options
+
+COMMANDS = ("crowd", "routes", "together")
+
+
+def plan_for(command: str, options: Options) -> Work[CrowdPlan | CompanyPlan]:
+    return company.company_plan(options) if command == "together" else requests.crowd_plan(command, options)

@@ -1,0 +1,112 @@
+"""One of a company, and the part that it is given."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ..body.body import Body
+from ..crowd.formation import Bulk
+from ..crowd.route import Route
+from ..errors import StridepathError
+from ..finish.result import Result
+from ..path.build import Build
+from ..path.ground import Ground
+from ..path.path import Path
+from ..request.cues import BaseCue
+from ..request.shot import Clock, Effort, Shot
+from ..work import Work
+from .clearing import kept_clear
+from .performer import Performer
+from .route import follow_route
+
+STRIDE_APART = 0.07  # the share by which two companions' strides differ, so that they drift in and out of step
+MOST_STRIDE_SPREAD = 0.16  # between the longest and the shortest
+
+
+@dataclass(frozen=True, eq=False)
+class Member:
+    name: str
+    performer: Performer
+
+    @property
+    def build(self) -> Build:
+        return Build.of(self.performer.retargeter.target)
+
+    def speed(self, label: str | None) -> float:
+        """Its own, in m/s."""
+        library = self.performer.library
+        return library.gaits[self.gait(label)].speed * self.performer.ratio
+
+    def gait(self, label: str | None) -> int:
+        """Its main one, if its library has none of that name."""
+        library = self.performer.library
+        try:
+            return library.find_gait(label)
+        except StridepathError:
+            return library.find_gait(None)
+
+    def bulk(self, labels: Sequence[str | None]) -> Bulk:
+        """With the longest step of these gaits."""
+        step = max(self.performer.library.gaits[self.gait(label)].step_length for label in labels)
+        return bulk_of(self.performer.retargeter.target, step * self.performer.ratio)
+
+
+def bulk_of(body: Body, step: float) -> Bulk:
+    ahead = body.skeleton.rest[:, 0] - body.hips(body.skeleton.rest)[0]
+    front = max(ahead.max(), *(ahead[leg.ankle] + leg.tip[0] for leg in body.legs))
+    back = -min(ahead.min(), *(ahead[leg.ankle] + leg.heel[0] for leg in body.legs))
+    return Bulk(body.scale, Build.of(body).radius, float(front), float(back), step)
+
+
+class Part(Protocol):
+    @property
+    def cues(self) -> Sequence[BaseCue]:
+        """Its acting."""
+
+    def performed(self, performer: Performer) -> Work[tuple[Result, int]]:
+        """Returns the scene frame that the motion starts on, too."""
+
+
+@dataclass(frozen=True, eq=False)
+class RoutedPart:
+    route: Route
+    ground_under: Callable[[Path], Ground]
+    zero: Clock  # starts at the route's time zero
+    seed: int
+    cues: Sequence[BaseCue] = ()
+
+    def performed(self, performer: Performer) -> Work[tuple[Result, int]]:
+        return follow_route(performer, self.route, self.ground_under, self.zero, self.seed, self.cues, Effort.FULL)
+
+
+@contextmanager
+def naming(name: str) -> Iterator[None]:
+    """Says whom a refusal is about."""
+    try:
+        yield
+    except StridepathError as error:
+        raise about(name, error) from None
+
+
+def about(name: str, error: StridepathError) -> StridepathError:
+    return StridepathError(f"For {name!r}: {error}")
+
+
+def stride_shares(members: Sequence[Member]) -> list[float]:
+    """The smallest takes the shortest for its size, so that no difference in size can cancel one of these."""
+    spread = min(STRIDE_APART * (len(members) - 1), MOST_STRIDE_SPREAD)
+    ranks = np.argsort(np.argsort([round(member.performer.size, 3) for member in members], kind="stable"))
+    return (1 + np.linspace(-spread / 2, spread / 2, len(members))[ranks]).tolist()
+
+
+def clear_for_all(members: Sequence[Member], shot: Shot) -> Work[tuple[Shot, list[str]]]:
+    """With its path steered round what any of them would graze, and notes of that."""
+    notes = []
+    for member in sorted(members, key=lambda member: -member.build.radius):
+        with naming(member.name):
+            shot, own = yield from kept_clear(member.performer.retargeter.target, shot)
+        notes += own
+    return shot, notes
