@@ -7,6 +7,8 @@ import bpy.utils.previews
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringProperty
 
 from .. import api
+from ..api.naturalness import naturalness
+from ..core.engines.moglow.engine import MOGLOW
 from ..core.engines.phased.engine import DEEP_PHASE
 from ..core.errors import StridepathError
 from ..core.learn.pictures import phases
@@ -16,7 +18,7 @@ from ..scene import models, records
 from ..scene.options import suggest_clips
 from . import choices, pictures
 from .running import Button, LongButton
-from .state import showing
+from .state import Checked, showing
 from .takes import summary
 
 PAGES = (
@@ -25,6 +27,7 @@ PAGES = (
     ("PRUNING", "Dropped", "Which frames cannot be used, and why"),
     ("REACH", "Gaits", "Which gaits can change to which"),
     ("PHASES", "Phases", "The rhythms that the engine DeepPhase has found in a clip"),
+    ("GLITCHES", "Glitches", "The frames of a clip or a take that the engine MoGlow finds unnatural"),
 )
 
 
@@ -56,6 +59,9 @@ def repaint(inspector: bpy.types.PropertyGroup, context: bpy.types.Context) -> N
     elif inspector.page == "PHASES":
         with suppress(StridepathError):  # no clip is named yet, or the Training panel says what is wrong
             _show_phases(choices.library(context).armature, inspection.library, inspector.first)
+    elif inspector.page == "GLITCHES":
+        if showing.checked:
+            pictures.inspected.show(showing.checked.naturalness.picture())
     elif inspector.page != "REACH":
         pictures.inspected.show(
             inspection.coverage_picture() if inspector.page == "COVERAGE" else inspection.pruning_picture()
@@ -64,6 +70,19 @@ def repaint(inspector: bpy.types.PropertyGroup, context: bpy.types.Context) -> N
 
 def has_phases(context: bpy.types.Context) -> bool:
     return bool(models.digest(context.scene.stridepath.library_armature, DEEP_PHASE.name))
+
+
+def has_flow(context: bpy.types.Context) -> bool:
+    return bool(models.digest(context.scene.stridepath.library_armature, MOGLOW.name))
+
+
+def shown_check(context: bpy.types.Context) -> Checked | None:
+    """While its page is open, and for a take until the character plays another."""
+    checked = showing.checked
+    if not (checked and showing.inspection and context.window_manager.stridepath_inspector.page == "GLITCHES"):
+        return None
+    take = choices.take(context)
+    return checked if checked.report is None or (take and take.report == checked.report) else None
 
 
 def _show_phases(armature: bpy.types.Object, library: Library, clip: str) -> None:
@@ -99,6 +118,35 @@ class STRIDEPATH_OT_inspect(LongButton):
 
     def work(self, context: bpy.types.Context) -> Work[None]:
         return inspected(context)
+
+
+def _check(library: api.Library, subject: str | api.Take) -> Work[str]:
+    found = yield from naturalness.work(library, subject)
+    showing.checked = Checked(found, subject.report if isinstance(subject, api.Take) else None)
+    repaint(bpy.context.window_manager.stridepath_inspector, bpy.context)
+    return f"Unnatural ranges in {found.name}: {len(found.unnatural) or 'none'}"
+
+
+class STRIDEPATH_OT_check_clip(LongButton):
+    """Find the unnatural frames of the clip that is chosen in the list"""
+
+    bl_idname, bl_label, bl_options = "stridepath.check_clip", "Check Clip", set()
+    needs = (choices.has_library, choices.has_clip)
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        return _check(choices.library(context), choices.clip(context).name)
+
+
+class STRIDEPATH_OT_check_take(LongButton):
+    """Find the unnatural frames of the character's take, with any edits to its keys"""
+
+    bl_idname, bl_label, bl_options = "stridepath.check_take", "Check Take", set()
+    needs = (choices.has_library, choices.has_take)
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        take = choices.take(context)
+        assert take
+        return _check(choices.library(context), take)
 
 
 def _has_transition(context: bpy.types.Context) -> str | None:

@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 import bpy
 
 from ..core.arrays import Array
+from ..core.finish.report import Report
 from ..core.learn.run import Run
 from ..core.library.inspection import Inspection
+from ..core.library.naturalness import Naturalness
 from ..core.path.path import Path
 from ..core.work import Progress, Work
 
@@ -17,6 +19,14 @@ class Sketch:
 
     footprints: Array
     ghosts: Array  # (n, 2, 3) bones
+
+
+@dataclass
+class Checked:
+    """The last clip or take that was searched for unnatural frames."""
+
+    naturalness: Naturalness
+    report: Report | None  # a take's, by which it is known again
 
 
 @dataclass
@@ -33,6 +43,7 @@ class Showing:
     captions: list[str] = field(default_factory=list)
     taken_for: dict[str, str] = field(default_factory=dict)  # of the chosen library's clips, by name
     inspection: Inspection | None = None
+    checked: Checked | None = None
     changed_clips: dict[Run, list[str]] = field(default_factory=dict)  # since each of the chosen engine's runs
 
     def changed_since(self, run: Run) -> list[str]:

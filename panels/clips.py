@@ -7,7 +7,7 @@ from ..core.errors import StridepathError
 from ..core.library.inspection import Inspection
 from ..core.library.pictures import TURN_RANGE
 from ..operators import choices, pictures
-from ..operators.inspector import has_phases
+from ..operators.inspector import has_flow, has_phases, shown_check
 from ..operators.state import showing
 from ..scene import records, rest_pose, stored
 from ..scene.lengths import shown
@@ -15,6 +15,7 @@ from ..scene.records import Record
 from .layout import Folded, List, Panel, fields, paragraph
 
 SHOWN_MESSAGES = 20
+SHOWN_GLITCHES = 8
 
 
 class STRIDEPATH_UL_clips(List):
@@ -142,17 +143,18 @@ class STRIDEPATH_PT_inspector(_UnderClips):
         row = pages.row(align=True)
         for page in ("COVERAGE", "JOINS", "PRUNING", "REACH"):
             row.prop_enum(inspector, "page", page)
-        if has_phases(context) or inspector.page == "PHASES":
-            pages.prop_enum(inspector, "page", "PHASES")
+        row = pages.row(align=True)
+        for page, is_trained in (("PHASES", has_phases(context)), ("GLITCHES", has_flow(context))):
+            if is_trained or inspector.page == page:
+                row.prop_enum(inspector, "page", page)
+        if inspector.page == "GLITCHES":
+            _draw_glitches(layout, context)
+            return
         if inspector.page == "PHASES":
             layout.prop(inspector, "first", text="Clip")
         if inspector.page == "JOINS":
             fields(layout, inspector, "first", "second")
-        if pictures.inspected.icon:
-            layout.template_icon(
-                pictures.inspected.icon,
-                scale=context.region.width / 26 / context.preferences.system.ui_scale,
-            )
+        _draw_picture(layout, context)
         if inspector.page == "JOINS":
             paragraph(layout, "Light is alike. Dots are transitions.")
             layout.template_list("UI_UL_list", "stridepath_joins", inspector, "rows", inspector, "index", rows=3)
@@ -162,6 +164,34 @@ class STRIDEPATH_PT_inspector(_UnderClips):
         else:
             for text in _explanation(inspection, inspector.page, choices.clip(context).name):
                 paragraph(layout, text)
+
+
+def _draw_picture(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    if pictures.inspected.icon:
+        scale = context.region.width / 26 / context.preferences.system.ui_scale
+        layout.template_icon(pictures.inspected.icon, scale=scale)
+
+
+def _draw_glitches(layout: bpy.types.UILayout, context: bpy.types.Context) -> None:
+    """The worst ranges, in order of time. A take's are buttons that go to their frame."""
+    row = layout.row(align=True)
+    row.operator("stridepath.check_clip")
+    row.operator("stridepath.check_take")
+    if not (checked := shown_check(context)):
+        return
+    found = checked.naturalness
+    _draw_picture(layout, context)
+    paragraph(layout, f"{found.name}: " + ("above the line is unnatural" if found.unnatural else "nothing unnatural"))
+    column = layout.column(align=True)
+    for each in sorted(sorted(found.unnatural, key=lambda each: -each.score)[:SHOWN_GLITCHES]):
+        text = f"{each}, score {each.score:.1f}"
+        if checked.report:
+            button = column.operator("wm.context_set_int", text=text, icon="TIME")
+            button.data_path, button.value = "scene.frame_current", each.start
+        else:
+            column.label(text=text)
+    if len(found.unnatural) > SHOWN_GLITCHES:
+        column.label(text=f"and {len(found.unnatural) - SHOWN_GLITCHES} milder")
 
 
 def _explanation(inspection: Inspection, page: str, clip: str) -> list[str]:

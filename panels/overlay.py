@@ -1,4 +1,4 @@
-"""Draws the take's track, footprints and transitions, the cues, and Live Update's sketch."""
+"""Draws the take's track, footprints and transitions, the cues, unnatural frames, and Live Update's sketch."""
 
 import blf
 import bpy
@@ -9,8 +9,10 @@ from gpu_extras.batch import batch_for_shader
 
 from ..api import Take
 from ..core.arrays import Array, Z
+from ..core.library.naturalness import UNNATURAL_COLOUR, Naturalness
 from ..core.library.pictures import label_colours
 from ..operators import choices
+from ..operators.inspector import shown_check
 from ..operators.state import captions, showing
 from ..scene.takes import FOOT_COLOURS, print_corners
 from ..scene.units import metres_per_unit
@@ -79,6 +81,14 @@ def _spans(context: bpy.types.Context) -> None:
             _lines(span.ties, colour, 1.5)
 
 
+def _unnatural(found: Naturalness) -> None:
+    """The pose with which each range begins, and the way of the hips through it."""
+    if found.spans:
+        poses = [found.bones[span.start] for span in found.spans]
+        ways = [_strip(found.hips[span]) for span in found.spans]
+        _lines(np.concatenate(poses + ways), (*UNNATURAL_COLOUR, 1), 3)
+
+
 def draw_scene() -> None:
     context = bpy.context
     if not _shown(context):
@@ -96,6 +106,8 @@ def draw_scene() -> None:
         for start, end in showing.tight:
             _lines(_strip(showing.path.at(np.linspace(start, end, 24))), TIGHT_COLOUR, 6)
     _spans(context)
+    if checked := shown_check(context):
+        _unnatural(checked.naturalness)
     if showing.line is not None and len(showing.line) > 1:
         _lines(_strip(showing.line), (*CUE_COLOUR, 1), 4)
     gpu.state.blend_set("NONE")
@@ -139,12 +151,21 @@ def _cue_captions(context: bpy.types.Context) -> None:
         _text(text, x, y, CUE_COLOUR if handle.end == "AT" else SPAN_COLOUR)
 
 
+def _unnatural_captions(context: bpy.types.Context, found: Naturalness) -> None:
+    for span, frames in zip(found.spans, found.unnatural, strict=True):
+        place = found.hips[span.start] / metres_per_unit()
+        if (pixel := location_3d_to_region_2d(context.region, context.region_data, place)) is not None:
+            _text(str(frames), pixel.x + 14 * context.preferences.system.ui_scale, pixel.y, UNNATURAL_COLOUR)
+
+
 def draw_text() -> None:
     context = bpy.context
     if not _shown(context):
         return
     scale, lines = context.preferences.system.ui_scale, showing.captions
     _cue_captions(context)
+    if checked := shown_check(context):
+        _unnatural_captions(context, checked.naturalness)
     if not lines and context.scene.stridepath.show_source and (take := choices.take(context)):
         lines = _playing(take, context.scene.frame_current)
     for n, line in enumerate(reversed(lines)):

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, norm, runs, smooth, to_xyz, windows
+from ...arrays import Array, norm, smooth, to_xyz, windows
 from ...body.body import Body
 from ...clips.frames import RATE, ROOT_SMOOTHING, Frames, from_motion
 from ...motion.skeleton import Motion
@@ -23,7 +23,6 @@ JOLT_MARGIN = 3.0  # times that percentile
 LEAST_JOLT = 0.09  # in the code's metres, which is a hand's flick by about 20 degrees
 FLOOR_REACH = RATE // 2  # frames on either side, whose lowest soles show where the floor is
 FLOOR_PERCENTILE = 25
-BRIDGED = 3  # frames between two unnatural ones that are counted in with them
 
 
 class Signs(NamedTuple):
@@ -73,16 +72,6 @@ def signs_of(trained: Trained, frames: Frames) -> Work[Signs]:
         yield Progress("Judging frames", first / len(codes))
     jolts = norm(np.diff((poses - code.decoded(codes)) * code.levers, 2, axis=0))
     return Signs(*(np.pad(each, (LEAD, 0), "edge") for each in (np.concatenate(surprises), jolts)))
-
-
-def unnatural_runs(scores: Array) -> list[tuple[int, int]]:
-    """Half-open ranges. One that is near the last is joined to it."""
-    found: list[tuple[int, int]] = []
-    for first, last in runs(scores > 1):
-        if found and first - found[-1][1] <= BRIDGED:
-            first = found.pop()[0]
-        found.append((first, last))
-    return found
 
 
 def _on_the_floor(body: Body, motion: Motion) -> Frames:

@@ -17,9 +17,12 @@ from ..wishes import NEXT, OFFSETS, Wishes
 from .flow import Inverse
 from .network import STATE, Network, Past
 
-DOUBT = 0.12  # that the flow is told to have of its own poses. With less it wanders off, and with more it shakes
-TEMPERATURES = (0.04, 0.5)  # the spread of the noise, at the least variety and at the most
+DOUBT = (
+    0.45  # that the flow is told to have of its own poses. With less it heeds the wishes less, and with more it shakes
+)
+TEMPERATURES = (0.04, 0.45, 0.62)  # the spread of the noise at a variety of 0, a half and 1. With more it stumbles
 NOISE_SECONDS = 0.2  # the time constant of each of the two easings that smooth the noise
+BLURS = (0.25, 0.12)  # the weight in a pose of the one before and the one after, in a walk and in a run
 AHEAD = (OFFSETS[NEXT + 1] - 1) / 2  # frames by which the mean of the next wished span leads its first step
 
 
@@ -82,15 +85,18 @@ class Sampler:
 
 
 class FlowPilot(Pilot):
+    """It draws a frame ahead, so that each pose can be blended with both of its neighbours."""
+
     def __init__(
         self, trained: Trained, recent: Frames, wishes: Wishes, variety: float, rng: np.random.Generator
     ) -> None:
         poses = trained.code.poses(recent[-WINDOW:])
-        codes = trained.code.encoded(poses)
-        super().__init__(trained, poses[-1], trained.code.decoded(codes[-1:])[0])
-        self.sampler = Sampler(trained, codes, wishes)
+        self.trained = trained
+        self.sampler = Sampler(trained, trained.code.encoded(poses), wishes)
         self.noise = SmoothNoise(trained.network.size, rng)
-        self.temperature = float(np.interp(variety, (0, 1), TEMPERATURES))
+        self.temperature = float(np.interp(variety, (0, 0.5, 1), TEMPERATURES))
+        self.next_contacts = recent.contacts[-1] * 1.0
+        super().__init__(trained, poses[-1], self._guess(wishes).pose)
 
     def step(self, wishes: Wishes) -> Made:
         """The root goes exactly as wished. Were the feet to move it, it would shake with their noise."""
@@ -99,6 +105,11 @@ class FlowPilot(Pilot):
         return super().step(wishes)._replace(step=step)
 
     def _guess(self, wishes: Wishes) -> Guess:
-        """Nothing is drawn at rest, where it would only move the feet about."""
-        code, contacts = self.sampler.drawn(wishes, self.temperature * wishes.stirring() * self.noise.drawn())
-        return Guess(self.learned.code.decoded(code)[0], np.zeros(3), contacts[0])
+        """There is no noise at rest, where it would only move the feet about."""
+        before, now = self.sampler.codes
+        after, contacts = self.sampler.drawn(wishes, self.temperature * wishes.stirring() * self.noise.drawn())
+        blur = float(np.interp(wishes.gaits[0, self.trained.runs].sum(), (0, 1), BLURS))
+        pose = self.trained.code.decoded(now + blur * (before + after - 2 * now))[0]
+        guess = Guess(pose, np.zeros(3), self.next_contacts)
+        self.next_contacts = contacts[0]
+        return guess

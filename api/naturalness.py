@@ -1,0 +1,84 @@
+"""Finds the frames of a clip or a take that the engine MoGlow holds to be unlikely."""
+
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.body.body import Body
+from ..core.body.retarget import retarget
+from ..core.clips.frames import RATE
+from ..core.engines.moglow.engine import MOGLOW
+from ..core.engines.moglow.judge import FEWEST_FRAMES, Judge
+from ..core.engines.moglow.model import FlowModel
+from ..core.engines.tuning import Tuning
+from ..core.errors import StridepathError, suggestion
+from ..core.library.naturalness import Naturalness
+from ..core.work import Work
+from ..scene import building, engines, playback
+from ..scene.clips import sample_frames
+from ..scene.scratch import exists, require, scene_fps
+from ..scene.takes import Take
+from .job import Job
+from .library import Library
+from .values import instance
+
+
+class _Subject(NamedTuple):
+    name: str
+    armature: bpy.types.Object
+    action: bpy.types.Action
+    frames: Array  # of the action, at the library's rate
+    delay: int = 0
+
+
+@Job
+def naturalness(library: Library, subject: str | Take) -> Work[Naturalness]:
+    """Scores every frame of a take, or of the library's clip of this name, as it is now keyed.
+
+    The engine "moglow" is trained first, if it has not been.
+    """
+    instance(library, "library", Library, "an api.Library")
+    name, armature, action, frames, delay = (
+        _of_take(subject) if isinstance(subject, Take) else _of_clip(library, subject)
+    )
+    if len(frames) < FEWEST_FRAMES:
+        raise StridepathError(f"{name!r} is too short to judge: it needs {FEWEST_FRAMES} frames at {RATE} a second")
+    rig = yield from building.rig_of(armature)
+    motion = rig.body.from_rest((yield from playback.play(armature, rig.bones, action, frames)))
+    built = yield from library.built()
+    to_library = retarget(rig.body, built.library.body)
+    model, _ = yield from engines.prepared(library.armature, built, MOGLOW, Tuning())
+    assert isinstance(model, FlowModel)
+    judge = yield from Judge.of(model.trained)
+    scores = yield from judge.scores(to_library(motion))
+    bones = motion.positions[:, _limb_bones(rig.body)].astype(np.float32)
+    return Naturalness(name, frames + delay, scores, bones, rig.body.hips(motion.positions))
+
+
+def _of_take(take: Take) -> _Subject:
+    require(take.armature, "ARMATURE", "take's character")
+    if not exists(take.action):
+        raise StridepathError("The take's action has been deleted")
+    steps = int((take.frame_end - take.frame_start) * RATE / scene_fps())
+    frames = take.frame_start - take.delay + np.arange(steps + 1) * scene_fps() / RATE
+    return _Subject(take.action.name, take.armature, take.action, frames, take.delay)
+
+
+def _of_clip(library: Library, name: object) -> _Subject:
+    if not isinstance(name, str):
+        raise StridepathError(f"`subject` must be a take or the name of a clip, not {name!r}")
+    if name not in library.clips:
+        raise StridepathError(f"The library has no clip named {name!r}{suggestion(name, library.clips.keys())}")
+    clip = library.clips[name]
+    if not clip.action:
+        raise StridepathError(f"The action of the clip {name!r} has been deleted")
+    return _Subject(name, library.armature, clip.action, sample_frames(name, clip.start, clip.end, clip.fps))
+
+
+def _limb_bones(body: Body) -> Array:
+    """(bones, 2): each joint on the way from the top of the body to a landmark, and its parent."""
+    skeleton, depth = body.skeleton, len(body.skeleton.lineage(body.top))
+    joints = sorted({joint for end in body.landmarks for joint in skeleton.lineage(end)[depth:]})
+    return np.array([(joint, skeleton.parents[joint]) for joint in joints], np.int64)
