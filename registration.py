@@ -20,11 +20,13 @@ from .operators import (
     takes,
     watch,
 )
+from .operators import company as company_operators
 from .operators import cues as cue_operators
 from .operators import training as training_operators
 from .operators import video as video_operators
 from .operators.state import showing
 from .panels import clips as clip_panels
+from .panels import company as company_panels
 from .panels import handles, more, overlay, walkable
 from .panels import inbetweens as inbetween_panels
 from .panels import path as path_panels
@@ -42,6 +44,7 @@ _MODULES = (
     takes,
     rigs,
     crowds,
+    company_operators,
     drive,
     inspector,
     cleaning,
@@ -50,6 +53,7 @@ _MODULES = (
     training_operators,
     clip_panels,
     path_panels,
+    company_panels,
     take_panels,
     training_panels,
     video_operators,

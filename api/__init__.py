@@ -17,6 +17,7 @@ from ..scene.keys import Output
 from ..scene.takes import Take
 from .background import to_background
 from .cleaning import clean_up_clip
+from .company import follow_leader, meet, together
 from .crowds import Areas, crowd
 from .drive import Driver, driver
 from .files import export, preview
@@ -70,6 +71,7 @@ __all__ = [
     "export",
     "find_route",
     "follow_curve",
+    "follow_leader",
     "follow_routes",
     "from_words",
     "import_clips",
@@ -80,6 +82,7 @@ __all__ = [
     "library_from_actions",
     "load_bone_map",
     "load_sample",
+    "meet",
     "preview",
     "preview_transition",
     "redo_walker",
@@ -92,5 +95,6 @@ __all__ = [
     "store_cues",
     "take_of",
     "to_background",
+    "together",
     "wander",
 ]

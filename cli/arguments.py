@@ -5,7 +5,22 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ..core.errors import StridepathError
-from .options import CLEAN, COMMON, CROWD, FILES, JOIN, ROUTES, STAGE, TRAIN, WALK, WANDER, WITHOUT, Option, Options
+from .options import (
+    CLEAN,
+    COMMON,
+    CROWD,
+    FILES,
+    JOIN,
+    ROUTES,
+    STAGE,
+    TOGETHER,
+    TRAIN,
+    WALK,
+    WANDER,
+    WITHOUT,
+    Option,
+    Options,
+)
 
 COMMANDS = {
     "walk": ("follow a curve (the default command)", WALK),
@@ -14,6 +29,7 @@ COMMANDS = {
     "wander": ("move about at random", WANDER),
     "crowd": ("fill curves, or the way between two areas, with walkers", CROWD),
     "routes": ("follow timed routes", ROUTES),
+    "together": ("walk several characters side by side, to a meeting, or after a leader", TOGETHER),
 }
 ALWAYS = {
     "overwrite": Option("allow an output to replace one of the inputs", bool),

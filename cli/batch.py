@@ -16,7 +16,7 @@ from ..api.walkers import Walked
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work, as_stage
 from ..scene.splice import KeptKeys, Range
-from . import inputs, jobs, requests, results, stage
+from . import inputs, jobs, plans, requests, results, stage
 from .jobs import Job
 from .names import Pointer, find_action
 from .options import Options, overlaid
@@ -97,8 +97,8 @@ def _open(job: Job, parts: str | None) -> _Opened:
 def _make_walkers(opened: _Opened, share: _Shard) -> Work[tuple[int, int]]:
     """Returns how many it made, and how many it found finished."""
     library = yield from opened.load_library()
-    plan = yield from requests.crowd_plan(opened.job.command, opened.options(0, library))
-    mine = share.of(len(plan.routes))
+    plan = yield from plans.plan_for(opened.job.command, opened.options(0, library))
+    mine = share.of(len(plan.characters))
     made = 0
     for done, index in enumerate(mine):
         if (yield from opened.parts.load(index)) is None:
@@ -209,6 +209,6 @@ def _gather_walkers(opened: _Opened, library: Pointer) -> Work[list[api.Take]]:
         part = yield from opened.parts.require(index)
         return part.result, part.frame_start
 
-    plan = yield from requests.crowd_plan(opened.job.command, opened.options(0, library))
+    plan = yield from plans.plan_for(opened.job.command, opened.options(0, library))
     opened.models.install(opened.options(0, library))
     return (yield from plan.staged(opened.job.command.title(), motion_of))

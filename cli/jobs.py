@@ -6,13 +6,14 @@ from pathlib import Path
 from ..core.errors import StridepathError, suggestion
 from ..core.files import read_json
 from . import inputs, video
-from .options import COMMON, CROWD, FILES, ROUTES, STAGE, WALK, WITHOUT, Option, Options, overlaid, some
+from .options import COMMON, CROWD, FILES, ROUTES, STAGE, TOGETHER, WALK, WITHOUT, Option, Options, overlaid, some
 
 MAX_SHOTS = 10_000
 KINDS = {  # for each of a job's main keys, its command and its options
     "shots": ("walk", WALK | COMMON | FILES | {"name": Option()}),
     "crowd": ("crowd", CROWD | COMMON),
     "routes": ("routes", ROUTES | COMMON),
+    "together": ("together", TOGETHER | COMMON),
 }
 PATHS = (*inputs.NAMED, "clips", "sentence_model", "output", "report", "preview", *video.FILES)
 STRUCTURED = {
@@ -49,10 +50,10 @@ class Job:
 def read(path: Path) -> Job:
     data = read_json(path)
     if not isinstance(data, dict):
-        raise StridepathError(f"{path.name} must be an object with one of 'shots', 'crowd' and 'routes'")
+        raise StridepathError(f"{path.name} must be an object with one of 'shots', 'crowd', 'routes' and 'together'")
     titles = [title for title in data if _plain(title) in KINDS]
     if len(titles) != 1:
-        raise StridepathError(f"{path.name} must have exactly one of 'shots', 'crowd' and 'routes'")
+        raise StridepathError(f"{path.name} must have exactly one of 'shots', 'crowd', 'routes' and 'together'")
     kind = _plain(titles[0])
     body = data.pop(titles[0])
     command, known = KINDS[kind]

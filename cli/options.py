@@ -10,6 +10,7 @@ from ..core.learn.run import EFFORTS
 from ..core.request.options import Holds, options_of
 from ..core.request.registry import CUE_TYPES
 from ..core.video.presets import PRESETS
+from ..scene.company_settings import FORMATIONS
 from ..scene.keys import TRAVELS
 from ..scene.preview import VIEWS
 
@@ -74,7 +75,9 @@ STAGE = {
     "mannequin": Option("put a simple body on a character that has none", bool),
 }
 COMMON = {
-    "target": Option("the scene's armature to animate; several for a mixed crowd", metavar="ARMATURE", count="+"),
+    "target": Option(
+        "the scene's armature to animate; several for a company or a crowd", metavar="ARMATURE", count="+"
+    ),
     "ground": Option("the scene's mesh or collection to walk on", metavar="NAME"),
     "frame_start": Option("the frame on which it begins", int),
     "travel": Option("what carries the character across the floor", choices=TRAVELS),
@@ -171,6 +174,20 @@ ROUTES = ENGINE | {
     "file": Option("a table of agent, time, x and y, or the output of SUMO, JuPedSim or Vadere"),
     "objects": Option("the scene's animated objects", metavar="NAME", count="+"),
     "origin": Option("the file's place that goes to the scene's origin", float, ("X", "Y"), count=2),
+}
+TOGETHER = {
+    **ENGINE,
+    "formation": Option("how the --target characters keep company", choices=tuple(name for name, _, _ in FORMATIONS)),
+    "gap": Option("metres from one's hips to the next's", float),
+    "glances": Option("abreast, look at each other now and then (default: yes)", bool),
+    "at": Option("metres along the curve at which to meet", float),
+    "frame": Option("the frame on which to meet", int),
+    "wait": Option("seconds to stand face to face", float),
+    "leader": Option("follow this animated character or object of the scene", metavar="NAME"),
+    "frames": Option("follow it through these only", int, ("FIRST", "LAST"), count=2),
+    "own_clips": Option("a character that has a library of its own moves with that", bool),
+    **{name: WALK[name] for name in ("curve", "points", "bezier", "cyclic", "label", "style", "speed", "cue")},
+    **{name: WALK[name] for name in ("start_standing", "end_standing")},
 }
 
 # What --no-NAME gives, for the options that a scene may have saved and for which no value means "none".

@@ -41,7 +41,7 @@ def targets(options: Options) -> list[bpy.types.Object]:
 def target(options: Options) -> bpy.types.Object:
     chosen = targets(options)
     if len(chosen) > 1:
-        raise StridepathError("Only a crowd or routes can have several targets")
+        raise StridepathError("Only a crowd, routes or together can have several targets")
     return chosen[0]
 
 

@@ -5,7 +5,7 @@ import bpy
 from ..operators import choices
 from ..operators.crowds import timing
 from ..scene import stored
-from . import video
+from . import company, video
 from .names import pointer
 from .options import Options
 
@@ -29,6 +29,8 @@ def read(command: str) -> Options:
         options["ground"] = pointer(ground)
     if command == "walk":
         options |= _walk(context)
+    if command == "together":
+        options |= company.saved(context)
     if command == "crowd":
         options |= _crowd(context)
     if command in ("crowd", "routes") and settings.crowd.characters:

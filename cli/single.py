@@ -3,7 +3,7 @@
 from .. import api
 from ..core.errors import StridepathError
 from ..core.work import Work
-from . import inputs, requests, results, stage, training, video
+from . import inputs, plans, requests, results, stage, training, video
 from .options import Options, overlaid, some
 
 NEEDED = {"join": ("first", "second"), "wander": ("seconds",)}
@@ -22,8 +22,8 @@ def run(command: str, given: Options) -> Work[str]:
     if not (command == "clean" and _needs_no_library(options)):
         options["library"] = yield from stage.load_library(options)
         training.choose_effort(options)
-    if command in ("crowd", "routes"):
-        plan = yield from requests.crowd_plan(command, options)
+    if command in plans.COMMANDS:
+        plan = yield from plans.plan_for(command, options)
         takes = yield from plan.staged(command.title())
     else:
         takes = [(yield from _take(command, options))]

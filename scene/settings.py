@@ -16,6 +16,7 @@ from bpy.props import (
 from ..core.engines.registry import ENGINES, FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.request.options import options_of
+from .company_settings import StridepathCompany
 from .lengths import in_metres
 from .options import style_property, with_options
 from .schema import StridepathBoneMap, StridepathLibrary, StridepathSceneTake, label_property
@@ -202,6 +203,7 @@ class StridepathSettings(bpy.types.PropertyGroup):
     nla: BoolProperty(name="Push to NLA", description="Put the take on a new NLA track")
     tuning: PointerProperty(type=StridepathTuning)
     crowd: PointerProperty(type=StridepathCrowd)
+    company: PointerProperty(type=StridepathCompany)
 
     colour: EnumProperty(name="Track", description="How the take's track is coloured", items=COLOURS, update=_redraw)
     show_footprints: BoolProperty(
@@ -218,4 +220,4 @@ class StridepathSettings(bpy.types.PropertyGroup):
     )
 
 
-CLASSES = (StridepathTuning, StridepathCrowd, StridepathLock, StridepathSettings)
+CLASSES = (StridepathTuning, StridepathCrowd, StridepathCompany, StridepathLock, StridepathSettings)
