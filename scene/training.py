@@ -25,14 +25,19 @@ class Training:
 
     armature: bpy.types.Object
     run: Run
-    times: deque[float] = field(default_factory=lambda: deque(maxlen=TIMED_STEPS))  # at which steps ended
+    # When each step ended, and the share of the run that was done then.
+    times: deque[tuple[float, float]] = field(default_factory=lambda: deque(maxlen=TIMED_STEPS))
+
+    def note(self, done: float) -> None:
+        if done > (self.times[-1][1] if self.times else 0):
+            self.times.append((time.perf_counter(), done))
 
     def time_left(self) -> str:
         """In words. Empty until it can be told."""
         if len(self.times) < FEWEST_TIMED:
             return ""
-        step_seconds = (self.times[-1] - self.times[0]) / (len(self.times) - 1)
-        seconds = step_seconds * (self.run.steps - self.run.step)
+        (then, done_then), (now, done) = self.times[0], self.times[-1]
+        seconds = (now - then) * (1 - done) / (done - done_then)
         return f"{seconds / 60:.0f} min left" if seconds >= 90 else f"{max(5, 5 * round(seconds / 5))} s left"
 
     def keep(self) -> None:
@@ -56,7 +61,7 @@ def train(armature: bpy.types.Object, library: Library, engine: LearnedEngine, e
     under_way.append(training)
     try:
         for progress in engine.advance(library, run):
-            training.times.append(time.perf_counter())
+            training.note(engine.share_done(run))
             yield Progress(", ".join(filter(None, [progress.stage, training.time_left()])), progress.share)
     except GeneratorExit:
         training.keep()

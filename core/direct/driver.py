@@ -96,7 +96,7 @@ class Steering:
         tempo = self.warp / stride
         if scurry and self.frames[-1].label[0] == RUN:
             tempo += scurry * max(quickest_tempo(self.library.gaits[RUN], self.library.body.scale) - tempo, 0)
-        if control.gait == IDLE and 0 < abs(self.frames[-1].step[0]) * RATE < SETTLING * self.library.body.scale:
+        if control.gait == IDLE and 0 < self._engine_speed() < SETTLING * self.library.body.scale:
             tempo = SETTLING_TEMPO
         frame = self._advanced(control, tempo)
         is_under_way = frame.label[0] != IDLE or (self.made and frame.step[0] and not frame.turn[0])

@@ -73,6 +73,14 @@ class Model(ABC):
         """One that leads on from these frames, and will be asked to stand and for these gaits."""
 
 
+class WanderingModel(Model):
+    """One that makes its own way with no goal. Its engine `wanders`."""
+
+    @abstractmethod
+    def wandering(self, gait: int, seconds: float, radius: float) -> Work[Frames]:
+        """Travel at random, by its seed, that keeps to about `radius` of where it starts."""
+
+
 class Store:
     """Keeps what is slow to work out for a library. This one keeps nothing; the add-on's is on disk."""
 
@@ -94,3 +102,4 @@ class Engine(Generic[S]):
     Settings: type[S]  # a frozen dataclass of options, from which properties, panel rows and job keys are made
     prepare: Callable[[Library, S, Store], Work[Model]]
     takes_pushes: bool = False
+    wanders: bool = False

@@ -33,6 +33,8 @@ class Method(ABC):
 
     stages: dict[str, int]  # the title of each, in order, with its steps at normal effort
     Settings: type = NoSettings  # which bear on playing only, so that changing them trains nothing
+    step_costs: dict[str, float] = {}  # how long a stage's step takes, beside the others'; by default 1
+    wanders = False
 
     @abstractmethod
     def begin(self, library: Library, rng: np.random.Generator) -> Work[Beginning]: ...
@@ -63,7 +65,9 @@ class LearnedEngine(Engine[Any]):
             yield from engine.advance(library, run)
             return method.tuned((yield from engine.model(library, run)), settings)
 
-        engine = LearnedEngine(name, title, description, method.Settings, prepare, method=method)
+        engine = LearnedEngine(
+            name, title, description, method.Settings, prepare, wanders=method.wanders, method=method
+        )
         return engine
 
     def begin(self, library: Library, effort: str = "normal", seed: int = 0) -> Work[Run]:
@@ -90,6 +94,12 @@ class LearnedEngine(Engine[Any]):
                 f"{', '.join(changed[:NAMES_SHOWN])}. Train it from the start"
             )
         yield from train(run, lambda stage: self.method.lesson(library, run, stage))
+
+    def share_done(self, run: Run) -> float:
+        """Of the time that the run's steps take."""
+        costs = [self.method.step_costs.get(title, 1.0) for title in run.stages]
+        steps = np.array(list(run.stages.values()))
+        return float(np.dot(costs, np.clip(run.step - (np.cumsum(steps) - steps), 0, steps)) / np.dot(costs, steps))
 
     def fits(self, library: Library, run: Run) -> bool:
         """Whether the run was for this skeleton, and so can be played whatever has become of the clips."""

@@ -21,10 +21,8 @@ from .plans import PAST, Plan, Track, standing, travel_plan, turn_plan
 from .segment import History, Segment
 from .springs import SprungTrack
 from .stepping import FRAMES_PER_SLICE
-from .wishes import IS_AHEAD, Wishes, wishes_along
+from .wishes import Wishes, wishes_along
 
-CATCHING_UP = 0.5  # seconds in which it is wished that the root be back on its track
-MOST_CATCHING_UP = 0.3  # m/s, for a body of adult size
 OPENINGS = 12  # examples that best suit the beginning, which seeds take in turn
 MEETING_SECONDS = 0.7  # on either side of its place, within which other motion may be met in step
 MISS_WEIGHT = 0.5  # a metre that this is off its place counts as this many spreads of mismatch in the pose
@@ -63,20 +61,30 @@ class PilotedModel(PlannedModel, Generic[L]):
     def _check_knows(self, gait: int) -> None:
         self.trained.check_knows(gait)
 
+    def under_way(self, gait: int, speed: float, seed: int) -> Frames:
+        """A frame that goes straight on."""
+        frame = self._going(gait, speed)
+        return self._posed(frame, _going_on(frame), seed)
+
     def _opening(self, goal: Travel) -> History:
         """Under way, in the pose of an example that goes on as the guide does."""
-        library, guide = self.library, goal.guide
-        bearing = library.gaits[goal.gait].bearing
-        step = np.full(1, goal.speed / RATE * np.exp(1j * bearing))
-        frame = replace(library.frames[:1].motionless(), step=step, label=np.full(1, goal.gait), source=np.full(1, -1))
-        heading = float(guide.direction(goal.start)) - bearing
+        guide, frame = goal.guide, self._going(goal.gait, goal.speed)
+        heading = float(guide.direction(goal.start)) - self.library.gaits[goal.gait].bearing
         history = History(frame, goal.start, guide.point(goal.start), heading)
-        wishes = wishes_along(travel_plan(library, history, goal).track, self.trained.labels, guide.scale)
-        rank = (replace(goal, seed=0).rng().integers(OPENINGS) + goal.seed % OPENINGS) % OPENINGS
-        code, contacts = self._example(wishes.pick(0), rank)
+        turn = int(replace(goal, seed=0).rng().integers(OPENINGS)) + goal.seed
+        return replace(history, frames=self._posed(frame, travel_plan(self.library, history, goal).track, turn))
+
+    def _going(self, gait: int, speed: float) -> Frames:
+        """One frame, in any pose."""
+        step = np.full(1, speed / RATE * np.exp(1j * self.library.gaits[gait].bearing))
+        return replace(self.library.frames[:1].motionless(), step=step, label=np.full(1, gait), source=np.full(1, -1))
+
+    def _posed(self, frame: Frames, track: Track, turn: int) -> Frames:
+        """As one of the examples that best suit the track's beginning, which are taken in turn."""
+        wishes = wishes_along(track, self.trained.labels, self.library.body.scale)
+        code, contacts = self._example(wishes.pick(0), turn % OPENINGS)
         hips, rotations = hips_and_rotations(self.trained.code.decoded(code))
-        posed = replace(frame, hips=hips, rotations=rotations.astype("f4"), contacts=contacts > 0.5)
-        return replace(history, frames=posed)
+        return replace(frame, hips=hips, rotations=rotations.astype("f4"), contacts=contacts > 0.5)
 
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
         track = turn_plan(goal.angle) if isinstance(goal, Turn) else standing(2 + int(goal.seconds * RATE))
@@ -140,17 +148,17 @@ class PilotedModel(PlannedModel, Generic[L]):
         pilot = self.pilot(recent, wishes.pick(0), rank)
         place, heading = complex(track.places[0]), float(track.headings[0])
         for n in range(len(track.places) - 1):
-            planned = wishes.pick(n)
-            askew = track.headings[n] - heading
-            astray = (track.places[n] - place) * np.exp(-1j * heading) / (CATCHING_UP * scale) if holds_place else 0j
-            astray *= MOST_CATCHING_UP / max(abs(astray), MOST_CATCHING_UP)
-            catching_up = IS_AHEAD * min(float(np.abs(planned.velocities[0, -1])) / MOST_CATCHING_UP, 1.0)
-            velocities = planned.velocities * np.exp(1j * askew) + astray * catching_up
-            turns = planned.turns + askew / CATCHING_UP * catching_up
-            made = pilot.step(planned._replace(velocities=velocities, turns=turns))
+            astray = (track.places[n : n + 1] - place) * np.exp(-1j * heading) / scale
+            made = pilot.step(wishes.pick(n).catching_up(astray * holds_place, track.headings[n : n + 1] - heading))
             place += made.step * np.exp(1j * heading)
             heading += made.turn
             yield _Flown(made, place, heading)
+
+
+def _going_on(frames: Frames) -> Track:
+    """As the last of these moves."""
+    twice = frames[np.full(2, -1)]
+    return Track(*twice.track(), np.zeros(2), twice.label)
 
 
 class Driven(Controller):
@@ -159,8 +167,7 @@ class Driven(Controller):
     def __init__(self, model: PilotedModel, history: Frames) -> None:
         self.trained = model.trained
         self.springs = SprungTrack(history, model.library.body.scale)
-        going_on = history[np.full(2, -1)]
-        wishes = self._wishes(Track(*going_on.track(), np.zeros(2), going_on.label)).pick(0)
+        wishes = self._wishes(_going_on(history)).pick(0)
         self.wished = self.noticed = self.heeded = wishes  # eased twice, so that no change of mind is a jolt
         self.pilot = model.pilot(history, wishes)
 

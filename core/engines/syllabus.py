@@ -1,4 +1,4 @@
-"""What a network that steps is trained on, as its run records it: the gaits, the clips held out, and the poses' code."""
+"""What a network that steps is trained on, as its run records it: its gaits, held-out clips and code of poses."""
 
 from collections.abc import Sequence
 from dataclasses import fields

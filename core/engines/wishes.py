@@ -16,6 +16,8 @@ IS_AHEAD = OFFSETS[1:] > 0
 GAIT_OFFSETS = np.array([0, 12])
 GAIT_SMOOTHING = 0.2  # seconds
 STIRRING = 0.08  # m/s or radians a second in any span, under which the body comes to rest
+CATCHING_UP = 0.5  # seconds in which it is wished that the root be back on its track
+MOST_CATCHING_UP = 0.3  # m/s, for a body of adult size
 
 
 class Wishes(NamedTuple):
@@ -27,8 +29,23 @@ class Wishes(NamedTuple):
     gaits: Array  # the share of each, now and soon
     oddness: Array  # 0 but in some examples. Untold, a network would average all the ways that a gait is done
 
+    @staticmethod
+    def joined(parts: "Sequence[Wishes]") -> "Wishes":
+        return Wishes._make(np.concatenate(column) for column in zip(*parts, strict=True))
+
     def pick(self, frame: int) -> "Wishes":
         return Wishes(*(values[frame : frame + 1] for values in self))
+
+    def at(self, frames: Array) -> "Wishes":
+        return Wishes(*(values[frames] for values in self))
+
+    def catching_up(self, astray: Array, askew: Array) -> "Wishes":
+        """For roots that are off their track: it lies `astray` in their space, and is turned by `askew` from them."""
+        hurry = astray[:, None] / CATCHING_UP
+        hurry *= MOST_CATCHING_UP / np.maximum(np.abs(hurry), MOST_CATCHING_UP)
+        shares = IS_AHEAD * np.minimum(np.abs(self.velocities[:, -1:]) / MOST_CATCHING_UP, 1.0)
+        velocities = self.velocities * np.exp(1j * askew[:, None]) + hurry * shares
+        return self._replace(velocities=velocities, turns=self.turns + askew[:, None] / CATCHING_UP * shares)
 
     def towards(self, other: "Wishes", share: float) -> "Wishes":
         return Wishes(*(own + share * (theirs - own) for own, theirs in zip(self, other, strict=True)))

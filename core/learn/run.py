@@ -9,6 +9,9 @@ from ..arrays import Array
 from . import model_file
 
 EFFORTS = {"quick": 0.25, "normal": 1.0, "thorough": 4.0}  # times an engine's usual number of steps
+UNTRAINED_LOSS = (
+    "untrained_loss"  # among the facts, if the scored stage begins with an easier task than it is scored on
+)
 ARRAY_GROUPS = ("weights", "tables", "moments")
 
 
@@ -41,9 +44,14 @@ class Run:
         return len(self.scores) == len(self.stages)
 
     @property
+    def scored_stage(self) -> int:
+        """The number of the last one that has a score. One that learns by reward has none."""
+        return max((n for n, score in enumerate(self.scores.values()) if score is not None), default=-1)
+
+    @property
     def score(self) -> float | None:
-        """The last stage's. None until it is finished, and where no clip could be spared."""
-        return list(self.scores.values())[-1] if self.finished else None
+        """That stage's. None until the run is finished, and where no clip could be spared."""
+        return list(self.scores.values())[self.scored_stage] if self.finished else None
 
     def to_bytes(self) -> bytes:
         facts = {name: value for name, value in vars(self).items() if name not in (*ARRAY_GROUPS, "losses")}

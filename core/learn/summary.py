@@ -4,7 +4,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..library.pictures import BACKGROUND, GRID
-from .run import Run
+from .run import UNTRAINED_LOSS, Run
 
 SIZE = 64  # pixels along a side
 MARGIN = 4  # pixels above and below the curve
@@ -26,11 +26,12 @@ def carried_over(run: Run) -> float | None:
     """How far the loss fell on held-out clips, as a share of how far it fell on the others."""
     if run.score is None:
         return None
-    losses = stage_losses(run)[-1]
+    losses = stage_losses(run)[run.scored_stage]
     last = losses[-max(1, round(LAST_SHARE * len(losses))) :].mean()
-    if last >= losses[0]:
+    first = run.facts.get(UNTRAINED_LOSS, losses[0])
+    if last >= first:
         return 0.0
-    return float(np.clip((losses[0] - run.score) / (losses[0] - last), 0, 1))
+    return float(np.clip((first - run.score) / (first - last), 0, 1))
 
 
 def verdict(run: Run) -> str:

@@ -196,4 +196,5 @@ GRAPH = Engine(
     "Plans ahead through your clips. Follows a curve best, and keeps closest to the capture",
     NoSettings,
     lambda library, _settings, _store: ready(GraphModel(library)),
+    wanders=True,
 )

@@ -1,0 +1,1 @@
+"""Motion VAE, after Ling and others (2020)."""

@@ -1,0 +1,90 @@
+"""The policy that chooses each latent, and its first lesson: the encoder says what it should have chosen (DAgger)."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array
+from ...learn.adamw import AdamW
+from ...learn.ppo import Policy, Rounds
+from ...learn.run import Run
+from ...learn.tape import Value, Weights
+from ...learn.training import Lesson
+from ...work import Progress, Work
+from ..wishes import GAIT_OFFSETS, SPANS
+from .autoencoder import LATENTS, Autoencoder, bounded
+from .rehearsal import Rehearsal, usable_rows
+from .states import Examples, State, manners_of
+
+WIDTHS = (128, 128)
+LAG_UNIT = 0.2  # units of the state, by which the root's speeds are usually not those wished
+# A round.
+BODIES = 192
+HORIZON = 32  # frames
+REJOINING = 4  # frames after which a body is matched with its example again
+LATENT_NOISE = 0.25
+UPDATES = 64
+BATCH = 256
+OPTIMISER = AdamW(4e-3)
+OWN_FROM = (0.03, 0.3)  # shares of the stage, between which the policy takes over the playing from the encoder
+SOFTENING = 0.1  # of a squared error, so that its root has a slope at zero
+
+
+class _Shown(NamedTuple):
+    observations: Array
+    latents: Array  # the encoder's
+
+    def loss(self, policy: Policy, weights: Weights, rng: np.random.Generator) -> Value:
+        rows = rng.integers(len(self.latents), size=BATCH)
+        errors = policy.act(weights, self.observations[rows]) - self.latents[rows]
+        return (((errors * errors).sum(axis=1) + SOFTENING) ** 0.5).mean()
+
+
+@dataclass(frozen=True, eq=False)
+class Chooser:
+    autoencoder: Autoencoder
+
+    @cached_property
+    def policy(self) -> Policy:
+        wishes = 3 * SPANS + len(GAIT_OFFSETS) * self.autoencoder.labels + 2
+        return Policy("policy", self.autoencoder.features + wishes + 3, LATENTS, widths=WIDTHS)
+
+    def observations(self, state: State, wished: Array, next_moves: Array) -> Array:
+        units = self.autoencoder.units
+        lag = (next_moves - state.move) / (LAG_UNIT * units.move)
+        return np.concatenate([units.features(state), wished, lag], axis=1)
+
+    def lesson(self, run: Run, stage: str, examples: Examples) -> Lesson:
+        firsts = usable_rows(examples, HORIZON)
+
+        def play(weights: Weights, step: int, rng: np.random.Generator) -> Work[_Shown]:
+            own_share = float(np.interp(step / run.stages[stage], OWN_FROM, (0, 1)))
+            return self._played({**run.weights, **weights}, examples, rng.choice(firsts, BODIES), own_share, rng)
+
+        rounds = Rounds(run, self.policy.name, UPDATES, play)
+        return Lesson(
+            OPTIMISER, lambda weights, rng: rounds.played.loss(self.policy, weights, rng), None, rounds.prepare
+        )
+
+    def _played(
+        self, weights: Weights, examples: Examples, firsts: Array, own_share: float, rng: np.random.Generator
+    ) -> Work[_Shown]:
+        autoencoder = self.autoencoder
+        rehearsal = Rehearsal(examples, autoencoder.code, autoencoder.units, firsts, rng)
+        state, shown = rehearsal.state, []
+        for frame in range(HORIZON):
+            if (frame + 1) % REJOINING == 0:
+                rehearsal.rejoin(state, HORIZON - frame)
+            wishes = examples.wishes.at(rehearsal.rows)
+            wished = autoencoder.units.wished(wishes, examples.leads[rehearsal.rows])
+            seen, manners = self.observations(state, wished, wishes.next_moves()), manners_of(wishes)
+            rehearsal.advance()
+            right = bounded(autoencoder.encoded(weights, state, manners, rehearsal.state)[0])
+            shown.append((seen, right))
+            latents = np.where(rng.random((BODIES, 1)) < own_share, self.policy.act(weights, seen), right)
+            latents += LATENT_NOISE * rng.standard_normal(latents.shape, np.float32)
+            state = examples.confined(autoencoder.decoded(weights, state, manners, bounded(latents)))
+            yield Progress("Playing", frame / HORIZON)
+        return _Shown._make(np.concatenate(column) for column in zip(*shown, strict=True))
