@@ -16,7 +16,7 @@ from ..core.path.wayfinding import find_way
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.options import is_number
 from ..core.request.spans import SpanCue
-from ..core.work import Work
+from ..core.work import Progress, Work
 from ..scene import building, moments
 from ..scene.cues import read_cues
 from ..scene.curves import create_curve, read_path
@@ -30,7 +30,7 @@ from .takes import store_cues
 Place: TypeAlias = Sequence[float] | bpy.types.Object
 MOST_VIA = 200
 FURTHEST = 1e8  # metres from the origin
-TOLERANCE = 0.03  # metres that the curve may stray from the way that was found, for a body of adult size
+TOLERANCE = 0.035  # metres that the curve may stray from the way that was found, for a body of adult size
 RESOLUTION = 32  # points of each of its segments, which are long
 
 
@@ -57,7 +57,9 @@ def find_route(
     named = [("start", start), *(("via", place) for place in between), ("goal", goal)]
     stops = np.array([_point(place, role, frame) for role, place in named])
     build = yield from build_of(target)
-    line = yield from find_way(solid_scenery(ground, frame), build, stops)
+    scenery = solid_scenery(ground, frame)
+    yield Progress("Reading the set", 1)
+    line = yield from find_way(scenery, build, stops)
     return _curve(fitted(line, TOLERANCE * build.scale), name)
 
 

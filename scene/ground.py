@@ -1,9 +1,6 @@
 """The ground from meshes, or from a curve's own height."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
-from itertools import groupby
 from typing import NamedTuple, TypeAlias
 
 import bpy
@@ -17,9 +14,8 @@ from ..core.path.build import BANK, HEIGHT, STAIR
 from ..core.path.ground import SAMPLE, Ground, Probe, level, survey
 from ..core.path.path import Path
 from ..core.path.scenery import Scenery
-from . import cache, moments
+from .scenery import faces_of, read_scenery
 from .scratch import exists
-from .units import into_metres, transformed
 
 # Metres, for a body of adult size.
 HEADROOM = 0.7  # a surface nearer than this overhead is stepped onto
@@ -39,92 +35,16 @@ def objects_of(source: Meshes, role: str) -> list[bpy.types.Object]:
     return list(source.all_objects) if isinstance(source, bpy.types.Collection) else [source]
 
 
-class _Shape(NamedTuple):
-    """One mesh, or one instance of it."""
-
-    owner: bpy.types.Object
-    points: Array
-    corners: Array  # (n, 3) indices of its triangles' points
-    matrix: Array  # into metres
-
-    def faces(self) -> Array:
-        is_mirrored = np.linalg.det(self.matrix[:3, :3]) <= 0
-        return transformed(self.matrix, self.points)[self.corners[:, :: -1 if is_mirrored else 1]]
-
-
-def _shapes(objects: list[bpy.types.Object], frame: int | None) -> list[_Shape]:
-    graph, wanted = bpy.context.evaluated_depsgraph_get(), set(objects)
-    moving = [obj for obj in objects if frame is not None and moments.may_move(obj)]
-    since = {obj: moments.world_at(obj, frame) @ np.linalg.pinv(into_metres(obj.matrix_world)) for obj in moving}
-    meshes: dict[int, tuple[Array, Array]] = {}
-    shapes = []
-
-    def add(owner: bpy.types.Object, mesh: bpy.types.Mesh, matrix: Array) -> None:
-        if mesh.as_pointer() not in meshes:
-            points, corners = np.empty((len(mesh.vertices), 3), "f4"), np.empty((len(mesh.loop_triangles), 3), "i4")
-            mesh.vertices.foreach_get("co", points.ravel())
-            mesh.loop_triangles.foreach_get("vertices", corners.ravel())
-            meshes[mesh.as_pointer()] = points, corners
-        shapes.append(_Shape(owner, *meshes[mesh.as_pointer()], matrix))
-
-    for instance in graph.object_instances:
-        owner = (instance.parent if instance.is_instance else instance.object).original
-        if owner in wanted and instance.object.type == "MESH":
-            matrix = into_metres(instance.matrix_world)
-            add(owner, instance.object.data, since[owner] @ matrix if owner in since else matrix)
-    seen = {shape.owner for shape in shapes}
-    for obj in objects:  # hidden ones, such as a collision proxy
-        if obj not in seen and obj.type == "MESH":
-            add(obj, obj.evaluated_get(graph).data, moments.world_at(obj, frame))
-    return shapes
-
-
 def triangles(objects: list[bpy.types.Object], frame: int | None = None) -> Array:
     """(n, 3, 3) in metres, with modifiers and instances, wound so that normals point out.
 
     Objects that move are taken where they are on `frame`.
     """
-    return np.concatenate([np.zeros((0, 3, 3)), *(shape.faces() for shape in _shapes(objects, frame))])
+    return np.concatenate([np.zeros((0, 3, 3)), *faces_of(objects, frame).values()])
 
 
 def scenery_of(source: Meshes, frame: int | None = None) -> Scenery:
-    """The same one, with its maps, for as long as the meshes stay as they are. Characters are no part of it."""
-    objects = objects_of(source, "ground")
-    cutters = {cutter for obj in objects for cutter in _cutters(obj)}
-    objects = [obj for obj in dict.fromkeys(objects) if not (obj.find_armature() or obj in cutters)]
-    shapes = sorted(_shapes(objects, frame), key=lambda shape: shape.owner.name)
-    moving = frozenset(obj.name for obj in objects if moments.may_move(obj))
-    key = ("scenery", _digest(shapes), moving)
-    if known := cache.memory.get(key):
-        return known
-    owned = groupby(shapes, lambda shape: shape.owner.name)
-    scenery = Scenery.of({name: np.concatenate([shape.faces() for shape in own]) for name, own in owned})
-    return cache.memory.put(key, replace(scenery, moving=moving))
-
-
-def _cutters(obj: bpy.types.Object) -> list[bpy.types.Object]:
-    """What its booleans cut with. The box that makes a doorway must not shut it."""
-    booleans = [each for each in obj.modifiers if each.type == "BOOLEAN" and each.show_viewport]
-    collections = [each.collection for each in booleans if each.operand_type == "COLLECTION" and each.collection]
-    cutters = [each.object for each in booleans if each.operand_type == "OBJECT" and each.object]
-    cutters += [member for collection in collections for member in collection.all_objects]
-    return [cutter for cutter in cutters if not _is_solid(cutter)]
-
-
-def _is_solid(obj: bpy.types.Object) -> bool:
-    """Whether it is there to be seen, as a pillar is that also cuts its own hole."""
-    return obj.visible_get() and not obj.hide_render and obj.display_type not in ("WIRE", "BOUNDS")
-
-
-def _digest(shapes: list[_Shape]) -> bytes:
-    digest = hashlib.sha1(usedforsecurity=False)
-    numbers: dict[int, int] = {}
-    for shape in shapes:
-        if id(shape.points) not in numbers:
-            numbers[id(shape.points)] = len(numbers)
-            digest.update(shape.points.tobytes() + shape.corners.tobytes())
-        digest.update(f"{shape.owner.name} {numbers[id(shape.points)]}".encode() + shape.matrix.tobytes())
-    return digest.digest()
+    return read_scenery(objects_of(source, "ground"), frame)
 
 
 def solid_scenery(source: Meshes, frame: int | None = None) -> Scenery:

@@ -4,22 +4,26 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, between, eased_around, to_xy, to_xyz, windows, wrap
+from ..arrays import Array, between, eased_around, envelope, to_xy, to_xyz, windows, wrap
 from ..work import Progress, Work
 from .walkmap import WalkMap
 
 # Lengths are in metres for a body of adult size, and strengths are beside a tension of 1.
-SPACING = 0.15
+SPACING = 0.2
 STIFFNESS = 0.8
 SHYNESS = 16.0  # within its comfort
 FEAR = 300.0  # within its berth
 SQUARENESS = 30.0
-DAMPING = 0.3
+DAMPING = 0.5
 HELD = 1e6
-FIRST_MOVE = 0.3  # the most that a point moves in a round
-COOLING = 0.88  # the share of that which is left for the next
+MOST_MOVE = 0.35  # of a point, in a round
+GIVE = 0.05  # by which it may then go nearer to an obstacle than the body needs
+EVENNESS = 1.5  # points
+COOLING = 0.74
+SHARPEST = 0.6  # radians at one point
+CUTS = 3
 SETTLED = 0.004
-ROUNDS = 28
+ROUNDS = 15
 WIDENING = 0.3  # metres of clearance that a line gains for each metre from a stop that has less
 GLANCES = np.linspace(-0.5, 0.5, 5)  # shares of its comfort to its left, from where a point looks for obstacles
 DOOR = 1.5  # the widest
@@ -27,7 +31,7 @@ DOOR_LEAD = 0.45  # before and after a door, or a flight, that is walked straigh
 DOOR_EASE = 0.5
 FLARE = 0.15  # by which a door is narrower than the way near it
 RISER = 0.06
-FLIGHT = 0.6  # within which a riser has another, in a flight
+FLIGHT = 0.65  # within which a riser has another, in a flight
 _GRID = (np.arange(-3, 4)[:, None] + 1j * np.arange(-3, 4)).ravel()
 DISC = 0.13 * _GRID[np.abs(_GRID) < 3.3]  # over which the slope of a flight is taken
 
@@ -89,12 +93,12 @@ def relaxed(walkmap: WalkMap, legs: list[Array]) -> Work[Array]:
     """Each leg is a line of (n, 3) points that the body fits along, and begins where the last ends. Their ends stay."""
     reach = walkmap.build.reach
     for number in range(ROUNDS):
-        legs = [evenly(leg, SPACING * reach) for leg in legs]
+        legs = [_unkinked(walkmap, evenly(leg, SPACING * reach)) for leg in legs]
         stops = np.cumsum([0, *(len(leg) - 1 for leg in legs)])
         points = np.concatenate([legs[0][:1], *(leg[1:] for leg in legs)])
         spots = walkmap.spots_at(points)
         points[:, 2] = np.where(spots >= 0, walkmap.floors.height[spots], points[:, 2])
-        moves = _moves(walkmap, points, spots, stops, FIRST_MOVE * COOLING**number * reach)
+        moves = _moves(walkmap, points, spots, stops, COOLING**number)
         moves[walkmap.spots_at(points + to_xyz(moves)) < 0] = 0
         points += to_xyz(moves)
         legs = [points[first : last + 1] for first, last in zip(stops[:-1], stops[1:], strict=True)]
@@ -104,8 +108,21 @@ def relaxed(walkmap: WalkMap, legs: list[Array]) -> Work[Array]:
     return points
 
 
-def _moves(walkmap: WalkMap, points: Array, spots: Array, stops: Array, most: float) -> Array:
-    """One step of Newton's method, in which each point moves only sideways."""
+def _unkinked(walkmap: WalkMap, points: Array) -> Array:
+    """With its sharpest corners cut. Points that move sideways into such a corner would cross."""
+    for _ in range(CUTS):
+        rows = 1 + np.flatnonzero(np.abs(wrap(np.diff(np.angle(np.diff(to_xy(points)))))) > SHARPEST)
+        cut = (points[rows - 1] + 2 * points[rows] + points[rows + 1]) / 4
+        is_free = walkmap.clearance(cut) > walkmap.build.legs if len(rows) else np.zeros(0, bool)
+        if not is_free.any():
+            break
+        points[rows[is_free]] = cut[is_free]
+        points = evenly(points, SPACING * walkmap.build.reach)
+    return points
+
+
+def _moves(walkmap: WalkMap, points: Array, spots: Array, stops: Array, heat: float) -> Array:
+    """One step of Newton's method, in which each point moves only sideways, and the less as `heat` falls from 1."""
     build, places = walkmap.build, to_xy(points)
     headings = np.angle(np.diff(places))
     turns = wrap(np.diff(headings))
@@ -113,7 +130,7 @@ def _moves(walkmap: WalkMap, points: Array, spots: Array, stops: Array, most: fl
     sides = flanks(walkmap, points, lefts)
     needs = walkmap.needs(sides.border)
 
-    holds, forces = np.full(len(places), DAMPING * SPACING), np.r_[0, turns, 0]
+    holds, forces = np.full(len(places), DAMPING * SPACING / heat), np.r_[0, turns, 0]
     from_stops = np.abs(np.arange(len(places))[:, None] - stops) * SPACING * build.reach
     allowed = (sides.apart.min(axis=0)[stops] + WIDENING * from_stops).min(axis=1)
     nearing = (sides.toward * lefts.conj()).real
@@ -126,24 +143,27 @@ def _moves(walkmap: WalkMap, points: Array, spots: Array, stops: Array, most: fl
     axes: Array = _door_axes(sides, build.reach) + _stair_axes(walkmap, points, spots)
     axes = (axes[1:] + axes[:-1]) / 2
     squareness = SQUARENESS * np.minimum(np.abs(axes), 1)
-    askew = wrap(2 * headings - np.angle(axes)) / 2
+    askew = np.clip(wrap(headings - np.angle(axes)), -1, 1)
     forces += np.convolve(squareness * askew, [1, -1])
     forces -= np.convolve(STIFFNESS / SPACING**2 * turns, [1, -2, 1])
     offsets = springs(holds, (1 + squareness) / SPACING, STIFFNESS / SPACING**3, forces) * build.reach
 
     left, right = np.maximum(sides.apart - needs, np.maximum(sides.apart - sides.apart[::-1], 0) / 2)
-    offsets = np.clip(most * np.tanh(offsets / most), -right, left)
+    # It is held back evenly over a stretch, since a limit for each point would leave kinks.
+    excess = np.abs(offsets) / np.minimum(np.where(offsets > 0, left, right) + GIVE * build.reach, MOST_MOVE * build.reach)
+    excess = np.maximum(excess, 2 * offsets * np.r_[0, turns, 0] / (SPACING * build.reach))
+    offsets /= envelope(np.maximum(excess, 1), EVENNESS)
     offsets[stops] = 0
     return offsets * lefts
 
 
 def _spread_axes(rows: Array, directions: Array, count: int) -> Array:
-    """Over the lead about these rows. An axis is a direction squared, so that either way along it is the same."""
+    """The way to go at each of `count` points: fully over the lead about these rows, and fading beyond."""
     if not len(rows):
         return np.zeros(count, complex)
     apart = np.abs(np.arange(count)[:, None] - rows).argmin(axis=1)
     is_near = np.abs(np.arange(count) - rows[apart]) <= DOOR_LEAD / SPACING
-    return np.exp(2j * np.angle(directions))[apart] * eased_around(is_near, DOOR_EASE / SPACING) ** 2
+    return np.exp(1j * np.angle(directions))[apart] * eased_around(is_near, DOOR_EASE / SPACING) ** 2
 
 
 def _door_axes(sides: Flanks, reach: float) -> Array:
@@ -155,7 +175,7 @@ def _door_axes(sides: Flanks, reach: float) -> Array:
     flares = np.minimum(around[:, :middle].max(axis=1), around[:, middle:].max(axis=1)) > width + FLARE
     is_opposite = (sides.toward[0] * sides.toward[1].conj()).real < -0.5
     rows = np.flatnonzero((width < DOOR) & (width == around.min(axis=1)) & flares & is_opposite)
-    return _spread_axes(rows, 1j * across[rows], len(width))
+    return _spread_axes(rows, -1j * across[rows], len(width))
 
 
 def _stair_axes(walkmap: WalkMap, points: Array, spots: Array) -> Array:
@@ -175,4 +195,5 @@ def _stair_axes(walkmap: WalkMap, points: Array, spots: Array) -> Array:
     terms = np.where(counts[..., None], np.c_[DISC.real, DISC.imag], 0)
     normal = np.einsum("nka,nkb->nab", terms, terms) + 1e-6 * np.eye(2)
     slopes = np.linalg.solve(normal, np.einsum("nka,nk->na", terms, np.where(counts, rises, 0))[..., None])[..., 0]
-    return _spread_axes(rows, slopes[:, 0] + 1j * slopes[:, 1], len(points))
+    onward = (slopes[:, 0] + 1j * slopes[:, 1]) * np.sign(points[rows, 2] - points[rows - 1, 2])
+    return _spread_axes(rows, onward, len(points))

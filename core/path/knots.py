@@ -4,14 +4,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, norm, smooth, to_xy, unit
+from ..arrays import TINY, Array, between, dot, norm, smooth, to_xy, unit
 
-SHARES = np.linspace(0, 1, 33)[:, None]  # along a segment, at which it is compared
+SHARES = np.linspace(0, 1, 25)  # along a segment, at which it is compared
+WEIGHTS = np.array([(1 - SHARES) ** 3, 3 * (1 - SHARES) ** 2 * SHARES, 3 * (1 - SHARES) * SHARES**2, SHARES**3])
+SPANS = np.geomspace(3, 130, 26).round().astype(np.int64)  # samples that a segment may cover
 HEIGHT_WEIGHT = 0.3  # of an error in height, since the feet find the floor for themselves
-STAIR_SMOOTHING = 2  # samples
+STAIR_SMOOTHING = 1.5  # samples
 CORNER = 0.0  # the cosine of a turn from one sample to the next, below which the line has a corner
-HANDLES = (0.1, 0.6)  # their least and greatest length, as shares of their segment's
-REFITS = 3
+HANDLES = (0.1, 0.7)  # their least and greatest length, as shares of their segment's chord
+REFITS = 2
 
 
 class Knots(NamedTuple):
@@ -41,42 +43,36 @@ def fitted(line: Array, tolerance: float) -> Knots:
 
 
 def _segments(line: Array, tolerance: float) -> list[Array]:
+    """Each as its four control points."""
     tangents = unit(np.gradient(line, axis=0))
     segments, first = [], 0
     while first < len(line) - 1:
-        fits, fails, last = first + 1, len(line), len(line) - 1
-        best = _segment(line[first : fits + 1], tangents[first], tangents[fits])[0]
-        while fails - fits > 1:
-            controls, error = _segment(line[first : last + 1], tangents[first], tangents[last])
-            if error <= tolerance:
-                fits, best = last, controls
-            else:
-                fails = last
-            last = (fits + fails) // 2
-        segments.append(best)
-        first = fits
+        lasts = np.unique(np.minimum(first + SPANS, len(line) - 1))
+        controls, errors = _candidates(line, tangents, first, lasts)
+        longest = np.flatnonzero(errors <= tolerance).max(initial=0)
+        segments.append(controls[longest])
+        first = lasts[longest]
     return segments
 
 
-def _segment(line: Array, leaves: Array, arrives: Array) -> tuple[Array, float]:
-    """Its four control points, with the handles' lengths by least squares, and how far it strays from the line."""
-    covered = np.r_[0, np.cumsum(norm(np.diff(line, axis=0)))]
-    start, end, length = line[0], line[-1], covered[-1]
-    weights = np.c_[(1 - SHARES) ** 3, 3 * (1 - SHARES) ** 2 * SHARES, 3 * (1 - SHARES) * SHARES**2, SHARES**3]
-    plain = (weights[:, :1] + weights[:, 1:2]) * start + (weights[:, 2:3] + weights[:, 3:]) * end
-    terms = np.array([weights[:, 1:2] * leaves, -weights[:, 2:3] * arrives])
-    normal = np.einsum("akc,bkc->ab", terms, terms)
-    shares = SHARES[:, 0]
+def _candidates(line: Array, tangents: Array, first: int, lasts: Array) -> tuple[Array, Array]:
+    """The segment to each of `lasts`, with its handles' lengths by least squares, and how far it strays."""
+    start, ends, leaves, arrives = line[first], line[lasts], tangents[first], tangents[lasts]
+    chords, spans = norm(ends - start), (lasts - first)[:, None]
+    plain = start + (ends - start)[:, None] * (WEIGHTS[2] + WEIGHTS[3])[:, None]
+    ahead, back = WEIGHTS[1, :, None] * leaves, -WEIGHTS[2, :, None] * arrives[:, None]
+    own, shared = WEIGHTS[1] @ WEIGHTS[1], -(WEIGHTS[1] @ WEIGHTS[2]) * dot(arrives, leaves)
+    at = first + spans * SHARES
     for _ in range(REFITS):
-        wanted = np.array([np.interp(shares * length, covered, values) for values in line.T]).T
-        handles = np.linalg.solve(normal, np.einsum("akc,kc->a", terms, wanted - plain))
-        handles = np.clip(handles, HANDLES[0] * length, HANDLES[1] * length)
-        curve = plain + handles[0] * terms[0] + handles[1] * terms[1]
-        along = np.r_[0, np.cumsum(norm(np.diff(curve, axis=0)))]
-        shares = along / along[-1]
-    # Each point of the line is compared with the curve as far along, and only across the way.
-    errors = np.array([np.interp(covered / length, shares, values) for values in curve.T]).T - line
-    ahead = unit(np.gradient(line, axis=0))
-    errors -= ahead * (errors * ahead).sum(axis=1, keepdims=True)
-    controls = np.array([start, start + handles[0] * leaves, end - handles[1] * arrives, end])
-    return controls, float(norm(errors * [1, 1, HEIGHT_WEIGHT]).max())
+        wanted = between(line, at) - plain
+        one, other = dot(wanted, ahead).sum(axis=1), dot(wanted, back).sum(axis=1)
+        handles = np.array([own * one - shared * other, own * other - shared * one]) / (own**2 - shared**2)
+        out, into = np.clip(handles, HANDLES[0] * chords, HANDLES[1] * chords)[..., None]
+        curves = plain + out[:, None] * ahead + into[:, None] * back
+        covered = np.cumsum(norm(np.diff(curves, axis=1, prepend=curves[:, :1])), axis=1)
+        at = first + spans * covered / np.maximum(covered[:, -1:], TINY)
+    # A curve is compared with the line as far along, and only across the way.
+    errors, onward = curves - between(line, at), between(tangents, at)
+    errors -= onward * dot(errors, onward)[..., None]
+    controls = np.stack(np.broadcast_arrays(start, start + out * leaves, ends - into * arrives, ends), axis=1)
+    return controls, norm(errors * [1, 1, HEIGHT_WEIGHT]).max(axis=1)

@@ -11,8 +11,8 @@ from .scenery import Scenery
 from .tiles import CELLS, SIDE, Tiles
 
 STAGE = "Mapping the set"
-FACES_PER_SLICE = 100_000
-PIECES_PER_SLICE = 40_000
+FACES_PER_SLICE = 50_000
+PIECES_PER_SLICE = 30_000
 PLUMB = 1e-6  # a face whose normal rises less than this covers no floor
 SQUARE = np.array([0, 1, 1j, 1 + 1j])[:, None]  # a cell's corners
 

@@ -1,6 +1,7 @@
 """The cheapest way over a map: first from region to region, and then spot by spot through those."""
 
 import heapq
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -13,7 +14,8 @@ from .walkmap import WalkMap, joined
 
 REGION = 8  # cells along the side of a block, whose joined spots are a region
 SHYNESS = 1.5  # the share by which a step right beside an obstacle costs more
-CLIMBING = 3.0  # metres on the level that a metre up or down costs
+CLIMBING = 2.0  # metres on the level that a metre up or down costs
+EAGERNESS = 1.6  # by which the way left is overrated within the regions, since it is straightened afterwards
 OFF_CENTRE = 0.75  # cells: a body may pass through a spot's cell, and not fit at its centre
 LEEWAY = 0.97  # the share of its radius that a body needs
 ROWS_PER_SLICE = 200_000
@@ -34,10 +36,10 @@ class _Graph(NamedTuple):
         first = np.searchsorted(source, np.arange(len(place) + 1))
         return _Graph(*(values.tolist() for values in (place, height, first, target, effort)))
 
-    def cheapest(self, start: int, goal: int) -> list[int]:
+    def cheapest(self, start: int, goal: int, estimates: Array) -> list[int]:
         """A*, or nothing with no way. Two edges cost what the line between their ends does, so that none zigzags."""
         place, height, first, target, effort = self
-        cost, parent, done, end = {start: 0.0}, {start: start}, set(), place[goal]
+        cost, parent, done, left = {start: 0.0}, {start: start}, set(), estimates.tolist()
         queue = [(0.0, start, 1.0)]
         while queue and goal not in done:
             _, node, last_effort = heapq.heappop(queue)
@@ -51,9 +53,9 @@ class _Graph(NamedTuple):
                     continue
                 offer = climbed + CLIMBING * abs(height[other] - height[node])
                 offer += abs(place[other] - place[before]) * (effort[edge] + last_effort) / 2
-                if offer < cost.get(other, np.inf):
+                if offer < cost.get(other, math.inf):
                     cost[other], parent[other] = offer, node
-                    heapq.heappush(queue, (offer + abs(end - place[other]), other, effort[edge]))
+                    heapq.heappush(queue, (offer + left[other], other, effort[edge]))
         way = [goal] if goal in done else []
         while way and way[-1] != start:
             way.append(parent[way[-1]])
@@ -70,21 +72,33 @@ class Network:
     region: Array
     members: Array  # the spots, by region
     first_member: Array  # of each region
+    middles: Array  # likewise, complex
     regions: _Graph
 
     def spots_between(self, start: int, goal: int) -> Array:
         """None with no way."""
-        chain = np.array(self.regions.cheapest(int(self.region[start]), int(self.region[goal])), np.int64)
+        ends = self.region[[start, goal]].tolist()
+        chain = np.array(
+            self.regions.cheapest(ends[0], ends[1], np.abs(self.middles - self.middles[ends[1]])), np.int64
+        )
         if not len(chain):
             return chain
         first = self.first_member[chain]
-        spots = np.sort(self.members[spread(first, self.first_member[chain + 1] - first)[1]])
+        place_in_chain, members = spread(first, self.first_member[chain + 1] - first)
+        order = np.argsort(self.members[members])
+        spots, place_in_chain = self.members[members[order]], place_in_chain[order]
         floors, links = self.walkmap.floors, self.walkmap.links[spots]
         targets = np.minimum(np.searchsorted(spots, links), len(spots) - 1)
         source, side = np.nonzero(spots[targets] == links)
         target = targets[source, side]
         graph = _Graph.of(floors.place[spots], floors.height[spots], source, target, self.effort[spots[target]])
-        return spots[graph.cheapest(*np.searchsorted(spots, [start, goal]).tolist())]
+
+        # Each spot makes for the middle of the next region, and the last for the goal.
+        marks = np.r_[self.middles[chain[1:]], floors.place[goal]]
+        beyond = np.r_[np.cumsum(np.abs(np.diff(marks))[::-1])[::-1], 0]
+        estimates = np.abs(marks[place_in_chain] - floors.place[spots]) + beyond[place_in_chain]
+        start, goal = np.searchsorted(spots, [start, goal]).tolist()
+        return spots[graph.cheapest(start, goal, EAGERNESS * estimates)]
 
 
 def room_and_effort(walkmap: WalkMap) -> Work[tuple[Array, Array]]:
@@ -133,4 +147,4 @@ def network_of(walkmap: WalkMap) -> Work[Network]:
     pairs, easiest = np.unique((region[here] * count + region[there])[order], return_index=True)
     yield Progress(STAGE, 0.95)
     graph = _Graph.of(x + 1j * y, z, *np.divmod(pairs, max(count, 1)), effort[here[order[easiest]]])
-    return Network(walkmap, room, effort, region, stable_order(region), np.r_[0, np.cumsum(sizes)], graph)
+    return Network(walkmap, room, effort, region, stable_order(region), np.r_[0, np.cumsum(sizes)], x + 1j * y, graph)

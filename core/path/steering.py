@@ -24,6 +24,7 @@ LEAD = 3.0  # before and after a graze, within which the path may leave the curv
 EASE = 0.7  # about half of the length over which it does
 ROUNDING = 0.35  # of the curve, in finding which way is sideways
 SLACK = 0.03  # by which a body may be short of the clearance that it needs
+AT_STOP = 0.5  # to each side of a stop, where no more clearance is asked for than it has
 LOST = 1.0  # that a floor may rise or fall while the curve is inside something
 TOO_NEAR = 0.6  # the share of its spare clearance, with less than which a curve is steered
 FACING = 0.7  # the cosine within which a thing is ahead or behind, so that a step aside gains nothing
@@ -179,11 +180,13 @@ def _track(walkmap: WalkMap, stations: _Stations, floor: float) -> _Track:
     # A stop keeps its place, unless that puts an arm through something beside it.
     is_ahead = np.abs((walkmap.away_from(places, borders) * stations.lefts.conj()).imag) > FACING
     is_edge = np.convolve(is_free, [1, 1, 1], "same") > 0
-    stays = is_ahead | (needs < build.radius) | stations.is_held | is_edge
+    fits = (clearance > needs - SLACK * build.scale) & (walkmap.borders.top[borders] < TALL * build.scale)
+    stays = is_ahead | fits | (needs < build.radius) | stations.is_held | is_edge
     kept = np.where(stays, clearance, np.maximum(clearance, needs + build.spare / 2))
     allowed = np.full(len(spots), np.inf)
     for row in np.flatnonzero((stations.is_stop | is_edge) & (spots >= 0)):
-        allowed = np.minimum(allowed, kept[row] + WIDENING * build.cell * np.abs(np.arange(len(spots)) - row))
+        apart = build.cell * np.abs(np.arange(len(spots)) - row)
+        allowed = np.minimum(allowed, kept[row] + WIDENING * np.maximum(apart - AT_STOP * build.scale, 0))
     is_near = clearance < np.minimum(needs + TOO_NEAR * build.spare, allowed - SLACK * build.scale)
     return _Track(spots, heights, is_free, borders, clearance, allowed, ~is_free & (is_near | (spots < 0)))
 

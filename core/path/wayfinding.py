@@ -4,10 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..arrays import Array, norm, to_xy, to_xyz, unit
+from ..arrays import TINY, Array, norm, to_xy, to_xyz, unit
 from ..errors import StridepathError
 from ..work import Progress, Work
-from .band import evenly, relaxed
+from .band import relaxed
 from .blockers import what_parts, where
 from .build import Build
 from .mapping import MOST_CELLS, check_size, mapped
@@ -17,6 +17,9 @@ from .tiles import SIDE, Tiles
 from .walkmap import WalkMap
 
 WHOLE_SET = 700_000  # cells: a set that has no more is mapped whole, once for all its routes
+NEARLY_SHORTEST = 1.3  # times the least that a way outside the map could be, for which none is looked for
+SHORTEST_STRAIGHT = 8  # points
+TIGHT = 10  # cells of open floor: the most that one step of a way that was found is reckoned to cost
 WIDER = 3  # times as far from the stops that the next map reaches
 DOUBLING_BACK = -0.4  # the cosine of a turn at a stop, below which it is made on the spot
 # Metres, for a body of adult size.
@@ -27,15 +30,13 @@ SAME_STOP = 0.1
 HEADING = 1.0  # over which the way into a stop is taken
 
 
-def find_way(
-    scenery: Scenery, build: Build, stops: Array, titles: Sequence[str] = (), exactly: bool = False
-) -> Work[Array]:
+def find_way(scenery: Scenery, build: Build, stops: Array, exactly: bool = False) -> Work[Array]:
     """A smooth line of (n, 3) points on the floor, through (k, 3) stops. A height of NaN is the nearest floor's.
 
-    A stop that is too near an obstacle is moved out, unless the line is to end `exactly`. Messages use the `titles`.
+    A stop that is too near an obstacle is moved out, unless the line is to end `exactly`.
     """
     stops = np.array(stops, float)
-    titles = titles or ["the start", *(f"via point {n}" for n in range(1, len(stops) - 1)), "the goal"]
+    titles = ["the start", *(f"via point {n}" for n in range(1, len(stops) - 1)), "the goal"]
     network, legs = yield from _legs(scenery, build, stops, titles)
     if exactly:
         legs[0][0, :2], legs[-1][-1, :2] = stops[0, :2], stops[-1, :2]
@@ -86,10 +87,10 @@ def _legs(scenery: Scenery, build: Build, stops: Array, titles: Sequence[str]) -
             lines = [to_xyz(floors.place[leg], floors.height[leg]) for leg in legs]
             lines = [np.r_[points[n : n + 1], line[1:-1], points[n + 1 : n + 2]] for n, line in enumerate(lines)]
             found = network, [line for line in lines if norm(line[-1] - line[0]) > SAME_STOP * build.scale]
-            # A way that leaves this map is longer than one that goes out to its rim and back.
+            # One that leaves this map cannot be much shorter than one that goes out to its rim and back.
             direct = np.abs(np.diff(to_xy(points)))
             lengths = [np.abs(np.diff(to_xy(line[:: SIDE // 2]))).sum() for line in lines]
-            if (lengths <= np.hypot(direct, 2 * reach)).all():
+            if (lengths <= NEARLY_SHORTEST * np.hypot(direct, 2 * reach)).all():
                 break
         else:
             n = [len(leg) for leg in legs].index(0)
@@ -132,7 +133,7 @@ def _placed(network: Network, stops: Array, titles: Sequence[str]) -> tuple[Arra
         if len(beside):
             own = around[beside[np.argmin(off_floor[beside] + np.abs(offsets[beside]))]]
             _check_outside(network.walkmap, titles[n], to_xyz(place, height), own)
-            is_near &= network.room[around] >= 0
+            is_near &= (network.room[around] >= 0) & (network.walkmap.islands[around] == network.walkmap.islands[own])
             is_near &= np.abs(floors.height[around] - floors.height[own]) <= build.stair + np.abs(offsets) / 2
         if not (len(beside) and is_near.any()):
             raise StridepathError(_no_footing(network, titles[n], to_xyz(place, height), around[0]))
@@ -164,36 +165,48 @@ def _no_footing(network: Network, title: str, point: Array, spot: int) -> str:
     if rise > HOVER * walkmap.build.reach:
         return f"{subject} is inside or under {name!r}, whose top is {rise:.2f} m higher. Move it onto a floor"
     border = walkmap.nearest_border[spot]
+    if walkmap.borders.top[border] > 0 and walkmap.name_of(border) == name:
+        return f"{subject} is inside {name!r}, or has no room there for this character. Move it into the open"
     beside = f", beside {walkmap.name_of(border)!r}" if walkmap.borders.top[border] > 0 else ""
     return f"{subject} has no room for this character to stand, on {name!r}{beside}. Move it into the open"
 
 
 def _straightened(network: Network, line: Array) -> Array:
-    """With each stretch made straight where that costs no more."""
-    walkmap, cell = network.walkmap, network.walkmap.build.cell
-
-    def cost(points: Array) -> float:
-        spots = walkmap.spots_at(points, walkmap.build.height / 2)
-        climbs = np.abs(np.diff(walkmap.floors.height[spots]))
-        if (spots < 0).any() or (climbs > walkmap.build.step).any():
-            return np.inf
-        efforts = network.effort[spots[1:]]
-        return float((np.maximum(np.abs(np.diff(to_xy(points))), cell / 100) * efforts).sum() + CLIMBING * climbs.sum())
-
-    parts, pending = [line[:1]], [line]
+    """With each stretch made straight where that costs no more. Those that cannot be are split, and tried again."""
+    cell = network.walkmap.build.cell
+    line = line[np.r_[0 : len(line) - 1 : 2, -1]]  # which makes diagonals of its zigzags
+    spent = np.r_[0, np.cumsum(np.minimum(_costs(network, line), TIGHT * cell))]
+    parts, pending = {}, [(0, len(line) - 1)]
     while pending:
-        part = pending.pop()
-        straight = evenly(part[[0, -1]], cell)
-        if len(part) < SIDE // 2:
-            parts.append(part[1:])
-        elif cost(straight) < cost(part[np.r_[0 : len(part) - 1 : 2, -1]]):
-            parts.append(straight[1:])
-        else:
-            shares = np.linspace(0, 1, len(part))[:, None]
-            split = int(norm(part - part[0] - shares * (part[-1] - part[0])).argmax())
-            split = int(np.clip(split, len(part) // 4, 3 * len(part) // 4))
-            pending += [part[split:], part[: split + 1]]
-    return np.concatenate(parts)
+        straights = [_straight(line[first], line[last], cell) for first, last in pending]
+        starts = np.cumsum([0, *map(len, straights)])
+        costs = np.r_[_costs(network, np.concatenate(straights)), 0]
+        costs[starts[1:] - 1] = 0
+        tried, pending = zip(pending, straights, np.add.reduceat(costs, starts[:-1]), strict=True), []
+        for (first, last), straight, cost in tried:
+            if last - first < SHORTEST_STRAIGHT:
+                parts[first] = line[first:last]
+            elif len(straight) > 2 and cost < spent[last] - spent[first]:
+                parts[first] = straight[:-1]
+            else:
+                quarter = (last - first) // 4
+                off = norm(line[first : last + 1] - np.linspace(line[first], line[last], last - first + 1))
+                split = first + quarter + int(off[quarter:-quarter].argmax())
+                pending += [(first, split), (split, last)]
+    return np.concatenate([*(parts[first] for first in sorted(parts)), line[-1:]])
+
+
+def _straight(start: Array, end: Array, spacing: float) -> Array:
+    return np.linspace(start, end, 2 + int(abs(to_xy(end - start)) / spacing))
+
+
+def _costs(network: Network, points: Array) -> Array:
+    """Of each step from one point to the next. It is infinite where the body cannot take it."""
+    walkmap = network.walkmap
+    spots = walkmap.spots_at(points, walkmap.build.height / 2)
+    climbs = np.abs(np.diff(walkmap.floors.heights_of(spots)))
+    costs = (np.abs(np.diff(to_xy(points))) + TINY) * network.effort[spots[1:]] + CLIMBING * climbs
+    return np.where(climbs <= walkmap.build.step, costs, np.inf)
 
 
 def _runs(legs: list[Array], build: Build) -> list[list[Array]]:

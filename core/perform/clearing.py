@@ -24,7 +24,7 @@ from ..work import Work, run
 
 # Metres, for a body of adult size.
 NEAR_SEAT = 3.0  # along the path from a Sit, and beyond the seat's own size, where the detour takes over
-AROUND_DETOUR = 8.0
+AROUND_SEAT = 6.0  # beyond a detour, in which another way is looked for
 
 
 def kept_clear(body: Body, shot: Shot) -> Work[tuple[Shot, list[str]]]:
@@ -67,21 +67,38 @@ def way_to_seat(ground: Ground, build: Build, cue: Sit, points: Array, leaves_at
     assert cue.faces is not None
     floor = ground.traced(points + [0, 0, ground.along(np.array(leaves_at)) - points[0, 2]])
     way, allowances = make_path(points), Allowances(floor=float(floor[0]), holds_ends=True)
+    culprit = ""
     try:
         if run(steered(ground.scenery, build, way, allowances)) is way:
             return points
     except Blocked as blocked:
         if blocked.name == cue.seat_name:  # which the detour has allowed for
             return points
+        culprit = blocked.name
 
-    reach = AROUND_DETOUR * build.reach
-    scenery = ground.scenery.only(ground.scenery.within(points.min(axis=0) - reach, points.max(axis=0) + reach))
-    scenery += Scenery.of({cue.seat_name: cue.faces})
+    scenery = _about_seat(
+        ground.scenery, cue, AROUND_SEAT * build.reach * (1 + np.ceil(way.length / (AROUND_SEAT * build.reach)))
+    )
     ends = np.c_[points[[0, -1], :2], floor[0] + points[[0, -1], 2] - points[0, 2]]
     try:
-        line = run(find_way(scenery, build, ends, ("the curve", "the place before the seat"), exactly=True))
-    except StridepathError as error:
-        raise StridepathError(f"The {cue} cannot get to {cue.seat_name!r}. {error}") from None
+        line = run(find_way(scenery, build, ends, exactly=True))
+    except StridepathError:
+        if not culprit:  # it is only tight
+            return points
+        raise StridepathError(
+            f"The {cue} has no way to {cue.seat_name!r}, or no room to stand before it: {culprit!r} is in the way. "
+            "Move them apart"
+        ) from None
     line = evenly(line, build.cell / 2)
     line[:, 2] = np.linspace(points[0, 2], points[-1, 2], len(line))
     return line
+
+
+def _about_seat(scenery: Scenery, cue: Sit, reach: float) -> Scenery:
+    """The part of the set that is near it, with the seat, which need not be in the ground."""
+    assert cue.faces is not None
+    key, middle = (cue.faces.tobytes(), reach), cue.faces.mean(axis=(0, 1))
+    if known := scenery.kept(key):
+        return known
+    near = scenery.only(scenery.within(middle - reach, middle + reach))
+    return scenery.keep(key, near + Scenery.of({cue.seat_name: cue.faces}))

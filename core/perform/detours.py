@@ -18,6 +18,7 @@ from ..request.seats import Sit
 APART = 0.05  # metres along the path that a detour has at least, on each side of its stop
 ONWARD = 0.5  # of a way's first stretch, or of the lead if that is shorter, that should go on along the path
 DOUBLING_BACK = -0.3  # likewise
+SKIPPED = 3  # of the places to leave the path, for each from which a way round furniture is found
 # Metres, for a body of adult size.
 LEAD = 1.2  # along the path, in which it is left or rejoined
 BRUSH = 0.2  # the nearest that the hips may be to a seat where they do so
@@ -116,8 +117,25 @@ def _way(path: Path, visit: Visit, bound: float) -> _Way:
         corners = obstacle.way(start, place)
     plan = rounded(corners, scale)
     points = to_xyz(plan, np.linspace(joins[2], visit.place[2], len(plan)))
-    points = visit.cleared(points, visit.stop + side * reach)
+    if visit.cleared(points, visit.stop + side * reach) is not points:
+        return _way_round(path, visit, side, clear)
     return _Way(points, visit.stop + side * np.linspace(reach, 0, len(points)), max(leads) < DOUBLING_BACK)
+
+
+def _way_round(path: Path, visit: Visit, side: float, reaches: Array) -> _Way:
+    """Where other furniture stands between: from the first of these reaches at which it leaves the path gently."""
+    scale, ways = visit.obstacle.scale, []
+    for reach in reaches[::SKIPPED]:
+        joins, next_point = path.at(visit.stop + side * np.array([reach, reach - SEARCH * scale]))
+        plan = rounded(visit.obstacle.way(complex(to_xy(joins)), complex(to_xy(visit.place))), scale)
+        points = visit.cleared(
+            to_xyz(plan, np.linspace(joins[2], visit.place[2], len(plan))), visit.stop + side * reach
+        )
+        lead = np.cos(np.angle(to_xy(points[1] - joins)) - np.angle(to_xy(next_point - joins)))
+        ways.append((lead, _Way(points, visit.stop + side * np.linspace(reach, 0, len(points)), lead < DOUBLING_BACK)))
+        if lead >= ONWARD:
+            break
+    return max(ways, key=lambda way: way[0])[1]
 
 
 def _lead(path: Path, visit: Visit, side: float, reach: float) -> float:
