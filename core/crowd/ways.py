@@ -24,7 +24,8 @@ MARGIN = 0.2  # between the hips and a corridor's edge
 REACH = 0.5  # the most that a walker's place along a corridor changes at a look
 LEAST_HALF_WIDTH = 0.01
 WIDEST_CHECKED = 30.0  # to each side of a curve, in which obstacles narrow its corridor
-FUNNEL = 0.4  # metres that a side comes in for each metre towards a narrow place
+FUNNEL = 0.35  # metres that a side comes in for each metre towards a narrow place
+FUNNELLING = 1.5  # times the turn that would just bring a walker within the sides ahead
 FUNNEL_ROUNDING = 4  # of the guide's samples
 
 # Shares of a corridor's half width, to the left, between which walkers are placed.
@@ -67,7 +68,9 @@ class Corridor:
         inward = 1j * tangents[:, None] * [-1, 1]
         if self.sides is not None:  # one who is heading for a jamb makes for the opening
             overhang = np.maximum(offset[:, None] * [1, -1] - sides_ahead, 0) * (sides_ahead < self.half_width)
-            ahead = ahead + (overhang * inward).sum(axis=1)
+            ahead = ahead + FUNNELLING * (overhang * inward).sum(axis=1)
+            narrowing = np.maximum(sides - self._sides(along + REACH * self.scale), 0) / (REACH * self.scale)
+            inward = _unit(inward - narrowing * tangents[:, None])
         return Bearings(
             direction=_unit(ahead - points),
             room=sides - offset[:, None] * [1, -1],

@@ -150,7 +150,9 @@ def _moves(walkmap: WalkMap, points: Array, spots: Array, stops: Array, heat: fl
 
     left, right = np.maximum(sides.apart - needs, np.maximum(sides.apart - sides.apart[::-1], 0) / 2)
     # It is held back evenly over a stretch, since a limit for each point would leave kinks.
-    excess = np.abs(offsets) / np.minimum(np.where(offsets > 0, left, right) + GIVE * build.reach, MOST_MOVE * build.reach)
+    excess = np.abs(offsets) / np.minimum(
+        np.where(offsets > 0, left, right) + GIVE * build.reach, MOST_MOVE * build.reach
+    )
     excess = np.maximum(excess, 2 * offsets * np.r_[0, turns, 0] / (SPACING * build.reach))
     offsets /= envelope(np.maximum(excess, 1), EVENNESS)
     offsets[stops] = 0

@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import TINY, Array, spread, to_xy
 from ..errors import StridepathError
 from ..work import Progress, Work
-from .build import Build
+from .build import BANK, Build
 from .furniture import without_furniture
 from .pieces import STAGE, Pieces, cut, slices
 from .scenery import Scenery
@@ -121,7 +121,8 @@ def _stopped_by(pieces: Pieces, floors: Floors, spots: Array, sides: Array, buil
     start, end = (pieces.ends[piece] + sides[row, None]).T
     share = np.clip(-(start * (end - start).conj()).real / np.maximum(np.abs(end - start) ** 2, TINY), 0, 1)
     offsets = start + share * (end - start)
-    order = np.lexsort((np.abs(offsets), row))
+    is_rough = pieces.rise[piece] >= BANK  # only of a wall is it known just where in its cell it is
+    order = np.lexsort((np.abs(offsets) + is_rough / 2, row))
     stopped, starts = np.unique(row, return_index=True)
     nearest = order[starts]
 

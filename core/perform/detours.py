@@ -131,7 +131,7 @@ def _way_round(path: Path, visit: Visit, side: float, reaches: Array) -> _Way:
         points = visit.cleared(
             to_xyz(plan, np.linspace(joins[2], visit.place[2], len(plan))), visit.stop + side * reach
         )
-        lead = np.cos(np.angle(to_xy(points[1] - joins)) - np.angle(to_xy(next_point - joins)))
+        lead = float(np.cos(np.angle(to_xy(points[1] - joins)) - np.angle(to_xy(next_point - joins))))
         ways.append((lead, _Way(points, visit.stop + side * np.linspace(reach, 0, len(points)), lead < DOUBLING_BACK)))
         if lead >= ONWARD:
             break

@@ -44,7 +44,9 @@ def test_the_set_is_read_with_its_modifiers_and_instances_and_kept_until_it_chan
     for obj in (wall, cutter, crates):
         ground.objects.link(obj)
     line = read_path(api.find_route((0, 0), (10, 1.5), ground))[0].points
-    assert np.interp(5.1, *line.T[:2]) == pytest.approx(1.5, abs=0.08) and distance_to(line, (7, 0), (8, 3)).min() > 0.35
+    assert (
+        np.interp(5.1, *line.T[:2]) == pytest.approx(1.5, abs=0.08) and distance_to(line, (7, 0), (8, 3)).min() > 0.35
+    )
     before = scenery_of(ground)
     assert scenery_of(ground) is before
     kit.objects[0].data.vertices[0].co.x -= 1
@@ -71,7 +73,7 @@ def test_a_graze_is_steered_and_a_wall_is_refused_with_an_offer_that_keeps_the_c
     curve = settings.curve = api.create_curve([(3, -2.5), (7, -2.5)])
     api.store_cues(curve, [api.Cue(3.5, wait=1)])
     before = contents()
-    with pytest.raises(api.StridepathError, match="'Wall'.*Find the Way"):
+    with pytest.raises(api.StridepathError, match=r"'Wall'.*Find the Way"):
         api.follow_curve(library, curve, ground=ground)
     assert contents() == before
     bpy.ops.stridepath.find_the_way()
@@ -87,7 +89,9 @@ def test_a_door_that_is_animated_does_not_refuse_a_curve(library):
 
 def test_the_way_to_a_seat_in_the_ground_goes_round_the_other_furniture(library):
     table = (2.2, 1.2, 0), (3.8, 1.9, 0.4)
-    ground = staged({"Floor": plane((-3, -3), (9, 7)), "Sofa": block((2, 3, 0), (4, 3.7, 0.43)), "Table": block(*table)})
+    ground = staged(
+        {"Floor": plane((-3, -3), (9, 7)), "Sofa": block((2, 3, 0), (4, 3.7, 0.43)), "Table": block(*table)}
+    )
     sit = api.Sit(3, ground.objects["Sofa"], wait=0.5)
     track = api.follow_curve(library, api.create_curve([(0, 0), (6, 0)]), ground=ground, cues=[sit]).track
     assert distance_to(track, *table).min() > 0.25 and track[:, 1].max() > 3.05

@@ -77,7 +77,9 @@ def test_a_door_in_a_wall_with_no_thickness_is_found():
     def panel(first, last, bottom):
         return quad((5, first, bottom), (5, last, bottom), (5, last, 2.6), (5, first, 2.6))
 
-    line = way({**FLOOR, "Wall": np.r_[panel(-5, 2, 0), panel(2, 2.65, 2), panel(2.65, 5, 0)]}, [(0, 0, 0), (9, 0, 0)], 1)
+    line = way(
+        {**FLOOR, "Wall": np.r_[panel(-5, 2, 0), panel(2, 2.65, 2), panel(2.65, 5, 0)]}, [(0, 0, 0), (9, 0, 0)], 1
+    )
     assert np.interp(5, *line.T[:2]) == pytest.approx(2.325, abs=0.03)
 
 
@@ -162,7 +164,10 @@ def test_a_stop_beside_a_table_stays_where_it_is():
         (house(), [(-1, 0.7), (1.8, 0.7)]),
         (house(), [(-5, -2), (1, -2), (1, -7)]),
         ({**FLOOR, "Stage": block((5, -5, 0), (12, 5, 0.55))}, [(0, 0), (8, 0), (8, 2), (0, 2)]),
-        ({"Bank": np.r_[plane((-3, -3), (2, 3)), quad((2, -3, 0), (3, -3, 1.5), (3, 3, 1.5), (2, 3, 0))]}, [(0, 0), (2.9, 0)]),
+        (
+            {"Bank": np.r_[plane((-3, -3), (2, 3)), quad((2, -3, 0), (3, -3, 1.5), (3, 3, 1.5), (2, 3, 0))]},
+            [(0, 0), (2.9, 0)],
+        ),
     ],
 )
 def test_a_curve_that_can_be_walked_is_left_alone(things, points):
