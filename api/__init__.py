@@ -4,6 +4,7 @@ from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.finish.report import Report
 from ..core.library.inspection import Inspection, Transition
+from ..core.library.naturalness import Naturalness
 from ..core.request.acting import Carry, HandPose, Layer, Look, Reach
 from ..core.request.poses import Pose
 from ..core.request.prompts import Prompt
@@ -27,6 +28,7 @@ from .inbetweens import inbetween
 from .inspect import inspect, preview_transition
 from .job import run
 from .library import Library, libraries
+from .naturalness import naturalness
 from .prompts import from_words
 from .rigs import bone_map, load_bone_map, save_bone_map, set_arm_space, set_bone_map
 from .routes import follow_routes, redo_walker, route_curve
@@ -47,6 +49,7 @@ __all__ = [
     "Layer",
     "Library",
     "Look",
+    "Naturalness",
     "Output",
     "Pose",
     "Progress",
@@ -83,6 +86,7 @@ __all__ = [
     "load_bone_map",
     "load_sample",
     "meet",
+    "naturalness",
     "preview",
     "preview_transition",
     "redo_walker",

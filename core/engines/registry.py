@@ -6,6 +6,7 @@ from .diffusion.engine import DIFFUSION
 from .field.engine import FIELD
 from .graph.engine import GRAPH
 from .matching.engine import MATCHING
+from .moglow.engine import MOGLOW
 from .phased.engine import DEEP_PHASE, LOCAL_PHASE, PFNN
 
 ENGINES: tuple[Engine, ...] = (
@@ -16,6 +17,7 @@ ENGINES: tuple[Engine, ...] = (
     LOCAL_PHASE,
     DEEP_PHASE,
     DIFFUSION,
+    MOGLOW,
 )
 FOR_CURVES = GRAPH.name  # by default, and for Live Update's drafts
 FOR_DRIVING = MATCHING.name
