@@ -5,25 +5,29 @@ from dataclasses import dataclass, replace
 from typing import TypeAlias
 
 import bpy
+import numpy as np
 
 from ..core.crowd.people import Walker
 from ..core.crowd.plan import Conditions, expected_total, listed_names, plan_routes, routes_if_they_fit
 from ..core.crowd.trails import Hold, PlannedRoute
-from ..core.crowd.ways import Way, between_areas, corridor
+from ..core.crowd.ways import Way, across_set, corridor, corridor_through
 from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public_class
+from ..core.path.build import Build
 from ..core.path.path import Path
+from ..core.path.scenery import Scenery
 from ..core.request.cues import MAX_SECONDS
 from ..core.request.shot import Clock
 from ..core.work import Work
 from ..scene import heroes as scene_heroes
 from ..scene.curves import read_path
-from ..scene.ground import Meshes, objects_of, triangles
+from ..scene.ground import Meshes, objects_of, scenery_of, solid_scenery, triangles
 from ..scene.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.takes import Take
 from . import values
+from .character import Character
 from .job import Job
 from .library import Library
 from .mixtures import Mix, Mixture
@@ -45,15 +49,32 @@ class Areas:
 Ways: TypeAlias = bpy.types.Object | Areas | Iterable[bpy.types.Object | Areas]
 
 
-def _way(given: Path | Areas, width: float, scale: float, frame: int) -> Work[Way]:
-    if isinstance(given, Path):
-        return corridor(given, width, scale)
-    start = triangles(objects_of(given.start, "start area"), frame)
-    goal = triangles(objects_of(given.goal, "goal area"), frame)
+def _ways(
+    asked: Sequence[Path | Areas], width: float, characters: Sequence[Character], staging: Staging
+) -> Work[list[Way]]:
+    """With room for the largest of the characters."""
+    frame, builds = staging.frame_start, [Build.of(character.retargeter.target) for character in characters]
+    build = Build(*np.max([(each.scale, each.radius, each.height) for each in builds], axis=0).tolist())
+    ground = None if staging.ground is None else solid_scenery(staging.ground, frame)
+    ways: list[Way] = []
+    for given in asked:
+        if isinstance(given, Areas):
+            ways.append((yield from _between(given, ground, build, frame)))
+        elif ground is None:
+            ways.append(corridor(given, width, build.scale))
+        else:
+            ways.append((yield from corridor_through(ground, build, given, width)))
+    return ways
+
+
+def _between(areas: Areas, ground: Scenery | None, build: Build, frame: int) -> Work[Way]:
+    start = triangles(objects_of(areas.start, "start area"), frame)
+    goal = triangles(objects_of(areas.goal, "goal area"), frame)
     if not len(start) or not len(goal):
         raise StridepathError("The start and goal areas must be meshes with faces, such as planes")
-    obstacles = [obj for obj in objects_of(given.obstacles or (), "obstacle") if obj not in (given.start, given.goal)]
-    return (yield from between_areas(start, goal, triangles(obstacles, frame), scale))
+    obstacles = [obj for obj in objects_of(areas.obstacles or (), "obstacle") if obj not in (areas.start, areas.goal)]
+    scenery = scenery_of(obstacles, frame)
+    return (yield from across_set(start, goal, scenery if ground is None else ground + scenery, build))
 
 
 def planned(
@@ -93,9 +114,7 @@ def planned(
         raise StridepathError(
             "Everyone stands, so nothing says how long the crowd lasts. Give `hold`, or let some walk"
         )
-    ways = []
-    for given in asked:
-        ways.append((yield from _way(given, width, max(character.size for character in characters), zero.frame_start)))
+    ways = yield from _ways(asked, width, characters, staging)
     held = None if last is None else Hold(zero.seconds(last), zero.fps)
     if held:
         _check_total(expected_total(ways, walkers, held), count)

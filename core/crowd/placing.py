@@ -199,4 +199,4 @@ def _to_the_wall(spots: Spots, within: float, scale: float) -> Array:
 def _passages(spots: Spots) -> Array:
     """For (n, people) spots, the metres left to pass on the wider side. With one wall in sight, that is to it."""
     sides = spots.room.min(axis=1)
-    return np.where(np.isfinite(sides), sides, 0).max(axis=1)
+    return np.where(np.isfinite(sides), sides, sides[:, :1]).max(axis=1)

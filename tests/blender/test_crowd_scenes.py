@@ -124,7 +124,8 @@ def test_a_walker_keeps_its_settings_when_it_is_appended_and_made_again(library,
     again = api.redo_walker(library, wanted.objects[0])
     assert_kept_its_settings(again)
     assert rise > 0.9 and np.ptp(again.track[:, 2]) == pytest.approx(rise, abs=0.02)
-    assert np.ptp(api.redo_walker(library, again.armature, ground=[]).track[:, 2]) == 0
+    level = box((-3, -3, -0.2), (13, 3, 0))
+    assert np.ptp(api.redo_walker(library, again.armature, ground=level).track[:, 2]) < 1e-6
 
 
 def test_a_walker_of_format_1_has_its_settings_read_from_its_keys(library):
