@@ -127,6 +127,7 @@ def _point(place: object, role: str, frame: int | None) -> Array:
 
 def _curve(knots: Knots, name: str) -> bpy.types.Object:
     curve = create_curve(knots.points, name, bezier=True)
+    curve.show_in_front = True  # or the floor that it lies on would hide it
     spline, origin = curve.data.splines[0], np.array(curve.location)
     spline.resolution_u = curve.data.resolution_u = RESOLUTION
     lefts, rights = (handles / metres_per_unit() - origin for handles in (knots.lefts, knots.rights))

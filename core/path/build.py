@@ -22,6 +22,7 @@ HIGH_STEP = 0.36  # and where there is no other way
 STAIR_PER_SIZE = 0.5
 CLAMBER = 0.7  # in sizes: the highest ledge that a drawn curve may lead onto
 
+MOST_REACH = 2.0  # times its size
 LEGS = 0.6  # of the radius
 LENGTH_SHARE = 0.1  # of a trunk on four legs, which swings out in a bend
 SLOPE = 0.7  # how far the normal of the steepest floor rises: about 45 degrees
@@ -98,7 +99,7 @@ class Build:
     @property
     def reach(self) -> float:
         """What distances across a room are multiplied by. Furniture is no smaller for a small body."""
-        return max(self.scale, self.scale**0.5)
+        return min(max(self.scale, self.scale**0.5), MOST_REACH * self.scale)
 
     @property
     def cell(self) -> float:

@@ -81,6 +81,15 @@ def test_a_graze_is_steered_and_a_wall_is_refused_with_an_offer_that_keeps_the_c
     assert path.at(cue.at) == pytest.approx([6.5, -2.5, 0], abs=0.05) and path.points[:, 1].max() > 1.3
 
 
+def test_the_way_round_a_blocked_ring_is_a_ring(library):
+    settings = bpy.context.scene.stridepath
+    settings.ground_collection = staged(house())
+    settings.curve = api.create_curve([(4, -2), (8, -1), (4, -0.5)], cyclic=True)
+    bpy.ops.stridepath.find_the_way()
+    path = read_path(settings.curve)[0]
+    assert path.closed and np.abs(path.points[np.abs(path.points[:, 0] - 5.07) < 0.2, 1] - 1.5).max() < 0.15
+
+
 def test_a_door_that_is_animated_does_not_refuse_a_curve(library):
     ground = staged({**house(), "Door": block((5.05, 1.05, 0), (5.09, 1.95, 2.1))})
     ground.objects["Door"].keyframe_insert("location", frame=1)

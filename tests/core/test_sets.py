@@ -152,6 +152,11 @@ def test_a_graze_is_steered_round_and_keeps_the_curves_ends_and_distances():
     assert min(distance_to(past.points, *wall).min() for wall in WALLS) > 0.38
 
 
+def test_a_long_low_sofa_is_gone_round_and_not_along():
+    _, path = steer({**FLOOR, "Sofa": block((2, -0.4, 0), (4.4, 0.4, 0.38))}, [(-1, 0), (8, 0)])
+    assert distance_to(path.points, (2, -0.4), (4.4, 0.4)).min() > ADULT.legs + ADULT.spare / 2
+
+
 def test_a_stop_beside_a_table_stays_where_it_is():
     _, path = steer(house(table=0.75), [(-1, -0.3), (4.4, -0.3)], stops=[3.5])
     assert path.at(3.5) == pytest.approx([2.5, -0.3, 0], abs=0.01)
@@ -162,6 +167,16 @@ def test_a_stop_beside_a_table_stays_where_it_is():
     [
         (house(), [(6, -3), (13, -3), (13, 2)]),
         (house(), [(-1, 0.7), (1.8, 0.7)]),
+        (
+            {
+                **FLOOR,
+                "Steep": np.concatenate(
+                    [block((2 + 0.3 * n, -0.5, 0.25 * n), (2.3 + 0.3 * n, 0.5, 0.25 * n + 0.25)) for n in range(10)]
+                ),
+                "Loft": plane((5, -3), (9, 3), 2.5),
+            },
+            [(0, 0), (8, 0)],
+        ),
         (house(), [(-5, -2), (1, -2), (1, -7)]),
         ({**FLOOR, "Stage": block((5, -5, 0), (12, 5, 0.55))}, [(0, 0), (8, 0), (8, 2), (0, 2)]),
         (

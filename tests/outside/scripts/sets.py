@@ -25,23 +25,27 @@ def session(hands):
     settings.ground_collection, bpy.context.window_manager.stridepath_walkable = ground, True
     yield from hands.look((4, 0.5, 0), 14, tilt=0.6)
     yield from hands.until(lambda: walkable.patches is not None)
-    yield from hands.press("go_there")
+    with hands.context():
+        bpy.ops.stridepath.go_there("INVOKE_DEFAULT")
     for point, keys in (((6.5, 2.5, 0.17), {"shift": True}), ((6, -2, 0), {})):
         yield from hands.move(hands.pixel(point))
         yield from hands.tap("LEFTMOUSE", **keys)
     yield from hands.idle()
     line = read_path(settings.curve)[0].points
-    assert np.allclose(line[[0, -1]], [(0, 0, 0), (6, -2, 0)], atol=0.06) and line[:, 2].max() > 0.15
+    assert (
+        np.allclose(line[[0, -1]], [(0, 0, 0), (6, -2, 0)], atol=0.06)
+        and np.abs(line[:, :2] - (6.5, 2.5)).max(axis=1).min() < 0.1
+    )
     yield from hands.shot("sets-route")
 
     drawn = settings.curve = api.create_curve([(1, -2), (6, -2)])
     showing.problem = ""
-    yield from hands.press("generate")
+    bpy.context.window_manager.stridepath_live = True
     yield from hands.until(lambda: "'Wall'" in showing.problem)
-    yield from hands.move((300, 300))
-    yield from hands.tap("ESC")
+    bpy.context.window_manager.stridepath_live = False
     yield from hands.shot("sets-refused")
-    yield from hands.press("find_the_way")
+    with hands.context():
+        bpy.ops.stridepath.find_the_way("INVOKE_DEFAULT")
     yield from hands.idle()
     assert settings.curve != drawn and read_path(settings.curve)[0].points[:, 1].max() > 1.8
 
