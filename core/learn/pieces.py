@@ -19,7 +19,7 @@ from ..clips.ramps import Ramp, change, first_steps
 from ..clips.stepping import stepping
 from ..library.library import Library
 from ..work import Progress, Work
-from .warps import Piece, warped
+from .warps import Piece, pinned, warped
 
 SHORTEST = round(1.5 * RATE)  # frames in a piece
 LONGEST = 8 * RATE
@@ -173,8 +173,9 @@ class Sources:
         return _labelled(blended(cycle, cycle, np.zeros(count), phase + np.linspace(0, cycles, count + 1)), gait)
 
     def _as_if_captured(self, parts: list[Frames]) -> Piece:
-        """About a root that is smoothed as a clip's is."""
-        body, frames = self.library.body, Frames.joined(parts)
+        """With still feet, which a closed cycle or a blend of two may lack, and a root as smooth as a clip's."""
+        body = self.library.body
+        frames = pinned(body, Frames.joined(parts))
         smoothed = from_motion(body, body.pose(*frames.world(*frames.track())), frames.contacts)
         return _level(replace(smoothed, label=by_speed(frames.label, smoothed.step, body.scale)))
 

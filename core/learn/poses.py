@@ -72,7 +72,9 @@ def _joint_levers(body: Body) -> Array:
         carried = min(len(skeleton.branch(joint)), MOST_CARRIED)
         levers[joint] = max(norm(bones).max(), SHORTEST_LEVER * body.scale) * np.sqrt(carried)
     levers[skeleton.lineage(body.top)[:-1]] = SHORTEST_LEVER * body.scale  # they only carry travel
-    levers[sorted({joint for leg in body.legs for joint in skeleton.branch(leg.hip)})] *= LEG_WEIGHT
+    in_legs = {joint for leg in body.legs for joint in skeleton.branch(leg.hip)}
+    in_back = {joint for leg in body.legs[2:] for joint in skeleton.lineage(leg.hip)}  # which carries forelegs
+    levers[sorted(in_legs | in_back - set(skeleton.lineage(body.top)[:-1]))] *= LEG_WEIGHT
     return levers
 
 

@@ -68,6 +68,33 @@ def warped(body: Body, piece: Piece, rng: np.random.Generator, cornered: bool, s
     return Piece(_replanted(body, frames, old, new).on(new.places, new.headings), floor, piece.oddness)
 
 
+def pinned(body: Body, frames: Frames) -> Frames:
+    """With no slide in any foot that is down. A network learns whatever slide it is shown."""
+    motion = body.pose(frames.rotations, frames.hips)
+    places, headings = frames.track()
+    facing = np.exp(1j * headings)
+    soles = places[:, None, None] + to_xy(body.soles(motion)) * facing[:, None, None]
+    goals = [
+        motion.positions[:, leg.ankle] - to_xyz(_drift(soles[:, n], frames.contacts[:, n]) / facing)
+        for n, leg in enumerate(body.legs)
+    ]
+    return _reaching(body, frames, motion, goals, [np.zeros(len(frames))] * len(goals))
+
+
+def _drift(sole: Array, down: Array) -> Array:
+    """How far a foot has slid from where it is to be held. `sole` is (frames, 2): its heel and ball on the floor plan.
+
+    It is held where it is in the middle of each plant, or on the first or last frame if it is down then.
+    """
+    moves = np.diff(sole, axis=0, prepend=sole[:1])
+    stillest = moves[np.arange(len(moves)), np.abs(moves).argmin(axis=1)]
+    drift = np.cumsum(stillest)
+    for first, last in runs(down):
+        held = 0 if first == 0 else last - 1 if last == len(down) else (first + last) // 2
+        drift[first:last] -= drift[held]
+    return smooth(_through_swings(drift * down, sole[:, 1], down), 1)
+
+
 def _wander(rng: np.random.Generator, count: int) -> Array:
     """Smooth noise with a spread of about 1."""
     sigma = WANDER_SECONDS * RATE
@@ -106,6 +133,11 @@ def _replanted(body: Body, frames: Frames, old: _Track, new: _Track) -> Frames:
         local = (between(new.places, anchor) + from_root - new.places) * np.exp(-1j * new.headings)
         goals.append(to_xyz(local, ankle[:, 2] + between(new.floor, anchor) - new.floor))
         yaws.append(between(swung, anchor) - swung)
+    return _reaching(body, frames, motion, goals, yaws)
+
+
+def _reaching(body: Body, frames: Frames, motion: Motion, goals: list[Array], yaws: list[Array]) -> Frames:
+    """With each ankle at its goal, and each foot turned by its yaw. `motion` is the frames' own."""
     motion = motion.moved(to_xyz(0j, -_dip(body, motion, goals)))
     rotations = frames.rotations.copy()
     for leg, goal, yaw in zip(body.legs, goals, yaws, strict=True):
@@ -116,13 +148,18 @@ def _replanted(body: Body, frames: Frames, old: _Track, new: _Track) -> Frames:
 
 def _anchor_frames(ankle: Array, down: Array) -> Array:
     """The middle frame of its plant on each planted frame. Between plants it keeps pace with the foot."""
-    progress = np.cumsum(np.abs(np.diff(ankle, prepend=ankle[0])) * ~down + 1e-9)
     anchors = np.arange(len(down), dtype=float)
     for first, last in runs(down):
         anchors[first:last] = (first + last - 1) / 2
+    return smooth(_through_swings(anchors, ankle, down), 1)
+
+
+def _through_swings(values: Array, foot: Array, down: Array) -> Array:
+    """These values where the foot is down and at both ends. In between they change as fast as it moves."""
+    progress = np.cumsum(np.abs(np.diff(foot, prepend=foot[0])) * ~down + 1e-9)
     known = down.copy()
     known[[0, -1]] = True
-    return smooth(np.interp(progress, progress[known], anchors[known]), 1)
+    return np.interp(progress, progress[known], values[known])
 
 
 def _dip(body: Body, motion: Motion, goals: list[Array]) -> Array:

@@ -2,19 +2,14 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from dataclasses import fields
 
 import numpy as np
 
 from ...clips.corpus import landmark_points
 from ...clips.frames import Frames
-from ...clips.labels import IDLE
-from ...errors import StridepathError
 from ...learn import periodic
 from ...learn.adamw import AdamW
-from ...learn.clips import held_out_clips
 from ...learn.periodic import Autoencoder
-from ...learn.pieces import Sources, captured_stretches, find_sources, learnable_gaits
 from ...learn.poses import PoseCode
 from ...learn.run import Run
 from ...learn.training import PREPARING, Lesson, as_part
@@ -23,6 +18,7 @@ from ...library.library import Library
 from ...work import Progress, Work, as_stage, ready
 from ..contract import Model
 from ..learned import Beginning, LearnedEngine, Method
+from ..syllabus import code_of, drawn_pieces, labels_of, outline, unseen_pieces
 from .model import PhasedModel
 from .networks import Gated, Network, PhaseFunctioned
 from .phases import LIMBS, Phases, foot_phase, local_phases
@@ -34,11 +30,9 @@ STEPS = 12_000
 OPTIMISER = AdamW(3e-3)
 FRAMES_PER_STEP = 7  # of examples that are made, so that a longer run has more
 MOST_FRAMES = 200_000
-CODE_FRAMES = 5000  # of examples from which the poses' code is found
 RECALLED_FRAMES = 6000  # by which a model tells the phase of other motion
 DRAWING = 0.7  # the share of preparing that is shown for drawing the pieces
 FLATTENING = 2.5
-HELD_OUT_FRAMES = 10_000  # at most
 
 
 class PhasedMethod(Method):
@@ -51,54 +45,34 @@ class PhasedMethod(Method):
     def phases(self, library: Library, run: Run, frames: Frames) -> Work[Phases]: ...
 
     def begin(self, library: Library, rng: np.random.Generator) -> Work[Beginning]:
-        library.find_gait(None)  # which says why, if nothing travels
-        held_out = held_out_clips(library, rng)
-        sources = yield from self._sources(library, learnable_gaits(library), held_out)
-        pieces = yield from sources.drawn(CODE_FRAMES, rng)
-        code = PoseCode.fitted(library.body, Frames.joined([piece.frames for piece in pieces]))
-        names = [library.labels[label] for label in (IDLE, *sources.gaits)]
-        weights = self._predictor(library, code, names).network.initial(rng)
-        tables = {field.name: getattr(code, field.name) for field in fields(code)}
-        return Beginning({"labels": names, "held_out": held_out}, tables, weights)
+        beginning, code, _ = yield from outline(library, rng, self.climbs)
+        return beginning._replace(
+            weights=self._predictor(library, code, beginning.facts["labels"]).network.initial(rng)
+        )
 
     def lesson(self, library: Library, run: Run, stage: str) -> Work[Lesson]:
-        gaits, held_out = _labels(library, run)[1:], run.facts["held_out"]
-        predictor = self._predictor(library, _code(run), run.facts["labels"])
-        sources = yield from self._sources(library, gaits, held_out)
+        predictor = self._predictor(library, code_of(run), run.facts["labels"])
         count = min(FRAMES_PER_STEP * run.stages[stage], MOST_FRAMES)
-        pieces = yield from as_part(sources.drawn(count, np.random.default_rng(run.seed)), PREPARING, 0, DRAWING)
+        pieces = yield from as_part(drawn_pieces(library, run, count, self.climbs), PREPARING, 0, DRAWING)
         examples = yield from as_part(self._examples(library, run, pieces), PREPARING, DRAWING, 1)
-        unseen = captured_stretches(library, gaits, held_out)
+        unseen = unseen_pieces(library, run)
         if not unseen:
             return Lesson(OPTIMISER, predictor.loss_on(examples), None)
-        unseen = unseen[:: 1 + sum(len(piece.frames) for piece in unseen) // HELD_OUT_FRAMES]
         tests = yield from self._examples(library, run, unseen)
         return Lesson(OPTIMISER, predictor.loss_on(examples), predictor.loss_on(tests))
 
     def model(self, library: Library, run: Run) -> Work[Model]:
-        labels = _labels(library, run)
-        gaits = [label for label in labels[1:] if label >= 0]
-        sources = yield from self._sources(library, gaits, run.facts["held_out"])
         count = min(RECALLED_FRAMES, FRAMES_PER_STEP * run.stages[STAGE])
-        pieces = yield from sources.drawn(count, np.random.default_rng(run.seed))
+        pieces = yield from drawn_pieces(library, run, count, self.climbs)
         examples = yield from self._examples(library, run, pieces)
-        predictor = self._predictor(library, _code(run), run.facts["labels"])
-        return PhasedModel(Trained(run.engine, library, predictor, run.weights, labels, examples))
+        predictor = self._predictor(library, code_of(run), run.facts["labels"])
+        return PhasedModel(Trained(run.engine, library, predictor, run.weights, labels_of(library, run), examples))
 
     def _predictor(self, library: Library, code: PoseCode, labels: Sequence[str]) -> Predictor:
         return Predictor(self.network, code, len(labels), len(library.body.legs), self.channels)
 
-    def _sources(self, library: Library, gaits: Sequence[int], held_out: Sequence[str]) -> Work[Sources]:
-        sources = yield from find_sources(library, gaits, held_out, self.climbs)
-        if not sources.gaits:
-            raise StridepathError(
-                "The library has no way of travelling for the engine to learn, or none that it was trained on. "
-                "Add a walk of at least two full strides, and train again"
-            )
-        return sources
-
     def _examples(self, library: Library, run: Run, pieces: Sequence[Piece]) -> Work[Examples]:
-        code, labels = _code(run), _labels(library, run)
+        code, labels = code_of(run), labels_of(library, run)
         parts: list[Examples] = []
         for piece in pieces:
             finding = self.phases(library, run, piece.frames)
@@ -110,16 +84,6 @@ class PhasedMethod(Method):
             columns.append(np.concatenate(column))
             yield Progress("Making examples", 1)
         return Examples(*columns)
-
-
-def _code(run: Run) -> PoseCode:
-    return PoseCode(*(run.tables[field.name] for field in fields(PoseCode)))
-
-
-def _labels(library: Library, run: Run) -> list[int]:
-    """The library's number for each that the run knows by name, or -1 if it has no such gait any more."""
-    numbers = {library.labels[label]: label for label in (IDLE, *learnable_gaits(library))}
-    return [numbers.get(name, -1) for name in run.facts["labels"]]
 
 
 class Pfnn(PhasedMethod):

@@ -29,6 +29,14 @@ POSE_NOISE = 0.8
 ANGLE_NOISE = 0.5  # radians
 LOST_SHARE = 0.15  # of the channels, which are at any angle at all
 AMPLITUDE_NOISE = 0.25
+# Some poses are fed back in another posture. Or else the network would keep any that it is in, whatever is wished.
+STRAYED_SHARE = 0.25
+POSTURE_FRAMES = 32  # whose mean pose is a posture
+# Noise on the wishes, in their units, at each speed in m/s. A captured root ripples in time with the steps, and a
+# planned one does not. A network that told its phase by that ripple would run with a third less swing without it.
+RIPPLE_SPEEDS = (0.0, 1.4, 2.5)
+RIPPLE_NOISE = (0.0, 0.35, 1.6)
+RIPPLING = 3  # the kinds of wish that have it: forward, leftward and turning
 # What each kind of error counts for, beside the pose's.
 VELOCITY_WEIGHT = 3.0  # of the pose's change in a frame
 MOVE_WEIGHT = 0.3
@@ -108,14 +116,17 @@ class Predictor:
     def loss_on(self, examples: Examples) -> Loss:
         """Frames come in consecutive pairs with the same noise, so that the motion between them can be judged."""
         firsts = np.flatnonzero(examples.usable)
+        postures = _postures(examples.codes)
 
         def loss(weights: Weights, rng: np.random.Generator) -> Value:
             chosen = firsts[rng.integers(len(firsts), size=PAIRS)]
             now = np.r_[chosen, chosen + 1]
             codes = examples.codes[now] + POSE_NOISE * self.code.spreads * _noise(rng, len(self.code.spreads))
+            codes += _strays(rng, postures, chosen)
             slips, swells = _phase_noise(rng, self.channels)
             amplitudes = examples.amplitudes[now] + swells
-            made = self(weights, examples.wishes[now], codes, examples.angles[now] + slips, amplitudes)
+            wishes = _rippled(rng, examples.wishes[now], examples.wished_moves[chosen])
+            made = self(weights, wishes, codes, examples.angles[now] + slips, amplitudes)
 
             pose_errors = (made.code - examples.codes[now + 1]) * (1 / self.code.spread)
             advance_errors = made.advances - examples.advances[now]
@@ -149,6 +160,31 @@ def _noise(rng: np.random.Generator, columns: int) -> Array:
     """Of a different strength for each pair, from none to a spread of 1."""
     noise = rng.standard_normal((PAIRS, columns), np.float32) * rng.random((PAIRS, 1), np.float32)
     return np.concatenate([noise, noise])
+
+
+def _postures(codes: Array) -> Array:
+    """One for each stretch of `POSTURE_FRAMES` rows."""
+    starts = np.arange(0, len(codes), POSTURE_FRAMES)
+    return np.add.reduceat(codes, starts) / np.diff(starts, append=len(codes)).astype(np.float32)[:, None]
+
+
+def _strays(rng: np.random.Generator, postures: Array, chosen: Array) -> Array:
+    """For each pair, nothing or some of the way from its own posture to any other."""
+    ways = postures[rng.integers(len(postures), size=PAIRS)] - postures[chosen // POSTURE_FRAMES]
+    shares = rng.random((PAIRS, 1), np.float32) * (rng.random((PAIRS, 1)) < STRAYED_SHARE)
+    return np.tile(shares * ways, (2, 1))
+
+
+def _rippled(rng: np.random.Generator, wishes: Array, moves: Array) -> Array:
+    """With the same mean over the spans, so that the speed and the bend are still told exactly.
+
+    `moves` are those that are wished of the first frame of each pair.
+    """
+    columns = RIPPLING * SPANS
+    strength = np.interp(np.hypot(moves[:, :1], moves[:, 1:2]), RIPPLE_SPEEDS, RIPPLE_NOISE).astype(np.float32)
+    noise = _noise(rng, columns).reshape(-1, RIPPLING, SPANS)
+    ripples = (noise - noise.mean(axis=2, keepdims=True)).reshape(-1, columns) * np.tile(strength, (2, 1))
+    return np.c_[wishes[:, :columns] + ripples * WISH_UNITS[:columns], wishes[:, columns:]]
 
 
 def _phase_noise(rng: np.random.Generator, channels: int) -> tuple[Array, Array]:
