@@ -7,6 +7,7 @@ from ..body.retarget import Retarget
 from ..clips.frames import RATE, Frames
 from ..library.library import Library
 from ..path.ground import SAMPLE, Ground
+from ..path.profile import Profile
 from ..path.stairs import APPROACH, stride_shares
 from .scurry import shortness
 
@@ -32,6 +33,7 @@ class LiveStrides:
         self.down = np.ones(2, bool)  # of four legs, the hind pair counts the treads
         self.landed = 0  # the leg that did so last
         self.aim = 1.0  # as it was when that foot was last down
+        self.profile: Profile | None = None  # None where the ground is level
 
     @property
     def scurry(self) -> float:
@@ -65,26 +67,28 @@ class LiveStrides:
         points = to_xyz(self.places[-1] * ratio + self.travel * run, self.floor)
         glance = self.ground.heights(points[::GLANCE])
         if np.ptp(glance) < LEVEL * body.scale:
-            self.floor = float(glance[0])
+            self.floor, self.profile = float(glance[0]), None
             return 1.0
         floor = self.ground.heights(points)
         self.floor = float(np.interp(0, run, floor))
         shares, flights = stride_shares(run, floor, body, step)
         share = float(np.interp(0, run, shares))
+        unshortened = np.cumsum(np.gradient(run) / shares)
+        unshortened -= np.interp(0, run, unshortened)
+        self.profile = Profile(unshortened / ratio, floor / ratio)
         if not flights:
             self.aim = 1.0
         elif self.down[self.landed]:
-            self.aim = self._aim(frame, run, shares, flights[0])
+            self.aim = self._aim(frame, run, unshortened, flights[0])
         return share * self.aim
 
-    def _aim(self, frame: Frames, run: Array, shares: Array, treads: Array) -> float:
+    def _aim(self, frame: Frames, run: Array, unshortened: Array, treads: Array) -> float:
         """The factor on the stride that brings the next footfall onto the nearest tread."""
         body, ratio = self.library.body, self.retargeter.ratio
         ankle = body.pose(frame.rotations, frame.hips).positions[0, body.legs[self.landed].ankle]
         ahead = (to_xy(ankle) * np.exp(-1j * np.angle(frame.step[0]))).real
         left = max(self.step_length + ahead, LAST_AIM * self.step_length) * ratio
-        unshortened = np.cumsum(np.gradient(run) / shares)
-        lands = float(np.interp(np.interp(0, run, unshortened) + left, unshortened, run))
+        lands = float(np.interp(left, unshortened, run))
         miss = treads[np.abs(treads - lands).argmin()] - lands
         if abs(miss) > AIM_WITHIN * np.diff(treads).mean():
             return 1.0

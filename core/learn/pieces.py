@@ -49,6 +49,11 @@ def learnable_gaits(library: Library) -> list[int]:
     return [label for label in library.gaits if library.manners[label].travels and library.travels(label)]
 
 
+def can_learn_slopes(library: Library) -> bool:
+    """A four-legged back is pitched to the slope afterwards."""
+    return not library.body.legs[0].paw
+
+
 def by_speed(gaits: Array, steps: Array, scale: float) -> Array:
     """These labels, but idle wherever the root hardly moves."""
     return np.where(np.abs(steps) * RATE < STANDING * scale, IDLE, gaits)
@@ -196,7 +201,7 @@ def find_sources(library: Library, gaits: Sequence[int], held_out: Collection[st
             cycles[gait] = cycle
     kept = [gait for gait in gaits if gait in cycles or any(counts[gait])]
     climbed: list[Piece] | None = None
-    if climbs and not library.body.legs[0].paw:  # a four-legged back is pitched to the slope afterwards
+    if climbs and can_learn_slopes(library):
         climbed = []
         for clip in library.clips:
             if clip.climbs and clip.name in names and WALK in kept:
