@@ -79,7 +79,7 @@ class Driver:
         self.wanted = values.velocity_of(velocity)
         self.steps += 1
         while len(self.steering.frames) - 1 < self._own_frame() - 1e-9:
-            self.steering.step(self.wanted / self.ratio, self.strides.scurry)
+            self.steering.step(self.wanted / self.ratio, self.strides.scurry, self.strides.profile)
             frame = self.steering.frames[-1]
             self.strides.step(replace(frame, step=frame.step * self.steering.strides[-1]), self.steering.headings[-2])
 

@@ -14,6 +14,7 @@ from ..engines.plans import is_a_run
 from ..library.gaits import Gait
 from ..library.library import Library
 from ..library.stands import stand_for, stand_loop, stand_of, stand_pose
+from ..path.profile import Profile
 from ..work import Work, run
 from .bends import quickest_tempo, sideways_limit
 from .driven_moves import DrivenMoves
@@ -86,7 +87,7 @@ class Steering:
         """It takes effect with the next step."""
         self.impulse += velocity
 
-    def step(self, velocity: complex, scurry: float = 0.0) -> None:
+    def step(self, velocity: complex, scurry: float = 0.0, ground: Profile | None = None) -> None:
         """`scurry` is how far the ground makes a run take quick steps, from 0 to 1."""
         control = self._reversing(self._control(velocity * np.exp(-1j * self.headings[-1])))
         self._ease_warp(control)
@@ -98,7 +99,7 @@ class Steering:
             tempo += scurry * max(quickest_tempo(self.library.gaits[RUN], self.library.body.scale) - tempo, 0)
         if control.gait == IDLE and 0 < self._engine_speed() < SETTLING * self.library.body.scale:
             tempo = SETTLING_TEMPO
-        frame = self._advanced(control, tempo)
+        frame = self._advanced(replace(control, ground=ground), tempo)
         is_under_way = frame.label[0] != IDLE or (self.made and frame.step[0] and not frame.turn[0])
         self.trim = self._trim(control) if is_under_way and control.gait != IDLE else 0.0
         frame = replace(frame, turn=frame.turn + self.trim)

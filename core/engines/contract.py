@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 from ..clips.frames import Frames
 from ..library.gaits import Gait
 from ..library.library import Library
+from ..path.profile import Profile
 from ..work import Work
 from .goals import Goal
 from .segment import History, Segment
@@ -25,6 +26,7 @@ class Control:
     gait: int
     turn: float = 0.0  # how far from the present heading the body is to face
     push: complex = 0j  # an impulse in m/s, for a controller that `can_be_pushed`
+    ground: Profile | None = None  # None where it is level
 
 
 class Controller(ABC):

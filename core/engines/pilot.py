@@ -12,9 +12,9 @@ from ..clips.frames import RATE, Frames
 from ..errors import StridepathError
 from ..learn.poses import FootPoints, PoseCode, hips_and_rotations
 from ..library.library import Library
-from .plans import is_a_run
+from .plans import Track, is_a_run
 from .running import TrailingFeet
-from .wishes import Wishes
+from .wishes import Wishes, wishes_along
 
 # Speeds are in m/s, for a body of adult size.
 EASING = 1 - smoothstep(np.arange(1, 16) / 15)  # what is left, on each frame, of the gap to the frames before
@@ -32,10 +32,17 @@ class Learned(ABC):
     name: str  # of its engine
     library: Library
     labels: Sequence[int]  # the library's, in the network's order; -1 for any that it no longer has
+    climbs: bool = False  # whether it was shown slopes
 
     @property
     @abstractmethod
     def code(self) -> PoseCode: ...
+
+    def wishes(self, track: Track) -> Wishes:
+        """A network that was shown no slopes is told of none, since it has only random weights for them."""
+        if not self.climbs:
+            track = track._replace(floor=np.zeros(len(track.floor)))
+        return wishes_along(track, self.labels, self.library.body.scale)
 
     def check_knows(self, gait: int) -> None:
         if gait not in self.labels:

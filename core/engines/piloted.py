@@ -21,7 +21,7 @@ from .plans import PAST, Plan, Track, standing, travel_plan, turn_plan
 from .segment import History, Segment
 from .springs import SprungTrack
 from .stepping import FRAMES_PER_SLICE
-from .wishes import Wishes, wishes_along
+from .wishes import Wishes
 
 OPENINGS = 12  # examples that best suit the beginning, which seeds take in turn
 MEETING_SECONDS = 0.7  # on either side of its place, within which other motion may be met in step
@@ -81,7 +81,7 @@ class PilotedModel(PlannedModel, Generic[L]):
 
     def _posed(self, frame: Frames, track: Track, turn: int) -> Frames:
         """As one of the examples that best suit the track's beginning, which are taken in turn."""
-        wishes = wishes_along(track, self.trained.labels, self.library.body.scale)
+        wishes = self.trained.wishes(track)
         code, contacts = self._example(wishes.pick(0), turn % OPENINGS)
         hips, rotations = hips_and_rotations(self.trained.code.decoded(code))
         return replace(frame, hips=hips, rotations=rotations.astype("f4"), contacts=contacts > 0.5)
@@ -144,7 +144,7 @@ class PilotedModel(PlannedModel, Generic[L]):
     def _flown(self, recent: Frames, track: Track, holds_place: bool = True, rank: int = 0) -> Iterator[_Flown]:
         """The frames after the track's first. Whatever the root strays by is added to what is wished."""
         scale = self.library.body.scale
-        wishes = wishes_along(track, self.trained.labels, scale)
+        wishes = self.trained.wishes(track)
         pilot = self.pilot(recent, wishes.pick(0), rank)
         place, heading = complex(track.places[0]), float(track.headings[0])
         for n in range(len(track.places) - 1):
@@ -167,7 +167,7 @@ class Driven(Controller):
     def __init__(self, model: PilotedModel, history: Frames) -> None:
         self.trained = model.trained
         self.springs = SprungTrack(history, model.library.body.scale)
-        wishes = self._wishes(_going_on(history)).pick(0)
+        wishes = self.trained.wishes(_going_on(history)).pick(0)
         self.wished = self.noticed = self.heeded = wishes  # eased twice, so that no change of mind is a jolt
         self.pilot = model.pilot(history, wishes)
 
@@ -175,13 +175,10 @@ class Driven(Controller):
         if control.gait != IDLE:
             self.trained.check_knows(control.gait)
         track = self.springs.advanced(control)
-        wishes = self._wishes(track).pick(PAST)
+        wishes = self.trained.wishes(track).pick(PAST)
         if self.wished.stirring() < 1 <= wishes.stirring():
             self.pilot.set_off(wishes)
         self.wished = wishes
         self.noticed = self.noticed.towards(wishes, HEEDING)
         self.heeded = self.heeded.towards(self.noticed, HEEDING)
         return as_frames([self.pilot.step(self.heeded)], np.full(1, self.springs.label))
-
-    def _wishes(self, track: Track) -> Wishes:
-        return wishes_along(track, self.trained.labels, self.trained.library.body.scale)

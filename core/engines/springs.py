@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from ..arrays import Array, smoothstep
+from ..arrays import Array, smooth, smoothstep
 from ..clips.frames import RATE, Frames
 from ..clips.labels import IDLE
 from ..learn.pieces import by_speed
 from ..motion.springs import spring
+from ..path.profile import Profile
 from .contract import Control
-from .plans import FUTURE, PACES, PAST, Track
+from .plans import FUTURE, PACES, PAST, SIGMA, Track
 
 # Half-lives in seconds.
 SPEEDING = (0.25, 0.45)  # at a walk's pace and at a run's
@@ -42,7 +43,7 @@ class SprungTrack:
         places = np.r_[0, np.cumsum(steps * np.exp(1j * (headings[:-1] + COURSE_LEAD * RATE * turns)))]
         labels = by_speed(self.gaits, np.r_[steps[0], steps], self.scale)
         self.label = labels[PAST + 1]
-        return Track(places, headings, np.zeros(len(places)), labels)
+        return Track(places, headings, _floor(steps, control.ground), labels)
 
     def _sprung(self, control: Control) -> tuple[Array, Array]:
         """The steps and turns to come. The body turns into a new direction, and slows to do so."""
@@ -57,3 +58,11 @@ class SprungTrack:
         lacking, accelerations = spring(velocity - wanted, np.asarray(self.acceleration), half_life, _SECONDS)
         self.acceleration, self.turn_rate = accelerations[0], rates[0]
         return (wanted + lacking) / RATE, turns
+
+
+def _floor(steps: Array, ground: Profile | None) -> Array:
+    """Under the root before these steps and after each, as smooth as a plan has it."""
+    if ground is None:
+        return np.zeros(len(steps) + 1)
+    covered = np.r_[0, np.cumsum(np.abs(steps))]
+    return smooth(ground.at(covered - covered[PAST]), SIGMA, keep_slope=True)

@@ -10,7 +10,10 @@ from learning import trained
 from making import BODY, driver, follow, library_from, pack, peak_acceleration, samples, slide, speeds, track, walk_loop
 from stridepath.core.arrays import X, Z, norm, to_xy, wrap
 from stridepath.core.body import stance
+from stridepath.core.body.retarget import retarget
 from stridepath.core.clips.clip import Clip, prepare
+from stridepath.core.clips.cycles import Cycle
+from stridepath.core.clips.frames import Frames
 from stridepath.core.clips.labels import IDLE, OTHER, RUN, WALK
 from stridepath.core.engines.phased.engine import DEEP_PHASE, LOCAL_PHASE, PFNN
 from stridepath.core.engines.phased.networks import PhaseFunctioned
@@ -20,11 +23,14 @@ from stridepath.core.engines.running import TrailingFeet
 from stridepath.core.engines.wishes import wishes_along
 from stridepath.core.errors import StridepathError
 from stridepath.core.finish import passes
+from stridepath.core.finish.live_strides import LiveStrides
 from stridepath.core.learn.pieces import captured_stretches, find_sources
 from stridepath.core.learn.poses import FootPoints, PoseCode, hips_and_rotations
 from stridepath.core.learn.run import Run
-from stridepath.core.learn.warps import Piece, warped
+from stridepath.core.learn.warps import Piece, pinned, warped
 from stridepath.core.motion import quat
+from stridepath.core.path.ground import Ground
+from stridepath.core.path.profile import Profile
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.spans import Style
 from stridepath.core.work import run
@@ -77,6 +83,23 @@ def test_warped_copies_turn_and_climb_with_their_feet_planted():
         assert np.ptp(frames.track()[1]) > 0.3 and planted_speed(frames) < 2
         heights = BODY.soles(BODY.pose(frames.rotations, frames.hips))[..., 2].min(axis=2) + floor[:, None]
         assert np.median(np.abs(np.diff(heights, axis=0))[frames.contacts[1:]]) < 0.001
+
+
+def test_pinned_feet_do_not_slide_and_stay_as_high():
+    frames = walking().frames
+    skidding = replace(frames, step=frames.step + 0.005j)
+    held = pinned(BODY, skidding)
+    assert planted_speed(skidding) > 12 and planted_speed(held) < 2
+    before, after = (BODY.soles(BODY.pose(each.rotations, each.hips)) for each in (skidding, held))
+    assert np.abs(after - before)[..., 2].max() < 0.002
+
+
+def test_drills_do_not_slide_as_their_cycle_does():
+    sources = run(find_sources(pack(), [WALK], (), climbs=False))
+    cycle = sources.cycles[WALK].frames
+    skidding = replace(sources, cycles={WALK: Cycle(replace(cycle, step=cycle.step + 0.005j))})
+    frames = run(skidding.drawn(0, np.random.default_rng(0)))[-1].frames
+    assert planted_speed(frames[40:-40]) < 2
 
 
 def test_phases_keep_time_with_the_feet_and_hands():
@@ -256,6 +279,40 @@ def test_pfnn_lifts_its_leading_foot_for_rising_ground():
         return np.mean(apart[:, 2] * np.sign(apart[:, 0]))
 
     assert lead(0.25) - lead(0) > 0.05 and lead(-0.25) - lead(0) < -0.05
+
+
+def driven_on(name, grade):
+    """The frames of a walk that is driven along an even slope."""
+    driven, ahead = driver(pack(), name, model=tiny(name)), np.array([-5.0, 5.0])
+    for _ in range(100):
+        driven.step(1.2 + 0j, ground=Profile(ahead, grade * ahead))
+    return Frames.joined(driven.frames[40:])
+
+
+def test_a_driven_pfnn_sees_the_ground():
+    def lead(grade):
+        frames = driven_on("pfnn", grade)
+        frames = frames[frames.contacts.all(axis=1)]
+        apart = np.diff(BODY.soles(BODY.pose(frames.rotations, frames.hips))[:, :, 1], axis=1)[:, 0]
+        return np.mean(apart[:, 2] * np.sign(apart[:, 0]))
+
+    down, level, up = map(lead, (-0.25, 0, 0.25))
+    assert up - level > 0.05 and down - level < -0.05
+
+
+def test_live_strides_give_the_ground_ahead_and_none_where_it_is_level():
+    ramp = Ground(lambda points: 0.1 * np.maximum(points[:, 0] - 5, 0), np.zeros(1), np.zeros(1), np.zeros(1, bool))
+    strides, frame = LiveStrides(pack(), retarget(BODY, BODY), ramp, 0j, 0.0), walking().frames[:1]
+    strides.step(frame, 0.0)
+    assert strides.profile is None
+    while strides.places[-1].real < 7:
+        strides.step(frame, 0.0)
+    behind, ahead = strides.profile.at(np.array([-0.5, 0.5]))
+    assert ahead - behind == pytest.approx(0.1 * strides.shares[-1], rel=0.1)
+
+
+def test_a_network_that_was_shown_no_slopes_is_not_upset_by_them():
+    assert np.array_equal(driven_on("local_phase", 0.3).rotations, driven_on("local_phase", 0).rotations)
 
 
 def test_a_climbing_clip_is_learned_from_over_the_floor_that_its_feet_show():

@@ -10,6 +10,7 @@ from ...clips.frames import Frames
 from ...learn import periodic
 from ...learn.adamw import AdamW
 from ...learn.periodic import Autoencoder
+from ...learn.pieces import can_learn_slopes
 from ...learn.poses import PoseCode
 from ...learn.run import Run
 from ...learn.training import PREPARING, Lesson, as_part
@@ -66,7 +67,8 @@ class PhasedMethod(Method):
         pieces = yield from drawn_pieces(library, run, count, self.climbs)
         examples = yield from self._examples(library, run, pieces)
         predictor = self._predictor(library, code_of(run), run.facts["labels"])
-        return PhasedModel(Trained(run.engine, library, predictor, run.weights, labels_of(library, run), examples))
+        labels, climbs = labels_of(library, run), self.climbs and can_learn_slopes(library)
+        return PhasedModel(Trained(run.engine, library, predictor, run.weights, labels, examples, climbs))
 
     def _predictor(self, library: Library, code: PoseCode, labels: Sequence[str]) -> Predictor:
         return Predictor(self.network, code, len(labels), len(library.body.legs), self.channels)

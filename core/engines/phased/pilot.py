@@ -41,6 +41,7 @@ class Trained(Learned):
     weights: Mapping[str, Array]
     labels: Sequence[int]  # the library's, in the network's order; -1 for any that it no longer has
     examples: Examples  # by which the phase of other motion is told
+    climbs: bool = False
 
     @property
     def code(self) -> PoseCode:
