@@ -18,6 +18,7 @@ from ..core.work import Work
 from ..scene.ground import ground_under, scenery_of
 from ..scene.scratch import require, scene_fps
 from ..scene.targets import objects_of
+from ..scene.worn import worn_by
 from . import values
 from .character import Character, character_for
 from .library import Library
@@ -78,7 +79,8 @@ class Cast:
             character = yield from character_for(own, armature, staging.output, afresh, paths=paths)
             character = yield from character.at(staging.frame_start)
             characters.append(character)
-            members.append(Member(armature.name, (yield from character.performer(engine_named(FOR_CURVES)))))
+            performer = yield from character.performer(engine_named(FOR_CURVES))
+            members.append(Member(armature.name, performer, worn_by(character.present(), character.rig)))
         return Cast(characters, members, staging, staging.probe(characters))
 
     @property

@@ -38,7 +38,9 @@ def way_of(leader: bpy.types.Object, first: int, last: int, size: float) -> Work
     except StridepathError:
         body = None
     if body is None:
-        return Route(leader.name, times, points), Bulk(size, seen.girth, seen.girth, seen.girth, 0.0)
+        girth = seen.girth
+        disc = Bulk(size, radius=girth, left=girth, right=girth, front=girth, back=girth, step=0.0)
+        return Route(leader.name, times, points), disc
     points[:, 2] = _floor(points[:, 2], body)
     return Route(leader.name, times, points), bulk_of(body, USUAL_STEP * body.scale)
 

@@ -45,19 +45,25 @@ class Bulk(NamedTuple):
     """Of a body, in metres from its hips."""
 
     size: float  # beside an adult's
-    radius: float  # to either side, arms included
+    radius: float  # with its arms at its sides
+    left: float  # as it walks, with whatever it holds
+    right: float
     front: float
     back: float
     step: float  # how far it goes in one
 
 
 def least_abreast(left: Bulk, right: Bulk) -> float:
-    return left.radius + right.radius + ELBOW_ROOM * (left.size + right.size) / 2
+    return left.right + right.left + ELBOW_ROOM * (left.size + right.size) / 2
+
+
+def least_apart(one: Bulk, other: Bulk) -> float:
+    return one.radius + other.radius + ELBOW_ROOM * (one.size + other.size) / 2
 
 
 def least_in_file(ahead: Bulk, behind: Bulk) -> float:
     """So that no one treads on a heel."""
-    return max(ahead.back + behind.front + (ahead.step + behind.step) / 2, least_abreast(ahead, behind))
+    return max(ahead.back + behind.front + (ahead.step + behind.step) / 2, least_apart(ahead, behind))
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,7 +107,7 @@ def form(
     onward = np.exp(1j * np.angle(np.gradient(middle)))
     offsets = np.tile(wanted[:, None], len(distance))
     if widths and not in_file:
-        margins = np.array([bulk.radius + ELBOW_ROOM * bulk.size for bulk in (bulks[0], bulks[-1])])
+        margins = np.array([bulks[0].left, bulks[-1].right]) + ELBOW_ROOM * size
         room = widths(to_xyz(middle, heights), onward, 2 * wanted[0] + margins.sum()) - margins
         room = windows(room, round(FORESIGHT * size / spacing)).min(axis=-1)
         room = smooth(-envelope(-room, FORESIGHT * size / spacing), 1)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..arrays import Array, to_xy, to_xyz
-from ..crowd.formation import least_abreast
+from ..crowd.formation import least_apart
 from ..crowd.route import Gaze, Track
 from ..errors import StridepathError
 from ..finish.result import Result
@@ -154,7 +154,7 @@ def _rehearsed_eyes(member: Member, shot: Shot) -> Work[Array]:
 def _ways(members: Sequence[Member], shot: Shot, meeting: Meeting) -> tuple[_Way, _Way]:
     path, (first, second) = shot.path, (member.bulk([shot.label]) for member in members)
     size = (first.size + second.size) / 2
-    gap = max(meeting.gap, first.front + second.front + TOE_ROOM * size, least_abreast(first, second))
+    gap = max(meeting.gap, first.front + second.front + TOE_ROOM * size, least_apart(first, second))
     at = meeting.at
     if at is None:
         speeds = [shot.speed or member.speed(shot.label) for member in members]

@@ -1,27 +1,33 @@
 """One of a company, and the part that it is given."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
+from ..arrays import Array, to_xy
 from ..body.body import Body
+from ..body.skin import Skin
+from ..clips.frames import RATE
 from ..crowd.formation import Bulk
 from ..crowd.route import Route
 from ..errors import StridepathError
 from ..finish.result import Result
 from ..path.build import Build
-from ..path.ground import Ground
-from ..path.path import Path
+from ..path.ground import Ground, level
+from ..path.path import Path, make_path
 from ..request.cues import BaseCue
 from ..request.shot import Clock, Effort, Shot
-from ..work import Work
+from ..work import Work, run
 from .clearing import kept_clear
 from .performer import Performer
 from .route import follow_route
+from .shot import solve
 
+TRIAL_WALK = 3.0  # metres, for a body of adult size, in which its width is measured
 STRIDE_APART = 0.07  # the share by which two companions' strides differ, so that they drift in and out of step
 MOST_STRIDE_SPREAD = 0.16  # between the longest and the shortest
 
@@ -30,6 +36,7 @@ MOST_STRIDE_SPREAD = 0.16  # between the longest and the shortest
 class Member:
     name: str
     performer: Performer
+    worn: Skin | None = None  # the outline of what it holds and wears
 
     @property
     def build(self) -> Build:
@@ -51,14 +58,34 @@ class Member:
     def bulk(self, labels: Sequence[str | None]) -> Bulk:
         """With the longest step of these gaits."""
         step = max(self.performer.library.gaits[self.gait(label)].step_length for label in labels)
-        return bulk_of(self.performer.retargeter.target, step * self.performer.ratio)
+        bare = bulk_of(self.performer.retargeter.target, step * self.performer.ratio)
+        hands, worn = self._swept
+        across = np.r_[hands.imag, worn.imag, bare.radius, -bare.radius]
+        ahead = np.r_[worn.real, bare.front, -bare.back]
+        return bare._replace(left=across.max(), right=-across.min(), front=ahead.max(), back=-ahead.min())
+
+    @cached_property
+    def _swept(self) -> tuple[Array, Array]:
+        """Where its hands, and what it wears, get to as it walks along +X: complex metres from its hips."""
+        body = self.performer.retargeter.target
+        if not (body.flesh or self.worn):
+            return np.zeros(0, complex), np.zeros(0, complex)
+        path = make_path([(0, 0), (TRIAL_WALK * body.scale, 0)])
+        motion = run(solve(self.performer, Shot(path, level(0), Clock(1, RATE), effort=Effort.DRAFT))).motion
+        hips = to_xy(body.hips(motion.positions))[:, None]
+
+        def places(skins: Iterable[Skin]) -> Array:
+            return np.concatenate([np.zeros(0), *((to_xy(each.posed(motion)) - hips).ravel() for each in skins)])
+
+        return places(body.flesh.hands.values() if body.flesh else ()), places([self.worn] if self.worn else ())
 
 
 def bulk_of(body: Body, step: float) -> Bulk:
     ahead = body.skeleton.rest[:, 0] - body.hips(body.skeleton.rest)[0]
     front = max(ahead.max(), *(ahead[leg.ankle] + leg.tip[0] for leg in body.legs))
     back = -min(ahead.min(), *(ahead[leg.ankle] + leg.heel[0] for leg in body.legs))
-    return Bulk(body.scale, Build.of(body).radius, float(front), float(back), step)
+    radius = Build.of(body).radius
+    return Bulk(body.scale, radius, radius, radius, float(front), float(back), step)
 
 
 class Part(Protocol):

@@ -53,6 +53,17 @@ def test_a_couple_pass_a_door_in_file_and_keep_their_actions(library, couple):
     assert max(np.abs(own[np.abs(own.real - 6.1) < 0.3].imag).max() for own in (ann, bob)) < 0.1
 
 
+def test_a_shield_widens_the_gap_on_its_own_side(library, couple):
+    ann, bob = couple
+    shield = box((-0.7, -0.05, -0.05), (-0.5, 0.05, 0.05))  # on her right, since she is built facing -Y
+    bpy.context.view_layer.update()
+    world, shield.parent, shield.parent_type = shield.matrix_world.copy(), ann, "BONE"
+    shield.parent_bone, shield.matrix_world = ann.data.bones[0].name, world
+    takes = [api.together(library, line(2), order) for order in ((ann, bob), (bob, ann))]
+    wide, usual = (np.abs(to_xy(left.track - right.track)).mean() for left, right in takes)
+    assert wide > 0.9 and usual == pytest.approx(0.8, abs=0.03) and "too wide" in takes[0][0].report.notes[-1]
+
+
 def test_followers_keep_behind_a_characters_hips_or_an_object(library, couple):
     ann, bob = couple
     led = api.follow_curve(library, line(4), ann, frame_start=20)
@@ -99,8 +110,10 @@ def test_mistakes_are_named_and_change_nothing(library, couple):
         with pytest.raises(api.StridepathError, match=message):
             call()
     assert contents() == before
-    work = api.together.work(library, way, couple)
-    while not bpy.data.actions.get("Bob Together"):
+    work = api.together.work(library, line(1), couple, output=api.Output(tolerance=0.01))
+    before = contents()
+    actions = len(bpy.data.actions)
+    while len(bpy.data.actions) == actions:  # until Ann's is ready, while Bob's keys are thinned
         next(work)
     work.close()
     assert contents() == before and not (ann.animation_data and ann.animation_data.action)

@@ -53,7 +53,7 @@ def stands(places):
 def test_any_company_passes_any_door_without_touching_it_or_each_other(seed):
     rng = np.random.default_rng(seed)
     sizes = rng.uniform(0.5, 1.3, rng.integers(2, 5))
-    bulks = [Bulk(size, size * rng.uniform(0.25, 0.5), 0.2 * size, 0.1 * size, 0.7 * size) for size in sizes]
+    bulks = [Bulk(size, *[size * rng.uniform(0.25, 0.5)] * 3, 0.2 * size, 0.1 * size, 0.7 * size) for size in sizes]
     door, jambs = rng.uniform(0, 50), max(bulk.radius for bulk in bulks) + rng.uniform(0.02, 1, 2)
 
     def widths(places, _directions, most):
