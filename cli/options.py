@@ -34,9 +34,13 @@ class Option:
 def _tuning() -> dict[str, Option]:
     """An option for each setting of each engine."""
     kinds = {Holds.WHOLE: int, Holds.SWITCH: bool, Holds.TEXT: str, Holds.LABEL: str, Holds.CLIP: str}
+
+    def users(settings: type) -> str:
+        return " or ".join(engine.name for engine in ENGINES if engine.Settings is settings)
+
     return {
         setting.name: Option(
-            f"engine {engine.name}: {setting.description[0].lower()}{setting.description[1:]}",
+            f"engine {users(engine.Settings)}: {setting.description[0].lower()}{setting.description[1:]}",
             kinds.get(setting.holds, float),
             count="+" if setting.holds is Holds.NUMBERS else None,
         )
@@ -146,7 +150,11 @@ JOIN = {
     "second": Option("the clip to end with", metavar="CLIP"),
 }
 CLEAN = {"clip": Option("which clip, if there are several", metavar="CLIP")}
+WANDERERS = tuple(engine.name for engine in ENGINES if engine.wanders)
 WANDER = SEED | {
+    "engine": Option("how the motion is put together", choices=WANDERERS),
+    "variety": TUNING["variety"],
+    **EFFORT,
     "seconds": Option("how long", float),
     "label": Option("the gait"),
     "radius": Option("about how many metres to stray", float),

@@ -1,6 +1,8 @@
 """One command, from its options to its files."""
 
 from .. import api
+from ..api.free import wanderer
+from ..core.engines.registry import FOR_CURVES
 from ..core.errors import StridepathError
 from ..core.work import Work
 from . import inputs, plans, requests, results, stage, training, video
@@ -46,6 +48,7 @@ def _take(command: str, options: Options) -> Work[api.Take]:
     library = requests.library(options)
     if command == "join":
         return (yield from api.join_clips.work(library, options["first"], options["second"], **settings))
+    settings |= {"engine": wanderer(options.get("engine", FOR_CURVES)), "tuning": requests.tuning(options)}
     return (yield from api.wander.work(library, **settings, **some(options, "seconds", "label", "radius", "seed")))
 
 

@@ -8,6 +8,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from .. import api
+from ..api.free import wanderer
 from ..core.errors import StridepathError
 from ..core.work import Work
 from ..scene import stored
@@ -169,6 +170,8 @@ class STRIDEPATH_OT_wander(_Dialog, LongButton):
             context.scene.stridepath.seed,
             context.scene.stridepath.frame_start,
             output=choices.output(context),
+            engine=wanderer(context.scene.stridepath.engine),
+            tuning=choices.tuning(context),
         )
         return summary(take)
 

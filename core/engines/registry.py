@@ -8,6 +8,7 @@ from .graph.engine import GRAPH
 from .matching.engine import MATCHING
 from .moglow.engine import MOGLOW
 from .phased.engine import DEEP_PHASE, LOCAL_PHASE, PFNN
+from .vae.engine import VAE
 
 ENGINES: tuple[Engine, ...] = (
     GRAPH,
@@ -18,6 +19,7 @@ ENGINES: tuple[Engine, ...] = (
     DEEP_PHASE,
     DIFFUSION,
     MOGLOW,
+    VAE,
 )
 FOR_CURVES = GRAPH.name  # by default, and for Live Update's drafts
 FOR_DRIVING = MATCHING.name
