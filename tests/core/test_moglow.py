@@ -19,7 +19,7 @@ from stridepath.core.motion import quat
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.work import run
 
-STEPS = 200
+STEPS = 250
 
 
 def library():

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...learn.adamw import AdamW
+from ...learn.pieces import captured_stretches
 from ...learn.poses import PoseCode
 from ...learn.run import Run
 from ...learn.training import PREPARING, Lesson, Loss, as_part
@@ -43,7 +44,8 @@ class MoGlow(VariedMethod):
         trained = _trained(library, run)
         count = min(FRAMES_PER_STEP * run.stages[stage], MOST_FRAMES)
         pieces = yield from as_part(drawn_pieces(library, run, count), PREPARING, 0, DRAWING)
-        stretches = any_motion(library, run.facts["held_out"], CAPTURED_FRAMES)
+        scoring = [name for name in run.facts["held_out"] if captured_stretches(library, trained.labels[1:], [name])]
+        stretches = any_motion(library, scoring, CAPTURED_FRAMES)
         captured = [Piece(frames, np.zeros(len(frames))) for frames in stretches]
         loss = yield from as_part(_loss(trained, pieces, captured or pieces), PREPARING, DRAWING, 1)
         if unseen := unseen_pieces(library, run):

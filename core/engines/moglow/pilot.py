@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Array
+from ...arrays import TINY, Array, norm
 from ...clips.frames import RATE, WINDOW, Frames
 from ...learn.poses import PoseCode
 from ...learn.tape import sigmoid
@@ -15,13 +15,15 @@ from ...library.library import Library
 from ..pilot import Guess, Learned, Made, Pilot
 from ..wishes import NEXT, OFFSETS, Wishes
 from .flow import Inverse
-from .network import STATE, Network, Past
+from .network import STATE, Expected, Network, Past
 
 DOUBT = (
     0.45  # that the flow is told to have of its own poses. With less it heeds the wishes less, and with more it shakes
 )
-TEMPERATURES = (0.04, 0.45, 0.62)  # the spread of the noise at a variety of 0, a half and 1. With more it stumbles
+TEMPERATURES = (0.04, 0.55, 0.85)  # the spread of the noise at a variety of 0, a half and 1. With more it stumbles
 NOISE_SECONDS = 0.2  # the time constant of each of the two easings that smooth the noise
+REACH = 0.13  # in the code's metres: the furthest that noise with a spread of 1 may move a pose
+MOST_SPREADS = 12  # that a component may be from its mean
 BLURS = (0.25, 0.12)  # the weight in a pose of the one before and the one after, in a walk and in a run
 AHEAD = (OFFSETS[NEXT + 1] - 1) / 2  # frames by which the mean of the next wished span leads its first step
 
@@ -77,11 +79,21 @@ class Sampler:
         """The next code, and the chance that each foot is down: a row of each."""
         trained, past = self.trained, Past.of(self.codes, self.is_seen, DOUBT)
         expected = trained.network.expected(trained.weights, wishes.rows()[None], past, self.state)
-        code = trained.network.codes_of(trained.inverse, noise[None], expected)
+        code = self._near_the_middle(expected, noise)
         self.state = expected.states[0]
         self.codes = np.concatenate([self.codes[1:], code])
         self.is_seen[0] = True
         return code[0], sigmoid(expected.contacts[0])
+
+    def _near_the_middle(self, expected: Expected, noise: Array) -> Array:
+        """Away from its examples the flow widens, so left alone it would draw itself further and further away."""
+        network = self.trained.network
+        twice = expected._replace(context=expected.context.repeat(2, axis=0))
+        middle, drawn = network.codes_of(self.trained.inverse, np.array([0 * noise, noise]), twice)
+        reach = REACH * math.sqrt(np.square(noise).mean())
+        share = min(reach / (norm(drawn - middle).item() + TINY), 1.0)
+        bound = MOST_SPREADS * network.spreads
+        return (middle + share * (drawn - middle)).clip(-bound, bound)[None]
 
 
 class FlowPilot(Pilot):
