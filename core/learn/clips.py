@@ -29,7 +29,9 @@ def fingerprints(corpus: Corpus) -> dict[str, list[float]]:
 
 
 def changed_clips(before: Mapping[str, Sequence[float]], corpus: Corpus) -> list[str]:
-    """The names of those added, removed or edited since these fingerprints were taken."""
+    """The names of those added, removed or edited since these fingerprints were taken. A run on no clips has none."""
+    if not before:
+        return []
     now = fingerprints(corpus)
     shared = before.keys() & now.keys()
     same = {name for name in shared if np.allclose(before[name], now[name], rtol=1e-6, atol=SAME_WITHIN)}

@@ -1,0 +1,11 @@
+"""The agents' steering, trained for only a moment."""
+
+from stridepath.core.agents import training, trials
+
+
+def shrink(monkeypatch, imitating=12):
+    stages = {training.IMITATING: imitating, training.PRACTISING: 4, training.PLAYING: 4}
+    monkeypatch.setattr(training.STEERING, "stages", stages)
+    monkeypatch.setattr(trials, "ERRAND_SECONDS", 1)
+    for name, value in {"FLOORS": 4, "UNSEEN_FLOORS": 1, "WORLDS": 2, "HORIZON": 4}.items():
+        monkeypatch.setattr(training, name, value)
