@@ -1,0 +1,64 @@
+"""The agents' steering: its training, and how it does with no guard and no signposts on floors that it never saw."""
+
+import numpy as np
+from stridepath import api
+from stridepath.core.agents import senses, trials
+from stridepath.core.agents.arenas import Chases, Errands
+from stridepath.core.agents.layouts import KINDS, draw_layouts
+from stridepath.core.agents.teacher import taught_velocities
+from stridepath.core.agents.training import STEERING
+from timing import peak_gb, show, show_slices, sliced
+
+FLOORS = 200
+UNSEEN = 2024  # a seed that training does not use
+
+
+def training(run, imitated):
+    """Keeps the weights as imitation leaves them."""
+    for progress in STEERING.advance(None, run):
+        if run.scores and not imitated:
+            imitated |= {name: array.copy() for name, array in run.weights.items()}
+        yield progress
+
+
+def errands(steer):
+    return api.run(trials.run_errands(Errands(layouts, np.arange(FLOORS), np.random.default_rng(UNSEEN)), steer))
+
+
+def straight_away(chases):
+    return senses.to_velocities(chases.movers, chases.aims, np.zeros((len(chases.flees), senses.ACTIONS)))
+
+
+run, imitated = api.run(STEERING.begin(None)), {}
+seconds, _ = sliced(training(run, imitated))
+show("Normal training, minutes", seconds / 60, "about 5")
+show("Peak memory, GB", peak_gb(), "under 1")
+show_slices()
+
+layouts = api.run(draw_layouts(FLOORS, np.random.default_rng(UNSEEN)))
+found = {
+    "Trained": errands(trials.going_by(run.weights)),
+    "Imitation only": errands(trials.going_by(imitated)),
+    "ORCA with the route finder": errands(taught_velocities),
+}
+all_arrive = np.isfinite([errand.seconds for errand in found.values()]).all(axis=0)
+show(f"Agents with a goal on {FLOORS} floors", str(len(all_arrive)))
+for name, errand in found.items():
+    arrives = np.isfinite(errand.seconds)
+    show(f"{name}: arrive", f"{arrives.mean():.1%}", "at least 95%" if name == "Trained" else "")
+    show(f"{name}: arrive, never having touched anything", f"{(arrives & ~errand.touched).mean():.1%}")
+    show(f"{name}: mean seconds, of those who arrive by all three", errand.seconds[all_arrive].mean())
+    show(f"{name}: near misses for each agent", errand.near_misses.mean())
+    shares = (f"{kind} {arrives[errand.floors % len(KINDS) == n].mean():.0%}" for n, kind in enumerate(KINDS))
+    show(f"{name}: arrive, by kind of floor", ", ".join(shares))
+
+trained = trials.chasing_by(run.weights)
+evaders = {
+    "trained": trained,
+    "straight away, round obstacles": trials.going_by(run.weights),
+    "straight away": straight_away,
+}
+for name, flee in evaders.items():
+    lasted = trials.run_chases(Chases(layouts, np.arange(FLOORS), np.random.default_rng(UNSEEN)), trained, flee)
+    free = (lasted == trials.CHASE_SECONDS).mean()
+    show(f"Evader, {name}: mean seconds", f"{lasted.mean():.1f} ({free:.0%} still free at {trials.CHASE_SECONDS})")

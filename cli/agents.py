@@ -1,0 +1,62 @@
+"""The `simulate` command, and agents as they are written on the command line."""
+
+import re
+
+import bpy
+
+from .. import api
+from ..core.errors import StridepathError
+from ..core.work import Work
+from ..operators.agents import listed_agents
+from . import requests
+from .cues import POINT
+from .names import find_object, find_object_or_collection
+from .options import Options, number, some
+
+KEYS = ("start", "goal", "chase", "flee", "label")
+
+
+def simulate(options: Options) -> Work[list[api.Take]]:
+    """With no `agent`, those of the scene's sidebar."""
+    agents = [parse_agent(text) for text in options.get("agent", ())]
+    if not agents and options.get("saved_settings", True):
+        agents = listed_agents(bpy.context.scene)
+    if not agents:
+        raise StridepathError("There are no agents. Give --agent, or a --scene that has some")
+    return api.simulate.work(
+        requests.library(options),
+        agents,
+        find_object_or_collection(options["obstacles"]) if options.get("obstacles") else None,
+        targets=requests.targets(options),
+        ground=requests.ground(options),
+        output=requests.output(options),
+        tuning=requests.tuning(options),
+        **some(options, "seconds", "seed", "engine", "frame_start"),
+    )
+
+
+def parse_agent(text: str) -> api.Agent:
+    """From "start=0:0,goal=Door" or "start=Anna,chase=1,label=run"."""
+    fields: Options = {}
+    for part in re.split(r",(?=\s*\w+\s*=)", text):
+        key, _, value = (word.strip() for word in part.partition("="))
+        key = key.lower()
+        if key not in KEYS:
+            raise StridepathError(f"The agent {text!r} has an unknown key {key!r}. It may have {', '.join(KEYS)}")
+        if key in fields:
+            raise StridepathError(f"The agent {text!r} has {key!r} twice. Give each agent its own --agent")
+        fields[key] = _value(key, value, text)
+    if "start" not in fields:
+        raise StridepathError(f"The agent {text!r} needs a 'start'")
+    return api.Agent(**fields)
+
+
+def _value(key: str, value: str, agent: str) -> object:
+    if key == "label":
+        return value
+    if key in ("chase", "flee"):
+        if not value.isdecimal():
+            raise StridepathError(f"In the agent {agent!r}, {key!r} must be another agent's number, counted from 0")
+        return int(value)
+    point = value.replace(",", ":")
+    return [number(part, agent) for part in point.split(":")] if POINT.fullmatch(point) else find_object(value)

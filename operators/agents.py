@@ -1,0 +1,129 @@
+"""Buttons that place agents and simulate them."""
+
+import bpy
+from mathutils import Vector
+
+from .. import api
+from ..api.agents import failures
+from ..core.errors import StridepathError
+from ..core.work import Work
+from ..scene.records import Record
+from ..scene.units import metres_per_unit
+from . import choices
+from .running import Button, LongButton
+
+# Metres.
+TO_THE_GOAL = Vector((0, -6, 0))  # from a new agent
+BESIDE = Vector((1.5, 0, 0))  # one that is at the cursor already
+MARK_SIZE = 0.4
+
+
+def listed_agents(scene: bpy.types.Scene) -> list[api.Agent]:
+    """The sidebar's. Raises if one lacks something."""
+    rows = list(scene.stridepath_agents.agents)
+    starts = [choices.in_scene(row.start) for row in rows]
+    agents = []
+    for number, (row, start) in enumerate(zip(rows, starts, strict=True), 1):
+        if start is None:
+            raise StridepathError(f"Agent {number} in the list has no object. Pick one, or remove it")
+        wants = {}
+        if row.wants == "GOAL":
+            if not choices.in_scene(row.goal):
+                raise StridepathError(f"Pick a goal for {start.name!r}")
+            wants["goal"] = row.goal
+        elif row.wants != "STAND":
+            if row.rival is None or row.rival == start or row.rival not in starts:
+                raise StridepathError(f"Pick another of the agents for {start.name!r} to {row.wants.lower()}")
+            wants[row.wants.lower()] = starts.index(row.rival)
+        agents.append(api.Agent(start, label=row.label.strip() or None, **wants))
+    return agents
+
+
+def chosen_agent(context: bpy.types.Context) -> Record | None:
+    settings = context.scene.stridepath_agents
+    return settings.agents[settings.index] if 0 <= settings.index < len(settings.agents) else None
+
+
+def _has_agents(context: bpy.types.Context) -> str | None:
+    try:
+        return None if listed_agents(context.scene) else "Add an agent first"
+    except StridepathError as error:
+        return str(error)
+
+
+def _mark(context: bpy.types.Context, name: str, shape: str, place: Vector) -> bpy.types.Object:
+    mark = bpy.data.objects.new(name, None)
+    mark.empty_display_type = shape
+    mark.empty_display_size = MARK_SIZE / metres_per_unit()
+    mark.location = place
+    mark.show_name = True
+    context.scene.collection.objects.link(mark)
+    return mark
+
+
+class STRIDEPATH_OT_add_agent(Button):
+    """Make an agent of each selected character, or start a new one at the 3D cursor. Each gets a goal to move"""
+
+    bl_idname, bl_label = "stridepath.add_agent", "Add Agent"
+
+    def act(self, context: bpy.types.Context) -> None:
+        settings, unit = context.scene.stridepath_agents, metres_per_unit()
+        context.view_layer.update()
+        listed = [row.start for row in settings.agents if choices.in_scene(row.start)]
+        selected = {obj.find_armature() or obj for obj in context.selected_objects}
+        new = sorted(
+            (obj for obj in selected if obj.type == "ARMATURE" and obj not in listed), key=lambda obj: obj.name
+        )
+        starts = [(obj, obj.matrix_world.translation) for obj in new]
+        if not starts:
+            place = context.scene.cursor.location.copy()
+            while any((obj.matrix_world.translation - place).length * unit < BESIDE.length / 2 for obj in listed):
+                place += BESIDE / unit
+            starts = [(_mark(context, f"Start {len(settings.agents) + 1}", "SINGLE_ARROW", place), place)]
+        for start, place in starts:
+            row = settings.agents.add()
+            row.start = start
+            row.goal = _mark(context, f"Goal {len(settings.agents)}", "SPHERE", place + TO_THE_GOAL / unit)
+        settings.index = len(settings.agents) - 1
+
+
+class STRIDEPATH_OT_remove_agent(Button):
+    """Take this agent off the list. Its objects and takes stay"""
+
+    bl_idname, bl_label = "stridepath.remove_agent", "Remove Agent"
+    needs = (lambda context: None if chosen_agent(context) else "Choose an agent in the list first",)
+
+    def act(self, context: bpy.types.Context) -> None:
+        settings = context.scene.stridepath_agents
+        settings.agents.remove(settings.index)
+        settings.index = max(settings.index - 1, 0)
+
+
+class STRIDEPATH_OT_simulate(LongButton):
+    """Let the agents find their own ways, and give each an ordinary take. Their steering is trained the first time"""
+
+    bl_idname, bl_label = "stridepath.simulate", "Simulate"
+    needs = (choices.has_library, _has_agents)
+
+    def work(self, context: bpy.types.Context) -> Work[str | None]:
+        scene = context.scene
+        settings, own = scene.stridepath, scene.stridepath_agents
+        takes = yield from api.simulate.work(
+            choices.library(context),
+            listed_agents(context.scene),
+            own.obstacles,
+            own.seconds,
+            settings.seed,
+            targets=choices.character(context),
+            ground=choices.ground(context),
+            engine=settings.engine,
+            frame_start=settings.frame_start,
+            output=choices.output(context),
+            tuning=choices.tuning(context),
+        )
+        failed = failures(takes)
+        scene.stridepath_agents.failures = "\n".join(failed)
+        if failed:
+            self.report({"WARNING"}, ". ".join(failed))
+            return None
+        return f"{len(takes)} takes, from frame {takes[0].frame_start} to {takes[0].frame_end}"
