@@ -7,7 +7,6 @@ import bpy.utils.previews
 from bpy.props import CollectionProperty, EnumProperty, IntProperty, StringProperty
 
 from .. import api
-from ..api.naturalness import naturalness
 from ..core.engines.moglow.engine import MOGLOW
 from ..core.engines.phased.engine import DEEP_PHASE
 from ..core.errors import StridepathError
@@ -121,7 +120,7 @@ class STRIDEPATH_OT_inspect(LongButton):
 
 
 def _check(library: api.Library, subject: str | api.Take) -> Work[str]:
-    found = yield from naturalness.work(library, subject)
+    found = yield from api.naturalness.work(library, subject)
     showing.checked = Checked(found, subject.report if isinstance(subject, api.Take) else None)
     repaint(bpy.context.window_manager.stridepath_inspector, bpy.context)
     return f"Unnatural ranges in {found.name}: {len(found.unnatural) or 'none'}"
