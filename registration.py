@@ -5,6 +5,7 @@ from bpy.app import handlers
 from bpy.props import BoolProperty, CollectionProperty, PointerProperty
 
 from . import cli
+from .operators import agents as agent_operators
 from .operators import (
     cleaning,
     clips,
@@ -25,6 +26,7 @@ from .operators import cues as cue_operators
 from .operators import training as training_operators
 from .operators import video as video_operators
 from .operators.state import showing
+from .panels import agents as agent_panels
 from .panels import clips as clip_panels
 from .panels import company as company_panels
 from .panels import handles, more, overlay, walkable
@@ -33,7 +35,7 @@ from .panels import path as path_panels
 from .panels import takes as take_panels
 from .panels import training as training_panels
 from .panels import video as video_panels
-from .scene import cache, cues, models, schema, settings, training, upgrade
+from .scene import agents, cache, cues, models, schema, settings, training, upgrade
 from .scene.scratch import renew_context
 
 _MODULES = (
@@ -60,6 +62,8 @@ _MODULES = (
     video_panels,
     inbetween_panels,
     more,
+    agent_operators,
+    agent_panels,
     handles,
 )
 CLASSES = (
@@ -67,6 +71,7 @@ CLASSES = (
     cues.StridepathSpanEnd,
     cues.StridepathCue,
     *settings.CLASSES,
+    *agents.CLASSES,
     inspector.StridepathInspector,
     video_operators.StridepathVideo,
     *(
@@ -81,6 +86,7 @@ _WALKABLE_HELP = "Show where the character can walk in the ground: its floors, r
 _PROPERTIES = (
     (bpy.types.Scene, "stridepath", PointerProperty(type=settings.StridepathSettings)),
     (bpy.types.Scene, "stridepath_video", PointerProperty(type=video_operators.StridepathVideo)),
+    (bpy.types.Scene, "stridepath_agents", PointerProperty(type=agents.StridepathAgents)),
     (bpy.types.Text, "stridepath", PointerProperty(type=schema.StridepathShelf)),
     (bpy.types.Object, "stridepath", PointerProperty(type=schema.StridepathObject, override={"LIBRARY_OVERRIDABLE"})),
     (
@@ -137,6 +143,7 @@ def _before_load(*_: object) -> None:
     sets.sleep()
     pictures.inspected.clear()
     pictures.losses.clear()
+    pictures.steering_losses.clear()
     models.before_load()
     cache.memory.kinds.clear()
 

@@ -16,6 +16,7 @@ from ..scene.background import Background
 from ..scene.curves import create_curve
 from ..scene.keys import Output
 from ..scene.takes import Take
+from .agents import Agent, simulate
 from .background import to_background
 from .cleaning import clean_up_clip
 from .company import follow_leader, meet, together
@@ -38,6 +39,7 @@ from .video import control_video
 from .wayfinding import find_route
 
 __all__ = [
+    "Agent",
     "Areas",
     "Background",
     "Carry",
@@ -96,6 +98,7 @@ __all__ = [
     "save_bone_map",
     "set_arm_space",
     "set_bone_map",
+    "simulate",
     "store_cues",
     "take_of",
     "to_background",

@@ -7,6 +7,7 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
+from ..core.agents.crowds import STEERINGS, learned_steering
 from ..core.crowd.people import Walker
 from ..core.crowd.plan import Conditions, expected_total, listed_names, plan_routes, routes_if_they_fit
 from ..core.crowd.trails import Hold, PlannedRoute
@@ -27,6 +28,7 @@ from ..scene.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.takes import Take
 from . import values
+from .agents import steering_of
 from .character import Character
 from .job import Job
 from .library import Library
@@ -94,9 +96,12 @@ def planned(
     standing: float | None = None,
     groups: float | None = None,
     heroes: Meshes | None = None,
+    steering: str = "orca",
 ) -> Work[CrowdPlan]:
     count, full = values.whole(count, "count", 1, MAX_WALKERS), values.switch(full, "full")
     width = values.number(width, "width", *WIDTHS)
+    if not isinstance(steering, str) or steering not in STEERINGS:
+        raise StridepathError(f"The steering must be one of {', '.join(STEERINGS)}, not {steering!r}")
     frames = None if hold is None else _held_frames(hold)
     mixture = Mixture.checked(labels, styles, speed_spread, over, standing, groups, is_held=frames is not None)
     named = None if heroes is None else scene_heroes.named(heroes)
@@ -124,6 +129,8 @@ def planned(
         avoided = yield from scene_heroes.tracked(named, zero, last)
 
     conditions = Conditions(held, avoided, cast=casting.walkers)
+    if steering == "learned":
+        conditions = replace(conditions, steering=learned_steering((yield from steering_of(library, characters[0]))))
     if avoided and named is None and not held:
         routes, notes = yield from _clear_if_possible(ways, walkers, full, staging.seed, conditions)
     else:
@@ -181,6 +188,7 @@ def crowd(
     standing: float | None = None,
     groups: float | None = None,
     heroes: Meshes | None = None,
+    steering: str = "orca",
     labels: Mix = None,
     styles: Mix = None,
     speed_spread: float = 0.1,
@@ -209,6 +217,7 @@ def crowd(
         labels=labels,
         styles=styles,
         speed_spread=speed_spread,
+        steering=steering,
         full=full,
         over=over,
         hold=hold,

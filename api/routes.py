@@ -136,7 +136,10 @@ def redo_walker(
     route = _along(walk.route, paths[0]) if paths else walk.route
     plan = CrowdPlan([route], [character], staging, staging.probe([character]))
     walked = yield from plan.solve(0)
-    job = replace(plan.keying(0, character.present(), walked), replaces=walkers.route_action(walker))
+    old = walkers.route_action(walker)
+    job = replace(
+        plan.keying(0, character.present(), walked), replaces=old, is_walker=walkers.is_hidden_by(old, walker)
+    )
     with actions.undone_on_failure() as made:
         return (yield from plan.key(0, job, made))
 

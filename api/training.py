@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from ..core.agents import training as agents
 from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import ENGINES, engine_named
 from ..core.errors import StridepathError
@@ -9,6 +10,7 @@ from ..core.learn.clips import changed_clips
 from ..core.learn.run import Run
 from ..core.learn.summary import carried_over, verdict
 from ..core.library.library import Library
+from ..scene.training import Learner
 
 
 @dataclass(frozen=True)
@@ -25,13 +27,22 @@ class Trained:
     @staticmethod
     def of(run: Run, library: Library) -> "Trained":
         changed = changed_clips(run.clips, library)
-        return Trained(run.engine, run.effort, carried_over(run), verdict(run), changed, list(run.losses))
+        score = run.facts.get(agents.ARRIVING, carried_over(run))
+        return Trained(run.engine, run.effort, score, verdict_of(run), changed, list(run.losses))
 
     def __str__(self) -> str:
-        return f"The engine {self.engine!r} is trained at {self.effort} effort. {self.verdict}"
+        subject = "The agents' steering" if self.engine == agents.STEERING.name else f"The engine {self.engine!r}"
+        return f"{subject} is trained at {self.effort} effort. {self.verdict}"
 
 
-def learned_engine(name: object) -> LearnedEngine:
+def verdict_of(run: Run) -> str:
+    return agents.verdict(run) if run.engine == agents.STEERING.name else verdict(run)
+
+
+def learned_engine(name: object) -> Learner:
+    """Or the agents' steering, which is trained and stored as an engine's model is."""
+    if isinstance(name, str) and name == agents.STEERING.name:
+        return agents.STEERING
     engine = engine_named(name)
     if not isinstance(engine, LearnedEngine):
         learned = ", ".join(engine.name for engine in ENGINES if isinstance(engine, LearnedEngine))

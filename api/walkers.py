@@ -100,10 +100,9 @@ class CrowdPlan:
         driven, output = character.keyed_joints(result), self.staging.output
         return Keying(walker, character.rig, driven, result.noting(self.notes), first, output, is_walker=True)
 
-    def key(self, n: int, job: Keying, made: list[bpy.types.ID]) -> Work[Take]:
-        staging, began = self.staging, time.perf_counter()
-        planned = yield from keying.prepared(job, job.armature.name, made)
-        walk = walkers.Walk(
+    def walk(self, n: int) -> walkers.Walk:
+        staging = self.staging
+        return walkers.Walk(
             self.route(n),
             int(staging.frame_start),
             self.seed_of(n),
@@ -112,7 +111,11 @@ class CrowdPlan:
             members_of(staging.ground),
             staging.tuning,
         )
-        walkers.store_walk(planned.action, walk)
+
+    def key(self, n: int, job: Keying, made: list[bpy.types.ID]) -> Work[Take]:
+        began = time.perf_counter()
+        planned = yield from keying.prepared(job, job.armature.name, made)
+        walkers.store_walk(planned.action, self.walk(n))
         return takes.commit(replace(job, result=timed(job.result, began)), planned, self.characters[n].library.labels)
 
     def staged(self, name: str, walked: Callable[[int], Work[Walked]] | None = None) -> Work[list[Take]]:

@@ -1,8 +1,8 @@
 """python3 benchmarks/run.py FOLDER_OF_BVH_FILES [SECTION ...] [--more FOLDER] [--pack FILE]: prints Stridepath's speed.
 
-Sections: fill, scale, engines, crowd, generative, inbetween, training. Each runs in a Blender of its own with an empty
-cache, so that its peak memory is its own. `--more` is further capture for the large libraries, which are otherwise all
-synthetic. `--pack` is a game pack of loops.
+Sections: fill, scale, engines, crowd, generative, inbetween, training, agents. Each runs in a Blender of its own with
+an empty cache, so that its peak memory is its own. `--more` is further capture for the large libraries, which are
+otherwise all synthetic. `--pack` is a game pack of loops.
 """
 
 import argparse
@@ -15,7 +15,7 @@ sys.path.insert(0, str(HERE.parent / "tools"))
 
 import hosts  # noqa: E402
 
-SECTIONS = ("fill", "scale", "engines", "crowd", "generative", "inbetween", "training")
+SECTIONS = ("fill", "scale", "engines", "crowd", "generative", "inbetween", "training", "agents")
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
 parser.add_argument("sections", nargs="*")

@@ -12,6 +12,7 @@ from .options import (
     FILES,
     JOIN,
     ROUTES,
+    SIMULATE,
     STAGE,
     TOGETHER,
     TRAIN,
@@ -30,6 +31,7 @@ COMMANDS = {
     "crowd": ("fill curves, or the way between two areas, with walkers", CROWD),
     "routes": ("follow timed routes", ROUTES),
     "together": ("walk several characters side by side, to a meeting, or after a leader", TOGETHER),
+    "simulate": ("let agents find their own ways to goals, or chase and flee", SIMULATE),
 }
 ALWAYS = {
     "overwrite": Option("allow an output to replace one of the inputs", bool),

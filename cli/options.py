@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from ..core.agents.crowds import STEERINGS
+from ..core.agents.training import STEERING
 from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import ENGINES
 from ..core.errors import StridepathError
@@ -117,8 +119,8 @@ ENGINE = {
 }
 TRAIN = EFFORT | {
     "engine": Option(
-        "the engines to train (default: the one chosen in --scene)",
-        choices=tuple(engine.name for engine in ENGINES if isinstance(engine, LearnedEngine)),
+        "the engines to train, or the agents' steering (default: the engine chosen in --scene)",
+        choices=(*(engine.name for engine in ENGINES if isinstance(engine, LearnedEngine)), STEERING.name),
         count="+",
     ),
     "afresh": Option("forget any stored model first", bool),
@@ -174,6 +176,7 @@ CROWD = ENGINE | {
     "width": Option("metres across the way along each curve", float),
     "labels": Option("the mix of gaits", metavar="'walk 4, run 1'"),
     "styles": Option("the mix of styles", metavar="'plain 3, old 1'"),
+    "steering": Option("how walkers pass each other; learned is the agents' policy", choices=STEERINGS),
     "speed_spread": Option("the share by which a walker's speed may differ from the usual", float),
     "full": Option("everyone is on the way from the first frame", bool),
     "over": Option("seconds over which they enter", float),
@@ -196,6 +199,15 @@ TOGETHER = {
     "own_clips": Option("a character that has a library of its own moves with that", bool),
     **{name: WALK[name] for name in ("curve", "points", "bezier", "cyclic", "label", "style", "speed", "cue")},
     **{name: WALK[name] for name in ("start_standing", "end_standing")},
+}
+SIMULATE = ENGINE | {
+    "agent": Option(
+        "keys: start and goal (X:Y or an object), chase and flee (an agent's number, from 0), label; may be repeated",
+        metavar="start=0:0,goal=8:3",
+        repeated=True,
+    ),
+    "obstacles": Option("the scene's mesh or collection to keep clear of", metavar="NAME"),
+    "seconds": Option("how long every take is (default: 20)", float),
 }
 
 # What --no-NAME gives, for the options that a scene may have saved and for which no value means "none".

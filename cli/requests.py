@@ -103,7 +103,7 @@ def crowd_plan(command: str, options: Options) -> Work[CrowdPlan]:
         return routed(library(options), source, targets(options), staging, options.get("origin"))
     if "count" not in options:
         raise StridepathError("A crowd needs --count")
-    settings = some(options, "count", "width", "speed_spread", "full", "over", "labels", "styles")
+    settings = some(options, "count", "width", "speed_spread", "full", "over", "labels", "styles", "steering")
     settings |= some(options, "hold", "standing", "groups")
     if "heroes" in options:
         settings["heroes"] = [find_object_or_collection(name) for name in options["heroes"] or ()]

@@ -8,6 +8,7 @@ from pathlib import Path
 import bpy
 
 from .. import api
+from ..api.agents import failures
 from ..api.files import PREVIEWS, checked_output, writing
 from ..core.errors import StridepathError
 from ..core.work import Work
@@ -99,5 +100,5 @@ def frame_scene(takes: Sequence[api.Take], options: Options) -> None:
 
 
 def summary(takes: Sequence[api.Take], outputs: Sequence[Path]) -> str:
-    made = str(takes[0].report) if len(takes) == 1 else f"{len(takes)} takes"
-    return "\n".join([made, *(f"Wrote {file}" for file in outputs)])
+    made = [str(takes[0].report)] if len(takes) == 1 else [f"{len(takes)} takes", *failures(takes)]
+    return "\n".join([*made, *(f"Wrote {file}" for file in outputs)])

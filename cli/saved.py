@@ -33,6 +33,10 @@ def read(command: str) -> Options:
         options |= company.saved(context)
     if command == "crowd":
         options |= _crowd(context)
+    if command == "simulate":
+        options["seconds"] = context.scene.stridepath_agents.seconds
+        if obstacles := context.scene.stridepath_agents.obstacles:
+            options["obstacles"] = pointer(obstacles)
     if command in ("crowd", "routes") and settings.crowd.characters:
         members = settings.crowd.characters.all_objects
         options["target"] = [pointer(obj) for obj in members if obj.type == "ARMATURE"]
@@ -65,6 +69,7 @@ def _crowd(context: bpy.types.Context) -> Options:
         "width": crowd.width,
         "labels": crowd.labels,
         "speed_spread": crowd.variation,
+        "steering": crowd.steering,
         "styles": crowd.styles,
     }
     # Where nobody has chosen to hold or made a held crowd, a command's count is of walkers in all.

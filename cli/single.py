@@ -5,7 +5,7 @@ from ..api.free import wanderer
 from ..core.engines.registry import FOR_CURVES
 from ..core.errors import StridepathError
 from ..core.work import Work
-from . import inputs, plans, requests, results, stage, training, video
+from . import agents, inputs, plans, requests, results, stage, training, video
 from .options import Options, overlaid, some
 
 NEEDED = {"join": ("first", "second"), "wander": ("seconds",)}
@@ -27,6 +27,8 @@ def run(command: str, given: Options) -> Work[str]:
     if command in plans.COMMANDS:
         plan = yield from plans.plan_for(command, options)
         takes = yield from plan.staged(command.title())
+    elif command == "simulate":
+        takes = yield from agents.simulate(options)
     else:
         takes = [(yield from _take(command, options))]
     results.frame_scene(takes, options)

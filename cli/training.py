@@ -11,6 +11,7 @@ from pathlib import Path
 import bpy
 
 from ..api.files import checked_output, writing
+from ..core.agents.training import STEERING
 from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import FOR_CURVES, engine_named
 from ..core.errors import StridepathError
@@ -41,8 +42,9 @@ def run(given: Options) -> Work[str]:
         if options.get("afresh"):
             library.forget(engine)
         lines.append(str((yield from library.train.work(engine, _effort(options)))))
-    if "scene" not in options:
-        stored.writable_settings().engine = engines[0]
+    chosen = [engine for engine in engines if engine != STEERING.name]
+    if chosen and "scene" not in options:
+        stored.writable_settings().engine = chosen[0]
     with writing(file) as partial, quietly():
         yield from export.write([], partial, file.stem, root_motion=False)
     return "\n".join([*lines, f"Wrote {file}"])
@@ -76,9 +78,16 @@ class SharedModels:
     failures: dict[Path, StridepathError] = field(default_factory=dict)
 
     def provide(self, options: Options) -> Work[None]:
-        """Gives the open scene the model that the options call for, trained here unless another shard is at it."""
-        if not _lacks_model(options):
-            return
+        """Gives the open scene the models that the options call for, trained here unless another shard is at it."""
+        for name in _lacking(options):
+            yield from self._provide(options | {"engine": name})
+
+    def install(self, options: Options) -> None:
+        """Likewise, but only those that have been trained."""
+        for name in _lacking(options):
+            _install(requests.library(options).armature, self._file(options | {"engine": name}))
+
+    def _provide(self, options: Options) -> Work[None]:
         library, file = requests.library(options), self._file(options)
         if file in self.failures:
             raise self.failures[file]
@@ -89,11 +98,6 @@ class SharedModels:
                     yield from _wait_for(file.with_suffix(".lock"))
                 elif not _install(library.armature, file):
                     yield from self._train(options, file, lock)
-
-    def install(self, options: Options) -> None:
-        """Likewise, but only if it has been trained."""
-        if _lacks_model(options):
-            _install(requests.library(options).armature, self._file(options))
 
     def _file(self, options: Options) -> Path:
         staging = sorted(some(self.parts.job.written[0], *STAGE).items())
@@ -116,8 +120,11 @@ class SharedModels:
             partial.write_bytes(finished.to_bytes())
 
 
-def _lacks_model(options: Options) -> bool:
-    return _learns(options) and not models.digest(requests.library(options).armature, options["engine"])
+def _lacking(options: Options) -> list[str]:
+    needed = [options["engine"]] if _learns(options) else []
+    if options.get("steering") == "learned":
+        needed.append(STEERING.name)
+    return [name for name in needed if not models.digest(requests.library(options).armature, name)]
 
 
 def _install(armature: bpy.types.Object, file: Path) -> bool:

@@ -64,6 +64,7 @@ class STRIDEPATH_OT_make_crowd(LongButton):
             "styles": crowd.styles,
             "speed_spread": crowd.variation,
             "heroes": crowd.heroes,
+            "steering": crowd.steering,
             **timing(context.scene, crowd.hold),
             **_shared(context),
         }

@@ -33,3 +33,4 @@ class Picture:
 
 inspected = Picture()
 losses = Picture()
+steering_losses = Picture()

@@ -1,8 +1,9 @@
-"""Buttons that train the chosen engine, and forget what it learned."""
+"""Buttons that train the chosen engine or the agents' steering, and forget what it learned."""
 
 import bpy
 from bpy.props import BoolProperty
 
+from ..core.agents.training import STEERING
 from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import engine_named
 from ..core.work import Work
@@ -19,22 +20,19 @@ def _has_learned_engine(context: bpy.types.Context) -> str | None:
     return None if learns(context) else "Choose an engine that learns first"
 
 
-def _has_model(context: bpy.types.Context) -> str | None:
-    settings = context.scene.stridepath
-    found = (models.digest(settings.library_armature, settings.engine, finished) for finished in (True, False))
-    return None if any(found) else "This engine has not been trained"
+def _has_model(context: bpy.types.Context, name: str) -> str | None:
+    found = (models.digest(context.scene.stridepath.library_armature, name, finished) for finished in (True, False))
+    return None if any(found) else "It has not been trained"
 
 
-class STRIDEPATH_OT_train(LongButton):
-    """Teach the engine to move as the clips do. It can be stopped and resumed. The model is saved with the file"""
-
-    bl_idname, bl_label = "stridepath.train", "Train"
-    needs = (choices.has_library, _has_learned_engine)
-
+class _Train(LongButton):
     resume: BoolProperty(description="Go on with the stopped run, at its own effort", options={"SKIP_SAVE", "HIDDEN"})
 
+    def subject(self, context: bpy.types.Context) -> str:
+        return context.scene.stridepath.engine
+
     def work(self, context: bpy.types.Context) -> Work[str]:
-        library, engine = choices.library(context), context.scene.stridepath.engine
+        library, engine = choices.library(context), self.subject(context)
         stopped = models.runs_of(library.armature, engine).stopped
         effort = stopped.effort if self.resume and stopped else library.settings.effort
         return str((yield from library.train.work(engine, effort)))
@@ -46,14 +44,43 @@ class STRIDEPATH_OT_train(LongButton):
         return {"FINISHED"} if keeps_run else outcome
 
 
-class STRIDEPATH_OT_forget_model(Button):
-    """Remove what this engine has learned from the file. Takes that were made with it stay"""
-
-    bl_idname, bl_label = "stridepath.forget_model", "Forget"
-    needs = (choices.has_library, _has_model)
-
+class _Forget(Button):
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         return context.window_manager.invoke_confirm(self, event, title="Forget the trained model?")
 
+
+class STRIDEPATH_OT_train(_Train):
+    """Teach the engine to move as the clips do. It can be stopped and resumed. The model is saved with the file"""
+
+    bl_idname, bl_label = "stridepath.train", "Train"
+    needs = (choices.has_library, _has_learned_engine)
+
+
+class STRIDEPATH_OT_train_steering(_Train):
+    """Teach agents to find their way. It can be stopped and resumed. What they learn is saved with the file"""
+
+    bl_idname, bl_label = "stridepath.train_steering", "Train"
+    needs = (choices.has_library,)
+
+    def subject(self, context: bpy.types.Context) -> str:
+        return STEERING.name
+
+
+class STRIDEPATH_OT_forget_model(_Forget):
+    """Remove what this engine has learned from the file. Takes that were made with it stay"""
+
+    bl_idname, bl_label = "stridepath.forget_model", "Forget"
+    needs = (choices.has_library, lambda context: _has_model(context, context.scene.stridepath.engine))
+
     def act(self, context: bpy.types.Context) -> None:
         choices.library(context).forget(context.scene.stridepath.engine)
+
+
+class STRIDEPATH_OT_forget_steering(_Forget):
+    """Remove the agents' steering from the file. Takes that were made with it stay"""
+
+    bl_idname, bl_label = "stridepath.forget_steering", "Forget"
+    needs = (choices.has_library, lambda context: _has_model(context, STEERING.name))
+
+    def act(self, context: bpy.types.Context) -> None:
+        choices.library(context).forget(STEERING.name)

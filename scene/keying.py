@@ -102,7 +102,7 @@ def prepared(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Prepar
     channels += bearing.held_channels(armature, keying.rig, keying.driven, channels, frames[:1], old_keys)
     if keying.is_walker:
         channels += walkers.visibility(frames[0], frames[-1])
-    elif any(walkers.ROUTE in action for action in layers.playing_actions(armature)):
+    elif any(walkers.is_hidden_by(action, armature) for action in layers.playing_actions(armature)):
         channels += [Channel(path, 0, "Visibility", frames[:1], np.zeros(1)) for path in walkers.HIDDEN]
     action = yield from _written(name, keying, channels, made)
     record = yield from _record(keying, action, parts, channels)

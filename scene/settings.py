@@ -101,6 +101,14 @@ class StridepathCrowd(bpy.types.PropertyGroup):
     )
     labels: StringProperty(name="Gaits", description="A mix such as 'walk 4, run 1'. Empty is walking")
     styles: StringProperty(name="Styles", description="A mix such as 'plain 3, old 1'. Empty is plain")
+    steering: EnumProperty(
+        name="Steering",
+        description="How walkers pass each other",
+        items=[
+            ("orca", "By Rule", "Reciprocal avoidance, which needs no training"),
+            ("learned", "Learned", "As agents do. It is trained the first time, which takes minutes"),
+        ],
+    )
     variation: FloatProperty(
         name="Speed Spread",
         description="How much speeds differ between walkers",

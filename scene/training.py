@@ -4,10 +4,11 @@ import time
 from collections import deque
 from copy import deepcopy
 from dataclasses import dataclass, field
+from typing import Protocol
 
 import bpy
 
-from ..core.engines.learned import NAMES_SHOWN, LearnedEngine
+from ..core.engines.learned import NAMES_SHOWN
 from ..core.learn.clips import changed_clips
 from ..core.learn.run import EFFORTS, Run
 from ..core.library.library import Library
@@ -17,6 +18,21 @@ from .scratch import exists, require
 
 TIMED_STEPS = 300  # the latest, from which the time left is worked out
 FEWEST_TIMED = 10
+
+
+class Learner(Protocol):
+    """A learned engine, or the agents' steering."""
+
+    @property
+    def name(self) -> str: ...
+
+    def begin(self, library: Library, effort: str) -> Work[Run]: ...
+
+    def advance(self, library: Library, run: Run) -> Work[None]: ...
+
+    def share_done(self, run: Run) -> float: ...
+
+    def fits(self, library: Library, run: Run) -> bool: ...
 
 
 @dataclass(eq=False)
@@ -48,7 +64,7 @@ class Training:
 under_way: list[Training] = []
 
 
-def train(armature: bpy.types.Object, library: Library, engine: LearnedEngine, effort: str) -> Work[Run]:
+def train(armature: bpy.types.Object, library: Library, engine: Learner, effort: str) -> Work[Run]:
     """Trains only what is missing. Dropped, it keeps the run so far. If it fails, it changes nothing."""
     finished, stopped = models.runs_of(armature, engine.name)
     if finished and _is_current(finished, library, engine) and EFFORTS[finished.effort] >= EFFORTS[effort]:
@@ -72,7 +88,7 @@ def train(armature: bpy.types.Object, library: Library, engine: LearnedEngine, e
     return run
 
 
-def trained(armature: bpy.types.Object, library: Library, engine: LearnedEngine) -> Work[Run]:
+def trained(armature: bpy.types.Object, library: Library, engine: Learner) -> Work[Run]:
     """The stored run, whatever has become of the clips. With none, one is trained at the library's effort."""
     require(armature, "ARMATURE", "library's armature")
     if run := models.finished_run(armature, engine.name):
@@ -90,5 +106,5 @@ def some_names(names: list[str]) -> str:
     return ", ".join(names[:NAMES_SHOWN]) + more
 
 
-def _is_current(run: Run, library: Library, engine: LearnedEngine) -> bool:
+def _is_current(run: Run, library: Library, engine: Learner) -> bool:
     return engine.fits(library, run) and not changed_clips(run.clips, library)

@@ -81,6 +81,11 @@ def visibility(first: int, last: int) -> list[Channel]:
     ]
 
 
+def is_hidden_by(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
+    """Outside its frames, as a copy is by its route's take. An artist's own character is not."""
+    return ROUTE in action and any(curve.data_path in HIDDEN for curve in actions.curves(action, armature))
+
+
 def store_walk(action: bpy.types.Action, walk: Walk) -> None:
     route = walk.route
     action[ROUTE] = {

@@ -56,8 +56,11 @@ class Situation(NamedTuple):
 Steering = Callable[[Situation], Array]  # gives each walker's complex velocity for the next STEP
 
 
-def avoiding(situation: Situation) -> Array:
-    """Each walker chooses the velocity that it would like, and ORCA finds the nearest that bumps nobody."""
+def avoiding(situation: Situation, choose: Callable[[Situation, Array], Array] | None = None) -> Array:
+    """Each walker chooses the velocity that it would like, and ORCA finds the nearest that bumps nobody.
+
+    `choose` may make other velocities of those that follow the way.
+    """
     walkers, bearings, count = situation.walkers, situation.bearings, len(situation.speeds)
     everyone = Bodies.joined(walkers, situation.others)
     size = walkers.scales.max()
@@ -69,6 +72,8 @@ def avoiding(situation: Situation) -> Array:
 
     veer = _veer(walkers, bearings.direction, a[mutual], b[mutual], size + bulk / 2)
     preferred = _in_company(situation, veer)
+    if choose:
+        preferred = choose(situation, preferred)
     preferred = _dodging(situation, preferred, a[~mutual], b[~mutual] - count)
     wanted = walkers.velocities + AGILITY * (preferred - walkers.velocities)
 

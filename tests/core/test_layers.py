@@ -21,6 +21,7 @@ CORE = [
     "direct",
     "finish",
     "crowd",
+    "agents",
     "perform",
     "video",
 ]

@@ -1,0 +1,168 @@
+from functools import cache
+from itertools import islice
+
+import numpy as np
+import pytest
+from making import BODY, samples
+from steering import shrink
+from stridepath.core.agents import layouts, senses, training
+from stridepath.core.agents.arenas import Errands
+from stridepath.core.agents.crowds import learned_steering
+from stridepath.core.agents.movers import Limits, Movers
+from stridepath.core.agents.planning import plan_stories
+from stridepath.core.agents.policies import CHASING, GOING
+from stridepath.core.agents.rehearsal import STEP, Margins, Rehearsal, Scene, Tactics
+from stridepath.core.agents.roles import Role
+from stridepath.core.agents.teacher import taught_velocities
+from stridepath.core.agents.terrain import Terrain, survey
+from stridepath.core.agents.touches import beads_of, depths
+from stridepath.core.agents.trials import run_errands
+from stridepath.core.arrays import to_xy, to_xyz
+from stridepath.core.crowd.people import Walker
+from stridepath.core.crowd.plan import Conditions, plan_routes
+from stridepath.core.crowd.ways import corridor
+from stridepath.core.errors import StridepathError
+from stridepath.core.learn.run import Run
+from stridepath.core.path.build import Build
+from stridepath.core.path.path import make_path
+from stridepath.core.path.scenery import Scenery
+from stridepath.core.work import run
+
+FACES = [0, 1, 3, 0, 3, 2, 4, 6, 7, 4, 7, 5, 0, 4, 5, 0, 5, 1, 2, 3, 7, 2, 7, 6, 0, 2, 6, 0, 6, 4, 1, 5, 7, 1, 7, 3]
+
+
+def policy(seed=0, wildness=0):
+    """With no wildness, each goes straight at its aim."""
+    rng = np.random.default_rng(seed)
+    weights = GOING.initial(rng) | CHASING.initial(rng)
+    return {name: array * wildness if ".actor.2" in name else array for name, array in weights.items()}
+
+
+def role(name, start, goal=None, speed=1.4, **wants):
+    return Role(name, Build.adult(), speed, 2.0, to_xyz(start), None if goal is None else to_xyz(goal), **wants)
+
+
+def scene_of(roles, seconds, **boxes):
+    faces = {}
+    for name, (low, high) in boxes.items():
+        corners = [(x, y, z) for x in (low.real, high.real) for y in (low.imag, high.imag) for z in (0, 2.5)]
+        faces[name] = np.array(corners, float)[FACES].reshape(-1, 3, 3)
+    scenery = Scenery.of(faces).on_floor(0) if faces else Scenery.of({})
+    return Scene(roles, run(survey(scenery, roles, seconds)), Margins(*np.full((2, len(roles)), 0.05)), seconds)
+
+
+def stories_of(scene):
+    return run(plan_stories(scene, policy(), 0))[1]
+
+
+def outside(places, low, high):
+    x = np.maximum(np.maximum(low.real - places.real, places.real - high.real), 0)
+    return np.hypot(x, np.maximum(np.maximum(low.imag - places.imag, places.imag - high.imag), 0))
+
+
+@cache
+def floors():
+    return run(layouts.draw_layouts(len(layouts.KINDS), np.random.default_rng(0)))
+
+
+def test_whatever_is_wanted_a_mover_keeps_to_its_speed_and_turning():
+    rng = np.random.default_rng(0)
+    limits = Limits(np.ones(50), np.full(50, 0.3), rng.uniform(0.7, 4.5, 50), rng.uniform(1.4, 3, 50))
+    movers = Movers.standing(limits, np.zeros(50, complex), np.ones(50, complex))
+    for step in range(100):
+        if step % 10 == 0:
+            wanted = 10 * (rng.standard_normal((50, 2)) @ [1, 1j])
+        before, movers = movers, movers.steered(wanted, limits.speed, STEP)
+        turns = np.abs(np.angle(movers.headings / before.headings)) / STEP
+        assert (np.abs(movers.places - before.places) / STEP <= limits.speed + 1e-9).all()
+        assert (turns <= limits.turn_rate + 1e-9).all() and (turns * movers.speeds <= 4.5).all()
+        assert np.abs(movers.speeds - before.speeds).max() / STEP < 3.61
+
+
+def test_rays_end_at_a_wall_at_any_scale():
+    scale = np.array([1.0, 3.0])
+    movers = Movers.standing(Limits(scale, 0.3 * scale, scale, scale), np.zeros(2, complex), np.ones(2, complex))
+    directions = np.exp(1j * np.radians([[0, 40, 180]] * 2))
+    lengths = senses.cast_rays(movers, directions, lambda places: 2 * scale[:, None] - places.real)
+    wall = 2 + senses.RAY_SLACK
+    assert np.allclose(lengths, [wall, wall / np.cos(np.radians(40)), senses.SIGHT], atol=0.06)
+
+
+def test_routes_are_straight_on_an_open_floor_and_the_teacher_gets_there_on_every_kind():
+    spots, zeros = floors().spots[0], np.zeros(layouts.SPOTS - 1, np.int64)
+    assert np.allclose(floors().left(zeros, zeros, spots[1:]), np.abs(spots[1:] - spots[0]), rtol=0.05)
+    errands = Errands(floors(), np.arange(len(layouts.KINDS)), np.random.default_rng(3))
+    assert np.isfinite(run(run_errands(errands, taught_velocities)).seconds).mean() > 0.9
+
+
+def test_training_that_is_stopped_in_every_stage_ends_the_same(monkeypatch):
+    shrink(monkeypatch)
+    monkeypatch.setattr(training, "draw_layouts", lambda count, rng: (yield from ()) or floors())
+    whole, stopped = (run(training.STEERING.begin(None)) for _ in range(2))
+    run(training.STEERING.advance(None, whole))
+    for step in (5, 14, 18):
+        next(islice((0 for _ in training.STEERING.advance(None, stopped) if stopped.step == step), 1))
+        stopped = Run.from_bytes(stopped.to_bytes())
+    run(training.STEERING.advance(None, stopped))
+    assert stopped.finished and stopped.to_bytes() == whole.to_bytes()
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_whatever_the_policy_does_no_disc_enters_another_or_a_thin_wall(seed):
+    wall = (-0.01 - 1j, 0.01 + 1j)
+    ring = 2 * np.exp(2j * np.pi * (np.arange(8) + 0.5) / 8)
+    roles = [role(str(n), place, speed=1 + n / 2, rival=(n + 4) % 8) for n, place in enumerate(ring)]
+    tactics = Tactics(np.zeros(8, bool), np.zeros(8), np.full(8, np.inf))
+    played = run(Rehearsal(scene_of(roles, 4, wall=wall), to_xyz(ring), policy(seed, 8 * seed), tactics).play())
+    places, (a, b) = to_xy(played.points), np.triu_indices(8, 1)
+    assert np.abs(np.diff(places, axis=0)).sum(axis=0).min() > 0.3
+    assert np.abs(places[:, a] - places[:, b]).min() > 0.66 - 1e-6 and outside(places, *wall).min() > 0.31
+
+
+def test_one_who_is_lost_in_a_dead_end_is_shown_the_way():
+    walls = {"end": (1 - 1j, 1.1 + 1j), "left": (-1 + 1j, 1.1 + 1.1j), "right": (-1 - 1.1j, 1.1 - 1j)}
+    (story,) = stories_of(scene_of([role("Anna", 0j, 2.5 + 0j)], 11, **walls))
+    assert abs(to_xy(story.points[-1]) - 2.5) < 0.1 and story.notes == ["'Anna' is shown its way by the route finder"]
+
+
+def test_one_who_cannot_arrive_stops_and_is_named_with_the_cause():
+    roles = [role("Anna", -2 + 0j, 0j), role("Ben", 3j, 30 + 3j)]
+    anna, ben = stories_of(scene_of(roles, 6, Crate=(-0.6 - 0.6j, 0.6 + 0.6j)))
+    assert "'Anna' does not arrive" in anna.notes[0] and "'Crate'" in anna.notes[0]
+    assert np.ptp(anna.points[-20:], axis=0).max() < 1e-6
+    assert "'Ben' does not arrive" in ben.notes[0] and "time runs out" in ben.notes[0]
+
+
+def test_a_chase_ends_with_both_standing_at_arms_length():
+    roles = [role("Cat", 0j, speed=3.5, rival=1), role("Mouse", 4 + 0j, rival=0, flees=True)]
+    cat, mouse = stories_of(scene_of(roles, 10))
+    assert 0.7 < mouse.points[-1, 0] - cat.points[-1, 0] < 1 and 6 < mouse.points[-1, 0] < 11
+    assert mouse.caught_by == 0 and "gets to 'Mouse'" in cat.notes[0]
+
+
+def test_those_who_start_too_near_are_moved_apart_or_refused():
+    anna, ben = stories_of(scene_of([role("Anna", 0j), role("Ben", 0j)], 1))
+    assert abs(to_xy(anna.points[0] - ben.points[0])) > 0.66 and "from where it was put" in anna.notes[0]
+    with pytest.raises(StridepathError, match="no room where it starts"):
+        stories_of(scene_of([role(str(n), 0.01j * n) for n in range(12)], 1))
+
+
+def test_limbs_that_cross_are_found_though_the_hips_are_apart():
+    walk = samples()["walk"].motion[:40]
+    beads = beads_of(BODY, walk, np.zeros(len(walk)))
+
+    def depth(offset):
+        other = beads._replace(centres=beads.centres + offset, floor=beads.floor + offset)
+        return run(depths([beads, other], Terrain(None, [], []))).from_people[0]
+
+    assert depth([0, 0.42, 0]) > 0
+    assert depth([1.1, 0, 0]) == depth([0, 0.7, 0]) == 0
+
+
+def test_a_crowd_goes_where_the_policy_steers_it_within_its_way():
+    weights = policy()
+    weights["going.actor.2.bias"][1] = 0.4  # bears left
+    way = corridor(make_path(np.array([(0, 0), (6, 0)], float)), 3, 1)
+    conditions = Conditions(steering=learned_steering(weights))
+    (route,) = run(plan_routes([way], [Walker(0, 1.4, 1)], False, 0, conditions))
+    assert route.points[-1, 0] > 5.8 and 1 < route.points[-1, 1] < 1.35
