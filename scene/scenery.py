@@ -58,9 +58,26 @@ def _meshes(
 
 def _points(mesh: bpy.types.Mesh) -> Array:
     points = np.empty((len(mesh.vertices), 3), "f4")
-    if len(points):
-        mesh.attributes["position"].data.foreach_get("vector", points.ravel())
+    if stored := _attribute(mesh, "position", len(points)):
+        stored.data.foreach_get("vector", points.ravel())
+    else:
+        mesh.vertices.foreach_get("co", points.ravel())
     return points
+
+
+def _corners(mesh: bpy.types.Mesh) -> Array:
+    corners = np.empty(len(mesh.loops), "i4")
+    if stored := _attribute(mesh, ".corner_vert", len(corners)):
+        stored.data.foreach_get("value", corners)
+    else:
+        mesh.loops.foreach_get("vertex_index", corners)
+    return corners
+
+
+def _attribute(mesh: bpy.types.Mesh, name: str, count: int) -> bpy.types.Attribute | None:
+    """It is many times quicker to read than the mesh's elements, but a mesh in Edit Mode hides it."""
+    stored = mesh.attributes.get(name)
+    return stored if stored and len(stored.data) == count else None
 
 
 def _digest(objects: list[bpy.types.Object], frame: int | None) -> int:
@@ -69,10 +86,7 @@ def _digest(objects: list[bpy.types.Object], frame: int | None) -> int:
     placed = []
     for owner, mesh, matrix in _meshes(objects, frame):
         if mesh.as_pointer() not in shapes:
-            corners = np.empty(len(mesh.loops), "i4")
-            if len(corners):
-                mesh.attributes[".corner_vert"].data.foreach_get("value", corners)
-            shapes[mesh.as_pointer()] = hash((_points(mesh).tobytes(), corners.tobytes(), len(mesh.polygons)))
+            shapes[mesh.as_pointer()] = hash((_points(mesh).tobytes(), _corners(mesh).tobytes(), len(mesh.polygons)))
         placed.append((owner.name, shapes[mesh.as_pointer()], matrix.tobytes()))
     return hash(tuple(placed))
 

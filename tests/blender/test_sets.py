@@ -34,7 +34,6 @@ def test_a_route_is_walked_up_open_treads_in_one_mesh_whose_normals_are_flipped(
     assert not any("steered" in remark for remark in take.report.remarks())
 
 
-@pytest.mark.versions
 def test_the_set_is_read_with_its_modifiers_and_instances_and_kept_until_it_changes():
     ground, kit = staged({"Floor": plane((-2, -4), (14, 4))}), staged({"Crate": block((0, 0, 0), (1, 3, 1))})
     wall, cutter = box((5, -4, 0), (5.2, 4, 2.6)), box((4, 1, -0.1), (6, 2, 2.1))
@@ -52,6 +51,16 @@ def test_the_set_is_read_with_its_modifiers_and_instances_and_kept_until_it_chan
     kit.objects[0].data.vertices[0].co.x -= 1
     kit.objects[0].data.update()
     assert scenery_of(ground) is not before
+
+
+def test_a_set_can_be_read_while_a_mesh_with_a_modifier_is_edited():
+    floor = bpy.context.view_layer.objects.active = box((-2, -2, -1), (6, 2, 0))
+    floor.modifiers.new("Finer", "SUBSURF").subdivision_type = "SIMPLE"
+    bpy.ops.object.mode_set(mode="EDIT")
+    try:
+        assert read_path(api.find_route((0, 0, 0), (4, 0, 0), floor))[0].length == pytest.approx(4, abs=0.01)
+    finally:
+        bpy.ops.object.mode_set(mode="OBJECT")
 
 
 def test_a_route_is_in_metres_in_any_unit():
