@@ -15,7 +15,7 @@ sys.path.insert(0, str(HERE.parent / "tools"))
 
 import hosts  # noqa: E402
 
-SECTIONS = ("fill", "scale", "engines", "crowd", "generative", "inbetween", "training", "agents")
+SECTIONS = ("fill", "scale", "engines", "crowd", "generative", "inbetween", "sets", "training", "agents")
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
 parser.add_argument("sections", nargs="*")

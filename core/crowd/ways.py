@@ -15,7 +15,7 @@ from ..path.scenery import Scenery
 from ..path.steering import floor_under, steered
 from ..work import Work
 from .bearings import KEEP_OFF, LAST_STRETCH, Bearings, Way
-from .floors import OpenFloor, across_set
+from .floors import across_set
 
 __all__ = ["Bearings", "Way", "across_set"]
 
@@ -139,9 +139,3 @@ def _samples(way: Corridor) -> tuple[Array, Array]:
     """Points and tangents, about a metre apart."""
     count = 2 + min(int(way.guide.length / way.scale), MAX_SAMPLES)
     return way.guide.look(np.linspace(0, way.guide.length, count))
-
-
-def between_areas(start: Array, goal: Array, obstacles: Array, scale: float) -> Work[OpenFloor]:
-    """On a level floor. Each argument is (n, 3, 3) triangles."""
-    scenery = Scenery.of({"an obstacle": obstacles}).on_floor(float(start[..., 2].min()))
-    return across_set(start, goal, scenery, Build.adult(scale))
