@@ -19,7 +19,7 @@ from .job import Job
 from .walkers import CrowdPlan, Walked, body_of
 
 
-def in_background(plan: CrowdPlan, name: str, walked: Callable[[int], Work[Walked]] | None = None) -> Work[Background]:
+def in_background(plan: CrowdPlan, walked: Callable[[int], Work[Walked]] | None = None) -> Work[Background]:
     """As `plan.staged`, but with no armature or action for each walker."""
     extras: dict[Character, Extra] = {}
     with actions.undone_on_failure() as made:
@@ -29,7 +29,7 @@ def in_background(plan: CrowdPlan, name: str, walked: Callable[[int], Work[Walke
                 meshes = body_of(character, made)
                 extras[character] = Extra(character.armature, character.rig, meshes, character.keyed_joints(result))
             extras[character].add(result.motion, first, plan.characters.count(character))
-        baked = yield from background(name, list(extras.values()), made)
+        baked = yield from background(list(extras.values()), made)
         bpy.data.batch_remove([mesh for extra in extras.values() for mesh in extra.meshes if not mesh.users])
     return baked
 
@@ -59,7 +59,7 @@ def to_background(crowd: Take | bpy.types.Object | Iterable[Take | bpy.types.Obj
             extras[look] = Extra(take.armature, rig, outfit.meshes, np.isin(range(len(rig.bones.skeleton)), joints))
         extras[look].add(rig.body.from_rest(motion), take.frame_start, len(walks))
     with actions.undone_on_failure() as made:
-        baked = yield from background("Background", list(extras.values()), made)
+        baked = yield from background(list(extras.values()), made)
     carried = [obj for outfit in outfits for obj in (*outfit.meshes, *outfit.helpers)]
     set_aside([obj for obj in dict.fromkeys(armatures + carried) if exists(obj)], f"{baked.object.name} walkers")
     return baked

@@ -22,6 +22,7 @@ from ..core.request.cues import MAX_SECONDS
 from ..core.request.shot import Clock
 from ..core.work import Work
 from ..scene import heroes as scene_heroes
+from ..scene.background import Background
 from ..scene.curves import read_path
 from ..scene.ground import Meshes, objects_of, scenery_of, solid_scenery, triangles
 from ..scene.keys import Output
@@ -29,6 +30,7 @@ from ..scene.scratch import scene_fps
 from ..scene.takes import Take
 from . import values
 from .agents import steering_of
+from .background import in_background
 from .character import Character
 from .job import Job
 from .library import Library
@@ -200,13 +202,15 @@ def crowd(
     frame_start: int = 1,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
-) -> Work[list[Take]]:
+    background: bool = False,
+) -> Work[list[Take] | Background]:
     """`count` walkers in all, shared among `curves` (curve objects, or `Areas`).
 
     With `hold`, a first and a last frame, `count` are there at once on all of those frames. The shares who are
     `standing` and in `groups` are then 0.2 and 0.3 by default, and otherwise zero. Everyone keeps clear of `heroes`,
-    which by default are the scene's animated characters.
+    which by default are the scene's animated characters. A `background` plays through instancing, and has no takes.
     """
+    background = values.switch(background, "background")
     plan = yield from planned(
         library,
         curves,
@@ -225,4 +229,4 @@ def crowd(
         groups=groups,
         heroes=heroes,
     )
-    return (yield from plan.staged("Crowd"))
+    return (yield from in_background(plan) if background else plan.staged("Crowd"))

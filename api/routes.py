@@ -21,15 +21,17 @@ from ..core.path.path import Path as Line
 from ..core.request.options import is_number
 from ..core.work import Work
 from ..scene import actions, walkers
+from ..scene.background import Background
 from ..scene.curves import create_curve, read_path
 from ..scene.ground import Meshes
 from ..scene.keys import Output
 from ..scene.scratch import exists, require
 from ..scene.takes import Take
+from .background import in_background
 from .character import character_for
 from .job import Job
 from .library import Library
-from .values import file_path, listed
+from .values import file_path, listed, switch
 from .walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, characters_for, members_of
 
 Source: TypeAlias = str | os.PathLike[str] | bpy.types.Object | Iterable[bpy.types.Object]
@@ -92,14 +94,16 @@ def follow_routes(
     output: Output = Output(),
     tuning: Tuning = Tuning(),
     origin: Sequence[float] | None = None,
-) -> Work[list[Take]]:
+    background: bool = False,
+) -> Work[list[Take] | Background]:
     """A walker for each route in a file, whose time zero is `frame_start`, or for each animated object.
 
     `origin` is the place in the file that goes to the scene's origin. By default only map coordinates are moved.
     """
+    background = switch(background, "background")
     staging = Staging(engine, seed, frame_start, ground, output, tuning)
     plan = yield from routed(library, source, targets, staging, origin)
-    return (yield from plan.staged("Routes"))
+    return (yield from in_background(plan) if background else plan.staged("Routes"))
 
 
 @public

@@ -12,11 +12,11 @@ from typing import NamedTuple
 
 from .. import api
 from ..api.request import Solved
-from ..api.walkers import Walked
+from ..api.walkers import CrowdPlan, Walked
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work, as_stage
 from ..scene.splice import KeptKeys, Range
-from . import inputs, jobs, plans, requests, results, stage
+from . import background, inputs, jobs, plans, requests, results, stage
 from .jobs import Job
 from .names import Pointer, find_action
 from .options import Options, overlaid
@@ -47,6 +47,10 @@ class _Opened(NamedTuple):
     def load_library(self) -> Work[Pointer]:
         return stage.load_library(overlaid(self.defaults, self.job.options()))
 
+    def walked(self, index: int) -> Work[Walked]:
+        part = yield from self.parts.require(index)
+        return part.result, part.frame_start
+
 
 def run(job: str, shard: str = "1/1", parts: str | None = None, overwrite: bool = False) -> Work[str]:
     share = _shard(shard)
@@ -69,7 +73,13 @@ def gather(job: str, parts: str | None = None, overwrite: bool = False, **option
     if opened.job.command == "walk":
         takes = yield from _gather_shots(opened, library)
     else:
-        takes = yield from _gather_walkers(opened, library)
+        asked = opened.options(0, library)
+        background.check_files(asked | options, files)
+        plan = yield from plans.plan_for(opened.job.command, asked)
+        opened.models.install(asked)
+        if isinstance(plan, CrowdPlan) and asked.get("background"):
+            return (yield from background.write(plan, asked, files, opened.walked))
+        takes = yield from plan.staged(opened.job.command.title(), opened.walked)
     results.frame_scene(takes, opened.job.options())
     yield from results.write(takes, files, options)
     return results.summary(takes, files)
@@ -202,13 +212,3 @@ def _gather_shots(opened: _Opened, library: Pointer) -> Work[list[api.Take]]:
         solved = yield from _solved_from(part, options)
         takes.append((yield from solved.keyed()))
     return takes
-
-
-def _gather_walkers(opened: _Opened, library: Pointer) -> Work[list[api.Take]]:
-    def motion_of(index: int) -> Work[Walked]:
-        part = yield from opened.parts.require(index)
-        return part.result, part.frame_start
-
-    plan = yield from plans.plan_for(opened.job.command, opened.options(0, library))
-    opened.models.install(opened.options(0, library))
-    return (yield from plan.staged(opened.job.command.title(), motion_of))

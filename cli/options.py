@@ -161,7 +161,8 @@ WANDER = SEED | {
     "label": Option("the gait"),
     "radius": Option("about how many metres to stray", float),
 }
-CROWD = ENGINE | {
+MANY = ENGINE | {"background": Option("one object that plays through instancing, in place of armatures", bool)}
+CROWD = MANY | {
     "curve": Option("the scene's curve; may be repeated", metavar="NAME", repeated=True),
     "points": Option("a path as points; may be repeated", metavar="'X,Y X,Y ...'", repeated=True),
     "areas": Option("two of the scene's meshes; may be repeated", metavar="START:GOAL", repeated=True),
@@ -181,7 +182,7 @@ CROWD = ENGINE | {
     "full": Option("everyone is on the way from the first frame", bool),
     "over": Option("seconds over which they enter", float),
 }
-ROUTES = ENGINE | {
+ROUTES = MANY | {
     "file": Option("a table of agent, time, x and y, or the output of SUMO, JuPedSim or Vadere"),
     "objects": Option("the scene's animated objects", metavar="NAME", count="+"),
     "origin": Option("the file's place that goes to the scene's origin", float, ("X", "Y"), count=2),

@@ -92,7 +92,7 @@ def _report(takes: Sequence[api.Take]) -> str:
     return json.dumps(reports[0] if len(reports) == 1 else {"takes": reports}, indent=1)
 
 
-def frame_scene(takes: Sequence[api.Take], options: Options) -> None:
+def frame_scene(takes: Sequence[api.Take | api.Background], options: Options) -> None:
     """A scene that the command made itself plays the whole result. An artist's keeps its range."""
     if "scene" not in options:
         bpy.context.scene.frame_start = min(take.frame_start for take in takes)

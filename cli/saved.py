@@ -37,6 +37,8 @@ def read(command: str) -> Options:
         options["seconds"] = context.scene.stridepath_agents.seconds
         if obstacles := context.scene.stridepath_agents.obstacles:
             options["obstacles"] = pointer(obstacles)
+    if command in ("crowd", "routes"):
+        options["background"] = settings.crowd.background
     if command in ("crowd", "routes") and settings.crowd.characters:
         members = settings.crowd.characters.all_objects
         options["target"] = [pointer(obj) for obj in members if obj.type == "ARMATURE"]

@@ -2,10 +2,11 @@
 
 from .. import api
 from ..api.free import wanderer
+from ..api.walkers import CrowdPlan
 from ..core.engines.registry import FOR_CURVES
 from ..core.errors import StridepathError
 from ..core.work import Work
-from . import agents, inputs, plans, requests, results, stage, training, video
+from . import agents, background, inputs, plans, requests, results, stage, training, video
 from .options import Options, overlaid, some
 
 NEEDED = {"join": ("first", "second"), "wander": ("seconds",)}
@@ -19,6 +20,7 @@ def run(command: str, given: Options) -> Work[str]:
     files = results.files(given)
     options = overlaid(stage.open_scene(command, given), given)
     video.check_scene(options)
+    background.check_files(options, files)
     if not options.get("overwrite"):
         results.spare(inputs.named(given) + inputs.linked(), files)
     if not (command == "clean" and _needs_no_library(options)):
@@ -26,6 +28,8 @@ def run(command: str, given: Options) -> Work[str]:
         training.choose_effort(options)
     if command in plans.COMMANDS:
         plan = yield from plans.plan_for(command, options)
+        if isinstance(plan, CrowdPlan) and options.get("background"):
+            return (yield from background.write(plan, options, files))
         takes = yield from plan.staged(command.title())
     elif command == "simulate":
         takes = yield from agents.simulate(options)

@@ -6,7 +6,8 @@ from bpy.props import StringProperty
 from .. import api
 from ..core.request.mixes import parse_mix
 from ..core.work import Work
-from ..scene.walkers import stored_walk
+from ..scene import layers
+from ..scene.walkers import ROUTE, stored_walk
 from . import choices
 from .running import Button, FilePicker, LongButton
 
@@ -22,6 +23,7 @@ def _shared(context: bpy.types.Context) -> dict:
         "frame_start": settings.frame_start,
         "output": choices.output(context),
         "tuning": choices.tuning(context),
+        "background": settings.crowd.background,
     }
 
 
@@ -45,7 +47,9 @@ def timing(scene: bpy.types.Scene, holds: bool) -> dict:
     return {"full": crowd.full, "over": crowd.over}
 
 
-def _made(takes: list[api.Take]) -> str:
+def _made(takes: list[api.Take] | api.Background) -> str:
+    if isinstance(takes, api.Background):
+        return str(takes)
     first, last = min(take.frame_start for take in takes), max(take.frame_end for take in takes)
     return f"{len(takes)} walkers, from frame {first} to {last}"
 
@@ -123,3 +127,15 @@ class STRIDEPATH_OT_redo_walker(LongButton):
         curve = choices.in_scene(walker.get("stridepath_curve"))
         ground = choices.ground(context) if stored_walk(walker).ground is None else None
         yield from api.redo_walker.work(choices.library(context), walker, curve, ground)
+
+
+class STRIDEPATH_OT_to_background(LongButton):
+    """Play the selected walkers through instancing, which is far lighter. They are kept, but switched off"""
+
+    bl_idname, bl_label = "stridepath.to_background", "To Background"
+    needs = (choices.has_walker,)
+
+    def work(self, context: bpy.types.Context) -> Work[str]:
+        chosen = [choices.walker(context), *context.selected_objects]
+        rigs = [obj.parent if obj.type == "MESH" and obj.parent else obj for obj in chosen]
+        return _made((yield from api.to_background.work([rig for rig in rigs if layers.top_action(rig, ROUTE)])))

@@ -45,7 +45,7 @@ class STRIDEPATH_PT_crowd(Folded):
             fields(layout, crowd, "standing", "groups")
         else:
             fields(layout, crowd, *(["full"] if crowd.full else ["full", "over"]))
-        fields(layout, crowd, "characters", "heroes", "labels", "styles", "variation", "steering")
+        fields(layout, crowd, "characters", "heroes", "labels", "styles", "variation", "steering", "background")
         main_button(layout, STRIDEPATH_OT_make_crowd, "COMMUNITY")
         for title, names in (
             ("Timed routes", ("routes_from_file", "routes_from_objects")),
@@ -55,3 +55,4 @@ class STRIDEPATH_PT_crowd(Folded):
             row = layout.row(align=True)
             for name in names:
                 row.operator(f"stridepath.{name}")
+        layout.operator("stridepath.to_background")

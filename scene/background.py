@@ -17,6 +17,7 @@ from ..core.work import Progress, Work
 from . import bearing, instancing, keys, moments, walkers
 from .rig import Rig
 
+NAME = "Background"
 STILLS = (120, 600)  # the fewest and the most for a character
 ALL_STILLS = 1800  # of all the characters. Blender's time for a frame grows with the square of this
 VERTICES = 8_000_000  # of all of a character's stills, if that leaves it the fewest
@@ -60,9 +61,9 @@ class Extra:
         return int(np.clip(min(limits), *STILLS))
 
 
-def background(name: str, extras: Sequence[Extra], made: list[bpy.types.ID]) -> Work[Background]:
+def background(extras: Sequence[Extra], made: list[bpy.types.ID]) -> Work[Background]:
     """Its last step puts it in the scene."""
-    made.append(stills := bpy.data.collections.new(f"{name} stills"))
+    made.append(stills := bpy.data.collections.new(f"{NAME} stills"))
     appearances, error = [], 0.0
     for extra in extras:
         book = yield from flip_book(
@@ -73,7 +74,7 @@ def background(name: str, extras: Sequence[Extra], made: list[bpy.types.ID]) -> 
             error += book.error * len(pages)
         yield from _add_stills(extra, book.stills, stills, made)
     table = timetable(appearances)
-    obj = instancing.crowd_object(name, table, stills, made)
+    obj = instancing.crowd_object(NAME, table, stills, made)
     bpy.context.scene.collection.objects.link(obj)
     last, shown = table.first + len(table.stills) - 1, sum(len(each.stills) for each in appearances)
     return Background(obj, table.first, last, len(appearances), len(stills.children), 100 * error / shown)

@@ -91,6 +91,10 @@ class StridepathCrowd(bpy.types.PropertyGroup):
         max=1,
         subtype="FACTOR",
     )
+    background: BoolProperty(
+        name="Background",
+        description="Make one object that plays through instancing, in place of an armature for each walker",
+    )
     heroes: PointerProperty(
         name="Heroes",
         description="What everyone keeps clear of. With no collection, the scene's animated characters",

@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from staging import contents, keys_of
+from staging import contents, imported, keys_of, make_rig
 from stridepath import api
 from stridepath.scene import background
 
@@ -47,6 +47,20 @@ def test_walkers_become_instances_in_the_same_places_and_are_kept(library, monke
     bpy.context.scene.frame_set(1)
 
 
+def test_a_crowd_of_odd_rigs_with_props_goes_straight_to_the_background_in_any_unit(library, characters):
+    bpy.context.scene.unit_settings.scale_length = 0.5
+    cast = [imported(characters / "Knight.glb"), make_rig(size=0.8, root=True, fbx_like=True)]
+    actions, objects = len(bpy.data.actions), len(bpy.context.scene.objects)
+    curve = street()
+    baked = api.crowd(library, curve, 2, width=3, targets=cast, background=True)
+    assert len(bpy.data.actions) == actions and len(bpy.context.scene.objects) == objects + 2 and baked.error_cm < 3
+    shown = middles(50, True)
+    api.crowd(library, curve, 2, width=3, targets=cast)
+    walked = middles(50, False)
+    assert len(shown) == len(walked) > 5
+    assert np.linalg.norm(shown[:, None] - walked, axis=2).min(axis=1).max() * 0.5 < 0.15
+
+
 def test_what_is_no_walker_and_work_that_is_dropped_change_nothing(library):
     takes = api.crowd(library, street(), 1)
     before = contents()
@@ -58,3 +72,17 @@ def test_what_is_no_walker_and_work_that_is_dropped_change_nothing(library):
         pass
     work.close()
     assert contents() == before
+
+
+def test_the_sidebar_makes_a_background_and_turns_selected_walkers_into_one(library):
+    settings = bpy.context.scene.stridepath
+    settings.curve, settings.crowd.count, settings.crowd.hold = street(), 2, False
+    bpy.ops.stridepath.make_crowd()
+    walkers = sorted((obj for obj in bpy.data.objects if obj.name.startswith("Walker")), key=lambda obj: obj.name)
+    bpy.context.scene.frame_set(30)
+    bpy.context.view_layer.objects.active = walkers[1]  # the first one's mesh
+    bpy.ops.stridepath.to_background()
+    assert len(middles(30, True)) == len(middles(30, False)) == 1
+    settings.crowd.background = True
+    bpy.ops.stridepath.make_crowd()
+    assert len(middles(30, True)) == 3

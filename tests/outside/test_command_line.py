@@ -20,6 +20,14 @@ for action in bpy.data.actions:
     keys = [(c.data_path, c.array_index, [tuple(k.co) for k in c.keyframe_points]) for c in curves(action)]
     print("KEYS" * ("stridepath" in action) or "OTHER", hashlib.md5(repr(keys).encode()).hexdigest(), action.name)
 """
+SHOWN = """
+import bpy
+for name in ("one.blend", "two.blend"):
+    bpy.ops.wm.open_mainfile(filepath=name)
+    bpy.context.scene.frame_set(60)
+    shown = (each for each in bpy.context.evaluated_depsgraph_get().object_instances if each.is_instance)
+    print("SHOWN", [(each.object.name, each.matrix_world.translation[:]) for each in shown])
+"""
 SAVE = """
 import bpy
 from bl_ext.user_default.stridepath import api
@@ -357,3 +365,19 @@ print("FRAMES", api.follow_curve(api.load_sample(), api.create_curve([(0, 0), (5
 """
     said = blender("-b", "--factory-startup", "--python-expr", script, BLENDER_USER_RESOURCES=str(tmp_path))
     assert int(said.stdout.partition("FRAMES")[2].split()[0]) == pytest.approx(24 * 5 / 1.25, rel=0.1)
+
+
+def test_a_background_from_shards_equals_one_run_and_plays_with_no_add_on(command, blender, here):
+    (here / "job.json").write_text(
+        json.dumps({"clips": "clips", "crowd": {"points": "0,0 4,0", "count": 2, "background": True}})
+    )
+    one = ["crowd", "--clips", "clips", "--points", "0,0 4,0", "--count", 2, "--background", "-o"]
+    command(*one, "one.fbx", fails="no armatures")
+    command(*one, "one.blend")
+    for shard in ("2/2", "1/2"):
+        command("batch", "job.json", "--shard", shard)
+    command("gather", "job.json", "-o", "two.blend")
+    (here / "shown.py").write_text(SHOWN)
+    said = blender("-b", "--factory-startup", "-Y", "--python", "shown.py", cwd=here).stdout
+    one, two = (line for line in said.splitlines() if line.startswith("SHOWN"))
+    assert one == two and one.count("Still") == 2

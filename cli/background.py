@@ -1,0 +1,39 @@
+"""What a command writes of a background crowd, which has no takes."""
+
+import json
+from collections.abc import Callable, Sequence
+from pathlib import Path
+
+import bpy
+
+from ..api.background import in_background
+from ..api.files import writing
+from ..api.walkers import CrowdPlan, Walked
+from ..core.errors import StridepathError
+from ..core.work import Work
+from ..scene.scratch import quietly
+from . import results, video
+from .options import Options
+
+
+def check_files(options: Options, outputs: Sequence[Path]) -> None:
+    for file in outputs if options.get("background") else ():
+        if file.suffix.lower() not in (".blend", ".json") or file in video.files(options).values():
+            raise StridepathError(
+                f"A background crowd has no armatures, so {file.name} cannot be made of it. "
+                "Write a .blend, or add --no-background"
+            )
+
+
+def write(
+    plan: CrowdPlan, options: Options, outputs: Sequence[Path], walked: Callable[[int], Work[Walked]] | None = None
+) -> Work[str]:
+    made = yield from in_background(plan, walked)
+    results.frame_scene([made], options)
+    for file in outputs:
+        with writing(file) as partial, quietly():
+            if file.suffix.lower() == ".json":
+                partial.write_text(json.dumps(vars(made) | {"object": made.object.name}, indent=1), encoding="utf-8")
+            else:
+                bpy.ops.wm.save_as_mainfile(filepath=str(partial), copy=True, compress=True)
+    return "\n".join([str(made), *(f"Wrote {file}" for file in outputs)])
