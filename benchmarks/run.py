@@ -1,8 +1,7 @@
 """python3 benchmarks/run.py FOLDER_OF_BVH_FILES [SECTION ...] [--more FOLDER] [--pack FILE]: prints Stridepath's speed.
 
-Sections: fill, scale, engines, crowd, generative, inbetween, training, agents. Each runs in a Blender of its own with
-an empty cache, so that its peak memory is its own. `--more` is further capture for the large libraries, which are
-otherwise all synthetic. `--pack` is a game pack of loops.
+Each section runs in a Blender of its own with an empty cache, so that its peak memory is its own. `--more` is further
+capture for the large libraries, which are otherwise all synthetic. `--pack` is a game pack of loops.
 """
 
 import argparse
@@ -15,10 +14,10 @@ sys.path.insert(0, str(HERE.parent / "tools"))
 
 import hosts  # noqa: E402
 
-SECTIONS = ("fill", "scale", "engines", "crowd", "generative", "inbetween", "sets", "training", "agents")
+SECTIONS = ("fill", "scale", "engines", "crowd", "background", "generative", "inbetween", "sets", "training", "agents")
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("folder", type=Path)
-parser.add_argument("sections", nargs="*")
+parser.add_argument("sections", nargs="*", help=", ".join(SECTIONS))
 parser.add_argument("--more", type=Path)
 parser.add_argument("--pack", type=Path)
 options = parser.parse_args()
