@@ -17,10 +17,8 @@ from ..wishes import NEXT, OFFSETS, Wishes
 from .flow import Inverse
 from .network import STATE, Expected, Network, Past
 
-DOUBT = (
-    0.45  # that the flow is told to have of its own poses. With less it heeds the wishes less, and with more it shakes
-)
-TEMPERATURES = (0.04, 0.5, 0.75)  # the spread of the noise at a variety of 0, a half and 1. With more it stumbles
+DOUBT = 0.85  # that the flow is told to have of its own poses. With less it drifts, and with more it shakes
+TEMPERATURES = (0.04, 0.6, 0.95)  # the spread of the noise at a variety of 0, a half and 1. With more it stumbles
 NOISE_SECONDS = 0.2  # the time constant of each of the two easings that smooth the noise
 REACH = 0.13  # in the code's metres: the furthest that noise with a spread of 1 may move a pose
 MOST_SPREADS = 12  # that a component may be from its mean
