@@ -71,11 +71,11 @@ def test_the_whole_loss_has_the_gradient_that_finite_differences_give(monkeypatc
 def test_the_flow_inverts_both_ways(size):
     network, weights, expected, rng = situation(size, size)
     inverse = flow.Inverse(network.flow, weights)
-    for noise in rng.normal(size=(5, 1, 1, size)):
+    for noise in rng.normal(size=(5, 1, size)):
         codes = network.codes_of(inverse, noise, expected)
-        assert network.noise_of(weights, codes, expected)[0] == pytest.approx(noise, abs=1e-8)
+        assert network.noise_of(weights, codes, expected)[0][0] == pytest.approx(noise, abs=1e-8)
         codes = noise * network.spreads
-        drawn_from = network.noise_of(weights, codes, expected)[0]
+        drawn_from = network.noise_of(weights, codes, expected)[0][0]
         assert network.codes_of(inverse, drawn_from, expected) == pytest.approx(codes, abs=1e-8)
 
 

@@ -1,7 +1,7 @@
 """Glow (Kingma and Dhariwal 2018) on rows of numbers: an invertible map to noise, which depends on a context."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -50,16 +50,23 @@ class Step:
         values = concatenate(kept, (changed + shifts) * exp(log_scales))
         return values, log_scales.sum(axis=-1) + (log_scale + log_diagonal).sum()
 
-    def unmixing(self, weights: Mapping[str, Array]) -> Array:
-        """The matrix that undoes both the mix and the normalisation's scale."""
-        inverse = np.linalg.inv(self._mix(weights)[0].astype(float)) * np.exp(-weights[f"{self.name}.log_scale"])
-        return inverse.astype(weights[f"{self.name}.factors"].dtype)
+    def undoing(self, weights: Mapping[str, Array]) -> Callable[[Array, Array], Array]:
+        """The inverse of `forward`, for (n, size) rows. It runs on every live frame, so it keeps off the tape."""
+        half, count, bias = self._half, self.size - self._half, weights[f"{self.name}.bias"]
+        hidden, hidden_bias, out, out_bias = (
+            weights[f"{layer.name}.{part}"] for layer in self._layers for part in ("matrix", "bias")
+        )
+        unmixing = np.linalg.inv(self._mix(weights)[0].astype(float)) * np.exp(-weights[f"{self.name}.log_scale"])
+        unmixing = unmixing.astype(bias.dtype)
 
-    def inverse(self, weights: Mapping[str, Array], unmixing: Array, values: Array, context: Array) -> Array:
-        kept, changed = values[..., : self._half], values[..., self._half :]
-        shifts, log_scales = self._coupling(weights, kept, context)
-        values = concatenate(kept, changed * np.exp(-log_scales) - shifts)
-        return matmul(values, unmixing) - weights[f"{self.name}.bias"]
+        def undone(values: Array, context: Array) -> Array:
+            kept, changed = values[:, :half], values[:, half:]
+            sums = kept @ hidden[:half] + context @ hidden[half:] + hidden_bias
+            outputs = np.maximum(sums, np.expm1(np.minimum(sums, 0))) @ out + out_bias
+            changed = changed * (1 + np.exp(-SCALE_OFFSET - outputs[:, count:])) - outputs[:, :count]
+            return kept @ unmixing[:half] + changed @ unmixing[half:] - bias
+
+        return undone
 
     def _mix(self, weights: Weights) -> tuple[Value, Value]:
         """And the logarithms of its pivots. It ends by reversing the columns, so that the halves take turns."""
@@ -103,12 +110,12 @@ class Inverse:
     """From noise back to values, for weights that no longer change."""
 
     def __init__(self, flow: Flow, weights: Mapping[str, Array]) -> None:
-        self.weights = weights
-        self.steps = [(step, step.unmixing(weights)) for step in reversed(flow.steps)]
+        self.steps = [step.undoing(weights) for step in reversed(flow.steps)]
 
     def __call__(self, noise: Array, context: Array) -> Array:
-        for step, unmixing in self.steps:
-            noise = step.inverse(self.weights, unmixing, noise, context)
+        """(n, size) rows, with a context for each or one for all."""
+        for undone in self.steps:
+            noise = undone(noise, context)
         return noise
 
 

@@ -114,8 +114,8 @@ class Network:
         return noise, log_determinant - expected.log_widths.sum(axis=-1)
 
     def codes_of(self, inverse: Inverse, noise: Array, expected: Expected) -> Array:
-        """Undoes `noise_of`."""
-        return expected.centres + np.exp(expected.log_widths) * inverse(noise, expected.context)
+        """Undoes `noise_of` for (n, size) rows, given what is expected of one frame."""
+        return expected.centres[0] + np.exp(expected.log_widths[0]) * inverse(noise, expected.context[0])
 
     def surprise(self, weights: Weights, codes: Array, expected: Expected) -> Value:
         """Minus the exact log likelihood of each pose, for each component, with lengths in grains."""

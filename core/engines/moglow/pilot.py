@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import TINY, Array, norm
+from ...arrays import TINY, Array
 from ...clips.frames import RATE, WINDOW, Frames
 from ...learn.poses import PoseCode
 from ...learn.tape import sigmoid
@@ -22,7 +22,8 @@ TEMPERATURES = (0.04, 0.6, 0.95)  # the spread of the noise at a variety of 0, a
 NOISE_SECONDS = 0.2  # the time constant of each of the two easings that smooth the noise
 REACH = 0.13  # in the code's metres: the furthest that noise with a spread of 1 may move a pose
 MOST_SPREADS = 12  # that a component may be from its mean
-BLURS = (0.25, 0.12)  # the weight in a pose of the one before and the one after, in a walk and in a run
+WALK_BLUR = 0.25  # the weight in a pose of the one before, and of the one after
+RUN_BLUR = 0.12
 AHEAD = (OFFSETS[NEXT + 1] - 1) / 2  # frames by which the mean of the next wished span leads its first step
 
 
@@ -86,12 +87,11 @@ class Sampler:
     def _near_the_middle(self, expected: Expected, noise: Array) -> Array:
         """Away from its examples the flow widens, so left alone it would draw itself further and further away."""
         network = self.trained.network
-        twice = expected._replace(context=expected.context.repeat(2, axis=0))
-        middle, drawn = network.codes_of(self.trained.inverse, np.array([0 * noise, noise]), twice)
-        reach = REACH * math.sqrt(np.square(noise).mean())
-        share = min(reach / (norm(drawn - middle).item() + TINY), 1.0)
+        middle, drawn = network.codes_of(self.trained.inverse, np.concatenate([0 * noise, noise]), expected)
+        reach = REACH * np.linalg.norm(noise) / math.sqrt(network.size)
+        code = middle + min(float(reach / (np.linalg.norm(drawn - middle) + TINY)), 1.0) * (drawn - middle)
         bound = MOST_SPREADS * network.spreads
-        return (middle + share * (drawn - middle)).clip(-bound, bound)[None]
+        return np.minimum(np.maximum(code, -bound), bound)[None, None]
 
 
 class FlowPilot(Pilot):
@@ -118,7 +118,7 @@ class FlowPilot(Pilot):
         """There is no noise at rest, where it would only move the feet about."""
         before, now = self.sampler.codes
         after, contacts = self.sampler.drawn(wishes, self.temperature * wishes.stirring() * self.noise.drawn())
-        blur = float(np.interp(wishes.gaits[0, self.trained.runs].sum(), (0, 1), BLURS))
+        blur = WALK_BLUR + (RUN_BLUR - WALK_BLUR) * float(wishes.gaits[0, self.trained.runs].sum())
         pose = self.trained.code.decoded(now + blur * (before + after - 2 * now))[0]
         guess = Guess(pose, np.zeros(3), self.next_contacts)
         self.next_contacts = contacts[0]
