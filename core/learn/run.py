@@ -9,9 +9,9 @@ from ..arrays import Array
 from . import model_file
 
 EFFORTS = {"quick": 0.25, "normal": 1.0, "thorough": 4.0}  # times an engine's usual number of steps
-UNTRAINED_LOSS = (
-    "untrained_loss"  # among the facts, if the scored stage begins with an easier task than it is scored on
-)
+# Facts that a run may have.
+SCORED_STAGE = "scored_stage"  # its number, if it is not the last
+UNTRAINED_LOSS = "untrained_loss"  # if that stage begins with an easier task than it is scored on
 ARRAY_GROUPS = ("weights", "tables", "moments")
 
 
@@ -45,8 +45,8 @@ class Run:
 
     @property
     def scored_stage(self) -> int:
-        """The number of the last one that has a score. One that learns by reward has none."""
-        return max((n for n, score in enumerate(self.scores.values()) if score is not None), default=-1)
+        """The number of the one that the run is judged by."""
+        return int(self.facts.get(SCORED_STAGE, -1))
 
     @property
     def score(self) -> float | None:

@@ -5,7 +5,7 @@ from dataclasses import fields
 import numpy as np
 
 from ...learn.adamw import AdamW
-from ...learn.run import UNTRAINED_LOSS, Run
+from ...learn.run import SCORED_STAGE, UNTRAINED_LOSS, Run
 from ...learn.training import PREPARING, Lesson, as_part
 from ...library.library import Library
 from ...work import Work
@@ -33,7 +33,7 @@ UNITS = "units."  # among a run's tables
 
 
 class MotionVae(VariedMethod):
-    stages = {ENCODING: 5000, IMITATING: 10_000, PRACTISING: 1200}
+    stages = {ENCODING: 4500, IMITATING: 9000, PRACTISING: 1000}
     step_costs = {IMITATING: 0.2}
     wanders = True
 
@@ -45,6 +45,7 @@ class MotionVae(VariedMethod):
         weights = chooser.autoencoder.initial(rng) | chooser.policy.initial(rng)
         labels = [library.labels.index(name) for name in facts["labels"]]
         examples = yield from examples_of(pieces, code, labels, library.body.scale)
+        facts[SCORED_STAGE] = 0
         facts[UNTRAINED_LOSS] = float(chooser.autoencoder.loss_on(examples, lambda: 1.0)(weights, rng))
         return Beginning(facts, tables, weights)
 

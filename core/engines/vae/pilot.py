@@ -11,11 +11,13 @@ from .states import manners_of, states_of
 from .trained import Trained
 
 # The spreads of what is drawn by chance.
-WIDEST_WHIM = 0.6  # added to the policy's latents, with the most variety
+WIDEST_WHIM = 0.8  # added to the policy's latents, with the most variety
 FREE_WHIMS = (0.2, 0.6)  # in place of them, with no variety and with the most
 LINGERS = 0.95  # the share of it that goes on to the next frame. Drawn anew for each, it would be a tremor
 # With no policy, the root's speeds would drift anywhere. They go back to the gait's in about so long.
 TETHER_SECONDS = np.array([0.5, 0.5, 2.0], np.float32)
+# With one, they stay within this of those wished, so that even an ill-trained policy cannot go on standing.
+LEASH = np.array([0.3, 0.3, 0.5], np.float32)  # m/s, for a body of adult size, and radians a second
 
 
 class LatentPilot(Pilot):
@@ -36,13 +38,17 @@ class LatentPilot(Pilot):
         self.lead = float(self.rng.choice([-1, 1]))
 
     def _guess(self, wishes: Wishes) -> Guess:
-        trained, state = self.trained, self.state
+        trained, state, wished = self.trained, self.state, wishes.next_moves()
         self.whim = LINGERS * self.whim + np.sqrt(1 - LINGERS**2) * self.rng.standard_normal((1, LATENTS))
         if self.is_free:
-            state = state._replace(move=state.move + (wishes.next_moves() - state.move) / (TETHER_SECONDS * RATE))
+            state = state._replace(move=state.move + (wished - state.move) / (TETHER_SECONDS * RATE))
             latents = np.interp(self.variety, (0, 1), FREE_WHIMS) * self.whim
         else:
             latents = trained.chooser.policy.act(trained.weights, trained.observations(state, wishes, self.lead))
             latents += WIDEST_WHIM * self.variety * wishes.stirring() * self.whim
-        self.state = state = trained.stepped(state, manners_of(wishes), latents)
-        return Guess(trained.code.decoded(state.code)[0], (state.move - wishes.next_moves())[0], state.contacts[0])
+        state = trained.stepped(state, manners_of(wishes), latents)
+        ahead = state.move - wished
+        if not self.is_free:
+            ahead = np.minimum(np.maximum(ahead, -LEASH), LEASH)
+        self.state = state._replace(move=wished + ahead)
+        return Guess(trained.code.decoded(state.code)[0], ahead[0], state.contacts[0])
