@@ -8,8 +8,8 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
+from ..core.agents.notes import is_failure
 from ..core.agents.performing import Player, perform
-from ..core.agents.planning import is_failure
 from ..core.agents.roles import Role, pace_of
 from ..core.agents.training import STEERING
 from ..core.arrays import Array

@@ -82,6 +82,11 @@ class SharedModels:
         for name in _lacking(options):
             yield from self._provide(options | {"engine": name})
 
+    def provide_steering(self, options: Options) -> Work[None]:
+        """Likewise, but only what a crowd's plan needs. Every shard must plan the same routes."""
+        if STEERING.name in _lacking(options):
+            yield from self._provide(options | {"engine": STEERING.name})
+
     def install(self, options: Options) -> None:
         """Likewise, but only those that have been trained."""
         for name in _lacking(options):

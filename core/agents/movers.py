@@ -70,11 +70,11 @@ class Movers:
         """The direction straight towards each aim, or straight away from it."""
         return direction_of(aims.places - self.places) * np.where(aims.flees, -1, 1)
 
-    def top_speeds(self, aims: Aims) -> Array:
+    def top_speeds(self, aims: Aims, braking: float = ARRIVING) -> Array:
         """Those from which each can still stop at its aim, or fall in behind it."""
         left = np.maximum(np.abs(aims.places - self.places) - aims.reach, 0)
         receding = np.maximum((aims.velocities * self.axes(aims).conj()).real, 0) * (left > 0)
-        stopping = receding + np.sqrt(2 * ARRIVING * self.limits.at_pace(SLOWING_DOWN) * left)
+        stopping = receding + np.sqrt(2 * braking * self.limits.at_pace(SLOWING_DOWN) * left)
         return np.where(aims.flees, self.limits.speed, np.minimum(self.limits.speed, stopping))
 
     def steered(self, wanted: Array, top_speeds: Array, seconds: float) -> "Movers":

@@ -14,17 +14,19 @@ from ..finish.result import Result
 from ..learn.tape import Weights
 from ..path.scenery import Scenery
 from ..work import Work, as_stage
+from .notes import is_failure
 from .planning import Story, clear_starts, plan_stories
-from .rehearsal import STEP, Margins, Scene
+from .rehearsal import BERTH_REACH, STEP, Berth, Margins, Scene
 from .roles import Role
 from .terrain import survey
-from .touches import beads_of, depths
+from .touches import beads_of, mutual_depths, wall_touches
 
 # Metres, for a body of adult size.
-FROM_WALLS = 0.08  # beyond its radius, at first
+FROM_WALLS = 0.07  # beyond its radius, at first
 FROM_PEOPLE = 0.05
-WIDER = 0.03  # more than it was short by
-TRIES = 6
+WIDER = 0.02  # more than it was short by
+TRIES = 8
+OTHER_WAYS = 5  # of those, in which other timing is preferred to a margin that keeps someone from arriving
 SLOWED = 0.55  # the share of its speed under which a runner leaves it to the speed to choose its gait
 SLOWED_SMOOTHING = 0.5  # seconds
 
@@ -58,27 +60,41 @@ def perform(
     )
     clear_starts(scene)
     weights = yield from steering
-    for _ in range(TRIES):
+    narrower, failures = scene, len(roles)
+    for attempt in range(TRIES):
         times, stories = yield from plan_stories(scene, weights, seed)
+        if _failures(stories) > failures and attempt < OTHER_WAYS:  # the wider berth has shut a door
+            scene, seed = narrower, seed + 1
+            times, stories = yield from plan_stories(scene, weights, seed)
+        narrower, failures = scene, min(failures, _failures(stories))
         routes = [_route(player, times, story, stories) for player, story in zip(players, stories, strict=True)]
         results, bodies = [], []
         for n, (player, story) in enumerate(zip(players, stories, strict=True)):
             result = yield from as_stage(bake(routes, n), "Making bodies", n / len(players))
             results.append(result.noting(story.notes))
             bodies.append(beads_of(player.body, result.motion, result.floor))
-        found = yield from depths(bodies, scene.terrain)
-        if not np.any(found):
+        touches = yield from wall_touches(bodies, scene.terrain)
+        depths = yield from mutual_depths(bodies)
+        if not touches and not depths.any():
             return Performed(routes, results)
-        shares = Margins(found.from_walls, found.from_people / 2)
-        wider = (
-            margin + share + WIDER * scales * (share > 0) for margin, share in zip(scene.margins, shares, strict=True)
-        )
-        scene = replace(scene, margins=Margins(*wider))
-    touching = int(np.max(found, axis=0).argmax())
-    what = "an obstacle" if found.from_walls[touching] else "another agent"
+        scene = replace(scene, margins=_widened(scene.margins, touches, depths, scales))
+    n, what = (touches[0].agent, "an obstacle") if touches else (int(depths.argmax()), "another agent")
     raise StridepathError(
-        f"{roles[touching].name!r} cannot be kept from touching {what}. Give it more room, or a gait that takes less"
+        f"{roles[n].name!r} cannot be kept from touching {what}. Give it more room, or a gait that takes less"
     )
+
+
+def _failures(stories: Sequence[Story]) -> int:
+    return sum(is_failure(note) for story in stories for note in story.notes)
+
+
+def _widened(margins: Margins, touches: Sequence[Berth], depths: Array, scales: Array) -> Margins:
+    berths: list[Berth] = []
+    for n, place, metres in sorted(touches, key=lambda touch: -touch.metres):
+        if not any(berth.agent == n and abs(berth.place - place) < BERTH_REACH[0] * scales[n] for berth in berths):
+            berths.append(Berth(n, place, metres + WIDER * scales[n]))
+    from_people = margins.from_people + depths / 2 + WIDER * scales * (depths > 0)
+    return Margins(margins.from_walls, from_people, (*margins.berths, *berths))
 
 
 def _route(player: Player, times: Array, story: Story, stories: Sequence[Story]) -> Route:

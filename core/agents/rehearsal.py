@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -14,12 +15,12 @@ from . import senses
 from .arenas import ARMS_LENGTH, ARRIVED, CAUGHT, at_rivals
 from .guard import guarded_step
 from .movers import Aims, Limits, Movers, direction_of
+from .pacing import EASY_BRAKING, Pacer, easy_speeds
+from .policies import CHASING, GOING
 from .roles import Role
 from .terrain import Terrain
-from .training import CHASING, GOING
 
 STEP = 0.1  # seconds
-GIVING_IN = 0.8  # seconds for which one who is caught goes on, while its chaser falls into step
 
 # Metres, for a body of adult size.
 LAST_METRE = 1.0  # in which it goes straight to its goal
@@ -28,7 +29,16 @@ SAFE_DISTANCE = 6.0  # at which one who flees rests, if the other has stopped fo
 SAME_LEVEL = 1.2  # of height
 SIGNPOST_SIGHT = 5.0
 SIGHT_CHECKS = np.linspace(0, 1, 16)[1:]  # shares of a line at which it is checked to be clear
+BERTH_REACH = (0.6, 1.4)  # from a berth's place, between which it fades
 CRUMB_STEPS = 3  # between the places of a quarry that its chaser may be led by
+
+
+class Berth(NamedTuple):
+    """More room that one agent keeps from obstacles about one place, so that a door elsewhere stays passable."""
+
+    agent: int
+    place: complex
+    metres: float
 
 
 class Margins(NamedTuple):
@@ -36,6 +46,7 @@ class Margins(NamedTuple):
 
     from_walls: Array
     from_people: Array
+    berths: tuple[Berth, ...] = ()
 
 
 class Tactics(NamedTuple):
@@ -66,8 +77,16 @@ class Scene:
         scale, radius, speed, turn_rate = np.array(rows).T
         return Limits(scale, radius + self.margins.from_people, speed, turn_rate)
 
+    @cached_property
     def wall_radii(self) -> Array:
         return np.array([role.build.radius for role in self.roles]) + self.margins.from_walls
+
+    def room(self, points: Array, places: Array) -> Array:
+        """For each agent, who is at one of `points`: what it has to spare at its row of places."""
+        room = self.terrain.clearance(points, places) - self.wall_radii[:, None]
+        for n, place, metres in self.margins.berths:
+            room[n] -= np.interp(np.abs(places[n] - place) / self.roles[n].build.scale, BERTH_REACH, (metres, 0))
+        return room
 
 
 def sight_pairs(points: Array, limits: Limits) -> senses.Pairs:
@@ -84,13 +103,13 @@ class Rehearsal:
         self.scene = scene
         self.weights = weights
         self.tactics = tactics
-        self.wall_radii = scene.wall_radii()
         self.has_goal = np.array([role.goal is not None for role in roles])
         self.goals = np.array([role.start if role.goal is None else role.goal for role in roles])
         self.rivals = np.array([-1 if role.rival is None else role.rival for role in roles])
         self.flees = np.array([role.flees for role in roles])
         self.chases = np.array([role.chases for role in roles])
         self.log = [starts]
+        self.pacer = Pacer(len(roles))
         self.movers = Movers.standing(scene.limits(), to_xy(starts), np.ones(len(roles), complex))
         self.done = ~self.has_goal & (self.rivals < 0)
         self.succeeded = np.full(len(roles), np.inf)
@@ -121,15 +140,16 @@ class Rehearsal:
         self.movers = Movers.standing(self.movers.limits, self.movers.places, direction_of(wanted))
 
     def _room(self, places: Array) -> Array:
-        return self.scene.terrain.clearance(self.points, places) - self.wall_radii[:, None]
+        return self.scene.room(self.points, places)
 
     def _step(self, time: float) -> None:
         before, aims = self.movers, self._aims()
         pairs = sight_pairs(self.points, before.limits)
         goes = ~self.done & (time >= self.tactics.sets_off)
-        self.movers = guarded_step(
-            before, self._wanted(aims, pairs) * goes, before.top_speeds(aims), self._room, pairs, STEP
-        )
+        wanted = self.pacer.paced(before, self._wanted(aims, pairs), goes, time, STEP)
+        easy = easy_speeds(before, self.scene.terrain, self.points)
+        top_speeds = np.minimum(before.top_speeds(aims, EASY_BRAKING), easy)
+        self.movers = guarded_step(before, wanted, top_speeds, self._room, pairs, STEP)
         self.log.append(self.scene.terrain.followed(self.points, self.movers.places))
         self._note_arrivals(time + STEP, before, goes)
         self._note_catches(time + STEP)
@@ -149,7 +169,7 @@ class Rehearsal:
         if not near.any():
             return near
         line = self.movers.places[:, None] + (to_xy(offsets) * near)[:, None] * SIGHT_CHECKS
-        return near & (self.scene.terrain.clearance(self.points, line).min(axis=1) > self.wall_radii / 4)
+        return near & (self.scene.terrain.clearance(self.points, line).min(axis=1) > self.scene.wall_radii / 4)
 
     def _aims(self) -> Aims:
         has_rival = self.rivals >= 0
@@ -175,7 +195,7 @@ class Rehearsal:
         near = np.flatnonzero((distances < SIGNPOST_SIGHT * scale) & (np.abs(offsets[:, 2]) < SAME_LEVEL * scale))
         lines = to_xy(here) + to_xy(offsets[near])[:, None] * SIGHT_CHECKS
         clearances = self.scene.terrain.clearance(np.tile(here, (len(near), 1)), lines).min(axis=1)
-        seen = near[clearances > self.wall_radii[n] - senses.RAY_SLACK * scale / 2]
+        seen = near[clearances > self.scene.wall_radii[n] - senses.RAY_SLACK * scale / 2]
         furthest = max(seen.max(initial=0), min(nearest + 1, len(way) - 1))
         return None if furthest == len(way) - 1 else complex(*way[furthest, :2])
 
@@ -198,5 +218,5 @@ class Rehearsal:
         self.caught[caught & np.isinf(self.caught)] = time
         gaps = (np.abs(self.movers.places[self.rivals] - self.movers.places) - touching) / limits.scale
         has_closed = has_it & ((gaps < ARMS_LENGTH + ON_THE_SPOT) | (self.movers.speeds == 0))
-        self.done |= time > self.caught + GIVING_IN
+        self.done |= caught
         self.done |= self.done[self.rivals] & (has_closed | (self.flees & (gaps > SAFE_DISTANCE)))

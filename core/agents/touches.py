@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, norm, to_xy
+from ..arrays import Array, norm, runs, to_xy
 from ..body.body import Body
 from ..motion.skeleton import Motion
 from ..path.build import ARM, Build
 from ..work import Progress, Work
-from .rehearsal import Margins
+from .rehearsal import Berth
 from .terrain import Terrain
 
 # Metres, for a body of adult size.
@@ -54,12 +54,21 @@ def beads_of(body: Body, motion: Motion, floor: Array) -> Beads:
     return Beads(np.concatenate(centres, axis=1).astype(np.float32), radii, np.c_[hips[:, :2], floor])
 
 
-def depths(bodies: Sequence[Beads], terrain: Terrain) -> Work[Margins]:
-    """For each body, the most metres by which it is ever in an obstacle, and in another body. 0 where it is clear."""
-    found = Margins(*np.zeros((2, len(bodies))))
+def wall_touches(bodies: Sequence[Beads], terrain: Terrain) -> Work[list[Berth]]:
+    """Each time that a body is in an obstacle: where its hips are when it is deepest, and how deep that is."""
+    found = []
     for n, body in enumerate(bodies):
-        found.from_walls[n] = (body.radii - terrain.clearance(body.floor, to_xy(body.centres))).max(initial=0)
+        depths = (body.radii - terrain.clearance(body.floor, to_xy(body.centres))).max(axis=1)
+        for first, last in runs(depths > 0):
+            deepest = first + depths[first:last].argmax()
+            found.append(Berth(n, complex(*body.floor[deepest, :2]), float(depths[deepest])))
         yield Progress("Checking bodies", 0)
+    return found
+
+
+def mutual_depths(bodies: Sequence[Beads]) -> Work[Array]:
+    """For each body, the most metres by which it is ever in another. 0 where it is clear."""
+    found = np.zeros(len(bodies))
     reaches = [body.reach for body in bodies]
     for a, b in combinations(range(len(bodies)), 2):
         close = np.flatnonzero(np.abs(to_xy(bodies[a].floor - bodies[b].floor)) < reaches[a] + reaches[b])
@@ -67,6 +76,6 @@ def depths(bodies: Sequence[Beads], terrain: Terrain) -> Work[Margins]:
             frames = close[first : first + FRAMES_PER_SLICE]
             apart = norm(bodies[a].centres[frames, :, None] - bodies[b].centres[frames, None])
             depth = (bodies[a].radii[:, None] + bodies[b].radii - apart).max()
-            found.from_people[[a, b]] = np.maximum(found.from_people[[a, b]], depth)
+            found[[a, b]] = np.maximum(found[[a, b]], depth)
             yield Progress("Checking bodies", a / len(bodies))
     return found

@@ -9,13 +9,14 @@ import pytest
 from staging import ball_slide, box, contents, empty, hips, joints, make_rig
 from steering import shrink
 from stridepath import api, cli
+from stridepath.cli.agents import parse_agent
 from stridepath.core.agents import performing
 from stridepath.scene import actions, models
 
 
 @pytest.fixture(autouse=True)
 def little_training(monkeypatch):
-    shrink(monkeypatch, imitating=1)
+    shrink(monkeypatch)
     bpy.context.scene.property_unset("stridepath_agents")
 
 
@@ -72,7 +73,7 @@ def test_the_sidebars_agents_and_their_training_are_saved_for_the_command_line(l
     work = library.train.work("agents")
     list(islice((0 for progress in work if progress.share > 0.2 and "Practising" in progress.stage), 1))
     work.close()
-    assert 0 < models.runs_of(library.armature, "agents").stopped.step < 9
+    assert 0 < models.runs_of(library.armature, "agents").stopped.step < 6
     bpy.context.scene.stridepath.library_armature = library.armature
     bpy.ops.stridepath.train_steering(resume=True)
     digest = models.digest(library.armature, "agents")
@@ -95,5 +96,13 @@ def test_the_sidebars_agents_and_their_training_are_saved_for_the_command_line(l
     assert "'Agent 1' does not arrive" in capsys.readouterr().out
     assert [take["frames"] for take in json.loads(report.read_text())["takes"]] == [61, 61]
     assert models.digest(api.libraries()[0].armature, "agents") == digest
+    assert parse_agent("start=-1.5,2, Goal = Goal 1") == api.Agent([-1.5, 2], bpy.data.objects["Goal 1"])
     assert cli.main(["simulate", "--scene", str(path), "--agent", "start=0:0,goal=Goal 1,run=1"]) == 1
     assert "unknown key 'run'" in capsys.readouterr().err
+
+
+def test_a_crowds_shards_share_one_training_of_its_steering(folder, files, tmp_path):
+    crowd = {"points": ["0,0 3,0"], "count": 1, "steering": "learned"}
+    (tmp_path / "job.json").write_text(json.dumps({"clips": str(folder / "walk.bvh"), "crowd": crowd}))
+    assert cli.main(["batch", str(tmp_path / "job.json"), "--quiet"]) == 0
+    assert len(list(tmp_path.rglob("agents-*.model"))) == 1

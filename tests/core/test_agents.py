@@ -14,8 +14,8 @@ from stridepath.core.agents.policies import CHASING, GOING
 from stridepath.core.agents.rehearsal import STEP, Margins, Rehearsal, Scene, Tactics
 from stridepath.core.agents.roles import Role
 from stridepath.core.agents.teacher import taught_velocities
-from stridepath.core.agents.terrain import Terrain, survey
-from stridepath.core.agents.touches import beads_of, depths
+from stridepath.core.agents.terrain import survey
+from stridepath.core.agents.touches import beads_of, mutual_depths
 from stridepath.core.agents.trials import run_errands
 from stridepath.core.arrays import to_xy, to_xyz
 from stridepath.core.crowd.people import Walker
@@ -100,7 +100,7 @@ def test_training_that_is_stopped_in_every_stage_ends_the_same(monkeypatch):
     monkeypatch.setattr(training, "draw_layouts", lambda count, rng: (yield from ()) or floors())
     whole, stopped = (run(training.STEERING.begin(None)) for _ in range(2))
     run(training.STEERING.advance(None, whole))
-    for step in (5, 14, 18):
+    for step in (1, 3, 5):
         next(islice((0 for _ in training.STEERING.advance(None, stopped) if stopped.step == step), 1))
         stopped = Run.from_bytes(stopped.to_bytes())
     run(training.STEERING.advance(None, stopped))
@@ -153,7 +153,7 @@ def test_limbs_that_cross_are_found_though_the_hips_are_apart():
 
     def depth(offset):
         other = beads._replace(centres=beads.centres + offset, floor=beads.floor + offset)
-        return run(depths([beads, other], Terrain(None, [], []))).from_people[0]
+        return run(mutual_depths([beads, other]))[0]
 
     assert depth([0, 0.42, 0]) > 0
     assert depth([1.1, 0, 0]) == depth([0, 0.7, 0]) == 0
