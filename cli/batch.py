@@ -107,6 +107,7 @@ def _open(job: Job, parts: str | None) -> _Opened:
 def _make_walkers(opened: _Opened, share: _Shard) -> Work[tuple[int, int]]:
     """Returns how many it made, and how many it found finished."""
     library = yield from opened.load_library()
+    yield from opened.models.provide_steering(opened.options(0, library))
     plan = yield from plans.plan_for(opened.job.command, opened.options(0, library))
     mine = share.of(len(plan.characters))
     made = 0
