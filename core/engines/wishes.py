@@ -67,11 +67,13 @@ class Wishes(NamedTuple):
 def wishes_along(track: Track, labels: Sequence[int], scale: float, oddness: float = 0.0) -> Wishes:
     """`labels` are those that the network knows, in its order. Past its ends the track goes on as it was going."""
     frames = np.arange(len(track.places))[:, None]
+    padded = np.minimum(np.maximum(np.arange(-PAST, len(frames) + FUTURE), 0), len(frames) - 2)
+    samples, per_second = frames + PAST + OFFSETS, RATE / np.diff(OFFSETS)
 
     def rates(values: Array) -> Array:
-        moves = np.diff(values)[np.clip(np.arange(-PAST, len(values) + FUTURE), 0, len(values) - 2)]
-        sums = np.cumsum(moves) - moves
-        return np.diff(sums[frames + PAST + OFFSETS], axis=1) * RATE / np.diff(OFFSETS)
+        moves = values[padded + 1] - values[padded]
+        sums = (moves.cumsum() - moves)[samples]
+        return (sums[:, 1:] - sums[:, :-1]) * per_second
 
     velocities = rates(track.places) * np.exp(-1j * track.headings)[:, None] / scale
     shares = smooth((track.labels[:, None] == np.array(labels)) * 1.0, GAIT_SMOOTHING * RATE)
