@@ -22,7 +22,7 @@ from timing import (
     wave,
 )
 
-LEARNED = ("pfnn", "local_phase", "deep_phase")
+LEARNED = ("pfnn", "local_phase", "deep_phase", "vae", "moglow", "diffusion")
 TURNS = np.radians(np.cumsum([0, 90, -90, 45, -135, 135, -45, 170, -60, 120, -170, 80]))
 
 
@@ -47,7 +47,9 @@ def drive(driver):
 def megabytes(value):
     if is_dataclass(value) and not isinstance(value, type):
         return sum(megabytes(getattr(value, field.name)) for field in fields(value) if field.name != "library")
-    return sum(map(megabytes, value.values())) if isinstance(value, dict) else getattr(value, "nbytes", 0) / 2**20
+    if isinstance(value, dict | tuple):
+        return sum(map(megabytes, value.values() if isinstance(value, dict) else value))
+    return getattr(value, "nbytes", 0) / 2**20
 
 
 def model(library, engine, tuning=api.Tuning()):
@@ -59,7 +61,7 @@ def megabytes_held(library, engine, tuning):
     """To drive, and the values to follow curves."""
     made = model(library, engine, tuning)
     if engine in LEARNED:
-        return megabytes(made.trained) + sum(map(megabytes, made.trained.examples)), 0
+        return megabytes(made.trained), 0
     if engine != "field":
         return megabytes(made.tables if engine == "graph" else made.features), 0
     walk = made.library.find_gait("walk")

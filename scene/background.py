@@ -19,9 +19,12 @@ from .rig import Rig
 
 NAME = "Background"
 STILLS = (120, 600)  # the fewest and the most for a character
-ALL_STILLS = 1800  # of all the characters. Blender's time for a frame grows with the square of this
+# Blender's time for a frame grows with the square of the number of all the stills, and must stay under the armatures'.
+STILLS_PER_ROOT_WALKER = 110
+ALL_STILLS = 1800
 VERTICES = 8_000_000  # of all of a character's stills, if that leaves it the fewest
 BONES = 80_000  # likewise
+OBJECTS = 1500
 
 
 @dataclass(frozen=True)
@@ -55,20 +58,21 @@ class Extra:
         self.firsts.append(first)
         self.sketches.append(sketched(self.rig.body, motion, crowd_size, np.random.default_rng(len(self.firsts))))
 
-    def most_stills(self, characters: int) -> int:
+    def most_stills(self, share: float) -> int:
+        """`share` is its part of all that the crowd can afford."""
         vertices = max(sum(len(mesh.data.vertices) for mesh in self.meshes), 1)
-        limits = VERTICES // vertices, BONES // len(self.armature.data.bones), ALL_STILLS // characters
+        limits = share, VERTICES / vertices, BONES / len(self.armature.data.bones), OBJECTS / (1 + len(self.meshes))
         return int(np.clip(min(limits), *STILLS))
 
 
 def background(extras: Sequence[Extra], made: list[bpy.types.ID]) -> Work[Background]:
     """Its last step puts it in the scene."""
     made.append(stills := bpy.data.collections.new(f"{NAME} stills"))
+    everyone = sum(len(extra.firsts) for extra in extras)
+    share = min(STILLS_PER_ROOT_WALKER * np.sqrt(everyone), ALL_STILLS) / len(extras)
     appearances, error = [], 0.0
     for extra in extras:
-        book = yield from flip_book(
-            extra.rig.body, extra.sketches, extra.most_stills(len(extras)), np.random.default_rng(0)
-        )
+        book = yield from flip_book(extra.rig.body, extra.sketches, extra.most_stills(share), np.random.default_rng(0))
         for first, sketch, pages in zip(extra.firsts, extra.sketches, book.pages, strict=True):
             appearances.append(Appearance(first, sketch.centres, sketch.headings, len(stills.children) + pages))
             error += book.error * len(pages)
