@@ -9,7 +9,7 @@ from learning import trained
 from making import BODY, driver, follow, peak_acceleration, sample_library, samples, track
 from stridepath.core.arrays import Y, norm, to_xyz
 from stridepath.core.clips.frames import Frames
-from stridepath.core.clips.labels import WALK
+from stridepath.core.clips.labels import IDLE, WALK
 from stridepath.core.engines.moglow import judge
 from stridepath.core.engines.moglow.engine import MOGLOW
 from stridepath.core.engines.moglow.judge import Judge
@@ -97,6 +97,13 @@ def test_the_likelihood_alone_finds_a_jump_in_time():
     cut = BODY.pose(walk.rotations[np.r_[:40, 48:90]], BODY.hips(walk.positions)[:82])
     marked = np.flatnonzero(run(replace(the_judge(), most_jolt=np.inf).scores(cut)) > 1)
     assert len(marked) and marked.min() == 40 and marked.max() <= 44
+
+
+def test_a_joint_that_turns_smoothly_past_half_a_turn_has_no_jolt():
+    stand = library().frames[np.full(90, library().calmest(IDLE))]
+    rotations = stand.rotations.copy()
+    rotations[:, BODY.roles["hand.L"]] = quat.about(Y, np.linspace(0, 2 * np.pi, 90))
+    assert run(judge.signs_of(tiny().trained, replace(stand, rotations=rotations))).jolt.max() < 0.01
 
 
 def test_scores_do_not_depend_on_the_slices_that_they_are_worked_out_in(monkeypatch):

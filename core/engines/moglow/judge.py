@@ -5,9 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, norm, smooth, to_xyz, windows
+from ...arrays import Array, dot, norm, smooth, to_xyz, windows
 from ...body.body import Body
 from ...clips.frames import RATE, ROOT_SMOOTHING, Frames, from_motion
+from ...learn.poses import hips_and_rotations
 from ...motion.skeleton import Motion
 from ...work import Progress, Work
 from .examples import LEAD, any_motion
@@ -21,6 +22,7 @@ HIGH = 98  # a percentile of those, which a few glitches among them do not move
 SURPRISE_MARGIN = 1.4  # nats for each component, beyond that percentile
 JOLT_MARGIN = 3.0  # times that percentile
 LEAST_JOLT = 0.09  # in the code's metres, which is a hand's flick by about 20 degrees
+SEAM = -0.8  # two quaternions whose product is less are of opposite signs, and within 75 degrees of each other
 FLOOR_REACH = RATE // 2  # frames on either side, whose lowest soles show where the floor is
 FLOOR_PERCENTILE = 25
 
@@ -57,7 +59,7 @@ class Judge:
 
 
 def signs_of(trained: Trained, frames: Frames) -> Work[Signs]:
-    """The first frames have no past, and are given the signs of the first that has one."""
+    """A frame that has no past, or a seam in it, is given the signs of those about it."""
     code, network = trained.code, trained.network
     poses = code.poses(frames)
     codes = code.encoded(poses)
@@ -71,7 +73,18 @@ def signs_of(trained: Trained, frames: Frames) -> Work[Signs]:
         state = expected.states[-1]
         yield Progress("Judging frames", first / len(codes))
     jolts = norm(np.diff((poses - code.decoded(codes)) * code.levers, 2, axis=0))
-    return Signs(*(np.pad(each, (LEAD, 0), "edge") for each in (np.concatenate(surprises), jolts)))
+    rows = np.flatnonzero(~_after_a_seam(poses)[LEAD:])
+    if not len(rows):
+        rows = np.arange(len(jolts))
+    every = np.arange(len(poses)) - LEAD
+    return Signs(*(np.interp(every, rows, each[rows]) for each in (np.concatenate(surprises), jolts)))
+
+
+def _after_a_seam(poses: Array) -> Array:
+    """In a roll or a fall a joint passes half a turn from its usual rotation, and its quaternion changes sign."""
+    _, rotations = hips_and_rotations(poses)
+    seams = np.r_[False, (dot(rotations[1:], rotations[:-1]) < SEAM).any(axis=1)]
+    return np.convolve(seams, np.ones(LEAD + 1))[: len(seams)] > 0
 
 
 def _on_the_floor(body: Body, motion: Motion) -> Frames:
