@@ -54,6 +54,18 @@ def session(hands):
     yield from hands.pause()
     yield from hands.shot("inspector-phases")
 
+    inspector.page = "GLITCHES"
+    library.train("moglow", "quick")
+    take = api.follow_curve(library, api.create_curve([(-2, 0), (2, 0)]))
+    thigh = take.armature.pose.bones[api.bone_map(take.armature)["thigh.L"]]
+    thigh.rotation_quaternion = (0.7, 0.7, 0, 0)
+    thigh.keyframe_insert("rotation_quaternion", frame=50)
+    with hands.context():
+        bpy.ops.stridepath.check_take()
+    assert pictures.inspected.icon and showing.checked.naturalness.unnatural[0].start == 50
+    yield from hands.pause()
+    yield from hands.shot("inspector-glitches")
+
     showing.inspection = None
     settings.curve.data.splines[0].type = "NURBS"  # read through a scratch scene, which must not wake the watcher again
     yield from hands.until(lambda: showing.path and len(showing.path.points) > 4)
