@@ -75,6 +75,7 @@ def gather(job: str, parts: str | None = None, overwrite: bool = False, **option
     else:
         asked = opened.options(0, library)
         background.check_files(asked | options, files)
+        yield from opened.models.provide_steering(asked)
         plan = yield from plans.plan_for(opened.job.command, asked)
         opened.models.install(asked)
         if isinstance(plan, CrowdPlan) and asked.get("background"):
