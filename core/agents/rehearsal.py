@@ -111,6 +111,10 @@ class Rehearsal:
         self.log = [starts]
         self.pacer = Pacer(len(roles))
         self.movers = Movers.standing(scene.limits(), to_xy(starts), np.ones(len(roles), complex))
+        limits = self.movers.limits
+        radii = np.array([role.build.radius for role in roles])
+        least = limits.radius + limits.radius[self.rivals] + ON_THE_SPOT * limits.scale
+        self.reach = np.maximum(radii + radii[self.rivals] + ARMS_LENGTH * limits.scale, least)  # from its quarry
         self.done = ~self.has_goal & (self.rivals < 0)
         self.succeeded = np.full(len(roles), np.inf)
         self.caught = np.full(len(roles), np.inf)
@@ -173,7 +177,7 @@ class Rehearsal:
 
     def _aims(self) -> Aims:
         has_rival = self.rivals >= 0
-        rivals = at_rivals(self.movers, self.rivals, self.flees)
+        rivals = at_rivals(self.movers, self.rivals, self.flees)._replace(reach=self.reach)
         aims = Aims(*(np.where(has_rival, *both) for both in zip(rivals, Aims.at(to_xy(self.goals)), strict=True)))
         for n in np.flatnonzero(self.tactics.guided & ~self.done):
             if (signpost := self._signpost(n)) is not None:
@@ -216,7 +220,7 @@ class Rehearsal:
         self.succeeded[has_it & np.isinf(self.succeeded)] = time
         caught = np.isin(np.arange(len(has_it)), self.rivals[has_it]) & self.flees
         self.caught[caught & np.isinf(self.caught)] = time
-        gaps = (np.abs(self.movers.places[self.rivals] - self.movers.places) - touching) / limits.scale
-        has_closed = has_it & ((gaps < ARMS_LENGTH + ON_THE_SPOT) | (self.movers.speeds == 0))
+        apart = np.abs(self.movers.places[self.rivals] - self.movers.places)
+        has_closed = has_it & ((apart < self.reach + ON_THE_SPOT * limits.scale) | (self.movers.speeds == 0))
         self.done |= caught
-        self.done |= self.done[self.rivals] & (has_closed | (self.flees & (gaps > SAFE_DISTANCE)))
+        self.done |= self.done[self.rivals] & (has_closed | (self.flees & (apart > SAFE_DISTANCE * limits.scale)))
