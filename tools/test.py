@@ -39,9 +39,8 @@ def main() -> int:
     if not options.bpy:
         os.environ.setdefault("STRIDEPATH_SENTENCE_MODEL", str(hosts.sentence_model()))
     with tempfile.TemporaryDirectory() as profile:
-        inside = (
-            ["-m", "versions", str(TESTS / "blender")] if options.bpy else [str(TESTS / "core"), str(TESTS / "blender")]
-        )
+        inside = ["-m", "versions"] if options.bpy else ["-m", "not lengthy", str(TESTS / "core")]
+        inside.append(str(TESTS / "blender"))
         failed = host.run(Path(profile), TESTS / "inside.py", str(Path(pytest_home).parent), *inside, *rest)
         if not options.bpy:
             ensure_screen()

@@ -35,8 +35,7 @@ class Editing:
         action.update_tag()
 
 
-@pytest.mark.versions
-@pytest.mark.parametrize("nla", [False, True])
+@pytest.mark.parametrize("nla", [False, pytest.param(True, marks=pytest.mark.versions)])
 def test_hand_edits_to_a_live_take_play_on_and_its_action_stays(nla, library):
     editing = Editing(library, nla)
     edited = editing.move_end(1).action

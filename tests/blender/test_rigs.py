@@ -169,7 +169,6 @@ def test_a_linked_rig_bakes_through_an_override(library, curve, tmp_path):
     assert override.data.library or override.data.override_library
 
 
-@pytest.mark.versions
 def test_rotation_modes_are_kept_with_no_flips_between_frames(library):
     rig, modes = make_rig(seed=2), ("ZXY", "QUATERNION", "XYZ", "AXIS_ANGLE")
     for n, bone in enumerate(rig.pose.bones):

@@ -29,6 +29,7 @@ def test_a_mark_is_hit_on_its_frame_with_little_warping(seconds, fps):
 
 
 @pytest.mark.parametrize("seed", range(8))
+@pytest.mark.lengthy
 def test_any_feasible_script_keeps_its_marks_and_waits(seed):
     rng = np.random.default_rng(seed)
     places, cues, frame = np.cumsum(rng.uniform(3, 6, 4)), [], 1

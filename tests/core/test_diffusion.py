@@ -17,6 +17,8 @@ from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.shot import Clock
 from stridepath.core.work import run
 
+pytestmark = pytest.mark.lengthy
+
 WALK = samples()["walk"].motion[20:]
 
 

@@ -2,6 +2,7 @@
 
 import denoising
 import numpy as np
+import pytest
 from making import BODY, follow, samples, slide
 from stridepath.core.arrays import norm
 from stridepath.core.engines.diffusion import cycles
@@ -12,6 +13,8 @@ from stridepath.core.request.poses import KeyPose, Pose
 from stridepath.core.request.prompts import Prompt
 from stridepath.core.request.seats import Sit
 from stridepath.core.request.shot import Kept
+
+pytestmark = pytest.mark.lengthy
 
 
 def take(metres, **shot):

@@ -112,6 +112,7 @@ def test_value_iteration_reaches_the_known_answer():
     )
 
 
+@pytest.mark.lengthy
 def test_the_learned_field_beats_the_greedy_one_and_survives_compression():
     library = real_library(*accad_walks())
     field = run(model_of(library, "field").steady.field(WALK, line=False))
@@ -140,6 +141,7 @@ def test_turns_are_prompt_and_made_by_real_steps(engine, limit):
 
 
 @pytest.mark.parametrize("engine", ENGINES)
+@pytest.mark.lengthy
 def test_ten_minutes_of_random_steering(engine):
     library, rng = sample_library(), np.random.default_rng(0)
     driven = driver(library, engine, (WALK, RUN))

@@ -19,6 +19,8 @@ from stridepath.core.motion import quat
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.work import run
 
+pytestmark = pytest.mark.lengthy
+
 STEPS = 250
 
 

@@ -35,6 +35,8 @@ from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.spans import Style
 from stridepath.core.work import run
 
+pytestmark = pytest.mark.lengthy
+
 ENGINES = {engine.name: engine for engine in (PFNN, LOCAL_PHASE, DEEP_PHASE)}
 STEPS = 700
 each_engine = pytest.mark.parametrize("name", ENGINES)

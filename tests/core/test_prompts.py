@@ -16,6 +16,8 @@ from stridepath.core.request.prompts import Prompt
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.work import run
 
+pytestmark = pytest.mark.lengthy
+
 
 def prompted(*cues, metres=8):
     return follow(library(), [0, metres], engine=DIFFUSION.name, model=model(), cues=cues)

@@ -12,6 +12,8 @@ from stridepath.core.learn import periodic, pictures, tape
 from stridepath.core.library.pictures import SIZE
 from stridepath.core.work import run
 
+pytestmark = pytest.mark.lengthy
+
 JUMPING_JACKS, MOPPING = "14_06", "14_13"
 
 

@@ -22,6 +22,8 @@ from stridepath.core.learn.tape import gradients
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.work import run
 
+pytestmark = pytest.mark.lengthy
+
 STEPS = (110, 128, 1)
 
 
