@@ -27,11 +27,11 @@ NEAR_SEAT = 3.0  # along the path from a Sit, and beyond the seat's own size, wh
 AROUND_SEAT = 6.0  # beyond a detour, in which another way is looked for
 
 
-def kept_clear(body: Body, shot: Shot) -> Work[tuple[Shot, list[str]]]:
+def kept_clear(body: Body, shot: Shot, build: Build | None = None) -> Work[tuple[Shot, list[str]]]:
     """With its path steered round what it grazes, and a note of each such place. Raises Blocked."""
     if shot.ground.scenery is None:
         return shot, []
-    build = Build.of(body)
+    build = build or Build.of(body)
     seats = [cue for cue in shot.cues if isinstance(cue, Sit)]
     spared = [stretch for cue in seats for stretch in _at_seat(shot.path, cue, build)]
     allowances = Allowances(_stops(shot.cues), spared, float(shot.ground.floor[0]))
