@@ -14,6 +14,7 @@ from ..core.path.build import BANK, HEIGHT, STAIR
 from ..core.path.ground import SAMPLE, Ground, Probe, level, survey
 from ..core.path.path import Path
 from ..core.path.scenery import Scenery
+from ..core.work import Work, run
 from .scenery import faces_of, read_scenery
 from .scratch import exists
 
@@ -40,15 +41,19 @@ def triangles(objects: list[bpy.types.Object], frame: int | None = None) -> Arra
 
     Objects that move are taken where they are on `frame`.
     """
-    return np.concatenate([np.zeros((0, 3, 3)), *faces_of(objects, frame).values()])
+    return faces_of(objects, frame)
 
 
 def scenery_of(source: Meshes, frame: int | None = None) -> Scenery:
-    return read_scenery(objects_of(source, "ground"), frame)
+    return run(read_scenery(objects_of(source, "ground"), frame))
 
 
 def solid_scenery(source: Meshes, frame: int | None = None) -> Scenery:
-    scenery = scenery_of(source, frame)
+    return run(read_solid_scenery(source, frame))
+
+
+def read_solid_scenery(source: Meshes, frame: int | None = None) -> Work[Scenery]:
+    scenery = yield from read_scenery(objects_of(source, "ground"), frame)
     if not len(scenery.faces):
         name = f" {source.name!r}" if isinstance(source, bpy.types.ID) else ""
         raise StridepathError(f"The ground{name} has no faces to stand on. Pick a mesh, or clear it")
@@ -62,6 +67,7 @@ def mesh_probe(source: Meshes, scale: float, around: Array | None = None, frame:
 
 def probe_of(scenery: Scenery, scale: float, around: Array | None = None) -> Probe:
     centre = _centre(scenery.bounds if around is None else around)
+    scenery = scenery.firm(scale)
     if around is not None:
         scenery = scenery.only(scenery.within(around.min(axis=0) - AROUND * scale, around.max(axis=0) + AROUND * scale))
     a, b, c = scenery.faces.swapaxes(0, 1)

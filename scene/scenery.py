@@ -8,39 +8,63 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Array
-from ..core.path.scenery import Scenery
+from ..core.path.clutter import STAGE, Copies, placed, shape_of, sorted_out
+from ..core.path.scenery import Scenery, Thing
+from ..core.work import Progress, Work
 from . import cache, moments
-from .units import into_metres, transformed
+from .units import into_metres
 
 
-def faces_of(objects: list[bpy.types.Object], frame: int | None) -> dict[str, Array]:
-    """Each one's (n, 3, 3) in metres, with modifiers and instances, wound so that normals point out."""
-    read: dict[int, tuple[Array, Array]] = {}
-    parts = defaultdict(list)
-    for owner, mesh, matrix in _meshes(objects, frame):
-        if mesh.as_pointer() not in read:
-            corners = np.empty((len(mesh.loop_triangles), 3), "i4")
-            mesh.loop_triangles.foreach_get("vertices", corners.ravel())
-            read[mesh.as_pointer()] = _points(mesh), corners
-        points, corners = read[mesh.as_pointer()]
-        is_mirrored = np.linalg.det(matrix[:3, :3]) <= 0
-        parts[owner.name].append(transformed(matrix, points)[corners[:, :: -1 if is_mirrored else 1]])
-    return {name: np.concatenate(parts[name]) for name in sorted(parts)}
+def faces_of(objects: list[bpy.types.Object], frame: int | None) -> Array:
+    """(n, 3, 3) in metres, with modifiers and instances, wound so that normals point out."""
+    meshes, copies = _layout(objects, frame)
+    faces = [
+        placed(_points(meshes[shape]), _triangles(meshes[shape]), np.array(matrices)).reshape(-1, 3, 3)
+        for (_, shape), matrices in copies.items()
+    ]
+    return np.concatenate([np.zeros((0, 3, 3)), *faces])
 
 
-def read_scenery(objects: list[bpy.types.Object], frame: int | None) -> Scenery:
+def read_scenery(objects: list[bpy.types.Object], frame: int | None) -> Work[Scenery]:
     """The same one, with its maps, for as long as the meshes stay as they are. Characters are no part of it."""
     cutters = {cutter for obj in objects for cutter in _cutters(obj)}
     objects = [obj for obj in dict.fromkeys(objects) if not (obj.find_armature() or obj in cutters)]
     moving = frozenset(obj.name for obj in objects if moments.may_move(obj))
-    key = ("scenery", _digest(objects, frame), moving)
-    return cache.memory.get(key) or cache.memory.put(key, replace(Scenery.of(faces_of(objects, frame)), moving=moving))
+    meshes, copies = _layout(objects, frame)
+    key = ("scenery", hash(tuple((kind, np.array(own).tobytes()) for kind, own in copies.items())), moving)
+    if known := cache.memory.get(key):
+        return known
+    # Evaluated meshes do not outlast a slice, so all are read before the first ends.
+    read = {shape: (_points(mesh), _triangles(mesh)) for shape, mesh in meshes.items()}
+    shapes = {}
+    for shape, (points, corners) in read.items():
+        yield Progress(STAGE, 0.1)
+        shapes[shape] = yield from shape_of(points, corners)
+    every = [Copies(thing, shapes[shape], np.array(matrices)) for (thing, shape), matrices in copies.items()]
+    return cache.memory.put(key, replace((yield from sorted_out(every)), moving=moving))
 
 
-def _meshes(
+def _layout(
     objects: list[bpy.types.Object], frame: int | None
-) -> Iterator[tuple[bpy.types.Object, bpy.types.Mesh, Array]]:
-    """Each with its owner, and its matrix into metres. Objects that move are taken where they are on `frame`."""
+) -> tuple[dict[int, bpy.types.Mesh], dict[tuple[Thing, int], list[Array]]]:
+    """A mesh for the digest of each shape, and the matrices at which each thing has that shape.
+
+    It reads no triangles, which Blender is slow to hand over.
+    """
+    digests: dict[int, int] = {}
+    meshes, copies = {}, defaultdict(list)
+    for thing, mesh, matrix in _meshes(objects, frame):
+        if mesh.as_pointer() not in digests:
+            digests[mesh.as_pointer()] = hash((_points(mesh).tobytes(), _corners(mesh).tobytes(), len(mesh.polygons)))
+        if len(mesh.polygons):
+            shape = digests[mesh.as_pointer()]
+            meshes[shape] = mesh
+            copies[thing, shape].append(matrix)
+    return meshes, dict(sorted(copies.items(), key=lambda item: item[0][0]))
+
+
+def _meshes(objects: list[bpy.types.Object], frame: int | None) -> Iterator[tuple[Thing, bpy.types.Mesh, Array]]:
+    """Each with what it is, and its matrix into metres. Objects that move are taken where they are on `frame`."""
     moving = [obj for obj in objects if frame is not None and moments.may_move(obj)]
     since = {obj: moments.world_at(obj, frame) @ np.linalg.pinv(into_metres(obj.matrix_world)) for obj in moving}
     graph, wanted, seen = bpy.context.evaluated_depsgraph_get(), set(objects), set()
@@ -49,11 +73,28 @@ def _meshes(
         if owner in wanted and instance.object.type == "MESH":
             seen.add(owner)
             matrix = into_metres(instance.matrix_world)
-            yield owner, instance.object.data, since[owner] @ matrix if owner in since else matrix
+            thing = Thing(owner.name, _source(instance, owner))
+            yield thing, instance.object.data, since[owner] @ matrix if owner in since else matrix
     for obj in objects:  # hidden ones, such as a collision proxy
         if obj not in seen and obj.type == "MESH":
             matrix = moments.world_at(obj, frame)
-            yield obj, obj.evaluated_get(graph).data, matrix
+            yield Thing(obj.name), obj.evaluated_get(graph).data, matrix
+
+
+def _source(instance: bpy.types.DepsgraphObjectInstance, owner: bpy.types.Object) -> str:
+    """The name of what it is an instance of, if it is one."""
+    if not instance.is_instance:
+        return ""
+    if instance.object.original != owner:
+        return instance.object.original.name
+    # Geometry Nodes hand over a bare mesh. So does a curve or a text, whose mesh is its own.
+    return instance.object.data.name if any(each.type == "NODES" for each in owner.modifiers) else ""
+
+
+def _triangles(mesh: bpy.types.Mesh) -> Array:
+    corners = np.empty((len(mesh.loop_triangles), 3), "i4")
+    mesh.loop_triangles.foreach_get("vertices", corners.ravel())
+    return corners
 
 
 def _points(mesh: bpy.types.Mesh) -> Array:
@@ -78,17 +119,6 @@ def _attribute(mesh: bpy.types.Mesh, name: str, count: int) -> bpy.types.Attribu
     """It is many times quicker to read than the mesh's elements, but a mesh in Edit Mode hides it."""
     stored = mesh.attributes.get(name)
     return stored if stored and len(stored.data) == count else None
-
-
-def _digest(objects: list[bpy.types.Object], frame: int | None) -> int:
-    """It reads no triangles, which Blender is slow to hand over."""
-    shapes: dict[int, int] = {}
-    placed = []
-    for owner, mesh, matrix in _meshes(objects, frame):
-        if mesh.as_pointer() not in shapes:
-            shapes[mesh.as_pointer()] = hash((_points(mesh).tobytes(), _corners(mesh).tobytes(), len(mesh.polygons)))
-        placed.append((owner.name, shapes[mesh.as_pointer()], matrix.tobytes()))
-    return hash(tuple(placed))
 
 
 def _cutters(obj: bpy.types.Object) -> list[bpy.types.Object]:

@@ -5,14 +5,14 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..arrays import Array, smooth, to_xyz
+from ..arrays import Array, smooth, to_xy, to_xyz, windows
 from ..path.build import Build
 from ..path.guide import Guide, make_guide
 from ..path.mapping import map_near
 from ..path.path import Path
 from ..path.projection import slide_along
 from ..path.scenery import Scenery
-from ..path.steering import floor_under, steered
+from ..path.steering import Allowances, floor_under, steered
 from ..work import Work
 from .bearings import KEEP_OFF, LAST_STRETCH, Bearings, Way
 from .floors import across_set
@@ -23,7 +23,9 @@ __all__ = ["Bearings", "Way", "across_set"]
 MARGIN = 0.2  # between the hips and a corridor's edge
 REACH = 0.5  # the most that a walker's place along a corridor changes at a look
 LEAST_HALF_WIDTH = 0.01
+PASSING = 1.0  # beside a curve that is steered, even if that is outside the corridor
 WIDEST_CHECKED = 30.0  # to each side of a curve, in which obstacles narrow its corridor
+WIDEST_DETOUR = 8.0  # likewise, within which it is led round what stands on its curve
 FUNNEL = 0.35  # metres that a side comes in for each metre towards a narrow place
 FUNNELLING = 1.5  # times the turn that would just bring a walker within the sides ahead
 FUNNEL_ROUNDING = 4  # of the guide's samples
@@ -94,7 +96,9 @@ def corridor(path: Path, width: float, scale: float) -> Corridor:
 
 def corridor_through(scenery: Scenery, build: Build, path: Path, width: float) -> Work[Corridor]:
     """One that is steered round what its curve grazes, and narrows where the set leaves it less room."""
-    way = corridor((yield from steered(scenery, build, path)), width, build.scale)
+    half_width = min(width / 2 - MARGIN * build.scale, WIDEST_DETOUR * build.scale)
+    clear = yield from steered(scenery, build, path, Allowances(half_width=half_width))
+    way = corridor(clear, width, build.scale)
     guide, berth = way.guide, build.radius + KEEP_OFF * build.scale
     most = min(way.half_width, WIDEST_CHECKED * build.scale) + berth
     rows = np.arange(0, len(guide.points), max(1, int(build.cell / guide.spacing)))
@@ -106,11 +110,16 @@ def corridor_through(scenery: Scenery, build: Build, path: Path, width: float) -
         points[:, 2] = floor_under(walkmap, to_xyz(guide.points, way.floor)[rows])
 
     free = np.array([walkmap.leeway(points, side * guide.tangents[rows], most - berth, berth) for side in (1j, -1j)]).T
+    if walkmap.build.strains:  # the map keeps no berth before and after a ledge that stands beside the curve
+        free = np.array([windows(side, round(berth / build.cell)).min(axis=1) for side in free.T]).T
     every = np.arange(len(guide.points))
     floor = np.interp(every, rows, points[:, 2])
-    if (free >= most - berth).all():
+    if clear is path and (free >= most - berth).all():
         return replace(way, floor=floor)
     sides = np.where(free >= most - berth, way.half_width, free)
+    # A detour takes nobody out of the way that was drawn, unless that leaves no room to pass.
+    shift = (to_xy(clear.at(guide.distance) - path.at(guide.distance)) * guide.tangents.conj()).imag[rows]
+    sides = np.minimum(sides, np.maximum(way.half_width - shift[:, None] * [1, -1], PASSING * build.scale))
     slope = FUNNEL * guide.spacing * rows[:, None]
     after = np.minimum.accumulate(sides - slope) + slope
     before = np.minimum.accumulate((sides + slope)[::-1])[::-1] - slope

@@ -8,7 +8,7 @@ from ..work import Work
 from .search import Network
 from .walkmap import WalkMap, joined
 
-OFFER = "Move the curve, or let Find the Way (api.find_route) draw one round it"
+OFFER = "Move the curve, or let Find the Way draw one round it"
 LOW_BEAM = 0.5  # the share of a body's height, above which a thing is too low rather than in the way
 MOST_COMPARED = 2500  # borders on each side
 HALVINGS = 8
@@ -32,7 +32,7 @@ def where(point: Array) -> str:
 
 def obstacle(walkmap: WalkMap, border: int) -> str:
     """A clause about the thing at a border."""
-    build, borders, name = walkmap.build, walkmap.borders, repr(walkmap.name_of(border))
+    build, borders, name = walkmap.build, walkmap.borders, walkmap.title_of(border)
     under, top = borders.under[border], borders.top[border]
     at = where(to_xyz(borders.place[border], walkmap.floors.height[borders.spot[border]]))
     if top == 0:
@@ -61,9 +61,9 @@ def gap(walkmap: WalkMap, border: int, spot: int) -> str:
     needed = walkmap.needs(pair).sum()
     if widths.min() >= needed:
         return obstacle(walkmap, border)
-    one, other = map(walkmap.name_of, pair)
-    what = f"the gap in {one!r}" if one == other else f"the gap between {one!r} and {other!r}"
-    what = what if borders.top[pair].any() else f"the way over {one!r}"
+    one, other = map(walkmap.title_of, pair)
+    what = f"the gap in {one}" if one == other else f"the gap between {one} and {other}"
+    what = what if borders.top[pair].any() else f"the way over {one}"
     at = where(to_xyz(borders.place[pair].mean(), floors.height[spot]))
     return f"{what} at {at} is {widths.min():.2f} m wide, and this character needs {needed:.2f} m"
 
@@ -126,12 +126,12 @@ def _between(walkmap: WalkMap, group: Array, start: int, goal: int) -> str:
     rise = points[other, 2] - points[border, 2]
     if abs(rise) > walkmap.build.height:
         return (
-            f"{walkmap.names[floors.owner[goal]]!r} is {abs(rise):.2f} m {'above' if rise > 0 else 'below'} "
-            f"{walkmap.names[floors.owner[spots[border]]]!r}, with no stair or ramp that this character can take"
+            f"{walkmap.title_under(goal)} is {abs(rise):.2f} m {'above' if rise > 0 else 'below'} "
+            f"{walkmap.title_under(spots[border])}, with no stair or ramp that this character can take"
         )
     if borders.top[border] == 0 and borders.top[other] > 0:  # it is seen better from below
         border = other
     elif borders.top[border] == 0 and borders.top[other] == 0:
         width = abs(to_xy(points[other] - points[border]))
-        return f"{obstacle(walkmap, border)}, {width:.1f} m short of {walkmap.name_of(other)!r}"
+        return f"{obstacle(walkmap, border)}, {width:.1f} m short of {walkmap.title_of(other)}"
     return obstacle(walkmap, border)

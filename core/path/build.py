@@ -72,7 +72,11 @@ class Build:
         """The highest that it takes."""
         if not self.strains:
             return self.stair
-        return CLAMBER * self.scale if self.is_led else min(HIGH_STEP * max(self.scale, 1), CLAMBER * self.scale)
+        return CLAMBER * self.scale if self.is_led else self.high_step
+
+    @property
+    def high_step(self) -> float:
+        return min(HIGH_STEP * max(self.scale, 1), CLAMBER * self.scale)
 
     @property
     def steepest(self) -> float:

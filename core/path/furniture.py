@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, to_xy
 from ..work import Work
 from .build import Build
 from .walkmap import Floors, joined
@@ -12,6 +12,7 @@ STEEP_STAIR = 1.18  # times a usual stair's highest riser: what is no higher is 
 SMALLEST_FLOOR = 2.3  # along the side of a square
 NARROWEST_FLOOR = 0.8
 HIGHEST_FURNITURE = 1.2  # what climbs higher, step by step, is a stair or a slope
+ALONG_LEDGE = 1.5  # from where a curve crosses it, within which it may be climbed
 
 
 def without_furniture(floors: Floors, links: Array, build: Build) -> Work[Array]:
@@ -40,3 +41,17 @@ def without_furniture(floors: Floors, links: Array, build: Build) -> Work[Array]
     joins_floors = highest - lowest > build.stair
     is_furniture = is_small & (~joins_floors & (top - lowest < HIGHEST_FURNITURE * build.reach))[thing]
     return np.where(is_high & (is_furniture[:, None] | is_furniture[links]), -1, links)
+
+
+def only_ledges(floors: Floors, links: Array, build: Build, ledges: Array) -> Array:
+    """The links, less the high steps that are not at one of these (n, 3) points on the upper side of a ledge."""
+    rise = np.abs(floors.height[links] - floors.height[:, None])
+    here, side = np.nonzero((links >= 0) & (rise > STEEP_STAIR * build.stair))
+    there = links[here, side]
+    places, tops = (floors.place[here] + floors.place[there]) / 2, np.maximum(floors.height[here], floors.height[there])
+    is_kept = np.zeros(len(here), bool)
+    for ledge in ledges:
+        is_kept |= (np.abs(places - to_xy(ledge)) < ALONG_LEDGE * build.reach) & (np.abs(tops - ledge[2]) < build.stair)
+    links = links.copy()
+    links[here[~is_kept], side[~is_kept]] = -1
+    return links

@@ -16,12 +16,14 @@ from .scenery import Scenery
 Probe = Callable[[Array], Array]
 
 STEEPEST = 0.7  # the steepest surface that a sole lies flat on, as a gradient
-SAMPLE = 0.05  # metres, for a body of adult size, as are the next four
+SAMPLE = 0.05  # metres, for a body of adult size, as are the next five
 TOE_ROOM = np.array([0.04, 0.06, 0.08])  # past the toes, which need room to swing up over a riser
 HEEL_ROOM = np.array([0.03])
 BALL_PAD = 0.04  # behind the ball, which must be borne with it
 FOOT_SHIFT = 0.015  # between the places that are tried for a foot
+BUMP = 0.06  # what is higher is a step, which a foot must be wholly on or off
 HOCK_ROOM = np.array([-1.2, -0.9, -0.6, 0.6, 0.9])  # ahead of a paw, in lengths of the bone that rocks over it
+SHIFT_PER_RELIEF = 2.0  # the furthest that a foot is moved for a bump or an edge, in heights of that
 LEAST_SHIFTS = 16  # each way; a long foot is tried over half its length
 # What a foothold's faults cost, beside moving the foot as far.
 UNBORNE_BALL = 20.0
@@ -97,10 +99,10 @@ def foothold(ground: Ground, leg: Leg, ball: Array, yaw: float, scale: float, ma
     around = np.r_[sole[0] - HEEL_ROOM * scale, sole[-1] + TOE_ROOM * scale]
     if leg.paw:
         around = np.r_[around, HOCK_ROOM * norm(leg.ball)]
-    best = (np.inf, ball, 0.0)
+    best, furthest = (np.inf, ball, 0.0), np.inf
     tries = max(LEAST_SHIFTS, int(np.ptp(sole) / 2 / (FOOT_SHIFT * scale))) if may_move else 0
     for shift in sorted(np.arange(-tries, tries + 1) * FOOT_SHIFT * scale, key=abs):
-        if abs(shift) > best[0]:
+        if abs(shift) > min(best[0], furthest):
             break
         probed = ground.heights(ball + forward * (np.r_[sole, around] + shift)[:, None])
         heights, beside = probed[: len(sole)], probed[len(sole) :]
@@ -110,6 +112,8 @@ def foothold(ground: Ground, leg: Leg, ball: Array, yaw: float, scale: float, ma
         unborne = UNBORNE_BALL * np.interp([-BALL_PAD * scale, 0], sole, gaps).max() + UNBORNE_TOES * gaps[-1]
         cramped = np.maximum(beside - height - slope * around, 0).sum()
         cost = abs(shift) + unborne + UNBORNE_SOLE * gaps.mean() + CRAMPED * cramped
+        if not shift and (relief := np.ptp(probed - slope * np.r_[sole, around])) < BUMP * scale:
+            furthest = SHIFT_PER_RELIEF * relief  # or a twig would make a lunge
         if cost < best[0]:
             best = (cost, np.r_[(ball + forward * shift)[:2], height], slope)
     _, point, slope = best

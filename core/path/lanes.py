@@ -19,8 +19,10 @@ EASE = 0.7  # about half of the length over which it does
 SWERVES = np.arange(-4, 5)  # lanes that may be crossed from one station to the next
 SWERVING = 0.3  # what a way costs for its slope squared, beside its offset squared
 CROWDING = 60.0  # and for the square of the clearance that it lacks
+LEFTWARD = 0.3  # and for each metre far to the left, so that crowds from both ends pass a fountain on their right
 FIRMNESS = 1500.0  # with which the eased path is kept to its lanes
 STAYING = 300.0  # and to a stop
+WIDE_EASE = 1.5  # metres more for each by which a crowd goes beyond MOST_SHIFT
 EASINGS = 20
 
 
@@ -37,9 +39,9 @@ class Lanes:
     lack: Array  # metres of clearance; below zero there is some to spare
 
     @staticmethod
-    def beside(walkmap: WalkMap, stations: Stations, track: Track) -> "Lanes":
+    def beside(walkmap: WalkMap, stations: Stations, track: Track, furthest: float) -> "Lanes":
         build = walkmap.build
-        most = round(MOST_SHIFT * build.reach / (build.cell / 2))
+        most = round(furthest / (build.cell / 2))
         offsets = np.arange(-most, most + 1) * build.cell / 2
         places = to_xy(stations.points)[:, None] + stations.lefts[:, None] * offsets
         spots = walkmap.spots_at(to_xyz(places, track.floor[:, None]).reshape(-1, 3), build.height / 2)
@@ -55,6 +57,7 @@ class Lanes:
         """The lane at each station. With no way through, it has only as many as are reached."""
         build, lanes = self.walkmap.build, np.arange(len(self.offsets))
         costs = np.where(self.is_open, self.offsets**2 + CROWDING * np.maximum(self.lack, 0) ** 2, np.inf)
+        costs += LEFTWARD * self.offsets * (self.offsets > MOST_SHIFT * build.reach + build.cell / 4)
         for row, held in zip((0, -1), is_held, strict=True):
             if held or self.stations.is_stop[row]:
                 costs[row, np.abs(self.offsets) > (0 if held else build.comfort)] = np.inf
@@ -94,7 +97,8 @@ class Lanes:
         most = self.offsets[np.where(is_shut & (lanes > chosen[:, None]), lanes, len(lanes)).min(axis=1) - 1]
         holds = np.where(self.stations.is_stop & (least <= 0) & (most >= 0), STAYING * FIRMNESS, 1.0)
         holds[[0, -1]] = np.where(is_held, HELD * FIRMNESS, holds[[0, -1]])
-        ease = EASE * build.reach / build.cell
+        beyond = max(np.abs(self.offsets[chosen]).max() - MOST_SHIFT * build.reach, 0)
+        ease = (EASE * build.reach + WIDE_EASE * beyond) / build.cell
         ties = np.full(len(rows) - 1, ease**2)
         offsets = np.zeros(len(rows))
         for limit in np.geomspace(1, FIRMNESS, EASINGS):  # ever more firmly, where it has left them

@@ -6,7 +6,7 @@ from ..arrays import TINY, Array, spread, to_xy
 from ..errors import StridepathError
 from ..work import Progress, Work
 from .build import BANK, Build
-from .furniture import without_furniture
+from .furniture import only_ledges, without_furniture
 from .pieces import STAGE, Pieces, cut, slices
 from .scenery import Scenery
 from .tiles import CELLS, Tiles
@@ -21,26 +21,29 @@ TREAD = 0.02  # metres, for a body of adult size, that a tread may lie under the
 DUCKING = 0.9  # the share of its height that a body needs in the midst of a step
 
 
-def map_near(scenery: Scenery, build: Build, points: Array, reach: float) -> Work[WalkMap]:
+def map_near(scenery: Scenery, build: Build, points: Array, reach: float, ledges: Array | None = None) -> Work[WalkMap]:
     """Of the floor within `reach` of a polyline of (n, 3) points."""
     rim = 0 if build.is_led else sight_of(build)  # where the map ends, so does the floor
-    return mapped(scenery, build, Tiles.near(to_xy(np.asarray(points, float)), reach + rim, build.cell))
+    return mapped(scenery, build, Tiles.near(to_xy(np.asarray(points, float)), reach + rim, build.cell), ledges)
 
 
-def mapped(scenery: Scenery, build: Build, tiles: Tiles) -> Work[WalkMap]:
-    key = (build, tiles.keys.tobytes())
+def mapped(scenery: Scenery, build: Build, tiles: Tiles, ledges: Array | None = None) -> Work[WalkMap]:
+    """With (n, 3) points as `ledges`, high steps are taken only there."""
+    key = (build, tiles.keys.tobytes(), None if ledges is None else ledges.tobytes())
     if known := scenery.kept(key):
         return known
     check_size(tiles.count, build)
-    pieces = yield from cut(scenery, tiles)
+    pieces = yield from cut(scenery.firm(build.scale), tiles)
     floors = yield from _floors(pieces, tiles, build)
     links = yield from _links(floors, build)
     if build.strains:
         links = yield from without_furniture(floors, links, build)
+    if ledges is not None:
+        links = only_ledges(floors, links, build, ledges)
     borders = yield from _borders(pieces, floors, links, build)
     nearest = yield from _nearest_borders(floors, links, borders, build)
     is_covered = np.bincount(pieces.cell, minlength=tiles.count) > 0
-    walkmap = WalkMap(build, scenery.names, floors, links, borders, nearest, is_covered)
+    walkmap = WalkMap(build, scenery.things, floors, links, borders, nearest, is_covered)
     return scenery.keep(key, walkmap) if tiles.count <= MOST_KEPT_CELLS else walkmap
 
 

@@ -4,7 +4,7 @@ from collections import OrderedDict
 from collections.abc import Collection, Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,18 +12,34 @@ from ..arrays import TINY, Array, cross, dot
 
 KEPT = 6  # things worked out from one set, such as its maps
 ENDLESS = 1e7  # metres
+SMALLEST_WADER = 0.25  # beside an adult: to a smaller body, a pebble is a step and a stalk is a post
+
+
+class Thing(NamedTuple):
+    name: str  # of its object
+    source: str = ""  # what it is an instance of
+    is_clutter: bool = False
+
+    @property
+    def title(self) -> str:
+        """For a message."""
+        return f"an instance of {self.source!r} in {self.name!r}" if self.source else repr(self.name)
 
 
 @dataclass(frozen=True, eq=False)
 class Scenery:
     faces: Array  # (n, 3, 3) in metres, wound either way
-    owners: Array  # for each, an index into `names`
-    names: tuple[str, ...]
+    owners: Array  # for each, an index into `things`
+    things: tuple[Thing, ...]
     moving: frozenset[str] = frozenset()  # those that may be elsewhere on another frame
     _kept: OrderedDict[Hashable, Any] = field(default_factory=OrderedDict, init=False, repr=False)
 
     @staticmethod
     def of(things: Mapping[str, Array]) -> "Scenery":
+        return Scenery.of_things({Thing(name): faces for name, faces in things.items()})
+
+    @staticmethod
+    def of_things(things: Mapping[Thing, Array]) -> "Scenery":
         faces = np.concatenate([np.zeros((0, 3, 3)), *things.values()])
         counts = np.array([len(own) for own in things.values()], np.int64)
         owners = np.repeat(np.arange(len(things), dtype=np.int32), counts)
@@ -35,8 +51,21 @@ class Scenery:
     def __add__(self, other: "Scenery") -> "Scenery":
         if not len(other.faces):
             return self
-        owners = np.r_[self.owners, other.owners + len(self.names)]
-        return Scenery(np.r_[self.faces, other.faces], owners, self.names + other.names, self.moving | other.moving)
+        owners = np.r_[self.owners, other.owners + len(self.things)]
+        return Scenery(np.r_[self.faces, other.faces], owners, self.things + other.things, self.moving | other.moving)
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(thing.name for thing in self.things)
+
+    def firm(self, scale: float) -> "Scenery":
+        """What bears a body of this size, or is in its way."""
+        has_clutter = any(thing.is_clutter for thing in self.things)
+        return self._without_clutter if has_clutter and scale >= SMALLEST_WADER else self
+
+    @cached_property
+    def _without_clutter(self) -> "Scenery":
+        return self.only(~np.array([thing.is_clutter for thing in self.things])[self.owners])
 
     @cached_property
     def low(self) -> Array:

@@ -30,6 +30,7 @@ class Allowances(NamedTuple):
     spared: Sequence[tuple[float, float]] = ()  # stretches that are left as they are
     floor: float | None = None  # at its start; by default the one nearest to it
     holds_ends: bool = False
+    half_width: float = 0  # of a crowd's way, anywhere in which it may be steered
 
 
 @dataclass(frozen=True, eq=False)

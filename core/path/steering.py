@@ -10,6 +10,7 @@ from ..work import Work
 from .blockers import OFFER, Blocked, gap, obstacle
 from .build import Build
 from .lanes import MOST_SHIFT, Lanes
+from .ledges import ledges_along
 from .mapping import map_near
 from .path import Path
 from .scenery import Scenery
@@ -24,6 +25,15 @@ CLIMB = 1.5  # along the curve: a high step that it stays on for longer is not m
 class Steered(NamedTuple):
     path: Path
     notes: list[str]
+
+
+class _Stretch(NamedTuple):
+    """Of a curve, about some trouble."""
+
+    stations: Stations
+    floor: float  # at its start
+    is_held: list[bool]  # at each end
+    furthest: float  # metres that it may move
 
 
 def steered(scenery: Scenery, build: Build, path: Path, allowances: Allowances = Allowances()) -> Work[Path]:
@@ -50,7 +60,8 @@ def _steering(scenery: Scenery, build: Build, path: Path, allowances: Allowances
     if not track.is_trouble.any():
         return Steered(path, [])
 
-    count, lead = len(stations.distance), round(LEAD * build.reach / build.cell)
+    furthest = max(MOST_SHIFT * build.reach, allowances.half_width)
+    count, lead = len(stations.distance), round(LEAD * furthest / MOST_SHIFT / build.cell)
     rows = np.arange(count)
     if path.closed:  # it runs on past its seam, so that both ends are steered alike
         rows = np.arange(-2 * lead, count + 2 * lead) % (count - 1)
@@ -58,11 +69,12 @@ def _steering(scenery: Scenery, build: Build, path: Path, allowances: Allowances
     for first, last in runs(windows(track.is_trouble[rows], lead).any(axis=1)):
         own = rows[first:last]
         is_held = [allowances.holds_ends or first > 0, allowances.holds_ends or last < len(rows)]
-        offsets[first:last], name = yield from _round(scenery, build, path, stations[own], track.floor[own[0]], is_held)
-        furthest = np.abs(offsets[first:last])
-        if furthest.max() > SLACK * build.scale:
-            at = stations.distance[own[furthest.argmax()]]
-            notes.append(f"The path was steered {furthest.max():.2f} m round {name!r}, at {at:.1f} m")
+        stretch = _Stretch(stations[own], track.floor[own[0]], is_held, furthest)
+        offsets[first:last], title = yield from _round(scenery, build, path, stretch)
+        shifts = np.abs(offsets[first:last])
+        if shifts.max() > SLACK * build.scale:
+            at = stations.distance[own[shifts.argmax()]]
+            notes.append(f"The path was steered {shifts.max():.2f} m round {title}, at {at:.1f} m")
     if path.closed:
         offsets = offsets[2 * lead : 2 * lead + count]
     if not offsets.any():
@@ -86,24 +98,22 @@ def floor_under(walkmap: WalkMap, points: Array) -> Array:
     return traced(walkmap, points, np.zeros(len(points), bool), points[0, 2])[1]
 
 
-def _round(
-    scenery: Scenery, build: Build, path: Path, stations: Stations, floor: float, is_held: list[bool]
-) -> Work[tuple[Array, str]]:
-    """How far to the left each station moves, and for what. With no way round a ledge or a bank, it is climbed."""
-    reach = MOST_SHIFT * build.reach + build.radius + build.spare
-    is_climbed = yield from _is_meant_to_climb(scenery, build, stations, floor, reach)
-    for body in [build.straining()] if is_climbed else [build, build.straining()]:
-        walkmap = yield from map_near(scenery, body, stations.points, reach)
+def _round(scenery: Scenery, build: Build, path: Path, stretch: _Stretch) -> Work[tuple[Array, str]]:
+    """How far to the left each station moves, and for what."""
+    stations, floor, is_held, furthest = stretch
+    reach = furthest + build.radius + build.spare
+    for body, ledges in (yield from _attempts(scenery, build, stretch, reach)):
+        walkmap = yield from map_near(scenery, body, stations.points, reach, ledges)
         track = track_on(walkmap, stations, floor)
         if not track.is_trouble.any():
             return np.zeros(len(track.spots)), ""
-        lanes = Lanes.beside(walkmap, stations, track)
+        lanes = Lanes.beside(walkmap, stations, track, furthest)
         chosen = yield from lanes.cheapest(is_held)
         if len(chosen) == len(track.spots):
             worst = int(np.abs(lanes.offsets[chosen]).argmax())
             border = _culprit(walkmap, stations, track, worst)
             if not lanes.goes_through_wall(chosen, worst, border):
-                return lanes.eased(chosen, is_held), walkmap.name_of(border)
+                return lanes.eased(chosen, is_held), walkmap.title_of(border)
             stuck = worst
         else:
             stuck = len(chosen)
@@ -117,24 +127,33 @@ def _round(
     )
 
 
-def _is_meant_to_climb(scenery: Scenery, build: Build, stations: Stations, floor: float, reach: float) -> Work[bool]:
-    """Whether the curve goes far over high steps, as up a steep stair, which it would be wrong to go round."""
-    spots, _, is_free = traced(
-        (yield from map_near(scenery, build, stations.points, reach)), stations.points, stations.is_spared, floor
+def _attempts(
+    scenery: Scenery, build: Build, stretch: _Stretch, reach: float
+) -> Work[list[tuple[Build, Array | None]]]:
+    """Bodies, each with the ledges that it may take, in the order in which they are tried."""
+    stations, floor, climber = stretch.stations, stretch.floor, build.straining()
+    plain = yield from map_near(scenery, build, stations.points, reach)
+    spots, _, is_free = traced(plain, stations.points, stations.is_spared, floor)
+    is_lost = (spots < 0) & ~is_free
+    if not is_lost.any():
+        return [(build, None), (climber, np.zeros((0, 3)))]
+    walkmap = yield from map_near(scenery, climber, stations.points, reach)
+    ledges = ledges_along(walkmap, stations, floor)
+    climbs: list[tuple[Build, Array | None]] = [(climber, ledges.meant)]
+    if len(ledges.bearable) > len(ledges.meant):
+        climbs.append((climber, ledges.bearable))
+    return climbs if _goes_far_up(walkmap, stretch, is_lost & ~ledges.is_passing) else [(build, None), *climbs]
+
+
+def _goes_far_up(walkmap: WalkMap, stretch: _Stretch, is_up: Array) -> bool:
+    """Whether the curve goes far over high steps or a bank, as up a steep stair, which is not to be gone round."""
+    build, stations = walkmap.build, stretch.stations
+    spots, _, _ = traced(walkmap, stations.points, stations.is_spared, stretch.floor)
+    return any(
+        np.ptp(walkmap.islands[spots[max(first - 1, 0) : last]]) == 0
+        for first, last in runs(is_up)
+        if (last - first) * build.cell > CLIMB * build.reach and (spots[first:last] >= 0).all()
     )
-    lost = [
-        (first, last)
-        for first, last in runs((spots < 0) & ~is_free)
-        if (last - first) * build.cell > CLIMB * build.reach
-    ]
-    if not lost:
-        return False
-    walkmap = yield from map_near(scenery, build.straining(), stations.points, reach)
-    spots, _, _ = traced(walkmap, stations.points, stations.is_spared, floor)
-    islands = [
-        walkmap.islands[spots[max(first - 1, 0) : last]] for first, last in lost if (spots[first:last] >= 0).all()
-    ]
-    return any(np.ptp(own) == 0 for own in islands)
 
 
 def _culprit(walkmap: WalkMap, stations: Stations, track: Track, row: int) -> int:

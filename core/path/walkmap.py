@@ -10,6 +10,7 @@ from ..arrays import TINY, Array, to_xy, to_xyz
 from ..work import Progress, Work, run
 from .build import Build
 from .pieces import STAGE
+from .scenery import Thing
 from .tiles import Tiles
 
 SIDES = np.array([1, 1j, -1, -1j])  # of a cell, in the order of its links
@@ -72,7 +73,7 @@ class WalkMap:
     """Its queries take (n, 3) points whose heights say which level is meant, and complex directions."""
 
     build: Build
-    names: tuple[str, ...]
+    things: tuple[Thing, ...]
     floors: Floors
     links: Array  # (spots, 4): where a step to each of SIDES leads, or -1
     borders: Borders
@@ -116,7 +117,13 @@ class WalkMap:
         return np.where(self.borders.top[borders] > self.build.hands, self.build.radius, self.build.legs)
 
     def name_of(self, border: int) -> str:
-        return self.names[self.borders.owner[border]]
+        return self.things[self.borders.owner[border]].name
+
+    def title_of(self, border: int) -> str:
+        return self.things[self.borders.owner[border]].title
+
+    def title_under(self, spot: int) -> str:
+        return self.things[self.floors.owner[spot]].title
 
     def clearance(self, points: Array) -> Array:
         """Metres to the nearest obstacle or edge, at most `sight`. It is 0 where there is no floor."""
@@ -154,7 +161,7 @@ class WalkMap:
         free, rows = np.full(len(points), float(most)), np.flatnonzero(last > 0)
         for gone in np.arange(0, most, self.build.cell):
             places = starts[rows] + (gone + self.build.cell) * directions[rows]
-            spots = self.spots_at(to_xyz(places, heights[rows]))
+            spots = self.spots_at(to_xyz(places, heights[rows]), max(self.build.step, OVERHEAD * self.build.stair))
             floor, room = self.floors.heights_of(spots), self.borders_near(places, spots)[1]
             is_void = ~self.has_faces(places)
             is_stopped = ~is_void & (
@@ -163,8 +170,10 @@ class WalkMap:
             free[rows[is_stopped]] = (
                 gone + np.clip(last[rows[is_stopped]] - berth, 0, self.build.cell) * (room > 0)[is_stopped]
             )
+            is_ledge = ~is_stopped & (np.abs(floor - heights[rows]) > self.build.stair)  # which only the curve may take
+            free[rows[is_ledge]] = max(gone - berth, 0)
             heights[rows], last[rows] = floor, room
-            rows = rows[~is_stopped & ~is_void]
+            rows = rows[~is_stopped & ~is_ledge & ~is_void]
         return np.minimum(free, most)
 
     def widths(self, points: Array, directions: Array, most: float) -> Array:
@@ -182,12 +191,19 @@ def joined(links: Array) -> Work[Array]:
     # Runs along y are numbered closely, so that joining those first leaves few groups.
     for side in (1, 0):
         here = np.flatnonzero(links[:, side] >= 0)
-        one, other = group[here], group[links[here, side]]
-        while (differ := one != other).any():
-            one, other = one[differ], other[differ]
-            group[np.maximum(one, other)] = np.minimum(one, other)
-            while not np.array_equal(above := group[group], group):
-                group = above
-                yield Progress(STAGE, 0.9)
-            one, other = group[one], group[other]
+        group = yield from united(group, here, links[here, side], Progress(STAGE, 0.9))
+    return group
+
+
+def united(group: Array, one: Array, other: Array, progress: Progress) -> Work[Array]:
+    """The first member of each member's group, once those of each pair from `one` and `other` are joined too."""
+    group = group.copy()
+    one, other = group[one], group[other]
+    while (differ := one != other).any():
+        one, other = one[differ], other[differ]
+        group[np.maximum(one, other)] = np.minimum(one, other)
+        while not np.array_equal(above := group[group], group):
+            group = above
+            yield progress
+        one, other = group[one], group[other]
     return group

@@ -151,7 +151,7 @@ def _check_outside(walkmap: WalkMap, title: str, point: Array, spot: int) -> Non
         depth = ((face - to_xy(point)) * np.exp(-1j * np.angle(walkmap.floors.place[spot] - face))).real
         if depth > walkmap.build.cell / 4 and walkmap.spots_at(point[None])[0] < 0:
             raise StridepathError(
-                f"{title.capitalize()}, at {where(point)}, is inside {walkmap.name_of(border)!r}. Move it into the open"
+                f"{title.capitalize()}, at {where(point)}, is inside {walkmap.title_of(border)}. Move it into the open"
             )
 
 
@@ -159,16 +159,16 @@ def _no_footing(network: Network, title: str, point: Array, spot: int) -> str:
     walkmap, subject = network.walkmap, f"{title.capitalize()}, at {where(point)},"
     if spot < 0:
         return f"{subject} has no floor under it that can be stood on. Move it onto the ground"
-    rise, name = walkmap.floors.height[spot] - point[2], walkmap.names[walkmap.floors.owner[spot]]
+    rise, name = walkmap.floors.height[spot] - point[2], walkmap.title_under(spot)
     if rise < -HOVER * walkmap.build.reach:
-        return f"{subject} is in mid-air, {-rise:.2f} m above {name!r}. Move it onto a floor"
+        return f"{subject} is in mid-air, {-rise:.2f} m above {name}. Move it onto a floor"
     if rise > HOVER * walkmap.build.reach:
-        return f"{subject} is inside or under {name!r}, whose top is {rise:.2f} m higher. Move it onto a floor"
+        return f"{subject} is inside or under {name}, whose top is {rise:.2f} m higher. Move it onto a floor"
     border = walkmap.nearest_border[spot]
-    if walkmap.borders.top[border] > 0 and walkmap.name_of(border) == name:
-        return f"{subject} is inside {name!r}, or has no room there for this character. Move it into the open"
-    beside = f", beside {walkmap.name_of(border)!r}" if walkmap.borders.top[border] > 0 else ""
-    return f"{subject} has no room for this character to stand, on {name!r}{beside}. Move it into the open"
+    if walkmap.borders.top[border] > 0 and walkmap.title_of(border) == name:
+        return f"{subject} is inside {name}, or has no room there for this character. Move it into the open"
+    beside = f", beside {walkmap.title_of(border)}" if walkmap.borders.top[border] > 0 else ""
+    return f"{subject} has no room for this character to stand, on {name}{beside}. Move it into the open"
 
 
 def _straightened(network: Network, line: Array) -> Array:

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+from building import block, distance_to, plane, scenery, turned
+from making import BODY
+from stridepath.core.crowd.plan import Walker, plan_routes
+from stridepath.core.crowd.ways import corridor_through
+from stridepath.core.path.blockers import Blocked
+from stridepath.core.path.build import Build
+from stridepath.core.path.ground import Ground, foothold
+from stridepath.core.path.path import make_path
+from stridepath.core.path.steering import Allowances, steered
+from stridepath.core.work import run
+
+ADULT, LINE = Build.adult(), np.array([(0, 0, 0), (12, 0, 0)], float)
+FLOOR = {"Floor": plane((-2, -5), (22, 5))}
+STAGE = {"Stage": block((9, -5, 0), (22, 5, 0.55))}
+
+
+def steer(things, angle=0.0, **allowances):
+    path = make_path(turned(LINE, angle))
+    return turned(run(steered(scenery(FLOOR | things, angle), ADULT, path, Allowances(**allowances))).points, -angle)
+
+
+@pytest.mark.parametrize(
+    "low, high, others",
+    [
+        ((3, -0.1, 0), (7, 3, 0.65), {}),
+        ((3, -0.6, 0), (9, 3, 0.3), {}),
+        ((4, -1.15, 0), (6.3, 1.15, 0.55), {}),
+        ((2, -0.3, 0), (10, 0.7, 0.65), {}),
+        ((3, -0.2, 0), (7, 2, 0.5), STAGE),
+    ],
+)
+@pytest.mark.parametrize("angle", [0, 0.7])
+def test_a_large_low_thing_is_gone_round(low, high, others, angle):
+    points = steer({"Planter": block(low, high)} | others, angle)
+    assert distance_to(points, low, high).min() > ADULT.legs - 0.04 and len(points) > 2
+
+
+@pytest.mark.parametrize("depth", [1, 2.3])
+def test_a_hedge_or_a_bed_across_the_way_is_refused(depth):
+    with pytest.raises(Blocked, match=r"'Hedge' is in the way .* 0.65 m high") as refusal:
+        steer({"Hedge": block((5, -5, 0), (5 + depth, 5, 0.65))})
+    assert "api." not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "low, high, stops",
+    [
+        ((9, -1.2, 0), (13, 1.2, 0.6), []),
+        ((-1, -1.2, 0), (3, 1.2, 0.6), []),
+        ((3, -0.6, 0), (9, 0.6, 0.5), []),
+        ((4, -5, 0), (7, 5, 0.5), []),
+        ((4, -5, 0), (5.5, 5, 0.33), []),
+        ((4, -1.2, 0), (6.4, 1.2, 0.5), [5.2]),
+    ],
+)
+def test_a_platform_that_the_curve_ends_stays_or_stops_on_is_climbed(low, high, stops):
+    assert np.abs(steer({"Platform": block(low, high)}, stops=stops)[:, 1]).max() < 1e-6
+
+
+def walked(things, lines, width):
+    ways = [run(corridor_through(scenery(FLOOR | things), ADULT, make_path(line), width)) for line in lines]
+    walkers = [Walker(n % len(ways), 1.2, 1) for n in range(8)]
+    return np.concatenate([route.points for route in run(plan_routes(ways, walkers, False, 0))])
+
+
+@pytest.mark.parametrize("height", [0.6, 0.9, 2.5])
+def test_a_crowd_passes_a_fountain_in_the_middle_of_its_way(height):
+    box, line = ((8.5, -1.5, 0), (11.5, 1.5, height)), [(0, 0), (20, 0)]
+    points = walked({"Fountain": block(*box)}, [line, line[::-1]], 8)
+    beside = points[np.abs(points[:, 0] - 10) < 1, 1]
+    assert distance_to(points, *box).min() > 0.25 and np.abs(points[:, 1]).max() < 4
+    assert beside.min() < -1.5 and beside.max() > 1.5 and not points[:, 2].any()
+
+
+def test_a_crowd_on_its_way_to_a_stage_keeps_off_a_planter():
+    box = (3, 0.8, 0), (7, 3, 0.5)
+    assert distance_to(walked({"Planter": block(*box)} | STAGE, [LINE], 6), *box).min() > 0.17
+
+
+def test_a_foot_is_not_moved_far_for_a_low_bump():
+    def sill(points):
+        return 0.03 * (np.abs(points[:, 0]) < 0.04)
+
+    ground = Ground(sill, np.zeros(1), np.zeros(1), np.zeros(1, bool))
+    for x in np.arange(-0.2, 0.3, 0.02):
+        assert abs(foothold(ground, BODY.legs[0], np.array([x, 0, 0]), 0, 1).point[0] - x) < 0.07
