@@ -17,6 +17,8 @@ from .performance import Performance
 FULL_RISE = 0.17  # metres that a swing climbs or drops, for a body of adult size, from which it has its whole roll
 LONG_FOOT = 0.33  # metres
 FLAT_SECONDS = 0.3  # in a briefer plant, as in a run, the heel does not come right down
+IN_STRIDE = 0.11  # metres: a lower stone or kerb is taken with a level walk's swing
+FULL_STRIDE = 0.8  # if the stride keeps this share of its length
 LONGEST_SWING = 1.5  # seconds
 LIFT_SECONDS = 0.3  # at most, for a heel to lift before the foot leaves
 SETTLE_SECONDS = 0.18  # and to come down after it lands
@@ -64,6 +66,8 @@ def stair_swings(performance: Performance, footholds: Array, contact: Array) -> 
         start, end = footholds[first - 1], footholds[last]
         if abs(end[2] - start[2]) < LOWEST_RISER * scale:
             continue
+        if abs(end[2] - start[2]) < IN_STRIDE * scale and performance.stride[first:last].min() > FULL_STRIDE:
+            continue  # a stair's roll has no push off the toes, so with so long a step it would be a lunge
         length = abs(to_xy(end - start))
         count = 2 + int(length / (SAMPLE * scale))
         floor = performance.ground.heights(np.linspace(start, end, count))

@@ -16,6 +16,7 @@ from .walkmap import united
 
 STAGE = "Reading the set"
 FACES_PER_SLICE = 40_000
+KEYS_PER_SLICE = 300_000
 
 # Metres. A part's size is the diagonal of its box, and its girth is its area over its size.
 PEBBLE = 0.18  # size
@@ -75,17 +76,28 @@ def shape_of(points: Array, corners: Array) -> Work[Shape]:
     places = (bits * MIXERS).sum(axis=1)
     ends = (places ^ (places >> np.uint64(29)))[corners] * MIXERS[0]
     edges = (ends + np.roll(ends, -1, axis=1)).ravel()
-    yield Progress(STAGE, 0.2)
-    order = np.argsort(edges)
-    yield Progress(STAGE, 0.2)
-    is_shared = np.diff(edges[order]) == 0
-    one, other = order[:-1][is_shared], order[1:][is_shared]
+    one, other = yield from _equal_pairs(edges)
     is_rim = np.ones(len(edges), bool)
     is_rim[one] = is_rim[other] = False
     part = yield from united(np.arange(len(corners), dtype=np.int32), one // 3, other // 3, Progress(STAGE, 0.2))
     order = stable_order(part)
     starts = np.flatnonzero(np.diff(part[order], prepend=-1))
     return Shape(points, corners[order], starts, is_rim.reshape(-1, 3)[order])
+
+
+def _equal_pairs(keys: Array) -> Work[tuple[Array, Array]]:
+    """Pairs of indices that chain equal keys together. The keys are spread evenly, and sorted a range at a time."""
+    ranges = 1 + len(keys) // KEYS_PER_SLICE
+    within = (keys >> np.uint64(32)).astype(np.int64) * ranges >> 32
+    pairs = []
+    for n in range(ranges):
+        yield Progress(STAGE, 0.2)
+        rows = np.flatnonzero(within == n)
+        rows = rows[np.argsort(keys[rows])]
+        is_equal = np.diff(keys[rows]) == 0
+        pairs.append((rows[:-1][is_equal], rows[1:][is_equal]))
+    one, other = map(np.concatenate, zip(*pairs, strict=True))
+    return one, other
 
 
 def placed(points: Array, corners: Array, matrices: Array) -> Array:

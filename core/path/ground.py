@@ -16,14 +16,17 @@ from .scenery import Scenery
 Probe = Callable[[Array], Array]
 
 STEEPEST = 0.7  # the steepest surface that a sole lies flat on, as a gradient
-SAMPLE = 0.05  # metres, for a body of adult size, as are the next five
+SAMPLE = 0.05  # metres, for a body of adult size, as are the next nine
 TOE_ROOM = np.array([0.04, 0.06, 0.08])  # past the toes, which need room to swing up over a riser
 HEEL_ROOM = np.array([0.03])
 BALL_PAD = 0.04  # behind the ball, which must be borne with it
 FOOT_SHIFT = 0.015  # between the places that are tried for a foot
-BUMP = 0.06  # what is higher is a step, which a foot must be wholly on or off
+CREASE = 0.015  # from one probe to the next: less is only a change of slope
+BUMP = 0.06  # what is higher is a stone, or else a step, which a foot must be wholly on or off
+STONE = 0.15  # high, at most
+PAST_STONE = 0.4  # before and behind a foot, where the floor is at one height if that is no step
+STONE_SHIFT = 0.1  # the furthest that a foot is moved for a bump or a stone
 HOCK_ROOM = np.array([-1.2, -0.9, -0.6, 0.6, 0.9])  # ahead of a paw, in lengths of the bone that rocks over it
-SHIFT_PER_RELIEF = 2.0  # the furthest that a foot is moved for a bump or an edge, in heights of that
 LEAST_SHIFTS = 16  # each way; a long foot is tried over half its length
 # What a foothold's faults cost, beside moving the foot as far.
 UNBORNE_BALL = 20.0
@@ -112,8 +115,9 @@ def foothold(ground: Ground, leg: Leg, ball: Array, yaw: float, scale: float, ma
         unborne = UNBORNE_BALL * np.interp([-BALL_PAD * scale, 0], sole, gaps).max() + UNBORNE_TOES * gaps[-1]
         cramped = np.maximum(beside - height - slope * around, 0).sum()
         cost = abs(shift) + unborne + UNBORNE_SOLE * gaps.mean() + CRAMPED * cramped
-        if not shift and (relief := np.ptp(probed - slope * np.r_[sole, around])) < BUMP * scale:
-            furthest = SHIFT_PER_RELIEF * relief  # or a twig would make a lunge
+        if not shift:
+            along = np.r_[sole, around]
+            furthest = _furthest_shift(ground, ball, forward, (probed - slope * along)[np.argsort(along)], scale)
         if cost < best[0]:
             best = (cost, np.r_[(ball + forward * shift)[:2], height], slope)
     _, point, slope = best
@@ -121,3 +125,15 @@ def foothold(ground: Ground, leg: Leg, ball: Array, yaw: float, scale: float, ma
     across = np.subtract(*ground.heights(point + np.array([left, -left]))) / (0.08 * scale)
     normal = unit(Z - slope * forward - (across if abs(across) < STEEPEST else 0) * unit(left))
     return Foothold(point, quat.swing(Z, normal))
+
+
+def _furthest_shift(ground: Ground, ball: Array, forward: Array, heights: Array, scale: float) -> float:
+    """A foot would rather tread on a twig or a stone than lunge past it. `heights` are along it, less any slope."""
+    if np.abs(np.diff(heights)).max() < CREASE * scale:
+        return np.inf
+    relief = np.ptp(heights)
+    if relief < BUMP * scale:
+        return STONE_SHIFT * scale
+    beyond = ground.heights(ball + PAST_STONE * scale * np.array([forward, -forward]))
+    is_stone = relief < STONE * scale and np.abs(beyond - heights.min()).max() < relief / 2
+    return STONE_SHIFT * scale if is_stone else np.inf

@@ -6,6 +6,7 @@ from ..arrays import Array, to_xyz
 from ..work import Work
 from .build import Build
 from .furniture import SMALLEST_FLOOR
+from .ledges import STAY
 from .mapping import mapped
 from .scenery import Scenery
 from .search import room_and_effort
@@ -13,6 +14,7 @@ from .wayfinding import windows_on
 
 CORNERS = np.array([-1 - 1j, 1 - 1j, 1 + 1j, -1 + 1j]) / 2  # of a cell
 LIFT = 0.01  # metres over the floor, for a body of adult size
+OPEN_SIDES = 0.3  # the share of its outline at which a small floor drops away, if it is the top of a bed or the like
 
 
 def walkable_patches(scenery: Scenery, build: Build, places: Array) -> Work[Array]:
@@ -24,8 +26,11 @@ def walkable_patches(scenery: Scenery, build: Build, places: Array) -> Work[Arra
     walkmap = yield from mapped(scenery, build.straining(), tiles)
     room, _ = yield from room_and_effort(walkmap)
     floors, sizes = walkmap.floors, np.bincount(walkmap.islands, minlength=1)
-    least = min((SMALLEST_FLOOR * build.reach / build.cell) ** 2, sizes.max())
-    spots = np.flatnonzero((room >= 0) & (sizes[walkmap.islands] >= least))
+    bordered = walkmap.islands[walkmap.borders.spot[:-1]]
+    drops = np.bincount(bordered, walkmap.borders.top[:-1] == 0, len(sizes))
+    is_top = drops > OPEN_SIDES * np.bincount(bordered, minlength=len(sizes))
+    least = np.minimum((np.where(is_top, STAY, SMALLEST_FLOOR) * build.reach / build.cell) ** 2, sizes.max())
+    spots = np.flatnonzero((room >= 0) & (sizes >= least)[walkmap.islands])
     if not len(spots):
         return np.zeros((0, 4, 3))
 

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
 from building import block, distance_to, plane, scenery, turned
-from making import BODY
+from making import BODY, follow, sample_library
 from stridepath.core.crowd.plan import Walker, plan_routes
 from stridepath.core.crowd.ways import corridor_through
 from stridepath.core.path.blockers import Blocked
 from stridepath.core.path.build import Build
-from stridepath.core.path.ground import Ground, foothold
+from stridepath.core.path.ground import Ground, foothold, survey
+from stridepath.core.path.patches import walkable_patches
 from stridepath.core.path.path import make_path
 from stridepath.core.path.steering import Allowances, steered
 from stridepath.core.work import run
@@ -59,6 +60,12 @@ def test_a_platform_that_the_curve_ends_stays_or_stops_on_is_climbed(low, high, 
     assert np.abs(steer({"Platform": block(low, high)}, stops=stops)[:, 1]).max() < 1e-6
 
 
+def test_the_overlay_leaves_out_a_large_bed_but_not_a_stage():
+    things = FLOOR | STAGE | {"Bed": block((4, -1.2, 0), (6.4, 1.2, 0.45))}
+    patches = run(walkable_patches(scenery(things), ADULT, np.zeros(1, complex)))
+    assert np.unique(patches[..., 2].round(2)).tolist() == [0.01, 0.56]
+
+
 def walked(things, lines, width):
     ways = [run(corridor_through(scenery(FLOOR | things), ADULT, make_path(line), width)) for line in lines]
     walkers = [Walker(n % len(ways), 1.2, 1) for n in range(8)]
@@ -79,10 +86,18 @@ def test_a_crowd_on_its_way_to_a_stage_keeps_off_a_planter():
     assert distance_to(walked({"Planter": block(*box)} | STAGE, [LINE], 6), *box).min() > 0.17
 
 
-def test_a_foot_is_not_moved_far_for_a_low_bump():
-    def sill(points):
-        return 0.03 * (np.abs(points[:, 0]) < 0.04)
-
-    ground = Ground(sill, np.zeros(1), np.zeros(1), np.zeros(1, bool))
+@pytest.mark.parametrize("height", [0.03, 0.1])
+def test_a_foot_is_not_moved_far_for_a_sill_or_a_log(height):
+    ground = Ground(lambda at: height * (np.abs(at[:, 0]) < 0.05), np.zeros(1), np.zeros(1), np.zeros(1, bool))
     for x in np.arange(-0.2, 0.3, 0.02):
-        assert abs(foothold(ground, BODY.legs[0], np.array([x, 0, 0]), 0, 1).point[0] - x) < 0.07
+        assert abs(foothold(ground, BODY.legs[0], np.array([x, 0, 0]), 0, 1).point[0] - x) < 0.1
+
+
+def test_low_slabs_are_taken_with_no_lunge():
+    def lowest_hips(height):
+        def ground(path):
+            return survey(path, lambda at: height * (at[:, 0] % 1.9 > 1.3), 1)
+
+        return BODY.hips(follow(sample_library("idle", "walk"), [0, 8], ground=ground).motion.positions)[:, 2].min()
+
+    assert lowest_hips(0.06) > lowest_hips(0) - 0.03
