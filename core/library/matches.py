@@ -16,9 +16,14 @@ from .words import clip_words, label_words, words_in
 FEWEST_FRAMES = 12  # with one label in a clip, for them to have a description
 EXTRA_WORD = 0.01  # what a description loses for each word that the prompt lacks
 EVERYDAY = 0.015  # likewise if it is only the standing or walking that leads up to what its clip is named for
+OTHER_KIND = 0.03  # and if it is a style of travel, or the end of a move, that the prompt does not ask for
+IMPLIED_WORD = 0.995  # what a word counts for that a description only implies
 ENDINGS = ("ing", "ed", "ly", "es", "s", "e")
 SHORTEST_STEM = 3
-PLAIN = NEUTRAL | {"idl"}  # stems that make a description no more particular
+PLAIN = NEUTRAL | {"idl", "loop", "cycl"}  # stems that make a description no more particular
+CLOSING = ("land", "landing", "exit", "end", "outro")  # words for the last of the clips that a move is cut into
+IMPLIED_BY_GAIT = {"walk": ("walk",), "run": ("run", "jog"), "crouch": ("walk", "sneak", "creep")}
+IMPLIED_BY_IDLE = ("stand", "still", "wait")
 NEAREST_SHOWN = 4
 
 
@@ -28,6 +33,7 @@ class Description(NamedTuple):
     words: tuple[str, ...]
     label: int
     frames: Array
+    implied: tuple[str, ...]  # words that fit it too, but that no model has learned it by
 
 
 class Match(NamedTuple):
@@ -39,10 +45,16 @@ class Match(NamedTuple):
 
 
 def likeness(prompt: str, descriptions: Sequence[Sequence[str]]) -> Array:
-    """Of the prompt to each description, over zero where they match. Only this and `_stem` compare spellings."""
+    """Of the prompt to each description, over zero where they match. Words are compared by their stems."""
     asked = {_stem(word) for word in words_in(prompt)}
     stems = [{_stem(word) for word in words} for words in descriptions]
     return np.array([len(asked & own) / (1 + EXTRA_WORD * len(own - asked - PLAIN)) for own in stems])
+
+
+def says_no_more(words: Sequence[str], than: Sequence[str]) -> bool:
+    """Whether the first description has words of the second and no others, as "sitting idle" to "sitting enter"."""
+    own = {_stem(word) for word in words} - PLAIN
+    return bool(own) and own <= {_stem(word) for word in than}
 
 
 def match(corpus: Corpus, text: str, means: Sequence[str] = ()) -> Match:
@@ -57,12 +69,27 @@ def match(corpus: Corpus, text: str, means: Sequence[str] = ()) -> Match:
             f"No clip is described by the prompt {text!r}. The nearest descriptions are "
             f"{', '.join(map(repr, _nearest(described, text)))}. Use their words, or describe a clip with yours"
         )
+    return _matched(corpus, described, best, prompt)
+
+
+def match_gait(corpus: Corpus, gaits: Sequence[int], text: str, means: Sequence[str] = ()) -> Match | None:
+    """The best of these gaits, if its name says as much of the prompt as any clip does."""
+    described, prompt = descriptions_of(corpus), " ".join([text, *means])
+    most = np.round(likeness(prompt, [each.words for each in described])).max()
+    named = np.round(likeness(prompt, label_words(corpus))) >= max(most, 1)
+    fitting = [each for each in described if each.label in gaits and named[each.label]]
+    best = _best(corpus, fitting, prompt)
+    return _matched(corpus, described, best, prompt) if best else None
+
+
+def _matched(corpus: Corpus, described: Sequence[Description], best: Description, prompt: str) -> Match:
     words, unknown = list(best.words), []
     of_label = label_words(corpus)[best.label]
-    if corpus.manners[best.label].travels and not likeness(prompt, [sorted(set(words) - set(of_label))])[0]:
+    others = sorted(set(words) - set(of_label) - set(best.implied))
+    if corpus.manners[best.label].travels and not likeness(prompt, [others])[0]:
         words = list(of_label)  # a gait is asked for, and not what else its clip has
     for word in words_in(prompt):
-        if not likeness(word, [words])[0]:
+        if not likeness(word, [[*words, *best.implied]])[0]:
             known = sorted({each for other in described for each in other.words if likeness(word, [[each]])[0]})
             words += known[:1]
             unknown += [] if known else [word]
@@ -76,7 +103,7 @@ def known_words(corpus: Corpus) -> list[str]:
 
 
 def unknown_words(corpus: Corpus, text: str) -> list[str]:
-    known = known_words(corpus)
+    known = [word for each in descriptions_of(corpus) for word in (*each.words, *each.implied)]
     return [word for word in words_in(text) if not likeness(word, [known])[0]]
 
 
@@ -87,19 +114,33 @@ def descriptions_of(corpus: Corpus) -> list[Description]:
         for label in np.flatnonzero(counts >= min(FEWEST_FRAMES, counts.max())).tolist():
             if label != BANNED and not clip.synthesized:
                 frames = start + np.flatnonzero(clip.frames.label == label)
-                described.append(Description(tuple(dict.fromkeys(words + of_labels[label])), label, frames))
+                own = tuple(dict.fromkeys(words + of_labels[label]))
+                implied = IMPLIED_BY_IDLE if "idle" in own else IMPLIED_BY_GAIT.get(corpus.manners[label].gait, ())
+                described.append(Description(own, label, frames, implied))
     return [description for description in described if description.words]
 
 
 def _best(corpus: Corpus, described: Sequence[Description], prompt: str) -> Description | None:
     """Of several as good, the first, so that a clip comes before its mirror image."""
-    scores = likeness(prompt, [description.words for description in described])
-    if not scores.any():
-        return None
+    asked = {_stem(word) for word in words_in(prompt)}
     is_asked = likeness(prompt, label_words(corpus)) > 0
-    labels = np.array([description.label for description in described])
-    leads_up = np.isin(labels, (IDLE, WALK, RUN)) & ~is_asked[labels]
-    return described[int(np.argmax(scores * (1 + EVERYDAY * (is_asked[labels] * 1.0 - leads_up))))]
+    scores = [_score(corpus, description, asked, is_asked[description.label]) for description in described]
+    return described[int(np.argmax(scores))] if any(scores) else None
+
+
+def _score(corpus: Corpus, description: Description, asked: set[str], label_is_asked: bool) -> float:
+    own, implied = ({_stem(word) for word in words} for words in (description.words, description.implied))
+    score = len(asked & own) + IMPLIED_WORD * len(asked & (implied - own))
+    score /= 1 + EXTRA_WORD * len(own - asked - PLAIN)
+    if label_is_asked:
+        score *= 1 + EVERYDAY
+    elif description.label in (IDLE, WALK, RUN) and not asked & implied:
+        score *= 1 - EVERYDAY
+    manner = corpus.manners[description.label]
+    kinds = [*(manner.style if manner.travels else ()), *(word for word in description.words if word in CLOSING)]
+    if kinds and asked.isdisjoint(map(_stem, kinds)):
+        score *= 1 - OTHER_KIND
+    return score
 
 
 def _nearest(described: Sequence[Description], prompt: str) -> list[str]:

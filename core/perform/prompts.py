@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array, eased_around, runs, smooth, stretches
 from ..body.parts import piece_of_joints, pieces_outside
 from ..clips.frames import RATE, WINDOW, Frames
-from ..clips.labels import IDLE, STANDING
+from ..clips.labels import IDLE
 from ..engines.generative import GenerativeModel, Wording
 from ..errors import StridepathError
 from ..finish.contacts import release_moving_feet
@@ -18,7 +18,7 @@ from ..finish.lying import keep_above_floor, plant_standing_feet
 from ..finish.plant import rise_to_floor
 from ..learn.pieces import learnable_gaits
 from ..library.library import Library
-from ..library.matches import Match, match
+from ..library.matches import Match, match, match_gait
 from ..library.words import label_words
 from ..motion import quat
 from ..request.cues import BaseCue, ChangeGait, GaitForFrames
@@ -26,10 +26,11 @@ from ..request.prompts import Prompt
 from ..request.shot import Shot
 from ..request.spans import EASE_SECONDS, Style
 from ..work import Work
+from .drafts import JOIN, draft_of, travels
 
 LEADING = (None, "legs")  # the parts whose prompts say how the body travels
 SPEED_SMOOTHING = 0.4  # seconds, from one prompt's speed to the next's
-GESTURE_LEAD = 20  # frames of a clip before and after a gesture, in which it begins and ends
+STOPPING = 0.8  # seconds, in which travel ends before a move that plays once, and begins after it
 ON_THE_FLOOR = 0.3  # of their standing height, under which the hips are
 NEAR = 0.1  # metres, within which two changes of gait are one
 
@@ -74,8 +75,8 @@ class Prompting:
         """With the gait and style of each prompt that names one."""
         self.check()
         for prompt, found in self.matched:
-            if prompt.parts in LEADING and self._is_gait(found):
-                manner = self.library.manners[found.label]
+            if gait := self._gait(prompt, found):
+                manner = self.library.manners[gait.label]
                 if manner.style:
                     style = Style(" ".join(manner.style), along=prompt.along, frames=prompt.frames)
                     shot = replace(shot, cues=[*shot.cues, style])
@@ -93,7 +94,7 @@ class Prompting:
                 frames = yield from self._over(model, frames, covered, found, prompt.parts, rng)
             elif not self._travels(found):
                 frames = yield from self._remade(model, frames, covered & own & ~moving, found, None, rng)
-                if prompt.parts is None:
+                if prompt.parts is None and not self._gait(prompt, found):
                     frames = yield from self._over(model, frames, covered & moving, found, "upper", rng)
             elif not self._is_only_a_gait(found):
                 frames = yield from self._remade(model, frames, covered & own & moving, found, None, rng)
@@ -116,22 +117,23 @@ class Prompting:
         return frames
 
     def _travels(self, found: Match) -> bool:
-        return abs(found.step) * RATE > STANDING * self.library.body.scale
+        return travels(self.library, found)
+
+    def _gait(self, prompt: Prompt, found: Match) -> Match | None:
+        """That it sets along a curve. "Crouch" is a way to stand, and also a way to travel."""
+        if prompt.parts not in LEADING:
+            return None
+        if self._is_gait(found):
+            return found
+        if self._travels(found):
+            return None
+        return match_gait(self.library, learnable_gaits(self.library), prompt.text, prompt.means)
 
     def _is_gait(self, found: Match) -> bool:
         return found.label in learnable_gaits(self.library)
 
     def _is_only_a_gait(self, found: Match) -> bool:
         return self._is_gait(found) and set(found.words) <= set(label_words(self.library)[found.label])
-
-    def _draft(self, found: Match, count: int) -> Frames:
-        """This many frames of the clip that fits best, over and over. By words alone a gesture comes out faint."""
-        clip = self.library.spans[self.library.clip_of[found.frames[0]]]
-        lead = 0 if self._travels(found) else GESTURE_LEAD
-        first, end = max(found.frames[0] - lead, clip.start), min(found.frames[-1] + 1 + lead, clip.stop)
-        once = self.library.frames[first:end]
-        again = once.eased_from(once[-1:], once[:1], WINDOW)
-        return Frames.joined([once] + [again] * (count // len(once)))[:count]
 
     def _remade(
         self,
@@ -147,13 +149,14 @@ class Prompting:
         words = [found.words if new else of_labels[label] for new, label in zip(which, frames.label, strict=True)]
         drafted = which & (parts is None and not self._is_gait(found))
         nearness = drafted * (1 - eased_around(~which, EASE_SECONDS * RATE))
-        hips, rotations = frames.hips.copy(), frames.rotations.copy()
+        hips, rotations, contacts, known = frames.hips.copy(), frames.rotations.copy(), frames.contacts.copy(), ~which
         for first, last in runs(drafted):
-            draft = self._draft(found, last - first)
-            hips[first:last], rotations[first:last] = draft.hips, draft.rotations
-        return model.worded(
-            Wording(replace(frames, hips=hips, rotations=rotations), ~which, words, nearness, parts), rng
-        )
+            draft, plays_once = draft_of(self.library, found, last - first, self._travels(found)).joining()
+            hips[first:last], rotations[first:last], contacts[first:last] = draft.hips, draft.rotations, draft.contacts
+            if plays_once:
+                known[first + JOIN : max(last - round(EASE_SECONDS * RATE), 0)] = True
+        frames = replace(frames, hips=hips, rotations=rotations, contacts=contacts)
+        return model.worded(Wording(frames, known, words, nearness, parts), rng)
 
     def _in_gait(self, shot: Shot, prompt: Prompt, name: str) -> Shot:
         if prompt.frames:
@@ -175,18 +178,22 @@ class Prompting:
         self, model: GenerativeModel, choices: Sequence[Match], which: Array, rng: np.random.Generator
     ) -> Work[Frames]:
         """Each frame as its choice says, on a track like that of the choice's clip. A plain gait goes straight on."""
-        drafts = []
+        drafts, known = [], np.zeros(len(which), bool)
         for first, last in stretches(which):
             found = choices[which[first]]
-            draft = self._draft(found, last - first)
+            laid = draft_of(self.library, found, last - first, keeps_going=self._is_gait(found))
+            draft, plays_once = laid.joining() if first else laid
+            if plays_once:  # the denoiser would only blur it, and stir what is held
+                known[first + JOIN if first else 0 : last] = True
             if self._is_only_a_gait(found):
                 draft = replace(draft.motionless(), step=np.full(len(draft), found.step))
             drafts.append(draft)
         frames = Frames.joined(drafts)
         eased = smooth(frames.step, SPEED_SMOOTHING * RATE)
         at_changes = eased_around(np.diff(which, prepend=which[0]) != 0, 3 * SPEED_SMOOTHING * RATE)
-        frames = replace(frames, step=frames.step + (eased - frames.step) * at_changes)
-        known = np.arange(len(which)) < min(WINDOW, len(drafts[0]))
+        eased = (frames.step + (eased - frames.step) * at_changes) * (1 - eased_around(known, STOPPING * RATE))
+        frames = replace(frames, step=np.where(known, frames.step, eased))
+        known[: min(WINDOW, len(drafts[0]))] = True
         drafted = np.array([not self._is_only_a_gait(each) for each in choices])[which] * (1 - at_changes)
         return model.worded(Wording(frames, known, [choices[n].words for n in which], drafted), rng)
 
