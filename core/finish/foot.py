@@ -10,6 +10,7 @@ from ..motion import quat
 from ..motion.skeleton import Motion
 from ..path.ground import foothold
 from .climb import StairSwing, advanced, smoothest_over, stair_pitch, stair_swings
+from .kept import faded
 from .performance import Performance
 from .standing import on_one_tread
 from .toes import above_floor
@@ -22,6 +23,7 @@ TOES_HANG = 0.4  # the furthest that they hang below the ball, as a share of the
 WOBBLE = np.radians(5)  # a planted foot that pitches less than this is really flat
 TWIST = np.radians(35)  # the furthest that a planted foot stays turned away from its leg
 COAST_SECONDS = 0.07
+FREEING_SECONDS = 0.07  # the least in which a foot leaves a kept pose
 TOE_SECONDS = 0.2  # for toes to straighten after they leave the ground
 
 
@@ -51,7 +53,8 @@ def restrided(leg: Leg, motion: Motion, travel: Array | complex, stride: Array |
 
 
 def place_foot(performance: Performance, leg: Leg, contact: Array) -> Foot:
-    motion, fps, freedom = performance.motion, performance.fps, performance.freedom
+    motion, fps = performance.motion, performance.fps
+    freedom = _foot_freedom(performance.freedom, contact, fps)
     given, rotation = motion.positions[:, leg.ankle], motion.rotations[:, leg.ankle]
     ankle = restrided(leg, motion, performance.travel, performance.stride, performance.smooth_floor)
     ball = leg.ball
@@ -79,13 +82,14 @@ def place_foot(performance: Performance, leg: Leg, contact: Array) -> Foot:
         climbing = quat.multiply(quat.from_vector(turn), rotation)
         ankle, climbing = _climbing(performance, leg, stairs, ankle, climbing, ball, held_pitch)
         turn = quat.to_vector(quat.change(rotation, climbing))
-    rotation = quat.multiply(quat.from_vector(_faded(turn, freedom)), rotation)
-    ankle = given + _faded(ankle - given, freedom)
+    rotation = quat.multiply(quat.from_vector(faded(turn, freedom)), rotation)
+    ankle = given + faded(ankle - given, freedom)
     rise = np.where(contact, (ankle - given)[:, 2], np.nan)
     toe = _toe(performance, leg, rotation, (ankle + quat.rotate(rotation, ball))[:, 2], pitch_and_yaw(flat)[0], contact)
     ankle = ankle + Z * (_lift(performance, leg, ankle, rotation, ball, toe, contact) * freedom)[:, None]
+    ankle = ankle + Z * _lift_beside_kept(performance, leg, ankle, rotation)
     ankle, toe = above_floor(performance, leg, ankle, rotation, toe, contact)
-    swivel = _faded(_carried((held_yaw - yaw)[:, None], contact, fps), freedom)[:, 0]
+    swivel = faded(_carried((held_yaw - yaw)[:, None], contact, fps), freedom)[:, 0]
     return Foot(ankle, rotation, toe, swivel, rise, anchors[:, 2], stairs)
 
 
@@ -189,10 +193,16 @@ def _carried(corrections: Array, contact: Array, fps: float) -> Array:
     return carried
 
 
-def _faded(corrections: Array, freedom: Array) -> Array:
-    """With whatever is left of them on a fixed first or last frame taken out gradually."""
-    nearer_end = np.where(np.arange(len(freedom)) < len(freedom) / 2, 0, -1)
-    return corrections - corrections[nearer_end] * (1 - freedom)[:, None]
+def _foot_freedom(freedom: Array, contact: Array, fps: float) -> Array:
+    """A foot is free of a fixed first or last frame by its nearest other plant, which would otherwise sink or slide."""
+    frames, plants, own = np.arange(len(freedom)), runs(contact), np.ones(len(freedom))
+    if freedom[0] == 0:
+        lands = min((first for first, _ in plants if first > 0), default=np.inf)
+        own *= smoothstep(frames / max(lands, FREEING_SECONDS * fps))
+    if freedom[-1] == 0:
+        lifted = min((len(frames) - end for _, end in plants if end < len(frames)), default=np.inf)
+        own *= smoothstep(frames[::-1] / max(lifted, FREEING_SECONDS * fps))
+    return np.maximum(freedom, own)
 
 
 def _toe(
@@ -242,6 +252,17 @@ def _lift(
                 else envelope(need, 0.1 * performance.fps)
             )
     return lift
+
+
+def _lift_beside_kept(performance: Performance, leg: Leg, ankle: Array, rotation: Array) -> Array:
+    """(frames, 1). Other corrections fade towards a kept pose, but a sole may be no deeper than it is in that."""
+    rows, depth = performance.freedom < 1, np.zeros((len(ankle), 1))
+    if leg.underside is not None or not rows.any():  # `above_floor` sees to an underside
+        return depth
+    sole = ankle[rows, None] + quat.rotate(rotation[rows, None], np.array([leg.heel, leg.ball - leg.ball_height * Z]))
+    floor = performance.ground.heights(to_xyz(to_xy(sole), performance.floor[rows, None]))
+    depth[rows, 0] = np.maximum((floor - sole[..., 2]).max(axis=1), 0)
+    return np.maximum(faded(depth, performance.freedom), 0)
 
 
 def _shortfall(performance: Performance, sole: Array, swing: slice, arc: Array, clearance: float) -> Array:

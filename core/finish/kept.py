@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from ..arrays import Array
 from ..body.body import Body
 from ..motion import quat
@@ -16,6 +18,12 @@ def meet_kept_poses(performance: Performance) -> Performance:
     if performance.last_pose is not None:
         motion = _eased(performance.body, motion, performance.last_pose, -1, weight[::-1])
     return replace(performance, motion=motion)
+
+
+def faded(corrections: Array, freedom: Array) -> Array:
+    """The (frames, n) corrections, with what is left of them on a fixed first or last frame taken out gradually."""
+    nearer_end = np.where(np.arange(len(freedom)) < len(freedom) / 2, 0, -1)
+    return corrections - corrections[nearer_end] * (1 - freedom)[:, None]
 
 
 def _eased(body: Body, motion: Motion, pose: Motion, frame: int, weight: Array) -> Motion:

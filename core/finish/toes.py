@@ -9,6 +9,7 @@ from ..arrays import Array, Y, Z, envelope, runs, to_xy, unit
 from ..body.body import Body, Leg
 from ..body.skin import Skin
 from ..motion import quat
+from .kept import faded
 from .performance import Performance
 
 BENDS = np.radians(np.arange(0, 65, 4))  # that a planted paw's toes are tried at
@@ -45,8 +46,10 @@ def above_floor(
         needed[rows] = BENDS[(depths + BEND_PRICE * performance.body.scale * BENDS[:, None]).argmin(axis=0)]
         toe = quat.multiply(quat.about(rightward, envelope(needed, BEND_SMOOTHING * fps) * freedom), toe)
         placed = points(toe)
-    lift = envelope(np.maximum(floor - placed[..., 2].min(axis=1), 0), LIFT_SMOOTHING * fps)
-    return ankle + Z * (lift * freedom)[:, None], toe
+    depth = np.maximum(floor - placed[..., 2].min(axis=1), 0)
+    lift = envelope(depth, LIFT_SMOOTHING * fps) * freedom
+    least = faded(depth[:, None], freedom)  # beside a kept pose, a foot may be no deeper than it is in that
+    return ankle + Z * np.maximum(lift[:, None], least), toe
 
 
 def _has_hooves(body: Body) -> bool:
