@@ -164,10 +164,11 @@ class _Warp:
         travel = self.performance.motion.rotations[rows]
         local, own, wanted = (_local(body, each) for each in (travel, self._own.rotations, self._pose.rotations))
         offset = quat.to_vector(quat.multiply(quat.inverse(own), wanted))
-        local = quat.multiply(local, quat.from_vector(offset * weights[..., None]))
+        swinging = quat.multiply(local, quat.from_vector(offset * weights[..., None]))
+        direct = quat.slerp(local, np.broadcast_to(wanted, local.shape), weights)
         unlike = smoothstep(norm(offset) / UNLIKE)
         unlike[:, body.top] = 0  # it goes on turning with the path
-        local = quat.slerp(local, np.broadcast_to(wanted, local.shape), weights * unlike)
+        local = quat.slerp(swinging, direct, np.broadcast_to(unlike, weights.shape))
         rotations = travel.copy()
         for joint in body.skeleton.branch(body.top):
             above = quat.IDENTITY if joint == body.top else rotations[:, body.skeleton.parents[joint]]
@@ -176,7 +177,7 @@ class _Warp:
 
     def _on_feet(self, rows: Array, motion: Motion) -> Motion:
         body = self.body
-        goals = [foot.placed(rows, body.hips(motion.positions)) for foot in self._feet]
+        goals = [foot.placed(rows, motion) for foot in self._feet]
         motion = motion.moved(-Z * self._dip(rows, motion, [ankle for ankle, _ in goals])[:, None])
         rotations = motion.rotations.copy()
         for foot, (goal, rotation) in zip(self._feet, goals, strict=True):

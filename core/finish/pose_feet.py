@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Z, envelope, norm, to_xy, to_xyz, unit, wrap
+from ..arrays import Array, Z, envelope, norm, smoothstep, to_xy, to_xyz, unit, wrap
 from ..body.body import Body, Leg
 from ..body.footwork import feet_down
 from ..motion import quat
@@ -65,8 +65,11 @@ class PosedFoot:
         moved = self.times.moved
         return (moved > 0) & (moved < 1) & self._steps if self.times.is_planted else moved > 0
 
-    def placed(self, rows: Array, hips: Array) -> tuple[Array, Array]:
-        """The ankle and its rotation. The foot turns about its lower end, and keeps its height over the ground."""
+    def placed(self, rows: Array, warped: Motion) -> tuple[Array, Array]:
+        """The ankle and its rotation. The foot turns about its lower end, and keeps its height over the ground.
+
+        `warped` is the motion on these rows with each joint turned towards the pose.
+        """
         body, ankle, first = self.body, self.leg.ankle, self.moment.first - rows[0]
         travel, moved, posed = self.performance.motion[rows], self.times.moved[rows], self.times.posed[rows]
         own, wanted = travel.rotations[:, ankle], self.pose.rotations[:, ankle]
@@ -87,8 +90,13 @@ class PosedFoot:
         goal = to_xyz(places - to_xy(from_ankle[:, pivot]), heights - from_ankle[..., 2].min(axis=1))
         goal += np.outer(posed, self.pose.positions[0, ankle] - goal[first])
         if self.flight:  # it goes with the body, and takes no steps in the air
+            hips = body.hips(warped.positions)
             goal += (hips - hips[first] + self.pose.positions[0, ankle] - goal) * posed[:, None]
             rotation = quat.slerp(rotation, np.broadcast_to(wanted, rotation.shape), posed)
+        else:
+            goal += (self._swung(travel, warped, moved) - goal) * self._by_joints
+            rotation = quat.slerp(rotation, warped.rotations[:, ankle], self._by_joints * moved)
+        from_ankle = quat.rotate(quat.change(own, rotation)[:, None], soles - travel.positions[:, ankle, None])
         return goal + np.outer(self._clearing(rows, goal[:, None] + from_ankle, soles), Z), rotation
 
     def reach(self, rows: Array) -> Array:
@@ -102,9 +110,28 @@ class PosedFoot:
         """A foot that the body leaves behind is drawn up gradually, or the knee would snap straight."""
         moved, reach = self.times.moved[rows], self.reach(rows)
         share = (1 - (2 * moved - 1) ** 6) * min(self.misses.max() / (FAR * self.body.scale), 1) ** 2
+        share = share * (1 - self._by_joints)
         beyond = np.maximum(norm(ankle - hip) - (1 - SOFT_REACH) * reach, 0)
         excess = beyond - SOFT_REACH * reach * np.tanh(beyond / (SOFT_REACH * reach))
         return ankle + unit(hip - ankle) * (excess * share * self.is_stepping[rows])[:, None]
+
+    @cached_property
+    def _by_joints(self) -> float:
+        """How far a foot in the air goes where its leg's joints take it.
+
+        On a straight way to a far place it would pass near the hip, flip the knee, and then snap it straight.
+        """
+        if self.times.is_planted or self.flight:
+            return 0.0
+        return float(smoothstep(self.misses.max() / (FAR * self.body.scale) - 1))
+
+    def _swung(self, travel: Motion, warped: Motion, moved: Array) -> Array:
+        """The ankle where the joints take it. Near a plant it does not go along with what the pose does to the hips."""
+        hip, ankle = self.leg.hip, self.leg.ankle
+        pelvis = self.body.skeleton.parents[hip]
+        turn = quat.change(travel.rotations[:, pelvis], warped.rotations[:, pelvis])
+        carried = warped.positions[:, hip] + quat.rotate(turn, travel.positions[:, ankle] - travel.positions[:, hip])
+        return warped.positions[:, ankle] + (travel.positions[:, ankle] - carried) * (1 - moved)[:, None]
 
     @property
     def _steps(self) -> bool:

@@ -17,6 +17,8 @@ NEAR = 1.2  # between two poses, within which the body goes straight from one to
 STEP = 0.35  # that a foot takes, where the travel has no step for it
 SPRING = 0.35  # in which the knees give before a leap and after it
 
+HURRIED = 0.6  # of the time that a foot in the air would take, which it makes do with between two steps
+
 
 def seconds_for(miss: float, in_the_air: bool = False) -> float:
     return float(np.interp(miss, MISSES, SWINGS if in_the_air else EASES))
@@ -70,13 +72,22 @@ class Moment:
         return next(((first, last) for first, last in plants if first - near <= self.first <= last + near), None)
 
     def swinging(self, leg: int, seconds: float, flight: Flight | None) -> FootTimes:
-        """Through the whole of its swing, and for these seconds on either side at least."""
+        """Through the whole of its swing, and for these seconds on either side if that costs no step."""
         down, least = np.flatnonzero(self.contacts[:, leg]), seconds * self.fps
         start, end = flight or (self.first - least, self.last + least)
         start = down[down <= start].max(initial=min(int(start), 0))
         end = down[down >= end].min(initial=max(int(end) + 1, len(self.contacts) - 1))
+        if not flight and not self.contacts[self.first : self.last + 1, leg].any():
+            start, end = np.clip([start, end], *self._room_to_swing(leg, HURRIED * least))
         moved = self.between(start, self.first, self.last, end)
         return FootTimes(moved, moved, False)
+
+    def _room_to_swing(self, leg: int, least: float) -> tuple[float, float]:
+        """The rows at which it lifts and lands. For `least` rows on either side, up to half of a plant is given up."""
+        plants = [(first, end - 1) for first, end in runs(self.contacts[:, leg])]
+        before = [np.clip(self.first - least, (first + last) / 2, last) for first, last in plants if last < self.first]
+        after = [np.clip(self.last + least, first, (first + last) / 2) for first, last in plants if first > self.last]
+        return np.ceil(max(before, default=-np.inf)), np.floor(min(after, default=np.inf))
 
     def planted(self, leg: int, plant: tuple[int, int], too_far: Array, steps: bool, seconds: float) -> FootTimes:
         """It takes its new place in the swing before, and leaves it in the swing after.
