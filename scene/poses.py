@@ -173,6 +173,7 @@ def present_pose(armature: bpy.types.Object) -> bpy.types.Action:
         for name, value in _switches(bone)
     ]
     run(actions.write(action, channels))
+    action.use_fake_user = True  # or it would be lost once its cue has another
     return action
 
 

@@ -109,8 +109,10 @@ def test_the_button_keeps_the_present_pose_with_the_curve(library, line, files):
     bpy.ops.stridepath.add_cue(kind="POSE")
     bpy.ops.stridepath.use_present_pose()
     assert rig.animation_data is None and api.cues_of(line)[0].frame is None
+    bpy.ops.stridepath.use_present_pose()
     api.store_cues(line, [api.Pose("Rig pose", 1, 3, frame=80)])
     files.reopen()
+    assert "Rig pose.001" in bpy.data.actions  # though no cue has it now
     settings = bpy.context.scene.stridepath
     cues = api.cues_of(settings.curve)
     assert cues == [api.Pose(bpy.data.actions["Rig pose"], 1, 3, 80)]
