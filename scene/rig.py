@@ -35,8 +35,15 @@ class Rig:
 
     @property
     def heading(self) -> float:
-        """The way that the rest pose faces."""
-        return float(np.angle(to_xy(quat.rotate(quat.inverse(self.body.stance[self.body.pelvis]), X))))
+        """The way that the rest pose faces. One that is caught in mid-move only tells which of the object's axes."""
+        body = self.body
+        to_rest = quat.inverse(body.stance[body.pelvis])
+        facing = quat.rotate(to_rest, X) * [1, 1, 0]
+        is_upright = quat.rotate(to_rest, Z)[2] > stances.UPRIGHT
+        if not (body.legs[0].paw or (is_upright and stances.rests_on_two_legs(self.bones.skeleton, body.roles))):
+            axes = quat.rotate(self.place.rotation, np.r_[np.eye(3), -np.eye(3)])
+            facing = axes[dot(axes, facing).argmax()]
+        return float(np.angle(to_xy(facing)))
 
     @property
     def root(self) -> int | None:

@@ -3,6 +3,7 @@
 import bpy
 import numpy as np
 import pytest
+from mathutils import Matrix, Vector
 from staging import contents, hips, joints, make_rig
 from stridepath import api
 from stridepath.core.learn.run import EFFORTS
@@ -27,6 +28,18 @@ def test_words_need_no_curve(library):
     bpy.ops.stridepath.from_words(text="she walks", seconds=2)
     take = api.take_of(rig)
     assert take.report.frames == 49 and np.abs(np.diff(hips(joints(take))[[0, -1]])) > 1.5
+
+
+def test_a_rest_pose_caught_in_mid_move_faces_along_an_axis_of_its_object(library):
+    rig = make_rig()
+    bpy.ops.object.mode_set(mode="EDIT")
+    for bone in rig.data.edit_bones:
+        bone.transform(Matrix.Rotation(0.3, 4, "Z"))
+    next(bone for bone in rig.data.edit_bones if bone.name.endswith("LeftHand")).translate(Vector((0, -0.3, 0)))
+    bpy.ops.object.mode_set(mode="OBJECT")
+    rig.rotation_euler.z = 0.5
+    (travel,) = np.diff(hips(joints(api.from_words(library, "walk", 2, target=rig)))[[0, -1]])
+    assert np.angle(travel) == pytest.approx(0.5 - np.pi / 2, abs=0.1)
 
 
 def test_a_word_that_is_new_since_training_asks_for_it_again(library):
