@@ -42,7 +42,8 @@ def _point_clicked(context: bpy.types.Context, event: bpy.types.Event) -> Array 
     ground = choices.ground(context)
     hidden = {obj.name for obj in objects_of(ground, "ground") if not obj.visible_get()}
     eye, ray = ray_under_mouse(context, event)
-    return scenery_of(ground).first_met(np.array(eye) * metres_per_unit(), np.array(ray), hidden)
+    firm = scenery_of(ground).firm(1.0)  # a click on grass means the land under it
+    return firm.first_met(np.array(eye) * metres_per_unit(), np.array(ray), hidden)
 
 
 class STRIDEPATH_OT_go_there(LongButton):

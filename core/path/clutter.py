@@ -22,6 +22,7 @@ KEYS_PER_SLICE = 300_000
 PEBBLE = 0.18  # size
 LEAF = 0.35  # size, of one that lies flat
 LEAF_HEIGHT = 0.03
+LEAF_AREA = 0.03  # square metres, which is less than a stepping stone has
 LONGEST_STALK = 1.5
 STEM = 0.025  # girth, which is less than any baluster's
 SPIKE = 0.1  # girth, of a stalk that tapers
@@ -167,7 +168,7 @@ def _is_clutter(parts: _Parts) -> Work[Array]:
     size, height = norm(parts.high - parts.low), (parts.high - parts.low)[:, 2]
     is_sheet = parts.area < SHEET * parts.rim**2
     is_lying = parts.cover > FLAT * parts.area
-    is_litter = (size < PEBBLE) | ((size < LEAF) & (height < LEAF_HEIGHT))
+    is_litter = (size < PEBBLE) | ((size < LEAF) & (height < LEAF_HEIGHT) & (parts.cover < LEAF_AREA))
 
     girth = parts.area / np.maximum(np.maximum(size, parts.rim / 2), TINY)  # blades may be joined at their roots
     is_tapered = parts.middle - parts.low[:, 2] < TAPERED * height

@@ -52,6 +52,7 @@ FIRM = {
     "a low screen": (panel(0.8, 0.5), ROW[:1]),
     "crates": (block((0, 0, 0), (0.3, 0.3, 0.3)), 5 * ROW),
     "treads": (plane((0, 0), (0.28, 0.8)), np.arange(25)[:, None] * [0.28, 0, 0.17]),
+    "stepping stones": (block((0, 0, 0), (0.22, 0.22, 0.02)), 5 * ROW),
     "cobbles": (block((0, 0, 0), (0.09, 0.09, 0.06)), lattice((23, 17, 1), 0.1)),
     "slats": (plane((0, 0), (0.03, 1)), lattice((60, 1, 1), 0.05)),
     "a hedge of leaves": (panel(0.08, 0.08), lattice((20, 5, 10), 0.1)),
