@@ -14,17 +14,71 @@ from .running import LongButton
 from .takes import summary
 
 WHOLE = "all"
+MOST_NAMED = 12  # frames or stretches of them, in the panel
 TITLES = {"upper": "Upper Body", "arm.L": "Left Arm", "arm.R": "Right Arm"}
 
 
-def selected_frames(armature: bpy.types.Object) -> list[int]:
-    """Those on which the active action has a selected key."""
+def selected_frames(context: bpy.types.Context) -> list[int]:
+    """Those on which the timeline shows a selected key of the character's active action."""
     frames: set[int] = set()
-    for curve in actions.curves_of_user(armature.animation_data):
+    for curve in _shown_curves(context, choices.character(context)):
         selected = np.zeros(len(curve.keyframe_points), bool)
         curve.keyframe_points.foreach_get("select_control_point", selected)
-        frames.update(np.round(actions.key_field(curve, "co")[selected, 0]).astype(np.int64).tolist())
+        if selected.any():
+            frames.update(np.round(actions.key_field(curve, "co")[selected, 0]).astype(np.int64).tolist())
     return sorted(frames)
+
+
+def _shown_curves(context: bpy.types.Context, armature: bpy.types.Object) -> list[bpy.types.FCurve]:
+    """Where no keyed bone is selected, the timeline has nothing to choose from, and every visible bone counts."""
+    curves = list(actions.curves_of_user(armature.animation_data))
+    visible = [bone for bone in armature.pose.bones if _is_visible(bone)]
+    selected = [bone for bone in visible if _flags(bone).select]
+    for bones in (selected, visible) if _shows_only_selected(context) else (visible,):
+        paths = tuple(bone.path_from_id() for bone in bones)
+        shown = [c for c in curves if c.data_path.startswith(paths) or not c.data_path.startswith("pose.bones[")]
+        if shown:
+            return shown
+    return []
+
+
+def _flags(bone: bpy.types.PoseBone) -> bpy.types.PoseBone | bpy.types.Bone:
+    """What has `select` and `hide`."""
+    return bone if bpy.app.version >= (5, 0) else bone.bone
+
+
+def _is_visible(bone: bpy.types.PoseBone) -> bool:
+    groups = bone.bone.collections
+    return not _flags(bone).hide and (not groups or any(group.is_visible_effectively for group in groups))
+
+
+def _shows_only_selected(context: bpy.types.Context) -> bool:
+    """A dope sheet or a graph editor has a switch of its own, and the timeline has the scene's."""
+    areas = context.screen.areas if context.screen else ()
+    editors = [area for area in areas if area.ui_type in ("DOPESHEET", "FCURVES")]
+    if editors:
+        return any(area.spaces.active.dopesheet.show_only_selected for area in editors)
+    return context.scene.show_keys_from_selected_only
+
+
+def why_not_between(keep: list[int]) -> str | None:
+    if len(keep) < 2:
+        return "Select the keys to keep in the timeline, on two frames at least"
+    if keep[-1] - keep[0] < len(keep):
+        return "Every frame's keys are selected. Deselect those that are to be made again"
+    return None
+
+
+def what_is_kept(context: bpy.types.Context) -> str:
+    """For the panel, once the button can be pressed."""
+    keep = selected_frames(context)
+    if reason := why_not_between(keep):
+        return reason
+    stretches = np.split(keep, np.flatnonzero(np.diff(keep) > 1) + 1)
+    named = [f"{each[0]}" if len(each) == 1 else f"{each[0]} to {each[-1]}" for each in stretches]
+    if len(named) > MOST_NAMED:
+        named[MOST_NAMED - 1 : -1] = ["..."]
+    return f"Keeps frames {', '.join(named[:-1])} and {named[-1]}"
 
 
 def _has_poses(context: bpy.types.Context) -> str | None:
@@ -47,11 +101,9 @@ class STRIDEPATH_OT_inbetween(LongButton):
 
     def work(self, context: bpy.types.Context) -> Work[str]:
         armature = choices.character(context)
-        keep = selected_frames(armature)
-        if len(keep) < 2:
-            raise StridepathError("Select the keys to keep in the timeline, on two frames at least")
-        if keep[-1] - keep[0] < len(keep):
-            raise StridepathError("Every frame's keys are selected. Deselect those that are to be made again")
+        keep = selected_frames(context)
+        if reason := why_not_between(keep):
+            raise StridepathError(reason)
         parts = None if self.parts == WHOLE else self.parts
         take = yield from api.inbetween.work(
             choices.library(context), armature, keep, parts, context.scene.stridepath.seed

@@ -6,12 +6,12 @@ Whatever carries the body, be it the object or a root bone, goes on as the artis
 import bpy
 import numpy as np
 
-from ..core.arrays import Array, runs
+from ..core.arrays import TINY, Array, runs
 from ..core.motion import quat
 from ..core.motion.skeleton import Motion
 from ..core.work import Work
 from . import actions, bearing, handover, keyframes, keys, moments, proof, splice
-from .actions import Channel
+from .actions import Channel, Key
 from .keying import Keying, Prepared
 from .layers import RECORD
 from .rig import Rig
@@ -42,7 +42,7 @@ def prepared(keying: Keying, played: Motion, name: str, made: list[bpy.types.ID]
     with moments.stand_in(armature) as (copy, scene):
         handover.carry_out(planned, copy)
         shown = proof.shown_ends(copy, scene, rig, frames[rows], in_place=False)
-    proof.check_plays(armature, rig, shown, keying.result.motion[rows], 0)
+    proof.check_plays(armature, rig, shown, keying.result.motion[rows], _shear(keying, kept.action))
     return Prepared(planned, rig.body.hips(keying.result.motion.positions), [], _inherited(kept.action, frames))
 
 
@@ -52,6 +52,10 @@ def _channels(keying: Keying, old: bpy.types.Action, played: Motion, span: slice
     positions, rotations = wanted.positions.copy(), wanted.rotations
     above = rig.body.skeleton.lineage(rig.body.top)[:-1]
     positions[:, above], rotations[:, above] = played.positions[:, above], played.rotations[:, above]
+    if above:  # the locations under a scaled root bone are scaled with it
+        root = played.positions[:, above[-1], None]
+        size = np.prod([_scales(keying, old, joint)[span].mean(axis=1) for joint in above], axis=0)
+        positions = root + (positions - root) / np.maximum(size, TINY)[:, None, None]
     motion = _moved(armature, rig, frames).undone(Motion(positions, rotations), rig.place.origin)
     poses = keys.solve_poses(armature, rig, motion, keying.driven)
     remade = keying.driven.copy()
@@ -67,11 +71,42 @@ def _channels(keying: Keying, old: bpy.types.Action, played: Motion, span: slice
         for channel in solved
         if channel.group in own and (".rotation_" in channel.path or _is_slide(channel, slides))
     ]
+    channels += _eased_channels(keying, old, own, {channel.key for channel in channels}, span)
     if remade[rig.body.top]:  # the solved controls do the whole pose, so any others that were posed must rest
         keyed = {(curve.data_path, curve.array_index) for curve in actions.curves(old, armature)}
         held = bearing.held_channels(armature, rig, keying.driven, solved, frames[:1], keyed)
         channels += [channel for channel in held if channel.key in keyed and moments.is_pose(channel.path)]
     return [channel.keyed_on(frames[[0, -1]]) for channel in channels]
+
+
+def _eased_channels(
+    keying: Keying, old: bpy.types.Action, bones: set[str], solved: set[Key], span: slice
+) -> list[Channel]:
+    """The locations and scales that the artist keyed on these bones, going evenly from each kept frame to the next."""
+    paths = {actions.bone_path(bone, name): bone for bone in bones for name in ("location", "scale")}
+    frames = keying.frames[span][~keying.is_new[span]]
+    return [
+        Channel(curve.data_path, curve.array_index, paths[curve.data_path], frames, actions.sample(curve, frames * 1.0))
+        for curve in actions.curves(old, keying.armature)
+        if curve.data_path in paths and (curve.data_path, curve.array_index) not in solved and not curve.mute
+    ]
+
+
+def _scales(keying: Keying, old: bpy.types.Action, joint: int) -> Array:
+    """(frames, 3), as the artist keyed them."""
+    path = actions.bone_path(keying.rig.body.skeleton.names[joint], "scale")
+    scales = np.ones((len(keying.frames), 3))
+    for curve in actions.curves(old, keying.armature):
+        if curve.data_path == path and not curve.mute:
+            scales[:, curve.array_index] = actions.sample(curve, keying.frames * 1.0)
+    return scales
+
+
+def _shear(keying: Keying, old: bpy.types.Action) -> float:
+    """The metres by which squashed and stretched bones may skew the limbs that turn under them."""
+    body = keying.rig.body
+    joints = {above for joint in body.landmarks for above in body.skeleton.lineage(joint)[:-1]}
+    return body.leg_length * float(sum(np.ptp(_scales(keying, old, joint), axis=1).max() for joint in joints))
 
 
 def _is_slide(channel: Channel, slides: set[str]) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import TINY, Array, Z, between, nearest_index, norm, runs, smoothstep, to_xy
-from ..body import ik
+from ..body import ik, stance
 from ..body.body import Body
 from ..body.parts import fingers, piece_of_joints, pieces_outside
 from ..body.retarget import Retarget, retarget
@@ -15,9 +15,10 @@ from ..clips.labels import OTHER
 from ..engines.generative import GenerativeModel
 from ..engines.segment import NO_ENGINE, Readings
 from ..errors import StridepathError
+from ..finish.between import clear_swinging_feet, glides, keep_as_high_as_poses
 from ..finish.contacts import release_moving_feet
 from ..finish.dragging import step_where_dragged
-from ..finish.lying import keep_above_floor, plant_standing_feet
+from ..finish.lying import plant_standing_feet
 from ..finish.passes import run_passes
 from ..finish.performance import Performance
 from ..finish.report import Report, foot_slide
@@ -27,6 +28,8 @@ from ..motion.skeleton import Motion
 from ..path.ground import Ground, level
 from ..request.shot import Clock
 from ..work import Progress, Work
+from .filling import filled_and_held
+from .stretch import stretched
 
 # For a body of adult size.
 FLESH = 0.06  # metres between the floor and the lowest joint of a body that lies on it
@@ -38,14 +41,18 @@ JUMP = 4  # times the move before or after it
 NEAR_SECONDS = 2.0
 FLIGHT_SECONDS = 0.5
 PLANTED_SECONDS = 0.25  # between kept frames any nearer, they hold the feet, and planting would only jog them
+SAME_SIZE = 0.05  # a share of the legs' length
+MOST_NOTES = 3
 
-PLANTING = (release_moving_feet, step_where_dragged, plant_standing_feet)
+PLANTING = (release_moving_feet, step_where_dragged, plant_standing_feet, clear_swinging_feet)
 
 
 def remade_joints(retargeter: Retarget, parts: str | None) -> Array:
     """For each of the character's joints. Fingers are the artist's."""
     body = retargeter.target
     remade = retargeter.driven & ~np.isin(np.arange(len(body.skeleton)), fingers(body))
+    for joint in reversed(body.skeleton.branch(body.top)[1:]):  # a bone that the clips lack may carry one they have
+        remade[body.skeleton.parents[joint]] |= remade[joint]
     if parts is not None:
         remade &= ~pieces_outside(parts)[piece_of_joints(body)]
     if not remade.any():
@@ -63,28 +70,36 @@ class Inbetweening:
     parts: str | None = None
 
     def result(self, seed: int) -> Work[Result]:
+        """A character that its action scales is worked on at its own size."""
         body = self.retargeter.target
+        size = stance.leg_length(self.motion.positions[self.kept], body.roles) / body.leg_length
+        if abs(size - 1) < SAME_SIZE:
+            return (yield from self._result(seed, 1.0))
+        result = yield from replace(self, motion=self.motion.transformed(quat.IDENTITY, 1 / size))._result(seed, size)
+        motion = result.motion.transformed(quat.IDENTITY, size)
+        return replace(result, motion=motion, distance=size * result.distance, floor=size * result.floor)
+
+    def _result(self, seed: int, size: float) -> Work[Result]:
+        body, remade = self.retargeter.target, remade_joints(self.retargeter, self.parts)
         made, contacts = yield from self._made(np.random.default_rng(seed))
         positions, rotations = self.motion.positions.copy(), self.motion.rotations.copy()
-        slides = []
+        slides, too_fast = [], []
         for first, last in runs(~self.kept):
             span = slice(first - 1, last + 1)
             gap = self._planted(self._met(made[span], span), contacts[span], span)
             slides.append(foot_slide(body, gap.motion, gap.ground, self.clock.fps))
+            if self.parts in (None, "legs") and glides(gap):
+                too_fast.append(_too_far(gap, size))
             contacts[first:last] = gap.contacts[1:-1]
-            positions[first:last] = gap.motion.positions[1:-1] + self._stretch[first:last]
-            rotations[first:last] = gap.motion.rotations[1:-1]
+            inside = stretched(body, gap.motion, gap.contacts, self.motion[span], remade)[1:-1]
+            positions[first:last], rotations[first:last] = inside.positions, inside.rotations
             yield Progress("Planting feet", last / len(self.kept))
-        return self._as_result(Motion(positions, rotations), contacts, float(np.median(slides)))
+        result = self._as_result(Motion(positions, rotations), contacts, float(np.median(slides)))
+        return result.noting(too_fast[:MOST_NOTES])
 
     @cached_property
     def _hips(self) -> Array:
         return self.retargeter.target.hips(self.motion.positions)
-
-    @cached_property
-    def _stretch(self) -> Array:
-        """How far the artist has moved each joint from where rigid bones would have it."""
-        return self.motion.positions - self.retargeter.target.pose(self.motion.rotations, self._hips).positions
 
     @cached_property
     def _floor(self) -> Array:
@@ -116,8 +131,8 @@ class Inbetweening:
         times = np.arange(np.ceil(first), np.floor(last) + 1)
         at = np.interp(times, self._times, np.arange(len(self.kept)))
         known = between(self.kept * 1.0, at) == 1
-        given = retarget(body, source)(self.motion.moved(-Z * self._floor[:, None]).at(at))
-        motion, contacts = yield from self.model.filled(given, known, pieces_outside(self.parts), rng)
+        poses = retarget(body, source)(self.motion.moved(-Z * self._floor[:, None]).at(at))
+        motion, contacts = yield from filled_and_held(self.model, poses, known, pieces_outside(self.parts), rng)
         made = self.retargeter(motion.at(self._times - times[0])).moved(Z * self._floor[:, None])
         return made, contacts[nearest_index(self._times - times[0], len(contacts))]
 
@@ -145,7 +160,7 @@ class Inbetweening:
         if count - 1 < PLANTED_SECONDS * self.clock.fps:
             return gap
         if self.parts is None:
-            return run_passes(gap, (*PLANTING, keep_above_floor))
+            return run_passes(gap, (*PLANTING, keep_as_high_as_poses))
         if self.parts != "legs":
             return gap
         planted = run_passes(gap, PLANTING)
@@ -170,6 +185,15 @@ class Inbetweening:
             self._floor,
             report,
         )
+
+
+def _too_far(gap: Performance, size: float) -> str:
+    places = size * to_xy(gap.body.hips(gap.motion.positions))
+    return (
+        f"The poses on frames {gap.frame[0]} and {gap.frame[-1]} are {abs(places[-1] - places[0]):.1f} m and "
+        f"{(len(places) - 1) / gap.fps:.1f} s apart, which is too fast for the clips' steps, so the character glides. "
+        "Give it more time, or bring the poses nearer"
+    )
 
 
 def floor_under(body: Body, motion: Motion, trusted: Array, fps: float) -> Array:

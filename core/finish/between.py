@@ -1,0 +1,87 @@
+"""Passes and a check for motion between two kept poses, beside which planting has little say."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, Z, envelope, runs, to_xy
+from ..body import ik
+from ..body.body import Leg
+from ..body.footwork import DOWN
+from ..motion import quat
+from .lying import keep_above_floor
+from .performance import Performance
+
+# For a body of adult size.
+CLEARANCE = 0.018  # metres under a sole in full swing
+FULL_SWING = 1.0  # m/s
+BEARING = 0.65  # m/s, under which a foot that is down bears the body
+HASTE = 1.5  # m/s, under which there is time for steps
+LONGEST_FLIGHT = 2.5  # metres, in a sprint
+FLIGHT_BETWEEN_STANDS = (0.5, 1.5)  # metres, within which it is half of the way
+
+LIFT_SMOOTHING = 0.03  # seconds
+LIFT_SECONDS = 0.06  # in which a foot leaves the ground or comes to it
+
+
+def clear_swinging_feet(performance: Performance) -> Performance:
+    """A sole is off the ground for as long as it travels, right up to a kept pose."""
+    body, motion = performance.body, performance.motion
+    rotations = motion.rotations.copy()
+    for n, leg in enumerate(body.legs):
+        lift = _lift(performance, leg, body.soles(motion)[:, n], performance.contacts[:, n])
+        if lift.any():
+            ankle = motion.positions[:, leg.ankle] + Z * lift[:, None]
+            ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, np.zeros(len(motion)), rotations)
+    return replace(performance, motion=performance.posed(rotations))
+
+
+def _lift(performance: Performance, leg: Leg, sole: Array, down: Array) -> Array:
+    motion, scale, fps = performance.motion, performance.body.scale, performance.fps
+    if leg.toe is not None and not leg.paw:
+        tip = motion.positions[:, leg.toe] + quat.rotate(motion.rotations[:, leg.toe], leg.tip - leg.ball)
+        sole = np.concatenate([sole, tip[:, None]], axis=1)
+    speed = np.abs(np.gradient(to_xy(sole), axis=0)).min(axis=1) * fps
+    height = (sole[..., 2] - performance.ground.heights(sole)).min(axis=1)
+    swing = np.minimum(speed / (FULL_SWING * scale), 1)
+    needed = np.clip(CLEARANCE * scale - height, 0, 2 * CLEARANCE * scale) * swing * ~down
+    frames = np.arange(len(down))
+    fixed = np.union1d(frames[down], frames[[0, -1]])
+    after = np.searchsorted(fixed, frames)
+    apart = np.minimum(fixed[after] - frames, np.abs(frames - fixed[after - 1]))
+    return envelope(needed, LIFT_SMOOTHING * fps) * np.minimum(apart / (LIFT_SECONDS * fps), 1)
+
+
+def keep_as_high_as_poses(performance: Performance) -> Performance:
+    """Keeps the body out of the floor, but lets it lie as deep as the artist has laid it at either end."""
+    body, count = performance.body, len(performance.motion)
+    depths = []
+    for end in (0, -1):
+        rows = np.full(2, end)
+        pose = replace(
+            performance,
+            motion=performance.motion[rows],
+            contacts=performance.contacts[rows],
+            floor=performance.floor[rows],
+            first_pose=None,
+            last_pose=None,
+        )
+        depths.append(body.hips(keep_above_floor(pose).motion.positions - pose.motion.positions)[0, 2])
+    lowered = replace(performance, floor=performance.floor - np.linspace(depths[0], depths[1], count))
+    return replace(performance, motion=keep_above_floor(lowered).motion)
+
+
+def glides(performance: Performance) -> bool:
+    """Whether, for lack of time, the hips go further with no foot to bear them than in any stride."""
+    body, motion = performance.body, performance.motion
+    soles = body.soles(motion)
+    speeds = np.abs(np.diff(to_xy(soles), axis=0)).min(axis=2) * performance.fps
+    borne = (performance.contacts[1:] & (speeds < BEARING * body.scale)).any(axis=1)
+    moves = np.abs(np.diff(to_xy(body.hips(motion.positions))))
+    if moves.mean() * performance.fps < HASTE * body.scale:
+        return False
+    longest = max((float(moves[first:last].sum()) for first, last in runs(~borne)), default=0.0)
+    heights = soles[[0, -1], ..., 2].min(axis=2) - performance.floor[[0, -1], None]
+    if (heights < DOWN * body.scale).all():
+        return bool(longest > np.clip(moves.sum() / 2, *(body.scale * np.array(FLIGHT_BETWEEN_STANDS))))
+    return longest > LONGEST_FLIGHT * body.scale

@@ -1,0 +1,41 @@
+"""Gives made motion the bone lengths of the poses around it, for an artist who keys locations or scales."""
+
+import numpy as np
+
+from ..arrays import Array, norm
+from ..body import ik
+from ..body.body import Body
+from ..motion import quat
+from ..motion.skeleton import Motion
+
+RIGID = 1e-4  # metres, for a body of adult size
+PLANTED_SHARE = 1e-3  # of a swinging frame's part in moving a foot, so that one that is never lifted still arrives
+
+
+def stretched(body: Body, made: Motion, contacts: Array, own: Motion, remade: Array) -> Motion:
+    """`made` has rigid bones, and the rotations of `own` at both ends. Planted feet stay planted.
+
+    A remade joint goes evenly from one end's place in its parent to the other's, and any other keeps its own.
+    """
+    skeleton = body.skeleton
+    offsets = skeleton.local_offsets(own)
+    even = offsets[0] + (offsets[-1] - offsets[0]) * np.linspace(0, 1, len(own))[:, None, None]
+    offsets = np.where(remade[:, None], even, offsets)
+    hips, rotations = body.hips(made.positions), made.rotations.copy()
+    motion = _posed(body, offsets, made.rotations, hips)
+    for leg, down in zip(body.legs, contacts.T, strict=True):
+        misses = (motion.positions - made.positions)[:, leg.ankle]
+        if remade[leg.knee] and norm(misses).max() > RIGID * body.scale:
+            swung = np.r_[0, np.cumsum(np.where(down[1:] & down[:-1], PLANTED_SHARE, 1))]
+            ankle = made.positions[:, leg.ankle] + misses[0] + (misses[-1] - misses[0]) * (swung / swung[-1])[:, None]
+            ik.bend_limb(skeleton, body.limb(leg), motion, ankle, np.zeros(len(made)), rotations)
+    return _posed(body, offsets, rotations, hips)
+
+
+def _posed(body: Body, offsets: Array, rotations: Array, hips: Array) -> Motion:
+    skeleton = body.skeleton
+    positions = skeleton.positions(rotations)
+    for joint in skeleton.branch(body.top)[1:]:
+        parent = skeleton.parents[joint]
+        positions[:, joint] = positions[:, parent] + quat.rotate(rotations[:, parent], offsets[:, joint])
+    return Motion(positions + (hips - body.hips(positions))[:, None], rotations)
