@@ -95,7 +95,8 @@ class PosedFoot:
             rotation = quat.slerp(rotation, np.broadcast_to(wanted, rotation.shape), posed)
         else:
             goal += (self._swung(travel, warped, moved) - goal) * self._by_joints
-            rotation = quat.slerp(rotation, warped.rotations[:, ankle], self._by_joints * moved)
+            swung = quat.slerp(own, warped.rotations[:, ankle], 1 - (1 - moved) ** 2)
+            rotation = quat.slerp(rotation, swung, np.full(len(rows), self._by_joints))
         from_ankle = quat.rotate(quat.change(own, rotation)[:, None], soles - travel.positions[:, ankle, None])
         return goal + np.outer(self._clearing(rows, goal[:, None] + from_ankle, soles), Z), rotation
 
