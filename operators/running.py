@@ -36,6 +36,7 @@ class Button(bpy.types.Operator):
 
     bl_options = {"UNDO"}
     needs: tuple[Callable[[bpy.types.Context], str | None], ...] = ()
+    problem = ""  # why it was last refused
 
     @classmethod
     def why_not(cls, context: bpy.types.Context) -> str | None:
@@ -69,7 +70,7 @@ class Button(bpy.types.Operator):
         return {"FINISHED"}
 
     def refused(self, error: Exception) -> set[str]:
-        showing.problem = refusal(error)
+        showing.problem = type(self).problem = refusal(error)
         self.report({"ERROR"}, showing.problem)
         redraw()
         return {"CANCELLED"}

@@ -4,7 +4,9 @@ import textwrap
 
 import bpy
 
+from ..core.path.blockers import OFFER
 from ..operators.running import Button
+from ..operators.state import showing
 from ..scene.lengths import shown
 
 
@@ -46,13 +48,19 @@ def paragraph(layout: bpy.types.UILayout, text: str, icon: str = "NONE") -> None
         column.label(text=line, icon=icon if n == 0 or icon == "NONE" else "BLANK1")
 
 
-def main_button(layout: bpy.types.UILayout, button: type[Button], icon: str) -> None:
-    """A large button that says underneath why it cannot be pressed."""
+def main_button(layout: bpy.types.UILayout, button: type[Button], icon: str, any_problem: bool = False) -> None:
+    """A large button that says underneath why it cannot be pressed, or why it was refused; or why anything was."""
     row = layout.row()
     row.scale_y = 1.5
     row.operator(button.bl_idname, icon=icon)
     if reason := button.why_not(bpy.context):
         paragraph(layout, reason, "INFO")
+    if showing.problem and (any_problem or showing.problem == button.problem):
+        box = layout.box()
+        box.alert = True
+        paragraph(box, showing.problem, "ERROR")
+        if OFFER in showing.problem:
+            layout.operator("stridepath.find_the_way", icon="TRACKING")
 
 
 def fields(layout: bpy.types.UILayout, data: bpy.types.bpy_struct, *names: str) -> None:

@@ -4,7 +4,6 @@ import bpy
 
 from ..core.body.anatomy import describe
 from ..core.engines.registry import engine_named
-from ..core.path.blockers import OFFER
 from ..core.request.options import options_of
 from ..operators import choices
 from ..operators.state import showing
@@ -42,18 +41,12 @@ class STRIDEPATH_PT_generate(Panel):
         row = layout.row(align=True)
         row.prop(context.scene.stridepath, "label", text="", placeholder="Gait: walk")
         row.prop(context.scene.stridepath, "style", text="", placeholder="Style: plain")
-        main_button(layout, STRIDEPATH_OT_generate, "PLAY")
+        main_button(layout, STRIDEPATH_OT_generate, "PLAY", any_problem=True)
         if showing.job:
             layout.progress(factor=max(showing.progress.share, 0), text=showing.progress.stage)
         row = layout.row(align=True)
         row.operator("stridepath.another_take")
         row.prop(context.window_manager, "stridepath_live", toggle=True)
-        if showing.problem:
-            box = layout.box()
-            box.alert = True
-            paragraph(box, showing.problem, "ERROR")
-            if OFFER in showing.problem:
-                layout.operator("stridepath.find_the_way", icon="TRACKING")
         if take := choices.take(context):
             box, remarks = layout.box(), take.report.remarks()
             column = box.column(align=True)
