@@ -20,9 +20,9 @@ from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public_class
 from ..core.finish.result import Result
 from ..core.learn.tape import Weights
-from ..core.path.build import Build
 from ..core.path.ground import Probe
 from ..core.path.scenery import Scenery
+from ..core.perform.room import Sweep
 from ..core.request.options import is_number
 from ..core.work import Work, ready
 from ..scene import actions, keying, moments, stored, takes, training, walkers
@@ -34,9 +34,10 @@ from . import values
 from .character import Character, character_for
 from .job import Job
 from .library import Library
-from .walkers import CrowdPlan, Staging, Targets, characters_for, members_of
+from .walkers import CrowdPlan, Staging, Targets, characters_for, members_of, worn_sweep
 
 Place: TypeAlias = Sequence[float] | bpy.types.Object
+Sweeps: TypeAlias = dict[tuple[Character, int], Sweep]  # by character and gait
 MAX_AGENTS = 200
 SECONDS = (1, 600)
 FURTHEST = 1e5  # metres from the origin
@@ -123,7 +124,10 @@ def _cast(library: Library, agents: Sequence[Agent], targets: Targets, staging: 
     return cast
 
 
-def _player(agent: Agent, name: str, character: Character, start: Array, goal: Array | None) -> Player:
+def _player(
+    agent: Agent, name: str, character: Character, start: Array, goal: Array | None, sweeps: Sweeps
+) -> Work[Player]:
+    """`sweeps` keeps those that have been measured."""
     library, body = character.library, character.retargeter.target
     gait = library.find_gait(agent.label or None)
     rival = agent.chase if agent.flee is None else agent.flee
@@ -132,7 +136,10 @@ def _player(agent: Agent, name: str, character: Character, start: Array, goal: A
             raise StridepathError(f"{name!r} has to travel, so {agent.label!r} cannot be its gait")
         gait = library.find_gait(None)
     speed, turn_rate = pace_of(library.gaits[gait], character.retargeter.ratio, hurries=rival is not None)
-    role = Role(name, Build.of(body), speed, turn_rate, start, goal, rival, agent.flee is not None)
+    if (character, gait) not in sweeps:
+        sweeps[character, gait] = yield from worn_sweep(character, [gait])
+    sweep = sweeps[character, gait]
+    role = Role(name, sweep.build(body), speed, turn_rate, start, goal, rival, agent.flee is not None, sweep.reach)
     facing = None
     if isinstance(agent.start, bpy.types.Object):  # Blender's characters face their -Y
         turned = agent.start.matrix_world.to_euler().z
@@ -184,10 +191,11 @@ def simulate(
     cast = yield from _cast(library, agents, targets, staging)
 
     probe, level, players = staging.probe(cast), min(start[2] for start in starts), []
+    sweeps: Sweeps = {}
     for agent, name, character, start, goal in zip(agents, _names(agents), cast, starts, goals, strict=True):
         start = _on_the_floor(start, probe, level, f"the start of {name!r}")
         goal = None if goal is None else _on_the_floor(goal, probe, level, f"the goal of {name!r}")
-        players.append(_player(agent, name, character, start, goal))
+        players.append((yield from _player(agent, name, character, start, goal, sweeps)))
     if ground is None and len(scenery.faces):
         scenery = scenery.on_floor(level)
 

@@ -10,6 +10,7 @@ from ..core.engines.registry import FOR_CURVES, engine_named
 from ..core.errors import StridepathError
 from ..core.path.ground import Ground, Probe
 from ..core.path.path import Path
+from ..core.path.scenery import Scenery
 from ..core.perform.members import Member
 from ..core.request.acting import Carry
 from ..core.request.cues import BaseCue
@@ -97,11 +98,14 @@ class Cast:
     def ground_under(self, path: Path, n: int = 0) -> Ground:
         return ground_under(path, self.probe, self.characters[n].size)
 
+    def scenery(self, spared: Sequence[bpy.types.Object] = ()) -> Scenery | None:
+        """Neither they, what they wear, nor the `spared` are in their way."""
+        if self.staging.ground is None:
+            return None
+        own = {obj.name for thing in (*self.armatures, *spared) for obj in (thing, *thing.children_recursive)}
+        return scenery_of(self.staging.ground, self.staging.frame_start).without(own)
+
     def shot(self, path: Path, cues: Sequence[BaseCue] = ()) -> Shot:
-        """What they wear or carry is not in their way."""
-        ground = self.ground_under(path)
-        if self.staging.ground is not None:
-            carried = [obj for cue in cues if isinstance(cue, Carry) for obj in objects_of(cue) if obj == cue.target]
-            own = {obj.name for thing in (*self.armatures, *carried) for obj in (thing, *thing.children_recursive)}
-            ground = replace(ground, scenery=scenery_of(self.staging.ground, self.staging.frame_start).without(own))
+        carried = [obj for cue in cues if isinstance(cue, Carry) for obj in objects_of(cue) if obj == cue.target]
+        ground = replace(self.ground_under(path), scenery=self.scenery(carried))
         return Shot(path, ground, self.clock, cues, seed=int(self.staging.seed))

@@ -16,7 +16,7 @@ from ..core.path.path import make_path
 from ..core.perform.company import FOR_ALL, STEERING, Company, plan_company
 from ..core.perform.gazes import with_eyes_found
 from ..core.perform.meeting import Meeting, plan_meeting
-from ..core.perform.members import RoutedPart, clear_for_all, naming
+from ..core.perform.members import RoutedPart, clear_for_all, largest_build, naming
 from ..core.perform.route import turn_seconds
 from ..core.perform.trailing import routes_behind, trail_of
 from ..core.request.acting import Carry, Look, Reach
@@ -194,7 +194,7 @@ def planned_following(
     cast = yield from Cast.of(library, armatures, replace(staging, frame_start=first))
     bulks = [member.bulk([label]) for member in cast.members]
     way, ahead = yield from leaders.way_of(leader, first, last, bulks[0].size)
-    trail = trail_of(way, [ahead, *bulks], gap)
+    trail = yield from trail_of(way, [ahead, *bulks], gap, cast.scenery([leader]), largest_build(cast.members))
     styled.check(trail.path)
     for member in cast.members:
         with naming(member.name):

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ..core.agents.crowds import STEERINGS, learned_steering
-from ..core.crowd.people import Walker
+from ..core.crowd.people import Hero, Walker, girth_of
 from ..core.crowd.plan import Conditions, expected_total, listed_names, plan_routes, routes_if_they_fit
 from ..core.crowd.trails import Hold, PlannedRoute
 from ..core.crowd.ways import Way, across_set, corridor, corridor_through
@@ -18,6 +18,7 @@ from ..core.errors import StridepathError, public_class
 from ..core.path.build import Build
 from ..core.path.path import Path
 from ..core.path.scenery import Scenery
+from ..core.perform.room import Sweep
 from ..core.request.cues import MAX_SECONDS
 from ..core.request.shot import Clock
 from ..core.work import Work
@@ -35,7 +36,7 @@ from .character import Character
 from .job import Job
 from .library import Library
 from .mixtures import Mix, Mixture
-from .walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, characters_for
+from .walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, characters_for, worn_sweep
 
 WIDTHS = (1e-3, 1e6)  # metres
 
@@ -53,11 +54,9 @@ class Areas:
 Ways: TypeAlias = bpy.types.Object | Areas | Iterable[bpy.types.Object | Areas]
 
 
-def _ways(
-    asked: Sequence[Path | Areas], width: float, characters: Sequence[Character], staging: Staging
-) -> Work[list[Way]]:
+def _ways(asked: Sequence[Path | Areas], width: float, builds: Sequence[Build], staging: Staging) -> Work[list[Way]]:
     """With room for the largest of the characters."""
-    frame, builds = staging.frame_start, [Build.of(character.retargeter.target) for character in characters]
+    frame = staging.frame_start
     build = Build(*np.max([(each.scale, each.radius, each.height) for each in builds], axis=0).tolist())
     ground = None if staging.ground is None else solid_scenery(staging.ground, frame)
     ways: list[Way] = []
@@ -115,28 +114,34 @@ def planned(
     asked = _asked_ways(curves, zero.frame_start)
     paths = [way for way in asked if isinstance(way, Path)]
     characters = yield from characters_for(library, targets, staging.output, paths)
-    casting = mixture.casting(characters, len(asked), staging.seed, enter_at_once=full)
+    sweeps = []
+    for character in characters:
+        sweeps.append((yield from worn_sweep(character, mixture.gaits_in(character.library))))
+    casting = mixture.casting(characters, sweeps, len(asked), staging.seed, enter_at_once=full)
     walkers = casting.walkers(count)
     if not frames and not any(walker.speed for walker in walkers):
         raise StridepathError(
             "Everyone stands, so nothing says how long the crowd lasts. Give `hold`, or let some walk"
         )
-    ways = yield from _ways(asked, width, characters, staging)
+    builds = [sweep.build(each.retargeter.target) for each, sweep in zip(characters, sweeps, strict=True)]
+    ways = yield from _ways(asked, width, builds, staging)
     held = None if last is None else Hold(zero.seconds(last), zero.fps)
     if held:
         _check_total(expected_total(ways, walkers, held), count)
     if named is None:
-        avoided = yield from scene_heroes.in_scene([character.present() for character in characters], zero, last)
+        sources = [library.armature, *(character.present() for character in characters)]
+        acting, idling, parked = yield from scene_heroes.in_scene(sources, zero, last)
+        avoided, spared = (acting, [parked, idling]) if held else ([], [parked, idling, acting])
     else:
-        avoided = yield from scene_heroes.tracked(named, zero, last)
+        avoided, spared = (yield from scene_heroes.tracked(named, zero, last)), []
 
     conditions = Conditions(held, avoided, cast=casting.walkers)
     if steering == "learned":
         conditions = replace(conditions, steering=learned_steering((yield from steering_of(library, characters[0]))))
-    if avoided and named is None and not held:
-        routes, notes = yield from _clear_if_possible(ways, walkers, full, staging.seed, conditions)
-    else:
-        routes, notes = (yield from plan_routes(ways, walkers, full, staging.seed, conditions)), ()
+    try:
+        routes, notes = yield from _clear_if_possible(ways, walkers, full, staging.seed, conditions, spared)
+    except StridepathError as error:
+        raise StridepathError(f"{error}{_about_props(characters, sweeps)}") from None
     _check_total(len(routes), count)
     cast = [characters[route.person.walker.character] for route in routes]
     return CrowdPlan(routes, cast, staging, staging.probe(characters), notes)
@@ -167,15 +172,35 @@ def _check_total(total: float, count: int) -> None:
         )
 
 
+def _about_props(characters: Sequence[Character], sweeps: Sequence[Sweep]) -> str:
+    """To end a refusal, if they make a character take up more room than it seems to."""
+    character, sweep = max(zip(characters, sweeps, strict=True), key=lambda pair: pair[1].reach)
+    if sweep.reach <= girth_of(character.retargeter.target):
+        return ""
+    return f". With what it wears and holds, {character.present().name!r} reaches {sweep.reach:.1f} m from its hips"
+
+
 def _clear_if_possible(
-    ways: Sequence[Way], walkers: Sequence[Walker], full: bool, seed: int, conditions: Conditions
+    ways: Sequence[Way],
+    walkers: Sequence[Walker],
+    full: bool,
+    seed: int,
+    conditions: Conditions,
+    spared: Sequence[Sequence[Hero]],
 ) -> Work[tuple[list[PlannedRoute], tuple[str, ...]]]:
-    """For a crowd that passes once, among heroes whom nobody named. Returns a note too, if they leave it no way."""
-    if routes := (yield from routes_if_they_fit(ways, walkers, full, seed, conditions)):
-        return routes, ()
-    routes = yield from plan_routes(ways, walkers, full, seed, replace(conditions, heroes=()))
-    names = listed_names([hero.name for hero in conditions.heroes])
-    return routes, (f"There is no room to keep clear of {names}, so the crowd does not. Widen its way, or move it",)
+    """The `spared` are avoided too, but are given up a group at a time if they leave no way. A note then says so."""
+    groups, given_up = [group for group in spared if group], []
+    while groups:
+        heroes = [*conditions.heroes, *(hero for group in groups for hero in group)]
+        if routes := (yield from routes_if_they_fit(ways, walkers, full, seed, replace(conditions, heroes=heroes))):
+            break
+        given_up += [hero.name for hero in groups.pop(0)]
+    else:
+        routes = yield from plan_routes(ways, walkers, full, seed, conditions)
+    note = (
+        f"There is no room to keep clear of {listed_names(given_up)}, so the crowd does not. Widen its way, or move it"
+    )
+    return routes, (note,) if given_up else ()
 
 
 @Job

@@ -9,7 +9,9 @@ from ..core.clips.labels import IDLE
 from ..core.crowd.casting import Casting, Figure
 from ..core.crowd.people import girth_of
 from ..core.errors import StridepathError
+from ..core.library.library import Library
 from ..core.library.styles import checked_mix
+from ..core.perform.room import Sweep
 from ..core.perform.styling import paced
 from ..core.request.cues import MAX_SECONDS
 from ..core.request.mixes import parse_mix
@@ -48,21 +50,31 @@ class Mixture:
             raise StridepathError("A held crowd is all there from its first frame. Give `hold` or `over`, not both")
         return mixture
 
-    def casting(self, characters: Sequence[Character], ways: int, seed: int, enter_at_once: bool) -> Casting:
-        """Raises if the library lacks a gait or a style."""
-        library = characters[0].library
+    def gaits_in(self, library: Library) -> list[int]:
+        """Raises if it lacks one."""
         gaits = [library.find_gait(label) for label in self.gaits]
         if IDLE in gaits:
             raise StridepathError(
                 "A crowd's walkers must travel, so 'idle' cannot be one of its gaits. Give a share `standing`"
             )
+        return gaits
+
+    def casting(
+        self, characters: Sequence[Character], sweeps: Sequence[Sweep], ways: int, seed: int, enter_at_once: bool
+    ) -> Casting:
+        """There is a sweep for each character. Raises if the library lacks a style."""
+        library = characters[0].library
+        gaits = self.gaits_in(library)
         if self.standing and not len(library.stands):
             raise StridepathError("The library has no way to stand still. Add an idle clip, or make `standing` zero")
         styles = [({name: 1.0} if name else None, share) for name, share in self.styles.items()]
         mixes = [checked_mix(library, style or {}) for style, _ in styles]
         return Casting(
             ways,
-            [Figure(each.size, girth_of(each.retargeter.target), each.retargeter.ratio) for each in characters],
+            [
+                Figure(each.size, max(girth_of(each.retargeter.target), sweep.reach), each.retargeter.ratio)
+                for each, sweep in zip(characters, sweeps, strict=True)
+            ],
             [(library.labels[gait], share) for gait, share in zip(gaits, self.gaits.values(), strict=True)],
             styles,
             np.array([[paced(library, gait, mix).speed for mix in mixes] for gait in gaits]),

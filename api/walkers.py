@@ -16,6 +16,7 @@ from ..core.finish.result import Result
 from ..core.path.ground import Ground, Probe
 from ..core.path.path import Path
 from ..core.perform.gazes import with_eyes_found
+from ..core.perform.room import Sweep, sweep_of
 from ..core.perform.route import follow_route
 from ..core.request.shot import Clock
 from ..core.work import Progress, Work, as_stage
@@ -24,9 +25,9 @@ from ..scene.armature import create_mannequin
 from ..scene.ground import Meshes, ground_under, mesh_probe, objects_of
 from ..scene.keying import Keying
 from ..scene.keys import Output
-from ..scene.rig import deformed_meshes
 from ..scene.scratch import exists, scene_fps
 from ..scene.takes import Take
+from ..scene.worn import seen_meshes, worn_by
 from . import values
 from .character import Character, character_for
 from .library import Library
@@ -155,11 +156,20 @@ def timed(result: Result, began: float) -> Result:
 
 def body_of(character: Character, made: list[bpy.types.ID]) -> list[bpy.types.Object]:
     """Its meshes, or a mannequin, since a crowd of bare armatures would render as nothing."""
-    if meshes := [mesh for mesh in deformed_meshes(character.present()) if not mesh.hide_render]:
+    if meshes := seen_meshes(character.present()):
         return meshes
     mannequin = create_mannequin(character.armature, character.rig)
     made += [mannequin, mannequin.data]
     return [mannequin]
+
+
+def worn_sweep(character: Character, gaits: Sequence[int]) -> Work[Sweep]:
+    """Of what it wears and holds, as it goes in these gaits and as it stands."""
+    worn = worn_by(character.present(), character.rig)
+    if worn is None:
+        return Sweep()
+    performer = yield from character.performer(engine_named(FOR_CURVES))
+    return (yield from sweep_of(performer, worn, gaits, stands=True))
 
 
 def members_of(ground: Meshes | None) -> list[bpy.types.Object | bpy.types.Collection]:

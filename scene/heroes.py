@@ -1,5 +1,7 @@
 """The characters that are animated already, and where they go."""
 
+from typing import NamedTuple
+
 import bpy
 import numpy as np
 
@@ -11,7 +13,7 @@ from ..core.errors import StridepathError
 from ..core.request.cues import MAX_SECONDS
 from ..core.request.shot import Clock
 from ..core.work import Progress, Work
-from . import actions, building, layers, moments, stored, walkers
+from . import actions, building, layers, moments, stored, walkers, worn
 from .ground import Meshes
 from .rig import Rig, deformed_meshes
 from .scratch import exists
@@ -54,31 +56,41 @@ def tracked(objects: list[bpy.types.Object], zero: Clock, last: int | None) -> W
     return found
 
 
-def in_scene(cast: list[bpy.types.Object], zero: Clock, last: int | None) -> Work[list[Hero]]:
+class Found(NamedTuple):
+    """The surest to be meant for the shot come first."""
+
+    acting: list[Hero]
+    idling: list[Hero]  # each holds a library, and shows a clip of it or stays on the spot
+    parked: list[Hero]  # likewise, among the armatures that the crowd is made from
+
+
+def in_scene(sources: list[bpy.types.Object], zero: Clock, last: int | None) -> Work[Found]:
     """The animated characters that the scene renders, but for the walkers of other crowds.
 
-    One that holds a library, or is of the `cast` that is to be copied, is often just parked there with some clip
-    on it. It counts if it plays a take or goes somewhere, but not while it shows a clip of its own library.
+    One that holds a library, or is among the crowd's `sources`, may just have been left there with some clip on it.
+    If it has no mesh either, it does not count.
     """
-    found = []
+    found = Found([], [], [])
     libraries = stored.libraries_in_scene()
     for obj in sorted(_armatures_in(bpy.context.view_layer.layer_collection), key=lambda obj: obj.name_full):
         playing = layers.playing_actions(obj)
         if _is_walker(obj) or not (playing or moments.may_move(obj)) or not _is_rendered(obj):
             continue
-        if (
-            obj in libraries
-            and playing
-            and any(clip.action == obj.animation_data.action for clip in libraries[obj].clips)
-        ):
+        clips = libraries[obj].clips if obj in libraries and playing else ()
+        shows_a_clip = any(clip.action == obj.animation_data.action for clip in clips)
+        is_bare = not deformed_meshes(obj)
+        if (shows_a_clip and is_bare) or not (rig := (yield from _rig_or_none(obj))):
             continue
-        if rig := (yield from _rig_or_none(obj)):
-            hero = yield from _hero(obj, rig, zero, last)
-            places = to_xy(hero.points)
-            acts = any(layers.RECORD in action for action in playing)
-            travels = np.abs(places - places[0]).max() > TRAVELS * hero.scale
-            if hero.seen.any() and (acts or travels or not (obj in cast or obj in libraries)):
-                found.append(hero)
+        hero = yield from _hero(obj, rig, zero, last)
+        if not hero.seen.any():
+            continue
+        places = to_xy(hero.points)
+        acts = any(layers.RECORD in action for action in playing)
+        travels = np.abs(places - places[0]).max() > TRAVELS * hero.scale
+        if not shows_a_clip and (acts or travels or not (obj in sources or obj in libraries)):
+            found.acting.append(hero)
+        elif not is_bare:
+            (found.parked if obj in sources else found.idling).append(hero)
     return found
 
 
@@ -124,6 +136,7 @@ def _hero(obj: bpy.types.Object, rig: Rig | None, zero: Clock, last: int | None)
     frames = zero.frame_start + np.arange(np.ceil(seconds * RATE) + 1) / RATE * zero.fps
     bones = [] if rig is None else [rig.bones.read_from[joint] for joint in _hips_and_ankles(rig.body)]
     comes_and_goes = _comes_and_goes(obj)
+    pieces = [] if rig is None else worn.pieces_of(obj, rig)
     outlines, seen = [], []
     for some in np.array_split(frames, 1 + len(frames) // LOOKS_PER_SLICE):
         if not exists(obj):
@@ -131,15 +144,16 @@ def _hero(obj: bpy.types.Object, rig: Rig | None, zero: Clock, last: int | None)
         with moments.stand_in(obj) as (copy, scene):
             for frame in some.tolist():
                 shown = moments.shown_at(copy, scene, frame)
-                local = [shown.pose.bones[bone].head for bone in bones] or shown.bound_box
-                outlines.append(transformed(into_metres(shown.matrix_world), np.array(local)))
+                local = np.array([shown.pose.bones[bone].head for bone in bones] or shown.bound_box)
+                outlines.append(transformed(into_metres(shown.matrix_world), np.r_[local, worn.posed(pieces, shown)]))
                 seen.append(not (comes_and_goes and shown.hide_render))
         yield Progress(f"Following {name}", len(seen) / len(frames))
     if rig is None:
         return _thing(name, np.array(outlines), np.array(seen))
-    joints = np.array(outlines)
+    joints, props = np.split(np.array(outlines), [len(bones)], axis=1)
     points = to_xyz(to_xy(joints[:, :2].mean(axis=1)), joints[..., 2].min(axis=1))
-    return Hero(name, RATE, points, np.array(seen), girth_of(rig.body), rig.body.scale)
+    girth = np.abs(to_xy(props - points[:, None])).max(initial=girth_of(rig.body))
+    return Hero(name, RATE, points, np.array(seen), float(girth), rig.body.scale)
 
 
 def _hips_and_ankles(body: Body) -> list[int]:

@@ -66,7 +66,8 @@ def copy_character(
             if modifier.type == "ARMATURE" and modifier.object == armature:
                 modifier.object = walker
         for path in HIDDEN:
-            if not getattr(mesh, path):
+            if not getattr(mesh, path) or all(getattr(each, path) for each in meshes):  # or is hidden as a whole
+                setattr(copy, path, False)
                 driver = copy.driver_add(path).driver
                 driver.type = "AVERAGE"
                 (target,) = (driver.variables[0] if driver.variables else driver.variables.new()).targets
@@ -108,9 +109,8 @@ def _conduct_as_text(route: Route) -> str:
         (np.c_[target.times, target.points].tolist() if isinstance(target, Track) else list(target), first, last)  # type: ignore[arg-type]
         for target, first, last in route.gazes
     ]
-    return json.dumps(
-        {"facings": route.facings, "styles": styles, "gazes": gazes, "stride": route.stride}, default=float
-    )
+    conduct = {"facings": route.facings, "styles": styles, "gazes": gazes, "talks": route.talks, "stride": route.stride}
+    return json.dumps(conduct, default=float)
 
 
 def _with_conduct(route: Route, text: str) -> Route:
@@ -120,7 +120,8 @@ def _with_conduct(route: Route, text: str) -> Route:
         gazes.append(Gaze(Track(rows[:, 0], rows[:, 1:]) if rows.ndim == 2 else tuple(target), first, last))
     facings = tuple(Facing(*each) for each in conduct["facings"])
     styles = tuple(Styling(*each) for each in conduct["styles"])
-    return replace(route, facings=facings, styles=styles, gazes=tuple(gazes), stride=conduct.get("stride", 1.0))
+    talks, stride = tuple(map(tuple, conduct.get("talks", ()))), conduct.get("stride", 1.0)
+    return replace(route, facings=facings, styles=styles, gazes=tuple(gazes), talks=talks, stride=stride)
 
 
 def route_action(walker: bpy.types.Object) -> bpy.types.Action:

@@ -73,7 +73,7 @@ class Scene:
     seconds: float
 
     def limits(self) -> Limits:
-        rows = [(role.build.scale, role.build.radius, role.speed, role.turn_rate) for role in self.roles]
+        rows = [(role.build.scale, role.girth, role.speed, role.turn_rate) for role in self.roles]
         scale, radius, speed, turn_rate = np.array(rows).T
         return Limits(scale, radius + self.margins.from_people, speed, turn_rate)
 

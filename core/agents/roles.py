@@ -24,6 +24,12 @@ class Role:
     goal: Array | None = None
     rival: int | None = None  # whom it chases, or flees from
     flees: bool = False
+    reach: float = 0.0  # metres from its hips, of what it wears and holds
+
+    @property
+    def girth(self) -> float:
+        """Metres from its hips that other agents keep clear of."""
+        return max(self.build.radius, self.reach)
 
     @property
     def chases(self) -> bool:

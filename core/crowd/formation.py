@@ -30,8 +30,10 @@ INNER_TURN = 0.35  # the radius that the rounding of a corner leaves to the one 
 FORESIGHT = 0.4  # before and after a place with less room, for which that holds; and the smoothing of the change
 SHORTEST_MERGE = 1.5  # in which one steps in behind another
 SHORTEST_WAY = 0.5  # that a single file must be able to go
+OFF_THE_STAIRS = 0.4  # past the last riser, from where steps are full again
 WORTH_FORMING = 2.0  # of walking abreast between two narrow places
 
+STEEP = 0.35  # the grade of stairs
 MERGE_RUN = 4.0  # metres onward for each metre sideways
 STRINGING_RUN = 3.0  # metres that the first walks for each that the last drops back
 ROUNDING_STEP = 0.35  # of the radius wanted: the smoothing that is repeated where a corner is still too sharp
@@ -119,8 +121,12 @@ def form(
     abreast = 1 - eased_around(is_narrow, merge / spacing)
     lanes = line + abreast * (middle + 1j * onward * offsets - line)
     holds_someone = is_narrow.copy()
-    for _, last in runs(is_narrow):
-        holds_someone[last : last + round(backs[-1] / spacing)] = True
+    reach = round(OFF_THE_STAIRS * size / spacing)
+    is_steep = np.ptp(windows(heights, reach), axis=1) > STEEP * 2 * reach * spacing
+    is_steep = windows(is_steep, reach).any(axis=1)
+    for first, last in runs(is_narrow | is_steep):  # nobody can catch up on stairs
+        if len(narrow := first + np.flatnonzero(is_narrow[first:last])):
+            holds_someone[narrow[0] : last + round(backs[-1] / spacing)] = True
     strung = eased_around(holds_someone, STRINGING_RUN * backs[-1] / spacing)
     if path.length - backs[-1] * strung[-1] < SHORTEST_WAY * size * strung[-1]:
         raise StridepathError(

@@ -32,18 +32,21 @@ def with_glances(routes: Sequence[PlannedRoute], rng: np.random.Generator) -> li
     parties: dict[tuple[int, int], list[int]] = {}
     for n, route in enumerate(routes):
         parties.setdefault(route.person.party, []).append(n)
-    gazes: dict[int, list[Gaze]] = {}
+    gazes: list[list[Gaze]] = [[] for _ in routes]
+    talks: list[list[tuple[float, float]]] = [[] for _ in routes]
     for members in parties.values():
-        for looker, target, first, last in _looks(routes, members, rng) if len(members) > 1 else ():
+        for looker, target, first, last, speaks in _looks(routes, members, rng) if len(members) > 1 else ():
             if _can_see(routes[looker], routes[target], first, last):
-                gazes.setdefault(looker, []).append(Gaze(target, first, last))
-    return [replace(route, gazes=tuple(gazes[n])) if n in gazes else route for n, route in enumerate(routes)]
+                gazes[looker].append(Gaze(target, first, last))
+            if speaks and not routes[looker].person.walker.speed:
+                talks[looker].append((first, last))
+    return [replace(route, gazes=tuple(gazes[n]), talks=tuple(talks[n])) for n, route in enumerate(routes)]
 
 
 def _looks(
     routes: Sequence[PlannedRoute], members: list[int], rng: np.random.Generator
-) -> Iterator[tuple[int, int, float, float]]:
-    """Who looks at whom, from when to when. They speak in turn, and the others look at the speaker."""
+) -> Iterator[tuple[int, int, float, float, bool]]:
+    """Who looks at whom, from when to when, and whether it speaks. They do in turn, and the others look back."""
     talk = WALKING if routes[members[0]].person.walker.speed else STANDING
     end = min(routes[n].times[-1] for n in members)
     first = max(routes[n].times[0] for n in members) + rng.uniform(0, talk.pause[0])
@@ -52,10 +55,10 @@ def _looks(
         last = float(min(first + rng.uniform(*talk.look), end))
         speaker = members[turn % len(members)]
         listeners = [n for n in members if n != speaker]
-        yield speaker, int(rng.choice(listeners)), float(first), last
+        yield speaker, int(rng.choice(listeners)), float(first), last, True
         for listener in listeners:
             if rng.random() < talk.answered:
-                yield listener, speaker, float(first + ANSWER), float(min(last + ANSWER, end))
+                yield listener, speaker, float(first + ANSWER), float(min(last + ANSWER, end)), False
         first = last + ANSWER + rng.uniform(*talk.pause)
         turn += 1
 

@@ -56,6 +56,7 @@ class Route:
     styles: tuple[Styling, ...] = ()
     gazes: tuple[Gaze, ...] = ()
     stride: float = 1.0  # as a share of the usual at its speed; companions whose strides differ do not march in step
+    talks: tuple[tuple[float, float], ...] = ()  # the first and last second of each turn, of one who only stands
 
     @property
     def track(self) -> Track:

@@ -9,6 +9,7 @@ import numpy as np
 from ..arrays import Array, stretches
 from ..work import Progress, Work
 from . import placing, trails
+from .climbing import climbing_speeds, is_level
 from .people import AHEAD, GIRTH, Bodies, Heroes, Walker, girths_of, parties_of
 from .placing import Placed, Placer
 from .steering import STEP, Situation, Steering
@@ -69,6 +70,7 @@ class Simulation:
         self.rng = np.random.default_rng(crowd.seed)
         self.casts = {0: crowd.cast(crowd.count, 0)}
         self.way = np.array([walker.way for walker in self.casts[0]], np.int64)
+        self.hilly = [n for n, way in enumerate(crowd.ways) if not is_level(way)]
         self.party = parties_of(self.casts[0])
         self.in_company = np.bincount(self.party)[self.party] > 1
         self.now = _State(self.casts[0])
@@ -264,7 +266,7 @@ class Simulation:
         now = self.now
         parties = np.unique(self._companies()[active], return_inverse=True)[1]
         speeds = np.full(parties.max() + 1, np.inf)
-        np.minimum.at(speeds, parties, now.speeds[active])
+        np.minimum.at(speeds, parties, self._speeds(active, bearings))
         speeds = speeds[parties]
         if now.step <= self.hitch:
             speeds = speeds * np.abs(self.whims[active])
@@ -274,6 +276,15 @@ class Simulation:
         return Situation(
             now.bodies.pick(active), speeds, bearings, parties, Bodies.joined(standing, heroes[0]), futures
         )
+
+    def _speeds(self, active: Array, bearings: Bearings) -> Array:
+        """Each one's own, or less where it climbs."""
+        speeds = self.now.speeds[active]
+        for n in self.hilly:
+            if (rows := self.way[active] == n).any():
+                walkers, own = self.now.bodies.pick(active[rows]), Bearings(*(values[rows] for values in bearings))
+                speeds[rows] = climbing_speeds(self.crowd.ways[n], walkers, own, speeds[rows])
+        return speeds
 
     def _leave(self, row: int) -> None:
         now = self.now

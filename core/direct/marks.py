@@ -23,6 +23,14 @@ STAND_TRIES = 3
 STAND_STRETCH = 0.4  # the share by which a stand is best played faster or slower at most
 
 
+class TooSoon(StridepathError):
+    """A mark's `frame` comes before the `earliest` on which it can be reached."""
+
+    def __init__(self, message: str, frame: int | None = None, earliest: int = 0) -> None:
+        super().__init__(message)
+        self.frame, self.earliest = frame, earliest
+
+
 def on_time(leg: Leg, clock: Clock) -> Work[Timeline | None]:
     """The leg's last cue is the mark."""
     mark = leg.cues[-1]
@@ -159,4 +167,4 @@ class _Timing:
         )
         if mark.gait != RUN and RUN in self.leg.moves.library.gaits:
             message += ", or sooner with the label 'run'"
-        return StridepathError(message)
+        return TooSoon(message, mark.waypoint.frame, self.frame(earliest))

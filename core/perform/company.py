@@ -25,9 +25,9 @@ from ..request.cues import BaseCue, BeOnFrame, ChangeGait, ChangeSpeed, GaitForF
 from ..request.shot import Effort, Shot
 from ..request.spans import SpanCue, Style
 from ..work import Work
-from .course import SHORTEST_GAIT, SHORTEST_STAND, TOO_FAST
+from .course import BREAKS_INTO_RUN, SHORTEST_GAIT, SHORTEST_STAND, TOO_FAST
 from .gazes import eye_height
-from .members import Member, stride_shares
+from .members import Member, largest_build, stride_shares
 from .performer import Performer
 from .shot import Rehearsal, rehearse
 
@@ -38,7 +38,6 @@ FOR_ALL = (Look, Layer, HandPose)  # any other acting is the first's alone
 SMALLEST_HURRY = 1.3  # of its own, to which the slowest is taken by its companions or by a bend
 CATCHING_UP = 1.1  # of the company's, which anyone may go at
 ON_STAIRS = 1.05
-BREAKS_INTO_RUN = 0.93  # of the fastest that a walk can be made to go
 # Seconds.
 PACE_SMOOTHING = 0.4
 NEAR_A_STAND = 1.0  # within which the rehearsal's own stop and start are kept
@@ -87,8 +86,7 @@ def _widths(members: Sequence[Member], shot: Shot, gap: float) -> Work[Widths | 
     ground = shot.ground
     if ground.scenery is None:
         return None
-    builds = [member.build for member in members]
-    build = replace(max(builds, key=lambda each: each.radius), height=max(each.height for each in builds))
+    build = largest_build(members)
     line = to_xyz(to_xy(shot.path.at(ground.distance)), ground.floor)
     reach = (len(members) + 1) * max(gap, 2 * build.radius)
     walkmap = yield from map_near(ground.scenery, build, line, reach)
@@ -191,7 +189,7 @@ class Company:
         """Those that cues give in frames are as rehearsed, and so is the length of each stand."""
         fps = self.shot.clock.fps
         is_moving = ~self._is_standing[1:]
-        frames = np.where(is_moving, envelope(self._slowing, PACE_SMOOTHING * fps)[1:], 1)
+        frames = np.where(is_moving, self._eased_slowing[1:], 1)
         for first, last in pairwise([0, *self._timed_rows]):
             leg, moving = frames[first:last], is_moving[first:last]
             leg[moving] *= moving.sum() / max(leg[moving].sum(), TINY)
@@ -228,6 +226,14 @@ class Company:
         """That the ground leaves there."""
         guide = self.rehearsal.guide
         return np.interp(distance, guide.distance, guide.stride)
+
+    @property
+    def _eased_slowing(self) -> Array:
+        """Easing never takes them under the pace that they are slowed to, as it would where the rehearsal speeds up."""
+        sigma, slowing = PACE_SMOOTHING * self.shot.clock.fps, self._slowing
+        rehearsed = np.gradient(self._progress)
+        slowest = -envelope(-rehearsed / slowing, sigma)
+        return np.clip(rehearsed / np.maximum(slowest, TINY), slowing, envelope(slowing, sigma))
 
     @property
     def _slowing(self) -> Array:

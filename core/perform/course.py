@@ -16,6 +16,7 @@ from .performer import Performer
 
 # Lengths are for a body of adult size.
 STANDING = 0.15  # m/s
+CREEPING = 0.2  # of the usual speed, under which a walk would be in slow motion
 SHORTEST_STAND = 0.8  # seconds; a shorter halt is only a slowing
 SHORTEST_END_STAND = 0.1  # likewise at either end
 SHORTEST_WAY = 0.5  # metres between two stands
@@ -26,6 +27,7 @@ SHORTEST_GAIT = 1.5  # seconds
 BRISK = 1.2  # times the fastest walk that is still walked
 SLOW_RUN = 2.5  # m/s at which a run can be, whatever the library's are
 TOO_FAST = 1.6  # times the library's fastest
+BREAKS_INTO_RUN = 0.93  # of the fastest that a walk can be made to go
 STANDING_LABELS = {"", "idle", "stand", "standing"}  # which the route's own speed settles
 
 
@@ -47,15 +49,22 @@ def read_course(performer: Performer, route: Route, times: Array) -> Course:
     speed = np.abs(rate_of(smooth(to_xy(points), 0.2 * RATE, keep_slope=True), RATE))
     stands = np.zeros(len(times), bool)
     if len(performer.library.stands):
-        stands = _stands(to_xy(points), speed, performer.size)
+        stands = _stands(to_xy(points), _is_too_slow(performer, points, speed), performer.size)
     shuffles = np.zeros(len(times), bool)
     for first, last in runs(stands):
         points[first:last], shuffles[first:last] = _stop_and_go(points[first:last], performer.size)
 
     gaits = _gaits_by_speed(performer.library, speed / performer.ratio)
+    is_free = np.ones(len(times), bool)  # to choose its gait
     for name in set(route.labels) - STANDING_LABELS:
-        gaits[np.array(route.labels)[rows.astype(np.int64)] == name] = performer.library.find_gait(name)
-    gaits = _settled(gaits, stands, performer.library.find_gait(None))
+        is_named = np.array(route.labels)[rows.astype(np.int64)] == name
+        gaits[is_named], is_free[is_named] = performer.library.find_gait(name), False
+    usual = performer.library.find_gait(None)
+    gaits = _settled(gaits, stands, usual)
+    if usual == WALK and RUN in performer.library.gaits:
+        is_hurried = _lasting(speed) > BREAKS_INTO_RUN * _speed_limits(performer, gaits)
+        gaits[windows(is_hurried, round(SHORTEST_GAIT * RATE / 2)).any(axis=1) & is_free] = RUN
+        gaits = _settled(gaits, stands, usual)
     course = Course(times, points, speed, stands & ~shuffles, shuffles, gaits, _mixes(performer.library, route, times))
     _check_speed(performer, course, route.name)
     return course
@@ -69,8 +78,19 @@ def _mixes(library: Library, route: Route, times: Array) -> list[Mix]:
     return [mixes[n] for n in holding]
 
 
-def _stands(places: Array, speed: Array, size: float) -> Array:
-    stands = speed < STANDING * size
+def _is_too_slow(performer: Performer, points: Array, speed: Array) -> Array:
+    """Where it is still, or creeps for a while at less than the shortest strides would make. A climb is no creep."""
+    library = performer.library
+    is_slow = speed < STANDING * performer.size
+    slowest_walk = CREEPING * library.gaits[library.find_gait(None)].speed * performer.ratio
+    climb = rate_of(smooth(points[:, 2], 0.2 * RATE, keep_slope=True), RATE)
+    for first, last in runs(np.hypot(speed, climb) < slowest_walk):
+        is_slow[first:last] |= (~is_slow[first:last]).sum() >= SHORTEST_STAND * RATE
+    return is_slow
+
+
+def _stands(places: Array, is_slow: Array, size: float) -> Array:
+    stands = is_slow.copy()
     for first, last in runs(stands):
         at_an_end = first == 0 or last == len(stands)
         stands[first:last] = last - first >= (SHORTEST_END_STAND if at_an_end else SHORTEST_STAND) * RATE
@@ -136,15 +156,23 @@ def _settled(gaits: Array, stands: Array, usual: int) -> Array:
     return gaits[moving[np.minimum(np.searchsorted(moving, np.arange(len(gaits))), len(moving) - 1)]]
 
 
+def _lasting(speed: Array) -> Array:
+    return smooth(speed, 0.5 * RATE)
+
+
+def _speed_limits(performer: Performer, gaits: Array) -> Array:
+    limits = np.array([performer.library.gaits[gait].fast for gait in gaits]) * performer.ratio * TOO_FAST
+    return windows(limits, round(SHORTEST_GAIT * RATE)).max(axis=1)  # a change of gait takes its time
+
+
 def _check_speed(performer: Performer, course: Course, name: str) -> None:
-    library = performer.library
-    limits = np.array([library.gaits[gait].fast for gait in course.gaits]) * performer.ratio * TOO_FAST
-    limits = windows(limits, round(SHORTEST_GAIT * RATE)).max(axis=1)  # a change of gait takes its time
-    shares = smooth(course.speed, 0.5 * RATE) / limits
-    worst = int(shares.argmax())
-    if shares[worst] > 1:
+    speed, limits = _lasting(course.speed), _speed_limits(performer, course.gaits)
+    worst = int((speed / limits).argmax())
+    if speed[worst] > limits[worst]:
+        fastest = np.floor(limits[worst] * 10) / 10  # so that the two never read alike
+        asked = max(speed[worst], fastest + 0.1)
         raise StridepathError(
-            f"{name!r} moves at {course.speed[worst]:.1f} m/s at {course.times[worst]:.1f} s, "
-            f"and the {library.labels[course.gaits[worst]]!r} clips reach {limits[worst]:.1f} at most. "
+            f"{name!r} moves at {asked:.1f} m/s at {course.times[worst]:.1f} s, "
+            f"and the {performer.library.labels[course.gaits[worst]]!r} clips reach {fastest:.1f} at most. "
             "Slow it down, add faster clips, or check that it is in metres and seconds"
         )

@@ -8,6 +8,7 @@ import numpy as np
 from ..arrays import Array, to_xy, to_xyz
 from ..crowd.formation import least_apart
 from ..crowd.route import Gaze, Track
+from ..direct.marks import TooSoon
 from ..errors import StridepathError
 from ..finish.result import Result
 from ..path.path import Path
@@ -90,6 +91,8 @@ class Approach:
             except StridepathError as error:
                 if tries:
                     break
+                if isinstance(error, TooSoon) and error.frame == mark:
+                    raise _too_soon(self.name, self.arrival, error.earliest) from None
                 raise about(self.name, error) from None
             hips = to_xy(body.hips(result.motion.positions[: mark - shot.frame_start + 1]))
             early = self.arrival - shot.frame_start - _arrival(hips, body.scale)
@@ -101,6 +104,27 @@ class Approach:
         count = self.frame_end - shot.frame_start + 1
         report = replace(result.report, frames=count, duration_s=(count - 1) / shot.clock.fps)
         return replace(result[:count], report=report).noting(self.notes), shot.frame_start
+
+
+def _too_soon(name: str, frame: int, earliest: int) -> StridepathError:
+    return StridepathError(
+        f"{name!r} cannot get to the meeting by frame {frame}. The earliest frame that would work is {earliest}"
+    )
+
+
+def _check_in_time(members: Sequence[Member], shots: Sequence[Shot], frame: int) -> Work[None]:
+    """Raises for whichever needs longer, so that the frame which it names suits both."""
+    earliest = {}
+    for member, shot in zip(members, shots, strict=True):
+        try:
+            yield from rehearse(member.performer, replace(shot, cues=[*shot.cues, BeOnFrame(shot.path.length, frame)]))
+        except StridepathError as error:
+            if not (isinstance(error, TooSoon) and error.frame == frame):
+                raise about(member.name, error) from None
+            earliest[member.name] = error.earliest
+    if earliest:
+        name = max(earliest, key=earliest.__getitem__)
+        raise _too_soon(name, frame, earliest[name])
 
 
 def _arrival(places: Array, size: float) -> int:
@@ -132,7 +156,10 @@ def _approaches(members: Sequence[Member], sides: Sequence[Shot], meeting: Meeti
         eyes.append(seen[: _arrival(to_xy(seen), member.performer.size) + 1])
         settlings.append(len(seen) - len(eyes[-1]) if meeting.frame is None else 0)
 
-    arrival = shot.frame_start + max(map(len, eyes)) - 1 if meeting.frame is None else meeting.frame
+    unhurried = shot.frame_start + max(map(len, eyes)) - 1
+    arrival = unhurried if meeting.frame is None else meeting.frame
+    if arrival < unhurried:
+        yield from _check_in_time(members, shots, arrival)
     frame_end, parts = arrival + round(meeting.wait * shot.clock.fps), []
     for member, own, seen, settling in zip(members, shots, eyes[::-1], settlings, strict=True):
         seconds = shot.clock.seconds(arrival)

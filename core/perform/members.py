@@ -1,33 +1,29 @@
 """One of a company, and the part that it is given."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
-from functools import cached_property
+from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
 
-from ..arrays import Array, to_xy
 from ..body.body import Body
 from ..body.skin import Skin
-from ..clips.frames import RATE
 from ..crowd.formation import Bulk
 from ..crowd.route import Route
 from ..errors import StridepathError
 from ..finish.result import Result
 from ..path.build import Build
-from ..path.ground import Ground, level
-from ..path.path import Path, make_path
+from ..path.ground import Ground
+from ..path.path import Path
 from ..request.cues import BaseCue
 from ..request.shot import Clock, Effort, Shot
 from ..work import Work, run
 from .clearing import kept_clear
 from .performer import Performer
+from .room import Sweep, sweep_of
 from .route import follow_route
-from .shot import solve
 
-TRIAL_WALK = 3.0  # metres, for a body of adult size, in which its width is measured
 STRIDE_APART = 0.07  # the share by which two companions' strides differ, so that they drift in and out of step
 MOST_STRIDE_SPREAD = 0.16  # between the longest and the shortest
 
@@ -37,10 +33,11 @@ class Member:
     name: str
     performer: Performer
     worn: Skin | None = None  # the outline of what it holds and wears
+    _sweeps: dict[tuple[int, ...], Sweep] = field(default_factory=dict, init=False)  # by their gaits
 
     @property
     def build(self) -> Build:
-        return Build.of(self.performer.retargeter.target)
+        return self._sweep([None]).build(self.performer.retargeter.target)
 
     def speed(self, label: str | None) -> float:
         """Its own, in m/s."""
@@ -59,25 +56,16 @@ class Member:
         """With the longest step of these gaits."""
         step = max(self.performer.library.gaits[self.gait(label)].step_length for label in labels)
         bare = bulk_of(self.performer.retargeter.target, step * self.performer.ratio)
-        hands, worn = self._swept
+        hands, worn = self._sweep(labels)
         across = np.r_[hands.imag, worn.imag, bare.radius, -bare.radius]
         ahead = np.r_[worn.real, bare.front, -bare.back]
         return bare._replace(left=across.max(), right=-across.min(), front=ahead.max(), back=-ahead.min())
 
-    @cached_property
-    def _swept(self) -> tuple[Array, Array]:
-        """Where its hands, and what it wears, get to as it walks along +X: complex metres from its hips."""
-        body = self.performer.retargeter.target
-        if not (body.flesh or self.worn):
-            return np.zeros(0, complex), np.zeros(0, complex)
-        path = make_path([(0, 0), (TRIAL_WALK * body.scale, 0)])
-        motion = run(solve(self.performer, Shot(path, level(0), Clock(1, RATE), effort=Effort.DRAFT))).motion
-        hips = to_xy(body.hips(motion.positions))[:, None]
-
-        def places(skins: Iterable[Skin]) -> Array:
-            return np.concatenate([np.zeros(0), *((to_xy(each.posed(motion)) - hips).ravel() for each in skins)])
-
-        return places(body.flesh.hands.values() if body.flesh else ()), places([self.worn] if self.worn else ())
+    def _sweep(self, labels: Sequence[str | None]) -> Sweep:
+        gaits = tuple(sorted({self.gait(label) for label in labels}))
+        if gaits not in self._sweeps:
+            self._sweeps[gaits] = run(sweep_of(self.performer, self.worn, gaits, stands=bool(self.worn)))
+        return self._sweeps[gaits]
 
 
 def bulk_of(body: Body, step: float) -> Bulk:
@@ -122,6 +110,12 @@ def about(name: str, error: StridepathError) -> StridepathError:
     return StridepathError(f"For {name!r}: {error}")
 
 
+def largest_build(members: Sequence[Member]) -> Build:
+    """As wide as the widest, and as tall as the tallest."""
+    builds = [member.build for member in members]
+    return replace(max(builds, key=lambda each: each.radius), height=max(each.height for each in builds))
+
+
 def stride_shares(members: Sequence[Member]) -> list[float]:
     """The smallest takes the shortest for its size, so that no difference in size can cancel one of these."""
     spread = min(STRIDE_APART * (len(members) - 1), MOST_STRIDE_SPREAD)
@@ -134,6 +128,6 @@ def clear_for_all(members: Sequence[Member], shot: Shot) -> Work[tuple[Shot, lis
     notes = []
     for member in sorted(members, key=lambda member: -member.build.radius):
         with naming(member.name):
-            shot, own = yield from kept_clear(member.performer.retargeter.target, shot)
+            shot, own = yield from kept_clear(member.performer.retargeter.target, shot, member.build)
         notes += own
     return shot, notes

@@ -37,6 +37,7 @@ from ..work import Work
 from .course import Course, read_course
 from .gazes import gazes_within, looks_of
 from .performer import Performer
+from .standing import stirring, talking
 from .styling import Paced, in_styles, paced
 
 # Lengths are for a body of adult size.
@@ -46,6 +47,7 @@ RAMP = 0.3  # metres next to a stand in which starts and stops keep their own ti
 STRIDE_LIMITS = (0.3, 1.12)  # shares of the clips' own
 BRIEF = 2.0  # seconds
 BRIEF_IN_STRIDE = 0.3  # the power of a brief slowing that the stride takes, beyond its usual half
+SLOWEST_TEMPO = 0.85  # as a share of the clips' own; any slower reads as slow motion, so the stride takes the rest
 STOP_OR_START = 0.5  # seconds of a stand that go on each
 SHORTEST_WAIT = 0.2
 QUICKEST_WAIT = 0.5  # the share of its time in which a wait may be played
@@ -78,7 +80,8 @@ def follow_route(
         spot = make_path([course.points[0], course.points[0] + NOWHERE * performer.size * X], route.name)
         finisher = replace(performer.finisher(ground_under(spot), clock), cues=cues)
         moves = Moves(library, performer.supplied, make_guide(spot, library.body.scale, performer.ratio), seed)
-        result = yield from _standing(moves, finisher, route, course)
+        stirs_itself = performer.model.shifting(library.frames[:1]) is not None
+        result = yield from _standing(moves, finisher, route, course, stirs_itself)
         return result[: last - first + 1], clock.frame_start
 
     path = make_path(course.points, f"the route of {route.name!r}")
@@ -96,21 +99,27 @@ def follow_route(
     return (yield from finisher.on_path(timeline, guide)), clock.frame_start
 
 
-def _standing(moves: Moves, finisher: Finisher, route: Route, course: Course) -> Work[Result]:
+def _standing(moves: Moves, finisher: Finisher, route: Route, course: Course, stirs_itself: bool) -> Work[Result]:
     """It is joined part of the way through its stand, so that those who stand together do not sway as one."""
     library, times = moves.library, course.times
     facing = route.facing_between(times[0], times[-1])
     heading = FRONT if facing is None else facing
     stand = stand_for(library, int(course.gaits[0]), main_style(course.mixes[0]))
-    skipped = int(np.random.default_rng(moves.seed).integers(OUT_OF_STEP * RATE))
+    rng = np.random.default_rng(moves.seed)
+    skipped = int(rng.integers(OUT_OF_STEP * RATE))
     if len(library.stands):
         timeline = moves.begin_standing(heading, stand)
     else:
         calmest = library.calmest(library.find_gait(None))
         timeline = moves.begin(History(library.frames[calmest : calmest + 1], 0.0, 0j, heading, standing=True))
     timeline = yield from moves.wait(timeline, np.ptp(times) + skipped / RATE + STOP_OR_START)
-    timeline = _styled(library, timeline, route, times[0] + np.maximum(np.arange(len(timeline)) - skipped, 0) / RATE)
-    frames = timeline.frames[np.minimum(skipped + np.arange(len(times) + 1), len(timeline) - 1)]
+    played = times[0] + np.maximum(np.arange(len(timeline)) - skipped, 0) / RATE
+    frames = _styled(library, timeline, route, played).frames
+    if stand == IDLE:
+        frames = talking(library, frames, played, route.talks)
+    if not stirs_itself:
+        frames = stirring(library, frames, rng)
+    frames = frames[np.minimum(skipped + np.arange(len(times) + 1), len(timeline) - 1)]
     return (yield from finisher.freely(frames, course.points[0], heading))
 
 
@@ -156,7 +165,7 @@ def _stride_for(pace: Array, stands: Array) -> Array:
     """As shares of the clips'. A brief slowing, as on the inside of a bend, is more in the stride than in the tempo."""
     lasting = np.maximum(smooth(pace, BRIEF * RATE), pace)
     brief = (1 - eased_around(stands, BRIEF * RATE)) * BRIEF_IN_STRIDE
-    return np.sqrt(pace) * (pace / np.maximum(lasting, TINY)) ** brief
+    return np.minimum(np.sqrt(pace) * (pace / np.maximum(lasting, TINY)) ** brief, pace / SLOWEST_TEMPO)
 
 
 def _waypoints(

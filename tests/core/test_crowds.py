@@ -134,7 +134,7 @@ def test_a_route_stands_runs_or_is_refused_as_its_speed_says():
     assert (
         speeds(result)[140:195].max() < 0.15 and (result.label[270:] == RUN).all() and slide(BODY, result.motion) < 0.5
     )
-    assert along([1, 4], [2j, 2j])[1].max() < 0.03
+    assert along([1, 4], [2j, 2j])[1].max() < 0.06  # its hips go from foot to foot
     with pytest.raises(StridepathError, match=r"'a' moves at 125\.0 m/s"):
         along([0, 4], [0, 500])
 
