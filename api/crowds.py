@@ -117,17 +117,7 @@ def planned(
     sweeps = []
     for character in characters:
         sweeps.append((yield from worn_sweep(character, mixture.gaits_in(character.library))))
-    casting = mixture.casting(characters, sweeps, len(asked), staging.seed, enter_at_once=full)
-    walkers = casting.walkers(count)
-    if not frames and not any(walker.speed for walker in walkers):
-        raise StridepathError(
-            "Everyone stands, so nothing says how long the crowd lasts. Give `hold`, or let some walk"
-        )
-    builds = [sweep.build(each.retargeter.target) for each, sweep in zip(characters, sweeps, strict=True)]
-    ways = yield from _ways(asked, width, builds, staging)
     held = None if last is None else Hold(zero.seconds(last), zero.fps)
-    if held:
-        _check_total(expected_total(ways, walkers, held), count)
     if named is None:
         sources = [library.armature, *(character.present() for character in characters)]
         acting, idling, parked = yield from scene_heroes.in_scene(sources, zero, last)
@@ -135,13 +125,31 @@ def planned(
     else:
         avoided, spared = (yield from scene_heroes.tracked(named, zero, last)), []
 
-    conditions = Conditions(held, avoided, cast=casting.walkers)
+    conditions = Conditions(held, avoided)
     if steering == "learned":
         conditions = replace(conditions, steering=learned_steering((yield from steering_of(library, characters[0]))))
+
+    def routed(sweeps: Sequence[Sweep]) -> Work[tuple[list[PlannedRoute], tuple[str, ...]]]:
+        casting = mixture.casting(characters, sweeps, len(asked), staging.seed, enter_at_once=full)
+        walkers = casting.walkers(count)
+        if not held and not any(walker.speed for walker in walkers):
+            raise StridepathError(
+                "Everyone stands, so nothing says how long the crowd lasts. Give `hold`, or let some walk"
+            )
+        builds = [sweep.build(each.retargeter.target) for each, sweep in zip(characters, sweeps, strict=True)]
+        ways = yield from _ways(asked, width, builds, staging)
+        if held:
+            _check_total(expected_total(ways, walkers, held), count)
+        cast = replace(conditions, cast=casting.walkers)
+        return (yield from _clear_if_possible(ways, walkers, full, staging.seed, cast, spared))
+
     try:
-        routes, notes = yield from _clear_if_possible(ways, walkers, full, staging.seed, conditions, spared)
-    except StridepathError as error:
-        raise StridepathError(f"{error}{_about_props(characters, sweeps)}") from None
+        routes, notes = yield from routed(sweeps)
+    except StridepathError:
+        if not (crowded := _about_props(characters, sweeps)):
+            raise
+        routes, notes = yield from routed([Sweep()] * len(characters))
+        notes += (crowded,)
     _check_total(len(routes), count)
     cast = [characters[route.person.walker.character] for route in routes]
     return CrowdPlan(routes, cast, staging, staging.probe(characters), notes)
@@ -173,11 +181,14 @@ def _check_total(total: float, count: int) -> None:
 
 
 def _about_props(characters: Sequence[Character], sweeps: Sequence[Sweep]) -> str:
-    """To end a refusal, if they make a character take up more room than it seems to."""
+    """For a crowd that has room for its bodies alone. Empty if no prop reaches beyond them."""
     character, sweep = max(zip(characters, sweeps, strict=True), key=lambda pair: pair[1].reach)
     if sweep.reach <= girth_of(character.retargeter.target):
         return ""
-    return f". With what it wears and holds, {character.present().name!r} reaches {sweep.reach:.1f} m from its hips"
+    return (
+        f"What {character.present().name!r} wears and holds reaches {sweep.reach:.1f} m from its hips, and there is "
+        "room for the bodies alone, so props may touch. Ask for fewer, give them more room, or hide those props"
+    )
 
 
 def _clear_if_possible(

@@ -61,13 +61,14 @@ def test_a_prop_that_is_skinned_to_a_hand_is_measured(library):
     assert run(worn_sweep(character, [character.library.find_gait(None)])).reach > 1
 
 
-def test_walkers_keep_their_props_apart_and_a_refusal_speaks_of_them(library):
+def test_walkers_keep_their_props_apart_unless_there_is_room_for_bodies_alone(library):
     rig, _ = lancer()
     one, other = api.crowd(library, [lane(0, 7), lane(7, 0)], 2, width=5, targets=rig)
     count = min(len(one.track), len(other.track))
     assert one.frame_start == other.frame_start and np.abs(to_xy(one.track[:count] - other.track[:count])).min() > 1.9
-    with pytest.raises(api.StridepathError, match=r"do not fit.*wears and holds.* reaches 1\.\d m"):
-        api.crowd(library, lane(), 8, width=1, targets=rig, hold=(1, 10))
+    assert not any("props may touch" in note for note in one.report.notes)
+    tight = api.crowd(library, lane(), 4, width=1, targets=rig, hold=(1, 10), standing=0, groups=0)
+    assert any("props may touch" in note for note in tight[0].report.notes)
 
 
 def test_a_character_who_plays_a_clip_of_its_own_library_is_avoided_where_there_is_room(library):
