@@ -8,7 +8,7 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
-from ..core.agents.notes import is_failure
+from ..core.agents.notes import is_catch, is_failure
 from ..core.agents.performing import Player, perform
 from ..core.agents.roles import Role, pace_of
 from ..core.agents.training import STEERING
@@ -25,11 +25,13 @@ from ..core.path.scenery import Scenery
 from ..core.perform.room import Sweep
 from ..core.request.options import is_number
 from ..core.work import Work, ready
-from ..scene import actions, keying, moments, stored, takes, training, walkers
+from ..scene import actions, handover, keying, layers, places, revisions, stored, takes, training, walkers
 from ..scene.ground import Meshes, objects_of, scenery_of
 from ..scene.keys import Output
-from ..scene.scratch import exists
+from ..scene.places import Spot
+from ..scene.scratch import exists, require
 from ..scene.takes import Take
+from ..scene.worn import worn_by
 from . import values
 from .character import Character, character_for
 from .job import Job
@@ -40,6 +42,7 @@ Place: TypeAlias = Sequence[float] | bpy.types.Object
 Sweeps: TypeAlias = dict[tuple[Character, int], Sweep]  # by character and gait
 MAX_AGENTS = 200
 SECONDS = (1, 600)
+DISPLACED = "is kept with any hand edits, but no longer plays"
 FURTHEST = 1e5  # metres from the origin
 
 
@@ -52,7 +55,9 @@ class Agent:
     goal:  a point or an object, to go to and stop at.
     chase: the index of the agent to catch.
     flee:  the index of the agent to keep away from.
-    label: its gait.
+    label: its gait. With none it walks, or in a chase runs.
+    character: an armature that gets the take in place of a new copy, and is brought to the start.
+    name:  of the new copy.
     """
 
     start: Place
@@ -60,10 +65,17 @@ class Agent:
     chase: int | None = None
     flee: int | None = None
     label: str | None = None
+    character: bpy.types.Object | None = None
+    name: str | None = None
+
+    @property
+    def is_its_own_start(self) -> bool:
+        return isinstance(self.start, bpy.types.Object) and self.start.type == "ARMATURE"
 
     @property
     def armature(self) -> bpy.types.Object | None:
-        return self.start if isinstance(self.start, bpy.types.Object) and self.start.type == "ARMATURE" else None
+        """That gets the take, unless a new copy does."""
+        return self.character or (self.start if self.is_its_own_start else None)
 
 
 def _checked(given: Iterable[Agent]) -> list[Agent]:
@@ -81,6 +93,10 @@ def _checked(given: Iterable[Agent]) -> list[Agent]:
             if values.whole(getattr(agent, name), name, 0, len(agents) - 1) == n:
                 raise StridepathError(f"An agent cannot {name} itself, as agents[{n}] does. They are counted from 0")
         values.label_or_none(agent.label)
+        if agent.character is not None:
+            require(agent.character, "ARMATURE", f"character of agents[{n}]")
+        if agent.name is not None:
+            values.instance(agent.name, "name", str, "text")
         if agent.armature and any(other.armature == agent.armature for other in agents[:n]):
             raise StridepathError(f"{agent.armature.name!r} is two of the agents. Duplicate it, to have two of it")
     return agents
@@ -96,36 +112,41 @@ def _check_place(place: object, described: str) -> None:
         raise StridepathError(f"{described} must be an object, or two or three numbers in metres, not {place!r}")
 
 
-def _point(place: Place, frame: int) -> Array:
-    """A mesh's is at its lowest."""
-    if not isinstance(place, bpy.types.Object):
-        return np.r_[values.listed(place), 0.0][:3].astype(float)
-    if place.type == "ARMATURE":
-        return moments.before_take(place, frame).world[:3, 3].copy()
-    world = moments.world_at(place, frame)
-    return np.r_[world[:2, 3], (np.array(place.bound_box) @ world[2, :3]).min() + world[2, 3]]
+def _spot(place: Place, frame: int) -> Work[Spot]:
+    if isinstance(place, bpy.types.Object):
+        return (yield from places.spot_of(place, frame))
+    return Spot(np.r_[values.listed(place), 0.0][:3].astype(float), None)
 
 
 def _names(agents: Sequence[Agent]) -> list[str]:
     """The armature's of each, so that a report names what the outliner does."""
     free = (name for number in count(1) if (name := f"Agent {number}") not in bpy.data.objects)
-    return [agent.armature.name if agent.armature else next(free) for agent in agents]
+    return [agent.armature.name if agent.armature else agent.name or next(free) for agent in agents]
 
 
 def _cast(library: Library, agents: Sequence[Agent], targets: Targets, staging: Staging) -> Work[list[Character]]:
     copied = yield from characters_for(library, targets, staging.output)
-    cast, copies = [], count()
+    cast, turns = [], count()
     for agent in agents:
+        character = copied[0 if agent.is_its_own_start else next(turns) % len(copied)]
         if agent.armature:
             character = yield from character_for(library, agent.armature, staging.output)
-            cast.append((yield from character.at(staging.frame_start)))
-        else:
-            cast.append(copied[next(copies) % len(copied)])
+            character = yield from character.at(staging.frame_start)
+        cast.append(character)
     return cast
 
 
+def _with_its_gait(agents: Sequence[Agent], n: int, character: Character) -> Agent:
+    """In a chase it runs if it can, unless it flees from a chaser that was given a gait, so as to catch it."""
+    agent, library = agents[n], character.library
+    if agent.label or RUN not in library.gaits or not library.travels(RUN):
+        return agent
+    flees_freely = agent.flee is not None and not any(other.chase == n and other.label for other in agents)
+    return replace(agent, label=library.labels[RUN]) if agent.chase is not None or flees_freely else agent
+
+
 def _player(
-    agent: Agent, name: str, character: Character, start: Array, goal: Array | None, sweeps: Sweeps
+    agent: Agent, name: str, character: Character, start: Spot, goal: Array | None, sweeps: Sweeps
 ) -> Work[Player]:
     """`sweeps` keeps those that have been measured."""
     library, body = character.library, character.retargeter.target
@@ -139,12 +160,9 @@ def _player(
     if (character, gait) not in sweeps:
         sweeps[character, gait] = yield from worn_sweep(character, [gait])
     sweep = sweeps[character, gait]
-    role = Role(name, sweep.build(body), speed, turn_rate, start, goal, rival, agent.flee is not None, sweep.reach)
-    facing = None
-    if isinstance(agent.start, bpy.types.Object):  # Blender's characters face their -Y
-        turned = agent.start.matrix_world.to_euler().z
-        facing = turned - np.pi / 2
-    return Player(role, body, library.labels[gait], library.manners[gait].gait == LABELS[RUN], facing)
+    flees, runs = agent.flee is not None, library.manners[gait].gait == LABELS[RUN]
+    role = Role(name, sweep.build(body), speed, turn_rate, start.point, goal, rival, flees, sweep.reach)
+    return Player(role, body, library.labels[gait], runs, start.facing, worn_by(character.present(), character.rig))
 
 
 def _on_the_floor(point: Array, probe: Probe | None, level: float, described: str) -> Array:
@@ -154,9 +172,12 @@ def _on_the_floor(point: Array, probe: Probe | None, level: float, described: st
     return np.r_[point[:2], height]
 
 
-def _scenery(obstacles: Meshes | None, agents: Sequence[Agent], staging: Staging) -> Scenery:
+def _marks(agents: Sequence[Agent]) -> list[bpy.types.Object]:
     """What marks a start or a goal is no obstacle, wherever it is filed."""
-    marks = [place for agent in agents for place in (agent.start, agent.goal) if isinstance(place, bpy.types.Object)]
+    return [place for agent in agents for place in (agent.start, agent.goal) if isinstance(place, bpy.types.Object)]
+
+
+def _scenery(obstacles: Meshes | None, marks: Sequence[bpy.types.Object], staging: Staging) -> Scenery:
     things = [obj for obj in objects_of(() if obstacles is None else obstacles, "obstacle") if obj not in marks]
     return scenery_of([*things, *members_of(staging.ground)], staging.frame_start)
 
@@ -185,17 +206,19 @@ def simulate(
     staging = Staging(engine, seed, frame_start, ground, output, tuning)
     agents, seconds = _checked(agents), values.number(seconds, "seconds", *SECONDS)
     bpy.context.view_layer.update()  # a script may have just moved something
-    scenery = _scenery(obstacles, agents, staging)
-    starts = [_point(agent.start, frame_start) for agent in agents]
-    goals = [None if agent.goal is None else _point(agent.goal, frame_start) for agent in agents]
+    scenery = _scenery(obstacles, _marks(agents), staging)
+    starts, goals = [], []
+    for agent in agents:
+        starts.append((yield from _spot(agent.start, frame_start)))
+        goals.append(None if agent.goal is None else (yield from _spot(agent.goal, frame_start)).point)
     cast = yield from _cast(library, agents, targets, staging)
 
-    probe, level, players = staging.probe(cast), min(start[2] for start in starts), []
+    probe, level, players = staging.probe(cast), min(start.point[2] for start in starts), []
     sweeps: Sweeps = {}
-    for agent, name, character, start, goal in zip(agents, _names(agents), cast, starts, goals, strict=True):
-        start = _on_the_floor(start, probe, level, f"the start of {name!r}")
+    for n, (name, character, start, goal) in enumerate(zip(_names(agents), cast, starts, goals, strict=True)):
+        start = start._replace(point=_on_the_floor(start.point, probe, level, f"the start of {name!r}"))
         goal = None if goal is None else _on_the_floor(goal, probe, level, f"the goal of {name!r}")
-        players.append((yield from _player(agent, name, character, start, goal, sweeps)))
+        players.append((yield from _player(_with_its_gait(agents, n, character), name, character, start, goal, sweeps)))
     if ground is None and len(scenery.faces):
         scenery = scenery.on_floor(level)
 
@@ -204,9 +227,41 @@ def simulate(
 
     steering = steering_of(library, cast[0])
     routes, results = yield from perform(players, scenery, steering, seconds, staging.seed, bake)
-    return (
-        yield from _keyed(CrowdPlan(routes, cast, staging, probe), results, [not agent.armature for agent in agents])
-    )
+    made = yield from _keyed(CrowdPlan(routes, cast, staging, probe), results, [not agent.armature for agent in agents])
+    for take in made:
+        revisions.store_obstacles(take.action, members_of(obstacles), _marks(agents))
+        revisions.mark_as_made(take.action, take.armature)
+        revisions.untie_curve(take.armature)
+    return made
+
+
+def displacing(action: bpy.types.Action, armature: bpy.types.Object) -> tuple[str, ...]:
+    """A note for the take that stands in for this one, if the artist may have worked on it."""
+    if revisions.is_as_made(action, armature):
+        return ()
+    return (f"The last take of {armature.name!r}, {action.name!r}, {DISPLACED}",)
+
+
+def _own_keying(plan: CrowdPlan, n: int, result: Result) -> keying.Keying:
+    """For an armature that is there already. A copy's new take stands in for its last, whatever frames that had."""
+    armature, first = plan.characters[n].present(), int(plan.staging.frame_start)
+    old = layers.top_action(armature, walkers.ROUTE)
+    is_copy = old is not None and walkers.is_hidden_by(old, armature)
+    if not is_copy:
+        old = handover.displaced_take(armature, first, first + len(result.motion) - 1)
+    if old and old.get(revisions.REROUTED):
+        result = result.noting([f"The edited route of {armature.name!r}, in {old.name!r}, {DISPLACED}"])
+    elif old:
+        result = result.noting(displacing(old, armature))
+    return replace(plan.keying(n, armature, (result, first)), is_walker=is_copy, replaces=old if is_copy else None)
+
+
+def _is_spare(job: keying.Keying) -> bool:
+    """Whether the take that it replaces holds nothing of the artist's, and has no other use."""
+    old = job.replaces
+    if old is None or old.users > 1 or old.get(revisions.REROUTED):
+        return False
+    return revisions.is_as_made(old, job.armature)
 
 
 def _keyed(plan: CrowdPlan, results: Sequence[Result], is_copy: Sequence[bool]) -> Work[list[Take]]:
@@ -216,9 +271,7 @@ def _keyed(plan: CrowdPlan, results: Sequence[Result], is_copy: Sequence[bool]) 
     copies = [n for n, copied in enumerate(is_copy) if copied]
     found: dict[int, Take] = {}
     with actions.undone_on_failure() as made:
-        jobs = [
-            replace(plan.keying(n, plan.characters[n].present(), (results[n], first)), is_walker=False) for n in own
-        ]
+        jobs = [_own_keying(plan, n, results[n]) for n in own]
         prepared = []
         for n, job in zip(own, jobs, strict=True):
             prepared.append((yield from keying.prepared(job, f"{job.armature.name} agent", made)))
@@ -229,13 +282,17 @@ def _keyed(plan: CrowdPlan, results: Sequence[Result], is_copy: Sequence[bool]) 
             )
             staged = yield from theirs.staged("Agents", lambda k: ready((results[copies[k]], first)))
             found = dict(zip(copies, staged, strict=True))
+        spare = [job.replaces for job in jobs if _is_spare(job)]
         for n, job, planned in zip(own, jobs, prepared, strict=True):
             found[n] = takes.commit(job, planned, plan.characters[n].library.labels)
-    for n in own:
-        stored.list_take(found[n].armature, found[n].action, None)
+    bpy.data.batch_remove(spare)
+    for n, job in zip(own, jobs, strict=True):
+        if not job.is_walker:
+            stored.list_take(found[n].armature, found[n].action, None)
     return [found[n] for n in sorted(found)]
 
 
-def failures(made: Iterable[Take]) -> list[str]:
-    """What their reports say of agents that did not get what they wanted."""
-    return [note for take in made for note in take.report.notes if is_failure(note)]
+def outcomes(made: Iterable[Take]) -> list[str]:
+    """What their reports say of who failed, who caught whom, and whose hand edits no longer play."""
+    notes = [note for take in made for note in take.report.notes]
+    return [note for note in notes if is_failure(note) or is_catch(note) or DISPLACED in note]

@@ -9,6 +9,7 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
+from ..core.agents.touches import beads_of, first_touch
 from ..core.arrays import Array, norm
 from ..core.crowd.readers import read_routes
 from ..core.crowd.route import Route
@@ -16,27 +17,31 @@ from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public
 from ..core.finish.reduce import needed_keys
+from ..core.path.build import Build
 from ..core.path.ground import Probe
 from ..core.path.path import Path as Line
 from ..core.request.options import is_number
 from ..core.work import Work
-from ..scene import actions, walkers
+from ..scene import actions, revisions, walkers
 from ..scene.background import Background
 from ..scene.curves import create_curve, read_path
-from ..scene.ground import Meshes
+from ..scene.ground import Meshes, scenery_of
 from ..scene.keys import Output
 from ..scene.scratch import exists, require
 from ..scene.takes import Take
+from ..scene.worn import worn_by
+from .agents import displacing
 from .background import in_background
 from .character import character_for
 from .job import Job
 from .library import Library
 from .values import file_path, listed, switch
-from .walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, characters_for, members_of
+from .walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, Walked, characters_for, members_of
 
 Source: TypeAlias = str | os.PathLike[str] | bpy.types.Object | Iterable[bpy.types.Object]
 MAPPED = 20_000  # metres from the origin past which a file's routes are taken to be in a map's coordinates
 EDITABLE = 0.002  # the share of a route's extent by which its curve may stray, to have few points
+TRIES = 4  # seeds, for steps that keep an agent's limbs out of its obstacles
 SAMPLES = 10  # a second, of a route that is moved onto a curve
 
 
@@ -108,9 +113,12 @@ def follow_routes(
 
 @public
 def route_curve(walker: bpy.types.Object) -> bpy.types.Object:
-    """A new curve along a walker's route, to edit and hand to `redo_walker`."""
-    points = walkers.stored_walk(require(walker, "ARMATURE", "walker")).route.points
-    return create_curve(points[needed_keys(points, EDITABLE * np.ptp(points, axis=0).max())], f"{walker.name} route")
+    """A new curve along a walker's route. `redo_walker` follows any edit to it."""
+    walk = walkers.stored_walk(require(walker, "ARMATURE", "walker"))
+    points = walk.route.points
+    curve = create_curve(points[needed_keys(points, EDITABLE * np.ptp(points, axis=0).max())], f"{walker.name} route")
+    revisions.tie_curve(walker, curve, read_path(curve, walk.frame_start)[0])
+    return curve
 
 
 @Job
@@ -124,6 +132,7 @@ def redo_walker(
 ) -> Work[Take]:
     """Makes one walker again, alone: with another seed, or along `curve` in the same time.
 
+    With no `curve`, that is its `route_curve`, if it has been edited. An agent is refused a way into an obstacle.
     It keeps its keys' settings, and its ground and engine unless others are given. The others do not give way.
     """
     walk = walkers.stored_walk(require(walker, "ARMATURE", "walker"))
@@ -135,17 +144,56 @@ def redo_walker(
         walk.output,
         walk.tuning,
     )
-    paths = [] if curve is None else [read_path(curve, walk.frame_start)[0]]
+    own = revisions.curve_of(walker)
+    drawn = own if curve is None else curve
+    paths = [] if drawn is None else [read_path(drawn, walk.frame_start)[0]]
+    if curve is None and own and not revisions.is_edited(own, paths[0]):
+        paths = []  # the route itself is more exact
     character = yield from character_for(library, walker, walk.output, afresh=True, paths=paths)
     route = _along(walk.route, paths[0]) if paths else walk.route
     plan = CrowdPlan([route], [character], staging, staging.probe([character]))
-    walked = yield from plan.solve(0)
     old = walkers.route_action(walker)
+    obstacles = revisions.stored_obstacles(old)
+    if obstacles is None:
+        walked = yield from plan.solve(0)
+    else:
+        plan, walked = yield from _clear_of(obstacles, plan, TRIES if seed is None else 1)
+        plan = replace(plan, notes=displacing(old, walker) if revisions.AS_MADE in old else ())
     job = replace(
         plan.keying(0, character.present(), walked), replaces=old, is_walker=walkers.is_hidden_by(old, walker)
     )
     with actions.undone_on_failure() as made:
-        return (yield from plan.key(0, job, made))
+        take = yield from plan.key(0, job, made)
+    if obstacles is not None:
+        take.action[revisions.OBSTACLES] = old[revisions.OBSTACLES].to_dict()
+        revisions.mark_as_made(take.action, walker)
+        take.action[revisions.REROUTED] = bool(paths) or old.get(revisions.REROUTED, False)
+    if drawn != own:
+        revisions.untie_curve(walker)
+    elif own and paths:
+        revisions.tie_curve(walker, own, paths[0])
+    return take
+
+
+def _clear_of(obstacles: list[bpy.types.Object], plan: CrowdPlan, tries: int) -> Work[tuple[CrowdPlan, Walked]]:
+    """An agent's motion, and the plan with the seed that gave it. Raises if it touches something with every seed."""
+    staging, (character,), (route,) = plan.staging, plan.characters, plan.routes
+    scenery = scenery_of([*obstacles, *members_of(staging.ground)], staging.frame_start)
+    if not len(scenery.faces):
+        return plan, (yield from plan.solve(0))
+    if staging.ground is None:
+        scenery = scenery.on_floor(route.points[0, 2])
+    body, worn = character.retargeter.target, worn_by(character.present(), character.rig)
+    for seed in range(staging.seed, staging.seed + tries):
+        plan = replace(plan, staging=replace(staging, seed=seed))
+        result, first = yield from plan.solve(0)
+        touch = yield from first_touch(beads_of(body, result.motion, result.floor, worn), scenery, Build.of(body))
+        if touch is None:
+            return plan, (result, first)
+        frame, thing = touch
+    raise StridepathError(
+        f"{character.present().name!r} would touch {thing} on frame {first + frame}. Move its route further from that"
+    )
 
 
 def _along(route: Route, path: Line) -> Route:

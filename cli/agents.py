@@ -1,13 +1,14 @@
 """The `simulate` command, and agents as they are written on the command line."""
 
 import re
+from functools import partial
 
 import bpy
 
 from .. import api
 from ..core.errors import StridepathError
 from ..core.work import Work
-from ..operators.agents import listed_agents
+from ..operators.agents import simulate_listed
 from . import requests
 from .cues import POINT
 from .names import find_object, find_object_or_collection
@@ -19,14 +20,13 @@ KEYS = ("start", "goal", "chase", "flee", "label")
 def simulate(options: Options) -> Work[list[api.Take]]:
     """With no `agent`, those of the scene's sidebar."""
     agents = [parse_agent(text) for text in options.get("agent", ())]
-    if not agents and options.get("saved_settings", True):
-        agents = listed_agents(bpy.context.scene)
-    if not agents:
+    scene = bpy.context.scene
+    if not agents and not (options.get("saved_settings", True) and scene.stridepath_agents.agents):
         raise StridepathError("There are no agents. Give --agent, or a --scene that has some")
-    return api.simulate.work(
-        requests.library(options),
-        agents,
-        find_object_or_collection(options["obstacles"]) if options.get("obstacles") else None,
+    simulation = partial(api.simulate.work, agents=agents) if agents else partial(simulate_listed, scene)
+    return simulation(
+        library=requests.library(options),
+        obstacles=find_object_or_collection(options["obstacles"]) if options.get("obstacles") else None,
         targets=requests.targets(options),
         ground=requests.ground(options),
         output=requests.output(options),

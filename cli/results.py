@@ -8,7 +8,7 @@ from pathlib import Path
 import bpy
 
 from .. import api
-from ..api.agents import failures
+from ..api.agents import outcomes
 from ..api.files import PREVIEWS, checked_output, writing
 from ..core.errors import StridepathError
 from ..core.work import Work
@@ -100,5 +100,5 @@ def frame_scene(takes: Sequence[api.Take | api.Background], options: Options) ->
 
 
 def summary(takes: Sequence[api.Take], outputs: Sequence[Path]) -> str:
-    made = [str(takes[0].report)] if len(takes) == 1 else [f"{len(takes)} takes", *failures(takes)]
+    made = [str(takes[0].report)] if len(takes) == 1 else [f"{len(takes)} takes", *outcomes(takes)]
     return "\n".join([*made, *(f"Wrote {file}" for file in outputs)])

@@ -1,12 +1,21 @@
 """Buttons that place agents and simulate them."""
 
+from dataclasses import replace
+from itertools import cycle
+from typing import Any
+
 import bpy
 from mathutils import Vector
 
 from .. import api
-from ..api.agents import failures
+from ..api.agents import outcomes
+from ..api.values import listed
+from ..api.walkers import Targets
+from ..core.agents.notes import is_failure
 from ..core.errors import StridepathError
-from ..core.work import Work
+from ..core.work import Work, run
+from ..scene import copies
+from ..scene.places import spot_of
 from ..scene.records import Record
 from ..scene.units import metres_per_unit
 from . import choices
@@ -39,6 +48,42 @@ def listed_agents(scene: bpy.types.Scene) -> list[api.Agent]:
     return agents
 
 
+def simulate_listed(
+    scene: bpy.types.Scene, library: api.Library, targets: Targets, **options: Any
+) -> Work[list[api.Take]]:
+    """Simulates the sidebar's agents, with the copies that played them last time if those are still right."""
+    agents, likenesses = listed_agents(scene), []
+    originals = cycle([copies.likeness(each) for each in listed(targets) or [library.armature]])
+    for n, row in enumerate(scene.stridepath_agents.agents):
+        likenesses.append("" if agents[n].is_its_own_start else next(originals))
+        kept = copies.copy_of(row) if row.likeness == likenesses[n] else None
+        agents[n] = replace(agents[n], character=kept, name=copies.name_of(row))
+    takes = yield from api.simulate.work(library, agents, targets=targets, **options)
+
+    own = scene.stridepath_agents
+    rows = list(own.agents)  # which the artist may have changed meanwhile
+    for agent, take, likeness in zip(agents, takes, likenesses, strict=True):
+        if (row := next((row for row in rows if row.start == agent.start), None)) is not None:
+            rows.remove(row)
+            _recast(row, None if agent.is_its_own_start else take.armature, agent.name)
+            row.likeness = likeness
+    own.failures = "\n".join(outcomes(takes))
+    own.frames = takes[0].frame_start, takes[0].frame_end
+    return takes
+
+
+def _recast(row: Record, copy: bpy.types.Object | None, name: str | None) -> None:
+    """The new copy takes the place and the name of any that played this agent before."""
+    earlier = copies.copy_of(row)
+    if earlier and earlier != copy:
+        copies.put_away(earlier, row.id_data)
+    if row.copy and row.copy != copy and (earlier or not row.copy.users_scene):
+        row.copy.name += " earlier"
+        if copy:
+            copy.name = name
+    row.copy = copy
+
+
 def chosen_agent(context: bpy.types.Context) -> Record | None:
     settings = context.scene.stridepath_agents
     return settings.agents[settings.index] if 0 <= settings.index < len(settings.agents) else None
@@ -69,15 +114,15 @@ class STRIDEPATH_OT_add_agent(Button):
     def act(self, context: bpy.types.Context) -> None:
         settings, unit = context.scene.stridepath_agents, metres_per_unit()
         context.view_layer.update()
-        listed = [row.start for row in settings.agents if choices.in_scene(row.start)]
+        placed = [row.start for row in settings.agents if choices.in_scene(row.start)]
         selected = {obj.find_armature() or obj for obj in context.selected_objects}
-        new = sorted(
-            (obj for obj in selected if obj.type == "ARMATURE" and obj not in listed), key=lambda obj: obj.name
-        )
-        starts = [(obj, obj.matrix_world.translation) for obj in new]
+        selected -= {*placed, *(row.copy for row in settings.agents)}
+        new = sorted((obj for obj in selected if obj.type == "ARMATURE"), key=lambda obj: obj.name)
+        frame = context.scene.stridepath.frame_start
+        starts = [(obj, Vector(run(spot_of(obj, frame)).point) / unit) for obj in new]
         if not starts:
             place = context.scene.cursor.location.copy()
-            while any((obj.matrix_world.translation - place).length * unit < BESIDE.length / 2 for obj in listed):
+            while any((obj.matrix_world.translation - place).length * unit < BESIDE.length / 2 for obj in placed):
                 place += BESIDE / unit
             starts = [(_mark(context, f"Start {len(settings.agents) + 1}", "SINGLE_ARROW", place), place)]
         for start, place in starts:
@@ -108,22 +153,31 @@ class STRIDEPATH_OT_simulate(LongButton):
     def work(self, context: bpy.types.Context) -> Work[str | None]:
         scene = context.scene
         settings, own = scene.stridepath, scene.stridepath_agents
-        takes = yield from api.simulate.work(
+        takes = yield from simulate_listed(
+            scene,
             choices.library(context),
-            listed_agents(context.scene),
-            own.obstacles,
-            own.seconds,
-            settings.seed,
-            targets=choices.character(context),
+            choices.character(context),
+            obstacles=own.obstacles,
+            seconds=own.seconds,
+            seed=settings.seed,
             ground=choices.ground(context),
             engine=settings.engine,
             frame_start=settings.frame_start,
             output=choices.output(context),
             tuning=choices.tuning(context),
         )
-        failed = failures(takes)
-        scene.stridepath_agents.failures = "\n".join(failed)
-        if failed:
-            self.report({"WARNING"}, ". ".join(failed))
+        said = outcomes(takes)
+        if any(map(is_failure, said)):
+            self.report({"WARNING"}, ". ".join(said))
             return None
-        return f"{len(takes)} takes, from frame {takes[0].frame_start} to {takes[0].frame_end}"
+        return ". ".join([f"{len(takes)} takes, from frame {takes[0].frame_start} to {takes[0].frame_end}", *said])
+
+
+class STRIDEPATH_OT_fit_range_to_agents(Button):
+    """Set the scene's frame range to the agents' takes, so that all of them plays"""
+
+    bl_idname, bl_label = "stridepath.fit_range_to_agents", "Fit Frame Range"
+    needs = (lambda context: None if any(context.scene.stridepath_agents.frames) else "Simulate first",)
+
+    def act(self, context: bpy.types.Context) -> None:
+        context.scene.frame_start, context.scene.frame_end = context.scene.stridepath_agents.frames

@@ -9,7 +9,7 @@ import bpy
 from .. import api
 from ..api.request import Request, whole_take_style
 from ..core.request.options import options_of
-from ..scene import layers, stored
+from ..scene import layers, revisions, stored
 from ..scene.cues import read_cues
 from ..scene.curves import read_path
 from ..scene.ground import Meshes
@@ -54,8 +54,10 @@ def take(context: bpy.types.Context) -> api.Take | None:
 
 
 def walker(context: bpy.types.Context) -> bpy.types.Object:
-    """The walker of a crowd that is active, by its armature or by its body."""
+    """The walker of a crowd that is active, by its armature, its body or the curve of its route."""
     active = context.view_layer.objects.active
+    if active and active.type == "CURVE":
+        active = revisions.walker_of(active, context.scene)
     armature = active and (active.find_armature() or active)
     return armature if armature and layers.top_action(armature, ROUTE) else None
 
@@ -142,7 +144,7 @@ def has_take(context: bpy.types.Context) -> str | None:
 
 
 def has_walker(context: bpy.types.Context) -> str | None:
-    return None if walker(context) else "Select one of a crowd's walkers first"
+    return None if walker(context) else "Select a walker or an agent first, or its route"
 
 
 def in_viewport(context: bpy.types.Context) -> str | None:

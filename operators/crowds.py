@@ -4,9 +4,10 @@ import bpy
 from bpy.props import StringProperty
 
 from .. import api
+from ..api.agents import outcomes
 from ..core.request.mixes import parse_mix
 from ..core.work import Work
-from ..scene import layers
+from ..scene import layers, revisions
 from ..scene.walkers import ROUTE, stored_walk
 from . import choices
 from .running import Button, FilePicker, LongButton
@@ -113,7 +114,15 @@ class STRIDEPATH_OT_edit_route(Button):
 
     def act(self, context: bpy.types.Context) -> None:
         walker = choices.walker(context)
-        walker["stridepath_curve"] = api.route_curve(walker)
+        curve = revisions.curve_of(walker) or api.route_curve(walker)
+        if context.mode != "OBJECT":
+            bpy.ops.object.mode_set(mode="OBJECT")
+        for obj in context.selected_objects:
+            obj.select_set(False)
+        if curve.name in context.view_layer.objects:
+            curve.hide_set(False)
+            curve.select_set(True)
+            context.view_layer.objects.active = curve
 
 
 class STRIDEPATH_OT_redo_walker(LongButton):
@@ -122,11 +131,11 @@ class STRIDEPATH_OT_redo_walker(LongButton):
     bl_idname, bl_label = "stridepath.redo_walker", "Redo Walker"
     needs = (choices.has_library, choices.has_walker)
 
-    def work(self, context: bpy.types.Context) -> Work[None]:
+    def work(self, context: bpy.types.Context) -> Work[str]:
         walker = choices.walker(context)
-        curve = choices.in_scene(walker.get("stridepath_curve"))
         ground = choices.ground(context) if stored_walk(walker).ground is None else None
-        yield from api.redo_walker.work(choices.library(context), walker, curve, ground)
+        take = yield from api.redo_walker.work(choices.library(context), walker, ground=ground)
+        return ". ".join(outcomes([take]))
 
 
 class STRIDEPATH_OT_to_background(LongButton):

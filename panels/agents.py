@@ -2,10 +2,12 @@
 
 import bpy
 
+from ..core.agents.notes import is_failure
 from ..core.agents.training import STEERING
 from ..operators import choices
 from ..operators.agents import STRIDEPATH_OT_simulate, chosen_agent
 from ..scene.agents import WANTS
+from ..scene.copies import name_of
 from ..scene.records import Record
 from .layout import Folded, List, fields, main_button, paragraph
 from .training import draw_training
@@ -16,8 +18,12 @@ TITLES = {name: (title.lower(), icon) for name, title, _, icon, _ in WANTS}
 class STRIDEPATH_UL_agents(List):
     def draw_row(self, layout: bpy.types.UILayout, agent: Record) -> None:
         wish, icon = TITLES[agent.wants]
-        other = {"GOAL": agent.goal, "STAND": None}.get(agent.wants, agent.rival)
-        layout.label(text=f"{getattr(agent.start, 'name', '?')}: {wish} {getattr(other, 'name', '')}", icon=icon)
+        if agent.wants in ("GOAL", "STAND"):
+            other = agent.goal.name if agent.goal and agent.wants == "GOAL" else ""
+        else:
+            rows = agent.id_data.stridepath_agents.agents
+            other = next((name_of(row) for row in rows if row.start == agent.rival), "")
+        layout.label(text=f"{name_of(agent)}: {wish} {other}", icon=icon)
 
 
 class STRIDEPATH_PT_agents(Folded):
@@ -39,7 +45,10 @@ class STRIDEPATH_PT_agents(Folded):
         fields(layout.column(), settings, "obstacles", "seconds")
         main_button(layout, STRIDEPATH_OT_simulate, "COMMUNITY")
         for line in settings.failures.splitlines():
-            paragraph(layout, line, "ERROR")
+            paragraph(layout, line, "ERROR" if is_failure(line) else "INFO")
+        first, last = settings.frames
+        if first < last and (first < context.scene.frame_start or last > context.scene.frame_end):
+            layout.operator("stridepath.fit_range_to_agents", icon="PREVIEW_RANGE")
         row = layout.row(align=True)
         row.operator("stridepath.edit_route")
         row.operator("stridepath.redo_walker")

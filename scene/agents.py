@@ -1,7 +1,15 @@
 """The sidebar's agents, stored with the scene."""
 
 import bpy
-from bpy.props import CollectionProperty, EnumProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
+from bpy.props import (
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    IntVectorProperty,
+    PointerProperty,
+    StringProperty,
+)
 
 from .schema import label_property
 
@@ -28,7 +36,9 @@ class StridepathAgent(bpy.types.PropertyGroup):
     rival: PointerProperty(
         name="Whom", description="Another of the agents", type=bpy.types.Object, poll=_is_another_agent
     )
-    label: label_property("Gait", "How it moves. Empty is walking, or the library's main gait")
+    label: label_property("Gait", "How it moves. Empty is walking, or in a chase running")
+    copy: PointerProperty(description="The copy of the Character that plays it", type=bpy.types.Object)
+    likeness: StringProperty(description="What the Character was like when it was copied")
 
 
 class StridepathAgents(bpy.types.PropertyGroup):
@@ -36,7 +46,8 @@ class StridepathAgents(bpy.types.PropertyGroup):
     index: IntProperty(name="Agent", description="The agent whose settings are shown")
     obstacles: PointerProperty(name="Obstacles", description="Meshes to keep clear of", type=bpy.types.Collection)
     seconds: FloatProperty(name="Seconds", description="How long every take is", default=20, min=1, max=600, step=100)
-    failures: StringProperty(description="Who did not get what they wanted in the last simulation, a line each")
+    failures: StringProperty(description="What came of the last simulation, a line each")
+    frames: IntVectorProperty(description="The first and the last of the last simulation, or zeros", size=2)
 
 
 CLASSES = (StridepathAgent, StridepathAgents)

@@ -12,7 +12,7 @@ from ..core.crowd.route import Facing, Gaze, Route, Styling, Track
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work
-from . import actions, layers, moments, stored
+from . import actions, layers, moments, revisions, stored
 from .actions import Channel
 from .keys import Output
 from .moments import Moment
@@ -44,6 +44,7 @@ def copy_character(
     walker = armature.copy()
     walker.name, copies = name, [walker]
     stored.make_walker(walker, armature)
+    revisions.untie_curve(walker)
     layers.clear(walker)
     moments.write_values(walker, moment.values)
     moments.put(walker, moment.world)

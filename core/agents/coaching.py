@@ -13,6 +13,8 @@ REACTIONS = (0.3, 0.8)  # seconds after which each sets off
 WAITS = (2.0, 7.0)  # seconds more, for those who are to let others by first
 LESS_WAIT = 0.6  # the share of their waits that is tried next, if those made someone too late
 ROUNDABOUT = 1.25  # times the route finder's way
+ROUNDABOUT_ALONE = 1.15  # likewise, for one who meets nobody
+DITHERING = np.radians(120)  # of turning to either side with nobody near, beyond the way's own
 CIRCLING = np.radians(200)  # of winding, beyond the way's own
 JAMMED = 1.6  # times the time that its way takes at its own speed
 DAWDLING = 3.0  # seconds, beyond that
@@ -22,6 +24,8 @@ HALTED = 0.3  # of its speed
 
 # Metres, for a body of adult size.
 STRAYING = 1.0  # beyond ROUNDABOUT
+STRAYING_ALONE = 0.4
+ELBOW_ROOM = 2.5  # within which another is a reason to swerve
 NEAR_ENOUGH = 0.4  # to the nearest that it ever gets, for giving up there
 
 # What each is as bad as, in seconds of delay.
@@ -52,9 +56,28 @@ def _troubles(scene: Scene, played: Played) -> _Trouble:
         left = 0.0 if np.isfinite(played.succeeded[n]) else _left(way, walked[-1:, n])[0]
         headway = covered(way)[-1] - left
         found.lost[n] = circled or covered(walked[:, n])[-1] > ROUNDABOUT * headway + STRAYING * role.build.scale
+        if role.goal is not None and _wanders(scene, walked, n, way, headway):
+            found.lost[n] = True
         found.late[n] = ended - played.tactics.sets_off[n] > JAMMED * headway / role.speed + DAWDLING
         found.left[n] = left
     return found
+
+
+def _wanders(scene: Scene, walked: Array, n: int, way: Array, headway: float) -> bool:
+    """Whether it zigzags, or goes a long way round, with nobody to make room for."""
+    role, steps = scene.roles[n], np.diff(to_xy(walked[:, n]))
+    others = np.delete(walked, n, axis=1)
+    alone = norm(others - walked[:, n, None]).min(axis=1, initial=np.inf)[1:] > ELBOW_ROOM * role.build.scale
+    moving = np.abs(steps) > 0
+    turning = (_turns(steps[moving]) * alone[moving][1:]).sum()
+    if turning > _turns(np.diff(to_xy(way))).sum() + DITHERING:
+        return True
+    return bool(np.abs(steps[alone]).sum() > ROUNDABOUT_ALONE * headway + STRAYING_ALONE * role.build.scale)
+
+
+def _turns(steps: Array) -> Array:
+    """Radians to either side, from each step to the next."""
+    return np.abs(np.angle(steps[1:] * steps[:-1].conj()))
 
 
 def with_help(scene: Scene, played: Played, rng: np.random.Generator) -> Tactics | None:

@@ -8,6 +8,7 @@ import numpy as np
 
 from ..arrays import Array, rate_of, smooth, to_xy
 from ..body.body import Body
+from ..body.skin import Skin
 from ..crowd.route import Facing, Gaze, Route
 from ..errors import StridepathError
 from ..finish.result import Result
@@ -37,6 +38,7 @@ class Player(NamedTuple):
     label: str
     slows_to_a_walk: bool
     facing: float | None = None  # as it stands at the start
+    worn: Skin | None = None
 
 
 class Performed(NamedTuple):
@@ -72,7 +74,7 @@ def perform(
         for n, (player, story) in enumerate(zip(players, stories, strict=True)):
             result = yield from as_stage(bake(routes, n), "Making bodies", n / len(players))
             results.append(result.noting(story.notes))
-            bodies.append(beads_of(player.body, result.motion, result.floor))
+            bodies.append(beads_of(player.body, result.motion, result.floor, player.worn))
         touches = yield from wall_touches(bodies, scene.terrain)
         depths = yield from mutual_depths(bodies)
         if not touches and not depths.any():

@@ -8,8 +8,11 @@ import numpy as np
 
 from ..arrays import Array, norm, runs, to_xy
 from ..body.body import Body
+from ..body.skin import Skin
 from ..motion.skeleton import Motion
 from ..path.build import ARM, Build
+from ..path.mapping import map_near
+from ..path.scenery import Scenery
 from ..work import Progress, Work
 from .rehearsal import Berth
 from .terrain import Terrain
@@ -18,6 +21,7 @@ from .terrain import Terrain
 LIMB = 0.06  # thick, from its bone
 HEAD = 0.12
 EXTREMITY = 0.03  # likewise a hand or a foot
+PROP = 0.02  # about each point of the outline of what it wears
 HAND = 0.6  # of the forearm's length
 ALONG_A_BONE = np.linspace(0, 1, 5)[1:, None]
 FRAMES_PER_SLICE = 60
@@ -36,7 +40,7 @@ class Beads(NamedTuple):
         return (np.abs(to_xy(self.centres - self.floor[:, None])) + self.radii).max(axis=1)
 
 
-def beads_of(body: Body, motion: Motion, floor: Array) -> Beads:
+def beads_of(body: Body, motion: Motion, floor: Array, worn: Skin | None = None) -> Beads:
     """`floor` is the height of the ground on each frame."""
     at, scale = motion.positions.swapaxes(0, 1), body.scale
     hips, soles = body.hips(motion.positions), body.soles(motion)
@@ -51,6 +55,9 @@ def beads_of(body: Body, motion: Motion, floor: Array) -> Beads:
         bones.append((elbow, wrist + HAND * (wrist - elbow), EXTREMITY * scale))
     centres = [start[:, None] + (end - start)[:, None] * ALONG_A_BONE for start, end, _ in bones]
     radii = np.repeat([radius for *_, radius in bones], len(ALONG_A_BONE))
+    if worn:
+        centres.append(outline := worn.posed(motion))
+        radii = np.r_[radii, np.full(outline.shape[1], PROP * scale)]
     return Beads(np.concatenate(centres, axis=1).astype(np.float32), radii, np.c_[hips[:, :2], floor])
 
 
@@ -64,6 +71,17 @@ def wall_touches(bodies: Sequence[Beads], terrain: Terrain) -> Work[list[Berth]]
             found.append(Berth(n, complex(*body.floor[deepest, :2]), float(depths[deepest])))
         yield Progress("Checking bodies", 0)
     return found
+
+
+def first_touch(body: Beads, scenery: Scenery, build: Build) -> Work[tuple[int, str] | None]:
+    """The first frame on which a lone body is in an obstacle, and in words what that is."""
+    reach = float(body.reach.max()) + build.radius
+    terrain = Terrain((yield from map_near(scenery, build, body.floor, reach)), [], [])
+    touching = (terrain.clearance(body.floor, to_xy(body.centres)) < body.radii).any(axis=1)
+    if not touching.any():
+        return None
+    frame = int(touching.argmax())
+    return frame, terrain.nearest_thing(body.floor[frame])
 
 
 def mutual_depths(bodies: Sequence[Beads]) -> Work[Array]:

@@ -7,17 +7,19 @@ from making import BODY, samples
 from steering import shrink
 from stridepath.core.agents import layouts, senses, training
 from stridepath.core.agents.arenas import Errands
+from stridepath.core.agents.coaching import with_help
 from stridepath.core.agents.crowds import learned_steering
 from stridepath.core.agents.movers import Limits, Movers
 from stridepath.core.agents.planning import plan_stories
 from stridepath.core.agents.policies import CHASING, GOING
-from stridepath.core.agents.rehearsal import STEP, Margins, Rehearsal, Scene, Tactics
+from stridepath.core.agents.rehearsal import STEP, Margins, Played, Rehearsal, Scene, Tactics
 from stridepath.core.agents.roles import Role
 from stridepath.core.agents.teacher import taught_velocities
 from stridepath.core.agents.terrain import survey
 from stridepath.core.agents.touches import beads_of, mutual_depths
 from stridepath.core.agents.trials import run_errands
 from stridepath.core.arrays import to_xy, to_xyz
+from stridepath.core.body import skin
 from stridepath.core.crowd.people import Walker
 from stridepath.core.crowd.plan import Conditions, plan_routes
 from stridepath.core.crowd.ways import corridor
@@ -168,3 +170,32 @@ def test_a_crowd_goes_where_the_policy_steers_it_within_its_way():
     conditions = Conditions(steering=learned_steering(weights))
     (route,) = run(plan_routes([way], [Walker(0, 1.4, 1)], False, 0, conditions))
     assert route.points[-1, 0] > 5.8 and 1 < route.points[-1, 1] < 1.35
+
+
+def test_a_zigzag_gets_signposts_and_a_gentle_bend_does_not():
+    scene = scene_of([role("Anna", 0j, 8 + 0j)], 10)
+
+    def helped(*corners):
+        places = np.interp(np.linspace(0, len(corners) - 1, 70), range(len(corners)), corners)
+        tactics = Tactics(np.zeros(1, bool), np.zeros(1), np.full(1, np.inf))
+        played = Played(tactics, to_xyz(places)[:, None], np.array([69 * STEP]), np.full(1, np.inf), np.zeros(1))
+        return with_help(scene, played, np.random.default_rng(0))
+
+    assert helped(0, 4 + 0.8j, 8) is None
+    assert helped(0, 3, 2.8 + 0.4j, 8).guided[0]
+    assert helped(0, 4 + 3j, 8).guided[0]
+
+
+def test_the_time_is_not_blamed_when_another_stands_on_the_goal():
+    for seconds in (3, 5):  # still on its way, and just stopped
+        _, ben = stories_of(scene_of([role("Anna", 1 + 0j, 0j), role("Ben", 4j, 0j)], seconds))
+        assert "'Anna' is in its way" in ben.notes[0]
+
+
+def test_a_prop_that_reaches_into_another_body_is_found():
+    walk = samples()["walk"].motion[:2]
+    lance = skin.on_bones([BODY.chest], [BODY.chest], np.array([[1.0, 0, 0]]))
+    bare, armed = (beads_of(BODY, walk, np.zeros(2), worn) for worn in (None, lance))
+    offset = lance.posed(walk)[0, 0] - walk.positions[0, BODY.chest]
+    other = bare._replace(centres=bare.centres + offset, floor=bare.floor + offset * (1, 1, 0))
+    assert run(mutual_depths([bare, other]))[0] == 0 < run(mutual_depths([armed, other]))[0]
