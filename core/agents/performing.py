@@ -29,6 +29,7 @@ WIDER = 0.02  # more than it was short by
 TRIES = 8
 OTHER_WAYS = 5  # of those, in which other timing is preferred to a margin that keeps someone from arriving
 SLOWED = 0.55  # the share of its speed under which a runner leaves it to the speed to choose its gait
+BRISK_WALK = 1.6  # m/s, for a body of adult size. Any faster it runs on, with shorter strides
 SLOWED_SMOOTHING = 0.5  # seconds
 
 
@@ -103,7 +104,7 @@ def _route(player: Player, times: Array, story: Story, stories: Sequence[Story])
     """A chaser watches its quarry, who turns round when caught."""
     role = player.role
     speeds = smooth(np.abs(rate_of(to_xy(story.points), 1 / STEP)), SLOWED_SMOOTHING / STEP)
-    slowed = player.slows_to_a_walk & (speeds < SLOWED * role.speed)
+    slowed = player.slows_to_a_walk & (speeds < min(SLOWED * role.speed, BRISK_WALK * role.build.scale))
     route = Route(role.name, times, story.points, tuple(np.where(slowed, "", player.label).tolist()))
     if role.rival is not None and role.chases:
         return replace(route, gazes=(Gaze(role.rival, 0.0, float(times[-1])),))

@@ -64,8 +64,9 @@ class Finisher:
     last_pose: Motion | None = None
     passes: Sequence[Pass] | None = None  # in place of the usual ones
 
-    def on_path(self, timeline: Timeline, guide: Guide, loops: bool = False) -> Work[Result]:
-        at = timeline.on_scene_frames(self.clock.fps)
+    def on_path(self, timeline: Timeline, guide: Guide, loops: bool = False, frames: int | None = None) -> Work[Result]:
+        """It is cut short after so many scene `frames`."""
+        at = timeline.on_scene_frames(self.clock.fps)[:frames]
         fitted = fit(onto_treads(self.library.body, timeline, guide), guide, at)
         yield Progress("Fitting", 1)
         distance = guide.sample(guide.distance, fitted.along)

@@ -39,18 +39,17 @@ from .gazes import gazes_within, looks_of
 from .performer import Performer
 from .standing import stirring, talking
 from .styling import Paced, in_styles, paced
+from .timing import Punctual, Schedule, playing_times
 
 # Lengths are for a body of adult size.
 NOWHERE = 0.05  # metres; a route that is shorter only stands
 FRONT = -np.pi / 2  # the way that such a one faces, as Blender's characters do
-RAMP = 0.3  # metres next to a stand in which starts and stops keep their own timing
 STRIDE_LIMITS = (0.3, 1.12)  # shares of the clips' own
 BRIEF = 2.0  # seconds
 BRIEF_IN_STRIDE = 0.3  # the power of a brief slowing that the stride takes, beyond its usual half
 SLOWEST_TEMPO = 0.85  # as a share of the clips' own; any slower reads as slow motion, so the stride takes the rest
 STOP_OR_START = 0.5  # seconds of a stand that go on each
 SHORTEST_WAIT = 0.2
-QUICKEST_WAIT = 0.5  # the share of its time in which a wait may be played
 SHORTEST_TURN = 0.6  # seconds
 TURN_RATE = np.radians(150)  # a second, beyond that
 OUT_OF_STEP = 3  # seconds, at most, that someone who only stands has stood before the route begins
@@ -90,13 +89,14 @@ def follow_route(
     distance *= path.length / distance[-1]
     manners = _manners(library, course)
     guide = replace(_guide(performer, route, course, manners, path, ground, distance), ground=ground)
-    moves = Moves(library, performer.supplied, guide, seed, effort, slows_for_bends=False)
+    schedule = Schedule(course, distance, performer.size)
+    moves = Moves(library, Punctual(performer, schedule), guide, seed, effort, slows_for_bends=False)
     waypoints = in_order(_waypoints(library, route, course, manners, distance), path)
     timeline = yield from direct(moves, resolve(library, guide, waypoints, None, None, clock), clock)
-    played = _times(timeline, guide, course, distance)
+    played = playing_times(timeline, guide, schedule)
     timeline = _styled(library, replace(timeline, seconds=np.diff(played, prepend=0)), route, times[0] + played)
     finisher = replace(performer.finisher(ground, clock), cues=cues)
-    return (yield from finisher.on_path(timeline, guide)), clock.frame_start
+    return (yield from finisher.on_path(timeline, guide, frames=last - first + 1)), clock.frame_start
 
 
 def _standing(moves: Moves, finisher: Finisher, route: Route, course: Course, stirs_itself: bool) -> Work[Result]:
@@ -207,31 +207,3 @@ def _turning_seconds(course: Course, first: int, last: int, facing: float | None
 def turn_seconds(angle: float) -> float:
     """Roughly what a turn on the spot takes."""
     return 0.0 if angle < FACING_SLACK else SHORTEST_TURN + angle / TURN_RATE
-
-
-def _times(timeline: Timeline, guide: Guide, course: Course, distance: Array) -> Array:
-    """When each frame of the timeline plays: when the route gets that far, except in and beside stands."""
-    times, moving = course.times - course.times[0], ~course.stands
-    reached = guide.sample(guide.distance, timeline.played.along)
-    trusted = (timeline.frames.label != IDLE) & (np.diff(reached, prepend=-1) > 0)
-    for first, _ in runs(course.stands):
-        trusted &= np.abs(reached - distance[first]) > RAMP * guide.scale * guide.ratio
-    for first, last in runs(course.shuffles):
-        trusted[np.searchsorted(reached, distance[(first + last) // 2])] = True
-    wanted = np.interp(reached, distance[moving], times[moving])
-    trusted[[0, -1]] = True
-    wanted[[0, -1]] = 0, times[-1]
-    wanted[trusted] = np.maximum.accumulate(wanted[trusted])
-    natural = np.cumsum(_with_waits_fitted(timeline, trusted, wanted))
-    return smooth(np.interp(natural, natural[trusted], wanted[trusted]), 0.1 * RATE, keep_slope=True)
-
-
-def _with_waits_fitted(timeline: Timeline, trusted: Array, wanted: Array) -> Array:
-    """The seconds of each frame. Waits take up what they can, so that stops, turns and starts keep their own tempo."""
-    seconds = timeline.seconds.copy()
-    for first, last in runs(~trusted):
-        own, waits = seconds[first : last + 1], timeline.rigid[first : last + 1]
-        if waits.any():
-            spare = wanted[last] - wanted[first - 1] - own.sum()
-            own[waits] *= max(1 + spare / own[waits].sum(), QUICKEST_WAIT)
-    return seconds
