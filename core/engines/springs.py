@@ -60,6 +60,12 @@ class SprungTrack:
         return (wanted + lacking) / RATE, turns
 
 
+def turning_radii(speed: float, scale: float, turns: Array) -> Array:
+    """Of the circles that a control goes round if it always asks for this speed, and has each of these turns left."""
+    half_life = float(np.interp(speed / scale, PACES, TURNING))
+    return speed * (1 - SLOWING * smoothstep(turns / WIDEST_TURN)) * half_life / (np.log(2) * turns)
+
+
 def _floor(steps: Array, ground: Profile | None) -> Array:
     """Under the root before these steps and after each, as smooth as a plan has it."""
     if ground is None:

@@ -6,12 +6,15 @@ from ...clips.frames import RATE, Frames
 from ...work import Progress, Work
 from ..contract import Control
 from ..piloted import Driven
+from ..springs import WIDEST_TURN, turning_radii
 from ..stepping import FRAMES_PER_SLICE
-from .courses import towards
 from .pilot import LatentPilot
 
-FORESIGHT = 1.3  # seconds of going straight on that must stay within the radius
-TURNED_BACK = np.radians(25)  # from the way to the middle, within which it is let go again
+TURNS = np.linspace(np.radians(25), WIDEST_TURN)  # that a control may ask for. The wider, the more the body slows
+CIRCLE = 0.42  # of the radius, at most, on which it turns back: under a half, so that there is room to turn either way
+REACTION = 0.5  # seconds that it goes straight on for before a turn takes hold
+TURNED_BACK = np.radians(40)  # from the way to the middle, within which it is let go in any case
+LET_GO = 0.9  # seconds of going straight on that there must be room for, to be let go again
 
 
 def wandered(driven: Driven, gait: int, seconds: float, radius: float) -> Work[Frames]:
@@ -20,16 +23,22 @@ def wandered(driven: Driven, gait: int, seconds: float, radius: float) -> Work[F
     assert isinstance(pilot, LatentPilot)
     speed, bearing = library.gaits[gait].speed, library.gaits[gait].bearing
     straight_on = Control(speed * np.exp(1j * bearing), gait)
-    place, heading = 0j, 0.0
+    circles = turning_radii(speed, library.body.scale, TURNS)
+    gentlest = min(np.count_nonzero(circles > CIRCLE * radius), len(TURNS) - 1)
+    turn, circle = float(TURNS[gentlest]), float(circles[gentlest])
+    place, heading, side = 0j, 0.0, 1
     frames = []
     pilot.is_free = True
     for count in range(round(seconds * RATE) + 1):
         course = np.exp(1j * (heading + bearing))
-        is_heading_back = abs(np.angle(-place / course)) < TURNED_BACK
-        is_leaving = abs(place + FORESIGHT * speed * course) > radius
-        pilot.is_free = is_heading_back or (pilot.is_free and not is_leaving)
-        homeward = towards(library, gait, speed * np.exp(1j * np.angle(-place)), heading)
-        frames.append(driven.step(straight_on if pilot.is_free else homeward))
+        homeward = float(np.angle(-place / course))
+        if pilot.is_free:
+            side = 1 if homeward >= 0 else -1
+        ahead = speed * (REACTION if pilot.is_free else LET_GO)
+        pivot = place + course * (ahead + 1j * side * circle)
+        pilot.is_free = abs(homeward) < TURNED_BACK or abs(pivot) + circle < radius
+        turning = Control(straight_on.velocity * np.exp(1j * side * turn), gait, side * turn)
+        frames.append(driven.step(straight_on if pilot.is_free else turning))
         place += frames[-1].step[0] * np.exp(1j * heading)
         heading += frames[-1].turn[0]
         if count % FRAMES_PER_SLICE == 0:
