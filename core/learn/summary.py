@@ -39,6 +39,7 @@ def verdict(run: Run) -> str:
     share = carried_over(run)
     if share is None:
         return "No score: no clip could be spared to test it on"
+    share = round(share, 2)  # as it is shown
     word, advice = next((word, advice) for least, word, advice in VERDICTS if share >= least)
     return f"{word}: {share:.0%} of what it learned holds for clips that it never saw{advice}"
 

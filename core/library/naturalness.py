@@ -48,11 +48,12 @@ class Naturalness:
 
     @cached_property
     def unnatural(self) -> list[Unnatural]:
-        """In order of time."""
-        return [
-            Unnatural(round(self.frames[span.start]), round(self.frames[span.stop - 1]), float(self.scores[span].max()))
-            for span in self.spans
-        ]
+        """In order of time. Each begins a sample early, since a slight flick shows only as it is taken back."""
+        found = []
+        for span in self.spans:
+            start, end = self.frames[[max(span.start - 1, 0), span.stop - 1]]
+            found.append(Unnatural(round(start), round(end), float(self.scores[span].max())))
+        return found
 
     def picture(self) -> Array:
         """Time runs rightward. Each column is as tall as its worst score, and a line marks the limit."""

@@ -115,9 +115,16 @@ def test_scores_do_not_depend_on_the_slices_that_they_are_worked_out_in(monkeypa
     assert run(the_judge().scores(walk)) == pytest.approx(whole, abs=1e-3)
 
 
+def test_a_flick_that_shows_only_as_it_is_taken_back_is_within_its_range():
+    frames = np.array([77.0, 77.8, 78.6, 79.4, 80.2, 81.0, 81.8, 82.6])  # of a 24 fps scene, with a stray key on 80
+    scores = np.array([0, 0, 0, 0.7, 0.25, 1.4, 0.8, 0])
+    found = Naturalness("walk", frames, scores, np.zeros((8, 0, 2, 3)), np.zeros((8, 3)))
+    assert found.unnatural == [(80, 81, 1.4)]
+
+
 def test_near_frames_make_one_range_and_none_is_lost_from_the_picture():
     scores = np.zeros(2000)
     scores[[10, 11, 13, 1001]] = 1.5, 4, 1.1, 2
     found = Naturalness("walk", 1 + 2.0 * np.arange(2000), scores, np.zeros((2000, 0, 2, 3)), np.zeros((2000, 3)))
-    assert found.unnatural == [(21, 27, 4), (2003, 2003, 2)]
+    assert found.unnatural == [(19, 27, 4), (2001, 2003, 2)]
     assert (found.picture() == UNNATURAL_COLOUR).all(axis=2).any(axis=0).sum() == 2

@@ -17,6 +17,13 @@ def test_the_verdict_compares_the_last_stage_with_its_held_out_clips(score, open
     assert summary.verdict(run).startswith(opening)
 
 
+@pytest.mark.parametrize(
+    ("share", "opening"), [(0.798, "Good: 80%"), (0.794, "Fair: 79%"), (0.596, "Fair: 60%"), (0.594, "Poor: 59%")]
+)
+def test_the_word_goes_with_the_percentage_that_is_shown(share, opening):
+    assert summary.verdict(run_of([2, *[1] * 39], {"only": 40}, [2 - share])).startswith(opening)
+
+
 @pytest.mark.parametrize("seed", range(20))
 def test_the_curve_falls_as_the_loss_does_and_ends_where_the_run_is(seed):
     rng = np.random.default_rng(seed)
