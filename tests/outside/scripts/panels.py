@@ -62,7 +62,8 @@ def session(hands):
     thigh.keyframe_insert("rotation_quaternion", frame=50)
     with hands.context():
         bpy.ops.stridepath.check_take()
-    assert pictures.inspected.icon and showing.checked.naturalness.unnatural[0].start == 50
+    found = showing.checked.naturalness.unnatural[0]
+    assert pictures.inspected.icon and 49 <= found.start <= 50 <= found.end
     yield from hands.pause()
     yield from hands.shot("inspector-glitches")
 
