@@ -96,7 +96,7 @@ def _checked(given: Iterable[Agent]) -> list[Agent]:
         if agent.character is not None:
             require(agent.character, "ARMATURE", f"character of agents[{n}]")
         if agent.name is not None:
-            values.instance(agent.name, "name", str, "text")
+            values.text(agent.name, "name")
         if agent.armature and any(other.armature == agent.armature for other in agents[:n]):
             raise StridepathError(f"{agent.armature.name!r} is two of the agents. Duplicate it, to have two of it")
     return agents

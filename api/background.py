@@ -1,6 +1,7 @@
 """Crowds that play through instancing: straight from a plan, or from walkers that are in the scene."""
 
 import json
+from collections import Counter
 from collections.abc import Callable, Hashable, Iterable
 
 import bpy
@@ -22,13 +23,14 @@ from .walkers import CrowdPlan, Walked, body_of
 def in_background(plan: CrowdPlan, walked: Callable[[int], Work[Walked]] | None = None) -> Work[Background]:
     """As `plan.staged`, but with no armature or action for each walker."""
     extras: dict[Character, Extra] = {}
+    copies = Counter(plan.characters)
     with actions.undone_on_failure() as made:
         for n, character in enumerate(plan.characters):
             result, first = yield from as_stage((walked or plan.solve)(n), "Making walkers", n / len(plan.routes))
             if character not in extras:
                 meshes = body_of(character, made)
                 extras[character] = Extra(character.armature, character.rig, meshes, character.keyed_joints(result))
-            extras[character].add(result.motion, first, plan.characters.count(character))
+            extras[character].add(result.motion, first, copies[character])
         baked = yield from background(list(extras.values()), made)
         bpy.data.batch_remove([mesh for extra in extras.values() for mesh in extra.meshes if not mesh.users])
     return baked

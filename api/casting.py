@@ -23,7 +23,7 @@ from ..scene.worn import worn_by
 from . import values
 from .character import Character, character_for
 from .library import Library
-from .walkers import MAX_WALKERS, SEEDS, Staging, Targets
+from .walkers import Staging, Targets
 
 Libraries: TypeAlias = Library | Sequence[Library]
 MOST_MEMBERS = 12
@@ -91,9 +91,6 @@ class Cast:
     @property
     def clock(self) -> Clock:
         return Clock(int(self.staging.frame_start), scene_fps())
-
-    def seed_of(self, n: int) -> int:
-        return (int(self.staging.seed) * MAX_WALKERS + n) % SEEDS
 
     def ground_under(self, path: Path, n: int = 0) -> Ground:
         return ground_under(path, self.probe, self.characters[n].size)

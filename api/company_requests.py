@@ -92,7 +92,7 @@ def planned_together(
         gazes, acting = _acting(shot, cast, company, n)
         route = replace(route, facings=facings, gazes=(*(company.glances(n) if glances else ()), *gazes))
         route = with_eyes_found(route, routes, bodies, cast.probe)
-        parts.append(RoutedPart(route, partial(cast.ground_under, n=n), cast.clock, cast.seed_of(n), acting))
+        parts.append(RoutedPart(route, partial(cast.ground_under, n=n), cast.clock, staging.seed_of(n), acting))
     return CompanyPlan(cast.characters, parts, staging, notes + company.notes(gap))
 
 
@@ -172,7 +172,7 @@ def planned_meeting(
                 "Remove it: they look at each other as it is"
             )
     shot = replace(shot, cues=[aims.aimed(cue, shot.path, shot.frame_start) for cue in shot.cues])
-    parts = yield from plan_meeting(cast.members, shot, meeting, [cast.seed_of(0), cast.seed_of(1)])
+    parts = yield from plan_meeting(cast.members, shot, meeting, [staging.seed_of(0), staging.seed_of(1)])
     return CompanyPlan(cast.characters, parts, staging)
 
 
@@ -204,7 +204,7 @@ def planned_following(
     routes = routes_behind(replace(trail, path=shot.path), cast.members, shot.ground, label, cast.clock)
     styles = (Styling(styled.shares),) if styled.shares else ()
     parts = [
-        RoutedPart(replace(route, styles=styles), partial(cast.ground_under, n=n), cast.clock, cast.seed_of(n))
+        RoutedPart(replace(route, styles=styles), partial(cast.ground_under, n=n), cast.clock, staging.seed_of(n))
         for n, route in enumerate(routes)
     ]
     return CompanyPlan(cast.characters, parts, cast.staging, notes)

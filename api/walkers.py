@@ -57,6 +57,9 @@ class Staging:
         if self.ground is not None:
             objects_of(self.ground, "ground")
 
+    def seed_of(self, n: int) -> int:
+        return (int(self.seed) * MAX_WALKERS + n) % SEEDS
+
     def probe(self, characters: Sequence[Character]) -> Probe | None:
         if self.ground is None:
             return None
@@ -72,9 +75,6 @@ class CrowdPlan:
     staging: Staging
     probe: Probe | None
     notes: tuple[str, ...] = ()
-
-    def seed_of(self, n: int) -> int:
-        return (int(self.staging.seed) * MAX_WALKERS + n) % SEEDS
 
     def route(self, n: int) -> Route:
         """With all that it needs of the others."""
@@ -93,7 +93,7 @@ class CrowdPlan:
         performer = yield from character.performer(engine_named(staging.engine), staging.tuning)
         zero = Clock(int(staging.frame_start), scene_fps())
         began = time.perf_counter()
-        result, first = yield from follow_route(performer, self.route(n), ground_of, zero, self.seed_of(n))
+        result, first = yield from follow_route(performer, self.route(n), ground_of, zero, staging.seed_of(n))
         return timed(result, began), first
 
     def keying(self, n: int, walker: bpy.types.Object, walked: Walked) -> Keying:
@@ -106,7 +106,7 @@ class CrowdPlan:
         return walkers.Walk(
             self.route(n),
             int(staging.frame_start),
-            self.seed_of(n),
+            staging.seed_of(n),
             staging.engine,
             staging.output,
             members_of(staging.ground),

@@ -6,7 +6,6 @@ from .. import api
 from ..api.company_plan import CompanyPlan
 from ..api.company_requests import Outing, planned_following, planned_meeting, planned_together
 from ..api.request import whole_take_style
-from ..api.walkers import Staging
 from ..core.errors import StridepathError
 from ..core.work import Work
 from ..operators import choices
@@ -59,12 +58,7 @@ def company_plan(given: Options) -> Work[CompanyPlan]:
         raise StridepathError("The command together needs a --scene, and its characters' names after --target")
     targets = requests.targets(options)
     libraries = [library_of(each, requests.library(options), options.get("own_clips", False)) for each in targets]
-    staging = Staging(
-        ground=requests.ground(options),
-        output=requests.output(options),
-        tuning=requests.tuning(options),
-        **some(options, "engine", "seed", "frame_start"),
-    )
+    staging = requests.staging(options)
     if formation == "follow":
         if "leader" not in options:
             raise StridepathError("Following needs --leader")

@@ -88,19 +88,19 @@ def walk(options: Options) -> Request:
     )
 
 
+def staging(options: Options) -> Staging:
+    shared = some(options, "engine", "seed", "frame_start")
+    return Staging(ground=ground(options), output=output(options), tuning=tuning(options), **shared)
+
+
 def crowd_plan(command: str, options: Options) -> Work[CrowdPlan]:
     """For the commands `crowd` and `routes`."""
-    staging = Staging(
-        ground=ground(options),
-        output=output(options),
-        tuning=tuning(options),
-        **some(options, "engine", "seed", "frame_start"),
-    )
+    shared = staging(options)
     if command == "routes":
         if ("file" in options) == ("objects" in options):
             raise StridepathError("Routes need either --file or --objects")
         source = options.get("file") or [find_object(name) for name in options["objects"]]
-        return routed(library(options), source, targets(options), staging, options.get("origin"))
+        return routed(library(options), source, targets(options), shared, options.get("origin"))
     if "count" not in options:
         raise StridepathError("A crowd needs --count")
     settings = some(options, "count", "width", "speed_spread", "full", "over", "labels", "styles", "steering")
@@ -109,7 +109,7 @@ def crowd_plan(command: str, options: Options) -> Work[CrowdPlan]:
         settings["heroes"] = [find_object_or_collection(name) for name in options["heroes"] or ()]
     if isinstance(settings.get("labels"), str):
         settings["labels"] = parse_mix(settings["labels"]) or None
-    return planned(library(options), _ways(options), targets(options), staging, **settings)
+    return planned(library(options), _ways(options), targets(options), shared, **settings)
 
 
 def _earlier_action(options: Options) -> bpy.types.Action | None:
