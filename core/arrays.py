@@ -68,15 +68,19 @@ def smoothstep(share: Array | float) -> Array:
     return clipped * clipped * (3 - 2 * clipped)
 
 
-def eased_around(mask: Array, reach: float) -> Array:
-    """1 where `mask` holds, easing to 0 within `reach` samples of there."""
+def steps_from(mask: Array) -> Array:
+    """How many samples each is from the nearest at which `mask` holds; infinity if it never does."""
     rows = np.arange(len(mask), dtype=np.int64)
     inside = rows[mask]
     if not len(inside):
-        return np.zeros(len(rows))
+        return np.full(len(rows), np.inf)
     after = np.searchsorted(inside, rows)
-    apart = [np.abs(inside[np.clip(side, 0, len(inside) - 1)] - rows) for side in (after - 1, after)]
-    return 1 - smoothstep(np.minimum(*apart) / reach)
+    return np.minimum(*(np.abs(inside[np.clip(side, 0, len(inside) - 1)] - rows) for side in (after - 1, after)))
+
+
+def eased_around(mask: Array, reach: float) -> Array:
+    """1 where `mask` holds, easing to 0 within `reach` samples of there."""
+    return 1 - smoothstep(steps_from(mask) / reach)
 
 
 def smooth(values: Array, sigma: float, keep_slope: bool = False) -> Array:

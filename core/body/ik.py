@@ -51,4 +51,5 @@ def bend_limb(skeleton: Skeleton, limb: Limb, motion: Motion, goal: Array, swive
 def turn_branch(skeleton: Skeleton, joint: int, wanted: Array, rotations: Array) -> None:
     """Gives a joint these (frames, 4) rotations in `rotations`, and carries those under it along."""
     branch = skeleton.branch(joint)
-    rotations[:, branch] = quat.multiply(quat.change(rotations[:, joint], wanted)[:, None], rotations[:, branch])
+    turned = quat.multiply(quat.change(rotations[:, joint], wanted)[:, None], rotations[:, branch])
+    rotations[:, branch] = unit(turned)  # or each call would treble the rounding error of the one before

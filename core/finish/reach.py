@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Z, cross, dot, norm, runs, smoothstep, unit
+from ..arrays import Array, Z, cross, dot, norm, runs, smoothstep, steps_from, unit
 from ..body import ik
 from ..motion import quat
 from ..motion.skeleton import Motion
 from ..request.acting import Carry, Look
 from ..request.aims import Point
-from .holds import Hold, arm_length, holds_of
+from .holds import REACH_SECONDS, Hold, arm_length, holds_of
 from .performance import Performance
-from .stoop import EASY_REACH, FULL_REACH, stooped
+from .stoop import EASY_REACH, FULL_REACH, stoop
 
 # From the chest: ahead, outward and up. With the wrist that way from the shoulder, the elbow points this way.
 EASY_LINE = np.array([0.75, 0.25, -0.6])
@@ -27,12 +27,24 @@ GLANCE_SECONDS = (0.5, 0.1)  # before and after a hand arrives
 
 def reach(performance: Performance) -> Performance:
     holds = holds_of(performance)
-    for hold in holds:
-        performance = replace(performance, motion=stooped(performance, hold))
-    for hold in holds:
+    if not holds:
+        return performance
+    performance = replace(performance, motion=stoop(performance, holds))
+    for n, hold in enumerate(holds):
+        hold = _give_way(hold, holds[:n], performance.fps)
         performance = replace(performance, motion=performance.posed(_holding(performance, hold)))
     glances = [glance for hold in holds if performance.body.neck for glance in _glances(performance, hold)]
-    return replace(performance, cues=[*glances, *performance.cues]) if holds else performance
+    return replace(performance, cues=[*glances, *performance.cues])
+
+
+def _give_way(hold: Hold, earlier: list[Hold], fps: float) -> Hold:
+    """The hold, with its way there and back shortened so that the hand leaves no earlier one too soon."""
+    busy = [other.exact | (other.closed == 1) for other in earlier if other.hand.side == hold.hand.side]
+    if not np.any(busy):
+        return hold
+    theirs, own = steps_from(np.any(busy, axis=0)), steps_from(hold.exact | (hold.closed == 1))
+    share = np.where(own == 0, 1, smoothstep(theirs / np.clip(theirs + own, 1, REACH_SECONDS * fps)))
+    return replace(hold, weight=hold.weight * share, closed=hold.closed * share)
 
 
 def _glances(performance: Performance, hold: Hold) -> list[Look]:

@@ -1,11 +1,15 @@
 """The back and the knees help an arm that is too short, on feet that stay where they are."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, eased_around, envelope, norm, runs, smoothstep, to_xy, to_xyz, wrap
+from ..arrays import TINY, Array, between, eased_around, envelope, norm, runs, smoothstep, steps_from, to_xy, to_xyz, wrap
 from ..body import ik
+from ..body.anatomy import SIDES
+from ..body.body import Body
+from ..body.hands import Hand, hands_of
 from ..errors import StridepathError
 from ..motion import quat
 from ..motion.skeleton import Motion
@@ -37,37 +41,89 @@ EFFORT_SMOOTHING = 0.15
 STANDING_ROOM = 0.75  # of the arm's length: how far from a thing one stands to reach it
 
 
-def stooped(performance: Performance, hold: Hold) -> Motion:
-    """With the shoulder near enough to the hold on every frame that must be exact."""
-    rows = np.flatnonzero(hold.exact)
-    if not len(rows):
+class _Goal(NamedTuple):
+    """What one arm must reach. Arrays have a row for each frame of the take."""
+
+    hand: Hand
+    exact: Array  # whether it must
+    wrists: Array
+    cues: Array  # that asks for it
+    near: Array  # 1 where it must, easing to 0 as the trunk lets go
+
+    @property
+    def shoulder(self) -> int:
+        return self.hand.body.arm(self.hand.side).top
+
+    def eased(self, values: Array) -> Array:
+        """Spreads values for the exact rows over the whole take."""
+        return _spread(values, self.exact) * self.near
+
+
+def stoop(performance: Performance, holds: Sequence[Hold]) -> Motion:
+    """The take with each shoulder near enough to its holds on every frame that must be exact, all of them together."""
+    goals = _goals(performance, holds)
+    if not goals:
         return performance.motion
-    body, count = performance.body, len(performance.motion)
-    weight = eased_around(hold.exact, STOOP_SECONDS * performance.fps) * performance.freedom
-
-    def eased(values: Array) -> Array:
-        return np.interp(np.arange(count), rows, values) * weight
-
-    motion = _stretched(performance, hold, rows, eased)
-    hips = body.hips(motion.positions)
-    toward = np.unwrap(np.angle(to_xy(hold.wrists - hips)[rows]))
-    lean, dip = _least_effort(performance, hold, motion[rows], rows, toward)
+    body, exact = performance.body, np.any([goal.exact for goal in goals], axis=0)
+    near, rows = np.max([goal.near for goal in goals], axis=0), np.flatnonzero(exact)
+    motion = _stretched(performance, goals)
+    toward = _way_to_lean(body, motion, goals)[rows]
+    lean, dip = _least_effort(performance, goals, motion, rows, toward)
     if not lean.any() and not dip.any():
         return motion
-    lean, dip = (eased(_steadied(each, hold.exact, performance.fps)) for each in (lean, dip))
-    toward = np.exp(1j * np.interp(np.arange(count), rows, toward))
+    lean, dip = (_spread(_steadied(each, exact, performance.fps), exact) * near for each in (lean, dip))
+    toward = np.exp(1j * _spread(np.unwrap(toward), exact))
     rotations, axis = motion.rotations.copy(), to_xyz(1j * toward)
+
+    def turn(joint: int, by: Array) -> None:
+        ik.turn_branch(body.skeleton, joint, quat.multiply(by, rotations[:, joint]), rotations)
+
     for joint, share in _lean_shares(performance).items():
-        turn = quat.about(axis, share * lean)
-        ik.turn_branch(body.skeleton, joint, quat.multiply(turn, rotations[:, joint]), rotations)
-    other_arm = body.arm("R" if hold.hand.side == "L" else "L").top
-    for joint, share in {other_arm: HANGING, **dict.fromkeys(body.neck[:1], HANGING / 2)}.items():
-        turn = quat.about(axis, -share * lean)
-        ik.turn_branch(body.skeleton, joint, quat.multiply(turn, rotations[:, joint]), rotations)
-    aside = quat.about(to_xyz(np.exp(1j * performance.facing)), -hold.hand.outward * CLEAR_OF_KNEE * dip)
-    ik.turn_branch(body.skeleton, other_arm, quat.multiply(aside, rotations[:, other_arm]), rotations)
+        turn(joint, quat.about(axis, share * lean))
+    for joint in body.neck[:1]:
+        turn(joint, quat.about(axis, -HANGING / 2 * lean))
+    busy = {goal.hand.side: goal.near / np.maximum(near, TINY) for goal in goals}
+    for side, hand in hands_of(body).items():
+        free, shoulder = 1 - busy.get(side, 0), body.arm(side).top
+        turn(shoulder, quat.about(axis, -HANGING * lean * free))
+        turn(shoulder, quat.about(to_xyz(np.exp(1j * performance.facing)), hand.outward * CLEAR_OF_KNEE * dip * free))
+    hips = body.hips(motion.positions)
     hips = hips + _hips_shift(body.leg_length, toward, lean, dip) * _on_feet(performance)[:, None]
     return over_same_feet(body, motion, rotations, hips, KNEE_SPLAY * dip * _on_feet(performance))
+
+
+def _goals(performance: Performance, holds: Sequence[Hold]) -> list[_Goal]:
+    """One for each arm that has something to reach. Of two holds at once, the later has its way."""
+    goals = []
+    for side in SIDES:
+        if own := [hold for hold in holds if hold.hand.side == side and hold.exact.any()]:
+            wrists, cues = own[0].wrists.copy(), np.empty(len(performance.motion), object)
+            for hold in own:
+                wrists[hold.exact], cues[hold.exact] = hold.wrists[hold.exact], hold.cue
+            exact = np.any([hold.exact for hold in own], axis=0)
+            for hold in own:  # on the way there and back, it goes by the nearest hold
+                nearest = steps_from(hold.exact) == steps_from(exact)
+                wrists[nearest & ~exact] = hold.wrists[nearest & ~exact]
+            near = eased_around(exact, STOOP_SECONDS * performance.fps) * performance.freedom
+            goals.append(_Goal(own[0].hand, exact, wrists, cues, near))
+    return goals
+
+
+def _spread(values: Array, exact: Array) -> Array:
+    """Values for the exact rows, led from one to the next through the others."""
+    rows = np.flatnonzero(exact)
+    at = np.interp(np.arange(len(exact)), rows, np.arange(len(rows)))
+    return between(values, np.floor(at) + smoothstep(at % 1))
+
+
+def _way_to_lean(body: Body, motion: Motion, goals: Sequence[_Goal]) -> Array:
+    """Per frame, in radians: towards what is reached for, and of two things towards the further."""
+    pull = np.zeros(len(motion), complex)
+    for goal in goals:
+        stretch = norm(goal.wrists - motion.positions[:, goal.shoulder]) / arm_length(goal.hand)
+        way = np.exp(1j * np.angle(to_xy(goal.wrists - body.hips(motion.positions))))
+        pull += goal.exact * way * np.maximum(stretch - EASY_REACH, FULL_REACH - EASY_REACH)
+    return np.angle(pull)
 
 
 def _steadied(efforts: Array, exact: Array, fps: float) -> Array:
@@ -76,27 +132,31 @@ def _steadied(efforts: Array, exact: Array, fps: float) -> Array:
     return np.concatenate([envelope(part, EFFORT_SMOOTHING * fps) for part in parts])
 
 
-def _stretched(performance: Performance, hold: Hold, rows: Array, eased: Callable[[Array], Array]) -> Motion:
-    """With the chest and the collar bone turned as they are by a long reach."""
-    body, motion, arm = performance.body, performance.motion, performance.body.arm(hold.hand.side)
-    line = (hold.wrists - motion.positions[:, arm.top])[rows]
-    stretch = smoothstep(2 * norm(line) / arm_length(hold.hand) - 1)
-    bearing = wrap(np.angle(to_xy(line)) - performance.facing[rows])
-    level = np.abs(to_xy(line)) / norm(line)
-    twist = eased(stretch * level * (TWIST_TO_SIDE * np.sin(bearing) - hold.hand.outward * TWIST * np.cos(bearing)))
+def _stretched(performance: Performance, goals: Sequence[_Goal]) -> Motion:
+    """With the chest and the collar bones turned as they are by a long reach."""
+    body, motion = performance.body, performance.motion
+    stretches, twist = [], np.zeros(len(motion))
+    for goal in goals:
+        line = (goal.wrists - motion.positions[:, goal.shoulder])[goal.exact]
+        stretch = smoothstep(2 * norm(line) / arm_length(goal.hand) - 1)
+        bearing = wrap(np.angle(to_xy(line)) - performance.facing[goal.exact])
+        level = np.abs(to_xy(line)) / norm(line)
+        turn = TWIST_TO_SIDE * np.sin(bearing) - goal.hand.outward * TWIST * np.cos(bearing)
+        twist += goal.eased(stretch * level * turn)
+        stretches.append(goal.eased(stretch))
     rotations = motion.rotations.copy()
     for joint in body.spine:
         ik.turn_branch(body.skeleton, joint, quat.turned(rotations[:, joint], twist / len(body.spine)), rotations)
     for joint in body.neck[:1]:
         ik.turn_branch(body.skeleton, joint, motion.rotations[:, joint], rotations)
-    collar = body.skeleton.parents[arm.top]
-    if collar != body.chest:
-        positions = performance.posed(rotations).positions
-        swing = quat.to_vector(
-            quat.swing(positions[:, arm.top] - positions[:, collar], hold.wrists - positions[:, collar])
-        )
-        turn = quat.from_vector(swing * (eased(stretch) * COLLAR / np.maximum(norm(swing), np.pi / 2))[:, None])
-        ik.turn_branch(body.skeleton, collar, quat.multiply(turn, rotations[:, collar]), rotations)
+    positions = performance.posed(rotations).positions
+    for goal, stretch in zip(goals, stretches, strict=True):
+        collar = body.skeleton.parents[goal.shoulder]
+        if collar != body.chest:
+            bone, line = positions[:, goal.shoulder] - positions[:, collar], goal.wrists - positions[:, collar]
+            swing = quat.to_vector(quat.swing(bone, line))
+            turn = quat.from_vector(swing * (stretch * COLLAR / np.maximum(norm(swing), np.pi / 2))[:, None])
+            ik.turn_branch(body.skeleton, collar, quat.multiply(turn, rotations[:, collar]), rotations)
     return performance.posed(rotations)
 
 
@@ -117,30 +177,41 @@ def _hips_shift(leg_length: float, toward: Array, lean: Array, dip: Array) -> Ar
 
 
 def _least_effort(
-    performance: Performance, hold: Hold, motion: Motion, rows: Array, toward: Array
+    performance: Performance, goals: Sequence[_Goal], motion: Motion, rows: Array, toward: Array
 ) -> tuple[Array, Array]:
-    """The lean and the dip for each of these rows."""
-    body, length = performance.body, arm_length(hold.hand)
-    shoulder = body.arm(hold.hand.side).top
+    """The lean and the dip for each of these rows, that bring every hand within reach."""
+    body = performance.body
     lean, dip = np.zeros((2, len(rows)))
-    far = np.flatnonzero(norm(hold.wrists[rows] - motion.positions[:, shoulder]) > EASY_REACH * length)
-    ahead = np.cos(toward - performance.facing[rows])
-    most = np.interp(ahead, [-1, 0, 0.7], [BACK_LEAN, SIDE_LEAN, LEANS[-1]])
-    effort = LEANS[:, None] ** 2 + (DIP_COST * DIPS) ** 2
-    on_feet = _on_feet(performance)[rows]
-    for n in far:
-        way = np.exp(1j * toward[n])
-        shoulders = _leant_shoulder(performance, motion.positions[n], shoulder, way)[:, None]
-        shoulders = shoulders + _hips_shift(body.leg_length, way, LEANS[:, None], DIPS) * on_feet[n]
-        apart = norm(hold.wrists[rows[n]] - shoulders)
-        is_easy = apart[most[n] >= LEANS].min() < FULL_REACH * length
-        apart[most[n] * (1 if is_easy else STRAINING) < LEANS] = np.inf
-        if apart.min() > FULL_REACH * length + NEAR_ENOUGH * body.scale:
-            raise StridepathError(_out_of_reach(performance, hold, rows[n], apart.min() - FULL_REACH * length))
-        near_enough = apart <= max(EASY_REACH * length, apart.min())
+    is_far = [
+        goal.exact & (norm(goal.wrists - motion.positions[:, goal.shoulder]) > EASY_REACH * arm_length(goal.hand))
+        for goal in goals
+    ]
+    most = np.interp(np.cos(toward - performance.facing[rows]), [-1, 0, 0.7], [BACK_LEAN, SIDE_LEAN, LEANS[-1]])
+    effort, on_feet = LEANS[:, None] ** 2 + (DIP_COST * DIPS) ** 2, _on_feet(performance)
+    for n in np.flatnonzero(np.any(is_far, axis=0)[rows]):
+        row, way = rows[n], np.exp(1j * toward[n])
+        shift = _hips_shift(body.leg_length, way, LEANS[:, None], DIPS) * on_feet[row]
+        held = [goal for goal in goals if goal.exact[row]]
+        stretches = np.array([_stretch(performance, motion.positions[row], goal, row, way, shift) for goal in held])
+        stretch, length = stretches.max(axis=0), arm_length(held[0].hand)
+        is_easy = stretch[most[n] >= LEANS].min() < FULL_REACH
+        allowed = most[n] * (1 if is_easy else STRAINING) >= LEANS
+        stretch[~allowed] = np.inf
+        if (short := (stretch.min() - FULL_REACH) * length) > NEAR_ENOUGH * body.scale:
+            alone = (stretches[:, allowed].min(axis=(1, 2)) - FULL_REACH) * length
+            if alone.max() > NEAR_ENOUGH * body.scale:
+                raise StridepathError(_out_of_reach(performance, held[alone.argmax()], row, alone.max()))
+            raise StridepathError(_too_far_apart(performance, held, row, short))
+        near_enough = stretch <= max(EASY_REACH, stretch.min())
         best = np.unravel_index(np.where(near_enough, effort, np.inf).argmin(), effort.shape)
         lean[n], dip[n] = LEANS[best[0]], DIPS[best[1]]
     return lean, dip
+
+
+def _stretch(performance: Performance, positions: Array, goal: _Goal, row: int, toward: complex, shift: Array) -> Array:
+    """(LEANS, DIPS): how far the goal is from its shoulder, in arm's lengths, once the hips are shifted."""
+    shoulders = _leant_shoulder(performance, positions, goal.shoulder, toward)[:, None] + shift
+    return norm(goal.wrists[row] - shoulders) / arm_length(goal.hand)
 
 
 def _leant_shoulder(performance: Performance, positions: Array, shoulder: int, toward: complex) -> Array:
@@ -151,15 +222,23 @@ def _leant_shoulder(performance: Performance, positions: Array, shoulder: int, t
     return points[0] + quat.rotate(turns, np.diff(points, axis=0)).sum(axis=1)
 
 
-def _out_of_reach(performance: Performance, hold: Hold, row: int, short: float) -> str:
-    body, length, goal = performance.body, arm_length(hold.hand), hold.wrists[row]
+def _too_far_apart(performance: Performance, goals: Sequence[_Goal], row: int, short: float) -> str:
+    things = " and ".join(name_of(goal.cues[row].target) for goal in goals)
+    return (
+        f"On frame {performance.frame[row]} the hands are to be on {things} at once, and one falls "
+        f"{100 * short:.0f} cm short. Bring the two nearer to each other, or reach for them in turn"
+    )
+
+
+def _out_of_reach(performance: Performance, missed: _Goal, row: int, short: float) -> str:
+    body, length, goal, cue = performance.body, arm_length(missed.hand), missed.wrists[row], missed.cues[row]
     told = (
-        f"The {hold.cue} for {name_of(hold.cue.target)} is {100 * short:.0f} cm out of reach "
+        f"The {cue} for {name_of(cue.target)} is {100 * short:.0f} cm out of reach "
         f"on frame {performance.frame[row]}, {performance.distance[row]:.1f} m along the curve."
     )
     if _on_feet(performance)[row] < 0.5:
         return f"{told} Move it or the seat nearer"
-    over = goal[2] - performance.motion.positions[row, body.arm(hold.hand.side).top, 2]
+    over = goal[2] - performance.motion.positions[row, missed.shoulder, 2]
     if over > EASY_REACH * length:
         return f"{told} It is too high: lower it, or stand nearer"
     if goal[2] < performance.floor[row]:

@@ -162,12 +162,14 @@ class MannerPlan:
 
     @cached_property
     def _bearings(self) -> list[float | None]:
-        """Of the travel from the way that is to be faced, where one is."""
+        """Of the travel from the way that is to be faced, where one is. Beside a span it is that of the span's end."""
         places, owners = to_xy(self.shot.path.at(self.distance)), self._owners(self.faces)
         course = np.angle(smooth(np.gradient(places), COURSE_SMOOTHING / SPACING))
         bearings, step = np.zeros(len(places)), 2 * np.pi / BEARINGS
         for n, cue in enumerate(self.faces):
-            bearings[owners == n] = wrap(course - cue.headings(self.frame, places))[owners == n]
+            if len(inside := np.flatnonzero(cue.covers(self.frame, self.distance))):
+                rows = np.clip(np.flatnonzero(owners == n), inside[0], inside[-1])
+                bearings[owners == n] = wrap(course - cue.headings(self.frame, places))[rows]
         return [
             None if owner < 0 else round(bearing / step) * step for owner, bearing in zip(owners, bearings, strict=True)
         ]
