@@ -1,6 +1,6 @@
 """How an object is on a given frame, wherever the playhead is and whether or not the object is shown."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
@@ -56,6 +56,17 @@ def world_at(obj: bpy.types.Object, frame: int | None) -> Array:
         return into_metres(shown_at(copy, scene, frame).matrix_world)
 
 
+def worlds_over(objects: Sequence[bpy.types.Object], frames: Array) -> Array:
+    """(objects, frames, 4, 4): from each object's space to metres, on each frame."""
+    copies, worlds = [_unhidden_copy(obj) for obj in objects], np.zeros((len(objects), len(frames), 4, 4))
+    with scratch_scene(*copies) as scene:
+        for n, frame in enumerate(frames.tolist()):
+            scene.frame_set(int(frame // 1), subframe=frame % 1)
+            graph = scene.view_layers[0].depsgraph
+            worlds[:, n] = [into_metres(copy.evaluated_get(graph).matrix_world) for copy in copies]
+    return worlds
+
+
 def _unmoving_world(obj: bpy.types.Object) -> Array:
     """Blender's own `matrix_world` is stale on an object that is disabled, or has just been moved."""
     basis = np.array(obj.matrix_basis, np.float64)
@@ -88,12 +99,17 @@ def before_take(obj: bpy.types.Object, frame: int | None = None, posed: bool = F
 @contextmanager
 def stand_in(obj: bpy.types.Object) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
     """A copy that moves as the object does, in a scene of its own. It is never hidden, so it is always evaluated."""
+    copy = _unhidden_copy(obj)
+    with scratch_scene(copy) as scene:
+        yield copy, scene
+
+
+def _unhidden_copy(obj: bpy.types.Object) -> bpy.types.Object:
     copy = obj.copy()
     if any(path == "hide_viewport" for path, _ in layers.keyed(layers.playing(obj))) or _drives_hiding(obj):
         copy.driver_remove("hide_viewport")
         copy.driver_add("hide_viewport").driver.type = "SUM"  # of no variables, which overrules any key
-    with scratch_scene(copy) as scene:
-        yield copy, scene
+    return copy
 
 
 def _drives_hiding(obj: bpy.types.Object) -> bool:

@@ -1,8 +1,9 @@
 """A set's triangles, as Blender evaluates them."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
 import bpy
 import numpy as np
@@ -29,9 +30,12 @@ def read_scenery(objects: list[bpy.types.Object], frame: int | None) -> Work[Sce
     """The same one, with its maps, for as long as the meshes stay as they are. Characters are no part of it."""
     cutters = {cutter for obj in objects for cutter in _cutters(obj)}
     objects = [obj for obj in dict.fromkeys(objects) if not (obj.find_armature() or obj in cutters)]
-    moving = frozenset(obj.name for obj in objects if moments.may_move(obj))
+    movers = [obj for obj in objects if moments.may_move(obj)]
+    moving = frozenset(obj.name for obj in movers)
+    worlds = {(obj.name, obj.library and obj.library.filepath): moments.world_at(obj, frame) for obj in movers}
     meshes, copies = _layout(objects, frame)
-    key = ("scenery", hash(tuple((kind, np.array(own).tobytes()) for kind, own in copies.items())), moving)
+    placings = tuple((kind, np.array(own).tobytes()) for kind, own in (*copies.items(), *worlds.items()))
+    key = ("scenery", hash(placings))
     if known := cache.memory.get(key):
         return known
     # Evaluated meshes do not outlast a slice, so all are read before the first ends.
@@ -41,7 +45,15 @@ def read_scenery(objects: list[bpy.types.Object], frame: int | None) -> Work[Sce
         yield Progress(STAGE, 0.1)
         shapes[shape] = yield from shape_of(points, corners)
     every = [Copies(thing, shapes[shape], np.array(matrices)) for (thing, shape), matrices in copies.items()]
-    return cache.memory.put(key, replace((yield from sorted_out(every)), moving=moving))
+    scenery = yield from sorted_out(every)
+    return cache.memory.put(key, replace(scenery, moving=moving, animation=partial(_movements, worlds)))
+
+
+def _movements(worlds: Mapping[tuple[str, str | None], Array], names: Sequence[str], frames: Array) -> Array:
+    """The `Animation` of objects read at these matrices. They are kept by name and library, to outlast an undo."""
+    keys = {key[0]: key for key in worlds}
+    back = np.linalg.pinv(np.array([worlds[keys[name]] for name in names]))
+    return moments.worlds_over([bpy.data.objects[keys[name]] for name in names], frames) @ back[:, None]
 
 
 def _layout(
@@ -65,6 +77,7 @@ def _layout(
 
 def _meshes(objects: list[bpy.types.Object], frame: int | None) -> Iterator[tuple[Thing, bpy.types.Mesh, Array]]:
     """Each with what it is, and its matrix into metres. Objects that move are taken where they are on `frame`."""
+    bpy.context.view_layer.update()  # or the matrix of an object that was just keyed is stale
     moving = [obj for obj in objects if frame is not None and moments.may_move(obj)]
     since = {obj: moments.world_at(obj, frame) @ np.linalg.pinv(into_metres(obj.matrix_world)) for obj in moving}
     graph, wanted, seen = bpy.context.evaluated_depsgraph_get(), set(objects), set()

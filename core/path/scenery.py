@@ -1,9 +1,10 @@
 """The triangles of a set, and whose they are."""
 
 from collections import OrderedDict
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import product
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,6 +14,14 @@ from ..arrays import TINY, Array, cross, dot
 KEPT = 6  # things worked out from one set, such as its maps
 ENDLESS = 1e7  # metres
 SMALLEST_WADER = 0.25  # beside an adult: to a smaller body, a pebble is a step and a stalk is a post
+
+# For names of things and scene frames: (things, frames, 4, 4) matrices, from where their faces are to where they are then.
+Animation = Callable[[Sequence[str], Array], Array]
+
+
+def moved(matrices: Array, points: Array) -> Array:
+    """(frames, n, 3) points, each frame's by its own 4 x 4 matrix."""
+    return np.einsum("...ij,...nj->...ni", matrices[:, :3, :3], points) + matrices[:, None, :3, 3]
 
 
 class Thing(NamedTuple):
@@ -32,6 +41,7 @@ class Scenery:
     owners: Array  # for each, an index into `things`
     things: tuple[Thing, ...]
     moving: frozenset[str] = frozenset()  # those that may be elsewhere on another frame
+    animation: Animation | None = None  # of those
     _kept: OrderedDict[Hashable, Any] = field(default_factory=OrderedDict, init=False, repr=False)
 
     @staticmethod
@@ -49,10 +59,11 @@ class Scenery:
         return Scenery(faces, owners, tuple(things))
 
     def __add__(self, other: "Scenery") -> "Scenery":
+        """With the things of the other too, which are taken to stand still."""
         if not len(other.faces):
             return self
         owners = np.r_[self.owners, other.owners + len(self.things)]
-        return Scenery(np.r_[self.faces, other.faces], owners, self.things + other.things, self.moving | other.moving)
+        return replace(self, faces=np.r_[self.faces, other.faces], owners=owners, things=self.things + other.things)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
@@ -81,6 +92,19 @@ class Scenery:
         """(2, 3): the corners of the box around it all."""
         return np.array([self.low.min(axis=0), self.high.max(axis=0)]) if len(self.faces) else np.zeros((2, 3))
 
+    @property
+    def corners(self) -> Array:
+        """(8, 3): all the corners of that box."""
+        return np.array(list(product(*self.bounds.T)))
+
+    def movements(self, frames: Array) -> dict[str, Array]:
+        """For each thing that may move, (frames, 4, 4) matrices from its faces to where it is on these scene frames."""
+        if not (self.moving and self.animation):
+            return {}
+        present = np.flatnonzero(np.bincount(self.owners))
+        names = sorted(self.moving & {self.names[n] for n in present})
+        return dict(zip(names, self.animation(names, frames), strict=True)) if names else {}
+
     def within(self, low: Array, high: Array) -> Array:
         """The indices of the faces whose boxes meet this one, seen from above."""
         (x0, y0, _), (x1, y1, _) = self.low.T, self.high.T
@@ -99,6 +123,9 @@ class Scenery:
 
     def only(self, faces: Array) -> "Scenery":
         return replace(self, faces=self.faces[faces], owners=self.owners[faces])
+
+    def named(self, names: Collection[str]) -> "Scenery":
+        return self.only(np.array([name in names for name in self.names], bool)[self.owners])
 
     def without(self, names: Collection[str]) -> "Scenery":
         dropped = tuple(n for n, name in enumerate(self.names) if name in names)

@@ -1,0 +1,81 @@
+"""A bounding volume hierarchy over triangles, which finds those that line segments cross."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import TINY, Array, cross, dot, norm, spread, stable_order
+
+BRANCHES = 4
+BITS = 10  # of each coordinate, in a triangle's Morton code
+SEGMENTS_AT_ONCE = 4_000
+
+
+class Crossings(NamedTuple):
+    """A row for each pair of a segment and a triangle that it passes through."""
+
+    segment: Array
+    face: Array
+    overshoot: Array  # metres from the triangle's plane to the segment's nearer end
+
+
+@dataclass(frozen=True, eq=False)
+class BoxTree:
+    faces: Array  # (n, 3, 3)
+    order: Array  # the face in each leaf
+    levels: list[tuple[Array, Array]]  # the low and high corners of each level's boxes, from the root to the leaves
+
+    @staticmethod
+    def of(faces: Array) -> "BoxTree":
+        if not len(faces):
+            return BoxTree(faces, np.zeros(0, np.int64), [])
+        a, b, c = faces.swapaxes(0, 1)
+        low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
+        order = stable_order(_morton_codes(low + high))
+        levels = [(low[order], high[order])]
+        while len(levels[0][0]) > 1:
+            low, high = levels[0]
+            firsts = np.arange(0, len(low), BRANCHES, dtype=np.int64)
+            levels.insert(0, (np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)))
+        return BoxTree(faces, order, levels)
+
+    def crossings(self, starts: Array, ends: Array) -> Crossings:
+        """Where the segments between (n, 3) points pass through faces, from either side."""
+        found = [Crossings(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
+        for first in range(0, len(starts) if self.levels else 0, SEGMENTS_AT_ONCE):
+            rows = slice(first, first + SEGMENTS_AT_ONCE)
+            segment, face = self._overlaps(np.minimum(starts[rows], ends[rows]), np.maximum(starts[rows], ends[rows]))
+            segment += first
+            is_crossed, overshoot = _crosses(starts[segment], ends[segment], self.faces[face])
+            found.append(Crossings(segment[is_crossed], face[is_crossed], overshoot[is_crossed]))
+        return Crossings(*map(np.concatenate, zip(*found, strict=True)))
+
+    def _overlaps(self, lows: Array, highs: Array) -> tuple[Array, Array]:
+        """Each pair of one of these boxes and a face whose own box meets it."""
+        box, node = np.arange(len(lows), dtype=np.int64), np.zeros(len(lows), np.int64)
+        for low, high in self.levels:
+            parent, node = spread(node * BRANCHES, np.minimum(len(low) - node * BRANCHES, BRANCHES))
+            box = box[parent]
+            meets = ((low[node] <= highs[box]) & (high[node] >= lows[box])).all(axis=1)
+            box, node = box[meets], node[meets]
+        return box, self.order[node]
+
+
+def _morton_codes(points: Array) -> Array:
+    """Whole numbers by which near (n, 3) points sort near to one another."""
+    offsets = points - points.min(axis=0)
+    cells = (offsets * ((2**BITS - 1) / max(offsets.max(), TINY))).astype(np.int64)
+    numbers = np.arange(2**BITS, dtype=np.int64)
+    spaced = np.sum([(numbers >> bit & 1) << 3 * bit for bit in range(BITS)], axis=0)
+    return spaced[cells[:, 0]] << 2 | spaced[cells[:, 1]] << 1 | spaced[cells[:, 2]]
+
+
+def _crosses(starts: Array, ends: Array, faces: Array) -> tuple[Array, Array]:
+    """Whether each segment passes through its own triangle, and how far its nearer end is from that one's plane."""
+    a, b, c = (faces - starts[:, None]).swapaxes(0, 1)
+    along, normals = ends - starts, cross(b - a, c - a)
+    before, after = dot(a, normals), dot(a - along, normals)
+    sides = np.array([dot(cross(b, c), along), dot(cross(c, a), along), dot(cross(a, b), along)])
+    is_crossed = (before * after < 0) & ((sides >= 0).all(axis=0) | (sides <= 0).all(axis=0))
+    return is_crossed, np.minimum(np.abs(before), np.abs(after)) / np.maximum(norm(normals), TINY)
