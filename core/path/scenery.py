@@ -15,7 +15,7 @@ KEPT = 6  # things worked out from one set, such as its maps
 ENDLESS = 1e7  # metres
 SMALLEST_WADER = 0.25  # beside an adult: to a smaller body, a pebble is a step and a stalk is a post
 
-# For names of things and scene frames: (things, frames, 4, 4) matrices, from where their faces are to where they are then.
+# For names and scene frames: (things, frames, 4, 4) matrices, from where their faces are to where they are then.
 Animation = Callable[[Sequence[str], Array], Array]
 
 
