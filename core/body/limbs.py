@@ -15,10 +15,7 @@ LEG_NAMES = ("thigh|upleg|upperleg|legupper|femur", "shin|calf|knee|lowerleg|leg
 ARM_NAMES = ("upperarm|armupper|uparm|shldr|humerus", "forearm|lowerarm|armlower|lowarm|elbow|radius", "hand|wrist")
 TOP_NAMES, MIDDLE_NAMES, END_NAMES = (f"{leg}|{arm}" for leg, arm in zip(LEG_NAMES, ARM_NAMES, strict=True))
 _FRONT = "front|foreleg|forefoot"
-_NOT_LIMB = (
-    "hair|skirt|tail|cape|cloak|coat|wing|^ear|antenna|breast|bust|pole|target|control|ctrl|^mch|^ik|ik$"
-    "|thumb|index|pinky"
-)
+_NOT_LIMB = f"{names.ACCESSORY}|skirt|coat|^ear|breast|bust|pole|target|control|ctrl|^mch|^ik|ik$|thumb|index|pinky"
 
 LIKELIEST_LIMBS = 60  # only these are tried in pairs
 FITTING_NAME = 1.6  # multiplies a limb's score, for each of its names that a limb's joint has
@@ -188,7 +185,7 @@ def _scored(skeleton: Skeleton, joints: list[int]) -> Candidate:
         leg_words, arm_words = 0, leg_words + arm_words
     is_odd = any(names.says(label, _NOT_LIMB) for label in labels)
     score = upper * lower * FITTING_NAME ** max(leg_words, arm_words)
-    if is_odd:
+    if is_odd or any(names.says(label, END_NAMES) for label in labels[:2]):  # or it is the lower part of a longer limb
         score *= ODD_NAME
     if not skeleton.children[end]:
         score *= BARE_END

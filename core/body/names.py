@@ -8,6 +8,10 @@ from functools import lru_cache
 TWIST = "twist|roll"
 END = "end$|nub$|tip$"
 HELPER = f"{TWIST}|share|corrective|helper|pole|target|control|ctrl|^mch|^ik|ik$|ikparent"
+ACCESSORY = (
+    "hair|braid|bangs|beard|tail|wing|antenna|cape|cloak|scarf|hood|ribbon|necklace|backpack|quiver|saddle"
+    "|weapon|sword|shield"
+)
 
 NAMES_REMEMBERED = 8192
 

@@ -147,6 +147,9 @@ def _counterparts(source: Body, target: Body) -> dict[int, _Mix]:
     skeleton = target.skeleton
     mixes = {joint: _Mix.only(source.roles[role]) for role, joint in target.roles.items() if role in source.roles}
     for ours, theirs in zip(target.legs, source.legs, strict=True):
+        if ours.paw and ours.toe is not None:  # a bone named "toe" may be further down, and must not rock the hoof
+            for joint in skeleton.branch(ours.toe)[1:]:
+                mixes.pop(joint, None)
         if ours.toe is not None and theirs.toe is not None:
             mixes[ours.toe] = _Mix.only(theirs.toe)
         if target.crouches and not source.crouches:

@@ -1,12 +1,12 @@
 """Keeps the underside of a placed foot out of the floor: its skin if it has one, and else its bones.
 
-A hoof is also stood on it.
+A planted paw or hoof is also held still on it.
 """
 
 import numpy as np
 
 from ..arrays import Array, Y, Z, envelope, runs, to_xy, unit
-from ..body.body import Body, Leg
+from ..body.body import Leg
 from ..body.skin import Skin
 from ..motion import quat
 from .kept import faded
@@ -17,8 +17,7 @@ TOUCH = 0.003  # metres that a sole may sink unseen, for a body of adult size
 BEND_PRICE = 0.02  # likewise, that a radian of bend must save, or the foot is raised instead
 BEND_SMOOTHING = 0.04  # seconds
 LIFT_SMOOTHING = 0.03
-HOOF_SMOOTHING = 0.035
-FETLOCK = 0.11  # metres, for a body of adult size: a ball that stands higher is a fetlock, over a hoof
+LOCK_SMOOTHING = 0.035
 
 
 def above_floor(
@@ -28,8 +27,8 @@ def above_floor(
     underside, fps, freedom = leg.underside, performance.fps, performance.freedom
     if underside is None:
         return ankle, toe
-    if _has_hooves(performance.body) and not _has_hooves(performance.retargeter.source):
-        toe = _stood_on_hoof(performance, toe, contact)
+    if leg.paw and leg.toe is not None:
+        toe = _lock_toe(performance, toe, contact)
     touch = TOUCH * performance.body.scale
 
     def points(toes: Array, rows: Array | slice = slice(None)) -> Array:
@@ -52,18 +51,14 @@ def above_floor(
     return ankle + Z * np.maximum(lift[:, None], least), toe
 
 
-def _has_hooves(body: Body) -> bool:
-    return all(leg.paw and leg.toe is not None and leg.ball_height > FETLOCK * body.scale for leg in body.legs)
-
-
-def _stood_on_hoof(performance: Performance, toe: Array, contact: Array) -> Array:
-    """Through each plant the toe is as in the stance. A paw's rocking would swing the hoof under the held fetlock."""
+def _lock_toe(performance: Performance, toe: Array, contact: Array) -> Array:
+    """The toe's rotations, as in the stance through each plant. Rocking would swing its end under the held ball."""
     if not contact.any():
         return toe
     yaw = np.unwrap(np.angle(to_xy(quat.rotate(toe, Y)) * -1j))
     held = np.concatenate([np.full(last - first, yaw[first:last].mean()) for first, last in runs(contact)])
     standing = quat.about(Z, np.interp(np.arange(len(toe)), np.flatnonzero(contact), held))
-    return quat.slerp(toe, standing, envelope(contact * 1.0, HOOF_SMOOTHING * performance.fps) * performance.freedom)
+    return quat.slerp(toe, standing, envelope(contact * 1.0, LOCK_SMOOTHING * performance.fps) * performance.freedom)
 
 
 def _placed(
