@@ -12,7 +12,7 @@ from ..core.errors import StridepathError
 from ..core.motion import quat
 from ..core.motion.skeleton import Skeleton
 from . import rigify
-from .controls import Control, active_constraints, followed, ik_handles
+from .controls import Control, active_constraints, followed, holder_of, ik_handles
 from .moments import Moment, before_take
 
 
@@ -86,16 +86,36 @@ def read_bones(armature: bpy.types.Object, also: tuple[str, ...] = (), frame: in
         return _rigify(armature, place, moment)
     wanted = [bone for bone in bones if bone.use_deform or bone.name in also] or list(bones)
     wanted += [bone for bone in bones if bone.name.lower() in loose.MARKERS]
-    chosen = {bone.name for bone in wanted} | {parent.name for bone in wanted for parent in bone.parent_recursive}
-    parents = {bone.name: bone.parent.name if bone.parent else "" for bone in bones if bone.name in chosen}
+    hierarchy = _hierarchy(armature)
+    chosen = {above for bone in wanted for above in _lineage(hierarchy, bone.name)}
+    parents = {name: parent for name, parent in hierarchy.items() if name in chosen}
     whole = loose.with_ends_attached(_skeleton(armature, place, parents))
     riders = _riders(armature, whole, also)
     skeleton = _skeleton(armature, place, _parents_without(whole, riders))
     return Bones(skeleton, skeleton.names, _controls(armature, skeleton, riders), {}, place, moment)
 
 
+def _hierarchy(armature: bpy.types.Object) -> dict[str, str]:
+    """Each bone's parent by name, or "". A bone that a constraint joins to another tree hangs from its holder."""
+    parents = {bone.name: bone.parent.name if bone.parent else "" for bone in armature.data.bones}
+    for bone in armature.pose.bones:
+        if holder := holder_of(bone):
+            line = _lineage(parents, holder)
+            if _lineage(parents, bone.name)[-1] not in line:
+                parents[bone.name] = holder
+    return parents
+
+
+def _lineage(parents: dict[str, str], name: str) -> list[str]:
+    """A bone and those above it, upward."""
+    line = [name]
+    while parents[line[-1]]:
+        line.append(parents[line[-1]])
+    return line
+
+
 def _skeleton(armature: bpy.types.Object, place: Placement, parents: dict[str, str]) -> Skeleton:
-    """`parents` gives each bone's by name, in an order that has parents first."""
+    """`parents` gives each bone's by name. The skeleton can be posed only if that has parents first."""
     index = {name: joint for joint, name in enumerate(parents)}
     bones = [armature.data.bones[name] for name in parents]
     heads, tails = (

@@ -46,6 +46,20 @@ def active_constraints(bone: bpy.types.PoseBone) -> list[bpy.types.Constraint]:
     return [constraint for constraint in bone.constraints if constraint.enabled and constraint.influence > 0]
 
 
+def holder_of(bone: bpy.types.PoseBone) -> str | None:
+    """The bone of the same armature that carries this one most by an Armature or a Child Of constraint, if any."""
+    shares: dict[str, float] = {}
+    for constraint in active_constraints(bone):
+        if constraint.type == "ARMATURE":
+            links = [(link, link.weight) for link in constraint.targets]
+        else:
+            links = [(constraint, 1.0)] if constraint.type == "CHILD_OF" else []
+        for link, weight in links:
+            if link.target == bone.id_data and link.subtarget in bone.id_data.pose.bones and weight > 0:
+                shares[link.subtarget] = weight * constraint.influence
+    return max(shares, key=lambda name: shares[name], default=None)
+
+
 def ik_handles(armature: bpy.types.Object) -> set[str]:
     """The armature's own bones that are targets or poles of its IK."""
     found = set()

@@ -17,7 +17,7 @@ from ..core.motion.skeleton import Skeleton
 from ..core.work import Progress, Work
 from . import cache, moments, playback, restanding, skin
 from .bones import Bones, Placement, is_plain, read_bones
-from .controls import Control
+from .controls import Control, holder_of
 from .rig_build import build_of
 
 MANNEQUIN = "stridepath_mannequin"  # marks our own mesh, which is made from the body and so says nothing of it
@@ -147,14 +147,19 @@ def _carriers(armature: bpy.types.Object, bones: Bones) -> Work[Array]:
             if above := [bone.name for bone in armature.data.bones[name].parent_recursive if bone.name in names]:
                 weights[n, names.index(above[0])] = 1
         return weights
-    parents = [_carrier(armature.pose.bones[control.bone], control) for control in controls]
+    # What a constraint does to a bone shows only on that bone itself.
+    is_held = [holder_of(armature.pose.bones[name]) is not None for name in names]
+    parents = [
+        control.bone if held else _carrier(armature.pose.bones[control.bone], control)
+        for control, held in zip(controls, is_held, strict=True)
+    ]
     followed = [n for n, parent in enumerate(parents) if parent]
     if not followed:
         return weights
     for batch in batches(len(names), NUDGES_PER_SLICE):
         weights[followed, batch] = _responses(armature, bones, names[batch], list(filter(None, parents)))
         yield Progress(f"Studying {armature.name}", batch.start / len(names))
-    weights = np.round(weights * 20) / 20
+    weights = np.round(weights * 20) / 20 - np.diag(is_held)
     # A nudge also turns the controls under it, so take out what is followed only through them.
     inherits = np.array([armature.data.bones[name].use_inherit_rotation for name in names])
     turned = weights * inherits[:, None] + np.eye(len(names))

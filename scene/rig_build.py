@@ -44,6 +44,10 @@ def _constraint(constraint: bpy.types.Constraint, armature: bpy.types.Object) ->
         constraint.type,
         round(constraint.influence, 3),
         targets,
+        [
+            (link.target == armature, link.subtarget, round(link.weight, 3))
+            for link in getattr(constraint, "targets", ())
+        ],
         _values(constraint, _choices(constraint.bl_rna.identifier)),
     )
 

@@ -211,24 +211,41 @@ def _head(skeleton: Skeleton, roles: Roles) -> int:
     if carrier < 0:
         return -1
     searched = skeleton.branch(carrier if has_arms(roles) else skeleton.lineage(carrier)[0])
-    if named := _named(skeleton, searched, "head"):
+    worn = [j for j in searched if names.says(skeleton.names[j], names.ACCESSORY)]
+    if named := [j for j in _named(skeleton, searched, "head") if j not in worn]:
         return min(named, key=lambda j: names.says(skeleton.names[j], names.HELPER))
     limbs = {j for joint in roles.values() for j in skeleton.lineage(joint)}
-    necks = [j for j in skeleton.children[carrier] if j not in limbs and not names.says(skeleton.names[j], "tail")]
-    return _head_by_shape(skeleton, necks, roles)
-
-
-def _head_by_shape(skeleton: Skeleton, necks: list[int], roles: Roles) -> int:
-    """Of the branches on the chest, the one that leads away from the legs, followed until it forks or ends."""
-    if not necks:
-        return -1
     legs = skeleton.rest[pair(roles, "thigh" if has_arms(roles) else "foot")].mean(axis=0)
-    line = [max(necks, key=lambda joint: norm(skeleton.rest[joint] - legs))]
-    while len(skeleton.children[line[-1]]) == 1:
-        line += skeleton.children[line[-1]]
+    return _head_by_shape(skeleton, carrier, legs, {*limbs, *worn})
+
+
+def _head_by_shape(skeleton: Skeleton, chest: int, legs: Array, others: set[int]) -> int:
+    """Follows the branch that continues the trunk from the point `legs`, until it forks or ends. -1 with none.
+
+    `others` are joints known to be something else. What hangs back towards the legs, as a cape does, is passed over.
+    """
+
+    def leading_on(joint: int) -> list[int]:
+        return [j for j in skeleton.children[joint] if j not in others and not _hangs(skeleton, j, legs)]
+
+    def lead_along_trunk(joint: int) -> float:
+        offset = skeleton.rest[joint] - legs
+        return float(norm(offset) - norm(cross(offset, unit(skeleton.rest[chest] - legs))))
+
+    if not (necks := leading_on(chest)):
+        return -1
+    line = [max(necks, key=lead_along_trunk)]
+    while len(onward := leading_on(line[-1])) == 1:
+        line += onward
     # A last joint a whole skull away from its parent only marks the top of the head.
     steps = norm(skeleton.offsets[line[1:]])
     return line[-2] if len(steps) > 1 and steps[-1] > SKULL * steps[-2] else line[-1]
+
+
+def _hangs(skeleton: Skeleton, joint: int, legs: Array) -> bool:
+    """Whether a bone's tip, and every joint under it, is nearer to the point `legs` than the bone begins."""
+    points = np.vstack([skeleton.tips[joint], skeleton.rest[skeleton.branch(joint)[1:]]])
+    return bool(norm(points - legs).max() < norm(skeleton.rest[joint] - legs))
 
 
 def has_arms(roles: Roles) -> bool:

@@ -301,6 +301,8 @@ def _bare_bottom(standing: Skeleton, foot: _Foot, ball: Array, scale: float, dep
     least, most = np.array(BALL_HEIGHTS) * scale
     if foot.toe is not None and (foot.paw or foot.raised):  # a hoof's bones go on down from the ball
         most += max(standing.rest[foot.toe, 2] - standing.tips[standing.branch(foot.toe), 2].min(), 0)
+    if foot.toe is None:  # its ball is a guess, and the foot's own bone may lie on the floor
+        least += min(ball[2], 0)
     is_believable = depth is not None and least <= depth + ball[2] <= most
     bottom = -depth if depth is not None and is_believable else ball[2] - BALL_HEIGHT * scale
     if not foot.paw:

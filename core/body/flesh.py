@@ -19,7 +19,7 @@ FOREARM_POINTS = 2  # on its bone, with which a hand's skin begins
 HAND_SPACING = 0.1  # times the forearm, between the points that are kept of it
 TIP_UNDER_SOLE = 0.1  # of the ankle's height: a bone's tip that is lower still was invented by an importer
 LONGEST_TOE = 0.35  # of a leg's length
-_NOT_BODY = "hair|tail|wing|cape|cloak|weapon|sword|shield"
+_NOT_BODY = "hair|tail|wing|cape|cloak|scarf|ribbon|weapon|sword|shield"
 
 
 @dataclass(frozen=True, eq=False)

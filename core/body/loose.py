@@ -4,14 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import TINY, norm
+from ..arrays import TINY, dot, norm, unit
 from ..motion.skeleton import Skeleton
 from . import names
 from .anatomy import ARM, LEG, SIDES, Roles
 from .limbs import END_NAMES, MIDDLE_NAMES, TOP_NAMES
 
 AT_TIP = 0.05  # of a thigh's length: how near the shin's tip a loose foot is
-NEAR_TIP = 1.5  # likewise for one that is named so
+NAMED_SHIN = 2.5  # likewise: how far from the knee one that is named so may be
+FOLDED = np.cos(np.radians(110))  # the furthest that a knee or an elbow is bent in a rest pose
+IN_LINE = np.cos(np.radians(25))  # with the thigh, as seen from the knee: one that neither name nor tip tells
 SHIN_LENGTHS = (0.5, 2)  # times the bone above it, for one whose name says nothing
 LEAST_SHIN = 0.12  # of the skeleton's greatest extent, likewise
 ON_JOINT = 0.02  # of a limb's length: how near a joint a bone that stands for it is
@@ -65,9 +67,16 @@ def _ends_bare(skeleton: Skeleton, joint: int) -> bool:
 
 
 def _loose_end(skeleton: Skeleton, stump: int) -> int | None:
-    """The bone that is named as its end, or else one at its tip. Importers invent tips, so names come first."""
-    name, limb = skeleton.names[stump], {*skeleton.lineage(stump), *skeleton.branch(skeleton.parents[stump])}
-    gaps = norm(skeleton.rest - skeleton.tips[stump]) / max(_thigh_length(skeleton, stump), TINY)
+    """The bone that is named as its end, or else one at its tip, or else one that is where the limb leads.
+
+    A file such as glTF stores no tips, so its importer invents one for a bone with no child.
+    """
+    name, parent = skeleton.names[stump], skeleton.parents[stump]
+    limb = {*skeleton.lineage(stump), *skeleton.branch(parent)}
+    thigh = max(_thigh_length(skeleton, stump), TINY)
+    shins = skeleton.rest - skeleton.rest[stump]
+    spans, gaps = norm(shins) / thigh, norm(skeleton.rest - skeleton.tips[stump]) / thigh
+    straightness = dot(unit(shins), unit(skeleton.offsets[stump]))
 
     def is_free(joint: int) -> bool:
         on_limb = _any_says(skeleton, skeleton.lineage(joint), MIDDLE_NAMES)
@@ -75,13 +84,21 @@ def _loose_end(skeleton: Skeleton, stump: int) -> int | None:
 
     def is_named(joint: int) -> bool:
         other = skeleton.names[joint]
-        same_side = names.side(other) == names.side(name)
-        return same_side and names.says(other, END_NAMES) and not names.says(other, f"{names.HELPER}|{names.END}")
+        is_its_own = names.side(other) == names.side(name) and straightness[joint] > FOLDED
+        return is_its_own and names.says(other, END_NAMES) and not names.says(other, f"{names.HELPER}|{names.END}")
 
-    near = [joint for joint in np.argsort(gaps, kind="stable").tolist() if gaps[joint] < NEAR_TIP and is_free(joint)]
-    named = [joint for joint in near if is_named(joint)]
-    at_tip = [joint for joint in near if gaps[joint] < AT_TIP]
-    return next((joint for joint in named or at_tip if skeleton.parents[joint] not in named), None)
+    def is_led_to(joint: int) -> bool:
+        least, most = SHIN_LENGTHS
+        is_small = np.ptp(skeleton.rest[skeleton.branch(joint)], axis=0).max() < thigh
+        is_loose = skeleton.parents[joint] in (-1, *skeleton.lineage(parent)[:-1])
+        return bool(least < spans[joint] < most and straightness[joint] > IN_LINE and is_small and is_loose)
+
+    near = [j for j in np.argsort(-straightness, kind="stable").tolist() if spans[j] < NAMED_SHIN and is_free(j)]
+    by_gap = sorted(near, key=lambda joint: gaps[joint])
+    named = [joint for joint in by_gap if is_named(joint)]
+    at_tip = [joint for joint in by_gap if gaps[joint] < AT_TIP]
+    led_to = [joint for joint in near if is_led_to(joint)]
+    return next((joint for joint in named or at_tip or led_to if skeleton.parents[joint] not in named), None)
 
 
 def _thigh_length(skeleton: Skeleton, shin: int) -> float:

@@ -1,11 +1,13 @@
 import bpy
 import numpy as np
 import pytest
-from figures import ANIMAL_LEG, SCHEMES, figure
-from staging import box, heads, make_rig, slide_seen
+from figures import ANIMAL_LEG, SCHEMES, Figure, figure
+from mathutils import Vector
+from staging import box, heads, imported, make_rig, slide_seen
 from stridepath import api
-from stridepath.core.arrays import Z, dot, norm, unit
+from stridepath.core.arrays import X, Y, Z, dot, norm, unit
 from stridepath.core.motion import quat
+from stridepath.core.motion.skeleton import Skeleton
 
 LEGS = [f"{part}.{side}" for part in ("thigh", "shin", "foot", "toe") for side in "LR"]
 
@@ -154,3 +156,59 @@ def test_rigifys_animals_walk_on_planted_paws_in_ik_and_fk(animal, mocap, line):
         assert take.report.foot_slide_cm_s < 0.5 and np.percentile(speeds, 25, axis=0).max() < 0.005
     gaps = norm(shown[0] - shown[1])
     assert gaps[:, [2, 5]].max() < 0.002 and gaps.mean() < 0.01
+
+
+@pytest.mark.parametrize("kind", ["ARMATURE", "CHILD_OF"])
+@pytest.mark.parametrize("output", [api.Output(), api.Output("hips", tolerance=0.005)])
+def test_limbs_that_constraints_hold_walk_as_parented_ones_do(kind, output, library, line):
+    made = figure("motionbuilder", np.random.default_rng(0))
+    plain, rig = (armature_of(made, np.random.default_rng(0)) for _ in range(2))
+    limbs = [made.parts[f"{part}.{side}"] for part in ("thigh", "upper_arm") for side in "LR"]
+    bpy.ops.object.mode_set(mode="EDIT")
+    for name in limbs:
+        rig.data.edit_bones[name].parent = None
+    bpy.ops.object.mode_set(mode="OBJECT")
+    for name in limbs:
+        constraint = rig.pose.bones[name].constraints.new(kind)
+        link = constraint.targets.new() if kind == "ARMATURE" else constraint
+        link.target, link.subtarget = rig, plain.data.bones[name].parent.name
+    parts = list(made.parts.values())
+    wanted, shown = (seen(api.follow_curve(library, line, each, output=output), parts) for each in (plain, rig))
+    assert norm(shown - wanted).max() < 1e-3 + 2 * output.tolerance
+
+
+@pytest.mark.parametrize("names", ["UpperLeg LowerLeg Foot", "UpperLeg LowerLeg FootIK", "A B C"])
+@pytest.mark.parametrize("axis", [-Z, Z, Y])
+def test_a_gltf_rig_with_loose_feet_walks_and_its_shins_meet_them(names, axis, library, line, tmp_path):
+    """The file keeps each bone's axes but not its length. Other programs leave a shin's pointing anywhere."""
+    thigh, shin, foot = names.split()
+    trunk = {"Root": 0, "Body": 0.9, "Hips": 0.95, "Torso": 1.2, "Neck": 1.5, "Head": 1.6}
+    bones = {name: (parent, Z * height, Z) for parent, (name, height) in zip(["", *trunk], trunk.items(), strict=False)}
+    for side, way in (("L", Y), ("R", -Y)):
+        bones[f"{thigh}.{side}"] = ("Body", 0.1 * way + 0.9 * Z, -Z)
+        bones[f"{shin}.{side}"] = (f"{thigh}.{side}", 0.1 * way + 0.53 * Z + 0.02 * X, axis)
+        bones[f"{foot}.{side}"] = ("Root", 0.1 * way + 0.03 * Z, X)
+        bones[f"Pole.{side}"] = ("Root", 0.1 * way + 0.53 * Z + 0.6 * X, X)
+    parents, rest, axes = zip(*bones.values(), strict=True)
+    indices = tuple(list(bones).index(parent) if parent else -1 for parent in parents)
+    skeleton = Skeleton(tuple(bones), indices, np.array(rest), np.array(rest) + 0.1 * np.array(axes))
+    built = armature_of(Figure(skeleton, {}), np.random.default_rng(0))
+    for obj in bpy.context.scene.objects:
+        obj.select_set(obj == built)
+    bpy.ops.export_scene.gltf(filepath=str(tmp_path / "rig.glb"), use_selection=True)
+    bpy.data.objects.remove(built)
+    rig = imported(tmp_path / "rig.glb")
+
+    take = api.follow_curve(library, line, rig)
+    feet = seen(take, [f"{foot}.L", f"{foot}.R"])
+    assert norm(feet[-1] - feet[0]).min() > 2.5
+    assert np.percentile(feet[..., 2], 20) == pytest.approx(0.03, abs=0.01)
+    lower, end = (rig.pose.bones[f"{name}.L"] for name in (shin, foot))
+    ankle = lower.bone.matrix_local.inverted() @ end.bone.head_local
+    sole = [end.bone.matrix_local.inverted() @ Vector((0.1, y, 0)) for y in np.linspace(-0.2, 0.1, 31)]
+    soles = []
+    for frame in range(take.frame_start, take.frame_end):
+        bpy.context.scene.frame_set(frame)
+        assert (lower.matrix @ ankle - end.head).length < 1e-3
+        soles.append([end.matrix @ point for point in sole])
+    assert (norm(np.diff(soles, axis=0)).min(axis=1) < 5e-4).mean() > 0.45  # it rolls over its heel, and then its tip

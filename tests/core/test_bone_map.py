@@ -1,8 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from figures import ANIMAL_LEG, SCHEMES, figure, in_any_pose
 from making import BODY, samples
-from stridepath.core.arrays import X, Y, Z, dot, unit
+from stridepath.core.arrays import X, Y, Z, dot, norm, unit
 from stridepath.core.body import stance
 from stridepath.core.body.anatomy import FINGER_ROLES, find_roles
 from stridepath.core.body.body import make_body
@@ -108,3 +110,40 @@ def test_four_legs_are_told_from_crawling_and_from_a_level_trunk_with_small_arms
         ]
     skeleton = with_chains(hips, *chains)
     assert stance.on_four_legs(skeleton, find_roles(skeleton, skeleton.rest), skeleton.still()) == four
+
+
+WORN = {  # how far down the trunk from the head it hangs, where it begins from there, and the step along it
+    "scarf": (2, (-0.1, 0, 0.3), (0, 0, -0.13)),
+    "hood": (1, (-0.08, 0, 0.02), (-0.02, 0, -0.12)),
+    "hair": (0, (-0.1, 0, 0.15), (-0.02, 0, -0.15)),
+    "backpack": (2, (-0.22, 0, 0.25), (0, 0, 0.2)),
+}
+
+
+@pytest.mark.parametrize("named", [False, True])
+@pytest.mark.parametrize("thing", WORN)
+def test_what_a_figure_wears_is_not_taken_for_its_head(thing, named):
+    down, start, step = WORN[thing]
+    for seed in range(10):
+        made = figure("motionbuilder", np.random.default_rng(seed))
+        plain = made.skeleton
+        parent = plain.lineage(plain.names.index("Head"))[-1 - down]
+        heads = plain.rest[parent] + start + np.arange(3)[:, None] * step
+        names = [{"Neck": "Spine2", "Head": "Spine3"}.get(name, name) for name in plain.names]
+        names += [f"{f'head_{thing}' if named else 'Bone'}.00{n}" for n in range(3)]
+        parents = (*plain.parents, parent, len(plain), len(plain) + 1)
+        skeleton = Skeleton(tuple(names), parents, np.r_[plain.rest, heads], np.r_[plain.tips, heads + step])
+        assert mapped(skeleton) == made.parts | {"head": "Spine3"}, seed
+
+
+@pytest.mark.parametrize("kind", [kind for kind in SCHEMES if "halves" not in kind])
+def test_loose_feet_are_found_whatever_tips_an_importer_invents(kind):
+    for seed in range(10):
+        rng = np.random.default_rng(seed)
+        made = figure(kind, rng, loose_feet=True)
+        skeleton, tips = made.skeleton, made.skeleton.tips.copy()
+        for side in "LR":
+            shin = skeleton.names.index(made.parts[f"shin.{side}"])
+            for joint in skeleton.branch(shin):
+                tips[joint] = skeleton.rest[joint] + norm(skeleton.offsets[shin]) * unit(rng.normal(size=3))
+        assert mapped(with_ends_attached(replace(skeleton, tips=tips))) == made.parts, seed
