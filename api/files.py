@@ -2,7 +2,6 @@
 
 import os
 import stat
-import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import islice
@@ -13,15 +12,17 @@ import bpy
 import numpy as np
 
 from ..core.errors import StridepathError
-from ..core.files import replacing
+from ..core.files import first_among, replacing, try_writing_beside
 from ..core.request.cues import LAST_FRAME
 from ..core.work import Work
 from ..scene import export as exporting
 from ..scene import preview as previewing
+from ..scene.add_ons import check_add_on
 from ..scene.doubles import check_present
 from ..scene.takes import Take
+from ..scene.used_files import used_files
 from .job import Job
-from .values import file_path, frame_number, listed, pair, switch, whole
+from .values import frame_number, full_path, listed, pair, switch, whole
 
 PREVIEWS = (".mp4", ".png")
 SHEET_FRAMES = 12
@@ -34,12 +35,19 @@ LARGEST_SHEET = SHEET_FRAMES * LARGEST_SIDE**2  # pixels, each of which takes 16
 
 def checked_output(path: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
     """The whole path of a file that can be written."""
-    file = Path(os.path.expanduser(bpy.path.abspath(file_path(path)))).absolute()
+    file = full_path(path)
     if file.suffix.lower() not in suffixes:
         raise StridepathError(f"{file.name} must end in one of {', '.join(suffixes)}")
     if obstacle := _obstacle(file):
         raise StridepathError(f"{file} cannot be written: {obstacle}")
+    check_add_on(file)
     return file
+
+
+def spare_used_files(outputs: Iterable[Path], overwrite: bool) -> None:
+    """Refuses an output that would replace a file that the scene depends on, unless `overwrite` allows it."""
+    if not switch(overwrite, "overwrite") and (file := first_among(outputs, used_files())):
+        raise StridepathError(f"{file.name} is a file that this scene uses, so it is not replaced. Choose another name")
 
 
 def _obstacle(file: Path) -> str | None:
@@ -47,7 +55,7 @@ def _obstacle(file: Path) -> str | None:
     try:
         if not file.parent.is_dir():
             return "its folder does not exist"
-        tempfile.TemporaryFile(dir=file.parent).close()
+        try_writing_beside(file)
         try:
             mode = file.stat().st_mode
         except FileNotFoundError:  # a name that is too long, or not allowed, raises another error
@@ -76,14 +84,20 @@ def writing(file: Path) -> Iterator[Path]:
 
 @Job
 def export(
-    takes: Take | Iterable[Take], path: str | os.PathLike[str], name: str | None = None, *, root_motion: bool = True
+    takes: Take | Iterable[Take],
+    path: str | os.PathLike[str],
+    name: str | None = None,
+    *,
+    root_motion: bool = True,
+    overwrite: bool = False,
 ) -> Work[Path]:
     """Writes a .bvh, .fbx, .glb or .gltf of the takes, or a .blend of everything.
 
     `name` is the animation's; by default the file's. With `root_motion`, an FBX or glTF file has its travel on a root
-    bone, which is added if the rig has none.
+    bone, which is added if the rig has none. A file that the scene uses is replaced only with `overwrite`.
     """
     file = checked_output(path, exporting.SUFFIXES)
+    spare_used_files([file], overwrite)
     suffix = file.suffix.lower()
     chosen = checked_takes(takes)
     if suffix != ".blend":
@@ -106,12 +120,16 @@ def preview(
     view: str = "follow",
     frames: Iterable[int] | None = None,
     size: tuple[int, int] | None = None,
+    *,
+    overwrite: bool = False,
 ) -> Work[Path]:
     """Renders an .mp4, or a .png contact sheet.
 
-    `view` is "follow", "side", "front" or "above"; `size` is of one frame.
+    `view` is "follow", "side", "front" or "above"; `size` is of one frame. A file that the scene uses is replaced
+    only with `overwrite`.
     """
     file = checked_output(path, PREVIEWS)
+    spare_used_files([file], overwrite)
     is_movie = file.suffix.lower() == ".mp4"
     if is_movie and not bpy.app.build_options.codec_ffmpeg:
         raise StridepathError("This Blender was built without video support. Ask for a .png contact sheet")

@@ -39,7 +39,7 @@ def _check_can_add_clips(armature: bpy.types.Object) -> None:
 def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
     files: list[Path] = []
     for given in values.listed(paths):
-        path = Path(bpy.path.abspath(values.file_path(given))).expanduser().absolute()
+        path = values.full_path(given)
         if path.is_dir():
             found = files_in(path)
             if not found:

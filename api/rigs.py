@@ -3,7 +3,6 @@
 import json
 import os
 from collections.abc import Mapping
-from pathlib import Path
 
 import bpy
 
@@ -14,8 +13,8 @@ from ..scene import stored
 from ..scene.bones import read_bones
 from ..scene.schema import ARM_SPACE
 from ..scene.scratch import evaluated, require, scratch_scene
-from .files import writing
-from .values import file_path, number
+from .files import spare_used_files, writing
+from .values import full_path, number
 
 
 def _ready(armature: bpy.types.Object) -> bpy.types.Object:
@@ -63,10 +62,12 @@ def set_arm_space(armature: bpy.types.Object, radians: float) -> None:
 
 @public
 def save_bone_map(armature: bpy.types.Object, path: str | os.PathLike[str]) -> None:
-    with writing(Path(file_path(path))) as partial:
+    file = full_path(path)
+    spare_used_files([file], overwrite=False)
+    with writing(file) as partial:
         partial.write_text(json.dumps(bone_map(armature), indent=1, ensure_ascii=False), encoding="utf-8")
 
 
 @public
 def load_bone_map(armature: bpy.types.Object, path: str | os.PathLike[str]) -> None:
-    set_bone_map(armature, read_json(Path(file_path(path))))
+    set_bone_map(armature, read_json(full_path(path)))

@@ -3,7 +3,6 @@
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import TypeAlias
 
 import bpy
@@ -35,7 +34,7 @@ from .background import in_background
 from .character import character_for
 from .job import Job
 from .library import Library
-from .values import file_path, listed, switch
+from .values import full_path, listed, switch
 from .walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, Walked, characters_for, members_of
 
 Source: TypeAlias = str | os.PathLike[str] | bpy.types.Object | Iterable[bpy.types.Object]
@@ -70,9 +69,7 @@ def routed(
     if origin is not None and not (len(listed(origin)) in (2, 3) and all(map(is_number, listed(origin)))):
         raise StridepathError(f"The origin must be two or three numbers, in metres, not {origin!r}")
     is_file = isinstance(source, str | os.PathLike)
-    routes = (
-        yield from read_routes(Path(bpy.path.abspath(file_path(source)))) if is_file else _routes_of_objects(source)
-    )
+    routes = yield from read_routes(full_path(source)) if is_file else _routes_of_objects(source)
     if not 0 < len(routes) <= MAX_WALKERS:
         raise StridepathError(f"There must be from 1 to {MAX_WALKERS} routes, not {len(routes)}")
     characters = yield from characters_for(library, targets, staging.output)

@@ -3,8 +3,10 @@
 import os
 from collections.abc import Iterable, Mapping
 from numbers import Integral
+from pathlib import Path
 from typing import TypeVar
 
+import bpy
 import numpy as np
 
 from ..core.errors import StridepathError
@@ -58,6 +60,11 @@ def file_path(value: object) -> str:
     if "\0" in path:
         raise StridepathError(f"The path {path!r} has a null character, which no file's name can")
     return path
+
+
+def full_path(value: object) -> Path:
+    """The absolute path of a file. A leading // is the folder of the .blend, and ~ is the user's home."""
+    return Path(os.path.expanduser(bpy.path.abspath(file_path(value)))).absolute()
 
 
 def listed(given: object) -> list:

@@ -19,7 +19,16 @@ from ..scene.takes import Take
 from ..scene.video_depth import render_depth
 from ..scene.video_pose import read_keypoints
 from ..scene.video_shot import Actor, Shot, cameras_at, in_scene_time
-from .files import LARGEST_SIDE, SMALLEST_SIDE, checked_output, checked_size, checked_takes, frame_range, writing
+from .files import (
+    LARGEST_SIDE,
+    SMALLEST_SIDE,
+    checked_output,
+    checked_size,
+    checked_takes,
+    frame_range,
+    spare_used_files,
+    writing,
+)
 from .job import Job
 from .values import frame_number, number, pair, switch
 
@@ -44,13 +53,16 @@ def control_video(
     fps: float | None = None,
     swap_colours: bool = False,
     scenery: bool = True,
+    overwrite: bool = False,
 ) -> Work[list[Path]]:
     """Writes those that are named: `pose` and `depth` as an .mp4 or a .zip of PNG frames, and `keypoints` as .json.
 
     `frames` is the scene's first and last; by default the takes'. `size` and `fps` overrule the preset's.
     `swap_colours` exchanges the pose's red and blue. With `scenery`, depth has all that the scene renders.
+    A file that the scene uses is replaced only with `overwrite`.
     """
     files = _checked_files({"pose": pose, "keypoints": keypoints, "depth": depth})
+    spare_used_files(files.values(), overwrite)
     if not isinstance(preset, str) or preset not in PRESETS:
         raise StridepathError(f"The preset must be one of {', '.join(PRESETS)}, not {preset!r}")
     model = PRESETS[preset]

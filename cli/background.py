@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
 
 import bpy
@@ -30,8 +31,9 @@ def write(
 ) -> Work[str]:
     made = yield from in_background(plan, walked)
     results.frame_scene([made], options)
-    for file in outputs:
-        with writing(file) as partial, quietly():
+    with ExitStack() as stack, quietly():
+        for file in outputs:
+            partial = stack.enter_context(writing(file))
             if file.suffix.lower() == ".json":
                 partial.write_text(json.dumps(vars(made) | {"object": made.object.name}, indent=1), encoding="utf-8")
             else:

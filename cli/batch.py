@@ -122,20 +122,13 @@ def _make_walkers(opened: _Opened, share: _Shard) -> Work[tuple[int, int]]:
 
 
 def _make_shots(job: Job, share: _Shard, parts: str | None, overwrite: bool) -> Work[tuple[int, int]]:
-    """Returns how many it made, and how many it found finished. However it ends, it leaves no stale output."""
+    """Returns how many it made, and how many it found finished. A shot that fails keeps its earlier files."""
     files = [results.files(job.options(index)) for index in range(len(job.written))]
     every_file = [file for own in files for file in own]
     if len({file.resolve() for file in every_file}) < len(every_file):
         raise StridepathError(f"Two shots of {job.path.name} write the same file. Give each its own")
-    named_inputs = [job.path, *inputs.named(job.options())]
-    if not overwrite:
-        results.spare(named_inputs, every_file)
     mine = share.of(len(files))
-    try:
-        opened = _open(job, parts)
-    except StridepathError:
-        results.remove([file for index in mine for file in files[index]], named_inputs)
-        raise
+    opened = _open(job, parts)
     if not overwrite:
         results.spare(opened.inputs, every_file)
 
@@ -144,7 +137,6 @@ def _make_shots(job: Job, share: _Shard, parts: str | None, overwrite: bool) -> 
         part = yield from opened.parts.load(index)
         if part is None or not part.wrote(files[index]):
             unfinished[index] = files[index]
-    results.remove([file for own in unfinished.values() for file in own], opened.inputs)
     if unfinished:
         yield from _make_each(opened, unfinished)
     return len(unfinished), len(mine) - len(unfinished)
@@ -161,7 +153,9 @@ def _make_each(opened: _Opened, shots: dict[int, list[Path]]) -> Work[None]:
             try:
                 yield from _make_shot(opened, index, opened.options(index, library), files)
             except StridepathError as error:
-                failures.append(f"Shot {index + 1}: {error}")
+                earlier = ", ".join(file.name for file in files if file.exists())
+                left = f" (left from an earlier run: {earlier})" if earlier else ""
+                failures.append(f"Shot {index + 1}: {error}{left}")
     _raise_any(failures)
 
 

@@ -11,9 +11,11 @@ from .. import api
 from ..api.agents import outcomes
 from ..api.files import PREVIEWS, checked_output, writing
 from ..core.errors import StridepathError
+from ..core.files import first_among
 from ..core.work import Work
 from ..scene import export
 from ..scene.scratch import quietly
+from ..scene.used_files import used_files
 from . import video
 from .options import Options, some
 
@@ -32,32 +34,9 @@ def files(options: Options) -> list[Path]:
 
 
 def spare(inputs: Sequence[Path], outputs: Sequence[Path]) -> None:
-    """Refuses an output that would replace an input."""
-    if clashing := _among(inputs, outputs):
-        raise StridepathError(f"{clashing[0].name} is one of the inputs. Choose another name, or add --overwrite")
-
-
-def remove(outputs: Sequence[Path], inputs: Sequence[Path]) -> None:
-    """Removes stale outputs, but never one that is an input too."""
-    for file in set(outputs) - set(_among(inputs, outputs)):
-        try:
-            file.unlink(missing_ok=True)
-        except OSError as error:
-            raise StridepathError(f"{file} is out of date, and cannot be removed: {error.strerror}") from None
-
-
-def _among(inputs: Sequence[Path], outputs: Sequence[Path]) -> list[Path]:
-    """The outputs that are inputs, under whatever name."""
-    known = {_identity(file) for file in inputs} - {None}
-    return [file for file in outputs if _identity(file) in known]
-
-
-def _identity(file: Path) -> tuple[int, int] | None:
-    try:
-        status = file.stat()
-    except OSError:
-        return None
-    return status.st_dev, status.st_ino
+    """Refuses an output that would replace an input, or a file that the open scene uses."""
+    if file := first_among(outputs, [*inputs, *used_files()]):
+        raise StridepathError(f"{file.name} is one of the inputs. Choose another name, or add --overwrite")
 
 
 def write(takes: Sequence[api.Take], outputs: Sequence[Path], options: Options) -> Work[None]:

@@ -22,7 +22,7 @@ def run(command: str, given: Options) -> Work[str]:
     video.check_scene(options)
     background.check_files(options, files)
     if not options.get("overwrite"):
-        results.spare(inputs.named(given) + inputs.linked(), files)
+        results.spare(inputs.named(given), files)
     if not (command == "clean" and _needs_no_library(options)):
         options["library"] = yield from stage.load_library(options)
         training.choose_effort(options)

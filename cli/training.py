@@ -34,7 +34,7 @@ def run(given: Options) -> Work[str]:
     file = checked_output(given["output"], (".blend",))
     options = overlaid(stage.open_scene("train", given), given)
     if not options.get("overwrite"):
-        results.spare(inputs.named(given) + inputs.linked(), [file])
+        results.spare(inputs.named(given), [file])
     engines = given.get("engine") or [_saved_engine(options)]
     options["library"] = yield from stage.load_library(options)
     library, lines = requests.library(options), []

@@ -2,7 +2,7 @@
 
 import json
 import uuid
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -15,13 +15,42 @@ MAX_TEXT_BYTES = 256 * 2**20
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
     """A name beside `path` to write to. It takes `path`'s place only if the body of the `with` ends well."""
-    # Short, since `path` may have the longest name that a file can.
-    partial = path.with_name(f".{uuid.uuid4().hex[:12]}.partial{path.suffix}")
+    partial = _partial_name(path)
     try:
         yield partial
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+def _partial_name(path: Path) -> Path:
+    """An unused name in the same folder. It is short, since `path` may have the longest name that a file can."""
+    return path.with_name(f".{uuid.uuid4().hex[:12]}.partial{path.suffix}")
+
+
+def try_writing_beside(path: Path) -> None:
+    """Raises OSError unless the folder of `path` takes a new file.
+
+    `tempfile` must not be used for this: on Windows, in a protected folder, it tries two billion names.
+    """
+    probe = _partial_name(path)
+    probe.touch(exist_ok=False)
+    probe.unlink()
+
+
+def first_among(files: Iterable[Path], others: Iterable[Path]) -> Path | None:
+    """The first of `files` that exists and is also one of `others`, under whatever name."""
+    existing = {identity: file for file in files if (identity := _identity(file))}
+    known = {_identity(file) for file in others} if existing else set()
+    return next((file for identity, file in existing.items() if identity in known), None)
+
+
+def _identity(file: Path) -> tuple[int, int] | None:
+    try:
+        status = file.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
 
 
 def read_text(path: Path) -> str:

@@ -292,7 +292,7 @@ def test_no_shot_leaks_into_the_next(script, command, here):
     assert (here / "b.bvh").read_bytes() == alone
 
 
-def test_a_batch_keeps_no_stale_output(command, here):
+def test_a_batch_replaces_an_output_only_with_its_successor(command, here):
     def run(first, **expected):
         shots = [{"points": first, "output": "a.bvh"}, {"points": "0,0 0,3", "output": "b.bvh"}]
         write_job(here, clips="clips", shots=shots)
@@ -306,14 +306,17 @@ def test_a_batch_keeps_no_stale_output(command, here):
     assert (here / "a.bvh").read_bytes() == short
 
     (here / "b.bvh").write_text("something else")
-    run("0,0 0,0", fails="Shot 1: ")
-    assert not (here / "a.bvh").exists()
+    run("0,0 0,0", fails="left from an earlier run: a.bvh")
+    assert (here / "a.bvh").read_bytes() == short
     assert (here / "b.bvh").read_text().startswith("HIERARCHY")
 
     for clip in (here / "clips").iterdir():
         clip.write_text("damaged")
     run("0,0 3,0", fails="walk")
-    assert not (here / "b.bvh").exists()
+    write_job(here, scene="misspelt.blend", shots=[{"output": "a.bvh"}, {"output": "b.bvh"}])
+    command("batch", "job.json", fails="misspelt.blend cannot be opened")
+    assert (here / "a.bvh").read_bytes() == short
+    assert (here / "b.bvh").read_text().startswith("HIERARCHY")
 
 
 def test_a_batch_notices_the_files_behind_its_inputs(script, command, here):
