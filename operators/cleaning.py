@@ -5,6 +5,7 @@ from bpy.props import BoolProperty, FloatProperty, StringProperty
 
 from .. import api
 from ..core.work import Work
+from ..scene.path_property import path_property
 from . import choices
 from .clips import CLIP_FILES
 from .running import FilePicker, LongButton
@@ -21,7 +22,7 @@ class STRIDEPATH_OT_clean_up_clip(FilePicker, LongButton):
     bl_idname, bl_label = "stridepath.clean_up_clip", "Clean Up Clip"
     needs = (_has_character,)
 
-    filepath: StringProperty(subtype="FILE_PATH", options={"SKIP_SAVE"})
+    filepath: path_property(options={"SKIP_SAVE"})
     filter_glob: StringProperty(default=CLIP_FILES, options={"HIDDEN"})
     from_file: BoolProperty(
         name="From a File",

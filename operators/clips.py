@@ -10,6 +10,7 @@ from ..core.clips.capture import AXES, UNITS
 from ..core.work import Work
 from ..scene import actions, playback, records
 from ..scene.clip_files import SUFFIXES
+from ..scene.path_property import path_property
 from ..scene.rig import deformed_meshes
 from ..scene.takes import RECORD
 from . import choices
@@ -28,7 +29,7 @@ class STRIDEPATH_OT_import_clips(FilePicker, LongButton):
 
     bl_idname, bl_label = "stridepath.import_clips", "Import Clips"
 
-    directory: StringProperty(subtype="DIR_PATH")
+    directory: path_property("DIR_PATH")
     files: CollectionProperty(type=bpy.types.OperatorFileListElement, options={"HIDDEN", "SKIP_SAVE"})
     filter_glob: StringProperty(default=CLIP_FILES, options={"HIDDEN"})
     separate: BoolProperty(
@@ -51,7 +52,8 @@ class STRIDEPATH_OT_import_clips(FilePicker, LongButton):
     )
 
     def work(self, context: bpy.types.Context) -> Work[str]:
-        paths = [Path(self.directory, file.name) for file in self.files if file.name] or [Path(self.directory)]
+        folder = Path(bpy.path.abspath(self.directory))
+        paths = [folder / file.name for file in self.files if file.name] or [folder]
         into = choices.library(context) if choices.library_entry(context) and not self.separate else None
         up = None if self.up == "AUTO" else self.up
         return _told(

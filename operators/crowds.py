@@ -8,6 +8,7 @@ from ..api.agents import outcomes
 from ..core.request.mixes import parse_mix
 from ..core.work import Work
 from ..scene import layers, revisions
+from ..scene.path_property import path_property
 from ..scene.walkers import ROUTE, stored_walk
 from . import choices
 from .running import Button, FilePicker, LongButton
@@ -85,7 +86,7 @@ class STRIDEPATH_OT_routes_from_file(FilePicker, LongButton):
     bl_idname, bl_label = "stridepath.routes_from_file", "From File"
     needs = (choices.has_library,)
 
-    filepath: StringProperty(subtype="FILE_PATH")
+    filepath: path_property()
     filter_glob: StringProperty(default="*.csv;*.json;*.txt;*.tsv;*.traj;*.xml;*.gz;*.sqlite;*.db", options={"HIDDEN"})
 
     def work(self, context: bpy.types.Context) -> Work[str]:

@@ -5,6 +5,7 @@ from bpy.props import BoolProperty, StringProperty
 
 from .. import api
 from ..scene import cache, stored
+from ..scene.path_property import path_property
 from . import choices
 from .running import Button, FilePicker
 
@@ -22,7 +23,7 @@ class STRIDEPATH_OT_find_bones(Button):
 
 
 class _Preset(FilePicker, Button):
-    filepath: StringProperty(subtype="FILE_PATH")
+    filepath: path_property()
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
     needs = (choices.has_character,)
 

@@ -1,8 +1,8 @@
 """Buttons that make takes, and do things with them."""
 
+import os
 from dataclasses import replace
 from itertools import pairwise
-from pathlib import Path
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
@@ -14,6 +14,7 @@ from ..core.work import Work
 from ..scene import stored
 from ..scene.lengths import in_metres, shown
 from ..scene.options import suggest_clips
+from ..scene.path_property import path_property
 from ..scene.preview import VIEWS
 from ..scene.schema import label_property
 from ..scene.scratch import scene_fps
@@ -192,7 +193,7 @@ def _has_takes(context: bpy.types.Context) -> str | None:
 class _SavesFile(FilePicker, LongButton):
     """The file's ending follows the chosen `kind`, so that the browser can warn of overwriting."""
 
-    filepath: StringProperty(subtype="FILE_PATH")
+    filepath: path_property()
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     bl_options: set[str] = set()
     needs = (_has_takes,)
@@ -203,7 +204,7 @@ class _SavesFile(FilePicker, LongButton):
         return FilePicker.invoke(self, context, event)
 
     def check(self, _context: bpy.types.Context) -> bool:
-        before, self.filepath = self.filepath, str(Path(self.filepath or "take").with_suffix(self.kind))
+        before, self.filepath = self.filepath, os.path.splitext(self.filepath or "take")[0] + self.kind
         return before != self.filepath
 
 

@@ -1,14 +1,15 @@
 """Buttons that write control video, and their settings."""
 
-from pathlib import Path
+import os
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty
 
 from .. import api
 from ..core.video.presets import PRESETS
 from ..core.work import Work
+from ..scene.path_property import path_property
 from . import choices
 from .running import FilePicker, LongButton
 from .takes import shown_takes
@@ -51,7 +52,7 @@ def _has_shot(context: bpy.types.Context) -> str | None:
 class _WritesVideo(FilePicker, LongButton):
     """The file's ending follows the chosen `kind`, so that the browser can warn of overwriting."""
 
-    filepath: StringProperty(subtype="FILE_PATH")
+    filepath: path_property()
     check_existing: BoolProperty(default=True, options={"HIDDEN"})
     kind: EnumProperty(
         name="As", items=[(".mp4", "Video", "An MP4"), (".zip", "Frames", "A ZIP of PNG frames, with exact colours")]
@@ -66,7 +67,7 @@ class _WritesVideo(FilePicker, LongButton):
 
     def check(self, _context: bpy.types.Context) -> bool:
         before = self.filepath
-        self.filepath = str(Path(before or self.usual_name).with_suffix(self.kind))
+        self.filepath = os.path.splitext(before or self.usual_name)[0] + self.kind
         return before != self.filepath
 
     def written(self, context: bpy.types.Context, **files: Any) -> Work[str]:
@@ -81,7 +82,7 @@ class STRIDEPATH_OT_pose_video(_WritesVideo):
     usual_name = "pose"
 
     def work(self, context: bpy.types.Context) -> Work[str]:
-        stem = self.filepath.removesuffix(Path(self.filepath).suffix)
+        stem = os.path.splitext(self.filepath)[0]
         return self.written(context, pose=self.filepath, keypoints=f"{stem}_keypoints.json")
 
 

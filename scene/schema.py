@@ -20,6 +20,7 @@ from ..core.sentences.folder import RECOMMENDED
 from ..core.transitions.build import Settings
 from . import layers, props
 from .lengths import in_metres
+from .path_property import path_property
 from .records import Record, overridable
 
 ARM_SPACE = (-0.5, 1.2)  # radians: the least and the most
@@ -112,7 +113,7 @@ class StridepathClip(Record):
     floor: FloatProperty(
         name="Floor", description="Height of the floor in this clip, above the armature's origin", unit="LENGTH"
     )
-    path: StringProperty(name="File", description="The file that the clip came from", subtype="FILE_PATH")
+    path: path_property(name="File", description="The file that the clip came from")
     recording: StringProperty(description="The clip's name in its file")
     file_unit: FloatProperty(
         name="Unit", description="Metres to one of the file's units", default=1, min=1e-6, max=1e3, precision=4
@@ -175,7 +176,7 @@ class StridepathLibrary(Record):
         default="normal",
         options={"LIBRARY_EDITABLE"},
     )
-    sentence_model: StringProperty(
+    sentence_model: path_property(
         name="Sentence Model",
         description=f"A folder with {RECOMMENDED}, so that prompts match by meaning. Without one they match by words",
         subtype="DIR_PATH",
