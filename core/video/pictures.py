@@ -10,7 +10,7 @@ from .keypoints import WITHOUT_TOES
 from .presets import Size
 
 # As DWPose draws them, in this order. Colour n is that of limb n and of keypoint n.
-# The last two of each are Wan Animate's toes.
+# Wan Animate adds the toes' two limbs and two keypoints, which go on through the colours.
 LIMBS = (
     *((1, 2), (1, 5), (2, 3), (3, 4), (5, 6), (6, 7)),
     *((1, 8), (8, 9), (9, 10), (1, 11), (11, 12), (12, 13)),
@@ -34,14 +34,14 @@ WHITE = 255
 def draw_pose(people: Array, size: Size) -> Array:
     """`people` is (people, keypoints, 2) pixels, with NaN for what is not seen. With toes, it is Wan Animate's."""
     picture = np.zeros((size[1], size[0], 3), np.uint8)
-    limbs = list(zip(LIMBS, COLOURS, strict=False))
+    limbs: tuple[tuple[int, int], ...] = LIMBS
     radius = HALF_WIDTH * max(min(size) / LARGEST_CANVAS, 1)
     if people.shape[1] > WITHOUT_TOES:
-        limbs += zip(TOE_LIMBS, COLOURS[WITHOUT_TOES:], strict=True)
+        limbs += TOE_LIMBS
         radius = max(min(size) // WAN_ANIMATE_SIDE - 1, 1)
 
     points = people[..., 0] + 1j * people[..., 1]
-    for (first, second), colour in limbs:
+    for (first, second), colour in zip(limbs, COLOURS, strict=False):
         for start, end in points[:, [first, second]]:
             if not np.isnan(end - start):
                 _fill_ellipse(picture, (start + end) / 2, (end - start) / 2, radius, LIMB_BRIGHTNESS * colour)

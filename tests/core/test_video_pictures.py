@@ -21,7 +21,8 @@ def test_a_limb_is_a_dim_ellipse_under_bright_discs():
 
 def test_wan_animate_has_toes_and_thin_lines():
     picture = draw_pose(person(20, p13=(100, 100), p18=(200, 100), p10=(100, 300), p19=(200, 300)), (1280, 720))
-    assert picture[[100, 300], 150].tolist() == [[120, 120, 0], [60, 60, 0]]
+    assert picture[[100, 300], 150].tolist() == [[153, 0, 51], [120, 120, 0]]
+    assert picture[[100, 300], 200].tolist() == [[200, 200, 0], [100, 100, 0]]
     assert picture[:200, 150].any(axis=1).sum() == 4
 
 
