@@ -6,11 +6,10 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import addon_utils
 import bpy
 
-from ..core.errors import StridepathError
 from ..core.motion import bvh, matrices, quat
+from ..core.motion.node_names import NodeNames
 from ..core.motion.skeleton import Motion
 from ..core.work import Work
 from . import export_fbx, export_gltf, export_rig
@@ -39,7 +38,7 @@ def write(takes: Sequence[Take], path: Path, name: str, root_motion: bool) -> Wo
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / f"take{suffix}"
         with undisturbed(), leaving_nothing(), scratch_scene() as scene, working_in(scene), quietly():
-            _write_scene(recordings, file, name)
+            _write_scene(recordings, file, name, root_motion)
         shutil.copyfile(file, path)
 
 
@@ -49,14 +48,17 @@ def _bvh_text(recording: Recording) -> str:
     return bvh.write(skeleton, motion, scene_fps())
 
 
-def _write_scene(recordings: Sequence[Recording], file: Path, name: str) -> None:
+def _write_scene(recordings: Sequence[Recording], file: Path, name: str, root_motion: bool) -> None:
     """Fills the context's scene, which is a scratch one, and has one of Blender's exporters write it."""
     scene = bpy.context.scene
     kind = export_fbx if file.suffix == ".fbx" else export_gltf
     layout = Layout(min(recording.take.frame_start for recording in recordings), kind.UNITS_PER_METRE)
     names = {scene: name}  # the exporters name the animation after the scene
+    nodes = NodeNames()
+    has_unreal_root = kind is export_fbx and root_motion and len(recordings) == 1
     for recording in recordings:
-        names |= export_rig.build(recording, layout)
+        title = export_fbx.SKIPPED_BY_UNREAL if has_unreal_root else recording.take.armature.name
+        names |= export_rig.build(recording, layout, nodes, title)
     if kind is export_fbx:
         textures = file.with_name("textures")
         textures.mkdir()
@@ -64,28 +66,8 @@ def _write_scene(recordings: Sequence[Recording], file: Path, name: str) -> None
     scene.frame_start = 0
     scene.frame_end = max(recording.take.frame_end for recording in recordings) - layout.first_frame
     scene.frame_set(export_rig.REST_FRAME)
-    with _enabled(kind.ADD_ON), _named(names):
+    with _named(names):
         kind.write(file)
-
-
-@contextmanager
-def _enabled(add_on: str) -> Iterator[None]:
-    """Switches one of Blender's own add-ons on for a moment, if it is off."""
-    in_preferences, is_loaded = addon_utils.check(add_on)
-    if in_preferences and is_loaded:
-        yield
-        return
-    preferences = bpy.context.preferences
-    was_dirty = preferences.is_dirty
-    try:
-        if addon_utils.enable(add_on, default_set=not in_preferences) is None:
-            raise StridepathError(f"Blender's add-on {add_on} cannot be enabled. Repair Blender, or write a .bvh")
-        yield
-    finally:
-        addon_utils.disable(add_on, default_set=not in_preferences)
-        if is_loaded:
-            addon_utils.enable(add_on)
-        preferences.is_dirty = was_dirty
 
 
 @contextmanager

@@ -8,7 +8,8 @@ import numpy as np
 
 from .export_rig import Names
 
-ADD_ON = "io_scene_fbx"
+# Unreal takes the armature's own node for the root bone, which has no travel, unless the node has this name.
+SKIPPED_BY_UNREAL = "Armature"
 UNITS_PER_METRE = 100  # FBX's own unit, so that no node of the file needs a scale
 IMAGE_SUFFIXES = {"JPEG": ".jpg", "TARGA": ".tga", "TARGA_RAW": ".tga", "TIFF": ".tif", "OPEN_EXR": ".exr"}
 

@@ -9,7 +9,6 @@ from typing import Any
 import bpy
 import numpy as np
 
-ADD_ON = "io_scene_gltf2"
 UNITS_PER_METRE = 1
 HEADER = struct.Struct("<4sII")  # of a .glb: its magic word, version and length
 CHUNK = struct.Struct("<I4s")  # the length and kind of what follows

@@ -9,6 +9,7 @@ from mathutils import Matrix
 
 from ..core.arrays import Array, cross, norm, unit
 from ..core.motion import matrices, quat
+from ..core.motion.node_names import NodeNames
 from ..core.work import run
 from . import actions, export_meshes
 from .actions import Channel
@@ -30,30 +31,37 @@ class Layout:
     units_per_metre: float
 
 
-def build(recording: Recording, layout: Layout) -> Names:
-    """Adds the objects to the context's scene, which must be a scratch one. The caller removes what this creates."""
+def build(recording: Recording, layout: Layout, nodes: NodeNames, title: str) -> Names:
+    """Adds the objects to the context's scene, which must be a scratch one. The caller removes what this creates.
+
+    `title` is the name wanted for the armature. Bones have the first claim to names, then the armature, then meshes.
+    """
     recording, grips = with_grips(recording)
     take, samples = recording.take, recording.samples
     frames = np.arange(take.frame_start, take.frame_end + 1, dtype=np.int64) - layout.first_frame
-    armature = _armature(recording, layout.units_per_metre)
-    _key_bones(armature, recording.rest.skeleton.names, matrices.in_unit(samples.bones, layout.units_per_metre), frames)
-    names = {armature: take.armature.name, armature.data: take.armature.data.name}
+    own_names = recording.rest.skeleton.names
+    bone_names = nodes.claim_skeleton(own_names, take.armature.name)
+    in_file = dict(zip(own_names, bone_names, strict=True))
+    armature = _armature(recording, bone_names, layout.units_per_metre)
+    _key_bones(armature, bone_names, matrices.in_unit(samples.bones, layout.units_per_metre), frames)
+    names = {armature: nodes.claim(title), armature.data: take.armature.data.name}
     to_unit = matrices.scaling(layout.units_per_metre)
     shapes = iter(samples.shapes.T)
     meshes = export_meshes.resting_meshes(recording)
     for n, (original, mesh) in enumerate(zip(recording.outfit.meshes, meshes, strict=True)):
         bpy.context.scene.collection.objects.link(mesh)
-        names |= {mesh: original.name, mesh.data: original.data.name}
+        names |= {mesh: nodes.claim(original.name), mesh.data: original.data.name}
         if n in grips:
-            _attach(mesh, armature, grips[n].bone, to_unit @ grips[n].resting)
+            _attach(mesh, armature, in_file[grips[n].bone], to_unit @ grips[n].resting)
         else:
+            _rename_groups(mesh, in_file)
             _skin(mesh, armature, to_unit @ matrices.inverse(samples.carried[0]) @ samples.meshes[0, n])
         for key in original.data.shape_keys.key_blocks if original.data.shape_keys else ():
             _key_shape(mesh, key.name, next(shapes), frames)
     return names
 
 
-def _armature(recording: Recording, units_per_metre: float) -> bpy.types.Object:
+def _armature(recording: Recording, names: tuple[str, ...], units_per_metre: float) -> bpy.types.Object:
     skeleton, own_bones = recording.rest.skeleton, recording.take.armature.data.bones
     armature = bpy.data.objects.new("Stridepath export", bpy.data.armatures.new("Stridepath export"))
     bpy.context.scene.collection.objects.link(armature)
@@ -61,13 +69,14 @@ def _armature(recording: Recording, units_per_metre: float) -> bpy.types.Object:
     with bpy.context.temp_override(active_object=armature, object=armature):
         bpy.ops.object.mode_set(mode="EDIT")
         try:
-            bones = [armature.data.edit_bones.new(name) for name in skeleton.names]
+            bones = [armature.data.edit_bones.new(name) for name in names]
             for joint, (bone, parent) in enumerate(zip(bones, skeleton.parents, strict=True)):
                 bone.head = skeleton.rest[joint] * units_per_metre
                 bone.tail = _tail(recording.rest, joint) * units_per_metre
                 bone.align_roll(recording.rest.z_axes[joint])
                 bone.parent = bones[parent] if parent >= 0 else None
-                bone.use_deform = bone.name in own_bones and own_bones[bone.name].use_deform
+                own = own_bones.get(skeleton.names[joint])
+                bone.use_deform = bool(own and own.use_deform)
         finally:
             bpy.ops.object.mode_set(mode="OBJECT")
     return armature
@@ -130,6 +139,12 @@ def _channels(bone: str, frames: Array, parts: matrices.Parts) -> Iterator[Chann
         for axis, column in enumerate(values.T):
             keyed = slice(None) if np.ptp(column) > UNCHANGING else slice(1)
             yield Channel(actions.bone_path(bone, name), axis, bone, frames[keyed], column[keyed])
+
+
+def _rename_groups(mesh: bpy.types.Object, bone_names: dict[str, str]) -> None:
+    """Gives each bone's vertex group the name that the bone has in the file."""
+    for group in mesh.vertex_groups:
+        group.name = bone_names.get(group.name, group.name)
 
 
 def _skin(mesh: bpy.types.Object, armature: bpy.types.Object, resting: Array) -> None:

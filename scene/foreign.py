@@ -13,6 +13,7 @@ from ..core.motion import gltf
 from ..core.motion.bvh import MAX_SECONDS
 from ..core.work import Work, run
 from . import actions, playback
+from .add_ons import check_add_on
 from .bones import read_bones
 from .scratch import leaving_nothing, quietly, scene_fps, working_in
 from .undisturbed import undisturbed
@@ -49,11 +50,12 @@ def _imported(file: Path, path: Path, fps: float | None) -> list[Recording]:
 
 def import_file(path: Path) -> None:
     """Into the current scene."""
+    check_add_on(path)
     importer = bpy.ops.import_scene.fbx if path.suffix.lower() == ".fbx" else bpy.ops.import_scene.gltf
     try:
         with quietly():
             importer(filepath=str(path))
-    except (RuntimeError, AttributeError) as error:
+    except RuntimeError as error:
         reason = next(
             (line for line in reversed(str(error).splitlines()) if line.strip() and not line.startswith("Location")), ""
         )

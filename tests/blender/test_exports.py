@@ -9,6 +9,7 @@ import addon_utils
 import bpy
 import numpy as np
 import pytest
+from io_scene_fbx import parse_fbx
 from staging import PARTS, box, contents, heads, imported, make_rig, rigify_human
 from stridepath import api
 from stridepath.core.arrays import norm
@@ -203,7 +204,8 @@ def test_a_take_in_the_nla_on_negative_frames_is_whole_with_its_skin_and_prop(su
     body = heads(rig, BODY, frames_of(take))
     shapes = {obj.name: vertices(obj, 5) for obj in (skin, prop)}
     back, frames = assert_plays(api.export(take, tmp_path / f"walk{suffix}"), body)
-    assert back.name == "Rig" and bpy.data.objects["Cube"].parent_bone == "LeftHand"
+    assert back.name == {".fbx": "Armature", ".glb": "Rig"}[suffix]
+    assert bpy.data.objects["Cube"].parent_bone == "LeftHand"
     for name, shape in shapes.items():
         assert gap(vertices(bpy.data.objects[name], frames[15]), shape) < CLOSE
 
@@ -298,7 +300,7 @@ def test_an_overridden_character_is_written_under_its_own_name(library, step, tm
     rig, skin = sorted(override.objects, key=lambda obj: obj.type)
     take = api.follow_curve(library, step, rig)
     body, shape, before = heads(rig, BODY, frames_of(take)), vertices(skin, 20), state()
-    file = api.export(take, tmp_path / "walk.fbx")
+    file = api.export(take, tmp_path / "walk.fbx", root_motion=False)
     assert state() == before
     back, frames = assert_plays(file, body)
     assert back.name == "Rig"
@@ -537,8 +539,46 @@ def test_a_crowd_is_separate_visible_bodies_that_wait_at_their_starts(suffix, li
         walker = bpy.data.objects[name]
         (mesh,) = walker.children
         assert not walker.hide_viewport and not mesh.hide_viewport
-        assert norm(heads(walker, BODY, frames) - body).max() < CLOSE
+        namespace = "" if name == next(iter(wanted)) else f"{name}:"
+        assert norm(heads(walker, [namespace + bone for bone in BODY], frames) - body).max() < CLOSE
         assert gap(vertices(mesh, frames[middle]), skin) < CLOSE
+
+
+def nodes_in(file):
+    """Each node's name, and its parent's if it has one."""
+    if file.suffix == ".glb":
+        nodes = glb_document(file)["nodes"]
+        parents = {child: node["name"] for node in nodes for child in node.get("children", ())}
+        return [(node["name"], parents.get(n)) for n, node in enumerate(nodes)]
+    sections = {section.id: section.elems for section in parse_fbx.parse(str(file))[0].elems}
+    models = [each for each in sections[b"Objects"] if each.id == b"Model"]
+    names = {model.props[0]: model.props[1].partition(b"\0")[0].decode() for model in models}
+    links = [link.props[1:3] for link in sections[b"Connections"]]
+    parents = {child: names[parent] for child, parent in links if parent in names}
+    return [(name, parents.get(key)) for key, name in names.items()]
+
+
+@pytest.mark.parametrize("name", ["Hero", "root"])
+def test_unreal_takes_the_bone_with_the_travel_for_the_root(name, library, step, tmp_path):
+    """It takes the top node, unless that is named Armature. The artist's own object of that name keeps it."""
+    rig, other = make_rig(), empty()
+    rig.name, other.name = name, "Armature"
+    nodes = nodes_in(api.export(api.follow_curve(library, step, rig), tmp_path / "walk.fbx"))
+    assert [node for node in nodes if node[1] in (None, "Armature")] == [("Armature", None), ("root", "Armature")]
+    assert (rig.name, other.name) == (name, "Armature")
+
+
+@pytest.mark.parametrize("suffix", ENGINE_FILES)
+def test_no_two_nodes_share_a_name_and_props_stay_on_their_own_bones(suffix, library, step, tmp_path):
+    takes = []
+    for name, prop_name in (("root", "Head"), ("Bob", "hips")):
+        rig, prop = dressed(), box((0, 0, 0), (0.1, 0.1, 0.1))
+        rig.name, prop.name = name, prop_name
+        prop.parent, prop.parent_type, prop.parent_bone = rig, "BONE", "LeftHand"
+        takes.append(api.follow_curve(library, step, rig))
+    nodes = nodes_in(api.export(takes, tmp_path / f"both{suffix}"))
+    assert len({name.lower() for name, _ in nodes}) == len(nodes)
+    assert {("root", "root_2"), ("Bob:root", "Bob"), ("Head_2", "LeftHand"), ("hips_2", "Bob:LeftHand")} <= set(nodes)
 
 
 def state():
@@ -602,18 +642,18 @@ def test_nothing_of_the_artists_changes_whenever_the_work_is_dropped(suffix, lib
 
 @pytest.mark.versions
 @pytest.mark.parametrize(("suffix", "add_on"), [(".fbx", "io_scene_fbx"), (".glb", "io_scene_gltf2")])
-def test_an_exporter_that_is_switched_off_is_used_and_left_off(suffix, add_on, library, step, tmp_path):
+def test_an_add_on_that_is_switched_off_is_asked_for_and_left_off(suffix, add_on, library, step, tmp_path):
     take = api.follow_curve(library, step, make_rig())
-    body = heads(take.armature, BODY, frames_of(take))
+    file = api.export(take, tmp_path / f"walk{suffix}")
     addon_utils.disable(add_on, default_set=True)
     try:
-        bpy.context.preferences.is_dirty = False
-        before = state()
-        file = api.export(take, tmp_path / f"walk{suffix}")
-        assert state() == before and addon_utils.check(add_on) == (False, False)
+        with pytest.raises(api.StridepathError, match="Tick it in Preferences"):
+            next(api.export.work(take, file))
+        with pytest.raises(api.StridepathError, match="Tick it in Preferences"):
+            api.import_clips(file)
+        assert addon_utils.check(add_on) == (False, False)
     finally:
         addon_utils.enable(add_on, default_set=True)
-    assert_plays(file, body)
 
 
 @pytest.mark.parametrize("suffix", [".bvh", ".fbx", ".blend"])
