@@ -79,11 +79,12 @@ class Target:
         with actions.undone_on_failure() as made:
             planned = yield from keying.prepared(job, f"{self.armature.name} {name}", made)
             carries = yield from carrying.carry_actions(job, planned.action, made)
+            result = result.noting(carries.notes)
             result = replace(result, report=replace(result.report, compute_s=time.perf_counter() - self.began))
             if curve:
                 require(curve, "CURVE", "path")
             take = takes.commit(replace(job, result=result), planned, self.clips.labels)
-        props.attach(take.action, carries)
+        props.attach(take.action, carries.actions)
         stored.list_take(take.armature, take.action, curve)
         return take
 

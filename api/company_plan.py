@@ -46,10 +46,10 @@ class CompanyPlan:
             for character in self.characters:
                 character.present()
             found = [
-                takes.commit(job, plan, character.library.labels)
-                for job, plan, character in zip(jobs, plans, self.characters, strict=True)
+                takes.commit(replace(job, result=job.result.noting(carried.notes)), plan, character.library.labels)
+                for job, plan, carried, character in zip(jobs, plans, carries, self.characters, strict=True)
             ]
         for take, carried in zip(found, carries, strict=True):
-            props.attach(take.action, carried)
+            props.attach(take.action, carried.actions)
             stored.list_take(take.armature, take.action, None)
         return found

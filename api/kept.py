@@ -17,6 +17,7 @@ from ..core.perform.shot import PAST_KEPT
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.seats import Sit
 from ..core.request.shot import Kept
+from ..core.request.spans import SpanCue
 from ..core.work import Work
 from ..scene import actions, layers, playback, strips
 from ..scene.hand_edits import curve_since
@@ -196,5 +197,10 @@ def led_onto(path: Path, cues: list[BaseCue], kept: Kept, character: Character) 
     if abs(floor - path.points[0, 2]) <= SAME_FLOOR:
         floor = path.points[0, 2]
     longer = make_path(np.r_[to_xyz(here, floor)[None], path.points], path.name)
-    added = longer.length - path.length
-    return longer, [replace(cue, at=cue.at + added) if isinstance(cue, PlacedCue) else cue for cue in cues]
+    return longer, [_moved_along(cue, longer.length - path.length) for cue in cues]
+
+
+def _moved_along(cue: BaseCue, metres: float) -> BaseCue:
+    if isinstance(cue, SpanCue) and cue.along:
+        return replace(cue, along=(cue.along[0] + metres, cue.along[1] + metres))
+    return replace(cue, at=cue.at + metres) if isinstance(cue, PlacedCue) else cue

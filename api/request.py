@@ -26,6 +26,7 @@ from ..core.work import Work
 from ..scene import actions, building, targets
 from ..scene.curves import read_path
 from ..scene.ground import Meshes, ground_under, objects_of, probe_of, solid_scenery
+from ..scene.kept_carries import aim_where_left, continue_carries
 from ..scene.keys import Output
 from ..scene.scratch import exists, require, scene_fps
 from ..scene.splice import KeptKeys, Range
@@ -95,7 +96,7 @@ class Request:
         """From a result that was put away, which has lost its cues."""
         character = yield from (yield from self.character()).at(frame_start)
         opening = [(yield from kept_of(character, self.after, None))] if self.after else []
-        shot = self.shot(character, read_path(self.curve, frame_start)[0], frame_start, opening)
+        shot = self.shot(character, read_path(self.curve, frame_start)[0], frame_start, opening, self.after)
         return Solved(self, character, replace(result, cues=shot.cues), frame_start, kept)
 
     def character(self, afresh: bool = False) -> Work[Character]:
@@ -112,9 +113,22 @@ class Request:
             polished_action(self.polish, require(self.target or armature, "ARMATURE", "character"), self.curve)
         return (yield from character_for(self.library, self.target, self.output, afresh, paths=[path]))
 
-    def shot(self, character: Character, path: Path, frame_start: int, locks: Sequence[Kept] = ()) -> Shot:
+    def shot(
+        self,
+        character: Character,
+        path: Path,
+        frame_start: int,
+        locks: Sequence[Kept] = (),
+        action: bpy.types.Action | None = None,
+    ) -> Shot:
+        """`locks` are frames of the `action`."""
         kept = locks[0] if locks and locks[0].frame_start == frame_start else None
-        cues = [targets.aimed(cue, path, frame_start, character.armature) for cue in self._cues_on(path)]
+        cues = self._cues_on(path)
+        if kept and action:
+            cues = continue_carries(cues, action, kept.frame_end, self.after is not None)
+        cues = [targets.aimed(cue, path, frame_start, character.armature, self.after) for cue in cues]
+        if action and not self.after:
+            cues = aim_where_left(cues, action, locks)
         if kept and self.after:
             path, cues = led_onto(path, cues, kept, character)
             check_length(path, character.size)
@@ -167,7 +181,7 @@ class Request:
             kept = yield from locks_of(character, action, ranges, path, self._cues_on(path))
         elif action:
             kept = [(yield from kept_of(character, action, None))]
-        result = yield from self.perform(character, self.shot(character, path, frame_start, kept))
+        result = yield from self.perform(character, self.shot(character, path, frame_start, kept, action))
         keys = kept_keys(action, kept, result, frame_start) if action else None
         return Solved(self, character, result.noting(notes + moves_noted(keys) if keys else notes), frame_start, keys)
 

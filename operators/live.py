@@ -23,6 +23,7 @@ from ..core.request.shot import Effort, Kept, Shot
 from ..core.request.spans import SpanCue
 from ..core.work import Progress, Work
 from ..scene import actions, edits, layers, stored, takes
+from ..scene.kept_carries import aim_where_left
 from ..scene.takes import Take
 from .running import WAITING
 from .state import Sketch, redraw, showing
@@ -77,6 +78,7 @@ class LiveUpdate:
             return
         if self.keyed and take and self.keyed.signature.settings == signature.settings and not shot.loop:
             shot = replace(shot, kept=_unchanged(self.keyed, shot, take, character.size))
+            shot = replace(shot, cues=aim_where_left(shot.cues, take.action, [shot.kept] if shot.kept else []))
         answer = self.answers.get(signature)
         if isinstance(answer, Result):
             shot = replace(shot, kept=_shared(shot.kept, answer, character.size))

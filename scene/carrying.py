@@ -1,39 +1,65 @@
 """Keys for the things that a take carries."""
 
+from typing import NamedTuple
+
 import bpy
 import numpy as np
 
 from ..core.arrays import Array, norm
 from ..core.errors import StridepathError
 from ..core.finish.carried import Carried, Played, carried_things
+from ..core.finish.places import CREEP
 from ..core.motion import quat
 from ..core.work import Work
-from . import actions, layers, moments, playback, props
+from . import actions, carry_keys, handover, layers, moments, playback, props, splice
 from .actions import Channel
+from .baseline import heard
+from .carry_keys import Deltas, PropEdits
+from .kept_carries import KeptCarry, kept_carries
 from .keying import Keying
 from .scratch import exists
 from .units import into_metres
 
-GROUP = "Carried"
 MISSED = 0.04  # metres, for an adult, by which a hand may be off what it picks up
 
 
-def carry_actions(
-    keying: Keying, take: bpy.types.Action, made: list[bpy.types.ID]
-) -> Work[dict[bpy.types.Object, bpy.types.Action]]:
-    """By thing, each added to `made`. They follow the hands as the take's keys play them, hand edits and all."""
+class Carries(NamedTuple):
+    actions: dict[bpy.types.Object, bpy.types.Action]  # by thing
+    notes: list[str]
+
+
+def carry_actions(keying: Keying, take: bpy.types.Action, made: list[bpy.types.ID]) -> Work[Carries]:
+    """Each is added to `made`. They follow the hands as the take's keys play them, hand edits and all."""
+    things = {carried.thing: carried for carried in (yield from _read_from_hands(keying, take))}
+    kept = kept_carries(keying.kept, keying.result.cues) if keying.kept else {}
+    source, found, edited = _edited_take(keying), {}, []
+    earlier = props.carried_by(source) if source else {}
+    for thing in dict.fromkeys([*kept, *things]):
+        if not exists(thing):
+            raise StridepathError("The object to carry has been deleted")
+        made.append(action := actions.new_action(f"{thing.name} carried by {keying.armature.name}", thing))
+        if thing in kept:
+            yield from _write_kept(action, thing, kept[thing], things.get(thing), keying)
+        else:
+            edits = carry_keys.find_edits(earlier[thing], thing) if thing in earlier else None
+            edits = None if edits is None or edits.is_retimed else edits
+            yield from _write_new(action, things[thing], edits, keying)
+            edited += [thing] if edits else []
+        found[thing] = action
+    notes = [f"Hand edits carried over: the keys of {thing.name!r}" for thing in edited]
+    return Carries(found, notes + _notes_on_edits_left(keying, source, [*kept, *edited]))
+
+
+def _read_from_hands(keying: Keying, take: bpy.types.Action) -> Work[list[Carried]]:
     rig, result, frames = keying.rig, keying.result, keying.frames
     played = Played(rig.body, result.motion, frames, result.distance, result.cues)
     things = carried_things(played)
     if not things:
-        return {}
+        return []
     for carried in things:
         _check_is_met(carried, frames, rig.body.scale)
     motion = yield from playback.play(keying.armature, rig.bones, take, frames.astype(float), riding=True)
-    found = {}
-    for carried in carried_things(played._replace(motion=rig.body.from_rest(motion))):
-        found[carried.thing] = yield from _carry_action(carried, frames, keying.armature, made)
-    return found
+    return carried_things(played._replace(motion=rig.body.from_rest(motion)))
 
 
 def _check_is_met(carried: Carried, frames: Array, size: float) -> None:
@@ -46,14 +72,86 @@ def _check_is_met(carried: Carried, frames: Array, size: float) -> None:
         )
 
 
-def _carry_action(
-    carried: Carried, frames: Array, carrier: bpy.types.Object, made: list[bpy.types.ID]
-) -> Work[bpy.types.Action]:
-    thing, rows = carried.thing, slice(carried.first, carried.last + 1)
-    if not exists(thing):
-        raise StridepathError("The object to carry has been deleted")
-    with props.before_take(thing, carrier, frames[0]) as (copy, scene):
-        resting = into_metres(moments.shown_at(copy, scene, frames[carried.first]).matrix_world)
+def _edited_take(keying: Keying) -> bpy.types.Action | None:
+    """The take whose hand edits the new one gets."""
+    if keying.heritage and keying.heritage.carried:
+        return keying.heritage.carried.action
+    return keying.kept.action if keying.kept else None
+
+
+def _notes_on_edits_left(keying: Keying, source: bpy.types.Action | None, spared: list[bpy.types.Object]) -> list[str]:
+    take = source or handover.displaced_take(keying.armature, int(keying.frames[0]), int(keying.frames[-1]))
+    return [
+        f"The edited keys of {thing.name!r} were not carried over. They stay with the take {take.name!r}"
+        for thing, action in (props.carried_by(take).items() if take else ())
+        if take and thing not in spared and carry_keys.find_edits(action, thing)
+    ]
+
+
+def _write_new(action: bpy.types.Action, carried: Carried, edits: PropEdits | None, keying: Keying) -> Work[None]:
+    thing = carried.thing
+    made = played = _deltas(carried, keying, None)
+    if edits:
+        frames = _new_frames(edits, made, keying)
+        played = carry_keys.apply_edits(made, edits.change, frames)
+        for key in edits.added:
+            splice.move_keys(splice.copy_curve(heard(edits.action, thing)[key], action), edits.change.frames, frames)
+    carry_keys.store(action, made, carried.grips, thing.rotation_mode)
+    yield from actions.write(action, _channels(thing, played))
+
+
+def _write_kept(
+    action: bpy.types.Action, thing: bpy.types.Object, kept: KeptCarry, carried: Carried | None, keying: Keying
+) -> Work[None]:
+    """The kept frames as they played, edits and all, and then whatever the new frames do with the thing."""
+    made, edits = carry_keys.read_as_made(kept.action, thing), carry_keys.find_edits(kept.action, thing)
+    played = carry_keys.apply_edits(made, edits.change, edits.change.frames) if edits else made
+    made, played = (_kept_part(deltas, kept) for deltas in (made, played))
+    grips = kept.grips
+    if carried and keying.kept:
+        new = _deltas(carried, keying, keying.kept.action)
+        made, played, grips = made.followed_by(new), played.followed_by(new), grips + carried.grips
+    for key in edits.added if edits else ():
+        copy = splice.copy_curve(heard(kept.action, thing)[key], action)
+        splice.move_keys(copy, np.zeros(1), np.array([kept.shift]))
+    carry_keys.store(action, made, grips, thing.rotation_mode)
+    yield from actions.write(action, _channels(thing, played))
+
+
+def _kept_part(deltas: Deltas, kept: KeptCarry) -> Deltas:
+    last = np.clip(kept.until, deltas.first, deltas.frames[-1])
+    return deltas.on(np.arange(deltas.first, last + 1))._replace(first=deltas.first + kept.shift)
+
+
+def _channels(thing: bpy.types.Object, deltas: Deltas) -> list[Channel]:
+    """A rigid body heeds its keys only while it is set to Animated."""
+    channels = deltas.channels(thing.rotation_mode)
+    if props.is_simulated(thing):
+        channels.append(Channel(props.KINEMATIC, 0, carry_keys.GROUP, deltas.frames[:1], np.ones(1)))
+    return channels
+
+
+def _new_frames(edits: PropEdits, made: Deltas, keying: Keying) -> Array:
+    """For each frame of the edits: the same place along the curve, with picking up and putting down still the ends."""
+    old, ends = edits.change.frames, made.frames[[0, -1]]
+    within = np.clip(old, *edits.span)
+    new = within.astype(np.float64)
+    if keying.heritage and keying.heritage.carried:
+        new = np.interp(within, *keying.heritage.carried.frames) + keying.frame_start
+    new += np.interp(within, edits.span, ends - new[[0, -1]])
+    if keying.kept and props.CARRY in keying.kept.action and keying.kept.action == _edited_take(keying):
+        for first, last, shift in keying.kept.ranges:
+            new = np.where((within >= first) & (within <= last), within + shift, new)
+    new = np.maximum.accumulate(np.clip(new, *ends))
+    new[within == edits.span[0]], new[within == edits.span[1]] = ends
+    return new + (old - within) + CREEP * np.arange(len(old))
+
+
+def _deltas(carried: Carried, keying: Keying, kept: bpy.types.Action | None) -> Deltas:
+    """Those that keep the thing in the hand. It begins where the `kept` take has it."""
+    rows, first = slice(carried.first, carried.last + 1), int(keying.frames[carried.first])
+    with props.before_take(carried.thing, keying.armature, keying.frame_start, kept) as (copy, scene):
+        resting = into_metres(moments.shown_at(copy, scene, first).matrix_world)
         layers.clear(copy)
         props.clear_deltas(copy)
         basis, home = np.array(copy.matrix_basis, np.float64), moments.world_at(copy, None)
@@ -62,17 +160,5 @@ def _carry_action(
     worlds[:, :3, :3] = turns @ resting[:3, :3]
     worlds[:, :3, 3] = carried.middles[rows] + turns @ (resting[:3, 3] - carried.home)
     bases = basis @ np.linalg.inv(home) @ worlds
-    spins = quat.continuous(quat.from_matrix(bases[:, :3, :3] @ np.linalg.inv(basis[:3, :3])))
-    values = {"delta_location": bases[:, :3, 3] - basis[:3, 3]}
-    if thing.rotation_mode == "QUATERNION":
-        values["delta_rotation_quaternion"] = spins
-    else:
-        values["delta_rotation_euler"] = quat.to_euler(spins, thing.rotation_mode)
-    made.append(action := actions.new_action(f"{thing.name} carried by {carrier.name}", thing))
-    channels = [
-        Channel(path, axis, GROUP, frames[rows], column)
-        for path, columns in values.items()
-        for axis, column in enumerate(columns.T)
-    ]
-    yield from actions.write(action, channels)
-    return action
+    spins = quat.from_matrix(bases[:, :3, :3] @ np.linalg.inv(basis[:3, :3]))
+    return Deltas(first, bases[:, :3, 3] - basis[:3, 3], spins)

@@ -2,11 +2,16 @@
 
 import bpy
 
-from . import actions, layers
+from . import actions, layers, props
 
 
 def content(action: bpy.types.Action, owner: bpy.types.Object) -> int:
-    """Changes with its keys, markers, name and settings."""
+    """Changes with its keys, markers, name and settings, and with those of the things that it carries."""
+    carries = [_own_content(carry, thing) for thing, carry in props.carried_by(action).items()]
+    return hash((_own_content(action, owner), *carries))
+
+
+def _own_content(action: bpy.types.Action, owner: bpy.types.Object) -> int:
     curves = [(curve.extrapolation, curve.lock, actions.key_types(curve)) for curve in actions.curves(action, owner)]
     markers = [(marker.name, marker.frame) for marker in action.pose_markers]
     settings = action.name, action.use_frame_range, action.use_cyclic, bool(action.asset_data), sorted(action.keys())

@@ -11,15 +11,22 @@ import bpy
 
 from ..core.errors import StridepathError
 from . import actions, layers, moments
+from .actions import Key
 
 CARRY = "stridepath_carry"  # a take and the actions of what it carries have the same text in this property
+KINEMATIC = "rigid_body.kinematic"
+_RELEASED = {KINEMATIC: 0, "delta_scale": 1}
 _DELTAS = {"delta_location": (0, 0, 0), "delta_rotation_euler": (0, 0, 0), "delta_rotation_quaternion": (1, 0, 0, 0)}
 
 
 def check_can_be_carried(thing: bpy.types.Object) -> None:
     actions.check_assignable(thing)
     own = layers.keyed(layer for layer in layers.playing(thing) if CARRY not in layer.action)
-    if thing.type == "ARMATURE" or moments.is_carried(thing) or any(path in moments.TRANSFORM for path, _ in own):
+    if (
+        thing.type == "ARMATURE"
+        or moments.is_carried(thing)
+        or any(path in (*moments.TRANSFORM, KINEMATIC) for path, _ in own)
+    ):
         raise StridepathError(f"{thing.name!r} moves by itself, so it cannot be carried. A Reach can follow it")
     has_deltas = any(tuple(getattr(thing, name)) != value for name, value in _DELTAS.items())
     if thing.rotation_mode == "AXIS_ANGLE" or (has_deltas and not _carry_tracks(thing)):
@@ -33,18 +40,48 @@ def check_can_be_carried(thing: bpy.types.Object) -> None:
 
 @contextmanager
 def before_take(
-    thing: bpy.types.Object, carrier: bpy.types.Object | None, frame_start: int
+    thing: bpy.types.Object, carrier: bpy.types.Object | None, frame_start: int, kept: bpy.types.Action | None = None
 ) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
-    """A stand-in for any object, less the carries of those takes that one from this frame would replace."""
+    """A stand-in for any object, less the carries of those takes that one from this frame would replace.
+
+    Those of the `kept` take are heard, whether or not that is playing.
+    """
     playing = [take for take in layers.playing_actions(carrier) if CARRY in take] if carrier else []
     earlier = {take[CARRY] for take in playing if take[layers.RECORD]["frame_start"] < frame_start}
     replaced = _carries_of(carrier) - earlier if carrier else set()
     with moments.stand_in(thing) as (copy, scene):
         if tracks := _carry_tracks(copy):
             for track in tracks:
-                track.mute |= track.strips[0].action[CARRY] in replaced
+                carry = track.strips[0].action[CARRY]
+                track.mute = (track.mute or carry in replaced) and not (kept and kept.get(CARRY) == carry)
             _arrange(copy)
         yield copy, scene
+
+
+def has_carries(thing: bpy.types.Object) -> bool:
+    return bool(_carry_tracks(thing))
+
+
+def carried_by(take: bpy.types.Action) -> dict[bpy.types.Object, bpy.types.Action]:
+    """The things that a take carries, each with the action that moves it."""
+    return {thing: track.strips[0].action for thing, track in _tracks_of({take[CARRY]} if CARRY in take else set())}
+
+
+def is_simulated(thing: bpy.types.Object) -> bool:
+    """Whether it is a rigid body that is Animated only while a carry makes it so."""
+    return thing.rigid_body is not None and (
+        not thing.rigid_body.kinematic or (KINEMATIC, 0) in _keyed_by_carries(thing)
+    )
+
+
+def _keyed_by_carries(thing: bpy.types.Object) -> set[Key]:
+    curves = (curve for track in _carry_tracks(thing) for curve in actions.curves_of_user(track.strips[0]))
+    return {(curve.data_path, curve.array_index) for curve in curves}
+
+
+def _release(thing: bpy.types.Object) -> None:
+    """Blender leaves a property as it was last played. A carry that is still heard will set it again."""
+    moments.write_values(thing, {key: _RELEASED[key[0]] for key in _keyed_by_carries(thing) if key[0] in _RELEASED})
 
 
 def attach(take: bpy.types.Action, carries: dict[bpy.types.Object, bpy.types.Action]) -> None:
@@ -60,13 +97,14 @@ def follow_takes(carrier: bpy.types.Object) -> None:
     playing = {take.get(CARRY) for take in layers.playing_actions(carrier)}
     for thing, track in _tracks_of(_carries_of(carrier)):
         track.mute = track.strips[0].action[CARRY] not in playing
+        _release(thing)
         _arrange(thing)
 
 
 def drop(take: bpy.types.Action) -> None:
     """Removes the carries of a take that is being deleted."""
-    for thing, track in _tracks_of({take[CARRY]} if CARRY in take else set()):
-        action = track.strips[0].action
+    for thing, action in carried_by(take).items():
+        _release(thing)
         layers.withdraw(thing, action)
         if not action.users:
             bpy.data.actions.remove(action)

@@ -1,5 +1,6 @@
 """What a hand needs to know of an object's shape: whether it is a rail, how thick it is, and where its top is."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import bpy
@@ -9,7 +10,7 @@ from mathutils.bvhtree import BVHTree
 from ..core.arrays import Array, dot, norm, principal_axes, to_xy, to_xyz
 from ..core.errors import StridepathError
 from ..core.finish.reduce import needed_keys
-from ..core.request.aims import Rail, Surface
+from ..core.request.aims import FINGER_ROOM, Rail, Surface
 from . import moments
 from .curves import read_path
 from .units import into_metres, transformed
@@ -20,6 +21,7 @@ SHORTEST_RAIL = 1.0
 THICKEST_RAIL = 0.15
 RAIL_TOLERANCE = 0.003
 FROM_EDGE = 0.06  # of a table, beside the radius of what is put on it
+FLAT = 0.03  # a mat or a tray is no higher, and things can be put on it
 TOP_SAMPLES = 24  # each way
 GRIP_PERCENTILE = 50  # of the vertices' distances from the middle, so that a handle or a spout does not count
 
@@ -97,3 +99,15 @@ def top_of(table: bpy.types.Object, frame: int, radius: float) -> Surface | None
         if (level := np.ptp(heights, axis=1) < margin / 4).any():
             return Surface(tuple(map(tuple, to_xyz(places[level], heights[level, 0]).tolist())))
     raise StridepathError(f"{table.name!r} has no level top to put anything down on. Choose another, or an empty")
+
+
+def free_part_of(top: Surface, radius: float, boxes: Iterable[Array]) -> Surface:
+    """Where a thing of this radius is clear of those boxes that stand on the top. Each is its corners in the world."""
+    places = np.array(top.points)
+    for corners in boxes:
+        low, high = corners.min(axis=0), corners.max(axis=0)
+        middle, reach = (low + high) / 2, (high - low)[:2] / 2 + radius + FINGER_ROOM
+        heights = places[(np.abs(places - middle)[:, :2] < reach).all(axis=1), 2]
+        if ((np.abs(low[2] - heights) < FLAT) & (high[2] > heights + FLAT)).any():
+            top = top.clear_of(middle, reach)
+    return top

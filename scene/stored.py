@@ -157,7 +157,8 @@ def unlist_take(armature: bpy.types.Object, action: bpy.types.Action | None) -> 
     if action is None:
         return
     layers.withdraw(armature, action)
-    props.drop(action)
+    if all(entry.action.get(props.CARRY) != action.get(props.CARRY) for entry in takes if entry.action):
+        props.drop(action)  # or else it shares them with its in-betweens
     fake_users = 1 if action.use_fake_user else 0
     if action.users == fake_users:
         bpy.data.actions.remove(action)

@@ -1,6 +1,6 @@
 """Where the things that cues are aimed at are, on the frames when they are wanted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
 import bpy
@@ -13,7 +13,7 @@ from ..core.motion import quat
 from ..core.path.path import Path
 from ..core.request.acting import AimedCue, Carry, Look, Reach
 from ..core.request.aims import Aim, Point
-from ..core.request.cues import BaseCue, StopAndFace
+from ..core.request.cues import LAST_FRAME, BaseCue, StopAndFace
 from ..core.request.options import Holds, options_of
 from ..core.request.poses import Pose
 from ..core.request.seats import Sit
@@ -87,6 +87,7 @@ class _Track:
     frame_start: int
     every: int
     state: object
+    kept: bpy.types.Action | None
     seen: dict[int, Array] = field(default_factory=dict, compare=False, repr=False)
 
     def at(self, frame: Array, near: Array) -> Array:
@@ -102,7 +103,7 @@ class _Track:
         if not exists(self.target):
             raise StridepathError("The object that a cue is aimed at has been deleted")
         places = []
-        with props.before_take(self.target, self.performer, self.frame_start) as (copy, scene):
+        with props.before_take(self.target, self.performer, self.frame_start, self.kept) as (copy, scene):
             for frame in frames:
                 shown = moments.shown_at(copy, scene, frame)
                 spots = [
@@ -123,14 +124,15 @@ class _OnFloor:
 
 @dataclass(frozen=True)
 class _Aimer:
-    """For a take of `performer` from a frame on."""
+    """For a take of `performer` from a frame on, which goes on from whatever the `kept` take has carried."""
 
     frame: int
     performer: bpy.types.Object | None
+    kept: bpy.types.Action | None
 
     def at_object(self, target: bpy.types.Object, spots: tuple[Spot, ...], every: int = LOOK_EVERY) -> Aim:
-        if may_move(target):
-            return _Track(target, spots, self.performer, self.frame, every, state_of(target))
+        if may_move(target) or props.has_carries(target):
+            return _Track(target, spots, self.performer, self.frame, every, state_of(target), self.kept)
         return Point(tuple(transformed(moments.world_at(target, self.frame), np.array(spots[0][1])).tolist()))
 
     def facing(self, cue: Face) -> Face:
@@ -169,7 +171,22 @@ class _Aimer:
         if table == cue.target:
             raise StridepathError(f"The {cue} is to put {table.name!r} down on itself. Choose another place")
         top = None if may_move(table) else shapes.top_of(table, self.frame, radius)
-        return top or self.at_object(table, ORIGIN, 1)
+        if top is None:
+            return self.at_object(table, ORIGIN, 1)
+        return shapes.free_part_of(top, radius, self._boxes_beside(cue.target, table))
+
+    def _boxes_beside(self, thing: bpy.types.Object, table: bpy.types.Object) -> Iterator[Array]:
+        """The corners of the other things that stand still, or that have been carried somewhere and left there."""
+        own = {table, thing, *thing.children_recursive}
+        for obj in list(bpy.context.scene.objects):
+            if obj.type != "MESH" or obj in own or obj.hide_render:
+                continue
+            if props.has_carries(obj):
+                with props.before_take(obj, self.performer, self.frame, self.kept) as (copy, scene):
+                    world = into_metres(moments.shown_at(copy, scene, LAST_FRAME).matrix_world)
+                yield transformed(world, np.array(obj.bound_box))
+            elif not may_move(obj):
+                yield transformed(moments.world_at(obj, None), np.array(obj.bound_box))
 
 
 def _named_spots(cue: Look | Reach, target: bpy.types.Object, usual: str) -> tuple[Spot, ...]:
@@ -205,9 +222,15 @@ def _spots(target: bpy.types.Object, roles: Sequence[str]) -> tuple[Spot, ...]:
     return tuple(spots)
 
 
-def aimed(cue: BaseCue, path: Path, frame: int, performer: bpy.types.Object | None = None) -> BaseCue:
+def aimed(
+    cue: BaseCue,
+    path: Path,
+    frame: int,
+    performer: bpy.types.Object | None = None,
+    kept: bpy.types.Action | None = None,
+) -> BaseCue:
     """With what it needs of the scene filled in, for a take that starts on this frame. A stop faces its target then."""
-    aimer = _Aimer(frame, performer)
+    aimer = _Aimer(frame, performer, kept)
     match cue:
         case Face():
             return aimer.facing(cue)

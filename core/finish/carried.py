@@ -11,6 +11,7 @@ from ..body.hands import hands_of
 from ..motion import quat
 from ..motion.skeleton import Motion
 from ..request.acting import Carry
+from ..request.aims import Place
 from ..request.cues import BaseCue
 
 
@@ -24,6 +25,16 @@ class Played(NamedTuple):
     cues: Sequence[BaseCue]
 
 
+class Grip(NamedTuple):
+    """One spell of holding a thing."""
+
+    hand: str
+    first: int  # scene frames
+    last: int
+    metres: float  # along the curve, on the last
+    left_at: Place | None  # where its middle is put down, if it is
+
+
 class Carried(NamedTuple):
     """One thing, through every frame."""
 
@@ -33,10 +44,20 @@ class Carried(NamedTuple):
     turns: Array  # (frames, 4), from how it stood at first
     first: int  # the rows through which it may move
     last: int
+    grips: list[Grip]
 
 
 def held_rows(cue: Carry, frame: Array, distance: Array) -> slice:
     """From the one on which the thing is picked up. With nowhere to put it, it is kept to the end."""
+    rows = _spanned_rows(cue, frame, distance)
+    if cue.not_before is None or not rows.stop:
+        return rows
+    earliest = int(np.searchsorted(frame, cue.not_before))
+    start = earliest if cue.in_hand else max(rows.start, earliest)
+    return slice(start, max(rows.stop, start + 1)) if start < len(frame) else slice(0, 0)
+
+
+def _spanned_rows(cue: Carry, frame: Array, distance: Array) -> slice:
     rows = np.flatnonzero(cue.covers(frame, distance))
     if len(rows):
         return slice(rows[0], rows[-1] + 1 if cue.landing else len(frame))
@@ -57,12 +78,16 @@ def carried_things(played: Played) -> list[Carried]:
         assert cue.aim
         hand = hands_of(played.body)[cue.hand]
         wrists, turns = played.motion.positions[rows, hand.wrist], played.motion.rotations[rows, hand.wrist]
+        middles = wrists + quat.rotate(turns, hand.palm + cue.radius * hand.normal)
         if cue.target not in found:
-            (home,) = cue.aim.at(played.frame[rows][:1], wrists[:1])
+            home = middles[0] if cue.in_hand else cue.aim.at(played.frame[rows][:1], wrists[:1])[0]
             at_rest = np.tile(home, (count, 1)), quat.identity(count)
-            found[cue.target] = Carried(cue.target, home, *at_rest, rows.start, rows.start)
+            found[cue.target] = Carried(cue.target, home, *at_rest, rows.start, rows.start, [])
         thing = found[cue.target] = found[cue.target]._replace(last=rows.stop - 1)
-        thing.middles[rows] = wrists + quat.rotate(turns, hand.palm + cue.radius * hand.normal)
+        thing.middles[rows] = middles
         thing.turns[rows] = quat.multiply(quat.change(turns[0], turns), thing.turns[rows.start])
         thing.middles[rows.stop :], thing.turns[rows.stop :] = thing.middles[thing.last], thing.turns[thing.last]
+        first, last = played.frame[rows][[0, -1]].tolist()
+        left_at = tuple(middles[-1].tolist()) if cue.landing else None
+        thing.grips.append(Grip(cue.hand, first, last, float(played.distance[thing.last]), left_at))
     return list(found.values())

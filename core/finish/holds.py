@@ -1,6 +1,6 @@
 """Where a hand is to be, and how it is turned, for each Reach and Carry."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,7 +10,7 @@ from ..body.hands import Hand, hands_of
 from ..errors import StridepathError
 from ..motion import quat
 from ..request.acting import Carry, Reach, name_of
-from ..request.aims import Rail
+from ..request.aims import FINGER_ROOM, Rail, Surface
 from .carried import in_order
 from .layer import arm_share
 from .performance import Performance
@@ -53,8 +53,13 @@ def holds_of(performance: Performance) -> list[Hold]:
     reaches = [_reaching(performance, cue) for cue in performance.cues_of(Reach) if performance.covered(cue).any()]
     carries = []
     put_down: dict[object, Array] = {}
+    radii = {cue.target: cue.radius for cue in performance.cues_of(Carry) if cue.landing}
     for cue, rows in in_order(performance.played):
-        own, put_down[cue.target] = _carrying(performance, cue, rows, put_down.get(cue.target))
+        stands_at = put_down.pop(cue.target, None)
+        for thing, middle in put_down.items():
+            if isinstance(cue.landing, Surface) and thing in radii:
+                cue = replace(cue, landing=cue.landing.clear_of(middle, cue.radius + radii[thing] + FINGER_ROOM))
+        own, put_down[cue.target] = _carrying(performance, cue, rows, stands_at)
         carries += own
     holds = carries + reaches
     _check_hands_are_free(performance, holds)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Array, between, nearest_index, runs
 from ..clips.frames import RATE, WINDOW
+from ..clips.labels import IDLE
 from ..direct.director import direct
 from ..direct.moves import Moves
 from ..direct.ranges import Outline, RangePlacer
@@ -190,7 +191,8 @@ class _Solver:
             return cues, None
         edge = edge_of(self.performer, self.shot, kept, self.guide, at_end=True)
         later = [cue for cue in cues if cue.along > edge.along + PAST_KEPT * self.guide.scale]
-        waiting = self.wait_at(cues, edge) if kept.stood[1] else None
+        stands_at_start = kept.distance[1] == 0 and edge.frames.label[-1] == IDLE  # so all of a wait there is to come
+        waiting = self.wait_at(cues, edge) if kept.stood[1] or stands_at_start else None
         if waiting and ((left := (waiting.waypoint.wait or 0) - kept.stood[1]) > 0 or later):
             return [_waiting(waiting, edge, max(left, 0)), *later], edge  # time to spare is spent there too
         return later, edge

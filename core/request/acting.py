@@ -106,6 +106,8 @@ class Carry(AimedCue):
     radius: float = field(default=0.0, repr=False)  # metres from its middle to the palm
     height: float = field(default=0.0, repr=False)  # of its middle over its base
     landing: Aim | None = field(default=None, repr=False)  # of its base
+    not_before: int | None = field(default=None, repr=False)  # the first frame that it has a say in, after kept ones
+    in_hand: bool = field(default=False, repr=False)  # the kept frames end with the thing held
 
     def caption(self) -> str:
         return f"carry {name_of(self.target)}{self.span_caption()}"

@@ -9,6 +9,7 @@ from ..arrays import Array, between, dot, norm, smooth
 
 Place = tuple[float, float, float]
 SLIDE_SMOOTHING = 6  # frames
+FINGER_ROOM = 0.06  # metres between a thing that is put down and any other
 
 
 class Aim(Protocol):
@@ -54,3 +55,9 @@ class Surface:
     def at(self, frame: Array, near: Array) -> Array:
         points = np.array(self.points)
         return points[[dot(points - place, points - place).argmin() for place in near]]
+
+    def clear_of(self, middle: Array, reach: Array | float) -> "Surface":
+        """Less the places within `reach` of `middle` along both X and Y, unless that would leave none."""
+        points = np.array(self.points)
+        is_free = (np.abs(points - middle)[:, :2] >= reach).any(axis=1)
+        return Surface(tuple(map(tuple, points[is_free].tolist()))) if is_free.any() else self

@@ -1,0 +1,132 @@
+"""What is carried stays carried through kept frames, and edits to its keys are never lost."""
+
+import bpy
+import numpy as np
+import pytest
+from staging import box, heads, make_rig
+from stridepath import api
+from stridepath.core.arrays import norm
+from stridepath.scene import actions, edits, props, stored
+
+
+def places(obj, frames):
+    found = []
+    for frame in frames:
+        bpy.context.scene.frame_set(frame)
+        found.append(obj.matrix_world.translation.copy())
+    return np.array(found)
+
+
+def line(start, end):
+    return api.create_curve([(start, 0), (end, 0)])
+
+
+def cup_at(x):
+    return box((x + 0.26, -0.3, 0.9), (x + 0.34, -0.22, 1.0))
+
+
+def table_at(x):
+    return box((x + 0.1, -0.7, 0), (x + 0.7, -0.1, 0.9))
+
+
+def errand(cup, table, first, last):
+    return [api.Cue(first, wait=1), api.Cue(last, wait=1), api.Carry(cup, table, along=(first, last))]
+
+
+def lift_keys(take, cup, rows):
+    action = props.carried_by(take.action)[cup]
+    for point in actions.curves(action).find("delta_location", index=2).keyframe_points[rows]:
+        point.co.y += 0.1
+    action.update_tag()
+    return action
+
+
+@pytest.fixture
+def rig():
+    return make_rig()
+
+
+@pytest.mark.versions
+def test_carrying_on_keeps_an_edited_carry_and_picks_up_where_it_ended(library, rig):
+    cup = cup_at(1)
+    first = api.follow_curve(library, line(0, 3), rig, cues=errand(cup, table_at(3), 1, 3))
+    lift_keys(first, cup, slice(30, 40))
+    frames = range(1, first.frame_end + 1, 3)
+    before = places(cup, frames)
+    api.follow_curve(library, line(0, 3), rig)  # so that the first is not playing
+    cues = [api.Cue(0, wait=2), api.Cue(2, wait=1), api.Carry(cup, table_at(5), along=(0, 2))]
+    take = api.follow_curve(library, line(3, 5), rig, cues=cues, after=first.action)
+    assert np.abs(places(cup, frames) - before).max() < 1e-4
+    onward = places(cup, range(first.frame_end, take.frame_end + 1))
+    assert norm(np.diff(onward, axis=0)).max() < 0.08 and onward[-1, 0] > 5.1
+
+
+@pytest.mark.parametrize("how", ["after", "lock"])
+def test_what_kept_frames_hold_stays_in_hand(how, library, rig):
+    cup, curve = cup_at(1), line(0, 5)
+    first = api.follow_curve(library, curve, rig, cues=[api.Cue(1, wait=1), api.Carry(cup, along=(1, 1))])
+    last = first.frame_end - 40 * (how == "lock")
+    before = places(cup, range(1, last, 5))
+    if how == "after":
+        take = api.follow_curve(library, line(5, 8), rig, after=first.action)
+    else:
+        take = api.follow_curve(library, curve, rig, lock=(1, last))
+    assert np.abs(places(cup, range(1, last, 5)) - before).max() < 1e-4
+    frames = range(last - 2, take.frame_end, 4)
+    assert np.ptp(norm(places(cup, frames) - heads(rig, ["RightHand"], frames)[:, 0])) < 0.002
+
+
+def test_a_span_keeps_its_place_on_a_curve_that_is_walked_to(library, rig):
+    cup = cup_at(4)
+    home, first = places(cup, [1]), api.follow_curve(library, line(0, 2), rig)
+    take = api.follow_curve(library, line(3, 6), rig, cues=errand(cup, table_at(6), 1, 3), after=first.action)
+    assert np.abs(places(cup, [1, first.frame_end]) - home).max() < 1e-5
+    assert places(cup, [take.frame_end])[0, 0] > 6.1
+
+
+def test_a_thing_is_picked_up_again_where_locked_frames_left_it(library, rig):
+    cup, curve = cup_at(1), line(0, 6)
+    stops = [api.Cue(1, wait=1), api.Cue(3, frame=200, wait=6), api.Cue(5, wait=1)]
+    cues = [*stops, api.Carry(cup, table_at(3), frames=(45, 215)), api.Carry(cup, frames=(330, 331))]
+    api.follow_curve(library, curve, rig, cues=cues)
+    api.follow_curve(library, curve, rig, cues=cues, lock=(1, 260))
+    assert np.ptp(places(cup, [220, 329, 330]), axis=0).max() < 0.005
+
+
+def test_a_rigid_body_is_carried_and_then_given_back_to_physics(library, rig, files):
+    cup, tables = cup_at(1), (table_at(1), table_at(3))
+    for thing, kind in ((cup, "ACTIVE"), (tables[0], "PASSIVE")):
+        with bpy.context.temp_override(object=thing, active_object=thing):
+            bpy.ops.rigidbody.object_add(type=kind)
+    for _ in range(2):
+        take = api.follow_curve(library, line(0, 3), rig, cues=errand(cup, tables[1], 1, 3))
+        assert places(cup, range(1, take.frame_end + 1))[-1, 0] > 3.1
+    for entry in list(rig.stridepath.takes)[::-1]:
+        stored.unlist_take(rig, entry.action)
+    assert not cup.rigid_body.kinematic
+
+
+def test_things_are_put_down_clear_of_each_other_and_of_what_stands_there(library, rig):
+    cups, table = [cup_at(1), cup_at(1.1)], table_at(3)
+    vase = box((3.15, -0.25, 0.9), (3.25, -0.15, 1.2))
+    cues = [*errand(cups[0], table, 1, 3), api.Carry(cups[1], table, "L", along=(1, 3))]
+    take = api.follow_curve(library, line(0, 3), rig, cues=cues)
+    first, second, third = (places(thing, [take.frame_end])[0, :2] for thing in (*cups, vase))
+    assert min(np.abs(a - b).max() for a, b in ((first, second), (first, third), (second, third))) > 0.1
+
+
+def test_edits_to_a_things_keys_follow_to_later_takes(library, rig):
+    cup, curve = cup_at(1), line(0, 4)
+    cues = errand(cup, table_at(3), 1, 3)
+    take = api.follow_curve(library, curve, rig, cues=cues)
+    unedited = edits.stamp(take.action, rig)
+    carry = lift_keys(take, cup, slice(-20, None))
+    actions.new_curve(carry, ("delta_scale", 2), None).keyframe_points.insert(80, 1.5)
+    assert edits.stamp(take.action, rig) != unedited  # or Live Update would delete it
+    for wait in (1, 2):
+        take = api.follow_curve(library, curve, rig, cues=[api.Cue(0, wait=wait), *cues], polish=take)
+        assert places(cup, [take.frame_end])[0, 2] == pytest.approx(1.05, abs=0.005) and cup.delta_scale.z == 1.5
+        assert f"Hand edits carried over: the keys of {cup.name!r}" in take.report.notes
+    plain = api.follow_curve(library, curve, rig, cues=cues)
+    assert places(cup, [plain.frame_end])[0, 2] == pytest.approx(0.95, abs=0.005) and cup.delta_scale.z == 1
+    assert any(f"They stay with the take {take.action.name!r}" in note for note in plain.report.notes)
