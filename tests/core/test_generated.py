@@ -21,6 +21,7 @@ KIT_JOINTS = 1000 * in_file(WALK, make.KIT, 12.5).positions
 AMASS = make.smpl(WALK, fps=120, z_up=True) | {"mocap_framerate": 120.0, "gender": "male", "betas": np.zeros(16)}
 SMPL = make.smpl(WALK, 24)
 SMPLX = make.smpl(WALK, 55, 60, z_up=True)
+AIST = make.smpl(WALK, 24, 60)
 LAYOUTS = {
     "kimodo 30": make.kimodo(WALK),
     "kimodo 77": make.kimodo(WALK, make.SOMA_77),
@@ -41,6 +42,9 @@ LAYOUTS = {
         "transl": SMPL["trans"],
         "fps": 30,
     },
+    "wham": {"pose": SMPL["poses"][::-1], "trans": SMPL["trans"] * [1, -1, -1], "fps": 30}
+    | {"pose_world": SMPL["poses"], "trans_world": SMPL["trans"]},
+    "aist++": {"smpl_poses": AIST["poses"], "smpl_trans": 93 * AIST["trans"], "smpl_scaling": [93.0]},
     "matrices": SMPL | {"poses": quat.to_matrix(quat.from_vector(SMPL["poses"].reshape(-1, 24, 3))), "fps": 30},
     "momask": JOINTS.astype("f4"),
     "half precision": JOINTS.astype("f2"),
@@ -77,7 +81,7 @@ def test_each_layout_gives_back_the_motion_that_was_saved(layout, tmp_path):
     assert messages == []
     assert 0 <= len(WALK) - len(capture.motion) <= 3
     played, wanted = retarget(capture.body, BODY)(capture.motion), WALK[: len(capture.motion)]
-    is_own_figure = isinstance(LAYOUTS[layout], dict) and LAYOUTS[layout].keys() & {"trans", "transl"}
+    is_own_figure = isinstance(LAYOUTS[layout], dict) and LAYOUTS[layout].keys() & {"trans", "transl", "smpl_trans"}
     assert degrees_between(limbs(BODY, played), limbs(BODY, wanted)).mean() < (7 if is_own_figure else 1)
     hips, wanted_hips = capture.body.hips(capture.motion.positions), BODY.hips(wanted.positions)
     assert np.abs(to_xy(hips - hips[0])) == pytest.approx(np.abs(to_xy(wanted_hips - wanted_hips[0])), abs=0.03)
@@ -104,6 +108,59 @@ def test_a_rate_that_had_to_be_guessed_is_told_and_can_be_given(tmp_path):
     assert read(file)[1] == ["clip.npz gives no frame rate, so 30 fps was taken"]
     (capture,), messages = read(file, fps=60)
     assert (len(capture.motion), messages) == (61, [])
+
+
+@pytest.mark.parametrize("rate", ["60", b"60.0", " 60 FPS", "60,0", "60000/1000", ["60"], [60] * 121])
+@pytest.mark.parametrize("key", ["fps", "FPS", "mocap_framerate"])
+def test_a_rate_is_read_however_it_was_saved(key, rate, tmp_path):
+    (capture,), messages = read(saved(tmp_path / "clip", SMPL | {key: rate}))
+    assert (len(capture.motion), messages) == (61, [])
+
+
+@pytest.mark.parametrize("rate", ["fast", "", "30/0", "-30", [30, 60], []])
+def test_a_rate_that_is_none_is_refused_unless_one_is_given(rate, tmp_path):
+    file = saved(tmp_path / "clip", SMPL | {"fps": rate})
+    assert "true frame rate" in refusal(file)
+    assert len(read(file, fps=60)[0][0].motion) == 61
+
+
+def test_a_pickled_rate_is_not_passed_over_in_silence(tmp_path):
+    _, (message,) = read(saved(tmp_path / "clip", {"joints": JOINTS, "fps": np.array(60, object)}))
+    assert "`fps`" in message and "not read" in message
+
+
+def hips_in(folder, content):
+    (capture,), messages = read(saved(folder / "clip", content))
+    return capture.body.hips(capture.motion.positions), messages
+
+
+@pytest.mark.parametrize("clip", ["walk", "run", "walk turn 90", "idle"])
+@pytest.mark.parametrize("metres", [0.01, 0.001, 0.0254])
+def test_travel_in_another_unit_goes_as_it_does_in_metres(clip, metres, tmp_path):
+    content = make.smpl(samples()[clip].motion[:90]) | {"fps": 30}
+    wanted, messages = hips_in(tmp_path, content)
+    hips, (note,) = hips_in(tmp_path, content | {"trans": content["trans"] / metres})
+    assert norm(hips - wanted).max() < 1e-3
+    assert not messages and f"units of {metres} m" in note
+
+
+def test_a_glide_and_a_trackers_jitter_stay_in_metres_and_a_glide_in_no_known_unit_is_refused(tmp_path):
+    glide = {"poses": SMPL["poses"][[0] * 91], "trans": np.linspace(0, 15, 91)[:, None] * [0, 0, 1], "fps": 30}
+    hips, messages = hips_in(tmp_path, glide)
+    assert norm(hips[-1] - hips[0]) == pytest.approx(15, abs=0.01) and not messages
+    assert "in metres" in refusal(saved(tmp_path / "clip", glide | {"trans": 100 * glide["trans"]}))
+    jitter = np.random.default_rng(0).normal(0, 0.2, SMPL["trans"].shape) * [0, 0, 1]
+    assert not any("units" in each for each in hips_in(tmp_path, SMPL | {"trans": SMPL["trans"] + jitter})[1])
+
+
+@pytest.mark.parametrize("absolute", [False, True])
+@pytest.mark.parametrize("speed", [0, 0.3, 3])
+def test_vectors_of_a_glide_go_as_far_as_it_does(speed, absolute, tmp_path):
+    joints = JOINTS[0] + np.linspace(0, 3 * speed, 61)[:, None, None] * [0, 0, 1]
+    vectors = make.vectors(joints, absolute=absolute)
+    vectors[:, 193:259] = np.diff(joints, axis=0).reshape(60, -1)
+    hips, _ = hips_in(tmp_path, vectors)
+    assert norm(hips[-1] - hips[0]) == pytest.approx(2.95 * speed, rel=0.01, abs=1e-3)
 
 
 def test_fingers_come_in_only_if_they_move(tmp_path):

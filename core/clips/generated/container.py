@@ -36,6 +36,10 @@ class Header(NamedTuple):
     def is_numeric(self) -> bool:
         return self.dtype.kind in "fiu"
 
+    @property
+    def is_text(self) -> bool:
+        return self.dtype.kind in "SU"
+
 
 @dataclass(frozen=True)
 class Container:
@@ -50,7 +54,7 @@ class Container:
         return self.headers[key].shape
 
     def read(self, key: str) -> Array:
-        """An array of numbers, in the precision that it was saved in."""
+        """An array of numbers or text, in the precision that it was saved in."""
         shape, fortran_order, dtype, start = self.headers[key]
         size = math.prod(shape) * dtype.itemsize
         if size > MAX_BYTES:

@@ -18,10 +18,18 @@ def used_columns(columns: int) -> int:
     return ROOT_COLUMNS + 3 * (joint_count(columns) - 1)
 
 
-def positions(vectors: Array, feet: list[int]) -> Array:
+def velocity_columns(columns: int) -> slice:
+    """Each joint's step to the next frame. They follow a position and a rotation for each joint but the root."""
+    joints = joint_count(columns)
+    first = ROOT_COLUMNS + (3 + 6) * (joints - 1)
+    return slice(first, first + 3 * joints)
+
+
+def positions(vectors: Array, velocities: Array, feet: list[int]) -> Array:
     """(frames, joints, 3) from the used columns.
 
-    CondMDI and GMD keep the root's place and heading where the others keep their changes. Only the feet tell which.
+    CondMDI and GMD keep the root's place and heading where the others keep their changes. A file is read their way
+    only if that both stills its feet and agrees better with its velocities, which tell a glide from a stand.
     """
     half_turns, steps = vectors[:, 0], vectors[:, 1] + 1j * vectors[:, 2]
     headings = 2 * np.r_[0, np.cumsum(half_turns[:-1])]
@@ -29,7 +37,9 @@ def positions(vectors: Array, feet: list[int]) -> Array:
     relative = _placed(vectors, places, headings)
     absolute = _placed(vectors, steps, 2 * half_turns)
     least = max(STILLER * _slide(absolute[:, feet]), SKATING * np.abs(vectors[:, 3]).max())
-    return absolute if _slide(relative[:, feet]) > least else relative
+    speeds = norm(velocities.reshape(len(velocities), -1, 3))[:-1]
+    agrees_better = _speed_error(absolute, speeds) < _speed_error(relative, speeds)
+    return absolute if agrees_better and _slide(relative[:, feet]) > least else relative
 
 
 def _placed(vectors: Array, places: Array, headings: Array) -> Array:
@@ -43,3 +53,7 @@ def _placed(vectors: Array, places: Array, headings: Array) -> Array:
 
 def _slide(feet: Array) -> float:
     return float(norm(np.diff(feet, axis=0)).min(axis=1).mean())
+
+
+def _speed_error(joints: Array, speeds: Array) -> float:
+    return float(np.abs(norm(np.diff(joints, axis=0)) - speeds).mean())

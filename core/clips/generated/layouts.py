@@ -9,6 +9,7 @@ import numpy as np
 from ...arrays import Array, norm
 from ...errors import StridepathError
 from ...motion import quat
+from ...motion.bvh import MAX_VALUE
 from ...motion.skeleton import Motion
 from ..capture import AXES
 from . import figures, humanml
@@ -18,17 +19,21 @@ from .placing import find_up, on_floor
 from .posing import from_positions
 from .swaps import unswapped
 from .timing import Timing, usable_frames
+from .travel import find_travel_unit
 
 POSITION_KEYS = ("posed_joints", "motion", "joints", "positions", "joint_positions", "keypoints3d")
-POSE_KEYS = ("poses", "pose", "smpl_poses", "fullpose")
+POSE_KEYS = ("pose_world", "poses", "pose", "smpl_poses", "fullpose")
 ROOT_KEYS = ("root_orient", "global_orient")
 BODY_KEYS = ("pose_body", "body_pose")
 HAND_KEYS = (("pose_hand",), ("left_hand_pose", "right_hand_pose"))
 TRAVEL_KEYS = ("trans", "transl", "translation", "smpl_trans")
+WORLD_TRAVEL_KEY = "trans_world"  # WHAM's, which goes with `pose_world`. Its `pose` and `trans` are the camera's view
+SCALE_KEY = "smpl_scaling"  # AIST++'s units of travel to a metre
 
 KIMODO_FPS = 30
 HUMANML_FPS = 20
 KIT_FPS = 12.5
+AIST_FPS = 60
 SMPL_FPS = 30  # HY-Motion's, and most video's
 # By the number of joints. Every kind of SMPL begins with the same 22.
 FIGURES = {21: figures.KIT, 30: figures.SOMA_30, 77: figures.SOMA_77}
@@ -51,6 +56,7 @@ class Performed(NamedTuple):
     figure: Figure
     motion: Motion
     up: str
+    notes: tuple[str, ...] = ()
 
 
 Timer = Callable[[Array], Timing]  # from whether each frame is usable
@@ -138,7 +144,7 @@ def _smpl(file: Container) -> Layout | None:
     keys = _smpl_keys(file)
     if not keys or not file.shape(keys[0]):
         return None
-    travel = file.find(*TRAVEL_KEYS)
+    travel = file.find(WORLD_TRAVEL_KEY) if keys == ["pose_world"] else file.find(*TRAVEL_KEYS)
     lead = file.shape(travel)[:-1] if travel else file.shape(keys[0])[:1]
     if len(lead) not in (1, 2) or (travel and file.shape(travel)[-1] != 3):
         return None
@@ -149,13 +155,15 @@ def _smpl(file: Container) -> Layout | None:
         keys, counts = keys[:2], counts[:2]
     clips, frames = math.prod(lead[:-1]), lead[-1]
     is_hy_motion = "Rh" in file.headers
-    usual_up = "Z" if file.find("mocap_framerate", "mocap_frame_rate") and not is_hy_motion else "Y"
+    is_aist = SCALE_KEY in file.headers
+    usual_up = "Z" if file.headers.keys() & {"mocap_framerate", "mocap_frame_rate"} and not is_hy_motion else "Y"
 
     def load() -> list[Array]:
         parts = [file.read(key).reshape(clips, frames, count, -1) for key, count in zip(keys, counts, strict=True)]
-        return [file.read(travel).reshape(clips, frames, 3) if travel else np.zeros((clips, frames, 3)), *parts]
+        places = file.read(travel).reshape(clips, frames, 3) if travel else np.zeros((clips, frames, 3))
+        return [places / _travel_scale(file, clips), *parts]
 
-    def perform(_name: str, arrays: list[Array], timer: Timer) -> Performed:
+    def perform(name: str, arrays: list[Array], timer: Timer) -> Performed:
         timing = timer(usable_frames(*arrays))
         places, *parts = (array[timing.good].astype(float) for array in arrays)
         local = np.concatenate([_quaternions(part) for part in parts], axis=1)
@@ -165,12 +173,28 @@ def _smpl(file: Container) -> Layout | None:
             local = np.concatenate([local[:, :BODY_JOINTS], local[:, -HAND_JOINTS:]], axis=1)
         local = timing.rotations(local[:, figure.columns])
         offsets = np.tile(figure.offsets, (len(local), 1, 1))
-        offsets[:, 0] = timing.points(places)
-        motion = figure.skeleton().forward(offsets, local)
+        offsets[:, 0] = 0
+        on_the_spot, places = figure.skeleton().forward(offsets, local), timing.points(places)
+        unit = find_travel_unit(name, places, on_the_spot.positions[:, figure.pair("Foot") + figure.pair("ToeBase")])
+        motion = Motion(on_the_spot.positions + unit * places[:, None], on_the_spot.rotations)
         up = find_up(figure, motion.positions, usual_up)
-        return Performed(figure, on_floor(motion, AXES[up], bool(places.any())), up)
+        notes = () if unit == 1 else (f"{name}: by its feet, `{travel}` is in units of {unit:.3g} m, and was read so",)
+        return Performed(figure, on_floor(motion, AXES[up], bool(places.any())), up, notes)
 
-    return Layout(clips, frames, SMPL_FPS, load, perform, fps_is_guess=not is_hy_motion, lacks_travel=not travel)
+    fps = AIST_FPS if is_aist else SMPL_FPS
+    return Layout(
+        clips, frames, fps, load, perform, fps_is_guess=not (is_hy_motion or is_aist), lacks_travel=not travel
+    )
+
+
+def _travel_scale(file: Container, clips: int) -> Array:
+    """(clips or 1, 1, 1): how many of the travel's units make a metre, where the file says."""
+    if not file.find(SCALE_KEY):
+        return np.ones((1, 1, 1))
+    scales = file.read(SCALE_KEY).astype(float).reshape(-1, 1, 1)
+    if len(scales) not in (1, clips) or not ((scales > 1 / MAX_VALUE) & (scales < MAX_VALUE)).all():
+        raise StridepathError(f"{file.path.name} must give `{SCALE_KEY}` as one positive number. Correct or remove it")
+    return scales
 
 
 def _smpl_keys(file: Container) -> list[str]:
@@ -237,11 +261,13 @@ def _vectors(file: Container, key: str) -> Layout | None:
     def load() -> list[Array]:
         vectors = file.read(key)
         vectors = vectors[:, :, 0].swapaxes(1, 2) if time_axis == -1 else vectors.reshape(-1, frames, columns)
-        return [vectors[..., : humanml.used_columns(columns)]]
+        return [vectors[..., : humanml.used_columns(columns)], vectors[..., humanml.velocity_columns(columns)]]
 
     def perform(name: str, arrays: list[Array], timer: Timer) -> Performed:
-        timing = timer(usable_frames(*arrays) & arrays[0].any(axis=1))
-        positions = humanml.positions(timing.bridged(arrays[0][timing.good].astype(float)), feet)[:, figure.columns]
+        timing = timer(usable_frames(arrays[0]) & arrays[0].any(axis=1))
+        vectors, velocities = (array[timing.good].astype(float) for array in arrays)
+        velocities = np.where(np.abs(velocities) <= MAX_VALUE, velocities, 0)
+        positions = humanml.positions(timing.bridged(vectors), timing.bridged(velocities), feet)[:, figure.columns]
         advice = "If it is a network's raw output, multiply it by Std.npy and add Mean.npy"
         _check_human(name, figure, positions, advice)
         return Performed(*from_positions(figure, timing.resampled(positions), AXES["Y"]), "Y")

@@ -9,12 +9,11 @@ from ...work import Progress, Work
 from ..reading import Recording, single_precision
 from .container import Container, open_container, pickle_refusal
 from .layouts import Layout, find_layout, holds_no_motion
+from .rates import stated_rate
 from .timing import find_timing
 
 SUFFIXES = (".npz", ".npy")
 PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
-RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "frame_rate", "framerate")
-RATES = (1, 10_000)  # frames a second
 MAX_CLIPS = 500  # in one file
 
 
@@ -24,7 +23,7 @@ def read_generated(path: Path, fps: float | None, messages: list[str]) -> Work[l
         raise pickle_refusal(path)
     file = open_container(path)
     layout = find_layout(file)
-    known_fps = fps or _stated_rate(file)
+    known_fps = fps or stated_rate(file, messages)
     fps = known_fps or layout.fps
     _check_size(path.name, layout, fps)
     arrays = layout.load()
@@ -35,10 +34,11 @@ def read_generated(path: Path, fps: float | None, messages: list[str]) -> Work[l
         title = path.name if layout.clips == 1 else f"Clip {n + 1} of {path.name}"
         timer = partial(find_timing, title, fps=fps, messages=messages)
         try:
-            figure, motion, up = layout.perform(title, [array[n, :length] for array in arrays], timer)
+            figure, motion, up, notes = layout.perform(title, [array[n, :length] for array in arrays], timer)
         except StridepathError as error:
             messages.append(str(error))
         else:
+            messages += notes
             recordings.append(Recording(name, path, figure.skeleton(), single_precision(motion), fps, up, True))
     if recordings and layout.fps_is_guess and not known_fps:
         messages.append(f"{path.name} gives no frame rate, so {fps:g} fps was taken")
@@ -53,16 +53,6 @@ def lies_beside_motion(path: Path) -> bool:
         return path.suffix.lower() in SUFFIXES and holds_no_motion(open_container(path))
     except StridepathError:
         return False
-
-
-def _stated_rate(file: Container) -> float | None:
-    key = file.find(*RATE_KEYS)
-    if key is None or file.shape(key) not in ((), (1,), (1, 1)):
-        return None
-    fps = float(file.read(key).item())
-    if not RATES[0] <= fps <= RATES[1]:
-        raise StridepathError(f"{file.path.name} gives its `{key}` as {fps:g}. Import it with its true frame rate")
-    return fps
 
 
 def _check_size(name: str, layout: Layout, fps: float) -> None:
