@@ -27,6 +27,7 @@ from .restanding import better_body, restand
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 MAX_FILES = 5000
+SAMPLE_ACTOR = "synthetic"
 
 
 def _check_can_add_clips(armature: bpy.types.Object) -> None:
@@ -108,13 +109,18 @@ def load_sample(mannequin: bool = True) -> Work[Library]:
     place = free_place()
     body, captures = sample_body(), []
     for sample in sample_clips(body):
-        captures.append(Capture(sample.name, body, sample.motion, "synthetic"))
+        captures.append(Capture(sample.name, body, sample.motion, SAMPLE_ACTOR))
         yield Progress("Making the sample", len(captures) / 30)
     library = yield from _add_captures(captures, None, "Synthetic Sample", [])
     library.armature.location = place
     if mannequin:
         add_mannequin(library.armature)
     return library
+
+
+def is_sample(library: Library) -> bool:
+    """Whether it is the sample, with no file imported into it."""
+    return list(clips.known_actors(library.armature)) == [SAMPLE_ACTOR]
 
 
 def refusal(messages: list[str]) -> StridepathError:

@@ -6,6 +6,7 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from .. import api
+from ..api.importing import is_sample
 from ..core.clips.capture import AXES, UNITS
 from ..core.work import Work
 from ..scene import actions, playback, records
@@ -51,10 +52,20 @@ class STRIDEPATH_OT_import_clips(FilePicker, LongButton):
         name="Frame Rate", description="The files' true frames a second. Zero works it out", min=0, max=10_000
     )
 
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        self.separate = self.is_separate(context)
+        return FilePicker.invoke(self, context, event)
+
+    def is_separate(self, context: bpy.types.Context) -> bool:
+        """The artist's clips join the sample's only on request, since a take might then use none of them."""
+        if self.properties.is_property_set("separate"):
+            return bool(self.separate)
+        return not choices.library_entry(context) or is_sample(choices.library(context))
+
     def work(self, context: bpy.types.Context) -> Work[str]:
         folder = Path(bpy.path.abspath(self.directory))
         paths = [folder / file.name for file in self.files if file.name] or [folder]
-        into = choices.library(context) if choices.library_entry(context) and not self.separate else None
+        into = choices.library(context) if choices.library_entry(context) and not self.is_separate(context) else None
         up = None if self.up == "AUTO" else self.up
         return _told(
             (yield from api.import_clips.work(paths, into, unit=UNITS.get(self.unit), up=up, fps=self.fps or None))
