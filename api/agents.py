@@ -36,13 +36,13 @@ from . import values
 from .character import Character, character_for
 from .job import Job
 from .library import Library
+from .polish import DISPLACED, displaced_note, notes_on_edits
 from .walkers import CrowdPlan, Staging, Targets, characters_for, members_of, worn_sweep
 
 Place: TypeAlias = Sequence[float] | bpy.types.Object
 Sweeps: TypeAlias = dict[tuple[Character, int], Sweep]  # by character and gait
 MAX_AGENTS = 200
 SECONDS = (1, 600)
-DISPLACED = "is kept with any hand edits, but no longer plays"
 FURTHEST = 1e5  # metres from the origin
 
 
@@ -239,7 +239,7 @@ def displacing(action: bpy.types.Action, armature: bpy.types.Object) -> tuple[st
     """A note for the take that stands in for this one, if the artist may have worked on it."""
     if revisions.is_as_made(action, armature):
         return ()
-    return (f"The last take of {armature.name!r}, {action.name!r}, {DISPLACED}",)
+    return (displaced_note(action, armature),)
 
 
 def _own_keying(plan: CrowdPlan, n: int, result: Result) -> keying.Keying:
@@ -292,7 +292,7 @@ def _keyed(plan: CrowdPlan, results: Sequence[Result], is_copy: Sequence[bool]) 
     return [found[n] for n in sorted(found)]
 
 
-def outcomes(made: Iterable[Take]) -> list[str]:
-    """What their reports say of who failed, who caught whom, and whose hand edits no longer play."""
+def outcomes(made: Sequence[Take]) -> list[str]:
+    """What their reports say of who failed, who caught whom, and what became of hand edits."""
     notes = [note for take in made for note in take.report.notes]
-    return [note for note in notes if is_failure(note) or is_catch(note) or DISPLACED in note]
+    return [note for note in notes if is_failure(note) or is_catch(note)] + notes_on_edits(made)

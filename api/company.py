@@ -1,6 +1,7 @@
 """Characters in each other's company: side by side, one behind another, and meeting."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import bpy
 
@@ -17,7 +18,7 @@ from ..scene.takes import Take
 from .casting import Libraries
 from .company_requests import Outing, planned_following, planned_meeting, planned_together
 from .job import Job
-from .values import listed
+from .values import listed, switch
 from .walkers import Staging, Targets
 
 
@@ -39,14 +40,16 @@ def together(
     speed: float | None = None,
     start_standing: bool = False,
     end_standing: bool = False,
+    polish: bool = True,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
 ) -> Work[list[Take]]:
     """A take on each of `targets`, who go along `curve` abreast from left to right, with `gap` metres between hips."""
+    polish = switch(polish, "polish")
     staging = Staging(engine, seed, frame_start, ground, output, tuning)
     outing = Outing(curve, listed(cues), label, speed, start_standing, end_standing)
     plan = yield from planned_together(library, outing, targets, staging, gap, single_file, glances)
-    return (yield from plan.staged("Together"))
+    return (yield from replace(plan, polish=polish).staged("Together"))
 
 
 @Job
@@ -67,14 +70,16 @@ def meet(
     frame_start: int = 1,
     speed: float | None = None,
     start_standing: bool = False,
+    polish: bool = True,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
 ) -> Work[list[Take]]:
     """A take on each of two `targets`, who come from the start and the end of `curve` and stop face to face."""
+    polish = switch(polish, "polish")
     staging = Staging(engine, seed, frame_start, ground, output, tuning)
     outing = Outing(curve, listed(cues), label, speed, start_standing)
     plan = yield from planned_meeting(library, outing, targets, staging, gap, at, frame, wait)
-    return (yield from plan.staged("Meeting"))
+    return (yield from replace(plan, polish=polish).staged("Meeting"))
 
 
 @Job
@@ -90,10 +95,12 @@ def follow_leader(
     style: str | None = None,
     ground: Meshes | None = None,
     seed: int = 0,
+    polish: bool = True,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
 ) -> Work[list[Take]]:
     """A take on each of `targets`, in the footsteps of a character or an object that is animated already."""
+    polish = switch(polish, "polish")
     staging = Staging(engine, seed, ground=ground, output=output, tuning=tuning)
     plan = yield from planned_following(library, leader, targets, staging, gap, frames, label, style)
-    return (yield from plan.staged("Following"))
+    return (yield from replace(plan, polish=polish).staged("Following"))

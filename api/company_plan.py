@@ -7,11 +7,14 @@ from dataclasses import dataclass, replace
 from ..core.engines.registry import engine_named
 from ..core.perform.members import Part
 from ..core.work import Work, as_stage
-from ..scene import actions, carrying, keying, props, stored, takes
+from ..scene import actions, carrying, handover, keying, props, stored, takes
 from ..scene.keying import Keying
 from ..scene.takes import Take
 from .character import Character
+from .polish import displaced_note, walked_heritage
 from .walkers import Staging, Walked, timed
+
+FOLLOWS = "follows"  # in a take's record
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,7 +24,9 @@ class CompanyPlan:
     characters: Sequence[Character]
     parts: Sequence[Part]  # one for each
     staging: Staging
+    follows: str  # the name of the curve or the leader, by which an earlier take of the same shot is known
     notes: Sequence[str] = ()
+    polish: bool = True  # whether such a take's hand edits are carried over
 
     def solve(self, n: int) -> Work[Walked]:
         performer = yield from self.characters[n].performer(engine_named(self.staging.engine), self.staging.tuning)
@@ -37,7 +42,8 @@ class CompanyPlan:
             result, first = yield from as_stage((walked or self.solve)(n), stage, n / len(self.parts))
             result = replace(result, cues=self.parts[n].cues).noting(self.notes)
             driven = character.keyed_joints(result)
-            jobs.append(Keying(character.present(), character.rig, driven, result, first, self.staging.output))
+            job = Keying(character.present(), character.rig, driven, result, first, self.staging.output)
+            jobs.append((yield from self._with_hand_edits(job, character)))
         with actions.undone_on_failure() as made:
             plans, carries = [], []
             for job in jobs:
@@ -50,6 +56,18 @@ class CompanyPlan:
                 for job, plan, carried, character in zip(jobs, plans, carries, self.characters, strict=True)
             ]
         for take, carried in zip(found, carries, strict=True):
+            take.record[FOLLOWS] = self.follows
             props.attach(take.action, carried.actions)
             stored.list_take(take.armature, take.action, None)
         return found
+
+    def _with_hand_edits(self, job: Keying, character: Character) -> Work[Keying]:
+        """Those of the character's last take of this shot. If it displaces any others, its report says so."""
+        playing = takes.playing_take(job.armature)
+        if self.polish and playing and playing.record.get(FOLLOWS) == self.follows:
+            return replace(job, heritage=(yield from walked_heritage(character, job.result, playing.action)))
+        displaced = handover.displaced_take(job.armature, int(job.frames[0]), int(job.frames[-1]))
+        heritage = yield from walked_heritage(character, job.result, displaced)
+        if (left := heritage.carried) and (left.edits or left.added or left.notes):
+            job = replace(job, result=job.result.noting([displaced_note(left.action, job.armature)]))
+        return replace(job, heritage=heritage._replace(carried=None))

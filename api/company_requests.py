@@ -93,7 +93,7 @@ def planned_together(
         route = replace(route, facings=facings, gazes=(*(company.glances(n) if glances else ()), *gazes))
         route = with_eyes_found(route, routes, bodies, cast.probe)
         parts.append(RoutedPart(route, partial(cast.ground_under, n=n), cast.clock, staging.seed_of(n), acting))
-    return CompanyPlan(cast.characters, parts, staging, notes + company.notes(gap))
+    return CompanyPlan(cast.characters, parts, staging, outing.curve.name, notes + company.notes(gap))
 
 
 def _for_rehearsal(cue: BaseCue, cast: Cast, shot: Shot) -> BaseCue:
@@ -173,7 +173,7 @@ def planned_meeting(
             )
     shot = replace(shot, cues=[aims.aimed(cue, shot.path, shot.frame_start) for cue in shot.cues])
     parts = yield from plan_meeting(cast.members, shot, meeting, [staging.seed_of(0), staging.seed_of(1)])
-    return CompanyPlan(cast.characters, parts, staging)
+    return CompanyPlan(cast.characters, parts, staging, outing.curve.name)
 
 
 def planned_following(
@@ -207,7 +207,7 @@ def planned_following(
         RoutedPart(replace(route, styles=styles), partial(cast.ground_under, n=n), cast.clock, staging.seed_of(n))
         for n, route in enumerate(routes)
     ]
-    return CompanyPlan(cast.characters, parts, cast.staging, notes)
+    return CompanyPlan(cast.characters, parts, cast.staging, leader.name, notes)
 
 
 def _checked_leader(leader: bpy.types.Object, followers: Sequence[bpy.types.Object]) -> bpy.types.Object:

@@ -1,10 +1,12 @@
-"""What a new take of a curve takes over from earlier ones."""
+"""What a new take takes over from earlier ones."""
 
+from collections.abc import Iterable
 from typing import TypeAlias
 
 import bpy
 import numpy as np
 
+from ..core.arrays import Array
 from ..core.errors import StridepathError
 from ..core.finish.places import line_of, trail_of
 from ..core.finish.polish import Edit
@@ -20,6 +22,7 @@ from ..scene.takes import Take
 from .character import Character
 
 Polish: TypeAlias = Take | bpy.types.Action | bool | None
+DISPLACED = "is kept with any hand edits, but no longer plays"
 
 
 def polished_action(polish: Polish, armature: bpy.types.Object, curve: bpy.types.Object) -> bpy.types.Action | None:
@@ -61,3 +64,32 @@ def heritage(
             if frames is not None and locked.holds(frame_start + np.round(frames[1:-1])).any():
                 inside.append(edit)
     return Heritage(line_of(path.points, path.distance, character.size), carried, inside)
+
+
+def walked_line(result: Result, character: Character) -> Array:
+    """For a take with no curve of its own: the way that its hips go, as `line_of` keeps a curve."""
+    hips = character.rig.body.hips(result.motion.positions)
+    distance = trail_of(result.distance, scene_fps(), character.size).distance
+    return line_of(np.c_[hips[:, :2], result.floor], distance, character.size)
+
+
+def walked_heritage(character: Character, result: Result, polished: bpy.types.Action | None) -> Work[Heritage]:
+    """For a walker or one of a company, whose edits are placed along the way that it walks."""
+    line = walked_line(result, character)
+    if polished is None:
+        return Heritage(line, None, [])
+    way = curve_since(polished, Path(line[:, :3], line[:, 3]), character.size)
+    trail = trail_of(result.distance, scene_fps(), character.size)
+    found = yield from hand_edits(polished, character.present(), way, trail)
+    if found.notes:  # some cannot be carried, and such a take cannot lock them
+        found = found._replace(notes=[displaced_note(polished, character.armature)])
+    return Heritage(line, found, [])
+
+
+def displaced_note(take: bpy.types.Action, armature: bpy.types.Object) -> str:
+    return f"The last take of {armature.name!r}, {take.name!r}, {DISPLACED}"
+
+
+def notes_on_edits(made: Iterable[Take]) -> list[str]:
+    """What their reports say became of hand edits."""
+    return [note for take in made for note in take.report.notes if "hand edits" in note.lower()]

@@ -29,11 +29,11 @@ from ..scene.keys import Output
 from ..scene.scratch import exists, require
 from ..scene.takes import Take
 from ..scene.worn import worn_by
-from .agents import displacing
 from .background import in_background
 from .character import character_for
 from .job import Job
 from .library import Library
+from .polish import walked_heritage
 from .values import full_path, listed, switch
 from .walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, Walked, characters_for, members_of
 
@@ -130,7 +130,8 @@ def redo_walker(
     """Makes one walker again, alone: with another seed, or along `curve` in the same time.
 
     With no `curve`, that is its `route_curve`, if it has been edited. An agent is refused a way into an obstacle.
-    It keeps its keys' settings, and its ground and engine unless others are given. The others do not give way.
+    It keeps its keys' settings, and its ground and engine unless others are given. Hand edits are carried over.
+    The others do not give way.
     """
     walk = walkers.stored_walk(require(walker, "ARMATURE", "walker"))
     staging = Staging(
@@ -155,15 +156,16 @@ def redo_walker(
         walked = yield from plan.solve(0)
     else:
         plan, walked = yield from _clear_of(obstacles, plan, TRIES if seed is None else 1)
-        plan = replace(plan, notes=displacing(old, walker) if revisions.AS_MADE in old else ())
     job = replace(
         plan.keying(0, character.present(), walked), replaces=old, is_walker=walkers.is_hidden_by(old, walker)
     )
+    job = replace(job, heritage=(yield from walked_heritage(character, job.result, old)))
     with actions.undone_on_failure() as made:
         take = yield from plan.key(0, job, made)
     if obstacles is not None:
         take.action[revisions.OBSTACLES] = old[revisions.OBSTACLES].to_dict()
-        revisions.mark_as_made(take.action, walker)
+        if revisions.is_as_made(old, walker):  # or else it holds the artist's work too
+            revisions.mark_as_made(take.action, walker)
         take.action[revisions.REROUTED] = bool(paths) or old.get(revisions.REROUTED, False)
     if drawn != own:
         revisions.untie_curve(walker)

@@ -23,6 +23,7 @@ from ..core.work import Progress, Work, as_stage
 from ..scene import actions, keying, moments, takes, walkers
 from ..scene.armature import create_mannequin
 from ..scene.ground import Meshes, ground_under, mesh_probe, objects_of
+from ..scene.hand_edits import Heritage
 from ..scene.keying import Keying
 from ..scene.keys import Output
 from ..scene.scratch import exists, scene_fps
@@ -31,6 +32,7 @@ from ..scene.worn import seen_meshes, worn_by
 from . import values
 from .character import Character, character_for
 from .library import Library
+from .polish import walked_line
 
 Targets: TypeAlias = bpy.types.Object | Iterable[bpy.types.Object] | None
 Walked = tuple[Result, int]  # a walker's motion and its first frame
@@ -99,7 +101,10 @@ class CrowdPlan:
     def keying(self, n: int, walker: bpy.types.Object, walked: Walked) -> Keying:
         character, (result, first) = self.characters[n], walked
         driven, output = character.keyed_joints(result), self.staging.output
-        return Keying(walker, character.rig, driven, result.noting(self.notes), first, output, is_walker=True)
+        heritage = Heritage(walked_line(result, character), None, [])
+        return Keying(
+            walker, character.rig, driven, result.noting(self.notes), first, output, is_walker=True, heritage=heritage
+        )
 
     def walk(self, n: int) -> walkers.Walk:
         staging = self.staging

@@ -3,6 +3,7 @@
 import bpy
 
 from .. import api
+from ..api.polish import notes_on_edits
 from ..api.request import whole_take_style
 from ..core.work import Work
 from ..scene import stored
@@ -59,6 +60,7 @@ class STRIDEPATH_OT_walk_together(LongButton):
             "label": choices.label(context),
             "ground": choices.ground(context),
             "seed": settings.seed,
+            "polish": settings.polish,
             "output": choices.output(context),
             "tuning": choices.tuning(context),
         }
@@ -80,4 +82,4 @@ class STRIDEPATH_OT_walk_together(LongButton):
 
 def _made(takes: list[api.Take]) -> str:
     names = ", ".join(take.armature.name for take in takes)
-    return f"{names}: frames {takes[0].frame_start} to {takes[0].frame_end}"
+    return ". ".join([f"{names}: frames {takes[0].frame_start} to {takes[0].frame_end}", *notes_on_edits(takes)])

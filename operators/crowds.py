@@ -1,5 +1,7 @@
 """Buttons for crowds and timed routes."""
 
+from collections.abc import Sequence
+
 import bpy
 from bpy.props import StringProperty
 
@@ -7,7 +9,8 @@ from .. import api
 from ..api.agents import outcomes
 from ..core.request.mixes import parse_mix
 from ..core.work import Work
-from ..scene import layers, revisions
+from ..scene import earlier_crowds, layers, revisions
+from ..scene.earlier_crowds import Source
 from ..scene.path_property import path_property
 from ..scene.walkers import ROUTE, stored_walk
 from . import choices
@@ -49,11 +52,15 @@ def timing(scene: bpy.types.Scene, holds: bool) -> dict:
     return {"full": crowd.full, "over": crowd.over}
 
 
-def _made(takes: list[api.Take] | api.Background) -> str:
-    if isinstance(takes, api.Background):
-        return str(takes)
-    first, last = min(take.frame_start for take in takes), max(take.frame_end for take in takes)
-    return f"{len(takes)} walkers, from frame {first} to {last}"
+def _put_in_place(made: list[api.Take] | api.Background, sources: Sequence[Source]) -> str:
+    """Has a new crowd take the place of earlier ones from the same sources, and says what was done."""
+    if isinstance(made, api.Background):
+        crowd, first, last, told = made.object, made.frame_start, made.frame_end, str(made)
+    else:
+        first, last = min(take.frame_start for take in made), max(take.frame_end for take in made)
+        crowd, told = made[0].armature.users_collection[0], f"{len(made)} walkers, from frame {first} to {last}"
+    earlier = earlier_crowds.take_place_of_earlier(crowd, sources, first, last)
+    return ". ".join([told, *(f"The earlier crowd is kept in {name!r}, which is switched off" for name in earlier)])
 
 
 class STRIDEPATH_OT_make_crowd(LongButton):
@@ -77,7 +84,7 @@ class STRIDEPATH_OT_make_crowd(LongButton):
         takes = yield from api.crowd.work(choices.library(context), ways, crowd.count, crowd.width, **options)
         if "hold" in options:
             bpy.context.scene.stridepath.crowd.hold = True  # chosen now, and no mere default, for the command line
-        return _made(takes)
+        return _put_in_place(takes, [(way.start, way.goal) if isinstance(way, api.Areas) else (way,) for way in ways])
 
 
 class STRIDEPATH_OT_routes_from_file(FilePicker, LongButton):
@@ -90,7 +97,8 @@ class STRIDEPATH_OT_routes_from_file(FilePicker, LongButton):
     filter_glob: StringProperty(default="*.csv;*.json;*.txt;*.tsv;*.traj;*.xml;*.gz;*.sqlite;*.db", options={"HIDDEN"})
 
     def work(self, context: bpy.types.Context) -> Work[str]:
-        return _made((yield from api.follow_routes.work(choices.library(context), self.filepath, **_shared(context))))
+        made = yield from api.follow_routes.work(choices.library(context), self.filepath, **_shared(context))
+        return _put_in_place(made, [(bpy.path.abspath(self.filepath),)])
 
 
 class STRIDEPATH_OT_routes_from_objects(LongButton):
@@ -104,7 +112,8 @@ class STRIDEPATH_OT_routes_from_objects(LongButton):
 
     def work(self, context: bpy.types.Context) -> Work[str]:
         objects = sorted(context.selected_objects, key=lambda obj: obj.name)
-        return _made((yield from api.follow_routes.work(choices.library(context), objects, **_shared(context))))
+        made = yield from api.follow_routes.work(choices.library(context), objects, **_shared(context))
+        return _put_in_place(made, [(obj,) for obj in objects])
 
 
 class STRIDEPATH_OT_edit_route(Button):
@@ -148,4 +157,7 @@ class STRIDEPATH_OT_to_background(LongButton):
     def work(self, context: bpy.types.Context) -> Work[str]:
         chosen = [choices.walker(context), *context.selected_objects]
         rigs = [obj.parent if obj.type == "MESH" and obj.parent else obj for obj in chosen]
-        return _made((yield from api.to_background.work([rig for rig in rigs if layers.top_action(rig, ROUTE)])))
+        collection = rigs[0].users_collection[0]
+        made = yield from api.to_background.work([rig for rig in rigs if layers.top_action(rig, ROUTE)])
+        earlier_crowds.hand_on(collection, made.object)
+        return str(made)
