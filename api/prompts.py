@@ -10,6 +10,8 @@ from ..core.clips.frames import RATE
 from ..core.engines.diffusion.engine import DIFFUSION
 from ..core.engines.generative import GenerativeModel
 from ..core.errors import StridepathError
+from ..core.finish.result import Result
+from ..core.finish.retakes import best_take
 from ..core.perform.prompts import FREE_PASSES, Prompting
 from ..core.request.cues import MAX_SECONDS
 from ..core.request.prompts import Prompt
@@ -51,9 +53,14 @@ def from_words(
     performer = yield from character.performer(DIFFUSION)
     assert isinstance(performer.model, GenerativeModel)
     scene_frames = frame_start + np.arange(round(seconds * RATE) + 1) * clock.fps / RATE
-    frames = yield from prompting.freely(performer.model, scene_frames, seed)
     finisher = replace(performer.finisher(character.floor(ground, frame_start), clock), passes=FREE_PASSES)
-    result = yield from finisher.freely(frames, character.rig.place.origin, character.rig.heading)
+    finisher, model = replace(finisher, cues=cues), performer.model
+
+    def make(seed: int) -> Work[Result]:
+        frames = yield from prompting.freely(model, scene_frames, seed)
+        return (yield from finisher.freely(frames, character.rig.place.origin, character.rig.heading))
+
+    result = yield from best_take(make, seed)
     return (yield from character.keyed(result.noting(notes), cues[0].text, frame_start, output))
 
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ..core import archive
+from ..core.check.evidence import Fault
 from ..core.engines.segment import Readings
 from ..core.errors import StridepathError
 from ..core.finish.report import Report, Shortfall, Source
@@ -65,6 +66,7 @@ class Parts:
             report,
             sources=[Source(*row) for row in report.sources],
             shortfalls=[Shortfall(*row) for row in report.shortfalls],
+            faults=[Fault(*row) for row in report.faults],
             notes=list(report.notes),
         )
         return replace(part, result=replace(part.result, report=report))

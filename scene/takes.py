@@ -10,7 +10,7 @@ from idprop.types import IDPropertyGroup
 
 from ..core.arrays import Array, norm, runs, to_xy, to_xyz
 from ..core.errors import StridepathError, public
-from ..core.finish.report import Report, Shortfall, Source
+from ..core.finish.report import Report
 from ..core.finish.result import Result
 from ..core.request.options import is_number
 from . import handover, layers, stored, strips
@@ -36,7 +36,8 @@ class Take:
         """With its frames as they are if its action plays this much later than it is keyed."""
         by = delay - self.delay
         sources = [s._replace(frame_start=s.frame_start + by, frame_end=s.frame_end + by) for s in self.report.sources]
-        report = replace(self.report, sources=sources)
+        faults = [fault._replace(frame=fault.frame + by) for fault in self.report.faults]
+        report = replace(self.report, sources=sources, faults=faults)
         return Take(self.armature, self.action, self.frame_start + by, self.frame_end + by, report, delay)
 
     @property
@@ -98,13 +99,7 @@ def playing_take(armature: bpy.types.Object) -> Take | None:
 
 @lru_cache(maxsize=8)  # the panel and the overlay ask on every redraw
 def _report(text: str) -> Report:
-    values = json.loads(text)
-    values |= {
-        "sources": [Source(**row) for row in values["sources"]],
-        "shortfalls": [Shortfall(**row) for row in values["shortfalls"]],
-    }
-    del values["transitions_per_s"]
-    return Report(**values)
+    return Report.from_dict(json.loads(text))
 
 
 def footprints(rig: Rig, result: Result) -> Array:

@@ -19,8 +19,9 @@ from .passes import PASSES, Pass
 from .performance import Performance
 from .pipeline import Finisher
 from .plant import plant_feet
-from .report import find_sources, foot_slide
+from .report import find_sources
 from .result import Result
+from .retakes import refuse_gross
 
 MAKER = "clip"  # in place of an engine's name
 CLIMBS = "The clip climbs, so its feet are held at its own heights, and not on the ground"
@@ -35,13 +36,13 @@ def finish_alone(
     clip = corpus.clips[0]
     if clip.climbs:
         ground = level(float(origin[2]))
-    finisher = Finisher(corpus, retargeter, ground, clock, MAKER, passes=_passes(clip.climbs))
+    finisher = Finisher(corpus, retargeter, ground, clock, MAKER, passes=_passes(clip.climbs), is_authored=True)
     repeats = np.flatnonzero(np.diff(clip.origin) < 0) + 1
     if len(repeats) >= CYCLES:
         result = yield from _middle_cycle(finisher, int(repeats[0]), origin, heading)
     else:
         result = yield from finisher.freely(corpus.frames[:count], origin, heading)
-    return result.noting([CLIMBS]) if clip.climbs else result
+    return refuse_gross(result).noting([CLIMBS] * clip.climbs)
 
 
 def _middle_cycle(finisher: Finisher, period: int, origin: Array, heading: float) -> Work[Result]:
@@ -57,10 +58,9 @@ def _middle_cycle(finisher: Finisher, period: int, origin: Array, heading: float
         result.report,
         frames=length + 1,
         duration_s=length / clock.fps,
-        foot_slide_cm_s=100 * foot_slide(retargeter.target, result.motion, finisher.ground, clock.fps),
         sources=find_sources(corpus, result.source[:-1], clock.frame_start, clock.fps),
     )
-    return replace(result, distance=result.distance - result.distance[0], report=report)
+    return finisher.check(replace(result, distance=result.distance - result.distance[0], report=report))
 
 
 def _passes(climbs: bool) -> list[Pass]:

@@ -9,6 +9,8 @@ import numpy as np
 
 from ..arrays import Array, between, nearest_index, to_xy, to_xyz
 from ..body.retarget import Retarget
+from ..check.evidence import Evidence
+from ..check.judge import judge
 from ..clips.corpus import Corpus
 from ..clips.frames import RATE, Frames
 from ..direct.timeline import Timeline
@@ -17,7 +19,7 @@ from ..motion.skeleton import Motion
 from ..path.ground import Ground
 from ..path.guide import Guide
 from ..request.cues import BaseCue
-from ..request.shot import Clock
+from ..request.shot import Clock, Shot
 from ..work import Progress, Work
 from . import report as reports
 from .acting import act
@@ -63,9 +65,10 @@ class Finisher:
     first_pose: Motion | None = None  # that the first frame must be exactly
     last_pose: Motion | None = None
     passes: Sequence[Pass] | None = None  # in place of the usual ones
+    is_authored: bool = False  # whether the frames are a clip of the artist's, as it was performed
 
     def on_path(self, timeline: Timeline, guide: Guide, loops: bool = False, frames: int | None = None) -> Work[Result]:
-        """It is cut short after so many scene `frames`."""
+        """It is cut short after so many scene `frames`. The caller checks it, once it is joined to any other parts."""
         at = timeline.on_scene_frames(self.clock.fps)[:frames]
         fitted = fit(onto_treads(self.library.body, timeline, guide), guide, at)
         yield Progress("Fitting", 1)
@@ -107,7 +110,14 @@ class Finisher:
         distance = np.cumsum(np.abs(frames.step)) * ratio
         track = _Track(frames, places, headings, self._numbers(count), distance, floor, stride)
         acted = yield from self._finished(track)
-        return self._result(track, acted, np.full(count, self.engine), readings)
+        return self.check(self._result(track, acted, np.full(count, self.engine), readings))
+
+    def check(self, result: Result, shot: Shot | None = None, schedule: Array | None = None) -> Result:
+        """The result, with the check's verdict in its report. `schedule` is where a timed route is on each frame."""
+        rows = result.label, result.distance, result.floor
+        body, clock = self.retargeter.target, self.clock
+        take = Evidence(self.library, body, result.motion, clock.frame_start, clock.fps, self.ground, *rows, self.cues)
+        return result.judged(judge(replace(take, shot=shot, schedule=schedule, is_authored=self.is_authored)))
 
     @cached_property
     def _climbing(self) -> ClimbingCycles:
@@ -170,7 +180,6 @@ class Finisher:
             len(frames),
             duration_s=(len(frames) - 1) / fps,
             transitions=max(len(sources) - 1, 0),
-            foot_slide_cm_s=100 * reports.foot_slide(self.retargeter.target, motion, self.ground, fps),
             engine_share=reports.engine_share(makers, self.engine),
             sources=sources,
             notes=[*self.notes, *made],

@@ -1,24 +1,20 @@
 """Measures a finished take, and says where the library fell short."""
 
-import math
-from dataclasses import asdict, dataclass, field, replace
-from typing import NamedTuple
+from dataclasses import asdict, dataclass, field, fields, replace
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, runs, smooth, stretches, to_xy, windows, wrap
-from ..body.body import Body
+from ..check.evidence import Fault
 from ..clips.corpus import STEADY, Corpus
 from ..clips.frames import RATE, Frames
 from ..clips.labels import IDLE
 from ..engines.segment import MADE, NO_ENGINE
-from ..motion.skeleton import Motion
-from ..path.ground import Ground
 from ..path.path import Path
 
 ROUGH = 0.17  # metres of bending within a second of walking that count as badly served
-DOWN = 0.02  # metres above its usual lowest, for an adult, within which a point of a foot is on the ground
-SLIDE_SECONDS = 3  # the stretch over which slide is judged, so that a long good take cannot hide a bad part
+MOST_FAULTS = 5  # that are remarked on one by one
 
 
 class Source(NamedTuple):
@@ -47,7 +43,7 @@ class Report:
     frames: int
     duration_s: float
     transitions: int
-    foot_slide_cm_s: float
+    foot_slide_cm_s: float = 0.0
     path_error_before_cm: float = 0.0
     path_error_before_max_cm: float = 0.0
     path_error_after_cm: float = 0.0
@@ -58,6 +54,7 @@ class Report:
     sources: list[Source] = field(default_factory=list)
     shortfalls: list[Shortfall] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    faults: list[Fault] = field(default_factory=list)  # that the check found
 
     @property
     def transitions_per_s(self) -> float:
@@ -67,8 +64,17 @@ class Report:
         tables = {
             "sources": [row._asdict() for row in self.sources],
             "shortfalls": [row._asdict() for row in self.shortfalls],
+            "faults": [row._asdict() for row in self.faults],
         }
         return asdict(self) | tables | {"transitions_per_s": self.transitions_per_s}
+
+    @staticmethod
+    def from_dict(values: dict[str, Any]) -> "Report":
+        """The inverse of `as_dict`. Reports of formats 1 and 2 may have no faults."""
+        rows = {"sources": Source, "shortfalls": Shortfall, "faults": Fault}
+        tables: dict[str, Any] = {name: [kind(**row) for row in values.get(name, ())] for name, kind in rows.items()}
+        stored = {each.name: values[each.name] for each in fields(Report) if each.name in values}
+        return Report(**stored | tables)
 
     def figures(self) -> list[str]:
         lines = [f"{self.frames} frames, {self.duration_s:.1f} s, made in {self.compute_s:.2f} s"]
@@ -82,7 +88,10 @@ class Report:
         return lines
 
     def remarks(self) -> list[str]:
-        return [f"{start:.1f} to {end:.1f} m: {advice}" for start, end, advice in self.shortfalls] + self.notes
+        faults = [str(fault) for fault in self.faults[:MOST_FAULTS]]
+        if more := len(self.faults) - len(faults):
+            faults.append(f"There {'is 1 more fault' if more == 1 else f'are {more} more faults'} after that")
+        return faults + [f"{start:.1f} to {end:.1f} m: {advice}" for start, end, advice in self.shortfalls] + self.notes
 
     def __str__(self) -> str:
         return "\n".join(self.figures() + self.remarks())
@@ -97,7 +106,6 @@ def combined(reports: list[Report], frames: int, fps: float) -> Report:
         frames=frames,
         duration_s=(frames - 1) / fps,
         transitions=sum(report.transitions for report in reports),
-        foot_slide_cm_s=max(report.foot_slide_cm_s for report in reports),
         path_error_before_cm=float(np.average([report.path_error_before_cm for report in reports], weights=weights)),
         path_error_after_cm=float(np.average([report.path_error_after_cm for report in reports], weights=weights)),
         path_error_before_max_cm=max(report.path_error_before_max_cm for report in reports),
@@ -124,30 +132,6 @@ def path_errors(path: Path, track: Array, distance: Array, reach: float) -> Arra
         shares = np.clip((offsets * moves.conj()).real / np.maximum(np.abs(moves) ** 2, 1e-18), 0, 1)
         errors.append(np.abs(offsets - shares * moves).min(axis=1))
     return np.concatenate(errors)
-
-
-def foot_slide(body: Body, motion: Motion, ground: Ground, fps: float) -> float:
-    """In m/s along the floor: the median, over the worst few seconds, of the stillest point of a foot that is down.
-
-    What is down is judged from heights alone, and not from the contacts that the feet were planted by. On four legs,
-    it is the worse of the hind and the front pair.
-    """
-    soles = body.soles(motion)
-    ankles = motion.positions[:, [leg.ankle for leg in body.legs]]
-    points = np.stack([ankles, soles[:, :, 1]], axis=2)  # (frames, legs, 2, 3)
-    under = points.copy()
-    under[..., 2] = soles[..., 2].min(axis=2, keepdims=True)
-    heights = points[..., 2] - ground.heights(under)
-    down = heights - np.percentile(heights, 10, axis=0) < DOWN * body.scale
-    speeds = np.where(down[1:] & down[:-1], np.abs(np.diff(to_xy(points), axis=0)) * fps, np.inf)
-    worst = 0.0
-    for first in range(0, len(body.legs), 2):
-        stillest = speeds[:, first : first + 2].min(axis=(1, 2))
-        stillest = stillest[np.isfinite(stillest)]
-        if len(stillest):
-            parts = np.array_split(stillest, max(len(stillest) // math.ceil(SLIDE_SECONDS * fps), 1))
-            worst = max(worst, *(float(np.median(part)) for part in parts))
-    return worst
 
 
 def find_sources(library: Corpus, source: Array, frame_start: int, fps: float) -> list[Source]:

@@ -6,6 +6,7 @@ from dataclasses import dataclass, fields, replace
 import numpy as np
 
 from ..arrays import Array
+from ..check.judge import Verdict
 from ..engines.segment import Readings
 from ..motion.skeleton import Motion
 from ..request.cues import BaseCue
@@ -37,6 +38,10 @@ class Result:
 
     def noting(self, notes: Sequence[str]) -> "Result":
         return replace(self, report=replace(self.report, notes=[*self.report.notes, *notes]))
+
+    def judged(self, verdict: Verdict) -> "Result":
+        report = replace(self.report, foot_slide_cm_s=100 * verdict.foot_slide, faults=verdict.faults)
+        return replace(self, report=report)
 
     @staticmethod
     def joined(parts: "Sequence[Result]", fps: float) -> "Result":

@@ -5,7 +5,20 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, between, eased_around, envelope, norm, runs, smoothstep, steps_from, to_xy, to_xyz, wrap
+from ..arrays import (
+    TINY,
+    Array,
+    between,
+    eased_around,
+    envelope,
+    norm,
+    runs,
+    smoothstep,
+    steps_from,
+    to_xy,
+    to_xyz,
+    wrap,
+)
 from ..body import ik
 from ..body.anatomy import SIDES
 from ..body.body import Body

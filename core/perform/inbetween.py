@@ -10,6 +10,8 @@ from ..body import ik, stance
 from ..body.body import Body
 from ..body.parts import fingers, piece_of_joints, pieces_outside
 from ..body.retarget import Retarget, retarget
+from ..check.evidence import Evidence
+from ..check.judge import Verdict, judge
 from ..clips.frames import RATE
 from ..clips.labels import OTHER
 from ..engines.generative import GenerativeModel
@@ -21,8 +23,9 @@ from ..finish.dragging import step_where_dragged
 from ..finish.lying import plant_standing_feet
 from ..finish.passes import run_passes
 from ..finish.performance import Performance
-from ..finish.report import Report, foot_slide
+from ..finish.report import Report
 from ..finish.result import Result
+from ..finish.retakes import refuse_gross
 from ..motion import quat
 from ..motion.skeleton import Motion
 from ..path.ground import Ground, level
@@ -83,19 +86,21 @@ class Inbetweening:
         body, remade = self.retargeter.target, remade_joints(self.retargeter, self.parts)
         made, contacts = yield from self._made(np.random.default_rng(seed))
         positions, rotations = self.motion.positions.copy(), self.motion.rotations.copy()
-        slides, too_fast = [], []
+        verdicts, too_fast = [], []
         for first, last in runs(~self.kept):
             span = slice(first - 1, last + 1)
             gap = self._planted(self._met(made[span], span), contacts[span], span)
-            slides.append(foot_slide(body, gap.motion, gap.ground, self.clock.fps))
+            verdicts.append(_judge_gap(gap))
             if self.parts in (None, "legs") and glides(gap):
                 too_fast.append(_too_far(gap, size))
             contacts[first:last] = gap.contacts[1:-1]
             inside = stretched(body, gap.motion, gap.contacts, self.motion[span], remade)[1:-1]
             positions[first:last], rotations[first:last] = inside.positions, inside.rotations
             yield Progress("Planting feet", last / len(self.kept))
-        result = self._as_result(Motion(positions, rotations), contacts, float(np.median(slides)))
-        return result.noting(too_fast[:MOST_NOTES])
+        slides, faults = zip(*verdicts, strict=True)
+        verdict = Verdict(float(np.median(slides)), [fault for some in faults for fault in some])
+        result = self._as_result(Motion(positions, rotations), contacts).judged(verdict)
+        return refuse_gross(result).noting(too_fast[:MOST_NOTES])
 
     @cached_property
     def _hips(self) -> Array:
@@ -166,9 +171,9 @@ class Inbetweening:
         planted = run_passes(gap, PLANTING)
         return replace(planted, motion=_under_hips(gap.body, planted.motion, self._hips[span]))
 
-    def _as_result(self, motion: Motion, contacts: Array, slide: float) -> Result:
+    def _as_result(self, motion: Motion, contacts: Array) -> Result:
         count = len(motion)
-        report = Report(self.model.name, count, (count - 1) / self.clock.fps, 0, 100 * slide, engine_share=1.0)
+        report = Report(self.model.name, count, (count - 1) / self.clock.fps, 0, engine_share=1.0)
         places = to_xy(self.retargeter.target.hips(motion.positions))
         distance = np.cumsum(np.abs(np.diff(places, prepend=places[0])))
         label, source = np.full(count, OTHER, np.int64), np.full(count, -1, np.int64)
@@ -185,6 +190,13 @@ class Inbetweening:
             self._floor,
             report,
         )
+
+
+def _judge_gap(gap: Performance) -> Verdict:
+    rows = np.full(len(gap.motion), OTHER, np.int64), gap.distance, gap.floor
+    return judge(
+        Evidence(gap.library, gap.body, gap.motion, int(gap.frame[0]), gap.fps, gap.ground, *rows, is_authored=True)
+    )
 
 
 def _too_far(gap: Performance, size: float) -> str:

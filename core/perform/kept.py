@@ -70,5 +70,5 @@ def as_result(performer: Performer, shot: Shot, kept: Kept) -> Result:
         distance=distance,
         error=np.zeros(count),
         floor=shot.ground.along(distance),
-        report=Report(performer.engine, count, 0, 0, 0),
+        report=Report(performer.engine, count, 0, 0),
     )

@@ -6,6 +6,7 @@ shared between the length of the stride and its tempo, as people share it.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 
 import numpy as np
@@ -20,8 +21,10 @@ from ..direct.resolve import resolve
 from ..direct.timeline import Timeline
 from ..engines.goals import FACING_SLACK
 from ..engines.segment import History
+from ..errors import StridepathError
 from ..finish.pipeline import Finisher
 from ..finish.result import Result
+from ..finish.retakes import UnsoundTake, best_take
 from ..library.library import Library
 from ..library.stands import stand_for
 from ..library.styles import checked_mix, main_style
@@ -68,6 +71,22 @@ def follow_route(
 
     `cues` are for the finishing passes, and have their way over the route's gazes.
     """
+    make = partial(_take, performer, route, ground_under, zero, cues, effort)
+    try:
+        return (yield from best_take(make, seed)), zero.frame_start + round(route.times[0] * zero.fps)
+    except UnsoundTake as error:
+        raise StridepathError(f"{route.name}: {error}") from None
+
+
+def _take(
+    performer: Performer,
+    route: Route,
+    ground_under: Callable[[Path], Ground],
+    zero: Clock,
+    cues: Sequence[BaseCue],
+    effort: Effort,
+    seed: int,
+) -> Work[Result]:
     library = performer.library
     first = round(route.times[0] * zero.fps)
     last = max(round(route.times[-1] * zero.fps), first + 1)
@@ -81,7 +100,7 @@ def follow_route(
         moves = Moves(library, performer.supplied, make_guide(spot, library.body.scale, performer.ratio), seed)
         stirs_itself = performer.model.shifting(library.frames[:1]) is not None
         result = yield from _standing(moves, finisher, route, course, stirs_itself)
-        return result[: last - first + 1], clock.frame_start
+        return result[: last - first + 1]
 
     path = make_path(course.points, f"the route of {route.name!r}")
     ground = ground_under(path)
@@ -96,7 +115,9 @@ def follow_route(
     played = playing_times(timeline, guide, schedule)
     timeline = _styled(library, replace(timeline, seconds=np.diff(played, prepend=0)), route, times[0] + played)
     finisher = replace(performer.finisher(ground, clock), cues=cues)
-    return (yield from finisher.on_path(timeline, guide, frames=last - first + 1)), clock.frame_start
+    result = yield from finisher.on_path(timeline, guide, frames=last - first + 1)
+    due = route.track.at((first + np.arange(len(result.motion))) / zero.fps)
+    return finisher.check(result, schedule=to_xy(due))
 
 
 def _standing(moves: Moves, finisher: Finisher, route: Route, course: Course, stirs_itself: bool) -> Work[Result]:

@@ -19,6 +19,7 @@ from ..engines.generative import GenerativeModel
 from ..engines.segment import History
 from ..errors import StridepathError
 from ..finish.result import Result
+from ..finish.retakes import best_take
 from ..finish.scurry import quickened
 from ..finish.treads import steps_taken
 from ..library.styles import Mix
@@ -77,6 +78,11 @@ def _ending(parts: _Parts) -> Timeline | None:
 
 
 def solve(performer: Performer, shot: Shot) -> Work[Result]:
+    return (yield from best_take(lambda seed: _take(performer, replace(shot, seed=seed)), shot.seed))
+
+
+def _take(performer: Performer, shot: Shot) -> Work[Result]:
+    """A draft is never handed over, and is not checked."""
     prompting = Prompting.of(performer.library, shot.cues)
     if prompting.prompts and not isinstance(performer.model, GenerativeModel) and shot.effort is not Effort.DRAFT:
         raise StridepathError(f"The engine {performer.engine!r} takes no prompts. Choose the engine 'diffusion'")
@@ -88,6 +94,9 @@ def solve(performer: Performer, shot: Shot) -> Work[Result]:
         parts = yield from solver.planned(waypoints, plan)
     solver.check_pushes(parts)
     result = yield from solver.finished(parts, plan.mixes, prompting)
+    if shot.effort is not Effort.DRAFT:
+        finisher = performer.finisher(shot.ground, Clock(shot.frame_start, shot.clock.fps))
+        result = replace(finisher, cues=shot.cues).check(result, shot)
     unmet = unmet_notes(solver.resolved(plan.placed(waypoints), shot.clock))
     return result.noting(unmet + prompting.notes() + plan.notes(waypoints) + _ground_notes(shot.ground))
 

@@ -15,6 +15,7 @@ CORE = [
     "library",
     "path",
     "request",
+    "check",
     "learn",
     "sentences",
     "engines",

@@ -6,12 +6,17 @@ import numpy as np
 import pytest
 from making import BODY, samples
 from stridepath.core.arrays import X, Y, Z
-from stridepath.core.finish.report import foot_slide
+from stridepath.core.check.feet import find_plants, measure_slide, read_soles
 from stridepath.core.motion.skeleton import Motion
 from stridepath.core.path.ground import level
 
 FPS = 30
 GROUNDS = {"level": lambda x: 0 * x, "slope": lambda x: 0.3 * x, "stairs": lambda x: 0.17 * np.floor(x / 0.3)}
+
+
+def foot_slide(body, motion, ground, fps):
+    plants = find_plants(read_soles(body, motion, ground), body.scale, np.ones(len(motion), bool))
+    return measure_slide(plants, fps)
 
 
 def dragged(motion, speeds):

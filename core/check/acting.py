@@ -1,0 +1,132 @@
+"""Measures what each acting cue promises: the palm and the eyes on their targets, a seat taken, a pose struck."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..arrays import Array, X, dot, norm, smooth, to_xy, unit, wrap
+from ..body import stance
+from ..body.hands import hands_of
+from ..motion import quat
+from ..request.acting import Carry, Look, Reach, name_of
+from ..request.poses import Pose
+from ..request.seats import Sit
+from ..request.spans import Face, SpanCue
+from .evidence import SWAY_SECONDS, Evidence, Fault
+
+# Metres, for a body of adult size. Of a pair, the first is a blemish and the second is gross.
+OFF_TARGET = (0.05, 0.25)
+ON_THE_SEAT = 0.1
+OFF_THE_POSE = 0.2
+# Seconds.
+SETTLING = 1.0  # after sitting down or leaving kept frames, in which another cue eases in
+SEAT_SLACK = 0.2
+LOST = 1.5  # for which a gaze or a facing may be off its target
+
+IN_VIEW = np.radians(70)  # from straight ahead
+GAZE_OFF = np.radians(25)
+FACING_OFF = np.radians(50)
+
+
+def missed_targets(take: Evidence) -> Iterator[Fault]:
+    """Of Reaches, and of Carries as they pick up."""
+    cues: list[Carry | Reach] = [*take.cues_of(Carry), *take.cues_of(Reach)]
+    for n, cue in enumerate(cues):
+        hand, rows = hands_of(take.body)[cue.hand], _holds(take, cue, [c for c in cues[n + 1 :] if c.hand == cue.hand])
+        if isinstance(cue, Carry):
+            first = cue.covers(take.frame, take.distance).argmax()
+            is_moved = any(other is not cue and other.target == cue.target for other in cues)
+            rows = rows[(rows == first) & (first > 0) & (not is_moved)]
+            touching = hand.palm + cue.radius * hand.normal
+        else:
+            touching = hand.fingertip if cue.pose == "point" else hand.palm
+        if not len(rows):
+            continue
+        assert cue.aim
+        motion = take.motion[rows]
+        places = motion.positions[:, hand.wrist] + quat.rotate(motion.rotations[:, hand.wrist], touching)
+        apart = norm(cue.aim.at(take.frame[rows], places) - places)
+        blemish, gross = np.array(OFF_TARGET) * take.body.scale
+        if apart.max() > blemish:
+            cause = f"the hand is {100 * apart.max():.0f} cm from {name_of(cue.target)}"
+            yield take.fault(rows[apart.argmax()], "reach", cause, apart.max() > gross)
+
+
+def lost_gazes(take: Evidence) -> Iterator[Fault]:
+    """Only while the target is in front, and not too far above or below."""
+    cues, carried = take.cues_of(Look), [cue.target for cue in take.cues_of(Carry)]
+    for n, cue in enumerate(cues):
+        rows = _holds(take, cue, cues[n + 1 :])
+        if cue.is_glance or cue.target in carried or not len(rows):
+            continue
+        assert cue.aim
+        head = take.body.neck[-1]
+        eyes = take.motion.positions[rows, head]
+        line = unit(cue.aim.at(take.frame[rows], eyes) - eyes)
+        in_view = dot(line, quat.rotate(quat.turned(quat.IDENTITY, take.heading[rows]), X)) > np.cos(IN_VIEW)
+        in_view &= np.abs(line[:, 2]) < np.sqrt(0.5)
+        off = np.zeros(len(take))
+        off[rows] = in_view * np.arccos(np.clip(dot(line, quat.rotate(take.motion.rotations[rows, head], X)), -1, 1))
+        for span in take.lasting(off > GAZE_OFF, LOST):
+            cause = f"the head looks {np.degrees(np.median(off[span])):.0f} degrees past {name_of(cue.target)}"
+            yield take.fault(span.start, "look", cause)
+
+
+def lost_facings(take: Evidence) -> Iterator[Fault]:
+    """On two legs. Sitting, a turn on the spot and a reach have their way over Keep Facing."""
+    cues = take.cues_of(Face)
+    if not cues or take.body.legs[0].paw:
+        return
+    chest = np.unwrap(np.angle(stance.chest_facing(take.motion.positions, take.body.roles)))
+    chest = smooth(chest, SWAY_SECONDS * take.fps)
+    is_busy = take.at_seat.copy()
+    for waypoint in (waypoint for cue in take.cues for waypoint in cue.waypoints()):
+        if waypoint.facing is not None or waypoint.clip:
+            is_busy |= take.at(waypoint.at)
+    for n, cue in enumerate(cues):
+        off, rows = np.zeros(len(take)), _holds(take, cue, cues[n + 1 :])
+        off[rows] = np.abs(wrap(cue.headings(take.frame, to_xy(take.hips)) - chest))[rows]
+        for span in take.lasting((off > FACING_OFF) & ~take.near(is_busy, 2 * SETTLING), LOST):
+            cause = f"the chest is {np.degrees(np.median(off[span])):.0f} degrees from what it is to keep facing"
+            yield take.fault(span.start, "facing", cause)
+
+
+def missed_seats(take: Evidence) -> Iterator[Fault]:
+    for cue in take.cues_of(Sit):
+        if cue.seating and take.is_new[there := take.at(cue.seating.stop)].all():
+            seconds = _is_seated(take, cue).sum() / take.fps
+            if seconds < cue.wait - SEAT_SLACK:
+                cause = f"the character sits on {cue.seat_name!r} for {seconds:.1f} s, and not {cue.wait:g}"
+                yield take.fault(there.argmax(), "sit", cause, gross=not seconds)
+
+
+def missed_poses(take: Evidence) -> Iterator[Fault]:
+    """Poses are compared by the distances between their joints, which no turn or move changes."""
+    for cue in take.cues_of(Pose):
+        there = np.flatnonzero(take.near(take.at(cue.at), SETTLING) if cue.frame is None else take.frame == cue.frame)
+        joints = [joint for joint in take.body.landmarks if cue.key_pose and cue.key_pose.posed[joint]]
+        if cue.key_pose and len(there) and len(joints) == len(take.body.landmarks):
+            own, wanted = (
+                norm(points[:, joints, None] - points[:, None, joints])
+                for points in (take.motion.positions[there], cue.key_pose.motion.positions)
+            )
+            apart = np.abs(own - wanted).max(axis=(1, 2))
+            is_level = np.ptp(take.floor[there]) < ON_THE_SEAT * take.body.scale
+            if is_level and apart.min() > OFF_THE_POSE * take.body.scale:
+                yield take.fault(there[apart.argmin()], "pose", f"the {cue} is missed by {100 * apart.min():.0f} cm")
+
+
+def _is_seated(take: Evidence, cue: Sit) -> Array:
+    assert cue.seating
+    return norm(take.hips - cue.seating.hips) < ON_THE_SEAT * take.body.scale
+
+
+def _holds(take: Evidence, cue: SpanCue, later: Sequence[SpanCue]) -> Array:
+    """The rows on which a cue must be met in full. Later cues of its kind and key poses have their way over it."""
+    holds = cue.covers(take.frame, take.distance) & ~take.near(~take.is_new, SETTLING) & ~take.is_posed
+    for other in later:
+        holds &= ~take.near(other.covers(take.frame, take.distance), SETTLING)
+    if cue.along:  # such a span begins and ends once seated
+        seated = np.any([np.zeros(len(take), bool), *(_is_seated(take, c) for c in take.cues_of(Sit) if c.seating)], 0)
+        holds &= ~(take.at_seat & take.near(~seated, 1.5 * SETTLING))
+    return np.flatnonzero(holds)

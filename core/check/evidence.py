@@ -1,0 +1,134 @@
+"""What the check is shown of a take, and what it says of one."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+
+from ..arrays import Array, rate_of, runs, smooth, steps_from, to_xy
+from ..body import stance
+from ..body.body import Body
+from ..clips.corpus import Corpus
+from ..motion.skeleton import Motion
+from ..path.ground import Ground
+from ..request.cues import BaseCue
+from ..request.poses import Pose
+from ..request.prompts import Prompt
+from ..request.seats import Sit
+from ..request.shot import Shot
+from ..request.spans import SpanCue
+from ..request.waypoints import SAME_PLACE
+
+SWAY_SECONDS = 0.25  # the hips' sway and swing are smoothed away over this long
+POSE_SECONDS = 1.5  # before and after a key pose, in which the body is on its way through it
+
+AnyCue = TypeVar("AnyCue", bound=BaseCue)
+
+
+class Fault(NamedTuple):
+    frame: int  # of the scene
+    kind: str  # a word for scripts, such as "skid"
+    cause: str
+    gross: bool  # a take with such a fault is not handed over; any other is a blemish
+
+    def __str__(self) -> str:
+        return f"Frame {self.frame}: {self.cause}"
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    """Arrays have a row for each scene frame.
+
+    `label`, `distance` and `floor` say what a frame is meant to be and where. The check tests the motion against them.
+    """
+
+    library: Corpus
+    body: Body
+    motion: Motion
+    frame_start: int
+    fps: float
+    ground: Ground
+    label: Array  # -1 on frames that were kept from earlier motion, which are the artist's and are not judged
+    distance: Array
+    floor: Array
+    cues: Sequence[BaseCue] = ()
+    shot: Shot | None = None  # if the take follows a curve
+    schedule: Array | None = None  # if it follows a timed route: where it is to be, as complex metres
+    is_authored: bool = False  # whether all of it is the artist's own clip, or leads between the artist's poses
+
+    def __len__(self) -> int:
+        return len(self.motion)
+
+    @cached_property
+    def frame(self) -> Array:
+        return self.frame_start + np.arange(len(self), dtype=np.int64)
+
+    @cached_property
+    def is_new(self) -> Array:
+        return self.label >= 0
+
+    @cached_property
+    def hips(self) -> Array:
+        return self.body.hips(self.motion.positions)
+
+    @cached_property
+    def velocity(self) -> Array:
+        """Of the hips without their sway, in complex metres a second."""
+        return rate_of(smooth(to_xy(self.hips), SWAY_SECONDS * self.fps, keep_slope=True), self.fps)
+
+    @cached_property
+    def heading(self) -> Array:
+        """The way that the body faces, without its swing: radians, unwrapped."""
+        return smooth(np.unwrap(stance.headings(self.motion.positions, self.body.roles)), SWAY_SECONDS * self.fps)
+
+    @cached_property
+    def at_seat(self) -> Array:
+        """From arriving before a seat until leaving it."""
+        stops = np.array([cue.seating.stop for cue in self.cues_of(Sit) if cue.seating])
+        return (np.abs(self.distance[:, None] - stops) < SAME_PLACE).any(axis=1)
+
+    @cached_property
+    def is_posed(self) -> Array:
+        """Where the artist's own poses shape the body, which may then do what no clip does."""
+        struck = np.full(len(self), self.is_authored)
+        for cue in self.cues_of(Pose):
+            struck |= self.at(cue.at)
+        return self.near(struck, POSE_SECONDS)
+
+    def cues_of(self, kind: type[AnyCue]) -> list[AnyCue]:
+        return [cue for cue in self.cues if isinstance(cue, kind)]
+
+    def spanned_by(self, *kinds: type[SpanCue], seconds: float = 1.0) -> Array:
+        """The frames in the spans of these kinds of cue, or within so many seconds of one."""
+        covered = np.zeros(len(self), bool)
+        for kind in kinds:
+            for cue in self.cues_of(kind):
+                covered |= cue.covers(self.frame, self.distance)
+        return self.near(covered, seconds)
+
+    @cached_property
+    def is_prompted(self) -> Array:
+        return self.spanned_by(Prompt)
+
+    def at(self, metres: float) -> Array:
+        """The frames that are meant to be at this place on the path, or the nearest one."""
+        apart = np.abs(self.distance - metres)
+        return apart <= max(apart.min(), SAME_PLACE)
+
+    def near(self, frames: Array, seconds: float) -> Array:
+        return steps_from(frames) <= seconds * self.fps
+
+    def lasting(self, frames: Array, seconds: float) -> Iterator[slice]:
+        """Each run of these frames that lasts at least so long."""
+        return (slice(first, last) for first, last in runs(frames) if last - first >= seconds * self.fps)
+
+    def fault(self, row: int | np.integer, kind: str, cause: str, gross: bool | np.bool_ = False) -> Fault:
+        return Fault(self.frame_start + int(row), kind, cause, bool(gross))
+
+
+def limb_name(body: Body, leg: int, part: str = "foot") -> str:
+    """Such as "left foot", or "right front foot"."""
+    pair = "" if len(body.legs) == 2 else "hind " if leg < 2 else "front "
+    return f"{'right' if leg % 2 else 'left'} {pair}{part}"

@@ -1,0 +1,96 @@
+"""A take or a clip as a stick figure of adult size, so that one is measured just as the other is."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, Z, dot, to_xy, unit
+from ..body.anatomy import pair
+from ..body.body import Body
+from ..clips.corpus import Corpus
+from ..clips.frames import RATE
+from .evidence import Evidence
+
+
+@dataclass(frozen=True, eq=False)
+class Figure:
+    body: Body
+    points: Array  # (samples, landmarks, 3), over the body's scale
+    rotations: Array  # (samples, landmarks, 4)
+    floor: Array | float  # likewise
+    rate: float  # samples a second
+
+    @staticmethod
+    def of_take(take: Evidence, rows: Array) -> "Figure":
+        """On evenly spaced rows."""
+        body, pick = take.body, (rows[:, None], take.body.landmarks)
+        rate = take.fps / (rows[1] - rows[0] if len(rows) > 1 else 1)
+        points, rotations = take.motion.positions[pick] / body.scale, take.motion.rotations[pick]
+        return Figure(body, points, rotations, take.floor[rows, None] / body.scale, rate)
+
+    @staticmethod
+    def of_library(library: Corpus, frames: Array) -> "Figure":
+        body = library.body
+        rotations = library.frames.rotations[frames[:, None], body.landmarks]
+        return Figure(body, library.points[frames] / body.scale, rotations, 0.0, RATE)
+
+    def columns(self, joints: list[int]) -> list[int]:
+        return [self.body.landmarks.index(joint) for joint in joints]
+
+    def joints(self, joints: list[int]) -> Array:
+        """(samples, joints, 3)."""
+        return self.points[:, self.columns(joints)]
+
+    def both(self, part: str) -> Array:
+        """The left and the right joint of a part such as "hand"."""
+        return self.joints(pair(self.body.roles, part))
+
+    def of_legs(self, joint: str) -> Array:
+        """The "hip", "knee" or "ankle" of each leg."""
+        return self.joints([getattr(leg, joint) for leg in self.body.legs])
+
+    @cached_property
+    def hips(self) -> Array:
+        return self.both("thigh").mean(axis=1)
+
+    @cached_property
+    def knee_bend(self) -> Array:
+        """(samples, legs) degrees."""
+        hip, knee, ankle = (self.of_legs(joint) for joint in ("hip", "knee", "ankle"))
+        return _degrees_between(knee - hip, ankle - knee)
+
+    @cached_property
+    def foot_lift(self) -> Array:
+        """(samples, legs): how far each ankle is above its height in a stand."""
+        standing = self.body.skeleton.rest[[leg.ankle for leg in self.body.legs], 2] / self.body.scale
+        return self.of_legs("ankle")[..., 2] - self.floor - standing
+
+    @cached_property
+    def ahead(self) -> Array:
+        """The way that the hips face, complex."""
+        across = to_xy(self.both("thigh"))
+        return np.exp(1j * np.angle((across[:, 0] - across[:, 1]) * -1j))
+
+    @cached_property
+    def trunk(self) -> Array:
+        """From the hips to the shoulders. Only for a body with arms."""
+        return self.both("upper_arm").mean(axis=1) - self.hips
+
+    @cached_property
+    def tilt(self) -> Array:
+        """Of the trunk from upright, in degrees."""
+        return _degrees_between(self.trunk, Z)
+
+
+def _degrees_between(first: Array, second: Array) -> Array:
+    return np.degrees(np.arccos(np.clip(dot(unit(first), unit(second)), -1, 1)))
+
+
+def has_free_arms(body: Body) -> bool:
+    return body.has_arms and not body.legs[0].paw
+
+
+def sampled_rows(take: Evidence) -> Array:
+    """At about the library's rate, so that an acceleration means the same in any scene."""
+    return np.arange(0, len(take), max(round(take.fps / RATE), 1), dtype=np.int64)

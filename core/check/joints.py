@@ -1,0 +1,148 @@
+"""Compares joints' angles, heights, speeds and accelerations with what the library's own clips reach."""
+
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, dot, norm, runs, windows
+from ..body.anatomy import pair
+from ..request.acting import Layer
+from ..request.seats import Sit
+from .evidence import Evidence, Fault
+from .figure import Figure, has_free_arms, sampled_rows
+
+TORN = 0.25  # the share of its length by which a limb may differ from the rig's
+BLEND_SECONDS = 0.5  # for which a clip still shows in the one that follows
+RELIEF_SECONDS = 0.7  # before and after a frame, in which the floor's rise is that of a step
+
+
+def _foot_lift(figure: Figure) -> Array:
+    return 100 * figure.foot_lift.max(axis=1)
+
+
+def _knee_bend(figure: Figure) -> Array:
+    return figure.knee_bend.max(axis=1)
+
+
+def _acceleration(points: Array, rate: float) -> Array:
+    """Of the quickest of (samples, points, 3), on each sample."""
+    return np.pad(norm(np.diff(points, 2, axis=0)).max(axis=1) * rate**2, 1)[: len(points)]
+
+
+def _hips_jolt(figure: Figure) -> Array:
+    return _acceleration(figure.hips[:, None], figure.rate)
+
+
+def _legs_jolt(figure: Figure) -> Array:
+    joints = np.concatenate([figure.of_legs("knee"), figure.of_legs("ankle")], axis=1)
+    return _acceleration(joints - figure.hips[:, None], figure.rate)
+
+
+def _arms_jolt(figure: Figure) -> Array:
+    if not has_free_arms(figure.body):
+        return np.zeros(len(figure.hips))
+    joints = np.concatenate([figure.both("forearm"), figure.both("hand")], axis=1)
+    return _acceleration(joints - figure.hips[:, None], figure.rate)
+
+
+def _spin(figure: Figure) -> Array:
+    """Degrees a second of the quickest bone. A limb can flip about its own line with no joint moving."""
+    roles = figure.body.roles
+    bones = [joint for part in ("thigh", "shin", "upper_arm", "forearm", "hand") for joint in pair(roles, part)]
+    rotations = figure.rotations[:, figure.columns(bones + [joint for role, joint in roles.items() if role == "head"])]
+    cosine = np.minimum(np.abs(dot(rotations[1:], rotations[:-1])).min(axis=1), 1)
+    return np.r_[0, np.degrees(2 * np.arccos(cosine)) * figure.rate]
+
+
+class _Measure(NamedTuple):
+    """Its limit is `usual` or the clips' most times `margin`, whichever is more. Lengths are an adult's."""
+
+    kind: str
+    cause: str
+    of: Callable[[Figure], Array]
+    usual: float  # that any body may reach
+    margin: float
+    gross: float  # times the limit
+
+
+FOOT_LIFT = _Measure("kick", "a foot swings {:.0f} cm off the floor", _foot_lift, 40, 1.3, 1.7)
+MEASURES = (
+    FOOT_LIFT,
+    _Measure("fold", "a knee folds to {:.0f} degrees", _knee_bend, 150, 1.05, np.inf),
+    _Measure("pop", "the hips jolt at {:.0f} m/s²", _hips_jolt, 55, 2, 5),
+    _Measure("pop", "a leg jerks at {:.0f} m/s²", _legs_jolt, 250, 2, 5),
+    _Measure("pop", "an arm jerks at {:.0f} m/s²", _arms_jolt, 120, 2, 5),
+    _Measure("flip", "a bone spins at {:.0f} degrees a second", _spin, 1800, 1.5, np.inf),
+)
+
+
+def tears(take: Evidence) -> Iterator[Fault]:
+    """Nothing else can be measured on a body that has come apart."""
+    body = take.body
+    limbs = [body.limb(leg) for leg in body.legs] + [body.arm(side) for side in "LR" if has_free_arms(body)]
+    chains = np.array([(limb.top, limb.middle, limb.end) for limb in limbs])
+    lengths, own = (
+        norm(np.diff(positions[..., chains, :], axis=-2)).sum(axis=-1)
+        for positions in (take.motion.positions, body.skeleton.rest)
+    )
+    is_whole = (np.abs(lengths / own - 1) < TORN).all(axis=1) | ~take.is_new
+    is_whole &= np.isfinite(take.motion.positions).all(axis=(1, 2))
+    if not is_whole.all():
+        yield take.fault(is_whole.argmin(), "torn", "the body comes apart", gross=True)
+
+
+def excesses(take: Evidence) -> Iterator[Fault]:
+    """Where a key pose shapes the body, only what would else be gross is remarked on."""
+    rows = sampled_rows(take)
+    figure, is_posed = Figure.of_take(take, rows), take.is_posed[rows]
+    is_judged = windows(take.is_new[rows], 1).any(axis=1)  # the seam with kept frames counts
+    for measure in MEASURES:
+        values = measure.of(figure) * is_judged
+        if values.max() <= measure.usual:
+            continue
+        allowed = _rise_of_footing(take)[rows] if measure is FOOT_LIFT else 0
+        over = (values - allowed) / _limits(take, rows, measure, values - allowed > measure.usual)
+        for first, last in runs(over > np.where(is_posed, measure.gross * (2 if measure is FOOT_LIFT else 1), 1)):
+            worst = first + over[first:last].argmax()
+            size = take.body.scale if measure.kind in ("kick", "pop") else 1
+            is_gross = over[worst] > measure.gross and not is_posed[worst]
+            yield take.fault(rows[worst], measure.kind, measure.cause.format(values[worst] * size), is_gross)
+
+
+def _rise_of_footing(take: Evidence) -> Array:
+    """Centimetres, for an adult, by which stairs or a high seat lift a foot."""
+    rise = np.ptp(windows(take.floor, round(RELIEF_SECONDS * take.fps)), axis=1)
+    for cue in take.cues_of(Sit):
+        if cue.seating and cue.seating.hangs:
+            rise[take.at(cue.seating.stop)] = cue.seating.hips[2] - cue.seating.feet[2]
+    return 100 * rise / take.body.scale
+
+
+def _limits(take: Evidence, rows: Array, measure: _Measure, in_doubt: Array) -> Array:
+    """For each of these rows. The library is only read for those that are `in_doubt`."""
+    limits = np.full(len(rows), float(measure.usual))
+    for shown, frames in _clips_shown(take):
+        if (where := take.near(shown, BLEND_SECONDS)[rows] & in_doubt).any():
+            limits[where] = np.maximum(limits[where], measure.margin * _most_in(take, np.flatnonzero(frames), measure))
+    return limits
+
+
+def _clips_shown(take: Evidence) -> Iterator[tuple[Array, Array]]:
+    """Masks of frames of the take, each with a mask of the library's frames that they may draw on."""
+    library = take.library
+    for label in np.unique(take.label[take.is_new]):
+        yield take.label == label, library.frames.label == label
+    for cue in take.cues_of(Layer):
+        clip = library.clip_of[library.clip(cue.clip_name).start]
+        yield take.near(cue.covers(take.frame, take.distance), 1), library.clip_of == clip
+    yield take.is_prompted | take.at_seat | take.is_posed, np.ones(len(library), bool)
+
+
+def _most_in(take: Evidence, frames: Array, measure: _Measure) -> float:
+    """Leaving out the frames at which one clip follows another."""
+    if not len(frames):
+        return 0.0
+    steps = (np.diff(frames) == 1) & (np.diff(take.library.clip_of[frames]) == 0)
+    is_inside = np.r_[False, steps] & np.r_[steps, False]
+    return float(measure.of(Figure.of_library(take.library, frames))[is_inside].max(initial=0))

@@ -1,0 +1,133 @@
+"""Checks where the character goes and when: its path, its stops and marks, and what no cue asked for."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..arrays import Array, to_xy, wrap
+from ..clips.frames import RATE
+from ..clips.labels import BANNED, IDLE, JUMP
+from ..clips.manners import FORWARD
+from ..request.cues import GaitForFrames
+from ..request.shot import Shot
+from ..request.spans import Face
+from ..request.waypoints import SAME_PLACE, Waypoint
+from .evidence import Evidence, Fault
+
+# Metres, for a body of adult size. Of a pair, the first is a blemish and the second is gross.
+ASTRAY = (0.5, 1.5)
+OFF_THE_MARK = (0.15, 1.0)
+ON_THE_SPOT = 0.25  # within which a waiting character has arrived
+STANDING = 0.1  # a second
+UNDER_WAY = 0.4  # likewise
+# Seconds.
+WAIT_SLACK = 0.15
+UNASKED_STAND = 1.5
+STOPPING = 3.5  # that coming to rest and setting off may add to a wait
+TURNING = 5.0  # and turning there and back
+ASKEW = 0.7  # for which a character may face away from its travel
+FACING_LEAD = 2.0  # before and after Keep Facing, in which it changes step
+
+OFF_THE_FACING = np.radians(25)
+FACING_AWAY = np.radians(70)
+
+
+def strays(take: Evidence) -> Iterator[Fault]:
+    if take.schedule is not None:
+        wanted, way = take.schedule, "its route"
+    elif take.shot:
+        wanted, way = to_xy(take.shot.path.at(take.distance)), take.shot.path.name
+    else:
+        return
+    is_free = take.at_seat | take.is_posed | ~take.is_new | _performs(take)
+    apart = np.abs(to_xy(take.hips) - wanted) * ~is_free
+    blemish, gross = np.array(ASTRAY) * take.body.scale
+    if apart.max() > blemish:
+        cause = f"the character is {100 * apart.max():.0f} cm from {way}"
+        yield take.fault(apart.argmax(), "astray", cause, apart.max() > gross and take.shot is not None)
+
+
+def broken_stops(take: Evidence, shot: Shot) -> Iterator[Fault]:
+    """Marks that are missed, waits that are cut short, and turns that are not made."""
+    for waypoint in _waypoints(take):
+        there = take.at(waypoint.at)
+        if take.at_seat[there].any() or not take.is_new[there].any():
+            continue
+        apart = np.abs(to_xy(take.hips - shot.path.at(waypoint.at))) / take.body.scale
+        row = -1 if waypoint.frame is None else waypoint.frame - take.frame_start
+        if 0 <= row < len(take) and not (waypoint.clip or take.is_posed[row]) and apart[row] > OFF_THE_MARK[0]:
+            cause = f"the character is {100 * apart[row] * take.body.scale:.0f} cm from the {waypoint}, due now"
+            yield take.fault(row, "mark", cause, apart[row] > OFF_THE_MARK[1])
+        stays = take.near(there, STOPPING + (waypoint.wait or 0)) & ((apart < ON_THE_SPOT) | (there & take.is_posed))
+        if (lacking := (waypoint.wait or 0) - stays.sum() / take.fps) > WAIT_SLACK and not waypoint.clip:
+            yield take.fault(there.argmax(), "wait", f"the wait of the {waypoint} is {lacking:.1f} s short")
+        if waypoint.facing is not None and stays.any() and not (take.spanned_by(Face) | take.is_posed)[there].any():
+            off = np.abs(wrap(take.heading[stays] - waypoint.facing)).min()
+            if off > OFF_THE_FACING:
+                cause = f"the character faces {np.degrees(off):.0f} degrees away from what the {waypoint} asks"
+                yield take.fault(there.argmax(), "facing", cause)
+
+
+def idles(take: Evidence, shot: Shot) -> Iterator[Fault]:
+    """Stands that are longer than any cue asks. Time to spare before a mark or kept frames is spent standing."""
+    waypoints = _waypoints(take)
+    due = [waypoint.frame for waypoint in waypoints if waypoint.frame is not None]
+    due += [cue.frame_end for cue in take.cues_of(GaitForFrames)] + take.frame[~take.is_new][-1:].tolist()
+    stands = (np.abs(take.velocity) < STANDING * take.body.scale) & (take.frame > max(due, default=-np.inf))
+    for span in take.lasting(stands & ~take.at_seat & ~take.is_prompted, UNASKED_STAND):
+        start, end = take.distance[span][[0, -1]] + np.array([-1, 1]) * ASTRAY[0] * take.body.scale
+        asked = sum(_seconds_at(take, waypoint) for waypoint in waypoints if start <= waypoint.at <= end)
+        if (seconds := (span.stop - span.start) / take.fps) > asked + UNASKED_STAND:
+            cause = f"the character stands about for {seconds - asked:.1f} s that no cue asks for"
+            yield take.fault(span.start, "stand", cause)
+
+
+def faces_away(take: Evidence, shot: Shot) -> Iterator[Fault]:
+    """Travelling sideways or backward, or turning on the spot, where no cue asks for it."""
+    library, waypoints = take.library, _waypoints(take)
+    labels = [shot.label, *(waypoint.label for waypoint in waypoints), *(c.label for c in take.cues_of(GaitForFrames))]
+    asked = [library.manners[library.label(label)] for label in labels if label]
+    if any(manner.direction != FORWARD or manner.gait not in ("idle", "walk", "run", "crouch") for manner in asked):
+        return
+    if not any(library.manners[label].direction == FORWARD for label in library.captured_labels if label != IDLE):
+        return
+    is_turned = take.at_seat.copy()
+    for waypoint in waypoints:
+        if waypoint.facing is not None:
+            is_turned |= take.at(waypoint.at)
+    is_free = take.near(is_turned, FACING_LEAD) | take.spanned_by(Face, seconds=FACING_LEAD) | take.is_posed
+    is_free |= take.is_prompted | _performs(take) | take.near(~take.is_new, FACING_LEAD)
+    reach = ON_THE_SPOT * take.body.scale
+    ways = [
+        np.angle(to_xy(shot.path.at(take.distance + side) - shot.path.at(take.distance))) for side in (reach, -reach)
+    ]
+    off = np.minimum(np.abs(wrap(take.heading - ways[0])), np.abs(wrap(take.heading - ways[1] - np.pi)))
+    for span in take.lasting((off > FACING_AWAY) & ~is_free, ASKEW):
+        cause = f"the character faces {np.degrees(off[span].max()):.0f} degrees away from its way, with no cue for that"
+        yield take.fault(span.start, "turn", cause)
+
+
+def _waypoints(take: Evidence) -> list[Waypoint]:
+    return [waypoint for cue in take.cues for waypoint in cue.waypoints()]
+
+
+def _performs(take: Evidence) -> Array:
+    """The frames that may be those of a performed clip, which goes and turns as it likes."""
+    performs = np.zeros(len(take), bool)
+    for waypoint in _waypoints(take):
+        if waypoint.clip:
+            clip = take.library.clip(waypoint.clip)
+            travel = np.abs(take.library.frames.step[clip]).sum() * take.body.scale / take.library.body.scale
+            turns = np.ptp(take.library.track[1][clip]) > OFF_THE_FACING
+            if travel > ON_THE_SPOT * take.body.scale or turns:
+                performs |= np.abs(take.distance - waypoint.at) <= travel + SAME_PLACE
+    return performs | np.isin(take.label, (JUMP, BANNED))
+
+
+def _seconds_at(take: Evidence, waypoint: Waypoint) -> float:
+    """The longest that a waypoint may keep the character standing."""
+    if not (waypoint.stops or waypoint.clip):
+        return 0.0
+    clip = take.library.clip(waypoint.clip) if waypoint.clip else slice(0, 0)
+    turning = 0 if waypoint.facing is None else TURNING
+    return STOPPING + (waypoint.wait or 0) + turning + (clip.stop - clip.start) / RATE
