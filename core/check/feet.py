@@ -14,7 +14,8 @@ from .evidence import Evidence, Fault, limb_name
 
 # Metres, for a body of adult size. Of a pair, the first is a blemish and the second is gross.
 DOWN = 0.002  # above its usual lowest, within which a point of a foot is on the floor
-SKID = (0.05, 0.5)  # in one plant. The feet of a careful capture move about as far as the first
+SETTLED = 0.03  # a second, up or down: a point that is quicker is still landing, or is being lifted
+SKID = (0.05, 0.5)  # in one plant
 SUNK = (0.04, 0.25)
 HOVERING = 0.05
 EDGE = 0.02  # by which a sole may overlap a riser
@@ -27,8 +28,12 @@ SLIDE_SECONDS = 3.0  # the stretch over which slide is judged, so that a long go
 class Plant(NamedTuple):
     leg: int
     first: int  # row
-    frames: int
-    skid: float  # metres
+    moves: Array  # complex metres over the floor, from each of its frames to the next
+
+    @property
+    def skid(self) -> float:
+        """The furthest that the foot gets from where it came down."""
+        return float(np.abs(np.cumsum(self.moves)).max())
 
 
 class Soles(NamedTuple):
@@ -64,38 +69,43 @@ def _lowest_points(body: Body, motion: Motion) -> Iterator[tuple[Array, Array]]:
         yield points[rows, over.argmin(axis=1), None], moves[rows[:-1], stillest, None]
 
 
-def find_plants(soles: Soles, scale: float, is_new: Array) -> list[Plant]:
+def find_plants(soles: Soles, scale: float, fps: float, is_new: Array) -> list[Plant]:
     """A foot may roll or pivot, so on each frame it goes as far as the stillest of its points that are down."""
     usual = np.percentile(soles.heights.min(axis=2), USUALLY_DOWN, axis=0)
-    down = soles.heights - np.maximum(usual, 0)[:, None] < DOWN * scale
-    is_judged = (is_new[1:] | is_new[:-1])[:, None, None]
-    lengths = np.where(down[1:] & down[:-1] & is_judged, np.abs(soles.moves), np.inf)
-    moves = np.take_along_axis(soles.moves, lengths.argmin(axis=2)[..., None], axis=2)[..., 0]
+    is_low = soles.heights - np.maximum(usual, 0)[:, None] < DOWN * scale
+    is_settled = np.abs(np.diff(soles.heights, axis=0)) * fps < SETTLED * scale
+    is_down = is_low[1:] & is_low[:-1] & is_settled & (is_new[1:] | is_new[:-1])[:, None, None]
+    stillest = np.where(is_low[1:] & is_low[:-1], np.abs(soles.moves), np.inf).argmin(axis=2)
+    moves = np.take_along_axis(soles.moves, stillest[..., None], axis=2)[..., 0]
     return [
-        Plant(leg, first, last - first, float(np.abs(np.cumsum(moves[first:last, leg])).max()))
-        for leg, planted in enumerate(np.isfinite(lengths.min(axis=2)).T)
+        Plant(leg, first, moves[first:last, leg])
+        for leg, planted in enumerate(is_down.any(axis=2).T)
         for first, last in runs(planted)
     ]
 
 
 def measure_slide(plants: list[Plant], fps: float) -> float:
-    """In m/s: the speed of the middling plant, for the worst foot in its worst few seconds."""
-    stretches: dict[tuple[int, int], list[Plant]] = {}
-    for plant in plants:
-        stretches.setdefault((plant.leg, int(plant.first / (SLIDE_SECONDS * fps))), []).append(plant)
-    speeds = [
-        np.median(np.repeat([plant.skid / plant.frames for plant in some], [plant.frames for plant in some]))
-        for some in stretches.values()
-    ]
-    return float(max(speeds, default=0.0)) * fps
+    """In m/s: the mean speed of a middling plant, for the worst foot in its worst few seconds of being down."""
+    worst = 0.0
+    for leg in {plant.leg for plant in plants}:
+        pieces = [piece for plant in plants if plant.leg == leg for piece in _split(plant.moves, fps)]
+        speeds = np.concatenate([np.full(len(piece), abs(piece.mean()) * fps) for piece in pieces])
+        worst = max(worst, *(float(np.median(part)) for part in _split(speeds, SLIDE_SECONDS * fps)))
+    return worst
+
+
+def _split(values: Array, least: float) -> list[Array]:
+    """Into even parts that have at least so many samples, if there are that many."""
+    return np.array_split(values, max(int(len(values) / max(least, 1)), 1))
 
 
 def skids(take: Evidence, plants: list[Plant]) -> Iterator[Fault]:
     blemish, gross = np.array(SKID) * take.body.scale
-    for leg, first, frames, skid in plants:
-        if skid > blemish:
-            cause = f"the {limb_name(take.body, leg)} skids {100 * skid:.0f} cm while it is down"
-            yield take.fault(first, "skid", cause, skid > gross and not take.is_posed[first : first + frames].any())
+    for plant in plants:
+        if (skid := plant.skid) > blemish:
+            cause = f"the {limb_name(take.body, plant.leg)} skids {100 * skid:.0f} cm while it is down"
+            is_posed = take.is_posed[plant.first : plant.first + len(plant.moves)].any()
+            yield take.fault(plant.first, "skid", cause, skid > gross and not is_posed)
 
 
 def sinks(take: Evidence, soles: Soles) -> Iterator[Fault]:

@@ -15,7 +15,7 @@ def judge(take: Evidence) -> Verdict:
     if torn := list(joints.tears(take)):
         return Verdict(0.0, torn)
     soles = feet.read_soles(take.body, take.motion, take.ground)
-    plants = feet.find_plants(soles, take.body.scale, take.is_new)
+    plants = feet.find_plants(soles, take.body.scale, take.fps, take.is_new)
     faults = [*feet.skids(take, plants), *feet.sinks(take, soles), *feet.floats(take, soles)]
     for measure in (
         joints.excesses,
