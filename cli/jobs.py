@@ -1,5 +1,6 @@
 """Reads job files, and holds their options to what the command line would accept."""
 
+import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -25,6 +26,7 @@ STRUCTURED = {
     "labels": dict,
     "styles": dict,
 }  # options that may be JSON in place of text
+_ESCAPED = re.compile(r"[\b\f\n\r\t]")  # what JSON makes of a Windows path such as "out\take.fbx"
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ class Job:
         return options
 
     def _full(self, path: str) -> str:
-        return str(self.path.parent / Path(path).expanduser())
+        """A job that was written on Windows may run on a farm where a backslash parts no folders."""
+        return str(self.path.parent / Path(path.replace("\\", "/")).expanduser())
 
 
 def read(path: Path) -> Job:
@@ -96,6 +99,8 @@ def _checked(given: object, known: dict[str, Option], where: str) -> Options:
                 continue
         except (ValueError, OverflowError):
             raise StridepathError(f"{where}: {value!r} is not a usable {key}. See --help") from None
+        if name in PATHS and _ESCAPED.search("".join(value) if isinstance(value, list) else str(value)):
+            raise StridepathError(f"{where}: a lone backslash has garbled the {key} {value!r}. Write / between folders")
         if name in options:
             raise StridepathError(f"{where} gives {name!r} twice. Remove one")
         options[name] = value

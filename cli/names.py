@@ -1,5 +1,6 @@
 """Finds the things in the open file that options name."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import bpy
@@ -27,7 +28,22 @@ def find_object(name: Name) -> bpy.types.Object:
 
 
 def find_object_or_collection(name: Name) -> bpy.types.Object | bpy.types.Collection:
-    return _find(name, "object or collection", bpy.context.scene.objects, bpy.data.collections)
+    found = _find(name, "object or collection", bpy.context.scene.objects, bpy.data.collections)
+    if lost := next((block for block in _contents(found) if block.is_missing), None):
+        raise StridepathError(f"{found.name!r} needs {lost.name!r} from {lost.library.filepath}, which cannot be found")
+    return found
+
+
+def _contents(block: bpy.types.Object | bpy.types.Collection) -> Iterator[bpy.types.ID]:
+    """The thing itself, and the collections, objects and meshes that it is made of."""
+    yield block
+    if isinstance(block, bpy.types.Collection):
+        members = [*block.children, *block.objects]
+    else:
+        yield from filter(None, [block.data])
+        members = list(filter(None, [block.instance_collection]))
+    for member in members:
+        yield from _contents(member)
 
 
 def find_action(name: Name) -> bpy.types.Action:

@@ -11,6 +11,7 @@ from pathlib import Path
 import bpy
 
 from .. import api
+from ..api.values import full_path
 from ..core.errors import StridepathError
 from ..core.transitions.build import Settings
 from ..core.work import Work
@@ -28,6 +29,7 @@ _MARK = re.compile(r"(.+?):([^:]+?)(?::(-?[\d.]+):(-?[\d.]+))?")
 
 def open_scene(command: str, options: Options) -> Options:
     """Opens the scene and imports the character. Returns what the scene says for options that are not given."""
+    _check_clips_exist(options)
     defaults = {}
     if "scene" in options:
         _open(Path(options["scene"]))
@@ -43,6 +45,13 @@ def open_scene(command: str, options: Options) -> Options:
     if "character" in options:
         defaults["imported"] = pointer(_import_character(Path(options["character"])))
     return defaults
+
+
+def _check_clips_exist(options: Options) -> None:
+    """Nobody watches a command, so it must not go on with a part of its clips and replace a good output."""
+    for path in map(full_path, options.get("clips", ())):
+        if not path.exists():
+            raise StridepathError(f"{path} does not exist")
 
 
 def load_library(options: Options) -> Work[Pointer]:

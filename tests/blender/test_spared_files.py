@@ -10,6 +10,7 @@ import pytest
 from saving import brought
 from staging import box
 from stridepath import api, cli
+from stridepath.cli import jobs
 
 
 @pytest.fixture
@@ -117,3 +118,33 @@ def test_paths_may_be_relative_to_the_file(files, take, tmp_path):
         properties += getattr(bpy.ops.stridepath, name).get_rna_type().properties
     paths = [each for each in properties if each.subtype in ("FILE_PATH", "DIR_PATH")]
     assert len(paths) > 8 and all(getattr(each, "is_path_supports_blend_relative", True) for each in paths)
+
+
+def test_a_command_does_not_go_on_with_a_part_of_its_clips_or_of_its_set(files, folder, tmp_path, capfd):
+    output, props = tmp_path / "a.bvh", tmp_path / "props.blend"
+    output.write_text("earlier")
+    walk = ["--points", "0,0 1,0", "-o", str(output), "--clips", str(folder)]
+    assert cli.main([*walk, str(tmp_path / "runs")]) == 1
+    assert "runs does not exist" in capfd.readouterr().err
+
+    files.start_afresh()
+    bpy.data.libraries.write(str(props), {box((0, 2, 0), (1, 3, 1))})
+    files.start_afresh()
+    ground = bpy.data.collections.new("Set")
+    bpy.context.scene.collection.children.link(ground)
+    for obj in (brought(props, "Cube", "link"), box((-5, -5, -1), (5, 5, 0))):
+        ground.objects.link(obj)
+    shot = files.save("shot.blend")
+    props.unlink()
+    assert cli.main([*walk, "--scene", str(shot), "--ground", "Set"]) == 1
+    assert "props.blend, which cannot be found" in capfd.readouterr().err
+    assert output.read_text() == "earlier"
+
+
+def test_a_jobs_windows_paths_name_the_same_files_everywhere(tmp_path):
+    job = tmp_path / "job.json"
+    job.write_text(r'{"shots": [{"output": "out\\take.fbx"}]}')
+    assert jobs.read(job).options()["output"] == [str(tmp_path / "out" / "take.fbx")]
+    job.write_text(r'{"shots": [{"output": "out\take.fbx"}]}')
+    with pytest.raises(api.StridepathError, match="backslash"):
+        jobs.read(job)

@@ -45,6 +45,10 @@ FILES = [
         "#framerate: 10\n#X,Y,Z: the agents coordinates (in cm)\n\n# PersID\tFrame\tX\tY\n"
         + "".join(f"{a} {10 * t} {100 * x} {100 * y}\n" for a, t, x, y in ROWS),
     ),
+    *(
+        ("txt", f"# {rate}\n# id frame x y\n" + "".join(f"{a} {10 * t} {x} {y}\n" for a, t, x, y in ROWS))
+        for rate in ("filmed at 10 fps, 3 cameras", "camera 2 fps: 10", "run 2 fps 10", "10fps")
+    ),
     ("csv", "agent,time,x,y,z\n" + "".join(f"{a},{t},{x},{y},{t / 60}\n" for a, t, x, y in ROWS)),
     ("csv", CLEAN + "c,62,9,9\n"),
     (
@@ -111,6 +115,13 @@ def test_unclear_route_files_name_the_cause(suffix, text, message, tmp_path):
     (file := tmp_path / f"routes.{suffix}").write_text(text)
     with pytest.raises(StridepathError, match=f"routes.{suffix}.*{message}"):
         run(read_routes(file))
+
+
+def test_a_label_is_the_same_however_its_accents_are_stored(tmp_path):
+    file = tmp_path / "routes.csv"
+    file.write_text("agent,time,x,y,label\na,0,0,0,flân\u00e9\na,1,1,0,flâne\u0301\n", encoding="utf-8")
+    (route,) = run(read_routes(file))
+    assert route.labels == ("flân\u00e9",) * 2
 
 
 def read(file):

@@ -14,7 +14,11 @@ from .table import Row, Table
 
 HEADER_LINES = 200  # within which the header must be
 DELIMITERS = ",;\t| "
-_RATE = re.compile(r"(?:frame[\s_]*rate|\bfps)[ \t:=,;\"]*(\d+(?:[.,]\d+)?)", re.IGNORECASE)
+_RATES = (  # the surest first: in "25 fps, 3 cameras" the number after the word is not the rate
+    r"(?:frame[\s_]*rate[ \t:=,;\"]*|\bfps[ \t]*[:=][ \t,;\"]*)(\d+(?:[.,]\d+)?)",
+    r"(?<![\d.])(\d+(?:[.,]\d+)?)[ ]?fps\b(?![ \t]+\d)",
+    r"\bfps[ \t,;\"]*(\d+(?:[.,]\d+)?)",
+)
 
 
 class _Header(NamedTuple):
@@ -37,8 +41,10 @@ def read_table(data: bytes, name: str) -> Table:
 
 
 def _stated_rate(lines: list[str]) -> float | None:
-    found = _RATE.search("".join(lines))
-    return float(found[1].replace(",", ".")) if found else None
+    for pattern in _RATES:
+        if found := re.search(pattern, "".join(lines), re.IGNORECASE):
+            return float(found[1].replace(",", "."))
+    return None
 
 
 def _split(lines: Iterable[str], delimiter: str, name: str) -> Iterator[tuple[int, list[str]]]:

@@ -48,10 +48,10 @@ class Table:
         title = self.columns(row).get(column)
         if title is None or row.cells[title] is None:
             return ""
-        return str(row.cells[title]).strip()
+        return unicodedata.normalize("NFC", str(row.cells[title]).strip())
 
     def agent(self, row: Row) -> str:
-        agent = unicodedata.normalize("NFC", self.text(row, "agent"))
+        agent = self.text(row, "agent")
         if not agent:
             raise StridepathError(f"{row.where}: the agent is empty. Name it on every row")
         if whole := _WHOLE.fullmatch(agent):  # a spreadsheet gives whole numbers decimals
