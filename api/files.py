@@ -19,6 +19,7 @@ from ..scene import export as exporting
 from ..scene import preview as previewing
 from ..scene.add_ons import check_add_on
 from ..scene.doubles import check_present
+from ..scene.scene_time import in_scene_time
 from ..scene.takes import Take
 from ..scene.used_files import used_files
 from .job import Job
@@ -149,6 +150,7 @@ def preview(
 
 
 def checked_takes(takes: Take | Iterable[Take]) -> list[Take]:
+    """The takes, each on the frames where the scene plays it."""
     chosen = listed(takes)
     if not chosen:
         raise StridepathError("There are no takes to write. Generate one first")
@@ -157,10 +159,15 @@ def checked_takes(takes: Take | Iterable[Take]) -> list[Take]:
         if not isinstance(take, Take):
             raise StridepathError(f"Only takes can be written, not {take!r}. api.take_of gives an armature's take")
         check_present(take)
-        first = frame_number(take.frame_start)
-        whole(take.frame_end, "frame_end", first, first + LAST_FRAME)
-        checked.append(take.delayed(0) if take.delay else take)  # what is written is its action
+        _check_frames(take)
+        checked.append(in_scene_time(take))
+        _check_frames(checked[-1])
     return checked
+
+
+def _check_frames(take: Take) -> None:
+    first = frame_number(take.frame_start)
+    whole(take.frame_end, "frame_end", first, first + LAST_FRAME)
 
 
 def _check_playable_together(takes: Sequence[Take]) -> None:

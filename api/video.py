@@ -18,7 +18,7 @@ from ..scene.scratch import check_unstretched, scene_fps
 from ..scene.takes import Take
 from ..scene.video_depth import render_depth
 from ..scene.video_pose import read_keypoints
-from ..scene.video_shot import Actor, Shot, cameras_at, in_scene_time
+from ..scene.video_shot import Actor, Shot, cameras_at
 from .files import (
     LARGEST_SIDE,
     SMALLEST_SIDE,
@@ -101,7 +101,7 @@ def _checked_files(named: dict[str, File]) -> dict[str, Path]:
 def _shot(
     takes: Take | Iterable[Take], model: Preset, frames: tuple[int, int] | None, size: Size | None, fps: float
 ) -> Shot:
-    chosen = [in_scene_time(take) for take in checked_takes(takes)]
+    chosen = checked_takes(takes)
     armatures = [take.armature for take in chosen]
     if len(set(armatures)) < len(armatures):
         raise StridepathError("Several takes of one character cannot play at once. Write a video for each")

@@ -8,6 +8,7 @@ import bpy
 from ..core.errors import StridepathError
 from . import actions, layers, moments
 from .outfit import Outfit, always_hidden
+from .scene_time import is_playing
 from .scratch import exists, require
 from .takes import Take
 
@@ -32,8 +33,8 @@ def check_present(take: Take) -> None:
         raise StridepathError(f"The action of this take of {take.armature.name!r} has been deleted. Generate it again")
 
 
-def make_double(take: Take, outfit: Outfit, alone: bool = True) -> Double:
-    """It plays as the character would with the take as its active action or, if not `alone`, as the character does.
+def make_double(take: Take, outfit: Outfit) -> Double:
+    """It plays as the character does if the take is playing, or else as it would with the take as its active action.
 
     The caller removes what this creates.
     """
@@ -48,7 +49,7 @@ def make_double(take: Take, outfit: Outfit, alone: bool = True) -> Double:
         _repoint(copy, copies)
     armature = copies[take.armature]
     armature.data.pose_position = "POSE"
-    if alone:
+    if not is_playing(take):
         _play_alone(armature, take.action)
     for mesh in outfit.meshes:
         if always_hidden(mesh, "hide_render"):

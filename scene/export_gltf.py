@@ -22,7 +22,11 @@ def write(path: Path) -> None:
     render.fps_base = 1
     binary = path.with_suffix(".glb")
     bpy.ops.export_scene.gltf(
-        filepath=str(binary), use_active_scene=True, export_animation_mode="SCENE", export_anim_scene_split_object=False
+        filepath=str(binary),
+        use_active_scene=True,
+        export_current_frame=True,  # on which the objects rest
+        export_animation_mode="SCENE",
+        export_anim_scene_split_object=False,
     )
     document, buffer = _unpacked(binary.read_bytes())
     _stretch_time(document, buffer, stretch)

@@ -11,7 +11,7 @@ from ..core.arrays import Array, cross, norm, unit
 from ..core.motion import matrices, quat
 from ..core.motion.node_names import NodeNames
 from ..core.work import run
-from . import actions, export_meshes
+from . import actions, export_meshes, walkers
 from .actions import Channel
 from .export_props import with_grips
 from .export_skeleton import ExportSkeleton
@@ -20,6 +20,7 @@ from .recording import Recording
 REST_FRAME = -1  # the bones rest here, before the animation, for an FBX file to take as their own transforms
 UNCHANGING = 1e-5  # a channel that varies less than this gets one key
 UNSCALED = 1e-4  # a scale that is this near to one is rounding
+VANISHED = 1e-4  # the scale of a walker who is hidden; engines cannot invert a scale of zero
 ASIDE = 2e-5  # metres: too little to see, and more than rounding
 
 Names = dict[bpy.types.ID, str]  # what temporary datablocks are to be called in the file
@@ -43,7 +44,12 @@ def build(recording: Recording, layout: Layout, nodes: NodeNames, title: str) ->
     bone_names = nodes.claim_skeleton(own_names, take.armature.name)
     in_file = dict(zip(own_names, bone_names, strict=True))
     armature = _armature(recording, bone_names, layout.units_per_metre)
-    _key_bones(armature, bone_names, matrices.in_unit(samples.bones, layout.units_per_metre), frames)
+    channels = _bone_channels(armature, bone_names, matrices.in_unit(samples.bones, layout.units_per_metre), frames)
+    if walkers.is_hidden_by(take.action, take.armature):
+        channels += _vanishing_channels(frames, recording.hips * layout.units_per_metre)
+    action = actions.new_action("Stridepath export", armature)
+    run(actions.write(action, channels))
+    actions.assign(armature, action, keep_earlier=False)
     names = {armature: nodes.claim(title), armature.data: take.armature.data.name}
     to_unit = matrices.scaling(layout.units_per_metre)
     shapes = iter(samples.shapes.T)
@@ -92,7 +98,7 @@ def _tail(rest: ExportSkeleton, joint: int) -> Array:
     return skeleton.tips[joint]
 
 
-def _key_bones(armature: bpy.types.Object, names: tuple[str, ...], moves: Array, frames: Array) -> None:
+def _bone_channels(armature: bpy.types.Object, names: tuple[str, ...], moves: Array, frames: Array) -> list[Channel]:
     poses: dict[str, Array] = {}
     channels: list[Channel] = []
     for bone in armature.data.bones:  # parents come first
@@ -106,9 +112,19 @@ def _key_bones(armature: bpy.types.Object, names: tuple[str, ...], moves: Array,
         parts = _parts(np.linalg.inv(unposed) @ wanted)
         poses[bone.name] = unposed @ matrices.compose(*parts)
         channels += _channels(bone.name, *_led_in(frames, parts))
-    action = actions.new_action("Stridepath export", armature)
-    run(actions.write(action, channels))
-    actions.assign(armature, action, keep_earlier=False)
+    return channels
+
+
+def _vanishing_channels(frames: Array, hips: Array) -> Iterator[Channel]:
+    """Shrinks the object into its hips before and after its frames, since engines read no keys of visibility."""
+    first, last = int(frames[0]), int(frames[-1])
+    gone = {0: hips[0], first - 1: hips[0], last + 1: hips[-1]} if first > 0 else {last + 1: hips[-1]}
+    keyed = sorted({REST_FRAME, first, last, *gone})
+    scales = np.array([VANISHED if frame in gone else 1.0 for frame in keyed])
+    locations = np.array([gone.get(frame, np.zeros(3)) for frame in keyed])
+    for axis in range(3):
+        yield Channel("scale", axis, "Visibility", np.array(keyed, np.int64), scales)
+        yield Channel("location", axis, "Visibility", np.array(keyed, np.int64), locations[:, axis])
 
 
 def _scaled_evenly(poses: Array) -> Array:

@@ -12,7 +12,6 @@ from ..core.motion import matrices
 from ..core.video.keypoints import Views
 from ..core.video.presets import Size
 from ..core.work import Progress, Work
-from . import layers, strips
 from .doubles import Copies, Double, copy_follower, evaluate, keep_evaluated, leaders_of, make_double
 from .outfit import Outfit
 from .scratch import exists, leaving_nothing, scratch_scene
@@ -32,7 +31,7 @@ class Actor:
 
     def double(self) -> Double:
         """The caller removes what this creates."""
-        return make_double(self.take, self.outfit, alone=not is_playing(self.take))
+        return make_double(self.take, self.outfit)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,20 +41,6 @@ class Shot:
     cameras: list[bpy.types.Object]  # likewise
     size: Size
     pixel_aspect: float  # a pixel's width over its height
-
-
-def is_playing(take: Take) -> bool:
-    """Whether the scene shows it: neither another take nor an active action is in its place."""
-    data = take.armature.animation_data
-    if data and data.action and data.action_blend_type == "REPLACE":
-        return data.action == take.action
-    played = (action for action in layers.playing_actions(take.armature) if layers.RECORD in action)
-    return next(played, None) == take.action
-
-
-def in_scene_time(take: Take) -> Take:
-    """On the frames where its strip is now, if it is playing, and else on those of its keys."""
-    return take.delayed(strips.delay_of(take.armature, take.action) if is_playing(take) else 0)
 
 
 def check_camera(scene: bpy.types.Scene) -> None:

@@ -13,6 +13,7 @@ from io_scene_fbx import parse_fbx
 from staging import PARTS, box, contents, heads, imported, make_rig, rigify_human
 from stridepath import api
 from stridepath.core.arrays import norm
+from stridepath.scene import actions
 
 BODY = ["Hips", "Head", "LeftHand", "RightHand", "LeftFoot", "RightToeBase"]
 ENGINE_FILES = [".fbx", ".glb"]
@@ -524,24 +525,58 @@ def test_fbx_runs_from_zero_at_the_scenes_true_rate_and_rests_as_the_rig_does(li
 
 
 @pytest.mark.parametrize("suffix", ENGINE_FILES)
-def test_a_crowd_is_separate_visible_bodies_that_wait_at_their_starts(suffix, library, tmp_path):
+def test_a_crowd_is_separate_bodies_that_are_seen_only_while_they_walk(suffix, library, tmp_path):
     takes = api.crowd(library, [api.create_curve([(0, 0), (4, 0)])], 3, over=2, targets=[dressed()])
-    first, last = min(take.frame_start for take in takes), max(take.frame_end for take in takes)
+    first = min(take.frame_start for take in takes)
     wanted = {}
     for take in takes:
-        held = np.clip(np.arange(first, last + 1), take.frame_start, take.frame_end)
-        middle = take.frame_start + 20
-        skin = vertices(take.armature.children[0], middle)
-        wanted[take.armature.name] = heads(take.armature, BODY, held), middle - first, skin
+        skin = vertices(take.armature.children[0], take.frame_start + 20)
+        wanted[take.armature.name] = heads(take.armature, BODY, frames_of(take)), frames_of(take) - first, skin
     bpy.context.scene.frame_set(first - 5)
     _, frames = read_back(api.export(takes, tmp_path / f"crowd{suffix}"))
-    for name, (body, middle, skin) in wanted.items():
+    for n, (name, (body, own, skin)) in enumerate(wanted.items()):
         walker = bpy.data.objects[name]
         (mesh,) = walker.children
         assert not walker.hide_viewport and not mesh.hide_viewport
-        namespace = "" if name == next(iter(wanted)) else f"{name}:"
-        assert norm(heads(walker, [namespace + bone for bone in BODY], frames) - body).max() < CLOSE
-        assert gap(vertices(mesh, frames[middle]), skin) < CLOSE
+        bones = [f"{name}:{bone}" if n else bone for bone in BODY]
+        assert norm(heads(walker, bones, frames[own]) - body).max() < CLOSE
+        assert gap(vertices(mesh, frames[own[20]]), skin) < CLOSE
+        for frame in np.delete(frames, own)[[0, -1]]:
+            assert np.ptp(vertices(mesh, frame), axis=0).max() < CLOSE
+        if own[0] > 0:  # between frames, it grows where it stands
+            assert norm(heads(walker, bones[:1], [frames[own[0]] - 0.5]) - body[0, 0]).max() < 0.1
+
+
+@pytest.mark.parametrize("layer", ["active action", "strip"])
+def test_the_artists_layer_over_a_take_is_written(layer, library, step, tmp_path):
+    rig = make_rig()
+    take = api.follow_curve(library, step, rig, output=api.Output(nla=True))
+    plain = heads(rig, BODY, frames_of(take))
+    rig.pose.bones["LeftArm"].rotation_quaternion = (0.8, 0.6, 0, 0)
+    rig.pose.bones["LeftArm"].keyframe_insert("rotation_quaternion", frame=1)
+    if layer == "strip":
+        push_down(rig).strips[0].blend_type = "COMBINE"
+    body = heads(rig, BODY, frames_of(take))
+    assert norm(body - plain).max() > 0.1
+    assert_plays(api.export(take, tmp_path / "walk.bvh"), body)
+
+
+def test_a_clip_in_place_of_a_take_is_not_written(library, step, tmp_path):
+    take = api.follow_curve(library, step, output=api.Output(nla=True))
+    body = heads(take.armature, BODY, frames_of(take))
+    actions.assign(take.armature, library.clips[0].action)
+    assert_plays(api.export(take, tmp_path / "walk.bvh"), body)
+
+
+def test_strips_that_were_moved_or_slowed_keep_their_timing(library, step, tmp_path):
+    takes = [api.follow_curve(library, step, make_rig(), output=api.Output(nla=True)) for _ in range(2)]
+    strip = takes[1].armature.animation_data.nla_tracks[-1].strips[0]
+    strip.frame_start_ui, strip.scale = 11, 2
+    frames, name = np.arange(1, round(strip.frame_end) + 1), takes[1].armature.name
+    body = heads(takes[1].armature, BODY, frames[10:])
+    _, read = read_back(api.export(takes, tmp_path / "both.glb"))
+    assert len(read) == len(frames)
+    assert norm(heads(bpy.data.objects[name], [f"{name}:{bone}" for bone in BODY], read[10:]) - body).max() < CLOSE
 
 
 def nodes_in(file):

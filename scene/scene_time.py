@@ -1,0 +1,39 @@
+"""Whether the scene is playing a take, and on which frames. Exports, previews and control video all go by this."""
+
+from dataclasses import replace
+
+from . import layers
+from .takes import Take
+
+MOST_CHANNELS = 0.5  # of those that a take moves: an active action that replaces more is not a layer over it
+
+
+def is_playing(take: Take) -> bool:
+    """Whether the scene shows it, with any layers over it: neither another take nor a whole clip is in its place."""
+    data = take.armature.animation_data
+    if data and data.action == take.action:
+        return True
+    played = (action for action in layers.playing_actions(take.armature) if layers.RECORD in action)
+    if next(played, None) != take.action:
+        return False
+    if data.action is None or data.action_blend_type != "REPLACE":
+        return True
+    stack = layers.playing(take.armature)
+    curves = {key: curve for layer in stack if layer.action == take.action for key, curve in layer.curves.items()}
+    moving = {key for key, curve in curves.items() if len(curve.keyframe_points) > 2}
+    replaced = moving & layers.keyed(layer for layer in stack if layer.is_active)
+    return len(replaced) <= MOST_CHANNELS * len(moving)
+
+
+def in_scene_time(take: Take) -> Take:
+    """The take on the frames where its strips play it, or on those of its keys if no strip is playing it."""
+    take = take.delayed(0) if take.delay else take
+    data, strips = take.armature.animation_data, layers.strips_of(take.armature, take.action)
+    if not strips or not is_playing(take) or (data.action == take.action and not data.use_tweak_mode):
+        return take
+    firsts, lasts = [], []
+    for strip in strips:
+        firsts.append(strip.frame_start + max(take.frame_start - strip.action_frame_start, 0) * strip.scale)
+        lasts.append(strip.frame_end - max(strip.action_frame_end - take.frame_end, 0) * strip.scale)
+    first = round(min(firsts))
+    return replace(take, frame_start=first, frame_end=max(round(max(lasts)), first))
