@@ -144,6 +144,18 @@ def test_travel_in_another_unit_goes_as_it_does_in_metres(clip, metres, tmp_path
     assert not messages and f"units of {metres} m" in note
 
 
+def test_a_stand_whose_feet_show_no_unit_is_known_by_its_height(tmp_path):
+    sway = 0.02 * np.sin(np.arange(91) / 10)[:, None] * [1, 0, 0] + [0, 1.1, 0]
+    stand = {"poses": SMPL["poses"][[0] * 91], "fps": 30}
+    for per_metre in (1, 100, 1000):
+        hips, _ = hips_in(tmp_path, stand | {"trans": per_metre * sway})
+        assert norm(np.ptp(hips, axis=0)) == pytest.approx(0.04, abs=0.002)
+
+
+def test_a_walk_on_a_high_floor_stays_in_metres(tmp_path):
+    assert not hips_in(tmp_path, SMPL | {"trans": SMPL["trans"] + [0, 90, 0], "fps": 30})[1]
+
+
 def test_a_glide_and_a_trackers_jitter_stay_in_metres_and_a_glide_in_no_known_unit_is_refused(tmp_path):
     glide = {"poses": SMPL["poses"][[0] * 91], "trans": np.linspace(0, 15, 91)[:, None] * [0, 0, 1], "fps": 30}
     hips, messages = hips_in(tmp_path, glide)

@@ -175,10 +175,12 @@ def _smpl(file: Container) -> Layout | None:
         offsets = np.tile(figure.offsets, (len(local), 1, 1))
         offsets[:, 0] = 0
         on_the_spot, places = figure.skeleton().forward(offsets, local), timing.points(places)
-        unit = find_travel_unit(name, places, on_the_spot.positions[:, figure.pair("Foot") + figure.pair("ToeBase")])
+        up = find_up(figure, on_the_spot.positions + places[:, None], usual_up)
+        feet = on_the_spot.positions[:, figure.pair("Foot") + figure.pair("ToeBase")]
+        unit = find_travel_unit(name, places, feet, AXES[up])
         motion = Motion(on_the_spot.positions + unit * places[:, None], on_the_spot.rotations)
-        up = find_up(figure, motion.positions, usual_up)
-        notes = () if unit == 1 else (f"{name}: by its feet, `{travel}` is in units of {unit:.3g} m, and was read so",)
+        up = find_up(figure, motion.positions, usual_up)  # which for a lying body depends on its true height
+        notes = () if unit == 1 else (f"{name}: `{travel}` is not in metres, and was read in units of {unit:g} m",)
         return Performed(figure, on_floor(motion, AXES[up], bool(places.any())), up, notes)
 
     fps = AIST_FPS if is_aist else SMPL_FPS
