@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, X, dot, neighbours, norm, unit
+from ..arrays import TINY, Array, X, Y, dot, neighbours, norm, unit
 from ..errors import StridepathError
 from ..motion import quat
 from ..motion.skeleton import Motion
@@ -22,6 +22,7 @@ TWIST_OFF_LINE = 0.05
 SAME_BEND = np.cos(np.radians(5))  # between two bodies' thighs or shins in the stance
 ARMS_HANG = np.radians(78)  # down from the stance, where the clips have no arms
 LONG_FOOT_TURN = 0.5  # the share of a short foot's turn that an animal's long one makes, at least
+SHOULDER_GIVE = 0.03  # of their width: the most that shoulders narrow beyond the source's
 
 
 class _Mix(NamedTuple):
@@ -74,6 +75,7 @@ class Retarget:
         mixed = np.flatnonzero(self.share)
         rotations[:, mixed] = quat.slerp(rotations[:, mixed], source[:, self.second[mixed]], self.share[mixed])
         self._twist_forearms(rotations)
+        self._keep_shoulders_wide(source, rotations)
         if self._legs_differ:
             self._follow_feet(source, rotations)
         if self.target.has_arms and not self.source.has_arms:
@@ -89,6 +91,23 @@ class Retarget:
             wrist = quat.multiply(quat.inverse(rotations[:, forearm]), rotations[:, hand])
             twist = quat.about(axis, share * quat.twist(wrist, axis))
             rotations[:, joint] = quat.multiply(rotations[:, forearm], twist)
+
+    def _keep_shoulders_wide(self, source: Array, rotations: Array) -> None:
+        """A collar bone that is built to point backward would fold its shoulder in, if it swung as far as another."""
+        if self.source is self.target or self.target.legs[0].paw:
+            return
+        for side in SIDES:
+            if not all(f"shoulder.{side}" in body.roles for body in (self.source, self.target)):
+                continue
+            ours, theirs = _collar(self.target, side, rotations), _collar(self.source, side, source)
+            excess = np.maximum(ours.narrowing - np.maximum(theirs.narrowing, 0), 0)
+            outward = ours.bone[:, 1] + (excess - SHOULDER_GIVE * np.tanh(excess / SHOULDER_GIVE)) * ours.half_width
+            around = unit(ours.bone * [1, 0, 1]) * np.sqrt(np.maximum(norm(ours.bone) ** 2 - outward**2, 0))[:, None]
+            chest, skeleton = rotations[:, self.target.chest], self.target.skeleton
+            swing = quat.swing(quat.rotate(chest, ours.bone), quat.rotate(chest, around + Y * outward[:, None]))
+            collar, arm = (skeleton.branch(self.target.roles[f"{part}.{side}"]) for part in ("shoulder", "upper_arm"))
+            joints = [joint for joint in collar if joint not in arm]
+            rotations[:, joints] = quat.multiply(swing[:, None], rotations[:, joints])
 
     def _follow_feet(self, source: Array, rotations: Array) -> None:
         """The same turns would take legs of another shape elsewhere, so each ball goes where the source's does."""
@@ -116,6 +135,21 @@ class Retarget:
 
     def __call__(self, motion: Motion) -> Motion:
         return self.target.pose(self.rotations(motion.rotations), self.hips(self.source.hips(motion.positions)))
+
+
+class _Collar(NamedTuple):
+    """In the chest's space."""
+
+    bone: Array  # (frames, 3) from its root to the shoulder joint
+    half_width: float  # to that joint from the body's middle in the stance; negative on the right
+    narrowing: Array  # the share of that which is lost on each frame
+
+
+def _collar(body: Body, side: str, rotations: Array) -> _Collar:
+    rest, root, arm = body.skeleton.rest, body.roles[f"shoulder.{side}"], body.roles[f"upper_arm.{side}"]
+    on_chest = quat.multiply(quat.inverse(rotations[:, body.chest]), rotations[:, root])
+    bone, half_width = quat.rotate(on_chest, rest[arm] - rest[root]), float((rest[arm] - body.shoulders(rest))[1])
+    return _Collar(bone, half_width, ((rest[arm] - rest[root])[1] - bone[:, 1]) / (half_width + TINY))
 
 
 def _hip_to_ball(motion: Motion, leg: Leg) -> Array:

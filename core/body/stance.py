@@ -10,7 +10,7 @@ import numpy as np
 from ..arrays import Array, X, Y, Z, cross, dot, norm, to_xy, unit
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
-from .anatomy import ARM, LEG, SIDES, Roles, find_chest, has_arms, pair
+from .anatomy import ARM, LEG, SIDES, Roles, has_arms, pair
 
 UPRIGHT = np.cos(np.radians(12))  # a rest pose that leans less than this is taken as it stands
 CROUCHED_UPRIGHT = np.cos(np.radians(30))  # likewise on bent legs, over which a trunk stoops
@@ -119,8 +119,8 @@ def find_stance(skeleton: Skeleton, roles: Roles, motion: Motion | None = None) 
     """(joints, 4) world rotations that take the rest pose to the stance. `motion` is upright, if given."""
     sample = skeleton.still() if motion is None else motion
     if on_four_legs(skeleton, roles, sample):
-        return _usual_pose(roles, sample)
-    stance = _upright_rest(skeleton, roles) if rests_on_two_legs(skeleton, roles) else _usual_pose(roles, sample)
+        return usual_pose(roles, sample)
+    stance = _upright_rest(skeleton, roles) if rests_on_two_legs(skeleton, roles) else usual_pose(roles, sample)
     for part in ("thigh", "upper_arm") if has_arms(roles) else ("thigh",):
         _unfold_girdle(skeleton, stance, pair(roles, part), motion)
     keeps_crouch = crouches(skeleton.posed(stance), roles)
@@ -139,19 +139,6 @@ def find_stance(skeleton: Skeleton, roles: Roles, motion: Motion | None = None) 
     return stance
 
 
-def with_level_head(skeleton: Skeleton, roles: Roles, stance: Array, motion: Motion) -> Array:
-    """The stance with neck and head as the actor usually holds them. A capture's rest pose is a poor guide to those."""
-    if "head" not in roles:
-        return stance
-    chest = find_chest(skeleton, roles)
-    neck = [joint for joint in skeleton.lineage(roles["head"]) if joint not in skeleton.lineage(chest)]
-    usual = _usual_pose(roles, motion)
-    stance = stance.copy()
-    for joint in neck:
-        _turn_branch(skeleton, stance, joint, quat.change(stance[joint], usual[joint]))
-    return stance
-
-
 def _upright_rest(skeleton: Skeleton, roles: Roles) -> Array:
     up = unit(shoulders(skeleton.rest, roles) - _underfoot(skeleton, roles))
     if np.abs(up).max() > (UPRIGHT if _knee_cosine(skeleton, roles) > CROUCH else CROUCHED_UPRIGHT):
@@ -160,7 +147,7 @@ def _upright_rest(skeleton: Skeleton, roles: Roles) -> Array:
     return np.tile(upright, (len(skeleton), 1))
 
 
-def _usual_pose(roles: Roles, motion: Motion) -> Array:
+def usual_pose(roles: Roles, motion: Motion) -> Array:
     """The average of the tallest poses, each turned to face +X."""
     ankle, hip = (middle(motion.positions, roles, part) for part in ("foot", "thigh"))
     height = (hip + shoulders(motion.positions, roles) - 2 * ankle)[:, 2]

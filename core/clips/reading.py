@@ -12,6 +12,7 @@ from ..arrays import Array, norm
 from ..body import stance
 from ..body.anatomy import Roles, find_roles
 from ..body.body import Body, make_body
+from ..body.posture import straighten_posture
 from ..errors import StridepathError
 from ..motion import bvh
 from ..motion.skeleton import Motion, Skeleton
@@ -20,6 +21,7 @@ from . import capture
 from .capture import Format
 from .floorwork import lying_axis, standing_sample
 from .frames import RATE
+from .titles import STYLES, Title
 
 STANCE_FRAMES = 4000  # of all an actor's files, spread evenly
 FRAMES_PER_SLICE = 500
@@ -110,8 +112,14 @@ def single_precision(motion: Motion) -> Motion:
 
 
 def _actor(skeleton: Skeleton) -> str:
-    """A digest of the skeleton's names, size and proportions."""
-    offsets = skeleton.offsets[np.array(skeleton.parents) >= 0]
+    """A digest of the skeleton's names, size and proportions.
+
+    The joints down to its first fork only place the body, and some files give them the offsets of their first frame.
+    """
+    fork = next((joint for joint, children in enumerate(skeleton.children) if len(children) > 1), 0)
+    offsets = skeleton.offsets.copy()
+    offsets[skeleton.lineage(fork)] = 0
+    offsets = offsets[np.array(skeleton.parents) >= 0]
     size = norm(offsets).sum()
     proportions = np.round(offsets / (size or 1), 4) + 0.0  # which turns -0.0 into 0.0
     described = repr((skeleton.names, f"{size:.4g}")).encode() + proportions.tobytes()
@@ -133,11 +141,10 @@ def _understand(
     samples = [file.motion[1::every] for file in files]
     skeleton = _as_performed(first.skeleton, Motion.joined(samples))
     ups = yield from _up_axes(files, roles, given.up)
-    sample = _stood_up(samples, ups)
     yield Progress("Standing clips up", 0)
-    four_legged = stance.on_four_legs(skeleton, roles, sample)
+    four_legged = stance.on_four_legs(skeleton, roles, _stood_up(samples, ups))
     unit = given.unit or capture.guess_unit(stance.leg_length(skeleton.rest, roles), four_legged)
-    pose = _stance(first, skeleton, roles, sample, four_legged) if known_stance is None else np.array(known_stance)
+    pose = _stance(files, skeleton, roles, samples, ups) if known_stance is None else np.array(known_stance)
     body = make_body(skeleton.moved(np.zeros(3), unit), roles, pose)
     captures = []
     for file, up in zip(files, ups, strict=True):
@@ -146,14 +153,22 @@ def _understand(
     return captures
 
 
-def _stance(file: Recording, skeleton: Skeleton, roles: Roles, sample: Motion, four_legged: bool) -> Array:
-    if file.true_rest:
+def _stance(files: list[Recording], skeleton: Skeleton, roles: Roles, samples: list[Motion], ups: list[str]) -> Array:
+    """Of one actor. `samples` has some frames of each file, and `ups` its up axis."""
+    if files[0].true_rest:
         return stance.find_stance(skeleton, roles)
-    standing = sample if four_legged else standing_sample(skeleton, roles, sample)
+    sample = _stood_up(samples, ups)
+    if stance.on_four_legs(skeleton, roles, sample):
+        return stance.find_stance(skeleton, roles, sample)
+    standing = standing_sample(skeleton, roles, sample)
     pose = stance.find_stance(skeleton, roles, standing)
-    if standing is None or not _is_bvh(file):
+    if standing is None or (not _is_bvh(files[0]) and stance.rests_on_two_legs(skeleton, roles)):
         return pose
-    return stance.with_level_head(skeleton, roles, pose, standing)
+    unstyled = [n for n, file in enumerate(files) if not Title.of(file.name).says(STYLES)]
+    if 0 < len(unstyled) < len(files):
+        plain = _stood_up([samples[n] for n in unstyled], [ups[n] for n in unstyled])
+        standing = standing_sample(skeleton, roles, plain) or standing
+    return straighten_posture(skeleton, roles, pose, standing)
 
 
 def _up_axes(files: list[Recording], roles: Roles, given: str | None) -> Work[list[str]]:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, between, norm, smoothstep
+from ..arrays import Array, Y, between, norm, smooth, smoothstep
 from ..body import ik
 from ..body.body import Body
 from ..clips.frames import RATE
@@ -14,11 +14,13 @@ from ..motion import quat
 from ..request.acting import Layer
 from ..request.spans import EASE_SECONDS
 from .fingers import relaxed
+from .foot import pitch_and_yaw
 from .performance import Performance
 
 ENDS_AS_IT_BEGAN = 0.12  # metres, for an adult, within which a clip's hands and head must return for it to loop
 SEAM_SECONDS = 0.4  # over which a loop's end is led into its start
 SETTLE_SECONDS = 0.3  # in which a clip that is held comes to rest
+POSTURE_SECONDS = 0.3  # of smoothing, that leaves the lean of a walk without its swing
 
 
 def play_layers(performance: Performance) -> Performance:
@@ -48,7 +50,7 @@ def _layered(performance: Performance, cue: Layer) -> Array:
         at = _holding_frames(performance, cue, len(clip) - 1)
     own, played = rotations[rows], quat.at(clip, at[rows])
     wanted = own.copy()
-    _add_trunk(performance, cue.parts, played, wanted)
+    _add_trunk(performance, cue.parts, clip, played, wanted)
     to_chest = quat.change(played[:, body.chest], wanted[:, body.chest])
     arms = [joint for joint in limbs if joint not in _head_joints(body)]
     wanted[:, arms] = quat.multiply(to_chest[:, None], played[:, arms])
@@ -87,18 +89,28 @@ def _limb_joints(body: Body, cue: Layer) -> list[int]:
     return joints
 
 
-def _add_trunk(performance: Performance, parts: str, played: Array, rotations: Array) -> None:
-    """Adds how the clip's spine and head depart from a plain stand, so that the walk's lean and swing stay."""
+def _add_trunk(performance: Performance, parts: str, clip: Array, played: Array, rotations: Array) -> None:
+    """Adds how the clip's spine and head depart from a plain stand, so that the walk's lean and swing stay.
+
+    A stoop that the clip shares with what is under it, as when both sit or both are old, counts once.
+    """
     body, library = performance.body, performance.library
     if parts not in ("upper", "head"):
         return
     calmest = np.lexsort((library.unrest, ~library.still, library.frames.label != IDLE))[0]
     stand = performance.retargeter.rotations(library.frames.rotations[calmest : calmest + 1])
+    own = under = rotations.copy()
     if parts == "head":  # only what it does on the chest
-        played = quat.multiply(quat.change(played[:, body.chest], stand[:, body.chest])[:, None], played)
-    own = rotations.copy()
+        clip, played, under = (
+            quat.multiply(quat.change(each[:, body.chest], stand[:, body.chest])[:, None], each)
+            for each in (clip, played, own)
+        )
     for joint in (body.spine if parts == "upper" else []) + _head_joints(body):
+        upright, clips, theirs = (pitch_and_yaw(each[:, joint])[0] for each in (stand, clip, under))
+        stoop = np.mean(clips - upright)
+        shared = np.clip(smooth(theirs, POSTURE_SECONDS * performance.fps) - upright, min(stoop, 0), max(stoop, 0))
         departure = quat.multiply(quat.inverse(stand[:, joint]), played[:, joint])
+        departure = quat.multiply(quat.about(Y, -shared), departure)
         ik.turn_branch(body.skeleton, joint, quat.multiply(own[:, joint], departure), rotations)
 
 

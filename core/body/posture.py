@@ -1,0 +1,143 @@
+"""The stance of an actor's trunk and head, found so that a stoop in its clips is not taken for the way that it stands.
+
+Rotations are measured from the stance, so whatever lean the stance has is lost to every character.
+"""
+
+from itertools import permutations, product
+
+import numpy as np
+
+from ..arrays import Array, Y, Z, dot, norm, unit
+from ..motion import quat
+from ..motion.skeleton import Motion, Skeleton
+from . import stance as stances
+from .anatomy import Roles, find_chest, has_arms, pair
+
+ALONG_AXIS = np.cos(np.radians(5))  # between a bone and an axis of its joint
+DEEPEST_STOOP = np.cos(np.radians(50))  # a trunk that is usually further from upright is built so
+EXACT_MIRROR = 0.002  # of a leg's length: a skeleton whose sides differ more was measured on an actor
+SQUARE_GIRDLE = np.radians(20)  # a collar or hip bone that is usually further from square is built at a slant
+WORST_HEAD = np.radians(20)  # by which a measured rest pose has the head or the neck askew
+
+_SIGNED_AXES = [
+    np.eye(3)[list(order)] * signs for order in permutations(range(3)) for signs in product((1, -1), repeat=3)
+]
+QUARTER_TURNS = quat.from_matrix(np.array([axes for axes in _SIGNED_AXES if np.linalg.det(axes) > 0]))
+
+
+def straighten_posture(skeleton: Skeleton, roles: Roles, stance: Array, plain: Motion) -> Array:
+    """The stance of a body on two legs, with its trunk upright and its head level.
+
+    The skeleton's build decides wherever it can. Elsewhere the head is as in `plain`, which is upright motion.
+    """
+    usual = stances.usual_pose(roles, plain)
+    if stances.rests_on_two_legs(skeleton, roles):
+        return (
+            stance if _is_designed(skeleton, roles, stance) else _level_head(skeleton, roles, stance, usual, WORST_HEAD)
+        )
+    if not _is_person(skeleton.posed(stance), roles):
+        return stance
+    if (squared := _square_trunk(skeleton, roles, stance)) is not None:
+        return _slope_neck(skeleton, roles, stance, squared)
+    return _level_head(skeleton, roles, _raise_trunk(skeleton, roles, stance), usual, np.pi)
+
+
+def _is_designed(skeleton: Skeleton, roles: Roles, stance: Array) -> bool:
+    """Whether one side mirrors the other exactly. Such a rest pose was made to look straight ahead."""
+    standing = skeleton.posed(stance).rest
+    limbs = [pair(roles, part) for part in ("thigh", "shin", "foot", "upper_arm") if pair(roles, part)]
+    return bool(
+        np.abs([standing[left] - standing[right] for left, right in limbs])[:, [0, 2]].max()
+        < EXACT_MIRROR * stances.leg_length(standing, roles)
+    )
+
+
+def _is_person(standing: Skeleton, roles: Roles) -> bool:
+    upright = _trunk_line(standing, roles)[2] > DEEPEST_STOOP
+    return bool(has_arms(roles) and upright and not stances.crouches(standing, roles))
+
+
+def _trunk_line(standing: Skeleton, roles: Roles) -> Array:
+    """The direction from the hips to the shoulders."""
+    return unit(stances.shoulders(standing.rest, roles) - stances.middle(standing.rest, roles, "thigh"))
+
+
+def _trunk_joints(skeleton: Skeleton, roles: Roles) -> list[int]:
+    """Those between the limbs and up to the head, parents first."""
+    top = skeleton.fork(skeleton.fork(*pair(roles, "thigh")), find_chest(skeleton, roles))
+    limbs = pair(roles, "thigh") + pair(roles, "upper_arm")
+    ends = [skeleton.parents[limb] for limb in limbs] + [roles.get("head", top)]
+    return [joint for joint in skeleton.branch(top) if any(joint in skeleton.lineage(end) for end in ends)]
+
+
+def _square_trunk(skeleton: Skeleton, roles: Roles, stance: Array) -> Array | None:
+    """The stance with whole quarter turns between the joints of the trunk. None if the skeleton is not built so.
+
+    Many zero poses lay every bone along an axis of its joint. A straight body then has no other angles.
+    """
+    joints = _trunk_joints(skeleton, roles)
+    bones = [skeleton.offsets[joint] for joint in joints[1:] if len(skeleton.children[skeleton.parents[joint]]) == 1]
+    if not bones or (np.abs(bones).max(axis=1) < ALONG_AXIS * norm(np.array(bones))).any():
+        return None
+    squared, spine = stance.copy(), skeleton.lineage(roles.get("head", find_chest(skeleton, roles)))
+    squared[joints[0]] = _nearest_quarter_turn(stance[joints[0]])
+    for joint in joints[1:]:
+        parent = skeleton.parents[joint]
+        local = quat.multiply(quat.inverse(stance[parent]), stance[joint])
+        square = _nearest_quarter_turn(local)
+        is_square = joint in spine or quat.angle(local, square) < SQUARE_GIRDLE
+        squared[joint] = quat.multiply(squared[parent], square if is_square else local)
+    standing = skeleton.posed(squared)
+    across = unit(stances.leftward(standing.rest, roles))
+    if _trunk_line(standing, roles)[2] < stances.UPRIGHT or dot(across, Y) < ALONG_AXIS:
+        return None
+    return _with_followers(skeleton, roles, stance, squared, joints)
+
+
+def _nearest_quarter_turn(rotation: Array) -> Array:
+    return QUARTER_TURNS[quat.angle(rotation, QUARTER_TURNS).argmin()]
+
+
+def _slope_neck(skeleton: Skeleton, roles: Roles, usual: Array, squared: Array) -> Array:
+    """The `squared` stance, in which the neck has its built slope: what the bends of chest and head do not explain."""
+    if "head" not in roles:
+        return squared
+    chest, head, sloped = find_chest(skeleton, roles), roles["head"], squared.copy()
+    neck = [joint for joint in skeleton.lineage(head)[:-1] if joint not in skeleton.lineage(chest)]
+    bend = quat.mean(quat.change(squared[[chest, head]], usual[[chest, head]]))
+    sloped[neck] = quat.multiply(quat.inverse(bend), usual[neck])
+    return sloped
+
+
+def _raise_trunk(skeleton: Skeleton, roles: Roles, stance: Array) -> Array:
+    """The stance with its trunk pitched as a whole, so that the shoulders are over the hips."""
+    joints, raised = _trunk_joints(skeleton, roles), stance.copy()
+    raised[joints] = quat.multiply(
+        quat.swing(_trunk_line(skeleton.posed(stance), roles) * [1, 0, 1], Z), stance[joints]
+    )
+    return _with_followers(skeleton, roles, stance, raised, joints)
+
+
+def _with_followers(skeleton: Skeleton, roles: Roles, before: Array, after: Array, turned: list[int]) -> Array:
+    """`after`, in which whatever hangs from the `turned` joints has turned with them. The limbs keep their aim."""
+    after, limbs = after.copy(), pair(roles, "thigh") + pair(roles, "upper_arm")
+    followers = set(skeleton.branch(turned[0])).difference(turned, *map(skeleton.branch, limbs))
+    for joint in sorted(followers):
+        parent = skeleton.parents[joint]
+        after[joint] = quat.multiply(quat.change(before[parent], after[parent]), before[joint])
+    return after
+
+
+def _level_head(skeleton: Skeleton, roles: Roles, stance: Array, usual: Array, most: float) -> Array:
+    """The stance with the neck and the head turned towards their `usual` rotations, each by at most this angle."""
+    if "head" not in roles:
+        return stance
+    trunk, level = skeleton.lineage(find_chest(skeleton, roles)), stance.copy()
+    for joint in skeleton.lineage(roles["head"]):
+        if joint not in trunk:
+            wanted = quat.slerp(
+                stance[joint], usual[joint], most / np.maximum(quat.angle(stance[joint], usual[joint]), most)
+            )
+            branch = skeleton.branch(joint)
+            level[branch] = quat.multiply(quat.change(level[joint], wanted), level[branch])
+    return level
