@@ -13,7 +13,9 @@ from .frames import Frames, from_motion
 from .jitter import without_jitter
 from .labels import OTHER, find_labels
 from .stepped import without_holds
-from .strokes import always_borne, find_strokes
+from .strokes import always_borne, find_strokes, goes_against
+from .titles import Title
+from .toe_off import roll_trailing_feet
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,9 +51,12 @@ def prepare(body: Body, name: str, motion: Motion, floor: float | None = None) -
     motion = cleanup.without_glitches(body, motion)
     in_place = travelling is not None
     footing = find_footing(body, motion, floor, in_place, bool(period))
-    if period and not always_borne(footing.contacts) and (strokes := find_strokes(body, given)):
+    strokes = find_strokes(body, given, Title.of(name).bearing) if period else None
+    if strokes and (not always_borne(footing.contacts) or goes_against(body, motion, strokes.motion)):
         motion, in_place = cleanup.without_glitches(body, strokes.motion), cleanup.stays(body, given)
         footing = replace(find_footing(body, motion, floor, in_place=True, loops=True), contacts=strokes.contacts)
+    if period and always_borne(footing.contacts) and not body.legs[0].paw and not footing.climbs:
+        motion = roll_trailing_feet(body, motion, footing, round(period))
     frames = from_motion(body, motion.moved(to_xyz(0j, -footing.floor)), footing.contacts)
     labels = np.full(len(frames), OTHER) if footing.climbs else find_labels(body, frames, name, bool(period))
     level = float(np.median(footing.floor))

@@ -53,6 +53,7 @@ ARC = 0.002  # m by which the hips are higher than around them, in a flight
 RUNNING = 2.2  # m/s: over this pace, each is a flight
 STIFF_LIFT = 0.15  # m above the floor that a walker's straight legs may lift both feet
 WALKING = 0.3  # m/s
+SLOW_SWING = 0.65  # seconds: legs that take longer over each step are walking, whatever the hips do
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,7 +98,7 @@ def find_footing(
         low = max(low, SCATTER_MARGIN * _scatter(heights, score < 1))
     contacts = _hysteresis(np.maximum(score, heights / low))
     if is_upright and not body.legs[0].paw:
-        contacts = _supported(body, contacts, np.where(swings, np.inf, heights), hips, pace)
+        contacts = _supported(body, contacts, np.where(swings, np.inf, heights), hips, pace, loops and _is_slow(swings))
     elif in_place and is_gait and body.legs[0].paw:
         contacts = _with_every_paw(contacts, heights, ~swings & (heights < low))
     return Footing(contacts, level, climbs)
@@ -226,13 +227,18 @@ def _with_every_paw(contacts: Array, heights: Array, may_land: Array) -> Array:
     return contacts
 
 
-def _supported(body: Body, contacts: Array, heights: Array, hips: Array, pace: Array) -> Array:
+def _is_slow(swings: Array) -> bool:
+    lengths = [last - first for leg in swings.T for first, last in runs(leg)]
+    return bool(lengths and np.median(lengths) > SLOW_SWING * RATE)
+
+
+def _supported(body: Body, contacts: Array, heights: Array, hips: Array, pace: Array, is_slow: bool) -> Array:
     """With the lower foot down wherever none was in a walk. A swinging foot's height is infinite."""
     contacts = contacts.copy()
     arc = hips[:, 2] - smooth(hips[:, 2], SMOOTHING * RATE, keep_slope=True)
     for first, last in runs(~contacts.any(axis=1)):
         lowest, speed = heights[first:last].min(axis=1), pace[first:last].mean() / body.scale
-        flies = speed > RUNNING or arc[first:last].mean() > ARC * body.scale
+        flies = speed > RUNNING or (arc[first:last].mean() > ARC * body.scale and not is_slow)
         if speed > WALKING and not flies and lowest.max() < STIFF_LIFT * body.scale:
             contacts[np.arange(first, last), heights[first:last].argmin(axis=1)] = True
     return contacts

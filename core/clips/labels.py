@@ -112,11 +112,15 @@ def _by_travel(body: Body, frames: Frames, pose: Array, title: Title, loops: boo
     standing = np.abs(frames.step) * RATE / body.scale < STANDING
     bearing = np.abs(np.angle(smooth(frames.step, 0.15 * RATE)))
     aside = ASIDE_FROM_CHEST if loops else ASIDE_IN_A_CAPTURE
-    strafes = np.abs(bearing_from_chest(body, frames, pose)) > (ASIDE_BY_NAME if title.is_strafe else aside)
+    from_chest = np.abs(bearing_from_chest(body, frames, pose))
+    strafes = from_chest > (ASIDE_BY_NAME if title.is_strafe else aside)
     if np.mean(strafes[~standing].tolist() or 0) < MOSTLY:  # a moment of it is part of a turn
         strafes[:] = False
     gaits = np.where(is_running(body, frames, title), RUN, WALK)
-    return np.select([standing, bearing > BACK, (bearing > ASIDE) | strafes], [IDLE, BACKWARD, SIDEWAYS], gaits)
+    backs = bearing > BACK
+    if loops and title.is_strafe and not title.says(titles.BEHIND):  # in a bladed stance, one strafe backs along
+        backs &= from_chest > np.pi - ASIDE_BY_NAME
+    return np.select([standing, backs, (bearing > ASIDE) | strafes], [IDLE, BACKWARD, SIDEWAYS], gaits)
 
 
 def _set_aside_postures(body: Body, pose: Array, title: Title, grounds: Array) -> None:

@@ -117,7 +117,7 @@ def mirror_labels(manners: Sequence[Manner]) -> Array:
 
 
 def _stretches(body: Body, known: Sequence[Known], manners: Sequence[Manner]) -> Work[list[_Stretch]]:
-    named = [Title.of(each.clip.name) for each in known]
+    named = titles.read_titles([each.clip.name for each in known])
     in_all = frozenset.intersection(*(title.other_words for title in named))
     names_neutral, names_gaits, names_jogs = (
         any(title.says(words) for title in named) for words in (titles.NEUTRAL, titles.GAITS, titles.JOGS)

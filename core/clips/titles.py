@@ -1,7 +1,10 @@
 """What a clip's name says about it."""
 
+import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 from ..body import names
 
@@ -17,7 +20,10 @@ STRAFES = _set("strafe strafes strafing sidestep sideways side")
 CROUCHES = _set("crouch crouched crouching")
 GAITS = WALKS | RUNS | STRAFES | CROUCHES | _set("idle idling stand stands standing")
 SIDES = _set("left right")
-TURNS = _set("turn turns turning veer veers veering curve arc circle around about")
+AHEAD = _set("forward forwards")
+BEHIND = _set("back backward backwards")
+DIAGONAL = "diagonal"  # sets such a clip apart from the strafe beside it
+TURNS = _set("turn turns turning veer veers veering curve arc circle around about pivot clockwise")
 NEUTRAL = _set("normal neutral plain default standard basic regular")
 # Whatever else the name says, these are no way of getting about.
 OCCUPATIONS = _set(
@@ -36,12 +42,36 @@ STYLES = ACTIONS | _set(
     "pistol rifle gun sword shield axe spear torch spell"
 )
 _FILLERS = _set(
-    "forward forwards fwd back backward backwards bwd straight start starts stop stops step steps change direction "
+    "foot straight start starts stop stops step steps change direction "
     "to from and then the with in on of by at place spot root motion rm ip loop looping cycle take clip anim "
     "animation action armature layer base scene mixamo com fbx bvh deg degree degrees"
 )
 _VOWELS = frozenset("aeiouy")
-_EMPTY = (GAITS - STYLES) | SIDES | TURNS | NEUTRAL | _FILLERS
+_EMPTY = (GAITS - STYLES) | SIDES | AHEAD | BEHIND | TURNS | NEUTRAL | _FILLERS
+# What game packs abbreviate, and how.
+_ABBREVIATED = {
+    "left": "l lt lft",
+    "right": "r rt rgt rght",
+    "forward": "fw fwd fwds frwd fwrd north",
+    "backward": "bw bwd bwds bk bck bkwd bckwd bkw south",
+    "forward left": "fl lf nw",
+    "forward right": "fr rf ne",
+    "backward left": "bl lb sw",
+    "backward right": "br rb se",
+    "left foot": "lfoot lu",
+    "right foot": "rfoot ru",
+    "clockwise": "cw ccw",
+    DIAGONAL: "diag",
+    "strafe": "strf",
+    "turn": "trn",
+    "walk": "wlk",
+    "crouch": "crch",
+    "in place": "inplace",
+}
+_SPELT_OUT = {short: whole.split() for whole, shorts in _ABBREVIATED.items() for short in shorts.split()}
+_RUN_TOGETHER = re.compile(
+    "(walk|run|jog|sprint|strafe|turn|crouch)(fwd|bwd|forward|backward|back|)(lt|rt|left|right|)"
+)
 
 
 @dataclass(frozen=True)
@@ -53,7 +83,8 @@ class Title:
         words = names.words(re.sub("[|:]", " ", name))
         # Blender's names of bones are ASCII as a rule, but those of clips are in any script.
         foreign = [word for word in re.findall(r"[^\W\d_]+", name.lower()) if not word.isascii()]
-        return Title((*(word for word in words if not any(word in whole for whole in foreign)), *foreign))
+        latin = [word for word in words if not any(word in whole for whole in foreign)]
+        return Title((*(whole for word in latin for whole in _spell_out(word)), *foreign))
 
     def says(self, words: frozenset[str]) -> bool:
         return not words.isdisjoint(self.words)
@@ -64,13 +95,48 @@ class Title:
 
     @property
     def is_strafe(self) -> bool:
-        return self.says(STRAFES) or (self.says(SIDES) and not self.says(TURNS))
+        return self.says(STRAFES) or (self.says(SIDES) and not self.says(TURNS) and "foot" not in self.words)
+
+    @property
+    def bearing(self) -> float:
+        """The direction of travel that it names, in radians to the left of straight ahead."""
+        aside = ("left" in self.words) - ("right" in self.words) if self.is_strafe else 0
+        return math.atan2(aside, self.says(AHEAD) - self.says(BEHIND))
+
+    @property
+    def is_diagonal(self) -> bool:
+        """Whether it names two directions in a row, as "Walk_Fwd_Lt" does."""
+        pairs = ({*pair} for pair in pairwise(self.words))
+        return self.is_strafe and any(pair & SIDES and pair & (AHEAD | BEHIND) for pair in pairs)
 
     @property
     def other_words(self) -> frozenset[str]:
         """Those that may name a style. A letter at the end tells variants apart, as in "Walking_B"."""
         spelt = [word for word in self.words if not word.isdigit() and word not in _EMPTY]
+        spelt += [DIAGONAL] * self.is_diagonal
         return frozenset(word for word in spelt if len(word) > 1 or word == self.words[-1] or not word.isascii())
+
+
+def _spell_out(word: str) -> list[str]:
+    """The words that this one stands for, if it is an abbreviation or has a gait and a direction run together."""
+    joined = _RUN_TOGETHER.fullmatch(word)
+    return [whole for part in (joined.groups() if joined else [word]) if part for whole in _SPELT_OUT.get(part, [part])]
+
+
+def read_titles(clip_names: Sequence[str]) -> list[Title]:
+    """Of a library's clips. Only the others tell whether "Walk_B" goes backward, or is the variant after "Walk_A"."""
+    titles = [Title.of(name) for name in clip_names]
+    said = {word for title in titles for word in title.words}
+    letters = {}
+    if {"n", "s"} <= said:
+        letters = {"n": "forward", "s": "backward", "w": "left", "e": "right"}
+    elif "f" in said and "e" not in said:
+        letters = {"f": "forward", "b": "backward"}
+    variants = {title.words[:-1] for title in titles if title.words[-1:] == ("a",)}
+    return [
+        title if title.words[:-1] in variants else Title(tuple(letters.get(word, word) for word in title.words))
+        for title in titles
+    ]
 
 
 def codes_in(name: str) -> frozenset[str]:
@@ -81,7 +147,9 @@ def codes_in(name: str) -> frozenset[str]:
     capitals = set() if name.isupper() else {word.lower() for word in re.findall("[A-Z]+(?![a-z])", name)}
     spelt = [word for word in Title.of(name).other_words - STYLES if word.isascii() and len(word) > 1]
     return frozenset(
-        word for word in spelt if len(word) == 2 or _VOWELS.isdisjoint(word) or (len(word) == 3 and word in capitals)
+        word
+        for word in spelt
+        if word == DIAGONAL or len(word) == 2 or _VOWELS.isdisjoint(word) or (len(word) == 3 and word in capitals)
     )
 
 

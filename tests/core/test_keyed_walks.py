@@ -4,8 +4,9 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from making import BODY, follow, library_from, samples
+from making import BODY, follow, library_from, samples, slide
 from stridepath.core.arrays import X, Y, norm, to_xy, to_xyz
+from stridepath.core.body import ik
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import assemble
 from stridepath.core.clips.labels import JUMP, WALK
@@ -89,3 +90,31 @@ def test_a_refusal_names_the_label_that_the_clip_list_shows():
     corpus = run(assemble(BODY, [(replace(clip, frames=replace(clip.frames, label=label)), ())], mirror=False))
     told = account(BODY, corpus.clips, corpus.manners)
     assert told.startswith("'a' was taken for jump") and "and for walk" in told
+
+
+@pytest.mark.parametrize("frames", [48, 60, 75])
+@pytest.mark.parametrize(("knee", "easing"), [(10, 0), (10, 1), (50, 0), (50, 0.6)])
+@pytest.mark.parametrize("highest", [0, 0.1, 0.25, 0.4])
+def test_a_slow_walk_is_no_jump_whenever_its_hips_rise(frames, knee, easing, highest):
+    phases = np.arange(frames + 1) / frames
+    motion = swung(phases - easing * np.sin(4 * np.pi * phases) / (4 * np.pi), knee=knee, bob=0)
+    assert_walks_its_stride(motion.moved(to_xyz(0j, 0.025 * np.cos(4 * np.pi * (phases - highest)))), frames)
+
+
+def test_where_neither_foot_lifts_the_name_says_which_way():
+    assert prepare(BODY, "Walk_Bwd", cycle(32)).frames.step.real.max() < 0
+
+
+def test_long_steps_whose_back_foot_lifts_early_do_not_become_a_crouch():
+    phases = np.arange(31) / 30
+    hips = to_xyz(phases * 0j, BODY.hip_height - 0.05 - 0.045 * np.cos(4 * np.pi * phases))
+    standing = BODY.pose(swung(phases, swing=0).rotations, hips)
+    rotations = standing.rotations.copy()
+    for leg, phase in zip(BODY.legs, (phases % 1, (phases + 0.5) % 1), strict=True):
+        ahead = np.interp(phase, [0, 0.5, 0.6, 0.92, 1], [0.36, -0.58, -0.6, 0.4, 0.36])
+        lift = np.interp(phase, [0.25, 0.5, 0.65, 0.9, 1], [0, 0.12, 0.28, 0.06, 0])
+        ankle = BODY.skeleton.rest[leg.ankle] + to_xyz(ahead + 0j, lift)
+        ik.bend_limb(BODY.skeleton, BODY.limb(leg), standing, ankle, 0 * phases, rotations)
+    motion = follow(library_from({"walk": BODY.pose(rotations, hips)}), [0, 6]).motion
+    assert BODY.hips(motion.positions)[:, 2].mean() == pytest.approx(hips[:, 2].mean(), abs=0.035)
+    assert slide(BODY, motion) < 0.5

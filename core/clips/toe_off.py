@@ -1,0 +1,81 @@
+"""Rolls a keyed walk's trailing foot onto its ball, where its keys lift it while it still bears the body.
+
+Otherwise planting would pull the foot down flat, and the hips after it into a crouch.
+"""
+
+import numpy as np
+
+from ..arrays import Array, X, Y, Z, norm, runs, smoothstep, to_xy, to_xyz
+from ..body import ik
+from ..body.body import Body, Leg
+from ..motion import quat
+from ..motion.skeleton import Motion
+from .contacts import DOWN, LOW, Footing
+from .frames import RATE
+
+HEEL_RAISES = np.radians(np.linspace(0, 60, 61))  # that are tried
+STEEPEST = np.radians(75)  # that a foot stands on its ball
+EASY_REACH = 0.98  # of its length, to which a bent leg is straightened first
+RELEASE_SECONDS = 0.2  # in which a foot that has lifted returns to its keys
+
+
+def roll_trailing_feet(body: Body, loop: Motion, footing: Footing, period: int) -> Motion:
+    """`loop` is whole cycles of `period` frames, with its travel. A foot that its leg can put down flat is left."""
+    heights = body.soles(loop)[..., 2].min(axis=2) - footing.floor[:, None]
+    rotations, rolled = loop.rotations.copy(), False
+    cycles = np.arange(3 * period) % period  # so that the middle one has all that leads into it
+    middle = period + np.arange(len(loop)) % period
+    for n, leg in enumerate(body.legs):
+        down = footing.contacts[cycles, n]
+        gaps = _gaps(heights[cycles, n], heights[cycles, 1 - n], down, body.scale)
+        if _overreach(leg, loop[cycles], -Z * gaps[:, None, None]).max() > DOWN * body.scale:
+            shift, turn = (_released(each, down)[middle] for each in _onto_ball(leg, loop[cycles], gaps))
+            ankle = loop.positions[:, leg.ankle] + shift
+            ik.bend_limb(body.skeleton, body.limb(leg), loop, ankle, np.zeros(len(loop)), rotations)
+            rotations[:, leg.ankle] = quat.multiply(quat.from_vector(turn), loop.rotations[:, leg.ankle])
+            rolled = True
+    return body.pose(rotations, body.hips(loop.positions)) if rolled else loop
+
+
+def _gaps(heights: Array, others: Array, down: Array, scale: float) -> Array:
+    """Per frame: how far to lower a foot that ends its plant well above the other one.
+
+    Where both are off the floor alike, as straight legs are at full stride, the hips are to come down instead.
+    """
+    gaps = np.zeros(len(heights))
+    for first, last in runs(down):
+        end = last - 1
+        excess = heights[end] - max(others[end], 0)
+        if excess > LOW * scale and last < len(down):
+            rising = slice(first + int(heights[first:last].argmin()), last)
+            gaps[rising] = np.maximum(heights[rising], 0) * excess / heights[end]
+    return gaps
+
+
+def _onto_ball(leg: Leg, motion: Motion, gaps: Array) -> tuple[Array, Array]:
+    """The ankle's shift and the foot's turn, as a vector, that lower the ball by `gaps` within the leg's reach."""
+    rotation = motion.rotations[:, leg.ankle]
+    foot = quat.rotate(rotation, leg.ball)
+    axis = to_xyz(np.exp(1j * np.angle(to_xy(quat.rotate(rotation, Y)))))
+    room = np.maximum(STEEPEST - np.arcsin(np.clip(-quat.rotate(rotation, X)[:, 2], -1, 1)), 0)
+    turns = axis[:, None] * np.minimum(HEEL_RAISES, room[:, None])[..., None]
+    shifts = (foot - Z * gaps[:, None])[:, None] - quat.rotate(quat.from_vector(turns), foot[:, None])
+    best = np.arange(len(motion)), _overreach(leg, motion, shifts).argmin(axis=1)
+    return shifts[best] * (gaps > 0)[:, None], turns[best] * (gaps > 0)[:, None]
+
+
+def _overreach(leg: Leg, motion: Motion, shifts: Array) -> Array:
+    """How far out of the leg's reach each of these (frames, n, 3) shifts would take the ankle."""
+    hip, knee, ankle = (motion.positions[:, joint, None] for joint in (leg.hip, leg.knee, leg.ankle))
+    reach = np.maximum(norm(ankle - hip), EASY_REACH * (norm(knee - hip) + norm(ankle - knee)))
+    return np.maximum(norm(ankle + shifts - hip) - reach, 0)
+
+
+def _released(corrections: Array, down: Array) -> Array:
+    """The (frames, 3) corrections of the planted frames, each plant's last fading out as the foot swings."""
+    corrections = corrections.copy()
+    for first, last in runs(~down):
+        if first > 0:
+            fade = 1 - smoothstep(np.arange(1, last - first + 1) / min(RELEASE_SECONDS * RATE, last - first))
+            corrections[first:last] = corrections[first - 1] * fade[:, None]
+    return corrections
