@@ -16,7 +16,8 @@ from ..work import Progress, Work
 from .clip import Clip
 from .frames import RATE, WINDOW, Frames
 from .labels import IDLE, LABELS, MAX_LABELS
-from .manners import FORWARD, Known, Manner, mirror_labels, sort_into_manners
+from .manners import FORWARD, Known, Manner, sort_into_manners
+from .mirroring import mirror_clips
 from .reasons import account
 from .synthesis import synthesized_clips
 from .titles import style_words
@@ -185,11 +186,8 @@ def assemble(
     yield Progress("Sorting clips", 0)
     every, manners = yield from sort_into_manners(body, known, sorted(own), mirror)
     yield Progress("Sorting clips", 1)
-    twins = mirror_labels(manners)
-    for clip in every[:] if mirror else ():
-        frames = replace(clip.frames.mirrored(body), label=twins[clip.frames.label])
-        every.append(replace(clip, frames=frames, mirrored=True))
-        yield Progress("Mirroring", len(every) / len(clips) - 1)
+    if mirror:
+        every += yield from mirror_clips(body, every, manners)
     every += yield from synthesized_clips(body, every, manners)
     frames = yield from bulk.joined([clip.frames for clip in every], "Posing")
     frames = replace(frames, source=np.arange(len(frames)))

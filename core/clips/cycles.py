@@ -1,4 +1,4 @@
-"""One steady cycle of a gait, closed into a loop, which can be played at any phase and blended in step."""
+"""One typical cycle of a gait, closed into a loop, which can be played at any phase and blended in step."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import CLEARLY_LESS, Array, between, neighbours, runs
+from ..arrays import CLEARLY_LESS, TINY, Array, between, neighbours, runs
 from ..motion import quat
 from .frames import RATE, Frames
 
@@ -16,6 +16,12 @@ ENOUGH_CLIPS = 30  # the steadiest, in which to look
 RECENT = 4  # frames from which a phase is told
 TURN_WEIGHT = 10.0  # a cycle's unsteadiness counts each radian a frame as this share off its speed
 SEAM_WEIGHT = 2.0  # and likewise each radian between its joints' first and last poses
+SURGE_WEIGHT = 1.5  # and each share by which its speed changes
+PERIOD_WEIGHT = 1.5  # and each share by which its period is not the gait's
+POSTURE_WEIGHT = 2.0  # and each radian between its joints' mean rotations and the gait's
+CANDIDATES = 80  # the steadiest cycles, among which the most typical is chosen
+STEADY = 0.5  # the unsteadiness of a cycle that is just steady
+SAY_FADES = 0.25  # each such step of it leaves a cycle about a third of its say in what is typical
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,32 +95,68 @@ class Cycle:
         return self.frames[low % self.period].mixed(self.frames[high % self.period], share).motionless()
 
 
-def steadiest_cycle(clips: Sequence[Frames], gait: int) -> Cycle | None:
-    """From one landing of a foot to its next, as straight and as near the gait's usual velocity as there is."""
+def typical_cycle(clips: Sequence[Frames], gait: int) -> Cycle | None:
+    """From one landing of a foot to its next: steady, straight, and like the gait's other steady cycles.
+
+    The usual speed alone does not tell it, since a start or a stop passes through that too.
+    """
     steps = np.concatenate([frames.step[frames.label == gait] for frames in clips])
     direction = np.exp(1j * np.angle(steps)).mean()
     usual = np.median(np.abs(steps)) * np.exp(1j * np.angle(direction))
-    best, found = np.inf, None
-
-    def unsteadiness(frames: Frames) -> Array:
-        return TURN_WEIGHT * np.abs(frames.turn) + np.abs(frames.step - usual) / (abs(usual) + 1e-9)
-
-    long_enough = [frames for frames in clips if np.count_nonzero(frames.label == gait) > SHORTEST]
-    long_enough.sort(key=lambda frames: round(unsteadiness(frames)[frames.label == gait].mean(), 4))
-    for n, frames in enumerate(long_enough):
-        if found and n >= ENOUGH_CLIPS:
-            break
-        unsteady = unsteadiness(frames)
-        for first, last in whole_cycles(frames, gait):
-            score = unsteady[first:last].mean()
-            if score < best:
-                score += SEAM_WEIGHT * quat.angle(frames.rotations[first], frames.rotations[last]).mean()
-            if score < CLEARLY_LESS * best:
-                best, found = score, frames[first : last + 1]
-    if found is None:
+    cycles = _candidates(clips, gait, usual)
+    if not cycles:
         return None
+    unsteady = np.array([_unsteadiness(cycle) for cycle in cycles])
+    off_pace = np.array([np.abs(cycle.step[:-1] - usual).mean() for cycle in cycles]) / (abs(usual) + TINY)
+    scores = unsteady + off_pace + _oddness(cycles, np.exp((unsteady.min() - unsteady) / SAY_FADES))
+    found = cycles[int(np.argmax(CLEARLY_LESS * scores <= scores.min()))]
     closed = found[:-1].eased_into(found[:1], found[-1:], len(found) - 1)
     return Cycle(replace(closed, step=found.step[1:]))
+
+
+def steady_strides(frames: Frames, gait: int) -> list[Frames]:
+    """The whole cycles that go straight on at an even speed, and end as they began."""
+    cycles = [frames[first : last + 1] for first, last in whole_cycles(frames, gait)]
+    return [cycle[:-1] for cycle in cycles if _unsteadiness(cycle) < STEADY]
+
+
+def _candidates(clips: Sequence[Frames], gait: int, usual: complex) -> list[Frames]:
+    """The whole cycles that keep nearest to going straight on by the `usual` step, each with one frame more."""
+
+    def straying(frames: Frames) -> Array:
+        return TURN_WEIGHT * np.abs(frames.turn) + np.abs(frames.step - usual) / (abs(usual) + TINY)
+
+    long_enough = [frames for frames in clips if np.count_nonzero(frames.label == gait) > SHORTEST]
+    long_enough.sort(key=lambda frames: round(straying(frames)[frames.label == gait].mean(), 4))
+    found: list[tuple[float, Frames, slice]] = []
+    for n, frames in enumerate(long_enough):
+        if len(found) >= CANDIDATES and n >= ENOUGH_CLIPS:
+            break
+        strays = straying(frames)
+        for first, last in whole_cycles(frames, gait):
+            score = strays[first:last].mean() + SURGE_WEIGHT * _surge(frames.step[first : last + 1])
+            found.append((round(score, 4), frames, slice(first, last + 1)))
+    return [frames[span] for _, frames, span in sorted(found, key=lambda each: each[0])[:CANDIDATES]]
+
+
+def _surge(steps: Array) -> float:
+    """The change of velocity from the first of these steps to the last, as a share of their speed."""
+    return float(abs(steps[-1] - steps[0]) / (abs(steps.mean()) + TINY))
+
+
+def _unsteadiness(cycle: Frames) -> float:
+    """How much it turns, changes its speed and ends in another pose than its first."""
+    seam = quat.angle(cycle.rotations[0], cycle.rotations[-1]).mean()
+    return float(TURN_WEIGHT * np.abs(cycle.turn[:-1]).mean() + SURGE_WEIGHT * _surge(cycle.step) + SEAM_WEIGHT * seam)
+
+
+def _oddness(cycles: Sequence[Frames], say: Array) -> Array:
+    """For each cycle: how far its period and posture are from the others', each of which has this much say."""
+    periods = np.log([len(cycle) - 1 for cycle in cycles])
+    postures = np.array([quat.mean(cycle.rotations[:-1]) for cycle in cycles])
+    apart = PERIOD_WEIGHT * np.abs(periods[:, None] - periods)
+    apart += POSTURE_WEIGHT * quat.angle(postures[:, None], postures).mean(axis=-1)
+    return (apart * say).sum(axis=1) / say.sum()
 
 
 def whole_cycles(frames: Frames, gait: int) -> list[tuple[int, int]]:

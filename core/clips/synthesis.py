@@ -11,7 +11,7 @@ import numpy as np
 from ..body.body import Body
 from ..work import Progress, Work
 from .clip import Clip
-from .cycles import Cycle, steadiest_cycle
+from .cycles import Cycle, typical_cycle
 from .frames import WINDOW, Frames
 from .labels import BACKWARD, CROUCH, IDLE
 from .manners import CROUCH_BACKWARD, FORWARD, Manner
@@ -37,7 +37,7 @@ def synthesized_clips(body: Body, clips: Sequence[Clip], manners: Sequence[Manne
         made.append(_clip("turn on the spot", Frames.joined([hold, stepping(body, stand, 0j, angle), hold])))
     cycles = {}
     for gait in gaits:
-        if cycle := steadiest_cycle([clip.frames for clip in clips], gait):
+        if cycle := typical_cycle([clip.frames for clip in clips], gait):
             cycles[gait] = cycle
         yield Progress("Making starts and stops", gaits.index(gait) / len(gaits))
     for gait, cycle in cycles.items():

@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from ..clips.corpus import Corpus
+from ..clips.manners import mirror_labels
 
 HELD_OUT_SHARE = 0.1  # of the captured frames, at most
 KEPT_SHARE = 0.75  # of each label's frames, which always stay to be learned from
@@ -16,13 +17,16 @@ SAME_WITHIN = 0.005  # metres, summed over a clip: more than machines differ by,
 def fingerprints(corpus: Corpus) -> dict[str, list[float]]:
     """A few sums for each captured clip. A hash would differ between machines, which round differently."""
     label_codes = np.array([zlib.crc32(name.encode()) % 1000 for name in corpus.labels])
+    twins = mirror_labels(corpus.manners)
+    labels = {clip.name: clip.frames.label for clip in corpus.clips if not (clip.mirrored or clip.synthesized)}
     sums: dict[str, list[float]] = {}
     for clip, start in zip(corpus.clips, corpus.bounds, strict=False):
         if not clip.synthesized:
             frames = clip.frames
             points = np.abs(corpus.points[start : start + len(frames)]).sum(axis=(0, 1), dtype=np.float64)
             travel = [np.abs(frames.step).sum(), np.abs(frames.turn).sum()]
-            marks = [len(frames), frames.contacts.sum(), label_codes[frames.label].sum()]
+            label = twins[labels[clip.name]] if clip.mirrored else frames.label  # whether or not the image is used
+            marks = [len(frames), frames.contacts.sum(), label_codes[label].sum()]
             travel[0] += zlib.crc32(clip.description.encode()) % 1000  # zero for none
             sums[clip.name] = np.add(sums.get(clip.name, 0.0), [*points, *travel, *marks]).tolist()
     return sums

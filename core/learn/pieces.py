@@ -11,10 +11,11 @@ import numpy as np
 from ..arrays import Array, nearest_index, norm, runs, smooth, to_xyz, unit
 from ..body.anatomy import pair
 from ..clips.corpus import landmark_points
-from ..clips.cycles import Cycle, blended, steadiest_cycle
+from ..clips.cycles import Cycle, blended, steady_strides, typical_cycle
 from ..clips.frames import RATE, ROOT_SMOOTHING, Frames, from_motion
 from ..clips.labels import IDLE, RUN, STANDING, WALK
 from ..clips.manners import FORWARD
+from ..clips.mirroring import arms_on_chest
 from ..clips.ramps import Ramp, change, first_steps
 from ..clips.stepping import stepping
 from ..library.library import Library
@@ -135,12 +136,18 @@ class Sources:
         return _level(frames, max(oddness, self._odd_posture(frames[frames.label == gait], gait)))
 
     def _odd_posture(self, frames: Frames, gait: int) -> float:
-        """Beside that of the gait's cycle: as when one clip swings its arms, and another has its hands on its hips."""
+        """Beside that of the gait's cycle: as when one clip swings its arms, and another has its hands on its hips.
+
+        Turning and braking move the feet and lean the body, so only steady frames tell of those.
+        """
         if gait not in self.cycles:
             return 0.0
-        body = self.library.body
-        own, usual = (landmark_points(body, each).mean(axis=0) for each in (frames, self.cycles[gait].frames))
-        return float(np.interp(norm(own - usual).max() / body.scale, ODD_POSTURE, (0, 1)))
+        body, cycle = self.library.body, self.cycles[gait]
+        apart = norm(arms_on_chest(body, frames) - arms_on_chest(body, cycle.frames)).max(initial=0)
+        if strides := steady_strides(frames, gait):
+            own, usual = (landmark_points(body, each).mean(axis=0) for each in (Frames.joined(strides), cycle.frames))
+            apart = max(apart, norm(own - usual).max())
+        return float(np.interp(apart / body.scale, ODD_POSTURE, (0, 1)))
 
     def _stand(self, count: int = 1) -> Frames:
         return self.library.frames[np.full(count, self.library.calmest(IDLE))].motionless()
@@ -196,7 +203,7 @@ def find_sources(library: Library, gaits: Sequence[int], held_out: Collection[st
         own = [
             piece.frames for piece, count in zip(stretches, counts[gait], strict=True) if count and not piece.oddness
         ]
-        cycle = (steadiest_cycle(own, gait) if own else None) or library.cycle(gait)
+        cycle = (typical_cycle(own, gait) if own else None) or library.cycle(gait)
         if cycle and len(library.stands):
             cycles[gait] = cycle
     kept = [gait for gait in gaits if gait in cycles or any(counts[gait])]

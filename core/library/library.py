@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..clips.corpus import Corpus
-from ..clips.cycles import Cycle, steadiest_cycle
+from ..clips.cycles import Cycle, typical_cycle
 from ..clips.frames import WINDOW
 from ..clips.labels import BANNED, IDLE, JUMP, OTHER, WALK
 from ..clips.manners import FORWARD
@@ -77,11 +77,11 @@ class Library(Corpus):
         return max(moving, key=rank)
 
     def cycle(self, label: int) -> Cycle | None:
-        """The label's steadiest, from its typical frames if it can go on."""
+        """The label's typical cycle, from its typical frames if it can go on."""
         if label not in self._cycles:
             own = self.typical(label) if label in self.gaits else self.frames.label == label
             clips = [self.clips[n].frames for n in np.unique(self.clip_of[own])]
-            self._cycles[label] = steadiest_cycle(clips, label) if clips else None
+            self._cycles[label] = typical_cycle(clips, label) if clips else None
         return self._cycles[label]
 
     @cached_property
