@@ -106,6 +106,17 @@ def envelope(values: Array, sigma: float) -> Array:
     return np.maximum(smooth(peaks, sigma), values)
 
 
+def limit_rate(values: Array, most: float) -> Array:
+    """The values, changing by no more than `most` a sample, with any delay shared between before and after."""
+    if np.abs(np.diff(values)).max(initial=0) <= most:
+        return values
+    late, early = values.tolist(), values[::-1].tolist()
+    for each in (late, early):
+        for n in range(1, len(each)):
+            each[n] = min(max(each[n], each[n - 1] - most), each[n - 1] + most)
+    return (np.array(late) + early[::-1]) / 2
+
+
 def rate_of(values: Array, fps: float) -> Array:
     """Change per second, by central differences."""
     return np.gradient(values, axis=0) * fps if len(values) > 1 else np.zeros_like(values)

@@ -4,11 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, smooth, to_xy, wrap
+from ..arrays import Array, eased_around, limit_rate, smooth, to_xy, wrap
 from ..body import ik, stance
 from ..motion import quat
 from ..motion.skeleton import Motion
-from ..request.spans import Face
+from ..request.spans import EASE_SECONDS, Face
+from ..request.waypoints import SAME_PLACE
 from .performance import Performance
 
 # The most that each turns beyond the one below it.
@@ -19,6 +20,7 @@ CRABBING = np.radians(25)  # on four legs, in place of the first two
 BACK = np.radians(35)
 HIPS_SHARE = 0.45
 SWING_SMOOTHING = 0.25  # seconds; leaves the chest its swing
+FASTEST = np.radians(200)  # a second
 GIVING_UP = np.radians(40)  # a target this near to straight behind is let go of, so that the body never snaps round
 
 
@@ -34,7 +36,14 @@ def keep_facing(performance: Performance) -> Performance:
         off = wrap(cue.headings(performance.frame, place) - chest)
         off *= np.minimum((np.pi - np.abs(off)) / GIVING_UP, 1)
         turn += cue.weights(performance.frame, performance.distance, fps) * (off - turn)
+    turn = limit_rate(turn * (1 - eased_around(_faces_otherwise(performance), EASE_SECONDS * fps)), FASTEST / fps)
     return replace(performance, motion=_turned(performance, smooth(turn, SWING_SMOOTHING * fps / 2)))
+
+
+def _faces_otherwise(performance: Performance) -> Array:
+    """Per frame: whether it is at a stop with a facing of its own, such as a seat's. That has its way."""
+    stops = [waypoint.at for cue in performance.cues for waypoint in cue.waypoints() if waypoint.facing is not None]
+    return (np.abs(performance.distance[:, None] - np.array(stops)) < SAME_PLACE).any(axis=1)
 
 
 def _turned(performance: Performance, turn: Array) -> Motion:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, X, Y, Z, between, eased_around, smooth, to_xy, wrap
+from ..arrays import Array, X, Y, Z, between, eased_around, limit_rate, smooth, to_xy, wrap
 from ..body import ik
 from ..body.eyes import eyes_of
 from ..errors import StridepathError
@@ -127,7 +127,7 @@ def _gaze(performance: Performance, cues: list[Look]) -> _Gaze:
     if not len(rows):
         return _Gaze(weight, *angles.T)
     held = (np.interp(np.arange(count), rows, values[rows]) for values in angles.T)
-    return _Gaze(weight, *(smooth(_slowed(values, FASTEST / fps), TARGET_SMOOTHING * fps, True) for values in held))
+    return _Gaze(weight, *(smooth(limit_rate(values, FASTEST / fps), TARGET_SMOOTHING * fps, True) for values in held))
 
 
 def _gaze_at(performance: Performance, cue: Look) -> _Gaze:
@@ -147,17 +147,6 @@ def _gaze_at(performance: Performance, cue: Look) -> _Gaze:
         return _Gaze(*np.zeros((3, count)))
     held = (np.interp(np.arange(count), rows[in_view], values[in_view]) for values in (yaw, pitch))
     return _Gaze(eased_around(seen, TURN_SECONDS * performance.fps), *held)
-
-
-def _slowed(values: Array, most: float) -> Array:
-    """Changing by no more than `most` a frame, with any delay shared between before and after."""
-    if np.abs(np.diff(values)).max(initial=0) <= most:
-        return values
-    late, early = values.tolist(), values[::-1].tolist()
-    for each in (late, early):
-        for n in range(1, len(each)):
-            each[n] = min(max(each[n], each[n - 1] - most), each[n - 1] + most)
-    return (np.array(late) + early[::-1]) / 2
 
 
 def _sway(angles: Array, fps: float) -> Array:

@@ -19,11 +19,13 @@ from ..request.waypoints import Waypoint, in_order
 # In seconds of travel.
 SPACING = 0.1
 LEAD = 0.8  # by which a change comes before its span, so as to be over by then
+LETTING_GO = 0.3  # by which the change out of Keep Facing comes after its span
 SHORTEST = 1.6  # that a manner is worth changing to
 GLANCE = 0.5  # for which a target may be lost, rather than play a manner more briefly
 SEAM = 4.0  # before the end of a loop, from where it is in its first manner again
 COURSE_SMOOTHING = 0.4
 MOST_TWIST = np.radians(100)
+ASKEW = np.radians(45)  # from its own gait's bearing, beyond which a manner is only for keeping a target
 BEARINGS = 24  # directions of travel that are told apart
 
 
@@ -127,7 +129,20 @@ class MannerPlan:
         row = self._row(waypoint.at)
         style = main_style(self._mix(self._mix_numbers[row]))
         stand = stand_for(self.library, choices[max(row - 1, 0)].label, style)
+        if self._turns_back_at(waypoint, choices):
+            facing = self._course[row] - self.library.gaits[choices[row].label].bearing
+            waypoint = replace(waypoint, facing=float(facing))
         return replace(waypoint, manner=choices[row].label, pace=choices[row].pace, stand=stand)
+
+    def _turns_back_at(self, waypoint: Waypoint, choices: Sequence[_Choice]) -> bool:
+        """Whether this is a stop after a span of Keep Facing, which may be reached sideways or backward."""
+        if waypoint.wait is None or waypoint.facing is not None or waypoint.clip:
+            return False
+        row = self._row(waypoint.at)
+        if any(cue.covers(self.frame[[row]], np.array([waypoint.at]))[0] for cue in self.faces):
+            return False
+        arriving = choices[max(row - round(SHORTEST / SPACING), 0) : row]
+        return any(self._is_askew(choice.label, choices[row].label, row) for choice in arriving)
 
     def _mix(self, number: int) -> Mix:
         return {} if number < 0 else self.mixes[number][1]
@@ -161,15 +176,24 @@ class MannerPlan:
         return owner
 
     @cached_property
+    def _course(self) -> Array:
+        """The path's direction at each place."""
+        return np.angle(smooth(np.gradient(to_xy(self.shot.path.at(self.distance))), COURSE_SMOOTHING / SPACING))
+
+    @cached_property
     def _bearings(self) -> list[float | None]:
         """Of the travel from the way that is to be faced, where one is. Beside a span it is that of the span's end."""
         places, owners = to_xy(self.shot.path.at(self.distance)), self._owners(self.faces)
-        course = np.angle(smooth(np.gradient(places), COURSE_SMOOTHING / SPACING))
         bearings, step = np.zeros(len(places)), 2 * np.pi / BEARINGS
+        stops = np.array([self._row(each.at) for cue in self.shot.cues for each in cue.waypoints() if each.stops])
         for n, cue in enumerate(self.faces):
+            rows = np.flatnonzero(owners == n)
             if len(inside := np.flatnonzero(cue.covers(self.frame, self.distance))):
-                rows = np.clip(np.flatnonzero(owners == n), inside[0], inside[-1])
-                bearings[owners == n] = wrap(course - cue.headings(self.frame, places))[rows]
+                first = stops[stops <= inside[0]].max(initial=0)  # a change is made at a stop, and never beyond one
+                last = stops[stops >= inside[-1]].min(initial=inside[-1] + round(LETTING_GO / SPACING) + 1)
+                owners[rows[(rows < first) | (rows >= last)]] = -1
+                wanted = wrap(self._course - cue.headings(self.frame, places))
+                bearings[rows] = wanted[np.clip(rows, inside[0], inside[-1])]
         return [
             None if owner < 0 else round(bearing / step) * step for owner, bearing in zip(owners, bearings, strict=True)
         ]
@@ -178,6 +202,11 @@ class MannerPlan:
         """That the label needs at this place, to face what is to be faced."""
         bearing = self._bearings[row]
         return 0.0 if bearing is None else twist_for(self.library, label, bearing)
+
+    def _is_askew(self, label: int, own: int, row: int) -> bool:
+        """Whether the label would go sideways or backward beside this place's `own`, with nothing there to face."""
+        bearing = self.library.gaits[own].chest_bearing
+        return self._bearings[row] is None and twist_for(self.library, label, bearing) > ASKEW
 
     def _seconds(self, label: int) -> float:
         """From one place to the next, in this label or in the take's own gait if that is slower."""
@@ -193,7 +222,7 @@ class MannerPlan:
         return choices
 
     def _without_briefest(self, part: Array, labels: Sequence[int], first_row: int) -> Array | None:
-        """Its places go to its neighbours. None if all are long enough, or needed to keep a target."""
+        """Its places go to its neighbours. None if all are long enough, or needed to keep a target or to let go."""
         spans = stretches(part)
         if len(spans) < 2:
             return None
@@ -208,6 +237,8 @@ class MannerPlan:
             )
             count = int(np.sum(earlier < later) + np.sum(earlier == later) // 2)  # that go to the one before
             lost = np.r_[earlier[:count], later[count:]] > np.maximum(own, MOST_TWIST)
+            heirs = [labels[before]] * count + [labels[after]] * (len(rows) - count)
+            lost |= [self._is_askew(heir, labels[part[begin]], row) for heir, row in zip(heirs, rows, strict=True)]
             if lost.sum() * self._seconds(labels[part[begin]]) <= GLANCE / 2:
                 return np.r_[part[:begin], np.full(count, before), np.full(end - begin - count, after), part[end:]]
         return None
