@@ -1,7 +1,7 @@
 """Who is in a company, and the set that they walk in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TypeAlias
 
 import bpy
@@ -16,7 +16,7 @@ from ..core.request.acting import Carry
 from ..core.request.cues import BaseCue
 from ..core.request.shot import Clock, Shot
 from ..core.work import Work
-from ..scene.ground import ground_under, scenery_of
+from ..scene.ground import ground_in, ground_under, scenery_of
 from ..scene.scratch import require, scene_fps
 from ..scene.targets import objects_of
 from ..scene.worn import worn_by
@@ -104,5 +104,7 @@ class Cast:
 
     def shot(self, path: Path, cues: Sequence[BaseCue] = ()) -> Shot:
         carried = [obj for cue in cues if isinstance(cue, Carry) for obj in objects_of(cue) if obj == cue.target]
-        ground = replace(self.ground_under(path), scenery=self.scenery(carried))
+        scenery = self.scenery(carried)
+        size = max(character.size for character in self.characters)
+        ground = self.ground_under(path) if scenery is None else ground_in(scenery, path, size)
         return Shot(path, ground, self.clock, cues, seed=int(self.staging.seed))

@@ -17,6 +17,7 @@ from ..core.perform.company import FOR_ALL, STEERING, Company, plan_company
 from ..core.perform.gazes import with_eyes_found
 from ..core.perform.meeting import Meeting, plan_meeting
 from ..core.perform.members import RoutedPart, clear_for_all, largest_build, naming
+from ..core.perform.movers import dodges_for
 from ..core.perform.route import turn_seconds
 from ..core.perform.trailing import routes_behind, trail_of
 from ..core.request.acting import Carry, Look, Reach
@@ -83,8 +84,11 @@ def planned_together(
     single_file = values.switch(single_file, "single_file")
     cast, shot = yield from outing.cast(library, armatures_of(targets, 2), staging)
     steering = [_for_rehearsal(cue, cast, shot) for cue in shot.cues]
-    shot, notes = yield from clear_for_all(cast.members, shot)
-    company = yield from plan_company(cast.members, replace(shot, cues=steering), gap, single_file)
+    widest = max(cast.members, key=lambda member: member.build.radius)
+    with naming(widest.name):
+        dodges = yield from dodges_for(widest.performer, replace(shot, cues=steering), widest.build)
+    shot, notes = yield from clear_for_all(cast.members, shot, dodges.poses)
+    company = yield from plan_company(cast.members, replace(shot, cues=[*steering, *dodges.stops]), gap, single_file)
     routes, parts = company.routes(), []
     bodies = [character.retargeter.target for character in cast.characters]
     for n, route in enumerate(routes):
@@ -93,7 +97,7 @@ def planned_together(
         route = replace(route, facings=facings, gazes=(*(company.glances(n) if glances else ()), *gazes))
         route = with_eyes_found(route, routes, bodies, cast.probe)
         parts.append(RoutedPart(route, partial(cast.ground_under, n=n), cast.clock, staging.seed_of(n), acting))
-    return CompanyPlan(cast.characters, parts, staging, outing.curve.name, notes + company.notes(gap))
+    return CompanyPlan(cast.characters, parts, staging, outing.curve.name, notes + dodges.notes + company.notes(gap))
 
 
 def _for_rehearsal(cue: BaseCue, cast: Cast, shot: Shot) -> BaseCue:

@@ -1,5 +1,6 @@
 """The one request for a take along a curve. Scripts, the sidebar, Live Update and the command line all make it."""
 
+import operator
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
@@ -7,6 +8,7 @@ import bpy
 import numpy as np
 
 from ..core.arrays import wrap
+from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import ENGINES, FOR_CURVES, engine_named
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
@@ -14,23 +16,26 @@ from ..core.finish.result import Result
 from ..core.path.ground import Ground
 from ..core.path.path import Path, check_length
 from ..core.perform.clearing import kept_clear
+from ..core.perform.movers import solve_among_movers
 from ..core.perform.prompts import Prompting
-from ..core.perform.shot import solve
+from ..core.perform.room import build_that_fits
 from ..core.request.acting import Carry
 from ..core.request.cues import BaseCue, GaitForFrames, StopAndFace, StopAndWait
 from ..core.request.limits import check_duration
+from ..core.request.seats import Sit
 from ..core.request.shorthand import Cue, checked_cues
 from ..core.request.shot import Clock, Kept, Shot
 from ..core.request.spans import Style
 from ..core.work import Work
-from ..scene import actions, building, targets
+from ..scene import actions, building, moments, seats, targets
 from ..scene.curves import read_path
-from ..scene.ground import Meshes, ground_under, objects_of, probe_of, solid_scenery
+from ..scene.ground import Meshes, ground_in, ground_under, objects_of, solid_scenery
 from ..scene.kept_carries import aim_where_left, continue_carries
 from ..scene.keys import Output
 from ..scene.scratch import exists, require, scene_fps
 from ..scene.splice import KeptKeys, Range
 from ..scene.takes import Take
+from ..scene.worn import worn_by
 from . import values
 from .character import Character, character_for
 from .kept import (
@@ -52,6 +57,7 @@ from .wording import understood
 END_STAND = 0.6  # seconds, of a path that starts or ends standing
 AIMED = np.radians(3)  # how nearly a cue must face a moving thing, or the take is solved again
 AIMINGS = 3  # times at most, since another turn takes another time
+SEAT_MOVED = 0.01  # metres, beyond which an adult's seat is measured again
 AT_CUE = 0.1  # metres from a cue within which an adult stands at it
 
 
@@ -147,28 +153,30 @@ class Request:
         )
 
     def perform(self, character: Character, shot: Shot) -> Work[Result]:
-        """Where a cue faces something that moves, only solving shows when that is."""
+        """Where a cue faces or sits on something that moves, only solving shows when that is."""
         shot = replace(shot, cues=(yield from understood(self.library, character.library, shot.cues)))
         Prompting.of(character.library, shot.cues).check()  # before any training
-        shot, notes = yield from kept_clear(character.retargeter.target, shot)
-        performer = yield from character.performer(engine_named(self.engine), self.tuning)
+        engine = engine_named(self.engine)
+        if isinstance(engine, LearnedEngine):  # likewise
+            yield from kept_clear(character.retargeter.target, shot)
+        performer = yield from character.performer(engine, self.tuning)
+        worn = worn_by(character.present(), character.rig) if shot.ground.scenery else None
+        build, notes = yield from build_that_fits(performer, shot, worn)
         for _ in range(AIMINGS):
-            result = yield from solve(performer, shot)
-            cues = [_aimed_in_time(cue, shot, result, character.size) for cue in shot.cues]
-            if cues == list(shot.cues):
+            cleared = yield from solve_among_movers(performer, shot, build)
+            cues = [_aimed_in_time(cue, cleared.shot, cleared.result, character.size) for cue in shot.cues]
+            if all(map(operator.is_, cues, shot.cues)):
                 break
             shot = replace(shot, cues=cues)
-        return result.noting(notes)
+        return cleared.result.noting(notes + cleared.notes)
 
     def _ground(self, character: Character, path: Path, cues: Sequence[BaseCue], frame: int) -> Ground:
         """What the character wears or carries is not in its way."""
         if self.ground is None:
             return ground_under(path, None, character.size)
-        scenery = solid_scenery(self.ground, frame)
-        ground = ground_under(path, probe_of(scenery, character.size, path.points), character.size)
         carried = [cue.target for cue in cues if isinstance(cue, Carry) and isinstance(cue.target, bpy.types.Object)]
         own = {obj.name for thing in (character.armature, *carried) for obj in (thing, *thing.children_recursive)}
-        return replace(ground, scenery=scenery.without(own))
+        return ground_in(solid_scenery(self.ground, frame).without(own), path, character.size)
 
     def _solve_for(self, character: Character) -> "Work[Solved]":
         ranges = ranges_of(self.lock)
@@ -263,11 +271,19 @@ def whole_take_style(text: str | None) -> list[BaseCue]:
 
 def _aimed_in_time(cue: BaseCue, shot: Shot, result: Result, size: float) -> BaseCue:
     """Aimed at where its target is in the middle of the stand that the cue got, if that makes a difference."""
+    if isinstance(cue, Sit) and isinstance(cue.seat, bpy.types.Object) and moments.is_animated(cue.seat):
+        measured = seats.measured(cue, _middle_frame(cue.at, shot, result, size), shot.path.at(cue.at))
+        assert measured.faces is not None and cue.faces is not None
+        return measured if np.abs(measured.faces - cue.faces).max() > SEAT_MOVED * size else cue
     target = targets.target_of(cue)
     if not (isinstance(cue, StopAndFace) and target and targets.may_move(target)):
         return cue
-    apart = np.abs(result.distance - cue.at)
-    middle = int(np.median(np.flatnonzero(apart <= apart.min() + AT_CUE * size)))
-    aimed = targets.aimed(cue, shot.path, shot.frame_start + middle)
+    aimed = targets.aimed(cue, shot.path, _middle_frame(cue.at, shot, result, size))
     assert isinstance(aimed, StopAndFace)
     return aimed if abs(wrap(aimed.facing - cue.facing)) > AIMED else cue
+
+
+def _middle_frame(at: float, shot: Shot, result: Result, size: float) -> int:
+    """The scene frame halfway through the stand at so many metres along the path."""
+    apart = np.abs(result.distance - at)
+    return shot.frame_start + int(np.median(np.flatnonzero(apart <= apart.min() + AT_CUE * size)))

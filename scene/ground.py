@@ -1,6 +1,8 @@
 """The ground from meshes, or from a curve's own height."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import NamedTuple, TypeAlias
 
 import bpy
@@ -66,6 +68,24 @@ def mesh_probe(source: Meshes, scale: float, around: Array | None = None, frame:
 
 
 def probe_of(scenery: Scenery, scale: float, around: Array | None = None) -> Probe:
+    """What moves is floor only where it is underfoot and nothing else is, as a deck or a lift is and a door is not."""
+    still = scenery.without(scenery.moving)
+    if not (scenery.moving and len(still.faces)):
+        return _ray_probe(scenery, scale, around)
+    fixed, moving = _ray_probe(still, scale, around), _ray_probe(scenery.named(scenery.moving), scale, around)
+
+    def probe(points: Array) -> Array:
+        found = fixed(points)
+        rows = np.flatnonzero(~(np.abs(found - points[:, 2]) <= STAIR * scale))
+        decks = moving(points[rows])
+        is_underfoot = (np.abs(decks - points[rows, 2]) <= STAIR * scale) & ~(found[rows] > decks)
+        found[rows[is_underfoot]] = decks[is_underfoot]
+        return found
+
+    return probe
+
+
+def _ray_probe(scenery: Scenery, scale: float, around: Array | None) -> Probe:
     centre = _centre(scenery.bounds if around is None else around)
     scenery = scenery.firm(scale)
     if around is not None:
@@ -134,6 +154,12 @@ def ground_under(path: Path, probe: Probe | None, scale: float) -> Ground:
     if ground.missing.all():
         raise StridepathError(f"The ground is nowhere under or over {path.name}. Move one of them, or clear the ground")
     return ground
+
+
+def ground_in(scenery: Scenery, path: Path, scale: float) -> Ground:
+    """Under a path, with the set that may be in its way."""
+    probing = partial(probe_of, scale=scale, around=path.points)
+    return replace(ground_under(path, probing(scenery), scale), scenery=scenery, probe_of=probing)
 
 
 def _curve_ground(path: Path, scale: float) -> Ground:

@@ -46,6 +46,23 @@ def may_move(obj: bpy.types.Object) -> bool:
     return is_carried(obj) or any(path in TRANSFORM for path, _ in layers.keyed(layers.playing(obj)))
 
 
+def is_animated(obj: bpy.types.Object) -> bool:
+    """Like `may_move`, but keys that only hold it in one place do not count."""
+    if obj.constraints or transform_drivers(obj):
+        return True
+    if obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE" or is_animated(obj.parent)):
+        return True
+    playing = layers.playing(obj)
+    curves = [curve for layer in playing for (path, _), curve in layer.curves.items() if path in TRANSFORM]
+    is_held = all(layer.is_active for layer in playing) and not any(map(_varies, curves))
+    return bool(curves) and not is_held
+
+
+def _varies(curve: bpy.types.FCurve) -> bool:
+    values = {point.y for key in curve.keyframe_points for point in (key.co, key.handle_left, key.handle_right)}
+    return len(values) != 1 or len(curve.modifiers) > 0
+
+
 def world_at(obj: bpy.types.Object, frame: int | None) -> Array:
     """From the object's space to metres. With no frame, as the viewport has it."""
     if not may_move(obj):

@@ -30,7 +30,7 @@ def read_scenery(objects: list[bpy.types.Object], frame: int | None) -> Work[Sce
     """The same one, with its maps, for as long as the meshes stay as they are. Characters are no part of it."""
     cutters = {cutter for obj in objects for cutter in _cutters(obj)}
     objects = [obj for obj in dict.fromkeys(objects) if not (obj.find_armature() or obj in cutters)]
-    movers = [obj for obj in objects if moments.may_move(obj)]
+    movers = [obj for obj in objects if moments.is_animated(obj)]
     moving = frozenset(obj.name for obj in movers)
     worlds = {(obj.name, obj.library and obj.library.filepath): moments.world_at(obj, frame) for obj in movers}
     meshes, copies = _layout(objects, frame)
@@ -140,9 +140,9 @@ def _cutters(obj: bpy.types.Object) -> list[bpy.types.Object]:
     collections = [each.collection for each in booleans if each.operand_type == "COLLECTION" and each.collection]
     cutters = [each.object for each in booleans if each.operand_type == "OBJECT" and each.object]
     cutters += [member for collection in collections for member in collection.all_objects]
-    return [cutter for cutter in cutters if not _is_solid(cutter)]
+    return [cutter for cutter in cutters if not is_solid(cutter)]
 
 
-def _is_solid(obj: bpy.types.Object) -> bool:
+def is_solid(obj: bpy.types.Object) -> bool:
     """Whether it is there to be seen, as a pillar is that also cuts its own hole."""
     return obj.visible_get() and not obj.hide_render and obj.display_type not in ("WIRE", "BOUNDS")

@@ -239,7 +239,7 @@ def aimed(
         case Pose() if performer:
             return poses.read(cue, performer, frame)
         case Sit():
-            return seats.measured(cue, frame)
+            return seats.measured(cue, seats.likely_frame(cue, frame), path.at(cue.at))
         case Carry():
             return aimer.carrying(cue)
         case StopAndFace() if target := target_of(cue):

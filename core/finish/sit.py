@@ -297,8 +297,9 @@ class _Sit:
         """The performance's, and one of what had to be made."""
         names = ("sitting down", "sitting", "standing up")
         made = [name for name, clip in zip(names, self.seating.clips, strict=True) if clip is None]
+        notes = (*self.performance.notes, *self.seating.notes)
         if not made:
-            return self.performance.notes
+            return notes
         frame = self.performance.frame[self.frames.start]
         note = f"No clip fitted the seat at frame {frame}, so this was made: {', '.join(made)}"
-        return (*self.performance.notes, note)
+        return (*notes, note)

@@ -2,13 +2,16 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, Z, norm, to_xyz, unit
+from ..arrays import Array, Z, norm, to_xy, to_xyz, unit
 from ..body.body import Leg
 from ..motion import quat
+from .build import Build
+from .furniture import STEEP_STAIR
 from .path import Path
 from .scenery import Scenery
 
@@ -16,7 +19,7 @@ from .scenery import Scenery
 Probe = Callable[[Array], Array]
 
 STEEPEST = 0.7  # the steepest surface that a sole lies flat on, as a gradient
-SAMPLE = 0.05  # metres, for a body of adult size, as are the next nine
+SAMPLE = 0.05  # metres, for a body of adult size, as are the next ten
 TOE_ROOM = np.array([0.04, 0.06, 0.08])  # past the toes, which need room to swing up over a riser
 HEEL_ROOM = np.array([0.03])
 BALL_PAD = 0.04  # behind the ball, which must be borne with it
@@ -26,6 +29,7 @@ BUMP = 0.06  # what is higher is a stone, or else a step, which a foot must be w
 STONE = 0.15  # high, at most
 PAST_STONE = 0.4  # before and behind a foot, where the floor is at one height if that is no step
 STONE_SHIFT = 0.1  # the furthest that a foot is moved for a bump or a stone
+BESIDE_TRACK = 0.6  # within which a floor that the body comes to is one for its feet too
 HOCK_ROOM = np.array([-1.2, -0.9, -0.6, 0.6, 0.9])  # ahead of a paw, in lengths of the bone that rocks over it
 LEAST_SHIFTS = 16  # each way; a long foot is tried over half its length
 # What a foothold's faults cost, beside moving the foot as far.
@@ -36,19 +40,61 @@ CRAMPED = 0.5  # for each place around the foot
 
 
 @dataclass(frozen=True, eq=False)
+class FloorTrack:
+    """The floor that a body's hips pass over. Its feet take only what is that floor, or a step or a slope from it."""
+
+    places: Array  # complex
+    floor: Array
+    scale: float
+
+    @cached_property
+    def step(self) -> float:
+        return STEEP_STAIR * Build.adult(self.scale).stair
+
+    def floor_at(self, probe: Probe, point: Array, top: float) -> float:
+        """For a point that has a surface at the height `top` over it: that, or the floor on which that thing stands."""
+        place = complex(to_xy(point))
+        apart = np.abs(self.places - place)
+        if ((apart < BESIDE_TRACK * self.scale) & (np.abs(self.floor - top) <= self.step)).any():
+            return top
+        nearest = np.argmin(apart + np.abs(self.floor - point[2]))
+        height = self.stepped(probe, self.places[nearest], place, self.floor[nearest])
+        return top if top <= height + self.step else height
+
+    def stepped(self, probe: Probe, start: complex, end: complex, height: float) -> float:
+        """The floor that one comes to in a straight line from this height, past whatever is more than a step."""
+        for place in np.linspace(start, end, 2 + int(abs(end - start) / (SAMPLE * self.scale)))[1:]:
+            (found,) = probe(np.array([[place.real, place.imag, height]]))
+            height = found if abs(found - height) <= self.step else height
+        return float(height)
+
+
+@dataclass(frozen=True, eq=False)
 class Ground:
     probe: Probe | None  # None: level, at the one height in `floor`
     distance: Array  # metres along the path
     floor: Array  # the height there
     missing: Array  # where the probe found nothing, so that the curve's own rise was used
     scenery: Scenery | None = None  # all that it is made of, where that may be in the way
+    obstacles: Scenery | None = None  # that, with the things that move left out or standing where they are met
+    probe_of: Callable[[Scenery], Probe] | None = None  # makes a probe like its own, of other scenery
+    track: FloorTrack | None = None  # without one, whatever the probe finds is floor
 
     def heights(self, points: Array) -> Array:
-        """Under (..., 3) points whose heights say roughly where the floor is."""
+        """Under (..., 3) points whose heights say roughly where the floor is. Furniture and walls are no floor."""
         if self.probe is None:
             return np.full(points.shape[:-1], self.floor[0])
-        found = self.probe(points.reshape(-1, 3)).reshape(points.shape[:-1])
-        return np.where(np.isnan(found), points[..., 2], found)
+        asked = points.reshape(-1, 3)
+        found = self.probe(asked)
+        found = np.where(np.isnan(found), asked[:, 2], found)
+        if self.track:
+            for row in np.flatnonzero(found > asked[:, 2] + self.track.step):
+                found[row] = self.track.floor_at(self.probe, asked[row], found[row])
+        return found.reshape(points.shape[:-1])
+
+    def walked(self, places: Array, floor: Array, scale: float) -> "Ground":
+        """For a body whose hips pass over these complex places, where the floor has these heights."""
+        return replace(self, track=FloorTrack(places, floor, scale))
 
     def traced(self, points: Array) -> Array:
         """The floor under a track that starts near it."""
@@ -64,7 +110,9 @@ def level(height: float) -> Ground:
 
 def survey(path: Path, probe: Probe, scale: float) -> Ground:
     distance = np.linspace(0, path.length, 2 + int(path.length / (SAMPLE * scale)))
-    return Ground(probe, distance, *_trace(probe, path.at(distance)))
+    points = path.at(distance)
+    floor, missing = _trace(probe, points)
+    return Ground(probe, distance, floor, missing, track=FloorTrack(to_xy(points), floor, scale))
 
 
 def ground_along(path: Path, ground: Ground, scale: float) -> Ground:
@@ -74,7 +122,9 @@ def ground_along(path: Path, ground: Ground, scale: float) -> Ground:
     run = np.linspace(0, path.floor_distance[-1], 2 + int(path.floor_distance[-1] / (SAMPLE * scale)))
     distance = np.interp(run, path.floor_distance, path.distance)
     missing = np.interp(distance, ground.distance, ground.missing) > 0.5
-    return replace(ground, distance=distance, floor=ground.traced(path.at(distance)), missing=missing)
+    points = path.at(distance)
+    floor = ground.traced(points)
+    return replace(ground, distance=distance, floor=floor, missing=missing).walked(to_xy(points), floor, scale)
 
 
 def _trace(probe: Probe, points: Array) -> tuple[Array, Array]:

@@ -1,10 +1,12 @@
 """Which of the ledges that a drawn curve crosses it is meant to climb."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array, to_xy, to_xyz
+from .build import Build
 from .furniture import STEEP_STAIR
 from .stations import Stations, traced
 from .walkmap import WalkMap
@@ -14,6 +16,9 @@ STAY = 3.5  # along the curve, well in from the edges: a top that it is on for s
 SHORTEST_STAY = 2.5  # with no way round. It is longer than a bed
 FOOTING = 0.4  # from an edge, within which the curve only grazes a top
 BESIDE = 1.4  # the furthest that an edge is looked for
+WIDEST_TABLE = 2.0
+RIM = 0.03  # by which a basin's rim stands over what is in it, at least
+RIM_WIDTH = 0.8
 
 CENTRED = 0.6  # the least distance to one edge, as a share of that to the other
 
@@ -26,8 +31,8 @@ class Ledges(NamedTuple):
     is_passing: Array  # for each station, whether it is over something that it is not meant to be on
 
 
-def ledges_along(walkmap: WalkMap, stations: Stations, floor: float) -> Ledges:
-    """The map is of a body that takes every ledge that it can."""
+def ledges_along(walkmap: WalkMap, plain: WalkMap, stations: Stations, floor: float) -> Ledges:
+    """The first map is of a body that takes every ledge that it can, and `plain` of one that takes none."""
     build = walkmap.build
     heights = traced(walkmap, stations.points, stations.is_spared, floor)[1]
     rises = np.diff(heights)
@@ -39,13 +44,38 @@ def ledges_along(walkmap: WalkMap, stations: Stations, floor: float) -> Ledges:
         nearer, further = np.sort(_margins(walkmap, stations[over], heights[over], np.sign(rises[onto]))).T
         has_footing = nearer >= FOOTING * build.reach
         stay = (has_footing & (nearer >= CENTRED * further)).sum() * build.cell
-        if stay > STAY * build.reach or (stations.is_stop[over] & has_footing).any():
+        is_basin = rises[onto] > 0 and _has_rim(heights[over], build)
+        if (stay > STAY * build.reach and not is_basin) or (stations.is_stop[over] & has_footing).any():
             continue
         is_meant[[onto, off]], is_passing[over] = False, True
-        is_broad = has_footing.sum() * build.cell > SHORTEST_STAY * build.reach
+        is_broad = has_footing.sum() * build.cell > SHORTEST_STAY * build.reach and not is_basin
         is_bearable[[onto, off]] = is_broad or rises[onto] <= build.high_step
+    for first, last in pairwise([0, *(edges + 1), len(heights)]):
+        sides = [edge for edge in (first - 1, last - 1) if 0 <= edge < len(rises)]
+        if sides and all(_is_table(walkmap, plain, stations, heights, slice(first, last), edge) for edge in sides):
+            is_meant[sides], is_bearable[sides], is_passing[first:last] = False, False, True
     tops = to_xyz(to_xy(stations.points[edges]), np.maximum(heights[edges], heights[edges + 1]))
     return Ledges(tops[is_meant[edges]], tops[is_bearable[edges]], is_passing)
+
+
+def _has_rim(heights: Array, build: Build) -> bool:
+    """Whether the heights across a top rise at both ends, as those across a basin or a planter do."""
+    width = round(RIM_WIDTH * build.reach / build.cell)
+    return bool(min(heights[:width].max(), heights[-width:].max()) > np.median(heights) + RIM * build.scale)
+
+
+def _is_table(walkmap: WalkMap, plain: WalkMap, stations: Stations, heights: Array, top: slice, edge: int) -> bool:
+    """Whether a top is narrow, has room under it at this edge, and has the curve drawn under it and not on it."""
+    build, borders = walkmap.build, plain.borders
+    upper, lower = (edge + 1, edge) if edge < top.start else (edge, edge + 1)
+    rise, drawn = heights[upper] - heights[lower], stations.points[:, 2]
+    if rise <= build.high_step or drawn[top].max() - drawn.min() > rise / 2:
+        return False
+    is_beside = np.abs(borders.place - to_xy(stations.points[lower])) < RIM_WIDTH * build.reach
+    is_beside &= (borders.top > 0) & (np.abs(plain.floors.heights_of(borders.spot) - heights[lower]) < build.stair)
+    if not is_beside.any() or np.median(borders.under[is_beside]) < build.stair:
+        return False
+    return bool(np.median(_margins(walkmap, stations[top], heights[top], 1).sum(axis=1)) < WIDEST_TABLE * build.reach)
 
 
 def _visits(heights: Array, edges: Array) -> list[tuple[int, int]]:

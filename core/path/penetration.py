@@ -33,7 +33,7 @@ def penetration(scenery: Scenery | None, starts: Array, ends: Array, frames: Arr
     parts = [(firm.without(firm.moving), starts, ends)]
     for mover, matrices in firm.movements(frames).items():
         part = firm.named([mover])
-        if _comes_near(part, matrices, starts, ends):
+        if comes_near(part, matrices, starts, ends):
             back = np.linalg.pinv(matrices)
             parts.append((part, moved(back, starts), moved(back, ends)))
     for part, own_starts, own_ends in parts:
@@ -43,8 +43,8 @@ def penetration(scenery: Scenery | None, starts: Array, ends: Array, frames: Arr
     return Penetration(depth, name)
 
 
-def _comes_near(part: Scenery, matrices: Array, starts: Array, ends: Array) -> bool:
-    """Whether its box meets that of the bones on any frame."""
+def comes_near(part: Scenery, matrices: Array, starts: Array, ends: Array) -> bool:
+    """Whether a thing's box, moved by each frame's matrix, meets that of (frames, bones, 3) ends on any frame."""
     corners, points = moved(matrices, part.corners[None]), np.concatenate([starts, ends], axis=1)
     meets = (corners.min(axis=1) <= points.max(axis=1)) & (corners.max(axis=1) >= points.min(axis=1))
     return bool(meets.all(axis=1).any())

@@ -69,6 +69,11 @@ class Scenery:
     def names(self) -> tuple[str, ...]:
         return tuple(thing.name for thing in self.things)
 
+    @cached_property
+    def present(self) -> frozenset[str]:
+        """The names of those that have any faces here."""
+        return frozenset(self.names[n] for n in np.flatnonzero(np.bincount(self.owners)))
+
     def firm(self, scale: float) -> "Scenery":
         """What bears a body of this size, or is in its way."""
         has_clutter = any(thing.is_clutter for thing in self.things)
@@ -101,8 +106,7 @@ class Scenery:
         """For each thing that may move, (frames, 4, 4) matrices from its faces to where it is on these scene frames."""
         if not (self.moving and self.animation):
             return {}
-        present = np.flatnonzero(np.bincount(self.owners))
-        names = sorted(self.moving & {self.names[n] for n in present})
+        names = sorted(self.moving & self.present)
         return dict(zip(names, self.animation(names, frames), strict=True)) if names else {}
 
     def within(self, low: Array, high: Array) -> Array:
@@ -132,6 +136,21 @@ class Scenery:
         if not dropped:
             return self
         return self.kept(dropped) or self.keep(dropped, self.only(~np.isin(self.owners, dropped)))
+
+    def frozen(self, poses: Mapping[str, Array]) -> "Scenery":
+        """With nothing that moves, but for a still copy of each named thing at each of its (n, 4, 4) matrices."""
+        if not self.moving:
+            return self
+        key = ("frozen", *((name, matrices.tobytes()) for name, matrices in poses.items()))
+        if known := self.kept(key):
+            return known
+        still = self.without(self.moving)
+        faces, owners = [still.faces], [still.owners]
+        for name, matrices in poses.items():
+            thing = self.named([name])
+            faces.append(moved(matrices, thing.faces.reshape(1, -1, 3)).reshape(-1, 3, 3))
+            owners.append(np.tile(thing.owners, len(matrices)))
+        return self.keep(key, Scenery(np.concatenate(faces), np.concatenate(owners), self.things))
 
     def on_floor(self, height: float) -> "Scenery":
         """With a level floor that has no end."""

@@ -1,12 +1,14 @@
 """Finds where on a mesh one sits, and which way round, from its heights as seen from above."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import TINY, Array, spread, to_xy, windows
 from ..body.seated import Sitter
+from .build import Build
+from .furniture import STEEP_STAIR
 
 # Metres, for a body of adult size.
 CELL = 0.015
@@ -22,6 +24,7 @@ BEHIND_HIPS = 0.13  # that should be borne too
 LEAST_ROOM = 0.04
 ELBOW_ROOM = 0.32  # on each side
 BACK = 0.15  # above the seat, at which something behind is surely its back
+FOOTING = 0.35  # the depth of a footrest or a dais, from which it is stood on
 
 DEEPEST = 6  # times the sitter's girth: how far behind the front a back is looked for
 DIRECTIONS = 24
@@ -32,6 +35,7 @@ FACING_AWAY = 2.0  # for a right angle
 CROOKED = 60.0  # for each metre by which the front edge is not square
 CRAMPED = 4.0
 ODD_HEIGHT = 4.0  # for each metre from the height at which the thighs are level
+ON_A_STEP = 2.0  # where there is a seat behind it
 WRONG_HEIGHT = 100.0
 
 
@@ -45,6 +49,7 @@ class Spot(NamedTuple):
     back: float  # its depth, or infinity
     surface: Array  # its height, at every `cell` of depth
     cell: float
+    footing: float | None = None  # the height of a step before it, where that is what the feet stand on
 
     @property
     def forward(self) -> complex:
@@ -72,6 +77,9 @@ class Relief:
         """Of the cells that have something in them, complex."""
         along, across = np.nonzero(np.isfinite(self.heights))
         return self.corner + (along + 1j * across) * self.cell * self.axis
+
+    def above(self, height: float) -> "Relief":
+        return replace(self, heights=np.where(self.heights > height, self.heights, -np.inf))
 
     def at(self, points: Array) -> Array:
         own = (points - self.corner) / (self.cell * self.axis)
@@ -156,9 +164,29 @@ def _within(triangles: Array, shape: Array) -> Array:
 
 
 def find_spot(relief: Relief, sitter: Sitter, floor: float, cue: complex, toward: complex) -> Spot | None:
-    """The best place: with a back behind it, else facing along `toward`; square to an edge; near to the cue."""
+    """The best place: with a back behind it, else facing along `toward`; square to an edge; near to the cue.
+
+    A footrest or a dais, which is as low as a step and has a seat with a back behind it, is not sat on.
+    """
+    spot, cost = _best_spot(relief, sitter, floor, cue, toward)
+    if spot is None or spot.top(0) - floor > STEEP_STAIR * Build.adult(sitter.scale).stair:
+        return spot
+    upper, upper_cost = _best_spot(relief.above(spot.top(0) + UNEVEN * sitter.scale), sitter, floor, cue, toward)
+    if upper is None or upper_cost > cost + ON_A_STEP or upper.back == np.inf:
+        return spot
+    ahead = (np.arange(_cells(REACH)) + 0.5) * relief.cell
+    heights = relief.at(upper.edge + ahead * upper.forward)
+    depth = float(ahead[np.isfinite(heights)].max(initial=0))
+    if depth < FOOTING * sitter.scale:
+        return upper._replace(jut=max(upper.jut, depth))
+    return upper._replace(footing=spot.top(0))
+
+
+def _best_spot(
+    relief: Relief, sitter: Sitter, floor: float, cue: complex, toward: complex
+) -> tuple[Spot | None, float]:
     if not len(relief.points):
-        return None
+        return None, np.inf
     first = np.angle(relief.axis if relief.has_sides else toward)
     best, least = None, np.inf
     for facing in first + np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS:
@@ -166,7 +194,7 @@ def find_spot(relief: Relief, sitter: Sitter, floor: float, cue: complex, toward
         cost += FACING_AWAY * (1 - np.cos(facing - np.angle(toward)))
         if cost < least:
             best, least = spot, cost
-    return best
+    return best, least
 
 
 def _cells(metres: float) -> int:
@@ -211,7 +239,8 @@ def _best_facing(relief: Relief, sitter: Sitter, floor: float, cue: complex, fac
     room = np.minimum(back - sitter.girth, np.maximum(length * cell - BEHIND_HIPS * scale, length * cell / 2))
 
     places = points[:, 0] - (front + edge - 0.5) * cell * forward
-    cost = np.abs(places - cue) / scale + _discomfort(solid, from_front(heights).max(axis=1), front + edge, top, scale)
+    profile = from_front(heights)
+    cost = np.abs(places - cue) / scale + _discomfort(solid, profile, front + edge, top, scale)
     cost += ODD_HEIGHT * np.abs(top - floor + sitter.flesh - sitter.knee_height) / scale
     if relief.has_sides:
         crooked = np.minimum(np.ptp(fronts, axis=1), half_width)
@@ -245,13 +274,17 @@ def _usual_height(heights: Array, floor: float) -> Array:
     return np.maximum(np.sort(heights, axis=1)[np.arange(len(heights)), -1 - count // 2], floor)
 
 
-def _discomfort(heights: Array, highest: Array, edge: Array, top: Array, scale: float) -> Array:
-    """The cost of each row for having no back behind it, and for being near an end or an arm."""
+def _discomfort(heights: Array, profile: Array, edge: Array, top: Array, scale: float) -> Array:
+    """The cost of each row for having no back behind it, and for being near an end or an arm.
+
+    `profile` is each row's heights from its front. A back rises behind its own row, as the crown of a cushion does not.
+    """
     reach = _cells(ELBOW_ROOM)
     aside = np.arange(-reach, reach + 1)
     weights = (reach + 1 - np.abs(aside)) / (reach + 1) ** 2
     beside = np.clip(np.arange(len(heights))[:, None] + aside, 0, len(heights) - 1)
-    backed = np.clip((highest[beside] - top[:, None]) / (BACK * scale), 0, 1)
+    before_back = np.maximum(_usual_height(_first_flat(profile, scale), top.min())[beside], top[:, None])
+    backed = np.clip((profile.max(axis=1)[beside] - before_back) / (BACK * scale), 0, 1)
     under_thighs = np.minimum(edge + _cells(SURFACE[1] / 2), heights.shape[1] - 1)
     is_cramped = np.abs(heights[beside, under_thighs[:, None]] - top[:, None]) > UNEVEN * scale
     return ((NO_BACK * (1 - backed) + CRAMPED * is_cramped) * weights).sum(axis=1)

@@ -120,7 +120,7 @@ def _round(scenery: Scenery, build: Build, path: Path, stretch: _Stretch) -> Wor
     border = _culprit(walkmap, stations, track, stuck)
     near = np.flatnonzero(np.abs(np.arange(len(track.spots)) - stuck) <= build.comfort / build.cell)
     row = near[track.clearance[near].argmin()]
-    reason = obstacle(walkmap, border) if track.spots[row] < 0 else gap(walkmap, track.borders[row], track.spots[row])
+    reason = obstacle(walkmap, border) if track.borders[row] < 0 else gap(walkmap, track.borders[row], track.spots[row])
     raise Blocked(
         f"There is no way along {path.name} past {stations.distance[stuck]:.1f} m: {reason}. " + OFFER,
         walkmap.name_of(border),
@@ -138,7 +138,7 @@ def _attempts(
     if not is_lost.any():
         return [(build, None), (climber, np.zeros((0, 3)))]
     walkmap = yield from map_near(scenery, climber, stations.points, reach)
-    ledges = ledges_along(walkmap, stations, floor)
+    ledges = ledges_along(walkmap, plain, stations, floor)
     climbs: list[tuple[Build, Array | None]] = [(climber, ledges.meant)]
     if len(ledges.bearable) > len(ledges.meant):
         climbs.append((climber, ledges.bearable))

@@ -1,44 +1,93 @@
-"""Keeps a shot clear of its set: its path, and its detours to seats."""
+"""Keeps a shot's path clear of its set."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, norm, runs
+from ..arrays import Array, Z, norm, runs, to_xyz
 from ..body.body import Body
-from ..errors import StridepathError
-from ..path.band import evenly
-from ..path.blockers import Blocked
 from ..path.build import Build
-from ..path.ground import Ground, ground_along
-from ..path.path import Path, make_path
+from ..path.ground import Ground, ground_along, survey
+from ..path.path import Path
+from ..path.penetration import penetration
 from ..path.scenery import Scenery
-from ..path.steering import Allowances, steered, steering
-from ..path.wayfinding import find_way
+from ..path.steering import Allowances, steering
 from ..request.acting import Carry, Reach
 from ..request.cues import BaseCue
 from ..request.seats import Sit
 from ..request.shot import Shot
-from ..work import Work, run
+from ..work import Work
 
 # Metres, for a body of adult size.
 NEAR_SEAT = 3.0  # along the path from a Sit, and beyond the seat's own size, where the detour takes over
-AROUND_SEAT = 6.0  # beyond a detour, in which another way is looked for
+WIDEST_SEAT = 3.0  # one that is wider both ways is a floor too, as a terrace is
+SAME_FLOOR = 0.02
 
 
-def kept_clear(body: Body, shot: Shot, build: Build | None = None) -> Work[tuple[Shot, list[str]]]:
-    """With its path steered round what it grazes, and a note of each such place. Raises Blocked."""
+def kept_clear(
+    body: Body, shot: Shot, build: Build | None = None, poses: Mapping[str, Array] | None = None
+) -> Work[tuple[Shot, list[str]]]:
+    """With its path steered round what it grazes, and a note of each such place. Raises Blocked.
+
+    Of the things that move, only floors count, and those that have `poses`, as (n, 4, 4) matrices.
+    """
     if shot.ground.scenery is None:
         return shot, []
     build = build or Build.of(body)
     seats = [cue for cue in shot.cues if isinstance(cue, Sit)]
     spared = [stretch for cue in seats for stretch in _at_seat(shot.path, cue, build)]
-    allowances = Allowances(_stops(shot.cues), spared, float(shot.ground.floor[0]))
-    path, notes = yield from steering(shot.ground.scenery, build, shot.path, allowances)
+    obstacles = shot.ground.scenery.frozen({**_moving_floors(shot, body.scale), **(poses or {})})
+    ground = _resurveyed(shot.ground, shot.path, obstacles, body.scale) if poses else shot.ground
+    ground = _off_seats(replace(ground, obstacles=obstacles), shot.path, seats, build)
+    allowances = Allowances(_stops(shot.cues), spared, float(ground.floor[0]))
+    path, notes = yield from steering(obstacles, build, shot.path, allowances)
     if path is shot.path:
-        return shot, []
-    return replace(shot, path=path, ground=ground_along(path, shot.ground, body.scale)), notes
+        return replace(shot, ground=ground), []
+    return replace(shot, path=path, ground=ground_along(path, ground, body.scale)), notes
+
+
+def _moving_floors(shot: Shot, scale: float) -> dict[str, Array]:
+    """Each thing that moves and that alone bears some of the path, with its pose on the first frame."""
+    ground = shot.ground
+    if not (ground.scenery and ground.scenery.moving and ground.probe_of and ground.track):
+        return {}
+    points = to_xyz(ground.track.places, ground.track.floor)
+    if len((still := ground.scenery.frozen({})).faces):
+        points = points[~(np.abs(ground.probe_of(still)(points) - points[:, 2]) < SAME_FLOOR * scale)]
+    movers, reach = replace(ground.scenery.named(ground.scenery.moving), moving=frozenset()), SAME_FLOOR * scale * Z
+    names = penetration(movers, points[None] + reach, points[None] - reach, np.zeros(1), scale).name
+    return {name: np.eye(4)[None] for name in sorted(set(names.flat) - {""})}
+
+
+def _resurveyed(ground: Ground, path: Path, floors: Scenery, scale: float) -> Ground:
+    """With only this scenery underfoot."""
+    if ground.probe_of is None or not len(floors.faces):
+        return ground
+    surveyed = survey(path, ground.probe_of(floors), scale)
+    return replace(surveyed, scenery=ground.scenery, obstacles=ground.obstacles, probe_of=ground.probe_of)
+
+
+def _off_seats(ground: Ground, path: Path, seats: Sequence[Sit], build: Build) -> Ground:
+    """A seat is no floor, unless it is as wide as one, or leads the path to another, as the steps of a porch do."""
+    assert ground.obstacles
+    small = [cue for cue in seats if _size_of(cue).min() < WIDEST_SEAT * build.reach]
+    floors = ground.obstacles.without({name for cue in small for name in cue.parts})
+    if floors is ground.obstacles:
+        return ground
+    bare = _resurveyed(ground, path, floors, build.scale)
+    is_on_seat = np.abs(bare.floor - ground.along(bare.distance)) > SAME_FLOOR * build.scale
+    for first, last in runs(is_on_seat):
+        before, after = ground.along(bare.distance[[max(first - 1, 0), min(last, len(is_on_seat) - 1)]])
+        if first > 0 and last < len(is_on_seat) and abs(after - before) > build.stair:
+            return ground
+    return bare
+
+
+def _size_of(cue: Sit) -> Array:
+    """Of its seat's box, along X and Y."""
+    assert cue.faces is not None
+    return np.ptp(cue.faces[..., :2].reshape(-1, 2), axis=0)
 
 
 def _stops(cues: Sequence[BaseCue]) -> list[float]:
@@ -58,47 +107,3 @@ def _at_seat(path: Path, cue: Sit, build: Build) -> list[tuple[float, float]]:
     places = path.at(distance)[:, :2]
     touches = norm(places - np.clip(places, low, high)) < build.radius + build.spare
     return [(distance[first], distance[last - 1]) for first, last in runs(touches)]
-
-
-def way_to_seat(ground: Ground, build: Build, cue: Sit, points: Array, leaves_at: float) -> Array:
-    """A detour's evenly spaced points, from the path to the seat, led round the rest of the furniture."""
-    if ground.scenery is None or norm(points[-1] - points[0]) < build.cell:
-        return points
-    assert cue.faces is not None
-    floor = ground.traced(points + [0, 0, ground.along(np.array(leaves_at)) - points[0, 2]])
-    way, allowances = make_path(points), Allowances(floor=float(floor[0]), holds_ends=True)
-    culprit = ""
-    try:
-        if run(steered(ground.scenery, build, way, allowances)) is way:
-            return points
-    except Blocked as blocked:
-        if blocked.name == cue.seat_name:  # which the detour has allowed for
-            return points
-        culprit = blocked.name
-
-    scenery = _about_seat(
-        ground.scenery, cue, AROUND_SEAT * build.reach * (1 + np.ceil(way.length / (AROUND_SEAT * build.reach)))
-    )
-    ends = np.c_[points[[0, -1], :2], floor[0] + points[[0, -1], 2] - points[0, 2]]
-    try:
-        line = run(find_way(scenery, build, ends, exactly=True))
-    except StridepathError:
-        if not culprit:  # it is only tight
-            return points
-        raise StridepathError(
-            f"The {cue} has no way to {cue.seat_name!r}, or no room to stand before it: {culprit!r} is in the way. "
-            "Move them apart"
-        ) from None
-    line = evenly(line, build.cell / 2)
-    line[:, 2] = np.linspace(points[0, 2], points[-1, 2], len(line))
-    return line
-
-
-def _about_seat(scenery: Scenery, cue: Sit, reach: float) -> Scenery:
-    """The part of the set that is near it, with the seat, which need not be in the ground."""
-    assert cue.faces is not None
-    key, middle = (cue.faces.tobytes(), reach), cue.faces.mean(axis=(0, 1))
-    if known := scenery.kept(key):
-        return known
-    near = scenery.only(scenery.within(middle - reach, middle + reach))
-    return scenery.keep(key, near + Scenery.of({cue.seat_name: cue.faces}))

@@ -84,12 +84,12 @@ def plan_company(members: Sequence[Member], shot: Shot, gap: float, in_file: boo
 def _widths(members: Sequence[Member], shot: Shot, gap: float) -> Work[Widths | None]:
     """Of the set, for the widest and the tallest. Where the path has left the ground, nothing is in the way."""
     ground = shot.ground
-    if ground.scenery is None:
+    if ground.obstacles is None:
         return None
     build = largest_build(members)
     line = to_xyz(to_xy(shot.path.at(ground.distance)), ground.floor)
     reach = (len(members) + 1) * max(gap, 2 * build.radius)
-    walkmap = yield from map_near(ground.scenery, build, line, reach)
+    walkmap = yield from map_near(ground.obstacles, build, line, reach)
 
     def widths(points: Array, directions: Array, most: float) -> Array:
         assert ground.probe

@@ -26,12 +26,20 @@ SEARCH = 0.2
 FURTHEST = 3.0  # beyond the seat's own size, that is searched for such a place
 
 
+class Passage(NamedTuple):
+    """A way through the furniture about a seat."""
+
+    points: Array
+    lack: int = 0  # 0 if it is clear of all of it, and the more, the more it goes through
+    refusal: StridepathError | None = None  # if it must not be taken
+
+
 class Visit(NamedTuple):
     cue: Sit
     stop: float  # metres along the path
     place: Array  # where to stand
     obstacle: Obstacle
-    cleared: Callable[[Array, float], Array]  # leads a way's points round the furniture, from so far along the path
+    cleared: Callable[[Array, float], Passage]  # leads a way's points round the furniture, from so far along the path
 
 
 class _Way(NamedTuple):
@@ -117,7 +125,8 @@ def _way(path: Path, visit: Visit, bound: float) -> _Way:
         corners = obstacle.way(start, place)
     plan = rounded(corners, scale)
     points = to_xyz(plan, np.linspace(joins[2], visit.place[2], len(plan)))
-    if visit.cleared(points, visit.stop + side * reach) is not points:
+    passage = visit.cleared(points, visit.stop + side * reach)
+    if passage.lack or passage.points is not points:
         return _way_round(path, visit, side, clear)
     return _Way(points, visit.stop + side * np.linspace(reach, 0, len(points)), max(leads) < DOUBLING_BACK)
 
@@ -128,14 +137,18 @@ def _way_round(path: Path, visit: Visit, side: float, reaches: Array) -> _Way:
     for reach in reaches[::SKIPPED]:
         joins, next_point = path.at(visit.stop + side * np.array([reach, reach - SEARCH * scale]))
         plan = rounded(visit.obstacle.way(complex(to_xy(joins)), complex(to_xy(visit.place))), scale)
-        points = visit.cleared(
+        points, lack, refusal = visit.cleared(
             to_xyz(plan, np.linspace(joins[2], visit.place[2], len(plan))), visit.stop + side * reach
         )
         lead = float(np.cos(np.angle(to_xy(points[1] - joins)) - np.angle(to_xy(next_point - joins))))
-        ways.append((lead, _Way(points, visit.stop + side * np.linspace(reach, 0, len(points)), lead < DOUBLING_BACK)))
-        if lead >= ONWARD:
+        way = _Way(points, visit.stop + side * np.linspace(reach, 0, len(points)), lead < DOUBLING_BACK)
+        ways.append(((-lack, lead), way, refusal))
+        if lead >= ONWARD and not lack:
             break
-    return max(ways, key=lambda way: way[0])[1]
+    _, way, refusal = max(ways, key=lambda each: each[0])
+    if refusal:
+        raise refusal
+    return way
 
 
 def _lead(path: Path, visit: Visit, side: float, reach: float) -> float:

@@ -20,6 +20,7 @@ from ..request.waypoints import SAME_PLACE
 from ..work import Work
 from .gazes import eye_height, looks_of
 from .members import Member, about, clear_for_all, naming
+from .movers import dodges_for
 from .performer import Performer
 from .shot import rehearse, solve
 
@@ -139,9 +140,12 @@ def plan_meeting(members: Sequence[Member], shot: Shot, meeting: Meeting, seeds:
     sides, notes = [], []
     for n, (member, way) in enumerate(zip(members, ways, strict=True)):
         own = replace(_shot_along(shot, way, takes_things=n == 0), seed=seeds[n])
-        cleared, noted = yield from clear_for_all([member], replace(own, cues=[*own.cues, StopAndWait(way.length)]))
-        sides.append(replace(cleared, cues=own.cues))
-        notes.append(noted)
+        arriving = replace(own, cues=[*own.cues, StopAndWait(way.length)])
+        with naming(member.name):
+            dodges = yield from dodges_for(member.performer, arriving, member.build)
+        cleared, noted = yield from clear_for_all([member], arriving, dodges.poses)
+        sides.append(replace(cleared, cues=[*own.cues, *dodges.stops]))
+        notes.append(noted + dodges.notes)
     parts = yield from _approaches(members, sides, meeting)
     return [replace(part, notes=noted) for part, noted in zip(parts, notes, strict=True)]
 

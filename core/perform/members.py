@@ -1,12 +1,13 @@
 """One of a company, and the part that it is given."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import Protocol
 
 import numpy as np
 
+from ..arrays import Array
 from ..body.body import Body
 from ..body.skin import Skin
 from ..crowd.formation import Bulk
@@ -123,11 +124,13 @@ def stride_shares(members: Sequence[Member]) -> list[float]:
     return (1 + np.linspace(-spread / 2, spread / 2, len(members))[ranks]).tolist()
 
 
-def clear_for_all(members: Sequence[Member], shot: Shot) -> Work[tuple[Shot, list[str]]]:
+def clear_for_all(
+    members: Sequence[Member], shot: Shot, poses: Mapping[str, Array] | None = None
+) -> Work[tuple[Shot, list[str]]]:
     """With its path steered round what any of them would graze, and notes of that."""
     notes = []
     for member in sorted(members, key=lambda member: -member.build.radius):
         with naming(member.name):
-            shot, own = yield from kept_clear(member.performer.retargeter.target, shot, member.build)
+            shot, own = yield from kept_clear(member.performer.retargeter.target, shot, member.build, poses)
         notes += own
     return shot, notes

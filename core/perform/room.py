@@ -1,6 +1,6 @@
 """The room that a character takes up as it moves, with all that it wears and holds.
 
-Companies, crowds and agents all measure by this.
+Takes in a set, companies, crowds and agents all measure by this.
 """
 
 from collections.abc import Iterable, Sequence
@@ -13,12 +13,14 @@ from ..arrays import Array, to_xy
 from ..body.body import Body
 from ..body.skin import Skin
 from ..clips.frames import RATE
+from ..path.blockers import Blocked
 from ..path.build import Build
 from ..path.ground import level
 from ..path.path import make_path
 from ..request.cues import StopAndWait
 from ..request.shot import Clock, Effort, Shot
 from ..work import Work
+from .clearing import kept_clear
 from .performer import Performer
 from .shot import solve
 
@@ -60,6 +62,21 @@ def sweep_of(performer: Performer, worn: Skin | None, gaits: Sequence[int], stan
             _joined(sweep.worn, [to_xy(worn.posed(motion)) - hips] if worn else []),
         )
     return sweep
+
+
+def build_that_fits(performer: Performer, shot: Shot, worn: Skin | None) -> Work[tuple[Build, list[str]]]:
+    """As wide as what it wears. Where only the bare body gets along the path, it is that body's, with a note."""
+    body = performer.retargeter.target
+    bare = Build.of(body)
+    if worn is None:
+        return bare, []
+    laden = (yield from sweep_of(performer, worn, [performer.library.find_gait(shot.label)])).build(body)
+    try:
+        yield from kept_clear(body, shot, laden)
+    except Blocked as blocked:
+        width = 2 * laden.radius
+        return bare, [f"With its props the character is {width:.2f} m wide, and they may go through {blocked.name!r}"]
+    return laden, []
 
 
 def _joined(places: Array, more: Iterable[Array]) -> Array:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from ..arrays import Array
 from ..errors import public_class
 from ..library.sitting import Sitting
+from ..path.scenery import Scenery
 from .cues import MAX_SECONDS, PlacedCue
 from .options import Holds, option
 from .waypoints import Waypoint
@@ -23,6 +24,7 @@ class Seating:
     back: float  # metres from the hips to the seat's back, or infinity
     clips: Sitting
     turns: tuple[float, ...] = ()  # metres along the path at which it stops to double back
+    notes: tuple[str, ...] = ()
 
 
 @public_class
@@ -37,6 +39,8 @@ class Sit(PlacedCue):
     wait: float = option(2.0, Holds.SECONDS, "Wait", "Seconds to sit", 0, MAX_SECONDS)
     # The scene fills in the seat's (n, 3, 3) triangles, and the solver works out the rest from them.
     faces: Array | None = field(default=None, compare=False, repr=False)
+    parts: frozenset[str] = field(default=frozenset(), compare=False, repr=False)  # the names of their objects
+    neighbours: Scenery | None = field(default=None, compare=False, repr=False)  # the furniture that stands about it
     seating: Seating | None = field(default=None, compare=False, repr=False)
 
     @property

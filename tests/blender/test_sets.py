@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from building import block, distance_to, house, plane
-from staging import box, contents
+from staging import animate, box, contents
 from stridepath import api
 from stridepath.cli import jobs, requests
 from stridepath.cli.names import pointer
@@ -99,9 +99,9 @@ def test_the_way_round_a_blocked_ring_is_a_ring(library):
     assert path.closed and np.abs(path.points[np.abs(path.points[:, 0] - 5.07) < 0.2, 1] - 1.5).max() < 0.15
 
 
-def test_a_door_that_is_animated_does_not_refuse_a_curve(library):
+def test_a_door_that_opens_does_not_refuse_a_curve(library):
     ground = staged({**house(), "Door": block((5.05, 1.05, 0), (5.09, 1.95, 2.1))})
-    ground.objects["Door"].keyframe_insert("location", frame=1)
+    animate(ground.objects["Door"], "location", {1: (0, 0, 0), 10: (0, 1, 0)})
     assert api.follow_curve(library, api.create_curve([(4, 1.5), (6.5, 1.5)]), ground=ground).track[-1, 0] > 6.4
 
 
