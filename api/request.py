@@ -163,12 +163,12 @@ class Request:
         worn = worn_by(character.present(), character.rig) if shot.ground.scenery else None
         build, notes = yield from build_that_fits(performer, shot, worn)
         for _ in range(AIMINGS):
-            cleared = yield from solve_among_movers(performer, shot, build)
-            cues = [_aimed_in_time(cue, cleared.shot, cleared.result, character.size) for cue in shot.cues]
+            result = yield from solve_among_movers(performer, shot, build)
+            cues = [_aimed_in_time(cue, shot, result, character.size) for cue in shot.cues]
             if all(map(operator.is_, cues, shot.cues)):
                 break
             shot = replace(shot, cues=cues)
-        return cleared.result.noting(notes + cleared.notes)
+        return result.noting(notes)
 
     def _ground(self, character: Character, path: Path, cues: Sequence[BaseCue], frame: int) -> Ground:
         """What the character wears or carries is not in its way."""

@@ -11,6 +11,7 @@ from ..arrays import Array, Z, runs, to_xy, to_xyz
 from ..body.body import Body
 from ..errors import StridepathError
 from ..finish.result import Result
+from ..finish.retakes import best_take
 from ..path.blockers import Blocked
 from ..path.boxtree import BoxTree
 from ..path.build import Build
@@ -22,7 +23,7 @@ from ..request.shot import Effort, Shot
 from ..work import Work
 from .clearing import kept_clear
 from .performer import Performer
-from .shot import solve
+from .shot import solve_once
 
 MOST_TRIES = 8  # of steering round something or waiting for it, in one take
 POSES = 4  # of a thing that moves as it is passed, which are all steered round
@@ -56,7 +57,7 @@ class Dodges(NamedTuple):
         return [f"A stop was added at {at:.1f} m, to wait for {name!r}" for at, (_, name) in self.waits.items()]
 
 
-class Cleared(NamedTuple):
+class _Cleared(NamedTuple):
     shot: Shot  # steered, and with a stop for each thing that it waits for
     result: Result
     dodges: Dodges
@@ -67,11 +68,21 @@ def dodges_for(performer: Performer, shot: Shot, build: Build) -> Work[Dodges]:
     """For a shot that is only rehearsed, as a company's is. Raises Blocked."""
     if not (shot.ground.scenery and shot.ground.scenery.moving):
         return Dodges({}, {})
-    return (yield from solve_among_movers(performer, replace(shot, effort=Effort.DRAFT), build)).dodges
+    return (yield from _dodged(performer, replace(shot, effort=Effort.DRAFT), build)).dodges
 
 
-def solve_among_movers(performer: Performer, shot: Shot, build: Build) -> Work[Cleared]:
+def solve_among_movers(performer: Performer, shot: Shot, build: Build) -> Work[Result]:
     """Keeps the shot clear of its set and solves it, going round or waiting for whatever moves. Raises Blocked."""
+
+    def make(seed: int) -> Work[Result]:
+        cleared = yield from _dodged(performer, replace(shot, seed=seed), build)
+        return cleared.result.noting(cleared.notes)
+
+    return (yield from best_take(make, shot.seed))
+
+
+def _dodged(performer: Performer, shot: Shot, build: Build) -> Work[_Cleared]:
+    """One take, made again with one more dodge for as long as it meets something."""
     body = performer.retargeter.target
     cleared = yield from _solved(performer, shot, build, Dodges({}, {}))
     for _ in range(MOST_TRIES):
@@ -92,13 +103,13 @@ def solve_among_movers(performer: Performer, shot: Shot, build: Build) -> Work[C
     return cleared
 
 
-def _solved(performer: Performer, shot: Shot, build: Build, dodges: Dodges) -> Work[Cleared]:
+def _solved(performer: Performer, shot: Shot, build: Build, dodges: Dodges) -> Work[_Cleared]:
     waiting = replace(shot, cues=[*shot.cues, *dodges.stops])
     shot, notes = yield from kept_clear(performer.retargeter.target, waiting, build, dodges.poses)
-    return Cleared(shot, (yield from solve(performer, shot)), dodges, notes + dodges.notes)
+    return _Cleared(shot, (yield from solve_once(performer, shot)), dodges, notes + dodges.notes)
 
 
-def _first_meeting(body: Body, build: Build, cleared: Cleared, with_feet: bool = True) -> "_Meeting | None":
+def _first_meeting(body: Body, build: Build, cleared: _Cleared, with_feet: bool = True) -> "_Meeting | None":
     """The earliest with a thing that is not where the dodges have it. Seats and moving floors are meant to be met."""
     shot, result, dodges, _ = cleared
     scenery, obstacles = shot.ground.scenery, shot.ground.obstacles
@@ -161,7 +172,7 @@ class _Mover:
 class _Meeting:
     """A thing is in the character's way from row `first` of a take until before row `last`."""
 
-    cleared: Cleared
+    cleared: _Cleared
     build: Build
     mover: _Mover
     cage: Array

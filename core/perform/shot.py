@@ -78,11 +78,11 @@ def _ending(parts: _Parts) -> Timeline | None:
 
 
 def solve(performer: Performer, shot: Shot) -> Work[Result]:
-    return (yield from best_take(lambda seed: _take(performer, replace(shot, seed=seed)), shot.seed))
+    return (yield from best_take(lambda seed: solve_once(performer, replace(shot, seed=seed)), shot.seed))
 
 
-def _take(performer: Performer, shot: Shot) -> Work[Result]:
-    """A draft is never handed over, and is not checked."""
+def solve_once(performer: Performer, shot: Shot) -> Work[Result]:
+    """One take, whatever the check finds. A draft is never handed over, and is not checked."""
     prompting = Prompting.of(performer.library, shot.cues)
     if prompting.prompts and not isinstance(performer.model, GenerativeModel) and shot.effort is not Effort.DRAFT:
         raise StridepathError(f"The engine {performer.engine!r} takes no prompts. Choose the engine 'diffusion'")
