@@ -1,13 +1,16 @@
 """Calls that can also be run a slice at a time."""
 
 from collections.abc import Callable, Generator
-from functools import update_wrapper
+from functools import update_wrapper, wraps
 from types import MethodType
 from typing import Generic, ParamSpec, TypeVar
+
+import bpy
 
 from ..core import work as working
 from ..core.errors import StridepathError, public
 from ..core.work import Progress, Work
+from ..scene.scratch import exists
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -17,7 +20,7 @@ class Job(Generic[P, T]):
     """`job(...)` runs to the end. `job.work(...)` is a generator that yields progress; close it to cancel."""
 
     def __init__(self, work: Callable[P, Work[T]]) -> None:
-        self.work = public(work)
+        self.work = public(_refusing_deleted(work))
         update_wrapper(self, work)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -26,6 +29,34 @@ class Job(Generic[P, T]):
     def __get__(self, instance: object, _owner: type | None = None) -> "Job[..., T]":
         """Lets a method be a job."""
         return self if instance is None else Job(MethodType(self.work, instance))
+
+
+def _refusing_deleted(work: Callable[P, Work[T]]) -> Callable[P, Work[T]]:
+    """The artist goes on working while a job runs, and may delete anything that it uses."""
+
+    @wraps(work)
+    def begin(*args: P.args, **kwargs: P.kwargs) -> Work[T]:
+        given = [(block, block.name) for block in _datablocks([*args, *kwargs.values()]) if exists(block)]
+        return _guarded(work(*args, **kwargs), given)
+
+    return begin
+
+
+def _guarded(work: Work[T], given: list[tuple[bpy.types.ID, str]]) -> Work[T]:
+    try:
+        return (yield from work)
+    except ReferenceError as error:
+        name = next((repr(name) for block, name in given if not exists(block)), "something that it was using")
+        raise StridepathError(f"Stopped, because {name} was deleted") from error
+
+
+def _datablocks(value: object) -> list[bpy.types.ID]:
+    """Those that an argument is or holds, as a list, a library, a take or a cue does."""
+    if isinstance(value, bpy.types.ID):
+        return [value]
+    if isinstance(value, list | tuple):
+        return [block for member in value for block in _datablocks(member)]
+    return [field for field in getattr(value, "__dict__", {}).values() if isinstance(field, bpy.types.ID)]
 
 
 @public
