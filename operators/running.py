@@ -31,6 +31,13 @@ def refusal(error: Exception) -> str:
     )
 
 
+def asks_to_stop(context: bpy.types.Context, event: bpy.types.Event) -> bool:
+    """Whether it is an Esc that nothing else has a use for. A tool or a menu takes the press, but not the release."""
+    is_playing = any(window.screen.is_animation_playing for window in context.window_manager.windows)
+    is_taken = is_playing or bpy.app.is_job_running("RENDER")
+    return bool(event.type == "ESC" and event.value == "PRESS" and not event.is_repeat and not is_taken)
+
+
 class Button(bpy.types.Operator):
     """`needs` are functions that each return a reason why the button cannot be pressed, or nothing."""
 
@@ -109,7 +116,7 @@ class LongButton(Button):
         return self.slice(context)
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        if event.type == "ESC" or showing.job is not self.job:  # an undo drops the job too
+        if asks_to_stop(context, event) or showing.job is not self.job:  # an undo drops the job too
             self.cancel(context)
             return {"CANCELLED"}
         return self.slice(context) if event.type == "TIMER" else {"PASS_THROUGH"}

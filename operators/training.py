@@ -9,7 +9,7 @@ from ..core.engines.registry import engine_named
 from ..core.work import Work
 from ..scene import models, training
 from . import choices
-from .running import Button, LongButton
+from .running import Button, LongButton, asks_to_stop
 
 
 def learns(context: bpy.types.Context) -> bool:
@@ -39,7 +39,7 @@ class _Train(LongButton):
 
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         """Esc keeps the run so far, and Blender counts the file as changed only if the operator finishes."""
-        keeps_run = event.type == "ESC" and bool(training.under_way)
+        keeps_run = asks_to_stop(context, event) and bool(training.under_way)
         outcome = LongButton.modal(self, context, event)
         return {"FINISHED"} if keeps_run else outcome
 

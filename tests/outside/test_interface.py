@@ -24,3 +24,7 @@ def test_training_stops_resumes_and_outlives_undo(interface):
 
 def test_an_edit_and_its_live_answer_are_undone_together(interface):
     interface("live_undo.py")
+
+
+def test_esc_for_another_tool_leaves_long_work_running(interface):
+    interface("escape.py")
