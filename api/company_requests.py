@@ -14,6 +14,7 @@ from ..core.errors import StridepathError
 from ..core.library.styles import checked_mix
 from ..core.path.path import make_path
 from ..core.perform.company import FOR_ALL, STEERING, Company, plan_company
+from ..core.perform.duration import check_shot_length
 from ..core.perform.gazes import with_eyes_found
 from ..core.perform.meeting import Meeting, plan_meeting
 from ..core.perform.members import RoutedPart, clear_for_all, largest_build, naming
@@ -22,7 +23,7 @@ from ..core.perform.route import turn_seconds
 from ..core.perform.trailing import routes_behind, trail_of
 from ..core.request.acting import Carry, Look, Reach
 from ..core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait
-from ..core.request.limits import check_duration
+from ..core.request.limits import check_duration, check_take_length, expected_seconds
 from ..core.request.shorthand import Cue, checked_cues
 from ..core.request.shot import Shot
 from ..core.request.spans import SpanCue, Style
@@ -61,8 +62,13 @@ class Outing:
             if values.switch(getattr(self, name), name):
                 cues.append(StopAndWait(at, END_STAND))
         check_duration(cues, staging.frame_start, scene_fps())
+        check_take_length(
+            expected_seconds(cues, path, staging.frame_start, scene_fps()), staging.frame_start, scene_fps()
+        )
         cast = yield from Cast.of(library, armatures, staging, [path])
-        return cast, replace(cast.shot(path, cues), label=self.label, speed=self.speed)
+        shot = replace(cast.shot(path, cues), label=self.label, speed=self.speed)
+        check_shot_length(cast.characters[0].library, cast.characters[0].retargeter.ratio, shot)
+        return cast, shot
 
 
 def _companion(cue: BaseCue, cast: Cast) -> int | None:

@@ -20,6 +20,7 @@ from ..core.path.path import Path
 from ..core.path.scenery import Scenery
 from ..core.perform.room import Sweep
 from ..core.request.cues import MAX_SECONDS
+from ..core.request.limits import check_take_length
 from ..core.request.shot import Clock
 from ..core.work import Work
 from ..scene import heroes as scene_heroes
@@ -136,6 +137,9 @@ def planned(
             raise StridepathError(
                 "Everyone stands, so nothing says how long the crowd lasts. Give `hold`, or let some walk"
             )
+        for walker in () if held else walkers:
+            if walker.speed and isinstance(way := asked[walker.way], Path):
+                check_take_length(way.length / walker.speed, zero.frame_start, zero.fps)
         builds = [sweep.build(each.retargeter.target) for each, sweep in zip(characters, sweeps, strict=True)]
         ways = yield from _ways(asked, width, builds, staging)
         if held:

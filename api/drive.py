@@ -20,6 +20,7 @@ from ..core.finish.live_strides import LiveStrides
 from ..core.finish.pipeline import Finisher
 from ..core.motion.skeleton import Motion
 from ..core.motion.springs import wanted_future
+from ..core.request.limits import check_take_length
 from ..core.request.shot import Clock
 from ..core.work import Work, run
 from ..scene.ground import Meshes
@@ -76,6 +77,7 @@ class Driver:
     @public
     def step(self, velocity: Sequence[float]) -> None:
         """Advances one scene frame, towards this (x, y) velocity in the world."""
+        check_take_length((self.steps + 1) / self.fps, self.finisher.clock.frame_start, self.fps)
         self.wanted = values.velocity_of(velocity)
         self.steps += 1
         while len(self.steering.frames) - 1 < self._own_frame() - 1e-9:

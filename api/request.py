@@ -1,8 +1,9 @@
 """The one request for a take along a curve. Scripts, the sidebar, Live Update and the command line all make it."""
 
 import operator
+import zlib
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import astuple, dataclass, field, replace
 
 import bpy
 import numpy as np
@@ -17,12 +18,13 @@ from ..core.path.ground import Ground
 from ..core.path.path import Path, check_length
 from ..core.perform.clearing import kept_clear
 from ..core.perform.movers import solve_among_movers
+from ..core.perform.duration import check_shot_length
 from ..core.perform.prompts import Prompting
 from ..core.perform.room import build_that_fits
 from ..core.request.acting import Carry
 from ..core.request.cues import BaseCue, GaitForFrames, StopAndFace, StopAndWait
-from ..core.request.limits import check_duration
 from ..core.request.seats import Sit
+from ..core.request.limits import check_duration, check_take_length, expected_seconds
 from ..core.request.shorthand import Cue, checked_cues
 from ..core.request.shot import Clock, Kept, Shot
 from ..core.request.spans import Style
@@ -103,7 +105,7 @@ class Request:
         character = yield from (yield from self.character()).at(frame_start)
         opening = [(yield from kept_of(character, self.after, None))] if self.after else []
         shot = self.shot(character, read_path(self.curve, frame_start)[0], frame_start, opening, self.after)
-        return Solved(self, character, replace(result, cues=shot.cues), frame_start, kept)
+        return Solved(self, character, replace(result, cues=shot.cues), frame_start, self.digest(), kept)
 
     def character(self, afresh: bool = False) -> Work[Character]:
         """Whatever can be refused without the library is refused before it is built."""
@@ -113,6 +115,9 @@ class Request:
         cues = self._cues_on(path)
         if not (self.lock or self.after):
             check_duration(cues, self.frame_start, scene_fps())
+            check_take_length(
+                expected_seconds(cues, path, self.frame_start, scene_fps()), self.frame_start, scene_fps()
+            )
         self._check_pushes(cues)
         if not isinstance(self.polish, bool | None):
             armature = values.instance(self.library, "library", Library, "an api.Library").armature
@@ -138,7 +143,7 @@ class Request:
         if kept and self.after:
             path, cues = led_onto(path, cues, kept, character)
             check_length(path, character.size)
-        return Shot(
+        shot = Shot(
             path,
             self._ground(character, path, cues, frame_start),
             Clock(frame_start, scene_fps()),
@@ -151,6 +156,9 @@ class Request:
             {int(frame): values.velocity_of(push) for frame, push in self.pushes.items()},
             locks=[lock for lock in locks if lock is not kept],
         )
+        before = len(kept.motion) / scene_fps() if kept and self.after else 0
+        check_shot_length(character.library, character.retargeter.ratio, shot, before)
+        return shot
 
     def perform(self, character: Character, shot: Shot) -> Work[Result]:
         """Where a cue faces or sits on something that moves, only solving shows when that is."""
@@ -179,7 +187,7 @@ class Request:
         return ground_in(solid_scenery(self.ground, frame).without(own), path, character.size)
 
     def _solve_for(self, character: Character) -> "Work[Solved]":
-        ranges = ranges_of(self.lock)
+        ranges, asked = ranges_of(self.lock), self.digest()
         action = action_to_keep(character.present(), ranges, self.after)
         frame_start = round(actions.frame_range(action, character.armature)[0]) if action else int(self.frame_start)
         path, notes = read_path(self.curve, frame_start)
@@ -191,7 +199,18 @@ class Request:
             kept = [(yield from kept_of(character, action, None))]
         result = yield from self.perform(character, self.shot(character, path, frame_start, kept, action))
         keys = kept_keys(action, kept, result, frame_start) if action else None
-        return Solved(self, character, result.noting(notes + moves_noted(keys) if keys else notes), frame_start, keys)
+        return Solved(
+            self, character, result.noting(notes + moves_noted(keys) if keys else notes), frame_start, asked, keys
+        )
+
+    def digest(self) -> str:
+        """Changes with the curve, the cues, their targets and the settings that shape the motion, but for the seed."""
+        path = read_path(self.curve, self.frame_start)[0]
+        cues = self._cues_on(path)
+        tuning = [f"{value:.4g}" if isinstance(value, float) else value for value in astuple(self.tuning)]
+        settings = self.engine, self.label, self.ground, self.frame_start, self.speed, self.loop, tuning
+        text = repr((settings, cues, targets.states_of(cues, self.target)))
+        return str(zlib.crc32(text.encode(), zlib.crc32((np.round(path.points, 4) + 0.0).tobytes())))
 
     def stops_on(self, path: Path) -> tuple[tuple[float, str], ...]:
         return stops_of(self._cues_on(path))
@@ -243,6 +262,7 @@ class Solved:
     character: Character
     result: Result
     frame_start: int
+    asked: str  # the request's digest when solving began
     kept: KeptKeys | None = None
 
     def keeping(self, action: bpy.types.Action, kept: Kept) -> "Solved":
@@ -259,9 +279,9 @@ class Solved:
         polished = polished_action(request.polish, character.armature, curve)
         found = yield from heritage(character, path, result, start, polished, locked)
         found = found._replace(stops=request.stops_on(path))
-        return (
-            yield from character.keyed(result, curve.name, start, request.output, curve, self.kept, replaces, found)
-        )
+        take = yield from character.keyed(result, curve.name, start, request.output, curve, self.kept, replaces, found)
+        take.record.update({"asked": self.asked, "seed": str(request.seed)})
+        return take
 
 
 def whole_take_style(text: str | None) -> list[BaseCue]:

@@ -46,6 +46,9 @@ class Signature(NamedTuple):
     cues: str
 
 
+UNKNOWN = Signature("unknown", b"", "")  # of a take that was made for the scene as it no longer is
+
+
 class _Keyed(NamedTuple):
     """A take as it was seen in the scene, and what it answers."""
 
@@ -53,6 +56,7 @@ class _Keyed(NamedTuple):
     shot: Shot
     frames: Kept
     stamp: int
+    asked: str | None  # the digest of the request that it was made for
     is_own: bool  # made here and untouched, so that the next take replaces it
 
 
@@ -67,13 +71,14 @@ class LiveUpdate:
     def update(self, request: Request, character: Character, path: Path, signature: Signature) -> Work[None]:
         request = replace(request, output=replace(request.output, nla=False))
         shot, take = request.shot(character, path, request.frame_start), _take_along(request, character)
+        asked = request.digest()
         if take:
-            yield from self._recognise(character, take, signature, shot)
+            yield from self._recognise(request, character, take, signature, shot)
         travelled, self.travelled = self.travelled, ""
         if self.keyed and self.keyed.signature == signature:
             showing.sketch = None
             return
-        if travelled and signature in self.pushed:  # this is between an edit and its answer, which are one step
+        if travelled and signature in self.pushed and not _is_editing():  # an edit and its answer are one step
             bpy.app.timers.register(partial(_travel_on, travelled))
             return
         if self.keyed and take and self.keyed.signature.settings == signature.settings and not shot.loop:
@@ -90,31 +95,36 @@ class LiveUpdate:
             yield from self.update(request, character, path, signature)
             return
         if isinstance(answer, Result):
-            yield from self._key(Solved(request, character, answer, request.frame_start), shot, signature)
+            yield from self._key(Solved(request, character, answer, request.frame_start, asked), shot, signature)
         else:
             self._bring_back(request, character, bpy.data.actions[answer])
         showing.sketch = None
         # An undo frees any action that is newer than the last step, even while the character points to it. In Edit
         # Mode it touches only the curve, and the keys follow that back.
-        if not bpy.app.background and not bpy.context.mode.startswith("EDIT"):
+        if not bpy.app.background and not _is_editing():
             bpy.ops.ed.undo_push(message="Live Update")
             self.pushed.add(signature)
 
-    def _recognise(self, character: Character, take: Take, signature: Signature, shot: Shot) -> Work[None]:
+    def _recognise(
+        self, request: Request, character: Character, take: Take, signature: Signature, shot: Shot
+    ) -> Work[None]:
         """A take that was not made here, or has been edited since, is the artist's. Later ones start from it."""
-        stamp = edits.stamp(take.action, take.armature)
-        if self.keyed and stamp in self.seen:
+        stamp, asked, last = edits.stamp(take.action, take.armature), take.record.get("asked"), self.keyed
+        if last and last.signature == signature and not self.travelled:  # any other take was the artist's choice
+            return
+        is_current = asked == request.digest() and (last is None or take.record["seed"] == str(request.seed))
+        if stamp in self.seen and (last or not is_current):
             self.keyed = self.seen[stamp]
             return
         is_own = stamp in self.seen and self.seen[stamp].is_own
-        if self.keyed:
-            signature, shot = self.keyed.signature, self.keyed.shot
+        if not is_current:
+            signature, shot = (last.signature, last.shot) if last and last.asked == asked else (UNKNOWN, shot)
         frames = yield from kept_of(character, take.action, (take.frame_start, take.frame_end))
         if stamp not in self.seen:
             self.answers.clear()  # they lack its edits
         if not is_own:
             self.answers[signature] = take.action.name
-        self._note(_Keyed(signature, shot, frames, stamp, is_own))
+        self._note(_Keyed(signature, shot, frames, stamp, asked, is_own))
 
     def _note(self, keyed: _Keyed) -> None:
         self.keyed = self.seen[keyed.stamp] = keyed
@@ -143,7 +153,7 @@ class LiveUpdate:
             stored.unlist_take(take.armature, own)
         self.answers[signature] = solved.result
         frames = Kept(solved.result.motion, take.frame_start, (0, 0))
-        self._note(_Keyed(signature, shot, frames, edits.stamp(take.action, take.armature), is_own=True))
+        self._note(_Keyed(signature, shot, frames, edits.stamp(take.action, take.armature), solved.asked, is_own=True))
 
     def _bring_back(self, request: Request, character: Character, action: bpy.types.Action) -> None:
         """The artist's own take."""
@@ -153,6 +163,10 @@ class LiveUpdate:
         if action not in layers.playing_actions(armature):
             actions.assign(armature, action)
         self.keyed = None
+
+
+def _is_editing() -> bool:
+    return bool(bpy.context.mode.startswith("EDIT"))
 
 
 def _travel_on(direction: str) -> None:

@@ -5,15 +5,12 @@ from dataclasses import dataclass, field, replace
 import bpy
 import numpy as np
 
-from ..api.request import Request
 from ..core.engines.registry import engine_named
 from ..core.errors import StridepathError
 from ..core.learn.clips import changed_clips
 from ..core.learn.run import Run
 from ..core.library.styles import taken_for
 from ..core.path.bends import tight_bends
-from ..core.request.cues import BaseCue
-from ..core.request.poses import Pose
 from ..core.work import Work
 from ..scene import actions, building, cues, engines, models, records, targets
 from ..scene.curves import read_path
@@ -51,7 +48,6 @@ class Watcher:
         context = bpy.context
         if showing.job:
             self.drop()
-            self.live.keyed = None
             return WHILE_BUSY
         try:
             if (signature := _read_scene(context)) != self.seen:
@@ -74,7 +70,7 @@ class Watcher:
     def refresh(self, context: bpy.types.Context, signature: Signature | None) -> Work[None]:
         is_live = context.window_manager.stridepath_live
         if not is_live:
-            self.live.keyed, showing.sketch = None, None
+            self.live.keyed, self.live.travelled, showing.sketch = None, "", None
         if signature is None or choices.has_library(context):
             showing.tight, showing.taken_for = [], {}
             return
@@ -148,14 +144,8 @@ def _read_scene(context: bpy.types.Context) -> Signature | None:
         clips,
         context.window_manager.stridepath_live,
     )
-    return Signature(repr(settings), np.round(path.points, 4).tobytes(), repr((request.cues, _aimed_at(request))))
-
-
-def _aimed_at(request: Request) -> list[object]:
-    """Where the things that cues depend on are, and for those that the playhead moves, how they are keyed."""
-    found = (obj for cue in request.cues if isinstance(cue, BaseCue) for obj in targets.objects_of(cue))
-    posed = [cue.action for cue in request.cues if isinstance(cue, Pose) and cue.action]
-    return [*map(targets.state_of, found), *(actions.fingerprint(action, request.target) for action in posed)]
+    aimed_at = targets.states_of(request.cues, request.target)
+    return Signature(repr(settings), np.round(path.points, 4).tobytes(), repr((request.cues, aimed_at)))
 
 
 watcher = Watcher()

@@ -1,5 +1,7 @@
 """Live Update replaces its own takes, and never the artist's work."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
@@ -49,6 +51,25 @@ def test_hand_edits_to_a_live_take_play_on_and_its_action_stays(nla, library):
         assert keys_of(edited) == keys and len(bpy.data.actions) <= count + 1
         assert_plays(take)
     assert take.action == edited and len(bpy.data.actions) == count
+
+
+def test_an_edit_that_is_undone_and_redone_is_answered_again(library):
+    editing = Editing(library)
+    for y, travelled in ((1, ""), (0, "undo"), (1, "redo"), (0, "undo"), (2, "")):
+        editing.live.travelled = travelled
+        assert abs(editing.move_end(y).track[-1, 1] - y) < 0.02
+
+
+def test_switching_on_answers_an_earlier_edit_and_leaves_a_take_that_is_up_to_date(library):
+    editing = Editing(library)
+    chosen = api.follow_curve(library, editing.request.curve, editing.rig, seed=3)
+    editing.live = LiveUpdate()
+    assert editing.move_end(0) == chosen
+    editing.live = LiveUpdate()
+    moved = editing.move_end(1)
+    assert abs(moved.track[-1, 1] - 1) < 0.02 and chosen.action.users
+    editing.live, editing.request = LiveUpdate(), replace(editing.request, cues=[api.Cue(4, wait=2)])
+    assert editing.move_end(1).frame_end > moved.frame_end + 50
 
 
 def test_a_live_take_with_only_a_new_marker_stays(library):

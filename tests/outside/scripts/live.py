@@ -57,3 +57,5 @@ def session(hands):
     for earlier in (second, first):
         yield from hands.tap("Z", ctrl=True)
         yield from hands.until(lambda earlier=earlier: np.array_equal(track(), earlier), 10)
+    yield from hands.tap("Z", ctrl=True, shift=True)
+    yield from hands.until(lambda: np.array_equal(track(), second), 20)
