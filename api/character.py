@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 import bpy
+import numpy as np
 
 from ..core.arrays import Array
 from ..core.body.retarget import Retarget, retarget
@@ -16,11 +17,12 @@ from ..core.finish.result import Result
 from ..core.library.library import Library as BuiltLibrary
 from ..core.path.ground import Ground, level
 from ..core.path.path import Path, check_length
+from ..core.path.scenery import Scenery
 from ..core.perform.performer import Performer
 from ..core.work import Work
 from ..scene import actions, building, carrying, engines, extremities, handover, keying, moments, props, stored, takes
 from ..scene.building import Built
-from ..scene.ground import Meshes, mesh_probe
+from ..scene.ground import Meshes, mesh_probe, solid_scenery
 from ..scene.hand_edits import Heritage
 from ..scene.keying import Keying
 from ..scene.keys import Output
@@ -62,6 +64,18 @@ class Target:
         """For motion with no path: the meshes, or a level floor at the height of the character's origin."""
         floor = level(float(self.rig.place.origin[2]))
         return floor if ground is None else replace(floor, probe=mesh_probe(ground, self.size, frame=frame))
+
+    def obstacles(self, ground: Meshes, frame: int) -> Scenery:
+        """The set, without what the character wears."""
+        worn = {obj.name for obj in (self.armature, *self.armature.children_recursive)}
+        return solid_scenery(ground, frame).without(worn)
+
+    def surroundings(self, ground: Meshes, floor: Ground, frame: int) -> tuple[Scenery, Array]:
+        """The set, and the point of its `floor` under the character. Where it has none there, it gets a level one."""
+        assert floor.probe is not None
+        scenery, origin = self.obstacles(ground, frame), self.rig.place.origin
+        (height,) = floor.probe(origin[None])
+        return (scenery.on_floor(origin[2]), origin) if np.isnan(height) else (scenery, np.r_[origin[:2], height])
 
     def keyed(
         self,

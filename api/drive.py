@@ -11,6 +11,7 @@ from ..core.arrays import Array, between, to_xy, to_xyz
 from ..core.clips.frames import RATE, Frames
 from ..core.clips.labels import RUN, WALK
 from ..core.direct.driver import Steering, start_steering
+from ..core.direct.walls import Walls
 from ..core.engines.registry import FOR_DRIVING, engine_named
 from ..core.engines.segment import Readings
 from ..core.engines.tuning import Tuning
@@ -38,8 +39,8 @@ AHEAD = np.linspace(0, 1.2, 13)  # seconds at which the wanted trajectory is giv
 class Driver:
     """Starts standing where the character's object is. Nothing in the scene changes until `bake`."""
 
-    def __init__(self, character: Character, steering: Steering, finisher: Finisher) -> None:
-        self.character, self.steering, self.finisher = character, steering, finisher
+    def __init__(self, character: Character, steering: Steering, finisher: Finisher, walls: Walls | None) -> None:
+        self.character, self.steering, self.finisher, self.walls = character, steering, finisher, walls
         self.engine, self.fps = engine_named(finisher.engine), finisher.clock.fps
         self.ratio = character.retargeter.ratio
         height = float(character.rig.place.origin[2])
@@ -76,12 +77,16 @@ class Driver:
 
     @public
     def step(self, velocity: Sequence[float]) -> None:
-        """Advances one scene frame, towards this (x, y) velocity in the world."""
+        """Advances one scene frame, towards this (x, y) velocity in the world, as far as the set has room."""
         check_take_length((self.steps + 1) / self.fps, self.finisher.clock.frame_start, self.fps)
-        self.wanted = values.velocity_of(velocity)
+        self.wanted = asked = values.velocity_of(velocity)
         self.steps += 1
         while len(self.steering.frames) - 1 < self._own_frame() - 1e-9:
-            self.steering.step(self.wanted / self.ratio, self.strides.scurry, self.strides.profile)
+            if self.walls:
+                run(self.walls.move_to(complex(*self.position)))
+                self.wanted = self.walls.deflect(asked, self.steering.speed() * self.ratio)
+            limit = self._speed_limit if self.walls else None
+            self.steering.step(self.wanted / self.ratio, self.strides.scurry, self.strides.profile, limit)
             frame = self.steering.frames[-1]
             self.strides.step(replace(frame, step=frame.step * self.steering.strides[-1]), self.steering.headings[-2])
 
@@ -139,6 +144,11 @@ class Driver:
         result = replace(result, report=replace(result.report, frames=count, duration_s=(count - 1) / self.fps))
         return (yield from character.keyed(result, "drive", first, output))
 
+    def _speed_limit(self, way: complex, speed: float) -> float:
+        """What the walls allow, at the library's size."""
+        assert self.walls
+        return self.walls.speed_limit(way, speed * self.ratio) / self.ratio
+
     def _own_frame(self) -> float:
         """The present moment, in frames at the library's rate."""
         return self.steps * RATE / self.fps
@@ -173,4 +183,9 @@ def driver(
     place = complex(to_xy(character.rig.place.origin)) / performer.ratio
     model = performer.model.seeded(seed)
     steering = yield from start_steering(performer.library, model, gaits, place, character.rig.heading)
-    return Driver(character, steering, performer.finisher(floor, Clock(frame_start, scene_fps())))
+    walls = None
+    if ground is not None:
+        scenery, start = character.surroundings(ground, floor, frame_start)
+        walls = Walls(scenery, character.retargeter.target, start)
+        yield from walls.move_to(complex(to_xy(start)))
+    return Driver(character, steering, performer.finisher(floor, Clock(frame_start, scene_fps())), walls)

@@ -1,9 +1,11 @@
 """Takes that follow no curve."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 
-from ..core.clips.frames import Frames
+from ..core.clips.frames import RATE, Frames
 from ..core.engines.contract import WanderingModel
 from ..core.engines.graph import free
 from ..core.engines.graph.engine import GRAPH
@@ -11,11 +13,15 @@ from ..core.engines.registry import ENGINES, engine_named
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.finish.pipeline import Finisher
+from ..core.finish.report import find_sources
+from ..core.finish.result import Result
+from ..core.perform.free import bend_clear, stays_clear, wandering_path
 from ..core.perform.performer import Performer
+from ..core.perform.shot import solve
 from ..core.request.cues import MAX_SECONDS
-from ..core.request.shot import Clock
+from ..core.request.shot import Clock, Shot
 from ..core.work import Work
-from ..scene.ground import Meshes
+from ..scene.ground import Meshes, ground_under
 from ..scene.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.takes import Take
@@ -25,24 +31,29 @@ from .job import Job
 from .library import Library
 
 SHORTEST_WANDER = 0.1  # seconds
+THICKEST_FLOOR = 0.5  # metres, for a body of adult size: a set that reaches further down has a drop beside its floor
 RADII = (1e-6, 1e6)  # metres
 
 
 def keyed_freely(
-    character: Character,
-    frames: Frames,
-    name: str,
-    ground: Meshes | None,
-    frame_start: int,
-    output: Output,
-    performer: Performer | None = None,
+    character: Character, frames: Frames, name: str, ground: Meshes | None, frame_start: int, output: Output
 ) -> Work[Take]:
-    """A performer's frames, or else the motion graph's, played from where the character is."""
-    floor, clock = character.floor(ground, frame_start), Clock(frame_start, scene_fps())
-    finisher = Finisher(character.library, character.retargeter, floor, clock, GRAPH.name)
-    if performer:
-        finisher = performer.finisher(floor, clock)
-    result = yield from finisher.freely(frames, character.rig.place.origin, character.rig.heading)
+    """The motion graph's frames, played from where the character is, and bent round whatever is in their way."""
+    floor, heading, retargeter = character.floor(ground, frame_start), character.rig.heading, character.retargeter
+    notes = []
+    if ground is not None:
+        scenery, start = character.surroundings(ground, floor, frame_start)
+        if not (yield from stays_clear(scenery, retargeter, frames, start, heading)):
+            try:
+                frames, heading = yield from bend_clear(scenery, retargeter, frames, start, heading)
+                notes.append("The clips were turned to keep to the free floor")
+            except StridepathError:  # a ground that is too small is left, as a curve may leave it
+                if abs(start[2] - scenery.bounds[0, 2]) > THICKEST_FLOOR * character.size:
+                    raise
+                frames, heading = yield from bend_clear(scenery.on_floor(start[2]), retargeter, frames, start, heading)
+                notes.append("The clips travel further than the ground reaches")
+    finisher = Finisher(character.library, retargeter, floor, Clock(frame_start, scene_fps()), GRAPH.name, notes=notes)
+    result = yield from finisher.freely(frames, character.rig.place.origin, heading)
     return (yield from character.keyed(result, name, frame_start, output))
 
 
@@ -92,14 +103,34 @@ def wander(
         raise StridepathError(f"The engine {engine!r} needs a curve or a driver. Wander with {able}")
     character = yield from character_for(library, target, output, afresh=True)
     character = yield from character.at(frame_start)
-    gait, radius = character.library.find_gait(label), radius / character.retargeter.ratio
+    gait, rng = character.library.find_gait(label), np.random.default_rng(seed)
     performer = yield from character.performer(chosen, tuning)
     model = performer.model.seeded(seed)
     if isinstance(model, WanderingModel):
-        frames = yield from model.wandering(gait, seconds, radius)
+        frames = yield from model.wandering(gait, seconds, radius / performer.ratio)
     else:
-        frames = yield from free.wandering(character.library, label, seconds, radius, np.random.default_rng(seed))
-    return (yield from keyed_freely(character, frames, "wander", ground, frame_start, output, performer))
+        frames = yield from free.wandering(character.library, label, seconds, radius / performer.ratio, rng)
+    floor, clock = character.floor(ground, frame_start), Clock(frame_start, scene_fps())
+    heading = character.rig.heading
+    finishing = performer.finisher(floor, clock).freely(frames, character.rig.place.origin, heading)
+    if ground is not None and character.library.travels(gait):
+        scenery, start = character.surroundings(ground, floor, frame_start)
+        if not (yield from stays_clear(scenery, character.retargeter, frames, start, heading)):
+            usual = character.library.gaits[gait]
+            path = yield from wandering_path(scenery, performer, usual, start, heading, seconds, radius, rng)
+            shot = Shot(path, ground_under(path, floor.probe, character.size), clock, label=label, seed=seed)
+            finishing = _first_seconds(performer, shot, (len(frames) - 1) / RATE)
+    return (yield from character.keyed((yield from finishing), "wander", frame_start, output))
+
+
+def _first_seconds(performer: Performer, shot: Shot, seconds: float) -> Work[Result]:
+    """The beginning of a take along a path that is longer than it needs."""
+    clock = shot.clock
+    result = (yield from solve(performer, shot))[: max(int(seconds * clock.fps + 1e-6), 1) + 1]
+    count = len(result.motion)
+    sources = find_sources(performer.library, result.source, clock.frame_start, clock.fps)
+    report = replace(result.report, frames=count, duration_s=(count - 1) / clock.fps, shortfalls=[])
+    return replace(result, report=replace(report, sources=sources, transitions=max(len(sources) - 1, 0)))
 
 
 def wanderer(engine: str) -> str:

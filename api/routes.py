@@ -19,8 +19,9 @@ from ..core.finish.reduce import needed_keys
 from ..core.path.build import Build
 from ..core.path.ground import Probe
 from ..core.path.path import Path as Line
+from ..core.perform.route_clearing import clear_route
 from ..core.request.options import is_number
-from ..core.work import Work
+from ..core.work import Progress, Work, as_stage
 from ..scene import actions, revisions, walkers
 from ..scene.background import Background
 from ..scene.curves import create_curve, read_path
@@ -80,7 +81,24 @@ def routed(
         routes = [replace(route, points=route.points - shift) for route in routes]
         notes.append(f"The file's x = {shift[0]:.10g}, y = {shift[1]:.10g} is at the scene's origin")
     cast = [characters[n % len(characters)] for n in range(len(routes))]
-    return CrowdPlan(routes, cast, staging, probe, tuple(notes))
+    return (yield from _steer_routes(CrowdPlan(routes, cast, staging, probe, tuple(notes))))
+
+
+def _steer_routes(plan: CrowdPlan) -> Work[CrowdPlan]:
+    """The plan, with each route led round what is in its way in the ground. Raises for one that has no way."""
+    staging = plan.staging
+    if staging.ground is None or plan.probe is None:
+        return plan
+    sets = {character: character.obstacles(staging.ground, staging.frame_start) for character in set(plan.characters)}
+    routes, notes = [], {}
+    for n, (route, character) in enumerate(zip(plan.routes, plan.characters, strict=True)):
+        (floor,) = np.nan_to_num(plan.probe(route.points[:1]), nan=route.points[0, 2])
+        clearing = clear_route(sets[character], Build.of(character.retargeter.target), route, float(floor))
+        progress = Progress("Checking routes", n / len(plan.routes))
+        cleared, notes[n] = yield from as_stage(clearing, *progress)
+        routes.append(cleared)
+        yield progress
+    return replace(plan, routes=routes, own_notes=notes)
 
 
 @Job
@@ -153,6 +171,8 @@ def redo_walker(
     old = walkers.route_action(walker)
     obstacles = revisions.stored_obstacles(old)
     if obstacles is None:
+        if paths or ground is not None:
+            plan = yield from _steer_routes(plan)
         walked = yield from plan.solve(0)
     else:
         plan, walked = yield from _clear_of(obstacles, plan, TRIES if seed is None else 1)

@@ -1,8 +1,8 @@
 """A crowd's plan: routes with a character for each, and the walkers that are made from them."""
 
 import time
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeAlias
 
@@ -12,6 +12,7 @@ from ..core.body.body import Body
 from ..core.crowd.route import Route
 from ..core.engines.registry import FOR_CURVES, engine_named
 from ..core.engines.tuning import Tuning
+from ..core.errors import StridepathError
 from ..core.finish.result import Result
 from ..core.path.ground import Ground, Probe
 from ..core.path.path import Path
@@ -77,6 +78,7 @@ class CrowdPlan:
     staging: Staging
     probe: Probe | None
     notes: tuple[str, ...] = ()
+    own_notes: Mapping[int, Sequence[str]] = field(default_factory=dict)  # for single walkers, by route
 
     def route(self, n: int) -> Route:
         """With all that it needs of the others."""
@@ -95,16 +97,20 @@ class CrowdPlan:
         performer = yield from character.performer(engine_named(staging.engine), staging.tuning)
         zero = Clock(int(staging.frame_start), scene_fps())
         began = time.perf_counter()
-        result, first = yield from follow_route(performer, self.route(n), ground_of, zero, staging.seed_of(n))
+        try:
+            result, first = yield from follow_route(performer, self.route(n), ground_of, zero, staging.seed_of(n))
+        except StridepathError as error:
+            if not self.own_notes.get(n):
+                raise
+            raise StridepathError(". ".join([*self.own_notes[n], str(error)])) from None
         return timed(result, began), first
 
     def keying(self, n: int, walker: bpy.types.Object, walked: Walked) -> Keying:
         character, (result, first) = self.characters[n], walked
         driven, output = character.keyed_joints(result), self.staging.output
         heritage = Heritage(walked_line(result, character), None, [])
-        return Keying(
-            walker, character.rig, driven, result.noting(self.notes), first, output, is_walker=True, heritage=heritage
-        )
+        result = result.noting([*self.notes, *self.own_notes.get(n, ())])
+        return Keying(walker, character.rig, driven, result, first, output, is_walker=True, heritage=heritage)
 
     def walk(self, n: int) -> walkers.Walk:
         staging = self.staging

@@ -1,6 +1,6 @@
 """Steers any engine by a wanted velocity in the world, and remembers the performance."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 
@@ -44,6 +44,10 @@ STILL_SLOWING = 1.4  # times the fastest of a gait that it has been asked for
 WARP_EASING = 0.25  # seconds
 KEEPING_UP = 0.08  # likewise while the warp follows an engine that is changing speed
 AS_WANTED = 0.03  # a speed within this share of the wanted one is left alone
+LEAST_STRIDE = 1e-3  # the share that is left of one that an obstacle cuts short
+RECOVERY = 0.3  # seconds in which such a stride grows to its full length again
+
+SpeedLimit = Callable[[complex, float], float]  # for a unit direction in the world and the speed in it
 
 
 class _Reversal(Enum):
@@ -82,13 +86,17 @@ class Steering:
         self.trim = 0.0  # radians by which the last frame was turned
         self.reversal: _Reversal | None = None
         self.seconds_unheeded = 0.0
+        self.braked = 1.0  # the share of its stride that obstacles left the last frame
+        self.nears_obstacle = False
 
     def push(self, velocity: complex) -> None:
         """It takes effect with the next step."""
         self.impulse += velocity
 
-    def step(self, velocity: complex, scurry: float = 0.0, ground: Profile | None = None) -> None:
-        """`scurry` is how far the ground makes a run take quick steps, from 0 to 1."""
+    def step(
+        self, velocity: complex, scurry: float = 0.0, ground: Profile | None = None, limit: SpeedLimit | None = None
+    ) -> None:
+        """`scurry` is how far the ground makes a run take quick steps, from 0 to 1. `limit` is what obstacles allow."""
         control = self._reversing(self._control(velocity * np.exp(-1j * self.headings[-1])))
         self._ease_warp(control)
         stride = self.warp**0.5
@@ -100,6 +108,9 @@ class Steering:
         if control.gait == IDLE and 0 < self._engine_speed() < SETTLING * self.library.body.scale:
             tempo = SETTLING_TEMPO
         frame = self._advanced(replace(control, ground=ground), tempo)
+        if limit:
+            self._brake(frame.step[0] * stride * np.exp(1j * self.headings[-1]) * RATE, limit)
+            stride *= self.braked
         is_under_way = frame.label[0] != IDLE or (self.made and frame.step[0] and not frame.turn[0])
         self.trim = self._trim(control) if is_under_way and control.gait != IDLE else 0.0
         frame = replace(frame, turn=frame.turn + self.trim)
@@ -111,6 +122,13 @@ class Steering:
         self.readings.append(self.controller.readings)
         self.places.append(self.places[-1] + frame.step[0] * stride * np.exp(1j * self.headings[-1]))
         self.headings.append(self.headings[-1] + frame.turn[0])
+
+    def _brake(self, velocity: complex, limit: SpeedLimit) -> None:
+        """An engine takes its time to stop or turn, so the stride is cut to what there is room for."""
+        speed = abs(velocity)
+        allowed = limit(velocity / speed, speed) / speed if speed else np.inf
+        self.nears_obstacle = allowed < np.inf
+        self.braked = float(np.clip(allowed, LEAST_STRIDE, min(self.braked + 1 / (RECOVERY * RATE), 1)))
 
     def _control(self, velocity: complex) -> Control:
         library = self.library
@@ -131,18 +149,18 @@ class Steering:
             self.reversal = None
         elif must_brake and self.reversal is None and abs(control.turn) > REVERSAL:
             self.reversal = _Reversal.BRAKING
-        if self.reversal is _Reversal.BRAKING and self._speed() <= (pivot_speed if WALK in self.gaits else 0):
+        if self.reversal is _Reversal.BRAKING and self.speed() <= (pivot_speed if WALK in self.gaits else 0):
             self.reversal = _Reversal.TURNING
         if self.reversal is _Reversal.TURNING:
             return self._control(control.velocity * min(pivot_speed / abs(control.velocity), 1))
         return Control(0j, IDLE) if self.reversal is _Reversal.BRAKING else control
 
-    def _speed(self) -> float:
+    def speed(self) -> float:
         return float(abs(self.frames[-1].step[0]) * self.strides[-1] * RATE)
 
     def _turn_rate(self) -> float:
         """The quickest at which it is turned outright, in radians a second."""
-        return float(np.clip(GRIP * self.library.body.scale / max(self._speed(), 1e-9), OUTRIGHT, PIVOTING))
+        return float(np.clip(GRIP * self.library.body.scale / max(self.speed(), 1e-9), OUTRIGHT, PIVOTING))
 
     def _gait(self, control: Control) -> Gait:
         return self.model.widened(self.library.gaits[control.gait])
@@ -276,7 +294,7 @@ class Steering:
         self.frames_off_course = self.frames_off_course + 1 if abs(control.turn) > ON_COURSE else 0
         most = TRIM if abs(control.turn) < TRIM_WITHIN else 0.0
         most += OUTRIGHT * float(smoothstep(np.array(self.frames_off_course / (PATIENCE * RATE) - 1)))
-        if not self.made and self._gait(control).can_turn:
+        if not (self.made or self.nears_obstacle) and self._gait(control).can_turn:
             return float(np.clip(TRIM_GAIN * control.turn, -most / RATE, most / RATE))
         most = self._turn_rate()
         wanted = float(np.clip(TRIM_GAIN * control.turn, -most / RATE, most / RATE))

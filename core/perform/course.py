@@ -15,6 +15,7 @@ from ..library.styles import Mix, checked_mix
 from .performer import Performer
 
 # Lengths are for a body of adult size.
+NOWHERE = 0.05  # metres; a route that is shorter only stands
 STANDING = 0.15  # m/s
 CREEPING = 0.2  # of the usual speed, under which a walk would be in slow motion
 SHORTEST_STAND = 0.8  # seconds; a shorter halt is only a slowing

@@ -37,16 +37,14 @@ from ..request.shot import Clock, Effort
 from ..request.spans import EASE_SECONDS
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
 from ..work import Work
-from .course import Course, read_course
+from .course import NOWHERE, Course, read_course
 from .gazes import gazes_within, looks_of
 from .performer import Performer
 from .standing import stirring, talking
 from .styling import Paced, in_styles, paced
 from .timing import Punctual, Schedule, playing_times
 
-# Lengths are for a body of adult size.
-NOWHERE = 0.05  # metres; a route that is shorter only stands
-FRONT = -np.pi / 2  # the way that such a one faces, as Blender's characters do
+FRONT = -np.pi / 2  # the way that one who only stands faces, as Blender's characters do
 STRIDE_LIMITS = (0.3, 1.12)  # shares of the clips' own
 BRIEF = 2.0  # seconds
 BRIEF_IN_STRIDE = 0.3  # the power of a brief slowing that the stride takes, beyond its usual half

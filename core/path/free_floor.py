@@ -1,0 +1,65 @@
+"""How much room a body has on a set's floor, for motion that follows no drawn curve."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import TINY, Array, to_xy
+from ..body.body import Body
+from .walkmap import WalkMap
+
+
+class Room(NamedTuple):
+    """Along some lines on the floor. Each array is (lines, points)."""
+
+    spare: Array  # metres of clearance beyond what the body needs; below zero it is in something
+    height: Array  # of the floor
+    border: Array  # the nearest, or -1
+
+
+@dataclass(frozen=True, eq=False)
+class FreeFloor:
+    """Places and directions are complex, in metres. A height says on which level a line begins."""
+
+    walkmap: WalkMap
+
+    @property
+    def spacing(self) -> float:
+        """Between the points of a line, so that it cannot step through a thin wall."""
+        return self.walkmap.build.radius / 2
+
+    def room_along(self, lines: Array, height: Array | float) -> Room:
+        """For (lines, points) places, `spacing` apart at most. Each line follows the floor up and down any steps."""
+        walkmap, floors = self.walkmap, self.walkmap.floors
+        spots, heights = np.empty(lines.shape, np.int64), np.empty(lines.shape)
+        level = np.full(len(lines), height, float)
+        for column, places in enumerate(lines.T):
+            nearest = floors.nearest(places, level)
+            found = floors.heights_of(nearest)
+            is_reached = np.abs(found - level) <= walkmap.build.step + self.spacing
+            level = np.where(is_reached, found, level)
+            spots[:, column], heights[:, column] = np.where(is_reached, nearest, -1), level
+        borders, clearance = walkmap.borders_near(lines.ravel(), spots.ravel())
+        spare = np.where(spots.ravel() >= 0, clearance - walkmap.needs(borders), -walkmap.build.radius)
+        return Room(spare.reshape(lines.shape), heights, borders.reshape(lines.shape))
+
+    def rays(self, point: Array, directions: Array, most: float) -> tuple[Array, Room]:
+        """Distances up to `most` from a point, and the room at each of them in each unit direction."""
+        distance = np.linspace(0, most, 2 + int(most / self.spacing))
+        return distance, self.room_along(to_xy(point) + directions[:, None] * distance, point[2])
+
+
+def free_run(distance: Array, room: Room, margin: float) -> Array:
+    """Metres along each line until it has less than `margin` to spare. One that begins with less may go no nearer."""
+    excess = room.spare - np.minimum(room.spare[:, :1], margin)
+    is_blocked = excess < -TINY
+    rows, first = np.arange(len(excess)), is_blocked.argmax(axis=1)
+    before, after = np.maximum(excess[rows, first - 1], 0), excess[rows, first]
+    run = distance[first - 1] + (distance[first] - distance[first - 1]) * before / np.maximum(before - after, TINY)
+    return np.where(is_blocked.any(axis=1), run, distance[-1])
+
+
+def overhang(body: Body) -> float:
+    """Metres that a body on four legs reaches ahead of its hips. One on two legs is all within its radius."""
+    return float(body.skeleton.rest[:, 0].max()) if len(body.legs) > 2 else 0.0
