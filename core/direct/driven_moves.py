@@ -60,6 +60,8 @@ class DrivenMoves:
         elif self:
             moving.add(self.fastest)
             self.frames = _entered(self.library, recent, self._ways_to(gait, abs(recent.step[-1]) * RATE))
+        elif label == IDLE:  # the engine is stepping on the spot, and a start has to wait for both feet
+            return
         else:
             in_step = InStep.after(self.library, cycle_of(self.library, label), recent)
             self.frames = self._stop(in_step, label) if gait == IDLE else self._change(in_step, gait)
