@@ -70,12 +70,15 @@ class Target:
         worn = {obj.name for obj in (self.armature, *self.armature.children_recursive)}
         return solid_scenery(ground, frame).without(worn)
 
-    def surroundings(self, ground: Meshes, floor: Ground, frame: int) -> tuple[Scenery, Array]:
-        """The set, and the point of its `floor` under the character. Where it has none there, it gets a level one."""
-        assert floor.probe is not None
-        scenery, origin = self.obstacles(ground, frame), self.rig.place.origin
-        (height,) = floor.probe(origin[None])
-        return (scenery.on_floor(origin[2]), origin) if np.isnan(height) else (scenery, np.r_[origin[:2], height])
+    def surroundings(self, ground: Meshes | None, frame: int) -> tuple[Ground, Array]:
+        """The floor with its set, and the point of it under the character. With no floor there, the set gets one."""
+        floor, origin = self.floor(ground, frame), self.rig.place.origin
+        if ground is None or floor.probe is None:
+            return floor, origin
+        scenery, (height,) = self.obstacles(ground, frame), floor.probe(origin[None])
+        if np.isnan(height):
+            return replace(floor, scenery=scenery.on_floor(origin[2])), origin
+        return replace(floor, scenery=scenery), np.r_[origin[:2], height]
 
     def keyed(
         self,

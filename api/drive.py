@@ -175,7 +175,7 @@ def driver(
     seed = values.whole(seed, "seed")
     character = yield from character_for(library, target, afresh=True)
     character = yield from character.at(frame_start)
-    floor = character.floor(ground, frame_start)
+    floor, start = character.surroundings(ground, frame_start)
     gaits = [character.library.find_gait(label)]
     if label is None and gaits == [WALK] and RUN in character.library.gaits:
         gaits.append(RUN)
@@ -184,8 +184,7 @@ def driver(
     model = performer.model.seeded(seed)
     steering = yield from start_steering(performer.library, model, gaits, place, character.rig.heading)
     walls = None
-    if ground is not None:
-        scenery, start = character.surroundings(ground, floor, frame_start)
-        walls = Walls(scenery, character.retargeter.target, start)
+    if floor.scenery:
+        walls = Walls(floor.scenery, character.retargeter.target, start)
         yield from walls.move_to(complex(to_xy(start)))
     return Driver(character, steering, performer.finisher(floor, Clock(frame_start, scene_fps())), walls)

@@ -15,6 +15,7 @@ from ..core.errors import StridepathError
 from ..core.finish.pipeline import Finisher
 from ..core.finish.report import find_sources
 from ..core.finish.result import Result
+from ..core.finish.retakes import best_take
 from ..core.perform.free import bend_clear, stays_clear, wandering_path
 from ..core.perform.performer import Performer
 from ..core.perform.shot import solve
@@ -39,19 +40,17 @@ def keyed_freely(
     character: Character, frames: Frames, name: str, ground: Meshes | None, frame_start: int, output: Output
 ) -> Work[Take]:
     """The motion graph's frames, played from where the character is, and bent round whatever is in their way."""
-    floor, heading, retargeter = character.floor(ground, frame_start), character.rig.heading, character.retargeter
-    notes = []
-    if ground is not None:
-        scenery, start = character.surroundings(ground, floor, frame_start)
-        if not (yield from stays_clear(scenery, retargeter, frames, start, heading)):
-            try:
-                frames, heading = yield from bend_clear(scenery, retargeter, frames, start, heading)
-                notes.append("The clips were turned to keep to the free floor")
-            except StridepathError:  # a ground that is too small is left, as a curve may leave it
-                if abs(start[2] - scenery.bounds[0, 2]) > THICKEST_FLOOR * character.size:
-                    raise
-                frames, heading = yield from bend_clear(scenery.on_floor(start[2]), retargeter, frames, start, heading)
-                notes.append("The clips travel further than the ground reaches")
+    floor, start = character.surroundings(ground, frame_start)
+    heading, retargeter, notes = character.rig.heading, character.retargeter, []
+    if (scenery := floor.scenery) and not (yield from stays_clear(scenery, retargeter, frames, start, heading)):
+        try:
+            frames, heading = yield from bend_clear(scenery, retargeter, frames, start, heading)
+            notes.append("The clips were turned to keep to the free floor")
+        except StridepathError:  # a ground that is too small is left, as a curve may leave it
+            if start[2] - scenery.bounds[0, 2] > THICKEST_FLOOR * character.size:
+                raise
+            frames, heading = yield from bend_clear(scenery.on_floor(start[2]), retargeter, frames, start, heading)
+            notes.append("The clips travel further than the ground reaches")
     finisher = Finisher(character.library, retargeter, floor, Clock(frame_start, scene_fps()), GRAPH.name, notes=notes)
     result = yield from finisher.freely(frames, character.rig.place.origin, heading)
     return (yield from character.keyed(result, name, frame_start, output))
@@ -103,24 +102,26 @@ def wander(
         raise StridepathError(f"The engine {engine!r} needs a curve or a driver. Wander with {able}")
     character = yield from character_for(library, target, output, afresh=True)
     character = yield from character.at(frame_start)
-    gait, rng = character.library.find_gait(label), np.random.default_rng(seed)
+    built, heading = character.library, character.rig.heading
+    gait = built.find_gait(label)
     performer = yield from character.performer(chosen, tuning)
-    model = performer.model.seeded(seed)
-    if isinstance(model, WanderingModel):
-        frames = yield from model.wandering(gait, seconds, radius / performer.ratio)
-    else:
-        frames = yield from free.wandering(character.library, label, seconds, radius / performer.ratio, rng)
-    floor, clock = character.floor(ground, frame_start), Clock(frame_start, scene_fps())
-    heading = character.rig.heading
-    finishing = performer.finisher(floor, clock).freely(frames, character.rig.place.origin, heading)
-    if ground is not None and character.library.travels(gait):
-        scenery, start = character.surroundings(ground, floor, frame_start)
-        if not (yield from stays_clear(scenery, character.retargeter, frames, start, heading)):
-            usual = character.library.gaits[gait]
-            path = yield from wandering_path(scenery, performer, usual, start, heading, seconds, radius, rng)
-            shot = Shot(path, ground_under(path, floor.probe, character.size), clock, label=label, seed=seed)
-            finishing = _first_seconds(performer, shot, (len(frames) - 1) / RATE)
-    return (yield from character.keyed((yield from finishing), "wander", frame_start, output))
+    (floor, start), clock = character.surroundings(ground, frame_start), Clock(frame_start, scene_fps())
+    scenery = floor.scenery if built.travels(gait) else None
+
+    def make(seed: int) -> Work[Result]:
+        model, rng = performer.model.seeded(seed), np.random.default_rng(seed)
+        if isinstance(model, WanderingModel):
+            frames = yield from model.wandering(gait, seconds, radius / performer.ratio)
+        else:
+            frames = yield from free.wandering(built, label, seconds, radius / performer.ratio, rng)
+        if not scenery or (yield from stays_clear(scenery, performer.retargeter, frames, start, heading)):
+            return (yield from performer.finisher(floor, clock).freely(frames, character.rig.place.origin, heading))
+        path = yield from wandering_path(scenery, performer, built.gaits[gait], start, heading, seconds, radius, rng)
+        under = replace(ground_under(path, floor.probe, character.size), scenery=scenery)
+        shot = Shot(path, under, clock, label=label, seed=seed)
+        return (yield from _first_seconds(performer, shot, (len(frames) - 1) / RATE))
+
+    return (yield from character.keyed((yield from best_take(make, seed)), "wander", frame_start, output))
 
 
 def _first_seconds(performer: Performer, shot: Shot, seconds: float) -> Work[Result]:
@@ -130,7 +131,8 @@ def _first_seconds(performer: Performer, shot: Shot, seconds: float) -> Work[Res
     count = len(result.motion)
     sources = find_sources(performer.library, result.source, clock.frame_start, clock.fps)
     report = replace(result.report, frames=count, duration_s=(count - 1) / clock.fps, shortfalls=[])
-    return replace(result, report=replace(report, sources=sources, transitions=max(len(sources) - 1, 0)))
+    report = replace(report, sources=sources, transitions=max(len(sources) - 1, 0))
+    return performer.finisher(shot.ground, clock).check(replace(result, report=report))
 
 
 def wanderer(engine: str) -> str:

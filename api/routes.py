@@ -98,7 +98,7 @@ def _steer_routes(plan: CrowdPlan) -> Work[CrowdPlan]:
         cleared, notes[n] = yield from as_stage(clearing, *progress)
         routes.append(cleared)
         yield progress
-    return replace(plan, routes=routes, own_notes=notes)
+    return replace(plan, routes=routes, own_notes=notes, obstacles=sets)
 
 
 @Job

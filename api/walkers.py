@@ -16,6 +16,7 @@ from ..core.errors import StridepathError
 from ..core.finish.result import Result
 from ..core.path.ground import Ground, Probe
 from ..core.path.path import Path
+from ..core.path.scenery import Scenery
 from ..core.perform.gazes import with_eyes_found
 from ..core.perform.room import Sweep, sweep_of
 from ..core.perform.route import follow_route
@@ -79,6 +80,7 @@ class CrowdPlan:
     probe: Probe | None
     notes: tuple[str, ...] = ()
     own_notes: Mapping[int, Sequence[str]] = field(default_factory=dict)  # for single walkers, by route
+    obstacles: Mapping[Character, Scenery] = field(default_factory=dict)  # that its takes are checked against
 
     def route(self, n: int) -> Route:
         """With all that it needs of the others."""
@@ -92,7 +94,7 @@ class CrowdPlan:
         character, staging = self.characters[n], self.staging
 
         def ground_of(path: Path) -> Ground:
-            return ground_under(path, self.probe, character.size)
+            return replace(ground_under(path, self.probe, character.size), scenery=self.obstacles.get(character))
 
         performer = yield from character.performer(engine_named(staging.engine), staging.tuning)
         zero = Clock(int(staging.frame_start), scene_fps())
