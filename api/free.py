@@ -22,7 +22,7 @@ from ..core.perform.shot import solve
 from ..core.request.cues import MAX_SECONDS
 from ..core.request.shot import Clock, Shot
 from ..core.work import Work
-from ..scene.ground import Meshes, ground_under
+from ..scene.ground import Meshes, ground_in
 from ..scene.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.takes import Take
@@ -117,8 +117,7 @@ def wander(
         if not scenery or (yield from stays_clear(scenery, performer.retargeter, frames, start, heading)):
             return (yield from performer.finisher(floor, clock).freely(frames, character.rig.place.origin, heading))
         path = yield from wandering_path(scenery, performer, built.gaits[gait], start, heading, seconds, radius, rng)
-        under = replace(ground_under(path, floor.probe, character.size), scenery=scenery)
-        shot = Shot(path, under, clock, label=label, seed=seed)
+        shot = Shot(path, ground_in(scenery, path, character.size), clock, label=label, seed=seed)
         return (yield from _first_seconds(performer, shot, (len(frames) - 1) / RATE))
 
     return (yield from character.keyed((yield from best_take(make, seed)), "wander", frame_start, output))

@@ -70,7 +70,8 @@ def routed(
     if origin is not None and not (len(listed(origin)) in (2, 3) and all(map(is_number, listed(origin)))):
         raise StridepathError(f"The origin must be two or three numbers, in metres, not {origin!r}")
     is_file = isinstance(source, str | os.PathLike)
-    routes = yield from read_routes(full_path(source)) if is_file else _routes_of_objects(source)
+    objects = [] if is_file else listed(source)
+    routes = yield from read_routes(full_path(source)) if is_file else _routes_of_objects(objects)
     if not 0 < len(routes) <= MAX_WALKERS:
         raise StridepathError(f"There must be from 1 to {MAX_WALKERS} routes, not {len(routes)}")
     characters = yield from characters_for(library, targets, staging.output)
@@ -80,16 +81,20 @@ def routed(
     elif (shift := _map_origin(routes, probe, origin)).any():
         routes = [replace(route, points=route.points - shift) for route in routes]
         notes.append(f"The file's x = {shift[0]:.10g}, y = {shift[1]:.10g} is at the scene's origin")
+    guides = [own.name for obj in objects for own in (obj, *obj.children_recursive)]
     cast = [characters[n % len(characters)] for n in range(len(routes))]
-    return (yield from _steer_routes(CrowdPlan(routes, cast, staging, probe, tuple(notes))))
+    return (yield from _steer_routes(CrowdPlan(routes, cast, staging, probe, tuple(notes)), guides))
 
 
-def _steer_routes(plan: CrowdPlan) -> Work[CrowdPlan]:
-    """The plan, with each route led round what is in its way in the ground. Raises for one that has no way."""
+def _steer_routes(plan: CrowdPlan, guides: Sequence[str] = ()) -> Work[CrowdPlan]:
+    """The plan, with each route led round what is in its way in the ground. Raises for one that has no way.
+
+    `guides` name the objects that the routes were read from, which are in nobody's way.
+    """
     staging = plan.staging
     if staging.ground is None or plan.probe is None:
         return plan
-    sets = {character: character.obstacles(staging.ground, staging.frame_start) for character in set(plan.characters)}
+    sets = {each: each.obstacles(staging.ground, staging.frame_start).without(guides) for each in set(plan.characters)}
     routes, notes = [], {}
     for n, (route, character) in enumerate(zip(plan.routes, plan.characters, strict=True)):
         (floor,) = np.nan_to_num(plan.probe(route.points[:1]), nan=route.points[0, 2])

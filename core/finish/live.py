@@ -28,6 +28,7 @@ class LivePlanter:
         """One frame, given on a level floor at zero. It goes the way of `travel`, with this share of its stride."""
         body, legs = self.body, np.arange(len(self.body.legs))
         hips = body.hips(motion.positions)[0]
+        self.ground = self.ground.walked(to_xy(hips[None]), np.array([self.floor]), body.scale)
         along = to_xyz(to_xy(hips) + travel * BODY_SPAN * body.scale, self.floor)
         under = self.ground.heights(along).mean()
         self.floor += (under - self.floor) * (1 - 0.5 ** (1 / (FLOOR_FOLLOW * self.fps)))

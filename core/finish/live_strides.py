@@ -6,6 +6,7 @@ from ..arrays import Array, to_xy, to_xyz
 from ..body.retarget import Retarget
 from ..clips.frames import RATE, Frames
 from ..library.library import Library
+from ..path.build import CLAMBER
 from ..path.ground import SAMPLE, Ground
 from ..path.profile import Profile
 from ..path.stairs import APPROACH, stride_shares
@@ -70,6 +71,9 @@ class LiveStrides:
             self.floor, self.profile = float(glance[0]), None
             return 1.0
         floor = self.ground.heights(points)
+        rises = np.diff(floor, prepend=floor[0])
+        walls = np.cumsum(rises * (np.abs(rises) > CLAMBER * body.scale))  # which are stopped at, and not climbed
+        floor = floor - walls + walls[np.searchsorted(run, 0)]
         self.floor = float(np.interp(0, run, floor))
         shares, flights = stride_shares(run, floor, body, step)
         share = float(np.interp(0, run, shares))

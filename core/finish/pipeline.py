@@ -109,8 +109,9 @@ class Finisher:
         floor = self.ground.traced(to_xyz(places * ratio, origin[2]))
         distance = np.cumsum(np.abs(frames.step)) * ratio
         track = _Track(frames, places, headings, self._numbers(count), distance, floor, stride)
-        acted = yield from self._finished(track)
-        return self.check(self._result(track, acted, np.full(count, self.engine), readings))
+        walking = replace(self, ground=self.ground.walked(places * ratio, floor, self.retargeter.target.scale))
+        acted = yield from walking._finished(track)
+        return walking.check(self._result(track, acted, np.full(count, self.engine), readings))
 
     def check(self, result: Result, shot: Shot | None = None, schedule: Array | None = None) -> Result:
         """The result, with the check's verdict in its report. `schedule` is where a timed route is on each frame."""
