@@ -19,7 +19,7 @@ ASTRAY = (0.5, 1.5)
 OFF_THE_MARK = (0.15, 1.0)
 ON_THE_SPOT = 0.25  # within which a waiting character has arrived
 STANDING = 0.1  # a second
-UNDER_WAY = 0.4  # likewise
+UNDER_WAY = 0.25  # likewise; stooping or turning on the spot is slower
 # Seconds.
 WAIT_SLACK = 0.15
 UNASKED_STAND = 1.5
@@ -58,7 +58,8 @@ def broken_stops(take: Evidence, shot: Shot) -> Iterator[Fault]:
         if 0 <= row < len(take) and not (waypoint.clip or take.is_posed[row]) and apart[row] > OFF_THE_MARK[0]:
             cause = f"the character is {100 * apart[row] * take.body.scale:.0f} cm from the {waypoint}, due now"
             yield take.fault(row, "mark", cause, apart[row] > OFF_THE_MARK[1])
-        stays = take.near(there, STOPPING + (waypoint.wait or 0)) & ((apart < ON_THE_SPOT) | (there & take.is_posed))
+        stays = (apart < ON_THE_SPOT) & (np.abs(take.velocity) < UNDER_WAY * take.body.scale)
+        stays = (stays | (there & take.is_posed)) & take.near(there, STOPPING + (waypoint.wait or 0))
         if (lacking := (waypoint.wait or 0) - stays.sum() / take.fps) > WAIT_SLACK and not waypoint.clip:
             yield take.fault(there.argmax(), "wait", f"the wait of the {waypoint} is {lacking:.1f} s short")
         if waypoint.facing is not None and stays.any() and not (take.spanned_by(Face) | take.is_posed)[there].any():

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, X, Y, Z, envelope, norm, runs, smooth, smoothstep, to_xy, to_xyz
+from ..arrays import Array, X, Y, Z, envelope, norm, runs, smooth, smoothstep, to_xy, to_xyz, windows
 from ..body.body import Leg
 from ..motion import quat
 from ..motion.skeleton import Motion
@@ -21,6 +21,8 @@ EDGE_CLEARANCE = 0.03  # in front of and behind it
 SOLE_POINTS = 5  # from heel to toe, that are kept clear of stairs
 TOES_HANG = 0.4  # the furthest that they hang below the ball, as a share of the foot ahead of the ankle
 WOBBLE = np.radians(5)  # a planted foot that pitches less than this is really flat
+ON_HEEL = np.radians(15)  # toes that are raised further for long are meant to be
+ON_HEEL_SECONDS = 0.4  # before and after a frame, in which a step rolls off its heel
 TWIST = np.radians(35)  # the furthest that a planted foot stays turned away from its leg
 COAST_SECONDS = 0.07
 FREEING_SECONDS = 0.07  # the least in which a foot leaves a kept pose
@@ -153,6 +155,7 @@ def _held_angles(
     if leg.paw:
         return pitch * 0, yaw, rotation
     held_pitch = smooth(pitch, 0.025 * performance.fps, keep_slope=True)
+    held_pitch = held_pitch - _resting_toes_up(held_pitch, performance.fps)
     held_pitch = held_pitch - WOBBLE * np.tanh(held_pitch / WOBBLE) * np.exp(-((held_pitch / (5 * WOBBLE)) ** 2))
     held_pitch = held_pitch * np.where(pitch < 0, performance.stride**2, np.sqrt(performance.stride))
     lifted = smoothstep(held_pitch / np.radians(12))
@@ -164,6 +167,12 @@ def _held_angles(
     roll = quat.twist(quat.multiply(quat.inverse(quat.turned(quat.about(Y, pitch), yaw)), rotation), X)
     tilt = quat.multiply(quat.about(Y, held_pitch), quat.about(X, roll * smoothstep(held_pitch / np.radians(60))))
     return held_pitch, held_yaw, quat.turned(tilt, held_yaw)
+
+
+def _resting_toes_up(pitch: Array, fps: float) -> Array:
+    """The part of a foot's pitch that is an error of the capture: nobody stands for long with the toes just raised."""
+    lasting = smooth(np.minimum(windows(pitch, round(ON_HEEL_SECONDS * fps)).max(axis=1), 0), ON_HEEL_SECONDS * fps / 4)
+    return lasting * (1 - smoothstep(-lasting / ON_HEEL - 1))
 
 
 def _plants_around(contact: Array) -> tuple[Array, Array]:

@@ -1,0 +1,211 @@
+"""The check passes a sound take, and finds each kind of fault that is put into one."""
+
+from dataclasses import replace
+from functools import cache
+
+import numpy as np
+import pytest
+from building import block, plane, scenery
+from making import BODY, follow, follow_timed, real_library, sample_library, stooped
+from stridepath.core.arrays import X, Y, Z, eased_around, runs
+from stridepath.core.check.evidence import Evidence
+from stridepath.core.check.judge import judge
+from stridepath.core.crowd.route import Route
+from stridepath.core.errors import StridepathError
+from stridepath.core.finish import acting, passes
+from stridepath.core.finish.report import Report
+from stridepath.core.motion import quat
+from stridepath.core.motion.skeleton import Motion
+from stridepath.core.path.ground import level
+from stridepath.core.path.path import make_path
+from stridepath.core.request.acting import Look, Reach
+from stridepath.core.request.aims import Point
+from stridepath.core.request.cues import BeOnFrame, StopAndFace, StopAndWait
+from stridepath.core.request.poses import KeyPose, Pose
+from stridepath.core.request.seats import Seating, Sit
+from stridepath.core.request.shot import Clock, Shot
+from stridepath.core.request.spans import Face
+
+PATH = make_path([(0, 0), (10, 0)])
+WAIT = StopAndWait(5, 2)
+
+
+@cache
+def take(*cues):
+    result = follow(sample_library(), [0, 10], cues=cues)
+    shot = Shot(PATH, level(0), Clock(1, 30), cues)
+    rows = result.label, result.distance, result.floor
+    return Evidence(sample_library(), BODY, result.motion, 1, 30, level(0), *rows, cues, shot)
+
+
+def kinds(evidence, **changes):
+    return {(fault.kind, fault.gross) for fault in judge(replace(evidence, **changes)).faults}
+
+
+def turned(motion, joint, axis, angles):
+    rotations, branch = motion.rotations.copy(), BODY.skeleton.branch(joint)
+    turn = quat.about(axis, np.broadcast_to(angles, len(motion)))
+    rotations[:, branch] = quat.multiply(turn[:, None], rotations[:, branch])
+    return BODY.pose(rotations, BODY.hips(motion.positions))
+
+
+def around(motion, row, frames):
+    return eased_around(np.arange(len(motion)) == row, frames)
+
+
+def skidding(motion, leg, metres):
+    """One foot goes on by so much in the four frames after each landing, and takes that back in the air."""
+    foot, shift = BODY.skeleton.branch(BODY.legs[leg].ankle), np.zeros(len(motion))
+    for first, last in runs(BODY.soles(motion)[:, leg, :, 2].min(axis=1) < 0.003):
+        shift += np.interp(np.arange(len(motion)), [first - 6, first, first + 4, last], [0, -metres, 0, 0])
+    positions = motion.positions.copy()
+    positions[:, foot] += shift[:, None, None] * X
+    return Motion(positions, motion.rotations)
+
+
+def test_a_sound_take_has_no_fault():
+    verdict = judge(take(WAIT))
+    assert verdict.faults == [] and verdict.foot_slide < 0.001
+
+
+@pytest.mark.parametrize("leg", [0, 1])
+def test_a_skid_on_each_landing_of_one_foot_is_found_and_shows_in_the_slide(leg):
+    verdict = judge(replace(take(), motion=skidding(take().motion, leg, 0.1)))
+    causes = [fault.cause for fault in verdict.faults if fault.kind == "skid"]
+    assert len(causes) >= 6 and all(cause.startswith(f"the {('left', 'right')[leg]} foot skids") for cause in causes)
+    assert 0.1 < verdict.foot_slide < 0.25
+
+
+@pytest.mark.parametrize(
+    ("height", "fault"), [(-0.06, ("sunk", False)), (-0.3, ("sunk", True)), (0.1, ("float", False))]
+)
+def test_feet_under_or_over_the_floor_are_found(height, fault):
+    assert fault in kinds(take(), motion=take().motion.moved(height * Z))
+
+
+def test_a_kick_over_the_head_is_gross():
+    motion = take().motion
+    faults = judge(replace(take(), motion=turned(motion, BODY.legs[0].hip, Y, -2.6 * around(motion, 100, 12)))).faults
+    (kick,) = [fault for fault in faults if fault.kind == "kick"]
+    assert kick.gross and abs(kick.frame - 101) < 4
+
+
+def test_kept_frames_are_the_artists_and_are_not_judged():
+    motion, label = take().motion, take().label.copy()
+    label[80:120] = -1
+    assert not kinds(take(), motion=turned(motion, BODY.legs[0].hip, Y, -2.6 * around(motion, 100, 12)), label=label)
+
+
+def test_pops_flips_and_a_torn_body_are_found():
+    motion, arm = take().motion, BODY.arm("L")
+    later = np.arange(len(motion)) > 100
+    assert ("pop", False) in kinds(take(), motion=motion.moved(np.outer(later, 0.15 * Y)))
+    assert ("pop", True) in kinds(take(), motion=turned(motion, arm.top, Y, 2.5 * later))
+    assert ("flip", False) in kinds(take(), motion=turned(motion, arm.end, Z, 2.5 * later))
+    for wrong in (np.nan, 3.0):
+        positions = motion.positions.copy()
+        positions[100, arm.end] += wrong
+        assert kinds(take(), motion=Motion(positions, motion.rotations)) == {("torn", True)}
+
+
+def test_a_walk_that_is_unlike_its_clips_is_found():
+    def traits(motion):
+        return " ".join(fault.cause for fault in judge(replace(take(), motion=motion)).faults if fault.kind == "gait")
+
+    motion = take().motion
+    assert "lean" in traits(stooped(motion, -20))
+    still = motion.rotations.copy()
+    for side in "LR":
+        still[:, BODY.skeleton.branch(BODY.arm(side).top)] = still[:1, BODY.skeleton.branch(BODY.arm(side).top)]
+    assert "arm swing" in traits(BODY.pose(still, BODY.hips(motion.positions)))
+    for side, angle in zip("LR", (1.2, -1.2), strict=True):
+        motion = turned(motion, BODY.skeleton.parents[BODY.arm(side).top], Z, angle)
+    assert "shoulder width" in traits(motion)
+
+
+def test_a_wall_that_is_walked_through_is_named():
+    room = scenery({"Floor": plane((-5, -5), (15, 5)), "Wall": block((5, -2, 0), (5.1, 2, 2.5))})
+    (fault,) = judge(replace(take(), ground=replace(level(0), scenery=room))).faults
+    assert (
+        fault.kind == "collision"
+        and fault.gross
+        and "'Wall'" in fault.cause
+        and abs(take().distance[fault.frame - 1] - 5) < 0.5
+    )
+
+
+def _seating():
+    return Seating(5, 4, 0, np.array([5, 1, 0.55]), np.array([5, 0.6, 0]), False, np.inf, (None, None, None))
+
+
+@pytest.mark.parametrize(
+    ("cue", "kind"),
+    [
+        (StopAndWait(5, 4), "wait"),
+        (BeOnFrame(8, 40), "mark"),
+        (StopAndFace(5, 1.5), "facing"),
+        (Face(np.pi / 2, along=(1, 4)), "facing"),
+        (Look((9, 5, 1.6), aim=Point((9, 5, 1.6)), along=(1, 4)), "look"),
+        (Reach((5.4, -0.2, 1.2), aim=Point((5.4, -0.2, 1.2)), along=(5, 5)), "reach"),
+        (Sit(5, "Chair", seating=_seating()), "sit"),
+        (Pose(at=2, key_pose=KeyPose(BODY.skeleton.still(), np.ones(len(BODY.skeleton), bool), 0)), "pose"),
+    ],
+)
+def test_a_cue_that_the_take_ignores_is_found(cue, kind):
+    assert kind in {found for found, _ in kinds(take(WAIT), cues=[WAIT, cue])}
+
+
+def test_what_no_cue_asked_for_is_found():
+    assert kinds(take(WAIT), cues=[]) == {("stand", False)}
+    assert kinds(take(StopAndFace(5, 3.0)), cues=[StopAndWait(5, 6)]) >= {("turn", False)}
+    assert kinds(take(Face(np.pi)), cues=[]) == {("turn", False)}
+    assert kinds(take(), motion=take().motion.moved(0.8 * Y)) == {("astray", False)}
+
+
+def test_captures_have_no_fault_but_that_their_feet_are_not_planted(mocap):
+    library = real_library(*sorted((mocap / "accad_male1").glob("Male1_[BC]*1_*.bvh")))
+    for clip in library.clips:
+        frames, flat = clip.frames, np.zeros(len(clip.frames))
+        motion = library.body.pose(*frames.world(*frames.track()))
+        found = kinds(Evidence(library, library.body, motion, 1, 30, level(0), frames.label, flat, flat))
+        assert found <= {("skid", False), ("sunk", False)}, clip.name
+
+
+def spoil(monkeypatch, takes, angle):
+    """The first so many takes that are finished swing a leg up by this angle. Returns a list that counts them."""
+    finished = []
+
+    def kick(performance):
+        finished.append(None)
+        motion = performance.motion
+        angles = -angle * around(motion, 60, 15) * (len(finished) <= takes)
+        return replace(performance, motion=turned(motion, BODY.legs[0].hip, Y, angles))
+
+    monkeypatch.setattr(acting, "ACTING", (*acting.ACTING, kick))
+    return finished
+
+
+@pytest.mark.faults("kick", "pop", "skid", "sunk", "gait")
+class TestRetakes:
+    def test_a_sound_take_is_made_once(self, monkeypatch):
+        finished = spoil(monkeypatch, 0, 2.6)
+        assert follow(sample_library(), [0, 5]).report.faults == [] and len(finished) == 1
+
+    def test_a_faulty_take_is_made_again(self, monkeypatch):
+        finished = spoil(monkeypatch, 2, 2.6)
+        assert follow(sample_library(), [0, 5]).report.faults == [] and len(finished) == 3
+
+    def test_what_stays_gross_is_refused_with_its_frame_and_cause(self, monkeypatch):
+        finished = spoil(monkeypatch, 9, 2.6)
+        with pytest.raises(StridepathError, match=r"on frame 6\d, a foot swings 1\d\d cm off the floor"):
+            follow(sample_library(), [0, 5])
+        route = Route("Anna", np.array([0, 4.0]), np.array([[0, 0, 0], [5.0, 0, 0]]))
+        with pytest.raises(StridepathError, match=r"Anna.* a foot swings"):
+            follow_timed(sample_library(), route)
+        assert len(finished) == 6
+
+    def test_a_blemish_is_a_remark_that_is_stored(self, monkeypatch):
+        monkeypatch.setattr(passes, "PASSES", (*passes.PASSES, lambda p: replace(p, motion=p.motion.moved(-0.06 * Z))))
+        report = follow(sample_library(), [0, 5]).report
+        assert "foot is 6 cm under the floor" in report.remarks()[0] and "more faults" in report.remarks()[5]
+        assert Report.from_dict(report.as_dict()) == report
