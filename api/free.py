@@ -15,7 +15,7 @@ from ..core.errors import StridepathError
 from ..core.finish.pipeline import Finisher
 from ..core.finish.report import find_sources
 from ..core.finish.result import Result
-from ..core.finish.retakes import best_take
+from ..core.finish.retakes import best_take, refuse_gross
 from ..core.perform.free import bend_clear, stays_clear, wandering_path
 from ..core.perform.performer import Performer
 from ..core.perform.shot import solve
@@ -53,7 +53,7 @@ def keyed_freely(
             notes.append("The clips travel further than the ground reaches")
     finisher = Finisher(character.library, retargeter, floor, Clock(frame_start, scene_fps()), GRAPH.name, notes=notes)
     result = yield from finisher.freely(frames, character.rig.place.origin, heading)
-    return (yield from character.keyed(result, name, frame_start, output))
+    return (yield from character.keyed(refuse_gross(result), name, frame_start, output))
 
 
 @Job

@@ -17,14 +17,14 @@ from ..core.finish.result import Result
 from ..core.path.ground import Ground
 from ..core.path.path import Path, check_length
 from ..core.perform.clearing import kept_clear
-from ..core.perform.movers import solve_among_movers
 from ..core.perform.duration import check_shot_length
+from ..core.perform.movers import solve_among_movers
 from ..core.perform.prompts import Prompting
 from ..core.perform.room import build_that_fits
 from ..core.request.acting import Carry
 from ..core.request.cues import BaseCue, GaitForFrames, StopAndFace, StopAndWait
-from ..core.request.seats import Sit
 from ..core.request.limits import check_duration, check_take_length, expected_seconds
+from ..core.request.seats import Sit
 from ..core.request.shorthand import Cue, checked_cues
 from ..core.request.shot import Clock, Kept, Shot
 from ..core.request.spans import Style

@@ -4,9 +4,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import between, runs, windows
+from ..arrays import Array, Z, between, runs, windows
 from ..body.body import Body
+from ..body.hands import hands_of
+from ..motion import quat
 from ..path.penetration import penetration
+from ..request.acting import Carry, name_of
 from .evidence import Evidence, Fault, limb_name
 from .figure import has_free_arms
 
@@ -23,12 +26,8 @@ def collisions(take: Evidence) -> Iterator[Fault]:
     rows = np.flatnonzero(take.is_new)[:: max(round(take.fps / SAMPLES_A_SECOND), 1)]
     if scenery is None or not len(rows):
         return
-    bones, positions = _bones(body), take.motion.positions
-    names, sweep = [*bones, SWEPT], round(SWEEP_SECONDS * take.fps)
-    starts, ends = (
-        np.concatenate([positions[rows[:, None], joints], between(positions[:, [body.chest]], rows + shift)], axis=1)
-        for joints, shift in zip(zip(*bones.values(), strict=True), (-sweep, sweep), strict=True)
-    )
+    names, *points = zip(*_segments(take), strict=True)
+    starts, ends = (np.stack(each, axis=1)[rows] for each in points)
     depths, things = penetration(scenery, starts, ends, take.frame[rows], body.scale)
     is_through = depths > THROUGH * body.scale
     is_through[:, -1] &= ~np.isin(things[:, -1], list(scenery.moving))
@@ -38,6 +37,22 @@ def collisions(take: Evidence) -> Iterator[Fault]:
         row, bone = np.unravel_index(ranked.argmax(), ranked.shape)
         cause = f"the {names[bone]} passes through {str(things[first + row, bone])!r}"
         yield take.fault(rows[first + row], "collision", cause, is_gross and not take.is_posed[rows[first + row]])
+
+
+def _segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
+    """The name and the (frames, 3) ends of each line that must stay clear. The chest's way is the last."""
+    positions, rows, sweep = take.motion.positions, np.arange(len(take)), SWEEP_SECONDS * take.fps
+    for name, (top, end) in _bones(take.body).items():
+        yield name, positions[:, top], positions[:, end]
+    for cue in take.cues_of(Carry):
+        hand = hands_of(take.body)[cue.hand]
+        wrists, turns = positions[:, hand.wrist], take.motion.rotations[:, hand.wrist]
+        is_held = cue.covers(take.frame, take.distance)[:, None]
+        middle = wrists + is_held * quat.rotate(turns, hand.palm + cue.radius * hand.normal)
+        across, up = is_held * quat.rotate(turns, cue.radius * hand.normal), is_held * cue.height * Z
+        yield f"carried {name_of(cue.target)}", middle - across - up, middle + across + up
+    chest = positions[:, take.body.chest]
+    yield SWEPT, between(chest, rows - sweep), between(chest, rows + sweep)
 
 
 def _bones(body: Body) -> dict[str, tuple[int, int]]:

@@ -18,7 +18,7 @@ from stridepath.core.motion import quat
 from stridepath.core.motion.skeleton import Motion
 from stridepath.core.path.ground import level
 from stridepath.core.path.path import make_path
-from stridepath.core.request.acting import Look, Reach
+from stridepath.core.request.acting import Carry, Look, Reach
 from stridepath.core.request.aims import Point
 from stridepath.core.request.cues import BeOnFrame, StopAndFace, StopAndWait
 from stridepath.core.request.poses import KeyPose, Pose
@@ -132,6 +132,14 @@ def test_a_wall_that_is_walked_through_is_named():
         and "'Wall'" in fault.cause
         and abs(take().distance[fault.frame - 1] - 5) < 0.5
     )
+
+
+def test_a_carried_thing_that_goes_through_a_lintel_is_named():
+    pole = Carry("Pole", aim=Point((0, 0, 1)), radius=0.02, height=1.5)
+    ground = replace(level(0), scenery=scenery({"Lintel": block((5, -3, 2), (6, 3, 2.3))}))
+    assert not kinds(take(), ground=ground)
+    (fault,) = judge(replace(take(), ground=ground, cues=[pole])).faults
+    assert fault.cause.startswith("the carried") and "'Lintel'" in fault.cause and not fault.gross
 
 
 def _seating():
