@@ -17,6 +17,7 @@ RECENT = 4  # frames from which a phase is told
 TURN_WEIGHT = 10.0  # a cycle's unsteadiness counts each radian a frame as this share off its speed
 SEAM_WEIGHT = 2.0  # and likewise each radian between its joints' first and last poses
 SURGE_WEIGHT = 1.5  # and each share by which its speed changes
+PACE_WEIGHT = 2.2  # and each share by which it is off the gait's usual velocity, at which made moves must meet it
 PERIOD_WEIGHT = 1.5  # and each share by which its period is not the gait's
 POSTURE_WEIGHT = 2.0  # and each radian between its joints' mean rotations and the gait's
 CANDIDATES = 80  # the steadiest cycles, among which the most typical is chosen
@@ -108,7 +109,7 @@ def typical_cycle(clips: Sequence[Frames], gait: int) -> Cycle | None:
         return None
     unsteady = np.array([_unsteadiness(cycle) for cycle in cycles])
     off_pace = np.array([np.abs(cycle.step[:-1] - usual).mean() for cycle in cycles]) / (abs(usual) + TINY)
-    scores = unsteady + off_pace + _oddness(cycles, np.exp((unsteady.min() - unsteady) / SAY_FADES))
+    scores = unsteady + PACE_WEIGHT * off_pace + _oddness(cycles, np.exp((unsteady.min() - unsteady) / SAY_FADES))
     found = cycles[int(np.argmax(CLEARLY_LESS * scores <= scores.min()))]
     closed = found[:-1].eased_into(found[:1], found[-1:], len(found) - 1)
     return Cycle(replace(closed, step=found.step[1:]))
