@@ -19,6 +19,7 @@ from ..clips.mirroring import arms_on_chest
 from ..clips.ramps import Ramp, change, first_steps
 from ..clips.stepping import stepping
 from ..library.library import Library
+from ..transitions.build import FAST, FAST_LOOSE
 from ..work import Progress, Work
 from .warps import Piece, pinned, warped
 
@@ -147,7 +148,8 @@ class Sources:
         if strides := steady_strides(frames, gait):
             own, usual = (landmark_points(body, each).mean(axis=0) for each in (Frames.joined(strides), cycle.frames))
             apart = max(apart, norm(own - usual).max())
-        return float(np.interp(apart / body.scale, ODD_POSTURE, (0, 1)))
+        looseness = np.clip(abs(cycle.velocity) / body.scale / FAST, 1, FAST_LOOSE)  # as fast strides differ more
+        return float(np.interp(apart / body.scale / looseness, ODD_POSTURE, (0, 1)))
 
     def _stand(self, count: int = 1) -> Frames:
         return self.library.frames[np.full(count, self.library.calmest(IDLE))].motionless()
