@@ -2,7 +2,7 @@
 
 import operator
 import zlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple, dataclass, field, replace
 
 import bpy
@@ -95,7 +95,7 @@ class Request:
         """Checking every clip for edits makes a large library slow, so unless `afresh` only those used are checked."""
         while True:
             character = yield from self.character(afresh)
-            solved = yield from self._solve_for(character)
+            solved = yield from self.solve_for(character, self.perform)
             used = {source.clip for source in solved.result.report.sources}
             if afresh or not (yield from building.edited(self.library.armature, used)):
                 return solved
@@ -186,8 +186,9 @@ class Request:
         own = {obj.name for thing in (character.armature, *carried) for obj in (thing, *thing.children_recursive)}
         return ground_in(solid_scenery(self.ground, frame).without(own), path, character.size)
 
-    def _solve_for(self, character: Character) -> "Work[Solved]":
-        ranges, asked = ranges_of(self.lock), self.digest()
+    def solve_for(self, character: Character, perform: Callable[[Character, Shot], Work[Result]]) -> "Work[Solved]":
+        """Reads the frames to keep, and has `perform` solve the shot around them."""
+        ranges, digest = ranges_of(self.lock), self.digest()
         action = action_to_keep(character.present(), ranges, self.after)
         frame_start = round(actions.frame_range(action, character.armature)[0]) if action else int(self.frame_start)
         path, notes = read_path(self.curve, frame_start)
@@ -197,10 +198,10 @@ class Request:
             kept = yield from locks_of(character, action, ranges, path, self._cues_on(path))
         elif action:
             kept = [(yield from kept_of(character, action, None))]
-        result = yield from self.perform(character, self.shot(character, path, frame_start, kept, action))
+        result = yield from perform(character, self.shot(character, path, frame_start, kept, action))
         keys = kept_keys(action, kept, result, frame_start) if action else None
         return Solved(
-            self, character, result.noting(notes + moves_noted(keys) if keys else notes), frame_start, asked, keys
+            self, character, result.noting(notes + moves_noted(keys) if keys else notes), frame_start, digest, keys
         )
 
     def digest(self) -> str:
@@ -262,7 +263,7 @@ class Solved:
     character: Character
     result: Result
     frame_start: int
-    asked: str  # the request's digest when solving began
+    digest: str  # the request's, when solving began
     kept: KeptKeys | None = None
 
     def keeping(self, action: bpy.types.Action, kept: Kept) -> "Solved":
@@ -280,7 +281,7 @@ class Solved:
         found = yield from heritage(character, path, result, start, polished, locked)
         found = found._replace(stops=request.stops_on(path))
         take = yield from character.keyed(result, curve.name, start, request.output, curve, self.kept, replaces, found)
-        take.record.update({"asked": self.asked, "seed": str(request.seed)})
+        take.record.update({"digest": self.digest, "seed": str(request.seed)})
         return take
 
 

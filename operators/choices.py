@@ -84,6 +84,12 @@ def lock_rows(scene: bpy.types.Scene) -> list[bpy.types.PropertyGroup]:
     return [scene.stridepath, *scene.stridepath.more_locks]
 
 
+def move_lock_rows(scene: bpy.types.Scene, take: api.Take) -> None:
+    """To where a new take has the frames that they locked."""
+    for row in lock_rows(scene):
+        row.lock_start, row.lock_end = take.moved(row.lock_start), take.moved(row.lock_end)
+
+
 def locked(context: bpy.types.Context) -> list[tuple[int, int]]:
     if context.scene.stridepath.keep != "LOCK":
         return []

@@ -25,6 +25,7 @@ from ..core.work import Progress, Work
 from ..scene import actions, edits, layers, stored, takes
 from ..scene.kept_carries import aim_where_left
 from ..scene.takes import Take
+from .choices import move_lock_rows
 from .running import WAITING
 from .state import Sketch, redraw, showing
 
@@ -56,7 +57,7 @@ class _Keyed(NamedTuple):
     shot: Shot
     frames: Kept
     stamp: int
-    asked: str | None  # the digest of the request that it was made for
+    digest: str | None  # of the request that it was made for
     is_own: bool  # made here and untouched, so that the next take replaces it
 
 
@@ -71,7 +72,7 @@ class LiveUpdate:
     def update(self, request: Request, character: Character, path: Path, signature: Signature) -> Work[None]:
         request = replace(request, output=replace(request.output, nla=False))
         shot, take = request.shot(character, path, request.frame_start), _take_along(request, character)
-        asked = request.digest()
+        digest = request.digest()
         if take:
             yield from self._recognise(request, character, take, signature, shot)
         travelled, self.travelled = self.travelled, ""
@@ -81,21 +82,28 @@ class LiveUpdate:
         if travelled and signature in self.pushed and not _is_editing():  # an edit and its answer are one step
             bpy.app.timers.register(partial(_travel_on, travelled))
             return
-        if self.keyed and take and self.keyed.signature.settings == signature.settings and not shot.loop:
-            shot = replace(shot, kept=_unchanged(self.keyed, shot, take, character.size))
-            shot = replace(shot, cues=aim_where_left(shot.cues, take.action, [shot.kept] if shot.kept else []))
-        answer = self.answers.get(signature)
-        if isinstance(answer, Result):
-            shot = replace(shot, kept=_shared(shot.kept, answer, character.size))
-        elif answer is None or answer not in bpy.data.actions:
-            answer = yield from _sketched(request, character, shot)
+        answer: Solved | str
+        remembered = self.answers.get(signature)
+        if isinstance(remembered, str) and remembered in bpy.data.actions:
+            answer = remembered
+        elif request.lock:
+            answer = yield from request.solve_for(character, partial(_sketched, request))
+        else:
+            if self.keyed and take and self.keyed.signature.settings == signature.settings and not shot.loop:
+                shot = replace(shot, kept=_unchanged(self.keyed, shot, take, character.size))
+                shot = replace(shot, cues=aim_where_left(shot.cues, take.action, [shot.kept] if shot.kept else []))
+            if isinstance(remembered, Result):
+                shot = replace(shot, kept=_shared(shot.kept, remembered, character.size))
+            else:
+                remembered = yield from _sketched(request, character, shot)
+            answer = Solved(request, character, remembered, request.frame_start, digest)
         while is_dragging():
             yield Progress("Live Update", WAITING)
         if take and not self._is_as_seen(request, character):  # it was edited while this one was being solved
             yield from self.update(request, character, path, signature)
             return
-        if isinstance(answer, Result):
-            yield from self._key(Solved(request, character, answer, request.frame_start, asked), shot, signature)
+        if isinstance(answer, Solved):
+            yield from self._key(answer, shot, signature)
         else:
             self._bring_back(request, character, bpy.data.actions[answer])
         showing.sketch = None
@@ -109,22 +117,22 @@ class LiveUpdate:
         self, request: Request, character: Character, take: Take, signature: Signature, shot: Shot
     ) -> Work[None]:
         """A take that was not made here, or has been edited since, is the artist's. Later ones start from it."""
-        stamp, asked, last = edits.stamp(take.action, take.armature), take.record.get("asked"), self.keyed
+        stamp, digest, last = edits.stamp(take.action, take.armature), take.record.get("digest"), self.keyed
         if last and last.signature == signature and not self.travelled:  # any other take was the artist's choice
             return
-        is_current = asked == request.digest() and (last is None or take.record["seed"] == str(request.seed))
+        is_current = digest == request.digest() and (last is None or take.record["seed"] == str(request.seed))
         if stamp in self.seen and (last or not is_current):
             self.keyed = self.seen[stamp]
             return
         is_own = stamp in self.seen and self.seen[stamp].is_own
         if not is_current:
-            signature, shot = (last.signature, last.shot) if last and last.asked == asked else (UNKNOWN, shot)
+            signature, shot = (last.signature, last.shot) if last and last.digest == digest else (UNKNOWN, shot)
         frames = yield from kept_of(character, take.action, (take.frame_start, take.frame_end))
         if stamp not in self.seen:
             self.answers.clear()  # they lack its edits
         if not is_own:
             self.answers[signature] = take.action.name
-        self._note(_Keyed(signature, shot, frames, stamp, asked, is_own))
+        self._note(_Keyed(signature, shot, frames, stamp, digest, is_own))
 
     def _note(self, keyed: _Keyed) -> None:
         self.keyed = self.seen[keyed.stamp] = keyed
@@ -151,9 +159,12 @@ class LiveUpdate:
             own and edits.content(own, take.armature) == before
         ):  # keying takes several slices, between which the artist works on
             stored.unlist_take(take.armature, own)
-        self.answers[signature] = solved.result
+        if solved.request.lock:
+            move_lock_rows(bpy.context.scene, take)
+        else:
+            self.answers[signature] = solved.result
         frames = Kept(solved.result.motion, take.frame_start, (0, 0))
-        self._note(_Keyed(signature, shot, frames, edits.stamp(take.action, take.armature), solved.asked, is_own=True))
+        self._note(_Keyed(signature, shot, frames, edits.stamp(take.action, take.armature), solved.digest, is_own=True))
 
     def _bring_back(self, request: Request, character: Character, action: bpy.types.Action) -> None:
         """The artist's own take."""

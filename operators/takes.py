@@ -30,8 +30,8 @@ def generated(context: bpy.types.Context, seed: int) -> Work[str]:
     request, scene = replace(choices.request(context), seed=seed), context.scene
     take = yield from request.take(afresh=True)
     scene.stridepath.seed, scene.stridepath.curve = seed, request.curve
-    for row in choices.lock_rows(scene) if request.lock else ():
-        row.lock_start, row.lock_end = take.moved(row.lock_start), take.moved(row.lock_end)
+    if request.lock:
+        choices.move_lock_rows(scene, take)
     return summary(take)
 
 

@@ -91,7 +91,7 @@ class Watcher:
         character = yield from character.at(request.frame_start)
         if is_live and engines.lacks_phases(built, engine_named(engine), request.tuning):
             showing.problem = "Live Update waits until the clips' phases have been learned. Press Generate"
-        elif is_live and is_trained and not (request.lock or request.after):
+        elif is_live and is_trained and not request.after:
             signature = signature._replace(settings=signature.settings + character.built.key)
             yield from self.live.update(request, character, path, signature)
         gait = character.library.find_gait(request.label)
@@ -140,7 +140,7 @@ def _read_scene(context: bpy.types.Context) -> Signature | None:
         cues.note_distances(curve, path)
     request = choices.request(context)
     settings = (
-        replace(request, cues=(), output=Output()),
+        replace(request, cues=(), lock=None, output=Output()),  # choosing frames to lock must not change them
         clips,
         context.window_manager.stridepath_live,
     )

@@ -47,6 +47,8 @@ class STRIDEPATH_PT_generate(Panel):
         row = layout.row(align=True)
         row.operator("stridepath.another_take")
         row.prop(context.window_manager, "stridepath_live", toggle=True)
+        if context.window_manager.stridepath_live and context.scene.stridepath.keep == "AFTER":
+            paragraph(layout, "Live Update rests while Keep is All, and Carry On", "INFO")
         if take := choices.take(context):
             box, remarks = layout.box(), take.report.remarks()
             column = box.column(align=True)

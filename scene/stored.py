@@ -134,16 +134,20 @@ def list_take(armature: bpy.types.Object, action: bpy.types.Action, curve: bpy.t
     entry = records.add(own.takes)
     entry.action = action
     entry.curve_name = curve.name if curve else ""
+    if curve:
+        action[layers.RECORD]["curve_data"] = curve.data.name
     records.keep(action)
     own.take_index = len(own.takes) - 1
     props.follow_takes(armature)
 
 
 def curve_of_take(armature: bpy.types.Object, action: bpy.types.Action) -> bpy.types.Object | None:
-    """The curve that a listed take follows, unless it has been renamed or deleted."""
+    """The curve that a listed take follows. One that has been renamed is known by the name of its data."""
     for entry in armature.stridepath.takes:
-        if entry.action == action:
-            return bpy.data.objects.get(entry.curve_name)
+        if entry.action == action and entry.curve_name:
+            data = action[layers.RECORD].get("curve_data")
+            renamed = (obj for obj in bpy.data.objects if obj.type == "CURVE" and obj.data.name == data)
+            return bpy.data.objects.get(entry.curve_name) or next(renamed, None)
     return None
 
 

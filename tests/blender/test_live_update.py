@@ -72,6 +72,16 @@ def test_switching_on_answers_an_earlier_edit_and_leaves_a_take_that_is_up_to_da
     assert editing.move_end(1).frame_end > moved.frame_end + 50
 
 
+def test_locked_frames_stay_while_the_rest_follows_the_curve(library):
+    editing = Editing(library)
+    editing.move_end(1)
+    before, count = every_head(editing.rig, range(1, 131)), len(bpy.data.actions)
+    editing.request = replace(editing.request, lock=[(1, 130)])
+    for y in (2, 1, -1):
+        assert abs(editing.move_end(y).track[-1, 1] - y) < 0.02 and len(bpy.data.actions) == count
+        assert np.abs(every_head(editing.rig, range(1, 131)) - before).max() < 1e-5
+
+
 def test_a_live_take_with_only_a_new_marker_stays(library):
     editing = Editing(library)
     marked = editing.move_end(1).action

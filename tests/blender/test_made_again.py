@@ -59,6 +59,13 @@ def test_a_members_edits_are_carried_or_else_named(walk, library):
     assert any(f"{polished.action.name!r}, is kept with any hand edits" in note for note in second.report.notes)
 
 
+def test_edits_are_carried_along_a_curve_that_has_been_renamed(library, line):
+    rig = make_rig()
+    turn_head(api.follow_curve(library, line, rig))
+    line.name = "To the window"
+    assert turned_frames(api.follow_curve(library, line, rig, polish=True))[[0, -1]] == pytest.approx([40, 59], abs=1)
+
+
 def shown_walkers():
     bpy.context.view_layer.update()
     return {obj for obj in bpy.context.view_layer.objects if layers.top_action(obj, "stridepath_route")}
