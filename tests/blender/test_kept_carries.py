@@ -6,7 +6,7 @@ import pytest
 from staging import box, heads, make_rig
 from stridepath import api
 from stridepath.core.arrays import norm
-from stridepath.scene import actions, edits, props, stored
+from stridepath.scene import actions, carry_keys, edits, props, stored
 
 
 def places(obj, frames):
@@ -74,6 +74,17 @@ def test_what_kept_frames_hold_stays_in_hand(how, library, rig):
     assert np.abs(places(cup, range(1, last, 5)) - before).max() < 1e-4
     frames = range(last - 2, take.frame_end, 4)
     assert np.ptp(norm(places(cup, frames) - heads(rig, ["RightHand"], frames)[:, 0])) < 0.002
+
+
+def test_a_carry_with_no_record_of_its_keys_is_kept_as_it_plays(library, rig):
+    cup = cup_at(1)
+    first = api.follow_curve(library, line(0, 3), rig, cues=errand(cup, table_at(3), 1, 3))
+    carry = lift_keys(first, cup, slice(30, 40))
+    del carry[carry_keys.AS_MADE], carry[carry_keys.GRIPS]
+    frames = range(1, first.frame_end + 1, 3)
+    before = places(cup, frames)
+    api.follow_curve(library, line(3, 5), rig, after=first.action)
+    assert np.abs(places(cup, frames) - before).max() < 1e-4
 
 
 def test_a_span_keeps_its_place_on_a_curve_that_is_walked_to(library, rig):
