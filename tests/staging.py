@@ -124,6 +124,17 @@ def box(low, high):
     return bpy.context.object
 
 
+def staged(things, unit=1.0):
+    """A collection with an object for each name, from (n, 3, 3) triangles in metres."""
+    ground = bpy.data.collections.new("Set")
+    bpy.context.scene.collection.children.link(ground)
+    for name, faces in things.items():
+        mesh = bpy.data.meshes.new(name)
+        mesh.from_pydata((faces.reshape(-1, 3) / unit).tolist(), [], np.arange(3 * len(faces)).reshape(-1, 3).tolist())
+        ground.objects.link(bpy.data.objects.new(name, mesh))
+    return ground
+
+
 def rigify_human(face=False):
     bpy.ops.preferences.addon_enable(module="rigify")
     bpy.ops.object.armature_human_metarig_add()

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from building import block, distance_to, house, plane
-from staging import animate, box, contents
+from staging import animate, box, contents, staged
 from stridepath import api
 from stridepath.cli import jobs, requests
 from stridepath.cli.names import pointer
@@ -12,16 +12,6 @@ from stridepath.scene.curves import read_path
 from stridepath.scene.ground import scenery_of
 
 TABLE = (2, 0), (3, 1.4)
-
-
-def staged(things, unit=1.0):
-    ground = bpy.data.collections.new("Set")
-    bpy.context.scene.collection.children.link(ground)
-    for name, faces in things.items():
-        mesh = bpy.data.meshes.new(name)
-        mesh.from_pydata((faces.reshape(-1, 3) / unit).tolist(), [], np.arange(3 * len(faces)).reshape(-1, 3).tolist())
-        ground.objects.link(bpy.data.objects.new(name, mesh))
-    return ground
 
 
 def test_a_route_is_walked_up_open_treads_in_one_mesh_whose_normals_are_flipped(library):

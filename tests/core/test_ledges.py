@@ -101,3 +101,43 @@ def test_low_slabs_are_taken_with_no_lunge():
         return BODY.hips(follow(sample_library("idle", "walk"), [0, 8], ground=ground).motion.positions)[:, 2].min()
 
     assert lowest_hips(0.06) > lowest_hips(0) - 0.03
+
+
+def table(low, high):
+    legs = [block((x, y, 0), (x + 0.05, y + 0.05, high[2])) for x in (low[0], high[0]) for y in (low[1], high[1])]
+    return np.concatenate([block((*low[:2], high[2] - 0.04), high), *legs])
+
+
+def test_a_long_table_is_gone_round_unless_the_curve_is_drawn_on_it():
+    low, high = (3, -0.7, 0), (9, 0.7, 0.6)
+    assert distance_to(steer({"Table": table(low, high)}), low, high).min() > ADULT.legs - 0.04
+    over = make_path([(0, 0, 0), (2.5, 0, 0), (3.2, 0, 0.6), (8.8, 0, 0.6), (9.5, 0, 0), (12, 0, 0)])
+    assert run(steered(scenery(FLOOR | {"Table": table(low, high)}), ADULT, over)) is over
+
+
+def test_a_wide_basin_is_no_stage():
+    rims = [((3, -3), (3.2, 3)), ((8.8, -3), (9, 3)), ((3, -3), (9, -2.8)), ((3, 2.8), (9, 3))]
+    basin = np.concatenate([plane((3, -3), (9, 3), 0.42), *(block((*low, 0), (*high, 0.5)) for low, high in rims)])
+    with pytest.raises(Blocked, match="'Basin' is in the way"):
+        steer({"Basin": basin})
+
+
+def test_a_refusal_with_no_obstacle_in_sight_names_a_real_place():
+    things = {
+        "Quay": plane((-1, -1), (3.57, 1)),
+        "Post": block((2.4, -0.7, -2), (4.7, 0.9, 0.5)),
+        "Boat": plane((4.4, -1), (10, 1), -1),
+    }
+    with pytest.raises(Blocked, match=r"at \([\d.]+, -?[\d.]+, -?[\d.]+\)"):
+        run(steered(scenery(things), ADULT, make_path([(0, 0), (8, 0)]), Allowances(half_width=4)))
+
+
+@pytest.mark.parametrize("top", [0.3, 0.45, 0.66, 2.4])
+def test_a_foot_beside_the_path_takes_a_slope_or_a_kerb_but_not_a_table_or_a_wall(top):
+    def probe(points):
+        x, y = points[:, 0], points[:, 1]
+        return np.select([(x < 3) & (y > 0.2), x < 6, x > 9], [top, 0.8 * np.maximum(-y, 0), 0.5], 0.15 * (y > 0.2))
+
+    ground = survey(make_path(LINE), probe, 1)
+    feet = np.array([(1, 0.3, 0), (5, -0.6, 0), (7, 0.3, 0), (9.1, 0.2, 0)])
+    assert ground.heights(feet) == pytest.approx([0, 0.48, 0.15, 0.5])

@@ -101,6 +101,29 @@ def test_a_round_stool_is_sat_on_facing_the_curve():
     assert spot.facing == pytest.approx(0.9) and abs(spot.edge - 0.17 * np.exp(0.9j)) < 0.03
 
 
+@pytest.mark.parametrize("depth", [0.05, 0.08, 0.14])
+def test_a_stool_with_a_sloping_edge_is_sat_on_in_the_middle(depth):
+    rim = np.exp(2j * np.pi * np.arange(33) / 32)
+    top, foot = to_xyz(0.23 * rim, 0.7), to_xyz(0.27 * rim, 0.7 - depth)
+    middle = np.tile([0, 0, 0.7], (32, 1))
+    corners = [(middle, top[:-1], top[1:]), (top[:-1], foot[:-1], foot[1:]), (top[:-1], foot[1:], top[1:])]
+    spot = spot_on(np.concatenate([np.stack(each, axis=1) for each in corners]), 1.2, 1)
+    assert abs((spot.edge / spot.forward).imag) < 0.05 and abs(spot.facing) < 0.3
+
+
+@pytest.mark.parametrize("depth", [0.25, 0.55])
+def test_a_footrest_is_not_sat_on(depth):
+    boxes = [*SOFA, ((0, -0.9, 0.14), (depth, 0.9, 0.22))]
+    motion = in_seat_space(follow(pack(), [0, 8], cues=[sit_on(boxes, place=4 + 1.8j)]), place=4 + 1.8j)
+    assert seated(motion, 0.45).sum() >= 30 and deepest(motion, boxes) < 0.01
+
+
+def test_a_low_sofa_is_sat_on_and_not_its_arms_or_back():
+    low = [(start, (*end[:2], end[2] - 0.21)) for start, end in SOFA]
+    spot = spot_on(faces_of(low, 0, 0), 1.5 + 1j, 1)
+    assert spot.top(0.2) == pytest.approx(0.24) and spot.footing is None
+
+
 def test_a_log_is_sat_on_at_its_top():
     ring = 0.3 * np.exp(1j * np.linspace(0, np.pi, 25))
     left, right = (np.c_[ring.real, np.full(25, y), 0.2 + ring.imag] for y in (1, -1))
