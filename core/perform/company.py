@@ -232,7 +232,7 @@ class Company:
         """Easing never takes them under the pace that they are slowed to, as it would where the rehearsal speeds up."""
         sigma, slowing = PACE_SMOOTHING * self.shot.clock.fps, self._slowing
         rehearsed = np.gradient(self._progress)
-        slowest = -envelope(-rehearsed / slowing, sigma)
+        slowest = -envelope(-rehearsed / np.maximum(slowing, TINY), sigma)
         return np.clip(rehearsed / np.maximum(slowest, TINY), slowing, envelope(slowing, sigma))
 
     @property
