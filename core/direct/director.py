@@ -1,28 +1,96 @@
 """Goes through the cues in order, a leg at a time."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from ..engines.segment import History
 from ..request.shot import Clock
+from ..request.waypoints import SAME_PLACE
 from ..work import Work
 from .legs import Leg
-from .marks import on_time
+from .marks import Timed, TooSoon, on_time
 from .moves import Moves
+from .performing import with_approaches, with_clips_read
+from .plan import make_room, unmet_notes
 from .resolve import ResolvedCue
 from .timeline import Pin, Timeline
 
 
-def direct(moves: Moves, cues: Sequence[ResolvedCue], clock: Clock, before: History | None = None) -> Work[Timeline]:
-    """`before` is existing motion to lead on from. Its place is in the world, at the library's size."""
-    timeline = None if before is None else _leading_on(moves, before)
-    left, first = None, 0
-    for last, cue in enumerate(cues):
+def direct(
+    moves: Moves, cues: Sequence[ResolvedCue], clock: Clock, before: History | None = None, until: float = np.inf
+) -> Work[Timeline]:
+    """Plays the cues, as far as `until` metres at least.
+
+    `before` is existing motion to lead on from. Its place is in the world, at the library's size.
+    """
+    director = _Director(moves, clock, before)
+    cues = with_clips_read(moves.library, cues)
+    for n, cue in enumerate(_as_far_as(cues, until)):
         if cue.due is not None:
-            timeline = yield from on_time(Leg(moves, timeline, left, cues[first : last + 1]), clock)
-            left, first = cue, last + 1
-    attempt = yield from Leg(moves, timeline, left, cues[first:]).attempt()
-    return _closed(moves, attempt.timeline, cues[-1])
+            cues = yield from director.settle_mark(cues, n)
+    planned = _as_far_as(director.plan(cues), until)
+    leg = yield from director.last_leg(planned, len(planned))
+    timeline = _closed(moves, (yield from leg.attempt()).timeline, planned[-1])
+    return replace(timeline, notes=tuple(unmet_notes(planned)))
+
+
+@dataclass(frozen=True, eq=False)
+class _Director:
+    moves: Moves
+    clock: Clock
+    before: History | None
+    _timed: dict[tuple[ResolvedCue, ...], Timed] = field(default_factory=dict)  # by the cues up to a mark
+
+    def plan(self, cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:
+        library, start = self.moves.library, self.before.along if self.before else None
+        return make_room(library, with_approaches(library, self.moves.guide, cues, start), self.before)
+
+    def settle_mark(self, cues: list[ResolvedCue], n: int) -> Work[list[ResolvedCue]]:
+        """The cues, with a stop on the mark `n` if that is the best way to spend its spare time.
+
+        A stop needs room to brake, so the way to it is planned afresh.
+        """
+        passing = yield from self.reach_mark(cues, n)
+        if not passing.would_stop:
+            return cues
+        with_stop = [*cues[:n], replace(cues[n], waypoint=replace(cues[n].waypoint, wait=0.0)), *cues[n + 1 :]]
+        try:
+            stopping = yield from self.reach_mark(with_stop, n)
+        except TooSoon:
+            return cues
+        return with_stop if stopping.strain < passing.strain else cues
+
+    def reach_mark(self, cues: Sequence[ResolvedCue], n: int) -> Work[Timed]:
+        planned, earlier = self.plan(cues), sum(cue.due is not None for cue in cues[:n])
+        return (yield from self._time(planned, _marks_among(planned)[earlier]))
+
+    def last_leg(self, planned: Sequence[ResolvedCue], count: int) -> Work[Leg]:
+        """The leg from the last mark among the first `count` cues, through all the rest."""
+        timeline = None if self.before is None else _leading_on(self.moves, self.before)
+        left, first = None, 0
+        if marks := _marks_among(planned[:count]):
+            timeline = (yield from self._time(planned, marks[-1])).timeline
+            left, first = planned[marks[-1]], marks[-1] + 1
+        return Leg(self.moves, timeline, left, planned[first:])
+
+    def _time(self, planned: Sequence[ResolvedCue], mark: int) -> Work[Timed]:
+        so_far = tuple(planned[: mark + 1])
+        if so_far not in self._timed:
+            self._timed[so_far] = yield from on_time((yield from self.last_leg(so_far, mark)), self.clock)
+        return self._timed[so_far]
+
+
+def _marks_among(cues: Sequence[ResolvedCue]) -> list[int]:
+    return [n for n, cue in enumerate(cues) if cue.due is not None]
+
+
+def _as_far_as(cues: list[ResolvedCue], metres: float) -> list[ResolvedCue]:
+    """Those on which the take depends up to there: a later mark changes the timing of the way to it."""
+    first = next((n for n, cue in enumerate(cues) if cue.waypoint.at > metres - SAME_PLACE), len(cues))
+    last = next((n for n in range(first, len(cues)) if cues[n].due is not None), first)
+    return cues[: last + 1]
 
 
 def _leading_on(moves: Moves, before: History) -> Timeline:
@@ -36,7 +104,7 @@ def _closed(moves: Moves, timeline: Timeline, end: ResolvedCue) -> Timeline:
     """With its last frame pinned."""
     if end.loops:
         return _looped(moves, timeline)
-    if end.kept or end.stops or end.waypoint.clip:  # pinned already
+    if end.kept or end.stops or end.performs:  # pinned already
         return timeline
     return timeline.pinned(moves.guide.on_path(end.along), hips=True)
 

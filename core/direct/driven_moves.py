@@ -5,15 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
 from ..clips.ramps import ACCELERATION, Ramp, change
 from ..clips.stepping import stepping
 from ..library.library import Library
 from ..library.stands import stand_pose
-from ..motion import quat
-from .in_step import InStep, cycle_of, ramp_between, stepping_joints
+from .in_step import InStep, cycle_of, mismatch_of, ramp_between
 
 ANSWER_SECONDS = 0.9  # that a change of speed is to take, so that a key is answered as in a game
 HASTES = (1.4, 3.5)  # the least and the most times quicker than is comfortable that it is made
@@ -22,8 +20,6 @@ TURN_FIRST = np.radians(100)  # from a stand, any less is turned in the first st
 LEFT_TO_STEPS = np.radians(20)  # of a greater turn, likewise
 TURN_TEMPO = 2  # of a turn on the spot
 ENTRY_PHASES = np.arange(4) / 4  # from which a move is made, for a choice of places to enter it at
-OFF_SPEED = 0.5  # m/s, for a body of adult size, that count as a radian between the legs' joints
-LOOK_BACK = 2  # frames before the present one that are compared too, to tell which way the legs swing
 
 
 class DrivenMoves:
@@ -123,17 +119,7 @@ class DrivenMoves:
 
 def _entered(library: Library, recent: Frames, moves: Sequence[Frames]) -> Frames:
     """The rest of one of these moves, from where it is most like the last of `recent`."""
-    mismatches = [_mismatch(library, recent, move)[:-WINDOW] for move in moves]
+    mismatches = [mismatch_of(library, recent, move)[:-WINDOW] for move in moves]
     best = min(range(len(moves)), key=lambda n: mismatches[n].min())
     move, frame = moves[best], int(mismatches[best].argmin())
     return move[frame + 1 :].eased_from(recent[-1:], move[frame : frame + 1], WINDOW)
-
-
-def _mismatch(library: Library, recent: Frames, move: Frames) -> Array:
-    """Of each of the move's frames, in speed and in the legs' swing."""
-    joints, frames = stepping_joints(library), np.arange(len(move))
-    mismatch = ((np.abs(move.step) - abs(recent.step[-1])) * RATE / (OFF_SPEED * library.body.scale)) ** 2
-    for age in (0, min(LOOK_BACK, len(recent) - 1)):
-        own = move.rotations[np.maximum(frames - age, 0)][:, joints]
-        mismatch += (quat.angle(own, recent.rotations[-1 - age, joints]) ** 2).sum(axis=1)
-    return mismatch

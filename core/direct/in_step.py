@@ -4,12 +4,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ..arrays import Array
 from ..body.body import Body
 from ..clips.cycles import Cycle
-from ..clips.frames import WINDOW, Frames
+from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.ramps import Ramp, change, first_steps
 from ..library.library import Library
 from ..library.styles import manner_for
+from ..motion import quat
+
+OFF_SPEED = 0.5  # m/s, for a body of adult size, that count as a radian between the legs' joints
+LOOK_BACK = 2  # frames before the present one that are compared too, to tell which way the legs swing
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +55,16 @@ class InStep:
 def stepping_joints(library: Library) -> list[int]:
     """Those that tell a phase."""
     return [joint for leg in library.body.legs for joint in (leg.hip, leg.knee)]
+
+
+def mismatch_of(library: Library, recent: Frames, move: Frames) -> Array:
+    """How unlike the last of `recent` each of the move's frames is, in speed and in the legs' swing."""
+    joints, frames = stepping_joints(library), np.arange(len(move))
+    mismatch = ((np.abs(move.step) - abs(recent.step[-1])) * RATE / (OFF_SPEED * library.body.scale)) ** 2
+    for age in (0, min(LOOK_BACK, len(recent) - 1)):
+        own = move.rotations[np.maximum(frames - age, 0)][:, joints]
+        mismatch += (quat.angle(own, recent.rotations[-1 - age, joints]) ** 2).sum(axis=1)
+    return mismatch
 
 
 def cycle_of(library: Library, gait: int) -> Cycle:

@@ -9,17 +9,11 @@ import numpy as np
 from ..clips.frames import WINDOW, Frames
 from ..engines.goals import IntoGait, Travel
 from ..engines.segment import History
-from ..errors import StridepathError
-from ..library import joins
-from ..work import Work
-from .moves import Moves, Pace, advance_of, last_frame
-from .resolve import ResolvedCue
+from ..work import Work, ready
+from .moves import Moves, Pace, last_frame
+from .resolve import Performed, ResolvedCue
 from .timeline import Timeline
 from .warp import longest_stride
-
-# Metres, for a body of adult size.
-CLIP_OVERHANG = 0.5  # by which a performed clip may be too long for its place
-CLIP_OPENS = 0.3  # a clip that begins nearer than this to the start opens the take
 
 
 class Attempt(NamedTuple):
@@ -28,15 +22,9 @@ class Attempt(NamedTuple):
     slack: slice  # the stand that takes up spare time
 
 
-class _Performed(NamedTuple):
-    frames: Frames
-    point: int  # the frame that is to be on the cue
-    begin: float  # along the guide
-
-
 @dataclass(frozen=True, eq=False)
 class Leg:
-    """A mark's own wait comes after its time, and so belongs to the next leg. A clip's comes before the clip."""
+    """A mark's own wait comes after its time, and so belongs to the next leg."""
 
     moves: Moves
     start: Timeline | None
@@ -53,7 +41,9 @@ class Leg:
             if self.left:
                 done = yield from self._leave(done, self.left)
         for cue in self.cues:
-            done = yield from (self._reach(done, cue) if cue.waypoint.clip is None else self._perform(done, cue))
+            done = yield from (
+                self._reach(done, cue) if cue.performs is None else ready(self._perform(done, cue, cue.performs))
+            )
             if done and cue.due is None:
                 done = yield from self._leave(done, cue)
         if done is None:  # a mark at the very start
@@ -77,21 +67,31 @@ class Leg:
         """None while there is nothing to do yet, at a start that is not made standing."""
         if done is None and cue.along == 0 and not cue.stops:
             return None
-        timeline, goal = done.timeline if done else None, self._goal(cue)
-        slack = done.slack if done else slice(0)
-        if not (cue.stops or cue.kept or cue.loops):
-            return Attempt(*(yield from self._pass(timeline, cue, goal)), slack)
-        if cue.stops and not cue.kept:
-            timeline = yield from self._stop(timeline, cue, goal)
-        else:
-            timeline = yield from self._meet(timeline, cue, goal)
+        timeline, slack = (done.timeline, done.slack) if done else (None, slice(0))
+        if timeline is None or not cue.is_reached:
+            timeline = yield from self._travel_to(timeline, cue.on_the_way_to or cue)
+        if not (cue.stops or cue.kept or cue.loops or cue.enters):
+            return Attempt(*self._mark_passing(timeline, cue), slack)
         done = Attempt(timeline, len(timeline) - 1, slack)
         if cue.spare and cue.due is not None:
             done = yield from self._stand(done, cue, cue.spare)
+        if cue.kept or (cue.loops and not cue.stops):
+            done = done._replace(timeline=self._join(done.timeline, cue))
         return done._replace(arrival=len(done.timeline) - 1)
 
+    def _travel_to(self, timeline: Timeline | None, cue: ResolvedCue) -> Work[Timeline]:
+        goal = self._goal(cue)
+        if timeline and not self.moves.is_at(timeline, goal.end):
+            timeline = self.moves.come_to_rest(timeline, cue.stand)
+        if cue.halts:
+            timeline = yield from self._stop(timeline, cue, goal)
+            return (yield from self.moves.face(timeline, cue.kept.heading)) if cue.kept else timeline
+        if cue.enters or cue.loops:
+            return (yield from self._meet(timeline, cue, goal))
+        return (yield from self._pass(timeline, cue, goal))
+
     def _leave(self, done: Attempt, cue: ResolvedCue) -> Work[Attempt]:
-        if not cue.stops or cue.waypoint.clip is not None:
+        if not cue.stops or cue.kept:
             return done
         return (yield from self._stand(done, cue, (cue.waypoint.wait or 0) + cue.spare))
 
@@ -110,8 +110,7 @@ class Leg:
         timeline = yield from self._set_off(timeline, goal)
         return (yield from self.moves.stop(timeline, goal, self._pace(cue), cue.stand))
 
-    def _pass(self, timeline: Timeline | None, cue: ResolvedCue, goal: Travel) -> Work[tuple[Timeline, int]]:
-        """Returns the frame that is nearest to the cue, too."""
+    def _pass(self, timeline: Timeline | None, cue: ResolvedCue, goal: Travel) -> Work[Timeline]:
         moves, since = self.moves, last_frame(timeline)
         is_end = cue.along >= moves.guide.length
         timeline = yield from self._set_off(timeline, goal)
@@ -125,29 +124,42 @@ class Leg:
                 )
         elif timeline is None or timeline.along < cue.along:
             timeline = yield from moves.travel(timeline, goal, self._pace(cue))
-        arrival = max(int(np.abs(timeline.played.along - cue.along).argmin()), 1) if cue.along > 0 else 0
+        arrival = _arrival(timeline, cue)
         if is_end:
-            timeline = moves.land(timeline.first(arrival + 1), cue.along, min(since, arrival - 1))
-        elif cue.begins_change and not timeline.played.standing:
-            timeline = moves.cut_back(timeline, max(arrival, since + 1))
-        elif cue.due is not None:
-            timeline = timeline.pinned(moves.guide.on_path(cue.along), hips=True, frame=arrival)
+            return moves.land(timeline.first(arrival + 1), cue.along, min(since, arrival - 1))
+        if cue.begins_change and not timeline.played.standing:
+            return moves.cut_back(timeline, max(arrival, since + 1))
+        return timeline
+
+    def _mark_passing(self, timeline: Timeline, cue: ResolvedCue) -> tuple[Timeline, int]:
+        """The timeline, pinned there if the cue is a mark, and its frame that is nearest to the cue."""
+        arrival = _arrival(timeline, cue)
+        if cue.due is not None and cue.along < self.moves.guide.length:
+            timeline = timeline.pinned(self.moves.guide.on_path(cue.along), hips=True, frame=arrival)
         return timeline, arrival
 
     def _meet(self, timeline: Timeline | None, cue: ResolvedCue, goal: Travel) -> Work[Timeline]:
-        """Travels into kept frames, or into the timeline's own beginning."""
+        """Travels up to frames that are under way: kept ones, a clip's, or the timeline's own beginning."""
         moves = self.moves
         timeline = yield from self._set_off(timeline, goal)
-        if cue.kept:
-            frames, heading = cue.kept.frames, cue.kept.heading
-        else:
-            if timeline is None:  # there must be a beginning to come back to
-                timeline = yield from moves.travel(None, replace(goal, end=goal.end / 3))
-            first = replace(timeline.frames[:1], step=timeline.frames.step[1:2])
-            frames, heading = Frames.joined([first, timeline.frames[1:WINDOW]]), timeline.anchors[0].heading
-        goal = replace(goal, end=goal.end - abs(frames.step[0]), facing=heading)
-        timeline = yield from moves.lead_into(timeline, goal, frames, self._pace(cue))
-        timeline = moves.play(timeline, frames[:1])
+        if timeline is None and not cue.enters:  # there must be a beginning to come back to
+            timeline = yield from moves.travel(None, replace(goal, end=goal.end / 3))
+        frames, heading = self._entered(timeline, cue)
+        end = goal.end - (abs(frames.step[0]) if cue.kept or cue.loops else 0)
+        return (yield from moves.lead_into(timeline, replace(goal, end=end, facing=heading), frames, self._pace(cue)))
+
+    def _entered(self, timeline: Timeline | None, cue: ResolvedCue) -> tuple[Frames, float]:
+        """The frames that the way to the cue leads into, and their heading."""
+        if cue.enters:
+            return cue.enters, cue.kept.heading if cue.kept else self.moves.heading(cue.along, cue.gait)
+        assert timeline is not None
+        first = replace(timeline.frames[:1], step=timeline.frames.step[1:2])
+        return Frames.joined([first, timeline.frames[1:WINDOW]]), timeline.anchors[0].heading
+
+    def _join(self, timeline: Timeline, cue: ResolvedCue) -> Timeline:
+        """Plays the first of the kept frames, or of the timeline's own."""
+        frames, heading = self._entered(timeline, cue)
+        timeline = self.moves.play(self.moves.take_pose(timeline, frames) if cue.halts else timeline, frames[:1])
         return timeline.pinned(cue.kept.place, heading) if cue.kept else timeline
 
     def _stand(self, done: Attempt, cue: ResolvedCue, seconds: float) -> Work[Attempt]:
@@ -161,36 +173,19 @@ class Leg:
         slack = slice(first, len(timeline)) if cue.spare else done.slack
         return Attempt(timeline.pinned(place, facing, hips=True), done.arrival, slack)
 
-    def _perform(self, done: Attempt | None, cue: ResolvedCue) -> Work[Attempt]:
-        moves, goal = self.moves, self._goal(cue)
-        frames, point = joins.performed_part(moves.library, cue.waypoint.clip or "", cue.gait)
-        clip = _Performed(frames, point, cue.along - advance_of(frames)[point])
-        if cue.stops:
-            stopped = yield from self._stop(done.timeline if done else None, cue, replace(goal, end=max(clip.begin, 0)))
-            done = Attempt(stopped, 0, done.slack if done else slice(0))
-            done = yield from self._stand(done, cue, (cue.waypoint.wait or 0) + cue.spare)
-        timeline = done.timeline if done else None
-        reached = timeline.along if timeline else 0
-        self._check_fits(cue, clip, reached)
-        if timeline is None and clip.begin < CLIP_OPENS * moves.guide.scale:
+    def _perform(self, done: Attempt | None, cue: ResolvedCue, clip: Performed) -> Attempt:
+        """Plays a clip, at whose beginning the timeline is unless the clip opens the take."""
+        moves, frames, point = self.moves, clip.frames, clip.point
+        if done is None:
             timeline = moves.begin(History(frames[:1], 0.0, moves.guide.point(0), moves.heading(0, cue.gait)))
             frames, point = frames[1:], max(point - 1, 0)
         else:
-            if timeline and not cue.stops:
-                timeline = yield from moves.set_off(timeline, cue.gait)
-            goal = replace(goal, end=max(clip.begin, reached), facing=moves.heading(clip.begin, cue.gait))
-            timeline = yield from moves.lead_into(timeline, goal, frames, self._pace(cue))
+            timeline = moves.take_pose(done.timeline, frames) if done.timeline.played.standing else done.timeline
         arrival = len(timeline) + point
         timeline = moves.play(timeline, frames).pinned(moves.guide.on_path(cue.along), frame=arrival)
         return Attempt(timeline, arrival, done.slack if done else slice(0))
 
-    def _check_fits(self, cue: ResolvedCue, clip: _Performed, reached: float) -> None:
-        guide = self.moves.guide
-        too_late = clip.begin + advance_of(clip.frames)[-1] - guide.length
-        too_early = reached - clip.begin
-        if max(too_late, too_early) > CLIP_OVERHANG * guide.scale:
-            fits = guide.metres(cue.along + (too_early if too_early > too_late else -too_late))
-            raise StridepathError(
-                f"The clip {cue.waypoint.clip!r} travels too far to be performed at {cue.waypoint.at:.1f} m. "
-                f"It would work at {fits:.1f} m, or on a longer curve"
-            )
+
+def _arrival(timeline: Timeline, cue: ResolvedCue) -> int:
+    """The frame that is nearest to the cue."""
+    return max(int(np.abs(timeline.played.along - cue.along).argmin()), 1) if cue.along > 0 else 0

@@ -5,23 +5,24 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import wrap
-from ..clips.cycles import Cycle
-from ..clips.frames import WINDOW, Frames
+from ..clips.cycles import RECENT, Cycle
+from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
-from ..clips.ramps import Ramp, change
+from ..clips.ramps import SETTLING, Ramp, change
 from ..engines.contract import Model
 from ..engines.goals import IntoFrames, IntoGait, PassThrough, Stop, Travel
 from ..engines.segment import MADE, NO_ENGINE, History, Segment
 from ..library.library import Library
 from ..library.stands import stand_of, stand_pose
 from ..work import Work
-from .in_step import InStep, cycle_of, ramp_between
-from .room import Stretch
+from .in_step import InStep, cycle_of, mismatch_of, ramp_between, stepping_joints
+from .room import BRAKING, Stretch
 from .straight import steered
 
 HASTES = (1.0, 1.4, 2.0)  # with which a stop is tried, until it fits
 HASTE_SHARES = (1.0, 0.85, 1.1)  # of that, for a choice of lengths
 SQUEEZE = 0.6  # the share of a hasty stop's length that there must be room for
+MISS = 0.15  # metres from its place, for a body of adult size, that count in a stop as a radian between the legs
 WORTH_A_SEARCH = 1.0  # cycles of steady travel; any less is played from the cycle
 FITTED_WITHIN = 2.0  # cycles between a start and a stop, within which the strides are shortened to fit
 SLOWER = 0.75  # the share of its speed at which a gait is tried again
@@ -42,6 +43,20 @@ def share_of_speed(library: Library, history: History | None, goal: Travel) -> f
     if after is None and before in (None, goal.gait):  # a start and a stop are fitted to each other
         return 1.0
     return Stretch(library, before, goal.gait, after).share_within(goal.end - goal.start, with_lead=True)
+
+
+def is_sudden_stop(history: History | None, goal: Travel) -> bool:
+    """Whether it must brake harder than is comfortable, and so harder than any clip."""
+    if not (history and isinstance(goal.ending, Stop)):
+        return False
+    speed = abs(history.frames.step[-1]) * RATE
+    return bool(speed**2 > 2 * BRAKING * goal.guide.scale * (goal.end - history.along))
+
+
+def is_searched_into(library: Library, history: History | None, goal: Travel) -> bool:
+    """Whether a search has enough strides to choose among, to arrive in step with frames at the goal's end."""
+    gait = library.gaits[goal.gait]
+    return gait.can_turn and (history is not None or goal.end - goal.start > 4 * gait.step_length)
 
 
 class MadeWay:
@@ -76,16 +91,40 @@ class MadeWay:
         elif label != self.goal.gait and self.library.manners[label].travels and self.library.cycle(label):
             self._change(label, IntoGait(self.goal.gait))
 
-    def travel(self, end: float, ending: PassThrough | IntoFrames = PassThrough()) -> Work[None]:
+    def travel(self, end: float) -> Work[None]:
         """Steadily."""
         cycles = (end - self.now.along) / abs(self.cycle.stride)
         is_worth_a_search = cycles > WORTH_A_SEARCH and self.goal.gait in self.library.captured_labels
-        if (is_worth_a_search and not self.is_slowed) or self.now.standing or isinstance(ending, IntoFrames):
-            goal = replace(self.goal, start=self.now.along, end=max(end, self.now.along), ending=ending, facing=None)
-            self._add((yield from steered(self.library, self.model, self.now, goal)))
+        if (is_worth_a_search and not self.is_slowed) or self.now.standing:
+            yield from self._search(end, PassThrough())
         elif cycles > 0 or not self.parts:
             count = max(int(np.ceil(cycles * self.cycle.period)), 1)
             self._play(self._in_step(self.cycle).going_on(count), NO_ENGINE)
+
+    def lead_into(self, frames: Frames) -> Work[None]:
+        """Travels to the moment nearest the goal's end that is in step with these frames."""
+        cycle, stride = self.cycle, abs(self.cycle.stride)
+        ahead = frames[:RECENT]
+        phase = cycle.phase_of(ahead, stepping_joints(self.library)) - len(ahead) / cycle.period
+        if self.opening and self.room < FITTED_WITHIN * stride:  # the take may begin in any phase
+            first = cycle.played(phase - self.room / stride - 1 / cycle.period, 1)
+            self.now = self.opening = replace(self.opening, frames=first)
+        elif self.now.standing:  # and set off on either leg
+            ramp = self._ramp()
+            starts = [ramp.start(leg) for leg in (0, 1)]
+            spares = [(self.room - _length(start)) / stride - (phase - ends) for start, ends in starts]
+            self.first_leg = int(np.argmin([abs(spare - round(spare)) for spare in spares]))
+        self.set_off()
+        if self.tries_clips and is_searched_into(self.library, self.now, self.goal) and self.room > 2 * stride:
+            yield from self._search(self.goal.end, IntoFrames(frames))
+            return
+        if self.room > FITTED_WITHIN * stride or self.now.standing:
+            yield from self.travel(self.goal.end - stride)
+        in_step = self._in_step(cycle)
+        lead = in_step.cycles_until(phase)
+        count = round((lead + max(round(self.room / stride - lead), 0)) * cycle.period)
+        travel = in_step.going_on(max(count, 1))
+        self._play(travel.eased_into(frames[:1], cycle.played(phase, 1), WINDOW), NO_ENGINE)
 
     def change_to(self, ending: IntoGait) -> Work[None]:
         """With the middle of the change at the goal's end."""
@@ -94,17 +133,18 @@ class MadeWay:
         yield from self.travel(self.goal.end - _length(frames[: len(frames) // 2]))
         self._change(self.goal.gait, ending)
 
-    def stop(self) -> Work[bool]:
-        """Returns whether there was room."""
+    def stop(self) -> Work[None]:
         if not self.now.standing:
-            self.set_off()
-            return (yield from self._brake(self._ramp()))
+            if not is_sudden_stop(self.now, self.goal):
+                self.set_off()
+            yield from self._brake(self._ramp())
+            return
         ramp = self._fitted(self._ramp())
         if not self._has_own(IDLE, self.goal.gait):
             self._start(ramp)
         if self.last_stand != stand_of(self.library, ramp.stand):
             ramp = replace(ramp, stand=stand_pose(self.library, self.last_stand))
-        return (yield from self._brake(ramp, steady=ramp.fast is self.cycle))
+        yield from self._brake(ramp, steady=ramp.fast is self.cycle)
 
     @property
     def room(self) -> float:
@@ -147,18 +187,23 @@ class MadeWay:
         frames, _ = self._in_step(before).changing(self.body, after, ending.through)
         self._play(frames, f"{MADE}change from {names[first]} to {names[ending.gait]}")
 
-    def _brake(self, ramp: Ramp, steady: bool = True) -> Work[bool]:
+    def _search(self, end: float, ending: PassThrough | IntoFrames) -> Work[None]:
+        goal = replace(self.goal, start=self.now.along, end=max(end, self.now.along), ending=ending, facing=None)
+        self._add((yield from steered(self.library, self.model, self.now, goal)))
+
+    def _brake(self, ramp: Ramp, steady: bool = True) -> Work[None]:
         if steady and self._has_own(self.goal.gait, IDLE):
             goal = replace(self.goal, start=self.now.along)
             self._add((yield from steered(self.library, self.model, self.now, goal)))
-            return True
+            return
         cycle, stride = ramp.fast, abs(ramp.fast.stride)
         for haste in HASTES if steady else HASTES[:1]:
             length = _length(replace(ramp, haste=haste).stop(0)[0])
             if length < self.room:
                 break
         if steady and SQUEEZE * length > self.room:
-            return False
+            self._stop_at_once(ramp)
+            return
         if steady and self.room > length + stride:
             yield from self.travel(self.goal.end - length - stride)
         # Of the stops on either leg, a little softer or harder, the one that ends nearest to the place.
@@ -174,7 +219,18 @@ class MadeWay:
         if count:
             self._play(frames[:count], NO_ENGINE)
         self._play(frames[count:], f"{MADE}{self.library.labels[self.goal.gait]} stop", standing=True)
-        return True
+
+    def _stop_at_once(self, ramp: Ramp) -> None:
+        """Joins a stop part of the way through: where it is most like the present frames, with the right way left."""
+        recent, choices = self.now.frames, []
+        for stop, _ in (replace(ramp, haste=haste).stop(leg / 2) for haste in HASTES for leg in range(4)):
+            lengths = np.abs(stop.step)
+            miss = (lengths.sum() - np.cumsum(lengths) - self.room) / (MISS * self.body.scale)
+            costs = (mismatch_of(self.library, recent, stop) + miss**2)[:-SETTLING]
+            choices.append((costs.min(), int(costs.argmin()), stop))
+        _, frame, stop = min(choices, key=lambda choice: choice[0])
+        rest = stop[frame + 1 :].eased_from(recent[-1:], stop[frame : frame + 1], WINDOW)
+        self._play(rest, f"{MADE}{self.library.labels[self.goal.gait]} stop", standing=True)
 
     def _ramp(self) -> Ramp:
         """From the stand that it is in, or else to the one that it is to end in."""

@@ -1,12 +1,13 @@
 """Reaches a mark on time: by the choice of clips, then by stride or by standing, and by tempo only the rest."""
 
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from ..arrays import Array
 from ..clips.frames import RATE
-from ..clips.labels import IDLE, RUN
+from ..clips.labels import RUN
 from ..errors import StridepathError
 from ..request.shot import Clock
 from ..work import Work
@@ -31,13 +32,21 @@ class TooSoon(StridepathError):
         self.frame, self.earliest = frame, earliest
 
 
-def on_time(leg: Leg, clock: Clock) -> Work[Timeline | None]:
+class Timed(NamedTuple):
+    """A leg that reaches its mark on time."""
+
+    timeline: Timeline | None
+    strain: float = 0.0  # how far from its own tempo it plays
+    would_stop: bool = False  # it has time to spare, and nowhere to stand but on the mark, which it passes
+
+
+def on_time(leg: Leg, clock: Clock) -> Work[Timed]:
     """The leg's last cue is the mark."""
     mark = leg.cues[-1]
     assert mark.due is not None
-    if mark.due == 0 and mark.along == 0 and not mark.stops and not mark.waypoint.clip:
-        return leg.start
-    return (yield from _Timing(leg, clock, mark.due).timeline())
+    if mark.due == 0 and mark.along == 0 and not mark.stops and not mark.performs:
+        return Timed(leg.start)
+    return (yield from _Timing(leg, clock, mark.due).timed())
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,15 +75,19 @@ class _Timing:
         """How far the warp is from none, the same for twice as fast as for twice as slow."""
         return abs(np.log(max(self.warp(attempt), 1e-9)))
 
-    def timeline(self) -> Work[Timeline]:
-        best = yield from self.leg.attempt()
+    def timed(self) -> Work[Timed]:
+        best, would_stop = (yield from self.leg.attempt()), False
         if self.warp(best) < 1 - CLOSE:
             best = yield from self.hurrying(best)
         elif self.warp(best) > 1 + CLOSE:
+            is_a_stroll = self.warp(best) < STROLL
             best = yield from self.with_time_to_spare(best)
+            can_stop = len(self.leg.moves.library.stands) > 0 and not self.host() and not self.leg.cues[-1].kept
+            would_stop = can_stop and not (is_a_stroll and self.strain(best) < STAND_FROM)
         timeline = best.timeline
         seconds = timeline.seconds * np.where(self.warpable(best), self.warp(best), 1)
-        return replace(timeline, seconds=seconds, marks=(*timeline.marks, best.arrival))
+        timeline = replace(timeline, seconds=seconds, marks=(*timeline.marks, best.arrival))
+        return Timed(timeline, self.strain(best), would_stop)
 
     def hurrying(self, natural: Attempt) -> Work[Attempt]:
         best = yield from self.at_another_pace(natural)
@@ -112,10 +125,8 @@ class _Timing:
 
     def with_a_stand(self, natural: Attempt) -> Work[Attempt]:
         """Stopping and starting take time too, so the stand's length is found by trying."""
-        if not len(self.leg.moves.library.stands):
-            return natural
         host, spare, tries = self.host(), -self.late(natural), []
-        if host.kept and host.kept.frames.label[0] != IDLE:  # frames that are under way cannot be met from a stand
+        if not (host and len(self.leg.moves.library.stands)):
             return natural
         for _ in range(STAND_TRIES):
             tried = yield from self.with_spare(host, max(spare, 1 / RATE)).attempt()
@@ -132,22 +143,20 @@ class _Timing:
 
     def stretching_the_stand(self, attempt: Attempt, host: ResolvedCue) -> Attempt:
         """As near to on time as the stand alone can make it, without cutting into a wait that was asked for."""
-        waits_first = host is not self.leg.cues[-1] or host.waypoint.clip
-        shortest = max((host.waypoint.wait or 0) if waits_first else 0, 1 / RATE)
+        shortest = max((host.waypoint.wait or 0) if host is not self.leg.cues[-1] else 0, 1 / RATE)
         seconds = attempt.timeline.seconds.copy()
         stood = seconds[attempt.slack].sum()
         seconds[attempt.slack] *= max(stood - self.late(attempt), shortest) / stood
         return attempt._replace(timeline=replace(attempt.timeline, seconds=seconds))
 
-    def host(self) -> ResolvedCue:
-        """Spare time is spent at the latest stop on the way, else at the start, else at the mark."""
-        leg = self.leg
-        stops = [cue for cue in leg.cues[:-1] if cue.stops]
-        if stops:
+    def host(self) -> ResolvedCue | None:
+        """Spare time is spent at the latest stop on the way, else at the start, else at the mark if that is a stop."""
+        leg, mark = self.leg, self.leg.cues[-1]
+        if stops := [cue for cue in (leg.left, *leg.cues[:-1]) if cue and cue.stops]:
             return stops[-1]
-        if leg.left and leg.left.stops and not leg.left.waypoint.clip:
-            return leg.left
-        return leg.cues[0] if leg.start is None else leg.cues[-1]
+        if leg.start is None and leg.cues[0].along == 0 and not leg.cues[0].performs:
+            return leg.cues[0]
+        return mark if mark.halts else None
 
     def with_spare(self, host: ResolvedCue, seconds: float) -> Leg:
         leg, waiting = self.leg, replace(host, spare=seconds)

@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, wrap
-from ..clips.frames import RATE, WINDOW, Frames, ease_length
-from ..clips.labels import IDLE
+from ..arrays import Array, norm, wrap
+from ..clips.corpus import landmark_points
+from ..clips.frames import RATE, Frames, ease_length
+from ..clips.labels import IDLE, RUN, WALK
 from ..clips.stepping import STEP_ANGLE, stepping
 from ..engines.contract import Model
-from ..engines.goals import FACING_SLACK, IntoFrames, PassThrough, Stand, Stop, Travel, Turn
+from ..engines.goals import FACING_SLACK, IntoFrames, Stand, Stop, Travel, Turn
 from ..engines.segment import NO_ENGINE, History, Segment
 from ..errors import StridepathError
 from ..library import joins
 from ..library.library import Library
 from ..library.stands import stand_pose
 from ..library.styles import in_any_style
-from ..motion import quat
 from ..path.guide import Guide
 from ..request.shot import Effort
 from ..work import Work
@@ -28,17 +28,16 @@ from .timeline import Pin, Timeline
 
 # Lengths are for a body of adult size.
 THERE = 0.05  # metres from a place, within which no step is taken to it
-ROOM_TO_FIT = 3.0  # in which a whole stride can be made up
 THERE_FOR_FRAMES = 0.15  # likewise from where other motion begins
 SHUFFLE = 0.45  # metres between two stands that are stepped, not walked
 NEARLY_STILL = 0.25  # m/s
+AT_REST = 0.6  # of the slowest plain gait's speed: a clip that is slower at one end begins or ends on the spot
+HARDEST_BRAKING = 4.5  # m/s^2
 LANDING = 4.0  # metres over which a missed stop is made up
 LANDING_STRETCH = 0.08  # or more of them, so that the way is stretched by no more than this share
 PLAIN_TURN = np.radians(25)  # a start may be this far off the path's direction without a turn before it
 SAME_STRIDE = 0.05  # a share so small is not worth another search
 OPENING_STANDS = 8  # the calmest, among which the seed chooses
-
-LONGEST_STRIDE_FRAMES = 40
 
 
 class Pace(NamedTuple):
@@ -134,11 +133,25 @@ class Moves:
         """Travels to the goal's end and comes to rest there."""
         self.library.require_stands()
         since = last_frame(timeline)
-        if timeline is None or not self.is_at(timeline, goal.end) or not self._is_nearly_still(timeline):
-            timeline = yield from self.travel(timeline, replace(goal, ending=Stop(stand)), pace)
-        elif not timeline.played.standing:
-            timeline = self._settle(timeline, stand)
+        if timeline and self.is_at(timeline, goal.end) and self._is_at_rest(timeline):
+            timeline = self.come_to_rest(timeline, stand)
+            return self.land(timeline, goal.end, since).pinned(self.guide.on_path(goal.end), hips=True)
+        end = max(goal.end, self._nearest_stop(timeline, goal.end)) if timeline else goal.end
+        timeline = yield from self.travel(timeline, replace(goal, end=end, ending=Stop(stand)), pace)
+        if end - goal.end > THERE * self.guide.scale:  # it could not stop in time, and steps back
+            return self.shuffle(self.land(timeline, end, since), goal.end, goal.gait)
         return self.land(timeline, goal.end, since).pinned(self.guide.on_path(goal.end), hips=True)
+
+    def _nearest_stop(self, timeline: Timeline, wanted: float) -> float:
+        """Where the hardest braking ends. It must be within a step of the place that is wanted."""
+        guide, speed = self.guide, abs(timeline.history.frames.step[-1]) * RATE
+        nearest = timeline.along + float(speed**2 / (2 * HARDEST_BRAKING * guide.scale))
+        if nearest - wanted > SHUFFLE * guide.scale:
+            raise StridepathError(
+                f"The cue at {guide.metres(wanted):.1f} m is too near what happens before it to stop at. "
+                f"It would work at {guide.metres(wanted) + (nearest - wanted) * guide.ratio:.1f} m"
+            )
+        return nearest
 
     def can_shuffle(self, timeline: Timeline, along: float) -> bool:
         return timeline.played.standing and self.is_at(timeline, along, SHUFFLE) and not self.is_at(timeline, along)
@@ -156,12 +169,17 @@ class Moves:
         timeline = self.land(timeline.then(replace(segment, standing=True)), along, since)
         return timeline.pinned(self.guide.on_path(along), hips=True)
 
-    def _is_nearly_still(self, timeline: Timeline) -> bool:
-        speed = np.abs(timeline.history.frames.step[-3:]).mean() * RATE
-        return timeline.played.standing or speed <= NEARLY_STILL * self.guide.scale
+    def _is_at_rest(self, timeline: Timeline) -> bool:
+        """Whether it stands, or has just played a clip or kept frames that end on the spot."""
+        played, recent = timeline.played, timeline.history.frames[-3:]
+        if played.standing or np.abs(recent.step).mean() * RATE <= NEARLY_STILL * self.guide.scale:
+            return True
+        return is_at_rest(self.library, recent) and not self.library.manners[recent.label[-1]].travels
 
-    def _settle(self, timeline: Timeline, stand: int) -> Timeline:
-        """Eases into the stand; if that is the plain one, into its nearest pose."""
+    def come_to_rest(self, timeline: Timeline, stand: int) -> Timeline:
+        """Eases from a pose on the spot into the stand; if that is the plain one, into its nearest pose."""
+        if timeline.played.standing or not len(self.library.stands) or not self._is_at_rest(timeline):
+            return timeline
         history = timeline.history
         frame, mismatch = joins.nearest_stand(self.library, history.frames)
         pose = self.library.frames[frame : frame + 1] if stand == IDLE else stand_pose(self.library, stand)
@@ -206,24 +224,19 @@ class Moves:
         """Travels to the goal's end so as to lead into `frames`."""
         since = last_frame(timeline)
         if timeline is None or not self.is_at(timeline, goal.end, THERE_FOR_FRAMES):
-            try:
-                timeline = yield from self.travel(timeline, replace(goal, ending=IntoFrames(frames)), pace)
-            except StridepathError:  # a lone loop may never be in step there, so the strides are fitted to it
-                if goal.end - goal.start < ROOM_TO_FIT * self.guide.scale:
-                    raise
-                timeline = yield from self.travel(timeline, replace(goal, ending=PassThrough()), pace)
-                timeline = self._cut_in_step(timeline, frames)
+            timeline = yield from self.travel(timeline, replace(goal, ending=IntoFrames(frames)), pace)
             return self.land(timeline, goal.end, since)
-        if timeline.played.standing:  # the wait stays whole, and the change of pose comes after it
-            held = timeline.frames[np.full(WINDOW, -1)].motionless()
-            timeline = timeline.then(Segment.on_the_spot(NO_ENGINE, timeline.history, held))
-        return self.land(timeline.eased_into(frames), goal.end, since)
+        return self.land(self.take_pose(timeline, frames), goal.end, since)
 
-    def _cut_in_step(self, timeline: Timeline, frames: Frames) -> Timeline:
-        """As far as the moment of its last stride that leads best into these frames."""
-        first = max(len(timeline) - LONGEST_STRIDE_FRAMES, 1)
-        unlike = quat.angle(timeline.frames.rotations[first:], frames.rotations[0]).mean(axis=1)
-        return self.cut_back(timeline, first + int(unlike.argmin()) - 1).eased_into(frames)
+    def take_pose(self, timeline: Timeline, frames: Frames) -> Timeline:
+        """Eases into the first of these frames. A wait stays whole, and the change of pose comes after it."""
+        if not timeline.played.standing and len(timeline) > 1:
+            return timeline.eased_into(frames)
+        points = landmark_points(self.library.body, Frames.joined([timeline.frames[-1:], frames[:1]]))
+        length = ease_length(np.sqrt(np.mean(norm(points[1] - points[0]) ** 2)) / self.guide.scale)
+        held = timeline.frames[np.full(length, -1)].motionless()
+        held = held.eased_into(frames[:1].motionless(), held[-1:], length)
+        return timeline.then(Segment.on_the_spot(NO_ENGINE, timeline.history, held))
 
     def play(self, timeline: Timeline, frames: Frames) -> Timeline:
         """Frames as they are."""
@@ -231,6 +244,12 @@ class Moves:
         heading = timeline.played.heading + frames.turn.sum()
         segment = Segment.made_by(NO_ENGINE, frames, along, np.zeros(len(frames)), self.guide.point(along[-1]), heading)
         return timeline.then(segment).anchored()
+
+
+def is_at_rest(library: Library, frames: Frames) -> bool:
+    """Whether these frames of a clip are on the spot, rather than under way."""
+    plain = [gait.speed for label, gait in library.gaits.items() if label in (WALK, RUN)]
+    return bool(np.abs(frames.step).mean() * RATE < AT_REST * min(plain, default=library.body.scale))
 
 
 def last_frame(timeline: Timeline | None) -> int:

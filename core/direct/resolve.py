@@ -1,12 +1,11 @@
 """Puts waypoints in the library's terms, and refuses those that it cannot serve."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 
+from ..clips.frames import Frames
 from ..clips.labels import IDLE, RUN
 from ..engines.segment import History
 from ..errors import StridepathError
@@ -15,13 +14,19 @@ from ..library.stands import stand_for
 from ..path.guide import Guide
 from ..request.shot import Clock
 from ..request.waypoints import Waypoint
-from .room import Stretch
 from .warp import speed_limits
 
-APART = 0.1  # metres that a change which is begun sooner stays past the cue before it, for a body of adult size
-STROLLING = 0.6  # of a gait's speed
-STOPPING_SECONDS = 1.2  # of travel, that a stop needs
 ROUNDING = 0.005  # m/s, so that a speed typed as a message gave it is taken
+
+
+@dataclass(frozen=True, eq=False)
+class Performed:
+    """The part of a clip that a cue plays."""
+
+    frames: Frames
+    point: int  # the frame that is to be on the cue
+    begin: float  # along the guide
+    end: float
 
 
 @dataclass(frozen=True)
@@ -36,15 +41,29 @@ class ResolvedCue:
     stand: int  # to wait in
     due: float | None = None  # seconds after the timeline's start
     kept: History | None = None  # existing motion that begins here; its place and heading are its first frame's
+    enters: Frames | None = None  # that the way here is to lead into: kept motion, or a clip
+    performs: Performed | None = None
     loops: bool = False  # the timeline's own beginning follows
     pace: tuple[float, float] = (1.0, 1.0)  # the stride and tempo of a mix of styles, as shares of the gait's
     spare: float = 0.0  # seconds of standing here, to be on time for a mark
     too_late: tuple[Waypoint, ...] = ()  # changes of gait that are left to this stop
     begins_change: bool = False  # into the gait of the next cue, for which there is no room to spare
+    on_the_way_to: "ResolvedCue | None" = None  # of a mark: the cue that the move through it ends at
+    is_reached: bool = False  # by the move through an earlier mark
 
     @property
     def stops(self) -> bool:
         return self.waypoint.stops or self.spare > 0
+
+    @property
+    def halts(self) -> bool:
+        """Whether the character is at rest here."""
+        return self.stops or (self.kept is not None and self.kept.frames.label[0] == IDLE)
+
+    @property
+    def left_at(self) -> float:
+        """Where along the guide the way goes on from it."""
+        return self.performs.end if self.performs else self.along
 
 
 def resolve(
@@ -71,73 +90,7 @@ def resolve(
         if waypoint.speed is not None or next_asked != asked:
             speed = waypoint.speed
         gait, asked = next_gait, next_asked
-    cues = _with_early_changes(_without_late_changes(cues, library), library)
-    return [_stopping_for(cue, following, library) for cue, following in pairwise(cues)] + cues[-1:]
-
-
-def unmet_notes(cues: Sequence[ResolvedCue]) -> list[str]:
-    return [
-        f"The {waypoint} leaves no room for {waypoint.label!r} before the stop at {cue.waypoint.at:.1f} m"
-        for cue in cues
-        for waypoint in cue.too_late
-        if waypoint.label is not None
-    ]
-
-
-def _without_late_changes(cues: Sequence[ResolvedCue], library: Library) -> list[ResolvedCue]:
-    """Changes of gait or speed that could not be over before a stop are left to that stop."""
-    kept = [cues[0]]
-    for cue in cues[1:]:
-        while cue.stops and len(kept) > 1 and _only_changes(kept[-1]) and _fit(library, kept[-1], cue).lacking > 0:
-            last = kept.pop()
-            unmet = (last.waypoint,) if last.gait != cue.gait else ()
-            cue = replace(cue, gait=last.gait, speed=last.speed, pace=last.pace, too_late=unmet + cue.too_late)
-        kept.append(cue)
-    return kept
-
-
-def _with_early_changes(cues: Sequence[ResolvedCue], library: Library) -> list[ResolvedCue]:
-    """A change into a gait that must soon be left again is begun sooner."""
-    moved = list(cues)
-    for n, (cue, following) in enumerate(pairwise(cues[1:]), 1):
-        is_left = following.stops or following.next_gait != following.gait
-        if not (_only_changes(cue) and cue.gait != following.gait and is_left):
-            continue
-        fit = _fit(library, cue, following)
-        along = cue.along - fit.lead - max(fit.lacking, 0) / 2  # the two changes are off their cues alike
-        earliest = min(moved[n - 1].along + APART * library.body.scale, cue.along)
-        moved[n] = replace(cue, along=max(along, earliest))
-        if fit.lead:
-            moved[n] = replace(moved[n], next_gait=cue.gait, begins_change=True)
-    return moved
-
-
-class _Fit(NamedTuple):
-    """Of a gait between two cues, in metres."""
-
-    lacking: float  # however much it is slowed
-    lead: float  # if it is slowed: one move then makes both its changes, from this far before the first cue
-
-
-def _fit(library: Library, cue: ResolvedCue, following: ResolvedCue) -> _Fit:
-    stretch = Stretch(library, cue.gait, following.gait, None if following.stops else following.next_gait)
-    room = following.along - cue.along
-    share = 1.0 if cue.gait == following.gait else stretch.share_within(room)
-    return _Fit(stretch.needs(share) - room, stretch.lead(share) if share < 1 else 0.0)
-
-
-def _only_changes(cue: ResolvedCue) -> bool:
-    return cue.due is None and not cue.stops and not cue.waypoint.clip
-
-
-def _stopping_for(cue: ResolvedCue, following: ResolvedCue, library: Library) -> ResolvedCue:
-    """A mark is stopped at if the next is too near to stop before, and too late to stroll to."""
-    if cue.due is None or following.due is None or cue.stops or cue.waypoint.clip:
-        return cue
-    gait, apart = library.gaits[following.gait], following.along - cue.along
-    is_late = apart < STROLLING * gait.speed * (following.due - cue.due)
-    is_near = apart < STOPPING_SECONDS * gait.speed
-    return replace(cue, waypoint=replace(cue.waypoint, wait=0.0)) if is_near and is_late else cue
+    return cues
 
 
 def _travelling_gait(library: Library, label: str | None) -> int:

@@ -28,14 +28,20 @@ class Stretch(NamedTuple):
 
     def needs(self, share: float = 1.0) -> float:
         """The metres between its two cues, for reaching this share of the gait's speed."""
-        speed, scale = share * self.library.gaits[self.gait].speed, self.library.body.scale
-        if self.before is None:
-            entering = speed**2 / (2 * ACCELERATION * scale)
-        else:
-            entering = self._halves(self.before, share)[1]
-        if self.after is None:
-            return entering + max(LAST_STEP_SECONDS * speed, speed**2 / (2 * BRAKING * scale))
-        return entering + self._halves(self.after, share)[1]
+        return self.entering(share) + self.leaving(share)
+
+    def entering(self, share: float = 1.0) -> float:
+        """The metres from its first cue to where it has that share of the gait's speed."""
+        if self.before is not None:
+            return self._halves(self.before, share)[1]
+        return (share * self.library.gaits[self.gait].speed) ** 2 / (2 * ACCELERATION * self.library.body.scale)
+
+    def leaving(self, share: float = 1.0) -> float:
+        """The metres before its last cue from where it must leave that speed."""
+        if self.after is not None:
+            return self._halves(self.after, share)[1]
+        speed = share * self.library.gaits[self.gait].speed
+        return max(LAST_STEP_SECONDS * speed, speed**2 / (2 * BRAKING * self.library.body.scale))
 
     def shares(self) -> list[float]:
         """Those that it may be slowed to, from the whole down."""

@@ -9,21 +9,18 @@ from ..clips.frames import RATE, Frames
 from ..clips.labels import IDLE, label_bits
 from ..clips.stepping import stepping
 from ..engines.contract import Controller, Model
-from ..engines.goals import Goal, IntoGait, Stand, Stop, Travel, Turn
+from ..engines.goals import Goal, IntoFrames, IntoGait, Stand, Stop, Travel, Turn
 from ..engines.segment import MADE, NO_ENGINE, History, Segment
 from ..errors import StridepathError
 from ..library.gaits import Gait
 from ..library.library import Library
 from ..library.stands import is_captured, looped_on, stand_loop, stand_of
 from ..work import Work
-from .made import MadeWay, share_of_speed
+from .made import MadeWay, is_searched_into, is_sudden_stop, share_of_speed
 from .straight import steered
 
 # For a body of adult size.
 SHORT_WAY = 1.2  # metres between two stands, which no captured start and stop fit into
-HARDEST_BRAKING = 6.0  # m/s^2
-LAST_STEP = 0.2  # metres that even the slowest stop takes
-UNDER_WAY = 0.5  # m/s
 
 LONGEST_DAWDLE = 2.0  # seconds that an engine may stand on for, waiting for its clips to come to a start
 
@@ -46,8 +43,6 @@ class Supplied(Model):
             if (stand := stand_of(self.library, history.frames)) != IDLE:
                 return self._staying(history, goal, stand)
             return (yield from self.model.generate(history, goal))
-        if history and isinstance(goal.ending, Stop):
-            _check_room_to_stop(history, goal)
         try:
             if not self._has_clips_for(history, goal) and (
                 made := (yield from self._made(history, goal, tries_clips=True))
@@ -83,8 +78,12 @@ class Supplied(Model):
             return False
         if isinstance(ending, Stop) and ending.stand != IDLE:
             return False
+        if is_sudden_stop(history, goal):
+            return False
         if self.model.makes_own_moves:
             return True
+        if isinstance(ending, IntoFrames) and not is_searched_into(library, history, goal):
+            return False
         if goal.gait not in library.captured_labels or share_of_speed(library, history, goal) < 1:
             return False
         if before == after == IDLE and goal.end - goal.start < SHORT_WAY * goal.guide.scale:
@@ -99,28 +98,19 @@ class Supplied(Model):
         return ending.through is None and bool(np.isfinite(metres[library.graph.core(goal.gait)]).any())
 
     def _made(self, history: History | None, goal: Travel, tries_clips: bool) -> Work[Segment | None]:
-        """None if there is no cycle to make it from, or no room."""
+        """None if there is no cycle to make it from."""
         library, ending = self.library, goal.ending
         gaits = [goal.gait, ending.gait] if isinstance(ending, IntoGait) else [goal.gait]
         if not all(map(library.cycle, gaits)) or not len(library.stands):
             return None
         way = MadeWay(library, self.model, goal, history, tries_clips)
         if isinstance(ending, Stop):
-            if not (yield from way.stop()):
-                return None
+            yield from way.stop()
         elif isinstance(ending, IntoGait):
             yield from way.change_to(ending)
+        elif isinstance(ending, IntoFrames):
+            yield from way.lead_into(ending.frames)
         else:
             way.set_off()
-            yield from way.travel(goal.end, ending)
+            yield from way.travel(goal.end)
         return replace(Segment.joined(way.parts), opening=way.opening)
-
-
-def _check_room_to_stop(history: History, goal: Travel) -> None:
-    guide, speed = goal.guide, abs(history.frames.step[-1]) * RATE
-    needed = speed**2 / (2 * HARDEST_BRAKING * guide.scale) + LAST_STEP * guide.scale
-    if speed > UNDER_WAY * guide.scale and goal.end - history.along < needed:
-        raise StridepathError(
-            f"The cue at {guide.metres(goal.end):.1f} m is too near the one before it to stop at. "
-            f"It would work at {guide.metres(history.along) + 1.5 * needed * guide.ratio:.1f} m"
-        )

@@ -41,6 +41,7 @@ class Timeline:
     anchors: tuple[Anchor, ...]
     past: Frames  # motion that leads up to the first frame, and includes it
     marks: tuple[int, ...] = ()  # frames whose time is exact
+    notes: tuple[str, ...] = ()  # of what its cues left no room for
 
     def __len__(self) -> int:
         return len(self.played)

@@ -13,7 +13,7 @@ from ..clips.labels import IDLE
 from ..direct.director import direct
 from ..direct.moves import Moves
 from ..direct.ranges import Outline, RangePlacer
-from ..direct.resolve import ResolvedCue, resolve, unmet_notes
+from ..direct.resolve import ResolvedCue, resolve
 from ..direct.timeline import Timeline
 from ..engines.generative import GenerativeModel
 from ..engines.segment import History
@@ -97,16 +97,19 @@ def solve_once(performer: Performer, shot: Shot) -> Work[Result]:
     if shot.effort is not Effort.DRAFT:
         finisher = performer.finisher(shot.ground, Clock(shot.frame_start, shot.clock.fps))
         result = replace(finisher, cues=shot.cues).check(result, shot)
-    unmet = unmet_notes(solver.resolved(plan.placed(waypoints), shot.clock))
-    return result.noting(unmet + prompting.notes() + plan.notes(waypoints) + _ground_notes(shot.ground))
+    return result.noting(_unmet_notes(parts) + prompting.notes() + plan.notes(waypoints) + _ground_notes(shot.ground))
 
 
 def rehearse(performer: Performer, shot: Shot) -> Work[Rehearsal]:
     """Directs the shot, and finishes nothing."""
     solver, plan, waypoints = yield from _prepared(performer, Prompting.of(performer.library, shot.cues).steered(shot))
     placed = in_order((yield from solver.with_spans(waypoints, plan)), solver.shot.path)
-    label, distance = yield from solver.outline(placed, np.inf)
-    return Rehearsal(label, distance, placed, solver.guide, unmet_notes(solver.resolved(placed, shot.clock)))
+    parts = yield from solver.directed(placed)
+    return Rehearsal(*solver.outline_of_parts(parts), placed, solver.guide, _unmet_notes(parts))
+
+
+def _unmet_notes(parts: _Parts) -> list[str]:
+    return [note for part in parts if isinstance(part, _Stretch) for note in part.timeline.notes]
 
 
 def _prepared(performer: Performer, shot: Shot) -> "Work[tuple[_Solver, MannerPlan, list[Waypoint]]]":
@@ -184,9 +187,10 @@ class _Solver:
             last, shift = stretch.meets, stretch.meets.frame_start - lock.frame_start
             parts += [stretch, last]
         cues, edge = self.cues_after(last, waypoints)
-        if cues := _as_far_as(_looping(cues) if self.shot.loop else cues, until):
+        if cues:
             clock = self.clock_after(last)
-            parts.append(_Stretch(self.quickened((yield from direct(self.moves, cues, clock, edge))), clock, last))
+            timeline = yield from direct(self.moves, _looping(cues) if self.shot.loop else cues, clock, edge, until)
+            parts.append(_Stretch(self.quickened(timeline), clock, last))
         return parts
 
     def quickened(self, timeline: Timeline) -> Timeline:
@@ -227,14 +231,18 @@ class _Solver:
             along=edge.along,
             due=None if lock.floats else clock.seconds(frame),
             kept=edge,
+            enters=edge.frames,
         )
         timeline = yield from direct(self.moves, [*earlier, mark], clock, left)
         reached = clock.frame_start + len(timeline.on_scene_frames(clock.fps)) - 1
         return _Stretch(timeline, clock, last, replace(lock, frame_start=reached))
 
     def outline(self, waypoints: Sequence[Waypoint], until: float) -> Work[Outline]:
+        return self.outline_of_parts((yield from self.directed(waypoints, until)))
+
+    def outline_of_parts(self, parts: _Parts) -> Outline:
         outlines = []
-        for part in (yield from self.directed(waypoints, until)):
+        for part in parts:
             if isinstance(part, Kept):
                 count = len(part.motion)
                 outlines.append(Outline(np.full(count, -1, np.int64), np.linspace(*part.distance, count)))
@@ -307,10 +315,3 @@ def _looping(cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:
         first = replace(first, waypoint=replace(first.waypoint, wait=first.waypoint.wait or 0))
         last = replace(last, waypoint=replace(last.waypoint, wait=last.waypoint.wait or 0))
     return [first, *middle, replace(last, loops=True)]
-
-
-def _as_far_as(cues: list[ResolvedCue], metres: float) -> list[ResolvedCue]:
-    """Those on which the take depends up to there: a later mark changes the timing of the way to it."""
-    first = next((n for n, cue in enumerate(cues) if cue.waypoint.at > metres - SAME_PLACE), len(cues))
-    last = next((n for n in range(first, len(cues)) if cues[n].due is not None), first)
-    return cues[: last + 1]

@@ -130,7 +130,6 @@ def test_a_label_holds_through_a_range_of_frames(label, index):
         ([Cue(3, wait="2")], "must be a number"),
         ([Cue(3, frame=90), Cue(3, frame=99)], "disagree on `frame`"),
         ([Cue(3, frame=200), Cue(6, frame=100)], "cue at 6.* earliest frame"),
-        ([Cue(0, label="run"), Cue(6, frame=61), Cue(6.3, wait=1)], "too near"),
         ([Cue(label="run", frames=(900, 950))], "outside the take"),
         ([Cue(label="idle", frames=(30, 900_000))], "more than 60 minutes"),
         ([Cue(label="run")], "needs `at`"),

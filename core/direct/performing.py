@@ -1,0 +1,87 @@
+"""Turns a cue that performs a clip into the way to the clip's beginning, and the clip itself."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..clips.frames import RATE
+from ..clips.labels import WALK
+from ..errors import StridepathError
+from ..library import joins
+from ..library.library import Library
+from ..path.guide import Guide
+from ..request.waypoints import Waypoint
+from .moves import advance_of, is_at_rest
+from .resolve import Performed, ResolvedCue
+from .room import Stretch
+
+# Metres, for a body of adult size.
+OVERHANG = 0.5  # by which a clip may be too long for its place
+OPENS = 0.3  # a clip that begins nearer than this to the start opens the take
+
+
+def with_clips_read(library: Library, cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:
+    """With the part of its clip that each cue performs."""
+    read = []
+    for cue in cues:
+        if cue.waypoint.clip is not None:
+            frames, point = joins.performed_part(library, cue.waypoint.clip, cue.gait)
+            advance = advance_of(frames)
+            begin = float(cue.along - advance[point])
+            cue = replace(cue, performs=Performed(frames, point, begin, begin + float(advance[-1])))
+        read.append(cue)
+    return read
+
+
+def with_approaches(
+    library: Library, guide: Guide, cues: Sequence[ResolvedCue], start: float | None
+) -> list[ResolvedCue]:
+    """With a cue where each clip begins. `start` is where existing motion ends, if there is any."""
+    planned: list[ResolvedCue] = []
+    for cue in cues:
+        if not (clip := cue.performs):
+            planned.append(cue)
+            continue
+        held = [each for each in planned if each.stops or each.performs or each.due is not None]
+        reached = held[-1].left_at if held else start or 0.0
+        _check_fits(guide, cue, clip, reached)
+        begin = max(clip.begin, reached)
+        if opens := start is None and not held and not cue.stops and begin < OPENS * guide.scale:
+            planned = []
+        while planned and planned[-1].along > begin:  # a change within the clip's own travel comes after it
+            passed = planned.pop()
+            cue = replace(cue, gait=passed.gait, speed=passed.speed, pace=passed.pace)
+        if not opens:
+            if not planned and start is None:
+                planned.append(replace(cue, waypoint=Waypoint(0.0), along=0.0, due=None, performs=None))
+            planned += _approach(library, cue, clip, begin, planned[-1].left_at if planned else reached)
+        planned.append(replace(cue, waypoint=replace(cue.waypoint, wait=None, facing=None)))
+    return planned
+
+
+def _approach(library: Library, cue: ResolvedCue, clip: Performed, begin: float, since: float) -> list[ResolvedCue]:
+    """A stop for a clip that begins at rest. A faster gait slows to a walk for one that begins at a walk."""
+    waypoint = replace(cue.waypoint, clip=None, frame=None)
+    approach = replace(cue, waypoint=waypoint, along=begin, next_gait=cue.gait, due=None, performs=None)
+    if cue.stops or is_at_rest(library, clip.frames[:1]):
+        return [replace(approach, waypoint=replace(waypoint, wait=waypoint.wait or 0.0))]
+    approach = replace(approach, enters=clip.frames)
+    if WALK not in library.gaits or not library.travels(WALK) or library.manners[cue.gait].gait != "run":
+        return [approach]
+    walk, run = library.gaits[WALK], library.gaits[cue.gait]
+    if abs(clip.frames.step[0]) * RATE > (walk.speed * run.speed) ** 0.5:
+        return [approach]
+    slowed = begin - Stretch(library, cue.gait, WALK, WALK).entering() - 2 * walk.step_length
+    if slowed <= since:
+        return [replace(approach, waypoint=replace(waypoint, wait=0.0), enters=None)]
+    change = replace(approach, waypoint=Waypoint(waypoint.at), along=slowed, next_gait=WALK, enters=None)
+    return [change, replace(approach, gait=WALK, next_gait=WALK, speed=None)]
+
+
+def _check_fits(guide: Guide, cue: ResolvedCue, clip: Performed, reached: float) -> None:
+    too_late, too_early = clip.end - guide.length, reached - clip.begin
+    if max(too_late, too_early) > OVERHANG * guide.scale:
+        fits = guide.metres(cue.along + (too_early if too_early > too_late else -too_late))
+        raise StridepathError(
+            f"The clip {cue.waypoint.clip!r} travels too far to be performed at {cue.waypoint.at:.1f} m. "
+            f"It would work at {fits:.1f} m, or on a longer curve"
+        )
