@@ -11,10 +11,13 @@ from ..core.arrays import Array, between, to_xy, to_xyz
 from ..core.errors import StridepathError
 from ..core.finish.places import SAME_WAIT, SHORTEST_WAIT, trail_of
 from ..core.finish.result import Result
+from ..core.path.ground import Ground
 from ..core.path.path import Path, make_path
 from ..core.perform.kept import kept_starts
+from ..core.perform.locks import CLEARANCES, busy_spans, widen_locks
 from ..core.perform.shot import PAST_KEPT
 from ..core.request.cues import BaseCue, PlacedCue
+from ..core.request.poses import Pose
 from ..core.request.seats import Sit
 from ..core.request.shot import Kept
 from ..core.request.spans import SpanCue
@@ -25,6 +28,7 @@ from ..scene.layers import RECORD
 from ..scene.scratch import scene_fps
 from ..scene.splice import KeptKeys, Range
 from . import values
+from .asked import Asked, changed_rows, describe_cue, is_among, recorded_in
 from .character import Character
 
 # Metres, for a body of adult size.
@@ -90,13 +94,35 @@ def _within(armature: bpy.types.Object, action: bpy.types.Action, lock: Frames |
     return first, last
 
 
+def ways_to_lock(
+    character: Character,
+    action: bpy.types.Action,
+    ranges: Sequence[Frames],
+    path: Path,
+    ground: Ground,
+    cues: Sequence[BaseCue],
+    asked: Sequence[Asked],
+) -> list[tuple[Frames, ...]]:
+    """The ranges to try, narrowest first. A take's are widened to hold whole moves, where it was asked for the same."""
+    ranges = [_within(character.armature, action, lock) for lock in ranges]
+    if RECORD not in action:
+        return [tuple(ranges)]
+    _check_no_new_cue_within(action, ranges, path, character.size, cues)
+    curve, zero = curve_since(action, path, character.size), action[RECORD]["frame_start"]
+    distance, changed = curve.metres(np.array(action[RECORD]["distance"])), changed_rows(action, curve, ground, asked)
+    rows, ways = [(first - zero, last - zero) for first, last in ranges], []
+    for clear in CLEARANCES:
+        rows = widen_locks(rows, distance, busy_spans(cues), changed, scene_fps(), character.size, clear)
+        ways.append(tuple(_within(character.armature, action, (first + zero, last + zero)) for first, last in rows))
+    return list(dict.fromkeys(ways))
+
+
 def locks_of(
     character: Character, action: bpy.types.Action, ranges: Sequence[Frames], path: Path, cues: Sequence[BaseCue]
 ) -> Work[list[Kept]]:
     """Ranges with too little between them to walk are locked as one."""
     joined: list[Frames] = []
-    for lock in ranges:
-        first, last = _within(character.armature, action, lock)
+    for first, last in ranges:
         if joined and _is_near(character, action, path, joined[-1][1], first):
             first, before = joined.pop()
             last = max(last, before)
@@ -113,6 +139,30 @@ def locks_of(
             kept = replace(kept, distance=(start, end), floats=floats, stood=stood)
         locks.append(kept)
     return locks
+
+
+def _check_no_new_cue_within(
+    take: bpy.types.Action, ranges: Sequence[Frames], path: Path, size: float, cues: Sequence[BaseCue]
+) -> None:
+    """Refuses a pose, a stop or a clip among locked frames, unless they were made with it."""
+    before = recorded_in(take, curve_since(take, path, size))
+    if before is None:
+        return
+    for first, last in ranges:
+        start, end = metres_of(take, np.array([first, last]), path, size)
+        for cue in cues:
+            if not isinstance(cue, PlacedCue) or is_among(describe_cue(cue), before, size):
+                continue
+            if isinstance(cue, Pose):
+                is_on_a_locked_frame = cue.frame is not None and first <= cue.frame <= last
+                is_within = is_on_a_locked_frame or start - AT_WAIT * size <= cue.at <= end + AT_WAIT * size
+            else:
+                is_within = bool(stops_of([cue])) and start + PAST_KEPT * size < cue.at < end - PAST_KEPT * size
+            if is_within:
+                raise StridepathError(
+                    f"The {cue} lies in the locked frames {first} to {last}, which were made without it. "
+                    "Move it, or lock other frames"
+                )
 
 
 def _stood(take: bpy.types.Action, lock: Frames, size: float) -> tuple[float, float]:

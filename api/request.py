@@ -39,6 +39,7 @@ from ..scene.splice import KeptKeys, Range
 from ..scene.takes import Take
 from ..scene.worn import worn_by
 from . import values
+from .asked import Asked, describe_request
 from .character import Character, character_for
 from .kept import (
     Frames,
@@ -50,6 +51,7 @@ from .kept import (
     moves_noted,
     ranges_of,
     stops_of,
+    ways_to_lock,
     with_own_distances,
 )
 from .library import Library
@@ -193,12 +195,11 @@ class Request:
         frame_start = round(actions.frame_range(action, character.armature)[0]) if action else int(self.frame_start)
         path, notes = read_path(self.curve, frame_start)
         character = yield from character.at(frame_start)
-        kept: list[Kept] = []
         if action and ranges:
-            kept = yield from locks_of(character, action, ranges, path, self._cues_on(path))
-        elif action:
-            kept = [(yield from kept_of(character, action, None))]
-        result = yield from perform(character, self.shot(character, path, frame_start, kept, action))
+            kept, result = yield from self._perform_around(character, path, frame_start, action, ranges, perform)
+        else:
+            kept = [(yield from kept_of(character, action, None))] if action else []
+            result = yield from perform(character, self.shot(character, path, frame_start, kept, action))
         keys = kept_keys(action, kept, result, frame_start) if action else None
         return Solved(
             self, character, result.noting(notes + moves_noted(keys) if keys else notes), frame_start, digest, keys
@@ -213,12 +214,35 @@ class Request:
         text = repr((settings, cues, targets.states_of(cues, self.target)))
         return str(zlib.crc32(text.encode(), zlib.crc32((np.round(path.points, 4) + 0.0).tobytes())))
 
+    def _perform_around(
+        self,
+        character: Character,
+        path: Path,
+        frame_start: int,
+        action: bpy.types.Action,
+        ranges: Sequence[Frames],
+        perform: Callable[[Character, Shot], Work[Result]],
+    ) -> Work[tuple[list[Kept], Result]]:
+        """Locks more of the action if new motion cannot join the ranges, since the action itself is an answer."""
+        cues, refusals = self._cues_on(path), []
+        ground = self._ground(character, path, cues, frame_start)
+        for locked in ways_to_lock(character, action, ranges, path, ground, cues, self.asked_on(path)):
+            kept = yield from locks_of(character, action, locked, path, cues)
+            try:
+                return kept, (yield from perform(character, self.shot(character, path, frame_start, kept, action)))
+            except StridepathError as refusal:
+                refusals.append(refusal)
+        raise refusals[0]
+
     def stops_on(self, path: Path) -> tuple[tuple[float, str], ...]:
         return stops_of(self._cues_on(path))
 
+    def asked_on(self, path: Path) -> tuple[Asked, ...]:
+        return describe_request(self._cues_on(path), self.label, self.speed)
+
     def _cues_on(self, path: Path) -> list[BaseCue]:
         cues = checked_cues(self.cues, path)
-        if self.start_standing:
+        if self.start_standing and self.after is None:
             cues.append(StopAndWait(0, END_STAND))
         if self.end_standing:
             cues.append(StopAndWait(path.length, END_STAND))
@@ -279,7 +303,7 @@ class Solved:
             result = with_own_distances(result, start, locked, path, character.size)
         polished = polished_action(request.polish, character.armature, curve)
         found = yield from heritage(character, path, result, start, polished, locked)
-        found = found._replace(stops=request.stops_on(path))
+        found = found._replace(stops=request.stops_on(path), asked=request.asked_on(path))
         take = yield from character.keyed(result, curve.name, start, request.output, curve, self.kept, replaces, found)
         take.record.update({"digest": self.digest, "seed": str(request.seed)})
         return take

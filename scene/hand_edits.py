@@ -53,6 +53,7 @@ class Heritage(NamedTuple):
     carried: HandEdits | None
     locked: list[Edit]  # that come along in kept keys
     stops: tuple[tuple[float, str], ...] = ()  # that its cues ask for: the metres, and what is done there
+    asked: tuple[tuple[float, float, int], ...] = ()  # each cue's span in metres, and a digest of it
 
 
 def curve_since(action: bpy.types.Action, path: Path, size: float) -> Edited:

@@ -146,7 +146,7 @@ def _record(
     held = {key: actions.checksum(curves[key]) for key in {c.key for c in channels} - tracked - theirs if key in curves}
     edits = heritage.locked + [placed.edit for placed in (heritage.carried.edits if heritage.carried else ())]
     record = yield from baseline.packed(baseline.Baseline(heritage.line, tracks, held, edits))
-    return record | {"stops": json.dumps(heritage.stops)}
+    return record | {"stops": json.dumps(heritage.stops), "cue_spans": json.dumps(heritage.asked)}
 
 
 def _planned(keying: Keying, action: bpy.types.Action, made: list[bpy.types.ID]) -> Handover:

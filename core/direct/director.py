@@ -9,10 +9,10 @@ from ..engines.segment import History
 from ..request.shot import Clock
 from ..request.waypoints import SAME_PLACE
 from ..work import Work
+from .approach import with_approaches, with_clips_read
 from .legs import Leg
 from .marks import Timed, TooSoon, on_time
 from .moves import Moves
-from .performing import with_approaches, with_clips_read
 from .plan import make_room, unmet_notes
 from .resolve import ResolvedCue
 from .timeline import Pin, Timeline

@@ -10,7 +10,7 @@ from ..clips.frames import WINDOW, Frames
 from ..engines.goals import IntoGait, Travel
 from ..engines.segment import History
 from ..work import Work, ready
-from .moves import Moves, Pace, last_frame
+from .moves import THERE, Moves, Pace, last_frame
 from .resolve import Performed, ResolvedCue
 from .timeline import Timeline
 from .warp import longest_stride
@@ -101,7 +101,7 @@ class Leg:
         return (yield from self.moves.set_off(timeline, goal.gait))
 
     def _stop(self, timeline: Timeline | None, cue: ResolvedCue, goal: Travel) -> Work[Timeline]:
-        if timeline is None and goal.end == 0:
+        if timeline is None and goal.end < THERE * goal.guide.scale:
             facing = cue.waypoint.facing
             heading = self.moves.heading(0, cue.next_gait) if facing is None else facing
             return self.moves.begin_standing(heading, cue.stand)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import wrap
-from ..clips.cycles import RECENT, Cycle
+from ..clips.cycles import Cycle
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
 from ..clips.ramps import SETTLING, Ramp, change
@@ -53,12 +53,6 @@ def is_sudden_stop(history: History | None, goal: Travel) -> bool:
     return bool(speed**2 > 2 * BRAKING * goal.guide.scale * (goal.end - history.along))
 
 
-def is_searched_into(library: Library, history: History | None, goal: Travel) -> bool:
-    """Whether a search has enough strides to choose among, to arrive in step with frames at the goal's end."""
-    gait = library.gaits[goal.gait]
-    return gait.can_turn and (history is not None or goal.end - goal.start > 4 * gait.step_length)
-
-
 class MadeWay:
     """For one goal, whose gait has a cycle."""
 
@@ -104,7 +98,7 @@ class MadeWay:
     def lead_into(self, frames: Frames) -> Work[None]:
         """Travels to the moment nearest the goal's end that is in step with these frames."""
         cycle, stride = self.cycle, abs(self.cycle.stride)
-        ahead = frames[:RECENT]
+        ahead = frames[:2]
         phase = cycle.phase_of(ahead, stepping_joints(self.library)) - len(ahead) / cycle.period
         if self.opening and self.room < FITTED_WITHIN * stride:  # the take may begin in any phase
             first = cycle.played(phase - self.room / stride - 1 / cycle.period, 1)
@@ -115,7 +109,7 @@ class MadeWay:
             spares = [(self.room - _length(start)) / stride - (phase - ends) for start, ends in starts]
             self.first_leg = int(np.argmin([abs(spare - round(spare)) for spare in spares]))
         self.set_off()
-        if self.tries_clips and is_searched_into(self.library, self.now, self.goal) and self.room > 2 * stride:
+        if self.tries_clips and self.room > FITTED_WITHIN * stride:
             yield from self._search(self.goal.end, IntoFrames(frames))
             return
         if self.room > FITTED_WITHIN * stride or self.now.standing:

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import Array, norm, wrap
 from ..clips.corpus import landmark_points
-from ..clips.frames import RATE, Frames, ease_length
+from ..clips.frames import RATE, WINDOW, Frames, ease_length
 from ..clips.labels import IDLE, RUN, WALK
 from ..clips.stepping import STEP_ANGLE, stepping
 from ..engines.contract import Model
@@ -234,9 +234,11 @@ class Moves:
             return timeline.eased_into(frames)
         points = landmark_points(self.library.body, Frames.joined([timeline.frames[-1:], frames[:1]]))
         length = ease_length(np.sqrt(np.mean(norm(points[1] - points[0]) ** 2)) / self.guide.scale)
-        held = timeline.frames[np.full(length, -1)].motionless()
-        held = held.eased_into(frames[:1].motionless(), held[-1:], length)
-        return timeline.then(Segment.on_the_spot(NO_ENGINE, timeline.history, held))
+        settling = min(int(timeline.rigid[::-1].argmax()), WINDOW)  # frames of a stop, in which the change may begin
+        if length > settling:
+            held = timeline.frames[np.full(length - settling, -1)].motionless()
+            timeline = timeline.then(Segment.on_the_spot(NO_ENGINE, timeline.history, held))
+        return timeline.eased_into(frames[:1].motionless(), length)
 
     def play(self, timeline: Timeline, frames: Frames) -> Timeline:
         """Frames as they are."""

@@ -16,12 +16,13 @@ from ..library.gaits import Gait
 from ..library.library import Library
 from ..library.stands import is_captured, looped_on, stand_loop, stand_of
 from ..work import Work
-from .made import MadeWay, is_searched_into, is_sudden_stop, share_of_speed
+from .made import MadeWay, is_sudden_stop, share_of_speed
 from .straight import steered
 
 # For a body of adult size.
 SHORT_WAY = 1.2  # metres between two stands, which no captured start and stop fit into
 
+FEW_STEPS = 2  # at the start of a take, which are made in step with the frames that they lead into
 LONGEST_DAWDLE = 2.0  # seconds that an engine may stand on for, waiting for its clips to come to a start
 
 
@@ -44,18 +45,25 @@ class Supplied(Model):
                 return self._staying(history, goal, stand)
             return (yield from self.model.generate(history, goal))
         try:
-            if not self._has_clips_for(history, goal) and (
-                made := (yield from self._made(history, goal, tries_clips=True))
-            ):
-                return made
-            segment = yield from steered(self.library, self.model, history, goal)
-            if history and np.argmax(segment.frames.label != IDLE) > LONGEST_DAWDLE * RATE:
-                return (yield from self._made(history, goal, tries_clips=True)) or segment
-            return segment
+            segment = yield from self._with_clips(history, goal)
         except StridepathError:
             if made := (yield from self._made(history, goal, tries_clips=False)):
                 return made
             raise
+        if isinstance(goal.ending, IntoFrames) and _halts_on_the_way(segment):  # as a lone loop does to get in step
+            return (yield from self._made(history, goal, tries_clips=False)) or segment
+        return segment
+
+    def _with_clips(self, history: History | None, goal: Travel) -> Work[Segment]:
+        """Travel in which the engine does all that it has clips for."""
+        if not self._has_clips_for(history, goal) and (
+            made := (yield from self._made(history, goal, tries_clips=True))
+        ):
+            return made
+        segment = yield from steered(self.library, self.model, history, goal)
+        if history and np.argmax(segment.frames.label != IDLE) > LONGEST_DAWDLE * RATE:
+            return (yield from self._made(history, goal, tries_clips=True)) or segment
+        return segment
 
     def _staying(self, history: History, goal: Turn | Stand, stand: int) -> Segment:
         """In a gait's or a style's own stand, which engines know nothing of."""
@@ -82,7 +90,11 @@ class Supplied(Model):
             return False
         if self.model.makes_own_moves:
             return True
-        if isinstance(ending, IntoFrames) and not is_searched_into(library, history, goal):
+        if (
+            isinstance(ending, IntoFrames)
+            and history is None
+            and goal.end < FEW_STEPS * library.gaits[goal.gait].step_length
+        ):
             return False
         if goal.gait not in library.captured_labels or share_of_speed(library, history, goal) < 1:
             return False
@@ -114,3 +126,8 @@ class Supplied(Model):
             way.set_off()
             yield from way.travel(goal.end)
         return replace(Segment.joined(way.parts), opening=way.opening)
+
+
+def _halts_on_the_way(segment: Segment) -> bool:
+    stands = segment.frames.label == IDLE
+    return bool(stands[stands.argmin() :].any())

@@ -105,9 +105,9 @@ class Timeline:
         bend[-1] += by
         return replace(self, played=replace(self.played, bend=bend, heading=heading))
 
-    def eased_into(self, following: Frames) -> "Timeline":
+    def eased_into(self, following: Frames, length: int = WINDOW) -> "Timeline":
         """With its last frames changed to lead into the first of `following`."""
-        eased = self.frames[1:].eased_into(following[:1], self.frames[-1:], WINDOW)
+        eased = self.frames[1:].eased_into(following[:1], self.frames[-1:], length)
         return replace(self, played=replace(self.played, frames=Frames.joined([self.frames[:1], eased])))
 
     def first(self, count: int) -> "Timeline":

@@ -1,5 +1,6 @@
 """Existing motion of the character, as the director and the report need to see it."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,20 +9,25 @@ from ..arrays import runs, to_xy
 from ..body.retarget import retarget
 from ..clips.contacts import find_footing
 from ..clips.frames import RATE, from_motion, root_track
-from ..clips.labels import IDLE, STANDING
+from ..clips.labels import IDLE, RUN, STANDING, WALK
+from ..direct.resolve import ResolvedCue
 from ..engines.segment import NO_ENGINE, History, Readings
 from ..errors import StridepathError
 from ..finish.report import Report
 from ..finish.result import Result
+from ..library.library import Library
 from ..path.guide import Guide
 from ..request.shot import Kept, Shot
 from .performer import Performer
 
 LOCK_REACH = 0.6  # metres that a curve may have moved from a locked range's end
+OTHER_GAIT = 0.2  # the share by which its velocity must be likelier than that of the gait that is asked for
 WALKING_HEIGHT = 0.96  # of the hips' standing height: where the feet show no floor, it is this far under them
 
 
-def edge_of(performer: Performer, shot: Shot, kept: Kept, guide: Guide, at_end: bool) -> History:
+def edge_of(
+    performer: Performer, shot: Shot, kept: Kept, guide: Guide, cues: Sequence[ResolvedCue], at_end: bool
+) -> History:
     """The second of kept motion at its start or end, as the library's body would do it.
 
     The place, in the world, and the heading are those of the frame that is met.
@@ -45,8 +51,21 @@ def edge_of(performer: Performer, shot: Shot, kept: Kept, guide: Guide, at_end: 
     places, headings = root_track(body, motion)
     frames = from_motion(body, motion, footing.contacts)
     stands = np.abs(frames.step) * RATE < STANDING * body.scale
-    frames = replace(frames, label=np.where(stands, IDLE, performer.library.find_gait(shot.label)))
-    return History(frames, guide.along(distance), complex(places[edge]), float(headings[edge]))
+    along = guide.along(distance)
+    asked = next((cue for cue in cues if cue.along > along), cues[-1]).gait
+    gait = _gait_at(performer.library, complex(frames.step[edge]) * RATE, asked)
+    frames = replace(frames, label=np.where(stands, IDLE, gait))
+    return History(frames, along, complex(places[edge]), float(headings[edge]))
+
+
+def _gait_at(library: Library, velocity: complex, asked: int) -> int:
+    """The gait of kept motion: the one that is asked for there, unless it is clearly a plain walk or run instead."""
+
+    def unlikeness(label: int) -> float:
+        own = library.gaits[label].speed * np.exp(1j * library.gaits[label].bearing)
+        return float(abs(velocity - own) / (abs(velocity) + abs(own)) + OTHER_GAIT * (label != asked))
+
+    return min([asked, *(label for label in (WALK, RUN) if label in library.gaits)], key=unlikeness)
 
 
 def kept_starts(result: Result) -> list[int]:

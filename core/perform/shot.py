@@ -28,7 +28,7 @@ from ..path.guide import Guide, make_guide
 from ..path.stairs import strides
 from ..request.shot import Clock, Effort, Kept, Shot
 from ..request.spans import Style
-from ..request.waypoints import SAME_PLACE, Waypoint, in_order
+from ..request.waypoints import Waypoint, in_order
 from ..work import Work
 from .kept import as_result, edge_of
 from .manners import MannerPlan
@@ -40,6 +40,7 @@ from .seats import with_seats
 from .styling import in_styles
 
 PAST_KEPT = 0.1  # metres beyond kept frames from which cues count, for a body of adult size
+AT_STOP = 1e-3  # metres past a stop from where it has been left
 SHORTEST_GAP = 3  # samples of missing ground that are worth a note
 TIMINGS = 2  # tries that show where the take is on the frames that a span or a moving target depends on
 MOST_NOTES = 5
@@ -202,13 +203,21 @@ class _Solver:
         cues = self.resolved(waypoints, self.clock_after(kept))
         if kept is None:
             return cues, None
-        edge = edge_of(self.performer, self.shot, kept, self.guide, at_end=True)
-        later = [cue for cue in cues if cue.along > edge.along + PAST_KEPT * self.guide.scale]
+        edge = edge_of(self.performer, self.shot, kept, self.guide, cues, at_end=True)
         stands_at_start = kept.distance[1] == 0 and edge.frames.label[-1] == IDLE  # so all of a wait there is to come
         waiting = self.wait_at(cues, edge) if kept.stood[1] or stands_at_start else None
+        later = [cue for cue in cues if cue is not waiting and self.is_still_to_come(cue, kept, edge)]
         if waiting and ((left := (waiting.waypoint.wait or 0) - kept.stood[1]) > 0 or later):
             return [_waiting(waiting, edge, max(left, 0)), *later], edge  # time to spare is spent there too
         return later, edge
+
+    def is_still_to_come(self, cue: ResolvedCue, kept: Kept, edge: History) -> bool:
+        """Right at the end of kept frames, that is a stop that they have not made or a mark that they are early for."""
+        ahead = (cue.along - edge.along) / self.guide.scale
+        if abs(ahead) > PAST_KEPT:
+            return ahead > 0
+        is_unmade = (cue.stops or cue.waypoint.clip is not None) and cue.waypoint.at >= kept.distance[1] - AT_STOP
+        return is_unmade if cue.due is None else cue.due > 0
 
     def wait_at(self, cues: Sequence[ResolvedCue], edge: History) -> ResolvedCue | None:
         """The one in the middle of which kept frames begin or end."""
@@ -217,14 +226,16 @@ class _Solver:
 
     def led_into(self, lock: Kept, last: Kept | None, shift: int, waypoints: Sequence[Waypoint]) -> Work[_Stretch]:
         """The way to a locked range, which moves by the `shift` of the one before unless a timed mark lies between."""
-        clock, edge = self.clock_after(last), edge_of(self.performer, self.shot, lock, self.guide, at_end=False)
+        clock = self.clock_after(last)
+        *_, end = everything = self.resolved(waypoints, clock)
+        edge = edge_of(self.performer, self.shot, lock, self.guide, everything, at_end=False)
         cues, left = self.cues_after(last, waypoints)
         earlier = [cue for cue in cues if cue.along < edge.along or cue.along == 0]
         frame = lock.frame_start + (shift if all(cue.due is None for cue in earlier) else 0)
         if lock.stood[0] and (waiting := self.wait_at(cues, edge)):
             earlier = [cue for cue in earlier if cue.along < waiting.along]
-            earlier.append(_waiting(waiting, edge, lock.stood[0] if lock.floats else 0))
-        *_, end = everything = self.resolved(waypoints, clock)
+            turned = replace(waiting, waypoint=replace(waiting.waypoint, facing=edge.heading))
+            earlier.append(_waiting(turned, edge, lock.stood[0] if lock.floats else 0))
         mark = replace(
             next((cue for cue in everything if cue.along >= edge.along and cue.along > 0), end),
             waypoint=Waypoint(self.guide.metres(edge.along), frame=frame),

@@ -1,10 +1,10 @@
-"""Turns a cue that performs a clip into the way to the clip's beginning, and the clip itself."""
+"""Plans the approach to existing motion, a clip or kept frames: a stop, or a change to the gait that it has."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from ..clips.frames import RATE
-from ..clips.labels import WALK
+from ..clips.labels import LABELS, RUN, WALK
 from ..errors import StridepathError
 from ..library import joins
 from ..library.library import Library
@@ -35,9 +35,13 @@ def with_clips_read(library: Library, cues: Sequence[ResolvedCue]) -> list[Resol
 def with_approaches(
     library: Library, guide: Guide, cues: Sequence[ResolvedCue], start: float | None
 ) -> list[ResolvedCue]:
-    """With a cue where each clip begins. `start` is where existing motion ends, if there is any."""
+    """With those that lead up to each clip and to kept frames. `start` is where earlier kept frames end."""
     planned: list[ResolvedCue] = []
     for cue in cues:
+        if cue.kept and not cue.halts:
+            since = planned[-1].left_at if planned else start or 0.0
+            planned += _in_gait(library, cue, int(cue.kept.frames.label[0]), since)
+            continue
         if not (clip := cue.performs):
             planned.append(cue)
             continue
@@ -65,16 +69,23 @@ def _approach(library: Library, cue: ResolvedCue, clip: Performed, begin: float,
     if cue.stops or is_at_rest(library, clip.frames[:1]):
         return [replace(approach, waypoint=replace(waypoint, wait=waypoint.wait or 0.0))]
     approach = replace(approach, enters=clip.frames)
-    if WALK not in library.gaits or not library.travels(WALK) or library.manners[cue.gait].gait != "run":
+    if WALK not in library.gaits or not library.travels(WALK) or library.manners[cue.gait].gait != LABELS[RUN]:
         return [approach]
-    walk, run = library.gaits[WALK], library.gaits[cue.gait]
-    if abs(clip.frames.step[0]) * RATE > (walk.speed * run.speed) ** 0.5:
+    if abs(clip.frames.step[0]) * RATE > (library.gaits[WALK].speed * library.gaits[cue.gait].speed) ** 0.5:
         return [approach]
-    slowed = begin - Stretch(library, cue.gait, WALK, WALK).entering() - 2 * walk.step_length
-    if slowed <= since:
-        return [replace(approach, waypoint=replace(waypoint, wait=0.0), enters=None)]
-    change = replace(approach, waypoint=Waypoint(waypoint.at), along=slowed, next_gait=WALK, enters=None)
-    return [change, replace(approach, gait=WALK, next_gait=WALK, speed=None)]
+    return _in_gait(library, approach, WALK, since)
+
+
+def _in_gait(library: Library, cue: ResolvedCue, gait: int, since: float) -> list[ResolvedCue]:
+    """The cue reached in this gait, after a change to it that is over in good time, or else is made at `since`."""
+    if gait == cue.gait:
+        return [cue]
+    along = cue.along - Stretch(library, cue.gait, gait, gait).entering() - 2 * library.gaits[gait].step_length
+    arrival = replace(cue, gait=gait, next_gait=gait, speed=None, pace=(1.0, 1.0))
+    if along <= since:
+        return [arrival]
+    change = ResolvedCue(Waypoint(cue.waypoint.at), along, cue.gait, cue.speed, gait, cue.stand, pace=cue.pace)
+    return [change, arrival]
 
 
 def _check_fits(guide: Guide, cue: ResolvedCue, clip: Performed, reached: float) -> None:
