@@ -10,9 +10,10 @@ import numpy as np
 
 from ..core.agents.notes import is_catch, is_failure
 from ..core.agents.performing import Player, perform
+from ..core.agents.posts import post
 from ..core.agents.roles import Role, pace_of
 from ..core.agents.training import STEERING
-from ..core.arrays import Array
+from ..core.arrays import Array, to_xy
 from ..core.clips.labels import IDLE, LABELS, RUN
 from ..core.crowd.route import Route
 from ..core.engines.registry import FOR_CURVES
@@ -20,16 +21,18 @@ from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public_class
 from ..core.finish.result import Result
 from ..core.learn.tape import Weights
+from ..core.path.build import HEIGHT
 from ..core.path.ground import Probe
 from ..core.path.scenery import Scenery
 from ..core.perform.room import Sweep
 from ..core.request.options import is_number
+from ..core.request.shot import Clock
 from ..core.work import Work, ready
-from ..scene import actions, handover, keying, layers, places, revisions, stored, takes, training, walkers
+from ..scene import actions, handover, heroes, keying, layers, places, revisions, stored, takes, training, walkers
 from ..scene.ground import Meshes, objects_of, scenery_of
 from ..scene.keys import Output
 from ..scene.places import Spot
-from ..scene.scratch import exists, require
+from ..scene.scratch import exists, require, scene_fps
 from ..scene.takes import Take
 from ..scene.worn import worn_by
 from . import values
@@ -182,6 +185,20 @@ def _scenery(obstacles: Meshes | None, marks: Sequence[bpy.types.Object], stagin
     return scenery_of([*things, *members_of(staging.ground)], staging.frame_start)
 
 
+def _bystanders(agents: Sequence[Agent], players: Sequence[Player], staging: Staging, seconds: float) -> Work[Scenery]:
+    """A post for each character who stands about. One on a start or a goal is taken to mark it."""
+    zero = Clock(staging.frame_start, scene_fps())
+    actors = [agent.armature for agent in agents if agent.armature]
+    places = np.array([point for each in players for point in (each.role.start, each.role.goal) if point is not None])
+    posts = {}
+    for hero in (yield from heroes.bystanders(actors, zero, zero.frame_start + round(seconds * zero.fps))):
+        middle = hero.points.mean(axis=0)
+        radius = hero.girth + np.abs(to_xy(hero.points - middle)).max()
+        if np.abs(to_xy(places - middle)).min() > radius:
+            posts[hero.name] = post(middle, radius, HEIGHT * hero.scale)
+    return Scenery.of(posts)
+
+
 def steering_of(library: Library, character: Character) -> Work[Weights]:
     """The library's, which is trained first if there is none."""
     return (yield from training.trained(library.armature, character.library, STEERING)).weights
@@ -219,6 +236,7 @@ def simulate(
         start = start._replace(point=_on_the_floor(start.point, probe, level, f"the start of {name!r}"))
         goal = None if goal is None else _on_the_floor(goal, probe, level, f"the goal of {name!r}")
         players.append((yield from _player(_with_its_gait(agents, n, character), name, character, start, goal, sweeps)))
+    scenery += yield from _bystanders(agents, players, staging, seconds)
     if ground is None and len(scenery.faces):
         scenery = scenery.on_floor(level)
 

@@ -28,7 +28,7 @@ from ..scene.background import Background
 from ..scene.curves import read_path
 from ..scene.ground import Meshes, objects_of, scenery_of, solid_scenery, triangles
 from ..scene.keys import Output
-from ..scene.scratch import scene_fps
+from ..scene.scratch import exists, scene_fps
 from ..scene.takes import Take
 from . import values
 from .agents import steering_of
@@ -112,6 +112,7 @@ def planned(
     zero, last = Clock(staging.frame_start, scene_fps()), frames[1] if frames else None
 
     bpy.context.view_layer.update()  # a script may have just moved something
+    curves = values.listed(curves)
     asked = _asked_ways(curves, zero.frame_start)
     paths = [way for way in asked if isinstance(way, Path)]
     characters = yield from characters_for(library, targets, staging.output, paths)
@@ -122,7 +123,8 @@ def planned(
     if named is None:
         sources = [library.armature, *(character.present() for character in characters)]
         acting, idling, parked = yield from scene_heroes.in_scene(sources, zero, last)
-        avoided, spared = (acting, [parked, idling]) if held else ([], [parked, idling, acting])
+        others = yield from scene_heroes.other_crowds(_marks_of(curves), zero, last)
+        avoided, spared = (acting, [parked, idling, others]) if held else ([], [parked, idling, others, acting])
     else:
         avoided, spared = (yield from scene_heroes.tracked(named, zero, last)), []
 
@@ -174,6 +176,11 @@ def _asked_ways(curves: Ways, frame: int) -> list[Path | Areas]:
     if not asked:
         raise StridepathError("A crowd needs at least one curve, or a start and a goal area")
     return asked
+
+
+def _marks_of(curves: Ways) -> list[bpy.types.Object]:
+    """The curve or the start area of each way."""
+    return [way.start if isinstance(way, Areas) else way for way in values.listed(curves)]
 
 
 def _check_total(total: float, count: int) -> None:
@@ -250,7 +257,7 @@ def crowd(
     `standing` and in `groups` are then 0.2 and 0.3 by default, and otherwise zero. Everyone keeps clear of `heroes`,
     which by default are the scene's animated characters. A `background` plays through instancing, and has no takes.
     """
-    background = values.switch(background, "background")
+    background, curves = values.switch(background, "background"), values.listed(curves)
     plan = yield from planned(
         library,
         curves,
@@ -269,4 +276,8 @@ def crowd(
         groups=groups,
         heroes=heroes,
     )
-    return (yield from in_background(plan) if background else plan.staged("Crowd"))
+    if background:
+        return (yield from in_background(plan))
+    takes = yield from plan.staged("Crowd")
+    scene_heroes.note_ways(takes[0].armature.users_collection[0], list(filter(exists, _marks_of(curves))))
+    return takes

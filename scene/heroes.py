@@ -1,5 +1,6 @@
 """The characters that are animated already, and where they go."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 import bpy
@@ -9,6 +10,7 @@ from ..core.arrays import Array, to_xy, to_xyz
 from ..core.body.anatomy import pair
 from ..core.body.body import Body
 from ..core.crowd.people import Hero, girth_of
+from ..core.crowd.route import Track
 from ..core.errors import StridepathError
 from ..core.request.cues import MAX_SECONDS
 from ..core.request.shot import Clock
@@ -19,6 +21,7 @@ from .rig import Rig, deformed_meshes
 from .scratch import exists
 from .units import into_metres, transformed
 
+WAYS = "stridepath_ways"  # a custom property of a crowd's collection
 RATE = 10  # looks a second
 LOOKS_PER_SLICE = 50
 TRAVELS = 0.5  # metres that a character of adult size must cover, for its animation to be more than a pose or a loop
@@ -64,8 +67,10 @@ class Found(NamedTuple):
     parked: list[Hero]  # likewise, among the armatures that the crowd is made from
 
 
-def in_scene(sources: list[bpy.types.Object], zero: Clock, last: int | None) -> Work[Found]:
-    """The animated characters that the scene renders, but for the walkers of other crowds.
+def in_scene(
+    sources: list[bpy.types.Object], zero: Clock, last: int | None, skipped: Collection[bpy.types.Object] = ()
+) -> Work[Found]:
+    """The animated characters that the scene renders, but for the walkers of other crowds and the `skipped`.
 
     One that holds a library, or is among the crowd's `sources`, may just have been left there with some clip on it.
     If it has no mesh either, it does not count.
@@ -74,7 +79,7 @@ def in_scene(sources: list[bpy.types.Object], zero: Clock, last: int | None) -> 
     libraries = stored.libraries_in_scene()
     for obj in sorted(_armatures_in(bpy.context.view_layer.layer_collection), key=lambda obj: obj.name_full):
         playing = layers.playing_actions(obj)
-        if _is_walker(obj) or not (playing or moments.may_move(obj)) or not _is_rendered(obj):
+        if obj in skipped or _is_walker(obj) or not (playing or moments.may_move(obj)) or not _is_rendered(obj):
             continue
         clips = libraries[obj].clips if obj in libraries and playing else ()
         shows_a_clip = any(clip.action == obj.animation_data.action for clip in clips)
@@ -84,14 +89,49 @@ def in_scene(sources: list[bpy.types.Object], zero: Clock, last: int | None) -> 
         hero = yield from _hero(obj, rig, zero, last)
         if not hero.seen.any():
             continue
-        places = to_xy(hero.points)
         acts = any(layers.RECORD in action for action in playing)
-        travels = np.abs(places - places[0]).max() > TRAVELS * hero.scale
-        if not shows_a_clip and (acts or travels or not (obj in sources or obj in libraries)):
+        if not shows_a_clip and (acts or _travels(hero) or not (obj in sources or obj in libraries)):
             found.acting.append(hero)
         elif not is_bare:
             (found.parked if obj in sources else found.idling).append(hero)
     return found
+
+
+def note_ways(crowd: bpy.types.Collection, ways: list[bpy.types.Object]) -> None:
+    """Remembers the curves, or the start areas, that a crowd was made on."""
+    crowd[WAYS] = {str(n): way for n, way in enumerate(ways)}
+
+
+def other_crowds(ways: list[bpy.types.Object], zero: Clock, last: int | None) -> Work[list[Hero]]:
+    """The walkers that the scene renders, by their routes. A crowd on one of these `ways` is an earlier version."""
+    found: list[Hero] = []
+    bodies: dict[bpy.types.Armature, Body] = {}
+    for obj in sorted(_armatures_in(bpy.context.view_layer.layer_collection), key=lambda obj: obj.name_full):
+        theirs = [way for crowd in obj.users_collection for way in crowd.get(WAYS, {}).values()]
+        if not _is_walker(obj) or any(way in ways for way in theirs):
+            continue
+        walk = walkers.stored_walk(obj)
+        times = walk.route.times + zero.seconds(walk.frame_start)
+        end = times[-1] if last is None else min(times[-1], zero.seconds(last))
+        if end < max(times[0], 0):
+            continue
+        if obj.data not in bodies:
+            bodies[obj.data] = (yield from building.rig_of(obj)).body
+        looks, body = np.arange(np.ceil(end * RATE) + 2) / RATE, bodies[obj.data]
+        points, seen = Track(times, walk.route.points).at(looks), (looks >= times[0]) & (looks <= times[-1])
+        found.append(Hero(obj.name, RATE, points, seen, girth_of(body), body.scale))
+    return found
+
+
+def bystanders(actors: list[bpy.types.Object], zero: Clock, last: int) -> Work[list[Hero]]:
+    """The animated characters, other than the `actors`, who stay on one spot and are seen throughout."""
+    found = (yield from in_scene([], zero, last, actors)).acting
+    return [hero for hero in found if hero.seen.all() and not _travels(hero)]
+
+
+def _travels(hero: Hero) -> bool:
+    places = to_xy(hero.points)
+    return bool(np.abs(places - places[0]).max() > TRAVELS * hero.scale)
 
 
 def _armatures_in(layer: bpy.types.LayerCollection) -> set[bpy.types.Object]:

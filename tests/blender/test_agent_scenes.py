@@ -106,3 +106,12 @@ def test_a_crowds_shards_share_one_training_of_its_steering(folder, files, tmp_p
     (tmp_path / "job.json").write_text(json.dumps({"clips": str(folder / "walk.bvh"), "crowd": crowd}))
     assert cli.main(["batch", str(tmp_path / "job.json"), "--quiet"]) == 0
     assert len(list(tmp_path.rglob("agents-*.model"))) == 1
+
+
+def test_an_agent_goes_round_a_character_who_stands_in_its_way(library):
+    stander = make_rig()
+    stander.location = (2.5, 0, 0)
+    stander.keyframe_insert("location", frame=1)
+    (take,) = api.simulate(library, [api.Agent((0, 0), (5, 0))], seconds=8)
+    track = hips(joints(take))
+    assert np.abs(track - 2.5).min() > 0.5 and abs(track[-1] - 5) < 0.2

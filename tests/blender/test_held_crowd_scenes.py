@@ -96,3 +96,14 @@ def test_bad_input_is_named_and_changes_nothing(library, options, words):
     with pytest.raises(api.StridepathError, match=words):
         api.crowd(library, curve, **{"count": 3} | options)
     assert contents() == before
+
+
+def test_a_crowd_keeps_clear_of_one_that_crosses_its_way(library):
+    first = places_of(api.crowd(library, api.create_curve([(0, 0), (8, 0)]), 2, width=1.5), 300)
+    across = api.create_curve([(4, -4), (4, 4)])
+
+    def nearest(**options):
+        second = places_of(api.crowd(library, across, 2, width=3, **options), 300)
+        return np.nanmin(np.abs(first[:, None] - second))
+
+    assert nearest(heroes=[]) < 0.5 and nearest() > 0.5
