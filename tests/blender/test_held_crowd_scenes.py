@@ -65,7 +65,8 @@ def test_a_held_crowd_goes_through_the_door_of_its_ground_and_nobody_stands_in_i
     ground = [box((-2, -4, -0.2), (12, 4, 0)), box((4.9, -4, 0), (5.1, -0.6, 2.5)), box((4.9, 0.6, 0), (5.1, 4, 2.5))]
     areas = api.Areas(box((0, -2, 0), (1, 2, 0.01)), box((9, -2, 0), (10, 2, 0.01)))
     for way in (lane(10), areas):
-        places = places_of(api.crowd(library, way, 4, width=5, hold=(1, 120), standing=0.25, ground=ground), 120)
+        takes = api.crowd(library, way, 4, width=5, hold=(1, 120), standing=0.25, ground=ground, heroes=[])
+        places = places_of(takes, 120)
         at_the_wall = np.abs(places.real - 5) < 0.3
         assert (
             at_the_wall.any() and np.abs(places.imag[at_the_wall]).max() < 0.4 and at_the_wall.mean(axis=1).max() < 0.5
