@@ -185,11 +185,17 @@ def _scored(skeleton: Skeleton, joints: list[int]) -> Candidate:
         leg_words, arm_words = 0, leg_words + arm_words
     is_odd = any(names.says(label, _NOT_LIMB) for label in labels)
     score = upper * lower * FITTING_NAME ** max(leg_words, arm_words)
-    if is_odd or any(names.says(label, END_NAMES) for label in labels[:2]):  # or it is the lower part of a longer limb
+    if is_odd or _is_lower_part(skeleton, top, middle):
         score *= ODD_NAME
     if not skeleton.children[end]:
         score *= BARE_END
     return Candidate((top, middle, end), (upper, lower), score, names.side(labels[1]), leg_words - arm_words, is_odd)
+
+
+def _is_lower_part(skeleton: Skeleton, top: int, middle: int) -> bool:
+    """Whether names show that two bones are only the lower part of a long limb, such as a horse's."""
+    *above, own = (names.says(skeleton.names[joint], TOP_NAMES) for joint in skeleton.lineage(top))
+    return (any(above) and not own) or any(names.says(skeleton.names[joint], END_NAMES) for joint in (top, middle))
 
 
 def _is_halved(points: Array) -> bool:
