@@ -44,8 +44,11 @@ class Soles(NamedTuple):
     moves: Array  # complex metres over the floor, to the next frame; so it has a row less
 
 
-def read_soles(body: Body, motion: Motion, ground: Ground) -> Soles:
-    """The heel and the ball of a foot. A paw or a hoof has one point, which is whichever is lowest on that frame."""
+def read_soles(body: Body, motion: Motion, ground: Ground, floor: Array | None = None) -> Soles:
+    """The heel and the ball of a foot. A paw or a hoof has one point, which is whichever is lowest on that frame.
+
+    `floor` is the height that is walked at on each frame, which counts where the ground has ended.
+    """
     if body.legs[0].paw:
         points, moves = (np.stack(each, axis=1) for each in zip(*_lowest_points(body, motion), strict=True))
     else:
@@ -53,7 +56,12 @@ def read_soles(body: Body, motion: Motion, ground: Ground) -> Soles:
         moves = np.diff(to_xy(points), axis=0)
     under = points.copy()
     under[..., 2] = points[..., 2].min(axis=2, keepdims=True)
-    return Soles(points, points[..., 2] - ground.heights(under), moves)
+    heights = ground.heights(under)
+    if ground.probe is not None and floor is not None:
+        is_off = heights == under[..., 2]  # as it is wherever nothing was found
+        is_off[is_off] = np.isnan(ground.probe(under[is_off]))
+        heights = np.where(is_off, floor[:, None, None], heights)
+    return Soles(points, points[..., 2] - heights, moves)
 
 
 def _lowest_points(body: Body, motion: Motion) -> Iterator[tuple[Array, Array]]:

@@ -14,7 +14,7 @@ class Verdict(NamedTuple):
 def judge(take: Evidence) -> Verdict:
     if torn := list(joints.tears(take)):
         return Verdict(0.0, torn)
-    soles = feet.read_soles(take.body, take.motion, take.ground)
+    soles = feet.read_soles(take.body, take.motion, take.ground, take.floor)
     plants = feet.find_plants(soles, take.body.scale, take.fps, take.is_new)
     faults = [*feet.skids(take, plants), *feet.sinks(take, soles), *feet.floats(take, soles)]
     for measure in (
