@@ -27,14 +27,20 @@ def likely_frame(cue: Sit, frame_start: int) -> int:
     return frame_start + round((cue.at / WALKING + SITTING_DOWN) * scene_fps())
 
 
-def measured(cue: Sit, frame: int, place: Array) -> Sit:
-    """With the faces of its seat and of the seat's children, where they are on this frame. The cue is at `place`."""
+def seat_of(cue: Sit) -> bpy.types.Object:
+    """Its seat, checked to be an object that still exists."""
     seat = cue.seat
     if not isinstance(seat, bpy.types.Object):
         has = "nothing" if seat is None else f"{seat!r}, which is no object,"
         raise StridepathError(f"The {cue} has {has} to sit on. Pick a seat for it")
     if not exists(seat) or not seat.users_scene:  # an object deleted in the viewport lives on while a cue points to it
         raise StridepathError(f"The seat of the {cue} has been deleted. Pick another")
+    return seat
+
+
+def measured(cue: Sit, frame: int, place: Array) -> Sit:
+    """With the faces of its seat and of the seat's children, where they are on this frame. The cue is at `place`."""
+    seat = seat_of(cue)
     # A child that is not rendered is a helper, such as the cutter of a boolean.
     children = [child for child in seat.children_recursive if not (child.hide_render or child.find_armature())]
     faces = triangles([seat, *children], frame)

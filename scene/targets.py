@@ -48,6 +48,8 @@ def target_of(cue: BaseCue) -> bpy.types.Object | None:
 
 def _object(cue: BaseCue, given: object) -> bpy.types.Object:
     is_faced = isinstance(cue, StopAndFace | Face)
+    if isinstance(cue, Sit):
+        return seats.seat_of(cue)
     if not isinstance(given, bpy.types.Object):
         told = "is to face {!r}, which is neither an angle" if is_faced else "has {!r}, which is neither a point"
         raise StridepathError(f"The {cue} {told.format(given)} nor an object")
