@@ -16,6 +16,7 @@ from .in_step import InStep, cycle_of, mismatch_of, ramp_between
 ANSWER_SECONDS = 0.9  # that a change of speed is to take, so that a key is answered as in a game
 HASTES = (1.4, 3.5)  # the least and the most times quicker than is comfortable that it is made
 STOP_LEEWAY = (0.8, 1.3)  # times that haste, by which a stop is fitted to the step that it begins in
+SLOWED = 0.7  # of its gait's speed, under which a character is part of the way through a stop already
 TURN_FIRST = np.radians(100)  # from a stand, any less is turned in the first steps
 LEFT_TO_STEPS = np.radians(20)  # of a greater turn, likewise
 TURN_TEMPO = 2  # of a turn on the spot
@@ -53,7 +54,8 @@ class DrivenMoves:
         is_at_rest = label == IDLE and recent.contacts[-1].all() and (not self or not recent.step[-1])
         if is_at_rest and gait != IDLE:
             self.frames = self._start(recent[-1:], gait, angle)
-        elif self:
+        elif self or (gait == IDLE and abs(recent.step[-1]) * RATE < SLOWED * self._speed(label)):
+            self.fastest = self.fastest if self else label
             moving.add(self.fastest)
             self.frames = _entered(self.library, recent, self._ways_to(gait, abs(recent.step[-1]) * RATE))
         elif label == IDLE:  # the engine is stepping on the spot, and a start has to wait for both feet

@@ -35,6 +35,8 @@ ON_COURSE = np.radians(10)
 PATIENCE = 1.5  # seconds that the clips are given to make a turn; and as long again until it is made outright
 SLOW_START = 0.8  # seconds that the engine may stand, or go on, against what is wanted
 SLOW_CHANGE = 2.5  # and keep to another gait
+SLOW_STOP = 1.0  # and take over a stop, besides the time to brake
+SOFT_BRAKING = 4.0  # m/s^2, for a body of adult size, by which that time is reckoned
 NOT_TURNING = 0.3  # radians a second
 BRAKING = 0.8  # of a gait's speed
 SETTLING = 0.5  # m/s, below which a stop is played
@@ -86,6 +88,7 @@ class Steering:
         self.trim = 0.0  # radians by which the last frame was turned
         self.reversal: _Reversal | None = None
         self.seconds_unheeded = 0.0
+        self.time_to_stop = np.inf  # seconds that the engine has left to come to a stand, once it is asked to
         self.braked = 1.0  # the share of its stride that obstacles left the last frame
         self.nears_obstacle = False
 
@@ -221,6 +224,10 @@ class Steering:
         return replace(frame, step=np.array([step]), turn=np.array([turn]))
 
     def _next(self, control: Control) -> Frames:
+        if control.gait == IDLE:
+            self.time_to_stop -= 1 / RATE
+        else:
+            self.time_to_stop = SLOW_STOP + self._engine_speed() / (SOFT_BRAKING * self.library.body.scale)
         if self._needs_made_change(control):
             self.made.begin(Frames.joined(self.recent), control.gait, control.turn, self._tempo_for(control))
             self.seconds_unheeded, self.frames_stood = 0.0, 0
@@ -254,7 +261,7 @@ class Steering:
         return control.gait == IDLE and abs(frame.step[0]) * RATE < BRAKING * self.own_speeds.get(label, np.inf)
 
     def _needs_made_change(self, control: Control) -> bool:
-        """At once if no clip has it, for a start or among loops. Otherwise if the engine does not get round to it."""
+        """At once if no clip has it, for a start, a stop or among loops. Otherwise if the engine is slow to."""
         library, pair = self.library, (int(self.recent[-1].label[0]), control.gait)
         if self.made:
             return self.made.gait != control.gait
@@ -265,7 +272,9 @@ class Steering:
         if self.model.makes_own_moves:
             return False
         are_loops = not any(library.gaits[label].can_turn for label in pair if label != IDLE and label in library.gaits)
-        if (are_loops or pair[0] == IDLE) and pair not in library.captured_changes:
+        if (are_loops or IDLE in pair) and pair not in library.captured_changes:
+            return True
+        if control.gait == IDLE and self.time_to_stop < 0:
             return True
         return self.seconds_unheeded > (SLOW_START if IDLE in pair else SLOW_CHANGE)
 

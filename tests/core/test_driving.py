@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from data import need
-from making import BODY, driver, pack, performer, real_library
+from making import BODY, driver, pack, performer, real_library, sample_library
 from stridepath.core.arrays import runs
 from stridepath.core.clips.frames import Frames
 from stridepath.core.clips.labels import IDLE, RUN, WALK
@@ -76,3 +76,27 @@ def test_a_driven_run_takes_every_tread_in_quick_steps():
     plants = sorted((a, heights[a:b, leg].min()) for leg in (0, 1) for a, b in runs(result.contacts[:, leg]))
     climbed = [(frame, round(z / 0.17)) for frame, z in plants if 0 < round(z / 0.17) < 8]
     assert [tread for _, tread in climbed] == list(range(1, 8)) and climbed[-1][0] - climbed[0][0] < 6 * 10
+
+
+@pytest.mark.parametrize("held", [100, 108, 115])
+def test_a_gait_with_turns_and_no_captured_stop_is_left_as_soon_as_a_loop_is(held):
+    library = sample_library("walk", "walk veer 30", "run")
+    assert library.gaits[WALK].can_turn and (WALK, IDLE) not in library.captured_changes
+    steering, _, speed = driven((held, 1.2), (70, 0), library=library)
+    assert speed[held + 36 :].max() < 0.05 and steering.frames[-1].label[0] == IDLE
+
+
+def test_an_engine_that_never_finishes_its_stop_is_stopped():
+    steering = driver(sample_library(), "matching", (WALK,))
+    for _ in range(90):
+        steering.step(1.2)
+    engine_step = steering.controller.step
+
+    def dawdle(control):
+        frame = engine_step(replace(control, velocity=1.2, gait=WALK))
+        return replace(frame, step=0.5 * frame.step)
+
+    steering.controller.step = dawdle
+    for _ in range(90):
+        steering.step(0j)
+    assert abs(steering.places[-1] - steering.places[-30]) < 0.02
