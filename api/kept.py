@@ -107,8 +107,11 @@ def ways_to_lock(
     ranges = [_within(character.armature, action, lock) for lock in ranges]
     if RECORD not in action:
         return [tuple(ranges)]
-    _check_no_new_cue_within(action, ranges, path, character.size, cues)
     curve, zero = curve_since(action, path, character.size), action[RECORD]["frame_start"]
+    if before := recorded_in(action, curve):
+        new = [cue for cue in cues if not is_among(describe_cue(cue), before, character.size)]
+        for lock in ranges:
+            _check_no_new_cue_within(lock, metres_of(action, np.array(lock), path, character.size), new, character.size)
     distance, changed = curve.metres(np.array(action[RECORD]["distance"])), changed_rows(action, curve, ground, asked)
     rows, ways = [(first - zero, last - zero) for first, last in ranges], []
     for clear in CLEARANCES:
@@ -137,32 +140,27 @@ def locks_of(
             until = start + (-PAST_KEPT if stood[0] else AT_WAIT) * character.size
             floats = _waits_changed(action, path, character.size, cues, since, until)
             kept = replace(kept, distance=(start, end), floats=floats, stood=stood)
+        else:
+            span = np.array([path.nearest(hips, 0) for hips in character.rig.body.hips(kept.motion.positions[[0, -1]])])
+            _check_no_new_cue_within(lock, span, [cue for cue in cues if isinstance(cue, Pose)], character.size)
         locks.append(kept)
     return locks
 
 
-def _check_no_new_cue_within(
-    take: bpy.types.Action, ranges: Sequence[Frames], path: Path, size: float, cues: Sequence[BaseCue]
-) -> None:
-    """Refuses a pose, a stop or a clip among locked frames, unless they were made with it."""
-    before = recorded_in(take, curve_since(take, path, size))
-    if before is None:
-        return
-    for first, last in ranges:
-        start, end = metres_of(take, np.array([first, last]), path, size)
-        for cue in cues:
-            if not isinstance(cue, PlacedCue) or is_among(describe_cue(cue), before, size):
-                continue
-            if isinstance(cue, Pose):
-                is_on_a_locked_frame = cue.frame is not None and first <= cue.frame <= last
-                is_within = is_on_a_locked_frame or start - AT_WAIT * size <= cue.at <= end + AT_WAIT * size
-            else:
-                is_within = bool(stops_of([cue])) and start + PAST_KEPT * size < cue.at < end - PAST_KEPT * size
-            if is_within:
-                raise StridepathError(
-                    f"The {cue} lies in the locked frames {first} to {last}, which were made without it. "
-                    "Move it, or lock other frames"
-                )
+def _check_no_new_cue_within(lock: Frames, span: Array, cues: Sequence[BaseCue], size: float) -> None:
+    """Refuses a pose, a stop or a clip among these cues that lies in the locked frames, which cover `span` metres."""
+    (first, last), (start, end) = lock, span
+    for cue in cues:
+        if isinstance(cue, Pose):
+            is_on_a_locked_frame = cue.frame is not None and first <= cue.frame <= last
+            is_within = is_on_a_locked_frame or start - PAST_KEPT * size <= cue.at <= end + PAST_KEPT * size
+        else:
+            is_within = any(start + PAST_KEPT * size < at < end - PAST_KEPT * size for at, _ in stops_of([cue]))
+        if is_within:
+            raise StridepathError(
+                f"The {cue} lies in the locked frames {first} to {last}, which were made without it. "
+                "Move it, or lock other frames"
+            )
 
 
 def _stood(take: bpy.types.Action, lock: Frames, size: float) -> tuple[float, float]:

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ..clips.frames import RATE
 from ..clips.labels import LABELS, RUN, WALK
 from ..errors import StridepathError
@@ -16,7 +18,10 @@ from .room import Stretch
 
 # Metres, for a body of adult size.
 OVERHANG = 0.5  # by which a clip may be too long for its place
+ON_THE_SPOT = 0.3  # that a clip may travel with no direction to speak of
 OPENS = 0.3  # a clip that begins nearer than this to the start opens the take
+
+SIDEWAYS = np.radians(45)  # off the line of the way, from where a clip is turned for
 
 
 def with_clips_read(library: Library, cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:
@@ -25,9 +30,12 @@ def with_clips_read(library: Library, cues: Sequence[ResolvedCue]) -> list[Resol
     for cue in cues:
         if cue.waypoint.clip is not None:
             frames, point = joins.performed_part(library, cue.waypoint.clip, cue.gait)
-            advance = advance_of(frames)
+            travel = frames.track()[0][-1] * np.exp(-1j * library.gaits[cue.gait].bearing)
+            sign = -1 if travel.real < 0 else 1
+            advance = sign * advance_of(frames)
+            askew = float(np.angle(sign * travel)) if abs(travel) > ON_THE_SPOT * library.body.scale else 0.0
             begin = float(cue.along - advance[point])
-            cue = replace(cue, performs=Performed(frames, point, begin, begin + float(advance[-1])))
+            cue = replace(cue, performs=Performed(frames, point, begin, begin + float(advance[-1]), askew))
         read.append(cue)
     return read
 
@@ -48,7 +56,7 @@ def with_approaches(
         held = [each for each in planned if each.stops or each.performs or each.due is not None]
         reached = held[-1].left_at if held else start or 0.0
         _check_fits(guide, cue, clip, reached)
-        begin = max(clip.begin, reached)
+        begin = min(max(clip.begin, reached), guide.length)
         if opens := start is None and not held and not cue.stops and begin < OPENS * guide.scale:
             planned = []
         while planned and planned[-1].along > begin:  # a change within the clip's own travel comes after it
@@ -57,16 +65,23 @@ def with_approaches(
         if not opens:
             if not planned and start is None:
                 planned.append(replace(cue, waypoint=Waypoint(0.0), along=0.0, due=None, performs=None))
-            planned += _approach(library, cue, clip, begin, planned[-1].left_at if planned else reached)
+            planned += _approach(library, guide, cue, clip, begin, planned[-1].left_at if planned else reached)
         planned.append(replace(cue, waypoint=replace(cue.waypoint, wait=None, facing=None)))
     return planned
 
 
-def _approach(library: Library, cue: ResolvedCue, clip: Performed, begin: float, since: float) -> list[ResolvedCue]:
-    """A stop for a clip that begins at rest. A faster gait slows to a walk for one that begins at a walk."""
+def _approach(
+    library: Library, guide: Guide, cue: ResolvedCue, clip: Performed, begin: float, since: float
+) -> list[ResolvedCue]:
+    """A stop for a clip that begins at rest or goes another way. A run slows for one that begins at a walk.
+
+    For a clip that goes sideways the character turns first, so that it stays on the path.
+    """
     waypoint = replace(cue.waypoint, clip=None, frame=None)
     approach = replace(cue, waypoint=waypoint, along=begin, next_gait=cue.gait, due=None, performs=None)
-    if cue.stops or is_at_rest(library, clip.frames[:1]):
+    if abs(clip.askew) > SIDEWAYS and not cue.stops:
+        waypoint = replace(waypoint, facing=guide.course(begin) - library.gaits[cue.gait].bearing - clip.askew)
+    if waypoint.stops or clip.end < clip.begin or is_at_rest(library, clip.frames[:1]):
         return [replace(approach, waypoint=replace(waypoint, wait=waypoint.wait or 0.0))]
     approach = replace(approach, enters=clip.frames)
     if WALK not in library.gaits or not library.travels(WALK) or library.manners[cue.gait].gait != LABELS[RUN]:

@@ -182,7 +182,9 @@ class Leg:
         else:
             timeline = moves.take_pose(done.timeline, frames) if done.timeline.played.standing else done.timeline
         arrival = len(timeline) + point
-        timeline = moves.play(timeline, frames).pinned(moves.guide.on_path(cue.along), frame=arrival)
+        timeline = moves.play(timeline, frames, backs_away=clip.end < clip.begin)
+        if clip.begin <= moves.guide.length:  # or else it has had to begin sooner
+            timeline = timeline.pinned(moves.guide.on_path(cue.along), frame=arrival)
         return Attempt(timeline, arrival, done.slack if done else slice(0))
 
 

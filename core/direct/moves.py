@@ -35,6 +35,7 @@ AT_REST = 0.6  # of the slowest plain gait's speed: a clip that is slower at one
 HARDEST_BRAKING = 4.5  # m/s^2
 LANDING = 4.0  # metres over which a missed stop is made up
 LANDING_STRETCH = 0.08  # or more of them, so that the way is stretched by no more than this share
+OFF_THE_WAY = np.radians(45)  # from straight ahead, beyond which no gait leads on from a clip
 PLAIN_TURN = np.radians(25)  # a start may be this far off the path's direction without a turn before it
 SAME_STRIDE = 0.05  # a share so small is not worth another search
 OPENING_STANDS = 8  # the calmest, among which the seed chooses
@@ -170,11 +171,13 @@ class Moves:
         return timeline.pinned(self.guide.on_path(along), hips=True)
 
     def _is_at_rest(self, timeline: Timeline) -> bool:
-        """Whether it stands, or has just played a clip or kept frames that end on the spot."""
+        """Whether it stands, or has just played a clip or kept frames that end on the spot or going another way."""
         played, recent = timeline.played, timeline.history.frames[-3:]
         if played.standing or np.abs(recent.step).mean() * RATE <= NEARLY_STILL * self.guide.scale:
             return True
-        return is_at_rest(self.library, recent) and not self.library.manners[recent.label[-1]].travels
+        if self.library.manners[recent.label[-1]].travels:
+            return False
+        return is_at_rest(self.library, recent) or bool(abs(np.angle(recent.step[-1])) > OFF_THE_WAY)
 
     def come_to_rest(self, timeline: Timeline, stand: int) -> Timeline:
         """Eases from a pose on the spot into the stand; if that is the plain one, into its nearest pose."""
@@ -240,9 +243,9 @@ class Moves:
             timeline = timeline.then(Segment.on_the_spot(NO_ENGINE, timeline.history, held))
         return timeline.eased_into(frames[:1].motionless(), length)
 
-    def play(self, timeline: Timeline, frames: Frames) -> Timeline:
-        """Frames as they are."""
-        along = np.minimum(timeline.along + advance_of(frames), self.guide.length)
+    def play(self, timeline: Timeline, frames: Frames, backs_away: bool = False) -> Timeline:
+        """Frames as they are. They travel on along the guide, or back along it."""
+        along = np.clip(timeline.along + advance_of(frames) * (-1 if backs_away else 1), 0, self.guide.length)
         heading = timeline.played.heading + frames.turn.sum()
         segment = Segment.made_by(NO_ENGINE, frames, along, np.zeros(len(frames)), self.guide.point(along[-1]), heading)
         return timeline.then(segment).anchored()

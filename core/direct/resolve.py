@@ -26,7 +26,8 @@ class Performed:
     frames: Frames
     point: int  # the frame that is to be on the cue
     begin: float  # along the guide
-    end: float
+    end: float  # before its beginning, for one that backs away
+    askew: float  # radians from the line of the way at which it travels, if it does
 
 
 @dataclass(frozen=True)

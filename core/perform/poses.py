@@ -34,6 +34,7 @@ WRONG_FOOT = 0.05  # of mismatch, for each foot that is down in the pose and up 
 ON_TIPTOE = 0.1  # under a foot that may still bear weight
 SIDE_BY_SIDE = 0.25  # by which one ankle is ahead
 PAST_KEPT = 0.1
+NEXT_STEP = 0.7  # from kept frames to where a stride that was wanted at their very end is struck
 # Shares of the hips' standing height.
 CROUCHED = 0.78
 LYING = 0.25
@@ -88,6 +89,8 @@ def _paused(performer: Performer, shot: Shot, here: Sequence[Pose], others: Sequ
         marked = next((each.frame for each in beside if each.frame is not None), None)
         here = [replace(here[0], frame=marked), *here[1:]]
     if len(here) == 1 and not any(each.stops for each in beside) and not _stands(performer, key_pose_of(here[0])):
+        if _is_where_kept_frames_end(shot, here[0], performer.size):
+            return [replace(here[0], at=min(NEXT_STEP * performer.size, shot.path.length))]
         return list(here)
 
     frames = _frames_in_turn(here, round(APART * fps))
@@ -107,6 +110,11 @@ def _paused(performer: Performer, shot: Shot, here: Sequence[Pose], others: Sequ
         replace(cue, at=at, pause=pause._replace(delay=(frame - begins) / fps, hold=hold * (frame == max(frames))))
         for frame, cue in in_turn
     ]
+
+
+def _is_where_kept_frames_end(shot: Shot, cue: Pose, size: float) -> bool:
+    """Whether the pose is at the start of a curve on which the take carries on from other motion."""
+    return shot.kept is not None and shot.kept.distance[1] == 0 and cue.at <= PAST_KEPT * size
 
 
 def _frames_in_turn(poses: Sequence[Pose], apart: int) -> list[int]:
@@ -171,7 +179,9 @@ def struck(
     start, end = np.where(kept, distance[[0, -1]] + [margin, -margin], [-np.inf, np.inf])
     cues, wishes = list(shot.cues), []
     for n, cue in enumerate(cues):
-        if isinstance(cue, Pose) and start < cue.at < end:
+        if not isinstance(cue, Pose):
+            continue
+        if start < cue.at < end or (_is_where_kept_frames_end(shot, cue, performer.size) and distance[0] < 2 * margin):
             first = min(_row_of(cue, timeline, distance, at, clock), len(at) - 1)
             last = min(first + round(cue.pause.hold * clock.fps), len(at) - 1) if cue.pause else first
             place = complex(to_xy(shot.path.at(cue.at)))

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from making import BODY, clips_of, follow, library_from, pack, samples, speeds, track, walk_loop
-from stridepath.core.arrays import Y, wrap
+from stridepath.core.arrays import Y, smoothstep, to_xyz, wrap
 from stridepath.core.body.stance import headings
 from stridepath.core.clips.labels import IDLE, RUN
 from stridepath.core.motion import quat
@@ -50,14 +50,21 @@ def test_any_close_cues_with_time_enough_are_met(seed):
     assert_kept(follow(pack(), [0, cues[-1].at], cues=cues, engine=("graph", "matching")[seed % 2]), cues)
 
 
-@pytest.fixture(scope="module")
-def with_a_bow():
+def bowing():
     idle = samples()["idle"].motion[:60]
     rotations, upper = idle.rotations.copy(), BODY.skeleton.branch(BODY.spine[0])
     bend = quat.about(Y, 1.1 * np.sin(np.linspace(0, np.pi, len(idle))) ** 2)
     rotations[:, upper] = quat.multiply(bend[:, None], rotations[:, upper])
-    motions = {"Idle": samples()["idle"].motion, "Walk": walk_loop(), "Run": samples()["run"].motion}
-    return library_from(motions | {"Bow": BODY.pose(rotations, BODY.hips(idle.positions))})
+    return BODY.pose(rotations, BODY.hips(idle.positions))
+
+
+def pack_with(**clips):
+    return library_from({"Idle": samples()["idle"].motion, "Walk": walk_loop(), "Run": samples()["run"].motion} | clips)
+
+
+@pytest.fixture(scope="module")
+def with_a_bow():
+    return pack_with(Bow=bowing())
 
 
 @pytest.mark.parametrize("engine", ["graph", "matching"])
@@ -90,3 +97,14 @@ def test_a_run_slows_to_a_walk_to_join_locked_frames_that_walk():
     result = follow(pack(), [0, 12], label="run", locks=[lock])
     joined = int(np.argmax(result.label < 0))
     assert result.label[0] == RUN and speeds(result)[joined - 10 : joined].max() < 1.7
+
+
+@pytest.mark.parametrize(("travel", "most_turned"), [(-0.8, 0.3), (0.8j, 1.9)])
+def test_a_clip_that_goes_another_way_is_not_spun_round(travel, most_turned):
+    bow = bowing()
+    places = travel * smoothstep(np.linspace(0, 1, len(bow)))
+    library = pack_with(Dodge=bow.moved(to_xyz(places, 0)))
+    result = follow(library, [0, 6], cues=[Cue(3, clip="Dodge")])
+    facing = np.unwrap(headings(result.motion.positions, BODY.roles))
+    assert np.abs(facing).max() < most_turned and np.abs(np.diff(facing)).max() < np.radians(8)
+    assert np.abs(track(result).imag).max() < 0.15 and abs(track(result)[-1] - 6) < 0.05

@@ -10,6 +10,7 @@ from stridepath.core.motion import quat
 from stridepath.core.path.ground import survey
 from stridepath.core.request.poses import KeyPose, Pose
 from stridepath.core.request.shorthand import Cue
+from stridepath.core.request.shot import Kept
 
 
 def stride(frame):
@@ -102,3 +103,11 @@ def test_poses_that_cannot_be_struck_are_refused():
         take(cue(lying, 4))
     with pytest.raises(StridepathError, match="on one frame"):
         take(cue(stand(), 4, 130), cue(stand(-0.2), 4, 130))
+
+
+@pytest.mark.parametrize("pose", [stride(40), stand(-0.3)], ids=["stride", "crouch"])
+def test_a_pose_where_the_take_carries_on_from_a_walk_is_struck(pose):
+    walk = take(line=(-3, 0))
+    result = take(cue(pose, 0), line=(0, 4), kept=Kept(walk.motion, 1, (0, 0)))
+    rows = rows_like(result, pose)
+    assert len(rows) and rows[0] >= len(walk.motion) and abs(BODY.hips(result.motion.positions)[rows[0], 0]) < 0.75
