@@ -3,6 +3,7 @@
 The thing's own location and rotation are never keyed, so the artist can still move it.
 """
 
+import math
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -94,7 +95,11 @@ def attach(take: bpy.types.Action, carries: dict[bpy.types.Object, bpy.types.Act
 
 def follow_takes(carrier: bpy.types.Object) -> None:
     """After a change in what a character plays: its other takes' carries fall silent."""
-    playing = {take.get(CARRY) for take in layers.playing_actions(carrier)}
+    playing, covered_from = set(), math.inf
+    for layer in reversed(layers.playing(carrier)):
+        if layer.is_take and layer.first < covered_from:  # or else a take above it plays in its place
+            playing.add(layer.action.get(CARRY))
+            covered_from = layer.first
     for thing, track in _tracks_of(_carries_of(carrier)):
         track.mute = track.strips[0].action[CARRY] not in playing
         _release(thing)

@@ -35,6 +35,7 @@ GROUNDED = 0.9  # and likewise the share of the time with a foot down
 HIGH_RISERS = (0.25, 0.45)  # shares of a leg's length, between which the foot comes to swing aside
 SWING_ASIDE = 0.4  # likewise, at most
 GOING_ASIDE = 0.35  # the share of the swing that this takes, each way
+STRAIGHT_KNEE = 0.02  # radians by which a straight knee is taken to be bent, so that it points somewhere
 TAKE_OVER = 0.15  # seconds over which the hips change between the level walk's height and the stairs'
 
 
@@ -231,7 +232,8 @@ def swivel_over_toes(body: Body, leg: Leg, motion: Motion, ankle: Array, rotatio
     hip, knee, own_ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
     bends = quat.rotate(motion.rotations[:, leg.hip], body.limb(leg).bends)
     turn, _ = ik.solve(hip, knee, own_ankle, ankle, bends, np.zeros(len(hip)))
-    thigh, line = quat.rotate(turn, knee - hip), unit(ankle - hip)
+    thigh = quat.rotate(turn, unit(knee - hip) + STRAIGHT_KNEE * bends)
+    line = unit(ankle - hip)
     left = quat.rotate(rotation, Y) + quat.rotate(motion.rotations[:, body.pelvis], Y)
     wanted = cross(line, left)
     return np.arctan2(dot(cross(thigh, wanted), line), dot(thigh, wanted))

@@ -141,3 +141,11 @@ def test_edits_to_a_things_keys_follow_to_later_takes(library, rig):
     plain = api.follow_curve(library, curve, rig, cues=cues)
     assert places(cup, [plain.frame_end])[0, 2] == pytest.approx(0.95, abs=0.005) and cup.delta_scale.z == 1
     assert any(f"They stay with the take {take.action.name!r}" in note for note in plain.report.notes)
+
+
+def test_a_take_on_a_track_above_silences_the_carry_beneath_it(library, rig):
+    cup, table, tracks = cup_at(1), table_at(3), api.Output(nla=True)
+    api.follow_curve(library, line(0, 3), rig, cues=errand(cup, table, 1, 3), output=tracks)
+    home = places(cup, [1])
+    api.follow_curve(library, line(0, 3), rig, cues=[api.Cue(0, wait=4), *errand(cup, table, 1, 3)], output=tracks)
+    assert np.abs(places(cup, range(1, 120, 5)) - home).max() < 1e-5
