@@ -98,7 +98,7 @@ class RangePlacer:
         """With a gait that comes much too early or goes much too late brought nearer to the range."""
         fps, share = self.shot.clock.fps, 1.0
         for _ in range(TIGHTENINGS):
-            late = best.late if len(best.waypoints) > 1 else 0
+            late = best.late if wish.gait == IDLE or len(best.waypoints) > 1 else 0  # or else it lasts to the end
             later, sooner = (share * (off - MARGIN) / fps if off > NEAR * fps else 0 for off in (best.early, late))
             if not (later or sooner):
                 break

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, runs, smooth, to_xyz
+from ..arrays import Array, Z, runs, smooth, to_xyz
 from ..body import ik
 from ..body.retarget import Retarget
 from ..clips.corpus import Corpus
@@ -35,14 +35,19 @@ def finish_alone(
     """The first `count` frames of the corpus's first clip, from `origin` and facing `heading`."""
     clip = corpus.clips[0]
     if clip.climbs:
-        ground = level(float(origin[2]))
+        ground, first = level(float(origin[2])), corpus.frames[:1]
+        soles = corpus.body.soles(corpus.body.pose(first.rotations, first.hips))
+        origin = origin - Z * soles[..., 2].min() * retargeter.ratio  # it sets out from the floor, up or down
     finisher = Finisher(corpus, retargeter, ground, clock, MAKER, passes=_passes(clip.climbs), is_authored=True)
     repeats = np.flatnonzero(np.diff(clip.origin) < 0) + 1
     if len(repeats) >= CYCLES:
         result = yield from _middle_cycle(finisher, int(repeats[0]), origin, heading)
     else:
         result = yield from finisher.freely(corpus.frames[:count], origin, heading)
-    return refuse_gross(result).noting([CLIMBS] * clip.climbs)
+    if clip.climbs:  # its floor is not known
+        faults = [fault for fault in result.report.faults if fault.kind != "sunk"]
+        result = replace(result, report=replace(result.report, faults=faults)).noting([CLIMBS])
+    return refuse_gross(result)
 
 
 def _middle_cycle(finisher: Finisher, period: int, origin: Array, heading: float) -> Work[Result]:

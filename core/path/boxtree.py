@@ -67,8 +67,8 @@ def _morton_codes(points: Array) -> Array:
     offsets = points - points.min(axis=0)
     cells = (offsets * ((2**BITS - 1) / max(offsets.max(), TINY))).astype(np.int64)
     numbers = np.arange(2**BITS, dtype=np.int64)
-    spaced = np.sum([(numbers >> bit & 1) << 3 * bit for bit in range(BITS)], axis=0)
-    return spaced[cells[:, 0]] << 2 | spaced[cells[:, 1]] << 1 | spaced[cells[:, 2]]
+    spaced = np.sum([numbers // 2**bit % 2 * 8**bit for bit in range(BITS)], axis=0)  # two zeros after each bit
+    return 4 * spaced[cells[:, 0]] + 2 * spaced[cells[:, 1]] + spaced[cells[:, 2]]
 
 
 def _crosses(starts: Array, ends: Array, faces: Array) -> tuple[Array, Array]:

@@ -63,7 +63,8 @@ def stride_shares(run: Array, floor: Array, body: Body, step: Array | float) -> 
     for footfalls in _flights(run, floor, body):
         level_step = steps[np.searchsorted(run, footfalls).clip(max=len(run) - 1)].mean()
         if body.legs[0].paw:
-            treads = round(BOUND * level_step / np.diff(footfalls).mean())
+            in_a_step = level_step / np.diff(footfalls).mean()
+            treads = min(round(BOUND * in_a_step), int(LONGEST_STRIDE * in_a_step))
             footfalls = footfalls[:: int(np.clip(treads, 1, len(footfalls) - 1))]
         going = np.interp(run, footfalls, np.gradient(footfalls))
         if np.diff(footfalls).mean() > LONGEST_STRIDE * level_step:

@@ -80,6 +80,7 @@ def test_seeds_differ_and_each_repeats():
     assert error(first, again) == 0 and error(first, other) > 1e-3
 
 
+@pytest.mark.faults("skid")
 @pytest.mark.parametrize("fps", [12, 24, 30, 60])
 def test_any_keys_at_any_rate_give_whole_motion(fps):
     rng = np.random.default_rng(fps)
@@ -91,6 +92,7 @@ def test_any_keys_at_any_rate_give_whole_motion(fps):
         assert np.allclose(norm(made.rotations), 1) and error(made, motion) < 0.2
 
 
+@pytest.mark.faults("skid")
 def test_a_long_gap_is_walked_facing_the_way():
     stand = samples()["idle"].motion[:1]
     ends = type(stand).joined([stand, stand.moved(np.array([0, 6.0, 0]))])

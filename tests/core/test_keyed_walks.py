@@ -51,6 +51,7 @@ def test_played_backward_it_goes_backward():
     assert_walks_its_stride(cycle(32, knee=60)[::-1], 32, way=-1)
 
 
+@pytest.mark.faults("gait")  # a knee that never bends must, for its foot to clear the floor
 @pytest.mark.parametrize("knee", [0, 9])
 def test_it_follows_a_line_with_a_foot_always_held(knee):
     result = follow(library_from({"cycle": cycle(32, knee=knee)}), [0, 4])

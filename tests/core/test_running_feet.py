@@ -19,6 +19,7 @@ def kick(at):
     return Pose(None, 1, at, key_pose=KeyPose(pose, np.ones(len(BODY.skeleton), bool), 0.0))
 
 
+@pytest.mark.faults("skid")  # the pose stands, and the run does not
 @pytest.mark.parametrize(("gait", "at"), [("run", 4), ("run", 4.7), ("walk", 4)])
 def test_a_kick_takes_one_swing_and_straightens_the_knee_gradually(gait, at):
     result, leg = follow(sample_library(), [0, 8], label=gait, cues=[kick(at)]), BODY.legs[1]
