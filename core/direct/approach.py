@@ -47,13 +47,12 @@ def with_approaches(
     planned: list[ResolvedCue] = []
     for cue in cues:
         if cue.kept and not cue.halts:
-            since = planned[-1].left_at if planned else start or 0.0
-            planned += _in_gait(library, cue, int(cue.kept.frames.label[0]), since)
+            planned = _arrive_in_gait(library, planned, cue, int(cue.kept.frames.label[0]), start)
             continue
         if not (clip := cue.performs):
             planned.append(cue)
             continue
-        held = [each for each in planned if each.stops or each.performs or each.due is not None]
+        held = [each for each in planned if _is_held(each)]
         reached = held[-1].left_at if held else start or 0.0
         _check_fits(guide, cue, clip, reached)
         begin = min(max(clip.begin, reached), guide.length)
@@ -65,42 +64,57 @@ def with_approaches(
         if not opens:
             if not planned and start is None:
                 planned.append(replace(cue, waypoint=Waypoint(0.0), along=0.0, due=None, performs=None))
-            planned += _approach(library, guide, cue, clip, begin, planned[-1].left_at if planned else reached)
+            approach = _approach(library, guide, cue, clip, begin)
+            planned = _arrive_in_gait(library, planned, approach, _gait_into(library, approach), start)
         planned.append(replace(cue, waypoint=replace(cue.waypoint, wait=None, facing=None)))
     return planned
 
 
-def _approach(
-    library: Library, guide: Guide, cue: ResolvedCue, clip: Performed, begin: float, since: float
-) -> list[ResolvedCue]:
-    """A stop for a clip that begins at rest or goes another way. A run slows for one that begins at a walk.
+def _is_held(cue: ResolvedCue) -> bool:
+    """Whether it must be met just where it is."""
+    return cue.stops or cue.performs is not None or cue.due is not None
 
-    For a clip that goes sideways the character turns first, so that it stays on the path.
+
+def _approach(library: Library, guide: Guide, cue: ResolvedCue, clip: Performed, begin: float) -> ResolvedCue:
+    """The cue where a clip begins: a stop, if the clip begins at rest or goes another way.
+
+    For a clip that goes sideways the character turns there, so that it stays on the path.
     """
     waypoint = replace(cue.waypoint, clip=None, frame=None)
-    approach = replace(cue, waypoint=waypoint, along=begin, next_gait=cue.gait, due=None, performs=None)
     if abs(clip.askew) > SIDEWAYS and not cue.stops:
         waypoint = replace(waypoint, facing=guide.course(begin) - library.gaits[cue.gait].bearing - clip.askew)
+    approach = replace(cue, waypoint=waypoint, along=begin, next_gait=cue.gait, due=None, performs=None)
     if waypoint.stops or clip.end < clip.begin or is_at_rest(library, clip.frames[:1]):
-        return [replace(approach, waypoint=replace(waypoint, wait=waypoint.wait or 0.0))]
-    approach = replace(approach, enters=clip.frames)
-    if WALK not in library.gaits or not library.travels(WALK) or library.manners[cue.gait].gait != LABELS[RUN]:
-        return [approach]
-    if abs(clip.frames.step[0]) * RATE > (library.gaits[WALK].speed * library.gaits[cue.gait].speed) ** 0.5:
-        return [approach]
-    return _in_gait(library, approach, WALK, since)
+        return replace(approach, waypoint=replace(waypoint, wait=waypoint.wait or 0.0))
+    return replace(approach, enters=clip.frames)
 
 
-def _in_gait(library: Library, cue: ResolvedCue, gait: int, since: float) -> list[ResolvedCue]:
-    """The cue reached in this gait, after a change to it that is over in good time, or else is made at `since`."""
-    if gait == cue.gait:
-        return [cue]
-    along = cue.along - Stretch(library, cue.gait, gait, gait).entering() - 2 * library.gaits[gait].step_length
-    arrival = replace(cue, gait=gait, next_gait=gait, speed=None, pace=(1.0, 1.0))
-    if along <= since:
-        return [arrival]
-    change = ResolvedCue(Waypoint(cue.waypoint.at), along, cue.gait, cue.speed, gait, cue.stand, pace=cue.pace)
-    return [change, arrival]
+def _gait_into(library: Library, approach: ResolvedCue) -> int:
+    """The gait in which to reach a clip: a run slows for one that begins at a walk."""
+    if not approach.enters or WALK not in library.gaits or library.manners[approach.gait].gait != LABELS[RUN]:
+        return approach.gait
+    between = (library.gaits[WALK].speed * library.gaits[approach.gait].speed) ** 0.5
+    return WALK if abs(approach.enters.step[0]) * RATE < between else approach.gait
+
+
+def _arrive_in_gait(
+    library: Library, earlier: Sequence[ResolvedCue], cue: ResolvedCue, gait: int, start: float | None
+) -> list[ResolvedCue]:
+    """The earlier cues and this one, with a change to the gait that is over in good time.
+
+    Other changes that would come after that one are left out.
+    """
+    planned, arrival = list(earlier), replace(cue, gait=gait, next_gait=gait, speed=None, pace=(1.0, 1.0))
+    while gait != cue.gait:
+        along = cue.along - Stretch(library, cue.gait, gait, gait).entering() - 2 * library.gaits[gait].step_length
+        if along > (planned[-1].left_at if planned else start or 0.0):
+            change = ResolvedCue(Waypoint(cue.waypoint.at), along, cue.gait, cue.speed, gait, cue.stand, pace=cue.pace)
+            return [*planned, change, arrival]
+        if not planned or _is_held(planned[-1]) or planned[-1].along == 0:
+            return [*planned[:-1], *(replace(last, next_gait=gait) for last in planned[-1:]), arrival]
+        passed = planned.pop()
+        cue = replace(cue, gait=passed.gait, next_gait=passed.gait, speed=passed.speed, pace=passed.pace)
+    return [*planned, cue]
 
 
 def _check_fits(guide: Guide, cue: ResolvedCue, clip: Performed, reached: float) -> None:

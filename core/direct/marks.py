@@ -93,8 +93,9 @@ class _Timing:
         best = yield from self.at_another_pace(natural)
         if self.warp(best) >= FASTEST:
             return best
-        if self.leg.moves.slows_for_bends:  # there is no time to
-            rushing = replace(self, leg=replace(self.leg, moves=replace(self.leg.moves, slows_for_bends=False)))
+        if self.leg.moves.slows_for_bends:  # there is no time to, nor to linger over turns
+            moves = replace(self.leg.moves, slows_for_bends=False, hurries_turns=True)
+            rushing = replace(self, leg=replace(self.leg, moves=moves))
             return (yield from rushing.hurrying((yield from rushing.leg.attempt())))
         fastest = yield from replace(self.leg, pace=np.inf, stride=LONGEST_STRIDE).attempt()
         if self.warp(fastest) < FASTEST:

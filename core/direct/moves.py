@@ -58,6 +58,7 @@ class Moves:
     effort: Effort = Effort.FULL
     pushes: Mapping[int, complex] = field(default_factory=dict)  # by the timeline's frame, at the library's size
     slows_for_bends: bool = True  # wherever no speed is to be kept
+    hurries_turns: bool = False
     _travelled: dict[Hashable, Segment] = field(default_factory=dict)
 
     def goal(self, end: float, gait: int, speed: float | None = None) -> Travel:
@@ -206,7 +207,9 @@ class Moves:
         angle = float(wrap(heading - timeline.played.heading))
         if abs(angle) < FACING_SLACK:
             return timeline.turned_to(heading, angle)
-        segment = yield from self.model.generate(timeline.history, Turn(self.seed, timeline.along, angle))
+        segment = yield from self.model.generate(
+            timeline.history, Turn(self.seed, timeline.along, angle, self.hurries_turns)
+        )
         return timeline.then(segment).anchored()
 
     def set_off(self, timeline: Timeline, gait: int) -> Work[Timeline]:

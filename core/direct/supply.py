@@ -41,7 +41,7 @@ class Supplied(Model):
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
         if not isinstance(goal, Travel):
             assert history is not None
-            if (stand := stand_of(self.library, history.frames)) != IDLE:
+            if (stand := stand_of(self.library, history.frames)) != IDLE or (isinstance(goal, Turn) and goal.hurried):
                 return self._staying(history, goal, stand)
             return (yield from self.model.generate(history, goal))
         try:
@@ -66,7 +66,7 @@ class Supplied(Model):
         return segment
 
     def _staying(self, history: History, goal: Turn | Stand, stand: int) -> Segment:
-        """In a gait's or a style's own stand, which engines know nothing of."""
+        """In a gait's or a style's own stand, which engines know nothing of, or turning in a hurry."""
         library, pose = self.library, history.frames[-1:].motionless()
         if isinstance(goal, Turn):
             frames = stepping(library.body, pose, 0j, goal.angle)

@@ -77,6 +77,7 @@ class Turn(_Seeded):
     """From a stand, turn on the spot and stand again."""
 
     angle: float
+    hurried: bool = False  # then it is made in small steps, since a captured turn may take its time
 
 
 @dataclass(frozen=True)

@@ -201,3 +201,10 @@ def test_time_to_spare_before_walking_frames_that_are_locked_is_not_spent_standi
 
     result = follow(library, [0, 9], kept=kept(0, 30, 1), locks=[kept(100, 140, 150)])
     assert speeds(result)[135:155].min() > 0.4
+
+
+def test_a_slow_captured_turn_gives_way_to_a_quick_one_before_a_mark_is_refused(accad):
+    cues = [Cue(0.5, wait=0.5, facing=3.0), Cue(1.5, frame=180)]
+    result = follow(accad, [0, 3], cues=cues)
+    facing = wrap(headings(result.motion.positions, accad.body.roles) - 3.0)
+    assert abs(track(result, accad.body)[179] - 1.5) < 0.05 and np.abs(facing).min() < 0.2
