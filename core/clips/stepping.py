@@ -4,11 +4,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Z, smooth, smoothstep, to_xy, to_xyz
+from ..arrays import Array, Z, runs, smooth, smoothstep, to_xy, to_xyz
 from ..body import ik
 from ..body.body import Body
 from ..motion import quat
-from .frames import Frames
+from .frames import RATE, Frames
 
 # Lengths are for a body of adult size.
 STEP_ANGLE = np.radians(90)  # the most that a pair of steps turns
@@ -19,6 +19,8 @@ LIFT = 0.045  # metres under a stepping foot
 SWAY = 0.025  # metres that the hips move over the standing foot
 SINK = 0.02  # metres that they come down, to give the knees room
 SINK_PER_METRE = 0.08  # of a step's length, besides
+SAME_FOOTHOLD = 0.12  # metres within which a foot takes no step
+DRAGGED = 0.4  # m/s of a foot that is down
 HEAD_LEAD = 8  # frames by which the head turns before the hips
 CHEST_LEAD = 4
 
@@ -50,6 +52,56 @@ def stepping(body: Body, stand: Frames, shift: complex, angle: float) -> Frames:
         ik.turn_branch(body.skeleton, leg.ankle, quat.turned(stand.rotations[:, leg.ankle], turn), rotations)
     frames = replace(frames, hips=body.hips(motion.positions), rotations=rotations, contacts=lifted.T < 0.05)
     return frames.on(shift * carried, angle * carried)
+
+
+def step_into(body: Body, stand: Frames, pose: Frames, count: int) -> Frames | None:
+    """At least `count` frames on the spot from the one frame `stand` to `pose`, with a step of each foot.
+
+    None if the feet are near enough to stay where they are, or if the pose is not on them.
+    """
+    ankles = [leg.ankle for leg in body.legs]
+    before, after = (body.pose(each.rotations, each.hips).positions[0, ankles] for each in (stand, pose))
+    is_moved = np.abs(to_xy(after - before)) > SAME_FOOTHOLD * body.scale
+    if not (is_moved.any() and stand.contacts.all() and pose.contacts.all()):
+        return None
+    count = max(count, 2 * STEP_FRAMES)
+    time, held = np.arange(1, count + 1) / count, np.zeros(count, np.int64)
+    frames = stand[held].mixed(pose[held], smoothstep(time)).motionless()
+    motion, rotations, contacts = body.pose(frames.rotations, frames.hips), frames.rotations.copy(), []
+    for n, leg in enumerate(body.legs):
+        (swing,) = _swings(2 * time, 1, (n + n // 2) % 2 == 0).T
+        lift = np.sin(np.pi * swing) * is_moved[n]
+        ankle = before[n] + (after[n] - before[n]) * swing[:, None] + Z * (LIFT * body.scale * lift)[:, None]
+        ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, np.zeros(count), rotations)
+        ik.turn_branch(body.skeleton, leg.ankle, frames.rotations[:, leg.ankle], rotations)
+        contacts.append(lift < 0.05)
+    return replace(frames, rotations=rotations, contacts=np.stack(contacts, axis=1))
+
+
+def lift_dragged_foot(body: Body, frames: Frames) -> Frames:
+    """Makes a step of the longest way that a planted foot is drawn over the floor, as by easing from another pose."""
+    world = body.pose(*frames.world(*frames.track())).positions[:, [leg.ankle for leg in body.legs]]
+    moves = np.abs(np.gradient(to_xy(world), axis=0)) / body.scale
+    drags = [
+        (moves[first:last, n].sum(), n, first, last)
+        for n, down in enumerate(frames.contacts.T)
+        for first, last in runs(down & (moves[:, n] * RATE > DRAGGED))
+    ]
+    length, n, first, last = max(drags, default=(0, 0, 0, 0))
+    if length < SAME_FOOTHOLD:
+        return frames
+    lift, leg = np.zeros(len(frames)), body.legs[n]
+    lift[first:last] = np.sin(np.linspace(0, np.pi, last - first + 2)[1:-1])
+    motion, rotations, contacts = (
+        body.pose(frames.rotations, frames.hips),
+        frames.rotations.copy(),
+        frames.contacts.copy(),
+    )
+    ankle = motion.positions[:, leg.ankle] + Z * (LIFT * body.scale * lift)[:, None]
+    ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, np.zeros(len(frames)), rotations)
+    ik.turn_branch(body.skeleton, leg.ankle, frames.rotations[:, leg.ankle], rotations)
+    contacts[first:last, n] = False
+    return replace(frames, rotations=rotations, contacts=contacts)
 
 
 def _swings(time: Array, pairs: int, leads: bool) -> Array:

@@ -9,6 +9,7 @@ from ..clips.cycles import Cycle
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
 from ..clips.ramps import SETTLING, Ramp, change
+from ..clips.stepping import lift_dragged_foot
 from ..engines.contract import Model
 from ..engines.goals import IntoFrames, IntoGait, PassThrough, Stop, Travel
 from ..engines.segment import MADE, NO_ENGINE, History, Segment
@@ -224,7 +225,9 @@ class MadeWay:
             choices.append((costs.min(), int(costs.argmin()), stop))
         _, frame, stop = min(choices, key=lambda choice: choice[0])
         rest = stop[frame + 1 :].eased_from(recent[-1:], stop[frame : frame + 1], WINDOW)
-        self._play(rest, f"{MADE}{self.library.labels[self.goal.gait]} stop", standing=True)
+        self._play(
+            lift_dragged_foot(self.body, rest), f"{MADE}{self.library.labels[self.goal.gait]} stop", standing=True
+        )
 
     def _ramp(self) -> Ramp:
         """From the stand that it is in, or else to the one that it is to end in."""

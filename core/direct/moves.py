@@ -10,7 +10,7 @@ from ..arrays import Array, norm, wrap
 from ..clips.corpus import landmark_points
 from ..clips.frames import RATE, WINDOW, Frames, ease_length
 from ..clips.labels import IDLE, RUN, WALK
-from ..clips.stepping import STEP_ANGLE, stepping
+from ..clips.stepping import STEP_ANGLE, step_into, stepping
 from ..engines.contract import Model
 from ..engines.goals import FACING_SLACK, IntoFrames, Stand, Stop, Travel, Turn
 from ..engines.segment import NO_ENGINE, History, Segment
@@ -189,6 +189,7 @@ class Moves:
         pose = self.library.frames[frame : frame + 1] if stand == IDLE else stand_pose(self.library, stand)
         held = pose[np.zeros(ease_length(mismatch), np.int64)].motionless()
         eased = held.eased_from(history.frames[-1:], held[:1], len(held))
+        eased = step_into(self.library.body, history.frames[-1:], pose, len(held)) or eased
         return timeline.then(Segment.on_the_spot(NO_ENGINE, history, eased))
 
     def land(self, timeline: Timeline, along: float, since: int) -> Timeline:
@@ -240,6 +241,9 @@ class Moves:
             return timeline.eased_into(frames)
         points = landmark_points(self.library.body, Frames.joined([timeline.frames[-1:], frames[:1]]))
         length = ease_length(np.sqrt(np.mean(norm(points[1] - points[0]) ** 2)) / self.guide.scale)
+        if steps := step_into(self.library.body, timeline.frames[-1:], frames[:1], length):
+            steps = replace(steps, label=np.full(len(steps), IDLE, np.int64))
+            return timeline.then(Segment.on_the_spot(NO_ENGINE, timeline.history, steps))
         settling = min(int(timeline.rigid[::-1].argmax()), WINDOW)  # frames of a stop, in which the change may begin
         if length > settling:
             held = timeline.frames[np.full(length - settling, -1)].motionless()

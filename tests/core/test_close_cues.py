@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 from making import BODY, clips_of, follow, library_from, pack, samples, speeds, track, walk_loop
-from stridepath.core.arrays import Y, smoothstep, to_xyz, wrap
+from stridepath.core.arrays import Y, Z, norm, smoothstep, to_xyz, wrap
+from stridepath.core.body import ik
 from stridepath.core.body.stance import headings
 from stridepath.core.clips.labels import IDLE, RUN
 from stridepath.core.motion import quat
@@ -108,3 +109,30 @@ def test_a_clip_that_goes_another_way_is_not_spun_round(travel, most_turned):
     facing = np.unwrap(headings(result.motion.positions, BODY.roles))
     assert np.abs(facing).max() < most_turned and np.abs(np.diff(facing)).max() < np.radians(8)
     assert np.abs(track(result).imag).max() < 0.15 and abs(track(result)[-1] - 6) < 0.05
+
+
+def test_the_feet_step_into_a_clips_own_stance():
+    bow = bowing()
+    rotations, leg = bow.rotations.copy(), BODY.legs[0]
+    lowered = bow.moved(-0.08 * Z)
+    for each in BODY.legs:
+        ankle = bow.positions[:, each.ankle] + Y * (0.25 if each is leg else 0)
+        ik.bend_limb(BODY.skeleton, BODY.limb(each), lowered, ankle, np.zeros(len(bow)), rotations)
+        ik.turn_branch(BODY.skeleton, each.ankle, bow.rotations[:, each.ankle], rotations)
+    wide = BODY.pose(rotations, BODY.hips(lowered.positions))
+    result = follow(pack_with(Bow=wide), [0, 6], cues=[Cue(3, clip="Bow")])
+    lowest = result.motion.positions[:, BODY.roles["head"], 2].argmin()
+    assert feet_apart(result.motion)[lowest] == pytest.approx(feet_apart(wide)[30], abs=0.03)
+
+
+@pytest.mark.parametrize("last", range(46, 62, 3))
+def test_a_sudden_stop_does_not_end_in_a_lunge(last):
+    walk = follow(pack(), [0, 6])
+    kept = Kept(walk.motion[:last], 1, (0, walk.distance[last - 1]))
+    result = follow(pack(), [0, 6], kept=kept, cues=[Cue(walk.distance[last - 1] + 0.2, wait=1)])
+    assert feet_apart(result.motion)[last + 25 : last + 45].max() < 0.4
+
+
+def feet_apart(motion):
+    left, right = (motion.positions[:, leg.ankle] for leg in BODY.legs)
+    return norm(left - right)
