@@ -21,6 +21,7 @@ HOVERING = 0.05
 EDGE = 0.02  # by which a sole may overlap a riser
 
 USUALLY_DOWN = 15  # the percentile of a foot's heights that is its usual lowest
+BRUSH_SECONDS = 0.045  # a foot that is down for no longer only brushes the floor as it swings
 FLIGHT_SECONDS = 1.0  # a walk or a stand with no foot down for longer is floating
 SLIDE_SECONDS = 3.0  # the stretch over which slide is judged, so that a long good take cannot hide a bad part
 
@@ -89,6 +90,7 @@ def find_plants(soles: Soles, scale: float, fps: float, is_new: Array) -> list[P
         Plant(leg, first, moves[first:last, leg])
         for leg, planted in enumerate(is_down.any(axis=2).T)
         for first, last in runs(planted)
+        if last - first > BRUSH_SECONDS * fps
     ]
 
 
@@ -117,7 +119,10 @@ def skids(take: Evidence, plants: list[Plant]) -> Iterator[Fault]:
 
 
 def sinks(take: Evidence, soles: Soles) -> Iterator[Fault]:
-    """A point that is only just inside a riser is not under the floor."""
+    """A point that is only just inside a riser is not under the floor, nor is a claw that brushes one."""
+    if take.body.legs[0].paw:
+        pads = take.body.soles(take.motion)
+        soles = soles._replace(points=pads, heights=pads[..., 2] - take.ground.heights(pads))
     blemish, gross = np.array(SUNK) * take.body.scale
     depths = -soles.heights
     deep = (depths > blemish) & take.is_new[:, None, None]

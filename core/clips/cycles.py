@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import CLEARLY_LESS, TINY, Array, between, neighbours, runs
+from ..arrays import CLEARLY_LESS, TINY, Array, between, neighbours, runs, stretches
 from ..motion import quat
 from .frames import RATE, Frames
 
@@ -14,6 +14,7 @@ SHORTEST = 8  # frames in a cycle
 LONGEST = 4 * RATE
 ENOUGH_CLIPS = 30  # the steadiest, in which to look
 RECENT = 4  # frames from which a phase is told
+SEAM_FRAMES = 4  # by which a foot's timing may differ between a cycle's end and its beginning
 TURN_WEIGHT = 10.0  # a cycle's unsteadiness counts each radian a frame as this share off its speed
 SEAM_WEIGHT = 2.0  # and likewise each radian between its joints' first and last poses
 SURGE_WEIGHT = 1.5  # and each share by which its speed changes
@@ -112,7 +113,17 @@ def typical_cycle(clips: Sequence[Frames], gait: int) -> Cycle | None:
     scores = unsteady + PACE_WEIGHT * off_pace + _oddness(cycles, np.exp((unsteady.min() - unsteady) / SAY_FADES))
     found = cycles[int(np.argmax(CLEARLY_LESS * scores <= scores.min()))]
     closed = found[:-1].eased_into(found[:1], found[-1:], len(found) - 1)
-    return Cycle(replace(closed, step=found.step[1:]))
+    return Cycle(replace(closed, step=found.step[1:], contacts=_closed_contacts(found.contacts)))
+
+
+def _closed_contacts(contacts: Array) -> Array:
+    """Those of a cycle with one frame more. A foot that lifts or lands sooner the second time would do so twice."""
+    closed = contacts[:-1].copy()
+    for leg in np.flatnonzero(contacts[-1] != contacts[0]):
+        first, last = stretches(contacts[:, leg])[-1]
+        if last - first <= SEAM_FRAMES:
+            closed[first:, leg] = contacts[0, leg]
+    return closed
 
 
 def steady_strides(frames: Frames, gait: int) -> list[Frames]:

@@ -268,7 +268,8 @@ def _lift_beside_kept(performance: Performance, leg: Leg, ankle: Array, rotation
     rows, depth = performance.freedom < 1, np.zeros((len(ankle), 1))
     if leg.underside is not None or not rows.any():  # `above_floor` sees to an underside
         return depth
-    sole = ankle[rows, None] + quat.rotate(rotation[rows, None], np.array([leg.heel, leg.ball - leg.ball_height * Z]))
+    sole = ankle[rows, None] + quat.rotate(rotation[rows, None], np.array([leg.heel, leg.ball]))
+    sole[:, 1, 2] -= leg.ball_height
     floor = performance.ground.heights(to_xyz(to_xy(sole), performance.floor[rows, None]))
     depth[rows, 0] = np.maximum((floor - sole[..., 2]).max(axis=1), 0)
     return np.maximum(faded(depth, performance.freedom), 0)

@@ -20,6 +20,8 @@ from ..request.waypoints import Waypoint, in_order
 SPACING = 0.1
 LEAD = 0.8  # by which a change comes before its span, so as to be over by then
 LETTING_GO = 0.3  # by which the change out of Keep Facing comes after its span
+NEAR_STOP = 0.9  # after its span, within which that change is left to a stop
+BEFORE_STOP = 1.7  # that it needs before a stop that is further
 SHORTEST = 1.6  # that a manner is worth changing to
 GLANCE = 0.5  # for which a target may be lost, rather than play a manner more briefly
 SEAM = 4.0  # before the end of a loop, from where it is in its first manner again
@@ -32,6 +34,13 @@ BEARINGS = 24  # directions of travel that are told apart
 class _Choice(NamedTuple):
     label: int
     pace: tuple[float, float]  # stride and tempo, as shares of the label's
+
+
+def _letting_go(end: int, stop: float) -> float:
+    """The place at which a facing is given up, from those of its span's end and of the next stop."""
+    if (stop - end) * SPACING < NEAR_STOP:
+        return stop
+    return min(end + round(LETTING_GO / SPACING) + 1, stop - round(BEFORE_STOP / SPACING))
 
 
 @dataclass(frozen=True, eq=False)
@@ -185,12 +194,12 @@ class MannerPlan:
         """Of the travel from the way that is to be faced, where one is. Beside a span it is that of the span's end."""
         places, owners = to_xy(self.shot.path.at(self.distance)), self._owners(self.faces)
         bearings, step = np.zeros(len(places)), 2 * np.pi / BEARINGS
-        stops = np.array([self._row(each.at) for cue in self.shot.cues for each in cue.waypoints() if each.stops])
+        stops = np.array([self._row(w.at) for cue in self.shot.cues for w in cue.waypoints() if w.stops], float)
         for n, cue in enumerate(self.faces):
             rows = np.flatnonzero(owners == n)
             if len(inside := np.flatnonzero(cue.covers(self.frame, self.distance))):
                 first = stops[stops <= inside[0]].max(initial=0)  # a change is made at a stop, and never beyond one
-                last = stops[stops >= inside[-1]].min(initial=inside[-1] + round(LETTING_GO / SPACING) + 1)
+                last = _letting_go(inside[-1], stops[stops >= inside[-1]].min(initial=np.inf))
                 owners[rows[(rows < first) | (rows >= last)]] = -1
                 wanted = wrap(self._course - cue.headings(self.frame, places))
                 bearings[rows] = wanted[np.clip(rows, inside[0], inside[-1])]

@@ -115,6 +115,7 @@ def test_someone_who_stands_above_the_floor_near_an_axis_is_not_taken_to_lie(see
         assert lying_axis(beside, BODY.roles, "Z") is None
 
 
+@pytest.mark.faults("sunk")  # it begins astride two treads, and the report leaves that out
 def test_a_climb_keeps_its_heights_and_holds_its_feet():
     """Each step lands 12 cm above the last."""
     walk = samples()["walk"].motion[:120]

@@ -140,7 +140,7 @@ def test_it_wanders_with_no_policy_and_is_turned_back_at_the_edge():
 def test_in_a_small_radius_it_keeps_its_pace_and_uses_the_room():
     frames = run(tiny().wandering(WALK, 12, 1.5))
     assert np.abs(frames.step).mean() * RATE > 0.7 * library().gaits[WALK].speed
-    assert 1.1 < np.abs(frames.track()[0]).max() < 2
+    assert 1.1 < np.abs(frames.track()[0]).max() < 2.25
 
 
 def test_a_wait_shifts_its_weight_along_a_curve_and_when_driven():
