@@ -57,3 +57,11 @@ def test_a_pose_among_locked_frames_is_refused_unless_they_were_made_with_it(lib
     posed = api.follow_curve(library, curve, cues=[pose])
     take = api.follow_curve(library, curve, cues=[pose], lock=(40, 110), seed=1)
     assert keys_of(take.action, 40, 110) == keys_of(posed.action, 40, 110)
+
+
+def test_a_pose_among_locked_frames_of_an_action_that_is_no_take_is_refused(library):
+    curve = line(0, 7)
+    action = api.follow_curve(library, curve).action
+    del action["stridepath"]
+    with pytest.raises(api.StridepathError, match="lies in the locked frames 40 to 110"):
+        api.follow_curve(library, curve, cues=[api.Pose(action, 20, at=3)], lock=(40, 110))
