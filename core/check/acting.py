@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..arrays import Array, X, dot, norm, smooth, to_xy, unit, wrap
+from ..arrays import Array, X, Z, dot, norm, smooth, to_xy, to_xyz, unit, wrap
 from ..body import stance
 from ..body.hands import hands_of
 from ..motion import quat
+from ..path.boxtree import BoxTree
 from ..request.acting import Carry, Look, Reach, name_of
 from ..request.poses import Pose
 from ..request.seats import Sit
@@ -17,6 +18,8 @@ from .evidence import SWAY_SECONDS, Evidence, Fault
 # Metres, for a body of adult size. Of a pair, the first is a blemish and the second is gross.
 OFF_TARGET = (0.05, 0.25)
 ON_THE_SEAT = 0.1
+BUTTOCK = np.linspace(-0.1, 0.1, 9)  # ahead of a hip joint
+UNDER_HIP = 0.25
 OFF_THE_POSE = 0.2
 # Seconds.
 SETTLING = 1.0  # after sitting down or leaving kept frames, in which another cue eases in
@@ -98,6 +101,8 @@ def missed_seats(take: Evidence) -> Iterator[Fault]:
             if seconds < cue.wait - SEAT_SLACK:
                 cause = f"the character sits on {cue.seat_name!r} for {seconds:.1f} s, and not {cue.wait:g}"
                 yield take.fault(there.argmax(), "sit", cause, gross=not seconds)
+            elif seconds and _overhangs(take, cue, row := int(np.median(np.flatnonzero(_is_seated(take, cue))))):
+                yield take.fault(row, "sit", f"the character sits half off {cue.seat_name!r}")
 
 
 def missed_poses(take: Evidence) -> Iterator[Fault]:
@@ -114,6 +119,15 @@ def missed_poses(take: Evidence) -> Iterator[Fault]:
             is_level = np.ptp(take.floor[there]) < ON_THE_SEAT * take.body.scale
             if is_level and apart.min() > OFF_THE_POSE * take.body.scale:
                 yield take.fault(there[apart.argmin()], "pose", f"the {cue} is missed by {100 * apart.min():.0f} cm")
+
+
+def _overhangs(take: Evidence, cue: Sit, row: int) -> bool:
+    """Whether a hip has none of the seat under it, nor just before or behind it."""
+    assert cue.faces is not None
+    hips = take.motion.positions[row, [leg.hip for leg in take.body.legs]]
+    tops = (hips[:, None] + to_xyz(np.exp(1j * take.heading[row]) * BUTTOCK * take.body.scale)).reshape(-1, 3)
+    borne = BoxTree.of(cue.faces).crossings(tops, tops - Z * UNDER_HIP * take.body.scale).segment
+    return len(set((borne // len(BUTTOCK)).tolist())) < len(hips)
 
 
 def _is_seated(take: Evidence, cue: Sit) -> Array:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, runs, to_xy
-from ..body.body import Body
+from ..body.body import Body, Leg
 from ..clips.labels import IDLE, WALK
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
@@ -14,6 +14,7 @@ from .evidence import Evidence, Fault, limb_name
 
 # Metres, for a body of adult size. Of a pair, the first is a blemish and the second is gross.
 DOWN = 0.002  # above its usual lowest, within which a point of a foot is on the floor
+BEARING = 0.02  # above the lowest point of a paw, within which its others may bear it too
 SETTLED = 0.03  # a second, up or down: a point that is quicker is still landing, or is being lifted
 SKID = (0.05, 0.5)  # in one plant
 SUNK = (0.04, 0.25)
@@ -46,15 +47,14 @@ class Soles(NamedTuple):
 
 
 def read_soles(body: Body, motion: Motion, ground: Ground, floor: Array | None = None) -> Soles:
-    """The heel and the ball of a foot. A paw or a hoof has one point, which is whichever is lowest on that frame.
+    """The heel and the ball of each foot. A paw or a hoof is down while its pad is, and moves as its lowest part does.
 
     `floor` is the height that is walked at on each frame, which counts where the ground has ended.
     """
+    points = body.soles(motion)
+    moves = np.diff(to_xy(points), axis=0)
     if body.legs[0].paw:
-        points, moves = (np.stack(each, axis=1) for each in zip(*_lowest_points(body, motion), strict=True))
-    else:
-        points = body.soles(motion)
-        moves = np.diff(to_xy(points), axis=0)
+        moves[:] = np.stack([_move_of_lowest(body, leg, motion) for leg in body.legs], axis=1)[..., None]
     under = points.copy()
     under[..., 2] = points[..., 2].min(axis=2, keepdims=True)
     heights = ground.heights(under)
@@ -65,17 +65,14 @@ def read_soles(body: Body, motion: Motion, ground: Ground, floor: Array | None =
     return Soles(points, points[..., 2] - heights, moves)
 
 
-def _lowest_points(body: Body, motion: Motion) -> Iterator[tuple[Array, Array]]:
-    """For each paw: its lowest point on each frame, and the least move of those that are about as low."""
-    rows = np.arange(len(motion))
-    for leg in body.legs:
-        assert leg.underside
-        points = leg.underside.posed(motion)
-        over = points[..., 2] - points[..., 2].min(axis=1, keepdims=True)
-        moves = np.diff(to_xy(points), axis=0)
-        bearing = np.minimum(over[1:], over[:-1]) < DOWN * body.scale
-        stillest = np.where(bearing, np.abs(moves), np.inf).argmin(axis=1)
-        yield points[rows, over.argmin(axis=1), None], moves[rows[:-1], stillest, None]
+def _move_of_lowest(body: Body, leg: Leg, motion: Motion) -> Array:
+    """From each frame to the next: the least move of the points of a paw that are about as low as its lowest."""
+    assert leg.underside
+    points = leg.underside.posed(motion)
+    over = points[..., 2] - points[..., 2].min(axis=1, keepdims=True)
+    moves = np.diff(to_xy(points), axis=0)
+    bearing = np.minimum(over[1:], over[:-1]) < BEARING * body.scale
+    return moves[np.arange(len(moves)), np.where(bearing, np.abs(moves), np.inf).argmin(axis=1)]
 
 
 def find_plants(soles: Soles, scale: float, fps: float, is_new: Array) -> list[Plant]:
@@ -119,10 +116,7 @@ def skids(take: Evidence, plants: list[Plant]) -> Iterator[Fault]:
 
 
 def sinks(take: Evidence, soles: Soles) -> Iterator[Fault]:
-    """A point that is only just inside a riser is not under the floor, nor is a claw that brushes one."""
-    if take.body.legs[0].paw:
-        pads = take.body.soles(take.motion)
-        soles = soles._replace(points=pads, heights=pads[..., 2] - take.ground.heights(pads))
+    """A point that is only just inside a riser is not under the floor."""
     blemish, gross = np.array(SUNK) * take.body.scale
     depths = -soles.heights
     deep = (depths > blemish) & take.is_new[:, None, None]

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from ..arrays import Array, Z, dot, to_xy, unit
-from ..body.anatomy import pair
+from ..body.anatomy import ARM, pair
 from ..body.body import Body
 from ..clips.corpus import Corpus
 from ..clips.frames import RATE
@@ -23,7 +23,7 @@ class Figure:
 
     @staticmethod
     def of_take(take: Evidence, rows: Array) -> "Figure":
-        """On evenly spaced rows."""
+        """Speeds are only right if the rows are evenly spaced."""
         body, pick = take.body, (rows[:, None], take.body.landmarks)
         rate = take.fps / (rows[1] - rows[0] if len(rows) > 1 else 1)
         points, rotations = take.motion.positions[pick] / body.scale, take.motion.rotations[pick]
@@ -59,6 +59,12 @@ class Figure:
         """(samples, legs) degrees."""
         hip, knee, ankle = (self.of_legs(joint) for joint in ("hip", "knee", "ankle"))
         return _degrees_between(knee - hip, ankle - knee)
+
+    @cached_property
+    def elbow_bend(self) -> Array:
+        """(samples, 2) degrees. Only for a body with arms."""
+        shoulder, elbow, wrist = (self.both(part) for part in ARM)
+        return _degrees_between(elbow - shoulder, wrist - elbow)
 
     @cached_property
     def foot_lift(self) -> Array:

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from . import acting, feet, gaits, joints, solids, travel
+from . import acting, feet, gaits, joints, played_clips, solids, travel
 from .evidence import Evidence, Fault
 
 
@@ -27,9 +27,11 @@ def judge(take: Evidence) -> Verdict:
         acting.lost_facings,
         acting.missed_seats,
         acting.missed_poses,
+        played_clips.unplayed_clips,
+        played_clips.unplayed_layers,
     ):
         faults += measure(take)
     if take.shot:
-        for directed in (travel.broken_stops, travel.idles, travel.faces_away):
+        for directed in (travel.broken_stops, travel.wrong_paces, travel.idles, travel.faces_away):
             faults += directed(take, take.shot)
     return Verdict(feet.measure_slide(plants, take.fps), sorted(faults))

@@ -1,17 +1,18 @@
 """Checks where the character goes and when: its path, its stops and marks, and what no cue asked for."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Array, to_xy, wrap
+from ..arrays import Array, rate_of, to_xy, wrap
 from ..clips.frames import RATE
 from ..clips.labels import BANNED, IDLE, JUMP
 from ..clips.manners import FORWARD
 from ..request.cues import GaitForFrames
 from ..request.shot import Shot
 from ..request.spans import Face
-from ..request.waypoints import SAME_PLACE, Waypoint
+from ..request.waypoints import SAME_PLACE, Waypoint, in_order
 from .evidence import Evidence, Fault
 
 # Metres, for a body of adult size. Of a pair, the first is a blemish and the second is gross.
@@ -19,6 +20,7 @@ ASTRAY = (0.5, 1.5)
 OFF_THE_MARK = (0.15, 1.0)
 ON_THE_SPOT = 0.25  # within which a waiting character has arrived
 STANDING = 0.1  # a second
+LEVEL = 0.05  # likewise, by which the floor may rise
 UNDER_WAY = 0.25  # likewise; stooping or turning on the spot is slower
 # Seconds.
 WAIT_SLACK = 0.15
@@ -26,9 +28,13 @@ UNASKED_STAND = 1.5
 STOPPING = 3.5  # that coming to rest and setting off may add to a wait
 TURNING = 5.0  # and turning there and back
 ASKEW = 0.7  # for which a character may face away from its travel
-FACING_LEAD = 2.0  # before and after Keep Facing, in which it changes step
+FACING_LEAD = 1.8  # before Keep Facing, in which it changes step
+LETTING_GO = 1.2  # and after it
+CHANGING = 1.5  # after a cue, in which a change of gait or speed is over
+STEADY = 2.0  # that show a gait or a speed
 
 OFF_THE_FACING = np.radians(25)
+OFF_THE_SPEED = 0.25  # as a share
 FACING_AWAY = np.radians(70)
 
 
@@ -69,6 +75,28 @@ def broken_stops(take: Evidence, shot: Shot) -> Iterator[Fault]:
                 yield take.fault(there.argmax(), "facing", cause)
 
 
+def wrong_paces(take: Evidence, shot: Shot) -> Iterator[Fault]:
+    """Steady travel in another gait or at another speed than is asked. Stairs and marks have their way over speed."""
+    library, waypoints = take.library, in_order(_waypoints(take), shot.path)
+    is_busy = np.any([take.at(waypoint.at) for waypoint in waypoints], axis=0) | ~take.is_new | _performs(take)
+    is_busy |= take.spanned_by(Face) | take.is_prompted | take.is_posed | bool(take.cues_of(GaitForFrames))
+    is_uneven = np.abs(rate_of(take.floor, take.fps)) > LEVEL * take.body.scale
+    label, speed = shot.label, shot.speed
+    for n, (waypoint, following) in enumerate(pairwise(waypoints)):
+        is_changed = waypoint.label is not None and library.label(waypoint.label) != library.label(label or "idle")
+        label, speed = waypoint.label or label, waypoint.speed or (None if is_changed else speed)
+        steady = (take.distance > waypoint.at) & (take.distance < following.at) & ~take.near(is_busy, CHANGING)
+        if steady.sum() < STEADY * take.fps:
+            continue
+        played = library.manners[np.bincount(take.label[steady]).argmax()]
+        if label and played.gait not in ("idle", library.manners[library.label(label)].gait):
+            yield take.fault(steady.argmax(), "pace", f"the gait is {played.name!r}, and not {label!r}")
+        is_timed = any(later.frame is not None for later in waypoints[n + 1 :]) or shot.locks or shot.pushes
+        actual = np.median(np.abs(take.velocity[steady]))
+        if speed and not (is_timed or is_uneven[steady].any()) and abs(actual / speed - 1) > OFF_THE_SPEED:
+            yield take.fault(steady.argmax(), "pace", f"the speed is {actual:.1f} m/s, and not {speed:g}")
+
+
 def idles(take: Evidence, shot: Shot) -> Iterator[Fault]:
     """Stands that are longer than any cue asks. Time to spare before a mark or kept frames is spent standing."""
     waypoints = _waypoints(take)
@@ -92,11 +120,12 @@ def faces_away(take: Evidence, shot: Shot) -> Iterator[Fault]:
         return
     if not any(library.manners[label].direction == FORWARD for label in library.captured_labels if label != IDLE):
         return
-    is_turned = take.at_seat.copy()
-    for waypoint in waypoints:
-        if waypoint.facing is not None:
-            is_turned |= take.at(waypoint.at)
-    is_free = take.near(is_turned, FACING_LEAD) | take.spanned_by(Face, seconds=FACING_LEAD) | take.is_posed
+    faces, lead = take.spanned_by(Face, seconds=0), round((FACING_LEAD - LETTING_GO) * take.fps)
+    is_free = take.near(faces, LETTING_GO) | take.near(np.isin(take.frame + lead, take.frame[faces]), LETTING_GO)
+    for waypoint in waypoints:  # it turns at a stop with a facing, and back at one that Keep Facing leads to
+        if waypoint.facing is not None or (waypoint.stops and is_free[take.at(waypoint.at)].any()):
+            is_free |= take.near(take.at(waypoint.at), FACING_LEAD)
+    is_free |= take.is_posed
     is_free |= take.is_prompted | _performs(take) | take.near(~take.is_new, FACING_LEAD)
     reach = ON_THE_SPOT * take.body.scale
     ways = [

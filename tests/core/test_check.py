@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 import pytest
 from building import block, plane, scenery
-from making import BODY, follow, follow_timed, real_library, sample_library, stooped
+from making import BODY, follow, follow_timed, library_from, real_library, sample_library, samples, stooped
 from stridepath.core.arrays import X, Y, Z, eased_around, runs
 from stridepath.core.check.evidence import Evidence
 from stridepath.core.check.judge import judge
@@ -18,9 +18,9 @@ from stridepath.core.motion import quat
 from stridepath.core.motion.skeleton import Motion
 from stridepath.core.path.ground import level
 from stridepath.core.path.path import make_path
-from stridepath.core.request.acting import Carry, Look, Reach
+from stridepath.core.request.acting import Carry, Layer, Look, Reach
 from stridepath.core.request.aims import Point
-from stridepath.core.request.cues import BeOnFrame, StopAndFace, StopAndWait
+from stridepath.core.request.cues import BeOnFrame, ChangeGait, ChangeSpeed, PerformClip, StopAndFace, StopAndWait
 from stridepath.core.request.poses import KeyPose, Pose
 from stridepath.core.request.seats import Seating, Sit
 from stridepath.core.request.shot import Clock, Shot
@@ -161,6 +161,30 @@ def _seating():
 )
 def test_a_cue_that_the_take_ignores_is_found(cue, kind):
     assert kind in {found for found, _ in kinds(take(WAIT), cues=[WAIT, cue])}
+
+
+@pytest.mark.parametrize("cue", [ChangeGait(0, "run"), ChangeSpeed(0, 1.9)])
+def test_a_gait_or_a_speed_that_is_ignored_is_found(cue):
+    assert kinds(take(), cues=[cue]) == {("pace", False)}
+
+
+def test_a_clip_that_does_not_show_is_found():
+    idle, arm = samples()["idle"].motion[:60], BODY.arm("L")
+    bow = turned(stooped(idle, 70), arm.middle, Y, -2.0)
+    library = library_from({"idle": idle, "walk": samples()["walk"].motion, "bow": bow})
+    label = np.full(len(take()), library.label("walk"))
+    assert kinds(take(), library=library, label=label, cues=[PerformClip(5, "bow")]) == {("clip", False)}
+    for parts, found in (("upper", {("layer", False)}), ("arm.L", {("layer", False)}), ("arm.R", set())):
+        assert kinds(take(), library=library, label=label, cues=[Layer("bow", parts=parts)]) == found
+
+
+def test_a_seat_that_is_only_half_under_the_hips_is_found():
+    still = take(WAIT)
+    hips = np.median(still.hips[still.at(5)], axis=0)
+    seating = replace(_seating(), hips=hips)
+    for left, found in ((0.3, set()), (0.0, {("sit", False)})):
+        faces = block(hips - (0.2, 0.3, 0.5), hips + np.array([0.2, left, -0.1]))
+        assert kinds(still, cues=[Sit(5, "Stool", 1, faces=faces, seating=seating)]) == found
 
 
 def test_what_no_cue_asked_for_is_found():
