@@ -82,7 +82,7 @@ def state_of(target: bpy.types.Object) -> object:
 def states_of(cues: Sequence[object], performer: bpy.types.Object | None) -> list[object]:
     """Where the things that cues depend on are, and for those that the playhead moves, how they are keyed."""
     found = (obj for cue in cues if isinstance(cue, BaseCue) for obj in objects_of(cue))
-    posed = [cue.action for cue in cues if isinstance(cue, Pose) and cue.action]
+    posed = [poses.action_of(cue) for cue in cues if isinstance(cue, Pose)]
     return [*map(state_of, found), *(actions.fingerprint(action, performer) for action in posed)]
 
 

@@ -11,6 +11,34 @@ if "stridepath" not in sys.modules:  # outside Blender, the core is tested from 
     sys.modules["stridepath"] = importlib.util.module_from_spec(spec)
     collect_ignore = ["blender"]
 
+FAULTS = []  # that the check has found since the last test ended
+
+
+@pytest.fixture(scope="session", autouse=True)
+def collected_faults():
+    from stridepath.core.finish.result import Result
+
+    def judged(result, verdict, original=Result.judged):
+        FAULTS.extend(verdict.faults)
+        return original(result, verdict)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(Result, "judged", judged)
+        yield
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_call(item):
+    """Any take that trips the check fails its test, even one that was then made again."""
+    try:
+        outcome = yield
+    finally:
+        found, FAULTS[:] = FAULTS[:], []
+    meant = {kind for mark in item.iter_markers("faults") for kind in mark.args}
+    if unmeant := [f"{fault.kind}: {fault}" for fault in found if fault.kind not in meant]:
+        pytest.fail(f"The check found {len(unmeant)} faults. {'; '.join(unmeant[:4])}", pytrace=False)
+    return outcome
+
 
 @pytest.fixture(scope="session")
 def mocap():

@@ -21,6 +21,7 @@ SUNK = (0.04, 0.25)
 HOVERING = 0.05
 EDGE = 0.02  # by which a sole may overlap a riser
 
+CREEP = 0.1  # m/s of slide, which shows however short the plants are
 USUALLY_DOWN = 15  # the percentile of a foot's heights that is its usual lowest
 BRUSH_SECONDS = 0.045  # a foot that is down for no longer only brushes the floor as it swings
 FLIGHT_SECONDS = 1.0  # a walk or a stand with no foot down for longer is floating
@@ -36,6 +37,12 @@ class Plant(NamedTuple):
     def skid(self) -> float:
         """The furthest that the foot gets from where it came down."""
         return float(np.abs(np.cumsum(self.moves)).max())
+
+
+class Slide(NamedTuple):
+    speed: float  # m/s
+    leg: int
+    first: int  # row
 
 
 class Soles(NamedTuple):
@@ -91,14 +98,23 @@ def find_plants(soles: Soles, scale: float, fps: float, is_new: Array) -> list[P
     ]
 
 
-def measure_slide(plants: list[Plant], fps: float) -> float:
-    """In m/s: the mean speed of a middling plant, for the worst foot in its worst few seconds of being down."""
-    worst = 0.0
+def measure_slide(plants: list[Plant], fps: float) -> Slide:
+    """The mean speed of a middling plant, for the worst foot in its worst few seconds of being down.
+
+    Each plant's first and last move are left out, since the foot lands or lifts somewhere within those.
+    """
+    slides = [Slide(0.0, 0, 0)]
+    plants = [
+        plant._replace(first=plant.first + 1, moves=plant.moves[1:-1]) for plant in plants if len(plant.moves) > 2
+    ]
     for leg in {plant.leg for plant in plants}:
-        pieces = [piece for plant in plants if plant.leg == leg for piece in _split(plant.moves, fps)]
+        own = [plant for plant in plants if plant.leg == leg]
+        pieces = [piece for plant in own for piece in _split(plant.moves, fps)]
         speeds = np.concatenate([np.full(len(piece), abs(piece.mean()) * fps) for piece in pieces])
-        worst = max(worst, *(float(np.median(part)) for part in _split(speeds, SLIDE_SECONDS * fps)))
-    return worst
+        rows = np.concatenate([plant.first + np.arange(len(plant.moves)) for plant in own])
+        for part in _split(np.arange(len(rows)), SLIDE_SECONDS * fps):
+            slides.append(Slide(float(np.median(speeds[part])), leg, int(rows[part[0]])))
+    return max(slides)
 
 
 def _split(values: Array, least: float) -> list[Array]:
@@ -106,8 +122,11 @@ def _split(values: Array, least: float) -> list[Array]:
     return np.array_split(values, max(int(len(values) / max(least, 1)), 1))
 
 
-def skids(take: Evidence, plants: list[Plant]) -> Iterator[Fault]:
+def skids(take: Evidence, plants: list[Plant], slide: Slide) -> Iterator[Fault]:
     blemish, gross = np.array(SKID) * take.body.scale
+    if slide.speed > CREEP and all(plant.skid <= blemish for plant in plants):
+        cause = f"the {limb_name(take.body, slide.leg)} creeps at {100 * slide.speed:.0f} cm/s while it is down"
+        yield take.fault(slide.first, "skid", cause)
     for plant in plants:
         if (skid := plant.skid) > blemish:
             cause = f"the {limb_name(take.body, plant.leg)} skids {100 * skid:.0f} cm while it is down"

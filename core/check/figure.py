@@ -12,6 +12,8 @@ from ..clips.corpus import Corpus
 from ..clips.frames import RATE
 from .evidence import Evidence
 
+LONG_FOOT = 1.4
+
 
 @dataclass(frozen=True, eq=False)
 class Figure:
@@ -91,6 +93,12 @@ class Figure:
 
 def _degrees_between(first: Array, second: Array) -> Array:
     return np.degrees(np.arccos(np.clip(dot(unit(first), unit(second)), -1, 1)))
+
+
+def has_long_feet(take: Evidence) -> bool:
+    """For its legs, beside the clips' body. It must then lift and fold them further than the clips do."""
+    own, theirs = ((body.legs[0].tip[0] - body.legs[0].heel[0]) / body.scale for body in (take.body, take.library.body))
+    return bool(own > LONG_FOOT * theirs)
 
 
 def has_free_arms(body: Body) -> bool:

@@ -12,7 +12,7 @@ from ..clips.labels import BANNED, IDLE, JUMP, OTHER
 from ..request.acting import Carry, Layer, Reach
 from ..request.spans import Face, Style
 from .evidence import Evidence, Fault
-from .figure import Figure, has_free_arms, sampled_rows
+from .figure import Figure, has_free_arms, has_long_feet, sampled_rows
 
 STEADY_SECONDS = 2.0  # the least that shows a gait
 SETTLING_SECONDS = 1.0  # after a change of gait
@@ -65,7 +65,7 @@ TRUNK = (
 def departures(take: Evidence) -> Iterator[Fault]:
     library, rows = take.library, sampled_rows(take)
     is_plain = _is_plain(take)
-    has_like_legs = take.body.crouches == library.body.crouches and not take.body.legs[0].paw
+    has_like_legs = take.body.crouches == library.body.crouches and not (take.body.legs[0].paw or has_long_feet(take))
     traits = [*LEGS * has_like_legs, *TRUNK * (has_free_arms(take.body) and has_free_arms(library.body))]
     for label in set(take.label[is_plain].tolist()) - {IDLE, JUMP, OTHER, BANNED}:
         is_steady = is_plain & ~take.near(take.label != label, SETTLING_SECONDS)

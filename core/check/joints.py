@@ -6,13 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, dot, norm, runs, windows
-from ..body.anatomy import pair
+from ..body import stance
+from ..body.anatomy import ARM, pair
 from ..request.acting import Layer
 from ..request.seats import Sit
 from .evidence import Evidence, Fault
-from .figure import Figure, has_free_arms, sampled_rows
+from .figure import Figure, has_free_arms, has_long_feet, sampled_rows
 
 TORN = 0.25  # the share of its length by which a limb may differ from the rig's
+ADULT_ARM = 0.6  # metres
 BLEND_SECONDS = 0.5  # for which a clip still shows in the one that follows
 RELIEF_SECONDS = 0.7  # before and after a frame, in which the floor's rise is that of a step
 
@@ -43,7 +45,8 @@ def _arms_jolt(figure: Figure) -> Array:
     if not has_free_arms(figure.body):
         return np.zeros(len(figure.hips))
     joints = np.concatenate([figure.both("forearm"), figure.both("hand")], axis=1)
-    return _acceleration(joints - figure.hips[:, None], figure.rate)
+    arm = stance.leg_length(figure.body.skeleton.rest, figure.body.roles, ARM) / figure.body.scale
+    return _acceleration(joints - figure.hips[:, None], figure.rate) * min(ADULT_ARM / arm, 1)
 
 
 def _spin(figure: Figure) -> Array:
@@ -69,7 +72,7 @@ class _Measure(NamedTuple):
 FOOT_LIFT = _Measure("kick", "a foot swings {:.0f} cm off the floor", _foot_lift, 40, 1.3, 1.7)
 MEASURES = (
     FOOT_LIFT,
-    _Measure("fold", "a knee folds to {:.0f} degrees", _knee_bend, 150, 1.05, np.inf),
+    _Measure("fold", "a knee folds to {:.0f} degrees", _knee_bend, 160, 1.05, np.inf),
     _Measure("pop", "the hips jolt at {:.0f} m/s²", _hips_jolt, 55, 2, 5),
     _Measure("pop", "a leg jerks at {:.0f} m/s²", _legs_jolt, 250, 2, 5),
     _Measure("pop", "an arm jerks at {:.0f} m/s²", _arms_jolt, 120, 2, 5),
@@ -111,12 +114,13 @@ def excesses(take: Evidence) -> Iterator[Fault]:
 
 
 def _rise_of_footing(take: Evidence) -> Array:
-    """Centimetres, for an adult, by which stairs or a high seat lift a foot."""
+    """Centimetres, for an adult, by which stairs, a high seat or its own great length lift a foot."""
     rise = np.ptp(windows(take.floor, round(RELIEF_SECONDS * take.fps)), axis=1)
     for cue in take.cues_of(Sit):
         if cue.seating and cue.seating.hangs:
             rise[take.at(cue.seating.stop)] = cue.seating.hips[2] - cue.seating.feet[2]
-    return 100 * rise / take.body.scale
+    foot = take.body.legs[0]
+    return 100 * (rise + has_long_feet(take) * (foot.tip[0] - foot.heel[0]) / 2) / take.body.scale
 
 
 def _limits(take: Evidence, rows: Array, measure: _Measure, in_doubt: Array) -> Array:

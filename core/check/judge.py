@@ -16,7 +16,8 @@ def judge(take: Evidence) -> Verdict:
         return Verdict(0.0, torn)
     soles = feet.read_soles(take.body, take.motion, take.ground, take.floor)
     plants = feet.find_plants(soles, take.body.scale, take.fps, take.is_new)
-    faults = [*feet.skids(take, plants), *feet.sinks(take, soles), *feet.floats(take, soles)]
+    slide = feet.measure_slide(plants, take.fps)
+    faults = [*feet.skids(take, plants, slide), *feet.sinks(take, soles), *feet.floats(take, soles)]
     for measure in (
         joints.excesses,
         gaits.departures,
@@ -34,4 +35,4 @@ def judge(take: Evidence) -> Verdict:
     if take.shot:
         for directed in (travel.broken_stops, travel.wrong_paces, travel.idles, travel.faces_away):
             faults += directed(take, take.shot)
-    return Verdict(feet.measure_slide(plants, take.fps), sorted(faults))
+    return Verdict(slide.speed, sorted(faults))

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..arrays import Array, rate_of, to_xy, wrap
+from ..arrays import Array, rate_of, runs, to_xy, wrap
 from ..clips.frames import RATE
 from ..clips.labels import BANNED, IDLE, JUMP
 from ..clips.manners import FORWARD
@@ -26,6 +26,7 @@ UNDER_WAY = 0.25  # likewise; stooping or turning on the spot is slower
 WAIT_SLACK = 0.15
 UNASKED_STAND = 1.5
 STOPPING = 3.5  # that coming to rest and setting off may add to a wait
+SETTING_OFF = 1.0  # after a mark or kept frames
 TURNING = 5.0  # and turning there and back
 ASKEW = 0.7  # for which a character may face away from its travel
 FACING_LEAD = 1.8  # before Keep Facing, in which it changes step
@@ -102,7 +103,8 @@ def idles(take: Evidence, shot: Shot) -> Iterator[Fault]:
     waypoints = _waypoints(take)
     due = [waypoint.frame for waypoint in waypoints if waypoint.frame is not None]
     due += [cue.frame_end for cue in take.cues_of(GaitForFrames)] + take.frame[~take.is_new][-1:].tolist()
-    stands = (np.abs(take.velocity) < STANDING * take.body.scale) & (take.frame > max(due, default=-np.inf))
+    stands = np.abs(take.velocity) < STANDING * take.body.scale
+    stands &= take.frame > max(due, default=-np.inf) + SETTING_OFF * take.fps
     for span in take.lasting(stands & ~take.at_seat & ~take.is_prompted, UNASKED_STAND):
         start, end = take.distance[span][[0, -1]] + np.array([-1, 1]) * ASTRAY[0] * take.body.scale
         asked = sum(_seconds_at(take, waypoint) for waypoint in waypoints if start <= waypoint.at <= end)
@@ -120,21 +122,28 @@ def faces_away(take: Evidence, shot: Shot) -> Iterator[Fault]:
         return
     if not any(library.manners[label].direction == FORWARD for label in library.captured_labels if label != IDLE):
         return
-    faces, lead = take.spanned_by(Face, seconds=0), round((FACING_LEAD - LETTING_GO) * take.fps)
-    is_free = take.near(faces, LETTING_GO) | take.near(np.isin(take.frame + lead, take.frame[faces]), LETTING_GO)
+    here, reach = shot.path.at(take.distance), ON_THE_SPOT * take.body.scale
+    ways = shot.path.at(take.distance + reach) - here, here - shot.path.at(take.distance - reach)
+    off = np.min([np.abs(wrap(take.heading - np.angle(to_xy(way)))) for way in ways], axis=0)
+    is_free = _keeps_facing(take, off)
     for waypoint in waypoints:  # it turns at a stop with a facing, and back at one that Keep Facing leads to
         if waypoint.facing is not None or (waypoint.stops and is_free[take.at(waypoint.at)].any()):
             is_free |= take.near(take.at(waypoint.at), FACING_LEAD)
-    is_free |= take.is_posed
-    is_free |= take.is_prompted | _performs(take) | take.near(~take.is_new, FACING_LEAD)
-    reach = ON_THE_SPOT * take.body.scale
-    ways = [
-        np.angle(to_xy(shot.path.at(take.distance + side) - shot.path.at(take.distance))) for side in (reach, -reach)
-    ]
-    off = np.minimum(np.abs(wrap(take.heading - ways[0])), np.abs(wrap(take.heading - ways[1] - np.pi)))
+    is_free |= take.is_posed | take.is_prompted | _performs(take) | take.near(~take.is_new, FACING_LEAD)
     for span in take.lasting((off > FACING_AWAY) & ~is_free, ASKEW):
         cause = f"the character faces {np.degrees(off[span].max()):.0f} degrees away from its way, with no cue for that"
         yield take.fault(span.start, "turn", cause)
+
+
+def _keeps_facing(take: Evidence, off: Array) -> Array:
+    """The frames of Keep Facing, and those beside it. After it the body may turn back to its way, and not on round."""
+    faces = take.spanned_by(Face, seconds=0)
+    keeps = faces.copy()
+    for first, last in runs(faces):
+        after = slice(last, last + round(LETTING_GO * take.fps))
+        keeps[max(first - round(FACING_LEAD * take.fps), 0) : first] = True
+        keeps[after] |= off[after] < off[last - 1] + OFF_THE_FACING
+    return keeps
 
 
 def _waypoints(take: Evidence) -> list[Waypoint]:

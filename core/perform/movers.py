@@ -23,7 +23,7 @@ from ..request.shot import Effort, Shot
 from ..work import Work
 from .clearing import kept_clear
 from .performer import Performer
-from .shot import solve_once
+from .shot import Attempt, solve_once
 
 MOST_TRIES = 8  # of steering round something or waiting for it, in one take
 POSES = 4  # of a thing that moves as it is passed, which are all steered round
@@ -59,7 +59,7 @@ class Dodges(NamedTuple):
 
 class _Cleared(NamedTuple):
     shot: Shot  # steered, and with a stop for each thing that it waits for
-    result: Result
+    attempt: Attempt
     dodges: Dodges
     notes: list[str]
 
@@ -76,7 +76,7 @@ def solve_among_movers(performer: Performer, shot: Shot, build: Build) -> Work[R
 
     def make(seed: int) -> Work[Result]:
         cleared = yield from _dodged(performer, replace(shot, seed=seed), build)
-        return cleared.result.noting(cleared.notes)
+        return cleared.attempt.checked().noting(cleared.notes)
 
     return (yield from best_take(make, shot.seed))
 
@@ -111,7 +111,7 @@ def _solved(performer: Performer, shot: Shot, build: Build, dodges: Dodges) -> W
 
 def _first_meeting(body: Body, build: Build, cleared: _Cleared, with_feet: bool = True) -> "_Meeting | None":
     """The earliest with a thing that is not where the dodges have it. Seats and moving floors are meant to be met."""
-    shot, result, dodges, _ = cleared
+    shot, result, dodges = cleared.shot, cleared.attempt.result, cleared.dodges
     scenery, obstacles = shot.ground.scenery, shot.ground.obstacles
     if scenery is None or obstacles is None or not scenery.moving:
         return None
@@ -217,7 +217,7 @@ class _Meeting:
 
     def place_to_wait(self) -> float | None:
         """Metres along the path at which the thing does not come near while the character waits."""
-        shot, distance = self.cleared.shot, self.cleared.result.distance[: self.first + 1]
+        shot, distance = self.cleared.shot, self.cleared.attempt.result.distance[: self.first + 1]
         stops = [each.at for cue in shot.cues for each in cue.waypoints() if each.stops]
         for back in STAND_BACK * self.build.scale:
             at = max(float(distance[-1] - back), 0.0)
@@ -237,7 +237,7 @@ class _Meeting:
     def refusal(self) -> Blocked:
         shot, name = self.cleared.shot, self.mover.name
         return Blocked(
-            f"There is no way along {shot.path.name} past {self.cleared.result.distance[self.first]:.1f} m: "
+            f"There is no way along {shot.path.name} past {self.cleared.attempt.result.distance[self.first]:.1f} m: "
             f"{name!r} is in the way on frame {shot.frame_start + self.first}, and can neither be gone round nor "
             "waited for. Change its keys, the timing or the curve",
             name,

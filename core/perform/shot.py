@@ -79,11 +79,29 @@ def _ending(parts: _Parts) -> Timeline | None:
 
 
 def solve(performer: Performer, shot: Shot) -> Work[Result]:
-    return (yield from best_take(lambda seed: solve_once(performer, replace(shot, seed=seed)), shot.seed))
+    def make(seed: int) -> Work[Result]:
+        return (yield from solve_once(performer, replace(shot, seed=seed))).checked()
+
+    return (yield from best_take(make, shot.seed))
 
 
-def solve_once(performer: Performer, shot: Shot) -> Work[Result]:
-    """One take, whatever the check finds. A draft is never handed over, and is not checked."""
+class Attempt(NamedTuple):
+    """A take that has not been checked yet."""
+
+    performer: Performer
+    shot: Shot  # with its seats and poses worked out
+    result: Result
+
+    def checked(self) -> Result:
+        """A draft is never handed over, and is left as it is."""
+        performer, shot, result = self
+        if shot.effort is Effort.DRAFT:
+            return result
+        finisher = performer.finisher(shot.ground, Clock(shot.frame_start, shot.clock.fps))
+        return replace(finisher, cues=shot.cues).check(result, shot)
+
+
+def solve_once(performer: Performer, shot: Shot) -> Work[Attempt]:
     prompting = Prompting.of(performer.library, shot.cues)
     if prompting.prompts and not isinstance(performer.model, GenerativeModel) and shot.effort is not Effort.DRAFT:
         raise StridepathError(f"The engine {performer.engine!r} takes no prompts. Choose the engine 'diffusion'")
@@ -95,10 +113,8 @@ def solve_once(performer: Performer, shot: Shot) -> Work[Result]:
         parts = yield from solver.planned(waypoints, plan)
     solver.check_pushes(parts)
     result = yield from solver.finished(parts, plan.mixes, prompting)
-    if shot.effort is not Effort.DRAFT:
-        finisher = performer.finisher(shot.ground, Clock(shot.frame_start, shot.clock.fps))
-        result = replace(finisher, cues=shot.cues).check(result, shot)
-    return result.noting(_unmet_notes(parts) + prompting.notes() + plan.notes(waypoints) + _ground_notes(shot.ground))
+    notes = _unmet_notes(parts) + prompting.notes() + plan.notes(waypoints) + _ground_notes(shot.ground)
+    return Attempt(performer, shot, result.noting(notes))
 
 
 def rehearse(performer: Performer, shot: Shot) -> Work[Rehearsal]:

@@ -85,4 +85,4 @@ def test_the_sidebar_makes_a_background_and_turns_selected_walkers_into_one(libr
     assert len(middles(30, True)) == len(middles(30, False)) == 1
     settings.crowd.background = True
     bpy.ops.stridepath.make_crowd()
-    assert len(middles(30, True)) == 3
+    assert len(middles(30, True)) == 2  # the new crowd takes the place of the earlier one

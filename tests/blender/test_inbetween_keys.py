@@ -11,6 +11,7 @@ from stridepath.operators.inbetweens import selected_frames, what_is_kept
 from stridepath.scene import actions
 
 
+@pytest.mark.faults("skid", "sunk")  # its poses do not stand on one floor
 def test_keyed_locations_and_scales_go_evenly_from_pose_to_pose(library, monkeypatch):
     monkeypatch.setitem(EFFORTS, "normal", 0.0005)
     rig = make_rig(root=True)

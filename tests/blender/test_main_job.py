@@ -236,6 +236,7 @@ def test_joining_wandering_and_driving_make_takes():
     assert take.costs(96) != take.costs(2) and np.diff(hips(joints(take))[[-25, -1]])[0] == pytest.approx(0.6, abs=0.1)
 
 
+@pytest.mark.faults("pop")  # a push is a jolt
 def test_a_push_on_a_frame_staggers_a_field_take(library):
     line = api.create_curve([(0, 0), (8, 0)])
     calm, pushed = (

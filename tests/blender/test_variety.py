@@ -7,6 +7,7 @@ from stridepath.core.engines.vae.engine import MotionVae
 from stridepath.scene import models
 
 
+@pytest.mark.faults("skid")  # the model has had only a few steps of training
 def test_variety_and_seeds_reach_the_engine_and_train_nothing(library, monkeypatch):
     def driven(**options):
         driver = api.driver(library, "vae", **options)

@@ -14,6 +14,7 @@ def briefly(monkeypatch):
     monkeypatch.setitem(EFFORTS, "normal", 0.0005)
 
 
+@pytest.mark.faults("pop")  # the model has had only a few steps of training
 def test_a_prompt_is_stored_with_its_curve_and_followed(library, curve):
     library.describe("walk veer 30", "a stroll")
     cues = [api.Prompt("strolling", "legs", along=(1, 3)), api.Prompt("walk")]

@@ -73,7 +73,7 @@ def test_a_skid_on_each_landing_of_one_foot_is_found_and_shows_in_the_slide(leg)
     verdict = judge(replace(take(), motion=skidding(take().motion, leg, 0.1)))
     causes = [fault.cause for fault in verdict.faults if fault.kind == "skid"]
     assert len(causes) >= 6 and all(cause.startswith(f"the {('left', 'right')[leg]} foot skids") for cause in causes)
-    assert 0.1 < verdict.foot_slide < 0.25
+    assert 0.08 < verdict.foot_slide < 0.25
 
 
 @pytest.mark.parametrize(

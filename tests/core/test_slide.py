@@ -16,7 +16,7 @@ GROUNDS = {"level": lambda x: 0 * x, "slope": lambda x: 0.3 * x, "stairs": lambd
 
 def foot_slide(body, motion, ground, fps):
     plants = find_plants(read_soles(body, motion, ground), body.scale, fps, np.ones(len(motion), bool))
-    return measure_slide(plants, fps)
+    return measure_slide(plants, fps).speed
 
 
 def dragged(motion, speeds):
