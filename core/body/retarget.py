@@ -94,7 +94,7 @@ class Retarget:
 
     def _keep_shoulders_wide(self, source: Array, rotations: Array) -> None:
         """A collar bone that is built to point backward would fold its shoulder in, if it swung as far as another."""
-        if self.source is self.target or self.target.legs[0].paw:
+        if np.array_equal(self.source.skeleton.rest, self.target.skeleton.rest) or self.target.legs[0].paw:
             return
         for side in SIDES:
             if not all(f"shoulder.{side}" in body.roles for body in (self.source, self.target)):

@@ -15,6 +15,8 @@ from .figure import Figure, has_free_arms, has_long_feet, sampled_rows
 
 TORN = 0.25  # the share of its length by which a limb may differ from the rig's
 ADULT_ARM = 0.6  # metres
+FLAILING = 10  # blemishes, on as many frames
+FLAILING_SECONDS = 3.0
 BLEND_SECONDS = 0.5  # for which a clip still shows in the one that follows
 RELIEF_SECONDS = 0.7  # before and after a frame, in which the floor's rise is that of a step
 
@@ -95,7 +97,15 @@ def tears(take: Evidence) -> Iterator[Fault]:
         yield take.fault(is_whole.argmin(), "torn", "the body comes apart", gross=True)
 
 
-def excesses(take: Evidence) -> Iterator[Fault]:
+def excesses(take: Evidence) -> list[Fault]:
+    """Blemishes that come thick and fast are gross together."""
+    faults = sorted(_excesses(take))
+    frames = np.unique([fault.frame for fault in faults if not take.is_posed[fault.frame - take.frame_start]])
+    crowded = frames[:-FLAILING][frames[FLAILING:] - frames[:-FLAILING] < FLAILING_SECONDS * take.fps]
+    return faults + [Fault(int(frame), "pop", "the limbs jerk again and again", True) for frame in crowded[:1]]
+
+
+def _excesses(take: Evidence) -> Iterator[Fault]:
     """Where a key pose shapes the body, only what would else be gross is remarked on."""
     rows = sampled_rows(take)
     figure, is_posed = Figure.of_take(take, rows), take.is_posed[rows]

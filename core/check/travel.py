@@ -36,6 +36,7 @@ STEADY = 2.0  # that show a gait or a speed
 
 OFF_THE_FACING = np.radians(25)
 OFF_THE_SPEED = 0.25  # as a share
+TURNS = np.radians(25)  # a second
 FACING_AWAY = np.radians(70)
 
 
@@ -104,6 +105,7 @@ def idles(take: Evidence, shot: Shot) -> Iterator[Fault]:
     due = [waypoint.frame for waypoint in waypoints if waypoint.frame is not None]
     due += [cue.frame_end for cue in take.cues_of(GaitForFrames)] + take.frame[~take.is_new][-1:].tolist()
     stands = np.abs(take.velocity) < STANDING * take.body.scale
+    stands &= np.abs(rate_of(take.heading, take.fps)) < TURNS
     stands &= take.frame > max(due, default=-np.inf) + SETTING_OFF * take.fps
     for span in take.lasting(stands & ~take.at_seat & ~take.is_prompted, UNASKED_STAND):
         start, end = take.distance[span][[0, -1]] + np.array([-1, 1]) * ASTRAY[0] * take.body.scale

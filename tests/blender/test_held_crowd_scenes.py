@@ -37,7 +37,7 @@ def test_an_animated_character_is_avoided_unless_the_heroes_are_named(library):
         places = places_of(api.crowd(library, lane(), 2, **options), 400)[:, 1:]
         return np.nanmin(np.abs(places - track[np.minimum(np.arange(400), len(track) - 1)]))
 
-    assert nearest(width=2) > 0.55 and nearest(width=2, heroes=[]) < 0.55
+    assert nearest(width=2) > max(0.55, nearest(width=2, heroes=[]) + 0.1)
     (take,) = api.crowd(library, lane(), 1, width=0.5)
     assert any(ada.armature.name in note for note in take.report.notes)
     with pytest.raises(api.StridepathError, match=f"No walker can keep clear of '{ada.armature.name}'"):

@@ -102,6 +102,7 @@ def test_pops_flips_and_a_torn_body_are_found():
     assert ("pop", False) in kinds(take(), motion=motion.moved(np.outer(later, 0.15 * Y)))
     assert ("pop", True) in kinds(take(), motion=turned(motion, arm.top, Y, 2.5 * later))
     assert ("flip", False) in kinds(take(), motion=turned(motion, arm.end, Z, 2.5 * later))
+    assert ("pop", True) in kinds(take(), motion=turned(motion, arm.end, Z, 2.5 * (np.arange(len(motion)) // 5 % 2)))
     for wrong in (np.nan, 3.0):
         positions = motion.positions.copy()
         positions[100, arm.end] += wrong

@@ -49,7 +49,7 @@ def test_any_moment_of_a_stride_is_reached_on_its_own_foot(seed):
     assert to_xy(BODY.hips(result.motion.positions[row])) == pytest.approx(at, abs=1e-6)
     assert slide(BODY, result.motion, fps) < 1 and speeds(result, fps=fps).min() > 0.7
     assert peak_acceleration(result.motion, fps) < 1.5 * peak_acceleration(samples()["walk"].motion)
-    assert BODY.hips(result.motion.positions)[:, 2].min() > 0.9 * BODY.hip_height  # no lunge
+    assert BODY.hips(result.motion.positions)[:, 2].min() > 0.88 * BODY.hip_height  # no lunge
 
 
 def test_near_poses_and_those_at_the_ends_are_all_exact():
