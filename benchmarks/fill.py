@@ -1,11 +1,13 @@
 """Importing, building and filling, beside Blender's own importer and Bake Action."""
 
 from dataclasses import replace
+from unittest import mock
 
 import bpy
 import numpy as np
 from stridepath import api
 from stridepath.api.request import Request
+from stridepath.core.finish import pipeline
 from stridepath.core.request.shot import Effort
 from stridepath.scene.curves import read_path
 from stridepath.scene.scratch import quietly
@@ -28,6 +30,10 @@ with quietly():
         lambda: bpy.ops.nla.bake(frame_start=1, frame_end=take.frame_end, only_selected=False, visual_keying=True)
     )
 show("30 m fill / Blender's Bake Action", seconds / baking, "under 1")
+with mock.patch.object(pipeline, "judge", wraps=pipeline.judge) as judge:
+    fill(library, curve, 1)
+checking = np.median([timed(lambda: pipeline.judge(*judge.call_args.args))[0] for _ in range(5)])
+show("The check / 30 m fill", checking / seconds, "under 0.1")
 show("300 m fill / 30 m fill", fill(library, wave(300))[0] / seconds, "12 at most")
 
 cues = [

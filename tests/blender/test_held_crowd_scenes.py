@@ -31,14 +31,14 @@ def test_a_crowd_holds_on_the_frames_asked_for_with_a_pair_who_talk(library):
 
 def test_an_animated_character_is_avoided_unless_the_heroes_are_named(library):
     ada = api.follow_curve(library, api.create_curve([(7, 0), (3, 0)]), target=make_rig())
-    track = ada.track[:, :2] @ [1, 1j]
+    track, way = ada.track[:, :2] @ [1, 1j], lane()
 
     def nearest(**options):
-        places = places_of(api.crowd(library, lane(), 2, **options), 400)[:, 1:]
+        places = places_of(api.crowd(library, way, 2, **options), 400)[:, 1:]
         return np.nanmin(np.abs(places - track[np.minimum(np.arange(400), len(track) - 1)]))
 
     assert nearest(width=2) > max(0.55, nearest(width=2, heroes=[]) + 0.1)
-    (take,) = api.crowd(library, lane(), 1, width=0.5)
+    (take,) = api.crowd(library, way, 1, width=0.5)
     assert any(ada.armature.name in note for note in take.report.notes)
     with pytest.raises(api.StridepathError, match=f"No walker can keep clear of '{ada.armature.name}'"):
         api.crowd(library, lane(), 1, width=0.5, heroes=ada.armature)
