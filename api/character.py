@@ -30,6 +30,7 @@ from ..scene.proof import check_obeys
 from ..scene.rig import Rig
 from ..scene.scratch import check_unstretched, require
 from ..scene.splice import KeptKeys
+from ..scene.starts import Start, find_start
 from ..scene.takes import Take
 from .library import Library
 from .values import instance
@@ -60,9 +61,13 @@ class Target:
         retargeter = retarget(self.retargeter.source, rig.body, stored.arm_space(self.armature))
         return replace(self, rig=rig, retargeter=retargeter)
 
-    def floor(self, ground: Meshes | None, frame: int) -> Ground:
-        """For motion with no path: the meshes, or a level floor at the height of the character's origin."""
-        floor = level(float(self.rig.place.origin[2]))
+    def start(self, frame: int) -> Start:
+        """Where motion with no path begins, if it begins on this frame."""
+        return find_start(self.present(), self.rig, frame)
+
+    def floor(self, ground: Meshes | None, frame: int, origin: Array) -> Ground:
+        """For motion with no path: the meshes, or a level floor at the height of the point that it starts from."""
+        floor = level(float(origin[2]))
         return floor if ground is None else replace(floor, probe=mesh_probe(ground, self.size, frame=frame))
 
     def obstacles(self, ground: Meshes, frame: int) -> Scenery:
@@ -70,9 +75,9 @@ class Target:
         worn = {obj.name for obj in (self.armature, *self.armature.children_recursive)}
         return solid_scenery(ground, frame).without(worn)
 
-    def surroundings(self, ground: Meshes | None, frame: int) -> tuple[Ground, Array]:
-        """The floor with its set, and the point of it under the character. With no floor there, the set gets one."""
-        floor, origin = self.floor(ground, frame), self.rig.place.origin
+    def surroundings(self, ground: Meshes | None, frame: int, origin: Array) -> tuple[Ground, Array]:
+        """The floor with its set, and the point of it at `origin`. With no floor there, the set gets one."""
+        floor = self.floor(ground, frame, origin)
         if ground is None or floor.probe is None:
             return floor, origin
         scenery, (height,) = self.obstacles(ground, frame), floor.probe(origin[None])

@@ -79,10 +79,9 @@ def clean_up_clip(
     corpus = yield from assemble(chosen.body, [(chosen.clip, chosen.marks)], mirror=False)
     retargeter = retarget(chosen.body, rig.body, stored.arm_space(armature))
     character = yield from Target(corpus, armature, rig, retargeter, began).at(frame_start)
-    floor, clock, place = character.floor(ground, frame_start), Clock(frame_start, scene_fps()), character.rig.place
-    result = yield from finish_alone(
-        corpus, chosen.length, character.retargeter, floor, clock, place.origin, character.rig.heading
-    )
+    origin, heading = character.start(frame_start)
+    floor, clock = character.floor(ground, frame_start, origin), Clock(frame_start, scene_fps())
+    result = yield from finish_alone(corpus, chosen.length, character.retargeter, floor, clock, origin, heading)
     return (yield from character.keyed(result.noting(chosen.notes), chosen.clip.name, frame_start, output))
 
 

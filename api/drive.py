@@ -37,13 +37,15 @@ AHEAD = np.linspace(0, 1.2, 13)  # seconds at which the wanted trajectory is giv
 
 
 class Driver:
-    """Starts standing where the character's object is. Nothing in the scene changes until `bake`."""
+    """Starts standing where the character is. Nothing in the scene changes until `bake`."""
 
-    def __init__(self, character: Character, steering: Steering, finisher: Finisher, walls: Walls | None) -> None:
+    def __init__(
+        self, character: Character, steering: Steering, finisher: Finisher, walls: Walls | None, origin: Array
+    ) -> None:
         self.character, self.steering, self.finisher, self.walls = character, steering, finisher, walls
         self.engine, self.fps = engine_named(finisher.engine), finisher.clock.fps
         self.ratio = character.retargeter.ratio
-        height = float(character.rig.place.origin[2])
+        self.origin, height = origin, float(origin[2])
         self.planter = LivePlanter(character.retargeter.target, finisher.ground, height, self.fps)
         self.strides = LiveStrides(character.library, character.retargeter, finisher.ground, steering.places[0], height)
         self.steps = 0
@@ -134,7 +136,7 @@ class Driver:
         character, steering = replace(self.character, began=time.perf_counter()), self.steering
         result = yield from replace(self.finisher, clock=Clock(first, self.fps)).freely(
             Frames.joined(steering.frames),
-            character.rig.place.origin,
+            self.origin,
             steering.headings[0],
             Readings.of(steering.readings),
             np.array(self.strides.shares) * steering.strides,
@@ -168,23 +170,24 @@ def driver(
 ) -> Work[Driver]:
     """A driver that is built and trained. With no `label` it walks, and runs when asked to go fast enough.
 
-    It starts where the character's object is on `frame_start`. The `seed` is for engines that have a variety.
+    It starts where the character is on `frame_start`. The `seed` is for engines that have a variety.
     """
     chosen, label, frame_start = engine_named(engine), values.label_or_none(label), values.frame_number(frame_start)
     values.instance(tuning, "tuning", Tuning, "an api.Tuning")
     seed = values.whole(seed, "seed")
     character = yield from character_for(library, target, afresh=True)
     character = yield from character.at(frame_start)
-    floor, start = character.surroundings(ground, frame_start)
+    origin, heading = character.start(frame_start)
+    floor, start = character.surroundings(ground, frame_start, origin)
     gaits = [character.library.find_gait(label)]
     if label is None and gaits == [WALK] and RUN in character.library.gaits:
         gaits.append(RUN)
     performer = yield from character.performer(chosen, tuning)
-    place = complex(to_xy(character.rig.place.origin)) / performer.ratio
+    place = complex(to_xy(origin)) / performer.ratio
     model = performer.model.seeded(seed)
-    steering = yield from start_steering(performer.library, model, gaits, place, character.rig.heading)
+    steering = yield from start_steering(performer.library, model, gaits, place, heading)
     walls = None
     if floor.scenery:
         walls = Walls(floor.scenery, character.retargeter.target, start)
         yield from walls.move_to(complex(to_xy(start)))
-    return Driver(character, steering, performer.finisher(floor, Clock(frame_start, scene_fps())), walls)
+    return Driver(character, steering, performer.finisher(floor, Clock(frame_start, scene_fps())), walls, origin)

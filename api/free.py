@@ -40,8 +40,9 @@ def keyed_freely(
     character: Character, frames: Frames, name: str, ground: Meshes | None, frame_start: int, output: Output
 ) -> Work[Take]:
     """The motion graph's frames, played from where the character is, and bent round whatever is in their way."""
-    floor, start = character.surroundings(ground, frame_start)
-    heading, retargeter, notes = character.rig.heading, character.retargeter, []
+    origin, heading = character.start(frame_start)
+    floor, start = character.surroundings(ground, frame_start, origin)
+    retargeter, notes = character.retargeter, []
     if (scenery := floor.scenery) and not (yield from stays_clear(scenery, retargeter, frames, start, heading)):
         try:
             frames, heading = yield from bend_clear(scenery, retargeter, frames, start, heading)
@@ -52,7 +53,7 @@ def keyed_freely(
             frames, heading = yield from bend_clear(scenery.on_floor(start[2]), retargeter, frames, start, heading)
             notes.append("The clips travel further than the ground reaches")
     finisher = Finisher(character.library, retargeter, floor, Clock(frame_start, scene_fps()), GRAPH.name, notes=notes)
-    result = yield from finisher.freely(frames, character.rig.place.origin, heading)
+    result = yield from finisher.freely(frames, origin, heading)
     return (yield from character.keyed(refuse_gross(result), name, frame_start, output))
 
 
@@ -102,10 +103,10 @@ def wander(
         raise StridepathError(f"The engine {engine!r} needs a curve or a driver. Wander with {able}")
     character = yield from character_for(library, target, output, afresh=True)
     character = yield from character.at(frame_start)
-    built, heading = character.library, character.rig.heading
+    built, (origin, heading) = character.library, character.start(frame_start)
     gait = built.find_gait(label)
     performer = yield from character.performer(chosen, tuning)
-    (floor, start), clock = character.surroundings(ground, frame_start), Clock(frame_start, scene_fps())
+    (floor, start), clock = character.surroundings(ground, frame_start, origin), Clock(frame_start, scene_fps())
     scenery = floor.scenery if built.travels(gait) else None
 
     def make(seed: int) -> Work[Result]:
@@ -115,7 +116,7 @@ def wander(
         else:
             frames = yield from free.wandering(built, label, seconds, radius / performer.ratio, rng)
         if not scenery or (yield from stays_clear(scenery, performer.retargeter, frames, start, heading)):
-            return (yield from performer.finisher(floor, clock).freely(frames, character.rig.place.origin, heading))
+            return (yield from performer.finisher(floor, clock).freely(frames, origin, heading))
         path = yield from wandering_path(scenery, performer, built.gaits[gait], start, heading, seconds, radius, rng)
         shot = Shot(path, ground_in(scenery, path, character.size), clock, label=label, seed=seed)
         return (yield from _first_seconds(performer, shot, (len(frames) - 1) / RATE))

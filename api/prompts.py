@@ -53,12 +53,13 @@ def from_words(
     performer = yield from character.performer(DIFFUSION)
     assert isinstance(performer.model, GenerativeModel)
     scene_frames = frame_start + np.arange(round(seconds * RATE) + 1) * clock.fps / RATE
-    finisher = replace(performer.finisher(character.floor(ground, frame_start), clock), passes=FREE_PASSES)
+    origin, heading = character.start(frame_start)
+    finisher = replace(performer.finisher(character.floor(ground, frame_start, origin), clock), passes=FREE_PASSES)
     finisher, model = replace(finisher, cues=cues), performer.model
 
     def make(seed: int) -> Work[Result]:
         frames = yield from prompting.freely(model, scene_frames, seed)
-        return (yield from finisher.freely(frames, character.rig.place.origin, character.rig.heading))
+        return (yield from finisher.freely(frames, origin, heading))
 
     result = yield from best_take(make, seed)
     return (yield from character.keyed(result.noting(notes), cues[0].text, frame_start, output))

@@ -106,16 +106,22 @@ def _precedes(layer: Layer, first: int) -> bool:
     return first > bpy.context.scene.frame_start or layer.first < first - 1
 
 
+def plays_before(armature: bpy.types.Object, layer: Layer, first: int) -> bool:
+    """Whether it is animation that leads up to a take which starts on frame `first`."""
+    if layer.is_take:
+        start = layer.action[layers.RECORD]["frame_start"] if layer.is_active else layer.first
+        return bool(max(layer.first, start) < first)
+    return not (layer.is_home or (layer.is_active and _is_on_show(armature, layer))) and _precedes(layer, first)
+
+
 def _follows(layer: Layer, first: int, last: int) -> bool:
     return layer.first > (first + last) / 2 and layer.last > last
 
 
 def _has_own_frames(armature: bpy.types.Object, active: Layer, first: int, last: int) -> bool:
     """Or else the new take is another go at the same frames, and takes its place."""
-    if active.is_take:
-        start = active.action[layers.RECORD]["frame_start"]
-        return max(active.first, start) < first or _follows(active, first, last)
-    return not _is_on_show(armature, active) and (_precedes(active, first) or _follows(active, first, last))
+    is_in_shot = active.is_take or not _is_on_show(armature, active)
+    return plays_before(armature, active, first) or (is_in_shot and _follows(active, first, last))
 
 
 def _has_own_channels(armature: bpy.types.Object, active: Layer, taken: set[Key]) -> bool:

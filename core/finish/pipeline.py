@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, between, nearest_index, to_xy, to_xyz
+from ..arrays import Array, between, nearest_index, to_xy
 from ..body.retarget import Retarget
 from ..check.evidence import Evidence
 from ..check.judge import judge
@@ -106,7 +106,7 @@ class Finisher:
             frames, stride = frames.at(at), between(stride, at)
         count = len(frames)
         places, headings = frames.track(complex(to_xy(origin)) / ratio, heading)
-        floor = self.ground.traced(to_xyz(places * ratio, origin[2]))
+        floor = self.ground.stepped_along(places * ratio, origin[2], self.retargeter.target.scale)
         distance = np.cumsum(np.abs(frames.step)) * ratio
         track = _Track(frames, places, headings, self._numbers(count), distance, floor, stride)
         walking = replace(self, ground=self.ground.walked(places * ratio, floor, self.retargeter.target.scale))

@@ -100,6 +100,19 @@ class Ground:
         """The floor under a track that starts near it."""
         return self.heights(points) if self.probe is None else _trace(self.probe, points)[0]
 
+    def stepped_along(self, places: Array, height: float, scale: float) -> Array:
+        """The floor under a track of complex places that starts near this height, and climbs no furniture."""
+        floor = self.traced(to_xyz(places, height))
+        track = FloorTrack(places, floor, scale)
+        too_high = np.flatnonzero(np.diff(floor) > track.step)
+        if self.probe is None or not len(too_high):
+            return floor
+        for n in range(too_high[0] + 1, len(places)):
+            (found,) = self.probe(to_xyz(places[n : n + 1], floor[n - 1]))
+            is_step = found <= floor[n - 1] + track.step
+            floor[n] = found if is_step else track.stepped(self.probe, places[n - 1], places[n], floor[n - 1])
+        return floor
+
     def along(self, distance: Array) -> Array:
         return np.interp(distance, self.distance, self.floor)
 
