@@ -11,7 +11,7 @@ from ..core.finish.polish import Edit, find_edits
 from ..core.motion import quat
 from ..core.path.path import Path
 from ..core.work import Progress, Work
-from . import actions, additions, moments
+from . import actions, additions, moments, walkers
 from .actions import Key
 from .baseline import (
     TRACKS_PER_SLICE,
@@ -75,7 +75,7 @@ def hand_edits(action: bpy.types.Action, armature: bpy.types.Object, curve: Edit
             f"{action.name!r} has no record of its keys as they were made, so changes to them cannot be carried. "
             "To keep any, lock their frames"
         )
-        added = additions.added_to(action, armature, set())
+        added = additions.added_to(action, armature, {(path, 0) for path in walkers.HIDDEN if walkers.ROUTE in action})
         return HandEdits(action, [], added, (frames, retake.carried(trail)[1]), [note])
     frames = frames + _slid(baseline, curves, frames)
     found, retimed = yield from _found(baseline, action, armature, frames, trail)

@@ -84,10 +84,8 @@ def departures(take: Evidence) -> Iterator[Fault]:
             too_little = value < least * (1 - trait.share) - trait.margin and (pace > FULL_STRIDE or not trait.share)
             if too_little or value > most * (1 + trait.share) + trait.margin:
                 usual = least if too_little else most
-                cause = (
-                    f"the {library.labels[label]} has a {trait.name} of {value:.0f} {trait.unit}, "
-                    f"where its clips have {usual:.0f}"
-                )
+                found = f"{trait.name} is {value:.0f} {trait.unit}"
+                cause = f"the {library.labels[label]}'s {found}, where its clips have {usual:.0f}"
                 yield take.fault(spans[0].start, "gait", cause)
 
 

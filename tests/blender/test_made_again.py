@@ -46,6 +46,7 @@ def test_a_walker_with_no_record_of_its_keys_says_where_its_edits_are(library, l
     del take.record["baseline"]
     notes = api.redo_walker(library, take.armature).report.notes
     assert any(f"{take.action.name!r}, is kept with any hand edits" in note for note in notes)
+    assert not any("carried over" in note for note in notes)
 
 
 @pytest.mark.parametrize("walk", [api.together, api.meet])
