@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Array, norm
 from ..core.errors import StridepathError
-from ..core.finish.carried import Carried, Played, carried_things
+from ..core.finish.carried import Carried, Played, carried_things, timed_by_hands
 from ..core.finish.places import CREEP
 from ..core.motion import quat
 from ..core.work import Work
@@ -53,6 +53,7 @@ def carry_actions(keying: Keying, take: bpy.types.Action, made: list[bpy.types.I
 def _read_from_hands(keying: Keying, take: bpy.types.Action) -> Work[list[Carried]]:
     rig, result, frames = keying.rig, keying.result, keying.frames
     played = Played(rig.body, result.motion, frames, result.distance, result.cues)
+    played = timed_by_hands(played) if keying.kept else played
     things = carried_things(played)
     if not things:
         return []

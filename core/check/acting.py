@@ -13,6 +13,7 @@ from ..request.acting import Carry, Look, Reach, name_of
 from ..request.poses import Pose
 from ..request.seats import Sit
 from ..request.spans import Face, SpanCue
+from ..request.waypoints import SAME_PLACE
 from .evidence import SWAY_SECONDS, Evidence, Fault
 
 # Metres, for a body of adult size. Of a pair, the first is a blemish and the second is gross.
@@ -38,8 +39,10 @@ def missed_targets(take: Evidence) -> Iterator[Fault]:
         hand, rows = hands_of(take.body)[cue.hand], _holds(take, cue, [c for c in cues[n + 1 :] if c.hand == cue.hand])
         if isinstance(cue, Carry):
             first = cue.covers(take.frame, take.distance).argmax()
+            begins = take.at(cue.along[0]) if cue.along else np.arange(len(take)) == first
             is_moved = any(other is not cue and other.target == cue.target for other in cues)
-            rows = rows[(rows == first) & (first > 0) & (not is_moved)]
+            is_judged = first > 0 and not is_moved and np.isin(np.flatnonzero(begins), rows).all()
+            rows = rows[begins[rows] & is_judged]
             touching = hand.palm + cue.radius * hand.normal
         else:
             touching = hand.fingertip if cue.pose == "point" else hand.palm
@@ -49,10 +52,29 @@ def missed_targets(take: Evidence) -> Iterator[Fault]:
         motion = take.motion[rows]
         places = motion.positions[:, hand.wrist] + quat.rotate(motion.rotations[:, hand.wrist], touching)
         apart = norm(cue.aim.at(take.frame[rows], places) - places)
+        apart = _while_due(take, cue, rows, apart)
         blemish, gross = np.array(OFF_TARGET) * take.body.scale
         if apart.max() > blemish:
             cause = f"the hand is {100 * apart.max():.0f} cm from {name_of(cue.target)}"
             yield take.fault(rows[apart.argmax()], "reach", cause, apart.max() > gross)
+
+
+def _while_due(take: Evidence, cue: Carry | Reach, rows: Array, apart: Array) -> Array:
+    """The misses on these rows, less those that are no fault.
+
+    At a stop that ends its span, a Reach is due for the seconds of the wait. A Carry is due on one frame.
+    """
+    if isinstance(cue, Carry):
+        return np.where(apart == apart.min(), apart, 0)
+    apart = apart.copy()
+    asked = [each for other in take.cues if not isinstance(other, Carry | Reach | Sit) for each in other.waypoints()]
+    for end in set(cue.along or ()):
+        if waits := [each.wait or 0 for each in asked if each.stops and abs(each.at - end) < 2 * SAME_PLACE]:
+            there = np.flatnonzero(take.at(end)[rows])
+            due = round((max(waits) - SEAT_SLACK) * take.fps) - (take.at(end).sum() - len(there))
+            is_whole = len(there) == take.at(end).sum()
+            apart[there[apart[there].argsort()[max(due, is_whole) :]]] = 0
+    return apart
 
 
 def lost_gazes(take: Evidence) -> Iterator[Fault]:

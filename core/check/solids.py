@@ -48,6 +48,8 @@ def _segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
         hand = hands_of(take.body)[cue.hand]
         wrists, turns = positions[:, hand.wrist], take.motion.rotations[:, hand.wrist]
         is_held = cue.covers(take.frame, take.distance)[:, None]
+        for metres in cue.along or ():  # at a stop there, the hand is empty for part of the time
+            is_held[take.at(metres)] = False
         middle = wrists + is_held * quat.rotate(turns, hand.palm + cue.radius * hand.normal)
         across, up = is_held * quat.rotate(turns, cue.radius * hand.normal), is_held * cue.height * Z
         yield f"carried {name_of(cue.target)}", middle - across - up, middle + across + up

@@ -14,7 +14,8 @@ from .look import turn_chest_to_look, turn_eyes, turn_head
 from .performance import Performance
 from .pose import strike_poses
 from .reach import reach
-from .sit import sit, while_seated
+from .settling import while_at_rest
+from .sit import sit
 
 
 def note_missed_spans(performance: Performance) -> Performance:
@@ -29,7 +30,7 @@ def note_missed_spans(performance: Performance) -> Performance:
 
 ACTING: tuple[Callable[[Performance], Performance], ...] = (
     sit,
-    while_seated,
+    while_at_rest,
     play_layers,
     clear_acting_arms,
     turn_chest_to_look,

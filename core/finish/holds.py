@@ -28,6 +28,7 @@ CARRIED_AT = np.array([0.58, 0.06, -0.5])  # the wrist from the shoulder: ahead,
 LIFT = 0.12  # by which a thing clears the surface that it leaves
 # Metres, for a body of adult size.
 ONE_HANDED = 0.09  # the radius of the widest thing that one hand carries
+AT_A_PINCH = 0.15  # likewise, while the other hand is busy
 BELLY = 0.16  # ahead of the shoulders
 
 CARRYING_PITCH = np.radians(-15)  # of the hand, the same from picking up to putting down so that nothing spills
@@ -41,6 +42,7 @@ class Hold:
 
     cue: Reach | Carry
     hand: Hand
+    places: Array  # of what is touched, or the middle of what is carried
     wrists: Array
     turns: Array  # of the wrist
     weight: Array  # how far the arm has left its own motion
@@ -77,8 +79,15 @@ def _check_hands_are_free(performance: Performance, holds: list[Hold]) -> None:
                 raise StridepathError(
                     f"{told}, so it cannot be picked up again. A wide thing gets both hands from one cue"
                 )
-            if hold.hand.side == other.hand.side:
+            if hold.hand.side != other.hand.side:
+                continue
+            if hold.cue.hand == other.cue.hand:
                 raise StridepathError(f"{told}, so the {hold.cue} cannot begin. Put it down first, or use a free hand")
+            wide = other.cue if other.hand.side != other.cue.hand else hold.cue
+            raise StridepathError(
+                f"{told}, so the {hold.cue} cannot begin: {name_of(wide.target)!r} is so wide that this character "
+                f"needs both hands for it. Put {name_of(other.cue.target)!r} down first"
+            )
 
 
 def _shoulder(performance: Performance, hand: Hand, seconds: float) -> Array:
@@ -108,7 +117,7 @@ def _reaching(performance: Performance, cue: Reach) -> Hold:
     turns = hand.facing(along, normal)
     touching = hand.fingertip if cue.pose == "point" else hand.palm
     closed = _closing(weight) if cue.pose == "grip" else weight
-    return Hold(cue, hand, places - quat.rotate(turns, touching), turns, weight, closed, exact, cue.pose)
+    return Hold(cue, hand, places, places - quat.rotate(turns, touching), turns, weight, closed, exact, cue.pose)
 
 
 def _through_take(values: Array, rows: Array, count: int) -> Array:
@@ -133,9 +142,7 @@ def _carrying(performance: Performance, cue: Carry, rows: slice, stands_at: Arra
     """A hold for each hand, and where the thing's middle is left."""
     if performance.loop_frames and (cue.along or cue.frames or cue.landing):
         raise StridepathError(f"In a seamless loop, the {cue} cannot pick up or put down. Give it the whole take")
-    hands = [performance.hand(cue)]
-    if cue.radius > ONE_HANDED * performance.body.scale:
-        hands = list(hands_of(performance.body).values())
+    hands = _hands_for(performance, cue, rows)
     middles, yaw, exact, at_rest = _way_of(performance, cue, hands, rows, stands_at)
     held = np.zeros(len(yaw), bool)
     held[rows] = True
@@ -144,11 +151,22 @@ def _carrying(performance: Performance, cue: Carry, rows: slice, stands_at: Arra
         turns = _upright(hand, yaw)
         wrists: Array = middles - quat.rotate(turns, hand.palm + cue.radius * hand.normal)
         if len(hands) == 2:
-            holds.append(Hold(cue, hand, wrists, turns, near, _closing(near), exact, "open"))
+            holds.append(Hold(cue, hand, middles, wrists, turns, near, _closing(near), exact, "open"))
             continue
         weight = near * (1 - arm_share(performance, hand.side) * (1 - at_rest))  # a layer may raise a cup to the lips
-        holds.append(Hold(cue, hand, wrists, turns, weight, _closing(near), exact, "grip"))
+        holds.append(Hold(cue, hand, middles, wrists, turns, weight, _closing(near), exact, "grip"))
     return holds, middles[rows.stop - 1]
+
+
+def _hands_for(performance: Performance, cue: Carry, rows: slice) -> list[Hand]:
+    """Both for a wide thing, unless the other hand has something to do in these rows and one can manage."""
+    hand, busy = performance.hand(cue), np.zeros(len(performance.motion), bool)
+    for carry, own in in_order(performance.played):
+        busy[own] |= carry.hand != cue.hand and carry.target != cue.target
+    for reach in performance.cues_of(Reach):
+        busy |= performance.covered(reach) & (reach.hand != cue.hand)
+    widest = (AT_A_PINCH if busy[rows].any() else ONE_HANDED) * performance.body.scale
+    return list(hands_of(performance.body).values()) if cue.radius > widest else [hand]
 
 
 class _Way(NamedTuple):

@@ -50,6 +50,7 @@ class Performance:
     climbing: ClimbingCycles = ClimbingCycles()
     loop_frames: int = 0  # in one lap, if the take is a seamless loop
     seated: Array | float = 0.0  # per frame: how far the hips have gone back onto a seat, from 0 to 1
+    waiting: Array | bool = False  # per frame: whether it stands through a wait, with its stop and its turn over
     notes: tuple[str, ...] = ()  # for the report
 
     @property

@@ -48,6 +48,7 @@ class _Track(NamedTuple):
     distance: Array
     floor: Array
     stride: Array
+    waiting: Array
 
     def pick(self, which: slice | Array) -> "_Track":
         return _Track(*(values[which] for values in self))  # type: ignore[arg-type]
@@ -74,9 +75,10 @@ class Finisher:
         yield Progress("Fitting", 1)
         distance = guide.sample(guide.distance, fitted.along)
         floor, stride = self.ground.along(distance), fitted.stride
-        track = _Track(fitted.frames, fitted.places, fitted.headings, self._numbers(len(at)), distance, floor, stride)
-        acted = yield from (self._looping(track) if loops else self._finished(track))
         nearest = nearest_index(at, len(timeline))
+        rows = self._numbers(len(at)), distance, floor, stride, timeline.rigid[nearest]
+        track = _Track(fitted.frames, fitted.places, fitted.headings, *rows)
+        acted = yield from (self._looping(track) if loops else self._finished(track))
         result = self._result(track, acted, timeline.played.engine[nearest], timeline.played.readings[nearest])
         yield Progress("Measuring", 1)
         time_warp = float(np.abs(timeline.seconds[~timeline.rigid] * RATE - 1).max(initial=0))
@@ -108,7 +110,7 @@ class Finisher:
         places, headings = frames.track(complex(to_xy(origin)) / ratio, heading)
         floor = self.ground.stepped_along(places * ratio, origin[2], self.retargeter.target.scale)
         distance = np.cumsum(np.abs(frames.step)) * ratio
-        track = _Track(frames, places, headings, self._numbers(count), distance, floor, stride)
+        track = _Track(frames, places, headings, self._numbers(count), distance, floor, stride, np.zeros(count, bool))
         walking = replace(self, ground=self.ground.walked(places * ratio, floor, self.retargeter.target.scale))
         acted = yield from walking._finished(track)
         return walking.check(self._result(track, acted, np.full(count, self.engine), readings))
@@ -137,7 +139,7 @@ class Finisher:
 
     def _finished(self, track: _Track, loop_frames: int = 0) -> Work[Performance]:
         motion, contacts = yield from self._planted(track)
-        whole = replace(self._performance(track, motion, contacts), loop_frames=loop_frames)
+        whole = replace(self._performance(track, motion, contacts), loop_frames=loop_frames, waiting=track.waiting)
         return (yield from act(replace(whole, first_pose=self.first_pose, last_pose=self.last_pose)))
 
     def _planted(self, track: _Track) -> Work[tuple[Motion, Array]]:

@@ -18,7 +18,6 @@ from ..motion.skeleton import Motion
 from ..path.ground import foothold
 from ..request.cues import BaseCue
 from ..request.seats import Seating, Sit
-from ..request.spans import SpanCue
 from ..request.waypoints import SAME_PLACE
 from . import sit_moves
 from .performance import Performance
@@ -31,7 +30,6 @@ STEPPING = 0.8  # after which the body begins to go down
 LEAVING_THE_STAND = 0.9
 BLEND = 0.5  # between a move and the sit
 SMOOTHING = 0.1
-SETTLING = 0.9  # on the seat, in which another cue eases in or out
 # Metres, for a body of adult size.
 LIFT = 0.04  # of a stepping foot
 SWAY = 0.02  # of the hips, over the other
@@ -53,30 +51,6 @@ def sit(performance: Performance) -> Performance:
         if cue.seating and (frames := _stand_for(performance, cue.seating)):
             performance = _Sit(performance, cue.seating, frames).played()
     return performance
-
-
-def while_seated(performance: Performance) -> Performance:
-    """A span that begins or ends at a seat does so while the character is on it."""
-    seated = np.zeros(len(performance.motion)) + performance.seated >= ON_THE_SEAT
-    if not seated.any():
-        return performance
-    margin = round(SETTLING * performance.fps)
-
-    def timed(cue: BaseCue) -> BaseCue:
-        if not (isinstance(cue, SpanCue) and cue.along and performance.covered(cue).any()):
-            return cue
-        rows = np.flatnonzero(performance.covered(cue))
-        first, last = rows[[0, -1]]
-        for start, stop in runs(seated):
-            room = min(margin, (stop - start) // 3)
-            begins_here, ends_here = np.abs(np.array(cue.along) - performance.distance[start]) < 2 * SAME_PLACE
-            first = start + room if begins_here else first
-            last = stop - 1 - room if ends_here else last
-        if (first, last) == (rows[0], rows[-1]):
-            return cue
-        return replace(cue, along=None, frames=(int(performance.frame[first]), int(performance.frame[last])))
-
-    return replace(performance, cues=[timed(cue) for cue in performance.cues])
 
 
 def at_seats(cues: Sequence[BaseCue], distance: Array) -> Array:

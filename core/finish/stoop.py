@@ -26,16 +26,17 @@ from ..body.hands import Hand, hands_of
 from ..errors import StridepathError
 from ..motion import quat
 from ..motion.skeleton import Motion
-from ..request.acting import name_of
+from ..request.acting import Carry, Reach, name_of
+from ..request.waypoints import SAME_PLACE
 from .footing import over_same_feet
 from .holds import Hold, arm_length
 from .performance import Performance
 
 EASY_REACH = 0.93  # of the arm's length: the trunk helps beyond this
 FULL_REACH = 0.995
-LEANS = np.radians(np.linspace(0, 80, 33))  # that are tried
+LEANS = np.radians(np.linspace(0, 110, 45))  # that are tried
 DIPS = np.linspace(0, 0.64, 33)  # likewise, as shares of the leg's length
-SIDE_LEAN, BACK_LEAN = np.radians(32), np.radians(10)  # the most in those directions
+FORWARD_LEAN, SIDE_LEAN, BACK_LEAN = np.radians([80, 32, 10])  # the most in those directions
 STRAINING = 1.4  # times those, for what is out of reach otherwise
 NEAR_ENOUGH = 0.01  # metres, for an adult, by which a palm may fall short
 DIP_COST = 3.0  # radians of lean that take as much effort as a dip of a leg's length
@@ -54,13 +55,21 @@ EFFORT_SMOOTHING = 0.15
 STANDING_ROOM = 0.75  # of the arm's length: how far from a thing one stands to reach it
 
 
+class OutOfReach(StridepathError):
+    """The `cue` cannot get a hand to `place`, from `distance` metres along the path."""
+
+    def __init__(self, message: str, cue: Reach | Carry, place: Array, distance: float, is_seated: bool) -> None:
+        super().__init__(message)
+        self.cue, self.place, self.distance, self.is_seated = cue, place, distance, is_seated
+
+
 class _Goal(NamedTuple):
     """What one arm must reach. Arrays have a row for each frame of the take."""
 
     hand: Hand
     exact: Array  # whether it must
     wrists: Array
-    cues: Array  # that asks for it
+    holds: Array  # that asks for it
     near: Array  # 1 where it must, easing to 0 as the trunk lets go
 
     @property
@@ -110,15 +119,15 @@ def _goals(performance: Performance, holds: Sequence[Hold]) -> list[_Goal]:
     goals = []
     for side in SIDES:
         if own := [hold for hold in holds if hold.hand.side == side and hold.exact.any()]:
-            wrists, cues = own[0].wrists.copy(), np.empty(len(performance.motion), object)
+            wrists, asking = own[0].wrists.copy(), np.empty(len(performance.motion), object)
             for hold in own:
-                wrists[hold.exact], cues[hold.exact] = hold.wrists[hold.exact], hold.cue
+                wrists[hold.exact], asking[hold.exact] = hold.wrists[hold.exact], hold
             exact = np.any([hold.exact for hold in own], axis=0)
             for hold in own:  # on the way there and back, it goes by the nearest hold
                 nearest = steps_from(hold.exact) == steps_from(exact)
                 wrists[nearest & ~exact] = hold.wrists[nearest & ~exact]
             near = eased_around(exact, STOOP_SECONDS * performance.fps) * performance.freedom
-            goals.append(_Goal(own[0].hand, exact, wrists, cues, near))
+            goals.append(_Goal(own[0].hand, exact, wrists, asking, near))
     return goals
 
 
@@ -199,7 +208,7 @@ def _least_effort(
         goal.exact & (norm(goal.wrists - motion.positions[:, goal.shoulder]) > EASY_REACH * arm_length(goal.hand))
         for goal in goals
     ]
-    most = np.interp(np.cos(toward - performance.facing[rows]), [-1, 0, 0.7], [BACK_LEAN, SIDE_LEAN, LEANS[-1]])
+    most = np.interp(np.cos(toward - performance.facing[rows]), [-1, 0, 0.7], [BACK_LEAN, SIDE_LEAN, FORWARD_LEAN])
     effort, on_feet = LEANS[:, None] ** 2 + (DIP_COST * DIPS) ** 2, _on_feet(performance)
     for n in np.flatnonzero(np.any(is_far, axis=0)[rows]):
         row, way = rows[n], np.exp(1j * toward[n])
@@ -213,7 +222,7 @@ def _least_effort(
         if (short := (stretch.min() - FULL_REACH) * length) > NEAR_ENOUGH * body.scale:
             alone = (stretches[:, allowed].min(axis=(1, 2)) - FULL_REACH) * length
             if alone.max() > NEAR_ENOUGH * body.scale:
-                raise StridepathError(_out_of_reach(performance, held[alone.argmax()], row, alone.max()))
+                raise _out_of_reach(performance, held[alone.argmax()], row, alone.max())
             raise StridepathError(_too_far_apart(performance, held, row, short))
         near_enough = stretch <= max(EASY_REACH, stretch.min())
         best = np.unravel_index(np.where(near_enough, effort, np.inf).argmin(), effort.shape)
@@ -236,32 +245,46 @@ def _leant_shoulder(performance: Performance, positions: Array, shoulder: int, t
 
 
 def _too_far_apart(performance: Performance, goals: Sequence[_Goal], row: int, short: float) -> str:
-    things = " and ".join(name_of(goal.cues[row].target) for goal in goals)
+    things = " and ".join(name_of(goal.holds[row].cue.target) for goal in goals)
     return (
         f"On frame {performance.frame[row]} the hands are to be on {things} at once, and one falls "
         f"{100 * short:.0f} cm short. Bring the two nearer to each other, or reach for them in turn"
     )
 
 
-def _out_of_reach(performance: Performance, missed: _Goal, row: int, short: float) -> str:
-    body, length, goal, cue = performance.body, arm_length(missed.hand), missed.wrists[row], missed.cues[row]
-    told = (
-        f"The {cue} for {name_of(cue.target)} is {100 * short:.0f} cm out of reach "
-        f"on frame {performance.frame[row]}, {performance.distance[row]:.1f} m along the curve."
+def _out_of_reach(performance: Performance, missed: _Goal, row: int, short: float) -> OutOfReach:
+    hold, distance = missed.holds[row], float(performance.distance[row])
+    is_seated = bool(_on_feet(performance)[row] < 0.5)
+    advice = "Move it or the seat nearer" if is_seated else _advice(performance, missed, row)
+    message = (
+        f"The {hold.cue} for {name_of(hold.cue.target)} is {100 * short:.0f} cm out of reach "
+        f"on frame {performance.frame[row]}, {distance:.1f} m along the curve. {advice}"
     )
-    if _on_feet(performance)[row] < 0.5:
-        return f"{told} Move it or the seat nearer"
+    return OutOfReach(message, hold.cue, hold.places[row], distance, is_seated)
+
+
+def _advice(performance: Performance, missed: _Goal, row: int) -> str:
+    """For one who is on their feet."""
+    body, length, goal = performance.body, arm_length(missed.hand), missed.wrists[row]
     over = goal[2] - performance.motion.positions[row, missed.shoulder, 2]
     if over > EASY_REACH * length:
-        return f"{told} It is too high: lower it, or stand nearer"
+        return "It is too high: lower it, or stand nearer"
     if goal[2] < performance.floor[row]:
-        return f"{told} It is under the floor: raise it"
+        return "It is under the floor: raise it"
     track = to_xy(body.hips(performance.motion.positions))
     room = STANDING_ROOM * np.sqrt(length**2 - max(over, 0) ** 2)
     before = track + room * np.exp(1j * performance.facing) / 2
     best = np.abs(before - to_xy(goal)).argmin()
-    away = track[best] - to_xy(goal)
-    if abs(away) < room / STANDING_ROOM:
-        return f"{told} Stand at {performance.distance[best]:.1f} m: put a wait there, and the span on it"
-    stand = to_xy(goal) + room * away / abs(away)
-    return f"{told} Stand at x = {stand.real:.2f}, y = {stand.imag:.2f}: bring the curve there, with a wait"
+    away, metres = track[best] - to_xy(goal), performance.distance[best]
+    is_waiting = (np.zeros(len(track), bool) | performance.waiting)[np.abs(performance.distance - metres) < SAME_PLACE]
+    is_there = abs(metres - performance.distance[row]) < room / 2
+    if abs(away) < room / STANDING_ROOM and not is_there:
+        lacking = "the span on the wait there" if is_waiting.any() else "a wait there, and the span on it"
+        return f"Stand at {metres:.1f} m: put {lacking}"
+    if abs(before[row] - to_xy(goal)) < room / 2:
+        return f"It is too {'high: lower' if over > 0 else 'low: raise'} it"
+    stand = to_xy(goal) + room * np.exp(1j * np.angle(away))
+    return (
+        f"Stand at x = {stand.real:.2f}, y = {stand.imag:.2f}, facing it: bring the curve there, with a wait. "
+        "If there is no room for that, move the target nearer"
+    )

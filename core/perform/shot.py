@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,7 @@ from .performer import Performer
 from .pose_gaps import led_through_poses
 from .poses import struck, with_poses
 from .prompts import Prompting
+from .reaching import with_time_to_act, within_reach
 from .seats import with_seats
 from .styling import in_styles
 
@@ -102,6 +103,10 @@ class Attempt(NamedTuple):
 
 
 def solve_once(performer: Performer, shot: Shot) -> Work[Attempt]:
+    return within_reach(performer.retargeter.target, shot, partial(_attempt, performer))
+
+
+def _attempt(performer: Performer, shot: Shot) -> Work[Attempt]:
     prompting = Prompting.of(performer.library, shot.cues)
     if prompting.prompts and not isinstance(performer.model, GenerativeModel) and shot.effort is not Effort.DRAFT:
         raise StridepathError(f"The engine {performer.engine!r} takes no prompts. Choose the engine 'diffusion'")
@@ -119,6 +124,10 @@ def solve_once(performer: Performer, shot: Shot) -> Work[Attempt]:
 
 def rehearse(performer: Performer, shot: Shot) -> Work[Rehearsal]:
     """Directs the shot, and finishes nothing."""
+    return with_time_to_act(performer.retargeter.target, shot, partial(_rehearsal, performer))
+
+
+def _rehearsal(performer: Performer, shot: Shot) -> Work[Rehearsal]:
     solver, plan, waypoints = yield from _prepared(performer, Prompting.of(performer.library, shot.cues).steered(shot))
     placed = in_order((yield from solver.with_spans(waypoints, plan)), solver.shot.path)
     parts = yield from solver.directed(placed)

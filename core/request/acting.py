@@ -3,11 +3,13 @@
 from collections.abc import Sized
 from dataclasses import KW_ONLY, dataclass, field
 
+from ..arrays import Array
 from ..errors import StridepathError, public_class
 from ..path.path import Path
 from .aims import Aim
 from .options import Holds, choice, is_number, option, options_of
 from .spans import SpanCue
+from .waypoints import Waypoint
 
 PARTS = ("upper", "arms", "arm.L", "arm.R", "head")
 HAND_POSES = ("relaxed", "grip", "point", "fist", "open")
@@ -38,6 +40,10 @@ class AimedCue(SpanCue):
     target: object = option(None, Holds.OBJECT, "Target", "An object, or a character")
     _: KW_ONLY
     aim: Aim | None = field(default=None, repr=False)
+    stands: tuple[Waypoint, ...] = field(default=(), repr=False)  # the waits that the solver has lengthened for it
+
+    def waypoints(self) -> list[Waypoint]:
+        return list(self.stands)
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -108,6 +114,10 @@ class Carry(AimedCue):
     landing: Aim | None = field(default=None, repr=False)  # of its base
     not_before: int | None = field(default=None, repr=False)  # the first frame that it has a say in, after kept ones
     in_hand: bool = field(default=False, repr=False)  # the kept frames end with the thing held
+
+    def is_held_from_start(self, covered: Array) -> bool:
+        """Whether the thing needs no picking up, in a take whose span has these rows."""
+        return self.in_hand or (self.not_before is None and bool(covered[0]))
 
     def caption(self) -> str:
         return f"carry {name_of(self.target)}{self.span_caption()}"

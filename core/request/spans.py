@@ -29,6 +29,8 @@ class SpanCue(BaseCue):
     frames: tuple[int, int] | None = option(
         None, Holds.FRAME_SPAN, "Frames", "The first and last frame, in place of Along", -LAST_FRAME, LAST_FRAME
     )
+    # The first and last scene frame that `along` is narrowed to, where it begins or ends at a seat or a stop.
+    within: tuple[float, float] = field(default=(-math.inf, math.inf), repr=False)
 
     def __post_init__(self) -> None:
         for name in ("along", "frames"):
@@ -51,7 +53,8 @@ class SpanCue(BaseCue):
     def covers(self, frame: Array, distance: Array) -> Array:
         """Whether the span has each of these scene frames, on which the take is this many metres along."""
         if self.along:
-            return (distance >= self.along[0] - SAME_PLACE) & (distance <= self.along[1] + SAME_PLACE)
+            is_along = (distance >= self.along[0] - SAME_PLACE) & (distance <= self.along[1] + SAME_PLACE)
+            return is_along & (frame >= self.within[0]) & (frame <= self.within[1])
         if self.frames:
             return (frame >= self.frames[0]) & (frame <= self.frames[1])
         return np.ones(len(frame), bool)

@@ -285,6 +285,8 @@ def test_a_layer_crosses_the_seam_of_a_loop(span):
 def test_a_wide_thing_is_carried_between_both_palms():
     crate = Carry("crate", aim=Point((2.5, 0, 0.9)), radius=0.2, along=(2, 3))
     result = follow(walks(), LINE, cues=[Cue(2, wait=1.5), crate])
-    left, right = (palms(result.motion, side)[result.distance >= 1.98] for side in "LR")
+    frames = 1 + np.arange(len(result.motion))
+    (held,) = carried_things(Played(BODY, result.motion, frames, result.distance, result.cues))
+    left, right = (palms(result.motion, side)[held.first :] for side in "LR")
     assert np.abs(norm(left - right) - 0.4).max() < 0.005
     assert norm((left + right)[0] / 2 - (2.5, 0, 0.9)) < 0.005
