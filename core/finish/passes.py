@@ -11,6 +11,7 @@ from .look import lead_into_turns
 from .performance import Performance
 from .plant import plant_feet, rise_to_floor
 from .scurry import scurry
+from .tucking import tuck_arms
 
 Pass = Callable[[Performance], Performance]
 
@@ -23,8 +24,9 @@ PASSES: tuple[Pass, ...] = (
     pitch_to_slope,
     bank_into_bends,
     curve_spine,
-    clear_arms,
     rise_to_floor,
+    tuck_arms,
+    clear_arms,
     meet_kept_poses,  # what comes before this may change any frame; what comes after must heed `freedom`
     plant_feet,
     clear_planted_legs,
