@@ -42,6 +42,7 @@ def collisions(take: Evidence) -> Iterator[Fault]:
 def _segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
     """The name and the (frames, 3) ends of each line that must stay clear. The chest's way is the last."""
     positions, rows, sweep = take.motion.positions, np.arange(len(take)), SWEEP_SECONDS * take.fps
+    yield "trunk", take.body.hips(positions), positions[:, take.body.chest]  # a pelvis's bone may begin under the seat
     for name, (top, end) in _bones(take.body).items():
         yield name, positions[:, top], positions[:, end]
     for cue in take.cues_of(Carry):
@@ -59,7 +60,7 @@ def _segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
 
 def _bones(body: Body) -> dict[str, tuple[int, int]]:
     """By name, the joints at their ends. Feet and hands are meant to touch things."""
-    bones = {"trunk": (body.top, body.chest), "head": (body.chest, body.roles.get("head", body.chest))}
+    bones = {"head": (body.chest, body.roles.get("head", body.chest))}
     for n, leg in enumerate(body.legs):
         bones |= {limb_name(body, n, "thigh"): (leg.hip, leg.knee), limb_name(body, n, "shin"): (leg.knee, leg.ankle)}
     for side, name in {"L": "left", "R": "right"}.items() if has_free_arms(body) else ():
