@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array, Z, dot, to_xy, unit
+from ..arrays import Array, Z, dot, to_xy, unit, windows
 from ..body.anatomy import ARM, pair
 from ..body.body import Body
 from ..clips.corpus import Corpus
@@ -13,6 +13,7 @@ from ..clips.frames import RATE
 from .evidence import Evidence
 
 LONG_FOOT = 1.4
+STEP_UP_SECONDS = 0.15  # before a paw is over a tread, from which its lift is measured from that
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,7 +30,11 @@ class Figure:
         body, pick = take.body, (rows[:, None], take.body.landmarks)
         rate = take.fps / (rows[1] - rows[0] if len(rows) > 1 else 1)
         points, rotations = take.motion.positions[pick] / body.scale, take.motion.rotations[pick]
-        return Figure(body, points, rotations, take.floor[rows, None] / body.scale, rate)
+        floor = take.floor[rows, None]
+        if body.legs[0].paw:  # on stairs, its feet may be several steps above the floor under its hips
+            ankles = take.motion.positions[rows[:, None], [leg.ankle for leg in body.legs]]
+            floor = np.maximum(floor, windows(take.ground.heights(ankles), round(STEP_UP_SECONDS * rate)).max(axis=-1))
+        return Figure(body, points, rotations, floor / body.scale, rate)
 
     @staticmethod
     def of_library(library: Corpus, frames: Array) -> "Figure":

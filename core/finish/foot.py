@@ -1,5 +1,6 @@
 """Where one foot should be on every frame: held while it is down, and clear of the ground while it swings."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +57,8 @@ def restrided(leg: Leg, motion: Motion, travel: Array | complex, stride: Array |
 
 def place_foot(performance: Performance, leg: Leg, contact: Array) -> Foot:
     motion, fps = performance.motion, performance.fps
+    if performance.ground.probe and any(leg is front for front in performance.body.legs[2:]):
+        performance = replace(performance, floor=performance.floor_under(to_xy(motion.positions[:, leg.hip])))
     freedom = _foot_freedom(performance.freedom, contact, fps)
     given, rotation = motion.positions[:, leg.ankle], motion.rotations[:, leg.ankle]
     ankle = restrided(leg, motion, performance.travel, performance.stride, performance.smooth_floor)

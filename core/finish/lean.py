@@ -106,7 +106,7 @@ def pitch_to_slope(performance: Performance) -> Performance:
         return performance
     hips = body.hips(motion.positions)
     back = to_xy(motion.positions[:, pair(body.roles, "upper_arm")].mean(axis=1) - hips)
-    front = performance.ground.heights(to_xyz(to_xy(hips) + back, performance.floor))
+    front = performance.floor_under(to_xy(hips) + back)
     rise = smooth(front - performance.floor, FLOOR_SMOOTHING * performance.fps)
     pitch = np.arctan2(rise, np.abs(back))
     shares = np.ones(len(body.skeleton))

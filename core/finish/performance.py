@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..arrays import Array, rate_of, smooth, smoothstep, to_xy
+from ..arrays import Array, rate_of, smooth, smoothstep, to_xy, to_xyz
 from ..body.body import Body
 from ..body.hands import Hand, hands_of
 from ..body.retarget import Retarget
@@ -25,6 +25,7 @@ EASE_SECONDS = 0.35  # from a kept pose into the new motion
 TRAVEL_SMOOTHING = 0.2  # seconds
 FLOOR_SMOOTHING = 0.2
 FACING_SMOOTHING = 0.25
+FLOOR_STAGES = 2
 
 AnyCue = TypeVar("AnyCue", bound=BaseCue)
 
@@ -64,6 +65,13 @@ class Performance:
     def posed(self, rotations: Array) -> Motion:
         """Other rotations, on the same hips."""
         return self.body.pose(rotations, self.body.hips(self.motion.positions))
+
+    def floor_under(self, places: Array) -> Array:
+        """The floor at a complex place on each frame, found by stages from the hips since steps may lie between."""
+        floor = self.floor
+        for stage in np.linspace(to_xy(self.body.hips(self.motion.positions)), places, FLOOR_STAGES + 1)[1:]:
+            floor = self.ground.heights(to_xyz(stage, floor))
+        return floor
 
     def noting(self, note: str) -> "Performance":
         return replace(self, notes=(*self.notes, note))

@@ -14,7 +14,7 @@ from .performance import Performance
 
 EASY_REACH = 0.992  # of its length: a leg that the capture has bent is not stretched past this
 STAIR_REACH = 0.988  # likewise on stairs, however straight the capture has it
-SHORTEST_REACH = 0.15  # nor is one folded further than this, unless the capture has it so
+SHORTEST_REACH = 0.2  # nor is one folded further than this, unless the capture has it so
 SHORTEST_ON_STAIRS = 0.45  # about 125 degrees; an edge that is brushed shows less than toes in a level floor
 DEEPEST_BRUSH = 0.25  # the most that a swinging foot is lowered for that
 WIDEST_REACH = 0.93  # over the floor plan, that the hips come down for
@@ -45,7 +45,7 @@ def plant_feet(performance: Performance) -> Performance:
         if foot.stairs:
             ankle, swivel = _on_stairs(performance, leg, motion, foot, ankle, swivel)
             shortest += (SHORTEST_ON_STAIRS - SHORTEST_REACH) * on_stairs(performance, foot.stairs)
-        ankle = _unfolded(leg, motion, ankle, down, body.leg_length, shortest)
+        ankle = _unfolded(leg, motion, ankle, down, float(_length(leg, motion[:1])[0]), shortest)
         ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, swivel, rotations)
         ik.turn_branch(body.skeleton, leg.ankle, foot.rotation, rotations)
         if leg.toe is not None:

@@ -31,6 +31,7 @@ PAST_STONE = 0.4  # before and behind a foot, where the floor is at one height i
 STONE_SHIFT = 0.1  # the furthest that a foot is moved for a bump or a stone
 BESIDE_TRACK = 0.6  # within which a floor that the body comes to is one for its feet too
 HOCK_ROOM = np.array([-1.2, -0.9, -0.6, 0.6, 0.9])  # ahead of a paw, in lengths of the bone that rocks over it
+ELBOW_ROOM = np.array([-0.3, -0.2])  # likewise, in metres for a body of adult size: a bent front leg needs it
 LEAST_SHIFTS = 16  # each way; a long foot is tried over half its length
 # What a foothold's faults cost, beside moving the foot as far.
 UNBORNE_BALL = 20.0
@@ -164,7 +165,7 @@ def foothold(ground: Ground, leg: Leg, ball: Array, yaw: float, scale: float, ma
     sole = np.linspace(leg.heel[0] - 0.015 * scale, leg.tip[0] + 0.005 * scale, 7) - leg.ball[0]
     around = np.r_[sole[0] - HEEL_ROOM * scale, sole[-1] + TOE_ROOM * scale]
     if leg.paw:
-        around = np.r_[around, HOCK_ROOM * norm(leg.ball)]
+        around = np.r_[around, HOCK_ROOM * norm(leg.ball), ELBOW_ROOM * scale]
     best, furthest = (np.inf, ball, 0.0), np.inf
     tries = max(LEAST_SHIFTS, int(np.ptp(sole) / 2 / (FOOT_SHIFT * scale))) if may_move else 0
     for shift in sorted(np.arange(-tries, tries + 1) * FOOT_SHIFT * scale, key=abs):

@@ -20,6 +20,7 @@ SHORTEST_STRIDE = 0.1
 BOUND = 0.4  # the share of its stride that a run on four legs keeps, by taking several treads at a time
 ANKLE_ON_TREAD = 0.32  # the share of the way across, where the foot has room
 APPROACH = 1.2  # steps over which a stride shortens before a flight, and lengthens after it
+HIGH_FOR_PAWS = 0.4  # of a leg's length: over a higher riser, a paw cannot pass the other to the tread beyond
 STEP_RISE = 0.165  # that a step up a slope climbs with ease
 SHORTEST_ON_SLOPES = 0.3  # as a share of the clips' stride
 SLOPE_SHORTENING = 0.5  # a stride is divided by one and this much of the gradient
@@ -105,6 +106,14 @@ def _flights(run: Array, floor: Array, body: Body) -> list[Array]:
             from_riser = max(HEEL_ROOM[-1] * body.scale - leg.heel[0], ANKLE_ON_TREAD * going)
             footfalls = np.r_[edges[0] - going, edges] + from_riser
         footfalls = footfalls[:: int(np.ceil(SHORTEST_STEP * body.scale / going))]
+        if leg.paw and np.abs(rises[first : last + 1]).mean() > HIGH_FOR_PAWS * body.leg_length:
+            footfalls = _two_to_a_tread(footfalls)
         if len(footfalls) > 1:
             flights.append(footfalls)
     return flights
+
+
+def _two_to_a_tread(footfalls: Array) -> Array:
+    """Each foot comes down on every tread, so that it climbs one riser in a stride and not two."""
+    halves = np.arange(2 * len(footfalls) - 1) / 2
+    return np.interp(halves, np.arange(len(footfalls)), footfalls)

@@ -7,10 +7,12 @@ import numpy as np
 
 from ..arrays import Array, Z, norm, runs, to_xyz
 from ..body.body import Body
+from ..path.blockers import Blocked
 from ..path.build import Build
 from ..path.ground import Ground, ground_along, survey
 from ..path.path import Path
 from ..path.penetration import penetration
+from ..path.risers import over_stairs, too_high_risers
 from ..path.scenery import Scenery
 from ..path.steering import Allowances, steering
 from ..request.acting import Carry, Reach
@@ -41,10 +43,15 @@ def kept_clear(
     ground = _resurveyed(shot.ground, shot.path, obstacles, body.scale) if poses else shot.ground
     ground = _off_seats(replace(ground, obstacles=obstacles), shot.path, seats, build)
     allowances = Allowances(_stops(shot.cues), spared, float(ground.floor[0]))
-    path, notes = yield from steering(obstacles, build, shot.path, allowances)
-    if path is shot.path:
-        return replace(shot, ground=ground), []
-    return replace(shot, path=path, ground=ground_along(path, ground, body.scale)), notes
+    try:
+        path, notes = yield from steering(obstacles, build, shot.path, allowances)
+    except Blocked as blocked:
+        raise too_high_risers(shot.path, over_stairs(shot.path, ground, body.scale), body) or blocked from None
+    if path is not shot.path:
+        ground = ground_along(path, ground, body.scale)
+    if too_high := too_high_risers(path, ground, body):
+        raise too_high
+    return replace(shot, path=path, ground=ground), notes
 
 
 def _moving_floors(shot: Shot, scale: float) -> dict[str, Array]:

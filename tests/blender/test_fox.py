@@ -3,7 +3,7 @@
 import bpy
 import numpy as np
 import pytest
-from staging import heads, imported
+from staging import box, heads, imported
 from stridepath import api
 
 
@@ -30,3 +30,27 @@ def test_it_runs_up_stairs_faster_than_it_walks_them(fox):
     line = api.create_curve([(0, 0), (4, 0)])
     walk, run = (api.follow_curve(fox, line, label=gait, ground=stairs).report.duration_s for gait in ("walk", "run"))
     assert run < 0.75 * walk
+
+
+def house_stairs():
+    steps = [box((2 + 0.28 * n, -0.6, 0.17 * n), (7, 0.6, 0.17 * (n + 1))) for n in range(6)]
+    for step in steps:
+        step.name = "Step"
+    return [box((-2, -2, -0.1), (7, 2, 0)), *steps]
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_small_fox_takes_house_stairs_with_each_paw_on_every_tread(way, fox):
+    fox.armature.scale = [0.007] * 3
+    take = api.follow_curve(fox, api.create_curve([(0, 0, 0), (5, 0, 1.02)][::way]), ground=house_stairs())
+    assert not take.report.faults
+    for leg in (0, 1):
+        treads = take.footprints[take.footprints[:, 1] == leg, 7] / 0.17
+        assert set(np.round(treads)) == set(range(7))
+
+
+@pytest.mark.parametrize(("scale", "highest"), [(0.004, "0.11"), (0.0055, "0.15")])
+def test_stairs_that_are_beyond_it_are_refused_with_a_height_that_would_do(scale, highest, fox):
+    fox.armature.scale = [scale] * 3
+    with pytest.raises(api.StridepathError, match=f"'Step.* are 0.17 m high, and this character can take {highest} m"):
+        api.follow_curve(fox, api.create_curve([(0, 0), (5, 0)]), ground=house_stairs())
