@@ -23,6 +23,7 @@ PERIOD_WEIGHT = 1.5  # and each share by which its period is not the gait's
 POSTURE_WEIGHT = 2.0  # and each radian between its joints' mean rotations and the gait's
 CANDIDATES = 80  # the steadiest cycles, among which the most typical is chosen
 STEADY = 0.5  # the unsteadiness of a cycle that is just steady
+EVEN = 1.0  # and of one that is still a stride of its gait, and no stumble
 SAY_FADES = 0.25  # each such step of it leaves a cycle about a third of its say in what is typical
 
 
@@ -130,6 +131,12 @@ def steady_strides(frames: Frames, gait: int) -> list[Frames]:
     """The whole cycles that go straight on at an even speed, and end as they began."""
     cycles = [frames[first : last + 1] for first, last in whole_cycles(frames, gait)]
     return [cycle[:-1] for cycle in cycles if _unsteadiness(cycle) < STEADY]
+
+
+def has_even_stride(frames: Frames, gait: int) -> bool:
+    """Whether some whole cycle roughly keeps its speed and ends as it began, however it turns."""
+    cycles = (frames[first : last + 1] for first, last in whole_cycles(frames, gait))
+    return any(_unsteadiness(replace(cycle, turn=np.zeros(len(cycle)))) < EVEN for cycle in cycles)
 
 
 def _candidates(clips: Sequence[Frames], gait: int, usual: complex) -> list[Frames]:

@@ -1,5 +1,6 @@
 """Says what each frame is, from the motion, with the clip's name as a second opinion."""
 
+from dataclasses import replace
 from enum import IntEnum
 
 import numpy as np
@@ -9,6 +10,7 @@ from ..body import stance
 from ..body.anatomy import pair
 from ..body.body import Body
 from . import titles
+from .cycles import has_even_stride, whole_cycles
 from .frames import RATE, Frames
 from .titles import Title
 
@@ -45,6 +47,9 @@ STOOP_SECONDS = 2  # of walking, from which that is told
 
 LEAST_LIFT = 0.025  # metres that both feet leave the floor by, in a jump
 
+SWAYING = 0.35  # m/s, under which a body that takes no whole stride only shifts its weight
+EVEN_PACE = 1.5  # times its slowest speed, that a walk too short for a whole stride may reach
+
 
 class Why(IntEnum):
     """The ground for a frame's label."""
@@ -61,9 +66,11 @@ class Why(IntEnum):
     LIES = 9
     NAMED = 10
     GLIDES = 11
+    SWAYS = 12
+    RECOVERS = 13
 
 
-LABEL_FOR = np.array([IDLE, WALK, RUN, BACKWARD, SIDEWAYS, CROUCH, JUMP, OTHER, OTHER, OTHER, OTHER, OTHER])
+LABEL_FOR = np.array([IDLE, WALK, RUN, BACKWARD, SIDEWAYS, CROUCH, JUMP, *[OTHER] * (len(Why) - OTHER)])
 
 
 def label_bits(*labels: int) -> int:
@@ -102,6 +109,8 @@ def find_grounds(body: Body, frames: Frames, name: str, loops: bool = False) -> 
     grounds[(grounds == CROUCH) & is_fast & ~frames.contacts[:, :2].any(axis=0).all()] = Why.GLIDES
     grounds[height < 0.3] = Why.LIES
     grounds[_jumping(body, frames, grounds)] = Why.FLIES
+    if not (loops or body.legs[0].paw or title.says(titles.WALKS | titles.STRAFES)):
+        _set_aside_false_walks(body, frames, grounds)
     if title.is_no_gait and not _only_walks(body, pose, grounds):
         grounds[:] = Why.NAMED
     return grounds
@@ -141,6 +150,27 @@ def _set_aside_postures(body: Body, pose: Array, title: Title, grounds: Array) -
     if (grounds == Why.GESTURES).mean() > 1 - PLAINLY:  # a pause between gestures, with a hand still up, is no stand
         is_up = hands[..., 2].max(axis=1) > body.hips(pose)[:, 2] + FREE_HAND * body.scale
         grounds[(grounds == IDLE) & is_up] = Why.GESTURES
+
+
+def _set_aside_false_walks(body: Body, frames: Frames, grounds: Array) -> None:
+    """Relabels what only passes through a walking pace: a sway, the ends of a run, and the steps around a stunt.
+
+    Steps between a stand and a run are that run's start or stop.
+    """
+    found, speed = grounds.copy(), np.abs(frames.step) * RATE / body.scale
+    for first, last in stretches(found):
+        if found[first] not in (WALK, BACKWARD, SIDEWAYS):
+            continue
+        own = replace(frames[first:last], label=found[first:last])
+        around = {int(found[frame]) for frame in (first - 1, last) if 0 <= frame < len(found)}
+        slowest, fastest = speed[first:last].min(), speed[first:last].max()
+        if fastest < SWAYING and not whole_cycles(own, found[first]):
+            grounds[first:last] = Why.SWAYS
+        elif found[first] == WALK and np.isin(found, (RUN, JUMP)).any() and not has_even_stride(own, WALK):
+            if around == {IDLE, RUN}:
+                grounds[first:last] = RUN
+            elif around - {IDLE} and not (around == {RUN} and fastest < EVEN_PACE * slowest):
+                grounds[first:last] = Why.RECOVERS
 
 
 def _only_walks(body: Body, pose: Array, grounds: Array) -> bool:

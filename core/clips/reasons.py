@@ -31,6 +31,8 @@ _BECAUSE = {
     Why.LIES: "its hips are on the floor",
     Why.NAMED: "its name says an action",
     Why.GLIDES: "it moves low and fast, and takes no steps",
+    Why.SWAYS: "it only shifts its weight",
+    Why.RECOVERS: "it takes no even stride between runs or jumps",
 }
 
 

@@ -52,7 +52,7 @@ def synthesized_clips(body: Body, clips: Sequence[Clip], manners: Sequence[Manne
         made.append(_change(body, name, cycles[first], cycles[second]))
     if body.legs[0].paw:
         return made
-    if cycles and manners[hub].direction == FORWARD and BACKWARD not in present:  # so that anything can be faced
+    if cycles and manners[hub].direction == FORWARD and BACKWARD not in cycles:  # so that anything can be faced
         made.append(_played_backward(manners[hub].name, first_steps(body, stand, cycles[hub], None), BACKWARD))
     if CROUCH in cycles and CROUCH_BACKWARD in manners:
         made.append(_played_backward(manners[CROUCH].name, cycles[CROUCH], manners.index(CROUCH_BACKWARD)))

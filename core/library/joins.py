@@ -8,10 +8,12 @@ from ..arrays import Array
 from ..clips.corpus import landmark_points
 from ..clips.frames import WINDOW, Frames
 from ..clips.labels import IDLE, label_bits
+from ..clips.manners import Manner
 from ..transitions import prune
 from ..transitions.distance import Clouds, distances, make_clouds, table
 from ..transitions.edges import SPACING
 from .library import Library
+from .styles import manner_for
 
 CHOICES = 40  # nodes
 NEARLY_AS_GOOD = 1.5  # times the best distance, and SLACK more
@@ -91,7 +93,10 @@ def performed_part(library: Library, name: str, gait: int) -> tuple[Frames, int]
     """The part of a clip to perform, and the frame in it that is its point: where it is least like the gait.
 
     It begins and ends where the clip is most like the gait or standing, as near its point as is nearly as good.
+    The gait counts in its plain form, or the middle of a bow would pass for an old man's walk.
     """
+    plain = manner_for(library, Manner(library.manners[gait].gait))
+    gait = gait if plain is None else plain
     graph, clip = library.graph, library.frames[library.clip(name)]
     if len(clip) < 3 * WINDOW:
         return clip, len(clip) // 2

@@ -9,7 +9,7 @@ from ..arrays import Array
 from ..clips.corpus import Corpus
 from ..clips.cycles import Cycle, typical_cycle
 from ..clips.frames import WINDOW
-from ..clips.labels import BANNED, IDLE, JUMP, OTHER, WALK
+from ..clips.labels import BANNED, IDLE, JUMP, OTHER, WALK, label_bits
 from ..clips.manners import FORWARD
 from ..clips.reasons import account
 from ..errors import StridepathError
@@ -83,6 +83,16 @@ class Library(Corpus):
             clips = [self.clips[n].frames for n in np.unique(self.clip_of[own])]
             self._cycles[label] = typical_cycle(clips, label) if clips else None
         return self._cycles[label]
+
+    def can_change(self, first: int, second: int) -> bool:
+        """Whether two lasting labels lead to each other: by a made change between their cycles, or by clips."""
+        if first == second or (self.cycle(first) and self.cycle(second)):
+            return True
+        graph, labels = self.graph, label_bits(first, second, IDLE)
+        return all(
+            np.isfinite(graph.metres_to(graph.core(to), labels)[graph.core(start)]).any()
+            for start, to in ((first, second), (second, first))
+        )
 
     @cached_property
     def captured_changes(self) -> set[tuple[int, int]]:

@@ -83,7 +83,8 @@ def label_for(library: Library, gait: int, style: Words, bearing: float | None) 
     gaits = {"walk": SLOWER_GAIT, "run": 0.0} if manner.gait == "run" else {manner.gait: 0.0}
     for direction in (FORWARD, LEFT, RIGHT, BACK):
         for name, penalty in gaits.items():
-            if (label := manner_for(library, manner._replace(gait=name, direction=direction))) is not None:
+            label = manner_for(library, manner._replace(gait=name, direction=direction))
+            if label is not None and library.can_change(gait, label):
                 choices[label] = penalty + (0 if direction == FORWARD else OTHER_DIRECTION)
 
     def strain(label: int) -> float:
