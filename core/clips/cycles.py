@@ -196,8 +196,10 @@ def blended(first: Cycle, second: Cycle, weight: Array, phase: Array) -> Frames:
     """Both in step, with this share of the second on each frame. `phase` has the frame before the first's, too."""
     step = (first.stride + (second.stride - first.stride) * weight) * np.diff(phase)
     margins = first.margins(phase[1:]) * (1 - weight[:, None]) + second.margins(phase[1:]) * weight[:, None]
-    poses = first.poses(phase[1:]).mixed(second.poses(phase[1:]), weight)
-    return replace(poses, step=step, contacts=margins > 0)
+    one, other = first.poses(phase[1:]), second.poses(phase[1:])
+    turns = quat.from_vector(quat.arcs(one.rotations, other.rotations) * weight[:, None, None])
+    rotations = quat.multiply(turns, one.rotations).astype("f4")
+    return replace(one.mixed(other, weight), step=step, rotations=rotations, contacts=margins > 0)
 
 
 def cadence(first: Cycle, second: Cycle, weight: Array) -> Array:

@@ -109,7 +109,7 @@ def find_grounds(body: Body, frames: Frames, name: str, loops: bool = False) -> 
     grounds[(grounds == CROUCH) & is_fast & ~frames.contacts[:, :2].any(axis=0).all()] = Why.GLIDES
     grounds[height < 0.3] = Why.LIES
     grounds[_jumping(body, frames, grounds)] = Why.FLIES
-    if not (loops or body.legs[0].paw or title.says(titles.WALKS | titles.STRAFES)):
+    if not (loops or body.legs[0].paw or title.says(titles.WALKS | titles.STRAFES | titles.CROUCHES)):
         _set_aside_false_walks(body, frames, grounds)
     if title.is_no_gait and not _only_walks(body, pose, grounds):
         grounds[:] = Why.NAMED
@@ -158,18 +158,21 @@ def _set_aside_false_walks(body: Body, frames: Frames, grounds: Array) -> None:
     Steps between a stand and a run are that run's start or stop.
     """
     found, speed = grounds.copy(), np.abs(frames.step) * RATE / body.scale
+    runs_or_jumps = np.isin(found, (RUN, JUMP)).any()
     for first, last in stretches(found):
-        if found[first] not in (WALK, BACKWARD, SIDEWAYS):
+        if (gait := int(found[first])) not in (WALK, BACKWARD, SIDEWAYS, CROUCH):
             continue
         own = replace(frames[first:last], label=found[first:last])
         around = {int(found[frame]) for frame in (first - 1, last) if 0 <= frame < len(found)}
         slowest, fastest = speed[first:last].min(), speed[first:last].max()
-        if fastest < SWAYING and not whole_cycles(own, found[first]):
-            grounds[first:last] = Why.SWAYS
-        elif found[first] == WALK and np.isin(found, (RUN, JUMP)).any() and not has_even_stride(own, WALK):
-            if around == {IDLE, RUN}:
+        if fastest < SWAYING:
+            if gait != CROUCH and not whole_cycles(own, gait):
+                grounds[first:last] = Why.SWAYS
+        elif gait in (WALK, CROUCH) and runs_or_jumps and not has_even_stride(own, gait):
+            leads_into_run = around == {RUN} and fastest < EVEN_PACE * slowest
+            if gait == WALK and around == {IDLE, RUN}:
                 grounds[first:last] = RUN
-            elif around - {IDLE} and not (around == {RUN} and fastest < EVEN_PACE * slowest):
+            elif around - {IDLE} and not (gait == WALK and leads_into_run):
                 grounds[first:last] = Why.RECOVERS
 
 

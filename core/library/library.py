@@ -5,11 +5,11 @@ from functools import cached_property
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, runs
 from ..clips.corpus import Corpus
 from ..clips.cycles import Cycle, typical_cycle
-from ..clips.frames import WINDOW
-from ..clips.labels import BANNED, IDLE, JUMP, OTHER, WALK, label_bits
+from ..clips.frames import RATE, WINDOW
+from ..clips.labels import BANNED, CROUCH, IDLE, JUMP, LABELS, OTHER, WALK, label_bits
 from ..clips.manners import FORWARD
 from ..clips.reasons import account
 from ..errors import StridepathError
@@ -22,6 +22,7 @@ SYNTHESIZED_DISTANCE = 0.01  # metres RMS by which a way on through a synthesize
 POSTURE_RANGE = 0.025  # metres of the body's mean height that any gait may vary by
 POSTURE_OFF = 0.015  # metres beyond that which are odd
 ODDEST = 15.0
+WIND_UP = 2 * RATE  # frames
 
 
 @dataclass(frozen=True, eq=False)
@@ -129,6 +130,16 @@ class Library(Corpus):
             excess = np.maximum(np.abs(height[own] - middle) - max(high - low, POSTURE_RANGE), 0)
             oddness[own] = (excess / POSTURE_OFF) ** 2
         return np.minimum(oddness, ODDEST)
+
+    @cached_property
+    def winds_up(self) -> Array:
+        """Per frame: whether it is in the last steps before a crouch or a jump, which slow down but are no stop."""
+        is_stunt = np.array([manner.gait in (LABELS[CROUCH], LABELS[JUMP]) for manner in self.manners])
+        stunts = is_stunt[self.frames.label]
+        winding = np.zeros(len(self), bool)
+        for first, _ in runs(stunts & ~self.synthesized):
+            winding[max(first - WIND_UP, self.bounds[self.clip_of[first]]) : first] = True
+        return winding & ~stunts
 
     @cached_property
     def can_idle(self) -> Array:

@@ -90,6 +90,17 @@ def slerp(a: Array, b: Array, share: ArrayLike) -> Array:
     return unit(a * np.sin((1 - share) * arc) + np.where(cosine < 0, -b, b) * np.sin(share * arc))
 
 
+def arcs(a: Array, b: Array) -> Array:
+    """Rotation vectors from each of a sequence to that of another, all the way round that is mostly the shorter.
+
+    Two motions that are about half a turn apart would flip, if each frame of their blend took its own shorter way.
+    """
+    q = continuous(change(a, b))
+    q = np.where(q[..., :1].sum(axis=0) < 0, -q, q)
+    sine = norm(q[..., 1:])[..., None] + LEAST_ARC
+    return q[..., 1:] * (2 * np.arctan2(sine, q[..., :1]) / sine)
+
+
 def at(q: Array, frames: Array) -> Array:
     """A (frames, joints, 4) sequence at fractional frames."""
     low, high, share = neighbours(frames, len(q))

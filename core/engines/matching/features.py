@@ -20,6 +20,7 @@ FUTURE_TERMS = ("trajectory", "facing")  # the rest are of the pose
 # make the least turn count for everything.
 LEAST_SPREADS = (0.05, 0.2, 0.2, 0.2, 0.2, 0.2)
 SYNTHESIZED_BIAS = 0.5  # added to the cost of such a frame
+WIND_UP_BIAS = 5.0  # and of one that leads into a crouch or a jump
 END_MARGIN = 8  # frames before a dead end that are never jumped to
 MOST_LOOK_AHEADS = 8
 
@@ -98,7 +99,7 @@ class Features:
         return dot(apart, apart) + self.bias(frames)
 
     def bias(self, frames: Array) -> Array:
-        return np.where(self.library.synthesized[frames], SYNTHESIZED_BIAS, 0)
+        return SYNTHESIZED_BIAS * self.library.synthesized[frames] + WIND_UP_BIAS * self.library.winds_up[frames]
 
     def terms(self, frames: Array, queries: Array) -> Array:
         """(n, terms): what each frame costs as an answer to its query."""
