@@ -11,6 +11,7 @@ from ..arrays import Array, norm, stretches
 from ..body.body import Body
 from ..work import Progress, Work
 from . import titles
+from .business import TRAVELLING, find_business
 from .clip import Clip
 from .frames import RATE, Frames
 from .labels import (
@@ -37,7 +38,6 @@ USUAL_SPEEDS = {"walk": 1.4, "run": 3.2}  # m/s
 UNUSUAL = 1.6  # times faster or slower than that, from where a clip is no everyday one
 OTHER_POSTURE = 0.05  # metres RMS between mean poses, from where an unknown word is taken for a style
 FEW = 0.2  # of the largest group's frames
-TRAVELLING = 0.45  # m/s
 SAME_SYMMETRY = 0.04  # metres RMS
 POSTURE_SAMPLES = 24  # frames of a stretch
 
@@ -94,6 +94,7 @@ def sort_into_manners(
 ) -> Work[tuple[list[Clip], tuple[Manner, ...]]]:
     """The clips with new labels, and what each label means. The built-in and the artist's own keep their numbers."""
     first = (*BUILT_IN, *map(Manner, own_labels))
+    known = yield from _set_aside_business(body, known)
     found = yield from _stretches(body, known, first)
     styles = _styles(body, [each.clip for each in known], found)
     yield Progress("Sorting clips", 0.6)
@@ -114,6 +115,22 @@ def sort_into_manners(
 def mirror_labels(manners: Sequence[Manner]) -> Array:
     """For each label, that of its mirror image."""
     return np.array([manners.index(each.mirrored()) if each.mirrored() in manners else OTHER for each in manners])
+
+
+def _set_aside_business(body: Body, known: Sequence[Known]) -> Work[list[Known]]:
+    """Labels as "other" what only passes for a walk or a stand, in clips of which nobody has said what they are."""
+    named = [Title.of(each.clip.name) for each in known]
+    in_all = frozenset.intersection(*(title.other_words for title in named))
+    nameless = [
+        not (clip.loops or clip.description or title.says(titles.GAITS) or title.other_words - in_all)
+        for (clip, _, _), title in zip(known, named, strict=True)
+    ]
+    business = yield from find_business(body, [each.clip.frames for each in known], nameless)
+    relabelled = []
+    for (clip, marked, tags), is_business in zip(known, business, strict=True):
+        frames = replace(clip.frames, label=np.where(is_business & ~marked, OTHER, clip.frames.label))
+        relabelled.append(Known(replace(clip, frames=frames), marked, tags))
+    return relabelled
 
 
 def _stretches(body: Body, known: Sequence[Known], manners: Sequence[Manner]) -> Work[list[_Stretch]]:

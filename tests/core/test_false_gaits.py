@@ -6,12 +6,14 @@ import numpy as np
 from making import BODY, clips_of, driver, follow, library_from, real_library, samples, stooped, walk_loop
 from stridepath.core.arrays import Z
 from stridepath.core.clips.clip import prepare
+from stridepath.core.clips.corpus import Mark, assemble
 from stridepath.core.clips.cycles import blended, typical_cycle
-from stridepath.core.clips.labels import BACKWARD, RUN, WALK
+from stridepath.core.clips.labels import BACKWARD, IDLE, OTHER, RUN, WALK
 from stridepath.core.library.joins import performed_part
 from stridepath.core.library.styles import label_for
 from stridepath.core.motion import quat
-from stridepath.core.request.waypoints import Waypoint
+from stridepath.core.request.shorthand import Cue
+from stridepath.core.work import run
 
 
 def runs_and_stunts(mocap, *more):
@@ -21,7 +23,7 @@ def runs_and_stunts(mocap, *more):
 def test_a_folder_of_runs_and_stops_runs(mocap):
     library = runs_and_stunts(mocap)
     assert WALK not in library.captured_labels and library.find_gait(None) == RUN
-    assert not clips_of(follow(library, [0, 9], cues=[Waypoint(9, wait=1)])) & {"127_02", "127_18", "127_19", "127_24"}
+    assert not clips_of(follow(library, [0, 9], cues=[Cue(9, wait=1)])) & {"127_02", "127_18", "127_19", "127_24"}
 
 
 def test_a_true_walk_among_them_is_the_walk(mocap):
@@ -36,6 +38,26 @@ def test_a_sway_does_not_keep_a_gait_from_being_played_backward(mocap):
     library = runs_and_stunts(mocap)
     assert label_for(library, RUN, frozenset(), np.pi) == BACKWARD and library.can_change(RUN, BACKWARD)
     assert library.gaits[BACKWARD].speed > 1
+
+
+def test_a_calibration_pose_is_no_stand(mocap):
+    library = runs_and_stunts(mocap)
+    assert (library.frames.label[library.clip("127_02")] != IDLE).all()
+    assert (library.frames.label[library.clip("127_03")] == IDLE).any()
+
+
+def test_the_shuffling_in_a_chore_is_a_walk_only_for_want_of_a_true_one():
+    walk = prepare(BODY, "1", samples()["walk"].motion)
+    labels = np.array([WALK, BACKWARD, OTHER, WALK])[np.arange(len(walk.frames)) * 4 // len(walk.frames)]
+    chore = replace(walk, name="2", frames=replace(walk.frames, step=walk.frames.step / 4, label=labels))
+
+    def labels_of_chore(*clips):
+        corpus = run(assemble(BODY, clips))
+        return set(corpus.frames.label[corpus.clip("2")].tolist())
+
+    assert labels_of_chore((walk, ()), (chore, ())) == {OTHER}
+    assert WALK in labels_of_chore((chore, ()))
+    assert labels_of_chore((walk, ()), (chore, [Mark(0, 20, "walk")])) == {WALK, OTHER}
 
 
 def test_a_bow_is_the_same_whatever_the_style():
