@@ -10,6 +10,7 @@ from ..body.body import Leg
 from ..motion.skeleton import Motion
 from .climb import hips_floor, on_stairs, swivel_over_toes
 from .foot import Foot, place_foot
+from .kept import faded
 from .performance import Performance
 
 EASY_REACH = 0.992  # of its length: a leg that the capture has bent is not stretched past this
@@ -102,8 +103,10 @@ def _dipped(performance: Performance, motion: Motion, feet: list[Foot], firms: l
             climbing = _dip(leg, motion, foot, STAIR_REACH * _length(leg, motion))
             for swing in foot.stairs:
                 needed[swing.frames] = np.maximum(needed, climbing)[swing.frames]
-    dip = envelope(np.minimum(needed, DEEPEST_DIP * body.leg_length), DIP_SMOOTHING * performance.fps)
-    return motion.moved(-Z * (dip * performance.freedom)[:, None])
+    needed, freedom = np.minimum(needed, DEEPEST_DIP * body.leg_length), performance.freedom
+    dip = envelope(needed, DIP_SMOOTHING * performance.fps) * freedom
+    least = faded(needed[:, None], freedom)  # beside a kept pose too, or the knee would snap straight
+    return motion.moved(-Z * np.maximum(dip[:, None], least))
 
 
 def _length(leg: Leg, motion: Motion) -> Array:
