@@ -45,7 +45,7 @@ def missed_targets(take: Evidence) -> Iterator[Fault]:
             rows = rows[begins[rows] & is_judged]
             touching = hand.palm + cue.radius * hand.normal
         else:
-            touching = hand.fingertip if cue.pose == "point" else hand.palm
+            touching = hand.fingertip if cue.pose == "point" and not _is_full(take, cue, rows) else hand.palm
         if not len(rows):
             continue
         assert cue.aim
@@ -57,6 +57,12 @@ def missed_targets(take: Evidence) -> Iterator[Fault]:
         if apart.max() > blemish:
             cause = f"the hand is {100 * apart.max():.0f} cm from {name_of(cue.target)}"
             yield take.fault(rows[apart.argmax()], "reach", cause, apart.max() > gross)
+
+
+def _is_full(take: Evidence, cue: Reach, rows: Array) -> bool:
+    """Whether the hand that reaches on these rows is carrying something, and so cannot point."""
+    own = [carry for carry in take.cues_of(Carry) if carry.hand == cue.hand]
+    return any(carry.covers(take.frame, take.distance)[rows].any() or not carry.landing for carry in own)
 
 
 def _while_due(take: Evidence, cue: Carry | Reach, rows: Array, apart: Array) -> Array:

@@ -36,11 +36,11 @@ def keep_facing(performance: Performance) -> Performance:
         off = wrap(cue.headings(performance.frame, place) - chest)
         off *= np.minimum((np.pi - np.abs(off)) / GIVING_UP, 1)
         turn += cue.weights(performance.frame, performance.distance, fps) * (off - turn)
-    turn = limit_rate(turn * (1 - eased_around(_faces_otherwise(performance), EASE_SECONDS * fps)), FASTEST / fps)
+    turn = limit_rate(turn * (1 - eased_around(faces_otherwise(performance), EASE_SECONDS * fps)), FASTEST / fps)
     return replace(performance, motion=_turned(performance, smooth(turn, SWING_SMOOTHING * fps / 2)))
 
 
-def _faces_otherwise(performance: Performance) -> Array:
+def faces_otherwise(performance: Performance) -> Array:
     """Per frame: whether it is at a stop with a facing of its own, such as a seat's. That has its way."""
     stops = [waypoint.at for cue in performance.cues for waypoint in cue.waypoints() if waypoint.facing is not None]
     return (np.abs(performance.distance[:, None] - np.array(stops)) < SAME_PLACE).any(axis=1)

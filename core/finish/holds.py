@@ -48,7 +48,7 @@ class Hold:
     weight: Array  # how far the arm has left its own motion
     closed: Array  # how far the fingers have taken `pose`
     exact: Array  # whether the hand must be right there
-    pose: str
+    pose: str | None  # None leaves the fingers round what they carry
 
 
 def holds_of(performance: Performance) -> list[Hold]:
@@ -63,9 +63,19 @@ def holds_of(performance: Performance) -> list[Hold]:
                 cue = replace(cue, landing=cue.landing.clear_of(middle, cue.radius + radii[thing] + FINGER_ROOM))
         own, put_down[cue.target] = _carrying(performance, cue, rows, stands_at)
         carries += own
-    holds = carries + reaches
+    holds = carries + [_holding_out(reach, carries) for reach in reaches]
     _check_hands_are_free(performance, holds)
     return holds
+
+
+def _holding_out(reach: Hold, carries: list[Hold]) -> Hold:
+    """A hand that carries something all through a Reach goes to the target with it, and keeps it upright."""
+    for carry in carries:
+        is_in_hand = (carry.closed == 1) & ~carry.exact
+        if carry.hand.side == reach.hand.side and carry.pose == "grip" and is_in_hand[reach.exact].all():
+            wrists = reach.places - quat.rotate(carry.turns, reach.hand.palm)
+            return replace(reach, wrists=wrists, turns=carry.turns, closed=0 * reach.closed, pose=None)
+    return reach
 
 
 def _check_hands_are_free(performance: Performance, holds: list[Hold]) -> None:

@@ -12,6 +12,7 @@ from ..errors import StridepathError
 from ..motion import quat
 from ..request.acting import Carry, Look
 from .carried import carried_things
+from .face import faces_otherwise
 from .performance import Performance
 
 # How far each turns to the side beyond the one below it.
@@ -56,14 +57,16 @@ def lead_into_turns(performance: Performance) -> Performance:
 
 
 def turn_chest_to_look(performance: Performance) -> Performance:
-    """The chest stays out of it where the character looks at what it is holding."""
+    """It stays out of it where the character looks at what it holds, and as far as it can at a stop with a facing."""
     body, held = performance.body, [cue.target for cue in performance.cues_of(Carry)]
     cues = [cue for cue in performance.cues_of(Look) if cue.target not in held]
     if not cues or not body.spine or body.legs[0].paw:
         return performance
     gaze, rotations = _gaze(performance, cues), performance.motion.rotations.copy()
     beyond = np.sign(gaze.yaw) * np.maximum(np.abs(gaze.yaw) - NECK_ALONE, 0)
-    yaw = np.clip(CHEST_SHARE * beyond, -CHEST_YAW, CHEST_YAW)
+    needed = np.sign(gaze.yaw) * np.maximum(np.abs(gaze.yaw) - NECK_YAW, 0)
+    is_faced = eased_around(faces_otherwise(performance) & (performance.seated == 0), TURN_SECONDS * performance.fps)
+    yaw = np.clip(CHEST_SHARE * beyond * (1 - is_faced) + needed * is_faced, -CHEST_YAW, CHEST_YAW)
     left = quat.rotate(quat.about(Z, performance.facing), Y)
     turn = Z * yaw[:, None] - left * (CHEST_PITCH_SHARE * gaze.pitch)[:, None]
     turn = smooth(turn * gaze.weight[:, None], TARGET_SMOOTHING * performance.fps) * performance.freedom[:, None]

@@ -21,6 +21,7 @@ DEEPEST_BRUSH = 0.25  # the most that a swinging foot is lowered for that
 WIDEST_REACH = 0.93  # over the floor plan, that the hips come down for
 LANDING_SECONDS = 0.12
 HOVER = 0.008  # metres that a foot may still be above the ground as it lands, to spare the hips a dip
+DIP_BESIDE_KEPT = 0.012  # likewise, that they may dip at once beside a kept pose, or a knee would snap straight
 DEEPEST_DIP = 0.3  # of a leg's length
 KEPT_KNEES = 0.3  # of `freedom`, under which a knee is no longer softened
 KNEE_FOLLOWS = 0.5  # the share of a foot's swivel that its knee turns too
@@ -105,7 +106,7 @@ def _dipped(performance: Performance, motion: Motion, feet: list[Foot], firms: l
                 needed[swing.frames] = np.maximum(needed, climbing)[swing.frames]
     needed, freedom = np.minimum(needed, DEEPEST_DIP * body.leg_length), performance.freedom
     dip = envelope(needed, DIP_SMOOTHING * performance.fps) * freedom
-    least = faded(needed[:, None], freedom)  # beside a kept pose too, or the knee would snap straight
+    least = np.minimum(faded(needed[:, None], freedom), DIP_BESIDE_KEPT * body.scale)
     return motion.moved(-Z * np.maximum(dip[:, None], least))
 
 

@@ -155,11 +155,17 @@ class PosedFoot:
         return 4 * moved * (1 - moved) * height * envelope(is_dragged * 1.0, LIFT_SMOOTHING * self.moment.fps)
 
     def _clearing(self, rows: Array, soles: Array, old_soles: Array) -> Array:
-        """How far to raise a foot that swings another way, and so meets a tread or a slope that it cleared before."""
+        """How far to raise a foot that swings another way, and so meets ground that it cleared or stood on before."""
         ground, floor, swinging = self.performance.ground, self.performance.floor[rows, None], self.is_stepping[rows]
         depth, old_depth = (
             (ground.heights(to_xyz(to_xy(each), floor)) - each[..., 2]).max(axis=1) for each in (soles, old_soles)
         )
         needed = np.maximum(depth - np.maximum(old_depth, 0), 0) * swinging
         free = swinging * (1 - self.moment.eased(2 * LIFT_SMOOTHING)[rows])
-        return envelope(needed, LIFT_SMOOTHING * self.moment.fps) * free
+        under = ground.heights(to_xyz(to_xy(soles).mean(axis=1), floor[:, 0])) - soles[..., 2].min(axis=1)
+        sunk = (
+            np.maximum(under - np.maximum(old_depth, 0) - SLIDE * self.body.scale, 0)
+            * self.moment.contacts[rows, self.number]
+        )
+        sunk = envelope(sunk, LIFT_SMOOTHING / 2 * self.moment.fps) * (1 - self.moment.eased(LIFT_SMOOTHING)[rows])
+        return np.maximum(envelope(needed, LIFT_SMOOTHING * self.moment.fps) * free, sunk)

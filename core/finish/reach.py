@@ -39,7 +39,8 @@ def reach(performance: Performance) -> Performance:
 
 def _give_way(hold: Hold, earlier: list[Hold], fps: float) -> Hold:
     """The hold, with its way there and back shortened so that the hand leaves no earlier one too soon."""
-    busy = [other.exact | (other.closed == 1) for other in earlier if other.hand.side == hold.hand.side]
+    same_hand = [other for other in earlier if other.hand.side == hold.hand.side]
+    busy = [other.exact | (other.closed == 1) if hold.pose else other.exact for other in same_hand]
     if not np.any(busy):
         return hold
     theirs, own = steps_from(np.any(busy, axis=0)), steps_from(hold.exact | (hold.closed == 1))
@@ -84,7 +85,8 @@ def _holding(performance: Performance, hold: Hold) -> Array:
     closed = (hold.closed * performance.freedom)[rows]
     if hold.pose == "grip":
         hand.take_pose("open", weight, solved)
-    hand.take_pose(hold.pose, closed, solved)
+    if hold.pose:
+        hand.take_pose(hold.pose, closed, solved)
     rotations[rows] = solved
     return rotations
 

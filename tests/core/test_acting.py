@@ -222,15 +222,25 @@ def test_a_thing_is_lifted_carried_upright_and_put_down_with_no_jump():
     assert cup.middles[cup.first : cup.first + 20, 2].min() > 0.797
 
 
-def test_a_hand_that_is_full_cannot_reach():
+def test_a_hand_that_is_full_reaches_with_what_it_holds():
+    tap = (4.45, -0.3, 1.25)
     cues = [
-        Cue(2, wait=1.5),
-        Cue(6, wait=1.5),
+        *(Cue(at, wait=1.5) for at in (2, 4, 6)),
         carry(along=(2, 6)),
-        replace(reach((4, 0, 1)), frames=None, along=(4, 4.1)),
+        replace(reach(tap), frames=None, along=(4, 4)),
     ]
+    result = follow(walks(), LINE, cues=cues)
+    frames = 1 + np.arange(len(result.motion))
+    (cup,) = carried_things(Played(BODY, result.motion, frames, result.distance, result.cues))
+    assert (norm(palms(result.motion, "R") - tap) < 0.01).sum() >= 44
+    assert degrees_between(quat.rotate(cup.turns, Z), Z).max() < 1
+    assert 900 * norm(np.diff(cup.middles, 2, axis=0)).max() < 15
+
+
+def test_a_hand_that_is_full_cannot_pick_up_more():
+    book = Carry("book", aim=Point((4.4, -0.25, 0.9)), radius=0.04, along=(4, 7))
     with pytest.raises(StridepathError, match="still being carried"):
-        follow(walks(), LINE, cues=cues)
+        follow(walks(), LINE, cues=[*(Cue(at, wait=1.5) for at in (2, 4, 6)), carry(along=(2, 6)), book])
 
 
 @pytest.mark.parametrize("side", "LR")
