@@ -3,7 +3,6 @@
 The thing's own location and rotation are never keyed, so the artist can still move it.
 """
 
-import math
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -95,11 +94,12 @@ def attach(take: bpy.types.Action, carries: dict[bpy.types.Object, bpy.types.Act
 
 def follow_takes(carrier: bpy.types.Object) -> None:
     """After a change in what a character plays: its other takes' carries fall silent."""
-    playing, covered_from = set(), math.inf
-    for layer in reversed(layers.playing(carrier)):
-        if layer.is_take and layer.first < covered_from:  # or else a take above it plays in its place
-            playing.add(layer.action.get(CARRY))
-            covered_from = layer.first
+    takes = [layer for layer in layers.playing(carrier) if layer.is_take]
+    playing = {
+        take.action.get(CARRY)
+        for n, take in enumerate(takes)
+        if not any(above.first <= take.first < above.last for above in takes[n + 1 :])  # which plays in its place
+    }
     for thing, track in _tracks_of(_carries_of(carrier)):
         track.mute = track.strips[0].action[CARRY] not in playing
         _release(thing)

@@ -20,6 +20,8 @@ SOLID = ("MESH", "CURVE", "SURFACE", "META", "FONT")
 SHORTEST_RAIL = 1.0
 THICKEST_RAIL = 0.15
 RAIL_TOLERANCE = 0.003
+HEADROOM = 0.25  # metres over a shelf that things are put on
+THINNEST = 0.001
 FROM_EDGE = 0.06  # of a table, beside the radius of what is put on it
 FLAT = 0.03  # a mat or a tray is no higher, and things can be put on it
 TOP_SAMPLES = 24  # each way
@@ -88,16 +90,26 @@ def top_of(table: bpy.types.Object, frame: int, radius: float) -> Surface | None
         return None
     tree, low, high = BVHTree.FromPolygons(points.tolist(), triangles), points.min(axis=0), points.max(axis=0)
 
-    def height(place: complex) -> float:
-        hit = tree.ray_cast((place.real, place.imag, high[2] + 1), (0, 0, -1))[0]
-        return hit.z if hit else np.nan
+    def shelves(place: complex) -> list[float]:
+        """The heights of its top there, and of each shelf under that which has room above it."""
+        found: list[float] = []
+        ceiling, is_open = high[2] + 1, True
+        while (hit := tree.ray_cast((place.real, place.imag, ceiling - THINNEST), (0, 0, -1)))[0]:
+            height, faces_up = hit[0].z, hit[1].z > 0
+            if not found or (is_open and faces_up and ceiling - height > HEADROOM and height > low[2] + THINNEST):
+                found.append(height)
+            ceiling, is_open = height, not faces_up
+        return found
+
+    def is_level(place: complex, height: float, margin: float) -> bool:
+        around = (shelves(place + margin * way) for way in (1, 1j, -1, -1j))
+        return all(any(abs(other - height) < margin / 8 for other in heights) for heights in around)
 
     x, y = (np.linspace(low[axis], high[axis], 2 * TOP_SAMPLES + 1) for axis in range(2))
-    places = (x[:, None] + 1j * y).ravel()
+    places = [(place, height) for place in (x[:, None] + 1j * y).ravel() for height in shelves(place)]
     for margin in (radius + FROM_EDGE, radius / 2):  # a saucer has no room to spare
-        heights = np.array([[height(place + margin * way) for way in (0, 1, 1j, -1, -1j)] for place in places])
-        if (level := np.ptp(heights, axis=1) < margin / 4).any():
-            return Surface(tuple(map(tuple, to_xyz(places[level], heights[level, 0]).tolist())))
+        if level := [(place.real, place.imag, height) for place, height in places if is_level(place, height, margin)]:
+            return Surface(tuple(map(tuple, np.array(level).tolist())))
     raise StridepathError(f"{table.name!r} has no level top to put anything down on. Choose another, or an empty")
 
 

@@ -17,6 +17,7 @@ from .performance import Performance
 
 REACH_SECONDS = 0.9  # from the arm's own swing to a target, and back
 LIFT_SECONDS = 0.9  # from where a thing stood to where it is carried
+LINGERING = 2.0  # times that, for which it is kept above a high top
 LETTING_GO = 0.25  # seconds in which a hand takes up the body's speed
 STEADYING = 0.6  # seconds over which the shoulder is smoothed, so that a holding hand does not sway with it
 CARRY_STEADYING = 0.15
@@ -25,6 +26,7 @@ ON_RAIL_AHEAD = 0.4
 ELBOW_SAG = 0.3  # the forearm points at a target from about this far under the shoulder
 ELBOW_BACK = 0.2  # and this far behind it
 CARRIED_AT = np.array([0.58, 0.06, -0.5])  # the wrist from the shoulder: ahead, outward and up
+OVER_SURFACE = 0.9  # from where a thing stood, within which it may still be over the same top
 LIFT = 0.12  # by which a thing clears the surface that it leaves
 # Metres, for a body of adult size.
 ONE_HANDED = 0.09  # the radius of the widest thing that one hand carries
@@ -214,6 +216,9 @@ def _way_of(performance: Performance, cue: Carry, hands: list[Hand], rows: slice
         toward = wrap(np.angle(to_xy(place - shoulder[end])) - yaw[end]) + yaw[end]
         places = _let_go(np.tile(place, (count, 1)), shoulder, row == end, fps)
         middles += (places - middles) * share[:, None] + Z * (LIFT * length * _hop(gone))[:, None]
+        over = 1 - smoothstep(np.abs(to_xy(middles - place)) / (OVER_SURFACE * length) - 1)
+        lowest = np.minimum(place[2], shoulder[:, 2])  # it is not drawn down through the top that it stood on
+        middles[:, 2] += np.maximum(lowest - middles[:, 2], 0) * over * (1 - smoothstep(gone / LINGERING - 1))
         yaw += (toward - yaw) * share
         at_rest = np.maximum(at_rest, share)
     return _Way(middles, yaw, np.isin(row, list(ends)), at_rest)

@@ -76,7 +76,8 @@ def _holding(performance: Performance, hold: Hold) -> Array:
     carried_along = quat.multiply(
         quat.change(own.rotations[:, arm.middle], solved[:, arm.middle]), own.rotations[:, arm.end]
     )
-    ik.turn_branch(body.skeleton, arm.end, quat.slerp(carried_along, hold.turns[rows], weight), solved)
+    turned = weight if hold.pose else np.ones(len(rows))  # nothing in a full hand may spill
+    ik.turn_branch(body.skeleton, arm.end, quat.slerp(carried_along, hold.turns[rows], turned), solved)
     _twist_forearm(hold, carried_along, solved)
     joints = body.skeleton.branch(arm.top)
     solved[:, joints] = quat.slerp(

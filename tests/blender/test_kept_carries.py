@@ -3,7 +3,8 @@
 import bpy
 import numpy as np
 import pytest
-from staging import box, heads, make_rig
+from building import block
+from staging import box, heads, make_rig, staged
 from stridepath import api
 from stridepath.core.arrays import norm
 from stridepath.scene import actions, carry_keys, edits, props, stored
@@ -149,3 +150,29 @@ def test_a_take_on_a_track_above_silences_the_carry_beneath_it(library, rig):
     home = places(cup, [1])
     api.follow_curve(library, line(0, 3), rig, cues=[api.Cue(0, wait=4), *errand(cup, table, 1, 3)], output=tracks)
     assert np.abs(places(cup, range(1, 120, 5)) - home).max() < 1e-5
+
+
+@pytest.mark.parametrize("nla", [False, True])
+def test_a_later_shot_still_carries_when_the_first_is_made_again(nla, library, rig):
+    cup, table, way = cup_at(1), table_at(3), line(0, 3)
+    api.follow_curve(library, way, rig, cues=errand(cup, table, 1, 3))
+    later = api.follow_curve(library, line(3, 6), rig, cues=errand(cup, table_at(5), 0, 2), frame_start=600)
+    (before,) = places(cup, [later.frame_end])
+    api.follow_curve(library, way, rig, cues=errand(cup, table, 1, 3), seed=1, output=api.Output(nla=nla))
+    assert before[0] > 5 and np.abs(places(cup, [later.frame_end]) - before).max() < 1e-4
+
+
+def test_a_thing_goes_on_the_shelf_that_is_nearest_to_hand(library, rig):
+    boards = np.concatenate([block((3.25, -0.7, z - 0.03), (3.7, -0.2, z)) for z in (0.5, 1.0, 1.4, 1.8)])
+    cup, (shelves,) = cup_at(1), staged({"Shelves": boards}).objects
+    take = api.follow_curve(library, line(0, 3), rig, cues=errand(cup, shelves, 1, 3))
+    assert places(cup, [take.frame_end])[0, 2] == pytest.approx(1.05, abs=0.005)
+
+
+def test_a_child_does_not_draw_a_thing_down_through_a_high_top(library):
+    cup = box((1.16, -0.3, 0.85), (1.24, -0.22, 0.95))
+    take = api.follow_curve(
+        library, line(0, 3), make_rig(size=0.65), cues=[api.Cue(1, wait=1), api.Carry(cup, along=(1, 3))]
+    )
+    way = places(cup, range(1, take.frame_end))
+    assert way[norm(way[:, :2] - way[0, :2]) < 0.25, 2].min() > 0.86 and way[-1, 2] < 0.8
