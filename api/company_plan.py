@@ -4,7 +4,11 @@ import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from ..core.engines.registry import engine_named
+from ..core.finish.carried import Played, timed_by_hands
+from ..core.finish.result import Result
 from ..core.perform.members import Part
 from ..core.work import Work, as_stage
 from ..scene import actions, carrying, handover, keying, props, stored, takes
@@ -40,7 +44,7 @@ class CompanyPlan:
         for n, character in enumerate(self.characters):
             stage = f"Walking {character.present().name}"
             result, first = yield from as_stage((walked or self.solve)(n), stage, n / len(self.parts))
-            result = replace(result, cues=self.parts[n].cues).noting(self.notes)
+            result = (result if result.cues else self._with_cues(n, result, first)).noting(self.notes)
             driven = character.keyed_joints(result)
             job = Keying(character.present(), character.rig, driven, result, first, self.staging.output)
             jobs.append((yield from self._with_hand_edits(job, character)))
@@ -60,6 +64,12 @@ class CompanyPlan:
             props.attach(take.action, carried.actions)
             stored.list_take(take.armature, take.action, None)
         return found
+
+    def _with_cues(self, n: int, result: Result, first: int) -> Result:
+        """Motion that was worked out elsewhere comes without them."""
+        frames = first + np.arange(len(result.motion), dtype=np.int64)
+        played = Played(self.characters[n].rig.body, result.motion, frames, result.distance, self.parts[n].cues)
+        return replace(result, cues=timed_by_hands(played).cues)
 
     def _with_hand_edits(self, job: Keying, character: Character) -> Work[Keying]:
         """Those of the character's last take of this shot. If it displaces any others, its report says so."""

@@ -13,12 +13,11 @@ from ..core.crowd.route import Facing, Gaze, Styling
 from ..core.errors import StridepathError
 from ..core.library.styles import checked_mix
 from ..core.path.path import make_path
-from ..core.perform.company import FOR_ALL, STEERING, Company, plan_company
+from ..core.perform.company import FOR_ALL, STEERING, Company, dodges_for_all, plan_company
 from ..core.perform.duration import check_shot_length
 from ..core.perform.gazes import with_eyes_found
 from ..core.perform.meeting import Meeting, plan_meeting
 from ..core.perform.members import RoutedPart, clear_for_all, largest_build, naming
-from ..core.perform.movers import dodges_for
 from ..core.perform.route import turn_seconds
 from ..core.perform.trailing import routes_behind, trail_of
 from ..core.request.acting import Carry, Look, Reach
@@ -26,7 +25,7 @@ from ..core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait
 from ..core.request.limits import check_duration, check_take_length, expected_seconds
 from ..core.request.shorthand import Cue, checked_cues
 from ..core.request.shot import Shot
-from ..core.request.spans import SpanCue, Style
+from ..core.request.spans import Style
 from ..core.work import Work
 from ..scene import heroes, leaders
 from ..scene import targets as aims
@@ -90,19 +89,22 @@ def planned_together(
     single_file = values.switch(single_file, "single_file")
     cast, shot = yield from outing.cast(library, armatures_of(targets, 2), staging)
     steering = [_for_rehearsal(cue, cast, shot) for cue in shot.cues]
-    widest = max(cast.members, key=lambda member: member.build.radius)
-    with naming(widest.name):
-        dodges = yield from dodges_for(widest.performer, replace(shot, cues=steering), widest.build)
+    dodges, waits = yield from dodges_for_all(cast.members, replace(shot, cues=steering))
     shot, notes = yield from clear_for_all(cast.members, shot, dodges.poses)
-    company = yield from plan_company(cast.members, replace(shot, cues=[*steering, *dodges.stops]), gap, single_file)
-    routes, parts = company.routes(), []
+    handwork = [cue for cue in steering if isinstance(cue, Reach | Carry)]
     bodies = [character.retargeter.target for character in cast.characters]
-    for n, route in enumerate(routes):
+
+    def part_in(company: Company, n: int = 0) -> RoutedPart:
+        routes = company.routes()
         facings = tuple(_facing(cue, cast, company, n) for cue in shot.cues if isinstance(cue, StopAndFace))
         gazes, acting = _acting(shot, cast, company, n)
-        route = replace(route, facings=facings, gazes=(*(company.glances(n) if glances else ()), *gazes))
+        route = replace(routes[n], facings=facings, gazes=(*(company.glances(n) if glances else ()), *gazes))
         route = with_eyes_found(route, routes, bodies, cast.probe)
-        parts.append(RoutedPart(route, partial(cast.ground_under, n=n), cast.clock, staging.seed_of(n), acting))
+        part = RoutedPart(route, partial(cast.ground_under, n=n), cast.clock, staging.seed_of(n), acting)
+        return company.with_handwork(part, handwork) if n == 0 else part
+
+    company = yield from plan_company(cast.members, replace(shot, cues=steering), gap, single_file, waits, part_in)
+    parts = [part_in(company, n) for n in range(len(bodies))]
     return CompanyPlan(cast.characters, parts, staging, outing.curve.name, notes + dodges.notes + company.notes(gap))
 
 
@@ -118,6 +120,8 @@ def _for_rehearsal(cue: BaseCue, cast: Cast, shot: Shot) -> BaseCue:
         raise StridepathError(
             f"The {cue} is aimed at {cast.members[companion].name!r}, who is one of the company. Choose another target"
         )
+    if isinstance(cue, Reach | Carry):
+        return aims.aimed(cue, shot.path, shot.frame_start, cast.armatures[0])
     if not isinstance(cue, StopAndFace):
         return cue
     if companion is None:
@@ -140,10 +144,10 @@ def _facing(cue: StopAndFace, cast: Cast, company: Company, n: int) -> Facing:
 
 
 def _acting(shot: Shot, cast: Cast, company: Company, n: int) -> tuple[list[Gaze], list[BaseCue]]:
-    """Its looks at companions, and its other acting."""
+    """Its looks at companions, and the other acting that all share."""
     gazes, cues = [], []
     for cue in shot.cues:
-        if not isinstance(cue, SpanCue) or isinstance(cue, STEERING) or not (n == 0 or isinstance(cue, FOR_ALL)):
+        if not isinstance(cue, FOR_ALL):
             continue
         seen = _companion(cue, cast) if isinstance(cue, Look) else None
         if seen is None:
@@ -181,8 +185,11 @@ def planned_meeting(
                 f"The {cue} is aimed at {cast.members[companion].name!r}, who is one of the two. "
                 "Remove it: they look at each other as it is"
             )
-    shot = replace(shot, cues=[aims.aimed(cue, shot.path, shot.frame_start) for cue in shot.cues])
-    parts = yield from plan_meeting(cast.members, shot, meeting, [staging.seed_of(0), staging.seed_of(1)])
+
+    def aimed(cue: BaseCue, n: int) -> BaseCue:
+        return aims.aimed(cue, shot.path, shot.frame_start, cast.armatures[n])
+
+    parts = yield from plan_meeting(cast.members, shot, meeting, [staging.seed_of(0), staging.seed_of(1)], aimed)
     return CompanyPlan(cast.characters, parts, staging, outing.curve.name)
 
 

@@ -5,7 +5,7 @@ each other, and step out again before they catch up.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -74,6 +74,7 @@ class Formation:
     lanes: Array  # (members, distances, 3): where each passes
     backs: Array  # metres by which each is behind the first, in single file
     strung: Array  # the share of that which holds, when the first is at each distance
+    held_back: Array  # metres by which the others keep further back then
 
     @property
     def head_start(self) -> float:
@@ -82,22 +83,41 @@ class Formation:
 
     def along(self, lead: Array) -> Array:
         """(members, n) metres along the path, when the first is at these."""
-        return lead - self.backs[:, None] * np.interp(lead, self.distance, self.strung)
+        along = lead - self.backs[:, None] * np.interp(lead, self.distance, self.strung)
+        along[1:] -= np.interp(lead, self.distance, self.held_back)
+        return along
 
     def points(self, lead: Array) -> Array:
-        """Likewise (members, n, 3)."""
+        """Likewise (members, n, 3). One who is not yet on the path is straight behind its start."""
+        onward = to_xyz(np.exp(1j * np.angle(to_xy(self.lanes[-1, 1] - self.lanes[-1, 0]))))
         return np.array(
             [
                 np.transpose([np.interp(along, self.distance, axis) for axis in lane.T])
+                + np.minimum(along, 0)[:, None] * onward
                 for lane, along in zip(self.lanes, self.along(lead), strict=True)
             ]
         )
 
+    def led_along(self, lane: Array) -> "Formation":
+        """With another lane for the first. Where that has it further back, a file keeps its gaps."""
+        old = to_xy(self.lanes[0])
+        ahead = ((to_xy(lane) - old) * np.exp(-1j * np.angle(np.gradient(old)))).real
+        return replace(self, lanes=np.r_[lane[None], self.lanes[1:]], held_back=np.maximum(-ahead, 0) * self.strung)
+
 
 def form(
-    path: Path, floor: Callable[[Array], Array], bulks: Sequence[Bulk], gap: float, widths: Widths | None, in_file: bool
+    path: Path,
+    floor: Callable[[Array], Array],
+    bulks: Sequence[Bulk],
+    gap: float,
+    widths: Widths | None,
+    in_file: bool,
+    reached: Sequence[tuple[float, Array]] = (),
 ) -> Formation:
-    """The first is on the left, and leads in single file. `floor` gives the height at distances along the path."""
+    """The first is on the left, and leads in single file. `floor` gives the height at distances along the path.
+
+    `reached` has distances at which the first stops, each with a place that the others must not keep it from.
+    """
     size = float(np.mean([bulk.size for bulk in bulks]))
     distance = np.linspace(0, path.length, 3 + int(path.length / (SPACING * size)))
     spacing, line, heights = distance[1], to_xy(path.at(distance)), floor(distance)
@@ -115,6 +135,10 @@ def form(
         room = smooth(-envelope(-room, FORESIGHT * size / spacing), 1)
         offsets = _within(room, closed, wanted)
         is_narrow |= room.sum(axis=1) < 2 * closed[0]
+    for metres, place in reached:
+        row = round(metres / spacing)
+        if ((to_xy(place) - middle[row]) / onward[row]).imag < offsets[0, row]:
+            is_narrow |= np.abs(distance - metres) < FORESIGHT * size
 
     merge = max(SHORTEST_MERGE * size, MERGE_RUN * wanted[0])
     is_narrow = _joined(is_narrow | in_file, (backs[-1] + 2 * merge + WORTH_FORMING * size) / spacing)
@@ -133,7 +157,7 @@ def form(
             f"At {path.length:.1f} m, {path.name} is too short for {len(bulks)} in single file, "
             f"who take up {backs[-1]:.1f} m. Lengthen it"
         )
-    return Formation(distance, to_xyz(lanes, heights), backs, strung)
+    return Formation(distance, to_xyz(lanes, heights), backs, strung, np.zeros(len(distance)))
 
 
 def _offsets(gaps: Array) -> Array:

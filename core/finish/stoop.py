@@ -62,6 +62,11 @@ class OutOfReach(StridepathError):
         super().__init__(message)
         self.cue, self.place, self.distance, self.is_seated = cue, place, distance, is_seated
 
+    def placed_at(self, distance: float) -> "OutOfReach":
+        """The same, for a character whose own way has other distances than the artist's curve."""
+        message = str(self).replace(f"{self.distance:.1f} m along", f"{distance:.1f} m along")
+        return OutOfReach(message, self.cue, self.place, distance, self.is_seated)
+
 
 class _Goal(NamedTuple):
     """What one arm must reach. Arrays have a row for each frame of the take."""

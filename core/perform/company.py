@@ -4,7 +4,7 @@ The shot is rehearsed once, by a body of middling size, which settles when every
 rehearsal, which is slowed wherever the formation would hurry one of them.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -20,15 +20,19 @@ from ..direct.bends import CLIMBING
 from ..errors import StridepathError
 from ..library.styles import checked_mix
 from ..path.mapping import map_near
-from ..request.acting import HandPose, Layer, Look
+from ..request.acting import Carry, HandPose, Layer, Look, Reach
 from ..request.cues import BaseCue, BeOnFrame, ChangeGait, ChangeSpeed, GaitForFrames, StopAndFace, StopAndWait
 from ..request.shot import Effort, Shot
 from ..request.spans import SpanCue, Style
+from ..request.waypoints import Waypoint
 from ..work import Work
 from .course import BREAKS_INTO_RUN, SHORTEST_GAIT, SHORTEST_STAND, TOO_FAST
 from .gazes import eye_height
-from .members import Member, largest_build, stride_shares
+from .members import Member, Part, RoutedPart, largest_build, naming, stride_shares
+from .movers import Dodges, dodges_for
 from .performer import Performer
+from .reaching import aims_at_stops, with_time_to_act, within_reach
+from .route import mileposts
 from .shot import Rehearsal, rehearse
 
 STEERING = (ChangeGait, ChangeSpeed, BeOnFrame, StopAndWait, StopAndFace, GaitForFrames, Style)
@@ -46,6 +50,7 @@ GLANCE_EVERY = (5.0, 10.0)
 GLANCE_LASTS = (0.3, 1.0)
 GLANCE_MARGIN = 1.0
 
+WALK_UP = 0.8  # metres, for a body of adult size, that the first has to its first stop for a thing
 STILL = 0.01  # m/s, for a body of adult size
 GLANCE_AHEAD = 0.6  # of the distance to a companion: a glance goes this far in front of it, and the eyes do the rest
 
@@ -64,21 +69,70 @@ def resized(body: Body, by: float) -> Body:
     return replace(body, skeleton=body.skeleton.moved(np.zeros(3), by), legs=legs)
 
 
-def plan_company(members: Sequence[Member], shot: Shot, gap: float, in_file: bool = False) -> "Work[Company]":
-    """Of the shot's cues, only those in `STEERING` count here."""
-    cues = [_long_enough(cue) for cue in shot.cues if isinstance(cue, STEERING)]
-    labels = [shot.label, *(cue.label for cue in cues if isinstance(cue, ChangeGait | GaitForFrames))]
+def dodges_for_all(members: Sequence[Member], shot: Shot) -> Work[tuple[Dodges, list[BaseCue]]]:
+    """What the widest must do about things that move, and all the waits that the timing of that depends on."""
+    widest = max(members, key=lambda member: member.build.radius)
+
+    def dodged(unhurried: Shot) -> Work[tuple[Dodges, list[BaseCue]]]:
+        dodges = yield from dodges_for(widest.performer, replace(shot, cues=_steering(unhurried)), widest.build)
+        return dodges, [*_stands(unhurried), *dodges.stops] if dodges.stops else []
+
+    with naming(widest.name):
+        return (yield from with_time_to_act(members[0].performer.retargeter.target, shot, dodged))
+
+
+def plan_company(
+    members: Sequence[Member],
+    shot: Shot,
+    gap: float,
+    in_file: bool = False,
+    waits: Sequence[BaseCue] = (),
+    first_part: "Callable[[Company], Part] | None" = None,
+) -> "Work[Company]":
+    """The cues in `STEERING` count here, and each Reach and Carry, which must be aimed. `waits` are not the artist's.
+
+    The `first_part` is tried out if its hands have work at a stop, to see where the first must stand.
+    """
+    frame = np.array([shot.clock.frame_start], np.int64)
+    aims = [each for cue in shot.cues for each in aims_at_stops(shot, cue)]
+    reached = [(stop.at, aim.at(frame, shot.path.at([stop.at]))[0]) for stop, aim in aims]
+    labels = [shot.label, *(cue.label for cue in shot.cues if isinstance(cue, ChangeGait | GaitForFrames))]
     bulks = [member.bulk(labels) for member in members]
     widths = None if in_file else (yield from _widths(members, shot, gap))
-    formation = form(shot.path, shot.ground.along, bulks, gap, widths, in_file)
+    formation = form(shot.path, shot.ground.along, bulks, gap, widths, in_file, reached)
     lead = formation.distance[formation.distance >= formation.head_start]
     if bump := first_bump(formation.points(lead), bulks):
         raise StridepathError(
             f"{members[bump.one].name!r} and {members[bump.other].name!r} would walk into each other "
             f"{lead[bump.row]:.1f} m along {shot.path.name}, which doubles back there. Widen the turn"
         )
-    shot, setter = replace(shot, cues=cues, effort=Effort.BACKGROUND), pace_setter(members, shot.label)
-    return Company(members, bulks, shot, formation, setter, (yield from rehearse(setter, shot)))
+    setter, stops = pace_setter(members, shot.label), list(dict.fromkeys(stop for stop, _ in aims))
+
+    def rehearsed(own: Shot, formation: Formation) -> Work[Company]:
+        steered = replace(shot, cues=[*map(_long_enough, [*_steering(own), *waits])], effort=Effort.BACKGROUND)
+        turns = [cue for cue in own.cues[len(shot.cues) :] if isinstance(cue, StopAndFace)]
+        return Company(members, bulks, steered, formation, setter, (yield from rehearse(setter, steered)), stops, turns)
+
+    if not (stops and first_part):
+        return (yield from rehearsed(shot, formation))
+
+    def tried(own: Shot) -> Work[Company]:
+        company = yield from rehearsed(own, formation.led_along(own.path.at(formation.distance)))
+        yield from first_part(company).performed(members[0].performer)
+        return company
+
+    lane = replace(shot.path, points=formation.lanes[0], distance=formation.distance)
+    return (yield from within_reach(members[0].performer.retargeter.target, replace(shot, path=lane), tried))
+
+
+def _steering(shot: Shot) -> list[BaseCue]:
+    return [*(cue for cue in shot.cues if isinstance(cue, STEERING)), *_stands(shot)]
+
+
+def _stands(shot: Shot) -> list[BaseCue]:
+    """The waits that have been lengthened for a hand."""
+    stands = [stand for cue in shot.cues if isinstance(cue, Reach | Carry) for stand in cue.stands]
+    return [StopAndWait(stand.at, stand.wait or 0) for stand in stands]
 
 
 def _widths(members: Sequence[Member], shot: Shot, gap: float) -> Work[Widths | None]:
@@ -113,6 +167,8 @@ class Company:
     formation: Formation
     setter: Performer
     rehearsal: Rehearsal
+    busy_stops: Sequence[Waypoint]  # at which the first's hands have work, as the artist asked for them
+    turns: Sequence[StopAndFace]  # that the first alone makes there
 
     def routes(self) -> list[Route]:
         """With time zero on the shot's first frame."""
@@ -120,6 +176,22 @@ class Company:
             Route(member.name, self.times, self.points[n], self._labels(n), styles=self._styles(member), stride=stride)
             for n, (member, stride) in enumerate(zip(self.members, stride_shares(self.members), strict=True))
         ]
+
+    def with_handwork(self, part: RoutedPart, cues: Sequence[Reach | Carry]) -> RoutedPart:
+        """The first's part with these cues, whose distances along the path become those along its own route."""
+        if not cues:
+            return part
+        turns = [self.facing(turn, turn.facing) for turn in self.turns]
+        route = replace(part.route, facings=(*part.route.facings, *turns))
+        own, along = mileposts(self.members[0].performer, route, self.shot.clock.fps, self.lead)
+
+        def on_route(metres: float) -> float:
+            return float(np.interp(metres, along, own))
+
+        placed = [replace(cue, along=cue.along and (on_route(cue.along[0]), on_route(cue.along[1]))) for cue in cues]
+        waits = [StopAndWait(on_route(stop.at), stop.wait or 0) for stop in self.busy_stops]
+        acting = [*part.cues, *placed, *waits]
+        return replace(part, route=route, cues=acting, on_curve=lambda metres: float(np.interp(metres, own, along)))
 
     def notes(self, gap: float) -> list[str]:
         notes = []
@@ -175,10 +247,11 @@ class Company:
     @cached_property
     def lead(self) -> Array:
         """Metres along the path, of the first. Any head start that it has is used up by the next stop or mark."""
-        head, length = self.formation.head_start, self.shot.path.length
+        busy = min((stop.at for stop in self.busy_stops), default=np.inf)
+        head = min(self.formation.head_start, max(busy - WALK_UP * self.setter.size, 0))
         fixed = [each.at for each in self.rehearsal.waypoints if each.stops or each.frame is not None]
-        level = min((at for at in fixed if at > head + self.setter.size), default=length)
-        return self._progress + head * np.maximum(1 - self._progress / level, 0)
+        level = min((at for at in fixed if at > head + self.setter.size), default=self.shot.path.length)
+        return self._progress + head * np.maximum(1 - self._progress / max(min(level, busy), TINY), 0)
 
     @cached_property
     def points(self) -> Array:

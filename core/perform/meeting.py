@@ -1,6 +1,6 @@
 """Two who set off from the ends of one path, and stop face to face on the same frame."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -19,10 +19,10 @@ from ..request.spans import SpanCue
 from ..request.waypoints import SAME_PLACE
 from ..work import Work
 from .gazes import eye_height, looks_of
-from .members import Member, about, clear_for_all, naming
+from .members import Member, about, clear_for_all, measured_by, naming
 from .movers import dodges_for
 from .performer import Performer
-from .shot import rehearse, solve
+from .shot import rehearse, solve, stepped_up
 
 # Metres, for a body of adult size.
 SHORTEST_WAY = 0.3
@@ -58,6 +58,9 @@ class _Way:
         """In metres from its start."""
         return (np.asarray(distance) - self.start) * np.sign(self.end - self.start)
 
+    def on_curve(self, own: float) -> float:
+        return self.start + own * float(np.sign(self.end - self.start))
+
     def samples(self, distance: Array) -> Array:
         """Its ends, and those of these distances that lie between, in its own order."""
         own = self.own(distance)
@@ -70,6 +73,7 @@ class Approach:
     """The part of one of the two."""
 
     name: str
+    way: _Way
     shot: Shot  # which ends in a stand
     arrival: int  # the frame on which its hips are to get there
     frame_end: int
@@ -86,9 +90,9 @@ class Approach:
         tries: list[tuple[int, Result]] = []
         while len(tries) < TRIES:
             try:
-                result = yield from solve(
-                    performer, replace(shot, cues=[*shot.cues, BeOnFrame(shot.path.length, mark)])
-                )
+                with measured_by(self.way.on_curve):
+                    timed = replace(shot, cues=[*shot.cues, BeOnFrame(shot.path.length, mark)])
+                    result = yield from solve(performer, timed)
             except StridepathError as error:
                 if tries:
                     break
@@ -133,30 +137,42 @@ def _arrival(places: Array, size: float) -> int:
     return int(np.flatnonzero(np.abs(places - places[-1]) > THERE * size).max(initial=-1)) + 1
 
 
-def plan_meeting(members: Sequence[Member], shot: Shot, meeting: Meeting, seeds: Sequence[int]) -> Work[list[Approach]]:
-    """Each takes the cues on its own side, in the order in which it passes them."""
+def plan_meeting(
+    members: Sequence[Member],
+    shot: Shot,
+    meeting: Meeting,
+    seeds: Sequence[int],
+    aimed: Callable[[BaseCue, int], BaseCue] = lambda cue, _: cue,
+) -> Work[list[Approach]]:
+    """Each takes the cues on its own side, in the order in which it passes them, once they are `aimed` for it."""
     ways = _ways(members, shot, meeting)
     _check_cues(shot, ways)
     sides, notes = [], []
     for n, (member, way) in enumerate(zip(members, ways, strict=True)):
-        own = replace(_shot_along(shot, way, takes_things=n == 0), seed=seeds[n])
+        cues = [aimed(cue, n) for cue in shot.cues if _cue_along(cue, way, takes_things=n == 0)]
+        own = replace(_shot_along(replace(shot, cues=cues), way, takes_things=n == 0), seed=seeds[n])
         arriving = replace(own, cues=[*own.cues, StopAndWait(way.length)])
-        with naming(member.name):
+        with naming(member.name), measured_by(way.on_curve):
             dodges = yield from dodges_for(member.performer, arriving, member.build)
         cleared, noted = yield from clear_for_all([member], arriving, dodges.poses)
         sides.append(replace(cleared, cues=[*own.cues, *dodges.stops]))
         notes.append(noted + dodges.notes)
-    parts = yield from _approaches(members, sides, meeting)
+    parts = yield from _approaches(members, ways, sides, meeting)
     return [replace(part, notes=noted) for part, noted in zip(parts, notes, strict=True)]
 
 
-def _approaches(members: Sequence[Member], sides: Sequence[Shot], meeting: Meeting) -> Work[list[Approach]]:
+def _approaches(
+    members: Sequence[Member], ways: Sequence[_Way], sides: Sequence[Shot], meeting: Meeting
+) -> Work[list[Approach]]:
     places, shot = [to_xy(side.path.points[-1]) for side in sides], sides[0]
     shots, eyes, settlings = [], [], []
     for n, (member, own) in enumerate(zip(members, sides, strict=True)):
         stop = StopAndFace(own.path.length, float(np.angle(places[1 - n] - places[n])), wait=0.0)
-        shots.append(replace(own, cues=[*own.cues, replace(stop, wait=min(meeting.wait + SPARE, MAX_SECONDS))]))
-        seen = yield from _rehearsed_eyes(member, replace(own, cues=[*own.cues, stop]))
+        stand = replace(stop, wait=min(meeting.wait + SPARE, MAX_SECONDS))
+        with naming(member.name), measured_by(ways[n].on_curve):
+            own = yield from stepped_up(member.performer, replace(own, cues=[stand, *own.cues]))
+        shots.append(own)
+        seen = yield from _rehearsed_eyes(member, replace(own, cues=[stop, *own.cues[1:]]))
         eyes.append(seen[: _arrival(to_xy(seen), member.performer.size) + 1])
         settlings.append(len(seen) - len(eyes[-1]) if meeting.frame is None else 0)
 
@@ -165,12 +181,12 @@ def _approaches(members: Sequence[Member], sides: Sequence[Shot], meeting: Meeti
     if arrival < unhurried:
         yield from _check_in_time(members, shots, arrival)
     frame_end, parts = arrival + round(meeting.wait * shot.clock.fps), []
-    for member, own, seen, settling in zip(members, shots, eyes[::-1], settlings, strict=True):
+    for member, way, own, seen, settling in zip(members, ways, shots, eyes[::-1], settlings, strict=True):
         seconds = shot.clock.seconds(arrival)
         track = Track(seconds + np.arange(1 - len(seen), 1) / shot.clock.fps, seen)
         gaze = Gaze(track, seconds - LOOKS_FROM, seconds + meeting.wait + SPARE)
         looks = looks_of([gaze], member.performer.retargeter.target, shot.clock)
-        parts.append(Approach(member.name, replace(own, cues=[*looks, *own.cues]), arrival, frame_end, settling))
+        parts.append(Approach(member.name, way, replace(own, cues=[*looks, *own.cues]), arrival, frame_end, settling))
     return parts
 
 

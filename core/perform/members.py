@@ -14,6 +14,7 @@ from ..crowd.formation import Bulk
 from ..crowd.route import Route
 from ..errors import StridepathError
 from ..finish.result import Result
+from ..finish.stoop import OutOfReach
 from ..path.build import Build
 from ..path.ground import Ground
 from ..path.path import Path
@@ -80,7 +81,7 @@ def bulk_of(body: Body, step: float) -> Bulk:
 class Part(Protocol):
     @property
     def cues(self) -> Sequence[BaseCue]:
-        """Its acting."""
+        """Its acting, aimed, and with distances along its own way."""
 
     def performed(self, performer: Performer) -> Work[tuple[Result, int]]:
         """Returns the scene frame that the motion starts on, too."""
@@ -93,9 +94,21 @@ class RoutedPart:
     zero: Clock  # starts at the route's time zero
     seed: int
     cues: Sequence[BaseCue] = ()
+    on_curve: Callable[[float], float] = float  # metres along the artist's curve, for those along the route
 
     def performed(self, performer: Performer) -> Work[tuple[Result, int]]:
-        return follow_route(performer, self.route, self.ground_under, self.zero, self.seed, self.cues, Effort.FULL)
+        with measured_by(self.on_curve):
+            work = follow_route(performer, self.route, self.ground_under, self.zero, self.seed, self.cues, Effort.FULL)
+            return (yield from work)
+
+
+@contextmanager
+def measured_by(on_curve: Callable[[float], float]) -> Iterator[None]:
+    """Has a refusal say where along the artist's curve something is out of reach."""
+    try:
+        yield
+    except OutOfReach as missed:
+        raise missed.placed_at(on_curve(missed.distance)) from None
 
 
 @contextmanager

@@ -18,6 +18,7 @@ from ..path.ground import ground_along
 from ..path.path import Path
 from ..path.penetration import penetration
 from ..request.acting import Carry, Reach
+from ..request.aims import Aim
 from ..request.cues import BaseCue, PlacedCue, StopAndFace
 from ..request.shot import Shot
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
@@ -79,21 +80,29 @@ def _stop_at(shot: Shot, metres: float) -> Waypoint | None:
     return next((each for each in waypoints if each.stops and abs(each.at - metres) < 2 * SAME_PLACE), None)
 
 
-def _with_stands(body: Body, shot: Shot, cue: BaseCue) -> BaseCue:
-    """With a longer wait at each end of its span that has too short a one."""
-    if not (isinstance(cue, Reach | Carry) and cue.along and hands_of(body)):
-        return cue
+def aims_at_stops(shot: Shot, cue: BaseCue) -> Iterator[tuple[Waypoint, Aim]]:
+    """The stops at the ends of a cue's span from which a hand goes somewhere, each with where it goes."""
+    if not (isinstance(cue, Reach | Carry) and cue.along):
+        return
     aims = [cue.aim, cue.aim]
     if isinstance(cue, Carry):
         is_held = cue.is_held_from_start(np.array([cue.along[0] <= SAME_PLACE]))
         aims = [None if is_held else cue.aim, cue.landing]
-    easings: dict[Waypoint, list[float]] = {}
     for metres, aim in zip(cue.along, aims, strict=True):
         if aim and (stop := _stop_at(shot, metres)):
-            shoulder = _shoulder_at(body, shot, stop, cue.hand)
-            apart = norm(aim.at(np.array([shot.clock.frame_start], np.int64), shoulder[None])[0] - shoulder)
-            stoops = apart > UPRIGHT_REACH * arm_length(hands_of(body)[cue.hand])
-            easings.setdefault(stop, []).append(STOOP_SECONDS if stoops else AFTER_TURN * (stop.facing is not None))
+            yield stop, aim
+
+
+def _with_stands(body: Body, shot: Shot, cue: BaseCue) -> BaseCue:
+    """With a longer wait at each end of its span that has too short a one."""
+    if not (isinstance(cue, Reach | Carry) and hands_of(body)):
+        return cue
+    easings: dict[Waypoint, list[float]] = {}
+    for stop, aim in aims_at_stops(shot, cue):
+        shoulder = _shoulder_at(body, shot, stop, cue.hand)
+        apart = norm(aim.at(np.array([shot.clock.frame_start], np.int64), shoulder[None])[0] - shoulder)
+        stoops = apart > UPRIGHT_REACH * arm_length(hands_of(body)[cue.hand])
+        easings.setdefault(stop, []).append(STOOP_SECONDS if stoops else AFTER_TURN * (stop.facing is not None))
     stands = []
     for stop, seconds in easings.items():
         between = (stop.wait or 0) if isinstance(cue, Reach) else 2 * LIFT_SECONDS * (len(seconds) - 1)

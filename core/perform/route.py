@@ -76,6 +76,26 @@ def follow_route(
         raise StridepathError(f"{route.name}: {error}") from None
 
 
+def mileposts(performer: Performer, route: Route, fps: float, along: Array) -> tuple[Array, Array]:
+    """Metres along the route as it is walked, and those along a curve that match. `along` has them at its times."""
+    course = read_course(performer, route, _frames_and_times(route, fps)[2])
+    along = np.interp(course.times, route.times, along)
+    for first, last in runs(course.stands):
+        along[first:last] = np.median(along[first:last])
+    return _distances(course), along
+
+
+def _frames_and_times(route: Route, fps: float) -> tuple[int, int, Array]:
+    """Its first and last scene frame, counted from time zero, and the times between at the library's rate."""
+    first = round(route.times[0] * fps)
+    last = max(round(route.times[-1] * fps), first + 1)
+    return first, last, np.linspace(first / fps, last / fps, max(round((last - first) / fps * RATE), 1) + 1)
+
+
+def _distances(course: Course) -> Array:
+    return np.r_[0, np.cumsum(norm(np.diff(course.points, axis=0)))]
+
+
 def _take(
     performer: Performer,
     route: Route,
@@ -86,9 +106,7 @@ def _take(
     seed: int,
 ) -> Work[Result]:
     library = performer.library
-    first = round(route.times[0] * zero.fps)
-    last = max(round(route.times[-1] * zero.fps), first + 1)
-    times = np.linspace(first / zero.fps, last / zero.fps, max(round((last - first) / zero.fps * RATE), 1) + 1)
+    first, last, times = _frames_and_times(route, zero.fps)
     course = read_course(performer, route, times)
     clock = Clock(zero.frame_start + first, zero.fps)
     cues = [*looks_of(gazes_within(route), performer.retargeter.target, zero), *cues]
@@ -102,7 +120,7 @@ def _take(
 
     path = make_path(course.points, f"the route of {route.name!r}")
     ground = ground_under(path)
-    distance = np.r_[0, np.cumsum(norm(np.diff(course.points, axis=0)))]
+    distance = _distances(course)
     distance *= path.length / distance[-1]
     manners = _manners(library, course)
     guide = replace(_guide(performer, route, course, manners, path, ground, distance), ground=ground)

@@ -36,7 +36,7 @@ from .performer import Performer
 from .pose_gaps import led_through_poses
 from .poses import struck, with_poses
 from .prompts import Prompting
-from .reaching import with_time_to_act, within_reach
+from .reaching import aims_at_stops, with_time_to_act, within_reach
 from .seats import with_seats
 from .styling import in_styles
 
@@ -120,6 +120,18 @@ def _attempt(performer: Performer, shot: Shot) -> Work[Attempt]:
     result = yield from solver.finished(parts, plan.mixes, prompting)
     notes = _unmet_notes(parts) + prompting.notes() + plan.notes(waypoints) + _ground_notes(shot.ground)
     return Attempt(performer, shot, result.noting(notes))
+
+
+def stepped_up(performer: Performer, shot: Shot) -> Work[Shot]:
+    """With the steps up to things, and the turns to them, that solving it would add. A rehearsal knows of none."""
+
+    def tried(nearer: Shot) -> Work[Shot]:
+        yield from _attempt(performer, nearer)
+        return replace(nearer, cues=[*shot.cues, *nearer.cues[len(shot.cues) :]])  # whose stands are not lengthened
+
+    if not any(any(aims_at_stops(shot, cue)) for cue in shot.cues):
+        return shot
+    return (yield from within_reach(performer.retargeter.target, shot, tried))
 
 
 def rehearse(performer: Performer, shot: Shot) -> Work[Rehearsal]:
