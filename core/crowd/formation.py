@@ -75,6 +75,7 @@ class Formation:
     backs: Array  # metres by which each is behind the first, in single file
     strung: Array  # the share of that which holds, when the first is at each distance
     held_back: Array  # metres by which the others keep further back then
+    queue: Path | None = None  # back from the start, for a file that begins before all are on the path
 
     @property
     def head_start(self) -> float:
@@ -88,12 +89,11 @@ class Formation:
         return along
 
     def points(self, lead: Array) -> Array:
-        """Likewise (members, n, 3). One who is not yet on the path is straight behind its start."""
-        onward = to_xyz(np.exp(1j * np.angle(to_xy(self.lanes[-1, 1] - self.lanes[-1, 0]))))
+        """Likewise (members, n, 3)."""
         return np.array(
             [
                 np.transpose([np.interp(along, self.distance, axis) for axis in lane.T])
-                + np.minimum(along, 0)[:, None] * onward
+                + (self.queue.at(-along) - self.queue.points[0] if self.queue else 0)
                 for lane, along in zip(self.lanes, self.along(lead), strict=True)
             ]
         )

@@ -20,6 +20,7 @@ from ..direct.bends import CLIMBING
 from ..errors import StridepathError
 from ..library.styles import checked_mix
 from ..path.mapping import map_near
+from ..path.path import Path, make_path
 from ..request.acting import Carry, HandPose, Layer, Look, Reach
 from ..request.cues import BaseCue, BeOnFrame, ChangeGait, ChangeSpeed, GaitForFrames, StopAndFace, StopAndWait
 from ..request.shot import Effort, Shot
@@ -31,6 +32,7 @@ from .gazes import eye_height
 from .members import Member, Part, RoutedPart, largest_build, naming, stride_shares
 from .movers import Dodges, dodges_for
 from .performer import Performer
+from .queueing import line_behind
 from .reaching import aims_at_stops, with_time_to_act, within_reach
 from .route import mileposts
 from .shot import Rehearsal, rehearse
@@ -107,6 +109,8 @@ def plan_company(
             f"{lead[bump.row]:.1f} m along {shot.path.name}, which doubles back there. Widen the turn"
         )
     setter, stops = pace_setter(members, shot.label), list(dict.fromkeys(stop for stop, _ in aims))
+    if behind := formation.head_start - _head_start(formation, stops, setter.size):
+        formation = replace(formation, queue=(yield from _queue(members, shot, formation, behind)))
 
     def rehearsed(own: Shot, formation: Formation) -> Work[Company]:
         steered = replace(shot, cues=[*map(_long_enough, [*_steering(own), *waits])], effort=Effort.BACKGROUND)
@@ -123,6 +127,29 @@ def plan_company(
 
     lane = replace(shot.path, points=formation.lanes[0], distance=formation.distance)
     return (yield from within_reach(members[0].performer.retargeter.target, replace(shot, path=lane), tried))
+
+
+def _head_start(formation: Formation, busy_stops: Sequence[Waypoint], size: float) -> float:
+    """The formation's, unless the first would then begin at or past a thing that it is to stop for."""
+    return min([formation.head_start, *(max(stop.at - WALK_UP * size, 0) for stop in busy_stops)])
+
+
+def _queue(members: Sequence[Member], shot: Shot, formation: Formation, length: float) -> Work[Path]:
+    """So many metres back from where the last would begin, bent to where the set has room."""
+    lane, build = formation.lanes[-1], largest_build(members)
+    backward = float(np.angle(to_xy(lane[0] - lane[1])))
+    length = max(length, build.radius)
+    line: Array | None = lane[0] + to_xyz(np.array([0, length]) * np.exp(1j * backward))
+    if shot.ground.obstacles is not None:
+        walkmap = yield from map_near(shot.ground.obstacles, build, lane[:1], length + build.comfort)
+        if walkmap.spots_at(lane[:1])[0] >= 0:
+            line = line_behind(walkmap, lane[formation.distance <= length], backward, length)
+    if line is None:
+        raise StridepathError(
+            f"There is no room at the start of {shot.path.name} for the others to line up behind "
+            f"{members[0].name!r}, who stops for a thing so soon. Start the curve {length:.1f} m further from that stop"
+        )
+    return make_path(line)
 
 
 def _steering(shot: Shot) -> list[BaseCue]:
@@ -248,7 +275,7 @@ class Company:
     def lead(self) -> Array:
         """Metres along the path, of the first. Any head start that it has is used up by the next stop or mark."""
         busy = min((stop.at for stop in self.busy_stops), default=np.inf)
-        head = min(self.formation.head_start, max(busy - WALK_UP * self.setter.size, 0))
+        head = _head_start(self.formation, self.busy_stops, self.setter.size)
         fixed = [each.at for each in self.rehearsal.waypoints if each.stops or each.frame is not None]
         level = min((at for at in fixed if at > head + self.setter.size), default=self.shot.path.length)
         return self._progress + head * np.maximum(1 - self._progress / max(min(level, busy), TINY), 0)

@@ -103,3 +103,12 @@ def test_what_is_out_of_reach_is_placed_along_the_curve(library, couple):
         api.together(library, line(7), couple, single_file=True, cues=cues)
     with pytest.raises(api.StridepathError, match=r"out of reach on frame \d+, 5.0 m along"):
         api.meet(library, line(7), couple, at=2.5, cues=cues)
+
+
+def test_a_file_that_stops_for_a_thing_at_once_lines_up_clear_of_the_wall(library, couple):
+    room = [box((-0.5, -4, -1), (6, 4, 0)), box((-0.6, -4, 0), (-0.45, 4, 3))]
+    thing = parcel(1.2, -0.7, 0.3)
+    cues = [api.Cue(1.2, wait=1), api.Carry(thing, along=(1.2, 4))]
+    first, second = api.together(library, line(4), couple, ground=room, single_file=True, cues=cues)
+    assert second.track[:, 0].min() > -0.25 and np.linalg.norm(first.track - second.track, axis=1).min() > 0.55
+    assert places_of(thing, first)[-1, 0] > 3.5
