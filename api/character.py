@@ -19,11 +19,27 @@ from ..core.path.ground import Ground, level
 from ..core.path.path import Path, check_length
 from ..core.path.scenery import Scenery
 from ..core.perform.performer import Performer
-from ..core.work import Work
-from ..scene import actions, building, carrying, engines, extremities, handover, keying, moments, props, stored, takes
+from ..core.request.acting import Carry
+from ..core.request.cues import BaseCue
+from ..core.work import Work, run
+from ..scene import (
+    actions,
+    building,
+    carrying,
+    engines,
+    extremities,
+    handover,
+    keying,
+    moments,
+    props,
+    stored,
+    takes,
+    targets,
+)
 from ..scene.building import Built
-from ..scene.ground import Meshes, mesh_probe, solid_scenery
+from ..scene.ground import Meshes, probe_of, read_obstacles
 from ..scene.hand_edits import Heritage
+from ..scene.kept_carries import held_before, keep_in_hand
 from ..scene.keying import Keying
 from ..scene.keys import Output
 from ..scene.proof import check_obeys
@@ -68,12 +84,16 @@ class Target:
     def floor(self, ground: Meshes | None, frame: int, origin: Array) -> Ground:
         """For motion with no path: the meshes, or a level floor at the height of the point that it starts from."""
         floor = level(float(origin[2]))
-        return floor if ground is None else replace(floor, probe=mesh_probe(ground, self.size, frame=frame))
+        return floor if ground is None else replace(floor, probe=probe_of(self.obstacles(ground, frame), self.size))
 
     def obstacles(self, ground: Meshes, frame: int) -> Scenery:
-        """The set, without what the character wears."""
-        worn = {obj.name for obj in (self.armature, *self.armature.children_recursive)}
-        return solid_scenery(ground, frame).without(worn)
+        """The set, without what the character wears or holds."""
+        return run(read_obstacles(ground, self.armature, frame))
+
+    def holding(self, frame: int) -> list[BaseCue]:
+        """For motion with no path: cues that keep in hand what is there as it begins on this frame."""
+        cues = keep_in_hand([], held_before(self.present(), frame), frame)
+        return [targets.aimed_carry(cue, frame, self.armature) for cue in cues if isinstance(cue, Carry)]
 
     def surroundings(self, ground: Meshes | None, frame: int, origin: Array) -> tuple[Ground, Array]:
         """The floor with its set, and the point of it at `origin`. With no floor there, the set gets one."""
@@ -96,6 +116,8 @@ class Target:
         replaces: bpy.types.Action | None = None,
         heritage: Heritage | None = None,
     ) -> Work[Take]:
+        if curve is None and not any(isinstance(cue, Carry) for cue in result.cues):
+            result = replace(result, cues=[*result.cues, *self.holding(frame_start)])
         job = Keying(self.present(), self.rig, self.keyed_joints(result), result, frame_start, output, kept, replaces)
         job = replace(job, heritage=heritage)
         with actions.undone_on_failure() as made:

@@ -134,7 +134,8 @@ class Driver:
         values.instance(output, "output", Output, "an api.Output")
         first = self.finisher.clock.frame_start if frame_start is None else values.frame_number(frame_start)
         character, steering = replace(self.character, began=time.perf_counter()), self.steering
-        result = yield from replace(self.finisher, clock=Clock(first, self.fps)).freely(
+        finisher = replace(self.finisher, clock=Clock(first, self.fps), cues=character.holding(first))
+        result = yield from finisher.freely(
             Frames.joined(steering.frames),
             self.origin,
             steering.headings[0],

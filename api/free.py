@@ -53,7 +53,7 @@ def keyed_freely(
             frames, heading = yield from bend_clear(scenery.on_floor(start[2]), retargeter, frames, start, heading)
             notes.append("The clips travel further than the ground reaches")
     finisher = Finisher(character.library, retargeter, floor, Clock(frame_start, scene_fps()), GRAPH.name, notes=notes)
-    result = yield from finisher.freely(frames, origin, heading)
+    result = yield from replace(finisher, cues=character.holding(frame_start)).freely(frames, origin, heading)
     return (yield from character.keyed(refuse_gross(result), name, frame_start, output))
 
 
@@ -108,6 +108,7 @@ def wander(
     performer = yield from character.performer(chosen, tuning)
     (floor, start), clock = character.surroundings(ground, frame_start, origin), Clock(frame_start, scene_fps())
     scenery = floor.scenery if built.travels(gait) else None
+    held = character.holding(frame_start)
 
     def make(seed: int) -> Work[Result]:
         model, rng = performer.model.seeded(seed), np.random.default_rng(seed)
@@ -116,9 +117,9 @@ def wander(
         else:
             frames = yield from free.wandering(built, label, seconds, radius / performer.ratio, rng)
         if not scenery or (yield from stays_clear(scenery, performer.retargeter, frames, start, heading)):
-            return (yield from performer.finisher(floor, clock).freely(frames, origin, heading))
+            return (yield from replace(performer.finisher(floor, clock), cues=held).freely(frames, origin, heading))
         path = yield from wandering_path(scenery, performer, built.gaits[gait], start, heading, seconds, radius, rng)
-        shot = Shot(path, ground_in(scenery, path, character.size), clock, label=label, seed=seed)
+        shot = Shot(path, ground_in(scenery, path, character.size), clock, held, label=label, seed=seed)
         return (yield from _first_seconds(performer, shot, (len(frames) - 1) / RATE))
 
     return (yield from character.keyed((yield from best_take(make, seed)), "wander", frame_start, output))

@@ -11,6 +11,7 @@ from ..core.arrays import Array, between, to_xy, to_xyz
 from ..core.errors import StridepathError
 from ..core.finish.places import SAME_WAIT, SHORTEST_WAIT, trail_of
 from ..core.finish.result import Result
+from ..core.motion.skeleton import Motion
 from ..core.path.ground import Ground
 from ..core.path.path import Path, make_path
 from ..core.perform.kept import kept_starts
@@ -38,6 +39,8 @@ SAME_FLOOR = 0.1
 AT_WAIT = 0.05
 SHORTEST_WAY = 0.8  # between two locked ranges
 SHORTEST_SECONDS = 1.0  # likewise
+
+OPENING = "opening"  # in a take's record
 
 Frames = tuple[int, int]  # the first and the last
 
@@ -70,6 +73,11 @@ def action_to_keep(
         if layer.action in playing and layer.first < ranges[0][1] and layer.last > ranges[0][0]:
             return layer.action
     return playing[0]
+
+
+def opening_of(action: bpy.types.Action) -> int | None:
+    """The last of the frames that a take carried on from, if it did. They are kept with any that are locked."""
+    return action[RECORD].get(OPENING) if RECORD in action else None
 
 
 def kept_of(character: Character, action: bpy.types.Action, lock: Frames | None) -> Work[Kept]:
@@ -107,6 +115,10 @@ def ways_to_lock(
     ranges = [_within(character.armature, action, lock) for lock in ranges]
     if RECORD not in action:
         return [tuple(ranges)]
+    earlier = []
+    if (opening := opening_of(action)) is not None:
+        earlier = [(_within(character.armature, action, None)[0], opening)]
+        ranges = [lock for lock in ranges if lock[1] > opening]
     curve, zero = curve_since(action, path, character.size), action[RECORD]["frame_start"]
     if before := recorded_in(action, curve):
         new = [cue for cue in cues if not is_among(describe_cue(cue), before, character.size)]
@@ -116,7 +128,8 @@ def ways_to_lock(
     rows, ways = [(first - zero, last - zero) for first, last in ranges], []
     for clear in CLEARANCES:
         rows = widen_locks(rows, distance, busy_spans(cues), changed, scene_fps(), character.size, clear)
-        ways.append(tuple(_within(character.armature, action, (first + zero, last + zero)) for first, last in rows))
+        widened = [_within(character.armature, action, (first + zero, last + zero)) for first, last in rows]
+        ways.append((*earlier, *widened))
     return list(dict.fromkeys(ways))
 
 
@@ -167,7 +180,10 @@ def _stood(take: bpy.types.Action, lock: Frames, size: float) -> tuple[float, fl
     """Seconds for which a take has been waiting on the first of these frames, and on the last."""
     waits = trail_of(np.array(take[RECORD]["distance"]), scene_fps(), size).waits
     rows = [frame - take[RECORD]["frame_start"] for frame in lock]
-    first, last = (next((row - w.first for w in waits if w.first <= row <= w.last), 0) for row in rows)
+    since = (opening_of(take) or take[RECORD]["frame_start"]) - take[RECORD]["frame_start"]
+    first, last = (
+        next((max(row - max(w.first, since), 0) for w in waits if w.first <= row <= w.last), 0) for row in rows
+    )
     return first / scene_fps(), last / scene_fps()
 
 
@@ -234,14 +250,14 @@ def moves_noted(kept: KeptKeys) -> list[str]:
     ]
 
 
-def led_onto(path: Path, cues: list[BaseCue], kept: Kept, character: Character) -> tuple[Path, list[BaseCue]]:
-    """If the action ends away from the curve's start, the path with a straight line from there put before it."""
+def led_onto(path: Path, cues: list[BaseCue], pose: Motion, character: Character) -> tuple[Path, list[BaseCue]]:
+    """The path, led onto by a straight line from the `pose` that is carried on from, if that is away from its start."""
     body, size = character.rig.body, character.size
-    here = to_xy(body.hips(kept.motion.positions[-1]))
+    here = to_xy(body.hips(pose.positions[0]))
     beginning = to_xy(path.at(np.linspace(0, BEGINNING * size, 20)))
     if np.abs(beginning - here).min() < ON_PATH * size:
         return path, cues
-    floor = body.soles(kept.motion[-1:])[..., 2].min()
+    floor = body.soles(pose)[..., 2].min()
     if abs(floor - path.points[0, 2]) <= SAME_FLOOR:
         floor = path.points[0, 2]
     longer = make_path(np.r_[to_xyz(here, floor)[None], path.points], path.name)

@@ -28,11 +28,11 @@ from ..core.request.seats import Sit
 from ..core.request.shorthand import Cue, checked_cues
 from ..core.request.shot import Clock, Kept, Shot
 from ..core.request.spans import Style
-from ..core.work import Work
+from ..core.work import Work, run
 from ..scene import actions, building, moments, seats, targets
 from ..scene.curves import read_path
-from ..scene.ground import Meshes, ground_in, ground_under, objects_of, solid_scenery
-from ..scene.kept_carries import aim_where_left, continue_carries
+from ..scene.ground import Meshes, ground_in, ground_under, objects_of, read_obstacles
+from ..scene.kept_carries import aim_as_on, aim_where_left, continue_carries, held_before, keep_in_hand
 from ..scene.keys import Output
 from ..scene.scratch import exists, require, scene_fps
 from ..scene.splice import KeptKeys, Range
@@ -42,6 +42,7 @@ from . import values
 from .asked import Asked, describe_request
 from .character import Character, character_for
 from .kept import (
+    OPENING,
     Frames,
     action_to_keep,
     kept_keys,
@@ -49,6 +50,7 @@ from .kept import (
     led_onto,
     locks_of,
     moves_noted,
+    opening_of,
     ranges_of,
     stops_of,
     ways_to_lock,
@@ -105,8 +107,9 @@ class Request:
     def resumed(self, result: Result, frame_start: int, kept: KeptKeys | None) -> "Work[Solved]":
         """From a result that was put away, which has lost its cues."""
         character = yield from (yield from self.character()).at(frame_start)
-        opening = [(yield from kept_of(character, self.after, None))] if self.after else []
-        shot = self.shot(character, read_path(self.curve, frame_start)[0], frame_start, opening, self.after)
+        opening = [(yield from kept_of(character, kept.action, kept.ranges[0][:2]))] if kept else []
+        action = kept.action if kept else None
+        shot = self.shot(character, read_path(self.curve, frame_start)[0], frame_start, opening, action)
         return Solved(self, character, replace(result, cues=shot.cues), frame_start, self.digest(), kept)
 
     def character(self, afresh: bool = False) -> Work[Character]:
@@ -137,17 +140,24 @@ class Request:
         """`locks` are frames of the `action`."""
         kept = locks[0] if locks and locks[0].frame_start == frame_start else None
         cues = self._cues_on(path)
+        opening = (kept.frame_end if self.after else opening_of(action)) if kept and action else None
+        if opening is None:
+            cues = keep_in_hand(cues, held_before(character.armature, frame_start), frame_start)
         if kept and action:
-            cues = continue_carries(cues, action, kept.frame_end, self.after is not None)
-        cues = [targets.aimed(cue, path, frame_start, character.armature, self.after) for cue in cues]
-        if action and not self.after:
+            cues = continue_carries(cues, action, kept.frame_end, opening)
+        earlier = None if opening is None else action
+        cues = [targets.aimed(cue, path, frame_start, character.armature, earlier) for cue in cues]
+        if kept and earlier and not self.after:
+            cues = aim_where_left(aim_as_on(cues, kept.frame_end), earlier, locks[1:])
+        elif action and not self.after:
             cues = aim_where_left(cues, action, locks)
-        if kept and self.after:
-            path, cues = led_onto(path, cues, kept, character)
+        if kept and opening is not None:
+            row = min(opening, kept.frame_end) - frame_start
+            path, cues = led_onto(path, cues, kept.motion[row : row + 1], character)
             check_length(path, character.size)
         shot = Shot(
             path,
-            self._ground(character, path, cues, frame_start),
+            self._ground(character, path, cues, frame_start, action if kept else None, kept.frame_end if kept else 0),
             Clock(frame_start, scene_fps()),
             cues,
             self.label,
@@ -180,13 +190,22 @@ class Request:
             shot = replace(shot, cues=cues)
         return result.noting(notes)
 
-    def _ground(self, character: Character, path: Path, cues: Sequence[BaseCue], frame: int) -> Ground:
-        """What the character wears or carries is not in its way."""
+    def _ground(
+        self,
+        character: Character,
+        path: Path,
+        cues: Sequence[BaseCue],
+        frame: int,
+        kept: bpy.types.Action | None = None,
+        last: int = 0,
+    ) -> Ground:
+        """What the character wears or carries is not in its way. The take opens with `kept`, up to frame `last`."""
         if self.ground is None:
             return ground_under(path, None, character.size)
         carried = [cue.target for cue in cues if isinstance(cue, Carry) and isinstance(cue.target, bpy.types.Object)]
-        own = {obj.name for thing in (character.armature, *carried) for obj in (thing, *thing.children_recursive)}
-        return ground_in(solid_scenery(self.ground, frame).without(own), path, character.size)
+        own = {obj.name for thing in carried for obj in (thing, *thing.children_recursive)}
+        scenery = run(read_obstacles(self.ground, character.armature, frame, kept, last))
+        return ground_in(scenery.without(own), path, character.size)
 
     def solve_for(self, character: Character, perform: Callable[[Character, Shot], Work[Result]]) -> "Work[Solved]":
         """Reads the frames to keep, and has `perform` solve the shot around them."""
@@ -304,9 +323,24 @@ class Solved:
         polished = polished_action(request.polish, character.armature, curve)
         found = yield from heritage(character, path, result, start, polished, locked)
         found = found._replace(stops=request.stops_on(path), asked=request.asked_on(path))
+        opening = self._opening()
         take = yield from character.keyed(result, curve.name, start, request.output, curve, self.kept, replaces, found)
         take.record.update({"digest": self.digest, "seed": str(request.seed)})
+        if opening is not None:
+            take.record[OPENING] = opening
         return take
+
+    def _opening(self) -> int | None:
+        """The last of the frames that the take carries on from."""
+        if self.kept is None:
+            return None
+        return (
+            self.kept.ranges[0].last
+            if self.request.after
+            else opening_of(self.kept.action)
+            if self.request.lock
+            else None
+        )
 
 
 def whole_take_style(text: str | None) -> list[BaseCue]:

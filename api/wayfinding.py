@@ -20,7 +20,7 @@ from ..core.work import Progress, Work
 from ..scene import building, moments
 from ..scene.cues import read_cues
 from ..scene.curves import create_curve, read_path
-from ..scene.ground import Meshes, mesh_probe, objects_of, read_solid_scenery
+from ..scene.ground import Meshes, mesh_probe, objects_of, read_obstacles, read_solid_scenery
 from ..scene.scratch import exists, require
 from ..scene.units import metres_per_unit
 from . import values
@@ -57,7 +57,10 @@ def find_route(
     named = [("start", start), *(("via", place) for place in between), ("goal", goal)]
     stops = np.array([_point(place, role, frame) for role, place in named])
     build = yield from build_of(target)
-    scenery = yield from read_solid_scenery(ground, frame)
+    if target is None:
+        scenery = yield from read_solid_scenery(ground, frame)
+    else:
+        scenery = yield from read_obstacles(ground, target, bpy.context.scene.frame_current if frame is None else frame)
     yield Progress("Reading the set", 1)
     line = yield from find_way(scenery, build, stops)
     return _curve(fitted(line, TOLERANCE * build.scale), name)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..core.arrays import Array, norm
 from ..core.errors import StridepathError
-from ..core.finish.carried import Carried, Played, carried_things, timed_by_hands
+from ..core.finish.carried import Carried, Played, carried_things, in_hand, in_order, timed_by_hands
 from ..core.finish.places import CREEP
 from ..core.motion import quat
 from ..core.work import Work
@@ -15,7 +15,7 @@ from . import actions, carry_keys, handover, layers, moments, playback, props, s
 from .actions import Channel
 from .baseline import heard
 from .carry_keys import Deltas, PropEdits
-from .kept_carries import KeptCarry, kept_carries
+from .kept_carries import KeptCarry, held_before, kept_carries, take_before
 from .keying import Keying
 from .scratch import exists
 from .units import into_metres
@@ -31,7 +31,7 @@ class Carries(NamedTuple):
 def carry_actions(keying: Keying, take: bpy.types.Action, made: list[bpy.types.ID]) -> Work[Carries]:
     """Each is added to `made`. They follow the hands as the take's keys play them, hand edits and all."""
     things = {carried.thing: carried for carried in (yield from _read_from_hands(keying, take))}
-    kept = kept_carries(keying.kept, keying.result.cues) if keying.kept else {}
+    kept = kept_carries(keying.kept, keying.result.cues, keying.frame_start) if keying.kept else {}
     source, found, edited = _edited_take(keying), {}, []
     earlier = props.carried_by(source) if source else {}
     for thing in dict.fromkeys([*kept, *things]):
@@ -47,7 +47,17 @@ def carry_actions(keying: Keying, take: bpy.types.Action, made: list[bpy.types.I
             edited += [thing] if edits else []
         found[thing] = action
     notes = [f"Hand edits carried over: the keys of {thing.name!r}" for thing in edited]
-    return Carries(found, notes + _notes_on_edits_left(keying, source, [*kept, *edited]))
+    whole = [thing for thing, carry in kept.items() if not _is_edited_later(thing, carry)]
+    return Carries(found, notes + _notes_on_edits_left(keying, source, [*whole, *edited]))
+
+
+def _is_edited_later(thing: bpy.types.Object, kept: KeptCarry) -> bool:
+    """Whether its keys after the kept frames have edits of their own."""
+    edits = carry_keys.find_edits(kept.action, thing)
+    if edits is None:
+        return False
+    later = np.c_[edits.change.locations, edits.change.rotations][edits.change.frames >= kept.until]
+    return bool((np.abs(later - later[:1]) > carry_keys.SAME).any())
 
 
 def _read_from_hands(keying: Keying, take: bpy.types.Action) -> Work[list[Carried]]:
@@ -60,7 +70,25 @@ def _read_from_hands(keying: Keying, take: bpy.types.Action) -> Work[list[Carrie
     for carried in things:
         _check_is_met(carried, frames, rig.body.scale)
     motion = yield from playback.play(keying.armature, rig.bones, take, frames.astype(float), riding=True)
-    return carried_things(played._replace(motion=rig.body.from_rest(motion)))
+    played = played._replace(motion=rig.body.from_rest(motion))
+    things = []
+    for carried in carried_things(played):
+        things.append((yield from _with_earlier_grip(carried, played, keying)))
+    return things
+
+
+def _with_earlier_grip(carried: Carried, played: Played, keying: Keying) -> Work[Carried]:
+    """A thing that the take before left in hand sits in it as it did there, wherever the hand now begins."""
+    armature, rig, start = keying.armature, keying.rig, keying.frame_start
+    cue = next(cue for cue, _ in in_order(played) if cue.target == carried.thing)
+    grip = held_before(armature, start).get(carried.thing) if cue.not_before == start else None
+    if grip is None:
+        return carried
+    frame = np.array([min(start, grip.last)], np.float64)
+    motion = yield from playback.play(armature, rig.bones, take_before(armature, start), frame, riding=True)
+    (home,), (then,) = in_hand(played._replace(motion=rig.body.from_rest(motion)), cue, slice(1))
+    _, (now,) = in_hand(played, cue, slice(1))
+    return carried._replace(home=home, turns=quat.multiply(carried.turns, quat.change(then, now)))
 
 
 def _check_is_met(carried: Carried, frames: Array, size: float) -> None:
@@ -109,8 +137,8 @@ def _write_kept(
     played = carry_keys.apply_edits(made, edits.change, edits.change.frames) if edits else made
     made, played = (_kept_part(deltas, kept) for deltas in (made, played))
     grips = kept.grips
-    if carried and keying.kept:
-        new = _deltas(carried, keying, keying.kept.action)
+    if carried:
+        new = _deltas(carried, keying, kept)
         made, played, grips = made.followed_by(new), played.followed_by(new), grips + carried.grips
     for key in edits.added if edits else ():
         copy = splice.copy_curve(heard(kept.action, thing)[key], action)
@@ -148,11 +176,12 @@ def _new_frames(edits: PropEdits, made: Deltas, keying: Keying) -> Array:
     return new + (old - within) + CREEP * np.arange(len(old))
 
 
-def _deltas(carried: Carried, keying: Keying, kept: bpy.types.Action | None) -> Deltas:
-    """Those that keep the thing in the hand. It begins where the `kept` take has it."""
+def _deltas(carried: Carried, keying: Keying, kept: KeptCarry | None) -> Deltas:
+    """Those that keep the thing in the hand. It begins where the `kept` frames leave it."""
     rows, first = slice(carried.first, carried.last + 1), int(keying.frames[carried.first])
-    with props.before_take(carried.thing, keying.armature, keying.frame_start, kept) as (copy, scene):
-        resting = into_metres(moments.shown_at(copy, scene, first).matrix_world)
+    take, frame = (keying.kept.action, min(first, kept.until)) if kept and keying.kept else (None, first)
+    with props.before_take(carried.thing, keying.armature, keying.frame_start, take) as (copy, scene):
+        resting = into_metres(moments.shown_at(copy, scene, frame).matrix_world)
         layers.clear(copy)
         props.clear_deltas(copy)
         basis, home = np.array(copy.matrix_basis, np.float64), moments.world_at(copy, None)

@@ -17,7 +17,9 @@ from ..core.path.ground import SAMPLE, Ground, Probe, level, survey
 from ..core.path.path import Path
 from ..core.path.scenery import Scenery
 from ..core.work import Work, run
-from .scenery import faces_of, read_scenery
+from . import props
+from .kept_carries import held_before
+from .scenery import NONE, Standing, faces_of, read_scenery
 from .scratch import exists
 
 # Metres, for a body of adult size.
@@ -54,8 +56,21 @@ def solid_scenery(source: Meshes, frame: int | None = None) -> Scenery:
     return run(read_solid_scenery(source, frame))
 
 
-def read_solid_scenery(source: Meshes, frame: int | None = None) -> Work[Scenery]:
-    scenery = yield from read_scenery(objects_of(source, "ground"), frame)
+def read_obstacles(
+    source: Meshes, armature: bpy.types.Object, frame: int, kept: bpy.types.Action | None = None, last: int = 0
+) -> Work[Scenery]:
+    """The set as a take from this frame finds it, after any frames of `kept` up to `last`.
+
+    What the character wears or holds is left out, and the carries that the take replaces move nothing.
+    """
+    standing = props.left_standing(armature, frame, kept, last if kept else frame)
+    scenery = yield from read_solid_scenery(source, frame, standing)
+    own = [armature] if kept else [armature, *held_before(armature, frame)]
+    return scenery.without({obj.name for thing in own for obj in (thing, *thing.children_recursive)})
+
+
+def read_solid_scenery(source: Meshes, frame: int | None = None, standing: Standing = NONE) -> Work[Scenery]:
+    scenery = yield from read_scenery(objects_of(source, "ground"), frame, standing)
     if not len(scenery.faces):
         name = f" {source.name!r}" if isinstance(source, bpy.types.ID) else ""
         raise StridepathError(f"The ground{name} has no faces to stand on. Pick a mesh, or clear it")

@@ -12,7 +12,7 @@ from ..core.finish.performance import EASE_SECONDS
 from ..core.finish.polish import Edit, Part, laid_over, meeting
 from ..core.motion import quat
 from . import keyframes, moments, splice
-from .actions import Channel, Key
+from .actions import Channel, Key, checksum
 from .baseline import heard, keys_of, owner_of, sampled
 from .hand_edits import HandEdits
 from .keys import Poses, rotation_values
@@ -135,6 +135,16 @@ class Polishing:
             if key in self.added:
                 splice.move_keys(splice.copy_curve(curve, action), old, new + self.frames[0])
 
+    def _left_out(self) -> set[Key]:
+        """The animator's own curves that are neither added nor come along, just as they are, with the kept keys."""
+        theirs = heard(self.found.action, self.armature)
+        kept = heard(self.kept.action, self.armature) if self.kept else {}
+        return {
+            key
+            for key in self.found.added - self.added
+            if key[0] in moments.TRANSFORM or key not in kept or checksum(kept[key]) != checksum(theirs[key])
+        }
+
     def notes(self) -> list[str]:
         carried = [edit for edit, _ in self.edits]
         left = [edit for edit, _ in self.found.edits if not any(edit is other for other in carried)]
@@ -142,7 +152,7 @@ class Polishing:
         notes = [f"Hand edits carried over: {_listed(named)}"] if named else []
         if left:
             notes.append(f"Hand edits with no place in this take, kept for a later one: {_listed(_named(left))}")
-        if displaced := sorted({_title(path) for path, _ in self.found.added - self.added}):
+        if displaced := sorted({_title(path) for path, _ in self._left_out()}):
             notes.append(f"Added curves that were left out, since this take has its own: {_listed(displaced)}")
         return notes + self.found.notes
 

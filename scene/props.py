@@ -8,10 +8,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import bpy
+import numpy as np
 
+from ..core.arrays import Array
 from ..core.errors import StridepathError
 from . import actions, layers, moments
 from .actions import Key
+from .units import into_metres
 
 CARRY = "stridepath_carry"  # a take and the actions of what it carries have the same text in this property
 KINEMATIC = "rigid_body.kinematic"
@@ -38,6 +41,14 @@ def check_can_be_carried(thing: bpy.types.Object) -> None:
         raise StridepathError(f"The NLA of {thing.name!r} is switched off or soloed, and carrying it needs a track")
 
 
+def can_be_carried(thing: bpy.types.Object) -> bool:
+    try:
+        check_can_be_carried(thing)
+    except StridepathError:
+        return False
+    return True
+
+
 @contextmanager
 def before_take(
     thing: bpy.types.Object, carrier: bpy.types.Object | None, frame_start: int, kept: bpy.types.Action | None = None
@@ -60,6 +71,27 @@ def before_take(
 
 def has_carries(thing: bpy.types.Object) -> bool:
     return bool(_carry_tracks(thing))
+
+
+def carries_by_others(thing: bpy.types.Object, carrier: bpy.types.Object) -> list[bpy.types.Action]:
+    """Those that are heard."""
+    own, heard = _carries_of(carrier), [track.strips[0].action for track in _carry_tracks(thing) if not track.mute]
+    return [action for action in heard if action[CARRY] not in own]
+
+
+def left_standing(
+    carrier: bpy.types.Object, frame_start: int, kept: bpy.types.Action | None, frame: int
+) -> dict[bpy.types.Object, Array]:
+    """For a take from `frame_start`: the matrices on `frame` of what only this character carries, and of its parts."""
+    worlds: dict[bpy.types.Object, Array] = {}
+    for thing in {thing for thing, _ in _tracks_of(_carries_of(carrier))}:
+        if carries_by_others(thing, carrier) or moments.is_carried(thing):
+            continue
+        with before_take(thing, carrier, frame_start, kept) as (copy, scene):
+            world = into_metres(moments.shown_at(copy, scene, frame).matrix_world)
+        since = world @ np.linalg.pinv(moments.world_at(thing, frame))
+        worlds |= {part: since @ moments.world_at(part, frame) for part in thing.children_recursive} | {thing: world}
+    return worlds
 
 
 def carried_by(take: bpy.types.Action) -> dict[bpy.types.Object, bpy.types.Action]:

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import TypeAlias
 
 import bpy
 import numpy as np
@@ -14,6 +15,9 @@ from ..core.path.scenery import Scenery, Thing
 from ..core.work import Progress, Work
 from . import cache, moments
 from .units import into_metres
+
+Standing: TypeAlias = Mapping[bpy.types.Object, Array]  # objects that stay at these matrices, whatever their keys say
+NONE: Standing = {}
 
 
 def faces_of(objects: list[bpy.types.Object], frame: int | None) -> Array:
@@ -26,14 +30,14 @@ def faces_of(objects: list[bpy.types.Object], frame: int | None) -> Array:
     return np.concatenate([np.zeros((0, 3, 3)), *faces])
 
 
-def read_scenery(objects: list[bpy.types.Object], frame: int | None) -> Work[Scenery]:
+def read_scenery(objects: list[bpy.types.Object], frame: int | None, standing: Standing = NONE) -> Work[Scenery]:
     """The same one, with its maps, for as long as the meshes stay as they are. Characters are no part of it."""
     cutters = {cutter for obj in objects for cutter in _cutters(obj)}
     objects = [obj for obj in dict.fromkeys(objects) if not (obj.find_armature() or obj in cutters)]
-    movers = [obj for obj in objects if moments.is_animated(obj)]
+    movers = [obj for obj in objects if obj not in standing and moments.is_animated(obj)]
     moving = frozenset(obj.name for obj in movers)
     worlds = {(obj.name, obj.library and obj.library.filepath): moments.world_at(obj, frame) for obj in movers}
-    meshes, copies = _layout(objects, frame)
+    meshes, copies = _layout(objects, frame, standing)
     placings = tuple((kind, np.array(own).tobytes()) for kind, own in (*copies.items(), *worlds.items()))
     key = ("scenery", hash(placings))
     if known := cache.memory.get(key):
@@ -57,7 +61,7 @@ def _movements(worlds: Mapping[tuple[str, str | None], Array], names: Sequence[s
 
 
 def _layout(
-    objects: list[bpy.types.Object], frame: int | None
+    objects: list[bpy.types.Object], frame: int | None, standing: Standing = NONE
 ) -> tuple[dict[int, bpy.types.Mesh], dict[tuple[Thing, int], list[Array]]]:
     """A mesh for the digest of each shape, and the matrices at which each thing has that shape.
 
@@ -65,7 +69,7 @@ def _layout(
     """
     digests: dict[int, int] = {}
     meshes, copies = {}, defaultdict(list)
-    for thing, mesh, matrix in _meshes(objects, frame):
+    for thing, mesh, matrix in _meshes(objects, frame, standing):
         if mesh.as_pointer() not in digests:
             digests[mesh.as_pointer()] = hash((_points(mesh).tobytes(), _corners(mesh).tobytes(), len(mesh.polygons)))
         if len(mesh.polygons):
@@ -75,11 +79,14 @@ def _layout(
     return meshes, dict(sorted(copies.items(), key=lambda item: item[0][0]))
 
 
-def _meshes(objects: list[bpy.types.Object], frame: int | None) -> Iterator[tuple[Thing, bpy.types.Mesh, Array]]:
+def _meshes(
+    objects: list[bpy.types.Object], frame: int | None, standing: Standing
+) -> Iterator[tuple[Thing, bpy.types.Mesh, Array]]:
     """Each with what it is, and its matrix into metres. Objects that move are taken where they are on `frame`."""
     bpy.context.view_layer.update()  # or the matrix of an object that was just keyed is stale
     moving = [obj for obj in objects if frame is not None and moments.may_move(obj)]
-    since = {obj: moments.world_at(obj, frame) @ np.linalg.pinv(into_metres(obj.matrix_world)) for obj in moving}
+    worlds = {**{obj: moments.world_at(obj, frame) for obj in moving}, **standing}
+    since = {obj: world @ np.linalg.pinv(into_metres(obj.matrix_world)) for obj, world in worlds.items()}
     graph, wanted, seen = bpy.context.evaluated_depsgraph_get(), set(objects), set()
     for instance in graph.object_instances:
         owner = (instance.parent if instance.is_instance else instance.object).original
@@ -90,7 +97,7 @@ def _meshes(objects: list[bpy.types.Object], frame: int | None) -> Iterator[tupl
             yield thing, instance.object.data, since[owner] @ matrix if owner in since else matrix
     for obj in objects:  # hidden ones, such as a collision proxy
         if obj not in seen and obj.type == "MESH":
-            matrix = moments.world_at(obj, frame)
+            matrix = worlds[obj] if obj in worlds else moments.world_at(obj, frame)
             yield Thing(obj.name), obj.evaluated_get(graph).data, matrix
 
 

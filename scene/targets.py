@@ -231,6 +231,11 @@ def _spots(target: bpy.types.Object, roles: Sequence[str]) -> tuple[Spot, ...]:
     return tuple(spots)
 
 
+def aimed_carry(cue: Carry, frame: int, performer: bpy.types.Object) -> Carry:
+    """For a take with no path that starts on this frame."""
+    return _Aimer(frame, performer, None).carrying(cue)
+
+
 def aimed(
     cue: BaseCue,
     path: Path,

@@ -41,7 +41,7 @@ def missed_targets(take: Evidence) -> Iterator[Fault]:
             first = cue.covers(take.frame, take.distance).argmax()
             begins = take.at(cue.along[0]) if cue.along else np.arange(len(take)) == first
             is_moved = any(other is not cue and other.target == cue.target for other in cues)
-            is_judged = first > 0 and not is_moved and np.isin(np.flatnonzero(begins), rows).all()
+            is_judged = first > 0 and not (is_moved or cue.in_hand) and np.isin(np.flatnonzero(begins), rows).all()
             rows = rows[begins[rows] & is_judged]
             touching = hand.palm + cue.radius * hand.normal
         else:

@@ -73,7 +73,7 @@ def in_order(played: Played) -> list[tuple[Carry, slice]]:
     return sorted(((cue, rows) for cue, rows in carries if rows.stop), key=lambda each: each[1].start)
 
 
-def _in_hand(played: Played, cue: Carry, rows: slice | Array) -> tuple[Array, Array]:
+def in_hand(played: Played, cue: Carry, rows: slice | Array) -> tuple[Array, Array]:
     """Where the thing's middle is on these rows if it is held, and the wrist's rotations."""
     hand = hands_of(played.body)[cue.hand]
     wrists, turns = played.motion.positions[rows, hand.wrist], played.motion.rotations[rows, hand.wrist]
@@ -103,7 +103,7 @@ def timed_by_hands(played: Played) -> Played:
 
 def _nearest(played: Played, cue: Carry, rows: Array, aim: Aim, height: float) -> tuple[int, Point]:
     """The scene frame, of these rows, on which the hand has the thing nearest to `height` over an aim, and where."""
-    middles, _ = _in_hand(played, cue, rows)
+    middles, _ = in_hand(played, cue, rows)
     best = norm(aim.at(played.frame[rows], middles) + height * Z - middles).argmin()
     return int(played.frame[rows][best]), Point(tuple(middles[best].tolist()))
 
@@ -113,7 +113,7 @@ def carried_things(played: Played) -> list[Carried]:
     found: dict[object, Carried] = {}
     for cue, rows in in_order(played):
         assert cue.aim
-        middles, turns = _in_hand(played, cue, rows)
+        middles, turns = in_hand(played, cue, rows)
         if cue.target not in found:
             home = middles[0] if cue.in_hand else cue.aim.at(played.frame[rows][:1], middles[:1])[0]
             at_rest = np.tile(home, (count, 1)), quat.identity(count)
