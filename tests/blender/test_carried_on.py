@@ -111,3 +111,11 @@ def test_an_added_curve_that_comes_with_kept_frames_is_not_said_to_be_left_out(l
     take = api.follow_curve(library, curve, rig, after=first.action, seed=1, polish=True)
     places(rig, [15])
     assert head["blink"] == pytest.approx(0.5) and not any("left out" in note for note in take.report.notes)
+
+
+def test_a_thing_in_hand_follows_the_hand_through_a_clip_that_is_played_as_it_is(library, rig):
+    cup = cup_at(1)
+    start = pick_up(library, rig, cup).frame_end + 1
+    take = api.clean_up_clip(library, clip=library.clips[0].name, target=rig, frame_start=start)
+    frames = range(start - 3, take.frame_end, 4)
+    assert np.ptp(norm(places(cup, frames) - heads(rig, ["RightHand"], frames)[:, 0])) < 0.002
