@@ -4,16 +4,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..arrays import Array, X
-from ..motion import quat
-from ..request.acting import Carry, Layer, Look, Reach
+from ..arrays import Array
+from ..request.acting import Carry, Layer, Reach
 from ..request.cues import PerformClip
 from .evidence import Evidence, Fault
 from .figure import Figure, has_free_arms
 
 # Degrees by which the take may lie outside what the clip has.
 ELBOW_OFF = 35
-HEAD_OFF = 15
 TRUNK_OFF = 25
 SHORTEST_LAYER = 1.5  # seconds, that show one
 
@@ -31,11 +29,11 @@ def unplayed_clips(take: Evidence) -> Iterator[Fault]:
 
 
 def unplayed_layers(take: Evidence) -> Iterator[Fault]:
-    """Of those at full weight, where no other cue has a say in the same part."""
+    """Of those at full weight, where no other cue has a say in the arms."""
     layers = take.cues_of(Layer)
     if not (layers and has_free_arms(take.body) and has_free_arms(take.library.body)):
         return
-    is_free = take.is_new & ~(take.is_posed | take.is_prompted | take.spanned_by(Reach, Look, Carry, seconds=1.5))
+    is_free = take.is_new & ~(take.is_posed | take.is_prompted | take.spanned_by(Reach, seconds=1.5))
     for cue in layers:
         holds = is_free & cue.covers(take.frame, take.distance) & (cue.weight == 1) & (not take.cues_of(Carry))
         for other in layers:
@@ -46,22 +44,13 @@ def unplayed_layers(take: Evidence) -> Iterator[Fault]:
         own, clip = Figure.of_take(take, rows), _figure_of(take, cue.clip_name)
         sides = [n for n, side in enumerate("LR") if cue.parts in ("upper", "arms", f"arm.{side}")]
         bends = clip.elbow_bend[:, ::-1] if cue.mirror else clip.elbow_bend
-        offs = {"an elbow": max((_outside(own.elbow_bend[:, n], bends[:, n]) for n in sides), default=0) / ELBOW_OFF}
-        if cue.parts == "upper" and "head" in take.body.roles.keys() & take.library.body.roles.keys():
-            offs["the head"] = _outside(_head_pitch(own), _head_pitch(clip)) / HEAD_OFF
-        for part, off in offs.items():
-            if off > 1:
-                yield take.fault(rows[0], "layer", f"{part} is not held as it is in the clip {cue.clip_name!r}")
+        if any(_outside(own.elbow_bend[:, n], bends[:, n]) > ELBOW_OFF for n in sides):
+            yield take.fault(rows[0], "layer", f"an elbow is not held as it is in the clip {cue.clip_name!r}")
 
 
 def _figure_of(take: Evidence, name: str) -> Figure:
     frames = take.library.clip(name)
     return Figure.of_library(take.library, np.arange(frames.start, frames.stop))
-
-
-def _head_pitch(figure: Figure) -> Array:
-    (head,) = figure.columns([figure.body.roles["head"]])
-    return np.degrees(np.arcsin(np.clip(quat.rotate(figure.rotations[:, head], X)[:, 2], -1, 1)))
 
 
 def _outside(values: Array, wanted: Array) -> float:

@@ -125,6 +125,7 @@ def test_the_feet_step_into_a_clips_own_stance():
     assert feet_apart(result.motion)[lowest] == pytest.approx(feet_apart(wide)[30], abs=0.03)
 
 
+@pytest.mark.faults("skid")  # there is no room to brake
 @pytest.mark.parametrize("last", range(46, 62, 3))
 def test_a_sudden_stop_does_not_end_in_a_lunge(last):
     walk = follow(pack(), [0, 6])

@@ -60,6 +60,7 @@ SLACK_SECONDS = 0.6  # of travel, where that is more than a metre: the slack gro
 TOO_NEAR = 0.8  # m more than there is, that the shortest way to a stop may be
 ADVISED_SHORT = 0.3  # m of that which may be left when a place is suggested
 GRACE_SECONDS = 8.0  # a walk is dropped when it has taken this long, and SLOWEST times what it should
+STANDING_GRACE = 4.0  # likewise for one that is standing
 SLOWEST = 4.0
 
 
@@ -226,7 +227,9 @@ class _Follower:
             fine &= needed < left + self.slack
         elif goal.end >= goal.guide.length:
             fine |= self.runs_out[edges] & (reached > goal.end - TAIL * self.scale)
-        return fine & (states.seconds < GRACE_SECONDS + SLOWEST * (reached - self.begin) / goal.speed)
+        stands = graph.label[graph.edges.target[edges]] == IDLE  # which would put a dear bend off beyond the horizon
+        grace = np.where(stands, STANDING_GRACE, GRACE_SECONDS)
+        return fine & (states.seconds < grace + SLOWEST * (reached - self.begin) / goal.speed)
 
     def extend(self, states: SearchStates, edges: Array) -> SearchStates:
         graph, guide = self.graph, self.goal.guide
