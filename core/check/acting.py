@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Array, X, Z, dot, norm, smooth, to_xy, to_xyz, unit, wrap
 from ..body import stance
 from ..body.hands import hands_of
+from ..finish.carried import held_rows
 from ..motion import quat
 from ..path.boxtree import BoxTree
 from ..request.acting import Carry, Look, Reach, name_of
@@ -61,8 +62,8 @@ def missed_targets(take: Evidence) -> Iterator[Fault]:
 
 def _is_full(take: Evidence, cue: Reach, rows: Array) -> bool:
     """Whether the hand that reaches on these rows is carrying something, and so cannot point."""
-    own = [carry for carry in take.cues_of(Carry) if carry.hand == cue.hand]
-    return any(carry.covers(take.frame, take.distance)[rows].any() or not carry.landing for carry in own)
+    held = [held_rows(carry, take.frame, take.distance) for carry in take.cues_of(Carry) if carry.hand == cue.hand]
+    return any(((rows >= each.start) & (rows < each.stop)).any() for each in held)
 
 
 def _while_due(take: Evidence, cue: Carry | Reach, rows: Array, apart: Array) -> Array:

@@ -9,8 +9,9 @@ from ..arrays import Array, X, Y, Z, cross, eased_around, norm, smooth, smoothst
 from ..body.hands import Hand, hands_of
 from ..errors import StridepathError
 from ..motion import quat
+from ..motion.skeleton import Motion
 from ..request.acting import Carry, Reach, name_of
-from ..request.aims import FINGER_ROOM, Rail, Surface
+from ..request.aims import FINGER_ROOM, Aim, Rail, Surface
 from .carried import in_order
 from .layer import arm_share
 from .performance import Performance
@@ -32,9 +33,11 @@ LIFT = 0.12  # by which a thing clears the surface that it leaves
 ONE_HANDED = 0.09  # the radius of the widest thing that one hand carries
 AT_A_PINCH = 0.15  # likewise, while the other hand is busy
 BELLY = 0.16  # ahead of the shoulders
+THIGH = 0.11  # its radius
 
 CARRYING_PITCH = np.radians(-15)  # of the hand, the same from picking up to putting down so that nothing spills
 CARRYING_TOE_IN = np.radians(15)
+WITH_STOOP = np.array([0.4, 0.4, 1.0])  # the share of its shoulder's move that a carried thing makes
 OVERHAND = 0.35  # how far a gripping palm faces down, beside inward
 
 
@@ -53,7 +56,9 @@ class Hold:
     pose: str | None  # None leaves the fingers round what they carry
 
 
-def holds_of(performance: Performance) -> list[Hold]:
+def holds_of(performance: Performance, stooped: Motion | None = None) -> list[Hold]:
+    """What is carried goes with the `stooped` body. Where it is picked up and put down does not depend on that."""
+    moved = (performance.motion if stooped is None else stooped).positions - performance.motion.positions
     reaches = [_reaching(performance, cue) for cue in performance.cues_of(Reach) if performance.covered(cue).any()]
     carries = []
     put_down: dict[object, Array] = {}
@@ -63,7 +68,7 @@ def holds_of(performance: Performance) -> list[Hold]:
         for thing, middle in put_down.items():
             if isinstance(cue.landing, Surface) and thing in radii:
                 cue = replace(cue, landing=cue.landing.clear_of(middle, cue.radius + radii[thing] + FINGER_ROOM))
-        own, put_down[cue.target] = _carrying(performance, cue, rows, stands_at)
+        own, put_down[cue.target] = _carrying(performance, cue, rows, stands_at, moved)
         carries += own
     holds = carries + [_holding_out(reach, carries) for reach in reaches]
     _check_hands_are_free(performance, holds)
@@ -150,12 +155,15 @@ def _closing(weight: Array) -> Array:
     return smoothstep((weight - 0.85) / 0.15)
 
 
-def _carrying(performance: Performance, cue: Carry, rows: slice, stands_at: Array | None) -> tuple[list[Hold], Array]:
-    """A hold for each hand, and where the thing's middle is left."""
+def _carrying(
+    performance: Performance, cue: Carry, rows: slice, stands_at: Array | None, moved: Array
+) -> tuple[list[Hold], Array]:
+    """A hold for each hand, and where the thing's middle is left. Each joint is `moved` so far by stooping."""
     if performance.loop_frames and (cue.along or cue.frames or cue.landing):
         raise StridepathError(f"In a seamless loop, the {cue} cannot pick up or put down. Give it the whole take")
     hands = _hands_for(performance, cue, rows)
-    middles, yaw, exact, at_rest = _way_of(performance, cue, hands, rows, stands_at)
+    sunk = moved[:, [performance.body.arm(hand.side).top for hand in hands]].mean(axis=1)
+    middles, yaw, exact, at_rest = _way_of(performance, cue, hands, rows, stands_at, sunk)
     held = np.zeros(len(yaw), bool)
     held[rows] = True
     near, holds = eased_around(held, REACH_SECONDS * performance.fps), []
@@ -190,8 +198,10 @@ class _Way(NamedTuple):
     at_rest: Array  # how near it is to that
 
 
-def _way_of(performance: Performance, cue: Carry, hands: list[Hand], rows: slice, stands_at: Array | None) -> _Way:
-    """A span that begins with the take begins with the thing in hand."""
+def _way_of(
+    performance: Performance, cue: Carry, hands: list[Hand], rows: slice, stands_at: Array | None, sunk: Array
+) -> _Way:
+    """A span that begins with the take begins with the thing in hand. A stoop moves the shoulder by `sunk`."""
     fps, count, length = performance.fps, len(performance.motion), arm_length(hands[0])
     shoulder = np.mean([_shoulder(performance, hand, CARRY_STEADYING) for hand in hands], axis=0)
     outward = np.mean([hand.outward for hand in hands])
@@ -207,7 +217,9 @@ def _way_of(performance: Performance, cue: Carry, hands: list[Hand], rows: slice
         ends[rows.start] = cue.aim.at(performance.frame[first], middles[first])[0] if stands_at is None else stands_at
     if cue.landing and (rows.stop < count or performance.last_pose is None):
         last = [rows.stop - 1]
-        ends[rows.stop - 1] = cue.landing.at(performance.frame[last], middles[last])[0] + cue.height * Z
+        landing = _beside_lap(performance, cue.landing, cue.radius, rows.stop - 1)
+        ends[rows.stop - 1] = landing.at(performance.frame[last], middles[last])[0] + cue.height * Z
+    middles += sunk * WITH_STOOP
     row, at_rest = np.arange(count), np.zeros(count)
     lift = min(LIFT_SECONDS * fps, max((rows.stop - rows.start - 1) / max(len(ends), 1), 1))
     for end, place in ends.items():
@@ -217,11 +229,21 @@ def _way_of(performance: Performance, cue: Carry, hands: list[Hand], rows: slice
         places = _let_go(np.tile(place, (count, 1)), shoulder, row == end, fps)
         middles += (places - middles) * share[:, None] + Z * (LIFT * length * _hop(gone))[:, None]
         over = 1 - smoothstep(np.abs(to_xy(middles - place)) / (OVER_SURFACE * length) - 1)
-        lowest = np.minimum(place[2], shoulder[:, 2])  # it is not drawn down through the top that it stood on
+        # It is not drawn down through the top that it stood on, unless the body stoops away from that.
+        lowest = np.minimum(place[2], shoulder[:, 2] + 2 * sunk[:, 2])
         middles[:, 2] += np.maximum(lowest - middles[:, 2], 0) * over * (1 - smoothstep(gone / LINGERING - 1))
         yaw += (toward - yaw) * share
         at_rest = np.maximum(at_rest, share)
     return _Way(middles, yaw, np.isin(row, list(ends)), at_rest)
+
+
+def _beside_lap(performance: Performance, landing: Aim, radius: float, row: int) -> Aim:
+    """Less the part of a surface that the character is sitting on."""
+    body, joints = performance.body, performance.motion.positions[row]
+    if not isinstance(landing, Surface) or not np.broadcast_to(performance.seated, len(performance.motion))[row]:
+        return landing
+    lap = np.concatenate([np.linspace(joints[leg.hip], joints[leg.knee], 5) for leg in body.legs])
+    return landing.beside(lap, radius + THIGH * body.scale + FINGER_ROOM)
 
 
 def _upright(hand: Hand, yaw: Array) -> Array:

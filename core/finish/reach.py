@@ -29,7 +29,10 @@ def reach(performance: Performance) -> Performance:
     holds = holds_of(performance)
     if not holds:
         return performance
-    performance = replace(performance, motion=stoop(performance, holds))
+    stooped = stoop(performance, holds)
+    if performance.cues_of(Carry):
+        holds = holds_of(performance, stooped)
+    performance = replace(performance, motion=stooped)
     for n, hold in enumerate(holds):
         hold = _give_way(hold, holds[:n], performance.fps)
         performance = replace(performance, motion=performance.posed(_holding(performance, hold)))

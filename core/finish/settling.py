@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import runs
+from ..arrays import Array, runs
 from ..request.acting import Carry, Reach
 from ..request.cues import BaseCue
 from ..request.spans import SpanCue
@@ -16,6 +16,12 @@ from .sit import ON_THE_SEAT, at_seats
 from .stoop import STOOP_SECONDS
 
 ON_SEAT_SECONDS = 0.9  # in which a cue eases in or out there
+BEGINS, ENDS = 0, 1
+
+
+class _Act(NamedTuple):
+    cue: SpanCue
+    end: int  # of its span
 
 
 class _Rest(NamedTuple):
@@ -32,18 +38,49 @@ def while_at_rest(performance: Performance) -> Performance:
 
 
 def _narrowed(performance: Performance, cue: SpanCue) -> BaseCue:
-    assert cue.along
-    covered, frame = performance.covered(cue), performance.frame
-    may_begin = not (isinstance(cue, Carry) and cue.is_held_from_start(covered))
-    may_end = not isinstance(cue, Carry) or bool(cue.landing and not (covered[-1] and performance.last_pose))
-    begins, ends = cue.within
-    for first, last, room in _rests(performance, cue):
-        begins_here, ends_here = np.abs(np.array(cue.along) - performance.distance[first]) < 2 * SAME_PLACE
-        if begins_here and may_begin:
-            begins = int(frame[first + room])
-        if ends_here and may_end:
-            ends = int(frame[last - room])
+    within = list(cue.within)
+    for rest in _rests(performance, cue):
+        acts = _acts_at(performance, cue, rest.first)
+        for act, row in zip(acts, _rows_of(acts, rest, performance.fps), strict=True):
+            if act.cue is cue:
+                within[act.end] = int(performance.frame[row])
+    begins, ends = within
     return cue if (begins, ends) == cue.within or begins > ends else replace(cue, within=(begins, ends))
+
+
+def _acts_at(performance: Performance, cue: SpanCue, row: int) -> list[_Act]:
+    """The ends of its span that are at this row's place, in turn. Those of a Carry come with all other Carries'.
+
+    What was brought is put down first. Then things are picked up, each put down again at once if it stays here.
+    """
+    brought: list[_Act] = []
+    others: list[_Act] = []
+    for each in performance.cues_of(Carry) if isinstance(cue, Carry) else [cue]:
+        if each.along:
+            is_here = np.abs(np.array(each.along) - performance.distance[row]) < 2 * SAME_PLACE
+            ends = [end for end in _timed_ends(performance, each) if is_here[end]]
+            (brought if ends == [ENDS] else others).extend(_Act(each, end) for end in ends)
+    return brought + others
+
+
+def _timed_ends(performance: Performance, cue: SpanCue) -> Iterator[int]:
+    """A Carry has nothing to do at an end of its span where the thing is in hand already, or stays in hand."""
+    covered = performance.covered(cue)
+    if not (isinstance(cue, Carry) and cue.is_held_from_start(covered)):
+        yield BEGINS
+    if not isinstance(cue, Carry) or (cue.landing and not (covered[-1] and performance.last_pose)):
+        yield ENDS
+
+
+def _rows_of(acts: list[_Act], rest: _Rest, fps: float) -> Array:
+    """Spread through the rest. If all are beginnings they come early in it, and if all are ends they come late."""
+    first, last = rest.first + rest.room, rest.last - rest.room
+    ends, needed = {act.end for act in acts}, (len(acts) - 1) * 2 * STOOP_SECONDS * fps
+    if ends == {BEGINS}:
+        last = min(last, first + round(needed))
+    if ends == {ENDS}:
+        first = max(first, last - round(needed))
+    return np.linspace(first, last, len(acts)).round().astype(np.int64)
 
 
 def _rests(performance: Performance, cue: SpanCue) -> Iterator[_Rest]:
@@ -60,10 +97,8 @@ def _rests(performance: Performance, cue: SpanCue) -> Iterator[_Rest]:
 
 def _rows_to_spare(performance: Performance, cue: Reach | Carry, start: int, stop: int) -> int:
     """At each end of a wait. A Reach holds for all the seconds that were asked for."""
-    assert cue.along
     if isinstance(cue, Carry):
-        does_both = cue.landing and cue.along[1] - cue.along[0] < 2 * SAME_PLACE
-        return (stop - start - 1) // (4 if does_both else 2)
+        return (stop - start - 1) // (2 * max(len(_acts_at(performance, cue, start)), 1))
     asked = [each for other in performance.cues if not isinstance(other, Reach | Carry) for each in other.waypoints()]
     here = [each.wait or 0 for each in asked if abs(each.at - performance.distance[start]) < 2 * SAME_PLACE]
     return max(stop - start - round(max(here, default=0) * performance.fps) - 1, 0) // 2

@@ -1,17 +1,18 @@
-"""Fits the stops of a shot to what its hands do there: time to stoop, and a step up to what is out of reach."""
+"""Fits the stops of a shot to what its hands do there: time to act, and a turn and a step up to things."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
 
-from ..arrays import Array, Z, norm, smoothstep, to_xy, to_xyz, wrap
+from ..arrays import Array, Z, smoothstep, to_xy, to_xyz, wrap
 from ..body.body import Body
 from ..body.hands import hands_of
 from ..direct.marks import TooSoon
 from ..errors import StridepathError
-from ..finish.holds import LIFT_SECONDS, arm_length
+from ..finish.holds import LIFT_SECONDS
 from ..finish.stoop import STOOP_SECONDS, OutOfReach
 from ..path.build import Build
 from ..path.ground import ground_along
@@ -21,11 +22,14 @@ from ..request.acting import Carry, Reach
 from ..request.aims import Aim
 from ..request.cues import BaseCue, PlacedCue, StopAndFace
 from ..request.shot import Shot
+from ..request.spans import Face
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
 from ..work import Work
+from .strain import Stand, Task
 
 AFTER_TURN = 0.6  # seconds in which a hand that needs no stoop gets there
-UPRIGHT_REACH = 1.15  # of the arm's length, from the shoulder to the palm
+WAIST = 0.75  # of the way from the feet to a shoulder: a thing is put down as near there as may be
+LOOKS = (0, 150, 3000)  # frames into the take, on which a target is looked at to see whether it moves
 # Metres, for a body of adult size.
 LONGEST_STEP = 1.0  # by which a stop is moved
 LEAD = 1.5  # along the path, in which it is left or rejoined
@@ -45,22 +49,88 @@ Made = TypeVar("Made")
 
 
 def within_reach(body: Body, shot: Shot, make: Callable[[Shot], Work[Made]]) -> Work[Made]:
-    """What `make` gives for the shot, once each stop from which something is out of reach has been moved up to it."""
+    """What `make` gives for the shot, with each stop turned and moved to what is a strain or out of reach from it.
+
+    A strain is borne if the shot cannot be made otherwise.
+    """
+    if (eased := _at_ease(body, shot)) is not shot:
+        with suppress(StridepathError):
+            return (yield from _near_enough(body, shot, make, eased))
+    return (yield from _near_enough(body, shot, make, shot))
+
+
+def _near_enough(body: Body, shot: Shot, make: Callable[[Shot], Work[Made]], tried: Shot) -> Work[Made]:
+    """What `make` gives for `tried`, which is the shot or an eased one, once nothing is out of reach from a stop."""
     refusals: dict[float, OutOfReach] = {}  # by the stops that have been moved
+    eases = tried is not shot
     while True:
         try:
-            return (yield from with_time_to_act(body, shot, make))
+            return (yield from with_time_to_act(body, tried, make))
         except OutOfReach as missed:
             stop = _stop_at(shot, missed.distance)
             if stop is None or missed.is_seated:
                 raise
-            if stop.at in refusals or (nearer := _stepped_up(body, shot, stop, missed)) is None:
+            if (
+                stop.at in refusals
+                or (nearer := _stepped_up(body, shot, stop, [Task(missed.cue, missed.place)])) is None
+            ):
                 raise refusals.get(stop.at, missed) from None
             shot, refusals[stop.at] = nearer, missed
+            tried = _at_ease(body, shot, refusals) if eases else shot
         except StridepathError as error:
             if not refusals:
                 raise
             raise [*refusals.values()][-1] from error
+
+
+def _at_ease(body: Body, shot: Shot, settled: Container[float] = ()) -> Shot:
+    """With a turn, and a step if need be, at each plain wait where the hands would strain, but for the `settled`."""
+    for stop, tasks in _tasks_at_stops(body, shot).items():
+        if stop.at in settled or not _may_turn(shot, stop):
+            continue
+        stand = _stand_at(body, shot, stop)
+        if (
+            any(map(stand.is_far_from, tasks))
+            and _may_move(shot, stop)
+            and (nearer := _stepped_up(body, shot, stop, tasks))
+        ):
+            shot = nearer
+        elif any(map(stand.is_twisted_by, tasks)):
+            shot = _turned(body, shot, stop, tasks, in_passing=not any(map(stand.is_far_from, tasks)))
+    return shot
+
+
+def _tasks_at_stops(body: Body, shot: Shot) -> dict[Waypoint, list[Task]]:
+    """Those whose places are known before the take is made: not what moves, nor what a hand stays on as it walks."""
+    tasks: dict[Waypoint, list[Task]] = {}
+    left_at: dict[object, Array] = {}
+    cues = [cue for cue in shot.cues if isinstance(cue, Reach | Carry) and cue.along and hands_of(body)]
+    for cue in sorted(cues, key=lambda cue: cue.along or ()):
+        if isinstance(cue, Reach) and np.ptp(cue.along or ()) > 2 * SAME_PLACE:
+            continue
+        for stop, aim in aims_at_stops(shot, cue):
+            stand = _stand_at(body, shot, stop)
+            waist = (stand.feet + WAIST * (stand.shoulder(cue.hand) - stand.feet))[None]
+            places = [aim.at(np.array([shot.clock.frame_start + later], np.int64), waist)[0] for later in LOOKS]
+            place = left_at.get(cue.target, places[0]) if aim is cue.aim else places[0]
+            if np.ptp(places, axis=0).max() < SAME_PLACE:
+                tasks.setdefault(stop, []).append(Task(cue, place))
+            if aim is not cue.aim:
+                left_at[cue.target] = place
+    return tasks
+
+
+def _may_turn(shot: Shot, stop: Waypoint) -> bool:
+    """Whether the artist has left the facing open there."""
+    spans = [cue.along or (-np.inf, np.inf) for cue in shot.cues if isinstance(cue, Face)]
+    is_faced = any(first - SAME_PLACE <= stop.at <= last + SAME_PLACE for first, last in spans)
+    return stop.facing is None and stop.clip is None and not is_faced
+
+
+def _may_move(shot: Shot, stop: Waypoint) -> bool:
+    """Whether it has no timed mark, and is in no kept frames."""
+    spans = [kept.distance for kept in (shot.kept, *shot.locks) if kept]
+    return stop.frame is None and not any(min(span) <= stop.at <= max(span) for span in spans)
 
 
 def with_time_to_act(body: Body, shot: Shot, make: Callable[[Shot], Work[Made]]) -> Work[Made]:
@@ -99,13 +169,14 @@ def _with_stands(body: Body, shot: Shot, cue: BaseCue) -> BaseCue:
         return cue
     easings: dict[Waypoint, list[float]] = {}
     for stop, aim in aims_at_stops(shot, cue):
-        shoulder = _shoulder_at(body, shot, stop, cue.hand)
-        apart = norm(aim.at(np.array([shot.clock.frame_start], np.int64), shoulder[None])[0] - shoulder)
-        stoops = apart > UPRIGHT_REACH * arm_length(hands_of(body)[cue.hand])
+        stand = _stand_at(body, shot, stop)
+        (place,) = aim.at(np.array([shot.clock.frame_start], np.int64), stand.shoulder(cue.hand)[None])
+        stoops = stand.stoops_to(Task(cue, place))
         easings.setdefault(stop, []).append(STOOP_SECONDS if stoops else AFTER_TURN * (stop.facing is not None))
     stands = []
     for stop, seconds in easings.items():
-        between = (stop.wait or 0) if isinstance(cue, Reach) else 2 * LIFT_SECONDS * (len(seconds) - 1)
+        acts = sum(at == stop for each in shot.cues if isinstance(each, Carry) for at, _ in aims_at_stops(shot, each))
+        between = (stop.wait or 0) if isinstance(cue, Reach) else 2 * LIFT_SECONDS * (acts - 1)
         if (needed := between + 2 * max(seconds)) > (stop.wait or 0):
             stands.append(Waypoint(stop.at, wait=needed))
     return replace(cue, stands=tuple(stands)) if stands else cue
@@ -118,35 +189,41 @@ def _heading_at(path: Path, stop: Waypoint) -> float:
     return float(np.angle(ahead - behind))
 
 
-def _shoulder_at(body: Body, shot: Shot, stop: Waypoint, side: str) -> Array:
-    rest = body.skeleton.rest[body.arm(side).top]
-    place = to_xy(shot.path.at(stop.at)) + to_xy(rest) * np.exp(1j * _heading_at(shot.path, stop))
-    return to_xyz(place, shot.ground.along(np.array(stop.at)) + rest[2])
+def _stand_at(body: Body, shot: Shot, stop: Waypoint) -> Stand:
+    feet = to_xyz(to_xy(shot.path.at(stop.at)), shot.ground.along(np.array(stop.at)))
+    return Stand(body, feet, _heading_at(shot.path, stop))
 
 
-def _stepped_up(body: Body, shot: Shot, stop: Waypoint, missed: OutOfReach) -> Shot | None:
-    """With the stop moved towards what was missed, and turned to it unless it has a facing. None with no room."""
+def _turned(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task], in_passing: bool = False) -> Shot:
+    """With a turn to the tasks, unless the stop has a facing or they are ahead already."""
+    stand = _stand_at(body, shot, stop)
+    facing = stand.heading_in_passing(tasks) if in_passing else stand.handiest_heading(tasks)
+    if stop.facing is not None or abs(wrap(facing - stand.heading)) <= AHEAD:
+        return shot
+    return replace(shot, cues=[*shot.cues, StopAndFace(stop.at, facing=facing, wait=0.0)])
+
+
+def _stepped_up(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task]) -> Shot | None:
+    """With the stop moved towards the tasks and turned to them. With no room it is only turned, or else None."""
     build, room = Build.of(body), _room_about(shot, stop, body.scale)
-    for place in _places_to_stand(body, shot, stop, missed):
+    for place in _places_to_stand(body, shot, stop, tasks):
         path = _led_through(shot.path, stop.at, place, room)
-        if path is None or not _is_clear(shot, path, build, stop.at, room):
-            continue
-        cues, facing = list(shot.cues), float(np.angle(to_xy(missed.place) - place))
-        if stop.facing is None and abs(wrap(facing - _heading_at(path, stop))) > AHEAD:
-            cues.append(StopAndFace(stop.at, facing=facing, wait=0.0))
-        return replace(shot, path=path, ground=ground_along(path, shot.ground, body.scale), cues=cues)
-    return None
+        if path is not None and _is_clear(shot, path, build, stop.at, room):
+            moved = replace(shot, path=path, ground=ground_along(path, shot.ground, body.scale))
+            return _turned(body, moved, stop, tasks)
+    turned = _turned(body, shot, stop, tasks)
+    return None if turned is shot else turned
 
 
-def _places_to_stand(body: Body, shot: Shot, stop: Waypoint, missed: OutOfReach) -> Iterator[complex]:
+def _places_to_stand(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task]) -> Iterator[complex]:
     """The best first."""
-    scale, here, thing = body.scale, complex(to_xy(shot.path.at(stop.at))), complex(to_xy(missed.place))
-    height = missed.place[2] - shot.ground.along(np.array(stop.at))
+    middle = np.mean([task.place for task in tasks], axis=0)
+    scale, here, thing = body.scale, complex(to_xy(shot.path.at(stop.at))), complex(to_xy(middle))
+    height = middle[2] - shot.ground.along(np.array(stop.at))
     easy = scale * float(np.interp(height / scale, HEIGHTS, EASY_DISTANCES))
     if stop.facing is not None and abs(wrap(np.angle(thing - here) - stop.facing)) > AHEAD:
         easy *= SIDEWAYS_SHARE
-    if isinstance(missed.cue, Carry):
-        easy = max(easy, missed.cue.radius + TOES * scale)
+    easy = max([easy, *(task.cue.radius + TOES * scale for task in tasks if isinstance(task.cue, Carry))])
     radii = np.minimum(easy + FURTHER * scale, abs(here - thing))[:, None]
     turns = ROUND_IT if stop.facing is None else ROUND_IT[np.abs(ROUND_IT) < AHEAD]
     places = thing + radii * np.exp(1j * (np.angle(here - thing) + turns))
@@ -197,7 +274,8 @@ def _is_clear(shot: Shot, path: Path, build: Build, at: float, room: tuple[float
         return False
     if np.abs(np.diff(feet[:, 2])).max() > 2 * build.stair:
         return False
-    rim = feet[:, None] + to_xyz(build.radius * SPOKES)
+    depth = max(build.legs, TOES * build.scale)  # broad shoulders keep nobody from a table
+    rim = feet[:, None] + to_xyz(depth * SPOKES)
     knees, head = (build.stair + build.spare) * Z, build.height * Z
     starts, ends = np.r_[rim + knees, rim + knees], np.r_[rim + head, np.roll(rim, 1, axis=1) + knees]
     return not penetration(ground.obstacles, starts, ends, np.zeros(len(starts)), build.scale).depth.any()

@@ -61,3 +61,9 @@ class Surface:
         points = np.array(self.points)
         is_free = (np.abs(points - middle)[:, :2] >= reach).any(axis=1)
         return Surface(tuple(map(tuple, points[is_free].tolist()))) if is_free.any() else self
+
+    def beside(self, things: Array, reach: float) -> "Surface":
+        """Less the places within `reach` of any of these points, unless that would leave none."""
+        points = np.array(self.points)
+        is_free = norm(points[:, None] - things).min(axis=1) >= reach
+        return Surface(tuple(map(tuple, points[is_free].tolist()))) if is_free.any() else self

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from making import BODY, follow, sample_library, track
-from stridepath.core.arrays import norm, to_xy
+from stridepath.core.arrays import Z, norm, to_xy, wrap
 from stridepath.core.body.hands import hands_of
 from stridepath.core.errors import StridepathError
 from stridepath.core.finish.carried import Played, carried_things, timed_by_hands
@@ -13,7 +13,7 @@ from stridepath.core.motion import quat
 from stridepath.core.path.ground import level
 from stridepath.core.path.scenery import Scenery
 from stridepath.core.request.acting import Carry, Reach
-from stridepath.core.request.aims import Point
+from stridepath.core.request.aims import Point, Surface
 from stridepath.core.request.shorthand import Cue
 
 LINE = [0, 8]
@@ -102,3 +102,60 @@ def test_a_wide_thing_is_taken_in_one_hand_while_the_other_is_busy_if_one_can_ho
         assert norm(thing.middles[thing.first] - thing.home) < 0.005 and thing.middles[-1, 0] > 8
     with pytest.raises(StridepathError, match="needs both hands"):
         both(0.25)
+
+
+@pytest.mark.parametrize(("hand", "place"), [("L", (3, -0.55, 0.75)), ("R", (3, -0.6, 0.6)), ("R", (2.6, -0.2, 1.1))])
+def test_what_would_be_a_strain_is_turned_to(hand, place):
+    result = take(Cue(3, wait=1), carry("cup", (0, 0, 1), along=(0, 3), hand=hand, landing=Point(place)))
+    (cup,) = carried_things(played(result))
+    assert abs(wrap(facing(result, cup.last) - np.angle(to_xy(np.array(place)) - 3))) < np.radians(50)
+    assert norm(cup.middles[-1] - place) < 0.01
+
+
+def test_a_stop_keeps_its_own_facing_and_what_is_handy_is_not_turned_to():
+    for stop, place in ((Cue(3, wait=1, facing=0.0), (3, -0.6, 0.8)), (Cue(3, wait=1), (3.1, -0.55, 1.2))):
+        result = take(stop, reach(place))
+        assert abs(facing(result, touching(result, place)[0])) < 0.3
+
+
+def test_what_would_need_a_deep_lean_is_stepped_up_to():
+    result = take(Cue(3, wait=1), reach(place := (3.9, -0.2, 0.9)))
+    assert track(result)[touching(result, place)[0]].real > 3.2
+
+
+def test_with_no_room_to_step_the_character_still_turns():
+    corners = np.array([(1, 0.25, 0.7), (5, 0.25, 0.7), (5, 2, 0.7), (1, 2, 0.7)])
+    table = Scenery.of({"Table": corners[[[0, 1, 2], [0, 2, 3]]]})
+    ground = replace(level(0), scenery=table, obstacles=table)
+    result = take(Cue(3, wait=1), reach(place := (3, 0.85, 0.9)), ground=lambda _: ground)
+    assert len(touching(result, place)) >= 30
+
+
+def test_things_are_picked_up_in_turn_and_a_full_hand_goes_down_with_the_body():
+    jar, tin = carry("jar", (3.5, 0.1, 1.3), along=(3, 8), hand="L"), carry("tin", (3.45, -0.1, 0.3), along=(3, 8))
+    result = take(Cue(3, wait=1), jar, tin)
+    jar, tin = carried_things(played(result))
+    assert (jar.thing, tin.thing) == ("jar", "tin") and tin.first - jar.first >= 45
+    arm = BODY.arm("L")
+    shoulder, elbow, wrist = result.motion.positions[tin.first, [arm.top, arm.middle, arm.end], 2]
+    assert max(elbow, wrist) < shoulder
+
+
+def test_one_hand_puts_a_thing_down_and_then_takes_another():
+    brought = carry("cup", (0, 0, 1), along=(0, 3), landing=Point(place := (3.45, -0.25, 0.9)))
+    cup, book = carried_things(played(take(Cue(3, wait=1), carry("book", (3.45, 0, 0.9), along=(3, 8)), brought)))
+    assert book.first - cup.last >= 25
+    assert norm(cup.middles[-1] - place) < 0.01 and norm(book.middles[book.first] - book.home) < 0.01
+
+
+def test_a_place_on_a_bench_is_found_beside_the_lap():
+    bench = Surface(tuple((x / 50, 0.0, 0.45) for x in range(-40, 41)))
+    lap = np.array([(-0.1, 0, 0.5), (0.1, 0, 0.5)])
+    (place,) = bench.beside(lap, 0.2).at(np.zeros(1), lap[1:] + 0.2 * Z)
+    assert place[0] == pytest.approx(0.3)
+
+
+def test_pointing_is_judged_by_the_fingertip_until_the_hand_is_full():
+    pointing = Reach(place := (3.55, -0.2, 1.5), aim=Point(place), pose="point", along=(3, 3))
+    result = take(Cue(3, wait=1), pointing, Cue(6, wait=1), carry("chalk", (6.45, -0.2, 0.9), along=(6, 8)))
+    assert not result.report.faults
