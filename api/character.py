@@ -118,7 +118,8 @@ class Target:
     ) -> Work[Take]:
         if curve is None and not any(isinstance(cue, Carry) for cue in result.cues):
             result = replace(result, cues=[*result.cues, *self.holding(frame_start)])
-        job = Keying(self.present(), self.rig, self.keyed_joints(result), result, frame_start, output, kept, replaces)
+        driven = self.keyed_joints(result, kept, frame_start)
+        job = Keying(self.present(), self.rig, driven, result, frame_start, output, kept, replaces)
         job = replace(job, heritage=heritage)
         with actions.undone_on_failure() as made:
             planned = yield from keying.prepared(job, f"{self.armature.name} {name}", made)
@@ -132,8 +133,8 @@ class Target:
         stored.list_take(take.armature, take.action, curve)
         return take
 
-    def keyed_joints(self, result: Result) -> Array:
-        return extremities.keyed_joints(self.present(), self.rig, self.retargeter.driven, result)
+    def keyed_joints(self, result: Result, kept: KeptKeys | None = None, frame_start: int = 0) -> Array:
+        return extremities.keyed_joints(self.present(), self.rig, self.retargeter.driven, result, kept, frame_start)
 
     def present(self) -> bpy.types.Object:
         """The armature, checked again: the artist goes on working while a job runs."""

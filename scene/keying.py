@@ -14,7 +14,21 @@ from ..core.finish.polish import Part
 from ..core.finish.result import Result
 from ..core.motion import quat
 from ..core.work import Progress, Work
-from . import actions, additions, baseline, bearing, handover, keyframes, keys, layers, moments, proof, splice, walkers
+from . import (
+    actions,
+    additions,
+    baseline,
+    bearing,
+    extremities,
+    handover,
+    keyframes,
+    keys,
+    layers,
+    moments,
+    proof,
+    splice,
+    walkers,
+)
 from .actions import Channel
 from .carriage import Carriage, carriage, thinned
 from .hand_edits import Heritage
@@ -104,7 +118,7 @@ def prepared(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Prepar
         channels += walkers.visibility(frames[0], frames[-1])
     elif any(walkers.is_hidden_by(action, armature) for action in layers.playing_actions(armature)):
         channels += [Channel(path, 0, "Visibility", frames[:1], np.zeros(1)) for path in walkers.HIDDEN]
-    action = yield from _written(name, keying, channels, made)
+    action = yield from _written(name, keying, poses.bones, channels, made)
     record = yield from _record(keying, action, parts, channels)
     record["still"] = json.dumps(sorted(additions.still_paths(channels)))
     planned = yield from _proven(keying, action, ride, polishing, made)
@@ -224,7 +238,9 @@ def _prove(keying: Keying, planned: Handover, ride: Carriage, rows: Array) -> No
     proof.check_plays(keying.armature, keying.rig, shown, motion, keying.output.tolerance)
 
 
-def _written(name: str, keying: Keying, channels: list[Channel], made: list[bpy.types.ID]) -> Work[bpy.types.Action]:
+def _written(
+    name: str, keying: Keying, bones: list[str], channels: list[Channel], made: list[bpy.types.ID]
+) -> Work[bpy.types.Action]:
     armature, kept = keying.armature, keying.kept
     if kept is None:
         made.append(action := _begun(name, keying, channels))
@@ -233,9 +249,10 @@ def _written(name: str, keying: Keying, channels: list[Channel], made: list[bpy.
             theirs |= additions.animated_by_hand(beneath, armature, channels)
         yield from actions.write(action, [channel for channel in channels if channel.key not in theirs])
         return action
+    beside = yield from extremities.showing_through(armature, keying.rig, kept, bones, channels)
     made.append(action := actions.copy_for(kept.action, armature))
     _renew(action, name)
-    yield from splice.write_around(action, channels, kept, armature)
+    yield from splice.write_around(action, channels, kept, armature, beside)
     return action
 
 

@@ -1,14 +1,17 @@
 """Puts new keys around those that are kept, and moves keys in time."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import bpy
 import numpy as np
 
-from ..core.arrays import Array
+from ..core.arrays import Array, smoothstep
+from ..core.finish.performance import EASE_SECONDS
 from ..core.work import Progress, Work
 from . import actions, moments
 from .actions import FREE, KEY_FIELDS, LINEAR, Channel, Key, key_field
+from .scratch import scene_fps
 from .thinning import STILL
 
 POINTS = ("co", "handle_left", "handle_right")
@@ -41,13 +44,23 @@ class KeptKeys(NamedTuple):
 
 
 def write_around(
-    action: bpy.types.Action, channels: list[Channel], kept: KeptKeys, armature: bpy.types.Object
+    action: bpy.types.Action,
+    channels: list[Channel],
+    kept: KeptKeys,
+    armature: bpy.types.Object,
+    beside: Sequence[Channel] = (),
 ) -> Work[None]:
-    """In a copy of the kept action, replaces the keys outside the ranges, and leaves those inside as they are."""
+    """In a copy of the kept action, replaces the keys outside the ranges, and leaves those inside as they are.
+
+    `beside` is what has played on the kept frames without being in the action. It is kept as if it had been.
+    """
+    yield from actions.write(action, beside)
     old = {(curve.data_path, curve.array_index): curve for curve in actions.curves(action)}
     start, end = min(channel.frames[0] for channel in channels), max(channel.frames[-1] for channel in channels)
     frames = np.arange(start, end + 1)
     channels = _in_step_with(_resting_through(kept, channels, frames, set(old), armature), old, kept)
+    unmet = {channel.key for channel in beside}
+    channels = [_eased_into(old[each.key], each, kept, frames) if each.key in unmet else each for each in channels]
     if any(shift for *_, shift in kept.ranges):
         ends = np.array([(first, last) for first, last, _ in kept.ranges]).ravel()
         for key in old.keys() - {channel.key for channel in channels}:
@@ -161,6 +174,17 @@ def _resting_through(
             channel = channel._replace(frames=frames, values=values, slopes=None)
         matched.append(channel)
     return matched
+
+
+def _eased_into(curve: bpy.types.FCurve, channel: Channel, kept: KeptKeys, frames: Array) -> Channel:
+    """Meeting the curve at each end of the kept frames."""
+    values = channel.at(frames)
+    ends = [(edge, shift) for first, last, shift in kept.ranges for edge in (first, last)]
+    seams = np.array([edge + shift for edge, shift in ends])
+    gaps = np.array([curve.evaluate(edge) for edge, _ in ends]) - channel.at(seams)
+    away = np.abs(frames[:, None] - seams)
+    weights = 1 - smoothstep(away.min(axis=1) / (EASE_SECONDS * scene_fps()))
+    return channel._replace(frames=frames, values=values + gaps[away.argmin(axis=1)] * weights, slopes=None)
 
 
 def _in_step_with(channels: list[Channel], old: dict[Key, bpy.types.FCurve], kept: KeptKeys) -> list[Channel]:
