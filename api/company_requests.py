@@ -67,7 +67,10 @@ class Outing:
         cast = yield from Cast.of(library, armatures, staging, [path])
         shot = replace(cast.shot(path, cues), label=self.label, speed=self.speed)
         check_shot_length(cast.characters[0].library, cast.characters[0].retargeter.ratio, shot)
-        return cast, shot
+        members = []
+        for member in cast.members:
+            members.append((yield from member.fit_to(replace(shot, cues=[]))))
+        return replace(cast, members=members), shot
 
 
 def _companion(cue: BaseCue, cast: Cast) -> int | None:

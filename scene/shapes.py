@@ -25,6 +25,7 @@ THINNEST = 0.001
 FROM_EDGE = 0.06  # of a table, beside the radius of what is put on it
 FLAT = 0.03  # a mat or a tray is no higher, and things can be put on it
 TOP_SAMPLES = 24  # each way
+ACROSS = np.exp(1j * np.radians(np.arange(0, 180, 3)))  # the directions in which a thing's width is measured
 GRIP_PERCENTILE = 50  # of the vertices' distances from the middle, so that a handle or a spout does not count
 
 
@@ -77,9 +78,9 @@ def bulk_of(thing: bpy.types.Object, frame: int) -> Bulk:
     if not len(points):
         return Bulk(np.zeros(3), 0.0, 0.0)
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
-    radius = min(
-        np.percentile(np.abs(to_xy(points - middle)), GRIP_PERCENTILE), np.ptp(points[:, :2], axis=0).min() / 2
-    )
+    around = to_xy(points - middle)
+    widths = np.ptp((around[:, None] * ACROSS).real, axis=0)  # so that it is no wider for being turned
+    radius = min(np.percentile(np.abs(around), GRIP_PERCENTILE), widths.min() / 2)
     return Bulk(transformed(np.linalg.inv(world), middle), float(radius), float(middle[2] - points[:, 2].min()))
 
 

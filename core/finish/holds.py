@@ -207,6 +207,7 @@ def _way_of(
     outward = np.mean([hand.outward for hand in hands])
     yaw = performance.facing - outward * CARRYING_TOE_IN
     wrist = CARRIED_AT * [1, outward, 1] * length
+    wrist[1] += outward * max(cue.radius - ONE_HANDED * performance.body.scale / 2, 0)  # clear of the other hand's
     wrist[0] = max(wrist[0], cue.radius + BELLY * performance.body.scale - hands[0].size)
     grasps = [quat.rotate(_upright(hand, yaw), hand.palm + cue.radius * hand.normal) for hand in hands]
     middles = shoulder + quat.rotate(quat.about(Z, performance.facing), wrist) + np.mean(grasps, axis=0)

@@ -15,6 +15,7 @@ from ..crowd.route import Route
 from ..errors import StridepathError
 from ..finish.result import Result
 from ..finish.stoop import OutOfReach
+from ..path.blockers import Blocked
 from ..path.build import Build
 from ..path.ground import Ground
 from ..path.path import Path
@@ -35,11 +36,25 @@ class Member:
     name: str
     performer: Performer
     worn: Skin | None = None  # the outline of what it holds and wears
+    squeezed_by: str = ""  # what only its bare body gets past
     _sweeps: dict[tuple[int, ...], Sweep] = field(default_factory=dict, init=False)  # by their gaits
 
     @property
     def build(self) -> Build:
+        return Build.of(self.performer.retargeter.target) if self.squeezed_by else self._laden
+
+    @property
+    def _laden(self) -> Build:
         return self._sweep([None]).build(self.performer.retargeter.target)
+
+    def fit_to(self, shot: Shot) -> "Work[Member]":
+        """Itself, or one that goes by its bare width where its props leave it no way along the path."""
+        if self.worn is not None:
+            try:
+                yield from kept_clear(self.performer.retargeter.target, shot, self._laden)
+            except Blocked as blocked:
+                return replace(self, squeezed_by=blocked.name)
+        return self
 
     def speed(self, label: str | None) -> float:
         """Its own, in m/s."""
@@ -146,4 +161,6 @@ def clear_for_all(
         with naming(member.name):
             shot, own = yield from kept_clear(member.performer.retargeter.target, shot, member.build, poses)
         notes += own
+        if member.squeezed_by:
+            notes.append(f"The props of {member.name!r} may go through {member.squeezed_by!r}")
     return shot, notes

@@ -92,11 +92,11 @@ def _at_ease(body: Body, shot: Shot, settled: Container[float] = ()) -> Shot:
         if (
             any(map(stand.is_far_from, tasks))
             and _may_move(shot, stop)
-            and (nearer := _stepped_up(body, shot, stop, tasks))
+            and (nearer := _stepped_up(body, shot, stop, tasks, in_passing=True))
         ):
             shot = nearer
         elif any(map(stand.is_twisted_by, tasks)):
-            shot = _turned(body, shot, stop, tasks, in_passing=not any(map(stand.is_far_from, tasks)))
+            shot = _turned(body, shot, stop, tasks, in_passing=True)
     return shot
 
 
@@ -203,15 +203,15 @@ def _turned(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task], in_pa
     return replace(shot, cues=[*shot.cues, StopAndFace(stop.at, facing=facing, wait=0.0)])
 
 
-def _stepped_up(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task]) -> Shot | None:
+def _stepped_up(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task], in_passing: bool = False) -> Shot | None:
     """With the stop moved towards the tasks and turned to them. With no room it is only turned, or else None."""
     build, room = Build.of(body), _room_about(shot, stop, body.scale)
     for place in _places_to_stand(body, shot, stop, tasks):
         path = _led_through(shot.path, stop.at, place, room)
         if path is not None and _is_clear(shot, path, build, stop.at, room):
             moved = replace(shot, path=path, ground=ground_along(path, shot.ground, body.scale))
-            return _turned(body, moved, stop, tasks)
-    turned = _turned(body, shot, stop, tasks)
+            return _turned(body, moved, stop, tasks, in_passing)
+    turned = _turned(body, shot, stop, tasks, in_passing)
     return None if turned is shot else turned
 
 

@@ -21,6 +21,7 @@ ACROSS, BEHIND = np.radians([-45, 110])
 SIDEWAYS = np.radians(45)  # for a thing that must be leant to
 HANDIEST = np.radians(10)
 HALF_TURN = np.radians(50)  # that one in passing makes do with
+IN_PASSING = np.radians(55)  # from ahead, within which that must bring a thing
 HEADINGS = np.radians(np.arange(-180, 180, 5))  # that are tried
 
 
@@ -63,7 +64,7 @@ class Stand(NamedTuple):
         """Part of the way to the handiest, if that brings a single thing before the body."""
         handiest = self.handiest_heading(tasks)
         partly = self.heading + float(np.clip(wrap(handiest - self.heading), -HALF_TURN, HALF_TURN))
-        is_enough = len(tasks) == 1 and ACROSS <= self._bearings(tasks[0], np.array(partly)) <= SIDEWAYS
+        is_enough = len(tasks) == 1 and abs(self._bearings(tasks[0], np.array(partly))) <= IN_PASSING
         return partly if is_enough else handiest
 
     def _arm(self, task: Task) -> float:

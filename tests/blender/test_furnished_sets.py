@@ -167,3 +167,15 @@ def test_a_prop_is_kept_clear_of_a_pillar(library):
     bpy.context.view_layer.update()
     prop.matrix_world = np.eye(4)
     assert distance_to(walk(library, ground, target=rig).track, *pillar).min() > 0.6
+
+
+def test_a_couple_whose_props_do_not_fit_a_door_goes_through_it(library):
+    rigs = [make_rig(), make_rig()]
+    wall = np.r_[block((0, -9, 0), (0.1, -0.5, 2.5)), block((0, 0.5, 0), (0.1, 9, 2.5))]
+    prop = staged({"Pole": block((-0.8, 0, 1.3), (0.8, 0.03, 1.33))}).objects["Pole"]
+    prop.parent, prop.parent_type, prop.parent_bone = rigs[0], "BONE", api.bone_map(rigs[0])["head"]
+    bpy.context.view_layer.update()
+    prop.matrix_world = np.eye(4)
+    takes = api.together(library, api.create_curve([(-3, 0), (3, 0)]), rigs, ground=staged(FLOOR | {"Wall": wall}))
+    assert all(take.track[-1, 0] > 1 for take in takes)
+    assert any("props" in note and "'Wall'" in note for note in takes[0].report.notes)

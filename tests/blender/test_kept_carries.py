@@ -7,7 +7,7 @@ from building import block
 from staging import box, heads, make_rig, staged
 from stridepath import api
 from stridepath.core.arrays import norm
-from stridepath.scene import actions, carry_keys, edits, props, stored
+from stridepath.scene import actions, carry_keys, edits, props, shapes, stored
 
 
 def places(obj, frames):
@@ -176,3 +176,10 @@ def test_a_child_does_not_draw_a_thing_down_through_a_high_top(library):
     )
     way = places(cup, range(1, take.frame_end))
     assert way[norm(way[:, :2] - way[0, :2]) < 0.25, 2].min() > 0.86 and way[-1, 2] < 0.8
+
+
+def test_a_thing_is_no_wider_for_being_turned():
+    parcel = box((0, 0, 0), (0.32, 0.25, 0.2))
+    parcel.rotation_euler.z = 0.4
+    bpy.context.view_layer.update()
+    assert shapes.bulk_of(parcel, 1).radius == pytest.approx(0.125, abs=0.005)
