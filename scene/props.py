@@ -128,14 +128,17 @@ def follow_takes(carrier: bpy.types.Object) -> None:
     """After a change in what a character plays: its other takes' carries fall silent."""
     takes = [layer for layer in layers.playing(carrier) if layer.is_take]
     playing = {
-        take.action.get(CARRY)
-        for n, take in enumerate(takes)
-        if not any(above.first <= take.first < above.last for above in takes[n + 1 :])  # which plays in its place
+        take.action.get(CARRY) for n, take in enumerate(takes) if not any(_replaces(up, take) for up in takes[n + 1 :])
     }
     for thing, track in _tracks_of(_carries_of(carrier)):
         track.mute = track.strips[0].action[CARRY] not in playing
         _release(thing)
         _arrange(thing)
+
+
+def _replaces(above: layers.Layer, take: layers.Layer) -> bool:
+    """Whether a take above another plays in its place, and does not merely run on into it."""
+    return above.first == take.first or (above.first < take.first and above.last >= take.last)
 
 
 def drop(take: bpy.types.Action) -> None:

@@ -229,8 +229,9 @@ def _places_to_stand(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Tas
     places = thing + radii * np.exp(1j * (np.angle(here - thing) + turns))
     steps = np.abs(places - here)
     order = np.argsort(steps + FURTHER_COST * radii, axis=None, kind="stable")
-    if steps[0].min() <= LONGEST_STEP * scale:
-        yield from dict.fromkeys(complex(places.flat[n]) for n in order if steps.flat[n] <= LONGEST_STEP * scale)
+    longest = LONGEST_STEP * max(scale, 1)  # a child's room is furnished for adults
+    if steps[0].min() <= longest:
+        yield from dict.fromkeys(complex(places.flat[n]) for n in order if steps.flat[n] <= longest)
 
 
 def _room_about(shot: Shot, stop: Waypoint, scale: float) -> tuple[float, float]:

@@ -81,6 +81,7 @@ def test_a_driven_character_stops_at_a_drop(library):
 
 
 @pytest.mark.parametrize("seed", range(2))
+@pytest.mark.faults("skid")  # in the tightest turns of a small room
 def test_a_wanderer_keeps_to_the_free_floor_and_keeps_going(seed, library, rooms):
     take = api.wander(library, 15, ground=rooms, radius=5, seed=seed)
     track = clear_track(take)

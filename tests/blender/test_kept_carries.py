@@ -152,13 +152,15 @@ def test_a_take_on_a_track_above_silences_the_carry_beneath_it(library, rig):
     assert np.abs(places(cup, range(1, 120, 5)) - home).max() < 1e-5
 
 
-@pytest.mark.parametrize("nla", [False, True])
-def test_a_later_shot_still_carries_when_the_first_is_made_again(nla, library, rig):
+@pytest.mark.parametrize(("nla", "overlaps"), [(False, False), (True, False), (False, True)])
+def test_a_later_shot_still_carries_when_the_first_is_made_again(nla, overlaps, library, rig):
     cup, table, way = cup_at(1), table_at(3), line(0, 3)
     api.follow_curve(library, way, rig, cues=errand(cup, table, 1, 3))
     later = api.follow_curve(library, line(3, 6), rig, cues=errand(cup, table_at(5), 0, 2), frame_start=600)
     (before,) = places(cup, [later.frame_end])
-    api.follow_curve(library, way, rig, cues=errand(cup, table, 1, 3), seed=1, output=api.Output(nla=nla))
+    cues = [*errand(cup, table, 1, 3), *[api.Cue(3, frame=585)] * overlaps]
+    again = api.follow_curve(library, way, rig, cues=cues, seed=1, output=api.Output(nla=nla))
+    assert (again.frame_end > 600) == overlaps
     assert before[0] > 5 and np.abs(places(cup, [later.frame_end]) - before).max() < 1e-4
 
 
@@ -183,3 +185,9 @@ def test_a_thing_is_no_wider_for_being_turned():
     parcel.rotation_euler.z = 0.4
     bpy.context.view_layer.update()
     assert shapes.bulk_of(parcel, 1).radius == pytest.approx(0.125, abs=0.005)
+
+
+def test_a_child_steps_as_far_as_an_adult_to_reach_something(library):
+    rig, switch = make_rig(size=0.65), (2.4, -0.95, 0.9)
+    take = api.follow_curve(library, line(0, 4), rig, cues=[api.Cue(2, wait=1), api.Reach(switch, along=(2, 2))])
+    assert norm(heads(rig, [api.bone_map(rig)["hand.R"]], range(1, take.frame_end))[:, 0] - switch).min() < 0.08

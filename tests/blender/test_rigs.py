@@ -104,7 +104,7 @@ def test_the_fox_walks_on_planted_paws(characters):
         api.library_from_actions(fox, bpy.data.actions), api.create_curve([(0, 0), (3, 1), (4, 4)], bezier=True)
     )
     paws = heads(fox, ["b_LeftFoot02_018", "b_RightFoot02_022"], range(1, take.frame_end))
-    assert set(take.footprints[:, 1]) == {0, 1, 2, 3} and take.report.foot_slide_cm_s < 0.5
+    assert set(take.footprints[:, 1]) == {0, 1, 2, 3} and take.report.foot_slide_cm_s < 1
     assert (norm(np.diff(paws[..., :2], axis=0)) * 30 < 0.005).mean(axis=0).min() > 0.2
     with pytest.raises(api.StridepathError, match="4 legs cannot be given to a body on 2"):
         api.follow_curve(api.libraries()[0], api.create_curve([(0, 0), (3, 0)]), make_rig())

@@ -68,6 +68,7 @@ def test_mistakes_are_refused_before_any_training(prompts, message, library):
     assert contents() == before and library.trained("diffusion") is None
 
 
+@pytest.mark.faults("pop", "skid", "gait")  # the model has had only a few steps of training
 def test_a_sentence_model_finds_what_a_prompt_means(library, curve, sentence_folder, tmp_path):
     with pytest.raises(api.StridepathError, match="nearest descriptions"):
         api.from_words(library, "she strolls")
