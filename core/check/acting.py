@@ -7,7 +7,6 @@ import numpy as np
 from ..arrays import Array, X, Z, dot, norm, smooth, to_xy, to_xyz, unit, wrap
 from ..body import stance
 from ..body.hands import hands_of
-from ..finish.carried import held_rows
 from ..motion import quat
 from ..path.boxtree import BoxTree
 from ..request.acting import Carry, Look, Reach, name_of
@@ -62,7 +61,7 @@ def missed_targets(take: Evidence) -> Iterator[Fault]:
 
 def _is_full(take: Evidence, cue: Reach, rows: Array) -> bool:
     """Whether the hand that reaches on these rows is carrying something, and so cannot point."""
-    held = [held_rows(carry, take.frame, take.distance) for carry in take.cues_of(Carry) if carry.hand == cue.hand]
+    held = [carry.held_rows(take.frame, take.distance) for carry in take.cues_of(Carry) if carry.hand == cue.hand]
     return any(((rows >= each.start) & (rows < each.stop)).any() for each in held)
 
 

@@ -49,27 +49,9 @@ class Carried(NamedTuple):
     grips: list[Grip]
 
 
-def held_rows(cue: Carry, frame: Array, distance: Array) -> slice:
-    """From the one on which the thing is picked up. With nowhere to put it, it is kept to the end."""
-    rows = _spanned_rows(cue, frame, distance)
-    if cue.not_before is None or not rows.stop:
-        return rows
-    earliest = int(np.searchsorted(frame, cue.not_before))
-    start = earliest if cue.in_hand else max(rows.start, earliest)
-    return slice(start, max(rows.stop, start + 1)) if start < len(frame) else slice(0, 0)
-
-
-def _spanned_rows(cue: Carry, frame: Array, distance: Array) -> slice:
-    rows = np.flatnonzero(cue.covers(frame, distance))
-    if len(rows):
-        return slice(rows[0], rows[-1] + 1 if cue.landing else len(frame))
-    began = cue.along[0] < distance[0] if cue.along else bool(cue.frames and cue.frames[0] < frame[0])
-    return slice(0, len(frame) if began and not cue.landing else 0)
-
-
 def in_order(played: Played) -> list[tuple[Carry, slice]]:
     """The carries that happen, with their rows, the earliest first."""
-    carries = [(cue, held_rows(cue, played.frame, played.distance)) for cue in played.cues if isinstance(cue, Carry)]
+    carries = [(cue, cue.held_rows(played.frame, played.distance)) for cue in played.cues if isinstance(cue, Carry)]
     return sorted(((cue, rows) for cue, rows in carries if rows.stop), key=lambda each: each[1].start)
 
 

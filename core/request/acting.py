@@ -3,6 +3,8 @@
 from collections.abc import Sized
 from dataclasses import KW_ONLY, dataclass, field
 
+import numpy as np
+
 from ..arrays import Array
 from ..errors import StridepathError, public_class
 from ..path.path import Path
@@ -114,6 +116,25 @@ class Carry(AimedCue):
     landing: Aim | None = field(default=None, repr=False)  # of its base
     not_before: int | None = field(default=None, repr=False)  # the first frame that it has a say in, after kept ones
     in_hand: bool = field(default=False, repr=False)  # the kept frames end with the thing held
+
+    def held_rows(self, frame: Array, distance: Array) -> slice:
+        """The rows of a take in which the thing is held, from the one on which it is picked up.
+
+        With nowhere to put it, it is kept to the end.
+        """
+        rows = self._spanned_rows(frame, distance)
+        if self.not_before is None or not rows.stop:
+            return rows
+        earliest = int(np.searchsorted(frame, self.not_before))
+        start = earliest if self.in_hand else max(rows.start, earliest)
+        return slice(start, max(rows.stop, start + 1)) if start < len(frame) else slice(0, 0)
+
+    def _spanned_rows(self, frame: Array, distance: Array) -> slice:
+        rows = np.flatnonzero(self.covers(frame, distance))
+        if len(rows):
+            return slice(rows[0], rows[-1] + 1 if self.landing else len(frame))
+        began = self.along[0] < distance[0] if self.along else bool(self.frames and self.frames[0] < frame[0])
+        return slice(0, len(frame) if began and not self.landing else 0)
 
     def is_held_from_start(self, covered: Array) -> bool:
         """Whether the thing needs no picking up, in a take whose span has these rows."""
