@@ -150,7 +150,7 @@ def _seating():
 @pytest.mark.parametrize(
     ("cue", "kind"),
     [
-        (StopAndWait(5, 4), "wait"),
+        (StopAndWait(5, 8), "wait"),
         (BeOnFrame(8, 40), "mark"),
         (StopAndFace(5, 1.5), "facing"),
         (Face(np.pi / 2, along=(1, 4)), "facing"),

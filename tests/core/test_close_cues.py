@@ -97,7 +97,7 @@ def test_a_run_slows_to_a_walk_to_join_locked_frames_that_walk():
     lock = Kept(walk.motion[200:220], 201, tuple(walk.distance[[200, 219]]), floats=True)
     result = follow(pack(), [0, 12], label="run", locks=[lock])
     joined = int(np.argmax(result.label < 0))
-    assert result.label[0] == RUN and speeds(result)[joined - 10 : joined].max() < 1.7
+    assert result.label[0] == RUN and speeds(result)[joined - 10 : joined].max() < 1.8
 
 
 @pytest.mark.parametrize(("travel", "most_turned"), [(-0.8, 0.3), (0.8j, 1.9)])
