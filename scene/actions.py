@@ -111,6 +111,11 @@ def curves(action: bpy.types.Action, owner: bpy.types.Object | None = None) -> I
     return bag.fcurves if bag else ()
 
 
+def heard(action: bpy.types.Action, owner: bpy.types.Object) -> dict[Key, bpy.types.FCurve]:
+    """The curves that are not muted."""
+    return {(curve.data_path, curve.array_index): curve for curve in curves(action, owner) if not curve.mute}
+
+
 def curves_of_user(user: bpy.types.AnimData | bpy.types.NlaStrip) -> Iterable[bpy.types.FCurve]:
     """Those that it plays, which are none if it has no slot."""
     if not SLOTTED:

@@ -39,10 +39,6 @@ class Baseline(NamedTuple):
     edits: list[Edit]  # from earlier takes
 
 
-def heard(action: bpy.types.Action, armature: bpy.types.Object) -> Curves:
-    return {(curve.data_path, curve.array_index): curve for curve in actions.curves(action, armature) if not curve.mute}
-
-
 def keys_of(part: Part, mode: str) -> list[Key]:
     name = rotation_property(mode) if part.kind == "rotation" else part.kind
     count = 4 if name in ("rotation_quaternion", "rotation_axis_angle") else 3

@@ -11,8 +11,7 @@ from ..core.arrays import Array, between
 from ..core.finish.carried import Grip
 from ..core.motion import quat
 from . import actions
-from .actions import Channel, Key
-from .baseline import heard
+from .actions import Channel, Key, heard
 from .linkage import rotations_of
 from .props import KINEMATIC
 

@@ -12,8 +12,7 @@ from ..core.finish.places import CREEP
 from ..core.motion import quat
 from ..core.work import Work
 from . import actions, carry_keys, handover, layers, moments, playback, props, splice
-from .actions import Channel
-from .baseline import heard
+from .actions import Channel, heard
 from .carry_keys import Deltas, PropEdits
 from .kept_carries import KeptCarry, held_before, kept_carries, take_before
 from .keying import Keying

@@ -12,13 +12,12 @@ from ..core.motion import quat
 from ..core.path.path import Path
 from ..core.work import Progress, Work
 from . import actions, additions, moments, walkers
-from .actions import Key
+from .actions import Key, heard
 from .baseline import (
     TRACKS_PER_SLICE,
     Baseline,
     Curves,
     Track,
-    heard,
     key_frames,
     keys_of,
     owner_of,

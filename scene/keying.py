@@ -153,7 +153,7 @@ def _record(
     heritage = keying.heritage
     if heritage is None:
         return {}
-    curves = baseline.heard(action, keying.armature)
+    curves = actions.heard(action, keying.armature)
     tracks = yield from baseline.tracks_of(curves, keying.armature, parts, keying.frames, keying.rig.place.scale)
     tracked = {key for track in tracks for key in baseline.keys_of(track.part, track.mode)}
     theirs = heritage.carried.added if heritage.carried else set()

@@ -35,7 +35,7 @@ def play(
     Whatever carries the object counts only if `riding`, or for a take, whose keys allow for it.
     """
     riding = (riding or layers.RECORD in action) and moments.is_carried(armature)
-    found = _playing_curves(action, armature)
+    found = actions.heard(action, armature)
     scaled = any(
         path.endswith("scale") and np.abs(actions.sample(curve, frames[::10]) - 1).max() > 1e-3
         for (path, _), curve in found.items()
@@ -59,12 +59,8 @@ def animates(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
     return any(curve.data_path.startswith(paths) for curve in actions.curves(action, armature))
 
 
-def _playing_curves(action: bpy.types.Action, armature: bpy.types.Object) -> dict[tuple[str, int], bpy.types.FCurve]:
-    return {(curve.data_path, curve.array_index): curve for curve in actions.curves(action, armature) if not curve.mute}
-
-
 def _from_keys(armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array) -> Motion:
-    found = _playing_curves(action, armature)
+    found = actions.heard(action, armature)
     skeleton = bones.skeleton
     rotations, locations = quat.identity(len(frames), len(skeleton)), np.zeros((len(frames), len(skeleton), 3))
 

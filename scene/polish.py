@@ -12,8 +12,8 @@ from ..core.finish.performance import EASE_SECONDS
 from ..core.finish.polish import Edit, Part, laid_over, meeting
 from ..core.motion import quat
 from . import keyframes, moments, splice
-from .actions import Channel, Key, checksum
-from .baseline import heard, keys_of, owner_of, sampled
+from .actions import Channel, Key, checksum, heard
+from .baseline import keys_of, owner_of, sampled
 from .hand_edits import HandEdits
 from .keys import Poses, rotation_values
 from .linkage import Linkage, Local, Placed, World, rotations_of, values_of

@@ -36,6 +36,14 @@ def heads(armature, names, frames):
     return np.array(found)
 
 
+def places(obj, frames):
+    found = []
+    for frame in frames:
+        bpy.context.scene.frame_set(frame)
+        found.append(obj.matrix_world.translation.copy())
+    return np.array(found)
+
+
 def joints(take, names=None, step=1):
     """(frames, PARTS, 3) in the world."""
     mapped = names or api.bone_map(take.armature)
@@ -122,6 +130,14 @@ def box(low, high):
     bpy.ops.mesh.primitive_cube_add(size=1, location=(np.array(low) + high) / 2)
     bpy.context.object.scale = np.array(high) - low
     return bpy.context.object
+
+
+def cup_at(x):
+    return box((x + 0.26, -0.3, 0.9), (x + 0.34, -0.22, 1.0))
+
+
+def table_at(x):
+    return box((x + 0.1, -0.7, 0), (x + 0.7, -0.1, 0.9))
 
 
 def staged(things, unit=1.0):

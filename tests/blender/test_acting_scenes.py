@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 import pytest
 from mathutils import Quaternion, Vector
-from staging import animate, box, contents, empty, heads, keys_of, make_rig, rigify_human
+from staging import animate, box, contents, empty, heads, keys_of, make_rig, places, rigify_human
 from stridepath import api
 from stridepath.core.arrays import dot, norm, unit
 from stridepath.scene import stored
@@ -22,14 +22,6 @@ def line():
 @pytest.fixture
 def cup():
     return box((2.36, -0.28, 0.9), (2.44, -0.2, 1.0))
-
-
-def places(obj, frames):
-    found = []
-    for frame in frames:
-        bpy.context.scene.frame_set(frame)
-        found.append(obj.matrix_world.translation.copy())
-    return np.array(found)
 
 
 def gazes(armature, bone, frames):

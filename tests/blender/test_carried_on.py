@@ -1,31 +1,14 @@
 """What earlier takes did, and what they left in hand, lasts through the takes that follow."""
 
-import bpy
 import numpy as np
 import pytest
-from staging import box, heads, make_rig
+from staging import box, cup_at, heads, make_rig, places, table_at
 from stridepath import api
 from stridepath.core.arrays import norm
 
 
-def places(obj, frames):
-    found = []
-    for frame in frames:
-        bpy.context.scene.frame_set(frame)
-        found.append(obj.matrix_world.translation.copy())
-    return np.array(found)
-
-
 def line(start, end):
     return api.create_curve([(start, 0), (end, 0)])
-
-
-def cup_at(x):
-    return box((x + 0.26, -0.3, 0.9), (x + 0.34, -0.22, 1.0))
-
-
-def table_at(x):
-    return box((x + 0.1, -0.7, 0), (x + 0.7, -0.1, 0.9))
 
 
 @pytest.fixture

@@ -4,30 +4,14 @@ import bpy
 import numpy as np
 import pytest
 from building import block
-from staging import box, heads, make_rig, staged
+from staging import box, cup_at, heads, make_rig, places, staged, table_at
 from stridepath import api
 from stridepath.core.arrays import norm
 from stridepath.scene import actions, carry_keys, edits, props, shapes, stored
 
 
-def places(obj, frames):
-    found = []
-    for frame in frames:
-        bpy.context.scene.frame_set(frame)
-        found.append(obj.matrix_world.translation.copy())
-    return np.array(found)
-
-
 def line(start, end):
     return api.create_curve([(start, 0), (end, 0)])
-
-
-def cup_at(x):
-    return box((x + 0.26, -0.3, 0.9), (x + 0.34, -0.22, 1.0))
-
-
-def table_at(x):
-    return box((x + 0.1, -0.7, 0), (x + 0.7, -0.1, 0.9))
 
 
 def errand(cup, table, first, last):
