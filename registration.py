@@ -35,8 +35,9 @@ from .panels import path as path_panels
 from .panels import takes as take_panels
 from .panels import training as training_panels
 from .panels import video as video_panels
-from .scene import agents, cache, cues, models, schema, settings, training, upgrade
+from .scene.library import cache, models, training
 from .scene.scratch import renew_context
+from .scene.store import agents, cues, schema, settings, upgrade
 
 _MODULES = (
     clips,

@@ -2,9 +2,9 @@
 
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
-from ..core.finish.report import Report
 from ..core.library.inspection import Inspection, Transition
 from ..core.library.naturalness import Naturalness
+from ..core.pose.report import Report
 from ..core.request.acting import Carry, HandPose, Layer, Look, Reach
 from ..core.request.poses import Pose
 from ..core.request.prompts import Prompt
@@ -12,10 +12,10 @@ from ..core.request.seats import Sit
 from ..core.request.shorthand import Cue
 from ..core.request.spans import Face, Style
 from ..core.work import Progress
-from ..scene.background import Background
-from ..scene.curves import create_curve
-from ..scene.keys import Output
-from ..scene.takes import Take
+from ..scene.crowd.background import Background
+from ..scene.keys.takes import Take
+from ..scene.rig.keys import Output
+from ..scene.sets.curves import create_curve
 from .agents import Agent, simulate
 from .background import to_background
 from .cleaning import clean_up_clip

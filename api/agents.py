@@ -8,33 +8,38 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
-from ..core.agents.notes import is_catch, is_failure
-from ..core.agents.performing import Player, perform
-from ..core.agents.posts import post
-from ..core.agents.roles import Role, pace_of
-from ..core.agents.training import STEERING
 from ..core.arrays import Array, to_xy
 from ..core.clips.labels import IDLE, LABELS, RUN
-from ..core.crowd.route import Route
 from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public_class
-from ..core.finish.result import Result
 from ..core.learn.tape import Weights
 from ..core.path.build import HEIGHT
 from ..core.path.ground import Probe
 from ..core.path.scenery import Scenery
-from ..core.perform.room import Sweep
+from ..core.planners.agents.notes import is_catch, is_failure
+from ..core.planners.agents.performing import Player, perform
+from ..core.planners.agents.posts import post
+from ..core.planners.agents.roles import Role, pace_of
+from ..core.planners.agents.training import STEERING
+from ..core.pose.result import Result
 from ..core.request.options import is_number
+from ..core.request.route import Route
 from ..core.request.shot import Clock
+from ..core.take.room import Sweep
 from ..core.work import Work, ready
-from ..scene import actions, handover, heroes, keying, layers, places, revisions, stored, takes, training, walkers
-from ..scene.ground import Meshes, objects_of, scenery_of
-from ..scene.keys import Output
-from ..scene.places import Spot
+from ..scene.crowd import heroes, walkers
+from ..scene.edits import revisions
+from ..scene.keys import actions, handover, keying, layers, takes
+from ..scene.keys.takes import Take
+from ..scene.library import training
+from ..scene.rig.keys import Output
+from ..scene.rig.worn import worn_by
 from ..scene.scratch import exists, require, scene_fps
-from ..scene.takes import Take
-from ..scene.worn import worn_by
+from ..scene.sets import places
+from ..scene.sets.ground import Meshes, objects_of, scenery_of
+from ..scene.sets.places import Spot
+from ..scene.store import stored
 from . import values
 from .character import Character, character_for
 from .job import Job

@@ -9,11 +9,14 @@ import numpy as np
 
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work, as_stage
-from ..scene import actions, building, playback, records, takes, walkers
-from ..scene.background import Background, Extra, background, set_aside
-from ..scene.outfit import outfits_of
+from ..scene.crowd import walkers
+from ..scene.crowd.background import Background, Extra, background, set_aside
+from ..scene.keys import actions, takes
+from ..scene.keys.takes import Take
+from ..scene.library import building, playback
+from ..scene.rig.outfit import outfits_of
 from ..scene.scratch import exists, require
-from ..scene.takes import Take
+from ..scene.store import records
 from . import values
 from .character import Character
 from .job import Job

@@ -11,15 +11,15 @@ from ..core.errors import StridepathError
 from ..core.path.ground import Ground, Probe
 from ..core.path.path import Path
 from ..core.path.scenery import Scenery
-from ..core.perform.members import Member
+from ..core.planners.company.members import Member
 from ..core.request.acting import Carry
 from ..core.request.cues import BaseCue
 from ..core.request.shot import Clock, Shot
 from ..core.work import Work
-from ..scene.ground import ground_in, ground_under, scenery_of
+from ..scene.rig.worn import worn_by
 from ..scene.scratch import require, scene_fps
-from ..scene.targets import objects_of
-from ..scene.worn import worn_by
+from ..scene.sets.ground import ground_in, ground_under, scenery_of
+from ..scene.sets.targets import objects_of
 from . import values
 from .character import Character, character_for
 from .library import Library

@@ -13,41 +13,34 @@ from ..core.body.retarget import Retarget, retarget
 from ..core.clips.corpus import Corpus
 from ..core.engines.contract import Engine
 from ..core.engines.tuning import Tuning
-from ..core.finish.result import Result
 from ..core.library.library import Library as BuiltLibrary
 from ..core.path.ground import Ground, level
 from ..core.path.path import Path, check_length
 from ..core.path.scenery import Scenery
-from ..core.perform.performer import Performer
+from ..core.pose.result import Result
 from ..core.request.acting import Carry
 from ..core.request.cues import BaseCue
+from ..core.take.performer import Performer
 from ..core.work import Work, run
-from ..scene import (
-    actions,
-    building,
-    carrying,
-    engines,
-    extremities,
-    handover,
-    keying,
-    moments,
-    props,
-    stored,
-    takes,
-    targets,
-)
-from ..scene.building import Built
-from ..scene.ground import Meshes, probe_of, read_obstacles
-from ..scene.hand_edits import Heritage
-from ..scene.kept_carries import held_before, keep_in_hand
-from ..scene.keying import Keying
-from ..scene.keys import Output
-from ..scene.proof import check_obeys
-from ..scene.rig import Rig
+from ..scene import moments
+from ..scene.edits.hand_edits import Heritage
+from ..scene.edits.splice import KeptKeys
+from ..scene.keys import actions, handover, keying, takes
+from ..scene.keys.keying import Keying
+from ..scene.keys.proof import check_obeys
+from ..scene.keys.starts import Start, find_start
+from ..scene.keys.takes import Take
+from ..scene.library import building, engines
+from ..scene.library.building import Built
+from ..scene.props import carry_strips, carrying
+from ..scene.props.kept_carries import held_before, keep_in_hand
+from ..scene.rig import extremities
+from ..scene.rig.keys import Output
+from ..scene.rig.rig import Rig
 from ..scene.scratch import check_unstretched, require
-from ..scene.splice import KeptKeys
-from ..scene.starts import Start, find_start
-from ..scene.takes import Take
+from ..scene.sets import targets
+from ..scene.sets.ground import Meshes, probe_of, read_obstacles
+from ..scene.store import stored
 from .library import Library
 from .values import instance
 
@@ -129,7 +122,7 @@ class Target:
             if curve:
                 require(curve, "CURVE", "path")
             take = takes.commit(replace(job, result=result), planned, self.clips.labels)
-        props.attach(take.action, carries.actions)
+        carry_strips.attach(take.action, carries.actions)
         stored.list_take(take.armature, take.action, curve)
         return take
 

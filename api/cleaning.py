@@ -15,16 +15,17 @@ from ..core.clips.clip import Clip, prepare
 from ..core.clips.corpus import Mark, assemble
 from ..core.clips.reading import read_files
 from ..core.errors import StridepathError, suggestion
-from ..core.finish.alone import finish_alone
+from ..core.pose.alone import finish_alone
 from ..core.request.shot import Clock
 from ..core.work import Work
-from ..scene import building, stored
-from ..scene.clip_files import read_clip_file
-from ..scene.clips import sample_frames, usable_frames
-from ..scene.ground import Meshes
-from ..scene.keys import Output
+from ..scene.keys.takes import Take
+from ..scene.library import building
+from ..scene.library.clip_files import read_clip_file
+from ..scene.library.clips import sample_frames, usable_frames
+from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
-from ..scene.takes import Take
+from ..scene.sets.ground import Meshes
+from ..scene.store import stored
 from . import values
 from .character import Target, checked_rig
 from .importing import checked_format, clip_files, refusal

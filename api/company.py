@@ -5,16 +5,16 @@ from dataclasses import replace
 
 import bpy
 
-from ..core.crowd.formation import ABREAST, BEHIND, FACE_TO_FACE
 from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
-from ..core.perform.meeting import Meeting
+from ..core.planners.company.formation import ABREAST, BEHIND, FACE_TO_FACE
+from ..core.planners.company.meeting import Meeting
 from ..core.request.cues import BaseCue
 from ..core.request.shorthand import Cue
 from ..core.work import Work
-from ..scene.ground import Meshes
-from ..scene.keys import Output
-from ..scene.takes import Take
+from ..scene.keys.takes import Take
+from ..scene.rig.keys import Output
+from ..scene.sets.ground import Meshes
 from .casting import Libraries
 from .company_requests import Outing, planned_following, planned_meeting, planned_together
 from .job import Job

@@ -7,13 +7,15 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..core.engines.registry import engine_named
-from ..core.finish.carried import Played, timed_by_hands
-from ..core.finish.result import Result
-from ..core.perform.members import Part
+from ..core.planners.company.members import Part
+from ..core.pose.acting.carried import Played, timed_by_hands
+from ..core.pose.result import Result
 from ..core.work import Work, as_stage
-from ..scene import actions, carrying, handover, keying, props, stored, takes
-from ..scene.keying import Keying
-from ..scene.takes import Take
+from ..scene.keys import actions, handover, keying, takes
+from ..scene.keys.keying import Keying
+from ..scene.keys.takes import Take
+from ..scene.props import carry_strips, carrying
+from ..scene.store import stored
 from .character import Character
 from .polish import displaced_note, walked_heritage
 from .walkers import Staging, Walked, timed
@@ -61,7 +63,7 @@ class CompanyPlan:
             ]
         for take, carried in zip(found, carries, strict=True):
             take.record[FOLLOWS] = self.follows
-            props.attach(take.action, carried.actions)
+            carry_strips.attach(take.action, carried.actions)
             stored.list_take(take.armature, take.action, None)
         return found
 

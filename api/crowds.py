@@ -7,29 +7,29 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
-from ..core.agents.crowds import STEERINGS, learned_steering
-from ..core.crowd.people import Hero, Walker, girth_of
-from ..core.crowd.plan import Conditions, expected_total, listed_names, plan_routes, routes_if_they_fit
-from ..core.crowd.trails import Hold, PlannedRoute
-from ..core.crowd.ways import Way, across_set, corridor, corridor_through
 from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public_class
 from ..core.path.build import Build
 from ..core.path.path import Path
 from ..core.path.scenery import Scenery
-from ..core.perform.room import Sweep
+from ..core.planners.agents.crowds import STEERINGS, learned_steering
+from ..core.planners.crowd.people import Hero, Walker, girth_of
+from ..core.planners.crowd.plan import Conditions, expected_total, listed_names, plan_routes, routes_if_they_fit
+from ..core.planners.crowd.trails import Hold, PlannedRoute
+from ..core.planners.crowd.ways import Way, across_set, corridor, corridor_through
 from ..core.request.cues import MAX_SECONDS
 from ..core.request.limits import check_take_length
 from ..core.request.shot import Clock
+from ..core.take.room import Sweep
 from ..core.work import Work
-from ..scene import heroes as scene_heroes
-from ..scene.background import Background
-from ..scene.curves import read_path
-from ..scene.ground import Meshes, objects_of, scenery_of, solid_scenery, triangles
-from ..scene.keys import Output
+from ..scene.crowd import heroes as scene_heroes
+from ..scene.crowd.background import Background
+from ..scene.keys.takes import Take
+from ..scene.rig.keys import Output
 from ..scene.scratch import exists, scene_fps
-from ..scene.takes import Take
+from ..scene.sets.curves import read_path
+from ..scene.sets.ground import Meshes, objects_of, scenery_of, solid_scenery, triangles
 from . import values
 from .agents import steering_of
 from .background import in_background

@@ -10,24 +10,24 @@ import numpy as np
 from ..core.arrays import Array, between, to_xy, to_xyz
 from ..core.clips.frames import RATE, Frames
 from ..core.clips.labels import RUN, WALK
-from ..core.direct.driver import Steering, start_steering
-from ..core.direct.walls import Walls
 from ..core.engines.registry import FOR_DRIVING, engine_named
 from ..core.engines.segment import Readings
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public
-from ..core.finish.live import LivePlanter
-from ..core.finish.live_strides import LiveStrides
-from ..core.finish.pipeline import Finisher
 from ..core.motion.skeleton import Motion
 from ..core.motion.springs import wanted_future
+from ..core.pose.feet.live import LivePlanter
+from ..core.pose.feet.live_strides import LiveStrides
+from ..core.pose.pipeline import Finisher
 from ..core.request.limits import check_take_length
 from ..core.request.shot import Clock
+from ..core.timeline.driver import Steering, start_steering
+from ..core.timeline.walls import Walls
 from ..core.work import Work, run
-from ..scene.ground import Meshes
-from ..scene.keys import Output
+from ..scene.keys.takes import Take
+from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
-from ..scene.takes import Take
+from ..scene.sets.ground import Meshes
 from . import values
 from .character import Character, character_for
 from .job import Job

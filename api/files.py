@@ -15,12 +15,12 @@ from ..core.errors import StridepathError
 from ..core.files import first_among, replacing, try_writing_beside
 from ..core.request.cues import LAST_FRAME
 from ..core.work import Work
-from ..scene import export as exporting
-from ..scene import preview as previewing
 from ..scene.add_ons import check_add_on
 from ..scene.doubles import check_present
+from ..scene.export import take_files
+from ..scene.keys.takes import Take
+from ..scene.render import preview as previewing
 from ..scene.scene_time import in_scene_time
-from ..scene.takes import Take
 from ..scene.used_files import used_files
 from .job import Job
 from .values import frame_number, full_path, listed, pair, switch, whole
@@ -97,7 +97,7 @@ def export(
     `name` is the animation's; by default the file's. With `root_motion`, an FBX or glTF file has its travel on a root
     bone, which is added if the rig has none. A file that the scene uses is replaced only with `overwrite`.
     """
-    file = checked_output(path, exporting.SUFFIXES)
+    file = checked_output(path, take_files.SUFFIXES)
     spare_used_files([file], overwrite)
     suffix = file.suffix.lower()
     chosen = checked_takes(takes)
@@ -110,7 +110,7 @@ def export(
     root_motion = switch(root_motion, "root_motion")
     printable = "".join(filter(str.isprintable, name or file.stem))
     with writing(file) as partial:
-        yield from exporting.write(chosen, partial, printable, root_motion)
+        yield from take_files.write(chosen, partial, printable, root_motion)
     return file
 
 

@@ -12,20 +12,20 @@ from ..core.engines.graph.engine import GRAPH
 from ..core.engines.registry import ENGINES, engine_named
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
-from ..core.finish.pipeline import Finisher
-from ..core.finish.report import find_sources
-from ..core.finish.result import Result
-from ..core.finish.retakes import best_take, refuse_gross
-from ..core.perform.free import bend_clear, stays_clear, wandering_path
-from ..core.perform.performer import Performer
-from ..core.perform.shot import solve
+from ..core.pose.pipeline import Finisher
+from ..core.pose.report import find_sources
+from ..core.pose.result import Result
+from ..core.pose.retakes import best_take, refuse_gross
 from ..core.request.cues import MAX_SECONDS
 from ..core.request.shot import Clock, Shot
+from ..core.take.free import bend_clear, stays_clear, wandering_path
+from ..core.take.performer import Performer
+from ..core.take.shot import solve
 from ..core.work import Work
-from ..scene.ground import Meshes, ground_in
-from ..scene.keys import Output
+from ..scene.keys.takes import Take
+from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
-from ..scene.takes import Take
+from ..scene.sets.ground import Meshes, ground_in
 from . import values
 from .character import Character, character_for
 from .job import Job

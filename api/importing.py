@@ -14,12 +14,15 @@ from ..core.request.options import is_number
 from ..core.sample.clips import sample_clips
 from ..core.sample.figure import sample_body
 from ..core.work import Progress, Work
-from ..scene import actions, building, clips, records, rest_pose, stored
-from ..scene.armature import create_armature, create_mannequin
-from ..scene.clip_files import KINDS, files_in, read_clip_file
-from ..scene.rig import read_rig
-from ..scene.room import free_place
+from ..scene.keys import actions
+from ..scene.library import building, clips
+from ..scene.library.clip_files import KINDS, files_in, read_clip_file
+from ..scene.rig import rest_pose
+from ..scene.rig.armature import create_armature, create_mannequin
+from ..scene.rig.rig import read_rig
 from ..scene.scratch import exists, require
+from ..scene.sets.room import free_place
+from ..scene.store import records, stored
 from . import values
 from .job import Job
 from .library import Library

@@ -15,14 +15,16 @@ from ..core.engines.diffusion.engine import DIFFUSION
 from ..core.engines.generative import GenerativeModel
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
-from ..core.perform.inbetween import Inbetweening, remade_joints
+from ..core.generate.inbetween import Inbetweening, remade_joints
 from ..core.request.shot import Clock
 from ..core.work import Work
-from ..scene import actions, engines, gaps, layers, playback, stored, strips, takes
-from ..scene.keying import Keying
-from ..scene.keys import Output
+from ..scene.keys import actions, gaps, layers, strips, takes
+from ..scene.keys.keying import Keying
+from ..scene.keys.takes import Take
+from ..scene.library import engines, playback
+from ..scene.rig.keys import Output
 from ..scene.scratch import require, scene_fps
-from ..scene.takes import Take
+from ..scene.store import stored
 from . import values
 from .character import character_for
 from .job import Job

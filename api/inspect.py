@@ -3,8 +3,8 @@
 from ..core.engines.graph import free
 from ..core.library.inspection import Inspection, Transition
 from ..core.work import Work
-from ..scene.keys import Output
-from ..scene.takes import Take
+from ..scene.keys.takes import Take
+from ..scene.rig.keys import Output
 from .character import character_for
 from .free import keyed_freely
 from .job import Job

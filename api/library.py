@@ -11,9 +11,11 @@ from ..core.learn.run import EFFORTS
 from ..core.library.styles import style_names, taken_for
 from ..core.request.options import is_number
 from ..core.work import Work, run
-from ..scene import building, models, records, rest_pose, sentences, stored, training
-from ..scene.records import Record
+from ..scene.library import building, models, sentences, training
+from ..scene.rig import rest_pose
 from ..scene.scratch import require
+from ..scene.store import records, stored
+from ..scene.store.records import Record
 from . import values
 from .job import Job
 from .training import Trained, learned_engine

@@ -16,10 +16,10 @@ from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, suggestion
 from ..core.library.naturalness import Naturalness
 from ..core.work import Work
-from ..scene import building, engines, playback
-from ..scene.clips import sample_frames
+from ..scene.keys.takes import Take
+from ..scene.library import building, engines, playback
+from ..scene.library.clips import sample_frames
 from ..scene.scratch import exists, require, scene_fps
-from ..scene.takes import Take
 from .job import Job
 from .library import Library
 from .values import instance

@@ -10,17 +10,17 @@ from ..core.clips.frames import RATE
 from ..core.engines.diffusion.engine import DIFFUSION
 from ..core.engines.generative import GenerativeModel
 from ..core.errors import StridepathError
-from ..core.finish.result import Result
-from ..core.finish.retakes import best_take
-from ..core.perform.prompts import FREE_PASSES, Prompting
+from ..core.generate.prompts import FREE_PASSES, Prompting
+from ..core.pose.result import Result
+from ..core.pose.retakes import best_take
 from ..core.request.cues import MAX_SECONDS
 from ..core.request.prompts import Prompt
 from ..core.request.shot import Clock
 from ..core.work import Work
-from ..scene.ground import Meshes
-from ..scene.keys import Output
+from ..scene.keys.takes import Take
+from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
-from ..scene.takes import Take
+from ..scene.sets.ground import Meshes
 from . import values
 from .character import character_for
 from .job import Job

@@ -13,14 +13,10 @@ from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import ENGINES, FOR_CURVES, engine_named
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
-from ..core.finish.result import Result
+from ..core.generate.prompts import Prompting
 from ..core.path.ground import Ground
 from ..core.path.path import Path, check_length
-from ..core.perform.clearing import kept_clear
-from ..core.perform.duration import check_shot_length
-from ..core.perform.movers import solve_among_movers
-from ..core.perform.prompts import Prompting
-from ..core.perform.room import build_that_fits
+from ..core.pose.result import Result
 from ..core.request.acting import Carry
 from ..core.request.cues import BaseCue, GaitForFrames, StopAndFace, StopAndWait
 from ..core.request.limits import check_duration, check_take_length, expected_seconds
@@ -28,16 +24,23 @@ from ..core.request.seats import Sit
 from ..core.request.shorthand import Cue, checked_cues
 from ..core.request.shot import Clock, Kept, Shot
 from ..core.request.spans import Style
+from ..core.take.clearing import kept_clear
+from ..core.take.duration import check_shot_length
+from ..core.take.movers import solve_among_movers
+from ..core.take.room import build_that_fits
 from ..core.work import Work, run
-from ..scene import actions, building, moments, seats, targets
-from ..scene.curves import read_path
-from ..scene.ground import Meshes, ground_in, ground_under, objects_of, read_obstacles
-from ..scene.kept_carries import aim_as_on, aim_where_left, continue_carries, held_before, keep_in_hand
-from ..scene.keys import Output
+from ..scene import moments
+from ..scene.edits.splice import KeptKeys, Range
+from ..scene.keys import actions
+from ..scene.keys.takes import Take
+from ..scene.library import building
+from ..scene.props.kept_carries import aim_as_on, aim_where_left, continue_carries, held_before, keep_in_hand
+from ..scene.rig.keys import Output
+from ..scene.rig.worn import worn_by
 from ..scene.scratch import exists, require, scene_fps
-from ..scene.splice import KeptKeys, Range
-from ..scene.takes import Take
-from ..scene.worn import worn_by
+from ..scene.sets import seats, targets
+from ..scene.sets.curves import read_path
+from ..scene.sets.ground import Meshes, ground_in, ground_under, objects_of, read_obstacles
 from . import values
 from .asked import Asked, describe_request
 from .character import Character, character_for

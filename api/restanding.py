@@ -11,9 +11,10 @@ from ..core.clips.capture import Format
 from ..core.clips.reading import Capture, read_files
 from ..core.motion import quat
 from ..core.work import Work, run
-from ..scene import building, clips, restanding, stored
-from ..scene.armature import FRONT, refit_mannequins
-from ..scene.clip_files import read_clip_file
+from ..scene.library import building, clips, restanding
+from ..scene.library.clip_files import read_clip_file
+from ..scene.rig.armature import FRONT, refit_mannequins
+from ..scene.store import stored
 
 MOST_FILES = 24  # that are read again, evenly chosen
 UNSEEN = np.radians(4)  # a stance this near the first is not worth studying every clip again

@@ -9,10 +9,10 @@ import bpy
 from ..core.body.anatomy import ROLES, find_roles, guess_roles
 from ..core.errors import StridepathError, public
 from ..core.files import read_json
-from ..scene import stored
-from ..scene.bones import read_bones
-from ..scene.schema import ARM_SPACE
+from ..scene.rig.bones import read_bones
 from ..scene.scratch import evaluated, require, scratch_scene
+from ..scene.store import stored
+from ..scene.store.schema import ARM_SPACE
 from .files import spare_used_files, writing
 from .values import full_path, number
 

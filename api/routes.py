@@ -8,28 +8,30 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
-from ..core.agents.touches import beads_of, first_touch
 from ..core.arrays import Array, norm
-from ..core.crowd.readers import read_routes
-from ..core.crowd.route import Route
 from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public
-from ..core.finish.reduce import needed_keys
+from ..core.keys.reduce import needed_keys
 from ..core.path.build import Build
 from ..core.path.ground import Probe
 from ..core.path.path import Path as Line
-from ..core.perform.route_clearing import clear_route
+from ..core.planners.agents.touches import beads_of, first_touch
+from ..core.planners.route_files import read_routes
 from ..core.request.options import is_number
+from ..core.request.route import Route
+from ..core.take.route_clearing import clear_route
 from ..core.work import Progress, Work, as_stage
-from ..scene import actions, revisions, walkers
-from ..scene.background import Background
-from ..scene.curves import create_curve, read_path
-from ..scene.ground import Meshes, scenery_of
-from ..scene.keys import Output
+from ..scene.crowd import walkers
+from ..scene.crowd.background import Background
+from ..scene.edits import revisions
+from ..scene.keys import actions
+from ..scene.keys.takes import Take
+from ..scene.rig.keys import Output
+from ..scene.rig.worn import worn_by
 from ..scene.scratch import exists, require
-from ..scene.takes import Take
-from ..scene.worn import worn_by
+from ..scene.sets.curves import create_curve, read_path
+from ..scene.sets.ground import Meshes, scenery_of
 from .background import in_background
 from .character import character_for
 from .job import Job

@@ -10,13 +10,14 @@ from ..core.errors import public
 from ..core.request.cues import BaseCue
 from ..core.request.shorthand import Cue, as_shorthand, checked_cues
 from ..core.work import Work
-from ..scene import takes, targets
-from ..scene.cues import read_cues, write_cues
-from ..scene.curves import read_path
-from ..scene.ground import Meshes
-from ..scene.keys import Output
+from ..scene.keys import takes
+from ..scene.keys.takes import Take
+from ..scene.rig.keys import Output
 from ..scene.scratch import require
-from ..scene.takes import Take
+from ..scene.sets import targets
+from ..scene.sets.curves import read_path
+from ..scene.sets.ground import Meshes
+from ..scene.store.cues import read_cues, write_cues
 from .job import Job
 from .kept import Frames, ranges_of
 from .library import Library

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, field
 
-from ..core.agents import training as agents
 from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import ENGINES, engine_named
 from ..core.errors import StridepathError
@@ -10,7 +9,8 @@ from ..core.learn.clips import changed_clips
 from ..core.learn.run import Run
 from ..core.learn.summary import carried_over, verdict
 from ..core.library.library import Library
-from ..scene.training import Learner
+from ..core.planners.agents import training as agents
+from ..scene.library.training import Learner
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from ..core.errors import StridepathError
 from ..core.video.keypoints import WITHOUT_TOES
 from ..core.video.presets import PRESETS, Preset, Size, frame_count, sample_times
 from ..core.work import Work
-from ..scene import video_files
-from ..scene.outfit import outfits_of
+from ..scene.keys.takes import Take
+from ..scene.render import video_files
+from ..scene.render.video_depth import render_depth
+from ..scene.render.video_pose import read_keypoints
+from ..scene.render.video_shot import Actor, Shot, cameras_at
+from ..scene.rig.outfit import outfits_of
 from ..scene.scratch import check_unstretched, scene_fps
-from ..scene.takes import Take
-from ..scene.video_depth import render_depth
-from ..scene.video_pose import read_keypoints
-from ..scene.video_shot import Actor, Shot, cameras_at
 from .files import (
     LARGEST_SIDE,
     SMALLEST_SIDE,

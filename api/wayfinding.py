@@ -9,19 +9,20 @@ import numpy as np
 
 from ..core.arrays import Array
 from ..core.errors import StridepathError
+from ..core.navigation.knots import Knots, fitted
+from ..core.navigation.wayfinding import find_way
 from ..core.path.build import Build
-from ..core.path.knots import Knots, fitted
 from ..core.path.path import Path
-from ..core.path.wayfinding import find_way
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.options import is_number
 from ..core.request.spans import SpanCue
 from ..core.work import Progress, Work
-from ..scene import building, moments
-from ..scene.cues import read_cues
-from ..scene.curves import create_curve, read_path
-from ..scene.ground import Meshes, mesh_probe, objects_of, read_obstacles, read_solid_scenery
+from ..scene import moments
+from ..scene.library import building
 from ..scene.scratch import exists, require
+from ..scene.sets.curves import create_curve, read_path
+from ..scene.sets.ground import Meshes, mesh_probe, objects_of, read_obstacles, read_solid_scenery
+from ..scene.store.cues import read_cues
 from ..scene.units import metres_per_unit
 from . import values
 from .job import Job

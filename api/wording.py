@@ -9,7 +9,7 @@ from ..core.request.cues import BaseCue
 from ..core.request.prompts import Prompt
 from ..core.sentences.meaning import meant
 from ..core.work import Work
-from ..scene import sentences
+from ..scene.library import sentences
 from .library import Library
 
 

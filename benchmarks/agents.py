@@ -2,11 +2,11 @@
 
 import numpy as np
 from stridepath import api
-from stridepath.core.agents import senses, trials
-from stridepath.core.agents.arenas import Chases, Errands
-from stridepath.core.agents.layouts import KINDS, draw_layouts
-from stridepath.core.agents.teacher import taught_velocities
-from stridepath.core.agents.training import STEERING
+from stridepath.core.planners.agents import senses, trials
+from stridepath.core.planners.agents.arenas import Chases, Errands
+from stridepath.core.planners.agents.layouts import KINDS, draw_layouts
+from stridepath.core.planners.agents.teacher import taught_velocities
+from stridepath.core.planners.agents.training import STEERING
 from timing import peak_gb, show, show_slices, sliced
 
 FLOORS = 200

@@ -5,7 +5,7 @@ from dataclasses import fields, is_dataclass
 import numpy as np
 from stridepath import api
 from stridepath.core.engines.registry import engine_named
-from stridepath.scene.engines import prepared
+from stridepath.scene.library.engines import prepared
 from timing import (
     FOLDER,
     FPS,

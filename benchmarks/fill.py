@@ -7,10 +7,10 @@ import bpy
 import numpy as np
 from stridepath import api
 from stridepath.api.request import Request
-from stridepath.core.finish import pipeline
+from stridepath.core.pose import pipeline
 from stridepath.core.request.shot import Effort
-from stridepath.scene.curves import read_path
 from stridepath.scene.scratch import quietly
+from stridepath.scene.sets.curves import read_path
 from timing import FOLDER, PACK, clear, fill, show, show_slices, sliced, timed, wave
 
 with quietly():

@@ -8,10 +8,10 @@ from stridepath.core.arrays import norm, to_xy, to_xyz
 from stridepath.core.body.retarget import retarget
 from stridepath.core.engines.diffusion.code import Poses
 from stridepath.core.engines.diffusion.engine import DIFFUSION
+from stridepath.core.generate.inbetween import Inbetweening
 from stridepath.core.motion import quat
-from stridepath.core.perform.inbetween import Inbetweening
 from stridepath.core.request.shot import Clock
-from stridepath.scene.engines import prepared
+from stridepath.scene.library.engines import prepared
 from timing import FOLDER, FPS, peak_gb, show, timed
 
 BEFORE, AFTER = 10, 2  # frames that are kept on either side of a gap

@@ -17,7 +17,7 @@ from stridepath.core.arrays import to_xy
 from stridepath.core.body.anatomy import pair
 from stridepath.core.engines.phased.engine import DEEP_PHASE, LOCAL_PHASE, PFNN
 from stridepath.core.engines.phased.phases import Phases
-from stridepath.core.finish import passes
+from stridepath.core.pose import passes
 from stridepath.core.work import ready, run
 
 DOWN = 0.02  # metres above its usual lowest, within which a foot's joint is on the floor

@@ -4,7 +4,7 @@ import numpy as np
 from stridepath import api
 from stridepath.core.transitions.distance import table
 from stridepath.core.transitions.minima import may_join
-from stridepath.scene import cache
+from stridepath.scene.library import cache
 from timing import MORE, clear, fill, minutes, peak_gb, show, show_slices, sliced, synthetic_files, wave
 
 # The further capture is spread evenly among the synthetic walks, so that any tenth is a fair sample.

@@ -15,7 +15,7 @@ from ..api.request import Solved
 from ..api.walkers import CrowdPlan, Walked
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work, as_stage
-from ..scene.splice import KeptKeys, Range
+from ..scene.edits.splice import KeptKeys, Range
 from . import background, inputs, jobs, plans, requests, results, stage
 from .jobs import Job
 from .names import Pointer, find_action

@@ -10,7 +10,7 @@ from ..core.errors import StridepathError
 from ..core.work import Work
 from ..operators import choices
 from ..operators.company import library_of, members
-from ..scene.company_settings import FORMATIONS, options_for
+from ..scene.store.company_settings import FORMATIONS, options_for
 from . import requests
 from .cues import parse_cue
 from .names import find_object, pointer

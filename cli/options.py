@@ -3,18 +3,18 @@
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from ..core.agents.crowds import STEERINGS
-from ..core.agents.training import STEERING
 from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import ENGINES
 from ..core.errors import StridepathError
 from ..core.learn.run import EFFORTS
+from ..core.planners.agents.crowds import STEERINGS
+from ..core.planners.agents.training import STEERING
 from ..core.request.options import Holds, options_of
 from ..core.request.registry import CUE_TYPES
 from ..core.video.presets import PRESETS
-from ..scene.company_settings import FORMATIONS
-from ..scene.keys import TRAVELS
-from ..scene.preview import VIEWS
+from ..scene.render.preview import VIEWS
+from ..scene.rig.keys import TRAVELS
+from ..scene.store.company_settings import FORMATIONS
 
 Options = dict[str, Any]  # by name, with _ for -. None stands for --no-NAME
 

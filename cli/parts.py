@@ -10,11 +10,11 @@ from ..core import archive
 from ..core.check.evidence import Fault
 from ..core.engines.segment import Readings
 from ..core.errors import StridepathError
-from ..core.finish.report import Report, Shortfall, Source
-from ..core.finish.result import Result
 from ..core.motion.skeleton import Motion
+from ..core.pose.report import Report, Shortfall, Source
+from ..core.pose.result import Result
 from ..core.work import Work
-from ..scene.splice import Range
+from ..scene.edits.splice import Range
 from .inputs import file_digest
 from .jobs import Job
 

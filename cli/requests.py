@@ -15,8 +15,8 @@ from ..api.walkers import CrowdPlan, Staging
 from ..core.errors import StridepathError
 from ..core.request.mixes import parse_mix
 from ..core.work import Work
-from ..scene.layers import playing_actions
-from ..scene.rig import deformed_meshes
+from ..scene.keys.layers import playing_actions
+from ..scene.rig.rig import deformed_meshes
 from . import sets
 from .cues import parse_cue
 from .names import Name, find_action, find_object, find_object_or_collection

@@ -13,7 +13,7 @@ from ..api.files import PREVIEWS, checked_output, writing
 from ..core.errors import StridepathError
 from ..core.files import first_among
 from ..core.work import Work
-from ..scene import export
+from ..scene.export import take_files
 from ..scene.scratch import quietly
 from ..scene.used_files import used_files
 from . import video
@@ -22,7 +22,7 @@ from .options import Options, some
 
 def files(options: Options) -> list[Path]:
     """Those that the options ask for."""
-    wanted = [checked_output(path, export.SUFFIXES) for path in options.get("output", ())]
+    wanted = [checked_output(path, take_files.SUFFIXES) for path in options.get("output", ())]
     if "report" in options:
         wanted.append(checked_output(options["report"], (".json",)))
     if "preview" in options:

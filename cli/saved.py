@@ -4,7 +4,7 @@ import bpy
 
 from ..operators import choices
 from ..operators.crowds import timing
-from ..scene import stored
+from ..scene.store import stored
 from . import company, video
 from .names import pointer
 from .options import Options

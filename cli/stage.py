@@ -15,7 +15,7 @@ from ..api.values import full_path
 from ..core.errors import StridepathError
 from ..core.transitions.build import Settings
 from ..core.work import Work
-from ..scene.foreign import import_file
+from ..scene.library.foreign import import_file
 from ..scene.scratch import quietly
 from . import saved
 from .names import Pointer, find_object, pointer

@@ -11,14 +11,16 @@ from pathlib import Path
 import bpy
 
 from ..api.files import checked_output, writing
-from ..core.agents.training import STEERING
 from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import FOR_CURVES, engine_named
 from ..core.errors import StridepathError
 from ..core.learn.run import Run
+from ..core.planners.agents.training import STEERING
 from ..core.work import Progress, Work
-from ..scene import export, models, stored
+from ..scene.export import take_files
+from ..scene.library import models
 from ..scene.scratch import quietly
+from ..scene.store import stored
 from . import inputs, requests, results, stage
 from .options import STAGE, Options, overlaid, some
 from .parts import Parts
@@ -46,7 +48,7 @@ def run(given: Options) -> Work[str]:
     if chosen and "scene" not in options:
         stored.writable_settings().engine = chosen[0]
     with writing(file) as partial, quietly():
-        yield from export.write([], partial, file.stem, root_motion=False)
+        yield from take_files.write([], partial, file.stem, root_motion=False)
     return "\n".join([*lines, f"Wrote {file}"])
 
 

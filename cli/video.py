@@ -8,7 +8,7 @@ from ..api.files import checked_output
 from ..api.video import SUFFIXES
 from ..core.errors import StridepathError
 from ..operators.video import video_options
-from ..scene.video_shot import check_camera
+from ..scene.render.video_shot import check_camera
 from .options import Options
 
 # The API's names, by the command line's.

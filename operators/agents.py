@@ -11,12 +11,12 @@ from .. import api
 from ..api.agents import outcomes
 from ..api.values import listed
 from ..api.walkers import Targets
-from ..core.agents.notes import is_failure
 from ..core.errors import StridepathError
+from ..core.planners.agents.notes import is_failure
 from ..core.work import Work, run
-from ..scene import copies
-from ..scene.places import spot_of
-from ..scene.records import Record
+from ..scene.crowd import copies
+from ..scene.sets.places import spot_of
+from ..scene.store.records import Record
 from ..scene.units import metres_per_unit
 from . import choices
 from .running import Button, LongButton

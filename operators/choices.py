@@ -9,13 +9,15 @@ import bpy
 from .. import api
 from ..api.request import Request, whole_take_style
 from ..core.request.options import options_of
-from ..scene import layers, revisions, stored
-from ..scene.cues import read_cues
-from ..scene.curves import read_path
-from ..scene.ground import Meshes
-from ..scene.options import values_of
-from ..scene.records import is_editable
-from ..scene.walkers import ROUTE
+from ..scene.crowd.walkers import ROUTE
+from ..scene.edits import revisions
+from ..scene.keys import layers
+from ..scene.sets.curves import read_path
+from ..scene.sets.ground import Meshes
+from ..scene.store import stored
+from ..scene.store.cues import read_cues
+from ..scene.store.options import values_of
+from ..scene.store.records import is_editable
 
 
 def in_scene(obj: bpy.types.Object | None) -> bpy.types.Object | None:

@@ -5,7 +5,7 @@ from bpy.props import BoolProperty, FloatProperty, StringProperty
 
 from .. import api
 from ..core.work import Work
-from ..scene.path_property import path_property
+from ..scene.store.path_property import path_property
 from . import choices
 from .clips import CLIP_FILES
 from .running import FilePicker, LongButton

@@ -9,11 +9,13 @@ from .. import api
 from ..api.importing import is_sample
 from ..core.clips.capture import AXES, UNITS
 from ..core.work import Work
-from ..scene import actions, playback, records
-from ..scene.clip_files import SUFFIXES
-from ..scene.path_property import path_property
-from ..scene.rig import deformed_meshes
-from ..scene.takes import RECORD
+from ..scene.keys import actions
+from ..scene.keys.takes import RECORD
+from ..scene.library import playback
+from ..scene.library.clip_files import SUFFIXES
+from ..scene.rig.rig import deformed_meshes
+from ..scene.store import records
+from ..scene.store.path_property import path_property
 from . import choices
 from .running import Button, FilePicker, LongButton
 

@@ -6,8 +6,8 @@ from .. import api
 from ..api.polish import notes_on_edits
 from ..api.request import whole_take_style
 from ..core.work import Work
-from ..scene import stored
-from ..scene.company_settings import options_for
+from ..scene.store import stored
+from ..scene.store.company_settings import options_for
 from . import choices
 from .running import LongButton
 

@@ -9,10 +9,12 @@ from .. import api
 from ..api.agents import outcomes
 from ..core.request.mixes import parse_mix
 from ..core.work import Work
-from ..scene import earlier_crowds, layers, revisions
-from ..scene.earlier_crowds import Source
-from ..scene.path_property import path_property
-from ..scene.walkers import ROUTE, stored_walk
+from ..scene.crowd import earlier_crowds
+from ..scene.crowd.earlier_crowds import Source
+from ..scene.crowd.walkers import ROUTE, stored_walk
+from ..scene.edits import revisions
+from ..scene.keys import layers
+from ..scene.store.path_property import path_property
 from . import choices
 from .running import Button, FilePicker, LongButton
 

@@ -13,9 +13,11 @@ from ..core.request.cues import BaseCue, BeOnFrame, PerformClip, PlacedCue, Stop
 from ..core.request.poses import Pose
 from ..core.request.registry import cue_type
 from ..core.request.seats import Sit
-from ..scene import cues, moments, poses, records, stored
-from ..scene.curves import read_path
-from ..scene.records import Record
+from ..scene import moments
+from ..scene.sets import poses
+from ..scene.sets.curves import read_path
+from ..scene.store import cues, records, stored
+from ..scene.store.records import Record
 from . import choices
 from .path import in_window, main_region
 from .running import Button

@@ -11,7 +11,8 @@ from ..core.arrays import to_xy
 from ..core.errors import StridepathError
 from ..core.motion import quat
 from ..core.work import Work
-from ..scene import keys, moments
+from ..scene import moments
+from ..scene.rig import keys
 from ..scene.units import metres_per_unit
 from . import choices
 from .path import NAVIGATION, main_region, under_mouse

@@ -8,7 +8,7 @@ from .. import api
 from ..core.body.parts import PARTS
 from ..core.errors import StridepathError
 from ..core.work import Work
-from ..scene import actions
+from ..scene.keys import actions
 from . import choices
 from .running import LongButton
 from .takes import summary

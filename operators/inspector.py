@@ -13,8 +13,9 @@ from ..core.errors import StridepathError
 from ..core.learn.pictures import phases
 from ..core.library.library import Library
 from ..core.work import Work, run
-from ..scene import models, records
-from ..scene.options import suggest_clips
+from ..scene.library import models
+from ..scene.store import records
+from ..scene.store.options import suggest_clips
 from . import choices, pictures
 from .running import Button, LongButton
 from .state import Checked, showing

@@ -14,17 +14,19 @@ from ..api.kept import kept_of
 from ..api.request import Request, Solved
 from ..core.arrays import norm
 from ..core.engines.registry import FOR_CURVES, engine_named
-from ..core.finish.result import Result
 from ..core.path.path import Path
-from ..core.perform.clearing import kept_clear
-from ..core.perform.shot import solve
+from ..core.pose.result import Result
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.shot import Effort, Kept, Shot
 from ..core.request.spans import SpanCue
+from ..core.take.clearing import kept_clear
+from ..core.take.shot import solve
 from ..core.work import Progress, Work
-from ..scene import actions, edits, layers, stored, takes
-from ..scene.kept_carries import aim_where_left
-from ..scene.takes import Take
+from ..scene.edits import fingerprints
+from ..scene.keys import actions, layers, takes
+from ..scene.keys.takes import Take
+from ..scene.props.kept_carries import aim_where_left
+from ..scene.store import stored
 from .choices import move_lock_rows
 from .running import WAITING
 from .state import Sketch, redraw, showing
@@ -117,7 +119,7 @@ class LiveUpdate:
         self, request: Request, character: Character, take: Take, signature: Signature, shot: Shot
     ) -> Work[None]:
         """A take that was not made here, or has been edited since, is the artist's. Later ones start from it."""
-        stamp, digest, last = edits.stamp(take.action, take.armature), take.record.get("digest"), self.keyed
+        stamp, digest, last = fingerprints.stamp(take.action, take.armature), take.record.get("digest"), self.keyed
         if last and last.signature == signature and not self.travelled:  # any other take was the artist's choice
             return
         is_current = digest == request.digest() and (last is None or take.record["seed"] == str(request.seed))
@@ -142,10 +144,10 @@ class LiveUpdate:
 
     def _is_as_seen(self, request: Request, character: Character) -> bool:
         take = _take_along(request, character)
-        return bool(take and self.keyed and self.keyed.stamp == edits.stamp(take.action, take.armature))
+        return bool(take and self.keyed and self.keyed.stamp == fingerprints.stamp(take.action, take.armature))
 
     def _is_own(self, take: Take) -> bool:
-        seen = self.seen.get(edits.stamp(take.action, take.armature))
+        seen = self.seen.get(fingerprints.stamp(take.action, take.armature))
         return seen is not None and seen.is_own
 
     def _key(self, solved: Solved, shot: Shot, signature: Signature) -> Work[None]:
@@ -153,10 +155,10 @@ class LiveUpdate:
         if earlier and shot.kept:
             solved = solved.keeping(earlier.action, shot.kept)
         own = earlier.action if earlier and self._is_own(earlier) else None
-        before = edits.content(own, solved.character.armature) if own else None
+        before = fingerprints.content(own, solved.character.armature) if own else None
         take = yield from solved.keyed(replaces=own)
         if (
-            own and edits.content(own, take.armature) == before
+            own and fingerprints.content(own, take.armature) == before
         ):  # keying takes several slices, between which the artist works on
             stored.unlist_take(take.armature, own)
         if solved.request.lock:
@@ -164,7 +166,9 @@ class LiveUpdate:
         else:
             self.answers[signature] = solved.result
         frames = Kept(solved.result.motion, take.frame_start, (0, 0))
-        self._note(_Keyed(signature, shot, frames, edits.stamp(take.action, take.armature), solved.digest, is_own=True))
+        self._note(
+            _Keyed(signature, shot, frames, fingerprints.stamp(take.action, take.armature), solved.digest, is_own=True)
+        )
 
     def _bring_back(self, request: Request, character: Character, action: bpy.types.Action) -> None:
         """The artist's own take."""

@@ -7,9 +7,9 @@ from mathutils import Vector
 
 from ..core.arrays import Array, Z, norm
 from ..core.errors import StridepathError
-from ..scene import stored
-from ..scene.curves import curve_from_stroke
-from ..scene.ground import objects_of
+from ..scene.sets.curves import curve_from_stroke
+from ..scene.sets.ground import objects_of
+from ..scene.store import stored
 from ..scene.units import metres_per_unit
 from . import choices
 from .running import Button

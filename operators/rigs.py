@@ -4,8 +4,9 @@ import bpy
 from bpy.props import BoolProperty, StringProperty
 
 from .. import api
-from ..scene import cache, stored
-from ..scene.path_property import path_property
+from ..scene.library import cache
+from ..scene.store import stored
+from ..scene.store.path_property import path_property
 from . import choices
 from .running import Button, FilePicker
 

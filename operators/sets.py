@@ -7,12 +7,12 @@ from .. import api
 from ..api.wayfinding import build_of, way_round
 from ..core.arrays import Array, to_xy
 from ..core.errors import StridepathError
+from ..core.navigation.patches import walkable_patches
 from ..core.path.build import Build
-from ..core.path.patches import walkable_patches
 from ..core.path.scenery import Scenery
 from ..core.work import Work, run
 from ..scene import moments
-from ..scene.ground import objects_of, scenery_of
+from ..scene.sets.ground import objects_of, scenery_of
 from ..scene.units import metres_per_unit
 from . import choices
 from .live import is_dragging

@@ -5,11 +5,11 @@ from dataclasses import dataclass, field
 import bpy
 
 from ..core.arrays import Array
-from ..core.finish.report import Report
 from ..core.learn.run import Run
 from ..core.library.inspection import Inspection
 from ..core.library.naturalness import Naturalness
 from ..core.path.path import Path
+from ..core.pose.report import Report
 from ..core.work import Progress, Work
 
 

@@ -11,13 +11,13 @@ from .. import api
 from ..api.free import wanderer
 from ..core.errors import StridepathError
 from ..core.work import Work
-from ..scene import stored
-from ..scene.lengths import in_metres, shown
-from ..scene.options import suggest_clips
-from ..scene.path_property import path_property
-from ..scene.preview import VIEWS
-from ..scene.schema import label_property
+from ..scene.render.preview import VIEWS
 from ..scene.scratch import scene_fps
+from ..scene.store import stored
+from ..scene.store.lengths import in_metres, shown
+from ..scene.store.options import suggest_clips
+from ..scene.store.path_property import path_property
+from ..scene.store.schema import label_property
 from . import choices
 from .running import Button, FilePicker, LongButton
 

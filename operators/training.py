@@ -3,11 +3,11 @@
 import bpy
 from bpy.props import BoolProperty
 
-from ..core.agents.training import STEERING
 from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import engine_named
+from ..core.planners.agents.training import STEERING
 from ..core.work import Work
-from ..scene import models, training
+from ..scene.library import models, training
 from . import choices
 from .running import Button, LongButton, asks_to_stop
 

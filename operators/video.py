@@ -9,7 +9,7 @@ from bpy.props import BoolProperty, EnumProperty
 from .. import api
 from ..core.video.presets import PRESETS
 from ..core.work import Work
-from ..scene.path_property import path_property
+from ..scene.store.path_property import path_property
 from . import choices
 from .running import FilePicker, LongButton
 from .takes import shown_takes

@@ -12,10 +12,13 @@ from ..core.learn.run import Run
 from ..core.library.styles import taken_for
 from ..core.path.bends import tight_bends
 from ..core.work import Work
-from ..scene import actions, building, cues, engines, models, records, targets
-from ..scene.curves import read_path
-from ..scene.keys import Output
-from ..scene.records import Record
+from ..scene.keys import actions
+from ..scene.library import building, engines, models
+from ..scene.rig.keys import Output
+from ..scene.sets import targets
+from ..scene.sets.curves import read_path
+from ..scene.store import cues, records
+from ..scene.store.records import Record
 from . import choices
 from .live import LiveUpdate, Signature, is_dragging
 from .running import WAITING, advance, refusal

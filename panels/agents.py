@@ -2,13 +2,13 @@
 
 import bpy
 
-from ..core.agents.notes import is_failure
-from ..core.agents.training import STEERING
+from ..core.planners.agents.notes import is_failure
+from ..core.planners.agents.training import STEERING
 from ..operators import choices
 from ..operators.agents import STRIDEPATH_OT_simulate, chosen_agent
-from ..scene.agents import WANTS
-from ..scene.copies import name_of
-from ..scene.records import Record
+from ..scene.crowd.copies import name_of
+from ..scene.store.agents import WANTS
+from ..scene.store.records import Record
 from .layout import Folded, List, fields, main_button, paragraph
 from .training import draw_training
 

@@ -9,9 +9,10 @@ from ..core.library.pictures import TURN_RANGE
 from ..operators import choices, pictures
 from ..operators.inspector import has_flow, has_phases, shown_check
 from ..operators.state import showing
-from ..scene import records, rest_pose, stored
-from ..scene.lengths import shown
-from ..scene.records import Record
+from ..scene.rig import rest_pose
+from ..scene.store import records, stored
+from ..scene.store.lengths import shown
+from ..scene.store.records import Record
 from .layout import Folded, List, Panel, fields, paragraph
 
 SHOWN_MESSAGES = 20

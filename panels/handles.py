@@ -11,9 +11,9 @@ from ..core.path.path import Path
 from ..operators import choices
 from ..operators.cues import span_metres
 from ..operators.state import showing
-from ..scene import cue_targets
-from ..scene.cues import distance_of, is_placed, is_span
-from ..scene.records import Record
+from ..scene.store import cue_targets
+from ..scene.store.cues import distance_of, is_placed, is_span
+from ..scene.store.records import Record
 from ..scene.units import metres_per_unit
 
 CUE_COLOUR = (1.0, 0.75, 0.15)

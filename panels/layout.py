@@ -4,10 +4,10 @@ import textwrap
 
 import bpy
 
-from ..core.path.blockers import OFFER
+from ..core.navigation.blockers import OFFER
 from ..operators.running import Button
 from ..operators.state import showing
-from ..scene.lengths import shown
+from ..scene.store.lengths import shown
 
 
 class Panel(bpy.types.Panel):

@@ -14,7 +14,7 @@ from ..core.library.pictures import label_colours
 from ..operators import choices
 from ..operators.inspector import shown_check
 from ..operators.state import captions, showing
-from ..scene.takes import FOOT_COLOURS, print_corners
+from ..scene.keys.takes import FOOT_COLOURS, print_corners
 from ..scene.units import metres_per_unit
 from .handles import CUE_COLOUR, SPAN_COLOUR, handles, spans
 from .path import caption

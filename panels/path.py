@@ -12,9 +12,9 @@ from ..core.request.registry import cue_type
 from ..core.request.spans import SpanCue
 from ..operators import choices
 from ..operators.state import showing
-from ..scene.cue_targets import live_object
-from ..scene.cues import as_typed, is_placed
-from ..scene.records import Record
+from ..scene.store.cue_targets import live_object
+from ..scene.store.cues import as_typed, is_placed
+from ..scene.store.records import Record
 from .layout import Folded, List, Panel, fields, paragraph
 
 

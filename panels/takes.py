@@ -8,8 +8,8 @@ from ..core.request.options import options_of
 from ..operators import choices
 from ..operators.state import showing
 from ..operators.takes import STRIDEPATH_OT_generate
-from ..scene import stored
-from ..scene.records import Record
+from ..scene.store import stored
+from ..scene.store.records import Record
 from .layout import Folded, List, Panel, fields, main_button, paragraph
 
 SHOWN_REMARKS = 4

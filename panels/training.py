@@ -5,15 +5,15 @@ from typing import NamedTuple
 import bpy
 
 from ..api.training import verdict_of
-from ..core.agents.training import STEERING
 from ..core.errors import StridepathError
 from ..core.learn.run import Run
 from ..core.learn.summary import loss_picture
+from ..core.planners.agents.training import STEERING
 from ..operators import choices
 from ..operators.pictures import Picture, losses, steering_losses
 from ..operators.state import showing
 from ..operators.training import learns
-from ..scene import models, training
+from ..scene.library import models, training
 from .layout import Panel, paragraph
 
 PICTURE_ROWS = 4

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import bpy
 
 from ..core.errors import StridepathError
-from . import actions, layers, moments
-from .outfit import Outfit, always_hidden
+from . import moments
+from .keys import actions, layers
+from .keys.takes import Take
+from .rig.outfit import Outfit, always_hidden
 from .scene_time import is_playing
 from .scratch import exists, require
-from .takes import Take
 
 Copies = dict[bpy.types.ID, bpy.types.ID]  # by original
 

@@ -8,8 +8,8 @@ import bpy
 import numpy as np
 
 from ..core.arrays import Array
-from . import layers
-from .actions import Key
+from .keys import layers
+from .keys.actions import Key
 from .scratch import scratch_scene
 from .units import into_metres, into_units
 

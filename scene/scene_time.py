@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from . import layers
-from .takes import Take
+from .keys import layers
+from .keys.takes import Take
 
 MOST_CHANNELS = 0.5  # of those that a take moves: an active action that replaces more is not a layer over it
 

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 
 import bpy
 
-from . import layers, moments
+from . import moments
+from .keys import layers
 from .scratch import all_ids
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import bpy
 
-from . import stored
+from .store import stored
 
 
 def used_files() -> list[Path]:

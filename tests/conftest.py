@@ -16,7 +16,7 @@ FAULTS = []  # that the check has found since the last test ended
 
 @pytest.fixture(scope="session", autouse=True)
 def collected_faults():
-    from stridepath.core.finish.result import Result
+    from stridepath.core.pose.result import Result
 
     def judged(result, verdict, original=Result.judged):
         FAULTS.extend(verdict.faults)

@@ -11,20 +11,20 @@ from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import assemble
 from stridepath.core.clips.labels import WALK
 from stridepath.core.clips.reading import read_bvh, read_files
-from stridepath.core.direct.driver import start_steering
 from stridepath.core.engines.contract import Store
 from stridepath.core.engines.registry import engine_named
 from stridepath.core.library.library import Library
 from stridepath.core.motion import bvh, quat
 from stridepath.core.path.ground import level
 from stridepath.core.path.path import make_path
-from stridepath.core.perform.performer import Performer
-from stridepath.core.perform.route import follow_route
-from stridepath.core.perform.shot import solve
 from stridepath.core.request.shorthand import checked_cues
 from stridepath.core.request.shot import Clock, Shot
 from stridepath.core.sample.clips import sample_clips
 from stridepath.core.sample.figure import sample_body
+from stridepath.core.take.performer import Performer
+from stridepath.core.take.route import follow_route
+from stridepath.core.take.shot import solve
+from stridepath.core.timeline.driver import start_steering
 from stridepath.core.transitions.build import LOOSE, Settings, build_graph, find_warnings
 from stridepath.core.transitions.minima import corpus_clouds, find_minima
 from stridepath.core.work import run

@@ -7,9 +7,9 @@ from making import BODY
 from stridepath import api
 from stridepath.core.arrays import X, Y, norm, to_xy, unit
 from stridepath.core.motion import quat
-from stridepath.scene import actions
-from stridepath.scene.curves import read_path
+from stridepath.scene.keys import actions
 from stridepath.scene.scratch import all_ids
+from stridepath.scene.sets.curves import read_path
 
 PARTS = [f"{part}.{side}" for part in ("thigh", "shin", "foot", "toe", "upper_arm", "forearm", "hand") for side in "LR"]
 

@@ -1,6 +1,6 @@
 """The agents' steering, trained for only a moment."""
 
-from stridepath.core.agents import training, trials
+from stridepath.core.planners.agents import training, trials
 
 
 def shrink(monkeypatch):

@@ -1,1 +1,1 @@
-"""Curves, following them, and the ground under them."""
+"""Curves, following them, and the set and the ground under them."""

@@ -7,6 +7,7 @@ import numpy as np
 from ..body.anatomy import pair
 from ..body.body import Body
 
+STEEP_STAIR = 1.18  # times a usual stair's highest riser: what is no higher is a step wherever it leads
 # Metres, for a body of adult size.
 RADIUS = 0.28
 HEIGHT = 1.8

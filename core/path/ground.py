@@ -10,8 +10,7 @@ import numpy as np
 from ..arrays import Array, Z, norm, to_xy, to_xyz, unit
 from ..body.body import Leg
 from ..motion import quat
-from .build import Build
-from .furniture import STEEP_STAIR
+from .build import STEEP_STAIR, Build
 from .path import Path
 from .scenery import Scenery
 

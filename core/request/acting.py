@@ -1,4 +1,4 @@
-"""Cues for what a character does besides travelling. The passes of `finish/acting.py` carry them out."""
+"""Cues for what a character does besides travelling. The passes of `pose/acting/act.py` carry them out."""
 
 from collections.abc import Sized
 from dataclasses import KW_ONLY, dataclass, field

@@ -9,7 +9,7 @@ from mathutils import Quaternion, Vector
 from staging import animate, box, contents, empty, heads, keys_of, make_rig, places, rigify_human
 from stridepath import api
 from stridepath.core.arrays import dot, norm, unit
-from stridepath.scene import stored
+from stridepath.scene.store import stored
 
 STOPS = [api.Cue(2, frame=70, wait=2), api.Cue(5, frame=260, wait=2)]
 

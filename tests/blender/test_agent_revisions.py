@@ -7,7 +7,8 @@ from staging import box, contents, empty, hips, joints, make_rig
 from steering import shrink
 from stridepath import api, cli
 from stridepath.api.agents import outcomes
-from stridepath.scene import actions, copies, walkers
+from stridepath.scene.crowd import copies, walkers
+from stridepath.scene.keys import actions
 
 
 @pytest.fixture(autouse=True)

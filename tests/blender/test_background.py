@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from staging import contents, imported, keys_of, make_rig
 from stridepath import api
-from stridepath.scene import background
+from stridepath.scene.crowd import background
 
 
 @pytest.fixture(autouse=True)

@@ -9,9 +9,9 @@ from staging import animate, box, contents, empty, hips, joints, keys_of, make_r
 from stridepath import api, cli
 from stridepath.api.walkers import CrowdPlan, Staging, characters_for
 from stridepath.core.arrays import to_xy
-from stridepath.core.crowd.route import Facing, Gaze, Route, Styling
+from stridepath.core.request.route import Facing, Gaze, Route, Styling
 from stridepath.core.work import run
-from stridepath.scene.walkers import stored_walk
+from stridepath.scene.crowd.walkers import stored_walk
 
 
 def test_a_walker_is_made_again_with_its_facings_styles_and_gazes(library):

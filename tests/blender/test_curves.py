@@ -4,8 +4,8 @@ import pytest
 from staging import assert_follows, ball_slide, box, contents, hips, joints, keys_of, make_rig
 from stridepath import api
 from stridepath.core.arrays import norm
-from stridepath.scene import actions
-from stridepath.scene.curves import read_path
+from stridepath.scene.keys import actions
+from stridepath.scene.sets.curves import read_path
 
 POINTS = [(0, 0), (3, 1), (5, 4), (2, 6), (-1, 4)]
 

@@ -13,7 +13,7 @@ from io_scene_fbx import parse_fbx
 from staging import PARTS, box, contents, heads, imported, make_rig, rigify_human
 from stridepath import api
 from stridepath.core.arrays import norm
-from stridepath.scene import actions
+from stridepath.scene.keys import actions
 
 BODY = ["Hips", "Head", "LeftHand", "RightHand", "LeftFoot", "RightToeBase"]
 ENGINE_FILES = [".fbx", ".glb"]

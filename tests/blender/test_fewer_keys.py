@@ -3,7 +3,7 @@ import pytest
 from staging import PARTS, assert_plays, every_head, heads, joints, keys_of, make_rig, rigify_human, slide_seen
 from stridepath import api
 from stridepath.core.arrays import norm
-from stridepath.scene import actions
+from stridepath.scene.keys import actions
 
 
 def frames_of(take):

@@ -7,7 +7,7 @@ from building import block, distance_to, plane
 from staging import animate, empty, joints, make_rig, staged
 from stridepath import api
 from stridepath.core.path.penetration import penetration
-from stridepath.scene.ground import scenery_of
+from stridepath.scene.sets.ground import scenery_of
 
 FLOOR = {"Floor": plane((-5, -5), (9, 7))}
 DOORWAY = FLOOR | {

@@ -8,7 +8,7 @@ from stridepath import api
 from stridepath.core.arrays import norm
 from stridepath.core.learn.run import EFFORTS
 from stridepath.operators.inbetweens import selected_frames, what_is_kept
-from stridepath.scene import actions
+from stridepath.scene.keys import actions
 
 
 @pytest.mark.faults("skid", "sunk")  # its poses do not stand on one floor

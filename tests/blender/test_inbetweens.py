@@ -7,7 +7,7 @@ from staging import animate, contents, every_head, heads, keys_of, make_rig, pus
 from stridepath import api
 from stridepath.core.arrays import norm
 from stridepath.core.learn.run import EFFORTS
-from stridepath.scene import actions
+from stridepath.scene.keys import actions
 
 KEEP = [10, 25, 41, 60]
 

@@ -7,7 +7,10 @@ from building import block
 from staging import box, cup_at, heads, make_rig, places, staged, table_at
 from stridepath import api
 from stridepath.core.arrays import norm
-from stridepath.scene import actions, carry_keys, edits, props, shapes, stored
+from stridepath.scene.edits import fingerprints
+from stridepath.scene.keys import actions
+from stridepath.scene.props import carry_keys, carry_strips, shapes
+from stridepath.scene.store import stored
 
 
 def line(start, end):
@@ -19,7 +22,7 @@ def errand(cup, table, first, last):
 
 
 def lift_keys(take, cup, rows):
-    action = props.carried_by(take.action)[cup]
+    action = carry_strips.carried_by(take.action)[cup]
     for point in actions.curves(action).find("delta_location", index=2).keyframe_points[rows]:
         point.co.y += 0.1
     action.update_tag()
@@ -115,10 +118,10 @@ def test_edits_to_a_things_keys_follow_to_later_takes(library, rig):
     cup, curve = cup_at(1), line(0, 4)
     cues = errand(cup, table_at(3), 1, 3)
     take = api.follow_curve(library, curve, rig, cues=cues)
-    unedited = edits.stamp(take.action, rig)
+    unedited = fingerprints.stamp(take.action, rig)
     carry = lift_keys(take, cup, slice(-20, None))
     actions.new_curve(carry, ("delta_scale", 2), None).keyframe_points.insert(80, 1.5)
-    assert edits.stamp(take.action, rig) != unedited  # or Live Update would delete it
+    assert fingerprints.stamp(take.action, rig) != unedited  # or Live Update would delete it
     for wait in (1, 2):
         take = api.follow_curve(library, curve, rig, cues=[api.Cue(0, wait=wait), *cues], polish=take)
         assert places(cup, [take.frame_end])[0, 2] == pytest.approx(1.05, abs=0.005) and cup.delta_scale.z == 1.5

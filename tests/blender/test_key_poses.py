@@ -8,7 +8,7 @@ from staging import PARTS, ball_slide, contents, heads, hips, joints, make_rig, 
 from stridepath import api
 from stridepath.cli.cues import parse_cue
 from stridepath.core.arrays import norm
-from stridepath.scene import actions
+from stridepath.scene.keys import actions
 
 
 @pytest.fixture

@@ -9,8 +9,8 @@ from staging import assert_plays, every_head, keys_of, make_rig
 from stridepath import api
 from stridepath.api.request import Request
 from stridepath.operators.live import LiveUpdate, Signature
-from stridepath.scene import actions
-from stridepath.scene.curves import read_path
+from stridepath.scene.keys import actions
+from stridepath.scene.sets.curves import read_path
 
 
 class Editing:

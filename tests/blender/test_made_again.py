@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from staging import keys_of, make_rig
 from stridepath import api
-from stridepath.scene import actions, layers
+from stridepath.scene.keys import actions, layers
 
 
 @pytest.fixture

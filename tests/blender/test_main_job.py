@@ -9,7 +9,8 @@ from staging import assert_follows, contents, heads, hips, joints, keys_of, make
 from stridepath import api
 from stridepath.core.motion.skeleton import Motion
 from stridepath.core.transitions import minima
-from stridepath.scene import actions, building, cache
+from stridepath.scene.keys import actions
+from stridepath.scene.library import building, cache
 
 
 @pytest.mark.versions

@@ -7,7 +7,7 @@ from stridepath.core.engines.moglow import engine
 from stridepath.operators import pictures
 from stridepath.operators.inspector import shown_check
 from stridepath.operators.state import showing
-from stridepath.scene import actions
+from stridepath.scene.keys import actions
 
 
 @pytest.fixture(autouse=True)

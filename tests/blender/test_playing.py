@@ -21,7 +21,7 @@ from staging import (
 )
 from stridepath import api
 from stridepath.core.arrays import norm, to_xy
-from stridepath.scene import actions
+from stridepath.scene.keys import actions
 
 DRIFT = {1: (0, 0, 0), 100: (0, 3, 0)}
 

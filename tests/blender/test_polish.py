@@ -7,9 +7,9 @@ from stridepath import api
 from stridepath.api.request import Request
 from stridepath.core.arrays import norm
 from stridepath.operators.live import LiveUpdate, Signature
-from stridepath.scene import actions
-from stridepath.scene.curves import read_path
-from stridepath.scene.linkage import rotations_of
+from stridepath.scene.keys import actions
+from stridepath.scene.rig.linkage import rotations_of
+from stridepath.scene.sets.curves import read_path
 
 NOD = np.radians(40)
 

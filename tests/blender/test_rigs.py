@@ -19,7 +19,9 @@ from staging import (
 from stridepath import api
 from stridepath.core.arrays import norm
 from stridepath.core.body.retarget import retarget
-from stridepath.scene import actions, building, keyframes, keys
+from stridepath.scene.keys import actions, keyframes
+from stridepath.scene.library import building
+from stridepath.scene.rig import keys
 
 
 def rest_of(armature):

@@ -8,8 +8,8 @@ from staging import animate, box, contents, staged
 from stridepath import api
 from stridepath.cli import jobs, requests
 from stridepath.cli.names import pointer
-from stridepath.scene.curves import read_path
-from stridepath.scene.ground import scenery_of
+from stridepath.scene.sets.curves import read_path
+from stridepath.scene.sets.ground import scenery_of
 
 TABLE = (2, 0), (3, 1.4)
 

@@ -6,8 +6,8 @@ from mathutils.bvhtree import BVHTree
 from staging import heads, imported, joints, make_rig
 from stridepath import api
 from stridepath.core.arrays import norm
-from stridepath.core.finish import passes
-from stridepath.core.finish.arms import clear_arms, clear_planted_legs
+from stridepath.core.pose import passes
+from stridepath.core.pose.arms import clear_arms, clear_planted_legs
 
 RAYS = [Vector(way) for way in ((1, 0.1, 0), (-1, 0.1, 0), (0.1, 1, 0), (0.1, -1, 0))]
 

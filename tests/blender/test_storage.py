@@ -5,7 +5,7 @@ import pytest
 from saving import brought, overridden, second_scene, select_only, take_names
 from staging import assert_follows, contents, make_rig
 from stridepath import api
-from stridepath.scene import lengths, stored
+from stridepath.scene.store import lengths, stored
 
 
 @pytest.fixture

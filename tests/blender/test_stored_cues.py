@@ -3,9 +3,9 @@ import numpy as np
 import pytest
 from saving import FORMAT_1, brought, select_only
 from stridepath import api
-from stridepath.scene.curves import read_path
-from stridepath.scene.lengths import shown
-from stridepath.scene.targets import aimed
+from stridepath.scene.sets.curves import read_path
+from stridepath.scene.sets.targets import aimed
+from stridepath.scene.store.lengths import shown
 
 
 def distances(curve):

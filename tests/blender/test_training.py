@@ -12,7 +12,7 @@ from staging import assert_follows, contents, make_rig
 from stridepath import api
 from stridepath.core.engines.matching.engine import MATCHING
 from stridepath.core.learn import model_file, periodic
-from stridepath.scene import engines, models, training
+from stridepath.scene.library import engines, models, training
 
 ENGINE = GUESSING.name
 

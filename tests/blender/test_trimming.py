@@ -5,7 +5,8 @@ import pytest
 from making import samples, write_bvh
 from stridepath import api
 from stridepath.core.transitions import minima
-from stridepath.scene import actions, building, cache
+from stridepath.scene.keys import actions
+from stridepath.scene.library import building, cache
 
 
 @pytest.fixture

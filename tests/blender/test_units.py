@@ -6,8 +6,8 @@ import pytest
 from staging import PARTS, animate, assert_plays, box, empty, hips, joints, make_rig, slide_seen
 from stridepath import api
 from stridepath.core.arrays import to_xy
-from stridepath.scene import carriage
-from stridepath.scene.curves import curve_from_stroke, read_path
+from stridepath.scene.keys import carriage
+from stridepath.scene.sets.curves import curve_from_stroke, read_path
 
 UTM = np.array([691_234.5, 5_336_789.25])
 

@@ -9,7 +9,7 @@ import stridepath
 from saving import FORMAT_1, brought_scene, overridden, second_scene, show, take_names
 from staging import assert_follows, joints, make_rig
 from stridepath import api
-from stridepath.scene import stored
+from stridepath.scene.store import stored
 
 CLIPS = ["synthetic idle", "synthetic walk", "synthetic walk veer 30", "synthetic run", "synthetic walk turn 90"]
 

@@ -4,7 +4,7 @@ import bpy
 import pytest
 from stridepath import api
 from stridepath.core.engines.vae.engine import MotionVae
-from stridepath.scene import models
+from stridepath.scene.library import models
 
 
 @pytest.mark.faults("skid")  # the model has had only a few steps of training

@@ -12,9 +12,9 @@ from stridepath.core.body.body import make_body
 from stridepath.core.body.eyes import eyes_of
 from stridepath.core.body.hands import hands_of
 from stridepath.core.errors import StridepathError
-from stridepath.core.finish.carried import Played, carried_things
 from stridepath.core.motion import quat
 from stridepath.core.motion.skeleton import Skeleton
+from stridepath.core.pose.acting.carried import Played, carried_things
 from stridepath.core.request.acting import Carry, HandPose, Layer, Look, Reach
 from stridepath.core.request.aims import Point, Rail
 from stridepath.core.request.shorthand import Cue

@@ -8,10 +8,10 @@ from making import BODY, follow, sample_library, track
 from stridepath.core.arrays import Z, norm, to_xy, wrap
 from stridepath.core.body.hands import hands_of
 from stridepath.core.errors import StridepathError
-from stridepath.core.finish.carried import Played, carried_things, timed_by_hands
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import level
 from stridepath.core.path.scenery import Scenery
+from stridepath.core.pose.acting.carried import Played, carried_things, timed_by_hands
 from stridepath.core.request.acting import Carry, Reach
 from stridepath.core.request.aims import Point, Surface
 from stridepath.core.request.shorthand import Cue

@@ -5,29 +5,29 @@ import numpy as np
 import pytest
 from making import BODY, samples
 from steering import shrink
-from stridepath.core.agents import layouts, senses, training
-from stridepath.core.agents.arenas import Errands
-from stridepath.core.agents.coaching import with_help
-from stridepath.core.agents.crowds import learned_steering
-from stridepath.core.agents.movers import Limits, Movers
-from stridepath.core.agents.planning import plan_stories
-from stridepath.core.agents.policies import CHASING, GOING
-from stridepath.core.agents.rehearsal import STEP, Margins, Played, Rehearsal, Scene, Tactics
-from stridepath.core.agents.roles import Role
-from stridepath.core.agents.teacher import taught_velocities
-from stridepath.core.agents.terrain import survey
-from stridepath.core.agents.touches import beads_of, mutual_depths
-from stridepath.core.agents.trials import run_errands
 from stridepath.core.arrays import to_xy, to_xyz
 from stridepath.core.body import skin
-from stridepath.core.crowd.people import Walker
-from stridepath.core.crowd.plan import Conditions, plan_routes
-from stridepath.core.crowd.ways import corridor
 from stridepath.core.errors import StridepathError
 from stridepath.core.learn.run import Run
 from stridepath.core.path.build import Build
 from stridepath.core.path.path import make_path
 from stridepath.core.path.scenery import Scenery
+from stridepath.core.planners.agents import layouts, senses, training
+from stridepath.core.planners.agents.arenas import Errands
+from stridepath.core.planners.agents.coaching import with_help
+from stridepath.core.planners.agents.crowds import learned_steering
+from stridepath.core.planners.agents.movers import Limits, Movers
+from stridepath.core.planners.agents.planning import plan_stories
+from stridepath.core.planners.agents.policies import CHASING, GOING
+from stridepath.core.planners.agents.rehearsal import STEP, Margins, Played, Rehearsal, Scene, Tactics
+from stridepath.core.planners.agents.roles import Role
+from stridepath.core.planners.agents.teacher import taught_velocities
+from stridepath.core.planners.agents.terrain import survey
+from stridepath.core.planners.agents.touches import beads_of, mutual_depths
+from stridepath.core.planners.agents.trials import run_errands
+from stridepath.core.planners.crowd.people import Walker
+from stridepath.core.planners.crowd.plan import Conditions, plan_routes
+from stridepath.core.planners.crowd.ways import corridor
 from stridepath.core.work import run
 
 pytestmark = pytest.mark.lengthy

@@ -6,11 +6,11 @@ from stridepath.core.arrays import X, smooth, to_xy, to_xyz
 from stridepath.core.body.retarget import retarget
 from stridepath.core.body.stance import chest_facing, middle
 from stridepath.core.errors import StridepathError
-from stridepath.core.finish.lean import bank_into_bends, curve_spine
-from stridepath.core.finish.performance import Performance
 from stridepath.core.motion import quat
 from stridepath.core.motion.springs import GRAVITY
 from stridepath.core.path.ground import level
+from stridepath.core.pose.lean import bank_into_bends, curve_spine
+from stridepath.core.pose.performance import Performance
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.spans import Face
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from stridepath.core.arrays import norm, smooth
-from stridepath.core.finish import bezier
+from stridepath.core.keys import bezier
 from stridepath.core.work import run
 
 

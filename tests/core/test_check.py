@@ -10,18 +10,19 @@ from making import BODY, follow, follow_timed, library_from, real_library, sampl
 from stridepath.core.arrays import X, Y, Z, eased_around, runs
 from stridepath.core.check.evidence import Evidence
 from stridepath.core.check.judge import judge
-from stridepath.core.crowd.route import Route
 from stridepath.core.errors import StridepathError
-from stridepath.core.finish import acting, passes
-from stridepath.core.finish.report import Report
 from stridepath.core.motion import quat
 from stridepath.core.motion.skeleton import Motion
 from stridepath.core.path.ground import level
 from stridepath.core.path.path import make_path
+from stridepath.core.pose import passes
+from stridepath.core.pose.acting import act
+from stridepath.core.pose.report import Report
 from stridepath.core.request.acting import Carry, Layer, Look, Reach
 from stridepath.core.request.aims import Point
 from stridepath.core.request.cues import BeOnFrame, ChangeGait, ChangeSpeed, PerformClip, StopAndFace, StopAndWait
 from stridepath.core.request.poses import KeyPose, Pose
+from stridepath.core.request.route import Route
 from stridepath.core.request.seats import Seating, Sit
 from stridepath.core.request.shot import Clock, Shot
 from stridepath.core.request.spans import Face
@@ -214,7 +215,7 @@ def spoil(monkeypatch, takes, angle):
         angles = -angle * around(motion, 60, 15) * (len(finished) <= takes)
         return replace(performance, motion=turned(motion, BODY.legs[0].hip, Y, angles))
 
-    monkeypatch.setattr(acting, "ACTING", (*acting.ACTING, kick))
+    monkeypatch.setattr(act, "ACTING", (*act.ACTING, kick))
     return finished
 
 

@@ -11,9 +11,9 @@ from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import assemble
 from stridepath.core.clips.floorwork import lying_axis
 from stridepath.core.clips.jitter import without_jitter
-from stridepath.core.finish.alone import CLIMBS, finish_alone
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import level
+from stridepath.core.pose.alone import CLIMBS, finish_alone
 from stridepath.core.request.shot import Clock
 from stridepath.core.work import run
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from building import block, plane, quad, turned
-from stridepath.core.path.clutter import Copies, shape_of, sorted_out
+from stridepath.core.navigation.clutter import Copies, shape_of, sorted_out
 from stridepath.core.path.scenery import Thing
 from stridepath.core.work import run
 

@@ -4,16 +4,16 @@ import numpy as np
 import pytest
 from making import pack, performer, points, track
 from stridepath.core.arrays import X, runs, smooth, to_xy, to_xyz, wrap
-from stridepath.core.crowd.formation import Bulk, form
-from stridepath.core.crowd.route import Route
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import level
 from stridepath.core.path.path import make_path
-from stridepath.core.perform.company import plan_company, resized
-from stridepath.core.perform.meeting import Meeting, plan_meeting
-from stridepath.core.perform.members import Member, RoutedPart
-from stridepath.core.perform.trailing import routes_behind, trail_of
+from stridepath.core.planners.company.formation import Bulk, form
+from stridepath.core.planners.company.meeting import Meeting, plan_meeting
+from stridepath.core.planners.company.members import Member, RoutedPart
+from stridepath.core.planners.company.plan import plan_company, resized
+from stridepath.core.planners.company.trailing import routes_behind, trail_of
+from stridepath.core.request.route import Route
 from stridepath.core.request.shorthand import Cue, checked_cues
 from stridepath.core.request.shot import Clock, Shot
 from stridepath.core.request.spans import Style

@@ -7,24 +7,24 @@ import numpy as np
 import pytest
 from making import BODY, follow_timed, library_from, pack, performer, samples, stooped, track
 from stridepath.core.arrays import norm, to_xy, to_xyz
-from stridepath.core.crowd.formation import Bulk, form
-from stridepath.core.crowd.people import Walker
-from stridepath.core.crowd.plan import Conditions, plan_routes
-from stridepath.core.crowd.route import Route
-from stridepath.core.crowd.trails import Hold
-from stridepath.core.crowd.ways import corridor
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.path.build import Build
 from stridepath.core.path.ground import level
 from stridepath.core.path.path import make_path
 from stridepath.core.path.scenery import Scenery
-from stridepath.core.perform.company import resized
-from stridepath.core.perform.course import TOO_FAST, read_course
-from stridepath.core.perform.meeting import Meeting, plan_meeting
-from stridepath.core.perform.members import Member
-from stridepath.core.perform.trailing import trail_of
+from stridepath.core.planners.company.formation import Bulk, form
+from stridepath.core.planners.company.meeting import Meeting, plan_meeting
+from stridepath.core.planners.company.members import Member
+from stridepath.core.planners.company.plan import resized
+from stridepath.core.planners.company.trailing import trail_of
+from stridepath.core.planners.crowd.people import Walker
+from stridepath.core.planners.crowd.plan import Conditions, plan_routes
+from stridepath.core.planners.crowd.trails import Hold
+from stridepath.core.planners.crowd.ways import corridor
+from stridepath.core.request.route import Route
 from stridepath.core.request.shot import Clock, Shot
+from stridepath.core.take.course import TOO_FAST, read_course
 from stridepath.core.work import run
 
 ADULT = Bulk(1.0, 0.28, 0.3, 0.3, 0.2, 0.1, 0.7)

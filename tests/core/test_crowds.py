@@ -6,14 +6,14 @@ from making import BODY, follow_timed, sample_library, slide, speeds, track
 from stridepath.core import archive
 from stridepath.core.arrays import to_xy, to_xyz
 from stridepath.core.clips.labels import RUN
-from stridepath.core.crowd import orca
-from stridepath.core.crowd.plan import Walker, plan_routes
-from stridepath.core.crowd.route import Route
-from stridepath.core.crowd.ways import across_set, corridor
 from stridepath.core.errors import StridepathError
 from stridepath.core.path.build import Build
 from stridepath.core.path.path import make_path
 from stridepath.core.path.scenery import Scenery
+from stridepath.core.planners.crowd import orca
+from stridepath.core.planners.crowd.plan import Walker, plan_routes
+from stridepath.core.planners.crowd.ways import across_set, corridor
+from stridepath.core.request.route import Route
 from stridepath.core.work import run
 
 

@@ -10,9 +10,9 @@ from stridepath.core.body.parts import PARTS, PIECES, piece_of_joints
 from stridepath.core.body.retarget import retarget
 from stridepath.core.engines.diffusion.code import Poses, Track
 from stridepath.core.engines.diffusion.engine import DIFFUSION
+from stridepath.core.generate.inbetween import Inbetweening, floor_under
 from stridepath.core.learn.run import Run
 from stridepath.core.motion import quat
-from stridepath.core.perform.inbetween import Inbetweening, floor_under
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.shot import Clock
 from stridepath.core.work import run

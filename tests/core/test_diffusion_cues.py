@@ -8,11 +8,11 @@ from stridepath.core.arrays import norm
 from stridepath.core.engines.diffusion import cycles
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import survey
-from stridepath.core.perform import pose_gaps
 from stridepath.core.request.poses import KeyPose, Pose
 from stridepath.core.request.prompts import Prompt
 from stridepath.core.request.seats import Sit
 from stridepath.core.request.shot import Kept
+from stridepath.core.take import pose_gaps
 
 pytestmark = pytest.mark.lengthy
 

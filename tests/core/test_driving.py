@@ -9,9 +9,9 @@ from making import BODY, driver, pack, performer, real_library, sample_library
 from stridepath.core.arrays import runs
 from stridepath.core.clips.frames import Frames
 from stridepath.core.clips.labels import IDLE, RUN, WALK
-from stridepath.core.finish.live_strides import LiveStrides
-from stridepath.core.finish.report import find_sources
 from stridepath.core.path.ground import Ground
+from stridepath.core.pose.feet.live_strides import LiveStrides
+from stridepath.core.pose.report import find_sources
 from stridepath.core.request.shot import Clock
 from stridepath.core.work import run
 

@@ -26,10 +26,10 @@ from stridepath.core.engines.field.engine import FieldModel, Settings
 from stridepath.core.engines.matching.features import Weights, make_features
 from stridepath.core.engines.matching.inertia import Inertia
 from stridepath.core.engines.stepping import SteppingModel
-from stridepath.core.finish.live import LivePlanter
 from stridepath.core.library.joins import clouds_of
 from stridepath.core.motion.springs import spring, spring_travel
 from stridepath.core.path.ground import level
+from stridepath.core.pose.feet.live import LivePlanter
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.transitions.distance import table
 from stridepath.core.work import run

@@ -5,14 +5,14 @@ from making import BODY, driver, follow, library_from, performer, real_library, 
 from stridepath.core.arrays import X, Y, Z, dot, norm, runs, unit
 from stridepath.core.body.stance import middle
 from stridepath.core.clips.frames import Frames
-from stridepath.core.finish import climb
-from stridepath.core.finish.climb import SOFT_TOUCH, smoothest_over
-from stridepath.core.finish.climbing_clips import SwingShape
-from stridepath.core.finish.foot import pitch_and_yaw
-from stridepath.core.finish.live_strides import LiveStrides
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import Ground, survey
 from stridepath.core.path.stairs import find_risers
+from stridepath.core.pose.feet import climb
+from stridepath.core.pose.feet.climb import SOFT_TOUCH, smoothest_over
+from stridepath.core.pose.feet.climbing_clips import SwingShape
+from stridepath.core.pose.feet.foot import pitch_and_yaw
+from stridepath.core.pose.feet.live_strides import LiveStrides
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.shot import Clock
 from stridepath.core.work import run

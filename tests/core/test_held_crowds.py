@@ -4,13 +4,13 @@ from itertools import combinations
 import numpy as np
 import pytest
 from stridepath.core.arrays import to_xy, to_xyz
-from stridepath.core.crowd.casting import Casting, Figure
-from stridepath.core.crowd.people import Hero, Walker
-from stridepath.core.crowd.plan import Conditions, plan_routes
-from stridepath.core.crowd.trails import Hold
-from stridepath.core.crowd.ways import corridor
 from stridepath.core.errors import StridepathError
 from stridepath.core.path.path import make_path
+from stridepath.core.planners.crowd.casting import Casting, Figure
+from stridepath.core.planners.crowd.people import Hero, Walker
+from stridepath.core.planners.crowd.plan import Conditions, plan_routes
+from stridepath.core.planners.crowd.trails import Hold
+from stridepath.core.planners.crowd.ways import corridor
 from stridepath.core.work import run
 
 ADULT, STOUT = Figure(1, 0.225, 1), Figure(0.5, 0.6, 0.8)

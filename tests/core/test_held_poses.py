@@ -7,9 +7,9 @@ from making import BODY, samples, slide
 from stridepath.core.arrays import X, Y, Z, norm, to_xy
 from stridepath.core.body import ik
 from stridepath.core.body.retarget import retarget
+from stridepath.core.generate.inbetween import Inbetweening
 from stridepath.core.motion import quat
 from stridepath.core.motion.skeleton import Motion
-from stridepath.core.perform.inbetween import Inbetweening
 from stridepath.core.request.shot import Clock
 from stridepath.core.work import run
 

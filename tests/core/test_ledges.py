@@ -2,14 +2,14 @@ import numpy as np
 import pytest
 from building import block, distance_to, plane, scenery, turned
 from making import BODY, follow, sample_library
-from stridepath.core.crowd.plan import Walker, plan_routes
-from stridepath.core.crowd.ways import corridor_through
-from stridepath.core.path.blockers import Blocked
+from stridepath.core.navigation.blockers import Blocked
+from stridepath.core.navigation.patches import walkable_patches
+from stridepath.core.navigation.steering import Allowances, steered
 from stridepath.core.path.build import Build
 from stridepath.core.path.ground import Ground, foothold, survey
-from stridepath.core.path.patches import walkable_patches
 from stridepath.core.path.path import make_path
-from stridepath.core.path.steering import Allowances, steered
+from stridepath.core.planners.crowd.plan import Walker, plan_routes
+from stridepath.core.planners.crowd.ways import corridor_through
 from stridepath.core.work import run
 
 ADULT, LINE = Build.adult(), np.array([(0, 0, 0), (12, 0, 0)], float)

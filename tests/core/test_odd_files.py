@@ -11,9 +11,9 @@ from stridepath.core.body.stance import find_stance
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import assemble
 from stridepath.core.clips.generated.figures import SMPL
-from stridepath.core.finish.alone import finish_alone
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import level
+from stridepath.core.pose.alone import finish_alone
 from stridepath.core.request.shot import Clock
 from stridepath.core.work import run
 

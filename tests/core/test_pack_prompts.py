@@ -7,12 +7,12 @@ import pytest
 from making import BODY, library_from, samples, stooped, walk_loop
 from stridepath.core.arrays import Y, Z, smoothstep
 from stridepath.core.body import ik
+from stridepath.core.generate.drafts import draft_of
+from stridepath.core.generate.prompts import Prompting
 from stridepath.core.library.matches import match, unknown_words
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import level
 from stridepath.core.path.path import make_path
-from stridepath.core.perform.drafts import draft_of
-from stridepath.core.perform.prompts import Prompting
 from stridepath.core.request.prompts import Prompt
 from stridepath.core.request.shot import Clock, Shot
 

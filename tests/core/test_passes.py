@@ -4,7 +4,7 @@ import numpy as np
 from making import BODY, follow, sample_library
 from stridepath.core.arrays import Z, norm
 from stridepath.core.body import ik
-from stridepath.core.finish import passes
+from stridepath.core.pose import passes
 from stridepath.core.request.cues import PlacedCue
 
 

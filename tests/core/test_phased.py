@@ -22,8 +22,6 @@ from stridepath.core.engines.plans import standing
 from stridepath.core.engines.running import TrailingFeet
 from stridepath.core.engines.wishes import wishes_along
 from stridepath.core.errors import StridepathError
-from stridepath.core.finish import passes
-from stridepath.core.finish.live_strides import LiveStrides
 from stridepath.core.learn.pieces import captured_stretches, find_sources
 from stridepath.core.learn.poses import FootPoints, PoseCode, hips_and_rotations
 from stridepath.core.learn.run import Run
@@ -31,6 +29,8 @@ from stridepath.core.learn.warps import Piece, pinned, warped
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import Ground
 from stridepath.core.path.profile import Profile
+from stridepath.core.pose import passes
+from stridepath.core.pose.feet.live_strides import LiveStrides
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.spans import Style
 from stridepath.core.work import run

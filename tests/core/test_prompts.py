@@ -8,10 +8,10 @@ from stridepath.core.arrays import Y, unit
 from stridepath.core.clips.corpus import Mark
 from stridepath.core.engines.diffusion.engine import DIFFUSION
 from stridepath.core.errors import StridepathError
+from stridepath.core.generate.prompts import Prompting
 from stridepath.core.learn.clips import changed_clips, fingerprints
 from stridepath.core.library.matches import match
 from stridepath.core.motion import quat
-from stridepath.core.perform.prompts import Prompting
 from stridepath.core.request.prompts import Prompt
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.work import run

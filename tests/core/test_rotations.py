@@ -5,7 +5,7 @@ import pytest
 from making import BODY, random_rotations
 from stridepath.core.arrays import X, Z, envelope, norm, unit
 from stridepath.core.body import ik
-from stridepath.core.finish.reduce import needed_keys
+from stridepath.core.keys.reduce import needed_keys
 from stridepath.core.motion import quat
 
 SEEDS = range(5)

@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from making import BODY, clips_of, follow_timed, pack, track
 from stridepath.core.arrays import X, to_xy, to_xyz, wrap
-from stridepath.core.crowd.route import Facing, Gaze, Route, Styling
 from stridepath.core.motion import quat
-from stridepath.core.perform.gazes import with_eyes_found
+from stridepath.core.request.route import Facing, Gaze, Route, Styling
+from stridepath.core.take.gazes import with_eyes_found
 
 
 def route(times, places, **conduct):

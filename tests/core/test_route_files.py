@@ -9,8 +9,8 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from stridepath.core.crowd.readers import limits, read_routes
 from stridepath.core.errors import StridepathError
+from stridepath.core.planners.route_files import limits, read_routes
 from stridepath.core.work import run
 
 REAL = Path(__file__).parent / "route_files"

@@ -5,18 +5,18 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from making import follow_timed, model_of, performer, sample_library, speeds, track
-from stridepath.core.agents import performing
-from stridepath.core.agents.planning import Story
-from stridepath.core.agents.roles import Role
 from stridepath.core.arrays import to_xyz
-from stridepath.core.crowd.route import Facing, Route
 from stridepath.core.engines.contract import Model
 from stridepath.core.engines.goals import Travel
 from stridepath.core.engines.segment import Segment
 from stridepath.core.path.build import Build
 from stridepath.core.path.ground import level
-from stridepath.core.perform.route import follow_route
+from stridepath.core.planners.agents import performing
+from stridepath.core.planners.agents.planning import Story
+from stridepath.core.planners.agents.roles import Role
+from stridepath.core.request.route import Facing, Route
 from stridepath.core.request.shot import Clock
+from stridepath.core.take.route import follow_route
 from stridepath.core.work import run
 
 

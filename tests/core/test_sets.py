@@ -2,19 +2,19 @@ import numpy as np
 import pytest
 from building import block, distance_to, house, plane, quad, scenery, spiral, turned
 from stridepath.core.arrays import to_xy
-from stridepath.core.crowd.floors import across_set
-from stridepath.core.crowd.plan import Walker, plan_routes
-from stridepath.core.crowd.ways import corridor_through
 from stridepath.core.errors import StridepathError
-from stridepath.core.path.band import springs
-from stridepath.core.path.blockers import Blocked
+from stridepath.core.navigation.band import springs
+from stridepath.core.navigation.blockers import Blocked
+from stridepath.core.navigation.knots import fitted
+from stridepath.core.navigation.mapping import map_near
+from stridepath.core.navigation.patches import walkable_patches
+from stridepath.core.navigation.steering import Allowances, steered
+from stridepath.core.navigation.wayfinding import find_way
 from stridepath.core.path.build import Build
-from stridepath.core.path.knots import fitted
-from stridepath.core.path.mapping import map_near
-from stridepath.core.path.patches import walkable_patches
 from stridepath.core.path.path import make_path
-from stridepath.core.path.steering import Allowances, steered
-from stridepath.core.path.wayfinding import find_way
+from stridepath.core.planners.crowd.floors import across_set
+from stridepath.core.planners.crowd.plan import Walker, plan_routes
+from stridepath.core.planners.crowd.ways import corridor_through
 from stridepath.core.work import run
 
 ADULT, DOG = Build.adult(), Build(0.5, 0.17, 0.7)

@@ -7,11 +7,11 @@ from stridepath.core.arrays import Z, norm, runs, to_xy, to_xyz, wrap
 from stridepath.core.body import stance
 from stridepath.core.body.seated import Sitter
 from stridepath.core.errors import StridepathError
-from stridepath.core.finish.sit_moves import lean_of
 from stridepath.core.library.sitting import find_sitting
 from stridepath.core.motion import quat
+from stridepath.core.navigation.seats import find_spot, nearest_point, relief_of
 from stridepath.core.path.ground import survey
-from stridepath.core.path.seats import find_spot, nearest_point, relief_of
+from stridepath.core.pose.acting.sit_moves import lean_of
 from stridepath.core.request.acting import Reach
 from stridepath.core.request.aims import Point
 from stridepath.core.request.seats import Sit

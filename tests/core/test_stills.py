@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 from making import BODY, samples
 from stridepath.core.arrays import Z, norm
-from stridepath.core.crowd.stills import flip_book, sketched
-from stridepath.core.crowd.timetable import NOBODY, Appearance, slots_of, timetable
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
+from stridepath.core.planners.crowd.stills import flip_book, sketched
+from stridepath.core.planners.crowd.timetable import NOBODY, Appearance, slots_of, timetable
 from stridepath.core.work import run
 
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from building import block
 from making import follow, pack
-from stridepath.core.finish import passes
-from stridepath.core.finish.tucking import tuck_arms
 from stridepath.core.motion import quat
 from stridepath.core.path.scenery import Scenery
+from stridepath.core.pose import passes
+from stridepath.core.pose.tucking import tuck_arms
 
 
 def test_a_wide_arm_clears_a_post_and_swings_as_before_away_from_it(monkeypatch):

@@ -12,7 +12,7 @@ from making import samples, write_bvh
 DIGEST = """
 import bpy, hashlib, sys
 from bl_ext.user_default.stridepath import api
-from bl_ext.user_default.stridepath.scene.actions import curves
+from bl_ext.user_default.stridepath.scene.keys.actions import curves
 if "again" in sys.argv:
     curve = bpy.data.objects["Path"]
     api.follow_curve(api.libraries()[0], curve, cues=api.cues_of(curve), seed=4)

@@ -5,7 +5,7 @@ import numpy as np
 from bl_ext.user_default.stridepath import api
 from bl_ext.user_default.stridepath.operators.sets import walkable
 from bl_ext.user_default.stridepath.operators.state import showing
-from bl_ext.user_default.stridepath.scene.curves import read_path
+from bl_ext.user_default.stridepath.scene.sets.curves import read_path
 
 BLOCKS = {
     "Floor": ((-2, -3, -0.2), (8, 4, 0)),

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 from bl_ext.user_default.stridepath import api
 from bl_ext.user_default.stridepath.operators.state import showing
-from bl_ext.user_default.stridepath.scene.curves import read_path
+from bl_ext.user_default.stridepath.scene.sets.curves import read_path
 
 
 def contents():

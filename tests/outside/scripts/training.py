@@ -11,7 +11,9 @@ from bl_ext.user_default.stridepath.core.learn import training as steps
 from bl_ext.user_default.stridepath.operators import pictures
 from bl_ext.user_default.stridepath.operators.state import showing
 from bl_ext.user_default.stridepath.operators.watch import watcher
-from bl_ext.user_default.stridepath.scene import actions, models, settings, training
+from bl_ext.user_default.stridepath.scene.keys import actions
+from bl_ext.user_default.stridepath.scene.library import models, training
+from bl_ext.user_default.stridepath.scene.store import settings
 
 ENGINE = "guessing"
 PACKAGE = "bl_ext.user_default."

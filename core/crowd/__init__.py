@@ -1,1 +1,0 @@
-"""Routes that keep walkers apart, and routes that other programs made."""

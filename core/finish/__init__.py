@@ -1,1 +1,0 @@
-"""What happens after any engine: fitting, ground, planted feet and the report."""

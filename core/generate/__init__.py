@@ -1,0 +1,1 @@
+"""In-betweens and prompts, which a generative engine makes."""

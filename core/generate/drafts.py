@@ -1,0 +1,145 @@
+"""Lays out the clip that a prompt describes, for the denoiser to keep near. By words alone a gesture comes out faint.
+
+A move that ends much as it began repeats. Any other plays once, and then goes on into its loop or holds its end.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Z, norm, smoothstep
+from ..clips.frames import RATE, WINDOW, Frames, ease_length
+from ..clips.labels import STANDING
+from ..library.library import Library
+from ..library.matches import CLOSING, Description, Match, descriptions_of, says_no_more
+from ..pose.acting.pose_times import GRAVITY
+
+GESTURE_LEAD = 20  # frames of a clip before and after a gesture, in which it begins and ends
+JOIN = WINDOW  # frames between other motion and a move that plays once
+SETTLED = 3  # and at rest after those, or the way there would overshoot
+# For a body of adult size.
+SAME_POSE = 0.15  # metres RMS
+OTHER_LEVEL = 0.25  # metres between two heights of the hips, as between standing and sitting
+NOWHERE = 0.3  # metres of travel
+AT_REST = 0.35  # m/s, of the limbs on average
+TAKE_OFF_SPEEDS = (2.0, 3.0)  # m/s upward: the least that makes a leap, and the most that is given one
+
+
+class Draft(NamedTuple):
+    frames: Frames
+    plays_once: bool
+
+    def joining(self) -> "Draft":
+        """To follow other motion. What plays once first waits in its opening pose, while the body comes to that."""
+        if not self.plays_once:
+            return self
+        waiting = self.frames[np.zeros(JOIN + SETTLED, np.int64)].motionless()
+        return Draft(Frames.joined([waiting, self.frames])[: len(self.frames)], True)
+
+
+def travels(library: Library, found: Match) -> bool:
+    """A lunge or a take-off is quick, but gets nowhere."""
+    step = abs(found.step) / library.body.scale
+    return step * RATE > STANDING and (library.manners[found.label].travels or step * len(found.frames) > NOWHERE)
+
+
+def draft_of(library: Library, found: Match, count: int, keeps_going: bool = False) -> Draft:
+    """This many frames. `keeps_going` has it repeat however it ends, as travel along a curve must."""
+    number = library.clip_of[found.frames[0]]
+    span, lead = library.spans[number], 0 if travels(library, found) else GESTURE_LEAD
+    first, end = max(found.frames[0] - lead, span.start), min(found.frames[-1] + 1 + lead, span.stop)
+    once = library.frames[first:end]
+    if keeps_going or library.clips[number].loops or not _is_one_way(library, once, travels(library, found)):
+        return Draft(_repeated(library, once, count), False)
+    sequels = [each for each in descriptions_of(library) if _is_sequel(library, each, found)]
+    landing = next((each for each in sequels if not set(each.words).isdisjoint(CLOSING)), None)
+    if landing and _takes_off(library, once):
+        once = _leap(library, once, _clip(library, landing))
+    loops = [_clip(library, each) for each in sequels if _comes_round(library, _clip(library, each))]
+    held = once[-1:].motionless()
+    following = next((loop for loop in loops if _apart(library, held, loop[:1]) < SAME_POSE), held)
+    return Draft(_followed(library, once, _repeated(library, following, count))[:count], True)
+
+
+def _clip(library: Library, description: Description) -> Frames:
+    return library.clips[library.clip_of[description.frames[0]]].frames
+
+
+def _apart(library: Library, one: Frames, other: Frames) -> float:
+    """Metres RMS between two poses, for a body of adult size."""
+    body = library.body
+    ours, theirs = (body.pose(each.rotations, each.hips).positions[0, body.landmarks] for each in (one, other))
+    return float(np.sqrt(np.mean(norm(ours - theirs) ** 2)) / body.scale)
+
+
+def _comes_round(library: Library, frames: Frames) -> bool:
+    return _apart(library, frames[:1], frames[-1:]) < SAME_POSE
+
+
+def _is_one_way(library: Library, frames: Frames, is_travel: bool) -> bool:
+    """A crawl, or a dance that is cut off in full swing, ends in another pose too, but is better repeated."""
+    if _comes_round(library, frames):
+        return False
+    if abs(frames.hips[-1, 2] - frames.hips[0, 2]) > OTHER_LEVEL * library.body.scale:
+        return True
+    return not is_travel and _apart(library, frames[-2:-1], frames[-1:]) * RATE < AT_REST
+
+
+def _is_sequel(library: Library, description: Description, found: Match) -> bool:
+    """Whether it is another clip of the same move, on the same side."""
+    ours, theirs = (library.clips[library.clip_of[each[0]]] for each in (found.frames, description.frames))
+    words = [word for word in description.words if word not in CLOSING]
+    return theirs is not ours and theirs.mirrored == ours.mirrored and says_no_more(words, found.words)
+
+
+def _followed(library: Library, frames: Frames, following: Frames) -> Frames:
+    length = ease_length(_apart(library, frames[-1:], following[:1]))
+    return Frames.joined([frames, following.eased_from(frames[-1:], following[:1], length)])
+
+
+def _repeated(library: Library, once: Frames, count: int) -> Frames:
+    again = _followed(library, once, once)[len(once) :]
+    if len(once) > 1 and _apart(library, once[:1], once[-1:]) < _apart(library, once[:1], once[1:2]):
+        again = again[1:]  # a loop's last pose is its first
+    return Frames.joined([once] + [again] * (count // len(again)))[:count]
+
+
+def _takes_off(library: Library, frames: Frames) -> bool:
+    rising = np.diff(frames.hips[:, 2]).max() * RATE
+    return bool(not frames.contacts[-1].any() and rising > TAKE_OFF_SPEEDS[0] * np.sqrt(library.body.scale))
+
+
+def _leap(library: Library, start: Frames, landing: Frames) -> Frames:
+    """A game's jump is a take-off and a landing, and leaves the flight between them to the game."""
+    body, rising = library.body, np.diff(start.hips[:, 2]) * RATE
+    speed = min(rising.max(), TAKE_OFF_SPEEDS[1] * np.sqrt(body.scale))
+    leaves = np.flatnonzero(rising >= speed)[-1] + 1
+    height, lands = start.hips[leaves, 2], body.hip_height
+    fall = np.sqrt(max(speed**2 + 2 * GRAVITY * (height - lands), 0))
+    count = max(round((speed + fall) / GRAVITY * RATE), WINDOW)
+
+    stand = landing[-1:].motionless()
+    rows = np.arange(1, count + 1)
+    flight = start[np.minimum(leaves + rows, len(start) - 1)].motionless()
+    flight = flight.mixed(stand[np.zeros(count, np.int64)], smoothstep(2 * rows / count - 1))
+    seconds, whole = rows / RATE, count / RATE
+    heights = height + (lands - height) * seconds / whole + GRAVITY / 2 * seconds * (whole - seconds)
+    hips = flight.hips + np.outer(heights - flight.hips[:, 2], Z)
+    flight = replace(flight, hips=hips, contacts=np.zeros_like(flight.contacts))
+
+    # The knees take up the fall, and a take-off that begins in a crouch is given the way down to it.
+    depth = max(lands - landing.hips[0, 2], 0)
+    giving = _between(flight[-1:], landing[:1], max(round(2 * depth / max(fall, speed) * RATE), 1), ease_in=False)
+    crouching = _between(stand, start[:1], WINDOW, ease_in=True)
+    push = replace(start[: leaves + 1].motionless(), contacts=np.ones_like(start.contacts[: leaves + 1]))
+    return Frames.joined([crouching, push, flight, giving, landing])
+
+
+def _between(one: Frames, other: Frames, count: int, ease_in: bool) -> Frames:
+    """The frames from one pose to the other, on planted feet. They come to rest at the end."""
+    times = np.arange(1, count + 1) / (count + 1)
+    share = smoothstep(times) if ease_in else 1 - (1 - times) ** 2
+    rows = np.zeros(count, np.int64)
+    frames = one[rows].mixed(other[rows], share).motionless()
+    return replace(frames, contacts=np.ones_like(frames.contacts))

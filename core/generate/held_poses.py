@@ -1,0 +1,286 @@
+"""Keeps through a gap what the poses at its two ends share, where the model's guess strays from it.
+
+The model falls back on what its clips mostly do, which is to stand and walk with the arms down. Each piece of the
+body has some leeway about the plain way from pose to pose. A guess within that stays, and one far beyond is dropped.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, X, Z, norm, smoothstep, to_xy, unit
+from ..body import footwork, ik, stance
+from ..body.body import Body
+from ..body.parts import PIECES, piece_of_joints
+from ..clips.frames import RATE
+from ..engines.generative import Filled
+from ..motion import quat
+from ..motion.skeleton import Motion
+from ..pose.feet.dragging import DRAGGED_BETWEEN_POSES
+from ..pose.lying import KNEELING
+
+# Metres, for a body of adult size.
+LEEWAY = 0.04  # of a piece that both poses have alike and at rest
+HEIGHT_LEEWAY = 0.02  # likewise of the hips
+DIP = 0.08  # by which steps may take the hips under the lower pose
+LEVER = 0.4  # at which a turn of the pelvis, the chest or the head is measured
+OVER_FEET = 0.3  # from the hips to between the ankles, seen from above, within which the feet bear the body
+IN_PLACE = 0.8  # that a body goes without getting up
+STRIDE = 0.25  # from one ankle forward to the other
+SAME_ARM = (0.15, 0.22)  # two arms are surely alike up to the first, and surely unlike from the second
+
+RUN = 2.0  # m/s, likewise
+# From straight down. An arm is surely free with both bones within the first, and surely posed with one past the second.
+HANGING = np.radians([30, 45])
+SWINGING = np.radians([68, 82])  # in mid-stride
+
+CROUCHED = 0.72  # of the hips' height in the stance
+BORNE = 0.85  # the least share of a walk's frames that have a foot down
+UNLIKENESS = 0.5  # the share of the poses' difference that is added to the leeway
+# Seconds. Each is multiplied by a speed, and added to the leeway.
+MOMENTUM = 0.5  # the piece's own, beside the gap
+BOB = 0.05  # the body's, for the hips
+SWAY = 0.12  # for the trunk and the head
+SWING = 1.0  # and for a limb that swings
+
+SHARPNESS = 4  # the power by which a guess loses its say beyond the leeway
+CARRY = 4  # frames for which a held pose goes on as it was going
+WAY_POINTS = 12  # along the plain way, from the nearest of which a guess is measured
+
+
+@dataclass(frozen=True, eq=False)
+class Gap:
+    """On the library's body, at its rate, and over a floor at zero."""
+
+    body: Body
+    guess: Filled  # from one kept pose to the next, with both
+    beside: Motion  # the frame before the first and the one after the last, or those poses again if these are unknown
+    given: Array  # which of PIECES are not to be made
+
+    def held(self) -> Filled:
+        body, guess = self.body, self.guess.motion
+        holds, contacts = self._upper_holds(), self.guess.contacts
+        if self._stays:
+            holds[self._lower] = lower = self._lower_hold()
+            if lower > 0.5:
+                contacts = np.tile(self._down.all(axis=0), (len(guess), 1))
+        holds[self.given] = 0
+        local = quat.slerp(_local(body, guess.rotations), self._plain_local, holds[piece_of_joints(body)])
+        hips = body.hips(guess.positions)
+        motion = _posed(body, local, hips + holds[0] * (body.hips(self._plain.positions) - hips))
+        gets_up = self._travel > IN_PLACE * body.scale and not self._on_feet.all()
+        if not (self._stays or gets_up or self.given[0]):
+            motion = self._with_carriage(motion)
+        return Filled(motion, contacts)
+
+    @property
+    def lacks_steps(self) -> bool:
+        """Whether the poses are crouches some steps apart, and the guess hovers from one to the other."""
+        body = self.body
+        is_low = (body.hips(self._ends.positions)[:, 2] < CROUCHED * body.hip_height).all()
+        hovers = self.guess.contacts.any(axis=1).mean() < BORNE
+        return bool(is_low and hovers and self._on_feet.all() and not self._stays)
+
+    @cached_property
+    def _ends(self) -> Motion:
+        return self.guess.motion[np.array([0, -1])]
+
+    @cached_property
+    def _lower(self) -> Array:
+        """The hips' piece and the legs', of which an animal has four."""
+        return np.r_[0, piece_of_joints(self.body)[[leg.knee for leg in self.body.legs]]]
+
+    @cached_property
+    def _shares(self) -> Array:
+        """(frames, 3): of the way from pose to pose, and of the move beyond the first and beyond the last."""
+        since = np.arange(len(self.guess.motion))
+        share = smoothstep(since / since[-1])
+        carried = -since * np.exp(-since / CARRY) * (1 - share)
+        return np.c_[share, carried, carried[::-1]]
+
+    @cached_property
+    def _plain_local(self) -> Array:
+        ends, beside = (_local(self.body, poses.rotations) for poses in (self._ends, self.beside))
+        carried = np.tensordot(self._shares[:, 1:], quat.to_vector(quat.change(ends, beside)), 1)
+        return quat.multiply(quat.from_vector(carried), quat.slerp(ends[:1], ends[1:], self._shares[:, :1]))
+
+    @cached_property
+    def _plain(self) -> Motion:
+        """Each joint eased from one pose to the other."""
+        ends, beside = (self.body.hips(poses.positions) for poses in (self._ends, self.beside))
+        hips = ends[0] + self._shares @ np.r_[np.diff(ends, axis=0), beside - ends]
+        return _posed(self.body, self._plain_local, hips)
+
+    @cached_property
+    def _travel(self) -> float:
+        """In metres. Hips that are given may go off and come back."""
+        places = to_xy(self.body.hips((self.guess.motion if self.given[0] else self._ends).positions))
+        return float(np.abs(np.diff(places)).sum())
+
+    @cached_property
+    def _pace(self) -> float:
+        """In m/s, while under way."""
+        if self._stays:
+            return self._travel * RATE / (len(self.guess.motion) - 1)
+        moves = np.abs(np.diff(to_xy(self.body.hips(self.guess.motion.positions))))
+        return float(RATE * np.average(moves, weights=moves)) if moves.any() else 0.0
+
+    @cached_property
+    def _down(self) -> Array:
+        """(2, legs)."""
+        return np.array([footwork.feet_down(self.body, self._ends[n : n + 1]) for n in range(2)])
+
+    @cached_property
+    def _on_feet(self) -> Array:
+        """For each of the two poses: that it does not sit, kneel or lie."""
+        body, positions = self.body, self._ends.positions
+        if body.legs[0].paw:
+            return np.ones(2, bool)
+        feet = positions[:, [leg.ankle for leg in body.legs]].mean(axis=1)
+        knees = positions[:, [leg.knee for leg in body.legs], 2].min(axis=1)
+        is_over_feet = np.abs(to_xy(body.hips(positions) - feet)) < OVER_FEET * body.scale
+        return is_over_feet & (knees > KNEELING * body.scale)
+
+    @cached_property
+    def _stays(self) -> bool:
+        """Whether the poses call for no step."""
+        body = self.body
+        before, after = to_xy(body.soles(self._ends)[:, :, 1])
+        steps = self._down.any(axis=0) & (np.abs(after - before) > DRAGGED_BETWEEN_POSES * body.scale)
+        return self._travel < IN_PLACE * body.scale and not (steps.any() and self._on_feet.any())
+
+    def _upper_holds(self) -> Array:
+        """For each of PIECES, from 0 where the guess stays to 1 where it is dropped."""
+        body, holds = self.body, np.zeros(len(PIECES))
+        sway = LEEWAY * body.scale + SWAY * self._pace
+        holds[PIECES.index("spine")] = self._hold([_axes(body, each, body.chest, body.top) for each in self._all], sway)
+        if body.neck:
+            heads = [_axes(body, each, body.neck[-1], body.chest) for each in self._all]
+            holds[PIECES.index("head")] = self._hold(heads, sway)
+        for side in "LR" if body.has_arms and not body.legs[0].paw else "":
+            arms = [_arm(body, each, side) for each in self._all]
+            swing = SWING * self._pace * self._swung(side)
+            holds[PIECES.index(f"arm.{side}")] = self._hold(arms, LEEWAY * body.scale + swing)
+        return holds
+
+    def _lower_hold(self) -> float:
+        """Of hips and legs that take no step."""
+        body = self.body
+        joints = [joint for leg in body.legs for joint in (leg.hip, leg.knee, leg.ankle)]
+        leeway = LEEWAY * body.scale + SWING * self._pace
+        legs = self._hold([each.positions[:, joints] for each in self._all], leeway)
+        return max(legs, self._hold(self._heights, HEIGHT_LEEWAY * body.scale + BOB * self._pace))
+
+    def _with_carriage(self, motion: Motion) -> Motion:
+        """The guess's steps, under hips that stay as low and as tilted as both poses have them."""
+        body, (guessed, plain, beside) = self.body, self._heights
+        risen = [np.maximum(guessed, plain), plain, beside]
+        low = self._hold(risen, HEIGHT_LEEWAY * body.scale + BOB * self._pace)
+        drop = low * (guessed - plain)[:, 0, 0] - (1 - low) * self._sag
+        ups = [quat.rotate(quat.inverse(each.rotations[:, body.top, None]), Z) for each in self._all]
+        hold = self._hold([LEVER * body.scale * up for up in ups], LEEWAY * body.scale + SWAY * self._pace)
+        tilt = quat.swing(quat.rotate(motion.rotations[:, body.top], ups[1][:, 0]), Z)
+        tilt = quat.from_vector(hold * quat.to_vector(tilt))
+        lowered = body.hips(motion.positions) - Z * drop[:, None]
+        carried = body.pose(quat.multiply(tilt[:, None], motion.rotations), lowered)
+        # Planting would lift the hips along with any foot that the guess has in the floor.
+        sunk = np.maximum(-body.soles(motion)[..., 2].min(axis=2), 0)
+        return _on_feet_of(body, carried, motion, low * sunk)
+
+    @property
+    def _sag(self) -> Array:
+        """How much lower the guess has the hips than steps need. Legs that stride cannot keep them at full height."""
+        guessed, plain, beside = (each[:, 0, 0] for each in self._heights)
+        ends, dips = plain[[0, -1]], np.maximum(plain[[0, -1]].min() - guessed, 0)
+        leeway = DIP * self.body.scale + BOB * self._pace + MOMENTUM * RATE * np.abs(beside - ends).max()
+        return dips * (1 - leeway / max(dips.max(), leeway))
+
+    @property
+    def _all(self) -> tuple[Motion, Motion, Motion]:
+        return self.guess.motion, self._plain, self.beside
+
+    @property
+    def _heights(self) -> list[Array]:
+        return [self.body.hips(each.positions)[:, None, 2:] for each in self._all]
+
+    def _hold(self, points: list[Array], leeway: float) -> float:
+        """From the same (frames, points, n) measure of each of `_all`."""
+        guessed, plain, beside = points
+        ends = plain[[0, -1]]
+        leeway += UNLIKENESS * norm(ends[1] - ends[0]).max() + MOMENTUM * RATE * norm(beside - ends).max()
+        way = plain[np.linspace(0, len(plain) - 1, WAY_POINTS).round().astype(np.int64)]
+        strayed = norm(guessed[:, None] - way).max(axis=2).min(axis=1).max()
+        return float(1 - 1 / (1 + (strayed / leeway) ** SHARPNESS))
+
+    def _swung(self, side: str) -> float:
+        """From 0 to 1: how surely an arm is free to swing. It is if either pose has it low, or the two differ."""
+        body, arm = self.body, self.body.arm(side)
+        bones = unit(np.diff(self._ends.positions[:, [arm.top, arm.middle, arm.end]], axis=1))
+        lifts = np.arccos(np.clip(-bones[..., 2], -1, 1))  # (poses, bones)
+        if self._strides and self._pace > RUN * body.scale:
+            lifts = lifts[:, :1]  # a runner's forearm may point anywhere
+        hangs = np.interp(lifts.max(axis=1).min(), SWINGING if self._strides else HANGING, (1, 0))
+        ends = _arm(body, self._ends, side)
+        if (ends[:, 1, 2] > 0).all():  # two raised arms share that, however they differ
+            return float(hangs)
+        return float(max(hangs, np.interp(norm(ends[1] - ends[0]).max() / body.scale, SAME_ARM, (0, 1))))
+
+    @cached_property
+    def _strides(self) -> bool:
+        """Whether either pose has a foot up, or well ahead of the other."""
+        body, positions = self.body, self._ends.positions
+        left, right = (to_xy(positions[:, leg.ankle]) for leg in body.legs)
+        ahead = ((left - right) * np.exp(-1j * stance.headings(positions, body.roles))).real
+        return bool(not self._down.all() or np.abs(ahead).max() > STRIDE * body.scale)
+
+
+def _axes(body: Body, motion: Motion, joint: int, base: int) -> Array:
+    """(frames, 2, 3): ahead of a joint and above it, as seen from another."""
+    turn = quat.multiply(quat.inverse(motion.rotations[:, base]), motion.rotations[:, joint])
+    return quat.rotate(turn[:, None], LEVER * body.scale * np.array([X, Z]))
+
+
+def _arm(body: Body, motion: Motion, side: str) -> Array:
+    """(frames, 2, 3): the elbow and the wrist from the shoulder, as seen from the chest."""
+    arm = body.arm(side)
+    reach = motion.positions[:, [arm.middle, arm.end]] - motion.positions[:, arm.top, None]
+    return quat.rotate(quat.inverse(motion.rotations[:, body.chest, None]), reach)
+
+
+def _local(body: Body, rotations: Array) -> Array:
+    """Each in its parent's space, but the top joint's and those above it in the world."""
+    local = quat.multiply(quat.inverse(rotations[:, list(body.skeleton.parents)]), rotations)
+    free = _free(body)
+    local[:, free] = rotations[:, free]
+    return local
+
+
+def _posed(body: Body, local: Array, hips: Array) -> Motion:
+    rotations, free = local.copy(), _free(body)
+    for joint, parent in enumerate(body.skeleton.parents):
+        if not free[joint]:
+            rotations[:, joint] = quat.multiply(rotations[:, parent], local[:, joint])
+    return body.pose(rotations, hips)
+
+
+def _free(body: Body) -> Array:
+    return ~np.isin(np.arange(len(body.skeleton)), body.skeleton.branch(body.top)[1:])
+
+
+def _on_feet_of(body: Body, trunk: Motion, feet: Motion, lifts: Array) -> Motion:
+    """One motion, with its legs bent to the feet of another. Those are higher by the (frames, legs) `lifts`."""
+    hips, rotations = body.hips(trunk.positions), trunk.rotations.copy()
+    for leg in body.legs:
+        branch = body.skeleton.branch(leg.hip)
+        rotations[:, branch] = feet.rotations[:, branch]
+    unbent = body.pose(rotations.copy(), hips)
+    for leg, lift in zip(body.legs, lifts.T, strict=True):
+        ankle = feet.positions[:, leg.ankle] + Z * lift[:, None]
+        ik.bend_limb(body.skeleton, body.limb(leg), unbent, ankle, np.zeros(len(hips)), rotations)
+    return body.pose(rotations, hips)
+
+
+def raised(body: Body, motion: Motion, rise: Array) -> Motion:
+    """With the hips this much higher on each frame, over the same feet."""
+    return _on_feet_of(body, motion.moved(Z * rise[:, None]), motion, np.zeros((len(motion), len(body.legs))))

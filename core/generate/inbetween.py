@@ -1,0 +1,252 @@
+"""In-betweens on a character: kept frames go to the library's body, and what is made comes back and is planted."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import TINY, Array, Z, between, nearest_index, norm, runs, smoothstep, to_xy
+from ..body import ik, stance
+from ..body.body import Body
+from ..body.parts import fingers, piece_of_joints, pieces_outside
+from ..body.retarget import Retarget, retarget
+from ..check.evidence import Evidence
+from ..check.judge import Verdict, judge
+from ..clips.frames import RATE
+from ..clips.labels import OTHER
+from ..engines.generative import GenerativeModel
+from ..engines.segment import NO_ENGINE, Readings
+from ..errors import StridepathError
+from ..motion import quat
+from ..motion.skeleton import Motion
+from ..path.ground import Ground, level
+from ..pose.between import clear_swinging_feet, glides, keep_as_high_as_poses
+from ..pose.feet.contacts import release_moving_feet
+from ..pose.feet.dragging import step_where_dragged
+from ..pose.lying import plant_standing_feet
+from ..pose.passes import run_passes
+from ..pose.performance import Performance
+from ..pose.report import Report
+from ..pose.result import Result
+from ..pose.retakes import refuse_gross
+from ..request.shot import Clock
+from ..work import Progress, Work
+from .filling import filled_and_held
+from .stretch import stretched
+
+# For a body of adult size.
+FLESH = 0.06  # metres between the floor and the lowest joint of a body that lies on it
+STILL = 0.3  # m/s, under which the lowest sole shows where the floor is
+HOP = 0.2  # metres: a pose less far above those near it is in the air, and not on a higher floor
+LEVEL = 0.03  # metres between the floors at the ends of a gap that count as none
+LEAST_JUMP = 0.02  # metres in a frame
+JUMP = 4  # times the move before or after it
+NEAR_SECONDS = 2.0
+FLIGHT_SECONDS = 0.5
+PLANTED_SECONDS = 0.25  # between kept frames any nearer, they hold the feet, and planting would only jog them
+SAME_SIZE = 0.05  # a share of the legs' length
+MOST_NOTES = 3
+
+PLANTING = (release_moving_feet, step_where_dragged, plant_standing_feet, clear_swinging_feet)
+
+
+def remade_joints(retargeter: Retarget, parts: str | None) -> Array:
+    """For each of the character's joints. Fingers are the artist's."""
+    body = retargeter.target
+    remade = retargeter.driven & ~np.isin(np.arange(len(body.skeleton)), fingers(body))
+    for joint in reversed(body.skeleton.branch(body.top)[1:]):  # a bone that the clips lack may carry one they have
+        remade[body.skeleton.parents[joint]] |= remade[joint]
+    if parts is not None:
+        remade &= ~pieces_outside(parts)[piece_of_joints(body)]
+    if not remade.any():
+        raise StridepathError(f"The character has no bones for {parts!r}. Choose another part")
+    return remade
+
+
+@dataclass(frozen=True, eq=False)
+class Inbetweening:
+    model: GenerativeModel
+    retargeter: Retarget
+    motion: Motion  # the character's, in the world, on each frame of the scene
+    kept: Array  # for each of those frames. The first and the last are
+    clock: Clock
+    parts: str | None = None
+
+    def result(self, seed: int) -> Work[Result]:
+        """A character that its action scales is worked on at its own size."""
+        body = self.retargeter.target
+        size = stance.leg_length(self.motion.positions[self.kept], body.roles) / body.leg_length
+        if abs(size - 1) < SAME_SIZE:
+            return (yield from self._result(seed, 1.0))
+        result = yield from replace(self, motion=self.motion.transformed(quat.IDENTITY, 1 / size))._result(seed, size)
+        motion = result.motion.transformed(quat.IDENTITY, size)
+        return replace(result, motion=motion, distance=size * result.distance, floor=size * result.floor)
+
+    def _result(self, seed: int, size: float) -> Work[Result]:
+        body, remade = self.retargeter.target, remade_joints(self.retargeter, self.parts)
+        made, contacts = yield from self._made(np.random.default_rng(seed))
+        positions, rotations = self.motion.positions.copy(), self.motion.rotations.copy()
+        verdicts, too_fast = [], []
+        for first, last in runs(~self.kept):
+            span = slice(first - 1, last + 1)
+            gap = self._planted(self._met(made[span], span), contacts[span], span)
+            verdicts.append(_judge_gap(gap))
+            if self.parts in (None, "legs") and glides(gap):
+                too_fast.append(_too_far(gap, size))
+            contacts[first:last] = gap.contacts[1:-1]
+            inside = stretched(body, gap.motion, gap.contacts, self.motion[span], remade)[1:-1]
+            positions[first:last], rotations[first:last] = inside.positions, inside.rotations
+            yield Progress("Planting feet", last / len(self.kept))
+        slides, faults = zip(*verdicts, strict=True)
+        verdict = Verdict(float(np.median(slides)), [fault for some in faults for fault in some])
+        result = self._as_result(Motion(positions, rotations), contacts).judged(verdict)
+        return refuse_gross(result).noting(too_fast[:MOST_NOTES])
+
+    @cached_property
+    def _hips(self) -> Array:
+        return self.retargeter.target.hips(self.motion.positions)
+
+    @cached_property
+    def _floor(self) -> Array:
+        return floor_under(self.retargeter.target, self.motion, self.kept | (self.parts is not None), self.clock.fps)
+
+    @cached_property
+    def _times(self) -> Array:
+        """Of each scene frame, in frames at the library's rate. Each gap begins and ends on a whole one."""
+        ends = np.array([(first - 1, last) for first, last in runs(~self.kept)])
+        edges = np.unique(np.r_[0, ends.ravel(), len(self.kept) - 1])
+        counts = np.maximum(np.round(np.diff(edges) * RATE / self.clock.fps), 1 + ~self.kept[edges[:-1] + 1])
+        return np.interp(np.arange(len(self.kept)), edges, np.r_[0, np.cumsum(counts)])
+
+    @cached_property
+    def _heeded(self) -> tuple[int, int]:
+        """The first and last frame that have a say. Stepped keys jump, and what lies beyond a jump leads nowhere."""
+        moves = norm(np.diff(self.motion.positions, axis=0)).mean(axis=1)
+        least = LEAST_JUMP * self.retargeter.target.scale
+        padded = np.pad(moves, 1)
+        gaps = np.flatnonzero(~self.kept)
+        before = np.flatnonzero((moves > JUMP * padded[:-2] + least)[1 : gaps[0] - 1]) + 2
+        after = np.flatnonzero((moves > JUMP * padded[2:] + least)[gaps[-1] + 1 : -1]) + gaps[-1] + 1
+        return int(before.max(initial=0)), int(after.min(initial=len(moves)))
+
+    def _made(self, rng: np.random.Generator) -> Work[tuple[Motion, Array]]:
+        """On the character and the scene's frames, but only near the kept poses."""
+        source, body = self.retargeter.source, self.retargeter.target
+        first, last = self._times[list(self._heeded)]
+        times = np.arange(np.ceil(first), np.floor(last) + 1)
+        at = np.interp(times, self._times, np.arange(len(self.kept)))
+        known = between(self.kept * 1.0, at) == 1
+        poses = retarget(body, source)(self.motion.moved(-Z * self._floor[:, None]).at(at))
+        motion, contacts = yield from filled_and_held(self.model, poses, known, pieces_outside(self.parts), rng)
+        made = self.retargeter(motion.at(self._times - times[0])).moved(Z * self._floor[:, None])
+        return made, contacts[nearest_index(self._times - times[0], len(contacts))]
+
+    def _met(self, made: Motion, span: slice) -> Motion:
+        """With what it misses the kept pose at each end by faded across the gap."""
+        body, own = self.retargeter.target, self.motion[span]
+        share = smoothstep(np.linspace(0, 1, len(made)))[:, None]
+        first, last = quat.multiply(quat.inverse(made.rotations[[0, -1]]), own.rotations[[0, -1]])
+        rotations = quat.multiply(made.rotations, quat.slerp(first, last, share))
+        if self.parts is None:
+            hips = body.hips(made.positions)
+            before, after = (self._hips[span] - hips)[[0, -1]]
+            return body.pose(rotations, hips + before + (after - before) * share)
+        given = pieces_outside(self.parts)[piece_of_joints(body)]
+        return body.pose(np.where(given[:, None], own.rotations, rotations), self._hips[span])
+
+    def _planted(self, motion: Motion, contacts: Array, span: slice) -> Performance:
+        count, floor = len(motion), self._floor[span]
+        rows = np.full(count, -1), self.clock.frame_start + np.arange(span.start, span.stop), np.zeros(count), floor
+        ground = _ramp(to_xy(self._hips[span]), floor, self.retargeter.target.scale)
+        gap = Performance(
+            self.model.library, self.retargeter, motion, contacts, *rows, np.ones(count), ground, self.clock.fps
+        )
+        gap = replace(gap, first_pose=motion[:1], last_pose=motion[-1:])
+        if count - 1 < PLANTED_SECONDS * self.clock.fps:
+            return gap
+        if self.parts is None:
+            return run_passes(gap, (*PLANTING, keep_as_high_as_poses))
+        if self.parts != "legs":
+            return gap
+        planted = run_passes(gap, PLANTING)
+        return replace(planted, motion=_under_hips(gap.body, planted.motion, self._hips[span]))
+
+    def _as_result(self, motion: Motion, contacts: Array) -> Result:
+        count = len(motion)
+        report = Report(self.model.name, count, (count - 1) / self.clock.fps, 0, engine_share=1.0)
+        places = to_xy(self.retargeter.target.hips(motion.positions))
+        distance = np.cumsum(np.abs(np.diff(places, prepend=places[0])))
+        label, source = np.full(count, OTHER, np.int64), np.full(count, -1, np.int64)
+        makers = np.where(self.kept, NO_ENGINE, self.model.name)
+        return Result(
+            motion,
+            contacts,
+            label,
+            source,
+            makers,
+            Readings.none(count),
+            distance,
+            np.zeros(count),
+            self._floor,
+            report,
+        )
+
+
+def _judge_gap(gap: Performance) -> Verdict:
+    rows = np.full(len(gap.motion), OTHER, np.int64), gap.distance, gap.floor
+    return judge(
+        Evidence(gap.library, gap.body, gap.motion, int(gap.frame[0]), gap.fps, gap.ground, *rows, is_authored=True)
+    )
+
+
+def _too_far(gap: Performance, size: float) -> str:
+    places = size * to_xy(gap.body.hips(gap.motion.positions))
+    return (
+        f"The poses on frames {gap.frame[0]} and {gap.frame[-1]} are {abs(places[-1] - places[0]):.1f} m and "
+        f"{(len(places) - 1) / gap.fps:.1f} s apart, which is too fast for the clips' steps, so the character glides. "
+        "Give it more time, or bring the poses nearer"
+    )
+
+
+def floor_under(body: Body, motion: Motion, trusted: Array, fps: float) -> Array:
+    """Its height on every frame, told from the trusted ones alone."""
+    rows = np.flatnonzero(trusted)
+    soles = body.soles(motion[rows]).reshape(len(rows), -1, 3)
+    joints = motion.positions[rows][:, [body.roles[f"{part}.{side}"] for part in ("thigh", "shin") for side in "LR"]]
+    lows = np.minimum(soles[..., 2].min(axis=1), joints[..., 2].min(axis=1) - FLESH * body.scale)
+    speeds = norm(np.diff(soles, axis=0)).min(axis=1) * fps
+    stands = np.r_[(np.diff(rows) == 1) & (speeds < STILL * body.scale), False]
+    floor = lows.copy()
+    for n in np.flatnonzero(~stands):
+        apart = np.abs(rows - rows[n]) / fps
+        if (stands & (apart < FLIGHT_SECONDS)).any():
+            floor[n] = lows[np.where(stands, apart, np.inf).argmin()]
+            continue
+        neighbours = lows[[m for m in (n - 1, n + 1) if 0 <= m < len(rows)]]
+        below = min(lows[n], neighbours.max()) if len(neighbours) == 2 else lows[n]  # above both, it is a leap
+        near = np.r_[lows[apart < NEAR_SECONDS], neighbours]
+        floor[n] = near[near > below - HOP * body.scale].min()
+    return np.interp(np.arange(len(motion)), rows, floor)
+
+
+def _ramp(places: Array, floor: Array, scale: float) -> Ground:
+    """An even slope between the floors at the two ends of a gap."""
+    if abs(floor[-1] - floor[0]) < LEVEL * scale:
+        return level(float(floor[[0, -1]].mean()))
+    chord = places[-1] - places[0]
+
+    def probe(points: Array) -> Array:
+        share = ((to_xy(points) - places[0]) * chord.conjugate()).real / max(abs(chord) ** 2, TINY)
+        return np.interp(share, (0, 1), floor[[0, -1]])
+
+    return replace(level(float(floor[0])), probe=probe)
+
+
+def _under_hips(body: Body, planted: Motion, hips: Array) -> Motion:
+    """The same feet, with the hips back where planting found them."""
+    motion = body.pose(planted.rotations, hips)
+    rotations = motion.rotations.copy()
+    for leg in body.legs:
+        ankle = planted.positions[:, leg.ankle]
+        ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, np.zeros(len(hips)), rotations)
+    return body.pose(rotations, hips)

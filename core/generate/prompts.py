@@ -1,0 +1,222 @@
+"""Carries out prompts. Each is denoised apart, and they are merged by frames and by parts of the body."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, eased_around, runs, smooth, stretches
+from ..body.parts import piece_of_joints, pieces_outside
+from ..clips.frames import RATE, WINDOW, Frames
+from ..clips.labels import IDLE
+from ..engines.generative import GenerativeModel, Wording
+from ..errors import StridepathError
+from ..learn.pieces import learnable_gaits
+from ..library.library import Library
+from ..library.matches import Match, match, match_gait
+from ..library.words import label_words
+from ..motion import quat
+from ..pose.feet.contacts import release_moving_feet
+from ..pose.feet.dragging import step_where_dragged
+from ..pose.feet.plant import rise_to_floor
+from ..pose.lying import keep_above_floor, plant_standing_feet
+from ..request.cues import BaseCue, ChangeGait, GaitForFrames
+from ..request.prompts import Prompt
+from ..request.shot import Shot
+from ..request.spans import EASE_SECONDS, Style
+from ..work import Work
+from .drafts import JOIN, draft_of, travels
+
+LEADING = (None, "legs")  # the parts whose prompts say how the body travels
+SPEED_SMOOTHING = 0.4  # seconds, from one prompt's speed to the next's
+STOPPING = 0.8  # seconds, in which travel ends before a move that plays once, and begins after it
+ON_THE_FLOOR = 0.3  # of their standing height, under which the hips are
+NEAR = 0.1  # metres, within which two changes of gait are one
+
+# With no curve there are no bends to lean into, and the body may be down on the floor.
+FREE_PASSES = (release_moving_feet, rise_to_floor, step_where_dragged, plant_standing_feet, keep_above_floor)
+
+
+@dataclass(frozen=True, eq=False)
+class Prompting:
+    library: Library
+    prompts: Sequence[Prompt]
+
+    @staticmethod
+    def of(library: Library, cues: Sequence[BaseCue]) -> "Prompting":
+        return Prompting(library, [cue for cue in cues if isinstance(cue, Prompt)])
+
+    @cached_property
+    def matched(self) -> list[tuple[Prompt, Match]]:
+        """Raises for a prompt that describes nothing. Those that lead come first, for the others to go over."""
+        ordered = sorted(self.prompts, key=lambda prompt: prompt.parts not in LEADING)
+        return [(prompt, match(self.library, prompt.text, prompt.means)) for prompt in ordered]
+
+    def check(self) -> None:
+        """Raises for a prompt that describes nothing, or nothing that can be done along a curve."""
+        for prompt, found in self.matched:
+            lowest = self.library.frames.hips[found.frames, 2].min() / self.library.body.hip_height
+            if prompt.parts in LEADING and lowest < ON_THE_FLOOR and not self._is_gait(found):
+                raise StridepathError(
+                    f"The prompt {prompt.text!r} is for motion on the floor, which cannot follow a curve. "
+                    "Use From Words, or perform the clip with a cue"
+                )
+
+    def notes(self) -> list[str]:
+        return [
+            f"The prompt {prompt.text!r} was taken as {' '.join(found.words)!r}, "
+            f"since no clip is described by {', '.join(map(repr, found.unknown))}"
+            for prompt, found in self.matched
+            if found.unknown
+        ]
+
+    def steered(self, shot: Shot) -> Shot:
+        """With the gait and style of each prompt that names one."""
+        self.check()
+        for prompt, found in self.matched:
+            if gait := self._gait(prompt, found):
+                manner = self.library.manners[gait.label]
+                if manner.style:
+                    style = Style(" ".join(manner.style), along=prompt.along, frames=prompt.frames)
+                    shot = replace(shot, cues=[*shot.cues, style])
+                if manner.plain in [self.library.manners[label] for label in learnable_gaits(self.library)]:
+                    shot = self._in_gait(shot, prompt, manner.plain.name)
+        return shot
+
+    def on_path(
+        self, model: GenerativeModel, frames: Frames, own: Array, spans: Sequence[Array], seed: int
+    ) -> Work[Frames]:
+        """`own` frames are those that may be made again. `spans` says which frames each of `matched` covers."""
+        for n, ((prompt, found), covered) in enumerate(zip(self.matched, spans, strict=True)):
+            rng, moving = np.random.default_rng([seed, n]), frames.label != IDLE
+            if prompt.parts not in LEADING:
+                frames = yield from self._over(model, frames, covered, found, prompt.parts, rng)
+            elif not self._travels(found):
+                frames = yield from self._remade(model, frames, covered & own & ~moving, found, None, rng)
+                if prompt.parts is None and not self._gait(prompt, found):
+                    frames = yield from self._over(model, frames, covered & moving, found, "upper", rng)
+            elif not self._is_only_a_gait(found):
+                frames = yield from self._remade(model, frames, covered & own & moving, found, None, rng)
+        return frames
+
+    def freely(self, model: GenerativeModel, frame: Array, seed: int) -> Work[Frames]:
+        """On these scene frames, which are at the library's rate. It goes straight on, or stands if it is not told."""
+        spans = [prompt.covers(frame, np.zeros(len(frame))) for prompt, _ in self.matched]
+        calm = np.r_[self.library.stands, self.library.unrest.argmin()][:1]
+        choices, which = [Match(("idle",), IDLE, calm, 0j, [])], np.zeros(len(frame), np.int64)
+        for (prompt, found), covered in zip(self.matched, spans, strict=True):
+            if prompt.parts in LEADING:
+                which[covered] = len(choices)
+                choices.append(found)
+        frames = yield from self._alone(model, choices, which, np.random.default_rng(seed))
+        for n, ((prompt, found), covered) in enumerate(zip(self.matched, spans, strict=True)):
+            if prompt.parts not in LEADING:
+                rng = np.random.default_rng([seed, n])
+                frames = yield from self._over(model, frames, covered, found, prompt.parts, rng)
+        return frames
+
+    def _travels(self, found: Match) -> bool:
+        return travels(self.library, found)
+
+    def _gait(self, prompt: Prompt, found: Match) -> Match | None:
+        """That it sets along a curve. "Crouch" is a way to stand, and also a way to travel."""
+        if prompt.parts not in LEADING:
+            return None
+        if self._is_gait(found):
+            return found
+        if self._travels(found):
+            return None
+        return match_gait(self.library, learnable_gaits(self.library), prompt.text, prompt.means)
+
+    def _is_gait(self, found: Match) -> bool:
+        return found.label in learnable_gaits(self.library)
+
+    def _is_only_a_gait(self, found: Match) -> bool:
+        return self._is_gait(found) and set(found.words) <= set(label_words(self.library)[found.label])
+
+    def _remade(
+        self,
+        model: GenerativeModel,
+        frames: Frames,
+        which: Array,
+        found: Match,
+        parts: str | None,
+        rng: np.random.Generator,
+    ) -> Work[Frames]:
+        """A gait needs no draft, and one for a part would be out of step with the rest."""
+        of_labels = label_words(self.library)
+        words = [found.words if new else of_labels[label] for new, label in zip(which, frames.label, strict=True)]
+        drafted = which & (parts is None and not self._is_gait(found))
+        nearness = drafted * (1 - eased_around(~which, EASE_SECONDS * RATE))
+        hips, rotations, contacts, known = frames.hips.copy(), frames.rotations.copy(), frames.contacts.copy(), ~which
+        for first, last in runs(drafted):
+            draft, plays_once = draft_of(self.library, found, last - first, self._travels(found)).joining()
+            hips[first:last], rotations[first:last], contacts[first:last] = draft.hips, draft.rotations, draft.contacts
+            if plays_once:
+                known[first + JOIN : max(last - round(EASE_SECONDS * RATE), 0)] = True
+        frames = replace(frames, hips=hips, rotations=rotations, contacts=contacts)
+        return model.worded(Wording(frames, known, words, nearness, parts), rng)
+
+    def _in_gait(self, shot: Shot, prompt: Prompt, name: str) -> Shot:
+        if prompt.frames:
+            return replace(shot, cues=[GaitForFrames(name, *prompt.frames), *shot.cues])
+        if not prompt.along:
+            return replace(shot, label=name)
+        first, last = prompt.along
+        if last - first < NEAR:
+            return shot
+        changes = sorted((cue for cue in shot.cues if isinstance(cue, ChangeGait)), key=lambda cue: cue.at)
+        usual = self.library.manners[self.library.find_gait(shot.label)].plain.name
+        resumed = [usual, *(cue.label for cue in changes if cue.at <= last + NEAR)][-1]
+        overruled = [cue for cue in changes if first - NEAR <= cue.at <= last + NEAR]
+        others = [cue for cue in shot.cues if cue not in overruled]
+        ending = [ChangeGait(last, resumed)] if last < shot.path.length - NEAR else []
+        return replace(shot, cues=[ChangeGait(max(first, 0), name), *ending, *others])
+
+    def _alone(
+        self, model: GenerativeModel, choices: Sequence[Match], which: Array, rng: np.random.Generator
+    ) -> Work[Frames]:
+        """Each frame as its choice says, on a track like that of the choice's clip. A plain gait goes straight on."""
+        drafts, known = [], np.zeros(len(which), bool)
+        for first, last in stretches(which):
+            found = choices[which[first]]
+            laid = draft_of(self.library, found, last - first, keeps_going=self._is_gait(found))
+            draft, plays_once = laid.joining() if first else laid
+            if plays_once:  # the denoiser would only blur it, and stir what is held
+                known[first + JOIN if first else 0 : last] = True
+            if self._is_only_a_gait(found):
+                draft = replace(draft.motionless(), step=np.full(len(draft), found.step))
+            drafts.append(draft)
+        frames = Frames.joined(drafts)
+        eased = smooth(frames.step, SPEED_SMOOTHING * RATE)
+        at_changes = eased_around(np.diff(which, prepend=which[0]) != 0, 3 * SPEED_SMOOTHING * RATE)
+        eased = (frames.step + (eased - frames.step) * at_changes) * (1 - eased_around(known, STOPPING * RATE))
+        frames = replace(frames, step=np.where(known, frames.step, eased))
+        known[: min(WINDOW, len(drafts[0]))] = True
+        drafted = np.array([not self._is_only_a_gait(each) for each in choices])[which] * (1 - at_changes)
+        return model.worded(Wording(frames, known, [choices[n].words for n in which], drafted), rng)
+
+    def _over(
+        self, model: GenerativeModel, frames: Frames, covered: Array, found: Match, parts: str, rng: np.random.Generator
+    ) -> Work[Frames]:
+        """A way of travelling is made in step with the rest of the body, and anything else as if it stood."""
+        weights = eased_around(covered, EASE_SECONDS * RATE)
+        if not weights.any():
+            return frames
+        if self._travels(found):
+            other = yield from self._remade(model, frames, weights > 0, found, parts, rng)
+        else:
+            rows = np.flatnonzero(weights)
+            alone = yield from self._alone(model, [found], np.zeros(np.ptp(rows) + 1, np.int64), rng)
+            other = alone[np.clip(np.arange(len(frames)) - rows[0], 0, len(alone) - 1)]
+        body, rotations = self.library.body, frames.rotations.copy()
+        is_left = pieces_outside(parts)[piece_of_joints(body)]
+        for joint in (joint for joint in body.skeleton.branch(body.top) if not is_left[joint]):
+            parent = body.skeleton.parents[joint]
+            ours, theirs = (
+                quat.multiply(quat.inverse(each.rotations[:, parent]), each.rotations[:, joint])
+                for each in (frames, other)
+            )
+            rotations[:, joint] = quat.multiply(rotations[:, parent], quat.slerp(ours, theirs, weights))
+        return replace(frames, rotations=rotations)

@@ -1,0 +1,1 @@
+"""Curves fitted to motion, and hand edits carried from one take to the next."""

@@ -1,0 +1,109 @@
+"""Hand edits, as differences from what was generated, which can be laid over other motion.
+
+An edit keeps the samples that it was found with, so that it is no more blurred in the tenth take than in the second.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, between, norm, runs, smooth, smoothstep, unit
+from ..motion import quat
+from ..pose.performance import EASE_SECONDS
+from .places import Trail
+
+SAME_EDIT = 0.5  # seconds between changes that are carried as one
+REDRAWN_SMOOTHING = 0.04  # seconds
+
+
+class Part(NamedTuple):
+    """What is edited. The object itself is the bone with no name."""
+
+    bone: str
+    kind: str  # "location", "rotation" or "scale"
+
+
+class Edit(NamedTuple):
+    part: Part
+    trail: Trail
+    change: Array  # for each of the trail's rows: a turn about the bone's own axes, or what is added
+    redrawn: Array | None  # (rows, 5): where keys were deleted, the rotation that is left and how much it counts
+    lasts: bool  # it covered all of its take, and so covers all of a longer one
+
+    def sizes(self) -> Array:
+        return norm(self.change[:, 1:] if self.part.kind == "rotation" else self.change)
+
+    def snapped(self, frames: Array) -> Array:
+        """The frames of its rows, moved so that its largest change falls on a whole one and is not missed."""
+        peak = frames[self.sizes().argmax()]
+        return frames if self.lasts else frames + np.round(peak) - peak
+
+    def reach(self, frames: Array, count: int) -> Array:
+        """The frames of a take that it changes, if its rows fall on `frames`."""
+        every = np.arange(count)
+        return every if self.lasts else every[(every > frames[0] + 1e-3) & (every < frames[-1] - 1e-3)]
+
+
+def difference(kind: str, made: Array, played: Array) -> Array:
+    return quat.multiply(quat.inverse(made), played) if kind == "rotation" else played - made
+
+
+def changed(kind: str, values: Array, change: Array) -> Array:
+    return quat.multiply(values, unit(change)) if kind == "rotation" else values + change
+
+
+def faded(kind: str, change: Array, share: Array) -> Array:
+    """(len(share), n): shares of one change."""
+    return quat.slerp(quat.IDENTITY, change, share) if kind == "rotation" else change * share[:, None]
+
+
+def find_edits(
+    part: Part, made: Array, played: Array, differs: Array, bare: Array, trail: Trail, fps: float
+) -> list[Edit]:
+    """The values are a row for each frame. `differs` are the frames that were changed, and `bare` lost their keys."""
+    count, ease = len(made), max(round(EASE_SECONDS * fps), 1)
+    change = difference(part.kind, made, played)
+    change[~differs] = quat.IDENTITY if part.kind == "rotation" else 0
+    redrawn = None
+    if part.kind == "rotation":
+        change = quat.continuous(change)
+        redrawn = np.c_[quat.continuous(played), smooth(bare * 1.0, REDRAWN_SMOOTHING * fps) * differs]
+    together = differs.copy()
+    for first, last in runs(~differs):
+        together[first:last] = last - first < SAME_EDIT * fps and first > 0 and last < count
+    edits = []
+    for first, last in runs(together):
+        lasts = first == 0 and last == count
+        before, after = (0, 0) if lasts else (1 if first > 0 else ease, 1 if last < count else ease)
+        rows = np.clip(np.arange(first - before, last + after), 0, count - 1)
+        share = np.r_[
+            smoothstep(np.arange(before) / ease), np.ones(last - first), smoothstep(np.arange(after) / ease)[::-1]
+        ]
+        own = None
+        if redrawn is not None and bare[first:last].any():
+            own = np.c_[redrawn[rows, :4], redrawn[rows, 4] * share].astype(np.float32)
+        eased = faded(part.kind, change[rows], share).astype(np.float32)
+        edits.append(Edit(part, trail.part(first - before, last + after - 1), eased, own, lasts))
+    return edits
+
+
+def laid_over(edit: Edit, frames: Array, values: Array, may_replace: bool) -> Array:
+    """A take's values with the edit, whose rows fall on `frames`.
+
+    Adding the difference that deleted keys made would give new motion the old one's wobble as well as its own. So with
+    `may_replace`, the animator's curve stands in for the new motion there.
+    """
+    values, reach = values.copy(), edit.reach(frames, len(values))
+    rows = np.interp(reach, frames, np.arange(len(frames)))
+    values[reach] = changed(edit.part.kind, values[reach], between(edit.change, rows))
+    if may_replace and edit.redrawn is not None:
+        redrawn = between(edit.redrawn, rows)
+        values[reach] = quat.slerp(values[reach], unit(redrawn[:, :4]), redrawn[:, 4])
+    return values
+
+
+def meeting(kind: str, values: Array, frame: int, side: int, kept: Array, fps: float) -> Array:
+    """With the values on one `side` of a frame eased to be `kept` on it."""
+    away = (np.arange(len(values)) - frame) * side
+    share = (1 - smoothstep(away / (EASE_SECONDS * fps))) * (away >= 0)
+    return changed(kind, values, faded(kind, difference(kind, values[frame], kept), share))

@@ -1,0 +1,168 @@
+"""Steers a drawn path round what it grazes, and refuses one that goes through something."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, runs, to_xy, to_xyz, windows
+from ..path.build import Build
+from ..path.path import Path
+from ..path.scenery import Scenery
+from ..work import Work
+from .blockers import OFFER, Blocked, gap, obstacle
+from .lanes import MOST_SHIFT, Lanes
+from .ledges import ledges_along
+from .mapping import map_near
+from .stations import SLACK, Allowances, Stations, Track, stations_along, traced, track_on
+from .walkmap import WalkMap
+
+# Metres, for a body of adult size.
+LEAD = 3.0  # before and after a graze, within which the path may leave the curve
+CLIMB = 1.5  # along the curve: a high step that it stays on for longer is not merely grazed
+
+
+class Steered(NamedTuple):
+    path: Path
+    notes: list[str]
+
+
+class _Stretch(NamedTuple):
+    """Of a curve, about some trouble."""
+
+    stations: Stations
+    floor: float  # at its start
+    is_held: list[bool]  # at each end
+    furthest: float  # metres that it may move
+
+
+def steered(scenery: Scenery, build: Build, path: Path, allowances: Allowances = Allowances()) -> Work[Path]:
+    """The same path if it is clear. Distances along it stay those of the curve."""
+    return (yield from steering(scenery, build, path, allowances)).path
+
+
+def steering(scenery: Scenery, build: Build, path: Path, allowances: Allowances = Allowances()) -> Work[Steered]:
+    """What moves, such as a door that opens, is steered round if it can be, and is never a reason to refuse."""
+    while True:
+        try:
+            return (yield from _steering(scenery, build.led(), path, allowances))
+        except Blocked as blocked:
+            if blocked.name not in scenery.moving:
+                raise
+            scenery = replace(scenery.without(scenery.moving), moving=frozenset())
+
+
+def _steering(scenery: Scenery, build: Build, path: Path, allowances: Allowances) -> Work[Steered]:
+    stations = stations_along(path, build, allowances)
+    floor = stations.points[0, 2] if allowances.floor is None else allowances.floor
+    narrow = yield from map_near(scenery, build, stations.points, build.radius + build.spare)
+    track = track_on(narrow, stations, floor)
+    if not track.is_trouble.any():
+        return Steered(path, [])
+
+    furthest = max(MOST_SHIFT * build.reach, allowances.half_width)
+    count, lead = len(stations.distance), round(LEAD * furthest / MOST_SHIFT / build.cell)
+    rows = np.arange(count)
+    if path.closed:  # it runs on past its seam, so that both ends are steered alike
+        rows = np.arange(-2 * lead, count + 2 * lead) % (count - 1)
+    offsets, notes = np.zeros(len(rows)), []
+    for first, last in runs(windows(track.is_trouble[rows], lead).any(axis=1)):
+        own = rows[first:last]
+        is_held = [allowances.holds_ends or first > 0, allowances.holds_ends or last < len(rows)]
+        stretch = _Stretch(stations[own], track.floor[own[0]], is_held, furthest)
+        offsets[first:last], title = yield from _round(scenery, build, path, stretch)
+        shifts = np.abs(offsets[first:last])
+        if shifts.max() > SLACK * build.scale:
+            at = stations.distance[own[shifts.argmax()]]
+            notes.append(f"The path was steered {shifts.max():.2f} m round {title}, at {at:.1f} m")
+    if path.closed:
+        offsets = offsets[2 * lead : 2 * lead + count]
+    if not offsets.any():
+        return Steered(path, [])
+    return Steered(_shifted(path, stations, offsets), list(dict.fromkeys(notes)))
+
+
+def _shifted(path: Path, stations: Stations, offsets: Array) -> Path:
+    moves = offsets * stations.lefts
+    if path.closed:
+        moves[-1] = moves[0]
+    added = stations.distance[windows(offsets != 0, 1).any(axis=1)]
+    distance = np.union1d(path.distance, added)
+    distance = distance[np.r_[np.diff(distance) > 1e-6, True]]
+    points = path.at(distance) + to_xyz(np.interp(distance, stations.distance, moves))
+    return replace(path, points=points, distance=distance)
+
+
+def floor_under(walkmap: WalkMap, points: Array) -> Array:
+    """Its height under a line of (n, 3) points, followed from the floor that is nearest to the first."""
+    return traced(walkmap, points, np.zeros(len(points), bool), points[0, 2])[1]
+
+
+def _round(scenery: Scenery, build: Build, path: Path, stretch: _Stretch) -> Work[tuple[Array, str]]:
+    """How far to the left each station moves, and for what."""
+    stations, floor, is_held, furthest = stretch
+    reach = furthest + build.radius + build.spare
+    for body, ledges in (yield from _attempts(scenery, build, stretch, reach)):
+        walkmap = yield from map_near(scenery, body, stations.points, reach, ledges)
+        track = track_on(walkmap, stations, floor)
+        if not track.is_trouble.any():
+            return np.zeros(len(track.spots)), ""
+        lanes = Lanes.beside(walkmap, stations, track, furthest)
+        chosen = yield from lanes.cheapest(is_held)
+        if len(chosen) == len(track.spots):
+            worst = int(np.abs(lanes.offsets[chosen]).argmax())
+            border = _culprit(walkmap, stations, track, worst)
+            if not lanes.goes_through_wall(chosen, worst, border):
+                return lanes.eased(chosen, is_held), walkmap.title_of(border)
+            stuck = worst
+        else:
+            stuck = len(chosen)
+    border = _culprit(walkmap, stations, track, stuck)
+    near = np.flatnonzero(np.abs(np.arange(len(track.spots)) - stuck) <= build.comfort / build.cell)
+    row = near[track.clearance[near].argmin()]
+    reason = obstacle(walkmap, border) if track.borders[row] < 0 else gap(walkmap, track.borders[row], track.spots[row])
+    raise Blocked(
+        f"There is no way along {path.name} past {stations.distance[stuck]:.1f} m: {reason}. " + OFFER,
+        walkmap.name_of(border),
+    )
+
+
+def _attempts(
+    scenery: Scenery, build: Build, stretch: _Stretch, reach: float
+) -> Work[list[tuple[Build, Array | None]]]:
+    """Bodies, each with the ledges that it may take, in the order in which they are tried."""
+    stations, floor, climber = stretch.stations, stretch.floor, build.straining()
+    plain = yield from map_near(scenery, build, stations.points, reach)
+    spots, _, is_free = traced(plain, stations.points, stations.is_spared, floor)
+    is_lost = (spots < 0) & ~is_free
+    if not is_lost.any():
+        return [(build, None), (climber, np.zeros((0, 3)))]
+    walkmap = yield from map_near(scenery, climber, stations.points, reach)
+    ledges = ledges_along(walkmap, plain, stations, floor)
+    climbs: list[tuple[Build, Array | None]] = [(climber, ledges.meant)]
+    if len(ledges.bearable) > len(ledges.meant):
+        climbs.append((climber, ledges.bearable))
+    return climbs if _goes_far_up(walkmap, stretch, is_lost & ~ledges.is_passing) else [(build, None), *climbs]
+
+
+def _goes_far_up(walkmap: WalkMap, stretch: _Stretch, is_up: Array) -> bool:
+    """Whether the curve goes far over high steps or a bank, as up a steep stair, which is not to be gone round."""
+    build, stations = walkmap.build, stretch.stations
+    spots, _, _ = traced(walkmap, stations.points, stations.is_spared, stretch.floor)
+    return any(
+        np.ptp(walkmap.islands[spots[max(first - 1, 0) : last]]) == 0
+        for first, last in runs(is_up)
+        if (last - first) * build.cell > CLIMB * build.reach and (spots[first:last] >= 0).all()
+    )
+
+
+def _culprit(walkmap: WalkMap, stations: Stations, track: Track, row: int) -> int:
+    """The border that makes the trouble nearest to a station: where the curve leaves the floor, if it does."""
+    troubles = runs(track.is_trouble)
+    first, last = min(troubles, key=lambda run: max(run[0] - row, row - run[1] + 1))
+    worst = first + int(track.clearance[first:last].argmin())
+    if track.spots[worst] >= 0:
+        return int(track.borders[worst])
+    borders = walkmap.borders
+    rises = walkmap.floors.height[borders.spot[:-1]] - track.floor[worst]
+    return int((np.abs(borders.place[:-1] - to_xy(stations.points[worst])) + np.abs(rises)).argmin())

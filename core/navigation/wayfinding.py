@@ -1,0 +1,220 @@
+"""Finds the way that a person would take through a set."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..arrays import TINY, Array, norm, to_xy, to_xyz, unit
+from ..errors import StridepathError
+from ..path.build import Build
+from ..path.scenery import Scenery
+from ..work import Progress, Work
+from .band import relaxed
+from .blockers import what_parts, where
+from .mapping import MOST_CELLS, check_size, mapped
+from .search import CLIMBING, Network, network_of
+from .tiles import SIDE, Tiles
+from .walkmap import WalkMap
+
+WHOLE_SET = 700_000  # cells: a set that has no more is mapped whole, once for all its routes
+NEARLY_SHORTEST = 1.3  # times the least that a way outside the map could be, for which none is looked for
+SHORTEST_STRAIGHT = 8  # points
+TIGHT = 10  # cells of open floor: the most that one step of a way that was found is reckoned to cost
+WIDER = 3  # times as far from the stops that the next map reaches
+DOUBLING_BACK = -0.4  # the cosine of a turn at a stop, below which it is made on the spot
+# Metres, for a body of adult size.
+FIRST_REACH = 8.0
+HOVER = 0.6  # that a stop may be off its floor
+NUDGE = 0.5  # and be moved, to where the body fits
+SAME_STOP = 0.1
+HEADING = 1.0  # over which the way into a stop is taken
+
+
+def find_way(scenery: Scenery, build: Build, stops: Array, exactly: bool = False) -> Work[Array]:
+    """A smooth line of (n, 3) points on the floor, through (k, 3) stops. A height of NaN is the nearest floor's.
+
+    A stop that is too near an obstacle is moved out, unless the line is to end `exactly`.
+    """
+    stops = np.array(stops, float)
+    titles = ["the start", *(f"via point {n}" for n in range(1, len(stops) - 1)), "the goal"]
+    network, legs = yield from _legs(scenery, build, stops, titles)
+    if exactly:
+        legs[0][0, :2], legs[-1][-1, :2] = stops[0, :2], stops[-1, :2]
+    lines = []
+    for run in _runs([_straightened(network, leg) for leg in legs], build):
+        lines.append((yield from relaxed(network.walkmap, run)))
+    return np.concatenate([lines[0][:1], *(line[1:] for line in lines)])
+
+
+def windows_on(scenery: Scenery, build: Build, places: Array, least: float = 0) -> Iterator[tuple[Tiles, float]]:
+    """Ever more of the set about a complex polyline, and how far from it each reaches."""
+    low, high = to_xy(scenery.bounds) + np.array([-1, 1]) * (1 + 1j) * build.cell
+    size = high - low
+    whole = (size.real / build.cell + SIDE) * (size.imag / build.cell + SIDE)
+    reach, length = max(FIRST_REACH * build.reach, least), np.abs(np.diff(places)).sum()
+
+    def cells() -> float:
+        return 2 * reach * (length + 2 * reach) / build.cell**2
+
+    check_size(min(whole, cells()), build)
+    while whole > max(WHOLE_SET, cells()) and cells() <= MOST_CELLS:
+        yield Tiles.near(places, reach, build.cell), reach
+        reach *= WIDER
+    if whole <= MOST_CELLS:
+        yield Tiles.over(np.array([low]), np.array([high]), build.cell), np.inf
+
+
+def network_over(scenery: Scenery, build: Build, tiles: Tiles) -> Work[Network]:
+    key = ("network", build, tiles.keys.tobytes())
+    return scenery.kept(key) or scenery.keep(key, (yield from network_of((yield from mapped(scenery, build, tiles)))))
+
+
+def _legs(scenery: Scenery, build: Build, stops: Array, titles: Sequence[str]) -> Work[tuple[Network, list[Array]]]:
+    """From each stop to the next, spot by spot."""
+    found = None
+    for tiles, reach in windows_on(scenery, build, to_xy(stops)):
+        for body in (build, build.straining()):
+            network = yield from network_over(scenery, body, tiles)
+            points, spots = _placed(network, stops, titles)
+            legs = []
+            for start, goal in zip(spots[:-1], spots[1:], strict=True):
+                legs.append(network.spots_between(start, goal))
+                yield Progress("Finding the way", 0)
+            if all(map(len, legs)):
+                break
+        floors = network.walkmap.floors
+        if all(map(len, legs)):
+            lines = [to_xyz(floors.place[leg], floors.height[leg]) for leg in legs]
+            lines = [np.r_[points[n : n + 1], line[1:-1], points[n + 1 : n + 2]] for n, line in enumerate(lines)]
+            found = network, [line for line in lines if norm(line[-1] - line[0]) > SAME_STOP * build.scale]
+            # One that leaves this map cannot be much shorter than one that goes out to its rim and back.
+            direct = np.abs(np.diff(to_xy(points)))
+            lengths = [np.abs(np.diff(to_xy(line[:: SIDE // 2]))).sum() for line in lines]
+            if (lengths <= NEARLY_SHORTEST * np.hypot(direct, 2 * reach)).all():
+                break
+        else:
+            n = [len(leg) for leg in legs].index(0)
+            if not all(reaches_rim(network.walkmap, spot) for spot in spots[n : n + 2]):
+                break
+    if found and not found[1]:
+        raise StridepathError(f"The goal is where the start is, at {where(points[0])}. Move one of them")
+    if found:
+        return found
+    reason = yield from what_parts(network, spots[n], spots[n + 1])
+    raise StridepathError(f"There is no way from {titles[n]} to {titles[n + 1]}: {reason}")
+
+
+def reaches_rim(walkmap: WalkMap, spot: int) -> bool:
+    """Whether the floor that it is on goes on past the map."""
+    floors, spots = walkmap.floors, walkmap.borders.spot[:-1]
+    places = floors.place[spots[walkmap.islands[spots] == walkmap.islands[spot]]]
+    return any((floors.tiles.cells_at(places + side * walkmap.build.cell) < 0).any() for side in (1, 1j, -1, -1j))
+
+
+def _placed(network: Network, stops: Array, titles: Sequence[str]) -> tuple[Array, list[int]]:
+    """Each stop on its floor, moved out from any obstacle that it is too near, and its spot."""
+    floors, build = network.walkmap.floors, network.walkmap.build
+    most = round((build.radius + NUDGE * build.scale) / build.cell)
+    square = (np.arange(-most, most + 1)[:, None] + 1j * np.arange(-most, most + 1)).ravel()
+    offsets = build.cell * square[np.argsort(np.abs(square), kind="stable")]
+    points: list[Array] = []
+    spots = []
+    for n, stop in enumerate(stops):
+        place, height = complex(to_xy(stop)), stop[2]
+        if np.isnan(height):
+            level = np.array([points[-1][2] if points else 0.0])
+            height = np.r_[floors.heights_of(floors.nearest(np.array([place]), level)), level]
+            height = height[np.isfinite(height)][0]
+        around = floors.nearest(place + offsets, np.full(len(offsets), height))
+        off_floor = np.abs(floors.heights_of(around) - height)
+        is_near = (off_floor <= HOVER * build.reach) & (np.abs(offsets) <= most * build.cell)
+        # Beside a wall, its cell has no floor. Further in, it is inside the thing or over nothing.
+        beside = np.flatnonzero(is_near & (np.abs(offsets) < 1.5 * build.cell))
+        if len(beside):
+            own = around[beside[np.argmin(off_floor[beside] + np.abs(offsets[beside]))]]
+            _check_outside(network.walkmap, titles[n], to_xyz(place, height), own)
+            is_near &= (network.room[around] >= 0) & (network.walkmap.islands[around] == network.walkmap.islands[own])
+            is_near &= np.abs(floors.height[around] - floors.height[own]) <= build.stair + np.abs(offsets) / 2
+        if not (len(beside) and is_near.any()):
+            raise StridepathError(_no_footing(network, titles[n], to_xyz(place, height), around[0]))
+        best = int(is_near.argmax())
+        points.append(to_xyz(place + offsets[best], floors.height[around[best]]))
+        spots.append(int(around[best]))
+    return np.array(points), spots
+
+
+def _check_outside(walkmap: WalkMap, title: str, point: Array, spot: int) -> None:
+    """Of the obstacle that is nearest to a spot beside it."""
+    border = walkmap.nearest_border[spot]
+    if walkmap.borders.top[border] > 0:
+        face = walkmap.borders.place[border]
+        depth = ((face - to_xy(point)) * np.exp(-1j * np.angle(walkmap.floors.place[spot] - face))).real
+        if depth > walkmap.build.cell / 4 and walkmap.spots_at(point[None])[0] < 0:
+            raise StridepathError(
+                f"{title.capitalize()}, at {where(point)}, is inside {walkmap.title_of(border)}. Move it into the open"
+            )
+
+
+def _no_footing(network: Network, title: str, point: Array, spot: int) -> str:
+    walkmap, subject = network.walkmap, f"{title.capitalize()}, at {where(point)},"
+    if spot < 0:
+        return f"{subject} has no floor under it that can be stood on. Move it onto the ground"
+    rise, name = walkmap.floors.height[spot] - point[2], walkmap.title_under(spot)
+    if rise < -HOVER * walkmap.build.reach:
+        return f"{subject} is in mid-air, {-rise:.2f} m above {name}. Move it onto a floor"
+    if rise > HOVER * walkmap.build.reach:
+        return f"{subject} is inside or under {name}, whose top is {rise:.2f} m higher. Move it onto a floor"
+    border = walkmap.nearest_border[spot]
+    if walkmap.borders.top[border] > 0 and walkmap.title_of(border) == name:
+        return f"{subject} is inside {name}, or has no room there for this character. Move it into the open"
+    beside = f", beside {walkmap.title_of(border)}" if walkmap.borders.top[border] > 0 else ""
+    return f"{subject} has no room for this character to stand, on {name}{beside}. Move it into the open"
+
+
+def _straightened(network: Network, line: Array) -> Array:
+    """With each stretch made straight where that costs no more. Those that cannot be are split, and tried again."""
+    cell = network.walkmap.build.cell
+    line = line[np.r_[0 : len(line) - 1 : 2, -1]]  # which makes diagonals of its zigzags
+    spent = np.r_[0, np.cumsum(np.minimum(_costs(network, line), TIGHT * cell))]
+    parts, pending = {}, [(0, len(line) - 1)]
+    while pending:
+        straights = [_straight(line[first], line[last], cell) for first, last in pending]
+        starts = np.cumsum([0, *map(len, straights)])
+        costs = np.r_[_costs(network, np.concatenate(straights)), 0]
+        costs[starts[1:] - 1] = 0
+        tried, pending = zip(pending, straights, np.add.reduceat(costs, starts[:-1]), strict=True), []
+        for (first, last), straight, cost in tried:
+            if last - first < SHORTEST_STRAIGHT:
+                parts[first] = line[first:last]
+            elif len(straight) > 2 and cost < spent[last] - spent[first]:
+                parts[first] = straight[:-1]
+            else:
+                quarter = (last - first) // 4
+                off = norm(line[first : last + 1] - np.linspace(line[first], line[last], last - first + 1))
+                split = first + quarter + int(off[quarter:-quarter].argmax())
+                pending += [(first, split), (split, last)]
+    return np.concatenate([*(parts[first] for first in sorted(parts)), line[-1:]])
+
+
+def _straight(start: Array, end: Array, spacing: float) -> Array:
+    return np.linspace(start, end, 2 + int(abs(to_xy(end - start)) / spacing))
+
+
+def _costs(network: Network, points: Array) -> Array:
+    """Of each step from one point to the next. It is infinite where the body cannot take it."""
+    walkmap = network.walkmap
+    spots = walkmap.spots_at(points, walkmap.build.height / 2)
+    climbs = np.abs(np.diff(walkmap.floors.heights_of(spots)))
+    costs = (np.abs(np.diff(to_xy(points))) + TINY) * network.effort[spots[1:]] + CLIMBING * climbs
+    return np.where(climbs <= walkmap.build.step, costs, np.inf)
+
+
+def _runs(legs: list[Array], build: Build) -> list[list[Array]]:
+    """The legs, parted at the stops where the way doubles back."""
+    runs, ahead = [[legs[0]]], round(HEADING * build.reach / build.cell)
+    for before, after in zip(legs[:-1], legs[1:], strict=True):
+        arrives, leaves = unit(before[-1] - before[-ahead:][0]), unit(after[:ahead][-1] - after[0])
+        if (arrives * leaves).sum() < DOUBLING_BACK:
+            runs.append([])
+        runs[-1].append(after)
+    return runs

@@ -1,1 +1,0 @@
-"""Directing and finishing put together: from a shot or a route to motion on the character."""

@@ -1,0 +1,1 @@
+"""Plans for many characters: who is where, and when."""

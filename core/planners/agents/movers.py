@@ -1,0 +1,109 @@
+"""How agents move: only forward, and no faster or more sharply than their gait can. Places are complex."""
+
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array
+from ...timeline.bends import PACES, sideways_limit
+
+# Lengths are for a body of adult size.
+SPEEDING_UP = (1.5, 2.8)  # m/s^2, at a walk's pace and at a run's
+SLOWING_DOWN = (2.2, 3.6)
+ARRIVING = 0.6  # the share of that with which a stop is planned
+TURNING_TIME = 0.35  # seconds in which it means to face the way that it wants to go
+TURN_LAG = 0.12  # seconds
+WIDE_ANGLES = (0.5, 2.0)  # radians still to turn, between which it slows
+TURNING_SPEED = 0.3  # the share of its speed that is left beyond them
+NO_WISH = 1e-3  # m/s
+MEMORIES = np.array([1.5, 6.0])  # seconds over which each memory of where it has been fades
+
+
+@dataclass(frozen=True, eq=False)
+class Limits:
+    """Each has a row for every agent."""
+
+    scale: Array  # beside an adult's
+    radius: Array  # metres
+    speed: Array  # m/s
+    turn_rate: Array  # radians a second
+
+    def at_pace(self, accelerations: tuple[float, float]) -> Array:
+        return np.interp(self.speed / self.scale, PACES, accelerations) * self.scale
+
+
+class Aims(NamedTuple):
+    """What each agent goes towards, or away from."""
+
+    places: Array
+    velocities: Array
+    rivals: Array  # the agent who is there, or -1
+    flees: Array
+    reach: Array  # metres short of the place at which to stop
+
+    @staticmethod
+    def at(places: Array) -> "Aims":
+        count = len(places)
+        return Aims(places, np.zeros(count, complex), np.full(count, -1), np.zeros(count, bool), np.zeros(count))
+
+
+@dataclass(frozen=True, eq=False)
+class Movers:
+    limits: Limits
+    places: Array
+    headings: Array  # of unit length
+    speeds: Array
+    turns: Array  # radians a second
+    trails: Array  # (agents, MEMORIES) fading means of its places
+
+    @staticmethod
+    def standing(limits: Limits, places: Array, headings: Array) -> "Movers":
+        still = np.zeros(len(places))
+        return Movers(limits, places, headings, still, still, np.repeat(places[:, None], len(MEMORIES), axis=1))
+
+    @property
+    def velocities(self) -> Array:
+        return self.headings * self.speeds
+
+    def axes(self, aims: Aims) -> Array:
+        """The direction straight towards each aim, or straight away from it."""
+        return direction_of(aims.places - self.places) * np.where(aims.flees, -1, 1)
+
+    def top_speeds(self, aims: Aims, braking: float = ARRIVING) -> Array:
+        """Those from which each can still stop at its aim, or fall in behind it."""
+        left = np.maximum(np.abs(aims.places - self.places) - aims.reach, 0)
+        receding = np.maximum((aims.velocities * self.axes(aims).conj()).real, 0) * (left > 0)
+        stopping = receding + np.sqrt(2 * braking * self.limits.at_pace(SLOWING_DOWN) * left)
+        return np.where(aims.flees, self.limits.speed, np.minimum(self.limits.speed, stopping))
+
+    def steered(self, wanted: Array, top_speeds: Array, seconds: float) -> "Movers":
+        """After a step in which each does what it can to have its wanted velocity."""
+        limits = self.limits
+        angles = np.where(np.abs(wanted) > NO_WISH, np.angle(wanted * self.headings.conj()), 0)
+        targets = np.minimum(np.abs(wanted), top_speeds) * np.interp(np.abs(angles), WIDE_ANGLES, (1, TURNING_SPEED))
+        slowest = self.speeds - limits.at_pace(SLOWING_DOWN) * seconds
+        speeds = np.clip(targets, slowest, self.speeds + limits.at_pace(SPEEDING_UP) * seconds)
+
+        sharpest = np.minimum(
+            limits.turn_rate, sideways_limit(limits.speed / limits.scale, 1) * limits.scale / (speeds + NO_WISH)
+        )
+        change = np.clip(angles / TURNING_TIME, -sharpest, sharpest) - self.turns
+        turns = np.clip(self.turns - change * np.expm1(-seconds / TURN_LAG), -sharpest, sharpest)
+        half_turn = np.exp(0.5j * turns * seconds)
+        places = self.places + self.headings * half_turn * speeds * seconds
+        trails = self.trails - (places[:, None] - self.trails) * np.expm1(-seconds / MEMORIES)
+        return Movers(limits, places, self.headings * half_turn**2, speeds, turns, trails)
+
+    def held_back(self, before: "Movers", shares: Array) -> "Movers":
+        """With only these shares of the step from `before` taken."""
+        return replace(self, places=before.places + (self.places - before.places) * shares, speeds=self.speeds * shares)
+
+    def gaps(self, a: Array, b: Array) -> Array:
+        """Metres between the discs of each pair."""
+        return np.abs(self.places[a] - self.places[b]) - self.limits.radius[a] - self.limits.radius[b]
+
+
+def direction_of(vectors: Array) -> Array:
+    """Zero becomes +X."""
+    return np.exp(1j * np.angle(vectors))

@@ -1,0 +1,150 @@
+"""Trains the steering: by imitation, then by reward, and last by playing chase against itself.
+
+A gait's speed and turning are among what a policy sees, and it is trained on a wide range of them. So a run depends on
+no clip, and serves whatever the library comes to hold.
+"""
+
+from functools import partial
+
+import numpy as np
+
+from ...arrays import Array
+from ...learn.adamw import AdamW
+from ...learn.ppo import PPO, Rounds
+from ...learn.run import EFFORTS, Run
+from ...learn.tape import Value, Weights
+from ...learn.training import Lesson, train
+from ...library.library import Library
+from ...work import Progress, Work, ready
+from . import senses
+from .arenas import Chases, Errands
+from .layouts import Layouts, draw_layouts
+from .policies import CHASING, GOING
+from .teacher import taught_velocities
+from .trials import going_by, run_errands
+
+IMITATING = "Imitating"
+PRACTISING = "Practising"
+PLAYING = "Playing chase"
+
+ARRIVING = "arriving"  # among a run's facts: the share of agents who do, on floors that it never saw
+
+FLOORS = 280
+UNSEEN_FLOORS = 42
+WORLDS = 56  # in a round
+TRAPPED = 0.3  # the share of agents who start in a trap, where their floor has one
+HORIZON = 56  # steps in a round
+IMITATION_UPDATES = 80  # steps of the run in a round
+IMITATION_BATCH = 256
+IMITATION_RATE = 4e-3
+TAUGHT = (1.0, 0.15)  # the share of agents that the teacher drives, at first and from half way on
+VEERING = 3.0
+FUMBLING = 0.15  # the deviation of the noise on their actions, so that they have mistakes to mend
+
+
+def _veering(observations: Array, means: Value) -> Value:
+    """With nothing in the way, a bowed line costs too little time for reward to straighten it, but the eye sees it."""
+    return (means[:, 1] ** 2 * observations[:, -1]).mean() * VEERING
+
+
+PRACTICE = PPO(
+    GOING, HORIZON, updates=50, rate=1.5e-3, trace=0.85, spreads=(0.35, 0.15), critic_first=2, penalty=_veering
+)
+SELF_PLAY = PPO(CHASING, HORIZON, updates=50, rate=1.3e-3, trace=0.85, spreads=(0.45, 0.25), critic_first=4)
+
+
+class Steering:
+    """What is trained and stored as a learned engine's model is."""
+
+    name = "agents"
+    stages = {IMITATING: 1280, PRACTISING: 7000, PLAYING: 3000}
+
+    def begin(self, library: Library, effort: str = "normal", seed: int = 0) -> Work[Run]:
+        rng = np.random.default_rng(seed)
+        stages = {title: round(steps * EFFORTS[effort]) for title, steps in self.stages.items()}
+        return ready(Run(self.name, effort, seed, {}, stages, {}, {}, GOING.initial(rng) | CHASING.initial(rng)))
+
+    def advance(self, library: Library, run: Run) -> Work[None]:
+        drawn: list[Layouts] = []
+
+        def lesson_for(stage: str) -> Work[Lesson]:
+            if not drawn:
+                drawn.append((yield from draw_layouts(FLOORS, np.random.default_rng(run.seed))))
+            if stage == PLAYING and ARRIVING not in run.facts:
+                run.facts[ARRIVING] = yield from _share_arriving(run)
+            return {IMITATING: _imitation, PRACTISING: _practice, PLAYING: _self_play}[stage](run, drawn[0])
+
+        return train(run, lesson_for)
+
+    def share_done(self, run: Run) -> float:
+        return run.step / run.steps
+
+    def fits(self, library: Library, run: Run) -> bool:
+        return True
+
+
+STEERING = Steering()
+
+
+def verdict(run: Run) -> str:
+    """Of a finished run."""
+    return f"{run.facts[ARRIVING]:.0%} of agents arrive with no help, on floors that it never saw"
+
+
+def _share_arriving(run: Run) -> Work[float]:
+    rng = np.random.default_rng([run.seed, 1])
+    errands = Errands((yield from draw_layouts(UNSEEN_FLOORS, rng)), np.arange(UNSEEN_FLOORS), rng)
+    return float(np.isfinite((yield from run_errands(errands, going_by(run.weights))).seconds).mean())
+
+
+def _some_floors(layouts: Layouts, rng: np.random.Generator) -> Array:
+    return rng.integers(len(layouts.rooms), size=WORLDS)
+
+
+def _imitation(run: Run, layouts: Layouts) -> Lesson:
+    """DAgger: more and more the policy drives, and the teacher says what it should have done there."""
+
+    def play(weights: Weights, step: int, rng: np.random.Generator) -> Work[tuple[Array, Array]]:
+        errands = Errands(layouts, _some_floors(layouts, rng), rng, TRAPPED)
+        taught = rng.random(len(errands.going)) < np.interp(step, (0, run.stages[IMITATING] / 2), TAUGHT)
+        seen, answers = [], []
+        for time in range(HORIZON):
+            observations = errands.seen()
+            right = senses.to_actions(errands.movers, errands.aims, taught_velocities(errands))
+            seen.append(observations[errands.going])
+            answers.append(right[errands.going])
+            actions = np.where(taught[:, None], right, GOING.act(weights, observations))
+            errands.step(actions + FUMBLING * rng.standard_normal(actions.shape))
+            yield Progress(IMITATING, time / HORIZON)
+        return np.concatenate(seen), np.concatenate(answers)
+
+    def loss(weights: Weights, rng: np.random.Generator) -> Value:
+        seen, answers = rounds.played
+        rows = rng.integers(len(seen), size=IMITATION_BATCH)
+        errors = GOING.act(weights, seen[rows]) - answers[rows]
+        return (errors * errors).mean()
+
+    rounds = Rounds(run, GOING.name, IMITATION_UPDATES, play)
+    return Lesson(AdamW(IMITATION_RATE), loss, None, rounds.prepare)
+
+
+def _practice(run: Run, layouts: Layouts) -> Lesson:
+    return PRACTICE.lesson(run, PRACTISING, lambda rng: Errands(layouts, _some_floors(layouts, rng), rng, TRAPPED))
+
+
+def _self_play(run: Run, layouts: Layouts) -> Lesson:
+    if run.step == run.steps - run.stages[PLAYING]:
+        run.weights |= _carried_on(run.weights)
+    old = partial(GOING.act, run.weights)
+    return SELF_PLAY.lesson(run, PLAYING, lambda rng: Chases(layouts, _some_floors(layouts, rng), rng, old))
+
+
+def _carried_on(weights: dict[str, Array]) -> dict[str, Array]:
+    """An actor for chases that does as the one for goals does: it takes no notice yet of what it sees of its rival."""
+    carried = {}
+    for name, array in weights.items():
+        if name.startswith(f"{GOING.name}.actor"):
+            own = name.replace(GOING.name, CHASING.name)
+            carried[own] = np.zeros_like(weights[own])
+            carried[own][: len(array)] = array
+    return carried

@@ -1,0 +1,1 @@
+"""Characters who walk together, follow a leader or meet."""

@@ -1,0 +1,218 @@
+"""Where each of a company walks along a path: abreast where there is room, and in single file where there is none.
+
+They close up and move over before they give up walking abreast. They string out before they fall in behind
+each other, and step out again before they catch up.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import TINY, Array, eased_around, envelope, runs, smooth, to_xy, to_xyz, windows, wrap
+from ...errors import StridepathError
+from ...path.path import Path
+
+# For (n, 3) points and complex directions: the (n, 2) free metres to the left and the right, up to so many.
+Widths = Callable[[Array, Array, float], Array]
+
+# The usual gaps, in metres between hips.
+ABREAST = 0.8
+FACE_TO_FACE = 1.0
+BEHIND = 1.2
+
+# Metres, for a body of adult size.
+SPACING = 0.1
+ELBOW_ROOM = 0.04  # between two bodies, and between one and a wall
+INNER_TURN = 0.35  # the radius that the rounding of a corner leaves to the one on its inside
+FORESIGHT = 0.4  # before and after a place with less room, for which that holds; and the smoothing of the change
+SHORTEST_MERGE = 1.5  # in which one steps in behind another
+SHORTEST_WAY = 0.5  # that a single file must be able to go
+OFF_THE_STAIRS = 0.4  # past the last riser, from where steps are full again
+WORTH_FORMING = 2.0  # of walking abreast between two narrow places
+
+STEEP = 0.35  # the grade of stairs
+MERGE_RUN = 4.0  # metres onward for each metre sideways
+STRINGING_RUN = 3.0  # metres that the first walks for each that the last drops back
+ROUNDING_STEP = 0.35  # of the radius wanted: the smoothing that is repeated where a corner is still too sharp
+ROUNDING_STEPS = 10
+DEEPEST_CUT = 0.65  # of a corner, as a share of the radius that it is rounded to
+TIGHTEST = 0.8  # the share of a bend's radius by which one may be inside it
+BUMP = 0.7  # of the sum of two radii, nearer than which more than arms would touch
+
+
+class Bulk(NamedTuple):
+    """Of a body, in metres from its hips."""
+
+    size: float  # beside an adult's
+    radius: float  # with its arms at its sides
+    left: float  # as it walks, with whatever it holds
+    right: float
+    front: float
+    back: float
+    step: float  # how far it goes in one
+
+
+def least_abreast(left: Bulk, right: Bulk) -> float:
+    return left.right + right.left + ELBOW_ROOM * (left.size + right.size) / 2
+
+
+def least_apart(one: Bulk, other: Bulk) -> float:
+    return one.radius + other.radius + ELBOW_ROOM * (one.size + other.size) / 2
+
+
+def least_in_file(ahead: Bulk, behind: Bulk) -> float:
+    """So that no one treads on a heel."""
+    return max(ahead.back + behind.front + (ahead.step + behind.step) / 2, least_apart(ahead, behind))
+
+
+@dataclass(frozen=True, eq=False)
+class Formation:
+    distance: Array  # metres along the path, evenly spaced
+    lanes: Array  # (members, distances, 3): where each passes
+    backs: Array  # metres by which each is behind the first, in single file
+    strung: Array  # the share of that which holds, when the first is at each distance
+    held_back: Array  # metres by which the others keep further back then
+    queue: Path | None = None  # back from the start, for a file that begins before all are on the path
+
+    @property
+    def head_start(self) -> float:
+        """Where the first is while the last is at the path's start."""
+        return float(np.interp(0, self.along(self.distance)[-1], self.distance))
+
+    def along(self, lead: Array) -> Array:
+        """(members, n) metres along the path, when the first is at these."""
+        along = lead - self.backs[:, None] * np.interp(lead, self.distance, self.strung)
+        along[1:] -= np.interp(lead, self.distance, self.held_back)
+        return along
+
+    def points(self, lead: Array) -> Array:
+        """Likewise (members, n, 3)."""
+        return np.array(
+            [
+                np.transpose([np.interp(along, self.distance, axis) for axis in lane.T])
+                + (self.queue.at(-along) - self.queue.points[0] if self.queue else 0)
+                for lane, along in zip(self.lanes, self.along(lead), strict=True)
+            ]
+        )
+
+    def led_along(self, lane: Array) -> "Formation":
+        """With another lane for the first. Where that has it further back, a file keeps its gaps."""
+        old = to_xy(self.lanes[0])
+        ahead = ((to_xy(lane) - old) * np.exp(-1j * np.angle(np.gradient(old)))).real
+        return replace(self, lanes=np.r_[lane[None], self.lanes[1:]], held_back=np.maximum(-ahead, 0) * self.strung)
+
+
+def form(
+    path: Path,
+    floor: Callable[[Array], Array],
+    bulks: Sequence[Bulk],
+    gap: float,
+    widths: Widths | None,
+    in_file: bool,
+    reached: Sequence[tuple[float, Array]] = (),
+) -> Formation:
+    """The first is on the left, and leads in single file. `floor` gives the height at distances along the path.
+
+    `reached` has distances at which the first stops, each with a place that the others must not keep it from.
+    """
+    size = float(np.mean([bulk.size for bulk in bulks]))
+    distance = np.linspace(0, path.length, 3 + int(path.length / (SPACING * size)))
+    spacing, line, heights = distance[1], to_xy(path.at(distance)), floor(distance)
+    least = np.array([least_abreast(*pair) for pair in pairwise(bulks)])
+    closed, wanted = _offsets(least), _offsets(np.maximum(least, gap))
+    backs = np.r_[0, np.cumsum([max(least_in_file(*pair), gap) for pair in pairwise(bulks)])]
+
+    middle, is_narrow = _rounded(line, wanted[0], size, spacing)
+    onward = np.exp(1j * np.angle(np.gradient(middle)))
+    offsets = np.tile(wanted[:, None], len(distance))
+    if widths and not in_file:
+        margins = np.array([bulks[0].left, bulks[-1].right]) + ELBOW_ROOM * size
+        room = widths(to_xyz(middle, heights), onward, 2 * wanted[0] + margins.sum()) - margins
+        room = windows(room, round(FORESIGHT * size / spacing)).min(axis=-1)
+        room = smooth(-envelope(-room, FORESIGHT * size / spacing), 1)
+        offsets = _within(room, closed, wanted)
+        is_narrow |= room.sum(axis=1) < 2 * closed[0]
+    for metres, place in reached:
+        row = round(metres / spacing)
+        if ((to_xy(place) - middle[row]) / onward[row]).imag < offsets[0, row]:
+            is_narrow |= np.abs(distance - metres) < FORESIGHT * size
+
+    merge = max(SHORTEST_MERGE * size, MERGE_RUN * wanted[0])
+    is_narrow = _joined(is_narrow | in_file, (backs[-1] + 2 * merge + WORTH_FORMING * size) / spacing)
+    abreast = 1 - eased_around(is_narrow, merge / spacing)
+    lanes = line + abreast * (middle + 1j * onward * offsets - line)
+    holds_someone = is_narrow.copy()
+    reach = round(OFF_THE_STAIRS * size / spacing)
+    is_steep = np.ptp(windows(heights, reach), axis=1) > STEEP * 2 * reach * spacing
+    is_steep = windows(is_steep, reach).any(axis=1)
+    for first, last in runs(is_narrow | is_steep):  # nobody can catch up on stairs
+        if len(narrow := first + np.flatnonzero(is_narrow[first:last])):
+            holds_someone[narrow[0] : last + round(backs[-1] / spacing)] = True
+    strung = eased_around(holds_someone, STRINGING_RUN * backs[-1] / spacing)
+    if path.length - backs[-1] * strung[-1] < SHORTEST_WAY * size * strung[-1]:
+        raise StridepathError(
+            f"At {path.length:.1f} m, {path.name} is too short for {len(bulks)} in single file, "
+            f"who take up {backs[-1]:.1f} m. Lengthen it"
+        )
+    return Formation(distance, to_xyz(lanes, heights), backs, strung, np.zeros(len(distance)))
+
+
+def _offsets(gaps: Array) -> Array:
+    """To the left of the middle."""
+    return gaps.sum() / 2 - np.r_[0, np.cumsum(gaps)]
+
+
+def _rounded(line: Array, reach: float, size: float, spacing: float) -> tuple[Array, Array]:
+    """The line with its corners rounded for one who is `reach` inside them, and where that cannot be done."""
+    radius = reach + INNER_TURN * size
+    sigma, rounded = ROUNDING_STEP * radius / spacing, line
+    for _ in range(ROUNDING_STEPS):
+        is_sharp = _curvature(rounded) * radius > 1
+        if not is_sharp.any():
+            break
+        rounded = rounded + envelope(is_sharp * 1.0, sigma) * (smooth(rounded, sigma, keep_slope=True) - rounded)
+    is_too_tight = _curvature(rounded) * reach > TIGHTEST
+    return rounded, is_too_tight | (np.abs(rounded - line) > DEEPEST_CUT * radius)
+
+
+def _curvature(line: Array) -> Array:
+    moves = np.diff(smooth(line, 1, keep_slope=True))
+    lengths = (np.abs(moves[1:]) + np.abs(moves[:-1])) / 2
+    return np.pad(np.abs(wrap(np.diff(np.angle(moves)))) / np.maximum(lengths, TINY), 1, "edge")
+
+
+def _within(room: Array, closed: Array, wanted: Array) -> Array:
+    """(members, n) offsets that keep the outermost within the (n, 2) room to the left and the right."""
+    spare = (room.sum(axis=1) / 2 - closed[0]) / max(wanted[0] - closed[0], TINY)
+    offsets = closed[:, None] + (wanted - closed)[:, None] * np.clip(spare, 0, 1)
+    over_left, over_right = np.maximum(offsets[0] - room.T, 0)
+    return offsets + over_right - over_left
+
+
+def _joined(mask: Array, shortest: float) -> Array:
+    """With no gap between two of its runs that is shorter than so many samples."""
+    mask = mask.copy()
+    for first, last in runs(~mask):
+        if first > 0 and last < len(mask) and last - first < shortest:
+            mask[first:last] = True
+    return mask
+
+
+class Bump(NamedTuple):
+    one: int
+    other: int
+    row: int
+
+
+def first_bump(points: Array, bulks: Sequence[Bulk]) -> Bump | None:
+    """Among (members, n, 3) places, the first on which two bodies meet."""
+    bumps = []
+    for one, bulk in enumerate(bulks):
+        for other in range(one + 1, len(bulks)):
+            apart = np.linalg.norm(points[one] - points[other], axis=1)
+            rows = np.flatnonzero(apart < BUMP * (bulk.radius + bulks[other].radius))
+            bumps += [Bump(one, other, int(row)) for row in rows[:1]]
+    return min(bumps, key=lambda bump: bump.row, default=None)

@@ -1,0 +1,386 @@
+"""Gives each of a company a timed route along one path.
+
+The shot is rehearsed once, by a body of middling size, which settles when every cue falls. All keep to that
+rehearsal, which is slowed wherever the formation would hurry one of them.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from ...arrays import TINY, Array, Z, eased_around, envelope, smooth, to_xy, to_xyz, windows
+from ...body.body import Body
+from ...clips.labels import RUN, WALK
+from ...errors import StridepathError
+from ...library.styles import checked_mix
+from ...navigation.mapping import map_near
+from ...path.path import Path, make_path
+from ...request.acting import Carry, HandPose, Layer, Look, Reach
+from ...request.cues import BaseCue, BeOnFrame, ChangeGait, ChangeSpeed, GaitForFrames, StopAndFace, StopAndWait
+from ...request.route import Facing, Gaze, Route, Styling, Track
+from ...request.shot import Effort, Shot
+from ...request.spans import SpanCue, Style
+from ...request.waypoints import Waypoint
+from ...take.course import BREAKS_INTO_RUN, SHORTEST_GAIT, SHORTEST_STAND, TOO_FAST
+from ...take.gazes import eye_height
+from ...take.movers import Dodges, dodges_for
+from ...take.performer import Performer
+from ...take.reaching import aims_at_stops, with_time_to_act, within_reach
+from ...take.route import mileposts
+from ...take.shot import Rehearsal, rehearse
+from ...timeline.bends import CLIMBING
+from ...work import Work
+from .formation import Bulk, Formation, Widths, first_bump, form, least_abreast
+from .members import Member, Part, RoutedPart, largest_build, naming, stride_shares
+from .queueing import line_behind
+
+STEERING = (ChangeGait, ChangeSpeed, BeOnFrame, StopAndWait, StopAndFace, GaitForFrames, Style)
+FOR_ALL = (Look, Layer, HandPose)  # any other acting is the first's alone
+
+# As shares of a speed.
+SMALLEST_HURRY = 1.3  # of its own, to which the slowest is taken by its companions or by a bend
+CATCHING_UP = 1.1  # of the company's, which anyone may go at
+ON_STAIRS = 1.05
+# Seconds.
+PACE_SMOOTHING = 0.4
+NEAR_A_STAND = 1.0  # within which the rehearsal's own stop and start are kept
+STYLE_LEAD = 0.5  # by which a style begins early and ends late, so as to be full throughout its span
+GLANCE_EVERY = (5.0, 10.0)
+GLANCE_LASTS = (0.3, 1.0)
+GLANCE_MARGIN = 1.0
+
+WALK_UP = 0.8  # metres, for a body of adult size, that the first has to its first stop for a thing
+STILL = 0.01  # m/s, for a body of adult size
+GLANCE_AHEAD = 0.6  # of the distance to a companion: a glance goes this far in front of it, and the eyes do the rest
+
+
+def pace_setter(members: Sequence[Member], label: str | None) -> Performer:
+    """The first, at the size whose own speed lies between those of the slowest and the fastest."""
+    first, speeds = members[0].performer, [member.speed(label) for member in members]
+    shared = min(np.sqrt(min(speeds) * max(speeds)), SMALLEST_HURRY * min(speeds))
+    body = resized(first.retargeter.target, float(shared / speeds[0]))
+    return replace(first, retargeter=replace(first.retargeter, target=body))
+
+
+def resized(body: Body, by: float) -> Body:
+    """Only as far as directing reads it."""
+    legs = tuple(replace(leg, heel=leg.heel * by, ball=leg.ball * by, tip=leg.tip * by) for leg in body.legs)
+    return replace(body, skeleton=body.skeleton.moved(np.zeros(3), by), legs=legs)
+
+
+def dodges_for_all(members: Sequence[Member], shot: Shot) -> Work[tuple[Dodges, list[BaseCue]]]:
+    """What the widest must do about things that move, and all the waits that the timing of that depends on."""
+    widest = max(members, key=lambda member: member.build.radius)
+
+    def dodged(unhurried: Shot) -> Work[tuple[Dodges, list[BaseCue]]]:
+        dodges = yield from dodges_for(widest.performer, replace(shot, cues=_steering(unhurried)), widest.build)
+        return dodges, [*_stands(unhurried), *dodges.stops] if dodges.stops else []
+
+    with naming(widest.name):
+        return (yield from with_time_to_act(members[0].performer.retargeter.target, shot, dodged))
+
+
+def plan_company(
+    members: Sequence[Member],
+    shot: Shot,
+    gap: float,
+    in_file: bool = False,
+    waits: Sequence[BaseCue] = (),
+    first_part: "Callable[[Company], Part] | None" = None,
+) -> "Work[Company]":
+    """The cues in `STEERING` count here, and each Reach and Carry, which must be aimed. `waits` are not the artist's.
+
+    The `first_part` is tried out if its hands have work at a stop, to see where the first must stand.
+    """
+    frame = np.array([shot.clock.frame_start], np.int64)
+    aims = [each for cue in shot.cues for each in aims_at_stops(shot, cue)]
+    reached = [(stop.at, aim.at(frame, shot.path.at([stop.at]))[0]) for stop, aim in aims]
+    labels = [shot.label, *(cue.label for cue in shot.cues if isinstance(cue, ChangeGait | GaitForFrames))]
+    bulks = [member.bulk(labels) for member in members]
+    widths = None if in_file else (yield from _widths(members, shot, gap))
+    formation = form(shot.path, shot.ground.along, bulks, gap, widths, in_file, reached)
+    lead = formation.distance[formation.distance >= formation.head_start]
+    if bump := first_bump(formation.points(lead), bulks):
+        raise StridepathError(
+            f"{members[bump.one].name!r} and {members[bump.other].name!r} would walk into each other "
+            f"{lead[bump.row]:.1f} m along {shot.path.name}, which doubles back there. Widen the turn"
+        )
+    setter, stops = pace_setter(members, shot.label), list(dict.fromkeys(stop for stop, _ in aims))
+    if behind := formation.head_start - _head_start(formation, stops, setter.size):
+        formation = replace(formation, queue=(yield from _queue(members, shot, formation, behind)))
+
+    def rehearsed(own: Shot, formation: Formation) -> Work[Company]:
+        steered = replace(shot, cues=[*map(_long_enough, [*_steering(own), *waits])], effort=Effort.BACKGROUND)
+        turns = [cue for cue in own.cues[len(shot.cues) :] if isinstance(cue, StopAndFace)]
+        return Company(members, bulks, steered, formation, setter, (yield from rehearse(setter, steered)), stops, turns)
+
+    if not (stops and first_part):
+        return (yield from rehearsed(shot, formation))
+
+    def tried(own: Shot) -> Work[Company]:
+        company = yield from rehearsed(own, formation.led_along(own.path.at(formation.distance)))
+        yield from first_part(company).performed(members[0].performer)
+        return company
+
+    lane = replace(shot.path, points=formation.lanes[0], distance=formation.distance)
+    return (yield from within_reach(members[0].performer.retargeter.target, replace(shot, path=lane), tried))
+
+
+def _head_start(formation: Formation, busy_stops: Sequence[Waypoint], size: float) -> float:
+    """The formation's, unless the first would then begin at or past a thing that it is to stop for."""
+    return min([formation.head_start, *(max(stop.at - WALK_UP * size, 0) for stop in busy_stops)])
+
+
+def _queue(members: Sequence[Member], shot: Shot, formation: Formation, length: float) -> Work[Path]:
+    """So many metres back from where the last would begin, bent to where the set has room."""
+    lane, build = formation.lanes[-1], largest_build(members)
+    backward = float(np.angle(to_xy(lane[0] - lane[1])))
+    length = max(length, build.radius)
+    line: Array | None = lane[0] + to_xyz(np.array([0, length]) * np.exp(1j * backward))
+    if shot.ground.obstacles is not None:
+        walkmap = yield from map_near(shot.ground.obstacles, build, lane[:1], length + build.comfort)
+        if walkmap.spots_at(lane[:1])[0] >= 0:
+            line = line_behind(walkmap, lane[formation.distance <= length], backward, length)
+    if line is None:
+        raise StridepathError(
+            f"There is no room at the start of {shot.path.name} for the others to line up behind "
+            f"{members[0].name!r}, who stops for a thing so soon. Start the curve {length:.1f} m further from that stop"
+        )
+    return make_path(line)
+
+
+def _steering(shot: Shot) -> list[BaseCue]:
+    return [*(cue for cue in shot.cues if isinstance(cue, STEERING)), *_stands(shot)]
+
+
+def _stands(shot: Shot) -> list[BaseCue]:
+    """The waits that have been lengthened for a hand."""
+    stands = [stand for cue in shot.cues if isinstance(cue, Reach | Carry) for stand in cue.stands]
+    return [StopAndWait(stand.at, stand.wait or 0) for stand in stands]
+
+
+def _widths(members: Sequence[Member], shot: Shot, gap: float) -> Work[Widths | None]:
+    """Of the set, for the widest and the tallest. Where the path has left the ground, nothing is in the way."""
+    ground = shot.ground
+    if ground.obstacles is None:
+        return None
+    build = largest_build(members)
+    line = to_xyz(to_xy(shot.path.at(ground.distance)), ground.floor)
+    reach = (len(members) + 1) * max(gap, 2 * build.radius)
+    walkmap = yield from map_near(ground.obstacles, build, line, reach)
+
+    def widths(points: Array, directions: Array, most: float) -> Array:
+        assert ground.probe
+        return np.where(np.isnan(ground.probe(points))[:, None], most, walkmap.widths(points, directions, most))
+
+    return widths
+
+
+def _long_enough(cue: BaseCue) -> BaseCue:
+    """A route takes a shorter halt for a slowing."""
+    return replace(cue, wait=max(cue.wait, SHORTEST_STAND)) if isinstance(cue, StopAndWait | StopAndFace) else cue
+
+
+@dataclass(frozen=True, eq=False)
+class Company:
+    """Its arrays have a row for each frame of the rehearsal."""
+
+    members: Sequence[Member]
+    bulks: Sequence[Bulk]
+    shot: Shot
+    formation: Formation
+    setter: Performer
+    rehearsal: Rehearsal
+    busy_stops: Sequence[Waypoint]  # at which the first's hands have work, as the artist asked for them
+    turns: Sequence[StopAndFace]  # that the first alone makes there
+
+    def routes(self) -> list[Route]:
+        """With time zero on the shot's first frame."""
+        return [
+            Route(member.name, self.times, self.points[n], self._labels(n), styles=self._styles(member), stride=stride)
+            for n, (member, stride) in enumerate(zip(self.members, stride_shares(self.members), strict=True))
+        ]
+
+    def with_handwork(self, part: RoutedPart, cues: Sequence[Reach | Carry]) -> RoutedPart:
+        """The first's part with these cues, whose distances along the path become those along its own route."""
+        if not cues:
+            return part
+        turns = [self.facing(turn, turn.facing) for turn in self.turns]
+        route = replace(part.route, facings=(*part.route.facings, *turns))
+        own, along = mileposts(self.members[0].performer, route, self.shot.clock.fps, self.lead)
+
+        def on_route(metres: float) -> float:
+            return float(np.interp(metres, along, own))
+
+        placed = [replace(cue, along=cue.along and (on_route(cue.along[0]), on_route(cue.along[1]))) for cue in cues]
+        waits = [StopAndWait(on_route(stop.at), stop.wait or 0) for stop in self.busy_stops]
+        acting = [*part.cues, *placed, *waits]
+        return replace(part, route=route, cues=acting, on_curve=lambda metres: float(np.interp(metres, own, along)))
+
+    def notes(self, gap: float) -> list[str]:
+        notes = []
+        for (left, right), bulks in zip(pairwise(self.members), pairwise(self.bulks), strict=True):
+            if (least := least_abreast(*bulks)) > gap and self.formation.strung.min() < 1:
+                notes.append(f"{left.name!r} and {right.name!r} are too wide for the gap, and walk {least:.2f} m apart")
+        for member in self.members:
+            lacking = [cue for cue in self.shot.cues if isinstance(cue, Style) and not _has_style(member, cue)]
+            notes += [f"The library of {member.name!r} has no clips for {cue.caption()!r}" for cue in lacking]
+        return notes + self.rehearsal.notes
+
+    def span_of(self, cue: SpanCue) -> tuple[float, float] | None:
+        """Its first and last second. None if it is outside the take."""
+        frames = self.shot.frame_start + self.times * self.shot.clock.fps
+        times = self.times[cue.covers(frames, self.lead)]
+        return (float(times[0]), float(times[-1])) if len(times) else None
+
+    def in_frames(self, cue: SpanCue) -> SpanCue:
+        """With its span in frames, since each member's way has a length of its own."""
+        if not (cue.along and (span := self.span_of(cue))):
+            return cue
+        first, last = (self.shot.frame_start + round(seconds * self.shot.clock.fps) for seconds in span)
+        return replace(cue, along=None, frames=(first, last))
+
+    def row_of(self, cue: StopAndFace) -> int:
+        """In the middle of its stand."""
+        apart = np.abs(self._progress - cue.at)
+        return int(np.median(np.flatnonzero(apart <= apart.min() + STILL / self.shot.clock.fps)))
+
+    def facing(self, cue: StopAndFace, angle: float) -> Facing:
+        middle = float(self.times[self.row_of(cue)])
+        return Facing(angle, middle, middle)
+
+    def glances(self, n: int) -> tuple[Gaze, ...]:
+        """Now and then, at a neighbour who is abreast on the level."""
+        rng, fps = np.random.default_rng([self.shot.seed, n]), self.shot.clock.fps
+        strung = np.interp(self.lead, self.formation.distance, self.formation.strung)
+        is_free = (strung == 0) & (self._stride_share(self.lead) > CLIMBING[1])
+        neighbours = [other for other in (n - 1, n + 1) if 0 <= other < len(self.members)]
+        onward = np.exp(1j * np.angle(np.gradient(to_xy(self.formation.lanes.mean(axis=0)))))
+        onward = np.interp(self.lead, self.formation.distance, onward)
+        gazes, first = [], rng.uniform(GLANCE_MARGIN, GLANCE_EVERY[0])
+        while (last := first + rng.uniform(*GLANCE_LASTS)) + GLANCE_MARGIN < self.times[-1]:
+            other = int(rng.choice(neighbours))
+            rows = np.flatnonzero((self.times > first - GLANCE_MARGIN) & (self.times < last + GLANCE_MARGIN))
+            if len(rows) > fps / 2 and is_free[rows].all():
+                ahead = GLANCE_AHEAD * np.abs(to_xy(self.points[other, rows] - self.points[n, rows])) * onward[rows]
+                eyes = self.points[other, rows] + eye_height(self.members[other].performer.retargeter.target) * Z
+                gazes.append(Gaze(Track(self.times[rows], eyes + to_xyz(ahead)), first, last))
+            first += rng.uniform(*GLANCE_EVERY)
+        return tuple(gazes)
+
+    @cached_property
+    def lead(self) -> Array:
+        """Metres along the path, of the first. Any head start that it has is used up by the next stop or mark."""
+        busy = min((stop.at for stop in self.busy_stops), default=np.inf)
+        head = _head_start(self.formation, self.busy_stops, self.setter.size)
+        fixed = [each.at for each in self.rehearsal.waypoints if each.stops or each.frame is not None]
+        level = min((at for at in fixed if at > head + self.setter.size), default=self.shot.path.length)
+        return self._progress + head * np.maximum(1 - self._progress / max(min(level, busy), TINY), 0)
+
+    @cached_property
+    def points(self) -> Array:
+        return self.formation.points(self.lead)
+
+    @cached_property
+    def times(self) -> Array:
+        """Those that cues give in frames are as rehearsed, and so is the length of each stand."""
+        fps = self.shot.clock.fps
+        is_moving = ~self._is_standing[1:]
+        frames = np.where(is_moving, self._eased_slowing[1:], 1)
+        for first, last in pairwise([0, *self._timed_rows]):
+            leg, moving = frames[first:last], is_moving[first:last]
+            leg[moving] *= moving.sum() / max(leg[moving].sum(), TINY)
+        return np.r_[0, np.cumsum(frames)] / fps
+
+    @property
+    def _timed_rows(self) -> list[int]:
+        frames = []
+        for cue in self.shot.cues:
+            match cue:
+                case BeOnFrame():
+                    frames.append(cue.frame)
+                case GaitForFrames():
+                    frames += [cue.frame, cue.frame_end]
+                case Style(frames=(first, last)):
+                    frames += [first, last]
+        rows = {int(frame) - self.shot.frame_start for frame in frames}
+        return sorted(row for row in rows if 0 < row < len(self.lead))
+
+    @cached_property
+    def _is_standing(self) -> Array:
+        moves = np.diff(self.rehearsal.distance)
+        return np.r_[moves[0], moves] * self.shot.clock.fps < STILL * self.setter.size
+
+    @cached_property
+    def _progress(self) -> Array:
+        """The rehearsal's, without the small changes of pace that were its own clips'."""
+        distance, fps = np.maximum.accumulate(self.rehearsal.distance), self.shot.clock.fps
+        own = eased_around(self._is_standing, NEAR_A_STAND * fps)
+        even = smooth(distance, PACE_SMOOTHING * fps, keep_slope=True)
+        return np.maximum.accumulate(even + own * (distance - even))
+
+    def _stride_share(self, distance: Array) -> Array:
+        """That the ground leaves there."""
+        guide = self.rehearsal.guide
+        return np.interp(distance, guide.distance, guide.stride)
+
+    @property
+    def _eased_slowing(self) -> Array:
+        """Easing never takes them under the pace that they are slowed to, as it would where the rehearsal speeds up."""
+        sigma, slowing = PACE_SMOOTHING * self.shot.clock.fps, self._slowing
+        rehearsed = np.gradient(self._progress)
+        slowest = -envelope(-rehearsed / np.maximum(slowing, TINY), sigma)
+        return np.clip(rehearsed / np.maximum(slowest, TINY), slowing, envelope(slowing, sigma))
+
+    @property
+    def _slowing(self) -> Array:
+        """How many times as long each frame must take, for no one to be hurried by a bend, by stairs or by the file."""
+        fps, library, label = self.shot.clock.fps, self.setter.library, self.shot.label
+        rehearsed = np.gradient(self._progress) * fps
+        on_the_level = rehearsed / self._stride_share(self._progress)
+        usual = np.array([library.gaits[n].speed if n in library.gaits else 0 for n in self.rehearsal.label.tolist()])
+        slowing = np.gradient(self.lead) * fps / np.maximum(rehearsed, TINY)
+        for member, points, along in zip(self.members, self.points, self.formation.along(self.lead), strict=True):
+            share = self._stride_share(along)
+            own_ratio = member.speed(label) / library.gaits[library.find_gait(label)].speed
+            easy = usual * np.interp(share, CLIMBING, (ON_STAIRS * self.setter.ratio, SMALLEST_HURRY * own_ratio))
+            most = share * np.maximum(CATCHING_UP * on_the_level, easy)
+            slowing = np.maximum(slowing, np.abs(np.gradient(to_xy(points))) * fps / np.maximum(most, TINY))
+        return np.where(self._is_standing, 1, slowing)
+
+    def _labels(self, n: int) -> tuple[str, ...]:
+        """All change gait at one moment. One who cannot keep up in a walk runs."""
+        member, library = self.members[n], self.members[n].performer.library
+        gaits = np.full(len(self.times), member.gait(self.shot.label), np.int64)
+        for waypoint in self.rehearsal.waypoints:
+            if waypoint.label is not None:
+                gaits[self._progress >= waypoint.at] = member.gait(waypoint.label)
+        if WALK in library.gaits and RUN in library.gaits:
+            reach = round(SHORTEST_GAIT * self.shot.clock.fps)
+            speed = smooth(np.abs(np.gradient(to_xy(self.points[n]), self.times)), reach / 3)
+            too_fast = speed > BREAKS_INTO_RUN * TOO_FAST * library.gaits[WALK].fast * member.performer.ratio
+            gaits[windows(too_fast & (gaits == WALK) & ~_near_changes(gaits, reach), reach).any(axis=1)] = RUN
+        return tuple(library.labels[gait] for gait in gaits.tolist())
+
+    def _styles(self, member: Member) -> tuple[Styling, ...]:
+        styles = []
+        for cue in self.shot.cues:
+            if isinstance(cue, Style) and _has_style(member, cue) and (span := self.span_of(cue)):
+                styles.append(Styling(cue.shares, span[0] - STYLE_LEAD, span[1] + STYLE_LEAD))
+        return tuple(styles)
+
+
+def _near_changes(gaits: Array, reach: int) -> Array:
+    """Where a speed may belong to the gait before or after."""
+    return windows(gaits != gaits[np.r_[0, : len(gaits) - 1]], reach // 2).any(axis=1)
+
+
+def _has_style(member: Member, cue: Style) -> bool:
+    try:
+        checked_mix(member.performer.library, cue.shares)
+    except StridepathError:
+        return False
+    return True

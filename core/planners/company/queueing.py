@@ -1,0 +1,55 @@
+"""Where followers stand before their leader sets off: behind it, or wherever else the set leaves room."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array, to_xy, to_xyz
+from ...navigation.walkmap import WalkMap
+
+STEP = 2  # cells of the map, between the places of a line
+FIRST_TURNS = np.radians(np.arange(-120, 121, 15))  # from straight behind the leader
+TURNS = np.radians([0, -10, 10, -30, 30])  # at each later place
+BENDING = 3.0  # what a later turn costs, beside the first
+CRAMPED = 2.0  # likewise a place with no room to spare, in square radians
+EASING = 0.3  # metres of clearance that the line gains in a metre, if the leader starts with too little
+ASIDE = 0.7  # metres from the leader's way that it gains in a metre
+KEPT = 200  # lines, at each step
+
+
+class _Lines(NamedTuple):
+    points: Array  # (lines, places so far, 3)
+    headings: Array
+    costs: Array
+
+
+def line_behind(walkmap: WalkMap, way: Array, backward: float, length: float) -> Array | None:
+    """(n, 3) points on the floor, from the first of the leader's `way` on for `length`. None if there is no room.
+
+    It is the straightest of those that keep clear of the set, of that way and of themselves.
+    """
+    build = walkmap.build
+    count = int(np.ceil(length / (STEP * build.cell)))
+    step, at_first = length / count, float(walkmap.clearance(way[:1])[0])
+    lines = _Lines(way[None, :1], np.array([backward]), np.zeros(1))
+    for n in range(1, count + 1):
+        turns, weight = (FIRST_TURNS, 1) if n == 1 else (TURNS, BENDING)
+        before = np.repeat(lines.points, len(turns), axis=0)
+        headings = (lines.headings[:, None] + turns).ravel()
+        places = to_xy(before[:, -1]) + step * np.exp(1j * headings)
+        spots = walkmap.spots_at(to_xyz(places, before[:, -1, 2]))
+        borders, clearance = walkmap.borders_near(places, spots)
+        needs = walkmap.needs(borders)
+        is_clear = (spots >= 0) & (clearance >= np.minimum(needs, at_first + EASING * n * step))
+        points = to_xyz(places, np.where(is_clear, walkmap.floors.heights_of(spots), 0))
+        is_clear &= np.linalg.norm(points[:, None] - way, axis=2).min(axis=1) >= min(ASIDE * n * step, 2 * build.radius)
+        least = np.minimum(ASIDE * step * np.arange(n, 0, -1), 2 * build.radius)
+        is_clear &= (np.linalg.norm(points[:, None] - before, axis=2) >= least).all(axis=1)
+        if not is_clear.any():
+            return None
+        costs = (lines.costs[:, None] + weight * turns**2).ravel()
+        costs += CRAMPED * np.clip(1 - (clearance - needs) / build.spare, 0, 1)
+        rows = np.flatnonzero(is_clear)[np.argsort(costs[is_clear], kind="stable")]
+        rows = rows[np.sort(np.unique(spots[rows], return_index=True)[1])[:KEPT]]  # the cheapest to each spot
+        lines = _Lines(np.concatenate([before, points[:, None]], axis=1)[rows], headings[rows], costs[rows])
+    return lines.points[0]

@@ -1,0 +1,124 @@
+"""Timed routes in the footsteps of someone whose way is known."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...arrays import Array, between, eased_around, rate_of, runs, smooth, to_xy, to_xyz
+from ...errors import StridepathError
+from ...navigation.mapping import map_near
+from ...path.build import Build
+from ...path.ground import Ground
+from ...path.path import Path, make_path
+from ...path.scenery import Scenery
+from ...path.stairs import strides
+from ...request.route import Route
+from ...request.shot import Clock
+from ...take.course import STANDING, TOO_FAST
+from ...work import Work
+from .formation import Bulk, first_bump, least_in_file
+from .members import Member, stride_shares
+from .queueing import line_behind
+
+SWAY_SMOOTHING = 0.25  # seconds
+REACTION = 0.2  # seconds, of smoothing likewise, by which a follower is gentler than its leader
+SHORTEST_WAY = 0.5  # metres, for a body of adult size; a smaller move is a shift of weight
+SETTING_OFF = 1.0  # metres, likewise, that tell which way a leader comes from
+CORNER = 0.25  # metres, likewise, of smoothing where followers turn into its way
+CORNER_SAMPLES = 4  # in that length
+CATCHING_UP = 1.2  # times the leader's speed at the same place, or the follower's own
+FLAT_OUT = 0.85 * TOO_FAST  # times its fastest clips'
+
+
+@dataclass(frozen=True, eq=False)
+class Trail:
+    """A leader's way. It begins behind the leader, where the last follower does."""
+
+    leader: Route  # with evenly spaced times
+    bulks: Sequence[Bulk]  # the leader's, then each follower's
+    gaps: Array  # metres before each follower
+    path: Path
+    distance: Array  # of the leader along it, at each of its times
+
+
+def trail_of(
+    leader: Route, bulks: Sequence[Bulk], gap: float, scenery: Scenery | None = None, build: Build = Build.adult()
+) -> Work[Trail]:
+    """The followers, of whom `build` is the largest, line up where the scenery has room for them."""
+    rate, size = 1 / (leader.times[1] - leader.times[0]), bulks[0].size
+    points = smooth(leader.points, SWAY_SMOOTHING * rate, keep_slope=True)
+    is_moving = np.abs(rate_of(to_xy(points), rate)) > STANDING * size
+    for first, last in runs(is_moving):
+        is_moving[first:last] = np.abs(to_xy(points[first:last] - points[first])).max() > SHORTEST_WAY * size
+    if not is_moving.any():
+        raise StridepathError(f"{leader.name!r} goes nowhere, so there is no following it. Animate it first")
+    points = points[is_moving]
+    covered = np.r_[0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1))]
+    gaps = np.array([max(gap, least_in_file(*pair)) for pair in zip(bulks, bulks[1:], strict=False)])
+    onward = to_xy(points[min(np.searchsorted(covered, SETTING_OFF * size), len(points) - 1)] - points[0])
+    backward, length = float(np.angle(-onward)), float(gaps.sum())
+    line: Array | None = points[0] + to_xyz(np.array([0, length]) * np.exp(1j * backward))
+    if scenery is not None:
+        walkmap = yield from map_near(scenery, build, points[:1], length + build.comfort)
+        if walkmap.spots_at(points[:1])[0] >= 0:  # one who starts off the ground is followed off it
+            line = line_behind(walkmap, points[covered <= length], backward, length)
+    if line is None:
+        raise StridepathError(
+            f"There is no room behind or beside {leader.name!r} for its followers to start in, which takes "
+            f"{length:.1f} m of floor. Start it further from the wall or the edge, or follow it from a later frame"
+        )
+    path = make_path(np.r_[line[:0:-1], points], f"the way of {leader.name!r}")
+    joined = path.length - covered[-1]
+    distance = joined + between(covered, np.cumsum(is_moving) - 1.0)
+    return Trail(leader, bulks, gaps, _rounded(path, joined, CORNER * build.scale), distance)
+
+
+def _rounded(path: Path, at: float, sigma: float) -> Path:
+    """With any corner smoothed that it has at this distance. Distances along it stay as they are."""
+    distance = np.linspace(0, path.length, 2 + int(CORNER_SAMPLES * path.length / sigma))
+    points, samples = path.at(distance), sigma / distance[1]
+    near = eased_around(np.abs(distance - at) < sigma, 2 * samples)
+    moves = near * to_xy(smooth(points, samples, keep_slope=True) - points)
+    return replace(path, points=path.points + to_xyz(np.interp(path.distance, distance, moves)))
+
+
+def routes_behind(
+    trail: Trail, members: Sequence[Member], ground: Ground, label: str | None, zero: Clock
+) -> list[Route]:
+    """Each follows the one before. One that cannot keep up drops back, and catches up when it can."""
+    times, ahead, routes = trail.leader.times, trail.distance, []
+    for member, gap, stride in zip(members, trail.gaps, stride_shares(members), strict=True):
+        ahead = _behind(times, ahead, gap, _speed_limit(member, trail, ground, label))
+        points = trail.path.at(ahead)
+        points[:, 2] = ground.along(ahead)
+        labels = (label,) * len(times) if label else ()
+        routes.append(Route(member.name, times, points, labels, stride=stride))
+    everyone = [trail.leader, *routes]
+    if bump := first_bump(np.array([trail.path.at(trail.distance), *(route.points for route in routes)]), trail.bulks):
+        raise StridepathError(
+            f"{everyone[bump.one].name!r} would turn back into {everyone[bump.other].name!r} on frame "
+            f"{zero.frame_start + round(times[bump.row] * zero.fps)}. Follow only through the frames before, "
+            "or widen the turn"
+        )
+    return routes
+
+
+def _speed_limit(member: Member, trail: Trail, ground: Ground, label: str | None) -> Callable[[float], float]:
+    """In m/s, at a distance along the trail."""
+    performer, gait = member.performer, member.gait(label)
+    gaits, times = performer.library.gaits, trail.leader.times
+    climbing = strides(trail.path, ground, performer.retargeter.target, gaits[gait].step_length * performer.ratio)
+    share = 1.0 if climbing is None else np.interp(trail.distance, climbing.distance, np.minimum(climbing.share, 1))
+    speeds = CATCHING_UP * np.maximum(np.gradient(trail.distance, times), share * member.speed(label))
+    fastest = gaits[member.gait(label or "run")].fast * performer.ratio
+    speeds = np.minimum(speeds, FLAT_OUT * fastest)
+    return lambda distance: float(np.interp(distance, trail.distance, speeds))
+
+
+def _behind(times: Array, ahead: Array, gap: float, limit: Callable[[float], float]) -> Array:
+    tick, wanted = times[1] - times[0], ahead - gap
+    distance = [float(wanted[0])]
+    for goal in wanted[1:].tolist():
+        distance.append(min(goal, distance[-1] + limit(distance[-1]) * tick))
+    return smooth(np.array(distance), REACTION / tick, keep_slope=True)

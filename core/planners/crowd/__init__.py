@@ -1,0 +1,1 @@
+"""Routes that keep a crowd's walkers apart, and the stills of a background."""

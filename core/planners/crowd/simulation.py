@@ -1,0 +1,319 @@
+"""Walks a crowd of discs along its ways, step by step."""
+
+import copy
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import Array, stretches
+from ...work import Progress, Work
+from . import placing, trails
+from .climbing import climbing_speeds, is_level
+from .people import AHEAD, GIRTH, Bodies, Heroes, Walker, girths_of, parties_of
+from .placing import Placed, Placer
+from .steering import STEP, Situation, Steering
+from .trails import Hold, Moment, Person, PlannedRoute
+from .ways import Bearings, Way
+
+JAMMED = 6.0  # seconds in which someone gets no further, or cannot take the place of one who has left
+HEADWAY = 0.5  # metres that count as further, for a body of adult size
+MOST_MISSING = 0.1  # of a held crowd, who may be waiting to enter
+FEW_MISSING = 2  # people, who always may
+KEEP_EVERY = 20  # steps, between the states that can be gone back to
+SETBACKS = 6  # times that a hitch is tried again, each from further back
+FEW_SETBACKS = 2  # among heroes, for a crowd that passes once and so can enter more thinly instead
+WHIM = 0.25  # radians by which a walker's way may then be turned, and half as much the share of its speed
+
+
+@dataclass(frozen=True)
+class Crowd:
+    """A walker who leaves a held crowd is followed by the one in the same row of the cast for the next turn."""
+
+    ways: Sequence[Way]
+    cast: Callable[[int, int], Sequence[Walker]]  # for a count and a turn
+    count: int
+    full: bool
+    seed: int
+    hold: Hold | None
+    heroes: Heroes
+    steering: Steering
+
+
+class _State:
+    """Its arrays have a row for each walker of the cast."""
+
+    def __init__(self, walkers: Sequence[Walker]) -> None:
+        count = len(walkers)
+        self.step = 0
+        self.entered = 0
+        self.person = np.zeros(count, np.int64)  # the number of whoever is in the row, by order of entry
+        self.turn = np.zeros(count, np.int64)
+        self.due = np.array([walker.earliest for walker in walkers], float)  # seconds
+        self.waiting = np.ones(count, bool)
+        self.present = np.zeros(count, bool)
+        self.speeds = np.array([walker.speed for walker in walkers], float)
+        scales = np.array([walker.scale for walker in walkers], float)
+        self.bodies = Bodies(
+            np.zeros(count, complex), np.zeros(count, complex), np.zeros(count), girths_of(walkers), scales
+        )
+        self.left = np.full(count, np.inf)  # metres to go
+        self.left_at_headway = np.full(count, np.inf)
+        self.step_of_headway = np.zeros(count)
+
+
+class Simulation:
+    def __init__(self, crowd: Crowd, spacing: float) -> None:
+        """`spacing` is the metres between adults as they are placed."""
+        self.crowd = crowd
+        self.margin = spacing / 2 - GIRTH
+        self.rng = np.random.default_rng(crowd.seed)
+        self.casts = {0: crowd.cast(crowd.count, 0)}
+        self.way = np.array([walker.way for walker in self.casts[0]], np.int64)
+        self.hilly = [n for n, way in enumerate(crowd.ways) if not is_level(way)]
+        self.party = parties_of(self.casts[0])
+        self.in_company = np.bincount(self.party)[self.party] > 1
+        self.now = _State(self.casts[0])
+        self.stands = self.now.speeds == 0
+        self.kept: list[_State] = []
+        self.log: list[Moment] = []
+        self.people: list[Person] = []
+        self.rows: list[int] = []  # of each person
+        self.whims = np.ones(crowd.count, complex)
+        self.most_setbacks = SETBACKS if crowd.hold else FEW_SETBACKS if len(crowd.heroes) else 0
+        self.hitch = -1  # the furthest step at which one was met
+
+    def routes(self) -> Work[list[PlannedRoute] | None]:
+        """None if the walkers do not fit, or jam."""
+        crowd, setbacks = self.crowd, 0
+        while True:
+            hitch = yield from self._walk()
+            if hitch is None:
+                whole, steps = yield from trails.smoothed(self.log)
+                walkers = [person.walker for person in self.people]
+                scales = np.array([walker.scale for walker in walkers])
+                hitch = yield from trails.first_bump(whole, steps, girths_of(walkers), scales, crowd.heroes)
+                if hitch is None:
+                    return (yield from self._finished(whole, steps))
+            setbacks = 1 if hitch > self.hitch + JAMMED / STEP else setbacks + 1
+            if setbacks > self.most_setbacks:
+                return None
+            self.hitch = max(self.hitch, hitch)
+            self._go_back(max(hitch // KEEP_EVERY - setbacks, 0))
+
+    def _finished(self, whole: Moment, steps: Array) -> Work[list[PlannedRoute]]:
+        """In the order of the cast, turn after turn."""
+        order = np.lexsort((self.rows, [person.party[1] for person in self.people]))
+        whole = whole._replace(people=np.argsort(order)[whole.people])
+        return (yield from trails.routes_of(whole, steps, [self.people[n] for n in order], self.crowd.hold))
+
+    def _go_back(self, kept: int) -> None:
+        """To an earlier state, from which everyone goes a little differently until the hitch is past."""
+        self.now = self.kept[kept]
+        del self.kept[kept:], self.log[self.now.step :]
+        del self.people[self.now.entered :], self.rows[self.now.entered :]
+        paces, turns = self.rng.uniform(-WHIM, WHIM, (2, self.party[-1] + 1))[:, self.party]
+        self.whims = (1 - np.abs(paces) / 2) * np.exp(1j * turns)
+
+    def _walk(self) -> Work[int | None]:
+        """To the end, or to a hitch, whose step it returns."""
+        now, crowd = self.now, self.crowd
+        while (done := self._share_done()) < 1:
+            if now.step % KEEP_EVERY == 0 and self.most_setbacks:
+                self.kept.append(copy.deepcopy(now))
+            heroes = crowd.heroes.foreseen(now.step * STEP)
+            if now.step == 0 and not (yield from self._set_out(heroes)):
+                return 0
+            if not crowd.hold or now.step * STEP <= crowd.hold.seconds - trails.LAST_ENTRY:
+                self._let_in(heroes)
+                if self._is_short():
+                    return now.step
+            if (hitch := self._step(heroes)) is not None:
+                return hitch
+            yield Progress("Planning routes", done)
+        return None
+
+    def _share_done(self) -> float:
+        now = self.now
+        if self.crowd.hold:
+            return max(now.step - 1, 0) * STEP / self.crowd.hold.seconds
+        return 1 - np.mean((now.waiting | now.present)[~self.stands])
+
+    def _is_short(self) -> bool:
+        """Whether the entrances are blocked."""
+        now = self.now
+        if not self.crowd.hold:  # they queue, but not for ever behind a hero
+            idle = now.step * STEP - max(now.step_of_headway.max() * STEP, self.crowd.heroes.seconds)
+            return bool(now.waiting.any()) and min(idle, now.step * STEP - now.due[now.waiting].min()) > JAMMED
+        too_many = now.waiting.sum() > max(MOST_MISSING * self.crowd.count, FEW_MISSING)
+        return bool(too_many or (now.step * STEP - now.due[now.waiting] > JAMMED).any())
+
+    def _set_out(self, heroes: tuple[Bodies, Array]) -> Work[bool]:
+        """Places those who are there from the start, the largest parties first. False if they do not fit."""
+        now, crowd = self.now, self.crowd
+        parties = [np.arange(first, last) for first, last in stretches(self.party)]
+        parties.sort(key=lambda rows: (not self.stands[rows[0]], -len(rows)))
+        trodden = crowd.heroes.trodden(crowd.hold.seconds if crowd.hold else np.inf)
+        for n, rows in enumerate(parties):
+            way, party = crowd.ways[self.way[rows[0]]], now.bodies.pick(rows)
+            if self.stands[rows[0]]:
+                found = placing.standing(way, self.rng, party, Bodies.joined(now.bodies.pick(now.present), trodden))
+                if found is None:
+                    return False
+                self._enter(rows, *found)
+            elif crowd.full and len(rows) > 1:
+                placed = self._placer(way, heroes).under_way(party, now.speeds[rows].min())
+                if placed is None:
+                    return False
+                self._enter(rows, placed)
+            else:
+                break
+            yield Progress("Placing walkers", n / len(parties))
+        for n in range(len(crowd.ways)) if crowd.full else ():
+            if not (yield from self._fill(n, heroes)):
+                return False
+        return True
+
+    def _fill(self, way: int, heroes: tuple[Bodies, Array]) -> Work[bool]:
+        """With those who walk alone, for as long as that finds room for any more."""
+        now = self.now
+        while len(queue := np.flatnonzero(now.waiting & (self.way == way))):
+            found = self._placer(self.crowd.ways[way], heroes).singly(now.bodies.pick(queue), now.speeds[queue], True)
+            for row, placed in zip(queue, found, strict=False):
+                self._enter(row[None], placed)
+                yield Progress("Placing walkers", way / len(self.crowd.ways))
+            if now.waiting[queue].all():
+                return False
+        return True
+
+    def _placer(self, way: Way, heroes: tuple[Bodies, Array]) -> Placer:
+        return Placer(way, self.rng, self.now.bodies.pick(self.now.present), heroes, self.margin)
+
+    def _let_in(self, heroes: tuple[Bodies, Array]) -> None:
+        """One at a time, so that a party needs no wider an entrance than its way."""
+        now = self.now
+        ready = now.waiting & (now.due <= now.step * STEP)
+        for n in np.unique(self.way[ready]):
+            queue = np.flatnonzero(ready & (self.way == n))
+            placer = self._placer(self.crowd.ways[n], heroes)
+            followers, leaders = self._followers_and_leaders(queue)
+            for row in followers:
+                self._follow(placer, row)
+            found_spots = placer.singly(now.bodies.pick(leaders), now.speeds[leaders], False) if len(leaders) else ()
+            for row, placed in zip(leaders, list(found_spots), strict=False):
+                self._enter(row[None], placed)
+                for companion in queue[(self.party[queue] == self.party[row]) & now.waiting[queue]]:
+                    self._follow(placer, companion)
+
+    def _followers_and_leaders(self, queue: Array) -> tuple[Array, Array]:
+        """Those who have a companion on the way already, and the first of each other party."""
+        companies = self._companies()
+        follows = np.isin(companies[queue], companies[self.now.present & self.in_company])
+        rest = queue[~follows]
+        return queue[follows], np.sort(rest[np.unique(companies[rest], return_index=True)[1]])
+
+    def _companies(self) -> Array:
+        """For each row, a number that companions share. One may be a turn ahead, if it has left and another not."""
+        return self.now.turn * (self.party[-1] + 1) + self.party
+
+    def _follow(self, placer: Placer, row: int) -> None:
+        now, companies = self.now, self._companies()
+        companions = now.present & (companies == companies[row])
+        if companions.any():
+            speed = min(now.speeds[row], now.speeds[companions].min())
+            if placed := placer.beside(now.bodies.places[companions], now.bodies.pick(np.array([row])), speed):
+                self._enter(np.array([row]), placed)
+
+    def _enter(self, rows: Array, placed: Placed, facings: Array | None = None) -> None:
+        now = self.now
+        for values, new in zip(now.bodies, placed.bodies, strict=True):
+            values[rows] = new
+        now.left[rows] = placed.left
+        now.left_at_headway[rows] = np.inf
+        now.waiting[rows] = False
+        now.present[rows] = True
+        for n, row in enumerate(rows.tolist()):
+            turn, facing = int(now.turn[row]), 0.0 if facings is None else float(facings[n])
+            self.people.append(Person(self.casts[turn][row], (int(self.party[row]), turn), facing))
+            self.rows.append(row)
+            now.person[row] = now.entered
+            now.entered += 1
+
+    def _step(self, heroes: tuple[Bodies, Array]) -> int | None:
+        """Logs where everyone is, and moves them on. Returns the step at which a hitch began, if there is one."""
+        now, crowd = self.now, self.crowd
+        active = np.flatnonzero(now.present & ~self.stands)
+        bearings = self._bearings(active)
+        now.bodies.heights[active] = bearings.height
+        now.left[active] = bearings.left
+        there = now.bodies.pick(now.present)
+        self.log.append(Moment(now.person[now.present], there.places, there.heights))
+        self._note_headway(active)
+        if ((now.step - now.step_of_headway[active]) * STEP > JAMMED).any():
+            return int(now.step_of_headway[active].min())
+        if len(active):
+            if len(crowd.heroes) and trails.any_too_close(there, crowd.heroes, now.step * STEP):
+                return now.step
+            now.bodies.velocities[active] = crowd.steering(self._situation(active, bearings, heroes))
+            now.bodies.places[active] += now.bodies.velocities[active] * STEP
+        now.step += 1
+        last_step = np.abs(now.bodies.velocities[active]) * STEP if crowd.hold else 0  # a held route takes one more
+        for row in active[bearings.left <= last_step]:
+            self._leave(row)
+        return None
+
+    def _situation(self, active: Array, bearings: Bearings, heroes: tuple[Bodies, Array]) -> Situation:
+        now = self.now
+        parties = np.unique(self._companies()[active], return_inverse=True)[1]
+        speeds = np.full(parties.max() + 1, np.inf)
+        np.minimum.at(speeds, parties, self._speeds(active, bearings))
+        speeds = speeds[parties]
+        if now.step <= self.hitch:
+            speeds = speeds * np.abs(self.whims[active])
+            bearings = bearings._replace(direction=bearings.direction * np.exp(1j * np.angle(self.whims[active])))
+        standing = now.bodies.pick(self.stands)
+        futures = np.r_[np.repeat(standing.places[:, None], len(AHEAD), axis=1), heroes[1]]
+        return Situation(
+            now.bodies.pick(active), speeds, bearings, parties, Bodies.joined(standing, heroes[0]), futures
+        )
+
+    def _speeds(self, active: Array, bearings: Bearings) -> Array:
+        """Each one's own, or less where it climbs."""
+        speeds = self.now.speeds[active]
+        for n in self.hilly:
+            if (rows := self.way[active] == n).any():
+                walkers, own = self.now.bodies.pick(active[rows]), Bearings(*(values[rows] for values in bearings))
+                speeds[rows] = climbing_speeds(self.crowd.ways[n], walkers, own, speeds[rows])
+        return speeds
+
+    def _leave(self, row: int) -> None:
+        now = self.now
+        now.present[row] = False
+        if not self.crowd.hold:
+            return
+        now.turn[row] += 1
+        turn = int(now.turn[row])
+        if turn not in self.casts:
+            self.casts[turn] = self.crowd.cast(self.crowd.count, turn)
+        walker = self.casts[turn][row]
+        now.speeds[row] = walker.speed
+        now.bodies.scales[row] = walker.scale
+        now.bodies.girths[row] = girths_of([walker])[0]
+        now.waiting[row] = True
+        now.due[row] = now.step * STEP
+
+    def _bearings(self, active: Array) -> Bearings:
+        """Each walker's, from its own way."""
+        gathered = Bearings.empty(len(active))
+        for n in np.unique(self.way[active]):
+            rows = self.way[active] == n
+            own = self.crowd.ways[n].bearings(self.now.bodies.places[active[rows]], self.now.left[active[rows]])
+            for whole, part in zip(gathered, own, strict=True):
+                whole[rows] = part
+        return gathered
+
+    def _note_headway(self, active: Array) -> None:
+        now = self.now
+        further = active[now.left[active] < now.left_at_headway[active] - HEADWAY * now.bodies.scales[active]]
+        now.step_of_headway[further] = now.step
+        now.left_at_headway[further] = now.left[further]

@@ -1,0 +1,125 @@
+"""Turns the steps that a crowd took into smooth routes, and finds where two came too close."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array, between, smooth, stretches, to_xy, to_xyz
+from ...request.route import Facing, Route, Styling
+from ...work import Progress, Work
+from . import orca
+from .people import Bodies, Heroes, Walker
+from .steering import STEP
+
+SAFE = 0.05  # metres beyond its girth, for a body of adult size, into which no finished route may bring another
+SMOOTHING = 0.3  # seconds
+LAST_ENTRY = 0.25  # seconds before the end of a hold, from when nobody enters or leaves
+SAME_FRAME = 1e-6  # frames
+ROUTES_PER_SLICE = 50
+
+
+class Hold(NamedTuple):
+    """The crowd is kept full from time zero for so long, which is a whole number of frames."""
+
+    seconds: float
+    fps: float
+
+
+class Person(NamedTuple):
+    walker: Walker
+    party: tuple[int, int]  # the same for companions, and for nobody else
+    facing: float = 0.0  # of one who stands
+
+
+class Moment(NamedTuple):
+    """Those who are there in one step."""
+
+    people: Array  # indices
+    places: Array
+    heights: Array
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedRoute(Route):
+    person: Person = field(kw_only=True)
+
+
+def smoothed(log: Sequence[Moment]) -> Work[tuple[Moment, Array]]:
+    """All of the log as one, and the step of each of its rows."""
+    whole = Moment(*map(np.concatenate, zip(*log, strict=True)))
+    for n, own in enumerate(_by_person(whole.people)):
+        whole.places[own] = smooth(whole.places[own], SMOOTHING / STEP, keep_slope=True)
+        if n % ROUTES_PER_SLICE == 0:
+            yield Progress("Checking routes", 0)
+    return whole, np.repeat(np.arange(len(log)), [len(moment.people) for moment in log])
+
+
+def _by_person(people: Array) -> list[Array]:
+    return np.split(np.argsort(people, kind="stable"), np.cumsum(np.bincount(people))[:-1])
+
+
+def first_bump(whole: Moment, steps: Array, girths: Array, scales: Array, heroes: Heroes) -> Work[int | None]:
+    """The first step in which smoothing or crowding has left two too close. The sizes are each person's."""
+    for first, last in stretches(steps):
+        people, places, heights = (values[first:last] for values in whole)
+        bodies = Bodies(places, np.zeros_like(places), heights, girths[people], scales[people])
+        if any_too_close(bodies, heroes, steps[first] * STEP):
+            return int(steps[first])
+        yield Progress("Checking routes", first / len(steps))
+    return None
+
+
+def any_too_close(people: Bodies, heroes: Heroes, now: float) -> bool:
+    """To each other or to a hero. How near heroes come to each other is their own affair."""
+    everyone = people
+    if len(heroes):
+        points, seen = (each[:, 0] for each in heroes.at(np.array([now])))
+        places = to_xy(points)
+        there = Bodies(places, np.zeros_like(places), points[:, 2], heroes.girths, heroes.scales)
+        everyone = Bodies.joined(people, there.pick(seen))
+    radii = everyone.radii(SAFE)
+    a, b = orca.close_pairs(everyone.places, 2 * radii.max())
+    close = np.abs(everyone.places[a] - everyone.places[b]) < radii[a] + radii[b]
+    return bool((close & (a < len(people.places)) & everyone.on_one_level(a, b)).any())
+
+
+def routes_of(whole: Moment, steps: Array, people: Sequence[Person], hold: Hold | None) -> Work[list[PlannedRoute]]:
+    routes: list[PlannedRoute] = []
+    for n, (person, own) in enumerate(zip(people, _by_person(whole.people), strict=True)):
+        walker, times, points = person.walker, steps[own] * STEP, to_xyz(whole.places[own], whole.heights[own])
+        if hold:
+            times, points = _on_frames(times, points, hold)
+            if len(times) < 2:
+                continue
+        if not walker.speed:
+            times, points = times[[0, -1]], points[[0, 0]]
+        route = PlannedRoute(
+            f"Walker {len(routes) + 1:04}",
+            times,
+            points,
+            (walker.label,) * len(times) if walker.label else (),
+            facings=() if walker.speed else (Facing(person.facing),),
+            styles=(Styling(walker.style),) if walker.style else (),
+            person=person,
+        )
+        routes.append(route)
+        if n % ROUTES_PER_SLICE == 0:
+            yield Progress("Checking routes", 1)
+    return routes
+
+
+def _on_frames(times: Array, points: Array, hold: Hold) -> tuple[Array, Array]:
+    """From its first whole frame to the last before its next step, on which whoever takes its place enters."""
+    gone = times[-1] + STEP
+    first = np.ceil(times[0] * hold.fps - SAME_FRAME) / hold.fps
+    last = (np.ceil(gone * hold.fps - SAME_FRAME) - 1) / hold.fps
+    if gone > hold.seconds - LAST_ENTRY:
+        last = hold.seconds
+    if (last - first) * hold.fps < 1 - SAME_FRAME or len(times) < 2:
+        return times[:0], points[:0]
+    onward = np.arange(1, 2 + (LAST_ENTRY + STEP) // STEP)[:, None] * (points[-1] - points[-2])
+    inside = times[(times > first + STEP / 4) & (times < last - STEP / 4)]
+    kept = np.r_[first, inside, last]
+    return kept, between(np.r_[points, points[-1] + onward], (kept - times[0]) / STEP)

@@ -1,0 +1,1 @@
+"""What a character does besides travelling: it sits, reaches, looks and takes key poses."""

@@ -1,0 +1,110 @@
+"""Where the things that a character carries are, read from its hands."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from ...arrays import Array, Z, norm
+from ...body.body import Body
+from ...body.hands import hands_of
+from ...motion import quat
+from ...motion.skeleton import Motion
+from ...request.acting import Carry
+from ...request.aims import Aim, Place, Point
+from ...request.cues import BaseCue
+from ...request.waypoints import SAME_PLACE
+
+
+class Played(NamedTuple):
+    """A take, or a part of one, with a row for each scene frame."""
+
+    body: Body
+    motion: Motion
+    frame: Array
+    distance: Array
+    cues: Sequence[BaseCue]
+
+
+class Grip(NamedTuple):
+    """One spell of holding a thing."""
+
+    hand: str
+    first: int  # scene frames
+    last: int
+    metres: float  # along the curve, on the last
+    left_at: Place | None  # where its middle is put down, if it is
+
+
+class Carried(NamedTuple):
+    """One thing, through every frame."""
+
+    thing: Any
+    home: Array  # where its middle was at first
+    middles: Array  # (frames, 3)
+    turns: Array  # (frames, 4), from how it stood at first
+    first: int  # the rows through which it may move
+    last: int
+    grips: list[Grip]
+
+
+def in_order(played: Played) -> list[tuple[Carry, slice]]:
+    """The carries that happen, with their rows, the earliest first."""
+    carries = [(cue, cue.held_rows(played.frame, played.distance)) for cue in played.cues if isinstance(cue, Carry)]
+    return sorted(((cue, rows) for cue, rows in carries if rows.stop), key=lambda each: each[1].start)
+
+
+def in_hand(played: Played, cue: Carry, rows: slice | Array) -> tuple[Array, Array]:
+    """Where the thing's middle is on these rows if it is held, and the wrist's rotations."""
+    hand = hands_of(played.body)[cue.hand]
+    wrists, turns = played.motion.positions[rows, hand.wrist], played.motion.rotations[rows, hand.wrist]
+    return wrists + quat.rotate(turns, hand.palm + cue.radius * hand.normal), turns
+
+
+def timed_by_hands(played: Played) -> Played:
+    """With each Carry picking up and putting down at its stops when the hand is there.
+
+    Kept frames have no other record of when that is.
+    """
+    cues = list(played.cues)
+    left_at: dict[object, Aim] = {}
+    carries = [(n, cue) for n, cue in enumerate(cues) if isinstance(cue, Carry) and cue.along]
+    for n, cue in sorted(carries, key=lambda each: each[1].along or ()):
+        assert cue.aim and cue.along
+        begins, ends = -np.inf, np.inf
+        at_first, at_last = (np.abs(played.distance - metres) <= SAME_PLACE for metres in cue.along)
+        is_own = played.frame >= (cue.not_before or -np.inf)
+        if (at_first & is_own).sum() > 1 and not cue.is_held_from_start(at_first):
+            begins, _ = _nearest(played, cue, at_first & is_own, left_at.get(cue.target, cue.aim), 0)
+        if cue.landing and (rows := at_last & is_own & (played.frame > begins)).sum() > 1:
+            ends, left_at[cue.target] = _nearest(played, cue, rows, cue.landing, cue.height)
+        cues[n] = replace(cue, within=(begins, ends))
+    return played._replace(cues=cues)
+
+
+def _nearest(played: Played, cue: Carry, rows: Array, aim: Aim, height: float) -> tuple[int, Point]:
+    """The scene frame, of these rows, on which the hand has the thing nearest to `height` over an aim, and where."""
+    middles, _ = in_hand(played, cue, rows)
+    best = norm(aim.at(played.frame[rows], middles) + height * Z - middles).argmin()
+    return int(played.frame[rows][best]), Point(tuple(middles[best].tolist()))
+
+
+def carried_things(played: Played) -> list[Carried]:
+    count = len(played.motion)
+    found: dict[object, Carried] = {}
+    for cue, rows in in_order(played):
+        assert cue.aim
+        middles, turns = in_hand(played, cue, rows)
+        if cue.target not in found:
+            home = middles[0] if cue.in_hand else cue.aim.at(played.frame[rows][:1], middles[:1])[0]
+            at_rest = np.tile(home, (count, 1)), quat.identity(count)
+            found[cue.target] = Carried(cue.target, home, *at_rest, rows.start, rows.start, [])
+        thing = found[cue.target] = found[cue.target]._replace(last=rows.stop - 1)
+        thing.middles[rows] = middles
+        thing.turns[rows] = quat.multiply(quat.change(turns[0], turns), thing.turns[rows.start])
+        thing.middles[rows.stop :], thing.turns[rows.stop :] = thing.middles[thing.last], thing.turns[thing.last]
+        first, last = played.frame[rows][[0, -1]].tolist()
+        left_at = tuple(middles[-1].tolist()) if cue.landing else None
+        thing.grips.append(Grip(cue.hand, first, last, float(played.distance[thing.last]), left_at))
+    return list(found.values())

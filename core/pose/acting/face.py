@@ -1,0 +1,68 @@
+"""Keeps the chest towards a target: the hips turn over the legs' own steps, then the spine, then the head."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Array, eased_around, limit_rate, smooth, to_xy, wrap
+from ...body import ik, stance
+from ...motion import quat
+from ...motion.skeleton import Motion
+from ...request.spans import EASE_SECONDS, Face
+from ...request.waypoints import SAME_PLACE
+from ..performance import Performance
+
+# The most that each turns beyond the one below it.
+HIPS = np.radians(40)
+SPINE = np.radians(55)
+NECK = np.radians(50)
+CRABBING = np.radians(25)  # on four legs, in place of the first two
+BACK = np.radians(35)
+HIPS_SHARE = 0.45
+SWING_SMOOTHING = 0.25  # seconds; leaves the chest its swing
+FASTEST = np.radians(200)  # a second
+GIVING_UP = np.radians(40)  # a target this near to straight behind is let go of, so that the body never snaps round
+
+
+def keep_facing(performance: Performance) -> Performance:
+    cues = [cue for cue in performance.cues if isinstance(cue, Face)]
+    if not cues:
+        return performance
+    body, motion, fps = performance.body, performance.motion, performance.fps
+    place = smooth(to_xy(body.hips(motion.positions)), SWING_SMOOTHING * fps, keep_slope=True)
+    chest = smooth(np.unwrap(np.angle(stance.chest_facing(motion.positions, body.roles))), SWING_SMOOTHING * fps)
+    turn = np.zeros(len(motion))
+    for cue in cues:
+        off = wrap(cue.headings(performance.frame, place) - chest)
+        off *= np.minimum((np.pi - np.abs(off)) / GIVING_UP, 1)
+        turn += cue.weights(performance.frame, performance.distance, fps) * (off - turn)
+    turn = limit_rate(turn * (1 - eased_around(faces_otherwise(performance), EASE_SECONDS * fps)), FASTEST / fps)
+    return replace(performance, motion=_turned(performance, smooth(turn, SWING_SMOOTHING * fps / 2)))
+
+
+def faces_otherwise(performance: Performance) -> Array:
+    """Per frame: whether it is at a stop with a facing of its own, such as a seat's. That has its way."""
+    stops = [waypoint.at for cue in performance.cues for waypoint in cue.waypoints() if waypoint.facing is not None]
+    return (np.abs(performance.distance[:, None] - np.array(stops)) < SAME_PLACE).any(axis=1)
+
+
+def _turned(performance: Performance, turn: Array) -> Motion:
+    body, motion = performance.body, performance.motion
+    skeleton, rotations = body.skeleton, motion.rotations.copy()
+    most_hips, most_spine = (CRABBING, BACK) if body.legs[0].paw else (HIPS, SPINE)
+    hips = np.clip(HIPS_SHARE * turn, -most_hips, most_hips)
+    spine = np.clip(turn - hips, -most_spine, most_spine) if body.spine else np.zeros(len(turn))
+    neck = np.clip(turn - hips - spine, -NECK, NECK)
+    for joints, angle in (([body.top], hips), (body.spine, spine), (body.neck, neck)):
+        for joint in joints:
+            ik.turn_branch(skeleton, joint, quat.turned(rotations[:, joint], angle / len(joints)), rotations)
+    place = body.hips(motion.positions)
+    for leg in body.legs:  # they go on as they did, from where the hips now hold them
+        ik.turn_branch(skeleton, leg.hip, quat.turned(motion.rotations[:, leg.hip], hips / 2), rotations)
+    turned = body.pose(rotations, place)
+    for leg in body.legs:
+        ankle = motion.positions[:, leg.ankle]
+        if leg.paw:  # the shoulders have swung aside, and their paws make a track of their own
+            ankle = ankle + turned.positions[:, leg.hip] - motion.positions[:, leg.hip]
+        ik.bend_limb(skeleton, body.limb(leg), turned, ankle, np.zeros(len(turn)), rotations)
+    return body.pose(rotations, place)

@@ -1,0 +1,29 @@
+"""The passes that pose the fingers."""
+
+from dataclasses import replace
+
+from ...arrays import Array, eased_around
+from ...body.body import Body
+from ...body.hands import hands_of
+from ...request.acting import HandPose
+from ..performance import Performance
+
+RELAX_FRAMES = 8  # beside a clip that has no fingers, through which one that has them takes over
+
+
+def relaxed(body: Body, rotations: Array) -> Array:
+    """With each hand that the clips leave flat and splayed held as a resting one is."""
+    for hand in hands_of(body).values():
+        flat = hand.is_flat(rotations)
+        if flat.any():
+            rotations = rotations.copy()
+            hand.take_pose("relaxed", eased_around(flat, RELAX_FRAMES), rotations)
+    return rotations
+
+
+def pose_hands(performance: Performance) -> Performance:
+    for cue in performance.cues_of(HandPose):
+        hand, rotations = performance.hand(cue), performance.motion.rotations.copy()
+        hand.take_pose(cue.pose, performance.weights(cue), rotations)
+        performance = replace(performance, motion=performance.posed(rotations))
+    return performance

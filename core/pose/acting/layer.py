@@ -1,0 +1,168 @@
+"""Plays a clip on part of the body, over the travel."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Array, Y, between, norm, smooth, smoothstep
+from ...body import ik
+from ...body.body import Body
+from ...clips.frames import RATE
+from ...clips.labels import IDLE
+from ...errors import StridepathError
+from ...motion import quat
+from ...request.acting import Layer
+from ...request.spans import EASE_SECONDS
+from ..feet.foot import pitch_and_yaw
+from ..performance import Performance
+from .fingers import relaxed
+
+ENDS_AS_IT_BEGAN = 0.12  # metres, for an adult, within which a clip's hands and head must return for it to loop
+SEAM_SECONDS = 0.4  # over which a loop's end is led into its start
+SETTLE_SECONDS = 0.3  # in which a clip that is held comes to rest
+POSTURE_SECONDS = 0.3  # of smoothing, that leaves the lean of a walk without its swing
+
+
+def play_layers(performance: Performance) -> Performance:
+    for cue in performance.cues_of(Layer):
+        performance = replace(performance, motion=performance.posed(_layered(performance, cue)))
+    return performance
+
+
+def arm_share(performance: Performance, side: str) -> Array:
+    """Per frame: how much of that arm the layers have."""
+    layers = [cue for cue in performance.cues_of(Layer) if cue.parts in ("upper", "arms", f"arm.{side}")]
+    return np.max([np.zeros(len(performance.motion)), *(performance.weights(cue) * cue.weight for cue in layers)], 0)
+
+
+def _layered(performance: Performance, cue: Layer) -> Array:
+    body, rotations = performance.body, performance.motion.rotations.copy()
+    clip, loops = _clip_on_character(performance, cue)
+    limbs = _limb_joints(body, cue)
+    weight = performance.weights(cue) * cue.weight
+    rows = np.flatnonzero(weight)
+    if not len(rows):
+        return rotations
+    never_ends = performance.loop_frames and weight.all()
+    if never_ends or cue.fill == "loop" or (cue.fill == "auto" and (loops or _returns(body, clip, limbs))):
+        clip, at = _closed(clip), _looping_frames(performance, cue, len(clip) - 1)
+    else:
+        at = _holding_frames(performance, cue, len(clip) - 1)
+    own, played = rotations[rows], quat.at(clip, at[rows])
+    wanted = own.copy()
+    _add_trunk(performance, cue.parts, clip, played, wanted)
+    to_chest = quat.change(played[:, body.chest], wanted[:, body.chest])
+    arms = [joint for joint in limbs if joint not in _head_joints(body)]
+    wanted[:, arms] = quat.multiply(to_chest[:, None], played[:, arms])
+    rotations[rows] = _mixed(body, own, wanted, weight[rows])
+    return rotations
+
+
+def _clip_on_character(performance: Performance, cue: Layer) -> tuple[Array, bool]:
+    """Its rotations about its root, once through, and whether it was made to loop."""
+    library = performance.library
+    frames = library.clip(cue.clip_name)
+    clip = library.clips[library.clip_of[frames.start]]
+    restarts = np.flatnonzero(np.diff(clip.origin) < 0)
+    once = clip.frames[: restarts[0] + 2] if len(restarts) else clip.frames
+    if cue.mirror:
+        once = once.mirrored(library.body)
+    return relaxed(performance.body, performance.retargeter.rotations(once.rotations)), clip.loops
+
+
+def _head_joints(body: Body) -> list[int]:
+    return body.skeleton.branch(body.neck[0]) if body.neck else []
+
+
+def _limb_joints(body: Body, cue: Layer) -> list[int]:
+    """Those of the arms and head that the layer moves."""
+    if body.legs[0].paw and cue.parts != "head":
+        raise StridepathError(f"The {cue} is for {cue.parts!r}, but on four legs only the head is free. Choose 'head'")
+    joints = _head_joints(body) if cue.parts in ("upper", "head") else []
+    trunk = body.skeleton.lineage(body.chest)
+    for side in "LR":
+        if cue.parts in ("upper", "arms", f"arm.{side}") and f"hand.{side}" in body.roles:
+            collar = body.skeleton.lineage(body.roles[f"hand.{side}"])[len(trunk)]
+            joints = joints + body.skeleton.branch(collar)
+    if not joints:
+        raise StridepathError(f"The {cue} is for {cue.parts!r}, which the character has no bones for")
+    return joints
+
+
+def _add_trunk(performance: Performance, parts: str, clip: Array, played: Array, rotations: Array) -> None:
+    """Adds how the clip's spine and head depart from a plain stand, so that the walk's lean and swing stay.
+
+    A stoop that the clip shares with what is under it, as when both sit or both are old, counts once.
+    """
+    body, library = performance.body, performance.library
+    if parts not in ("upper", "head"):
+        return
+    calmest = np.lexsort((library.unrest, ~library.still, library.frames.label != IDLE))[0]
+    stand = performance.retargeter.rotations(library.frames.rotations[calmest : calmest + 1])
+    own = under = rotations.copy()
+    if parts == "head":  # only what it does on the chest
+        clip, played, under = (
+            quat.multiply(quat.change(each[:, body.chest], stand[:, body.chest])[:, None], each)
+            for each in (clip, played, own)
+        )
+    for joint in (body.spine if parts == "upper" else []) + _head_joints(body):
+        upright, clips, theirs = (pitch_and_yaw(each[:, joint])[0] for each in (stand, clip, under))
+        stoop = np.mean(clips - upright)
+        shared = np.clip(smooth(theirs, POSTURE_SECONDS * performance.fps) - upright, min(stoop, 0), max(stoop, 0))
+        departure = quat.multiply(quat.inverse(stand[:, joint]), played[:, joint])
+        departure = quat.multiply(quat.about(Y, -shared), departure)
+        ik.turn_branch(body.skeleton, joint, quat.multiply(own[:, joint], departure), rotations)
+
+
+def _mixed(body: Body, own: Array, wanted: Array, weight: Array) -> Array:
+    """Each joint is mixed in its parent's space, so that limbs move in arcs."""
+    parents, mixed = body.skeleton.parents, own.copy()
+    legs = {joint for leg in body.legs for joint in body.skeleton.branch(leg.hip)}
+    for joint in body.skeleton.branch(body.top)[1:]:
+        if joint not in legs:
+            parent = parents[joint]
+            ours, theirs = (quat.multiply(quat.inverse(each[:, parent]), each[:, joint]) for each in (own, wanted))
+            mixed[:, joint] = quat.multiply(mixed[:, parent], quat.slerp(ours, theirs, weight))
+    return mixed
+
+
+def _returns(body: Body, clip: Array, joints: list[int]) -> bool:
+    """Whether these joints end where they began, seen from the chest."""
+    ends = clip[[0, -1]]
+    places = body.skeleton.positions(quat.multiply(quat.inverse(ends[:, body.chest, None]), ends))
+    places = places[:, joints] - places[:, body.chest, None]
+    return bool(norm(places[1] - places[0]).max() < ENDS_AS_IT_BEGAN * body.scale)
+
+
+def _closed(clip: Array) -> Array:
+    """With its last frame the same as its first."""
+    seam = min(SEAM_SECONDS * RATE, len(clip) - 1)
+    share = smoothstep(1 - np.arange(len(clip))[::-1] / seam)
+    gap = quat.to_vector(quat.change(clip[-1], clip[0]))
+    return quat.multiply(quat.from_vector(gap * share[:, None, None]), clip)
+
+
+def _clip_frames(performance: Performance, cue: Layer) -> Array:
+    """Per row: how many of the clip's frames have played since the span began."""
+    since = performance.frame - performance.first_frame_of(cue)
+    if performance.loop_frames:  # the end of the lap leads into a span at its start
+        lead = round(EASE_SECONDS * performance.fps)
+        since = (since + lead) % performance.loop_frames - lead
+    return since * RATE / performance.fps
+
+
+def _looping_frames(performance: Performance, cue: Layer, period: int) -> Array:
+    at = _clip_frames(performance, cue)
+    if performance.loop_frames:  # a whole number of times round, or the take's own seam would show
+        lap = performance.loop_frames * RATE / performance.fps
+        at = at * max(round(lap / period), 1) * period / lap
+    return at % period
+
+
+def _holding_frames(performance: Performance, cue: Layer, last: int) -> Array:
+    """Time slows to a stop at each end of the clip, which may be in full swing there."""
+    settle = min(SETTLE_SECONDS * RATE, last / 2)
+    speed = smoothstep(np.linspace(0, last + settle, 200) / settle)
+    played = np.cumsum(np.minimum(speed, speed[::-1]))
+    at = (_clip_frames(performance, cue) + settle / 2) / (last + settle)
+    return between(played, at * (len(played) - 1)) * last / played[-1]

@@ -1,0 +1,214 @@
+"""The pass that warps a planted take through its key poses.
+
+The body eases in and out. A foot changes its place only while it is up, so what was planted stays planted.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Array, Z, envelope, norm, smoothstep, to_xy, to_xyz
+from ...body import ik
+from ...body.body import Body
+from ...body.footwork import feet_down, set_down, turn_between
+from ...errors import StridepathError
+from ...motion import quat
+from ...motion.skeleton import Motion
+from ...request.poses import Pose
+from ..feet.plant import DIP_SMOOTHING
+from ..performance import Performance
+from .pose_feet import PosedFoot
+from .pose_ground import laid
+from .pose_times import NEAR, Flight, Moment, seconds_for
+
+# Metres, for a body of adult size.
+OUT_OF_STEP = 0.4  # between a planted foot and its place in the pose
+DEEPEST_DIP = 0.12
+LEAST_LEAP = 0.05  # by which the hips rise
+
+UPRIGHT = 0.95  # of their standing height, at which the hips leave the ground and come back to it
+DIP_SECONDS = 0.2  # before a pose and after it, in which a dip of the hips is given up
+UNLIKE = np.radians(40)  # from its travel, at which a joint gives up its swing as it comes to the pose
+
+
+def strike_poses(performance: Performance) -> Performance:
+    count, frames = len(performance.motion), performance.frame
+    moments = []
+    for cue in performance.cues_of(Pose):
+        if cue.struck:
+            first, last = cue.struck
+            apart = (frames - first) % performance.loop_frames if performance.loop_frames else frames - first
+            moments += [(int(row), min(row + last - first, count - 1), cue) for row in np.flatnonzero(apart == 0)]
+    moments.sort(key=lambda moment: moment[0])
+    fixed = np.flatnonzero((performance.freedom == 0) | (np.asarray(performance.seated) > 0)).astype(float)
+    since = -np.inf
+    for n, (first, last, cue) in enumerate(moments):
+        if first in fixed:
+            raise StridepathError(f"The {cue} comes while the character sits. Move one of the cues")
+        since, until = fixed[fixed < first].max(initial=since), fixed[fixed > first].min(initial=np.inf)
+        moment = Moment(first, int(min(last, until - 1)), since, until, performance.contacts, performance.fps)
+        through = last
+        for later_first, later_last, _ in moments[n + 1 :]:
+            if later_first - through < NEAR * performance.fps and later_first < until:
+                through = later_last
+        warp = _Warp(performance, cue, moment, through)
+        performance, since = warp.made(), moment.last
+        if warp.flight and through > last:  # the next pose waits for the landing, if there is time
+            since = min(warp.flight.lands, (last + moments[n + 1][0]) // 2)
+    return performance
+
+
+@dataclass(frozen=True, eq=False)
+class _Warp:
+    performance: Performance
+    cue: Pose
+    moment: Moment
+    through: int  # the last row of the poses that follow closely on this one
+
+    def made(self) -> Performance:
+        performance, body = self.performance, self.body
+        weights = self.moment.linked(seconds_for(self._miss / body.scale), self.through)[:, None] * self._posed
+        if not self._posed[body.top]:
+            rows = np.flatnonzero(weights.any(axis=1))
+            return self._with(rows, body.pose(self._rotations(rows, weights), self._hips[rows]), performance.contacts)
+        for foot in self._feet:
+            weights[:, body.skeleton.branch(foot.leg.hip)] = foot.times.posed[:, None]
+        hips = self._carried_hips(weights[:, body.top])
+        moved = np.array([foot.times.moved for foot in self._feet]).T
+        changed = np.flatnonzero(weights.any(axis=1) | moved.any(axis=1) | (hips != self._hips).any(axis=1))
+        rows = np.arange(changed[0], changed[-1] + 1)
+        motion = self._on_feet(rows, body.pose(self._rotations(rows, weights), hips[rows]))
+        made = self._with(rows, motion, performance.contacts & ~np.array([foot.is_stepping for foot in self._feet]).T)
+        misses = [foot.misses.min() for foot in self._feet if foot.is_down]
+        if self.cue.pause or min(misses, default=0) < OUT_OF_STEP * body.scale:
+            return made
+        return made.noting(f"There is no room to reach the {self.cue} on its own foot. Move it by a step")
+
+    @property
+    def body(self) -> Body:
+        return self.performance.body
+
+    @cached_property
+    def _hips(self) -> Array:
+        return self.body.hips(self.performance.motion.positions)
+
+    @cached_property
+    def _own(self) -> Motion:
+        """The pose that the travel has then."""
+        return self.performance.motion[self.moment.first : self.moment.first + 1]
+
+    @cached_property
+    def _posed(self) -> Array:
+        assert self.cue.key_pose
+        return self.cue.key_pose.posed
+
+    @cached_property
+    def _level(self) -> Motion:
+        """The pose in its place, over a floor at zero."""
+        assert self.cue.key_pose and self.cue.place is not None
+        pose = self.cue.key_pose.motion
+        return set_down(self.body, pose, self.cue.place, turn_between(self.body, pose, self._own))
+
+    @cached_property
+    def _pose(self) -> Motion:
+        floor = float(self.performance.smooth_floor[self.moment.first])
+        return laid(self.body, self._level, floor, self.performance.ground)
+
+    @cached_property
+    def _miss(self) -> float:
+        return float((norm(self._pose.positions - self._own.positions)[0] * self._posed).max())
+
+    @cached_property
+    def _down(self) -> Array:
+        return feet_down(self.body, self._level)
+
+    @cached_property
+    def _rise(self) -> Array:
+        """From the travel's hips to the pose's."""
+        return self.body.hips(self._pose.positions)[0] - self._hips[self.moment.first]
+
+    @cached_property
+    def flight(self) -> Flight | None:
+        """It is timed by how far the hips are above their standing height, whatever an earlier pose did to them."""
+        height = self.body.hips(self._level.positions)[0, 2] - self.body.hip_height
+        if self._down.any() or self._rise[2] < LEAST_LEAP * self.body.scale:
+            return None
+        return self.moment.flight(max(min(height, self._rise[2]), LEAST_LEAP * self.body.scale))
+
+    @cached_property
+    def _feet(self) -> list[PosedFoot]:
+        return [
+            PosedFoot(self.performance, self.moment, self._pose, self._level, n, self.flight)
+            for n in range(len(self.body.legs))
+        ]
+
+    def _carried_hips(self, weight: Array) -> Array:
+        """They stay over the planted feet, and in a leap they fly."""
+        body, moment, hips = self.body, self.moment, self._hips
+        shifts = (body.soles(self._pose) - body.soles(self._own))[0, :, 1] * [1, 1, 0]
+        over_feet = np.zeros_like(hips)
+        if self.cue.pause and self._down.all():
+            over_feet = np.mean(
+                [np.outer(foot.times.moved, shift) for foot, shift in zip(self._feet, shifts, strict=True)], 0
+            )
+        if not (flight := self.flight):
+            return hips + over_feet + np.outer(weight, self._rise - over_feet[moment.first])
+        upright = self.performance.smooth_floor + UPRIGHT * body.hip_height
+        heights = moment.leaping(flight, hips[:, 2], hips[moment.first, 2] + self._rise[2], upright)
+        return to_xyz(to_xy(hips) + weight * to_xy(self._rise), heights)
+
+    def _rotations(self, rows: Array, weights: Array) -> Array:
+        """Each joint is offset in its parent's space, so it keeps its swing, unless the pose is far from that."""
+        body, weights = self.body, weights[rows]
+        travel = self.performance.motion.rotations[rows]
+        local, own, wanted = (_local(body, each) for each in (travel, self._own.rotations, self._pose.rotations))
+        offset = quat.to_vector(quat.multiply(quat.inverse(own), wanted))
+        swinging = quat.multiply(local, quat.from_vector(offset * weights[..., None]))
+        direct = quat.slerp(local, np.broadcast_to(wanted, local.shape), weights)
+        unlike = smoothstep(norm(offset) / UNLIKE)
+        unlike[:, body.top] = 0  # it goes on turning with the path
+        local = quat.slerp(swinging, direct, np.broadcast_to(unlike, weights.shape))
+        rotations = travel.copy()
+        for joint in body.skeleton.branch(body.top):
+            above = quat.IDENTITY if joint == body.top else rotations[:, body.skeleton.parents[joint]]
+            rotations[:, joint] = quat.multiply(above, local[:, joint])
+        return rotations
+
+    def _on_feet(self, rows: Array, motion: Motion) -> Motion:
+        body = self.body
+        goals = [foot.placed(rows, motion) for foot in self._feet]
+        motion = motion.moved(-Z * self._dip(rows, motion, [ankle for ankle, _ in goals])[:, None])
+        rotations = motion.rotations.copy()
+        for foot, (goal, rotation) in zip(self._feet, goals, strict=True):
+            ankle = foot.within_reach(rows, motion.positions[:, foot.leg.hip], goal)
+            ik.bend_limb(body.skeleton, body.limb(foot.leg), motion, ankle, np.zeros(len(rows)), rotations)
+            ik.turn_branch(body.skeleton, foot.leg.ankle, rotation, rotations)
+        return body.pose(rotations, body.hips(motion.positions))
+
+    def _dip(self, rows: Array, motion: Motion, ankles: list[Array]) -> Array:
+        """How far the hips come down for each foot to be in reach."""
+        moment, needed = self.moment, np.zeros(len(rows))
+        for foot, ankle in zip(self._feet, ankles, strict=True):
+            hip, reach = motion.positions[:, foot.leg.hip], foot.reach(rows)
+            below = np.sqrt(np.maximum(reach**2 - np.abs(to_xy(ankle - hip)) ** 2, reach**2 / 4))
+            needed = np.maximum(needed, (hip - ankle)[:, 2] - below)
+        if flight := self.flight:
+            needed *= (rows <= flight.leaves) | (rows >= flight.lands)
+        sigma = DIP_SMOOTHING * moment.fps
+        inside = moment.between(rows[0] - 1, rows[0] + 2 * sigma, rows[-1] - 2 * sigma, rows[-1] + 1)
+        free = inside * (1 - moment.eased(DIP_SECONDS))
+        return envelope(np.minimum(needed, DEEPEST_DIP * self.body.scale), sigma) * free[rows]
+
+    def _with(self, rows: Array, motion: Motion, contacts: Array) -> Performance:
+        whole = self.performance.motion
+        positions, rotations = whole.positions.copy(), whole.rotations.copy()
+        positions[rows], rotations[rows] = motion.positions, motion.rotations
+        return replace(self.performance, motion=Motion(positions, rotations), contacts=contacts)
+
+
+def _local(body: Body, rotations: Array) -> Array:
+    """In each joint's parent's space, but for the joint that carries the body."""
+    local = quat.multiply(quat.inverse(rotations[:, list(body.skeleton.parents)]), rotations)
+    local[:, body.top] = rotations[:, body.top]
+    return local

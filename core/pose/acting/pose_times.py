@@ -1,0 +1,145 @@
+"""When each part of the body leaves its travel for a key pose, and when it goes back. All is in rows of a take."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import TINY, Array, runs, smoothstep
+
+GRAVITY = 9.81
+MISSES = (0.0, 0.15, 1.0)  # metres between a joint and its place in the pose, for a body of adult size
+# Seconds.
+EASES = (0.3, 0.5, 0.8)  # that the body takes over each
+SWINGS = (0.05, 0.2, 0.45)  # and that a foot in the air does
+NEARLY_DOWN = 0.07  # from a plant, within which a foot that the pose has down is taken to be in it
+NEAR = 1.2  # between two poses, within which the body goes straight from one to the other
+STEP = 0.35  # that a foot takes, where the travel has no step for it
+SPRING = 0.35  # in which the knees give before a leap and after it
+
+HURRIED = 0.6  # of the time that a foot in the air would take, which it makes do with between two steps
+
+
+def seconds_for(miss: float, in_the_air: bool = False) -> float:
+    return float(np.interp(miss, MISSES, SWINGS if in_the_air else EASES))
+
+
+class FootTimes(NamedTuple):
+    moved: Array  # the share of the way from its own place to the pose's, which changes only while it is up
+    posed: Array  # and of the pose's tilt and height
+    is_planted: bool
+
+
+class Flight(NamedTuple):
+    leaves: int  # the last row with a foot down
+    lands: int
+
+
+@dataclass(frozen=True, eq=False)
+class Moment:
+    """A pose is exact from `first` to `last`. Nothing may change up to `since`, or from `until`."""
+
+    first: int
+    last: int
+    since: float
+    until: float
+    contacts: Array  # of the take
+    fps: float
+
+    @property
+    def rows(self) -> Array:
+        return np.arange(len(self.contacts))
+
+    def between(self, start: float, first: float, last: float, end: float) -> Array:
+        """1 from `first` to `last`, easing from nothing at `start` and to nothing at `end`."""
+        start, end = max(start, self.since), min(end, self.until)
+        rising = smoothstep(1 + (self.rows - first) / max(first - start, 1))
+        return rising * smoothstep(1 - (self.rows - last) / max(end - last, 1))
+
+    def eased(self, seconds: float) -> Array:
+        ease = seconds * self.fps
+        return self.between(self.first - ease, self.first, self.last, self.last + ease)
+
+    def linked(self, seconds: float, through: int) -> Array:
+        """A pose that is near the one before comes straight from it. It lasts `through` those that follow so."""
+        ease = seconds * self.fps
+        start = self.since if self.first - self.since < NEAR * self.fps else self.first - ease
+        return self.between(start, self.first, through, through + ease)
+
+    def plant(self, leg: int) -> tuple[int, int] | None:
+        """The first and last row of the one that the pose falls in, or nearly."""
+        near, plants = NEARLY_DOWN * self.fps, [(first, end - 1) for first, end in runs(self.contacts[:, leg])]
+        return next(((first, last) for first, last in plants if first - near <= self.first <= last + near), None)
+
+    def swinging(self, leg: int, seconds: float, flight: Flight | None) -> FootTimes:
+        """Through the whole of its swing, and for these seconds on either side if that costs no step."""
+        down, least = np.flatnonzero(self.contacts[:, leg]), seconds * self.fps
+        start, end = flight or (self.first - least, self.last + least)
+        start = down[down <= start].max(initial=min(int(start), 0))
+        end = down[down >= end].min(initial=max(int(end) + 1, len(self.contacts) - 1))
+        if not flight and not self.contacts[self.first : self.last + 1, leg].any():
+            start, end = np.clip([start, end], *self._room_to_swing(leg, HURRIED * least))
+        moved = self.between(start, self.first, self.last, end)
+        return FootTimes(moved, moved, False)
+
+    def _room_to_swing(self, leg: int, least: float) -> tuple[float, float]:
+        """The rows at which it lifts and lands. For `least` rows on either side, up to half of a plant is given up."""
+        plants = [(first, end - 1) for first, end in runs(self.contacts[:, leg])]
+        before = [np.clip(self.first - least, (first + last) / 2, last) for first, last in plants if last < self.first]
+        after = [np.clip(self.last + least, first, (first + last) / 2) for first, last in plants if first > self.last]
+        return np.ceil(max(before, default=-np.inf)), np.floor(min(after, default=np.inf))
+
+    def planted(self, leg: int, plant: tuple[int, int], too_far: Array, steps: bool, seconds: float) -> FootTimes:
+        """It takes its new place in the swing before, and leaves it in the swing after.
+
+        It is not left there on the rows when that is `too_far` from the body. Where the travel has no swing for it,
+        the feet move in turn, with a step if `steps` says that it is too far to slide.
+        """
+        (first, last), contact = plant, self.contacts[:, leg]
+        if self.last > self.first:  # a held pose may outlast the plant
+            last = min((end - 1 for _, end in runs(contact) if end > self.last), default=self.last)
+        down, far, step = np.flatnonzero(contact), np.flatnonzero(too_far), STEP * self.fps
+        earlier, later = down[down < first], down[down > last]
+        start, end = earlier[-1] if len(earlier) else -np.inf, later[0] if len(later) else np.inf
+        first = min(far[far < self.first].max(initial=first), self.first)
+        last = max(far[far > self.last].min(initial=last), self.last)
+        if first - self.since < step / 2 and first < self.first:
+            before = min(step, (self.first - self.since) / 2)
+            first = round(self.first - before * (leg % 2)) if steps else self.first
+            start = first - before if steps else self.since
+        if self.until - last < step / 2 and last > self.last:
+            after = min(step, (self.until - self.last) / 2)
+            last = round(self.last + after * (leg % 2)) if steps else self.last
+            end = last + after if steps else self.until
+        moved = self.between(start, first, last, end)
+        return FootTimes(moved, moved * self.eased(seconds), True)
+
+    def flight(self, rise: float) -> Flight:
+        """Of a leap whose top is this many metres up."""
+        half = np.sqrt(2 * rise / GRAVITY) * self.fps
+        borne = self.contacts.any(axis=1)
+        start, end = int(self.first - half), int(self.last + half) + 1
+        leaves = np.flatnonzero(borne[: max(start + 1, 0)]).max(initial=min(start, 0))
+        lands = end + int(np.r_[borne[end:], True].argmax())
+        return Flight(int(max(leaves, self.since + 1)), int(min(lands, self.until - 1)))
+
+    def leaping(self, flight: Flight, heights: Array, top: float, upright: Array) -> Array:
+        """The hips' heights, with a parabola through `top`. They leave and land at least as high as `upright`.
+
+        The knees take up the speed at either end, or if they are bent already, they push from there.
+        """
+        leaping = heights.copy()
+        leaping[self.first : self.last + 1] = top
+        sides = ((-1, self.first, flight.leaves, self.since), (1, self.last, flight.lands, self.until))
+        for way, middle, ground, bound in sides:
+            row, half = int(np.clip(ground, 0, len(heights) - 1)), max(abs(ground - middle), 1)
+            bent = max(upright[row] - heights[row], 0)
+            drop, away = top - heights[row] - bent, way * (self.rows - middle)
+            speed, room, beyond = max(2 * drop / half, TINY), abs(bound - ground), np.maximum(away - half, 0)
+            push = np.clip(2 * bent / speed, 1, max(min(room, self.fps), 1))
+            spring = max(min(SPRING * self.fps, room), 1)
+            left = max(speed - 2 * bent / push, 0)  # of the speed, for the knees to take up
+            borne = heights + bent * np.maximum(1 - beyond / push, 0) ** 2
+            borne -= left * beyond * np.maximum(1 - beyond / spring, 0) ** 2
+            leaping = np.where(away > 0, np.where(away < half, top - drop * (away / half) ** 2, borne), leaping)
+        return leaping

@@ -1,0 +1,209 @@
+"""Sitting down, sitting and standing up, from clips or made, in a form that fits any seat.
+
+Poses face +X. Only the trunk, head and arms are taken from them, since the legs follow from the seat.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ...arrays import TINY, Array, X, Y, Z, between, smooth, smoothstep, to_xy, unit
+from ...body import ik, stance
+from ...body.body import Body
+from ...body.retarget import Retarget
+from ...clips.corpus import Corpus
+from ...clips.frames import RATE, Frames
+from ...library.sitting import Sitting
+from ...motion import quat
+
+MADE_SECONDS = 1.5
+CLIMB_SMOOTHING = 0.05  # of a move's length, since hanging legs follow the hips' every jerk
+ARRIVED = 0.97  # the share of their way from which the hips count as on the seat
+# The trunk's lean that brings the weight over the feet, for hips that come down by these shares of a leg.
+DROPS = (0.0, 0.3, 0.5, 0.8)
+LEANS = np.radians([12, 28, 40, 50])
+OWN_LEAN = (0.85, 1.2)  # times that, within which a clip keeps its own
+PELVIS_SHARE = 0.8  # of a lean; the spine bends by the rest and a little more
+CHEST_SHARE = 1.1
+HEAD_SHARE = 0.3
+SLOUCH = np.radians([-9, 7])  # of the pelvis and the chest, when seated
+# Of a leg's length.
+CROUCH = 0.1  # before a hop
+HOP = 0.08  # above the seat
+HITCH = 0.03
+SETTLE = 0.008  # into the seat, as it takes the weight
+# The life of a made sit: radians, and seconds for each cycle. No period is a multiple of another.
+BREATH = (np.radians(1.0), 3.7)
+SWAY = (np.radians(1.2), 8.3)
+GLANCE = (np.radians(7), 6.1)
+NOD = (np.radians(2), 4.7)
+
+
+@dataclass(frozen=True, eq=False)
+class Move:
+    """From a stand to a sit, at the library's rate. Standing up is one of these played backward."""
+
+    rotations: Array
+    back: Array  # the share of its way that the hips have gone over the floor
+    down: Array  # and in height
+    bounce: Array  # metres above that
+
+    @property
+    def seconds(self) -> float:
+        return (len(self.back) - 1) / RATE
+
+    @property
+    def seconds_seated(self) -> float:
+        """At its end, in which only the trunk still moves."""
+        return max(int((np.minimum(self.back, self.down) > ARRIVED).sum()) - 1, 0) / RATE
+
+    def at(self, seconds: Array) -> "Move":
+        """Held before its start and after its end."""
+        frames = seconds * RATE
+        return Move(
+            quat.at(self.rotations, frames), *(between(row, frames) for row in (self.back, self.down, self.bounce))
+        )
+
+
+def lean_of(body: Body, rotations: Array) -> Array:
+    """Radians that the trunk is forward of how it stands."""
+
+    def pitch(positions: Array) -> Array:
+        return np.arcsin(unit(stance.middle(positions, body.roles, "upper_arm") - body.hips(positions))[..., 0])
+
+    return pitch(body.skeleton.positions(rotations)) - pitch(body.skeleton.rest)
+
+
+def _bent(body: Body, rotations: Array, axis: Array, pelvis: Array, chest: Array, head: Array) -> Array:
+    """With each of the three turned by so much in the world, and the joints between them sharing it."""
+    rotations = rotations.copy()
+    for joints, angle in (([body.top], pelvis), (body.spine, chest - pelvis), (body.neck, head - chest)):
+        for joint in joints:
+            turned = quat.multiply(quat.about(axis, angle / len(joints)), rotations[:, joint])
+            ik.turn_branch(body.skeleton, joint, turned, rotations)
+    return rotations
+
+
+def leaned(body: Body, rotations: Array, angle: Array) -> Array:
+    return _bent(body, rotations, Y, PELVIS_SHARE * angle, CHEST_SHARE * angle, HEAD_SHARE * angle)
+
+
+def _needed_lean(body: Body, drop: float) -> float:
+    return float(np.interp(drop / body.leg_length, DROPS, LEANS))
+
+
+def _progress(values: Array) -> Array:
+    """From 0 to 1, never going back, and at rest at both ends."""
+    share = np.maximum.accumulate(np.clip((values - values[0]) / (values[-1] - values[0] + TINY), 0, 1))
+    share = smooth(np.pad(share, 3, "edge"), 1)[3:-3]
+    return (share - share[0]) / max(share[-1] - share[0], TINY)
+
+
+def _rise_of_hop(back: Array) -> Array:
+    """The hips are at the seat's height before they are over it."""
+    return smoothstep(back / 0.5)
+
+
+def _captured_move(retargeter: Retarget, frames: Frames, direction: int, drop: float, hangs: bool) -> Move:
+    """`direction` is -1 for frames that stand up. `drop` is the metres by which the hips are to come down."""
+    body = retargeter.target
+    hips = retargeter.hips(frames.world(*frames.track())[1])[::direction]
+    rotations = retargeter.rotations(frames.rotations)[::direction]
+    back = _progress(np.abs(to_xy(hips - hips[-1])))
+    height = hips[:, 2]
+    if hangs:
+        back = _progress(smooth(back, CLIMB_SMOOTHING * len(back)))
+        down = _rise_of_hop(back)
+        bounce = height - height[0] - (height[-1] - height[0]) * down
+        return Move(rotations, back, down, bounce - np.minimum(bounce, 0) * down)
+
+    lean, time = lean_of(body, rotations), np.linspace(0, 1, len(hips))
+    bow = np.maximum(lean - np.interp(time, [0, 1], lean[[0, -1]]), 0) + np.radians(3) * np.sin(np.pi * time) ** 2
+    bow = smooth(bow, 2, keep_slope=True)
+    peak = lean[bow.argmax()]
+    least, most = _needed_lean(body, drop) * np.array(OWN_LEAN)
+    wanted = np.clip(peak, least, most)
+    return Move(
+        leaned(body, rotations, (wanted - peak) * bow / bow.max()), back, _progress(height), np.zeros(len(hips))
+    )
+
+
+def _squared(body: Body, stand: Array, count: int) -> Array:
+    """A (joints, 4) pose with its trunk and head as in the stance, so many times."""
+    rotations = stand[None].copy()
+    for joint in (body.top, *body.spine, *body.neck):
+        ik.turn_branch(body.skeleton, joint, quat.identity(1), rotations)
+    return np.repeat(rotations, count, axis=0)
+
+
+def _slouched(body: Body, rotations: Array, share: Array) -> Array:
+    pelvis, chest = SLOUCH
+    return _bent(body, rotations, Y, pelvis * share, chest * share, np.zeros(len(share)))
+
+
+def _made_move(body: Body, stand: Array, drop: float, hangs: bool) -> Move:
+    """The trunk goes forward as the hips go back, so the weight stays over the feet until the seat has it."""
+    time = np.linspace(0, 1, 1 + round(MADE_SECONDS * RATE))
+
+    def rise(start: float, end: float) -> Array:
+        return smoothstep((time - start) / (end - start))
+
+    def pulse(start: float, peak: float, end: float) -> Array:
+        return rise(start, peak) * (1 - rise(peak, end))
+
+    if hangs and drop < 0:  # it hops up
+        back = rise(0.32, 0.75)
+        down = _rise_of_hop(back)
+        bounce = HOP * pulse(0.35, 0.54, 0.75) - CROUCH * pulse(0, 0.26, 0.46)
+        lean = LEANS[0] * pulse(0, 0.3, 1)
+    elif hangs:  # it hitches itself back
+        back = rise(0.05, 0.95)
+        down = _rise_of_hop(back)
+        bounce = HITCH * pulse(0.2, 0.55, 0.95)
+        lean = LEANS[0] * pulse(0, 0.5, 1)
+    else:
+        back, down = rise(0.1, 0.74), rise(0.06, 0.7)
+        bounce = -SETTLE * pulse(0.62, 0.76, 1)
+        lean = _needed_lean(body, drop) * pulse(0, 0.54, 1)
+    rotations = _slouched(body, leaned(body, _squared(body, stand, len(time)), lean), rise(0.6, 1))
+    return Move(rotations, back, down, bounce * body.leg_length)
+
+
+def moves_down_and_up(
+    library: Corpus, retargeter: Retarget, clips: Sitting, stand: Array, drop: float, hangs: bool
+) -> list[Move]:
+    """What has no clip is made from the (joints, 4) pose `stand`."""
+    return [
+        _made_move(retargeter.target, stand, drop, hangs)
+        if frames is None
+        else _captured_move(retargeter, library.frames[frames], direction, drop, hangs)
+        for frames, direction in ((clips.down, 1), (clips.up, -1))
+    ]
+
+
+def captured_idle(retargeter: Retarget, frames: Frames, seconds: Array) -> Array:
+    """Rotations at these times. A steady list to one side is taken out, since the hand that propped it up is too."""
+    body, rotations = retargeter.target, retargeter.rotations(frames.rotations)
+    joints = [body.top, body.chest, body.roles.get("head", body.chest)]
+    for axis in (X, Z):
+        usual = quat.twist(quat.mean(rotations[:, joints]), axis)
+        rotations = _bent(body, rotations, axis, *np.outer(-usual, np.ones(len(rotations))))
+    return quat.at(rotations, to_and_fro(len(frames), seconds))
+
+
+def to_and_fro(count: int, seconds: Array) -> Array:
+    """The fractional frame of a stretch that is played forward, then backward, and so on."""
+    last = count - 1
+    return last - np.abs(np.maximum(seconds, 0) * RATE % (2 * last) - last)
+
+
+def made_idle(body: Body, stand: Array, seconds: Array) -> Array:
+    """Rotations that breathe, sway and glance about."""
+    breath, sway, glance, nod = (
+        size * np.sin(2 * np.pi * seconds / period) for size, period in (BREATH, SWAY, GLANCE, NOD)
+    )
+    still = np.zeros(len(seconds))
+    rotations = _slouched(body, _squared(body, stand, len(seconds)), np.ones(len(seconds)))
+    rotations = _bent(body, rotations, Y, still, -breath, nod)
+    rotations = _bent(body, rotations, X, still, sway, sway / 2)
+    return _bent(body, rotations, Z, still, glance / 5, glance)

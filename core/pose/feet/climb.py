@@ -1,0 +1,248 @@
+"""Steps on stairs. A level walk has none like them, so the foot's roll and swing and the hips' rise are made here."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...arrays import Array, X, Y, between, cross, dot, envelope, runs, smooth, smoothstep, to_xy, unit
+from ...body import ik
+from ...body.body import Body, Leg
+from ...motion import quat
+from ...motion.skeleton import Motion
+from ...path.ground import SAMPLE
+from ...path.stairs import LOWEST_RISER, find_risers
+from ..performance import Performance
+from .climbing_clips import PHASES, ClimbingCycle, SwingShape, steps_gone
+
+FULL_RISE = 0.17  # metres that a swing climbs or drops, for a body of adult size, from which it has its whole roll
+LONG_FOOT = 0.33  # metres
+FLAT_SECONDS = 0.3  # in a briefer plant, as in a run, the heel does not come right down
+IN_STRIDE = 0.11  # metres: a lower stone or kerb is taken with a level walk's swing
+FULL_STRIDE = 0.8  # if the stride keeps this share of its length
+LONGEST_SWING = 1.5  # seconds
+LIFT_SECONDS = 0.3  # at most, for a heel to lift before the foot leaves
+SETTLE_SECONDS = 0.18  # and to come down after it lands
+SOFT_TOUCH = 2.0  # how much more an acceleration counts as the foot lands
+ROLL_SMOOTHING = 0.03  # seconds
+TRANSFER_SECONDS = 0.15  # a longer time on both feet than twice this is a stand
+HEEL_LIFT = 0.52  # of a riser that the lower leg makes up by standing on its ball, in lengths from ankle to ball
+HEEL_LIFT_SHARE = 0.5  # of the riser, at most
+HIPS_SMOOTHING = 0.09  # seconds
+STEP_SMOOTHING = 0.3  # seconds; takes out the rise and fall of each step
+EASY_KNEES = 0.05  # of a leg's length, by which a walk carries its hips lower than a stand
+FORWARD = 0.8  # the cosine between the pelvis and the way, from which a climbing clip's legs serve
+GROUNDED = 0.9  # and likewise the share of the time with a foot down
+HIGH_RISERS = (0.25, 0.45)  # shares of a leg's length, between which the foot comes to swing aside
+SWING_ASIDE = 0.4  # likewise, at most
+GOING_ASIDE = 0.35  # the share of the swing that this takes, each way
+STRAIGHT_KNEE = 0.02  # radians by which a straight knee is taken to be bent, so that it points somewhere
+TAKE_OVER = 0.15  # seconds over which the hips change between the level walk's height and the stairs'
+
+
+# Up, it lifts clear of the riser first, and lands nearly flat. Down, it gets out over the edge, and lands on its ball.
+UP = SwingShape(tuple(np.radians([44, 44, 10, 4])), (0.08, 1.0))
+DOWN = SwingShape(tuple(np.radians([42, 32, 32, 28])), (0.0, 0.75))
+
+
+class StairSwing(NamedTuple):
+    lift: int  # the last frame of one plant
+    land: int  # the first frame of the next
+    rise: float  # metres
+    shape: SwingShape
+    outward: complex  # metres by which the foot swings aside, in the middle
+
+    @property
+    def frames(self) -> slice:
+        return slice(self.lift, self.land + 1)
+
+
+def stair_swings(performance: Performance, footholds: Array, contact: Array) -> list[StairSwing]:
+    """The swings of one foot that cross a riser. `footholds` is (frames, 3), and counts on planted frames."""
+    scale, swings = performance.body.scale, []
+    if performance.ground.probe is None or performance.body.legs[0].paw:
+        return []
+    for first, last in runs(~contact):
+        if first == 0 or last == len(contact) or last - first > LONGEST_SWING * performance.fps:
+            continue
+        start, end = footholds[first - 1], footholds[last]
+        if abs(end[2] - start[2]) < LOWEST_RISER * scale:
+            continue
+        if abs(end[2] - start[2]) < IN_STRIDE * scale and performance.stride[first:last].min() > FULL_STRIDE:
+            continue  # a stair's roll has no push off the toes, so with so long a step it would be a lunge
+        length = abs(to_xy(end - start))
+        count = 2 + int(length / (SAMPLE * scale))
+        floor = performance.ground.heights(np.linspace(start, end, count))
+        if risers := len(find_risers(np.linspace(0, length, count), floor, scale)[0]):
+            rise = end[2] - start[2]
+            shape = UP if rise > 0 else DOWN
+            if cycle := _captured(performance, rise, slice(first, last)):
+                shape = shape.towards(cycle.swing, cycle.likeness(abs(rise) / risers / scale))
+            swings.append(
+                StairSwing(first - 1, last, rise, shape, _outward(performance, start, first - 1, abs(rise) / risers))
+            )
+    return swings
+
+
+def _outward(performance: Performance, foothold: Array, lift: int, riser: float) -> complex:
+    """A leg that is short for the steps swings round them, as a small child's does, and so folds less."""
+    body, left = performance.body, 1j * performance.travel[lift]
+    side = np.sign((to_xy(foothold - body.hips(performance.motion.positions[lift])) * left.conjugate()).real)
+    share = smoothstep(np.interp(riser / body.leg_length, HIGH_RISERS, (0, 1)))
+    return complex(side * left * share * SWING_ASIDE * body.leg_length)
+
+
+def _captured(performance: Performance, rise: float, frames: slice) -> ClimbingCycle | None:
+    """The library's own way of climbing, if these frames walk forward as it does."""
+    forward = to_xy(quat.rotate(performance.motion.rotations[frames, performance.body.pelvis], X))
+    faces_the_way = (forward * performance.travel[frames].conj()).real.mean() > FORWARD
+    if not faces_the_way or performance.contacts[frames].any(axis=1).mean() < GROUNDED:
+        return None
+    return performance.climbing.up if rise > 0 else performance.climbing.down
+
+
+def stair_pitch(performance: Performance, swings: list[StairSwing], contact: Array, level: Array) -> Array:
+    """The foot's pitch on each frame: `level`, but for these swings and the roll into and out of each."""
+    frames, pitch, fps = np.arange(len(contact)), level.copy(), performance.fps
+    pitches = {swing: _pitches(performance.body, swing) for swing in swings}
+    lands = {swing.land: keys[-1] for swing, keys in pitches.items()}
+    lifts = {swing.lift: keys[0] for swing, keys in pitches.items()}
+    longest = np.zeros(len(contact))  # frames that a roll may take, in each plant
+    for first, last in runs(contact):
+        longest[first:last] = (last - 1 - first) / 2
+        if first in lands and last - 1 in lifts:
+            on_ball = 1 - smoothstep((last - 1 - first) / (FLAT_SECONDS * fps))
+            pitch[first:last] = on_ball * (lands[first] + lifts[last - 1]) / 2
+    flat = pitch.copy()
+    for swing, keys in pitches.items():
+        start = swing.lift - min(longest[swing.lift], LIFT_SECONDS * fps)
+        end = swing.land + min(longest[swing.land], SETTLE_SECONDS * fps)
+        before, after = between(flat, np.array([start, end]))
+        near = (frames >= start) & (frames <= end)
+        times = [start, (start + swing.lift) / 2, *np.linspace(swing.lift, swing.land, len(keys)), end]
+        halfway = before + (keys[0] - before) / 4  # a heel gathers speed as it lifts
+        pitch[near] = np.interp(frames[near], times, [before, halfway, *keys, after])
+    rounded = smooth(pitch, ROLL_SMOOTHING * fps, keep_slope=True)
+    return pitch + (rounded - pitch) * on_stairs(performance, swings)
+
+
+def _pitches(body: Body, swing: StairSwing) -> Array:
+    """A low step rolls less, and an outsize foot climbs flatter so that its toes need not be lifted so high."""
+    leg = body.legs[0]
+    pitches = np.array(swing.shape.pitches) * min(abs(swing.rise) / (FULL_RISE * body.scale), 1)
+    if swing.rise > 0:
+        pitches[1:] *= min(LONG_FOOT * body.scale / (leg.tip[0] - leg.heel[0]), 1)
+    return pitches
+
+
+def advanced(swing: StairSwing, balls: Array) -> Array:
+    """The track of the ball over the floor plan, complex, through the swing. It keeps the bow that `balls` has."""
+    start, end = swing.shape.advance
+    time = np.linspace(0, 1, len(balls))
+    share = smoothstep((time - start) / (end - start))
+    chord = balls[-1] - balls[0]
+    direction = np.exp(1j * np.angle(chord))
+    aside = ((balls - balls[0]) * direction.conjugate()).imag
+    outward = swing.outward * smoothstep(np.minimum(time, 1 - time) / GOING_ASIDE)
+    return balls[0] + chord * share + 1j * direction * aside + outward
+
+
+def smoothest_over(lowest: Array) -> Array:
+    """The curve of least acceleration that starts and ends at rest on the ends of `lowest`, and is nowhere under it."""
+    count = len(lowest)
+    bending = np.diff(np.eye(count)[np.r_[0, :count, count - 1]], 2, axis=0)
+    bending[-1] *= SOFT_TOUCH
+    stiffness = bending.T @ bending
+    touches = np.zeros(count, bool)
+    touches[[0, -1]] = True
+    curve = lowest.copy()
+    for _ in range(2 * count):
+        free = ~touches
+        curve[touches] = lowest[touches]
+        curve[free] = np.linalg.solve(stiffness[free][:, free], -stiffness[free][:, touches] @ lowest[touches])
+        support = np.where(touches, stiffness @ curve, 0)[1:-1]
+        if support.min(initial=0) < -1e-9:  # a touch that holds the curve down
+            touches[1 + support.argmin()] = False
+        elif (lowest - curve).max() > 1e-9:
+            touches[(lowest - curve).argmax()] = True
+        else:
+            break
+    return np.maximum(curve, lowest)
+
+
+def hips_floor(performance: Performance, heights: list[Array]) -> Array:
+    """The floor that the hips ride over, from each foot's height on its planted frames.
+
+    As weight passes from foot to foot, the lower leg is at full stretch. So going up the leading leg lifts the body
+    after it has landed, and going down the standing leg lowers it before the other lands.
+    """
+    contacts, fps = performance.contacts, performance.fps
+    plants = sorted((first, last - 1, leg) for leg, down in enumerate(contacts.T) for first, last in runs(down))
+    latest: dict[int, int] = {}  # the last frame of each leg's latest plant
+    keys, steps = [], []
+    landed = (0, 0.0)  # the frame and the height of the latest footfall
+    for land, lift, leg in plants:
+        if latest and abs(heights[leg][land] - landed[1]) > LOWEST_RISER * performance.body.scale:
+            steps.append((slice(landed[0], land + 1), heights[leg][land] - landed[1]))
+        latest[leg], landed = lift, (land, heights[leg][land])
+        feet = [heights[each][frame] for each, frame in latest.items()]
+        height = min(feet) + min(HEEL_LIFT * performance.body.legs[leg].ball[0], HEEL_LIFT_SHARE * np.ptp(feet))
+        passed = min(latest.values())
+        if passed - land > 2 * TRANSFER_SECONDS * fps:
+            keys += [(land + TRANSFER_SECONDS * fps, height), (passed - TRANSFER_SECONDS * fps, height)]
+        elif passed < land:  # a run, which is in the air meanwhile
+            keys.append(((land + passed) / 2, height))
+        else:
+            keys.append((passed if heights[leg][land] > min(feet) else land, height))
+    times, floors = np.transpose(sorted(keys))
+    floor = smooth(np.interp(np.arange(len(contacts)), times, floors), HIPS_SMOOTHING * fps, keep_slope=True)
+    height = performance.body.hips(performance.motion.positions)[:, 2] - performance.smooth_floor
+    return floor + _drawn_up(performance, height, steps) + _timed_as_captured(performance, floor + height, steps)
+
+
+def _drawn_up(performance: Performance, height: Array, steps: list[tuple[slice, float]]) -> Array:
+    """A walk on bent legs straightens them by up to a riser, to give the swinging knee room."""
+    body, sigma = performance.body, STEP_SMOOTHING * performance.fps
+    risers = np.zeros(len(height))
+    for frames, rise in steps:
+        risers[frames] = abs(rise)
+    slack = body.hip_height - EASY_KNEES * body.leg_length - smooth(height, sigma)
+    return np.clip(slack, 0, envelope(risers, sigma))
+
+
+def _timed_as_captured(performance: Performance, hips: Array, steps: list[tuple[slice, float]]) -> Array:
+    """What to add to the hips' heights, for them to rise and fall within each step as the climbing clips' do."""
+    if not any(performance.climbing):
+        return np.zeros(len(hips))
+    fps, phase = performance.fps, steps_gone(performance.contacts)
+    steady, change = smooth(hips, STEP_SMOOTHING * fps, keep_slope=True), np.zeros(len(hips))
+    for frames, rise in steps:
+        if frames.stop - frames.start < LONGEST_SWING * fps and (cycle := _captured(performance, rise, frames)):
+            surge = abs(rise) * np.interp(phase[frames], np.arange(PHASES) / PHASES, cycle.surge, period=1)
+            change[frames] = cycle.likeness(abs(rise) / performance.body.scale) * (
+                steady[frames] + surge - hips[frames]
+            )
+    return smooth(change, ROLL_SMOOTHING * fps)
+
+
+def swivel_over_toes(body: Body, leg: Leg, motion: Motion, ankle: Array, rotation: Array) -> Array:
+    """The turn about the leg's line that points its knee between where the foot and the pelvis point.
+
+    A straight leg's twist is mostly noise, which would swing the knee aside once it is bent for a step.
+    """
+    hip, knee, own_ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
+    bends = quat.rotate(motion.rotations[:, leg.hip], body.limb(leg).bends)
+    turn, _ = ik.solve(hip, knee, own_ankle, ankle, bends, np.zeros(len(hip)))
+    thigh = quat.rotate(turn, unit(knee - hip) + STRAIGHT_KNEE * bends)
+    line = unit(ankle - hip)
+    left = quat.rotate(rotation, Y) + quat.rotate(motion.rotations[:, body.pelvis], Y)
+    wanted = cross(line, left)
+    return np.arctan2(dot(cross(thigh, wanted), line), dot(thigh, wanted))
+
+
+def on_stairs(performance: Performance, swings: list[StairSwing]) -> Array:
+    """1 through these swings and the steps between them, and 0 away from them."""
+    during = np.zeros(len(performance.motion))
+    reach = round(2 * TAKE_OVER * performance.fps)
+    for swing in swings:
+        during[max(swing.lift - reach, 0) : swing.land + reach] = 1
+    return smooth(during, TAKE_OVER * performance.fps)

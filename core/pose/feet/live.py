@@ -1,0 +1,76 @@
+"""Plants feet as the frames come, for showing a drive. The kept take is planted again, with hindsight."""
+
+import numpy as np
+
+from ...arrays import Array, Z, norm, to_xy, to_xyz
+from ...body import ik
+from ...body.body import Body
+from ...motion.skeleton import Motion
+from ...path.ground import Ground
+from .foot import restrided
+
+RELEASE = 0.08  # seconds: the half-life of a foot's correction once it lifts
+FLOOR_FOLLOW = 0.1  # and of the hips' lag behind the ground
+LEASH = 0.3  # metres from the engine's foot at which a planted one is dragged along
+BODY_SPAN = np.linspace(-0.15, 0.2, 6)  # metres ahead of the hips over which the ground's height is averaged
+FOOT_AHEAD = np.array([0.1, 0.2])  # metres ahead of a swinging foot that it starts to rise for
+FOOT_SPEED = 2.0  # m/s, up to an edge or down from one
+
+
+class LivePlanter:
+    def __init__(self, body: Body, ground: Ground, height: float, fps: float) -> None:
+        self.body, self.ground, self.floor, self.fps = body, ground, height, fps
+        self.offsets = np.zeros((len(body.legs), 3))
+        self.held: Array | None = None  # where each leg's heel and ball were on the frame before
+        self.dip = 0.0
+
+    def plant(self, motion: Motion, contacts: Array, travel: complex = 1, stride: float = 1.0) -> Motion:
+        """One frame, given on a level floor at zero. It goes the way of `travel`, with this share of its stride."""
+        body, legs = self.body, np.arange(len(self.body.legs))
+        hips = body.hips(motion.positions)[0]
+        self.ground = self.ground.walked(to_xy(hips[None]), np.array([self.floor]), body.scale)
+        along = to_xyz(to_xy(hips) + travel * BODY_SPAN * body.scale, self.floor)
+        under = self.ground.heights(along).mean()
+        self.floor += (under - self.floor) * (1 - 0.5 ** (1 / (FLOOR_FOLLOW * self.fps)))
+        motion = motion.moved(self.floor * Z)
+        ankles = motion.positions[0, [leg.ankle for leg in body.legs]]
+        shortening = np.zeros_like(ankles)
+        if stride != 1:
+            shortened = [restrided(leg, motion, travel, stride, self.floor) for leg in body.legs]
+            shortening = np.concatenate(shortened) - ankles
+        soles = body.soles(motion)[0] + shortening[:, None]
+        self.offsets *= 0.5 ** (1 / (RELEASE * self.fps))
+        if self.held is not None:
+            pivot = (soles[:, 1, 2] < soles[:, 0, 2] + 0.003 * body.scale).astype(np.int64)
+            pinned = (self.held - soles)[legs, pivot]
+            pinned *= np.minimum(LEASH * body.scale / np.maximum(norm(pinned), 1e-9), 1)[:, None]
+            self.offsets[contacts, :2] = pinned[contacts, :2]
+        self.offsets[:, 2] = self._lifts(soles + self.offsets[:, None] * [1, 1, 0], contacts, travel)
+        self.held = soles + self.offsets[:, None]
+
+        goals = ankles + shortening + self.offsets
+        hips, knees, ankles = (
+            motion.positions[0, [getattr(leg, part) for leg in body.legs]] for part in ("hip", "knee", "ankle")
+        )
+        reach = 0.998 * (norm(knees - hips) + norm(ankles - knees))
+        dips = (hips - goals)[:, 2] - np.sqrt(reach**2 - np.minimum(np.abs(to_xy(goals - hips)), 0.85 * reach) ** 2)
+        self.dip = max(float((dips * contacts).max()), self.dip * 0.5 ** (1 / (RELEASE * self.fps)))
+        motion = motion.moved(-self.dip * Z)
+        rotations = motion.rotations.copy()
+        for leg, goal in zip(body.legs, goals, strict=True):
+            ik.bend_limb(body.skeleton, body.limb(leg), motion, goal[None], np.zeros(1), rotations)
+        return body.pose(rotations, body.hips(motion.positions))
+
+    def _lifts(self, soles: Array, contacts: Array, travel: complex) -> Array:
+        """How far to raise each foot. Over uneven ground it starts up before an edge, and comes down at a pace."""
+        scale = self.body.scale
+        flat = soles * [1, 1, 0] + self.floor * Z
+        needed = (self.ground.heights(flat) - soles[..., 2]).max(axis=1)
+        lifts = np.where(contacts, needed, np.maximum(needed, self.offsets[:, 2]))
+        if self.ground.probe is None or self.held is None:
+            return lifts
+        ahead = self.ground.heights(flat[:, 1:] + to_xyz(travel * FOOT_AHEAD * scale)).max(axis=1)
+        before, most = self.held[..., 2].min(axis=1), FOOT_SPEED * scale / self.fps
+        lowest = soles[..., 2].min(axis=1)
+        rising = np.where(contacts, -np.inf, np.minimum(ahead, before + most))
+        return np.maximum(lifts, np.maximum(rising, before - most) - lowest)

@@ -1,0 +1,69 @@
+"""A run whose strides are cut short, by stairs or a sharp bend, takes quick, low steps. It would hop on the spot."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ...arrays import Array, runs, smooth, smoothstep, unit
+from ...clips.frames import RATE
+from ...clips.labels import RUN
+from ...library.library import Library
+from ...motion import quat
+from ...path.guide import Guide
+from ...timeline.bends import quickest_tempo
+from ...timeline.timeline import Timeline
+from ..performance import Performance
+
+SHORT_STRIDES = (0.25, 0.55)  # shares of its length: a run scurries fully below the first, and not above the second
+FLIGHT_SECONDS = 0.04  # that are left between one foot's lift and the other's landing
+LONGEST_FLIGHT = 0.5  # seconds; any longer is a leap
+AIRBORNE = (0.05, 0.2)  # shares of the time with no foot down, between which a walk becomes a run
+STEP_SMOOTHING = 0.3  # seconds; takes out the bounce and the twist of each step
+CALMING = 0.6  # the share of them that is lost
+
+
+def quickened(library: Library, timeline: Timeline, guide: Guide, since: int = 0) -> Timeline:
+    """With a quicker tempo where it scurries. Frames up to `since`, and up to the last mark, keep their times."""
+    if not guide.flights or RUN not in library.gaits:
+        return timeline
+    most = quickest_tempo(library.gaits[RUN], guide.scale)
+    hurried = np.minimum(timeline.seconds * RATE, 1)  # already, for a wanted speed
+    tempo = np.maximum(most * hurried, 1)
+    share = shortness(guide.sample(guide.stride, timeline.played.along))
+    share *= (timeline.frames.label == RUN) & ~timeline.rigid
+    share[: max([since, *timeline.marks]) + 1] = 0
+    return replace(timeline, seconds=timeline.seconds / (1 + (tempo - 1) * share))
+
+
+def scurry(performance: Performance) -> Performance:
+    """Each foot stays down until the other is about to land, and the body bounces, twists and kicks less."""
+    body, motion, fps = performance.body, performance.motion, performance.fps
+    if body.legs[0].paw or performance.stride.min() >= SHORT_STRIDES[1]:
+        return performance
+    sigma = STEP_SMOOTHING * fps
+    airborne = smooth(~performance.contacts.any(axis=1) * 1.0, sigma)
+    share = shortness(performance.stride) * smoothstep(np.interp(airborne, AIRBORNE, (0, 1)))
+    if not share.any():
+        return performance
+    hips = body.hips(motion.positions).copy()
+    hips[:, 2] += CALMING * share * (smooth(hips[:, 2], sigma) - hips[:, 2])
+    steady = unit(smooth(quat.continuous(motion.rotations), sigma))
+    rotations = quat.slerp(motion.rotations, steady, CALMING * share[:, None])
+    contacts = _held_longer(performance.contacts, share, fps)
+    return replace(performance, motion=body.pose(rotations, hips), contacts=contacts)
+
+
+def shortness(stride: Array) -> Array:
+    """How fully a run scurries, with this share of its stride."""
+    return smoothstep(np.interp(stride, SHORT_STRIDES, (1, 0)))
+
+
+def _held_longer(contacts: Array, share: Array, fps: float) -> Array:
+    """With the foot that pushes off kept down through this share of each flight."""
+    held = contacts.copy()
+    for first, last in runs(~contacts.any(axis=1)):
+        if first == 0 or last == len(contacts) or last - first > LONGEST_FLIGHT * fps:
+            continue
+        spare = max(last - first - FLIGHT_SECONDS * fps, 0)
+        held[first : first + round(spare * share[first:last].min())] = contacts[first - 1] & ~contacts[last]
+    return held

@@ -1,0 +1,130 @@
+"""What the finishing passes work on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+
+from ..arrays import Array, rate_of, smooth, smoothstep, to_xy, to_xyz
+from ..body.body import Body
+from ..body.hands import Hand, hands_of
+from ..body.retarget import Retarget
+from ..clips.corpus import Corpus
+from ..errors import StridepathError
+from ..motion.skeleton import Motion
+from ..path.ground import Ground
+from ..request.acting import Carry, HandPose, Reach
+from ..request.cues import BaseCue
+from ..request.spans import SpanCue
+from .acting.carried import Played
+from .feet.climbing_clips import ClimbingCycles
+
+EASE_SECONDS = 0.35  # from a kept pose into the new motion
+TRAVEL_SMOOTHING = 0.2  # seconds
+FLOOR_SMOOTHING = 0.2
+FACING_SMOOTHING = 0.25
+FLOOR_STAGES = 2
+
+AnyCue = TypeVar("AnyCue", bound=BaseCue)
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """A take on the character, with a row for each scene frame. Until it is acted, half a minute at a time."""
+
+    library: Corpus
+    retargeter: Retarget
+    motion: Motion  # in the world; on a level floor at zero until a pass has raised it
+    contacts: Array  # (frames, legs)
+    source: Array  # the library's frame, or -1
+    frame: Array  # of the scene
+    distance: Array  # metres along the path
+    floor: Array  # roughly the ground's height under the body
+    stride: Array  # the share of its length that a stride keeps
+    ground: Ground
+    fps: float
+    cues: Sequence[BaseCue] = ()
+    first_pose: Motion | None = None  # that the first frame must be exactly
+    last_pose: Motion | None = None
+    climbing: ClimbingCycles = ClimbingCycles()
+    loop_frames: int = 0  # in one lap, if the take is a seamless loop
+    seated: Array | float = 0.0  # per frame: how far the hips have gone back onto a seat, from 0 to 1
+    waiting: Array | bool = False  # per frame: whether it stands through a wait, with its stop and its turn over
+    notes: tuple[str, ...] = ()  # for the report
+
+    @property
+    def body(self) -> Body:
+        return self.retargeter.target
+
+    @property
+    def played(self) -> Played:
+        return Played(self.body, self.motion, self.frame, self.distance, self.cues)
+
+    def posed(self, rotations: Array) -> Motion:
+        """Other rotations, on the same hips."""
+        return self.body.pose(rotations, self.body.hips(self.motion.positions))
+
+    def floor_under(self, places: Array) -> Array:
+        """The floor at a complex place on each frame, found by stages from the hips since steps may lie between."""
+        floor = self.floor
+        for stage in np.linspace(to_xy(self.body.hips(self.motion.positions)), places, FLOOR_STAGES + 1)[1:]:
+            floor = self.ground.heights(to_xyz(stage, floor))
+        return floor
+
+    def noting(self, note: str) -> "Performance":
+        return replace(self, notes=(*self.notes, note))
+
+    def cues_of(self, kind: type[AnyCue]) -> list[AnyCue]:
+        return [cue for cue in self.cues if isinstance(cue, kind)]
+
+    def covered(self, cue: SpanCue) -> Array:
+        """Per frame: whether it is in the cue's span."""
+        return cue.covers(self.frame, self.distance)
+
+    def weights(self, cue: SpanCue) -> Array:
+        """Per frame: how much of the cue a pass after `meet_kept_poses` is to show."""
+        return cue.weights(self.frame, self.distance, self.fps) * self.freedom
+
+    def first_frame_of(self, cue: SpanCue) -> int:
+        """The scene frame on which its span begins. It must have one."""
+        return int(cue.frames[0] if cue.frames else self.frame[self.covered(cue)].min())
+
+    def hand(self, cue: HandPose | Reach | Carry) -> Hand:
+        if not (hands := hands_of(self.body)):
+            raise StridepathError(f"The {cue} needs a hand, and the character has none that is free. Remove the cue")
+        return hands[cue.hand]
+
+    @cached_property
+    def easing(self) -> Array:
+        """0 on the first frame, rising to 1 as a kept pose there is left behind."""
+        count = len(self.motion)
+        return smoothstep(np.arange(count) / min(EASE_SECONDS * self.fps, max(count // 2, 1)))
+
+    @cached_property
+    def freedom(self) -> Array:
+        """How much a pass after `meet_kept_poses` may change each frame: 0 on a kept pose, rising to 1."""
+        freedom = np.ones(len(self.motion))
+        if self.first_pose is not None:
+            freedom *= self.easing
+        if self.last_pose is not None:
+            freedom *= self.easing[::-1]
+        return freedom
+
+    @cached_property
+    def travel(self) -> Array:
+        """The direction of travel, complex."""
+        velocity = rate_of(to_xy(self.body.hips(self.motion.positions)), self.fps)
+        return np.exp(1j * np.angle(smooth(velocity, TRAVEL_SMOOTHING * self.fps)))
+
+    @cached_property
+    def facing(self) -> Array:
+        """The way that the hips face, without their swing: radians, unwrapped."""
+        left, right = (self.motion.positions[:, leg.hip] for leg in self.body.legs[:2])
+        return smooth(np.unwrap(np.angle(to_xy(left - right) * -1j)), FACING_SMOOTHING * self.fps)
+
+    @cached_property
+    def smooth_floor(self) -> Array:
+        """The height by which the body is raised before its feet are planted."""
+        return smooth(self.floor, FLOOR_SMOOTHING * self.fps, keep_slope=True)

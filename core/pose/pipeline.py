@@ -1,0 +1,209 @@
+"""From an engine's frames to finished motion on the character: fit, retarget, run the passes, measure."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, between, nearest_index, to_xy
+from ..body.retarget import Retarget
+from ..check.evidence import Evidence
+from ..check.judge import judge
+from ..clips.corpus import Corpus
+from ..clips.frames import RATE, Frames
+from ..engines.segment import Readings
+from ..motion.skeleton import Motion
+from ..path.ground import Ground
+from ..path.guide import Guide
+from ..request.cues import BaseCue
+from ..request.shot import Clock, Shot
+from ..timeline.timeline import Timeline
+from ..work import Progress, Work
+from . import report as reports
+from .acting.act import act
+from .acting.fingers import relaxed
+from .acting.sit import at_seats
+from .feet.climbing_clips import ClimbingCycles, climbing_cycles
+from .feet.treads import onto_treads
+from .fit import Fitted, fit
+from .passes import Pass, run_passes
+from .performance import Performance
+from .report import Report
+from .result import Result
+
+PIECE = 780  # frames finished at a time, so that a long take can report progress
+OVERLAP = 90
+WALKING_PACE = 1.5  # m/s; bending shows less in proportion to any speed above this
+
+
+class _Track(NamedTuple):
+    """Frames on their final track, at the library's size and the scene's rate."""
+
+    frames: Frames
+    places: Array
+    headings: Array
+    frame: Array  # of the scene
+    distance: Array
+    floor: Array
+    stride: Array
+    waiting: Array
+
+    def pick(self, which: slice | Array) -> "_Track":
+        return _Track(*(values[which] for values in self))  # type: ignore[arg-type]
+
+
+@dataclass(frozen=True, eq=False)
+class Finisher:
+    library: Corpus
+    retargeter: Retarget
+    ground: Ground
+    clock: Clock
+    engine: str
+    cues: Sequence[BaseCue] = ()
+    notes: Sequence[str] = ()  # that the report opens with
+    first_pose: Motion | None = None  # that the first frame must be exactly
+    last_pose: Motion | None = None
+    passes: Sequence[Pass] | None = None  # in place of the usual ones
+    is_authored: bool = False  # whether the frames are a clip of the artist's, as it was performed
+
+    def on_path(self, timeline: Timeline, guide: Guide, loops: bool = False, frames: int | None = None) -> Work[Result]:
+        """It is cut short after so many scene `frames`. The caller checks it, once it is joined to any other parts."""
+        at = timeline.on_scene_frames(self.clock.fps)[:frames]
+        fitted = fit(onto_treads(self.library.body, timeline, guide), guide, at)
+        yield Progress("Fitting", 1)
+        distance = guide.sample(guide.distance, fitted.along)
+        floor, stride = self.ground.along(distance), fitted.stride
+        nearest = nearest_index(at, len(timeline))
+        rows = self._numbers(len(at)), distance, floor, stride, timeline.rigid[nearest]
+        track = _Track(fitted.frames, fitted.places, fitted.headings, *rows)
+        acted = yield from (self._looping(track) if loops else self._finished(track))
+        result = self._result(track, acted, timeline.played.engine[nearest], timeline.played.readings[nearest])
+        yield Progress("Measuring", 1)
+        time_warp = float(np.abs(timeline.seconds[~timeline.rigid] * RATE - 1).max(initial=0))
+        report = replace(self._against_path(result, fitted, guide), time_warp=time_warp)
+        return replace(result, error=fitted.strain * guide.ratio, report=report, cues=acted.cues)
+
+    def freely(
+        self,
+        frames: Frames,
+        origin: Array,
+        heading: float,
+        readings: Readings | None = None,
+        stride: Array | None = None,
+    ) -> Work[Result]:
+        """Frames that follow no path, all of this engine's making, starting at a point in the world.
+
+        `stride` is the share of its length that each frame's stride keeps.
+        """
+        fps, ratio = self.clock.fps, self.retargeter.ratio
+        readings = readings or Readings.none(len(frames))
+        stride = np.ones(len(frames)) if stride is None else stride
+        frames = replace(frames, step=frames.step * stride)
+        frames = Frames.joined([frames[:1].motionless(), frames[1:]])
+        if fps != RATE:
+            at = np.arange(max(int((len(frames) - 1) * fps / RATE + 1e-6), 1) + 1) * RATE / fps
+            readings = readings[nearest_index(at, len(frames))]
+            frames, stride = frames.at(at), between(stride, at)
+        count = len(frames)
+        places, headings = frames.track(complex(to_xy(origin)) / ratio, heading)
+        floor = self.ground.stepped_along(places * ratio, origin[2], self.retargeter.target.scale)
+        distance = np.cumsum(np.abs(frames.step)) * ratio
+        track = _Track(frames, places, headings, self._numbers(count), distance, floor, stride, np.zeros(count, bool))
+        walking = replace(self, ground=self.ground.walked(places * ratio, floor, self.retargeter.target.scale))
+        acted = yield from walking._finished(track)
+        return walking.check(self._result(track, acted, np.full(count, self.engine), readings))
+
+    def check(self, result: Result, shot: Shot | None = None, schedule: Array | None = None) -> Result:
+        """The result, with the check's verdict in its report. `schedule` is where a timed route is on each frame."""
+        rows = result.label, result.distance, result.floor
+        body, clock = self.retargeter.target, self.clock
+        take = Evidence(self.library, body, result.motion, clock.frame_start, clock.fps, self.ground, *rows, self.cues)
+        return result.judged(judge(replace(take, shot=shot, schedule=schedule, is_authored=self.is_authored)))
+
+    @cached_property
+    def _climbing(self) -> ClimbingCycles:
+        return ClimbingCycles() if self.ground.probe is None else climbing_cycles(self.library, self.retargeter)
+
+    def _numbers(self, count: int) -> Array:
+        return self.clock.frame_start + np.arange(count, dtype=np.int64)
+
+    def _looping(self, track: _Track) -> Work[Performance]:
+        """A loop is finished with its own end before it and its own start after it."""
+        period = len(track.frames) - 1
+        acted = yield from self._finished(track.pick(np.arange(-OVERLAP, period + 1 + OVERLAP) % period), period)
+        middle = OVERLAP + np.arange(period + 1) % period
+        lap = self._performance(track, acted.motion[middle], acted.contacts[middle])
+        return replace(lap, source=acted.source[middle], notes=acted.notes, cues=acted.cues)
+
+    def _finished(self, track: _Track, loop_frames: int = 0) -> Work[Performance]:
+        motion, contacts = yield from self._planted(track)
+        whole = replace(self._performance(track, motion, contacts), loop_frames=loop_frames, waiting=track.waiting)
+        return (yield from act(replace(whole, first_pose=self.first_pose, last_pose=self.last_pose)))
+
+    def _planted(self, track: _Track) -> Work[tuple[Motion, Array]]:
+        """It is done in overlapping pieces, each leading on from the one before."""
+        contacts, first_pose = track.frames.contacts.copy(), self.first_pose
+        parts: list[Motion] = []
+        first = 0
+        while True:
+            is_last = len(contacts) - first < PIECE + 2 * OVERLAP
+            span = slice(first, None if is_last else first + PIECE + OVERLAP)
+            piece = self._retargeted(track.pick(span), contacts[span])
+            piece = replace(piece, first_pose=first_pose, last_pose=self.last_pose if is_last else None)
+            piece = run_passes(piece, self.passes)
+            contacts[span] = piece.contacts
+            if is_last:
+                return Motion.joined([*parts, piece.motion]), contacts
+            parts.append(piece.motion[:PIECE])
+            first_pose = piece.motion[PIECE : PIECE + 1]
+            first += PIECE
+            yield Progress("Planting feet", first / len(contacts))
+
+    def _retargeted(self, track: _Track, contacts: Array) -> Performance:
+        body = self.retargeter.target
+        rotations, hips = track.frames.world(track.places, track.headings)
+        motion = body.pose(relaxed(body, self.retargeter.rotations(rotations)), self.retargeter.hips(hips))
+        return self._performance(track, motion, contacts)
+
+    def _performance(self, track: _Track, motion: Motion, contacts: Array) -> Performance:
+        rows = motion, contacts, track.frames.source, track.frame, track.distance, track.floor, track.stride
+        return Performance(
+            self.library, self.retargeter, *rows, self.ground, self.clock.fps, self.cues, climbing=self._climbing
+        )
+
+    def _result(self, track: _Track, acted: Performance, makers: Array, readings: Readings) -> Result:
+        frames, fps = replace(track.frames, source=acted.source), self.clock.fps
+        motion, contacts = acted.motion, acted.contacts
+        sources = reports.find_sources(self.library, frames.source, self.clock.frame_start, fps)
+        made = reports.synthesis_notes(self.library, frames.source, makers, self.clock.frame_start, fps)
+        report = Report(
+            self.engine,
+            len(frames),
+            duration_s=(len(frames) - 1) / fps,
+            transitions=max(len(sources) - 1, 0),
+            engine_share=reports.engine_share(makers, self.engine),
+            sources=sources,
+            notes=[*self.notes, *made],
+        )
+        error = np.zeros(len(frames))
+        return Result(
+            motion, contacts, frames.label, frames.source, makers, readings, track.distance, error, track.floor, report
+        ).noting(acted.notes)
+
+    def _against_path(self, result: Result, fitted: Fitted, guide: Guide) -> Report:
+        body, path, fps = self.retargeter.target, guide.path, self.clock.fps
+        before = 100 * reports.path_errors(path, fitted.unfitted * guide.ratio, result.distance, body.scale)
+        after = 100 * reports.path_errors(path, to_xy(body.hips(result.motion.positions)), result.distance, body.scale)
+        after[at_seats(self.cues, result.distance)] = 0  # a seat is off the path by design
+        pace = np.abs(fitted.frames.step) * fps / (WALKING_PACE * guide.scale)
+        strain = fitted.strain / (reports.ROUGH * guide.scale * np.maximum(pace, 1))
+        return replace(
+            result.report,
+            path_error_before_cm=float(before.mean()),
+            path_error_before_max_cm=float(before.max()),
+            path_error_after_cm=float(after.mean()),
+            path_error_after_max_cm=float(after.max()),
+            shortfalls=reports.find_shortfalls(self.library, path, fitted.frames, result.distance, strain, fps),
+        )

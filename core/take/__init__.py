@@ -1,0 +1,1 @@
+"""Solves one shot, from its cues to its finished motion."""

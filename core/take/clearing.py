@@ -1,0 +1,116 @@
+"""Keeps a shot's path clear of its set."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, Z, norm, runs, to_xyz
+from ..body.body import Body
+from ..navigation.blockers import Blocked
+from ..navigation.risers import over_stairs, too_high_risers
+from ..navigation.steering import Allowances, steering
+from ..path.build import Build
+from ..path.ground import Ground, ground_along, survey
+from ..path.path import Path
+from ..path.penetration import penetration
+from ..path.scenery import Scenery
+from ..request.acting import Carry, Reach
+from ..request.cues import BaseCue
+from ..request.seats import Sit
+from ..request.shot import Shot
+from ..work import Work
+
+# Metres, for a body of adult size.
+NEAR_SEAT = 3.0  # along the path from a Sit, and beyond the seat's own size, where the detour takes over
+WIDEST_SEAT = 3.0  # one that is wider both ways is a floor too, as a terrace is
+SAME_FLOOR = 0.02
+
+
+def kept_clear(
+    body: Body, shot: Shot, build: Build | None = None, poses: Mapping[str, Array] | None = None
+) -> Work[tuple[Shot, list[str]]]:
+    """With its path steered round what it grazes, and a note of each such place. Raises Blocked.
+
+    Of the things that move, only floors count, and those that have `poses`, as (n, 4, 4) matrices.
+    """
+    if shot.ground.scenery is None:
+        return shot, []
+    build = build or Build.of(body)
+    seats = [cue for cue in shot.cues if isinstance(cue, Sit)]
+    spared = [stretch for cue in seats for stretch in _at_seat(shot.path, cue, build)]
+    obstacles = shot.ground.scenery.frozen({**_moving_floors(shot, body.scale), **(poses or {})})
+    ground = _resurveyed(shot.ground, shot.path, obstacles, body.scale) if poses else shot.ground
+    ground = _off_seats(replace(ground, obstacles=obstacles), shot.path, seats, build)
+    allowances = Allowances(_stops(shot.cues), spared, float(ground.floor[0]))
+    try:
+        path, notes = yield from steering(obstacles, build, shot.path, allowances)
+    except Blocked as blocked:
+        raise too_high_risers(shot.path, over_stairs(shot.path, ground, body.scale), body) or blocked from None
+    if path is not shot.path:
+        ground = ground_along(path, ground, body.scale)
+    if too_high := too_high_risers(path, ground, body):
+        raise too_high
+    return replace(shot, path=path, ground=ground), notes
+
+
+def _moving_floors(shot: Shot, scale: float) -> dict[str, Array]:
+    """Each thing that moves and that alone bears some of the path, with its pose on the first frame."""
+    ground = shot.ground
+    if not (ground.scenery and ground.scenery.moving and ground.probe_of and ground.track):
+        return {}
+    points = to_xyz(ground.track.places, ground.track.floor)
+    if len((still := ground.scenery.frozen({})).faces):
+        points = points[~(np.abs(ground.probe_of(still)(points) - points[:, 2]) < SAME_FLOOR * scale)]
+    movers, reach = replace(ground.scenery.named(ground.scenery.moving), moving=frozenset()), SAME_FLOOR * scale * Z
+    names = penetration(movers, points[None] + reach, points[None] - reach, np.zeros(1), scale).name
+    return {name: np.eye(4)[None] for name in sorted(set(names.flat) - {""})}
+
+
+def _resurveyed(ground: Ground, path: Path, floors: Scenery, scale: float) -> Ground:
+    """With only this scenery underfoot."""
+    if ground.probe_of is None or not len(floors.faces):
+        return ground
+    surveyed = survey(path, ground.probe_of(floors), scale)
+    return replace(surveyed, scenery=ground.scenery, obstacles=ground.obstacles, probe_of=ground.probe_of)
+
+
+def _off_seats(ground: Ground, path: Path, seats: Sequence[Sit], build: Build) -> Ground:
+    """A seat is no floor, unless it is as wide as one, or leads the path to another, as the steps of a porch do."""
+    assert ground.obstacles
+    small = [cue for cue in seats if _size_of(cue).min() < WIDEST_SEAT * build.reach]
+    floors = ground.obstacles.without({name for cue in small for name in cue.parts})
+    if floors is ground.obstacles:
+        return ground
+    bare = _resurveyed(ground, path, floors, build.scale)
+    is_on_seat = np.abs(bare.floor - ground.along(bare.distance)) > SAME_FLOOR * build.scale
+    for first, last in runs(is_on_seat):
+        before, after = ground.along(bare.distance[[max(first - 1, 0), min(last, len(is_on_seat) - 1)]])
+        if first > 0 and last < len(is_on_seat) and abs(after - before) > build.stair:
+            return ground
+    return bare
+
+
+def _size_of(cue: Sit) -> Array:
+    """Of its seat's box, along X and Y."""
+    assert cue.faces is not None
+    return np.ptp(cue.faces[..., :2].reshape(-1, 2), axis=0)
+
+
+def _stops(cues: Sequence[BaseCue]) -> list[float]:
+    """Where the artist means the character to be: at each wait, and within reach of what it touches."""
+    waits = [each.at for cue in cues for each in cue.waypoints() if each.stops or each.clip]
+    spans = [cue.along for cue in cues if isinstance(cue, Reach | Carry) and cue.along]
+    return waits + [float(at) for first, last in spans for at in (first, (first + last) / 2, last)]
+
+
+def _at_seat(path: Path, cue: Sit, build: Build) -> list[tuple[float, float]]:
+    """The stretches near a cue that touch its seat."""
+    assert cue.faces is not None
+    corners = cue.faces[..., :2].reshape(-1, 2)
+    low, high = corners.min(axis=0), corners.max(axis=0)
+    reach = NEAR_SEAT * build.scale + float(norm(high - low))
+    distance = np.clip(np.arange(cue.at - reach, cue.at + reach, build.cell), 0, path.length)
+    places = path.at(distance)[:, :2]
+    touches = norm(places - np.clip(places, low, high)) < build.radius + build.spare
+    return [(distance[first], distance[last - 1]) for first, last in runs(touches)]

@@ -1,0 +1,31 @@
+"""Refuses a shot that would last too long, before anything is searched or trained for it."""
+
+from contextlib import suppress
+
+from ..errors import StridepathError
+from ..library.library import Library
+from ..request.limits import check_take_length, expected_seconds
+from ..request.shot import Shot
+from ..timeline.warp import speed_limits
+
+
+def check_shot_length(library: Library, ratio: float, shot: Shot, before: float = 0) -> None:
+    """`ratio` is the character's size beside the library's. `before` is the seconds carried on from."""
+
+    def pace(label: str | None, speed: float | None) -> float:
+        """A label or a speed that the clips cannot do is refused later, in its own words."""
+        gait = library.gaits[_travelling_gait(library, label)]
+        return gait.speed * ratio if speed is None else max(speed, speed_limits(gait)[0] * ratio)
+
+    fps = shot.clock.fps
+    seconds = expected_seconds(
+        shot.cues, shot.path, shot.frame_start + round(before * fps), fps, pace, shot.label, shot.speed
+    )
+    check_take_length(before + seconds, shot.frame_start, fps)
+
+
+def _travelling_gait(library: Library, label: str | None) -> int:
+    with suppress(StridepathError):
+        if library.travels(gait := library.find_gait(label)):
+            return gait
+    return library.find_gait(None)

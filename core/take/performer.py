@@ -1,0 +1,38 @@
+"""Who performs: a library, an engine that is ready for it, and a character."""
+
+from dataclasses import dataclass
+
+from ..body.retarget import Retarget
+from ..engines.contract import Model
+from ..library.library import Library
+from ..path.ground import Ground
+from ..pose.pipeline import Finisher
+from ..request.shot import Clock
+from ..timeline.supply import Supplied
+
+
+@dataclass(frozen=True, eq=False)
+class Performer:
+    library: Library
+    engine: str
+    model: Model
+    retargeter: Retarget
+    notes: tuple[str, ...] = ()  # on the model, for every report
+
+    @property
+    def size(self) -> float:
+        """The character's, beside an adult's."""
+        return self.retargeter.target.scale
+
+    @property
+    def ratio(self) -> float:
+        """The character's size over the library's."""
+        return self.retargeter.ratio
+
+    @property
+    def supplied(self) -> Model:
+        """The engine's model, with whatever the library lacks made for it."""
+        return Supplied(self.library, self.model)
+
+    def finisher(self, ground: Ground, clock: Clock) -> Finisher:
+        return Finisher(self.library, self.retargeter, ground, clock, self.engine, notes=self.notes)

@@ -1,0 +1,78 @@
+"""Has a generative engine make the way into and out of a key pose, where it has learned moves that are like it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import to_xy, to_xyz
+from ..body.footwork import set_down, turn_between
+from ..body.parts import pieces_outside
+from ..body.retarget import retarget
+from ..clips.frames import WINDOW, Frames
+from ..engines.generative import GenerativeModel
+from ..motion import quat
+from ..motion.skeleton import Motion
+from ..request.cues import BaseCue
+from ..request.poses import KeyPose, Pose
+from ..request.shot import Clock
+from ..timeline.timeline import Timeline
+from ..work import Work
+from .performer import Performer
+from .poses import IN_A_STRIDE, key_pose_of, mismatch
+
+GAP = 22  # frames that are made on either side of a pose
+MOST_COMPARED = 8000  # frames of the library
+
+
+def led_through_poses(
+    performer: Performer, timeline: Timeline, cues: Sequence[BaseCue], clock: Clock, seed: int
+) -> Work[Timeline]:
+    """Only for a pose of the whole body that is passed through, with no other near it, and that is no plain stride."""
+    model, at = performer.model, timeline.on_scene_frames(clock.fps)
+    if not isinstance(model, GenerativeModel):
+        return timeline
+    poses = [
+        (round(at[cue.struck[0] - clock.frame_start]), cue) for cue in cues if isinstance(cue, Pose) and cue.struck
+    ]
+    reach, frames = GAP + WINDOW, timeline.frames
+    for row, cue in poses:
+        is_alone = sum(abs(other - row) < 2 * reach for other, _ in poses) == 1
+        if not (is_alone and reach <= row < len(frames) - reach and cue.pause is None):
+            continue
+        key_pose = key_pose_of(cue)
+        if key_pose.posed[performer.retargeter.target.landmarks].all() and _is_learned(
+            performer, key_pose, frames, row
+        ):
+            pose = retarget(performer.retargeter.target, performer.library.body)(key_pose.motion)
+            made = yield from _through(model, frames[row - reach : row + reach + 1], pose, seed)
+            frames = Frames.joined([frames[: row - reach], made, frames[row + reach + 1 :]])
+    return replace(timeline, played=replace(timeline.played, frames=frames))
+
+
+def _is_learned(performer: Performer, key_pose: KeyPose, frames: Frames, row: int) -> bool:
+    """Whether the clips have legs like the pose's, and the travel has not."""
+    rows = np.flatnonzero(~performer.library.synthesized)
+    captured = performer.library.frames[rows[:: 1 + len(rows) // MOST_COMPARED]]
+    in_travel, in_clips = (mismatch(performer, key_pose, each).min() for each in (frames[row : row + 1], captured))
+    return bool(in_clips < IN_A_STRIDE < in_travel)
+
+
+def _through(model: GenerativeModel, frames: Frames, pose: Motion, seed: int) -> Work[Frames]:
+    """On the same track, with the pose on the middle frame."""
+    body, middle = model.library.body, len(frames) // 2
+    places, headings = frames.track()
+    travel = body.pose(*frames.world(places, headings))
+    own = travel[middle : middle + 1]
+    pose = set_down(body, pose, complex(to_xy(body.hips(own.positions))[0]), turn_between(body, pose, own))
+    apart = np.abs(np.arange(len(frames)) - middle)
+    given, known = Motion.joined([travel[:middle], pose, travel[middle + 1 :]]), (apart == 0) | (apart > GAP)
+    motion, contacts = yield from model.filled(given, known, pieces_outside(None), np.random.default_rng(seed))
+    hips = body.hips(motion.positions)
+    return replace(
+        frames,
+        hips=to_xyz((to_xy(hips) - places) * np.exp(-1j * headings), hips[:, 2]),
+        rotations=quat.turned(motion.rotations, -headings[:, None]).astype("f4"),
+        contacts=np.where(apart[:, None] > GAP, frames.contacts, contacts),
+        source=np.where(apart > GAP, frames.source, -1),
+    )

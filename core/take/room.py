@@ -1,0 +1,83 @@
+"""The room that a character takes up as it moves, with all that it wears and holds.
+
+Takes in a set, companies, crowds and agents all measure by this.
+"""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, to_xy
+from ..body.body import Body
+from ..body.skin import Skin
+from ..clips.frames import RATE
+from ..navigation.blockers import Blocked
+from ..path.build import Build
+from ..path.ground import level
+from ..path.path import make_path
+from ..request.cues import StopAndWait
+from ..request.shot import Clock, Effort, Shot
+from ..work import Work
+from .clearing import kept_clear
+from .performer import Performer
+from .shot import solve
+
+TRIAL_STEPS = 4  # of each gait
+TRIAL_WAY = 3.0  # metres at least, for a body of adult size
+TRIAL_STAND = 1.0  # seconds
+
+
+class Sweep(NamedTuple):
+    """Where things get to as a character goes along +X, in complex metres from its hips."""
+
+    hands: Array = np.zeros(0, complex)
+    worn: Array = np.zeros(0, complex)
+
+    @property
+    def reach(self) -> float:
+        """Of what it wears, in any direction."""
+        return float(np.abs(self.worn).max(initial=0))
+
+    def build(self, body: Body) -> Build:
+        """As wide as what it wears, which is what counts at a door."""
+        bare = Build.of(body)
+        return replace(bare, radius=float(np.abs(self.worn.imag).max(initial=bare.radius)))
+
+
+def sweep_of(performer: Performer, worn: Skin | None, gaits: Sequence[int], stands: bool = False) -> Work[Sweep]:
+    """From a few steps in each gait. If it `stands`, they end in a stand."""
+    body, library = performer.retargeter.target, performer.library
+    hands = list(body.flesh.hands.values()) if body.flesh else []
+    sweep = Sweep()
+    for gait in dict.fromkeys(gaits) if hands or worn else ():
+        length = max(TRIAL_WAY * body.scale, TRIAL_STEPS * library.gaits[gait].step_length * performer.ratio)
+        cues = [StopAndWait(length, TRIAL_STAND)] if stands and len(library.stands) else []
+        shot = Shot(make_path([(0, 0), (length, 0)]), level(0), Clock(1, RATE), cues, effort=Effort.DRAFT)
+        motion = (yield from solve(performer, replace(shot, label=library.labels[gait]))).motion
+        hips = to_xy(body.hips(motion.positions))[:, None]
+        sweep = Sweep(
+            _joined(sweep.hands, (to_xy(hand.posed(motion)) - hips for hand in hands)),
+            _joined(sweep.worn, [to_xy(worn.posed(motion)) - hips] if worn else []),
+        )
+    return sweep
+
+
+def build_that_fits(performer: Performer, shot: Shot, worn: Skin | None) -> Work[tuple[Build, list[str]]]:
+    """As wide as what it wears. Where only the bare body gets along the path, it is that body's, with a note."""
+    body = performer.retargeter.target
+    bare = Build.of(body)
+    if worn is None:
+        return bare, []
+    laden = (yield from sweep_of(performer, worn, [performer.library.find_gait(shot.label)])).build(body)
+    try:
+        yield from kept_clear(body, shot, laden)
+    except Blocked as blocked:
+        width = 2 * laden.radius
+        return bare, [f"With its props the character is {width:.2f} m wide, and they may go through {blocked.name!r}"]
+    return laden, []
+
+
+def _joined(places: Array, more: Iterable[Array]) -> Array:
+    return np.concatenate([places, *(each.ravel() for each in more)])

@@ -1,0 +1,110 @@
+"""Leads a timed route round what is in its way in a set. It keeps its times."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, between, norm, runs, to_xy, to_xyz
+from ..errors import StridepathError
+from ..navigation.blockers import Blocked
+from ..navigation.mapping import map_near
+from ..navigation.stations import Allowances, stations_along, track_on
+from ..navigation.steering import steering
+from ..navigation.wayfinding import find_way
+from ..path.build import Build
+from ..path.path import make_path
+from ..path.scenery import Scenery
+from ..request.route import Route
+from ..work import Work
+from .course import NOWHERE, SHORTEST_STAND, STANDING
+
+SAMPLES = 10  # a second, of a route that is moved
+LEADS = (
+    1.5,
+    4.0,
+    12.0,
+    np.inf,
+)  # metres before and after an obstacle, for a body of adult size, that a detour may take
+HURRY = 1.25  # times the length that it replaces, past which a detour is begun sooner
+
+
+def clear_route(scenery: Scenery, build: Build, route: Route, floor: float) -> Work[tuple[Route, list[str]]]:
+    """The same route if it is clear, and notes of where it was moved. `floor` is the height under its start."""
+    if np.abs(np.diff(to_xy(route.points))).sum() < NOWHERE * build.scale:
+        return route, []
+    times = np.union1d(route.times, np.arange(route.times[0], route.times[-1], 1 / SAMPLES))
+    times = times[np.r_[np.diff(times) > 1e-6, True]]
+    points = route.track.at(times)
+    path = make_path(route.points, f"the route of {route.name!r}")
+    distance = np.interp(times, route.times, _covered(route.points))
+    stands = _stands(times, distance, build)
+    allowances = Allowances([distance[first] for first, _ in stands], floor=floor)
+    try:
+        steered, notes = yield from steering(scenery, build, path, allowances)
+        if steered is path:
+            return route, []
+        points = steered.at(distance)
+    except Blocked as blocked:
+        stations = stations_along(path, build.led(), allowances)
+        walkmap = yield from map_near(scenery, build.led(), stations.points, build.radius + build.spare)
+        track = track_on(walkmap, stations, floor)
+        on_floor = to_xyz(to_xy(points), np.interp(distance, stations.distance, track.floor))
+        troubles = [stations.distance[[first, last - 1]] for first, last in runs(track.is_trouble)]
+        try:
+            places = yield from _detoured(scenery.without(scenery.moving), build, on_floor, distance, stands, troubles)
+        except StridepathError as error:
+            raise StridepathError(f"The route of {route.name!r} runs into {blocked.name!r}. {error}") from None
+        shift = np.abs(places - to_xy(points)).max()
+        points, notes = to_xyz(places, points[:, 2]), [f"The route was led {shift:.2f} m round {blocked.name!r}"]
+    rows = np.searchsorted(route.times, times, "right") - 1
+    labels = tuple(route.labels[row] for row in rows) if route.labels else ()
+    return replace(route, times=times, points=points, labels=labels), notes
+
+
+def _covered(points: Array) -> Array:
+    return np.r_[0, np.cumsum(norm(np.diff(points, axis=0)))]
+
+
+def _stands(times: Array, distance: Array, build: Build) -> list[tuple[int, int]]:
+    """The first and the last row of each."""
+    is_still = np.diff(distance) < STANDING * build.scale * np.diff(times)
+    return [(first, last) for first, last in runs(is_still) if times[last] - times[first] >= SHORTEST_STAND]
+
+
+def _detoured(
+    scenery: Scenery, build: Build, points: Array, distance: Array, stands: list[tuple[int, int]], troubles: list[Array]
+) -> Work[Array]:
+    """Complex places in place of the (n, 3) points, with a way found round each span of `distance` in `troubles`.
+
+    Each move between two stands is mended by itself. A stand that is too near something goes where its ways end.
+    """
+    places = to_xy(points)
+    edges = [0, *(row for stand in stands for row in stand), len(points) - 1]
+    for start, end in zip(edges[::2], edges[1::2], strict=True):
+        rows = slice(start, end + 1)
+        own = [span for span in troubles if span[0] <= distance[end] and span[1] >= distance[start]]
+        if own and distance[end] - distance[start] > build.radius:
+            places[rows] = yield from _detoured_move(scenery, build, points[rows], distance[rows], own)
+    for first, last in stands:
+        moved = places[[first, last]] - to_xy(points[[first, last]])
+        places[first : last + 1] = to_xy(points[first : last + 1]) + moved[np.abs(moved).argmax()]
+    return places
+
+
+def _detoured_move(
+    scenery: Scenery, build: Build, points: Array, distance: Array, troubles: list[Array]
+) -> Work[Array]:
+    """Complex places. A long way round takes over more of the move, so that it need not be hurried."""
+    for lead in np.array(LEADS) * build.reach:
+        is_near = np.any([(distance >= low - lead) & (distance <= high + lead) for low, high in troubles], axis=0)
+        places, hurry = to_xy(points), 1.0
+        for first, last in runs(is_near):
+            way = yield from find_way(scenery, build, points[[first, last - 1]])
+            along, covered = distance[first:last] - distance[first], _covered(way)
+            places[first:last] = to_xy(
+                between(way, np.interp(along / along[-1], covered / covered[-1], range(len(way))))
+            )
+            hurry = max(hurry, covered[-1] / along[-1])
+        if hurry <= HURRY or is_near.all():
+            break
+    return places

@@ -1,0 +1,194 @@
+"""Plans a shot's Sit cues: where on each seat, the way there, and the stand that the sitting is to replace."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, to_xy, to_xyz
+from ..body.seated import Sitter
+from ..errors import StridepathError
+from ..library.sitting import find_sitting
+from ..navigation.detours import Obstacle
+from ..navigation.seats import UNDERFOOT, Relief, Spot, find_spot, in_the_way, nearest_point, outline_of, relief_of
+from ..path.build import Build
+from ..path.ground import Ground, ground_along
+from ..pose.acting.sit import seconds_for
+from ..pose.acting.sit_moves import moves_down_and_up
+from ..request.seats import Seating, Sit
+from ..request.shot import Shot
+from ..request.waypoints import SAME_PLACE
+from .detours import Visit, detoured, stops_for
+from .performer import Performer
+from .surroundings import Surroundings
+
+# Metres, for a body of adult size.
+TURNING_ROOM = 0.04  # between a seat and the toes of one who turns before it
+BERTH = 0.55  # that the hips keep from a seat on the way round it
+ARM_SWING = 0.45  # and from a high one, when they stop before it
+LEAST_STEP = 0.1  # back to the seat
+BESIDE = 0.3  # from a seat, where its floor is looked for
+TRACE = 0.1
+STANDS_ON = 0.05  # from the foot of a seat to the floor that it stands on
+# The same for a stout body, in widths of its hips.
+BERTH_PER_WIDTH = 1.8
+ARM_SWING_PER_WIDTH = 1.55
+
+STANDS = 8  # the calmest, whose feet tell how much room a turn takes
+
+
+class _Planned(NamedTuple):
+    visit: Visit
+    seating: Seating
+    surroundings: Surroundings
+    step: Relief | None  # the part of the seat that is stood on
+
+
+def with_seats(performer: Performer, shot: Shot) -> Shot:
+    """With a detour in its path for each Sit, and that cue's `seating` filled in."""
+    cues = sorted((cue for cue in shot.cues if isinstance(cue, Sit)), key=lambda cue: cue.at)
+    if not cues:
+        return shot
+    if len(performer.retargeter.target.legs) != 2:
+        raise StridepathError(f"The {cues[0]} is to sit on a seat, which takes a character on two legs. Remove it")
+    waypoints = [waypoint for cue in shot.cues for waypoint in cue.waypoints()]
+    fixed = [each.at for each in waypoints if each.stops or each.clip or each.frame is not None]
+    planned = [_planned(performer, shot, *each) for each in zip(cues, stops_for(cues, fixed, shot.path), strict=True)]
+    path, stops = detoured(shot.path, [each.visit for each in planned], fixed)
+    ground, seated = shot.ground, []
+    for (visit, seating, surroundings, step), stop in zip(planned, stops, strict=True):
+        ground = _with_step(ground, step) if step else ground
+        notes = surroundings.notes(path, shot.path)
+        seated.append(replace(visit.cue, seating=replace(seating, stop=stop.seat, turns=stop.turns, notes=notes)))
+    for cue, stop in zip(cues, stops, strict=True):
+        _check_not_cut(shot, cue, stop.seat)
+    others = [cue for cue in shot.cues if not isinstance(cue, Sit)]
+    return replace(shot, path=path, ground=ground_along(path, ground, performer.size), cues=[*others, *seated])
+
+
+def _with_step(ground: Ground, step: Relief) -> Ground:
+    """With this as floor too, wherever it is the higher."""
+
+    def probe(points: Array) -> Array:
+        under = ground.probe(points) if ground.probe else ground.heights(points)
+        tops = step.at(to_xy(points))
+        return np.where(np.isfinite(tops), np.fmax(under, tops), under)
+
+    return replace(ground, probe=probe)
+
+
+def _check_not_cut(shot: Shot, cue: Sit, stop: float) -> None:
+    """New motion can be joined only to one who is on their feet."""
+    edges = [distance for kept in (shot.kept, *shot.locks) if kept for distance in kept.distance]
+    if any(distance > 0 and abs(distance - stop) < SAME_PLACE for distance in edges):
+        raise StridepathError(
+            f"The locked frames begin or end at the seat of the {cue}. "
+            "Lock all of the sit and a step more, or none of it"
+        )
+
+
+def _planned(performer: Performer, shot: Shot, cue: Sit, stop: float) -> _Planned:
+    body = performer.retargeter.target
+    sitter = Sitter.of(body)
+    spot, obstacle, step = _spot(shot, cue, sitter)
+    front = spot.edge + spot.jut * spot.forward
+    ground_floor = _floor_at(shot, cue, front + BESIDE * sitter.scale * spot.forward, sitter.scale)
+    floor = ground_floor if spot.footing is None else spot.footing
+    surroundings = Surroundings(shot, cue, Build.of(body), ground_floor)
+    top = spot.top(sitter.posture(spot.top(0) - floor, spot.room).depth)
+    if not sitter.lowest <= top - floor <= sitter.highest:
+        raise _wrong_height(cue, sitter, top - floor)
+    posture = sitter.posture(top - floor, spot.room)
+    ankles = max(posture.ankles, spot.jut + sitter.heel)
+    turning = _turning_radius(performer)
+    away = max(turning, ankles - spot.jut + LEAST_STEP * sitter.scale)
+    if posture.hangs:  # so high a seat is in the way of the hands too
+        away = max(away, ARM_SWING * sitter.scale, ARM_SWING_PER_WIDTH * sitter.hip_width)
+    gap = surroundings.room_before(front, spot.forward)
+    place = front + min(away, max(gap - turning, gap / 2)) * spot.forward
+    hips_height = top - floor + sitter.flesh
+    clips = find_sitting(performer.library, hips_height / body.leg_length, posture.hangs)
+    stand, drop = body.skeleton.still().rotations[0], body.hip_height - hips_height
+    moves = moves_down_and_up(performer.library, performer.retargeter, clips, stand, drop, posture.hangs)
+    seating = Seating(
+        stop,
+        seconds=seconds_for(moves, cue.wait),
+        facing=spot.facing,
+        hips=to_xyz(spot.edge - posture.depth * spot.forward, top + sitter.flesh),
+        feet=to_xyz(spot.edge + ankles * spot.forward, floor),
+        hangs=posture.hangs,
+        back=spot.back - posture.depth,
+        clips=clips,
+    )
+    above_floor = shot.path.at(cue.at)[2] - shot.ground.along(np.array(cue.at))
+    visit = Visit(cue, stop, to_xyz(place, ground_floor + above_floor), obstacle, surroundings.cleared)
+    return _Planned(visit, seating, surroundings, step)
+
+
+def _spot(shot: Shot, cue: Sit, sitter: Sitter) -> tuple[Spot, Obstacle, Relief | None]:
+    """Where to sit, the seat as an obstacle, and any part of it that is stood on."""
+    assert cue.faces is not None
+    scale, here = sitter.scale, complex(to_xy(shot.path.at(cue.at)))
+    nearest = nearest_point(cue.faces, here)
+    beside = nearest + min(BESIDE * scale, abs(here - nearest)) * np.exp(1j * np.angle(here - nearest))
+    floor = _floor_at(shot, cue, beside, scale)
+    faces = in_the_way(cue.faces, floor, scale)
+    if not len(faces):
+        raise _wrong_height(cue, sitter, cue.faces[..., 2].max() - floor)
+    relief = relief_of(faces, nearest_point(faces, here), floor, scale)
+    spot = None
+    if len(relief.points):
+        spot = find_spot(relief, sitter, floor, here, _toward_path(shot, cue, relief.points, scale))
+    if spot is None:
+        raise StridepathError(
+            f"The {cue} is to sit on {cue.seat_name!r}, which has no level place that is wide and deep enough "
+            "for this character. Pick another seat, or check the scales of both"
+        )
+    berth = max(BERTH * scale, BERTH_PER_WIDTH * sitter.hip_width)
+    step = None
+    if spot.footing is not None:
+        higher = spot.footing + UNDERFOOT * scale
+        step = replace(relief, heights=np.where(relief.heights <= higher, relief.heights, -np.inf))
+        relief, faces = relief.above(higher), in_the_way(faces, spot.footing, scale)
+    filling = np.r_[relief.points, outline_of(faces, scale)]
+    return spot, Obstacle(np.unique(to_xy(faces)), filling, spot.forward, scale, berth), step
+
+
+def _toward_path(shot: Shot, cue: Sit, seat: Array, scale: float) -> complex:
+    """From the middle of a seat's complex points. Where the path runs into it, back along the path."""
+    path, middle = shot.path, complex(seat.mean())
+    distance = path.nearest(to_xyz(middle, path.at(cue.at)[2]), cue.at)
+    passing = complex(to_xy(path.at(distance)))
+    if np.abs(seat - passing).min() > TRACE * scale:
+        return passing - middle
+    away = distance - scale if distance > scale else distance + scale
+    return complex(to_xy(path.at(away))) - passing
+
+
+def _floor_at(shot: Shot, cue: Sit, place: complex, scale: float) -> float:
+    """As one finds it who walks there from the cue. A table or a bed beside the seat is not taken for it."""
+    assert cue.faces is not None
+    ground, here = shot.ground, complex(to_xy(shot.path.at(cue.at)))
+    if ground.probe and ground.track:
+        floor = ground.track.stepped(ground.probe, here, place, float(ground.along(np.array(cue.at))))
+        if abs(floor - cue.faces[..., 2].min()) < STANDS_ON * scale:
+            return floor
+    line = np.linspace(here, place, 2 + int(abs(place - here) / (TRACE * scale)))
+    return float(shot.ground.traced(to_xyz(line, shot.ground.along(np.array(cue.at))))[-1])
+
+
+def _wrong_height(cue: Sit, sitter: Sitter, height: float) -> StridepathError:
+    return StridepathError(
+        f"The {cue} is to sit on {cue.seat_name!r}, which is {height:.2f} m above the ground. "
+        f"This character can sit at heights from {np.ceil(100 * sitter.lowest) / 100:.2f} "
+        f"to {np.floor(100 * sitter.highest) / 100:.2f} m"
+    )
+
+
+def _turning_radius(performer: Performer) -> float:
+    """How far the feet of the library's stands reach from their root, with a little to spare."""
+    library, retargeter = performer.library, performer.retargeter
+    body, stands = retargeter.target, library.frames[library.require_stands()[:STANDS]]
+    positions = body.pose(retargeter.rotations(stands.rotations), retargeter.hips(stands.hips)).positions
+    reach = max(np.abs(to_xy(positions[:, leg.ankle]) + leg.tip[0]).max() for leg in body.legs)
+    return max(float(reach), Sitter.of(body).girth) + TURNING_ROOM * body.scale

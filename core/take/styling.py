@@ -1,0 +1,40 @@
+"""What a mix of styles makes of a gait: the clips that play, their pace, and the poses."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array
+from ..library.library import Library
+from ..library.styles import Mix, label_for, main_style
+from ..timeline.mixing import in_mix, is_blend, mixed_pace
+from ..timeline.posture import in_style
+from ..timeline.timeline import Timeline
+
+
+class Paced(NamedTuple):
+    label: int  # of the clips that play
+    stride: float  # as shares of theirs
+    tempo: float
+    speed: float  # m/s, at the library's size
+
+
+def paced(library: Library, gait: int, mix: Mix) -> Paced:
+    label = label_for(library, gait, main_style(mix), None) if mix else gait
+    stride, tempo = mixed_pace(library, label, mix) if mix else (1.0, 1.0)
+    return Paced(label, stride, tempo, library.gaits[label].speed * stride * tempo)
+
+
+def in_styles(library: Library, timeline: Timeline, weighted: Sequence[tuple[Mix, Array]]) -> Timeline:
+    """Each mix has a weight for each frame, and a later one has its way over an earlier."""
+    if not weighted:
+        return timeline
+    wanted = {style: np.zeros(len(timeline)) for mix, _ in weighted for style in mix}
+    for mix, weight in weighted:
+        wanted = {style: shares + weight * (mix.get(style, 0) - shares) for style, shares in wanted.items()}
+    if any(is_blend(mix) for mix, _ in weighted):
+        return in_mix(library, timeline, wanted)
+    frames = in_style(library, timeline.frames, wanted)
+    return replace(timeline, played=replace(timeline.played, frames=frames))

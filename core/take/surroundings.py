@@ -1,0 +1,142 @@
+"""The furniture about a seat, and the way through it."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from ..arrays import Array, norm, to_xy, to_xyz
+from ..errors import StridepathError
+from ..navigation.band import evenly
+from ..navigation.blockers import Blocked
+from ..navigation.seats import outline_of
+from ..navigation.steering import Allowances, steered
+from ..navigation.wayfinding import find_way
+from ..path.build import Build
+from ..path.path import Path, make_path
+from ..path.penetration import penetration
+from ..path.scenery import Scenery
+from ..request.seats import Sit
+from ..request.shot import Shot
+from ..work import run
+from .detours import Passage
+
+# Metres, for a body of adult size.
+AROUND_SEAT = 8.0  # beyond a seat and its cue, in which a way is looked for
+BEFORE_SEAT = 1.5  # within which furniture bears on where to stand
+OFF_CURVE = 0.3  # from which a place is on the detour
+
+
+@dataclass(frozen=True, eq=False)
+class Surroundings:
+    shot: Shot
+    cue: Sit
+    build: Build
+    floor: float  # its height at the seat
+
+    @cached_property
+    def bounds(self) -> tuple[Array, Array]:
+        assert self.cue.faces is not None
+        points = np.r_[self.cue.faces.reshape(-1, 3), self.shot.path.at(self.cue.at)[None]]
+        return points.min(axis=0) - AROUND_SEAT * self.build.reach, points.max(axis=0) + AROUND_SEAT * self.build.reach
+
+    @cached_property
+    def loose(self) -> Scenery:
+        """The other seats and furniture that are not in the set, less whatever is stepped on or passed under.
+
+        What the curve itself is drawn through is taken not to be solid.
+        """
+        seats = {cue.seat_name: cue.faces for cue in self.shot.cues if isinstance(cue, Sit) and cue.faces is not None}
+        neighbours, curve = self.cue.neighbours or Scenery.of({}), self.shot.path
+        drawn = curve.at(np.linspace(0, curve.length, 2 + int(curve.length / self.build.cell)))
+        things = Scenery.of(seats) + neighbours.without({*seats, *self._passed_through(neighbours, drawn)})
+        in_set = self.shot.ground.scenery.names if self.shot.ground.scenery else ()
+        things = things.without({self.cue.seat_name, *in_set}).firm(self.build.scale)
+        things = things.only(things.within(*self.bounds))
+        return things.only(self._is_in_the_way(things))
+
+    def _is_in_the_way(self, things: Scenery) -> Array:
+        return (things.high[:, 2] > self.floor + self.build.stair) & (things.low[:, 2] < self.floor + self.build.height)
+
+    @cached_property
+    def layouts(self) -> list[tuple[Scenery, Scenery]]:
+        """What to keep clear of, without the seat and with it: all that there is, and failing that the set alone."""
+        assert self.cue.faces is not None
+        scenery = self.shot.ground.obstacles
+        key = (self.cue.parts, self.cue.faces.tobytes(), self.loose.faces.tobytes(), np.array(self.bounds).tobytes())
+        if scenery and (known := scenery.kept(key)):
+            return known
+        near = scenery.only(scenery.within(*self.bounds)) if scenery else Scenery.of({}).on_floor(self.floor)
+        seat = Scenery.of({self.cue.seat_name: self.cue.faces})
+        choices = ([near + self.loose] if len(self.loose.faces) else []) + ([near] if scenery else [])
+        layouts = [(choice.without(self.cue.parts), choice + seat) for choice in choices]
+        return scenery.keep(key, layouts) if scenery else layouts
+
+    def room_before(self, front: complex, forward: complex) -> float:
+        """Metres from the front of the seat to the nearest thing ahead of one who stands there, or infinity."""
+        places = (self._outline_near(front) - front) / forward
+        ahead = places.real[(np.abs(places.imag) < self.build.legs) & (places.real > self.build.legs)]
+        return float(ahead.min(initial=np.inf))
+
+    def _outline_near(self, place: complex) -> Array:
+        """Complex points along the edges of what is in the way near there, but for the seat."""
+        if not self.layouts:
+            return np.zeros(0, complex)
+        others, reach = self.layouts[0][0].firm(self.build.scale), BEFORE_SEAT * self.build.scale
+        others = others.only(others.within(to_xyz(place) - reach, to_xyz(place) + reach))
+        return outline_of(others.faces[self._is_in_the_way(others)], self.build.scale / 2)
+
+    def cleared(self, points: Array, leaves_at: float) -> Passage:
+        """A detour's evenly spaced points, from so far along the path to the seat, led round the other furniture."""
+        if norm(points[-1] - points[0]) < self.build.cell or not self.layouts:
+            return Passage(points)
+        ends = points[[0, -1]].copy()
+        ends[:, 2] = self.shot.ground.along(np.array(leaves_at)), self.floor
+        for lack, (others, everything) in enumerate(self.layouts):
+            is_clear, culprit = self._is_clear(others, points, ends[0, 2])
+            if is_clear:
+                return Passage(points, lack)
+            if (line := self._way(everything, ends)) is not None:
+                line[:, 2] = np.linspace(points[0, 2], points[-1, 2], len(line))
+                return Passage(line, lack)
+        if not (culprit and self.shot.ground.obstacles):
+            return Passage(points, len(self.layouts))
+        refusal = StridepathError(
+            f"The {self.cue} has no way to {self.cue.seat_name!r}, or no room to stand before it: "
+            f"{culprit!r} is in the way. Move them apart"
+        )
+        return Passage(points, len(self.layouts) + 1, refusal)
+
+    def _is_clear(self, others: Scenery, points: Array, floor: float) -> tuple[bool, str]:
+        """Whether the way grazes nothing, and the name of anything that it goes right through."""
+        way = make_path(points)
+        try:
+            return run(steered(others, self.build, way, Allowances(floor=floor, holds_ends=True))) is way, ""
+        except Blocked as blocked:
+            return False, blocked.name
+
+    def _way(self, scenery: Scenery, ends: Array) -> Array | None:
+        """With room for the arms if it can be, and else squeezing through, as between a sofa and its table."""
+        place, squeezed = complex(to_xy(ends[1])), replace(self.build, radius=self.build.legs)
+        is_tight = (np.abs(self._outline_near(place) - place) < self.build.radius).any()
+        for build in [squeezed] if is_tight else [self.build, squeezed]:
+            try:
+                return evenly(run(find_way(scenery, build, ends, exactly=True)), self.build.cell / 2)
+            except StridepathError:
+                continue
+        return None
+
+    def notes(self, path: Path, curve: Path) -> tuple[str, ...]:
+        """Of the furniture outside the set that `path` goes through, where it has left the curve for this seat."""
+        if not len(self.loose.faces):
+            return ()
+        points = path.points[np.abs(to_xy(path.points - curve.at(path.distance))) > OFF_CURVE * self.build.scale]
+        return tuple(
+            f"The way to {self.cue.seat_name!r} goes through {name!r}, which leaves no room. Move them apart"
+            for name in sorted(self._passed_through(self.loose, points))
+        )
+
+    def _passed_through(self, things: Scenery, points: Array) -> set[str]:
+        """The names of those that are over any of these (n, 3) points, between a step's height and the head's."""
+        knees, head = (to_xyz(to_xy(points), self.floor + rise)[None] for rise in (self.build.stair, self.build.height))
+        return set(penetration(things, knees, head, np.zeros(1), self.build.scale).name.flat) - {""}

@@ -1,0 +1,1 @@
+"""The objects that play a crowd."""

@@ -1,0 +1,219 @@
+"""The characters that are animated already, and where they go."""
+
+from collections.abc import Collection
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, to_xy, to_xyz
+from ...core.body.anatomy import pair
+from ...core.body.body import Body
+from ...core.errors import StridepathError
+from ...core.planners.crowd.people import Hero, girth_of
+from ...core.request.cues import MAX_SECONDS
+from ...core.request.route import Track
+from ...core.request.shot import Clock
+from ...core.work import Progress, Work
+from .. import moments
+from ..keys import actions, layers
+from ..library import building
+from ..rig import worn
+from ..rig.rig import Rig, deformed_meshes
+from ..scratch import exists
+from ..sets.ground import Meshes
+from ..store import stored
+from ..units import into_metres, transformed
+from . import walkers
+
+WAYS = "stridepath_ways"  # a custom property of a crowd's collection
+RATE = 10  # looks a second
+LOOKS_PER_SLICE = 50
+TRAVELS = 0.5  # metres that a character of adult size must cover, for its animation to be more than a pose or a loop
+ADULT_HEIGHT = 1.8  # metres, by which a thing with no legs is given a size
+
+
+def named(given: Meshes) -> list[bpy.types.Object]:
+    """Each once. A character stands for its meshes, and of a collection only its armatures and meshes count."""
+    found = []
+    if isinstance(given, list | tuple):
+        found = [obj for member in given for obj in named(member)]
+    elif not isinstance(given, bpy.types.Object | bpy.types.Collection):
+        raise StridepathError(f"A hero must be an object or a collection, not {given!r}")
+    elif not exists(given):
+        raise StridepathError("A hero has been deleted")
+    elif isinstance(given, bpy.types.Collection):
+        found = [obj for obj in given.all_objects if obj.type in ("ARMATURE", "MESH")]
+    elif not given.users_scene:
+        raise StridepathError(f"The hero {given.name!r} is not in a scene. Link it to one, or choose another")
+    else:
+        found = [given]
+    return sorted({_owner(obj) for obj in found}, key=lambda obj: obj.name_full)
+
+
+def _owner(obj: bpy.types.Object) -> bpy.types.Object:
+    is_worn = obj.type == "MESH" and obj.parent and obj.parent.type == "ARMATURE"
+    return obj.find_armature() or (obj.parent if is_worn else obj)
+
+
+def tracked(objects: list[bpy.types.Object], zero: Clock, last: int | None) -> Work[list[Hero]]:
+    """From the frame of time zero to the `last`, or for as long as each is animated."""
+    found = []
+    for obj in objects:
+        found.append((yield from _hero(obj, (yield from _rig_or_none(obj)), zero, last)))
+    return found
+
+
+class Found(NamedTuple):
+    """The surest to be meant for the shot come first."""
+
+    acting: list[Hero]
+    idling: list[Hero]  # each holds a library, and shows a clip of it or stays on the spot
+    parked: list[Hero]  # likewise, among the armatures that the crowd is made from
+
+
+def in_scene(
+    sources: list[bpy.types.Object], zero: Clock, last: int | None, skipped: Collection[bpy.types.Object] = ()
+) -> Work[Found]:
+    """The animated characters that the scene renders, but for the walkers of other crowds and the `skipped`.
+
+    One that holds a library, or is among the crowd's `sources`, may just have been left there with some clip on it.
+    If it has no mesh either, it does not count.
+    """
+    found = Found([], [], [])
+    libraries = stored.libraries_in_scene()
+    for obj in sorted(_armatures_in(bpy.context.view_layer.layer_collection), key=lambda obj: obj.name_full):
+        playing = layers.playing_actions(obj)
+        if obj in skipped or _is_walker(obj) or not (playing or moments.may_move(obj)) or not _is_rendered(obj):
+            continue
+        clips = libraries[obj].clips if obj in libraries and playing else ()
+        shows_a_clip = any(clip.action == obj.animation_data.action for clip in clips)
+        is_bare = not deformed_meshes(obj)
+        if (shows_a_clip and is_bare) or not (rig := (yield from _rig_or_none(obj))):
+            continue
+        hero = yield from _hero(obj, rig, zero, last)
+        if not hero.seen.any():
+            continue
+        acts = any(layers.RECORD in action for action in playing)
+        if not shows_a_clip and (acts or _travels(hero) or not (obj in sources or obj in libraries)):
+            found.acting.append(hero)
+        elif not is_bare:
+            (found.parked if obj in sources else found.idling).append(hero)
+    return found
+
+
+def note_ways(crowd: bpy.types.Collection, ways: list[bpy.types.Object]) -> None:
+    """Remembers the curves, or the start areas, that a crowd was made on."""
+    crowd[WAYS] = {str(n): way for n, way in enumerate(ways)}
+
+
+def other_crowds(ways: list[bpy.types.Object], zero: Clock, last: int | None) -> Work[list[Hero]]:
+    """The walkers that the scene renders, by their routes. A crowd on one of these `ways` is an earlier version."""
+    found: list[Hero] = []
+    bodies: dict[bpy.types.Armature, Body] = {}
+    for obj in sorted(_armatures_in(bpy.context.view_layer.layer_collection), key=lambda obj: obj.name_full):
+        theirs = [way for crowd in obj.users_collection for way in crowd.get(WAYS, {}).values()]
+        if not _is_walker(obj) or any(way in ways for way in theirs):
+            continue
+        walk = walkers.stored_walk(obj)
+        times = walk.route.times + zero.seconds(walk.frame_start)
+        end = times[-1] if last is None else min(times[-1], zero.seconds(last))
+        if end < max(times[0], 0):
+            continue
+        if obj.data not in bodies:
+            bodies[obj.data] = (yield from building.rig_of(obj)).body
+        looks, body = np.arange(np.ceil(end * RATE) + 2) / RATE, bodies[obj.data]
+        points, seen = Track(times, walk.route.points).at(looks), (looks >= times[0]) & (looks <= times[-1])
+        found.append(Hero(obj.name, RATE, points, seen, girth_of(body), body.scale))
+    return found
+
+
+def bystanders(actors: list[bpy.types.Object], zero: Clock, last: int) -> Work[list[Hero]]:
+    """The animated characters, other than the `actors`, who stay on one spot and are seen throughout."""
+    found = (yield from in_scene([], zero, last, actors)).acting
+    return [hero for hero in found if hero.seen.all() and not _travels(hero)]
+
+
+def _travels(hero: Hero) -> bool:
+    places = to_xy(hero.points)
+    return bool(np.abs(places - places[0]).max() > TRAVELS * hero.scale)
+
+
+def _armatures_in(layer: bpy.types.LayerCollection) -> set[bpy.types.Object]:
+    """But for those in collections that are left out of the render."""
+    if layer.exclude or layer.collection.hide_render:
+        return set()
+    own = {obj for obj in layer.collection.objects if obj.type == "ARMATURE"}
+    return own.union(*map(_armatures_in, layer.children))
+
+
+def _is_rendered(armature: bpy.types.Object) -> bool:
+    """On any frame. It is its meshes that are seen, if it has any."""
+    return any(not obj.hide_render or _comes_and_goes(obj) for obj in deformed_meshes(armature) or [armature])
+
+
+def _is_walker(obj: bpy.types.Object) -> bool:
+    """A copy that a crowd made, which is hidden outside its route."""
+    return layers.top_action(obj, walkers.ROUTE) is not None and _comes_and_goes(obj)
+
+
+def _comes_and_goes(obj: bpy.types.Object) -> bool:
+    return any(
+        curve.data_path == "hide_render"
+        for action in layers.playing_actions(obj)
+        for curve in actions.curves(action, obj)
+    )
+
+
+def _rig_or_none(obj: bpy.types.Object) -> Work[Rig | None]:
+    """None for what is no body, such as the rig of a door or a camera."""
+    if obj.type != "ARMATURE":
+        return None
+    try:
+        return (yield from building.rig_of(obj))
+    except StridepathError:
+        return None
+
+
+def _hero(obj: bpy.types.Object, rig: Rig | None, zero: Clock, last: int | None) -> Work[Hero]:
+    name = obj.name
+    seconds = np.clip(((_end_of(obj) if last is None else last) - zero.frame_start) / zero.fps, 0, MAX_SECONDS)
+    frames = zero.frame_start + np.arange(np.ceil(seconds * RATE) + 1) / RATE * zero.fps
+    bones = [] if rig is None else [rig.bones.read_from[joint] for joint in _hips_and_ankles(rig.body)]
+    comes_and_goes = _comes_and_goes(obj)
+    pieces = [] if rig is None else worn.pieces_of(obj, rig)
+    outlines, seen = [], []
+    for some in np.array_split(frames, 1 + len(frames) // LOOKS_PER_SLICE):
+        if not exists(obj):
+            raise StridepathError(f"The hero {name!r} has been deleted")
+        with moments.stand_in(obj) as (copy, scene):
+            for frame in some.tolist():
+                shown = moments.shown_at(copy, scene, frame)
+                local = np.array([shown.pose.bones[bone].head for bone in bones] or shown.bound_box)
+                outlines.append(transformed(into_metres(shown.matrix_world), np.r_[local, worn.posed(pieces, shown)]))
+                seen.append(not (comes_and_goes and shown.hide_render))
+        yield Progress(f"Following {name}", len(seen) / len(frames))
+    if rig is None:
+        return _thing(name, np.array(outlines), np.array(seen))
+    joints, props = np.split(np.array(outlines), [len(bones)], axis=1)
+    points = to_xyz(to_xy(joints[:, :2].mean(axis=1)), joints[..., 2].min(axis=1))
+    girth = np.abs(to_xy(props - points[:, None])).max(initial=girth_of(rig.body))
+    return Hero(name, RATE, points, np.array(seen), float(girth), rig.body.scale)
+
+
+def _hips_and_ankles(body: Body) -> list[int]:
+    return [*pair(body.roles, "thigh"), *(leg.ankle for leg in body.legs)]
+
+
+def _thing(name: str, corners: Array, seen: Array) -> Hero:
+    """The disc around its box, whose (looks, 8, 3) corners are given."""
+    middles = to_xy(corners.mean(axis=1))
+    girth = float(np.abs(to_xy(corners) - middles[:, None]).max())
+    scale = min(float(np.ptp(corners[..., 2], axis=1).max()) / ADULT_HEIGHT, 1)
+    return Hero(name, RATE, to_xyz(middles, corners[..., 2].min(axis=1)), seen, girth, scale)
+
+
+def _end_of(obj: bpy.types.Object) -> float:
+    """The frame after which nothing is likely to move it."""
+    last = max((layer.last for layer in layers.playing(obj)), default=0)
+    return max(last, bpy.context.scene.frame_end, _end_of(obj.parent) if obj.parent else last)

@@ -1,0 +1,184 @@
+"""The objects of a crowd: copies of a character that share its data, and are hidden outside their takes."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...core.arrays import Array
+from ...core.engines.tuning import Tuning
+from ...core.errors import StridepathError
+from ...core.request.route import Facing, Gaze, Route, Styling, Track
+from ...core.work import Progress, Work
+from .. import moments
+from ..edits import revisions
+from ..keys import actions, layers
+from ..keys.actions import Channel
+from ..moments import Moment
+from ..rig.keys import Output
+from ..rig.rig import in_armature_space
+from ..scratch import scene_fps
+from ..store import stored
+from ..units import into_metres
+
+HIDDEN = ("hide_viewport", "hide_render")
+ROUTE = "stridepath_route"  # the custom property in which a walker's action keeps its route
+
+
+@dataclass(frozen=True, eq=False)
+class Walk:
+    """All that a walker's take was made from, apart from the library."""
+
+    route: Route
+    frame_start: int  # of the route's time zero
+    seed: int
+    engine: str
+    output: Output
+    ground: list[bpy.types.Object | bpy.types.Collection] | None  # None if the file is too old to say
+    tuning: Tuning = Tuning()
+
+
+def copy_character(
+    armature: bpy.types.Object, moment: Moment, meshes: list[bpy.types.Object], name: str
+) -> list[bpy.types.Object]:
+    """The new armature, then its meshes: as in that moment, with nothing to move them. They are in no scene yet."""
+    walker = armature.copy()
+    walker.name, copies = name, [walker]
+    stored.make_walker(walker, armature)
+    revisions.untie_curve(walker)
+    layers.clear(walker)
+    moments.write_values(walker, moment.values)
+    moments.put(walker, moment.world)
+    for path in HIDDEN:
+        walker.driver_remove(path)
+        setattr(walker, path, False)
+    for mesh in meshes:
+        copies.append(copy := mesh.copy())
+        copy.name = f"{name} {mesh.name}"
+        if copy.parent == armature:
+            inverse, kind, bone = copy.matrix_parent_inverse.copy(), copy.parent_type, copy.parent_bone
+            copy.parent = walker
+            copy.parent_type, copy.parent_bone, copy.matrix_parent_inverse = kind, bone, inverse
+        else:
+            layers.clear(copy)
+            moments.detach(copy)
+            copy.parent = walker
+            copy.matrix_basis = Matrix(in_armature_space(mesh, armature).tolist())
+        for modifier in copy.modifiers:
+            if modifier.type == "ARMATURE" and modifier.object == armature:
+                modifier.object = walker
+        for path in HIDDEN:
+            if not getattr(mesh, path) or all(getattr(each, path) for each in meshes):  # or is hidden as a whole
+                setattr(copy, path, False)
+                driver = copy.driver_add(path).driver
+                driver.type = "AVERAGE"
+                (target,) = (driver.variables[0] if driver.variables else driver.variables.new()).targets
+                target.id, target.data_path = walker, path
+    return copies
+
+
+def visibility(first: int, last: int) -> list[Channel]:
+    return [
+        Channel(path, 0, "Visibility", np.array([first - 1, first, last, last + 1]), np.array([1, 0, 0, 1]))
+        for path in HIDDEN
+    ]
+
+
+def is_hidden_by(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
+    """Outside its frames, as a copy is by its route's take. An artist's own character is not."""
+    return ROUTE in action and any(curve.data_path in HIDDEN for curve in actions.curves(action, armature))
+
+
+def store_walk(action: bpy.types.Action, walk: Walk) -> None:
+    route = walk.route
+    action[ROUTE] = {
+        "name": route.name,
+        "points": np.c_[route.times, route.points].ravel().tolist(),
+        "labels": "\n".join(route.labels),
+        "conduct": _conduct_as_text(route),
+        "frame_start": walk.frame_start,
+        "seed": walk.seed,
+        "engine": walk.engine,
+        "output": asdict(walk.output),
+        "tuning": json.dumps(asdict(walk.tuning), default=float),
+        "ground": {str(n): member for n, member in enumerate(walk.ground or ())},
+    }
+
+
+def _conduct_as_text(route: Route) -> str:
+    styles = [(dict(shares), first, last) for shares, first, last in route.styles]
+    gazes = [
+        (np.c_[target.times, target.points].tolist() if isinstance(target, Track) else list(target), first, last)  # type: ignore[arg-type]
+        for target, first, last in route.gazes
+    ]
+    conduct = {"facings": route.facings, "styles": styles, "gazes": gazes, "talks": route.talks, "stride": route.stride}
+    return json.dumps(conduct, default=float)
+
+
+def _with_conduct(route: Route, text: str) -> Route:
+    conduct, gazes = json.loads(text), []
+    for target, first, last in conduct["gazes"]:
+        rows = np.array(target)
+        gazes.append(Gaze(Track(rows[:, 0], rows[:, 1:]) if rows.ndim == 2 else tuple(target), first, last))
+    facings = tuple(Facing(*each) for each in conduct["facings"])
+    styles = tuple(Styling(*each) for each in conduct["styles"])
+    talks, stride = tuple(map(tuple, conduct.get("talks", ()))), conduct.get("stride", 1.0)
+    return replace(route, facings=facings, styles=styles, gazes=tuple(gazes), talks=talks, stride=stride)
+
+
+def route_action(walker: bpy.types.Object) -> bpy.types.Action:
+    action = layers.top_action(walker, ROUTE)
+    if action is None:
+        raise StridepathError(f"{walker.name!r} is not playing a route. Select one of a crowd's walkers")
+    return action
+
+
+def stored_walk(walker: bpy.types.Object) -> Walk:
+    action = route_action(walker)
+    record = action[ROUTE]
+    rows = np.array(record["points"]).reshape(-1, 4)
+    labels = tuple(record["labels"].split("\n"))
+    route = Route(record["name"], rows[:, 0], rows[:, 1:], labels if len(labels) == len(rows) else ())
+    if "conduct" in record:
+        route = _with_conduct(route, record["conduct"])
+    if "output" not in record:  # format 1
+        engine = json.loads(action[layers.RECORD]["report"])["engine"]
+        return Walk(route, record["frame_start"], record["seed"], engine, _output_seen_in(action, walker), None)
+    ground = [member for member in record["ground"].values() if member is not None]
+    output = Output(**record["output"].to_dict())
+    tuning = Tuning(**json.loads(record["tuning"]))
+    return Walk(route, record["frame_start"], record["seed"], record["engine"], output, ground, tuning)
+
+
+def _output_seen_in(action: bpy.types.Action, walker: bpy.types.Object) -> Output:
+    curves = actions.curves(action, walker)
+    travels = any(curve.data_path == "location" and len(curve.keyframe_points) > 1 for curve in curves)
+    in_nla = walker.animation_data.action != action
+    return Output("object" if travels else "auto", markers=bool(action.pose_markers), nla=in_nla)
+
+
+def route_of_object(obj: bpy.types.Object) -> Work[Route]:
+    """Where an animated object goes, with time zero on scene frame 0. A mesh's lowest point is on the floor."""
+    if not moments.may_move(obj):
+        raise StridepathError(f"{obj.name!r} has no animation that moves it, so it gives no route. Key its location")
+    scene, playing = bpy.context.scene, [layer for layer in layers.playing(obj) if not layer.is_home]
+    first = round(min((layer.first for layer in playing), default=scene.frame_start))
+    last = round(max((layer.last for layer in playing), default=scene.frame_end))
+    if not 0 < last - first <= 3600 * scene_fps():
+        raise StridepathError(
+            f"{obj.name!r} is animated from frame {first} to {last}. A route needs two frames or more, "
+            "and at most an hour"
+        )
+    numbers, points = np.arange(first, last + 1), []
+    for some in np.array_split(numbers, 1 + len(numbers) // 100):
+        with moments.stand_in(obj) as (copy, scratch):
+            points += [_footing(moments.shown_at(copy, scratch, frame)) for frame in some.tolist()]
+        yield Progress(f"Following {obj.name}", len(points) / len(numbers))
+    return Route(obj.name, numbers / scene_fps(), np.array(points))
+
+
+def _footing(obj: bpy.types.Object) -> Array:
+    matrix = into_metres(obj.matrix_world)
+    return np.r_[matrix[:2, 3], (np.array(obj.bound_box) @ matrix[2, :3]).min() + matrix[2, 3]]

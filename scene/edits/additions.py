@@ -1,0 +1,49 @@
+"""Curves that the artist has added to a take, such as a jaw's, which the take that replaces it carries on."""
+
+import json
+from collections.abc import Sequence
+
+import bpy
+
+from .. import moments
+from ..keys import actions
+from ..keys.actions import Channel, Key
+from ..keys.layers import RECORD
+
+
+def added_to(take: bpy.types.Action, armature: bpy.types.Object, taken: set[Key]) -> set[Key]:
+    """The channels that it animates beside its own, leaving out those that are `taken`."""
+    posed = tuple(actions.bone_path(bone, "") for bone in json.loads(take.get(RECORD, {}).get("bones", "[]")))
+    found = set()
+    for curve in actions.curves(take, armature):
+        path, key = curve.data_path, (curve.data_path, curve.array_index)
+        is_own = path in moments.TRANSFORM or (moments.is_pose(path) and path.startswith(posed))
+        if not is_own and key not in taken and not actions.is_constant(curve):
+            found.add(key)
+    return found
+
+
+def still_paths(channels: Sequence[Channel]) -> set[str]:
+    """The rotations of bones that are only posed, with one key, as relaxed fingers are."""
+    rotations = [c for c in channels if moments.is_pose(c.path) and c.path.endswith(moments.ROTATIONS)]
+    return {c.path for c in rotations} - {c.path for c in rotations if len(c.frames) > 1}
+
+
+def animated_by_hand(take: bpy.types.Action, armature: bpy.types.Object, channels: Sequence[Channel]) -> set[Key]:
+    """The channels of rotations that the artist has brought to life in it, and that new `channels` only pose again."""
+    still = still_paths(channels).intersection(json.loads(take.get(RECORD, {}).get("still", "[]")))
+    curves = [curve for curve in actions.curves(take, armature) if curve.data_path in still]
+    moving = {curve.data_path for curve in curves if not actions.is_constant(curve)}
+    return {(curve.data_path, curve.array_index) for curve in curves if curve.data_path in moving}
+
+
+def copy_of(take: bpy.types.Action, armature: bpy.types.Object, added: set[Key]) -> bpy.types.Action:
+    """An action with only these curves of the take."""
+    action = actions.copy_for(take, armature)
+    curves = actions.curves(action)
+    for curve in list(curves):
+        if (curve.data_path, curve.array_index) not in added:
+            curves.remove(curve)  # type: ignore[attr-defined]
+    for name in list(action.keys()):
+        del action[name]
+    return action

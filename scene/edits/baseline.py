@@ -1,0 +1,147 @@
+"""What a take's keys were when it was made, which is stored with it so that hand edits can be told from them."""
+
+import json
+import zlib
+from collections.abc import Iterable, Mapping
+from typing import Any, NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array
+from ...core.keys.places import Trail, Wait
+from ...core.keys.polish import Edit, Part
+from ...core.work import Progress, Work
+from ..keys import actions
+from ..keys.actions import Key
+from ..keys.keyframes import rotation_property
+from ..keys.layers import RECORD
+
+QUANTUM = 2e-5  # metres, or of a rotation's or a scale's values: how finely they are stored
+TRACKS_PER_SLICE = 20
+Curves = Mapping[Key, bpy.types.FCurve]
+
+
+class Track(NamedTuple):
+    """A location, rotation or scale through a take."""
+
+    part: Part
+    mode: str  # of the rotation of its bone
+    quantum: float
+    gap: float  # the most frames between two of its keys
+    values: Array  # (frames, n), or one row if it is still
+
+
+class Baseline(NamedTuple):
+    line: Array  # of its curve
+    tracks: list[Track]
+    held: dict[Key, int]  # a checksum of each other channel that it was given
+    edits: list[Edit]  # from earlier takes
+
+
+def keys_of(part: Part, mode: str) -> list[Key]:
+    name = rotation_property(mode) if part.kind == "rotation" else part.kind
+    count = 4 if name in ("rotation_quaternion", "rotation_axis_angle") else 3
+    return [(actions.bone_path(part.bone, name) if part.bone else name, index) for index in range(count)]
+
+
+def owner_of(armature: bpy.types.Object, part: Part) -> bpy.types.Object | bpy.types.PoseBone | None:
+    return armature.pose.bones.get(part.bone) if part.bone else armature
+
+
+def sampled(curves: Curves, keys: list[Key], frames: Array) -> Array:
+    """(frames, keys). A channel with no curve is at rest."""
+    if len(frames) == 1:
+        return np.array(
+            [[curves[key].evaluate(frames[0]) if key in curves else actions.rest_value(key) for key in keys]]
+        )
+    values = np.empty((len(frames), len(keys)))
+    for column, key in enumerate(keys):
+        values[:, column] = actions.sample(curves[key], frames) if key in curves else actions.rest_value(key)
+    return values
+
+
+def key_frames(curves: Curves, keys: list[Key]) -> Array:
+    """On which any of these channels has a key, leaving out those that have only one."""
+    each = [actions.key_field(curves[key], "co")[:, 0] for key in keys if key in curves]
+    return np.unique(np.concatenate([np.zeros(0), *(frames for frames in each if len(frames) > 1)]))
+
+
+def tracks_of(
+    curves: Curves, armature: bpy.types.Object, parts: Iterable[Part], frames: Array, scale: float
+) -> Work[list[Track]]:
+    """`scale` is metres to one unit of the bones."""
+    tracks: list[Track] = []
+    for part in parts:
+        mode = (armature.pose.bones[part.bone] if part.bone else armature).rotation_mode
+        keys = keys_of(part, mode)
+        is_still = all(key not in curves or len(curves[key].keyframe_points) == 1 for key in keys)
+        values = sampled(curves, keys, frames[:1] if is_still else frames)
+        quantum = QUANTUM / scale if part.bone and part.kind == "location" else QUANTUM
+        if not is_still and np.ptp(values, axis=0).any():
+            tracks.append(Track(part, mode, quantum, float(np.diff(key_frames(curves, keys)).max(initial=1)), values))
+        else:
+            tracks.append(Track(part, mode, quantum, len(frames), values[:1]))
+        if len(tracks) % TRACKS_PER_SLICE == 0:
+            yield Progress("Noting the keys", 0)
+    return tracks
+
+
+def packed(baseline: Baseline) -> Work[dict[str, str | bytes]]:
+    """Entries for a take's record: an outline, and the arrays that it points into."""
+    data = bytearray()
+
+    def put(array: Array) -> list[Any]:
+        """Byte by byte of its numbers, which is the order in which they repeat most."""
+        start = len(data)
+        planes = np.ascontiguousarray(array).view(np.uint8).reshape(-1, array.itemsize).T
+        data.extend(zlib.compress(planes.tobytes(), 1))
+        return [start, len(data), array.dtype.str, array.shape]
+
+    tracks = []
+    for track in baseline.tracks:
+        steps = np.round(track.values.T / track.quantum).astype(np.int64)
+        if len(track.values) == 1:
+            tracks.append([*track[:-1], steps[:, 0].tolist(), None])
+        else:
+            tracks.append([*track[:-1], None, put(_folded(np.diff(np.diff(steps, prepend=0), prepend=0)))])
+        if len(tracks) % TRACKS_PER_SLICE == 0:
+            yield Progress("Noting the keys", 0)
+    edits = [
+        [part, put(trail.distance), trail.waits, put(change), None if redrawn is None else put(redrawn), lasts]
+        for part, trail, change, redrawn, lasts in baseline.edits
+    ]
+    outline = {"line": put(baseline.line), "tracks": tracks, "held": list(baseline.held.items()), "edits": edits}
+    return {"baseline": json.dumps(outline, separators=(",", ":")), "baseline_data": bytes(data)}
+
+
+def read_baseline(action: bpy.types.Action) -> Baseline | None:
+    """None for a take that follows no curve, or that was made before takes had one."""
+    record = action[RECORD]
+    if "baseline" not in record:
+        return None
+    outline, data = json.loads(record["baseline"]), record["baseline_data"]
+
+    def get(start: int, end: int, kind: str, shape: list[int]) -> Array:
+        planes = np.frombuffer(zlib.decompress(data[start:end]), np.uint8).reshape(np.dtype(kind).itemsize, -1)
+        return planes.T.copy().view(kind).reshape(shape)
+
+    tracks = []
+    for part, mode, quantum, gap, still, moving in outline["tracks"]:
+        steps = np.array([still]) if still else _unfolded(get(*moving)).cumsum(axis=1).cumsum(axis=1).T
+        tracks.append(Track(Part(*part), mode, quantum, gap, steps * quantum))
+    edits = [
+        Edit(Part(*part), Trail(get(*along), [Wait(*wait) for wait in waits]), get(*change), own and get(*own), lasts)
+        for part, along, waits, change, own, lasts in outline["edits"]
+    ]
+    held = {(path, index): value for (path, index), value in outline["held"]}
+    return Baseline(get(*outline["line"]), tracks, held, edits)
+
+
+def _folded(numbers: Array) -> Array:
+    """0, -1, 1, -2 as 0, 1, 2, 3, so that the high bytes of small numbers are all zero."""
+    return 2 * np.abs(numbers) - (numbers < 0)
+
+
+def _unfolded(numbers: Array) -> Array:
+    return np.where(numbers % 2, -(numbers + 1) // 2, numbers // 2)

@@ -1,0 +1,158 @@
+"""Finds what an animator has done to a take, and where that belongs in a new one."""
+
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, runs
+from ...core.keys.places import Edited, Retake, Trail, line_of, trail_of
+from ...core.keys.polish import Edit, find_edits
+from ...core.motion import quat
+from ...core.path.path import Path
+from ...core.work import Progress, Work
+from .. import moments
+from ..crowd import walkers
+from ..keys import actions
+from ..keys.actions import Key, heard
+from ..keys.layers import RECORD
+from ..rig.linkage import rotations_of
+from ..scratch import scene_fps
+from . import additions
+from .baseline import (
+    TRACKS_PER_SLICE,
+    Baseline,
+    Curves,
+    Track,
+    key_frames,
+    keys_of,
+    owner_of,
+    read_baseline,
+    sampled,
+)
+
+RETIMED = 0.9  # the share of all that moves which, if it is changed on a frame, shows that the take was retimed there
+SAME_TURN = 1e-3  # radians, between rotations that have been written in another mode
+
+
+class Placed(NamedTuple):
+    edit: Edit
+    frames: Array | None  # of the new take, from 0, for each of its rows; None if its wait is gone
+
+
+class HandEdits(NamedTuple):
+    action: bpy.types.Action
+    edits: list[Placed]
+    added: set[Key]  # curves that are all the animator's own
+    frames: tuple[Array, Array]  # each of the take's frames, and the new take's frame for it, from 0
+    notes: list[str]
+
+
+class Heritage(NamedTuple):
+    """What a take along a curve takes over from earlier ones, and needs in order to hand on its own edits."""
+
+    line: Array  # of its curve
+    carried: HandEdits | None
+    locked: list[Edit]  # that come along in kept keys
+    stops: tuple[tuple[float, str], ...] = ()  # that its cues ask for: the metres, and what is done there
+    asked: tuple[tuple[float, float, int], ...] = ()  # each cue's span in metres, and a digest of it
+
+
+def curve_since(action: bpy.types.Action, path: Path, size: float) -> Edited:
+    """The curve that a take followed, beside `path`."""
+    if baseline := read_baseline(action):
+        return Edited(baseline.line, path, size)
+    record = action[RECORD]
+    distance = trail_of(np.array(record["distance"]), scene_fps(), size).distance
+    return Edited(line_of(np.array(record["track"]).reshape(-1, 3), distance, size), path, size)
+
+
+def hand_edits(action: bpy.types.Action, armature: bpy.types.Object, curve: Edited, new: Trail) -> Work[HandEdits]:
+    """Those made to this take, and those that it took over from earlier ones."""
+    record, baseline, curves = action[RECORD], read_baseline(action), heard(action, armature)
+    trail = trail_of(np.array(record["distance"]), scene_fps(), curve.size)
+    retake, frames = Retake(curve, trail, new), record["frame_start"] + np.arange(len(trail.distance))
+    if baseline is None:
+        note = (
+            f"{action.name!r} has no record of its keys as they were made, so changes to them cannot be carried. "
+            "To keep any, lock their frames"
+        )
+        added = additions.added_to(action, armature, {(path, 0) for path in walkers.HIDDEN if walkers.ROUTE in action})
+        return HandEdits(action, [], added, (frames, retake.carried(trail)[1]), [note])
+    frames = frames + _slid(baseline, curves, frames)
+    found, retimed = yield from _found(baseline, action, armature, frames, trail)
+    edits = []
+    for edit in baseline.edits + found:
+        carried, rows = retake.carried(edit.trail)
+        edits.append(Placed(edit._replace(trail=carried), None if retake.has_lost(carried) else edit.snapped(rows)))
+    notes = [
+        f"Every bone of {action.name!r} was changed on frames {frames[first]:g} to {frames[last - 1]:g}, as by "
+        "retiming, which cannot be carried. To keep it, lock those frames"
+        for first, last in runs(retimed)[:1]
+    ]
+    added = _added(baseline, heard(action, armature), armature)
+    return HandEdits(action, edits, added, (frames, retake.carried(trail)[1]), notes)
+
+
+def _slid(baseline: Baseline, curves: Curves, frames: Array) -> float:
+    """By how many frames the whole take's keys have been moved."""
+    moving = [key_frames(curves, keys_of(track.part, track.mode)) for track in baseline.tracks if len(track.values) > 1]
+    ends = [keyed[[0, -1]] - frames[[0, -1]] for keyed in moving if len(keyed)]
+    first, last = np.median(ends, axis=0) if ends else (0, 0)
+    return float(first) if abs(first - last) < 1e-3 else 0
+
+
+def _found(
+    baseline: Baseline, action: bpy.types.Action, armature: bpy.types.Object, frames: Array, trail: Trail
+) -> Work[tuple[list[Edit], Array]]:
+    """The edits, and the frames that are left out for being retimed."""
+    compared, moving = [], []
+    for n, track in enumerate(baseline.tracks):
+        if n % TRACKS_PER_SLICE == 0:
+            yield Progress("Finding hand edits", n / len(baseline.tracks))
+            curves = heard(action, armature)
+        if owner := owner_of(armature, track.part):
+            made, played, differs, bare = _compared(track, owner.rotation_mode, curves, frames)
+            if len(track.values) > 1:
+                moving.append(differs)
+            if differs.any():
+                compared.append((track.part, made, played, differs, bare))
+    retimed = np.sum([np.zeros(len(frames)), *moving], axis=0) > RETIMED * len(moving)
+    edits = []
+    for part, made, played, differs, bare in compared:
+        edits += find_edits(part, made, played, differs & ~retimed, bare, trail, scene_fps())
+    return edits, retimed
+
+
+def _compared(track: Track, mode: str, curves: Curves, frames: Array) -> tuple[Array, Array, Array, Array]:
+    """The values as made and as played, the frames on which they differ, and those around which keys were deleted."""
+    keys, now = keys_of(track.part, track.mode), keys_of(track.part, mode)
+    is_converted = keys[0] not in curves and now[0] in curves
+    if is_converted:
+        keys = now
+    played = sampled(curves, keys, frames)
+    made = np.broadcast_to(track.values, (len(frames), track.values.shape[1]))
+    if is_converted:
+        made, played = rotations_of(made, track.mode), rotations_of(played, mode)
+        differs = quat.angle(made, played) > SAME_TURN
+    else:
+        differs = (np.abs(played - made) > track.quantum).any(axis=1)
+        if differs.any() and track.part.kind == "rotation":
+            made, played = rotations_of(made, track.mode), rotations_of(played, track.mode)
+    if not differs.any():
+        return made, played, differs, differs
+    keyed = np.unique(np.r_[frames[0], key_frames(curves, keys), frames[-1]])
+    gaps = np.diff(keyed)[np.clip(np.searchsorted(keyed, frames, "right") - 1, 0, len(keyed) - 2)]
+    return made, played, differs, gaps > track.gap + 1
+
+
+def _added(baseline: Baseline, curves: Curves, armature: bpy.types.Object) -> set[Key]:
+    """A bone's curves are the take's own still when it has been renamed, or given another rotation mode."""
+    bones = {track.part.bone for track in baseline.tracks} - {""}
+    if bones - set(armature.pose.bones.keys()):
+        bones = set(armature.pose.bones.keys())
+    posed = tuple(actions.bone_path(bone, "") for bone in bones)
+    own = {key for track in baseline.tracks for key in keys_of(track.part, track.mode)}
+    own |= {key for key in curves if moments.is_pose(key[0]) and key[0].startswith(posed)}
+    own |= {key for key, total in baseline.held.items() if key in curves and actions.checksum(curves[key]) == total}
+    return {key for key, curve in curves.items() if key not in own and (len(curve.keyframe_points) or curve.modifiers)}

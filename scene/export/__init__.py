@@ -1,0 +1,1 @@
+"""Takes written as the files that other programs read."""

@@ -1,0 +1,200 @@
+"""Builds a recording as plain objects for Blender's exporters: bones with a key on every frame, skins and props."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...core.arrays import Array, cross, norm, unit
+from ...core.motion import matrices, quat
+from ...core.motion.node_names import NodeNames
+from ...core.work import run
+from ..crowd import walkers
+from ..keys import actions
+from ..keys.actions import Channel
+from . import rest_meshes
+from .file_skeleton import ExportSkeleton
+from .prop_bones import with_grips
+from .recording import Recording
+
+REST_FRAME = -1  # the bones rest here, before the animation, for an FBX file to take as their own transforms
+UNCHANGING = 1e-5  # a channel that varies less than this gets one key
+UNSCALED = 1e-4  # a scale that is this near to one is rounding
+VANISHED = 1e-4  # the scale of a walker who is hidden; engines cannot invert a scale of zero
+ASIDE = 2e-5  # metres: too little to see, and more than rounding
+
+Names = dict[bpy.types.ID, str]  # what temporary datablocks are to be called in the file
+
+
+@dataclass(frozen=True)
+class Layout:
+    first_frame: int  # the artist's frame that becomes frame zero
+    units_per_metre: float
+
+
+def build(recording: Recording, layout: Layout, nodes: NodeNames, title: str) -> Names:
+    """Adds the objects to the context's scene, which must be a scratch one. The caller removes what this creates.
+
+    `title` is the name wanted for the armature. Bones have the first claim to names, then the armature, then meshes.
+    """
+    recording, grips = with_grips(recording)
+    take, samples = recording.take, recording.samples
+    frames = np.arange(take.frame_start, take.frame_end + 1, dtype=np.int64) - layout.first_frame
+    own_names = recording.rest.skeleton.names
+    bone_names = nodes.claim_skeleton(own_names, take.armature.name)
+    in_file = dict(zip(own_names, bone_names, strict=True))
+    armature = _armature(recording, bone_names, layout.units_per_metre)
+    channels = _bone_channels(armature, bone_names, matrices.in_unit(samples.bones, layout.units_per_metre), frames)
+    if walkers.is_hidden_by(take.action, take.armature):
+        channels += _vanishing_channels(frames, recording.hips * layout.units_per_metre)
+    action = actions.new_action("Stridepath export", armature)
+    run(actions.write(action, channels))
+    actions.assign(armature, action, keep_earlier=False)
+    names = {armature: nodes.claim(title), armature.data: take.armature.data.name}
+    to_unit = matrices.scaling(layout.units_per_metre)
+    shapes = iter(samples.shapes.T)
+    meshes = rest_meshes.resting_meshes(recording)
+    for n, (original, mesh) in enumerate(zip(recording.outfit.meshes, meshes, strict=True)):
+        bpy.context.scene.collection.objects.link(mesh)
+        names |= {mesh: nodes.claim(original.name), mesh.data: original.data.name}
+        if n in grips:
+            _attach(mesh, armature, in_file[grips[n].bone], to_unit @ grips[n].resting)
+        else:
+            _rename_groups(mesh, in_file)
+            _skin(mesh, armature, to_unit @ matrices.inverse(samples.carried[0]) @ samples.meshes[0, n])
+        for key in original.data.shape_keys.key_blocks if original.data.shape_keys else ():
+            _key_shape(mesh, key.name, next(shapes), frames)
+    return names
+
+
+def _armature(recording: Recording, names: tuple[str, ...], units_per_metre: float) -> bpy.types.Object:
+    skeleton, own_bones = recording.rest.skeleton, recording.take.armature.data.bones
+    armature = bpy.data.objects.new("Stridepath export", bpy.data.armatures.new("Stridepath export"))
+    bpy.context.scene.collection.objects.link(armature)
+    bpy.context.view_layer.objects.active = armature
+    with bpy.context.temp_override(active_object=armature, object=armature):
+        bpy.ops.object.mode_set(mode="EDIT")
+        try:
+            bones = [armature.data.edit_bones.new(name) for name in names]
+            for joint, (bone, parent) in enumerate(zip(bones, skeleton.parents, strict=True)):
+                bone.head = skeleton.rest[joint] * units_per_metre
+                bone.tail = _tail(recording.rest, joint) * units_per_metre
+                bone.align_roll(recording.rest.z_axes[joint])
+                bone.parent = bones[parent] if parent >= 0 else None
+                own = own_bones.get(skeleton.names[joint])
+                bone.use_deform = bool(own and own.use_deform)
+        finally:
+            bpy.ops.object.mode_set(mode="OBJECT")
+    return armature
+
+
+def _tail(rest: ExportSkeleton, joint: int) -> Array:
+    """Blender's FBX importer connects a bone to a parent that points right at it, and then ignores its location."""
+    skeleton = rest.skeleton
+    along = skeleton.tips[joint] - skeleton.rest[joint]
+    off_line = norm(cross(skeleton.offsets[skeleton.children[joint]], unit(along)))
+    if (off_line < ASIDE / 2).any():
+        return skeleton.tips[joint] + ASIDE * rest.z_axes[joint]
+    return skeleton.tips[joint]
+
+
+def _bone_channels(armature: bpy.types.Object, names: tuple[str, ...], moves: Array, frames: Array) -> list[Channel]:
+    poses: dict[str, Array] = {}
+    channels: list[Channel] = []
+    for bone in armature.data.bones:  # parents come first
+        rest = np.array(bone.matrix_local)
+        unposed = rest
+        if bone.parent:
+            unposed = poses[bone.parent.name] @ np.linalg.inv(np.array(bone.parent.matrix_local)) @ rest
+        wanted = moves[:, names.index(bone.name)] @ rest
+        if bone.children:
+            wanted = _scaled_evenly(wanted)
+        parts = _parts(np.linalg.inv(unposed) @ wanted)
+        poses[bone.name] = unposed @ matrices.compose(*parts)
+        channels += _channels(bone.name, *_led_in(frames, parts))
+    return channels
+
+
+def _vanishing_channels(frames: Array, hips: Array) -> Iterator[Channel]:
+    """Shrinks the object into its hips before and after its frames, since engines read no keys of visibility."""
+    first, last = int(frames[0]), int(frames[-1])
+    gone = {0: hips[0], first - 1: hips[0], last + 1: hips[-1]} if first > 0 else {last + 1: hips[-1]}
+    keyed = sorted({REST_FRAME, first, last, *gone})
+    scales = np.array([VANISHED if frame in gone else 1.0 for frame in keyed])
+    locations = np.array([gone.get(frame, np.zeros(3)) for frame in keyed])
+    for axis in range(3):
+        yield Channel("scale", axis, "Visibility", np.array(keyed, np.int64), scales)
+        yield Channel("location", axis, "Visibility", np.array(keyed, np.int64), locations[:, axis])
+
+
+def _scaled_evenly(poses: Array) -> Array:
+    """With the same volume. A stretched bone would shear its children, which keys cannot undo."""
+    locations, rotations, scales = matrices.decompose(poses)
+    even = np.cbrt(np.abs(scales.prod(axis=-1, keepdims=True)))
+    return matrices.compose(locations, rotations, even * np.sign(scales))
+
+
+def _led_in(frames: Array, parts: matrices.Parts) -> tuple[Array, matrices.Parts]:
+    """With a key at rest before the animation. A walker that enters late holds its first pose from frame zero."""
+    rows = np.arange(len(frames), dtype=np.int64)
+    if frames[0] > 0:
+        frames = np.r_[0, frames]
+        rows = np.r_[0, rows]
+    at_rest = matrices.decompose(np.eye(4))
+    led_in = [np.vstack([first, values[rows]]) for first, values in zip(at_rest, parts, strict=True)]
+    return np.r_[REST_FRAME, frames], matrices.Parts(*led_in)
+
+
+def _parts(transforms: Array) -> matrices.Parts:
+    locations, rotations, scales = matrices.decompose(transforms)
+    return matrices.Parts(locations, quat.continuous(rotations), np.where(np.abs(scales - 1) < UNSCALED, 1, scales))
+
+
+def _channels(bone: str, frames: Array, parts: matrices.Parts) -> Iterator[Channel]:
+    for name, values in zip(("location", "rotation_quaternion", "scale"), parts, strict=True):
+        for axis, column in enumerate(values.T):
+            keyed = slice(None) if np.ptp(column) > UNCHANGING else slice(1)
+            yield Channel(actions.bone_path(bone, name), axis, bone, frames[keyed], column[keyed])
+
+
+def _rename_groups(mesh: bpy.types.Object, bone_names: dict[str, str]) -> None:
+    """Gives each bone's vertex group the name that the bone has in the file."""
+    for group in mesh.vertex_groups:
+        group.name = bone_names.get(group.name, group.name)
+
+
+def _skin(mesh: bpy.types.Object, armature: bpy.types.Object, resting: Array) -> None:
+    """`resting` is from the mesh's own space to the armature's."""
+    rest_meshes.transform(mesh.data, resting)
+    mesh.parent = armature
+    mesh.modifiers.new("Armature", "ARMATURE").object = armature
+    for bone in armature.data.bones:
+        # Blender ignores these weights, and its exporters would not.
+        if not bone.use_deform and bone.name in mesh.vertex_groups:
+            mesh.vertex_groups.remove(mesh.vertex_groups[bone.name])
+
+
+def _attach(mesh: bpy.types.Object, armature: bpy.types.Object, name: str, resting: Array) -> None:
+    """The prop keeps its own origin and axes. Its scale goes into its vertices."""
+    location, rotation, _ = matrices.decompose(resting)
+    unscaled = matrices.compose(location, rotation)
+    rest_meshes.transform(mesh.data, np.linalg.inv(unscaled) @ resting)
+    bone = armature.data.bones[name]
+    at_tail = bone.matrix_local @ Matrix.Translation((0, bone.length, 0))  # where Blender hangs a bone's children
+    mesh.parent = armature
+    mesh.parent_type = "BONE"
+    mesh.parent_bone = name
+    mesh.matrix_basis = at_tail.inverted() @ Matrix(unscaled)
+
+
+def _key_shape(mesh: bpy.types.Object, name: str, values: Array, frames: Array) -> None:
+    key = mesh.data.shape_keys.key_blocks.get(name)
+    if key is None:
+        return
+    key.value = values[0]
+    if np.ptp(values) > UNCHANGING:
+        for frame, value in zip(frames.tolist(), values.tolist(), strict=True):
+            key.value = value
+            key.keyframe_insert("value", frame=frame)

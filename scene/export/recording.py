@@ -1,0 +1,155 @@
+"""What Blender shows of a take, frame by frame, read from a double."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, norm, smooth
+from ...core.body import stance
+from ...core.body.anatomy import pair
+from ...core.bulk import batches
+from ...core.clips.frames import ROOT_SMOOTHING
+from ...core.motion import matrices
+from ...core.work import Progress, Work
+from ..doubles import Double, check_present, evaluate, keep_evaluated, make_double
+from ..keys.layers import RECORD
+from ..keys.takes import Take
+from ..rig.outfit import Outfit, outfits_of
+from ..scratch import leaving_nothing, scene_fps, scratch_scene
+from ..store import stored
+from ..units import into_metres
+from .file_skeleton import LANDMARK_ROLES, ExportSkeleton, read_export_skeleton
+
+BONES_PER_SLICE = 10_000  # frames times bones
+FEWEST_FRAMES_PER_SLICE = 30  # or making the double of a large rig would take longer than playing it
+OFF_THE_GROUND = 0.35  # of a leg's length: ankles that are lifted further than this are not walking on a floor
+ON_TRACK = 0.05  # of a leg's length: hips that are this near to the take's own track are still on it
+
+
+class Samples(NamedTuple):
+    """In the world, in metres. The first axis is the frame."""
+
+    carried: Array  # (frames, 4, 4): how the object alone moves the export skeleton
+    bones: Array  # (frames, joints, 4, 4): how each bone moves from its rest in the export skeleton
+    landmarks: Array  # (frames, LANDMARKS, 3)
+    meshes: Array  # (frames, meshes, 4, 4): from each mesh's own space
+    shapes: Array  # (frames, keys): the values of all the meshes' shape keys, one mesh after another
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    take: Take
+    outfit: Outfit
+    rest: ExportSkeleton
+    samples: Samples
+
+    @property
+    def hips(self) -> Array:
+        return stance.middle(self.samples.landmarks, LANDMARK_ROLES, "thigh")
+
+    def floor(self) -> Array:
+        """(frames,): the height that the feet walk on: the take's own ground, else the object's, else their own."""
+        ankles = self.samples.landmarks[:, pair(LANDMARK_ROLES, "foot"), 2].min(axis=1)
+        resting_ankle = self.rest.landmarks[pair(LANDMARK_ROLES, "foot"), 2].min()
+        if not 0 < resting_ankle < self.rest.leg_length:  # the rest pose does not stand on its origin
+            resting_ankle = 0
+        floors = [self.samples.carried[:, 2, 3]]
+        if (track := self._track()) is not None:
+            floors.insert(0, track[:, 2])
+        for floor in floors:
+            if 0 < np.median(ankles - floor) < resting_ankle + OFF_THE_GROUND * self.rest.leg_length:
+                return floor
+        return smooth(ankles, ROOT_SMOOTHING * scene_fps()) - resting_ankle
+
+    def is_on_track(self) -> bool:
+        """False for a take in place, and for a character that has been moved since."""
+        track = self._track()
+        if track is None:
+            return False
+        strayed = norm(np.c_[self.hips[:, :2], self.floor()] - track)
+        return bool(np.median(strayed) < ON_TRACK * self.rest.leg_length)
+
+    def _track(self) -> Array | None:
+        if RECORD not in self.take.action:
+            return None
+        track = self.take.track
+        return track if len(track) == len(self.samples.carried) else None
+
+
+def record(takes: Sequence[Take]) -> Work[list[Recording]]:
+    """Nothing of this is in the artist's file between slices."""
+    found = []
+    for n, (take, outfit) in enumerate(zip(takes, outfits_of([take.armature for take in takes]), strict=True)):
+        rest = _export_skeleton(take, outfit)
+        frames = range(take.frame_start, take.frame_end + 1)
+        per_slice = max(BONES_PER_SLICE // len(take.armature.pose.bones), FEWEST_FRAMES_PER_SLICE)
+        parts = []
+        for batch in batches(len(frames), per_slice):
+            parts.append(_sample(take, outfit, rest, frames[batch]))
+            yield Progress("Reading takes", (n + batch.start / len(frames)) / len(takes))
+        found.append(Recording(take, outfit, rest, Samples(*map(np.concatenate, zip(*parts, strict=True)))))
+    for take in takes:
+        check_present(take)
+    return found
+
+
+@contextmanager
+def _playing(take: Take, outfit: Outfit) -> Iterator[tuple[Double, bpy.types.Scene]]:
+    with leaving_nothing(), scratch_scene() as scene:
+        double = make_double(take, outfit)
+        double.link_to(scene)
+        for obj in (double.armature, *double.meshes):
+            keep_evaluated(obj)
+        for mesh in double.meshes:  # only their transforms are wanted, and deforming them is slow
+            for modifier in mesh.modifiers:
+                modifier.show_viewport = False
+        yield double, scene
+
+
+def _export_skeleton(take: Take, outfit: Outfit) -> ExportSkeleton:
+    with _playing(take, outfit) as (double, scene):
+        shown = double.armature.evaluated_get(evaluate(scene, take.frame_start))
+        bone_map = stored.bone_map(take.armature)
+        return read_export_skeleton(double.armature, into_metres(shown.matrix_world), bone_map, take.armature.name)
+
+
+def _sample(take: Take, outfit: Outfit, rest: ExportSkeleton, frames: range) -> Samples:
+    worlds, poses, meshes, shapes = [], [], [], []
+    with _playing(take, outfit) as (double, scene):
+        for frame in frames:
+            graph = evaluate(scene, frame)
+            shown = double.armature.evaluated_get(graph)
+            worlds.append(np.array(shown.matrix_world))
+            poses.append(_pose_matrices(shown))
+            meshes.append([np.array(mesh.evaluated_get(graph).matrix_world) for mesh in double.meshes])
+            shapes.append([value for mesh in double.meshes for value in _shape_values(mesh, graph)])
+        index_of = {bone.name: n for n, bone in enumerate(shown.pose.bones)}
+        resting = np.array([double.armature.data.bones[name].matrix_local for name in rest.skeleton.names])
+    world = into_metres(np.array(worlds))
+    posed = np.array(poses)
+    joints = [index_of[name] for name in rest.skeleton.names]
+    landmarks = [index_of[name] for name in rest.landmark_bones]
+    return Samples(
+        carried=world @ np.linalg.inv(rest.upright),
+        bones=world[:, None] @ posed[:, joints] @ np.linalg.inv(rest.upright @ resting),
+        landmarks=matrices.apply(world[:, None], posed[:, landmarks][..., :3, 3]),
+        meshes=into_metres(np.reshape(meshes, (len(frames), len(outfit.meshes), 4, 4))),
+        shapes=np.array(shapes),
+    )
+
+
+def _pose_matrices(armature: bpy.types.Object) -> Array:
+    columns = np.empty((len(armature.pose.bones), 4, 4), np.float32)
+    armature.pose.bones.foreach_get("matrix", columns.ravel())
+    return columns.swapaxes(1, 2)
+
+
+def _shape_values(mesh: bpy.types.Object, graph: bpy.types.Depsgraph) -> list[float]:
+    keys = mesh.data.shape_keys
+    if keys is None:
+        return []
+    return [0.0 if key.mute else key.value for key in keys.evaluated_get(graph).key_blocks]

@@ -1,0 +1,74 @@
+"""A character's meshes as a file holds them: at rest, with every modifier but the armature applied."""
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ...core.arrays import Array
+from ..doubles import evaluate, keep_evaluated, make_double
+from ..scratch import scratch_scene
+from .recording import Recording
+
+
+def resting_meshes(recording: Recording) -> list[bpy.types.Object]:
+    """New objects in the outfit's order, each with data of its own. The caller removes what this creates."""
+    double = make_double(recording.take, recording.outfit)
+    double.armature.data.pose_position = "REST"
+    found = []
+    for original, mesh in zip(recording.outfit.meshes, double.meshes, strict=True):
+        for modifier in list(mesh.modifiers):
+            if modifier.type == "ARMATURE":
+                mesh.modifiers.remove(modifier)
+        if any(modifier.show_viewport for modifier in mesh.modifiers):
+            plain = _with_modifiers_applied(mesh, recording.take.frame_start)
+        else:
+            plain = _copied(mesh)
+        if plain.data.shape_keys:
+            _carry_over_key_settings(original, plain)
+        found.append(plain)
+    return found
+
+
+def transform(mesh: bpy.types.Mesh, matrix: Array) -> None:
+    mesh.transform(Matrix(matrix), shape_keys=True)
+    if np.linalg.det(matrix) < 0:
+        mesh.flip_normals()
+
+
+def _copied(obj: bpy.types.Object) -> bpy.types.Object:
+    data = obj.data.copy()
+    if data.shape_keys:
+        data.shape_keys.animation_data_clear()
+    for n, slot in enumerate(obj.material_slots):  # a slot's material may be the object's, not the mesh's
+        data.materials[n] = slot.material
+    return bpy.data.objects.new(obj.name, data)
+
+
+def _with_modifiers_applied(obj: bpy.types.Object, frame: int) -> bpy.types.Object:
+    """Blender drops shape keys when it applies modifiers, so each key is put through them in turn."""
+    keys = obj.data.shape_keys.key_blocks if obj.data.shape_keys else []
+    keep_evaluated(obj)
+    obj.show_only_shape_key = True
+    obj.active_shape_key_index = 0
+    with scratch_scene() as scene:
+        scene.collection.objects.link(obj)
+        graph = evaluate(scene, frame)
+        data = bpy.data.meshes.new_from_object(obj.evaluated_get(graph), preserve_all_data_layers=True, depsgraph=graph)
+        plain = bpy.data.objects.new(obj.name, data)
+        for n, key in enumerate(keys):
+            obj.active_shape_key_index = n
+            vertices = obj.evaluated_get(evaluate(scene, frame)).data.vertices
+            if len(vertices) == len(data.vertices):  # else the key changes what a modifier makes, and no file has that
+                points = np.empty(3 * len(vertices), np.float32)
+                vertices.foreach_get("co", points)
+                plain.shape_key_add(name=key.name, from_mix=False).data.foreach_set("co", points)
+    return plain
+
+
+def _carry_over_key_settings(original: bpy.types.Object, plain: bpy.types.Object) -> None:
+    """The recording has each key's value, and a muted key's as zero."""
+    for key in plain.data.shape_keys.key_blocks:
+        source = original.data.shape_keys.key_blocks[key.name]
+        key.mute = False
+        key.slider_min = min(source.slider_min, 0)
+        key.slider_max = max(source.slider_max, 1)

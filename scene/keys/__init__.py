@@ -1,0 +1,1 @@
+"""From finished motion to an action that plays on its character."""

@@ -1,0 +1,230 @@
+"""Where the character's object is on each frame of a take, and the keys that keep it there."""
+
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, Z, norm
+from ...core.bulk import batches
+from ...core.errors import StridepathError
+from ...core.keys import bezier
+from ...core.motion import quat
+from ...core.work import Progress, Work
+from .. import moments
+from ..moments import Moment
+from ..rig import keys
+from ..rig.bones import Placement
+from ..rig.keys import Carried
+from ..rig.linkage import rotations_of
+from ..rig.rig import Rig, skinned_meshes
+from ..units import into_metres
+from . import actions, keyframes, layers
+from .actions import Channel, Key
+from .thinning import STILL, SWING, TRAVEL
+
+GROUP = "Object Transforms"
+REACH = 500.0  # metres from its object, for an adult: beyond it, single precision makes a planted foot tremble
+UNMOVED = 5e-4  # metres, likewise: a body that is put no further out than this needs no keys on its object
+RIGID = 1e-3  # the change of size, as a share, that bones can leave alone
+FRAMES_PER_SLICE = 40
+PARENTING = ("CHILD_OF", "ARMATURE")  # constraints that carry an object as a parent does
+
+
+class Carriage(NamedTuple):
+    """The bones are keyed for an object that is turned by `turns` from the rig's placement, and at `origins`."""
+
+    turns: Array  # (frames, 4)
+    origins: Array  # (frames, 3), in metres
+    channels: list[Channel]
+    axes: Array | None = None  # (frames, 3, 3): from its location to metres, if that is keyed for the travel
+
+
+def carriage(
+    armature: bpy.types.Object, rig: Rig, frames: Array, travel: str, carried: Carried, also_keyed: set[Key]
+) -> Work[Carriage]:
+    """`also_keyed` are channels that the take's action has from elsewhere."""
+    place, now = rig.place, moments.before_take(armature, int(frames[0]))
+    spins = quat.about(Z, carried.turn)
+    under = quat.rotate(spins, place.origin) + carried.shift
+    if travel == "none":  # it goes wherever the artist sends the object, but not with an earlier take
+        taken = layers.keyed(layer for layer in layers.playing(armature) if layer.is_take)
+        return Carriage(spins, under, _held(now, {key for key in taken if key[0] in moments.TRANSFORM}, frames))
+
+    keyed = _moving_keys(armature) | {key for key in also_keyed if key[0] in moments.TRANSFORM}
+    parents = yield from _parent_frames(armature, now, frames)
+    left_alone = parents @ now.basis
+    if travel == "object":
+        turns, origins = spins, under
+    else:
+        turns, origins = quat.identity(len(frames)), _anchors(place.origin, under, REACH * rig.body.scale)
+    wanted = _matrices(place, turns, origins)
+    stays = _apart(left_alone, wanted, under, place.scale) < UNMOVED * rig.body.scale
+    constrained = _held(now, {key for key in now.values if key[0].startswith("constraints[")}, frames)
+    if stays and not keyed:
+        return Carriage(turns, left_alone[:, :3, 3], constrained)
+    loose = [] if stays else _loose_skins(armature)
+    if loose and travel == "object":
+        raise _not_parented(armature, loose[0])
+    if loose:  # the object is left to ride along with its meshes, and the bones make up for it
+        if np.abs(norm(left_alone[:, :3, :3]) / place.scale - 1).max() > RIGID:
+            raise _not_parented(armature, loose[0])
+        turns = quat.change(place.rotation, quat.from_matrix(left_alone[:, :3, :3]))
+        return Carriage(turns, left_alone[:, :3, 3], _held(now, keyed, frames) + constrained)
+    channels, origins = _keys_for(armature, now, parents, wanted, frames, keyed)
+    return Carriage(turns, origins, channels + constrained, parents[:, :3, :3])
+
+
+def thinned(
+    ride: Carriage, armature: bpy.types.Object, rig: Rig, frames: Array, tolerance: float, exact: Array
+) -> Work[Carriage]:
+    """With Bezier curves for its travel, and keys on the rows `exact`. The bones then make up for the difference."""
+    if ride.axes is None:
+        return ride
+    mode, axes = armature.rotation_mode, ride.axes
+    paths = ("location", keyframes.rotation_property(mode))
+    values = np.stack([c.at(frames) for path in paths for c in ride.channels if c.path == path], axis=1)
+    rotations, lever = rotations_of(values[:, 3:], mode), rig.body.leg_length
+
+    def changes(fitted: Array) -> tuple[Array, Array]:
+        turn = quat.multiply(quat.inverse(rotations), rotations_of(fitted[:, 3:], mode))
+        return turn, np.einsum("nij,nj->ni", axes, fitted[:, :3] - values[:, :3])
+
+    def strain(fitted: Array) -> Array:
+        turn, shift = changes(fitted)
+        return np.maximum(norm(shift), norm(quat.to_vector(turn)) * lever / 4) / (TRAVEL * tolerance)
+
+    sizes = np.where(np.arange(values.shape[1]) < 3, norm(axes[0]).max(), lever)
+    seeds = bezier.telling_frames(values, SWING * tolerance / sizes)
+    spline = yield from bezier.fit(values, np.r_[seeds, exact], strain)
+    turn, shift = changes(spline.at(np.arange(len(frames))))
+    turn = quat.multiply(quat.multiply(rig.place.rotation, turn), quat.inverse(rig.place.rotation))
+    channels = [channel for channel in ride.channels if channel.path not in paths]
+    for path, columns in zip(paths, (slice(3), slice(3, None)), strict=True):
+        own = spline._replace(values=spline.values[:, columns], slopes=spline.slopes[:, columns])
+        channels += keyframes.bezier_channels(path, GROUP, frames, own)
+    return Carriage(quat.multiply(ride.turns, turn), ride.origins + shift, channels, axes)
+
+
+def _moving_keys(armature: bpy.types.Object) -> set[Key]:
+    """The channels of the object's transform that are keyed. Importers key it to stay put, which does not count."""
+    playing = layers.playing(armature)
+    keyed = layers.keyed(layer for layer in playing if not layer.is_home)
+    keyed = {key for key in keyed if key[0] in moments.TRANSFORM}
+    is_lone = len(playing) == 1 and playing[0].is_active
+    if is_lone and all(actions.is_constant(playing[0].curves[key]) for key in keyed):
+        return set()
+    return keyed
+
+
+def _matrices(place: Placement, turns: Array, origins: Array) -> Array:
+    matrices = np.tile(np.eye(4), (len(turns), 1, 1))
+    matrices[:, :3, :3] = quat.to_matrix(quat.multiply(turns, place.rotation)) * place.scale
+    matrices[:, :3, 3] = origins
+    return matrices
+
+
+def _apart(actual: Array, wanted: Array, track: Array, scale: float) -> float:
+    """At most how many metres a body near `track` is moved, if its object has `actual` matrices for `wanted` ones."""
+    lever = norm(track - wanted[:, :3, 3]) + 1
+    turned = np.abs(actual - wanted)[:, :3, :3].max(axis=(1, 2)) / scale
+    return float((norm((actual - wanted)[:, :3, 3]) + turned * lever).max())
+
+
+def _anchors(home: Array, track: Array, reach: float) -> Array:
+    """`home` on every frame, until the track leaves its reach. Then the object steps up to the track."""
+    anchors, first = np.tile(home, (len(track), 1)), 0
+    while len(far := np.flatnonzero(norm(track[first:] - anchors[first:]) > reach)):
+        first += far[0]
+        anchors[first:] = track[first]
+    return anchors
+
+
+def _loose_skins(armature: bpy.types.Object) -> list[bpy.types.Object]:
+    """Meshes that follow the bones but not the object."""
+    return [mesh for mesh in skinned_meshes(armature) if armature not in _ancestors(mesh) and not mesh.constraints]
+
+
+def _ancestors(obj: bpy.types.Object) -> list[bpy.types.Object]:
+    return [obj.parent, *_ancestors(obj.parent)] if obj.parent else []
+
+
+def _not_parented(armature: bpy.types.Object, mesh: bpy.types.Object) -> StridepathError:
+    return StridepathError(
+        f"This take must move the object {armature.name!r}, and its mesh {mesh.name!r} would stay behind. "
+        "Parent the mesh to the armature"
+    )
+
+
+def _parent_frames(armature: bpy.types.Object, now: Moment, frames: Array) -> Work[Array]:
+    """(frames, 4, 4): from the space of the object's own transform to metres."""
+    for obj in (armature, *_ancestors(armature)):
+        if obj.rigid_body and obj.rigid_body.type == "ACTIVE" and not obj.rigid_body.kinematic:
+            raise StridepathError(
+                f"{armature.name!r} is carried by the rigid body {obj.name!r}. Bake that to keyframes first"
+            )
+    if not moments.is_carried(armature):
+        return np.tile(now.world @ np.linalg.inv(now.basis), (len(frames), 1, 1))
+    found = []
+    for batch in batches(len(frames), FRAMES_PER_SLICE):
+        with moments.stand_in(armature) as (copy, scene):
+            layers.clear(copy)
+            moments.write_values(copy, now.values)
+            for frame in frames[batch].tolist():
+                found.append(moments.shown_at(copy, scene, frame).matrix_world.copy())
+        yield Progress(f"Following {armature.name}", batch.start / len(frames))
+    worlds = into_metres(np.array(found))
+    if (np.linalg.det(worlds[:, :3, :3]) <= 0).any():
+        raise StridepathError(f"What carries {armature.name!r} scales it to nothing or mirrors it during the take")
+    rides = armature.parent is not None and moments.may_move(armature.parent)
+    if not rides and not np.allclose(worlds, worlds[0], rtol=1e-6, atol=1e-6) and (cause := overruling(armature)):
+        raise StridepathError(f"{cause} moves {armature.name!r} off the take's way. Mute or remove it")
+    return worlds @ np.linalg.inv(now.basis)
+
+
+def overruling(armature: bpy.types.Object) -> str | None:
+    """Names what has the last word on the object's transform, over any keys."""
+    for constraint in armature.constraints:
+        if constraint.enabled and constraint.influence > 0 and constraint.type not in PARENTING:
+            return f"The constraint {constraint.name!r}"
+    return next((f"The driver on `{driver.data_path}`" for driver in moments.transform_drivers(armature)), None)
+
+
+def _held(now: Moment, keyed: set[Key], frames: Array) -> list[Channel]:
+    """One key for each of these channels, at the value that the take finds."""
+    return [
+        Channel(path, index, GROUP, frames[:1], np.array([value]))
+        for (path, index), value in now.values.items()
+        if (path, index) in keyed
+    ]
+
+
+def _keys_for(
+    armature: bpy.types.Object, now: Moment, parents: Array, wanted: Array, frames: Array, keyed: set[Key]
+) -> tuple[list[Channel], Array]:
+    """The channels that give the object its `wanted` matrices, and the origins that their rounding leaves it at."""
+
+    def found(name: str) -> Array:
+        return np.array([now.values.get((name, n), value) for n, value in enumerate(getattr(armature, name))])
+
+    basis, mode = np.linalg.inv(parents) @ wanted, armature.rotation_mode
+    sizes = norm(basis[:, :3, :3].swapaxes(1, 2)) * np.sign(found("scale") * found("delta_scale"))
+    rotations = quat.from_matrix(basis[:, :3, :3] / sizes[:, None])
+    if mode == "QUATERNION":
+        delta = found("delta_rotation_quaternion")
+        rotations = quat.multiply(quat.inverse(delta / norm(delta)), rotations)
+    elif mode != "AXIS_ANGLE":
+        rotations = quat.multiply(quat.inverse(quat.from_euler(found("delta_rotation_euler"), mode)), rotations)
+    name, values = keys.rotation_values(quat.continuous(rotations), mode)
+    locations = (basis[:, :3, 3] - found("delta_location")).astype(np.float32)
+    scales = sizes / found("delta_scale")
+
+    channels = [
+        *keyframes.channels(name, GROUP, frames, values),
+        *keyframes.channels("location", GROUP, frames, locations),
+    ]
+    if any(path == "scale" for path, _ in keyed) or not np.allclose(scales, found("scale"), rtol=1e-5, atol=0):
+        channels += keyframes.channels("scale", GROUP, frames, scales, still=STILL * np.abs(scales).min())
+    channels += _held(now, {key for key in keyed if key[0] in moments.DELTAS}, frames)
+    played = locations + found("delta_location").astype(np.float32)
+    return channels, np.einsum("nij,nj->ni", parents[:, :3, :3], played) + parents[:, :3, 3]

@@ -1,0 +1,133 @@
+"""Keys new motion between the kept frames of a copy of an action.
+
+Whatever carries the body, be it the object or a root bone, goes on as the artist keyed it.
+"""
+
+import bpy
+import numpy as np
+
+from ...core.arrays import TINY, Array, runs
+from ...core.motion import quat
+from ...core.motion.skeleton import Motion
+from ...core.work import Work
+from .. import moments
+from ..edits import splice
+from ..edits.splice import KeptKeys, Range
+from ..rig import bearing, keys
+from ..rig.rig import Rig
+from ..units import into_metres
+from . import actions, handover, keyframes, proof
+from .actions import Channel, Key
+from .keying import Keying, Prepared
+from .layers import RECORD
+
+REMEASURED = ("report", "track", "locked")  # entries of a take's record that a mended take has anew
+
+
+def kept_keys(action: bpy.types.Action, frames: Array, kept: Array) -> KeptKeys:
+    return KeptKeys(action, tuple(Range(int(frames[first]), int(frames[last - 1])) for first, last in runs(kept)))
+
+
+def prepared(keying: Keying, played: Motion, name: str, made: list[bpy.types.ID]) -> Work[Prepared]:
+    """As `keying.prepared`. `played` is the kept action's motion from the rest pose, on the same frames."""
+    armature, rig, kept = keying.armature, keying.rig, keying.kept
+    assert kept
+    new = np.flatnonzero(keying.is_new)
+    span = slice(new[0] - 1, new[-1] + 2)
+    channels = _channels(keying, kept.action, played[span], span)
+    made.append(action := actions.copy_for(kept.action, armature))
+    action.name, action.use_fake_user = name, False
+    yield from splice.write_around(action, channels, kept, armature)
+    frames = keying.frames
+    planned = handover.plan(armature, action, int(frames[0]), int(frames[-1]), False, kept.action)
+    planned = handover.with_home(planned, armature, made)
+    rows = new[np.linspace(0, len(new) - 1, proof.frames_to_check(armature, rig, len(new))).round().astype(np.int64)]
+    with moments.stand_in(armature) as (copy, scene):
+        handover.carry_out(planned, copy)
+        shown = proof.shown_ends(copy, scene, rig, frames[rows], in_place=False)
+    proof.check_plays(armature, rig, shown, keying.result.motion[rows], _shear(keying, kept.action))
+    return Prepared(planned, rig.body.hips(keying.result.motion.positions), [], _inherited(kept.action, frames))
+
+
+def _channels(keying: Keying, old: bpy.types.Action, played: Motion, span: slice) -> list[Channel]:
+    armature, rig, frames = keying.armature, keying.rig, keying.frames[span]
+    wanted = rig.body.to_rest(keying.result.motion[span])
+    positions, rotations = wanted.positions.copy(), wanted.rotations
+    above = rig.body.skeleton.lineage(rig.body.top)[:-1]
+    positions[:, above], rotations[:, above] = played.positions[:, above], played.rotations[:, above]
+    if above:  # the locations under a scaled root bone are scaled with it
+        root = played.positions[:, above[-1], None]
+        size = np.prod([_scales(keying, old, joint)[span].mean(axis=1) for joint in above], axis=0)
+        positions = root + (positions - root) / np.maximum(size, TINY)[:, None, None]
+    motion = _moved(armature, rig, frames).undone(Motion(positions, rotations), rig.place.origin)
+    poses = keys.solve_poses(armature, rig, motion, keying.driven)
+    remade = keying.driven.copy()
+    if remade[rig.body.top] and armature.data.bones[rig.body.skeleton.names[rig.body.top]].use_connect:
+        remade[above] = True  # such hips cannot move by themselves
+    own = {bone for bone, joint in zip(poses.bones, poses.joints, strict=True) if remade[joint]}
+    slides = {
+        bone for bone, locations in zip(poses.bones, poses.locations.swapaxes(0, 1), strict=True) if locations.any()
+    }
+    solved = list(keyframes.pose_channels(armature, rig, poses, frames))
+    channels = [
+        channel
+        for channel in solved
+        if channel.group in own and (".rotation_" in channel.path or _is_slide(channel, slides))
+    ]
+    channels += _eased_channels(keying, old, own, {channel.key for channel in channels}, span)
+    if remade[rig.body.top]:  # the solved controls do the whole pose, so any others that were posed must rest
+        keyed = {(curve.data_path, curve.array_index) for curve in actions.curves(old, armature)}
+        held = bearing.held_channels(armature, rig, keying.driven, solved, frames[:1], keyed)
+        channels += [channel for channel in held if channel.key in keyed and moments.is_pose(channel.path)]
+    return [channel.keyed_on(frames[[0, -1]]) for channel in channels]
+
+
+def _eased_channels(
+    keying: Keying, old: bpy.types.Action, bones: set[str], solved: set[Key], span: slice
+) -> list[Channel]:
+    """The locations and scales that the artist keyed on these bones, going evenly from each kept frame to the next."""
+    paths = {actions.bone_path(bone, name): bone for bone in bones for name in ("location", "scale")}
+    frames = keying.frames[span][~keying.is_new[span]]
+    return [
+        Channel(curve.data_path, curve.array_index, paths[curve.data_path], frames, actions.sample(curve, frames * 1.0))
+        for curve in actions.curves(old, keying.armature)
+        if curve.data_path in paths and (curve.data_path, curve.array_index) not in solved and not curve.mute
+    ]
+
+
+def _scales(keying: Keying, old: bpy.types.Action, joint: int) -> Array:
+    """(frames, 3), as the artist keyed them."""
+    path = actions.bone_path(keying.rig.body.skeleton.names[joint], "scale")
+    scales = np.ones((len(keying.frames), 3))
+    for curve in actions.curves(old, keying.armature):
+        if curve.data_path == path and not curve.mute:
+            scales[:, curve.array_index] = actions.sample(curve, keying.frames * 1.0)
+    return scales
+
+
+def _shear(keying: Keying, old: bpy.types.Action) -> float:
+    """The metres by which squashed and stretched bones may skew the limbs that turn under them."""
+    body = keying.rig.body
+    joints = {above for joint in body.landmarks for above in body.skeleton.lineage(joint)[:-1]}
+    return body.leg_length * float(sum(np.ptp(_scales(keying, old, joint), axis=1).max() for joint in joints))
+
+
+def _is_slide(channel: Channel, slides: set[str]) -> bool:
+    return channel.path.endswith("location") and channel.group in slides
+
+
+def _moved(armature: bpy.types.Object, rig: Rig, frames: Array) -> keys.Moved:
+    if not moments.may_move(armature):
+        return keys.Moved(quat.identity(len(frames)), np.tile(rig.place.origin, (len(frames), 1)))
+    with moments.stand_in(armature) as (copy, scene):
+        worlds = np.array([into_metres(moments.shown_at(copy, scene, frame).matrix_world) for frame in frames.tolist()])
+    turns = quat.from_matrix(worlds[:, :3, :3] @ np.linalg.inv(rig.place.matrix[:3, :3]))
+    return keys.Moved(turns, worlds[:, :3, 3])
+
+
+def _inherited(old: bpy.types.Action, frames: Array) -> dict[str, str | bytes]:
+    """A mended take is still where it was along its curve, and what was made counts as a hand edit of it."""
+    record = old.get(RECORD)
+    if record is None or (record["frame_start"], len(record["distance"])) != (frames[0], len(frames)):
+        return {}
+    return {name: value for name, value in record.to_dict().items() if name not in REMEASURED}

@@ -1,0 +1,54 @@
+"""Turns the values of each frame into keys."""
+
+from collections.abc import Iterator
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array
+from ...core.keys.bezier import Spline
+from ..rig.keys import Poses, rotation_values
+from ..rig.rig import Rig
+from .actions import Channel, bone_path
+from .thinning import STILL, Curves
+
+
+def pose_channels(
+    armature: bpy.types.Object, rig: Rig, poses: Poses, frames: Array, whole: bool = True
+) -> Iterator[Channel]:
+    """With `whole`, resting locations and scales get a key too, so that no earlier pose lingers in them."""
+    for n, bone in enumerate(poses.bones):
+        name, values = rotation_values(poses.rotations[:, n], armature.pose.bones[bone].rotation_mode)
+        yield from channels(bone_path(bone, name), bone, frames, values)
+        if whole or np.abs(poses.locations[:, n]).max() * rig.place.scale > 1e-4:
+            yield from channels(bone_path(bone, "location"), bone, frames, poses.locations[:, n])
+        if whole:
+            yield from _resting_scale(bone, frames)
+
+
+def fitted_channels(bone: str, mode: str, curves: Curves, frames: Array) -> Iterator[Channel]:
+    yield from bezier_channels(bone_path(bone, rotation_property(mode)), bone, frames, curves.rotation)
+    yield from bezier_channels(bone_path(bone, "location"), bone, frames, curves.location)
+    yield from _resting_scale(bone, frames)
+
+
+def rotation_property(mode: str) -> str:
+    return {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(mode, "rotation_euler")
+
+
+def _resting_scale(bone: str, frames: Array) -> Iterator[Channel]:
+    return channels(bone_path(bone, "scale"), bone, frames[:1], np.ones((1, 3)))
+
+
+def channels(path: str, group: str, frames: Array, values: Array, still: float = STILL) -> Iterator[Channel]:
+    """One for each column of the (frames, n) `values`. Linear keys are what keeps a foot still between frames."""
+    for index, column in enumerate(values.T):
+        chosen = slice(None if np.ptp(column) > still else 1)
+        yield Channel(path, index, group, frames[chosen], column[chosen])
+
+
+def bezier_channels(path: str, group: str, frames: Array, spline: Spline) -> Iterator[Channel]:
+    """The spline's times are indices into `frames`."""
+    for index, (values, slopes) in enumerate(zip(spline.values.T, spline.slopes.T, strict=True)):
+        chosen = slice(None if np.ptp(values) or slopes.any() else 1)
+        yield Channel(path, index, group, frames[spline.times[chosen]], values[chosen], slopes[chosen])

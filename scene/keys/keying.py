@@ -1,0 +1,269 @@
+"""From finished motion to an action that is known to play it."""
+
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array
+from ...core.keys.polish import Part
+from ...core.motion import quat
+from ...core.pose.result import Result
+from ...core.work import Progress, Work
+from .. import moments
+from ..crowd import walkers
+from ..edits import additions, baseline, splice
+from ..edits.hand_edits import Heritage
+from ..edits.polish import Polishing
+from ..edits.splice import KeptKeys
+from ..rig import bearing, extremities, keys
+from ..rig.keys import Output
+from ..rig.linkage import linkage_of, values_of
+from ..rig.rig import Rig
+from ..scratch import require, scene_fps
+from . import actions, handover, keyframes, layers, proof
+from .actions import Channel
+from .carriage import Carriage, carriage, thinned
+from .handover import Handover
+from .thinning import Thinning
+
+PIECE = 1500  # frames posed at a time
+PROVEN_PER_SLICE = 60  # frames
+FOOTSTEP = re.compile(r"(foot|hand)\.[LR] (down|up)")  # the name of a marker that a take makes
+
+
+@dataclass(frozen=True, eq=False)
+class Keying:
+    armature: bpy.types.Object
+    rig: Rig
+    driven: Array  # which joints the motion moves
+    result: Result
+    frame_start: int
+    output: Output
+    kept: KeptKeys | None = None
+    replaces: bpy.types.Action | None = None
+    is_walker: bool = False  # seen only during its take, so that it needs no home
+    proven: bool = False  # a character just like it has been checked
+    heritage: Heritage | None = None
+
+    @property
+    def frames(self) -> Array:
+        return self.frame_start + np.arange(len(self.result.motion), dtype=np.int64)
+
+    @property
+    def is_new(self) -> Array:
+        """For each frame, whether it is not kept."""
+        return ~self.kept.holds(self.frames) if self.kept else np.ones(len(self.frames), bool)
+
+    @property
+    def seams(self) -> Array:
+        """The rows at the ends of the kept frames, and those beside them."""
+        return np.flatnonzero(np.isin(self.frames, self.kept.seams if self.kept else []))
+
+    def parts(self, bones: Sequence[str]) -> list[Part]:
+        """What its motion is keyed on, if these bones are posed."""
+        owners = [*bones, ""] if self.travel == "object" else bones
+        return [Part(bone, kind) for bone in owners for kind in ("location", "rotation", "scale")]
+
+    @property
+    def travel(self) -> str:
+        return self.output.travel_on(self.rig, self.armature.name)
+
+
+class Prepared(NamedTuple):
+    """A take that is ready to go into the scene."""
+
+    handover: Handover
+    hips: Array  # (frames, 3): where its keys put them
+    notes: list[str]
+    record: dict[str, str | bytes]  # entries by which a later take finds its hand edits
+
+    @property
+    def action(self) -> bpy.types.Action:
+        return self.handover.action
+
+
+def prepared(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Prepared]:
+    """A new action, added to `made`, and how to put it in play. Raises unless Blender would then play the motion."""
+    armature, frames, kept = keying.armature, keying.frames, keying.kept
+    carried = keys.carrying(keying.rig, keying.result.motion, keying.result.floor, scene_fps())
+    old = actions.curves(kept.action, armature) if kept else ()
+    old_keys = {(curve.data_path, curve.array_index) for curve in old}
+    ride = yield from carriage(armature, keying.rig, frames, keying.travel, carried, old_keys)
+    if keying.output.tolerance and keying.travel == "object":
+        ride = yield from thinned(ride, armature, keying.rig, frames, keying.output.tolerance, keying.seams)
+    poses = yield from _poses(keying, carried, ride)
+    parts, found = keying.parts(poses.bones), keying.heritage.carried if keying.heritage else None
+    polishing = Polishing(found, armature, frames, parts, kept) if found else None
+    channels, strayed = yield from _pose_channels(keying, poses, polishing)
+    channels += ride.channels
+    if polishing:
+        channels = polishing.channels(channels)
+    channels += bearing.held_channels(armature, keying.rig, keying.driven, channels, frames[:1], old_keys)
+    if keying.is_walker:
+        channels += walkers.visibility(frames[0], frames[-1])
+    elif any(walkers.is_hidden_by(action, armature) for action in layers.playing_actions(armature)):
+        channels += [Channel(path, 0, "Visibility", frames[:1], np.zeros(1)) for path in walkers.HIDDEN]
+    action = yield from _written(name, keying, poses.bones, channels, made)
+    record = yield from _record(keying, action, parts, channels)
+    record["still"] = json.dumps(sorted(additions.still_paths(channels)))
+    planned = yield from _proven(keying, action, ride, polishing, made)
+    hips = keying.rig.body.hips(keying.result.motion.positions)
+    hips = hips + quat.rotate(ride.turns, strayed * keying.is_new[:, None])
+    return Prepared(planned, hips, polishing.notes() if polishing else [], record)
+
+
+def _proven(
+    keying: Keying, action: bpy.types.Action, ride: Carriage, polishing: Polishing | None, made: list[bpy.types.ID]
+) -> Work[Handover]:
+    """Hand edits may put the body anywhere, so frames with any are left out, and added curves come afterwards."""
+    *earlier, last = _rows_to_prove(keying, keying.is_new & ~polishing.reached if polishing else keying.is_new)
+    if polishing and polishing.added:
+        earlier, last = [*earlier, last], last[:0]
+    for rows in filter(len, earlier):  # planned anew for each, since the artist may change the scene in between
+        planned = _planned(keying, action, made)
+        _prove(keying, planned, ride, rows)
+        if planned.home:
+            bpy.data.actions.remove(planned.home)
+        yield Progress("Checking the take", rows[-1] / len(keying.frames))
+    if polishing:
+        polishing.add_curves(action)
+    planned = _planned(keying, action, made)
+    _prove(keying, planned, ride, last)
+    return planned
+
+
+def _record(
+    keying: Keying, action: bpy.types.Action, parts: list[Part], channels: list[Channel]
+) -> Work[dict[str, str | bytes]]:
+    heritage = keying.heritage
+    if heritage is None:
+        return {}
+    curves = actions.heard(action, keying.armature)
+    tracks = yield from baseline.tracks_of(curves, keying.armature, parts, keying.frames, keying.rig.place.scale)
+    tracked = {key for track in tracks for key in baseline.keys_of(track.part, track.mode)}
+    theirs = heritage.carried.added if heritage.carried else set()
+    held = {key: actions.checksum(curves[key]) for key in {c.key for c in channels} - tracked - theirs if key in curves}
+    edits = heritage.locked + [placed.edit for placed in (heritage.carried.edits if heritage.carried else ())]
+    record = yield from baseline.packed(baseline.Baseline(heritage.line, tracks, held, edits))
+    return record | {"stops": json.dumps(heritage.stops), "cue_spans": json.dumps(heritage.asked)}
+
+
+def _planned(keying: Keying, action: bpy.types.Action, made: list[bpy.types.ID]) -> Handover:
+    armature, frames, kept = keying.armature, keying.frames, keying.kept
+    handover.check_playable(require(armature, "ARMATURE", "character") if not keying.is_walker else armature)
+    replaces = keying.replaces
+    if kept and armature.animation_data and armature.animation_data.action == kept.action:
+        replaces = kept.action
+    planned = handover.plan(armature, action, int(frames[0]), int(frames[-1]), keying.output.nla, replaces)
+    return planned if keying.is_walker else handover.with_home(planned, armature, made)
+
+
+def _poses(keying: Keying, carried: keys.Carried, ride: Carriage) -> Work[keys.Poses]:
+    armature, rig, frames = keying.armature, keying.rig, keying.frames
+    parts = []
+    for first in range(0, len(frames), PIECE):
+        span = slice(first, first + PIECE)
+        root = keys.Carried(carried.turn[span], carried.shift[span])
+        moved = keys.Moved(ride.turns[span], ride.origins[span])
+        motion = keys.placed(rig, keying.result.motion[span], keying.travel, root, moved)
+        parts.append(keys.solve_poses(armature, rig, motion, keying.driven))
+        yield Progress("Posing the rig", first / len(frames))
+    return keys.Poses.joined(parts)
+
+
+def _pose_channels(keying: Keying, poses: keys.Poses, polishing: Polishing | None) -> Work[tuple[list[Channel], Array]]:
+    """The bones' channels, and how far from the poses they put the hips."""
+    armature, frames, tolerance = keying.armature, keying.frames, keying.output.tolerance
+    if not (tolerance or (polishing and polishing.edits)):
+        return (yield from _every_key(keying, poses)), np.zeros(3)
+    linkage = linkage_of(armature, keying.rig, poses)
+    hips = linkage.hips(linkage.world(values_of(poses)))
+    if polishing:
+        poses = polishing.poses(poses, linkage, keying.result.contacts)
+    if not tolerance:
+        return (yield from _every_key(keying, poses)), linkage.hips(linkage.world(values_of(poses))) - hips
+    modes = [armature.pose.bones[name].rotation_mode for name in poses.bones]
+    thinning = Thinning(linkage, values_of(poses), modes, keying.result.motion, scene_fps(), tolerance, keying.seams)
+    curves = yield from thinning.curves()
+    channels: list[Channel] = []
+    for n, name in enumerate(poses.bones):
+        channels += keyframes.fitted_channels(name, modes[n], curves[n], frames)
+    return channels, linkage.hips(thinning.fitted) - hips
+
+
+def _every_key(keying: Keying, poses: keys.Poses) -> Work[list[Channel]]:
+    channels: list[Channel] = []
+    for channel in keyframes.pose_channels(keying.armature, keying.rig, poses, keying.frames):
+        if len(channels) % 20 == 0:
+            yield Progress("Choosing keys", 0)
+        channels.append(channel)
+    return channels
+
+
+def _rows_to_prove(keying: Keying, generated: Array) -> list[Array]:
+    """Rows of the motion for Blender to play, in one slice or more."""
+    new = np.flatnonzero(generated)
+    if keying.proven and not proof.is_swayed(keying.armature):
+        return [new[:0]]
+    count = proof.frames_to_check(keying.armature, keying.rig, len(new))
+    rows = new[np.linspace(0, len(new) - 1, count).round().astype(np.int64)]
+    return np.array_split(rows, 1 + count // PROVEN_PER_SLICE)
+
+
+def _prove(keying: Keying, planned: Handover, ride: Carriage, rows: Array) -> None:
+    if not len(rows):
+        return
+    frames = keying.frames
+    motion, in_place = keying.result.motion[rows], keying.travel == "none"
+    if in_place:
+        motion = keys.Moved(ride.turns[rows], ride.origins[rows]).undone(motion, keying.rig.place.origin)
+    with moments.stand_in(keying.armature) as (copy, scene):
+        handover.carry_out(planned, copy)
+        shown = proof.shown_ends(copy, scene, keying.rig, frames[rows], in_place)
+    proof.check_plays(keying.armature, keying.rig, shown, motion, keying.output.tolerance)
+
+
+def _written(
+    name: str, keying: Keying, bones: list[str], channels: list[Channel], made: list[bpy.types.ID]
+) -> Work[bpy.types.Action]:
+    armature, kept = keying.armature, keying.kept
+    if kept is None:
+        made.append(action := _begun(name, keying, channels))
+        theirs = {(curve.data_path, curve.array_index) for curve in actions.curves(action)}
+        for beneath in layers.playing_actions(armature):
+            theirs |= additions.animated_by_hand(beneath, armature, channels)
+        yield from actions.write(action, [channel for channel in channels if channel.key not in theirs])
+        return action
+    beside = yield from extremities.showing_through(armature, keying.rig, kept, bones, channels)
+    made.append(action := actions.copy_for(kept.action, armature))
+    _renew(action, name)
+    yield from splice.write_around(action, channels, kept, armature, beside)
+    return action
+
+
+def _begun(name: str, keying: Keying, channels: list[Channel]) -> bpy.types.Action:
+    """Empty, but for what the artist has added to the take that it replaces."""
+    armature, frames = keying.armature, keying.frames
+    earlier = keying.replaces or handover.displaced_take(armature, int(frames[0]), int(frames[-1]))
+    added: set[actions.Key] = set()
+    if earlier:
+        added = additions.added_to(earlier, armature, {channel.key for channel in channels})
+        added |= additions.animated_by_hand(earlier, armature, channels)
+    if not added:
+        return actions.new_action(name, armature)
+    action = additions.copy_of(earlier, armature, added)
+    _renew(action, name)
+    return action
+
+
+def _renew(copy: bpy.types.Action, name: str) -> None:
+    """Clears what was true only of the action that it is a copy of."""
+    copy.name, copy.use_frame_range, copy.use_fake_user = name, False, False
+    for marker in list(copy.pose_markers):
+        if FOOTSTEP.fullmatch(marker.name):
+            copy.pose_markers.remove(marker)

@@ -1,0 +1,285 @@
+"""From a stored library to one that engines can use, redoing only what has changed."""
+
+import hashlib
+from dataclasses import dataclass, replace
+from itertools import cycle
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.clips.clip import Clip, prepare
+from ...core.clips.corpus import Corpus, Mark, assemble, sharing
+from ...core.clips.frames import RATE, Frames
+from ...core.clips.manners import Manner
+from ...core.errors import StridepathError
+from ...core.library.library import Library
+from ...core.transitions.build import LOOSE, Settings, build_graph, find_warnings
+from ...core.transitions.distance import Clouds
+from ...core.transitions.edges import Edges, Plays
+from ...core.transitions.forest import Forest, Tree
+from ...core.transitions.graph import Graph
+from ...core.transitions.minima import Minima, Survey, corpus_clouds, extend_minima, find_minima, survey
+from ...core.work import Progress, Work, as_stage
+from ..keys import actions
+from ..rig import rest_pose
+from ..rig.rig import Rig, read_rig
+from ..store import stored
+from ..store.records import Record
+from . import cache, playback
+from .clips import sample_frames
+
+LARGE = 20_000  # frames, mirrored ones included: a smaller library is searched afresh in about a second
+HUGE = 100_000  # frames likewise, which take about 200 MB
+MOSTLY = 0.8  # the share of the clips that must be unchanged founders, for their transitions to be reused
+FEET = ("foot.L", "foot.R", "hand.L", "hand.R")
+_STORED = (Clip, Frames, Edges, Plays)
+
+
+class _Listed(NamedTuple):
+    """A clip's settings as plain values, which are safe to hold while the artist works on."""
+
+    name: str
+    start: float
+    end: float
+    fps: float
+    floor: float | None
+    marks: tuple[Mark, ...]
+
+
+_Source = tuple[_Listed, bpy.types.Action]
+
+
+@dataclass(frozen=True, eq=False)
+class Built:
+    library: Library
+    rig: Rig
+    key: str
+
+
+def _listed(clip: Record) -> _Listed:
+    def frame(value: float) -> float:
+        return (value - clip.start) * RATE / clip.fps
+
+    marks = [Mark(-1, float("inf"), clip.label)] if clip.label.strip() else []
+    for mark in clip.marks:
+        span = frame(mark.start) - 0.5, frame(mark.end) + 0.5
+        if mark.kind in ("DOWN", "UP"):
+            marks.append(Mark(*span, leg=FEET.index(mark.foot), down=mark.kind == "DOWN"))
+        else:
+            marks.append(Mark(*span, "banned" if mark.kind == "BAN" else mark.label))
+    if clip.tags.strip() or clip.description.strip():
+        marks.append(Mark(0, 0, tags=clip.tags, description=clip.description))
+    marks.sort(key=lambda mark: mark.label == "banned")
+    return _Listed(clip.name, clip.start, clip.end, clip.fps, clip.floor if clip.use_floor else None, tuple(marks))
+
+
+def _library(armature: bpy.types.Object) -> Record:
+    entry = stored.library_entry(armature)
+    if entry is None:
+        raise StridepathError(f"{armature.name!r} has no library. Import clips, or add its actions")
+    return entry
+
+
+def _in_order(entry: Record) -> list[Record]:
+    """The library's clips, in an order that owes nothing to that in which they were added."""
+    return sorted(entry.clips, key=lambda clip: (clip.path, clip.name))
+
+
+def _enabled(armature: bpy.types.Object) -> list[_Source]:
+    clips = [clip for clip in _in_order(_library(armature)) if clip.enabled]
+    if not clips:
+        raise StridepathError(
+            f"The library on {armature.name!r} has no clips switched on. Import some, or load the sample"
+        )
+    if not np.isfinite(_library(armature).threshold):
+        raise StridepathError(f"The `threshold` of the library on {armature.name!r} is not a number. Set it again")
+    return [_source(clip) for clip in clips]
+
+
+def _source(clip: Record) -> _Source:
+    if clip.action is None:
+        raise StridepathError(
+            f"The action of the clip {clip.name!r} has been deleted. Remove the clip, or import it again"
+        )
+    for name in ("start", "end", "fps", "floor"):
+        if not np.isfinite(getattr(clip, name)):
+            raise StridepathError(f"The `{name}` of the clip {clip.name!r} is not a number. Set it again")
+    return _listed(clip), clip.action
+
+
+def _fingerprint(action: bpy.types.Action, armature: bpy.types.Object, afresh: bool) -> int:
+    key = ("fingerprint", action.session_uid)
+    known = None if afresh else cache.memory.get(key)
+    return cache.memory.put(key, actions.fingerprint(action, armature)) if known is None else known
+
+
+def edited(armature: bpy.types.Object, names: set[str]) -> Work[bool]:
+    """Whether any of the named clips has had its keys changed since it was last read."""
+    changed = False
+    for clip, action in _enabled(armature):
+        if clip.name in names:
+            changed |= _fingerprint(action, armature, False) != _fingerprint(action, armature, True)
+            yield Progress("Checking clips", 0)
+    return changed
+
+
+def rig_of(armature: bpy.types.Object, frame: int | None = None) -> Work[Rig]:
+    """Any armature's rig. Where its rest pose is no guide, its first clip or its action shows how it stands."""
+    entry, data = stored.library_entry(armature), armature.animation_data
+    if entry and any(bone and bone not in armature.data.bones for bone in stored.bone_map(armature).values()):
+        rest_pose.check(armature, entry)  # its advice mends the clips as well as the bone map
+    examples = [clip.action for clip in _in_order(entry) if clip.action] if entry else []
+    return (yield from read_rig(armature, stored.bone_map(armature), (examples or [data and data.action])[0], frame))
+
+
+def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
+    """Without `afresh`, actions that were read before are trusted not to have been edited."""
+    clips, entry = _enabled(armature), _library(armature)
+    rest_pose.check(armature, entry)
+    bans = tuple((ban.from_clip, ban.from_frame, ban.to_clip, ban.to_frame) for ban in entry.bans)
+    settings, rig = Settings(entry.threshold, entry.mirror, bans), (yield from rig_of(armature))
+    keyed = yield from _keyed(armature, rig, clips, afresh)
+    key = cache.digest(list(keyed), [clip.marks for clip, _ in clips], settings)
+    library = cache.memory.get(("library", key)) or (yield from _load(key, rig))
+    if library is None:
+        corpus, clouds = yield from _assembled(armature, rig, keyed, settings.mirror, _latest_clouds(armature))
+        minima = yield from _minima(armature, rig, keyed, corpus, clouds, settings)
+        graph = yield from build_graph(corpus, clouds, minima, settings)
+        library = Library.of(graph, tuple((yield from find_warnings(graph))))
+        yield from _save(key, library)
+    _make_latest(armature, key)
+    return Built(cache.memory.put(("library", key), library), rig, key)
+
+
+def prepared_clip(armature: bpy.types.Object, name: str) -> Work[tuple[Rig, Clip, tuple[Mark, ...]]]:
+    """One clip as it now is, switched on or not, with no transitions found."""
+    entry = _library(armature)
+    rest_pose.check(armature, entry)
+    source = _source(entry.clips[name])
+    rig = yield from rig_of(armature)
+    (key,) = yield from _keyed(armature, rig, [source], afresh=True)
+    return rig, (yield from _prepared(armature, rig, *source, key)), source[0].marks
+
+
+def last_built(armature: bpy.types.Object) -> Library | None:
+    """If it is still in memory. It may be out of date, so it is only for showing."""
+    return cache.memory.get(("library", cache.memory.get(("latest", armature.session_uid))))
+
+
+def _make_latest(armature: bpy.types.Object, key: str) -> None:
+    """A huge library that this one replaces is left to the disk, or a few trims would hold gigabytes."""
+    latest = ("latest", armature.session_uid)
+    replaced = last_built(armature)
+    if replaced and len(replaced) > HUGE and cache.memory.get(latest) != key:
+        cache.memory.drop(("library", cache.memory.get(latest)))
+    cache.memory.put(latest, key)
+
+
+def _latest_clouds(armature: bpy.types.Object) -> tuple[Corpus, Clouds] | None:
+    library = last_built(armature)
+    return (library, library.graph.clouds) if library else None
+
+
+def _keyed(armature: bpy.types.Object, rig: Rig, clips: list[_Source], afresh: bool) -> Work[dict[str, _Source]]:
+    """The clips by a key that changes when their frames do."""
+    keyed = {}
+    for n, (clip, action) in enumerate(clips):
+        keyed[cache.digest(rig.shape, clip[:-1], _fingerprint(action, armature, afresh))] = clip, action
+        yield Progress("Checking clips", n / len(clips))
+    return keyed
+
+
+def _assembled(
+    armature: bpy.types.Object, rig: Rig, keyed: dict[str, _Source], mirror: bool, earlier: tuple[Corpus, Clouds] | None
+) -> Work[tuple[Corpus, Clouds]]:
+    prepared = []
+    for n, (key, (listed, action)) in enumerate(keyed.items()):
+        clip = yield from as_stage(_prepared(armature, rig, listed, action, key), "Studying clips", n / len(keyed))
+        prepared.append((clip, listed.marks))
+        yield Progress("Studying clips", n / len(keyed))
+    corpus = yield from assemble(rig.body, prepared, mirror, earlier[0] if earlier else None)
+    return corpus, (yield from corpus_clouds(corpus, earlier))
+
+
+def _minima(
+    armature: bpy.types.Object,
+    rig: Rig,
+    keyed: dict[str, _Source],
+    corpus: Corpus,
+    clouds: Clouds,
+    settings: Settings,
+) -> Work[Minima]:
+    """Those of the founding clips as they were imported, which are kept, and then those of whatever differs from them.
+
+    Which clips are founders is stored in the file, so the result does not depend on what happens to be cached.
+    """
+    limit, entry = LOOSE * settings.threshold, _library(armature)
+    as_imported = [
+        (_Listed(clip.name, clip.imported[0], clip.imported[1], clip.fps, None, ()), clip.action)
+        for clip in _in_order(entry)
+        if clip.founder and clip.action
+    ]
+    founders = yield from _keyed(armature, rig, as_imported, False)
+    unchanged = founders.keys() & keyed.keys()
+    if len(corpus) < LARGE or len(unchanged) < MOSTLY * max(len(founders), len(keyed)):
+        return (yield from find_minima(corpus, clouds, limit))
+    key = cache.digest(list(founders), limit, settings.mirror)
+    known = yield from cache.load("minima", key, (Survey, Minima, Forest, Tree))
+    if known is None:
+        if list(founders) == list(keyed) and not any(clip.marks for clip, _ in keyed.values()):
+            first, first_clouds = corpus, clouds
+        else:
+            first, first_clouds = yield from _assembled(armature, rig, founders, settings.mirror, (corpus, clouds))
+        known = (yield from survey(first, first_clouds, limit)), _clip_keys(first, founders), first.bounds
+        yield from cache.save("minima", key, known)
+    surveyed, clip_keys, bounds = known
+    starts = dict(zip(_clip_keys(corpus, keyed), corpus.bounds, strict=False))
+    moved = [
+        starts[clip] + np.arange(length) if clip in starts else np.full(length, -1, np.int64)
+        for clip, length in zip(clip_keys, np.diff(bounds), strict=True)
+    ]
+    return (yield from extend_minima(corpus, clouds, limit, surveyed, np.concatenate(moved)))
+
+
+def _clip_keys(corpus: Corpus, keyed: dict[str, _Source]) -> list[str]:
+    """For every clip of the corpus, mirrored and synthesized too, a key that changes when its motion does."""
+    captured = [clip for clip in corpus.clips if not clip.synthesized]
+    keys = [f"{key} {clip.mirrored}" for clip, key in zip(captured, cycle(keyed))]
+    for n, span in enumerate(corpus.spans[len(captured) :]):
+        motion = corpus.points[span], corpus.frames.step[span], corpus.frames.turn[span]
+        keys.append(f"{n} {hashlib.sha256(b''.join(part.tobytes() for part in motion)).hexdigest()}")
+    return keys
+
+
+def _save(key: str, library: Library) -> Work[None]:
+    graph = library.graph
+    bare_clips = [replace(clip, frames=None) for clip in library.clips]  # type: ignore[arg-type]
+    of_corpus = library.frames, bare_clips, library.manners, library.points
+    of_graph = graph.nodes, graph.edges, graph.connectivity, graph.threshold
+    yield from cache.save("library", key, (of_corpus, of_graph, library.warnings))
+    cache.trim()
+
+
+def _load(key: str, rig: Rig) -> Work[Library | None]:
+    parts = yield from cache.load("library", key, _STORED)
+    if parts is None:
+        return None
+    (frames, bare_clips, manners, points), of_graph, warnings = parts
+    corpus = Corpus(rig.body, frames, sharing(frames, bare_clips), tuple(Manner(*each) for each in manners), points)
+    clouds = yield from corpus_clouds(corpus)
+    return Library.of(Graph(corpus, clouds, *of_graph), warnings)
+
+
+def _prepared(armature: bpy.types.Object, rig: Rig, listed: _Listed, action: bpy.types.Action, key: str) -> Work[Clip]:
+    clip = cache.memory.get(("clip", key)) or (yield from cache.load("clip", key, _STORED))
+    if clip is None:
+        rest_pose.check_keys(armature, _library(armature), listed.name, action)
+        frames = sample_frames(listed.name, listed.start, listed.end, listed.fps)
+        motion = rig.body.from_rest((yield from playback.play(armature, rig.bones, action, frames))).moved(
+            -rig.place.origin
+        )
+        clip = prepare(rig.body, listed.name, motion, listed.floor)
+        clip = replace(clip, first_frame=listed.start, frame_step=float(frames[1] - frames[0]))
+        yield from cache.save("clip", key, clip)
+    return cache.memory.put(("clip", key), clip)

@@ -1,0 +1,32 @@
+"""Finds the files that hold clips, and reads each by its kind."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from ...core.clips.generated import reader as generated
+from ...core.clips.reading import Recording
+from ...core.errors import StridepathError
+from ...core.work import Work
+from . import foreign
+
+SUFFIXES = (*foreign.SUFFIXES, *generated.SUFFIXES)
+KINDS = "BVH, FBX, glTF, NPZ or NPY"
+
+
+def read_clip_file(path: Path, fps: float | None, messages: list[str]) -> Work[list[Recording]]:
+    if path.suffix.lower() in generated.SUFFIXES + generated.PICKLES:
+        return generated.read_generated(path, fps, messages)
+    if path.suffix.lower() not in SUFFIXES:
+        raise StridepathError(f"{path.name} is not a {KINDS} file")
+    return foreign.read_any(path, fps, messages)
+
+
+def files_in(folder: Path) -> list[Path]:
+    """Its clips. If it has only pickles, those, so that reading them says what to export instead."""
+    clips = [file for file in _ending_in(folder, SUFFIXES) if not generated.lies_beside_motion(file)]
+    return clips or _ending_in(folder, generated.PICKLES)
+
+
+def _ending_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+    visible = (file for file in folder.iterdir() if not file.name.startswith("."))
+    return sorted(file for file in visible if file.suffix.lower() in suffixes and file.is_file())

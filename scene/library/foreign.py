@@ -1,0 +1,90 @@
+"""FBX and glTF clips, read by Blender's importers into a scene that is thrown away."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import bpy
+import numpy as np
+
+from ...core.clips.frames import RATE
+from ...core.clips.reading import Recording, read_bvh
+from ...core.errors import StridepathError
+from ...core.motion import gltf
+from ...core.motion.bvh import MAX_SECONDS
+from ...core.work import Work, run
+from ..add_ons import check_add_on
+from ..keys import actions
+from ..rig.bones import read_bones
+from ..scratch import leaving_nothing, quietly, scene_fps, working_in
+from ..undisturbed import undisturbed
+from . import playback
+
+SUFFIXES = (".bvh", ".fbx", ".glb", ".gltf")
+
+
+def read_any(path: Path, fps: float | None, messages: list[str]) -> Work[list[Recording]]:
+    if path.suffix.lower() not in SUFFIXES:
+        raise StridepathError(f"{path.name} is not a BVH, FBX or glTF file")
+    if path.suffix.lower() == ".bvh":
+        return (yield from read_bvh(path, fps, messages))
+    recordings = _imported(path, path, fps)
+    if not recordings and path.suffix.lower() != ".fbx" and (skinned := gltf.with_skin(path)):
+        with TemporaryDirectory() as folder:
+            copy = Path(folder, path.name)
+            copy.write_bytes(skinned)
+            recordings = _imported(copy, path, fps)
+    if not recordings:
+        raise StridepathError(f"{path.name} holds no animated armature. Export it with its skeleton and animation")
+    return recordings
+
+
+def _imported(file: Path, path: Path, fps: float | None) -> list[Recording]:
+    """The clips in `file`, which stands for the artist's `path`."""
+    with leaving_nothing():
+        scene = bpy.data.scenes.new("Stridepath scratch")
+        scene.render.fps = RATE
+        with undisturbed(), working_in(scene):
+            known = set(bpy.data.actions)
+            import_file(file)
+            return _recordings(path, scene, [action for action in bpy.data.actions if action not in known], fps)
+
+
+def import_file(path: Path) -> None:
+    """Into the current scene."""
+    check_add_on(path)
+    importer = bpy.ops.import_scene.fbx if path.suffix.lower() == ".fbx" else bpy.ops.import_scene.gltf
+    try:
+        with quietly():
+            importer(filepath=str(path))
+    except RuntimeError as error:
+        reason = next(
+            (line for line in reversed(str(error).splitlines()) if line.strip() and not line.startswith("Location")), ""
+        )
+        raise StridepathError(f"{path.name} cannot be imported: {reason.removeprefix('Error: ')}") from None
+
+
+def _recordings(path: Path, scene: bpy.types.Scene, new: list[bpy.types.Action], fps: float | None) -> list[Recording]:
+    armatures = [obj for obj in scene.objects if obj.type == "ARMATURE"]
+    if not armatures:
+        return []
+    armature = max(armatures, key=lambda obj: len(obj.data.bones))
+    scene.view_layers[0].update()
+    bones, fps = read_bones(armature), fps or scene_fps(scene)
+    found = []
+    moving = [
+        action
+        for action in new
+        if playback.animates(action, armature) and np.ptp(actions.frame_range(action, armature)) * RATE / fps > 1.5
+    ]
+    for action in moving:
+        first, last = actions.frame_range(action, armature)
+        if (last - first) / fps > MAX_SECONDS:
+            raise StridepathError(
+                f"{path.name} is longer than {MAX_SECONDS // 60} minutes. Split it into shorter clips"
+            )
+        motion = run(
+            playback.play(armature, bones, action, np.linspace(first, last, round((last - first) * RATE / fps) + 1))
+        )
+        own = action.name.removesuffix(f"_{armature.name}").removeprefix(f"{armature.name}|")
+        found.append(Recording(path.stem if len(moving) == 1 else own, path, bones.skeleton, motion, fps))
+    return found

@@ -1,0 +1,186 @@
+"""Trained models in the .blend: with their library, or on this file's shelf if the library is linked.
+
+A model is text in a record, and no datablock of its own. An undo may keep an object as it is and free a datablock
+made since the last step, which would leave the object pointing at nothing. Undo steps share the text while it is
+unchanged.
+"""
+
+import base64
+import hashlib
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import bpy
+
+from ...core.errors import StridepathError
+from ...core.learn.run import Run
+from ..store import records, shelves, stored
+from ..store.records import Record
+from . import cache
+
+
+class Runs(NamedTuple):
+    """An engine's. The finished one is used until another is finished."""
+
+    finished: Run | None
+    stopped: Run | None
+
+
+class _Text(NamedTuple):
+    data: str
+    digest: str
+
+
+_NOTHING = _Text("", "")
+# What has been stored since the file was opened, by the armature's session_uid and the record's name.
+_written: dict[tuple[int, str], _Text] = {}
+
+
+def finished_run(armature: bpy.types.Object, engine: str) -> Run | None:
+    """Raises if it cannot be read. It is shared, so it must not be changed."""
+    return _read(armature, engine, _name(engine, finished=True))
+
+
+def runs_of(armature: bpy.types.Object, engine: str) -> Runs:
+    """Likewise."""
+    finished = finished_run(armature, engine)
+    stopped = _read(armature, engine, _name(engine, finished=False))
+    if finished and stopped and (finished.effort, finished.clips) == (stopped.effort, stopped.clips):
+        return Runs(finished, None)  # it was stopped in a linked file, and finished in this one
+    return Runs(finished, stopped)
+
+
+def digest(armature: bpy.types.Object, engine: str, finished: bool = True) -> str:
+    """Changes with the run, and is empty if there is none."""
+    record = _find(armature, _name(engine, finished))
+    return record.digest if record else ""
+
+
+def store(armature: bpy.types.Object, run: Run) -> None:
+    stored.bring_up_to_date(armature)
+    data = run.to_bytes()
+    texts = {_name(run.engine, run.finished): _Text(base64.b64encode(data).decode(), hashlib.sha256(data).hexdigest())}
+    if run.finished:
+        texts[_name(run.engine, finished=False)] = _NOTHING
+    for name, text in texts.items():
+        _write(armature, name, text)
+        _written[armature.session_uid, name] = text
+    choose_effort(armature, run.effort)
+
+
+def forget(armature: bpy.types.Object, engine: str) -> None:
+    stored.bring_up_to_date(armature)
+    names = [_name(engine, finished) for finished in (True, False)]
+    holders = [record.id_data for name in names if (record := _find(armature, name))]
+    if holders and not any(map(records.is_editable, holders)):
+        records.check_editable(holders[0])
+    for name in names:
+        _write(armature, name, _NOTHING)
+        _written.pop((armature.session_uid, name), None)
+
+
+def effort_of(armature: bpy.types.Object) -> str:
+    return _library(armature).effort
+
+
+def choose_effort(armature: bpy.types.Object, effort: str) -> None:
+    """A linked library takes it too, for as long as the file is open."""
+    bpy.types.PropertyGroup.__setattr__(_library(armature), "effort", effort)
+
+
+def before_undo() -> None:
+    """Takes back the pointers that shelving made, since the undo may free what they point to."""
+    for armature, name, _ in _written_armatures():
+        if _unshelve(armature, name):
+            bpy.context.scene.stridepath.shelf = None
+
+
+def after_undo() -> None:
+    """Minutes of training are no edit to be taken back, so what the undo removed is written again."""
+    for armature, name, text in _written_armatures():
+        record = _find(armature, name)
+        if (record.digest if record else "") != text.digest:
+            _write(armature, name, text)
+
+
+def before_load() -> None:
+    _written.clear()
+
+
+def _written_armatures() -> Iterator[tuple[bpy.types.Object, str, _Text]]:
+    objects = {obj.session_uid: obj for obj in bpy.data.objects} if _written else {}
+    for (uid, name), text in _written.items():
+        if uid in objects and stored.library_entry(objects[uid]):
+            yield objects[uid], name, text
+
+
+def _library(armature: bpy.types.Object) -> Record:
+    library = stored.library_entry(armature)
+    if library is None:
+        raise StridepathError(f"{armature.name!r} has no library. Import clips, or add its actions")
+    return library
+
+
+def _name(engine: str, finished: bool) -> str:
+    return engine if finished else f"{engine}, stopped"
+
+
+def _shelved(armature: bpy.types.Object, name: str) -> list[Record]:
+    listed = (record for shelf in shelves.texts() for record in shelf.stridepath.models)
+    return [record for record in listed if record.name == name and shelves.stands_for(record, armature)]
+
+
+def _find(armature: bpy.types.Object, name: str) -> Record | None:
+    """What was trained in this file goes before what a linked library brings."""
+    library = stored.library_entry(armature)
+    own = [record for record in library.models if record.name == name] if library else []
+    return next((record for record in _shelved(armature, name) + own if record.digest), None)
+
+
+def _read(armature: bpy.types.Object, engine: str, name: str) -> Run | None:
+    record = _find(armature, name)
+    if record is None:
+        return None
+    key = ("run", record.digest)
+    found = cache.memory.get(key) or cache.memory.put(key, _decoded(record.data))
+    if isinstance(found, str):
+        raise StridepathError(f"The engine {engine!r} on {armature.name!r}: {found}, once you have used Forget on it")
+    return found
+
+
+def _decoded(text: str) -> Run | str:
+    """Or why it cannot be read."""
+    try:
+        data = base64.b64decode(text)
+    except ValueError:
+        data = b""
+    try:
+        return Run.from_bytes(data)
+    except StridepathError as error:
+        return str(error)
+
+
+def _unshelve(armature: bpy.types.Object, name: str) -> bool:
+    """Whether this file's shelves had such a record."""
+    found = [record for record in _shelved(armature, name) if records.is_editable(record.id_data)]
+    for record in reversed(found):
+        listed = record.id_data.stridepath.models
+        listed.remove(list(listed).index(record))
+    return bool(found)
+
+
+def _write(armature: bpy.types.Object, name: str, text: _Text) -> None:
+    """Nothing is written as empty text, since an override cannot remove a record."""
+    _unshelve(armature, name)
+    library = _library(armature)
+    if records.is_editable(library.id_data):
+        found = [record for record in library.models if record.name == name]
+        if text.data and not found:
+            found = [records.add(library.models, name)]
+    elif text.data:
+        found = [records.add(shelves.own().stridepath.models, name)]
+        found[0].armature = armature
+    else:
+        found = []
+    for record in found:
+        record.data, record.digest = text

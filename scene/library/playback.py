@@ -1,0 +1,142 @@
+"""Reads the motion that an action gives an armature, without touching either."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, norm
+from ...core.errors import StridepathError
+from ...core.motion import quat
+from ...core.motion.skeleton import Motion
+from ...core.work import Progress, Work
+from .. import moments
+from ..keys import actions, layers
+from ..moments import Moment
+from ..rig import rigify
+from ..rig.bones import Bones, Placement, is_plain, is_rearranged, rest_rotations
+from ..units import into_metres
+
+EVALUATED_PER_SLICE = 12  # frames
+KEYED_PER_SLICE = 20_000  # frames times bones
+
+
+def check_posable(armature: bpy.types.Object) -> None:
+    if armature.data.pose_position == "REST":
+        raise StridepathError(
+            f"{armature.name!r} is in Rest Position, so no action moves it. Switch its armature to Pose Position"
+        )
+
+
+def play(
+    armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array, riding: bool = False
+) -> Work[Motion]:
+    """In the world, at the action's (fractional) `frames`. Bones that it has no keys for are at rest.
+
+    Whatever carries the object counts only if `riding`, or for a take, whose keys allow for it.
+    """
+    riding = (riding or layers.RECORD in action) and moments.is_carried(armature)
+    found = actions.heard(action, armature)
+    scaled = any(
+        path.endswith("scale") and np.abs(actions.sample(curve, frames[::10]) - 1).max() > 1e-3
+        for (path, _), curve in found.items()
+    )
+    moves_object = any(path in moments.TRANSFORM for path, _ in found)
+    rearranged = any(is_rearranged(armature, bones.skeleton, joint) for joint in range(len(bones.skeleton)))
+    keyed = is_plain(armature) and not (scaled or moves_object or riding or rearranged)
+    size = max(KEYED_PER_SLICE // len(bones.skeleton), 1) if keyed else EVALUATED_PER_SLICE
+    parts = []
+    for first in range(0, len(frames), size):
+        some = frames[first : first + size]
+        parts.append(
+            _from_keys(armature, bones, action, some) if keyed else _from_blender(armature, bones, action, some, riding)
+        )
+        yield Progress(f"Reading {action.name}", first / len(frames))
+    return Motion.joined(parts)
+
+
+def animates(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
+    paths = tuple(actions.bone_path(bone.name, "") for bone in armature.pose.bones)
+    return any(curve.data_path.startswith(paths) for curve in actions.curves(action, armature))
+
+
+def _from_keys(armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array) -> Motion:
+    found = actions.heard(action, armature)
+    skeleton = bones.skeleton
+    rotations, locations = quat.identity(len(frames), len(skeleton)), np.zeros((len(frames), len(skeleton), 3))
+
+    def read(bone: str, name: str, into: Array) -> Array:
+        path = actions.bone_path(bone, name)
+        for index in range(into.shape[1]):
+            if curve := found.get((path, index)):
+                into[:, index] = actions.sample(curve, frames)
+        return into
+
+    for joint, name in enumerate(skeleton.names):
+        bone = armature.pose.bones[name]
+        if not bone.bone.use_connect:
+            read(name, "location", locations[:, joint])
+        if bone.rotation_mode == "QUATERNION":
+            read(name, "rotation_quaternion", rotations[:, joint])
+        elif bone.rotation_mode == "AXIS_ANGLE":
+            values = read(name, "rotation_axis_angle", np.tile([0.0, 0, 1, 0], (len(frames), 1)))
+            rotations[:, joint] = quat.about(
+                values[:, 1:] / np.maximum(norm(values[:, 1:]), 1e-9)[:, None], values[:, 0]
+            )
+        else:
+            rotations[:, joint] = quat.from_euler(
+                read(name, "rotation_euler", np.zeros((len(frames), 3))), bone.rotation_mode
+            )
+    rotations = np.where(norm(rotations)[..., None] > 1e-9, rotations, quat.IDENTITY)
+    rest = rest_rotations(armature, bones.place, skeleton.names)
+    local = quat.multiply(quat.multiply(rest, rotations / norm(rotations)[..., None]), quat.inverse(rest))
+    shifts = quat.rotate(location_axes(armature, bones.place, skeleton.names), locations) * bones.place.scale
+    return skeleton.forward(skeleton.offsets + shifts, local)
+
+
+def location_axes(armature: bpy.types.Object, place: Placement, names: list[str] | tuple[str, ...]) -> Array:
+    """The rest rotation, in the world, of the axes along which each bone's location moves it."""
+    axes = rest_rotations(armature, place, names)
+    for n, bone in enumerate(armature.data.bones[name] for name in names):
+        if not bone.use_local_location:
+            axes[n] = rest_rotations(armature, place, [bone.parent.name])[0] if bone.parent else place.rotation
+    return axes
+
+
+@contextmanager
+def resting(armature: bpy.types.Object, moment: Moment) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
+    """A stand-in with the armature's drivers and constraints as they are in that moment, but no action and no pose."""
+    check_posable(armature)
+    with moments.stand_in(armature) as (copy, scene):
+        layers.clear(copy)
+        moments.write_values(copy, moment.values)
+        for bone in copy.pose.bones:
+            if not rigify.is_mechanism(bone.name):
+                bone.matrix_basis.identity()
+        yield copy, scene
+
+
+def pose_matrices(shown: bpy.types.Object, names: list[str] | tuple[str, ...]) -> Array:
+    """(bones, 4, 4) in the space of an evaluated armature."""
+    return np.array([shown.pose.bones[name].matrix for name in names], np.float64)
+
+
+def _from_blender(
+    armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array, riding: bool
+) -> Motion:
+    moment, poses = bones.moment, []
+    parent = moment.world @ np.linalg.inv(moment.basis)
+    with resting(armature, moment) as (copy, scene):
+        actions.assign(copy, action, keep_earlier=False)
+        if slot := actions.slot_for(action, armature):
+            copy.animation_data.action_slot = slot
+        for frame in frames.tolist():
+            shown = moments.shown_at(copy, scene, frame)
+            world = into_metres(shown.matrix_world) if riding else parent @ np.array(shown.matrix_basis)
+            poses.append(world @ pose_matrices(shown, bones.read_from))
+    matrices = np.array(poses)
+    rest = rest_rotations(armature, bones.place, bones.read_from)
+    rotations = quat.change(rest, quat.from_matrix(matrices[..., :3, :3]))
+    heads = bones.place.to_world(np.array([armature.data.bones[name].head_local for name in bones.read_from]))
+    return Motion(matrices[..., :3, 3] + quat.rotate(rotations, bones.skeleton.rest - heads), rotations)

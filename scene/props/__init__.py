@@ -1,0 +1,1 @@
+"""Keys for the things that characters carry."""

@@ -1,0 +1,184 @@
+"""Things that takes carry. Each carry is a strip of delta keys on the thing, heard only while its take plays.
+
+The thing's own location and rotation are never keyed, so the artist can still move it.
+"""
+
+import uuid
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array
+from ...core.errors import StridepathError
+from .. import moments
+from ..keys import actions, layers
+from ..keys.actions import Key
+from ..units import into_metres
+
+CARRY = "stridepath_carry"  # a take and the actions of what it carries have the same text in this property
+KINEMATIC = "rigid_body.kinematic"
+_RELEASED = {KINEMATIC: 0, "delta_scale": 1}
+_DELTAS = {"delta_location": (0, 0, 0), "delta_rotation_euler": (0, 0, 0), "delta_rotation_quaternion": (1, 0, 0, 0)}
+
+
+def check_can_be_carried(thing: bpy.types.Object) -> None:
+    actions.check_assignable(thing)
+    own = layers.keyed(layer for layer in layers.playing(thing) if CARRY not in layer.action)
+    if (
+        thing.type == "ARMATURE"
+        or moments.is_carried(thing)
+        or any(path in (*moments.TRANSFORM, KINEMATIC) for path, _ in own)
+    ):
+        raise StridepathError(f"{thing.name!r} moves by itself, so it cannot be carried. A Reach can follow it")
+    has_deltas = any(tuple(getattr(thing, name)) != value for name, value in _DELTAS.items())
+    if thing.rotation_mode == "AXIS_ANGLE" or (has_deltas and not _carry_tracks(thing)):
+        raise StridepathError(
+            f"{thing.name!r} is carried by its delta transform. Clear that, and give it an Euler or quaternion rotation"
+        )
+    data = thing.animation_data
+    if data and (not data.use_nla or any(track.is_solo for track in data.nla_tracks)):
+        raise StridepathError(f"The NLA of {thing.name!r} is switched off or soloed, and carrying it needs a track")
+
+
+def can_be_carried(thing: bpy.types.Object) -> bool:
+    try:
+        check_can_be_carried(thing)
+    except StridepathError:
+        return False
+    return True
+
+
+@contextmanager
+def before_take(
+    thing: bpy.types.Object, carrier: bpy.types.Object | None, frame_start: int, kept: bpy.types.Action | None = None
+) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
+    """A stand-in for any object, less the carries of those takes that one from this frame would replace.
+
+    Those of the `kept` take are heard, whether or not that is playing.
+    """
+    playing = [take for take in layers.playing_actions(carrier) if CARRY in take] if carrier else []
+    earlier = {take[CARRY] for take in playing if take[layers.RECORD]["frame_start"] < frame_start}
+    replaced = _carries_of(carrier) - earlier if carrier else set()
+    with moments.stand_in(thing) as (copy, scene):
+        if tracks := _carry_tracks(copy):
+            for track in tracks:
+                carry = track.strips[0].action[CARRY]
+                track.mute = (track.mute or carry in replaced) and not (kept and kept.get(CARRY) == carry)
+            _arrange(copy)
+        yield copy, scene
+
+
+def has_carries(thing: bpy.types.Object) -> bool:
+    return bool(_carry_tracks(thing))
+
+
+def carries_by_others(thing: bpy.types.Object, carrier: bpy.types.Object) -> list[bpy.types.Action]:
+    """Those that are heard."""
+    own, heard = _carries_of(carrier), [track.strips[0].action for track in _carry_tracks(thing) if not track.mute]
+    return [action for action in heard if action[CARRY] not in own]
+
+
+def left_standing(
+    carrier: bpy.types.Object, frame_start: int, kept: bpy.types.Action | None, frame: int
+) -> dict[bpy.types.Object, Array]:
+    """For a take from `frame_start`: the matrices on `frame` of what only this character carries, and of its parts."""
+    worlds: dict[bpy.types.Object, Array] = {}
+    for thing in {thing for thing, _ in _tracks_of(_carries_of(carrier))}:
+        if carries_by_others(thing, carrier) or moments.is_carried(thing):
+            continue
+        with before_take(thing, carrier, frame_start, kept) as (copy, scene):
+            world = into_metres(moments.shown_at(copy, scene, frame).matrix_world)
+        since = world @ np.linalg.pinv(moments.world_at(thing, frame))
+        worlds |= {part: since @ moments.world_at(part, frame) for part in thing.children_recursive} | {thing: world}
+    return worlds
+
+
+def carried_by(take: bpy.types.Action) -> dict[bpy.types.Object, bpy.types.Action]:
+    """The things that a take carries, each with the action that moves it."""
+    return {thing: track.strips[0].action for thing, track in _tracks_of({take[CARRY]} if CARRY in take else set())}
+
+
+def is_simulated(thing: bpy.types.Object) -> bool:
+    """Whether it is a rigid body that is Animated only while a carry makes it so."""
+    return thing.rigid_body is not None and (
+        not thing.rigid_body.kinematic or (KINEMATIC, 0) in _keyed_by_carries(thing)
+    )
+
+
+def _keyed_by_carries(thing: bpy.types.Object) -> set[Key]:
+    curves = (curve for track in _carry_tracks(thing) for curve in actions.curves_of_user(track.strips[0]))
+    return {(curve.data_path, curve.array_index) for curve in curves}
+
+
+def _release(thing: bpy.types.Object) -> None:
+    """Blender leaves a property as it was last played. A carry that is still heard will set it again."""
+    moments.write_values(thing, {key: _RELEASED[key[0]] for key in _keyed_by_carries(thing) if key[0] in _RELEASED})
+
+
+def attach(take: bpy.types.Action, carries: dict[bpy.types.Object, bpy.types.Action]) -> None:
+    """Makes these the carries of a new take, which may be a copy of one that had others."""
+    take.pop(CARRY, None)
+    for thing, action in carries.items():
+        action[CARRY] = take[CARRY] = take.get(CARRY) or uuid.uuid4().hex
+        layers.add_strip(thing, action, *action.frame_range)
+
+
+def follow_takes(carrier: bpy.types.Object) -> None:
+    """After a change in what a character plays: its other takes' carries fall silent."""
+    takes = [layer for layer in layers.playing(carrier) if layer.is_take]
+    playing = {
+        take.action.get(CARRY) for n, take in enumerate(takes) if not any(_replaces(up, take) for up in takes[n + 1 :])
+    }
+    for thing, track in _tracks_of(_carries_of(carrier)):
+        track.mute = track.strips[0].action[CARRY] not in playing
+        _release(thing)
+        _arrange(thing)
+
+
+def _replaces(above: layers.Layer, take: layers.Layer) -> bool:
+    """Whether a take above another plays in its place, and does not merely run on into it."""
+    return above.first == take.first or (above.first < take.first and above.last >= take.last)
+
+
+def drop(take: bpy.types.Action) -> None:
+    """Removes the carries of a take that is being deleted."""
+    for thing, action in carried_by(take).items():
+        _release(thing)
+        layers.withdraw(thing, action)
+        if not action.users:
+            bpy.data.actions.remove(action)
+        _arrange(thing)
+
+
+def _carries_of(carrier: bpy.types.Object) -> set[str]:
+    return {entry.action[CARRY] for entry in carrier.stridepath.takes if entry.action and CARRY in entry.action}
+
+
+def _carry_tracks(thing: bpy.types.Object) -> list[bpy.types.NlaTrack]:
+    tracks = thing.animation_data.nla_tracks if thing.animation_data else ()
+    return [track for track in tracks if track.strips and track.strips[0].action and CARRY in track.strips[0].action]
+
+
+def _tracks_of(takes: set[str]) -> list[tuple[bpy.types.Object, bpy.types.NlaTrack]]:
+    things = [thing for thing in bpy.data.objects if thing.type != "ARMATURE" and not thing.library] if takes else []
+    found = ((thing, track) for thing in things for track in _carry_tracks(thing))
+    return [(thing, track) for thing, track in found if track.strips[0].action[CARRY] in takes]
+
+
+def _arrange(thing: bpy.types.Object) -> None:
+    """Each carry that is heard holds its end until the next begins. With none, the thing is back where it stood."""
+    strips = sorted((track.strips[0] for track in _carry_tracks(thing) if not track.mute), key=lambda s: s.frame_start)
+    for strip, later in zip(strips, strips[1:], strict=False):
+        strip.extrapolation, strip.use_sync_length = "NOTHING", False
+        strip.action_frame_end = max(strip.action.frame_range[1], later.frame_start)
+    if strips:
+        strips[-1].extrapolation = "HOLD_FORWARD"
+    else:
+        clear_deltas(thing)
+
+
+def clear_deltas(thing: bpy.types.Object) -> None:
+    for name, value in _DELTAS.items():
+        setattr(thing, name, value)

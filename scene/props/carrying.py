@@ -1,0 +1,197 @@
+"""Keys for the things that a take carries."""
+
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, norm
+from ...core.errors import StridepathError
+from ...core.keys.places import CREEP
+from ...core.motion import quat
+from ...core.pose.acting.carried import Carried, Played, carried_things, in_hand, in_order, timed_by_hands
+from ...core.work import Work
+from .. import moments
+from ..edits import splice
+from ..keys import actions, handover, layers
+from ..keys.actions import Channel, heard
+from ..keys.keying import Keying
+from ..library import playback
+from ..scratch import exists
+from ..units import into_metres
+from . import carry_keys, carry_strips
+from .carry_keys import Deltas, PropEdits
+from .kept_carries import KeptCarry, held_before, kept_carries, take_before
+
+MISSED = 0.04  # metres, for an adult, by which a hand may be off what it picks up
+
+
+class Carries(NamedTuple):
+    actions: dict[bpy.types.Object, bpy.types.Action]  # by thing
+    notes: list[str]
+
+
+def carry_actions(keying: Keying, take: bpy.types.Action, made: list[bpy.types.ID]) -> Work[Carries]:
+    """Each is added to `made`. They follow the hands as the take's keys play them, hand edits and all."""
+    things = {carried.thing: carried for carried in (yield from _read_from_hands(keying, take))}
+    kept = kept_carries(keying.kept, keying.result.cues, keying.frame_start) if keying.kept else {}
+    source, found, edited = _edited_take(keying), {}, []
+    earlier = carry_strips.carried_by(source) if source else {}
+    for thing in dict.fromkeys([*kept, *things]):
+        if not exists(thing):
+            raise StridepathError("The object to carry has been deleted")
+        made.append(action := actions.new_action(f"{thing.name} carried by {keying.armature.name}", thing))
+        if thing in kept:
+            yield from _write_kept(action, thing, kept[thing], things.get(thing), keying)
+        else:
+            edits = carry_keys.find_edits(earlier[thing], thing) if thing in earlier else None
+            edits = None if edits is None or edits.is_retimed else edits
+            yield from _write_new(action, things[thing], edits, keying)
+            edited += [thing] if edits else []
+        found[thing] = action
+    notes = [f"Hand edits carried over: the keys of {thing.name!r}" for thing in edited]
+    whole = [thing for thing, carry in kept.items() if not _is_edited_later(thing, carry)]
+    return Carries(found, notes + _notes_on_edits_left(keying, source, [*whole, *edited]))
+
+
+def _is_edited_later(thing: bpy.types.Object, kept: KeptCarry) -> bool:
+    """Whether its keys after the kept frames have edits of their own."""
+    edits = carry_keys.find_edits(kept.action, thing)
+    if edits is None:
+        return False
+    later = np.c_[edits.change.locations, edits.change.rotations][edits.change.frames >= kept.until]
+    return bool((np.abs(later - later[:1]) > carry_keys.SAME).any())
+
+
+def _read_from_hands(keying: Keying, take: bpy.types.Action) -> Work[list[Carried]]:
+    rig, result, frames = keying.rig, keying.result, keying.frames
+    played = Played(rig.body, result.motion, frames, result.distance, result.cues)
+    played = timed_by_hands(played) if keying.kept else played
+    things = carried_things(played)
+    if not things:
+        return []
+    for carried in things:
+        _check_is_met(carried, frames, rig.body.scale)
+    motion = yield from playback.play(keying.armature, rig.bones, take, frames.astype(float), riding=True)
+    played = played._replace(motion=rig.body.from_rest(motion))
+    things = []
+    for carried in carried_things(played):
+        things.append((yield from _with_earlier_grip(carried, played, keying)))
+    return things
+
+
+def _with_earlier_grip(carried: Carried, played: Played, keying: Keying) -> Work[Carried]:
+    """A thing that the take before left in hand sits in it as it did there, wherever the hand now begins."""
+    armature, rig, start = keying.armature, keying.rig, keying.frame_start
+    cue = next(cue for cue, _ in in_order(played) if cue.target == carried.thing)
+    grip = held_before(armature, start).get(carried.thing) if cue.not_before == start else None
+    if grip is None:
+        return carried
+    frame = np.array([min(start, grip.last)], np.float64)
+    motion = yield from playback.play(armature, rig.bones, take_before(armature, start), frame, riding=True)
+    (home,), (then,) = in_hand(played._replace(motion=rig.body.from_rest(motion)), cue, slice(1))
+    _, (now,) = in_hand(played, cue, slice(1))
+    return carried._replace(home=home, turns=quat.multiply(carried.turns, quat.change(then, now)))
+
+
+def _check_is_met(carried: Carried, frames: Array, size: float) -> None:
+    """Only kept frames can miss it."""
+    apart = norm(carried.middles[carried.first] - carried.home)
+    if carried.first and apart > MISSED * size:
+        raise StridepathError(
+            f"On frame {frames[carried.first]}, which is locked, the hand is {100 * apart:.0f} cm from "
+            f"{carried.thing.name!r}. Move that back, or unlock the frames that pick it up"
+        )
+
+
+def _edited_take(keying: Keying) -> bpy.types.Action | None:
+    """The take whose hand edits the new one gets."""
+    if keying.heritage and keying.heritage.carried:
+        return keying.heritage.carried.action
+    return keying.kept.action if keying.kept else None
+
+
+def _notes_on_edits_left(keying: Keying, source: bpy.types.Action | None, spared: list[bpy.types.Object]) -> list[str]:
+    take = source or handover.displaced_take(keying.armature, int(keying.frames[0]), int(keying.frames[-1]))
+    return [
+        f"The edited keys of {thing.name!r} were not carried over. They stay with the take {take.name!r}"
+        for thing, action in (carry_strips.carried_by(take).items() if take else ())
+        if take and thing not in spared and carry_keys.find_edits(action, thing)
+    ]
+
+
+def _write_new(action: bpy.types.Action, carried: Carried, edits: PropEdits | None, keying: Keying) -> Work[None]:
+    thing = carried.thing
+    made = played = _deltas(carried, keying, None)
+    if edits:
+        frames = _new_frames(edits, made, keying)
+        played = carry_keys.apply_edits(made, edits.change, frames)
+        for key in edits.added:
+            splice.move_keys(splice.copy_curve(heard(edits.action, thing)[key], action), edits.change.frames, frames)
+    carry_keys.store(action, made, carried.grips, thing.rotation_mode)
+    yield from actions.write(action, _channels(thing, played))
+
+
+def _write_kept(
+    action: bpy.types.Action, thing: bpy.types.Object, kept: KeptCarry, carried: Carried | None, keying: Keying
+) -> Work[None]:
+    """The kept frames as they played, edits and all, and then whatever the new frames do with the thing."""
+    made, edits = carry_keys.read_as_made(kept.action, thing), carry_keys.find_edits(kept.action, thing)
+    played = carry_keys.apply_edits(made, edits.change, edits.change.frames) if edits else made
+    made, played = (_kept_part(deltas, kept) for deltas in (made, played))
+    grips = kept.grips
+    if carried:
+        new = _deltas(carried, keying, kept)
+        made, played, grips = made.followed_by(new), played.followed_by(new), grips + carried.grips
+    for key in edits.added if edits else ():
+        copy = splice.copy_curve(heard(kept.action, thing)[key], action)
+        splice.move_keys(copy, np.zeros(1), np.array([kept.shift]))
+    carry_keys.store(action, made, grips, thing.rotation_mode)
+    yield from actions.write(action, _channels(thing, played))
+
+
+def _kept_part(deltas: Deltas, kept: KeptCarry) -> Deltas:
+    last = np.clip(kept.until, deltas.first, deltas.frames[-1])
+    return deltas.on(np.arange(deltas.first, last + 1))._replace(first=deltas.first + kept.shift)
+
+
+def _channels(thing: bpy.types.Object, deltas: Deltas) -> list[Channel]:
+    """A rigid body heeds its keys only while it is set to Animated."""
+    channels = deltas.channels(thing.rotation_mode)
+    if carry_strips.is_simulated(thing):
+        channels.append(Channel(carry_strips.KINEMATIC, 0, carry_keys.GROUP, deltas.frames[:1], np.ones(1)))
+    return channels
+
+
+def _new_frames(edits: PropEdits, made: Deltas, keying: Keying) -> Array:
+    """For each frame of the edits: the same place along the curve, with picking up and putting down still the ends."""
+    old, ends = edits.change.frames, made.frames[[0, -1]]
+    within = np.clip(old, *edits.span)
+    new = within.astype(np.float64)
+    if keying.heritage and keying.heritage.carried:
+        new = np.interp(within, *keying.heritage.carried.frames) + keying.frame_start
+    new += np.interp(within, edits.span, ends - new[[0, -1]])
+    if keying.kept and carry_strips.CARRY in keying.kept.action and keying.kept.action == _edited_take(keying):
+        for first, last, shift in keying.kept.ranges:
+            new = np.where((within >= first) & (within <= last), within + shift, new)
+    new = np.maximum.accumulate(np.clip(new, *ends))
+    new[within == edits.span[0]], new[within == edits.span[1]] = ends
+    return new + (old - within) + CREEP * np.arange(len(old))
+
+
+def _deltas(carried: Carried, keying: Keying, kept: KeptCarry | None) -> Deltas:
+    """Those that keep the thing in the hand. It begins where the `kept` frames leave it."""
+    rows, first = slice(carried.first, carried.last + 1), int(keying.frames[carried.first])
+    take, frame = (keying.kept.action, min(first, kept.until)) if kept and keying.kept else (None, first)
+    with carry_strips.before_take(carried.thing, keying.armature, keying.frame_start, take) as (copy, scene):
+        resting = into_metres(moments.shown_at(copy, scene, frame).matrix_world)
+        layers.clear(copy)
+        carry_strips.clear_deltas(copy)
+        basis, home = np.array(copy.matrix_basis, np.float64), moments.world_at(copy, None)
+    turns = quat.to_matrix(carried.turns[rows])
+    worlds = np.tile(resting, (len(turns), 1, 1))
+    worlds[:, :3, :3] = turns @ resting[:3, :3]
+    worlds[:, :3, 3] = carried.middles[rows] + turns @ (resting[:3, 3] - carried.home)
+    bases = basis @ np.linalg.inv(home) @ worlds
+    spins = quat.from_matrix(bases[:, :3, :3] @ np.linalg.inv(basis[:3, :3]))
+    return Deltas(first, bases[:, :3, 3] - basis[:3, 3], spins)

@@ -1,0 +1,148 @@
+"""What a character carried on kept frames or in the take before, and how new frames go on from that."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.pose.acting.carried import Grip
+from ...core.pose.acting.holds import REACH_SECONDS
+from ...core.request.acting import Carry
+from ...core.request.aims import Point
+from ...core.request.cues import BaseCue
+from ...core.request.shot import Kept
+from ...core.request.waypoints import SAME_PLACE
+from ..edits.splice import KeptKeys
+from ..keys import handover, layers
+from ..scratch import scene_fps
+from . import carry_strips
+from .carry_keys import read_grips
+
+
+class KeptCarry(NamedTuple):
+    """A carry's action, whose keys the new take keeps up to a frame."""
+
+    action: bpy.types.Action
+    until: int  # a frame of the action
+    shift: int  # frames by which the new take has it later
+
+    @property
+    def grips(self) -> list[Grip]:
+        """Those that begin on the kept frames, on the new take's frames."""
+        begun = [grip for grip in read_grips(self.action) if grip.first <= self.until]
+        return [grip._replace(first=grip.first + self.shift, last=grip.last + self.shift) for grip in begun]
+
+
+def continue_carries(cues: Sequence[BaseCue], take: bpy.types.Action, last: int, opening: int | None) -> list[BaseCue]:
+    """The cues for a take that opens with the frames of `take` up to `last`. What is then in hand stays in hand.
+
+    If it carries on from another take, the cues are for the frames after `opening`. If not, they cover all.
+    """
+    held = _held_on(take, last)
+    if opening is None:
+        cued = {cue.target for cue in cues if isinstance(cue, Carry)}
+        return keep_in_hand(cues, {thing: grip for thing, grip in held.items() if thing not in cued}, last)
+    reached = max(last, opening + math.ceil(REACH_SECONDS * scene_fps()))
+    done = _done_between(cues, take, opening, last)
+    left = [cue for cue in cues if not any(cue is other for other in done)]
+    left = [replace(cue, not_before=reached) if isinstance(cue, Carry) else cue for cue in left]
+    return keep_in_hand(left, held, last)
+
+
+def _done_between(cues: Sequence[BaseCue], take: bpy.types.Action, opening: int, last: int) -> list[Carry]:
+    """Those that are over by frame `last`: one for each time that the take puts a thing down after `opening`."""
+    carries = [cue for cue in cues if isinstance(cue, Carry)]
+    done = [cue for cue in carries if cue.frames and cue.frames[1] <= opening]
+    for thing, action in carry_strips.carried_by(take).items():
+        own = [cue for cue in carries if cue.target == thing and cue.to is not None and cue not in done]
+        times = sum(grip.left_at is not None and opening < grip.last <= last for grip in read_grips(action))
+        done += sorted(own, key=lambda cue: cue.along or cue.frames or (0, 0))[:times]
+    return done
+
+
+def keep_in_hand(cues: Sequence[BaseCue], held: Mapping[bpy.types.Object, Grip], frame: int) -> list[BaseCue]:
+    """With each thing that is held on this frame in hand from there on, until its first Carry puts it down."""
+    uncued, continued = dict(held), []
+    for cue in cues:
+        if isinstance(cue, Carry) and (grip := uncued.pop(cue.target, None)):
+            cue = replace(cue, hand=grip.hand, not_before=frame, in_hand=True)
+        continued.append(cue)
+    return continued + [Carry(thing, hand=g.hand, not_before=frame, in_hand=True) for thing, g in uncued.items()]
+
+
+def take_before(armature: bpy.types.Object, frame: int) -> bpy.types.Action | None:
+    """The last that the armature plays before a take that starts on this frame."""
+    earlier = [
+        layer.action
+        for layer in layers.playing(armature)
+        if layer.is_take and handover.plays_before(armature, layer, frame)
+    ]
+    return max(reversed(earlier), key=lambda take: take[layers.RECORD]["frame_start"], default=None)
+
+
+def held_before(armature: bpy.types.Object, frame: int) -> dict[bpy.types.Object, Grip]:
+    """What is in hand as a take starts on this frame, unless another character or the artist has taken it over."""
+    take = take_before(armature, frame)
+    return {
+        thing: grip
+        for thing, grip in (_held_on(take, frame) if take else {}).items()
+        if carry_strips.can_be_carried(thing)
+        and not any(
+            grip.first < other.first <= frame
+            for action in carry_strips.carries_by_others(thing, armature)
+            for other in read_grips(action)
+        )
+    }
+
+
+def _held_on(take: bpy.types.Action, frame: int) -> dict[bpy.types.Object, Grip]:
+    return {thing: grip for thing, action in carry_strips.carried_by(take).items() if (grip := _grip_on(action, frame))}
+
+
+def aim_as_on(cues: Sequence[BaseCue], frame: int) -> list[BaseCue]:
+    """Each Carry aimed at where its thing is on this frame, since what the kept take does later is made again."""
+    at = np.array([frame], np.int64), np.zeros((1, 3))
+    return [
+        replace(cue, aim=Point(tuple(cue.aim.at(*at)[0].tolist()))) if isinstance(cue, Carry) and cue.aim else cue
+        for cue in cues
+    ]
+
+
+def _grip_on(action: bpy.types.Action, frame: int) -> Grip | None:
+    begun = [grip for grip in read_grips(action) if grip.first <= frame]
+    return begun[-1] if begun and (begun[-1].left_at is None or frame < begun[-1].last) else None
+
+
+def aim_where_left(cues: Sequence[BaseCue], take: bpy.types.Action, locks: Sequence[Kept]) -> list[BaseCue]:
+    """Each Carry of a thing that the locked frames put down before it, aimed at the place where they left it."""
+    carried, aimed = carry_strips.carried_by(take), []
+    for cue in cues:
+        if isinstance(cue, Carry) and cue.target in carried:
+            grips = [grip for grip in read_grips(carried[cue.target]) if _ends_before(grip, cue)]
+            if grips and grips[-1].left_at and any(k.frame_start <= grips[-1].last <= k.frame_end for k in locks):
+                cue = replace(cue, aim=Point(grips[-1].left_at))
+        aimed.append(cue)
+    return aimed
+
+
+def _ends_before(grip: Grip, cue: Carry) -> bool:
+    if cue.along:
+        return grip.metres < cue.along[0] - SAME_PLACE
+    return cue.frames is not None and grip.last < cue.frames[0]
+
+
+def kept_carries(kept: KeptKeys, cues: Sequence[BaseCue], frame_start: int) -> dict[bpy.types.Object, KeptCarry]:
+    """By thing, the carries that begin on kept frames, unless a cue makes them again."""
+    found = {}
+    for thing, action in carry_strips.carried_by(kept.action).items():
+        own = [cue for cue in cues if isinstance(cue, Carry) and cue.target == thing]
+        if any(cue.not_before in (None, frame_start) for cue in own):
+            continue
+        begins = min([grip.first for grip in read_grips(action)], default=action.frame_range[0])
+        for first, last, shift in kept.ranges[:1] if own else kept.ranges:
+            if first <= begins <= last and (own or not _grip_on(action, last)):
+                found[thing] = KeptCarry(action, last, shift)
+    return found

@@ -1,0 +1,136 @@
+"""Reads a shot's keypoints from the bones that Blender evaluates."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array
+from ...core.bulk import batches
+from ...core.errors import StridepathError
+from ...core.motion import matrices, quat
+from ...core.video.keypoints import NAMES, Figure, anchors_of, project
+from ...core.work import Progress, Work, run
+from .. import moments
+from ..doubles import Double, check_present, evaluate, keep_evaluated
+from ..export.file_skeleton import SAME_PLACE, standing_copy, upright_of
+from ..library import playback
+from ..rig.outfit import always_hidden, skinning_armatures
+from ..rig.rig import Rig, in_armature_space, read_rig
+from ..scratch import leaving_nothing, scratch_scene
+from ..store import stored
+from .video_shot import FRAMES_PER_SLICE, Actor, Shot, read_views
+
+STUDIED_VERTICES = 5000  # of a mesh; reading their weights is slow
+
+
+class _Riders(NamedTuple):
+    """The keypoints that a body has, each in the space of its bone."""
+
+    keypoints: list[int]
+    bones: list[str]
+    offsets: Array
+    normals: Array
+
+
+def read_keypoints(shot: Shot) -> Work[Array]:
+    """(frames, actors, NAMES, 2) pixels, and NaN for what is not seen. Nothing is in the file between slices."""
+    views = yield from read_views(shot)
+    known: dict[tuple[object, ...], _Riders] = {}
+    people = []
+    for n, actor in enumerate(shot.actors):
+        check_present(actor.take)
+        armature = actor.take.armature
+        kind = (armature.data, *stored.bone_map(armature).items(), *(mesh.data for mesh in actor.outfit.meshes))
+        if kind not in known:  # a crowd has many walkers of a kind
+            known[kind] = _riders(actor)
+        parts = []
+        for batch in batches(len(shot.times), FRAMES_PER_SLICE):
+            parts.append(_figure(actor, known[kind], shot.times[batch]))
+            yield Progress("Reading takes", (n + batch.start / len(shot.times)) / len(shot.actors))
+        people.append(project(Figure(*map(np.concatenate, zip(*parts, strict=True))), views, shot.size))
+    return np.stack(people, axis=1)
+
+
+def _riders(actor: Actor) -> _Riders:
+    take = actor.take
+    with leaving_nothing():
+        upright = upright_of(moments.world_at(take.armature, take.frame_start))
+        armature = standing_copy(actor.double().armature, upright)
+        rig = run(read_rig(armature, stored.bone_map(take.armature), take.action))
+        if rig.body.legs[0].paw:
+            raise StridepathError(
+                f"{take.armature.name!r} is on four legs, and OpenPose's skeleton is a person's. Ask for depth alone"
+            )
+        anchors = anchors_of(rig.body, _head_skin(actor, rig))
+        joints, offsets, normals = map(np.array, zip(*anchors.values(), strict=True))
+        names = [rig.bones.read_from[joint] for joint in joints]
+        resting = rig.place.matrix @ np.array([armature.data.bones[name].matrix_local for name in names])
+    into_bone = np.linalg.inv(quat.to_matrix(rig.body.stance[joints]) @ resting[:, :3, :3])
+    return _Riders(
+        [NAMES.index(name) for name in anchors], names, _turned(into_bone, offsets), _turned(into_bone, normals)
+    )
+
+
+def _turned(transforms: Array, vectors: Array) -> Array:
+    return np.einsum("...ij,...j->...i", transforms[..., :3, :3], vectors)
+
+
+def _head_skin(actor: Actor, rig: Rig) -> Array:
+    """The vertices that mostly follow the head: (n, 3) from its joint, in the stance."""
+    armature, joint = actor.take.armature, rig.body.roles.get("head")
+    if joint is None:
+        return np.zeros((0, 3))
+    head = armature.data.bones[rig.bones.read_from[joint]]
+    twins = [bone for bone in armature.data.bones if _is_twin(bone, head)]
+    in_head = {bone.name for twin in twins for bone in (twin, *twin.children_recursive)}
+    found = [np.zeros((0, 3))]
+    for mesh in actor.outfit.meshes:
+        if armature in skinning_armatures(mesh):
+            found.append(matrices.apply(in_armature_space(mesh, armature), _weighted_to(mesh, in_head)))
+    from_joint = _turned(rig.place.matrix, np.concatenate(found) - head.head_local)
+    return quat.rotate(rig.body.stance[joint], from_joint)
+
+
+def _is_twin(bone: bpy.types.Bone, other: bpy.types.Bone) -> bool:
+    """On a control rig, the bone that deforms need not hang from the one that stands for the joint."""
+    return bool((bone.head_local - other.head_local).length < SAME_PLACE * other.length)
+
+
+def _weighted_to(mesh: bpy.types.Object, bones: set[str]) -> Array:
+    groups = {group.index for group in mesh.vertex_groups if group.name in bones}
+    vertices = mesh.data.vertices if groups else []
+    found = []
+    for index in range(0, len(vertices), 1 + len(vertices) // STUDIED_VERTICES):
+        weights = vertices[index].groups
+        if sum(each.weight for each in weights if each.group in groups) > sum(each.weight for each in weights) / 2:
+            found.append(vertices[index].co)
+    return np.reshape(found, (-1, 3))
+
+
+def _figure(actor: Actor, riders: _Riders, times: Sequence[float]) -> Figure:
+    points = np.full((len(times), len(NAMES), 3), np.nan)
+    normals = np.zeros_like(points)
+    with leaving_nothing(), scratch_scene() as scene:
+        double = actor.double()
+        double.link_to(scene)
+        for obj in (double.armature, *double.meshes):
+            keep_evaluated(obj)
+        for mesh in double.meshes:  # only whether they are hidden is wanted, and deforming them is slow
+            for modifier in mesh.modifiers:
+                modifier.show_viewport = False
+        for n, time in enumerate(times):
+            graph = evaluate(scene, time)
+            if _is_rendered(double, graph):
+                shown = double.armature.evaluated_get(graph)
+                posed = np.array(shown.matrix_world) @ playback.pose_matrices(shown, riders.bones)
+                points[n, riders.keypoints] = matrices.apply(posed, riders.offsets)
+                normals[n, riders.keypoints] = _turned(posed, riders.normals)
+    return Figure(points, normals)
+
+
+def _is_rendered(double: Double, graph: bpy.types.Depsgraph) -> bool:
+    """Its skin tells, or with no skin its armature. A character that is always hidden has still been asked for."""
+    skins = [mesh for mesh in double.meshes if skinning_armatures(mesh)] or [double.armature]
+    return any(not obj.evaluated_get(graph).hide_render or always_hidden(obj, "hide_render") for obj in skins)

@@ -1,0 +1,108 @@
+"""A shot for a control video: takes and cameras as the scene plays them, on doubles."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ...core.bulk import batches
+from ...core.errors import StridepathError
+from ...core.motion import matrices
+from ...core.video.keypoints import Views
+from ...core.video.presets import Size
+from ...core.work import Progress, Work
+from ..doubles import Copies, Double, copy_follower, evaluate, keep_evaluated, leaders_of, make_double
+from ..keys.takes import Take
+from ..rig.outfit import Outfit
+from ..scratch import exists, leaving_nothing, scratch_scene
+
+FRAMES_PER_SLICE = 30
+
+
+@dataclass(frozen=True, eq=False)
+class Actor:
+    take: Take
+    outfit: Outfit
+
+    @property
+    def parts(self) -> list[bpy.types.Object]:
+        return [self.take.armature, *self.outfit.meshes, *self.outfit.helpers]
+
+    def double(self) -> Double:
+        """The caller removes what this creates."""
+        return make_double(self.take, self.outfit)
+
+
+@dataclass(frozen=True, eq=False)
+class Shot:
+    actors: list[Actor]
+    times: list[float]  # the scene's frame for each picture
+    cameras: list[bpy.types.Object]  # likewise
+    size: Size
+    pixel_aspect: float  # a pixel's width over its height
+
+
+def check_camera(scene: bpy.types.Scene) -> None:
+    if scene.camera is None and not _cuts(scene):
+        raise StridepathError("A control video is seen from the scene's camera, and the scene has none. Add one")
+
+
+def cameras_at(scene: bpy.types.Scene, times: Sequence[float]) -> list[bpy.types.Object]:
+    """As Blender chooses them: the camera of the last marker so far, and before any that of the first."""
+    check_camera(scene)
+    cuts = _cuts(scene)
+    if cuts:
+        first = min(cuts)
+        cameras = [cuts[max((frame for frame in cuts if frame <= int(time)), default=first)] for time in times]
+    else:
+        cameras = [scene.camera] * len(times)
+    for camera in dict.fromkeys(cameras):
+        if camera.type != "CAMERA" or camera.data.type not in ("PERSP", "ORTHO"):
+            raise StridepathError(f"{camera.name!r} is not a perspective or orthographic camera. Choose one that is")
+    return cameras
+
+
+def _cuts(scene: bpy.types.Scene) -> dict[int, bpy.types.Object]:
+    markers = [marker for marker in scene.timeline_markers if marker.camera and not marker.camera.hide_render]
+    return {marker.frame: marker.camera for marker in reversed(markers)}
+
+
+def add_cameras(scene: bpy.types.Scene, shot: Shot, doubles: dict[Actor, Double]) -> Copies:
+    """Copies of the shot's cameras, which follow the doubles wherever the originals follow the characters."""
+    replaced: Copies = {}
+    for actor, double in doubles.items():
+        replaced |= zip(actor.parts, [double.armature, *double.meshes, *double.helpers], strict=True)
+    copies = {camera: copy_follower(camera, replaced) for camera in _present_cameras(shot)}
+    for copy in copies.values():
+        keep_evaluated(copy)
+        scene.collection.objects.link(copy)
+    return copies
+
+
+def _present_cameras(shot: Shot) -> list[bpy.types.Object]:
+    if not all(exists(camera) for camera in shot.cameras):
+        raise StridepathError("The camera was deleted while it was being read. Try again")
+    return list(dict.fromkeys(shot.cameras))
+
+
+def read_views(shot: Shot) -> Work[Views]:
+    leaders = {leader for camera in _present_cameras(shot) for leader in leaders_of(camera)}
+    followed = [actor for actor in shot.actors if leaders.intersection(actor.parts)]
+    views = []
+    for batch in batches(len(shot.times), FRAMES_PER_SLICE):
+        with leaving_nothing(), scratch_scene() as scene:
+            copies = add_cameras(scene, shot, {actor: actor.double() for actor in followed})
+            for time, camera in zip(shot.times[batch], shot.cameras[batch], strict=True):
+                views.append(_view(copies[camera], evaluate(scene, time), shot))
+        yield Progress("Following the camera", batch.start / len(shot.times))
+    return Views(*map(np.array, zip(*views, strict=True)))
+
+
+def _view(camera: bpy.types.Object, graph: bpy.types.Depsgraph, shot: Shot) -> Views:
+    """Of one frame."""
+    shown = camera.evaluated_get(graph)
+    world = np.array(shown.matrix_world.normalized(), np.float64)  # a render ignores the camera's scale
+    projection = shown.calc_matrix_camera(graph, x=shot.size[0], y=shot.size[1], scale_x=shot.pixel_aspect)
+    eye = world[:, 2] if shown.data.type == "ORTHO" else world[:, 3]
+    return Views(np.array(projection) @ matrices.inverse(world), eye)

@@ -1,0 +1,106 @@
+"""Makes an armature for a body, and a mannequin for an armature."""
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, Z, norm, unit
+from ...core.body.body import Body
+from ...core.motion import quat
+from ...core.sample.mannequin import Mannequin, make_mannequin
+from ..scratch import scratch_scene, working_in
+from ..undisturbed import undisturbed
+from ..units import metres_per_unit
+from .rig import MANNEQUIN, Rig
+
+FRONT = quat.about(Z, -np.pi / 2)  # Blender's characters face -Y
+COLOURS = {"Stridepath body": (0.8, 0.56, 0.33, 1), "Stridepath joints": (0.17, 0.13, 0.12, 1)}
+
+
+def create_armature(body: Body, name: str) -> bpy.types.Object:
+    """Its rest pose is the body's stance, in metres, scaled to the scene's unit. It is not in any scene yet."""
+    skeleton = body.skeleton
+    heads, tips = quat.rotate(FRONT, skeleton.rest), quat.rotate(FRONT, skeleton.tips)
+    for joint, children in enumerate(skeleton.children):
+        if children:  # a bone points at its one child, or along the trunk
+            onward = [c for c in children if c in skeleton.lineage(body.roles.get("head", body.chest))] or children
+            tips[joint] = heads[max(onward, key=lambda child: len(skeleton.branch(child)))]
+    short = (norm(tips - heads) < 0.01 * body.scale) | np.isin(np.arange(len(heads)), skeleton.lineage(body.top)[:-1])
+    tips[short] = heads[short] + 0.04 * body.scale * Z
+    armature = bpy.data.objects.new(name, bpy.data.armatures.new(name))
+    armature.scale = [1 / metres_per_unit()] * 3
+    with undisturbed(), scratch_scene() as scene, working_in(scene):
+        scene.collection.objects.link(armature)
+        scene.view_layers[0].objects.active = armature
+        with bpy.context.temp_override(active_object=armature, object=armature):
+            bpy.ops.object.mode_set(mode="EDIT")
+            bones = [armature.data.edit_bones.new(bone) for bone in skeleton.names]
+            for bone, head, tip, parent in zip(bones, heads, tips, skeleton.parents, strict=True):
+                bone.head, bone.tail, bone.parent = head, tip, bones[parent] if parent >= 0 else None
+                bone.align_roll((0, 0, 1) if abs(unit(tip - head)[1]) > 0.7 else (0, -1, 0))
+            bpy.ops.object.mode_set(mode="OBJECT")
+    return armature
+
+
+def _mannequin_points(rig: Rig, figure: Mannequin) -> Array:
+    """In the armature's own space."""
+    body, place, joints = rig.body, rig.place, figure.joints
+    offsets = quat.rotate(quat.inverse(body.stance[joints]), figure.vertices - body.skeleton.rest[joints])
+    world = rig.bones.skeleton.rest[joints] + offsets
+    return quat.rotate(quat.inverse(place.rotation), world - place.origin) / place.scale
+
+
+def refit_mannequins(armature: bpy.types.Object, before: Rig, now: Rig) -> None:
+    """After its stance has been revised. One that the artist has reshaped is left alone."""
+    was, wanted = (_mannequin_points(rig, make_mannequin(rig.body)) for rig in (before, now))
+    for mesh in (child.data for child in armature.children if child.type == "MESH" and child.data.get(MANNEQUIN)):
+        points = np.empty((len(mesh.vertices), 3), "f4")
+        mesh.vertices.foreach_get("co", points.ravel())
+        if points.shape == was.shape and np.allclose(points, was, atol=1e-4):
+            mesh.vertices.foreach_set("co", wanted.astype("f4").ravel())
+            mesh.update()
+
+
+def mannequin_mesh(rig: Rig) -> tuple[bpy.types.Mesh, list[list[int]]]:
+    """The mesh in the armature's own space, and each joint's vertices."""
+    figure, body = make_mannequin(rig.body), rig.body
+    joints = figure.joints
+    mesh = bpy.data.meshes.new("Mannequin")
+    mesh.from_pydata(_mannequin_points(rig, figure).tolist(), [], figure.faces.tolist())
+    mesh.shade_smooth()
+    mesh.polygons.foreach_set("material_index", figure.is_knuckle.astype("i4"))
+    for name, colour in COLOURS.items():
+        mesh.materials.append(material(name, colour))
+    mesh[MANNEQUIN] = True
+    return mesh, [np.flatnonzero(joints == joint).tolist() for joint in range(len(body.skeleton))]
+
+
+def material(name: str, colour: tuple[float, ...]) -> bpy.types.Material:
+    found = bpy.data.materials.get(name)
+    if found is None:
+        found = bpy.data.materials.new(name)
+        found.diffuse_color, found.roughness = colour, 0.55
+        if found.node_tree and (shader := found.node_tree.nodes.get("Principled BSDF")):
+            shader.inputs["Base Color"].default_value = colour
+    return found
+
+
+def create_mannequin(armature: bpy.types.Object, rig: Rig) -> bpy.types.Object:
+    """A skinned child of the armature. It is not in any scene yet."""
+    mesh, members = mannequin_mesh(rig)
+    mannequin = bpy.data.objects.new(f"{armature.name} mannequin", mesh)
+    deforming = [bone for bone in armature.data.bones if bone.use_deform]
+    for name, vertices in zip(rig.bones.read_from, members, strict=True):
+        if vertices:
+            bone = armature.data.bones[name]
+            if not bone.use_deform and deforming:
+                bone = min(
+                    deforming,
+                    key=lambda other: (
+                        (other.head_local - bone.head_local).length + 0.1 * (other.tail_local - bone.tail_local).length
+                    ),
+                )
+            (mannequin.vertex_groups.get(bone.name) or mannequin.vertex_groups.new(name=bone.name)).add(
+                vertices, 1, "REPLACE"
+            )
+    mannequin.modifiers.new("Armature", "ARMATURE").object = mannequin.parent = armature
+    return mannequin

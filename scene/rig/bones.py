@@ -1,0 +1,179 @@
+"""An armature's bones as a skeleton."""
+
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, norm
+from ...core.body import loose, names
+from ...core.body.anatomy import ARM_ROLES, LEG_ROLES, guess_roles
+from ...core.errors import StridepathError
+from ...core.motion import quat
+from ...core.motion.skeleton import Skeleton
+from ..moments import Moment, before_take
+from . import rigify
+from .controls import Control, active_constraints, followed, holder_of, ik_handles
+
+
+class Placement(NamedTuple):
+    """The armature object's transform, from its own space to metres."""
+
+    rotation: Array
+    scale: float
+    origin: Array
+
+    def to_world(self, points: Array) -> Array:
+        return quat.rotate(self.rotation, points) * self.scale + self.origin
+
+    @property
+    def matrix(self) -> Array:
+        matrix = np.eye(4)
+        matrix[:3, :3] = quat.to_matrix(self.rotation) * self.scale
+        matrix[:3, 3] = self.origin
+        return matrix
+
+
+class Bones(NamedTuple):
+    """`skeleton` rests in the world. A joint is read from one bone, and keyed through any number."""
+
+    skeleton: Skeleton
+    read_from: tuple[str, ...]
+    controls: tuple[Control, ...]
+    roles: dict[str, str]  # those that the kind of rig settles
+    place: Placement
+    moment: Moment  # in which the armature was read
+
+
+def placement(armature: bpy.types.Object, matrix: Array) -> Placement:
+    scales = norm(matrix[:3, :3].T)
+    if np.linalg.det(matrix[:3, :3]) <= 0 or np.ptp(scales) > 0.01 * scales.max():
+        raise StridepathError(
+            f"{armature.name!r} is scaled unevenly or mirrored, so its feet cannot be planted. Apply its scale"
+        )
+    return Placement(quat.from_matrix(matrix[:3, :3]), float(scales.mean()), matrix[:3, 3])
+
+
+def rest_rotations(armature: bpy.types.Object, place: Placement, names: list[str] | tuple[str, ...]) -> Array:
+    """In the world."""
+    matrices = np.array([armature.data.bones[name].matrix_local.to_3x3() for name in names]).reshape(-1, 3, 3)
+    return quat.multiply(place.rotation, quat.from_matrix(matrices))
+
+
+def is_plain(armature: bpy.types.Object) -> bool:
+    """Whether keys alone say where every bone is."""
+    data = armature.animation_data
+    usual = all(not bone.constraints and bone.bone.use_inherit_rotation for bone in armature.pose.bones)
+    return usual and not (data and any(driver.data_path.startswith("pose.") for driver in data.drivers))
+
+
+def is_rearranged(armature: bpy.types.Object, skeleton: Skeleton, joint: int) -> bool:
+    """Whether the joint hangs from another than its bone does."""
+    parent, own = skeleton.parents[joint], armature.data.bones[skeleton.names[joint]].parent
+    return (skeleton.names[parent] if parent >= 0 else None) != (own and own.name)
+
+
+def read_bones(armature: bpy.types.Object, also: tuple[str, ...] = (), frame: int | None = None) -> Bones:
+    """The deforming bones, those named in `also`, and what they hang from, as a take from `frame` finds them."""
+    if armature.mode == "EDIT":
+        raise StridepathError(f"{armature.name!r} is in Edit Mode. Leave it first")
+    bones = armature.data.bones
+    if not bones:
+        raise StridepathError(f"{armature.name!r} has no bones")
+    moment = before_take(armature, frame)
+    place = placement(armature, moment.world)
+    if rigify.is_generated(armature):
+        return _rigify(armature, place, moment)
+    wanted = [bone for bone in bones if bone.use_deform or bone.name in also] or list(bones)
+    wanted += [bone for bone in bones if bone.name.lower() in loose.MARKERS]
+    hierarchy = _hierarchy(armature)
+    chosen = {above for bone in wanted for above in _lineage(hierarchy, bone.name)}
+    parents = {name: parent for name, parent in hierarchy.items() if name in chosen}
+    whole = loose.with_ends_attached(_skeleton(armature, place, parents))
+    riders = _riders(armature, whole, also)
+    skeleton = _skeleton(armature, place, _parents_without(whole, riders))
+    return Bones(skeleton, skeleton.names, _controls(armature, skeleton, riders), {}, place, moment)
+
+
+def _hierarchy(armature: bpy.types.Object) -> dict[str, str]:
+    """Each bone's parent by name, or "". A bone that a constraint joins to another tree hangs from its holder."""
+    parents = {bone.name: bone.parent.name if bone.parent else "" for bone in armature.data.bones}
+    for bone in armature.pose.bones:
+        if holder := holder_of(bone):
+            line = _lineage(parents, holder)
+            if _lineage(parents, bone.name)[-1] not in line:
+                parents[bone.name] = holder
+    return parents
+
+
+def _lineage(parents: dict[str, str], name: str) -> list[str]:
+    """A bone and those above it, upward."""
+    line = [name]
+    while parents[line[-1]]:
+        line.append(parents[line[-1]])
+    return line
+
+
+def _skeleton(armature: bpy.types.Object, place: Placement, parents: dict[str, str]) -> Skeleton:
+    """`parents` gives each bone's by name. The skeleton can be posed only if that has parents first."""
+    index = {name: joint for joint, name in enumerate(parents)}
+    bones = [armature.data.bones[name] for name in parents]
+    heads, tails = (
+        place.to_world(np.array([getattr(bone, end) for bone in bones])) for end in ("head_local", "tail_local")
+    )
+    return Skeleton(tuple(parents), tuple(index.get(parent, -1) for parent in parents.values()), heads, tails)
+
+
+def _riders(armature: bpy.types.Object, skeleton: Skeleton, kept: tuple[str, ...]) -> dict[str, str]:
+    """Bones that only stand for a joint, each with that joint's bone, or "" where a constraint tells which."""
+    roles = guess_roles(skeleton, skeleton.rest)
+    joints = [*roles.values(), *(joint for joint, name in enumerate(skeleton.names) if name in kept)]
+    body = {skeleton.names[above] for joint in joints for above in skeleton.lineage(joint)}
+    riders = dict.fromkeys(ik_handles(armature).intersection(skeleton.names), "")
+    riders |= {
+        skeleton.names[double]: skeleton.names[joint] for double, joint in loose.doubles(skeleton, roles).items()
+    }
+    return {name: joint for name, joint in riders.items() if name not in body}
+
+
+def _parents_without(skeleton: Skeleton, riders: dict[str, str]) -> dict[str, str]:
+    """Parents first. What hung from a rider hangs from its joint, unless it is a mere helper too."""
+    waiting = {}
+    for name, joint in zip(skeleton.names, skeleton.parents, strict=True):
+        parent = skeleton.names[joint] if joint >= 0 else ""
+        if name in riders:
+            continue
+        if parent not in riders:
+            waiting[name] = parent
+        elif riders[parent] and not names.says(name, f"{names.HELPER}|{names.END}"):
+            waiting[name] = riders[parent]
+    parents: dict[str, str] = {}
+    while True:
+        count = len(parents)
+        for name, parent in waiting.items():
+            if not parent or parent in parents:
+                parents[name] = parent
+        if len(parents) == count:
+            return parents
+
+
+def _controls(armature: bpy.types.Object, skeleton: Skeleton, riders: dict[str, str]) -> tuple[Control, ...]:
+    controls = [
+        Control(name, joint, moves=is_rearranged(armature, skeleton, joint))
+        for joint, name in enumerate(skeleton.names)
+    ]
+    others = {control.bone: control for control in followed(armature, skeleton)}
+    for name, joint in riders.items():
+        if joint in skeleton.names and not active_constraints(armature.pose.bones[name]):  # or it follows by itself
+            is_marker = name.lower() in loose.MARKERS
+            others.setdefault(name, Control(name, skeleton.names.index(joint), moves=True, pinned=is_marker))
+    return (*controls, *others.values())
+
+
+def _rigify(armature: bpy.types.Object, place: Placement, moment: Moment) -> Bones:
+    """The controls stand for the joints, since each one's head is on its joint."""
+    skeleton = _skeleton(armature, place, rigify.hierarchy(armature))
+    found = guess_roles(skeleton, skeleton.rest)
+    roles = {role: skeleton.names[found[role]] for role in (*LEG_ROLES, *ARM_ROLES, "head") if role in found}
+    read_from = tuple(rigify.shown(armature, name) for name in skeleton.names)
+    return Bones(skeleton, read_from, rigify.controls(armature, skeleton, place.to_world), roles, place, moment)

@@ -1,0 +1,123 @@
+"""Which fingers and eyes a take keys. The clips may have none, and the artist may have posed them."""
+
+import json
+from collections.abc import Sequence
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, windows
+from ...core.body.eyes import eyes_of
+from ...core.body.hands import UNMOVED, hands_of
+from ...core.motion import quat
+from ...core.motion.skeleton import Motion
+from ...core.pose.performance import EASE_SECONDS
+from ...core.pose.result import Result
+from ...core.request.acting import Carry, HandPose, Reach
+from ...core.request.poses import Pose
+from ...core.work import Progress, Work
+from .. import moments
+from ..edits.splice import KeptKeys
+from ..keys import actions, layers
+from ..keys.actions import Channel, Key
+from ..keys.thinning import STILL
+from ..scratch import scene_fps
+from .rig import Rig
+
+EVERY = 3  # frames, of a take that is searched for movement
+READ_PER_SLICE = 30  # frames
+
+
+def keyed_joints(
+    armature: bpy.types.Object,
+    rig: Rig,
+    driven: Array,
+    result: Result,
+    kept: KeptKeys | None = None,
+    frame_start: int = 0,
+) -> Array:
+    """`driven`, and the other joints that a cue moves, and relaxed fingers unless the artist has posed them."""
+    body, keyed = rig.body, driven.copy()
+    hands, frames = hands_of(body), frame_start + np.arange(len(result.motion), dtype=np.int64)
+    # Kept frames are read with unkeyed bones at rest, and new ones ease out of that, which is no movement to key.
+    is_free = ~windows(kept.holds(frames), int(EASE_SECONDS * scene_fps())).any(axis=-1) if kept else slice(None)
+    ours = _bones_of(kept.action) if kept else []
+    for cue in result.cues:
+        if isinstance(cue, HandPose | Reach | Carry):
+            keyed[hands[cue.hand].joints] = True
+        if isinstance(cue, Pose) and cue.key_pose:
+            keyed |= cue.key_pose.posed & _is_bent(rig, cue.key_pose.motion)
+    for joints in (eyes_of(body), *(hand.joints for hand in hands.values())):
+        if keyed[joints].all():
+            continue
+        bones = [control.bone for control in rig.bones.controls if control.joint in joints]
+        rows = slice(None) if any(bone in ours for bone in bones) else is_free
+        rotations = result.motion.rotations[rows][::EVERY]
+        if not len(rotations):
+            continue
+        parents = [body.skeleton.parents[joint] for joint in joints]
+        bends = quat.multiply(quat.inverse(rotations[:, parents]), rotations[:, joints])
+        moves = quat.angle(bends[0], bends).max() > UNMOVED
+        is_bent = quat.angle(quat.IDENTITY, bends[0]).max() > UNMOVED
+        keyed[joints] |= moves or (is_bent and not _are_posed(armature, bones))
+    return keyed
+
+
+def showing_through(
+    armature: bpy.types.Object, rig: Rig, kept: KeptKeys, bones: Sequence[str], channels: Sequence[Channel]
+) -> Work[list[Channel]]:
+    """The artist's pose on the kept frames, for those new `channels` of `bones` that the kept action has left to it."""
+    if kept.action not in layers.playing_actions(armature):
+        return []
+    if layers.RECORD not in kept.action:
+        body = rig.body
+        joints = eyes_of(body) + [j for hand in hands_of(body).values() for j in body.skeleton.branch(hand.wrist)[1:]]
+        bones = [control.bone for control in rig.bones.controls if control.joint in joints]
+    old = {(curve.data_path, curve.array_index) for curve in actions.curves(kept.action, armature)}
+    paths = tuple(actions.bone_path(bone, "") for bone in bones)
+    absent = [channel for channel in channels if channel.key not in old and channel.path.startswith(paths)]
+    frames = np.concatenate([np.arange(first, last + 1, dtype=np.int64) for first, last, _ in kept.ranges])
+    played = yield from _played(armature, {channel.key for channel in absent}, frames)
+    return [
+        channel._replace(frames=frames, values=played[channel.key], slopes=None)
+        for channel in absent
+        if np.abs(played[channel.key] - actions.rest_value(channel.key)).max() > STILL
+    ]
+
+
+def _played(armature: bpy.types.Object, keys: set[Key], frames: Array) -> Work[dict[Key, Array]]:
+    """The values of these channels on each frame, whether they are keyed or only set."""
+    played = {key: np.full(len(frames), value) for key, value in moments.read_values(armature, keys).items()}
+    animated = keys & layers.keyed(layers.playing(armature))
+    for first in range(0, len(frames) if animated else 0, READ_PER_SLICE):
+        with moments.stand_in(armature) as (copy, scene):
+            for row, frame in enumerate(frames[first : first + READ_PER_SLICE].tolist(), first):
+                for key, value in moments.read_values(moments.shown_at(copy, scene, frame), animated).items():
+                    played[key][row] = value
+        yield Progress("Reading the kept frames", first / len(frames))
+    return played
+
+
+def _bones_of(action: bpy.types.Action) -> list[str]:
+    """Those that it was made to move, if it is a take."""
+    return list(json.loads(action.get(layers.RECORD, {}).get("bones", "[]")))
+
+
+def _is_bent(rig: Rig, pose: Motion) -> Array:
+    """For each joint, from its rest."""
+    (rotations,) = rig.body.to_rest(pose).rotations
+    return quat.angle(rotations[list(rig.body.skeleton.parents)], rotations) > UNMOVED
+
+
+def _are_posed(armature: bpy.types.Object, bones: list[str]) -> bool:
+    """By the artist: in an action of their own, in curves added to a take, or with no keys at all."""
+    paths, unkeyed = {bone: actions.bone_path(bone, "rotation") for bone in bones}, set(bones)
+    for layer in layers.playing(armature):
+        ours = _bones_of(layer.action)
+        for key, curve in layer.curves.items():
+            for bone in (bone for bone, path in paths.items() if key[0].startswith(path)):
+                unkeyed.discard(bone)
+                rests = actions.is_constant(curve) and np.isclose(curve.evaluate(0), actions.rest_value(key), atol=0.01)
+                if bone not in ours and not rests:
+                    return True
+    return any(armature.pose.bones[bone].matrix_basis.to_quaternion().angle > UNMOVED for bone in unkeyed)

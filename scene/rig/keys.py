@@ -1,0 +1,240 @@
+"""Turns motion into the poses of the bones that make a rig perform it."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, Z, norm, smooth, to_xy, to_xyz, unit
+from ...core.body import stance
+from ...core.clips.frames import ROOT_SMOOTHING
+from ...core.errors import StridepathError, public_class
+from ...core.motion import quat
+from ...core.motion.skeleton import Motion
+from ...core.request.options import is_number, is_switch
+from ..library.playback import location_axes
+from . import rigify
+from .bones import rest_rotations
+from .controls import Control
+from .rig import Rig, aims_itself
+
+TRAVELS = ("auto", "hips", "root", "object", "none")
+MOST_TOLERANCE = 0.5  # metres
+
+
+@public_class
+@dataclass(frozen=True)
+class Output:
+    """How a take is keyed.
+
+    travel:    "hips", "root" (the top bone), "object", or "none" for a take in place. "auto" uses the root
+               bone if there is one, but the hips of a two-legged Rigify rig.
+    tolerance: metres that a joint above the legs may stray for the sake of fewer keys; 0 keys every frame.
+    markers:   mark each foot's landings and lifts in the action.
+    nla:       push the action down onto a new NLA track.
+    """
+
+    travel: str = "auto"
+    tolerance: float = 0.0
+    markers: bool = False
+    nla: bool = False
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.travel, str) or self.travel not in TRAVELS:
+            raise StridepathError(f"Travel must be one of {', '.join(TRAVELS)}, not {self.travel!r}")
+        if not (is_number(self.tolerance) and 0 <= self.tolerance <= MOST_TOLERANCE):
+            raise StridepathError(f"A key tolerance of {self.tolerance!r} m is not between 0 and {MOST_TOLERANCE}")
+        if not (is_switch(self.markers) and is_switch(self.nla)):
+            raise StridepathError("`markers` and `nla` must each be True or False")
+
+    def travel_on(self, rig: Rig, name: str) -> str:
+        if self.travel == "root" and rig.root is None:
+            raise StridepathError(f"{name!r} has no root bone above its hips. Put the travel on the hips or the object")
+        if self.travel != "auto":
+            return self.travel
+        # A Rigify animal's tail may keep to the root's heading, so that has to turn with the body.
+        is_rigify_biped = bool(rig.bones.roles) and not rig.body.legs[0].paw
+        return "root" if rig.root is not None and not is_rigify_biped else "hips"
+
+
+@dataclass(frozen=True, eq=False)
+class Poses:
+    """The values of some bones' own transform properties on each frame."""
+
+    bones: list[str]
+    joints: list[int]
+    rotations: Array  # (frames, bones, 4)
+    locations: Array  # (frames, bones, 3)
+
+    @staticmethod
+    def joined(parts: "list[Poses]") -> "Poses":
+        rotations = quat.continuous(np.concatenate([part.rotations for part in parts]))
+        return Poses(parts[0].bones, parts[0].joints, rotations, np.concatenate([part.locations for part in parts]))
+
+
+class Carried(NamedTuple):
+    """The turn about the world's vertical, and then the shift, that take the rest pose along under a motion."""
+
+    turn: Array  # (frames,) radians
+    shift: Array  # (frames, 3)
+
+
+class Moved(NamedTuple):
+    """How the armature's object is turned from the rig's placement on each frame, and where it is."""
+
+    turns: Array  # (frames, 4)
+    origins: Array  # (frames, 3)
+
+    def undone(self, motion: Motion, origin: Array) -> Motion:
+        """What the bones must do at the placement's `origin`, so that on the moved object they do `motion`."""
+        if (self.turns == quat.IDENTITY).all():  # the usual case, and much quicker
+            return motion.moved(origin - self.origins)
+        back = quat.inverse(self.turns)[:, None]
+        positions = quat.rotate(back, motion.positions - self.origins[:, None]) + origin
+        return Motion(positions, quat.multiply(back, motion.rotations))
+
+
+def carrying(rig: Rig, motion: Motion, floor: Array, fps: float) -> Carried:
+    body, sigma = rig.body, ROOT_SMOOTHING * fps
+    turn = smooth(np.unwrap(stance.headings(motion.positions, body.roles)), sigma, keep_slope=True) - rig.heading
+    under = smooth(to_xy(body.hips(motion.positions)), sigma, keep_slope=True)
+    home = to_xy(body.hips(rig.bones.skeleton.rest))
+    rise = smooth(floor, sigma, keep_slope=True) - rig.place.origin[2]
+    return Carried(turn, to_xyz(under - home * np.exp(1j * turn), rise))
+
+
+def placed(rig: Rig, motion: Motion, travel: str, carried: Carried | None = None, moved: Moved | None = None) -> Motion:
+    """`motion`, measured from the stance, as the joints are to do it: from the rest pose, with the root placed."""
+    rest, above = rig.bones.skeleton.rest, rig.body.skeleton.lineage(rig.body.top)[:-1]
+    motion = rig.body.to_rest(motion)
+    motion = Motion(motion.positions.copy(), motion.rotations)
+    on_root = travel == "root"
+    if on_root and carried:
+        spin = quat.about(Z, carried.turn)[:, None]
+        motion.positions[:, above] = quat.rotate(spin, rest[above]) + carried.shift[:, None]
+        motion.rotations[:, above] = spin
+    if moved:
+        motion = moved.undone(motion, rig.place.origin)
+    if not (on_root and carried):
+        motion.positions[:, above] = rest[above]
+        motion.rotations[:, above] = quat.IDENTITY
+    return motion
+
+
+def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Array | None = None) -> Poses:
+    """`motion` is in the world, measured from the rest pose. Only `driven` joints and those above them are posed."""
+    skeleton, controls = rig.bones.skeleton, rig.bones.controls
+    motion = _borne(armature, rig, motion)
+    chosen = list(range(len(controls)))
+    if driven is not None:
+        motion = _with_bystanders_at_rest(rig, motion)
+        chosen = _chosen(armature, rig, driven)
+    names, joints = [control.bone for control in controls], [control.joint for control in controls]
+    heads = rig.place.to_world(np.array([armature.data.bones[name].head_local for name in names]))
+    turns = motion.rotations[:, joints]
+    pinned = np.array([control.pinned for control in controls])[:, None]
+    places = motion.positions[:, joints] + quat.rotate(turns, np.where(pinned, 0, heads - skeleton.rest[joints]))
+
+    weights = rig.carriers[chosen]
+    main, free = weights.argmax(axis=1), weights.sum(axis=1) < 0.5
+    parents = np.where(free[:, None], quat.IDENTITY, turns[:, main])
+    homes = np.where(free[:, None], heads[chosen], places[:, main] + quat.rotate(parents, heads[chosen] - heads[main]))
+    turns, places = turns[:, chosen], places[:, chosen]
+    for column, n in enumerate(chosen):
+        if not np.isin(weights[column], (0, 1)).all():
+            pulls = (
+                w * quat.to_vector(quat.change(parents[:, column], motion.rotations[:, joints[k]]))
+                for k, w in enumerate(weights[column])
+                if w
+            )
+            parents[:, column] = quat.multiply(quat.from_vector(np.sum(list(pulls), axis=0)), parents[:, column])
+        if controls[n].aim is not None:
+            turns[:, column] = _aimed(rig, motion, controls[n], turns[:, column])
+            if aims_itself(armature.pose.bones[names[n]]):
+                parents[:, column] = _aimed(rig, motion, controls[n], parents[:, column])
+        if (paw := controls[n].heel_of) is not None:
+            swing = _aimed(rig, motion, Control("", paw.hip, aim=paw.ankle), motion.rotations[:, paw.hip])
+            parents[:, column] = rigify.heel_carrier(skeleton, paw, motion, swing)
+
+    bones = [names[n] for n in chosen]
+    rest = rest_rotations(armature, rig.place, bones)
+    # Without Inherit Rotation, a bone's location still turns with its parent.
+    inherits = np.array([armature.data.bones[name].use_inherit_rotation for name in bones])
+    inherited = np.where(inherits[:, None], parents, quat.IDENTITY)
+    rotations = quat.multiply(quat.inverse(quat.multiply(inherited, rest)), quat.multiply(turns, rest))
+    locations = (
+        quat.rotate(quat.inverse(quat.multiply(parents, location_axes(armature, rig.place, bones))), places - homes)
+        / rig.place.scale
+    )
+    line = skeleton.lineage(rig.body.top)
+    slides = [controls[n].moves or joints[n] in line or (driven is None and controls[n].is_free) for n in chosen]
+    return Poses(bones, [joints[n] for n in chosen], quat.continuous(rotations), locations * np.array(slides)[:, None])
+
+
+def _chosen(armature: bpy.types.Object, rig: Rig, driven: Array) -> list[int]:
+    """The controls of the driven joints and of those above them, and any others that these controls hang from."""
+    skeleton, controls = rig.bones.skeleton, rig.bones.controls
+    wanted = {above for joint in np.flatnonzero(driven) for above in skeleton.lineage(joint)}
+    moved = [armature.data.bones[control.bone] for control in controls if control.joint in wanted and control.moves]
+    carriers = {parent.name for bone in moved for parent in bone.parent_recursive}
+    return [n for n, control in enumerate(controls) if control.joint in wanted or control.bone in carriers]
+
+
+def _with_bystanders_at_rest(rig: Rig, motion: Motion) -> Motion:
+    """Joints that are neither in the body nor above it, such as the root of Unreal's markers, follow their parents."""
+    skeleton, top = rig.bones.skeleton, rig.body.top
+    bystanders = sorted(set(range(len(skeleton))) - {*skeleton.lineage(top), *skeleton.branch(top)})
+    if not bystanders:
+        return motion
+    positions, rotations = motion.positions.copy(), motion.rotations.copy()
+    for joint in bystanders:
+        parent = skeleton.parents[joint]
+        if parent < 0:
+            positions[:, joint], rotations[:, joint] = skeleton.rest[joint], quat.IDENTITY
+        else:
+            positions[:, joint] = positions[:, parent] + quat.rotate(rotations[:, parent], skeleton.offsets[joint])
+            rotations[:, joint] = rotations[:, parent]
+    return Motion(positions, rotations)
+
+
+def _borne(armature: bpy.types.Object, rig: Rig, motion: Motion) -> Motion:
+    """A connected bone has no location of its own, so where the hips are connected, what is above them must move."""
+    skeleton = rig.bones.skeleton
+    for joint in reversed(skeleton.lineage(rig.body.top)[1:]):
+        if not armature.data.bones[skeleton.names[joint]].use_connect:
+            break
+        parent, positions = skeleton.parents[joint], motion.positions.copy()
+        positions[:, parent] = positions[:, joint] - quat.rotate(motion.rotations[:, parent], skeleton.offsets[joint])
+        motion = Motion(positions, motion.rotations)
+    return motion
+
+
+def _aimed(rig: Rig, motion: Motion, control: Control, turn: Array) -> Array:
+    """`turn`, and then the swing that lays the limb's resting line on its present one."""
+    ends = [control.joint, control.aim]
+    line = quat.rotate(turn, np.diff(rig.bones.skeleton.rest[ends], axis=0)[0])
+    return quat.multiply(quat.swing(line, np.diff(motion.positions[:, ends], axis=1)[:, 0]), turn)
+
+
+def rotation_values(rotations: Array, mode: str) -> tuple[str, Array]:
+    """The property and its (frames, n) values, for a rotation mode."""
+    if mode == "QUATERNION":
+        return "rotation_quaternion", rotations
+    if mode != "AXIS_ANGLE":
+        return "rotation_euler", quat.to_euler(rotations, mode)
+    sines = norm(rotations[:, 1:])
+    axes = np.where(sines[:, None] > 1e-7, unit(rotations[:, 1:]), [0, 1, 0])
+    signs = np.cumprod(np.r_[1, np.where((axes[1:] * axes[:-1]).sum(axis=1) < 0, -1, 1)])
+    return "rotation_axis_angle", np.c_[
+        np.unwrap(np.arctan2(sines * signs, rotations[:, 0])) * 2, axes * signs[:, None]
+    ]
+
+
+def show(armature: bpy.types.Object, poses: Poses) -> None:
+    """Poses the bones as the first frame has them, without keys."""
+    for n, name in enumerate(poses.bones):
+        bone = armature.pose.bones[name]
+        attribute, values = rotation_values(poses.rotations[:1, n], bone.rotation_mode)
+        setattr(bone, attribute, values[0])
+        bone.location = poses.locations[0, n]

@@ -1,0 +1,114 @@
+"""Which objects go with a character, and which objects a scene shows, whatever frame it is on."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import bpy
+
+from ..keys import layers
+
+CARRYING_CONSTRAINTS = ("ARMATURE", "CHILD_OF", "COPY_LOCATION", "COPY_TRANSFORMS")
+CARRIED_TYPES = ("CURVE", "EMPTY", "LATTICE", "MESH")
+
+
+@dataclass(frozen=True, eq=False)
+class Outfit:
+    meshes: list[bpy.types.Object]  # those that are seen: skins, and props that the character carries
+    helpers: list[bpy.types.Object]  # whatever else moves with it, such as a lattice or a prop's empty parent
+
+
+def outfits_of(armatures: Sequence[bpy.types.Object]) -> list[Outfit]:
+    """Each scene is gone through once, however large the crowd."""
+    present = set(bpy.context.scene.objects)
+    homes = [bpy.context.scene if armature in present else armature.users_scene[0] for armature in armatures]
+    carried = {scene: _carried_objects(scene) for scene in set(homes)}
+    rendered = {scene: _in_rendered_collections(scene.view_layers[0].layer_collection) for scene in set(homes)}
+    return [
+        _outfit(armature, carried[scene], rendered[scene]) for armature, scene in zip(armatures, homes, strict=True)
+    ]
+
+
+def scenery() -> set[bpy.types.Object]:
+    """The meshes that both the viewport and a render show, on some frame."""
+    shown = _in_rendered_collections(bpy.context.view_layer.layer_collection, in_viewport_too=True)
+    return {
+        obj
+        for obj in shown
+        if obj.type == "MESH"
+        and not obj.hide_get()
+        and not always_hidden(obj, "hide_viewport")
+        and not always_hidden(obj, "hide_render")
+    }
+
+
+def rendered_objects() -> set[bpy.types.Object]:
+    """Those of any kind that a render's camera may see."""
+    return {obj for obj in _in_rendered_collections(bpy.context.view_layer.layer_collection) if obj.visible_camera}
+
+
+def always_hidden(obj: bpy.types.Object, switch: str) -> bool:
+    """Whether the switch is on, and has neither keys nor a driver."""
+    if not getattr(obj, switch):
+        return False
+    data = obj.animation_data
+    if data is None:
+        return True
+    return data.drivers.find(switch) is None and (switch, 0) not in layers.keyed(layers.playing(obj))
+
+
+def skinning_armatures(obj: bpy.types.Object) -> list[bpy.types.Object]:
+    found = [modifier.object for modifier in obj.modifiers if modifier.type == "ARMATURE" and modifier.object]
+    if obj.parent and obj.parent_type == "ARMATURE":
+        found.append(obj.parent)
+    return found
+
+
+def _outfit(
+    armature: bpy.types.Object,
+    carried: dict[bpy.types.Object, list[bpy.types.Object]],
+    rendered: set[bpy.types.Object],
+) -> Outfit:
+    members = [armature]
+    for member in members:
+        for obj in carried.get(member, ()):
+            skinned_by = skinning_armatures(obj)
+            if obj not in members and (armature in skinned_by or not skinned_by):
+                members.append(obj)
+    followers = sorted(members[1:], key=lambda obj: obj.name)
+    bone_shapes = {bone.custom_shape for bone in armature.pose.bones}
+    meshes = [obj for obj in followers if obj.type == "MESH" and obj not in bone_shapes]
+    switched_on = [obj for obj in meshes if not always_hidden(obj, "hide_render")]
+    # A character that is hidden as a whole has still been asked for.
+    seen = [obj for obj in switched_on if obj in rendered] or switched_on or meshes
+    return Outfit(seen, [obj for obj in followers if obj not in seen and obj not in bone_shapes])
+
+
+def _carried_objects(scene: bpy.types.Scene) -> dict[bpy.types.Object, list[bpy.types.Object]]:
+    found = defaultdict(list)
+    for obj in scene.objects:
+        if obj.type in CARRIED_TYPES:
+            for carrier in _carriers(obj):
+                found[carrier].append(obj)
+    return found
+
+
+def _carriers(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
+    if obj.parent:
+        yield obj.parent
+    yield from skinning_armatures(obj)
+    for constraint in obj.constraints:
+        if constraint.enabled and constraint.type in CARRYING_CONSTRAINTS:
+            for link in getattr(constraint, "targets", [constraint]):
+                yield link.target
+
+
+def _in_rendered_collections(layer: bpy.types.LayerCollection, in_viewport_too: bool = False) -> set[bpy.types.Object]:
+    if layer.collection.hide_render:
+        return set()
+    if in_viewport_too and (layer.hide_viewport or layer.collection.hide_viewport):
+        return set()
+    found = set() if layer.exclude else set(layer.collection.objects)
+    for child in layer.children:
+        found |= _in_rendered_collections(child, in_viewport_too)
+    return found

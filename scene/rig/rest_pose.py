@@ -1,0 +1,224 @@
+"""Notices when a library's armature is no longer the one that its clips were keyed for.
+
+Blender carries a renamed bone over only to the actions that are assigned, and an applied transform or an edited rest
+pose to none. The clips then still play, but wrongly.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, norm
+from ...core.errors import StridepathError
+from ...core.motion import quat
+from ..keys import actions
+from ..library import restanding
+from ..store import records
+from ..store.records import Record
+
+ADVICE = "Change it back, or press Accept Armature under Clips"
+TOLERANCE = 1e-3  # of the armature's size: more than a visit to Edit Mode moves a bone, and less than can be seen
+_BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
+_OBJECT_PATHS = ("location", "rotation_", "scale", "delta_")
+
+Bones = dict[str, Array]  # (3, 3) in the armature's space: head, tail, and a point to one side that shows the roll
+
+
+@dataclass(frozen=True)
+class Remembered:
+    bones: Bones
+    strays: set[str]  # bones that clips have keys for, and that the armature did not have even then
+
+
+def remember(armature: bpy.types.Object, library: Record) -> None:
+    bones = _bones(armature)
+    strays = _keyed_by_clips(armature, library) - bones.keys()
+    plain = {name: np.round(points, 6).tolist() for name, points in bones.items()}
+    library.rest_pose = json.dumps({"bones": plain, "strays": sorted(strays)})
+
+
+def check(armature: bpy.types.Object, library: Record) -> None:
+    """Refuses if a bone that the clips key has been renamed, removed or moved."""
+    before = _remembered(library)
+    if before is None:
+        return
+    now = _bones(armature)
+    if before.bones.keys() - now.keys():
+        for clip in library.clips:
+            if clip.action:
+                check_keys(armature, library, clip.name, clip.action)
+    tolerance = _tolerance(before.bones)
+    moved = [name for name in now if name in before.bones and not _same(before.bones[name], now[name], tolerance)]
+    keyed = _keyed_by_clips(armature, library) if moved else set()
+    moved = [name for name in moved if name in keyed]
+    if not moved:
+        return
+    if _applied(before.bones, now):
+        raise StridepathError(f"A transform of {armature.name!r} has been applied since its clips were keyed. {ADVICE}")
+    raise StridepathError(
+        f"The rest pose of the bone {moved[0]!r} of {armature.name!r} has changed since its clips were keyed. {ADVICE}"
+    )
+
+
+def check_keys(armature: bpy.types.Object, library: Record, clip: str, action: bpy.types.Action) -> None:
+    before = _remembered(library)
+    if before is None:
+        return
+    lost = _keyed(armature, action) - set(armature.data.bones.keys()) - before.strays
+    if lost:
+        raise StridepathError(
+            f"The bone {min(lost)!r} of {armature.name!r} has been renamed or removed, "
+            f"but the clip {clip!r} still has keys for it. {ADVICE}"
+        )
+
+
+def accept(armature: bpy.types.Object, library: Record, rekey: bool) -> dict[str, str]:
+    """Takes the armature as it now is. Returns the new names of renamed bones, by their old ones."""
+    before, now = _remembered(library), _bones(armature)
+    if before is None:
+        remember(armature, library)
+        return {}
+    applied = _applied(before.bones, now)
+    expected = {name: applied.of(points) for name, points in before.bones.items()} if applied else before.bones
+    new_names = _new_names(expected, now)
+    if rekey:
+        if applied:
+            _check_object_is_not_keyed(armature, library)
+        for clip in library.clips:
+            if clip.action:
+                clip.action = _rekeyed(armature, clip.action, new_names, applied.scale if applied else 1.0)
+    if applied:
+        restanding.follow_applied(armature, quat.from_matrix(applied.turn.T))
+    # No file's skeleton is the armature's own any longer, so whatever is imported from now on is retargeted.
+    library.actors = json.dumps({"": [], **json.loads(library.actors)})
+    remember(armature, library)
+    return new_names
+
+
+@dataclass(frozen=True)
+class Applied:
+    """An even scale, a turn and a shift that took every bone from where it was to where it is."""
+
+    scale: float
+    turn: Array  # (3, 3), for rows of points
+    shift: Array
+
+    def of(self, points: Array) -> Array:
+        return self.scale * points @ self.turn + self.shift
+
+
+def _applied(before: Bones, now: Bones) -> Applied | None:
+    """None where the bones have stayed put, or have not all moved as one. The fit is Kabsch's."""
+    names = [name for name in before if name in now]
+    if not names:
+        return None
+    old = np.concatenate([before[name] for name in names])
+    new = np.concatenate([now[name] for name in names])
+    if _same(old, new, _tolerance(now)):
+        return None
+    old_spread, new_spread = old - old.mean(axis=0), new - new.mean(axis=0)
+    left, _, right = np.linalg.svd(old_spread.T @ new_spread)
+    turn = left @ right
+    scale = float(np.linalg.norm(new_spread) / np.linalg.norm(old_spread))
+    applied = Applied(scale, turn, new.mean(axis=0) - scale * old.mean(axis=0) @ turn)
+    return applied if _same(applied.of(old), new, _tolerance(now)) else None
+
+
+def _new_names(before: Bones, now: Bones) -> dict[str, str]:
+    """A bone that has gone was renamed if a new one rests exactly where it did."""
+    tolerance = _tolerance(now)
+    unclaimed = [name for name in now if name not in before]
+    new_names = {}
+    for old in before:
+        if old in now:
+            continue
+        new = next((name for name in unclaimed if _same(before[old], now[name], tolerance)), None)
+        if new is not None:
+            new_names[old] = new
+            unclaimed.remove(new)
+    return new_names
+
+
+def _check_object_is_not_keyed(armature: bpy.types.Object, library: Record) -> None:
+    for clip in library.clips:
+        curves = actions.curves(clip.action, armature) if clip.action else ()
+        if any(curve.data_path.startswith(_OBJECT_PATHS) for curve in curves):
+            raise StridepathError(
+                f"The clip {clip.name!r} keys the transform of {armature.name!r} itself, so that cannot be applied. "
+                "Undo applying it, or delete those keys"
+            )
+
+
+def _rekeyed(
+    armature: bpy.types.Object, action: bpy.types.Action, new_names: dict[str, str], scale: float
+) -> bpy.types.Action:
+    """A copy, since the action may be linked or shared with another armature. The old one stays in the file."""
+    scaled = abs(scale - 1) > TOLERANCE
+    if not scaled and not _keyed(armature, action) & new_names.keys():
+        return action
+    copy = action.copy()
+    records.keep(action)
+    records.keep(copy)
+    for curve in actions.curves(copy, armature):
+        bone = _bone_of(curve)
+        if bone is None:
+            continue
+        if scaled and curve.data_path == actions.bone_path(bone, "location"):
+            _scale_values(curve, scale)
+        if bone in new_names:
+            old_start = actions.bone_path(bone, "").removesuffix(".")
+            new_start = actions.bone_path(new_names[bone], "").removesuffix(".")
+            curve.data_path = new_start + curve.data_path.removeprefix(old_start)
+    if armature.animation_data and armature.animation_data.action == action:
+        actions.assign(armature, copy)
+    return copy
+
+
+def _scale_values(curve: bpy.types.FCurve, scale: float) -> None:
+    points = np.empty((len(curve.keyframe_points), 2), np.float32)
+    for name in ("co", "handle_left", "handle_right"):
+        curve.keyframe_points.foreach_get(name, points.ravel())
+        points[:, 1] *= scale
+        curve.keyframe_points.foreach_set(name, points.ravel())
+
+
+def _bones(armature: bpy.types.Object) -> Bones:
+    found = {}
+    for bone in armature.data.bones:
+        aside = bone.head_local + bone.matrix_local.col[0].xyz * bone.length
+        found[bone.name] = np.array([bone.head_local[:], bone.tail_local[:], aside[:]])
+    return found
+
+
+def _remembered(library: Record) -> Remembered | None:
+    """None for a library in a linked file of format 1."""
+    if not library.rest_pose:
+        return None
+    plain = json.loads(library.rest_pose)
+    return Remembered({name: np.array(points) for name, points in plain["bones"].items()}, set(plain["strays"]))
+
+
+def _tolerance(bones: Bones) -> float:
+    if not bones:
+        return 0.0
+    return TOLERANCE * float(np.ptp(np.concatenate(list(bones.values())), axis=0).max())
+
+
+def _same(old: Array, new: Array, tolerance: float) -> bool:
+    return bool(norm(old - new).max() <= tolerance)
+
+
+def _bone_of(curve: bpy.types.FCurve) -> str | None:
+    found = _BONE_PATH.match(curve.data_path)
+    return bpy.utils.unescape_identifier(found[1]) if found else None
+
+
+def _keyed(armature: bpy.types.Object, action: bpy.types.Action) -> set[str]:
+    return {bone for curve in actions.curves(action, armature) if (bone := _bone_of(curve)) is not None}
+
+
+def _keyed_by_clips(armature: bpy.types.Object, library: Record) -> set[str]:
+    return {bone for clip in library.clips if clip.action for bone in _keyed(armature, clip.action)}

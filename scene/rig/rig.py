@@ -1,0 +1,203 @@
+"""An artist's armature understood as a body. Nothing here changes it."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, X, Z, dot, to_xy
+from ...core.body import stance as stances
+from ...core.body.anatomy import Roles, find_roles, pair
+from ...core.body.body import Body, make_body
+from ...core.bulk import batches
+from ...core.motion import quat
+from ...core.motion.skeleton import Skeleton
+from ...core.work import Progress, Work
+from .. import moments
+from ..library import cache, playback, restanding
+from . import skin
+from .bones import Bones, Placement, is_plain, read_bones
+from .controls import Control, holder_of
+from .rig_build import build_of
+
+MANNEQUIN = "stridepath_mannequin"  # marks our own mesh, which is made from the body and so says nothing of it
+NUDGES_PER_SLICE = 5
+NUDGE = 0.01  # radians
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    bones: Bones
+    body: Body
+    place: Placement
+    carriers: Array  # (controls, controls): how much of each control's turn each control's parent follows
+    shape: str  # the same wherever the object stands on the floor
+
+    @property
+    def heading(self) -> float:
+        """The way that the rest pose faces. One that is caught in mid-move only tells which of the object's axes."""
+        body = self.body
+        to_rest = quat.inverse(body.stance[body.pelvis])
+        facing = quat.rotate(to_rest, X) * [1, 1, 0]
+        is_upright = quat.rotate(to_rest, Z)[2] > stances.UPRIGHT
+        if not (body.legs[0].paw or (is_upright and stances.rests_on_two_legs(self.bones.skeleton, body.roles))):
+            axes = quat.rotate(self.place.rotation, np.r_[np.eye(3), -np.eye(3)])
+            facing = axes[dot(axes, facing).argmax()]
+        return float(np.angle(to_xy(facing)))
+
+    @property
+    def root(self) -> int | None:
+        """The top joint, if it is above the body and so free to carry travel."""
+        top = self.body.skeleton.lineage(self.body.top)[0]
+        return None if top == self.body.top else top
+
+
+def read_rig(
+    armature: bpy.types.Object,
+    bone_map: Mapping[str, str],
+    example: bpy.types.Action | None = None,
+    frame: int | None = None,
+) -> Work[Rig]:
+    """`example` shows how the body stands, which is needed only where the rest pose is no body pose.
+
+    The armature is read as a take that starts on `frame` finds it.
+    """
+    bones = read_bones(armature, tuple(bone_map.values()), frame)
+    skeleton, place, meshes = bones.skeleton, bones.place, skinned_meshes(armature)
+    switches = {
+        (f'{bone.path_from_id()}["{bpy.utils.escape_identifier(key)}"]', 0): float(bone[key])
+        for bone in armature.pose.bones
+        for key in bone.keys()
+        if isinstance(bone[key], int | float)
+    }
+    switches |= {key: value for key, value in bones.moment.values.items() if key[0].startswith("pose.")}
+    leaning = np.round([*quat.rotate(quat.inverse(place.rotation), Z), np.log(place.scale)], 4) + 0.0
+    revised = restanding.revision(armature, skeleton.names)
+    described = (
+        skeleton.names,
+        skeleton.parents,
+        leaning.tobytes(),
+        sorted(bone_map.items()),
+        switches,
+        build_of(armature),
+        None if revised is None else revised.tobytes(),
+    )
+    shape = hashlib.sha256(repr((described, [len(mesh.data.vertices) for mesh in meshes])).encode()).hexdigest()
+    moment = bones.moment.world.tobytes(), bones.moment.basis.tobytes(), repr(bones.moment.values)
+    key = ("rig", shape, *moment, tuple(map(skin.checksum, meshes)))
+    if rig := cache.memory.get(key):
+        return rig
+    roles = find_roles(skeleton, skeleton.rest, bones.roles | dict(bone_map), repr(armature.name))
+    motion = None
+    if example and not _stands(skeleton, roles):
+        motion = yield from playback.play(
+            armature, bones, example, np.linspace(example.frame_range[0], example.frame_range[1], 100)
+        )
+        roles = find_roles(skeleton, motion.positions[50], bones.roles | dict(bone_map), repr(armature.name))
+    stance = stances.find_stance(skeleton, roles, motion)
+    stands = dot(quat.rotate(stance[skeleton.fork(*pair(roles, "thigh"))], Z), Z) > 0.999 and motion is None
+    if revised is not None:
+        turns = restanding.seen_from(place.rotation, revised)
+        stance, stands = quat.multiply(stances.find_stance(skeleton.posed(turns), roles), turns), False
+    vertices = skin.read_vertices(armature, bones, [(mesh, in_armature_space(mesh, armature)) for mesh in meshes])
+    body = make_body(skeleton, roles, stance, place.origin[2] if stands else None, vertices)
+    yield Progress(f"Studying {armature.name}", 0)
+    carriers = cache.memory.get(("carriers", shape))
+    if carriers is None:
+        carriers = cache.memory.put(("carriers", shape), (yield from _carriers(armature, bones)))
+    rig = Rig(bones, body, place, carriers, shape)
+    return rig if motion else cache.memory.put(key, rig)
+
+
+def _stands(skeleton: Skeleton, roles: Roles) -> bool:
+    """Whether the rest pose is a body, on two legs or with four feet on one floor."""
+    feet = skeleton.rest[pair(roles, "foot") + pair(roles, "hand"), 2]
+    level = np.ptp(feet) < 0.5 * (skeleton.rest[roles["thigh.L"], 2] - feet.min())
+    if stances.rests_on_two_legs(skeleton, roles):
+        return True
+    return bool(level and stances.on_four_legs(skeleton, roles, skeleton.still()))
+
+
+def deformed_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
+    def follows(obj: bpy.types.Object) -> bool:
+        return obj.parent == armature or any(m.type == "ARMATURE" and m.object == armature for m in obj.modifiers)
+
+    return [obj for obj in bpy.context.scene.objects if obj.type == "MESH" and follows(obj)]
+
+
+def skinned_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
+    return [obj for obj in deformed_meshes(armature) if obj.vertex_groups and not obj.data.get(MANNEQUIN)]
+
+
+def in_armature_space(mesh: bpy.types.Object, armature: bpy.types.Object) -> Array:
+    """The mesh object's matrix in the space of the armature that it follows."""
+    if mesh.parent == armature and mesh.parent_type in ("OBJECT", "ARMATURE"):
+        return np.array(mesh.matrix_parent_inverse @ mesh.matrix_basis, np.float64)
+    frame = bpy.context.scene.frame_start
+    return np.linalg.inv(moments.world_at(armature, frame)) @ moments.world_at(mesh, frame)
+
+
+def _carriers(armature: bpy.types.Object, bones: Bones) -> Work[Array]:
+    """From the hierarchy on a plain rig. On any other, by nudging each control on a copy and seeing what turns."""
+    controls = bones.controls
+    names = [control.bone for control in controls]
+    weights = np.zeros((len(names), len(names)))
+    if is_plain(armature):
+        for n, name in enumerate(names):
+            if above := [bone.name for bone in armature.data.bones[name].parent_recursive if bone.name in names]:
+                weights[n, names.index(above[0])] = 1
+        return weights
+    # What a constraint does to a bone shows only on that bone itself.
+    is_held = [holder_of(armature.pose.bones[name]) is not None for name in names]
+    parents = [
+        control.bone if held else _carrier(armature.pose.bones[control.bone], control)
+        for control, held in zip(controls, is_held, strict=True)
+    ]
+    followed = [n for n, parent in enumerate(parents) if parent]
+    if not followed:
+        return weights
+    for batch in batches(len(names), NUDGES_PER_SLICE):
+        weights[followed, batch] = _responses(armature, bones, names[batch], list(filter(None, parents)))
+        yield Progress(f"Studying {armature.name}", batch.start / len(names))
+    weights = np.round(weights * 20) / 20 - np.diag(is_held)
+    # A nudge also turns the controls under it, so take out what is followed only through them.
+    inherits = np.array([armature.data.bones[name].use_inherit_rotation for name in names])
+    turned = weights * inherits[:, None] + np.eye(len(names))
+    return np.round(np.linalg.solve(turned.T, weights.T).T, 3)
+
+
+def _responses(armature: bpy.types.Object, bones: Bones, nudged: list[str], watched: list[str]) -> Array:
+    """(watched, nudged): how much of each nudge each bone follows."""
+    controls, columns = {control.bone for control in bones.controls}, []
+    with playback.resting(armature, bones.moment) as (copy, scene):
+        moments.put(copy, bones.place.matrix)
+        for bone in copy.pose.bones:  # the keys are to give the pose that IK and copying then merely confirm
+            for constraint in bone.constraints:
+                if constraint.type == "IK" or (bone.name in controls and constraint.type.startswith("COPY")):
+                    constraint.enabled = False
+
+        def rotations(names: list[str]) -> Array:
+            shown = moments.shown_at(copy, scene, scene.frame_start)
+            return quat.from_matrix(playback.pose_matrices(shown, names)[:, :3, :3])
+
+        rest = rotations(watched + nudged)
+        for name, rotation in zip(nudged, rest[len(watched) :], strict=True):
+            bone = copy.pose.bones[name]
+            bone.rotation_mode, bone.rotation_euler = "XYZ", (NUDGE, 0, 0)
+            turns = quat.to_vector(quat.change(rest[: len(watched)], rotations(watched)))
+            columns.append(dot(turns, quat.rotate(rotation, X)))
+            bone.rotation_euler = (0, 0, 0)
+    return np.stack(columns, axis=1) / NUDGE
+
+
+def _carrier(bone: bpy.types.PoseBone, control: Control) -> str | None:
+    parent = bone.parent
+    if parent and control.aim is not None and aims_itself(bone):
+        parent = parent.parent
+    return parent.name if parent else None
+
+
+def aims_itself(bone: bpy.types.PoseBone) -> bool:
+    return bool(bone.parent) and any(constraint.type == "DAMPED_TRACK" for constraint in bone.parent.constraints)

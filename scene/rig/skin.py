@@ -1,0 +1,89 @@
+"""Reads a character's skinned meshes as vertices weighted to its joints."""
+
+import zlib
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, norm
+from ...core.body.skin import Vertices
+from ..units import transformed
+from .bones import Bones
+
+MOST_VERTICES = 10_000  # of a denser character, an even sample is read
+SAME_PLACE = 1e-4  # of the skeleton's size
+
+
+def checksum(mesh: bpy.types.Object) -> int:
+    """Changes when the mesh is reshaped."""
+    return zlib.crc32(_points(mesh).tobytes())
+
+
+def read_vertices(
+    armature: bpy.types.Object, bones: Bones, meshes: list[tuple[bpy.types.Object, Array]]
+) -> Vertices | None:
+    """In the world, at rest. Each mesh comes with its matrix in the armature's space. None if no bone moves any."""
+    joints = _joints_of_bones(armature, bones)
+    every = 1 + sum(len(mesh.data.vertices) for mesh, _ in meshes) // MOST_VERTICES
+    points, weights = [np.zeros((0, 3))], [np.zeros((0, len(bones.skeleton)), "f4")]
+    for mesh, matrix in meshes:
+        own, by_group = _sampled(mesh, every)
+        groups = mesh.vertex_groups.keys()
+        halves = [(own, groups)]
+        if any(each.type == "MIRROR" and each.use_axis[0] for each in mesh.modifiers):
+            halves.append((own * [-1, 1, 1], [bpy.utils.flip_name(name) for name in groups]))
+        for half, names in halves:
+            points.append(transformed(bones.place.matrix @ matrix, half))
+            weights.append(np.zeros((len(half), len(bones.skeleton)), "f4"))
+            for column, name in zip(by_group.T, names, strict=True):
+                if name in joints:
+                    weights[-1][:, joints[name]] += column
+    found = Vertices(np.concatenate(points), np.concatenate(weights))
+    found = found.pick(found.weights.any(axis=1))
+    return Vertices(found.points, found.weights / found.weights.sum(axis=1)[:, None]) if len(found.points) else None
+
+
+def _points(mesh: bpy.types.Object) -> Array:
+    points = np.empty((len(mesh.data.vertices), 3), "f4")
+    mesh.data.vertices.foreach_get("co", points.ravel())
+    return points
+
+
+def _sampled(mesh: bpy.types.Object, every: int) -> tuple[Array, Array]:
+    """Points of the mesh, and their weights in each vertex group."""
+    points, vertices = _points(mesh)[::every], mesh.data.vertices
+    weights = np.zeros((len(points), len(mesh.vertex_groups)), "f4")
+    for row in range(len(points)):
+        for member in vertices[row * every].groups:
+            if member.group < weights.shape[1]:
+                weights[row, member.group] = member.weight
+    if every > 1:
+        return points, weights
+    # On a coarse mesh, one long edge may be all that there is between two bones' vertices.
+    edges = np.empty((len(mesh.data.edges), 2), "i4")
+    mesh.data.edges.foreach_get("vertices", edges.ravel())
+    leaders = weights.argmax(axis=1)[edges]
+    bridges = edges[leaders[:, 0] != leaders[:, 1]]
+    return np.r_[points, points[bridges].mean(axis=1)], np.r_[weights, weights[bridges].mean(axis=1)]
+
+
+def _joints_of_bones(armature: bpy.types.Object, bones: Bones) -> dict[str, int]:
+    """The joint that each deforming bone goes with: its own, one that it begins on, or else its parent's."""
+    rest = bones.skeleton.rest
+    known = {name.replace("ORG-", "DEF-"): joint for joint, name in enumerate(bones.read_from)}
+    known |= {control.bone: control.joint for control in bones.controls}
+    near = SAME_PLACE * np.ptp(rest, axis=0).max()
+
+    def joint_of(bone: bpy.types.Bone) -> int | None:
+        if bone.name in known:
+            return known[bone.name]
+        under = np.flatnonzero(norm(rest - bones.place.to_world(np.array(bone.head_local))) < near)
+        return int(under[-1]) if len(under) else None
+
+    found = {}
+    for bone in armature.data.bones:
+        if bone.use_deform:
+            line = (joint_of(each) for each in (bone, *bone.parent_recursive))
+            if (joint := next((each for each in line if each is not None), None)) is not None:
+                found[bone.name] = joint
+    return found

@@ -1,0 +1,87 @@
+"""What a character has on its bones besides its skin: a shield, a helmet, a bag."""
+
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, dot
+from ...core.body import skin
+from ...core.body.skin import Skin
+from ...core.motion import quat
+from ..units import transformed
+from .outfit import outfits_of
+from .rig import Rig, deformed_meshes, in_armature_space
+
+
+class Piece(NamedTuple):
+    bone: str
+    outline: Array  # (n, 3) in the armature's space, at rest
+
+
+def seen_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
+    """Its skins and props that a render shows, or all of them if it is hidden as a whole."""
+    (outfit,) = outfits_of([armature])
+    meshes = [mesh for mesh in deformed_meshes(armature) if mesh in outfit.meshes]
+    return [mesh for mesh in meshes if not mesh.hide_render] or meshes
+
+
+def pieces_of(armature: bpy.types.Object, rig: Rig) -> list[Piece]:
+    """Each mesh that is seen, and is parented to a bone or skinned to one bone of a hand."""
+    pieces, bones = [], armature.data.bones
+    for mesh in seen_meshes(armature):
+        if mesh.parent == armature and mesh.parent_type == "BONE" and (bone := bones.get(mesh.parent_bone)):
+            on_tail = transformed(np.array(mesh.matrix_parent_inverse @ mesh.matrix_basis), _outline(mesh))
+            on_head = on_tail + np.array([0, bone.length, 0])
+            pieces.append(Piece(bone.name, transformed(np.array(bone.matrix_local), on_head)))
+        elif (bone := bones.get(_only_group(mesh))) and _is_in_a_hand(bone, rig):
+            pieces.append(Piece(bone.name, transformed(in_armature_space(mesh, armature), _outline(mesh))))
+    return pieces
+
+
+def worn_by(armature: bpy.types.Object, rig: Rig) -> Skin | None:
+    """The outline of all its pieces."""
+    owners, offsets = [], []
+    for name, outline in pieces_of(armature, rig):
+        bone = armature.data.bones[name]
+        holder = next((each for each in (bone, *bone.parent_recursive) if each.name in rig.bones.read_from), None)
+        if holder is None:
+            continue
+        joint = list(rig.bones.read_from).index(holder.name)
+        owners += [joint] * len(outline)
+        at_rest = (outline - np.array(holder.head_local)) @ rig.place.matrix[:3, :3].T
+        offsets.append(quat.rotate(rig.body.stance[joint], at_rest))
+    return skin.on_bones(sorted(set(owners)), owners, np.concatenate(offsets)) if owners else None
+
+
+def posed(pieces: list[Piece], shown: bpy.types.Object) -> Array:
+    """All their points, in the space of an evaluated armature."""
+    points = [np.zeros((0, 3))]
+    for name, outline in pieces:
+        bone = shown.pose.bones[name]
+        points.append(transformed(np.array(bone.matrix @ bone.bone.matrix_local.inverted()), outline))
+    return np.concatenate(points)
+
+
+def _outline(mesh: bpy.types.Object) -> Array:
+    """Its outermost vertices, or the corners of its box if a modifier may have added to them."""
+    if not mesh.data.vertices or any(modifier.type != "ARMATURE" for modifier in mesh.modifiers):
+        return np.array(mesh.bound_box)
+    points = np.zeros((len(mesh.data.vertices), 3), np.float32)
+    mesh.data.vertices.foreach_get("co", points.ravel())
+    return points[np.unique([dot(points, direction).argmax() for direction in skin.DIRECTIONS])].astype(float)
+
+
+def _only_group(mesh: bpy.types.Object) -> str:
+    """The name of the vertex group that has all its weight, if one has."""
+    groups: set[int] = set()
+    for vertex in mesh.data.vertices if mesh.vertex_groups else ():
+        groups.update(member.group for member in vertex.groups if member.weight > 0)
+        if len(groups) > 1:
+            return ""
+    return next((group.name for group in mesh.vertex_groups if group.index in groups), "")
+
+
+def _is_in_a_hand(bone: bpy.types.Bone, rig: Rig) -> bool:
+    hands = [rig.bones.read_from[rig.body.arm(side).end] for side in "LR"] if rig.body.has_arms else []
+    return any(each.name in hands for each in (bone, *bone.parent_recursive))

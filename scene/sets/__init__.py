@@ -1,0 +1,1 @@
+"""Curves, ground, furniture and targets, read from the scene as arrays."""

@@ -1,0 +1,160 @@
+"""A curve object's centre line, as the viewport shows it."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, norm, smooth, unit
+from ...core.errors import StridepathError, public
+from ...core.keys.reduce import needed_keys
+from ...core.path.path import Path, make_path
+from ...core.request.options import is_switch
+from .. import moments
+from ..scratch import require, scratch_scene
+from ..units import metres_per_unit, transformed
+
+FAR = 1000.0  # metres from the origin, past which a new curve's object is put at its start to keep its points exact
+
+
+def read_path(curve: bpy.types.Object, frame: int | None = None) -> tuple[Path, list[str]]:
+    """The path in metres in the world, on that frame or as it is shown, and a note if there was a choice of splines."""
+    require(curve, "CURVE", "path")
+    name, splines = f"the curve {curve.name!r}", curve.data.splines
+    usable = [n for n, spline in enumerate(splines) if len(spline.points) + len(spline.bezier_points) > 1]
+    if not usable:
+        raise StridepathError(f"There is nothing to walk along: {name} has fewer than two points. Draw or add some")
+    active = [n for n in usable if splines[n] == splines.active]
+    index = (active or usable)[0]
+    notes = [
+        f"{curve.name!r} has {len(splines)} splines; the {'active' if active else 'first'} one, number {index + 1}, "
+        "was followed"
+    ]
+    spline = splines[index]
+    closed = spline.use_cyclic_u
+    if spline.type != "NURBS" and not curve.modifiers and not curve.data.shape_keys:
+        points = _plain_line(spline) * [1, 1, curve.data.dimensions == "3D"]
+    else:
+        start = np.array((spline.bezier_points or spline.points)[0].co[:3])
+        points, closed = _evaluated_line(curve, usable.index(index), frame)
+        if closed:
+            points = np.roll(points, -int(norm(points - start).argmin()), axis=0)
+    path = make_path(transformed(moments.world_at(curve, frame), points), name, closed)
+    return path, notes if len(splines) > 1 else []
+
+
+def coordinates(points: Any, name: str = "co", width: int = 3) -> Array:
+    values = np.empty((len(points), width), "f4")
+    points.foreach_get(name, values.ravel())
+    return values[:, :3]
+
+
+def _plain_line(spline: bpy.types.Spline) -> Array:
+    """Without asking Blender to evaluate anything, which is quick enough to do while a point is dragged."""
+    if spline.type == "POLY":
+        return coordinates(spline.points, width=4)
+    knots, lefts, rights = (coordinates(spline.bezier_points, name) for name in ("co", "handle_left", "handle_right"))
+    t = (np.arange(spline.resolution_u) / spline.resolution_u)[:, None, None]
+    ends, arrivals = np.roll(knots, -1, axis=0), np.roll(lefts, -1, axis=0)
+    line = (
+        ((1 - t) ** 3 * knots + 3 * (1 - t) ** 2 * t * rights + 3 * (1 - t) * t**2 * arrivals + t**3 * ends)
+        .swapaxes(0, 1)
+        .reshape(-1, 3)
+    )
+    return line if spline.use_cyclic_u else line[: len(line) - spline.resolution_u + 1]
+
+
+def _evaluated_line(curve: bpy.types.Object, number: int, frame: int | None) -> tuple[Array, bool]:
+    """From a copy with no bevel, and none of the modifiers from the first that makes faces on."""
+    curve.update_from_editmode()
+    copy = curve.copy()
+    data = copy.data = curve.data.copy()
+    data.bevel_object = data.taper_object = None
+    data.bevel_depth = data.extrude = data.offset = 0
+    if data.dimensions == "2D":
+        data.fill_mode = "NONE"
+    with scratch_scene(copy, data) as scene:
+        while True:
+            mesh = moments.shown_at(copy, scene, scene.frame_current if frame is None else frame).to_mesh()
+            if (mesh and mesh.edges and not mesh.polygons) or not copy.modifiers:
+                break
+            copy.modifiers.remove(copy.modifiers[-1])
+        if not mesh or not mesh.edges:
+            return np.zeros((0, 3)), False
+        points, edges = np.empty((len(mesh.vertices), 3), "f4"), np.empty((len(mesh.edges), 2), "i4")
+        mesh.vertices.foreach_get("co", points.ravel())
+        mesh.edges.foreach_get("vertices", edges.ravel())
+    chains = _chains(edges.tolist())
+    chain = chains[min(number, len(chains) - 1)]
+    closed = chain[0] == chain[-1]
+    return points[chain[: len(chain) - closed]], closed
+
+
+def _chains(edges: list[list[int]]) -> list[list[int]]:
+    """Runs of joined vertices, in the order of their first. A ring ends with its first vertex again."""
+    around: dict[int, list[int]] = {}
+    for a, b in edges:
+        around.setdefault(a, []).append(b)
+        around.setdefault(b, []).append(a)
+    chains = []
+    for start in sorted(around, key=lambda vertex: (len(around[vertex]) != 1, vertex)):
+        chain = [start]
+        while around[chain[-1]]:
+            following = min(around[chain[-1]])
+            around[chain[-1]].remove(following)
+            around[following].remove(chain[-1])
+            chain.append(following)
+        chains += [chain] * (len(chain) > 1)
+    return sorted(chains)
+
+
+@public
+def create_curve(
+    points: Sequence[Sequence[float]] | Array, name: str = "Path", cyclic: bool = False, bezier: bool = False
+) -> bpy.types.Object:
+    """A curve through (x, y) or (x, y, z) points in metres: straight between them, or with `bezier` smoothly."""
+    if not (isinstance(name, str) and is_switch(cyclic) and is_switch(bezier)):
+        raise StridepathError("A curve's name must be text, and `cyclic` and `bezier` must be True or False")
+    metres = make_path(points, "the path").points
+    line, origin = metres / metres_per_unit(), np.zeros(3, np.float32)
+    if norm(metres[0]) > FAR:
+        origin = line[0].astype(np.float32)
+    line = line - origin
+    data = bpy.data.curves.new(name, "CURVE")
+    data.dimensions = "3D"
+    spline = data.splines.new("BEZIER" if bezier else "POLY")
+    spline.use_cyclic_u = bool(cyclic)
+    if bezier:
+        spline.bezier_points.add(len(line) - 1)
+        for point, place in zip(spline.bezier_points, line, strict=True):
+            point.co = place
+        for point in spline.bezier_points:
+            point.handle_left_type = point.handle_right_type = "AUTO"
+    else:
+        spline.points.add(len(line) - 1)
+        spline.points.foreach_set("co", np.c_[line, np.ones(len(line))].ravel())
+    curve = bpy.data.objects.new(name, data)
+    curve.location = origin
+    bpy.context.scene.collection.objects.link(curve)
+    return curve
+
+
+def curve_from_stroke(stroke: Array) -> bpy.types.Object:
+    """A Bezier curve with few points that keeps close to a hand-drawn line in metres, less its tremor."""
+    drawn = make_path(stroke, "the stroke")
+    line = smooth(drawn.at(np.linspace(0, drawn.length, 400)), 3, keep_slope=True)
+    keys = needed_keys(line, 0.02 * drawn.length)
+    curve = create_curve(line[keys], bezier=True)
+    reach = np.diff(keys, prepend=-keys[1], append=2 * keys[-1] - keys[-2]) * drawn.length / len(line) / 3
+    line, reach = line / metres_per_unit() - np.array(curve.location), reach / metres_per_unit()
+    for n, (point, tangent) in enumerate(
+        zip(curve.data.splines[0].bezier_points, unit(np.gradient(line, axis=0))[keys], strict=True)
+    ):
+        point.handle_left_type = point.handle_right_type = "FREE"
+        point.handle_left, point.handle_right = (
+            line[keys[n]] - tangent * reach[n],
+            line[keys[n]] + tangent * reach[n + 1],
+        )
+        point.handle_left_type = point.handle_right_type = "ALIGNED"
+    return curve

@@ -1,0 +1,201 @@
+"""The ground from meshes, or from a curve's own height."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple, TypeAlias
+
+import bpy
+import numpy as np
+from mathutils.bvhtree import BVHTree
+from mathutils.kdtree import KDTree
+
+from ...core.arrays import Array, cross, norm, smooth, to_xy
+from ...core.errors import StridepathError
+from ...core.path.build import BANK, HEIGHT, STAIR
+from ...core.path.ground import SAMPLE, Ground, Probe, level, survey
+from ...core.path.path import Path
+from ...core.path.scenery import Scenery
+from ...core.work import Work, run
+from ..props import carry_strips
+from ..props.kept_carries import held_before
+from ..scratch import exists
+from .scenery import NONE, Standing, faces_of, read_scenery
+
+# Metres, for a body of adult size.
+HEADROOM = 0.7  # a surface nearer than this overhead is stepped onto
+AROUND = 3.0  # a path, within which its ground is read
+CRACK = 0.08  # the widest gap in a floor that is walked over
+Meshes: TypeAlias = bpy.types.Object | bpy.types.Collection | Sequence[bpy.types.Object | bpy.types.Collection]
+
+
+def objects_of(source: Meshes, role: str) -> list[bpy.types.Object]:
+    """The objects of an object or a collection, or of a list of them."""
+    if isinstance(source, list | tuple):
+        return [obj for member in source for obj in objects_of(member, role)]
+    if not isinstance(source, bpy.types.Object | bpy.types.Collection):
+        raise StridepathError(f"The {role} must be a mesh object or a collection, not {source!r}")
+    if not exists(source):
+        raise StridepathError(f"The {role} has been deleted")
+    return list(source.all_objects) if isinstance(source, bpy.types.Collection) else [source]
+
+
+def triangles(objects: list[bpy.types.Object], frame: int | None = None) -> Array:
+    """(n, 3, 3) in metres, with modifiers and instances, wound so that normals point out.
+
+    Objects that move are taken where they are on `frame`.
+    """
+    return faces_of(objects, frame)
+
+
+def scenery_of(source: Meshes, frame: int | None = None) -> Scenery:
+    return run(read_scenery(objects_of(source, "ground"), frame))
+
+
+def solid_scenery(source: Meshes, frame: int | None = None) -> Scenery:
+    return run(read_solid_scenery(source, frame))
+
+
+def read_obstacles(
+    source: Meshes, armature: bpy.types.Object, frame: int, kept: bpy.types.Action | None = None, last: int = 0
+) -> Work[Scenery]:
+    """The set as a take from this frame finds it, after any frames of `kept` up to `last`.
+
+    What the character wears or holds is left out, and the carries that the take replaces move nothing.
+    """
+    standing = carry_strips.left_standing(armature, frame, kept, last if kept else frame)
+    scenery = yield from read_solid_scenery(source, frame, standing)
+    own = [armature] if kept else [armature, *held_before(armature, frame)]
+    return scenery.without({obj.name for thing in own for obj in (thing, *thing.children_recursive)})
+
+
+def read_solid_scenery(source: Meshes, frame: int | None = None, standing: Standing = NONE) -> Work[Scenery]:
+    scenery = yield from read_scenery(objects_of(source, "ground"), frame, standing)
+    if not len(scenery.faces):
+        name = f" {source.name!r}" if isinstance(source, bpy.types.ID) else ""
+        raise StridepathError(f"The ground{name} has no faces to stand on. Pick a mesh, or clear it")
+    return scenery
+
+
+def mesh_probe(source: Meshes, scale: float, around: Array | None = None, frame: int | None = None) -> Probe:
+    """With `around`, only the faces near those (n, 3) points are kept."""
+    return probe_of(solid_scenery(source, frame), scale, around)
+
+
+def probe_of(scenery: Scenery, scale: float, around: Array | None = None) -> Probe:
+    """What moves is floor only where it is underfoot and nothing else is, as a deck or a lift is and a door is not."""
+    still = scenery.without(scenery.moving)
+    if not (scenery.moving and len(still.faces)):
+        return _ray_probe(scenery, scale, around)
+    fixed, moving = _ray_probe(still, scale, around), _ray_probe(scenery.named(scenery.moving), scale, around)
+
+    def probe(points: Array) -> Array:
+        found = fixed(points)
+        rows = np.flatnonzero(~(np.abs(found - points[:, 2]) <= STAIR * scale))
+        decks = moving(points[rows])
+        is_underfoot = (np.abs(decks - points[rows, 2]) <= STAIR * scale) & ~(found[rows] > decks)
+        found[rows[is_underfoot]] = decks[is_underfoot]
+        return found
+
+    return probe
+
+
+def _ray_probe(scenery: Scenery, scale: float, around: Array | None) -> Probe:
+    centre = _centre(scenery.bounds if around is None else around)
+    scenery = scenery.firm(scale)
+    if around is not None:
+        scenery = scenery.only(scenery.within(around.min(axis=0) - AROUND * scale, around.max(axis=0) + AROUND * scale))
+    a, b, c = scenery.faces.swapaxes(0, 1)
+    normals = cross(b - a, c - a)
+    floors = scenery.only(np.abs(normals[:, 2]) > BANK * norm(normals))
+    corners = np.arange(3 * len(floors.faces)).reshape(-1, 3)
+    tree = BVHTree.FromPolygons((floors.faces - centre).reshape(-1, 3).tolist(), corners.tolist(), all_triangles=True)
+
+    def surfaces(x: float, y: float, z: float, direction: int) -> Iterator[_Surface]:
+        """Each one that a ray meets."""
+        while (hit := tree.ray_cast((x, y, z), (0, 0, direction)))[0] is not None:
+            yield _Surface(hit[0].z, hit[1].z > 0, floors.owners[hit[2]])
+            z = hit[0].z + direction * 1e-4 * max(scale, abs(hit[0].z))
+
+    def height(x: float, y: float, z: float) -> float:
+        start = z + HEADROOM * scale
+        downward = surfaces(x, y, start, -1)
+        first = next(downward, None)
+        if first and first.faces_up:
+            return first.height
+        below, above = list(downward), list(surfaces(x, y, start, 1))
+        if first and not (above and _is_inside(first, above[0], below, scale)):  # a floor whose normals are flipped
+            return first.height
+        tops = [surface.height for surface in (*below, *above) if surface.faces_up]
+        return tops[0] if tops else above[0].height if above else np.nan
+
+    def bridged(x: float, y: float, z: float) -> float:
+        """A foot does not fall between open treads, or planks."""
+        found, gap = height(x, y, z), CRACK * scale
+        if found > z - STAIR * scale:
+            return found
+        for dx, dy in ((gap, 0), (0, gap)):
+            sides = height(x - dx, y - dy, z), height(x + dx, y + dy, z)
+            if all(abs(side - z) < 2 * STAIR * scale and not side < found + gap for side in sides):
+                return min(sides)
+        return found
+
+    return lambda points: np.array([bridged(*point) for point in (points - centre).tolist()]) + centre[2]
+
+
+class _Surface(NamedTuple):
+    height: float
+    faces_up: bool
+    owner: int
+
+
+def _is_inside(underfoot: _Surface, overhead: _Surface, lower: list[_Surface], scale: float) -> bool:
+    """Over a surface that faces down: whether this is within a solid, and not in a room whose normals are flipped."""
+    if not overhead.faces_up:
+        return False
+    is_one_solid = underfoot.owner == overhead.owner and all(surface.owner != underfoot.owner for surface in lower)
+    return is_one_solid or overhead.height - underfoot.height < HEIGHT * scale
+
+
+def _centre(points: Array) -> Array:
+    """A round place near the points. Blender's trees are in single precision, which is no good far from theirs."""
+    return np.round((points.min(axis=0) + points.max(axis=0)) / 2, -2)
+
+
+def ground_under(path: Path, probe: Probe | None, scale: float) -> Ground:
+    if probe is None:
+        return _curve_ground(path, scale)
+    ground = survey(path, probe, scale)
+    if ground.missing.all():
+        raise StridepathError(f"The ground is nowhere under or over {path.name}. Move one of them, or clear the ground")
+    return ground
+
+
+def ground_in(scenery: Scenery, path: Path, scale: float) -> Ground:
+    """Under a path, with the set that may be in its way."""
+    probing = partial(probe_of, scale=scale, around=path.points)
+    return replace(ground_under(path, probing(scenery), scale), scenery=scenery, probe_of=probing)
+
+
+def _curve_ground(path: Path, scale: float) -> Ground:
+    """A ribbon that rises and falls with the curve."""
+    if np.ptp(path.points[:, 2]) < 1e-3 * scale:
+        return level(float(path.points[:, 2].mean()))
+    distance = np.linspace(0, path.length, 2 + int(path.length / (SAMPLE * scale)))
+    points = smooth(path.at(distance), 3, keep_slope=True)
+    runs = np.gradient(to_xy(points))
+    rise = (
+        runs
+        * np.clip(np.gradient(points[:, 2]) / np.maximum(np.abs(runs), 1e-9), -1, 1)
+        / np.maximum(np.abs(runs), 1e-9)
+    )
+    tree, centre = KDTree(len(points)), _centre(points)
+    for index, point in enumerate((points - centre).tolist()):
+        tree.insert(point, index)
+    tree.balance()
+
+    def probe(asked: Array) -> Array:
+        nearest = [tree.find(point)[1] for point in (asked - centre).tolist()]
+        return points[nearest, 2] + (to_xy(asked - points[nearest]) * rise[nearest].conj()).real
+
+    return Ground(probe, distance, points[:, 2], np.zeros(len(distance), bool))

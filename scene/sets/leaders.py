@@ -1,0 +1,56 @@
+"""Where a leader who is animated already goes, as Blender plays it."""
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, between, smooth, windows
+from ...core.body.body import Body
+from ...core.errors import StridepathError
+from ...core.planners.company.formation import Bulk
+from ...core.planners.company.members import bulk_of
+from ...core.request.route import Route
+from ...core.request.shot import Clock
+from ...core.work import Work
+from .. import moments
+from ..crowd import heroes
+from ..keys import layers
+from ..library import building
+from ..scratch import scene_fps
+
+STEP_SECONDS = 0.4  # on either side of any moment, within which a foot is flat on the floor
+# Metres, for a body of adult size.
+LEVEL = 0.12  # a floor that seems to rise by less is level
+USUAL_STEP = 0.7
+
+
+def frames_of(leader: bpy.types.Object) -> tuple[int, int]:
+    """Those of its actions, or the scene's if something else moves it."""
+    scene, playing = bpy.context.scene, [layer for layer in layers.playing(leader) if not layer.is_home]
+    if not playing or moments.is_carried(leader):
+        return scene.frame_start, scene.frame_end
+    return round(min(layer.first for layer in playing)), round(max(layer.last for layer in playing))
+
+
+def way_of(leader: bpy.types.Object, first: int, last: int, size: float) -> Work[tuple[Route, Bulk]]:
+    """With time zero on the first frame, and a point for each. A thing with no body counts as being of this size."""
+    times = np.arange(last - first + 1) / scene_fps()
+    (seen,) = yield from heroes.tracked([leader], Clock(first, scene_fps()), last)
+    points = between(seen.points, times * heroes.RATE)
+    try:
+        body = (yield from building.rig_of(leader)).body if leader.type == "ARMATURE" else None
+    except StridepathError:
+        body = None
+    if body is None:
+        girth = seen.girth
+        disc = Bulk(size, radius=girth, left=girth, right=girth, front=girth, back=girth, step=0.0)
+        return Route(leader.name, times, points), disc
+    points[:, 2] = _floor(points[:, 2], body)
+    return Route(leader.name, times, points), bulk_of(body, USUAL_STEP * body.scale)
+
+
+def _floor(ankles: Array, body: Body) -> Array:
+    """From the height of the lowest ankle on each frame."""
+    reach = round(STEP_SECONDS * scene_fps())
+    soles = ankles - min(body.skeleton.rest[leg.ankle, 2] for leg in body.legs)
+    floor = smooth(windows(soles, reach).min(axis=1), reach / 2)
+    return np.full(len(floor), np.median(floor)) if np.ptp(floor) < LEVEL * body.scale else floor

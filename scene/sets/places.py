@@ -1,0 +1,59 @@
+"""Where something is seen on a frame, as a place to start from or to go to."""
+
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, norm, to_xy
+from ...core.errors import StridepathError
+from ...core.work import Work
+from .. import moments
+from ..crowd import walkers
+from ..keys import layers, takes
+from ..library import building
+from ..rig.rig import Rig
+from ..units import into_metres, transformed
+
+# Metres, for a body of adult size.
+SWAY = 0.2  # of the hips, from the spot that it stands on
+LIFT = 0.3  # of the lower foot, from the floor that it is on
+
+
+class Spot(NamedTuple):
+    point: Array  # (3,) metres
+    facing: float | None  # radians from +X
+
+
+def spot_of(obj: bpy.types.Object, frame: int) -> Work[Spot]:
+    """A mesh's is at its lowest. A character's is under its hips, wherever its animation has taken them."""
+    world = moments.world_at(obj, frame)
+    facing = float(np.arctan2(-world[1, 1], -world[0, 1]))  # Blender's characters face their -Y
+    if obj.type != "ARMATURE":
+        return Spot(np.r_[world[:2, 3], (np.array(obj.bound_box) @ world[2, :3]).min() + world[2, 3]], facing)
+    try:
+        rig = yield from building.rig_of(obj, frame)
+    except StridepathError:  # the armature of a door, say
+        return Spot(world[:3, 3].copy(), facing)
+    return _under_the_hips(obj, rig, frame)
+
+
+def _under_the_hips(armature: bpy.types.Object, rig: Rig, frame: int) -> Spot:
+    """Their sway about its origin, or about its route's start, is left out, or it would creep with each try."""
+    body, names = rig.body, rig.bones.read_from
+    legs = sorted(body.legs[:2], key=lambda leg: leg.name)  # left, then right
+    with moments.stand_in(armature) as (copy, scene):
+        shown = moments.shown_at(copy, scene, frame)
+        world, bones = into_metres(shown.matrix_world), shown.pose.bones
+        hips = transformed(world, np.array([bones[names[leg.hip]].head for leg in legs]))
+        ankles = transformed(world, np.array([bones[names[leg.ankle]].head for leg in legs]))
+        at_rest = transformed(world, np.array([bones[names[leg.ankle]].bone.head_local for leg in legs]))
+    lift = ankles[:, 2].min() - at_rest[:, 2].min()
+    point = np.r_[hips[:, :2].mean(axis=0), world[2, 3] + lift * (abs(lift) > LIFT * body.scale)]
+    action = layers.top_action(armature, walkers.ROUTE)
+    if action and (take := takes.read_take(armature, action)) and take.frame_start == frame:
+        point[:2] += (walkers.stored_walk(armature).route.points[0] - take.track[0])[:2]
+    origin = moments.before_take(armature, frame).world[:3, 3]
+    if norm(point - origin) < SWAY * body.scale:
+        point = origin.copy()
+    return Spot(point, float(np.angle(to_xy(hips[0] - hips[1]) * -1j)))

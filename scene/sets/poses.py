@@ -1,0 +1,185 @@
+"""Reads the key pose of a Pose cue, and keeps a character's present pose in an action for one."""
+
+from dataclasses import replace
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, norm
+from ...core.body import ik
+from ...core.body.body import Body
+from ...core.body.parts import PIECES, fingers, piece_of_joints
+from ...core.body.retarget import retarget
+from ...core.errors import StridepathError
+from ...core.generate.inbetween import floor_under
+from ...core.motion import quat
+from ...core.motion.skeleton import Motion
+from ...core.request.poses import KeyPose, Pose
+from ...core.work import run
+from ..keys import actions, keyframes, layers
+from ..library import building, playback
+from ..rig.rig import Rig
+from ..scratch import exists, scene_fps
+from ..store import stored
+
+AROUND = 0.7  # seconds on either side of a frame of a clip or a take, that show where its floor is
+STRETCHED = 1e-4  # metres, for a body of adult size
+UNPOSED = np.radians(1)
+LOWER_BODY = [PIECES.index(piece) for piece in ("hips", "leg.L", "leg.R")]
+
+
+def action_of(cue: Pose) -> bpy.types.Action:
+    """A name is a clip's, or else an action's."""
+    action = cue.action
+    if isinstance(action, str):
+        clips = (clip for entry in stored.libraries_in_scene().values() for clip in entry.clips)
+        action = next((clip.action for clip in clips if clip.name == action), None) or bpy.data.actions.get(action)
+        if action is None:
+            raise StridepathError(f"The {cue} needs {cue.action!r}, but no action or clip has that name")
+    if action is None:
+        raise StridepathError(f"The {cue} has no action. Choose one, or press Use Present Pose")
+    if not isinstance(action, bpy.types.Action):
+        raise StridepathError(f"The {cue} has {action!r} for `action`, which must be an action or the name of one")
+    if not exists(action):
+        raise StridepathError(f"The action of the {cue} has been deleted. Choose another")
+    return action
+
+
+def read(cue: Pose, character: bpy.types.Object, frame: int) -> Pose:
+    """With its key pose, on the character as a take that starts on this frame finds it."""
+    action = action_of(cue)
+    libraries = [armature for armature, entry in stored.libraries_in_scene().items() if _lists(entry, action)]
+    owner = _owner(cue, action, character, libraries)
+    rig = run(building.rig_of(owner, frame))
+    if libraries or layers.RECORD in action:
+        key_pose = _of_motion(cue, action, owner, rig)
+    else:
+        key_pose = _of_keys(cue, action, owner, rig)
+    if owner != character:
+        key_pose = _retargeted(key_pose, rig, character, frame)
+    return replace(cue, key_pose=key_pose)
+
+
+def _lists(library: bpy.types.PropertyGroup, action: bpy.types.Action) -> bool:
+    return any(clip.action == action for clip in library.clips)
+
+
+def _owner(
+    cue: Pose, action: bpy.types.Action, character: bpy.types.Object, libraries: list[bpy.types.Object]
+) -> bpy.types.Object:
+    """The armature that it was keyed for. Another's bones may have the same names, but another rest pose."""
+    armatures = [obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE"]
+    players = [armature for armature in armatures if action in layers.playing_actions(armature)]
+    known = sorted(libraries or players, key=lambda armature: armature != character)
+    for armature in (*known, character, *stored.libraries_in_scene()):
+        if playback.animates(action, armature):
+            return armature
+    raise StridepathError(
+        f"The action {action.name!r} of the {cue} poses no bone of {character.name!r}. "
+        "Key the pose on that character, or choose a clip"
+    )
+
+
+def _played(action: bpy.types.Action, owner: bpy.types.Object, rig: Rig, frames: Array) -> Motion:
+    return run(playback.play(owner, rig.bones, action, frames))
+
+
+def _of_motion(cue: Pose, action: bpy.types.Action, owner: bpy.types.Object, rig: Rig) -> KeyPose:
+    """A frame of a clip or a take."""
+    _check_frame(cue, action, owner)
+    body, reach = rig.body, round(AROUND * scene_fps())
+    frames = cue.action_frame + np.arange(-reach, reach + 1.0)
+    first, last = actions.frame_range(action, owner)
+    frames = frames[(frames >= min(first, cue.action_frame)) & (frames <= max(last, cue.action_frame))]
+    motion, row = _played(action, owner, rig, frames), int(np.abs(frames - cue.action_frame).argmin())
+    floor = floor_under(body, body.from_rest(motion), np.ones(len(frames), bool), scene_fps())[row]
+    return _key_pose(action, owner, rig, motion[row : row + 1], float(floor))
+
+
+def _of_keys(cue: Pose, action: bpy.types.Action, owner: bpy.types.Object, rig: Rig) -> KeyPose:
+    """The floor goes wherever the object or a root bone does, so only a body that leaves them is in the air."""
+    _check_frame(cue, action, owner)
+    body, pose = rig.body, _played(action, owner, rig, np.array([float(cue.action_frame)]))
+    floor = body.soles(body.from_rest(rig.bones.skeleton.still()))[..., 2].min()
+    carriers = body.skeleton.lineage(body.top)[:-1]
+    if carriers:
+        floor += pose.positions[0, carriers[0], 2] - rig.bones.skeleton.rest[carriers[0], 2]
+    return _key_pose(action, owner, rig, pose, float(floor))
+
+
+def _check_frame(cue: Pose, action: bpy.types.Action, owner: bpy.types.Object) -> None:
+    """An action that holds one pose has it on every frame."""
+    first, last = actions.frame_range(action, owner)
+    is_outside = not np.floor(first) <= cue.action_frame <= np.ceil(last)
+    if is_outside and not all(map(actions.is_constant, actions.curves(action, owner))):
+        raise StridepathError(
+            f"The {cue} is on frame {cue.action_frame:g} of {action.name!r}, which runs from {first:g} to {last:g}"
+        )
+
+
+def _key_pose(action: bpy.types.Action, owner: bpy.types.Object, rig: Rig, pose: Motion, floor: float) -> KeyPose:
+    """A limb, the spine, the head or a hand's fingers are posed as a whole, if any of their bones is keyed or bent."""
+    body, skeleton = rig.body, rig.body.skeleton
+    paths = [curve.data_path for curve in actions.curves(action, owner) if not curve.mute]
+    keyed = {path[: path.rindex("]") + 1] for path in paths if path.startswith("pose.bones[")}
+    touched = quat.angle(pose.rotations[0, list(skeleton.parents)], pose.rotations[0]) > UNPOSED
+    touched[skeleton.lineage(body.top)] = False  # turning the whole body is no pose
+    for control in rig.bones.controls:
+        touched[control.joint] |= actions.bone_path(control.bone, "").rstrip(".") in keyed
+    pieces = piece_of_joints(body)
+    lower = np.isin(pieces, LOWER_BODY)
+    pieces[fingers(body)] += len(PIECES)
+    own = np.isin(np.arange(len(skeleton)), skeleton.branch(body.top))
+    posed = own & np.isin(pieces, pieces[touched & own])
+    if (posed & lower).any():
+        posed |= own & (lower | (pieces == PIECES.index("spine")))
+    if not posed.any():
+        raise StridepathError(f"The action {action.name!r} poses no part of the body of {owner.name!r}. Choose another")
+    return KeyPose(_rigid(body, body.from_rest(pose)), posed, floor)
+
+
+def _rigid(body: Body, pose: Motion) -> Motion:
+    """A take stretches no bone, as IK rigs do, so limbs are bent to keep the hands and the feet in their places."""
+    hips, rotations = body.hips(pose.positions), pose.rotations.copy()
+    rigid = body.pose(pose.rotations, hips)
+    for limb in [*map(body.limb, body.legs[:2]), *(body.arm(side) for side in "LR" if body.has_arms)]:
+        if norm(pose.positions - rigid.positions)[0, limb.end] > STRETCHED * body.scale:
+            ik.bend_limb(body.skeleton, limb, rigid, pose.positions[:, limb.end], np.zeros(1), rotations)
+    return body.pose(rotations, hips)
+
+
+def _retargeted(key_pose: KeyPose, source: Rig, character: bpy.types.Object, frame: int) -> KeyPose:
+    body = run(building.rig_of(character, frame)).body
+    retargeter = retarget(source.body, body, stored.arm_space(character))
+    posed = key_pose.posed[retargeter.first] & np.isin(np.arange(len(body.skeleton)), body.skeleton.branch(body.top))
+    posed[fingers(body)] &= retargeter.driven[fingers(body)]
+    return KeyPose(retargeter(key_pose.motion.moved(np.array([0, 0, -key_pose.floor]))), posed, 0.0)
+
+
+def present_pose(armature: bpy.types.Object) -> bpy.types.Action:
+    """A new action with every bone as it is now, keyed or not, on frame 1. The armature is left alone."""
+    action, frames = actions.new_action(f"{armature.name} pose", armature), np.ones(1)
+    channels = [
+        channel
+        for bone in armature.pose.bones
+        for name in ("location", keyframes.rotation_property(bone.rotation_mode), "scale")
+        for channel in keyframes.channels(
+            actions.bone_path(bone.name, name), bone.name, frames, np.array([getattr(bone, name)[:]])
+        )
+    ]
+    channels += [
+        actions.Channel(
+            f'pose.bones["{bpy.utils.escape_identifier(bone.name)}"]["{name}"]', 0, bone.name, frames, value
+        )
+        for bone in armature.pose.bones
+        for name, value in _switches(bone)
+    ]
+    run(actions.write(action, channels))
+    action.use_fake_user = True  # or it would be lost once its cue has another
+    return action
+
+
+def _switches(bone: bpy.types.PoseBone) -> list[tuple[str, Array]]:
+    """A rig's own properties, such as those between IK and FK."""
+    numbers = ((name, value) for name, value in bone.items() if isinstance(value, int | float))
+    return [(bpy.utils.escape_identifier(name), np.array([float(value)])) for name, value in numbers]

@@ -1,0 +1,74 @@
+"""The shape of what is sat on, and of the furniture about it."""
+
+from dataclasses import replace
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, norm
+from ...core.errors import StridepathError
+from ...core.request.seats import Sit
+from .. import moments
+from ..scratch import exists, scene_fps
+from ..units import into_metres
+from .ground import scenery_of, triangles
+from .scenery import is_solid
+
+# Metres.
+AROUND = 4.0  # a seat and its cue, within which other furniture may be in the way
+LARGEST_FURNITURE = 12.0  # along the diagonal of its box
+
+WALKING = 1.2  # m/s
+SITTING_DOWN = 4.0  # seconds, with the detour and the turn
+
+
+def likely_frame(cue: Sit, frame_start: int) -> int:
+    """A first guess at a frame on which the character is seated, for a seat that is moved before then."""
+    return frame_start + round((cue.at / WALKING + SITTING_DOWN) * scene_fps())
+
+
+def seat_of(cue: Sit) -> bpy.types.Object:
+    """Its seat, checked to be an object that still exists."""
+    seat = cue.seat
+    if not isinstance(seat, bpy.types.Object):
+        has = "nothing" if seat is None else f"{seat!r}, which is no object,"
+        raise StridepathError(f"The {cue} has {has} to sit on. Pick a seat for it")
+    if not exists(seat) or not seat.users_scene:  # an object deleted in the viewport lives on while a cue points to it
+        raise StridepathError(f"The seat of the {cue} has been deleted. Pick another")
+    return seat
+
+
+def measured(cue: Sit, frame: int, place: Array) -> Sit:
+    """With the faces of its seat and of the seat's children, where they are on this frame. The cue is at `place`."""
+    seat = seat_of(cue)
+    # A child that is not rendered is a helper, such as the cutter of a boolean.
+    children = [child for child in seat.children_recursive if not (child.hide_render or child.find_armature())]
+    faces = triangles([seat, *children], frame)
+    if not len(faces):
+        raise StridepathError(f"The {cue} is to sit on {seat.name!r}, which has no faces. Pick a mesh")
+    points = np.r_[faces.reshape(-1, 3), place[None]]
+    near = _furniture_in(points.min(axis=0) - AROUND, points.max(axis=0) + AROUND)
+    parts = frozenset(obj.name for obj in (seat, *children))
+    return replace(cue, faces=faces, parts=parts, neighbours=scenery_of([obj for obj in near if obj.name not in parts]))
+
+
+def _furniture_in(low: Array, high: Array) -> list[bpy.types.Object]:
+    """The solid things that stand in this box, whether or not they are in the ground. None moves, or is worn."""
+    found = []
+    for obj in bpy.context.view_layer.objects:
+        if obj.type == "MESH":
+            corners = np.array(obj.bound_box)
+        elif obj.instance_type == "COLLECTION":  # whose size is not known until it is read
+            corners = np.zeros((1, 3))
+        else:
+            continue
+        world = into_metres(obj.matrix_world)
+        corners = corners @ world[:3, :3].T + world[:3, 3]
+        is_near = (corners.min(axis=0) < high).all() and (corners.max(axis=0) > low).all()
+        if is_near and norm(np.ptp(corners, axis=0)) < LARGEST_FURNITURE and is_solid(obj) and _stands_alone(obj):
+            found.append(obj)
+    return found
+
+
+def _stands_alone(obj: bpy.types.Object) -> bool:
+    return not moments.is_animated(obj) and (obj.parent is None or obj.parent.type != "ARMATURE")

@@ -1,0 +1,271 @@
+"""Where the things that cues are aimed at are, on the frames when they are wanted."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+import bpy
+import numpy as np
+
+from ...core.arrays import Array, between, to_xy
+from ...core.body.hands import hands_of
+from ...core.errors import StridepathError
+from ...core.motion import quat
+from ...core.path.path import Path
+from ...core.request.acting import AimedCue, Carry, Look, Reach
+from ...core.request.aims import Aim, Point
+from ...core.request.cues import LAST_FRAME, BaseCue, StopAndFace
+from ...core.request.options import Holds, options_of
+from ...core.request.poses import Pose
+from ...core.request.seats import Sit
+from ...core.request.spans import Face
+from ...core.work import run
+from .. import moments
+from ..keys import actions, layers
+from ..library import building
+from ..props import carry_strips, shapes
+from ..scratch import exists
+from ..units import into_metres, transformed
+from . import poses, seats
+
+LOOK_EVERY = 4  # frames, at a target that moves and is not held
+NEAREST = 1e-3  # metres on the floor, within which there is no direction to face
+EYES_OVER_HEAD = 0.08  # metres over the head's joint, for an adult
+
+Spot = tuple[str, tuple[float, ...]]  # a bone, or "" for the object itself, and a place in its own space
+ORIGIN: tuple[Spot, ...] = (("", (0, 0, 0)),)
+
+
+def objects_of(cue: BaseCue) -> list[bpy.types.Object]:
+    """Those that it depends on."""
+    values = [getattr(cue, option.name) for option in options_of(type(cue)) if option.holds is Holds.OBJECT]
+    return [_object(cue, value) for value in values if value is not None and not isinstance(value, tuple)]
+
+
+def target_of(cue: BaseCue) -> bpy.types.Object | None:
+    """The object that a cue faces. A skinned mesh stands for its character."""
+    if not isinstance(cue, StopAndFace | Face) or cue.facing_object is None:
+        return None
+    if isinstance(cue, Face) and isinstance(cue.facing_object, tuple):
+        return None
+    return _character_or_itself(_object(cue, cue.facing_object))
+
+
+def _object(cue: BaseCue, given: object) -> bpy.types.Object:
+    is_faced = isinstance(cue, StopAndFace | Face)
+    if isinstance(cue, Sit):
+        return seats.seat_of(cue)
+    if not isinstance(given, bpy.types.Object):
+        told = "is to face {!r}, which is neither an angle" if is_faced else "has {!r}, which is neither a point"
+        raise StridepathError(f"The {cue} {told.format(given)} nor an object")
+    if not exists(given):
+        raise StridepathError(f"The object that the {cue} {'is to face' if is_faced else 'needs'} has been deleted")
+    return given
+
+
+def _character_or_itself(obj: bpy.types.Object) -> bpy.types.Object:
+    return obj.find_armature() or obj
+
+
+def may_move(target: bpy.types.Object) -> bool:
+    return target.type == "ARMATURE" or moments.may_move(target)
+
+
+def state_of(target: bpy.types.Object) -> object:
+    """Compares equal while the object is where it was on every frame, whatever frame the playhead is on."""
+    state: list[object] = []
+    obj = _character_or_itself(target)
+    while obj:
+        own = [layer for layer in layers.playing(obj) if carry_strips.CARRY not in layer.action]
+        keyed = {path for path, _ in layers.keyed(own)}
+        state += [tuple(getattr(obj, name)) for name in ("location", *moments.ROTATIONS, "scale") if name not in keyed]
+        state += [(actions.fingerprint(layer.action, obj), layer.first) for layer in own]
+        obj = obj.parent
+    return tuple(state)
+
+
+def states_of(cues: Sequence[object], performer: bpy.types.Object | None) -> list[object]:
+    """Where the things that cues depend on are, and for those that the playhead moves, how they are keyed."""
+    found = (obj for cue in cues if isinstance(cue, BaseCue) for obj in objects_of(cue))
+    posed = [poses.action_of(cue) for cue in cues if isinstance(cue, Pose)]
+    return [*map(state_of, found), *(actions.fingerprint(action, performer) for action in posed)]
+
+
+@dataclass(frozen=True)
+class _Track:
+    """An aim at the middle of some spots of an object. It is looked at every few frames, as they are wanted."""
+
+    target: bpy.types.Object
+    spots: tuple[Spot, ...]
+    performer: bpy.types.Object | None
+    frame_start: int
+    every: int
+    state: object
+    kept: bpy.types.Action | None
+    seen: dict[int, Array] = field(default_factory=dict, compare=False, repr=False)
+
+    def at(self, frame: Array, near: Array) -> Array:
+        if not len(frame):
+            return np.zeros((0, 3))
+        first, last = int(frame.min()), int(frame.max())
+        looks = range(first - first % self.every, last + self.every, self.every)
+        if new := [look for look in looks if look not in self.seen]:
+            self.seen.update(zip(new, self._places(new), strict=True))
+        return between(np.array([self.seen[look] for look in looks]), (frame - looks[0]) / self.every)
+
+    def _places(self, frames: Sequence[int]) -> list[Array]:
+        if not exists(self.target):
+            raise StridepathError("The object that a cue is aimed at has been deleted")
+        places = []
+        with carry_strips.before_take(self.target, self.performer, self.frame_start, self.kept) as (copy, scene):
+            for frame in frames:
+                shown = moments.shown_at(copy, scene, frame)
+                spots = [
+                    transformed(np.array(shown.pose.bones[bone].matrix), np.array(place)) if bone else np.array(place)
+                    for bone, place in self.spots
+                ]
+                places.append(transformed(into_metres(shown.matrix_world), np.median(spots, axis=0)))
+        return places
+
+
+@dataclass(frozen=True)
+class _OnFloor:
+    aim: Aim
+
+    def __call__(self, frames: Array) -> Array:
+        return to_xy(self.aim.at(frames, np.zeros((len(frames), 3))))
+
+
+@dataclass(frozen=True)
+class _Aimer:
+    """For a take of `performer` from a frame on, which goes on from whatever the `kept` take has carried."""
+
+    frame: int
+    performer: bpy.types.Object | None
+    kept: bpy.types.Action | None
+
+    def at_object(self, target: bpy.types.Object, spots: tuple[Spot, ...], every: int = LOOK_EVERY) -> Aim:
+        if may_move(target) or carry_strips.has_carries(target):
+            return _Track(target, spots, self.performer, self.frame, every, state_of(target), self.kept)
+        return Point(tuple(transformed(moments.world_at(target, self.frame), np.array(spots[0][1])).tolist()))
+
+    def facing(self, cue: Face) -> Face:
+        if target := target_of(cue):
+            aim = self.at_object(target, _spots(target, ("thigh.L", "thigh.R")))
+        elif isinstance(cue.facing_object, tuple):
+            aim = Point((cue.facing_object[0], cue.facing_object[1], 0))
+        else:
+            return cue
+        return replace(cue, places=_OnFloor(aim))
+
+    def looking_or_reaching(self, cue: Look | Reach) -> AimedCue:
+        if isinstance(cue.target, tuple):
+            return replace(cue, aim=Point(cue.target))
+        target = _character_or_itself(_object(cue, cue.target))
+        if target == self.performer:
+            raise StridepathError(f"The {cue} is aimed at {target.name!r}, the character itself. Choose another target")
+        if isinstance(cue, Look):
+            return replace(cue, aim=self.at_object(target, _named_spots(cue, target, "head")))
+        rail = None if may_move(target) else shapes.rail_of(target, self.frame)
+        return replace(cue, aim=rail or self.at_object(target, _named_spots(cue, target, f"hand.{cue.hand}"), 1))
+
+    def carrying(self, cue: Carry) -> Carry:
+        if isinstance(cue.target, tuple):
+            raise StridepathError(f"The {cue} needs an object to pick up, not a point. Choose one")
+        thing = _object(cue, cue.target)
+        carry_strips.check_can_be_carried(thing)
+        bulk = shapes.bulk_of(thing, self.frame)
+        aim = self.at_object(thing, (("", tuple(bulk.middle.tolist())),), 1)
+        return replace(cue, aim=aim, radius=bulk.radius, height=bulk.height, landing=self._landing(cue, bulk.radius))
+
+    def _landing(self, cue: Carry, radius: float) -> Aim | None:
+        if cue.to is None or isinstance(cue.to, tuple):
+            return cue.to and Point(cue.to)  # type: ignore[return-value]
+        table = _object(cue, cue.to)
+        if table == cue.target:
+            raise StridepathError(f"The {cue} is to put {table.name!r} down on itself. Choose another place")
+        top = None if may_move(table) else shapes.top_of(table, self.frame, radius)
+        if top is None:
+            return self.at_object(table, ORIGIN, 1)
+        return shapes.free_part_of(top, radius, self._boxes_beside(cue.target, table))
+
+    def _boxes_beside(self, thing: bpy.types.Object, table: bpy.types.Object) -> Iterator[Array]:
+        """The corners of the other things that stand still, or that have been carried somewhere and left there."""
+        own = {table, thing, *thing.children_recursive}
+        for obj in list(bpy.context.scene.objects):
+            if obj.type != "MESH" or obj in own or obj.hide_render:
+                continue
+            if carry_strips.has_carries(obj):
+                with carry_strips.before_take(obj, self.performer, self.frame, self.kept) as (copy, scene):
+                    world = into_metres(moments.shown_at(copy, scene, LAST_FRAME).matrix_world)
+                yield transformed(world, np.array(obj.bound_box))
+            elif not may_move(obj):
+                yield transformed(moments.world_at(obj, None), np.array(obj.bound_box))
+
+
+def _named_spots(cue: Look | Reach, target: bpy.types.Object, usual: str) -> tuple[Spot, ...]:
+    if target.type == "ARMATURE" and cue.bone in target.data.bones:
+        return ((cue.bone, (0, 0, 0)),)
+    spots = _spots(target, (cue.bone or usual,))
+    if cue.bone and (len(spots) > 1 or spots == ORIGIN):
+        raise StridepathError(f"The {cue} is aimed at {cue.bone!r}, but {target.name!r} has no such bone or part")
+    return spots
+
+
+def _spots(target: bpy.types.Object, roles: Sequence[str]) -> tuple[Spot, ...]:
+    """These parts of a character, the deforming bones of any other armature, or an object's origin."""
+    if target.type != "ARMATURE" or not target.data.bones:
+        return ORIGIN
+    try:
+        rig = run(building.rig_of(target))
+    except StridepathError:
+        rig = None
+    if rig is None or any(role not in rig.body.roles for role in roles):
+        names = [bone.name for bone in target.data.bones if bone.use_deform] or target.data.bones.keys()
+        return tuple((name, (0, 0, 0)) for name in names)
+    body = rig.body
+    offsets = {f"hand.{side}": hand.palm for side, hand in hands_of(body).items()}
+    offsets["head"] = np.array([0, 0, EYES_OVER_HEAD * body.scale])
+    spots = []
+    for role in roles:
+        joint = body.roles[role]
+        bone = target.data.bones[rig.bones.read_from[joint]]
+        offset = quat.rotate(quat.inverse(body.stance[joint]), offsets.get(role, np.zeros(3)))
+        to_world = rig.place.matrix @ np.array(bone.matrix_local)
+        spots.append((bone.name, tuple(np.linalg.solve(to_world[:3, :3], offset).tolist())))
+    return tuple(spots)
+
+
+def aimed_carry(cue: Carry, frame: int, performer: bpy.types.Object) -> Carry:
+    """For a take with no path that starts on this frame."""
+    return _Aimer(frame, performer, None).carrying(cue)
+
+
+def aimed(
+    cue: BaseCue,
+    path: Path,
+    frame: int,
+    performer: bpy.types.Object | None = None,
+    kept: bpy.types.Action | None = None,
+) -> BaseCue:
+    """With what it needs of the scene filled in, for a take that starts on this frame. A stop faces its target then."""
+    aimer = _Aimer(frame, performer, kept)
+    match cue:
+        case Face():
+            return aimer.facing(cue)
+        case Look() | Reach():
+            return aimer.looking_or_reaching(cue)
+        case Pose() if performer:
+            return poses.read(cue, performer, frame)
+        case Sit():
+            return seats.measured(cue, seats.likely_frame(cue, frame), path.at(cue.at))
+        case Carry():
+            return aimer.carrying(cue)
+        case StopAndFace() if target := target_of(cue):
+            aim = aimer.at_object(target, _spots(target, ("thigh.L", "thigh.R")), 1)
+            toward = to_xy(aim.at(np.array([frame], np.int64), path.points[:1])[0] - path.at(cue.at))
+            if abs(toward) < NEAREST:
+                raise StridepathError(
+                    f"The {cue} is to face {target.name!r}, which is right above or below it. Move one of them"
+                )
+            return replace(cue, facing=float(np.angle(toward)))
+    return cue

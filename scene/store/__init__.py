@@ -1,0 +1,1 @@
+"""What a .blend holds of the artist's decisions, and its upgrades."""

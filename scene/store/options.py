@@ -1,0 +1,113 @@
+"""Blender's properties for the options of cues and engines."""
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    EnumProperty,
+    FloatProperty,
+    FloatVectorProperty,
+    IntProperty,
+    IntVectorProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ...core.library.styles import style_names
+from ...core.request.mixes import mix_as_text
+from ...core.request.options import SPANS, Holds, Option
+from ..library import building
+from . import stored
+from .schema import label_property
+
+Update = Callable[[bpy.types.PropertyGroup, bpy.types.Context], None]
+UNITS = {Holds.METRES: "LENGTH", Holds.SECONDS: "TIME_ABSOLUTE", Holds.SPEED: "VELOCITY", Holds.ANGLE: "ROTATION"}
+
+
+def suggest_clips(_owner: bpy.types.bpy_struct, _context: bpy.types.Context, _text: str) -> list[str]:
+    return [clip.name for library in stored.libraries_in_scene().values() for clip in library.clips if clip.enabled]
+
+
+def suggest_styles(_owner: bpy.types.bpy_struct, _context: bpy.types.Context, _text: str) -> list[str]:
+    built = filter(None, map(building.last_built, stored.libraries_in_scene()))
+    return sorted({name for library in built for name in style_names(library)})
+
+
+def style_property(name: str, description: str) -> object:
+    return StringProperty(name=name, description=description, search=suggest_styles, search_options={"SUGGESTION"})
+
+
+def property_for(option: Option, update: Update | None = None) -> object:
+    shared: dict[str, object] = {"name": option.title, "description": option.description}
+    if update:
+        shared["update"] = update
+    match option.holds:  # those that begin empty
+        case Holds.OBJECT:
+            return PointerProperty(type=bpy.types.Object, **shared)
+        case Holds.ACTION:
+            return PointerProperty(type=bpy.types.Action, **shared)
+        case Holds.FRAME_OR_NONE:
+            return IntProperty(min=int(option.low), max=int(option.high), **shared)
+        case Holds.STYLE:
+            return style_property(option.title, option.description)
+        case Holds.METRES_SPAN:
+            return FloatVectorProperty(size=2, **shared)
+        case Holds.FRAME_SPAN:
+            return IntVectorProperty(size=2, min=int(option.low), max=int(option.high), **shared)
+    shared["default"] = option.default
+    match option.holds:
+        case Holds.SWITCH:
+            return BoolProperty(**shared)
+        case Holds.TEXT:
+            return StringProperty(**shared)
+        case Holds.CHOICE:
+            items = [(word, word[0].upper() + word[1:], option.description) for word in option.choices]
+            return EnumProperty(items=items, **shared)
+        case Holds.LABEL:
+            return label_property(option.title, option.description, default=option.default)
+        case Holds.CLIP:
+            return StringProperty(search=suggest_clips, **shared)
+        case Holds.WHOLE:
+            return IntProperty(min=int(option.low), max=int(option.high), **shared)
+        case Holds.NUMBERS:
+            size = len(option.default)  # type: ignore[arg-type]
+            return FloatVectorProperty(size=size, min=option.low, max=option.high, **shared)
+    return FloatProperty(min=option.low, max=option.high, unit=UNITS.get(option.holds, "NONE"), **shared)
+
+
+def with_options(options: Iterable[Option]) -> Callable[[type], type]:
+    """Gives a property group a property for each option, unless it has one of that name."""
+
+    def add(group: type) -> type:
+        for option in options:
+            group.__annotations__.setdefault(option.name, property_for(option))
+        return group
+
+    return add
+
+
+def values_of(group: bpy.types.PropertyGroup, options: Iterable[Option]) -> dict[str, object]:
+    values = {}
+    for option in options:
+        value = getattr(group, option.name)
+        if option.holds in (Holds.NUMBERS, *SPANS):
+            value = tuple(value)
+        if option.holds is Holds.FRAME_OR_NONE and not group.timed:
+            value = None
+        values[option.name] = None if option.holds in SPANS and not any(value) else value
+    return values
+
+
+def store(group: bpy.types.PropertyGroup, option: Option, value: Any) -> None:
+    if option.holds is Holds.FRAME_OR_NONE:
+        group.timed = value is not None
+        value = getattr(group, option.name) if value is None else int(value)
+    elif option.holds is Holds.WHOLE:
+        value = int(value)
+    elif option.holds in SPANS:
+        value = [int(end) if option.holds is Holds.FRAME_SPAN else end for end in value or (0, 0)]
+    elif isinstance(value, Mapping):
+        value = mix_as_text(value)
+    setattr(group, option.name, value)
