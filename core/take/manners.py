@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -219,7 +220,17 @@ class MannerPlan:
 
     def _seconds(self, label: int) -> float:
         """From one place to the next, in this label or in the take's own gait if that is slower."""
-        return SPACING * max(self.speed / (self.library.gaits[label].speed * self.ratio), 1)
+        return max(self._seconds_across(label), SPACING)
+
+    def _seconds_across(self, label: int) -> float:
+        """The time that this label takes from one place to the next."""
+        return SPACING * self.speed / (self.library.gaits[label].speed * self.ratio)
+
+    @cached_property
+    def _is_facing(self) -> Array:
+        """Whether each place lies in a span of Keep Facing."""
+        covered = [cue.covers(self.frame, self.distance) for cue in self.faces]
+        return np.any([np.zeros(len(self.distance), bool), *covered], axis=0)
 
     def _settled(self, choices: Array, labels: Sequence[int], ordered: Sequence[Waypoint]) -> Array:
         """With no manner too brief to play, and each change that is near another cue made at that cue."""
@@ -245,9 +256,9 @@ class MannerPlan:
                 np.array([self._twist(labels[choice], row) for row in rows]) for choice in (part[begin], before, after)
             )
             count = int(np.sum(earlier < later) + np.sum(earlier == later) // 2)  # that go to the one before
-            lost = np.r_[earlier[:count], later[count:]] > np.maximum(own, MOST_TWIST)
+            lost = (np.r_[earlier[:count], later[count:]] > np.maximum(own, MOST_TWIST)) & self._is_facing[rows]
             heirs = [labels[before]] * count + [labels[after]] * (len(rows) - count)
             lost |= [self._is_askew(heir, labels[part[begin]], row) for heir, row in zip(heirs, rows, strict=True)]
-            if lost.sum() * self._seconds(labels[part[begin]]) <= GLANCE / 2:
+            if sum(map(self._seconds_across, compress(heirs, lost))) <= GLANCE / 2:
                 return np.r_[part[:begin], np.full(count, before), np.full(end - begin - count, after), part[end:]]
         return None

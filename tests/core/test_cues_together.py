@@ -80,3 +80,10 @@ def test_a_stops_own_facing_has_its_way_over_keep_facing():
     chest = np.angle(stance.chest_facing(result.motion.positions, BODY.roles))
     assert (np.abs(wrap(chest + 2.0)) < 0.2).sum() > 50
     assert np.abs(wrap(chest - 1.2))[to_xy(BODY.hips(result.motion.positions)).real > 6].max() < 0.3
+
+
+@pytest.mark.parametrize("end", [7.9, 8.1, 8.3])
+def test_a_runner_does_not_turn_round_for_a_last_glimpse_of_its_target(end):
+    face = Face((7, 2.8), along=(3, end), places=lambda frames: np.full(len(frames), 7 + 2.8j))
+    result = follow(sample_library(), [0, 10], cues=[Cue(0.5, label="run"), face])
+    assert away_from_the_way(result)[track(result).real > 9.3].max() < 60
