@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from . import acting, feet, gaits, joints, played_clips, solids, travel
+from . import acting, balance, feet, gaits, joints, played_clips, solids, travel
 from .evidence import Evidence, Fault
 
 
@@ -21,6 +21,7 @@ def judge(take: Evidence) -> Verdict:
     for measure in (
         joints.excesses,
         gaits.departures,
+        balance.find_imbalances,
         solids.collisions,
         travel.strays,
         acting.missed_targets,

@@ -8,6 +8,7 @@ import pytest
 from building import block, plane, scenery
 from making import BODY, follow, follow_timed, library_from, real_library, sample_library, samples, stooped
 from stridepath.core.arrays import X, Y, Z, eased_around, runs
+from stridepath.core.body import ik
 from stridepath.core.check.evidence import Evidence
 from stridepath.core.check.judge import judge
 from stridepath.core.errors import StridepathError
@@ -82,6 +83,20 @@ def test_a_skid_on_each_landing_of_one_foot_is_found_and_shows_in_the_slide(leg)
 )
 def test_feet_under_or_over_the_floor_are_found(height, fault):
     assert fault in kinds(take(), motion=take().motion.moved(height * Z))
+
+
+def test_a_stand_with_the_hips_behind_the_feet_is_off_balance_unless_it_is_a_key_pose():
+    evidence, hips = take(WAIT), BODY.hips(take(WAIT).motion.positions)
+    waits = evidence.at(WAIT.at)
+    rotations, behind = evidence.motion.rotations.copy(), np.outer(eased_around(waits, 20), [-0.25, 0, -0.08])
+    leaning = BODY.pose(evidence.motion.rotations, hips + behind)
+    for leg in BODY.legs:
+        ankle = evidence.motion.positions[:, leg.ankle]
+        ik.bend_limb(BODY.skeleton, BODY.limb(leg), leaning, ankle, np.zeros(len(hips)), rotations)
+    leaning = BODY.pose(rotations, hips + behind)
+    assert ("balance", False) in kinds(evidence, motion=leaning)
+    held = KeyPose(leaning[waits][30:31], np.ones(len(BODY.skeleton), bool), 0.0)
+    assert ("balance", False) not in kinds(evidence, motion=leaning, cues=[WAIT, Pose(at=WAIT.at, key_pose=held)])
 
 
 def test_a_kick_over_the_head_is_gross():

@@ -5,6 +5,7 @@ import pytest
 from making import BODY, follow, peak_acceleration, sample_library, samples, slide, speeds, stooped
 from stridepath.core.arrays import Z, norm, to_xy
 from stridepath.core.body import ik, stance
+from stridepath.core.check.balance import measure_overhang
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import survey
@@ -111,3 +112,26 @@ def test_a_pose_where_the_take_carries_on_from_a_walk_is_struck(pose):
     result = take(cue(pose, 0), line=(0, 4), kept=Kept(walk.motion, 1, (0, 0)))
     rows = rows_like(result, pose)
     assert len(rows) and rows[0] >= len(walk.motion) and abs(BODY.hips(result.motion.positions)[rows[0], 0]) < 0.75
+
+
+def lunge(ahead, raised):
+    """A crouch with the left foot so far ahead, and the right one so far off the floor."""
+    crouch = stand(-0.35)
+    rotations = crouch.rotations.copy()
+    for leg, shift in zip(BODY.legs, ([ahead, 0, 0], [0.15, 0, raised]), strict=True):
+        ik.bend_limb(
+            BODY.skeleton, BODY.limb(leg), crouch, crouch.positions[:, leg.ankle] + shift, np.zeros(1), rotations
+        )
+    return BODY.pose(rotations, BODY.hips(crouch.positions))
+
+
+@pytest.mark.parametrize("raised", [0, 0.06], ids=["on both feet", "on one"])
+def test_in_a_long_stand_the_feet_step_back_under_the_body_after_a_pose(raised):
+    pose = lunge(0.45, raised)
+    result = take(cue(pose, 2), Cue(4, frame=330), line=(0, 5))
+    (row,) = rows_like(result, pose)
+    later = result.motion[row + 60 : row + 61]
+    assert speeds(result)[row + 60] < 0.05 and result.contacts[row + 60].all()
+    assert measure_overhang(BODY, later)[0] < 0.02
+    assert BODY.hips(later.positions)[0, 2] > 0.97 * BODY.hips(stand().positions)[0, 2]
+    assert slide(BODY, result.motion) < 1

@@ -47,12 +47,12 @@ def strike_poses(performance: Performance) -> Performance:
         if first in fixed:
             raise StridepathError(f"The {cue} comes while the character sits. Move one of the cues")
         since, until = fixed[fixed < first].max(initial=since), fixed[fixed > first].min(initial=np.inf)
-        moment = Moment(first, int(min(last, until - 1)), since, until, performance.contacts, performance.fps)
         through = last
         for later_first, later_last, _ in moments[n + 1 :]:
             if later_first - through < NEAR * performance.fps and later_first < until:
                 through = later_last
-        warp = _Warp(performance, cue, moment, through)
+        moment = Moment(first, int(min(last, until - 1)), through, since, until, performance.contacts, performance.fps)
+        warp = _Warp(performance, cue, moment)
         performance, since = warp.made(), moment.last
         if warp.flight and through > last:  # the next pose waits for the landing, if there is time
             since = min(warp.flight.lands, (last + moments[n + 1][0]) // 2)
@@ -64,11 +64,10 @@ class _Warp:
     performance: Performance
     cue: Pose
     moment: Moment
-    through: int  # the last row of the poses that follow closely on this one
 
     def made(self) -> Performance:
         performance, body = self.performance, self.body
-        weights = self.moment.linked(seconds_for(self._miss / body.scale), self.through)[:, None] * self._posed
+        weights = self.moment.linked(seconds_for(self._miss / body.scale))[:, None] * self._posed
         if not self._posed[body.top]:
             rows = np.flatnonzero(weights.any(axis=1))
             return self._with(rows, body.pose(self._rotations(rows, weights), self._hips[rows]), performance.contacts)
@@ -148,10 +147,9 @@ class _Warp:
         body, moment, hips = self.body, self.moment, self._hips
         shifts = (body.soles(self._pose) - body.soles(self._own))[0, :, 1] * [1, 1, 0]
         over_feet = np.zeros_like(hips)
-        if self.cue.pause and self._down.all():
-            over_feet = np.mean(
-                [np.outer(foot.times.moved, shift) for foot, shift in zip(self._feet, shifts, strict=True)], 0
-            )
+        if self.cue.pause and self._down.any():
+            moved = np.array([foot.times.moved * foot.is_down for foot in self._feet])
+            over_feet = np.einsum("lr,lk->rk", moved, shifts) / len(moved)
         if not (flight := self.flight):
             return hips + over_feet + np.outer(weight, self._rise - over_feet[moment.first])
         upright = self.performance.smooth_floor + UPRIGHT * body.hip_height

@@ -56,7 +56,7 @@ class PosedFoot:
     def times(self) -> FootTimes:
         miss, plant = self.misses.max() / self.body.scale, self.moment.plant(self.number)
         if self.is_down and plant:
-            return self.moment.planted(self.number, plant, self._too_far(*plant), self._steps, seconds_for(miss))
+            return self.moment.planted(self.number, plant, self._too_far(*plant), miss, self._steps)
         return self.moment.swinging(self.number, seconds_for(miss, in_the_air=True), self.flight)
 
     @cached_property

@@ -9,12 +9,14 @@ from ...arrays import TINY, Array, runs, smoothstep
 
 GRAVITY = 9.81
 MISSES = (0.0, 0.15, 1.0)  # metres between a joint and its place in the pose, for a body of adult size
+OUT_OF_STANCE = 0.08  # likewise, from which a foot's place in the pose would spoil a stand
 # Seconds.
 EASES = (0.3, 0.5, 0.8)  # that the body takes over each
 SWINGS = (0.05, 0.2, 0.45)  # and that a foot in the air does
 NEARLY_DOWN = 0.07  # from a plant, within which a foot that the pose has down is taken to be in it
 NEAR = 1.2  # between two poses, within which the body goes straight from one to the other
 STEP = 0.35  # that a foot takes, where the travel has no step for it
+LONG_STAND = 1.2  # before a pose or after it, for which a foot is not left in the pose's place
 SPRING = 0.35  # in which the knees give before a leap and after it
 
 HURRIED = 0.6  # of the time that a foot in the air would take, which it makes do with between two steps
@@ -41,6 +43,7 @@ class Moment:
 
     first: int
     last: int
+    through: int  # the last row of the poses that follow closely on this one
     since: float
     until: float
     contacts: Array  # of the take
@@ -60,11 +63,11 @@ class Moment:
         ease = seconds * self.fps
         return self.between(self.first - ease, self.first, self.last, self.last + ease)
 
-    def linked(self, seconds: float, through: int) -> Array:
+    def linked(self, seconds: float) -> Array:
         """A pose that is near the one before comes straight from it. It lasts `through` those that follow so."""
         ease = seconds * self.fps
         start = self.since if self.first - self.since < NEAR * self.fps else self.first - ease
-        return self.between(start, self.first, through, through + ease)
+        return self.between(start, self.first, self.through, self.through + ease)
 
     def plant(self, leg: int) -> tuple[int, int] | None:
         """The first and last row of the one that the pose falls in, or nearly."""
@@ -89,7 +92,7 @@ class Moment:
         after = [np.clip(self.last + least, first, (first + last) / 2) for first, last in plants if first > self.last]
         return np.ceil(max(before, default=-np.inf)), np.floor(min(after, default=np.inf))
 
-    def planted(self, leg: int, plant: tuple[int, int], too_far: Array, steps: bool, seconds: float) -> FootTimes:
+    def planted(self, leg: int, plant: tuple[int, int], too_far: Array, miss: float, steps: bool) -> FootTimes:
         """It takes its new place in the swing before, and leaves it in the swing after.
 
         It is not left there on the rows when that is `too_far` from the body. Where the travel has no swing for it,
@@ -111,6 +114,13 @@ class Moment:
             after = min(step, (self.until - self.last) / 2)
             last = round(self.last + after * (leg % 2)) if steps else self.last
             end = last + after if steps else self.until
+        seconds = seconds_for(miss)
+        if miss > OUT_OF_STANCE:  # through a long stand it is under the body, and steps out for the pose alone
+            beside = step * (0.5 + leg % 2)
+            if self.first - max(first, self.since) > LONG_STAND * self.fps:
+                start, first = self.first - beside - step, round(self.first - beside)
+            if min(last, self.until) - self.through > LONG_STAND * self.fps:
+                last, end = round(self.through + beside), self.through + beside + step
         moved = self.between(start, first, last, end)
         return FootTimes(moved, moved * self.eased(seconds), True)
 

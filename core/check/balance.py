@@ -1,0 +1,77 @@
+"""Measures whether a body that stands still on two legs has its weight over its feet."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..arrays import Array, norm, rate_of, to_xy
+from ..body.body import Body
+from ..clips.labels import IDLE, WALK
+from ..motion import quat
+from ..motion.skeleton import Motion
+from ..request.poses import Pose
+from .evidence import Evidence, Fault
+
+# Metres, for a body of adult size.
+OFF_BALANCE = 0.09  # from the centre of mass to the polygon of the soles' centre lines; half a foot's width is in it
+MARGIN = 0.02  # beyond the furthest lean of the idle clips
+AT_REST = 0.1  # a second, of the hips and of each ankle
+IN_THE_POSE = 0.05  # by which the legs differ from a key pose's while it is held
+
+UPRIGHT = 0.6  # of their standing height: lower hips may rest on a knee, a hand or the floor
+REST_SECONDS = 0.5
+# Shares of the body's mass, put at these joints.
+HIPS_MASS, SHOULDERS_MASS, KNEES_MASS, ANKLES_MASS = 0.38, 0.42, 0.13, 0.07
+DIRECTIONS = np.exp(2j * np.pi * np.arange(24) / 24)
+
+
+def measure_overhang(body: Body, motion: Motion) -> Array:
+    """Per frame: how far the centre of mass is outside the support polygon, in metres; negative if it is inside."""
+    positions, ankles = motion.positions, [leg.ankle for leg in body.legs]
+    centre = (
+        HIPS_MASS * body.hips(positions)
+        + SHOULDERS_MASS * body.shoulders(positions)
+        + KNEES_MASS * positions[:, [leg.knee for leg in body.legs]].mean(axis=1)
+        + ANKLES_MASS * positions[:, ankles].mean(axis=1)
+    )
+    ends = np.array([[leg.heel, leg.tip] for leg in body.legs])
+    support = positions[:, ankles, None] + quat.rotate(motion.rotations[:, ankles, None], ends)
+    beyond = (to_xy(centre[:, None, None] - support)[..., None] * DIRECTIONS).real
+    return beyond.min(axis=(1, 2)).max(axis=1)
+
+
+def find_imbalances(take: Evidence) -> Iterator[Fault]:
+    """Stands that could not be held. A key pose is the artist's, and so is a lean that the library's stands have."""
+    body, library = take.body, take.library
+    if body.legs[0].paw or body.crouches or take.is_authored:
+        return
+    ankles = take.motion.positions[:, [leg.ankle for leg in body.legs]]
+    speeds = np.maximum(np.abs(take.velocity), norm(rate_of(ankles, take.fps)).max(axis=1))
+    stands = (speeds < AT_REST * body.scale) & np.isin(take.label, (IDLE, WALK)) & ~(take.at_seat | take.is_prompted)
+    stands &= take.hips[:, 2] - take.floor > UPRIGHT * body.hip_height
+    overhang = np.zeros(len(take))
+    overhang[stands] = measure_overhang(body, take.motion[stands]) / body.scale
+    if overhang.max() <= OFF_BALANCE:
+        return
+    idle = library.frames[
+        (library.frames.label == IDLE) & (library.frames.hips[:, 2] > UPRIGHT * library.body.hip_height)
+    ]
+    captured = measure_overhang(library.body, library.body.pose(idle.rotations, idle.hips)) / library.body.scale
+    is_off = (overhang > max(OFF_BALANCE, captured.max(initial=0) + MARGIN)) & ~_holds_a_key_pose(take)
+    for span in take.lasting(is_off, REST_SECONDS):
+        cause = f"the character stands with its weight {100 * body.scale * overhang[span].max():.0f} cm off its feet"
+        yield take.fault(span.start, "balance", cause)
+
+
+def _holds_a_key_pose(take: Evidence) -> Array:
+    """Per frame: whether the legs are as in a key pose of that place, by the distances between their joints."""
+    joints = [joint for leg in take.body.legs for joint in (leg.hip, leg.knee, leg.ankle)]
+    holds = np.zeros(len(take), bool)
+    for cue in take.cues_of(Pose):
+        if cue.key_pose:
+            own, wanted = (
+                norm(points[:, joints, None] - points[:, None, joints])
+                for points in (take.motion.positions, cue.key_pose.motion.positions)
+            )
+            holds |= take.at(cue.at) & (np.abs(own - wanted).max(axis=(1, 2)) < IN_THE_POSE * take.body.scale)
+    return holds
