@@ -40,12 +40,12 @@ from ..scene.sets import places
 from ..scene.sets.ground import Meshes, objects_of, scenery_of
 from ..scene.sets.places import Spot
 from ..scene.store import stored
-from . import values
-from .character import Character, character_for
+from .internal import values
+from .internal.character import Character, character_for
+from .internal.polish import DISPLACED, displaced_note, notes_on_edits
+from .internal.walkers import CrowdPlan, Staging, Targets, characters_for, members_of, worn_sweep
 from .job import Job
 from .library import Library
-from .polish import DISPLACED, displaced_note, notes_on_edits
-from .walkers import CrowdPlan, Staging, Targets, characters_for, members_of, worn_sweep
 
 Place: TypeAlias = Sequence[float] | bpy.types.Object
 Sweeps: TypeAlias = dict[tuple[Character, int], Sweep]  # by character and gait

@@ -17,10 +17,10 @@ from ..scene.library import building, playback
 from ..scene.rig.outfit import outfits_of
 from ..scene.scratch import exists, require
 from ..scene.store import records
-from . import values
-from .character import Character
+from .internal import values
+from .internal.character import Character
+from .internal.walkers import CrowdPlan, Walked, body_of
 from .job import Job
-from .walkers import CrowdPlan, Walked, body_of
 
 
 def in_background(plan: CrowdPlan, walked: Callable[[int], Work[Walked]] | None = None) -> Work[Background]:

@@ -26,9 +26,9 @@ from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes
 from ..scene.store import stored
-from . import values
-from .character import Target, checked_rig
 from .importing import checked_format, clip_files, refusal
+from .internal import values
+from .internal.character import Target, checked_rig
 from .job import Job
 from .library import Library
 

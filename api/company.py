@@ -15,11 +15,11 @@ from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.sets.ground import Meshes
-from .casting import Libraries
-from .company_requests import Outing, planned_following, planned_meeting, planned_together
+from .internal.casting import Libraries
+from .internal.company_requests import Outing, planned_following, planned_meeting, planned_together
+from .internal.values import listed, switch
+from .internal.walkers import Staging, Targets
 from .job import Job
-from .values import listed, switch
-from .walkers import Staging, Targets
 
 
 @Job

@@ -30,14 +30,14 @@ from ..scene.rig.keys import Output
 from ..scene.scratch import exists, scene_fps
 from ..scene.sets.curves import read_path
 from ..scene.sets.ground import Meshes, objects_of, scenery_of, solid_scenery, triangles
-from . import values
 from .agents import steering_of
 from .background import in_background
-from .character import Character
+from .internal import values
+from .internal.character import Character
+from .internal.mixtures import Mix, Mixture
+from .internal.walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, characters_for, worn_sweep
 from .job import Job
 from .library import Library
-from .mixtures import Mix, Mixture
-from .walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, characters_for, worn_sweep
 
 WIDTHS = (1e-3, 1e6)  # metres
 

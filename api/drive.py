@@ -28,8 +28,8 @@ from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes
-from . import values
-from .character import Character, character_for
+from .internal import values
+from .internal.character import Character, character_for
 from .job import Job
 from .library import Library
 

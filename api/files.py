@@ -22,8 +22,8 @@ from ..scene.keys.takes import Take
 from ..scene.render import preview as previewing
 from ..scene.scene_time import in_scene_time
 from ..scene.used_files import used_files
+from .internal.values import frame_number, full_path, listed, pair, switch, whole
 from .job import Job
-from .values import frame_number, full_path, listed, pair, switch, whole
 
 PREVIEWS = (".mp4", ".png")
 SHEET_FRAMES = 12

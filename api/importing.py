@@ -23,10 +23,10 @@ from ..scene.rig.rig import read_rig
 from ..scene.scratch import exists, require
 from ..scene.sets.room import free_place
 from ..scene.store import records, stored
-from . import values
+from .internal import values
+from .internal.restanding import better_body, restand
 from .job import Job
 from .library import Library
-from .restanding import better_body, restand
 
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 MAX_FILES = 5000

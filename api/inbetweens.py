@@ -25,8 +25,8 @@ from ..scene.library import engines, playback
 from ..scene.rig.keys import Output
 from ..scene.scratch import require, scene_fps
 from ..scene.store import stored
-from . import values
-from .character import character_for
+from .internal import values
+from .internal.character import character_for
 from .job import Job
 from .library import Library
 

@@ -5,11 +5,11 @@ from ..core.library.inspection import Inspection, Transition
 from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
-from .character import character_for
 from .free import keyed_freely
+from .internal.character import character_for
+from .internal.values import instance
 from .job import Job
 from .library import Library
-from .values import instance
 
 
 @Job

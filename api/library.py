@@ -16,7 +16,7 @@ from ..scene.rig import rest_pose
 from ..scene.scratch import require
 from ..scene.store import records, stored
 from ..scene.store.records import Record
-from . import values
+from .internal import values
 from .job import Job
 from .training import Trained, learned_engine
 

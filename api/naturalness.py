@@ -20,9 +20,9 @@ from ..scene.keys.takes import Take
 from ..scene.library import building, engines, playback
 from ..scene.library.clips import sample_frames
 from ..scene.scratch import exists, require, scene_fps
+from .internal.values import instance
 from .job import Job
 from .library import Library
-from .values import instance
 
 
 class _Subject(NamedTuple):

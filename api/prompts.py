@@ -21,11 +21,11 @@ from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes
-from . import values
-from .character import character_for
+from .internal import values
+from .internal.character import character_for
+from .internal.wording import understood
 from .job import Job
 from .library import Library
-from .wording import understood
 
 SHORTEST = 0.1  # seconds
 

@@ -14,7 +14,7 @@ from ..scene.scratch import evaluated, require, scratch_scene
 from ..scene.store import stored
 from ..scene.store.schema import ARM_SPACE
 from .files import spare_used_files, writing
-from .values import full_path, number
+from .internal.values import full_path, number
 
 
 def _ready(armature: bpy.types.Object) -> bpy.types.Object:

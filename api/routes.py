@@ -33,12 +33,12 @@ from ..scene.scratch import exists, require
 from ..scene.sets.curves import create_curve, read_path
 from ..scene.sets.ground import Meshes, scenery_of
 from .background import in_background
-from .character import character_for
+from .internal.character import character_for
+from .internal.polish import walked_heritage
+from .internal.values import full_path, listed, switch
+from .internal.walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, Walked, characters_for, members_of
 from .job import Job
 from .library import Library
-from .polish import walked_heritage
-from .values import full_path, listed, switch
-from .walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, Walked, characters_for, members_of
 
 Source: TypeAlias = str | os.PathLike[str] | bpy.types.Object | Iterable[bpy.types.Object]
 MAPPED = 20_000  # metres from the origin past which a file's routes are taken to be in a map's coordinates

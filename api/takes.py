@@ -18,12 +18,12 @@ from ..scene.sets import targets
 from ..scene.sets.curves import read_path
 from ..scene.sets.ground import Meshes
 from ..scene.store.cues import read_cues, write_cues
+from .internal.kept_frames import Frames, ranges_of
+from .internal.polish import Polish
+from .internal.request import Request
+from .internal.values import listed
 from .job import Job
-from .kept import Frames, ranges_of
 from .library import Library
-from .polish import Polish
-from .request import Request
-from .values import listed
 
 
 @Job

@@ -29,8 +29,8 @@ from .files import (
     spare_used_files,
     writing,
 )
+from .internal.values import frame_number, number, pair, switch
 from .job import Job
-from .values import frame_number, number, pair, switch
 
 File = str | os.PathLike[str] | None
 

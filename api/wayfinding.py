@@ -24,7 +24,7 @@ from ..scene.sets.curves import create_curve, read_path
 from ..scene.sets.ground import Meshes, mesh_probe, objects_of, read_obstacles, read_solid_scenery
 from ..scene.store.cues import read_cues
 from ..scene.units import metres_per_unit
-from . import values
+from .internal import values
 from .job import Job
 from .takes import store_cues
 

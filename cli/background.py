@@ -9,7 +9,7 @@ import bpy
 
 from ..api.background import in_background
 from ..api.files import writing
-from ..api.walkers import CrowdPlan, Walked
+from ..api.internal.walkers import CrowdPlan, Walked
 from ..core.errors import StridepathError
 from ..core.work import Work
 from ..scene.scratch import quietly

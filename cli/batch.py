@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from .. import api
-from ..api.request import Solved
-from ..api.walkers import CrowdPlan, Walked
+from ..api.internal.request import Solved
+from ..api.internal.walkers import CrowdPlan, Walked
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work, as_stage
 from ..scene.edits.splice import KeptKeys, Range

@@ -3,9 +3,9 @@
 import bpy
 
 from .. import api
-from ..api.company_plan import CompanyPlan
-from ..api.company_requests import Outing, planned_following, planned_meeting, planned_together
-from ..api.request import whole_take_style
+from ..api.internal.company_plan import CompanyPlan
+from ..api.internal.company_requests import Outing, planned_following, planned_meeting, planned_together
+from ..api.internal.request import whole_take_style
 from ..core.errors import StridepathError
 from ..core.work import Work
 from ..operators import choices

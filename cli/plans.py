@@ -1,7 +1,7 @@
 """The commands that make several takes from one plan."""
 
-from ..api.company_plan import CompanyPlan
-from ..api.walkers import CrowdPlan
+from ..api.internal.company_plan import CompanyPlan
+from ..api.internal.walkers import CrowdPlan
 from ..core.work import Work
 from . import company, requests
 from .options import Options

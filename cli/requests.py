@@ -9,9 +9,9 @@ import bpy
 
 from .. import api
 from ..api.crowds import planned
-from ..api.request import Request, whole_take_style
+from ..api.internal.request import Request, whole_take_style
+from ..api.internal.walkers import CrowdPlan, Staging
 from ..api.routes import routed
-from ..api.walkers import CrowdPlan, Staging
 from ..core.errors import StridepathError
 from ..core.request.mixes import parse_mix
 from ..core.work import Work

@@ -2,7 +2,7 @@
 
 from .. import api
 from ..api.free import wanderer
-from ..api.walkers import CrowdPlan
+from ..api.internal.walkers import CrowdPlan
 from ..core.engines.registry import FOR_CURVES
 from ..core.errors import StridepathError
 from ..core.work import Work

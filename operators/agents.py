@@ -9,8 +9,8 @@ from mathutils import Vector
 
 from .. import api
 from ..api.agents import outcomes
-from ..api.values import listed
-from ..api.walkers import Targets
+from ..api.internal.values import listed
+from ..api.internal.walkers import Targets
 from ..core.errors import StridepathError
 from ..core.planners.agents.notes import is_failure
 from ..core.work import Work, run

@@ -7,7 +7,7 @@ A button lists those it cannot do without in its `needs`.
 import bpy
 
 from .. import api
-from ..api.request import Request, whole_take_style
+from ..api.internal.request import Request, whole_take_style
 from ..core.request.options import options_of
 from ..scene.crowd.walkers import ROUTE
 from ..scene.edits import revisions

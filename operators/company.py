@@ -3,8 +3,8 @@
 import bpy
 
 from .. import api
-from ..api.polish import notes_on_edits
-from ..api.request import whole_take_style
+from ..api.internal.polish import notes_on_edits
+from ..api.internal.request import whole_take_style
 from ..core.work import Work
 from ..scene.store import stored
 from ..scene.store.company_settings import options_for

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ..api.character import Character
-from ..api.kept import kept_of
-from ..api.request import Request, Solved
+from ..api.internal.character import Character
+from ..api.internal.kept_frames import kept_of
+from ..api.internal.request import Request, Solved
 from ..core.arrays import norm
 from ..core.engines.registry import FOR_CURVES, engine_named
 from ..core.path.path import Path

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from staging import animate, box, contents, empty, hips, joints, keys_of, make_rig
 from stridepath import api, cli
-from stridepath.api.walkers import CrowdPlan, Staging, characters_for
+from stridepath.api.internal.walkers import CrowdPlan, Staging, characters_for
 from stridepath.core.arrays import to_xy
 from stridepath.core.request.route import Facing, Gaze, Route, Styling
 from stridepath.core.work import run

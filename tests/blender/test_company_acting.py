@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 from staging import animate, box, hips, joints, make_rig
 from stridepath import api
-from stridepath.api.company_requests import Outing, planned_together
-from stridepath.api.walkers import Staging
+from stridepath.api.internal.company_requests import Outing, planned_together
+from stridepath.api.internal.walkers import Staging
 from stridepath.core.work import run
 
 

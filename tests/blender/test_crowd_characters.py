@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from staging import animate, box, make_rig
 from stridepath import api
-from stridepath.api.walkers import characters_for, worn_sweep
+from stridepath.api.internal.walkers import characters_for, worn_sweep
 from stridepath.core.arrays import to_xy
 from stridepath.core.work import run
 from stridepath.operators.crowds import STRIDEPATH_OT_make_crowd

@@ -6,16 +6,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..core.engines.registry import engine_named
-from ..core.planners.company.members import Part
-from ..core.pose.acting.carried import Played, timed_by_hands
-from ..core.pose.result import Result
-from ..core.work import Work, as_stage
-from ..scene.keys import actions, handover, keying, takes
-from ..scene.keys.keying import Keying
-from ..scene.keys.takes import Take
-from ..scene.props import carry_strips, carrying
-from ..scene.store import stored
+from ...core.engines.registry import engine_named
+from ...core.planners.company.members import Part
+from ...core.pose.acting.carried import Played, timed_by_hands
+from ...core.pose.result import Result
+from ...core.work import Work, as_stage
+from ...scene.keys import actions, handover, keying, takes
+from ...scene.keys.keying import Keying
+from ...scene.keys.takes import Take
+from ...scene.props import carry_strips, carrying
+from ...scene.store import stored
 from .character import Character
 from .polish import displaced_note, walked_heritage
 from .walkers import Staging, Walked, timed

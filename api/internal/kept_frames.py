@@ -7,31 +7,31 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from ..core.arrays import Array, between, to_xy, to_xyz
-from ..core.errors import StridepathError
-from ..core.keys.places import SAME_WAIT, SHORTEST_WAIT, trail_of
-from ..core.motion.skeleton import Motion
-from ..core.path.ground import Ground
-from ..core.path.path import Path, make_path
-from ..core.pose.result import Result
-from ..core.request.cues import BaseCue, PlacedCue
-from ..core.request.poses import Pose
-from ..core.request.seats import Sit
-from ..core.request.shot import Kept
-from ..core.request.spans import SpanCue
-from ..core.take.kept import kept_starts
-from ..core.take.locks import CLEARANCES, busy_spans, widen_locks
-from ..core.take.shot import PAST_KEPT
-from ..core.work import Work
-from ..scene.edits.hand_edits import curve_since
-from ..scene.edits.splice import KeptKeys, Range
-from ..scene.keys import actions, layers, strips
-from ..scene.keys.layers import RECORD
-from ..scene.library import playback
-from ..scene.scratch import scene_fps
+from ...core.arrays import Array, between, to_xy, to_xyz
+from ...core.errors import StridepathError
+from ...core.keys.places import SAME_WAIT, SHORTEST_WAIT, trail_of
+from ...core.motion.skeleton import Motion
+from ...core.path.ground import Ground
+from ...core.path.path import Path, make_path
+from ...core.pose.result import Result
+from ...core.request.cues import BaseCue, PlacedCue
+from ...core.request.poses import Pose
+from ...core.request.seats import Sit
+from ...core.request.shot import Kept
+from ...core.request.spans import SpanCue
+from ...core.take.kept import kept_starts
+from ...core.take.locks import CLEARANCES, busy_spans, widen_locks
+from ...core.take.shot import PAST_KEPT
+from ...core.work import Work
+from ...scene.edits.hand_edits import curve_since
+from ...scene.edits.splice import KeptKeys, Range
+from ...scene.keys import actions, layers, strips
+from ...scene.keys.layers import RECORD
+from ...scene.library import playback
+from ...scene.scratch import scene_fps
 from . import values
-from .asked import Asked, changed_rows, describe_cue, is_among, recorded_in
 from .character import Character
+from .cue_record import Asked, changed_rows, describe_cue, is_among, recorded_in
 
 # Metres, for a body of adult size.
 BEGINNING = 2.0  # of a path, on which an action may end

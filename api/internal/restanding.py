@@ -6,15 +6,15 @@ from pathlib import Path
 import bpy
 import numpy as np
 
-from ..core.body.body import Body
-from ..core.clips.capture import Format
-from ..core.clips.reading import Capture, read_files
-from ..core.motion import quat
-from ..core.work import Work, run
-from ..scene.library import building, clips, restanding
-from ..scene.library.clip_files import read_clip_file
-from ..scene.rig.armature import FRONT, refit_mannequins
-from ..scene.store import stored
+from ...core.body.body import Body
+from ...core.clips.capture import Format
+from ...core.clips.reading import Capture, read_files
+from ...core.motion import quat
+from ...core.work import Work, run
+from ...scene.library import building, clips, restanding
+from ...scene.library.clip_files import read_clip_file
+from ...scene.rig.armature import FRONT, refit_mannequins
+from ...scene.store import stored
 
 MOST_FILES = 24  # that are read again, evenly chosen
 UNSEEN = np.radians(4)  # a stance this near the first is not worth studying every clip again

@@ -6,21 +6,21 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
-from ..core.arrays import Array
-from ..core.errors import StridepathError
-from ..core.keys.places import line_of, trail_of
-from ..core.keys.polish import Edit
-from ..core.path.path import Path
-from ..core.pose.result import Result
-from ..core.work import Work
-from ..scene.edits.hand_edits import HandEdits, Heritage, curve_since, hand_edits
-from ..scene.edits.splice import KeptKeys
-from ..scene.keys import takes
-from ..scene.keys.layers import RECORD
-from ..scene.keys.takes import Take
-from ..scene.library import playback
-from ..scene.scratch import exists, scene_fps
-from ..scene.store import stored
+from ...core.arrays import Array
+from ...core.errors import StridepathError
+from ...core.keys.places import line_of, trail_of
+from ...core.keys.polish import Edit
+from ...core.path.path import Path
+from ...core.pose.result import Result
+from ...core.work import Work
+from ...scene.edits.hand_edits import HandEdits, Heritage, curve_since, hand_edits
+from ...scene.edits.splice import KeptKeys
+from ...scene.keys import takes
+from ...scene.keys.layers import RECORD
+from ...scene.keys.takes import Take
+from ...scene.library import playback
+from ...scene.scratch import exists, scene_fps
+from ...scene.store import stored
 from .character import Character
 
 Polish: TypeAlias = Take | bpy.types.Action | bool | None

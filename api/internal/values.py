@@ -9,9 +9,9 @@ from typing import TypeVar
 import bpy
 import numpy as np
 
-from ..core.errors import StridepathError
-from ..core.request.cues import LAST_FRAME
-from ..core.request.options import is_number
+from ...core.errors import StridepathError
+from ...core.request.cues import LAST_FRAME
+from ...core.request.options import is_number
 
 T = TypeVar("T")
 FASTEST = 1e6  # m/s

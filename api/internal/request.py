@@ -8,43 +8,44 @@ from dataclasses import astuple, dataclass, field, replace
 import bpy
 import numpy as np
 
-from ..core.arrays import wrap
-from ..core.engines.learned import LearnedEngine
-from ..core.engines.registry import ENGINES, FOR_CURVES, engine_named
-from ..core.engines.tuning import Tuning
-from ..core.errors import StridepathError
-from ..core.generate.prompts import Prompting
-from ..core.path.ground import Ground
-from ..core.path.path import Path, check_length
-from ..core.pose.result import Result
-from ..core.request.acting import Carry
-from ..core.request.cues import BaseCue, GaitForFrames, StopAndFace, StopAndWait
-from ..core.request.limits import check_duration, check_take_length, expected_seconds
-from ..core.request.seats import Sit
-from ..core.request.shorthand import Cue, checked_cues
-from ..core.request.shot import Clock, Kept, Shot
-from ..core.request.spans import Style
-from ..core.take.clearing import kept_clear
-from ..core.take.duration import check_shot_length
-from ..core.take.movers import solve_among_movers
-from ..core.take.room import build_that_fits
-from ..core.work import Work, run
-from ..scene import moments
-from ..scene.edits.splice import KeptKeys, Range
-from ..scene.keys import actions
-from ..scene.keys.takes import Take
-from ..scene.library import building
-from ..scene.props.kept_carries import aim_as_on, aim_where_left, continue_carries, held_before, keep_in_hand
-from ..scene.rig.keys import Output
-from ..scene.rig.worn import worn_by
-from ..scene.scratch import exists, require, scene_fps
-from ..scene.sets import seats, targets
-from ..scene.sets.curves import read_path
-from ..scene.sets.ground import Meshes, ground_in, ground_under, objects_of, read_obstacles
+from ...core.arrays import wrap
+from ...core.engines.learned import LearnedEngine
+from ...core.engines.registry import ENGINES, FOR_CURVES, engine_named
+from ...core.engines.tuning import Tuning
+from ...core.errors import StridepathError
+from ...core.generate.prompts import Prompting
+from ...core.path.ground import Ground
+from ...core.path.path import Path, check_length
+from ...core.pose.result import Result
+from ...core.request.acting import Carry
+from ...core.request.cues import BaseCue, GaitForFrames, StopAndFace, StopAndWait
+from ...core.request.limits import check_duration, check_take_length, expected_seconds
+from ...core.request.seats import Sit
+from ...core.request.shorthand import Cue, checked_cues
+from ...core.request.shot import Clock, Kept, Shot
+from ...core.request.spans import Style
+from ...core.take.clearing import kept_clear
+from ...core.take.duration import check_shot_length
+from ...core.take.movers import solve_among_movers
+from ...core.take.room import build_that_fits
+from ...core.work import Work, run
+from ...scene import moments
+from ...scene.edits.splice import KeptKeys, Range
+from ...scene.keys import actions
+from ...scene.keys.takes import Take
+from ...scene.library import building
+from ...scene.props.kept_carries import aim_as_on, aim_where_left, continue_carries, held_before, keep_in_hand
+from ...scene.rig.keys import Output
+from ...scene.rig.worn import worn_by
+from ...scene.scratch import exists, require, scene_fps
+from ...scene.sets import seats, targets
+from ...scene.sets.curves import read_path
+from ...scene.sets.ground import Meshes, ground_in, ground_under, objects_of, read_obstacles
+from ..library import Library
 from . import values
-from .asked import Asked, describe_request
 from .character import Character, character_for
-from .kept import (
+from .cue_record import Asked, describe_request
+from .kept_frames import (
     OPENING,
     Frames,
     action_to_keep,
@@ -59,7 +60,6 @@ from .kept import (
     ways_to_lock,
     with_own_distances,
 )
-from .library import Library
 from .polish import Polish, heritage, polished_action
 from .wording import understood
 

@@ -8,40 +8,40 @@ from typing import Self
 import bpy
 import numpy as np
 
-from ..core.arrays import Array
-from ..core.body.retarget import Retarget, retarget
-from ..core.clips.corpus import Corpus
-from ..core.engines.contract import Engine
-from ..core.engines.tuning import Tuning
-from ..core.library.library import Library as BuiltLibrary
-from ..core.path.ground import Ground, level
-from ..core.path.path import Path, check_length
-from ..core.path.scenery import Scenery
-from ..core.pose.result import Result
-from ..core.request.acting import Carry
-from ..core.request.cues import BaseCue
-from ..core.take.performer import Performer
-from ..core.work import Work, run
-from ..scene import moments
-from ..scene.edits.hand_edits import Heritage
-from ..scene.edits.splice import KeptKeys
-from ..scene.keys import actions, handover, keying, takes
-from ..scene.keys.keying import Keying
-from ..scene.keys.proof import check_obeys
-from ..scene.keys.starts import Start, find_start
-from ..scene.keys.takes import Take
-from ..scene.library import building, engines
-from ..scene.library.building import Built
-from ..scene.props import carry_strips, carrying
-from ..scene.props.kept_carries import held_before, keep_in_hand
-from ..scene.rig import extremities
-from ..scene.rig.keys import Output
-from ..scene.rig.rig import Rig
-from ..scene.scratch import check_unstretched, require
-from ..scene.sets import targets
-from ..scene.sets.ground import Meshes, probe_of, read_obstacles
-from ..scene.store import stored
-from .library import Library
+from ...core.arrays import Array
+from ...core.body.retarget import Retarget, retarget
+from ...core.clips.corpus import Corpus
+from ...core.engines.contract import Engine
+from ...core.engines.tuning import Tuning
+from ...core.library.library import Library as BuiltLibrary
+from ...core.path.ground import Ground, level
+from ...core.path.path import Path, check_length
+from ...core.path.scenery import Scenery
+from ...core.pose.result import Result
+from ...core.request.acting import Carry
+from ...core.request.cues import BaseCue
+from ...core.take.performer import Performer
+from ...core.work import Work, run
+from ...scene import moments
+from ...scene.edits.hand_edits import Heritage
+from ...scene.edits.splice import KeptKeys
+from ...scene.keys import actions, handover, keying, takes
+from ...scene.keys.keying import Keying
+from ...scene.keys.proof import check_obeys
+from ...scene.keys.starts import Start, find_start
+from ...scene.keys.takes import Take
+from ...scene.library import building, engines
+from ...scene.library.building import Built
+from ...scene.props import carry_strips, carrying
+from ...scene.props.kept_carries import held_before, keep_in_hand
+from ...scene.rig import extremities
+from ...scene.rig.keys import Output
+from ...scene.rig.rig import Rig
+from ...scene.scratch import check_unstretched, require
+from ...scene.sets import targets
+from ...scene.sets.ground import Meshes, probe_of, read_obstacles
+from ...scene.store import stored
+from ..library import Library
 from .values import instance
 
 

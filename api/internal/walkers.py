@@ -8,34 +8,34 @@ from typing import TypeAlias
 
 import bpy
 
-from ..core.body.body import Body
-from ..core.engines.registry import FOR_CURVES, engine_named
-from ..core.engines.tuning import Tuning
-from ..core.errors import StridepathError
-from ..core.path.ground import Ground, Probe
-from ..core.path.path import Path
-from ..core.path.scenery import Scenery
-from ..core.pose.result import Result
-from ..core.request.route import Route
-from ..core.request.shot import Clock
-from ..core.take.gazes import with_eyes_found
-from ..core.take.room import Sweep, sweep_of
-from ..core.take.route import follow_route
-from ..core.work import Progress, Work, as_stage
-from ..scene import moments
-from ..scene.crowd import walkers
-from ..scene.edits.hand_edits import Heritage
-from ..scene.keys import actions, keying, takes
-from ..scene.keys.keying import Keying
-from ..scene.keys.takes import Take
-from ..scene.rig.armature import create_mannequin
-from ..scene.rig.keys import Output
-from ..scene.rig.worn import seen_meshes, worn_by
-from ..scene.scratch import exists, scene_fps
-from ..scene.sets.ground import Meshes, ground_under, mesh_probe, objects_of
+from ...core.body.body import Body
+from ...core.engines.registry import FOR_CURVES, engine_named
+from ...core.engines.tuning import Tuning
+from ...core.errors import StridepathError
+from ...core.path.ground import Ground, Probe
+from ...core.path.path import Path
+from ...core.path.scenery import Scenery
+from ...core.pose.result import Result
+from ...core.request.route import Route
+from ...core.request.shot import Clock
+from ...core.take.gazes import with_eyes_found
+from ...core.take.room import Sweep, sweep_of
+from ...core.take.route import follow_route
+from ...core.work import Progress, Work, as_stage
+from ...scene import moments
+from ...scene.crowd import walkers
+from ...scene.edits.hand_edits import Heritage
+from ...scene.keys import actions, keying, takes
+from ...scene.keys.keying import Keying
+from ...scene.keys.takes import Take
+from ...scene.rig.armature import create_mannequin
+from ...scene.rig.keys import Output
+from ...scene.rig.worn import seen_meshes, worn_by
+from ...scene.scratch import exists, scene_fps
+from ...scene.sets.ground import Meshes, ground_under, mesh_probe, objects_of
+from ..library import Library
 from . import values
 from .character import Character, character_for
-from .library import Library
 from .polish import walked_line
 
 Targets: TypeAlias = bpy.types.Object | Iterable[bpy.types.Object] | None

@@ -3,14 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from ..core.clips.corpus import Corpus
-from ..core.library.matches import known_words, unknown_words
-from ..core.request.cues import BaseCue
-from ..core.request.prompts import Prompt
-from ..core.sentences.meaning import meant
-from ..core.work import Work
-from ..scene.library import sentences
-from .library import Library
+from ...core.clips.corpus import Corpus
+from ...core.library.matches import known_words, unknown_words
+from ...core.request.cues import BaseCue
+from ...core.request.prompts import Prompt
+from ...core.sentences.meaning import meant
+from ...core.work import Work
+from ...scene.library import sentences
+from ..library import Library
 
 
 def understood(library: Library, corpus: Corpus, cues: Sequence[BaseCue]) -> Work[list[BaseCue]]:

@@ -8,16 +8,16 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ..core.arrays import Array, norm
-from ..core.keys.places import Edited
-from ..core.path.ground import Ground
-from ..core.request.cues import BaseCue, PlacedCue
-from ..core.request.options import is_number, options_of
-from ..core.request.spans import SpanCue
-from ..core.take.locks import Span, rows_within
-from ..scene.keys.layers import RECORD
-from ..scene.scratch import exists
-from ..scene.sets import targets
+from ...core.arrays import Array, norm
+from ...core.keys.places import Edited
+from ...core.path.ground import Ground
+from ...core.request.cues import BaseCue, PlacedCue
+from ...core.request.options import is_number, options_of
+from ...core.request.spans import SpanCue
+from ...core.take.locks import Span, rows_within
+from ...scene.keys.layers import RECORD
+from ...scene.scratch import exists
+from ...scene.sets import targets
 
 EVERYWHERE = (-np.inf, np.inf)
 SAME_PLACE = 0.03  # metres, for a body of adult size

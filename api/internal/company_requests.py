@@ -7,31 +7,31 @@ from functools import partial
 import bpy
 import numpy as np
 
-from ..core.arrays import X, to_xy
-from ..core.errors import StridepathError
-from ..core.library.styles import checked_mix
-from ..core.path.path import make_path
-from ..core.planners.company.formation import ABREAST, BEHIND, FACE_TO_FACE
-from ..core.planners.company.meeting import Meeting, plan_meeting
-from ..core.planners.company.members import RoutedPart, clear_for_all, largest_build, naming
-from ..core.planners.company.plan import FOR_ALL, STEERING, Company, dodges_for_all, plan_company
-from ..core.planners.company.trailing import routes_behind, trail_of
-from ..core.request.acting import Carry, Look, Reach
-from ..core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait
-from ..core.request.limits import check_duration, check_take_length, expected_seconds
-from ..core.request.route import Facing, Gaze, Styling
-from ..core.request.shorthand import Cue, checked_cues
-from ..core.request.shot import Shot
-from ..core.request.spans import Style
-from ..core.take.duration import check_shot_length
-from ..core.take.gazes import with_eyes_found
-from ..core.take.route import turn_seconds
-from ..core.work import Work
-from ..scene.crowd import heroes
-from ..scene.scratch import exists, scene_fps
-from ..scene.sets import leaders
-from ..scene.sets import targets as aims
-from ..scene.sets.curves import read_path
+from ...core.arrays import X, to_xy
+from ...core.errors import StridepathError
+from ...core.library.styles import checked_mix
+from ...core.path.path import make_path
+from ...core.planners.company.formation import ABREAST, BEHIND, FACE_TO_FACE
+from ...core.planners.company.meeting import Meeting, plan_meeting
+from ...core.planners.company.members import RoutedPart, clear_for_all, largest_build, naming
+from ...core.planners.company.plan import FOR_ALL, STEERING, Company, dodges_for_all, plan_company
+from ...core.planners.company.trailing import routes_behind, trail_of
+from ...core.request.acting import Carry, Look, Reach
+from ...core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait
+from ...core.request.limits import check_duration, check_take_length, expected_seconds
+from ...core.request.route import Facing, Gaze, Styling
+from ...core.request.shorthand import Cue, checked_cues
+from ...core.request.shot import Shot
+from ...core.request.spans import Style
+from ...core.take.duration import check_shot_length
+from ...core.take.gazes import with_eyes_found
+from ...core.take.route import turn_seconds
+from ...core.work import Work
+from ...scene.crowd import heroes
+from ...scene.scratch import exists, scene_fps
+from ...scene.sets import leaders
+from ...scene.sets import targets as aims
+from ...scene.sets.curves import read_path
 from . import values
 from .casting import GAPS, MOST_MEMBERS, Cast, Libraries, armatures_of, check_independent
 from .company_plan import CompanyPlan

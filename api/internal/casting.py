@@ -6,23 +6,23 @@ from typing import TypeAlias
 
 import bpy
 
-from ..core.engines.registry import FOR_CURVES, engine_named
-from ..core.errors import StridepathError
-from ..core.path.ground import Ground, Probe
-from ..core.path.path import Path
-from ..core.path.scenery import Scenery
-from ..core.planners.company.members import Member
-from ..core.request.acting import Carry
-from ..core.request.cues import BaseCue
-from ..core.request.shot import Clock, Shot
-from ..core.work import Work
-from ..scene.rig.worn import worn_by
-from ..scene.scratch import require, scene_fps
-from ..scene.sets.ground import ground_in, ground_under, scenery_of
-from ..scene.sets.targets import objects_of
+from ...core.engines.registry import FOR_CURVES, engine_named
+from ...core.errors import StridepathError
+from ...core.path.ground import Ground, Probe
+from ...core.path.path import Path
+from ...core.path.scenery import Scenery
+from ...core.planners.company.members import Member
+from ...core.request.acting import Carry
+from ...core.request.cues import BaseCue
+from ...core.request.shot import Clock, Shot
+from ...core.work import Work
+from ...scene.rig.worn import worn_by
+from ...scene.scratch import require, scene_fps
+from ...scene.sets.ground import ground_in, ground_under, scenery_of
+from ...scene.sets.targets import objects_of
+from ..library import Library
 from . import values
 from .character import Character, character_for
-from .library import Library
 from .walkers import Staging, Targets
 
 Libraries: TypeAlias = Library | Sequence[Library]

@@ -1,0 +1,1 @@
+"""Checks and plans behind the documented calls. Nothing here is promised to scripts."""
