@@ -23,6 +23,7 @@ from ..core.planners.agents.posts import post
 from ..core.planners.agents.roles import Role, pace_of
 from ..core.planners.agents.training import STEERING
 from ..core.pose.result import Result
+from ..core.request import values
 from ..core.request.options import is_number
 from ..core.request.route import Route
 from ..core.request.shot import Clock
@@ -40,7 +41,6 @@ from ..scene.sets import places
 from ..scene.sets.ground import Meshes, objects_of, scenery_of
 from ..scene.sets.places import Spot
 from ..scene.store import stored
-from .internal import values
 from .internal.character import Character, character_for
 from .internal.polish import DISPLACED, displaced_note, notes_on_edits
 from .internal.walkers import CrowdPlan, Staging, Targets, characters_for, members_of, worn_sweep

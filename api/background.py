@@ -8,6 +8,7 @@ import bpy
 import numpy as np
 
 from ..core.errors import StridepathError
+from ..core.request import values
 from ..core.work import Progress, Work, as_stage
 from ..scene.crowd import walkers
 from ..scene.crowd.background import Background, Extra, background, set_aside
@@ -17,7 +18,6 @@ from ..scene.library import building, playback
 from ..scene.rig.outfit import outfits_of
 from ..scene.scratch import exists, require
 from ..scene.store import records
-from .internal import values
 from .internal.character import Character
 from .internal.walkers import CrowdPlan, Walked, body_of
 from .job import Job

@@ -16,6 +16,7 @@ from ..core.clips.corpus import Mark, assemble
 from ..core.clips.reading import read_files
 from ..core.errors import StridepathError, suggestion
 from ..core.pose.alone import finish_alone
+from ..core.request import values
 from ..core.request.shot import Clock
 from ..core.work import Work
 from ..scene.keys.takes import Take
@@ -27,8 +28,8 @@ from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes
 from ..scene.store import stored
 from .importing import checked_format, clip_files, refusal
-from .internal import values
 from .internal.character import Target, checked_rig
+from .internal.paths import file_path
 from .job import Job
 from .library import Library
 
@@ -74,7 +75,7 @@ def clean_up_clip(
     elif target is None:
         raise StridepathError("A clip from a file needs a character to play it. Give an armature as `target`")
     else:
-        armature, reading = target, _from_file(values.file_path(source), name, file_format)
+        armature, reading = target, _from_file(file_path(source), name, file_format)
     rig = yield from checked_rig(armature, output)
     chosen = yield from reading
     corpus = yield from assemble(chosen.body, [(chosen.clip, chosen.marks)], mirror=False)

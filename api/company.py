@@ -11,13 +11,13 @@ from ..core.planners.company.formation import ABREAST, BEHIND, FACE_TO_FACE
 from ..core.planners.company.meeting import Meeting
 from ..core.request.cues import BaseCue
 from ..core.request.shorthand import Cue
+from ..core.request.values import listed, switch
 from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.sets.ground import Meshes
 from .internal.casting import Libraries
 from .internal.company_requests import Outing, planned_following, planned_meeting, planned_together
-from .internal.values import listed, switch
 from .internal.walkers import Staging, Targets
 from .job import Job
 

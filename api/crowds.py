@@ -18,6 +18,7 @@ from ..core.planners.crowd.people import Hero, Walker, girth_of
 from ..core.planners.crowd.plan import Conditions, expected_total, listed_names, plan_routes, routes_if_they_fit
 from ..core.planners.crowd.trails import Hold, PlannedRoute
 from ..core.planners.crowd.ways import Way, across_set, corridor, corridor_through
+from ..core.request import values
 from ..core.request.cues import MAX_SECONDS
 from ..core.request.limits import check_take_length
 from ..core.request.shot import Clock
@@ -32,7 +33,6 @@ from ..scene.sets.curves import read_path
 from ..scene.sets.ground import Meshes, objects_of, scenery_of, solid_scenery, triangles
 from .agents import steering_of
 from .background import in_background
-from .internal import values
 from .internal.character import Character
 from .internal.mixtures import Mix, Mixture
 from .internal.walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, characters_for, worn_sweep

@@ -19,6 +19,7 @@ from ..core.motion.springs import wanted_future
 from ..core.pose.feet.live import LivePlanter
 from ..core.pose.feet.live_strides import LiveStrides
 from ..core.pose.pipeline import Finisher
+from ..core.request import values
 from ..core.request.limits import check_take_length
 from ..core.request.shot import Clock
 from ..core.timeline.driver import Steering, start_steering
@@ -28,7 +29,6 @@ from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes
-from .internal import values
 from .internal.character import Character, character_for
 from .job import Job
 from .library import Library

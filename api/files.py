@@ -14,15 +14,16 @@ import numpy as np
 from ..core.errors import StridepathError
 from ..core.files import first_among, replacing, try_writing_beside
 from ..core.request.cues import LAST_FRAME
+from ..core.request.values import frame_number, listed, pair, switch, whole
 from ..core.work import Work
 from ..scene.add_ons import check_add_on
 from ..scene.doubles import check_present
 from ..scene.export import take_files
 from ..scene.keys.takes import Take
 from ..scene.render import preview as previewing
-from ..scene.scene_time import in_scene_time
+from ..scene.scene_time import in_scene_time, join_takes
 from ..scene.used_files import used_files
-from .internal.values import frame_number, full_path, listed, pair, switch, whole
+from .internal.paths import full_path
 from .job import Job
 
 PREVIEWS = (".mp4", ".png")
@@ -94,15 +95,16 @@ def export(
 ) -> Work[Path]:
     """Writes a .bvh, .fbx, .glb or .gltf of the takes, or a .blend of everything.
 
-    `name` is the animation's; by default the file's. With `root_motion`, an FBX or glTF file has its travel on a root
-    bone, which is added if the rig has none. A file that the scene uses is replaced only with `overwrite`.
+    Takes of a character that follow each other become one animation. `name` is the animation's; by default the file's.
+    With `root_motion`, an FBX or glTF file has its travel on a root bone, which is added if the rig has none. A file
+    that the scene uses is replaced only with `overwrite`.
     """
     file = checked_output(path, take_files.SUFFIXES)
     spare_used_files([file], overwrite)
     suffix = file.suffix.lower()
     chosen = checked_takes(takes)
     if suffix != ".blend":
-        _check_playable_together(chosen)
+        chosen = as_one_shot(chosen)
     if suffix == ".bvh" and len(chosen) > 1:
         raise StridepathError(f"A BVH file holds one character, not {len(chosen)}. Use .fbx, .glb or .blend")
     if not isinstance(name, str | None):
@@ -136,8 +138,7 @@ def preview(
         raise StridepathError("This Blender was built without video support. Ask for a .png contact sheet")
     if not isinstance(view, str) or view not in previewing.VIEWS:
         raise StridepathError(f"The view must be one of {', '.join(previewing.VIEWS)}, not {view!r}")
-    chosen = checked_takes(takes)
-    _check_playable_together(chosen)
+    chosen = as_one_shot(checked_takes(takes))
     wanted = _usual_frames(chosen, is_movie) if frames is None else _checked_frames(frames)
     if size is None:
         size = MOVIE_SIZE if is_movie else SHEET_TILE_SIZE
@@ -170,12 +171,13 @@ def _check_frames(take: Take) -> None:
     whole(take.frame_end, "frame_end", first, first + LAST_FRAME)
 
 
-def _check_playable_together(takes: Sequence[Take]) -> None:
-    if len({take.armature for take in takes}) < len(takes):
-        raise StridepathError("Several takes of one character cannot play at once. Write a .blend, or a file for each")
-    first, last = frame_range(takes)
+def as_one_shot(takes: Sequence[Take]) -> list[Take]:
+    """A take for each character, with those that follow each other joined. Raises if they cannot play together."""
+    joined = join_takes(takes)
+    first, last = frame_range(joined)
     if last - first > LAST_FRAME:
         raise StridepathError(f"These takes span more than {LAST_FRAME:,} frames. Write a file for each")
+    return joined
 
 
 def frame_range(takes: Sequence[Take]) -> tuple[int, int]:

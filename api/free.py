@@ -16,6 +16,7 @@ from ..core.pose.pipeline import Finisher
 from ..core.pose.report import find_sources
 from ..core.pose.result import Result
 from ..core.pose.retakes import best_take, refuse_gross
+from ..core.request import values
 from ..core.request.cues import MAX_SECONDS
 from ..core.request.shot import Clock, Shot
 from ..core.take.free import bend_clear, stays_clear, wandering_path
@@ -26,7 +27,6 @@ from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes, ground_in
-from .internal import values
 from .internal.character import Character, character_for
 from .job import Job
 from .library import Library

@@ -10,6 +10,7 @@ import bpy
 from ..core.clips.capture import Format
 from ..core.clips.reading import Capture, read_files
 from ..core.errors import StridepathError
+from ..core.request import values
 from ..core.request.options import is_number
 from ..core.sample.clips import sample_clips
 from ..core.sample.figure import sample_body
@@ -23,7 +24,7 @@ from ..scene.rig.rig import read_rig
 from ..scene.scratch import exists, require
 from ..scene.sets.room import free_place
 from ..scene.store import records, stored
-from .internal import values
+from .internal.paths import full_path
 from .internal.restanding import better_body, restand
 from .job import Job
 from .library import Library
@@ -43,7 +44,7 @@ def _check_can_add_clips(armature: bpy.types.Object) -> None:
 def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
     files: list[Path] = []
     for given in values.listed(paths):
-        path = values.full_path(given)
+        path = full_path(given)
         if path.is_dir():
             found = files_in(path)
             if not found:

@@ -16,6 +16,7 @@ from ..core.engines.generative import GenerativeModel
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
 from ..core.generate.inbetween import Inbetweening, remade_joints
+from ..core.request import values
 from ..core.request.shot import Clock
 from ..core.work import Work
 from ..scene.keys import actions, gaps, layers, strips, takes
@@ -25,7 +26,6 @@ from ..scene.library import engines, playback
 from ..scene.rig.keys import Output
 from ..scene.scratch import require, scene_fps
 from ..scene.store import stored
-from .internal import values
 from .internal.character import character_for
 from .job import Job
 from .library import Library

@@ -2,12 +2,12 @@
 
 from ..core.engines.graph import free
 from ..core.library.inspection import Inspection, Transition
+from ..core.request.values import instance
 from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from .free import keyed_freely
 from .internal.character import character_for
-from .internal.values import instance
 from .job import Job
 from .library import Library
 

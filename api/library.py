@@ -9,6 +9,7 @@ import bpy
 from ..core.errors import StridepathError, public
 from ..core.learn.run import EFFORTS
 from ..core.library.styles import style_names, taken_for
+from ..core.request import values
 from ..core.request.options import is_number
 from ..core.work import Work, run
 from ..scene.library import building, models, sentences, training
@@ -16,7 +17,7 @@ from ..scene.rig import rest_pose
 from ..scene.scratch import require
 from ..scene.store import records, stored
 from ..scene.store.records import Record
-from .internal import values
+from .internal.paths import file_path
 from .job import Job
 from .training import Trained, learned_engine
 
@@ -65,7 +66,7 @@ class Library:
     @public
     def use_sentence_model(self, folder: str | os.PathLike[str] | None) -> None:
         """Has prompts match by meaning, with the model in this folder; or with None, by their words alone."""
-        path = "" if folder is None else values.file_path(folder)
+        path = "" if folder is None else file_path(folder)
         if path:
             path = path if path.startswith("//") else str(Path(path).expanduser().absolute())
             sentences.model_in(Path(bpy.path.abspath(path)))

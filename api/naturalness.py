@@ -15,12 +15,12 @@ from ..core.engines.moglow.model import FlowModel
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, suggestion
 from ..core.library.naturalness import Naturalness
+from ..core.request.values import instance
 from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.library import building, engines, playback
 from ..scene.library.clips import sample_frames
 from ..scene.scratch import exists, require, scene_fps
-from .internal.values import instance
 from .job import Job
 from .library import Library
 

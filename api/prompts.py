@@ -13,6 +13,7 @@ from ..core.errors import StridepathError
 from ..core.generate.prompts import FREE_PASSES, Prompting
 from ..core.pose.result import Result
 from ..core.pose.retakes import best_take
+from ..core.request import values
 from ..core.request.cues import MAX_SECONDS
 from ..core.request.prompts import Prompt
 from ..core.request.shot import Clock
@@ -21,7 +22,6 @@ from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes
-from .internal import values
 from .internal.character import character_for
 from .internal.wording import understood
 from .job import Job

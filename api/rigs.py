@@ -9,12 +9,13 @@ import bpy
 from ..core.body.anatomy import ROLES, find_roles, guess_roles
 from ..core.errors import StridepathError, public
 from ..core.files import read_json
+from ..core.request.values import number
 from ..scene.rig.bones import read_bones
 from ..scene.scratch import evaluated, require, scratch_scene
 from ..scene.store import stored
 from ..scene.store.schema import ARM_SPACE
 from .files import spare_used_files, writing
-from .internal.values import full_path, number
+from .internal.paths import full_path
 
 
 def _ready(armature: bpy.types.Object) -> bpy.types.Object:

@@ -20,6 +20,7 @@ from ..core.planners.agents.touches import beads_of, first_touch
 from ..core.planners.route_files import read_routes
 from ..core.request.options import is_number
 from ..core.request.route import Route
+from ..core.request.values import listed, switch
 from ..core.take.route_clearing import clear_route
 from ..core.work import Progress, Work, as_stage
 from ..scene.crowd import walkers
@@ -34,8 +35,8 @@ from ..scene.sets.curves import create_curve, read_path
 from ..scene.sets.ground import Meshes, scenery_of
 from .background import in_background
 from .internal.character import character_for
+from .internal.paths import full_path
 from .internal.polish import walked_heritage
-from .internal.values import full_path, listed, switch
 from .internal.walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, Walked, characters_for, members_of
 from .job import Job
 from .library import Library

@@ -9,6 +9,7 @@ from ..core.engines.tuning import Tuning
 from ..core.errors import public
 from ..core.request.cues import BaseCue
 from ..core.request.shorthand import Cue, as_shorthand, checked_cues
+from ..core.request.values import listed
 from ..core.work import Work
 from ..scene.keys import takes
 from ..scene.keys.takes import Take
@@ -21,7 +22,6 @@ from ..scene.store.cues import read_cues, write_cues
 from .internal.kept_frames import Frames, ranges_of
 from .internal.polish import Polish
 from .internal.request import Request
-from .internal.values import listed
 from .job import Job
 from .library import Library
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import bpy
 
 from ..core.errors import StridepathError
+from ..core.request.values import frame_number, number, pair, switch
 from ..core.video.keypoints import WITHOUT_TOES
 from ..core.video.presets import PRESETS, Preset, Size, frame_count, sample_times
 from ..core.work import Work
@@ -22,6 +23,7 @@ from ..scene.scratch import check_unstretched, scene_fps
 from .files import (
     LARGEST_SIDE,
     SMALLEST_SIDE,
+    as_one_shot,
     checked_output,
     checked_size,
     checked_takes,
@@ -29,7 +31,6 @@ from .files import (
     spare_used_files,
     writing,
 )
-from .internal.values import frame_number, number, pair, switch
 from .job import Job
 
 File = str | os.PathLike[str] | None
@@ -101,14 +102,12 @@ def _checked_files(named: dict[str, File]) -> dict[str, Path]:
 def _shot(
     takes: Take | Iterable[Take], model: Preset, frames: tuple[int, int] | None, size: Size | None, fps: float
 ) -> Shot:
-    chosen = checked_takes(takes)
-    armatures = [take.armature for take in chosen]
-    if len(set(armatures)) < len(armatures):
-        raise StridepathError("Several takes of one character cannot play at once. Write a video for each")
+    chosen = as_one_shot(checked_takes(takes))
     check_unstretched()
     times = _times(chosen, frames, fps, model.frame_step)
     cameras = cameras_at(bpy.context.scene, times)
-    actors = [Actor(take, outfit) for take, outfit in zip(chosen, outfits_of(armatures), strict=True)]
+    outfits = outfits_of([take.armature for take in chosen])
+    actors = [Actor(take, outfit) for take, outfit in zip(chosen, outfits, strict=True)]
     return Shot(actors, times, cameras, *_canvas(model, size))
 
 

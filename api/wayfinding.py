@@ -13,6 +13,7 @@ from ..core.navigation.knots import Knots, fitted
 from ..core.navigation.wayfinding import find_way
 from ..core.path.build import Build
 from ..core.path.path import Path
+from ..core.request import values
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.options import is_number
 from ..core.request.spans import SpanCue
@@ -24,7 +25,6 @@ from ..scene.sets.curves import create_curve, read_path
 from ..scene.sets.ground import Meshes, mesh_probe, objects_of, read_obstacles, read_solid_scenery
 from ..scene.store.cues import read_cues
 from ..scene.units import metres_per_unit
-from .internal import values
 from .job import Job
 from .takes import store_cues
 

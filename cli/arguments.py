@@ -18,8 +18,7 @@ from .options import (
     TRAIN,
     WALK,
     WANDER,
-    WITHOUT,
-    Option,
+    Flag,
     Options,
 )
 
@@ -34,11 +33,11 @@ COMMANDS = {
     "simulate": ("let agents find their own ways to goals, or chase and flee", SIMULATE),
 }
 ALWAYS = {
-    "overwrite": Option("allow an output to replace one of the inputs", bool),
-    "quiet": Option("print no progress", bool),
+    "overwrite": Flag("allow an output to replace one of the inputs", bool),
+    "quiet": Flag("print no progress", bool),
 }
-PARTS = {"parts": Option("where finished parts are kept (default: beside the job file)", metavar="FOLDER")}
-SHARD = {"shard": Option("make only share I of N, from 1", metavar="I/N")}
+PARTS = {"parts": Flag("where finished parts are kept (default: beside the job file)", metavar="FOLDER")}
+SHARD = {"shard": Flag("make only share I of N, from 1", metavar="I/N")}
 
 
 class _Parser(argparse.ArgumentParser):
@@ -61,7 +60,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     commands = main.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
-    def add_command(name: str, text: str, options: dict[str, Option]) -> argparse.ArgumentParser:
+    def add_command(name: str, text: str, options: dict[str, Flag]) -> argparse.ArgumentParser:
         command = commands.add_parser(
             name, help=text, description=text, argument_default=argparse.SUPPRESS, allow_abbrev=False
         )
@@ -79,7 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     return main
 
 
-def _add_option(command: argparse.ArgumentParser, name: str, option: Option) -> None:
+def _add_option(command: argparse.ArgumentParser, name: str, option: Flag) -> None:
     dashed = name.replace("_", "-")
     flags = ["--output", "-o"] if name == "output" else [f"--{dashed}"]
     if option.kind is bool:
@@ -94,5 +93,5 @@ def _add_option(command: argparse.ArgumentParser, name: str, option: Option) -> 
         metavar=option.metavar,
         help=option.help,
     )
-    if name in WITHOUT:
-        command.add_argument(f"--no-{dashed}", dest=name, action="store_const", const=None, help=WITHOUT[name])
+    if option.without:
+        command.add_argument(f"--no-{dashed}", dest=name, action="store_const", const=None, help=option.without)

@@ -10,7 +10,8 @@ from ..core.errors import StridepathError
 from ..core.work import Work
 from ..operators import choices
 from ..operators.company import library_of, members
-from ..scene.store.company_settings import FORMATIONS, options_for
+from ..scene.settings import FORMATIONS
+from ..scene.store.options import read_settings
 from . import requests
 from .cues import parse_cue
 from .names import find_object, pointer
@@ -44,7 +45,7 @@ def saved(context: bpy.types.Context) -> Options:
         "style": settings.style,
         "own_clips": company.own_clips,
         "target": [pointer(each) for each in members(context)],
-        "saved_for": {name: shared | options_for(company, name) for name, _, _ in FORMATIONS},
+        "saved_for": {name: shared | read_settings(company, kind) for name, kind in FORMATIONS.items()},
     }
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 from ..core.errors import StridepathError, suggestion
 from ..core.files import read_json
 from . import inputs, video
-from .options import COMMON, CROWD, FILES, ROUTES, STAGE, TOGETHER, WALK, WITHOUT, Option, Options, overlaid, some
+from .options import COMMON, CROWD, FILES, ROUTES, STAGE, TOGETHER, WALK, Flag, Options, overlaid, some
 
 MAX_SHOTS = 10_000
 KINDS = {  # for each of a job's main keys, its command and its options
-    "shots": ("walk", WALK | COMMON | FILES | {"name": Option()}),
+    "shots": ("walk", WALK | COMMON | FILES | {"name": Flag()}),
     "crowd": ("crowd", CROWD | COMMON),
     "routes": ("routes", ROUTES | COMMON),
     "together": ("together", TOGETHER | COMMON),
@@ -77,11 +77,11 @@ def _plain(key: str) -> str:
     return "cue" if name == "cues" else name
 
 
-def _checked(given: object, known: dict[str, Option], where: str) -> Options:
+def _checked(given: object, known: dict[str, Flag], where: str) -> Options:
     """null is the same as leaving an option out, and "no_ground": true is --no-ground."""
     if not isinstance(given, dict):
         raise StridepathError(f"{where} must be an object of named options")
-    negations = {f"no_{name}": name for name, option in known.items() if option.kind is bool or name in WITHOUT}
+    negations = {f"no_{name}": name for name, option in known.items() if option.kind is bool or option.without}
     options: Options = {}
     for key, value in given.items():
         name = _plain(key)
@@ -107,7 +107,7 @@ def _checked(given: object, known: dict[str, Option], where: str) -> Options:
     return options
 
 
-def _value(name: str, option: Option, value: object) -> object:
+def _value(name: str, option: Flag, value: object) -> object:
     """One value stands for a list of one. Raises ValueError."""
     if not option.is_list:
         return _member(name, option, value)
@@ -137,7 +137,7 @@ def _is_one_path(points: list[object]) -> bool:
     return not (isinstance(first, list) and first and isinstance(first[0], list))
 
 
-def _member(name: str, option: Option, value: object) -> object:
+def _member(name: str, option: Flag, value: object) -> object:
     """Numbers and switches may be written as text, as a spreadsheet gives them. Raises ValueError."""
     if isinstance(value, list | dict):
         if type(value) is not STRUCTURED.get(name):

@@ -11,7 +11,7 @@ from pathlib import Path
 import bpy
 
 from .. import api
-from ..api.internal.values import full_path
+from ..api.internal.paths import full_path
 from ..core.errors import StridepathError
 from ..core.transitions.build import Settings
 from ..core.work import Work

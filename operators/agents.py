@@ -9,10 +9,10 @@ from mathutils import Vector
 
 from .. import api
 from ..api.agents import outcomes
-from ..api.internal.values import listed
 from ..api.internal.walkers import Targets
 from ..core.errors import StridepathError
 from ..core.planners.agents.notes import is_failure
+from ..core.request.values import listed
 from ..core.work import Work, run
 from ..scene.crowd import copies
 from ..scene.sets.places import spot_of

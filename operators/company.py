@@ -6,8 +6,9 @@ from .. import api
 from ..api.internal.polish import notes_on_edits
 from ..api.internal.request import whole_take_style
 from ..core.work import Work
+from ..scene.settings import FORMATIONS
 from ..scene.store import stored
-from ..scene.store.company_settings import options_for
+from ..scene.store.options import read_settings
 from . import choices
 from .running import LongButton
 
@@ -55,7 +56,7 @@ class STRIDEPATH_OT_walk_together(LongButton):
         settings, armatures = context.scene.stridepath, members(context)
         company, formation = settings.company, settings.company.formation
         libraries = [library_of(each, choices.library(context), company.own_clips) for each in armatures]
-        options: dict = options_for(company, formation) | {
+        options: dict = read_settings(company, FORMATIONS[formation]) | {
             "engine": settings.engine,
             "label": choices.label(context),
             "ground": choices.ground(context),

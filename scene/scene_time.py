@@ -1,9 +1,14 @@
 """Whether the scene is playing a take, and on which frames. Exports, previews and control video all go by this."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
-from .keys import layers
-from .keys.takes import Take
+import bpy
+
+from ..core.errors import StridepathError
+from .keys import layers, strips
+from .keys.takes import Take, playing_take
 
 MOST_CHANNELS = 0.5  # of those that a take moves: an active action that replaces more is not a layer over it
 
@@ -28,12 +33,39 @@ def is_playing(take: Take) -> bool:
 def in_scene_time(take: Take) -> Take:
     """The take on the frames where its strips play it, or on those of its keys if no strip is playing it."""
     take = take.delayed(0) if take.delay else take
-    data, strips = take.armature.animation_data, layers.strips_of(take.armature, take.action)
-    if not strips or not is_playing(take) or (data.action == take.action and not data.use_tweak_mode):
+    data, own = take.armature.animation_data, layers.strips_of(take.armature, take.action)
+    if not own or not is_playing(take) or (data.action == take.action and not data.use_tweak_mode):
         return take
     firsts, lasts = [], []
-    for strip in strips:
+    for strip in own:
         firsts.append(strip.frame_start + max(take.frame_start - strip.action_frame_start, 0) * strip.scale)
         lasts.append(strip.frame_end - max(strip.action_frame_end - take.frame_end, 0) * strip.scale)
     first = round(min(firsts))
     return replace(take, frame_start=first, frame_end=max(round(max(lasts)), first))
+
+
+def join_takes(takes: Sequence[Take]) -> list[Take]:
+    """One take for each character. Several of a character become one, which plays as the scene does on their frames.
+
+    Raises unless the scene plays those one after another.
+    """
+    by_character: dict[bpy.types.Object, list[Take]] = {}
+    for take in takes:
+        by_character.setdefault(take.armature, []).append(take)
+    return [own[0] if len(own) == 1 else _join_sequence(own) for own in by_character.values()]
+
+
+def _join_sequence(takes: Sequence[Take]) -> Take:
+    armature = takes[0].armature
+    parts = sorted(
+        (take.delayed(strips.delay_of(armature, take.action)) for take in takes), key=lambda t: t.frame_start
+    )
+    playing, top = layers.playing_actions(armature), playing_take(armature)
+    is_sequence = all(one.frame_start < next_one.frame_start for one, next_one in pairwise(parts))
+    if not (is_sequence and top and is_playing(top) and all(take.action in playing for take in parts)):
+        raise StridepathError(
+            "Several takes of one character cannot play at once. Give takes that the scene plays one after another, "
+            f"or write a file for each take of {armature.name!r}"
+        )
+    last = max(take.frame_end for take in parts)
+    return replace(top, frame_start=parts[0].frame_start, frame_end=last, parts=tuple(parts))

@@ -12,6 +12,7 @@ from ...core.path.ground import Ground, Probe
 from ...core.path.path import Path
 from ...core.path.scenery import Scenery
 from ...core.planners.company.members import Member
+from ...core.request import values
 from ...core.request.acting import Carry
 from ...core.request.cues import BaseCue
 from ...core.request.shot import Clock, Shot
@@ -21,7 +22,6 @@ from ...scene.scratch import require, scene_fps
 from ...scene.sets.ground import ground_in, ground_under, scenery_of
 from ...scene.sets.targets import objects_of
 from ..library import Library
-from . import values
 from .character import Character, character_for
 from .walkers import Staging, Targets
 

@@ -20,6 +20,7 @@ from ...core.path.scenery import Scenery
 from ...core.pose.result import Result
 from ...core.request.acting import Carry
 from ...core.request.cues import BaseCue
+from ...core.request.values import instance
 from ...core.take.performer import Performer
 from ...core.work import Work, run
 from ...scene import moments
@@ -42,7 +43,6 @@ from ...scene.sets import targets
 from ...scene.sets.ground import Meshes, probe_of, read_obstacles
 from ...scene.store import stored
 from ..library import Library
-from .values import instance
 
 
 @dataclass(frozen=True, eq=False)

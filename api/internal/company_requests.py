@@ -16,6 +16,7 @@ from ...core.planners.company.meeting import Meeting, plan_meeting
 from ...core.planners.company.members import RoutedPart, clear_for_all, largest_build, naming
 from ...core.planners.company.plan import FOR_ALL, STEERING, Company, dodges_for_all, plan_company
 from ...core.planners.company.trailing import routes_behind, trail_of
+from ...core.request import values
 from ...core.request.acting import Carry, Look, Reach
 from ...core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait
 from ...core.request.limits import check_duration, check_take_length, expected_seconds
@@ -32,7 +33,6 @@ from ...scene.scratch import exists, scene_fps
 from ...scene.sets import leaders
 from ...scene.sets import targets as aims
 from ...scene.sets.curves import read_path
-from . import values
 from .casting import GAPS, MOST_MEMBERS, Cast, Libraries, armatures_of, check_independent
 from .company_plan import CompanyPlan
 from .request import END_STAND

@@ -14,6 +14,7 @@ from ...core.motion.skeleton import Motion
 from ...core.path.ground import Ground
 from ...core.path.path import Path, make_path
 from ...core.pose.result import Result
+from ...core.request import values
 from ...core.request.cues import BaseCue, PlacedCue
 from ...core.request.poses import Pose
 from ...core.request.seats import Sit
@@ -29,7 +30,6 @@ from ...scene.keys import actions, layers, strips
 from ...scene.keys.layers import RECORD
 from ...scene.library import playback
 from ...scene.scratch import scene_fps
-from . import values
 from .character import Character
 from .cue_record import Asked, changed_rows, describe_cue, is_among, recorded_in
 

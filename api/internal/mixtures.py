@@ -11,12 +11,12 @@ from ...core.library.library import Library
 from ...core.library.styles import checked_mix
 from ...core.planners.crowd.casting import Casting, Figure
 from ...core.planners.crowd.people import girth_of
+from ...core.request import values
 from ...core.request.cues import MAX_SECONDS
 from ...core.request.mixes import parse_mix
 from ...core.request.options import is_number
 from ...core.take.room import Sweep
 from ...core.take.styling import paced
-from . import values
 from .character import Character
 
 Mix = Mapping[str, float] | Iterable[str] | str | None

@@ -17,6 +17,7 @@ from ...core.generate.prompts import Prompting
 from ...core.path.ground import Ground
 from ...core.path.path import Path, check_length
 from ...core.pose.result import Result
+from ...core.request import values
 from ...core.request.acting import Carry
 from ...core.request.cues import BaseCue, GaitForFrames, StopAndFace, StopAndWait
 from ...core.request.limits import check_duration, check_take_length, expected_seconds
@@ -42,7 +43,6 @@ from ...scene.sets import seats, targets
 from ...scene.sets.curves import read_path
 from ...scene.sets.ground import Meshes, ground_in, ground_under, objects_of, read_obstacles
 from ..library import Library
-from . import values
 from .character import Character, character_for
 from .cue_record import Asked, describe_request
 from .kept_frames import (

@@ -16,6 +16,7 @@ from ...core.path.ground import Ground, Probe
 from ...core.path.path import Path
 from ...core.path.scenery import Scenery
 from ...core.pose.result import Result
+from ...core.request import values
 from ...core.request.route import Route
 from ...core.request.shot import Clock
 from ...core.take.gazes import with_eyes_found
@@ -34,7 +35,6 @@ from ...scene.rig.worn import seen_meshes, worn_by
 from ...scene.scratch import exists, scene_fps
 from ...scene.sets.ground import Meshes, ground_under, mesh_probe, objects_of
 from ..library import Library
-from . import values
 from .character import Character, character_for
 from .polish import walked_line
 

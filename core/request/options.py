@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from enum import Enum, auto
 from numbers import Real
-from typing import TypeGuard, TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 import numpy as np
 
@@ -35,6 +35,8 @@ class Holds(Enum):
     FRAME_SPAN = auto()
     FRAME_OR_NONE = auto()
     ACTION = auto()  # of the scene, or its name, or None
+    SHARE = auto()  # of a whole
+    SHARES = auto()  # of gaits or styles in a crowd: text, names, or a mapping of names to numbers
 
 
 SPANS = (Holds.METRES_SPAN, Holds.FRAME_SPAN)
@@ -50,6 +52,15 @@ class Option:
     low: float
     high: float
     choices: tuple[str, ...] = ()
+    help: str = ""  # on the command line, where the description does not serve
+    metavar: str | None = None
+    without: str = ""  # what --no-NAME gives, if there is such an option
+    stored_as: str = ""  # the name of its Blender property, if that is another
+    sidebar: Mapping[str, object] = field(default_factory=dict, compare=False)  # keywords in which that differs
+
+    @property
+    def property_name(self) -> str:
+        return self.stored_as or self.name
 
     def problem(self, value: object) -> str | None:
         """What the value must be, if it is not."""
@@ -84,18 +95,21 @@ class Option:
         return None if self.low <= value <= self.high else f"from {self.low:,.7g} to {self.high:,.7g}"
 
 
-def option(default: T, holds: Holds, title: str, description: str, low: float = -1e9, high: float = 1e9) -> T:
-    """A field of a dataclass."""
-    return field(default=default, metadata={"option": (holds, title, description, low, high)})
+def option(
+    default: T, holds: Holds, title: str, description: str, low: float = -1e9, high: float = 1e9, **more: Any
+) -> T:
+    """Declares a field of a dataclass as an option. `more` are the later fields of `Option`."""
+    return field(default=default, metadata={"option": (holds, title, description, low, high), "more": more})
 
 
-def choice(default: str, choices: tuple[str, ...], title: str, description: str) -> str:
+def choice(default: str, choices: tuple[str, ...], title: str, description: str, **more: Any) -> str:
     """A field that holds one of a few words. Files store a word by its place among them, so add new ones at the end."""
-    return field(default=default, metadata={"option": (Holds.CHOICE, title, description, 0, 0, choices)})
+    return option(default, Holds.CHOICE, title, description, 0, 0, choices=choices, **more)
 
 
 def options_of(kind: type) -> list[Option]:
-    return [Option(each.name, each.default, *each.metadata["option"]) for each in fields(kind) if each.metadata]
+    declared = [each for each in fields(kind) if each.metadata]
+    return [Option(each.name, each.default, *each.metadata["option"], **each.metadata["more"]) for each in declared]
 
 
 def check_options(values: object, owner: str) -> None:

@@ -111,9 +111,14 @@ def curves(action: bpy.types.Action, owner: bpy.types.Object | None = None) -> I
     return bag.fcurves if bag else ()
 
 
+def unmuted(some: Iterable[bpy.types.FCurve]) -> dict[Key, bpy.types.FCurve]:
+    """The curves that are not muted, by their channels."""
+    return {(curve.data_path, curve.array_index): curve for curve in some if not curve.mute}
+
+
 def heard(action: bpy.types.Action, owner: bpy.types.Object) -> dict[Key, bpy.types.FCurve]:
-    """The curves that are not muted."""
-    return {(curve.data_path, curve.array_index): curve for curve in curves(action, owner) if not curve.mute}
+    """The curves of the action that have an effect on `owner`, by their channels."""
+    return unmuted(curves(action, owner))
 
 
 def curves_of_user(user: bpy.types.AnimData | bpy.types.NlaStrip) -> Iterable[bpy.types.FCurve]:

@@ -34,10 +34,10 @@ def playing(obj: bpy.types.Object) -> list[Layer]:
     if data is None:
         return []
     found = [
-        Layer(strip.action, _heard(actions.curves_of_user(strip)), strip.frame_start, strip.frame_end, False)
+        Layer(strip.action, actions.unmuted(actions.curves_of_user(strip)), strip.frame_start, strip.frame_end, False)
         for strip in _strips(data)
     ]
-    if data.action and (curves := _heard(actions.curves_of_user(data))):
+    if data.action and (curves := actions.unmuted(actions.curves_of_user(data))):
         found.append(Layer(data.action, curves, *actions.frame_range(data.action, obj), True))
     return found
 
@@ -69,10 +69,6 @@ def top_action(obj: bpy.types.Object, marked: str = RECORD) -> bpy.types.Action 
     if data and data.action:
         return data.action if marked in data.action else None
     return next((action for action in playing_actions(obj) if marked in action), None)
-
-
-def _heard(curves: Iterable[bpy.types.FCurve]) -> dict[Key, bpy.types.FCurve]:
-    return {(curve.data_path, curve.array_index): curve for curve in curves if not curve.mute}
 
 
 def _strips(data: bpy.types.AnimData) -> Iterator[bpy.types.NlaStrip]:

@@ -1,7 +1,7 @@
 """A take, and the record of it that its action carries."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import bpy
@@ -32,6 +32,7 @@ class Take:
     frame_end: int  # inclusive
     report: Report
     delay: int = 0  # frames by which its NLA strip has been moved
+    parts: "tuple[Take, ...]" = field(default=(), repr=False)  # in order, if it stands for takes that follow each other
 
     def delayed(self, delay: int) -> "Take":
         """With its frames as they are if its action plays this much later than it is keyed."""
@@ -49,12 +50,21 @@ class Take:
     @property
     def track(self) -> Array:
         """(frames, 3): the point on the ground under the hips."""
-        return np.array(self.record["track"]).reshape(-1, 3)
+        if not self.parts:
+            return np.array(self.record["track"]).reshape(-1, 3)
+        track = np.empty((self.frame_end - self.frame_start + 1, 3))
+        for part in self.parts:  # each holds its end until the next begins
+            own, first = part.track, part.frame_start - self.frame_start
+            track[first:] = own[np.minimum(np.arange(len(track) - first), len(own) - 1)]
+        return track
 
     @property
     def footprints(self) -> Array:
         """A row for each plant: its first frame from the take's start, its leg, and where its heel and ball are."""
-        return np.array(self.record["footprints"]).reshape(-1, 8)
+        if not self.parts:
+            return np.array(self.record["footprints"]).reshape(-1, 8)
+        later = [np.r_[part.frame_start - self.frame_start, np.zeros(7)] for part in self.parts]
+        return np.concatenate([part.footprints + by for part, by in zip(self.parts, later, strict=True)])
 
     def moved(self, frame: int) -> int:
         """Where it has a frame that was locked in the action before it."""

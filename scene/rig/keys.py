@@ -12,14 +12,21 @@ from ...core.clips.frames import ROOT_SMOOTHING
 from ...core.errors import StridepathError, public_class
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
-from ...core.request.options import is_number, is_switch
+from ...core.request.options import Holds, choice, is_number, is_switch, option
 from ..library.playback import location_axes
 from . import rigify
 from .bones import rest_rotations
 from .controls import Control
 from .rig import Rig, aims_itself
 
-TRAVELS = ("auto", "hips", "root", "object", "none")
+TRAVEL_ITEMS = (
+    ("auto", "Automatic", "On the root bone of a game rig that has one, otherwise on the hips"),
+    ("hips", "Hips", "The hips carry the travel, and the root stays put"),
+    ("root", "Root Bone", "The top bone carries the travel, as game engines expect of root motion"),
+    ("object", "Object", "The armature object itself moves"),
+    ("none", "In Place", "The character walks on the spot"),
+)
+TRAVELS = tuple(name for name, _, _ in TRAVEL_ITEMS)
 MOST_TOLERANCE = 0.5  # metres
 
 
@@ -35,10 +42,29 @@ class Output:
     nla:       push the action down onto a new NLA track.
     """
 
-    travel: str = "auto"
-    tolerance: float = 0.0
-    markers: bool = False
-    nla: bool = False
+    travel: str = choice(
+        "auto", TRAVELS, "Travel", "What carries the character across the floor", sidebar={"items": TRAVEL_ITEMS}
+    )
+    tolerance: float = option(
+        0.0,
+        Holds.METRES,
+        "Fewer Keys",
+        "How far a joint may stray, for smooth curves. Feet stay planted. Zero keys every frame",
+        0,
+        MOST_TOLERANCE,
+        help="metres that a joint may stray, for smooth curves with few keys",
+        sidebar={"step": 0.1, "precision": 3},
+    )
+    markers: bool = option(
+        False,
+        Holds.SWITCH,
+        "Footstep Markers",
+        "Mark each landing and lift in the action",
+        help="mark footsteps in the action",
+    )
+    nla: bool = option(
+        False, Holds.SWITCH, "Push to NLA", "Put the take on a new NLA track", help="push the action to the NLA"
+    )
 
     def __post_init__(self) -> None:
         if not isinstance(self.travel, str) or self.travel not in TRAVELS:

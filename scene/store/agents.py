@@ -4,13 +4,14 @@ import bpy
 from bpy.props import (
     CollectionProperty,
     EnumProperty,
-    FloatProperty,
     IntProperty,
     IntVectorProperty,
     PointerProperty,
     StringProperty,
 )
 
+from ..settings import SimulationSettings
+from .options import stored_options, with_options
 from .schema import label_property
 
 WANTS = (
@@ -41,11 +42,11 @@ class StridepathAgent(bpy.types.PropertyGroup):
     likeness: StringProperty(description="What the Character was like when it was copied")
 
 
+@with_options(stored_options(SimulationSettings))
 class StridepathAgents(bpy.types.PropertyGroup):
     agents: CollectionProperty(type=StridepathAgent)
     index: IntProperty(name="Agent", description="The agent whose settings are shown")
     obstacles: PointerProperty(name="Obstacles", description="Meshes to keep clear of", type=bpy.types.Collection)
-    seconds: FloatProperty(name="Seconds", description="How long every take is", default=20, min=1, max=600, step=100)
     failures: StringProperty(description="What came of the last simulation, a line each")
     frames: IntVectorProperty(description="The first and the last of the last simulation, or zeros", size=2)
 

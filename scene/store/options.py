@@ -1,4 +1,4 @@
-"""Blender's properties for the options of cues and engines."""
+"""Blender's properties for the options of cues, engines and settings."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -17,7 +17,7 @@ from bpy.props import (
 
 from ...core.library.styles import style_names
 from ...core.request.mixes import mix_as_text
-from ...core.request.options import SPANS, Holds, Option
+from ...core.request.options import SPANS, Holds, Option, options_of
 from ..library import building
 from . import stored
 from .schema import label_property
@@ -56,17 +56,18 @@ def property_for(option: Option, update: Update | None = None) -> object:
             return FloatVectorProperty(size=2, **shared)
         case Holds.FRAME_SPAN:
             return IntVectorProperty(size=2, min=int(option.low), max=int(option.high), **shared)
-    shared["default"] = option.default
+    if option.default is not None:
+        shared["default"] = option.default
     match option.holds:
         case Holds.SWITCH:
             return BoolProperty(**shared)
-        case Holds.TEXT:
+        case Holds.TEXT | Holds.SHARES:
             return StringProperty(**shared)
         case Holds.CHOICE:
-            items = [(word, word[0].upper() + word[1:], option.description) for word in option.choices]
-            return EnumProperty(items=items, **shared)
+            shared["items"] = [(word, word[0].upper() + word[1:], option.description) for word in option.choices]
+            return EnumProperty(**{**shared, **option.sidebar})
         case Holds.LABEL:
-            return label_property(option.title, option.description, default=option.default)
+            return label_property(option.title, option.description, default=option.default or "")
         case Holds.CLIP:
             return StringProperty(search=suggest_clips, **shared)
         case Holds.WHOLE:
@@ -74,7 +75,10 @@ def property_for(option: Option, update: Update | None = None) -> object:
         case Holds.NUMBERS:
             size = len(option.default)  # type: ignore[arg-type]
             return FloatVectorProperty(size=size, min=option.low, max=option.high, **shared)
-    return FloatProperty(min=option.low, max=option.high, unit=UNITS.get(option.holds, "NONE"), **shared)
+        case Holds.SHARE:
+            shared["subtype"] = "FACTOR"
+    shared |= {"min": option.low, "max": option.high, "unit": UNITS.get(option.holds, "NONE")}
+    return FloatProperty(**{**shared, **option.sidebar})
 
 
 def with_options(options: Iterable[Option]) -> Callable[[type], type]:
@@ -82,10 +86,26 @@ def with_options(options: Iterable[Option]) -> Callable[[type], type]:
 
     def add(group: type) -> type:
         for option in options:
-            group.__annotations__.setdefault(option.name, property_for(option))
+            group.__annotations__.setdefault(option.property_name, property_for(option))
         return group
 
     return add
+
+
+def stored_options(*kinds: type) -> list[Option]:
+    """The options of these dataclasses that have a Blender property."""
+    return [option for kind in kinds for option in options_of(kind) if option.title]
+
+
+def read_settings(group: bpy.types.PropertyGroup, kind: type) -> dict[str, Any]:
+    """A property group's values for a dataclass's options. Zero or blank stands for None, where that is the default."""
+    settings = {}
+    for option in stored_options(kind):
+        value = getattr(group, option.property_name)
+        value = value.strip() if isinstance(value, str) else value
+        is_optional = option.default is None and "default" not in option.sidebar
+        settings[option.name] = (value or None) if is_optional else value
+    return settings
 
 
 def values_of(group: bpy.types.PropertyGroup, options: Iterable[Option]) -> dict[str, object]:

@@ -7,28 +7,24 @@ from bpy.props import (
     BoolProperty,
     CollectionProperty,
     EnumProperty,
-    FloatProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
 )
 
-from ...core.engines.registry import ENGINES, FOR_CURVES
 from ...core.engines.tuning import Tuning
-from ...core.request.options import options_of
-from .company_settings import StridepathCompany
+from ..rig.keys import Output
+from ..settings import FORMATIONS, CrowdSettings, CurveSettings, TakeSettings
 from .lengths import in_metres
-from .options import style_property, with_options
-from .schema import StridepathBoneMap, StridepathLibrary, StridepathSceneTake, label_property
+from .options import stored_options, with_options
+from .schema import StridepathBoneMap, StridepathLibrary, StridepathSceneTake
 from .stored import library_entry
 
-ENGINE_ITEMS = [(engine.name, engine.title, engine.description) for engine in ENGINES]
-TRAVELS = (
-    ("auto", "Automatic", "On the root bone of a game rig that has one, otherwise on the hips"),
-    ("hips", "Hips", "The hips carry the travel, and the root stays put"),
-    ("root", "Root Bone", "The top bone carries the travel, as game engines expect of root motion"),
-    ("object", "Object", "The armature object itself moves"),
-    ("none", "In Place", "The character walks on the spot"),
+FORMATION_ITEMS = (
+    ("abreast", "Abreast", "Side by side along the curve, and in single file where it is narrow"),
+    ("file", "Single File", "One behind another along the curve"),
+    ("meet", "Meet", "From the two ends of the curve, to stop face to face"),
+    ("follow", "Follow", "In the footsteps of a character or an object that is animated already"),
 )
 COLOURS = (
     ("LABEL", "Gait", "Colour the track by what the character is doing"),
@@ -47,12 +43,13 @@ def _redraw(_self: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
 
 
 @in_metres
-@with_options(options_of(Tuning))
+@with_options(stored_options(Tuning))
 class StridepathTuning(bpy.types.PropertyGroup):
     """The settings of every engine."""
 
 
 @in_metres
+@with_options(stored_options(CrowdSettings))
 class StridepathCrowd(bpy.types.PropertyGroup):
     source: EnumProperty(
         name="Routes",
@@ -72,24 +69,10 @@ class StridepathCrowd(bpy.types.PropertyGroup):
     characters: PointerProperty(
         name="Characters", description="Armatures to copy. Empty uses the Character above", type=bpy.types.Collection
     )
-    count: IntProperty(
-        name="Walkers", description="How many at once if they hold, or else in all", default=20, min=1, max=5000
-    )
     hold: BoolProperty(
         name="Hold for the Shot",
         description="Keep that many there on every frame of the scene's range. Otherwise they pass once",
         default=True,
-    )
-    standing: FloatProperty(
-        name="Standing", description="The share who stand about", default=0.2, min=0, max=1, subtype="FACTOR"
-    )
-    groups: FloatProperty(
-        name="In Groups",
-        description="The share who walk or talk in twos and threes",
-        default=0.3,
-        min=0,
-        max=1,
-        subtype="FACTOR",
     )
     background: BoolProperty(
         name="Background",
@@ -100,32 +83,15 @@ class StridepathCrowd(bpy.types.PropertyGroup):
         description="What everyone keeps clear of. With no collection, the scene's animated characters",
         type=bpy.types.Collection,
     )
-    width: FloatProperty(
-        name="Width", description="Width of the way along each curve", default=3, min=0.1, unit="LENGTH"
-    )
-    labels: StringProperty(name="Gaits", description="A mix such as 'walk 4, run 1'. Empty is walking")
-    styles: StringProperty(name="Styles", description="A mix such as 'plain 3, old 1'. Empty is plain")
-    steering: EnumProperty(
-        name="Steering",
-        description="How walkers pass each other",
-        items=[
-            ("orca", "By Rule", "Reciprocal avoidance, which needs no training"),
-            ("learned", "Learned", "As agents do. It is trained the first time, which takes minutes"),
-        ],
-    )
-    variation: FloatProperty(
-        name="Speed Spread",
-        description="How much speeds differ between walkers",
-        default=0.1,
-        min=0,
-        max=0.2,
-        subtype="FACTOR",
-    )
-    over: FloatProperty(
-        name="Enter Over", description="Seconds over which they enter. Zero is as closely as they can", min=0, max=3600
-    )
-    full: BoolProperty(
-        name="Full from the Start", description="Begin with everyone on the way, in place of entering over time"
+
+
+@in_metres
+@with_options(stored_options(*FORMATIONS.values()))
+class StridepathCompany(bpy.types.PropertyGroup):
+    formation: EnumProperty(name="Formation", description="How they keep company", items=FORMATION_ITEMS)
+    leader: PointerProperty(name="Leader", description="The animated character or object", type=bpy.types.Object)
+    own_clips: BoolProperty(
+        name="Own Clips", description="A character that has a library of its own, such as a dog, moves with that"
     )
 
 
@@ -137,6 +103,7 @@ class StridepathLock(bpy.types.PropertyGroup):
 
 
 @in_metres
+@with_options(stored_options(TakeSettings, CurveSettings, Output))
 class StridepathSettings(bpy.types.PropertyGroup):
     version: IntProperty(description="The format that these settings were stored in")
     shelf: PointerProperty(description="Held so that it is appended with the scene", type=bpy.types.Text)
@@ -169,21 +136,6 @@ class StridepathSettings(bpy.types.PropertyGroup):
     ground_collection: PointerProperty(
         name="Ground Set", description="Meshes to walk on, in place of one", type=bpy.types.Collection
     )
-    engine: EnumProperty(
-        name="Engine", description="How the motion is put together", items=ENGINE_ITEMS, default=FOR_CURVES
-    )
-    label: label_property("Gait", "How to move at the start. Empty is walking, or the library's main gait")
-    style: style_property("Style", "A word from the clips' names or tags, for the whole take. Empty is plain")
-    speed: FloatProperty(name="Speed", description="Speed at the start. Zero is the clips' own", min=0, unit="VELOCITY")
-    seed: IntProperty(name="Seed", description="The same seed gives the same take", min=0)
-    frame_start: IntProperty(
-        name="Start Frame", description="The frame on which the take begins", default=1, min=-1_000_000, max=1_000_000
-    )
-    start_standing: BoolProperty(name="Start Standing", description="Begin at rest, and set off")
-    end_standing: BoolProperty(name="End Standing", description="Come to a stop at the end of the curve")
-    loop: BoolProperty(
-        name="Seamless Loop", description="On a cyclic curve, end in the very pose that the take begins with"
-    )
     keep: EnumProperty(
         name="Keep",
         description="What to keep of the character's present action",
@@ -196,23 +148,6 @@ class StridepathSettings(bpy.types.PropertyGroup):
     lock_start: IntProperty(name="From", description="First locked frame", default=1)
     lock_end: IntProperty(name="To", description="Last locked frame", default=60)
     more_locks: CollectionProperty(type=StridepathLock)
-    polish: BoolProperty(
-        name="Carry Hand Edits",
-        description="Carry what you have changed in this take's keys to the next take of its curve, at the same place",
-        default=True,
-    )
-    travel: EnumProperty(name="Travel", description="What carries the character across the floor", items=TRAVELS)
-    tolerance: FloatProperty(
-        name="Fewer Keys",
-        description="How far a joint may stray, for smooth curves. Feet stay planted. Zero keys every frame",
-        min=0,
-        max=0.5,
-        unit="LENGTH",
-        step=0.1,
-        precision=3,
-    )
-    markers: BoolProperty(name="Footstep Markers", description="Mark each landing and lift in the action")
-    nla: BoolProperty(name="Push to NLA", description="Put the take on a new NLA track")
     tuning: PointerProperty(type=StridepathTuning)
     crowd: PointerProperty(type=StridepathCrowd)
     company: PointerProperty(type=StridepathCompany)

@@ -13,6 +13,7 @@ from bl_ext.user_default.stridepath.operators.state import showing
 from bl_ext.user_default.stridepath.operators.watch import watcher
 from bl_ext.user_default.stridepath.scene.keys import actions
 from bl_ext.user_default.stridepath.scene.library import models, training
+from bl_ext.user_default.stridepath.scene.settings import ENGINE_ITEMS
 from bl_ext.user_default.stridepath.scene.store import settings
 
 ENGINE = "guessing"
@@ -26,7 +27,7 @@ def enlist():
 
     GUESSING.method.stages = dict.fromkeys(GUESSING.method.stages, 300)
     registry.ENGINES += (GUESSING,)
-    items = [*settings.ENGINE_ITEMS, (ENGINE, "Guessing", "")]
+    items = [*ENGINE_ITEMS, (ENGINE, "Guessing", "")]
     settings.StridepathSettings.engine = bpy.props.EnumProperty(name="Engine", items=items)
 
 

@@ -1,17 +1,14 @@
 """Checks on the values that callers pass."""
 
-import os
 from collections.abc import Iterable, Mapping
 from numbers import Integral
-from pathlib import Path
 from typing import TypeVar
 
-import bpy
 import numpy as np
 
-from ...core.errors import StridepathError
-from ...core.request.cues import LAST_FRAME
-from ...core.request.options import is_number
+from ..errors import StridepathError
+from .cues import LAST_FRAME
+from .options import Holds, Option, is_number, options_of
 
 T = TypeVar("T")
 FASTEST = 1e6  # m/s
@@ -53,20 +50,6 @@ def label_or_none(value: object) -> str | None:
     return None if value is None else instance(value, "label", str, "a name such as 'walk'")
 
 
-def file_path(value: object) -> str:
-    path = os.fspath(value) if isinstance(value, os.PathLike) else value
-    if not isinstance(path, str):
-        raise StridepathError(f"A file is named by a path, not by {value!r}")
-    if "\0" in path:
-        raise StridepathError(f"The path {path!r} has a null character, which no file's name can")
-    return path
-
-
-def full_path(value: object) -> Path:
-    """The absolute path of a file. A leading // is the folder of the .blend, and ~ is the user's home."""
-    return Path(os.path.expanduser(bpy.path.abspath(file_path(value)))).absolute()
-
-
 def listed(given: object) -> list:
     """One value stands for a list of one, and None for an empty list."""
     if given is None:
@@ -88,3 +71,31 @@ def velocity_of(value: object) -> complex:
     if len(members) != 2 or not all(is_number(member) and abs(member) < FASTEST for member in members):
         raise StridepathError(f"A velocity is two finite numbers, x and y in metres a second, not {value!r}")
     return complex(*members)
+
+
+def check_settings(settings: object, but: str = "") -> None:
+    """Checks the options of a frozen dataclass, and leaves each as a plain value. One whose default is None may be."""
+    for option in options_of(type(settings)):
+        value = getattr(settings, option.name)
+        if option.name != but and (value is not None or option.default is not None):
+            vars(settings)[option.name] = _check_option(option, value)
+
+
+def _check_option(option: Option, value: object) -> object:
+    match option.holds:
+        case Holds.SWITCH:
+            return switch(value, option.name)
+        case Holds.WHOLE:
+            return whole(value, option.name, int(option.low), int(option.high))
+        case Holds.NUMBER | Holds.SHARE | Holds.METRES | Holds.SPEED:
+            return number(value, option.name, option.low, option.high)
+        case Holds.LABEL:
+            return label_or_none(value)
+        case Holds.FRAME_SPAN:
+            ends = pair(value, option.name, "a first and a last frame, as in (1, 250)")
+            return tuple(frame_number(frame, option.name) for frame in ends)
+        case Holds.SHARES:  # which are checked against a library
+            return value
+    if problem := option.problem(value):
+        raise StridepathError(f"`{option.name}` must be {problem}, not {value!r}")
+    return value
