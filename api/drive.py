@@ -88,7 +88,7 @@ class Driver:
                 run(self.walls.move_to(complex(*self.position)))
                 self.wanted = self.walls.deflect(asked, self.steering.speed() * self.ratio)
             limit = self._speed_limit if self.walls else None
-            self.steering.step(self.wanted / self.ratio, self.strides.scurry, self.strides.profile, limit)
+            self.steering.step(self.wanted / self.ratio, self.strides.shares[-1], self.strides.profile, limit)
             frame = self.steering.frames[-1]
             self.strides.step(replace(frame, step=frame.step * self.steering.strides[-1]), self.steering.headings[-2])
 

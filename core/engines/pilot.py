@@ -12,7 +12,8 @@ from ..clips.frames import RATE, Frames
 from ..errors import StridepathError
 from ..learn.poses import FootPoints, PoseCode, hips_and_rotations
 from ..library.library import Library
-from .plans import Track, is_a_run
+from ..locomotion.limits import is_a_run
+from .plans import Track
 from .running import TrailingFeet
 from .wishes import Wishes, wishes_along
 

@@ -6,11 +6,12 @@ import numpy as np
 
 from ..arrays import Array, smooth, smoothstep, wrap
 from ..clips.frames import RATE, ROOT_SMOOTHING
-from ..clips.labels import IDLE, LABELS, RUN
+from ..clips.labels import IDLE
 from ..clips.ramps import PIVOT_PACE
 from ..clips.stepping import STEP_ANGLE, STEP_FRAMES
 from ..learn.pieces import by_speed
 from ..library.library import Library
+from ..locomotion.limits import is_a_run
 from .goals import IntoFrames, IntoGait, Stop, Travel
 from .segment import History
 
@@ -94,10 +95,6 @@ def turn_plan(angle: float) -> Track:
 
 def standing(count: int) -> Track:
     return Track(np.zeros(count, complex), np.zeros(count), np.zeros(count), np.full(count, IDLE, np.int64))
-
-
-def is_a_run(library: Library, gait: int) -> bool:
-    return library.manners[gait].gait == LABELS[RUN]
 
 
 def _changed(library: Library, before: int, after: int, along: Array, middle: float) -> Array:

@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from ..errors import StridepathError
 from ..library.library import Library
+from ..locomotion.limits import gait_limits
 from ..request.limits import check_take_length, expected_seconds
 from ..request.shot import Shot
-from ..timeline.warp import speed_limits
 
 
 def check_shot_length(library: Library, ratio: float, shot: Shot, before: float = 0) -> None:
@@ -14,8 +14,8 @@ def check_shot_length(library: Library, ratio: float, shot: Shot, before: float 
 
     def pace(label: str | None, speed: float | None) -> float:
         """A label or a speed that the clips cannot do is refused later, in its own words."""
-        gait = library.gaits[_travelling_gait(library, label)]
-        return gait.speed * ratio if speed is None else max(speed, speed_limits(gait)[0] * ratio)
+        limits = gait_limits(library, _travelling_gait(library, label))
+        return limits.gait.speed * ratio if speed is None else max(speed, limits.speed_range[0] * ratio)
 
     fps = shot.clock.fps
     seconds = expected_seconds(

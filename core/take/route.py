@@ -11,7 +11,7 @@ from itertools import groupby
 
 import numpy as np
 
-from ..arrays import TINY, Array, X, eased_around, norm, runs, smooth, to_xy, wrap
+from ..arrays import Array, X, eased_around, norm, runs, smooth, to_xy, wrap
 from ..clips.frames import RATE
 from ..clips.labels import IDLE
 from ..engines.goals import FACING_SLACK
@@ -20,6 +20,8 @@ from ..errors import StridepathError
 from ..library.library import Library
 from ..library.stands import stand_for
 from ..library.styles import checked_mix, main_style
+from ..locomotion.limits import gait_limits
+from ..locomotion.stride import strides_for_speeds
 from ..path.ground import Ground
 from ..path.guide import Guide, make_guide
 from ..path.path import Path, make_path
@@ -45,10 +47,6 @@ from .styling import Paced, in_styles, paced
 from .timing import Punctual, Schedule, playing_times
 
 FRONT = -np.pi / 2  # the way that one who only stands faces, as Blender's characters do
-STRIDE_LIMITS = (0.3, 1.12)  # shares of the clips' own
-BRIEF = 2.0  # seconds
-BRIEF_IN_STRIDE = 0.3  # the power of a brief slowing that the stride takes, beyond its usual half
-SLOWEST_TEMPO = 0.85  # as a share of the clips' own; any slower reads as slow motion, so the stride takes the rest
 STOP_OR_START = 0.5  # seconds of a stand that go on each
 SHORTEST_WAIT = 0.2
 SHORTEST_TURN = 0.6  # seconds
@@ -187,9 +185,7 @@ def _guide(
     distance: Array,
 ) -> Guide:
     library, ratio = performer.library, performer.ratio
-    usual = np.array([manner.speed for manner in manners]) * ratio
-    pace = smooth(np.where(course.stands | course.shuffles, 1, course.speed / usual), 0.4 * RATE)
-    stride = np.clip(_stride_for(pace, course.stands) * route.stride, *STRIDE_LIMITS)
+    stride = _strides(performer, course, manners) * route.stride
     steps = np.array([library.gaits[manner.label].step_length * manner.stride for manner in manners]) * ratio
     climbing = strides(path, ground, performer.retargeter.target, np.interp(ground.distance, distance, steps))
     if climbing is None:
@@ -198,11 +194,17 @@ def _guide(
     return make_guide(path, library.body.scale, ratio, Strides(distance, stride, climbing.flights))
 
 
-def _stride_for(pace: Array, stands: Array) -> Array:
-    """As shares of the clips'. A brief slowing, as on the inside of a bend, is more in the stride than in the tempo."""
-    lasting = np.maximum(smooth(pace, BRIEF * RATE), pace)
-    brief = (1 - eased_around(stands, BRIEF * RATE)) * BRIEF_IN_STRIDE
-    return np.minimum(np.sqrt(pace) * (pace / np.maximum(lasting, TINY)) ** brief, pace / SLOWEST_TEMPO)
+def _strides(performer: Performer, course: Course, manners: Sequence[Paced]) -> Array:
+    """The stride on each frame of a course, as a share of the clips' own."""
+    library, strides, first = performer.library, np.ones(len(manners)), 0
+    for (manner, travels), frames in groupby(zip(manners, ~(course.stands | course.shuffles), strict=True)):
+        last = first + len(list(frames))
+        if travels:
+            limits = gait_limits(library, manner.label, performer.model.widened(library.gaits[manner.label]))
+            speeds = course.speed[first:last] / (performer.ratio * manner.stride * manner.tempo)
+            strides[first:last] = strides_for_speeds(limits, speeds)
+        first = last
+    return smooth(strides, 0.4 * RATE)
 
 
 def _waypoints(

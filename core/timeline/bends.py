@@ -4,11 +4,10 @@ import numpy as np
 
 from ..arrays import Array, envelope, smooth, smoothstep, wrap
 from ..clips.frames import RATE
-from ..clips.labels import LABELS, RUN
 from ..engines.goals import IntoGait, Stop, Travel
 from ..engines.segment import History
-from ..library.gaits import Gait
 from ..library.library import Library
+from ..locomotion.limits import is_a_run
 from ..path.guide import Guide
 
 # For a body of adult size.
@@ -19,9 +18,6 @@ BEND_SMOOTHING = 0.15  # metres; a lesser wiggle of the line is stepped over
 STRAIGHT = 1e-3  # radians a metre
 SLOWEST = 0.25  # as a share of the gait's speed
 UNSEEN = 0.95  # a share above this is not worth slowing to
-WALKING_TEMPO = 0.3  # the power of that share which a walk's tempo takes; its stride takes the rest
-QUICK_STEP = 0.28  # seconds, of a run with short strides
-MOST_TEMPO = 1.8  # times the clips' own
 CLIMBING = (0.6, 0.9)  # shares of their length, between which strides are left to the ground to decide
 
 
@@ -30,29 +26,13 @@ def sideways_limit(speed: Array | float, scale: float) -> Array:
     return np.asarray(np.interp(speed / scale, PACES, SIDEWAYS)) * scale
 
 
-def quickest_tempo(gait: Gait, scale: float) -> float:
-    """Of a run whose strides are cut short, as a share of its own."""
-    quick_step = QUICK_STEP * np.sqrt(scale)  # a pendulum's time goes with the root of its length
-    return float(np.clip(gait.step_length / gait.speed / quick_step, 1, MOST_TEMPO))
+def slow_for_bends(library: Library, history: History | None, goal: Travel, speed: float) -> Array:
+    """The share of this speed that is kept at each of the guide's samples.
 
-
-def through_bends(library: Library, history: History | None, goal: Travel, speed: float) -> tuple[Array, Array]:
-    """The stride and the tempo at each of the guide's samples, as shares of those that make this speed.
-
-    A walk slows in both. A run chops its strides and quickens them, or it would float.
+    A walk with turns of its own keeps all of it, since those clips slow as they should.
     """
-    shares = _speed_shares(library, history, goal, speed)
-    if library.manners[goal.gait].gait == LABELS[RUN]:
-        tempo = 1.0 + (quickest_tempo(library.gaits[goal.gait], goal.guide.scale) - 1) * (1 - shares)
-    else:
-        tempo = shares**WALKING_TEMPO
-    return shares / tempo, tempo
-
-
-def _speed_shares(library: Library, history: History | None, goal: Travel, speed: float) -> Array:
-    """A walk with turns of its own keeps all of its speed, since those clips slow as they should."""
     guide = goal.guide
-    if library.gaits[goal.gait].can_turn and library.manners[goal.gait].gait != LABELS[RUN]:
+    if library.gaits[goal.gait].can_turn and not is_a_run(library, goal.gait):
         return np.ones(len(guide.points))
     along = np.arange(len(guide.points)) * guide.spacing
     unhindered = _unhindered(library, history, goal, speed, along)

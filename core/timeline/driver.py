@@ -10,15 +10,15 @@ from ..arrays import smoothstep, wrap
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE, RUN, WALK
 from ..engines.contract import Control, Controller, Model
-from ..engines.plans import is_a_run
 from ..library.gaits import Gait
 from ..library.library import Library
 from ..library.stands import stand_for, stand_loop, stand_of, stand_pose
+from ..locomotion.limits import FASTEST_SPEED, SLOWEST_SPEED, SLOWEST_TEMPO, gait_limits, is_a_run
+from ..locomotion.stride import chopped_tempo, limit_growth, split_speed
 from ..path.profile import Profile
 from ..work import Work, run
-from .bends import quickest_tempo, sideways_limit
+from .bends import sideways_limit
 from .driven_moves import DrivenMoves
-from .warp import FASTEST_SPEED, SLOWEST_SPEED, longest_stride
 
 STANDING = 0.15  # m/s wanted, for a body of adult size: any less means stop
 TRIM = np.radians(8)  # a second: the most that the heading is turned while the clips do the turning
@@ -47,7 +47,6 @@ WARP_EASING = 0.25  # seconds
 KEEPING_UP = 0.08  # likewise while the warp follows an engine that is changing speed
 AS_WANTED = 0.03  # a speed within this share of the wanted one is left alone
 LEAST_STRIDE = 1e-3  # the share that is left of one that an obstacle cuts short
-RECOVERY = 0.3  # seconds in which such a stride grows to its full length again
 
 SpeedLimit = Callable[[complex, float], float]  # for a unit direction in the world and the speed in it
 
@@ -83,6 +82,8 @@ class Steering:
         self.frames_stood = 0
         self.shifting = model.shifting(first)
         self.own_speeds = {gait: library.gaits[gait].speed for gait in gaits}
+        self.limits = {gait: gait_limits(library, gait, model.widened(library.gaits[gait])) for gait in gaits}
+        self.gait = gaits[0]  # that was last asked for, other than a stand
         self.warp = 1.0
         self.frames_off_course = 0
         self.trim = 0.0  # radians by which the last frame was turned
@@ -97,17 +98,15 @@ class Steering:
         self.impulse += velocity
 
     def step(
-        self, velocity: complex, scurry: float = 0.0, ground: Profile | None = None, limit: SpeedLimit | None = None
+        self, velocity: complex, kept: float = 1.0, ground: Profile | None = None, limit: SpeedLimit | None = None
     ) -> None:
-        """`scurry` is how far the ground makes a run take quick steps, from 0 to 1. `limit` is what obstacles allow."""
+        """Makes one frame. `kept` is the share of a stride that the ground leaves, and `limit` what obstacles allow."""
         control = self._reversing(self._control(velocity * np.exp(-1j * self.headings[-1])))
         self._ease_warp(control)
-        stride = self.warp**0.5
-        if control.gait != IDLE:
-            stride = min(stride, longest_stride(self.library, control.gait))
-        tempo = self.warp / stride
-        if scurry and self.frames[-1].label[0] == RUN:
-            tempo += scurry * max(quickest_tempo(self.library.gaits[RUN], self.library.body.scale) - tempo, 0)
+        self.gait = self.gait if control.gait == IDLE else control.gait
+        stride, tempo = map(float, split_speed(self.limits[self.gait], self.warp))
+        if self.frames[-1].label[0] == RUN and RUN in self.limits:
+            tempo = float(chopped_tempo(self.limits[RUN], kept, tempo))
         if control.gait == IDLE and 0 < self._engine_speed() < SETTLING * self.library.body.scale:
             tempo = SETTLING_TEMPO
         frame = self._advanced(replace(control, ground=ground), tempo)
@@ -131,7 +130,7 @@ class Steering:
         speed = abs(velocity)
         allowed = limit(velocity / speed, speed) / speed if speed else np.inf
         self.nears_obstacle = allowed < np.inf
-        self.braked = float(np.clip(allowed, LEAST_STRIDE, min(self.braked + 1 / (RECOVERY * RATE), 1)))
+        self.braked = limit_growth(float(np.clip(allowed, LEAST_STRIDE, 1)), self.braked)
 
     def _control(self, velocity: complex) -> Control:
         library = self.library
@@ -166,7 +165,7 @@ class Steering:
         return float(np.clip(GRIP * self.library.body.scale / max(self.speed(), 1e-9), OUTRIGHT, PIVOTING))
 
     def _gait(self, control: Control) -> Gait:
-        return self.model.widened(self.library.gaits[control.gait])
+        return self.limits[control.gait].gait
 
     def _ease_warp(self, control: Control) -> None:
         if self._runs_as_asked(control):
@@ -249,7 +248,7 @@ class Steering:
     def _tempo_for(self, control: Control) -> float:
         """Roughly that at which a move made now will be played."""
         share = self.warp if control.gait == IDLE else abs(control.velocity) / self.own_speeds[control.gait]
-        return float(np.sqrt(np.clip(share, SLOWEST_SPEED, 1)))
+        return float(split_speed(self.limits[self.gait], min(share, 1)).tempo)
 
     def _heeds(self, frame: Frames, control: Control) -> bool:
         """Turning the right way on the spot is an answer to a wish to go, and slowing down to a wish to stop."""
@@ -287,14 +286,14 @@ class Steering:
             and not self._runs_as_asked(control)
         ):
             usual = self._gait(control)
-            if SLOWEST_SPEED**0.5 * usual.slow < speed:
+            if SLOWEST_TEMPO * usual.slow < speed:
                 self.own_speeds[control.gait] += (speed - self.own_speeds[control.gait]) / (SPEED_MEMORY * RATE)
 
     def _within_the_clips(self, control: Control) -> Control:
         if control.gait == IDLE:
             return control
         gait = self._gait(control)
-        speed = float(np.clip(abs(control.velocity), gait.slow, gait.fast))
+        speed = self.limits[control.gait].nearest_unwarped(abs(control.velocity))
         if gait.can_turn:
             return replace(control, velocity=speed * np.exp(1j * np.angle(control.velocity)))
         return replace(control, velocity=speed * np.exp(1j * gait.bearing), turn=0.0)

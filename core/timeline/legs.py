@@ -9,11 +9,11 @@ import numpy as np
 from ..clips.frames import WINDOW, Frames
 from ..engines.goals import IntoGait, Travel
 from ..engines.segment import History
+from ..locomotion.stride import split_speed
 from ..work import Work, ready
 from .moves import THERE, Moves, Pace, last_frame
 from .resolve import Performed, ResolvedCue
 from .timeline import Timeline
-from .warp import longest_stride
 
 
 class Attempt(NamedTuple):
@@ -31,7 +31,7 @@ class Leg:
     left: ResolvedCue | None  # the mark that `start` has just reached
     cues: Sequence[ResolvedCue]
     pace: float | None = None  # the share of their speed at which clips are sought, to be on time
-    stride: float = 1.0  # and of their length that strides are to have
+    warp: float = 1.0  # the share of the speed that those clips give, for which strides are warped
 
     def attempt(self) -> Work[Attempt]:
         if self.start is None:
@@ -54,14 +54,14 @@ class Leg:
     def _goal(self, cue: ResolvedCue) -> Travel:
         goal = self.moves.goal(cue.along, cue.gait, cue.speed)
         if self.pace is not None:
-            gait = self.moves.model.widened(self.moves.library.gaits[cue.gait])
-            goal = replace(goal, speed=float(np.clip(goal.speed * self.pace, gait.slow, gait.fast)))
+            goal = replace(goal, speed=self.moves.limits(cue.gait).nearest_unwarped(goal.speed * self.pace))
         return replace(goal, facing=cue.waypoint.facing, timed=self.pace is not None or cue.speed is not None)
 
     def _pace(self, cue: ResolvedCue) -> Pace:
-        stride, tempo = cue.pace
-        longer = min(self.stride, longest_stride(self.moves.library, cue.gait))
-        return Pace(cue.speed is not None and self.pace is None, longer * stride, self.stride / longer * tempo)
+        """The mark's own timing brings half of the warp, as tempo, so only the rest is made here."""
+        stride = float(split_speed(self.moves.limits(cue.gait), self.warp).stride)
+        tempo = np.sqrt(self.warp) / stride
+        return Pace(cue.speed is not None and self.pace is None, cue.pace[0] * stride, cue.pace[1] * tempo)
 
     def _reach(self, done: Attempt | None, cue: ResolvedCue) -> Work[Attempt | None]:
         """None while there is nothing to do yet, at a start that is not made standing."""
@@ -119,9 +119,8 @@ class Leg:
                 timeline, replace(goal, ending=IntoGait(cue.next_gait, cue.waypoint.bearing)), self._pace(cue)
             )
             if timeline.along < cue.along:
-                timeline = yield from moves.travel(
-                    timeline, moves.goal(cue.along, cue.next_gait), Pace(stride=self.stride)
-                )
+                rest = replace(cue, gait=cue.next_gait, speed=None, pace=(1.0, 1.0))
+                timeline = yield from moves.travel(timeline, moves.goal(cue.along, rest.gait), self._pace(rest))
         elif timeline is None or timeline.along < cue.along:
             timeline = yield from moves.travel(timeline, goal, self._pace(cue))
         arrival = _arrival(timeline, cue)

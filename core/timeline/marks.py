@@ -9,15 +9,17 @@ from ..arrays import Array
 from ..clips.frames import RATE
 from ..clips.labels import RUN
 from ..errors import StridepathError
+from ..locomotion.limits import FASTEST_SPEED, LONGEST_STRIDE, SLOWEST_SPEED
 from ..request.shot import Clock
 from ..work import Work
 from .legs import Attempt, Leg
 from .resolve import ResolvedCue
 from .timeline import Timeline
-from .warp import FASTEST, LONGEST_STRIDE, TEMPO_ALONE, stride_for
 
 # Warps are shares of the moving time.
 CLOSE = 0.05  # one this small is not worth another search
+TEMPO_ALONE = 0.12  # and one this small is left to tempo, once other clips have been tried
+FASTEST = LONGEST_STRIDE / FASTEST_SPEED  # the least that is left to tempo
 STROLL = 1.5  # with no stop on the way, it goes slower up to this warp, and beyond it stands
 STAND_FROM = 0.3  # and it stands after all if that leaves this much to tempo
 STAND_TRIES = 3
@@ -97,7 +99,7 @@ class _Timing:
             moves = replace(self.leg.moves, slows_for_bends=False, hurries_turns=True)
             rushing = replace(self, leg=replace(self.leg, moves=moves))
             return (yield from rushing.hurrying((yield from rushing.leg.attempt())))
-        fastest = yield from replace(self.leg, pace=np.inf, stride=LONGEST_STRIDE).attempt()
+        fastest = yield from replace(self.leg, pace=np.inf, warp=FASTEST_SPEED).attempt()
         if self.warp(fastest) < FASTEST:
             raise self.too_soon(fastest)
         return fastest
@@ -119,9 +121,10 @@ class _Timing:
         """With faster or slower clips, and then with other strides if those are not enough."""
         leg = replace(self.leg, pace=1 / max(self.warp(natural), 1e-9))
         best = min(natural, (yield from leg.attempt()), key=self.strain)
-        stride = stride_for(1 / max(self.warp(best), 1e-9))
-        if stride != 1:
-            best = min(best, (yield from replace(leg, stride=stride).attempt()), key=self.strain)
+        faster = 1 / max(self.warp(best), 1e-9)
+        if abs(faster - 1) >= TEMPO_ALONE:
+            warped = replace(leg, warp=float(np.clip(faster, SLOWEST_SPEED, FASTEST_SPEED)))
+            best = min(best, (yield from warped.attempt()), key=self.strain)
         return best
 
     def with_a_stand(self, natural: Attempt) -> Work[Attempt]:

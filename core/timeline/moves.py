@@ -19,11 +19,13 @@ from ..library import joins
 from ..library.library import Library
 from ..library.stands import stand_pose
 from ..library.styles import in_any_style
+from ..locomotion.limits import GaitLimits, gait_limits
+from ..locomotion.stride import split_speed
 from ..path.guide import Guide
 from ..request.shot import Effort
 from ..work import Work
 from . import warp
-from .bends import through_bends
+from .bends import slow_for_bends
 from .timeline import Pin, Timeline
 
 # Lengths are for a body of adult size.
@@ -66,6 +68,10 @@ class Moves:
         speed = speed or self.library.gaits[gait].speed
         return Travel(self.seed, 0.0, end, self.guide, gait, speed, effort=self.effort, pushes=self.pushes)
 
+    def limits(self, gait: int) -> GaitLimits:
+        """The limits of a gait, with the speeds that the engine has in it."""
+        return gait_limits(self.library, gait, self.model.widened(self.library.gaits[gait]))
+
     def heading(self, along: float, gait: int) -> float:
         """The one with which the gait travels along the guide here."""
         return self.guide.course(along) - self.library.gaits[gait].bearing
@@ -89,8 +95,8 @@ class Moves:
         if pace.keeps_speed:
             segment, stride = yield from self._at_speed(history, goal)
             others = [label for label in in_any_style(self.library, goal.gait) if label != goal.gait]
-            restyled, longest = np.isin(segment.frames.label, others), warp.longest_stride(self.library, goal.gait)
-            seconds = warp.seconds_for_speed(segment.frames, goal.speed / stride, restyled, longest)
+            restyled = np.isin(segment.frames.label, others)
+            seconds = warp.seconds_for_speed(segment.frames, goal.speed / stride, restyled, self.limits(goal.gait))
         else:
             strides, tempos = self._warps(history, goal, pace)
             segment = yield from self._generated(history, goal, strides)
@@ -103,21 +109,21 @@ class Moves:
 
     def _warps(self, history: History | None, goal: Travel, pace: Pace) -> tuple[Array, Array]:
         """The stride and the tempo at each of the guide's samples."""
-        stride = tempo = np.ones(len(self.guide.points))
+        kept = np.ones(len(self.guide.points))
         if self.slows_for_bends:
-            stride, tempo = through_bends(self.library, history, goal, goal.speed * pace.stride * pace.tempo)
+            kept = slow_for_bends(self.library, history, goal, goal.speed * pace.stride * pace.tempo)
+        stride, tempo = split_speed(self.limits(goal.gait), 1.0, kept)
         return pace.stride * stride, pace.tempo * tempo
 
     def _at_speed(self, history: History | None, goal: Travel) -> Work[tuple[Segment, float]]:
         """Travel that tempo can bring to the goal's speed, and its stride."""
-        gait = self.model.widened(self.library.gaits[goal.gait])
-        own_speed = float(np.clip(goal.speed, gait.slow, gait.fast))
-        longest = warp.longest_stride(self.library, goal.gait)
-        stride = warp.stride_for(goal.speed / own_speed, longest)
+        limits = self.limits(goal.gait)
+        own_speed = limits.nearest_unwarped(goal.speed)
+        stride = float(split_speed(limits, goal.speed / own_speed).stride)
         segment = yield from self._generated(history, replace(goal, speed=own_speed), stride)
         # An engine may not find the clips of that speed, or not choose by speed at all.
         found = warp.steady_speed(segment.frames)
-        needed = warp.stride_for(goal.speed / max(found, gait.slow), longest)
+        needed = float(split_speed(limits, goal.speed / max(found, limits.gait.slow)).stride)
         if abs(needed - stride) < SAME_STRIDE:
             return segment, stride
         return (yield from self._generated(history, replace(goal, speed=own_speed), needed)), needed

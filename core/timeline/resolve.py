@@ -11,10 +11,10 @@ from ..engines.segment import History
 from ..errors import StridepathError
 from ..library.library import Library
 from ..library.stands import stand_for
+from ..locomotion.limits import gait_limits
 from ..path.guide import Guide
 from ..request.shot import Clock
 from ..request.waypoints import Waypoint
-from .warp import speed_limits
 
 ROUNDING = 0.005  # m/s, so that a speed typed as a message gave it is taken
 
@@ -109,7 +109,7 @@ def _travelling_gait(library: Library, label: str | None) -> int:
 
 
 def _speed_limits(library: Library, gait: int, ratio: float) -> tuple[float, float]:
-    slow, fast = speed_limits(library.gaits[gait])
+    slow, fast = gait_limits(library, gait).speed_range
     return slow * ratio, fast * ratio
 
 
@@ -119,7 +119,7 @@ def _own_speed(library: Library, asked: int, gait: int, speed: float, ratio: flo
         _check_speed(library, gait, speed, ratio)
         return speed / ratio
     _check_speed(library, asked, speed, ratio)
-    return float(np.clip(speed / ratio, *speed_limits(library.gaits[gait])))
+    return float(np.clip(speed / ratio, *gait_limits(library, gait).speed_range))
 
 
 def _check_speed(library: Library, gait: int, speed: float, ratio: float) -> None:

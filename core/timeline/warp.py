@@ -1,49 +1,21 @@
-"""Makes up what the clips lack of a speed, sharing it between stride and tempo as people do."""
+"""Applies a stride warp to an engine's travel: strides by stretching its guide, and tempo by timing its frames."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, smooth
+from ..arrays import TINY, Array, smooth
 from ..clips.frames import RATE, Frames
-from ..clips.labels import LABELS, RUN
 from ..engines.contract import Model
 from ..engines.goals import Travel
 from ..engines.segment import History, Segment
-from ..library.gaits import Gait
-from ..library.library import Library
+from ..locomotion.limits import GaitLimits
 from ..work import Work
 
-SLOWEST_SPEED, FASTEST_SPEED = 0.5, 1.5  # as shares of the clips' own
-SHORTEST_STRIDE, LONGEST_STRIDE = SLOWEST_SPEED**0.5, FASTEST_SPEED**0.5
-FASTEST, SLOWEST = 1 / LONGEST_STRIDE, 1 / SHORTEST_STRIDE  # the limits of tempo, as shares of a move's own time
-LONGEST_STEP = 0.82  # metres, for a body of adult size, beyond which a walk sinks into a lunge
-HARDEST_BOUNCE = 20.0  # m/s^2 of its hips, likewise, that a quicker tempo may bring about
-TEMPO_ALONE = 0.12  # a speed within this share of the clips' is met by tempo alone
 STEADY = 0.3  # a frame whose speed is within this share of the usual one is steady travel
 SPEED_SMOOTHING = 0.3  # seconds
 TEMPO_SMOOTHING = 0.2
 BEYOND = 100.0  # metres past a guide's ends
-
-
-def speed_limits(gait: Gait) -> tuple[float, float]:
-    return SLOWEST_SPEED * gait.slow, FASTEST_SPEED * gait.fast
-
-
-def longest_stride(library: Library, label: int) -> float:
-    """As a share of the gait's own. What more speed is wanted comes from tempo, unless the gait bounces too hard."""
-    cycle, scale = library.cycle(label), library.body.scale
-    if not cycle or library.manners[label].gait == LABELS[RUN] or library.body.legs[0].paw:
-        return float(LONGEST_STRIDE)
-    bounce = np.abs(np.diff(cycle.frames.hips[:, 2], 2)).max() * RATE**2
-    without_lunging = LONGEST_STEP * scale / library.gaits[label].step_length
-    without_jolting = FASTEST_SPEED * np.sqrt(bounce / (HARDEST_BOUNCE * scale))
-    return float(np.clip(max(without_lunging, without_jolting), 1, LONGEST_STRIDE))
-
-
-def stride_for(share: float, longest: float = LONGEST_STRIDE) -> float:
-    """The share of its length that a stride is to have, to go at this share of its speed."""
-    return 1.0 if abs(share - 1) < TEMPO_ALONE else float(np.clip(np.sqrt(share), SHORTEST_STRIDE, longest))
 
 
 def steady_speed(frames: Frames) -> float:
@@ -52,15 +24,14 @@ def steady_speed(frames: Frames) -> float:
     return float(np.median(speeds[speeds >= (1 - STEADY) * np.percentile(speeds, 75)]))
 
 
-def seconds_for_speed(frames: Frames, speed: float, restyled: Array, longest: float) -> Array:
+def seconds_for_speed(frames: Frames, speed: float, restyled: Array, limits: GaitLimits) -> Array:
     """How long each frame should play. Starts, stops and corners keep their own change of pace.
 
     The frames that are `restyled` are in the same gait, but another style or direction with a speed of its own.
-    `longest` is the gait's longest stride.
     """
     own, usual = smooth(np.abs(frames.step), SPEED_SMOOTHING * RATE) * RATE, steady_speed(frames)
-    share = np.where(restyled | (np.abs(own - usual) < STEADY * usual), own, usual) / speed
-    return smooth(np.clip(share, longest / FASTEST_SPEED, SLOWEST), TEMPO_SMOOTHING * RATE) / RATE
+    tempo = speed / np.where(restyled | (np.abs(own - usual) < STEADY * usual), own, usual).clip(TINY)
+    return smooth(1 / np.clip(tempo, *limits.tempo_range), TEMPO_SMOOTHING * RATE) / RATE
 
 
 def with_stride(model: Model, history: History | None, goal: Travel, stride: Array) -> Work[Segment]:

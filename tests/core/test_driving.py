@@ -65,7 +65,7 @@ def test_a_driven_run_takes_every_tread_in_quick_steps():
     ground, acting = Ground(height, np.zeros(1), np.zeros(1), np.zeros(1, bool)), performer(pack(), "matching")
     steering, strides = driver(pack(), "matching", (WALK, RUN)), LiveStrides(pack(), acting.retargeter, ground, 0j, 0.0)
     for _ in range(160):
-        steering.step(3 + 0j, strides.scurry)
+        steering.step(3 + 0j, strides.shares[-1])
         frame = steering.frames[-1]
         strides.step(replace(frame, step=frame.step * steering.strides[-1]), steering.headings[-2])
     stride = np.array(strides.shares) * steering.strides

@@ -17,6 +17,7 @@ CORE = [
     "navigation",
     "request",
     "check",
+    "locomotion",
     "learn",
     "sentences",
     "engines",

@@ -9,9 +9,10 @@ from ...arrays import wrap
 from ...clips.frames import RATE
 from ...clips.labels import IDLE
 from ...library.library import Library
+from ...locomotion.limits import is_a_run
 from ...work import Progress, Work
 from ..contract import Control
-from ..plans import SPEED_SHARES, Track, is_a_run
+from ..plans import SPEED_SHARES, Track
 from ..springs import COURSE_LEAD, SprungTrack
 from ..wishes import Wishes, wishes_along
 

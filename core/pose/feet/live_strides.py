@@ -6,11 +6,11 @@ from ...arrays import Array, to_xy, to_xyz
 from ...body.retarget import Retarget
 from ...clips.frames import RATE, Frames
 from ...library.library import Library
+from ...locomotion.stride import limit_growth
 from ...path.build import CLAMBER
 from ...path.ground import SAMPLE, Ground
 from ...path.profile import Profile
 from ...path.stairs import APPROACH, stride_shares
-from .scurry import shortness
 
 # Lengths are in metres, for a body of adult size.
 LOOK_BACK = 0.8  # from the hips, as far as which the ground is probed
@@ -36,11 +36,6 @@ class LiveStrides:
         self.aim = 1.0  # as it was when that foot was last down
         self.profile: Profile | None = None  # None where the ground is level
 
-    @property
-    def scurry(self) -> float:
-        """How far a run is to take quick steps here, from 0 to 1."""
-        return float(shortness(np.array(self.shares[-1])))
-
     def step(self, frame: Frames, heading: float) -> None:
         """`heading` is that of the frame before."""
         move = complex(frame.step[0] * np.exp(1j * heading))
@@ -50,8 +45,8 @@ class LiveStrides:
         if move and self.ground.probe is not None:
             self._follow_gait(frame)
             share += (self._wanted_share(frame) - share) * (1 - 0.5 ** (1 / (HALF_LIFE * RATE)))
-        self.shares.append(share)
-        self.places.append(self.places[-1] + move * share)
+        self.shares.append(limit_growth(share, self.shares[-1]))
+        self.places.append(self.places[-1] + move * self.shares[-1])
 
     def _follow_gait(self, frame: Frames) -> None:
         label, down = int(frame.label[0]), frame.contacts[0, :2]

@@ -8,9 +8,10 @@ from ...arrays import Array, runs, smooth, smoothstep, unit
 from ...clips.frames import RATE
 from ...clips.labels import RUN
 from ...library.library import Library
+from ...locomotion.limits import gait_limits
+from ...locomotion.stride import chopped_tempo
 from ...motion import quat
 from ...path.guide import Guide
-from ...timeline.bends import quickest_tempo
 from ...timeline.timeline import Timeline
 from ..performance import Performance
 
@@ -26,13 +27,11 @@ def quickened(library: Library, timeline: Timeline, guide: Guide, since: int = 0
     """With a quicker tempo where it scurries. Frames up to `since`, and up to the last mark, keep their times."""
     if not guide.flights or RUN not in library.gaits:
         return timeline
-    most = quickest_tempo(library.gaits[RUN], guide.scale)
-    hurried = np.minimum(timeline.seconds * RATE, 1)  # already, for a wanted speed
-    tempo = np.maximum(most * hurried, 1)
-    share = shortness(guide.sample(guide.stride, timeline.played.along))
-    share *= (timeline.frames.label == RUN) & ~timeline.rigid
-    share[: max([since, *timeline.marks]) + 1] = 0
-    return replace(timeline, seconds=timeline.seconds / (1 + (tempo - 1) * share))
+    chopped = (timeline.frames.label == RUN) & ~timeline.rigid
+    chopped[: max([since, *timeline.marks]) + 1] = False
+    kept, seconds = guide.sample(guide.stride, timeline.played.along[chopped]), timeline.seconds.copy()
+    seconds[chopped] = 1 / (RATE * chopped_tempo(gait_limits(library, RUN), kept, 1 / (RATE * seconds[chopped])))
+    return replace(timeline, seconds=seconds)
 
 
 def scurry(performance: Performance) -> Performance:
