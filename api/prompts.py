@@ -10,7 +10,8 @@ from ..core.clips.frames import RATE
 from ..core.engines.diffusion.engine import DIFFUSION
 from ..core.engines.generative import GenerativeModel
 from ..core.errors import StridepathError
-from ..core.generate.prompts import FREE_PASSES, Prompting
+from ..core.generate.prompts import Prompting
+from ..core.pose.passes import Origin
 from ..core.pose.result import Result
 from ..core.pose.retakes import best_take
 from ..core.request import values
@@ -54,7 +55,7 @@ def from_words(
     assert isinstance(performer.model, GenerativeModel)
     scene_frames = frame_start + np.arange(round(seconds * RATE) + 1) * clock.fps / RATE
     origin, heading = character.start(frame_start)
-    finisher = replace(performer.finisher(character.floor(ground, frame_start, origin), clock), passes=FREE_PASSES)
+    finisher = replace(performer.finisher(character.floor(ground, frame_start, origin), clock), origin=Origin.WORDS)
     finisher, model = replace(finisher, cues=cues), performer.model
 
     def make(seed: int) -> Work[Result]:

@@ -1,20 +1,37 @@
-"""Bends a leg or an arm, analytically, so that its end is where it should be."""
+"""Inverse kinematics: the two-bone solver, and the pelvis drop and leg solve that put feet on their targets."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, dot, norm, unit
+from ..arrays import Array, Z, dot, envelope, norm, to_xy, unit
 from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
-from .body import Limb
+from .body import Body, Limb
 
 LEAST_BULGE = 0.08  # of the upper bone's length: a limb straighter than this bends the way that it is meant to
 LEAST_REACH = 1e-6  # likewise: a limb of two equal bones never folds to a point
+EASY_REACH = 0.992  # of its length: a leg that is bent is not stretched past this
+DIP_SMOOTHING = 0.09  # seconds over which a drop of the pelvis is spread
 
 
-def solve(top: Array, middle: Array, end: Array, goal: Array, bends: Array, swivel: Array) -> tuple[Array, Array]:
-    """The rotations to add to the two bones. All inputs are (frames, 3) but `swivel`, a turn about the limb's line.
+class FootTarget(NamedTuple):
+    """Where a foot is to be, in the world. Arrays have a row for each frame, or one for all."""
 
-    The middle joint keeps its plane; `bends` says which way a straight one goes. A goal out of reach is pointed at.
+    ankle: Array
+    rotation: Array | None = None  # None leaves the foot turned as it is
+    toe: Array | None = None  # and the toes as they are on the foot
+    swivel: Array | float = 0.0  # radians by which the knee turns about the line from hip to ankle
+
+
+def place_bones(
+    top: Array, middle: Array, end: Array, goal: Array, bends: Array, swivel: Array | float = 0.0, hinged: bool = True
+) -> tuple[Array, Array, Array]:
+    """The upper and the lower bone as vectors, once the limb reaches `goal`, and the turn of its plane.
+
+    Points are (frames, 3). The middle joint keeps its plane, and `bends` says which way a straight one goes. If it is
+    `hinged`, one that is only nearly straight goes that way too. A goal out of reach is pointed at.
     """
     upper, lower = norm(middle - top), norm(end - middle)
     old_line = unit(end - top)
@@ -25,20 +42,31 @@ def solve(top: Array, middle: Array, end: Array, goal: Array, bends: Array, swiv
     height = np.sqrt(np.maximum(upper**2 - along**2, 0))
     bulge = middle - top - dot(middle - top, old_line)[:, None] * old_line
     # What is added to a bend goes the way of the hinge, or a nearly straight limb's wobble would grow with it.
-    added = np.maximum(LEAST_BULGE * upper - dot(bulge, bends), height - norm(bulge))
+    added = np.maximum((LEAST_BULGE * upper - dot(bulge, bends)) * hinged, height - norm(bulge))
     bulge = bulge + bends * np.maximum(added, 0)[:, None]
-    carry = quat.multiply(quat.about(line, swivel), quat.swing(old_line, line))
+    carry = quat.swing(old_line, line)
+    if np.any(swivel):
+        carry = quat.multiply(quat.about(line, np.broadcast_to(swivel, len(line))), carry)
     pole = quat.rotate(carry, unit(bulge - dot(bulge, old_line)[:, None] * old_line))
     upper_bone = line * along[:, None] + pole * height[:, None]
-    lower_bone = line * reach[:, None] - upper_bone
+    return upper_bone, line * reach[:, None] - upper_bone, carry
 
-    def laying(old: Array, new: Array) -> Array:
+
+def solve(
+    top: Array, middle: Array, end: Array, goal: Array, bends: Array, swivel: Array | float = 0.0, hinged: bool = True
+) -> tuple[Array, Array]:
+    """The rotations to add to a limb's two bones, to lay them where `place_bones` puts them."""
+    upper_bone, lower_bone, carry = place_bones(top, middle, end, goal, bends, swivel, hinged)
+
+    def lay(old: Array, new: Array) -> Array:
         return quat.multiply(quat.swing(quat.rotate(carry, old), new), carry)
 
-    return laying(middle - top, upper_bone), laying(end - middle, lower_bone)
+    return lay(middle - top, upper_bone), lay(end - middle, lower_bone)
 
 
-def bend_limb(skeleton: Skeleton, limb: Limb, motion: Motion, goal: Array, swivel: Array, rotations: Array) -> None:
+def bend_limb(
+    skeleton: Skeleton, limb: Limb, motion: Motion, goal: Array, swivel: Array | float, rotations: Array
+) -> None:
     """Writes the two bones' new rotations, and those of the joints that ride on them, into `rotations`."""
     top, middle, end = (motion.positions[:, joint] for joint in (limb.top, limb.middle, limb.end))
     changes = solve(top, middle, end, goal, quat.rotate(motion.rotations[:, limb.top], limb.bends), swivel)
@@ -53,3 +81,56 @@ def turn_branch(skeleton: Skeleton, joint: int, wanted: Array, rotations: Array)
     branch = skeleton.branch(joint)
     turned = quat.multiply(quat.change(rotations[:, joint], wanted)[:, None], rotations[:, branch])
     rotations[:, branch] = unit(turned)  # or each call would treble the rounding error of the one before
+
+
+def solve_legs(body: Body, motion: Motion, feet: Sequence[FootTarget | None]) -> Motion:
+    """The motion on the same hips, with each leg bent to put its foot on its target. A leg with None is left alone."""
+    skeleton, rotations = body.skeleton, motion.rotations.copy()
+    for leg, foot in zip(body.legs, feet, strict=True):
+        if foot is None:
+            continue
+        bend_limb(skeleton, body.limb(leg), motion, foot.ankle, foot.swivel, rotations)
+        if foot.rotation is not None:
+            turn_branch(skeleton, leg.ankle, foot.rotation, rotations)
+        if foot.toe is not None and leg.toe is not None:
+            for toe in (leg.toe, *leg.other_toes):
+                turn_branch(skeleton, toe, foot.toe, rotations)
+    return body.pose(rotations, body.hips(motion.positions))
+
+
+def find_feet(body: Body, motion: Motion) -> list[FootTarget]:
+    """Targets that keep each ankle where this motion has it."""
+    return [FootTarget(motion.positions[:, leg.ankle]) for leg in body.legs]
+
+
+def measure_legs(body: Body, motion: Motion) -> tuple[Array, Array]:
+    """Two (frames, legs) lengths: from each hip to its ankle, and of the thigh and the shin together."""
+    joints = np.array([(leg.hip, leg.knee, leg.ankle) for leg in body.legs]).T
+    hips, knees, ankles = (motion.positions[:, each] for each in joints)
+    return norm(ankles - hips), norm(knees - hips) + norm(ankles - knees)
+
+
+def measure_reach(body: Body, motion: Motion, share: float = EASY_REACH) -> Array:
+    """(frames, legs): how far each ankle may be from its hip. That is this share of the leg, or as far as it is."""
+    stretch, length = measure_legs(body, motion)
+    return np.maximum(stretch, share * length)
+
+
+def measure_drops(body: Body, motion: Motion, feet: Sequence[FootTarget], reach: Array, widest: float = 1.0) -> Array:
+    """(frames, legs): how far the pelvis must drop for each foot to be within `reach`; negative if it could rise.
+
+    A foot counts as no further away over the floor than `widest` of its reach, since no drop would help beyond that.
+    """
+    lines = np.stack([motion.positions[:, leg.hip] - foot.ankle for leg, foot in zip(body.legs, feet, strict=True)], 1)
+    return lines[..., 2] - np.sqrt(reach**2 - np.minimum(np.abs(to_xy(lines)), widest * reach) ** 2)
+
+
+def lower_pelvis(
+    motion: Motion, drops: Array, sigma: float = 0.0, weight: Array | float = 1.0, least: Array | float = 0.0
+) -> Motion:
+    """The whole body, lowered by the greatest of each frame's (frames, legs) `drops`.
+
+    The drop is spread over `sigma` frames and scaled by `weight`, but is never under `least`.
+    """
+    drop = np.maximum(drops.max(axis=1), 0)
+    return motion.moved(-Z * np.maximum((envelope(drop, sigma) if sigma else drop) * weight, least)[:, None])

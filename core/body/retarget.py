@@ -117,11 +117,13 @@ class Retarget:
             shin = sorted(set(skeleton.branch(leg.knee)) - set(skeleton.branch(leg.ankle)))
             rotations[:, shin] = rotations[:, leg.hip, None]
         copied = Motion(skeleton.positions(rotations), rotations.copy())
+        feet = []
         for ours, theirs in zip(self.target.legs, self.source.legs, strict=True):
             standing = _hip_to_ball(self.source.skeleton.still(), theirs)
             reach = _hip_to_ball(skeleton.still(), ours) + self.ratio * (_hip_to_ball(given, theirs) - standing)
             ankle = copied.positions[:, ours.hip] + reach - quat.rotate(copied.rotations[:, ours.ankle], ours.ball)
-            ik.bend_limb(skeleton, self.target.limb(ours), copied, ankle, np.zeros(len(source)), rotations)
+            feet.append(ik.FootTarget(ankle))
+        rotations[:] = ik.solve_legs(self.target, copied, feet).rotations
 
     def _spread_arms(self, rotations: Array, by: float) -> None:
         for side, angle in zip(SIDES, (by, -by), strict=True):

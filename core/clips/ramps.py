@@ -127,9 +127,7 @@ def _balanced(body: Body, frames: Frames, speeding: Array) -> Frames:
         ik.turn_branch(body.skeleton, joint, frames.rotations[:, joint], rotations)
     hips = frames.hips - to_xyz(0j, BRACE * body.scale * np.abs(acceleration) * freedom)
     before, lowered = body.pose(rotations, frames.hips), body.pose(rotations, hips)
-    for leg in body.legs:
-        ankle = before.positions[:, leg.ankle]
-        ik.bend_limb(body.skeleton, body.limb(leg), lowered, ankle, np.zeros(len(frames)), rotations)
+    rotations = ik.solve_legs(body, lowered, ik.find_feet(body, before)).rotations
     return replace(frames, rotations=rotations, hips=hips)
 
 

@@ -44,12 +44,13 @@ def stepping(body: Body, stand: Frames, shift: complex, angle: float) -> Frames:
     rotations = _led_by_the_head(body, frames.rotations, angle * carried, stirring)
     motion = body.pose(rotations, frames.hips + to_xyz(sway, -sink))
     (standing,) = body.pose(stand.rotations, stand.hips).positions
+    feet = []
     for leg, own, lift in zip(body.legs, progress, lifted, strict=True):
         turn = angle * (own - carried)
         place = to_xy(standing[leg.ankle]) * np.exp(1j * turn) + shift * (own - carried) * np.exp(-1j * angle * carried)
         ankle = to_xyz(place, standing[leg.ankle, 2] + LIFT * body.scale * lift)
-        ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, -turn / 2, rotations)
-        ik.turn_branch(body.skeleton, leg.ankle, quat.turned(stand.rotations[:, leg.ankle], turn), rotations)
+        feet.append(ik.FootTarget(ankle, quat.turned(stand.rotations[:, leg.ankle], turn), swivel=-turn / 2))
+    rotations = ik.solve_legs(body, motion, feet).rotations
     frames = replace(frames, hips=body.hips(motion.positions), rotations=rotations, contacts=lifted.T < 0.05)
     return frames.on(shift * carried, angle * carried)
 
@@ -67,14 +68,14 @@ def step_into(body: Body, stand: Frames, pose: Frames, count: int) -> Frames | N
     count = max(count, 2 * STEP_FRAMES)
     time, held = np.arange(1, count + 1) / count, np.zeros(count, np.int64)
     frames = stand[held].mixed(pose[held], smoothstep(time)).motionless()
-    motion, rotations, contacts = body.pose(frames.rotations, frames.hips), frames.rotations.copy(), []
-    for n, leg in enumerate(body.legs):
+    feet, contacts = [], []
+    for n in range(len(body.legs)):
         (swing,) = _swings(2 * time, 1, (n + n // 2) % 2 == 0).T
         lift = np.sin(np.pi * swing) * is_moved[n]
         ankle = before[n] + (after[n] - before[n]) * swing[:, None] + Z * (LIFT * body.scale * lift)[:, None]
-        ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, np.zeros(count), rotations)
-        ik.turn_branch(body.skeleton, leg.ankle, frames.rotations[:, leg.ankle], rotations)
+        feet.append(ik.FootTarget(ankle))
         contacts.append(lift < 0.05)
+    rotations = ik.solve_legs(body, body.pose(frames.rotations, frames.hips), feet).rotations
     return replace(frames, rotations=rotations, contacts=np.stack(contacts, axis=1))
 
 
@@ -92,14 +93,9 @@ def lift_dragged_foot(body: Body, frames: Frames) -> Frames:
         return frames
     lift, leg = np.zeros(len(frames)), body.legs[n]
     lift[first:last] = np.sin(np.linspace(0, np.pi, last - first + 2)[1:-1])
-    motion, rotations, contacts = (
-        body.pose(frames.rotations, frames.hips),
-        frames.rotations.copy(),
-        frames.contacts.copy(),
-    )
-    ankle = motion.positions[:, leg.ankle] + Z * (LIFT * body.scale * lift)[:, None]
-    ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, np.zeros(len(frames)), rotations)
-    ik.turn_branch(body.skeleton, leg.ankle, frames.rotations[:, leg.ankle], rotations)
+    motion, contacts = body.pose(frames.rotations, frames.hips), frames.contacts.copy()
+    lifted = ik.FootTarget(motion.positions[:, leg.ankle] + Z * (LIFT * body.scale * lift)[:, None])
+    rotations = ik.solve_legs(body, motion, [lifted if each is leg else None for each in body.legs]).rotations
     contacts[first:last, n] = False
     return replace(frames, rotations=rotations, contacts=contacts)
 

@@ -22,7 +22,8 @@ RELEASE_SECONDS = 0.2  # in which a foot that has lifted returns to its keys
 def roll_trailing_feet(body: Body, loop: Motion, footing: Footing, period: int) -> Motion:
     """`loop` is whole cycles of `period` frames, with its travel. A foot that its leg can put down flat is left."""
     heights = body.soles(loop)[..., 2].min(axis=2) - footing.floor[:, None]
-    rotations, rolled = loop.rotations.copy(), False
+    rotations = loop.rotations.copy()
+    feet: list[ik.FootTarget | None] = [None] * len(body.legs)
     cycles = np.arange(3 * period) % period  # so that the middle one has all that leads into it
     middle = period + np.arange(len(loop)) % period
     for n, leg in enumerate(body.legs):
@@ -30,11 +31,9 @@ def roll_trailing_feet(body: Body, loop: Motion, footing: Footing, period: int) 
         gaps = _gaps(heights[cycles, n], heights[cycles, 1 - n], down, body.scale)
         if _overreach(leg, loop[cycles], -Z * gaps[:, None, None]).max() > DOWN * body.scale:
             shift, turn = (_released(each, down)[middle] for each in _onto_ball(leg, loop[cycles], gaps))
-            ankle = loop.positions[:, leg.ankle] + shift
-            ik.bend_limb(body.skeleton, body.limb(leg), loop, ankle, np.zeros(len(loop)), rotations)
+            feet[n] = ik.FootTarget(loop.positions[:, leg.ankle] + shift)
             rotations[:, leg.ankle] = quat.multiply(quat.from_vector(turn), loop.rotations[:, leg.ankle])
-            rolled = True
-    return body.pose(rotations, body.hips(loop.positions)) if rolled else loop
+    return ik.solve_legs(body, Motion(loop.positions, rotations), feet) if any(feet) else loop
 
 
 def _gaps(heights: Array, others: Array, down: Array, scale: float) -> Array:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, X, Y, Z, norm, smoothstep, to_xy
+from ..arrays import Array, X, Y, Z, smoothstep
 from ..body import ik
 from ..body.body import Body
 from ..clips.frames import RATE, Frames
@@ -113,17 +113,9 @@ def _changes(body: Body, stand: Frames, levels: Array) -> Array:
         turns[:, skeleton.branch(body.chest)] += chest[:, None]
         turns[:, body.spine[:-1]] += chest[:, None] / 2
 
-    standing = body.pose(stand.rotations, stand.hips).positions[0]
-    rotations = quat.multiply(quat.from_vector(turns), stand.rotations)
-    moved = body.pose(rotations, stand.hips + shift).positions
-    dips = []
-    for leg in body.legs:  # so that no leg is any straighter than it stood
-        apart = moved[:, leg.hip] - standing[leg.ankle]
-        reach = norm(standing[leg.hip] - standing[leg.ankle])
-        dips.append(apart[:, 2] - np.sqrt(np.maximum(reach**2 - np.abs(to_xy(apart)) ** 2, 0)))
-    shift -= np.max(dips, axis=0)[:, None] * Z
-    motion = body.pose(rotations, stand.hips + shift)
-    for leg in body.legs:
-        goal = np.tile(standing[leg.ankle], (len(levels), 1))
-        ik.bend_limb(skeleton, body.limb(leg), motion, goal, np.zeros(len(levels)), rotations)
+    standing = body.pose(stand.rotations, stand.hips)
+    rotations, feet = quat.multiply(quat.from_vector(turns), stand.rotations), ik.find_feet(body, standing)
+    stretch, _ = ik.measure_legs(body, standing)  # the pelvis rises too, so that a leg is just as straight as it stood
+    shift -= ik.measure_drops(body, body.pose(rotations, stand.hips + shift), feet, stretch).max(axis=1)[:, None] * Z
+    rotations = ik.solve_legs(body, body.pose(rotations, stand.hips + shift), feet).rotations
     return np.concatenate([shift[:, None], quat.to_vector(quat.change(stand.rotations, rotations))], axis=1)

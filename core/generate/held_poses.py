@@ -274,11 +274,8 @@ def _on_feet_of(body: Body, trunk: Motion, feet: Motion, lifts: Array) -> Motion
     for leg in body.legs:
         branch = body.skeleton.branch(leg.hip)
         rotations[:, branch] = feet.rotations[:, branch]
-    unbent = body.pose(rotations.copy(), hips)
-    for leg, lift in zip(body.legs, lifts.T, strict=True):
-        ankle = feet.positions[:, leg.ankle] + Z * lift[:, None]
-        ik.bend_limb(body.skeleton, body.limb(leg), unbent, ankle, np.zeros(len(hips)), rotations)
-    return body.pose(rotations, hips)
+    ankles = feet.positions[:, [leg.ankle for leg in body.legs]] + Z * lifts[..., None]
+    return ik.solve_legs(body, body.pose(rotations, hips), [ik.FootTarget(ankle) for ankle in ankles.swapaxes(0, 1)])
 
 
 def raised(body: Body, motion: Motion, rise: Array) -> Motion:

@@ -20,11 +20,8 @@ from ..errors import StridepathError
 from ..motion import quat
 from ..motion.skeleton import Motion
 from ..path.ground import Ground, level
-from ..pose.between import clear_swinging_feet, glides, keep_as_high_as_poses
-from ..pose.feet.contacts import release_moving_feet
-from ..pose.feet.dragging import step_where_dragged
-from ..pose.lying import plant_standing_feet
-from ..pose.passes import run_passes
+from ..pose.between import glides
+from ..pose.passes import Origin, run_passes
 from ..pose.performance import Performance
 from ..pose.report import Report
 from ..pose.result import Result
@@ -46,8 +43,6 @@ FLIGHT_SECONDS = 0.5
 PLANTED_SECONDS = 0.25  # between kept frames any nearer, they hold the feet, and planting would only jog them
 SAME_SIZE = 0.05  # a share of the legs' length
 MOST_NOTES = 3
-
-PLANTING = (release_moving_feet, step_where_dragged, plant_standing_feet, clear_swinging_feet)
 
 
 def remade_joints(retargeter: Retarget, parts: str | None) -> Array:
@@ -165,11 +160,12 @@ class Inbetweening:
         if count - 1 < PLANTED_SECONDS * self.clock.fps:
             return gap
         if self.parts is None:
-            return run_passes(gap, (*PLANTING, keep_as_high_as_poses))
+            return run_passes(gap, Origin.GAP)
         if self.parts != "legs":
             return gap
-        planted = run_passes(gap, PLANTING)
-        return replace(planted, motion=_under_hips(gap.body, planted.motion, self._hips[span]))
+        planted = run_passes(gap, Origin.LEGS_GAP)
+        under_hips = gap.body.pose(planted.motion.rotations, self._hips[span])  # which are the artist's
+        return replace(planted, motion=ik.solve_legs(gap.body, under_hips, ik.find_feet(gap.body, planted.motion)))
 
     def _as_result(self, motion: Motion, contacts: Array) -> Result:
         count = len(motion)
@@ -240,13 +236,3 @@ def _ramp(places: Array, floor: Array, scale: float) -> Ground:
         return np.interp(share, (0, 1), floor[[0, -1]])
 
     return replace(level(float(floor[0])), probe=probe)
-
-
-def _under_hips(body: Body, planted: Motion, hips: Array) -> Motion:
-    """The same feet, with the hips back where planting found them."""
-    motion = body.pose(planted.rotations, hips)
-    rotations = motion.rotations.copy()
-    for leg in body.legs:
-        ankle = planted.positions[:, leg.ankle]
-        ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, np.zeros(len(hips)), rotations)
-    return body.pose(rotations, hips)

@@ -17,10 +17,6 @@ from ..library.library import Library
 from ..library.matches import Match, match, match_gait
 from ..library.words import label_words
 from ..motion import quat
-from ..pose.feet.contacts import release_moving_feet
-from ..pose.feet.dragging import step_where_dragged
-from ..pose.feet.plant import rise_to_floor
-from ..pose.lying import keep_above_floor, plant_standing_feet
 from ..request.cues import BaseCue, ChangeGait, GaitForFrames
 from ..request.prompts import Prompt
 from ..request.shot import Shot
@@ -33,9 +29,6 @@ SPEED_SMOOTHING = 0.4  # seconds, from one prompt's speed to the next's
 STOPPING = 0.8  # seconds, in which travel ends before a move that plays once, and begins after it
 ON_THE_FLOOR = 0.3  # of their standing height, under which the hips are
 NEAR = 0.1  # metres, within which two changes of gait are one
-
-# With no curve there are no bends to lean into, and the body may be down on the floor.
-FREE_PASSES = (release_moving_feet, rise_to_floor, step_where_dragged, plant_standing_feet, keep_above_floor)
 
 
 @dataclass(frozen=True, eq=False)

@@ -21,15 +21,16 @@ def stretched(body: Body, made: Motion, contacts: Array, own: Motion, remade: Ar
     offsets = skeleton.local_offsets(own)
     even = offsets[0] + (offsets[-1] - offsets[0]) * np.linspace(0, 1, len(own))[:, None, None]
     offsets = np.where(remade[:, None], even, offsets)
-    hips, rotations = body.hips(made.positions), made.rotations.copy()
+    hips = body.hips(made.positions)
+    feet: list[ik.FootTarget | None] = [None] * len(body.legs)
     motion = _posed(body, offsets, made.rotations, hips)
-    for leg, down in zip(body.legs, contacts.T, strict=True):
+    for n, (leg, down) in enumerate(zip(body.legs, contacts.T, strict=True)):
         misses = (motion.positions - made.positions)[:, leg.ankle]
         if remade[leg.knee] and norm(misses).max() > RIGID * body.scale:
             swung = np.r_[0, np.cumsum(np.where(down[1:] & down[:-1], PLANTED_SHARE, 1))]
             ankle = made.positions[:, leg.ankle] + misses[0] + (misses[-1] - misses[0]) * (swung / swung[-1])[:, None]
-            ik.bend_limb(skeleton, body.limb(leg), motion, ankle, np.zeros(len(made)), rotations)
-    return _posed(body, offsets, rotations, hips)
+            feet[n] = ik.FootTarget(ankle)
+    return _posed(body, offsets, ik.solve_legs(body, motion, feet).rotations, hips)
 
 
 def _posed(body: Body, offsets: Array, rotations: Array, hips: Array) -> Motion:

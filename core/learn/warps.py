@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, between, envelope, norm, runs, smooth, smoothstep, to_xy, to_xyz
+from ..arrays import Array, between, runs, smooth, smoothstep, to_xy, to_xyz
 from ..body import ik
 from ..body.body import Body
 from ..clips.frames import RATE, ROOT_SMOOTHING, Frames
@@ -27,7 +27,9 @@ UNDER_WAY = 0.4  # m/s, below which less and less is bent
 STEEPEST = 0.33  # rise over the length of level strides, which is about a tread a step
 SLOPE_METRES = (1.0, 5.0)
 WANDER_SECONDS = 0.8
+# Trained networks depend on these three, so they do not follow the planter's.
 EASY_REACH = 0.99  # of a leg's length
+WIDEST_REACH = np.sqrt(0.75)  # of that, over the floor
 DIP_SMOOTHING = 0.09  # seconds
 
 
@@ -138,12 +140,13 @@ def _replanted(body: Body, frames: Frames, old: _Track, new: _Track) -> Frames:
 
 def _reaching(body: Body, frames: Frames, motion: Motion, goals: list[Array], yaws: list[Array]) -> Frames:
     """With each ankle at its goal, and each foot turned by its yaw. `motion` is the frames' own."""
-    motion = motion.moved(to_xyz(0j, -_dip(body, motion, goals)))
-    rotations = frames.rotations.copy()
-    for leg, goal, yaw in zip(body.legs, goals, yaws, strict=True):
-        ik.bend_limb(body.skeleton, body.limb(leg), motion, goal, -yaw / 2, rotations)
-        ik.turn_branch(body.skeleton, leg.ankle, quat.turned(frames.rotations[:, leg.ankle], yaw), rotations)
-    return replace(frames, hips=body.hips(motion.positions), rotations=rotations)
+    feet = [
+        ik.FootTarget(goal, quat.turned(frames.rotations[:, leg.ankle], yaw), swivel=-yaw / 2)
+        for leg, goal, yaw in zip(body.legs, goals, yaws, strict=True)
+    ]
+    drops = ik.measure_drops(body, motion, feet, ik.measure_reach(body, motion, EASY_REACH), WIDEST_REACH)
+    motion = ik.lower_pelvis(motion, drops, DIP_SMOOTHING * RATE)
+    return replace(frames, hips=body.hips(motion.positions), rotations=ik.solve_legs(body, motion, feet).rotations)
 
 
 def _anchor_frames(ankle: Array, down: Array) -> Array:
@@ -160,14 +163,3 @@ def _through_swings(values: Array, foot: Array, down: Array) -> Array:
     known = down.copy()
     known[[0, -1]] = True
     return np.interp(progress, progress[known], values[known])
-
-
-def _dip(body: Body, motion: Motion, goals: list[Array]) -> Array:
-    """How far the hips must come down for every foot to be within reach."""
-    needed = np.zeros(len(motion))
-    for leg, goal in zip(body.legs, goals, strict=True):
-        hip, knee, ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
-        reach = np.maximum(norm(ankle - hip), EASY_REACH * (norm(knee - hip) + norm(ankle - knee)))
-        below = np.sqrt(np.maximum(reach**2 - np.abs(to_xy(goal - hip)) ** 2, reach**2 / 4))
-        needed = np.maximum(needed, (hip - goal)[:, 2] - below)
-    return envelope(needed, DIP_SMOOTHING * RATE)

@@ -106,8 +106,7 @@ def _made_loop(library: Library, gait: int) -> Frames:
     rotations = quat.multiply(quat.from_vector(offsets), plain.rotations).astype("f4")
     hips = plain.hips - Z * max(_sinking(library, gait), 0)
     standing, lowered = body.pose(plain.rotations, plain.hips), body.pose(rotations, hips)
-    for leg in body.legs:
-        ik.bend_limb(body.skeleton, body.limb(leg), lowered, standing.positions[:, leg.ankle], np.zeros(1), rotations)
+    rotations = ik.solve_legs(body, lowered, ik.find_feet(body, standing)).rotations
     source = sampled_frames(library, gait).source[:1]
     stand = replace(plain, rotations=rotations, hips=hips, contacts=np.ones_like(plain.contacts), source=source)
     return breathing(body, stand, 0)

@@ -4,20 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Z, runs, smooth, to_xyz
-from ..body import ik
+from ..arrays import Array, Z, to_xyz
 from ..body.retarget import Retarget
 from ..clips.corpus import Corpus
 from ..clips.frames import RATE
 from ..path.ground import Ground, level
 from ..request.shot import Clock
 from ..work import Work
-from .acting.look import lead_into_turns
-from .feet.plant import plant_feet
-from .lean import bank_into_bends, curve_spine
-from .lying import keep_above_floor, plant_standing_feet
-from .passes import PASSES, Pass
-from .performance import Performance
+from .passes import Origin
 from .pipeline import Finisher
 from .report import find_sources
 from .result import Result
@@ -26,7 +20,6 @@ from .retakes import refuse_gross
 MAKER = "clip"  # in place of an engine's name
 CLIMBS = "The clip climbs, so its feet are held at its own heights, and not on the ground"
 CYCLES = 3
-PIN_SMOOTHING = 0.06  # seconds
 
 
 def finish_alone(
@@ -38,7 +31,8 @@ def finish_alone(
         ground, first = level(float(origin[2])), corpus.frames[:1]
         soles = corpus.body.soles(corpus.body.pose(first.rotations, first.hips))
         origin = origin - Z * soles[..., 2].min() * retargeter.ratio  # it sets out from the floor, up or down
-    finisher = Finisher(corpus, retargeter, ground, clock, MAKER, passes=_passes(clip.climbs), is_authored=True)
+    kind = Origin.CLIMBING_CLIP if clip.climbs else Origin.CLIP
+    finisher = Finisher(corpus, retargeter, ground, clock, MAKER, origin=kind)
     repeats = np.flatnonzero(np.diff(clip.origin) < 0) + 1
     if len(repeats) >= CYCLES:
         result = yield from _middle_cycle(finisher, int(repeats[0]), origin, heading)
@@ -66,32 +60,3 @@ def _middle_cycle(finisher: Finisher, period: int, origin: Array, heading: float
         sources=find_sources(corpus, result.source[:-1], clock.frame_start, clock.fps),
     )
     return finisher.check(replace(result, distance=result.distance - result.distance[0], report=report))
-
-
-def _passes(climbs: bool) -> list[Pass]:
-    """The usual ones, less those that suit a body to a bend: the clip's own bends need no help."""
-    passes: list[Pass] = []
-    for each in PASSES:
-        if each is plant_feet:
-            passes += [pin_feet] if climbs else [plant_standing_feet, keep_above_floor]
-        elif each not in (lead_into_turns, bank_into_bends, curve_spine):
-            passes.append(each)
-    return passes
-
-
-def pin_feet(performance: Performance) -> Performance:
-    """Holds the ball of each planted foot where it is on average, at whatever height that is."""
-    body, motion = performance.body, performance.motion
-    rotations, frames = motion.rotations.copy(), np.arange(len(motion))
-    soles = body.soles(motion)
-    for n, leg in enumerate(body.legs):
-        balls, down = soles[:, n, 1], performance.contacts[:, n]
-        if not down.any():
-            continue
-        shifts = np.concatenate([balls[first:last].mean(axis=0) - balls[first:last] for first, last in runs(down)])
-        carried = np.stack([np.interp(frames, frames[down], axis) for axis in shifts.T], axis=1)
-        carried = smooth(carried, PIN_SMOOTHING * performance.fps)
-        carried[down] = shifts
-        ankle = motion.positions[:, leg.ankle] + carried * performance.freedom[:, None]
-        ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, np.zeros(len(motion)), rotations)
-    return replace(performance, motion=body.pose(rotations, body.hips(motion.positions)))

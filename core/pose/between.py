@@ -27,13 +27,11 @@ LIFT_SECONDS = 0.06  # in which a foot leaves the ground or comes to it
 def clear_swinging_feet(performance: Performance) -> Performance:
     """A sole is off the ground for as long as it travels, right up to a kept pose."""
     body, motion = performance.body, performance.motion
-    rotations = motion.rotations.copy()
+    feet = []
     for n, leg in enumerate(body.legs):
         lift = _lift(performance, leg, body.soles(motion)[:, n], performance.contacts[:, n])
-        if lift.any():
-            ankle = motion.positions[:, leg.ankle] + Z * lift[:, None]
-            ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, np.zeros(len(motion)), rotations)
-    return replace(performance, motion=performance.posed(rotations))
+        feet.append(ik.FootTarget(motion.positions[:, leg.ankle] + Z * lift[:, None]) if lift.any() else None)
+    return replace(performance, motion=ik.solve_legs(body, motion, feet))
 
 
 def _lift(performance: Performance, leg: Leg, sole: Array, down: Array) -> Array:

@@ -70,12 +70,11 @@ def keep_above_floor(performance: Performance) -> Performance:
     rise = _eased(performance, depth)
     if rise.any():
         raised = motion.moved(Z * rise[:, None])
-        rotations = raised.rotations.copy()
+        feet = []
         for leg, down in zip(body.legs, performance.contacts.T, strict=True):
             held = envelope(down * 1.0, HOLD_SMOOTHING * fps)
-            ankle = raised.positions[:, leg.ankle] - Z * (rise * held)[:, None]
-            ik.bend_limb(body.skeleton, body.limb(leg), raised, ankle, np.zeros(len(rise)), rotations)
-        motion = _changed(body, raised, rotations, rise > 0)
+            feet.append(ik.FootTarget(raised.positions[:, leg.ankle] - Z * (rise * held)[:, None]))
+        motion = _changed(body, raised, ik.solve_legs(body, raised, feet).rotations, rise > 0)
     for solid in solids:
         if solid.joint == body.roles.get("head"):
             motion = _with_head_clear(performance, motion, solid)

@@ -1,39 +1,115 @@
-"""What is done to every take once it is on the character, in order. A pass is a function of a performance."""
+"""The one list of what is done to motion once it is on the character. A pass is a function of a performance."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from enum import Flag, auto
+from typing import NamedTuple
 
+from ..request.spans import SpanCue
+from ..work import Progress, Work
 from .acting.face import keep_facing
-from .acting.look import lead_into_turns
-from .arms import clear_arms, clear_planted_legs
+from .acting.fingers import pose_hands
+from .acting.layer import play_layers
+from .acting.look import lead_into_turns, turn_chest_to_look, turn_eyes, turn_head
+from .acting.pose import strike_poses
+from .acting.reach import reach
+from .acting.settling import while_at_rest
+from .acting.sit import sit
+from .arms import clear_acting_arms, clear_arms, clear_planted_legs
+from .between import clear_swinging_feet, keep_as_high_as_poses
 from .feet.contacts import release_moving_feet
-from .feet.plant import plant_feet, rise_to_floor
+from .feet.dragging import step_where_dragged
+from .feet.plant import pin_feet, plant_feet, rise_to_floor
 from .feet.scurry import scurry
 from .kept import meet_kept_poses
 from .lean import bank_into_bends, curve_spine, lean_into_climbs, pitch_to_slope
+from .lying import keep_above_floor, plant_standing_feet
 from .performance import Performance
 from .tucking import tuck_arms
 
-Pass = Callable[[Performance], Performance]
 
-PASSES: tuple[Pass, ...] = (
-    release_moving_feet,
-    keep_facing,
-    lead_into_turns,
-    lean_into_climbs,
-    scurry,
-    pitch_to_slope,
-    bank_into_bends,
-    curve_spine,
-    rise_to_floor,
-    tuck_arms,
-    clear_arms,
-    meet_kept_poses,  # what comes before this may change any frame; what comes after must heed `freedom`
-    plant_feet,
-    clear_planted_legs,
+class Origin(Flag):
+    """Where motion comes from, which decides the passes that it needs."""
+
+    TRAVEL = auto()  # an engine, along a path or driven
+    CLIP = auto()  # one clip as it was performed, whose own bends need no help
+    CLIMBING_CLIP = auto()  # likewise, over ground that is not known
+    WORDS = auto()  # prompts with no curve
+    GAP = auto()  # an in-between of the whole body, which is already in the world
+    LEGS_GAP = auto()  # and of the legs alone
+
+    CLIPS = CLIP | CLIMBING_CLIP
+    GAPS = GAP | LEGS_GAP
+    CAPTURED = TRAVEL | CLIPS
+    GENERATED = WORDS | GAPS
+    TAKES = CAPTURED | WORDS
+
+
+class Pass(NamedTuple):
+    run: Callable[[Performance], Performance]
+    origins: Origin = Origin.TAKES
+    acts: bool = False  # whether it sees the whole take, once that is planted. The others see half a minute at a time
+
+
+def note_missed_spans(performance: Performance) -> Performance:
+    """Only of a take that is all new, since a span may lie in kept frames."""
+    if performance.first_pose is None and performance.last_pose is None:
+        for cue in performance.cues_of(SpanCue):
+            if not performance.covered(cue).any():
+                frames = f"{performance.frame.min()} to {performance.frame.max()}"
+                performance = performance.noting(f"{cue.caption()!r} is outside the take, whose frames are {frames}")
+    return performance
+
+
+PASSES = (
+    Pass(release_moving_feet, Origin.TAKES | Origin.GAPS),
+    Pass(keep_facing, Origin.CAPTURED),
+    Pass(lead_into_turns, Origin.TRAVEL),
+    Pass(lean_into_climbs, Origin.CAPTURED),
+    Pass(scurry, Origin.CAPTURED),
+    Pass(pitch_to_slope, Origin.CAPTURED),
+    Pass(bank_into_bends, Origin.TRAVEL),
+    Pass(curve_spine, Origin.TRAVEL),
+    Pass(rise_to_floor),
+    Pass(tuck_arms, Origin.CAPTURED),
+    Pass(clear_arms, Origin.CAPTURED),
+    Pass(meet_kept_poses),  # what comes before this may change any frame; what comes after must heed `freedom`
+    Pass(step_where_dragged, Origin.GENERATED),
+    Pass(plant_feet, Origin.TRAVEL),
+    Pass(plant_standing_feet, Origin.CLIP | Origin.GENERATED),
+    Pass(pin_feet, Origin.CLIMBING_CLIP),
+    Pass(clear_swinging_feet, Origin.GAPS),
+    Pass(keep_above_floor, Origin.CLIP | Origin.WORDS),
+    Pass(keep_as_high_as_poses, Origin.GAP),
+    Pass(clear_planted_legs, Origin.CAPTURED),
+    # From here on, planted feet stay planted. Only sitting and key poses move them.
+    Pass(sit, acts=True),
+    Pass(while_at_rest, acts=True),
+    Pass(play_layers, acts=True),
+    Pass(clear_acting_arms, acts=True),
+    Pass(turn_chest_to_look, acts=True),
+    Pass(pose_hands, acts=True),
+    Pass(reach, acts=True),  # nothing after this but a key pose may move a shoulder
+    Pass(turn_head, acts=True),
+    Pass(turn_eyes, acts=True),
+    Pass(strike_poses, acts=True),  # has its way over all the others
+    Pass(note_missed_spans, acts=True),
 )
 
 
-def run_passes(performance: Performance, passes: Sequence[Pass] | None = None) -> Performance:
-    for each in passes or PASSES:
-        performance = each(performance)
+def run_passes(performance: Performance, origin: Origin) -> Performance:
+    """Runs the passes that posture and plant motion of this origin."""
+    for each in PASSES:
+        if origin in each.origins and not each.acts:
+            performance = each.run(performance)
+    return performance
+
+
+def act(performance: Performance, origin: Origin) -> Work[Performance]:
+    """Runs the passes that carry out acting cues on a whole planted take."""
+    acting = [each for each in PASSES if origin in each.origins and each.acts]
+    for n, each in enumerate(acting):
+        acted = each.run(performance)
+        if acted is not performance:
+            yield Progress("Acting", n / len(acting))
+        performance = acted
     return performance

@@ -22,13 +22,12 @@ from ..request.shot import Clock, Shot
 from ..timeline.timeline import Timeline
 from ..work import Progress, Work
 from . import report as reports
-from .acting.act import act
 from .acting.fingers import relaxed
 from .acting.sit import at_seats
 from .feet.climbing_clips import ClimbingCycles, climbing_cycles
 from .feet.treads import onto_treads
 from .fit import Fitted, fit
-from .passes import Pass, run_passes
+from .passes import Origin, act, run_passes
 from .performance import Performance
 from .report import Report
 from .result import Result
@@ -65,8 +64,7 @@ class Finisher:
     notes: Sequence[str] = ()  # that the report opens with
     first_pose: Motion | None = None  # that the first frame must be exactly
     last_pose: Motion | None = None
-    passes: Sequence[Pass] | None = None  # in place of the usual ones
-    is_authored: bool = False  # whether the frames are a clip of the artist's, as it was performed
+    origin: Origin = Origin.TRAVEL
 
     def on_path(self, timeline: Timeline, guide: Guide, loops: bool = False, frames: int | None = None) -> Work[Result]:
         """It is cut short after so many scene `frames`. The caller checks it, once it is joined to any other parts."""
@@ -120,7 +118,9 @@ class Finisher:
         rows = result.label, result.distance, result.floor
         body, clock = self.retargeter.target, self.clock
         take = Evidence(self.library, body, result.motion, clock.frame_start, clock.fps, self.ground, *rows, self.cues)
-        return result.judged(judge(replace(take, shot=shot, schedule=schedule, is_authored=self.is_authored)))
+        return result.judged(
+            judge(replace(take, shot=shot, schedule=schedule, is_authored=self.origin in Origin.CLIPS))
+        )
 
     @cached_property
     def _climbing(self) -> ClimbingCycles:
@@ -140,7 +140,7 @@ class Finisher:
     def _finished(self, track: _Track, loop_frames: int = 0) -> Work[Performance]:
         motion, contacts = yield from self._planted(track)
         whole = replace(self._performance(track, motion, contacts), loop_frames=loop_frames, waiting=track.waiting)
-        return (yield from act(replace(whole, first_pose=self.first_pose, last_pose=self.last_pose)))
+        return (yield from act(replace(whole, first_pose=self.first_pose, last_pose=self.last_pose), self.origin))
 
     def _planted(self, track: _Track) -> Work[tuple[Motion, Array]]:
         """It is done in overlapping pieces, each leading on from the one before."""
@@ -152,7 +152,7 @@ class Finisher:
             span = slice(first, None if is_last else first + PIECE + OVERLAP)
             piece = self._retargeted(track.pick(span), contacts[span])
             piece = replace(piece, first_pose=first_pose, last_pose=self.last_pose if is_last else None)
-            piece = run_passes(piece, self.passes)
+            piece = run_passes(piece, self.origin)
             contacts[span] = piece.contacts
             if is_last:
                 return Motion.joined([*parts, piece.motion]), contacts

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..arrays import Array, Z, envelope, norm, runs, smooth, to_xy, to_xyz
+from ..arrays import Array, Z, norm, runs, smooth, to_xy, to_xyz
 from ..body import ik
 from ..body.body import Body, Leg
 from ..clips.frames import RATE
@@ -30,6 +30,7 @@ BOUNCE = 0.085  # of a run
 LOADING = 0.06  # that a walk would sink as a leg takes the weight, if that lasted
 # Shares of a leg's length.
 LONGEST_REACH = 0.992
+WIDEST_REACH = 0.93  # over the floor, that the hips come down for
 FLYING_REACH = (0.95, 0.98)  # between which a running leg stops straightening in the air
 KNEE_FOLLOWS = 0.6  # the share of a foot's turn that its knee makes
 
@@ -47,14 +48,13 @@ def perform(body: Body, speed: Array, turning: Array, style: Style = Style()) ->
     hips = _hips(body, course, rhythm, pelvis, feet)
     sink = smooth(hips[:, 2], HEIGHT_SMOOTHING) - smooth(hips[:, 2], BOUNCE_SMOOTHING)
     motion = body.pose(pose_upper_body(body, course, rhythm, style, pelvis, sink), hips)
-    rotations = motion.rotations.copy()
+    targets = []
     for leg, foot in zip(body.legs, feet, strict=True):
         swivel = -KNEE_FOLLOWS * quat.twist(quat.change(pelvis, foot.rotation), Z)
-        ankle = _within_reach(body, leg, motion, foot, course.running)
-        ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, swivel, rotations)
-        rotations[:, leg.ankle], rotations[:, leg.toe] = foot.rotation, foot.toe
+        targets.append(ik.FootTarget(_within_reach(body, leg, motion, foot, course.running), swivel=swivel))
+        motion.rotations[:, leg.ankle], motion.rotations[:, leg.toe] = foot.rotation, foot.toe
     contacts = np.stack([left.contact, right.contact], axis=1)
-    return body.pose(rotations, hips)[LEAD:-LEAD], contacts[LEAD:-LEAD]
+    return ik.solve_legs(body, motion, targets)[LEAD:-LEAD], contacts[LEAD:-LEAD]
 
 
 def _hips(body: Body, course: Course, rhythm: Rhythm, pelvis: Array, feet: list[Foot]) -> Array:
@@ -68,13 +68,12 @@ def _hips(body: Body, course: Course, rhythm: Rhythm, pelvis: Array, feet: list[
     walking = np.minimum(course.speed / FULL_WALK, 1) ** 2 * (1 - course.running)
     bounce += LOADING * walking * smooth(landed, LOADING_SMOOTHING)
     hips = to_xyz(course.root + 1j * np.exp(1j * course.heading) * sway, body.hip_height - SOFT_KNEES - bounce)
-    dip = np.zeros(len(hips))
-    for leg, foot in zip(body.legs, feet, strict=True):
-        reach = foot.ankle - hips - quat.rotate(pelvis, body.skeleton.rest[leg.hip] - body.hip_height * Z)
-        deepest = np.sqrt(np.maximum((LONGEST_REACH * body.leg_length) ** 2 - np.abs(to_xy(reach)) ** 2, 0.1))
-        # A walking foot must be in reach before it lands too, or its knee locks and then snaps.
-        dip = np.maximum(dip, (-reach[:, 2] - deepest) * np.maximum(foot.contact, 1 - course.running))
-    return hips - Z * envelope(dip, DIP_SMOOTHING)[:, None]
+    rigid = body.pose(np.repeat(pelvis[:, None], len(body.skeleton), axis=1), hips)
+    targets = [ik.FootTarget(foot.ankle) for foot in feet]
+    drops = ik.measure_drops(body, rigid, targets, np.array(LONGEST_REACH * body.leg_length), WIDEST_REACH)
+    # A walking foot must be in reach before it lands too, or its knee locks and then snaps.
+    drops *= np.transpose([np.maximum(foot.contact, 1 - course.running) for foot in feet])
+    return body.hips(ik.lower_pelvis(rigid, drops, DIP_SMOOTHING).positions)
 
 
 def _within_reach(body: Body, leg: Leg, motion: Motion, foot: Foot, running: Array) -> Array:

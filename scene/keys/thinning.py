@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...core.arrays import Array, envelope, norm
+from ...core.body import ik
 from ...core.body.body import Body, Limb
 from ...core.keys import bezier
 from ...core.keys.bezier import Spline
@@ -19,7 +20,7 @@ from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.work import Work
 from ..rig.keys import rotation_values
-from ..rig.linkage import Linkage, Local, Placed, World, bent, rotations_of
+from ..rig.linkage import Linkage, Local, Placed, World, rotations_of
 
 # Metres, for a body of adult size.
 GIRTH = 0.2  # a bone's turn is judged at least this far from it: three degrees for each centimetre
@@ -221,8 +222,9 @@ class Thinning:
             ends = placed.carrying(self.true[n], top), end
         else:
             ends = self.fitted[self.linkage.of_joint[limb.top]].head, placed.carrying(self.true[n], end)
-        moved = bent((top, middle, end), *ends, self.linkage.bends(limb, self.true))
-        strain = norm(moved - middle) / (share * self.tolerance)
+        bends = self.linkage.bends(limb, self.true)
+        upper, _, _ = ik.place_bones(top, middle, end, top + ends[1] - ends[0], bends, hinged=False)
+        strain = norm(ends[0] + upper - middle) / (share * self.tolerance)
         if limb not in self.legs:
             return strain
         short = norm(ends[1] - ends[0]) - norm(middle - top) - norm(end - middle)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, dot, norm, unit
+from ...core.arrays import Array, norm, unit
+from ...core.body import ik
 from ...core.body.anatomy import pair
 from ...core.body.body import Limb
 from ...core.motion import quat
@@ -152,9 +153,7 @@ class Linkage:
         if self.links[ankle].parent not in links:  # a loose foot stays where it is, and the leg must come to it
             goal, end = end, middle + quat.rotate(was[shin].turn, self.links[ankle].head - self.links[shin].head)
             share = np.zeros_like(share)
-        knee = bent((top, middle, end), top, goal, self.bends(limb, was))
-        upper = quat.swing(middle - top, knee - top)
-        lower = quat.multiply(quat.swing(quat.rotate(upper, end - middle), goal - knee), upper)
+        upper, lower = ik.solve(top, middle, end, goal, self.bends(limb, was), hinged=False)
         turns = {
             thigh: quat.multiply(upper, was[thigh].turn),
             shin: quat.multiply(lower, was[shin].turn),
@@ -166,18 +165,6 @@ class Linkage:
                 values[n] = values[n]._replace(rotation=rotation)
             world[n] = self.placed(n, values[n], world)
         return values
-
-
-def bent(limb: tuple[Array, Array, Array], top: Array, end: Array, bends: Array) -> Array:
-    """Where the middle of a limb's three joints goes when the other two move. It stays put if they do."""
-    upper, lower = norm(limb[1] - limb[0]), norm(limb[2] - limb[1])
-    old_line, line = unit(limb[2] - limb[0]), unit(end - top)
-    bulge = limb[1] - limb[0] - dot(limb[1] - limb[0], old_line)[:, None] * old_line
-    reach = np.clip(norm(end - top), np.abs(upper - lower) + 1e-6 * upper, upper + lower)
-    along = (reach**2 + upper**2 - lower**2) / (2 * reach)
-    height = np.sqrt(np.maximum(upper**2 - along**2, 0))
-    pole = bulge + bends * np.maximum(height - norm(bulge), 0)[:, None]
-    return top + line * along[:, None] + unit(pole - dot(pole, line)[:, None] * line) * height[:, None]
 
 
 def linkage_of(armature: bpy.types.Object, rig: Rig, poses: Poses) -> Linkage:

@@ -140,12 +140,14 @@ def _key_pose(action: bpy.types.Action, owner: bpy.types.Object, rig: Rig, pose:
 
 def _rigid(body: Body, pose: Motion) -> Motion:
     """A take stretches no bone, as IK rigs do, so limbs are bent to keep the hands and the feet in their places."""
-    hips, rotations = body.hips(pose.positions), pose.rotations.copy()
-    rigid = body.pose(pose.rotations, hips)
-    for limb in [*map(body.limb, body.legs[:2]), *(body.arm(side) for side in "LR" if body.has_arms)]:
-        if norm(pose.positions - rigid.positions)[0, limb.end] > STRETCHED * body.scale:
-            ik.bend_limb(body.skeleton, limb, rigid, pose.positions[:, limb.end], np.zeros(1), rotations)
-    return body.pose(rotations, hips)
+    rigid = body.pose(pose.rotations, body.hips(pose.positions))
+    is_off = norm(pose.positions - rigid.positions)[0] > STRETCHED * body.scale
+    feet = [foot if is_off[leg.ankle] else None for leg, foot in zip(body.legs, ik.find_feet(body, pose), strict=True)]
+    rotations = ik.solve_legs(body, rigid, feet).rotations
+    for arm in map(body.arm, "LR" if body.has_arms and not body.legs[0].paw else ""):
+        if is_off[arm.end]:
+            ik.bend_limb(body.skeleton, arm, rigid, pose.positions[:, arm.end], 0.0, rotations)
+    return body.pose(rotations, body.hips(pose.positions))
 
 
 def _retargeted(key_pose: KeyPose, source: Rig, character: bpy.types.Object, frame: int) -> KeyPose:

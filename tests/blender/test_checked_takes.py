@@ -10,7 +10,7 @@ from stridepath import api
 from stridepath.core.generate import inbetween
 from stridepath.core.learn.run import EFFORTS
 from stridepath.core.motion.skeleton import Motion
-from stridepath.core.pose.acting import act
+from stridepath.core.pose import passes
 
 pytestmark = pytest.mark.faults("torn")
 
@@ -44,7 +44,7 @@ def spoilt(library, monkeypatch):
     shrink(monkeypatch)
     line = api.create_curve([(0, 0), (6, 0)])
     api.follow_curve(library, line, output=api.Output("object"))
-    monkeypatch.setattr(act, "ACTING", (*act.ACTING, torn))
+    monkeypatch.setattr(passes, "PASSES", (*passes.PASSES, passes.Pass(torn, acts=True)))
     monkeypatch.setattr(inbetween, "PLANTING", (*inbetween.PLANTING, torn))
     monkeypatch.setattr(inbetween, "keep_as_high_as_poses", lambda gap: gap)
     return line
@@ -66,7 +66,7 @@ def test_a_driven_take_is_the_artists_own_and_only_gets_a_remark(library, monkey
     def lowered(performance):
         return replace(performance, motion=performance.motion.moved(np.array([0, 0, -0.4])))
 
-    monkeypatch.setattr(act, "ACTING", (lowered,))
+    monkeypatch.setattr(passes, "PASSES", (*passes.PASSES, passes.Pass(lowered, acts=True)))
     driver = api.driver(library)
     for _ in range(30):
         driver.step((1, 0))

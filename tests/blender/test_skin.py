@@ -67,7 +67,7 @@ def test_clips_that_clear_the_body_are_left_as_they_are(name, clip, characters, 
     library = api.library_from_actions(rig, [action for action in bpy.data.actions if action.name.startswith(clip)])
     with_pass = joints(api.follow_curve(library, line))
     monkeypatch.setattr(
-        passes, "PASSES", tuple(each for each in passes.PASSES if each not in (clear_arms, clear_planted_legs))
+        passes, "PASSES", tuple(each for each in passes.PASSES if each.run not in (clear_arms, clear_planted_legs))
     )
     assert np.abs(joints(api.follow_curve(library, line)) - with_pass).max() < 1e-5
 

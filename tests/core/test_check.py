@@ -17,7 +17,6 @@ from stridepath.core.motion.skeleton import Motion
 from stridepath.core.path.ground import level
 from stridepath.core.path.path import make_path
 from stridepath.core.pose import passes
-from stridepath.core.pose.acting import act
 from stridepath.core.pose.report import Report
 from stridepath.core.request.acting import Carry, Layer, Look, Reach
 from stridepath.core.request.aims import Point
@@ -230,7 +229,7 @@ def spoil(monkeypatch, takes, angle):
         angles = -angle * around(motion, 60, 15) * (len(finished) <= takes)
         return replace(performance, motion=turned(motion, BODY.legs[0].hip, Y, angles))
 
-    monkeypatch.setattr(act, "ACTING", (*act.ACTING, kick))
+    monkeypatch.setattr(passes, "PASSES", (*passes.PASSES, passes.Pass(kick, acts=True)))
     return finished
 
 
@@ -254,7 +253,9 @@ class TestRetakes:
         assert len(finished) == 6
 
     def test_a_blemish_is_a_remark_that_is_stored(self, monkeypatch):
-        monkeypatch.setattr(passes, "PASSES", (*passes.PASSES, lambda p: replace(p, motion=p.motion.moved(-0.06 * Z))))
+        monkeypatch.setattr(
+            passes, "PASSES", (*passes.PASSES, passes.Pass(lambda p: replace(p, motion=p.motion.moved(-0.06 * Z))))
+        )
         report = follow(sample_library(), [0, 5]).report
         assert "foot is 6 cm under the floor" in report.remarks()[0] and "more faults" in report.remarks()[5]
         assert Report.from_dict(report.as_dict()) == report

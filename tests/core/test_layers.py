@@ -77,3 +77,15 @@ def test_only_the_registry_and_the_fallback_know_an_engine():
         if own and name[1] == "engines" and name[2] in engines and name[2] != file.parent.name
     }
     assert knowing == {"core/engines/registry.py", "core/engines/fallback.py"}
+
+
+def test_only_the_leg_solver_bends_a_leg():
+    """Any other caller of `bend_limb` is at work on an arm, and says so by that name."""
+    limbs = {
+        (file.relative_to(ROOT).as_posix(), ast.unparse(node.args[1]))
+        for layer in BELOW
+        for file in (ROOT / layer).rglob("*.py")
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8")))
+        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith("bend_limb")
+    }
+    assert {file for file, limb in limbs if "arm" not in limb} == {"core/body/ik.py"}

@@ -30,7 +30,7 @@ def raise_hand(performance):
 def test_a_pass_serves_a_cue_of_its_own_and_leaves_the_rest_alone(monkeypatch):
     library = sample_library("walk")
     plain = follow(library, [0, 8])
-    monkeypatch.setattr(passes, "PASSES", (*passes.PASSES, raise_hand))
+    monkeypatch.setattr(passes, "PASSES", (*passes.PASSES, passes.Pass(raise_hand)))
     raised = follow(library, [0, 8], cues=[HandUp(4)])
     moved = raised.motion.positions - plain.motion.positions
     at_cue = np.abs(plain.distance - 4).argmin()

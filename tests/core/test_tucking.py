@@ -13,7 +13,7 @@ from stridepath.core.pose.tucking import tuck_arms
 
 def test_a_wide_arm_clears_a_post_and_swings_as_before_away_from_it(monkeypatch):
     seen = []
-    monkeypatch.setattr(passes, "PASSES", (*passes.PASSES, lambda each: seen.append(each) or each))
+    monkeypatch.setattr(passes, "PASSES", (*passes.PASSES, passes.Pass(lambda each: seen.append(each) or each)))
     follow(pack(), [0, 8])
     walk = seen[0]
     arm, rotations = walk.body.arm("L"), walk.motion.rotations.copy()

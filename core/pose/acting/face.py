@@ -60,9 +60,10 @@ def _turned(performance: Performance, turn: Array) -> Motion:
     for leg in body.legs:  # they go on as they did, from where the hips now hold them
         ik.turn_branch(skeleton, leg.hip, quat.turned(motion.rotations[:, leg.hip], hips / 2), rotations)
     turned = body.pose(rotations, place)
+    feet = []
     for leg in body.legs:
         ankle = motion.positions[:, leg.ankle]
         if leg.paw:  # the shoulders have swung aside, and their paws make a track of their own
             ankle = ankle + turned.positions[:, leg.hip] - motion.positions[:, leg.hip]
-        ik.bend_limb(skeleton, body.limb(leg), turned, ankle, np.zeros(len(turn)), rotations)
-    return body.pose(rotations, place)
+        feet.append(ik.FootTarget(ankle))
+    return ik.solve_legs(body, turned, feet)

@@ -8,7 +8,7 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Array, Z, envelope, norm, smoothstep, to_xy, to_xyz
+from ...arrays import Array, norm, smoothstep, to_xy, to_xyz
 from ...body import ik
 from ...body.body import Body
 from ...body.footwork import feet_down, set_down, turn_between
@@ -16,7 +16,6 @@ from ...errors import StridepathError
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ...request.poses import Pose
-from ..feet.plant import DIP_SMOOTHING
 from ..performance import Performance
 from .pose_feet import PosedFoot
 from .pose_ground import laid
@@ -27,6 +26,7 @@ OUT_OF_STEP = 0.4  # between a planted foot and its place in the pose
 DEEPEST_DIP = 0.12
 LEAST_LEAP = 0.05  # by which the hips rise
 
+WIDEST_REACH = np.sqrt(0.75)  # of a leg's reach, over the floor, that the hips come down for
 UPRIGHT = 0.95  # of their standing height, at which the hips leave the ground and come back to it
 DIP_SECONDS = 0.2  # before a pose and after it, in which a dip of the hips is given up
 UNLIKE = np.radians(40)  # from its travel, at which a joint gives up its swing as it comes to the pose
@@ -174,29 +174,25 @@ class _Warp:
         return rotations
 
     def _on_feet(self, rows: Array, motion: Motion) -> Motion:
-        body = self.body
-        goals = [foot.placed(rows, motion) for foot in self._feet]
-        motion = motion.moved(-Z * self._dip(rows, motion, [ankle for ankle, _ in goals])[:, None])
-        rotations = motion.rotations.copy()
-        for foot, (goal, rotation) in zip(self._feet, goals, strict=True):
-            ankle = foot.within_reach(rows, motion.positions[:, foot.leg.hip], goal)
-            ik.bend_limb(body.skeleton, body.limb(foot.leg), motion, ankle, np.zeros(len(rows)), rotations)
-            ik.turn_branch(body.skeleton, foot.leg.ankle, rotation, rotations)
-        return body.pose(rotations, body.hips(motion.positions))
+        goals = [ik.FootTarget(*foot.placed(rows, motion)) for foot in self._feet]
+        motion = self._dipped(rows, motion, goals)
+        goals = [
+            goal._replace(ankle=foot.within_reach(rows, motion.positions[:, foot.leg.hip], goal.ankle))
+            for foot, goal in zip(self._feet, goals, strict=True)
+        ]
+        return ik.solve_legs(self.body, motion, goals)
 
-    def _dip(self, rows: Array, motion: Motion, ankles: list[Array]) -> Array:
-        """How far the hips come down for each foot to be in reach."""
-        moment, needed = self.moment, np.zeros(len(rows))
-        for foot, ankle in zip(self._feet, ankles, strict=True):
-            hip, reach = motion.positions[:, foot.leg.hip], foot.reach(rows)
-            below = np.sqrt(np.maximum(reach**2 - np.abs(to_xy(ankle - hip)) ** 2, reach**2 / 4))
-            needed = np.maximum(needed, (hip - ankle)[:, 2] - below)
+    def _dipped(self, rows: Array, motion: Motion, goals: list[ik.FootTarget]) -> Motion:
+        """With the hips down far enough for each foot to be in reach."""
+        moment, reach = self.moment, np.transpose([foot.reach(rows) for foot in self._feet])
+        drops = np.minimum(
+            ik.measure_drops(self.body, motion, goals, reach, WIDEST_REACH), DEEPEST_DIP * self.body.scale
+        )
         if flight := self.flight:
-            needed *= (rows <= flight.leaves) | (rows >= flight.lands)
-        sigma = DIP_SMOOTHING * moment.fps
+            drops *= ((rows <= flight.leaves) | (rows >= flight.lands))[:, None]
+        sigma = ik.DIP_SMOOTHING * moment.fps
         inside = moment.between(rows[0] - 1, rows[0] + 2 * sigma, rows[-1] - 2 * sigma, rows[-1] + 1)
-        free = inside * (1 - moment.eased(DIP_SECONDS))
-        return envelope(np.minimum(needed, DEEPEST_DIP * self.body.scale), sigma) * free[rows]
+        return ik.lower_pelvis(motion, drops, sigma, (inside * (1 - moment.eased(DIP_SECONDS)))[rows])
 
     def _with(self, rows: Array, motion: Motion, contacts: Array) -> Performance:
         whole = self.performance.motion

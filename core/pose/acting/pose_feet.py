@@ -6,12 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Array, Z, envelope, norm, smoothstep, to_xy, to_xyz, unit, wrap
+from ...body import ik
 from ...body.body import Body, Leg
 from ...body.footwork import feet_down
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ..feet.foot import pitch_and_yaw
-from ..feet.plant import EASY_REACH
 from ..performance import Performance
 from .pose_times import Flight, FootTimes, Moment, seconds_for
 
@@ -104,7 +104,7 @@ class PosedFoot:
         """A leg is no straighter than is easy, or than the travel or the pose has it."""
         leg, travel = self.leg, self.performance.motion.positions[rows]
         hip, knee, ankle = self.pose.positions[0, [leg.hip, leg.knee, leg.ankle]]
-        easy = max(EASY_REACH * (norm(knee - hip) + norm(ankle - knee)), norm(ankle - hip))
+        easy = max(ik.EASY_REACH * (norm(knee - hip) + norm(ankle - knee)), norm(ankle - hip))
         return np.maximum(norm(travel[:, leg.ankle] - travel[:, leg.hip]), easy)
 
     def within_reach(self, rows: Array, hip: Array, ankle: Array) -> Array:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import Array, Z, norm, to_xy, to_xyz
+from ...arrays import Array, Z, to_xy, to_xyz
 from ...body import ik
 from ...body.body import Body
 from ...body.footwork import feet_down
@@ -10,7 +10,6 @@ from ...motion import quat
 from ...motion.skeleton import Motion
 from ...path.ground import Ground, foothold
 from ..feet.foot import pitch_and_yaw
-from ..feet.plant import EASY_REACH
 
 ON_THE_GROUND = 0.06  # metres either way, for a body of adult size
 
@@ -47,13 +46,14 @@ def _footholds(body: Body, pose: Motion, ground: Ground, floors: Array, may_move
 
 def _on_feet(body: Body, pose: Motion, old: Array, new: Array, tilts: Array) -> Motion:
     """Each foot goes with the ground under it from one point to another, and the hips as far as the legs allow."""
-    hips, knees, ankles = pose.positions[0, [(leg.hip, leg.knee, leg.ankle) for leg in body.legs]].swapaxes(0, 1)
-    goals = new + quat.rotate(tilts, ankles - old)
-    reach = np.maximum(norm(ankles - hips), EASY_REACH * (norm(knees - hips) + norm(ankles - knees)))
-    below = np.sqrt(np.maximum(reach**2 - np.abs(to_xy(goals - hips)) ** 2, 0))
-    moved = pose.moved(Z * min((new - old)[:, 2].mean(), ((goals - hips)[:, 2] + below).min()))
-    rotations = pose.rotations.copy()
-    for leg, goal, tilt in zip(body.legs, goals, tilts, strict=True):
-        ik.bend_limb(body.skeleton, body.limb(leg), moved, goal[None], np.zeros(1), rotations)
-        ik.turn_branch(body.skeleton, leg.ankle, quat.multiply(tilt, pose.rotations[:, leg.ankle]), rotations)
-    return body.pose(rotations, body.hips(moved.positions))
+    feet = [
+        ik.FootTarget(
+            point + quat.rotate(tilt, pose.positions[:, leg.ankle] - was),
+            quat.multiply(tilt, pose.rotations[:, leg.ankle]),
+        )
+        for leg, was, point, tilt in zip(body.legs, old, new, tilts, strict=True)
+    ]
+    moved = pose.moved(Z * (new - old)[:, 2].mean())
+    return ik.solve_legs(
+        body, ik.lower_pelvis(moved, ik.measure_drops(body, moved, feet, ik.measure_reach(body, pose))), feet
+    )

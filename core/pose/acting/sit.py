@@ -10,6 +10,7 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Array, Z, envelope, norm, runs, smooth, smoothstep, to_xy, to_xyz
+from ...body import ik
 from ...body.body import Body, Leg
 from ...body.seated import Sitter
 from ...clips.frames import RATE
@@ -206,18 +207,12 @@ class _Sit:
 
     def within_reach(self, motion: Motion, feet: list[FootPose]) -> Motion:
         """With the hips lowered where a leg would overreach before they leave for the seat."""
-        needed = np.zeros(len(motion))
-        for leg, foot in zip(self.body.legs, feet, strict=True):
-            length = norm(np.diff(self.body.skeleton.rest[[leg.hip, leg.knee, leg.ankle]], axis=0)).sum()
-            stood = norm(self.stand.positions[:, leg.hip] - self.stand.positions[:, leg.ankle])
-            line = motion.positions[:, leg.hip] - foot.ankle
-            height = np.sqrt(np.maximum(np.maximum(EASY_REACH * length, stood) ** 2 - np.abs(to_xy(line)) ** 2, 0))
-            needed = np.maximum(needed, line[:, 2] - height)
+        reach = ik.measure_reach(self.body, self.stand, EASY_REACH)
+        drops = ik.measure_drops(self.body, motion, [ik.FootTarget(foot.ankle) for foot in feet], reach)
         if self.seating.hangs:
-            needed *= self.whole.back == 0
-        fps = self.performance.fps
-        dip = np.maximum(envelope(needed, SMOOTHING * fps) * smoothstep(self.from_stand / (2 * SMOOTHING)), needed)
-        return motion.moved(-Z * dip[:, None])
+            drops *= (self.whole.back == 0)[:, None]
+        weight = smoothstep(self.from_stand / (2 * SMOOTHING))
+        return ik.lower_pelvis(motion, drops, SMOOTHING * self.performance.fps, weight, drops.max(axis=1))
 
     def hanging(self) -> Array:
         """(legs, frames): how far each foot is from the floor to where it hangs."""

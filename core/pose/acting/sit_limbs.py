@@ -71,13 +71,7 @@ def with_feet(body: Body, motion: Motion, feet: list[FootPose], stand: Motion, w
         joints = skeleton.branch(leg.hip)
         straight = quat.about(Z, quat.twist(foot.rotation, Z))
         rotations[:, joints] = quat.slerp(stand.rotations[:, joints], straight[:, None], weight[:, None])
-    unbent = body.pose(rotations.copy(), hips)
-    for leg, foot in zip(body.legs, feet, strict=True):
-        ik.bend_limb(skeleton, body.limb(leg), unbent, foot.ankle, np.zeros(len(motion)), rotations)
-        ik.turn_branch(skeleton, leg.ankle, foot.rotation, rotations)
-        if leg.toe is not None:
-            ik.turn_branch(skeleton, leg.toe, foot.toe, rotations)
-    return body.pose(rotations, hips)
+    return ik.solve_legs(body, body.pose(rotations, hips), [ik.FootTarget(*foot) for foot in feet])
 
 
 def with_hands_on_thighs(body: Body, motion: Motion, weight: Array) -> Motion:

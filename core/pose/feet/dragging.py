@@ -34,11 +34,9 @@ def step_where_dragged(performance: Performance) -> Performance:
                     lifts[first + lift : first + land + 1, n] = np.sin(np.linspace(0, np.pi, land - lift + 1))
     if not lifts.any():
         return performance
-    rotations = motion.rotations.copy()
-    for leg, lift in zip(body.legs, lifts.T, strict=True):
-        ankle = motion.positions[:, leg.ankle] + Z * LIFT * body.scale * lift[:, None]
-        ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, np.zeros(len(motion)), rotations)
-    return replace(performance, motion=performance.posed(rotations), contacts=contacts)
+    ankles = motion.positions[:, [leg.ankle for leg in body.legs]] + Z * LIFT * body.scale * lifts[..., None]
+    motion = ik.solve_legs(body, motion, [ik.FootTarget(ankle) for ankle in ankles.swapaxes(0, 1)])
+    return replace(performance, motion=motion, contacts=contacts)
 
 
 def _swings(way: Array, leads: bool, scale: float, fps: float) -> list[tuple[int, int]]:

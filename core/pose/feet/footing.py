@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ...arrays import Array, Z, norm, to_xy
+from ...arrays import Array
 from ...body import ik
 from ...body.body import Body
 from ...motion.skeleton import Motion
@@ -19,15 +19,9 @@ def over_same_feet(body: Body, before: Motion, rotations: Array, hips: Array, sp
     for leg in body.legs:
         rotations[:, body.skeleton.branch(leg.hip)] = before.rotations[:, body.skeleton.branch(leg.hip)]
     moved = body.pose(rotations, hips)
-    drop = np.zeros(len(hips))
-    for leg in body.legs:
-        ankle = before.positions[:, leg.ankle]
-        length = np.maximum(norm(ankle - before.positions[:, leg.hip]), EASY_REACH * body.leg_length)
-        line = moved.positions[:, leg.hip] - ankle
-        drop = np.maximum(drop, line[:, 2] - np.sqrt(np.maximum(length**2 - np.abs(to_xy(line)) ** 2, 0)))
-    hips = hips - Z * drop[:, None]
-    moved = body.pose(rotations.copy(), hips)
-    for leg in body.legs:
-        swivel = np.zeros(len(hips)) - splay * np.sign(body.skeleton.rest[leg.hip, 1])
-        ik.bend_limb(body.skeleton, body.limb(leg), moved, before.positions[:, leg.ankle], swivel, rotations)
-    return body.pose(rotations, hips)
+    feet = [
+        ik.FootTarget(before.positions[:, leg.ankle], swivel=-splay * np.sign(body.skeleton.rest[leg.hip, 1]))
+        for leg in body.legs
+    ]
+    reach = np.maximum(ik.measure_legs(body, before)[0], EASY_REACH * body.leg_length)
+    return ik.solve_legs(body, ik.lower_pelvis(moved, ik.measure_drops(body, moved, feet, reach)), feet)

@@ -14,6 +14,8 @@ FLOOR_FOLLOW = 0.1  # and of the hips' lag behind the ground
 LEASH = 0.3  # metres from the engine's foot at which a planted one is dragged along
 BODY_SPAN = np.linspace(-0.15, 0.2, 6)  # metres ahead of the hips over which the ground's height is averaged
 FOOT_AHEAD = np.array([0.1, 0.2])  # metres ahead of a swinging foot that it starts to rise for
+LONGEST_REACH = 0.998  # of a leg's length
+WIDEST_REACH = 0.85  # of that, over the floor, that the hips come down for
 FOOT_SPEED = 2.0  # m/s, up to an edge or down from one
 
 
@@ -48,18 +50,10 @@ class LivePlanter:
         self.offsets[:, 2] = self._lifts(soles + self.offsets[:, None] * [1, 1, 0], contacts, travel)
         self.held = soles + self.offsets[:, None]
 
-        goals = ankles + shortening + self.offsets
-        hips, knees, ankles = (
-            motion.positions[0, [getattr(leg, part) for leg in body.legs]] for part in ("hip", "knee", "ankle")
-        )
-        reach = 0.998 * (norm(knees - hips) + norm(ankles - knees))
-        dips = (hips - goals)[:, 2] - np.sqrt(reach**2 - np.minimum(np.abs(to_xy(goals - hips)), 0.85 * reach) ** 2)
-        self.dip = max(float((dips * contacts).max()), self.dip * 0.5 ** (1 / (RELEASE * self.fps)))
-        motion = motion.moved(-self.dip * Z)
-        rotations = motion.rotations.copy()
-        for leg, goal in zip(body.legs, goals, strict=True):
-            ik.bend_limb(body.skeleton, body.limb(leg), motion, goal[None], np.zeros(1), rotations)
-        return body.pose(rotations, body.hips(motion.positions))
+        feet = [ik.FootTarget(goal[None]) for goal in ankles + shortening + self.offsets]
+        drops = ik.measure_drops(body, motion, feet, LONGEST_REACH * ik.measure_legs(body, motion)[1], WIDEST_REACH)
+        self.dip = max(float((drops * contacts).max()), self.dip * 0.5 ** (1 / (RELEASE * self.fps)))
+        return ik.solve_legs(body, ik.lower_pelvis(motion, drops * contacts, least=self.dip), feet)
 
     def _lifts(self, soles: Array, contacts: Array, travel: complex) -> Array:
         """How far to raise each foot. Over uneven ground it starts up before an edge, and comes down at a pace."""

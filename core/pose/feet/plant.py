@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array, Z, envelope, norm, runs, smooth, smoothstep, to_xy, unit
+from ...arrays import Array, Z, norm, runs, smooth, smoothstep, to_xy, unit
 from ...body import ik
 from ...body.body import Leg
 from ...motion.skeleton import Motion
@@ -13,8 +13,7 @@ from ..performance import Performance
 from .climb import hips_floor, on_stairs, swivel_over_toes
 from .foot import Foot, place_foot
 
-EASY_REACH = 0.992  # of its length: a leg that the capture has bent is not stretched past this
-STAIR_REACH = 0.988  # likewise on stairs, however straight the capture has it
+STAIR_REACH = 0.988  # of its length, past which no leg is stretched on stairs, however straight the capture has it
 SHORTEST_REACH = 0.2  # nor is one folded further than this, unless the capture has it so
 SHORTEST_ON_STAIRS = 0.45  # about 125 degrees; an edge that is brushed shows less than toes in a level floor
 DEEPEST_BRUSH = 0.25  # the most that a swinging foot is lowered for that
@@ -27,7 +26,7 @@ KEPT_KNEES = 0.3  # of `freedom`, under which a knee is no longer softened
 KNEE_FOLLOWS = 0.5  # the share of a foot's swivel that its knee turns too
 # Seconds over which the hips' height is smoothed.
 FOOTHOLD_SMOOTHING = 0.25
-DIP_SMOOTHING = 0.09
+PIN_SMOOTHING = 0.06
 
 
 def rise_to_floor(performance: Performance) -> Performance:
@@ -40,7 +39,7 @@ def plant_feet(performance: Performance) -> Performance:
     at_kept_pose = 1 - smoothstep(performance.freedom / KEPT_KNEES)
     firms = [np.maximum(_firmness(contact, fps), at_kept_pose) for contact in contacts.T]
     motion = _dipped(performance, _on_footholds(performance, feet), feet, firms)
-    rotations = motion.rotations.copy()
+    targets = []
     for leg, foot, firm, down in zip(body.legs, feet, firms, contacts.T, strict=True):
         ankle, swivel = _softened(leg, motion, foot.ankle, firm, fps), -KNEE_FOLLOWS * foot.swivel
         shortest = np.full(len(motion), SHORTEST_REACH)
@@ -48,12 +47,25 @@ def plant_feet(performance: Performance) -> Performance:
             ankle, swivel = _on_stairs(performance, leg, motion, foot, ankle, swivel)
             shortest += (SHORTEST_ON_STAIRS - SHORTEST_REACH) * on_stairs(performance, foot.stairs)
         ankle = _unfolded(leg, motion, ankle, down, float(_length(leg, motion[:1])[0]), shortest)
-        ik.bend_limb(body.skeleton, body.limb(leg), motion, ankle, swivel, rotations)
-        ik.turn_branch(body.skeleton, leg.ankle, foot.rotation, rotations)
-        if leg.toe is not None:
-            for toe in (leg.toe, *leg.other_toes):
-                ik.turn_branch(body.skeleton, toe, foot.toe, rotations)
-    return replace(performance, motion=body.pose(rotations, body.hips(motion.positions)))
+        targets.append(ik.FootTarget(ankle, foot.rotation, foot.toe, swivel))
+    return replace(performance, motion=ik.solve_legs(body, motion, targets))
+
+
+def pin_feet(performance: Performance) -> Performance:
+    """Holds the ball of each planted foot where it is on average, at whatever height that is."""
+    body, motion = performance.body, performance.motion
+    frames, soles = np.arange(len(motion)), body.soles(motion)
+    feet: list[ik.FootTarget | None] = [None] * len(body.legs)
+    for n, leg in enumerate(body.legs):
+        balls, down = soles[:, n, 1], performance.contacts[:, n]
+        if not down.any():
+            continue
+        shifts = np.concatenate([balls[first:last].mean(axis=0) - balls[first:last] for first, last in runs(down)])
+        carried = np.stack([np.interp(frames, frames[down], axis) for axis in shifts.T], axis=1)
+        carried = smooth(carried, PIN_SMOOTHING * performance.fps)
+        carried[down] = shifts
+        feet[n] = ik.FootTarget(motion.positions[:, leg.ankle] + carried * performance.freedom[:, None])
+    return replace(performance, motion=ik.solve_legs(body, motion, feet))
 
 
 def _on_stairs(
@@ -96,18 +108,17 @@ def _on_footholds(performance: Performance, feet: list[Foot]) -> Motion:
 def _dipped(performance: Performance, motion: Motion, feet: list[Foot], firms: list[Array]) -> Motion:
     """With the hips lowered where a planted leg would overreach."""
     body = performance.body
-    needed = np.zeros(len(motion))
-    for leg, foot, firm, down in zip(body.legs, feet, firms, performance.contacts.T, strict=True):
-        own = _dip(leg, motion, foot, _longest(leg, motion)) - HOVER * body.scale * (1 - firm)
-        needed[down] = np.maximum(needed, own)[down]
-        if foot.stairs:
-            climbing = _dip(leg, motion, foot, STAIR_REACH * _length(leg, motion))
+    targets, freedom = [ik.FootTarget(foot.ankle) for foot in feet], performance.freedom
+    drops = ik.measure_drops(body, motion, targets, ik.measure_reach(body, motion), WIDEST_REACH)
+    drops = (drops - HOVER * body.scale * (1 - np.transpose(firms))) * performance.contacts
+    if any(foot.stairs for foot in feet):
+        climbing = ik.measure_drops(body, motion, targets, STAIR_REACH * ik.measure_legs(body, motion)[1], WIDEST_REACH)
+        for n, foot in enumerate(feet):
             for swing in foot.stairs:
-                needed[swing.frames] = np.maximum(needed, climbing)[swing.frames]
-    needed, freedom = np.minimum(needed, DEEPEST_DIP * body.leg_length), performance.freedom
-    dip = envelope(needed, DIP_SMOOTHING * performance.fps) * freedom
-    least = np.minimum(faded(needed[:, None], freedom), DIP_BESIDE_KEPT * body.scale)
-    return motion.moved(-Z * np.maximum(dip[:, None], least))
+                drops[swing.frames, n] = np.maximum(drops, climbing)[swing.frames, n]
+    drops = np.clip(drops, 0, DEEPEST_DIP * body.leg_length)
+    least = np.minimum(faded(drops.max(axis=1, keepdims=True), freedom)[:, 0], DIP_BESIDE_KEPT * body.scale)
+    return ik.lower_pelvis(motion, drops, ik.DIP_SMOOTHING * performance.fps, freedom, least)
 
 
 def _length(leg: Leg, motion: Motion) -> Array:
@@ -118,14 +129,7 @@ def _length(leg: Leg, motion: Motion) -> Array:
 def _longest(leg: Leg, motion: Motion) -> Array:
     """How far the ankle may be from the hip."""
     captured = norm(motion.positions[:, leg.ankle] - motion.positions[:, leg.hip])
-    return np.maximum(captured, EASY_REACH * _length(leg, motion))
-
-
-def _dip(leg: Leg, motion: Motion, foot: Foot, reach: Array) -> Array:
-    """How far the hips must come down for the foot to be within `reach`."""
-    hip = motion.positions[:, leg.hip]
-    away = np.minimum(np.abs(to_xy(foot.ankle - hip)), WIDEST_REACH * reach)
-    return np.maximum((hip - foot.ankle)[:, 2] - np.sqrt(reach**2 - away**2), 0)
+    return np.maximum(captured, ik.EASY_REACH * _length(leg, motion))
 
 
 def _firmness(contact: Array, fps: float) -> Array:
