@@ -128,7 +128,7 @@ def planned(
     else:
         avoided, spared = (yield from scene_heroes.tracked(named, zero, last)), []
 
-    conditions = Conditions(held, avoided)
+    conditions = Conditions(held, avoided, zero=zero)
     if steering == "learned":
         conditions = replace(conditions, steering=learned_steering((yield from steering_of(library, characters[0]))))
 

@@ -21,7 +21,7 @@ from ..core.request.cues import MAX_SECONDS
 from ..core.request.shot import Clock, Shot
 from ..core.take.free import bend_clear, stays_clear, wandering_path
 from ..core.take.performer import Performer
-from ..core.take.shot import solve
+from ..core.take.solve import solve
 from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output

@@ -225,9 +225,7 @@ def _clear_of(obstacles: list[bpy.types.Object], plan: CrowdPlan, tries: int) ->
 
 def _along(route: Route, path: Line) -> Route:
     """The route moved onto the path, with the same share of the way covered at each time."""
-    covered = np.r_[0, np.cumsum(norm(np.diff(route.points, axis=0)))]
+    covered = route.distance
     shares = covered / covered[-1] if covered[-1] > 0 else np.linspace(0, 1, len(covered))
     times = np.linspace(route.times[0], route.times[-1], 2 + int(SAMPLES * np.ptp(route.times)))
-    labels = tuple(route.labels[n] for n in np.searchsorted(route.times, times, "right") - 1) if route.labels else ()
-    points = path.at(np.interp(times, route.times, shares) * path.length)
-    return replace(route, times=times, points=points, labels=labels)
+    return route.rerouted(times, path.at(np.interp(times, route.times, shares) * path.length))

@@ -20,7 +20,7 @@ from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.shot import Effort, Kept, Shot
 from ..core.request.spans import SpanCue
 from ..core.take.clearing import kept_clear
-from ..core.take.shot import solve
+from ..core.take.solve import solve
 from ..core.work import Progress, Work
 from ..scene.edits import fingerprints
 from ..scene.keys import actions, layers, takes

@@ -22,8 +22,8 @@ from stridepath.core.request.shot import Clock, Shot
 from stridepath.core.sample.clips import sample_clips
 from stridepath.core.sample.figure import sample_body
 from stridepath.core.take.performer import Performer
-from stridepath.core.take.route import follow_route
-from stridepath.core.take.shot import solve
+from stridepath.core.take.scheduling import shot_of_route
+from stridepath.core.take.solve import solve
 from stridepath.core.timeline.driver import start_steering
 from stridepath.core.transitions.build import LOOSE, Settings, build_graph, find_warnings
 from stridepath.core.transitions.minima import corpus_clouds, find_minima
@@ -124,8 +124,10 @@ def follow(library, line, target=None, ground=None, closed=False, fps=30, engine
     return run(solve(performer(library, engine, target, model), request))
 
 
-def follow_timed(library, route, fps=30, engine="graph", seed=0):
-    return run(follow_route(performer(library, engine), route, lambda _: level(0), Clock(1, fps), seed))
+def follow_timed(library, route, fps=30, engine="graph", seed=0, model=None):
+    walker = performer(library, engine, model=model)
+    shot = shot_of_route(walker, route, lambda _: level(0), Clock(1, fps), seed)
+    return run(solve(walker, shot)), shot.frame_start
 
 
 def driver(library, engine, gaits=(WALK,), model=None):

@@ -20,13 +20,14 @@ from ...core.request import values
 from ...core.request.acting import Carry, Look, Reach
 from ...core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait
 from ...core.request.limits import check_duration, check_take_length, expected_seconds
-from ...core.request.route import Facing, Gaze, Styling
+from ...core.request.route import Route
 from ...core.request.shorthand import Cue, checked_cues
-from ...core.request.shot import Shot
+from ...core.request.shot import Effort, Shot
 from ...core.request.spans import Style
 from ...core.take.duration import check_shot_length
-from ...core.take.gazes import with_eyes_found
-from ...core.take.route import turn_seconds
+from ...core.take.glances import aim_glances, glance_at
+from ...core.take.punctuality import turn_seconds
+from ...core.take.scheduling import shot_of_route
 from ...core.work import Work
 from ...scene.crowd import heroes
 from ...scene.scratch import exists, scene_fps
@@ -100,12 +101,13 @@ def planned_together(
 
     def part_in(company: Company, n: int = 0) -> RoutedPart:
         routes = company.routes()
-        facings = tuple(_facing(cue, cast, company, n) for cue in shot.cues if isinstance(cue, StopAndFace))
-        gazes, acting = _acting(shot, cast, company, n)
-        route = replace(routes[n], facings=facings, gazes=(*(company.glances(n) if glances else ()), *gazes))
-        route = with_eyes_found(route, routes, bodies, cast.probe)
-        part = RoutedPart(route, partial(cast.ground_under, n=n), cast.clock, staging.seed_of(n), acting)
-        return company.with_handwork(part, handwork) if n == 0 else part
+        cues = [_facing(cue, cast, company, n) for cue in shot.cues if isinstance(cue, StopAndFace)]
+        cues += [*_acting(shot, cast, n), *([*company.turns, *handwork] if n == 0 else ())]
+        route = routes[n].with_cues(
+            *(company.glances(n) if glances else ()), *(company.carry_to(n, cue) for cue in cues)
+        )
+        route = aim_glances(route, routes, bodies, cast.probe, cast.clock)
+        return RoutedPart(_shot_of(cast, n, route), partial(company.on_curve, n))
 
     company = yield from plan_company(cast.members, replace(shot, cues=steering), gap, single_file, waits, part_in)
     parts = [part_in(company, n) for n in range(len(bodies))]
@@ -134,31 +136,33 @@ def _for_rehearsal(cue: BaseCue, cast: Cast, shot: Shot) -> BaseCue:
     return StopAndWait(cue.at, cue.wait + turns * turn_seconds(np.pi / 2))
 
 
-def _facing(cue: StopAndFace, cast: Cast, company: Company, n: int) -> Facing:
-    """From where this one stands. One who is faced by its companions faces them."""
-    row, faced = company.row_of(cue), _companion(cue, cast)
+def _shot_of(cast: Cast, n: int, route: Route) -> Shot:
+    ground_under, seed = partial(cast.ground_under, n=n), cast.staging.seed_of(n)
+    return shot_of_route(cast.members[n].performer, route, ground_under, cast.clock, seed, Effort.FULL)
+
+
+def _facing(cue: StopAndFace, cast: Cast, company: Company, n: int) -> BaseCue:
+    """The cue, turned to its target from where this one stands. One who is faced by its companions faces them."""
+    row, faced = company.middle_row_of_stop(cue), _companion(cue, cast)
     places = company.points[:, row]
     if faced is not None:
         others = np.delete(places, n, axis=0).mean(axis=0) if faced == n else places[faced]
-        return company.facing(cue, float(np.angle(to_xy(others - places[n]))))
-    frame = cast.clock.frame_start + round(company.times[row] * cast.clock.fps)
+        return StopAndFace(cue.at, float(np.angle(to_xy(others - places[n]))), wait=cue.wait)
+    frame = cast.clock.frame_at(company.times[row])
     aimed = aims.aimed(replace(cue, at=0), make_path([places[n], places[n] + X]), frame)
     assert isinstance(aimed, StopAndFace)
-    return company.facing(cue, aimed.facing)
+    return StopAndFace(cue.at, aimed.facing, wait=cue.wait)
 
 
-def _acting(shot: Shot, cast: Cast, company: Company, n: int) -> tuple[list[Gaze], list[BaseCue]]:
-    """Its looks at companions, and the other acting that all share."""
-    gazes, cues = [], []
+def _acting(shot: Shot, cast: Cast, n: int) -> list[BaseCue]:
+    """The acting that all share, aimed for this one. A companion is looked at where it will be."""
+    cues: list[BaseCue] = []
     for cue in shot.cues:
-        if not isinstance(cue, FOR_ALL):
-            continue
-        seen = _companion(cue, cast) if isinstance(cue, Look) else None
-        if seen is None:
-            cues.append(aims.aimed(company.in_frames(cue), shot.path, shot.frame_start, cast.armatures[n]))
-        elif seen != n and (span := company.span_of(cue)):
-            gazes.append(Gaze(seen, *span))
-    return gazes, cues
+        if isinstance(cue, Look) and (seen := _companion(cue, cast)) is not None:
+            cues += [replace(glance_at(seen, cue.frames), along=cue.along)] if seen != n else []
+        elif isinstance(cue, FOR_ALL):
+            cues.append(aims.aimed(cue, shot.path, shot.frame_start, cast.armatures[n]))
+    return cues
 
 
 def planned_meeting(
@@ -223,11 +227,8 @@ def planned_following(
             checked_mix(member.performer.library, styled.shares)
     shot, notes = yield from clear_for_all(cast.members, cast.shot(trail.path))
     routes = routes_behind(replace(trail, path=shot.path), cast.members, shot.ground, label, cast.clock)
-    styles = (Styling(styled.shares),) if styled.shares else ()
-    parts = [
-        RoutedPart(replace(route, styles=styles), partial(cast.ground_under, n=n), cast.clock, staging.seed_of(n))
-        for n, route in enumerate(routes)
-    ]
+    styles = [styled] if styled.shares else []
+    parts = [RoutedPart(_shot_of(cast, n, route.with_cues(*styles))) for n, route in enumerate(routes)]
     return CompanyPlan(cast.characters, parts, cast.staging, leader.name, notes)
 
 

@@ -22,7 +22,7 @@ from ...core.request.shot import Kept
 from ...core.request.spans import SpanCue
 from ...core.take.kept import kept_starts
 from ...core.take.locks import CLEARANCES, busy_spans, widen_locks
-from ...core.take.shot import PAST_KEPT
+from ...core.take.solve import PAST_KEPT
 from ...core.work import Work
 from ...scene.edits.hand_edits import curve_since
 from ...scene.edits.splice import KeptKeys, Range

@@ -19,9 +19,10 @@ from ...core.pose.result import Result
 from ...core.request import values
 from ...core.request.route import Route
 from ...core.request.shot import Clock
-from ...core.take.gazes import with_eyes_found
+from ...core.take.glances import aim_glances
 from ...core.take.room import Sweep, sweep_of
-from ...core.take.route import follow_route
+from ...core.take.scheduling import shot_of_route
+from ...core.take.solve import solve
 from ...core.work import Progress, Work, as_stage
 from ...scene import moments
 from ...scene.crowd import walkers
@@ -86,7 +87,8 @@ class CrowdPlan:
 
     def route(self, n: int) -> Route:
         """With all that it needs of the others."""
-        return with_eyes_found(self.routes[n], self.routes, self._bodies, self.probe)
+        zero = Clock(int(self.staging.frame_start), scene_fps())
+        return aim_glances(self.routes[n], self.routes, self._bodies, self.probe, zero)
 
     @cached_property
     def _bodies(self) -> list[Body]:
@@ -102,12 +104,13 @@ class CrowdPlan:
         zero = Clock(int(staging.frame_start), scene_fps())
         began = time.perf_counter()
         try:
-            result, first = yield from follow_route(performer, self.route(n), ground_of, zero, staging.seed_of(n))
+            shot = shot_of_route(performer, self.route(n), ground_of, zero, staging.seed_of(n))
+            result = yield from solve(performer, shot)
         except StridepathError as error:
             if not self.own_notes.get(n):
                 raise
             raise StridepathError(". ".join([*self.own_notes[n], str(error)])) from None
-        return timed(result, began), first
+        return timed(result, began), shot.frame_start
 
     def keying(self, n: int, walker: bpy.types.Object, walked: Walked) -> Keying:
         character, (result, first) = self.characters[n], walked

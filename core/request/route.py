@@ -1,70 +1,80 @@
-"""Where someone is, and when; and how they stand, move and look about meanwhile. Times are in seconds."""
+"""A timed route: where a character is at each time, and the cues that it takes on the way."""
 
-import math
-from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self, TypeVar
 
 import numpy as np
 
-from ..arrays import Array, between
-from .aims import Place
+from ..arrays import Array, between, norm
+from .cues import BaseCue, PlacedCue
+from .spans import SpanCue
 
-
-@dataclass(frozen=True, eq=False)
-class Track:
-    """A place that moves. It stays where it is before its first time and after its last."""
-
-    times: Array  # rising
-    points: Array  # (n, 3)
-
-    def at(self, times: Array) -> Array:
-        return between(self.points, np.interp(times, self.times, np.arange(len(self.times))))
-
-
-class Facing(NamedTuple):
-    """Each stand of a route has the facing whose span it shares most of. With none, it stays as it arrives."""
-
-    angle: float  # counter-clockwise from the X axis
-    first: float = -math.inf
-    last: float = math.inf
-
-
-class Styling(NamedTuple):
-    """Where several hold at once, the later has its way."""
-
-    shares: Mapping[str, float]  # of the library's styles, as for a Style cue
-    first: float = -math.inf
-    last: float = math.inf
-
-
-class Gaze(NamedTuple):
-    """The head is on its target throughout the span, and turns to it and back just outside."""
-
-    target: int | Place | Track  # a number is that of another route in the same plan, whose walker's eyes are meant
-    first: float
-    last: float
+AnyCue = TypeVar("AnyCue", bound=BaseCue)
 
 
 @dataclass(frozen=True, eq=False)
 class Route:
+    """What a planner or a file gives for one character. `take.scheduling.shot_of_route` makes a Shot of it.
+
+    Its cues are ordinary ones, with distances along its own line and frames of the scene. They never change its times:
+    a stop counts only where the route stands, and `planners.reservations` makes it stand there.
+    """
+
     name: str
-    times: Array  # rising
+    times: Array  # seconds, rising
     points: Array  # (n, 3) on the floor
-    labels: tuple[str, ...] = ()  # one for each time, "" for the usual; or none at all
-    facings: tuple[Facing, ...] = ()
-    styles: tuple[Styling, ...] = ()
-    gazes: tuple[Gaze, ...] = ()
+    labels: tuple[str, ...] = ()  # the gait at each time, "" for the usual; or none at all
+    cues: tuple[BaseCue, ...] = ()
     stride: float = 1.0  # as a share of the usual at its speed; companions whose strides differ do not march in step
     talks: tuple[tuple[float, float], ...] = ()  # the first and last second of each turn, of one who only stands
 
-    @property
-    def track(self) -> Track:
-        return Track(self.times, self.points)
+    @cached_property
+    def distance(self) -> Array:
+        """Metres covered by each of its times."""
+        return np.r_[0, np.cumsum(norm(np.diff(self.points, axis=0)))]
 
-    def facing_between(self, first: float, last: float) -> float | None:
-        """Of a stand that lasts so long."""
-        shared = [min(facing.last, last) - max(facing.first, first) for facing in self.facings]
-        if max(shared, default=-1) < 0:
-            return None
-        return self.facings[int(np.argmax(shared))].angle
+    def at(self, times: Array) -> Array:
+        """The points at these times. It stays where it is before its first time and after its last."""
+        return between(self.points, np.interp(times, self.times, np.arange(len(self.times))))
+
+    def labels_at(self, times: Array) -> tuple[str, ...]:
+        """The gait at each of these times, or none at all if the route names none."""
+        rows = np.maximum(np.searchsorted(self.times, times, "right") - 1, 0)
+        return tuple(self.labels[row] for row in rows) if self.labels else ()
+
+    def with_cues(self, *cues: BaseCue) -> Self:
+        """The route with these cues after its own, which they overrule."""
+        return replace(self, cues=(*self.cues, *cues))
+
+    def rerouted(self, times: Array, points: Array) -> Self:
+        """The route through other points, with its gaits and cues at the same times as before."""
+        moved = replace(self, times=times, points=points, labels=self.labels_at(times))
+        before = np.interp(times, self.times, self.distance)
+        return replace(moved, cues=tuple(carry_cue(cue, before, moved.distance) for cue in self.cues))
+
+
+@dataclass(frozen=True, eq=False)
+class MovingPoint:
+    """An aim at a place that is known on some scene frames. It stays put before the first and after the last."""
+
+    frames: Array  # rising, and perhaps fractional
+    points: Array  # (n, 3)
+
+    def at(self, frame: Array, near: Array) -> Array:
+        return between(self.points, np.interp(frame, self.frames, np.arange(len(self.frames))))
+
+
+def carry_cue(cue: AnyCue, old: Array, new: Array) -> AnyCue:
+    """The cue on another line. `old` and `new` are matching distances along its own line and along the other."""
+    return move_cue(cue, lambda metres: float(np.interp(metres, old, new)))
+
+
+def move_cue(cue: AnyCue, moved: Callable[[float], float]) -> AnyCue:
+    """The cue with each of its distances replaced by what `moved` gives for it."""
+    if isinstance(cue, PlacedCue):
+        return replace(cue, at=moved(cue.at))
+    if isinstance(cue, SpanCue) and cue.along:
+        return replace(cue, along=(moved(cue.along[0]), moved(cue.along[1])))
+    return cue

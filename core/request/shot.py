@@ -11,6 +11,7 @@ from ..path.path import Path
 from .cues import BaseCue
 from .limits import check_duration
 from .options import is_number
+from .schedule import Schedule
 
 
 class Effort(Enum):
@@ -28,6 +29,10 @@ class Clock:
 
     def seconds(self, frame: float) -> float:
         return (frame - self.frame_start) / self.fps
+
+    def frame_at(self, seconds: float) -> int:
+        """The scene frame that is nearest to this time."""
+        return self.frame_start + round(seconds * self.fps)
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,6 +52,8 @@ class Kept:
 
 @dataclass(frozen=True, eq=False)
 class Shot:
+    """All that one character is asked to do. Every entry point makes these, and `take.solve.solve` performs them."""
+
     path: Path
     ground: Ground
     clock: Clock
@@ -59,6 +66,7 @@ class Shot:
     pushes: Mapping[int, complex] = field(default_factory=dict)  # velocities in the world, by scene frame
     effort: Effort = Effort.FULL
     locks: Sequence[Kept] = ()  # that it leads into, in order
+    schedule: Schedule | None = None  # its times, where a planner has settled them. With none, its cues set the pace
 
     def __post_init__(self) -> None:
         last = self.locks[-1] if self.locks else self.kept

@@ -10,8 +10,9 @@ from ..clips.frames import RATE
 from ..clips.labels import RUN, WALK
 from ..errors import StridepathError
 from ..library.library import Library
-from ..library.styles import Mix, checked_mix
+from ..request.cues import StopAndFace, StopAndWait
 from ..request.route import Route
+from ..request.waypoints import SAME_PLACE
 from .performer import Performer
 
 # Lengths are for a body of adult size.
@@ -19,7 +20,7 @@ NOWHERE = 0.05  # metres; a route that is shorter only stands
 STANDING = 0.15  # m/s
 CREEPING = 0.2  # of the usual speed, under which a walk would be in slow motion
 SHORTEST_STAND = 0.8  # seconds; a shorter halt is only a slowing
-SHORTEST_END_STAND = 0.1  # likewise at either end
+SHORTEST_END_STAND = 0.1  # likewise at either end, and where a cue asks for a stop
 SHORTEST_WAY = 0.5  # metres between two stands
 SHUFFLE = 0.3  # metres that a route creeps before its walker catches up
 SHUFFLE_FRAMES = 24
@@ -41,16 +42,17 @@ class Course(NamedTuple):
     stands: Array
     shuffles: Array  # between two stands, where the route creeps
     gaits: Array
-    mixes: list[Mix]  # of styles, on each frame
 
 
 def read_course(performer: Performer, route: Route, times: Array) -> Course:
+    """The route at these evenly spaced times. Raises if it is faster than the clips can be made to go."""
     rows = np.interp(times, route.times, np.arange(len(route.times)))
     points = smooth(between(route.points, rows), 0.1 * RATE, keep_slope=True)
     speed = np.abs(rate_of(smooth(to_xy(points), 0.2 * RATE, keep_slope=True), RATE))
     stands = np.zeros(len(times), bool)
     if len(performer.library.stands):
-        stands = _stands(to_xy(points), _is_too_slow(performer, points, speed), performer.size)
+        is_asked = _asked_stops(route, times, performer.size)
+        stands = _stands(to_xy(points), _is_too_slow(performer, points, speed) | is_asked, is_asked, performer.size)
     shuffles = np.zeros(len(times), bool)
     for first, last in runs(stands):
         points[first:last], shuffles[first:last] = _stop_and_go(points[first:last], performer.size)
@@ -66,17 +68,17 @@ def read_course(performer: Performer, route: Route, times: Array) -> Course:
         is_hurried = _lasting(speed) > BREAKS_INTO_RUN * _speed_limits(performer, gaits)
         gaits[windows(is_hurried, round(SHORTEST_GAIT * RATE / 2)).any(axis=1) & is_free] = RUN
         gaits = _settled(gaits, stands, usual)
-    course = Course(times, points, speed, stands & ~shuffles, shuffles, gaits, _mixes(performer.library, route, times))
+    course = Course(times, points, speed, stands & ~shuffles, shuffles, gaits)
     _check_speed(performer, course, route.name)
     return course
 
 
-def _mixes(library: Library, route: Route, times: Array) -> list[Mix]:
-    mixes = [{}, *(checked_mix(library, styling.shares) for styling in route.styles)]
-    holding = np.zeros(len(times), np.int64)
-    for n, styling in enumerate(route.styles, 1):
-        holding[(times >= styling.first) & (times <= styling.last)] = n
-    return [mixes[n] for n in holding]
+def _asked_stops(route: Route, times: Array, size: float) -> Array:
+    """The rows in which the route lingers where one of its cues asks for a stop."""
+    stops = np.array([cue.at for cue in route.cues if isinstance(cue, StopAndWait | StopAndFace)])
+    covered = np.interp(times, route.times, route.distance)
+    is_there = np.abs(covered[:, None] - stops) < SAME_PLACE * size
+    return is_there[:, is_there.sum(axis=0) > 2 * SHORTEST_END_STAND * RATE].any(axis=1)
 
 
 def _is_too_slow(performer: Performer, points: Array, speed: Array) -> Array:
@@ -90,11 +92,12 @@ def _is_too_slow(performer: Performer, points: Array, speed: Array) -> Array:
     return is_slow
 
 
-def _stands(places: Array, is_slow: Array, size: float) -> Array:
+def _stands(places: Array, is_slow: Array, is_asked: Array, size: float) -> Array:
+    """The slow rows that last long enough or that a cue asks for, and any short way between them."""
     stands = is_slow.copy()
     for first, last in runs(stands):
-        at_an_end = first == 0 or last == len(stands)
-        stands[first:last] = last - first >= (SHORTEST_END_STAND if at_an_end else SHORTEST_STAND) * RATE
+        may_be_brief = first == 0 or last == len(stands) or is_asked[first:last].any()
+        stands[first:last] = last - first >= (SHORTEST_END_STAND if may_be_brief else SHORTEST_STAND) * RATE
     if stands.any():
         for first, last in runs(~stands):
             stands[first:last] = np.abs(np.diff(places[max(first - 1, 0) : last + 1])).sum() < SHORTEST_WAY * size

@@ -23,7 +23,7 @@ from ..request.shot import Effort, Shot
 from ..work import Work
 from .clearing import kept_clear
 from .performer import Performer
-from .shot import Attempt, solve_once
+from .solve import Attempt, solve_once
 
 MOST_TRIES = 8  # of steering round something or waiting for it, in one take
 POSES = 4  # of a thing that moves as it is passed, which are all steered round

@@ -22,7 +22,7 @@ from ..request.shot import Clock, Effort, Shot
 from ..work import Work
 from .clearing import kept_clear
 from .performer import Performer
-from .shot import solve
+from .solve import solve
 
 TRIAL_STEPS = 4  # of each gait
 TRIAL_WAY = 3.0  # metres at least, for a body of adult size

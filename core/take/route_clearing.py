@@ -1,7 +1,5 @@
 """Leads a timed route round what is in its way in a set. It keeps its times."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from ..arrays import Array, between, norm, runs, to_xy, to_xyz
@@ -34,9 +32,9 @@ def clear_route(scenery: Scenery, build: Build, route: Route, floor: float) -> W
         return route, []
     times = np.union1d(route.times, np.arange(route.times[0], route.times[-1], 1 / SAMPLES))
     times = times[np.r_[np.diff(times) > 1e-6, True]]
-    points = route.track.at(times)
+    points = route.at(times)
     path = make_path(route.points, f"the route of {route.name!r}")
-    distance = np.interp(times, route.times, _covered(route.points))
+    distance = np.interp(times, route.times, route.distance)
     stands = _stands(times, distance, build)
     allowances = Allowances([distance[first] for first, _ in stands], floor=floor)
     try:
@@ -56,9 +54,7 @@ def clear_route(scenery: Scenery, build: Build, route: Route, floor: float) -> W
             raise StridepathError(f"The route of {route.name!r} runs into {blocked.name!r}. {error}") from None
         shift = np.abs(places - to_xy(points)).max()
         points, notes = to_xyz(places, points[:, 2]), [f"The route was led {shift:.2f} m round {blocked.name!r}"]
-    rows = np.searchsorted(route.times, times, "right") - 1
-    labels = tuple(route.labels[row] for row in rows) if route.labels else ()
-    return replace(route, times=times, points=points, labels=labels), notes
+    return route.rerouted(times, points), notes
 
 
 def _covered(points: Array) -> Array:

@@ -1,45 +1,60 @@
 """What someone who only stands does meanwhile: shifts its weight, and gestures when it is its turn to talk."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, eased_around
-from ..clips.frames import RATE, Frames
+from ..clips.frames import RATE
+from ..engines.segment import History
 from ..engines.shifting import Shifting
 from ..library.library import Library
-from ..library.stands import is_captured, stand_loop
-from ..motion import quat
+from ..library.stands import is_captured
+from ..request.acting import Layer
+from ..request.route import Route
+from ..request.shot import Clock
+from ..timeline.moves import Moves
+from ..timeline.resolve import ResolvedCue
+from ..timeline.timeline import Timeline
+from ..work import Work
+from .performer import Performer
 
 TALKING = ("talk", "chat", "speak", "convers")  # how the words begin that name such an idle
-GESTURE_EASE = 0.6  # seconds in which the hands come up, and go down
 VARIETY = 0.5  # of the shifts of weight
+OUT_OF_STEP = 3  # seconds, at most, that someone who only stands has stood before the take begins
 
 
-def talking_idle(library: Library) -> int | None:
-    """The label of one that is about nothing else, such as sitting or a phone."""
+def stand_still(performer: Performer, moves: Moves, cue: ResolvedCue, seconds: float) -> Work[Timeline]:
+    """A stand of this length at the cue. It begins part of the way in, so that neighbours do not sway as one."""
+    library, rng = moves.library, np.random.default_rng(moves.seed)
+    heading, stood = cue.waypoint.facing or 0.0, int(rng.integers(OUT_OF_STEP * RATE))
+    if len(library.stands):
+        earlier = moves.begin_standing(heading, cue.stand)
+    else:
+        calmest = library.calmest(library.find_gait(None))
+        earlier = moves.begin(History(library.frames[calmest : calmest + 1], 0.0, 0j, heading, standing=True))
+    earlier = yield from moves.wait(earlier, stood / RATE)
+    history = replace(earlier.history, along=0.0, place=moves.guide.point(0), heading=heading)
+    timeline = yield from moves.wait(moves.begin(history, heading), seconds)
+    if performer.model.shifting(library.frames[:1]) is not None:  # the engine does that itself
+        return timeline
+    frames = Shifting(library.body, timeline.frames[:1], VARIETY, rng).throughout(timeline.frames)
+    return replace(timeline, played=replace(timeline.played, frames=frames))
+
+
+def gestures(performer: Performer, route: Route, zero: Clock) -> list[Layer]:
+    """A layer of the library's talking idle for each of the route's turns to talk, if it has one."""
+    library = performer.library
+    idle = _talking_idle(library) if route.talks and performer.retargeter.target.has_arms else None
+    if idle is None:
+        return []
+    clip = library.clips[library.clip_of[np.argmax(library.frames.label == idle)]].name
+    return [Layer(clip, fill="loop", frames=(zero.frame_at(first), zero.frame_at(last))) for first, last in route.talks]
+
+
+def _talking_idle(library: Library) -> int | None:
+    """The label of an idle that is about talking and nothing else, such as sitting or a phone."""
     for label in library.gaits:
         style = library.manners[label].style
         if is_captured(library, label) and style and all(word.startswith(TALKING) for word in style):
             return label
     return None
-
-
-def talking(library: Library, frames: Frames, times: Array, talks: Sequence[tuple[float, float]]) -> Frames:
-    """With the library's talking idle above the hips, between each pair of seconds. The feet stay as they are."""
-    idle = talking_idle(library)
-    if idle is None or not talks:
-        return frames
-    loop = stand_loop(library, idle)
-    spoken = loop[np.arange(len(frames)) % len(loop)]
-    is_turn = np.any([(times >= first) & (times <= last) for first, last in talks], axis=0)
-    shares = eased_around(is_turn, GESTURE_EASE * RATE)
-    body, rotations = library.body, frames.rotations.copy()
-    upper = body.skeleton.branch([*body.spine, body.chest][0])
-    rotations[:, upper] = quat.slerp(rotations[:, upper], spoken.rotations[:, upper], shares[:, None])
-    return replace(frames, rotations=rotations, source=np.where(is_turn, spoken.source, frames.source))
-
-
-def stirring(library: Library, frames: Frames, rng: np.random.Generator) -> Frames:
-    return Shifting(library.body, frames[:1], VARIETY, rng).throughout(frames)

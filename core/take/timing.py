@@ -1,6 +1,6 @@
 """Keeps a body to a route's times at a natural tempo: which moves it makes, and when each of their frames plays."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -11,49 +11,19 @@ from ..engines.goals import Goal, IntoGait, Stop, Travel
 from ..engines.segment import History, Segment
 from ..errors import StridepathError
 from ..path.guide import Guide
+from ..request.schedule import Schedule
 from ..timeline.supply import Supplied
 from ..timeline.timeline import Timeline
 from ..work import Work
-from .course import Course
 from .performer import Performer
 
 # Lengths are for a body of adult size.
-RAMP = 0.3  # metres next to a stand in which starts and stops keep their own timing
 ARRIVED = 0.02  # metres from a stand, within which a stop has only to settle
 QUICKEST_WAIT = 0.5  # the share of its time in which a wait may be played
 WARPED = 1.35  # times quicker or slower than their own tempo, beyond which the clips' moves do not suit a route
 BETTER = 0.9  # the share of their warp that made moves must be under, to take their place
 WARP_SMOOTHING = 0.2  # seconds
 TIME_SMOOTHING = 0.1
-
-
-@dataclass(frozen=True, eq=False)
-class Schedule:
-    """When a course is how far along its path. Times are in seconds from its first."""
-
-    course: Course
-    distance: Array  # metres, on each of its frames
-    size: float  # the character's, beside an adult's
-
-    @property
-    def times(self) -> Array:
-        return self.course.times - self.course.times[0]
-
-    def due(self, reached: Array) -> Array:
-        moving = ~self.course.stands
-        return np.interp(reached, self.distance[moving], self.times[moving])
-
-    def is_under_way(self, reached: Array) -> Array:
-        """Clear of every stand, and of the starts and stops beside them."""
-        places = self.distance[[first for first, _ in runs(self.course.stands)]]
-        return (np.abs(reached[:, None] - places) > RAMP * self.size).all(axis=1)
-
-    def rest_at(self, reached: float) -> float:
-        """The time by which a stop here must be over, and from which a start may begin."""
-        frames = np.flatnonzero(np.abs(self.distance - reached) <= np.abs(self.distance - reached).min() + TINY)
-        if frames[0] == 0:
-            return 0.0
-        return float(self.times[-1] if frames[-1] == len(self.times) - 1 else self.times[frames].mean())
 
 
 class Punctual(Supplied):
@@ -118,17 +88,16 @@ def playing_times(timeline: Timeline, guide: Guide, schedule: Schedule) -> Array
 
     The last may be after the route's end: a stop or a turn that there is no time to finish is cut short, not rushed.
     """
-    course = schedule.course
     reached = guide.sample(guide.distance, timeline.played.along)
     trusted = (timeline.frames.label != IDLE) & (np.diff(reached, prepend=-1) > 0) & schedule.is_under_way(reached)
-    for first, last in runs(course.shuffles):
-        trusted[np.searchsorted(reached, schedule.distance[(first + last) // 2])] = True
+    for first, last in runs(schedule.shuffles):
+        trusted[np.searchsorted(reached[:-1], schedule.distance[(first + last) // 2])] = True
     wanted = schedule.due(reached)
     trusted[[0, -1]] = True
     wanted[[0, -1]] = 0, schedule.times[-1]
     wanted[trusted] = np.maximum.accumulate(wanted[trusted])
     natural = np.cumsum(_with_waits_fitted(timeline, trusted, wanted))
-    if course.stands[-1]:
+    if schedule.stands[-1]:
         braking = np.flatnonzero(trusted)[-2]
         arrival = max(_arrival(reached, schedule.size), braking)
         trusted[arrival] = True

@@ -12,7 +12,6 @@ from ...core.body.body import Body
 from ...core.errors import StridepathError
 from ...core.planners.crowd.people import Hero, girth_of
 from ...core.request.cues import MAX_SECONDS
-from ...core.request.route import Track
 from ...core.request.shot import Clock
 from ...core.work import Progress, Work
 from .. import moments
@@ -123,7 +122,7 @@ def other_crowds(ways: list[bpy.types.Object], zero: Clock, last: int | None) ->
         if obj.data not in bodies:
             bodies[obj.data] = (yield from building.rig_of(obj)).body
         looks, body = np.arange(np.ceil(end * RATE) + 2) / RATE, bodies[obj.data]
-        points, seen = Track(times, walk.route.points).at(looks), (looks >= times[0]) & (looks <= times[-1])
+        points, seen = walk.route.at(looks - zero.seconds(walk.frame_start)), (looks >= times[0]) & (looks <= times[-1])
         found.append(Hero(obj.name, RATE, points, seen, girth_of(body), body.scale))
     return found
 

@@ -10,7 +10,8 @@ from mathutils import Matrix
 from ...core.arrays import Array
 from ...core.engines.tuning import Tuning
 from ...core.errors import StridepathError
-from ...core.request.route import Facing, Gaze, Route, Styling, Track
+from ...core.request.route import Route
+from ...core.request.shot import Clock
 from ...core.work import Progress, Work
 from .. import moments
 from ..edits import revisions
@@ -22,6 +23,7 @@ from ..rig.rig import in_armature_space
 from ..scratch import scene_fps
 from ..store import stored
 from ..units import into_metres
+from .stored_cues import cues_as_records, read_conduct, read_cues
 
 HIDDEN = ("hide_viewport", "hide_render")
 ROUTE = "stridepath_route"  # the custom property in which a walker's action keeps its route
@@ -97,7 +99,9 @@ def store_walk(action: bpy.types.Action, walk: Walk) -> None:
         "name": route.name,
         "points": np.c_[route.times, route.points].ravel().tolist(),
         "labels": "\n".join(route.labels),
-        "conduct": _conduct_as_text(route),
+        "cues": cues_as_records(route.cues),
+        "stride": route.stride,
+        "talks": json.dumps(route.talks),
         "frame_start": walk.frame_start,
         "seed": walk.seed,
         "engine": walk.engine,
@@ -105,27 +109,6 @@ def store_walk(action: bpy.types.Action, walk: Walk) -> None:
         "tuning": json.dumps(asdict(walk.tuning), default=float),
         "ground": {str(n): member for n, member in enumerate(walk.ground or ())},
     }
-
-
-def _conduct_as_text(route: Route) -> str:
-    styles = [(dict(shares), first, last) for shares, first, last in route.styles]
-    gazes = [
-        (np.c_[target.times, target.points].tolist() if isinstance(target, Track) else list(target), first, last)  # type: ignore[arg-type]
-        for target, first, last in route.gazes
-    ]
-    conduct = {"facings": route.facings, "styles": styles, "gazes": gazes, "talks": route.talks, "stride": route.stride}
-    return json.dumps(conduct, default=float)
-
-
-def _with_conduct(route: Route, text: str) -> Route:
-    conduct, gazes = json.loads(text), []
-    for target, first, last in conduct["gazes"]:
-        rows = np.array(target)
-        gazes.append(Gaze(Track(rows[:, 0], rows[:, 1:]) if rows.ndim == 2 else tuple(target), first, last))
-    facings = tuple(Facing(*each) for each in conduct["facings"])
-    styles = tuple(Styling(*each) for each in conduct["styles"])
-    talks, stride = tuple(map(tuple, conduct.get("talks", ()))), conduct.get("stride", 1.0)
-    return replace(route, facings=facings, styles=styles, gazes=tuple(gazes), talks=talks, stride=stride)
 
 
 def route_action(walker: bpy.types.Object) -> bpy.types.Action:
@@ -141,8 +124,11 @@ def stored_walk(walker: bpy.types.Object) -> Walk:
     rows = np.array(record["points"]).reshape(-1, 4)
     labels = tuple(record["labels"].split("\n"))
     route = Route(record["name"], rows[:, 0], rows[:, 1:], labels if len(labels) == len(rows) else ())
-    if "conduct" in record:
-        route = _with_conduct(route, record["conduct"])
+    if "cues" in record:
+        talks = tuple(map(tuple, json.loads(record["talks"])))
+        route = replace(route, cues=read_cues(record["cues"]), stride=record["stride"], talks=talks)
+    elif "conduct" in record:
+        route = read_conduct(route, record["conduct"], Clock(record["frame_start"], scene_fps()))
     if "output" not in record:  # format 1
         engine = json.loads(action[layers.RECORD]["report"])["engine"]
         return Walk(route, record["frame_start"], record["seed"], engine, _output_seen_in(action, walker), None)

@@ -9,26 +9,39 @@ from staging import animate, box, contents, empty, hips, joints, keys_of, make_r
 from stridepath import api, cli
 from stridepath.api.internal.walkers import CrowdPlan, Staging, characters_for
 from stridepath.core.arrays import to_xy
-from stridepath.core.request.route import Facing, Gaze, Route, Styling
+from stridepath.core.request.cues import StopAndFace
+from stridepath.core.request.route import Route
+from stridepath.core.take.glances import glance_at
 from stridepath.core.work import run
 from stridepath.scene.crowd.walkers import stored_walk
 
 
-def test_a_walker_is_made_again_with_its_facings_styles_and_gazes(library):
+def test_a_walker_is_made_again_with_its_cues(library):
     times, line = np.array([0.0, 3.0]), np.array([[0.0, 0, 0], [3.5, 0, 0]])
-    conduct = {
-        "facings": (Facing(1.0),),
-        "styles": (Styling({"neutral": 1}, 1),),
-        "gazes": (Gaze(1, 0.5, 1), Gaze((5, -5, 1), 2, 3)),
-    }
-    routes = [Route("Ann", times, line, **conduct), Route("Bob", times, line + (1, 1, 0))]
+    cues = StopAndFace(0, 1.0), api.Style({"neutral": 1}, frames=(31, 91)), glance_at(1, (16, 31))
+    routes = [Route("Ann", times, line, cues=cues), Route("Bob", times, line + (1, 1, 0))]
     characters = run(characters_for(library, None, api.Output()))
     ann, _ = run(CrowdPlan(routes, characters * 2, Staging(), None).staged("Pair"))
-    route = stored_walk(api.redo_walker(library, ann.armature, api.route_curve(ann.armature)).armature).route
-    assert (route.facings, route.styles, route.gazes[1]) == (conduct["facings"], conduct["styles"], conduct["gazes"][1])
-    assert np.abs(route.gazes[0].target.at(np.array([0.0])) - (1, 1, 1.6)).max() < 0.12
-    del ann.armature.animation_data.action["stridepath_route"]["conduct"]
-    assert stored_walk(ann.armature).route.gazes == ()
+    *others, glance = stored_walk(
+        api.redo_walker(library, ann.armature, api.route_curve(ann.armature)).armature
+    ).route.cues
+    assert (*others, glance.frames) == (*cues[:2], (16, 31))
+    assert np.abs(glance.aim.at(np.array([1]), None) - (1, 1, 1.6)).max() < 0.12
+
+
+def test_a_route_that_an_earlier_release_stored_is_read_as_cues(library):
+    route = Route("Ann", np.array([0.0, 3, 6]), np.array([[0.0, 0, 0], [3.5, 0, 0], [3.5, 0, 0]]))
+    (ann,) = run(CrowdPlan([route], run(characters_for(library, None, api.Output())), Staging(), None).staged("Old"))
+    record, fps = ann.action["stridepath_route"], bpy.context.scene.render.fps
+    del record["cues"]
+    assert stored_walk(ann.armature).route.cues == ()
+    gazes = [[[[0, 1, 1, 1.6], [2, 3, 1, 1.6]], 0, 1], [[5, -5, 1], 2, 3]]
+    styles = [[{"neutral": 1}, -np.inf, np.inf]]
+    record["conduct"] = json.dumps({"facings": [[1.0, 5.9, np.inf]], "styles": styles, "gazes": gazes})
+    facing, style, moving, still = stored_walk(api.redo_walker(library, ann.armature).armature).route.cues
+    assert (facing, style) == (StopAndFace(3.5, 1.0, wait=0), api.Style({"neutral": 1}))
+    assert moving.aim.at(np.array([1 + fps]), None)[0] == pytest.approx((2, 1, 1.6))
+    assert (still.frames, still.aim.place) == ((1 + 2 * fps, 1 + 3 * fps), (5, -5, 1))
 
 
 @pytest.fixture

@@ -15,8 +15,9 @@ from stridepath.core.planners.company.plan import plan_company, resized
 from stridepath.core.planners.company.trailing import routes_behind, trail_of
 from stridepath.core.request.route import Route
 from stridepath.core.request.shorthand import Cue, checked_cues
-from stridepath.core.request.shot import Clock, Shot
+from stridepath.core.request.shot import Clock, Effort, Shot
 from stridepath.core.request.spans import Style
+from stridepath.core.take.scheduling import shot_of_route
 from stridepath.core.work import run
 
 CLOCK = Clock(1, 30)
@@ -40,7 +41,10 @@ def shot(line, *cues):
 
 def walked(members, line, *cues):
     routes = run(plan_company(members, shot(line, *cues), 0.8)).routes()
-    parts = [RoutedPart(route, lambda _: level(0), CLOCK, n) for n, route in enumerate(routes)]
+    parts = [
+        RoutedPart(shot_of_route(members[n].performer, route, lambda _: level(0), CLOCK, n, Effort.FULL))
+        for n, route in enumerate(routes)
+    ]
     results = [run(part.performed(member.performer))[0] for part, member in zip(parts, members, strict=True)]
     return results, [track(result, body_of(member)) for result, member in zip(results, members, strict=True)]
 

@@ -11,6 +11,7 @@ from stridepath.core.planners.crowd.people import Hero, Walker
 from stridepath.core.planners.crowd.plan import Conditions, plan_routes
 from stridepath.core.planners.crowd.trails import Hold
 from stridepath.core.planners.crowd.ways import corridor
+from stridepath.core.request.acting import Look
 from stridepath.core.work import run
 
 ADULT, STOUT = Figure(1, 0.225, 1), Figure(0.5, 0.6, 0.8)
@@ -35,7 +36,7 @@ def held(ways, count, cast, seconds=10, fps=30, heroes=()):
     places = np.full((len(routes), round(seconds * fps) + 1), np.nan, complex)
     for row, route in zip(places, routes, strict=True):
         frames = np.arange(round(route.times[0] * fps), round(route.times[-1] * fps) + 1)
-        row[frames] = to_xy(route.track.at(frames / fps))
+        row[frames] = to_xy(route.at(frames / fps))
     return routes, places
 
 
@@ -76,17 +77,21 @@ def test_a_street_stays_full_and_people_come_and_go_only_at_its_ends(seed, fps):
     assert np.nanmin(np.abs(places[a] - places[b])) > 0.53
 
 
+def looks_of(route):
+    return [cue for cue in route.cues if isinstance(cue, Look)]
+
+
 def test_companions_keep_together_and_look_only_at_each_other():
     routes, places = held(street(6), 14, casting(0, standing=0.35, groups=1))
     apart = []
     for (a, one), (b, other) in combinations(enumerate(routes), 2):
         if one.person.party == other.person.party:
             apart.append(np.abs(places[a] - places[b]))
-            if one.facings:
-                assert abs(np.angle((places[b, 0] - places[a, 0]) / np.exp(1j * one.facings[0].angle))) < 0.53
-                assert one.gazes and other.gazes
+            if not one.person.walker.speed:
+                assert abs(np.angle((places[b, 0] - places[a, 0]) / np.exp(1j * one.cues[0].facing))) < 0.53
+                assert looks_of(one) and looks_of(other)
     assert np.nanpercentile(apart, 90) < 1.7
-    gazes = [(route, routes[gaze.target]) for route in routes for gaze in route.gazes]
+    gazes = [(route, routes[look.target]) for route in routes for look in looks_of(route)]
     assert sum(bool(route.person.walker.speed) for route, _ in gazes) > 5
     assert all(target is not route and target.person.party == route.person.party for route, target in gazes)
 

@@ -1,23 +1,18 @@
 """Bodies on timed routes keep a natural tempo, whatever their clips' starts and stops are like."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
-from making import follow_timed, model_of, performer, sample_library, speeds, track
+from making import follow_timed, model_of, sample_library, speeds, track
 from stridepath.core.arrays import to_xyz
 from stridepath.core.engines.contract import Model
 from stridepath.core.engines.goals import Travel
 from stridepath.core.engines.segment import Segment
 from stridepath.core.path.build import Build
-from stridepath.core.path.ground import level
 from stridepath.core.planners.agents import performing
 from stridepath.core.planners.agents.planning import Story
 from stridepath.core.planners.agents.roles import Role
-from stridepath.core.request.route import Facing, Route
-from stridepath.core.request.shot import Clock
-from stridepath.core.take.route import follow_route
-from stridepath.core.work import run
+from stridepath.core.request.cues import StopAndFace
+from stridepath.core.request.route import Route
 
 
 def straight(*speeds_at):
@@ -46,15 +41,14 @@ class Dawdler(Model):
 @pytest.mark.parametrize("seed", range(2))
 def test_a_start_that_the_route_has_no_time_for_is_not_rushed(seed):
     route = straight((0, 0), (0.4, 0), (1.3, 1.2), (5, 1.2), (6.2, 0), (7, 0))
-    dawdler = performer(sample_library(), model=Dawdler(35))
-    result, _ = run(follow_route(dawdler, route, lambda _: level(0), Clock(1, 30), seed))
+    result, _ = follow_timed(sample_library(), route, seed=seed, model=Dawdler(35))
     assert result.report.time_warp < 0.35
     assert np.abs(np.diff(speeds(result))).max() * 30 < 6
 
 
 def test_a_turn_that_the_route_has_no_time_for_is_cut_short_and_not_rushed():
-    route = replace(straight((0, 1.2), (3, 1.2), (4.2, 0), (4.8, 0)), facings=(Facing(np.pi),))
-    result, _ = follow_timed(sample_library(), route)
+    route = straight((0, 1.2), (3, 1.2), (4.2, 0), (4.8, 0))
+    result, _ = follow_timed(sample_library(), route.with_cues(StopAndFace(route.distance[-1], np.pi, wait=0)))
     assert len(result.motion) == result.report.frames == 145
     assert abs(track(result)[-1] - route.points[-1, 0]) < 0.06
     assert result.report.time_warp < 0.35

@@ -13,7 +13,9 @@ from ...errors import StridepathError
 from ...learn.tape import Weights
 from ...path.scenery import Scenery
 from ...pose.result import Result
-from ...request.route import Facing, Gaze, Route
+from ...request.cues import StopAndFace
+from ...request.route import Route
+from ...take.glances import glance_at
 from ...work import Work, as_stage
 from .notes import is_failure
 from .planning import Story, clear_starts, plan_stories
@@ -107,10 +109,10 @@ def _route(player: Player, times: Array, story: Story, stories: Sequence[Story])
     slowed = player.slows_to_a_walk & (speeds < min(SLOWED * role.speed, BRISK_WALK * role.build.scale))
     route = Route(role.name, times, story.points, tuple(np.where(slowed, "", player.label).tolist()))
     if role.rival is not None and role.chases:
-        return replace(route, gazes=(Gaze(role.rival, 0.0, float(times[-1])),))
+        return route.with_cues(glance_at(int(role.rival)))
     if story.caught_by is not None:
         angle = float(np.angle(to_xy(stories[story.caught_by].points[-1] - story.points[-1])))
-        return replace(route, facings=(Facing(angle, first=float(times[-2])),))
+        return route.with_cues(StopAndFace(float(route.distance[-1]), angle, wait=0))
     if player.facing is not None and role.goal is None and role.rival is None:
-        return replace(route, facings=(Facing(player.facing),))
+        return route.with_cues(StopAndFace(0, player.facing, wait=0))
     return route

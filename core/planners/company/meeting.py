@@ -9,16 +9,16 @@ from ...arrays import Array, to_xy, to_xyz
 from ...errors import StridepathError
 from ...path.path import Path
 from ...pose.result import Result
-from ...request.acting import Carry, Reach
+from ...request.acting import Carry, Look, Reach
 from ...request.cues import MAX_SECONDS, BaseCue, BeOnFrame, PlacedCue, StopAndFace, StopAndWait
-from ...request.route import Gaze, Track
+from ...request.route import MovingPoint
 from ...request.shot import Effort, Shot
 from ...request.spans import SpanCue
 from ...request.waypoints import SAME_PLACE
-from ...take.gazes import eye_height, looks_of
+from ...take.glances import eye_height
 from ...take.movers import dodges_for
 from ...take.performer import Performer
-from ...take.shot import rehearse, solve, stepped_up
+from ...take.solve import rehearse, solve, stepped_up
 from ...timeline.marks import TooSoon
 from ...work import Work
 from .formation import least_apart
@@ -182,10 +182,9 @@ def _approaches(
         yield from _check_in_time(members, shots, arrival)
     frame_end, parts = arrival + round(meeting.wait * shot.clock.fps), []
     for member, way, own, seen, settling in zip(members, ways, shots, eyes[::-1], settlings, strict=True):
-        seconds = shot.clock.seconds(arrival)
-        track = Track(seconds + np.arange(1 - len(seen), 1) / shot.clock.fps, seen)
-        gaze = Gaze(track, seconds - LOOKS_FROM, seconds + meeting.wait + SPARE)
-        looks = looks_of([gaze], member.performer.retargeter.target, shot.clock)
+        eyes_met = MovingPoint(arrival + np.arange(1 - len(seen), 1), seen)
+        frames = arrival - round(LOOKS_FROM * shot.clock.fps), frame_end + round(SPARE * shot.clock.fps)
+        looks = [Look(aim=eyes_met, frames=frames, is_glance=True)] if member.performer.retargeter.target.neck else []
         parts.append(Approach(member.name, way, replace(own, cues=[*looks, *own.cues]), arrival, frame_end, settling))
     return parts
 

@@ -13,17 +13,14 @@ from ...body.skin import Skin
 from ...errors import StridepathError
 from ...navigation.blockers import Blocked
 from ...path.build import Build
-from ...path.ground import Ground
-from ...path.path import Path
 from ...pose.acting.stoop import OutOfReach
 from ...pose.result import Result
 from ...request.cues import BaseCue
-from ...request.route import Route
-from ...request.shot import Clock, Effort, Shot
+from ...request.shot import Shot
 from ...take.clearing import kept_clear
 from ...take.performer import Performer
 from ...take.room import Sweep, sweep_of
-from ...take.route import follow_route
+from ...take.solve import solve
 from ...work import Work, run
 from .formation import Bulk
 
@@ -104,17 +101,18 @@ class Part(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class RoutedPart:
-    route: Route
-    ground_under: Callable[[Path], Ground]
-    zero: Clock  # starts at the route's time zero
-    seed: int
-    cues: Sequence[BaseCue] = ()
-    on_curve: Callable[[float], float] = float  # metres along the artist's curve, for those along the route
+    """The part of one who keeps to a timed route."""
+
+    shot: Shot
+    on_curve: Callable[[float], float] = float  # metres along the artist's curve, for those along the shot's path
+
+    @property
+    def cues(self) -> Sequence[BaseCue]:
+        return self.shot.cues
 
     def performed(self, performer: Performer) -> Work[tuple[Result, int]]:
         with measured_by(self.on_curve):
-            work = follow_route(performer, self.route, self.ground_under, self.zero, self.seed, self.cues, Effort.FULL)
-            return (yield from work)
+            return (yield from solve(performer, self.shot)), self.shot.frame_start
 
 
 @contextmanager

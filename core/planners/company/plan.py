@@ -11,7 +11,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from ...arrays import TINY, Array, Z, eased_around, envelope, smooth, to_xy, to_xyz, windows
+from ...arrays import TINY, Array, Z, eased_around, envelope, norm, smooth, to_xy, to_xyz, windows
 from ...body.body import Body
 from ...clips.labels import RUN, WALK
 from ...errors import StridepathError
@@ -19,22 +19,30 @@ from ...library.styles import checked_mix
 from ...navigation.mapping import map_near
 from ...path.path import Path, make_path
 from ...request.acting import Carry, HandPose, Layer, Look, Reach
-from ...request.cues import BaseCue, BeOnFrame, ChangeGait, ChangeSpeed, GaitForFrames, StopAndFace, StopAndWait
-from ...request.route import Facing, Gaze, Route, Styling, Track
+from ...request.cues import (
+    BaseCue,
+    BeOnFrame,
+    ChangeGait,
+    ChangeSpeed,
+    GaitForFrames,
+    PlacedCue,
+    StopAndFace,
+    StopAndWait,
+)
+from ...request.route import AnyCue, MovingPoint, Route, carry_cue
 from ...request.shot import Effort, Shot
-from ...request.spans import SpanCue, Style
+from ...request.spans import Style
 from ...request.waypoints import Waypoint
-from ...take.course import BREAKS_INTO_RUN, SHORTEST_GAIT, SHORTEST_STAND, TOO_FAST
-from ...take.gazes import eye_height
+from ...take.course import BREAKS_INTO_RUN, SHORTEST_GAIT, TOO_FAST
+from ...take.glances import eye_height
 from ...take.movers import Dodges, dodges_for
 from ...take.performer import Performer
 from ...take.reaching import aims_at_stops, with_time_to_act, within_reach
-from ...take.route import mileposts
-from ...take.shot import Rehearsal, rehearse
+from ...take.solve import Rehearsal, rehearse
 from ...timeline.bends import CLIMBING
 from ...work import Work
 from .formation import Bulk, Formation, Widths, first_bump, form, least_abreast
-from .members import Member, Part, RoutedPart, largest_build, naming, stride_shares
+from .members import Member, Part, largest_build, naming, stride_shares
 from .queueing import line_behind
 
 STEERING = (ChangeGait, ChangeSpeed, BeOnFrame, StopAndWait, StopAndFace, GaitForFrames, Style)
@@ -47,7 +55,6 @@ ON_STAIRS = 1.05
 # Seconds.
 PACE_SMOOTHING = 0.4
 NEAR_A_STAND = 1.0  # within which the rehearsal's own stop and start are kept
-STYLE_LEAD = 0.5  # by which a style begins early and ends late, so as to be full throughout its span
 GLANCE_EVERY = (5.0, 10.0)
 GLANCE_LASTS = (0.3, 1.0)
 GLANCE_MARGIN = 1.0
@@ -113,7 +120,7 @@ def plan_company(
         formation = replace(formation, queue=(yield from _queue(members, shot, formation, behind)))
 
     def rehearsed(own: Shot, formation: Formation) -> Work[Company]:
-        steered = replace(shot, cues=[*map(_long_enough, [*_steering(own), *waits])], effort=Effort.BACKGROUND)
+        steered = replace(shot, cues=[*_steering(own), *waits], effort=Effort.BACKGROUND)
         turns = [cue for cue in own.cues[len(shot.cues) :] if isinstance(cue, StopAndFace)]
         return Company(members, bulks, steered, formation, setter, (yield from rehearse(setter, steered)), stops, turns)
 
@@ -179,11 +186,6 @@ def _widths(members: Sequence[Member], shot: Shot, gap: float) -> Work[Widths | 
     return widths
 
 
-def _long_enough(cue: BaseCue) -> BaseCue:
-    """A route takes a shorter halt for a slowing."""
-    return replace(cue, wait=max(cue.wait, SHORTEST_STAND)) if isinstance(cue, StopAndWait | StopAndFace) else cue
-
-
 @dataclass(frozen=True, eq=False)
 class Company:
     """Its arrays have a row for each frame of the rehearsal."""
@@ -198,27 +200,22 @@ class Company:
     turns: Sequence[StopAndFace]  # that the first alone makes there
 
     def routes(self) -> list[Route]:
-        """With time zero on the shot's first frame."""
-        return [
-            Route(member.name, self.times, self.points[n], self._labels(n), styles=self._styles(member), stride=stride)
-            for n, (member, stride) in enumerate(zip(self.members, stride_shares(self.members), strict=True))
-        ]
+        """Each member's route with its styles, with time zero on the shot's first frame."""
+        routes = []
+        for n, (member, stride) in enumerate(zip(self.members, stride_shares(self.members), strict=True)):
+            styles = [cue for cue in self.shot.cues if isinstance(cue, Style) and _has_style(member, cue)]
+            stops = [cue for cue in self.shot.cues if isinstance(cue, StopAndWait)]
+            cues = tuple(self.carry_to(n, cue) for cue in (*styles, *stops))
+            routes.append(Route(member.name, self.times, self.points[n], self._labels(n), cues, stride))
+        return routes
 
-    def with_handwork(self, part: RoutedPart, cues: Sequence[Reach | Carry]) -> RoutedPart:
-        """The first's part with these cues, whose distances along the path become those along its own route."""
-        if not cues:
-            return part
-        turns = [self.facing(turn, turn.facing) for turn in self.turns]
-        route = replace(part.route, facings=(*part.route.facings, *turns))
-        own, along = mileposts(self.members[0].performer, route, self.shot.clock.fps, self.lead)
+    def carry_to(self, n: int, cue: AnyCue) -> AnyCue:
+        """The cue with its distances along the curve changed to those that member `n` has covered by then."""
+        return carry_cue(cue, self._progress if isinstance(cue, PlacedCue) else self.lead, self._covered[n])
 
-        def on_route(metres: float) -> float:
-            return float(np.interp(metres, along, own))
-
-        placed = [replace(cue, along=cue.along and (on_route(cue.along[0]), on_route(cue.along[1]))) for cue in cues]
-        waits = [StopAndWait(on_route(stop.at), stop.wait or 0) for stop in self.busy_stops]
-        acting = [*part.cues, *placed, *waits]
-        return replace(part, route=route, cues=acting, on_curve=lambda metres: float(np.interp(metres, own, along)))
+    def on_curve(self, n: int, metres: float) -> float:
+        """How far along the curve the company is when member `n` has covered so many metres."""
+        return float(np.interp(metres, self._covered[n], self.lead))
 
     def notes(self, gap: float) -> list[str]:
         notes = []
@@ -230,46 +227,30 @@ class Company:
             notes += [f"The library of {member.name!r} has no clips for {cue.caption()!r}" for cue in lacking]
         return notes + self.rehearsal.notes
 
-    def span_of(self, cue: SpanCue) -> tuple[float, float] | None:
-        """Its first and last second. None if it is outside the take."""
-        frames = self.shot.frame_start + self.times * self.shot.clock.fps
-        times = self.times[cue.covers(frames, self.lead)]
-        return (float(times[0]), float(times[-1])) if len(times) else None
-
-    def in_frames(self, cue: SpanCue) -> SpanCue:
-        """With its span in frames, since each member's way has a length of its own."""
-        if not (cue.along and (span := self.span_of(cue))):
-            return cue
-        first, last = (self.shot.frame_start + round(seconds * self.shot.clock.fps) for seconds in span)
-        return replace(cue, along=None, frames=(first, last))
-
-    def row_of(self, cue: StopAndFace) -> int:
-        """In the middle of its stand."""
+    def middle_row_of_stop(self, cue: PlacedCue) -> int:
+        """The row halfway through this cue's stop."""
         apart = np.abs(self._progress - cue.at)
         return int(np.median(np.flatnonzero(apart <= apart.min() + STILL / self.shot.clock.fps)))
 
-    def facing(self, cue: StopAndFace, angle: float) -> Facing:
-        middle = float(self.times[self.row_of(cue)])
-        return Facing(angle, middle, middle)
-
-    def glances(self, n: int) -> tuple[Gaze, ...]:
+    def glances(self, n: int) -> list[Look]:
         """Now and then, at a neighbour who is abreast on the level."""
-        rng, fps = np.random.default_rng([self.shot.seed, n]), self.shot.clock.fps
+        rng, clock, fps = np.random.default_rng([self.shot.seed, n]), self.shot.clock, self.shot.clock.fps
         strung = np.interp(self.lead, self.formation.distance, self.formation.strung)
         is_free = (strung == 0) & (self._stride_share(self.lead) > CLIMBING[1])
         neighbours = [other for other in (n - 1, n + 1) if 0 <= other < len(self.members)]
         onward = np.exp(1j * np.angle(np.gradient(to_xy(self.formation.lanes.mean(axis=0)))))
         onward = np.interp(self.lead, self.formation.distance, onward)
-        gazes, first = [], rng.uniform(GLANCE_MARGIN, GLANCE_EVERY[0])
+        looks, first = [], rng.uniform(GLANCE_MARGIN, GLANCE_EVERY[0])
         while (last := first + rng.uniform(*GLANCE_LASTS)) + GLANCE_MARGIN < self.times[-1]:
             other = int(rng.choice(neighbours))
             rows = np.flatnonzero((self.times > first - GLANCE_MARGIN) & (self.times < last + GLANCE_MARGIN))
             if len(rows) > fps / 2 and is_free[rows].all():
                 ahead = GLANCE_AHEAD * np.abs(to_xy(self.points[other, rows] - self.points[n, rows])) * onward[rows]
                 eyes = self.points[other, rows] + eye_height(self.members[other].performer.retargeter.target) * Z
-                gazes.append(Gaze(Track(self.times[rows], eyes + to_xyz(ahead)), first, last))
+                aim = MovingPoint(clock.frame_start + self.times[rows] * fps, eyes + to_xyz(ahead))
+                looks.append(Look(aim=aim, frames=(clock.frame_at(first), clock.frame_at(last)), is_glance=True))
             first += rng.uniform(*GLANCE_EVERY)
-        return tuple(gazes)
+        return looks
 
     @cached_property
     def lead(self) -> Array:
@@ -283,6 +264,11 @@ class Company:
     @cached_property
     def points(self) -> Array:
         return self.formation.points(self.lead)
+
+    @cached_property
+    def _covered(self) -> Array:
+        """Metres along each member's own way."""
+        return np.cumsum(norm(np.diff(self.points, axis=1, prepend=self.points[:, :1])), axis=1)
 
     @cached_property
     def times(self) -> Array:
@@ -364,13 +350,6 @@ class Company:
             too_fast = speed > BREAKS_INTO_RUN * TOO_FAST * library.gaits[WALK].fast * member.performer.ratio
             gaits[windows(too_fast & (gaits == WALK) & ~_near_changes(gaits, reach), reach).any(axis=1)] = RUN
         return tuple(library.labels[gait] for gait in gaits.tolist())
-
-    def _styles(self, member: Member) -> tuple[Styling, ...]:
-        styles = []
-        for cue in self.shot.cues:
-            if isinstance(cue, Style) and _has_style(member, cue) and (span := self.span_of(cue)):
-                styles.append(Styling(cue.shares, span[0] - STYLE_LEAD, span[1] + STYLE_LEAD))
-        return tuple(styles)
 
 
 def _near_changes(gaits: Array, reach: int) -> Array:

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import to_xy
-from ...request.route import Gaze
+from ...request.acting import Look
+from ...request.shot import Clock
+from ...take.glances import glance_at
 from .trails import PlannedRoute
 
 ANSWER = 0.4  # seconds after which a look is returned
@@ -28,19 +30,20 @@ WALKING = Talk(look=(0.9, 1.7), pause=(1.8, 4.5), answered=0.6)
 STANDING = Talk(look=(2.5, 5.0), pause=(1.2, 2.2), answered=0.9)
 
 
-def with_glances(routes: Sequence[PlannedRoute], rng: np.random.Generator) -> list[PlannedRoute]:
+def with_glances(routes: Sequence[PlannedRoute], zero: Clock, rng: np.random.Generator) -> list[PlannedRoute]:
+    """The routes with their looks at companions and their turns to talk. `zero` starts at their time zero."""
     parties: dict[tuple[int, int], list[int]] = {}
     for n, route in enumerate(routes):
         parties.setdefault(route.person.party, []).append(n)
-    gazes: list[list[Gaze]] = [[] for _ in routes]
+    looks: list[list[Look]] = [[] for _ in routes]
     talks: list[list[tuple[float, float]]] = [[] for _ in routes]
     for members in parties.values():
         for looker, target, first, last, speaks in _looks(routes, members, rng) if len(members) > 1 else ():
             if _can_see(routes[looker], routes[target], first, last):
-                gazes[looker].append(Gaze(target, first, last))
+                looks[looker].append(glance_at(target, (zero.frame_at(first), zero.frame_at(last))))
             if speaks and not routes[looker].person.walker.speed:
                 talks[looker].append((first, last))
-    return [replace(route, gazes=tuple(gazes[n]), talks=tuple(talks[n])) for n, route in enumerate(routes)]
+    return [replace(route.with_cues(*looks[n]), talks=tuple(talks[n])) for n, route in enumerate(routes)]
 
 
 def _looks(
@@ -69,8 +72,8 @@ def _can_see(looker: PlannedRoute, target: PlannedRoute, first: float, last: flo
     if not walker.speed:
         return True
     times = np.linspace(first, last, CHECKS)
-    own = to_xy(looker.track.at(times))
-    toward = to_xy(target.track.at(times)) - own
+    own = to_xy(looker.at(times))
+    toward = to_xy(target.at(times)) - own
     within = EARSHOT * walker.scale + walker.girth + target.person.walker.girth
     return bool(
         np.abs(toward).max() < within and np.abs(np.angle(toward * (own[-1] - own[0]).conj())).max() < FURTHEST_ROUND

@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from ...clips.frames import RATE
 from ...errors import StridepathError
+from ...request.shot import Clock
 from ...work import Work
 from .glances import with_glances
 from .people import Hero, Heroes, Walker
@@ -29,6 +31,7 @@ class Conditions:
     # The walkers of a crowd of some count, on some turn: each takes the place of the one in its row a turn before,
     # on the same way and in the same party. By default they are the first few of the same walkers.
     cast: Callable[[int, int], Sequence[Walker]] | None = None
+    zero: Clock = Clock(0, RATE)  # starts at time zero, and gives the frames of the routes' cues
 
 
 def plan_routes(
@@ -37,7 +40,7 @@ def plan_routes(
     """With `full` or a hold, everyone is on the way at time zero."""
     crowd = _crowd(ways, walkers, full, seed, conditions)
     if routes := (yield from _attempt(crowd)):
-        return routes
+        return with_glances(routes, conditions.zero, np.random.default_rng(seed))
     fits = yield from _most_that_fit(crowd)
     raise StridepathError((yield from _refusal(crowd, fits)))
 
@@ -45,7 +48,8 @@ def plan_routes(
 def routes_if_they_fit(
     ways: Sequence[Way], walkers: Sequence[Walker], full: bool, seed: int, conditions: Conditions
 ) -> Work[list[PlannedRoute] | None]:
-    return _attempt(_crowd(ways, walkers, full, seed, conditions))
+    routes = yield from _attempt(_crowd(ways, walkers, full, seed, conditions))
+    return routes and with_glances(routes, conditions.zero, np.random.default_rng(seed))
 
 
 def expected_total(ways: Sequence[Way], walkers: Sequence[Walker], hold: Hold) -> float:
@@ -65,7 +69,7 @@ def _attempt(crowd: Crowd) -> Work[list[PlannedRoute] | None]:
         return None  # nothing says how long they stand
     for spacing in (FULL_SPACING,) if crowd.full else SPACINGS:
         if routes := (yield from Simulation(crowd, spacing).routes()):
-            return with_glances(routes, np.random.default_rng(crowd.seed))
+            return routes
     return None
 
 

@@ -7,7 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array, between, smooth, stretches, to_xy, to_xyz
-from ...request.route import Facing, Route, Styling
+from ...request.cues import BaseCue, StopAndFace
+from ...request.route import Route
+from ...request.spans import Style
 from ...work import Progress, Work
 from . import orca
 from .people import Bodies, Heroes, Walker
@@ -95,13 +97,14 @@ def routes_of(whole: Moment, steps: Array, people: Sequence[Person], hold: Hold 
                 continue
         if not walker.speed:
             times, points = times[[0, -1]], points[[0, 0]]
+        cues: list[BaseCue] = [] if walker.speed else [StopAndFace(0, person.facing, wait=0)]
+        cues += [Style(walker.style)] if walker.style else []
         route = PlannedRoute(
             f"Walker {len(routes) + 1:04}",
             times,
             points,
             (walker.label,) * len(times) if walker.label else (),
-            facings=() if walker.speed else (Facing(person.facing),),
-            styles=(Styling(walker.style),) if walker.style else (),
+            tuple(cues),
             person=person,
         )
         routes.append(route)

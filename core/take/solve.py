@@ -1,4 +1,8 @@
-"""One request to follow a path, from its cues to its finished motion."""
+"""The one solver: from a Shot to its finished motion, whether it came from a curve or from a planner.
+
+The cues become waypoints, the director makes a timeline of them around any kept frames, and that is finished and
+checked. Where the shot has a Schedule, that sets the waits, the strides and the time at which each frame plays.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, between, nearest_index, runs
+from ..arrays import Array, between, nearest_index, runs, to_xy
 from ..clips.frames import RATE, WINDOW
 from ..clips.labels import IDLE
 from ..engines.generative import GenerativeModel
@@ -17,11 +21,11 @@ from ..generate.prompts import Prompting
 from ..library.styles import Mix
 from ..path.ground import Ground
 from ..path.guide import Guide, make_guide
-from ..path.stairs import strides
+from ..path.stairs import Strides, strides
 from ..pose.feet.scurry import quickened
 from ..pose.feet.treads import steps_taken
 from ..pose.result import Result
-from ..pose.retakes import best_take
+from ..pose.retakes import UnsoundTake, best_take
 from ..request.shot import Clock, Effort, Kept, Shot
 from ..request.spans import Style
 from ..request.waypoints import Waypoint, in_order
@@ -36,9 +40,12 @@ from .manners import MannerPlan
 from .performer import Performer
 from .pose_gaps import led_through_poses
 from .poses import struck, with_poses
+from .punctuality import excuse_cues, kept_on_schedule, play_on_schedule, scheduled_strides, waits_for_stands
 from .reaching import aims_at_stops, with_time_to_act, within_reach
 from .seats import with_seats
+from .standing import stand_still
 from .styling import in_styles
+from .timing import Punctual
 
 PAST_KEPT = 0.1  # metres beyond kept frames from which cues count, for a body of adult size
 AT_STOP = 1e-3  # metres past a stop from where it has been left
@@ -80,10 +87,17 @@ def _ending(parts: _Parts) -> Timeline | None:
 
 
 def solve(performer: Performer, shot: Shot) -> Work[Result]:
+    """The checked take of a shot, which begins on `shot.frame_start`. It is made again while the check finds fault."""
+
     def make(seed: int) -> Work[Result]:
         return (yield from solve_once(performer, replace(shot, seed=seed))).checked()
 
-    return (yield from best_take(make, shot.seed))
+    try:
+        return (yield from best_take(make, shot.seed))
+    except UnsoundTake as error:
+        if shot.schedule is None:
+            raise
+        raise UnsoundTake(f"On {shot.path.name}: {error}") from None
 
 
 class Attempt(NamedTuple):
@@ -94,15 +108,23 @@ class Attempt(NamedTuple):
     result: Result
 
     def checked(self) -> Result:
-        """A draft is never handed over, and is left as it is."""
+        """The take with the check's verdict. A draft is never handed over, and is left as it is."""
         performer, shot, result = self
         if shot.effort is Effort.DRAFT:
             return result
-        finisher = performer.finisher(shot.ground, Clock(shot.frame_start, shot.clock.fps))
-        return replace(finisher, cues=shot.cues).check(result, shot)
+        finisher = replace(performer.finisher(shot.ground, Clock(shot.frame_start, shot.clock.fps)), cues=shot.cues)
+        if shot.schedule is None:
+            return finisher.check(result, shot)
+        seconds = shot.clock.seconds(shot.frame_start) + np.arange(len(result.motion)) / shot.clock.fps
+        due = np.interp(seconds, shot.schedule.times, shot.schedule.places)
+        is_excused = shot.schedule.is_excused(result.distance)
+        return finisher.check(result, schedule=np.where(is_excused, to_xy(shot.path.at(result.distance)), due))
 
 
 def solve_once(performer: Performer, shot: Shot) -> Work[Attempt]:
+    """One unchecked take. Stops move to what the hands must reach, unless a planner has placed them for a schedule."""
+    if shot.schedule:
+        return _attempt(performer, shot)
     return within_reach(performer.retargeter.target, shot, partial(_attempt, performer))
 
 
@@ -110,11 +132,12 @@ def _attempt(performer: Performer, shot: Shot) -> Work[Attempt]:
     prompting = Prompting.of(performer.library, shot.cues)
     if prompting.prompts and not isinstance(performer.model, GenerativeModel) and shot.effort is not Effort.DRAFT:
         raise StridepathError(f"The engine {performer.engine!r} takes no prompts. Choose the engine 'diffusion'")
-    solver, plan, waypoints = yield from _prepared(performer, prompting.steered(shot))
+    solver, plan, waypoints = yield from _prepared(performer, shot if shot.schedule else prompting.steered(shot))
     shot = solver.shot
     parts = yield from solver.planned(waypoints, plan)
-    if (ending := _ending(parts)) and (steps := steps_taken(performer.library.body, ending, solver.guide)):
-        solver = replace(solver, steps=np.interp(shot.ground.distance, *steps))
+    ending = None if shot.schedule else _ending(parts)
+    if ending and (steps := steps_taken(performer.library.body, ending, solver.guide)):
+        solver = replace(solver, strides=_climbing_strides(performer, shot, np.interp(shot.ground.distance, *steps)))
         parts = yield from solver.planned(waypoints, plan)
     solver.check_pushes(parts)
     result = yield from solver.finished(parts, plan.mixes, prompting)
@@ -151,14 +174,34 @@ def _unmet_notes(parts: _Parts) -> list[str]:
 
 
 def _prepared(performer: Performer, shot: Shot) -> "Work[tuple[_Solver, MannerPlan, list[Waypoint]]]":
+    """The solver of the shot with its seats and poses worked out, its manners, and what its cues ask for."""
+    library, path = performer.library, shot.path
     shot = with_seats(performer, with_poses(performer, shot))
-    solver, plan = _Solver(performer, shot), MannerPlan(performer.library, performer.ratio, shot)
     waypoints = [waypoint for cue in shot.cues for waypoint in cue.waypoints()]
+    if schedule := shot.schedule:
+        kept, locks = (
+            shot.kept and kept_on_schedule(shot, shot.kept),
+            [kept_on_schedule(shot, each) for each in shot.locks],
+        )
+        shot = excuse_cues(performer, replace(shot, kept=kept, locks=locks), path)
+        waypoints = [replace(each, frame=None) for each in waypoints] + waits_for_stands(performer, shot, waypoints)
+        seconds = np.arange(shot.clock.seconds(shot.frame_start), schedule.times[-1], 1 / shot.clock.fps)
+        plan = MannerPlan(library, performer.ratio, shot, np.interp(seconds, schedule.times, schedule.distance))
+        return _Solver(performer, shot, scheduled_strides(performer, shot, plan.placed(waypoints))), plan, waypoints
+
+    step = library.gaits[library.find_gait(shot.label)].step_length * performer.ratio
+    solver = _Solver(performer, shot, _climbing_strides(performer, shot, step))
+    plan = MannerPlan(library, performer.ratio, shot)
     solver.resolved(waypoints, shot.clock)  # whatever can be refused without a search is refused at once
     for _ in range(TIMINGS if plan.depends_on_timing else 0):
         outline = yield from solver.outline((yield from solver.with_spans(waypoints, plan)), np.inf)
         plan = replace(plan, timing=outline.distance)
     return solver, plan, waypoints
+
+
+def _climbing_strides(performer: Performer, shot: Shot, steps: Array | float) -> Strides | None:
+    """The strides that stairs and slopes leave to steps of this length, which may be given at each ground sample."""
+    return strides(shot.path, shot.ground, performer.retargeter.target, steps)
 
 
 def _ground_notes(ground: Ground) -> list[str]:
@@ -174,21 +217,20 @@ def _ground_notes(ground: Ground) -> list[str]:
 class _Solver:
     performer: Performer
     shot: Shot
-    steps: Array | None = None  # metres that a step covers at each of the ground's samples, once that is known
+    strides: Strides | None  # as the ground and any schedule have them
 
     @cached_property
     def guide(self) -> Guide:
-        library, ratio, shot = self.performer.library, self.performer.ratio, self.shot
-        step = library.gaits[library.find_gait(shot.label)].step_length * ratio
-        shortened = strides(
-            shot.path, shot.ground, self.performer.retargeter.target, step if self.steps is None else self.steps
-        )
-        return replace(make_guide(shot.path, library.body.scale, ratio, shortened), ground=shot.ground)
+        guide = make_guide(self.shot.path, self.performer.library.body.scale, self.performer.ratio, self.strides)
+        return replace(guide, ground=self.shot.ground)
 
     @cached_property
     def moves(self) -> Moves:
         performer, shot = self.performer, self.shot
         pushes = {self.own_frame(frame): push / performer.ratio for frame, push in shot.pushes.items()}
+        if shot.schedule:
+            model = Punctual(performer, shot.schedule)
+            return Moves(performer.library, model, self.guide, shot.seed, shot.effort, slows_for_bends=False)
         return Moves(performer.library, performer.supplied, self.guide, shot.seed, shot.effort, pushes)
 
     def clock_after(self, kept: Kept | None) -> Clock:
@@ -226,13 +268,21 @@ class _Solver:
             parts += [stretch, last]
         cues, edge = self.cues_after(last, waypoints)
         if cues:
-            clock = self.clock_after(last)
-            timeline = yield from direct(self.moves, _looping(cues) if self.shot.loop else cues, clock, edge, until)
-            parts.append(_Stretch(self.quickened(timeline), clock, last))
+            timeline = yield from self.direct_ending(cues, last, edge, until)
+            parts.append(_Stretch(timeline, self.clock_after(last), last))
         return parts
 
-    def quickened(self, timeline: Timeline) -> Timeline:
-        last_push = max(map(self.own_frame, self.shot.pushes), default=0)
+    def direct_ending(
+        self, cues: Sequence[ResolvedCue], kept: Kept | None, edge: History | None, until: float
+    ) -> Work[Timeline]:
+        """The new motion after the last kept frames, whose end is `edge`. With none kept, that is the whole take."""
+        shot, clock = self.shot, self.clock_after(kept)
+        if shot.schedule and shot.schedule.is_still and not kept:
+            return (yield from stand_still(self.performer, self.moves, cues[0], shot.schedule.times[-1]))
+        timeline = yield from direct(self.moves, _looping(cues) if shot.loop else cues, clock, edge, until)
+        if shot.schedule:
+            return play_on_schedule(timeline, self.guide, shot, clock.frame_start, None)
+        last_push = max(map(self.own_frame, shot.pushes), default=0)
         return quickened(self.performer.library, timeline, self.guide, last_push)
 
     def cues_after(self, kept: Kept | None, waypoints: Sequence[Waypoint]) -> tuple[list[ResolvedCue], History | None]:
@@ -282,6 +332,8 @@ class _Solver:
             enters=edge.frames,
         )
         timeline = yield from direct(self.moves, [*earlier, mark], clock, left)
+        if self.shot.schedule:
+            timeline = play_on_schedule(timeline, self.guide, self.shot, clock.frame_start, lock)
         reached = clock.frame_start + len(timeline.on_scene_frames(clock.fps)) - 1
         return _Stretch(timeline, clock, last, replace(lock, frame_start=reached))
 
@@ -347,7 +399,10 @@ class _Solver:
                 first_pose=part.leaves.motion[-1:] if part.leaves else None,
                 last_pose=part.meets.motion[:1] if part.meets else None,
             )
-            result = yield from finisher.on_path(timeline, self.guide, shot.loop)
+            frames = (
+                shot.clock.frame_at(shot.schedule.times[-1]) - part.clock.frame_start + 1 if shot.schedule else None
+            )
+            result = yield from finisher.on_path(timeline, self.guide, shot.loop, frames)
             results.append(result[part.own])
         return Result.joined(results, shot.clock.fps) if shot.kept or shot.locks else results[0]
 

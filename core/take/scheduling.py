@@ -1,0 +1,91 @@
+"""Makes a Shot of a timed route: its line becomes the path, its times the Schedule, and its gaits cues."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from ..arrays import Array, norm, to_xy, to_xyz
+from ..clips.frames import RATE
+from ..library.library import Library
+from ..path.ground import Ground
+from ..path.path import make_path
+from ..request.acting import Look
+from ..request.cues import BaseCue, ChangeGait, PlacedCue, StopAndFace, StopAndWait
+from ..request.route import Route, carry_cue
+from ..request.schedule import Schedule
+from ..request.shot import Clock, Effort, Shot
+from ..request.waypoints import SAME_PLACE
+from .course import NOWHERE, Course, read_course
+from .performer import Performer
+from .standing import gestures
+
+FRONT = -np.pi / 2  # the way that one who only stands faces, as Blender's characters do
+
+
+def shot_of_route(
+    performer: Performer,
+    route: Route,
+    ground_under: Callable[..., Ground],
+    zero: Clock,
+    seed: int = 0,
+    effort: Effort = Effort.BACKGROUND,
+) -> Shot:
+    """The shot in which a character keeps to this route. Raises if its clips are too slow for that.
+
+    `zero` starts at the route's time zero, and `ground_under` gives the Ground of a Path. Of the performer, only the
+    library and the character count, so any engine may then solve the shot.
+    """
+    first = round(route.times[0] * zero.fps)
+    count = max(round(route.times[-1] * zero.fps) - first, 1)
+    seconds = np.linspace(0, count / zero.fps, max(round(count / zero.fps * RATE), 1) + 1)
+    course = read_course(performer, route, first / zero.fps + seconds)
+    cues = [cue for cue in route.cues if performer.retargeter.target.neck or not _is_glance(cue)]
+    line, distance = course.points, np.r_[0, np.cumsum(norm(np.diff(course.points, axis=0)))]
+    if course.stands.all() or np.abs(np.diff(to_xy(line))).sum() < NOWHERE * performer.size:
+        facing = [FRONT, *(cue.facing for cue in cues if isinstance(cue, StopAndFace))][-1]
+        line = line[0] + to_xyz(np.array([0, NOWHERE * performer.size * np.exp(1j * facing)]))
+        distance, course = np.zeros(len(seconds)), course._replace(stands=np.ones(len(seconds), bool))
+        cues = [cue for cue in cues if not isinstance(cue, PlacedCue)]
+        cues += [StopAndFace(0, facing, wait=0), *gestures(performer, route, zero)]
+    path = make_path(line, f"the route of {route.name!r}")
+    distance *= path.length / (distance[-1] or 1)
+
+    covered = np.interp(course.times, route.times, route.distance)
+    cues = [carry_cue(cue, covered, distance) for cue in cues]
+    cues = [cue for cue in cues if not _is_passed_by(cue, distance[course.stands])]
+    opening, *changes = _gait_changes(performer.library, course, distance)
+    places, unexcused = to_xy(route.at(course.times)), np.zeros(len(seconds), bool)
+    schedule = Schedule(
+        seconds, distance, places, course.speed, course.stands, course.shuffles, unexcused, performer.size
+    )
+    return Shot(
+        path,
+        ground_under(path),
+        Clock(zero.frame_start + first, zero.fps),
+        [*changes, *cues],
+        opening.label,
+        seed=seed,
+        effort=effort,
+        schedule=replace(schedule, stride=route.stride),
+    )
+
+
+def _is_glance(cue: BaseCue) -> bool:
+    return isinstance(cue, Look) and cue.is_glance
+
+
+def _is_passed_by(cue: BaseCue, stands: Array) -> bool:
+    """Whether the cue asks for a stop where the route makes none. `stands` are the distances at which it does."""
+    return isinstance(cue, StopAndWait | StopAndFace) and not (np.abs(stands - cue.at) < SAME_PLACE).any()
+
+
+def _gait_changes(library: Library, course: Course, distance: Array) -> list[ChangeGait]:
+    """The gait at the start, and each change of it. Of several changes at one place, the last holds."""
+    changes: list[ChangeGait] = []
+    for row in np.flatnonzero(np.diff(course.gaits, prepend=-1)):
+        at = float(distance[row])
+        if changes and at - changes[-1].at < 2 * SAME_PLACE:
+            at = changes.pop().at
+        changes.append(ChangeGait(at, library.labels[course.gaits[row]]))
+    return changes
