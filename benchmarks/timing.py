@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 from stridepath import api
 from stridepath.core.motion import bvh
-from stridepath.core.sample.clips import varied_walks
+from stridepath.core.sample.clips import make_random_walks
 from stridepath.core.sample.figure import sample_body
 
 FOLDER, SCRATCH = Path(sys.argv[1]), Path(sys.argv[2])
@@ -70,7 +70,7 @@ def wave(metres):
 
 def synthetic_files(count, seconds=5.4):
     body, files = sample_body(), []
-    for clip in varied_walks(body, count, seconds, np.random.default_rng(0)):
+    for clip in make_random_walks(body, count, seconds, np.random.default_rng(0)):
         files.append(SCRATCH / f"{clip.name}.bvh")
         files[-1].write_text(bvh.write(body.skeleton, clip.motion, FPS))
     return files

@@ -23,7 +23,7 @@ def save(path: Path, value: object) -> Work[None]:
     pieces: list[Array] = []
     small = bytearray()
 
-    def plain(item: object) -> object:
+    def serialise(item: object) -> object:
         if isinstance(item, int | float | str):
             return item
         if isinstance(item, np.ndarray) and item.nbytes < SMALL_BYTES and len(small) < bulk.PIECE_BYTES:
@@ -37,69 +37,69 @@ def save(path: Path, value: object) -> Work[None]:
         if is_dataclass(item):
             return {
                 "class": type(item).__name__,
-                "fields": [plain(getattr(item, field.name)) for field in fields(item)],
+                "fields": [serialise(getattr(item, field.name)) for field in fields(item)],
             }
-        return [plain(member) for member in item] if isinstance(item, tuple | list) else item
+        return [serialise(member) for member in item] if isinstance(item, tuple | list) else item
 
-    outline = json.dumps(plain(value))
+    outline = json.dumps(serialise(value))
     with replacing(path) as partial, zipfile.ZipFile(partial, "w") as archive:
         archive.writestr(OUTLINE, outline)
         archive.writestr(SMALL, small)
         yield Progress("Saving for next time", 0)
         for n, piece in enumerate(pieces):
-            _write(archive, f"{n}.npy", piece)
+            _write_array(archive, f"{n}.npy", piece)
             yield Progress("Saving for next time", n / len(pieces))
 
 
-def _write(archive: zipfile.ZipFile, name: str, array: Array) -> None:
+def _write_array(archive: zipfile.ZipFile, name: str, array: Array) -> None:
     array = np.ascontiguousarray(array)
     with archive.open(name, "w") as file:
         np.lib.format.write_array_header_1_0(file, np.lib.format.header_data_from_array_1_0(array))
         file.write(array.ravel().view("u1").data)  # `write_array` would copy it first
 
 
-def _member(archive: zipfile.ZipFile, name: str) -> bytes:
-    """Read to its end before any of it is believed, since only then does zipfile compare the checksum."""
+def _read_member(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Reads a member to its end before any of it is used, since only then does zipfile compare the checksum."""
     if archive.getinfo(name).compress_type != zipfile.ZIP_STORED:
         raise zipfile.BadZipFile(f"{name} was not written compressed")
     return archive.read(name)
 
 
-def _array(archive: zipfile.ZipFile, dtype: str, shape: list[int], numbers: list[int]) -> Work[Array]:
-    """The pieces' own headers are skipped, since parsing one takes longer than reading a clip's array."""
+def _read_array(archive: zipfile.ZipFile, dtype: str, shape: list[int], numbers: list[int]) -> Work[Array]:
+    """Reads an array from its numbered pieces, skipping their headers, which take longer to parse than the data."""
     whole = np.empty(shape, dtype)
     pieces = np.array_split(whole, len(numbers)) if len(numbers) > 1 else [whole]
     for n, piece in zip(numbers, pieces, strict=True):
-        data = _member(archive, f"{n}.npy")
+        data = _read_member(archive, f"{n}.npy")
         piece[:] = np.frombuffer(data, dtype, offset=len(data) - piece.nbytes).reshape(piece.shape)
         yield Progress("Loading", n / len(archive.filelist))
     return whole
 
 
 def load(path: Path, classes: tuple[type, ...]) -> Work[Any]:
-    """The value, made only of `classes`, tuples, arrays and plain values. None if the file is missing or damaged."""
+    """Reads a value made only of `classes`, tuples, arrays and plain values. None if the file is missing or damaged."""
     class_named = {kind.__name__: kind for kind in classes}
 
     @cache
     def small() -> bytes:
-        return _member(archive, SMALL)
+        return _read_member(archive, SMALL)
 
-    def rebuilt(item: Any) -> Work[Any]:
+    def deserialise(item: Any) -> Work[Any]:
         if isinstance(item, list):
             members = []
             for member in item:
-                members.append((yield from rebuilt(member)))
+                members.append((yield from deserialise(member)))
             return tuple(members)
         if not isinstance(item, dict):
             return item
         if "class" in item:
-            return class_named[item["class"]](*(yield from rebuilt(item["fields"])))
+            return class_named[item["class"]](*(yield from deserialise(item["fields"])))
         if "start" in item:
             return np.ndarray(item["shape"], item["dtype"], small(), item["start"]).copy()
-        return (yield from _array(archive, item["dtype"], item["shape"], item["pieces"]))
+        return (yield from _read_array(archive, item["dtype"], item["shape"], item["pieces"]))
 
     try:
         with zipfile.ZipFile(path) as archive:
-            return (yield from rebuilt(json.loads(_member(archive, OUTLINE))))
+            return (yield from deserialise(json.loads(_read_member(archive, OUTLINE))))
     except (OSError, ValueError, KeyError, TypeError, EOFError, RuntimeError, zipfile.BadZipFile):
         return None

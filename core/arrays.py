@@ -24,12 +24,12 @@ def norm(vectors: Array) -> Array:
 
 
 def unit(vectors: Array) -> Array:
-    """Zero vectors stay zero."""
+    """Normalises vectors along the last axis. Zero vectors stay zero."""
     return vectors / np.maximum(norm(vectors), TINY)[..., None]
 
 
 def components(*parts: Array) -> Array:
-    """Arrays of one shape and type along a new last axis. On small ones it is much quicker than `np.stack`."""
+    """Stacks arrays of one shape and type along a new last axis. On small ones it is much quicker than `np.stack`."""
     whole = np.empty((*parts[0].shape, len(parts)), parts[0].dtype)
     for n, part in enumerate(parts):
         whole[..., n] = part
@@ -37,7 +37,7 @@ def components(*parts: Array) -> Array:
 
 
 def cross(a: Array, b: Array) -> Array:
-    """Several times quicker than `np.cross` on small arrays."""
+    """The cross product of (..., 3) vectors, several times quicker than `np.cross` on small arrays."""
     ax, ay, az = a[..., 0], a[..., 1], a[..., 2]
     bx, by, bz = b[..., 0], b[..., 1], b[..., 2]
     return components(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
@@ -84,7 +84,7 @@ def eased_around(mask: Array, reach: float) -> Array:
 
 
 def smooth(values: Array, sigma: float, keep_slope: bool = False) -> Array:
-    """A Gaussian of `sigma` samples. With `keep_slope` the ends keep their value and their slope."""
+    """Filters with a Gaussian of `sigma` samples. With `keep_slope` the ends keep their value and their slope."""
     reach = max(1, int(GAUSSIAN_REACH * sigma + 0.5))
     if len(values) < 2 or sigma <= 0:
         return values * 1.0
@@ -123,7 +123,7 @@ def rate_of(values: Array, fps: float) -> Array:
 
 
 def between(values: Array, at: Array) -> Array:
-    """`values` at fractional indices, held beyond the ends."""
+    """Interpolates `values` linearly at fractional indices, and holds them beyond the ends."""
     low, high, share = neighbours(at, len(values))
     return values[low] + (values[high] - values[low]) * share.reshape(share.shape + (1,) * (values.ndim - 1))
 
@@ -161,7 +161,7 @@ def stretches(values: Array) -> list[tuple[int, int]]:
 
 
 def spread(starts: Array, counts: Array) -> tuple[Array, Array]:
-    """For ranges given by start and count: which range each member is in, and the members."""
+    """Lists the members of ranges given by start and count. Returns each one's range, and the members."""
     owner = np.repeat(np.arange(len(counts)), counts)
     return owner, np.arange(len(owner)) + (starts - np.cumsum(counts) + counts)[owner]
 
@@ -175,5 +175,5 @@ def stable_order(keys: Array) -> Array:
 
 
 def rank_within(groups: Array) -> Array:
-    """For sorted `groups`, each member's place in its group."""
+    """Each member's place in its group, from 0. `groups` must be sorted."""
     return np.arange(len(groups)) - np.searchsorted(groups, groups)

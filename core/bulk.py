@@ -21,17 +21,17 @@ def batches(count: int, size: int) -> list[slice]:
 
 
 def joined(parts: Sequence[T], stage: str) -> Work[T]:
-    """Arrays one after the other; or dataclasses, field by field."""
+    """Concatenates arrays along their first axis, or dataclasses of arrays field by field."""
     first = parts[0]
     if not is_dataclass(first):
-        return cast(T, (yield from _concatenated(cast(Sequence[Array], parts), stage)))
+        return cast(T, (yield from _concatenate_arrays(cast(Sequence[Array], parts), stage)))
     values = []
     for field in fields(first):
         values.append((yield from joined([getattr(part, field.name) for part in parts], stage)))
     return type(parts[0])(*values)
 
 
-def _concatenated(parts: Sequence[Array], stage: str) -> Work[Array]:
+def _concatenate_arrays(parts: Sequence[Array], stage: str) -> Work[Array]:
     shape = (sum(map(len, parts)), *parts[0].shape[1:])
     whole = np.empty(shape, np.result_type(*{part.dtype for part in parts}))
     start = 0
@@ -47,7 +47,7 @@ def _concatenated(parts: Sequence[Array], stage: str) -> Work[Array]:
 
 
 def gathered(parts: Iterable[T], count: int, stage: str) -> Work[T]:
-    """Like `joined`, for parts of `count` rows in all that are made as they are asked for, so that none is held."""
+    """Concatenates parts of `count` rows in all that are made on demand, so that only one is held at a time."""
     whole, columns = None, []
     start = 0
     for part in parts:
@@ -74,17 +74,17 @@ def _empty_like(value: T, count: int) -> T:
     return cast(type[T], type(value))(*(_empty_like(getattr(value, field.name), count) for field in fields(value)))
 
 
-def picked(whole: T, rows: Array, stage: str) -> Work[T]:
-    """These rows of an array; or of a dataclass, field by field."""
+def take_rows(whole: T, rows: Array, stage: str) -> Work[T]:
+    """Copies the given rows of an array, or of each field of a dataclass of arrays."""
     if not is_dataclass(whole):
-        return cast(T, (yield from _taken(cast(Array, whole), rows, stage)))
+        return cast(T, (yield from _take_array_rows(cast(Array, whole), rows, stage)))
     values = []
     for field in fields(whole):
-        values.append((yield from picked(getattr(whole, field.name), rows, stage)))
+        values.append((yield from take_rows(getattr(whole, field.name), rows, stage)))
     return cast(type[T], type(whole))(*values)
 
 
-def _taken(whole: Array, rows: Array, stage: str) -> Work[Array]:
+def _take_array_rows(whole: Array, rows: Array, stage: str) -> Work[Array]:
     taken = np.empty((len(rows), *whole.shape[1:]), whole.dtype)
     for batch in batches(len(rows), PIECE_ROWS):
         taken[batch] = whole.take(rows[batch], axis=0)

@@ -15,7 +15,7 @@ class StridepathError(Exception):
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """To end a sentence about a word that is not known."""
+    """A "Did you mean" to end an error about an unknown word, or nothing if no known word is close."""
     close = difflib.get_close_matches(word, list(known), 1)
     return f". Did you mean {close[0]!r}?" if close else ""
 
@@ -24,18 +24,18 @@ def public(function: Callable[P, T]) -> Callable[P, T]:
     """Makes a missing, extra or misspelt argument a StridepathError, as every other mistake of a caller's is."""
 
     @wraps(function)
-    def called(*args: P.args, **kwargs: P.kwargs) -> T:
+    def wrapper(*args: P.args, **kwargs: P.kwargs) -> T:
         try:
             return function(*args, **kwargs)
         except TypeError:
             _check_arguments(function, args, kwargs)
             raise
 
-    return called
+    return wrapper
 
 
 def public_class(kind: type[T]) -> type[T]:
-    """Likewise for making an instance."""
+    """Makes a missing, extra or misspelt argument to the class's constructor a StridepathError."""
     kind.__init__ = public(kind.__init__)  # type: ignore[method-assign]
     return kind
 

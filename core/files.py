@@ -14,7 +14,7 @@ MAX_TEXT_BYTES = 256 * 2**20
 
 @contextmanager
 def replacing(path: Path) -> Iterator[Path]:
-    """A name beside `path` to write to. It takes `path`'s place only if the body of the `with` ends well."""
+    """Yields a name beside `path` to write to. It takes `path`'s place only if the body of the `with` ends well."""
     partial = _partial_name(path)
     try:
         yield partial
@@ -65,7 +65,7 @@ def read_text(path: Path) -> str:
 
 
 def parse_json(text: str, name: str) -> Any:
-    def without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    def refuse_repeated_keys(pairs: list[tuple[str, object]]) -> dict[str, object]:
         found = dict(pairs)
         if len(found) < len(pairs):
             keys = [key for key, _ in pairs]
@@ -74,7 +74,7 @@ def parse_json(text: str, name: str) -> Any:
         return found
 
     try:
-        return json.loads(text, object_pairs_hook=without_repeats)
+        return json.loads(text, object_pairs_hook=refuse_repeated_keys)
     except json.JSONDecodeError as error:
         raise StridepathError(f"{name}, line {error.lineno}: not valid JSON ({error.msg})") from None
     except (RecursionError, ValueError):

@@ -26,7 +26,7 @@ def run(work: Work[T], watch: Callable[[Progress], None] | None = None) -> T:
 
 
 def as_stage(work: Work[T], stage: str, share: float) -> Work[T]:
-    """`work`, reported as one point of a larger stage."""
+    """Runs `work`, and reports all its progress as one point of a larger stage."""
     try:
         while True:
             next(work)
@@ -38,6 +38,6 @@ def as_stage(work: Work[T], stage: str, share: float) -> Work[T]:
 
 
 def ready(value: T) -> Work[T]:
-    """Work that is done already."""
+    """Wraps a value as work that is done already."""
     yield from ()
     return value

@@ -16,7 +16,7 @@ SHORTEST_HOLD = 2  # frames
 STILLEST_SMOOTHING = 2  # frames
 LEVEL = 1e-6  # values that differ by no more are the same
 SWEEPS = 4  # of the solver for the slopes
-OWN_SLOPE = 1e-3  # the weight that the motion's own slope has at a key, beside the frames around it
+SLOPE_PRIOR = 1e-3  # the weight that the motion's own slope has at a key, beside the frames around it
 APART = 3  # keys between those that are tried without at one time, so that the tries hardly touch each other
 
 
@@ -26,7 +26,7 @@ class Spline(NamedTuple):
     slopes: Array  # likewise, by the frame
 
     def at(self, times: Array) -> Array:
-        """Held beyond its ends."""
+        """Evaluates the spline at these times, in frames. It is held beyond its ends."""
         if len(self.times) == 1:
             return np.repeat(self.values, len(times), axis=0)
         span, rise, leaving, arriving = _basis(self.times, times)
@@ -44,7 +44,7 @@ def _basis(keys: Array, times: Array) -> tuple[Array, Array, Array, Array]:
 
 
 def telling_frames(values: Array, least: Array) -> Array:
-    """Where an animator would key (frames, n) `values`: at both ends of a hold, and at the extremes.
+    """Finds where an animator would key (frames, n) `values`: at both ends of a hold, and at the extremes.
 
     A swing counts if it is larger than its channel's `least`. Of extremes that come together, the largest has the key.
     """
@@ -62,26 +62,26 @@ def telling_frames(values: Array, least: Array) -> Array:
             choose(first)
             choose(last)
             near[first:last] = True
-    extremes = [extreme for column in (values / least).T for extreme in _extremes(column)]
+    extremes = [extreme for column in (values / least).T for extreme in _find_extremes(column)]
     for _, frame in sorted(extremes, reverse=True):
         if not near[frame]:
             choose(frame)
     return np.flatnonzero(chosen)
 
 
-def with_holds(values: Array, resting: Array, strain: Callable[[Array], Array]) -> Array:
-    """Each run of `resting` frames is made quite still around its stillest frame, as far as the `strain` allows."""
-    speeds, held, stillest = smooth(norm(_own_slopes(values)), STILLEST_SMOOTHING), values.copy(), []
+def with_holds(values: Array, resting: Array, measure_error: Callable[[Array], Array]) -> Array:
+    """Makes each run of `resting` frames quite still around its stillest frame, as far as the error allows."""
+    speeds, held, stillest = smooth(norm(_sample_slopes(values)), STILLEST_SMOOTHING), values.copy(), []
     for first, last in runs(resting):
         stillest.append(first + speeds[first:last].argmin())
         held[first:last] = values[stillest[-1]]
     allowed = np.zeros(len(values), bool)
-    for first, last in runs(resting & (strain(held) <= 1)):
+    for first, last in runs(resting & (measure_error(held) <= 1)):
         allowed[first:last] = any(first <= frame < last for frame in stillest)
     return np.where(allowed[:, None], held, values)
 
 
-def _extremes(values: Array) -> list[tuple[float, int]]:
+def _find_extremes(values: Array) -> list[tuple[float, int]]:
     """The swing into each peak and trough, and its frame, leaving out swings of less than one."""
     turns = np.r_[0, np.flatnonzero(np.diff(np.diff(values) > 0)) + 1, len(values) - 1]
     found: list[tuple[float, int]] = []
@@ -98,35 +98,37 @@ def _extremes(values: Array) -> list[tuple[float, int]]:
     return found
 
 
-def fit(values: Array, seeds: Array, strain: Callable[[Array], Array], exacting: Array | None = None) -> Work[Spline]:
-    """A spline through (frames, n) `values`, with keys on the frames `seeds`, the two ends, and where else it must.
+def fit(
+    values: Array, seeds: Array, measure_error: Callable[[Array], Array], coupled: Array | None = None
+) -> Work[Spline]:
+    """Fits a spline to (frames, n) `values`, with keys on the frames `seeds`, the two ends, and where else it must.
 
-    `strain` judges the spline's values, and gives each frame's error as a share of what is allowed there.
-    On `exacting` frames a handle is flat only beside a hold, since channels must work together there.
+    `measure_error` judges the spline's values, and gives each frame's error as a share of what is allowed there.
+    On `coupled` frames a handle is flat only beside a hold, since channels must work together there.
     """
     frames = np.arange(len(values))
     fixed = np.isin(frames, seeds) | (frames == 0) | (frames == frames[-1])
-    loose = np.ones(len(values), bool) if exacting is None else ~exacting
-    own = _own_slopes(values)
+    loose = np.ones(len(values), bool) if coupled is None else ~coupled
+    own = _sample_slopes(values)
 
-    def tried(keyed: Array) -> tuple[Spline, Array]:
-        spline = _through(values, own, np.flatnonzero(keyed), loose)
-        return spline, np.where(keyed, 0, strain(spline.at(frames)))
+    def try_keys(keyed: Array) -> tuple[Spline, Array]:
+        spline = _fit_slopes(values, own, np.flatnonzero(keyed), loose)
+        return spline, np.where(keyed, 0, measure_error(spline.at(frames)))
 
-    def worst_around(spline: Spline, strains: Array, at: Array) -> Array:
-        return np.maximum.reduceat(strains, spline.times)[np.searchsorted(spline.times, at, "right") - 1]
+    def worst_around(spline: Spline, errors: Array, at: Array) -> Array:
+        return np.maximum.reduceat(errors, spline.times)[np.searchsorted(spline.times, at, "right") - 1]
 
-    def refined(keyed: Array) -> Work[Spline]:
-        """With keys added to `keyed` at the worst frames, until none is strained."""
-        spline, strains = tried(keyed)
-        while strains.max() > 1:
-            keyed |= (strains > 1) & (strains == worst_around(spline, strains, frames))
-            spline, strains = tried(keyed)
+    def refine(keyed: Array) -> Work[Spline]:
+        """Adds keys to `keyed` at the worst frames, until every error is within what is allowed."""
+        spline, errors = try_keys(keyed)
+        while errors.max() > 1:
+            keyed |= (errors > 1) & (errors == worst_around(spline, errors, frames))
+            spline, errors = try_keys(keyed)
             yield Progress("Choosing keys", 0)
         return spline
 
     keyed = fixed.copy()
-    keys = (yield from refined(keyed)).times
+    keys = (yield from refine(keyed)).times
     for count in (1, 2):  # a key may be spare, or two may give way to one between them
         for phase in range(APART):
             firsts, lasts = keys[: len(keys) + 1 - count], keys[count - 1 :]
@@ -138,20 +140,20 @@ def fit(values: Array, seeds: Array, strain: Callable[[Array], Array], exacting:
             middles, trial = (firsts + lasts) // 2, keyed.copy()
             trial[firsts] = trial[lasts] = False
             trial[middles] = count == 2
-            spline, strains = tried(trial)
-            good = np.maximum(*(worst_around(spline, strains, at) for at in (middles - 1, middles))) <= 1
+            spline, errors = try_keys(trial)
+            good = np.maximum(*(worst_around(spline, errors, at) for at in (middles - 1, middles))) <= 1
             keyed[firsts[good]] = keyed[lasts[good]] = False
             keyed[middles[good]] = count == 2
         keys = np.flatnonzero(keyed)
-    return (yield from refined(keyed))
+    return (yield from refine(keyed))
 
 
-def _own_slopes(values: Array) -> Array:
+def _sample_slopes(values: Array) -> Array:
     return np.gradient(values, axis=0) if len(values) > 1 else np.zeros_like(values)
 
 
-def _through(values: Array, own: Array, keys: Array, loose: Array) -> Spline:
-    """With the slopes that come nearest to the frames between the keys, by least squares."""
+def _fit_slopes(values: Array, own: Array, keys: Array, loose: Array) -> Spline:
+    """The spline through these keys whose slopes come nearest to the frames between them, by least squares."""
     held = values[keys]
     if len(keys) == 1:
         return Spline(keys, held, own[keys])
@@ -166,7 +168,7 @@ def _through(values: Array, own: Array, keys: Array, loose: Array) -> Spline:
     def by_span(terms: Array) -> Array:
         return np.add.reduceat(terms, keys[:-1], axis=0)
 
-    weight, pull = np.full((len(keys), 1), OWN_SLOPE), OWN_SLOPE * own[keys]
+    weight, pull = np.full((len(keys), 1), SLOPE_PRIOR), SLOPE_PRIOR * own[keys]
     weight[:-1] += by_span(leaving * leaving)
     weight[1:] += by_span(arriving * arriving)
     pull[:-1] += by_span(leaving * missing)

@@ -28,18 +28,18 @@ CREEP = 1e-7  # metres a frame, so that every distance has one frame
 
 class Wait(NamedTuple):
     at: float  # metres
-    first: int  # rows of its trail, which it may outlast
+    first: int  # rows of its track, which it may outlast
     last: int
 
 
 class Trail(NamedTuple):
-    """Where some frames are."""
+    """How far along the curve each of some frames is, in metres, and the waits among them."""
 
     distance: Array
     waits: list[Wait]
 
     def part(self, first: int, last: int) -> "Trail":
-        """Rows `first` to `last`, which go on at a walk beyond its ends."""
+        """The rows `first` to `last`. Beyond its ends the track goes on at a walk."""
         rows = np.arange(first, last + 1)
         inside = np.clip(rows, 0, len(self.distance) - 1)
         waits = [Wait(at, start - first, end - first) for at, start, end in self.waits if start < last and end > first]
@@ -54,7 +54,7 @@ def trail_of(distance: Array, fps: float, size: float) -> Trail:
 
 
 def line_of(points: Array, distance: Array, size: float) -> Array:
-    """(n, 4): a few of a curve's points, each with its distance along it."""
+    """Samples a curve as (n, 4) rows: a few of its points, each with its distance along it."""
     along = np.linspace(0, distance[-1], int(np.clip(distance[-1] / (LINE_STEP * size), 2, LINE_POINTS)))
     return np.stack([np.interp(along, distance, column) for column in (*points.T, distance)], axis=1)
 
@@ -82,13 +82,13 @@ class Edited:
         return np.zeros(1), np.zeros(1)
 
     def metres(self, distance: Array | float) -> Array:
-        """Where places along it are now. Those on a part that was redrawn keep their share of that part."""
+        """Maps distances along the old curve to the new. Those on a redrawn part keep their share of that part."""
         return distance + np.interp(distance, *self._shifts)
 
 
 @dataclass(frozen=True, eq=False)
 class Retake:
-    """An earlier take of a curve, and a new one."""
+    """Maps the frames of an earlier take of a curve to those of a new one."""
 
     curve: Edited
     old: Trail
@@ -103,8 +103,8 @@ class Retake:
         gone = [n for n, at in enumerate(places) if all(abs(at - wait.at) > reach for wait in self.new.waits)]
         come = [wait for wait in self.new.waits if all(abs(at - wait.at) > reach for at in places)]
         for part in ("start", "way", "end"):
-            left = [places[n] for n in gone if _part_of(self.old, self.old.waits[n]) == part]
-            arrived = [wait for wait in come if _part_of(self.new, wait) == part]
+            left = [places[n] for n in gone if _position_of_wait(self.old, self.old.waits[n]) == part]
+            arrived = [wait for wait in come if _position_of_wait(self.new, wait) == part]
             while len(left) > len(arrived):
                 left.remove(max(left, key=lambda at: min((abs(at - wait.at) for wait in arrived), default=0)))
             while len(arrived) > len(left):
@@ -112,20 +112,20 @@ class Retake:
             pairs += zip(left, arrived, strict=True)
         return pairs
 
-    def _now(self, at: float) -> Wait | None:
+    def _matching_wait(self, at: float) -> Wait | None:
         was, wait = min(self._pairs, key=lambda pair: abs(pair[0] - at), default=(np.inf, None))
         return wait if abs(was - at) <= SAME_WAIT * self.curve.size else None
 
-    def carried(self, trail: Trail) -> tuple[Trail, Array]:
-        """A part of the old take's trail on the curve as it is now, and the new take's frame for each of its rows.
+    def carried(self, track: Trail) -> tuple[Trail, Array]:
+        """Moves a part of the old take's track onto the edited curve, and gives the new take's frame for each row.
 
         The frames count from 0, are fractional, and never go back.
         """
-        before = self.curve.metres(trail.distance)
+        before = self.curve.metres(track.distance)
         distance, waits, met = before.copy(), [], []
-        for wait in trail.waits:
+        for wait in track.waits:
             at = float(self.curve.metres(wait.at))
-            met.append(now := self._now(at))
+            met.append(now := self._matching_wait(at))
             moved = now.at - at if now else 0
             beyond = np.abs(before - at) - WAIT_REACH * self.curve.size
             distance += moved * np.clip(1 - beyond / (2 * abs(moved) + CREEP), 0, 1)
@@ -147,11 +147,11 @@ class Retake:
             frames = np.where((rows >= wait.first) & (rows <= wait.last), during, frames)
         return Trail(distance, waits), np.maximum.accumulate(frames) + CREEP * rows
 
-    def has_lost(self, trail: Trail) -> bool:
-        """Whether a carried trail lies, but for its first and last rows, in a wait that the new take lacks."""
-        last = len(trail.distance) - 2
-        return any(wait.first <= 1 and wait.last >= last and not self._now(wait.at) for wait in trail.waits)
+    def has_lost(self, track: Trail) -> bool:
+        """Whether a mapped track lies, but for its first and last rows, in a wait that the new take lacks."""
+        last = len(track.distance) - 2
+        return any(wait.first <= 1 and wait.last >= last and not self._matching_wait(wait.at) for wait in track.waits)
 
 
-def _part_of(trail: Trail, wait: Wait) -> str:
-    return "start" if wait.first == 0 else "end" if wait.last == len(trail.distance) - 1 else "way"
+def _position_of_wait(track: Trail, wait: Wait) -> str:
+    return "start" if wait.first == 0 else "end" if wait.last == len(track.distance) - 1 else "way"

@@ -17,7 +17,7 @@ REDRAWN_SMOOTHING = 0.04  # seconds
 
 
 class Part(NamedTuple):
-    """What is edited. The object itself is the bone with no name."""
+    """The property of one bone that an edit changes. The object itself is the bone with no name."""
 
     bone: str
     kind: str  # "location", "rotation" or "scale"
@@ -34,7 +34,7 @@ class Edit(NamedTuple):
         return norm(self.change[:, 1:] if self.part.kind == "rotation" else self.change)
 
     def snapped(self, frames: Array) -> Array:
-        """The frames of its rows, moved so that its largest change falls on a whole one and is not missed."""
+        """Shifts the frames of its rows, so that its largest change falls on a whole frame and is not missed."""
         peak = frames[self.sizes().argmax()]
         return frames if self.lasts else frames + np.round(peak) - peak
 
@@ -44,25 +44,25 @@ class Edit(NamedTuple):
         return every if self.lasts else every[(every > frames[0] + 1e-3) & (every < frames[-1] - 1e-3)]
 
 
-def difference(kind: str, made: Array, played: Array) -> Array:
-    return quat.multiply(quat.inverse(made), played) if kind == "rotation" else played - made
+def difference(kind: str, generated: Array, played: Array) -> Array:
+    return quat.multiply(quat.inverse(generated), played) if kind == "rotation" else played - generated
 
 
-def changed(kind: str, values: Array, change: Array) -> Array:
+def apply_change(kind: str, values: Array, change: Array) -> Array:
     return quat.multiply(values, unit(change)) if kind == "rotation" else values + change
 
 
-def faded(kind: str, change: Array, share: Array) -> Array:
-    """(len(share), n): shares of one change."""
+def scale_change(kind: str, change: Array, share: Array) -> Array:
+    """Scales one change by each share, giving (len(share), n) changes."""
     return quat.slerp(quat.IDENTITY, change, share) if kind == "rotation" else change * share[:, None]
 
 
 def find_edits(
-    part: Part, made: Array, played: Array, differs: Array, bare: Array, trail: Trail, fps: float
+    part: Part, generated: Array, played: Array, differs: Array, bare: Array, trail: Trail, fps: float
 ) -> list[Edit]:
-    """The values are a row for each frame. `differs` are the frames that were changed, and `bare` lost their keys."""
-    count, ease = len(made), max(round(EASE_SECONDS * fps), 1)
-    change = difference(part.kind, made, played)
+    """Splits what differs between generated and played values into edits. `bare` frames have lost their keys."""
+    count, ease = len(generated), max(round(EASE_SECONDS * fps), 1)
+    change = difference(part.kind, generated, played)
     change[~differs] = quat.IDENTITY if part.kind == "rotation" else 0
     redrawn = None
     if part.kind == "rotation":
@@ -82,20 +82,20 @@ def find_edits(
         own = None
         if redrawn is not None and bare[first:last].any():
             own = np.c_[redrawn[rows, :4], redrawn[rows, 4] * share].astype(np.float32)
-        eased = faded(part.kind, change[rows], share).astype(np.float32)
+        eased = scale_change(part.kind, change[rows], share).astype(np.float32)
         edits.append(Edit(part, trail.part(first - before, last + after - 1), eased, own, lasts))
     return edits
 
 
 def laid_over(edit: Edit, frames: Array, values: Array, may_replace: bool) -> Array:
-    """A take's values with the edit, whose rows fall on `frames`.
+    """Returns a take's values with the edit applied, its rows falling on `frames`.
 
     Adding the difference that deleted keys made would give new motion the old one's wobble as well as its own. So with
     `may_replace`, the animator's curve stands in for the new motion there.
     """
     values, reach = values.copy(), edit.reach(frames, len(values))
     rows = np.interp(reach, frames, np.arange(len(frames)))
-    values[reach] = changed(edit.part.kind, values[reach], between(edit.change, rows))
+    values[reach] = apply_change(edit.part.kind, values[reach], between(edit.change, rows))
     if may_replace and edit.redrawn is not None:
         redrawn = between(edit.redrawn, rows)
         values[reach] = quat.slerp(values[reach], unit(redrawn[:, :4]), redrawn[:, 4])
@@ -103,7 +103,7 @@ def laid_over(edit: Edit, frames: Array, values: Array, may_replace: bool) -> Ar
 
 
 def meeting(kind: str, values: Array, frame: int, side: int, kept: Array, fps: float) -> Array:
-    """With the values on one `side` of a frame eased to be `kept` on it."""
+    """Eases the values on one `side` of a frame so that they equal `kept` on that frame."""
     away = (np.arange(len(values)) - frame) * side
     share = (1 - smoothstep(away / (EASE_SECONDS * fps))) * (away >= 0)
-    return changed(kind, values, faded(kind, difference(kind, values[frame], kept), share))
+    return apply_change(kind, values, scale_change(kind, difference(kind, values[frame], kept), share))

@@ -6,7 +6,7 @@ from ..arrays import Array, between, norm
 
 
 def needed_keys(values: Array, tolerance: float) -> Array:
-    """Indices into (frames, n) `values`, such that no frame is further than `tolerance` from its interpolation."""
+    """Selects indices into (frames, n) `values`, so that no frame is over `tolerance` from its interpolation."""
     frames = np.arange(len(values))
     keep = (frames == 0) | (frames == len(values) - 1)
     while True:

@@ -68,7 +68,7 @@ class Bvh:
 
 
 @dataclass
-class _Joint:
+class _BvhJoint:
     name: str
     parent: int
     offset: list[float] = field(default_factory=lambda: [0.0, 0.0, 0.0])
@@ -76,8 +76,8 @@ class _Joint:
     end: list[float] | None = None
 
 
-class _Words:
-    """The header's words, with the line that each came from."""
+class _Tokenizer:
+    """Hands out the header's words, and knows the line that each came from."""
 
     def __init__(self, name: str, lines: list[str]) -> None:
         self.name = name
@@ -113,11 +113,11 @@ class _Words:
         return float(word)
 
     def title(self) -> str:
-        """The rest of the line, up to a brace."""
-        words = []
+        """Reads a name: the rest of the line, up to a brace."""
+        parts = []
         while self.pending and self.pending[-1] != "{":
-            words.append(self.pending.pop())
-        return " ".join(words)
+            parts.append(self.pending.pop())
+        return " ".join(parts)
 
 
 def read(path: Path) -> Work[Bvh]:
@@ -131,33 +131,37 @@ def read(path: Path) -> Work[Bvh]:
 
 
 def parse(text: str, name: str) -> Work[Bvh]:
-    words = _Words(name, text.splitlines())
-    joints = _hierarchy(words)
-    claimed, frame_time = _timing(words)
-    values = yield from _rows(words, sum(len(joint.channels) for joint in joints))
+    tokens = _Tokenizer(name, text.splitlines())
+    joints = _parse_hierarchy(tokens)
+    claimed, frame_time = _parse_timing(tokens)
+    values = yield from _parse_rows(tokens, sum(len(joint.channels) for joint in joints))
     if len(values) * frame_time > MAX_SECONDS:
         raise StridepathError(f"{name} is longer than {MAX_SECONDS // 60} minutes. Split it into shorter clips")
     notes = []
     if claimed != len(values):
         notes.append(f"{name} says {claimed:.0f} frames but holds {len(values)}; the rows that are there were used")
-    return Bvh(_skeleton(joints), [joint.channels for joint in joints], values, _rate(frame_time), tuple(notes))
+    return Bvh(
+        _build_skeleton(joints), [joint.channels for joint in joints], values, _frame_rate(frame_time), tuple(notes)
+    )
 
 
-def _timing(words: _Words) -> tuple[float, float]:
+def _parse_timing(tokens: _Tokenizer) -> tuple[float, float]:
     """The number of frames that the header claims, and the seconds from one to the next."""
-    words.expect("Frames")
-    claimed = words.number("the number of frames")
+    tokens.expect("Frames")
+    claimed = tokens.number("the number of frames")
     if not 0 <= claimed <= MAX_FRAMES:
-        words.fail(f"{claimed:.0f} frames is outside the limit of {MAX_FRAMES:,}")
-    words.expect("Frame", "Time")
-    frame_time = words.number("the frame time")
+        tokens.fail(f"{claimed:.0f} frames is outside the limit of {MAX_FRAMES:,}")
+    tokens.expect("Frame", "Time")
+    frame_time = tokens.number("the frame time")
     if not MIN_FRAME_TIME <= frame_time <= MAX_FRAME_TIME:
-        words.fail(f"a frame time of {frame_time:g} s is not between {MIN_FRAME_TIME} and {MAX_FRAME_TIME}. Correct it")
+        tokens.fail(
+            f"a frame time of {frame_time:g} s is not between {MIN_FRAME_TIME} and {MAX_FRAME_TIME}. Correct it"
+        )
     return claimed, frame_time
 
 
-def _rate(frame_time: float) -> float:
-    """Files round their frame time: 0.0333 means 30 frames a second."""
+def _frame_rate(frame_time: float) -> float:
+    """Frames a second, from a frame time that the file may have rounded: 0.0333 means 30."""
     fps = 1 / frame_time
     whole = round(fps)
     if abs(fps - whole) < RATE_TOLERANCE * fps or frame_time == round(1 / whole, 4):
@@ -165,43 +169,43 @@ def _rate(frame_time: float) -> float:
     return fps
 
 
-def _hierarchy(words: _Words) -> list[_Joint]:
-    words.expect("HIERARCHY")
-    joints: list[_Joint] = []
+def _parse_hierarchy(tokens: _Tokenizer) -> list[_BvhJoint]:
+    tokens.expect("HIERARCHY")
+    joints: list[_BvhJoint] = []
     inside: list[int] = []
-    while (word := words.next("MOTION").lower()) != "motion" or inside or not joints:
+    while (word := tokens.next("MOTION").lower()) != "motion" or inside or not joints:
         if word in ("root", "joint"):
             if len(inside) == MAX_DEPTH or len(joints) == MAX_JOINTS:
-                words.fail(f"the skeleton is past the limit of {MAX_JOINTS} joints, nested {MAX_DEPTH} deep")
-            joints.append(_Joint(words.title() or "Joint", inside[-1] if inside else -1))
+                tokens.fail(f"the skeleton is past the limit of {MAX_JOINTS} joints, nested {MAX_DEPTH} deep")
+            joints.append(_BvhJoint(tokens.title() or "Joint", inside[-1] if inside else -1))
             inside.append(len(joints) - 1)
-            words.expect("{")
+            tokens.expect("{")
         elif not inside or word not in ("offset", "channels", "end", "}"):
-            words.fail(f"unexpected {word[:20]!r} in the skeleton. Check that its braces match")
+            tokens.fail(f"unexpected {word[:20]!r} in the skeleton. Check that its braces match")
         elif word == "offset":
-            joints[inside[-1]].offset = [words.number("an offset") for _ in range(3)]
+            joints[inside[-1]].offset = [tokens.number("an offset") for _ in range(3)]
         elif word == "channels":
             if inside[-1] != len(joints) - 1:
-                words.fail("CHANNELS must come before a joint's children")
-            joints[-1].channels = _channels(words)
+                tokens.fail("CHANNELS must come before a joint's children")
+            joints[-1].channels = _parse_channels(tokens)
         elif word == "end":
-            words.title()
-            words.expect("{", "OFFSET")
-            joints[inside[-1]].end = [words.number("an offset") for _ in range(3)]
-            words.expect("}")
+            tokens.title()
+            tokens.expect("{", "OFFSET")
+            joints[inside[-1]].end = [tokens.number("an offset") for _ in range(3)]
+            tokens.expect("}")
         else:
             inside.pop()
     return joints
 
 
-def _channels(words: _Words) -> list[int]:
-    count = words.number("the number of channels")
+def _parse_channels(tokens: _Tokenizer) -> list[int]:
+    count = tokens.number("the number of channels")
     if count not in range(len(CHANNELS) + 1):
-        words.fail(f"a joint has 0 to 6 channels, not {count:g}")
-    names = [words.next("a channel").lower() for _ in range(int(count))]
+        tokens.fail(f"a joint has 0 to 6 channels, not {count:g}")
+    names = [tokens.next("a channel").lower() for _ in range(int(count))]
     for name in names:
         if name not in CHANNELS or names.count(name) > 1:
-            words.fail(f"unknown or repeated channel {name[:20]!r}")
+            tokens.fail(f"unknown or repeated channel {name[:20]!r}")
     return [CHANNELS.index(name) for name in names]
 
 
@@ -212,12 +216,12 @@ def _is_number(word: str) -> bool:
         return False
 
 
-def _rows(words: _Words, width: int) -> Work[Array]:
-    lines = [(number, line) for number, line in enumerate(words.lines[words.line :], words.line + 1) if line.strip()]
+def _parse_rows(tokens: _Tokenizer, width: int) -> Work[Array]:
+    lines = [(number, line) for number, line in enumerate(tokens.lines[tokens.line :], tokens.line + 1) if line.strip()]
     if not lines or not width:
-        words.fail("the file holds no motion")
+        tokens.fail("the file holds no motion")
     if len(lines) > MAX_FRAMES:
-        words.fail(f"{len(lines)} frames is outside the limit of {MAX_FRAMES:,}")
+        tokens.fail(f"{len(lines)} frames is outside the limit of {MAX_FRAMES:,}")
     blocks = []
     step = NUMBERS_PER_SLICE // width
     for first in range(0, len(lines), step):
@@ -227,25 +231,25 @@ def _rows(words: _Words, width: int) -> Work[Array]:
         except ValueError:
             values = np.empty((0, 0))
         if values.shape != (len(block), width) or not (np.abs(values) <= MAX_VALUE).all():
-            _name_bad_row(words, block, width)
+            _fail_at_bad_row(tokens, block, width)
         blocks.append(values)
-        yield Progress(f"Reading {words.name}", first / len(lines))
+        yield Progress(f"Reading {tokens.name}", first / len(lines))
     return np.concatenate(blocks)
 
 
-def _name_bad_row(words: _Words, block: list[tuple[int, str]], width: int) -> NoReturn:
+def _fail_at_bad_row(tokens: _Tokenizer, block: list[tuple[int, str]], width: int) -> NoReturn:
     for number, line in block:
-        words.line = number
+        tokens.line = number
         cells = line.split()
         for cell in cells:
             if not (_is_number(cell) and cell.isascii()) or "_" in cell:
-                words.fail(f"{cell[:20]!r} is not a usable number. Repair or remove the row")
+                tokens.fail(f"{cell[:20]!r} is not a usable number. Repair or remove the row")
         if len(cells) != width:
-            words.fail(f"the row has {len(cells)} values where the skeleton needs {width}. Repair or remove the row")
-    words.fail("the rows up to here cannot be read as numbers")
+            tokens.fail(f"the row has {len(cells)} values where the skeleton needs {width}. Repair or remove the row")
+    tokens.fail("the rows up to here cannot be read as numbers")
 
 
-def _skeleton(joints: list[_Joint]) -> Skeleton:
+def _build_skeleton(joints: list[_BvhJoint]) -> Skeleton:
     rest = np.array([joint.offset for joint in joints])
     for index, joint in enumerate(joints):
         if joint.parent >= 0:
@@ -259,7 +263,7 @@ def _skeleton(joints: list[_Joint]) -> Skeleton:
     return Skeleton(bare.names, bare.parents, rest, tips)
 
 
-def _unique_names(joints: list[_Joint]) -> Iterator[str]:
+def _unique_names(joints: list[_BvhJoint]) -> Iterator[str]:
     taken = set()
     for joint in joints:
         printable = "".join(filter(str.isprintable, joint.name))
@@ -274,27 +278,27 @@ def _unique_names(joints: list[_Joint]) -> Iterator[str]:
 
 
 def write(skeleton: Skeleton, motion: Motion, fps: float) -> str:
-    """BVH text from Z up and metres, Y up and in centimetres as most readers expect.
+    """Formats motion that is Z up and in metres as BVH text, Y up and in centimetres as most readers expect.
 
     There is one ROOT, and its OFFSET is zero, since readers differ on whether to add it to the position channels.
     """
     if skeleton.parents.count(-1) > 1:
-        skeleton, motion = _under_one_root(skeleton, motion)
+        skeleton, motion = _add_common_root(skeleton, motion)
     rotations = quat.multiply(quat.multiply(TO_Y_UP, motion.rotations), quat.inverse(TO_Y_UP))
-    motion = Motion(_in_file_space(motion.positions), rotations)
-    skeleton = replace(skeleton, rest=_in_file_space(skeleton.rest), tips=_in_file_space(skeleton.tips))
-    hierarchy, columns = _written_joint(skeleton, motion, skeleton.parents.index(-1))
-    rows = [_numbers(row) for row in np.concatenate(columns, axis=1).tolist()]
+    motion = Motion(_to_file_space(motion.positions), rotations)
+    skeleton = replace(skeleton, rest=_to_file_space(skeleton.rest), tips=_to_file_space(skeleton.tips))
+    hierarchy, columns = _format_joint(skeleton, motion, skeleton.parents.index(-1))
+    rows = [_format_numbers(row) for row in np.concatenate(columns, axis=1).tolist()]
     lines = ["HIERARCHY", *hierarchy, "MOTION", f"Frames: {len(motion)}", f"Frame Time: {1 / fps:.8f}", *rows]
     return "\n".join(lines) + "\n"
 
 
-def _in_file_space(points: Array) -> Array:
+def _to_file_space(points: Array) -> Array:
     return CENTIMETRES * quat.rotate(TO_Y_UP, points)
 
 
-def _under_one_root(skeleton: Skeleton, motion: Motion) -> tuple[Skeleton, Motion]:
-    """With a new first joint that stays at the origin."""
+def _add_common_root(skeleton: Skeleton, motion: Motion) -> tuple[Skeleton, Motion]:
+    """Parents every top joint to a new first joint that stays at the origin."""
     name = "root"
     while name in skeleton.names:
         name += "_top"
@@ -309,7 +313,7 @@ def _under_one_root(skeleton: Skeleton, motion: Motion) -> tuple[Skeleton, Motio
     return rooted, Motion(positions, rotations)
 
 
-def _written_joint(skeleton: Skeleton, motion: Motion, joint: int) -> tuple[list[str], list[Array]]:
+def _format_joint(skeleton: Skeleton, motion: Motion, joint: int) -> tuple[list[str], list[Array]]:
     """The header's lines for a joint and all under it, and their channels as (frames, 3) blocks."""
     parent = skeleton.parents[joint]
     position = motion.positions[:, joint]
@@ -325,21 +329,21 @@ def _written_joint(skeleton: Skeleton, motion: Motion, joint: int) -> tuple[list
     if parent < 0 or np.abs(position - offset).max() > SLIDING:
         channels = ["Xposition", "Yposition", "Zposition", *channels]
         columns = [position, *columns]
-    inside = [f"OFFSET {_numbers(offset.tolist())}", f"CHANNELS {len(channels)} {' '.join(channels)}"]
+    inside = [f"OFFSET {_format_numbers(offset.tolist())}", f"CHANNELS {len(channels)} {' '.join(channels)}"]
     for child in skeleton.children[joint]:
-        child_lines, child_columns = _written_joint(skeleton, motion, child)
+        child_lines, child_columns = _format_joint(skeleton, motion, child)
         inside += child_lines
         columns += child_columns
     if not skeleton.children[joint]:
         end = skeleton.tips[joint] - skeleton.rest[joint]
-        inside += _block("End Site", [f"OFFSET {_numbers(end.tolist())}"])
+        inside += _format_block("End Site", [f"OFFSET {_format_numbers(end.tolist())}"])
     name = "_".join(skeleton.names[joint].replace("{", "(").replace("}", ")").split())
-    return _block(f"ROOT {name}" if parent < 0 else f"JOINT {name}", inside), columns
+    return _format_block(f"ROOT {name}" if parent < 0 else f"JOINT {name}", inside), columns
 
 
-def _block(title: str, lines: list[str]) -> list[str]:
+def _format_block(title: str, lines: list[str]) -> list[str]:
     return [title, "{", *("\t" + line for line in lines), "}"]
 
 
-def _numbers(values: list[float]) -> str:
+def _format_numbers(values: list[float]) -> str:
     return " ".join(f"{value:.4f}" for value in values)

@@ -11,16 +11,16 @@ GLB_HEADER = struct.Struct("<4sIII4s")  # magic, version and length; then the fi
 
 
 def with_skin(path: Path) -> bytes | None:
-    """A valid file's contents, with each tree of nodes that moves as joints, and no meshes. They can be put anywhere.
+    """Returns a valid file's contents, self-contained and with no meshes, with each animated tree of nodes as joints.
 
     None if it has a skin already, or nothing moves.
     """
     contents = path.read_bytes()
     if not contents.startswith(b"glTF"):
-        return _skinned(contents, path.parent)
+        return _add_skin_to_json(contents, path.parent)
     magic, version, _, length, kind = GLB_HEADER.unpack_from(contents)
     end = GLB_HEADER.size + length
-    text = _skinned(contents[GLB_HEADER.size : end], path.parent)
+    text = _add_skin_to_json(contents[GLB_HEADER.size : end], path.parent)
     if text is None:
         return None
     text += b" " * (-len(text) % 4)
@@ -28,9 +28,9 @@ def with_skin(path: Path) -> bytes | None:
     return GLB_HEADER.pack(magic, version, GLB_HEADER.size + len(chunks), len(text), kind) + chunks
 
 
-def _skinned(text: bytes, folder: Path) -> bytes | None:
+def _add_skin_to_json(text: bytes, folder: Path) -> bytes | None:
     document = json.loads(text)
-    joints = _moving_trees(document)
+    joints = _find_animated_joints(document)
     if document.get("skins") or not joints:
         return None
     document["skins"] = [{"joints": joints}]
@@ -43,7 +43,7 @@ def _skinned(text: bytes, folder: Path) -> bytes | None:
     return json.dumps(document).encode()
 
 
-def _moving_trees(document: dict[str, Any]) -> list[int]:
+def _find_animated_joints(document: dict[str, Any]) -> list[int]:
     nodes = document.get("nodes", [])
     targets = [channel["target"] for animation in document.get("animations", []) for channel in animation["channels"]]
     turning = {target.get("node") for target in targets if target["path"] == "rotation"}

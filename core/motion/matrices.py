@@ -17,7 +17,7 @@ class Parts(NamedTuple):
 
 
 def compose(locations: Array, rotations: Array, scales: Array = np.ones(3)) -> Array:
-    """Scales, then turns, then moves."""
+    """Builds the matrices that scale, then rotate, then translate."""
     matrices = np.zeros((*rotations.shape[:-1], 4, 4))
     matrices[..., :3, :3] = quat.to_matrix(rotations) * scales[..., None, :]
     matrices[..., :3, 3] = locations
@@ -26,7 +26,7 @@ def compose(locations: Array, rotations: Array, scales: Array = np.ones(3)) -> A
 
 
 def decompose(matrices: Array) -> Parts:
-    """Any shear is lost. A mirror image has a negative scale along X."""
+    """Splits matrices into location, rotation and scale. Shear is lost, and a mirror image has a negative X scale."""
     linear = matrices[..., :3, :3]
     scales = np.maximum(norm(linear.swapaxes(-1, -2)), SMALLEST_SCALE)
     scales[..., 0] *= np.where(np.linalg.det(linear) < 0, -1, 1)
@@ -34,7 +34,7 @@ def decompose(matrices: Array) -> Parts:
 
 
 def inverse(matrices: Array) -> Array:
-    """Also of one that is scaled to nothing."""
+    """The inverse of each matrix. One that is scaled to nothing is first given the smallest scale."""
     flat = np.abs(np.linalg.det(matrices)) < SMALLEST_SCALE**3
     return np.linalg.inv(np.where(flat[..., None, None], compose(*decompose(matrices)), matrices))
 

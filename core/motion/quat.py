@@ -14,7 +14,7 @@ def identity(*shape: int) -> Array:
 
 
 def multiply(a: Array, b: Array) -> Array:
-    """`b`, then `a`."""
+    """The rotation that applies `b`, then `a`."""
     aw, ax, ay, az = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
     bw, bx, by, bz = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
     return components(
@@ -47,12 +47,12 @@ def about(axis: Array, angle: ArrayLike) -> Array:
 
 
 def turned(q: Array, angle: ArrayLike) -> Array:
-    """`q`, then a turn about the vertical."""
+    """Applies `q`, then a turn by `angle` about the world's vertical."""
     return multiply(about(Z, angle), q)
 
 
 def to_vector(q: Array) -> Array:
-    """Axis times angle, the short way round."""
+    """The rotation vector: axis times angle, the short way round."""
     sine = norm(q[..., 1:])
     angle = 2 * np.arctan2(sine, np.abs(q[..., 0]))
     return q[..., 1:] * (np.where(q[..., 0] < 0, -angle, angle) / np.maximum(sine, TINY))[..., None]
@@ -102,7 +102,7 @@ def arcs(a: Array, b: Array) -> Array:
 
 
 def at(q: Array, frames: Array) -> Array:
-    """A (frames, joints, 4) sequence at fractional frames."""
+    """Samples a (frames, joints, 4) sequence at fractional frames, by slerp."""
     low, high, share = neighbours(frames, len(q))
     return slerp(q[low], q[high], share[:, None])
 
@@ -119,7 +119,7 @@ def continuous(q: Array) -> Array:
 
 
 def mirrored(q: Array) -> Array:
-    """Reflected in the XZ plane, which divides a body that faces +X."""
+    """Reflects rotations in the XZ plane, which divides a body that faces +X."""
     return q * np.array([1, -1, 1, -1], q.dtype)
 
 
@@ -134,7 +134,7 @@ def to_matrix(q: Array) -> Array:
 
 
 def from_matrix(matrices: Array) -> Array:
-    """From (..., 3, 3) rotations, which may be scaled along their axes."""
+    """Converts (..., 3, 3) rotation matrices, which may be scaled along their axes."""
     scales = np.maximum(norm(matrices.swapaxes(-1, -2)), TINY)
     m = np.moveaxis(matrices / scales[..., None, :], (-2, -1), (0, 1))
     wx, wy, wz = m[2, 1] - m[1, 2], m[0, 2] - m[2, 0], m[1, 0] - m[0, 1]
@@ -153,7 +153,7 @@ def facing(forward: Array, up: Array) -> Array:
 
 
 def from_euler(angles: Array, order: str) -> Array:
-    """From (..., 3) angles about X, Y and Z, applied about the fixed axes in `order`, as Blender does."""
+    """Converts (..., 3) angles about X, Y and Z, applied about the fixed axes in `order`, as Blender does."""
     q = IDENTITY
     for axis in map("XYZ".index, order):
         q = multiply(about(np.eye(3)[axis], angles[..., axis]), q)

@@ -11,7 +11,7 @@ from . import quat
 
 @dataclass(frozen=True, eq=False)
 class Motion:
-    """In world space. A joint's rotation is its turn away from the skeleton's rest pose."""
+    """Joint poses over time, in world space. A joint's rotation is its turn away from the skeleton's rest pose."""
 
     positions: Array  # (frames, joints, 3)
     rotations: Array  # (frames, joints, 4)
@@ -23,15 +23,15 @@ class Motion:
         return Motion(self.positions[frames], self.rotations[frames])
 
     def at(self, frames: Array) -> "Motion":
-        """At fractional frames."""
+        """The motion at fractional frames."""
         return Motion(between(self.positions, frames), quat.at(self.rotations, frames))
 
     def moved(self, shift: Array) -> "Motion":
-        """By one (3,) shift, or one for each frame."""
+        """Translates the motion by one (3,) shift, or by one for each frame."""
         return Motion(self.positions + shift[..., None, :], self.rotations)
 
     def transformed(self, rotation: Array, scale: float = 1.0) -> "Motion":
-        """Turned and scaled about the origin."""
+        """Rotates and scales the motion about the world's origin."""
         return Motion(quat.rotate(rotation, self.positions) * scale, quat.multiply(rotation, self.rotations))
 
     @staticmethod
@@ -64,7 +64,7 @@ class Skeleton:
         return found
 
     def lineage(self, joint: int) -> list[int]:
-        """From the top of the hierarchy down to `joint`."""
+        """The joints from the top of the hierarchy down to `joint`, which is the last."""
         line = []
         while joint >= 0:
             line.append(joint)
@@ -94,7 +94,7 @@ class Skeleton:
         return positions
 
     def forward(self, offsets: Array, local_rotations: Array) -> Motion:
-        """World motion from each joint's (frames, joints, ...) offset and rotation in its parent's space."""
+        """Forward kinematics, from each joint's (frames, joints, ...) offset and rotation in its parent's space."""
         positions = offsets.copy()
         rotations = local_rotations.copy()
         for joint, parent in enumerate(self.parents):

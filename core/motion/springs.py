@@ -13,7 +13,7 @@ def _damping(half_life: float) -> float:
 
 
 def spring(offset: Array, velocity: Array, half_life: float, seconds: Array | float) -> tuple[Array, Array]:
-    """The offset from rest, and its velocity, that many seconds later."""
+    """Advances a spring by `seconds`, and returns its offset from rest and its velocity."""
     damping = _damping(half_life)
     pull = velocity + offset * damping
     decay = np.exp(-damping * seconds)
@@ -27,7 +27,7 @@ def spring_travel(offset: complex, half_life: float, seconds: Array) -> Array:
 
 
 def wanted_future(velocity: complex, wanted: complex, turn: float, times: Array) -> tuple[Array, Array]:
-    """Places and facings in the root's space, if its velocity and heading sprang towards what is wanted."""
+    """The root's future places and facings in its own space, as its velocity and heading spring towards the input."""
     places = wanted * times + spring_travel(velocity - wanted, STEERING, times)
     left_to_turn, _ = spring(np.asarray(turn), np.zeros(()), STEERING, times)
     return places, np.exp(1j * (turn - left_to_turn))

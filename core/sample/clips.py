@@ -9,61 +9,65 @@ from ..arrays import Array, smooth
 from ..body.body import Body
 from ..clips.frames import RATE
 from ..motion.skeleton import Motion
-from .course import Style
-from .gait import perform
-from .wave import wave
+from .gait import synthesize_gait
+from .root_motion import GaitStyle
+from .wave import make_wave
 
 WALK, RUN = 1.25, 3.0  # m/s
 
 
-class Sample(NamedTuple):
+class SampleClip(NamedTuple):
     name: str
     motion: Motion
     contacts: Array  # the true ones
 
 
-def _clip(
+def _make_clip(
     body: Body, name: str, speeds: dict[float, float], turn: float = 0, over: tuple[float, float] = (0, 1)
-) -> Sample:
-    """`speeds` by second; `turn` degrees to the left, made `over` these seconds."""
+) -> SampleClip:
+    """Makes a clip from `speeds` in m/s by second, that turns `turn` degrees to the left `over` these seconds."""
     time = np.arange(round(max(speeds) * RATE)) / RATE
     speed = smooth(np.interp(time, list(speeds), list(speeds.values())), 3)
     turning = smooth(((time >= over[0]) & (time < over[1])) * 1.0, 4)
-    return Sample(f"synthetic {name}", *perform(body, speed, turning * np.radians(turn) * RATE / turning.sum()))
+    return SampleClip(
+        f"synthetic {name}", *synthesize_gait(body, speed, turning * np.radians(turn) * RATE / turning.sum())
+    )
 
 
-def sample_clips(body: Body) -> Iterator[Sample]:
-    """Turns go left only, since the library mirrors them."""
-    idle = _clip(body, "idle", {0: 0, 9: 0})
+def sample_clips(body: Body) -> Iterator[SampleClip]:
+    """Yields the sample library's clips. Their turns go left only, since the library mirrors them."""
+    idle = _make_clip(body, "idle", {0: 0, 9: 0})
     yield idle
-    waving = wave(body, idle.motion[:1])
-    yield Sample("synthetic wave", waving, idle.contacts[: len(waving)])
+    waving = make_wave(body, idle.motion[:1])
+    yield SampleClip("synthetic wave", waving, idle.contacts[: len(waving)])
     for gait, speed, ramp in (("walk", WALK, 1.1), ("run", RUN, 1.8)):
-        yield _clip(body, f"{gait} start", {0: 0, 1.2: 0, 1.2 + ramp: speed, 3.4 + ramp: speed})
-        yield _clip(body, f"{gait} stop", {0: speed, 2.2: speed, 2.2 + ramp: 0, 4.6 + ramp: 0})
+        yield _make_clip(body, f"{gait} start", {0: 0, 1.2: 0, 1.2 + ramp: speed, 3.4 + ramp: speed})
+        yield _make_clip(body, f"{gait} stop", {0: speed, 2.2: speed, 2.2 + ramp: 0, 4.6 + ramp: 0})
         for name, share in (("slow ", 0.82), ("", 1), ("fast ", 1.2)):
-            yield _clip(body, f"{name}{gait}", {0: speed * share, 4: speed * share})
+            yield _make_clip(body, f"{name}{gait}", {0: speed * share, 4: speed * share})
         for angle, seconds in ((12, 1), (30, 1.5), (70, 2.5), (130, 2.5)):
-            yield _clip(body, f"{gait} veer {angle}", {0: speed, 3.2 + seconds: speed}, angle, (1.6, 1.6 + seconds))
+            yield _make_clip(
+                body, f"{gait} veer {angle}", {0: speed, 3.2 + seconds: speed}, angle, (1.6, 1.6 + seconds)
+            )
     for angle, slow, seconds in ((45, 1.1, 0.5), (70, 1, 0.7), (90, 0.65, 0.75), (135, 0.5, 1.1), (180, 0.35, 1.5)):
         speeds = {0: WALK, 1.4: WALK, 2: slow, 1.8 + seconds: slow, 2.5 + seconds: WALK, 4.2 + seconds: WALK}
-        yield _clip(body, f"walk turn {angle}", speeds, angle, (1.9, 1.9 + seconds))
-    yield _clip(body, "run turn 90", {0: RUN, 1.2: RUN, 1.8: 2.5, 2.5: 2.5, 3.1: RUN, 4.4: RUN}, 90, (1.7, 2.6))
-    yield _clip(body, "walk to run", {0: WALK, 2: WALK, 3.3: RUN, 5: RUN})
-    yield _clip(body, "run to walk", {0: RUN, 1.8: RUN, 3.1: WALK, 5.2: WALK})
+        yield _make_clip(body, f"walk turn {angle}", speeds, angle, (1.9, 1.9 + seconds))
+    yield _make_clip(body, "run turn 90", {0: RUN, 1.2: RUN, 1.8: 2.5, 2.5: 2.5, 3.1: RUN, 4.4: RUN}, 90, (1.7, 2.6))
+    yield _make_clip(body, "walk to run", {0: WALK, 2: WALK, 3.3: RUN, 5: RUN})
+    yield _make_clip(body, "run to walk", {0: RUN, 1.8: RUN, 3.1: WALK, 5.2: WALK})
     for angle, seconds in ((45, 0.7), (90, 1.1), (135, 1.4), (180, 1.8)):
-        yield _clip(body, f"turn on the spot {angle}", {0: 0, 3 + seconds: 0}, angle, (1, 1 + seconds))
+        yield _make_clip(body, f"turn on the spot {angle}", {0: 0, 3 + seconds: 0}, angle, (1, 1 + seconds))
 
 
-def varied_walks(body: Body, count: int, seconds: float, rng: np.random.Generator) -> Iterator[Sample]:
-    """Walks that differ in pace, course and style. They are far denser in transitions than real capture."""
+def make_random_walks(body: Body, count: int, seconds: float, rng: np.random.Generator) -> Iterator[SampleClip]:
+    """Yields walks that differ in pace, course and style. They are far denser in transitions than real capture."""
     frames = round(seconds * RATE)
     for n in range(count):
         turning = np.clip(smooth(rng.normal(size=frames), 10) * rng.choice([0.5, 2, 5]), -1.8, 1.8)
         speed = np.clip(rng.uniform(1.05, 1.45) + smooth(rng.normal(size=frames), 20), 0.8, 1.7) / (
             1 + 0.25 * turning**2
         )
-        style = Style(
+        style = GaitStyle(
             rng.uniform(0.95, 1.05), rng.uniform(0.8, 1.2), rng.uniform(0.065, 0.09), rng.uniform(-0.02, 0.04)
         )
-        yield Sample(f"synthetic walk {n:04}", *perform(body, speed, turning, style))
+        yield SampleClip(f"synthetic walk {n:04}", *synthesize_gait(body, speed, turning, style))

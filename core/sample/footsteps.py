@@ -8,7 +8,7 @@ from ..arrays import Array, Y, Z, between, smooth, smoothstep, to_xyz
 from ..body.body import Leg
 from ..clips.frames import RATE
 from ..motion import quat
-from .course import ByGait, Course, Style
+from .root_motion import ByGait, GaitStyle, RootMotion
 
 TOE_OUT = np.radians(6)
 MOVING = 0.02  # m/s, from which the figure steps
@@ -33,34 +33,34 @@ FLAT_AFTER = ByGait(3.5, 1.5)  # frames from landing
 TOES_STRAIGHT = 0.08  # metres up
 
 
-class Swing(NamedTuple):
+class SwingTiming(NamedTuple):
     lift: float  # frames
     land: float
     middle: float  # of the stance that follows
 
 
-class Foot(NamedTuple):
+class FootAnimation(NamedTuple):
     ankle: Array
     rotation: Array
     toe: Array  # its rotation
     contact: Array
 
 
-def schedule(course: Course, style: Style) -> list[list[Swing]]:
-    """Each foot's swings. Stepping begins just before the body moves, and ends with the feet together."""
-    count = len(course.speed)
-    active = np.flatnonzero((course.speed > MOVING) | (np.abs(course.turning) > TURNING))
-    swings: list[list[Swing]] = [[], []]
+def schedule_swings(root_motion: RootMotion, style: GaitStyle) -> list[list[SwingTiming]]:
+    """Lists each foot's swings. Stepping begins just before the body moves, and ends with the feet together."""
+    count = len(root_motion.speed)
+    active = np.flatnonzero((root_motion.speed > MOVING) | (np.abs(root_motion.turning) > TURNING))
+    swings: list[list[SwingTiming]] = [[], []]
     if not len(active):
         return swings
     time = active[0] - 1.0 if active[0] else -float(RATE)
-    leg = int(course.turning[active[:RATE]].sum() < 0)
+    leg = int(root_motion.turning[active[:RATE]].sum() < 0)
     closing_steps = 0
     while closing_steps < 2 and time < count + RATE:
-        pace, run = (_at(values, time + FORESIGHT) for values in (course.speed, course.running))
+        pace, run = (_value_at(values, time + FORESIGHT) for values in (root_motion.speed, root_motion.running))
         cycle = RATE / (style.cadence * (CADENCE.at(run) + CADENCE_GAIN.at(run) * pace))
         air = cycle * (IN_AIR.at(run) + IN_AIR_GAIN.at(run) * max(pace - 1, 0))
-        swing = Swing(time, time + air, time + air + (cycle - air) * UNDER_HIPS.at(run))
+        swing = SwingTiming(time, time + air, time + air + (cycle - air) * UNDER_HIPS.at(run))
         swings[leg].append(swing)
         if active[-1] < min(swing.middle, count - 1):
             closing_steps += 1
@@ -69,16 +69,18 @@ def schedule(course: Course, style: Style) -> list[list[Swing]]:
     return swings
 
 
-def step(leg: Leg, side: int, swings: list[Swing], course: Course, style: Style) -> Foot:
-    """`side` is 1 for the left and -1 for the right."""
-    frames = np.arange(len(course.speed))
-    place, yaw = _footprint(leg, side, course, style, swings[0].lift - RATE / 3 if swings else 0)
+def animate_foot(
+    leg: Leg, side: int, swings: list[SwingTiming], root_motion: RootMotion, style: GaitStyle
+) -> FootAnimation:
+    """Poses one foot on every frame, in the world. `side` is 1 for the left and -1 for the right."""
+    frames = np.arange(len(root_motion.speed))
+    place, yaw = _footprint(leg, side, root_motion, style, swings[0].lift - RATE / 3 if swings else 0)
     places, yaws = np.full(len(frames), place), np.full(len(frames), yaw)
     lift, contact = np.zeros(len(frames)), np.ones(len(frames), bool)
     keys = [(-1e6, 0.0)]
     for swing in swings:
-        goal, goal_yaw = _footprint(leg, side, course, style, swing.middle)
-        run = _at(course.running, swing.lift)
+        goal, goal_yaw = _footprint(leg, side, root_motion, style, swing.middle)
+        run = _value_at(root_motion.running, swing.lift)
         share = np.clip((frames - swing.lift) / (swing.land - swing.lift), 0, 1)
         places += (goal - place) * smoothstep(share)
         yaws += (goal_yaw - yaw) * smoothstep(share)
@@ -93,21 +95,21 @@ def step(leg: Leg, side: int, swings: list[Swing], course: Course, style: Style)
     on_heel = quat.rotate(quat.about(Y, np.minimum(pitch, 0)), sole) - sole
     ball = to_xyz(places, leg.ball_height + lift) + quat.rotate(flat, on_heel)
     toe = quat.multiply(flat, quat.about(Y, np.where(pitch < 0, pitch, pitch * smoothstep(lift / TOES_STRAIGHT))))
-    return Foot(ball - quat.rotate(rotation, leg.ball), rotation, toe, contact)
+    return FootAnimation(ball - quat.rotate(rotation, leg.ball), rotation, toe, contact)
 
 
-def _footprint(leg: Leg, side: int, course: Course, style: Style, time: float) -> tuple[complex, float]:
+def _footprint(leg: Leg, side: int, root_motion: RootMotion, style: GaitStyle, time: float) -> tuple[complex, float]:
     """The place of the ball and the heading, for a foot that is under the body at this time."""
-    root = course.root
+    root = root_motion.root
     inside = float(np.clip(time, 0, len(root) - 1))
     onward = (root[1] - root[0] if time < 0 else root[-1] - root[-2]) * (time - inside)
-    yaw = _at(course.heading, inside)
-    outward = np.tan(_at(course.bank, inside)) * course.hip_height
-    left = side * style.width * WIDTH.at(_at(course.running, inside)) - outward
+    yaw = _value_at(root_motion.heading, inside)
+    outward = np.tan(_value_at(root_motion.bank, inside)) * root_motion.hip_height
+    left = side * style.width * WIDTH.at(_value_at(root_motion.running, inside)) - outward
     return complex(between(root, np.array(inside)) + onward + (leg.ball[0] + 1j * left) * np.exp(1j * yaw)), yaw
 
 
-def _pitch_keys(swing: Swing, run: float, size: float, flat_since: float) -> list[tuple[float, float]]:
+def _pitch_keys(swing: SwingTiming, run: float, size: float, flat_since: float) -> list[tuple[float, float]]:
     """Frames and pitches, from the heel's lifting to its lying flat again. A short step has `size` of the roll."""
     air = swing.land - swing.lift
     heel_lifts = max(swing.lift - air * HEEL_RISE.at(run), flat_since + 0.1)
@@ -122,5 +124,5 @@ def _pitch_keys(swing: Swing, run: float, size: float, flat_since: float) -> lis
     ]
 
 
-def _at(values: Array, frame: float) -> float:
+def _value_at(values: Array, frame: float) -> float:
     return float(between(values, np.array(frame)))

@@ -8,9 +8,9 @@ from ..body.body import Body, Leg
 from ..clips.frames import RATE
 from ..motion import quat
 from ..motion.skeleton import Motion
-from .course import ByGait, Course, Style, make_course
-from .footsteps import Foot, schedule, step
-from .posture import BREATH_SECONDS, Rhythm, at_rest, pose_upper_body, turn_pelvis
+from .footsteps import FootAnimation, animate_foot, schedule_swings
+from .posture import BREATH_SECONDS, StepSignals, idle_wave, pose_upper_body, turn_pelvis
+from .root_motion import ByGait, GaitStyle, RootMotion, integrate_root_motion
 
 LEAD = RATE  # frames made before the first and after the last, so that the ends move as the middle does
 LOADING_FRAMES = 4
@@ -35,49 +35,58 @@ FLYING_REACH = (0.95, 0.98)  # between which a running leg stops straightening i
 KNEE_FOLLOWS = 0.6  # the share of a foot's turn that its knee makes
 
 
-def perform(body: Body, speed: Array, turning: Array, style: Style = Style()) -> tuple[Motion, Array]:
-    """Motion and its true contacts, from m/s and radians a second on each frame."""
-    course = make_course(np.pad(speed, LEAD, "edge"), np.pad(turning, LEAD, "edge"), body.hip_height, LEAD)
-    swings = schedule(course, style)
-    feet = [step(leg, side, own, course, style) for leg, side, own in zip(body.legs, (1, -1), swings, strict=True)]
+def synthesize_gait(body: Body, speed: Array, turning: Array, style: GaitStyle = GaitStyle()) -> tuple[Motion, Array]:
+    """Makes motion and its true contacts, from m/s and radians a second on each frame."""
+    root_motion = integrate_root_motion(
+        np.pad(speed, LEAD, "edge"), np.pad(turning, LEAD, "edge"), body.hip_height, LEAD
+    )
+    swings = schedule_swings(root_motion, style)
+    feet = [
+        animate_foot(leg, side, own, root_motion, style)
+        for leg, side, own in zip(body.legs, (1, -1), swings, strict=True)
+    ]
     left, right = feet
-    scissor = (to_xy(left.ankle - right.ankle) * np.exp(-1j * course.heading)).real
-    rhythm = Rhythm(smooth(scissor, SCISSOR_SMOOTHING), smooth(left.contact * 1.0 - right.contact, SUPPORT_SMOOTHING))
+    scissor = (to_xy(left.ankle - right.ankle) * np.exp(-1j * root_motion.heading)).real
+    signals = StepSignals(
+        smooth(scissor, SCISSOR_SMOOTHING), smooth(left.contact * 1.0 - right.contact, SUPPORT_SMOOTHING)
+    )
 
-    pelvis = turn_pelvis(course, rhythm, style)
-    hips = _hips(body, course, rhythm, pelvis, feet)
+    pelvis = turn_pelvis(root_motion, signals, style)
+    hips = _place_hips(body, root_motion, signals, pelvis, feet)
     sink = smooth(hips[:, 2], HEIGHT_SMOOTHING) - smooth(hips[:, 2], BOUNCE_SMOOTHING)
-    motion = body.pose(pose_upper_body(body, course, rhythm, style, pelvis, sink), hips)
+    motion = body.pose(pose_upper_body(body, root_motion, signals, style, pelvis, sink), hips)
     targets = []
     for leg, foot in zip(body.legs, feet, strict=True):
         swivel = -KNEE_FOLLOWS * quat.twist(quat.change(pelvis, foot.rotation), Z)
-        targets.append(ik.FootTarget(_within_reach(body, leg, motion, foot, course.running), swivel=swivel))
+        targets.append(ik.FootTarget(_limit_leg_extension(body, leg, motion, foot, root_motion.running), swivel=swivel))
         motion.rotations[:, leg.ankle], motion.rotations[:, leg.toe] = foot.rotation, foot.toe
     contacts = np.stack([left.contact, right.contact], axis=1)
     return ik.solve_legs(body, motion, targets)[LEAD:-LEAD], contacts[LEAD:-LEAD]
 
 
-def _hips(body: Body, course: Course, rhythm: Rhythm, pelvis: Array, feet: list[Foot]) -> Array:
-    """Over the standing leg, sinking onto it as it takes the weight, and never too high for the feet."""
-    sway = SWAY.at(course.running) * rhythm.support + STANDING_SWAY * at_rest(course, 2 * BREATH_SECONDS)
-    bounce = BOUNCE * course.running * smooth((feet[0].contact | feet[1].contact) * 1.0, BOUNCE_SMOOTHING)
+def _place_hips(
+    body: Body, root_motion: RootMotion, signals: StepSignals, pelvis: Array, feet: list[FootAnimation]
+) -> Array:
+    """Places the hips over the standing leg, sinking as it takes the weight, and never too high for the feet."""
+    sway = SWAY.at(root_motion.running) * signals.support + STANDING_SWAY * idle_wave(root_motion, 2 * BREATH_SECONDS)
+    bounce = BOUNCE * root_motion.running * smooth((feet[0].contact | feet[1].contact) * 1.0, BOUNCE_SMOOTHING)
     landed = np.zeros(len(sway))
     for foot in feet:
         for first, _ in runs(foot.contact):
             landed[max(first - 1, 0) : first + LOADING_FRAMES - 1] = first > 0
-    walking = np.minimum(course.speed / FULL_WALK, 1) ** 2 * (1 - course.running)
+    walking = np.minimum(root_motion.speed / FULL_WALK, 1) ** 2 * (1 - root_motion.running)
     bounce += LOADING * walking * smooth(landed, LOADING_SMOOTHING)
-    hips = to_xyz(course.root + 1j * np.exp(1j * course.heading) * sway, body.hip_height - SOFT_KNEES - bounce)
+    hips = to_xyz(root_motion.root + 1j * np.exp(1j * root_motion.heading) * sway, body.hip_height - SOFT_KNEES - bounce)
     rigid = body.pose(np.repeat(pelvis[:, None], len(body.skeleton), axis=1), hips)
     targets = [ik.FootTarget(foot.ankle) for foot in feet]
     drops = ik.measure_drops(body, rigid, targets, np.array(LONGEST_REACH * body.leg_length), WIDEST_REACH)
     # A walking foot must be in reach before it lands too, or its knee locks and then snaps.
-    drops *= np.transpose([np.maximum(foot.contact, 1 - course.running) for foot in feet])
+    drops *= np.transpose([np.maximum(foot.contact, 1 - root_motion.running) for foot in feet])
     return body.hips(ik.lower_pelvis(rigid, drops, DIP_SMOOTHING).positions)
 
 
-def _within_reach(body: Body, leg: Leg, motion: Motion, foot: Foot, running: Array) -> Array:
-    """The ankle, drawn in where a running leg would lock straight in the air."""
+def _limit_leg_extension(body: Body, leg: Leg, motion: Motion, foot: FootAnimation, running: Array) -> Array:
+    """Returns the ankle's positions, drawn in where a running leg would lock straight in the air."""
     line = foot.ankle - motion.positions[:, leg.hip]
     reach = norm(line) / body.leg_length
     easy, most = FLYING_REACH

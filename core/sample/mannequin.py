@@ -20,7 +20,7 @@ class Mannequin(NamedTuple):
     is_knuckle: Array  # per face: part of a ball joint, which is coloured darker
 
 
-class _Solid(NamedTuple):
+class _Superellipsoid(NamedTuple):
     joint: int
     start: Array
     end: Array
@@ -31,19 +31,19 @@ class _Solid(NamedTuple):
 
 
 def make_mannequin(body: Body) -> Mannequin:
-    solids = list(_solids(body))
+    solids = list(_make_solids(body))
     ring, step = np.mgrid[: RINGS - 1, :AROUND].reshape(2, -1)
     onward = (step + 1) % AROUND
     quads = np.stack(
         [ring * AROUND + step, ring * AROUND + onward, (ring + 1) * AROUND + onward, (ring + 1) * AROUND + step], axis=1
     )
-    vertices = np.concatenate([_surface(solid) for solid in solids])
+    vertices = np.concatenate([_make_surface(solid) for solid in solids])
     faces = np.concatenate([quads + n * RINGS * AROUND for n in range(len(solids))])
     joints, knuckles = np.array([solid.joint for solid in solids]), np.array([solid.knuckle for solid in solids])
     return Mannequin(vertices, faces, np.repeat(joints, RINGS * AROUND), np.repeat(knuckles, len(quads)))
 
 
-def _surface(solid: _Solid) -> Array:
+def _make_surface(solid: _Superellipsoid) -> Array:
     latitude, longitude = np.linspace(-0.499, 0.499, RINGS)[:, None] * np.pi, np.arange(AROUND) * 2 * np.pi / AROUND
     along = 0.5 + 0.5 * np.sign(latitude) * np.abs(np.sin(latitude)) ** solid.squareness
     girth = np.cos(latitude) ** solid.squareness * (1 + (solid.taper - 1) * along)
@@ -54,11 +54,11 @@ def _surface(solid: _Solid) -> Array:
     return solid.start + quat.rotate(quat.swing(Z, solid.end - solid.start), local.reshape(-1, 3))
 
 
-def _ball(joint: int, centre: Array, radius: float) -> _Solid:
-    return _Solid(joint, centre - radius * Z, centre + radius * Z, (radius, radius), 1, 1, True)
+def _make_ball(joint: int, centre: Array, radius: float) -> _Superellipsoid:
+    return _Superellipsoid(joint, centre - radius * Z, centre + radius * Z, (radius, radius), 1, 1, True)
 
 
-def _solids(body: Body) -> Iterator[_Solid]:
+def _make_solids(body: Body) -> Iterator[_Superellipsoid]:
     rest, roles, size = body.skeleton.rest, body.roles, body.scale
     for side in SIDES:
         for parts, radii in (
@@ -67,35 +67,35 @@ def _solids(body: Body) -> Iterator[_Solid]:
         )[: 2 if body.has_arms else 1]:
             joints = [roles[f"{part}.{side}"] for part in parts]
             for n, joint in enumerate(joints):
-                yield _ball(joint, rest[joint], radii[n] * size * (0.85, 0.88, 1)[n])
+                yield _make_ball(joint, rest[joint], radii[n] * size * (0.85, 0.88, 1)[n])
                 if n < 2:
-                    yield _Solid(
+                    yield _Superellipsoid(
                         joint, rest[joint], rest[joints[n + 1]], (radii[n] * size * 1.08,) * 2, radii[n + 1] / radii[n]
                     )
         if body.has_arms and not body.legs[0].paw:
             hand, outward = roles[f"hand.{side}"], Y if side == "L" else -Y
-            yield _Solid(hand, rest[hand], rest[hand] + 0.16 * size * outward, (0.042 * size, 0.018 * size))
-            yield _Solid(
+            yield _Superellipsoid(hand, rest[hand], rest[hand] + 0.16 * size * outward, (0.042 * size, 0.018 * size))
+            yield _Superellipsoid(
                 hand,
                 rest[hand] + 0.02 * size * outward,
                 rest[hand] + size * (0.08 * outward + 0.06 * X),
                 (0.013 * size,) * 2,
             )
     for leg in body.legs:
-        yield from _foot(leg, rest[leg.ankle], size)
-    yield from _trunk(body)
+        yield from _make_foot(leg, rest[leg.ankle], size)
+    yield from _make_trunk(body)
 
 
-def _foot(leg: Leg, ankle: Array, size: float) -> Iterator[_Solid]:
+def _make_foot(leg: Leg, ankle: Array, size: float) -> Iterator[_Superellipsoid]:
     ball = ankle + leg.ball
     if leg.paw:
-        yield _Solid(leg.ankle, ankle, ball, (0.028 * size,) * 2)
-        yield _ball(leg.ankle if leg.toe is None else leg.toe, ball, max(leg.ball_height, 0.025 * size))
+        yield _Superellipsoid(leg.ankle, ankle, ball, (0.028 * size,) * 2)
+        yield _make_ball(leg.ankle if leg.toe is None else leg.toe, ball, max(leg.ball_height, 0.025 * size))
         return
     thick = 0.024 * size
     lift = Z * (thick + leg.heel[2])
     sole = ankle + lift + X * leg.ball[0]
-    yield _Solid(
+    yield _Superellipsoid(
         leg.ankle,
         ankle + lift + X * leg.heel[0],
         sole + X * 0.02 * size * (leg.toe is not None),
@@ -103,12 +103,14 @@ def _foot(leg: Leg, ankle: Array, size: float) -> Iterator[_Solid]:
         1,
         0.35,
     )
-    yield _Solid(leg.ankle, ankle - X * 0.035 * size, sole, (0.036 * size, 0.038 * size), 0.55)
+    yield _Superellipsoid(leg.ankle, ankle - X * 0.035 * size, sole, (0.036 * size, 0.038 * size), 0.55)
     if leg.toe is not None:
-        yield _Solid(leg.toe, sole - X * 0.02 * size, ankle + lift + X * leg.tip[0], (thick, 0.044 * size), 0.85, 0.5)
+        yield _Superellipsoid(
+            leg.toe, sole - X * 0.02 * size, ankle + lift + X * leg.tip[0], (thick, 0.044 * size), 0.85, 0.5
+        )
 
 
-def _trunk(body: Body) -> Iterator[_Solid]:
+def _make_trunk(body: Body) -> Iterator[_Superellipsoid]:
     skeleton, rest, size = body.skeleton, body.skeleton.rest, body.scale
     hips, shoulders = body.hips(rest), body.shoulders(rest)
     if body.has_arms:
@@ -118,26 +120,28 @@ def _trunk(body: Body) -> Iterator[_Solid]:
     wide = norm(np.subtract(*rest[pair(body.roles, "thigh")])) / 2 + 0.07 * size
     spine = [j for j in skeleton.lineage(body.chest) if j in skeleton.branch(body.top)]
 
-    def between(start: float, end: float) -> tuple[int, Array, Array]:
+    def trunk_section(start: float, end: float) -> tuple[int, Array, Array]:
         """A stretch of the trunk, and the last joint of the spine that begins before its middle."""
         line = shoulders - hips
         joints = [j for j in spine if (rest[j] - hips) @ line / (line @ line) <= (start + end) / 2]
         return (joints or spine)[-1 if joints else 0], hips + start * line, hips + end * line
 
-    yield _Solid(body.pelvis, *between(-0.14, 0.3)[1:], (0.11 * size, wide), 0.85)
-    yield _Solid(*between(0.12, 0.62), (0.092 * size, 0.76 * wide), 1, 0.7, True)
-    yield _Solid(body.chest, *between(0.42, 1.12)[1:], (0.105 * size, max(0.76 * broad, 0.1 * size)), 1.2, 0.55)
+    yield _Superellipsoid(body.pelvis, *trunk_section(-0.14, 0.3)[1:], (0.11 * size, wide), 0.85)
+    yield _Superellipsoid(*trunk_section(0.12, 0.62), (0.092 * size, 0.76 * wide), 1, 0.7, True)
+    yield _Superellipsoid(
+        body.chest, *trunk_section(0.42, 1.12)[1:], (0.105 * size, max(0.76 * broad, 0.1 * size)), 1.2, 0.55
+    )
     if (head := body.roles.get("head")) is not None:
         neck = skeleton.parents[head]
-        yield _Solid(neck, shoulders, rest[head] + 0.04 * size * Z, (0.042 * size,) * 2, 1, 0.3, True)
+        yield _Superellipsoid(neck, shoulders, rest[head] + 0.04 * size * Z, (0.042 * size,) * 2, 1, 0.3, True)
         if body.legs[0].paw:
-            yield _Solid(
+            yield _Superellipsoid(
                 head, rest[head] - 0.06 * size * X, rest[head] + 0.28 * size * X, (0.09 * size,) * 2, 0.45, 0.7
             )
         else:
             base = rest[head] + size * (0.02 * X - 0.03 * Z)
-            yield _Solid(head, base, base + 0.23 * size * Z, (0.088 * size, 0.072 * size), 1.2, 0.85)
-            yield _Solid(
+            yield _Superellipsoid(head, base, base + 0.23 * size * Z, (0.088 * size, 0.072 * size), 1.2, 0.85)
+            yield _Superellipsoid(
                 head,
                 base + size * (0.07 * X + 0.085 * Z),
                 base + size * (0.085 * X + 0.145 * Z),

@@ -9,7 +9,7 @@ from ..body.anatomy import SIDES
 from ..body.body import Body
 from ..clips.frames import RATE
 from ..motion import quat
-from .course import ByGait, Course, Style
+from .root_motion import ByGait, GaitStyle, RootMotion
 
 # Seconds by which each part lags the steps. The elbow and the wrist lag the arm.
 CHEST_LAG = 0.04
@@ -56,79 +56,81 @@ BREATH_LIFT = 0.014  # radians, of the chest and the shoulders
 BREATH_GLANCE = 0.04  # of the head
 
 
-class Rhythm(NamedTuple):
+class StepSignals(NamedTuple):
     """What the steps do to the body, on each frame."""
 
     scissor: Array  # metres by which the left foot leads the right
     support: Array  # 1 with the weight on the left leg, and -1 on the right
 
 
-def at_rest(course: Course, seconds: float) -> Array:
+def idle_wave(root_motion: RootMotion, seconds: float) -> Array:
     """A sine wave of this period, which shows only while the figure stands."""
-    wave = np.sin(2 * np.pi * np.arange(len(course.speed)) / (seconds * RATE))
-    return wave * (1 - smoothstep(course.speed / AT_REST))
+    wave = np.sin(2 * np.pi * np.arange(len(root_motion.speed)) / (seconds * RATE))
+    return wave * (1 - smoothstep(root_motion.speed / AT_REST))
 
 
-def turn_pelvis(course: Course, rhythm: Rhythm, style: Style) -> Array:
-    """It turns with the leading leg, and drops on the side of the one that swings."""
-    run = course.running
-    roll = HIP_DROP.at(run) * rhythm.support - course.bank
-    return _turned(course, -PELVIS_TWIST.at(run) * rhythm.scissor, PELVIS_LEAN * _lean(course, style), roll)
+def turn_pelvis(root_motion: RootMotion, signals: StepSignals, style: GaitStyle) -> Array:
+    """Rotates the pelvis in the world: it turns with the leading leg, and drops on the side of the swinging one."""
+    run = root_motion.running
+    roll = HIP_DROP.at(run) * signals.support - root_motion.bank
+    return _orient(root_motion, -PELVIS_TWIST.at(run) * signals.scissor, PELVIS_LEAN * _lean(root_motion, style), roll)
 
 
-def pose_upper_body(body: Body, course: Course, rhythm: Rhythm, style: Style, pelvis: Array, sink: Array) -> Array:
+def pose_upper_body(
+    body: Body, root_motion: RootMotion, signals: StepSignals, style: GaitStyle, pelvis: Array, sink: Array
+) -> Array:
     """Every joint's rotations, with the legs as the pelvis carries them. `sink` is metres under the hips' usual."""
-    run, lean, breath = course.running, _lean(course, style), at_rest(course, BREATH_SECONDS)
-    turn_ahead = _late(course.heading, -LOOK_AHEAD) - course.heading
-    chest = _turned(
-        course,
-        CHEST_TWIST.at(run) * _late(rhythm.scissor, CHEST_LAG) + CHEST_LEADS * turn_ahead,
-        lean + SPINE_FLEX.at(run) * _late(sink, CHEST_LAG) - BREATH_LIFT * breath,
-        -CHEST_TILT.at(run) * _late(rhythm.support, CHEST_LAG) - course.bank,
+    run, lean, breath = root_motion.running, _lean(root_motion, style), idle_wave(root_motion, BREATH_SECONDS)
+    turn_ahead = _delay(root_motion.heading, -LOOK_AHEAD) - root_motion.heading
+    chest = _orient(
+        root_motion,
+        CHEST_TWIST.at(run) * _delay(signals.scissor, CHEST_LAG) + CHEST_LEADS * turn_ahead,
+        lean + SPINE_FLEX.at(run) * _delay(sink, CHEST_LAG) - BREATH_LIFT * breath,
+        -CHEST_TILT.at(run) * _delay(signals.support, CHEST_LAG) - root_motion.bank,
     )
-    head = _turned(
-        course,
+    head = _orient(
+        root_motion,
         HEAD_LEADS * turn_ahead + BREATH_GLANCE * breath,
-        HEAD_LEAN * _late(lean, HEAD_LAG) + HEAD_NOD.at(run) * _late(sink, HEAD_LAG),
-        -HEAD_BANK * course.bank,
+        HEAD_LEAN * _delay(lean, HEAD_LAG) + HEAD_NOD.at(run) * _delay(sink, HEAD_LAG),
+        -HEAD_BANK * root_motion.bank,
     )
     rotations = np.repeat(pelvis[:, None], len(body.skeleton), axis=1)
     for joints, start, end in ((body.spine, pelvis, chest), (body.neck, chest, head)):
         for n, joint in enumerate(joints, 1):
             rotations[:, body.skeleton.branch(joint)] = quat.slerp(start, end, n / len(joints))[:, None]
-    shrug = BREATH_LIFT * breath - SHOULDER_DROP * _late(sink, HEAD_LAG)
+    shrug = BREATH_LIFT * breath - SHOULDER_DROP * _delay(sink, HEAD_LAG)
     for name, side in zip(SIDES, (1, -1), strict=True):
         arm = body.arm(name)
         joints = [body.skeleton.parents[arm.top], arm.top, arm.middle, arm.end]
-        behind = side * style.swing * _late(rhythm.scissor, ARM_LAG.at(run))
-        for joint, turn in zip(joints, _arm(side, run, behind, shrug), strict=True):
+        behind = side * style.swing * _delay(signals.scissor, ARM_LAG.at(run))
+        for joint, turn in zip(joints, _pose_arm(side, run, behind, shrug), strict=True):
             rotations[:, joint] = quat.multiply(chest, turn)
     return rotations
 
 
-def _arm(side: int, run: Array, behind: Array, shrug: Array) -> tuple[Array, Array, Array, Array]:
-    """The shoulder, upper arm, forearm and hand, from the chest. `behind` is the lead of the leg on that side."""
+def _pose_arm(side: int, run: Array, behind: Array, shrug: Array) -> tuple[Array, Array, Array, Array]:
+    """Rotations of shoulder, upper arm, forearm and hand from the chest. `behind` is the lead of that side's leg."""
     shoulder = quat.turned(quat.about(X, side * shrug), side * SHOULDER_SWING * behind)
     swing = ARM_BACK.at(run) + ARM_SWING.at(run) * behind
     inward = ARM_TURNED_IN.at(run) - ARM_CROSSING.at(run) * behind
     hanging = quat.multiply(quat.about(X, -side * ARM_HANG.at(run)), quat.about(Y, inward))
     upper = quat.multiply(quat.about(Y, swing), hanging)
-    bend = ELBOW_BEND.at(run) - ELBOW_SWING.at(run) * _late(behind, ELBOW_LAG.at(run))
+    bend = ELBOW_BEND.at(run) - ELBOW_SWING.at(run) * _delay(behind, ELBOW_LAG.at(run))
     forearm = quat.multiply(upper, quat.about(Z, -side * bend))
-    drag = WRIST_DRAG.at(run) * (_late(bend - swing, WRIST_LAG) - (bend - swing))
+    drag = WRIST_DRAG.at(run) * (_delay(bend - swing, WRIST_LAG) - (bend - swing))
     return shoulder, upper, forearm, quat.multiply(forearm, quat.about(Z, -side * drag))
 
 
-def _lean(course: Course, style: Style) -> Array:
-    """Radians forward: into speed, and into a start. A stop leans back, and then rocks forward."""
-    surge = smooth(rate_of(course.speed, RATE), SURGE_SMOOTHING * RATE)
-    settling = SURGE_LEAN * (surge - REBOUND * _late(surge, REBOUND_LAG))
-    return style.lean + LEAN_GAIN * course.speed + RUN_LEAN * course.running + settling
+def _lean(root_motion: RootMotion, style: GaitStyle) -> Array:
+    """The trunk's forward lean in radians, into speed and into a start. A stop leans back, and then rocks forward."""
+    surge = smooth(rate_of(root_motion.speed, RATE), SURGE_SMOOTHING * RATE)
+    settling = SURGE_LEAN * (surge - REBOUND * _delay(surge, REBOUND_LAG))
+    return style.lean + LEAN_GAIN * root_motion.speed + RUN_LEAN * root_motion.running + settling
 
 
-def _turned(course: Course, yaw: Array, pitch: Array, roll: Array) -> Array:
-    return quat.turned(quat.multiply(quat.about(X, roll), quat.about(Y, pitch)), course.heading + yaw)
+def _orient(root_motion: RootMotion, yaw: Array, pitch: Array, roll: Array) -> Array:
+    return quat.turned(quat.multiply(quat.about(X, roll), quat.about(Y, pitch)), root_motion.heading + yaw)
 
 
-def _late(values: Array, seconds: Array | float) -> Array:
+def _delay(values: Array, seconds: Array | float) -> Array:
     return between(values, np.arange(len(values)) - seconds * RATE)

@@ -20,8 +20,8 @@ ELBOW_LAG, WRIST_LAG = 0.5, 1.3  # of a wave's phase
 TRUNK_TILT, HEAD_TILT = 0.04, 0.09
 
 
-def wave(body: Body, stand: Motion) -> Motion:
-    """A loop, from one frame of a stand that faces +X."""
+def make_wave(body: Body, stand: Motion) -> Motion:
+    """Makes a looping wave, from one frame of a stand that faces +X."""
     phase = np.linspace(0, 2 * np.pi * WAVES, round(WAVES * WAVE_SECONDS * RATE) + 1)
     rotations = np.repeat(stand.rotations, len(phase), axis=0)
     upper_body, head = body.skeleton.branch(body.spine[0]), body.skeleton.branch(body.neck[-1])

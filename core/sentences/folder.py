@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array
 from ..errors import StridepathError
-from .model import Network, SentenceModel
+from .model import Bert, SentenceModel
 from .wordpiece import FIRST, LAST, UNKNOWN
 
 RECOMMENDED = "sentence-transformers/all-MiniLM-L6-v2"
@@ -35,11 +35,13 @@ def read_model(folder: Path) -> SentenceModel:
             raise StridepathError(f"The sentence model's {name} is over {MOST_BYTES // 10**6} MB. {advice}")
     name = CONFIG
     try:
-        network = _network(json.loads((folder / name).read_text("utf-8-sig")))
+        network = _parse_config(json.loads((folder / name).read_text("utf-8-sig")))
         name = VOCABULARY
-        vocabulary = _vocabulary((folder / name).read_text("utf-8-sig"), network)
+        vocabulary = _parse_vocabulary((folder / name).read_text("utf-8-sig"), network)
         name = WEIGHTS
-        model = SentenceModel(network, _weights(_tensors((folder / name).read_bytes()), network), vocabulary)
+        model = SentenceModel(
+            network, _rename_weights(_parse_safetensors((folder / name).read_bytes()), network), vocabulary
+        )
         tried = np.array([[0, network.pieces - 1]], np.int64)
         if not np.isfinite(network(model.weights, tried, tried >= 0)).all():
             raise ValueError("its numbers are not finite")
@@ -48,21 +50,21 @@ def read_model(folder: Path) -> SentenceModel:
     return model
 
 
-def _network(config: dict) -> Network:
+def _parse_config(config: dict) -> Bert:
     if (config["model_type"], config["hidden_act"]) != ("bert", "gelu"):
         raise ValueError(f"it is a {config['model_type']}, and not a plain BERT")
-    return Network(*(int(config[size]) for size in SIZES))
+    return Bert(*(int(config[size]) for size in SIZES))
 
 
-def _vocabulary(text: str, network: Network) -> dict[str, int]:
+def _parse_vocabulary(text: str, network: Bert) -> dict[str, int]:
     pieces = text.rstrip("\n").split("\n")
     if len(pieces) != network.pieces or not {FIRST, LAST, UNKNOWN} <= set(pieces):
         raise ValueError(f"it is not the model's list of {network.pieces} pieces")
     return {piece: number for number, piece in enumerate(pieces)}
 
 
-def _tensors(data: bytes) -> dict[str, Array]:
-    """Safetensors: the length of a JSON header, the header, and the arrays' bytes."""
+def _parse_safetensors(data: bytes) -> dict[str, Array]:
+    """Reads the float arrays of a safetensors file: the length of a JSON header, the header, and the arrays' bytes."""
     start = 8 + int.from_bytes(data[:8], "little")
     if start > len(data):
         raise ValueError("it is not a whole safetensors file")
@@ -77,8 +79,8 @@ def _tensors(data: bytes) -> dict[str, Array]:
     }
 
 
-def _weights(tensors: dict[str, Array], network: Network) -> dict[str, Array]:
-    """Under the names that the network's layers look for."""
+def _rename_weights(tensors: dict[str, Array], network: Bert) -> dict[str, Array]:
+    """Gives a BERT's tensors the names and the layout that the network's layers look for."""
     first_sentence = tensors["embeddings.token_type_embeddings.weight"][0]
     weights = {
         "pieces": tensors["embeddings.word_embeddings.weight"],

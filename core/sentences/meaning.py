@@ -22,13 +22,13 @@ PLAINLY = 0.6  # likeness
 
 
 def meant(model: SentenceModel, prompt: str, asked: Sequence[str], known: Sequence[str]) -> Work[dict[str, str]]:
-    """For each of the prompt's `asked` words that means one of the `known` ones, which."""
+    """Maps each of the prompt's `asked` words that means one of the `known` words to that word."""
     if not (asked and known):
         return {}
-    whole = yield from _of_a_person(model, [prompt])
-    words = yield from _of_a_person(model, asked)
-    choices = yield from _of_a_person(model, known)
-    kinds = yield from _of_a_person(model, KINDS)
+    whole = yield from _embed_as_description(model, [prompt])
+    words = yield from _embed_as_description(model, asked)
+    choices = yield from _embed_as_description(model, known)
+    kinds = yield from _embed_as_description(model, KINDS)
     of_words, of_choices = _cosines(words, kinds), _cosines(choices, kinds)
     is_other_kind = of_words.argmax(axis=1)[:, None] != of_choices.argmax(axis=1)
     scores = _cosines(words + CONTEXT * whole, choices)
@@ -36,9 +36,9 @@ def meant(model: SentenceModel, prompt: str, asked: Sequence[str], known: Sequen
     return {word: known[row.argmax()] for word, row in zip(asked, scores, strict=True) if row.max() >= NEAR_ENOUGH}
 
 
-def _of_a_person(model: SentenceModel, texts: Sequence[str]) -> Work[Array]:
-    """What each text adds to "a person". Alone, a word is read in all its senses, and any two short ones are alike."""
-    vectors = yield from model.meanings([SUBJECT, *(f"{SUBJECT}, {text}" for text in texts)])
+def _embed_as_description(model: SentenceModel, texts: Sequence[str]) -> Work[Array]:
+    """Embeds what each text adds to "a person". Alone, a word is read in all its senses, and short ones are alike."""
+    vectors = yield from model.embed([SUBJECT, *(f"{SUBJECT}, {text}" for text in texts)])
     return unit(vectors[1:] - _cosines(vectors[1:], vectors[:1]) * vectors[0])
 
 

@@ -8,10 +8,10 @@ import numpy as np
 from ..arrays import Array, unit
 from ..learn.attention import UNHEARD, Block, LayerNorm
 from ..work import Progress, Work
-from .wordpiece import FIRST, LAST, pieces_of
+from .wordpiece import FIRST, LAST, tokenize
 
-MOST_PIECES = 256  # of a text, with the first and the last; the rest is not read
-PIECES_PER_SLICE = 24
+MOST_TOKENS = 256  # of a text, with the first and the last; the rest is not read
+TOKENS_PER_SLICE = 24
 VARIANCE_FLOOR = 1e-12
 MOST_REMEMBERED = 20_000  # texts
 # Abramowitz and Stegun's 7.1.26, which gives the error function to 7 places.
@@ -26,7 +26,7 @@ def gelu(values: Array) -> Array:
 
 
 @dataclass(frozen=True)
-class Network:
+class Bert:
     pieces: int
     width: int
     layers: int
@@ -42,36 +42,36 @@ class Network:
         sizes = self.width, self.heads, self.hidden
         return [Block(str(n), *sizes, gelu, norms_first=False, floor=VARIANCE_FLOOR) for n in range(self.layers)]
 
-    def __call__(self, weights: Mapping[str, Array], pieces: Array, is_piece: Array) -> Array:
-        """(n, width) unit vectors, for (n, length) rows of pieces that are padded to one length."""
+    def __call__(self, weights: Mapping[str, Array], pieces: Array, is_token: Array) -> Array:
+        """Embeds (n, length) rows of word pieces, padded to one length, as (n, width) unit vectors."""
         tokens = self.norm(weights, weights["pieces"][pieces] + weights["places"][: pieces.shape[1]])
         for block in self.blocks:
-            tokens = block(weights, tokens, np.float32(UNHEARD) * ~is_piece[:, None, None])
-        return unit((tokens * is_piece[..., None]).sum(axis=1))
+            tokens = block(weights, tokens, np.float32(UNHEARD) * ~is_token[:, None, None])
+        return unit((tokens * is_token[..., None]).sum(axis=1))
 
 
 @dataclass(frozen=True, eq=False)
 class SentenceModel:
-    network: Network
+    network: Bert
     weights: Mapping[str, Array]
     vocabulary: Mapping[str, int]
-    _known: dict[str, Array] = field(default_factory=dict)
+    _embeddings: dict[str, Array] = field(default_factory=dict)
 
-    def numbered(self, text: str) -> list[int]:
-        most = min(MOST_PIECES, len(self.weights["places"]))
-        return [self.vocabulary[piece] for piece in (FIRST, *pieces_of(text, self.vocabulary)[: most - 2], LAST)]
+    def token_ids(self, text: str) -> list[int]:
+        most = min(MOST_TOKENS, len(self.weights["places"]))
+        return [self.vocabulary[piece] for piece in (FIRST, *tokenize(text, self.vocabulary)[: most - 2], LAST)]
 
-    def meanings(self, texts: Sequence[str]) -> Work[Array]:
-        """A unit vector for each text. The nearer their meanings, the greater the dot product of two."""
-        if len(self._known) > MOST_REMEMBERED:
-            self._known.clear()
-        rows = {text: self.numbered(text) for text in texts if text not in self._known}
+    def embed(self, texts: Sequence[str]) -> Work[Array]:
+        """Embeds each text as a unit vector. The nearer their meanings, the greater the dot product of two."""
+        if len(self._embeddings) > MOST_REMEMBERED:
+            self._embeddings.clear()
+        rows = {text: self.token_ids(text) for text in texts if text not in self._embeddings}
         waiting = sorted(rows, key=lambda text: -len(rows[text]))
         while waiting:
             length = len(rows[waiting[0]])
-            batch = waiting[: max(1, PIECES_PER_SLICE // length)]
+            batch = waiting[: max(1, TOKENS_PER_SLICE // length)]
             pieces = np.array([rows[text] + [-1] * (length - len(rows[text])) for text in batch], np.int64)
-            self._known.update(zip(batch, self.network(self.weights, pieces, pieces >= 0), strict=True))
+            self._embeddings.update(zip(batch, self.network(self.weights, pieces, pieces >= 0), strict=True))
             del waiting[: len(batch)]
             yield Progress("Reading words", 1 - len(waiting) / len(rows))
-        return np.array([self._known[text] for text in texts])
+        return np.array([self._embeddings[text] for text in texts])

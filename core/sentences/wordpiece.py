@@ -11,13 +11,13 @@ IDEOGRAPHS = ("CJK UNIFIED IDEOGRAPH", "CJK COMPATIBILITY IDEOGRAPH")
 UNSEEN = ("Mn", "Cc", "Cf", "Co", "Cs")  # Unicode's categories of accents and of control characters
 
 
-def pieces_of(text: str, vocabulary: Mapping[str, int]) -> list[str]:
-    spelt = "".join(map(_spaced, unicodedata.normalize("NFD", text)))
-    return [piece for word in spelt.split() for piece in _longest_first(word, vocabulary)]
+def tokenize(text: str, vocabulary: Mapping[str, int]) -> list[str]:
+    spelt = "".join(map(_normalise_character, unicodedata.normalize("NFD", text)))
+    return [piece for word in spelt.split() for piece in _split_word(word, vocabulary)]
 
 
-def _spaced(character: str) -> str:
-    """In lower case. Punctuation and ideographs are words by themselves."""
+def _normalise_character(character: str) -> str:
+    """Lowers a character's case, drops accents, and puts spaces round punctuation and ideographs, which are words."""
     category = unicodedata.category(character)
     if category in UNSEEN or character == "\N{REPLACEMENT CHARACTER}":
         return " " if character in "\t\n\r" else ""
@@ -26,7 +26,7 @@ def _spaced(character: str) -> str:
     return f" {character} " if is_punctuation or is_ideograph else character.lower()
 
 
-def _longest_first(word: str, vocabulary: Mapping[str, int]) -> list[str]:
+def _split_word(word: str, vocabulary: Mapping[str, int]) -> list[str]:
     if len(word) > LONGEST_WORD:
         return [UNKNOWN]
     pieces: list[str] = []

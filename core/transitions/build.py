@@ -15,11 +15,20 @@ from ..clips.labels import BANNED, IDLE, label_bits
 from ..errors import StridepathError
 from ..work import Progress, Work
 from . import prune
-from .choice import WAYS_OUT, WAYS_PER_SLICE, best_ways, first_of_each
 from .distance import Clouds, table
-from .edges import SPACING, Candidates, Edges, Links, Nodes, describe, plain_candidates, transition_candidates
+from .edges import (
+    SPACING,
+    CandidateEdges,
+    Edges,
+    GraphNodes,
+    Links,
+    make_clip_edges,
+    make_transition_edges,
+    measure_edges,
+)
 from .graph import Graph
 from .minima import Minima, may_join
+from .selection import MOST_OUTGOING, TRANSITIONS_PER_SLICE, first_of_each, select_transitions
 
 LOOSE = 2.2  # times the threshold: for standing, where planting hides more, and for a label with no other way to last
 FAST = 1.8  # m/s: over this pace the threshold grows with it,
@@ -55,53 +64,55 @@ class Settings:
 
 
 def build_graph(corpus: Corpus, clouds: Clouds, minima: Minima, settings: Settings) -> Work[Graph]:
-    """`minima` reach to LOOSE times the threshold."""
-    nodes = Nodes.of(corpus)
-    parts = [plain_candidates(corpus, nodes)]
-    parts += yield from _stand_exits(corpus, clouds, nodes, settings)
-    parts += yield from _transitions(corpus, clouds, nodes, minima, settings)
-    core = yield from _cores(corpus, nodes, parts)
+    """Builds the motion graph of a corpus, from `minima` that reach to LOOSE times the threshold."""
+    nodes = GraphNodes.of(corpus)
+    parts = [make_clip_edges(corpus, nodes)]
+    parts += yield from _make_stand_exits(corpus, clouds, nodes, settings)
+    parts += yield from _make_transitions(corpus, clouds, nodes, minima, settings)
+    core = yield from _find_cores(corpus, nodes, parts)
     if brief := [label for label in _gaits(corpus) if _kept_share(corpus, nodes.frames, core, label) < LOOSEN_BELOW]:
-        parts += yield from _transitions(corpus, clouds, nodes, minima, settings, brief)
-        loosened_core = yield from _cores(corpus, nodes, parts, label_bits(*brief))
+        parts += yield from _make_transitions(corpus, clouds, nodes, minima, settings, brief)
+        loosened_core = yield from _find_cores(corpus, nodes, parts, label_bits(*brief))
         core = np.where(np.isin(corpus.frames.label[nodes.frames], brief), loosened_core, core)
-    if bridges := (yield from _all_bridges(corpus, clouds, nodes, parts, core, settings)):
+    if bridges := (yield from _bridge_gaits(corpus, clouds, nodes, parts, core, settings)):
         parts += bridges
-        core = yield from _cores(corpus, nodes, parts)
-    edges = yield from _edges(corpus, nodes, parts)
-    connectivity = prune.connectivity(core, edges.source, edges.target)
+        core = yield from _find_cores(corpus, nodes, parts)
+    edges = yield from _make_edges(corpus, nodes, parts)
+    connectivity = prune.classify_nodes(core, edges.source, edges.target)
     return Graph(corpus, clouds, nodes.frames, edges, connectivity, settings.threshold)
 
 
-def _transitions(
-    corpus: Corpus, clouds: Clouds, nodes: Nodes, minima: Minima, settings: Settings, loosened: Sequence[int] = ()
-) -> Work[list[Candidates]]:
-    """Edges for the minima under the threshold; or with `loosened`, for those over it within these labels."""
-    ways = yield from _allowed_ways(corpus, minima, settings, loosened)
-    chosen = yield from best_ways(corpus, nodes, ways)
+def _make_transitions(
+    corpus: Corpus, clouds: Clouds, nodes: GraphNodes, minima: Minima, settings: Settings, loosened: Sequence[int] = ()
+) -> Work[list[CandidateEdges]]:
+    """Makes edges for the minima under the threshold; or with `loosened`, for those over it within these labels."""
+    pairs = yield from _find_allowed_transitions(corpus, minima, settings, loosened)
+    chosen = yield from select_transitions(corpus, nodes, pairs)
     parts = []
-    for batch in batches(len(chosen), WAYS_PER_SLICE):
-        parts.append(transition_candidates(corpus, clouds, nodes, ways[chosen[batch]]))
+    for batch in batches(len(chosen), TRANSITIONS_PER_SLICE):
+        parts.append(make_transition_edges(corpus, clouds, nodes, pairs[chosen[batch]]))
         yield Progress("Choosing transitions", 1)
     return parts
 
 
-def _allowed_ways(corpus: Corpus, minima: Minima, settings: Settings, loosened: Sequence[int]) -> Work[Minima]:
-    """Each minimum in both directions, as a way out of its `first` window and into its `second`."""
+def _find_allowed_transitions(
+    corpus: Corpus, minima: Minima, settings: Settings, loosened: Sequence[int]
+) -> Work[Minima]:
+    """Lists each minimum in both directions, as a transition out of its `first` window and into its `second`."""
     allowed = []
     for batch in batches(len(minima.first), MINIMA_PER_SLICE):
         some = minima[batch]
         some = some[np.flatnonzero(_is_wanted(corpus, some, settings.threshold, loosened))]
-        for ways in (some, some.reversed()):
-            is_allowed = _keeps_ramps_whole(corpus, ways) & ~_banned(corpus, ways.first, ways.second, settings)
-            allowed.append(ways[np.flatnonzero(is_allowed)])
+        for pairs in (some, some.swap()):
+            is_allowed = _keeps_ramps_whole(corpus, pairs) & ~_is_banned(corpus, pairs.first, pairs.second, settings)
+            allowed.append(pairs[np.flatnonzero(is_allowed)])
         yield Progress("Choosing transitions", 0)
     return (yield from bulk.joined(allowed, "Choosing transitions"))
 
 
-def _keeps_ramps_whole(corpus: Corpus, ways: Minima) -> Array:
-    """To join a made start or stop halfway would be a stumble. Only a start may be cut short, by a stop."""
-    left, entered = corpus.ramp[ways.first + WINDOW // 2], corpus.ramp[ways.second + WINDOW // 2]
+def _keeps_ramps_whole(corpus: Corpus, pairs: Minima) -> Array:
+    """Whether each transition leaves procedural starts and stops whole. Only a stop may cut a start short."""
+    left, entered = corpus.ramp[pairs.first + WINDOW // 2], corpus.ramp[pairs.second + WINDOW // 2]
     return ((left == STEADY) & (entered == STEADY)) | ((left == STARTING) & (entered == STOPPING))
 
 
@@ -118,7 +129,7 @@ def _is_wanted(corpus: Corpus, minima: Minima, threshold: float, loosened: Seque
 
 
 def find_warnings(graph: Graph) -> Work[list[str]]:
-    """Of labels that hardly last, and of those that cannot reach each other."""
+    """Warns of labels that can hardly go on for ever, and of those that cannot reach each other."""
     names = graph.corpus.labels
     warnings = []
     core = graph.connectivity == prune.CORE
@@ -130,7 +141,7 @@ def find_warnings(graph: Graph) -> Work[list[str]]:
                 f"Only {share:.0%} of the {names[label]!r} frames join into motion that can go on. "
                 "Add more clips like them, or raise the transition threshold"
             )
-    joined = yield from prune.joined_labels(graph.label, core, graph.edges.source, graph.edges.target)
+    joined = yield from prune.find_connected_labels(graph.label, core, graph.edges.source, graph.edges.target)
     for a, b in permutations([label for label in graph.lasting if label in (IDLE, *_gaits(graph.corpus))], 2):
         if (a, b) not in joined:
             warnings.append(f"{names[a]!r} cannot reach {names[b]!r}. Add a clip that changes from one to the other")
@@ -149,8 +160,8 @@ def _kept_share(corpus: Corpus, nodes: Array, core: Array, label: int) -> float:
     return float(core[own].sum() / max(own.sum(), 1))
 
 
-def _banned(corpus: Corpus, leave: Array, enter: Array, settings: Settings) -> Array:
-    """A ban covers the transition's near neighbours and its mirror image too."""
+def _is_banned(corpus: Corpus, leave: Array, enter: Array, settings: Settings) -> Array:
+    """Whether each transition is banned. A ban covers its near neighbours and its mirror image too."""
     if not settings.bans:
         return np.zeros(len(leave), bool)
     names = np.array([clip.name for clip in corpus.clips])
@@ -166,32 +177,36 @@ def _banned(corpus: Corpus, leave: Array, enter: Array, settings: Settings) -> A
     return banned
 
 
-def _edges(corpus: Corpus, nodes: Nodes, parts: list[Candidates]) -> Work[Edges]:
-    """In the order of their sources, without any that play a banned frame."""
+def _make_edges(corpus: Corpus, nodes: GraphNodes, parts: list[CandidateEdges]) -> Work[Edges]:
+    """Measures the candidates and sorts them by source, leaving out any that play a banned frame."""
     every = yield from bulk.joined(parts, "Joining clips")
     order = stable_order(every.links.source)
     yield Progress("Joining clips", 0)
     order = order[(every.links.labels[order] & label_bits(BANNED)) == 0]
-    described = (describe(corpus, nodes, every[order[batch]]) for batch in batches(len(order), EDGES_PER_SLICE))
+    described = (measure_edges(corpus, nodes, every[order[batch]]) for batch in batches(len(order), EDGES_PER_SLICE))
     return (yield from bulk.gathered(described, len(order), "Joining clips"))
 
 
-def _cores(corpus: Corpus, nodes: Nodes, parts: list[Candidates], within: int = ~label_bits(BANNED)) -> Work[Array]:
+def _find_cores(
+    corpus: Corpus, nodes: GraphNodes, parts: list[CandidateEdges], within: int = ~label_bits(BANNED)
+) -> Work[Array]:
     """Per node: whether its label, if it is among the bits `within`, can go on for ever from it."""
     links = yield from bulk.joined([part.links.within(within) for part in parts], "Pruning")
     labels = corpus.frames.label[nodes.frames]
     # Synthesized stands hold the starts and stops, so they decide where standing is. Such gaits are only copies.
     if_synthesized = np.where(labels == IDLE, SYNTHESIZED_IDLE_WEIGHT, SYNTHESIZED_GAIT_WEIGHT)
     weights = np.where(corpus.synthesized[nodes.frames], if_synthesized, 1)
-    return (yield from prune.cores(labels, weights, links.source, links.target, links.labels))
+    return (yield from prune.find_cores(labels, weights, links.source, links.target, links.labels))
 
 
-def _stand_exits(corpus: Corpus, clouds: Clouds, nodes: Nodes, settings: Settings) -> Work[list[Candidates]]:
+def _make_stand_exits(
+    corpus: Corpus, clouds: Clouds, nodes: GraphNodes, settings: Settings
+) -> Work[list[CandidateEdges]]:
     """Transitions from every standing node to the moments just before starts and turns, and into long stands.
 
     Standing hardly changes, so it has few local minima, and a character would have to wait for the next.
     """
-    entries = _stand_entries(corpus)
+    entries = _find_stand_entries(corpus)
     standing = nodes.frames[(corpus.still & (corpus.left > 0))[nodes.frames]] + 1
     standing = standing[corpus.opens[standing]]
     if not len(entries) or not len(standing):
@@ -201,16 +216,16 @@ def _stand_exits(corpus: Corpus, clouds: Clouds, nodes: Nodes, settings: Setting
     for batch in batches(len(standing), STANDS_PER_SLICE):
         apart = table(clouds[standing[batch]], clouds[entries])
         rank = np.argsort(np.argsort(np.where(synthesized, np.inf, apart), axis=1, kind="stable"), axis=1)
-        rows, columns = np.nonzero((apart < LOOSE * settings.threshold) & (synthesized | (rank < WAYS_OUT)))
+        rows, columns = np.nonzero((apart < LOOSE * settings.threshold) & (synthesized | (rank < MOST_OUTGOING)))
         leave, enter = standing[batch][rows], entries[columns]
-        allowed = may_join(corpus, leave, enter) & ~_banned(corpus, leave, enter, settings)
-        ways = Minima.between(clouds, leave[allowed], enter[allowed])
-        parts.append(transition_candidates(corpus, clouds, nodes, ways))
+        allowed = may_join(corpus, leave, enter) & ~_is_banned(corpus, leave, enter, settings)
+        pairs = Minima.between(clouds, leave[allowed], enter[allowed])
+        parts.append(make_transition_edges(corpus, clouds, nodes, pairs))
         yield Progress("Joining stands", batch.start / len(standing))
     return parts
 
 
-def _stand_entries(corpus: Corpus) -> Array:
+def _find_stand_entries(corpus: Corpus) -> Array:
     """The windows in which stands end and long ones begin, the synthesized first."""
     windows = []
     for first, last in runs(corpus.still & (corpus.left > 0)):
@@ -222,32 +237,32 @@ def _stand_entries(corpus: Corpus) -> Array:
     return entries[np.argsort(~corpus.synthesized[entries], kind="stable")[:MAX_STAND_ENTRIES]]
 
 
-def _all_bridges(
-    corpus: Corpus, clouds: Clouds, nodes: Nodes, parts: list[Candidates], core: Array, settings: Settings
-) -> Work[list[Candidates]]:
-    """From each gait to every other whose core it cannot reach through those two labels alone."""
+def _bridge_gaits(
+    corpus: Corpus, clouds: Clouds, nodes: GraphNodes, parts: list[CandidateEdges], core: Array, settings: Settings
+) -> Work[list[CandidateEdges]]:
+    """Makes transitions from each gait to every other whose core it cannot reach through those two labels alone."""
     core_of = np.where(core, corpus.frames.label[nodes.frames], -1)
     gaits = [label for label in _gaits(corpus) if label in core_of]
-    outside = [_outside_cores(part.links, core_of).within(label_bits(*gaits)) for part in parts]
+    outside = [_drop_links_within_cores(part.links, core_of).within(label_bits(*gaits)) for part in parts]
     links = yield from bulk.joined(outside, "Joining labels")
     bridges = []
     for a, b in permutations(gaits, 2):
         usable = links.within(label_bits(a, b))
-        if not prune.reaches(core_of == b, usable.source, usable.target)[core_of == a].any():
-            ways = _bridges(corpus, clouds, nodes, core_of == a, core_of == b, settings)
-            if len(ways.first):
-                bridges.append(transition_candidates(corpus, clouds, nodes, ways))
+        if not prune.can_reach(core_of == b, usable.source, usable.target)[core_of == a].any():
+            pairs = _find_bridges(corpus, clouds, nodes, core_of == a, core_of == b, settings)
+            if len(pairs.first):
+                bridges.append(make_transition_edges(corpus, clouds, nodes, pairs))
         yield Progress("Joining labels", 0)
     return bridges
 
 
-def _outside_cores(links: Links, core_of: Array) -> Links:
-    """Without those that stay in one core, which are most, and lead nowhere new."""
+def _drop_links_within_cores(links: Links, core_of: Array) -> Links:
+    """Drops the links that stay in one core, which are most, and lead nowhere new."""
     left, entered = core_of[links.source], core_of[links.target]
     return links[np.flatnonzero((left != entered) | (left < 0))]
 
 
-def _bridges(corpus: Corpus, clouds: Clouds, nodes: Nodes, a: Array, b: Array, settings: Settings) -> Minima:
+def _find_bridges(corpus: Corpus, clouds: Clouds, nodes: GraphNodes, a: Array, b: Array, settings: Settings) -> Minima:
     """The least bad transitions from the core `a` to the core `b`, both masks of nodes."""
 
     def typical(core: Array) -> Array:
@@ -272,6 +287,6 @@ def _bridges(corpus: Corpus, clouds: Clouds, nodes: Nodes, a: Array, b: Array, s
     distance = apart.min(axis=1)
     best = np.argsort(distance, kind="stable")
     best = best[(distance[best] < BRIDGE_LIMIT) & may_join(corpus, leave[best], enter[best])]
-    best = best[~_banned(corpus, leave[best], enter[best], settings)]
+    best = best[~_is_banned(corpus, leave[best], enter[best], settings)]
     best = first_of_each(best, leave[best] // WINDOW, 1)[:BRIDGES]
     return Minima.between(clouds, leave[best], enter[best])

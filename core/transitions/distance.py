@@ -27,7 +27,7 @@ class Clouds:
 
 
 def make_clouds(points: Array, places: Array, headings: Array, starts: Array, scale: float) -> Clouds:
-    """`points` is (frames, n, 3) in the root's space. Distances come out for a body of scale 1."""
+    """Makes the cloud of each window, from (frames, n, 3) points in root space. It is scaled to a body of scale 1."""
     frames = np.minimum(starts[:, None] + SAMPLES, len(points) - 1)
     # Neighbouring windows share their frames, so each frame is placed once.
     span = slice(frames.min(), frames.max() + 1)
@@ -44,12 +44,12 @@ def make_clouds(points: Array, places: Array, headings: Array, starts: Array, sc
 
 
 def distances(a: Clouds, b: Clouds) -> Array:
-    """Between the clouds of `a` and `b` in pairs; either may be a single cloud."""
+    """The RMS distances between the clouds of `a` and `b` in pairs; either may be a single cloud."""
     return _rms(a.energy + b.energy - 2 * (np.abs(dot(a.floor, b.floor.conj())) + dot(a.height, b.height)))
 
 
 def table(a: Clouds, b: Clouds) -> Array:
-    """Between every cloud of `a` and every cloud of `b`."""
+    """The RMS distance between every cloud of `a` and every cloud of `b`."""
     flat, across = (np.ascontiguousarray(floor).view("f4") for floor in (b.floor, b.floor * np.complex64(1j)))
     ours = np.ascontiguousarray(a.floor).view("f4")
     overlap = np.hypot(np.einsum("ik,jk->ij", ours, flat), np.einsum("ik,jk->ij", ours, across))
@@ -62,7 +62,7 @@ def best_turn(a: Clouds, b: Clouds) -> Array:
 
 
 def best_shift(clouds: Clouds, a: Array, b: Array, turn: Array) -> Array:
-    """With the turn, it carries the windows `b` onto `a`: x becomes x * exp(i turn) + shift."""
+    """The shift that, after `turn`, carries the windows `b` onto `a`: x becomes x * exp(i turn) + shift."""
     return clouds.centre[a] - clouds.centre[b] * np.exp(1j * turn)
 
 

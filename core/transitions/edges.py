@@ -39,7 +39,7 @@ class Plays:
         return self.leave <= self.start + self.length
 
     def sources(self, played: Array) -> tuple[Array, Array, Array]:
-        """After `played` frames: the outgoing frame, the incoming frame and the incoming one's weight."""
+        """The outgoing frame, the incoming frame and the incoming one's weight, `played` frames into each edge."""
         into: Array = self.start + played - self.leave
         outgoing = np.minimum(self.start + played, self.leave + WINDOW - 1)
         return outgoing, np.where(into < 0, outgoing, self.enter + into), smoothstep((into + 1) / WINDOW)
@@ -69,15 +69,15 @@ class Plays:
 
 
 @dataclass(frozen=True, eq=False)
-class Nodes:
+class GraphNodes:
     frames: Array  # per node
     ahead: Array  # per frame, and for a window past the last: the node that it plays on to
 
     @staticmethod
-    def of(corpus: Corpus) -> "Nodes":
+    def of(corpus: Corpus) -> "GraphNodes":
         in_clip = np.arange(len(corpus)) - corpus.bounds[corpus.clip_of]
         frames = np.flatnonzero((in_clip % SPACING == 0) | (corpus.left == 0))
-        return Nodes(frames, np.searchsorted(frames, np.arange(len(corpus) + WINDOW)))
+        return GraphNodes(frames, np.searchsorted(frames, np.arange(len(corpus) + WINDOW)))
 
     def before(self, leave: Array) -> Array:
         """The node that a transition out of each window starts from."""
@@ -100,37 +100,39 @@ class Links:
         return Links(self.source[which], self.target[which], self.labels[which])
 
     def within(self, labels: int) -> "Links":
-        """Those that play only these labels, given as bits."""
+        """The links that play only these labels, given as bits."""
         return self[np.flatnonzero((self.labels & ~labels) == 0)]
 
 
 @dataclass(frozen=True, eq=False)
-class Candidates:
+class CandidateEdges:
     """Edges that are yet to be sorted and measured."""
 
     plays: Plays
     links: Links
     distance: Array
 
-    def __getitem__(self, which: slice | Array) -> "Candidates":
-        return Candidates(self.plays[which], self.links[which], self.distance[which])
+    def __getitem__(self, which: slice | Array) -> "CandidateEdges":
+        return CandidateEdges(self.plays[which], self.links[which], self.distance[which])
 
 
-def plain_candidates(corpus: Corpus, nodes: Nodes) -> Candidates:
+def make_clip_edges(corpus: Corpus, nodes: GraphNodes) -> CandidateEdges:
     source = np.flatnonzero(corpus.left[nodes.frames] > 0)
     start, end = nodes.frames[source], nodes.frames[source + 1]
     plays = Plays(start, end + 1, start, end - start, np.zeros(len(start)), np.zeros(len(start), complex))
-    return Candidates(plays, Links(source, source + 1, _labels_from(corpus, start + 1, end)), np.zeros(len(start)))
+    return CandidateEdges(
+        plays, Links(source, source + 1, _label_bits_between(corpus, start + 1, end)), np.zeros(len(start))
+    )
 
 
-def transition_candidates(corpus: Corpus, clouds: Clouds, nodes: Nodes, ways: Minima) -> Candidates:
-    """Out of the first window of each pair, and into the second."""
-    leave, enter, turn = ways.first, ways.second, ways.turn.astype(float)
+def make_transition_edges(corpus: Corpus, clouds: Clouds, nodes: GraphNodes, pairs: Minima) -> CandidateEdges:
+    """Makes an edge for each pair, that blends out of its first window and into its second."""
+    leave, enter, turn = pairs.first, pairs.second, pairs.turn.astype(float)
     source, target = nodes.before(leave), nodes.after(enter)
     start, end = nodes.frames[source], nodes.frames[target]
     plays = Plays(start, leave, enter, leave - start + end - enter, turn, best_shift(clouds, leave, enter, turn))
-    labels = _labels_from(corpus, start + 1, leave + WINDOW - 1) | _labels_from(corpus, enter, end)
-    return Candidates(plays, Links(source, target, labels), ways.distance)
+    labels = _label_bits_between(corpus, start + 1, leave + WINDOW - 1) | _label_bits_between(corpus, enter, end)
+    return CandidateEdges(plays, Links(source, target, labels), pairs.distance)
 
 
 @dataclass(frozen=True, eq=False)
@@ -154,7 +156,7 @@ class Edges:
         return Edges(*(getattr(self, field.name)[which] for field in fields(self)))
 
 
-def describe(corpus: Corpus, nodes: Nodes, candidates: Candidates) -> Edges:
+def measure_edges(corpus: Corpus, nodes: GraphNodes, candidates: CandidateEdges) -> Edges:
     plays, links = candidates.plays, candidates.links
     places, headings = plays.root(corpus, np.round(plays.length * SHARES[:, None]).astype(np.int64))
     return Edges(
@@ -170,7 +172,7 @@ def describe(corpus: Corpus, nodes: Nodes, candidates: Candidates) -> Edges:
     )
 
 
-def _labels_from(corpus: Corpus, first: Array, last: Array) -> Array:
+def _label_bits_between(corpus: Corpus, first: Array, last: Array) -> Array:
     """The bits of the labels in each range of frames, `last` included. Few ranges have more than one."""
     labels = corpus.frames.label
     bits = bit_of(labels[first])

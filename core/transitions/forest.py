@@ -23,7 +23,7 @@ STAGE = "Finding transitions"
 
 @dataclass(frozen=True, eq=False)
 class Tree:
-    """Each row is a part of the windows. The first is all of them, and a part is a leaf or is split by a plane."""
+    """A random projection tree. Each row is a part of the windows, the first being all; it is a leaf or is split."""
 
     normals: Array  # (parts, DIMENSIONS)
     offsets: Array
@@ -35,7 +35,7 @@ class Tree:
         return np.split(self.windows, np.sort(self.spans[self.lower == 0, 0])[1:])
 
     def leaf_of(self, sketches: Array) -> Array:
-        """The part that each falls into."""
+        """The row of the leaf that each sketch falls into."""
         parts = np.zeros(len(sketches), np.int64)
         while self.lower[parts].any():
             above = dot(sketches, self.normals[parts]) >= self.offsets[parts]
@@ -53,27 +53,29 @@ class Forest:
 
 def grow_forest(corpus: Corpus, clouds: Clouds, rng: np.random.Generator) -> Work[Forest]:
     frames, windows = np.arange(len(corpus)), np.flatnonzero(corpus.opens)
-    sample = _flattened(corpus, clouds, rng.choice(windows if len(windows) else frames, SKETCH_SAMPLE))
+    sample = _flatten_clouds(corpus, clouds, rng.choice(windows if len(windows) else frames, SKETCH_SAMPLE))
     mean = sample.mean(axis=0)
     axes = principal_axes(sample - mean, DIMENSIONS)
     axes = np.ascontiguousarray(axes * np.sign(axes.sum(axis=1))[:, None], "f4")
-    sketches = yield from sketch(corpus, clouds, frames, mean, axes)
+    sketches = yield from compute_sketches(corpus, clouds, frames, mean, axes)
     trees = []
     for _ in range(TREES if len(windows) > LEAF else 1):
         trees.append((yield from _grow_tree(sketches, windows, rng)))
     return Forest(mean, axes, sketches, tuple(trees))
 
 
-def sketch(corpus: Corpus, clouds: Clouds, frames: Array, mean: Array, axes: Array) -> Work[Array]:
-    """The main components of these frames' clouds."""
+def compute_sketches(corpus: Corpus, clouds: Clouds, frames: Array, mean: Array, axes: Array) -> Work[Array]:
+    """Projects these frames' clouds onto the principal axes."""
     parts = []
     for batch in batches(len(frames), WINDOWS_PER_SLICE):
-        parts.append(np.einsum("ik,jk->ij", _flattened(corpus, clouds, frames[batch]) - mean, axes))
+        parts.append(np.einsum("ik,jk->ij", _flatten_clouds(corpus, clouds, frames[batch]) - mean, axes))
         yield Progress(STAGE, 0)
     return (yield from bulk.joined(parts, STAGE))
 
 
-def leaves_with(tree: Tree, moved: Array, sketches: Array, added: Array, rng: np.random.Generator) -> Work[list[Array]]:
+def find_leaves_of_added(
+    tree: Tree, moved: Array, sketches: Array, added: Array, rng: np.random.Generator
+) -> Work[list[Array]]:
     """The leaves that the `added` windows fall into. The tree's own have `moved`, or are gone where that is -1."""
     parts = np.zeros(len(added), np.int64)
     for batch in batches(len(added), WINDOWS_PER_SLICE):
@@ -91,7 +93,7 @@ def leaves_with(tree: Tree, moved: Array, sketches: Array, added: Array, rng: np
     return leaves
 
 
-def _flattened(corpus: Corpus, clouds: Clouds, frames: Array) -> Array:
+def _flatten_clouds(corpus: Corpus, clouds: Clouds, frames: Array) -> Array:
     """Each cloud as one row, turned to face +X."""
     _, headings = corpus.track
     unturn = np.exp(-1j * headings[np.minimum(frames + WINDOW // 2, len(corpus) - 1)]).astype("c8")

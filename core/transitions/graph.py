@@ -34,7 +34,7 @@ class Graph:
 
     @cached_property
     def seconds(self) -> Array:
-        """Per edge."""
+        """The duration of each edge."""
         return self.edges.plays.length / RATE
 
     @cached_property
@@ -87,7 +87,7 @@ class Graph:
                 self._metres.clear()
             usable = self.within(labels)
             lengths = self.edges.travel + TIME_AS_TRAVEL * self.corpus.body.scale * self.seconds
-            self._metres[key] = prune.shortest(
+            self._metres[key] = prune.shortest_distances(
                 np.where(goal, 0, np.inf), self.edges.source[usable], self.edges.target[usable], lengths[usable]
             )
         return self._metres[key]

@@ -17,7 +17,7 @@ from ..clips.corpus import Corpus
 from ..clips.frames import WINDOW
 from ..work import Progress, Work, as_stage
 from .distance import Clouds, best_turn, distances, make_clouds
-from .forest import LEAF, STAGE, Forest, grow_forest, leaves_with, sketch
+from .forest import LEAF, STAGE, Forest, compute_sketches, find_leaves_of_added, grow_forest
 
 SKETCH_SLACK = 1.2  # times the limit: how far apart two sketches may be and still be proposed
 PARTNERS = 5  # per window and tree
@@ -32,7 +32,7 @@ KEYS_PER_SORT = 400_000
 _NEAR = np.array([(0, 0), (1, 1), (-1, -1), (0, 1), (0, -1)])  # steps of a pair's two frames; the first is to stay
 _AROUND = np.r_[_NEAR, [(1, 0), (-1, 0), (1, -1), (-1, 1)]]
 
-Measure = Callable[[Array, Array], Array]  # of the distances between windows, in pairs
+PairDistance = Callable[[Array, Array], Array]  # of the distances between windows, in pairs
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,7 +52,7 @@ class Minima:
     def __getitem__(self, which: slice | Array) -> "Minima":
         return Minima(self.first[which], self.second[which], self.distance[which], self.turn[which])
 
-    def reversed(self) -> "Minima":
+    def swap(self) -> "Minima":
         return Minima(self.second, self.first, self.distance, -self.turn)
 
 
@@ -65,14 +65,14 @@ class Survey:
 
 
 def corpus_clouds(corpus: Corpus, earlier: tuple[Corpus, Clouds] | None = None) -> Work[Clouds]:
-    """An `earlier` corpus with its clouds only saves time. A window that overruns its clip holds the last frame."""
+    """Makes every window's cloud, reusing an `earlier` corpus's. A window past its clip's end holds the last frame."""
 
     def parts() -> Iterator[Clouds]:
         places, headings = corpus.track
         scale = corpus.body.scale
         for clip, span in zip(corpus.clips, corpus.spans, strict=True):
             starts = np.arange(len(clip.frames))
-            known = _known_clouds(corpus, clip, span, *earlier) if earlier else None
+            known = _reuse_clouds(corpus, clip, span, *earlier) if earlier else None
             for batch in batches(len(starts), BATCH):
                 if known:
                     yield known[batch]
@@ -82,7 +82,7 @@ def corpus_clouds(corpus: Corpus, earlier: tuple[Corpus, Clouds] | None = None) 
     return (yield from bulk.gathered(parts(), len(corpus), STAGE))
 
 
-def _known_clouds(corpus: Corpus, clip: Clip, span: slice, earlier: Corpus, clouds: Clouds) -> Clouds | None:
+def _reuse_clouds(corpus: Corpus, clip: Clip, span: slice, earlier: Corpus, clouds: Clouds) -> Clouds | None:
     """The clip's earlier clouds, if all that they were made from is the same."""
     before = earlier.namesake(clip)
     if before is None or earlier.body.scale != corpus.body.scale:
@@ -101,52 +101,50 @@ def may_join(corpus: Corpus, first: Array, second: Array) -> Array:
 
 
 def find_minima(corpus: Corpus, clouds: Clouds, limit: float) -> Work[Minima]:
-    """The minima under `limit`."""
+    """Finds the local minima of the distance table that are under `limit`."""
     return (yield from survey(corpus, clouds, limit)).minima
 
 
 def survey(corpus: Corpus, clouds: Clouds, limit: float) -> Work[Survey]:
     forest = yield from grow_forest(corpus, clouds, np.random.default_rng(0))
     leaves = [leaf for tree in forest.trees for leaf in tree.leaves()]
-    keys = yield from _proposed(corpus, forest.sketches, leaves, corpus.opens, limit)
-    return Survey((yield from _settled(corpus, clouds, forest.sketches, keys, limit)), forest)
+    keys = yield from _propose_pairs(corpus, forest.sketches, leaves, corpus.opens, limit)
+    return Survey((yield from _refine_to_minima(corpus, clouds, forest.sketches, keys, limit)), forest)
 
 
 def extend_minima(corpus: Corpus, clouds: Clouds, limit: float, known: Survey, moved: Array) -> Work[Minima]:
-    """From those `known` of an earlier library, given where each of its frames is now, or -1 if it has gone or
-    changed.
-    """
+    """Finds minima from those `known` of an earlier library, whose frames have `moved`, to -1 if gone or changed."""
     forest = known.forest
     fresh = np.ones(len(corpus), bool)
     fresh[moved[moved >= 0]] = False
     earlier = np.zeros(len(corpus), np.int64)
     earlier[moved[moved >= 0]] = np.flatnonzero(moved >= 0)
-    sketches = yield from bulk.picked(forest.sketches, earlier, STAGE)
-    sketches[fresh] = yield from sketch(corpus, clouds, np.flatnonzero(fresh), forest.mean, forest.axes)
+    sketches = yield from bulk.take_rows(forest.sketches, earlier, STAGE)
+    sketches[fresh] = yield from compute_sketches(corpus, clouds, np.flatnonzero(fresh), forest.mean, forest.axes)
     rng = np.random.default_rng(0)
     leaves = []
     for tree in forest.trees:
-        leaves += yield from leaves_with(tree, moved, sketches, np.flatnonzero(fresh & corpus.opens), rng)
-    keys = yield from _proposed(corpus, sketches, leaves, fresh, limit)
-    added = yield from _settled(corpus, clouds, sketches, keys, limit)
+        leaves += yield from find_leaves_of_added(tree, moved, sketches, np.flatnonzero(fresh & corpus.opens), rng)
+    keys = yield from _propose_pairs(corpus, sketches, leaves, fresh, limit)
+    added = yield from _refine_to_minima(corpus, clouds, sketches, keys, limit)
     kept = replace(known.minima, first=moved[known.minima.first], second=moved[known.minima.second])
     return (yield from bulk.joined([kept[(kept.first >= 0) & (kept.second >= 0)], added], STAGE))
 
 
-def _settled(corpus: Corpus, clouds: Clouds, sketches: Array, keys: Array, limit: float) -> Work[Minima]:
+def _refine_to_minima(corpus: Corpus, clouds: Clouds, sketches: Array, keys: Array, limit: float) -> Work[Minima]:
     """The minima under `limit` that the proposed pairs lead to."""
 
-    def roughly(first: Array, second: Array) -> Array:
+    def sketch_distance(first: Array, second: Array) -> Array:
         apart = sketches[first] - sketches[second]
         return dot(apart, apart)
 
-    def exactly(first: Array, second: Array) -> Array:
+    def cloud_distance(first: Array, second: Array) -> Array:
         return distances(clouds[first], clouds[second])
 
-    best = yield from _best_partners(corpus, keys, exactly)
-    keys = yield from _downhill(corpus, keys, roughly, _NEAR, share=0.5)
-    keys = yield from _downhill(corpus, keys, exactly, _AROUND, share=0.6)
-    keys = yield from _distinct([keys, best], len(corpus) ** 2)
+    best = yield from _find_best_partners(corpus, keys, cloud_distance)
+    keys = yield from _descend(corpus, keys, sketch_distance, _NEAR, share=0.5)
+    keys = yield from _descend(corpus, keys, cloud_distance, _AROUND, share=0.6)
+    keys = yield from _unique_keys([keys, best], len(corpus) ** 2)
     found = []
     for batch in batches(len(keys), BATCH):
         some = Minima.between(clouds, *np.divmod(keys[batch], len(corpus)))
@@ -155,20 +153,20 @@ def _settled(corpus: Corpus, clouds: Clouds, sketches: Array, keys: Array, limit
     return (yield from bulk.joined(found, STAGE))
 
 
-def _proposed(corpus: Corpus, sketches: Array, leaves: list[Array], fresh: Array, limit: float) -> Work[Array]:
+def _propose_pairs(corpus: Corpus, sketches: Array, leaves: list[Array], fresh: Array, limit: float) -> Work[Array]:
     """The keys of the near pairs within each leaf that have a `fresh` window."""
     partners = PARTNERS if corpus.opens.sum() > LEAF else ONE_LEAF_PARTNERS
     proposed = [np.zeros(0, np.int64)]
     for n, leaf in enumerate(leaves):
         if len(rows := leaf[fresh[leaf]]):
-            proposed.append(_near_pairs(corpus, sketches, rows, leaf, limit, partners))
+            proposed.append(_find_near_pairs(corpus, sketches, rows, leaf, limit, partners))
         if n % LEAVES_PER_SLICE == 0:
             yield Progress(STAGE, 0.4 * n / len(leaves))
-    return (yield from _distinct(proposed, len(corpus) ** 2))
+    return (yield from _unique_keys(proposed, len(corpus) ** 2))
 
 
-def _near_pairs(corpus: Corpus, sketches: Array, rows: Array, leaf: Array, limit: float, partners: int) -> Array:
-    """For each of `rows`, its nearest few in the leaf, one from each dip, as keys."""
+def _find_near_pairs(corpus: Corpus, sketches: Array, rows: Array, leaf: Array, limit: float, partners: int) -> Array:
+    """The keys that pair each of `rows` with its nearest few windows in the leaf, one from each dip."""
     ours, theirs = sketches[rows], sketches[leaf]
     apart = dot(ours, ours)[:, None] + dot(theirs, theirs) - 2 * np.einsum("ik,jk->ij", ours, theirs)
     itself = np.abs(rows.astype("i4")[:, None] - leaf.astype("i4")) < WINDOW
@@ -187,7 +185,7 @@ def _key(a: Array, b: Array, frames: int) -> Array:
     return np.minimum(a, b, dtype=np.int64) * frames + np.maximum(a, b)
 
 
-def _distinct(parts: list[Array], bound: int) -> Work[Array]:
+def _unique_keys(parts: list[Array], bound: int) -> Work[Array]:
     """`np.unique` of all the keys, a range of values at a time so that no step is long."""
     keys = yield from bulk.joined(parts, STAGE)
     count = 1 + len(keys) // KEYS_PER_RANGE
@@ -205,7 +203,7 @@ def _distinct(parts: list[Array], bound: int) -> Work[Array]:
     return (yield from bulk.joined(found, STAGE))
 
 
-def _downhill(corpus: Corpus, keys: Array, measure: Measure, moves: Array, share: float) -> Work[Array]:
+def _descend(corpus: Corpus, keys: Array, measure: PairDistance, moves: Array, share: float) -> Work[Array]:
     """Moves each pair to its lowest neighbour until it is the lowest."""
     settled = [keys[:0]]
     for _ in range(MAX_SLIDE):
@@ -215,13 +213,13 @@ def _downhill(corpus: Corpus, keys: Array, measure: Measure, moves: Array, share
             settled.append(reached[stayed])
             moving.append(reached[~stayed])
             yield Progress(STAGE, share)
-        keys = yield from _distinct(moving, len(corpus) ** 2)
+        keys = yield from _unique_keys(moving, len(corpus) ** 2)
         if not len(keys):
             break
-    return (yield from _distinct(settled, len(corpus) ** 2))
+    return (yield from _unique_keys(settled, len(corpus) ** 2))
 
 
-def _step_down(corpus: Corpus, keys: Array, measure: Measure, moves: Array) -> tuple[Array, Array]:
+def _step_down(corpus: Corpus, keys: Array, measure: PairDistance, moves: Array) -> tuple[Array, Array]:
     """The key of each pair's lowest neighbour, and whether that is the pair itself."""
     first, second = np.divmod(keys[:, None], len(corpus))
     first, second = first + moves[:, 0], second + moves[:, 1]
@@ -234,8 +232,8 @@ def _step_down(corpus: Corpus, keys: Array, measure: Measure, moves: Array) -> t
     return _key(first[rows, best], second[rows, best], len(corpus)), best == 0
 
 
-def _best_partners(corpus: Corpus, keys: Array, measure: Measure) -> Work[Array]:
-    """For each window, the closest of the pairs that it is in."""
+def _find_best_partners(corpus: Corpus, keys: Array, measure: PairDistance) -> Work[Array]:
+    """The key of the closest pair that each window is in."""
     parts = (measure(*np.divmod(keys[batch], len(corpus))) for batch in batches(len(keys), BATCH))
     found = yield from as_stage(bulk.gathered(parts, len(keys), STAGE), STAGE, 0.45)
     least = np.full(len(corpus), np.inf)

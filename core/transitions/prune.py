@@ -20,7 +20,7 @@ CONNECTIVITY = (
 )
 
 
-def components(count: int, source: Array, target: Array) -> Work[Array]:
+def find_components(count: int, source: Array, target: Array) -> Work[Array]:
     """Each node's strongly connected component, by Tarjan's method without recursion. `source` is sorted."""
     bounds = np.searchsorted(source, np.arange(count + 1)).tolist()
     targets = target.tolist()
@@ -57,15 +57,15 @@ def components(count: int, source: Array, target: Array) -> Work[Array]:
     return np.array(component, np.int64)
 
 
-def cores(labels: Array, weights: Array, source: Array, target: Array, edge_labels: Array) -> Work[Array]:
+def find_cores(labels: Array, weights: Array, source: Array, target: Array, edge_labels: Array) -> Work[Array]:
     """Whether each node is in its label's weightiest component, counting only edges of that label alone."""
     own = np.flatnonzero((edge_labels == bit_of(labels[source])) & (labels[source] == labels[target]))
     yield Progress("Pruning", 0)
     source, target = source[own], target[own]
-    merged = yield from _merged_about_hubs(labels, source, target)
+    merged = yield from _merge_around_hubs(labels, source, target)
     between = np.flatnonzero(merged[source] != merged[target])
     between = between[stable_order(merged[source[between]])]
-    component = (yield from components(len(labels), merged[source[between]], merged[target[between]]))[merged]
+    component = (yield from find_components(len(labels), merged[source[between]], merged[target[between]]))[merged]
     yield Progress("Pruning", 1)
     cyclic = np.isin(component, component[source[component[source] == component[target]]])
     sizes = np.where(cyclic, np.bincount(component, weights, len(labels))[component], 0)
@@ -73,7 +73,7 @@ def cores(labels: Array, weights: Array, source: Array, target: Array, edge_labe
     return np.isin(component, best)
 
 
-def _merged_about_hubs(labels: Array, source: Array, target: Array) -> Work[Array]:
+def _merge_around_hubs(labels: Array, source: Array, target: Array) -> Work[Array]:
     """Per node: its label's busiest node if each reaches the other, else itself. No edge may change the label.
 
     That is most of a large graph, and it is far quicker than Tarjan's method, which is left with the rest.
@@ -82,15 +82,15 @@ def _merged_about_hubs(labels: Array, source: Array, target: Array) -> Work[Arra
     hubs = np.array([np.argmax(np.where(labels == label, traffic, -1)) for label in range(labels.max() + 1)])
     nodes = np.arange(len(labels))
     is_hub = hubs[labels] == nodes
-    leads_in = reaches(is_hub, source, target)
+    leads_in = can_reach(is_hub, source, target)
     yield Progress("Pruning", 0)
-    leads_out = reaches(is_hub, target, source)
+    leads_out = can_reach(is_hub, target, source)
     yield Progress("Pruning", 0)
     return np.where(leads_in & leads_out, hubs[labels], nodes)
 
 
-def shortest(start: Array, source: Array, target: Array, lengths: Array) -> Array:
-    """For each node, the least of (length of a way to another node + that node's `start` value)."""
+def shortest_distances(start: Array, source: Array, target: Array, lengths: Array) -> Array:
+    """Each node's least cost of a path to any node, counting the path's length and that node's `start` value."""
     order = np.argsort(target, kind="stable")
     source, lengths = source[order], lengths[order]
     bounds = np.searchsorted(target[order], np.arange(len(start) + 1))
@@ -107,7 +107,7 @@ def shortest(start: Array, source: Array, target: Array, lengths: Array) -> Arra
     return best
 
 
-def reaches(goal: Array, source: Array, target: Array) -> Array:
+def can_reach(goal: Array, source: Array, target: Array) -> Array:
     """Whether each node has a way to one where `goal` holds."""
     found = goal.copy()
     while True:
@@ -119,7 +119,7 @@ def reaches(goal: Array, source: Array, target: Array) -> Array:
         found[source[arrived]] = True
 
 
-def joined_labels(labels: Array, core: Array, source: Array, target: Array) -> Work[set[tuple[int, int]]]:
+def find_connected_labels(labels: Array, core: Array, source: Array, target: Array) -> Work[set[tuple[int, int]]]:
     """The pairs of labels in which the core of the first has a way to that of the second."""
     lasting, firsts = np.unique(labels[core], return_index=True)
     # Within a core every node reaches every other, so one stands for them all. That does away with most edges.
@@ -132,11 +132,11 @@ def joined_labels(labels: Array, core: Array, source: Array, target: Array) -> W
     pairs = set()
     for label, hub in zip(lasting.tolist(), hubs, strict=True):
         yield Progress("Joining labels", 0)
-        found = reaches(merged == hub, source, target)
+        found = can_reach(merged == hub, source, target)
         pairs |= {(start, label) for start in lasting[found[hubs]].tolist()}
     return pairs
 
 
-def connectivity(core: Array, source: Array, target: Array) -> Array:
-    leads_in, leads_out = reaches(core, source, target), reaches(core, target, source)
+def classify_nodes(core: Array, source: Array, target: Array) -> Array:
+    leads_in, leads_out = can_reach(core, source, target), can_reach(core, target, source)
     return np.select([core, leads_in & leads_out, leads_in, leads_out], [CORE, LINK, LEAD_IN, LEAD_OUT], CUT_OFF)

@@ -40,7 +40,7 @@ STRAY_PERCENT = 2  # of a head's vertices, on each side, such as a horn's or a h
 TURNED_AWAY = np.cos(np.radians(107))  # between the skin and the way to the camera, beyond which a point is hidden
 
 
-class Anchor(NamedTuple):
+class KeypointAnchor(NamedTuple):
     """How a keypoint rides on a joint. Vectors are in the stance."""
 
     joint: int
@@ -62,19 +62,19 @@ class Views(NamedTuple):
     eyes: Array  # (frames, 4): homogeneous, so that an orthographic camera's is the direction towards it
 
 
-def anchors_of(body: Body, head_skin: Array) -> dict[str, Anchor]:
-    """By name, of a body on two legs. `head_skin` is (n, 3): the head's vertices from its joint, in the stance."""
-    anchors = {name: Anchor(body.roles[name]) for name in NAMES if name in body.roles}
+def anchors_of(body: Body, head_skin: Array) -> dict[str, KeypointAnchor]:
+    """Anchors a biped's keypoints, by name. `head_skin` is the head's (n, 3) vertices from its joint, in stance."""
+    anchors = {name: KeypointAnchor(body.roles[name]) for name in NAMES if name in body.roles}
     for leg in body.legs:
-        anchors.setdefault(leg.name.replace("foot", "toe"), Anchor(leg.ankle, leg.ball))
+        anchors.setdefault(leg.name.replace("foot", "toe"), KeypointAnchor(leg.ankle, leg.ball))
     if not body.has_arms:
-        anchors["neck"] = Anchor(body.neck[0] if body.neck else body.chest)
+        anchors["neck"] = KeypointAnchor(body.neck[0] if body.neck else body.chest)
     if "head" in body.roles:
-        anchors |= _face(body, head_skin)
+        anchors |= _find_face_anchors(body, head_skin)
     return anchors
 
 
-def _face(body: Body, skin: Array) -> Iterator[tuple[str, Anchor]]:
+def _find_face_anchors(body: Body, skin: Array) -> Iterator[tuple[str, KeypointAnchor]]:
     head, rest = body.roles["head"], body.skeleton.rest
     low, high = ADULT_HEAD * body.scale
     if len(skin) >= FEWEST_HEAD_VERTICES:
@@ -85,19 +85,19 @@ def _face(body: Body, skin: Array) -> Iterator[tuple[str, Anchor]]:
         if name in eyeballs:
             offset = rest[eyeballs[name]] - rest[head]
         bearing = np.radians(degrees)
-        yield name, Anchor(head, offset, np.array([np.cos(bearing), np.sin(bearing), 0]))
+        yield name, KeypointAnchor(head, offset, np.array([np.cos(bearing), np.sin(bearing), 0]))
 
 
-def project(figure: Figure, views: Views, size: Size) -> Array:
-    """(frames, NAMES, 2) pixels from the picture's top left corner, and NaN for a point that is not seen."""
-    points = figure.points.copy()
+def project(keypoints: Figure, views: Views, size: Size) -> Array:
+    """Projects keypoints to (frames, NAMES, 2) pixels from the top left corner, or NaN where they are not seen."""
+    points = keypoints.points.copy()
     between_shoulders = points[:, SHOULDERS].mean(axis=1)
     points[:, NECK] = np.where(np.isnan(between_shoulders), points[:, NECK], between_shoulders)
 
     clip = np.einsum("fij,fpj->fpi", views.matrices[..., :3], points) + views.matrices[:, None, :, 3]
     in_view = (np.abs(clip[..., :3]) < clip[..., 3:]).all(axis=-1)
     to_camera = unit(views.eyes[:, None, :3] - points * views.eyes[:, None, 3:])
-    seen = in_view & (dot(unit(figure.normals), to_camera) > TURNED_AWAY)
+    seen = in_view & (dot(unit(keypoints.normals), to_camera) > TURNED_AWAY)
 
     across = clip[..., :2] / np.maximum(clip[..., 3:], TINY)
     pixels = (1 + across * [1, -1]) / 2 * size

@@ -32,7 +32,7 @@ WHITE = 255
 
 
 def draw_pose(people: Array, size: Size) -> Array:
-    """`people` is (people, keypoints, 2) pixels, with NaN for what is not seen. With toes, it is Wan Animate's."""
+    """Draws skeletons from (people, keypoints, 2) pixels, which are NaN if unseen. With toes, it is Wan Animate's."""
     picture = np.zeros((size[1], size[0], 3), np.uint8)
     limbs: tuple[tuple[int, int], ...] = LIMBS
     radius = HALF_WIDTH * max(min(size) / LARGEST_CANVAS, 1)
@@ -55,26 +55,26 @@ def _fill_ellipse(picture: Array, centre: complex, half_axis: complex, half_widt
     half_length = abs(half_axis)
     if half_length == 0:
         return
-    rows = _covered(centre.imag, abs(half_axis.imag) + half_width, picture.shape[0])
-    columns = _covered(centre.real, abs(half_axis.real) + half_width, picture.shape[1])
+    rows = _pixel_range(centre.imag, abs(half_axis.imag) + half_width, picture.shape[0])
+    columns = _pixel_range(centre.real, abs(half_axis.real) + half_width, picture.shape[1])
     ys, xs = np.ogrid[rows, columns]
     local = (xs + 0.5 + 1j * (ys + 0.5) - centre) * half_length / half_axis
     inside = (local.real / half_length) ** 2 + (local.imag / half_width) ** 2 <= 1
     picture[rows, columns][inside] = np.round(colour)
 
 
-def _covered(middle: float, reach: float, side: int) -> slice:
+def _pixel_range(middle: float, reach: float, side: int) -> slice:
     return slice(max(int(middle - reach), 0), min(int(middle + reach) + 1, side))
 
 
 def draw_depth(inverse_depths: Array, furthest: float, nearest: float) -> Array:
-    """Grey, from black at the inverse depth `furthest` to white at `nearest`."""
+    """Draws depth in grey, from black at the inverse depth `furthest` to white at `nearest`."""
     shares = (inverse_depths - furthest) / (nearest - furthest or 1)
     return np.round(WHITE * shares).astype(np.uint8)[..., None].repeat(3, axis=-1)
 
 
 def as_png(picture: Array) -> bytes:
-    """Exactly these values. Blender would take them through its colour management."""
+    """Encodes exactly these values as a PNG file. Blender would take them through its colour management."""
     height, width, _ = picture.shape
     bits, true_colour = 8, 2
     header = struct.pack(">IIBB3x", width, height, bits, true_colour)

@@ -248,10 +248,10 @@ def test_a_push_on_a_frame_staggers_a_field_take(library):
 
 def test_a_trim_or_a_new_clip_searches_only_its_own_transitions_whatever_is_cached(curve, tmp_path, monkeypatch):
     files = [write_bvh(tmp_path / f"{name}.bvh", sample.motion) for name, sample in samples().items() if "walk" in name]
-    library, searched, real = api.import_clips(files[1:]), [], minima._near_pairs
+    library, searched, real = api.import_clips(files[1:]), [], minima._find_near_pairs
     monkeypatch.setattr(building, "LARGE", 0)
     monkeypatch.setattr(
-        minima, "_near_pairs", lambda *given: searched.extend(given[0].clip_of[given[2]]) or real(*given)
+        minima, "_find_near_pairs", lambda *given: searched.extend(given[0].clip_of[given[2]]) or real(*given)
     )
     library.build()
     library.clips["walk"].start, searched[:] = 20, []

@@ -40,7 +40,7 @@ def test_a_marked_library_is_the_same_whichever_build_surveyed_its_founders(libr
 def test_synthesized_clips_that_have_not_changed_are_not_searched_again(library, monkeypatch):
     built(library)
     searched = []
-    monkeypatch.setattr(minima, "_near_pairs", lambda *given: searched.append(given[2]))
+    monkeypatch.setattr(minima, "_find_near_pairs", lambda *given: searched.append(given[2]))
     library.clips["run"].tags = "normal"
     assert built(library).synthesized.any() and not searched
 

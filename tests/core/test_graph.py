@@ -11,7 +11,7 @@ from stridepath.core.clips.labels import IDLE, RUN, WALK
 from stridepath.core.engines.graph.prices import PricedGraph
 from stridepath.core.engines.graph.search import Budget, Rules, SearchStates, receding_horizon_search, search
 from stridepath.core.library.inspection import Inspection
-from stridepath.core.sample.clips import varied_walks
+from stridepath.core.sample.clips import make_random_walks
 from stridepath.core.transitions import forest, prune
 from stridepath.core.transitions.build import Settings
 from stridepath.core.transitions.distance import SAMPLES, best_shift, best_turn, distances, make_clouds, table
@@ -44,7 +44,7 @@ def test_the_closed_form_equals_a_numerical_minimiser(seed):
 
 
 def dense_library():
-    return library_from({clip.name: clip.motion for clip in varied_walks(BODY, 30, 5, np.random.default_rng(0))})
+    return library_from({clip.name: clip.motion for clip in make_random_walks(BODY, 30, 5, np.random.default_rng(0))})
 
 
 @pytest.mark.parametrize(
@@ -97,7 +97,7 @@ def test_a_tree_takes_in_any_number_of_windows_that_are_unlike_its_own(count):
     assert np.array_equal(np.sort(np.concatenate(tree.leaves())), own)
     spans = tree.spans[tree.leaf_of(sketches[tree.windows])]
     assert ((own < spans[:, 0]) | (own >= spans[:, 1])).sum() <= len(tree.leaves())  # one may lie on each plane
-    leaves = run(forest.leaves_with(tree, own, sketches, added, rng))
+    leaves = run(forest.find_leaves_of_added(tree, own, sketches, added, rng))
     assert np.isin(added, np.concatenate(leaves)).all() and max(map(len, leaves)) <= 2 * forest.LEAF
 
 
@@ -114,25 +114,25 @@ def test_components_and_shortest_ways_match_brute_force(seed):
     np.minimum.at(apart, (source, target), lengths)
     for via in range(count):
         apart = np.minimum(apart, apart[:, via, None] + apart[via])
-    component, goal = run(prune.components(count, source, target)), np.arange(count) == 0
+    component, goal = run(prune.find_components(count, source, target)), np.arange(count) == 0
     assert np.array_equal(component[:, None] == component, np.isfinite(apart + apart.T))
-    assert np.allclose(prune.shortest(np.where(goal, 0, np.inf), source, target, lengths), apart[:, 0])
-    assert np.array_equal(prune.reaches(goal, source, target), np.isfinite(apart[:, 0]))
+    assert np.allclose(prune.shortest_distances(np.where(goal, 0, np.inf), source, target, lengths), apart[:, 0])
+    assert np.array_equal(prune.can_reach(goal, source, target), np.isfinite(apart[:, 0]))
 
 
 @pytest.mark.parametrize("seed", range(20))
 def test_the_cores_that_reach_each_other_are_those_whose_nodes_do(seed):
     rng = np.random.default_rng(seed)
     labels, source, target = rng.integers(4, size=30), rng.integers(30, size=50), rng.integers(30, size=50)
-    core = run(prune.cores(labels, np.ones(30), source, target, 1 << labels[source] | 1 << labels[target]))
+    core = run(prune.find_cores(labels, np.ones(30), source, target, 1 << labels[source] | 1 << labels[target]))
     lasting = set(labels[core].tolist())
     expected = {
         (a, b)
         for a in lasting
         for b in lasting
-        if prune.reaches(core & (labels == b), source, target)[core & (labels == a)].any()
+        if prune.can_reach(core & (labels == b), source, target)[core & (labels == a)].any()
     }
-    assert run(prune.joined_labels(labels, core, source, target)) == expected
+    assert run(prune.find_connected_labels(labels, core, source, target)) == expected
 
 
 def test_an_edge_has_the_labels_of_the_frames_that_it_plays():
@@ -144,7 +144,7 @@ def test_an_edge_has_the_labels_of_the_frames_that_it_plays():
 
 def test_a_very_long_cycle_needs_no_recursion():
     nodes = np.arange(50_000)
-    assert np.ptp(run(prune.components(len(nodes), nodes, np.roll(nodes, -1)))) == 0
+    assert np.ptp(run(prune.find_components(len(nodes), nodes, np.roll(nodes, -1)))) == 0
 
 
 def best_route(*problem):

@@ -70,7 +70,7 @@ def test_a_core_is_the_weightiest_set_of_nodes_that_all_reach_each_other(seed):
     for label in np.unique(labels):
         own = mutual[labels == label]
         expected |= own[(own * weights).sum(axis=1).argmax()]
-    core = run(prune.cores(labels, weights, source, target, 1 << labels[source] | 1 << labels[target]))
+    core = run(prune.find_cores(labels, weights, source, target, 1 << labels[source] | 1 << labels[target]))
     assert np.array_equal(core, expected)
 
 

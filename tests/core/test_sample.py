@@ -5,13 +5,13 @@ from stridepath.core.body.anatomy import pair
 from stridepath.core.body.stance import middle
 from stridepath.core.motion import quat
 from stridepath.core.sample.figure import sample_body
-from stridepath.core.sample.gait import perform
+from stridepath.core.sample.gait import synthesize_gait
 
 
 @pytest.mark.parametrize("speed", [0.8, 1.2, 1.4, 1.6])
 def test_the_samples_knees_neither_lock_nor_snap(speed):
     body = sample_body()
-    positions = perform(body, np.full(200, speed), np.zeros(200))[0].positions
+    positions = synthesize_gait(body, np.full(200, speed), np.zeros(200))[0].positions
     assert norm(np.diff(positions, 2, axis=0)).max() * 900 < 70
     assert all(
         norm(positions[:, leg.hip] - positions[:, leg.ankle]).max() < 0.995 * body.leg_length for leg in body.legs
@@ -20,7 +20,7 @@ def test_the_samples_knees_neither_lock_nor_snap(speed):
 
 def stride(speed):
     body = sample_body()
-    return body, perform(body, np.full(120, speed), np.zeros(120))[0]
+    return body, synthesize_gait(body, np.full(120, speed), np.zeros(120))[0]
 
 
 def across(body, motion, part):

@@ -12,7 +12,7 @@ from stridepath.core.library.words import words_in
 from stridepath.core.sentences.folder import CONFIG, FILES, VOCABULARY, WEIGHTS, read_model
 from stridepath.core.sentences.meaning import meant
 from stridepath.core.sentences.model import gelu
-from stridepath.core.sentences.wordpiece import UNKNOWN, pieces_of
+from stridepath.core.sentences.wordpiece import UNKNOWN, tokenize
 from stridepath.core.work import run
 
 REFERENCE = json.loads(Path(__file__).with_name("sentences.json").read_text())
@@ -23,8 +23,8 @@ model_in = cache(read_model)
 def test_it_gives_the_reference_librarys_pieces_and_vectors_whatever_is_read_with_them(sentence_folder):
     model = read_model(sentence_folder)
     texts = [row["text"] for row in REFERENCE]
-    assert [model.numbered(text) for text in texts] == [row["pieces"] for row in REFERENCE]
-    assert np.abs(run(model.meanings(texts)) - [row["meaning"] for row in REFERENCE]).max() < 1e-5
+    assert [model.token_ids(text) for text in texts] == [row["pieces"] for row in REFERENCE]
+    assert np.abs(run(model.embed(texts)) - [row["meaning"] for row in REFERENCE]).max() < 1e-5
 
 
 @pytest.mark.parametrize(
@@ -53,8 +53,8 @@ def test_pieces_spell_their_words_or_are_unknown(seed):
     rng = np.random.default_rng(seed)
     vocabulary = dict.fromkeys(["a", "b", "ab", "##a", "##b", "##ba"], 0)
     word = "".join(rng.choice(list("aAbBá"), rng.integers(1, 12)))
-    assert "".join(pieces_of(word, vocabulary)).replace("##", "") == word.lower().replace("á", "a")
-    assert pieces_of(f"{word}z", vocabulary) == [UNKNOWN]
+    assert "".join(tokenize(word, vocabulary)).replace("##", "") == word.lower().replace("á", "a")
+    assert tokenize(f"{word}z", vocabulary) == [UNKNOWN]
 
 
 @pytest.mark.parametrize(

@@ -70,7 +70,7 @@ def _quickest(library: Library, leaving: Array, arriving: Array) -> _Way | None:
     source, target = graph.edges.source, graph.edges.target
     usable = np.flatnonzero(graph.within(~label_bits(*UNASKED)))
     lengths = PricedGraph(library).prices + TIME_COST * graph.seconds
-    to_go = prune.shortest(arriving, source[usable], target[usable], lengths[usable])
+    to_go = prune.shortest_distances(arriving, source[usable], target[usable], lengths[usable])
     first = node = int(np.argmin(leaving + to_go))
     if not np.isfinite(leaving[node] + to_go[node]):
         return None

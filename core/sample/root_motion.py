@@ -1,4 +1,4 @@
-"""What the synthetic figure is asked to do: its way over the floor, and its manner."""
+"""What the synthetic figure is asked to do: its root's motion over the floor, and its style."""
 
 from typing import Any, NamedTuple
 
@@ -13,7 +13,7 @@ BANK_SHARE = 0.6  # of what a steady bend demands, since the sample's are brief
 BANK_SMOOTHING = 0.17  # seconds
 
 
-class Style(NamedTuple):
+class GaitStyle(NamedTuple):
     cadence: float = 1.0
     swing: float = 1.0  # of the arms
     width: float = 0.075  # metres from each foot to the line of travel
@@ -30,8 +30,8 @@ class ByGait(NamedTuple):
         return self.walk + (self.run - self.walk) * running
 
 
-class Course(NamedTuple):
-    """With a row for each frame."""
+class RootMotion(NamedTuple):
+    """How the root moves, with a row for each frame."""
 
     speed: Array  # m/s
     turning: Array  # radians a second
@@ -42,11 +42,11 @@ class Course(NamedTuple):
     hip_height: float
 
 
-def make_course(speed: Array, turning: Array, hip_height: float, first: int) -> Course:
-    """It leaves the origin along +X on the frame `first`."""
+def integrate_root_motion(speed: Array, turning: Array, hip_height: float, first: int) -> RootMotion:
+    """Integrates m/s and radians a second into root motion that leaves the origin along +X on the frame `first`."""
     heading = (np.cumsum(turning) - turning[:first].sum()) / RATE
     moves = speed * np.exp(1j * heading) / RATE
     root = np.cumsum(moves) - moves[:first].sum()
     running = smoothstep((speed - FASTEST_WALK) / (SLOWEST_RUN - FASTEST_WALK))
     bank = BANK_SHARE * np.arctan(smooth(speed * turning, BANK_SMOOTHING * RATE) / GRAVITY)
-    return Course(speed, turning, root, heading, running, bank, hip_height)
+    return RootMotion(speed, turning, root, heading, running, bank, hip_height)
