@@ -6,8 +6,8 @@ import numpy as np
 from stridepath import api
 from stridepath.core.arrays import norm, to_xy, to_xyz
 from stridepath.core.body.retarget import retarget
-from stridepath.core.engines.diffusion.code import Poses
 from stridepath.core.engines.diffusion.engine import DIFFUSION
+from stridepath.core.engines.diffusion.pose_code import WorldPoses
 from stridepath.core.generate.inbetween import Inbetweening
 from stridepath.core.motion import quat
 from stridepath.core.request.shot import Clock
@@ -39,7 +39,7 @@ def stretches(body, motions, length, spacing):
     """(n, length, landmarks, 3), each as seen from the last frame before its gap."""
     found = []
     for motion in motions:
-        poses, points = Poses.of(body, motion), motion.positions[:, body.landmarks]
+        poses, points = WorldPoses.of(body, motion), motion.positions[:, body.landmarks]
         for first in range(0, len(motion) - length + 1, spacing):
             last, own = first + BEFORE - 1, points[first : first + length]
             found.append(to_xyz(to_xy(own - poses.hips[last]) * np.exp(-1j * poses.facing[last]), own[..., 2]))

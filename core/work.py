@@ -25,12 +25,13 @@ def run(work: Work[T], watch: Callable[[Progress], None] | None = None) -> T:
             watch(progress)
 
 
-def as_stage(work: Work[T], stage: str, share: float) -> Work[T]:
-    """Runs `work`, and reports all its progress as one point of a larger stage."""
+def as_stage(work: Work[T], stage: str, share: float, until: float | None = None) -> Work[T]:
+    """Runs `work`, and reports it as one point of a larger stage, or as going on from there to the share `until`."""
+    span, done = 0.0 if until is None else until - share, 0.0
     try:
         while True:
-            next(work)
-            yield Progress(stage, share)
+            done = max(done, next(work).share)
+            yield Progress(stage, share + span * done)
     except StopIteration as end:
         return end.value
     finally:

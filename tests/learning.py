@@ -4,16 +4,16 @@ from dataclasses import replace
 
 import numpy as np
 from stridepath.core.engines.contract import Store
-from stridepath.core.engines.learned import Beginning, LearnedEngine, Method
+from stridepath.core.engines.learned import InitialModel, LearnedEngine, Trainer
 from stridepath.core.engines.registry import engine_named
 from stridepath.core.learn.adamw import AdamW
-from stridepath.core.learn.clips import held_out_clips
+from stridepath.core.learn.clips import choose_held_out_clips
 from stridepath.core.learn.layers import Dense
 from stridepath.core.learn.training import Lesson
 from stridepath.core.work import ready, run
 
 
-class Guessing(Method):
+class Guessing(Trainer):
     """Learns to tell speed from a pose, and then height. It leaves the moving to the graph."""
 
     stages = {"Learning speed": 40, "Learning height": 40}
@@ -23,7 +23,7 @@ class Guessing(Method):
 
     def begin(self, library, rng):
         weights = {name: array for stage in self.stages for name, array in _layer(library, stage).initial(rng).items()}
-        return ready(Beginning({"held_out": held_out_clips(library, rng)}, {}, weights))
+        return ready(InitialModel({"held_out": choose_held_out_clips(library, rng)}, {}, weights))
 
     def lesson(self, library, run, stage):
         poses = library.points.reshape(len(library), -1)

@@ -20,7 +20,7 @@ T = TypeVar("T")
 
 @dataclass(frozen=True)
 class Control:
-    """What is wanted now, in the root's space."""
+    """What a driver wants on this frame, in the root's space."""
 
     velocity: complex  # m/s
     gait: int
@@ -34,7 +34,7 @@ class Controller(ABC):
 
     @abstractmethod
     def step(self, control: Control) -> Frames:
-        """The next frame."""
+        """Makes the next frame."""
 
     @property
     def can_be_pushed(self) -> bool:
@@ -52,42 +52,42 @@ class Model(ABC):
     makes_own_moves = False  # starts, stops and changes of gait that the clips lack; or else they are made for it
 
     def widened(self, gait: Gait) -> Gait:
-        """The speeds and turns that it has in a gait. One that plays clips has only theirs."""
+        """Returns a gait with the speeds and turns that the model has in it. One that plays clips has only theirs."""
         return gait
 
     def seeded(self, seed: int) -> "Model":
-        """The same, but that its controllers and waits draw with this seed. Goals bring their own."""
+        """Returns the model with its controllers and waits drawing from this seed. Goals bring their own."""
         return self
 
     def shifting(self, stand: Frames) -> Shifting | None:
-        """How it stirs through a wait in this one frame's pose, if it does more than play a stand."""
+        """Makes the idle motion for a wait in this one frame's pose, or None if the model only plays a stand."""
         return None
 
     @abstractmethod
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
-        """One frame or more that lead on from `history`. The same arguments give the same frames.
+        """Makes frames that lead on from `history` to meet the goal. The same arguments give the same frames.
 
         With no history the goal is to travel, and the segment has an `opening`.
         """
 
     @abstractmethod
     def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
-        """One that leads on from these frames, and will be asked to stand and for these gaits."""
+        """Makes a controller that leads on from these frames, and will be asked to stand and for these gaits."""
 
 
 class WanderingModel(Model):
-    """One that makes its own way with no goal. Its engine `wanders`."""
+    """A model that makes its own way with no goal. Its engine `wanders`."""
 
     @abstractmethod
     def wandering(self, gait: int, seconds: float, radius: float) -> Work[Frames]:
-        """Travel at random, by its seed, that keeps to about `radius` of where it starts."""
+        """Travels at random, by the model's seed, keeping to about `radius` metres of where it starts."""
 
 
 class Store:
     """Keeps what is slow to work out for a library. This one keeps nothing; the add-on's is on disk."""
 
     def kept(self, key: tuple[object, ...], classes: tuple[type, ...], make: Callable[[], Work[T]]) -> Work[T]:
-        """What `make` gives, or gave before under this key. It holds only arrays, tuples and these dataclasses."""
+        """Returns what `make` gives, or gave before under this key: only arrays, tuples and these dataclasses."""
         return make()
 
 

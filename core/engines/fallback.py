@@ -25,18 +25,18 @@ UP_TO_SPEED = 0.7  # of the gait's speed, from which a driven character is hande
 class SteadyModel(ABC):
     @abstractmethod
     def travel(self, history: History, goal: Travel) -> Work[Segment]:
-        """The history is in the goal's gait, and the goal passes through its end."""
+        """Travels along the guide. The history is in the goal's gait, and the goal passes through its end."""
 
     @abstractmethod
     def prepare_to_drive(self, gait: int) -> Work[None]:
-        """Does whatever is slow of `controller`."""
+        """Does the slow part of making a controller for this gait."""
 
     @abstractmethod
     def controller(self, history: Frames, gait: int) -> Controller:
-        """One that will be asked for no other gait."""
+        """Makes a controller that will be asked for no other gait."""
 
 
-class WithGraph(Model):
+class GraphFallbackModel(Model):
     def __init__(self, library: Library, steady: SteadyModel) -> None:
         self.library, self.steady = library, steady
         self.graph = GraphModel(library)
@@ -69,11 +69,11 @@ class WithGraph(Model):
         first = yield from self.graph.controller(history, gaits)
         for gait in gaits:
             yield from self.steady.prepare_to_drive(gait)
-        return _HandingOver(self, first, history, gaits)
+        return _FallbackController(self, first, history, gaits)
 
 
-class _HandingOver(Controller):
-    def __init__(self, model: WithGraph, first: Controller, recent: Frames, gaits: Sequence[int]) -> None:
+class _FallbackController(Controller):
+    def __init__(self, model: GraphFallbackModel, first: Controller, recent: Frames, gaits: Sequence[int]) -> None:
         self.model, self.recent, self.gaits = model, recent, gaits
         self.active = first
         self.steady_gait: int | None = None  # while the steady model has the character

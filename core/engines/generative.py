@@ -20,7 +20,7 @@ class Filled(NamedTuple):
 
 
 class Wording(NamedTuple):
-    """What is wanted on each frame."""
+    """The words that are to be followed on each frame, and the frames that are known already."""
 
     frames: Frames
     known: Array
@@ -35,11 +35,11 @@ class GenerativeModel(Model):
 
     @abstractmethod
     def filled(self, motion: Motion, known: Array, given: Array, rng: np.random.Generator) -> Work[Filled]:
-        """The motion with its gaps made. It is on the library's body, at its rate, and over a floor at zero.
+        """Fills the gaps of a motion, which is on the library's body, at its rate, and over a floor at zero.
 
         The first and last frames are known. Of those that are not, only the `given` ones of PIECES are read.
         """
 
     @abstractmethod
     def worded(self, wording: Wording, rng: np.random.Generator) -> Work[Frames]:
-        """Its frames on the same track, with those that are not known posed as their words say."""
+        """Returns the condition's frames on the same track, with those that are not known posed as their words say."""

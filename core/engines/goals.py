@@ -44,21 +44,21 @@ Ending = PassThrough | Stop | IntoGait | IntoFrames
 
 
 @dataclass(frozen=True)
-class _Seeded:
+class _SeededGoal:
     seed: int
     start: float  # along the guide
 
     def rng(self) -> np.random.Generator:
-        """Keyed by the place, so that trying one stretch again changes no other."""
+        """A generator keyed by the goal's seed and place, so that trying one stretch again changes no other."""
         return np.random.default_rng([self.seed, round(self.start * 10)])
 
     def local_seed(self) -> int:
-        """Likewise keyed."""
+        """A seed that is keyed by the goal's own seed and its place."""
         return int(self.rng().integers(2**32))
 
 
 @dataclass(frozen=True)
-class Travel(_Seeded):
+class Travel(_SeededGoal):
     """Follow the guide to `end`. What is missed of the end or of the facing there, fitting makes up."""
 
     end: float
@@ -73,7 +73,7 @@ class Travel(_Seeded):
 
 
 @dataclass(frozen=True)
-class Turn(_Seeded):
+class Turn(_SeededGoal):
     """From a stand, turn on the spot and stand again."""
 
     angle: float
@@ -81,7 +81,7 @@ class Turn(_Seeded):
 
 
 @dataclass(frozen=True)
-class Stand(_Seeded):
+class Stand(_SeededGoal):
     """Go on standing for about this long."""
 
     seconds: float

@@ -9,7 +9,7 @@ import numpy as np
 from ..arrays import Array
 from ..clips.frames import RATE
 from ..errors import StridepathError
-from ..learn.clips import changed_clips, fingerprints
+from ..learn.clips import changed_clips, fingerprint_clips
 from ..learn.run import EFFORTS, Run
 from ..learn.training import Lesson, train
 from ..library.library import Library
@@ -20,7 +20,7 @@ FEWEST_SECONDS = 2.0  # of captured motion, not counting mirror images
 NAMES_SHOWN = 3
 
 
-class Beginning(NamedTuple):
+class InitialModel(NamedTuple):
     """A run's first weights, and what stays fixed throughout it."""
 
     facts: dict[str, Any]
@@ -28,8 +28,8 @@ class Beginning(NamedTuple):
     weights: dict[str, Array]
 
 
-class Method(ABC):
-    """What a learned engine provides."""
+class Trainer(ABC):
+    """What a learned engine provides: first weights, an objective for each stage, and a model from a finished run."""
 
     stages: dict[str, int]  # the title of each, in order, with its steps at normal effort
     Settings: type = NoSettings  # which bear on playing only, so that changing them trains nothing
@@ -37,29 +37,29 @@ class Method(ABC):
     wanders = False
 
     @abstractmethod
-    def begin(self, library: Library, rng: np.random.Generator) -> Work[Beginning]: ...
+    def begin(self, library: Library, rng: np.random.Generator) -> Work[InitialModel]: ...
 
     @abstractmethod
     def lesson(self, library: Library, run: Run, stage: str) -> Work[Lesson]:
-        """The same whenever it is asked for, however far the stage has got."""
+        """Makes a stage's objective, which is the same whenever it is asked for, however far the stage has got."""
 
     @abstractmethod
     def model(self, library: Library, run: Run) -> Work[Model]:
-        """The library's clips may have changed since the run, but not its skeleton."""
+        """Makes a model from a finished run. The library's clips may have changed since, but not its skeleton."""
 
     def tuned(self, model: Model, settings: Any) -> Model:
-        """One of its models with other settings. It is quick, and leaves the first as it was."""
+        """Returns one of its models with other settings. It is quick, and leaves the first as it was."""
         return model
 
 
 @dataclass(frozen=True)
 class LearnedEngine(Engine[Any]):
-    """`prepare` trains from nothing and keeps nothing. A caller with somewhere to keep runs uses the steps instead."""
+    """An engine that is trained. `prepare` trains anew; a caller that can keep runs uses `begin` and `advance`."""
 
-    method: Method = field(kw_only=True)
+    method: Trainer = field(kw_only=True)
 
     @staticmethod
-    def of(name: str, title: str, description: str, method: Method) -> "LearnedEngine":
+    def of(name: str, title: str, description: str, method: Trainer) -> "LearnedEngine":
         def prepare(library: Library, settings: Any, store: Store) -> Work[Model]:
             run = yield from engine.begin(library)
             yield from engine.advance(library, run)
@@ -71,7 +71,7 @@ class LearnedEngine(Engine[Any]):
         return engine
 
     def begin(self, library: Library, effort: str = "normal", seed: int = 0) -> Work[Run]:
-        """A run that has taken no step yet."""
+        """Makes a run that has taken no step yet."""
         if not isinstance(effort, str) or effort not in EFFORTS:
             raise StridepathError(f"The effort must be one of {', '.join(EFFORTS)}, not {effort!r}")
         seconds = sum(len(clip.frames) for clip in library.clips if not (clip.synthesized or clip.mirrored)) / RATE
@@ -81,10 +81,10 @@ class LearnedEngine(Engine[Any]):
                 f"{FEWEST_SECONDS:g} s to learn from. Add clips, or use another engine"
             )
         facts, tables, weights = yield from self.method.begin(library, np.random.default_rng(seed))
-        facts = {**facts, "skeleton": _skeleton(library)}
+        facts = {**facts, "skeleton": _describe_skeleton(library)}
         tables = {name: table.astype(np.float32) for name, table in tables.items()}
         stages = {title: max(1, round(steps * EFFORTS[effort])) for title, steps in self.method.stages.items()}
-        return Run(self.name, effort, seed, fingerprints(library), stages, facts, tables, weights)
+        return Run(self.name, effort, seed, fingerprint_clips(library), stages, facts, tables, weights)
 
     def advance(self, library: Library, run: Run) -> Work[None]:
         """Trains the run to its end, in place. Dropped at any point, it leaves a run that can be advanced again."""
@@ -96,14 +96,14 @@ class LearnedEngine(Engine[Any]):
         yield from train(run, lambda stage: self.method.lesson(library, run, stage))
 
     def share_done(self, run: Run) -> float:
-        """Of the time that the run's steps take."""
+        """How much of the run is done, as a share of the time that its steps take."""
         costs = [self.method.step_costs.get(title, 1.0) for title in run.stages]
         steps = np.array(list(run.stages.values()))
         return float(np.dot(costs, np.clip(run.step - (np.cumsum(steps) - steps), 0, steps)) / np.dot(costs, steps))
 
     def fits(self, library: Library, run: Run) -> bool:
         """Whether the run was for this skeleton, and so can be played whatever has become of the clips."""
-        return bool(run.facts["skeleton"] == _skeleton(library))
+        return bool(run.facts["skeleton"] == _describe_skeleton(library))
 
     def model(self, library: Library, run: Run) -> Work[Model]:
         if not run.finished:
@@ -113,5 +113,5 @@ class LearnedEngine(Engine[Any]):
         return (yield from self.method.model(library, run))
 
 
-def _skeleton(library: Library) -> dict[str, Any]:
+def _describe_skeleton(library: Library) -> dict[str, Any]:
     return {"parents": np.asarray(library.body.skeleton.parents).tolist(), "legs": len(library.body.legs)}

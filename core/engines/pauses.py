@@ -1,4 +1,4 @@
-"""What a network lacks: a sense of when a move is over."""
+"""Trims the still frames around a move, since a network has no sense of when one is over."""
 
 import numpy as np
 
@@ -7,23 +7,25 @@ from ..body.body import Body
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
 
-STIRS = 0.2  # m/s of the fastest joint, for a body of adult size
-MARGIN = 2  # frames that are kept beyond those that stir
+ACTIVE_SPEED = 0.2  # m/s of the fastest joint, for a body of adult size
+MARGIN = 2  # frames that are kept beyond those that move
 
 
-def stirring_part(body: Body, frames: Frames) -> slice:
-    """Without the dead frames before and after a move. If nothing moves, all of them."""
+def find_active_range(body: Body, frames: Frames) -> slice:
+    """Finds the frames of a move, without the still ones before and after it. If nothing moves, it gives them all."""
     points = body.pose(*frames.world(*frames.track())).positions[:, body.landmarks]
     speeds = norm(np.diff(points, axis=0, prepend=points[:1])).max(axis=1) * RATE
-    stirring = np.flatnonzero((speeds > STIRS * body.scale) | ~frames.contacts.all(axis=1) | (frames.label != IDLE))
-    if not len(stirring):
+    active = np.flatnonzero(
+        (speeds > ACTIVE_SPEED * body.scale) | ~frames.contacts.all(axis=1) | (frames.label != IDLE)
+    )
+    if not len(active):
         return slice(0, len(frames))
-    return slice(max(stirring[0] - MARGIN, 0), min(stirring[-1] + 1 + MARGIN, len(frames)))
+    return slice(max(active[0] - MARGIN, 0), min(active[-1] + 1 + MARGIN, len(frames)))
 
 
-def without_pauses(body: Body, before: Frames, frames: Frames) -> Frames:
-    """A move on the spot, which still leads on from the one frame `before`."""
-    part = stirring_part(body, frames)
+def trim_pauses(body: Body, before: Frames, frames: Frames) -> Frames:
+    """Trims a move on the spot, so that it still leads on from the one frame `before`."""
+    part = find_active_range(body, frames)
     if not part.start:
         return frames[part]
     return frames[part].eased_from(before, frames[part.start - 1 : part.start], WINDOW)

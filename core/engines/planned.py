@@ -26,4 +26,4 @@ class PlannedModel(OpeningModel):
 
     @abstractmethod
     def _check_knows(self, gait: int) -> None:
-        """Raises for a gait that it was not trained on."""
+        """Raises an error for a gait that the model was not trained on."""

@@ -25,12 +25,13 @@ class History:
     count: int = 1  # frames of the performance so far
 
     def after(self, segment: "Segment") -> "History":
+        """The history once this segment has been played."""
         frames = Frames.joined([self.frames, segment.frames[-WINDOW:]])[-WINDOW:]
         along = float(segment.along[-1])
         return History(frames, along, segment.place, segment.heading, segment.standing, self.count + len(segment))
 
     def carried(self, old: Guide, new: Guide, along: float) -> "History":
-        """Lying this far along the new guide as it did on the old."""
+        """Moves the history to `along` on a new guide, lying beside that as it did beside the old."""
         turn = float(new.direction(along) - old.direction(self.along))
         place = new.point(along) + (self.place - old.point(self.along)) * np.exp(1j * turn)
         return replace(self, along=along, place=place, heading=self.heading + turn)
@@ -52,7 +53,7 @@ class Readings:
 
     @staticmethod
     def of(rows: Sequence[Mapping[str, float]]) -> "Readings":
-        """From one mapping a frame. A frame that lacks a reading has zero for it."""
+        """Gathers readings from one mapping a frame. A frame that lacks a reading has zero for it."""
         names = tuple(dict.fromkeys(name for row in rows for name in row))
         return Readings(names, np.array([[row.get(name, 0.0) for name in names] for row in rows]))
 
@@ -110,14 +111,14 @@ class Segment:
         )
 
     def carried(self, old: Guide, new: Guide, mapped: Callable[[Array], Array] = np.asarray) -> "Segment":
-        """Lying on the new guide as it did on the old. `mapped` takes distances along the one to the other."""
+        """Moves the segment to lie on a new guide as it did on the old. `mapped` takes old distances to new ones."""
         along, opening = mapped(self.along), self.opening
         last = History(self.frames, float(self.along[-1]), self.place, self.heading).carried(old, new, along[-1])
         opening = opening and opening.carried(old, new, float(mapped(np.array(opening.along))))
         return replace(self, along=along, place=last.place, heading=last.heading, opening=opening)
 
     def first(self, count: int) -> "Segment":
-        """Its place and heading stay those of the whole."""
+        """The segment's first `count` frames. Its place and heading stay those of the whole."""
         kept = slice(count)
         return replace(
             self,

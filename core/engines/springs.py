@@ -22,18 +22,18 @@ GAIT_DELAY = 10  # frames until another gait is half taken up
 _SECONDS = np.arange(1, FUTURE + 1) / RATE
 
 
-class SprungTrack:
+class SpringTrajectory:
     def __init__(self, history: Frames, scale: float) -> None:
         self.scale, self.label = scale, history.label[-1]
-        self.steps = np.full(PAST, history.step[-1])  # that were wished for, each in the root's space
+        self.steps = np.full(PAST, history.step[-1])  # that were asked for, each in the root's space
         self.turns = np.full(PAST, history.turn[-1])
         self.gaits = np.full(PAST + 1 + FUTURE, history.label[-1])
         self.acceleration = 0j
         self.turn_rate = float(history.turn[-1]) * RATE
 
-    def advanced(self, control: Control) -> Track:
-        """From the past to the future. The springs are moved on by its first new frame."""
-        steps, turns = self._sprung(control)
+    def advance(self, control: Control) -> Track:
+        """Returns the root's track from the past to the future, and moves the springs on by its first new frame."""
+        steps, turns = self._predict_steps(control)
         steps, turns = np.r_[self.steps, steps], np.r_[self.turns, turns]
         self.steps, self.turns = steps[1 : PAST + 1], turns[1 : PAST + 1]
         self.gaits[:-1] = self.gaits[1:]
@@ -43,10 +43,10 @@ class SprungTrack:
         places = np.r_[0, np.cumsum(steps * np.exp(1j * (headings[:-1] + COURSE_LEAD * RATE * turns)))]
         labels = by_speed(self.gaits, np.r_[steps[0], steps], self.scale)
         self.label = labels[PAST + 1]
-        return Track(places, headings, _floor(steps, control.ground), labels)
+        return Track(places, headings, _floor_heights(steps, control.ground), labels)
 
-    def _sprung(self, control: Control) -> tuple[Array, Array]:
-        """The steps and turns to come. The body turns into a new direction, and slows to do so."""
+    def _predict_steps(self, control: Control) -> tuple[Array, Array]:
+        """Predicts the root's steps and turns. The body turns into a new direction, and slows to do so."""
         velocity = self.steps[-1] * RATE
         pace = max(abs(velocity), abs(control.velocity)) / self.scale
         felt = np.clip(control.turn, -WIDEST_TURN, WIDEST_TURN)
@@ -61,13 +61,13 @@ class SprungTrack:
 
 
 def turning_radii(speed: float, scale: float, turns: Array) -> Array:
-    """Of the circles that a control goes round if it always asks for this speed, and has each of these turns left."""
+    """The radii of the circles that are driven by always asking for this speed, with each of these turns left."""
     half_life = float(np.interp(speed / scale, PACES, TURNING))
     return speed * (1 - SLOWING * smoothstep(turns / WIDEST_TURN)) * half_life / (np.log(2) * turns)
 
 
-def _floor(steps: Array, ground: Profile | None) -> Array:
-    """Under the root before these steps and after each, as smooth as a plan has it."""
+def _floor_heights(steps: Array, ground: Profile | None) -> Array:
+    """The floor's height under the root before these steps and after each, as smooth as a plan has it."""
     if ground is None:
         return np.zeros(len(steps) + 1)
     covered = np.r_[0, np.cumsum(np.abs(steps))]

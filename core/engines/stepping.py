@@ -27,7 +27,7 @@ PATIENCE = 5  # times as long as a stretch should take
 FRAMES_PER_SLICE = 20
 
 
-class Tracker:
+class SegmentBuilder:
     """Gathers frames as they are made, keeping their place on the guide and bending them back when they stray."""
 
     def __init__(self, guide: Guide, history: History) -> None:
@@ -55,16 +55,8 @@ class Tracker:
         return Segment.made_by(engine, frames, np.array(self.alongs), np.array(self.bends), self.place, self.heading)
 
 
-def _opening(library: Library, goal: Travel) -> History:
-    """A frame of the gait to start from, at about the wanted speed and heading along the guide."""
-    frames = goal.rng().permutation(np.flatnonzero(library.typical(goal.gait)))
-    first = frames[np.argmin(np.round(np.abs(library.speed[frames] / goal.speed - 1), 1))]
-    heading = goal.guide.course(goal.start) - np.angle(library.frames.step[first])
-    return History(library.frames[first : first + 1], goal.start, goal.guide.point(goal.start), float(heading))
-
-
 class OpeningModel(Model):
-    """One that always leads on from some frames. Where there are none, it is given one of the gait's."""
+    """A model that always leads on from some frames. Where there are none, it is given one of the gait's."""
 
     library: Library
 
@@ -77,7 +69,12 @@ class OpeningModel(Model):
         return (yield from self._stay(history, goal))
 
     def _opening(self, goal: Travel) -> History:
-        return _opening(self.library, goal)
+        """A frame of the gait to start from, at about the wanted speed and heading along the guide."""
+        library = self.library
+        frames = goal.rng().permutation(np.flatnonzero(library.typical(goal.gait)))
+        first = frames[np.argmin(np.round(np.abs(library.speed[frames] / goal.speed - 1), 1))]
+        heading = goal.guide.course(goal.start) - np.angle(library.frames.step[first])
+        return History(library.frames[first : first + 1], goal.start, goal.guide.point(goal.start), float(heading))
 
     @abstractmethod
     def _travel(self, history: History, goal: Travel) -> Work[Segment]: ...
@@ -87,7 +84,7 @@ class OpeningModel(Model):
 
 
 class SteppingModel(OpeningModel):
-    """A subclass gives `controller`, and gets `generate` from it."""
+    """A model that meets goals with its own controller. A subclass gives `controller`, and gets `generate`."""
 
     def __init__(self, name: str, library: Library) -> None:
         self.name, self.library = name, library
@@ -95,44 +92,44 @@ class SteppingModel(OpeningModel):
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
         controller = yield from self.controller(history.frames, [])
         if isinstance(goal, Turn):
-            frames = _turn(controller, goal.angle)
+            frames = _turn_in_place(controller, goal.angle)
             return Segment.on_the_spot(self.name, history, frames, float(wrap(goal.angle - frames.turn.sum())))
-        return Segment.on_the_spot(self.name, history, (yield from _stand(controller, goal)).motionless())
+        return Segment.on_the_spot(self.name, history, (yield from _stand_in_place(controller, goal)).motionless())
 
     def _travel(self, history: History, goal: Travel) -> Work[Segment]:
         controller = yield from self.controller(history.frames, [goal.gait])
-        tracker = Tracker(goal.guide, history)
+        builder = SegmentBuilder(goal.guide, history)
         readings: list[Mapping[str, float]] = []
         stops = isinstance(goal.ending, Stop)
         end = goal.end - BRAKING_SECONDS * goal.speed if stops else goal.end
         most = (SETTLING_SECONDS + PATIENCE * (end - history.along) / goal.speed) * RATE
-        while tracker.along < end or not tracker.frames:
+        while builder.along < end or not builder.frames:
             if len(readings) > max(most, 1):
                 raise StridepathError(
-                    f"The engine {self.name!r} got no further than {goal.guide.metres(tracker.along):.1f} m "
+                    f"The engine {self.name!r} got no further than {goal.guide.metres(builder.along):.1f} m "
                     f"along {goal.guide.path.name}. Try another engine"
                 )
-            tracker.add(controller.step(self._pursuit(tracker, goal, history.count + len(readings))))
+            builder.add(controller.step(self._pursue(builder, goal, history.count + len(readings))))
             readings.append(controller.readings)
             if len(readings) % FRAMES_PER_SLICE == 0:
-                yield Progress("Following the curve", tracker.along / goal.guide.length)
+                yield Progress("Following the curve", builder.along / goal.guide.length)
         for _ in range(SETTLING_SECONDS * RATE if stops else 0):
-            tracker.add(controller.step(Control(0j, IDLE)))
+            builder.add(controller.step(Control(0j, IDLE)))
             readings.append(controller.readings)
-            if _has_settled(tracker.frames):
+            if _has_settled(builder.frames):
                 break
-        segment = replace(tracker.segment(self.name), readings=Readings.of(readings), standing=stops)
+        segment = replace(builder.segment(self.name), readings=Readings.of(readings), standing=stops)
         if isinstance(goal.ending, IntoFrames):
             frames = segment.frames.eased_into(goal.ending.frames[:1], segment.frames[-1:], WINDOW)
             return replace(segment, frames=frames)
         return segment
 
-    def _pursuit(self, tracker: Tracker, goal: Travel, frame: int) -> Control:
-        """Heads for a point a little further along the guide."""
-        aim = goal.guide.point(tracker.along + LOOK_AHEAD * goal.speed)
-        course = np.angle(aim - tracker.place) - tracker.heading
+    def _pursue(self, builder: SegmentBuilder, goal: Travel, frame: int) -> Control:
+        """Pure pursuit: the control that heads for a point a little further along the guide."""
+        aim = goal.guide.point(builder.along + LOOK_AHEAD * goal.speed)
+        course = np.angle(aim - builder.place) - builder.heading
         turn = wrap(course - self.library.gaits[goal.gait].bearing)
-        push = goal.pushes.get(frame, 0j) * np.exp(-1j * tracker.heading)
+        push = goal.pushes.get(frame, 0j) * np.exp(-1j * builder.heading)
         return Control(goal.speed * np.exp(1j * course), goal.gait, turn, push)
 
 
@@ -141,7 +138,7 @@ def _has_settled(frames: list[Frames]) -> bool:
     return bool(len(recent) == WINDOW and (recent.label == IDLE).all() and recent.contacts.all())
 
 
-def _turn(controller: Controller, angle: float) -> Frames:
+def _turn_in_place(controller: Controller, angle: float) -> Frames:
     frames = []
     for _ in range(SETTLING_SECONDS * RATE):
         frames.append(controller.step(Control(0j, IDLE, angle)))
@@ -151,7 +148,7 @@ def _turn(controller: Controller, angle: float) -> Frames:
     return Frames.joined(frames)
 
 
-def _stand(controller: Controller, goal: Stand) -> Work[Frames]:
+def _stand_in_place(controller: Controller, goal: Stand) -> Work[Frames]:
     frames, count = [], 1 + int(goal.seconds * RATE)
     for n in range(count):
         frames.append(controller.step(Control(0j, IDLE)))

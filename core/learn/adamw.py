@@ -8,9 +8,9 @@ import numpy as np
 
 from ..arrays import Array
 
-MEAN_KEPT = 0.9  # of the running mean of the gradient, at each step
-SQUARE_KEPT = 0.99  # likewise of its square
-FLOOR = 1e-8  # under the root of that square
+BETA1 = 0.9  # of the running mean of the gradient, at each step
+BETA2 = 0.99  # likewise of its square
+EPSILON = 1e-8  # under the root of that square
 WARM_UP = 0.03  # of the steps
 
 
@@ -18,11 +18,11 @@ WARM_UP = 0.03  # of the steps
 class AdamW:
     rate: float  # at its peak
     decay: float = 0.01
-    longest_gradient: float = 1.0
+    max_gradient_norm: float = 1.0
 
     def rate_at(self, step: int, steps: int) -> float:
-        warmth = min(1.0, (step + 1) / (WARM_UP * steps))
-        return self.rate * warmth * (1 + math.cos(math.pi * step / steps)) / 2
+        warm_up = min(1.0, (step + 1) / (WARM_UP * steps))
+        return self.rate * warm_up * (1 + math.cos(math.pi * step / steps)) / 2
 
     def update(
         self,
@@ -34,16 +34,16 @@ class AdamW:
     ) -> None:
         """Changes `weights` and `moments` in place. Each moment is a weight's two running means, stacked."""
         length = math.sqrt(sum(float(np.square(gradient).sum()) for gradient in gradients.values()))
-        clipping = self.longest_gradient / max(length, self.longest_gradient)
+        clipping = self.max_gradient_norm / max(length, self.max_gradient_norm)
         rate = self.rate_at(step, steps)
-        unbiasing = math.sqrt(1 - SQUARE_KEPT ** (step + 1)) / (1 - MEAN_KEPT ** (step + 1))
+        bias_correction = math.sqrt(1 - BETA2 ** (step + 1)) / (1 - BETA1 ** (step + 1))
         for name, gradient in gradients.items():
             if name not in moments:
                 moments[name] = np.zeros((2, *gradient.shape), np.float32)
             mean, square = moments[name]
-            mean *= MEAN_KEPT
-            mean += (1 - MEAN_KEPT) * clipping * gradient
-            square *= SQUARE_KEPT
-            square += (1 - SQUARE_KEPT) * clipping**2 * np.square(gradient)
+            mean *= BETA1
+            mean += (1 - BETA1) * clipping * gradient
+            square *= BETA2
+            square += (1 - BETA2) * clipping**2 * np.square(gradient)
             weights[name] *= 1 - rate * self.decay
-            weights[name] -= rate * unbiasing * mean / (np.sqrt(square) + FLOOR)
+            weights[name] -= rate * bias_correction * mean / (np.sqrt(square) + EPSILON)

@@ -8,63 +8,63 @@ import numpy as np
 from ..arrays import Array
 from .layers import Dense
 from .products import has_tuned_blas
-from .tape import Value, Weights, _result, matmul, plain, softmax
+from .tape import Value, Weights, detach, matmul, record, softmax
 
 VARIANCE_FLOOR = 1e-5
-UNHEARD = -1e4  # added to a score, it leaves that key no share
+MASKED = -1e4  # added to a score, it leaves that key no share
 
 
-def products(a: Array, b: Array) -> Array:
-    """(..., n, k) times (..., k, m)."""
+def batched_product(a: Array, b: Array) -> Array:
+    """Multiplies stacks of plain matrices: (..., n, k) times (..., k, m)."""
     if has_tuned_blas():
         return a @ b
     return np.einsum("...ik,...kj->...ij", np.ascontiguousarray(a), np.ascontiguousarray(b))
 
 
-def stacked_matmul(left: Value, right: Value) -> Value:
-    """(..., n, k) times (..., k, m)."""
-    a, b = plain(left), plain(right)
-    return _result(
-        products(a, b),
-        (left, lambda g: products(g, b.swapaxes(-1, -2))),
-        (right, lambda g: products(a.swapaxes(-1, -2), g)),
+def batched_matmul(left: Value, right: Value) -> Value:
+    """Multiplies stacks of matrices, with gradients: (..., n, k) times (..., k, m)."""
+    a, b = detach(left), detach(right)
+    return record(
+        batched_product(a, b),
+        (left, lambda g: batched_product(g, b.swapaxes(-1, -2))),
+        (right, lambda g: batched_product(a.swapaxes(-1, -2), g)),
     )
 
 
-def standardised(values: Value, floor: float = VARIANCE_FLOOR) -> Value:
-    """With a mean of 0 and a variance of 1 along the last axis."""
-    centred = plain(values) - plain(values).mean(axis=-1, keepdims=True)
+def standardise(values: Value, floor: float = VARIANCE_FLOOR) -> Value:
+    """Shifts and scales values to a mean of 0 and a variance of 1 along the last axis."""
+    centred = detach(values) - detach(values).mean(axis=-1, keepdims=True)
     scale = 1 / np.sqrt(np.square(centred).mean(axis=-1, keepdims=True) + floor)
     result = centred * scale
 
     def pullback(g: Array) -> Array:
         return scale * (g - g.mean(axis=-1, keepdims=True) - result * (g * result).mean(axis=-1, keepdims=True))
 
-    return _result(result, (values, pullback))
+    return record(result, (values, pullback))
 
 
 def silu(values: Value) -> Value:
-    gate = 0.5 + 0.5 * np.tanh(0.5 * plain(values))
-    result = plain(values) * gate
-    return _result(result, (values, lambda g: g * (gate + result * (1 - gate))))
+    gate = 0.5 + 0.5 * np.tanh(0.5 * detach(values))
+    result = detach(values) * gate
+    return record(result, (values, lambda g: g * (gate + result * (1 - gate))))
 
 
-def lengths(vectors: Value, floor: float) -> Value:
-    """Along the last axis. Under `floor` they level off, so that they have a gradient at zero."""
-    array = plain(vectors)
+def soft_norm(vectors: Value, floor: float) -> Value:
+    """The lengths of vectors along the last axis. Under `floor` they level off, so as to have a gradient at zero."""
+    array = detach(vectors)
     result = np.sqrt(np.einsum("...i,...i->...", array, array) + floor**2)
-    return _result(result, (vectors, lambda g: array * (g / result)[..., None]))
+    return record(result, (vectors, lambda g: array * (g / result)[..., None]))
 
 
-def looked_up(table: Value, rows: Array) -> Value:
-    """`table[rows]`, where a row may come many times."""
+def look_up(table: Value, rows: Array) -> Value:
+    """Takes `table[rows]`, where a row may come many times, as an embedding does."""
 
-    def gathered(gradient: Array) -> Array:
-        whole = np.zeros_like(plain(table))
+    def scatter_add(gradient: Array) -> Array:
+        whole = np.zeros_like(detach(table))
         np.add.at(whole, rows, gradient)
         return whole
 
-    return _result(plain(table)[rows], (table, gathered))
+    return record(detach(table)[rows], (table, scatter_add))
 
 
 @dataclass(frozen=True)
@@ -80,11 +80,11 @@ class LayerNorm:
         }
 
     def __call__(self, weights: Weights, values: Value) -> Value:
-        return standardised(values, self.floor) * weights[f"{self.name}.gain"] + weights[f"{self.name}.bias"]
+        return standardise(values, self.floor) * weights[f"{self.name}.gain"] + weights[f"{self.name}.bias"]
 
 
 @dataclass(frozen=True)
-class Block:
+class TransformerBlock:
     """Self-attention and then two dense layers, each added to (n, tokens, width)."""
 
     name: str
@@ -109,29 +109,29 @@ class Block:
         return {name: array for layer in self._layers.values() for name, array in layer.initial(rng).items()}
 
     def __call__(self, weights: Weights, tokens: Value, bias: Value) -> Value:
-        """`bias` is added to the (n, heads, queries, keys) scores. UNHEARD there masks a key."""
+        """Transforms tokens. `bias` is added to the (n, heads, queries, keys) scores, and UNHEARD there masks a key."""
         layers = self._layers
 
-        def through(part: str, values: Value) -> Value:
+        def run_layer(part: str, values: Value) -> Value:
             return layers[part](weights, values)
 
-        def attended(values: Value) -> Value:
+        def attend(values: Value) -> Value:
             split = (*values.shape[:2], self.heads, -1)
             query, key, value = (
-                through(part, values).reshape(*split).swapaxes(1, 2) for part in ("query", "key", "value")
+                run_layer(part, values).reshape(*split).swapaxes(1, 2) for part in ("query", "key", "value")
             )
-            scores = stacked_matmul(query, key.swapaxes(2, 3)) * (self.heads / self.width) ** 0.5
-            heard = stacked_matmul(softmax(scores + bias), value)
-            return through("mix", heard.swapaxes(1, 2).reshape(*values.shape))
+            scores = batched_matmul(query, key.swapaxes(2, 3)) * (self.heads / self.width) ** 0.5
+            attended_values = batched_matmul(softmax(scores + bias), value)
+            return run_layer("mix", attended_values.swapaxes(1, 2).reshape(*values.shape))
 
-        def fed_forward(values: Value) -> Value:
-            return through("narrow", self.activation(through("widen", values)))
+        def feed_forward(values: Value) -> Value:
+            return run_layer("narrow", self.activation(run_layer("widen", values)))
 
-        for norm, branch in (("first_norm", attended), ("second_norm", fed_forward)):
+        for norm, branch in (("first_norm", attend), ("second_norm", feed_forward)):
             if self.norms_first:
-                tokens = tokens + branch(through(norm, tokens))
+                tokens = tokens + branch(run_layer(norm, tokens))
             else:
-                tokens = through(norm, tokens + branch(tokens))
+                tokens = run_layer(norm, tokens + branch(tokens))
         return tokens
 
 
@@ -149,10 +149,10 @@ class WordAttention:
             f"{self.name}.values": rng.standard_normal((self.words, self.width)).astype(np.float32) / 2,
         }
 
-    def __call__(self, weights: Weights, tokens: Value, said: Array) -> Value:
-        """`said` is (..., words) bool. A token with no word hears nothing."""
-        scores = matmul(standardised(tokens), weights[f"{self.name}.keys"]) * self.width**-0.5
-        shares = softmax(scores + np.float32(UNHEARD) * ~said)
+    def __call__(self, weights: Weights, tokens: Value, word_mask: Array) -> Value:
+        """Adds the words of the (..., words) bool `word_mask` to each token. A token with no word is left as it is."""
+        scores = matmul(standardise(tokens), weights[f"{self.name}.keys"]) * self.width**-0.5
+        shares = softmax(scores + np.float32(MASKED) * ~word_mask)
         # A mean of many words would be fainter than one word.
-        loudness = np.sqrt(said.sum(axis=-1, keepdims=True, dtype=np.float32))
-        return tokens + matmul(shares * loudness, weights[f"{self.name}.values"])
+        gain = np.sqrt(word_mask.sum(axis=-1, keepdims=True, dtype=np.float32))
+        return tokens + matmul(shares * gain, weights[f"{self.name}.values"])

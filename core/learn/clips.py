@@ -14,7 +14,7 @@ KEPT_SHARE = 0.75  # of each label's frames, which always stay to be learned fro
 SAME_WITHIN = 0.005  # metres, summed over a clip: more than machines differ by, and less than an edit
 
 
-def fingerprints(corpus: Corpus) -> dict[str, list[float]]:
+def fingerprint_clips(corpus: Corpus) -> dict[str, list[float]]:
     """A few sums for each captured clip. A hash would differ between machines, which round differently."""
     label_codes = np.array([zlib.crc32(name.encode()) % 1000 for name in corpus.labels])
     twins = mirror_labels(corpus.manners)
@@ -33,17 +33,17 @@ def fingerprints(corpus: Corpus) -> dict[str, list[float]]:
 
 
 def changed_clips(before: Mapping[str, Sequence[float]], corpus: Corpus) -> list[str]:
-    """The names of those added, removed or edited since these fingerprints were taken. A run on no clips has none."""
+    """Names the clips added, removed or edited since the fingerprints `before`. A run on no clips has none."""
     if not before:
         return []
-    now = fingerprints(corpus)
+    now = fingerprint_clips(corpus)
     shared = before.keys() & now.keys()
     same = {name for name in shared if np.allclose(before[name], now[name], rtol=1e-6, atol=SAME_WITHIN)}
     return sorted((before.keys() | now.keys()) - same)
 
 
-def held_out_clips(corpus: Corpus, rng: np.random.Generator) -> list[str]:
-    """Names, which a clip shares with its mirror image. None where each clip has something that the rest lack."""
+def choose_held_out_clips(corpus: Corpus, rng: np.random.Generator) -> list[str]:
+    """Names clips to hold out, with their mirror images. It is empty if each has something that the rest lack."""
     frames_by_label: dict[str, Counter[int]] = {}
     for clip in corpus.clips:
         if not clip.synthesized:

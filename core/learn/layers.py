@@ -1,4 +1,4 @@
-"""Layers. Each is a name and its sizes: `initial` draws its weights, and a call is given the whole network's."""
+"""Layers. Each is a name and its sizes: `init_weights` draws its weights, and a call is given the whole network's."""
 
 from dataclasses import dataclass
 
@@ -8,8 +8,8 @@ from ..arrays import Array
 from .tape import Value, Weights, blend, convolve, matmul
 
 
-def _drawn(rng: np.random.Generator, inputs: int, shape: tuple[int, ...]) -> Array:
-    """So that outputs vary about as much as inputs do."""
+def _draw_weights(rng: np.random.Generator, inputs: int, shape: tuple[int, ...]) -> Array:
+    """Draws weights with which a layer's outputs vary about as much as its inputs do."""
     return (rng.standard_normal(shape) / np.sqrt(inputs)).astype(np.float32)
 
 
@@ -20,7 +20,7 @@ class Dense:
     outputs: int
 
     def initial(self, rng: np.random.Generator) -> dict[str, Array]:
-        matrix = _drawn(rng, self.inputs, (self.inputs, self.outputs))
+        matrix = _draw_weights(rng, self.inputs, (self.inputs, self.outputs))
         return {f"{self.name}.matrix": matrix, f"{self.name}.bias": np.zeros(self.outputs, np.float32)}
 
     def __call__(self, weights: Weights, values: Value) -> Value:
@@ -28,7 +28,7 @@ class Dense:
 
 
 @dataclass(frozen=True)
-class Experts:
+class MixtureOfExperts:
     """Dense layers whose weights are blended, by other shares for each sample.
 
     Blending their outputs comes to the same, and takes one product for the whole batch.
@@ -47,13 +47,13 @@ class Experts:
         return self._side_by_side.initial(rng)
 
     def __call__(self, weights: Weights, values: Value, shares: Value) -> Value:
-        """`values` is (n, inputs) and `shares` is (n, count)."""
+        """Applies the layer to (n, inputs) values, blending the experts by (n, count) shares."""
         return blend(self._side_by_side(weights, values).reshape(-1, self.count, self.outputs), shares)
 
 
 @dataclass(frozen=True)
 class Convolution:
-    """Along time, of (n, times, inputs)."""
+    """A convolution along time, of (n, times, inputs) signals."""
 
     name: str
     inputs: int
@@ -61,7 +61,7 @@ class Convolution:
     taps: int
 
     def initial(self, rng: np.random.Generator) -> dict[str, Array]:
-        kernel = _drawn(rng, self.taps * self.inputs, (self.taps, self.inputs, self.outputs))
+        kernel = _draw_weights(rng, self.taps * self.inputs, (self.taps, self.inputs, self.outputs))
         return {f"{self.name}.kernel": kernel, f"{self.name}.bias": np.zeros(self.outputs, np.float32)}
 
     def __call__(self, weights: Weights, signals: Value) -> Value:

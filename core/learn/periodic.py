@@ -53,7 +53,7 @@ _PHASE = "rhythm.phase"
 
 
 class _Sinusoids(NamedTuple):
-    """Each is (windows, channels, 1), but `direction` has the cosine and the sine of the phase."""
+    """The latent sinusoids. Each field is (windows, channels, 1), but `direction` has the phase's cosine and sine."""
 
     direction: Value
     frequency: Value
@@ -62,91 +62,93 @@ class _Sinusoids(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Autoencoder:
+class PeriodicAutoencoder:
     axes: Array  # (3 * landmarks, COMPONENTS): how the landmarks mostly move, per metre of an adult
 
     @staticmethod
-    def fitted(corpus: Corpus) -> "Autoencoder":
+    def fit(corpus: Corpus) -> "PeriodicAutoencoder":
         frames = np.flatnonzero(corpus.left > 0)
         frames = frames[:: 1 + len(frames) // AXES_FRAMES]
         moves = (corpus.points[frames + 1] - corpus.points[frames]).reshape(len(frames), -1)
-        return Autoencoder((principal_axes(moves, COMPONENTS).T / corpus.body.scale).astype(np.float32))
+        return PeriodicAutoencoder((principal_axes(moves, COMPONENTS).T / corpus.body.scale).astype(np.float32))
 
     @staticmethod
-    def of(run: Run) -> "Autoencoder":
-        return Autoencoder(run.tables[AXES])
+    def of(run: Run) -> "PeriodicAutoencoder":
+        return PeriodicAutoencoder(run.tables[AXES])
 
     def initial(self, rng: np.random.Generator) -> dict[str, Array]:
         weights = {name: array for layer in _ENCODER + _DECODER for name, array in layer.initial(rng).items()}
         return {**weights, _PHASE: (rng.standard_normal((CHANNELS, SAMPLES, 2)) / SAMPLES).astype(np.float32)}
 
     def lesson(self, corpus: Corpus, held_out: Collection[str]) -> Lesson:
-        """From every captured frame that is not banned, whatever it shows."""
+        """The reconstruction loss on every captured frame that is not banned, whatever it shows."""
         signals = self._signals(corpus.points)
         usable = ~corpus.synthesized & (corpus.frames.label != BANNED)
         held = np.array([clip.name in held_out for clip in corpus.clips])[corpus.clip_of]
 
-        def loss_on(frames: Array) -> Loss:
+        def make_loss(frames: Array) -> Loss:
             def loss(weights: Weights, rng: np.random.Generator) -> Value:
                 middles = frames[rng.integers(len(frames), size=BATCH)]
                 clips = corpus.clip_of[middles, None]
                 tempos = rng.uniform(*TEMPOS, (BATCH, 1))
-                windows = _windows(signals, middles, tempos, corpus.bounds[clips], corpus.bounds[clips + 1] - 1)
-                errors = (_decoded(weights, _encoded(weights, windows)) - windows) ** 2
+                windows = _sample_windows(signals, middles, tempos, corpus.bounds[clips], corpus.bounds[clips + 1] - 1)
+                errors = (_decode(weights, _encode(weights, windows)) - windows) ** 2
                 return errors.sum(axis=2).mean()
 
             return loss
 
-        kept_back = np.flatnonzero(usable & held)
+        held_frames = np.flatnonzero(usable & held)
         return Lesson(
-            OPTIMISER, loss_on(np.flatnonzero(usable & ~held)), loss_on(kept_back) if len(kept_back) else None
+            OPTIMISER, make_loss(np.flatnonzero(usable & ~held)), make_loss(held_frames) if len(held_frames) else None
         )
 
     def phases(self, weights: Weights, points: Array) -> Work[Array]:
-        """Of one clip's (frames, landmarks, 3) points, in the root's space.
+        """Finds the phases of one clip's (frames, landmarks, 3) points, in the root's space.
 
         They are (frames, CHANNELS) and complex, with a length of about 1 in a channel that is in use.
         """
         signals, frames = self._signals(points), np.arange(len(points))
         phases = []
         for batch in batches(len(frames), FRAMES_PER_SLICE):
-            found = _encoded(weights, _windows(signals, frames[batch], 1.0, 0, len(frames) - 1))
+            found = _encode(weights, _sample_windows(signals, frames[batch], 1.0, 0, len(frames) - 1))
             amplitudes = found.amplitude[..., 0]
             shares = amplitudes * np.sqrt(CHANNELS) / norm(amplitudes)[:, None]
             phases.append(shares * (found.direction[..., 0] + 1j * found.direction[..., 1]))
             yield Progress(STAGE, batch.start / len(frames))
-        return np.concatenate(phases) * _liveliness(signals)[:, None]
+        return np.concatenate(phases) * _activity(signals)[:, None]
 
     def _signals(self, points: Array) -> Array:
         return product(points.reshape(len(points), -1), self.axes)
 
 
-def train_alone(corpus: Corpus, steps: int) -> Work[Run]:
-    """A run of the autoencoder with no controller after it, on every clip."""
-    autoencoder = Autoencoder.fitted(corpus)
+def train_autoencoder(corpus: Corpus, steps: int) -> Work[Run]:
+    """Trains a run of the autoencoder with no controller after it, on every clip."""
+    autoencoder = PeriodicAutoencoder.fit(corpus)
     weights = autoencoder.initial(np.random.default_rng(0))
     run = Run("matching", "normal", 0, {}, {STAGE: steps}, {}, {AXES: autoencoder.axes}, weights)
     yield from train(run, lambda _: ready(autoencoder.lesson(corpus, ())))
     return run
 
 
-def learned_phases(corpus: Corpus) -> Work[Array]:
-    """(frames, CHANNELS) and complex, for the whole corpus."""
-    run = yield from train_alone(corpus, STEPS)
+def learn_phases(corpus: Corpus) -> Work[Array]:
+    """Trains an autoencoder, and returns its (frames, CHANNELS) complex phases for the whole corpus."""
+    run = yield from train_autoencoder(corpus, STEPS)
     phases = np.zeros((len(corpus), CHANNELS), np.complex64)
     for first, last in pairwise(corpus.bounds):
-        finding = Autoencoder.of(run).phases(run.weights, corpus.points[first:last])
+        finding = PeriodicAutoencoder.of(run).phases(run.weights, corpus.points[first:last])
         phases[first:last] = yield from as_stage(finding, "Marking phases", first / len(corpus))
     return phases
 
 
-def _liveliness(signals: Array) -> Array:
-    """0 in a stand, and 1 in any plain movement."""
+def _activity(signals: Array) -> Array:
+    """How much the body moves on each frame: 0 in a stand, and 1 in any plain movement."""
     speeds = norm(rate_of(signals, RATE))
     return np.tanh(smooth(speeds, SAMPLES * SPACING / 8) / STILL)
 
 
-def _windows(signals: Array, middles: Array, tempos: Array | float, first: Array | int, last: Array | int) -> Array:
+def _sample_windows(
+    signals: Array, middles: Array, tempos: Array | float, first: Array | int, last: Array | int
+) -> Array:
     """(windows, SAMPLES, COMPONENTS) velocities with no mean, evened out so that a slow style counts as a run does."""
     offsets = (np.arange(SAMPLES + 1) - SAMPLES / 2) * SPACING
     velocities = np.diff(between(signals, np.clip(middles[:, None] + offsets * tempos, first, last)), axis=1)
@@ -155,7 +157,7 @@ def _windows(signals: Array, middles: Array, tempos: Array | float, first: Array
     return (velocities / np.sqrt(energy + CALM**2)).astype(np.float32)
 
 
-def _encoded(weights: Weights, windows: Array) -> _Sinusoids:
+def _encode(weights: Weights, windows: Array) -> _Sinusoids:
     curves = _ENCODER[1](weights, elu(_ENCODER[0](weights, windows))).swapaxes(1, 2)
     power = (matmul(curves, _FOURIER) ** 2).reshape(len(windows), CHANNELS, -1, 2).sum(axis=3)
     total = power.sum(axis=2, keepdims=True) + TINY
@@ -165,8 +167,8 @@ def _encoded(weights: Weights, windows: Array) -> _Sinusoids:
     return _Sinusoids(direction, frequency, total**0.5, curves.mean(axis=2, keepdims=True))
 
 
-def _decoded(weights: Weights, found: _Sinusoids) -> Value:
-    """The sum of angles is written out, so that no gradient passes through an arctangent."""
+def _decode(weights: Weights, found: _Sinusoids) -> Value:
+    """Rebuilds windows from sinusoids. The sum of angles is written out, to keep gradients out of an arctangent."""
     angles = found.frequency * (2 * np.pi * _TIMES)
     waves = sin(angles) * found.direction[..., :1] + sin(angles + np.pi / 2) * found.direction[..., 1:]
     curves = (waves * found.amplitude + found.offset).swapaxes(1, 2)

@@ -6,7 +6,7 @@ from ..arrays import Array
 from ..clips.corpus import Corpus
 from ..library.pictures import BACKGROUND, GRID, SIZE
 from ..work import Work
-from .periodic import CHANNELS, Autoencoder
+from .periodic import CHANNELS, PeriodicAutoencoder
 from .run import Run
 
 CHANNEL_COLOURS = np.array([(1, 0.5, 0.15), (0.3, 0.8, 0.35), (0.3, 0.6, 1), (0.9, 0.85, 0.3)])
@@ -15,8 +15,8 @@ ENVELOPE_SHADE = 0.25
 
 
 def phases(corpus: Corpus, run: Run, clip: str) -> Work[Array]:
-    """A band for each channel of the run's autoencoder. Time runs rightward, and a wave is as tall as it is strong."""
-    found = yield from Autoencoder.of(run).phases(run.weights, corpus.points[corpus.clip(clip)][:MOST_FRAMES])
+    """Draws a band for each channel of the run's autoencoder. Time runs rightward, and height is amplitude."""
+    found = yield from PeriodicAutoencoder.of(run).phases(run.weights, corpus.points[corpus.clip(clip)][:MOST_FRAMES])
     at = np.linspace(0, len(found) - 1, SIZE)
     heights = np.linspace(-1, 1, SIZE // CHANNELS)[:, None] * np.sqrt(CHANNELS)  # the most that one can have
     bands = []

@@ -21,7 +21,7 @@ from ..clips.stepping import stepping
 from ..library.library import Library
 from ..transitions.build import FAST, FAST_LOOSE
 from ..work import Progress, Work
-from .warps import Piece, pinned, warped
+from .warps import TrainingClip, lock_feet, warp_clip
 
 SHORTEST = round(1.5 * RATE)  # frames in a piece
 LONGEST = 8 * RATE
@@ -57,12 +57,12 @@ def can_learn_slopes(library: Library) -> bool:
 
 
 def by_speed(gaits: Array, steps: Array, scale: float) -> Array:
-    """These labels, but idle wherever the root hardly moves."""
+    """Returns these labels, but with idle wherever the root hardly moves."""
     return np.where(np.abs(steps) * RATE < STANDING * scale, IDLE, gaits)
 
 
-def captured_stretches(library: Library, gaits: Sequence[int], names: Collection[str]) -> list[Piece]:
-    """Of these clips and their mirror images. A moment of some other way of travelling counts as the nearest gait."""
+def find_captured_stretches(library: Library, gaits: Sequence[int], names: Collection[str]) -> list[TrainingClip]:
+    """Cuts the travel out of these clips and their mirror images. A moment of another gait counts as the nearest."""
     usable = np.array([manner.travels or label == IDLE for label, manner in enumerate(library.manners)])
     stretches = []
     for clip in library.clips:
@@ -73,71 +73,74 @@ def captured_stretches(library: Library, gaits: Sequence[int], names: Collection
                 if len(frames) >= SHORTEST and len(known):
                     nearest = nearest_index(np.interp(np.arange(len(frames)), known, np.arange(len(known))), len(known))
                     label = by_speed(frames.label[known[nearest]], frames.step, library.body.scale)
-                    stretches.append(_level(replace(frames, label=label), float(clip.mirrored)))
-    originals = {label for piece in stretches if not piece.oddness for label in np.unique(piece.frames.label)}
+                    stretches.append(TrainingClip.on_level_floor(replace(frames, label=label), float(clip.mirrored)))
+    originals = {label for piece in stretches if not piece.atypicality for label in np.unique(piece.frames.label)}
     # A gait that is only had by mirroring, as a step to the other side may be, is not odd for that.
-    return [piece if originals.issuperset(piece.frames.label) else _level(piece.frames) for piece in stretches]
-
-
-def _level(frames: Frames, oddness: float = 0.0) -> Piece:
-    return Piece(frames, np.zeros(len(frames)), oddness)
+    return [
+        piece if originals.issuperset(piece.frames.label) else TrainingClip.on_level_floor(piece.frames)
+        for piece in stretches
+    ]
 
 
 @dataclass(frozen=True, eq=False)
-class Sources:
+class ClipSampler:
+    """Draws training clips at random from captured stretches, gait cycles and climbs."""
+
     library: Library
     gaits: Sequence[int]
-    stretches: list[Piece]
+    stretches: list[TrainingClip]
     counts: Array  # (gaits, stretches) of frames
     cycles: dict[int, Cycle]
-    climbs: list[Piece] | None  # None where all is to be level
+    climbs: list[TrainingClip] | None  # None where all is to be level
 
-    def drawn(self, count: int, rng: np.random.Generator) -> Work[list[Piece]]:
-        """About this many frames. However few, each gait has a start and a stop, and each side a turn."""
-        pieces = [self._turn(angle) for angle in (np.pi / 2, -np.pi / 2) if len(self.library.stands)]
+    def draw(self, count: int, rng: np.random.Generator) -> Work[list[TrainingClip]]:
+        """Draws about `count` frames. However few, each gait has a start and a stop, and each side a turn."""
+        pieces = [self._make_turn(angle) for angle in (np.pi / 2, -np.pi / 2) if len(self.library.stands)]
         for gait in self.gaits:
-            pieces.append(self._drill(gait, gait, rng) if gait in self.cycles else self._captured(gait, rng))
+            pieces.append(self._make_drill(gait, gait, rng) if gait in self.cycles else self._draw_captured(gait, rng))
             yield Progress("Making examples", 0)
         while (drawn := sum(len(piece.frames) for piece in pieces)) < count:
-            pieces.append(self._piece(rng))
+            pieces.append(self._draw_clip(rng))
             yield Progress("Making examples", drawn / count)
         return pieces
 
-    def _piece(self, rng: np.random.Generator) -> Piece:
+    def _draw_clip(self, rng: np.random.Generator) -> TrainingClip:
         if rng.random() < TURNS_ON_THE_SPOT and len(self.library.stands):
-            return self._turn(rng.choice([-1, 1]) * rng.uniform(*TURN_ANGLES))
+            return self._make_turn(rng.choice([-1, 1]) * rng.uniform(*TURN_ANGLES))
         if rng.random() < CLIMBS and self.climbs:
             return self.climbs[rng.integers(len(self.climbs))]
         gait, other = rng.choice(self.gaits, 2, p=self._gait_shares()).tolist()
         is_captured = self.counts[self.gaits.index(gait)].any()
         if gait in self.cycles and (rng.random() < DRILLS or not is_captured):
-            piece = self._drill(gait, other if other in self.cycles and rng.random() < CHANGING else gait, rng)
+            piece = self._make_drill(gait, other if other in self.cycles and rng.random() < CHANGING else gait, rng)
         else:
-            piece = self._captured(gait, rng)
+            piece = self._draw_captured(gait, rng)
         if rng.random() > WARPED:
             return piece
         cornered = rng.random() < CORNERED and np.ptp(piece.frames.track()[1]) < np.pi / 4
         sloping = rng.random() < SLOPING and self.climbs is not None
-        return warped(self.library.body, piece, rng, cornered, sloping)
+        return warp_clip(self.library.body, piece, rng, cornered, sloping)
 
     def _gait_shares(self) -> Array:
-        """A gait with many frames comes up more often, though less than in proportion; and so does an everyday one."""
+        """The chance of each gait. One with many frames is likelier, though not in proportion; so is a plain one."""
         manners = [self.library.manners[gait] for gait in self.gaits]
         weights = (self.counts.sum(axis=1) + FEWEST_FRAMES) ** FRAMES_POWER
         weights *= [FORWARD_WEIGHT if manner.direction == FORWARD else 1 for manner in manners]
         weights *= [1 if manner.style else PLAIN_WEIGHT for manner in manners]
         return weights / weights.sum()
 
-    def _captured(self, gait: int, rng: np.random.Generator) -> Piece:
+    def _draw_captured(self, gait: int, rng: np.random.Generator) -> TrainingClip:
         counts = self.counts[self.gaits.index(gait)]
-        frames, _, oddness = self.stretches[rng.choice(len(counts), p=counts / counts.sum())]
+        frames, _, atypicality = self.stretches[rng.choice(len(counts), p=counts / counts.sum())]
         middle = rng.choice(np.flatnonzero(frames.label == gait))
         first = max(min(middle - LONGEST // 2, len(frames) - LONGEST), 0)
         frames = frames[first : first + LONGEST]
-        return _level(frames, max(oddness, self._odd_posture(frames[frames.label == gait], gait)))
+        return TrainingClip.on_level_floor(
+            frames, max(atypicality, self._measure_atypical_posture(frames[frames.label == gait], gait))
+        )
 
-    def _odd_posture(self, frames: Frames, gait: int) -> float:
-        """Beside that of the gait's cycle: as when one clip swings its arms, and another has its hands on its hips.
+    def _measure_atypical_posture(self, frames: Frames, gait: int) -> float:
+        """How far, from 0 to 1, the posture is from that of the gait's cycle, as with hands on hips and not swinging.
 
         Turning and braking move the feet and lean the body, so only steady frames tell of those.
         """
@@ -151,17 +154,17 @@ class Sources:
         looseness = np.clip(abs(cycle.velocity) / body.scale / FAST, 1, FAST_LOOSE)  # as fast strides differ more
         return float(np.interp(apart / body.scale / looseness, ODD_POSTURE, (0, 1)))
 
-    def _stand(self, count: int = 1) -> Frames:
+    def _make_stand(self, count: int = 1) -> Frames:
         return self.library.frames[np.full(count, self.library.calmest(IDLE))].motionless()
 
-    def _turn(self, angle: float) -> Piece:
-        turn = stepping(self.library.body, self._stand(), 0j, angle)
-        return self._as_if_captured([self._stand(HOLD), turn, self._stand(HOLD)])
+    def _make_turn(self, angle: float) -> TrainingClip:
+        turn = stepping(self.library.body, self._make_stand(), 0j, angle)
+        return self._clean_up([self._make_stand(HOLD), turn, self._make_stand(HOLD)])
 
-    def _drill(self, first: int, second: int, rng: np.random.Generator) -> Piece:
-        """From a stand into one gait, perhaps on into another, and to a stand again."""
-        start, phase = self._ramp(first, rng).start(int(rng.integers(2)))
-        parts = [self._stand(HOLD), _labelled(start, first)]
+    def _make_drill(self, first: int, second: int, rng: np.random.Generator) -> TrainingClip:
+        """Makes a drill: from a stand into one gait, perhaps on into another, and to a stand again."""
+        start, phase = self._draw_ramp(first, rng).start(int(rng.integers(2)))
+        parts = [self._make_stand(HOLD), _with_label(start, first)]
         if second != first:
             change_at = rng.random()
             before, next_one = self.cycles[first], self.cycles[second]
@@ -169,57 +172,61 @@ class Sources:
             if abs(np.angle(next_one.stride / before.stride)) > EITHER_WAY:
                 through = np.angle(before.stride) + rng.choice([-1, 1]) * np.pi / 2
             changing, after = change(self.library.body, before, next_one, change_at, through)
-            parts += [self._going_on(first, phase, change_at), changing]
+            parts += [self._play_cycle(first, phase, change_at), changing]
             phase = after
-        stop, stop_at = self._ramp(second, rng).stop(rng.integers(2) + rng.uniform(-OUT_OF_STEP, OUT_OF_STEP))
-        parts += [self._going_on(second, phase, stop_at), _labelled(stop, second), self._stand(HOLD)]
-        return self._as_if_captured(parts)
+        stop, stop_at = self._draw_ramp(second, rng).stop(rng.integers(2) + rng.uniform(-OUT_OF_STEP, OUT_OF_STEP))
+        parts += [self._play_cycle(second, phase, stop_at), _with_label(stop, second), self._make_stand(HOLD)]
+        return self._clean_up(parts)
 
-    def _ramp(self, gait: int, rng: np.random.Generator) -> Ramp:
-        body, stand, cycle = self.library.body, self._stand(), self.cycles[gait]
+    def _draw_ramp(self, gait: int, rng: np.random.Generator) -> Ramp:
+        body, stand, cycle = self.library.body, self._make_stand(), self.cycles[gait]
         slow = first_steps(body, stand, cycle, self.cycles.get(WALK) if gait == RUN else None)
         return Ramp(body, stand, slow, cycle, rng.uniform(*HASTES))
 
-    def _going_on(self, gait: int, phase: float, until: float) -> Frames:
-        """For half a cycle at least."""
+    def _play_cycle(self, gait: int, phase: float, until: float) -> Frames:
+        """Plays a gait's cycle from one phase to another, for half a cycle at least."""
         cycle, cycles = self.cycles[gait], 0.5 + (until - phase - 0.5) % 1
         count = round(cycles * cycle.period)
-        return _labelled(blended(cycle, cycle, np.zeros(count), phase + np.linspace(0, cycles, count + 1)), gait)
+        return _with_label(blended(cycle, cycle, np.zeros(count), phase + np.linspace(0, cycles, count + 1)), gait)
 
-    def _as_if_captured(self, parts: list[Frames]) -> Piece:
-        """With still feet, which a closed cycle or a blend of two may lack, and a root as smooth as a clip's."""
+    def _clean_up(self, parts: list[Frames]) -> TrainingClip:
+        """Joins procedural moves, locks their feet, which a cycle may let slide, and smooths the root like a clip's."""
         body = self.library.body
-        frames = pinned(body, Frames.joined(parts))
+        frames = lock_feet(body, Frames.joined(parts))
         smoothed = from_motion(body, body.pose(*frames.world(*frames.track())), frames.contacts)
-        return _level(replace(smoothed, label=by_speed(frames.label, smoothed.step, body.scale)))
+        return TrainingClip.on_level_floor(replace(smoothed, label=by_speed(frames.label, smoothed.step, body.scale)))
 
 
-def find_sources(library: Library, gaits: Sequence[int], held_out: Collection[str], climbs: bool) -> Work[Sources]:
-    """Leaves out any gait that has neither a stretch nor a cycle."""
+def make_clip_sampler(
+    library: Library, gaits: Sequence[int], held_out: Collection[str], climbs: bool
+) -> Work[ClipSampler]:
+    """Gathers what training clips are drawn from, leaving out any gait that has neither a stretch nor a cycle."""
     names = {clip.name for clip in library.clips} - set(held_out)
-    stretches = captured_stretches(library, gaits, names)
+    stretches = find_captured_stretches(library, gaits, names)
     counts, cycles = {}, {}
     for gait in gaits:
         yield Progress("Making examples", 0)
         counts[gait] = [np.count_nonzero(piece.frames.label == gait) for piece in stretches]
         own = [
-            piece.frames for piece, count in zip(stretches, counts[gait], strict=True) if count and not piece.oddness
+            piece.frames
+            for piece, count in zip(stretches, counts[gait], strict=True)
+            if count and not piece.atypicality
         ]
         cycle = (typical_cycle(own, gait) if own else None) or library.cycle(gait)
         if cycle and len(library.stands):
             cycles[gait] = cycle
     kept = [gait for gait in gaits if gait in cycles or any(counts[gait])]
-    climbed: list[Piece] | None = None
+    climbed: list[TrainingClip] | None = None
     if climbs and can_learn_slopes(library):
         climbed = []
         for clip in library.clips:
             if clip.climbs and clip.name in names and WALK in kept:
-                climbed += _climbs(library, clip.frames)
+                climbed += _find_climbs(library, clip.frames)
                 yield Progress("Making examples", 0)
-    return Sources(library, kept, stretches, np.array([counts[gait] for gait in kept]), cycles, climbed)
+    return ClipSampler(library, kept, stretches, np.array([counts[gait] for gait in kept]), cycles, climbed)
 
 
-def _climbs(library: Library, frames: Frames) -> Iterator[Piece]:
+def _find_climbs(library: Library, frames: Frames) -> Iterator[TrainingClip]:
     """The stretches of a climbing clip that walk forward with the hands free, over the floor that the feet show."""
     body = library.body
     motion = body.pose(frames.rotations, frames.hips)
@@ -237,9 +244,9 @@ def _climbs(library: Library, frames: Frames) -> Iterator[Piece]:
         if last - first >= SHORTEST and plants:
             floor = np.interp(np.arange(first, last), *np.transpose(plants))
             floor = smooth(floor, ROOT_SMOOTHING * RATE, keep_slope=True)
-            walk = _labelled(frames[first:last], WALK)
-            yield Piece(replace(walk, hips=walk.hips - to_xyz(0j, floor)), floor)
+            walk = _with_label(frames[first:last], WALK)
+            yield TrainingClip(replace(walk, hips=walk.hips - to_xyz(0j, floor)), floor)
 
 
-def _labelled(frames: Frames, label: int) -> Frames:
+def _with_label(frames: Frames, label: int) -> Frames:
     return replace(frames, label=np.full(len(frames), label, np.int64))

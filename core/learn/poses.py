@@ -28,8 +28,8 @@ class PoseCode:
     spreads: Array  # of each component
 
     @staticmethod
-    def fitted(body: Body, frames: Frames) -> "PoseCode":
-        poses = _rows(frames, quat.mean(frames.rotations))
+    def fit(body: Body, frames: Frames) -> "PoseCode":
+        poses = _flatten_poses(frames, quat.mean(frames.rotations))
         levers = np.r_[np.full(3, HIPS_WEIGHT), np.repeat(2 * _joint_levers(body), 4)] / body.scale
         weighted = ((poses - poses.mean(axis=0)) * levers).astype(np.float32)
         axes = principal_axes(weighted, CODE_SIZE)[::-1].T.astype(np.float32)
@@ -45,21 +45,21 @@ class PoseCode:
         return np.ascontiguousarray(self.axes.T / self.levers)
 
     def poses(self, frames: Frames) -> Array:
-        return _rows(frames, self.mean[3:].reshape(-1, 4))
+        return _flatten_poses(frames, self.mean[3:].reshape(-1, 4))
 
-    def encoded(self, poses: Array) -> Array:
+    def encode(self, poses: Array) -> Array:
         return product(((poses - self.mean) * self.levers).astype(np.float32), self.axes)
 
-    def decoded(self, codes: Array) -> Array:
+    def decode(self, codes: Array) -> Array:
         return self.mean + product(codes, self._decoder)
 
 
-def hips_and_rotations(poses: Array) -> tuple[Array, Array]:
+def split_pose(poses: Array) -> tuple[Array, Array]:
     return poses[..., :3], unit(poses[..., 3:].reshape(*poses.shape[:-1], -1, 4))
 
 
-def _rows(frames: Frames, usual: Array) -> Array:
-    """Of a rotation's two quaternions, the one nearer to the joint's usual one."""
+def _flatten_poses(frames: Frames, usual: Array) -> Array:
+    """A row for each pose. Of a rotation's two quaternions it has the one nearer to the joint's usual one."""
     rotations = np.where(dot(frames.rotations, usual)[..., None] < 0, -frames.rotations, frames.rotations)
     return np.concatenate([frames.hips, rotations.reshape(len(frames), -1)], axis=1)
 
@@ -99,6 +99,6 @@ class FootPoints:
         self.bones = np.array(points)[:, self.joints]
 
     def __call__(self, hips: Array, rotations: Array) -> Array:
-        """(..., legs, 2) complex places on the floor plan."""
+        """The (..., legs, 2) heels and balls, as complex places on the floor in the root's space."""
         reaches = quat.rotate(rotations[..., None, self.joints, :], self.bones).sum(axis=-2)
         return to_xy(hips[..., None, :] + reaches).reshape(*hips.shape[:-1], -1, 2)

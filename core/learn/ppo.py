@@ -15,7 +15,7 @@ from ..work import Progress, Work
 from .adamw import AdamW
 from .layers import Dense
 from .run import Run
-from .tape import Value, Weights, elu, plain
+from .tape import Value, Weights, detach, elu
 from .training import Lesson
 
 FIRST_OUTPUT = 0.05  # times the usual size: a new network gives next to nothing
@@ -25,7 +25,7 @@ T = TypeVar("T")
 
 
 class Outcome(NamedTuple):
-    """Of one step, with a row for each actor."""
+    """What one step of an environment gives, with a row for each actor."""
 
     rewards: Array
     ended: Array  # nothing follows this step. The environment may begin another episode in that row
@@ -36,14 +36,14 @@ class Environment(Protocol):
     """Many actors at once, whether each has a world of its own or they share some."""
 
     def observe(self) -> Array:
-        """(actors, inputs + hints), each of about unit size. Only the critic sees the hints."""
+        """The (actors, inputs + privileged inputs) observations, of about unit size. Only the critic sees them all."""
 
     def step(self, actions: Array) -> Outcome:
-        """`actions` is (actors, actions), and unbounded."""
+        """Advances every actor by its row of the (actors, actions) array, which is unbounded."""
 
 
 @dataclass(frozen=True)
-class Perceptron:
+class MLP:
     name: str
     sizes: tuple[int, ...]  # from its inputs to its outputs
 
@@ -70,26 +70,26 @@ class Policy:
     name: str
     inputs: int
     actions: int
-    hints: int = 0
+    privileged_inputs: int = 0
     widths: tuple[int, ...] = (64, 64)
 
     @property
-    def _actor(self) -> Perceptron:
-        return Perceptron(f"{self.name}.actor", (self.inputs, *self.widths, self.actions))
+    def _actor(self) -> MLP:
+        return MLP(f"{self.name}.actor", (self.inputs, *self.widths, self.actions))
 
     @property
-    def _critic(self) -> Perceptron:
-        return Perceptron(f"{self.name}.critic", (self.inputs + self.hints, *self.widths, 1))
+    def _critic(self) -> MLP:
+        return MLP(f"{self.name}.critic", (self.inputs + self.privileged_inputs, *self.widths, 1))
 
     def initial(self, rng: np.random.Generator) -> dict[str, Array]:
         return self._actor.initial(rng) | self._critic.initial(rng)
 
     def act(self, weights: Weights, observations: Array) -> Value:
-        """(n, actions). Any hints are left out."""
+        """The (n, actions) mean actions. Any privileged inputs are left out."""
         return self._actor(weights, observations[:, : self.inputs].astype(np.float32, copy=False))
 
     def value(self, weights: Weights, observations: Array) -> Value:
-        """(n,) returns that it expects."""
+        """The (n,) returns that the critic expects."""
         return self._critic(weights, observations.astype(np.float32, copy=False)).reshape(-1)
 
 
@@ -146,14 +146,14 @@ class PPO:
     batch: int = 512
     rate: float = 1e-3
     discount: float = 0.97
-    trace: float = 0.9  # the lambda of generalised advantage estimation
+    gae_lambda: float = 0.9  # the lambda of generalised advantage estimation
     clip: float = 0.2
     spreads: tuple[float, float] = (0.5, 0.2)  # the actions' standard deviation as the stage begins, and as it ends
-    critic_first: int = 0  # rounds in which an actor that has been taught already waits for its critic
+    critic_warm_up: int = 0  # rounds in which an actor that has been taught already waits for its critic
     penalty: Callable[[Array, Value], Value] | None = None  # more loss, from a batch's observations and mean actions
 
     def lesson(self, run: Run, stage: str, begin: Callable[[np.random.Generator], Environment]) -> Lesson:
-        """`begin` makes a round's environment. The run's losses are minus the mean reward of a step."""
+        """The PPO loss on environments that `begin` makes, one a round. Its value is minus a step's mean reward."""
 
         def play(weights: Weights, step: int, rng: np.random.Generator) -> Work[Experience]:
             spread = float(np.interp(step, (0, run.stages[stage]), self.spreads))
@@ -164,9 +164,9 @@ class PPO:
             rows = rng.integers(len(experience.returns), size=self.batch)
             errors = self.policy.value(weights, experience.observations[rows]) - experience.returns[rows]
             total = (errors * errors).mean()
-            if rounds.step >= self.critic_first * self.updates:
+            if rounds.step >= self.critic_warm_up * self.updates:
                 total = total + self._actor_loss(weights, experience, rows)
-            return total - plain(total) - experience.reward
+            return total - detach(total) - experience.reward
 
         rounds = Rounds(run, self.policy.name, self.updates, play)
         return Lesson(AdamW(self.rate, decay=0), loss, None, rounds.prepare)
@@ -186,28 +186,30 @@ class PPO:
             yield Progress("Playing", step / self.horizon)
         seen, actions, noise, values, rewards, ended, counted = map(np.stack, zip(*steps, strict=True))
         last_value = self.policy.value(weights, environment.observe())
-        gains = advantages(rewards, np.vstack([values, last_value]), ended, self.discount, self.trace)[counted]
+        gains = estimate_advantages(rewards, np.vstack([values, last_value]), ended, self.discount, self.gae_lambda)[
+            counted
+        ]
         returns = gains + values[counted]
         standard = (gains - gains.mean()) / (gains.std() + TINY)
         reward = float(rewards[counted].mean())
         return Experience(seen[counted], actions[counted], noise[counted], standard, returns, spread, reward)
 
     def _actor_loss(self, weights: Weights, experience: Experience, rows: Array) -> Value:
-        """It has the clipped objective's gradient: the log likelihood's, times the ratio where that is free."""
+        """A loss with the clipped objective's gradient: the log likelihood's, times the ratio where that is free."""
         observations, gains = experience.observations[rows], experience.advantages[rows]
         means = self.policy.act(weights, observations)
         noise = (experience.actions[rows] - means) * (1 / experience.spread)
         log_ratio = (experience.noise[rows] ** 2 - noise * noise).sum(axis=1) * 0.5
-        ratio = np.exp(plain(log_ratio))
+        ratio = np.exp(detach(log_ratio))
         free = np.where(gains > 0, ratio < 1 + self.clip, ratio > 1 - self.clip)
         loss = (log_ratio * np.where(free, -gains * ratio, 0)).mean()
         return loss + self.penalty(observations, means) if self.penalty else loss
 
 
-def advantages(rewards: Array, values: Array, ended: Array, discount: float, trace: float) -> Array:
+def estimate_advantages(rewards: Array, values: Array, ended: Array, discount: float, gae_lambda: float) -> Array:
     """Generalised advantage estimates for (times, actors). `values` has one time more."""
     found = np.zeros(values.shape, np.float32)
     for time in reversed(range(len(rewards))):
-        ahead = values[time + 1] + trace * found[time + 1]
+        ahead = values[time + 1] + gae_lambda * found[time + 1]
         found[time] = rewards[time] + discount * np.where(ended[time], 0, ahead) - values[time]
     return found[:-1]

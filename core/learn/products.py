@@ -13,7 +13,7 @@ SWALLOWS_ONE = 2.0**25  # in single precision, adding 1 to this changes nothing
 
 @cache
 def has_tuned_blas() -> bool:
-    """Told by rounding and not by timing, so that a seed always gives one result on one machine.
+    """Whether `@` is quick. Told by rounding and not by timing, so that a seed always gives one result on one machine.
 
     A tuned BLAS sums long rows in blocks, and so keeps ones that follow a huge first term. The reference BLAS and
     numpy's own loop add term by term and lose them all. Both are several times slower than `einsum`.
@@ -25,7 +25,7 @@ def has_tuned_blas() -> bool:
 
 
 def product(a: Array, b: Array) -> Array:
-    """(n, k) times (k, m)."""
+    """The matrix product of (n, k) and (k, m) arrays."""
     if has_tuned_blas():
         return a @ b
     if b.shape[1] >= b.shape[0]:  # einsum is quickest along the longest run of memory

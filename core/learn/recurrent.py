@@ -8,13 +8,13 @@ import numpy as np
 from ..arrays import Array
 from .layers import Dense
 from .products import product
-from .tape import Value, Weights, _result, plain, sigmoid
+from .tape import Value, Weights, detach, record, sigmoid
 
 MOST_KEPT = 0.9  # of the state in a frame. A slower unit could drift to where no short training sequence ever took it
 
 
 @dataclass(frozen=True)
-class Recurrent:
+class GRU:
     name: str
     inputs: int
     size: int
@@ -29,11 +29,11 @@ class Recurrent:
 
     def __call__(self, weights: Weights, values: Value, state: Array) -> Value:
         """The state after each of (times, n, inputs) values, given the (n, size) one before the first."""
-        return recur(self._drive(weights, values), weights[f"{self.name}.loop"], state)
+        return run_gru(self._drive(weights, values), weights[f"{self.name}.loop"], state)
 
 
-class _Step(NamedTuple):
-    """What the way back needs of one."""
+class _SavedStep(NamedTuple):
+    """What backpropagation needs of one time step."""
 
     before: Array
     reset: Array
@@ -42,16 +42,16 @@ class _Step(NamedTuple):
     proposed: Array
 
 
-def recur(drives: Value, loop: Value, state: Array) -> Value:
-    """`drives` is (times, n, 3 * size) and `loop` is (size, 3 * size): for the two gates, and then the proposal."""
-    size, matrix = state.shape[1], plain(loop)
+def run_gru(drives: Value, loop: Value, state: Array) -> Value:
+    """Runs a GRU on (times, n, 3 * size) `drives` with the (size, 3 * size) `loop`: two gates, then the proposal."""
+    size, matrix = state.shape[1], detach(loop)
     steps, states = [], []
-    for drive in plain(drives):
+    for drive in detach(drives):
         fed_back = product(state, matrix)
         gates = sigmoid(drive[:, : 2 * size] + fed_back[:, : 2 * size])
         reset, update, recalled = gates[:, :size], gates[:, size:], fed_back[:, 2 * size :]
         proposed = np.tanh(drive[:, 2 * size :] + reset * recalled)
-        steps.append(_Step(state, reset, update, recalled, proposed))
+        steps.append(_SavedStep(state, reset, update, recalled, proposed))
         state = proposed + MOST_KEPT * update * (state - proposed)
         states.append(state)
 
@@ -59,13 +59,13 @@ def recur(drives: Value, loop: Value, state: Array) -> Value:
 
     def back(gradient: Array) -> list[Array]:
         if not found:
-            found.extend(_through_time(steps, matrix, gradient))
+            found.extend(_backpropagate_through_time(steps, matrix, gradient))
         return found
 
-    return _result(np.array(states), (drives, lambda g: back(g)[0]), (loop, lambda g: back(g)[1]))
+    return record(np.array(states), (drives, lambda g: back(g)[0]), (loop, lambda g: back(g)[1]))
 
 
-def _through_time(steps: list[_Step], loop: Array, gradient: Array) -> tuple[Array, Array]:
+def _backpropagate_through_time(steps: list[_SavedStep], loop: Array, gradient: Array) -> tuple[Array, Array]:
     """The gradients of the drives and of the loop, from that of every state."""
     size = len(loop)
     to_drives = np.empty((*gradient.shape[:2], 3 * size), gradient.dtype)

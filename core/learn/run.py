@@ -17,7 +17,7 @@ ARRAY_GROUPS = ("weights", "tables", "moments")
 
 @dataclass(eq=False)
 class Run:
-    """Training changes it in place. It is whole between any two slices of that work, and can be saved there."""
+    """A run's state, which training changes in place. It is whole between two slices of work, and can be saved."""
 
     engine: str
     effort: str
@@ -45,12 +45,12 @@ class Run:
 
     @property
     def scored_stage(self) -> int:
-        """The number of the one that the run is judged by."""
+        """The index of the stage that the run is judged by."""
         return int(self.facts.get(SCORED_STAGE, -1))
 
     @property
     def score(self) -> float | None:
-        """That stage's. None until the run is finished, and where no clip could be spared."""
+        """The scored stage's loss on held-out clips. None until the run is finished, or if no clip was spare."""
         return list(self.scores.values())[self.scored_stage] if self.finished else None
 
     def to_bytes(self) -> bytes:

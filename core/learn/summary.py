@@ -18,7 +18,7 @@ VERDICTS = (  # by the least share of its learning that must carry over
 
 
 def stage_losses(run: Run) -> list[Array]:
-    """Each stage's, as far as it has got."""
+    """The losses of each stage, as far as it has got."""
     return np.split(np.array(run.losses), np.cumsum(list(run.stages.values()))[:-1])
 
 
@@ -35,7 +35,7 @@ def carried_over(run: Run) -> float | None:
 
 
 def verdict(run: Run) -> str:
-    """Of a finished run."""
+    """Says in words how well a finished run does on clips that it never saw."""
     share = carried_over(run)
     if share is None:
         return "No score: no clip could be spared to test it on"
@@ -45,7 +45,7 @@ def verdict(run: Run) -> str:
 
 
 def loss_picture(run: Run) -> Array:
-    """(SIZE, SIZE, 3) colours, the bottom row first. The whole run is across, and each stage fills the height."""
+    """Draws the loss as (SIZE, SIZE, 3) colours, the bottom row first. Each stage fills the height."""
     picture = np.full((SIZE, SIZE, 3), BACKGROUND)
     first = 0
     for steps, losses in zip(run.stages.values(), stage_losses(run), strict=True):
@@ -60,7 +60,7 @@ def loss_picture(run: Run) -> Array:
 
 
 def _draw_curve(picture: Array, losses: Array) -> None:
-    """Each column is the mean of its steps. The scale is logarithmic, or the early fall would flatten the rest."""
+    """Draws mean losses into the columns, on a logarithmic scale, or the early fall would flatten the rest."""
     parts = np.array_split(losses, min(picture.shape[1], len(losses)))
     means = np.array([part.mean() for part in parts])
     levels = np.log(means) if means.min() > 0 else means

@@ -2,10 +2,8 @@
 
 import math
 from collections.abc import Callable
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
 
 import numpy as np
 
@@ -13,13 +11,12 @@ from ..errors import StridepathError
 from ..work import Progress, Work, as_stage
 from .adamw import AdamW
 from .run import Run
-from .tape import Value, Weights, gradients
+from .tape import Value, Weights, value_and_gradients
 
 PREPARING = "Preparing to train"
 DIVERGED = 1000  # times a stage's first loss, or times 1 if that is more
 SCORING_BATCHES = 20
 
-T = TypeVar("T")
 Loss = Callable[[Weights, np.random.Generator], Value]  # of one batch, which it draws with that generator
 
 
@@ -33,65 +30,53 @@ class Lesson:
     prepare: Callable[[int], Work[None]] | None = None  # before each step, given its number within the stage
 
 
-def train(run: Run, lesson_for: Callable[[str], Work[Lesson]]) -> Work[None]:
-    """To the end of the run. `lesson_for` is given a stage's title when the stages before it are finished."""
+def train(run: Run, objective_for: Callable[[str], Work[Lesson]]) -> Work[None]:
+    """Trains a run to its end. `objective_for` is given a stage's title when the stages before it are finished."""
     first = 0
     for title, steps in run.stages.items():
         if title not in run.scores:
-            lesson = yield from as_part(lesson_for(title), PREPARING, 0, 1)
+            objective = yield from as_stage(objective_for(title), PREPARING, 0, 1)
             while run.step < first + steps:
-                if lesson.prepare:
-                    yield from as_stage(lesson.prepare(run.step - first), title, run.step / run.steps)
-                _take_step(run, lesson, first, steps)
+                if objective.prepare:
+                    yield from as_stage(objective.prepare(run.step - first), title, run.step / run.steps)
+                _take_step(run, objective, first, steps)
                 yield Progress(title, run.step / run.steps)
-            yield from _finish_stage(run, lesson, title)
+            yield from _finish_stage(run, objective, title)
         first += steps
 
 
-def as_part(work: Work[T], stage: str, first: float, last: float) -> Work[T]:
-    """`work`, reported as going from one share of a stage to another, and never back."""
-    share = 0.0
-    with closing(work):
-        try:
-            while True:
-                share = max(share, next(work).share)
-                yield Progress(stage, first + (last - first) * share)
-        except StopIteration as end:
-            return end.value
-
-
-def _take_step(run: Run, lesson: Lesson, first: int, steps: int) -> None:
+def _take_step(run: Run, objective: Lesson, first: int, steps: int) -> None:
     rng = np.random.default_rng([run.seed, run.step])
     with np.errstate(all="ignore"):  # an overflow shows in the loss
-        loss, found = gradients(partial(_of_batch, lesson.loss, rng), run.weights)
+        loss, found = value_and_gradients(partial(_batch_loss, objective.loss, rng), run.weights)
     limit = DIVERGED * max(abs(run.losses[first]), 1) if run.step > first else math.inf
     if not loss < limit:
-        raise _divergence(run)
-    lesson.optimiser.update(run.weights, run.moments, found, run.step - first, steps)
+        raise _divergence_error(run)
+    objective.optimiser.update(run.weights, run.moments, found, run.step - first, steps)
     run.losses.append(float(np.float32(loss)))
 
 
-def _of_batch(loss: Loss, rng: np.random.Generator, weights: Weights) -> Value:
+def _batch_loss(loss: Loss, rng: np.random.Generator, weights: Weights) -> Value:
     return loss(weights, rng)
 
 
-def _finish_stage(run: Run, lesson: Lesson, title: str) -> Work[None]:
+def _finish_stage(run: Run, objective: Lesson, title: str) -> Work[None]:
     """Rounds the weights to the half precision that they are stored in, and scores those."""
     if not all((np.abs(array) < np.finfo(np.float16).max).all() for array in run.weights.values()):
-        raise _divergence(run)
+        raise _divergence_error(run)
     weights = {name: array.astype(np.float16).astype(np.float32) for name, array in run.weights.items()}
     losses = []
-    if lesson.held_out_loss:
+    if objective.held_out_loss:
         rng = np.random.default_rng(run.seed)
         for _ in range(SCORING_BATCHES):
-            losses.append(float(lesson.held_out_loss(weights, rng)))
+            losses.append(float(objective.held_out_loss(weights, rng)))
             yield Progress(title, run.step / run.steps)
     run.weights = weights
     run.moments = {}
     run.scores[title] = float(np.mean(losses)) if losses else None
 
 
-def _divergence(run: Run) -> StridepathError:
+def _divergence_error(run: Run) -> StridepathError:
     return StridepathError(
         f"Training of the engine {run.engine!r} diverged at step {run.step} of {run.steps}. "
         "Switch off any clip with wild or broken frames and train again, or use another engine"

@@ -1,4 +1,4 @@
-"""Copies of motion at other speeds, round other bends and over other ground, with its feet still planted."""
+"""Augmentation: copies of motion at other speeds, round other bends and over other ground, with feet still planted."""
 
 from dataclasses import replace
 from typing import NamedTuple
@@ -33,27 +33,31 @@ WIDEST_REACH = np.sqrt(0.75)  # of that, over the floor
 DIP_SMOOTHING = 0.09  # seconds
 
 
-class Piece(NamedTuple):
+class TrainingClip(NamedTuple):
     """Motion to learn from. Its heights are measured from the floor under the root."""
 
     frames: Frames
     floor: Array
-    oddness: float = 0.0  # up to 1, for the mirror image of a gait, or for another posture than its usual one
+    atypicality: float = 0.0  # up to 1, for the mirror image of a gait, or for another posture than its usual one
+
+    @staticmethod
+    def on_level_floor(frames: Frames, atypicality: float = 0.0) -> "TrainingClip":
+        return TrainingClip(frames, np.zeros(len(frames)), atypicality)
 
 
-class _Track(NamedTuple):
+class _WarpTrack(NamedTuple):
     places: Array
     headings: Array
     floor: Array
 
 
-def warped(body: Body, piece: Piece, rng: np.random.Generator, cornered: bool, sloping: bool) -> Piece:
-    """Of a level piece."""
+def warp_clip(body: Body, piece: TrainingClip, rng: np.random.Generator, cornered: bool, sloping: bool) -> TrainingClip:
+    """Warps a clip on a level floor to a random pace and course, perhaps with a corner or over slopes."""
     frames = piece.frames
-    pace = rng.uniform(*PACES) * np.exp(PACE_WANDER * _wander(rng, len(frames)))
-    turning = BENDING * rng.random() * _wander(rng, len(frames)) / RATE
+    pace = rng.uniform(*PACES) * np.exp(PACE_WANDER * _draw_smooth_noise(rng, len(frames)))
+    turning = BENDING * rng.random() * _draw_smooth_noise(rng, len(frames)) / RATE
     if cornered:
-        corner_turning, corner_pace = _corner(rng, len(frames))
+        corner_turning, corner_pace = _draw_corner(rng, len(frames))
         turning, pace = turning + corner_turning, pace * corner_pace
     stride = np.minimum(pace**STRIDE_POWER, LONGEST_STRIDE)
     times = np.cumsum(stride / pace)
@@ -62,28 +66,28 @@ def warped(body: Body, piece: Piece, rng: np.random.Generator, cornered: bool, s
     course = between(np.cumsum(turning * under_way), at)
 
     frames = frames.at(at)
-    old = _Track(*frames.track(), np.zeros(len(at)))
-    crab = CRAB * _wander(rng, len(at))
+    old = _WarpTrack(*frames.track(), np.zeros(len(at)))
+    crab = CRAB * _draw_smooth_noise(rng, len(at))
     moves = np.diff(old.places, prepend=0) * between(stride, at) * np.exp(1j * (course + crab))
-    floor = _slopes(rng, np.cumsum(np.abs(moves)), body.scale) if sloping else old.floor
-    new = _Track(np.cumsum(moves), old.headings + smooth(course, ROOT_SMOOTHING * RATE), floor)
-    return Piece(_replanted(body, frames, old, new).on(new.places, new.headings), floor, piece.oddness)
+    floor = _draw_slopes(rng, np.cumsum(np.abs(moves)), body.scale) if sloping else old.floor
+    new = _WarpTrack(np.cumsum(moves), old.headings + smooth(course, ROOT_SMOOTHING * RATE), floor)
+    return TrainingClip(_replant_feet(body, frames, old, new).on(new.places, new.headings), floor, piece.atypicality)
 
 
-def pinned(body: Body, frames: Frames) -> Frames:
-    """With no slide in any foot that is down. A network learns whatever slide it is shown."""
+def lock_feet(body: Body, frames: Frames) -> Frames:
+    """Takes the slide out of every foot that is down. A network learns whatever slide it is shown."""
     motion = body.pose(frames.rotations, frames.hips)
     places, headings = frames.track()
     facing = np.exp(1j * headings)
     soles = places[:, None, None] + to_xy(body.soles(motion)) * facing[:, None, None]
     goals = [
-        motion.positions[:, leg.ankle] - to_xyz(_drift(soles[:, n], frames.contacts[:, n]) / facing)
+        motion.positions[:, leg.ankle] - to_xyz(_measure_slide(soles[:, n], frames.contacts[:, n]) / facing)
         for n, leg in enumerate(body.legs)
     ]
     return _reaching(body, frames, motion, goals, [np.zeros(len(frames))] * len(goals))
 
 
-def _drift(sole: Array, down: Array) -> Array:
+def _measure_slide(sole: Array, down: Array) -> Array:
     """How far a foot has slid from where it is to be held. `sole` is (frames, 2): its heel and ball on the floor plan.
 
     It is held where it is in the middle of each plant, or on the first or last frame if it is down then.
@@ -94,17 +98,17 @@ def _drift(sole: Array, down: Array) -> Array:
     for first, last in runs(down):
         held = 0 if first == 0 else last - 1 if last == len(down) else (first + last) // 2
         drift[first:last] -= drift[held]
-    return smooth(_through_swings(drift * down, sole[:, 1], down), 1)
+    return smooth(_interpolate_swings(drift * down, sole[:, 1], down), 1)
 
 
-def _wander(rng: np.random.Generator, count: int) -> Array:
+def _draw_smooth_noise(rng: np.random.Generator, count: int) -> Array:
     """Smooth noise with a spread of about 1."""
     sigma = WANDER_SECONDS * RATE
     return smooth(rng.standard_normal(count), sigma) * np.sqrt(2 * np.sqrt(np.pi) * sigma)
 
 
-def _corner(rng: np.random.Generator, count: int) -> tuple[Array, Array]:
-    """The turn and the share of its speed on each frame."""
+def _draw_corner(rng: np.random.Generator, count: int) -> tuple[Array, Array]:
+    """Draws a corner, as the turn in radians and the share of its speed on each frame."""
     angle = rng.uniform(*CORNER_ANGLES)
     right_angles = angle / (np.pi / 2)
     seconds = (np.arange(count) - rng.uniform(0.25, 0.75) * count) / RATE
@@ -114,16 +118,16 @@ def _corner(rng: np.random.Generator, count: int) -> tuple[Array, Array]:
     return rng.choice([-angle, angle]) * turning / turning.sum(), pace
 
 
-def _slopes(rng: np.random.Generator, distance: Array, scale: float) -> Array:
-    """The floor at each of these distances: flights up and down, with level ground between some."""
+def _draw_slopes(rng: np.random.Generator, distance: Array, scale: float) -> Array:
+    """Draws the floor's height at each of these distances: flights up and down, with level ground between some."""
     lengths = scale * rng.uniform(*SLOPE_METRES, 2 + int(distance[-1] / (scale * SLOPE_METRES[0])))
     grades = rng.uniform(-STEEPEST, STEEPEST, len(lengths)) * rng.choice([0, 1, 1], len(lengths))
     floor = np.interp(distance, np.r_[0, np.cumsum(lengths)], np.r_[0, np.cumsum(lengths * grades)])
     return smooth(floor, ROOT_SMOOTHING * RATE, keep_slope=True)
 
 
-def _replanted(body: Body, frames: Frames, old: _Track, new: _Track) -> Frames:
-    """Each plant goes wherever the root has gone at its middle, and each swing from one to the next."""
+def _replant_feet(body: Body, frames: Frames, old: _WarpTrack, new: _WarpTrack) -> Frames:
+    """Moves each plant to wherever the root has gone at its middle, and each swing from one plant to the next."""
     motion = body.pose(frames.rotations, frames.hips)
     swung = new.headings - old.headings
     goals, yaws = [], []
@@ -150,15 +154,15 @@ def _reaching(body: Body, frames: Frames, motion: Motion, goals: list[Array], ya
 
 
 def _anchor_frames(ankle: Array, down: Array) -> Array:
-    """The middle frame of its plant on each planted frame. Between plants it keeps pace with the foot."""
+    """For each planted frame, the middle frame of its plant. Between plants it keeps pace with the foot."""
     anchors = np.arange(len(down), dtype=float)
     for first, last in runs(down):
         anchors[first:last] = (first + last - 1) / 2
-    return smooth(_through_swings(anchors, ankle, down), 1)
+    return smooth(_interpolate_swings(anchors, ankle, down), 1)
 
 
-def _through_swings(values: Array, foot: Array, down: Array) -> Array:
-    """These values where the foot is down and at both ends. In between they change as fast as it moves."""
+def _interpolate_swings(values: Array, foot: Array, down: Array) -> Array:
+    """Keeps the values where the foot is down and at both ends. In between they change as fast as the foot moves."""
     progress = np.cumsum(np.abs(np.diff(foot, prepend=foot[0])) * ~down + 1e-9)
     known = down.copy()
     known[[0, -1]] = True

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ..arrays import Array, unit
-from ..learn.attention import UNHEARD, Block, LayerNorm
+from ..learn.attention import MASKED, LayerNorm, TransformerBlock
 from ..work import Progress, Work
 from .wordpiece import FIRST, LAST, tokenize
 
@@ -38,15 +38,17 @@ class Bert:
         return LayerNorm("norm", self.width, VARIANCE_FLOOR)
 
     @property
-    def blocks(self) -> list[Block]:
+    def blocks(self) -> list[TransformerBlock]:
         sizes = self.width, self.heads, self.hidden
-        return [Block(str(n), *sizes, gelu, norms_first=False, floor=VARIANCE_FLOOR) for n in range(self.layers)]
+        return [
+            TransformerBlock(str(n), *sizes, gelu, norms_first=False, floor=VARIANCE_FLOOR) for n in range(self.layers)
+        ]
 
     def __call__(self, weights: Mapping[str, Array], pieces: Array, is_token: Array) -> Array:
         """Embeds (n, length) rows of word pieces, padded to one length, as (n, width) unit vectors."""
         tokens = self.norm(weights, weights["pieces"][pieces] + weights["places"][: pieces.shape[1]])
         for block in self.blocks:
-            tokens = block(weights, tokens, np.float32(UNHEARD) * ~is_token[:, None, None])
+            tokens = block(weights, tokens, np.float32(MASKED) * ~is_token[:, None, None])
         return unit((tokens * is_token[..., None]).sum(axis=1))
 
 

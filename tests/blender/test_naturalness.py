@@ -12,7 +12,7 @@ from stridepath.scene.keys import actions
 
 @pytest.fixture(autouse=True)
 def brief_training(monkeypatch):
-    monkeypatch.setattr(engine.MoGlow, "stages", {engine.STAGE: 25})
+    monkeypatch.setattr(engine.MoGlowTrainer, "stages", {engine.STAGE: 25})
     yield
     showing.reset()
 

@@ -3,7 +3,7 @@
 import bpy
 import pytest
 from stridepath import api
-from stridepath.core.engines.vae.engine import MotionVae
+from stridepath.core.engines.vae.engine import VaeTrainer
 from stridepath.scene.library import models
 
 
@@ -15,10 +15,10 @@ def test_variety_and_seeds_reach_the_engine_and_train_nothing(library, monkeypat
             driver.step((1, 0))
         return driver.pose().positions.tobytes()
 
-    monkeypatch.setattr(MotionVae, "stages", dict.fromkeys(MotionVae.stages, 2))
+    monkeypatch.setattr(VaeTrainer, "stages", dict.fromkeys(VaeTrainer.stages, 2))
     first = driven()
     trained = models.digest(library.armature, "vae")
-    monkeypatch.setattr(MotionVae, "begin", None)
+    monkeypatch.setattr(VaeTrainer, "begin", None)
     assert len({first, driven(), driven(seed=1), driven(tuning=api.Tuning(variety=1))}) == 3
     assert models.digest(library.armature, "vae") == trained
 

@@ -8,8 +8,8 @@ from making import BODY, driver, follow, peak_acceleration, samples, slide, trac
 from stridepath.core.arrays import Z, norm, to_xy
 from stridepath.core.body.parts import PARTS, PIECES, piece_of_joints
 from stridepath.core.body.retarget import retarget
-from stridepath.core.engines.diffusion.code import Poses, Track
 from stridepath.core.engines.diffusion.engine import DIFFUSION
+from stridepath.core.engines.diffusion.pose_code import ReferenceTrack, WorldPoses
 from stridepath.core.generate.inbetween import Inbetweening, floor_under
 from stridepath.core.learn.run import Run
 from stridepath.core.motion import quat
@@ -40,8 +40,8 @@ def error(motion, truth):
 def test_the_code_gives_back_the_pose_about_any_track():
     code, rng = model().trained.code, np.random.default_rng(0)
     frames = library().frames[rng.integers(len(library()), size=50)]
-    root = Track(rng.normal(size=50) * 100 + 40j, rng.uniform(-9, 9, 50))
-    rotations, hips = code.decoded(code.encoded(Poses.of(BODY, BODY.pose(*frames.world(*root))), root))
+    root = ReferenceTrack(rng.normal(size=50) * 100 + 40j, rng.uniform(-9, 9, 50))
+    rotations, hips = code.decode(code.encode(WorldPoses.of(BODY, BODY.pose(*frames.world(*root))), root))
     assert error(BODY.pose(rotations, hips), BODY.pose(frames.rotations, frames.hips)) < 0.01
 
 
@@ -99,7 +99,7 @@ def test_a_long_gap_is_walked_facing_the_way():
     made = filled(ends.at(np.linspace(0, 1, 181)), [0, 180])
     ankles = to_xy(made.motion.positions[40:140, [leg.ankle for leg in BODY.legs]]).imag
     assert np.count_nonzero(np.diff(ankles[:, 0] > ankles[:, 1])) >= 4, "the feet pass each other"
-    assert np.abs(Poses.of(BODY, made.motion).facing[60:120] - np.pi / 2).max() < 0.4
+    assert np.abs(WorldPoses.of(BODY, made.motion).facing[60:120] - np.pi / 2).max() < 0.4
     assert peak_acceleration(made.motion) < 4 * peak_acceleration(WALK)
 
 

@@ -20,11 +20,11 @@ from stridepath.core.arrays import norm, wrap
 from stridepath.core.clips.frames import Frames
 from stridepath.core.clips.labels import IDLE, RUN, WALK
 from stridepath.core.engines.contract import Store
-from stridepath.core.engines.fallback import WithGraph
-from stridepath.core.engines.field import learn, states
-from stridepath.core.engines.field.engine import FieldModel, Settings
-from stridepath.core.engines.matching.features import Weights, make_features
-from stridepath.core.engines.matching.inertia import Inertia
+from stridepath.core.engines.fallback import GraphFallbackModel
+from stridepath.core.engines.field import states, value_iteration
+from stridepath.core.engines.field.engine import FieldModel, FieldSettings
+from stridepath.core.engines.matching.features import FeatureWeights, build_database
+from stridepath.core.engines.matching.inertialization import Inertializer
 from stridepath.core.engines.stepping import SteppingModel
 from stridepath.core.library.joins import clouds_of
 from stridepath.core.motion.springs import spring, spring_travel
@@ -74,7 +74,7 @@ def test_springs_match_their_equation():
 def test_inertia_hides_a_jump_and_then_lets_go():
     library = sample_library()
     first, second = library.clip("walk").start + 20, library.clip("fast walk").start + 23
-    order, inertia = np.r_[first : first + 5, second : second + 40], Inertia(library.frames, first - 1)
+    order, inertia = np.r_[first : first + 5, second : second + 40], Inertializer(library.frames, first - 1)
     eased, raw = (
         BODY.pose(f.rotations, f.hips)
         for f in (Frames.joined([inertia.play(frame) for frame in order]), library.frames[order])
@@ -85,7 +85,7 @@ def test_inertia_hides_a_jump_and_then_lets_go():
 
 def test_features_are_normalised_weighted_and_explained():
     library = sample_library()
-    features = run(make_features(library, Weights(foot_position=2, facing=0, look_ahead=(0.5, 1.5))))
+    features = run(build_database(library, FeatureWeights(foot_position=2, facing=0, look_ahead=(0.5, 1.5))))
     assert np.sqrt(features.rows[:, features.term == 0].var(axis=0).mean()) == pytest.approx(2, rel=0.02)
     assert not features.rows[:, features.term == 4].any() and (features.term == 3).sum() == 4
     choices, query = features.choices(1 << RUN), features.rows[100:101]
@@ -100,15 +100,17 @@ def test_features_are_normalised_weighted_and_explained():
 
 def test_value_iteration_reaches_the_known_answer():
     """One state that can go straight on or turn by exactly one sample either way, at the wanted speed."""
-    step, task = 2 * np.pi / learn.ANGLES, learn.Task(False, 1, 30)
+    step, task = 2 * np.pi / value_iteration.ANGLES, value_iteration.ControlTask(False, 1, 30)
     moves = np.array([[[1, 0, turn] for turn in (-step, 0, step)]], "f4")
     successors = states.Successors(
         np.zeros((1, 3, 1), np.int64), np.ones((1, 3, 1), "f4"), moves, np.zeros((1, 3), "f4")
     )
-    values = run(learn.learn(successors, task, tolerance=1e-6))[0, :, 0]
+    values = run(value_iteration.iterate_values(successors, task, tolerance=1e-6))[0, :, 0]
     away = np.round(np.abs(task.angles) / step).astype(np.int64)
     assert np.allclose(
-        values, [-sum(learn.DISCOUNT**n * (count - n) * step for n in range(count)) for count in away], atol=1e-3
+        values,
+        [-sum(value_iteration.DISCOUNT**n * (count - n) * step for n in range(count)) for count in away],
+        atol=1e-3,
     )
 
 
@@ -116,12 +118,12 @@ def test_value_iteration_reaches_the_known_answer():
 def test_the_learned_field_beats_the_greedy_one_and_survives_compression():
     library = real_library(*accad_walks())
     field = run(model_of(library, "field").steady.field(WALK, line=False))
-    thinned = replace(field, values=learn.compressed(field.values.table, field.states.frames, 5))
+    thinned = replace(field, values=value_iteration.compress_values(field.values.table, field.states.frames, 5))
 
     def response(field):
-        model = FieldModel(library, Settings(), Store())
+        model = FieldModel(library, FieldSettings(), Store())
         model.fields[WALK, False] = field
-        return turning(driver(library, "field", model=WithGraph(library, model)))
+        return turning(driver(library, "field", model=GraphFallbackModel(library, model)))
 
     learned, compressed, greedy = map(response, (field, thinned, replace(field, values=None)))
     assert learned < 0.8 * greedy and compressed < greedy

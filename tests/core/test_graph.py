@@ -8,8 +8,14 @@ from stridepath.core.arrays import to_xy
 from stridepath.core.clips.corpus import Mark
 from stridepath.core.clips.frames import WINDOW
 from stridepath.core.clips.labels import IDLE, RUN, WALK
-from stridepath.core.engines.graph.prices import PricedGraph
-from stridepath.core.engines.graph.search import Budget, Rules, SearchStates, receding_horizon_search, search
+from stridepath.core.engines.graph.costs import GraphCosts
+from stridepath.core.engines.graph.search import (
+    SearchBudget,
+    SearchRules,
+    SearchStates,
+    receding_horizon_search,
+    search,
+)
 from stridepath.core.library.inspection import Inspection
 from stridepath.core.sample.clips import make_random_walks
 from stridepath.core.transitions import forest, prune
@@ -154,7 +160,7 @@ def best_route(*problem):
 def random_problem(seed):
     """A few edges from each node, and costs that depend on the whole walk so far."""
     rng, library = np.random.default_rng(seed), sample_library("walk", "walk veer 30", "walk turn 90")
-    graph, priced = library.graph, PricedGraph(library)
+    graph, priced = library.graph, GraphCosts(library)
     open_ = graph.core(WALK)[graph.edges.target] & (rng.random(len(graph.edges)) < 0.3 + ~graph.edges.plays.jumps)
     goal, extra = to_xy(rng.normal(size=3)), rng.random(len(graph.edges))
 
@@ -162,7 +168,7 @@ def random_problem(seed):
         after = priced.advance(states, edges)
         return after._replace(cost=after.cost + extra[edges] + 0.3 * np.abs(after.place - goal))
 
-    rules = Rules(
+    rules = SearchRules(
         extend,
         lambda states: np.where(states.seconds > 1.7, np.abs(states.heading), np.inf),
         lambda _, edges: open_[edges],
@@ -187,7 +193,7 @@ def test_with_no_work_limit_the_search_equals_exhaustive_search(seed):
     rules = replace(
         rules, allowed=lambda states, edges, allowed=rules.allowed: allowed(states, edges) & (states.seconds < 1.9)
     )
-    route = best_route(graph, starts, rules, Budget(width=None), rng)
+    route = best_route(graph, starts, rules, SearchBudget(width=None), rng)
     assert route.cost == pytest.approx(exhaustive(graph, starts, rules))
     assert np.array_equal(graph.edges.source[route.edges], route.states.node[:-1])
     assert np.array_equal(graph.edges.target[route.edges], route.states.node[1:])
@@ -197,19 +203,20 @@ def test_good_enough_stops_sooner_and_variety_draws_near_the_best():
     graph, starts, rules, rng = random_problem(1)
     extended = []
     counting = replace(rules, extend=lambda states, edges: extended.append(len(edges)) or rules.extend(states, edges))
-    best, thorough = best_route(graph, starts, counting, Budget(width=None), rng), sum(extended)
-    hasty = best_route(graph, starts, counting, Budget(width=None, good_enough=100), rng)
+    best, thorough = best_route(graph, starts, counting, SearchBudget(width=None), rng), sum(extended)
+    hasty = best_route(graph, starts, counting, SearchBudget(width=None, good_enough=100), rng)
     assert best.cost <= hasty.cost < 100 and sum(extended) - thorough < thorough
     drawn = [
-        best_route(graph, starts, rules, Budget(variety=2), np.random.default_rng(seed % 6)).cost for seed in range(12)
+        best_route(graph, starts, rules, SearchBudget(variety=2), np.random.default_rng(seed % 6)).cost
+        for seed in range(12)
     ]
     assert drawn[:6] == drawn[6:] and len(set(drawn)) > 1 and max(drawn) <= best.cost + 2
 
 
 def test_the_frames_played_end_where_the_search_said():
-    graph, priced = sample_library().graph, PricedGraph(sample_library())
+    graph, priced = sample_library().graph, GraphCosts(sample_library())
     lasting = graph.core(WALK)[graph.edges.target]
-    turning = Rules(
+    turning = SearchRules(
         lambda states, edges: (after := priced.advance(states, edges))._replace(
             cost=after.cost + np.abs(after.place - 3j)
         ),
@@ -221,7 +228,7 @@ def test_the_frames_played_end_where_the_search_said():
             graph,
             SearchStates.starting(np.flatnonzero(graph.core(WALK))[:1]),
             turning,
-            Budget(),
+            SearchBudget(),
             np.random.default_rng(0),
             15,
         )

@@ -10,8 +10,8 @@ from stridepath.core.engines.contract import NoSettings, Store
 from stridepath.core.errors import StridepathError
 from stridepath.core.learn import model_file, products, tape
 from stridepath.core.learn.adamw import AdamW
-from stridepath.core.learn.clips import changed_clips, fingerprints, held_out_clips
-from stridepath.core.learn.layers import Convolution, Experts
+from stridepath.core.learn.clips import changed_clips, choose_held_out_clips, fingerprint_clips
+from stridepath.core.learn.layers import Convolution, MixtureOfExperts
 from stridepath.core.learn.run import Run
 from stridepath.core.work import run
 
@@ -55,7 +55,7 @@ def test_each_gradient_agrees_with_finite_differences(name, either_product):
     def loss_of(given):
         return (operation(*given.values()) * mix).sum()
 
-    loss, found = tape.gradients(loss_of, weights)
+    loss, found = tape.value_and_gradients(loss_of, weights)
     assert loss == pytest.approx(loss_of(weights))
     for key, array in weights.items():
         nudges = 1e-6 * np.eye(array.size).reshape(-1, *array.shape)
@@ -72,7 +72,7 @@ def test_products_are_right_in_any_shape_and_layout(either_product):
 
 
 def test_blending_the_outputs_of_experts_is_blending_their_weights():
-    rng, layer = np.random.default_rng(0), Experts("layer", 5, 3, 4)
+    rng, layer = np.random.default_rng(0), MixtureOfExperts("layer", 5, 3, 4)
     weights, values, shares = layer.initial(rng), rng.normal(size=(6, 5)), rng.random((6, 4))
     matrices = np.einsum("ieo,ne->nio", weights["layer.matrix"].reshape(5, 4, 3), shares)
     assert layer(weights, values, shares) == pytest.approx(np.einsum("ni,nio->no", values, matrices))
@@ -88,7 +88,7 @@ def test_a_convolution_is_a_correlation_along_time():
 def test_adamw_finds_a_minimum_whatever_the_scale_of_each_weight():
     weights, moments, steepness = {"x": np.zeros(3, "f4")}, {}, np.array([1e-3, 1, 1e2])
     for step in range(400):
-        _, found = tape.gradients(lambda given: ((given["x"] - 1) ** 2 * steepness).sum(), weights)
+        _, found = tape.value_and_gradients(lambda given: ((given["x"] - 1) ** 2 * steepness).sum(), weights)
         AdamW(0.05, decay=0).update(weights, moments, found, step, 400)
     assert weights["x"] == pytest.approx(1, abs=0.01)
 
@@ -161,16 +161,16 @@ def test_a_library_too_small_to_learn_from_is_refused():
 
 
 def test_no_clip_is_held_out_that_alone_has_a_gait():
-    assert held_out_clips(pack(), np.random.default_rng(0)) == []
+    assert choose_held_out_clips(pack(), np.random.default_rng(0)) == []
     assert trained(GUESSING, pack(), steps=2).score is None
 
 
 def test_changed_clips_are_named_and_stop_a_run_but_not_a_model():
     walk, idle = samples()["walk"].motion, samples()["idle"].motion
     before, after = library_from({"a": walk, "b": walk, "c": idle}), library_from({"a": stooped(walk, 1), "b": walk})
-    assert changed_clips(fingerprints(before), after) == ["a", "c"]
+    assert changed_clips(fingerprint_clips(before), after) == ["a", "c"]
     rounded = replace(before, points=np.nextafter(before.points, np.float32(9)))
-    assert changed_clips(fingerprints(before), rounded) == []
+    assert changed_clips(fingerprint_clips(before), rounded) == []
     with pytest.raises(StridepathError, match="clips have changed: a, c"):
         run(GUESSING.advance(after, run(GUESSING.begin(before))))
     finished = trained(GUESSING, before, steps=2)

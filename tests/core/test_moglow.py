@@ -40,11 +40,11 @@ def the_judge():
 
 
 def take(line, variety=0.5, **shot):
-    return follow(library(), line, engine="moglow", model=tiny().varied(variety), **shot)
+    return follow(library(), line, engine="moglow", model=tiny().with_variety(variety), **shot)
 
 
 def driven(variety, seed, count=120):
-    steering = driver(library(), "moglow", model=tiny().varied(variety).seeded(seed))
+    steering = driver(library(), "moglow", model=tiny().with_variety(variety).seeded(seed))
     for _ in range(count):
         steering.step(complex(library().gaits[WALK].speed))
     frames = Frames.joined(steering.frames)
@@ -105,7 +105,7 @@ def test_a_joint_that_turns_smoothly_past_half_a_turn_has_no_jolt():
     stand = library().frames[np.full(90, library().calmest(IDLE))]
     rotations = stand.rotations.copy()
     rotations[:, BODY.roles["hand.L"]] = quat.about(Y, np.linspace(0, 2 * np.pi, 90))
-    assert run(judge.signs_of(tiny().trained, replace(stand, rotations=rotations))).jolt.max() < 0.01
+    assert run(judge.measure_anomalies(tiny().trained, replace(stand, rotations=rotations))).jolt.max() < 0.01
 
 
 def test_scores_do_not_depend_on_the_slices_that_they_are_worked_out_in(monkeypatch):

@@ -15,17 +15,17 @@ from stridepath.core.clips.clip import Clip, prepare
 from stridepath.core.clips.cycles import Cycle
 from stridepath.core.clips.frames import Frames
 from stridepath.core.clips.labels import IDLE, OTHER, RUN, WALK
+from stridepath.core.engines.foot_release import FootRelease
 from stridepath.core.engines.phased.engine import DEEP_PHASE, LOCAL_PHASE, PFNN
-from stridepath.core.engines.phased.networks import PhaseFunctioned
-from stridepath.core.engines.phased.phases import foot_phase, local_phases
+from stridepath.core.engines.phased.networks import PhaseFunctionedNetwork
+from stridepath.core.engines.phased.phases import extract_foot_phase, extract_local_phases
 from stridepath.core.engines.plans import standing
-from stridepath.core.engines.running import TrailingFeet
-from stridepath.core.engines.wishes import wishes_along
+from stridepath.core.engines.trajectory_features import extract_trajectory_features
 from stridepath.core.errors import StridepathError
-from stridepath.core.learn.pieces import captured_stretches, find_sources
-from stridepath.core.learn.poses import FootPoints, PoseCode, hips_and_rotations
+from stridepath.core.learn.pieces import find_captured_stretches, make_clip_sampler
+from stridepath.core.learn.poses import FootPoints, PoseCode, split_pose
 from stridepath.core.learn.run import Run
-from stridepath.core.learn.warps import Piece, pinned, warped
+from stridepath.core.learn.warps import TrainingClip, lock_feet, warp_clip
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import Ground
 from stridepath.core.path.profile import Profile
@@ -57,7 +57,7 @@ def take(name, line, **shot):
 
 
 def walking():
-    return captured_stretches(pack(), [WALK], ["Walk"])[0]
+    return find_captured_stretches(pack(), [WALK], ["Walk"])[0]
 
 
 def planted_speed(frames):
@@ -69,8 +69,8 @@ def planted_speed(frames):
 
 def test_a_code_gives_its_pose_back_and_foot_points_are_the_bodys():
     frames = pack().frames
-    code = PoseCode.fitted(BODY, frames)
-    hips, rotations = hips_and_rotations(code.decoded(code.encoded(code.poses(frames))))
+    code = PoseCode.fit(BODY, frames)
+    hips, rotations = split_pose(code.decode(code.encode(code.poses(frames))))
     motion = BODY.pose(frames.rotations, frames.hips)
     assert norm(BODY.pose(rotations, hips).positions - motion.positions).max() < 0.005
     points = FootPoints(BODY)(frames.hips[700], frames.rotations[700])
@@ -79,7 +79,7 @@ def test_a_code_gives_its_pose_back_and_foot_points_are_the_bodys():
 
 def test_warped_copies_turn_and_climb_with_their_feet_planted():
     rng = np.random.default_rng(0)
-    copies = [warped(BODY, walking(), rng, cornered=True, sloping=True) for _ in range(10)]
+    copies = [warp_clip(BODY, walking(), rng, cornered=True, sloping=True) for _ in range(10)]
     assert max(np.ptp(copy.floor) for copy in copies) > 0.5
     for frames, floor, _ in copies:
         assert np.ptp(frames.track()[1]) > 0.3 and planted_speed(frames) < 2
@@ -90,23 +90,23 @@ def test_warped_copies_turn_and_climb_with_their_feet_planted():
 def test_pinned_feet_do_not_slide_and_stay_as_high():
     frames = walking().frames
     skidding = replace(frames, step=frames.step + 0.005j)
-    held = pinned(BODY, skidding)
+    held = lock_feet(BODY, skidding)
     assert planted_speed(skidding) > 12 and planted_speed(held) < 2
     before, after = (BODY.soles(BODY.pose(each.rotations, each.hips)) for each in (skidding, held))
     assert np.abs(after - before)[..., 2].max() < 0.002
 
 
 def test_drills_do_not_slide_as_their_cycle_does():
-    sources = run(find_sources(pack(), [WALK], (), climbs=False))
+    sources = run(make_clip_sampler(pack(), [WALK], (), climbs=False))
     cycle = sources.cycles[WALK].frames
     skidding = replace(sources, cycles={WALK: Cycle(replace(cycle, step=cycle.step + 0.005j))})
-    frames = run(skidding.drawn(0, np.random.default_rng(0)))[-1].frames
+    frames = run(skidding.draw(0, np.random.default_rng(0)))[-1].frames
     assert planted_speed(frames[40:-40]) < 2
 
 
 def test_phases_keep_time_with_the_feet_and_hands():
     frames = walking().frames
-    foot, local = foot_phase(frames), local_phases(BODY, frames)
+    foot, local = extract_foot_phase(frames), extract_local_phases(BODY, frames)
     assert np.median(foot.advances) == pytest.approx(2 * np.pi / 30, rel=0.02)
     assert not frames.contacts[np.abs(foot.angles[:, 0]) < 0.5, 0].any()
     assert np.median(local.advances, axis=0) == pytest.approx(2 * np.pi / 30, rel=0.05)
@@ -118,14 +118,14 @@ def test_a_hand_keeps_its_own_time_and_a_resting_limb_has_no_phase():
     arm, rotations = BODY.skeleton.branch(BODY.arm("R").top), frames.rotations.copy()
     waving = quat.about(X, 0.3 * np.sin(2 * np.pi * 2 * np.arange(120) / 30) - 1)
     rotations[:, arm] = quat.multiply(waving[:, None], rotations[:, arm])
-    phases = local_phases(BODY, replace(frames, rotations=rotations))
+    phases = extract_local_phases(BODY, replace(frames, rotations=rotations))
     assert phases.amplitudes[30:-30].mean(axis=0) == pytest.approx([0, 0, 0, 1], abs=0.05)
     assert phases.advances[30:-30, 3].mean() == pytest.approx(2 * np.pi * 2 / 30, rel=0.02)
 
 
 def test_the_spline_passes_through_its_control_points_and_closes_smoothly():
     angles = np.linspace(-2 * np.pi, 2 * np.pi, 801)[:, None]
-    shares = PhaseFunctioned(1, 1, 1)._shares({}, angles, angles)
+    shares = PhaseFunctionedNetwork(1, 1, 1)._shares({}, angles, angles)
     assert shares[400:800:100] == pytest.approx(np.eye(4), abs=1e-6)
     assert shares.sum(axis=1) == pytest.approx(1)
     assert np.abs(np.diff(shares, 2, axis=0)).max() < 1e-3
@@ -194,13 +194,13 @@ def test_a_fast_run_and_its_end_do_not_sink_into_a_lunge(name):
 
 def test_only_a_runners_trailing_foot_is_let_go():
     feet, slips, down = np.array([[-0.3, -0.2], [0.2, 0.3]]) + 0j, np.full((2, 2), 1 + 0j), np.ones(2, bool)
-    walker, runner = TrailingFeet(2), TrailingFeet(2)
+    walker, runner = FootRelease(2), FootRelease(2)
     for _ in range(5):
-        walker.note(0, 3 + 0j, feet, slips, down)
-        runner.note(1, 3 + 0j, feet, slips, down)
-    assert not walker.are_let_go.any() and runner.are_let_go.tolist() == [True, False]
-    runner.note(1, 3 + 0j, feet, slips, ~down)
-    assert not runner.are_let_go.any()
+        walker.update(0, 3 + 0j, feet, slips, down)
+        runner.update(1, 3 + 0j, feet, slips, down)
+    assert not walker.released.any() and runner.released.tolist() == [True, False]
+    runner.update(1, 3 + 0j, feet, slips, ~down)
+    assert not runner.released.any()
 
 
 def test_a_running_pace_is_run_on_both_sides_of_a_change():
@@ -274,7 +274,7 @@ def test_pfnn_lifts_its_leading_foot_for_rising_ground():
     def lead(grade):
         """How much higher the foot ahead is than the one behind, while both are down."""
         flat = standing(150)._replace(places=np.arange(150) * 0.04 + 0j, labels=np.full(150, WALK))
-        flown = list(tiny("pfnn")._flown(walking().frames[:30], flat._replace(floor=grade * flat.places.real)))[30:]
+        flown = list(tiny("pfnn")._roll_out(walking().frames[:30], flat._replace(floor=grade * flat.places.real)))[30:]
         made = [each.made for each in flown if each.made.contacts.all()]
         motion = BODY.pose(np.array([each.rotations for each in made]), np.array([each.hips for each in made]))
         apart = np.diff(BODY.soles(motion)[:, :, 1], axis=1)[:, 0]
@@ -320,22 +320,22 @@ def test_a_network_that_was_shown_no_slopes_is_not_upset_by_them():
 def test_a_climbing_clip_is_learned_from_over_the_floor_that_its_feet_show():
     walk = samples()["walk"].motion
     frames = prepare(BODY, "walk", walk).frames
-    slopes = (warped(BODY, Piece(frames, 0), np.random.default_rng(seed), False, True) for seed in range(20))
+    slopes = (warp_clip(BODY, TrainingClip(frames, 0), np.random.default_rng(seed), False, True) for seed in range(20))
     hill = max(slopes, key=lambda piece: np.ptp(piece.floor))
     clip = Clip("hill", replace(hill.frames, hips=hill.frames.hips + Z * hill.floor[:, None]), None, climbs=True)
     clip = replace(clip, frames=replace(clip.frames, label=np.full(len(hill.floor), OTHER)))
     library = replace(pack(), clips=(clip, *pack().clips))
     vars(library).update(gaits=pack().gaits, stands=pack().stands)
-    (climb,) = run(find_sources(library, [WALK], (), climbs=True)).climbs
+    (climb,) = run(make_clip_sampler(library, [WALK], (), climbs=True)).climbs
     assert np.ptp(hill.floor) > 0.5 and np.median(np.abs(climb.floor - hill.floor)) < 0.03
     assert (climb.frames.label == WALK).all() and np.ptp(climb.frames.hips[:, 2]) < 0.25
 
 
-def test_wishes_are_the_same_wherever_the_track_lies():
-    frames = warped(BODY, walking(), np.random.default_rng(0), cornered=True, sloping=False).frames
+def test_trajectory_features_are_the_same_wherever_the_track_lies():
+    frames = warp_clip(BODY, walking(), np.random.default_rng(0), cornered=True, sloping=False).frames
     level = standing(len(frames))._replace(labels=frames.label)
     here, there = (
-        wishes_along(level._replace(places=places, headings=headings), [IDLE, WALK], 1).rows()
+        extract_trajectory_features(level._replace(places=places, headings=headings), [IDLE, WALK], 1).rows()
         for places, headings in (frames.track(), frames.track(5 - 3j, 2.0))
     )
     assert here == pytest.approx(there, abs=1e-5)

@@ -2,7 +2,7 @@ from itertools import islice
 
 import numpy as np
 import pytest
-from stridepath.core.learn.ppo import PPO, Outcome, Policy, advantages
+from stridepath.core.learn.ppo import PPO, Outcome, Policy, estimate_advantages
 from stridepath.core.learn.run import Run
 from stridepath.core.learn.training import train
 from stridepath.core.work import ready, run
@@ -86,5 +86,5 @@ def test_a_whole_trace_gives_the_return_up_to_an_end_or_the_critics_guess():
     rewards = np.array([[1.0, 1.0], [2.0, 2.0], [4.0, 4.0]])
     values = np.array([[0.5, 0.5], [3.0, 3.0], [7.0, 7.0], [8.0, 8.0]])
     ended = np.array([[False, False], [False, True], [False, False]])
-    returns = advantages(rewards, values, ended, 0.5, 1.0) + values[:-1]
+    returns = estimate_advantages(rewards, values, ended, 0.5, 1.0) + values[:-1]
     assert returns.tolist() == [[4, 2], [6, 2], [8, 8]]

@@ -9,7 +9,7 @@ from stridepath.core.clips.corpus import Mark
 from stridepath.core.engines.diffusion.engine import DIFFUSION
 from stridepath.core.errors import StridepathError
 from stridepath.core.generate.prompts import Prompting
-from stridepath.core.learn.clips import changed_clips, fingerprints
+from stridepath.core.learn.clips import changed_clips, fingerprint_clips
 from stridepath.core.library.matches import match
 from stridepath.core.motion import quat
 from stridepath.core.request.prompts import Prompt
@@ -62,7 +62,7 @@ def test_a_clip_is_found_by_its_description_or_its_tags_and_a_model_is_then_out_
     marks = {"01": [Mark(0, 0, tags="jaunty")], "02": [Mark(0, 0, description="He greets a friend")]}
     described, bare = library_from(motions, marks=marks), library_from(motions, marks={"01": marks["01"]})
     assert (clip_for("greeting", described), clip_for("jaunty", described)) == ("02", "01")
-    assert changed_clips(fingerprints(bare), described) == ["02"]
+    assert changed_clips(fingerprint_clips(bare), described) == ["02"]
 
 
 def test_a_prompt_holds_through_its_span_and_unknown_words_are_noted():

@@ -7,7 +7,7 @@ import pytest
 from making import BODY, follow, pack, real_library, sample_library, slide
 from stridepath.core.engines.contract import Store
 from stridepath.core.engines.matching.engine import MATCHING
-from stridepath.core.engines.matching.features import Weights
+from stridepath.core.engines.matching.features import FeatureWeights
 from stridepath.core.learn import periodic, pictures, tape
 from stridepath.core.library.pictures import SIZE
 from stridepath.core.work import run
@@ -29,11 +29,11 @@ def test_it_finds_the_rhythm_of_jumping_jacks_and_of_mopping(mocap, tmp_path):
             if member.name in (f"cmu_more/{JUMPING_JACKS}.bvh", f"cmu_more/{MOPPING}.bvh"):
                 (tmp_path / member.name.split("/")[1]).write_bytes(archive.extractfile(member).read())
     library = real_library(*sorted(tmp_path.iterdir()))
-    trained = run(periodic.train_alone(library, 600))
+    trained = run(periodic.train_autoencoder(library, 600))
     hand = library.body.landmarks.index(library.body.roles["hand.R"])
     for clip, frames, axis, fewest in ((JUMPING_JACKS, slice(10, 110), 2, 3), (MOPPING, slice(50, 780), 1, 25)):
         points = library.points[library.clip(clip)]
-        phases = run(periodic.Autoencoder.of(trained).phases(trained.weights, points))[frames]
+        phases = run(periodic.PeriodicAutoencoder.of(trained).phases(trained.weights, points))[frames]
         beats = strokes(points[frames, hand, axis])
         cycles = np.diff(np.unwrap(np.angle(phases), axis=0)[beats], axis=0) / (2 * np.pi)
         in_time = (np.abs(cycles - 1).max(axis=0) < 0.2) & (np.abs(phases).mean(axis=0) > 0.5)
@@ -41,14 +41,14 @@ def test_it_finds_the_rhythm_of_jumping_jacks_and_of_mopping(mocap, tmp_path):
 
 
 def test_its_gradients_agree_with_finite_differences():
-    rng, autoencoder = np.random.default_rng(0), periodic.Autoencoder.fitted(pack())
+    rng, autoencoder = np.random.default_rng(0), periodic.PeriodicAutoencoder.fit(pack())
     weights = {name: array.astype(float) for name, array in autoencoder.initial(rng).items()}
     lesson = autoencoder.lesson(pack(), ())
 
     def loss_of(given):
         return lesson.loss(given, np.random.default_rng(1))
 
-    _, found = tape.gradients(loss_of, weights)
+    _, found = tape.value_and_gradients(loss_of, weights)
     for name, array in weights.items():
         nudge = 1e-7 * rng.normal(size=array.shape)
         rise = loss_of(weights | {name: array + nudge}) - loss_of(weights | {name: array - nudge})
@@ -56,7 +56,7 @@ def test_its_gradients_agree_with_finite_differences():
 
 
 def test_the_picture_shows_a_wave_for_each_stride_and_none_for_a_stand():
-    trained = run(periodic.train_alone(pack(), 150))
+    trained = run(periodic.train_autoencoder(pack(), 150))
     walk, idle = (run(pictures.phases(pack(), trained, clip)) for clip in ("Walk", "Idle"))
     assert walk.shape == (SIZE, SIZE, 3) and walk.min() >= 0 and walk.max() <= 1
     lit = [(picture[:, :, None] == pictures.CHANNEL_COLOURS).all(axis=3).any(axis=2) for picture in (walk, idle)]
@@ -69,7 +69,7 @@ def test_the_picture_shows_a_wave_for_each_stride_and_none_for_a_stand():
 def test_matching_compares_phases_only_when_they_have_a_weight(monkeypatch):
     monkeypatch.setattr(periodic, "STEPS", 150)
     library = sample_library("idle", "walk", "walk veer 30", "walk turn 90")
-    plain, phased = (run(MATCHING.prepare(library, Weights(phase=weight), Store())) for weight in (0, 2))
+    plain, phased = (run(MATCHING.prepare(library, FeatureWeights(phase=weight), Store())) for weight in (0, 2))
     assert phased.features.names == (*plain.features.names, "phase")
     start = library.clip("walk").start + 40
     later = start + np.array([15, 30])

@@ -13,8 +13,8 @@ from stridepath.core.clips.corpus import assemble
 from stridepath.core.clips.cycles import typical_cycle
 from stridepath.core.clips.labels import BANNED, RUN, WALK
 from stridepath.core.clips.titles import Title, read_titles
-from stridepath.core.learn.clips import fingerprints
-from stridepath.core.learn.pieces import find_sources
+from stridepath.core.learn.clips import fingerprint_clips
+from stridepath.core.learn.pieces import make_clip_sampler
 from stridepath.core.library.styles import taken_for
 from stridepath.core.motion import quat
 from stridepath.core.work import run
@@ -30,9 +30,9 @@ def test_a_run_among_starts_stops_and_turns_is_a_steady_one(mocap):
     library = library_from({c.name: c.motion[slice(*usable_range(c.motion, body.roles, 30))] for c in captures}, body)
     for cycle in (library.cycle(RUN), typical_cycle([clip.frames for clip in library.clips], RUN)):
         assert 18 <= cycle.period <= 23 and np.ptp(np.abs(cycle.frames.step)) * 30 < 0.4
-    sources = run(find_sources(library, [RUN], (), climbs=False))
-    runs = [piece.frames[piece.frames.label == RUN] for piece in sources.stretches if not piece.oddness]
-    assert np.median([sources._odd_posture(frames, RUN) for frames in runs if len(frames)]) < 0.2
+    sources = run(make_clip_sampler(library, [RUN], (), climbs=False))
+    runs = [piece.frames[piece.frames.label == RUN] for piece in sources.stretches if not piece.atypicality]
+    assert np.median([sources._measure_atypical_posture(frames, RUN) for frames in runs if len(frames)]) < 0.2
 
 
 def test_one_odd_clip_at_the_usual_speed_does_not_stand_for_the_gait():
@@ -61,7 +61,9 @@ def test_a_lopsided_gait_is_not_mirrored(lopsided):
     assert (corpus.clips[0].frames.label == WALK).all() and (corpus.clips[1].frames.label == BANNED).all()
     assert (corpus_of({"walk": walk}).clips[1].frames.label == WALK).all()
     used = replace(corpus.clips[1], frames=replace(corpus.clips[1].frames, label=corpus.clips[0].frames.label))
-    assert fingerprints(corpus) == fingerprints(replace(corpus, clips=(corpus.clips[0], used, *corpus.clips[2:])))
+    assert fingerprint_clips(corpus) == fingerprint_clips(
+        replace(corpus, clips=(corpus.clips[0], used, *corpus.clips[2:]))
+    )
 
 
 def test_each_strafe_of_a_bladed_stance_keeps_its_arm_out():

@@ -9,16 +9,16 @@ from making import driver, follow, library_from, samples, track, walk_loop
 from stridepath.core.clips.frames import RATE, Frames
 from stridepath.core.clips.labels import IDLE, RUN, WALK
 from stridepath.core.engines.tuning import Tuning
-from stridepath.core.engines.vae import practice
+from stridepath.core.engines.vae import reinforcement
 from stridepath.core.engines.vae.autoencoder import LATENTS
 from stridepath.core.engines.vae.engine import VAE
-from stridepath.core.engines.vae.model import LatentModel
-from stridepath.core.engines.vae.rehearsal import Rehearsal, usable_rows
-from stridepath.core.engines.vae.states import manners_of
+from stridepath.core.engines.vae.model import VaeModel
+from stridepath.core.engines.vae.reference import ReferenceMotion, usable_rows
+from stridepath.core.engines.vae.states import gait_features
 from stridepath.core.errors import StridepathError
 from stridepath.core.learn.run import Run
 from stridepath.core.learn.summary import carried_over
-from stridepath.core.learn.tape import gradients
+from stridepath.core.learn.tape import value_and_gradients
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.work import run
 
@@ -53,7 +53,7 @@ def with_weights(prefix, factor):
     weights = {
         name: array * (factor if name.startswith(prefix) else 1) for name, array in tiny().trained.weights.items()
     }
-    return LatentModel(replace(tiny().trained, weights=weights))
+    return VaeModel(replace(tiny().trained, weights=weights))
 
 
 def take(line, **shot):
@@ -69,9 +69,9 @@ def driven(model, velocity, frames):
 
 def test_the_loss_has_the_slope_that_its_gradient_says():
     trained, rng = tiny().trained, np.random.default_rng(0)
-    loss = trained.chooser.autoencoder.loss_on(trained.examples, lambda: 0.0)
+    loss = trained.steering.autoencoder.make_loss(trained.examples, lambda: 0.0)
     weights = {name: array.astype(float) for name, array in trained.weights.items()}
-    _, found = gradients(lambda traced: loss(traced, np.random.default_rng(1)), weights)
+    _, found = value_and_gradients(lambda traced: loss(traced, np.random.default_rng(1)), weights)
     way = {name: 1e-6 * rng.standard_normal(array.shape) for name, array in found.items()}
     ahead, behind = (
         loss(weights | {name: weights[name] + sign * way[name] for name in way}, np.random.default_rng(1))
@@ -83,23 +83,27 @@ def test_the_loss_has_the_slope_that_its_gradient_says():
 
 def test_the_encoders_latent_tells_the_decoder_something_of_the_next_frame():
     trained = tiny().trained
-    examples, autoencoder = trained.examples, trained.chooser.autoencoder
+    examples, autoencoder = trained.examples, trained.steering.autoencoder
     rows = usable_rows(examples, 1)
-    now, after, manners = examples.states.pick(rows), examples.states.pick(rows + 1), manners_of(examples.wishes)[rows]
-    latents, _ = autoencoder.encoded(trained.weights, now, manners, after)
+    now, after, manners = (
+        examples.states.pick(rows),
+        examples.states.pick(rows + 1),
+        gait_features(examples.trajectory)[rows],
+    )
+    latents, _ = autoencoder.encode(trained.weights, now, manners, after)
     told, untold = (
-        np.abs(trained.stepped(now, manners, each).move - after.move).mean() for each in (latents, 0 * latents)
+        np.abs(trained.step(now, manners, each).move - after.move).mean() for each in (latents, 0 * latents)
     )
     assert latents.shape[1] == LATENTS and told < untold
 
 
-def test_a_rehearsal_goes_on_from_where_the_body_has_got_to():
+def test_reference_motion_goes_on_from_where_the_body_has_got_to():
     trained = tiny().trained
     examples = trained.examples
     rows = np.flatnonzero((examples.states.move[:, 0] > 0.8) & (examples.left > 40))[::20]
-    rehearsal = Rehearsal(examples, trained.code, trained.units, rows, np.random.default_rng(0))
-    rehearsal.rejoin(examples.states.pick(rows + 2), 10)
-    assert np.array_equal(rehearsal.rows, rows + 2) and not rehearsal.pose_offset.any()
+    reference = ReferenceMotion(examples, trained.code, trained.units, rows, np.random.default_rng(0))
+    reference.rejoin(examples.states.pick(rows + 2), 10)
+    assert np.array_equal(reference.rows, rows + 2) and not reference.pose_offset.any()
 
 
 def test_even_a_barely_trained_model_follows_a_bend_and_stops_on_its_mark():
@@ -118,11 +122,11 @@ def test_it_sets_off_when_driven_even_with_a_policy_that_never_would():
 def test_seeds_matter_as_far_as_there_is_variety():
     def apart(variety):
         model = VAE.method.tuned(tiny(), Tuning(variety=variety).settings_for(VAE))
-        first, second = (model.seeded(seed).pilot(walking, wishes) for seed in (0, 1))
-        return max(np.abs(first.step(wishes).hips - second.step(wishes).hips).max() for _ in range(RATE))
+        first, second = (model.seeded(seed).start_rollout(walking, trajectory) for seed in (0, 1))
+        return max(np.abs(first.step(trajectory).hips - second.step(trajectory).hips).max() for _ in range(RATE))
 
-    walking, examples = tiny().under_way(WALK, 1.2, 0), tiny().trained.examples
-    wishes = examples.wishes.pick(int(examples.states.move[:, 0].argmax()))
+    walking, examples = tiny().make_first_frame(WALK, 1.2, 0), tiny().trained.examples
+    trajectory = examples.trajectory.pick(int(examples.states.move[:, 0].argmax()))
     assert 0 == apart(0) < apart(0.3) < apart(1) and tiny().variety == 0.5
     with pytest.raises(StridepathError, match="from 0 to 1"):
         Tuning(variety=2)
@@ -157,8 +161,8 @@ def test_even_a_wild_decoder_stays_within_bounds():
 
 def test_the_taught_policy_earns_more_than_none_or_its_opposite():
     def reward(heeding):
-        episodes = practice.Episodes(practice.Practice(trained, []), np.random.default_rng(0))
-        act = trained.chooser.policy.act
+        episodes = reinforcement.TrackingEnvironment(reinforcement.FineTuning(trained, []), np.random.default_rng(0))
+        act = trained.steering.policy.act
         return np.mean([episodes.step(heeding * act(trained.weights, episodes.observe())).rewards for _ in range(20)])
 
     trained = tiny().trained
@@ -167,7 +171,7 @@ def test_the_taught_policy_earns_more_than_none_or_its_opposite():
 
 def test_training_resumes_within_practice_which_changes_only_the_policy(monkeypatch):
     for name, value in (("BODIES", 8), ("CRITIC_FIRST", 0), ("UPDATES", 2)):
-        monkeypatch.setattr(practice, name, value)
+        monkeypatch.setattr(reinforcement, name, value)
     whole = begun((2, 2, 5))
     work = VAE.advance(library(), whole)
     while whole.step < 7:

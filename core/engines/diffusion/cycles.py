@@ -19,8 +19,8 @@ OFF_PACE = (0.2, 0.45)  # shares of the cycle's velocity, between which the trav
 SMOOTHING = 3  # frames
 
 
-def nearness(library: Library, frames: Frames, label: int) -> Array:
-    """From 0 to 1 on each frame: how far to keep to this label's cycle."""
+def cycle_weights(library: Library, frames: Frames, label: int) -> Array:
+    """How far to keep to this label's cycle on each frame, from 0 to 1."""
     own = library.frames.label[~library.synthesized] == label
     scarcity = np.interp(own.sum() / RATE, SCARCE, (1, 0)) * np.interp(own.mean(), OUTNUMBERED, (1, 0))
     if not scarcity or not library.manners[label].travels or not (cycle := library.cycle(label)):
@@ -30,8 +30,8 @@ def nearness(library: Library, frames: Frames, label: int) -> Array:
     return smooth(steady, SMOOTHING) * scarcity
 
 
-def in_step(library: Library, label: int, frames: Frames, near: Array) -> Frames:
-    """The label's cycle on the track of these frames, in step with them where they first come near to it."""
+def play_cycle_in_step(library: Library, label: int, frames: Frames, near: Array) -> Frames:
+    """Plays the label's cycle on the track of these frames, in step with them where they first come near to it."""
     cycle = library.cycle(label)
     assert cycle
     last = min(int(np.argmax(near > near.max() / 2)) + RECENT, len(frames)) - 1

@@ -6,26 +6,26 @@ from itertools import pairwise
 import numpy as np
 
 from ...arrays import runs
-from ...clips.frames import RATE, Frames
+from ...clips.frames import RATE
 from ...clips.labels import BANNED
 from ...errors import StridepathError
 from ...learn.adamw import AdamW
-from ...learn.clips import held_out_clips
-from ...learn.pieces import find_sources, learnable_gaits
+from ...learn.clips import choose_held_out_clips
+from ...learn.pieces import learnable_gaits, make_clip_sampler
 from ...learn.run import Run
 from ...learn.training import Lesson, Loss
-from ...learn.warps import Piece
+from ...learn.warps import TrainingClip
 from ...library.library import Library
 from ...library.words import clip_words, vocabulary_of
 from ...work import Progress, Work, ready
 from ..contract import Model
-from ..learned import Beginning, LearnedEngine, Method
-from .code import PartCode
+from ..learned import InitialModel, LearnedEngine, Trainer
 from .denoiser import Denoiser
 from .examples import Examples
 from .model import DiffusionModel
-from .shuffles import shuffle
-from .trained import NAME, TABLES, Trained
+from .pose_code import PartCode
+from .shuffles import make_shuffle
+from .trained import NAME, TABLES, TrainedDenoiser
 
 STAGE = "Learning to denoise"
 STEPS = 6000
@@ -38,73 +38,72 @@ MOST_MADE = 60_000
 SHUFFLES = 0.25  # for each of those copies and drills
 
 
-class Denoising(Method):
+class DiffusionTrainer(Trainer):
     stages = {STAGE: STEPS}
 
-    def begin(self, library: Library, rng: np.random.Generator) -> Work[Beginning]:
+    def begin(self, library: Library, rng: np.random.Generator) -> Work[InitialModel]:
         allowed = np.flatnonzero(library.frames.label != BANNED)
-        if not _stretches(library, {clip.name for clip in library.clips}, rng):
+        if not _cut_stretches(library, {clip.name for clip in library.clips}, rng):
             raise StridepathError("Every frame of the library is banned, so there is nothing to learn from")
-        code = PartCode.fitted(library.body, library.frames[rng.choice(allowed, CODE_FRAMES)], rng)
+        code = PartCode.fit(library.body, library.frames[rng.choice(allowed, CODE_FRAMES)], rng)
         vocabulary = vocabulary_of(library)
         labels = [library.labels[label] for label in np.unique(library.frames.label)]
-        facts = {"words": vocabulary, "labels": labels, "held_out": _spare_clips(library, rng)}
+        facts = {"words": vocabulary, "labels": labels, "held_out": _choose_held_out(library, rng)}
         tables = {name: getattr(code, name) for name in TABLES}
-        return ready(Beginning(facts, tables, Denoiser(code, len(vocabulary)).initial(rng)))
+        return ready(InitialModel(facts, tables, Denoiser(code, len(vocabulary)).initial(rng)))
 
     def lesson(self, library: Library, run: Run, stage: str) -> Work[Lesson]:
-        trained, held_out = Trained.of(library, run), run.facts["held_out"]
+        trained, held_out = TrainedDenoiser.of(library, run), run.facts["held_out"]
         rng = np.random.default_rng(run.seed)
-        captured = _stretches(library, {clip.name for clip in library.clips} - set(held_out), rng)
+        captured = _cut_stretches(library, {clip.name for clip in library.clips} - set(held_out), rng)
         made = []
-        sources = yield from find_sources(library, learnable_gaits(library), held_out, climbs=False)
+        sources = yield from make_clip_sampler(library, learnable_gaits(library), held_out, climbs=False)
         if sources.gaits:
-            made = yield from sources.drawn(min(MADE_PER_STEP * run.steps, MOST_MADE), rng)
+            made = yield from sources.draw(min(MADE_PER_STEP * run.steps, MOST_MADE), rng)
         for _ in range(round(SHUFFLES * len(made)) if len(library.stands) else 0):
-            made.append(_level(shuffle(library, rng)))
+            made.append(TrainingClip.on_level_floor(make_shuffle(library, rng)))
             yield Progress("Making examples", 1)
         examples = yield from Examples.of(library, captured, made, trained.vocabulary)
-        if not (unseen := _stretches(library, held_out, rng)):
-            return Lesson(OPTIMISER, _loss_on(examples, trained.denoiser), None)
+        if not (unseen := _cut_stretches(library, held_out, rng)):
+            return Lesson(OPTIMISER, _make_loss(examples, trained.denoiser), None)
         tests = yield from Examples.of(library, unseen, [], trained.vocabulary)
-        return Lesson(OPTIMISER, _loss_on(examples, trained.denoiser), _loss_on(tests, trained.denoiser))
+        return Lesson(OPTIMISER, _make_loss(examples, trained.denoiser), _make_loss(tests, trained.denoiser))
 
     def model(self, library: Library, run: Run) -> Work[Model]:
-        return ready(DiffusionModel(Trained.of(library, run)))
+        return ready(DiffusionModel(TrainedDenoiser.of(library, run)))
 
 
-def _spare_clips(library: Library, rng: np.random.Generator) -> list[str]:
-    """To hold out. None is the only one to show what some word means."""
-    names = held_out_clips(library, rng)
+def _choose_held_out(library: Library, rng: np.random.Generator) -> list[str]:
+    """Chooses clips to hold out, of which none is the only one to show what some word means."""
+    names = choose_held_out_clips(library, rng)
     described = list(zip(library.clips, clip_words(library), strict=True))
     learned = {word for clip, words in described if clip.name not in names for word in words}
     return sorted(set(names) - {clip.name for clip, words in described if not learned.issuperset(words)})
 
 
-def _stretches(library: Library, names: Collection[str], rng: np.random.Generator) -> list[Piece]:
-    """Of these clips and their mirror images, without what is banned. Of a large library, a sample."""
+def _cut_stretches(library: Library, names: Collection[str], rng: np.random.Generator) -> list[TrainingClip]:
+    """Cuts up these clips and their mirror images, without what is banned. Of a large library it takes a sample."""
     stretches = []
     for clip in library.clips:
         if clip.name in names and not clip.synthesized:
             for first, last in runs(clip.frames.label != BANNED):
                 cuts = np.linspace(first, last, 2 + (last - first) // STRETCH).astype(np.int64)
-                stretches += [_level(clip.frames[start:end], clip.mirrored) for start, end in pairwise(cuts)]
+                stretches += [
+                    TrainingClip.on_level_floor(clip.frames[start:end], float(clip.mirrored))
+                    for start, end in pairwise(cuts)
+                ]
     order = rng.permutation(len(stretches))
     fits = np.cumsum([len(stretches[n].frames) for n in order]) <= MOST_CAPTURED
     return [stretches[n] for n in order[fits]]
 
 
-def _level(frames: Frames, mirrored: bool = False) -> Piece:
-    return Piece(frames, np.zeros(len(frames)), float(mirrored))
-
-
-def _loss_on(examples: Examples, denoiser: Denoiser) -> Loss:
-    return lambda weights, rng: denoiser.loss(weights, *examples.batch(denoiser.code, rng), rng)
+def _make_loss(examples: Examples, denoiser: Denoiser) -> Loss:
+    return lambda weights, rng: denoiser.loss(weights, *examples.draw_batch(denoiser.code, rng), rng)
 
 
 DIFFUSION = LearnedEngine.of(
     NAME,
     "Diffusion",
     "Trains on your clips first. It follows prompts in words, and makes in-betweens",
-    Denoising(),
+    DiffusionTrainer(),
 )

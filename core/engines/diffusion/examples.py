@@ -9,11 +9,11 @@ import numpy as np
 from ...arrays import Array, between, nearest_index
 from ...body.parts import PARTS, pieces_outside
 from ...clips.corpus import Corpus
-from ...learn.warps import Piece
+from ...learn.warps import TrainingClip
 from ...library import words
 from ...work import Progress, Work
-from .code import PartCode, Poses, Track
-from .windows import CONTEXT, LONGEST, PATCH, Windows, guessed_track
+from .pose_code import PartCode, ReferenceTrack, WorldPoses
+from .windows import CONTEXT, LONGEST, PATCH, MaskedWindows, guess_track
 
 BATCH_FRAMES = 768
 LENGTHS = (24, 32, 40, 44, 48, 48, 56, LONGEST)  # of a batch's windows, in frames
@@ -37,34 +37,34 @@ WORD_LEFT_OUT = 0.15
 class Examples:
     """Stretches of motion, end to end."""
 
-    poses: Poses
-    root: Track
+    poses: WorldPoses
+    root: ReferenceTrack
     contacts: Array
     label: Array  # of each frame; where it is odd, plus the number of labels
     clip: Array  # of each frame, or -1
     counts: Array  # of each stretch's frames
     captured: Array  # whether each stretch is as it was performed
-    label_says: Array  # (2 * labels, words)
-    clip_says: Array  # (clips + 1, words)
+    label_masks: Array  # (2 * labels, words)
+    clip_masks: Array  # (clips + 1, words)
 
     @staticmethod
     def of(
-        corpus: Corpus, captured: Sequence[Piece], made: Sequence[Piece], vocabulary: Sequence[str]
+        corpus: Corpus, captured: Sequence[TrainingClip], made: Sequence[TrainingClip], vocabulary: Sequence[str]
     ) -> Work["Examples"]:
         stretches, rows = [*captured, *made], []
         originals = np.unique(np.concatenate([clip.frames.label for clip in corpus.clips if not clip.mirrored]))
-        for frames, _, oddness in stretches:
+        for frames, _, atypicality in stretches:
             root = frames.track()
-            poses = Poses.of(corpus.body, corpus.body.pose(*frames.world(*root)))
+            poses = WorldPoses.of(corpus.body, corpus.body.pose(*frames.world(*root)))
             clip = np.where(frames.source < 0, -1, corpus.clip_of[frames.source])
-            label = frames.label + len(corpus.labels) * ((oddness > 0.5) & np.isin(frames.label, originals))
+            label = frames.label + len(corpus.labels) * ((atypicality > 0.5) & np.isin(frames.label, originals))
             rows.append((*poses, *root, frames.contacts.astype(np.float32), label, clip))
             yield Progress("Making examples", len(rows) / len(stretches))
         hips, facing, pointers, places, headings, contacts, label, clip = map(np.concatenate, zip(*rows, strict=True))
         of_labels = words.label_words(corpus)
         return Examples(
-            Poses(hips, facing, pointers),
-            Track(places, headings),
+            WorldPoses(hips, facing, pointers),
+            ReferenceTrack(places, headings),
             contacts,
             label,
             clip,
@@ -74,21 +74,25 @@ class Examples:
             words.said([*words.clip_words(corpus), []], vocabulary),
         )
 
-    def batch(self, code: PartCode, rng: np.random.Generator) -> tuple[Windows, Array]:
-        """Windows, and their true contacts."""
+    def draw_batch(self, code: PartCode, rng: np.random.Generator) -> tuple[MaskedWindows, Array]:
+        """Draws a batch of masked windows, and their true contacts."""
         length = int(rng.choice(LENGTHS))
         on_path = rng.random(BATCH_FRAMES // length) < ON_PATH
-        at = np.array([self._frames(length, each, rng) for each in on_path])
-        known = np.array([_past(length, rng) if each else _keys(length, rng) for each in on_path])
-        given = np.array([_given(rng) for _ in on_path])
-        poses = Poses(*(_between(values, at) for values in self.poses))
-        guess = guessed_track(poses, known | (given[:, :1] | on_path[:, None]))
+        at = np.array([self._draw_frames(length, each, rng) for each in on_path])
+        known = np.array([_draw_path_mask(length, rng) if each else _draw_key_mask(length, rng) for each in on_path])
+        given = np.array([_draw_given_parts(rng) for _ in on_path])
+        poses = WorldPoses(*(_interpolate(values, at) for values in self.poses))
+        guess = guess_track(poses, known | (given[:, :1] | on_path[:, None]))
         own = (
             np.where(on_path[:, None], between(true, at), other) for true, other in zip(self.root, guess, strict=True)
         )
-        track = Track(*own)
-        said = self._said(nearest_index(at[:, PATCH // 2 :: PATCH], len(self.label)), rng) & on_path[:, None, None]
-        return Windows(code.encoded(poses, track), known, given, track, on_path, said), _between(self.contacts, at)
+        track = ReferenceTrack(*own)
+        said = (
+            self._draw_words(nearest_index(at[:, PATCH // 2 :: PATCH], len(self.label)), rng) & on_path[:, None, None]
+        )
+        return MaskedWindows(code.encode(poses, track), known, given, track, on_path, said), _interpolate(
+            self.contacts, at
+        )
 
     @cached_property
     def _starts(self) -> Array:
@@ -96,35 +100,35 @@ class Examples:
 
     @cached_property
     def _weights(self) -> Array:
-        """(2, stretches): off a path and on one. Gaps are learned mostly from captures, and paths from the rest."""
+        """Each stretch's weight off and on a path. Gaps are learned mostly from captures, and paths from the rest."""
         weights = self.counts**LENGTH_POWER
         captured, made = (weights * own / max((weights * own).sum(), 1) for own in (self.captured, ~self.captured))
         return np.array([2 * captured + made, captured + 2 * made])
 
-    def _frames(self, length: int, on_path: bool, rng: np.random.Generator) -> Array:
-        """A window's, which are fractional."""
+    def _draw_frames(self, length: int, on_path: bool, rng: np.random.Generator) -> Array:
+        """Draws the fractional frames of one window, at a random tempo."""
         times = np.arange(length) * np.exp(TEMPO_SPREAD * rng.standard_normal())
         totals = np.cumsum(self._weights[int(on_path)] * np.where(self.counts - 1 > times[-1], 1, TOO_SHORT))
         stretch = np.searchsorted(totals, rng.random() * totals[-1])
         last = self.counts[stretch] - 1
         return self._starts[stretch] + np.minimum(times + rng.random() * max(last - times[-1], 0), last)
 
-    def _said(self, frames: Array, rng: np.random.Generator) -> Array:
+    def _draw_words(self, frames: Array, rng: np.random.Generator) -> Array:
         each_window = (len(frames), 1, 1)
-        heard = rng.random((len(frames), 1, self.clip_says.shape[1])) > WORD_LEFT_OUT
-        described = self.clip_says[self.clip[frames]] & heard & (rng.random(each_window) > LABEL_ONLY)
-        return (self.label_says[self.label[frames]] | described) & (rng.random(each_window) > WORDLESS)
+        heard = rng.random((len(frames), 1, self.clip_masks.shape[1])) > WORD_LEFT_OUT
+        described = self.clip_masks[self.clip[frames]] & heard & (rng.random(each_window) > LABEL_ONLY)
+        return (self.label_masks[self.label[frames]] | described) & (rng.random(each_window) > WORDLESS)
 
 
-def _between(values: Array, at: Array) -> Array:
-    """In the values' own precision."""
+def _interpolate(values: Array, at: Array) -> Array:
+    """Interpolates at fractional indices, in the values' own precision."""
     low = at.astype(np.int64)
     share = (at - low).astype(values.dtype).reshape(at.shape + (1,) * (values.ndim - 1))
     before = values[low]
     return before + (values[np.minimum(low + 1, len(values) - 1)] - before) * share
 
 
-def _past(length: int, rng: np.random.Generator) -> Array:
+def _draw_path_mask(length: int, rng: np.random.Generator) -> Array:
     known = np.zeros(length, bool)
     if rng.random() > NO_PAST:
         known[: rng.choice([1, CONTEXT, CONTEXT, CONTEXT])] = True
@@ -133,8 +137,8 @@ def _past(length: int, rng: np.random.Generator) -> Array:
     return known
 
 
-def _keys(length: int, rng: np.random.Generator) -> Array:
-    """The last few frames may only fill up a patch."""
+def _draw_key_mask(length: int, rng: np.random.Generator) -> Array:
+    """Draws which frames of an in-betweening window are known. The last few may only fill up a patch."""
     known = np.zeros(length, bool)
     end = length - rng.integers(PATCH)
     before, after = (1 if rng.random() < LONE_POSE else rng.choice([2, 4, most, most]) for most in (CONTEXT, 6))
@@ -148,5 +152,5 @@ def _keys(length: int, rng: np.random.Generator) -> Array:
     return known
 
 
-def _given(rng: np.random.Generator) -> Array:
+def _draw_given_parts(rng: np.random.Generator) -> Array:
     return pieces_outside(None if rng.random() > ONE_PART else rng.choice(list(PARTS)))

@@ -17,9 +17,9 @@ from ..planned import PlannedModel
 from ..plans import Track, standing, travel_plan, turn_plan
 from ..segment import History, Segment
 from . import gaps
-from .live import Driven, on_track
-from .paths import Script, performed
-from .trained import NAME, Trained
+from .controller import DiffusionController, hold_pose_on_track
+from .paths import PathCondition, generate_along_track
+from .trained import NAME, TrainedDenoiser
 from .windows import PATCH
 
 GUIDANCE = 1.3  # for prompts. More overdoes a style, and a label needs none
@@ -28,28 +28,28 @@ GUIDANCE = 1.3  # for prompts. More overdoes a style, and a label needs none
 class DiffusionModel(PlannedModel, GenerativeModel):
     name = NAME
 
-    def __init__(self, trained: Trained) -> None:
+    def __init__(self, trained: TrainedDenoiser) -> None:
         self.trained, self.library = trained, trained.library
 
     def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
         for gait in gaits:
             self.trained.check_knows(gait)
-        return ready(Driven(self.trained, history))
+        return ready(DiffusionController(self.trained, history))
 
     def filled(self, motion: Motion, known: Array, given: Array, rng: np.random.Generator) -> Work[Filled]:
-        return gaps.filled(self.trained, motion, known, given, rng)
+        return gaps.inpaint(self.trained, motion, known, given, rng)
 
     def worded(self, wording: Wording, rng: np.random.Generator) -> Work[Frames]:
-        said, given = self.trained.says(wording.words), pieces_outside(wording.parts)
-        script = Script(wording.frames, wording.known, said, given, wording.drafted, GUIDANCE)
-        return performed(self.trained, script, rng)
+        said, given = self.trained.mask_words(wording.words), pieces_outside(wording.parts)
+        condition = PathCondition(wording.frames, wording.known, said, given, wording.drafted, GUIDANCE)
+        return generate_along_track(self.trained, condition, rng)
 
     def _check_knows(self, gait: int) -> None:
         self.trained.check_knows(gait)
 
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
         track = turn_plan(goal.angle) if isinstance(goal, Turn) else standing(2 + int(goal.seconds * RATE))
-        frames = yield from self._along(history, track, len(track.places) - 1, goal.rng())
+        frames = yield from self._generate_along(history, track, len(track.places) - 1, goal.rng())
         return Segment.on_the_spot(NAME, history, frames)
 
     def _travel(self, history: History, goal: Travel) -> Work[Segment]:
@@ -58,18 +58,18 @@ class DiffusionModel(PlannedModel, GenerativeModel):
         count = len(along) - 1
         if not stops:  # frames that follow begin at the end, so these stop one short of it
             count = int(np.clip(np.searchsorted(along, goal.end) - (following is not None), 1, count))
-        frames = yield from self._along(history, track, count, goal.rng(), following)
+        frames = yield from self._generate_along(history, track, count, goal.rng(), following)
         place, heading = complex(track.places[count]), float(track.headings[count])
         segment = Segment.made_by(NAME, frames, along[1 : count + 1], np.zeros(count), place, heading)
         return replace(segment, standing=stops and following is None)
 
-    def _along(
+    def _generate_along(
         self, history: History, track: Track, count: int, rng: np.random.Generator, following: Frames | None = None
     ) -> Work[Frames]:
-        """This many frames after the track's first, which is the history's last."""
-        past, ahead = history.frames, on_track(history.frames, track)
+        """Makes `count` frames after the track's first, which is the history's last."""
+        past, ahead = history.frames, hold_pose_on_track(history.frames, track)
         parts = [past, ahead] if following is None else [past, ahead[:count], following]
         frames = Frames.joined(parts)
         known: Array = np.concatenate([np.full(len(part), n != 1) for n, part in enumerate(parts)])
-        script = Script(frames, known, self.trained.label_says[frames.label])
-        return (yield from performed(self.trained, script, rng, len(past) + count))[len(past) :]
+        condition = PathCondition(frames, known, self.trained.label_masks[frames.label])
+        return (yield from generate_along_track(self.trained, condition, rng, len(past) + count))[len(past) :]

@@ -10,9 +10,9 @@ from ...clips.cycles import RECENT
 from ...clips.frames import WINDOW, Frames
 from ...work import Progress, Work
 from . import cycles
-from .code import Poses, Track
-from .trained import Trained
-from .windows import CONTEXT, LONGEST, PATCH, Windows
+from .pose_code import ReferenceTrack, WorldPoses
+from .trained import TrainedDenoiser
+from .windows import CONTEXT, LONGEST, PATCH, MaskedWindows
 
 LENGTH = 48  # frames in a window with no known end
 STRIDE = 24  # of which these many are kept, after those that lead in
@@ -21,23 +21,25 @@ LAST_GAP = 30  # frames that are left for the window that sees known ones ahead
 
 
 @dataclass(frozen=True, eq=False)
-class Script:
-    """What is wanted on each frame."""
+class PathCondition:
+    """What the denoiser is told about each frame of a track."""
 
     frames: Frames  # the root's steps and turns, the labels, and the poses that are known
     known: Array
-    said: Array  # (frames, words)
+    word_mask: Array  # (frames, words)
     given: Array = field(default_factory=lambda: pieces_outside(None))  # the pieces that are known throughout
     drafted: Array | None = None  # from 0 to 1: how far each frame's pose is a draft
     guidance: float = 1.0
 
 
-def performed(trained: Trained, script: Script, rng: np.random.Generator, count: int | None = None) -> Work[Frames]:
-    """The first `count` frames, or all. Later ones only show where the track goes. Known frames stay as they are."""
-    count = len(script.known) if count is None else count
-    frames = script.frames[np.arange(len(script.known))]  # a copy, which is filled in
-    for start, end in runs(~script.known[:count]):
-        meets = end < len(frames) and bool(script.known[end])
+def generate_along_track(
+    trained: TrainedDenoiser, condition: PathCondition, rng: np.random.Generator, count: int | None = None
+) -> Work[Frames]:
+    """Makes the first `count` frames, or all. Later ones only show where the track goes. Known frames are kept."""
+    count = len(condition.known) if count is None else count
+    frames = condition.frames[np.arange(len(condition.known))]  # a copy, which is filled in
+    for start, end in runs(~condition.known[:count]):
+        meets = end < len(frames) and bool(condition.known[end])
         gap = start
         while gap < end:
             first = max(gap - CONTEXT, 0)
@@ -47,46 +49,55 @@ def performed(trained: Trained, script: Script, rng: np.random.Generator, count:
                 last, kept = first + LENGTH, min(gap + STRIDE, end - LAST_GAP if meets else end)
             rows = np.arange(first, last + (first - last) % PATCH)
             inside = np.minimum(rows, len(frames) - 1)
-            known = (rows < gap) | (script.known[inside] & (rows < min(last, len(frames))) & (kept == end))
-            drafted = None if script.drafted is None else script.drafted[inside]
-            part = replace(script, frames=frames[inside], known=known, said=script.said[inside], drafted=drafted)
-            made = window(trained, part, rng)
-            _put(frames, gap, _joined_on(made, frames, first, gap, kept, meets and kept == end, gap == start))
+            known = (rows < gap) | (condition.known[inside] & (rows < min(last, len(frames))) & (kept == end))
+            drafted = None if condition.drafted is None else condition.drafted[inside]
+            part = replace(
+                condition, frames=frames[inside], known=known, word_mask=condition.word_mask[inside], drafted=drafted
+            )
+            made = generate_window(trained, part, rng)
+            _write_poses(frames, gap, _blend_seams(made, frames, first, gap, kept, meets and kept == end, gap == start))
             gap = kept
             yield Progress("Denoising", gap / count)
     return frames[:count]
 
 
-def window(trained: Trained, script: Script, rng: np.random.Generator) -> Frames:
-    """Of a script that is a whole number of patches. Known frames come back as near as the code can tell them."""
-    made = _sampled(trained, script, rng)
-    gap, label = int(script.known.argmin()), int(script.frames.label[-1])
-    has_draft = script.drafted is not None and script.drafted.any()
-    is_free = not (has_draft or script.given.any() or script.known[gap:].any())
-    near = cycles.nearness(trained.library, script.frames, label) * (script.said == trained.label_says[label]).all(1)
+def generate_window(trained: TrainedDenoiser, condition: PathCondition, rng: np.random.Generator) -> Frames:
+    """Makes one window, of a whole number of patches. Known frames come back as near as the code can tell them."""
+    made = _sample(trained, condition, rng)
+    gap, label = int(condition.known.argmin()), int(condition.frames.label[-1])
+    has_draft = condition.drafted is not None and condition.drafted.any()
+    is_free = not (has_draft or condition.given.any() or condition.known[gap:].any())
+    near = cycles.cycle_weights(trained.library, condition.frames, label) * (
+        condition.word_mask == trained.label_masks[label]
+    ).all(1)
     near[: max(gap - RECENT, 0)] = 0
     if not (is_free and near.any()):
         return made
-    cycle = cycles.in_step(trained.library, label, made, near)
-    drafted = Frames.joined([script.frames[:gap], cycle[gap:]])
-    made = _sampled(trained, replace(script, frames=drafted, drafted=near), rng)
+    cycle = cycles.play_cycle_in_step(trained.library, label, made, near)
+    drafted = Frames.joined([condition.frames[:gap], cycle[gap:]])
+    made = _sample(trained, replace(condition, frames=drafted, drafted=near), rng)
     return replace(made, contacts=np.where(near[:, None] > 0.5, cycle.contacts, made.contacts))
 
 
-def _sampled(trained: Trained, script: Script, rng: np.random.Generator) -> Frames:
-    body, frames = trained.library.body, script.frames
+def _sample(trained: TrainedDenoiser, condition: PathCondition, rng: np.random.Generator) -> Frames:
+    body, frames = trained.library.body, condition.frames
     still = np.zeros(len(frames))
-    codes = trained.code.encoded(Poses.of(body, body.pose(frames.rotations, frames.hips)), Track(still, still))
-    track, said = Track(*(values[None] for values in frames.track())), script.said[None, PATCH // 2 :: PATCH]
-    windows = Windows(codes[None], script.known[None], script.given[None], track, np.ones(1, bool), said)
-    drafted = None if script.drafted is None else script.drafted[None]
-    predicted = trained.denoiser.sampled(trained.weights, windows, rng, VARIETY, script.guidance, drafted)
-    rotations, hips = trained.code.decoded(predicted.codes[0])
+    codes = trained.code.encode(
+        WorldPoses.of(body, body.pose(frames.rotations, frames.hips)), ReferenceTrack(still, still)
+    )
+    track, said = (
+        ReferenceTrack(*(values[None] for values in frames.track())),
+        condition.word_mask[None, PATCH // 2 :: PATCH],
+    )
+    windows = MaskedWindows(codes[None], condition.known[None], condition.given[None], track, np.ones(1, bool), said)
+    drafted = None if condition.drafted is None else condition.drafted[None]
+    predicted = trained.denoiser.sample(trained.weights, windows, rng, VARIETY, condition.guidance, drafted)
+    rotations, hips = trained.code.decode(predicted.codes[0])
     contacts, source = predicted.contacts[0] > 0.5, np.full(len(frames), -1, np.int64)
     return replace(frames, hips=hips, rotations=rotations.astype("f4"), contacts=contacts, source=source)
 
 
-def _joined_on(made: Frames, frames: Frames, first: int, gap: int, end: int, meets: bool, leaves: bool) -> Frames:
+def _blend_seams(made: Frames, frames: Frames, first: int, gap: int, end: int, meets: bool, leaves: bool) -> Frames:
     """Frames `gap` to `end` of a window that begins on `first`, with what the code lost of its neighbours eased in."""
     own = made[gap - first : end - first]
     if leaves and gap:
@@ -96,6 +107,6 @@ def _joined_on(made: Frames, frames: Frames, first: int, gap: int, end: int, mee
     return own
 
 
-def _put(frames: Frames, first: int, poses: Frames) -> None:
+def _write_poses(frames: Frames, first: int, poses: Frames) -> None:
     for name in ("hips", "rotations", "contacts", "source"):
         getattr(frames, name)[first : first + len(poses)] = getattr(poses, name)

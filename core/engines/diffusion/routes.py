@@ -6,7 +6,7 @@ from ...arrays import TINY, Array, norm, smooth, smoothstep, to_xy, to_xyz, wrap
 from ...clips.frames import RATE, ROOT_SMOOTHING
 from ...library.library import Library
 from ...motion.skeleton import Motion
-from .code import Poses, Track
+from .pose_code import ReferenceTrack, WorldPoses
 from .windows import CONTEXT
 
 # For a body of adult size.
@@ -23,10 +23,10 @@ ALIKE = 15  # of them
 SAME_BEARING = np.radians(40)
 
 
-def route_through(library: Library, motion: Motion, placed: Array, gap: int, end: int) -> Track:
-    """For every frame, though only good around this one gap, which ends before `end`. Only `placed` hips are read."""
+def plan_gap_track(library: Library, motion: Motion, placed: Array, gap: int, end: int) -> ReferenceTrack:
+    """Plans a track for every frame, though only good around the gap from `gap` to `end`. It reads `placed` hips."""
     frames, rows = np.arange(len(placed)), np.flatnonzero(placed)
-    poses, scale = Poses.of(library.body, motion[rows]), library.body.scale
+    poses, scale = WorldPoses.of(library.body, motion[rows]), library.body.scale
     hips = to_xy(library.body.hips(motion.positions))
     places = np.interp(frames, rows, hips[rows])
     headings = np.interp(frames, rows, poses.facing)
@@ -35,23 +35,25 @@ def route_through(library: Library, motion: Motion, placed: Array, gap: int, end
         leaving = -_velocity(hips[gap - 1 :: -1], placed[gap - 1 :: -1])
         arriving = _velocity(hips[end:], placed[end:])
         if gap < 2 or not placed[gap - 2]:
-            leaving = _velocity_in(library, motion[gap - 1 : gap])
+            leaving = _estimate_pose_velocity(library, motion[gap - 1 : gap])
         if not placed[end + 1 : end + 2].any():
-            arriving = _velocity_in(library, motion[end : end + 1])
-        places[span], headings[span] = _walked(Track(places[span], headings[span]), leaving, arriving, scale)
+            arriving = _estimate_pose_velocity(library, motion[end : end + 1])
+        places[span], headings[span] = _plan_walk(
+            ReferenceTrack(places[span], headings[span]), leaving, arriving, scale
+        )
     sigma = ROOT_SMOOTHING * RATE
-    return Track(smooth(places, sigma, keep_slope=True), smooth(np.unwrap(headings), sigma))
+    return ReferenceTrack(smooth(places, sigma, keep_slope=True), smooth(np.unwrap(headings), sigma))
 
 
 def _velocity(hips: Array, placed: Array) -> complex:
-    """In metres a frame, over the first few."""
+    """The hips' velocity in metres a frame, over the first few frames."""
     last = int(np.r_[placed[:CONTEXT], False].argmin()) - 1
     return complex(hips[last] - hips[0]) / max(last, 1)
 
 
-def _velocity_in(library: Library, pose: Motion) -> complex:
-    """That which the captured frames most like a lone pose have, so that one in mid-stride is under way."""
-    poses = Poses.of(library.body, pose)
+def _estimate_pose_velocity(library: Library, pose: Motion) -> complex:
+    """The velocity of the captured frames that are most like a lone pose, so that one in mid-stride is under way."""
+    poses = WorldPoses.of(library.body, pose)
     turn, points = np.exp(1j * poses.facing[0]), pose.positions[0, library.body.landmarks]
     own = to_xyz(to_xy(points - poses.hips[0]) / turn, points[:, 2])
     rows = np.flatnonzero(~library.synthesized)
@@ -60,8 +62,8 @@ def _velocity_in(library: Library, pose: Motion) -> complex:
     return complex(np.median(steps.real), np.median(steps.imag)) * turn
 
 
-def _walked(straight: Track, leaving: complex, arriving: complex, scale: float) -> Track:
-    """Between the same ends, with these velocities there."""
+def _plan_walk(straight: ReferenceTrack, leaving: complex, arriving: complex, scale: float) -> ReferenceTrack:
+    """Plans a walk between the ends of a straight track, with these velocities there."""
     chord, length = straight.places[-1] - straight.places[0], len(straight.places) - 1
     goes_on, is_going = (abs(velocity) * RATE > UNDER_WAY * scale for velocity in (leaving, arriving))
     stands = 2 - goes_on - is_going
@@ -74,19 +76,21 @@ def _walked(straight: Track, leaving: complex, arriving: complex, scale: float) 
     moves = chord * pace[1:] / pace[1:].sum()
     places = straight.places[0] + np.r_[0, np.cumsum(moves)]
     if goes_on:
-        places += (leaving - moves[0]) * _carried(since, walking)
+        places += (leaving - moves[0]) * _velocity_falloff(since, walking)
     if is_going:
-        places -= (arriving - moves[-1]) * _carried(until, walking)
+        places -= (arriving - moves[-1]) * _velocity_falloff(until, walking)
 
     before, after = wrap(np.angle(chord) - straight.headings[[0, -1]])
     if abs(chord) < FEW_STEPS * scale or (not stands and abs(wrap(before - after)) < SAME_BEARING < abs(before)):
-        return Track(places, straight.headings)  # backwards or sideways, if need be
+        return ReferenceTrack(places, straight.headings)  # backwards or sideways, if need be
     swerve = np.angle(smooth(np.gradient(places) / chord, TURN / 2) + TINY)
     turned = smoothstep((since + TURN_LEAD * (not goes_on)) / TURN)
     unturned = smoothstep((until + TURN_LEAD * (not is_going)) / TURN)
-    return Track(places, straight.headings[0] + before * turned - after * (1 - unturned) + swerve * turned * unturned)
+    return ReferenceTrack(
+        places, straight.headings[0] + before * turned - after * (1 - unturned) + swerve * turned * unturned
+    )
 
 
-def _carried(frames: Array, length: float) -> Array:
-    """Sets out from zero with a slope of 1, and is back by `length`."""
+def _velocity_falloff(frames: Array, length: float) -> Array:
+    """A curve that sets out from zero with a slope of 1, and is back at zero by `length` frames."""
     return frames * np.exp(-frames / CARRY) * smoothstep(2 - 2 * frames / length)

@@ -16,8 +16,8 @@ TURN_SPREAD = np.radians(40)
 TEMPOS = (0.65, 1.1)
 
 
-def shuffle(library: Library, rng: np.random.Generator) -> Frames:
-    """From one of the library's stands, of which there must be some."""
+def make_shuffle(library: Library, rng: np.random.Generator) -> Frames:
+    """Makes a few random shuffles from one of the library's stands, of which there must be some."""
     body, stand = library.body, library.frames[rng.choice(library.stands, 1)].motionless()
     parts = []
     for _ in range(MOVES):

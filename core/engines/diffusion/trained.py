@@ -9,15 +9,15 @@ from ...errors import StridepathError
 from ...learn.run import Run
 from ...library.library import Library
 from ...library.words import MOST_WORDS, label_words, said
-from .code import PartCode
 from .denoiser import Denoiser
+from .pose_code import PartCode
 
 NAME = "diffusion"
 TABLES = ("mean", "encoder", "decoder", "pieces", "readout")
 
 
 @dataclass(frozen=True, eq=False)
-class Trained:
+class TrainedDenoiser:
     library: Library
     denoiser: Denoiser
     weights: dict[str, Array]
@@ -25,26 +25,26 @@ class Trained:
     labels: Sequence[str]  # the names of those that it learned
 
     @staticmethod
-    def of(library: Library, run: Run) -> "Trained":
+    def of(library: Library, run: Run) -> "TrainedDenoiser":
         code = PartCode(library.body, *(run.tables[name] for name in TABLES))
         vocabulary = run.facts["words"]
-        return Trained(library, Denoiser(code, len(vocabulary)), run.weights, vocabulary, run.facts["labels"])
+        return TrainedDenoiser(library, Denoiser(code, len(vocabulary)), run.weights, vocabulary, run.facts["labels"])
 
     @property
     def code(self) -> PartCode:
         return self.denoiser.code
 
     @cached_property
-    def label_says(self) -> Array:
-        """(labels, words)."""
+    def label_masks(self) -> Array:
+        """The (labels, words) mask of the words that describe each label."""
         return said(label_words(self.library), self.vocabulary)
 
     def check_knows(self, label: int) -> None:
         if (name := self.library.labels[label]) not in self.labels:
             raise StridepathError(f"The engine {NAME!r} was trained before the library had {name!r}. Train it again")
 
-    def says(self, wordings: Sequence[Sequence[str]]) -> Array:
-        """(wordings, words). A full vocabulary has had to leave out the rarest words, so those are passed over."""
+    def mask_words(self, wordings: Sequence[Sequence[str]]) -> Array:
+        """Makes the (wordings, words) mask. A full vocabulary has left out the rarest words, which are passed over."""
         numbers = {words: n for n, words in enumerate(dict.fromkeys(map(tuple, wordings)))}
         new = {word for words in numbers for word in words} - {*self.vocabulary, "idle"}
         if new and len(self.vocabulary) < MOST_WORDS:

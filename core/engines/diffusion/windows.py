@@ -7,8 +7,8 @@ import numpy as np
 
 from ...arrays import Array, to_xy
 from ...clips.frames import RATE
-from ...learn.attention import products
-from .code import Poses, Track
+from ...learn.attention import batched_product
+from .pose_code import ReferenceTrack, WorldPoses
 
 PATCH = 4  # frames in a token
 LONGEST = 64  # frames in a window
@@ -22,27 +22,29 @@ NEARNESS = np.array([3, 10, 30])  # the scales on which a token is told how far 
 FIRM = 1e4  # the weight of a known frame that must be met
 USUAL_SPEED = 1.0  # m/s, for a body of adult size
 USUAL_TURN = 1.0  # radians a second
-PLACING = PATCH + 2 * len(NEARNESS) + 4  # columns of `Windows.placing`, besides those for the pieces
+PLACING = PATCH + 2 * len(NEARNESS) + 4  # columns of `MaskedWindows.timing_features`, besides those for the pieces
 
 
 @dataclass(frozen=True, eq=False)
-class Windows:
-    """Several of one length, which is a whole number of patches."""
+class MaskedWindows:
+    """A batch of windows of one length, which is a whole number of patches."""
 
     codes: Array  # (n, frames, channels), of which only what is known or given is read
     known: Array  # (n, frames): whole poses
     given: Array  # (n, pieces): those that are known on every frame
-    track: Track
+    track: ReferenceTrack
     on_path: Array  # (n,): whether the track is the root's own, and not a guess from the known frames
-    said: Array  # (n, tokens, words)
+    word_mask: Array  # (n, tokens, words)
 
     @cached_property
-    def spreading(self) -> Array:
-        """(n, frames, frames): takes values on the known frames to a smooth curve through them."""
-        return np.array([_through(k.tobytes(), bool(fades)) for k, fades in zip(self.known, self.on_path, strict=True)])
+    def interpolation(self) -> Array:
+        """The (n, frames, frames) matrices that take values on the known frames to a smooth curve through them."""
+        return np.array(
+            [_interpolating_spline(k.tobytes(), bool(fades)) for k, fades in zip(self.known, self.on_path, strict=True)]
+        )
 
-    def placing(self, scale: float) -> Array:
-        """(n, tokens, columns): where the known frames are, and how the track moves."""
+    def timing_features(self, scale: float) -> Array:
+        """The (n, tokens, columns) features that say where the known frames are, and how the track moves."""
         count, length = self.known.shape
         frames = np.arange(length)
         since = frames - np.maximum.accumulate(np.where(self.known, frames, -np.inf), axis=1)
@@ -54,41 +56,41 @@ class Windows:
         # Speed counts double, since strides depend on little else.
         moves = np.stack([2 * velocity.real, 2 * velocity.imag, turning, on_path], axis=-1)
         nearness = [2 * np.exp(-apart[..., None] / NEARNESS) for apart in (since, until)]
-        per_token = in_patches(np.concatenate([moves, *nearness], axis=-1)).mean(axis=2)
+        per_token = split_patches(np.concatenate([moves, *nearness], axis=-1)).mean(axis=2)
         given = np.broadcast_to(self.given[:, None], (count, length // PATCH, self.given.shape[1]))
         return np.concatenate([per_token, self.known.reshape(count, -1, PATCH), given], axis=-1, dtype=np.float32)
 
 
-def in_patches(values: Array) -> Array:
-    """(n, frames, m) as (n, tokens, PATCH, m)."""
+def split_patches(values: Array) -> Array:
+    """Reshapes (n, frames, m) values to (n, tokens, PATCH, m)."""
     return values.reshape(len(values), -1, PATCH, values.shape[-1])
 
 
-def guessed_track(poses: Poses, known: Array) -> Track:
-    """(n, frames), running smoothly by the hips of the known frames."""
-    spreading = np.array([_near(each.tobytes()) for each in known])
+def guess_track(poses: WorldPoses, known: Array) -> ReferenceTrack:
+    """Guesses an (n, frames) track that runs smoothly by the hips of the known frames."""
+    spreading = np.array([_smoothing_spline(each.tobytes()) for each in known])
     first = known.argmax(axis=1)[:, None, None]
     values = np.concatenate([poses.hips[..., :2], poses.facing[..., None]], axis=-1)
     start = np.take_along_axis(values, first, axis=1)
-    track = start + products(spreading, values - start)
-    return Track(to_xy(track), track[..., 2])
+    track = start + batched_product(spreading, values - start)
+    return ReferenceTrack(to_xy(track), track[..., 2])
 
 
 @lru_cache(maxsize=2048)
-def _through(known: bytes, fades: bool) -> Array:
+def _interpolating_spline(known: bytes, fades: bool) -> Array:
     weights = FIRM * np.frombuffer(known, bool)
     stiffness = _stiffness(len(weights), CARRY) + np.eye(len(weights)) * fades / FADING**2
     return np.linalg.solve(stiffness + np.diag(weights), np.diag(weights)).astype(np.float32)
 
 
 @lru_cache(maxsize=2048)
-def _near(known: bytes) -> Array:
+def _smoothing_spline(known: bytes) -> Array:
     weights = np.frombuffer(known, bool) * TRACK_CARRY**2 / TRACK_SMOOTHING**4
     return np.linalg.solve(_stiffness(len(weights), TRACK_CARRY) + np.diag(weights), np.diag(weights))
 
 
 @cache
 def _stiffness(length: int, carry: float) -> Array:
-    """Of a spline under tension, which bends within about `carry` frames and is straight beyond."""
+    """The stiffness matrix of a spline under tension, which bends within about `carry` frames and is then straight."""
     slopes, bends = (np.diff(np.eye(length), order, axis=0) for order in (1, 2))
     return slopes.T @ slopes + carry**2 * bends.T @ bends

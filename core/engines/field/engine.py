@@ -10,19 +10,19 @@ from ...library.library import Library
 from ...request.options import Holds, check_options, option
 from ...work import Progress, Work, ready
 from ..contract import Controller, Engine, Store
-from ..fallback import SteadyModel, WithGraph
+from ..fallback import GraphFallbackModel, SteadyModel
 from ..goals import Travel
 from ..segment import History, Segment
-from ..stepping import FRAMES_PER_SLICE, LOOK_AHEAD, Tracker
-from .flow import Field, Flow
-from .learn import Task, compressed, learn
-from .states import States, find_successors, make_states
+from ..stepping import FRAMES_PER_SLICE, LOOK_AHEAD, SegmentBuilder
+from .controller import FieldController, MotionField
+from .states import MotionStates, find_successors, make_states
+from .value_iteration import ControlTask, compress_values, iterate_values
 
 NAME = "field"
 
 
 @dataclass(frozen=True)
-class Settings:
+class FieldSettings:
     compression: int = option(
         1, Holds.WHOLE, "Keep Every", "Store what the field learns for every Nth frame only, to save memory", 1, 30
     )
@@ -32,30 +32,30 @@ class Settings:
 
 
 class FieldModel(SteadyModel):
-    def __init__(self, library: Library, settings: Settings, store: Store) -> None:
+    def __init__(self, library: Library, settings: FieldSettings, store: Store) -> None:
         self.library, self.settings, self.store = library, settings, store
-        self.fields: dict[tuple[int, bool], Field] = {}
+        self.fields: dict[tuple[int, bool], MotionField] = {}
 
-    def field(self, gait: int, line: bool) -> Work[Field]:
-        """For following a line, or else for heading in a direction."""
+    def field(self, gait: int, line: bool) -> Work[MotionField]:
+        """The gait's field for following a line, or else for heading in a direction, learned when first wanted."""
         if (gait, line) not in self.fields:
             usual = self.library.gaits[gait]
-            task = Task(line, self.library.body.scale, usual.speed, usual.bearing)
-            states, table = yield from self.store.kept((gait, line), (States,), lambda: self._learned(gait, task))
-            values = compressed(table, states.frames, int(self.settings.compression))
-            self.fields[gait, line] = Field(self.library, states, task, values)
+            task = ControlTask(line, self.library.body.scale, usual.speed, usual.bearing)
+            states, table = yield from self.store.kept((gait, line), (MotionStates,), lambda: self._learn(gait, task))
+            values = compress_values(table, states.frames, int(self.settings.compression))
+            self.fields[gait, line] = MotionField(self.library, states, task, values)
         return self.fields[gait, line]
 
-    def _learned(self, gait: int, task: Task) -> Work[tuple[States, Array]]:
+    def _learn(self, gait: int, task: ControlTask) -> Work[tuple[MotionStates, Array]]:
         states = yield from make_states(self.library, gait)
         successors = yield from find_successors(states)
-        return states, (yield from learn(successors, task))
+        return states, (yield from iterate_values(successors, task))
 
     def travel(self, history: History, goal: Travel) -> Work[Segment]:
         """Follows the guide as a line that keeps moving."""
         field = yield from self.field(goal.gait, line=True)
-        flow, guide = Flow(field, history.frames), goal.guide
-        tracker = Tracker(guide, history)
+        flow, guide = FieldController(field, history.frames), goal.guide
+        tracker = SegmentBuilder(guide, history)
         while tracker.along < goal.end:
             point = guide.point(tracker.along)
             course = np.angle(guide.point(tracker.along + LOOK_AHEAD * goal.speed) - point)
@@ -71,14 +71,14 @@ class FieldModel(SteadyModel):
         yield from self.field(gait, line=False)
 
     def controller(self, history: Frames, gait: int) -> Controller:
-        return Flow(self.fields[gait, False], history)
+        return FieldController(self.fields[gait, False], history)
 
 
 FIELD = Engine(
     NAME,
     "Motion Field",
     "Flows between similar frames, by a controller that it learns first. Recovers from pushes",
-    Settings,
-    lambda library, settings, store: ready(WithGraph(library, FieldModel(library, settings, store))),
+    FieldSettings,
+    lambda library, settings, store: ready(GraphFallbackModel(library, FieldModel(library, settings, store))),
     takes_pushes=True,
 )

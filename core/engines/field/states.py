@@ -27,8 +27,8 @@ DISTANCES_PER_SLICE = 700_000
 
 
 @dataclass(frozen=True, eq=False)
-class States:
-    """A state's point in the search space is the sum of a part from its pose and a part from its velocity."""
+class MotionStates:
+    """A field's states. Each one's point in the search space is a part from its pose plus a part from its velocity."""
 
     frames: Array  # each state's library frame; the two after it are in its clip
     pose_axes: Array  # (DIMENSIONS, bone coordinates)
@@ -57,33 +57,31 @@ class States:
         return self.among(points, found, count)
 
     def among(self, points: Array, shortlist: Array, count: int) -> tuple[Array, Array]:
-        """`nearest`, within a shortlist for each point."""
+        """The nearest `count` states to each point within its own shortlist, and their squared distances."""
         offsets = self.points[shortlist] - points[:, None]
         apart = dot(offsets, offsets)
         order = np.argsort(apart, axis=1, kind="stable")[:, :count]
         return np.take_along_axis(shortlist, order, axis=1), np.take_along_axis(apart, order, axis=1)
 
     def flow(self, pose: Array, near: Array, actions: Array) -> tuple[Array, Array]:
-        """For (n, ...) states with their neighbours and (n, K, K) actions: each successor's point, and the
-        root's move.
-        """
+        """Takes (n, K, K) actions from n poses with their neighbours. Returns the successors' points and moves."""
         nearest = near[:, 0]
 
-        def blended(values: Array, toward: Array) -> Array:
-            return drifting(np.einsum("nak,nkd->nad", actions, values), toward[:, None])
+        def blend(values: Array, toward: Array) -> Array:
+            return correct_drift(np.einsum("nak,nkd->nad", actions, values), toward[:, None])
 
-        next_pose = pose[:, None] + blended(self.next_pose[near] - self.pose[near], self.next_pose[nearest] - pose)
-        next_velocity = blended(self.next_velocity[near], self.next_velocity[nearest])
-        return next_pose + next_velocity, blended(self.move[near], self.move[nearest])
-
-
-def drifting(blended: Array, nearest: Array) -> Array:
-    """A change, corrected a little towards the nearest state's."""
-    return (1 - DRIFT) * blended + DRIFT * nearest
+        next_pose = pose[:, None] + blend(self.next_pose[near] - self.pose[near], self.next_pose[nearest] - pose)
+        next_velocity = blend(self.next_velocity[near], self.next_velocity[nearest])
+        return next_pose + next_velocity, blend(self.move[near], self.move[nearest])
 
 
-def projected(coordinates: Array, axes: Array) -> Array:
-    """(n, k) coordinates as (n, DIMENSIONS) parts of points in the search space."""
+def correct_drift(blend: Array, nearest: Array) -> Array:
+    """Corrects a blended change a little towards the nearest state's."""
+    return (1 - DRIFT) * blend + DRIFT * nearest
+
+
+def project(coordinates: Array, axes: Array) -> Array:
+    """Projects (n, k) coordinates to (n, DIMENSIONS) parts of points in the search space."""
     return np.einsum("sk,dk->sd", coordinates, axes)
 
 
@@ -93,18 +91,18 @@ def similarity(squares: Array) -> Array:
     return weights / weights.sum(axis=-1, keepdims=True)
 
 
-def actions_of(weights: Array) -> Array:
+def make_actions(weights: Array) -> Array:
     """Action a sets weight a to 1 and renormalises: (..., K) to (..., K, K)."""
     actions = np.where(np.eye(weights.shape[-1], dtype=bool), 1, weights[..., None, :]).astype("f4")
     return actions / actions.sum(axis=-1, keepdims=True)
 
 
-def strain_of(actions: Array, squares: Array) -> Array:
+def measure_strain(actions: Array, squares: Array) -> Array:
     """How far each action draws on unlike states. Left unpriced, the controller turns by contorting the body."""
     return np.einsum("nak,nk->na", actions, squares)
 
 
-def bones_of(library: Library, points: Array) -> Array:
+def bone_vectors(library: Library, points: Array) -> Array:
     """Landmarks as the bones between them, flattened: directions weighted by length, for a body of scale 1."""
     body = library.body
     parents = [_landmark_above(body, joint) for joint in body.landmarks]
@@ -112,40 +110,40 @@ def bones_of(library: Library, points: Array) -> Array:
 
 
 def _landmark_above(body: Body, joint: int) -> int:
-    """As an index into the landmarks; the first, for a joint that hangs from none."""
+    """The index of the nearest landmark above a joint, or 0 for a joint that hangs from none."""
     for ancestor in reversed(body.skeleton.lineage(joint)[:-1]):
         if ancestor in body.landmarks:
             return body.landmarks.index(ancestor)
     return 0
 
 
-def moves_of(step: Array, turn: Array) -> Array:
+def stack_moves(step: Array, turn: Array) -> Array:
     """The root's complex steps and its turns, as (n, 3) moves."""
     return np.stack([step.real, step.imag, turn], axis=1)
 
 
-def motion_of(library: Library, change: Array, move: Array) -> Array:
+def velocity_coordinates(library: Library, change: Array, move: Array) -> Array:
     """A velocity's coordinates, from the change in the bones and the root's (n, 3) move."""
     scale = library.body.scale
     return np.c_[change * LEAD, move * [STEP_WEIGHT / scale, STEP_WEIGHT / scale, TURN_WEIGHT]].astype("f4")
 
 
-def make_states(library: Library, label: int) -> Work[States]:
+def make_states(library: Library, label: int) -> Work[MotionStates]:
     frames = _state_frames(library, label)
-    now, later, last = (bones_of(library, library.points[frames + n]) for n in range(3))
-    move, next_move = (moves_of(library.frames.step[frames + n], library.frames.turn[frames + n]) for n in (1, 2))
-    velocity = motion_of(library, later - now, move)
-    next_velocity = motion_of(library, last - later, next_move)
+    now, later, last = (bone_vectors(library, library.points[frames + n]) for n in range(3))
+    move, next_move = (stack_moves(library.frames.step[frames + n], library.frames.turn[frames + n]) for n in (1, 2))
+    velocity = velocity_coordinates(library, later - now, move)
+    next_velocity = velocity_coordinates(library, last - later, next_move)
     yield Progress("Describing states", 0.5)
-    pose_axes, velocity_axes = _search_axes(now, velocity)
-    return States(
+    pose_axes, velocity_axes = _fit_search_axes(now, velocity)
+    return MotionStates(
         frames,
         pose_axes,
         velocity_axes,
-        pose=projected(now, pose_axes),
-        next_pose=projected(later, pose_axes),
-        velocity=projected(velocity, velocity_axes),
-        next_velocity=projected(next_velocity, velocity_axes),
+        pose=project(now, pose_axes),
+        next_pose=project(later, pose_axes),
+        velocity=project(velocity, velocity_axes),
+        next_velocity=project(next_velocity, velocity_axes),
         move=move.astype("f4"),
     )
 
@@ -162,10 +160,8 @@ def _state_frames(library: Library, label: int) -> Array:
     return frames
 
 
-def _search_axes(bones: Array, velocity: Array) -> tuple[Array, Array]:
-    """For poses and for velocities. The space is [pose, pose a little later, root's move], reduced to its main
-    components.
-    """
+def _fit_search_axes(bones: Array, velocity: Array) -> tuple[Array, Array]:
+    """Fits the axes for poses and for velocities: the principal components of [pose, later pose, root's move]."""
     width = bones.shape[1]
     now, later = slice(width), slice(width, 2 * width)
     whole = np.c_[bones, velocity]
@@ -185,19 +181,19 @@ class Successors:
     strain: Array  # (states, actions)
 
 
-def find_successors(states: States) -> Work[Successors]:
+def find_successors(states: MotionStates) -> Work[Successors]:
     parts = []
     for batch in np.array_split(np.arange(len(states)), 1 + len(states) ** 2 // DISTANCES_PER_SLICE):
         near, squares = states.nearest(states.points[batch])
-        actions = actions_of(similarity(squares))
+        actions = make_actions(similarity(squares))
         points, move = states.flow(states.pose[batch], near, actions)
-        after, weights = _as_blends(states, points)
-        parts.append((after, weights, move, strain_of(actions, squares)))
+        after, weights = _express_as_blends(states, points)
+        parts.append((after, weights, move, measure_strain(actions, squares)))
         yield Progress("Trying actions", batch[0] / len(states))
     return Successors(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def _as_blends(states: States, points: Array) -> tuple[Array, Array]:
+def _express_as_blends(states: MotionStates, points: Array) -> tuple[Array, Array]:
     """The BLEND nearest states to each of (n, actions, DIMENSIONS) points, and their weights."""
     shortlist, _ = states.nearest(points.mean(axis=1), min(SHORTLIST, len(states)))
     apart = states.squares[shortlist][:, None] - 2 * np.einsum("nad,nsd->nas", points, states.points[shortlist])

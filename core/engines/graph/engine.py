@@ -17,11 +17,11 @@ from ...work import Work, ready
 from ..contract import Controller, Engine, Model, NoSettings
 from ..goals import Goal, IntoFrames, IntoGait, Stand, Stop, Travel, Turn
 from ..segment import History, Segment
-from . import stay
-from .follow import bends_of, follow_path
-from .prices import PricedGraph, join_cost
-from .search import SearchStates, Walk
-from .steer import GraphController, steering_table
+from . import in_place
+from .controller import GraphController, learn_steering_table
+from .costs import GraphCosts, join_cost
+from .follow import follow_path, measure_bends
+from .search import GraphWalk, SearchStates
 
 NAME = "graph"
 OPENINGS = 48  # nodes of the gait's core that a free start is chosen among
@@ -35,7 +35,7 @@ _TABLES: WeakKeyDictionary[Library, dict[int, Array]] = WeakKeyDictionary()
 class GraphModel(Model):
     def __init__(self, library: Library) -> None:
         self.library, self.graph = library, library.graph
-        self.priced = PricedGraph(library)
+        self.graph_costs = GraphCosts(library)
         self.tables = _TABLES.setdefault(library, {})
 
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
@@ -47,13 +47,13 @@ class GraphModel(Model):
     def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
         for gait in (*gaits, IDLE):
             if gait not in self.tables:
-                self.tables[gait] = yield from steering_table(self.priced, gait)
+                self.tables[gait] = yield from learn_steering_table(self.graph_costs, gait)
         tables = {gait: self.tables[gait] for gait in (*gaits, IDLE)}
         return GraphController(self.library, tables, history, self._node_shown(history))
 
     def opening(self, goal: Travel) -> History:
-        """A frame to start from, for another engine to go on from."""
-        starts = self._openings(goal, goal.rng())
+        """Chooses a frame to start from, for another engine to go on from."""
+        starts = self._choose_starts(goal, goal.rng())
         off_pace = np.abs(self.graph.speed[starts.node] / goal.speed - 1) // 0.15
         return self._history_at(starts, int(np.argmin(starts.cost + off_pace)))
 
@@ -86,12 +86,12 @@ class GraphModel(Model):
         return int(self.graph.node_of[frame])
 
     def _turn(self, history: History, goal: Turn) -> Work[Segment]:
-        edges = yield from stay.turn(self.priced, self._standing_node(history), goal)
+        edges = yield from in_place.turn(self.graph_costs, self._standing_node(history), goal)
         frames = self.graph.edges.plays[edges].frames(self.library)
         return Segment.on_the_spot(NAME, history, frames, float(wrap(goal.angle - frames.turn.sum())))
 
     def _stand(self, history: History, goal: Stand) -> Work[Segment]:
-        edges = yield from stay.stand(self.priced, self._standing_node(history), goal)
+        edges = yield from in_place.stand(self.graph_costs, self._standing_node(history), goal)
         if len(edges):
             frames = self.graph.edges.plays[edges].frames(self.library)
         else:
@@ -111,7 +111,7 @@ class GraphModel(Model):
             end_costs = join_cost(ways_out.distance)
 
         if history is None:
-            starts = self._openings(goal, rng)
+            starts = self._choose_starts(goal, rng)
         elif (node := self._node_to_go_on_from(history, goal.gait)) is not None:
             at = np.array([node])
             starts = SearchStates.starting(at, place=history.place, heading=history.heading, along=history.along)
@@ -119,17 +119,17 @@ class GraphModel(Model):
             ways_in = joins.ways_in(self.library, history.frames, joins.meeting_nodes(self.library, goal.gait))
             starts = self._joining_states(history, ways_in)
 
-        walk = yield from follow_path(self.priced, goal, starts, end_costs, rng)
-        segment = self._played(walk)
+        walk = yield from follow_path(self.graph_costs, goal, starts, end_costs, rng)
+        segment = self._play(walk)
         if history is None:
             segment = replace(segment, opening=self._history_at(walk.states, 0))
         elif ways_in:
-            segment = self._led_in(segment, history, ways_in, walk.states.node[0])
+            segment = self._blend_in(segment, history, ways_in, walk.states.node[0])
         if ways_out and isinstance(ending, IntoFrames):
-            segment = self._led_out(segment, ending.frames, ways_out, walk.states.node[-1])
+            segment = self._blend_out(segment, ending.frames, ways_out, walk.states.node[-1])
         return segment
 
-    def _openings(self, goal: Travel, rng: np.random.Generator) -> SearchStates:
+    def _choose_starts(self, goal: Travel, rng: np.random.Generator) -> SearchStates:
         graph = self.graph
         core = graph.captured(goal.gait)
         leads_in = (graph.label == goal.gait) & (graph.connectivity <= prune.LEAD_IN) & (graph.speed > goal.speed / 2)
@@ -146,7 +146,7 @@ class GraphModel(Model):
         return History(frame, float(states.along[n]), complex(states.place[n]), float(states.heading[n]))
 
     def _joining_states(self, history: History, ways: Joins) -> SearchStates:
-        """At the first node after each place where the history can meet the graph."""
+        """Search states at the first node after each place where the history can meet the graph."""
         nodes = np.flatnonzero(np.isfinite(ways.distance))
         met, reached = ways.frame[nodes], self.graph.nodes[nodes]
         places, headings = self.library.track
@@ -159,33 +159,33 @@ class GraphModel(Model):
             along=history.along + np.abs(move),
         )
 
-    def _played(self, walk: Walk) -> Segment:
-        """A walk's frames, with its progress and its bends shared out among them."""
+    def _play(self, walk: GraphWalk) -> Segment:
+        """Plays a walk's frames, with its progress and its bends shared out among them."""
         plays, states = self.graph.edges.plays[walk.edges], walk.states
         frames = plays.frames(self.library)
         travel = np.r_[0, np.cumsum(np.abs(frames.step) + 1e-9)]
         along = np.interp(travel[1:], travel[np.r_[0, np.cumsum(plays.length)]], states.along)
-        bend = np.repeat(bends_of(self.graph, walk) / plays.length, plays.length)
+        bend = np.repeat(measure_bends(self.graph, walk) / plays.length, plays.length)
         segment = Segment.made_by(NAME, frames, along, bend, complex(states.place[-1]), float(states.heading[-1]))
         return replace(segment, standing=bool(self.graph.can_idle[states.node[-1]]))
 
-    def _led_in(self, segment: Segment, history: History, ways: Joins, node: int) -> Segment:
+    def _blend_in(self, segment: Segment, history: History, ways: Joins, node: int) -> Segment:
         source, met = self.library.frames, ways.frame[node]
         lead = source[met + 1 : self.graph.nodes[node] + 1]
-        whole = Segment.joined([_unbent(lead, history.along, history.place, history.heading), segment])
+        whole = Segment.joined([_make_lead_segment(lead, history.along, history.place, history.heading), segment])
         frames = whole.frames.eased_from(history.frames[-1:], source[met : met + 1], ease_length(ways.distance[node]))
         return replace(whole, frames=frames)
 
-    def _led_out(self, segment: Segment, following: Frames, ways: Joins, node: int) -> Segment:
+    def _blend_out(self, segment: Segment, following: Frames, ways: Joins, node: int) -> Segment:
         source, met = self.library.frames, ways.frame[node]
         tail = source[self.graph.nodes[node] + 1 : met]
-        whole = Segment.joined([segment, _unbent(tail, segment.along[-1], segment.place, segment.heading)])
+        whole = Segment.joined([segment, _make_lead_segment(tail, segment.along[-1], segment.place, segment.heading)])
         frames = whole.frames.eased_into(following[:1], source[met : met + 1], ease_length(ways.distance[node]))
         return replace(whole, frames=frames)
 
 
-def _unbent(frames: Frames, along: float, place: complex, heading: float) -> Segment:
-    """A few frames between a node and outside motion."""
+def _make_lead_segment(frames: Frames, along: float, place: complex, heading: float) -> Segment:
+    """Makes a segment of the few frames between a node and outside motion."""
     alongs = along + np.cumsum(np.abs(frames.step))
     return Segment.made_by(NAME, frames, alongs, np.zeros(len(frames)), place, heading + frames.turn.sum())
 

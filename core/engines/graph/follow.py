@@ -16,14 +16,14 @@ from ...transitions.edges import SHARES
 from ...transitions.graph import Graph
 from ...work import Work
 from ..goals import IntoGait, Travel
-from .prices import PricedGraph
-from .search import Budget, Rules, SearchStates, Walk, receding_horizon_search
+from .costs import GraphCosts
+from .search import GraphWalk, SearchBudget, SearchRules, SearchStates, receding_horizon_search
 
 # In seconds of travel.
 BUDGETS = {
-    Effort.DRAFT: Budget(width=14, band=0.5, hard=np.inf, horizon=2.2, keep=1.6),
-    Effort.BACKGROUND: Budget(width=40, hard=25, variety=0.3),
-    Effort.FULL: Budget(variety=0.3),
+    Effort.DRAFT: SearchBudget(width=14, band=0.5, hard=np.inf, horizon=2.2, keep=1.6),
+    Effort.BACKGROUND: SearchBudget(width=40, hard=25, variety=0.3),
+    Effort.FULL: SearchBudget(variety=0.3),
 }
 SLOWEST_PACE = 0.6  # m/s at which those seconds are counted, for a body of adult size, as all lengths here are
 
@@ -64,30 +64,30 @@ STANDING_GRACE = 4.0  # likewise for one that is standing
 SLOWEST = 4.0
 
 
-class _Ways(NamedTuple):
-    """To some nodes."""
+class _Reachability(NamedTuple):
+    """The edges that lead to some nodes, and how far away those are."""
 
     usable: Array  # per edge
     metres: Array  # per node
 
 
 def follow_path(
-    priced: PricedGraph, goal: Travel, starts: SearchStates, end_costs: Array | None, rng: np.random.Generator
-) -> Work[Walk]:
-    """`end_costs` is per node, inf where the walk may not end. With None it passes through the end in its gait."""
-    graph, guide = priced.library.graph, goal.guide
-    steers = not priced.library.gaits[goal.gait].can_turn
-    follower = _Follower(priced, goal, starts, end_costs, rng.random(len(graph.edges)), steers)
-    budget = follower.budget()
-    end = follower.last + CREEP * guide.scale * (follower.last - follower.begin) / goal.speed
+    graph_costs: GraphCosts, goal: Travel, starts: SearchStates, end_costs: Array | None, rng: np.random.Generator
+) -> Work[GraphWalk]:
+    """Finds a walk along the guide. `end_costs` is per node, inf where it may not end; with None it passes through."""
+    graph, guide = graph_costs.library.graph, goal.guide
+    steers = not graph_costs.library.gaits[goal.gait].can_turn
+    following = _PathRules(graph_costs, goal, starts, end_costs, rng.random(len(graph.edges)), steers)
+    budget = following.budget()
+    end = following.last + CREEP * guide.scale * (following.last - following.begin) / goal.speed
     starts = starts._replace(progress=starts.along)
-    walk = yield from receding_horizon_search(graph, starts, follower.rules(), budget, rng, end)
-    if not steers and np.isfinite(budget.hard) and (walk is None or follower.is_hopeless(walk)):
-        rules = replace(follower, steers=True).rules()
+    walk = yield from receding_horizon_search(graph, starts, following.rules(), budget, rng, end)
+    if not steers and np.isfinite(budget.hard) and (walk is None or following.is_hopeless(walk)):
+        rules = replace(following, steers=True).rules()
         walk = yield from receding_horizon_search(graph, starts, rules, replace(budget, hard=np.inf), rng, end)
     if walk is None:
         raise StridepathError(
-            f"No way was found from {guide.metres(follower.begin):.1f} m to {guide.metres(goal.end):.1f} m "
+            f"No way was found from {guide.metres(following.begin):.1f} m to {guide.metres(goal.end):.1f} m "
             f"along {guide.path.name}. Move the cues there further apart"
         )
     if end_costs is None:  # it was planned past the end, so as to leave well placed
@@ -95,14 +95,14 @@ def follow_path(
     return walk
 
 
-def bends_of(graph: Graph, walk: Walk) -> Array:
+def measure_bends(graph: Graph, walk: GraphWalk) -> Array:
     """How far each edge was turned beyond its own turn."""
     return wrap(np.diff(walk.states.heading) - graph.edges.turn[walk.edges])
 
 
 @dataclass(frozen=True, eq=False)
-class _Follower:
-    priced: PricedGraph
+class _PathRules:
+    graph_costs: GraphCosts
     goal: Travel
     starts: SearchStates
     end_costs: Array | None
@@ -111,7 +111,7 @@ class _Follower:
 
     @cached_property
     def graph(self) -> Graph:
-        return self.priced.library.graph
+        return self.graph_costs.library.graph
 
     @cached_property
     def scale(self) -> float:
@@ -123,7 +123,7 @@ class _Follower:
 
     @cached_property
     def last(self) -> float:
-        """Where planning ends."""
+        """The distance along the guide at which planning ends."""
         if self.end_costs is not None:
             return self.goal.end
         return min(self.goal.end + self.goal.speed, self.goal.guide.length)
@@ -133,13 +133,13 @@ class _Follower:
         """Whether the walk must end at the end, and not only near it."""
         return not isinstance(self.goal.ending, IntoGait)
 
-    def rules(self) -> Rules:
-        return Rules(self.extend, self.finish, self.allowed)
+    def rules(self) -> SearchRules:
+        return SearchRules(self.extend, self.finish, self.allows)
 
-    def budget(self) -> Budget:
-        """In metres."""
+    def budget(self) -> SearchBudget:
+        """The search's budget for the goal's effort, with its progress in metres."""
         budget, pace = BUDGETS[self.goal.effort], max(self.goal.speed, SLOWEST_PACE * self.scale)
-        turns_sharply = self.priced.library.gaits[self.goal.gait].turn_rate >= SHARP_TURN
+        turns_sharply = self.graph_costs.library.gaits[self.goal.gait].turn_rate >= SHARP_TURN
         if self.goal.timed or self.end_costs is not None or not turns_sharply:
             budget = replace(budget, widest=0)  # what is hard here is not a corner that some clip could take
         return replace(
@@ -150,12 +150,12 @@ class _Follower:
             keep=budget.keep * pace,
         )
 
-    def is_hopeless(self, walk: Walk) -> bool:
-        bends = np.count_nonzero(np.abs(bends_of(self.graph, walk)) > 1e-6)
+    def is_hopeless(self, walk: GraphWalk) -> bool:
+        bends = np.count_nonzero(np.abs(measure_bends(self.graph, walk)) > 1e-6)
         return bool(bends and bends * HOPELESS * self.scale > self.goal.end - self.begin)
 
-    def ways_to(self, nodes: Array) -> _Ways:
-        """Through the labels at either end and the gait's own if that is enough; then the main gait, then standing."""
+    def find_routes_to(self, nodes: Array) -> _Reachability:
+        """Finds routes to these nodes in the gait and the labels at either end, or else by the main gait or a stand."""
         graph, gait = self.graph, self.goal.gait
         own = label_bits(*np.unique(graph.label[self.starts.node]), *np.unique(graph.label[nodes]), gait)
         main = min(label for label in graph.lasting if label != IDLE)  # which changes of gait are made to and from
@@ -163,21 +163,21 @@ class _Follower:
             metres = graph.metres_to(nodes, labels)
             stranded = [some for some in (self.starts.node, graph.core(gait)) if np.isinf(metres[some]).all()]
             if not stranded:
-                return _Ways(graph.within(labels), metres)
-        names = self.priced.library.labels
+                return _Reachability(graph.within(labels), metres)
+        names = self.graph_costs.library.labels
         raise StridepathError(
             f"No clips lead from {names[graph.label[stranded[0]][0]]!r} to {names[graph.label[nodes][0]]!r}. "
             "Add one that does, or raise the transition threshold"
         )
 
     @cached_property
-    def departure(self) -> _Ways:
-        return self.ways_to(self.graph.core(self.goal.gait))
+    def departure(self) -> _Reachability:
+        return self.find_routes_to(self.graph.core(self.goal.gait))
 
     @cached_property
-    def arrival(self) -> _Ways:
+    def arrival(self) -> _Reachability:
         assert self.end_costs is not None
-        return self.ways_to(np.isfinite(self.end_costs))
+        return self.find_routes_to(np.isfinite(self.end_costs))
 
     @cached_property
     def slack(self) -> float:
@@ -216,7 +216,7 @@ class _Follower:
         to_rest = self.end_costs is not None and (label[np.isfinite(self.end_costs)] == IDLE).all()
         return (ramp if from_rest else 1e-9), (ramp if to_rest else 1e-9)
 
-    def allowed(self, states: SearchStates, edges: Array) -> Array:
+    def allows(self, states: SearchStates, edges: Array) -> Array:
         graph, goal = self.graph, self.goal
         reached = states.along + graph.edges.travel[edges]
         fine = self.travels.take(edges)
@@ -246,7 +246,7 @@ class _Follower:
         rate = (askew * moving / OFF_COURSE) ** 2 + NOISE * self.cost_noise[edges]
         rate += self._pace_cost(states, end.along, travel, seconds)
         rate += np.where(graph.label[node] == IDLE, DAWDLING, 0)
-        price, jumps = self.priced.price(states, edges)
+        price, jumps = self.graph_costs.price(states, edges)
         bent = moving > 0.5
         if self.steers:
             steering = np.minimum((askew / seconds / STEER) ** 2, MOST_FOR_STEERING)
@@ -261,7 +261,7 @@ class _Follower:
         return SearchStates(node, cost, progress, states.seconds + seconds, place, heading + bend, jumps, end.along)
 
     def _pace_cost(self, states: SearchStates, along: Array, travel: Array, seconds: Array) -> Array:
-        """For each second. Within a ramp the wanted speed is lower, and counts for less."""
+        """The cost of a second at this pace. Within a ramp the wanted speed is lower, and counts for less."""
         goal = self.goal
         middle = (states.along + along) / 2
         ramped = np.minimum(np.abs(middle - self.begin) / self.ramps[0], np.abs(goal.end - middle) / self.ramps[1])

@@ -13,8 +13,8 @@ from ...library.library import Library
 from ...transitions import prune
 from ...transitions.distance import distances
 from ...work import Work
-from .prices import JUMP_COST, PricedGraph, join_cost
-from .search import Budget, Rules, SearchStates, receding_horizon_search
+from .costs import JUMP_COST, GraphCosts, join_cost
+from .search import SearchBudget, SearchRules, SearchStates, receding_horizon_search
 
 UNASKED = (JUMP, OTHER, BANNED)  # labels that never play on the way
 TIME_COST = 2.0  # a second, on the way between two clips
@@ -25,7 +25,7 @@ FREE_RADIUS = 0.7  # the share of the radius within which wandering costs nothin
 OUTSIDE_COST = 60.0  # a second, one radius beyond that
 
 
-class _Way(NamedTuple):
+class _GraphPath(NamedTuple):
     first: int  # node
     edges: list[int]
     last: int
@@ -33,13 +33,13 @@ class _Way(NamedTuple):
 
 
 def joined(library: Library, first: str, second: str) -> Frames:
-    """One whole clip, the quickest good way from it, and another whole clip."""
+    """Plays one whole clip, the quickest good way from it, and another whole clip."""
     graph, source = library.graph, library.frames
     before, after = source[library.clip(first)], source[library.clip(second)]
     usable = (graph.connectivity != prune.CUT_OFF) & ~np.isin(graph.label, UNASKED)
     leaving = joins.ways_in(library, before, usable & (graph.connectivity != prune.LEAD_OUT))
     arriving = joins.ways_out(library, after, usable & (graph.connectivity != prune.LEAD_IN))
-    way = _quickest(library, join_cost(leaving.distance), join_cost(arriving.distance))
+    way = _find_cheapest_path(library, join_cost(leaving.distance), join_cost(arriving.distance))
 
     ending = joins.clouds_of(library, before, np.array([max(len(before) - WINDOW, 0)]))
     (apart,) = distances(ending, joins.clouds_of(library, after, np.array([0])))
@@ -64,12 +64,12 @@ def joined(library: Library, first: str, second: str) -> Frames:
     return Frames.joined([before, middle, rest])
 
 
-def _quickest(library: Library, leaving: Array, arriving: Array) -> _Way | None:
-    """Given, per node, the costs of beginning and of ending there."""
+def _find_cheapest_path(library: Library, leaving: Array, arriving: Array) -> _GraphPath | None:
+    """Finds the cheapest path through the graph, given each node's costs of beginning and of ending there."""
     graph = library.graph
     source, target = graph.edges.source, graph.edges.target
     usable = np.flatnonzero(graph.within(~label_bits(*UNASKED)))
-    lengths = PricedGraph(library).prices + TIME_COST * graph.seconds
+    lengths = GraphCosts(library).prices + TIME_COST * graph.seconds
     to_go = prune.shortest_distances(arriving, source[usable], target[usable], lengths[usable])
     first = node = int(np.argmin(leaving + to_go))
     if not np.isfinite(leaving[node] + to_go[node]):
@@ -79,33 +79,35 @@ def _quickest(library: Library, leaving: Array, arriving: Array) -> _Way | None:
         choices = usable[source[usable] == node]
         edges.append(int(choices[np.argmin(lengths[choices] + to_go[target[choices]])]))
         node = target[edges[-1]]
-    return _Way(first, edges, node, float(leaving[first] + to_go[first]))
+    return _GraphPath(first, edges, node, float(leaving[first] + to_go[first]))
 
 
 def wandering(
     library: Library, label: str | None, seconds: float, radius: float, rng: np.random.Generator
 ) -> Work[Frames]:
-    """A random walk within one label that keeps to about `radius` of where it starts."""
-    graph, priced, gait = library.graph, PricedGraph(library), library.find_gait(label)
+    """Plays a random walk within one label that keeps to about `radius` metres of where it starts."""
+    graph, graph_costs, gait = library.graph, GraphCosts(library), library.find_gait(label)
     usable = graph.within(label_bits(gait)) & graph.core(gait)[graph.edges.target]
     cost_noise = rng.random(len(graph.edges))
     planned = seconds + 0.1  # so that rounding cannot leave it a frame short
 
     def extend(states: SearchStates, edges: Array) -> SearchStates:
-        after = priced.advance(states, edges)
+        after = graph_costs.advance(states, edges)
         outside = np.maximum(np.abs(after.place) / radius - FREE_RADIUS, 0)
         noise = (cost_noise[edges] + NOISE_SHIFT * (states.seconds // NOISE_SECONDS)) % 1
         return after._replace(cost=after.cost + graph.seconds[edges] * (NOISE * noise + OUTSIDE_COST * outside**2))
 
-    rules = Rules(extend, lambda states: np.where(states.seconds >= planned, 0, np.inf), lambda _, edges: usable[edges])
+    rules = SearchRules(
+        extend, lambda states: np.where(states.seconds >= planned, 0, np.inf), lambda _, edges: usable[edges]
+    )
     starts = SearchStates.starting(rng.choice(np.flatnonzero(graph.captured(gait)), 1))
-    walk = yield from receding_horizon_search(graph, starts, rules, Budget(variety=0.5), rng, planned)
+    walk = yield from receding_horizon_search(graph, starts, rules, SearchBudget(variety=0.5), rng, planned)
     assert walk is not None  # a core has no dead ends
     return graph.edges.plays[walk.edges].frames(library)[: round(seconds * RATE) + 1]
 
 
 def transition(library: Library, edge: int) -> Frames:
-    """A second of one clip, an edge's blend, and a second of the other."""
+    """Plays a second of one clip, an edge's blend, and a second of the other."""
     graph = library.graph
     plays = graph.edges.plays[edge : edge + 1]
     start, end = plays.start[0], graph.nodes[graph.edges.target[edge]]

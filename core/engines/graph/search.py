@@ -34,7 +34,7 @@ class SearchStates(NamedTuple):
 
     @staticmethod
     def starting(node: Array, **values: Array | complex) -> "SearchStates":
-        """Fields that are not given are zero."""
+        """Makes states at these nodes. Fields that are not given are zero."""
         zeros = {name: np.zeros(len(node), complex if name == "place" else float) for name in SearchStates._fields[1:]}
         return SearchStates(node, **{name: zero + values.get(name, 0) for name, zero in zeros.items()})
 
@@ -49,8 +49,8 @@ class SearchStates(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Rules:
-    """What a caller wants. Each function takes many states at once."""
+class SearchRules:
+    """A caller's costs, halting rule and edge filter. Each function takes many states at once."""
 
     extend: Callable[[SearchStates, Array], SearchStates]  # the states after the edges; costs must not fall
     finish: Callable[[SearchStates], Array]  # the halting rule: a last cost, not negative, or inf to go on
@@ -58,7 +58,7 @@ class Rules:
 
 
 @dataclass(frozen=True)
-class Budget:
+class SearchBudget:
     width: int | None = 70  # states extended in a round. None lifts the limit, and the search is exact
     band: float = 0.3  # of progress: states this near the hindmost are extended together
     rate: float = 2.0  # what a unit of progress usually costs, for comparing states within the band
@@ -70,13 +70,13 @@ class Budget:
     variety: float = 0.0  # complete walks within this cost of the best are drawn from at random
 
 
-class Walk(NamedTuple):
+class GraphWalk(NamedTuple):
     edges: Array
     states: SearchStates  # before the first edge, and after each
     cost: float
 
-    def first(self, count: int) -> "Walk":
-        return Walk(self.edges[:count], self.states.pick(slice(count + 1)), self.cost)
+    def first(self, count: int) -> "GraphWalk":
+        return GraphWalk(self.edges[:count], self.states.pick(slice(count + 1)), self.cost)
 
 
 class _Frontier(NamedTuple):
@@ -94,9 +94,9 @@ class _Frontier(NamedTuple):
 
 
 def search(
-    graph: Graph, starts: SearchStates, rules: Rules, budget: Budget, rng: np.random.Generator
-) -> Work[Walk | None]:
-    """The cheapest complete walk of one edge or more, or None."""
+    graph: Graph, starts: SearchStates, rules: SearchRules, budget: SearchBudget, rng: np.random.Generator
+) -> Work[GraphWalk | None]:
+    """Finds the cheapest complete walk of one edge or more, or None."""
     none = np.full(len(starts.node), -1, np.int64)
     frontier = _Frontier(starts, none, none)
     extended: list[_Frontier] = []
@@ -104,8 +104,8 @@ def search(
     bound, count = np.inf, 0
     while len(frontier.edges) and bound > budget.good_enough + budget.variety:
         due = frontier.states.progress <= frontier.states.progress.min() + budget.band
-        front = frontier.pick(_most_promising(frontier.states, np.flatnonzero(due), budget))
-        children = _children(graph, front.states, count, rules)
+        front = frontier.pick(_select_beam(frontier.states, np.flatnonzero(due), budget))
+        children = _expand(graph, front.states, count, rules)
         extended.append(front)
         count += len(front.edges)
 
@@ -125,10 +125,10 @@ def search(
         return None
     best = sorted((found for found in complete if found[0] <= bound), key=lambda found: found[0])[:DRAW]
     cost, last = best[rng.integers(len(best)) if budget.variety else 0]
-    return _traced(_Frontier.joined(extended), last, cost)
+    return _backtrack(_Frontier.joined(extended), last, cost)
 
 
-def _children(graph: Graph, states: SearchStates, first_index: int, rules: Rules) -> _Frontier:
+def _expand(graph: Graph, states: SearchStates, first_index: int, rules: SearchRules) -> _Frontier:
     first_edges = graph.bounds[states.node]
     owner, edges = spread(first_edges, graph.bounds[states.node + 1] - first_edges)
     allowed = np.flatnonzero(rules.allowed(states.pick(owner), edges))
@@ -136,8 +136,8 @@ def _children(graph: Graph, states: SearchStates, first_index: int, rules: Rules
     return _Frontier(rules.extend(states.pick(owner), edges), first_index + owner, edges)
 
 
-def _most_promising(states: SearchStates, due: Array, budget: Budget) -> Array:
-    """Cheapest first. Under a work limit, states that are nearly the same count once."""
+def _select_beam(states: SearchStates, due: Array, budget: SearchBudget) -> Array:
+    """Selects the states to extend, cheapest first. Under a work limit, those that are nearly the same count once."""
     due = due[np.argsort(states.cost[due] - budget.rate * states.progress[due], kind="stable")]
     if budget.width is None:
         return due
@@ -149,20 +149,20 @@ def _most_promising(states: SearchStates, due: Array, budget: Budget) -> Array:
     return due[np.sort(firsts)[: budget.width]]
 
 
-def _traced(extended: _Frontier, last: _Frontier, cost: float) -> Walk:
+def _backtrack(extended: _Frontier, last: _Frontier, cost: float) -> GraphWalk:
     trail, parent = [], last.parents[0]
     while parent >= 0:
         trail.append(parent)
         parent = extended.parents[parent]
     steps = _Frontier.joined([extended.pick(np.array(trail[::-1])), last])
-    return Walk(steps.edges[1:], steps.states, float(cost))
+    return GraphWalk(steps.edges[1:], steps.states, float(cost))
 
 
 def receding_horizon_search(
-    graph: Graph, starts: SearchStates, rules: Rules, budget: Budget, rng: np.random.Generator, end: float
-) -> Work[Walk | None]:
+    graph: Graph, starts: SearchStates, rules: SearchRules, budget: SearchBudget, rng: np.random.Generator, end: float
+) -> Work[GraphWalk | None]:
     """Plans a horizon ahead, keeps the first part of the plan, and repeats. Walks finish at about `end`."""
-    kept: list[Walk] = []
+    kept: list[GraphWalk] = []
     begin, went_back = starts.progress.min(), False
     while True:
         here = starts.progress.min()
@@ -170,14 +170,16 @@ def receding_horizon_search(
         now = rules if is_last else replace(rules, finish=partial(_finish_at, here + budget.horizon))
         usual = starts.cost.min() + budget.rate * min(end - here, LAST_PLAN * budget.horizon)
         share = float((here - begin) / (end - begin + 1e-9))
-        plan, budget = yield from as_stage(_plan(graph, starts, now, budget, rng, usual), "Searching", share)
+        plan, budget = yield from as_stage(
+            _search_and_widen(graph, starts, now, budget, rng, usual), "Searching", share
+        )
         if plan is None and is_last and kept and not went_back:  # what was kept may have led into a dead end
             starts, went_back = kept.pop().states.pick(slice(0, 1)), True
             continue
         if plan is None:
             return None
         if is_last:
-            return _joined([*kept, plan])
+            return _concatenate_walks([*kept, plan])
         kept.append(plan.first(int(np.searchsorted(plan.states.progress, here + budget.keep))))
         starts = kept[-1].states.pick(slice(-1, None))
         yield Progress("Searching", share)
@@ -187,11 +189,12 @@ def _finish_at(progress: float, states: SearchStates) -> Array:
     return np.where(states.progress >= progress, 0, np.inf)
 
 
-def _plan(
-    graph: Graph, starts: SearchStates, rules: Rules, budget: Budget, rng: np.random.Generator, usual: float
-) -> Work[tuple[Walk | None, Budget]]:
-    """A narrow frontier drops the walks that pay early for a hard stretch, such as a corner. So a plan that costs
-    much more than `usual` is searched again, wider. Returns what is left of the budget too.
+def _search_and_widen(
+    graph: Graph, starts: SearchStates, rules: SearchRules, budget: SearchBudget, rng: np.random.Generator, usual: float
+) -> Work[tuple[GraphWalk | None, SearchBudget]]:
+    """Searches, and searches again wider if the plan costs much more than `usual`. Returns the budget left too.
+
+    A narrow frontier drops the walks that pay early for a hard stretch, such as a corner.
     """
     best = yield from search(graph, starts, rules, budget, rng)
     width = budget.width
@@ -208,7 +211,7 @@ def _plan(
     return best, budget
 
 
-def _joined(walks: Sequence[Walk]) -> Walk:
-    """Each begins where the one before ends."""
+def _concatenate_walks(walks: Sequence[GraphWalk]) -> GraphWalk:
+    """Concatenates walks, of which each begins where the one before ends."""
     states = [walks[0].states, *(walk.states.pick(slice(1, None)) for walk in walks[1:])]
-    return Walk(np.concatenate([walk.edges for walk in walks]), SearchStates.joined(states), walks[-1].cost)
+    return GraphWalk(np.concatenate([walk.edges for walk in walks]), SearchStates.joined(states), walks[-1].cost)

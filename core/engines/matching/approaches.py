@@ -9,7 +9,7 @@ from ...arrays import Array, dot
 from ...clips.frames import RATE
 from ...clips.labels import has_label
 from ...transitions import prune
-from .features import Features
+from .features import FeatureDatabase
 
 SHORTEST = 8  # frames, in which a jump is mostly hidden
 LONGEST = 4 * RATE
@@ -22,9 +22,9 @@ SYNTHESIZED_COST = 5.0  # a second
 
 @dataclass(frozen=True, eq=False)
 class Approaches:
-    """Each is played from its `first` frame to its `last`, with no jump."""
+    """Stretches of clips, each played from its `first` frame to its `last`, with no jump."""
 
-    features: Features
+    features: FeatureDatabase
     first: Array
     last: Array
 
@@ -57,7 +57,7 @@ class Approaches:
 
     @cached_property
     def move(self) -> Array:
-        """Likewise at the end."""
+        """Where the root is at the end, from where it was before the first frame."""
         return self._move_to(self.last)
 
     def _move_to(self, frames: Array) -> Array:
@@ -69,13 +69,13 @@ class Approaches:
         return _poses(self.features, self.first)
 
     def jump_costs(self, following: Array) -> Array:
-        """(n, approaches): of playing each in place of n frames that would follow. Playing on is free."""
+        """The (n, approaches) costs of playing each in place of n frames that would follow. Playing on is free."""
         ours, theirs = _poses(self.features, following), self._poses
         apart = dot(ours, ours)[:, None] + dot(theirs, theirs) - 2 * np.einsum("qk,fk->qf", ours, theirs)
         return np.where(following[:, None] == self.first, 0, JUMP_COST + apart)
 
 
-def _poses(features: Features, frames: Array) -> Array:
+def _poses(features: FeatureDatabase, frames: Array) -> Array:
     """Rows whose squared distances are costs. A start or a stop shows the whole body, so not only the feet count."""
     library = features.library
     points = library.points[frames].reshape(len(frames), -1)
@@ -90,8 +90,8 @@ def first_where(mask: Array) -> Array:
     return np.minimum.accumulate(np.where(mask, indices, len(mask))[::-1])[::-1]
 
 
-def approaches_to(features: Features, arrived: Array, labels: int, shortest: int = SHORTEST) -> Approaches:
-    """Those that play only these labels, given as bits, up to the first frame at which `arrived` holds."""
+def find_approaches(features: FeatureDatabase, arrived: Array, labels: int, shortest: int = SHORTEST) -> Approaches:
+    """Finds the stretches that play only these labels, given as bits, up to the first frame where `arrived` holds."""
     library = features.library
     frames = np.arange(len(library), dtype=np.int64)
     usable = has_label(library.frames.label, labels) & (library.connectivity != prune.CUT_OFF)

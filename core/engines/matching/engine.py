@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import wrap
 from ...clips.frames import Frames, ease_length
 from ...clips.labels import BANNED, IDLE, JUMP, OTHER, WALK, label_bits
-from ...learn.periodic import learned_phases
+from ...learn.periodic import learn_phases
 from ...library import joins
 from ...library.library import Library
 from ...work import Work, ready
@@ -16,37 +16,39 @@ from ..contract import Controller, Engine, Model, Store
 from ..goals import IntoFrames, IntoGait, Stand, Stop, Travel, Turn
 from ..segment import History, Readings, Segment
 from ..stepping import OpeningModel
-from . import stay
-from .approaches import UNLIKE_BODY, Approaches, approaches_to
-from .features import Features, Weights, make_features
+from . import in_place
+from .approaches import UNLIKE_BODY, Approaches, find_approaches
+from .controller import MatchingController
+from .features import FeatureDatabase, FeatureWeights, build_database
 from .follow import Arrivals, follow_path
-from .inertia import play_all
-from .live import Matcher
+from .inertialization import play_inertialized
 
 NAME = "matching"
 UP_TO_SPEED = 0.75  # of a gait's usual speed, at which a start or a change of gait is over
 
 
 class MatchingModel(OpeningModel):
-    def __init__(self, features: Features) -> None:
+    def __init__(self, features: FeatureDatabase) -> None:
         self.features, self.library = features, features.library
         self._approaches: dict[tuple[int, int], Approaches] = {}
 
     def controller(self, history: Frames, gaits: Sequence[int]) -> Work[Controller]:
-        first, _ = self._stands_for(history, gaits[0] if gaits else IDLE)
-        return ready(Matcher(self.features, first, history[-1:]))
+        first, _ = self._match_history(history, gaits[0] if gaits else IDLE)
+        return ready(MatchingController(self.features, first, history[-1:]))
 
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
-        first, _ = self._stands_for(history.frames, IDLE)
+        first, _ = self._match_history(history.frames, IDLE)
         played = (
-            stay.turn(self.features, first, goal) if isinstance(goal, Turn) else stay.stand(self.features, first, goal)
+            in_place.turn(self.features, first, goal)
+            if isinstance(goal, Turn)
+            else in_place.stand(self.features, first, goal)
         )
-        frames = yield from play_all(self.library, first, history.frames[-1:], played)
+        frames = yield from play_inertialized(self.library, first, history.frames[-1:], played)
         if isinstance(goal, Turn):
             return Segment.on_the_spot(NAME, history, frames, float(wrap(goal.angle - frames.turn.sum())))
         return Segment.on_the_spot(NAME, history, frames.motionless())
 
-    def _stands_for(self, recent: Frames, gait: int) -> tuple[int, float | None]:
+    def _match_history(self, recent: Frames, gait: int) -> tuple[int, float | None]:
         """The library frame that stands for the last of these; and if it is not their own, how far it is from it."""
         frame, label = int(recent.source[-1]), recent.label[-1]
         is_plain = label == gait or (label in self.library.gaits and label not in (JUMP, OTHER, BANNED))
@@ -56,15 +58,15 @@ class MatchingModel(OpeningModel):
 
     def _travel(self, history: History, goal: Travel) -> Work[Segment]:
         library, shown = self.library, history.frames[-1:]
-        first, mismatch = self._stands_for(history.frames, goal.gait)
+        first, mismatch = self._match_history(history.frames, goal.gait)
         label = int(library.frames.label[first])
-        departures = None if label == goal.gait else self._departures(label, goal.gait)
-        plan = yield from follow_path(self.features, history, first, goal, departures, self._arrivals(goal))
+        departures = None if label == goal.gait else self._find_departures(label, goal.gait)
+        plan = yield from follow_path(self.features, history, first, goal, departures, self._find_arrivals(goal))
         if mismatch is None:
-            frames = yield from play_all(library, first, shown, plan.frames)
+            frames = yield from play_inertialized(library, first, shown, plan.frames)
         else:  # too far for inertia alone to hide
             own = library.frames[first : first + 1]
-            frames = (yield from play_all(library, first, own, plan.frames)).eased_from(
+            frames = (yield from play_inertialized(library, first, own, plan.frames)).eased_from(
                 shown, own, ease_length(mismatch)
             )
         segment = Segment.made_by(NAME, frames, plan.along, plan.bend, plan.place, plan.heading)
@@ -72,65 +74,65 @@ class MatchingModel(OpeningModel):
             segment, readings=Readings(self.features.names, plan.terms), standing=isinstance(goal.ending, Stop)
         )
         return (
-            self._led_into(segment, goal.ending.frames, goal.gait) if isinstance(goal.ending, IntoFrames) else segment
+            self._blend_into(segment, goal.ending.frames, goal.gait) if isinstance(goal.ending, IntoFrames) else segment
         )
 
-    def _led_into(self, segment: Segment, following: Frames, gait: int) -> Segment:
-        """The segment's last frame stands for the first of `following`, which takes its place."""
+    def _blend_into(self, segment: Segment, following: Frames, gait: int) -> Segment:
+        """Eases the segment into `following`, whose first frame takes the place of the segment's last."""
         _, mismatches = joins.frames_like(self.library, following, gait)
         before = segment.first(len(segment) - 1)
         return replace(
             before, frames=before.frames.eased_into(following[:1], segment.frames[-1:], ease_length(mismatches.min()))
         )
 
-    def _changes(self, label: int, to: int) -> Approaches:
-        """From one label into another, directly or through walking."""
+    def _find_changes(self, label: int, to: int) -> Approaches:
+        """Finds the approaches from one label into another, directly or through walking."""
         if (label, to) not in self._approaches:
             library = self.library
             if to == IDLE:
                 arrived = library.can_idle
             else:
                 arrived = library.lasts(to) & (library.speed > UP_TO_SPEED * library.gaits[to].speed)
-            found = approaches_to(self.features, arrived, label_bits(label, to, WALK))
+            found = find_approaches(self.features, arrived, label_bits(label, to, WALK))
             self._approaches[label, to] = found.pick(library.frames.label[found.first] == label)
         return self._approaches[label, to]
 
-    def _departures(self, label: int, gait: int) -> Approaches | None:
-        """With none, inertia alone makes the change."""
-        found = self._changes(label, gait)
+    def _find_departures(self, label: int, gait: int) -> Approaches | None:
+        """Finds the approaches into a gait. With none, inertialization alone makes the change."""
+        found = self._find_changes(label, gait)
         return found if len(found) else None
 
-    def _arrivals(self, goal: Travel) -> Arrivals | None:
+    def _find_arrivals(self, goal: Travel) -> Arrivals | None:
         library, ending = self.library, goal.ending
         end_costs = np.zeros(len(library))
         if isinstance(ending, IntoFrames):
             frames, mismatches = joins.frames_like(library, ending.frames, goal.gait)
             end_costs[frames] = (mismatches / UNLIKE_BODY) ** 2
             arrived = np.isin(np.arange(len(library)), frames)
-            approaches = approaches_to(self.features, arrived, label_bits(goal.gait, IDLE))
+            approaches = find_approaches(self.features, arrived, label_bits(goal.gait, IDLE))
         elif isinstance(ending, Stop):
-            approaches = self._changes(goal.gait, IDLE)
+            approaches = self._find_changes(goal.gait, IDLE)
             if not len(approaches):  # inertia alone makes the stop
                 stands = library.stands[library.has_two_before[library.stands] & (library.left[library.stands] > 0)]
                 approaches = Approaches(self.features, stands, stands + 1)
         elif isinstance(ending, IntoGait):
-            approaches = self._changes(goal.gait, ending.gait)
+            approaches = self._find_changes(goal.gait, ending.gait)
         else:
             return None
         return Arrivals(approaches, end_costs[approaches.last]) if len(approaches) else None
 
 
-def prepare(library: Library, weights: Weights, store: Store) -> Work[Model]:
+def prepare(library: Library, weights: FeatureWeights, store: Store) -> Work[Model]:
     phases = None
     if weights.phase:
-        phases = yield from store.kept(("phases",), (), lambda: learned_phases(library))
-    return MatchingModel((yield from make_features(library, weights, phases)))
+        phases = yield from store.kept(("phases",), (), lambda: learn_phases(library))
+    return MatchingModel((yield from build_database(library, weights, phases)))
 
 
 MATCHING = Engine(
     NAME,
     "Motion Matching",
     "Keeps jumping to the frame that best fits what is wanted. Quick to respond when driven",
-    Weights,
+    FeatureWeights,
     prepare,
 )

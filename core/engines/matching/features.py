@@ -30,7 +30,7 @@ def _weight(default: float, title: str, description: str) -> float:
 
 
 @dataclass(frozen=True)
-class Weights:
+class FeatureWeights:
     """How much each group of features counts, once it has been scaled by its own spread."""
 
     foot_position: float = _weight(0.75, "Foot Places", "agree on where the feet are")
@@ -52,34 +52,34 @@ class Weights:
 
 
 @dataclass(frozen=True, eq=False)
-class Choices:
+class MatchCandidates:
     """The frames that may be jumped to."""
 
     frames: Array
     rows: Array
     base: Array  # each row's squared length, and its bias
 
-    def pick(self, which: Array) -> "Choices":
-        return Choices(self.frames[which], self.rows[which], self.base[which])
+    def pick(self, which: Array) -> "MatchCandidates":
+        return MatchCandidates(self.frames[which], self.rows[which], self.base[which])
 
     def costs(self, queries: Array) -> Array:
-        """(queries, frames)."""
+        """The (queries, frames) cost of each candidate as an answer to each query."""
         return self.base + dot(queries, queries)[:, None] - 2 * np.einsum("qk,fk->qf", queries, self.rows)
 
 
 @dataclass(frozen=True, eq=False)
-class Features:
+class FeatureDatabase:
     library: Library
     times: Array
     rows: Array  # (frames, features), normalised and weighted
     mean: Array
     scale: Array
     term: Array  # each column's index into TERMS
-    _choices: dict[int, Choices] = field(default_factory=dict)
+    _choices: dict[int, MatchCandidates] = field(default_factory=dict)
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        """Of its terms. The phase is one only where it has a weight."""
+        """The names of the database's terms. The phase is one only where it has a weight."""
         return TERMS[: self.term[-1] + 1]
 
     @cached_property
@@ -102,11 +102,11 @@ class Features:
         return SYNTHESIZED_BIAS * self.library.synthesized[frames] + WIND_UP_BIAS * self.library.winds_up[frames]
 
     def terms(self, frames: Array, queries: Array) -> Array:
-        """(n, terms): what each frame costs as an answer to its query."""
+        """The (n, terms) cost of each frame as an answer to its query, term by term."""
         first_columns = np.searchsorted(self.term, np.arange(len(self.names)))
         return np.add.reduceat((self.rows[frames] - queries) ** 2, first_columns, axis=1)
 
-    def choices(self, labels: int) -> Choices:
+    def choices(self, labels: int) -> MatchCandidates:
         """The frames that play on for a while within these labels, given as bits."""
         if labels not in self._choices:
             library = self.library
@@ -117,14 +117,14 @@ class Features:
                 ahead = library.successor[ahead]
             frames = np.flatnonzero(fits)
             rows = self.rows[frames]
-            self._choices[labels] = Choices(frames, rows, (dot(rows, rows) + self.bias(frames)).astype("f4"))
+            self._choices[labels] = MatchCandidates(frames, rows, (dot(rows, rows) + self.bias(frames)).astype("f4"))
         return self._choices[labels]
 
 
-def make_features(library: Library, weights: Weights, phases: Array | None = None) -> Work[Features]:
-    """`phases` is (frames, channels) and complex, if they are to be compared too."""
+def build_database(library: Library, weights: FeatureWeights, phases: Array | None = None) -> Work[FeatureDatabase]:
+    """Builds every frame's normalised features. `phases` is (frames, channels) and complex, if those count too."""
     counts = np.maximum(np.round(np.array(weights.look_ahead) * RATE), 1)
-    places, facings = yield from _futures(library, counts)
+    places, facings = yield from _future_trajectories(library, counts)
     feet, velocities = _feet_and_velocities(library)
     groups = [feet, velocities[:, :-1], velocities[:, -1], places.view(float), facings.view(float)]
     if phases is not None:
@@ -137,7 +137,7 @@ def make_features(library: Library, weights: Weights, phases: Array | None = Non
     raw = np.concatenate(groups, axis=1)
     mean = raw[usual].mean(axis=0)
     scale = (np.array([getattr(weights, name) for name in TERMS[: len(groups)]]) / spreads)[term]
-    return Features(library, counts / RATE, ((raw - mean) * scale).astype("f4"), mean, scale, term)
+    return FeatureDatabase(library, counts / RATE, ((raw - mean) * scale).astype("f4"), mean, scale, term)
 
 
 def _feet_and_velocities(library: Library) -> tuple[Array, Array]:
@@ -153,7 +153,7 @@ def _feet_and_velocities(library: Library) -> tuple[Array, Array]:
     return points[:, :-1], velocities[following - 1]
 
 
-def _futures(library: Library, counts: Array) -> Work[tuple[Array, Array]]:
+def _future_trajectories(library: Library, counts: Array) -> Work[tuple[Array, Array]]:
     """The root's places and facings these many frames after each. Past a dead end, it goes straight on."""
     frames, successor = library.frames, library.successor
     places, facings = np.zeros((2, len(library), len(counts)), complex)

@@ -17,7 +17,7 @@ from ...work import Progress, Work
 from ..goals import IntoGait, PassThrough, Travel
 from ..segment import History
 from .approaches import JUMP_COST, SYNTHESIZED_COST, Approaches
-from .features import Choices, Features
+from .features import FeatureDatabase, MatchCandidates
 
 # Lengths are for a body of adult size.
 PLAY = 6  # frames between matches
@@ -48,8 +48,8 @@ class Arrivals(NamedTuple):
     costs: Array  # of ending as each does
 
 
-class Plan(NamedTuple):
-    """A row for each frame."""
+class MatchSequence(NamedTuple):
+    """The library frames that were matched, with a row for each frame."""
 
     frames: Array  # of the library
     along: Array
@@ -84,34 +84,34 @@ class _Arrival(NamedTuple):
 
 
 def follow_path(
-    features: Features,
+    features: FeatureDatabase,
     history: History,
     first: int,
     goal: Travel,
     departures: Approaches | None,
     arrivals: Arrivals | None,
-) -> Work[Plan]:
-    """`first` is the library frame that stands for the last of the history."""
-    follower = _Follower(features, goal)
-    rounds = [_start(features, history, first)]
+) -> Work[MatchSequence]:
+    """Matches frames along the guide. `first` is the library frame that stands for the last of the history."""
+    beam = _BeamSearch(features, goal)
+    rounds = [_start_chain(features, history, first)]
     end = goal.end if arrivals else goal.end + OVERRUN * goal.speed
     found = []
     while len(rounds) == 1 or rounds[-1].along[0] < end:
         chains = rounds[-1]
-        if arrivals and (arrival := follower.arrival(chains, len(rounds) - 1, arrivals)):
+        if arrivals and (arrival := beam.find_arrival(chains, len(rounds) - 1, arrivals)):
             found.append(arrival)
-        tries = follower.departing(chains, departures) if departures and len(rounds) == 1 else follower.matching(chains)
-        rounds.append(follower.best(tries))
+        tries = beam.depart(chains, departures) if departures and len(rounds) == 1 else beam.match(chains)
+        rounds.append(beam.prune(tries))
         if len(rounds) % 10 == 0:
             yield Progress("Matching", chains.along[0] / goal.guide.length)
     if arrivals is None or not found:
-        trail = _traced(rounds, 0)
-        return _plan(trail.pick(slice(max(int(np.searchsorted(trail.along, goal.end)), 1) + 1)))
+        trail = _backtrack(rounds, 0)
+        return _to_sequence(trail.pick(slice(max(int(np.searchsorted(trail.along, goal.end)), 1) + 1)))
     best = min(found)
-    return follower.arrived(_traced(rounds[: best.round + 1], best.chain), arrivals.approaches, best.approach)
+    return beam.append_approach(_backtrack(rounds[: best.round + 1], best.chain), arrivals.approaches, best.approach)
 
 
-def _start(features: Features, history: History, first: int) -> _Chains:
+def _start_chain(features: FeatureDatabase, history: History, first: int) -> _Chains:
     return _Chains(
         parent=np.zeros(1, np.int64),
         frames=np.full((1, PLAY), first, np.int64),
@@ -125,7 +125,7 @@ def _start(features: Features, history: History, first: int) -> _Chains:
     )
 
 
-def _traced(rounds: list[_Chains], chain: int) -> _Chains:
+def _backtrack(rounds: list[_Chains], chain: int) -> _Chains:
     """A chain of the last round, and those that it goes on from, as one row a round."""
     trail = []
     for chains in reversed(rounds):
@@ -134,22 +134,22 @@ def _traced(rounds: list[_Chains], chain: int) -> _Chains:
     return _Chains(*map(np.concatenate, zip(*trail[::-1], strict=True)))
 
 
-def _plan(trail: _Chains) -> Plan:
-    """The trail's first row is the start."""
+def _to_sequence(trail: _Chains) -> MatchSequence:
+    """Lays out the frames of a trail of rounds, whose first row is the start."""
     frames = trail.frames[1:].ravel()
     along = np.interp(np.arange(1, len(frames) + 1), np.arange(len(trail.along)) * PLAY, trail.along)
     bend, terms = np.repeat(trail.bend[1:] / PLAY, PLAY), np.repeat(trail.terms[1:], PLAY, axis=0)
-    return Plan(frames, along, bend, terms, complex(trail.place[-1]), float(trail.heading[-1]))
+    return MatchSequence(frames, along, bend, terms, complex(trail.place[-1]), float(trail.heading[-1]))
 
 
 @dataclass(frozen=True, eq=False)
-class _Follower:
-    features: Features
+class _BeamSearch:
+    features: FeatureDatabase
     goal: Travel
 
     @cached_property
-    def choices(self) -> Choices:
-        """Synthesized frames are copies, slowed down for starts and stops, and no way to take a bend."""
+    def choices(self) -> MatchCandidates:
+        """The gait's candidates, captured if any are. Synthesized ones are slowed copies, and no way to take a bend."""
         choices = self.features.choices(label_bits(self.goal.gait))
         captured = ~self.features.library.synthesized[choices.frames]
         return choices.pick(captured) if captured.any() else choices
@@ -179,31 +179,31 @@ class _Follower:
         places = (points - chains.place[:, None]) * into_root
         return self.features.queries(self.following(chains), places, tangents * into_root * np.exp(-1j * self.bearing))
 
-    def matching(self, chains: _Chains) -> _Chains:
-        """Each chain played on, and each that is free after its best few matches."""
+    def match(self, chains: _Chains) -> _Chains:
+        """Extends each chain by playing on, and each that is free by its best few matches too."""
         following, queries = self.following(chains), self.queries(chains)
-        parent, first = _tries(self.choices.costs(queries) + self.cost_noise, self.choices.frames, following)
+        parent, first = _select_branches(self.choices.costs(queries) + self.cost_noise, self.choices.frames, following)
         allowed = (first == following[parent]) | (chains.busy[parent] <= 0)
         parent, first = parent[allowed], first[allowed]
         terms = self.features.terms(first, queries[parent])
         jump = np.where(first == following[parent], 0, JUMP_COST + terms[:, self.features.of_pose].sum(axis=1))
         before = chains.pick(parent)
-        return self.played(before._replace(parent=parent, cost=before.cost + jump, terms=terms), first)
+        return self.play(before._replace(parent=parent, cost=before.cost + jump, terms=terms), first)
 
-    def departing(self, start: _Chains, departures: Approaches) -> _Chains:
-        """The one chain of the start, on each of the best ways into the gait."""
+    def depart(self, start: _Chains, departures: Approaches) -> _Chains:
+        """Extends the one chain of the start by each of the best ways into the gait."""
         (jump,) = departures.jump_costs(self.following(start))
-        costs = jump + departures.price + APPROACH_TIME * departures.seconds + self.straying(start, departures)[0]
+        costs = jump + departures.price + APPROACH_TIME * departures.seconds + self.straying_costs(start, departures)[0]
         best = np.argsort(costs, kind="stable")[: CHAINS * BRANCHES]
         first, parent = departures.first[best], np.zeros(len(best), np.int64)
         terms = self.features.terms(first, self.queries(start))
         chains = start.pick(parent)._replace(busy=departures.last[best] - first + 1, cost=costs[best], terms=terms)
-        return self.played(chains, first)
+        return self.play(chains, first)
 
-    def played(self, chains: _Chains, first: Array) -> _Chains:
-        """The chains after a round that begins with these frames."""
+    def play(self, chains: _Chains, first: Array) -> _Chains:
+        """Plays a round of each chain, beginning with these frames."""
         library, goal, guide = self.features.library, self.goal, self.goal.guide
-        frames = _played_on(library.successor, first)
+        frames = _play_on(library.successor, first)
         last, is_free = frames[:, -1], chains.busy <= 0
         steps, turns = library.frames.step[frames], library.frames.turn[frames]
         headings = chains.heading[:, None] + np.cumsum(turns, axis=1)
@@ -229,15 +229,15 @@ class _Follower:
             bend=bend,
         )
 
-    def best(self, chains: _Chains) -> _Chains:
-        """The most promising, best first, and no two on one frame."""
+    def prune(self, chains: _Chains) -> _Chains:
+        """Keeps the most promising chains, best first, and no two on one frame."""
         future = np.where(chains.busy > 0, 0, FUTURE_WEIGHT * chains.terms[:, ~self.features.of_pose].sum(axis=1))
         order = np.argsort(chains.cost + future - PROGRESS_WORTH * chains.along / self.goal.speed, kind="stable")
         firsts = np.unique(chains.frames[order, -1], return_index=True)[1]
         return chains.pick(order[np.sort(firsts)[:CHAINS]])
 
-    def straying(self, chains: _Chains, approaches: Approaches) -> Array:
-        """(chains, approaches): the cost of how far each is from the guide, halfway and at its end."""
+    def straying_costs(self, chains: _Chains, approaches: Approaches) -> Array:
+        """The (chains, approaches) cost of how far each is from the guide, halfway and at its end."""
         squares = np.zeros((len(chains.place), len(approaches)))
         for move in (approaches.middle, approaches.move):
             places = chains.place[:, None] + move * np.exp(1j * chains.heading)[:, None]
@@ -245,15 +245,15 @@ class _Follower:
             squares += ((places - points) * tangents.conj()).imag ** 2
         return squares / (2 * (APPROACH_OFF_PATH * self.goal.guide.scale) ** 2) * approaches.seconds
 
-    def arrival(self, chains: _Chains, round_: int, arrivals: Arrivals) -> _Arrival | None:
-        """The best way for one of these chains to end, if any is near enough."""
+    def find_arrival(self, chains: _Chains, round_: int, arrivals: Arrivals) -> _Arrival | None:
+        """Finds the best way for one of these chains to end, if any is near enough."""
         goal, scale = self.goal, self.goal.guide.scale
         approaches, lengths = arrivals.approaches, np.abs(arrivals.approaches.move)
         if chains.along.max() + lengths.max() + IN_REACH * scale < goal.end:
             return None
         miss = (chains.along[:, None] + lengths - goal.end) / scale
         costs = chains.cost[:, None] + (miss / (MISS_CHANGE if isinstance(goal.ending, IntoGait) else MISS)) ** 2
-        costs += approaches.jump_costs(self.following(chains)) + self.straying(chains, approaches)
+        costs += approaches.jump_costs(self.following(chains)) + self.straying_costs(chains, approaches)
         costs += arrivals.costs + approaches.price + APPROACH_TIME * approaches.seconds
         costs += np.abs(wrap(chains.heading[:, None] + approaches.turn - self.last_heading)) / OFF_FACING
         chain, approach = np.unravel_index(costs.argmin(), costs.shape)
@@ -267,13 +267,13 @@ class _Follower:
         gait = goal.ending.gait if isinstance(goal.ending, IntoGait) else goal.gait
         return float(np.angle(goal.guide.look(goal.end)[1])) - self.features.library.gaits[gait].bearing
 
-    def arrived(self, trail: _Chains, approaches: Approaches, n: int) -> Plan:
-        """The trail, and then one of the approaches."""
-        plan, end, frames = _plan(trail), trail.pick(slice(-1, None)), approaches.frames(n)
+    def append_approach(self, trail: _Chains, approaches: Approaches, n: int) -> MatchSequence:
+        """Lays out the trail's frames, and then those of approach `n`."""
+        plan, end, frames = _to_sequence(trail), trail.pick(slice(-1, None)), approaches.frames(n)
         steps = np.abs(self.features.library.frames.step[frames]) + 1e-9
         along = end.along + np.cumsum(steps) * abs(approaches.move[n]) / steps.sum()
         terms = self.features.terms(frames[:1], self.queries(end))
-        return Plan(
+        return MatchSequence(
             np.r_[plan.frames, frames],
             np.r_[plan.along, along],
             np.r_[plan.bend, np.zeros(len(frames))],
@@ -283,14 +283,14 @@ class _Follower:
         )
 
 
-def _played_on(successor: Array, first: Array) -> Array:
+def _play_on(successor: Array, first: Array) -> Array:
     played = [first]
     for _ in range(PLAY - 1):
         played.append(successor[played[-1]])
     return np.stack(played, axis=1)
 
 
-def _tries(costs: Array, frames: Array, following: Array) -> tuple[Array, Array]:
+def _select_branches(costs: Array, frames: Array, following: Array) -> tuple[Array, Array]:
     """For each chain, playing on and its best few matches: the chain, and the frame to play next."""
     padding = -costs.shape[1] % PLAY + PLAY * BRANCHES
     costs = np.pad(costs, [(0, 0), (0, padding)], constant_values=np.inf).reshape(len(costs), -1, PLAY)

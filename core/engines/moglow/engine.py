@@ -6,21 +6,21 @@ from dataclasses import replace
 import numpy as np
 
 from ...learn.adamw import AdamW
-from ...learn.pieces import captured_stretches
+from ...learn.pieces import find_captured_stretches
 from ...learn.poses import PoseCode
 from ...learn.run import Run
-from ...learn.training import PREPARING, Lesson, Loss, as_part
-from ...learn.warps import Piece
+from ...learn.training import PREPARING, Lesson, Loss
+from ...learn.warps import TrainingClip
 from ...library.library import Library
-from ...work import Work, ready
+from ...work import Work, as_stage, ready
 from ..contract import Model
-from ..learned import Beginning, LearnedEngine
-from ..syllabus import code_of, drawn_pieces, labels_of, outline, unseen_pieces
-from ..varied import VariedMethod
-from .examples import any_motion, examples_of, likelihood_loss
+from ..dataset import draw_training_clips, find_validation_clips, load_pose_code, map_labels, prepare_dataset
+from ..learned import InitialModel, LearnedEngine
+from ..stochastic import StochasticTrainer
+from .examples import make_examples, make_likelihood_loss, sample_captured_motion
 from .model import FlowModel
-from .network import GRAIN, Network
-from .pilot import Trained
+from .network import GRAIN, MoGlowNetwork
+from .rollout import TrainedFlow
 
 STAGE = "Learning to move"
 STEPS = 7000
@@ -32,52 +32,54 @@ COMPONENTS = (8, 48)  # of a pose, at least and at most
 DRAWING = 0.8  # the share of preparing that is shown for drawing the pieces
 
 
-class MoGlow(VariedMethod):
+class MoGlowTrainer(StochasticTrainer):
     stages = {STAGE: STEPS}
 
-    def begin(self, library: Library, rng: np.random.Generator) -> Work[Beginning]:
-        beginning, code, _ = yield from outline(library, rng)
-        network = Network(_trimmed(code).spreads, len(beginning.facts["labels"]), len(library.body.legs))
+    def begin(self, library: Library, rng: np.random.Generator) -> Work[InitialModel]:
+        beginning, code, _ = yield from prepare_dataset(library, rng)
+        network = MoGlowNetwork(_trim_code(code).spreads, len(beginning.facts["labels"]), len(library.body.legs))
         return beginning._replace(weights=network.initial(rng))
 
     def lesson(self, library: Library, run: Run, stage: str) -> Work[Lesson]:
-        trained = _trained(library, run)
+        trained = _load_trained(library, run)
         count = min(FRAMES_PER_STEP * run.stages[stage], MOST_FRAMES)
-        pieces = yield from as_part(drawn_pieces(library, run, count), PREPARING, 0, DRAWING)
-        scoring = [name for name in run.facts["held_out"] if captured_stretches(library, trained.labels[1:], [name])]
-        stretches = any_motion(library, scoring, CAPTURED_FRAMES)
-        captured = [Piece(frames, np.zeros(len(frames))) for frames in stretches]
-        loss = yield from as_part(_loss(trained, pieces, captured or pieces), PREPARING, DRAWING, 1)
-        if unseen := unseen_pieces(library, run):
-            return Lesson(OPTIMISER, loss, (yield from _loss(trained, unseen, unseen)))
+        pieces = yield from as_stage(draw_training_clips(library, run, count), PREPARING, 0, DRAWING)
+        scoring = [
+            name for name in run.facts["held_out"] if find_captured_stretches(library, trained.labels[1:], [name])
+        ]
+        stretches = sample_captured_motion(library, scoring, CAPTURED_FRAMES)
+        captured = [TrainingClip.on_level_floor(frames) for frames in stretches]
+        loss = yield from as_stage(_make_loss(trained, pieces, captured or pieces), PREPARING, DRAWING, 1)
+        if unseen := find_validation_clips(library, run):
+            return Lesson(OPTIMISER, loss, (yield from _make_loss(trained, unseen, unseen)))
         return Lesson(OPTIMISER, loss, None)
 
     def model(self, library: Library, run: Run) -> Work[Model]:
-        return ready(FlowModel(_trained(library, run)))
+        return ready(FlowModel(_load_trained(library, run)))
 
 
-def _trimmed(code: PoseCode) -> PoseCode:
-    """Without the components that the grain would drown. All that the flow could draw for them is that noise."""
+def _trim_code(code: PoseCode) -> PoseCode:
+    """Drops the components that the grain would drown. All that the flow could draw for them is that noise."""
     count = int(np.clip(np.count_nonzero(code.spreads > GRAIN / 2), *COMPONENTS))
     return replace(code, axes=np.ascontiguousarray(code.axes[:, :count]), spreads=code.spreads[:count])
 
 
-def _trained(library: Library, run: Run) -> Trained:
-    code, labels = _trimmed(code_of(run)), labels_of(library, run)
-    network = Network(code.spreads, len(labels), len(library.body.legs))
-    return Trained(run.engine, library, labels, code, network, run.weights)
+def _load_trained(library: Library, run: Run) -> TrainedFlow:
+    code, labels = _trim_code(load_pose_code(run)), map_labels(library, run)
+    network = MoGlowNetwork(code.spreads, len(labels), len(library.body.legs))
+    return TrainedFlow(run.engine, library, labels, code, network, run.weights)
 
 
-def _loss(trained: Trained, travel: Sequence[Piece], captured: Sequence[Piece]) -> Work[Loss]:
+def _make_loss(trained: TrainedFlow, travel: Sequence[TrainingClip], captured: Sequence[TrainingClip]) -> Work[Loss]:
     examples = []
     for pieces in (travel, captured):
-        examples.append((yield from examples_of(pieces, trained.code, trained.labels, trained.library.body.scale)))
-    return likelihood_loss(trained.network, *examples)
+        examples.append((yield from make_examples(pieces, trained.code, trained.labels, trained.library.body.scale)))
+    return make_likelihood_loss(trained.network, *examples)
 
 
 MOGLOW = LearnedEngine.of(
     "moglow",
     "MoGlow",
     "Trains on your clips first, then draws every step afresh, so none repeats. It also finds unnatural frames",
-    MoGlow(),
+    MoGlowTrainer(),
 )

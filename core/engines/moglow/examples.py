@@ -1,6 +1,6 @@
 """What the flow learns from: short sequences, whose past poses are disturbed and often dropped.
 
-A few in each batch are *unguided*: they have an exact past and no wishes, as motion has when it is judged.
+A few in each batch are *unguided*: they have an exact past and no trajectory, as motion has when it is judged.
 """
 
 from collections.abc import Collection, Sequence
@@ -14,12 +14,12 @@ from ...clips.labels import BANNED
 from ...learn.poses import PoseCode
 from ...learn.tape import Value, Weights, softplus
 from ...learn.training import Loss
-from ...learn.warps import Piece
+from ...learn.warps import TrainingClip
 from ...library.library import Library
 from ...work import Progress, Work
 from ..plans import Track
-from ..wishes import wishes_along
-from .network import GRAIN, STATE, Network, Past
+from ..trajectory_features import extract_trajectory_features
+from .network import GRAIN, STATE, MoGlowNetwork, PoseHistory
 
 LENGTH = 24  # frames in a sequence
 LEAD = 2  # frames before a sequence, which are its first past
@@ -28,7 +28,7 @@ UNGUIDED = 2  # of those. The last is of any captured motion, whether or not it 
 LONGEST_STRETCH = 8 * RATE  # frames
 MOST_DROPOUT = 0.95  # each sequence has its own rate, up to this
 WHOLE_SHARE = 0.3  # of guided sequences, that have no dropout
-# Noise at the greatest doubt, in spreads of each component.
+# Noise at the highest level, in spreads of each component.
 DRIFT = 0.45  # which changes slowly
 SHAKE = 0.06  # which is new on every frame
 SWELL = 0.2  # of the whole pose's distance from the mean
@@ -39,7 +39,7 @@ CONTACT_WEIGHT = 0.15
 class Examples(NamedTuple):
     """A row for each frame of some pieces."""
 
-    wishes: Array
+    trajectory: Array
     codes: Array
     contacts: Array
     left: Array  # frames of its piece that come after it
@@ -49,17 +49,23 @@ class Examples(NamedTuple):
         return np.flatnonzero(self.left >= LEAD + LENGTH - 1)
 
 
-def examples_of(pieces: Sequence[Piece], code: PoseCode, labels: Sequence[int], scale: float) -> Work[Examples]:
+def make_examples(
+    pieces: Sequence[TrainingClip], code: PoseCode, labels: Sequence[int], scale: float
+) -> Work[Examples]:
     parts = []
-    for frames, floor, oddness in pieces:
-        wishes = wishes_along(Track(*frames.track(), floor, frames.label), labels, scale, oddness)
-        parts.append((wishes.rows(), code.encoded(code.poses(frames)), frames.contacts, np.arange(len(frames))[::-1]))
+    for frames, floor, atypicality in pieces:
+        trajectory = extract_trajectory_features(
+            Track(*frames.track(), floor, frames.label), labels, scale, atypicality
+        )
+        parts.append(
+            (trajectory.rows(), code.encode(code.poses(frames)), frames.contacts, np.arange(len(frames))[::-1])
+        )
         yield Progress("Making examples", len(parts) / len(pieces))
     return Examples(*(np.concatenate(column, dtype=np.float32) for column in zip(*parts, strict=True)))
 
 
-def any_motion(library: Library, left_out: Collection[str], most: int) -> list[Frames]:
-    """Stretches from all over the captured clips, with about `most` frames at most. Banned frames are not in them."""
+def sample_captured_motion(library: Library, left_out: Collection[str], most: int) -> list[Frames]:
+    """Takes stretches from all over the captured clips, of about `most` frames at most, without banned frames."""
     stretches = []
     for clip in library.clips:
         if not clip.synthesized and clip.name not in left_out:
@@ -69,8 +75,8 @@ def any_motion(library: Library, left_out: Collection[str], most: int) -> list[F
     return stretches[:: 1 + sum(map(len, stretches)) // most]
 
 
-def likelihood_loss(network: Network, travel: Examples, captured: Examples) -> Loss:
-    """The surprise of each pose, and a little of that of its contacts."""
+def make_likelihood_loss(network: MoGlowNetwork, travel: Examples, captured: Examples) -> Loss:
+    """Makes the loss: the negative log likelihood of each pose, and a little of that of its contacts."""
     examples = Examples(*map(np.concatenate, zip(travel, captured, strict=True)))
     travel_firsts, captured_firsts = travel.firsts(), len(travel.left) + captured.firsts()
     is_guided = (np.arange(SEQUENCES) < SEQUENCES - UNGUIDED)[:, None]
@@ -79,9 +85,9 @@ def likelihood_loss(network: Network, travel: Examples, captured: Examples) -> L
         firsts = np.r_[rng.choice(travel_firsts, SEQUENCES - 1), rng.choice(captured_firsts)]
         rows = firsts + np.arange(LEAD + LENGTH)[:, None]
         made = rows[LEAD:]
-        past = disturbed_past(examples.codes[rows[:-1]], network.spreads, is_guided, rng)
+        past = corrupt_past(examples.codes[rows[:-1]], network.spreads, is_guided, rng)
         state = STATE_NOISE * _normal(rng, SEQUENCES, STATE)
-        expected = network.expected(weights, examples.wishes[made - 1] * is_guided, past, state)
+        expected = network.predict(weights, examples.trajectory[made - 1] * is_guided, past, state)
         codes = examples.codes[made] + GRAIN * _normal(rng, LENGTH, SEQUENCES, network.size)
         contacts = softplus(expected.contacts * (1 - 2 * examples.contacts[made]))
         return network.surprise(weights, codes, expected).mean() + CONTACT_WEIGHT * contacts.mean()
@@ -89,19 +95,19 @@ def likelihood_loss(network: Network, travel: Examples, captured: Examples) -> L
     return loss
 
 
-def disturbed_past(codes: Array, spreads: Array, is_guided: Array, rng: np.random.Generator) -> Past:
-    """From (times + 1, n, size) codes. With a whole and exact past, the flow would learn to ignore the wishes."""
+def corrupt_past(codes: Array, spreads: Array, is_guided: Array, rng: np.random.Generator) -> PoseHistory:
+    """Adds noise and dropout to (times + 1, n, size) codes. With an exact past, the flow ignores the trajectory."""
     times, count, size = codes.shape
-    doubt = rng.random((count, 1), np.float32) * is_guided
+    noise_level = rng.random((count, 1), np.float32) * is_guided
     turn = np.linspace(0, np.pi / 2, times, dtype=np.float32)[:, None, None]
     drift = np.cos(turn) * _normal(rng, count, size) + np.sin(turn) * _normal(rng, count, size)
     noise = spreads * (DRIFT * drift + SHAKE * _normal(rng, times, count, size))
-    codes = codes + doubt * (noise + SWELL * _normal(rng, count, 1) * codes)
+    codes = codes + noise_level * (noise + SWELL * _normal(rng, count, 1) * codes)
 
     dropout = MOST_DROPOUT * rng.random((count, 1)) * (rng.random((count, 1)) > WHOLE_SHARE) * is_guided
     is_seen = rng.random((times, count, 1)) >= dropout
     is_seen[LEAD - 1] = True  # with nothing to go on, the first pose would only be noise in the gradient
-    return Past.of(codes, is_seen, doubt)
+    return PoseHistory.of(codes, is_seen, noise_level)
 
 
 def _normal(rng: np.random.Generator, *shape: int) -> Array:

@@ -14,11 +14,11 @@ from ...learn.tape import Value, Weights, concatenate, elu, exp, log, matmul, so
 STEPS = 4
 HIDDEN = 48  # units in a coupling
 SCALE_OFFSET = 2.0  # inside the sigmoid, so that a coupling begins near the identity
-FREEDOM = 50  # degrees, of the Student's t that the noise follows
+DEGREES_OF_FREEDOM = 50  # of the Student's t that the noise follows
 
 
 @dataclass(frozen=True)
-class Step:
+class FlowStep:
     """Activation normalisation, a linear mix that is kept as its LU factors, and an affine coupling."""
 
     name: str
@@ -41,7 +41,7 @@ class Step:
         return zeros | hidden.initial(rng) | {name: 0 * array for name, array in out.initial(rng).items()}
 
     def forward(self, weights: Weights, values: Value, context: Value) -> tuple[Value, Value]:
-        """The rows, and the logarithm of the map's determinant at each."""
+        """Maps rows towards noise, and gives the logarithm of the map's determinant at each."""
         log_scale = weights[f"{self.name}.log_scale"]
         mix, log_diagonal = self._mix(weights)
         values = matmul((values + weights[f"{self.name}.bias"]) * exp(log_scale), mix)
@@ -50,8 +50,8 @@ class Step:
         values = concatenate(kept, (changed + shifts) * exp(log_scales))
         return values, log_scales.sum(axis=-1) + (log_scale + log_diagonal).sum()
 
-    def undoing(self, weights: Mapping[str, Array]) -> Callable[[Array, Array], Array]:
-        """The inverse of `forward`, for (n, size) rows. It runs on every live frame, so it keeps off the tape."""
+    def make_inverse(self, weights: Mapping[str, Array]) -> Callable[[Array, Array], Array]:
+        """Makes the inverse of `forward`, for (n, size) rows. It runs on every live frame, so it keeps off the tape."""
         half, count, bias = self._half, self.size - self._half, weights[f"{self.name}.bias"]
         hidden, hidden_bias, out, out_bias = (
             weights[f"{layer.name}.{part}"] for layer in self._layers for part in ("matrix", "bias")
@@ -59,17 +59,17 @@ class Step:
         unmixing = np.linalg.inv(self._mix(weights)[0].astype(float)) * np.exp(-weights[f"{self.name}.log_scale"])
         unmixing = unmixing.astype(bias.dtype)
 
-        def undone(values: Array, context: Array) -> Array:
+        def invert(values: Array, context: Array) -> Array:
             kept, changed = values[:, :half], values[:, half:]
             sums = kept @ hidden[:half] + context @ hidden[half:] + hidden_bias
             outputs = np.maximum(sums, np.expm1(np.minimum(sums, 0))) @ out + out_bias
             changed = changed * (1 + np.exp(-SCALE_OFFSET - outputs[:, count:])) - outputs[:, :count]
             return kept @ unmixing[:half] + changed @ unmixing[half:] - bias
 
-        return undone
+        return invert
 
     def _mix(self, weights: Weights) -> tuple[Value, Value]:
-        """And the logarithms of its pivots. It ends by reversing the columns, so that the halves take turns."""
+        """The mixing matrix and the logarithms of its pivots. It reverses the columns, so the halves take turns."""
         factors, identity = weights[f"{self.name}.factors"], np.eye(self.size, dtype=np.float32)
         below = np.tri(self.size, k=-1, dtype=np.float32)
         log_diagonal = (factors * identity).sum(axis=0)
@@ -78,7 +78,7 @@ class Step:
         return matmul(lower, upper)[:, ::-1], log_diagonal
 
     def _coupling(self, weights: Weights, kept: Value, context: Value) -> tuple[Value, Value]:
-        """Shifts, and the logarithms of scales that are sigmoids."""
+        """The coupling's shifts, and the logarithms of its scales, which are sigmoids."""
         hidden, out = self._layers
         outputs = out(weights, elu(hidden(weights, concatenate(kept, context))))
         count = self.size - self._half
@@ -86,13 +86,13 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Flow:
+class NormalisingFlow:
     size: int
     context: int
 
     @cached_property
-    def steps(self) -> list[Step]:
-        return [Step(f"flow{n}", self.size, self.context) for n in range(STEPS)]
+    def steps(self) -> list[FlowStep]:
+        return [FlowStep(f"flow{n}", self.size, self.context) for n in range(STEPS)]
 
     def initial(self, rng: np.random.Generator) -> dict[str, Array]:
         return {name: array for step in self.steps for name, array in step.initial(rng).items()}
@@ -106,21 +106,25 @@ class Flow:
         return values, log_determinant
 
 
-class Inverse:
-    """From noise back to values, for weights that no longer change."""
+class InverseFlow:
+    """Maps noise back to values, for weights that no longer change."""
 
-    def __init__(self, flow: Flow, weights: Mapping[str, Array]) -> None:
-        self.steps = [step.undoing(weights) for step in reversed(flow.steps)]
+    def __init__(self, flow: NormalisingFlow, weights: Mapping[str, Array]) -> None:
+        self.steps = [step.make_inverse(weights) for step in reversed(flow.steps)]
 
     def __call__(self, noise: Array, context: Array) -> Array:
-        """(n, size) rows, with a context for each or one for all."""
-        for undone in self.steps:
-            noise = undone(noise, context)
+        """Inverts (n, size) rows, with a context for each or one for all."""
+        for invert in self.steps:
+            noise = invert(noise, context)
         return noise
 
 
 def log_density(noise: Value) -> Value:
-    """Of (..., size) noise. Its heavy tail keeps a glitch in the clips from upsetting training."""
+    """The Student's t log density of (..., size) noise. Its heavy tail keeps glitches from upsetting training."""
     size = noise.shape[-1]
-    constant = math.lgamma((FREEDOM + size) / 2) - math.lgamma(FREEDOM / 2) - size / 2 * math.log(FREEDOM * math.pi)
-    return constant - (FREEDOM + size) / 2 * log(1 + (noise * noise).sum(axis=-1) * (1 / FREEDOM))
+    constant = (
+        math.lgamma((DEGREES_OF_FREEDOM + size) / 2)
+        - math.lgamma(DEGREES_OF_FREEDOM / 2)
+        - size / 2 * math.log(DEGREES_OF_FREEDOM * math.pi)
+    )
+    return constant - (DEGREES_OF_FREEDOM + size) / 2 * log(1 + (noise * noise).sum(axis=-1) * (1 / DEGREES_OF_FREEDOM))

@@ -8,12 +8,12 @@ import numpy as np
 from ...arrays import Array, dot, norm, smooth, to_xyz, windows
 from ...body.body import Body
 from ...clips.frames import RATE, ROOT_SMOOTHING, Frames, from_motion
-from ...learn.poses import hips_and_rotations
+from ...learn.poses import split_pose
 from ...motion.skeleton import Motion
 from ...work import Progress, Work
-from .examples import LEAD, any_motion
-from .network import STATE, Past
-from .pilot import Trained
+from .examples import LEAD, sample_captured_motion
+from .network import STATE, PoseHistory
+from .rollout import TrainedFlow
 
 FEWEST_FRAMES = LEAD + 1
 FRAMES_PER_SLICE = 150
@@ -27,8 +27,8 @@ FLOOR_REACH = RATE // 2  # frames on either side, whose lowest soles show where 
 FLOOR_PERCENTILE = 25
 
 
-class Signs(NamedTuple):
-    """For each frame."""
+class AnomalySignals(NamedTuple):
+    """What marks a frame as unnatural, with a row for each frame."""
 
     surprise: Array  # minus the log likelihood of its pose's code
     jolt: Array  # the acceleration of what the code leaves out, such as a hand's twist, which the flow never sees
@@ -36,58 +36,58 @@ class Signs(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Judge:
-    trained: Trained
+    trained: TrainedFlow
     usual_surprise: float
     most_surprise: float
     most_jolt: float
 
     @staticmethod
-    def of(trained: Trained) -> Work["Judge"]:
+    def of(trained: TrainedFlow) -> Work["Judge"]:
         library, parts = trained.library, []
-        for frames in any_motion(library, (), SAMPLED_FRAMES) or [library.frames]:
-            parts.append((yield from signs_of(trained, frames)))
+        for frames in sample_captured_motion(library, (), SAMPLED_FRAMES) or [library.frames]:
+            parts.append((yield from measure_anomalies(trained, frames)))
         surprise, jolt = map(np.concatenate, zip(*parts, strict=True))
         most_surprise = float(np.percentile(surprise, HIGH)) + SURPRISE_MARGIN
         most_jolt = max(JOLT_MARGIN * float(np.percentile(jolt, HIGH)), LEAST_JOLT)
         return Judge(trained, float(np.median(surprise)), most_surprise, most_jolt)
 
     def scores(self, motion: Motion) -> Work[Array]:
-        """About 0 for a usual frame, and over 1 for an unnatural one. `motion` is on the library's body, at RATE."""
-        surprise, jolt = yield from signs_of(self.trained, _on_the_floor(self.trained.library.body, motion))
+        """Scores each frame: about 0 if usual, and over 1 if unnatural. `motion` is on the library's body, at RATE."""
+        surprise, jolt = yield from measure_anomalies(self.trained, _put_on_floor(self.trained.library.body, motion))
         unlikeliness = (surprise - self.usual_surprise) / (self.most_surprise - self.usual_surprise)
         return np.maximum(unlikeliness, jolt / self.most_jolt)
 
 
-def signs_of(trained: Trained, frames: Frames) -> Work[Signs]:
-    """A frame that has no past, or a seam in it, is given the signs of those about it."""
+def measure_anomalies(trained: TrainedFlow, frames: Frames) -> Work[AnomalySignals]:
+    """Measures each frame. One that has no past, or a sign flip in it, is given the figures of those about it."""
     code, network = trained.code, trained.network
     poses = code.poses(frames)
-    codes = code.encoded(poses)
+    codes = code.encode(poses)
     state, surprises = np.zeros((1, STATE), np.float32), []
     for first in range(0, len(codes) - LEAD, FRAMES_PER_SLICE):
         some = codes[first : first + LEAD + FRAMES_PER_SLICE, None]
-        past = Past.of(some[:-1], np.ones((len(some) - 1, 1, 1), bool), 0.0)
-        no_wishes = np.zeros((len(some) - LEAD, 1, len(network.wish_units)), np.float32)
-        expected = network.expected(trained.weights, no_wishes, past, state)
+        past = PoseHistory.of(some[:-1], np.ones((len(some) - 1, 1, 1), bool), 0.0)
+        no_trajectory = np.zeros((len(some) - LEAD, 1, len(network.trajectory_scales)), np.float32)
+        expected = network.predict(trained.weights, no_trajectory, past, state)
         surprises.append(network.surprise(trained.weights, some[LEAD:], expected)[:, 0])
         state = expected.states[-1]
         yield Progress("Judging frames", first / len(codes))
-    jolts = norm(np.diff((poses - code.decoded(codes)) * code.levers, 2, axis=0))
-    rows = np.flatnonzero(~_after_a_seam(poses)[LEAD:])
+    jolts = norm(np.diff((poses - code.decode(codes)) * code.levers, 2, axis=0))
+    rows = np.flatnonzero(~_follows_sign_flip(poses)[LEAD:])
     if not len(rows):
         rows = np.arange(len(jolts))
     every = np.arange(len(poses)) - LEAD
-    return Signs(*(np.interp(every, rows, each[rows]) for each in (np.concatenate(surprises), jolts)))
+    return AnomalySignals(*(np.interp(every, rows, each[rows]) for each in (np.concatenate(surprises), jolts)))
 
 
-def _after_a_seam(poses: Array) -> Array:
-    """In a roll or a fall a joint passes half a turn from its usual rotation, and its quaternion changes sign."""
-    _, rotations = hips_and_rotations(poses)
+def _follows_sign_flip(poses: Array) -> Array:
+    """Whether each frame's past has a quaternion that changes sign, as in a roll, half a turn from its usual one."""
+    _, rotations = split_pose(poses)
     seams = np.r_[False, (dot(rotations[1:], rotations[:-1]) < SEAM).any(axis=1)]
     return np.convolve(seams, np.ones(LEAD + 1))[: len(seams)] > 0
 
 
-def _on_the_floor(body: Body, motion: Motion) -> Frames:
+def _put_on_floor(body: Body, motion: Motion) -> Frames:
     lowest = body.soles(motion)[..., 2].min(axis=(1, 2))
     floor = smooth(np.percentile(windows(lowest, FLOOR_REACH), FLOOR_PERCENTILE, axis=-1), ROOT_SMOOTHING * RATE)
     return from_motion(body, motion.moved(to_xyz(0j, -floor)), np.zeros((len(motion), len(body.legs)), bool))

@@ -2,16 +2,16 @@
 
 from ...arrays import Array
 from ...clips.frames import Frames
-from ..pilot import Pilot
-from ..piloted import PilotedModel
-from ..wishes import Wishes
-from .pilot import PhasedPilot, Trained
+from ..autoregressive import AutoregressiveModel
+from ..rollout import Rollout
+from ..trajectory_features import TrajectoryFeatures
+from .rollout import PhasedRollout, TrainedPredictor
 
 
-class PhasedModel(PilotedModel[Trained]):
-    def pilot(self, recent: Frames, wishes: Wishes, rank: int = 0) -> Pilot:
-        return PhasedPilot(self.trained, recent, wishes, rank)
+class PhasedModel(AutoregressiveModel[TrainedPredictor]):
+    def start_rollout(self, recent: Frames, trajectory: TrajectoryFeatures, rank: int = 0) -> Rollout:
+        return PhasedRollout(self.trained, recent, trajectory, rank)
 
-    def _example(self, wishes: Wishes, rank: int) -> tuple[Array, Array]:
-        chosen = self.trained.most_alike(wishes)[rank : rank + 1]
+    def _example(self, trajectory: TrajectoryFeatures, rank: int) -> tuple[Array, Array]:
+        chosen = self.trained.rank_examples(trajectory)[rank : rank + 1]
         return self.trained.examples.codes[chosen], self.trained.examples.contacts[chosen]

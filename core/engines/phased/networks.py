@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Array
-from ...learn.layers import Dense, Experts
+from ...learn.layers import Dense, MixtureOfExperts
 from ...learn.tape import Value, Weights, elu, softmax
 
 WIDTH = 128
@@ -20,24 +20,24 @@ CATMULL_ROM = np.array([[0, 2, 0, 0], [-1, 0, 1, 0], [2, -5, 4, -1], [-1, 3, -3,
 
 
 @dataclass(frozen=True)
-class Network(ABC):
+class ExpertNetwork(ABC):
     inputs: int  # besides the phases
     channels: int
     outputs: int
 
     @cached_property
-    def _layers(self) -> tuple[Experts, Experts, Experts]:
+    def _layers(self) -> tuple[MixtureOfExperts, MixtureOfExperts, MixtureOfExperts]:
         return (
-            Experts("first", self.inputs + 2 * len(HARMONICS) * self.channels, WIDTH, EXPERTS),
-            Experts("second", WIDTH, WIDTH, EXPERTS),
-            Experts("last", WIDTH, self.outputs, EXPERTS),
+            MixtureOfExperts("first", self.inputs + 2 * len(HARMONICS) * self.channels, WIDTH, EXPERTS),
+            MixtureOfExperts("second", WIDTH, WIDTH, EXPERTS),
+            MixtureOfExperts("last", WIDTH, self.outputs, EXPERTS),
         )
 
     def initial(self, rng: np.random.Generator) -> dict[str, Array]:
         return {name: array for layer in self._layers for name, array in layer.initial(rng).items()}
 
     def __call__(self, weights: Weights, inputs: Array, angles: Array, amplitudes: Array) -> Value:
-        """Each has a row for each sample."""
+        """Runs the network. The inputs and the phases' angles and amplitudes each have a row for each sample."""
         turns = HARMONICS[:, None] * angles[:, None]
         waves = np.concatenate([np.cos(turns), np.sin(turns)], axis=2) * np.tile(amplitudes, 2)[:, None]
         shares = self._shares(weights, angles, waves[:, 0])
@@ -47,10 +47,10 @@ class Network(ABC):
 
     @abstractmethod
     def _shares(self, weights: Weights, angles: Array, vectors: Array) -> Value:
-        """(samples, EXPERTS). `vectors` has each channel's cosine and sine, times its amplitude."""
+        """The (samples, EXPERTS) blend weights. `vectors` has each channel's cosine and sine, times its amplitude."""
 
 
-class PhaseFunctioned(Network):
+class PhaseFunctionedNetwork(ExpertNetwork):
     """The experts are the control points of a cyclic Catmull-Rom spline, which is read at the one phase."""
 
     def _shares(self, weights: Weights, angles: Array, vectors: Array) -> Value:
@@ -60,7 +60,7 @@ class PhaseFunctioned(Network):
         return in_a_row[np.arange(len(angles))[:, None], places]
 
 
-class Gated(Network):
+class GatedNetwork(ExpertNetwork):
     """A small network that sees only the phases chooses the blend."""
 
     @cached_property

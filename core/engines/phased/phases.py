@@ -22,7 +22,7 @@ LIMB_SMOOTHING = 0.25  # seconds
 
 
 class Phases(NamedTuple):
-    """Each is (frames, channels)."""
+    """The phase channels of some frames. Each field is (frames, channels)."""
 
     angles: Array
     amplitudes: Array  # about 1, and 0 where the channel is at rest
@@ -30,7 +30,7 @@ class Phases(NamedTuple):
 
     @staticmethod
     def of(vectors: Array) -> "Phases":
-        """From complex ones. A faint channel runs on evenly, so as to be right when it is next wanted."""
+        """Splits complex phase vectors. A faint channel runs on evenly, so as to be right when it is next wanted."""
         angles, amplitudes = np.angle(vectors), np.abs(vectors)
         advances = np.full(angles.shape, USUAL_ADVANCE)
         advances[:-1] = np.maximum(wrap(np.diff(angles, axis=0)), 0)
@@ -42,8 +42,8 @@ class Phases(NamedTuple):
         return Phases(angles, amplitudes, advances)
 
 
-def foot_phase(frames: Frames) -> Phases:
-    """0 in the middle of the left foot's swing, and pi in the right's. It keeps cycling through a stand."""
+def extract_foot_phase(frames: Frames) -> Phases:
+    """Finds one phase: 0 in the middle of the left foot's swing, and pi in the right's. It cycles on in a stand."""
     swings = sorted(
         ((first + last - 1) / 2, leg * np.pi)
         for leg, down in enumerate(frames.contacts.T[:2])
@@ -63,20 +63,20 @@ def foot_phase(frames: Frames) -> Phases:
     return Phases(wrap(phase[:-1]), np.ones((len(frames), 1)), np.diff(phase, axis=0))
 
 
-def local_phases(body: Body, frames: Frames) -> Phases:
-    """One for each foot, from its contacts; and on two legs one for each hand, from its swing."""
+def extract_local_phases(body: Body, frames: Frames) -> Phases:
+    """Finds a phase for each foot, from its contacts; and on two legs one for each hand, from its swing."""
     positions = body.pose(frames.rotations, frames.hips).positions
     hands = [] if len(body.legs) == LIMBS else pair(body.roles, "hand")
     ends = positions[:, [*(leg.ankle for leg in body.legs), *hands]] / body.scale
     swings = to_xy(positions[:, hands]).real + positions[:, hands, 2]  # forward and up, as a hand goes
     signals = smooth(np.c_[frames.contacts * 1.0, swings], 1)
     speeds = smooth(norm(rate_of(ends, RATE)), LIMB_SMOOTHING * RATE)
-    vectors = _fitted_phases(signals) * np.tanh((speeds / RESTING) ** 2)
+    vectors = _fit_sinusoids(signals) * np.tanh((speeds / RESTING) ** 2)
     return Phases.of(np.pad(vectors, [(0, 0), (0, LIMBS - vectors.shape[1])]))  # a body may have no arms
 
 
-def _fitted_phases(signals: Array) -> Array:
-    """Of the sinusoid that best fits each (frames, channels) signal about each frame, by weighted least squares.
+def _fit_sinusoids(signals: Array) -> Array:
+    """Fits a sinusoid to each (frames, channels) signal about each frame by least squares, and returns the phases.
 
     They are complex, and shorter than 1 as far as the frequencies that fit well disagree.
     """

@@ -1,4 +1,4 @@
-"""From one frame and the wishes to the next frame: what goes into the network, what comes out, and how it is judged."""
+"""From one frame and its trajectory to the next frame: the network's inputs, its outputs, and its loss."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,18 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import Array
-from ...clips.frames import RATE
 from ...learn.poses import PoseCode
 from ...learn.tape import Value, Weights
 from ...learn.training import Loss
-from ...learn.warps import Piece
-from ..wishes import GAIT_OFFSETS, SPANS, Track, wishes_along
-from .networks import Network
+from ...learn.warps import TrainingClip
+from ..trajectory_features import SPANS, SPEED_SCALES, Track, extract_trajectory_features, feature_scales, root_speeds
+from .networks import ExpertNetwork
 from .phases import USUAL_ADVANCE, Phases
 
 FED_BACK = 24  # components of the last pose that the network sees
 FEEDBACK_WEIGHT = 0.5
-WISH_UNITS = np.repeat(np.array([0.7, 0.3, 0.7, 0.2], np.float32), SPANS)  # forward, leftward, turning and climbing
 ADVANCE_UNIT = 0.1  # radians a frame
 POINTER_UNIT = 2.0
 PAIRS = 64  # of frames in a batch
@@ -29,14 +27,14 @@ POSE_NOISE = 0.8
 ANGLE_NOISE = 0.5  # radians
 LOST_SHARE = 0.15  # of the channels, which are at any angle at all
 AMPLITUDE_NOISE = 0.25
-# Some poses are fed back in another posture. Or else the network would keep any that it is in, whatever is wished.
+# Some poses are fed back in another posture. Or else the network would keep any that it is in, whatever is asked.
 STRAYED_SHARE = 0.25
 POSTURE_FRAMES = 32  # whose mean pose is a posture
-# Noise on the wishes, in their units, at each speed in m/s. A captured root ripples in time with the steps, and a
+# Noise on the trajectory, in its units, at each speed in m/s. A captured root ripples in time with the steps, and a
 # planned one does not. A network that told its phase by that ripple would run with a third less swing without it.
 RIPPLE_SPEEDS = (0.0, 1.4, 2.5)
 RIPPLE_NOISE = (0.0, 0.35, 1.6)
-RIPPLING = 3  # the kinds of wish that have it: forward, leftward and turning
+RIPPLING = 3  # the kinds of feature that have it: forward, leftward and turning
 # What each kind of error counts for, beside the pose's.
 VELOCITY_WEIGHT = 3.0  # of the pose's change in a frame
 MOVE_WEIGHT = 0.3
@@ -49,8 +47,8 @@ SOFTENING = 1e-4  # of a squared error, so that its root has a slope at zero
 class Examples(NamedTuple):
     """A row for each frame of some pieces."""
 
-    wishes: Array
-    wished_moves: Array  # forward, leftward and turning speeds
+    trajectory: Array
+    desired_moves: Array  # forward, leftward and turning speeds
     codes: Array
     moves: Array  # likewise, into this frame
     contacts: Array
@@ -60,11 +58,11 @@ class Examples(NamedTuple):
     usable: Array  # far enough from the ends of its piece
 
 
-class Prediction(NamedTuple):
-    """Of the next frame."""
+class FramePrediction(NamedTuple):
+    """What the network predicts for the next frame."""
 
     code: Value
-    move: Value  # beyond what is wished
+    move: Value  # beyond the desired one
     contacts: Value  # about 1 for a foot that is down
     advances: Value
     amplitudes: Value
@@ -73,15 +71,15 @@ class Prediction(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Predictor:
-    kind: type[Network]
+    kind: type[ExpertNetwork]
     code: PoseCode
     labels: int
     legs: int
     channels: int
 
     @cached_property
-    def network(self) -> Network:
-        inputs = len(self._wish_units) + FED_BACK
+    def network(self) -> ExpertNetwork:
+        inputs = len(self._trajectory_scales) + FED_BACK
         return self.kind(inputs, self.channels, int(self._bounds[-1]))
 
     @cached_property
@@ -91,111 +89,124 @@ class Predictor:
         return np.cumsum([0, len(self.code.spreads), 3, self.legs, self.channels, self.channels, pointers])
 
     @cached_property
-    def _wish_units(self) -> Array:
-        return np.r_[WISH_UNITS, np.ones(len(GAIT_OFFSETS) * self.labels + 1, np.float32)]
+    def _trajectory_scales(self) -> Array:
+        return feature_scales(self.labels)
 
     @cached_property
     def _code_units(self) -> Array:
         """Between each component's own spread, which would make too much of the least, and the widest's."""
         return np.sqrt(self.code.spreads * self.code.spreads[0]) + 1e-6
 
-    def scaled(self, wishes: Array) -> Array:
-        return wishes / self._wish_units
+    def normalise(self, trajectory: Array) -> Array:
+        return trajectory / self._trajectory_scales
 
-    def __call__(self, weights: Weights, wishes: Array, codes: Array, angles: Array, amplitudes: Array) -> Prediction:
+    def __call__(
+        self, weights: Weights, trajectory: Array, codes: Array, angles: Array, amplitudes: Array
+    ) -> FramePrediction:
         fed_back = FEEDBACK_WEIGHT * codes[:, :FED_BACK] / self._code_units[:FED_BACK]
-        outputs = self.network(weights, np.concatenate([self.scaled(wishes), fed_back], axis=1), angles, amplitudes)
+        outputs = self.network(
+            weights, np.concatenate([self.normalise(trajectory), fed_back], axis=1), angles, amplitudes
+        )
         code, move, contacts, advances, amplitudes, pointers = (
             outputs[:, first:last] for first, last in zip(self._bounds, self._bounds[1:], strict=False)
         )
         advances = advances * ADVANCE_UNIT + USUAL_ADVANCE
-        return Prediction(
+        return FramePrediction(
             code * self._code_units, move, contacts + 0.5, advances, amplitudes + 1, pointers * POINTER_UNIT
         )
 
-    def loss_on(self, examples: Examples) -> Loss:
-        """Frames come in consecutive pairs with the same noise, so that the motion between them can be judged."""
+    def make_loss(self, examples: Examples) -> Loss:
+        """Makes the loss. Frames come in consecutive pairs with the same noise, so that their change can be judged."""
         firsts = np.flatnonzero(examples.usable)
-        postures = _postures(examples.codes)
+        postures = _mean_postures(examples.codes)
 
         def loss(weights: Weights, rng: np.random.Generator) -> Value:
             chosen = firsts[rng.integers(len(firsts), size=PAIRS)]
             now = np.r_[chosen, chosen + 1]
-            codes = examples.codes[now] + POSE_NOISE * self.code.spreads * _noise(rng, len(self.code.spreads))
-            codes += _strays(rng, postures, chosen)
-            slips, swells = _phase_noise(rng, self.channels)
+            codes = examples.codes[now] + POSE_NOISE * self.code.spreads * _draw_noise(rng, len(self.code.spreads))
+            codes += _draw_posture_noise(rng, postures, chosen)
+            slips, swells = _draw_phase_noise(rng, self.channels)
             amplitudes = examples.amplitudes[now] + swells
-            wishes = _rippled(rng, examples.wishes[now], examples.wished_moves[chosen])
-            made = self(weights, wishes, codes, examples.angles[now] + slips, amplitudes)
+            trajectory = _add_ripple(rng, examples.trajectory[now], examples.desired_moves[chosen])
+            made = self(weights, trajectory, codes, examples.angles[now] + slips, amplitudes)
 
             pose_errors = (made.code - examples.codes[now + 1]) * (1 / self.code.spread)
             advance_errors = made.advances - examples.advances[now]
             total = (
-                _size(pose_errors)
-                + VELOCITY_WEIGHT * _size(pose_errors[PAIRS:] - pose_errors[:PAIRS])
-                + MOVE_WEIGHT * _size(made.move - (examples.moves[now + 1] - examples.wished_moves[now]))
+                _mean_norm(pose_errors)
+                + VELOCITY_WEIGHT * _mean_norm(pose_errors[PAIRS:] - pose_errors[:PAIRS])
+                + MOVE_WEIGHT * _mean_norm(made.move - (examples.moves[now + 1] - examples.desired_moves[now]))
                 + CONTACT_WEIGHT * ((made.contacts - examples.contacts[now + 1]) ** 2).sum(axis=1).mean()
-                + PHASE_WEIGHT * _size(advance_errors * (1 / ADVANCE_UNIT))
-                + PHASE_WEIGHT * _size(made.amplitudes - examples.amplitudes[now + 1])
+                + PHASE_WEIGHT * _mean_norm(advance_errors * (1 / ADVANCE_UNIT))
+                + PHASE_WEIGHT * _mean_norm(made.amplitudes - examples.amplitudes[now + 1])
             )
             if self.channels == 1:
                 return total
             angles, counts = examples.angles[now + 1], np.tile(examples.amplitudes[now + 1], 2)
-            return total + POINTER_WEIGHT * _size((made.pointers - np.c_[np.cos(angles), np.sin(angles)]) * counts)
+            return total + POINTER_WEIGHT * _mean_norm((made.pointers - np.c_[np.cos(angles), np.sin(angles)]) * counts)
 
         return loss
 
 
-def examples_of(piece: Piece, phases: Phases, code: PoseCode, labels: Sequence[int], scale: float) -> Examples:
+def make_examples(piece: TrainingClip, phases: Phases, code: PoseCode, labels: Sequence[int], scale: float) -> Examples:
     frames = piece.frames
-    wishes = wishes_along(Track(*frames.track(), piece.floor, frames.label), labels, scale, piece.oddness)
-    moves = np.c_[frames.step.real / scale, frames.step.imag / scale, frames.turn] * RATE
+    trajectory = extract_trajectory_features(
+        Track(*frames.track(), piece.floor, frames.label), labels, scale, piece.atypicality
+    )
+    moves = root_speeds(frames, scale)
     usable = np.zeros(len(frames), bool)
     usable[EDGE:-EDGE] = True
-    columns = (wishes.rows(), wishes.next_moves(), code.encoded(code.poses(frames)), moves, frames.contacts, *phases)
+    columns = (
+        trajectory.rows(),
+        trajectory.next_moves(),
+        code.encode(code.poses(frames)),
+        moves,
+        frames.contacts,
+        *phases,
+    )
     return Examples._make([*(column.astype(np.float32) for column in columns), usable])
 
 
-def _noise(rng: np.random.Generator, columns: int) -> Array:
-    """Of a different strength for each pair, from none to a spread of 1."""
+def _draw_noise(rng: np.random.Generator, columns: int) -> Array:
+    """Draws noise of a different strength for each pair, from none to a spread of 1."""
     noise = rng.standard_normal((PAIRS, columns), np.float32) * rng.random((PAIRS, 1), np.float32)
     return np.concatenate([noise, noise])
 
 
-def _postures(codes: Array) -> Array:
-    """One for each stretch of `POSTURE_FRAMES` rows."""
+def _mean_postures(codes: Array) -> Array:
+    """The mean code of each stretch of `POSTURE_FRAMES` rows."""
     starts = np.arange(0, len(codes), POSTURE_FRAMES)
     return np.add.reduceat(codes, starts) / np.diff(starts, append=len(codes)).astype(np.float32)[:, None]
 
 
-def _strays(rng: np.random.Generator, postures: Array, chosen: Array) -> Array:
-    """For each pair, nothing or some of the way from its own posture to any other."""
+def _draw_posture_noise(rng: np.random.Generator, postures: Array, chosen: Array) -> Array:
+    """Draws, for each pair, nothing or some of the way from its own posture to any other."""
     ways = postures[rng.integers(len(postures), size=PAIRS)] - postures[chosen // POSTURE_FRAMES]
     shares = rng.random((PAIRS, 1), np.float32) * (rng.random((PAIRS, 1)) < STRAYED_SHARE)
     return np.tile(shares * ways, (2, 1))
 
 
-def _rippled(rng: np.random.Generator, wishes: Array, moves: Array) -> Array:
-    """With the same mean over the spans, so that the speed and the bend are still told exactly.
+def _add_ripple(rng: np.random.Generator, trajectory: Array, moves: Array) -> Array:
+    """Adds noise that has no mean over the spans, so that the speed and the bend are still told exactly.
 
-    `moves` are those that are wished of the first frame of each pair.
+    `moves` are the desired speeds on the first frame of each pair.
     """
     columns = RIPPLING * SPANS
     strength = np.interp(np.hypot(moves[:, :1], moves[:, 1:2]), RIPPLE_SPEEDS, RIPPLE_NOISE).astype(np.float32)
-    noise = _noise(rng, columns).reshape(-1, RIPPLING, SPANS)
+    noise = _draw_noise(rng, columns).reshape(-1, RIPPLING, SPANS)
     ripples = (noise - noise.mean(axis=2, keepdims=True)).reshape(-1, columns) * np.tile(strength, (2, 1))
-    return np.c_[wishes[:, :columns] + ripples * WISH_UNITS[:columns], wishes[:, columns:]]
+    return np.c_[trajectory[:, :columns] + ripples * SPEED_SCALES[:columns], trajectory[:, columns:]]
 
 
-def _phase_noise(rng: np.random.Generator, channels: int) -> tuple[Array, Array]:
-    """For the angles and the amplitudes. A lone phase has none, since there is no other to tell the right one by."""
+def _draw_phase_noise(rng: np.random.Generator, channels: int) -> tuple[Array, Array]:
+    """Draws noise for angles and amplitudes. A lone phase has none, as there is no other to tell the right one by."""
     if channels == 1:
         return np.zeros((2 * PAIRS, 1), np.float32), np.zeros((2 * PAIRS, 1), np.float32)
     is_lost = rng.random((PAIRS, channels)) < LOST_SHARE
     lost = np.tile(2 * np.pi * rng.random((PAIRS, channels), np.float32) * is_lost, (2, 1))
-    return lost + ANGLE_NOISE * _noise(rng, channels), AMPLITUDE_NOISE * _noise(rng, channels)
+    return lost + ANGLE_NOISE * _draw_noise(rng, channels), AMPLITUDE_NOISE * _draw_noise(rng, channels)
 
 
-def _size(errors: Value) -> Value:
+def _mean_norm(errors: Value) -> Value:
     """The mean length of the rows. Squares would give up the sharpness of usual frames for the sake of odd ones."""
     return (((errors**2).sum(axis=1) + SOFTENING) ** 0.5).mean()

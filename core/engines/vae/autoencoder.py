@@ -7,13 +7,13 @@ from functools import cached_property
 import numpy as np
 
 from ...arrays import Array
-from ...learn.layers import Dense, Experts
+from ...learn.layers import Dense, MixtureOfExperts
 from ...learn.poses import PoseCode
-from ...learn.ppo import Perceptron
-from ...learn.tape import Value, Weights, concatenate, elu, exp, plain, softmax
+from ...learn.ppo import MLP
+from ...learn.tape import Value, Weights, concatenate, detach, elu, exp, softmax
 from ...learn.training import Loss
-from .rehearsal import Rehearsal, usable_rows
-from .states import Examples, State, Units, manners_of
+from .reference import ReferenceMotion, usable_rows
+from .states import Examples, FrameState, StateScales, gait_features
 
 LATENTS = 16
 WIDEST_LATENT = 4.0
@@ -39,14 +39,14 @@ OWN_FROM = (0.05, 0.25)  # shares of the stage, between which it goes over to it
 KL_WEIGHT = 0.01  # for each nat. With less, the latent does the decoder's work, and one drawn by chance makes no gait
 
 
-def bounded(latents: Array) -> Array:
+def clamp_latents(latents: Array) -> Array:
     return np.minimum(np.maximum(latents, -WIDEST_LATENT), WIDEST_LATENT).astype(np.float32)
 
 
 @dataclass(frozen=True, eq=False)
-class Autoencoder:
+class ConditionalVae:
     code: PoseCode
-    units: Units
+    units: StateScales
     labels: int
     legs: int
 
@@ -56,13 +56,13 @@ class Autoencoder:
 
     @cached_property
     def _bounds(self) -> Array:
-        """Between the parts of the decoder's output."""
+        """The columns between the parts of the decoder's output."""
         return np.cumsum([0, len(self.units.change), 3, self.legs, len(self.units.detail)])
 
     @cached_property
-    def _encoder(self) -> Perceptron:
+    def _encoder(self) -> MLP:
         inputs = self.features + self.labels + 1 + int(self._bounds[3])
-        return Perceptron("encoder", (inputs, ENCODER_WIDTH, 2 * LATENTS))
+        return MLP("encoder", (inputs, ENCODER_WIDTH, 2 * LATENTS))
 
     @cached_property
     def _gate(self) -> tuple[Dense, Dense]:
@@ -70,11 +70,11 @@ class Autoencoder:
         return Dense("gate.hidden", inputs, GATE_WIDTH), Dense("gate.scores", GATE_WIDTH, EXPERTS)
 
     @cached_property
-    def _experts(self) -> tuple[Experts, Experts, Experts]:
+    def _experts(self) -> tuple[MixtureOfExperts, MixtureOfExperts, MixtureOfExperts]:
         return (
-            Experts("decoder.first", LATENTS + self.features + self.labels + 1, WIDTH, EXPERTS),
-            Experts("decoder.second", LATENTS + WIDTH, WIDTH, EXPERTS),
-            Experts("decoder.last", LATENTS + WIDTH, int(self._bounds[-1]), EXPERTS),
+            MixtureOfExperts("decoder.first", LATENTS + self.features + self.labels + 1, WIDTH, EXPERTS),
+            MixtureOfExperts("decoder.second", LATENTS + WIDTH, WIDTH, EXPERTS),
+            MixtureOfExperts("decoder.last", LATENTS + WIDTH, int(self._bounds[-1]), EXPERTS),
         )
 
     def initial(self, rng: np.random.Generator) -> dict[str, Array]:
@@ -84,12 +84,12 @@ class Autoencoder:
         each = np.ones(len(self.units.pose), np.float32)
         return weights | {"decoder.coasting": COASTING * each, "decoder.stiffness": STIFFNESS * each}
 
-    def encoded(self, weights: Weights, state: State, manners: Array, after: State) -> tuple[Value, Value]:
-        """The mean and the log variance of the latent that leads from one state to the next."""
+    def encode(self, weights: Weights, state: FrameState, gait_inputs: Array, after: FrameState) -> tuple[Value, Value]:
+        """Returns the mean and the log variance of the latent that leads from one state to the next."""
         units = self.units
         seen = concatenate(
             units.features(state),
-            manners,
+            gait_inputs,
             (after.pose - state.pose - state.change) / (SURPRISE * units.change),
             (after.move - state.move) / (SURPRISING_MOVE * units.move),
             after.contacts - state.contacts,
@@ -97,11 +97,11 @@ class Autoencoder:
         outputs = self._encoder(weights, seen)
         return outputs[:, :LATENTS], outputs[:, LATENTS:]
 
-    def decoded(self, weights: Weights, state: State, manners: Array, latents: Value) -> State:
-        """The next state. The latent enters every layer, or the decoder would learn to do without it."""
+    def decode(self, weights: Weights, state: FrameState, gait_inputs: Array, latents: Value) -> FrameState:
+        """Makes the next state. The latent enters every layer, or the decoder would learn to do without it."""
         first, second, last = self._experts
         gate_hidden, gate_scores = self._gate
-        seen = concatenate(latents, self.units.features(state), manners)
+        seen = concatenate(latents, self.units.features(state), gait_inputs)
         shares = softmax(gate_scores(weights, elu(gate_hidden(weights, seen))))
         hidden = elu(first(weights, seen, shares))
         hidden = elu(second(weights, concatenate(latents, hidden), shares))
@@ -110,31 +110,33 @@ class Autoencoder:
             outputs[:, low:high] for low, high in zip(self._bounds, self._bounds[1:], strict=False)
         )
         change = state.change * weights["decoder.coasting"] - state.pose * weights["decoder.stiffness"] + acceleration
-        return State(state.pose + change, change, state.move + speeding, contacts + 0.5, detail)
+        return FrameState(state.pose + change, change, state.move + speeding, contacts + 0.5, detail)
 
     @cached_property
     def _output_units(self) -> Array:
         units, contacts = self.units, np.full(self.legs, CONTACT, np.float32)
         return np.concatenate([ACCELERATION * units.change, SPEEDING * units.move, contacts, DETAIL * units.detail])
 
-    def loss_on(self, examples: Examples, progress: Callable[[], float]) -> Loss:
-        """`progress` tells the share of the stage that is done."""
-        firsts, manners = usable_rows(examples, ROLLOUT), manners_of(examples.wishes)
+    def make_loss(self, examples: Examples, progress: Callable[[], float]) -> Loss:
+        """Makes the loss of short rollouts, by scheduled sampling. `progress` gives the share of the stage done."""
+        firsts, gait_inputs = usable_rows(examples, ROLLOUT), gait_features(examples.trajectory)
 
         def loss(weights: Weights, rng: np.random.Generator) -> Value:
-            rehearsal = Rehearsal(examples, self.code, self.units, rng.choice(firsts, BODIES), rng)
+            reference = ReferenceMotion(examples, self.code, self.units, rng.choice(firsts, BODIES), rng)
             own_share = np.interp(progress(), OWN_FROM, (0, 1))
-            state, total = rehearsal.state, 0.0
+            state, total = reference.state, 0.0
             for _ in range(ROLLOUT):
-                told = manners[rehearsal.rows]
-                rehearsal.advance()
-                means, log_variances = self.encoded(weights, State._make(map(plain, state)), told, rehearsal.state)
+                gaits = gait_inputs[reference.rows]
+                reference.advance()
+                means, log_variances = self.encode(
+                    weights, FrameState._make(map(detach, state)), gaits, reference.state
+                )
                 deviations = exp(log_variances * 0.5)
                 latents = means + deviations * rng.standard_normal(means.shape, np.float32)
-                made = self.decoded(weights, state, told, latents)
+                made = self.decode(weights, state, gaits, latents)
                 divergence = (means * means + deviations * deviations - log_variances - 1).sum() * (0.5 / BODIES)
-                total = total + rehearsal.error(made) + KL_WEIGHT * divergence
-                state = made if rng.random() < own_share else rehearsal.state
+                total = total + reference.error(made) + KL_WEIGHT * divergence
+                state = made if rng.random() < own_share else reference.state
             return total * (1 / ROLLOUT)
 
         return loss

@@ -6,20 +6,20 @@ import numpy as np
 
 from ...learn.adamw import AdamW
 from ...learn.run import SCORED_STAGE, UNTRAINED_LOSS, Run
-from ...learn.training import PREPARING, Lesson, as_part
+from ...learn.training import PREPARING, Lesson
 from ...library.library import Library
-from ...work import Work
+from ...work import Work, as_stage
 from ..contract import Model
-from ..learned import Beginning, LearnedEngine
-from ..syllabus import code_of, drawn_pieces, labels_of, outline, unseen_pieces
-from ..varied import VariedMethod
-from .autoencoder import Autoencoder
-from .courses import courses
-from .model import LatentModel
-from .policy import Chooser
-from .practice import Practice
-from .states import Examples, Units, examples_of
-from .trained import NAME, Trained
+from ..dataset import draw_training_clips, find_validation_clips, load_pose_code, map_labels, prepare_dataset
+from ..learned import InitialModel, LearnedEngine
+from ..stochastic import StochasticTrainer
+from .autoencoder import ConditionalVae
+from .model import VaeModel
+from .policy import LatentSteering
+from .reinforcement import FineTuning
+from .states import Examples, StateScales, make_examples
+from .tasks import draw_task_trajectories
+from .trained import NAME, TrainedVae
 
 ENCODING = "Learning the motion"
 IMITATING = "Learning to steer"
@@ -32,63 +32,63 @@ DRAWING = 0.7  # the share of preparing that is shown for drawing the pieces
 UNITS = "units."  # among a run's tables
 
 
-class MotionVae(VariedMethod):
+class VaeTrainer(StochasticTrainer):
     stages = {ENCODING: 4500, IMITATING: 9000, PRACTISING: 1000}
     step_costs = {IMITATING: 0.2}
     wanders = True
 
-    def begin(self, library: Library, rng: np.random.Generator) -> Work[Beginning]:
-        (facts, tables, _), code, pieces = yield from outline(library, rng)
-        units = Units.fitted(library.body, code, pieces)
-        chooser = Chooser(Autoencoder(code, units, len(facts["labels"]), len(library.body.legs)))
+    def begin(self, library: Library, rng: np.random.Generator) -> Work[InitialModel]:
+        (facts, tables, _), code, pieces = yield from prepare_dataset(library, rng)
+        units = StateScales.fit(library.body, code, pieces)
+        steering = LatentSteering(ConditionalVae(code, units, len(facts["labels"]), len(library.body.legs)))
         tables |= {UNITS + field.name: getattr(units, field.name) for field in fields(units)}
-        weights = chooser.autoencoder.initial(rng) | chooser.policy.initial(rng)
+        weights = steering.autoencoder.initial(rng) | steering.policy.initial(rng)
         labels = [library.labels.index(name) for name in facts["labels"]]
-        examples = yield from examples_of(pieces, code, labels, library.body.scale)
+        examples = yield from make_examples(pieces, code, labels, library.body.scale)
         facts[SCORED_STAGE] = 0
-        facts[UNTRAINED_LOSS] = float(chooser.autoencoder.loss_on(examples, lambda: 1.0)(weights, rng))
-        return Beginning(facts, tables, weights)
+        facts[UNTRAINED_LOSS] = float(steering.autoencoder.make_loss(examples, lambda: 1.0)(weights, rng))
+        return InitialModel(facts, tables, weights)
 
     def lesson(self, library: Library, run: Run, stage: str) -> Work[Lesson]:
         if stage == PRACTISING:
-            trained = yield from _trained(library, run)
+            trained = yield from _load_trained(library, run)
             rng = np.random.default_rng(run.seed)
-            tasks = yield from courses(library, trained.labels, len(trained.examples.left), rng)
-            return Practice(trained, tasks).lesson(run, stage)
-        chooser = _chooser(library, run)
-        examples = yield from _examples(library, run, MOST_FRAMES)
+            tasks = yield from draw_task_trajectories(library, trained.labels, len(trained.examples.left), rng)
+            return FineTuning(trained, tasks).lesson(run, stage)
+        steering = _load_steering(library, run)
+        examples = yield from _make_examples(library, run, MOST_FRAMES)
         if stage == IMITATING:
-            return chooser.lesson(run, stage, examples)
-        loss = chooser.autoencoder.loss_on(examples, lambda: run.step / run.stages[ENCODING])
-        if not (unseen := unseen_pieces(library, run)):
+            return steering.lesson(run, stage, examples)
+        loss = steering.autoencoder.make_loss(examples, lambda: run.step / run.stages[ENCODING])
+        if not (unseen := find_validation_clips(library, run)):
             return Lesson(OPTIMISER, loss, None)
-        tests = yield from examples_of(unseen, code_of(run), labels_of(library, run), library.body.scale)
-        return Lesson(OPTIMISER, loss, chooser.autoencoder.loss_on(tests, lambda: 1.0))
+        tests = yield from make_examples(unseen, load_pose_code(run), map_labels(library, run), library.body.scale)
+        return Lesson(OPTIMISER, loss, steering.autoencoder.make_loss(tests, lambda: 1.0))
 
     def model(self, library: Library, run: Run) -> Work[Model]:
-        return LatentModel((yield from _trained(library, run)))
+        return VaeModel((yield from _load_trained(library, run)))
 
 
-def _chooser(library: Library, run: Run) -> Chooser:
-    units = Units(*(run.tables[UNITS + field.name] for field in fields(Units)))
-    return Chooser(Autoencoder(code_of(run), units, len(run.facts["labels"]), len(library.body.legs)))
+def _load_steering(library: Library, run: Run) -> LatentSteering:
+    units = StateScales(*(run.tables[UNITS + field.name] for field in fields(StateScales)))
+    return LatentSteering(ConditionalVae(load_pose_code(run), units, len(run.facts["labels"]), len(library.body.legs)))
 
 
-def _examples(library: Library, run: Run, most: int) -> Work[Examples]:
+def _make_examples(library: Library, run: Run, most: int) -> Work[Examples]:
     count = min(FRAMES_PER_STEP * run.stages[ENCODING], most)
-    pieces = yield from as_part(drawn_pieces(library, run, count), PREPARING, 0, DRAWING)
-    making = examples_of(pieces, code_of(run), labels_of(library, run), library.body.scale)
-    return (yield from as_part(making, PREPARING, DRAWING, 1))
+    pieces = yield from as_stage(draw_training_clips(library, run, count), PREPARING, 0, DRAWING)
+    making = make_examples(pieces, load_pose_code(run), map_labels(library, run), library.body.scale)
+    return (yield from as_stage(making, PREPARING, DRAWING, 1))
 
 
-def _trained(library: Library, run: Run) -> Work[Trained]:
-    examples = yield from _examples(library, run, RECALLED_FRAMES)
-    return Trained(library, _chooser(library, run), run.weights, labels_of(library, run), examples)
+def _load_trained(library: Library, run: Run) -> Work[TrainedVae]:
+    examples = yield from _make_examples(library, run, RECALLED_FRAMES)
+    return TrainedVae(library, _load_steering(library, run), run.weights, map_labels(library, run), examples)
 
 
 VAE = LearnedEngine.of(
     NAME,
     "Motion VAE",
     "Trains on your clips first, then never takes the same step twice. A learned policy steers it",
-    MotionVae(),
+    VaeTrainer(),
 )

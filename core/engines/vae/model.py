@@ -4,32 +4,32 @@ from ...arrays import Array
 from ...clips.frames import Frames
 from ...clips.stepping import stepping
 from ...work import Work
+from ..autoregressive import RolloutController
 from ..contract import WanderingModel
 from ..goals import Stand, Turn
-from ..piloted import Driven
 from ..segment import MADE, History, Segment
-from ..varied import VariedModel
-from ..wishes import Wishes
-from .pilot import LatentPilot
-from .trained import Trained
-from .wandering import wandered
+from ..stochastic import StochasticModel
+from ..trajectory_features import TrajectoryFeatures
+from .rollout import VaeRollout
+from .trained import TrainedVae
+from .wandering import wander
 
 
-class LatentModel(VariedModel[Trained], WanderingModel):
-    def pilot(self, recent: Frames, wishes: Wishes, rank: int = 0) -> LatentPilot:
-        return LatentPilot(self.trained, recent, wishes, self.variety, self.rng_after(recent))
+class VaeModel(StochasticModel[TrainedVae], WanderingModel):
+    def start_rollout(self, recent: Frames, trajectory: TrajectoryFeatures, rank: int = 0) -> VaeRollout:
+        return VaeRollout(self.trained, recent, trajectory, self.variety, self.rng_after(recent))
 
     def wandering(self, gait: int, seconds: float, radius: float) -> Work[Frames]:
         self.trained.check_knows(gait)
-        first = self.under_way(gait, self.library.gaits[gait].speed, self.seed)
-        return wandered(Driven(self, first), gait, seconds, radius)
+        first = self.make_first_frame(gait, self.library.gaits[gait].speed, self.seed)
+        return wander(RolloutController(self, first), gait, seconds, radius)
 
-    def _example(self, wishes: Wishes, rank: int) -> tuple[Array, Array]:
-        state = self.trained.examples.states.pick(self.trained.most_alike(wishes)[rank : rank + 1])
+    def _example(self, trajectory: TrajectoryFeatures, rank: int) -> tuple[Array, Array]:
+        state = self.trained.examples.states.pick(self.trained.rank_examples(trajectory)[rank : rank + 1])
         return state.code, state.contacts
 
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
-        """The steps of a turn on the spot are so small that the decoder would swivel instead."""
+        """Stands by the decoder, but turns procedurally: such steps are so small that the decoder would swivel."""
         if isinstance(goal, Stand):
             return (yield from super()._stay(history, goal))
         frames = stepping(self.library.body, history.frames[-1:].motionless(), 0j, goal.angle)

@@ -1,4 +1,4 @@
-"""The policy that chooses each latent, and its first lesson: the encoder says what it should have chosen (DAgger)."""
+"""The policy that chooses each latent, and its imitation stage: the encoder says what it should choose (DAgger)."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,13 +13,13 @@ from ...learn.run import Run
 from ...learn.tape import Value, Weights
 from ...learn.training import Lesson
 from ...work import Progress, Work
-from ..wishes import GAIT_OFFSETS, SPANS
-from .autoencoder import LATENTS, Autoencoder, bounded
-from .rehearsal import Rehearsal, usable_rows
-from .states import Examples, State, manners_of
+from ..trajectory_features import GAIT_OFFSETS, SPANS
+from .autoencoder import LATENTS, ConditionalVae, clamp_latents
+from .reference import ReferenceMotion, usable_rows
+from .states import Examples, FrameState, gait_features
 
 WIDTHS = (128, 128)
-LAG_UNIT = 0.2  # units of the state, by which the root's speeds are usually not those wished
+LAG_UNIT = 0.2  # units of the state, by which the root's speeds are usually not the desired ones
 # A round.
 BODIES = 192
 HORIZON = 32  # frames
@@ -32,7 +32,7 @@ OWN_FROM = (0.03, 0.3)  # shares of the stage, between which the policy takes ov
 SOFTENING = 0.1  # of a squared error, so that its root has a slope at zero
 
 
-class _Shown(NamedTuple):
+class _Demonstrations(NamedTuple):
     observations: Array
     latents: Array  # the encoder's
 
@@ -43,48 +43,50 @@ class _Shown(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Chooser:
-    autoencoder: Autoencoder
+class LatentSteering:
+    autoencoder: ConditionalVae
 
     @cached_property
     def policy(self) -> Policy:
-        wishes = 3 * SPANS + len(GAIT_OFFSETS) * self.autoencoder.labels + 2
-        return Policy("policy", self.autoencoder.features + wishes + 3, LATENTS, widths=WIDTHS)
+        inputs = 3 * SPANS + len(GAIT_OFFSETS) * self.autoencoder.labels + 2
+        return Policy("policy", self.autoencoder.features + inputs + 3, LATENTS, widths=WIDTHS)
 
-    def observations(self, state: State, wished: Array, next_moves: Array) -> Array:
+    def observations(self, state: FrameState, desired: Array, next_moves: Array) -> Array:
         units = self.autoencoder.units
         lag = (next_moves - state.move) / (LAG_UNIT * units.move)
-        return np.concatenate([units.features(state), wished, lag], axis=1)
+        return np.concatenate([units.features(state), desired, lag], axis=1)
 
     def lesson(self, run: Run, stage: str, examples: Examples) -> Lesson:
         firsts = usable_rows(examples, HORIZON)
 
-        def play(weights: Weights, step: int, rng: np.random.Generator) -> Work[_Shown]:
+        def play(weights: Weights, step: int, rng: np.random.Generator) -> Work[_Demonstrations]:
             own_share = float(np.interp(step / run.stages[stage], OWN_FROM, (0, 1)))
-            return self._played({**run.weights, **weights}, examples, rng.choice(firsts, BODIES), own_share, rng)
+            return self._collect_demonstrations(
+                {**run.weights, **weights}, examples, rng.choice(firsts, BODIES), own_share, rng
+            )
 
         rounds = Rounds(run, self.policy.name, UPDATES, play)
         return Lesson(
             OPTIMISER, lambda weights, rng: rounds.played.loss(self.policy, weights, rng), None, rounds.prepare
         )
 
-    def _played(
+    def _collect_demonstrations(
         self, weights: Weights, examples: Examples, firsts: Array, own_share: float, rng: np.random.Generator
-    ) -> Work[_Shown]:
+    ) -> Work[_Demonstrations]:
         autoencoder = self.autoencoder
-        rehearsal = Rehearsal(examples, autoencoder.code, autoencoder.units, firsts, rng)
-        state, shown = rehearsal.state, []
+        reference = ReferenceMotion(examples, autoencoder.code, autoencoder.units, firsts, rng)
+        state, demonstrations = reference.state, []
         for frame in range(HORIZON):
             if (frame + 1) % REJOINING == 0:
-                rehearsal.rejoin(state, HORIZON - frame)
-            wishes = examples.wishes.at(rehearsal.rows)
-            wished = autoencoder.units.wished(wishes, examples.leads[rehearsal.rows])
-            seen, manners = self.observations(state, wished, wishes.next_moves()), manners_of(wishes)
-            rehearsal.advance()
-            right = bounded(autoencoder.encoded(weights, state, manners, rehearsal.state)[0])
-            shown.append((seen, right))
+                reference.rejoin(state, HORIZON - frame)
+            trajectory = examples.trajectory.at(reference.rows)
+            desired = autoencoder.units.trajectory_inputs(trajectory, examples.leads[reference.rows])
+            seen, gait_inputs = self.observations(state, desired, trajectory.next_moves()), gait_features(trajectory)
+            reference.advance()
+            right = clamp_latents(autoencoder.encode(weights, state, gait_inputs, reference.state)[0])
+            demonstrations.append((seen, right))
             latents = np.where(rng.random((BODIES, 1)) < own_share, self.policy.act(weights, seen), right)
             latents += LATENT_NOISE * rng.standard_normal(latents.shape, np.float32)
-            state = examples.confined(autoencoder.decoded(weights, state, manners, bounded(latents)))
+            state = examples.clamp(autoencoder.decode(weights, state, gait_inputs, clamp_latents(latents)))
             yield Progress("Playing", frame / HORIZON)
-        return _Shown._make(np.concatenate(column) for column in zip(*shown, strict=True))
+        return _Demonstrations._make(np.concatenate(column) for column in zip(*demonstrations, strict=True))

@@ -9,19 +9,19 @@ import numpy as np
 from ...arrays import Array, dot
 from ...learn.poses import PoseCode
 from ...library.library import Library
-from ..pilot import Learned
-from ..wishes import Wishes
-from .autoencoder import bounded
-from .policy import Chooser
-from .states import Examples, State, Units
+from ..rollout import TrainedNetwork
+from ..trajectory_features import TrajectoryFeatures
+from .autoencoder import clamp_latents
+from .policy import LatentSteering
+from .states import Examples, FrameState, StateScales
 
 NAME = "vae"
 
 
 @dataclass(frozen=True, eq=False)
-class Trained(Learned):
+class TrainedVae(TrainedNetwork):
     library: Library
-    chooser: Chooser
+    steering: LatentSteering
     weights: Mapping[str, Array]
     labels: Sequence[int]
     examples: Examples  # to begin from
@@ -29,29 +29,29 @@ class Trained(Learned):
 
     @property
     def code(self) -> PoseCode:
-        return self.chooser.autoencoder.code
+        return self.steering.autoencoder.code
 
     @property
-    def units(self) -> Units:
-        return self.chooser.autoencoder.units
+    def units(self) -> StateScales:
+        return self.steering.autoencoder.units
 
     @cached_property
-    def wished(self) -> Array:
-        return self.units.wished(self.examples.wishes, self.examples.leads)
+    def example_inputs(self) -> Array:
+        return self.units.trajectory_inputs(self.examples.trajectory, self.examples.leads)
 
-    def most_alike(self, wishes: Wishes, pose: Array | None = None) -> Array:
-        """Examples in order of their likeness to these wishes, and to this pose."""
-        apart = self.wished - self.units.wished(wishes, 0.0)
+    def rank_examples(self, trajectory: TrajectoryFeatures, pose: Array | None = None) -> Array:
+        """Ranks the examples by their likeness to this trajectory, and to this pose."""
+        apart = self.example_inputs - self.units.trajectory_inputs(trajectory, 0.0)
         costs = dot(apart, apart)
         if pose is not None:
             apart = (self.examples.states.pose - pose) / self.units.pose
             costs += dot(apart, apart)
         return np.argsort(costs, kind="stable")
 
-    def observations(self, state: State, wishes: Wishes, leads: Array | float) -> Array:
-        wished = self.units.wished(wishes, leads)
-        return self.chooser.observations(state, wished, wishes.next_moves())
+    def observations(self, state: FrameState, trajectory: TrajectoryFeatures, leads: Array | float) -> Array:
+        desired = self.units.trajectory_inputs(trajectory, leads)
+        return self.steering.observations(state, desired, trajectory.next_moves())
 
-    def stepped(self, state: State, manners: Array, latents: Array) -> State:
-        made = self.chooser.autoencoder.decoded(self.weights, state, manners, bounded(latents))
-        return self.examples.confined(made)
+    def step(self, state: FrameState, gait_inputs: Array, latents: Array) -> FrameState:
+        made = self.steering.autoencoder.decode(self.weights, state, gait_inputs, clamp_latents(latents))
+        return self.examples.clamp(made)

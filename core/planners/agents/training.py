@@ -48,9 +48,9 @@ def _veering(observations: Array, means: Value) -> Value:
 
 
 PRACTICE = PPO(
-    GOING, HORIZON, updates=50, rate=1.5e-3, trace=0.85, spreads=(0.35, 0.15), critic_first=2, penalty=_veering
+    GOING, HORIZON, updates=50, rate=1.5e-3, gae_lambda=0.85, spreads=(0.35, 0.15), critic_warm_up=2, penalty=_veering
 )
-SELF_PLAY = PPO(CHASING, HORIZON, updates=50, rate=1.3e-3, trace=0.85, spreads=(0.45, 0.25), critic_first=4)
+SELF_PLAY = PPO(CHASING, HORIZON, updates=50, rate=1.3e-3, gae_lambda=0.85, spreads=(0.45, 0.25), critic_warm_up=4)
 
 
 class Steering:

@@ -10,26 +10,26 @@ import numpy as np
 from ..clips.frames import Frames
 from ..request.options import Holds, check_options, option
 from ..work import Work
+from .autoregressive import AutoregressiveModel, L
 from .contract import Model
 from .goals import Goal, Stand, Turn
-from .learned import Method
-from .piloted import L, PilotedModel
+from .learned import Trainer
 from .segment import History, Segment
 from .shifting import Shifting
 
 
 @dataclass(frozen=True)
-class Variety:
+class VarietySettings:
     variety: float = option(0.5, Holds.NUMBER, "Variety", "How much steps and waits differ: 0 is steady, 1 loose", 0, 1)
 
     def __post_init__(self) -> None:
         check_options(self, "Tuning")
 
 
-class VariedModel(PilotedModel[L]):
-    """Its pilots draw with `rng_after`, as widely as `variety` says."""
+class StochasticModel(AutoregressiveModel[L]):
+    """A model whose rollouts draw noise from `rng_after`, as widely as `variety` says."""
 
-    variety = Variety.variety
+    variety = VarietySettings.variety
     seed = 0
 
     def seeded(self, seed: int) -> Self:
@@ -37,20 +37,20 @@ class VariedModel(PilotedModel[L]):
         model.seed = seed
         return model
 
-    def varied(self, variety: float) -> Self:
+    def with_variety(self, variety: float) -> Self:
         model = copy(self)
         model.variety = variety
         return model
 
     def rng_after(self, recent: Frames) -> np.random.Generator:
-        """Keyed by the last pose too, so that a body which is taken up again does not draw the same again."""
+        """A generator keyed by the seed and the last pose, so that a body taken up again draws something new."""
         return np.random.default_rng([self.seed, zlib.crc32(recent.rotations[-1].tobytes())])
 
     def shifting(self, stand: Frames) -> Shifting:
         return Shifting(self.library.body, stand, self.variety, self.rng_after(stand))
 
     def generate(self, history: History | None, goal: Goal) -> Work[Segment]:
-        return PilotedModel.generate(self.seeded(goal.local_seed()), history, goal)
+        return AutoregressiveModel.generate(self.seeded(goal.local_seed()), history, goal)
 
     def _stay(self, history: History, goal: Turn | Stand) -> Work[Segment]:
         segment = yield from super()._stay(history, goal)
@@ -59,11 +59,11 @@ class VariedModel(PilotedModel[L]):
         return replace(segment, frames=self.shifting(segment.frames[-1:]).throughout(segment.frames))
 
 
-class VariedMethod(Method):
-    """One whose models are `VariedModel`s."""
+class StochasticTrainer(Trainer):
+    """A trainer whose models are stochastic, and have a variety to set."""
 
-    Settings = Variety
+    Settings = VarietySettings
 
     def tuned(self, model: Model, settings: Any) -> Model:
-        assert isinstance(model, VariedModel)
-        return model.varied(settings.variety)
+        assert isinstance(model, StochasticModel)
+        return model.with_variety(settings.variety)

@@ -13,15 +13,15 @@ LINGERING = 0.7  # seconds after a run through which its last steps still count
 LONGEST_DRAG = 0.08  # metres, for a body of adult size
 
 
-class TrailingFeet:
+class FootRelease:
     """How far each foot that is down has slipped forward since the root passed over it. Only a run's slips count."""
 
     def __init__(self, legs: int) -> None:
         self.running = 0.0
         self.drags = np.zeros(legs)
 
-    def note(self, running: float, velocity: complex, feet: Array, slips: Array, down: Array) -> None:
-        """One more frame, which is a run by this share. `feet` and their `slips` are (legs, 2) complex."""
+    def update(self, running: float, velocity: complex, feet: Array, slips: Array, down: Array) -> None:
+        """Takes in one more frame, which is a run by the share `running`. `feet` and `slips` are (legs, 2) complex."""
         self.running = max(running, self.running - 1 / (LINGERING * RATE))
         if not self.running:
             self.drags[:] = 0
@@ -32,5 +32,5 @@ class TrailingFeet:
         self.drags = down * (self.drags + self.running * trails * forward / RATE)
 
     @property
-    def are_let_go(self) -> Array:
+    def released(self) -> Array:
         return self.drags > LONGEST_DRAG

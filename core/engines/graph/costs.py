@@ -24,12 +24,12 @@ def join_cost(distance: Array) -> Array:
 
 
 @dataclass(frozen=True, eq=False)
-class PricedGraph:
+class GraphCosts:
     library: Library
 
     @cached_property
     def prices(self) -> Array:
-        """Per edge."""
+        """The fixed cost of each edge."""
         graph = self.library.graph
         edges = graph.edges
         library, reached = self.library, graph.nodes[edges.target]
@@ -53,7 +53,7 @@ class PricedGraph:
         return self.prices[edges] + restlessness, np.where(jumping, recent + 1, recent)
 
     def advance(self, states: SearchStates, edges: Array) -> SearchStates:
-        """The states one edge on, at the edge's own price, with time as their progress."""
+        """Moves the states one edge on, at the edge's own price, with time as their progress."""
         graph = self.library.graph
         seconds = graph.seconds[edges]
         price, jumps = self.price(states, edges)

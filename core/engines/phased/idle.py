@@ -14,7 +14,7 @@ IDLE_REACH = 5 * RATE  # frames on either side of the calmest
 TURNING_BACK = 2  # frames over which the idle is smoothed, so that its ends do not bounce
 
 
-def idle_changes(library: Library, code: PoseCode) -> Array:
+def make_idle_loop(library: Library, code: PoseCode) -> Array:
     """A loop of changes to a standing pose: to and fro through the captured stand that the calmest frame is in."""
     calmest = library.calmest(library.find_gait(None))
     first, last = next((run for run in runs(library.still & (library.left > 0)) if run[0] <= calmest < run[1]), (0, 0))

@@ -10,20 +10,20 @@ from ...clips.frames import RATE, Frames
 from ...library.library import Library
 from ...motion import quat
 from ..contract import Control, Controller
-from .learn import Task, Values
 from .states import (
     BLEND,
     SHORTLIST,
-    States,
-    actions_of,
-    bones_of,
-    drifting,
-    motion_of,
-    moves_of,
-    projected,
+    MotionStates,
+    bone_vectors,
+    correct_drift,
+    make_actions,
+    measure_strain,
+    project,
     similarity,
-    strain_of,
+    stack_moves,
+    velocity_coordinates,
 )
+from .value_iteration import ControlTask, ValueFunction
 
 PUSH_HALF_LIFE = 0.12  # seconds
 PUSH_LEAN = 2.7  # radians that the trunk leans for each leg's length that it is shoved
@@ -33,20 +33,20 @@ LIFTS = 0.4  # and at which it goes up
 
 
 @dataclass(frozen=True, eq=False)
-class Field:
+class MotionField:
     library: Library
-    states: States
-    task: Task
-    values: Values | None  # None: the greedy policy, which looks only at the next reward
+    states: MotionStates
+    task: ControlTask
+    values: ValueFunction | None  # None: the greedy policy, which looks only at the next reward
 
 
-class Flow(Controller):
-    def __init__(self, field: Field, recent: Frames) -> None:
-        """Any pose and velocity will do to start from: those of the last frames shown."""
+class FieldController(Controller):
+    def __init__(self, field: MotionField, recent: Frames) -> None:
+        """Starts from the pose and velocity of the last frames shown, whatever they are."""
         self.field = field
         self.shown = recent[-1:]
         self.velocity = self._velocity_of(recent)
-        self.shove = 0j
+        self.push_velocity = 0j
 
     @property
     def can_be_pushed(self) -> bool:
@@ -56,34 +56,34 @@ class Flow(Controller):
         return self.flow(-control.turn, 0.0, control.push)
 
     def flow(self, angle: float, offset: float, push: complex) -> Frames:
-        """`angle` is the heading's error, `offset` the distance to the left of the line, and `push` an impulse."""
+        """Makes a frame, from the heading's error `angle`, the `offset` in metres left of the line, and a push."""
         states = self.field.states
-        pose = projected(self._bones(self.shown), states.pose_axes)
+        pose = project(self._bones(self.shown), states.pose_axes)
         near, squares = states.nearest(pose + self.velocity)
-        actions = actions_of(similarity(squares))
+        actions = make_actions(similarity(squares))
         (points,), (moves,) = states.flow(pose, near, actions)
-        reward = self.field.task.action_reward(moves, strain_of(actions, squares)[0])
+        reward = self.field.task.action_reward(moves, measure_strain(actions, squares)[0])
         chosen = int(np.argmax(self._values_after(points, moves, angle, offset) + reward))
 
         weights = actions[0, chosen]
         near = near[0]
         blended = np.einsum("k,kd->d", weights, states.next_velocity[near])
-        self.velocity = drifting(blended, states.next_velocity[near[0]])[None]
-        self.shove += push
-        self.shown = self._shoved(self._moved(states.frames[near], weights, moves[chosen]))
+        self.velocity = correct_drift(blended, states.next_velocity[near[0]])[None]
+        self.push_velocity += push
+        self.shown = self._apply_push(self._integrate(states.frames[near], weights, moves[chosen]))
         return self.shown
 
     def _bones(self, frames: Frames) -> Array:
-        return bones_of(self.field.library, landmark_points(self.field.library.body, frames))
+        return bone_vectors(self.field.library, landmark_points(self.field.library.body, frames))
 
     def _velocity_of(self, recent: Frames) -> Array:
         states = self.field.states
         if len(recent) < 2 and recent.source[0] >= 0:
             return states.velocity[np.abs(states.frames - recent.source[0]).argmin()][None]
         bones = self._bones(recent[-2:])
-        move = moves_of(recent.step[-1:], recent.turn[-1:])
-        motion = motion_of(self.field.library, bones[-1:] - bones[:1], move)
-        return projected(motion, states.velocity_axes)
+        move = stack_moves(recent.step[-1:], recent.turn[-1:])
+        motion = velocity_coordinates(self.field.library, bones[-1:] - bones[:1], move)
+        return project(motion, states.velocity_axes)
 
     def _values_after(self, points: Array, moves: Array, angle: float, offset: float) -> Array:
         """The value of where each action leads."""
@@ -97,14 +97,14 @@ class Flow(Controller):
         after, squares = states.among(points, np.tile(shortlist, (len(points), 1)), BLEND)
         return self.field.values.of(task, after, similarity(squares), angles, offsets)
 
-    def _moved(self, frames: Array, weights: Array, move: Array) -> Frames:
+    def _integrate(self, frames: Array, weights: Array, move: Array) -> Frames:
         shown = self.shown
         now, later = self.field.library.frames[frames], self.field.library.frames[frames + 1]
-        turning = drifting(
+        turning = correct_drift(
             np.einsum("k,kjc->jc", weights, quat.to_vector(quat.change(now.rotations, later.rotations))),
             quat.to_vector(quat.change(shown.rotations[0], later.rotations[0])),
         )
-        shift = drifting(np.einsum("k,kc->c", weights, later.hips - now.hips), later.hips[0] - shown.hips)
+        shift = correct_drift(np.einsum("k,kc->c", weights, later.hips - now.hips), later.hips[0] - shown.hips)
         rotations = quat.multiply(quat.from_vector(turning), shown.rotations)
         vote = np.einsum("k,kl->l", weights, later.contacts.astype(float))
         named = int(np.argmax(np.where(frames == shown.source[0], np.inf, weights)))  # the same one while it is near
@@ -117,13 +117,13 @@ class Flow(Controller):
             contacts=vote > np.where(shown.contacts, LIFTS, LANDS),
         )
 
-    def _shoved(self, frame: Frames) -> Frames:
-        """A push moves the root for good, and throws the hips and trunk, which the field then draws back."""
+    def _apply_push(self, frame: Frames) -> Frames:
+        """Moves the root for good by the push, and throws the hips and trunk, which the field then draws back."""
         body = self.field.library.body
-        move = self.shove / RATE
+        move = self.push_velocity / RATE
         if abs(move) < SPENT_PUSH * body.scale:
             return frame
-        self.shove *= 0.5 ** (1 / (PUSH_HALF_LIFE * RATE)) * np.exp(-1j * frame.turn[0])
+        self.push_velocity *= 0.5 ** (1 / (PUSH_HALF_LIFE * RATE)) * np.exp(-1j * frame.turn[0])
         rotations = frame.rotations.copy()
         for joint in body.spine:
             lean = quat.from_vector(to_xyz(1j * move) * PUSH_LEAN / body.leg_length / len(body.spine))

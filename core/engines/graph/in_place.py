@@ -7,8 +7,8 @@ from ...clips.labels import IDLE, label_bits
 from ...errors import StridepathError
 from ...work import Work
 from ..goals import FACING_SLACK, Stand, Turn
-from .prices import PricedGraph
-from .search import Budget, Rules, SearchStates, receding_horizon_search, search
+from .costs import GraphCosts
+from .search import SearchBudget, SearchRules, SearchStates, receding_horizon_search, search
 
 NO_TURN = 0.1  # radians that an edge of a quiet stand may turn
 UNREST = 0.05  # m/s of the limbs that cost 1 a second, for a body of adult size
@@ -20,36 +20,36 @@ OFF_FACING = 0.15  # radians that cost 1 at the end
 LONGEST_TURN = 9  # seconds
 
 
-def stand(priced: PricedGraph, node: int, goal: Stand) -> Work[Array]:
-    """Edges that stand quietly; none if there is no such walk."""
-    library, graph = priced.library, priced.library.graph
+def stand(graph_costs: GraphCosts, node: int, goal: Stand) -> Work[Array]:
+    """Finds edges that stand quietly for the goal's time; none if there is no such walk."""
+    library, graph = graph_costs.library, graph_costs.library.graph
     quiet = graph.within(label_bits(IDLE)) & graph.can_idle[graph.edges.target] & (np.abs(graph.edges.turn) < NO_TURN)
     unrest = library.unrest[graph.nodes] / library.body.scale
 
     def extend(states: SearchStates, edges: Array) -> SearchStates:
-        after = priced.advance(states, edges)
+        after = graph_costs.advance(states, edges)
         # Synthesized stands are perfectly still, so their price is what lets a living one win.
         return after._replace(cost=after.cost + graph.seconds[edges] * (unrest[after.node] / UNREST) ** 2)
 
     def finish(states: SearchStates) -> Array:
         return np.where(states.seconds >= goal.seconds - EARLY, 0, np.inf)
 
-    rules = Rules(extend, finish, lambda _, edges: quiet[edges])
+    rules = SearchRules(extend, finish, lambda _, edges: quiet[edges])
     starts = SearchStates.starting(np.array([node]))
-    walk = yield from receding_horizon_search(graph, starts, rules, Budget(20, keep=2), goal.rng(), goal.seconds)
+    walk = yield from receding_horizon_search(graph, starts, rules, SearchBudget(20, keep=2), goal.rng(), goal.seconds)
     return np.zeros(0, np.int64) if walk is None else walk.edges
 
 
-def turn(priced: PricedGraph, node: int, goal: Turn) -> Work[Array]:
-    """Edges that turn on the spot, and end standing."""
-    graph, scale = priced.library.graph, priced.library.body.scale
+def turn(graph_costs: GraphCosts, node: int, goal: Turn) -> Work[Array]:
+    """Finds edges that turn on the spot by the goal's angle, and end standing."""
+    graph, scale = graph_costs.library.graph, graph_costs.library.body.scale
     usable = graph.within(label_bits(IDLE)) & graph.core(IDLE)[graph.edges.target]
 
     def to_turn(states: SearchStates) -> Array:
         return np.abs(wrap(states.heading - goal.angle))
 
     def extend(states: SearchStates, edges: Array) -> SearchStates:
-        after = priced.advance(states, edges)
+        after = graph_costs.advance(states, edges)
         cost = graph.seconds[edges] * (TURNING_COST + DRIFT_COST * np.abs(after.place) / scale)
         # A walk also carries a price for what it has yet to turn, or those that merely stand would crowd out the rest.
         cost += TO_TURN * (to_turn(after) - to_turn(states))
@@ -59,9 +59,9 @@ def turn(priced: PricedGraph, node: int, goal: Turn) -> Work[Array]:
         off = to_turn(states)
         return np.where(graph.can_idle[states.node] & (off < FACING_SLACK), (off / OFF_FACING) ** 2, np.inf)
 
-    rules = Rules(extend, finish, lambda states, edges: usable[edges] & (states.seconds < LONGEST_TURN))
+    rules = SearchRules(extend, finish, lambda states, edges: usable[edges] & (states.seconds < LONGEST_TURN))
     starts = SearchStates.starting(np.array([node]), cost=TO_TURN * abs(goal.angle))
-    walk = yield from search(graph, starts, rules, Budget(300, band=0.2), goal.rng())
+    walk = yield from search(graph, starts, rules, SearchBudget(300, band=0.2), goal.rng())
     if walk is None:
         raise StridepathError(
             f"The library cannot turn {np.degrees(abs(goal.angle)):.0f} degrees on the spot. Add a clip that does"

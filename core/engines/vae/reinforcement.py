@@ -1,4 +1,4 @@
-"""The policy's second lesson, by reward: to keep to paths, sticks and targets, on feet that do not slide."""
+"""The policy's reinforcement stage: rewards for keeping to paths, sticks and targets, on feet that do not slide."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,29 +8,29 @@ import numpy as np
 
 from ...arrays import Array, dot, norm
 from ...clips.frames import RATE
-from ...learn.poses import hips_and_rotations
+from ...learn.poses import split_pose
 from ...learn.ppo import PPO, Outcome
 from ...learn.products import product
 from ...learn.run import Run
 from ...learn.tape import Value
 from ...learn.training import Lesson
-from ..wishes import Wishes
-from .states import State, manners_of
-from .trained import Trained
+from ..trajectory_features import TrajectoryFeatures
+from .states import FrameState, gait_features
+from .trained import TrainedVae
 
 BODIES = 128
 HORIZON = 40  # frames
 UPDATES = 20
 LEARNING_RATE = 4e-4
 DISCOUNT = 0.9
-TRACE = 0.8
+GAE_LAMBDA = 0.8
 SPREADS = (0.35, 0.25)
-CRITIC_FIRST = 4  # rounds
-TAUGHT = "taught/"  # among a run's moments, before the name of each of the policy's weights as its first lesson left it
-LOYALTY = 0.3  # the cost of a latent's squared distance from the one that was taught
+CRITIC_WARM_UP = 4  # rounds
+TAUGHT = "taught/"  # among a run's moments, before the name of each of the policy's weights as imitation left it
+IMITATION_WEIGHT = 0.3  # the cost of a latent's squared distance from the one that was taught
 CANDIDATES = 1500  # examples among which each episode's first state is chosen
 # Costs of a frame, for a body of adult size.
-LAG_COST = 1.5  # for each m/s or radian a second that the root is not moving as wished
+LAG_COST = 1.5  # for each m/s or radian a second that the root is not moving as desired
 ASTRAY_COST = 1.0  # for each metre or radian that it is off its track
 SLIP_COST = 2.0  # for each m/s of the stillest foot
 ENERGY_COST = 1.0  # for each spread of the poses by which their change changes
@@ -38,29 +38,29 @@ MOST_COST = 3.0
 
 
 @dataclass(frozen=True, eq=False)
-class Practice:
-    trained: Trained  # whose examples' paths are followed, as well as the courses
-    courses: Sequence[Wishes]
+class FineTuning:
+    trained: TrainedVae  # whose examples' paths are followed, as well as the tasks
+    tasks: Sequence[TrajectoryFeatures]
 
     @cached_property
-    def wishes(self) -> Wishes:
-        return Wishes.joined([self.trained.examples.wishes, *self.courses])
+    def trajectory(self) -> TrajectoryFeatures:
+        return TrajectoryFeatures.joined([self.trained.examples.trajectory, *self.tasks])
 
     @cached_property
     def firsts(self) -> Array:
-        """The rows of those from which a whole episode can be played."""
-        lefts = [self.trained.examples.left, *(np.arange(len(course.turns))[::-1] for course in self.courses)]
+        """The trajectory's rows from which a whole episode can be played."""
+        lefts = [self.trained.examples.left, *(np.arange(len(task.turns))[::-1] for task in self.tasks)]
         return np.flatnonzero(np.concatenate(lefts) > HORIZON)
 
     def lesson(self, run: Run, stage: str) -> Lesson:
-        policy = self.trained.chooser.policy
+        policy = self.trained.steering.policy
         names = [name for name in run.weights if name.startswith(f"{policy.name}.")]
         taught = {name: run.moments.setdefault(TAUGHT + name, run.weights[name].copy()) for name in names}
 
-        def disloyalty(observations: Array, latents: Value) -> Value:
-            """Rewards say nothing of how a gait looks, so it must keep near what the examples taught."""
+        def imitation_penalty(observations: Array, latents: Value) -> Value:
+            """Keeps the policy near what imitation taught it, since rewards say nothing of how a gait looks."""
             apart = latents - policy.act(taught, observations)
-            return (apart * apart).sum() * (LOYALTY / len(observations))
+            return (apart * apart).sum() * (IMITATION_WEIGHT / len(observations))
 
         ppo = PPO(
             policy,
@@ -68,32 +68,32 @@ class Practice:
             UPDATES,
             rate=LEARNING_RATE,
             discount=DISCOUNT,
-            trace=TRACE,
+            gae_lambda=GAE_LAMBDA,
             spreads=SPREADS,
-            critic_first=CRITIC_FIRST,
-            penalty=disloyalty,
+            critic_warm_up=CRITIC_WARM_UP,
+            penalty=imitation_penalty,
         )
-        return ppo.lesson(run, stage, lambda rng: Episodes(self, rng))
+        return ppo.lesson(run, stage, lambda rng: TrackingEnvironment(self, rng))
 
 
-class Episodes:
-    """Bodies that each follow a stretch of wishes, from the state of an example that was going much as those do."""
+class TrackingEnvironment:
+    """Bodies that each follow a stretch of trajectory, from the state of an example that was going much that way."""
 
-    def __init__(self, practice: Practice, rng: np.random.Generator) -> None:
-        self.trained, self.all_wishes = practice.trained, practice.wishes
-        self.rows = rng.choice(practice.firsts, BODIES)
+    def __init__(self, fine_tuning: FineTuning, rng: np.random.Generator) -> None:
+        self.trained, self.all_trajectories = fine_tuning.trained, fine_tuning.trajectory
+        self.rows = rng.choice(fine_tuning.firsts, BODIES)
         self.leads = rng.choice([-1.0, 1.0], BODIES)
         self.astray, self.askew = np.zeros(BODIES, complex), np.zeros(BODIES)
         self._look_ahead()
-        self.state = self._suiting(rng.integers(len(self.trained.examples.left), size=CANDIDATES))
+        self.state = self._choose_first_states(rng.integers(len(self.trained.examples.left), size=CANDIDATES))
         self.feet = self._feet()
 
     def observe(self) -> Array:
-        return self.trained.observations(self.state, self.wishes, self.leads)
+        return self.trained.observations(self.state, self.trajectory, self.leads)
 
     def step(self, actions: Array) -> Outcome:
         before, feet = self.state, self.feet
-        self.state = self.trained.stepped(before, manners_of(self.wishes), actions)
+        self.state = self.trained.step(before, gait_features(self.trajectory), actions)
         self.feet = self._feet()
         step, turn = _step_and_turn(self.state.move)
         planned_step, planned_turn = _step_and_turn(self.planned.next_moves())
@@ -101,10 +101,10 @@ class Episodes:
         self.askew = self.askew + planned_turn - turn
 
         slips = np.abs(step[:, None] + self.feet * np.exp(1j * turn[:, None]) - feet).min(axis=1) * RATE
-        running = self.wishes.gaits[:, self.trained.runs].sum(axis=1)
+        running = self.trajectory.gaits[:, self.trained.runs].sum(axis=1)
         planted = np.clip(self.state.contacts.max(axis=1), 1 - running, 1)
         costs = (
-            LAG_COST * norm(self.state.move - self.wishes.next_moves())
+            LAG_COST * norm(self.state.move - self.trajectory.next_moves())
             + ASTRAY_COST * np.hypot(np.abs(self.astray), self.askew)
             + SLIP_COST * slips * planted
             + ENERGY_COST * norm(self.state.change - before.change) / self.trained.code.spread
@@ -114,19 +114,19 @@ class Episodes:
         return Outcome(-(1 - DISCOUNT) * np.minimum(costs, MOST_COST), np.zeros(BODIES, bool))
 
     def _look_ahead(self) -> None:
-        self.planned = self.all_wishes.at(self.rows)
-        self.wishes = self.planned.catching_up(self.astray, self.askew)
+        self.planned = self.all_trajectories.at(self.rows)
+        self.trajectory = self.planned.correct_drift(self.astray, self.askew)
 
-    def _suiting(self, rows: Array) -> State:
-        offered = self.trained.wished[rows]
-        wanted = self.trained.units.wished(self.wishes, self.leads)
+    def _choose_first_states(self, rows: Array) -> FrameState:
+        offered = self.trained.example_inputs[rows]
+        wanted = self.trained.units.trajectory_inputs(self.trajectory, self.leads)
         return self.trained.examples.states.pick(
             rows[(dot(offered, offered) - 2 * product(wanted, offered.T)).argmin(1)]
         )
 
     def _feet(self) -> Array:
-        """(bodies, points) complex, for a body of adult size."""
-        places = self.trained.foot_points(*hips_and_rotations(self.trained.code.decoded(self.state.code)))
+        """The (bodies, points) heels and balls, as complex places in the root's space, for a body of adult size."""
+        places = self.trained.foot_points(*split_pose(self.trained.code.decode(self.state.code)))
         return places.reshape(BODIES, -1) / self.trained.library.body.scale
 
 

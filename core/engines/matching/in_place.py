@@ -7,8 +7,8 @@ from ...clips.frames import RATE
 from ...clips.labels import IDLE, label_bits
 from ...errors import StridepathError
 from ..goals import Stand, Turn
-from .approaches import SYNTHESIZED_COST, Approaches, approaches_to, first_where
-from .features import Features
+from .approaches import SYNTHESIZED_COST, Approaches, find_approaches, first_where
+from .features import FeatureDatabase
 
 # Lengths are for a body of adult size.
 UNREST = 0.05  # m/s of the limbs that cost 1 a second
@@ -20,7 +20,7 @@ OFF_FACING = 0.12  # radians that cost 1
 DRIFT = 0.1  # metres from the spot that cost 1
 
 
-def stand(features: Features, frame: int, goal: Stand) -> Array:
+def stand(features: FeatureDatabase, frame: int, goal: Stand) -> Array:
     """The library frames to play after `frame`: one still stretch after another, the cheapest for each second."""
     library, rng = features.library, goal.rng()
     last = np.minimum(first_where(~library.can_idle) - 1, np.arange(len(library)) + library.left)
@@ -38,13 +38,13 @@ def stand(features: Features, frame: int, goal: Stand) -> Array:
     return np.concatenate(parts)
 
 
-def turn(features: Features, frame: int, goal: Turn) -> Array:
+def turn(features: FeatureDatabase, frame: int, goal: Turn) -> Array:
     """The library frames of the turn from one stand to another that is nearest to the goal's."""
     library = features.library
-    stirring = approaches_to(features, library.can_idle, label_bits(IDLE))
-    from_rest = library.still[stirring.first - 1]
-    first = np.maximum(stirring.first - LEAD, library.bounds[library.clip_of[stirring.first]] + 2)
-    turns = Approaches(features, first, stirring.last).pick(from_rest)
+    moves = find_approaches(features, library.can_idle, label_bits(IDLE))
+    from_rest = library.still[moves.first - 1]
+    first = np.maximum(moves.first - LEAD, library.bounds[library.clip_of[moves.first]] + 2)
+    turns = Approaches(features, first, moves.last).pick(from_rest)
     if not len(turns):
         raise StridepathError(
             f"The library cannot turn {np.degrees(abs(goal.angle)):.0f} degrees on the spot. Add a clip that does"

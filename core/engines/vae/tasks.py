@@ -13,48 +13,50 @@ from ...locomotion.limits import is_a_run
 from ...work import Progress, Work
 from ..contract import Control
 from ..plans import SPEED_SHARES, Track
-from ..springs import COURSE_LEAD, SprungTrack
-from ..wishes import Wishes, wishes_along
+from ..springs import COURSE_LEAD, SpringTrajectory
+from ..trajectory_features import TrajectoryFeatures, extract_trajectory_features
 
-COURSE_FRAMES = 20 * RATE
+TRACK_FRAMES = 20 * RATE
 HOLDS = (0.7, 3.5)  # seconds for which a stick is held
 LET_GO = 0.2  # the chance that it is then let go
 WIDEST_RUNNING_TURN = np.radians(110)  # for any wider, a driven run brakes first
 TARGETS = 0.3  # the share of tasks that are so
 STAYING = 2.0  # seconds more that one is given, for stopping and standing
 TARGET_SECONDS = (2.0, 5.0)  # of travel to a target
-ARRIVING = 0.7  # seconds of travel before it, from which the wish is to stop
+ARRIVING = 0.7  # seconds of travel before it, from which it asks to stop
 PLAIN_WEIGHT = 4.0  # how much more often a gait with no style comes up
 
-Task = Callable[[complex, float], Control]  # from the root's place and heading
+SteeringTask = Callable[[complex, float], Control]  # from the root's place and heading
 
 
-def towards(library: Library, gait: int, velocity: complex, heading: float) -> Control:
-    """To go at this velocity in the world."""
+def steer_towards(library: Library, gait: int, velocity: complex, heading: float) -> Control:
+    """The control that goes at this velocity in the world, for a body with this heading."""
     own = velocity * np.exp(-1j * heading)
     return Control(own, gait, float(wrap(np.angle(own) - library.gaits[gait].bearing)))
 
 
-def courses(library: Library, labels: Sequence[int], count: int, rng: np.random.Generator) -> Work[list[Wishes]]:
-    """About this many frames."""
+def draw_task_trajectories(
+    library: Library, labels: Sequence[int], count: int, rng: np.random.Generator
+) -> Work[list[TrajectoryFeatures]]:
+    """Draws the trajectories of random tasks, of about `count` frames in all."""
     gaits = [label for label in labels[1:] if label >= 0]
     weights = np.array([1 if library.manners[gait].style else PLAIN_WEIGHT for gait in gaits])
-    found: list[Wishes] = []
-    while len(found) * COURSE_FRAMES < count:
-        track = yield from _course(library, int(rng.choice(gaits, p=weights / weights.sum())), rng)
-        found.append(wishes_along(track, labels, library.body.scale))
+    found: list[TrajectoryFeatures] = []
+    while len(found) * TRACK_FRAMES < count:
+        track = yield from _draw_track(library, int(rng.choice(gaits, p=weights / weights.sum())), rng)
+        found.append(extract_trajectory_features(track, labels, library.body.scale))
     return found
 
 
-def _course(library: Library, gait: int, rng: np.random.Generator) -> Work[Track]:
-    """One task after another."""
+def _draw_track(library: Library, gait: int, rng: np.random.Generator) -> Work[Track]:
+    """Draws the root's track through one random task after another."""
     stand = replace(library.frames[:1].motionless(), label=np.full(1, IDLE))
-    springs = SprungTrack(stand, library.body.scale)
+    springs = SpringTrajectory(stand, library.body.scale)
     places, headings, labels = [0j], [0.0], [IDLE]
-    while len(places) < COURSE_FRAMES:
-        task, seconds = _task(library, gait, places[-1], headings[-1], rng)
+    while len(places) < TRACK_FRAMES:
+        task, seconds = _draw_task(library, gait, places[-1], headings[-1], rng)
         for _ in range(round(seconds * RATE)):
-            springs.advanced(task(places[-1], headings[-1]))
+            springs.advance(task(places[-1], headings[-1]))
             step, turn = springs.steps[-1], springs.turns[-1]
             places.append(places[-1] + step * np.exp(1j * (headings[-1] + COURSE_LEAD * RATE * turn)))
             headings.append(headings[-1] + turn)
@@ -63,8 +65,10 @@ def _course(library: Library, gait: int, rng: np.random.Generator) -> Work[Track
     return Track(np.array(places), np.array(headings), np.zeros(len(places)), np.array(labels))
 
 
-def _task(library: Library, gait: int, start: complex, facing: float, rng: np.random.Generator) -> tuple[Task, float]:
-    """A stick or a target, and the seconds that it lasts."""
+def _draw_task(
+    library: Library, gait: int, start: complex, facing: float, rng: np.random.Generator
+) -> tuple[SteeringTask, float]:
+    """Draws a stick to hold or a target to reach, and the seconds that the task lasts."""
     speed = library.gaits[gait].speed * rng.uniform(*SPEED_SHARES)
     widest = WIDEST_RUNNING_TURN if is_a_run(library, gait) else np.pi
     velocity = speed * np.exp(1j * (facing + library.gaits[gait].bearing + rng.triangular(-widest, 0, widest)))
@@ -72,13 +76,13 @@ def _task(library: Library, gait: int, start: complex, facing: float, rng: np.ra
     target = start + velocity * seconds
 
     def by_stick(place: complex, heading: float) -> Control:
-        return towards(library, gait, velocity, heading)
+        return steer_towards(library, gait, velocity, heading)
 
     def to_target(place: complex, heading: float) -> Control:
         way = target - place
         if (way / velocity).real < ARRIVING:
             return Control(0j, IDLE)
-        return towards(library, gait, speed * way / abs(way), heading)
+        return steer_towards(library, gait, speed * way / abs(way), heading)
 
     if rng.random() < TARGETS:
         return to_target, seconds + STAYING

@@ -10,7 +10,7 @@ from ...library.library import Library
 from ...transitions import prune
 from ...work import Progress, Work
 from ..contract import Control, Controller
-from .prices import PricedGraph
+from .costs import GraphCosts
 
 DIRECTIONS = 48
 WANTED = np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS
@@ -24,16 +24,16 @@ PASSES = 50
 TAKING_OVER = RATE // 3  # frames at least, over which other motion is left
 
 
-def steering_table(priced: PricedGraph, gait: int) -> Work[Array]:
-    """(nodes, DIRECTIONS) edges, or -1, by value iteration. Column d is for a turn of WANTED[d] to the left."""
-    library, graph = priced.library, priced.library.graph
+def learn_steering_table(graph_costs: GraphCosts, gait: int) -> Work[Array]:
+    """Learns the best (nodes, DIRECTIONS) edges, or -1, by value iteration. Column d turns WANTED[d] to the left."""
+    library, graph = graph_costs.library, graph_costs.library.graph
     usable = _usable_edges(library, gait)
     table = np.full((len(graph.nodes), DIRECTIONS), -1, np.int32)
     if not len(usable):
         return table
     source, target, seconds = graph.edges.source[usable], graph.edges.target[usable], graph.seconds[usable, None]
     rate = _standing_rates(library, usable) if gait == IDLE else _travelling_rates(library, usable, gait)
-    cost = (rate * seconds + QUALITY * priced.prices[usable, None]).astype("f4")
+    cost = (rate * seconds + QUALITY * graph_costs.prices[usable, None]).astype("f4")
     discount = np.exp(-seconds / PATIENCE).astype("f4")
 
     # After an edge, the wanted direction lies between two columns of its target's row.
@@ -62,7 +62,7 @@ def _usable_edges(library: Library, gait: int) -> Array:
 
 
 def _standing_rates(library: Library, edges: Array) -> Array:
-    """(edges, DIRECTIONS) costs for each second."""
+    """The (edges, DIRECTIONS) costs of each second, when the character is to stand."""
     graph = library.graph
     target = graph.edges.target[edges]
     unrest = UNREST_COST * library.unrest[graph.nodes[target]] / library.body.scale
@@ -84,7 +84,7 @@ class GraphController(Controller):
     """Plays each edge to its end, and then takes the best one for what is wanted by then."""
 
     def __init__(self, library: Library, tables: dict[int, Array], recent: Frames, node: int | None) -> None:
-        """With no `node`, `recent` is off the graph, and is led on from."""
+        """Starts at `node`. With None, `recent` is off the graph, and is blended onto it."""
         self.library, self.tables = library, tables
         self.waiting = library.frames[:0]
         if node is None:

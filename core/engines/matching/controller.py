@@ -8,8 +8,8 @@ from ...clips.frames import RATE, Frames
 from ...clips.labels import IDLE, WALK, has_label, label_bits
 from ...motion.springs import wanted_future
 from ..contract import Control, Controller
-from .features import Features
-from .inertia import Inertia
+from .features import FeatureDatabase
+from .inertialization import Inertializer
 
 SEARCH_EVERY = 3  # frames
 SHARP = 0.3  # a change of input, as a share of the wanted speed, that is answered at once
@@ -17,11 +17,11 @@ JUMP_MARGIN = 0.35  # of the cost, that a match must win by; and this much more
 NEAR = RATE // 3  # frames from the one playing, within which a match is no news
 
 
-class Matcher(Controller):
-    def __init__(self, features: Features, frame: int, shown: Frames | None = None) -> None:
-        """With `shown`, it leads on from that one frame as if it had been `frame`."""
+class MatchingController(Controller):
+    def __init__(self, features: FeatureDatabase, frame: int, shown: Frames | None = None) -> None:
+        """Starts at `frame`. With `shown`, it leads on from that one frame as if it had been `frame`."""
         self.features, self.library = features, features.library
-        self.inertia = Inertia(self.library.frames, frame, shown)
+        self.inertia = Inertializer(self.library.frames, frame, shown)
         self.since_search = SEARCH_EVERY
         self.searched_for = Control(0j, IDLE)
         self.terms = np.zeros(len(features.names))

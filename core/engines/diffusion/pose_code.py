@@ -30,25 +30,25 @@ ASKEW = np.radians(20)  # the spread of a body's facing about a track that was g
 RIDGE = 1e-3
 
 
-class Track(NamedTuple):
+class ReferenceTrack(NamedTuple):
     """A root on the floor, about which poses are coded."""
 
     places: Array
     headings: Array
 
 
-class Poses(NamedTuple):
-    """In the world, over a floor at zero."""
+class WorldPoses(NamedTuple):
+    """Poses in the world, over a floor at zero."""
 
     hips: Array  # (..., 3)
     facing: Array  # unwrapped
     pointers: Array  # (..., 2 * joints, 3): a unit vector along each bone, and one across it
 
     @staticmethod
-    def of(body: Body, motion: Motion) -> "Poses":
+    def of(body: Body, motion: Motion) -> "WorldPoses":
         pointers = quat.rotate(motion.rotations[:, :, None], _resting_pointers(body)).reshape(len(motion), -1, 3)
         facing = np.unwrap(stance.headings(motion.positions, body.roles))
-        return Poses(body.hips(motion.positions), facing, pointers.astype(np.float32))
+        return WorldPoses(body.hips(motion.positions), facing, pointers.astype(np.float32))
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,13 +61,13 @@ class PartCode:
     readout: Array  # (channels, 3 * points): the soles and then the landmarks, for a body of adult size
 
     @staticmethod
-    def fitted(body: Body, frames: Frames, rng: np.random.Generator) -> "PartCode":
+    def fit(body: Body, frames: Frames, rng: np.random.Generator) -> "PartCode":
         nowhere = np.zeros(len(frames))
         motion = body.pose(*frames.world(nowhere, ASKEW * rng.standard_normal(len(frames))))
         motion = motion.moved(to_xyz(HIPS_UNIT * body.scale * (rng.standard_normal((len(frames), 2)) @ [1, 1j])))
-        columns = _columns(Poses.of(body, motion), Track(nowhere, nowhere))
+        columns = _flatten_poses(WorldPoses.of(body, motion), ReferenceTrack(nowhere, nowhere))
         mean = columns.mean(axis=0)
-        encoder, decoder, pieces = _components(body, columns - mean)
+        encoder, decoder, pieces = _fit_components(body, columns - mean)
         codes = product(columns - mean, encoder)
         soles = body.soles(motion).reshape(len(motion), -1, 3)
         points = np.concatenate([soles, motion.positions[:, body.landmarks]], axis=1).reshape(len(motion), -1)
@@ -79,20 +79,20 @@ class PartCode:
         return len(self.pieces)
 
     def channels(self, pieces: Array) -> Array:
-        """From a value for each of PIECES, along the last axis, to one for each channel."""
+        """Spreads a value for each of PIECES, along the last axis, to one for each channel."""
         return pieces[..., self.pieces.astype(np.int64)]
 
-    def encoded(self, poses: Poses, track: Track) -> Array:
-        columns = _columns(poses, track) - self.mean
+    def encode(self, poses: WorldPoses, track: ReferenceTrack) -> Array:
+        columns = _flatten_poses(poses, track) - self.mean
         return product(columns.reshape(-1, len(self.mean)), self.encoder).reshape(*columns.shape[:-1], -1)
 
-    def lost(self, poses: Poses, track: Track) -> Array:
-        """(frames, columns): what their codes leave out of one window's poses."""
-        columns = _columns(poses, track) - self.mean
+    def residual(self, poses: WorldPoses, track: ReferenceTrack) -> Array:
+        """The (frames, columns) residual that the codes leave out of one window's poses."""
+        columns = _flatten_poses(poses, track) - self.mean
         return columns - product(product(columns, self.encoder), self.decoder)
 
-    def decoded(self, codes: Array, lost: Array | float = 0.0) -> tuple[Array, Array]:
-        """The (frames, joints, 4) rotations and the hips, in the track's space."""
+    def decode(self, codes: Array, lost: Array | float = 0.0) -> tuple[Array, Array]:
+        """Decodes to (frames, joints, 4) rotations and the hips, in the track's space."""
         vectors = (self.mean + product(codes, self.decoder) + lost).reshape(len(codes), -1, 3).astype(float)
         rotations = quat.facing(vectors[:, 2::2], vectors[:, 1::2])
         return quat.multiply(rotations, self._from_pointers), vectors[:, 0]
@@ -104,7 +104,7 @@ class PartCode:
 
 
 def _bones(body: Body) -> Array:
-    """From each joint to its furthest child, or else to its tip."""
+    """The vector from each joint to its furthest child, or else to its tip, at rest."""
     skeleton = body.skeleton
     bones = skeleton.tips - skeleton.rest
     for joint, children in enumerate(skeleton.children):
@@ -122,7 +122,7 @@ def _resting_pointers(body: Body) -> Array:
     return np.stack([along, across], axis=1)
 
 
-def _columns(poses: Poses, track: Track) -> Array:
+def _flatten_poses(poses: WorldPoses, track: ReferenceTrack) -> Array:
     hips = to_xyz(to_xy(poses.hips) - track.places, poses.hips[..., 2])
     vectors = np.concatenate([hips[..., None, :], poses.pointers], axis=-2, dtype=np.float32)
     cosine, sine = (each(track.headings)[..., None].astype(np.float32) for each in (np.cos, np.sin))
@@ -131,7 +131,7 @@ def _columns(poses: Poses, track: Track) -> Array:
     return vectors.reshape(*vectors.shape[:-2], -1)
 
 
-def _components(body: Body, centred: Array) -> tuple[Array, Array, Array]:
+def _fit_components(body: Body, centred: Array) -> tuple[Array, Array, Array]:
     """The encoder, the decoder and each channel's piece. Spreads are evened only by half, so the wide still lead."""
     levers = np.maximum(norm(_bones(body)) / body.scale, SHORTEST_LEVER)
     levers = np.c_[levers, np.full(len(levers), TWIST_LEVER)]

@@ -19,18 +19,18 @@ FRAMES_PER_SLICE = 200
 
 
 def _difference(a: Frames, b: Frames) -> Array:
-    """From the frames `b` to the frames `a`: a row of three for each joint, the hips, and the root's step and turn."""
+    """The offset from the frames `b` to `a`: a row of three for each joint, the hips, and the root's step and turn."""
     joints = quat.to_vector(quat.change(b.rotations, a.rotations))
     step = a.step - b.step
     root = np.stack([step.real, step.imag, a.turn - b.turn], axis=1)
     return np.concatenate([joints, (a.hips - b.hips)[:, None], root[:, None]], axis=1)
 
 
-class Inertia:
+class Inertializer:
     """Plays library frames in any order. At a jump it keeps the difference in pose and velocity, and lets it die."""
 
     def __init__(self, source: Frames, frame: int, shown: Frames | None = None) -> None:
-        """With `shown`, it leads on from that one frame as if it had been `frame`."""
+        """Starts at `frame`. With `shown`, it leads on from that one frame as if it had been `frame`."""
         self.source = source
         self.frame = self.first = frame
         here = source[frame : frame + 1]
@@ -61,10 +61,10 @@ class Inertia:
             self.velocity = self.velocity + (now - before) * RATE
 
 
-def play_all(library: Library, first: int, shown: Frames, frames: Array) -> Work[Frames]:
-    """These library frames after the one frame `shown`, for which the library's `first` stands."""
+def play_inertialized(library: Library, first: int, shown: Frames, frames: Array) -> Work[Frames]:
+    """Plays these library frames after the one frame `shown`, for which the library's `first` stands."""
     source = library.frames
-    inertia, played = Inertia(source, first, shown), []
+    inertia, played = Inertializer(source, first, shown), []
     half_lives = np.interp(library.speed[frames] / library.body.scale, [0, UNDER_WAY], [STANDING_HALF_LIFE, HALF_LIFE])
     for n, (frame, half_life) in enumerate(zip(frames.tolist(), half_lives.tolist(), strict=True)):
         played.append(inertia.play(frame, half_life))

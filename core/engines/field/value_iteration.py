@@ -24,8 +24,8 @@ CHECKED_PERCENTILES = (1, 99)  # as the spread between these
 
 
 @dataclass(frozen=True)
-class Task:
-    """The task's state is the heading's error and, for a line, the distance to its left."""
+class ControlTask:
+    """What a field is steered for. Its state is the heading's error and, for a line, the distance to its left."""
 
     line: bool
     scale: float
@@ -52,13 +52,13 @@ class Task:
 
 
 @dataclass(frozen=True, eq=False)
-class Values:
-    """Stored for some states only; the others lie between two of those along their clip."""
+class ValueFunction:
+    """Values that are stored for some states only; the others lie between two of those along their clip."""
 
     table: Array  # (stored states, ANGLES, offsets)
     at: Array  # per state: its fractional row
 
-    def of(self, task: Task, states: Array, weights: Array, angle: Array, offset: Array) -> Array:
+    def of(self, task: ControlTask, states: Array, weights: Array, angle: Array, offset: Array) -> Array:
         """The value of each of n blends of (n, k) states, in its own task state."""
         low, high, share = neighbours(self.at[states], len(self.table))
         rows = self.table[low] + (self.table[high] - self.table[low]) * share[..., None, None].astype("f4")
@@ -67,7 +67,7 @@ class Values:
 
 
 def _at_angle(grids: Array, angle: Array) -> Array:
-    """(n, ANGLES, offsets) values, each at its own angle: (n, offsets)."""
+    """Reads (n, ANGLES, offsets) values, each at its own angle, giving (n, offsets)."""
     each = np.arange(len(grids))
     at = angle * ANGLES / (2 * np.pi) % ANGLES
     low = at.astype(np.int64)
@@ -76,33 +76,33 @@ def _at_angle(grids: Array, angle: Array) -> Array:
 
 
 def _at_offset(rows: Array, offset: Array) -> Array:
-    """(n, offsets) values, each at its own offset, from -1 to 1."""
+    """Reads (n, offsets) values, each at its own offset, from -1 to 1."""
     each = np.arange(len(rows))
     count = rows.shape[1]
     low, high, share = neighbours((offset + 1) / 2 * (count - 1), count)
     return rows[each, low] + (rows[each, high] - rows[each, low]) * share
 
 
-def compressed(table: Array, frames: Array, every: int) -> Values:
+def compress_values(table: Array, frames: Array, every: int) -> ValueFunction:
     """Keeps every Nth state of each run of frames, and its last."""
     states = np.arange(len(frames))
     kept = [np.unique(np.r_[first:last:every, last - 1]) for first, last in stretches(frames - states)]
     stored = np.concatenate(kept)
-    return Values(table[stored], np.interp(states, stored, np.arange(len(stored))))
+    return ValueFunction(table[stored], np.interp(states, stored, np.arange(len(stored))))
 
 
-def learn(successors: Successors, task: Task, tolerance: float = 0.25) -> Work[Array]:
-    """The (states, ANGLES, offsets) values. Stops when a pass changes their differences by less than `tolerance`."""
+def iterate_values(successors: Successors, task: ControlTask, tolerance: float = 0.25) -> Work[Array]:
+    """Learns (states, ANGLES, offsets) values, until a pass changes their differences by less than `tolerance`."""
     count, actions = successors.strain.shape
     rewards = task.reward(task.angles[:, None], task.offsets).astype("f4")
     values = np.tile(rewards * FIRST_GUESS, (count, 1, 1))
-    batches = _sweep(count, max(1, VALUES_PER_SLICE // (actions * rewards.size)))
+    batches = _order_sweep(count, max(1, VALUES_PER_SLICE // (actions * rewards.size)))
     first_spread = None
     share = 0.0
     for _ in range(MAX_PASSES):
         before = values.copy()
         for batch in batches:
-            values[batch] = rewards + _best(values, successors, batch, task)
+            values[batch] = rewards + _bellman_backup(values, successors, batch, task)
             yield Progress("Learning to follow a line" if task.line else "Learning to steer", share)
         low, high = np.percentile((values - before)[:: 1 + count // CHECKED_STATES], CHECKED_PERCENTILES)
         spread = high - low
@@ -113,13 +113,13 @@ def learn(successors: Successors, task: Task, tolerance: float = 0.25) -> Work[A
     return values
 
 
-def _sweep(count: int, size: int) -> list[Array]:
+def _order_sweep(count: int, size: int) -> list[Array]:
     """Batches of states, later frames first: updated in place, one pass then does the work of many."""
     groups = [np.arange(phase, count, SWEEP) for phase in reversed(range(min(SWEEP, count)))]
     return [group[start : start + size] for group in groups for start in range(0, len(group), size)]
 
 
-def _best(values: Array, successors: Successors, batch: Array, task: Task) -> Array:
+def _bellman_backup(values: Array, successors: Successors, batch: Array, task: ControlTask) -> Array:
     """The most that any action gets from here on."""
     move = successors.move[batch]
     states = successors.states[batch]
@@ -128,23 +128,23 @@ def _best(values: Array, successors: Successors, batch: Array, task: Task) -> Ar
     for n in range(1, states.shape[2]):
         later += values[states[:, :, n]] * weights[:, :, n]
     # One frame moves the task's state by less than a sample, so its value is a mix with the next sample over.
-    _turn(later, move)
+    _shift_angles(later, move)
     if task.line:
-        _step_sideways(later, move, task)
+        _shift_offsets(later, move, task)
     later *= DISCOUNT
     later += task.action_reward(move, successors.strain[batch])[..., None, None]
     return later.max(axis=1)
 
 
-def _turn(values: Array, move: Array) -> None:
+def _shift_angles(values: Array, move: Array) -> None:
     """Makes (states, actions, ANGLES, offsets) values those of the angles that each move turns to."""
     samples = np.clip(move[..., 2] * ANGLES / (2 * np.pi), -1, 1)[..., None, None]
     ring = np.concatenate([values[:, :, -1:], values, values[:, :, :1]], axis=2)
     values += (np.where(samples > 0, ring[:, :, 2:], ring[:, :, :-2]) - values) * np.abs(samples)
 
 
-def _step_sideways(values: Array, move: Array, task: Task) -> None:
-    """Likewise for the offsets."""
+def _shift_offsets(values: Array, move: Array, task: ControlTask) -> None:
+    """Makes (states, actions, ANGLES, offsets) values those of the offsets that each move steps to."""
     metres = task.sideways(move[:, :, None], task.angles)
     samples = np.clip(metres / (task.offsets[1] - task.offsets[0]), -1, 1).astype("f4")[..., None]
     slopes = np.diff(values, axis=3)

@@ -1,0 +1,128 @@
+"""Runs a phased network a frame at a time: finds its phase, and keeps that in pace with the root."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...arrays import Array, dot, smoothstep, wrap
+from ...clips.frames import Frames
+from ...clips.labels import IDLE
+from ...clips.stands import breathing
+from ...learn.poses import PoseCode
+from ...library.library import Library
+from ..rollout import NetworkOutput, Rollout, TrainedNetwork
+from ..trajectory_features import TrajectoryFeatures
+from .idle import make_idle_loop
+from .predictor import FED_BACK, Examples, FramePrediction, Predictor
+
+# Speeds are in m/s, for a body of adult size.
+MOVING_POSE_WEIGHT = 4.0  # beside the trajectory's, in telling the phase
+STANDING_POSE_WEIGHT = 0.1
+PHASE_CORRECTION = 0.4  # the weight of where the network says that a phase belongs, beside where it has got to
+SPEED_UP_GAIN = 0.08  # each frame, of the share of its speed that the root is held back by
+SPEED_UP_LEAK = 0.02
+MOST_SPEED_UP = 0.2
+UNDER_WAY = 0.6
+MOST_AMPLITUDE = 1.5
+AT_REST = 0.01  # of the trajectory's activity
+IDLING_FRAMES = 12  # over which the idle comes and goes
+SET_OFF_DELAY = 3  # frames by which a driven body follows its trajectory
+
+
+@dataclass(frozen=True, eq=False)
+class TrainedPredictor(TrainedNetwork):
+    """A network, ready for one library."""
+
+    name: str  # of its engine
+    library: Library
+    predictor: Predictor
+    weights: Mapping[str, Array]
+    labels: Sequence[int]  # the library's, in the network's order; -1 for any that it no longer has
+    examples: Examples  # by which the phase of other motion is told
+    climbs: bool = False
+
+    @property
+    def code(self) -> PoseCode:
+        return self.predictor.code
+
+    def rank_examples(
+        self, trajectory: TrajectoryFeatures, codes: Array | None = None, pose_weight: float = 0.0
+    ) -> Array:
+        """Ranks the examples by their likeness to this trajectory, and to the codes of the frames up to now."""
+        rows = np.flatnonzero(self.examples.usable)
+        apart = self.predictor.normalise(self.examples.trajectory[rows] - trajectory.rows())
+        costs = dot(apart, apart) / trajectory.turns.size
+        for age, code in enumerate(() if codes is None else codes[::-1]):
+            apart = (self.examples.codes[rows - age, :FED_BACK] - code[:FED_BACK]) / self.predictor.code.spread
+            costs += pose_weight * dot(apart, apart)
+        return rows[np.argsort(costs, kind="stable")]
+
+    @cached_property
+    def breaths(self) -> Array:
+        """A loop of changes to a standing pose. What a network makes of a stand is its mean, which is a statue."""
+        stand = self.library.frames[np.array([self.library.calmest(self.library.find_gait(None))])]
+        poses = self.predictor.code.poses(breathing(self.library.body, stand, 0))
+        return poses - poses[0]
+
+    @cached_property
+    def idle(self) -> Array:
+        """A loop of changes to a standing pose, from the library's idle, for a body that has come to rest."""
+        return make_idle_loop(self.library, self.predictor.code)
+
+
+class PhasedRollout(Rollout):
+    def __init__(
+        self, trained: TrainedPredictor, recent: Frames, trajectory: TrajectoryFeatures, rank: int = 0
+    ) -> None:
+        """Leads on from these frames, in the phase of the example that is most like them and the trajectory.
+
+        With a `rank`, so many better examples are passed over.
+        """
+        self.trained = trained
+        code, examples = trained.predictor.code, trained.examples
+        poses = code.poses(recent[-3:])
+        codes = code.encode(poses)
+        pose_weight = STANDING_POSE_WEIGHT if recent.label[-1] == IDLE else MOVING_POSE_WEIGHT
+        before = trained.rank_examples(trajectory, codes, pose_weight)[rank : rank + 1] - 1
+        self.code = codes[-2:-1] if len(codes) > 1 else examples.codes[before]
+        self.angles, self.amplitudes = examples.angles[before], examples.amplitudes[before]
+        self.speed_up = 0.0  # the share by which the phases run faster than the network has them
+        self._predict(trajectory)  # the last frame again, to see how far its own is from that
+        super().__init__(trained, poses[-1], code.decode(self.code)[0])
+        self.idling = 0  # frames into its fade
+
+    def on_start(self, trajectory: TrajectoryFeatures) -> None:
+        """Takes the phase in which such a move begins. A body at rest looks the same in any."""
+        example = self.trained.rank_examples(trajectory, self.code, STANDING_POSE_WEIGHT)[:1] - SET_OFF_DELAY
+        self.angles = self.trained.examples.angles[example]
+
+    def _predict_frame(self, trajectory: TrajectoryFeatures) -> NetworkOutput:
+        trained = self.trained
+        prediction = self._predict(trajectory)
+        activity = trajectory.activity()
+        pose = trained.predictor.code.decode(self.code)[0]
+        pose += (1 - activity) * trained.breaths[self.count % len(trained.breaths)]
+        self.idling = max(self.idling - 1, 0) if activity > AT_REST else min(self.idling + 1, IDLING_FRAMES)
+        if self.idling:
+            pose += smoothstep(np.array(self.idling / IDLING_FRAMES)) * trained.idle[self.count % len(trained.idle)]
+        return NetworkOutput(pose, prediction.move[0], prediction.contacts[0])
+
+    def _on_root_correction(self, correction: complex, velocity: complex) -> None:
+        """Steps quicker while the feet keep holding the root back, and slower while they push it on."""
+        lag = (correction * velocity.conjugate()).real / max(abs(velocity), UNDER_WAY) ** 2
+        speed_up = self.speed_up + SPEED_UP_GAIN * lag - SPEED_UP_LEAK * self.speed_up
+        self.speed_up = min(max(speed_up, -MOST_SPEED_UP), MOST_SPEED_UP)
+
+    def _predict(self, trajectory: TrajectoryFeatures) -> FramePrediction:
+        trained = self.trained
+        prediction = trained.predictor(trained.weights, trajectory.rows(), self.code, self.angles, self.amplitudes)
+        self.code = prediction.code
+        self.amplitudes = np.minimum(np.maximum(prediction.amplitudes, 0), MOST_AMPLITUDE)
+        angles = self.angles + prediction.advances
+        if prediction.pointers.size:  # which keep the channels in step with each other
+            cosines, sines = prediction.pointers.reshape(2, -1)
+            angles = np.angle(np.exp(1j * angles) + PHASE_CORRECTION * self.amplitudes * (cosines + 1j * sines))
+        self.angles = wrap(angles + self.speed_up * prediction.advances).astype(np.float32)
+        return prediction

@@ -1,0 +1,63 @@
+"""Plays the decoder a frame at a time, with the policy's latents or with none but chance's."""
+
+import numpy as np
+
+from ...clips.frames import RATE, Frames
+from ...clips.labels import IDLE
+from ..rollout import NetworkOutput, Rollout
+from ..trajectory_features import TrajectoryFeatures
+from .autoencoder import LATENTS
+from .states import extract_states, gait_features
+from .trained import TrainedVae
+
+# The spreads of what is drawn by chance.
+POLICY_NOISE = 0.8  # added to the policy's latents, with the most variety
+FREE_NOISE = (0.2, 0.6)  # in place of them, with no variety and with the most
+NOISE_CORRELATION = 0.95  # the share of it that goes on to the next frame. Drawn anew for each, it would be a tremor
+# With no policy, the root's speeds would drift anywhere. They go back to the gait's in about so long.
+RETURN_SECONDS = np.array([0.5, 0.5, 2.0], np.float32)
+# With one, they stay within this of the desired ones, so that even an ill-trained policy cannot go on standing.
+MOST_SPEED_ERROR = np.array([0.3, 0.3, 0.5], np.float32)  # m/s, for a body of adult size, and radians a second
+
+
+class VaeRollout(Rollout):
+    def __init__(
+        self,
+        trained: TrainedVae,
+        recent: Frames,
+        trajectory: TrajectoryFeatures,
+        variety: float,
+        rng: np.random.Generator,
+    ) -> None:
+        self.trained, self.variety, self.rng = trained, variety, rng
+        state = extract_states(recent[-2:], trained.code, trained.library.body.scale).pick(slice(-1, None))
+        if len(recent) == 1 and recent.label[-1] != IDLE:  # one frame does not tell which way its limbs swing
+            state = state._replace(
+                change=trained.examples.states.change[trained.rank_examples(trajectory, state.pose)[:1]]
+            )
+        self.state = state
+        self.lead = float(rng.choice([-1, 1]))
+        self.latent_noise = np.zeros((1, LATENTS))
+        self.is_free = False  # of the policy
+        super().__init__(trained, trained.code.poses(recent[-1:])[0], trained.code.decode(state.code)[0])
+
+    def on_start(self, trajectory: TrajectoryFeatures) -> None:
+        self.lead = float(self.rng.choice([-1, 1]))
+
+    def _predict_frame(self, trajectory: TrajectoryFeatures) -> NetworkOutput:
+        trained, state, desired = self.trained, self.state, trajectory.next_moves()
+        self.latent_noise = NOISE_CORRELATION * self.latent_noise + np.sqrt(
+            1 - NOISE_CORRELATION**2
+        ) * self.rng.standard_normal((1, LATENTS))
+        if self.is_free:
+            state = state._replace(move=state.move + (desired - state.move) / (RETURN_SECONDS * RATE))
+            latents = np.interp(self.variety, (0, 1), FREE_NOISE) * self.latent_noise
+        else:
+            latents = trained.steering.policy.act(trained.weights, trained.observations(state, trajectory, self.lead))
+            latents += POLICY_NOISE * self.variety * trajectory.activity() * self.latent_noise
+        state = trained.step(state, gait_features(trajectory), latents)
+        ahead = state.move - desired
+        if not self.is_free:
+            ahead = np.minimum(np.maximum(ahead, -MOST_SPEED_ERROR), MOST_SPEED_ERROR)
+        self.state = state._replace(move=desired + ahead)
+        return NetworkOutput(trained.code.decode(state.code)[0], ahead[0], state.contacts[0])
