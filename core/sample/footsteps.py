@@ -46,18 +46,18 @@ class FootAnimation(NamedTuple):
     contact: Array
 
 
-def schedule_swings(root_motion: RootMotion, style: GaitStyle) -> list[list[SwingTiming]]:
+def schedule_swings(root: RootMotion, style: GaitStyle) -> list[list[SwingTiming]]:
     """Lists each foot's swings. Stepping begins just before the body moves, and ends with the feet together."""
-    count = len(root_motion.speed)
-    active = np.flatnonzero((root_motion.speed > MOVING) | (np.abs(root_motion.turning) > TURNING))
+    count = len(root.speed)
+    active = np.flatnonzero((root.speed > MOVING) | (np.abs(root.turning) > TURNING))
     swings: list[list[SwingTiming]] = [[], []]
     if not len(active):
         return swings
     time = active[0] - 1.0 if active[0] else -float(RATE)
-    leg = int(root_motion.turning[active[:RATE]].sum() < 0)
+    leg = int(root.turning[active[:RATE]].sum() < 0)
     closing_steps = 0
     while closing_steps < 2 and time < count + RATE:
-        pace, run = (_value_at(values, time + FORESIGHT) for values in (root_motion.speed, root_motion.running))
+        pace, run = (_value_at(values, time + FORESIGHT) for values in (root.speed, root.running))
         cycle = RATE / (style.cadence * (CADENCE.at(run) + CADENCE_GAIN.at(run) * pace))
         air = cycle * (IN_AIR.at(run) + IN_AIR_GAIN.at(run) * max(pace - 1, 0))
         swing = SwingTiming(time, time + air, time + air + (cycle - air) * UNDER_HIPS.at(run))
@@ -69,18 +69,16 @@ def schedule_swings(root_motion: RootMotion, style: GaitStyle) -> list[list[Swin
     return swings
 
 
-def animate_foot(
-    leg: Leg, side: int, swings: list[SwingTiming], root_motion: RootMotion, style: GaitStyle
-) -> FootAnimation:
+def animate_foot(leg: Leg, side: int, swings: list[SwingTiming], root: RootMotion, style: GaitStyle) -> FootAnimation:
     """Poses one foot on every frame, in the world. `side` is 1 for the left and -1 for the right."""
-    frames = np.arange(len(root_motion.speed))
-    place, yaw = _footprint(leg, side, root_motion, style, swings[0].lift - RATE / 3 if swings else 0)
+    frames = np.arange(len(root.speed))
+    place, yaw = _footprint(leg, side, root, style, swings[0].lift - RATE / 3 if swings else 0)
     places, yaws = np.full(len(frames), place), np.full(len(frames), yaw)
     lift, contact = np.zeros(len(frames)), np.ones(len(frames), bool)
     keys = [(-1e6, 0.0)]
     for swing in swings:
-        goal, goal_yaw = _footprint(leg, side, root_motion, style, swing.middle)
-        run = _value_at(root_motion.running, swing.lift)
+        goal, goal_yaw = _footprint(leg, side, root, style, swing.middle)
+        run = _value_at(root.running, swing.lift)
         share = np.clip((frames - swing.lift) / (swing.land - swing.lift), 0, 1)
         places += (goal - place) * smoothstep(share)
         yaws += (goal_yaw - yaw) * smoothstep(share)
@@ -98,15 +96,15 @@ def animate_foot(
     return FootAnimation(ball - quat.rotate(rotation, leg.ball), rotation, toe, contact)
 
 
-def _footprint(leg: Leg, side: int, root_motion: RootMotion, style: GaitStyle, time: float) -> tuple[complex, float]:
+def _footprint(leg: Leg, side: int, root: RootMotion, style: GaitStyle, time: float) -> tuple[complex, float]:
     """The place of the ball and the heading, for a foot that is under the body at this time."""
-    root = root_motion.root
-    inside = float(np.clip(time, 0, len(root) - 1))
-    onward = (root[1] - root[0] if time < 0 else root[-1] - root[-2]) * (time - inside)
-    yaw = _value_at(root_motion.heading, inside)
-    outward = np.tan(_value_at(root_motion.bank, inside)) * root_motion.hip_height
-    left = side * style.width * WIDTH.at(_value_at(root_motion.running, inside)) - outward
-    return complex(between(root, np.array(inside)) + onward + (leg.ball[0] + 1j * left) * np.exp(1j * yaw)), yaw
+    places = root.places
+    inside = float(np.clip(time, 0, len(places) - 1))
+    onward = (places[1] - places[0] if time < 0 else places[-1] - places[-2]) * (time - inside)
+    yaw = _value_at(root.heading, inside)
+    outward = np.tan(_value_at(root.bank, inside)) * root.hip_height
+    left = side * style.width * WIDTH.at(_value_at(root.running, inside)) - outward
+    return complex(between(places, np.array(inside)) + onward + (leg.ball[0] + 1j * left) * np.exp(1j * yaw)), yaw
 
 
 def _pitch_keys(swing: SwingTiming, run: float, size: float, flat_since: float) -> list[tuple[float, float]]:

@@ -37,51 +37,46 @@ KNEE_FOLLOWS = 0.6  # the share of a foot's turn that its knee makes
 
 def synthesize_gait(body: Body, speed: Array, turning: Array, style: GaitStyle = GaitStyle()) -> tuple[Motion, Array]:
     """Makes motion and its true contacts, from m/s and radians a second on each frame."""
-    root_motion = integrate_root_motion(
-        np.pad(speed, LEAD, "edge"), np.pad(turning, LEAD, "edge"), body.hip_height, LEAD
-    )
-    swings = schedule_swings(root_motion, style)
+    root = integrate_root_motion(np.pad(speed, LEAD, "edge"), np.pad(turning, LEAD, "edge"), body.hip_height, LEAD)
+    swings = schedule_swings(root, style)
     feet = [
-        animate_foot(leg, side, own, root_motion, style)
-        for leg, side, own in zip(body.legs, (1, -1), swings, strict=True)
+        animate_foot(leg, side, own, root, style) for leg, side, own in zip(body.legs, (1, -1), swings, strict=True)
     ]
     left, right = feet
-    scissor = (to_xy(left.ankle - right.ankle) * np.exp(-1j * root_motion.heading)).real
+    scissor = (to_xy(left.ankle - right.ankle) * np.exp(-1j * root.heading)).real
     signals = StepSignals(
         smooth(scissor, SCISSOR_SMOOTHING), smooth(left.contact * 1.0 - right.contact, SUPPORT_SMOOTHING)
     )
 
-    pelvis = turn_pelvis(root_motion, signals, style)
-    hips = _place_hips(body, root_motion, signals, pelvis, feet)
+    pelvis = turn_pelvis(root, signals, style)
+    hips = _place_hips(body, root, signals, pelvis, feet)
     sink = smooth(hips[:, 2], HEIGHT_SMOOTHING) - smooth(hips[:, 2], BOUNCE_SMOOTHING)
-    motion = body.pose(pose_upper_body(body, root_motion, signals, style, pelvis, sink), hips)
+    motion = body.pose(pose_upper_body(body, root, signals, style, pelvis, sink), hips)
     targets = []
     for leg, foot in zip(body.legs, feet, strict=True):
         swivel = -KNEE_FOLLOWS * quat.twist(quat.change(pelvis, foot.rotation), Z)
-        targets.append(ik.FootTarget(_limit_leg_extension(body, leg, motion, foot, root_motion.running), swivel=swivel))
+        targets.append(ik.FootTarget(_limit_leg_extension(body, leg, motion, foot, root.running), swivel=swivel))
         motion.rotations[:, leg.ankle], motion.rotations[:, leg.toe] = foot.rotation, foot.toe
     contacts = np.stack([left.contact, right.contact], axis=1)
     return ik.solve_legs(body, motion, targets)[LEAD:-LEAD], contacts[LEAD:-LEAD]
 
 
-def _place_hips(
-    body: Body, root_motion: RootMotion, signals: StepSignals, pelvis: Array, feet: list[FootAnimation]
-) -> Array:
+def _place_hips(body: Body, root: RootMotion, signals: StepSignals, pelvis: Array, feet: list[FootAnimation]) -> Array:
     """Places the hips over the standing leg, sinking as it takes the weight, and never too high for the feet."""
-    sway = SWAY.at(root_motion.running) * signals.support + STANDING_SWAY * idle_wave(root_motion, 2 * BREATH_SECONDS)
-    bounce = BOUNCE * root_motion.running * smooth((feet[0].contact | feet[1].contact) * 1.0, BOUNCE_SMOOTHING)
+    sway = SWAY.at(root.running) * signals.support + STANDING_SWAY * idle_wave(root, 2 * BREATH_SECONDS)
+    bounce = BOUNCE * root.running * smooth((feet[0].contact | feet[1].contact) * 1.0, BOUNCE_SMOOTHING)
     landed = np.zeros(len(sway))
     for foot in feet:
         for first, _ in runs(foot.contact):
             landed[max(first - 1, 0) : first + LOADING_FRAMES - 1] = first > 0
-    walking = np.minimum(root_motion.speed / FULL_WALK, 1) ** 2 * (1 - root_motion.running)
+    walking = np.minimum(root.speed / FULL_WALK, 1) ** 2 * (1 - root.running)
     bounce += LOADING * walking * smooth(landed, LOADING_SMOOTHING)
-    hips = to_xyz(root_motion.root + 1j * np.exp(1j * root_motion.heading) * sway, body.hip_height - SOFT_KNEES - bounce)
+    hips = to_xyz(root.places + 1j * np.exp(1j * root.heading) * sway, body.hip_height - SOFT_KNEES - bounce)
     rigid = body.pose(np.repeat(pelvis[:, None], len(body.skeleton), axis=1), hips)
     targets = [ik.FootTarget(foot.ankle) for foot in feet]
     drops = ik.measure_drops(body, rigid, targets, np.array(LONGEST_REACH * body.leg_length), WIDEST_REACH)
     # A walking foot must be in reach before it lands too, or its knee locks and then snaps.
-    drops *= np.transpose([np.maximum(foot.contact, 1 - root_motion.running) for foot in feet])
+    drops *= np.transpose([np.maximum(foot.contact, 1 - root.running) for foot in feet])
     return body.hips(ik.lower_pelvis(rigid, drops, DIP_SMOOTHING).positions)
 
 

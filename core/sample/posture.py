@@ -63,36 +63,36 @@ class StepSignals(NamedTuple):
     support: Array  # 1 with the weight on the left leg, and -1 on the right
 
 
-def idle_wave(root_motion: RootMotion, seconds: float) -> Array:
+def idle_wave(root: RootMotion, seconds: float) -> Array:
     """A sine wave of this period, which shows only while the figure stands."""
-    wave = np.sin(2 * np.pi * np.arange(len(root_motion.speed)) / (seconds * RATE))
-    return wave * (1 - smoothstep(root_motion.speed / AT_REST))
+    wave = np.sin(2 * np.pi * np.arange(len(root.speed)) / (seconds * RATE))
+    return wave * (1 - smoothstep(root.speed / AT_REST))
 
 
-def turn_pelvis(root_motion: RootMotion, signals: StepSignals, style: GaitStyle) -> Array:
+def turn_pelvis(root: RootMotion, signals: StepSignals, style: GaitStyle) -> Array:
     """Rotates the pelvis in the world: it turns with the leading leg, and drops on the side of the swinging one."""
-    run = root_motion.running
-    roll = HIP_DROP.at(run) * signals.support - root_motion.bank
-    return _orient(root_motion, -PELVIS_TWIST.at(run) * signals.scissor, PELVIS_LEAN * _lean(root_motion, style), roll)
+    run = root.running
+    roll = HIP_DROP.at(run) * signals.support - root.bank
+    return _orient(root, -PELVIS_TWIST.at(run) * signals.scissor, PELVIS_LEAN * _lean(root, style), roll)
 
 
 def pose_upper_body(
-    body: Body, root_motion: RootMotion, signals: StepSignals, style: GaitStyle, pelvis: Array, sink: Array
+    body: Body, root: RootMotion, signals: StepSignals, style: GaitStyle, pelvis: Array, sink: Array
 ) -> Array:
     """Every joint's rotations, with the legs as the pelvis carries them. `sink` is metres under the hips' usual."""
-    run, lean, breath = root_motion.running, _lean(root_motion, style), idle_wave(root_motion, BREATH_SECONDS)
-    turn_ahead = _delay(root_motion.heading, -LOOK_AHEAD) - root_motion.heading
+    run, lean, breath = root.running, _lean(root, style), idle_wave(root, BREATH_SECONDS)
+    turn_ahead = _delay(root.heading, -LOOK_AHEAD) - root.heading
     chest = _orient(
-        root_motion,
+        root,
         CHEST_TWIST.at(run) * _delay(signals.scissor, CHEST_LAG) + CHEST_LEADS * turn_ahead,
         lean + SPINE_FLEX.at(run) * _delay(sink, CHEST_LAG) - BREATH_LIFT * breath,
-        -CHEST_TILT.at(run) * _delay(signals.support, CHEST_LAG) - root_motion.bank,
+        -CHEST_TILT.at(run) * _delay(signals.support, CHEST_LAG) - root.bank,
     )
     head = _orient(
-        root_motion,
+        root,
         HEAD_LEADS * turn_ahead + BREATH_GLANCE * breath,
         HEAD_LEAN * _delay(lean, HEAD_LAG) + HEAD_NOD.at(run) * _delay(sink, HEAD_LAG),
-        -HEAD_BANK * root_motion.bank,
+        -HEAD_BANK * root.bank,
     )
     rotations = np.repeat(pelvis[:, None], len(body.skeleton), axis=1)
     for joints, start, end in ((body.spine, pelvis, chest), (body.neck, chest, head)):
@@ -121,15 +121,15 @@ def _pose_arm(side: int, run: Array, behind: Array, shrug: Array) -> tuple[Array
     return shoulder, upper, forearm, quat.multiply(forearm, quat.about(Z, -side * drag))
 
 
-def _lean(root_motion: RootMotion, style: GaitStyle) -> Array:
+def _lean(root: RootMotion, style: GaitStyle) -> Array:
     """The trunk's forward lean in radians, into speed and into a start. A stop leans back, and then rocks forward."""
-    surge = smooth(rate_of(root_motion.speed, RATE), SURGE_SMOOTHING * RATE)
+    surge = smooth(rate_of(root.speed, RATE), SURGE_SMOOTHING * RATE)
     settling = SURGE_LEAN * (surge - REBOUND * _delay(surge, REBOUND_LAG))
-    return style.lean + LEAN_GAIN * root_motion.speed + RUN_LEAN * root_motion.running + settling
+    return style.lean + LEAN_GAIN * root.speed + RUN_LEAN * root.running + settling
 
 
-def _orient(root_motion: RootMotion, yaw: Array, pitch: Array, roll: Array) -> Array:
-    return quat.turned(quat.multiply(quat.about(X, roll), quat.about(Y, pitch)), root_motion.heading + yaw)
+def _orient(root: RootMotion, yaw: Array, pitch: Array, roll: Array) -> Array:
+    return quat.turned(quat.multiply(quat.about(X, roll), quat.about(Y, pitch)), root.heading + yaw)
 
 
 def _delay(values: Array, seconds: Array | float) -> Array:

@@ -35,7 +35,7 @@ class RootMotion(NamedTuple):
 
     speed: Array  # m/s
     turning: Array  # radians a second
-    root: Array  # complex
+    places: Array  # complex
     heading: Array
     running: Array  # 0 for a walk and 1 for a run
     bank: Array  # radians to the left
@@ -46,7 +46,7 @@ def integrate_root_motion(speed: Array, turning: Array, hip_height: float, first
     """Integrates m/s and radians a second into root motion that leaves the origin along +X on the frame `first`."""
     heading = (np.cumsum(turning) - turning[:first].sum()) / RATE
     moves = speed * np.exp(1j * heading) / RATE
-    root = np.cumsum(moves) - moves[:first].sum()
+    places = np.cumsum(moves) - moves[:first].sum()
     running = smoothstep((speed - FASTEST_WALK) / (SLOWEST_RUN - FASTEST_WALK))
     bank = BANK_SHARE * np.arctan(smooth(speed * turning, BANK_SMOOTHING * RATE) / GRAVITY)
-    return RootMotion(speed, turning, root, heading, running, bank, hip_height)
+    return RootMotion(speed, turning, places, heading, running, bank, hip_height)
