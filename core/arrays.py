@@ -44,12 +44,12 @@ def cross(a: Array, b: Array) -> Array:
 
 
 def to_xy(points: Array) -> Array:
-    """(..., 3) points as x + iy."""
+    """Projects (..., 3) points onto the floor, as x + iy."""
     return points[..., 0] + 1j * points[..., 1]
 
 
 def to_xyz(floor: ArrayLike, height: ArrayLike = 0.0) -> Array:
-    """x + iy points as (..., 3) points."""
+    """Lifts x + iy points of the floor to (..., 3) points at this height."""
     points = np.asarray(floor)
     return np.stack(np.broadcast_arrays(points.real, points.imag, height), axis=-1)
 

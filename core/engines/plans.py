@@ -43,7 +43,7 @@ class Track(NamedTuple):
 
 
 class Plan(NamedTuple):
-    """Its first frame is the history's last."""
+    """The root's track for a stretch of travel. Its first frame is the history's last."""
 
     track: Track
     along: Array
@@ -87,7 +87,7 @@ def travel_plan(library: Library, history: History, goal: Travel) -> Plan:
 
 
 def turn_plan(angle: float) -> Track:
-    """On the spot at the origin, in as many steps as the drills take."""
+    """Plans a turn on the spot at the origin, in as many steps as the drills take."""
     frames = 2 * STEP_FRAMES * max(int(np.ceil((abs(angle) - OVERTURN) / STEP_ANGLE)), 1)
     turned = smooth(np.clip(np.arange(-LEAD, frames + LEAD + PAST) / frames, 0, 1), SIGMA)
     return standing(len(turned))._replace(headings=angle * (turned - turned[0]) / (turned[-1] - turned[0]))

@@ -30,8 +30,8 @@ COMING = 1.0  # seconds over which it all fades in
 GOING = 0.5  # and out
 
 
-class _Habit(NamedTuple):
-    """One way of stirring, which goes from one level between -1 and 1 to another. Times are the least and the most."""
+class _IdleChannel(NamedTuple):
+    """One kind of idle motion, which goes from one level between -1 and 1 to another. Times are the least and most."""
 
     moves: tuple[float, float]  # seconds
     holds: tuple[float, float]
@@ -39,56 +39,56 @@ class _Habit(NamedTuple):
     crossing: float  # the chance that the next level is on the other side
 
 
-HABITS = (
-    _Habit((1.1, 2.0), (2.0, 7.0), 0.55, 0.85),  # sideways
-    _Habit((1.5, 3.5), (0.0, 1.5), 0.1, 0.7),  # forward
-    _Habit((1.4, 3.0), (1.0, 5.0), 0.0, 0.7),  # the chest's turn
-    _Habit((0.7, 1.5), (1.0, 5.0), 0.0, 0.6),  # the head's
-    _Habit((0.9, 2.0), (1.0, 5.0), 0.0, 0.6),  # its nod
-    _Habit((1.4, 2.3), (0.0, 0.3), 0.7, 1.0),  # breath
+CHANNELS = (
+    _IdleChannel((1.1, 2.0), (2.0, 7.0), 0.55, 0.85),  # sideways
+    _IdleChannel((1.5, 3.5), (0.0, 1.5), 0.1, 0.7),  # forward
+    _IdleChannel((1.4, 3.0), (1.0, 5.0), 0.0, 0.7),  # the chest's turn
+    _IdleChannel((0.7, 1.5), (1.0, 5.0), 0.0, 0.6),  # the head's
+    _IdleChannel((0.9, 2.0), (1.0, 5.0), 0.0, 0.6),  # its nod
+    _IdleChannel((1.4, 2.3), (0.0, 0.3), 0.7, 1.0),  # breath
 )
 
 
 class Shifting:
-    """Each frame that it is given is the next of one wait."""
+    """Adds weight shifts, glances and breaths to a stand. Each frame that it is given is the next of one wait."""
 
     def __init__(self, body: Body, stand: Frames, variety: float, rng: np.random.Generator) -> None:
         self.rng = rng
         self.reach = float(np.interp(variety, (0, 1), REACHES))
         self.patience = float(np.interp(variety, (0, 1), HOLDS))
-        self.coming = [np.zeros(1) for _ in HABITS]  # each one's levels, from the present frame on
+        self.coming = [np.zeros(1) for _ in CHANNELS]  # each one's levels, from the present frame on
         self.presence = 0.0
-        each = np.eye(len(HABITS))
-        level, more, less = (_changes(body, stand, levels) for levels in (0 * each, each, -each))
+        each = np.eye(len(CHANNELS))
+        level, more, less = (_pose_offsets(body, stand, levels) for levels in (0 * each, each, -each))
         # A parabola through the three, since a knee bends whichever way the hips go.
         self.terms = np.concatenate([(more - less) / 2, (more + less) / 2 - level])
 
     def throughout(self, frames: Frames) -> Frames:
-        """A whole wait, which begins and ends as it was."""
+        """Adds idle motion to a whole wait, which begins and ends as it was."""
         seconds = np.arange(len(frames)) / RATE
-        return self._stirred(frames, smoothstep(seconds / COMING) * smoothstep(seconds[::-1] / COMING))
+        return self._apply(frames, smoothstep(seconds / COMING) * smoothstep(seconds[::-1] / COMING))
 
     def next(self, frame: Frames, at_rest: bool) -> Frames:
-        """One frame of a body that comes and goes."""
+        """Adds idle motion to one frame, fading it in while the body is at rest and out when it moves."""
         change = 1 / COMING if at_rest else -1 / GOING
         self.presence = min(max(self.presence + change / RATE, 0.0), 1.0)
-        return self._stirred(frame, smoothstep(np.full(1, self.presence))) if self.presence else frame
+        return self._apply(frame, smoothstep(np.full(1, self.presence))) if self.presence else frame
 
-    def _stirred(self, frames: Frames, shares: Array) -> Frames:
-        levels = np.stack([self._levels(n, len(frames)) for n in range(len(HABITS))], axis=1)
+    def _apply(self, frames: Frames, shares: Array) -> Frames:
+        levels = np.stack([self._draw_levels(n, len(frames)) for n in range(len(CHANNELS))], axis=1)
         levels *= self.reach * shares[:, None]
         changes = np.einsum("nt,tjx->njx", np.concatenate([levels, levels**2], axis=1), self.terms)
         rotations = quat.multiply(quat.from_vector(changes[:, 1:]), frames.rotations)
         return replace(frames, hips=frames.hips + changes[:, 0], rotations=rotations.astype("f4"))
 
-    def _levels(self, number: int, count: int) -> Array:
-        habit, rng, parts = HABITS[number], self.rng, [self.coming[number]]
+    def _draw_levels(self, number: int, count: int) -> Array:
+        channel, rng, parts = CHANNELS[number], self.rng, [self.coming[number]]
         drawn = len(parts[0])
         while drawn <= count:
             last = parts[-1][-1]
             side = np.sign(last) or rng.choice([-1, 1])
-            level = rng.uniform(habit.least, 1) * (-side if rng.random() < habit.crossing else side)
-            moving, holding = rng.uniform(*habit.moves) * RATE, rng.uniform(*habit.holds) * self.patience * RATE
+            level = rng.uniform(channel.least, 1) * (-side if rng.random() < channel.crossing else side)
+            moving, holding = rng.uniform(*channel.moves) * RATE, rng.uniform(*channel.holds) * self.patience * RATE
             parts.append(last + (level - last) * smoothstep(np.arange(1, moving + holding + 1) / moving))
             drawn += len(parts[-1])
         levels = np.concatenate(parts)
@@ -96,8 +96,8 @@ class Shifting:
         return levels[:count]
 
 
-def _changes(body: Body, stand: Frames, levels: Array) -> Array:
-    """(rows, 1 + joints, 3): the hips' move and each joint's turn, for each row of levels. The feet stay."""
+def _pose_offsets(body: Body, stand: Frames, levels: Array) -> Array:
+    """The hips' move and each joint's turn, as (rows, 1 + joints, 3), for each row of levels. The feet stay."""
     skeleton = body.skeleton
     sideways, forward, chest_turn, head_turn, nod, breath = levels.T[:, :, None]
     turns = np.zeros((len(levels), len(skeleton), 3))

@@ -149,7 +149,7 @@ def _activity(signals: Array) -> Array:
 def _sample_windows(
     signals: Array, middles: Array, tempos: Array | float, first: Array | int, last: Array | int
 ) -> Array:
-    """(windows, SAMPLES, COMPONENTS) velocities with no mean, evened out so that a slow style counts as a run does."""
+    """Samples (windows, SAMPLES, COMPONENTS) velocities, centred and scaled so that a slow style counts as a run."""
     offsets = (np.arange(SAMPLES + 1) - SAMPLES / 2) * SPACING
     velocities = np.diff(between(signals, np.clip(middles[:, None] + offsets * tempos, first, last)), axis=1)
     velocities = (velocities - velocities.mean(axis=1, keepdims=True)) * RATE / SPACING

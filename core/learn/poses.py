@@ -83,7 +83,7 @@ class FootPoints:
 
     def __init__(self, body: Body) -> None:
         def reach(joint: int) -> Array:
-            """(joints, 3): what each joint's rotation turns, on the way to this one."""
+            """The (joints, 3) bones that each joint's rotation turns, on the way to this joint."""
             bones = np.zeros((len(body.skeleton), 3))
             for lower in body.skeleton.lineage(joint)[1:]:
                 bones[body.skeleton.parents[lower]] = body.skeleton.offsets[lower]

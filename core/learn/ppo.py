@@ -101,7 +101,7 @@ class Rounds(Generic[T]):
     def __init__(
         self, run: Run, name: str, length: int, play: Callable[[Weights, int, np.random.Generator], Work[T]]
     ) -> None:
-        """`play` is given the weights whose names begin with `name`, and the stage's step at which the round began."""
+        """Calls `play` each round with the weights whose names begin with `name`, and the round's first step."""
         self.run = run
         self.name = name
         self.length = length

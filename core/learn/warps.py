@@ -84,7 +84,7 @@ def lock_feet(body: Body, frames: Frames) -> Frames:
         motion.positions[:, leg.ankle] - to_xyz(_measure_slide(soles[:, n], frames.contacts[:, n]) / facing)
         for n, leg in enumerate(body.legs)
     ]
-    return _reaching(body, frames, motion, goals, [np.zeros(len(frames))] * len(goals))
+    return _move_feet(body, frames, motion, goals, [np.zeros(len(frames))] * len(goals))
 
 
 def _measure_slide(sole: Array, down: Array) -> Array:
@@ -139,11 +139,11 @@ def _replant_feet(body: Body, frames: Frames, old: _WarpTrack, new: _WarpTrack) 
         local = (between(new.places, anchor) + from_root - new.places) * np.exp(-1j * new.headings)
         goals.append(to_xyz(local, ankle[:, 2] + between(new.floor, anchor) - new.floor))
         yaws.append(between(swung, anchor) - swung)
-    return _reaching(body, frames, motion, goals, yaws)
+    return _move_feet(body, frames, motion, goals, yaws)
 
 
-def _reaching(body: Body, frames: Frames, motion: Motion, goals: list[Array], yaws: list[Array]) -> Frames:
-    """With each ankle at its goal, and each foot turned by its yaw. `motion` is the frames' own."""
+def _move_feet(body: Body, frames: Frames, motion: Motion, goals: list[Array], yaws: list[Array]) -> Frames:
+    """Puts each ankle at its goal, and turns each foot by its yaw. `motion` is the frames' own."""
     feet = [
         ik.FootTarget(goal, quat.turned(frames.rotations[:, leg.ankle], yaw), swivel=-yaw / 2)
         for leg, goal, yaw in zip(body.legs, goals, yaws, strict=True)

@@ -186,7 +186,7 @@ def _key(a: Array, b: Array, frames: int) -> Array:
 
 
 def _unique_keys(parts: list[Array], bound: int) -> Work[Array]:
-    """`np.unique` of all the keys, a range of values at a time so that no step is long."""
+    """Sorts the keys and drops repeats, a range of values at a time so that no step is long."""
     keys = yield from bulk.joined(parts, STAGE)
     count = 1 + len(keys) // KEYS_PER_RANGE
     edges = np.arange(count + 1, dtype=np.int64) * (bound // count + 1)

@@ -291,7 +291,7 @@ def _play_on(successor: Array, first: Array) -> Array:
 
 
 def _select_branches(costs: Array, frames: Array, following: Array) -> tuple[Array, Array]:
-    """For each chain, playing on and its best few matches: the chain, and the frame to play next."""
+    """Selects playing on and the best few matches of each chain. Returns the chains, and the frames to play next."""
     padding = -costs.shape[1] % PLAY + PLAY * BRANCHES
     costs = np.pad(costs, [(0, 0), (0, padding)], constant_values=np.inf).reshape(len(costs), -1, PLAY)
     # One from each run of frames, since neighbours are nearly the same match.

@@ -78,7 +78,7 @@ class MoGlowNetwork:
 
     @cached_property
     def _units(self) -> Array:
-        """Between each component's own spread, which would make too much of the least, and the widest's."""
+        """Each component's scale: between its own spread, which would make too much of the least, and the widest's."""
         return np.sqrt(self.spreads * self.spreads[0])
 
     @cached_property

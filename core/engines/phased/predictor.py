@@ -84,7 +84,7 @@ class Predictor:
 
     @cached_property
     def _bounds(self) -> Array:
-        """Between the parts of the network's output."""
+        """The columns between the parts of the network's output."""
         pointers = 2 * self.channels if self.channels > 1 else 0
         return np.cumsum([0, len(self.code.spreads), 3, self.legs, self.channels, self.channels, pointers])
 
@@ -94,7 +94,7 @@ class Predictor:
 
     @cached_property
     def _code_units(self) -> Array:
-        """Between each component's own spread, which would make too much of the least, and the widest's."""
+        """Each component's scale: between its own spread, which would make too much of the least, and the widest's."""
         return np.sqrt(self.code.spreads * self.code.spreads[0]) + 1e-6
 
     def normalise(self, trajectory: Array) -> Array:
