@@ -9,7 +9,7 @@ from ..arrays import Array, cross, dot, norm, unit
 from ..errors import StridepathError
 from ..motion.skeleton import Skeleton
 from . import names
-from .limbs import ARM_NAMES, LEG_NAMES, Pair, limb_pairs
+from .limbs import ARM_NAMES, LEG_NAMES, Pair, find_limb_pairs
 
 Roles = dict[str, int]
 
@@ -41,25 +41,26 @@ def find_roles(skeleton: Skeleton, pose: Array, chosen: Mapping[str, str] | None
         if name:
             roles[role] = skeleton.names.index(name)
     # Arms that are there, but were not understood, must not be left sticking out unless the map says so.
-    has_arm_bones = any(names.says(name, "|".join(ARM_NAMES[:2])) for name in skeleton.names)
+    has_arm_bones = any(names.matches(name, "|".join(ARM_NAMES[:2])) for name in skeleton.names)
     needs_arms = any(role in roles for role in ARM_ROLES) or (has_arm_bones and "upper_arm.L" not in (chosen or {}))
-    _check(skeleton, roles, (LEG, ARM) if needs_arms else (LEG,), owner)
+    _check_roles(skeleton, roles, (LEG, ARM) if needs_arms else (LEG,), owner)
     if not needs_arms:
         roles = {role: joint for role, joint in roles.items() if role not in FINGER_ROLES and "shoulder" not in role}
     return roles
 
 
 def describe(role: str) -> str:
+    """A role in words, such as "the left upper arm"."""
     part, _, side = role.partition(".")
     return {"L": "the left ", "R": "the right ", "": "the "}[side] + part.replace("_", " ")
 
 
-def _check(skeleton: Skeleton, roles: Roles, limbs: tuple[tuple[str, ...], ...], owner: str) -> None:
+def _check_roles(skeleton: Skeleton, roles: Roles, limbs: tuple[tuple[str, ...], ...], owner: str) -> None:
     required = [f"{part}.{side}" for parts in limbs for part in parts for side in SIDES]
     if missing := [role for role in required if role not in roles]:
         armless = ", or leave both arms empty there to keep them at rest" if set(missing) <= set(ARM_ROLES) else ""
         raise StridepathError(
-            f"{owner}: no bone was found for {describe(_most_missed(skeleton, missing))}. "
+            f"{owner}: no bone was found for {describe(_pick_role_to_report(skeleton, missing))}. "
             f"Add it, or name it in the bone map{armless}"
         )
     for parts in limbs:
@@ -76,11 +77,11 @@ def _check(skeleton: Skeleton, roles: Roles, limbs: tuple[tuple[str, ...], ...],
         raise StridepathError(f"{owner}: the legs and arms do not hang from one hip bone. Parent them to it")
 
 
-def _most_missed(skeleton: Skeleton, missing: list[str]) -> str:
-    """Limbs are found whole and in pairs, so name the part that the names show to be absent."""
+def _pick_role_to_report(skeleton: Skeleton, missing: list[str]) -> str:
+    """The missing role that the bones' names show to be absent, since limbs are found whole and in pairs."""
     patterns = dict(zip(LEG + ARM, LEG_NAMES + ARM_NAMES, strict=True))
     named = {
-        part: {names.side(name) for name in skeleton.names if names.says(name, pattern)} & set(SIDES)
+        part: {names.find_side(name) for name in skeleton.names if names.matches(name, pattern)} & set(SIDES)
         for part, pattern in patterns.items()
     }
     absent = [role for role in missing if role[-1] not in named[role[:-2]]]
@@ -90,26 +91,26 @@ def _most_missed(skeleton: Skeleton, missing: list[str]) -> str:
 
 
 def guess_roles(skeleton: Skeleton, pose: Array) -> Roles:
-    """Whatever parts can be found, unchecked."""
+    """Joint indices for whichever roles can be found, unchecked. `pose` is (joints, 3)."""
 
-    def legness(pair: Pair) -> tuple[int, int, float]:
+    def rank_as_legs(pair: Pair) -> tuple[int, int, float]:
         depth = len(skeleton.lineage(skeleton.fork(pair[0].joints[0], pair[1].joints[0])))
         return int(np.sign(pair[0].leg_words)), -depth, sum(pair[0].lengths)
 
-    pairs = sorted(limb_pairs(skeleton, pose), key=legness, reverse=True)
+    pairs = sorted(find_limb_pairs(skeleton, pose), key=rank_as_legs, reverse=True)
     if not pairs:
         return {}
     if len(pairs) == 1 and pairs[0][0].leg_words < 0:
-        return _limb_roles(ARM, pairs[0], pairs[0][0].side == "L")
-    left = _leftward(skeleton, pose, *pairs)
+        return _assign_limb_roles(ARM, pairs[0], pairs[0][0].side == "L")
+    left = _guess_left_direction(skeleton, pose, *pairs)
     roles: Roles = {}
     for parts, (a, b) in zip((LEG, ARM), pairs, strict=False):
         a_is_left = a.side == "L" if a.side else dot(pose[a.joints[0]] - pose[b.joints[0]], left) > 0
-        roles |= _limb_roles(parts, (a, b), bool(a_is_left))
-    return roles | _extremities(skeleton, roles)
+        roles |= _assign_limb_roles(parts, (a, b), bool(a_is_left))
+    return roles | _find_extremities(skeleton, roles)
 
 
-def _limb_roles(parts: tuple[str, ...], limbs: Pair, left_first: bool) -> Roles:
+def _assign_limb_roles(parts: tuple[str, ...], limbs: Pair, left_first: bool) -> Roles:
     sides = SIDES if left_first else SIDES[::-1]
     return {
         f"{part}.{side}": joint
@@ -118,7 +119,7 @@ def _limb_roles(parts: tuple[str, ...], limbs: Pair, left_first: bool) -> Roles:
     }
 
 
-def _leftward(skeleton: Skeleton, pose: Array, legs: Pair, arms: Pair | None = None) -> Array:
+def _guess_left_direction(skeleton: Skeleton, pose: Array, legs: Pair, arms: Pair | None = None) -> Array:
     """A direction to the body's left: toes and knees point forward, and so does a four-legged trunk."""
     hip, knee, ankle = (pose[[limb.joints[n] for limb in legs]].mean(axis=0) for n in range(3))
     up = unit(hip - ankle)
@@ -131,40 +132,42 @@ def _leftward(skeleton: Skeleton, pose: Array, legs: Pair, arms: Pair | None = N
     return cross(up, foot + knee - (hip + ankle) / 2)
 
 
-def _extremities(skeleton: Skeleton, roles: Roles) -> Roles:
+def _find_extremities(skeleton: Skeleton, roles: Roles) -> Roles:
     found: Roles = {}
     for side in SIDES:
-        if candidates := toes(skeleton, roles[f"foot.{side}"]):
+        if candidates := find_toes(skeleton, roles[f"foot.{side}"]):
             found[f"toe.{side}"] = candidates[0]
         if has_arms(roles):
-            found |= _shoulder(skeleton, roles, side) | _fingers(skeleton, roles[f"hand.{side}"], side)
-    if (head := _head(skeleton, roles)) >= 0:
+            found |= _find_clavicle(skeleton, roles, side) | _find_fingers(skeleton, roles[f"hand.{side}"], side)
+    if (head := _find_head(skeleton, roles)) >= 0:
         found["head"] = head
     return found
 
 
-def _named(skeleton: Skeleton, joints: list[int], pattern: str) -> list[int]:
+def _filter_by_name(skeleton: Skeleton, joints: list[int], pattern: str) -> list[int]:
     return [
-        j for j in joints if names.says(skeleton.names[j], pattern) and not names.says(skeleton.names[j], names.END)
+        j
+        for j in joints
+        if names.matches(skeleton.names[j], pattern) and not names.matches(skeleton.names[j], names.END)
     ]
 
 
-def toes(skeleton: Skeleton, foot: int) -> list[int]:
+def find_toes(skeleton: Skeleton, foot: int) -> list[int]:
     """The joints that could be the toe, the likeliest first."""
 
-    def doubt(joint: int) -> tuple[bool, int, float]:
+    def rank(joint: int) -> tuple[bool, int, float]:
         reach = float(norm(skeleton.rest[joint] - skeleton.rest[foot]))
-        return names.says(skeleton.names[joint], names.HELPER), len(skeleton.lineage(joint)), -reach
+        return names.matches(skeleton.names[joint], names.HELPER), len(skeleton.lineage(joint)), -reach
 
-    if named := _named(skeleton, skeleton.branch(foot)[1:], "toe|ball"):
-        return sorted(named, key=doubt)
+    if named := _filter_by_name(skeleton, skeleton.branch(foot)[1:], "toe|ball"):
+        return sorted(named, key=rank)
     others = f"heel|ankle|{names.END}|{names.HELPER}"
-    plain = [j for j in skeleton.children[foot] if not names.says(skeleton.names[j], others)]
-    return sorted(plain, key=doubt)[:1]
+    plain = [j for j in skeleton.children[foot] if not names.matches(skeleton.names[j], others)]
+    return sorted(plain, key=rank)[:1]
 
 
-def _shoulder(skeleton: Skeleton, roles: Roles, side: str) -> Roles:
-    """The first bone between chest and arm that has some length, and else the last."""
+def _find_clavicle(skeleton: Skeleton, roles: Roles, side: str) -> Roles:
+    """The shoulder role: the first bone between chest and arm that has some length, and else the last."""
     chest = skeleton.fork(*pair(roles, "upper_arm"))
     line = skeleton.lineage(roles[f"upper_arm.{side}"])[len(skeleton.lineage(chest)) :]
     lengths = norm(skeleton.offsets[line[1:]])
@@ -174,75 +177,75 @@ def _shoulder(skeleton: Skeleton, roles: Roles, side: str) -> Roles:
     return {f"shoulder.{side}": line[long[0] if len(long) else -2]}
 
 
-def _fingers(skeleton: Skeleton, hand: int, side: str) -> Roles:
+def _find_fingers(skeleton: Skeleton, hand: int, side: str) -> Roles:
     below = skeleton.branch(hand)[1:]
-    chains = [_named(skeleton, below, pattern) for pattern in FINGERS.values()]
+    chains = [_filter_by_name(skeleton, below, pattern) for pattern in FINGERS.values()]
     if not any(chains):
-        chains = _numbered_fingers(skeleton, below)
+        chains = _find_numbered_fingers(skeleton, below)
     found: Roles = {}
     for finger, joints in zip(FINGERS, chains, strict=False):
         if finger != "thumb":
-            joints = [j for j in joints if not names.says(skeleton.names[j], "carpal|inhand|palm")]
+            joints = [j for j in joints if not names.matches(skeleton.names[j], "carpal|inhand|palm")]
         if len(joints) > 1:  # a lone joint stands for the whole hand, not for one finger
-            found |= {f"{finger}{n}.{side}": j for n, j in enumerate(_own_joints(skeleton, joints), 1)}
+            found |= {f"{finger}{n}.{side}": j for n, j in enumerate(_pick_finger_joints(skeleton, joints), 1)}
     return found
 
 
-def _numbered_fingers(skeleton: Skeleton, below: list[int]) -> list[list[int]]:
-    """Five that are numbered from the thumb, as in Biped and MakeHuman, or else none."""
-    joints = _named(skeleton, below, r"finger\d")
+def _find_numbered_fingers(skeleton: Skeleton, below: list[int]) -> list[list[int]]:
+    """Five finger chains that are numbered from the thumb, as in Biped and MakeHuman, or else none."""
+    joints = _filter_by_name(skeleton, below, r"finger\d")
     firsts = sorted((j for j in joints if skeleton.parents[j] not in joints), key=lambda j: skeleton.names[j])
     if len(firsts) != len(FINGERS):
         return []
     return [[j for j in skeleton.branch(first) if j in joints] for first in firsts]
 
 
-def _own_joints(skeleton: Skeleton, joints: list[int]) -> list[int]:
-    """A finger's first three, without the corrective bones beside them, whose names are longer."""
+def _pick_finger_joints(skeleton: Skeleton, joints: list[int]) -> list[int]:
+    """A finger's first three joints, without the corrective bones beside them, whose names are longer."""
     line = joints[:1]
     while len(line) < 3 and (onward := [j for j in joints if j in skeleton.branch(line[-1])[1:]]):
         line.append(min(onward, key=lambda j: (len(skeleton.lineage(j)), len(skeleton.names[j]))))
     return line
 
 
-def _head(skeleton: Skeleton, roles: Roles) -> int:
-    """-1 if there is none."""
+def _find_head(skeleton: Skeleton, roles: Roles) -> int:
+    """The head's joint, by name or else by shape. -1 if there is none."""
     carrier = skeleton.fork(*pair(roles, "upper_arm" if has_arms(roles) else "thigh"))
     if carrier < 0:
         return -1
     searched = skeleton.branch(carrier if has_arms(roles) else skeleton.lineage(carrier)[0])
-    worn = [j for j in searched if names.says(skeleton.names[j], names.ACCESSORY)]
-    if named := [j for j in _named(skeleton, searched, "head") if j not in worn]:
-        return min(named, key=lambda j: names.says(skeleton.names[j], names.HELPER))
+    worn = [j for j in searched if names.matches(skeleton.names[j], names.ACCESSORY)]
+    if named := [j for j in _filter_by_name(skeleton, searched, "head") if j not in worn]:
+        return min(named, key=lambda j: names.matches(skeleton.names[j], names.HELPER))
     limbs = {j for joint in roles.values() for j in skeleton.lineage(joint)}
     legs = skeleton.rest[pair(roles, "thigh" if has_arms(roles) else "foot")].mean(axis=0)
-    return _head_by_shape(skeleton, carrier, legs, {*limbs, *worn})
+    return _find_head_by_shape(skeleton, carrier, legs, {*limbs, *worn})
 
 
-def _head_by_shape(skeleton: Skeleton, chest: int, legs: Array, others: set[int]) -> int:
+def _find_head_by_shape(skeleton: Skeleton, chest: int, legs: Array, others: set[int]) -> int:
     """Follows the branch that continues the trunk from the point `legs`, until it forks or ends. -1 with none.
 
     `others` are joints known to be something else. What hangs back towards the legs, as a cape does, is passed over.
     """
 
-    def leading_on(joint: int) -> list[int]:
-        return [j for j in skeleton.children[joint] if j not in others and not _hangs(skeleton, j, legs)]
+    def find_onward(joint: int) -> list[int]:
+        return [j for j in skeleton.children[joint] if j not in others and not _hangs_towards(skeleton, j, legs)]
 
-    def lead_along_trunk(joint: int) -> float:
+    def score_along_trunk(joint: int) -> float:
         offset = skeleton.rest[joint] - legs
         return float(norm(offset) - norm(cross(offset, unit(skeleton.rest[chest] - legs))))
 
-    if not (necks := leading_on(chest)):
+    if not (necks := find_onward(chest)):
         return -1
-    line = [max(necks, key=lead_along_trunk)]
-    while len(onward := leading_on(line[-1])) == 1:
+    line = [max(necks, key=score_along_trunk)]
+    while len(onward := find_onward(line[-1])) == 1:
         line += onward
     # A last joint a whole skull away from its parent only marks the top of the head.
     steps = norm(skeleton.offsets[line[1:]])
     return line[-2] if len(steps) > 1 and steps[-1] > SKULL * steps[-2] else line[-1]
 
 
-def _hangs(skeleton: Skeleton, joint: int, legs: Array) -> bool:
+def _hangs_towards(skeleton: Skeleton, joint: int, legs: Array) -> bool:
     """Whether a bone's tip, and every joint under it, is nearer to the point `legs` than the bone begins."""
     points = np.vstack([skeleton.tips[joint], skeleton.rest[skeleton.branch(joint)[1:]]])
     return bool(norm(points - legs).max() < norm(skeleton.rest[joint] - legs))
@@ -253,7 +256,7 @@ def has_arms(roles: Roles) -> bool:
 
 
 def pair(roles: Roles, part: str) -> list[int]:
-    """The left and the right `part`. A figure that has none gives an empty list."""
+    """The left and the right joint of a part such as "thigh". A body that lacks the part gives an empty list."""
     return [roles[f"{part}.{side}"] for side in SIDES if f"{part}.{side}" in roles]
 
 
@@ -264,11 +267,11 @@ def find_chest(skeleton: Skeleton, roles: Roles) -> int:
     pelvis = skeleton.fork(*pair(roles, "thigh"))
     if "head" not in roles or skeleton.fork(pelvis, roles["head"]) < 0:
         return pelvis
-    trunk = [j for j in skeleton.lineage(roles["head"])[:-1] if not names.says(skeleton.names[j], "neck")]
+    trunk = [j for j in skeleton.lineage(roles["head"])[:-1] if not names.matches(skeleton.names[j], "neck")]
     return trunk[-1] if trunk else pelvis
 
 
-def mirror_joints(skeleton: Skeleton, roles: Roles) -> Array:
+def find_mirror_joints(skeleton: Skeleton, roles: Roles) -> Array:
     """Each joint's twin on the other side, or itself, for a skeleton that rests facing +X."""
     twin = np.arange(len(skeleton))
     for role, joint in roles.items():
@@ -283,19 +286,21 @@ def mirror_joints(skeleton: Skeleton, roles: Roles) -> Array:
         if twin[joint] != joint or parent < 0:
             continue
         if unpaired := [j for j in skeleton.children[twin[parent]] if twin[j] == j]:
-            other = _mirror_image(skeleton, joint, unpaired)
+            other = _find_mirror_joint(skeleton, joint, unpaired)
             twin[[joint, other]] = other, joint
     return twin
 
 
-def _mirror_image(skeleton: Skeleton, joint: int, candidates: list[int]) -> int:
-    """By name if that tells, and else by place."""
+def _find_mirror_joint(skeleton: Skeleton, joint: int, candidates: list[int]) -> int:
+    """The candidate that is the joint's twin on the other side: by name if that tells, and else by place."""
 
-    def misfit(other: int) -> float:
+    def measure_error(other: int) -> float:
         return sum(float(norm(ends[other] * [1, -1, 1] - ends[joint])) for ends in (skeleton.rest, skeleton.tips))
 
     name = skeleton.names[joint]
     namesakes = []
-    if names.side(name):
-        namesakes = [j for j in candidates if j != joint and names.stem(skeleton.names[j]) == names.stem(name)]
-    return min(namesakes or candidates, key=misfit)
+    if names.find_side(name):
+        namesakes = [
+            j for j in candidates if j != joint and names.find_stem(skeleton.names[j]) == names.find_stem(name)
+        ]
+    return min(namesakes or candidates, key=measure_error)

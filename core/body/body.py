@@ -11,8 +11,8 @@ from ..motion import quat
 from ..motion.skeleton import Motion, Skeleton
 from . import names
 from . import stance as stances
-from .anatomy import ARM, LEG, SIDES, Roles, find_chest, has_arms, mirror_joints, pair, toes
-from .flesh import Flesh, bare_underside, flesh_of, shod_underside
+from .anatomy import ARM, LEG, SIDES, Roles, find_chest, find_mirror_joints, find_toes, has_arms, pair
+from .flesh import Flesh, make_bone_underside, make_colliders, make_mesh_underside
 from .skin import Skin, Vertices
 
 HUMAN_LEG = 0.85  # metres; lengths in this package are tuned for it and multiplied by `Body.scale`
@@ -63,7 +63,7 @@ class Leg:
 
 @dataclass(frozen=True, eq=False)
 class Body:
-    """`skeleton` rests in the stance, with its soles at height zero and its hips over the origin."""
+    """A skeleton that rests in the stance, with its soles at height zero and its hips over the origin."""
 
     skeleton: Skeleton
     roles: Roles
@@ -81,18 +81,18 @@ class Body:
 
     @property
     def scale(self) -> float:
-        """Its size beside an adult's."""
+        """The body's size as a multiple of an adult's."""
         return self.hip_height / HUMAN_HIP_HEIGHT if self.legs[0].paw or self.crouches else self.leg_length / HUMAN_LEG
 
     @property
     def has_arms(self) -> bool:
-        """On four legs, the front ones count as arms."""
+        """Whether the body has arms. On four legs, the front ones count as arms."""
         return has_arms(self.roles)
 
     @cached_property
     def crouches(self) -> bool:
         """Whether it stands on two legs that are bent like an animal's."""
-        return not self.legs[0].paw and stances.crouches(self.skeleton, self.roles)
+        return not self.legs[0].paw and stances.has_crouched_legs(self.skeleton, self.roles)
 
     @cached_property
     def pelvis(self) -> int:
@@ -109,12 +109,12 @@ class Body:
 
     @cached_property
     def spine(self) -> list[int]:
-        """From above `top` to the chest."""
+        """The joints from above `top` to the chest."""
         return self.skeleton.lineage(self.chest)[len(self.skeleton.lineage(self.top)) :]
 
     @cached_property
     def neck(self) -> list[int]:
-        """From above the chest to the head, if there is one."""
+        """The joints from above the chest to the head. Empty with no head."""
         if "head" not in self.roles:
             return []
         trunk = self.skeleton.lineage(self.chest)
@@ -126,13 +126,13 @@ class Body:
         return Limb(leg.hip, leg.knee, leg.ankle, -X if bends_back else X)
 
     def arm(self, side: str) -> Limb:
-        """`side` is "L" or "R". Only for a body that `has_arms`."""
+        """The arm on side "L" or "R", of a body that `has_arms`."""
         shoulder, elbow, wrist = (self.roles[f"{part}.{side}"] for part in ARM)
         return Limb(shoulder, elbow, wrist, -X)
 
     @cached_property
     def twins(self) -> Array:
-        return mirror_joints(self.skeleton, self.roles)
+        return find_mirror_joints(self.skeleton, self.roles)
 
     @cached_property
     def landmarks(self) -> list[int]:
@@ -174,7 +174,7 @@ class Body:
         return soles
 
 
-class _Foot(NamedTuple):
+class _FootJoints(NamedTuple):
     ankle: int
     toe: int | None
     paw: bool
@@ -184,64 +184,67 @@ class _Foot(NamedTuple):
 def make_body(
     skeleton: Skeleton, roles: Roles, stance: Array, floor: float | None = None, vertices: Vertices | None = None
 ) -> Body:
-    """`floor` is the height that the rest pose stands on, and `vertices` are those of its skin."""
+    """The body of a skeleton in a stance. `floor` is the height that its rest pose stands on, `vertices` its skin."""
     standing = skeleton.posed(stance)
     scale = stances.leg_length(standing.rest, roles) / HUMAN_LEG
-    four_legged = stances.on_four_legs(standing, roles, standing.still())
+    four_legged = stances.is_on_four_legs(standing, roles, standing.still())
     limbs = [(parts, side) for parts in ([LEG, ARM] if four_legged else [LEG]) for side in SIDES]
-    feet = [_foot(standing, roles, parts[2], side, four_legged) for parts, side in limbs]
-    depths = _floor_depths(skeleton, standing, feet, floor)
-    shoes = [_shoe(skeleton, foot, vertices) for foot in feet]
+    feet = [_find_foot_joints(standing, roles, parts[2], side, four_legged) for parts, side in limbs]
+    depths = _measure_floor_depths(skeleton, standing, feet, floor)
+    shoes = [_pick_shoe_vertices(skeleton, foot, vertices) for foot in feet]
     legs = []
     for (parts, side), foot, depth, shoe in zip(limbs, feet, depths, shoes, strict=True):
         hip, knee, ankle = (roles[f"{part}.{side}"] for part in parts)
         outline = None if shoe is None else quat.rotate(stance[ankle], shoe.points - skeleton.rest[ankle])
-        heel, ball, tip = _sole(standing, foot, scale, depth, outline)
-        others = _other_toes(standing, foot)
-        underside = None if shoe is None else shod_underside(skeleton, stance, ankle, shoe)
+        heel, ball, tip = _find_sole_points(standing, foot, scale, depth, outline)
+        others = _find_other_toes(standing, foot)
+        underside = None if shoe is None else make_mesh_underside(skeleton, stance, ankle, shoe)
         legs.append(Leg(f"{parts[2]}.{side}", hip, knee, ankle, foot.toe, heel, ball, tip, foot.paw, others, underside))
     soles = [standing.rest[leg.ankle, 2] + leg.tip[2] for leg in legs]
     sole = np.mean(soles)
     if four_legged and any(shoe is None for shoe in shoes):  # front and hind paws share one floor
         sole = min(soles)
-        legs = [_with_sole_at(leg, sole - standing.rest[leg.ankle, 2]) for leg in legs]
+        legs = [_set_sole_depth(leg, sole - standing.rest[leg.ankle, 2]) for leg in legs]
     legs = [
-        _with_underside(standing, leg) if foot.paw or foot.raised else leg for leg, foot in zip(legs, feet, strict=True)
+        _add_bare_underside(standing, leg) if foot.paw or foot.raised else leg
+        for leg, foot in zip(legs, feet, strict=True)
     ]
-    flesh = None if vertices is None or four_legged else flesh_of(skeleton, roles, stance, vertices)
+    flesh = None if vertices is None or four_legged else make_colliders(skeleton, roles, stance, vertices)
     hips = stances.middle(standing.rest, roles, "thigh")
     return Body(standing.moved(-np.array([hips[0], hips[1], sole])), roles, stance, tuple(legs), flesh)
 
 
-def _with_underside(standing: Skeleton, leg: Leg) -> Leg:
+def _add_bare_underside(standing: Skeleton, leg: Leg) -> Leg:
     if leg.underside is not None:
         return leg
     length = float(norm(np.diff(standing.rest[[leg.hip, leg.knee, leg.ankle]], axis=0)).sum())
-    return replace(leg, underside=bare_underside(standing, leg.ankle, leg.tip[2], length))
+    return replace(leg, underside=make_bone_underside(standing, leg.ankle, leg.tip[2], length))
 
 
-def _with_sole_at(leg: Leg, depth: float) -> Leg:
+def _set_sole_depth(leg: Leg, depth: float) -> Leg:
     return replace(leg, heel=np.r_[leg.heel[:2], depth], tip=np.r_[leg.tip[:2], depth])
 
 
-def _foot(standing: Skeleton, roles: Roles, part: str, side: str, paw: bool) -> _Foot:
+def _find_foot_joints(standing: Skeleton, roles: Roles, part: str, side: str, paw: bool) -> _FootJoints:
     ankle = roles[f"{part}.{side}"]
     toe = roles.get(f"toe.{side}")
     if paw:
         toe = max(standing.children[ankle], key=lambda joint: norm(standing.offsets[joint]), default=None)
     heel = standing.rest[ankle, 2] - (standing.tips[ankle, 2] if toe is None else standing.rest[toe, 2])
     is_high = heel > stances.HIGH_HEEL * stances.leg_length(standing.rest, roles)
-    return _Foot(ankle, toe, paw, bool(is_high and (paw or stances.crouches(standing, roles))))
+    return _FootJoints(ankle, toe, paw, bool(is_high and (paw or stances.has_crouched_legs(standing, roles))))
 
 
-def _other_toes(standing: Skeleton, foot: _Foot) -> tuple[int, ...]:
+def _find_other_toes(standing: Skeleton, foot: _FootJoints) -> tuple[int, ...]:
     if foot.toe is None:
         return ()
     beside = standing.children[standing.parents[foot.toe]]
-    return tuple(joint for joint in toes(standing, foot.ankle) if joint != foot.toe and joint in beside)
+    return tuple(joint for joint in find_toes(standing, foot.ankle) if joint != foot.toe and joint in beside)
 
 
-def _floor_depths(skeleton: Skeleton, standing: Skeleton, feet: list[_Foot], floor: float | None) -> list[float | None]:
+def _measure_floor_depths(
+    skeleton: Skeleton, standing: Skeleton, feet: list[_FootJoints], floor: float | None
+) -> list[float | None]:
     """How far the floor is under each ankle."""
     if floor is None:
         return [None for _ in feet]
@@ -253,20 +256,20 @@ def _floor_depths(skeleton: Skeleton, standing: Skeleton, feet: list[_Foot], flo
     return list(depths)
 
 
-def _shoe(skeleton: Skeleton, foot: _Foot, vertices: Vertices | None) -> Vertices | None:
+def _pick_shoe_vertices(skeleton: Skeleton, foot: _FootJoints, vertices: Vertices | None) -> Vertices | None:
     if vertices is None:
         return None
-    shoe = vertices.on(skeleton.branch(foot.ankle))
+    shoe = vertices.pick_weighted_to(skeleton.branch(foot.ankle))
     return shoe if len(shoe.points) >= FEWEST_SHOE_VERTICES else None
 
 
-def _sole(
-    standing: Skeleton, foot: _Foot, scale: float, depth: float | None, shoe: Array | None
+def _find_sole_points(
+    standing: Skeleton, foot: _FootJoints, scale: float, depth: float | None, shoe: Array | None
 ) -> tuple[Array, Array, Array]:
     """Heel, ball and tip, from the foot's mesh if there is one and from usual proportions if not."""
-    ball = _ball(standing, foot, scale)
+    ball = _find_ball(standing, foot, scale)
     if shoe is None:
-        bottom = _bare_bottom(standing, foot, ball, scale, depth)
+        bottom = _guess_sole_height(standing, foot, ball, scale, depth)
         back = -HEEL_LENGTH * scale
         front = ball[0] + (PAW_TOE_LENGTH if foot.paw else TOE_LENGTH) * scale
     else:
@@ -284,7 +287,7 @@ def _sole(
     return heel, ball, np.array([front, ball[1], bottom])
 
 
-def _ball(standing: Skeleton, foot: _Foot, scale: float) -> Array:
+def _find_ball(standing: Skeleton, foot: _FootJoints, scale: float) -> Array:
     if foot.toe is not None:
         return standing.rest[foot.toe] - standing.rest[foot.ankle]
     tip = standing.tips[foot.ankle] - standing.rest[foot.ankle]
@@ -296,8 +299,8 @@ def _ball(standing: Skeleton, foot: _Foot, scale: float) -> Array:
     return tip if least * scale < tip[0] < most * scale and tip[2] < 0 else FOOT_BALL * scale
 
 
-def _bare_bottom(standing: Skeleton, foot: _Foot, ball: Array, scale: float, depth: float | None) -> float:
-    """The sole's height, from the ankle."""
+def _guess_sole_height(standing: Skeleton, foot: _FootJoints, ball: Array, scale: float, depth: float | None) -> float:
+    """The height of the sole of a foot with no mesh, in metres from the ankle."""
     least, most = np.array(BALL_HEIGHTS) * scale
     if foot.toe is not None and (foot.paw or foot.raised):  # a hoof's bones go on down from the ball
         most += max(standing.rest[foot.toe, 2] - standing.tips[standing.branch(foot.toe), 2].min(), 0)
@@ -307,5 +310,5 @@ def _bare_bottom(standing: Skeleton, foot: _Foot, ball: Array, scale: float, dep
     bottom = -depth if depth is not None and is_believable else ball[2] - BALL_HEIGHT * scale
     if not foot.paw:
         return bottom
-    pads = [joint for joint in standing.branch(foot.ankle) if not names.says(standing.names[joint], names.END)]
+    pads = [joint for joint in standing.branch(foot.ankle) if not names.matches(standing.names[joint], names.END)]
     return min([bottom, *(standing.rest[pads, 2] - standing.rest[foot.ankle, 2])])

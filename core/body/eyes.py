@@ -15,6 +15,6 @@ def eyes_of(body: Body) -> list[int]:
     found: dict[str, int] = {}
     for joint in skeleton.branch(body.roles["head"])[1:]:
         name = skeleton.names[joint]
-        if names.says(name, "eye") and not names.says(name, _NOT_EYEBALL):
-            found.setdefault(names.side(name), joint)
+        if names.matches(name, "eye") and not names.matches(name, _NOT_EYEBALL):
+            found.setdefault(names.find_side(name), joint)
     return [found[side] for side in SIDES] if set(SIDES) <= set(found) else []

@@ -1,4 +1,4 @@
-"""What a character's mesh says of its bulk: the body that its arms must clear, and the undersides of its feet."""
+"""What a character's mesh says of its bulk: the colliders that its arms must clear, and the undersides of its feet."""
 
 from dataclasses import dataclass
 
@@ -28,20 +28,20 @@ class Flesh:
     hands: dict[str, Skin]  # by side
 
 
-def flesh_of(skeleton: Skeleton, roles: Roles, stance: Array, vertices: Vertices) -> Flesh | None:
-    """None for a figure with no arms. `skeleton` is in its own rest pose."""
+def make_colliders(skeleton: Skeleton, roles: Roles, stance: Array, vertices: Vertices) -> Flesh | None:
+    """The colliders of a skinned body, or None if it has no arms. `skeleton` is in its own rest pose."""
     if not has_arms(roles):
         return None
     solids = []
-    for joint, members in _parts(skeleton, roles).items():
-        points = vertices.points[vertices.share(members) >= SHARED]
+    for joint, members in _group_joints(skeleton, roles).items():
+        points = vertices.points[vertices.sum_weights(members) >= SHARED]
         if len(points) >= FEWEST_VERTICES:
             solids.append(Solid.around(joint, quat.rotate(stance[joint], points - skeleton.rest[joint])))
-    return Flesh(tuple(solids), {side: _hand(skeleton, roles, stance, vertices, side) for side in SIDES})
+    return Flesh(tuple(solids), {side: _make_hand_skin(skeleton, roles, stance, vertices, side) for side in SIDES})
 
 
-def _parts(skeleton: Skeleton, roles: Roles) -> dict[int, list[int]]:
-    """Each joint that has a solid, with the helpers that ride on it."""
+def _group_joints(skeleton: Skeleton, roles: Roles) -> dict[int, list[int]]:
+    """Each joint that has a collider, with the helper joints that ride on it."""
     chest, pelvis = find_chest(skeleton, roles), skeleton.fork(*pair(roles, "thigh"))
     above = skeleton.lineage(skeleton.fork(pelvis, chest))[:-1]
     trunk = {joint for end in (pelvis, chest, roles.get("head", chest)) for joint in skeleton.lineage(end)}
@@ -52,41 +52,43 @@ def _parts(skeleton: Skeleton, roles: Roles) -> dict[int, list[int]]:
         members = [owner]
         for member in members:
             onward = (child for child in skeleton.children[member] if child not in ends)
-            members.extend(child for child in onward if not names.says(skeleton.names[child], _NOT_BODY))
+            members.extend(child for child in onward if not names.matches(skeleton.names[child], _NOT_BODY))
         parts[owner] = members
     return parts
 
 
-def _hand(skeleton: Skeleton, roles: Roles, stance: Array, vertices: Vertices, side: str) -> Skin:
-    """Its outermost vertices, and the bone of the forearm from half way down."""
+def _make_hand_skin(skeleton: Skeleton, roles: Roles, stance: Array, vertices: Vertices, side: str) -> Skin:
+    """A hand's outermost vertices, and points on the bone of the forearm from half way down."""
     _, elbow, wrist = (roles[f"{part}.{side}"] for part in ARM)
     forearm = skeleton.rest[wrist] - skeleton.rest[elbow]
     joints = [elbow, *skeleton.branch(wrist)]
     along = np.outer(np.linspace(0.5, 1, FOREARM_POINTS), quat.rotate(stance[elbow], forearm))
-    bone = skin.on_bones(joints, [elbow] * FOREARM_POINTS, along)
-    own = vertices.on(joints[1:])
+    bone = skin.bind_rigidly(joints, [elbow] * FOREARM_POINTS, along)
+    own = vertices.pick_weighted_to(joints[1:])
     own = own.pick(norm(own.points - skeleton.rest[wrist]) < LONGEST_HAND * norm(forearm))
     if not len(own.points):
         return bone
-    surface = skin.bound(own, joints, skeleton, stance)
-    return skin.joined(bone, surface.outermost(skeleton.posed(stance), spacing=HAND_SPACING * float(norm(forearm))))
+    surface = skin.bind(own, joints, skeleton, stance)
+    return skin.concatenate(
+        bone, surface.keep_outermost(skeleton.posed(stance), spacing=HAND_SPACING * float(norm(forearm)))
+    )
 
 
-def shod_underside(skeleton: Skeleton, stance: Array, ankle: int, shoe: Vertices) -> Skin:
+def make_mesh_underside(skeleton: Skeleton, stance: Array, ankle: int, shoe: Vertices) -> Skin:
     """The points of a foot that must stay out of the floor. `skeleton` is in its own rest pose."""
-    return skin.bound(shoe, skeleton.branch(ankle), skeleton, stance).outermost(skeleton.posed(stance), SOLE_BLENDS)
+    return skin.bind(shoe, skeleton.branch(ankle), skeleton, stance).keep_outermost(skeleton.posed(stance), SOLE_BLENDS)
 
 
-def bare_underside(standing: Skeleton, ankle: int, bottom: float, leg_length: float) -> Skin:
-    """Likewise with no mesh: the ends of its bones. `bottom` is the sole's height, from the ankle."""
+def make_bone_underside(standing: Skeleton, ankle: int, bottom: float, leg_length: float) -> Skin:
+    """The bone ends of a meshless foot that must stay out of the floor. `bottom` is the sole's height from the ankle."""
     joints = standing.branch(ankle)
     floor = standing.rest[ankle, 2] + bottom
     # Some files end a toe with a marker far out in front, for which a foot must not be held in the air.
-    markers = [joint for joint in joints if names.says(standing.names[joint], names.END)]
+    markers = [joint for joint in joints if names.matches(standing.names[joint], names.END)]
     strays = [joint for joint in markers if norm(standing.offsets[joint]) > LONGEST_TOE * leg_length]
     heads = [joint for joint in joints if joint not in strays]
     leaves = [joint for joint in heads if not standing.children[joint]]
     believed = [joint for joint in leaves if standing.tips[joint, 2] > floor + TIP_UNDER_SOLE * bottom]
     tips = standing.tips[believed]
     tips[:, 2] = np.maximum(tips[:, 2], floor)
-    return skin.on_bones(joints, heads + believed, np.r_[np.zeros((len(heads), 3)), tips - standing.rest[believed]])
+    return skin.bind_rigidly(joints, heads + believed, np.r_[np.zeros((len(heads), 3)), tips - standing.rest[believed]])

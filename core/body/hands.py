@@ -38,7 +38,7 @@ _THUMB = {
 
 @dataclass(frozen=True, eq=False)
 class Hand:
-    """Directions and offsets are those of the stance."""
+    """One hand of a body, with its directions and offsets as they are in the stance."""
 
     body: Body
     side: str
@@ -63,12 +63,12 @@ class Hand:
 
     @property
     def palm(self) -> Array:
-        """From the wrist."""
+        """The offset from the wrist to the middle of the palm."""
         return self.size * (PALM_ALONG * self.along + PALM_DEPTH * self.normal)
 
     @property
     def fingertip(self) -> Array:
-        """Of a pointing index finger, from the wrist."""
+        """The offset from the wrist to the tip of a pointing index finger."""
         rest = self.body.skeleton.rest
         if "index" not in self.fingers:
             return self.size * (1 + FINGER_LENGTH) * self.along
@@ -80,24 +80,28 @@ class Hand:
 
     def is_flat(self, rotations: Array) -> Array:
         """Per frame: whether the fingers are as they were modelled, and were modelled straight."""
-        bends = [dot(self._bones(joints)[-1], self.normal) for name, joints in self.fingers.items() if name != "thumb"]
+        bends = [
+            dot(self._find_bone_directions(joints)[-1], self.normal)
+            for name, joints in self.fingers.items()
+            if name != "thumb"
+        ]
         if not bends or np.mean(bends) > np.sin(np.radians(sum(_FLEXION["relaxed"][0]))):
             return np.zeros(len(rotations), bool)
         alike = np.abs(dot(rotations[:, self.joints], rotations[:, self.wrist, None]))
         return alike.min(axis=1) > np.cos(UNMOVED / 2)
 
     def take_pose(self, pose: str, weight: Array, rotations: Array) -> None:
-        """Moves the fingers in `rotations` so far towards the pose, on each frame."""
+        """Blends the fingers in (frames, joints, 4) `rotations` towards a named pose, by each frame's weight."""
         skeleton = self.body.skeleton
         for name, joints in self.fingers.items():
-            wanted = quat.multiply(rotations[:, self.wrist, None], self._finger_pose(name, pose))
+            wanted = quat.multiply(rotations[:, self.wrist, None], self._pose_finger(name, pose))
             mixed = quat.slerp(rotations[:, joints], wanted, weight[:, None])
             for n, joint in enumerate(joints):
                 rotations[:, skeleton.branch(joint)] = mixed[:, n, None]
 
-    def _finger_pose(self, name: str, pose: str) -> Array:
-        """(joints, 4) rotations from the stance, on a hand that is in the stance."""
-        bones = self._bones(self.fingers[name])
+    def _pose_finger(self, name: str, pose: str) -> Array:
+        """(joints, 4) rotations of one finger in a named pose, on a hand that is in the stance."""
+        bones = self._find_bone_directions(self.fingers[name])
         if name == "thumb":
             wanted = np.array(_THUMB[pose]) @ np.array([self.along, self.thumbward, self.normal])
             return quat.swing(bones, wanted[-len(bones) :])
@@ -105,7 +109,7 @@ class Hand:
         flat = self.along + KEPT_SPLAY * dot(bones[0], self.thumbward) * self.thumbward
         return quat.multiply(quat.about(cross(self.along, self.normal), flexion), quat.swing(bones, flat))
 
-    def _bones(self, joints: list[int]) -> Array:
+    def _find_bone_directions(self, joints: list[int]) -> Array:
         """The way that each of a finger's bones points."""
         skeleton = self.body.skeleton
         bones = unit(np.diff(skeleton.rest[joints], axis=0))
@@ -115,13 +119,13 @@ class Hand:
 
 
 def hands_of(body: Body) -> dict[str, Hand]:
-    """By side. A body on four legs has none, nor has one with no arms."""
+    """The body's hands by side. A body on four legs has none, nor has one with no arms."""
     if body.legs[0].paw:
         return {}
-    return {side: _hand(body, side) for side in "LR" if f"hand.{side}" in body.roles}
+    return {side: _make_hand(body, side) for side in "LR" if f"hand.{side}" in body.roles}
 
 
-def _hand(body: Body, side: str) -> Hand:
+def _make_hand(body: Body, side: str) -> Hand:
     roles, rest = body.roles, body.skeleton.rest
     wrist, outward = roles[f"hand.{side}"], Y if side == "L" else -Y
     found = {name: [roles[role] for n in "123" if (role := f"{name}{n}.{side}") in roles] for name in FINGERS}

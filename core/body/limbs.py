@@ -29,7 +29,7 @@ STRAIGHT = np.radians(8)
 NAMED_STRAIGHT = np.radians(30)
 
 
-class Candidate(NamedTuple):
+class LimbCandidate(NamedTuple):
     """Three joints that may be a limb."""
 
     joints: tuple[int, int, int]
@@ -40,30 +40,30 @@ class Candidate(NamedTuple):
     is_odd: bool  # named for something else, such as a wing
 
 
-Pair = tuple[Candidate, Candidate]
+Pair = tuple[LimbCandidate, LimbCandidate]
 
 
-def limb_pairs(skeleton: Skeleton, pose: Array) -> list[Pair]:
-    """The likeliest pair, and the likeliest beside it, as far as there are any. `pose` is (joints, 3)."""
-    named = _named_pairs(skeleton, pose)
-    found = _two_apart(skeleton, named)
-    return found if len(found) == 2 else _two_apart(skeleton, named + _shaped_pairs(skeleton), len(named))
+def find_limb_pairs(skeleton: Skeleton, pose: Array) -> list[Pair]:
+    """The likeliest pair of limbs and the likeliest beside it, as far as there are any. `pose` is (joints, 3)."""
+    named = _find_pairs_by_name(skeleton, pose)
+    found = _pick_two_pairs(skeleton, named)
+    return found if len(found) == 2 else _pick_two_pairs(skeleton, named + _find_pairs_by_shape(skeleton), len(named))
 
 
-def _two_apart(skeleton: Skeleton, pairs: list[Pair], believed: int | None = None) -> list[Pair]:
-    """The first pair, and the next that goes with it. Only the first `believed` are taken at any size."""
+def _pick_two_pairs(skeleton: Skeleton, pairs: list[Pair], trusted: int | None = None) -> list[Pair]:
+    """The first pair, and the next that does not overlap it. Only the first `trusted` pairs are taken at any size."""
     if not pairs:
         return []
     first = pairs[0]
     for n, pair in enumerate(pairs):
-        if any(_overlap(skeleton, ours, theirs) for ours in first for theirs in pair):
+        if any(_do_overlap(skeleton, ours, theirs) for ours in first for theirs in pair):
             continue
-        if believed is None or n < believed or _could_be_limbs(skeleton, pair, first):
+        if trusted is None or n < trusted or _could_be_limbs(skeleton, pair, first):
             return [first, pair]
     return [first]
 
 
-def _overlap(skeleton: Skeleton, a: Candidate, b: Candidate) -> bool:
+def _do_overlap(skeleton: Skeleton, a: LimbCandidate, b: LimbCandidate) -> bool:
     """Whether one hangs from the other or lies along it, as a rig's second set of leg bones does."""
     if a.joints[0] in skeleton.lineage(b.joints[2]) or b.joints[0] in skeleton.lineage(a.joints[2]):
         return True
@@ -71,56 +71,62 @@ def _overlap(skeleton: Skeleton, a: Candidate, b: Candidate) -> bool:
 
 
 def _could_be_limbs(skeleton: Skeleton, pair: Pair, first: Pair) -> bool:
-    """On a figure with no arms, its wings, ears or pigtails are the next longest pair."""
+    """Whether a second pair is limbs, and not the wings, ears or pigtails of a body with no arms."""
     limb = pair[0]
-    on_head = any(names.says(skeleton.names[joint], "head") for joint in skeleton.lineage(limb.joints[0]))
+    on_head = any(names.matches(skeleton.names[joint], "head") for joint in skeleton.lineage(limb.joints[0]))
     if (limb.is_odd or on_head) and not limb.leg_words:
         return False
     return sum(limb.lengths) > SHORTEST_LIMBS * sum(first[0].lengths)
 
 
-def _named_pairs(skeleton: Skeleton, pose: Array) -> list[Pair]:
+def _find_pairs_by_name(skeleton: Skeleton, pose: Array) -> list[Pair]:
     """Limbs with the same plain names on both sides. Of several sets, that with the shortest names comes first."""
-    limbs = [limb for limb in _named_limbs(skeleton, pose) if limb.score > 0]
+    limbs = [limb for limb in _find_limbs_by_name(skeleton, pose) if limb.score > 0]
 
-    def stems(limb: Candidate) -> list[str]:
+    def get_stems(limb: LimbCandidate) -> list[str]:
         # Exporters number the bones, and so give the two sides different names.
-        return [names.stem(skeleton.names[joint]).rstrip("0123456789") for joint in limb.joints]
+        return [names.find_stem(skeleton.names[joint]).rstrip("0123456789") for joint in limb.joints]
 
-    def doubt(pair: Pair) -> tuple[bool, int, int]:
+    def rank(pair: Pair) -> tuple[bool, int, int]:
         limb = pair[0]
-        return limb.is_odd, len("".join(stems(limb)[:2])), -sum(len(skeleton.branch(each.joints[2])) for each in pair)
+        return (
+            limb.is_odd,
+            len("".join(get_stems(limb)[:2])),
+            -sum(len(skeleton.branch(each.joints[2])) for each in pair),
+        )
 
-    pairs = [(a, b) for a, b in combinations(limbs, 2) if a.side + b.side in ("LR", "RL") and stems(a) == stems(b)]
-    return sorted(pairs, key=doubt)
+    pairs = [
+        (a, b) for a, b in combinations(limbs, 2) if a.side + b.side in ("LR", "RL") and get_stems(a) == get_stems(b)
+    ]
+    return sorted(pairs, key=rank)
 
 
-def _named_limbs(skeleton: Skeleton, pose: Array) -> Iterator[Candidate]:
+def _find_limbs_by_name(skeleton: Skeleton, pose: Array) -> Iterator[LimbCandidate]:
     for end, name in enumerate(skeleton.names):
-        if not (names.side(name) and names.says(name, END_NAMES)) or names.says(name, names.HELPER):
+        if not (names.find_side(name) and names.matches(name, END_NAMES)) or names.matches(name, names.HELPER):
             continue
         above = [joint for joint in skeleton.lineage(end)[:-1] if _is_limb_bone(skeleton.names[joint], name)]
-        if any(names.says(skeleton.names[joint], END_NAMES) for joint in above):
+        if any(names.matches(skeleton.names[joint], END_NAMES) for joint in above):
             continue
-        if upper := _top_and_middle(skeleton, above):
+        if upper := _find_top_and_middle(skeleton, above):
             top, middle = upper
-            hock = _hock(skeleton, pose, [*above[above.index(middle) :], end])
-            yield _scored(skeleton, [top, middle, end if hock is None else hock])
+            hock = _find_hock(skeleton, pose, [*above[above.index(middle) :], end])
+            yield _score_limb(skeleton, [top, middle, end if hock is None else hock])
 
 
 def _is_limb_bone(name: str, end: str) -> bool:
-    return names.side(name) == names.side(end) and not names.says(name, names.TWIST)
+    return names.find_side(name) == names.find_side(end) and not names.matches(name, names.TWIST)
 
 
-def _top_and_middle(skeleton: Skeleton, line: list[int]) -> tuple[int, int] | None:
-    """Of the joints above a hand or a foot. Where a bone is cut in pieces, the first piece stands for it."""
+def _find_top_and_middle(skeleton: Skeleton, line: list[int]) -> tuple[int, int] | None:
+    """A limb's upper two joints, among those above a hand or foot. The first piece of a split bone stands for it."""
 
-    def first(pattern: str, start: int = 0) -> int | None:
-        return next((n for n in range(start, len(line)) if names.says(skeleton.names[line[n]], pattern)), None)
+    def find_first(pattern: str, start: int = 0) -> int | None:
+        return next((n for n in range(start, len(line)) if names.matches(skeleton.names[line[n]], pattern)), None)
 
-    top, middle = first(TOP_NAMES), first(MIDDLE_NAMES)
+    top, middle = find_first(TOP_NAMES), find_first(MIDDLE_NAMES)
     if middle is None and top is not None:
-        middle = first("(?<!up)(?<!upper)leg(?!upper)", top + 1)  # as in LeftUpLeg, LeftLeg
+        middle = find_first("(?<!up)(?<!upper)leg(?!upper)", top + 1)  # as in LeftUpLeg, LeftLeg
     if not middle:
         return None
     if top is None or top >= middle:  # it is called Arm, Leg, Shoulder or Hip, as what is above it may be too
@@ -131,13 +137,13 @@ def _top_and_middle(skeleton: Skeleton, line: list[int]) -> tuple[int, int] | No
 
 
 def _is_piece_of(name: str, before: str) -> bool:
-    return names.stem(name).rstrip("0123456789") == names.stem(before).rstrip("0123456789")
+    return names.find_stem(name).rstrip("0123456789") == names.find_stem(before).rstrip("0123456789")
 
 
-def _hock(skeleton: Skeleton, pose: Array, line: list[int]) -> int | None:
+def _find_hock(skeleton: Skeleton, pose: Array, line: list[int]) -> int | None:
     """The first joint between a limb's middle and its end at which it is really bent."""
     for before, joint, after in zip(line, line[1:], line[2:], strict=False):
-        most = NAMED_STRAIGHT if names.says(skeleton.names[joint], MIDDLE_NAMES) else STRAIGHT
+        most = NAMED_STRAIGHT if names.matches(skeleton.names[joint], MIDDLE_NAMES) else STRAIGHT
         for points in (skeleton.rest, pose):
             upper, lower = unit(np.diff(points[[before, joint, after]], axis=0))
             if upper.any() and lower.any() and dot(upper, lower) < np.cos(most):
@@ -145,14 +151,14 @@ def _hock(skeleton: Skeleton, pose: Array, line: list[int]) -> int | None:
     return None
 
 
-def _shaped_pairs(skeleton: Skeleton) -> list[Pair]:
+def _find_pairs_by_shape(skeleton: Skeleton) -> list[Pair]:
     """Limbs that could be each other's mirror image, the likeliest first."""
-    likeliest = sorted(_shaped_limbs(skeleton), key=lambda limb: -limb.score)[:LIKELIEST_LIMBS]
+    likeliest = sorted(_find_limbs_by_shape(skeleton), key=lambda limb: -limb.score)[:LIKELIEST_LIMBS]
     found = [(a, b) for a, b in combinations(likeliest, 2) if _could_mirror(skeleton, a, b)]
     return sorted(found, key=lambda pair: -pair[0].score * pair[1].score)
 
 
-def _could_mirror(skeleton: Skeleton, a: Candidate, b: Candidate) -> bool:
+def _could_mirror(skeleton: Skeleton, a: LimbCandidate, b: LimbCandidate) -> bool:
     line_a, line_b = skeleton.lineage(a.joints[2]), skeleton.lineage(b.joints[2])
     apart = a.joints[0] not in line_b and b.joints[0] not in line_a
     depths_agree = len(line_a) == len(line_b) and apart and line_a.index(a.joints[0]) == line_b.index(b.joints[0])
@@ -161,41 +167,43 @@ def _could_mirror(skeleton: Skeleton, a: Candidate, b: Candidate) -> bool:
     return depths_agree and alike and names_agree
 
 
-def _shaped_limbs(skeleton: Skeleton) -> list[Candidate]:
-    """Every two bones in a row, passing over twist bones."""
+def _find_limbs_by_shape(skeleton: Skeleton) -> list[LimbCandidate]:
+    """Every two bones in a row as a candidate limb, passing over twist bones."""
     found = []
     for end in range(len(skeleton)):
-        line = [j for j in skeleton.lineage(end) if not names.says(skeleton.names[j], names.TWIST)]
+        line = [j for j in skeleton.lineage(end) if not names.matches(skeleton.names[j], names.TWIST)]
         if len(line) < 3 or line[-1] != end:
             continue
-        found.append(_scored(skeleton, line[-3:]))
+        found.append(_score_limb(skeleton, line[-3:]))
         if _is_halved(skeleton.rest[line[-5:]]):
-            found.append(_scored(skeleton, line[-5::2]))
+            found.append(_score_limb(skeleton, line[-5::2]))
     return [limb for limb in found if limb.score > 0]
 
 
-def _scored(skeleton: Skeleton, joints: list[int]) -> Candidate:
-    """Long limbs with fitting names score highest."""
+def _score_limb(skeleton: Skeleton, joints: list[int]) -> LimbCandidate:
+    """Three joints as a candidate limb. Long limbs with fitting names score highest."""
     top, middle, end = joints
     labels = [skeleton.names[joint] for joint in joints]
     upper, lower = norm(np.diff(skeleton.rest[joints], axis=0)).tolist()
-    leg_words = sum(map(names.says, labels, LEG_NAMES))
-    arm_words = sum(map(names.says, labels, ARM_NAMES))
-    if any(names.says(label, _FRONT) for label in labels):
+    leg_words = sum(map(names.matches, labels, LEG_NAMES))
+    arm_words = sum(map(names.matches, labels, ARM_NAMES))
+    if any(names.matches(label, _FRONT) for label in labels):
         leg_words, arm_words = 0, leg_words + arm_words
-    is_odd = any(names.says(label, _NOT_LIMB) for label in labels)
+    is_odd = any(names.matches(label, _NOT_LIMB) for label in labels)
     score = upper * lower * FITTING_NAME ** max(leg_words, arm_words)
     if is_odd or _is_lower_part(skeleton, top, middle):
         score *= ODD_NAME
     if not skeleton.children[end]:
         score *= BARE_END
-    return Candidate((top, middle, end), (upper, lower), score, names.side(labels[1]), leg_words - arm_words, is_odd)
+    return LimbCandidate(
+        (top, middle, end), (upper, lower), score, names.find_side(labels[1]), leg_words - arm_words, is_odd
+    )
 
 
 def _is_lower_part(skeleton: Skeleton, top: int, middle: int) -> bool:
     """Whether names show that two bones are only the lower part of a long limb, such as a horse's."""
-    *above, own = (names.says(skeleton.names[joint], TOP_NAMES) for joint in skeleton.lineage(top))
-    return (any(above) and not own) or any(names.says(skeleton.names[joint], END_NAMES) for joint in (top, middle))
+    *above, own = (names.matches(skeleton.names[joint], TOP_NAMES) for joint in skeleton.lineage(top))
+    return (any(above) and not own) or any(names.matches(skeleton.names[joint], END_NAMES) for joint in (top, middle))
 
 
 def _is_halved(points: Array) -> bool:

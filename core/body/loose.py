@@ -27,10 +27,10 @@ MARKERS = {
 }
 
 
-def with_ends_attached(skeleton: Skeleton) -> Skeleton:
-    """With each foot or hand that hangs from the root, or from a control, hung from its shin or forearm."""
+def attach_loose_ends(skeleton: Skeleton) -> Skeleton:
+    """The skeleton with each foot or hand that hangs from the root or a control hung from its shin or forearm."""
     for stump in range(len(skeleton)):
-        if _is_stump(skeleton, stump) and (end := _loose_end(skeleton, stump)) is not None:
+        if _is_stump(skeleton, stump) and (end := _find_loose_end(skeleton, stump)) is not None:
             parents = list(skeleton.parents)
             parents[end] = stump
             skeleton = replace(skeleton, parents=tuple(parents))
@@ -38,54 +38,58 @@ def with_ends_attached(skeleton: Skeleton) -> Skeleton:
 
 
 def _is_stump(skeleton: Skeleton, joint: int) -> bool:
-    """Whether it is a shin or a forearm with nothing on its end."""
+    """Whether the joint is a shin or a forearm with nothing on its end."""
     name, parent = skeleton.names[joint], skeleton.parents[joint]
-    if parent < 0 or names.says(name, f"{names.HELPER}|{names.END}|{TOP_NAMES}|{END_NAMES}"):
+    if parent < 0 or names.matches(name, f"{names.HELPER}|{names.END}|{TOP_NAMES}|{END_NAMES}"):
         return False
-    if _any_says(skeleton, skeleton.lineage(parent), f"{MIDDLE_NAMES}|{END_NAMES}"):
+    if _has_name_matching(skeleton, skeleton.lineage(parent), f"{MIDDLE_NAMES}|{END_NAMES}"):
         return False
-    if _any_says(skeleton, skeleton.branch(parent), END_NAMES):
+    if _has_name_matching(skeleton, skeleton.branch(parent), END_NAMES):
         return False
-    is_under_thigh = _any_says(skeleton, skeleton.lineage(parent), TOP_NAMES)
-    return names.says(name, f"{MIDDLE_NAMES}|leg" if is_under_thigh else MIDDLE_NAMES) or _ends_bare(skeleton, joint)
+    is_under_thigh = _has_name_matching(skeleton, skeleton.lineage(parent), TOP_NAMES)
+    return names.matches(name, f"{MIDDLE_NAMES}|leg" if is_under_thigh else MIDDLE_NAMES) or _is_bare_second_bone(
+        skeleton, joint
+    )
 
 
-def _any_says(skeleton: Skeleton, joints: list[int], pattern: str) -> bool:
+def _has_name_matching(skeleton: Skeleton, joints: list[int], pattern: str) -> bool:
     own = (skeleton.names[joint] for joint in joints)
-    return any(names.says(name, pattern) and not names.says(name, names.HELPER) for name in own)
+    return any(names.matches(name, pattern) and not names.matches(name, names.HELPER) for name in own)
 
 
-def _ends_bare(skeleton: Skeleton, joint: int) -> bool:
-    """Whether it is the second of two long bones, with at most a few helpers along it."""
+def _is_bare_second_bone(skeleton: Skeleton, joint: int) -> bool:
+    """Whether the joint begins the second of two long bones, with at most a few helpers along it."""
     length, above = norm(skeleton.tips[joint] - skeleton.rest[joint]), norm(skeleton.offsets[joint])
     least, most = SHIN_LENGTHS
     if length < LEAST_SHIN * np.ptp(skeleton.rest, axis=0).max() or not least * above < length < most * above:
         return False
-    below = [each for each in skeleton.branch(joint)[1:] if not names.says(skeleton.names[each], names.END)]
+    below = [each for each in skeleton.branch(joint)[1:] if not names.matches(skeleton.names[each], names.END)]
     is_taken = (norm(skeleton.rest[below] - skeleton.tips[joint]) < AT_TIP * length).any()
     return not is_taken and not any(skeleton.children[each] for each in below)
 
 
-def _loose_end(skeleton: Skeleton, stump: int) -> int | None:
-    """The bone that is named as its end, or else one at its tip, or else one that is where the limb leads.
+def _find_loose_end(skeleton: Skeleton, stump: int) -> int | None:
+    """A stump's loose foot or hand: the bone that is named so, else one at its tip, else one where the limb leads.
 
     A file such as glTF stores no tips, so its importer invents one for a bone with no child.
     """
     name, parent = skeleton.names[stump], skeleton.parents[stump]
     limb = {*skeleton.lineage(stump), *skeleton.branch(parent)}
-    thigh = max(_thigh_length(skeleton, stump), TINY)
+    thigh = max(_measure_thigh(skeleton, stump), TINY)
     shins = skeleton.rest - skeleton.rest[stump]
     spans, gaps = norm(shins) / thigh, norm(skeleton.rest - skeleton.tips[stump]) / thigh
     straightness = dot(unit(shins), unit(skeleton.offsets[stump]))
 
     def is_free(joint: int) -> bool:
-        on_limb = _any_says(skeleton, skeleton.lineage(joint), MIDDLE_NAMES)
+        on_limb = _has_name_matching(skeleton, skeleton.lineage(joint), MIDDLE_NAMES)
         return joint not in limb and not on_limb and not _is_on_long_bone(skeleton, joint)
 
     def is_named(joint: int) -> bool:
         other = skeleton.names[joint]
-        is_its_own = names.side(other) == names.side(name) and straightness[joint] > FOLDED
-        return is_its_own and names.says(other, END_NAMES) and not names.says(other, f"{names.HELPER}|{names.END}")
+        is_its_own = names.find_side(other) == names.find_side(name) and straightness[joint] > FOLDED
+        return (
+            is_its_own and names.matches(other, END_NAMES) and not names.matches(other, f"{names.HELPER}|{names.END}")
+        )
 
     def is_led_to(joint: int) -> bool:
         least, most = SHIN_LENGTHS
@@ -101,23 +105,23 @@ def _loose_end(skeleton: Skeleton, stump: int) -> int | None:
     return next((joint for joint in named or at_tip or led_to if skeleton.parents[joint] not in named), None)
 
 
-def _thigh_length(skeleton: Skeleton, shin: int) -> float:
-    """From the first piece of the thigh, if that is named."""
-    thighs = [joint for joint in skeleton.lineage(shin) if names.says(skeleton.names[joint], TOP_NAMES)]
+def _measure_thigh(skeleton: Skeleton, shin: int) -> float:
+    """The length of the thigh above a shin, from the thigh's first piece if that is named."""
+    thighs = [joint for joint in skeleton.lineage(shin) if names.matches(skeleton.names[joint], TOP_NAMES)]
     return float(norm(skeleton.rest[shin] - skeleton.rest[thighs[0] if thighs else skeleton.parents[shin]]))
 
 
 def _is_on_long_bone(skeleton: Skeleton, joint: int) -> bool:
-    """Whether it is the end of a limb of its own, which lies beside the stump's."""
+    """Whether the joint is the end of a limb of its own, which lies beside the stump's."""
     line = skeleton.lineage(joint)[-3:]
     lengths = norm(skeleton.offsets[line[1:]])
     return len(line) == 3 and bool((norm(skeleton.tips[line[:2]] - skeleton.rest[line[1:]]) < AT_TIP * lengths).all())
 
 
-def doubles(skeleton: Skeleton, roles: Roles) -> dict[int, int]:
-    """Joints outside the limbs that stand for a limb's joint, such as IK targets or a second set of leg bones."""
+def find_proxy_joints(skeleton: Skeleton, roles: Roles) -> dict[int, int]:
+    """Each joint outside the limbs that stands for a limb's joint, as an IK target does, with that joint."""
     body = {joint for each in roles.values() for joint in skeleton.lineage(each)}
-    limbs = [[roles[f"{part}.{side}"] for part in parts] for parts in (LEG, ARM) for side in _sides(roles, parts)]
+    limbs = [[roles[f"{part}.{side}"] for part in parts] for parts in (LEG, ARM) for side in _list_sides(roles, parts)]
     body |= {joint for top, _, _ in limbs for joint in skeleton.branch(top)}
     found = {}
     for limb in limbs:
@@ -137,5 +141,5 @@ def doubles(skeleton: Skeleton, roles: Roles) -> dict[int, int]:
     return found
 
 
-def _sides(roles: Roles, parts: tuple[str, ...]) -> list[str]:
+def _list_sides(roles: Roles, parts: tuple[str, ...]) -> list[str]:
     return [side for side in SIDES if f"{parts[0]}.{side}" in roles]

@@ -54,17 +54,17 @@ _JAPANESE = {
 _JAPANESE_WORD = re.compile("|".join(_JAPANESE))
 
 
-def words(name: str) -> list[str]:
-    """Lower-case words, without any namespace such as `mixamorig:`."""
+def split_words(name: str) -> list[str]:
+    """A bone name's lower-case words, without any namespace such as `mixamorig:`."""
     own = unicodedata.normalize("NFKC", re.split(r"[:|]", name)[-1])
     english = _JAPANESE_WORD.sub(lambda word: f" {_JAPANESE[word[0]]} ", own)
     return [word.lower() for word in _WORD.findall(english)]
 
 
 @lru_cache(NAMES_REMEMBERED)
-def side(name: str) -> str:
-    """Either "L" or "R", or nothing. The last that is said counts: `r_toe.L` is a rear toe on the left."""
-    for word in reversed(words(name)):
+def find_side(name: str) -> str:
+    """The side that a name gives: "L", "R" or "". The last counts: `r_toe.L` is a rear toe on the left."""
+    for word in reversed(split_words(name)):
         joined = _JOINED_SIDE.match(word)
         if found := _SIDES.get(joined[1] if joined else word):
             return found
@@ -72,14 +72,14 @@ def side(name: str) -> str:
 
 
 @lru_cache(NAMES_REMEMBERED)
-def stem(name: str) -> str:
+def find_stem(name: str) -> str:
     """The name's words run together, without its side: the same for a bone and its mirror image."""
     return "".join(
         _JOINED_SIDE.sub("", word, count=1) if _JOINED_SIDE.match(word) else word
-        for word in words(name)
+        for word in split_words(name)
         if word not in _SIDES
     )
 
 
-def says(name: str, pattern: str) -> bool:
-    return bool(re.search(pattern, stem(name)))
+def matches(name: str, pattern: str) -> bool:
+    return bool(re.search(pattern, find_stem(name)))

@@ -17,7 +17,7 @@ PARTS = {  # that can be made alone
 
 
 def pieces_outside(parts: str | None) -> Array:
-    """For each of PIECES. None is the whole body."""
+    """For each of PIECES: whether it lies outside the named part. None names the whole body."""
     return ~np.isin(PIECES, PIECES if parts is None else PARTS[parts])
 
 

@@ -30,10 +30,12 @@ def straighten_posture(skeleton: Skeleton, roles: Roles, stance: Array, plain: M
 
     The skeleton's build decides wherever it can. Elsewhere the head is as in `plain`, which is upright motion.
     """
-    usual = stances.usual_pose(roles, plain)
+    usual = stances.find_usual_pose(roles, plain)
     if stances.rests_on_two_legs(skeleton, roles):
         return (
-            stance if _is_designed(skeleton, roles, stance) else _level_head(skeleton, roles, stance, usual, WORST_HEAD)
+            stance
+            if _is_exactly_symmetric(skeleton, roles, stance)
+            else _level_head(skeleton, roles, stance, usual, WORST_HEAD)
         )
     if not _is_person(skeleton.posed(stance), roles):
         return stance
@@ -42,7 +44,7 @@ def straighten_posture(skeleton: Skeleton, roles: Roles, stance: Array, plain: M
     return _level_head(skeleton, roles, _raise_trunk(skeleton, roles, stance), usual, np.pi)
 
 
-def _is_designed(skeleton: Skeleton, roles: Roles, stance: Array) -> bool:
+def _is_exactly_symmetric(skeleton: Skeleton, roles: Roles, stance: Array) -> bool:
     """Whether one side mirrors the other exactly. Such a rest pose was made to look straight ahead."""
     standing = skeleton.posed(stance).rest
     limbs = [pair(roles, part) for part in ("thigh", "shin", "foot", "upper_arm") if pair(roles, part)]
@@ -53,17 +55,17 @@ def _is_designed(skeleton: Skeleton, roles: Roles, stance: Array) -> bool:
 
 
 def _is_person(standing: Skeleton, roles: Roles) -> bool:
-    upright = _trunk_line(standing, roles)[2] > DEEPEST_STOOP
-    return bool(has_arms(roles) and upright and not stances.crouches(standing, roles))
+    upright = _find_trunk_direction(standing, roles)[2] > DEEPEST_STOOP
+    return bool(has_arms(roles) and upright and not stances.has_crouched_legs(standing, roles))
 
 
-def _trunk_line(standing: Skeleton, roles: Roles) -> Array:
+def _find_trunk_direction(standing: Skeleton, roles: Roles) -> Array:
     """The direction from the hips to the shoulders."""
     return unit(stances.shoulders(standing.rest, roles) - stances.middle(standing.rest, roles, "thigh"))
 
 
-def _trunk_joints(skeleton: Skeleton, roles: Roles) -> list[int]:
-    """Those between the limbs and up to the head, parents first."""
+def _list_trunk_joints(skeleton: Skeleton, roles: Roles) -> list[int]:
+    """The joints between the limbs and up to the head, parents first."""
     top = skeleton.fork(skeleton.fork(*pair(roles, "thigh")), find_chest(skeleton, roles))
     limbs = pair(roles, "thigh") + pair(roles, "upper_arm")
     ends = [skeleton.parents[limb] for limb in limbs] + [roles.get("head", top)]
@@ -75,26 +77,26 @@ def _square_trunk(skeleton: Skeleton, roles: Roles, stance: Array) -> Array | No
 
     Many zero poses lay every bone along an axis of its joint. A straight body then has no other angles.
     """
-    joints = _trunk_joints(skeleton, roles)
+    joints = _list_trunk_joints(skeleton, roles)
     bones = [skeleton.offsets[joint] for joint in joints[1:] if len(skeleton.children[skeleton.parents[joint]]) == 1]
     if not bones or (np.abs(bones).max(axis=1) < ALONG_AXIS * norm(np.array(bones))).any():
         return None
     squared, spine = stance.copy(), skeleton.lineage(roles.get("head", find_chest(skeleton, roles)))
-    squared[joints[0]] = _nearest_quarter_turn(stance[joints[0]])
+    squared[joints[0]] = _snap_to_quarter_turn(stance[joints[0]])
     for joint in joints[1:]:
         parent = skeleton.parents[joint]
         local = quat.multiply(quat.inverse(stance[parent]), stance[joint])
-        square = _nearest_quarter_turn(local)
+        square = _snap_to_quarter_turn(local)
         is_square = joint in spine or quat.angle(local, square) < SQUARE_GIRDLE
         squared[joint] = quat.multiply(squared[parent], square if is_square else local)
     standing = skeleton.posed(squared)
-    across = unit(stances.leftward(standing.rest, roles))
-    if _trunk_line(standing, roles)[2] < stances.UPRIGHT or dot(across, Y) < ALONG_AXIS:
+    across = unit(stances.find_left_vector(standing.rest, roles))
+    if _find_trunk_direction(standing, roles)[2] < stances.UPRIGHT or dot(across, Y) < ALONG_AXIS:
         return None
-    return _with_followers(skeleton, roles, stance, squared, joints)
+    return _carry_children(skeleton, roles, stance, squared, joints)
 
 
-def _nearest_quarter_turn(rotation: Array) -> Array:
+def _snap_to_quarter_turn(rotation: Array) -> Array:
     return QUARTER_TURNS[quat.angle(rotation, QUARTER_TURNS).argmin()]
 
 
@@ -111,15 +113,15 @@ def _slope_neck(skeleton: Skeleton, roles: Roles, usual: Array, squared: Array) 
 
 def _raise_trunk(skeleton: Skeleton, roles: Roles, stance: Array) -> Array:
     """The stance with its trunk pitched as a whole, so that the shoulders are over the hips."""
-    joints, raised = _trunk_joints(skeleton, roles), stance.copy()
+    joints, raised = _list_trunk_joints(skeleton, roles), stance.copy()
     raised[joints] = quat.multiply(
-        quat.swing(_trunk_line(skeleton.posed(stance), roles) * [1, 0, 1], Z), stance[joints]
+        quat.swing(_find_trunk_direction(skeleton.posed(stance), roles) * [1, 0, 1], Z), stance[joints]
     )
-    return _with_followers(skeleton, roles, stance, raised, joints)
+    return _carry_children(skeleton, roles, stance, raised, joints)
 
 
-def _with_followers(skeleton: Skeleton, roles: Roles, before: Array, after: Array, turned: list[int]) -> Array:
-    """`after`, in which whatever hangs from the `turned` joints has turned with them. The limbs keep their aim."""
+def _carry_children(skeleton: Skeleton, roles: Roles, before: Array, after: Array, turned: list[int]) -> Array:
+    """The stance `after`, with whatever hangs from the `turned` joints turned along. The limbs keep their aim."""
     after, limbs = after.copy(), pair(roles, "thigh") + pair(roles, "upper_arm")
     followers = set(skeleton.branch(turned[0])).difference(turned, *map(skeleton.branch, limbs))
     for joint in sorted(followers):

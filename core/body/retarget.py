@@ -25,7 +25,7 @@ LONG_FOOT_TURN = 0.5  # the share of a short foot's turn that an animal's long o
 SHOULDER_GIVE = 0.03  # of their width: the most that shoulders narrow beyond the source's
 
 
-class _Mix(NamedTuple):
+class _JointBlend(NamedTuple):
     """Two source joints, and the share of the way from the first's rotation to the second's."""
 
     first: int
@@ -33,11 +33,11 @@ class _Mix(NamedTuple):
     share: float
 
     @staticmethod
-    def only(joint: int) -> "_Mix":
-        return _Mix(joint, joint, 0.0)
+    def only(joint: int) -> "_JointBlend":
+        return _JointBlend(joint, joint, 0.0)
 
 
-class Twist(NamedTuple):
+class TwistJoint(NamedTuple):
     joint: int
     forearm: int
     hand: int
@@ -46,7 +46,7 @@ class Twist(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Retarget:
-    """Each target joint turns as a mix of two source joints."""
+    """Maps motion between two bodies: each target joint turns as a blend of two source joints."""
 
     source: Body
     target: Body
@@ -54,7 +54,7 @@ class Retarget:
     second: Array
     share: Array
     driven: Array  # per target joint: false for those that merely follow their parent
-    twists: tuple[Twist, ...]
+    twists: tuple[TwistJoint, ...]
     arm_space: float = 0.0  # radians that the arms are held further from the body
 
     @property
@@ -63,7 +63,7 @@ class Retarget:
 
     @cached_property
     def _legs_differ(self) -> bool:
-        """Whether the two stand with their legs bent differently."""
+        """Whether the two bodies stand with their legs bent differently."""
         ours, theirs = (
             unit(np.diff(body.skeleton.rest[[(leg.hip, leg.knee, leg.ankle) for leg in body.legs], :], axis=1))
             for body in (self.target, self.source)
@@ -77,7 +77,7 @@ class Retarget:
         self._twist_forearms(rotations)
         self._keep_shoulders_wide(source, rotations)
         if self._legs_differ:
-            self._follow_feet(source, rotations)
+            self._match_feet(source, rotations)
         if self.target.has_arms and not self.source.has_arms:
             self._spread_arms(rotations, -ARMS_HANG)
         if self.arm_space and self.target.has_arms:
@@ -93,13 +93,13 @@ class Retarget:
             rotations[:, joint] = quat.multiply(rotations[:, forearm], twist)
 
     def _keep_shoulders_wide(self, source: Array, rotations: Array) -> None:
-        """A collar bone that is built to point backward would fold its shoulder in, if it swung as far as another."""
+        """Limits the swing of a collar bone that is built to point backward, which would fold its shoulder in."""
         if np.array_equal(self.source.skeleton.rest, self.target.skeleton.rest) or self.target.legs[0].paw:
             return
         for side in SIDES:
             if not all(f"shoulder.{side}" in body.roles for body in (self.source, self.target)):
                 continue
-            ours, theirs = _collar(self.target, side, rotations), _collar(self.source, side, source)
+            ours, theirs = _measure_clavicle(self.target, side, rotations), _measure_clavicle(self.source, side, source)
             excess = np.maximum(ours.narrowing - np.maximum(theirs.narrowing, 0), 0)
             outward = ours.bone[:, 1] + (excess - SHOULDER_GIVE * np.tanh(excess / SHOULDER_GIVE)) * ours.half_width
             around = unit(ours.bone * [1, 0, 1]) * np.sqrt(np.maximum(norm(ours.bone) ** 2 - outward**2, 0))[:, None]
@@ -109,8 +109,8 @@ class Retarget:
             joints = [joint for joint in collar if joint not in arm]
             rotations[:, joints] = quat.multiply(swing[:, None], rotations[:, joints])
 
-    def _follow_feet(self, source: Array, rotations: Array) -> None:
-        """The same turns would take legs of another shape elsewhere, so each ball goes where the source's does."""
+    def _match_feet(self, source: Array, rotations: Array) -> None:
+        """Solves legs of another shape than the source's so that each ball goes where the source's does."""
         skeleton = self.target.skeleton
         given = Motion(self.source.skeleton.positions(source), source)
         for leg in self.target.legs:  # a knee is a hinge, which the solver bends from the stance
@@ -119,8 +119,10 @@ class Retarget:
         copied = Motion(skeleton.positions(rotations), rotations.copy())
         feet = []
         for ours, theirs in zip(self.target.legs, self.source.legs, strict=True):
-            standing = _hip_to_ball(self.source.skeleton.still(), theirs)
-            reach = _hip_to_ball(skeleton.still(), ours) + self.ratio * (_hip_to_ball(given, theirs) - standing)
+            standing = _measure_hip_to_ball(self.source.skeleton.still(), theirs)
+            reach = _measure_hip_to_ball(skeleton.still(), ours) + self.ratio * (
+                _measure_hip_to_ball(given, theirs) - standing
+            )
             ankle = copied.positions[:, ours.hip] + reach - quat.rotate(copied.rotations[:, ours.ankle], ours.ball)
             feet.append(ik.FootTarget(ankle))
         rotations[:] = ik.solve_legs(self.target, copied, feet).rotations
@@ -139,22 +141,22 @@ class Retarget:
         return self.target.pose(self.rotations(motion.rotations), self.hips(self.source.hips(motion.positions)))
 
 
-class _Collar(NamedTuple):
-    """In the chest's space."""
+class _Clavicle(NamedTuple):
+    """A collar bone's motion in the chest's space."""
 
     bone: Array  # (frames, 3) from its root to the shoulder joint
     half_width: float  # to that joint from the body's middle in the stance; negative on the right
     narrowing: Array  # the share of that which is lost on each frame
 
 
-def _collar(body: Body, side: str, rotations: Array) -> _Collar:
+def _measure_clavicle(body: Body, side: str, rotations: Array) -> _Clavicle:
     rest, root, arm = body.skeleton.rest, body.roles[f"shoulder.{side}"], body.roles[f"upper_arm.{side}"]
     on_chest = quat.multiply(quat.inverse(rotations[:, body.chest]), rotations[:, root])
     bone, half_width = quat.rotate(on_chest, rest[arm] - rest[root]), float((rest[arm] - body.shoulders(rest))[1])
-    return _Collar(bone, half_width, ((rest[arm] - rest[root])[1] - bone[:, 1]) / (half_width + TINY))
+    return _Clavicle(bone, half_width, ((rest[arm] - rest[root])[1] - bone[:, 1]) / (half_width + TINY))
 
 
-def _hip_to_ball(motion: Motion, leg: Leg) -> Array:
+def _measure_hip_to_ball(motion: Motion, leg: Leg) -> Array:
     ball = motion.positions[:, leg.ankle] + quat.rotate(motion.rotations[:, leg.ankle], leg.ball)
     return ball - motion.positions[:, leg.hip]
 
@@ -166,91 +168,93 @@ def retarget(source: Body, target: Body, arm_space: float = 0.0) -> Retarget:
             "Use clips of the same kind of creature"
         )
     skeleton = target.skeleton
-    by_part = _counterparts(source, target)
-    by_name = _namesakes(source, target)
+    by_part = _match_by_role(source, target)
+    by_name = _match_by_name(source, target)
     same_hierarchy = len(by_name) == len(skeleton.branch(target.top))
     mixes = by_part | by_name if same_hierarchy else by_name | by_part
-    twists = _twists(target, set(mixes))
+    twists = _find_twist_joints(target, set(mixes))
     driven = np.isin(np.arange(len(skeleton)), [*mixes, *(twist.joint for twist in twists)])
     for joint, parent in enumerate(skeleton.parents):
-        mixes.setdefault(joint, mixes.get(parent, _Mix.only(source.pelvis)))
+        mixes.setdefault(joint, mixes.get(parent, _JointBlend.only(source.pelvis)))
     first, second, share = zip(*(mixes[joint] for joint in range(len(skeleton))), strict=True)
     return Retarget(source, target, np.array(first), np.array(second), np.array(share), driven, twists, arm_space)
 
 
-def _counterparts(source: Body, target: Body) -> dict[int, _Mix]:
-    """Joints that play the same part in both bodies."""
+def _match_by_role(source: Body, target: Body) -> dict[int, _JointBlend]:
+    """A source for each target joint that plays the same part in both bodies."""
     skeleton = target.skeleton
-    mixes = {joint: _Mix.only(source.roles[role]) for role, joint in target.roles.items() if role in source.roles}
+    mixes = {
+        joint: _JointBlend.only(source.roles[role]) for role, joint in target.roles.items() if role in source.roles
+    }
     for ours, theirs in zip(target.legs, source.legs, strict=True):
         if ours.paw and ours.toe is not None:  # a bone named "toe" may be further down, and must not rock the hoof
             for joint in skeleton.branch(ours.toe)[1:]:
                 mixes.pop(joint, None)
         if ours.toe is not None and theirs.toe is not None:
-            mixes[ours.toe] = _Mix.only(theirs.toe)
+            mixes[ours.toe] = _JointBlend.only(theirs.toe)
         if target.crouches and not source.crouches:
-            mixes[ours.ankle] = _Mix(source.pelvis, theirs.ankle, LONG_FOOT_TURN)
+            mixes[ours.ankle] = _JointBlend(source.pelvis, theirs.ankle, LONG_FOOT_TURN)
         if ours.toe is not None:  # planting bends them, whatever the clips have
             mixes |= dict.fromkeys((ours.toe, *ours.other_toes), mixes.get(ours.toe, mixes[ours.ankle]))
     for ours, theirs in zip(target.legs[2:], source.legs[2:], strict=True):
         # A longer front foot folds less, or it would be doubled up against the leg.
         shortness = float(norm(theirs.ball) / source.scale / (norm(ours.ball) / target.scale + TINY))
         if shortness < 1:
-            mixes[ours.ankle] = _Mix(theirs.knee, theirs.ankle, max(shortness, LONG_FOOT_TURN))
+            mixes[ours.ankle] = _JointBlend(theirs.knee, theirs.ankle, max(shortness, LONG_FOOT_TURN))
     for wrist in pair(target.roles, "hand"):  # a hand bone beyond a wrist bone must not keep some earlier pose
-        hands = [joint for joint in skeleton.children[wrist] if names.says(skeleton.names[joint], r"hand\d*$")]
+        hands = [joint for joint in skeleton.children[wrist] if names.matches(skeleton.names[joint], r"hand\d*$")]
         if wrist in mixes:
             mixes = dict.fromkeys(hands, mixes[wrist]) | mixes
     for joint in skeleton.lineage(target.pelvis)[len(skeleton.lineage(target.top)) - 1 :]:
-        mixes[joint] = _Mix.only(source.pelvis)
-    spine = _spread(_chain(source, source.top, source.chest), _chain(target, target.top, target.chest))
+        mixes[joint] = _JointBlend.only(source.pelvis)
+    spine = _match_chains(_make_chain(source, source.top, source.chest), _make_chain(target, target.top, target.chest))
     if target.has_arms and not source.has_arms:
-        spine |= dict.fromkeys(pair(target.roles, "upper_arm"), _Mix.only(source.chest))
+        spine |= dict.fromkeys(pair(target.roles, "upper_arm"), _JointBlend.only(source.chest))
     neck = {}
     if "head" in source.roles and "head" in target.roles:
-        neck = _spread(*(_chain(body, body.chest, body.roles["head"]) for body in (source, target)))
+        neck = _match_chains(*(_make_chain(body, body.chest, body.roles["head"]) for body in (source, target)))
     return neck | spine | mixes
 
 
-def _namesakes(source: Body, target: Body) -> dict[int, _Mix]:
-    """Joints with the same name under the same name, such as a tail's."""
+def _match_by_name(source: Body, target: Body) -> dict[int, _JointBlend]:
+    """A source for each target joint with the same name under the same parent's name, such as a tail's."""
 
-    def keys(body: Body) -> dict[tuple[str, ...], int]:
-        plain = [" ".join(names.words(name)) or name for name in body.skeleton.names]
+    def index_by_name(body: Body) -> dict[tuple[str, ...], int]:
+        plain = [" ".join(names.split_words(name)) or name for name in body.skeleton.names]
         parents = body.skeleton.parents
         return {(plain[j], "" if j == body.top else plain[parents[j]]): j for j in body.skeleton.branch(body.top)}
 
     if source is target:
-        return {joint: _Mix.only(joint) for joint in target.skeleton.branch(target.top)}
-    theirs = keys(source)
-    return {joint: _Mix.only(theirs[key]) for key, joint in keys(target).items() if key in theirs}
+        return {joint: _JointBlend.only(joint) for joint in target.skeleton.branch(target.top)}
+    theirs = index_by_name(source)
+    return {joint: _JointBlend.only(theirs[key]) for key, joint in index_by_name(target).items() if key in theirs}
 
 
-class _Chain(NamedTuple):
+class _JointChain(NamedTuple):
     joints: list[int]
     places: Array  # of the middles of their bones, from 0 to 1
 
 
-def _chain(body: Body, first: int, last: int) -> _Chain:
+def _make_chain(body: Body, first: int, last: int) -> _JointChain:
     line = body.skeleton.lineage(last)
     line = line[line.index(first) :] if first in line else [last]
     lengths = norm(np.diff(body.skeleton.rest[line], axis=0)) + LEAST_BONE * body.scale
     along = np.cumsum(np.r_[0, lengths])
     middles = np.r_[0, (along[1:-1] + along[2:]) / 2, CHAIN_END * along[-1]][: len(line)]
-    return _Chain(line, middles / max(middles[-1], TINY))
+    return _JointChain(line, middles / max(middles[-1], TINY))
 
 
-def _spread(source: _Chain, target: _Chain) -> dict[int, _Mix]:
+def _match_chains(source: _JointChain, target: _JointChain) -> dict[int, _JointBlend]:
     """Shares the bend of one chain out along another, by how far along it each joint is."""
     at = np.interp(target.places[1:], source.places, np.arange(len(source.joints)))
     return {
-        joint: _Mix(source.joints[low], source.joints[high], share)
+        joint: _JointBlend(source.joints[low], source.joints[high], share)
         for joint, low, high, share in zip(target.joints[1:], *neighbours(at, len(source.joints)), strict=True)
     }
 
 
-def _twists(target: Body, mapped: set[int]) -> tuple[Twist, ...]:
-    """Spare joints along a forearm take up part of the hand's twist."""
+def _find_twist_joints(target: Body, mapped: set[int]) -> tuple[TwistJoint, ...]:
+    """The spare joints along each forearm, which take up part of the hand's twist."""
     found = []
     rest = target.skeleton.rest
     for forearm, hand in zip(pair(target.roles, "forearm"), pair(target.roles, "hand"), strict=True):
@@ -259,5 +263,5 @@ def _twists(target: Body, mapped: set[int]) -> tuple[Twist, ...]:
             from_elbow = rest[joint] - rest[forearm]
             share = float(dot(from_elbow, bone) / dot(bone, bone))
             if TWIST_FROM_ELBOW < share <= 1 and norm(from_elbow - share * bone) < TWIST_OFF_LINE * norm(bone):
-                found.append(Twist(joint, forearm, hand, share))
+                found.append(TwistJoint(joint, forearm, hand, share))
     return tuple(found)

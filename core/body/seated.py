@@ -24,8 +24,8 @@ LOWEST = 0.18  # of a leg's length
 HIGHEST = 1.15  # of the hips' height
 
 
-class Posture(NamedTuple):
-    """In metres."""
+class SeatFit(NamedTuple):
+    """Where a body's hips and feet go on a seat, in metres."""
 
     depth: float  # of the hip joints behind the seat's edge
     ankles: float  # ahead of that edge, where they stand
@@ -34,7 +34,7 @@ class Posture(NamedTuple):
 
 @dataclass(frozen=True)
 class Sitter:
-    """A body's measures, in metres."""
+    """The measures of a body that decide how it sits, in metres."""
 
     scale: float
     thigh: float
@@ -72,15 +72,15 @@ class Sitter:
     def half_width(self) -> float:
         return self.hip_width / 2 + BESIDE_HIP * self.scale
 
-    def posture(self, height: float, room: float) -> Posture:
-        """On a seat this high, which lets the hips go `room` behind its edge."""
+    def posture(self, height: float, room: float) -> SeatFit:
+        """The fit on a seat of this height, which lets the hips go `room` metres behind its edge."""
         gap = max(self.heel + HEEL_GAP * self.scale, self.flesh)
         slope = (height + self.flesh - self.knee_height) / self.thigh
         if slope > STEEPEST_THIGH:
-            return Posture(min(self.thigh - gap, room), max(gap, self.girth), hangs=True)
+            return SeatFit(min(self.thigh - gap, room), max(gap, self.girth), hangs=True)
         run = self.thigh * np.sqrt(1 - max(slope, -0.9) ** 2)
         ahead = run - TUCK * self.scale
         depth = min(max(ahead - gap, self.flesh), room)
         if slope > 0:  # thighs that slope down would sink into the edge, so the body perches on it
             depth = min(depth, THIGH_GIVES * self.scale * run / (slope * self.thigh))
-        return Posture(depth, max(ahead - depth, gap), hangs=False)
+        return SeatFit(depth, max(ahead - depth, gap), hangs=False)

@@ -1,4 +1,4 @@
-"""A few of a character's vertices, and the solids that they enclose, to know where its surface is in any pose."""
+"""A few of a character's vertices, and convex colliders around them, to know where its surface is in any pose."""
 
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -22,16 +22,16 @@ class Vertices(NamedTuple):
     points: Array  # (n, 3) in the skeleton's rest pose
     weights: Array  # (n, joints), each row adding up to 1
 
-    def share(self, joints: list[int]) -> Array:
+    def sum_weights(self, joints: list[int]) -> Array:
         """How much of each vertex these joints move."""
         return self.weights[:, joints].sum(axis=1)
 
     def pick(self, which: Array) -> "Vertices":
         return Vertices(self.points[which], self.weights[which])
 
-    def on(self, joints: list[int]) -> "Vertices":
-        """Those that mostly follow these joints."""
-        return self.pick(self.share(joints) > MOSTLY)
+    def pick_weighted_to(self, joints: list[int]) -> "Vertices":
+        """The vertices that mostly follow these joints."""
+        return self.pick(self.sum_weights(joints) > MOSTLY)
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,18 +46,18 @@ class Skin:
         return len(self.weights)
 
     def posed(self, motion: Motion) -> Array:
-        """(frames, points, 3)."""
+        """The (frames, points, 3) world positions of the points in a motion."""
         return self.placed(motion.positions[:, self.joints], motion.rotations[:, self.joints])
 
     def placed(self, positions: Array, rotations: Array) -> Array:
-        """Likewise, given only its own joints."""
+        """The (frames, points, 3) world positions of the points, from the transforms of the skin's own joints."""
         transforms = np.concatenate([quat.to_matrix(rotations), positions[..., None]], axis=-1)
         rows = transforms.swapaxes(1, 2).reshape(len(positions), 3, 4 * len(self.joints))
         points = np.concatenate([self.offsets, np.ones((*self.weights.shape, 1))], axis=-1) * self.weights[..., None]
         return np.einsum("fak,nk->fna", rows, points.reshape(len(self), -1))
 
     def sketch(self, standing: Skeleton, count: int) -> "tuple[Skin, float]":
-        """So many of its points, spread evenly, and how far any other is from the nearest of them."""
+        """The skin with `count` evenly spread points, and how far any dropped point is from the nearest kept one."""
         points = self.posed(standing.still())[0]
         kept, apart = [0], norm(points - points[0])
         for _ in range(count - 1):
@@ -65,8 +65,8 @@ class Skin:
             apart = np.minimum(apart, norm(points - points[kept[-1]]))
         return Skin(self.joints, self.weights[kept], self.offsets[kept]), float(apart.max())
 
-    def outermost(self, standing: Skeleton, blends: int = 0, spacing: float = 0) -> "Skin":
-        """With only the points that can touch a floor first: those of each joint, in so many steps of weight.
+    def keep_outermost(self, standing: Skeleton, blends: int = 0, spacing: float = 0) -> "Skin":
+        """The skin with only the points that can touch a floor first: each joint's, in `blends` steps of weight.
 
         An edge may reach in between those, so with `spacing` one is kept in each cube of that size too.
         """
@@ -81,20 +81,20 @@ class Skin:
         return Skin(self.joints, self.weights[sorted(kept)], self.offsets[sorted(kept)])
 
 
-def bound(vertices: Vertices, joints: list[int], skeleton: Skeleton, stance: Array) -> Skin:
-    """The vertices, moved by these joints alone. `skeleton` is in its own rest pose."""
-    weights = vertices.weights[:, joints] / np.maximum(vertices.share(joints), TINY)[:, None]
+def bind(vertices: Vertices, joints: list[int], skeleton: Skeleton, stance: Array) -> Skin:
+    """A skin of the vertices, moved by these joints alone. `skeleton` is in its own rest pose."""
+    weights = vertices.weights[:, joints] / np.maximum(vertices.sum_weights(joints), TINY)[:, None]
     return Skin(joints, weights, quat.rotate(stance[joints], vertices.points[:, None] - skeleton.rest[joints]))
 
 
-def on_bones(joints: list[int], owners: list[int], offsets: Array) -> Skin:
-    """Points that each follow one of the joints, at (points, 3) offsets from it in the stance."""
+def bind_rigidly(joints: list[int], owners: list[int], offsets: Array) -> Skin:
+    """A skin whose points each follow one of the joints, at (points, 3) offsets from it in the stance."""
     weights = np.equal.outer(owners, joints).astype(float)
     return Skin(joints, weights, np.repeat(offsets[:, None], len(joints), axis=1))
 
 
-def joined(first: Skin, second: Skin) -> Skin:
-    """Two that have the same joints."""
+def concatenate(first: Skin, second: Skin) -> Skin:
+    """One skin from two that have the same joints."""
     return Skin(first.joints, np.r_[first.weights, second.weights], np.r_[first.offsets, second.offsets])
 
 
@@ -110,22 +110,22 @@ class Solid:
     def around(joint: int, offsets: Array) -> "Solid":
         return Solid(joint, *(dot(offsets[:, None], directions).max(axis=0) for directions in (DIRECTIONS, AXES)))
 
-    def gaps(self, local: Array) -> Array:
+    def measure_box_gaps(self, local: Array) -> Array:
         """How far each of the (..., 3) points is outside its box, along the axis on which that is furthest."""
         return np.maximum(local - self.box[:3], -local - self.box[3:]).max(axis=-1)
 
 
 def depths(solids: tuple[Solid, ...], motion: Motion, points: Array, near: float) -> Array:
-    """Per frame: how far inside any solid the deepest of the (frames, n, 3) points is. Never less than `-near`."""
+    """Per frame: how far inside any collider the deepest of the (frames, n, 3) points is. Never less than `-near`."""
     centres = points.mean(axis=1)
     radii = norm(points - centres[:, None]).max(axis=1)
     deepest = np.full(len(points), -near)
     for solid in solids:
         turns, origins = quat.to_matrix(motion.rotations[:, solid.joint]), motion.positions[:, solid.joint]
-        rows = np.flatnonzero(solid.gaps(np.einsum("fab,fa->fb", turns, centres - origins)) < radii + near)
+        rows = np.flatnonzero(solid.measure_box_gaps(np.einsum("fab,fa->fb", turns, centres - origins)) < radii + near)
         local = np.einsum("fab,fna->fnb", turns[rows], points[rows] - origins[rows, None])
         # A point is no deeper in the solid than in its box.
-        is_near = solid.gaps(local) < -deepest[rows, None]
+        is_near = solid.measure_box_gaps(local) < -deepest[rows, None]
         inside = np.full(is_near.shape, -near)
         inside[is_near] = (solid.extents - np.einsum("na,ad->nd", local[is_near], _ACROSS)).min(axis=1)
         deepest[rows] = np.maximum(deepest[rows], inside.max(axis=1))

@@ -40,33 +40,33 @@ def middle(positions: Array, roles: Roles, part: str) -> Array:
     return positions[..., pair(roles, part), :].mean(axis=-2)
 
 
-def leftward(positions: Array, roles: Roles) -> Array:
-    """Across the hips and shoulders, from right to left."""
-    return _across(positions, roles, "thigh") + _across(positions, roles, _upper_girdle(roles))
+def find_left_vector(positions: Array, roles: Roles) -> Array:
+    """The vector across the hips and shoulders, from right to left."""
+    return _find_span(positions, roles, "thigh") + _find_span(positions, roles, _pick_upper_part(roles))
 
 
-def _across(positions: Array, roles: Roles, part: str) -> Array:
+def _find_span(positions: Array, roles: Roles, part: str) -> Array:
     left, right = pair(roles, part)
     return positions[..., left, :] - positions[..., right, :]
 
 
-def _upper_girdle(roles: Roles) -> str:
+def _pick_upper_part(roles: Roles) -> str:
     return "upper_arm" if has_arms(roles) else "thigh"
 
 
 def shoulders(positions: Array, roles: Roles) -> Array:
-    """The point between them. With no arms the head stands in for it, and with no head the hips."""
+    """The point between the shoulders. With no arms the head stands in for it, and with no head the hips."""
     if "head" in roles and not has_arms(roles):
         return positions[..., roles["head"], :]
-    return middle(positions, roles, _upper_girdle(roles))
+    return middle(positions, roles, _pick_upper_part(roles))
 
 
 def headings(positions: Array, roles: Roles) -> Array:
-    return np.angle(to_xy(leftward(positions, roles)) * -1j)
+    return np.angle(to_xy(find_left_vector(positions, roles)) * -1j)
 
 
 def leg_length(positions: Array, roles: Roles, parts: tuple[str, ...] = LEG) -> float:
-    """From hip to knee to ankle."""
+    """The mean length from hip to knee to ankle, or along other `parts`."""
     hip, knee, ankle = (positions[..., pair(roles, part), :] for part in parts)
     return float(np.mean(norm(knee - hip) + norm(ankle - knee)))
 
@@ -74,29 +74,29 @@ def leg_length(positions: Array, roles: Roles, parts: tuple[str, ...] = LEG) -> 
 def rests_on_two_legs(skeleton: Skeleton, roles: Roles) -> bool:
     """Whether the rest pose is a straight, symmetric body, whichever way it is turned."""
     rest = skeleton.rest
-    hip, across = middle(rest, roles, "thigh"), unit(leftward(rest, roles))
-    spans = np.array([_across(rest, roles, part) for part in LEG + ARM if pair(roles, part)])
+    hip, across = middle(rest, roles, "thigh"), unit(find_left_vector(rest, roles))
+    spans = np.array([_find_span(rest, roles, part) for part in LEG + ARM if pair(roles, part)])
     symmetric = norm(spans - dot(spans, across)[:, None] * across).max() < ASYMMETRY * leg_length(rest, roles)
     trunk = unit(shoulders(rest, roles) - hip)
-    straight = not trunk.any() or dot(trunk, unit(hip - _underfoot(skeleton, roles))) > STRAIGHT_BODY
+    straight = not trunk.any() or dot(trunk, unit(hip - _find_support_point(skeleton, roles))) > STRAIGHT_BODY
     return bool(across.any() and symmetric and straight)
 
 
-def _underfoot(skeleton: Skeleton, roles: Roles) -> Array:
+def _find_support_point(skeleton: Skeleton, roles: Roles) -> Array:
     """The point that the rest pose stands over: between the ankles, or the toes if it crouches on those."""
-    on_toes = len(pair(roles, "toe")) == 2 and _knee_cosine(skeleton, roles) < CROUCH
+    on_toes = len(pair(roles, "toe")) == 2 and _measure_knee_cosine(skeleton, roles) < CROUCH
     return middle(skeleton.rest, roles, "toe" if on_toes else "foot")
 
 
-def _knee_cosine(skeleton: Skeleton, roles: Roles) -> float:
-    """Of the straighter leg."""
+def _measure_knee_cosine(skeleton: Skeleton, roles: Roles) -> float:
+    """The cosine between thigh and shin, of the straighter leg at rest."""
     hip, knee, ankle = (skeleton.rest[pair(roles, part)] for part in LEG)
     return float(dot(unit(knee - hip), unit(ankle - knee)).max())
 
 
-def crouches(standing: Skeleton, roles: Roles) -> bool:
+def has_crouched_legs(standing: Skeleton, roles: Roles) -> bool:
     """Whether an upright skeleton that faces +X has an animal's legs: bent over a high heel, or bent backward."""
-    if _knee_cosine(standing, roles) > CROUCH:
+    if _measure_knee_cosine(standing, roles) > CROUCH:
         return False
     hip, knee, ankle = (middle(standing.rest, roles, part) for part in LEG)
     balls = standing.rest[pair(roles, "toe")] if pair(roles, "toe") else standing.tips[pair(roles, "foot")]
@@ -104,7 +104,7 @@ def crouches(standing: Skeleton, roles: Roles) -> bool:
     return bool(high_heeled or cross(knee - hip, ankle - knee)[1] < 0)
 
 
-def on_four_legs(skeleton: Skeleton, roles: Roles, motion: Motion) -> bool:
+def is_on_four_legs(skeleton: Skeleton, roles: Roles, motion: Motion) -> bool:
     if not has_arms(roles) or rests_on_two_legs(skeleton, roles):
         return False
     ankle, hip, shoulder, wrist = (middle(motion.positions, roles, p) for p in ("foot", "thigh", "upper_arm", "hand"))
@@ -118,37 +118,41 @@ def on_four_legs(skeleton: Skeleton, roles: Roles, motion: Motion) -> bool:
 def find_stance(skeleton: Skeleton, roles: Roles, motion: Motion | None = None) -> Array:
     """(joints, 4) world rotations that take the rest pose to the stance. `motion` is upright, if given."""
     sample = skeleton.still() if motion is None else motion
-    if on_four_legs(skeleton, roles, sample):
-        return usual_pose(roles, sample)
-    stance = _upright_rest(skeleton, roles) if rests_on_two_legs(skeleton, roles) else usual_pose(roles, sample)
+    if is_on_four_legs(skeleton, roles, sample):
+        return find_usual_pose(roles, sample)
+    stance = (
+        _stand_rest_pose_up(skeleton, roles) if rests_on_two_legs(skeleton, roles) else find_usual_pose(roles, sample)
+    )
     for part in ("thigh", "upper_arm") if has_arms(roles) else ("thigh",):
         _unfold_girdle(skeleton, stance, pair(roles, part), motion)
-    keeps_crouch = crouches(skeleton.posed(stance), roles)
+    keeps_crouch = has_crouched_legs(skeleton.posed(stance), roles)
     for side, outward in zip(SIDES, (Y, -Y), strict=True):
         leg, foot = [roles[f"{part}.{side}"] for part in LEG], skeleton.branch(roles[f"foot.{side}"])
         standing = stance[foot]
         if keeps_crouch:
-            _bring_under(skeleton, stance, leg)
+            _swing_leg_under_hip(skeleton, stance, leg)
         else:
-            _straighten(skeleton, stance, leg, -Z, Y, sample)
+            _straighten_limb(skeleton, stance, leg, -Z, Y, sample)
         stance[foot] = standing
         _level_foot(skeleton, stance, roles, side, motion)
         if has_arms(roles):
-            _straighten(skeleton, stance, [roles[f"{part}.{side}"] for part in ARM], outward, cross(outward, X), sample)
+            _straighten_limb(
+                skeleton, stance, [roles[f"{part}.{side}"] for part in ARM], outward, cross(outward, X), sample
+            )
             _point_hand(skeleton, stance, roles, side, outward)
     return stance
 
 
-def _upright_rest(skeleton: Skeleton, roles: Roles) -> Array:
-    up = unit(shoulders(skeleton.rest, roles) - _underfoot(skeleton, roles))
-    if np.abs(up).max() > (UPRIGHT if _knee_cosine(skeleton, roles) > CROUCH else CROUCHED_UPRIGHT):
+def _stand_rest_pose_up(skeleton: Skeleton, roles: Roles) -> Array:
+    up = unit(shoulders(skeleton.rest, roles) - _find_support_point(skeleton, roles))
+    if np.abs(up).max() > (UPRIGHT if _measure_knee_cosine(skeleton, roles) > CROUCH else CROUCHED_UPRIGHT):
         up = np.round(up)
-    upright = quat.inverse(quat.facing(cross(leftward(skeleton.rest, roles), up), up))
+    upright = quat.inverse(quat.facing(cross(find_left_vector(skeleton.rest, roles), up), up))
     return np.tile(upright, (len(skeleton), 1))
 
 
-def usual_pose(roles: Roles, motion: Motion) -> Array:
-    """The average of the tallest poses, each turned to face +X."""
+def find_usual_pose(roles: Roles, motion: Motion) -> Array:
+    """(joints, 4) rotations: the average of the motion's tallest poses, each turned to face +X."""
     ankle, hip = (middle(motion.positions, roles, part) for part in ("foot", "thigh"))
     height = (hip + shoulders(motion.positions, roles) - 2 * ankle)[:, 2]
     tall = motion[height >= np.percentile(height, TALL_PERCENTILE) - TALL_MARGIN * np.abs(height).max()]
@@ -161,7 +165,7 @@ def _turn_branch(skeleton: Skeleton, stance: Array, joint: int, rotation: Array)
 
 
 def _unfold_girdle(skeleton: Skeleton, stance: Array, tops: list[int], motion: Motion | None) -> None:
-    """Some zero poses point both collar or hip bones along the spine. They go as the motion has them, or else out."""
+    """Spreads collar or hip bones that a zero pose points along the spine: as the motion has them, or else out."""
     trunk = skeleton.fork(*tops)
     standing = skeleton.posed(stance).rest
     lines = [skeleton.lineage(top)[len(skeleton.lineage(trunk)) :] for top in tops]
@@ -177,7 +181,9 @@ def _unfold_girdle(skeleton: Skeleton, stance: Array, tops: list[int], motion: M
             _turn_branch(skeleton, stance, joint, quat.change(stance[joint], quat.multiply(stance[trunk], usual)))
 
 
-def _straighten(skeleton: Skeleton, stance: Array, limb: list[int], along: Array, hinge: Array, motion: Motion) -> None:
+def _straighten_limb(
+    skeleton: Skeleton, stance: Array, limb: list[int], along: Array, hinge: Array, motion: Motion
+) -> None:
     """Points both bones of a limb `along`, twisted so that it bends about `hinge` where a bend can be seen."""
     upper, lower, _ = limb
     bones = np.diff(skeleton.rest[limb], axis=0)
@@ -191,7 +197,7 @@ def _straighten(skeleton: Skeleton, stance: Array, limb: list[int], along: Array
     _turn_branch(skeleton, stance, lower, quat.swing(quat.rotate(stance[lower], bones[1]), along))
 
 
-def _bring_under(skeleton: Skeleton, stance: Array, leg: list[int]) -> None:
+def _swing_leg_under_hip(skeleton: Skeleton, stance: Array, leg: list[int]) -> None:
     """Swings a leg that is spread to the side under its hip, bent as it is."""
     hip, _, ankle = skeleton.posed(stance).rest[leg]
     _turn_branch(skeleton, stance, leg[0], quat.swing((ankle - hip) * [0, 1, 1], -Z))
@@ -222,13 +228,13 @@ def _level_foot(skeleton: Skeleton, stance: Array, roles: Roles, side: str, moti
 
 
 def _bears_weight(motion: Motion, roles: Roles, foot: int) -> Array:
-    """Per frame: whether it is among those in which the foot is slowest and lowest."""
+    """Per frame: whether it is among the frames in which the foot is slowest and lowest."""
     ankle = motion.positions[:, foot]
     speed = norm(np.gradient(ankle, axis=0))
-    unrest = speed / (np.median(speed) + 1e-9) + ankle[:, 2] / (FOOT_LIFT * leg_length(motion.positions, roles))
-    return unrest <= np.percentile(unrest, PLANTED_PERCENTILE)
+    score = speed / (np.median(speed) + 1e-9) + ankle[:, 2] / (FOOT_LIFT * leg_length(motion.positions, roles))
+    return score <= np.percentile(score, PLANTED_PERCENTILE)
 
 
 def chest_facing(positions: Array, roles: Roles) -> Array:
-    """Complex, square to the line of the shoulders, or else of the hips, and as long as that is seen from above."""
-    return to_xy(_across(positions, roles, _upper_girdle(roles))) * -1j
+    """The way that the chest (or else the hips) faces: complex, and as long as its width is seen from above."""
+    return to_xy(_find_span(positions, roles, _pick_upper_part(roles))) * -1j

@@ -154,7 +154,7 @@ def _calibration(motion: Motion, roles: Roles, fps: float) -> int:
         return first
     positions = motion.positions[first:]
     arms = positions[:, pair(roles, "hand")] - positions[:, pair(roles, "upper_arm")]
-    across = unit(stance.leftward(positions, roles))[:, None] * [[1], [-1]]
+    across = unit(stance.find_left_vector(positions, roles))[:, None] * [[1], [-1]]
     spread = dot(unit(arms), across).min(axis=1)
     if spread[0] < ARMS_OUT:
         return first

@@ -57,7 +57,7 @@ def standing_sample(skeleton: Skeleton, roles: Roles, sample: Motion) -> Motion 
 
 def _stood_up(skeleton: Skeleton, roles: Roles, sample: Motion, trunk: Array) -> Motion:
     """Each frame with its trunk and head upright, its legs straight down and its feet flat."""
-    facing = quat.facing(cross(stance.leftward(sample.positions, roles), trunk), trunk)
+    facing = quat.facing(cross(stance.find_left_vector(sample.positions, roles), trunk), trunk)
     rotations = quat.multiply(quat.inverse(facing)[:, None], sample.rotations)
 
     def aim(joint: int, end: Array, direction: Array) -> None:

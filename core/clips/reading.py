@@ -142,7 +142,7 @@ def _understand(
     skeleton = _as_performed(first.skeleton, Motion.joined(samples))
     ups = yield from _up_axes(files, roles, given.up)
     yield Progress("Standing clips up", 0)
-    four_legged = stance.on_four_legs(skeleton, roles, _stood_up(samples, ups))
+    four_legged = stance.is_on_four_legs(skeleton, roles, _stood_up(samples, ups))
     unit = given.unit or capture.guess_unit(stance.leg_length(skeleton.rest, roles), four_legged)
     pose = _stance(files, skeleton, roles, samples, ups) if known_stance is None else np.array(known_stance)
     body = make_body(skeleton.moved(np.zeros(3), unit), roles, pose)
@@ -158,7 +158,7 @@ def _stance(files: list[Recording], skeleton: Skeleton, roles: Roles, samples: l
     if files[0].true_rest:
         return stance.find_stance(skeleton, roles)
     sample = _stood_up(samples, ups)
-    if stance.on_four_legs(skeleton, roles, sample):
+    if stance.is_on_four_legs(skeleton, roles, sample):
         return stance.find_stance(skeleton, roles, sample)
     standing = standing_sample(skeleton, roles, sample)
     pose = stance.find_stance(skeleton, roles, standing)

@@ -80,7 +80,7 @@ class Title:
 
     @staticmethod
     def of(name: str) -> "Title":
-        words = names.words(re.sub("[|:]", " ", name))
+        words = names.split_words(re.sub("[|:]", " ", name))
         # Blender's names of bones are ASCII as a rule, but those of clips are in any script.
         foreign = [word for word in re.findall(r"[^\W\d_]+", name.lower()) if not word.isascii()]
         latin = [word for word in words if not any(word in whole for whole in foreign)]

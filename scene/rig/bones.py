@@ -89,7 +89,7 @@ def read_bones(armature: bpy.types.Object, also: tuple[str, ...] = (), frame: in
     hierarchy = _hierarchy(armature)
     chosen = {above for bone in wanted for above in _lineage(hierarchy, bone.name)}
     parents = {name: parent for name, parent in hierarchy.items() if name in chosen}
-    whole = loose.with_ends_attached(_skeleton(armature, place, parents))
+    whole = loose.attach_loose_ends(_skeleton(armature, place, parents))
     riders = _riders(armature, whole, also)
     skeleton = _skeleton(armature, place, _parents_without(whole, riders))
     return Bones(skeleton, skeleton.names, _controls(armature, skeleton, riders), {}, place, moment)
@@ -131,7 +131,8 @@ def _riders(armature: bpy.types.Object, skeleton: Skeleton, kept: tuple[str, ...
     body = {skeleton.names[above] for joint in joints for above in skeleton.lineage(joint)}
     riders = dict.fromkeys(ik_handles(armature).intersection(skeleton.names), "")
     riders |= {
-        skeleton.names[double]: skeleton.names[joint] for double, joint in loose.doubles(skeleton, roles).items()
+        skeleton.names[double]: skeleton.names[joint]
+        for double, joint in loose.find_proxy_joints(skeleton, roles).items()
     }
     return {name: joint for name, joint in riders.items() if name not in body}
 
@@ -145,7 +146,7 @@ def _parents_without(skeleton: Skeleton, riders: dict[str, str]) -> dict[str, st
             continue
         if parent not in riders:
             waiting[name] = parent
-        elif riders[parent] and not names.says(name, f"{names.HELPER}|{names.END}"):
+        elif riders[parent] and not names.matches(name, f"{names.HELPER}|{names.END}"):
             waiting[name] = riders[parent]
     parents: dict[str, str] = {}
     while True:

@@ -124,7 +124,7 @@ def _handles(armature: bpy.types.Object, skeleton: Skeleton, roles: Roles, contr
 
 def _reaching(skeleton: Skeleton, owner: int, constraint: bpy.types.Constraint) -> int:
     """The joint that an IK target goes with: the hand or foot on the owner's tail, or the owner if it is only aimed."""
-    if constraint.chain_count == 1 or names.says(skeleton.names[owner], END_NAMES):
+    if constraint.chain_count == 1 or names.matches(skeleton.names[owner], END_NAMES):
         return owner
     tail = skeleton.tips[owner]
     near = AT_TAIL * norm(tail - skeleton.rest[owner])

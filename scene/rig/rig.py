@@ -117,7 +117,7 @@ def _stands(skeleton: Skeleton, roles: Roles) -> bool:
     level = np.ptp(feet) < 0.5 * (skeleton.rest[roles["thigh.L"], 2] - feet.min())
     if stances.rests_on_two_legs(skeleton, roles):
         return True
-    return bool(level and stances.on_four_legs(skeleton, roles, skeleton.still()))
+    return bool(level and stances.is_on_four_legs(skeleton, roles, skeleton.still()))
 
 
 def deformed_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:

@@ -51,7 +51,7 @@ def worn_by(armature: bpy.types.Object, rig: Rig) -> Skin | None:
         owners += [joint] * len(outline)
         at_rest = (outline - np.array(holder.head_local)) @ rig.place.matrix[:3, :3].T
         offsets.append(quat.rotate(rig.body.stance[joint], at_rest))
-    return skin.on_bones(sorted(set(owners)), owners, np.concatenate(offsets)) if owners else None
+    return skin.bind_rigidly(sorted(set(owners)), owners, np.concatenate(offsets)) if owners else None
 
 
 def posed(pieces: list[Piece], shown: bpy.types.Object) -> Array:

@@ -194,7 +194,7 @@ def test_the_time_is_not_blamed_when_another_stands_on_the_goal():
 
 def test_a_prop_that_reaches_into_another_body_is_found():
     walk = samples()["walk"].motion[:2]
-    lance = skin.on_bones([BODY.chest], [BODY.chest], np.array([[1.0, 0, 0]]))
+    lance = skin.bind_rigidly([BODY.chest], [BODY.chest], np.array([[1.0, 0, 0]]))
     bare, armed = (beads_of(BODY, walk, np.zeros(2), worn) for worn in (None, lance))
     offset = lance.posed(walk)[0, 0] - walk.positions[0, BODY.chest]
     other = bare._replace(centres=bare.centres + offset, floor=bare.floor + offset * (1, 1, 0))

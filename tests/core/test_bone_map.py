@@ -8,7 +8,7 @@ from stridepath.core.arrays import X, Y, Z, dot, norm, unit
 from stridepath.core.body import stance
 from stridepath.core.body.anatomy import FINGER_ROLES, find_roles
 from stridepath.core.body.body import make_body
-from stridepath.core.body.loose import with_ends_attached
+from stridepath.core.body.loose import attach_loose_ends
 from stridepath.core.body.retarget import retarget
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion.skeleton import Skeleton
@@ -43,7 +43,7 @@ def test_a_random_figure_is_mapped_rightly(kind):
         rng = np.random.default_rng(seed)
         uneven = 0.15 if "nameless" in kind else 0.35
         made = figure(kind, rng, arms=seed % 5 > 0, uneven=uneven, loose_feet=seed % 4 == 0 and "halves" not in kind)
-        assert mapped(with_ends_attached(in_any_pose(made, rng))) == made.parts, seed
+        assert mapped(attach_loose_ends(in_any_pose(made, rng))) == made.parts, seed
 
 
 def test_wings_and_pigtails_are_not_taken_for_arms():
@@ -109,7 +109,7 @@ def test_four_legs_are_told_from_crawling_and_from_a_level_trunk_with_small_arms
             (f"arm.{side}", f"elbow.{side} hand.{side}", -Z * front / 2),
         ]
     skeleton = with_chains(hips, *chains)
-    assert stance.on_four_legs(skeleton, find_roles(skeleton, skeleton.rest), skeleton.still()) == four
+    assert stance.is_on_four_legs(skeleton, find_roles(skeleton, skeleton.rest), skeleton.still()) == four
 
 
 WORN = {  # how far down the trunk from the head it hangs, where it begins from there, and the step along it
@@ -146,4 +146,4 @@ def test_loose_feet_are_found_whatever_tips_an_importer_invents(kind):
             shin = skeleton.names.index(made.parts[f"shin.{side}"])
             for joint in skeleton.branch(shin):
                 tips[joint] = skeleton.rest[joint] + norm(skeleton.offsets[shin]) * unit(rng.normal(size=3))
-        assert mapped(with_ends_attached(replace(skeleton, tips=tips))) == made.parts, seed
+        assert mapped(attach_loose_ends(replace(skeleton, tips=tips))) == made.parts, seed
