@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 from stridepath.core.arrays import Y, Z, norm, to_xy
 from stridepath.core.body.retarget import retarget
-from stridepath.core.clips.capture import Format, usable_range
+from stridepath.core.clips.capture import Format, find_usable_range
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import assemble
 from stridepath.core.clips.labels import WALK
@@ -101,7 +101,9 @@ def read(*files, **given):
 def real_library(*files, numbered=False):
     captures, _ = read(*files)
     body = captures[0].body
-    motions = [retarget(c.body, body)(c.motion[slice(*usable_range(c.motion, c.body.roles, 30))]) for c in captures]
+    motions = [
+        retarget(c.body, body)(c.motion[slice(*find_usable_range(c.motion, c.body.roles, 30))]) for c in captures
+    ]
     names = [str(n) if numbered else capture.name for n, capture in enumerate(captures)]
     return library_from(dict(zip(names, motions, strict=True)), body)
 

@@ -80,7 +80,7 @@ def make_mesh_underside(skeleton: Skeleton, stance: Array, ankle: int, shoe: Ver
 
 
 def make_bone_underside(standing: Skeleton, ankle: int, bottom: float, leg_length: float) -> Skin:
-    """The bone ends of a meshless foot that must stay out of the floor. `bottom` is the sole's height from the ankle."""
+    """The bone ends of a meshless foot that stay above the floor. `bottom` is the sole's height from the ankle."""
     joints = standing.branch(ankle)
     floor = standing.rest[ankle, 2] + bottom
     # Some files end a toe with a marker far out in front, for which a foot must not be held in the air.

@@ -4,7 +4,7 @@ import re
 import unicodedata
 from functools import lru_cache
 
-# Patterns for `says`.
+# Patterns for `matches`.
 TWIST = "twist|roll"
 END = "end$|nub$|tip$"
 HELPER = f"{TWIST}|share|corrective|helper|pole|target|control|ctrl|^mch|^ik|ik$|ikparent"

@@ -1,4 +1,4 @@
-"""Finds the steps and pauses that belong to some other business, such as a dance or a chore, in clips with no name.
+"""Finds the steps and pauses that belong to another activity, such as a dance or a chore, in clips with no name.
 
 A name sets such a clip apart as a style. A number does not, so its motion is held against the library's true gaits.
 """
@@ -14,41 +14,43 @@ from ..work import Progress, Work
 from .cycles import has_even_stride
 from .frames import RATE, WINDOW, Frames
 from .labels import BACKWARD, FREE_HAND, IDLE, RUN, SIDEWAYS, WALK
-from .stands import built_stand
+from .stands import build_stand
 
 # For a body of adult size.
 TRAVELLING = 0.45  # m/s
 OTHER_STAND = 0.05  # metres RMS by which a pose may be further from a plain stand than the library's nearest is
 
 STEPS = (WALK, BACKWARD, SIDEWAYS)
-FEWEST_DOINGS = 3  # stretches of a clip, other than stands, from where it may be about something else
+FEWEST_SEGMENTS = 3  # stretches of a clip, other than stands, from where it may be about something else
 LEAST_TRAVEL = 1 / 3  # the share of those that is true travel, in a clip that is about getting somewhere
 ENOUGH_EXAMPLES = 10  # stretches of a true gait
 
 
-def find_business(body: Body, clips: Sequence[Frames], nameless: Sequence[bool]) -> Work[list[Array]]:
+def find_non_locomotion(body: Body, clips: Sequence[Frames], nameless: Sequence[bool]) -> Work[list[Array]]:
     """For each clip, the frames that only pass for a walk or a stand. None do, if the library has no true gait."""
     found = [np.zeros(len(frames), bool) for frames in clips]
     if not any(nameless) or body.legs[0].paw or not body.has_arms:
         return found
-    gait = (yield from _examples(body, clips, WALK)) or (yield from _examples(body, clips, RUN))
+    gait = (yield from _collect_gait_examples(body, clips, WALK)) or (
+        yield from _collect_gait_examples(body, clips, RUN)
+    )
     if not gait:
         return found
-    plain = built_stand(body, Frames.joined(gait))
+    plain = build_stand(body, Frames.joined(gait))
     stands = []
     for n, frames in enumerate(clips):
         yield Progress("Sorting clips", 0)
         if nameless[n]:
-            found[n] = _stray_steps(body, frames)
+            found[n] = _find_stray_steps(body, frames)
         for first, last in runs(frames.label == IDLE):
-            stands.append((n, slice(first, last), _distance(body, frames[first:last:WINDOW], plain)))
+            stands.append((n, slice(first, last), _measure_distance_to_stand(body, frames[first:last:WINDOW], plain)))
     nearest = min((apart for _, span, apart in stands if span.stop - span.start >= WINDOW), default=np.inf)
     for n, span, apart in stands:
         found[n][span] = nameless[n] and apart > nearest + OTHER_STAND
     return found
 
 
-def _examples(body: Body, clips: Sequence[Frames], gait: int) -> Work[list[Frames]]:
+def _collect_gait_examples(body: Body, clips: Sequence[Frames], gait: int) -> Work[list[Frames]]:
     """Some stretches that are truly of this gait."""
     found: list[Frames] = []
     for frames in clips:
@@ -60,19 +62,19 @@ def _examples(body: Body, clips: Sequence[Frames], gait: int) -> Work[list[Frame
     return found
 
 
-def _stray_steps(body: Body, frames: Frames) -> Array:
-    """Per frame: whether it steps about in a clip that does many things, and little true travel.
+def _find_stray_steps(body: Body, frames: Frames) -> Array:
+    """Per frame: whether the body steps about in a clip that does many things, and little true travel.
 
     A true walk forward is kept even there, since any business may begin with one.
     """
-    doings = [slice(first, last) for first, last in stretches(frames.label) if frames.label[first] != IDLE]
+    segments = [slice(first, last) for first, last in stretches(frames.label) if frames.label[first] != IDLE]
     travels = np.zeros(len(frames), bool)
-    if len(doings) < FEWEST_DOINGS:
+    if len(segments) < FEWEST_SEGMENTS:
         return travels
-    for span in doings:
+    for span in segments:
         travels[span] = _is_true_travel(body, frames[span])
-    is_business = travels[frames.label != IDLE].mean() < LEAST_TRAVEL
-    return np.isin(frames.label, STEPS) & ~(travels & (frames.label == WALK)) & is_business
+    is_other_activity = travels[frames.label != IDLE].mean() < LEAST_TRAVEL
+    return np.isin(frames.label, STEPS) & ~(travels & (frames.label == WALK)) & is_other_activity
 
 
 def _is_true_travel(body: Body, frames: Frames) -> bool:
@@ -86,7 +88,7 @@ def _is_true_travel(body: Body, frames: Frames) -> bool:
     return bool(is_free) and has_even_stride(frames, label)
 
 
-def _distance(body: Body, frames: Frames, stand: Frames) -> float:
+def _measure_distance_to_stand(body: Body, frames: Frames, stand: Frames) -> float:
     """Metres RMS by which these poses usually differ from a stand, about the hips and for a body of adult size."""
     own, other = (body.pose(each.rotations, np.zeros_like(each.hips)).positions for each in (frames, stand))
     return float(np.median(np.sqrt(np.mean(norm(own - other)[:, body.landmarks] ** 2, axis=1))) / body.scale)

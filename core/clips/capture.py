@@ -78,7 +78,7 @@ def guess_up(motions: list[Motion], roles: Roles) -> Work[list[str]]:
     """The up axis of each of one actor's clips: hips are above feet, and something is on the floor."""
     votes, aloft = [], []
     for motion in motions:
-        hips_over_feet, off_floor = _heights_by_axis(motion, roles)
+        hips_over_feet, off_floor = _measure_heights_by_axis(motion, roles)
         votes.append(hips_over_feet - np.minimum(off_floor, MAX_ALOFT_PENALTY) + AXIS_PRIOR)
         aloft.append(off_floor)
         yield Progress("Finding the up axis", len(votes) / len(motions))
@@ -88,15 +88,15 @@ def guess_up(motions: list[Motion], roles: Roles) -> Work[list[str]]:
     return [list(AXES)[axis] for axis in chosen]
 
 
-def _heights_by_axis(motion: Motion, roles: Roles) -> tuple[Array, Array]:
-    """If each of AXES were up: how far the hips are over the feet, and the lowest joint from the floor."""
+def _measure_heights_by_axis(motion: Motion, roles: Roles) -> tuple[Array, Array]:
+    """For each of AXES taken as up: how far the hips are over the feet, and the lowest joint from the floor."""
     positions = motion.positions[:: 1 + len(motion) // UP_SAMPLES]
     heights = dot(positions[:, :, None], np.array(list(AXES.values()))) / stance.leg_length(positions, roles)
     hips, feet = (heights[:, pair(roles, part)].mean(axis=1) for part in ("thigh", "foot"))
     return (hips - feet).mean(axis=0), np.percentile(np.abs(heights.min(axis=1)), ALOFT_PERCENTILE, axis=0)
 
 
-def upright(up: str) -> Array:
+def make_up_rotation(up: str) -> Array:
     """The rotation that makes the named axis Z."""
     return quat.swing(AXES[up], Z)
 
@@ -110,7 +110,7 @@ def guess_fps(motion: Motion, roles: Roles, fps: float) -> float:
     slowdowns = []
     for first, last in runs(feet > np.percentile(feet, FLOOR_PERCENTILE) + AIRBORNE * leg):
         is_whole = first > 0 and last < len(feet) and last - first >= FEWEST_FLIGHT_FRAMES
-        if is_whole and (gravity := _seen_gravity(hips[first:last], ankles[first:last], leg, fps)):
+        if is_whole and (gravity := _estimate_gravity(hips[first:last], ankles[first:last], leg, fps)):
             slowdowns.append(np.sqrt(GRAVITY / gravity))
     if not slowdowns or min(slowdowns) < WRONG_RATE:
         return fps
@@ -118,8 +118,8 @@ def guess_fps(motion: Motion, roles: Roles, fps: float) -> float:
     return float(nearest) if nearest > WRONG_RATE * fps else fps
 
 
-def _seen_gravity(hips: Array, ankles: Array, leg: float, fps: float) -> float | None:
-    """In m/s^2, from heights while both feet are off the floor. None unless the body is falling freely."""
+def _estimate_gravity(hips: Array, ankles: Array, leg: float, fps: float) -> float | None:
+    """Gravity in m/s^2, from heights while both feet are off the floor. None unless the body is falling freely."""
     time = np.arange(len(hips)) / fps
     parabola = np.polyfit(time, hips, 2)
     misfit = np.abs(np.polyval(parabola, time) - hips).max()
@@ -130,7 +130,7 @@ def _seen_gravity(hips: Array, ankles: Array, leg: float, fps: float) -> float |
     return None
 
 
-def lead_in(changes: Array) -> int:
+def count_frozen_frames(changes: Array) -> int:
     """The number of frames of a frozen pose that the motion then leaps away from, given each frame's change."""
     usual = np.percentile(changes, USUAL_CHANGE_PERCENTILE) if len(changes) > 3 else np.inf
     moving = np.flatnonzero(changes > FROZEN * usual)
@@ -139,17 +139,17 @@ def lead_in(changes: Array) -> int:
     return int(moving[0]) + 1
 
 
-def usable_range(motion: Motion, roles: Roles, fps: float) -> tuple[int, int]:
+def find_usable_range(motion: Motion, roles: Roles, fps: float) -> tuple[int, int]:
     """The frames left when calibration poses at either end are taken off."""
-    first = _calibration(motion, roles, fps)
+    first = _count_calibration_frames(motion, roles, fps)
     if first >= len(motion):
         return first, first
     backwards = motion[first:][::-1]
-    return first, len(motion) - _calibration(backwards, roles, fps)
+    return first, len(motion) - _count_calibration_frames(backwards, roles, fps)
 
 
-def _calibration(motion: Motion, roles: Roles, fps: float) -> int:
-    first = lead_in(norm(np.diff(motion.positions, axis=0)).mean(axis=1))
+def _count_calibration_frames(motion: Motion, roles: Roles, fps: float) -> int:
+    first = count_frozen_frames(norm(np.diff(motion.positions, axis=0)).mean(axis=1))
     if not pair(roles, "hand"):
         return first
     positions = motion.positions[first:]
@@ -159,10 +159,10 @@ def _calibration(motion: Motion, roles: Roles, fps: float) -> int:
     if spread[0] < ARMS_OUT:
         return first
     # A held T-pose ends when the arms are down, or a second after they have left it.
-    held = _leading(spread > ARMS_OUT)
-    return first + held + _leading(spread[held : held + round(fps)] > ARMS_DOWN)
+    held = _count_leading(spread > ARMS_OUT)
+    return first + held + _count_leading(spread[held : held + round(fps)] > ARMS_DOWN)
 
 
-def _leading(mask: Array) -> int:
-    """For how many samples from its start `mask` holds."""
+def _count_leading(mask: Array) -> int:
+    """The number of samples from its start for which a mask holds."""
     return int(np.argmin(np.r_[mask, False]))

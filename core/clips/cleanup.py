@@ -8,7 +8,7 @@ from ..body.anatomy import pair
 from ..body.body import Body
 from ..motion import quat
 from ..motion.skeleton import Motion
-from .contacts import find_footing, lowest_sole, upright
+from .contacts import find_footing, find_upright_frames, track_lowest_sole
 from .frames import RATE
 
 GLITCH = 14.0  # m/s^2 of acceleration that reverses within one frame, which no hand does
@@ -51,8 +51,8 @@ UNEXPLAINED = 0.9  # the share of their slip that may be left without it
 LOOP_SLIP = 0.12  # of a walking loop's pace, by which its feet may slip over a whole plant
 
 
-def without_glitches(body: Body, motion: Motion) -> Motion:
-    """Smooths around each leap that a marker error made, and leaves all other frames as they are."""
+def remove_glitches(body: Body, motion: Motion) -> Motion:
+    """Smooths around each spike that a marker error made, and leaves all other frames as they are."""
     if len(motion) < FEWEST_GLITCH_FRAMES:
         return motion
     arms = [joint for top in pair(body.roles, "upper_arm") for joint in body.skeleton.branch(top)]
@@ -64,11 +64,11 @@ def without_glitches(body: Body, motion: Motion) -> Motion:
     rotations = quat.continuous(motion.rotations)
     for sigma in GLITCH_SIGMAS:
         pace = np.median(norm(np.diff(hips, axis=0))) * RATE
-        leaps = _leaps(motion.positions[:, body.landmarks], limits * max(body.scale, pace / BRISK))
-        if not leaps.any():
+        spikes = _find_spikes(motion.positions[:, body.landmarks], limits * max(body.scale, pace / BRISK))
+        if not spikes.any():
             break
-        body_weight = envelope(leaps[:, ~in_arm].any(axis=1).astype(float), sigma)
-        arm_weight = envelope(leaps.any(axis=1).astype(float), sigma)
+        body_weight = envelope(spikes[:, ~in_arm].any(axis=1).astype(float), sigma)
+        arm_weight = envelope(spikes.any(axis=1).astype(float), sigma)
         weights = np.where(np.isin(np.arange(len(body.skeleton)), arms), arm_weight[:, None], body_weight[:, None])
         rotations = unit(rotations + (smooth(rotations, sigma, keep_slope=True) - rotations) * weights[..., None])
         hips = hips + (smooth(hips, sigma, keep_slope=True) - hips) * body_weight[:, None]
@@ -76,14 +76,14 @@ def without_glitches(body: Body, motion: Motion) -> Motion:
     return motion
 
 
-def _leaps(points: Array, limits: Array) -> Array:
+def _find_spikes(points: Array, limits: Array) -> Array:
     """Per frame and point: whether an acceleration over its limit reverses in the next frame."""
     acceleration = np.diff(points, 2, axis=0) * RATE**2
     return np.pad(-dot(acceleration[1:], acceleration[:-1]) > limits**2, [(1, 2), (0, 0)])
 
 
-def loop_period(body: Body, motion: Motion) -> float | None:
-    """Frames in a cycle, if the clip ends where it starts or leads into its start."""
+def find_loop_period(body: Body, motion: Motion) -> float | None:
+    """The frames in one cycle, if the clip ends where it starts or leads into its start. Otherwise None."""
     poses = motion.positions[:, body.landmarks] - to_xyz(to_xy(body.hips(motion.positions)))[:, None]
     if len(poses) < FEWEST_CYCLE_FRAMES:
         return None
@@ -92,27 +92,27 @@ def loop_period(body: Body, motion: Motion) -> float | None:
     if norm(poses[-1] - poses[0]).mean() < LAST_POSE_GAP * usual:
         return last
     if last < ONE_CYCLE_SECONDS * RATE:
-        seam = _seam(poses, usual, IN_PLACE_LEEWAY if _treads(body, motion) else 1.0)
+        seam = _measure_seam(poses, usual, IN_PLACE_LEEWAY if _steps_in_place(body, motion) else 1.0)
         if seam is not None:
             return last + (round(seam) if abs(seam - round(seam)) < WHOLE else seam)
     next_pose = 2 * poses[-1] - poses[-2]
     return last + 1 if norm(next_pose - poses[0]).mean() < NEXT_POSE_GAP * usual else None
 
 
-def _treads(body: Body, motion: Motion) -> bool:
+def _steps_in_place(body: Body, motion: Motion) -> bool:
     """Whether each foot gets ahead of the other, while the hips stay where they are."""
     left, right = (to_xy(motion.positions[:, leg.ankle]) for leg in body.legs[:2])
     lead = ((left - right) * np.exp(-1j * stance.headings(motion.positions, body.roles))).real
-    return stays(body, motion) and min(lead.max(), -lead.min()) > TREAD * body.scale
+    return is_in_place(body, motion) and min(lead.max(), -lead.min()) > TREAD * body.scale
 
 
-def stays(body: Body, motion: Motion) -> bool:
-    """Whether it was made in place."""
+def is_in_place(body: Body, motion: Motion) -> bool:
+    """Whether the motion was made in place, with no root motion."""
     hips = to_xy(body.hips(motion.positions))
     return bool(np.abs(hips - hips.mean()).max() <= IN_PLACE * body.scale)
 
 
-def _seam(poses: Array, usual: float, leeway: float) -> float | None:
+def _measure_seam(poses: Array, usual: float, leeway: float) -> float | None:
     """The frames from the last pose to the first, if the motion is as smooth across them as it is within the clip."""
     moves = np.diff(poses, axis=0)
     sharpest = norm(np.diff(moves, axis=0)).mean(axis=1).max()
@@ -128,7 +128,7 @@ def _seam(poses: Array, usual: float, leeway: float) -> float | None:
     return min(frames, WIDEST_SEAM) if fits and kink < SEAM_KINK * sharpest * (frames + 1) else None
 
 
-def unrolled(body: Body, motion: Motion, period: float) -> tuple[Motion, Array]:
+def unroll_loop(body: Body, motion: Motion, period: float) -> tuple[Motion, Array]:
     """The loop repeated, with a whole number of frames to a cycle, and the frame of `motion` that each is nearest."""
     last, count = len(motion) - 1, round(period)
     hips = to_xy(body.hips(motion.positions))
@@ -144,31 +144,35 @@ def unrolled(body: Body, motion: Motion, period: float) -> tuple[Motion, Array]:
     return motion[frames].moved(to_xyz(cycle * travel)), nearest_index(times, last + 1)[frames]
 
 
-def with_travel(body: Body, motion: Motion) -> Motion | None:
+def add_root_motion(body: Body, motion: Motion) -> Motion | None:
     """For a clip made in place, the clip moving so that its lowest feet stand still. None for any other."""
-    if len(motion) < FEWEST_CYCLE_FRAMES or not stays(body, motion):
+    if len(motion) < FEWEST_CYCLE_FRAMES or not is_in_place(body, motion):
         return None
     headings = np.unwrap(stance.headings(motion.positions, body.roles))
     facing = np.exp(1j * smooth(headings, FACING_SMOOTHING * RATE))[1:]
-    slips, down = lowest_sole(body, motion)
+    slips, down = track_lowest_sole(body, motion)
     # A median, because a swinging foot is sometimes the lowest.
-    steady = _running_median((slips / facing)[down], RATE // 2)
+    steady = _filter_by_median((slips / facing)[down], RATE // 2)
     if np.percentile(np.abs(steady), SLIP_PERCENTILE) * RATE < LEAST_SLIP * body.scale:
         return None
     frames = np.arange(len(slips))
     moves = -smooth(np.interp(frames, frames[down], steady), SLIP_SMOOTHING * RATE) * facing
-    if loop_period(body, motion) and np.abs(wrap(np.angle(facing / facing[0]))).max() < STRAIGHT:
+    if find_loop_period(body, motion) and np.abs(wrap(np.angle(facing / facing[0]))).max() < STRAIGHT:
         moves = np.full(len(moves), moves.mean())
     return motion.moved(to_xyz(np.r_[0, np.cumsum(moves)]))
 
 
-def without_drift(body: Body, motion: Motion) -> Motion:
+def remove_drift(body: Body, motion: Motion) -> Motion:
     """A clip whose standing feet keep slipping one way, moving so that they stand still. Any other is kept."""
-    slips, down = lowest_sole(body, motion)
-    if len(motion) < DRIFT_SECONDS * RATE or down.sum() < FEWEST_DRIFT_FRAMES or not upright(body, motion).all():
+    slips, down = track_lowest_sole(body, motion)
+    if (
+        len(motion) < DRIFT_SECONDS * RATE
+        or down.sum() < FEWEST_DRIFT_FRAMES
+        or not find_upright_frames(body, motion).all()
+    ):
         return motion
     frames = np.arange(len(slips))
-    drift = smooth(np.interp(frames, frames[down], _running_median(slips[down], RATE // 2)), SLIP_SMOOTHING * RATE)
+    drift = smooth(np.interp(frames, frames[down], _filter_by_median(slips[down], RATE // 2)), SLIP_SMOOTHING * RATE)
     pace = np.abs(smooth(np.diff(to_xy(body.hips(motion.positions))), SLIP_SMOOTHING * RATE))
     if np.median(np.abs(drift) - DRIFT_SHARE * pace) * RATE < LEAST_DRIFT * body.scale:
         return motion
@@ -177,7 +181,7 @@ def without_drift(body: Body, motion: Motion) -> Motion:
     return motion.moved(to_xyz(np.r_[0, -np.cumsum(drift)]))
 
 
-def in_stride(body: Body, loop: Motion) -> Motion:
+def match_speed_to_stride(body: Body, loop: Motion) -> Motion:
     """A walking loop, at the pace at which each foot lifts from where it landed, however unevenly it moves between."""
     pace = np.diff(to_xy(body.hips(loop.positions))).mean()
     if abs(pace) * RATE < LEAST_SLIP * body.scale:
@@ -192,7 +196,7 @@ def in_stride(body: Body, loop: Motion) -> Motion:
     return loop.moved(to_xyz(-slip * np.arange(len(loop))))
 
 
-def _running_median(values: Array, reach: int) -> Array:
-    """Of complex values, each part by itself."""
+def _filter_by_median(values: Array, reach: int) -> Array:
+    """The running median of complex values, each part by itself."""
     around = windows(np.pad(values, reach, "reflect"), reach)[reach:-reach]
     return np.median(around.real, axis=1) + 1j * np.median(around.imag, axis=1)

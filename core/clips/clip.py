@@ -10,11 +10,11 @@ from ..motion.skeleton import Motion
 from . import cleanup
 from .contacts import find_footing
 from .frames import Frames, from_motion
-from .jitter import without_jitter
+from .jitter import remove_jitter
 from .labels import OTHER, find_labels
-from .stepped import without_holds
-from .strokes import always_borne, find_strokes, goes_against
-from .titles import Title
+from .stepped import interpolate_holds
+from .strokes import contacts_from_leg_swing, is_always_supported, travels_against
+from .titles import ClipTitle
 from .toe_off import roll_trailing_feet
 
 
@@ -36,26 +36,26 @@ class Clip:
 
 
 def prepare(body: Body, name: str, motion: Motion, floor: float | None = None) -> Clip:
-    """`motion` is at the library's rate, at least two frames long, with rotations measured from the stance."""
-    motion = without_holds(body, body.pose(motion.rotations, body.hips(motion.positions)))
+    """A cleaned, labelled clip from two or more frames at the library's rate, with rotations from the stance."""
+    motion = interpolate_holds(body, body.pose(motion.rotations, body.hips(motion.positions)))
     origin = np.arange(len(motion))
-    if period := cleanup.loop_period(body, motion):
-        motion, origin = cleanup.unrolled(body, motion, period)
+    if period := cleanup.find_loop_period(body, motion):
+        motion, origin = cleanup.unroll_loop(body, motion, period)
     else:
-        motion = without_jitter(body, motion)
-    given, travelling = motion, cleanup.with_travel(body, motion)
+        motion = remove_jitter(body, motion)
+    given, travelling = motion, cleanup.add_root_motion(body, motion)
     if period:
-        motion = cleanup.in_stride(body, travelling or motion)
+        motion = cleanup.match_speed_to_stride(body, travelling or motion)
     else:
-        motion = travelling or cleanup.without_drift(body, motion)
-    motion = cleanup.without_glitches(body, motion)
+        motion = travelling or cleanup.remove_drift(body, motion)
+    motion = cleanup.remove_glitches(body, motion)
     in_place = travelling is not None
     footing = find_footing(body, motion, floor, in_place, bool(period))
-    strokes = find_strokes(body, given, Title.of(name).bearing) if period else None
-    if strokes and (not always_borne(footing.contacts) or goes_against(body, motion, strokes.motion)):
-        motion, in_place = cleanup.without_glitches(body, strokes.motion), cleanup.stays(body, given)
-        footing = replace(find_footing(body, motion, floor, in_place=True, loops=True), contacts=strokes.contacts)
-    if period and always_borne(footing.contacts) and not body.legs[0].paw and not footing.climbs:
+    swing = contacts_from_leg_swing(body, given, ClipTitle.of(name).bearing) if period else None
+    if swing and (not is_always_supported(footing.contacts) or travels_against(body, motion, swing.motion)):
+        motion, in_place = cleanup.remove_glitches(body, swing.motion), cleanup.is_in_place(body, given)
+        footing = replace(find_footing(body, motion, floor, in_place=True, loops=True), contacts=swing.contacts)
+    if period and is_always_supported(footing.contacts) and not body.legs[0].paw and not footing.climbs:
         motion = roll_trailing_feet(body, motion, footing, round(period))
     frames = from_motion(body, motion.moved(to_xyz(0j, -footing.floor)), footing.contacts)
     labels = np.full(len(frames), OTHER) if footing.climbs else find_labels(body, frames, name, bool(period))

@@ -26,11 +26,11 @@ TOUCH = 2  # frames on either side of its lowest that a paw which never keeps st
 SMOOTHING = 0.3  # seconds, for the pace and the floor
 
 # Standing feet that do not keep still.
-UNREST_PERCENTILE = 70  # of the speeds of the stillest foot on the floor
-UNREST_MARGIN = 1.6  # times that speed, under which a sole is planted
-UNREST_SECONDS = 1.5  # of feet on the floor, from which to tell: a briefer slide is meant
-MOST_UNREST = 0.7  # m/s that the limit may come to,
-MOST_UNREST_SHARE = 3.0  # plus this share of the body's pace
+NOISE_PERCENTILE = 70  # of the speeds of the stillest foot on the floor
+NOISE_MARGIN = 1.6  # times that speed, under which a sole is planted
+NOISE_SECONDS = 1.5  # of feet on the floor, from which to tell: a briefer slide is meant
+MOST_NOISE = 0.7  # m/s that the limit may come to,
+MOST_NOISE_SHARE = 3.0  # plus this share of the body's pace
 UPRIGHT = 0.6  # of the hips' standing height
 SCATTER_MARGIN = 3.0  # times the usual distance of those soles from the floor, likewise
 SWING = 0.12  # m that a foot gains on the hips, in a step
@@ -40,7 +40,7 @@ SWING_SHARE = 0.25  # of the time that each foot spends so, in a gait
 SUPPORT = 0.02  # m above the lowest sole, within which a slow one shows where the floor is
 FLOOR_PERCENTILE = 10  # of those soles' heights
 DOWN = 0.025  # m above its lowest of late, within which the lowest sole is on the floor
-LATELY = 0.6  # seconds either way, which is longer than half of a flight
+RECENT_SECONDS = 0.6  # seconds either way, which is longer than half of a flight
 CLIMB = 0.16  # m between footholds that no uneven studio floor explains
 CLIMB_SECONDS = 0.25  # spent on such footholds
 TILT = 0.12  # m a metre, or about 7 degrees: the most that a floor is taken to be askew
@@ -57,7 +57,7 @@ SLOW_SWING = 0.65  # seconds: legs that take longer over each step are walking, 
 
 
 @dataclass(frozen=True, eq=False)
-class Footing:
+class FootContacts:
     contacts: Array  # (frames, legs) bool
     floor: Array  # (frames,) height under the body
     climbs: bool
@@ -65,80 +65,85 @@ class Footing:
 
 def find_footing(
     body: Body, motion: Motion, floor: float | None = None, in_place: bool = False, loops: bool = False
-) -> Footing:
-    """`floor` overrides the height that would be worked out. A clip made `in_place` has had its travel guessed.
+) -> FootContacts:
+    """Each foot's contacts and the floor's height on each frame. `floor` overrides the height that is worked out.
 
-    A clip that `loops` has no noise, so unless it is a gait its feet slide because they are meant to.
+    A clip made `in_place` has had its travel guessed. A clip that `loops` has no noise, so unless it is a gait its feet
+    slide because they are meant to.
     """
     soles, hips = body.soles(motion), body.hips(motion.positions)
     heights = soles[..., 2].min(axis=2)
     if in_place:  # keyed by hand, its feet agree only roughly on the pace and on the floor
         heights = heights - heights.min(axis=0) + heights.min(axis=0).mean()
     pace = smooth(np.abs(rate_of(to_xy(hips), RATE)), SMOOTHING * RATE)
-    still = _still_speed(body, pace, in_place)
-    score = _speeds(soles) / still[:, None]
-    swings = _swings(body, soles, hips)
-    is_upright = bool(np.median(upright(body, motion)))
+    still = _find_speed_threshold(body, pace, in_place)
+    score = _measure_sole_speeds(soles) / still[:, None]
+    swings = _find_swings(body, soles, hips)
+    is_upright = bool(np.median(find_upright_frames(body, motion)))
     is_gait = swings.mean(axis=0).min() > SWING_SHARE
-    unrest = _unrest(body, score, heights, swings) if is_upright and (is_gait or not loops) else 1.0
-    if np.median(unrest * still - MOST_UNREST_SHARE * pace) > MOST_UNREST * body.scale:
-        unrest = 1.0  # such feet do not stand at all
-    score = np.where(swings, score, score / unrest)
+    noise = _measure_contact_noise(body, score, heights, swings) if is_upright and (is_gait or not loops) else 1.0
+    if np.median(noise * still - MOST_NOISE_SHARE * pace) > MOST_NOISE * body.scale:
+        noise = 1.0  # such feet do not stand at all
+    score = np.where(swings, score, score / noise)
     if in_place:
-        level, climbs = _flat_floor(heights, score < 1), False
+        level, climbs = _find_flat_floor(heights, score < 1), False
     else:
-        level, climbs = _floor(heights, score < 1, hips, body.scale)
+        level, climbs = _find_floor(heights, score < 1, hips, body.scale)
     if floor is not None:
         level = np.full(len(motion), floor)
     if climbs:
-        return Footing(_hysteresis(score), level, climbs)
+        return FootContacts(_apply_hysteresis(score), level, climbs)
     heights = heights - level[:, None]
     low = (IN_PLACE_PAW_LOW if in_place and body.legs[0].paw else LOW) * body.scale
-    if unrest > 1:
-        low = max(low, SCATTER_MARGIN * _scatter(heights, score < 1))
-    contacts = _hysteresis(np.maximum(score, heights / low))
+    if noise > 1:
+        low = max(low, SCATTER_MARGIN * _measure_height_scatter(heights, score < 1))
+    contacts = _apply_hysteresis(np.maximum(score, heights / low))
     if is_upright and not body.legs[0].paw:
-        contacts = _supported(body, contacts, np.where(swings, np.inf, heights), hips, pace, loops and _is_slow(swings))
+        contacts = _fill_support_gaps(
+            body, contacts, np.where(swings, np.inf, heights), hips, pace, loops and _are_swings_slow(swings)
+        )
     elif in_place and is_gait and body.legs[0].paw:
-        contacts = _with_every_paw(contacts, heights, ~swings & (heights < low))
-    return Footing(contacts, level, climbs)
+        contacts = _add_missing_paw_contacts(contacts, heights, ~swings & (heights < low))
+    return FootContacts(contacts, level, climbs)
 
 
-def upright(body: Body, motion: Motion) -> Array:
+def find_upright_frames(body: Body, motion: Motion) -> Array:
     """Per frame: whether the hips are so far above the feet that nothing else can bear the body."""
     return body.hips(motion.positions)[:, 2] - body.soles(motion)[..., 2].min(axis=(1, 2)) > UPRIGHT * body.hip_height
 
 
-def lowest_sole(body: Body, motion: Motion) -> tuple[Array, Array]:
-    """From each frame to the next: the lowest sole's complex move, and whether it is on the floor."""
+def track_lowest_sole(body: Body, motion: Motion) -> tuple[Array, Array]:
+    """The lowest sole's complex move from each frame to the next, and whether it is on the floor."""
     soles = body.soles(motion).reshape(len(motion), -1, 3)
     heights = np.maximum(soles[1:, :, 2], soles[:-1, :, 2])
     if body.legs[0].paw:
         heights = heights - heights.min(axis=0)
     moves = np.diff(to_xy(soles), axis=0)[np.arange(len(heights)), heights.argmin(axis=1)]
     lowest = heights.min(axis=1)
-    return moves, lowest < np.maximum(_underside(lowest), np.percentile(lowest, FLOOR_PERCENTILE)) + DOWN * body.scale
+    return moves, lowest < np.maximum(
+        _find_lower_envelope(lowest), np.percentile(lowest, FLOOR_PERCENTILE)
+    ) + DOWN * body.scale
 
 
-def _underside(heights: Array) -> Array:
+def _find_lower_envelope(heights: Array) -> Array:
     """The heights with their brief rises cut off. It follows a slope."""
-    reach = round(LATELY * RATE)
+    reach = round(RECENT_SECONDS * RATE)
     return windows(windows(heights, reach).min(axis=-1), reach).max(axis=-1)
 
 
-def _speeds(soles: Array) -> Array:
-    """(frames, legs), of the slower of heel and ball."""
+def _measure_sole_speeds(soles: Array) -> Array:
+    """(frames, legs) m/s of the slower of heel and ball."""
     moves = norm(np.diff(soles, axis=0)).min(axis=2) * RATE
     return np.sqrt(np.r_[moves[:1], moves] * np.r_[moves, moves[-1:]])
 
 
-def _still_speed(body: Body, pace: Array, in_place: bool) -> Array:
-    """That under which a sole is planted. Feet are never quite still under a fast body, least of all at 30 fps."""
+def _find_speed_threshold(body: Body, pace: Array, in_place: bool) -> Array:
+    """The m/s under which a sole is planted. Feet are never quite still under a fast body, least of all at 30 fps."""
     still = STILL * body.scale + PACE_SHARE * np.minimum(pace, FAST_PACE_SHARE * pace + FAST_PACE * body.scale)
     return np.maximum(still, IN_PLACE_SHARE * pace) if in_place else still
 
 
-def _swings(body: Body, soles: Array, hips: Array) -> Array:
+def _find_swings(body: Body, soles: Array, hips: Array) -> Array:
     """(frames, legs): whether the foot is on its way from behind the travelling hips to ahead of them."""
     travel = smooth(rate_of(to_xy(hips), RATE), SMOOTHING * RATE)
     ahead = travel / np.maximum(np.abs(travel), TINY)
@@ -150,37 +155,37 @@ def _swings(body: Body, soles: Array, hips: Array) -> Array:
     return swings & (np.abs(travel) > WALKING * body.scale)[:, None]
 
 
-def _unrest(body: Body, score: Array, heights: Array, swings: Array) -> float:
+def _measure_contact_noise(body: Body, score: Array, heights: Array, swings: Array) -> float:
     """How many times faster than in a clean capture a planted sole may move: 1 or more."""
-    on_floor = ~swings & (heights < _underside(heights.min(axis=1))[:, None] + LOW * body.scale)
+    on_floor = ~swings & (heights < _find_lower_envelope(heights.min(axis=1))[:, None] + LOW * body.scale)
     settled = windows(on_floor, 1).all(axis=-1)  # neither landing nor lifting
     stillest = np.where(settled, score, np.inf).min(axis=1)[settled.any(axis=1)]
-    if len(stillest) < UNREST_SECONDS * RATE:
+    if len(stillest) < NOISE_SECONDS * RATE:
         return 1.0
-    return max(UNREST_MARGIN * float(np.percentile(stillest, UNREST_PERCENTILE)), 1.0)
+    return max(NOISE_MARGIN * float(np.percentile(stillest, NOISE_PERCENTILE)), 1.0)
 
 
-def _scatter(heights: Array, slow: Array) -> float:
+def _measure_height_scatter(heights: Array, slow: Array) -> float:
     """The usual distance of the lowest slow sole from the floor."""
     support = np.where(slow, heights, np.inf).min(axis=1)[slow.any(axis=1)]
     return float(np.median(np.abs(support))) if len(support) else 0.0
 
 
-def _flat_floor(heights: Array, slow: Array) -> Array:
-    """The median of the slow soles' heights, since a heel may dig into the floor."""
+def _find_flat_floor(heights: Array, slow: Array) -> Array:
+    """One floor height for all frames: the median of the slow soles' heights, since a heel may dig in."""
     support = np.where(slow, heights, np.inf).min(axis=1)
     held = support[np.isfinite(support)]
     return np.full(len(heights), np.median(held) if len(held) else heights.min())
 
 
-def _floor(heights: Array, slow: Array, hips: Array, scale: float) -> tuple[Array, bool]:
+def _find_floor(heights: Array, slow: Array, hips: Array, scale: float) -> tuple[Array, bool]:
     """The floor's height in each frame, and whether the clip climbs off it."""
     lowest = heights.min(axis=1)
     support = np.where(slow & (heights < lowest[:, None] + SUPPORT * scale), heights, np.inf).min(axis=1)
     held = np.isfinite(support)
     if not held.any():
         return np.full(len(heights), lowest.min()), False
-    slope = _slope(support, hips, scale)
+    slope = _fit_floor_slope(support, hips, scale)
     support = support - slope
     base = np.percentile(support[held], FLOOR_PERCENTILE)
     if (support[held] > base + CLIMB * scale).sum() > CLIMB_SECONDS * RATE:
@@ -189,7 +194,7 @@ def _floor(heights: Array, slow: Array, hips: Array, scale: float) -> tuple[Arra
     return slope + smooth(np.interp(np.arange(len(heights)), frames, support[frames]), SMOOTHING * RATE), False
 
 
-def _slope(support: Array, hips: Array, scale: float) -> Array:
+def _fit_floor_slope(support: Array, hips: Array, scale: float) -> Array:
     """Heights of the tilted or sinking floor that explains a seeming climb; zeros if there is no such, or no need.
 
     `support` is the height of each frame's foothold, or infinite.
@@ -207,7 +212,7 @@ def _slope(support: Array, hips: Array, scale: float) -> Array:
     return slope if fits and norm(shares) < 1 else np.zeros(len(support))
 
 
-def _hysteresis(scores: Array) -> Array:
+def _apply_hysteresis(scores: Array) -> Array:
     """For each leg, true through each stretch under RELEASE that dips under 1, with one-frame gaps closed."""
     contacts = np.zeros(scores.shape, bool)
     for leg, score in enumerate(scores.T):
@@ -217,8 +222,8 @@ def _hysteresis(scores: Array) -> Array:
     return contacts
 
 
-def _with_every_paw(contacts: Array, heights: Array, may_land: Array) -> Array:
-    """One that is keyed at another pace than the rest lands all the same, in the lowest moment of each stroke."""
+def _add_missing_paw_contacts(contacts: Array, heights: Array, may_land: Array) -> Array:
+    """The contacts, with a paw that is keyed at another pace than the rest landing at the lowest of each step."""
     contacts = contacts.copy()
     for leg in np.flatnonzero(~contacts.any(axis=0)):
         for first, last in runs(may_land[:, leg]):
@@ -227,13 +232,13 @@ def _with_every_paw(contacts: Array, heights: Array, may_land: Array) -> Array:
     return contacts
 
 
-def _is_slow(swings: Array) -> bool:
+def _are_swings_slow(swings: Array) -> bool:
     lengths = [last - first for leg in swings.T for first, last in runs(leg)]
     return bool(lengths and np.median(lengths) > SLOW_SWING * RATE)
 
 
-def _supported(body: Body, contacts: Array, heights: Array, hips: Array, pace: Array, is_slow: bool) -> Array:
-    """With the lower foot down wherever none was in a walk. A swinging foot's height is infinite."""
+def _fill_support_gaps(body: Body, contacts: Array, heights: Array, hips: Array, pace: Array, is_slow: bool) -> Array:
+    """The contacts, with the lower foot down wherever none was in a walk. A swinging foot's height is infinite."""
     contacts = contacts.copy()
     arc = hips[:, 2] - smooth(hips[:, 2], SMOOTHING * RATE, keep_slope=True)
     for first, last in runs(~contacts.any(axis=1)):

@@ -16,11 +16,11 @@ from ..work import Progress, Work
 from .clip import Clip
 from .frames import RATE, WINDOW, Frames
 from .labels import IDLE, LABELS, MAX_LABELS
-from .manners import FORWARD, Known, Manner, sort_into_manners
+from .manners import FORWARD, AnnotatedClip, MotionClass, sort_into_classes
 from .mirroring import mirror_clips
-from .reasons import account
-from .synthesis import synthesized_clips
-from .titles import style_words
+from .reasons import explain_labels
+from .synthesis import synthesize_clips
+from .titles import split_style_words
 
 MAX_MINUTES = 180
 STEADY, STARTING, STOPPING, CHANGING = range(4)
@@ -43,7 +43,7 @@ class Corpus:
     body: Body
     frames: Frames
     clips: tuple[Clip, ...]
-    manners: tuple[Manner, ...]  # what each label means
+    manners: tuple[MotionClass, ...]  # what each label means
     points: Array  # (frames, landmarks, 3) in the root's space
 
     def __len__(self) -> int:
@@ -52,7 +52,7 @@ class Corpus:
     @cached_property
     def labels(self) -> tuple[str, ...]:
         """Each label's name."""
-        return tuple(manner.name for manner in self.manners)
+        return tuple(motion_class.name for motion_class in self.manners)
 
     @cached_property
     def bounds(self) -> Array:
@@ -65,7 +65,7 @@ class Corpus:
 
     @cached_property
     def left(self) -> Array:
-        """For each frame, how many more its clip has."""
+        """For each frame, how many more frames its clip has."""
         return self.bounds[self.clip_of + 1] - np.arange(len(self)) - 1
 
     @cached_property
@@ -116,7 +116,7 @@ class Corpus:
 
     @cached_property
     def unrest(self) -> Array:
-        """How fast the limbs move about the root, in m/s."""
+        """Per frame: how fast the limbs move about the root, in m/s."""
         moves = np.abs(np.diff(to_xy(self.points), axis=0, append=0)).mean(axis=1) * RATE
         return np.where(self.left > 0, moves, np.roll(moves, 1))
 
@@ -127,10 +127,10 @@ class Corpus:
 
     def namesake(self, clip: Clip) -> slice | None:
         """The frames of the clip here that has the name and side of one from another corpus."""
-        return self._named.get((clip.name, clip.mirrored))
+        return self._spans_by_name.get((clip.name, clip.mirrored))
 
     @cached_property
-    def _named(self) -> dict[tuple[str, bool], slice]:
+    def _spans_by_name(self) -> dict[tuple[str, bool], slice]:
         return {(clip.name, clip.mirrored): span for clip, span in zip(self.clips, self.spans, strict=True)}
 
     @cached_property
@@ -143,7 +143,7 @@ class Corpus:
         return np.flatnonzero(np.bincount(self.frames.label[~self.synthesized])).tolist()
 
     def label(self, name: str) -> int:
-        """A plain one. A direction alone means walking that way, or failing that any gait that goes that way."""
+        """A plain label's index by its name. A direction alone means a walk that way, or else any gait that way."""
         name, present = clean_label(name), [label for label in self.captured_labels if not self.manners[label].style]
         if name == "idle":
             return IDLE
@@ -151,8 +151,8 @@ class Corpus:
         that_way = [label for label in present if self.manners[label].direction.split()[0] == name != FORWARD]
         if not named + that_way:
             known = ", ".join(self.labels[label] for label in present)
-            told = account(self.body, self.clips, self.manners, name)
-            raise StridepathError(f"No frame has the label {name!r}. The library has: {known}. {told}")
+            explanation = explain_labels(self.body, self.clips, self.manners, name)
+            raise StridepathError(f"No frame has the label {name!r}. The library has: {known}. {explanation}")
         return (named + that_way)[0]
 
     def clip(self, name: str) -> slice:
@@ -173,7 +173,7 @@ def landmark_points(body: Body, frames: Frames) -> Array:
 def assemble(
     body: Body, clips: Sequence[tuple[Clip, Sequence[Mark]]], mirror: bool = True, earlier: Corpus | None = None
 ) -> Work[Corpus]:
-    """An `earlier` corpus only saves time: clips that it holds unchanged are not posed again."""
+    """The clips, sorted, mirrored and joined by synthesized ones. Those that an `earlier` corpus has are not posed."""
     if not clips:
         raise StridepathError("The library has no clips switched on. Import some, or load the sample")
     if sum(len(clip.frames) for clip, _ in clips) > MAX_MINUTES * 60 * RATE:
@@ -182,21 +182,23 @@ def assemble(
     labels = (*LABELS, *sorted(own))
     if len(labels) > MAX_LABELS:
         raise StridepathError(f"A library can have {MAX_LABELS - len(LABELS)} labels of your own, not {len(own)}")
-    known = [_known(clip, marks, labels) for clip, marks in clips]
+    annotated = [_apply_marks(clip, marks, labels) for clip, marks in clips]
     yield Progress("Sorting clips", 0)
-    every, manners = yield from sort_into_manners(body, known, sorted(own), mirror)
+    every, motion_classes = yield from sort_into_classes(body, annotated, sorted(own), mirror)
     yield Progress("Sorting clips", 1)
     if mirror:
-        every += yield from mirror_clips(body, every, manners)
-    every += yield from synthesized_clips(body, every, manners)
+        every += yield from mirror_clips(body, every, motion_classes)
+    every += yield from synthesize_clips(body, every, motion_classes)
     frames = yield from bulk.joined([clip.frames for clip in every], "Posing")
     frames = replace(frames, source=np.arange(len(frames)))
-    shared = sharing(frames, every)
-    points = yield from bulk.gathered((_points(body, clip, earlier) for clip in shared), len(frames), "Posing")
-    return Corpus(body, frames, shared, manners, points)
+    shared = share_frames(frames, every)
+    points = yield from bulk.gathered(
+        (_find_clip_points(body, clip, earlier) for clip in shared), len(frames), "Posing"
+    )
+    return Corpus(body, frames, shared, motion_classes, points)
 
 
-def _points(body: Body, clip: Clip, earlier: Corpus | None) -> Array:
+def _find_clip_points(body: Body, clip: Clip, earlier: Corpus | None) -> Array:
     if earlier and earlier.body is body and (span := earlier.namesake(clip)):
         rotations, hips = earlier.frames.rotations[span], earlier.frames.hips[span]
         if np.array_equal(rotations, clip.frames.rotations) and np.array_equal(hips, clip.frames.hips):
@@ -204,7 +206,7 @@ def _points(body: Body, clip: Clip, earlier: Corpus | None) -> Array:
     return landmark_points(body, clip.frames)
 
 
-def sharing(frames: Frames, clips: Sequence[Clip]) -> tuple[Clip, ...]:
+def share_frames(frames: Frames, clips: Sequence[Clip]) -> tuple[Clip, ...]:
     """The clips, each with its frames as a view of the library's."""
     ends = np.cumsum([len(clip.origin) for clip in clips])
     return tuple(
@@ -212,7 +214,7 @@ def sharing(frames: Frames, clips: Sequence[Clip]) -> tuple[Clip, ...]:
     )
 
 
-def _known(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> Known:
+def _apply_marks(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> AnnotatedClip:
     marked = np.zeros(len(clip.frames), bool)
     label, contacts = clip.frames.label.copy(), clip.frames.contacts.copy()
     for mark in marks:
@@ -226,7 +228,7 @@ def _known(clip: Clip, marks: Sequence[Mark], labels: Sequence[str]) -> Known:
         elif clean_label(mark.label):
             label[inside] = labels.index(clean_label(mark.label))
             marked |= inside
-    tags = frozenset(word for mark in marks for word in style_words(mark.tags))
+    tags = frozenset(word for mark in marks for word in split_style_words(mark.tags))
     description = " ".join(text for mark in marks for text in (mark.tags, mark.description) if text)
     frames = replace(clip.frames, label=label, contacts=contacts)
-    return Known(replace(clip, frames=frames, description=description), marked, tags)
+    return AnnotatedClip(replace(clip, frames=frames, description=description), marked, tags)

@@ -24,12 +24,12 @@ POSTURE_WEIGHT = 2.0  # and each radian between its joints' mean rotations and t
 CANDIDATES = 80  # the steadiest cycles, among which the most typical is chosen
 STEADY = 0.5  # the unsteadiness of a cycle that is just steady
 EVEN = 1.0  # and of one that is still a stride of its gait, and no stumble
-SAY_FADES = 0.25  # each such step of it leaves a cycle about a third of its say in what is typical
+WEIGHT_FALLOFF = 0.25  # each such step of it leaves a cycle about a third of its say in what is typical
 
 
 @dataclass(frozen=True, eq=False)
 class Cycle:
-    """Phase 0 is the middle of the left foot's stance, and 0.5 that of the right foot's."""
+    """One looping stride. Phase 0 is the middle of the left foot's stance, and 0.5 that of the right foot's."""
 
     frames: Frames  # the first follows the last
 
@@ -58,24 +58,24 @@ class Cycle:
 
     @cached_property
     def _stance_middles(self) -> Array:
-        """Fractional frames, at phases 0, 0.5 and 1."""
+        """The fractional frames at phases 0, 0.5 and 1."""
         circle = np.exp(2j * np.pi * np.arange(self.period) / self.period)
         left, right = (np.angle(circle[down].sum()) / (2 * np.pi) for down in self.frames.contacts.T[:2])
         return (left + np.array([0, np.clip((right - left) % 1, 0.25, 0.75), 1])) * self.period
 
-    def _frame_at(self, phase: Array) -> Array:
+    def _find_frame(self, phase: Array) -> Array:
         return np.interp(phase % 1, [0, 0.5, 1], self._stance_middles) % self.period
 
-    def margins(self, phase: Array) -> Array:
-        """(phases, legs), above zero where the foot is down."""
-        return between(np.r_[self._margins, self._margins[:1]], self._frame_at(phase))
+    def sample_contact_margins(self, phase: Array) -> Array:
+        """(phases, legs) shares of the cycle to each foot's nearest landing or lift, above zero while it is down."""
+        return between(np.r_[self._margins, self._margins[:1]], self._find_frame(phase))
 
     def played(self, phase: float, count: int) -> Frames:
-        """The frames that follow this phase, going straight on."""
+        """The `count` frames that follow this phase, going straight on."""
         return blended(self, self, np.zeros(count), phase + np.arange(count + 1) / self.period)
 
     def phase_of(self, recent: Frames, joints: Sequence[int]) -> float:
-        """That of the last of these frames, judged by how these joints have moved."""
+        """The phase of the last of these frames, judged by how these joints have moved."""
         recent, phases = recent[-RECENT:], np.arange(2 * self.period) / (2 * self.period)
         apart = np.zeros(len(phases))
         for age in range(len(recent)):
@@ -84,41 +84,45 @@ class Cycle:
         return float(phases[apart.argmin()])
 
     def diminished(self, stand: Frames, share: float) -> "Cycle":
-        """With this share of its stride and swing about a stand, at the same cadence."""
+        """The cycle with this share of its stride and swing about a stand, at the same cadence."""
         frames = stand.motionless()[np.zeros(self.period, np.int64)].mixed(self.frames, np.full(self.period, share))
         return Cycle(replace(frames, contacts=self.frames.contacts, label=self.frames.label, source=self.frames.source))
 
-    def reversed(self) -> "Cycle":
-        """Played backward."""
+    def reverse(self) -> "Cycle":
+        """The cycle played backward."""
         return Cycle(replace(self.frames[::-1], step=-self.frames.step[::-1]))
 
     def poses(self, phase: Array) -> Frames:
-        """With no travel."""
-        low, high, share = neighbours(self._frame_at(phase), self.period + 1)
+        """The poses at these phases, with no travel."""
+        low, high, share = neighbours(self._find_frame(phase), self.period + 1)
         return self.frames[low % self.period].mixed(self.frames[high % self.period], share).motionless()
 
 
 def typical_cycle(clips: Sequence[Frames], gait: int) -> Cycle | None:
-    """From one landing of a foot to its next: steady, straight, and like the gait's other steady cycles.
+    """The cycle of a gait that is steady, straight and most like its other steady cycles, from landing to landing.
 
     The usual speed alone does not tell it, since a start or a stop passes through that too.
     """
     steps = np.concatenate([frames.step[frames.label == gait] for frames in clips])
     direction = np.exp(1j * np.angle(steps)).mean()
     usual = np.median(np.abs(steps)) * np.exp(1j * np.angle(direction))
-    cycles = _candidates(clips, gait, usual)
+    cycles = _find_candidate_cycles(clips, gait, usual)
     if not cycles:
         return None
-    unsteady = np.array([_unsteadiness(cycle) for cycle in cycles])
+    unsteady = np.array([_measure_unsteadiness(cycle) for cycle in cycles])
     off_pace = np.array([np.abs(cycle.step[:-1] - usual).mean() for cycle in cycles]) / (abs(usual) + TINY)
-    scores = unsteady + PACE_WEIGHT * off_pace + _oddness(cycles, np.exp((unsteady.min() - unsteady) / SAY_FADES))
+    scores = (
+        unsteady
+        + PACE_WEIGHT * off_pace
+        + _measure_atypicality(cycles, np.exp((unsteady.min() - unsteady) / WEIGHT_FALLOFF))
+    )
     found = cycles[int(np.argmax(CLEARLY_LESS * scores <= scores.min()))]
     closed = found[:-1].eased_into(found[:1], found[-1:], len(found) - 1)
-    return Cycle(replace(closed, step=found.step[1:], contacts=_closed_contacts(found.contacts)))
+    return Cycle(replace(closed, step=found.step[1:], contacts=_close_contacts(found.contacts)))
 
 
-def _closed_contacts(contacts: Array) -> Array:
-    """Those of a cycle with one frame more. A foot that lifts or lands sooner the second time would do so twice."""
+def _close_contacts(contacts: Array) -> Array:
+    """Looping contacts from a cycle with one frame more, in which no foot lifts or lands twice at the seam."""
     closed = contacts[:-1].copy()
     for leg in np.flatnonzero(contacts[-1] != contacts[0]):
         first, last = stretches(contacts[:, leg])[-1]
@@ -129,56 +133,60 @@ def _closed_contacts(contacts: Array) -> Array:
 
 def steady_strides(frames: Frames, gait: int) -> list[Frames]:
     """The whole cycles that go straight on at an even speed, and end as they began."""
-    cycles = [frames[first : last + 1] for first, last in whole_cycles(frames, gait)]
-    return [cycle[:-1] for cycle in cycles if _unsteadiness(cycle) < STEADY]
+    cycles = [frames[first : last + 1] for first, last in find_whole_cycles(frames, gait)]
+    return [cycle[:-1] for cycle in cycles if _measure_unsteadiness(cycle) < STEADY]
 
 
 def has_even_stride(frames: Frames, gait: int) -> bool:
     """Whether some whole cycle roughly keeps its speed and ends as it began, however it turns."""
-    cycles = (frames[first : last + 1] for first, last in whole_cycles(frames, gait))
-    return any(_unsteadiness(replace(cycle, turn=np.zeros(len(cycle)))) < EVEN for cycle in cycles)
+    cycles = (frames[first : last + 1] for first, last in find_whole_cycles(frames, gait))
+    return any(_measure_unsteadiness(replace(cycle, turn=np.zeros(len(cycle)))) < EVEN for cycle in cycles)
 
 
-def _candidates(clips: Sequence[Frames], gait: int, usual: complex) -> list[Frames]:
+def _find_candidate_cycles(clips: Sequence[Frames], gait: int, usual: complex) -> list[Frames]:
     """The whole cycles that keep nearest to going straight on by the `usual` step, each with one frame more."""
 
-    def straying(frames: Frames) -> Array:
+    def measure_straying(frames: Frames) -> Array:
         return TURN_WEIGHT * np.abs(frames.turn) + np.abs(frames.step - usual) / (abs(usual) + TINY)
 
     long_enough = [frames for frames in clips if np.count_nonzero(frames.label == gait) > SHORTEST]
-    long_enough.sort(key=lambda frames: round(straying(frames)[frames.label == gait].mean(), 4))
+    long_enough.sort(key=lambda frames: round(measure_straying(frames)[frames.label == gait].mean(), 4))
     found: list[tuple[float, Frames, slice]] = []
     for n, frames in enumerate(long_enough):
         if len(found) >= CANDIDATES and n >= ENOUGH_CLIPS:
             break
-        strays = straying(frames)
-        for first, last in whole_cycles(frames, gait):
-            score = strays[first:last].mean() + SURGE_WEIGHT * _surge(frames.step[first : last + 1])
+        strays = measure_straying(frames)
+        for first, last in find_whole_cycles(frames, gait):
+            score = strays[first:last].mean() + SURGE_WEIGHT * _measure_speed_change(frames.step[first : last + 1])
             found.append((round(score, 4), frames, slice(first, last + 1)))
     return [frames[span] for _, frames, span in sorted(found, key=lambda each: each[0])[:CANDIDATES]]
 
 
-def _surge(steps: Array) -> float:
+def _measure_speed_change(steps: Array) -> float:
     """The change of velocity from the first of these steps to the last, as a share of their speed."""
     return float(abs(steps[-1] - steps[0]) / (abs(steps.mean()) + TINY))
 
 
-def _unsteadiness(cycle: Frames) -> float:
-    """How much it turns, changes its speed and ends in another pose than its first."""
+def _measure_unsteadiness(cycle: Frames) -> float:
+    """A cost for how much a cycle turns, changes its speed and ends in another pose than its first."""
     seam = quat.angle(cycle.rotations[0], cycle.rotations[-1]).mean()
-    return float(TURN_WEIGHT * np.abs(cycle.turn[:-1]).mean() + SURGE_WEIGHT * _surge(cycle.step) + SEAM_WEIGHT * seam)
+    return float(
+        TURN_WEIGHT * np.abs(cycle.turn[:-1]).mean()
+        + SURGE_WEIGHT * _measure_speed_change(cycle.step)
+        + SEAM_WEIGHT * seam
+    )
 
 
-def _oddness(cycles: Sequence[Frames], say: Array) -> Array:
-    """For each cycle: how far its period and posture are from the others', each of which has this much say."""
+def _measure_atypicality(cycles: Sequence[Frames], weights: Array) -> Array:
+    """For each cycle: the weighted mean distance of its period and posture from the others'."""
     periods = np.log([len(cycle) - 1 for cycle in cycles])
     postures = np.array([quat.mean(cycle.rotations[:-1]) for cycle in cycles])
     apart = PERIOD_WEIGHT * np.abs(periods[:, None] - periods)
     apart += POSTURE_WEIGHT * quat.angle(postures[:, None], postures).mean(axis=-1)
-    return (apart * say).sum(axis=1) / say.sum()
+    return (apart * weights).sum(axis=1) / weights.sum()
 
 
-def whole_cycles(frames: Frames, gait: int) -> list[tuple[int, int]]:
+def find_whole_cycles(frames: Frames, gait: int) -> list[tuple[int, int]]:
     """The ranges in the gait between two landings of one foot, in which the other lands too, and every paw is down."""
     landings = [[first for first, _ in runs(down) if first > 0] for down in frames.contacts.T[:2]]
     return [
@@ -193,15 +201,18 @@ def whole_cycles(frames: Frames, gait: int) -> list[tuple[int, int]]:
 
 
 def blended(first: Cycle, second: Cycle, weight: Array, phase: Array) -> Frames:
-    """Both in step, with this share of the second on each frame. `phase` has the frame before the first's, too."""
+    """Two cycles in phase, with `weight` of the second on each frame. `phase` begins a frame before the first."""
     step = (first.stride + (second.stride - first.stride) * weight) * np.diff(phase)
-    margins = first.margins(phase[1:]) * (1 - weight[:, None]) + second.margins(phase[1:]) * weight[:, None]
+    margins = (
+        first.sample_contact_margins(phase[1:]) * (1 - weight[:, None])
+        + second.sample_contact_margins(phase[1:]) * weight[:, None]
+    )
     one, other = first.poses(phase[1:]), second.poses(phase[1:])
     turns = quat.from_vector(quat.arcs(one.rotations, other.rotations) * weight[:, None, None])
     rotations = quat.multiply(turns, one.rotations).astype("f4")
     return replace(one.mixed(other, weight), step=step, rotations=rotations, contacts=margins > 0)
 
 
-def cadence(first: Cycle, second: Cycle, weight: Array) -> Array:
-    """The share of a cycle that each frame of their blend takes."""
+def blend_cadence(first: Cycle, second: Cycle, weight: Array) -> Array:
+    """The share of a cycle that each frame of a blend of two cycles takes."""
     return (1 - weight) / first.period + weight / second.period

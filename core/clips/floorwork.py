@@ -22,25 +22,25 @@ MOSTLY = 0.75  # of the frames
 TO_BALL = unit(X - 0.4 * Z)  # from the ankle, in a foot that is flat
 
 
-def lying_axis(motion: Motion, roles: Roles, seeming: str) -> str | None:
+def find_up_when_lying(motion: Motion, roles: Roles, seeming: str) -> str | None:
     """The true up axis of someone who lies on the floor, and so seems to stand along another, on nothing."""
     positions = motion.positions / stance.leg_length(motion.positions, roles)
 
-    def off_floor(axis: str) -> float:
+    def measure_off_floor(axis: str) -> float:
         return float(np.percentile(np.abs(dot(positions, AXES[axis]).min(axis=1)), NEARLY_ALWAYS))
 
-    nearest = min(USUAL_AXES, key=off_floor)
+    nearest = min(USUAL_AXES, key=measure_off_floor)
     if dot(stance.middle(positions, roles, "thigh"), AXES[nearest]).min() < LOW_HIPS:
         return None
     if seeming not in USUAL_AXES:
-        return nearest if off_floor(nearest) < NEAR_FLOOR else None
+        return nearest if measure_off_floor(nearest) < NEAR_FLOOR else None
     # Someone who stands off the floor may be near another axis's zero by chance, but their feet keep to one height.
     has_no_level = np.ptp(dot(positions, AXES[seeming]).min(axis=1)) > NEAR_FLOOR
-    is_on_floor = off_floor(nearest) < (ON_FLOOR if has_no_level else EXACTLY_ON_FLOOR)
-    return nearest if is_on_floor and off_floor(seeming) > 2 * ON_FLOOR else None
+    is_on_floor = measure_off_floor(nearest) < (ON_FLOOR if has_no_level else EXACTLY_ON_FLOOR)
+    return nearest if is_on_floor and measure_off_floor(seeming) > 2 * ON_FLOOR else None
 
 
-def standing_sample(skeleton: Skeleton, roles: Roles, sample: Motion) -> Motion | None:
+def pick_standing_frames(skeleton: Skeleton, roles: Roles, sample: Motion) -> Motion | None:
     """Frames from which to find the stance of a body on two legs. None if its rest pose is the better guide."""
     if not has_arms(roles):
         return sample
@@ -52,10 +52,10 @@ def standing_sample(skeleton: Skeleton, roles: Roles, sample: Motion) -> Motion 
         return sample
     if on_feet.sum() >= stance.FEWEST_FRAMES:
         return sample[on_feet]
-    return None if stance.rests_on_two_legs(skeleton, roles) else _stood_up(skeleton, roles, sample, trunk)
+    return None if stance.rests_on_two_legs(skeleton, roles) else _pose_upright(skeleton, roles, sample, trunk)
 
 
-def _stood_up(skeleton: Skeleton, roles: Roles, sample: Motion, trunk: Array) -> Motion:
+def _pose_upright(skeleton: Skeleton, roles: Roles, sample: Motion, trunk: Array) -> Motion:
     """Each frame with its trunk and head upright, its legs straight down and its feet flat."""
     facing = quat.facing(cross(stance.find_left_vector(sample.positions, roles), trunk), trunk)
     rotations = quat.multiply(quat.inverse(facing)[:, None], sample.rotations)

@@ -19,7 +19,7 @@ ROOT_SMOOTHING = 0.22  # seconds; takes out most of the hips' sway
 
 @dataclass(frozen=True, eq=False)
 class Frames:
-    """The root is the smoothed track of the hips on the floor. Poses are in its space, facing +X."""
+    """Poses in the space of the root, facing +X. The root is the smoothed track of the hips on the floor."""
 
     step: Array  # complex: the root's move into this frame, in the space of the frame before
     turn: Array  # the root's turn into this frame
@@ -46,7 +46,7 @@ class Frames:
 
     def on(self, places: Array, headings: Array) -> "Frames":
         """The same poses on another track."""
-        step, turn = steps(places, headings)
+        step, turn = track_to_steps(places, headings)
         return replace(self, step=step, turn=turn)
 
     def without_travel(self) -> "Frames":
@@ -62,13 +62,13 @@ class Frames:
         return quat.turned(self.rotations, headings[:, None]), hips
 
     def at(self, frames: Array) -> "Frames":
-        """At fractional frames, on the same track."""
+        """The poses at fractional frames, on the same track."""
         low, high, share = neighbours(frames, len(self))
         places, headings = self.track()
         return self[low].mixed(self[high], share).on(between(places, frames), between(headings, frames))
 
     def mixed(self, other: "Frames", share: Array) -> "Frames":
-        """`share` of the way to `other`. What cannot be mixed comes from the nearer one."""
+        """The frames blended `share` of the way to `other`. What cannot be blended comes from the nearer one."""
         later = share > 0.5
         return Frames(
             self.step + (other.step - self.step) * share,
@@ -93,7 +93,7 @@ class Frames:
         )
 
     def eased_from(self, wanted: "Frames", actual: "Frames", length: int) -> "Frames":
-        """These frames lead on from the one frame `actual`; make them lead on from `wanted` instead."""
+        """The frames, which follow the one frame `actual`, with a fading offset so that they follow `wanted`."""
         fade = 1 - smoothstep(np.arange(1, len(self) + 1) / (min(length, len(self)) + 1))
         offset = quat.to_vector(quat.change(actual.rotations, wanted.rotations))
         rotations, near = self.rotations.copy(), fade > 0
@@ -105,7 +105,7 @@ class Frames:
         return replace(self, step=step, hips=hips, rotations=rotations)
 
     def eased_into(self, wanted: "Frames", actual: "Frames", length: int) -> "Frames":
-        """These frames lead into the one frame `actual`; make them lead into `wanted` instead."""
+        """The frames, which lead into the one frame `actual`, with a growing offset so that they lead into `wanted`."""
         return self[::-1].eased_from(wanted, actual, length)[::-1]
 
 
@@ -114,8 +114,8 @@ def ease_length(mismatch: float) -> int:
     return int(np.clip(mismatch / EASE_PER_FRAME, WINDOW, RATE))
 
 
-def steps(places: Array, headings: Array) -> tuple[Array, Array]:
-    """The inverse of `Frames.track`. The first frame is taken to move as the second does."""
+def track_to_steps(places: Array, headings: Array) -> tuple[Array, Array]:
+    """The root's step and turn into each frame, from its track. The first frame moves as the second does."""
     if len(places) < 2:
         return np.zeros(len(places), complex), np.zeros(len(places))
     step, turn = np.diff(places) * np.exp(-1j * headings[:-1]), np.diff(headings)
@@ -129,11 +129,11 @@ def root_track(body: Body, motion: Motion) -> tuple[Array, Array]:
 
 
 def from_motion(body: Body, motion: Motion, contacts: Array) -> Frames:
-    """`motion` at RATE, as unlabelled frames."""
+    """Unlabelled frames from world motion at RATE."""
     places, headings = root_track(body, motion)
     hips = body.hips(motion.positions)
     local = to_xyz((to_xy(hips) - places) * np.exp(-1j * headings), hips[:, 2])
     rotations = quat.turned(motion.rotations, -headings[:, None]).astype("f4")
     label = np.zeros(len(motion), np.int64)
     source = np.full(len(motion), -1, np.int64)
-    return Frames(*steps(places, headings), local, rotations, contacts, label, source)
+    return Frames(*track_to_steps(places, headings), local, rotations, contacts, label, source)

@@ -32,64 +32,64 @@ _TAPER = np.sin(np.pi * _TIMES) ** 2
 _PARABOLAS = np.linalg.qr(np.vander(_TIMES, 3))[0].T
 
 
-def without_jitter(body: Body, motion: Motion) -> Motion:
-    """A clip that does not tremble throughout is returned as it is."""
-    if len(motion) < SPAN or _jitter(motion.positions[:, body.landmarks]) < LEAST_JITTER * body.scale:
+def remove_jitter(body: Body, motion: Motion) -> Motion:
+    """The motion denoised. A clip that does not tremble throughout is returned as it is."""
+    if len(motion) < SPAN or _measure_jitter(motion.positions[:, body.landmarks]) < LEAST_JITTER * body.scale:
         return motion
     rotations = quat.continuous(motion.rotations)
-    steady = np.stack([_denoised(joint) for joint in rotations.swapaxes(0, 1)], axis=1)
+    steady = np.stack([_denoise(joint) for joint in rotations.swapaxes(0, 1)], axis=1)
     hips = body.hips(motion.positions)
-    height = _denoised(hips[:, 2:], LONE_MARGIN)  # by itself, so that a landing need only stand above its own noise
-    return body.pose(unit(steady), np.c_[_denoised(hips)[:, :2], height])
+    height = _denoise(hips[:, 2:], LONE_MARGIN)  # by itself, so that a landing need only stand above its own noise
+    return body.pose(unit(steady), np.c_[_denoise(hips)[:, :2], height])
 
 
-def _jitter(points: Array) -> float:
+def _measure_jitter(points: Array) -> float:
     """The deviation of the usual point's noise, along each axis."""
     deviations = []
     for point in points.swapaxes(0, 1):
-        _, rest = _detrended(point)
-        noise, own = (np.sqrt(_quiet_energy(rest, band)) for band in (NOISE_BAND, MOTION_BAND))
+        _, rest = _detrend(point)
+        noise, own = (np.sqrt(_measure_noise_energy(rest, band)) for band in (NOISE_BAND, MOTION_BAND))
         deviations.append(noise - OWN_SHARE * own)
     return float(np.median(deviations) / np.sqrt(3))
 
 
-def _detrended(values: Array) -> tuple[Array, Array]:
+def _detrend(values: Array) -> tuple[Array, Array]:
     """Each span of (frames, n) values as a parabola and the rest, or travel would have a share in every cosine."""
     spans = sliding_window_view(values, SPAN, axis=0).swapaxes(1, 2)
-    trend = _summed(_weights(spans, _PARABOLAS), _PARABOLAS)
+    trend = _reconstruct(_project_onto(spans, _PARABOLAS), _PARABOLAS)
     return trend, spans - trend
 
 
-def _weights(spans: Array, curves: Array) -> Array:
+def _project_onto(spans: Array, curves: Array) -> Array:
     return np.einsum("stn,ct->scn", spans, curves)
 
 
-def _summed(weights: Array, curves: Array) -> Array:
+def _reconstruct(weights: Array, curves: Array) -> Array:
     return np.einsum("scn,ct->stn", weights, curves)
 
 
-def _quiet_energy(rest: Array, band: tuple[float, float]) -> float:
-    """In each cosine of the band, if the quiet spans hold only noise. Tapering keeps slower motion out of it."""
+def _measure_noise_energy(rest: Array, band: tuple[float, float]) -> float:
+    """The energy in each cosine of the band, if the quiet spans hold only noise. Tapering keeps slower motion out."""
     cosines = _COSINES[(band[0] <= _FREQUENCIES) & (band[1] >= _FREQUENCIES)]
-    weights = _weights(rest, unit(cosines * _TAPER))
+    weights = _project_onto(rest, unit(cosines * _TAPER))
     return float(np.percentile(dot(weights, weights).mean(axis=1), QUIET_PERCENTILE)) / QUIET_SHARE
 
 
-def _denoised(values: Array, margin: float = MARGIN) -> Array:
-    trend, rest = _detrended(values)
-    noise = _quiet_energy(rest, NOISE_BAND) + TINY**2
-    weights = _weights(rest, _COSINES)
+def _denoise(values: Array, margin: float = MARGIN) -> Array:
+    trend, rest = _detrend(values)
+    noise = _measure_noise_energy(rest, NOISE_BAND) + TINY**2
+    weights = _project_onto(rest, _COSINES)
 
-    def scaled(gains: Array) -> Array:
-        return _overlapped(trend + _summed(weights * gains[..., None], _COSINES))
+    def apply_gains(gains: Array) -> Array:
+        return _overlap_add(trend + _reconstruct(weights * gains[..., None], _COSINES))
 
-    first = scaled(1 - (margin * noise / np.maximum(dot(weights, weights), margin * noise)) ** 2)
-    estimate = _weights(_detrended(first)[1], _COSINES)
+    first = apply_gains(1 - (margin * noise / np.maximum(dot(weights, weights), margin * noise)) ** 2)
+    estimate = _project_onto(_detrend(first)[1], _COSINES)
     energy = dot(estimate, estimate)
-    return scaled(energy / (energy + noise))
+    return apply_gains(energy / (energy + noise))
 
 
-def _overlapped(spans: Array) -> Array:
+def _overlap_add(spans: Array) -> Array:
     """Each frame from all the spans that hold it, and most from those that have it in their middle."""
     count = len(spans)
     total = np.zeros((count + SPAN - 1, spans.shape[2]))

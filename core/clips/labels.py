@@ -10,9 +10,9 @@ from ..body import stance
 from ..body.anatomy import pair
 from ..body.body import Body
 from . import titles
-from .cycles import has_even_stride, whole_cycles
+from .cycles import find_whole_cycles, has_even_stride
 from .frames import RATE, Frames
-from .titles import Title
+from .titles import ClipTitle
 
 LABELS = ("idle", "walk", "run", "backward", "sideways", "crouch", "jump", "other", "banned")
 IDLE, WALK, RUN, BACKWARD, SIDEWAYS, CROUCH, JUMP, OTHER, BANNED = range(len(LABELS))
@@ -51,8 +51,8 @@ SWAYING = 0.35  # m/s, under which a body that takes no whole stride only shifts
 EVEN_PACE = 1.5  # times its slowest speed, that a walk too short for a whole stride may reach
 
 
-class Why(IntEnum):
-    """The ground for a frame's label."""
+class LabelReason(IntEnum):
+    """The reason for a frame's label."""
 
     STANDS = 0
     WALKS = 1
@@ -70,7 +70,7 @@ class Why(IntEnum):
     RECOVERS = 13
 
 
-LABEL_FOR = np.array([IDLE, WALK, RUN, BACKWARD, SIDEWAYS, CROUCH, JUMP, *[OTHER] * (len(Why) - OTHER)])
+LABEL_FOR = np.array([IDLE, WALK, RUN, BACKWARD, SIDEWAYS, CROUCH, JUMP, *[OTHER] * (len(LabelReason) - OTHER)])
 
 
 def label_bits(*labels: int) -> int:
@@ -79,49 +79,49 @@ def label_bits(*labels: int) -> int:
 
 
 def bit_of(labels: Array) -> Array:
-    """Each of `labels` as a set of its own."""
+    """Each label as a bit set of its own."""
     return np.left_shift(1, labels, dtype=np.int64)
 
 
 def has_label(labels: Array, bits: int) -> Array:
-    """Whether each of `labels` is in a set."""
+    """Whether each label is in a bit set."""
     return bit_of(labels) & bits != 0
 
 
 def find_labels(body: Body, frames: Frames, name: str, loops: bool = False) -> Array:
-    return LABEL_FOR[find_grounds(body, frames, name, loops)]
+    return LABEL_FOR[find_label_reasons(body, frames, name, loops)]
 
 
-def find_grounds(body: Body, frames: Frames, name: str, loops: bool = False) -> Array:
-    """A `Why` for each frame."""
-    title = Title.of(name)
+def find_label_reasons(body: Body, frames: Frames, name: str, loops: bool = False) -> Array:
+    """The reason for each frame's label, which LABEL_FOR turns into the label."""
+    title = ClipTitle.of(name)
     may_be_gait = title.says(titles.WALKS) and not title.says(CARRIES)
     if title.is_no_gait and not may_be_gait:
-        return np.full(len(frames), Why.NAMED)
+        return np.full(len(frames), LabelReason.NAMED)
     pose = body.pose(frames.rotations, frames.hips).positions
-    grounds = _by_travel(body, frames, pose, title, loops)
+    reasons = _label_by_travel(body, frames, pose, title, loops)
     height = smooth(frames.hips[:, 2], 0.15 * RATE) / body.hip_height
-    grounds[height < 0.78] = CROUCH
-    _absorb_short(grounds)
+    reasons[height < 0.78] = CROUCH
+    _absorb_short_segments(reasons)
     if not body.legs[0].paw:
-        _set_aside_postures(body, pose, title, grounds)
+        _reject_postures(body, pose, title, reasons)
     is_fast = np.abs(frames.step) * RATE > FASTEST_WALK * body.scale
-    grounds[(grounds == CROUCH) & is_fast & ~frames.contacts[:, :2].any(axis=0).all()] = Why.GLIDES
-    grounds[height < 0.3] = Why.LIES
-    grounds[_jumping(body, frames, grounds)] = Why.FLIES
+    reasons[(reasons == CROUCH) & is_fast & ~frames.contacts[:, :2].any(axis=0).all()] = LabelReason.GLIDES
+    reasons[height < 0.3] = LabelReason.LIES
+    reasons[_find_jumps(body, frames, reasons)] = LabelReason.FLIES
     if not (loops or body.legs[0].paw or title.says(titles.WALKS | titles.STRAFES | titles.CROUCHES)):
-        _set_aside_false_walks(body, frames, grounds)
-    if title.is_no_gait and not _only_walks(body, pose, grounds):
-        grounds[:] = Why.NAMED
-    return grounds
+        _reject_false_walks(body, frames, reasons)
+    if title.is_no_gait and not _is_only_walking(body, pose, reasons):
+        reasons[:] = LabelReason.NAMED
+    return reasons
 
 
-def _by_travel(body: Body, frames: Frames, pose: Array, title: Title, loops: bool) -> Array:
-    """Labels up to SIDEWAYS, each of which has the number of its `Why`."""
+def _label_by_travel(body: Body, frames: Frames, pose: Array, title: ClipTitle, loops: bool) -> Array:
+    """Each frame's label up to SIDEWAYS, from its travel alone. Such a label has the same number as its reason."""
     standing = np.abs(frames.step) * RATE / body.scale < STANDING
     bearing = np.abs(np.angle(smooth(frames.step, 0.15 * RATE)))
     aside = ASIDE_FROM_CHEST if loops else ASIDE_IN_A_CAPTURE
-    from_chest = np.abs(bearing_from_chest(body, frames, pose))
+    from_chest = np.abs(measure_bearing_from_chest(body, frames, pose))
     strafes = from_chest > (ASIDE_BY_NAME if title.is_strafe else aside)
     if np.mean(strafes[~standing].tolist() or 0) < MOSTLY:  # a moment of it is part of a turn
         strafes[:] = False
@@ -132,8 +132,8 @@ def _by_travel(body: Body, frames: Frames, pose: Array, title: Title, loops: boo
     return np.select([standing, backs, (bearing > ASIDE) | strafes], [IDLE, BACKWARD, SIDEWAYS], gaits)
 
 
-def _set_aside_postures(body: Body, pose: Array, title: Title, grounds: Array) -> None:
-    """Those of a body on two legs that are no way of standing or getting about."""
+def _reject_postures(body: Body, pose: Array, title: ClipTitle, reasons: Array) -> None:
+    """Relabels the postures of a body on two legs that are no way of standing or getting about."""
     if not body.has_arms:  # such a creature may well carry its trunk level
         return
     shoulders = stance.middle(pose, body.roles, "upper_arm")
@@ -142,22 +142,24 @@ def _set_aside_postures(body: Body, pose: Array, title: Title, grounds: Array) -
     busy = smooth(norm(rate_of(hands, RATE)).max(axis=1), 0.3 * RATE) > 0.8 * body.scale
     is_styled_idle = "idle" in title.words and title.says(titles.STYLES)  # which may aim, or keep a guard up
     reaching = (hands[..., 2].max(axis=1) > shoulders[:, 2]) & (not is_styled_idle)
-    walking = lean[grounds == WALK]
+    walking = lean[reasons == WALK]
     stoop = np.median(walking) + LURCH if len(walking) > STOOP_SECONDS * RATE else 0
     for label, most in ((IDLE, STANDING_LEAN), (WALK, max(WALKING_LEAN, stoop)), (CROUCH, CROUCHING_LEAN)):
-        grounds[(grounds == label) & (lean > most)] = Why.BENDS
-    grounds[(grounds == IDLE) & (busy | reaching)] = Why.GESTURES
-    if (grounds == Why.GESTURES).mean() > 1 - PLAINLY:  # a pause between gestures, with a hand still up, is no stand
+        reasons[(reasons == label) & (lean > most)] = LabelReason.BENDS
+    reasons[(reasons == IDLE) & (busy | reaching)] = LabelReason.GESTURES
+    if (
+        reasons == LabelReason.GESTURES
+    ).mean() > 1 - PLAINLY:  # a pause between gestures, with a hand still up, is no stand
         is_up = hands[..., 2].max(axis=1) > body.hips(pose)[:, 2] + FREE_HAND * body.scale
-        grounds[(grounds == IDLE) & is_up] = Why.GESTURES
+        reasons[(reasons == IDLE) & is_up] = LabelReason.GESTURES
 
 
-def _set_aside_false_walks(body: Body, frames: Frames, grounds: Array) -> None:
+def _reject_false_walks(body: Body, frames: Frames, reasons: Array) -> None:
     """Relabels what only passes through a walking pace: a sway, the ends of a run, and the steps around a stunt.
 
     Steps between a stand and a run are that run's start or stop.
     """
-    found, speed = grounds.copy(), np.abs(frames.step) * RATE / body.scale
+    found, speed = reasons.copy(), np.abs(frames.step) * RATE / body.scale
     runs_or_jumps = np.isin(found, (RUN, JUMP)).any()
     for first, last in stretches(found):
         if (gait := int(found[first])) not in (WALK, BACKWARD, SIDEWAYS, CROUCH):
@@ -166,49 +168,51 @@ def _set_aside_false_walks(body: Body, frames: Frames, grounds: Array) -> None:
         around = {int(found[frame]) for frame in (first - 1, last) if 0 <= frame < len(found)}
         slowest, fastest = speed[first:last].min(), speed[first:last].max()
         if fastest < SWAYING:
-            if gait != CROUCH and not whole_cycles(own, gait):
-                grounds[first:last] = Why.SWAYS
+            if gait != CROUCH and not find_whole_cycles(own, gait):
+                reasons[first:last] = LabelReason.SWAYS
         elif gait in (WALK, CROUCH) and runs_or_jumps and not has_even_stride(own, gait):
             leads_into_run = around == {RUN} and fastest < EVEN_PACE * slowest
             if gait == WALK and around == {IDLE, RUN}:
-                grounds[first:last] = RUN
+                reasons[first:last] = RUN
             elif around - {IDLE} and not (gait == WALK and leads_into_run):
-                grounds[first:last] = Why.RECOVERS
+                reasons[first:last] = LabelReason.RECOVERS
 
 
-def _only_walks(body: Body, pose: Array, grounds: Array) -> bool:
+def _is_only_walking(body: Body, pose: Array, reasons: Array) -> bool:
     """Whether a clip shows nothing but walking and standing, with its hands free."""
     hands = pose[:, pair(body.roles, "hand"), 2].max(axis=1, initial=0)
     hanging = hands < body.hips(pose)[:, 2] + FREE_HAND * body.scale
-    return bool(np.isin(grounds, (IDLE, WALK)).all() and (grounds == WALK).any() and hanging.mean() > PLAINLY)
+    return bool(np.isin(reasons, (IDLE, WALK)).all() and (reasons == WALK).any() and hanging.mean() > PLAINLY)
 
 
-def bearing_from_chest(body: Body, frames: Frames, pose: Array) -> Array:
+def measure_bearing_from_chest(body: Body, frames: Frames, pose: Array) -> Array:
     """The direction of travel, from the way that the chest faces. `pose` is the frames' joints."""
     facing = smooth(stance.chest_facing(pose, body.roles), CHEST_SMOOTHING * RATE)
     return np.angle(smooth(frames.step, CHEST_SMOOTHING * RATE) * facing.conj())
 
 
-def is_running(body: Body, frames: Frames, title: Title) -> Array:
-    """Per frame. A name that says one gait decides, unless the whole clip is plainly the other."""
+def is_running(body: Body, frames: Frames, title: ClipTitle) -> Array:
+    """Per frame: whether the gait is a run. A name that says one gait decides, unless the clip is plainly the other."""
     # A walking foot is down more than half of the time, a running one less.
     speed, duty = np.abs(frames.step) * RATE / body.scale, smooth(frames.contacts.mean(axis=1), 0.3 * RATE)
     if title.says(titles.RUNS) and not title.says(titles.WALKS):
         walks = (duty > WALKING_DUTY) & frames.contacts.any(axis=1) & (speed < FASTEST_PLAIN_WALK)
         return np.full(len(frames), body.legs[0].paw or not walks.all())
     if title.says(titles.WALKS) and not title.says(titles.RUNS):
-        runs_plainly = (duty < RUNNING_DUTY) & (speed > FASTEST_WALK) & ~_vaults(frames)
+        runs_plainly = (duty < RUNNING_DUTY) & (speed > FASTEST_WALK) & ~_has_walking_bounce(frames)
         return np.full(len(frames), runs_plainly.mean() > PLAINLY and not body.legs[0].paw)
-    return (speed > FASTEST_WALK) | ((speed > 1.5) & (duty < RUNNING_DUTY) & (~_vaults(frames) | body.legs[0].paw))
+    return (speed > FASTEST_WALK) | (
+        (speed > 1.5) & (duty < RUNNING_DUTY) & (~_has_walking_bounce(frames) | body.legs[0].paw)
+    )
 
 
-def _vaults(frames: Frames) -> Array:
-    """A hand-keyed walk may touch down as briefly as a run, but its hips rise over the standing foot, not sink."""
+def _has_walking_bounce(frames: Frames) -> Array:
+    """Per frame: whether the hips rise over the standing foot, as in a walk, however briefly its feet touch down."""
     height, down = frames.hips[:, 2], frames.contacts.any(axis=1)
     return smooth((height - smooth(height, 0.3 * RATE)) * (down - smooth(down.astype(float), 0.3 * RATE)), RATE) > 0
 
 
-def _absorb_short(labels: Array) -> None:
+def _absorb_short_segments(labels: Array) -> None:
     """Gives each brief stretch the label of its longer moving neighbour, the briefest first."""
     settled: set[int] = set()
     while True:
@@ -227,8 +231,8 @@ def _absorb_short(labels: Array) -> None:
             labels[first:last] = labels[max(moving or around, key=lambda span: span[1] - span[0])[0]]
 
 
-def _jumping(body: Body, frames: Frames, labels: Array) -> Array:
-    """Flights that are too long or too high for running, with the take-off and landing."""
+def _find_jumps(body: Body, frames: Frames, labels: Array) -> Array:
+    """Per frame: whether it is in a flight too long or too high for running, or in its take-off or landing."""
     jumping = np.zeros(len(frames), bool)
     speed = np.abs(frames.step) * RATE / body.scale
     flights = [(a, b) for a, b in runs(~frames.contacts.any(axis=1)) if a > 0 and b < len(frames)]
@@ -240,11 +244,11 @@ def _jumping(body: Body, frames: Frames, labels: Array) -> Array:
         hop = last - first > 2 and (labels[max(0, first - RATE // 2) : last + RATE // 2] == WALK).all()
         if body.legs[0].paw:  # a gallop is one flight after another
             jumping[first:last] = rise > 0.5 * body.scale
-        elif _lift(body, frames[first:last]) > LEAST_LIFT * body.scale:  # or else the feet only skate
+        elif _measure_lift(body, frames[first:last]) > LEAST_LIFT * body.scale:  # or else the feet only skate
             jumping[first:last] = high or ((long or hop) and rise > -0.02 * body.scale)
     return windows(jumping, round(0.4 * RATE)).any(axis=1)
 
 
-def _lift(body: Body, frames: Frames) -> float:
+def _measure_lift(body: Body, frames: Frames) -> float:
     """How far both feet get above the floor."""
     return float(body.soles(body.pose(frames.rotations, frames.hips))[..., 2].min(axis=(1, 2)).max())

@@ -12,10 +12,10 @@ from ..body.body import Body
 from ..motion import quat
 from ..work import Progress, Work
 from .clip import Clip
-from .cycles import whole_cycles
+from .cycles import find_whole_cycles
 from .frames import Frames
 from .labels import BANNED
-from .manners import FORWARD, Manner, mirror_labels
+from .manners import FORWARD, MotionClass, mirror_labels
 
 STRIDES = 24  # of a gait, evenly chosen, from which to tell
 OTHER_ARMS = 0.2  # metres between the mean places of an elbow or a wrist, for a body of adult size
@@ -23,12 +23,12 @@ LIMP_DUTY = 0.2  # of the time, that one foot is down for longer than the other
 LIMP_KNEE = np.radians(22)  # by which one knee is more bent than the other, on average
 
 
-def mirror_clips(body: Body, clips: Sequence[Clip], manners: Sequence[Manner]) -> Work[list[Clip]]:
-    """Frames are banned whose gait has clips of its own that are unlike them, so that no take changes sides."""
-    labels, strides = mirror_labels(manners), (yield from _strides(clips, manners))
+def mirror_clips(body: Body, clips: Sequence[Clip], classes: Sequence[MotionClass]) -> Work[list[Clip]]:
+    """Each clip's mirror image. Frames that are unlike their gait's own clips are banned, so no take changes sides."""
+    labels, strides = mirror_labels(classes), (yield from _collect_strides(clips, classes))
     for label, frames in strides.items():
         twin = int(labels[label])
-        if twin in strides and _are_unlike(body, frames.mirrored(body), strides[twin], manners[twin]):
+        if twin in strides and _are_unlike(body, frames.mirrored(body), strides[twin], classes[twin]):
             labels[label] = BANNED
         yield Progress("Mirroring", 0)
     images = []
@@ -46,13 +46,13 @@ def arms_on_chest(body: Body, frames: Frames) -> Array:
     return places[pair(body.roles, "forearm") + pair(body.roles, "hand")] - places[body.chest]
 
 
-def _strides(clips: Sequence[Clip], manners: Sequence[Manner]) -> Work[dict[int, Frames]]:
+def _collect_strides(clips: Sequence[Clip], classes: Sequence[MotionClass]) -> Work[dict[int, Frames]]:
     """Some whole cycles of each gait that has any."""
     found: dict[int, list[tuple[Frames, slice]]] = defaultdict(list)
     for clip in clips:
         for label in np.unique(clip.frames.label).tolist():
-            if manners[label].travels:
-                found[label] += [(clip.frames, slice(*cycle)) for cycle in whole_cycles(clip.frames, label)]
+            if classes[label].travels:
+                found[label] += [(clip.frames, slice(*cycle)) for cycle in find_whole_cycles(clip.frames, label)]
         yield Progress("Mirroring", 0)
     return {
         label: Frames.joined([frames[span] for frames, span in cycles[:: 1 + len(cycles) // STRIDES]])
@@ -61,7 +61,7 @@ def _strides(clips: Sequence[Clip], manners: Sequence[Manner]) -> Work[dict[int,
     }
 
 
-def _are_unlike(body: Body, image: Frames, own: Frames, manner: Manner) -> bool:
+def _are_unlike(body: Body, image: Frames, own: Frames, motion_class: MotionClass) -> bool:
     """Whether a mirror image holds its arms otherwise than the gait's own strides, or limps on the other leg."""
     if body.legs[0].paw:  # an animal leads with either side
         return False
@@ -69,4 +69,4 @@ def _are_unlike(body: Body, image: Frames, own: Frames, manner: Manner) -> bool:
         return True
     duty = own.contacts.mean(axis=0)
     knees = [quat.angle(own.rotations[:, leg.hip], own.rotations[:, leg.knee]).mean() for leg in body.legs]
-    return manner.direction == FORWARD and bool(np.ptp(duty) > LIMP_DUTY or np.ptp(knees) > LIMP_KNEE)
+    return motion_class.direction == FORWARD and bool(np.ptp(duty) > LIMP_DUTY or np.ptp(knees) > LIMP_KNEE)

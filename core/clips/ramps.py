@@ -9,7 +9,7 @@ from ..body import ik
 from ..body.body import Body
 from ..motion import quat
 from ..motion.springs import GRAVITY
-from .cycles import Cycle, blended, cadence
+from .cycles import Cycle, blend_cadence, blended
 from .frames import RATE, Frames
 
 # For a body of adult size.
@@ -30,15 +30,15 @@ BRACE = 0.012  # metres that the hips come down for each m/s^2
 def change(
     body: Body, first: Cycle, second: Cycle, phase: float, through: float | None = None, haste: float = 1.0
 ) -> tuple[Frames, float]:
-    """From this phase, over a cycle at least and as long as the change of speed needs. Returns the last phase too.
+    """A blend from this phase of one cycle into another, as long as the change of speed needs, and its last phase.
 
-    Where the two go different ways, the body turns so that its travel does not: the short way round, or so that
-    on the way it travels at the bearing `through`. `haste` is as a `Ramp`'s.
+    Where the two go different ways, the body turns so that its travel does not: the short way round, or so that on the
+    way it travels at the bearing `through`. A `haste` over 1 makes it that many times quicker than is comfortable.
     """
     seconds = abs(second.velocity - first.velocity) / (ACCELERATION * body.scale)
     count = round(max(round(seconds * RATE), (first.period + second.period) // 2) / haste)
     weight = smoothstep(np.arange(1, count + 1) / count)
-    phases = phase + np.r_[0, np.cumsum(cadence(first, second, weight))]
+    phases = phase + np.r_[0, np.cumsum(blend_cadence(first, second, weight))]
     frames = blended(first, second, weight, phases)
     before, after = np.angle(first.stride), np.angle(second.stride)
     swing = wrap(after - before) if through is None else wrap(through - before) + wrap(after - through)
@@ -46,7 +46,7 @@ def change(
     length = np.maximum(np.abs(frames.step), PIVOT_PACE * pace)
     direction = np.exp(1j * (before + swing * weight))
     frames = replace(frames, step=length * direction, turn=-swing * np.diff(weight, prepend=0))
-    return _balanced(body, frames, np.gradient(pace) * direction), float(phases[-1])
+    return _lean_into_acceleration(body, frames, np.gradient(pace) * direction), float(phases[-1])
 
 
 def first_steps(body: Body, stand: Frames, cycle: Cycle, walk: Cycle | None) -> Cycle:
@@ -57,7 +57,7 @@ def first_steps(body: Body, stand: Frames, cycle: Cycle, walk: Cycle | None) -> 
 
 @dataclass(frozen=True, eq=False)
 class Ramp:
-    """Between a stand and a gait. A fast gait is reached through a `slow` one, as a run is through walking steps."""
+    """A blend between a stand and a gait. A fast gait is reached through a `slow` one, as a run is through a walk."""
 
     body: Body
     stand: Frames
@@ -66,22 +66,24 @@ class Ramp:
     haste: float = 1.0  # how many times quicker than is comfortable
 
     def start(self, leg: float) -> tuple[Frames, float]:
-        """From standing on this leg, or with a fraction from between the two. Returns the last phase too."""
-        grown, faster = self._weights()
-        phases = leg / 2 + np.r_[0, np.cumsum(self._cadence(grown, faster))]
-        frames = self._mixed(grown, faster, phases)
-        return _balanced(self.body, frames, np.gradient(frames.step)), float(phases[-1])
+        """A start from standing on this leg, or with a fraction from between the two, and its last phase."""
+        grown, faster = self._make_weights()
+        phases = leg / 2 + np.r_[0, np.cumsum(self._blend_cadence(grown, faster))]
+        frames = self._blend_with_stand(grown, faster, phases)
+        return _lean_into_acceleration(self.body, frames, np.gradient(frames.step)), float(phases[-1])
 
     def stop(self, leg: float) -> tuple[Frames, float]:
-        """To standing on this leg, or between the two, and settling. Returns the phase that it follows too."""
-        grown, faster = (weight[::-1] for weight in self._weights())
-        phases = np.r_[0, np.cumsum(self._cadence(grown, faster))]
+        """A stop that settles on this leg, or with a fraction between the two, and the phase that it follows."""
+        grown, faster = (weight[::-1] for weight in self._make_weights())
+        phases = np.r_[0, np.cumsum(self._blend_cadence(grown, faster))]
         phases += leg / 2 - phases[-1]
-        frames = Frames.joined([self._mixed(grown, faster, phases), self.stand[np.zeros(SETTLING, np.int64)]])
-        return _balanced(self.body, frames, np.gradient(frames.step)), float(phases[0])
+        frames = Frames.joined(
+            [self._blend_with_stand(grown, faster, phases), self.stand[np.zeros(SETTLING, np.int64)]]
+        )
+        return _lean_into_acceleration(self.body, frames, np.gradient(frames.step)), float(phases[0])
 
-    def _weights(self) -> tuple[Array, Array]:
-        """Of the gaits against the stand, and of the faster gait against the slower."""
+    def _make_weights(self) -> tuple[Array, Array]:
+        """Per frame: the weight of the gaits against the stand, and of the faster gait against the slower."""
         rate = ACCELERATION * self.body.scale * self.haste / RATE
         growing = max(FIRST_STEPS / self.haste, abs(self.slow.velocity) / rate)
         speeding, since = abs(self.fast.velocity - self.slow.velocity) / rate, SPEEDING_FROM / self.haste
@@ -89,10 +91,10 @@ class Ramp:
         grown = 1 - (1 - smoothstep(time / growing)) ** 1.5  # the first step is soon a real one
         return grown, smoothstep((time - since) / max(speeding, growing - since))
 
-    def _cadence(self, grown: Array, faster: Array) -> Array:
-        return cadence(self.slow, self.fast, faster) * (FIRST_TEMPO + (1 - FIRST_TEMPO) * grown)
+    def _blend_cadence(self, grown: Array, faster: Array) -> Array:
+        return blend_cadence(self.slow, self.fast, faster) * (FIRST_TEMPO + (1 - FIRST_TEMPO) * grown)
 
-    def _mixed(self, grown: Array, faster: Array, phases: Array) -> Frames:
+    def _blend_with_stand(self, grown: Array, faster: Array, phases: Array) -> Frames:
         body, moving = self.body, blended(self.slow, self.fast, faster, phases)
         frames = self.stand[np.zeros(len(grown), np.int64)].mixed(moving, grown)
         contacts = moving.contacts | (grown < 0.05)[:, None]
@@ -110,29 +112,29 @@ class Ramp:
         return replace(frames, step=step, hips=hips, contacts=contacts)
 
 
-def _balanced(body: Body, frames: Frames, speeding: Array) -> Frames:
-    """With the trunk leaning into each frame's change of step, late and a little too far, over bending knees."""
+def _lean_into_acceleration(body: Body, frames: Frames, speeding: Array) -> Frames:
+    """The frames with the trunk leaning into each change of step, late and a little too far, over bending knees."""
     if body.legs[0].paw or not body.spine:
         return frames
     acceleration = smooth(speeding * RATE**2 / body.scale, 3)
     acceleration *= HARDEST / np.maximum(np.abs(acceleration), HARDEST)
     time = np.arange(len(frames))
-    freedom = smoothstep(np.minimum(time, time[::-1]) / (SETTLING / 2))
-    lean = _sprung(LEAN * acceleration / GRAVITY) * freedom
+    fade = smoothstep(np.minimum(time, time[::-1]) / (SETTLING / 2))
+    lean = _follow_with_spring(LEAN * acceleration / GRAVITY) * fade
     rotations = frames.rotations.copy()
     tilt = quat.from_vector(to_xyz(1j * lean / len(body.spine), 0))
     for joint in body.spine:
         ik.turn_branch(body.skeleton, joint, quat.multiply(tilt, rotations[:, joint]), rotations)
     for joint in body.neck[-1:]:  # the eyes stay level
         ik.turn_branch(body.skeleton, joint, frames.rotations[:, joint], rotations)
-    hips = frames.hips - to_xyz(0j, BRACE * body.scale * np.abs(acceleration) * freedom)
+    hips = frames.hips - to_xyz(0j, BRACE * body.scale * np.abs(acceleration) * fade)
     before, lowered = body.pose(rotations, frames.hips), body.pose(rotations, hips)
     rotations = ik.solve_legs(body, lowered, ik.find_feet(body, before)).rotations
     return replace(frames, rotations=rotations, hips=hips)
 
 
-def _sprung(wanted: Array) -> Array:
-    """As a mass on a lightly damped spring follows it."""
+def _follow_with_spring(wanted: Array) -> Array:
+    """The values as a mass on a lightly damped spring follows them."""
     time, rate = np.arange(2 * RATE) / RATE, 2 * np.pi * LEAN_SWING
     response = np.exp(-LEAN_DAMPING * rate * time) * np.sin(rate * np.sqrt(1 - LEAN_DAMPING**2) * time)
     return np.convolve(wanted, response / response.sum())[: len(wanted)]

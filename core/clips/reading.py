@@ -19,9 +19,9 @@ from ..motion.skeleton import Motion, Skeleton
 from ..work import Progress, Work, as_stage
 from . import capture
 from .capture import Format
-from .floorwork import lying_axis, standing_sample
+from .floorwork import find_up_when_lying, pick_standing_frames
 from .frames import RATE
-from .titles import STYLES, Title
+from .titles import STYLES, ClipTitle
 
 STANCE_FRAMES = 4000  # of all an actor's files, spread evenly
 FRAMES_PER_SLICE = 500
@@ -41,7 +41,7 @@ class Capture:
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
+class RawClip:
     """Motion at RATE in a file's own units and axes, its rotations measured from the rest pose."""
 
     name: str
@@ -54,7 +54,7 @@ class Recording:
 
 
 # Reads a file at a given rate, or at its own, and adds what is worth knowing to the list of messages.
-Reader = Callable[[Path, float | None, list[str]], Work[list[Recording]]]
+Reader = Callable[[Path, float | None, list[str]], Work[list[RawClip]]]
 
 
 def read_files(
@@ -68,18 +68,18 @@ def read_files(
 
     `stances` holds the stance of each actor met before, so that later files match earlier ones.
     """
-    actors: dict[str, list[Recording]] = defaultdict(list)
+    actors: dict[str, list[RawClip]] = defaultdict(list)
     messages: list[str] = []
     for n, path in enumerate(sorted(paths)):  # so that the order in which they are given changes nothing
         try:
             for file in (yield from as_stage(read(path, given.fps, messages), "Reading clips", n / len(paths))):
-                actors[_actor(file.skeleton)].append(file)
+                actors[_digest_skeleton(file.skeleton)].append(file)
         except StridepathError as error:
             messages.append(str(error))
     captures = []
     for actor, files in actors.items():
         try:
-            captures += yield from _understand(actor, files, given, stances.get(actor), bone_map, messages)
+            captures += yield from _read_actor(actor, files, given, stances.get(actor), bone_map, messages)
         except StridepathError as error:
             others = f" ({len(files) - 1} more files have this skeleton)" if len(files) > 1 else ""
             messages.append(f"{error}{others}")
@@ -87,7 +87,7 @@ def read_files(
     return sorted(captures, key=lambda clip: order[clip.path]), messages
 
 
-def read_bvh(path: Path, fps: float | None, messages: list[str]) -> Work[list[Recording]]:
+def read_bvh(path: Path, fps: float | None, messages: list[str]) -> Work[list[RawClip]]:
     data = yield from bvh.read(path)
     messages += data.notes
     fps = fps or data.fps
@@ -95,23 +95,23 @@ def read_bvh(path: Path, fps: float | None, messages: list[str]) -> Work[list[Re
         raise StridepathError(f"{path.name} is longer than {bvh.MAX_SECONDS // 60} minutes at {fps:g} fps")
     # Sample in step with the first real frame, so that no sample is half T-pose.
     step = fps / RATE
-    first = capture.lead_in(np.abs(np.diff(data.values, axis=0)).mean(axis=1))
+    first = capture.count_frozen_frames(np.abs(np.diff(data.values, axis=0)).mean(axis=1))
     frames = np.arange(first % step, len(data.values) - 1 + 1e-6, step)
     frames = np.where(frames < first, np.floor(frames), frames)
     if len(frames) < 2:
         raise StridepathError(f"{path.name} holds a single pose, not motion. Use a longer clip")
     parts = []
     for part in np.array_split(frames, 1 + len(frames) // FRAMES_PER_SLICE):
-        parts.append(single_precision(data.motion(part)))
+        parts.append(to_single_precision(data.motion(part)))
         yield Progress("Reading clips", 0)
-    return [Recording(path.stem, path, data.skeleton, Motion.joined(parts), fps)]
+    return [RawClip(path.stem, path, data.skeleton, Motion.joined(parts), fps)]
 
 
-def single_precision(motion: Motion) -> Motion:
+def to_single_precision(motion: Motion) -> Motion:
     return Motion(motion.positions.astype("f4"), motion.rotations.astype("f4"))
 
 
-def _actor(skeleton: Skeleton) -> str:
+def _digest_skeleton(skeleton: Skeleton) -> str:
     """A digest of the skeleton's names, size and proportions.
 
     The joints down to its first fork only place the body, and some files give them the offsets of their first frame.
@@ -126,94 +126,100 @@ def _actor(skeleton: Skeleton) -> str:
     return hashlib.sha256(described).hexdigest()[:16]
 
 
-def _understand(
+def _read_actor(
     actor: str,
-    files: list[Recording],
+    files: list[RawClip],
     given: Format,
     known_stance: Array | None,
     bone_map: Mapping[str, str] | None,
     messages: list[str],
 ) -> Work[list[Capture]]:
-    """One actor's files, which share a body and a unit."""
+    """The captures of one actor's files, which share a body and a unit."""
     first = files[0]
     roles = find_roles(first.skeleton, first.motion.positions[len(first.motion) // 2], bone_map, first.path.name)
     every = 1 + sum(len(file.motion) for file in files) // STANCE_FRAMES
     samples = [file.motion[1::every] for file in files]
-    skeleton = _as_performed(first.skeleton, Motion.joined(samples))
-    ups = yield from _up_axes(files, roles, given.up)
+    skeleton = _apply_true_offsets(first.skeleton, Motion.joined(samples))
+    ups = yield from _find_up_axes(files, roles, given.up)
     yield Progress("Standing clips up", 0)
-    four_legged = stance.is_on_four_legs(skeleton, roles, _stood_up(samples, ups))
+    four_legged = stance.is_on_four_legs(skeleton, roles, _join_upright(samples, ups))
     unit = given.unit or capture.guess_unit(stance.leg_length(skeleton.rest, roles), four_legged)
-    pose = _stance(files, skeleton, roles, samples, ups) if known_stance is None else np.array(known_stance)
+    pose = _find_actor_stance(files, skeleton, roles, samples, ups) if known_stance is None else np.array(known_stance)
     body = make_body(skeleton.moved(np.zeros(3), unit), roles, pose)
     captures = []
     for file, up in zip(files, ups, strict=True):
-        captures.append((yield from _capture(file, body, actor, Format(unit, up, given.fps), messages)))
+        captures.append((yield from _make_capture(file, body, actor, Format(unit, up, given.fps), messages)))
         yield Progress("Standing clips up", len(captures) / len(files))
     return captures
 
 
-def _stance(files: list[Recording], skeleton: Skeleton, roles: Roles, samples: list[Motion], ups: list[str]) -> Array:
-    """Of one actor. `samples` has some frames of each file, and `ups` its up axis."""
+def _find_actor_stance(
+    files: list[RawClip], skeleton: Skeleton, roles: Roles, samples: list[Motion], ups: list[str]
+) -> Array:
+    """One actor's (joints, 4) stance. `samples` has some frames of each file, and `ups` each one's up axis."""
     if files[0].true_rest:
         return stance.find_stance(skeleton, roles)
-    sample = _stood_up(samples, ups)
+    sample = _join_upright(samples, ups)
     if stance.is_on_four_legs(skeleton, roles, sample):
         return stance.find_stance(skeleton, roles, sample)
-    standing = standing_sample(skeleton, roles, sample)
+    standing = pick_standing_frames(skeleton, roles, sample)
     pose = stance.find_stance(skeleton, roles, standing)
     if standing is None or (not _is_bvh(files[0]) and stance.rests_on_two_legs(skeleton, roles)):
         return pose
-    unstyled = [n for n, file in enumerate(files) if not Title.of(file.name).says(STYLES)]
+    unstyled = [n for n, file in enumerate(files) if not ClipTitle.of(file.name).says(STYLES)]
     if 0 < len(unstyled) < len(files):
-        plain = _stood_up([samples[n] for n in unstyled], [ups[n] for n in unstyled])
-        standing = standing_sample(skeleton, roles, plain) or standing
+        plain = _join_upright([samples[n] for n in unstyled], [ups[n] for n in unstyled])
+        standing = pick_standing_frames(skeleton, roles, plain) or standing
     return straighten_posture(skeleton, roles, pose, standing)
 
 
-def _up_axes(files: list[Recording], roles: Roles, given: str | None) -> Work[list[str]]:
+def _find_up_axes(files: list[RawClip], roles: Roles, given: str | None) -> Work[list[str]]:
     known = [up for file in files if (up := given or file.up)]
     if len(known) == len(files):
         return known
     seeming = yield from capture.guess_up([file.motion for file in files], roles)
-    lying = [axis for file, up in zip(files, seeming, strict=True) if (axis := lying_axis(file.motion, roles, up))]
+    lying = [
+        axis for file, up in zip(files, seeming, strict=True) if (axis := find_up_when_lying(file.motion, roles, up))
+    ]
     return lying if len(lying) == len(files) else seeming
 
 
-def _is_bvh(file: Recording) -> bool:
+def _is_bvh(file: RawClip) -> bool:
     return file.path.suffix.lower() == ".bvh"
 
 
-def _stood_up(motions: list[Motion], ups: list[str]) -> Motion:
-    """All of them as one, each turned from its own up axis."""
+def _join_upright(motions: list[Motion], ups: list[str]) -> Motion:
+    """The motions as one, each turned from its own up axis to Z."""
     by_axis = defaultdict(list)
     for motion, up in zip(motions, ups, strict=True):
         by_axis[up].append(motion)
-    return Motion.joined([Motion.joined(parts).transformed(capture.upright(up)) for up, parts in by_axis.items()])
+    return Motion.joined(
+        [Motion.joined(parts).transformed(capture.make_up_rotation(up)) for up, parts in by_axis.items()]
+    )
 
 
-def _capture(file: Recording, body: Body, actor: str, known: Format, messages: list[str]) -> Work[Capture]:
-    """`known` has the unit and the up axis. If it has no rate, the file's own is checked."""
+def _make_capture(file: RawClip, body: Body, actor: str, known: Format, messages: list[str]) -> Work[Capture]:
+    """One file upright and in metres, by the unit and up axis in `known`. With no rate there, the file's is checked."""
     assert known.unit and known.up
-    upright = capture.upright(known.up)
+    upright = capture.make_up_rotation(known.up)
     motion = file.motion.transformed(upright, known.unit)
-    fps = _true_fps(file, motion, body.roles) if known.fps is None and _is_bvh(file) else file.fps
+    fps = _find_true_fps(file, motion, body.roles) if known.fps is None and _is_bvh(file) else file.fps
     if fps != file.fps:
         messages.append(f"{file.path.name} says {file.fps:g} fps, but its jump falls as at {fps:g} fps, which was used")
         (file,) = yield from read_bvh(file.path, fps, [])
         motion = file.motion.transformed(upright, known.unit)
-    motion = single_precision(body.from_rest(motion))
+    motion = to_single_precision(body.from_rest(motion))
     return Capture(file.name, body, motion, actor, str(file.path), replace(known, fps=fps))
 
 
-def _true_fps(file: Recording, motion: Motion, roles: Roles) -> float:
+def _find_true_fps(file: RawClip, motion: Motion, roles: Roles) -> float:
     seen = capture.guess_fps(motion, roles, RATE)
     if seen == RATE:
         return file.fps
     return float(capture.RATES[np.abs(capture.RATES - file.fps * seen / RATE).argmin()])
 
 
-def _as_performed(skeleton: Skeleton, motion: Motion) -> Skeleton:
+def _apply_true_offsets(skeleton: Skeleton, motion: Motion) -> Skeleton:
     """The skeleton with the offsets that its joints really have, where position channels overrule the header."""
     offsets = np.median(skeleton.local_offsets(motion), axis=0)
     tolerance = SAME_OFFSET * np.abs(motion.positions).max()

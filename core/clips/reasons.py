@@ -8,79 +8,77 @@ from ..arrays import Array, runs
 from ..body.body import Body
 from . import titles
 from .clip import Clip
-from .cycles import whole_cycles
+from .cycles import find_whole_cycles
 from .frames import RATE
-from .labels import LABEL_FOR, LABELS, Why, find_grounds
-from .manners import CROUCHED, FORWARD, Manner
-from .titles import Title
+from .labels import LABEL_FOR, LABELS, LabelReason, find_label_reasons
+from .manners import CROUCHED, FORWARD, MotionClass
+from .titles import ClipTitle
 
 MOST_CLIPS = 3  # that one message tells of
 MOST_LABELS = 2  # of each
 MENTIONED = 0.3  # of the frames that a clip's commonest label has
 
 _BECAUSE = {
-    Why.STANDS: "it stays on the spot",
-    Why.WALKS: "it goes forward at a walking pace",
-    Why.RUNS: "it is fast, or its feet are mostly off the floor",
-    Why.BACKS: "it moves against the way that it faces",
-    Why.SIDLES: "it moves across the way that it faces",
-    Why.CROUCHES: "its hips are low",
-    Why.FLIES: "both feet leave the floor",
-    Why.GESTURES: "its arms are busy while it stands",
-    Why.BENDS: "it bends over",
-    Why.LIES: "its hips are on the floor",
-    Why.NAMED: "its name says an action",
-    Why.GLIDES: "it moves low and fast, and takes no steps",
-    Why.SWAYS: "it only shifts its weight",
-    Why.RECOVERS: "it takes no even stride between runs or jumps",
+    LabelReason.STANDS: "it stays on the spot",
+    LabelReason.WALKS: "it goes forward at a walking pace",
+    LabelReason.RUNS: "it is fast, or its feet are mostly off the floor",
+    LabelReason.BACKS: "it moves against the way that it faces",
+    LabelReason.SIDLES: "it moves across the way that it faces",
+    LabelReason.CROUCHES: "its hips are low",
+    LabelReason.FLIES: "both feet leave the floor",
+    LabelReason.GESTURES: "its arms are busy while it stands",
+    LabelReason.BENDS: "it bends over",
+    LabelReason.LIES: "its hips are on the floor",
+    LabelReason.NAMED: "its name says an action",
+    LabelReason.GLIDES: "it moves low and fast, and takes no steps",
+    LabelReason.SWAYS: "it only shifts its weight",
+    LabelReason.RECOVERS: "it takes no even stride between runs or jumps",
 }
 
 
-def account(body: Body, clips: Sequence[Clip], manners: Sequence[Manner], wanted: str = "walk") -> str:
-    """A sentence for each of a few clips: those with the wanted label, or else those named for it, or else those
-    that travel, or else any.
-    """
+def explain_labels(body: Body, clips: Sequence[Clip], classes: Sequence[MotionClass], wanted: str = "walk") -> str:
+    """A sentence on each of a few clips: those with the wanted label, else named for it, else travelling, else any."""
     own = [clip for clip in clips if not (clip.mirrored or clip.synthesized)]
-    labels = [label for label, manner in enumerate(manners) if manner.name == wanted]
+    labels = [label for label, motion_class in enumerate(classes) if motion_class.name == wanted]
     labelled = [clip for clip in own if np.isin(clip.frames.label, labels).any()]
     labelled.sort(key=lambda clip: -np.isin(clip.frames.label, labels).sum())
     named = [clip for clip in own if wanted in clip.name.lower()]
-    travels = np.array([manner.travels for manner in manners])
+    travels = np.array([motion_class.travels for motion_class in classes])
     told = labelled or named or [clip for clip in own if travels[clip.frames.label].any()] or own
-    sentences = [_sentence(body, clip, manners, labels) for clip in told[:MOST_CLIPS]]
+    sentences = [_explain_clip(body, clip, classes, labels) for clip in told[:MOST_CLIPS]]
     if len(own) > len(sentences):
         sentences.append("The clip list shows the others.")
     return " ".join(sentences)
 
 
-def _sentence(body: Body, clip: Clip, manners: Sequence[Manner], wanted: Sequence[int]) -> str:
+def _explain_clip(body: Body, clip: Clip, classes: Sequence[MotionClass], wanted: Sequence[int]) -> str:
     counts = np.bincount(clip.frames.label)
     common = [label for label in np.argsort(-counts, kind="stable") if counts[label] >= MENTIONED * counts.max()]
     present = [label for label in wanted if label in clip.frames.label]
-    grounds = find_grounds(body, clip.frames, clip.name, clip.loops)
+    reasons = find_label_reasons(body, clip.frames, clip.name, clip.loops)
     parts = []
     for label in dict.fromkeys(common[:1] + present) if present else common[:MOST_LABELS]:
-        manner, own = manners[label], clip.frames.label == label
-        part = f"{manner.name}, as {_because(clip, manner, grounds[own])}"
-        if manner.travels and not whole_cycles(clip.frames, label):
+        motion_class, own = classes[label], clip.frames.label == label
+        part = f"{motion_class.name}, as {_explain_label(clip, motion_class, reasons[own])}"
+        if motion_class.travels and not find_whole_cycles(clip.frames, label):
             seconds = max(last - first for first, last in runs(own)) / RATE
             part += f", but with no whole stride in its {seconds:.1f} s"
         parts.append(part)
     return f"{clip.name!r} was taken for {'; and for '.join(parts)}."
 
 
-def _because(clip: Clip, manner: Manner, grounds: Array) -> str:
-    if clip.climbs and manner.gait == "other":
+def _explain_label(clip: Clip, motion_class: MotionClass, reasons: Array) -> str:
+    if clip.climbs and motion_class.gait == "other":
         return "its feet stand at different heights"
-    why = Why(int(np.bincount(grounds).argmax()))
-    if why in (Why.BACKS, Why.SIDLES):
-        agrees = manner.direction != FORWARD
+    why = LabelReason(int(np.bincount(reasons).argmax()))
+    if why in (LabelReason.BACKS, LabelReason.SIDLES):
+        agrees = motion_class.direction != FORWARD
     else:
-        agrees = LABELS[LABEL_FOR[why]] == ("crouch" if CROUCHED in manner.style else manner.gait)
+        agrees = LABELS[LABEL_FOR[why]] == ("crouch" if CROUCHED in motion_class.style else motion_class.gait)
     if not agrees:
         return "it is labelled so"
-    title = Title.of(clip.name)
+    title = ClipTitle.of(clip.name)
     says_walk, says_run = title.says(titles.WALKS), title.says(titles.RUNS)
-    if says_walk != says_run and why == (Why.WALKS if says_walk else Why.RUNS):
+    if says_walk != says_run and why == (LabelReason.WALKS if says_walk else LabelReason.RUNS):
         return "its name says so"
     return _BECAUSE[why]

@@ -16,7 +16,7 @@ from .labels import IDLE
 BREATH = 3 * RATE  # frames
 
 
-def captured_stand(body: Body, clips: Sequence[Clip]) -> Work[Frames | None]:
+def find_captured_stand(body: Body, clips: Sequence[Clip]) -> Work[Frames | None]:
     """The calmest moment of standing on all feet, if there is one of any length."""
     best, found = np.inf, None
     for n, clip in enumerate(clips):
@@ -25,16 +25,16 @@ def captured_stand(body: Body, clips: Sequence[Clip]) -> Work[Frames | None]:
         for first, last in runs((frames.label == IDLE) & frames.contacts.all(axis=1)):
             if last - first >= WINDOW:
                 stand = frames[first:last]
-                unrest = smooth(
+                movement = smooth(
                     quat.angle(stand.rotations[1:], stand.rotations[:-1])[:, body.landmarks].mean(axis=1), 8
                 )
-                score = (unrest.min() + 1e-4) / min(last - first, 3 * RATE)
+                score = (movement.min() + 1e-4) / min(last - first, 3 * RATE)
                 if score < CLEARLY_LESS * best:
-                    best, found = score, stand[unrest.argmin() :][:1]
+                    best, found = score, stand[movement.argmin() :][:1]
     return found
 
 
-def built_stand(body: Body, gait: Frames) -> Frames:
+def build_stand(body: Body, gait: Frames) -> Frames:
     """The gait's average pose, which has its arms at rest, on straight legs."""
     both = Frames.joined([gait, gait.mirrored(body)])
     rotations = quat.mean(both.rotations)
@@ -48,7 +48,7 @@ def built_stand(body: Body, gait: Frames) -> Frames:
 
 
 def breathing(body: Body, stand: Frames, extra: int) -> Frames:
-    """Two breaths, and `extra` frames of the next."""
+    """The one frame `stand` held for two breaths, and for `extra` frames of the next."""
     frames = stand[np.zeros(2 * BREATH + extra, np.int64)]
     breath = np.radians(0.7) * np.sin(np.pi * np.arange(len(frames)) / BREATH) ** 2
     rotations, upper = frames.rotations.copy(), body.skeleton.branch(body.chest)

@@ -18,11 +18,11 @@ IN_STEPS = 0.9  # of all its change
 NEXT_STEP = 1.3  # times the largest step: a first pose this near to the last follows it
 
 
-def without_holds(body: Body, motion: Motion) -> Motion:
-    """Each pose moves on evenly to the next. A clip that does not go in steps throughout is returned as it is."""
+def interpolate_holds(body: Body, motion: Motion) -> Motion:
+    """The motion with each held pose moving on evenly to the next. One that is not stepped throughout is unchanged."""
     hips = body.hips(motion.positions)
     poses = motion.positions[:, body.landmarks] - hips[:, None]
-    keys = _keys(norm(np.diff(poses, axis=0)).mean(axis=1))
+    keys = _find_key_frames(norm(np.diff(poses, axis=0)).mean(axis=1))
     if not keys:
         return motion
     count, last = len(motion), keys[-1]
@@ -38,8 +38,8 @@ def without_holds(body: Body, motion: Motion) -> Motion:
     return body.pose(filled.rotations, body.hips(filled.positions))
 
 
-def _keys(changes: Array) -> list[int]:
-    """The frames on which a new pose is shown, from the change into each frame. None unless the clip is stepped."""
+def _find_key_frames(changes: Array) -> list[int]:
+    """The frames on which a new pose is shown, from the change into each frame. Empty unless the clip is stepped."""
     if len(changes) < 2 * FEWEST_STEPS:
         return []
     peaks = sliding_window_view(np.pad(changes, LONGEST_HOLD // 2), LONGEST_HOLD + 1).max(axis=1)

@@ -26,12 +26,12 @@ CHEST_LEAD = 4
 
 
 def stepping(body: Body, stand: Frames, shift: complex, angle: float) -> Frames:
-    """The one frame `stand`, carried by `shift` in its root's space and turned by `angle`. It ends in that pose."""
+    """Steps that carry the one frame `stand` by `shift` in its root's space and turn it by `angle`, to that pose."""
     pairs = max(int(np.ceil(abs(angle) / STEP_ANGLE - 1e-9)), 1)
     time = np.arange(1 - SHIFT_FRAMES, 2 * pairs * STEP_FRAMES + SHIFT_FRAMES + 1) / STEP_FRAMES  # in steps
     left_leads = angle > 0 if abs(angle) > abs(shift.imag) / body.scale else shift.imag > 0
     leads = [(n + n // 2) % 2 != left_leads for n in range(len(body.legs))]  # diagonal pairs, on four legs
-    swings = [_swings(time, pairs, lead) for lead in leads]
+    swings = [_find_swing_progress(time, pairs, lead) for lead in leads]
     progress = [swing.mean(axis=1) for swing in swings]
     carried = smooth(np.pad(np.mean(progress, axis=0), SHIFT_FRAMES, "edge"), 2.5)[SHIFT_FRAMES:-SHIFT_FRAMES]
     carried = (carried - carried[0]) / (carried[-1] - carried[0])
@@ -41,7 +41,7 @@ def stepping(body: Body, stand: Frames, shift: complex, angle: float) -> Frames:
     frames = stand[np.zeros(len(time), np.int64)]
     sway = 1j * SWAY * body.scale * smooth(lifted[1] - lifted[0], 2.5) * stirring
     sink = (SINK * body.scale + SINK_PER_METRE * abs(shift)) * stirring
-    rotations = _led_by_the_head(body, frames.rotations, angle * carried, stirring)
+    rotations = _lead_turn_with_head(body, frames.rotations, angle * carried, stirring)
     motion = body.pose(rotations, frames.hips + to_xyz(sway, -sink))
     (standing,) = body.pose(stand.rotations, stand.hips).positions
     feet = []
@@ -70,7 +70,7 @@ def step_into(body: Body, stand: Frames, pose: Frames, count: int) -> Frames | N
     frames = stand[held].mixed(pose[held], smoothstep(time)).motionless()
     feet, contacts = [], []
     for n in range(len(body.legs)):
-        (swing,) = _swings(2 * time, 1, (n + n // 2) % 2 == 0).T
+        (swing,) = _find_swing_progress(2 * time, 1, (n + n // 2) % 2 == 0).T
         lift = np.sin(np.pi * swing) * is_moved[n]
         ankle = before[n] + (after[n] - before[n]) * swing[:, None] + Z * (LIFT * body.scale * lift)[:, None]
         feet.append(ik.FootTarget(ankle))
@@ -100,14 +100,14 @@ def lift_dragged_foot(body: Body, frames: Frames) -> Frames:
     return replace(frames, rotations=rotations, contacts=contacts)
 
 
-def _swings(time: Array, pairs: int, leads: bool) -> Array:
+def _find_swing_progress(time: Array, pairs: int, leads: bool) -> Array:
     """(frames, pairs): how far through each of its steps a foot is."""
     starts = 2 * np.arange(pairs) + (0 if leads else 1) + (1 - IN_THE_AIR) / 2
     return smoothstep((time[:, None] - starts) / IN_THE_AIR)
 
 
-def _led_by_the_head(body: Body, rotations: Array, heading: Array, weight: Array) -> Array:
-    """With the chest, and still more the head, already turned as the hips will be a moment later."""
+def _lead_turn_with_head(body: Body, rotations: Array, heading: Array, weight: Array) -> Array:
+    """The rotations with the chest, and still more the head, already turned as the hips will be a moment later."""
     rotations, frames = rotations.copy(), np.arange(len(heading))
 
     def lead(count: int) -> Array:

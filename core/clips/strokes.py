@@ -1,4 +1,4 @@
-"""Reads a hand-keyed walk cycle by the strokes of its legs, where the speeds and heights of its feet say too little.
+"""Finds a hand-keyed walk's contacts from the swing of its legs, where its feet's speeds and heights say too little.
 
 Such legs swing like pendulums: a standing foot is never still for long, and the other may hardly lift. But whichever
 is going back beside the other bears the body, from one full stride to the next.
@@ -13,13 +13,13 @@ from ..body import stance
 from ..body.body import Body
 from ..motion.skeleton import Motion
 from .cleanup import LEAST_SLIP, LOOP_SLIP, TREAD
-from .contacts import ARC, RUNNING, SLOW_SWING, STIFF_LIFT, upright
+from .contacts import ARC, RUNNING, SLOW_SWING, STIFF_LIFT, find_upright_frames
 from .frames import RATE
 from .labels import STANDING
 
 CLEAR_LIFT = 0.01  # metres by which one stroke is higher than the other, to be the swing, for a body of adult size
 LEAD_SMOOTHING = 0.7  # frames
-FULL_STROKE = 0.7  # of the longest, that every one is in a walk
+FULL_SWING = 0.7  # of the longest, that every one is in a walk
 WAVER = 0.15  # of that, under which a move is no stroke
 FAIR_SHARE = 0.4  # of the time, that each foot bears a walker
 BUSY = 0.7  # of their mean speed, that a walker's legs have half of the time; in a lunge they mostly wait
@@ -27,39 +27,39 @@ EASED_BUSY = 0.35  # likewise where each step mirrors the last, as in a walk tha
 MIRRORED = 0.1  # of a full stroke, within which they do
 
 
-class Strokes(NamedTuple):
+class SwingContacts(NamedTuple):
     motion: Motion  # at the pace at which each foot lifts from where it landed
     contacts: Array
 
 
-def always_borne(contacts: Array) -> bool:
+def is_always_supported(contacts: Array) -> bool:
     """Whether some foot stays down from each frame to the next, as in a walk."""
     return bool((contacts[1:] & contacts[:-1]).any(axis=1).all())
 
 
-def goes_against(body: Body, motion: Motion, other: Motion) -> bool:
-    """Whether the two travel opposite ways."""
+def travels_against(body: Body, motion: Motion, other: Motion) -> bool:
+    """Whether two motions travel opposite ways."""
     one, another = (np.diff(to_xy(body.hips(each.positions[[0, -1]])))[0] for each in (motion, other))
     return bool((one * another.conjugate()).real < 0)
 
 
-def find_strokes(body: Body, loop: Motion, bearing: float = 0.0) -> Strokes | None:
-    """`loop` is whole cycles, with its own travel if it has any. None unless it is a walk on two legs.
+def contacts_from_leg_swing(body: Body, loop: Motion, bearing: float = 0.0) -> SwingContacts | None:
+    """The contacts and pace of a loop of whole cycles, with its own travel if any. None unless it walks on two legs.
 
     Where nothing else shows which way it goes, it is taken to go at `bearing` from the way that it faces.
     """
-    if body.legs[0].paw or not upright(body, loop).all():
+    if body.legs[0].paw or not find_upright_frames(body, loop).all():
         return None
     soles, hips = body.soles(loop), body.hips(loop.positions)
     feet, heights = to_xy(soles.mean(axis=2)), soles[..., 2].min(axis=2)
     pace = np.diff(to_xy(hips)).mean()
     travels = abs(pace) * RATE > LEAST_SLIP * body.scale
     likely = pace if travels else np.exp(1j * (stance.headings(loop.positions, body.roles) + bearing)).mean()
-    lead = _lead(feet[:, 0] - feet[:, 1], heights[:, 0] - heights[:, 1], likely, body.scale)
+    lead = _measure_left_lead(feet[:, 0] - feet[:, 1], heights[:, 0] - heights[:, 1], likely, body.scale)
     if min(lead.max(), -lead.min()) < TREAD * body.scale:
         return None
     gain = np.diff(lead)
-    on_left = _bears_on_left(np.tile(gain, 3), np.ptp(lead))[len(gain) : -len(gain)]
+    on_left = _find_left_stance(np.tile(gain, 3), np.ptp(lead))[len(gain) : -len(gain)]
     if not _is_regular(lead, on_left):
         return None
     held = np.c_[on_left, ~on_left]
@@ -69,14 +69,14 @@ def find_strokes(body: Body, loop: Motion, bearing: float = 0.0) -> Strokes | No
     if speed < STANDING * body.scale or np.ptp(heights.min(axis=1)) > STIFF_LIFT * body.scale:
         return None
     is_slow = np.median([last - first for first, last in stretches(on_left)[1:-1]]) > SLOW_SWING * RATE
-    if not is_slow and _flies(body, hips[:, 2], contacts.all(axis=1), speed):
+    if not is_slow and _has_flight_phase(body, hips[:, 2], contacts.all(axis=1), speed):
         return None
     if travels and abs(slip) < LOOP_SLIP * abs(pace):
-        return Strokes(loop, contacts)
-    return Strokes(loop.moved(to_xyz(-slip * np.arange(len(loop)))), contacts)
+        return SwingContacts(loop, contacts)
+    return SwingContacts(loop.moved(to_xyz(-slip * np.arange(len(loop)))), contacts)
 
 
-def _lead(apart: Array, above: Array, likely: complex, scale: float) -> Array:
+def _measure_left_lead(apart: Array, above: Array, likely: complex, scale: float) -> Array:
     """How far the left foot is ahead of the right. Ahead is where the higher foot goes, or else the `likely` way."""
     axis = np.exp(0.5j * np.angle((np.diff(apart) ** 2).sum()))
     lead = (apart / axis).real
@@ -86,19 +86,19 @@ def _lead(apart: Array, above: Array, likely: complex, scale: float) -> Array:
     return lead * np.sign(lift if is_clear else (likely / axis).real)
 
 
-def _bears_on_left(gain: Array, full_stroke: float) -> Array:
-    """Whether the left foot is going back. A knee that bends early draws its foot back a little, which is no stroke."""
+def _find_left_stance(gain: Array, full_swing: float) -> Array:
+    """Per frame: whether the left foot is going back. The little that an early bend of the knee does is ignored."""
     on_left = smooth(gain, LEAD_SMOOTHING) < 0
     for first, last in stretches(on_left)[1:]:
-        if abs(gain[first:last].sum()) < WAVER * full_stroke:
+        if abs(gain[first:last].sum()) < WAVER * full_swing:
             on_left[first:last] = on_left[first - 1]
     return on_left
 
 
 def _is_regular(lead: Array, on_left: Array) -> bool:
-    """Whether one full stroke follows another, on each foot alike, with no wait between."""
+    """Whether one full swing follows another, on each foot alike, with no wait between."""
     whole, speeds = stretches(on_left)[1:-1], np.abs(np.diff(lead))
-    are_full = min((abs(lead[last] - lead[first]) for first, last in whole), default=0) > FULL_STROKE * np.ptp(lead)
+    are_full = min((abs(lead[last] - lead[first]) for first, last in whole), default=0) > FULL_SWING * np.ptp(lead)
     if not (are_full and FAIR_SHARE < on_left.mean() < 1 - FAIR_SHARE):
         return False
     step = round(np.mean([last - first for first, last in whole]))
@@ -106,8 +106,8 @@ def _is_regular(lead: Array, on_left: Array) -> bool:
     return bool(np.median(speeds) > (EASED_BUSY if are_mirrored else BUSY) * speeds.mean())
 
 
-def _flies(body: Body, hips: Array, at_full_stride: Array, speed: float) -> bool:
-    """A runner's hips are high at full stride, and a walker's low. With level hips, the speed tells."""
+def _has_flight_phase(body: Body, hips: Array, at_full_stride: Array, speed: float) -> bool:
+    """Whether the hips are high at full stride, as a runner's are. With level hips, the speed tells."""
     arc = (hips[at_full_stride].mean() - hips.mean()) / body.scale
     is_fast = speed > RUNNING * body.scale
     return bool(arc > (-ARC if is_fast else ARC))

@@ -9,39 +9,39 @@ from itertools import pairwise
 from ..body import names
 
 
-def _set(words: str) -> frozenset[str]:
+def _split(words: str) -> frozenset[str]:
     return frozenset(words.split())
 
 
-WALKS = _set("walk walks walking")
-JOGS = _set("jog jogs jogging trot")
-RUNS = JOGS | _set("run runs running sprint sprinting dash gallop")
-STRAFES = _set("strafe strafes strafing sidestep sideways side")
-CROUCHES = _set("crouch crouched crouching")
-GAITS = WALKS | RUNS | STRAFES | CROUCHES | _set("idle idling stand stands standing")
-SIDES = _set("left right")
-AHEAD = _set("forward forwards")
-BEHIND = _set("back backward backwards")
+WALKS = _split("walk walks walking")
+JOGS = _split("jog jogs jogging trot")
+RUNS = JOGS | _split("run runs running sprint sprinting dash gallop")
+STRAFES = _split("strafe strafes strafing sidestep sideways side")
+CROUCHES = _split("crouch crouched crouching")
+GAITS = WALKS | RUNS | STRAFES | CROUCHES | _split("idle idling stand stands standing")
+SIDES = _split("left right")
+AHEAD = _split("forward forwards")
+BEHIND = _split("back backward backwards")
 DIAGONAL = "diagonal"  # sets such a clip apart from the strafe beside it
-TURNS = _set("turn turns turning veer veers veering curve arc circle around about pivot clockwise")
-NEUTRAL = _set("normal neutral plain default standard basic regular")
+TURNS = _split("turn turns turning veer veers veering curve arc circle around about pivot clockwise")
+NEUTRAL = _split("normal neutral plain default standard basic regular")
 # Whatever else the name says, these are no way of getting about.
-OCCUPATIONS = _set(
+OCCUPATIONS = _split(
     "box boxes carry carrying crawl crawling lie lying skip skipping pick pickup lift lifting dance dances dancing "
     "swim swimming climb climbing push pushing sit sitting"
 )
 # These are one only beside the name of a gait, which they are then a style of.
-ACTIONS = _set(
+ACTIONS = _split(
     "attack attacks attacking hit hits dodge dodging death die dying dead roll punch punching kick kicking slash stab "
     "shoot shooting fire firing reload throw throwing cast spellcast block blocking parry fall falling stumble "
     "wave waves waving salute cheer cheering clap clapping"
 )
-STYLES = ACTIONS | _set(
+STYLES = ACTIONS | _split(
     "old elderly child happy sad proud angry tired scared drunk injured hurt limp limping zombie sneak sneaking "
     "stealth formal sprint sprinting dash gallop talk talking aim aiming armed combat fight melee ranged cover "
     "pistol rifle gun sword shield axe spear torch spell"
 )
-_FILLERS = _set(
+_FILLERS = _split(
     "foot straight start starts stop stops step steps change direction "
     "to from and then the with in on of by at place spot root motion rm ip loop looping cycle take clip anim "
     "animation action armature layer base scene mixamo com fbx bvh deg degree degrees"
@@ -75,16 +75,16 @@ _RUN_TOGETHER = re.compile(
 
 
 @dataclass(frozen=True)
-class Title:
+class ClipTitle:
     words: tuple[str, ...]
 
     @staticmethod
-    def of(name: str) -> "Title":
+    def of(name: str) -> "ClipTitle":
         words = names.split_words(re.sub("[|:]", " ", name))
         # Blender's names of bones are ASCII as a rule, but those of clips are in any script.
         foreign = [word for word in re.findall(r"[^\W\d_]+", name.lower()) if not word.isascii()]
         latin = [word for word in words if not any(word in whole for whole in foreign)]
-        return Title((*(whole for word in latin for whole in _spell_out(word)), *foreign))
+        return ClipTitle((*(whole for word in latin for whole in _spell_out(word)), *foreign))
 
     def says(self, words: frozenset[str]) -> bool:
         return not words.isdisjoint(self.words)
@@ -99,19 +99,19 @@ class Title:
 
     @property
     def bearing(self) -> float:
-        """The direction of travel that it names, in radians to the left of straight ahead."""
+        """The direction of travel that the name gives, in radians to the left of straight ahead."""
         aside = ("left" in self.words) - ("right" in self.words) if self.is_strafe else 0
         return math.atan2(aside, self.says(AHEAD) - self.says(BEHIND))
 
     @property
     def is_diagonal(self) -> bool:
-        """Whether it names two directions in a row, as "Walk_Fwd_Lt" does."""
+        """Whether the name has two directions in a row, as "Walk_Fwd_Lt" does."""
         pairs = ({*pair} for pair in pairwise(self.words))
         return self.is_strafe and any(pair & SIDES and pair & (AHEAD | BEHIND) for pair in pairs)
 
     @property
     def other_words(self) -> frozenset[str]:
-        """Those that may name a style. A letter at the end tells variants apart, as in "Walking_B"."""
+        """The words that may name a style. A letter at the end tells variants apart, as in "Walking_B"."""
         spelt = [word for word in self.words if not word.isdigit() and word not in _EMPTY]
         spelt += [DIAGONAL] * self.is_diagonal
         return frozenset(word for word in spelt if len(word) > 1 or word == self.words[-1] or not word.isascii())
@@ -123,9 +123,9 @@ def _spell_out(word: str) -> list[str]:
     return [whole for part in (joined.groups() if joined else [word]) if part for whole in _SPELT_OUT.get(part, [part])]
 
 
-def read_titles(clip_names: Sequence[str]) -> list[Title]:
-    """Of a library's clips. Only the others tell whether "Walk_B" goes backward, or is the variant after "Walk_A"."""
-    titles = [Title.of(name) for name in clip_names]
+def read_titles(clip_names: Sequence[str]) -> list[ClipTitle]:
+    """The titles of a library's clips. Only the others tell whether "Walk_B" goes backward or follows "Walk_A"."""
+    titles = [ClipTitle.of(name) for name in clip_names]
     said = {word for title in titles for word in title.words}
     letters = {}
     if {"n", "s"} <= said:
@@ -134,18 +134,18 @@ def read_titles(clip_names: Sequence[str]) -> list[Title]:
         letters = {"f": "forward", "b": "backward"}
     variants = {title.words[:-1] for title in titles if title.words[-1:] == ("a",)}
     return [
-        title if title.words[:-1] in variants else Title(tuple(letters.get(word, word) for word in title.words))
+        title if title.words[:-1] in variants else ClipTitle(tuple(letters.get(word, word) for word in title.words))
         for title in titles
     ]
 
 
-def codes_in(name: str) -> frozenset[str]:
+def find_studio_codes(name: str) -> frozenset[str]:
     """A studio's abbreviations, as in "MM_Rifle_Idle_ADS". They tell sets of clips apart, but describe no style.
 
     They have two letters, or no vowel, or up to three capitals in a name that is not all capitals.
     """
     capitals = set() if name.isupper() else {word.lower() for word in re.findall("[A-Z]+(?![a-z])", name)}
-    spelt = [word for word in Title.of(name).other_words - STYLES if word.isascii() and len(word) > 1]
+    spelt = [word for word in ClipTitle.of(name).other_words - STYLES if word.isascii() and len(word) > 1]
     return frozenset(
         word
         for word in spelt
@@ -153,6 +153,6 @@ def codes_in(name: str) -> frozenset[str]:
     )
 
 
-def style_words(text: str) -> list[str]:
-    """Of tags, or of a style that is asked for."""
+def split_style_words(text: str) -> list[str]:
+    """The lower-case words of tags, or of a style that is asked for."""
     return re.findall(r"[^\W_]+", text.lower())

@@ -10,7 +10,7 @@ from ..body import ik
 from ..body.body import Body, Leg
 from ..motion import quat
 from ..motion.skeleton import Motion
-from .contacts import DOWN, LOW, Footing
+from .contacts import DOWN, LOW, FootContacts
 from .frames import RATE
 
 HEEL_RAISES = np.radians(np.linspace(0, 60, 61))  # that are tried
@@ -19,8 +19,8 @@ EASY_REACH = 0.98  # of its length, to which a bent leg is straightened first
 RELEASE_SECONDS = 0.2  # in which a foot that has lifted returns to its keys
 
 
-def roll_trailing_feet(body: Body, loop: Motion, footing: Footing, period: int) -> Motion:
-    """`loop` is whole cycles of `period` frames, with its travel. A foot that its leg can put down flat is left."""
+def roll_trailing_feet(body: Body, loop: Motion, footing: FootContacts, period: int) -> Motion:
+    """A travelling loop of `period` frames a cycle, with each foot rolled that its leg cannot put down flat."""
     heights = body.soles(loop)[..., 2].min(axis=2) - footing.floor[:, None]
     rotations = loop.rotations.copy()
     feet: list[ik.FootTarget | None] = [None] * len(body.legs)
@@ -28,15 +28,15 @@ def roll_trailing_feet(body: Body, loop: Motion, footing: Footing, period: int) 
     middle = period + np.arange(len(loop)) % period
     for n, leg in enumerate(body.legs):
         down = footing.contacts[cycles, n]
-        gaps = _gaps(heights[cycles, n], heights[cycles, 1 - n], down, body.scale)
-        if _overreach(leg, loop[cycles], -Z * gaps[:, None, None]).max() > DOWN * body.scale:
-            shift, turn = (_released(each, down)[middle] for each in _onto_ball(leg, loop[cycles], gaps))
+        gaps = _measure_floor_gaps(heights[cycles, n], heights[cycles, 1 - n], down, body.scale)
+        if _measure_overreach(leg, loop[cycles], -Z * gaps[:, None, None]).max() > DOWN * body.scale:
+            shift, turn = (_fade_through_swing(each, down)[middle] for each in _roll_onto_ball(leg, loop[cycles], gaps))
             feet[n] = ik.FootTarget(loop.positions[:, leg.ankle] + shift)
             rotations[:, leg.ankle] = quat.multiply(quat.from_vector(turn), loop.rotations[:, leg.ankle])
     return ik.solve_legs(body, Motion(loop.positions, rotations), feet) if any(feet) else loop
 
 
-def _gaps(heights: Array, others: Array, down: Array, scale: float) -> Array:
+def _measure_floor_gaps(heights: Array, others: Array, down: Array, scale: float) -> Array:
     """Per frame: how far to lower a foot that ends its plant well above the other one.
 
     Where both are off the floor alike, as straight legs are at full stride, the hips are to come down instead.
@@ -51,7 +51,7 @@ def _gaps(heights: Array, others: Array, down: Array, scale: float) -> Array:
     return gaps
 
 
-def _onto_ball(leg: Leg, motion: Motion, gaps: Array) -> tuple[Array, Array]:
+def _roll_onto_ball(leg: Leg, motion: Motion, gaps: Array) -> tuple[Array, Array]:
     """The ankle's shift and the foot's turn, as a vector, that lower the ball by `gaps` within the leg's reach."""
     rotation = motion.rotations[:, leg.ankle]
     foot = quat.rotate(rotation, leg.ball)
@@ -59,18 +59,18 @@ def _onto_ball(leg: Leg, motion: Motion, gaps: Array) -> tuple[Array, Array]:
     room = np.maximum(STEEPEST - np.arcsin(np.clip(-quat.rotate(rotation, X)[:, 2], -1, 1)), 0)
     turns = axis[:, None] * np.minimum(HEEL_RAISES, room[:, None])[..., None]
     shifts = (foot - Z * gaps[:, None])[:, None] - quat.rotate(quat.from_vector(turns), foot[:, None])
-    best = np.arange(len(motion)), _overreach(leg, motion, shifts).argmin(axis=1)
+    best = np.arange(len(motion)), _measure_overreach(leg, motion, shifts).argmin(axis=1)
     return shifts[best] * (gaps > 0)[:, None], turns[best] * (gaps > 0)[:, None]
 
 
-def _overreach(leg: Leg, motion: Motion, shifts: Array) -> Array:
+def _measure_overreach(leg: Leg, motion: Motion, shifts: Array) -> Array:
     """How far out of the leg's reach each of these (frames, n, 3) shifts would take the ankle."""
     hip, knee, ankle = (motion.positions[:, joint, None] for joint in (leg.hip, leg.knee, leg.ankle))
     reach = np.maximum(norm(ankle - hip), EASY_REACH * (norm(knee - hip) + norm(ankle - knee)))
     return np.maximum(norm(ankle + shifts - hip) - reach, 0)
 
 
-def _released(corrections: Array, down: Array) -> Array:
+def _fade_through_swing(corrections: Array, down: Array) -> Array:
     """The (frames, 3) corrections of the planted frames, each plant's last fading out as the foot swings."""
     corrections = corrections.copy()
     for first, last in runs(~down):

@@ -8,7 +8,7 @@ from ..arrays import Array
 from ..clips.corpus import landmark_points
 from ..clips.frames import WINDOW, Frames
 from ..clips.labels import IDLE, label_bits
-from ..clips.manners import Manner
+from ..clips.manners import MotionClass
 from ..transitions import prune
 from ..transitions.distance import Clouds, distances, make_clouds, table
 from ..transitions.edges import SPACING
@@ -95,7 +95,7 @@ def performed_part(library: Library, name: str, gait: int) -> tuple[Frames, int]
     It begins and ends where the clip is most like the gait or standing, as near its point as is nearly as good.
     The gait counts in its plain form, or the middle of a bow would pass for an old man's walk.
     """
-    plain = manner_for(library, Manner(library.manners[gait].gait))
+    plain = manner_for(library, MotionClass(library.manners[gait].gait))
     gait = gait if plain is None else plain
     graph, clip = library.graph, library.frames[library.clip(name)]
     if len(clip) < 3 * WINDOW:

@@ -11,7 +11,7 @@ from ..clips.cycles import Cycle, typical_cycle
 from ..clips.frames import RATE, WINDOW
 from ..clips.labels import BANNED, CROUCH, IDLE, JUMP, LABELS, OTHER, WALK, label_bits
 from ..clips.manners import FORWARD
-from ..clips.reasons import account
+from ..clips.reasons import explain_labels
 from ..errors import StridepathError
 from ..transitions import prune
 from ..transitions.graph import Graph
@@ -52,7 +52,7 @@ class Library(Corpus):
             if label not in self.gaits:
                 raise StridepathError(
                     f"The {self.labels[label]!r} frames cannot be joined into motion that goes on. "
-                    f"{account(self.body, self.clips, self.manners, self.labels[label])} "
+                    f"{explain_labels(self.body, self.clips, self.manners, self.labels[label])} "
                     "Add a longer clip of it, raise the transition threshold, or perform the clip with a cue"
                 )
             return label
@@ -60,7 +60,7 @@ class Library(Corpus):
         if not moving:
             raise StridepathError(
                 "No clip in the library travels in a way that can go on. "
-                f"{account(self.body, self.clips, self.manners)} "
+                f"{explain_labels(self.body, self.clips, self.manners)} "
                 "Add a walk of at least two full strides, or put a wrong label right"
             )
 

@@ -11,7 +11,7 @@ from ..arrays import Array, Z, norm, rate_of, runs, smooth, unit
 from ..body.anatomy import pair
 from ..clips.frames import RATE
 from ..clips.labels import BANNED
-from ..clips.titles import Title
+from ..clips.titles import ClipTitle
 from ..motion import quat
 from .library import Library
 
@@ -196,7 +196,7 @@ class _Clip:
 
     @cached_property
     def doubt(self) -> float:
-        return 0.0 if Title.of(self.library.clips[self.number].name).says(SEAT_WORDS) else UNNAMED
+        return 0.0 if ClipTitle.of(self.library.clips[self.number].name).says(SEAT_WORDS) else UNNAMED
 
     def cost_of_move(self, move: Array, height: float) -> float:
         turn = np.abs(self.library.frames.turn[self.first + move]).sum()

@@ -14,7 +14,7 @@ from ..clips.frames import WINDOW, Frames
 from ..clips.labels import CROUCH, IDLE, LABELS, RUN, WALK
 from ..clips.manners import CROUCH_BACKWARD, CROUCHED
 from ..clips.stands import breathing
-from ..clips.titles import Title, codes_in
+from ..clips.titles import ClipTitle, find_studio_codes
 from ..motion import quat
 from .library import Library
 from .styles import Words, posture_between, posture_label, sampled_frames
@@ -75,8 +75,8 @@ def _own_idle(library: Library, gait: int, wanted: Words) -> int | None:
     """One with a word more, as in "bow old", is other business; unless that is a code, or in the gait's names."""
     manners = library.manners
     clips = np.unique(library.clip_of[library.frames.label == gait])
-    allowed = wanted.union(*(Title.of(library.clips[n].name).other_words for n in clips))
-    allowed = allowed.union(*(codes_in(clip.name) for clip in library.clips))
+    allowed = wanted.union(*(ClipTitle.of(library.clips[n].name).other_words for n in clips))
+    allowed = allowed.union(*(find_studio_codes(clip.name) for clip in library.clips))
     idles = {
         label: frozenset(manners[label].style)
         for label in library.gaits

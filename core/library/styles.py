@@ -6,8 +6,8 @@ import numpy as np
 
 from ..arrays import Array, wrap
 from ..clips.frames import Frames
-from ..clips.manners import BACK, CROUCHED, FORWARD, LEFT, RIGHT, Manner
-from ..clips.titles import NEUTRAL, Title, codes_in, style_words
+from ..clips.manners import BACK, CROUCHED, FORWARD, LEFT, RIGHT, MotionClass
+from ..clips.titles import NEUTRAL, ClipTitle, find_studio_codes, split_style_words
 from ..errors import StridepathError
 from ..motion import quat
 from .library import Library
@@ -23,7 +23,7 @@ SLOWER_GAIT = np.radians(45)  # of facing that is given up before a run is slowe
 
 def style_names(library: Library) -> list[str]:
     """Those to offer. The codes in clips' names can be asked for too."""
-    return sorted(_known_words(library).difference(*(codes_in(clip.name) for clip in library.clips)))
+    return sorted(_known_words(library).difference(*(find_studio_codes(clip.name) for clip in library.clips)))
 
 
 def _known_words(library: Library) -> set[str]:
@@ -33,10 +33,12 @@ def _known_words(library: Library) -> set[str]:
 def checked_mix(library: Library, shares: Mapping[str, float]) -> Mix:
     """A word in the names of clips that move like the plain ones, or are those, means plain."""
     known = _known_words(library)
-    plain = NEUTRAL.union(*(Title.of(clip.name).other_words for clip in library.clips if not clip.synthesized)) - known
+    plain = (
+        NEUTRAL.union(*(ClipTitle.of(clip.name).other_words for clip in library.clips if not clip.synthesized)) - known
+    )
     total, mix = max(sum(shares.values()), 1), {}
     for text, share in shares.items():
-        words = frozenset(style_words(text)) - plain
+        words = frozenset(split_style_words(text)) - plain
         if words and not (words <= known and _with_style(library, words)):
             raise StridepathError(
                 f"No clip has the style {text!r}. The library has: {', '.join(style_names(library)) or 'none'}. "
@@ -53,7 +55,7 @@ def main_style(mix: Mix) -> Words:
     return max(reversed(shares), key=lambda words: round(shares[words], 6))
 
 
-def manner_for(library: Library, wanted: Manner) -> int | None:
+def manner_for(library: Library, wanted: MotionClass) -> int | None:
     """The lasting label of that gait and direction that is nearest to the style, or else the plain one."""
     labels = [
         label for label in library.gaits if library.manners[label].plain == wanted.plain and library.travels(label)
@@ -128,7 +130,7 @@ def _with_style(library: Library, style: Words) -> list[int]:
     return [label for label in library.captured_labels if style <= set(library.manners[label].style)]
 
 
-def _posture_rank(manner: Manner) -> tuple[int, ...]:
+def _posture_rank(manner: MotionClass) -> tuple[int, ...]:
     return manner.direction != FORWARD, manner.gait != "walk", len(manner.style)
 
 

@@ -7,16 +7,16 @@ import numpy as np
 
 from ..arrays import Array
 from ..clips.corpus import Corpus
-from ..clips.titles import Title, style_words
+from ..clips.titles import ClipTitle, split_style_words
 
 MOST_WORDS = 400
 ODD = "(odd)"  # said of mirror images and odd postures, or a gait would be learned as the mean of them all
-UNSAID = frozenset(style_words("a an and at he her his in is it of on other she the then they to with"))
+UNSAID = frozenset(split_style_words("a an and at he her his in is it of on other she the then they to with"))
 
 
 def words_in(text: str) -> list[str]:
     """In order, each once. Numbers and single Latin letters only tell clips apart."""
-    spelt = [word for word in Title.of(text).words if not word.isdigit() and (len(word) > 1 or not word.isascii())]
+    spelt = [word for word in ClipTitle.of(text).words if not word.isdigit() and (len(word) > 1 or not word.isascii())]
     return [word for word in dict.fromkeys(spelt) if word not in UNSAID]
 
 

@@ -9,9 +9,9 @@ import bpy
 import numpy as np
 
 from ...core.clips.clip import Clip, prepare
-from ...core.clips.corpus import Corpus, Mark, assemble, sharing
+from ...core.clips.corpus import Corpus, Mark, assemble, share_frames
 from ...core.clips.frames import RATE, Frames
-from ...core.clips.manners import Manner
+from ...core.clips.manners import MotionClass
 from ...core.errors import StridepathError
 from ...core.library.library import Library
 from ...core.transitions.build import LOOSE, Settings, build_graph, find_warnings
@@ -266,7 +266,9 @@ def _load(key: str, rig: Rig) -> Work[Library | None]:
     if parts is None:
         return None
     (frames, bare_clips, manners, points), of_graph, warnings = parts
-    corpus = Corpus(rig.body, frames, sharing(frames, bare_clips), tuple(Manner(*each) for each in manners), points)
+    corpus = Corpus(
+        rig.body, frames, share_frames(frames, bare_clips), tuple(MotionClass(*each) for each in manners), points
+    )
     clouds = yield from corpus_clouds(corpus)
     return Library.of(Graph(corpus, clouds, *of_graph), warnings)
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...core.clips.generated import reader as generated
-from ...core.clips.reading import Recording
+from ...core.clips.reading import RawClip
 from ...core.errors import StridepathError
 from ...core.work import Work
 from . import foreign
@@ -13,7 +13,7 @@ SUFFIXES = (*foreign.SUFFIXES, *generated.SUFFIXES)
 KINDS = "BVH, FBX, glTF, NPZ or NPY"
 
 
-def read_clip_file(path: Path, fps: float | None, messages: list[str]) -> Work[list[Recording]]:
+def read_clip_file(path: Path, fps: float | None, messages: list[str]) -> Work[list[RawClip]]:
     if path.suffix.lower() in generated.SUFFIXES + generated.PICKLES:
         return generated.read_generated(path, fps, messages)
     if path.suffix.lower() not in SUFFIXES:
@@ -23,7 +23,7 @@ def read_clip_file(path: Path, fps: float | None, messages: list[str]) -> Work[l
 
 def files_in(folder: Path) -> list[Path]:
     """Its clips. If it has only pickles, those, so that reading them says what to export instead."""
-    clips = [file for file in _ending_in(folder, SUFFIXES) if not generated.lies_beside_motion(file)]
+    clips = [file for file in _ending_in(folder, SUFFIXES) if not generated.is_sidecar_file(file)]
     return clips or _ending_in(folder, generated.PICKLES)
 
 

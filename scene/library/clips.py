@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ...core.body.retarget import retarget
-from ...core.clips.capture import usable_range
+from ...core.clips.capture import find_usable_range
 from ...core.clips.frames import RATE
 from ...core.clips.generated import reader as generated
 from ...core.clips.reading import Capture
@@ -98,7 +98,7 @@ def usable_frames(capture: Capture) -> tuple[int, int]:
 
 
 def _usable(name: str, motion: Motion, roles: Mapping[str, int]) -> tuple[int, int]:
-    first, last = usable_range(motion, dict(roles), RATE)
+    first, last = find_usable_range(motion, dict(roles), RATE)
     if last - first < 2:
         raise StridepathError(f"{name} holds only a T-pose or a single pose, not motion. Use a longer clip")
     return first, last

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ...core.clips.frames import RATE
-from ...core.clips.reading import Recording, read_bvh
+from ...core.clips.reading import RawClip, read_bvh
 from ...core.errors import StridepathError
 from ...core.motion import gltf
 from ...core.motion.bvh import MAX_SECONDS
@@ -22,7 +22,7 @@ from . import playback
 SUFFIXES = (".bvh", ".fbx", ".glb", ".gltf")
 
 
-def read_any(path: Path, fps: float | None, messages: list[str]) -> Work[list[Recording]]:
+def read_any(path: Path, fps: float | None, messages: list[str]) -> Work[list[RawClip]]:
     if path.suffix.lower() not in SUFFIXES:
         raise StridepathError(f"{path.name} is not a BVH, FBX or glTF file")
     if path.suffix.lower() == ".bvh":
@@ -38,7 +38,7 @@ def read_any(path: Path, fps: float | None, messages: list[str]) -> Work[list[Re
     return recordings
 
 
-def _imported(file: Path, path: Path, fps: float | None) -> list[Recording]:
+def _imported(file: Path, path: Path, fps: float | None) -> list[RawClip]:
     """The clips in `file`, which stands for the artist's `path`."""
     with leaving_nothing():
         scene = bpy.data.scenes.new("Stridepath scratch")
@@ -63,7 +63,7 @@ def import_file(path: Path) -> None:
         raise StridepathError(f"{path.name} cannot be imported: {reason.removeprefix('Error: ')}") from None
 
 
-def _recordings(path: Path, scene: bpy.types.Scene, new: list[bpy.types.Action], fps: float | None) -> list[Recording]:
+def _recordings(path: Path, scene: bpy.types.Scene, new: list[bpy.types.Action], fps: float | None) -> list[RawClip]:
     armatures = [obj for obj in scene.objects if obj.type == "ARMATURE"]
     if not armatures:
         return []
@@ -86,5 +86,5 @@ def _recordings(path: Path, scene: bpy.types.Scene, new: list[bpy.types.Action],
             playback.play(armature, bones, action, np.linspace(first, last, round((last - first) * RATE / fps) + 1))
         )
         own = action.name.removesuffix(f"_{armature.name}").removeprefix(f"{armature.name}|")
-        found.append(Recording(path.stem if len(moving) == 1 else own, path, bones.skeleton, motion, fps))
+        found.append(RawClip(path.stem if len(moving) == 1 else own, path, bones.skeleton, motion, fps))
     return found

@@ -9,8 +9,8 @@ from stridepath.core.body import ik
 from stridepath.core.body.retarget import retarget
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import assemble
-from stridepath.core.clips.floorwork import lying_axis
-from stridepath.core.clips.jitter import without_jitter
+from stridepath.core.clips.floorwork import find_up_when_lying
+from stridepath.core.clips.jitter import remove_jitter
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import level
 from stridepath.core.pose.alone import CLIMBS, finish_alone
@@ -59,7 +59,7 @@ def test_a_sudden_stop_stays_sudden_when_jitter_is_removed(seed):
     height = np.clip(0.8 - 0.5 * 9.81 * np.maximum(time - 1, 0) ** 2, 0, None)
     drop = samples()["idle"].motion[:90].moved(Z * height[:, None])
     noisy = jittered(BODY, drop, np.random.default_rng(seed), 0.5, 0.003)
-    steady = without_jitter(BODY, noisy)
+    steady = remove_jitter(BODY, noisy)
     impacts = [np.diff(BODY.hips(motion.positions)[:, 2], 2).max() for motion in (steady, drop)]
     assert impacts[0] > 2 / 3 * impacts[1]
     assert jerk(BODY, steady[55:]) < 0.15 * jerk(BODY, noisy[55:])
@@ -68,7 +68,7 @@ def test_a_sudden_stop_stays_sudden_when_jitter_is_removed(seed):
 @pytest.mark.parametrize("name", ["cmu_16/16_05", "accad_male1/Male1_C20_Run2Jump2Walk", "accad_male1/Male1_C03_Run"])
 def test_a_clean_capture_keeps_its_landings(name, mocap):
     body, motion = captured(mocap / f"{name}.bvh")
-    assert without_jitter(body, motion) is motion
+    assert remove_jitter(body, motion) is motion
     before, after = (
         np.diff(body.hips(each.positions)[:, 2], 2).max() for each in (motion, cleaned(motion, body).motion)
     )
@@ -112,7 +112,7 @@ def test_someone_who_stands_above_the_floor_near_an_axis_is_not_taken_to_lie(see
     for heading in np.arange(4) * np.pi / 2:
         turned = idle.transformed(quat.about(Z, heading))
         beside = turned.moved(Z * rng.uniform(0.1, 2) + Y * (rng.uniform(0.02, 0.2) - turned.positions[..., 1].min()))
-        assert lying_axis(beside, BODY.roles, "Z") is None
+        assert find_up_when_lying(beside, BODY.roles, "Z") is None
 
 
 @pytest.mark.faults("sunk")  # it begins astride two treads, and the report leaves that out

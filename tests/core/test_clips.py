@@ -5,7 +5,7 @@ import pytest
 from making import BODY, random_rotations, read, real_library, reshaped, samples, walk_loop, write_bvh
 from stridepath.core.arrays import X, Y, Z, norm, unit
 from stridepath.core.body.retarget import retarget
-from stridepath.core.clips.capture import usable_range
+from stridepath.core.clips.capture import find_usable_range
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import landmark_points
 from stridepath.core.clips.labels import IDLE, LABELS, OTHER, RUN
@@ -46,7 +46,7 @@ def test_units_and_axes_are_worked_out_and_can_be_overridden(tmp_path):
 def test_a_t_pose_lead_in_is_trimmed(held, lowering):
     t_pose = BODY.skeleton.still()
     blend = Motion.joined([t_pose, WALK[:1]]).at(np.arange(1, lowering + 1) / (lowering + 1))
-    first, last = usable_range(
+    first, last = find_usable_range(
         Motion.joined([t_pose[np.zeros(held, np.int64)], BODY.pose(blend.rotations, BODY.hips(blend.positions)), WALK]),
         BODY.roles,
         30,

@@ -12,7 +12,7 @@ from roughing import jittered
 from stridepath.core.arrays import X, Y, Z, dot, norm, to_xy
 from stridepath.core.body.retarget import retarget
 from stridepath.core.clips.generated import container
-from stridepath.core.clips.generated.reader import lies_beside_motion
+from stridepath.core.clips.generated.reader import is_sidecar_file
 from stridepath.core.motion import quat
 
 WALK = samples()["walk turn 90"].motion[:121]
@@ -280,7 +280,7 @@ def test_a_pickle_is_never_opened_and_the_message_says_what_to_save(tmp_path):
             archive.writestr("archive/data.pkl", pickle.dumps(content))
     for file in list(tmp_path.iterdir()):
         assert 'results["motion"]' in refusal(file)
-        assert not lies_beside_motion(file)
+        assert not is_sidecar_file(file)
     assert not (tmp_path / "opened").exists()
 
 
@@ -357,7 +357,7 @@ def test_a_damaged_file_is_read_or_refused(layout, tmp_path):
 
 
 def test_means_and_shapes_are_known_not_to_be_motion(tmp_path):
-    assert lies_beside_motion(saved(tmp_path / "Mean", np.zeros(263)))
-    assert lies_beside_motion(saved(tmp_path / "shape", {"betas": np.zeros(16), "markers_latent": np.ones((40, 3))}))
-    assert not lies_beside_motion(saved(tmp_path / "walk", AMASS))
-    assert not lies_beside_motion(saved(tmp_path / "unknown", np.ones((40, 17, 3))))
+    assert is_sidecar_file(saved(tmp_path / "Mean", np.zeros(263)))
+    assert is_sidecar_file(saved(tmp_path / "shape", {"betas": np.zeros(16), "markers_latent": np.ones((40, 3))}))
+    assert not is_sidecar_file(saved(tmp_path / "walk", AMASS))
+    assert not is_sidecar_file(saved(tmp_path / "unknown", np.ones((40, 17, 3))))

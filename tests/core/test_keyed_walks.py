@@ -10,9 +10,9 @@ from stridepath.core.body import ik
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import assemble
 from stridepath.core.clips.labels import JUMP, WALK
-from stridepath.core.clips.reasons import account
-from stridepath.core.clips.stepped import without_holds
-from stridepath.core.clips.strokes import find_strokes
+from stridepath.core.clips.reasons import explain_labels
+from stridepath.core.clips.stepped import interpolate_holds
+from stridepath.core.clips.strokes import contacts_from_leg_swing
 from stridepath.core.motion import quat
 from stridepath.core.work import run
 
@@ -61,9 +61,9 @@ def test_it_follows_a_line_with_a_foot_always_held(knee):
 
 def test_a_run_and_a_lunge_are_not_read_as_walks():
     phases = np.arange(73) / 24
-    assert find_strokes(BODY, swung(phases, knee=60)) is not None
-    assert find_strokes(BODY, swung(phases, knee=60, bob=-0.06)) is None
-    assert find_strokes(BODY, swung(np.minimum(3 * (phases % 1), 1), knee=60)) is None
+    assert contacts_from_leg_swing(BODY, swung(phases, knee=60)) is not None
+    assert contacts_from_leg_swing(BODY, swung(phases, knee=60, bob=-0.06)) is None
+    assert contacts_from_leg_swing(BODY, swung(np.minimum(3 * (phases % 1), 1), knee=60)) is None
 
 
 @pytest.mark.parametrize("closed", [False, True])
@@ -75,21 +75,21 @@ def test_a_walk_with_held_poses_is_a_walk(hold, fps, closed):
 
 def test_a_capture_on_twos_gets_its_frames_back():
     walk = samples()["walk"].motion[:91]
-    filled = without_holds(BODY, walk[np.arange(91) // 2 * 2])
+    filled = interpolate_holds(BODY, walk[np.arange(91) // 2 * 2])
     assert norm(filled.positions - walk.positions).mean() < 0.005
 
 
 def test_clips_on_ones_and_long_holds_are_left_alone():
     posed = swung(np.arange(120) // 30 / 4)
     for motion in (posed, cycle(8), *(sample.motion for sample in samples().values())):
-        assert without_holds(BODY, motion) is motion
+        assert interpolate_holds(BODY, motion) is motion
 
 
 def test_a_refusal_names_the_label_that_the_clip_list_shows():
     clip = prepare(BODY, "a", samples()["walk"].motion)
     label = np.where(np.arange(len(clip.frames)) < 10, WALK, JUMP)
     corpus = run(assemble(BODY, [(replace(clip, frames=replace(clip.frames, label=label)), ())], mirror=False))
-    told = account(BODY, corpus.clips, corpus.manners)
+    told = explain_labels(BODY, corpus.clips, corpus.manners)
     assert told.startswith("'a' was taken for jump") and "and for walk" in told
 
 

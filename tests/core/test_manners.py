@@ -8,7 +8,7 @@ from making import BODY, clips_of, follow, library_from, pack, samples, stooped,
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import Mark, assemble
 from stridepath.core.clips.labels import MAX_LABELS, WALK
-from stridepath.core.clips.titles import Title
+from stridepath.core.clips.titles import ClipTitle
 from stridepath.core.library.styles import style_names, taken_for
 from stridepath.core.request.spans import Style
 from stridepath.core.work import run
@@ -33,7 +33,7 @@ def sorted_as(motions, marks=None):
     ],
 )
 def test_the_words_that_may_be_a_style(name, words):
-    assert Title.of(name).other_words == set(words.split())
+    assert ClipTitle.of(name).other_words == set(words.split())
 
 
 def test_a_pack_is_sorted_by_its_names_and_its_motion():

@@ -46,7 +46,7 @@ def test_a_vicon_capture_keeps_its_shoulders_apart(mocap):
 @pytest.mark.parametrize("tops", [["UpLeg"], ["Arm"], ["Shoulder"], ["UpLeg", "Shoulder"]])
 def test_limbs_that_a_tracker_swapped_are_swapped_back(frames, tops, tmp_path):
     joints = make.in_file(WALK, fps=20).positions
-    limbs = [joint for part in tops for top in SMPL.pair(part) for joint in SMPL.skeleton().branch(top)]
+    limbs = [joint for part in tops for top in SMPL.pair(part) for joint in SMPL.make_skeleton().branch(top)]
     swapped = joints.copy()
     columns = np.array(SMPL.columns)
     swapped[frames, columns[limbs]] = joints[frames, columns[SMPL.twins][limbs]]

@@ -6,10 +6,10 @@ from making import BODY, follow, library_from, read, real_library, samples, slid
 from roughing import STANCE, as_from_video, drifting, jittered, keyed_cycle, tilted
 from stridepath.core.arrays import Y, Z, norm, runs, smoothstep, to_xy
 from stridepath.core.clips import cleanup
-from stridepath.core.clips.capture import usable_range
+from stridepath.core.clips.capture import find_usable_range
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import Mark
-from stridepath.core.clips.jitter import without_jitter
+from stridepath.core.clips.jitter import remove_jitter
 from stridepath.core.clips.labels import JUMP, OTHER, RUN, WALK
 from stridepath.core.errors import StridepathError
 from stridepath.core.library.inspection import Inspection
@@ -53,19 +53,19 @@ def test_noisy_samples_have_the_clean_ones_contacts_and_labels(fault, seed):
 def test_noisy_captures_have_the_clean_ones_contacts_and_labels(fault, mocap):
     files = [next(mocap.glob(f"accad_male1/Male1_{n}_*")) for n in ("A2", "B2", "B6", "B12", "C04")]
     captures, _ = read(*files, mocap / "cmu_16/16_21.bvh", mocap / "cmu_16/16_02.bvh")
-    clips = [(c.body, c.motion[slice(*usable_range(c.motion, c.body.roles, 30))]) for c in captures]
+    clips = [(c.body, c.motion[slice(*find_usable_range(c.motion, c.body.roles, 30))]) for c in captures]
     assert_like_clean(clips, fault, 0)
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_clean_clip_is_neither_smoothed_nor_moved(name):
     motion = samples()[name].motion
-    assert without_jitter(BODY, motion) is motion and cleanup.without_drift(BODY, motion) is motion
+    assert remove_jitter(BODY, motion) is motion and cleanup.remove_drift(BODY, motion) is motion
 
 
 def test_jitter_is_mostly_taken_out():
     noisy = jittered(BODY, PLAIN, np.random.default_rng(0), 2, 0.01)
-    before, after = (norm(m.positions - PLAIN.positions).mean() for m in (noisy, without_jitter(BODY, noisy)))
+    before, after = (norm(m.positions - PLAIN.positions).mean() for m in (noisy, remove_jitter(BODY, noisy)))
     assert after < 0.65 * before
 
 
@@ -112,7 +112,7 @@ def test_a_keyed_cycle_follows_a_line_on_planted_feet(seed):
 @pytest.mark.parametrize("phase", [0, 0.15, 0.3])
 def test_more_or_less_than_a_cycle_is_no_loop(share, phase):
     cycle = keyed_cycle(frames=40, phase=phase)
-    assert cleanup.loop_period(BODY, cycle[np.arange(round(40 * share)) % 40]) is None
+    assert cleanup.find_loop_period(BODY, cycle[np.arange(round(40 * share)) % 40]) is None
 
 
 def test_plain_motion_overrules_a_name():

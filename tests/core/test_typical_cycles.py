@@ -7,12 +7,12 @@ import pytest
 from making import BODY, follow, library_from, read, samples, stooped, twisted, walk_loop
 from stridepath.core.arrays import X, Y
 from stridepath.core.body.anatomy import pair
-from stridepath.core.clips.capture import usable_range
+from stridepath.core.clips.capture import find_usable_range
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import assemble
 from stridepath.core.clips.cycles import typical_cycle
 from stridepath.core.clips.labels import BANNED, RUN, WALK
-from stridepath.core.clips.titles import Title, read_titles
+from stridepath.core.clips.titles import ClipTitle, read_titles
 from stridepath.core.learn.clips import fingerprint_clips
 from stridepath.core.learn.pieces import make_clip_sampler
 from stridepath.core.library.styles import taken_for
@@ -27,7 +27,9 @@ def corpus_of(motions, body=BODY):
 def test_a_run_among_starts_stops_and_turns_is_a_steady_one(mocap):
     captures, _ = read(*(mocap / "accad_male1").glob("Male1_C[012][1-7]*"))
     body = captures[0].body
-    library = library_from({c.name: c.motion[slice(*usable_range(c.motion, body.roles, 30))] for c in captures}, body)
+    library = library_from(
+        {c.name: c.motion[slice(*find_usable_range(c.motion, body.roles, 30))] for c in captures}, body
+    )
     for cycle in (library.cycle(RUN), typical_cycle([clip.frames for clip in library.clips], RUN)):
         assert 18 <= cycle.period <= 23 and np.ptp(np.abs(cycle.frames.step)) * 30 < 0.4
     sources = run(make_clip_sampler(library, [RUN], (), climbs=False))
@@ -90,7 +92,7 @@ def test_each_strafe_of_a_bladed_stance_keeps_its_arm_out():
     ],
 )
 def test_abbreviated_directions_are_no_styles(name, degrees, words):
-    title = Title.of(name)
+    title = ClipTitle.of(name)
     assert np.degrees(title.bearing) == pytest.approx(degrees) and title.other_words == set(words.split())
 
 

@@ -26,7 +26,7 @@ _BAD_HEADER = (ValueError, TypeError, SyntaxError, tokenize.TokenError)
 _BAD_ARCHIVE = (EOFError, RuntimeError, zipfile.BadZipFile, zlib.error)
 
 
-class Header(NamedTuple):
+class ArrayHeader(NamedTuple):
     shape: tuple[int, ...]
     fortran_order: bool
     dtype: np.dtype
@@ -42,12 +42,12 @@ class Header(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Container:
+class ArrayFile:
     path: Path
-    headers: dict[str, Header]
+    headers: dict[str, ArrayHeader]
 
     def find(self, *keys: str) -> str | None:
-        """The first of these that names an array of numbers."""
+        """The first of these keys that names an array of numbers."""
         return next((key for key in keys if key in self.headers and self.headers[key].is_numeric), None)
 
     def shape(self, key: str) -> tuple[int, ...]:
@@ -58,13 +58,13 @@ class Container:
         shape, fortran_order, dtype, start = self.headers[key]
         size = math.prod(shape) * dtype.itemsize
         if size > MAX_BYTES:
-            raise _too_large(self.path)
-        with _explained(self.path), self._opened(key) as file:
+            raise _make_size_error(self.path)
+        with _explain_errors(self.path), self._open(key) as file:
             file.read(start)
             return np.frombuffer(file.read(size), dtype).reshape(shape, order="F" if fortran_order else "C")
 
     @contextmanager
-    def _opened(self, key: str) -> Iterator[IO[bytes]]:
+    def _open(self, key: str) -> Iterator[IO[bytes]]:
         if key == ONLY:
             with self.path.open("rb") as file:
                 yield file
@@ -73,19 +73,19 @@ class Container:
                 yield member
 
 
-def open_container(path: Path) -> Container:
-    """Goes by what the file holds, and not by its name."""
-    with _explained(path), path.open("rb") as file:
+def open_array_file(path: Path) -> ArrayFile:
+    """Reads a file's headers, going by what it holds and not by its name."""
+    with _explain_errors(path), path.open("rb") as file:
         magic = file.read(len(ZIP_MAGIC))
         file.seek(0)
         if magic.startswith(PICKLE_MAGIC):
-            raise pickle_refusal(path)
+            raise make_pickle_error(path)
         if path.stat().st_size > MAX_BYTES:
-            raise _too_large(path)
-        return Container(path, _archived_headers(path, file) if magic == ZIP_MAGIC else {ONLY: _header(file)})
+            raise _make_size_error(path)
+        return ArrayFile(path, _read_zip_headers(path, file) if magic == ZIP_MAGIC else {ONLY: _read_header(file)})
 
 
-def pickle_refusal(path: Path) -> StridepathError:
+def make_pickle_error(path: Path) -> StridepathError:
     return StridepathError(
         f"{path.name} is a pickle, which is never opened, since it can run code. Export BVH, or save plain arrays: "
         'from MDM, numpy.save("motion.npy", results["motion"]); from a video tool, numpy.savez with '
@@ -93,12 +93,12 @@ def pickle_refusal(path: Path) -> StridepathError:
     )
 
 
-def _too_large(path: Path) -> StridepathError:
+def _make_size_error(path: Path) -> StridepathError:
     return StridepathError(f"{path.name} holds more than {MAX_BYTES // 2**20} MB. Split it into shorter clips")
 
 
 @contextmanager
-def _explained(path: Path) -> Iterator[None]:
+def _explain_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -107,11 +107,11 @@ def _explained(path: Path) -> Iterator[None]:
         raise StridepathError(f"{path.name} is damaged, or is not a NumPy file. Download or save it again") from None
 
 
-def _archived_headers(path: Path, file: IO[bytes]) -> dict[str, Header]:
+def _read_zip_headers(path: Path, file: IO[bytes]) -> dict[str, ArrayHeader]:
     headers = {}
     with zipfile.ZipFile(file) as archive:
         if any(name.endswith("data.pkl") for name in archive.namelist()):  # as torch saves
-            raise pickle_refusal(path)
+            raise make_pickle_error(path)
         if len(archive.filelist) > MAX_ARRAYS:
             raise StridepathError(f"{path.name} holds more than {MAX_ARRAYS:,} arrays. Save only the motion")
         for member in archive.filelist:
@@ -120,15 +120,15 @@ def _archived_headers(path: Path, file: IO[bytes]) -> dict[str, Header]:
                 raise StridepathError(f"{path.name} is compressed in an unusual way. Save it with numpy.savez")
             if member.filename.endswith(".npy") and not Path(member.filename).name.startswith("."):
                 with archive.open(member) as array:
-                    headers[member.filename.removesuffix(".npy")] = _header(array)
+                    headers[member.filename.removesuffix(".npy")] = _read_header(array)
     return headers
 
 
-def _header(file: IO[bytes]) -> Header:
+def _read_header(file: IO[bytes]) -> ArrayHeader:
     start = io.BytesIO(file.read(HEADER_BYTES))
     version = np.lib.format.read_magic(start)
     read = np.lib.format.read_array_header_1_0 if version == (1, 0) else np.lib.format.read_array_header_2_0
     shape, fortran_order, dtype = read(start)
     if any(length < 0 for length in shape):
         raise ValueError(shape)
-    return Header(shape, fortran_order, dtype, start.tell())
+    return ArrayHeader(shape, fortran_order, dtype, start.tell())

@@ -22,7 +22,7 @@ END_LENGTH = 0.06
 TOE_LENGTH = 0.15
 
 
-class _Row(NamedTuple):
+class _JointRow(NamedTuple):
     """A joint, or a left one and its twin."""
 
     name: str
@@ -32,7 +32,7 @@ class _Row(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class SkeletonTemplate:
     names: tuple[str, ...]
     parents: tuple[int, ...]
     offsets: Array  # (joints, 3) metres
@@ -49,18 +49,18 @@ class Figure:
         swapped = [name.replace(*(SIDES if name.startswith("Left") else SIDES[::-1])) for name in self.names]
         return [self.joint(name) for name in swapped]
 
-    def with_offsets(self, offsets: Array) -> "Figure":
+    def with_offsets(self, offsets: Array) -> "SkeletonTemplate":
         return replace(self, offsets=offsets)
 
-    def skeleton(self) -> Skeleton:
-        """With the hips at the origin."""
+    def make_skeleton(self) -> Skeleton:
+        """The template's skeleton, with the hips at the origin."""
         rest = np.zeros_like(self.offsets)
         for joint, parent in enumerate(self.parents[1:], 1):
             rest[joint] = rest[parent] + self.offsets[joint]
-        tips = np.array([self._tip(joint, rest) for joint in range(len(rest))])
+        tips = np.array([self._find_tip(joint, rest) for joint in range(len(rest))])
         return Skeleton(self.names, self.parents, rest, tips)
 
-    def _tip(self, joint: int, rest: Array) -> Array:
+    def _find_tip(self, joint: int, rest: Array) -> Array:
         name, along = self.names[joint], unit(self.offsets[joint])
         thigh = norm(self.offsets[self.joint("LeftLeg")])
         if name.endswith("Hand"):
@@ -72,7 +72,7 @@ class Figure:
         return rest[joint] + thigh * (TOE_LENGTH * Z if name.endswith("ToeBase") else END_LENGTH * along)
 
 
-def _figure(rows: Sequence[_Row]) -> Figure:
+def _make_template(rows: Sequence[_JointRow]) -> SkeletonTemplate:
     names: list[str] = []
     parents, offsets, columns = [], [], []
     for name, parent, (x, y, z), places in rows:
@@ -82,92 +82,92 @@ def _figure(rows: Sequence[_Row]) -> Figure:
             names.append(side + name)
             offsets.append((sign * x, y, z))
             columns.append(column)
-    return Figure(tuple(names), tuple(parents), CENTIMETRE * np.array(offsets), columns)
+    return SkeletonTemplate(tuple(names), tuple(parents), CENTIMETRE * np.array(offsets), columns)
 
 
-def _finger(name: str, parent: str, knuckle: tuple[float, float, float], left: int, right: int) -> list[_Row]:
+def _make_finger(name: str, parent: str, knuckle: tuple[float, float, float], left: int, right: int) -> list[_JointRow]:
     bone = (2, 0, 2) if name == "Thumb" else (3, 0, 0)
-    return _chain(parent, (left, right), **{f"Hand{name}1": knuckle, f"Hand{name}2": bone, f"Hand{name}3": bone})
+    return _make_chain(parent, (left, right), **{f"Hand{name}1": knuckle, f"Hand{name}2": bone, f"Hand{name}3": bone})
 
 
-def _finger_with_palm(name: str, across: float, left: int, right: int) -> list[_Row]:
-    palm = _Row(f"Hand{name}Metacarpal", "Hand", (3, 0, across / 2), (left, right))
-    return [palm, *_finger(name, palm.name, (6, 0, across / 2), left + 1, right + 1)]
+def _make_finger_with_palm(name: str, across: float, left: int, right: int) -> list[_JointRow]:
+    palm = _JointRow(f"Hand{name}Metacarpal", "Hand", (3, 0, across / 2), (left, right))
+    return [palm, *_make_finger(name, palm.name, (6, 0, across / 2), left + 1, right + 1)]
 
 
-def _chain(parent: str, starts: tuple[int, int], **offsets: tuple[float, float, float]) -> list[_Row]:
+def _make_chain(parent: str, starts: tuple[int, int], **offsets: tuple[float, float, float]) -> list[_JointRow]:
     """Joints that follow each other in the file, from a left and a right start."""
     rows = []
     for n, (name, offset) in enumerate(offsets.items()):
-        rows.append(_Row(name, parent, offset, (starts[0] + n, starts[1] + n)))
+        rows.append(_JointRow(name, parent, offset, (starts[0] + n, starts[1] + n)))
         parent = name
     return rows
 
 
-def _soma(arms: tuple[int, int], legs: tuple[int, int]) -> list[_Row]:
+def _make_soma(arms: tuple[int, int], legs: tuple[int, int]) -> list[_JointRow]:
     """Kimodo's skeleton, given where its limbs begin in the file."""
     return [
-        _Row("Hips", "", (0, 0, 0), (0,)),
-        _Row("Spine", "Hips", (0, 5, 0), (1,)),
-        _Row("Spine1", "Spine", (0, 7, 0), (2,)),
-        _Row("Spine2", "Spine1", (0, 8, -1), (3,)),
-        _Row("Neck", "Spine2", (0, 26, -1), (4,)),
-        _Row("Neck1", "Neck", (0, 8, 2), (5,)),
-        _Row("Head", "Neck1", (0, 6, 2), (6,)),
-        *_chain("Spine2", arms, Shoulder=(2, 23, 5), Arm=(15, 0, -5), ForeArm=(29, 0, 0), Hand=(27, 0, 0)),
-        *_chain("Hips", legs, UpLeg=(10, -8, 3), Leg=(0, -43, -1), Foot=(0, -42, -3), ToeBase=(0, -5, 13)),
+        _JointRow("Hips", "", (0, 0, 0), (0,)),
+        _JointRow("Spine", "Hips", (0, 5, 0), (1,)),
+        _JointRow("Spine1", "Spine", (0, 7, 0), (2,)),
+        _JointRow("Spine2", "Spine1", (0, 8, -1), (3,)),
+        _JointRow("Neck", "Spine2", (0, 26, -1), (4,)),
+        _JointRow("Neck1", "Neck", (0, 8, 2), (5,)),
+        _JointRow("Head", "Neck1", (0, 6, 2), (6,)),
+        *_make_chain("Spine2", arms, Shoulder=(2, 23, 5), Arm=(15, 0, -5), ForeArm=(29, 0, 0), Hand=(27, 0, 0)),
+        *_make_chain("Hips", legs, UpLeg=(10, -8, 3), Leg=(0, -43, -1), Foot=(0, -42, -3), ToeBase=(0, -5, 13)),
     ]
 
 
 _SMPL = [
-    _Row("Hips", "", (0, 0, 0), (0,)),
-    _Row("Spine", "Hips", (0, 12, -3), (3,)),
-    _Row("Spine1", "Spine", (0, 14, 1), (6,)),
-    _Row("Spine2", "Spine1", (0, 6, 2), (9,)),
-    _Row("Neck", "Spine2", (0, 21, -4), (12,)),
-    _Row("Head", "Neck", (0, 9, 5), (15,)),
-    _Row("Shoulder", "Spine2", (8, 12, -3), (13, 14)),
-    _Row("Arm", "Shoulder", (10, 3, -1), (16, 17)),
-    _Row("ForeArm", "Arm", (26, -1, -2), (18, 19)),
-    _Row("Hand", "ForeArm", (26, 1, 0), (20, 21)),
-    _Row("UpLeg", "Hips", (7, -9, -1), (1, 2)),
-    _Row("Leg", "UpLeg", (4, -38, 0), (4, 5)),
-    _Row("Foot", "Leg", (-1, -41, -4), (7, 8)),
-    _Row("ToeBase", "Foot", (3, -6, 12), (10, 11)),
+    _JointRow("Hips", "", (0, 0, 0), (0,)),
+    _JointRow("Spine", "Hips", (0, 12, -3), (3,)),
+    _JointRow("Spine1", "Spine", (0, 14, 1), (6,)),
+    _JointRow("Spine2", "Spine1", (0, 6, 2), (9,)),
+    _JointRow("Neck", "Spine2", (0, 21, -4), (12,)),
+    _JointRow("Head", "Neck", (0, 9, 5), (15,)),
+    _JointRow("Shoulder", "Spine2", (8, 12, -3), (13, 14)),
+    _JointRow("Arm", "Shoulder", (10, 3, -1), (16, 17)),
+    _JointRow("ForeArm", "Arm", (26, -1, -2), (18, 19)),
+    _JointRow("Hand", "ForeArm", (26, 1, 0), (20, 21)),
+    _JointRow("UpLeg", "Hips", (7, -9, -1), (1, 2)),
+    _JointRow("Leg", "UpLeg", (4, -38, 0), (4, 5)),
+    _JointRow("Foot", "Leg", (-1, -41, -4), (7, 8)),
+    _JointRow("ToeBase", "Foot", (3, -6, 12), (10, 11)),
 ]
 _SMPL_FINGERS = [
-    *_finger("Index", "Hand", (9, 0, 2), 22, 37),
-    *_finger("Middle", "Hand", (10, 0, 0), 25, 40),
-    *_finger("Pinky", "Hand", (8, -1, -4), 28, 43),
-    *_finger("Ring", "Hand", (9, 0, -2), 31, 46),
-    *_finger("Thumb", "Hand", (3, -1, 3), 34, 49),
+    *_make_finger("Index", "Hand", (9, 0, 2), 22, 37),
+    *_make_finger("Middle", "Hand", (10, 0, 0), 25, 40),
+    *_make_finger("Pinky", "Hand", (8, -1, -4), 28, 43),
+    *_make_finger("Ring", "Hand", (9, 0, -2), 31, 46),
+    *_make_finger("Thumb", "Hand", (3, -1, 3), 34, 49),
 ]
-_SOMA_77 = _soma((11, 39), (67, 72))
+_SOMA_77 = _make_soma((11, 39), (67, 72))
 _SOMA_FINGERS = [
-    *_finger("Thumb", "Hand", (3, -1, 3), 15, 43),
-    *_finger_with_palm("Index", 2, 19, 47),
-    *_finger_with_palm("Middle", 0, 24, 52),
-    *_finger_with_palm("Ring", -2, 29, 57),
-    *_finger_with_palm("Pinky", -4, 34, 62),
+    *_make_finger("Thumb", "Hand", (3, -1, 3), 15, 43),
+    *_make_finger_with_palm("Index", 2, 19, 47),
+    *_make_finger_with_palm("Middle", 0, 24, 52),
+    *_make_finger_with_palm("Ring", -2, 29, 57),
+    *_make_finger_with_palm("Pinky", -4, 34, 62),
 ]
 _KIT = [
-    _Row("Hips", "", (0, 0, 0), (0,)),
-    _Row("Spine", "Hips", (0, 7, 0), (1,)),
-    _Row("Spine1", "Spine", (0, 11, 0), (2,)),
-    _Row("Neck", "Spine1", (0, 34, 0), (3,)),
-    _Row("Head", "Neck", (0, 7, 0), (4,)),
-    _Row("Arm", "Spine1", (19, 31, 0), (5, 8)),
-    _Row("ForeArm", "Arm", (31, 0, 0), (6, 9)),
-    _Row("Hand", "ForeArm", (25, 0, 0), (7, 10)),
-    _Row("UpLeg", "Hips", (9, 0, 0), (11, 16)),
-    _Row("Leg", "UpLeg", (0, -42, 0), (12, 17)),
-    _Row("Foot", "Leg", (0, -42, 0), (13, 18)),
-    _Row("ToeBase", "Foot", (0, -5, 14), (15, 20)),
+    _JointRow("Hips", "", (0, 0, 0), (0,)),
+    _JointRow("Spine", "Hips", (0, 7, 0), (1,)),
+    _JointRow("Spine1", "Spine", (0, 11, 0), (2,)),
+    _JointRow("Neck", "Spine1", (0, 34, 0), (3,)),
+    _JointRow("Head", "Neck", (0, 7, 0), (4,)),
+    _JointRow("Arm", "Spine1", (19, 31, 0), (5, 8)),
+    _JointRow("ForeArm", "Arm", (31, 0, 0), (6, 9)),
+    _JointRow("Hand", "ForeArm", (25, 0, 0), (7, 10)),
+    _JointRow("UpLeg", "Hips", (9, 0, 0), (11, 16)),
+    _JointRow("Leg", "UpLeg", (0, -42, 0), (12, 17)),
+    _JointRow("Foot", "Leg", (0, -42, 0), (13, 18)),
+    _JointRow("ToeBase", "Foot", (0, -5, 14), (15, 20)),
 ]
 
-SMPL = _figure(_SMPL)
-SMPL_WITH_FINGERS = _figure(_SMPL + _SMPL_FINGERS)
-SOMA_30 = _figure(_soma((10, 16), (22, 26)))
-SOMA_77 = _figure(_SOMA_77)
-SOMA_WITH_FINGERS = _figure(_SOMA_77 + _SOMA_FINGERS)
-KIT = _figure(_KIT)
+SMPL = _make_template(_SMPL)
+SMPL_WITH_FINGERS = _make_template(_SMPL + _SMPL_FINGERS)
+SOMA_30 = _make_template(_make_soma((10, 16), (22, 26)))
+SOMA_77 = _make_template(_SOMA_77)
+SOMA_WITH_FINGERS = _make_template(_SOMA_77 + _SOMA_FINGERS)
+KIT = _make_template(_KIT)

@@ -13,12 +13,12 @@ from ...motion.bvh import MAX_VALUE
 from ...motion.skeleton import Motion
 from ..capture import AXES
 from . import figures, humanml
-from .container import ONLY, Container, pickle_refusal
-from .figures import Figure
-from .placing import find_up, on_floor
-from .posing import from_positions
-from .swaps import unswapped
-from .timing import Timing, usable_frames
+from .container import ONLY, ArrayFile, make_pickle_error
+from .figures import SkeletonTemplate
+from .placing import find_up, put_on_floor
+from .posing import solve_rotations
+from .swaps import fix_side_swaps
+from .timing import Resampler, find_usable_frames
 from .travel import find_travel_unit
 
 POSITION_KEYS = ("posed_joints", "motion", "joints", "positions", "joint_positions", "keypoints3d")
@@ -50,51 +50,51 @@ PROPORTION = 1.6  # times longer or shorter, beside the others, than the figure'
 RIGID = 0.01  # of a thigh: the most that a joint may stray from where its parent's rotation puts it
 
 
-class Performed(NamedTuple):
+class DecodedClip(NamedTuple):
     """One clip at the library's rate, in the file's own units and axes."""
 
-    figure: Figure
+    figure: SkeletonTemplate
     motion: Motion
     up: str
     notes: tuple[str, ...] = ()
 
 
-Timer = Callable[[Array], Timing]  # from whether each frame is usable
+Timer = Callable[[Array], Resampler]  # from whether each frame is usable
 
 
-class Layout(NamedTuple):
-    """All that the headers say. Nothing large is read before `load`."""
+class FileLayout(NamedTuple):
+    """All that a file's headers say. Nothing large is read before `load`."""
 
     clips: int
     frames: int
     fps: float  # if the file gives none
     load: Callable[[], list[Array]]  # each array is (clips, frames, ...)
-    perform: Callable[[str, list[Array], Timer], Performed]  # from a name and one clip's rows of those arrays
+    decode: Callable[[str, list[Array], Timer], DecodedClip]  # from a name and one clip's rows of those arrays
     fps_is_guess: bool = False
     lacks_travel: bool = False
 
 
-def find_layout(file: Container) -> Layout:
+def find_layout(file: ArrayFile) -> FileLayout:
     key = file.find(ONLY, *POSITION_KEYS) if len(file.headers) > 1 else file.find(*file.headers)
-    layout = _kimodo(file) or _smpl(file)
+    layout = _match_kimodo(file) or _match_smpl(file)
     if layout is None and key is not None:
-        layout = _positions(file, key) or _vectors(file, key)
+        layout = _match_positions(file, key) or _match_feature_vectors(file, key)
     if layout is None:
-        raise _unknown(file)
+        raise _make_layout_error(file)
     return layout
 
 
-def holds_no_motion(file: Container) -> bool:
-    """Whether it is plainly one of the files that lie beside motion: a mean, a deviation or a body's shape."""
+def holds_no_motion(file: ArrayFile) -> bool:
+    """Whether a file is plainly one of those that lie beside motion: a mean, a deviation or a body's shape."""
     if "betas" in file.headers:
         return not file.headers.keys() & {*POSITION_KEYS, *POSE_KEYS, *BODY_KEYS, *TRAVEL_KEYS}
     return all(len(header.shape) < 2 and not header.dtype.hasobject for header in file.headers.values())
 
 
-def _unknown(file: Container) -> StridepathError:
+def _make_layout_error(file: ArrayFile) -> StridepathError:
     pickled = {key for key, header in file.headers.items() if header.dtype.hasobject}
     if pickled and (len(pickled) == len(file.headers) or pickled & {*POSITION_KEYS, *POSE_KEYS, *BODY_KEYS}):
-        return pickle_refusal(file.path)
+        return make_pickle_error(file.path)
     if "posed_joints" in file.headers and file.shape("posed_joints")[-2:] == (ROBOT_JOINTS, 3):
         return StridepathError(f"{file.path.name} is motion for a robot. Use one of Kimodo's SOMA or SMPL-X models")
     held = [f"{key[:30] or 'an array'} {header.shape}" for key, header in file.headers.items()]
@@ -104,8 +104,8 @@ def _unknown(file: Container) -> StridepathError:
     )
 
 
-def _kimodo(file: Container) -> Layout | None:
-    """Positions with their world rotations."""
+def _match_kimodo(file: ArrayFile) -> FileLayout | None:
+    """The layout of joint positions with their world rotations, if the file has it."""
     if not (file.find("posed_joints") and file.find("global_rot_mats")):
         return None
     shape = file.shape("posed_joints")
@@ -121,34 +121,34 @@ def _kimodo(file: Container) -> Layout | None:
         matrices = file.read("global_rot_mats").reshape(-1, frames, joints, 3, 3)
         return [positions[:, :, figure.columns], matrices[:, :, figure.columns]]
 
-    def perform(name: str, arrays: list[Array], timer: Timer) -> Performed:
-        timing = timer(usable_frames(*arrays) & arrays[0].any(axis=(1, 2)))
+    def decode(name: str, arrays: list[Array], timer: Timer) -> DecodedClip:
+        timing = timer(find_usable_frames(*arrays) & arrays[0].any(axis=(1, 2)))
         positions, matrices = (array[timing.good].astype(float) for array in arrays)
         _check_human(name, figure, positions)
         rotations = quat.from_matrix(matrices)
-        offsets = figure.skeleton().local_offsets(Motion(positions, rotations))[:, 1:]
+        offsets = figure.make_skeleton().local_offsets(Motion(positions, rotations))[:, 1:]
         fitted = figure.with_offsets(np.vstack([np.zeros(3), np.median(offsets, axis=0)]))
         stray = np.median(norm(offsets - fitted.offsets[1:]), axis=0).max()
         if stray > RIGID * norm(fitted.offsets[figure.joint("LeftLeg")]):  # the positions have been edited
             body = FIGURES[joints]
-            return _by_positions(body, timing.points(positions[:, : len(body.names)]))
+            return _decode_from_positions(body, timing.resample_points(positions[:, : len(body.names)]))
         rotations = timing.rotations(rotations)
-        posed = fitted.skeleton().positions(rotations) + timing.points(positions[:, :1])
-        return Performed(fitted, Motion(posed, rotations), find_up(fitted, posed, "Y"))
+        posed = fitted.make_skeleton().positions(rotations) + timing.resample_points(positions[:, :1])
+        return DecodedClip(fitted, Motion(posed, rotations), find_up(fitted, posed, "Y"))
 
-    return Layout(math.prod(batch), frames, KIMODO_FPS, load, perform)
+    return FileLayout(math.prod(batch), frames, KIMODO_FPS, load, decode)
 
 
-def _smpl(file: Container) -> Layout | None:
-    """Each joint's rotation in its parent's space, as axis-angle or matrices, in one array or in several."""
-    keys = _smpl_keys(file)
+def _match_smpl(file: ArrayFile) -> FileLayout | None:
+    """The layout of local rotations, as axis-angle or matrices, in one array or several, if the file has it."""
+    keys = _find_smpl_keys(file)
     if not keys or not file.shape(keys[0]):
         return None
     travel = file.find(WORLD_TRAVEL_KEY) if keys == ["pose_world"] else file.find(*TRAVEL_KEYS)
     lead = file.shape(travel)[:-1] if travel else file.shape(keys[0])[:1]
     if len(lead) not in (1, 2) or (travel and file.shape(travel)[-1] != 3):
         return None
-    counts = [_rotation_count(file.shape(key), lead) for key in keys]
+    counts = [_count_rotations(file.shape(key), lead) for key in keys]
     if 0 in counts[:2] or sum(counts[:2]) not in SMPL_JOINTS:
         return None
     if sum(counts[2:]) != HAND_JOINTS:  # hands that are given as a few principal components need the body model
@@ -161,12 +161,12 @@ def _smpl(file: Container) -> Layout | None:
     def load() -> list[Array]:
         parts = [file.read(key).reshape(clips, frames, count, -1) for key, count in zip(keys, counts, strict=True)]
         places = file.read(travel).reshape(clips, frames, 3) if travel else np.zeros((clips, frames, 3))
-        return [places / _travel_scale(file, clips), *parts]
+        return [places / _read_travel_scale(file, clips), *parts]
 
-    def perform(name: str, arrays: list[Array], timer: Timer) -> Performed:
-        timing = timer(usable_frames(*arrays))
+    def decode(name: str, arrays: list[Array], timer: Timer) -> DecodedClip:
+        timing = timer(find_usable_frames(*arrays))
         places, *parts = (array[timing.good].astype(float) for array in arrays)
-        local = np.concatenate([_quaternions(part) for part in parts], axis=1)
+        local = np.concatenate([_to_quaternions(part) for part in parts], axis=1)
         figure = figures.SMPL
         if local.shape[1] >= BODY_JOINTS + HAND_JOINTS and local[:, -HAND_JOINTS:, 1:].any():
             figure = figures.SMPL_WITH_FINGERS
@@ -174,22 +174,22 @@ def _smpl(file: Container) -> Layout | None:
         local = timing.rotations(local[:, figure.columns])
         offsets = np.tile(figure.offsets, (len(local), 1, 1))
         offsets[:, 0] = 0
-        on_the_spot, places = figure.skeleton().forward(offsets, local), timing.points(places)
+        on_the_spot, places = figure.make_skeleton().forward(offsets, local), timing.resample_points(places)
         up = find_up(figure, on_the_spot.positions + places[:, None], usual_up)
         feet = on_the_spot.positions[:, figure.pair("Foot") + figure.pair("ToeBase")]
         unit = find_travel_unit(name, places, feet, AXES[up])
         motion = Motion(on_the_spot.positions + unit * places[:, None], on_the_spot.rotations)
         up = find_up(figure, motion.positions, usual_up)  # which for a lying body depends on its true height
         notes = () if unit == 1 else (f"{name}: `{travel}` is not in metres, and was read in units of {unit:g} m",)
-        return Performed(figure, on_floor(motion, AXES[up], bool(places.any())), up, notes)
+        return DecodedClip(figure, put_on_floor(motion, AXES[up], bool(places.any())), up, notes)
 
     fps = AIST_FPS if is_aist else SMPL_FPS
-    return Layout(
-        clips, frames, fps, load, perform, fps_is_guess=not (is_hy_motion or is_aist), lacks_travel=not travel
+    return FileLayout(
+        clips, frames, fps, load, decode, fps_is_guess=not (is_hy_motion or is_aist), lacks_travel=not travel
     )
 
 
-def _travel_scale(file: Container, clips: int) -> Array:
+def _read_travel_scale(file: ArrayFile, clips: int) -> Array:
     """(clips or 1, 1, 1): how many of the travel's units make a metre, where the file says."""
     if not file.find(SCALE_KEY):
         return np.ones((1, 1, 1))
@@ -199,7 +199,7 @@ def _travel_scale(file: Container, clips: int) -> Array:
     return scales
 
 
-def _smpl_keys(file: Container) -> list[str]:
+def _find_smpl_keys(file: ArrayFile) -> list[str]:
     if poses := file.find(*POSE_KEYS):
         return [poses]
     root, body = file.find(*ROOT_KEYS), file.find(*BODY_KEYS)
@@ -207,7 +207,7 @@ def _smpl_keys(file: Container) -> list[str]:
     return [root, body, *hands] if root and body else []
 
 
-def _rotation_count(shape: tuple[int, ...], lead: tuple[int, ...]) -> int:
+def _count_rotations(shape: tuple[int, ...], lead: tuple[int, ...]) -> int:
     """How many rotations each frame has. 0 if the array is not rotations on those frames."""
     own = shape[len(lead) :]
     size = 9 if own[-2:] == (3, 3) else 3
@@ -215,14 +215,14 @@ def _rotation_count(shape: tuple[int, ...], lead: tuple[int, ...]) -> int:
     return math.prod(own) // size if is_rotations else 0
 
 
-def _quaternions(rotations: Array) -> Array:
+def _to_quaternions(rotations: Array) -> Array:
     if rotations.shape[-1] == 3:
         return quat.from_vector(rotations)
     return quat.from_matrix(rotations.reshape(*rotations.shape[:-1], 3, 3))
 
 
-def _positions(file: Container, key: str) -> Layout | None:
-    """(frames, joints, 3), or MDM's (joints, 3, frames), or a batch of either."""
+def _match_positions(file: ArrayFile, key: str) -> FileLayout | None:
+    """The layout of positions, if the file has it: (frames, joints, 3), MDM's (joints, 3, frames), or a batch."""
     shape = file.shape(key)
     if len(shape) not in (3, 4):
         return None
@@ -237,19 +237,19 @@ def _positions(file: Container, key: str) -> Layout | None:
     def load() -> list[Array]:
         return [np.moveaxis(file.read(key), time_axis, -3).reshape(-1, frames, joints, 3)[:, :, figure.columns]]
 
-    def perform(name: str, arrays: list[Array], timer: Timer) -> Performed:
-        timing = timer(usable_frames(*arrays) & arrays[0].any(axis=(1, 2)))
-        positions = unswapped(figure, arrays[0][timing.good].astype(float), timing.fps)
+    def decode(name: str, arrays: list[Array], timer: Timer) -> DecodedClip:
+        timing = timer(find_usable_frames(*arrays) & arrays[0].any(axis=(1, 2)))
+        positions = fix_side_swaps(figure, arrays[0][timing.good].astype(float), timing.fps)
         _check_human(name, figure, positions)
-        return _by_positions(figure, timing.points(positions))
+        return _decode_from_positions(figure, timing.resample_points(positions))
 
     fps = KIMODO_FPS if key == "posed_joints" else {21: KIT_FPS, 22: HUMANML_FPS}.get(joints, SMPL_FPS)
     is_known = key == "posed_joints" or figure is not figures.SMPL or joints == BODY_JOINTS
-    return Layout(math.prod(shape[:-3]), frames, fps, load, perform, fps_is_guess=not is_known)
+    return FileLayout(math.prod(shape[:-3]), frames, fps, load, decode, fps_is_guess=not is_known)
 
 
-def _vectors(file: Container, key: str) -> Layout | None:
-    """(frames, columns) or a batch of those, or MDM's (clips, columns, 1, frames)."""
+def _match_feature_vectors(file: ArrayFile, key: str) -> FileLayout | None:
+    """The layout of feature vectors, if the file has it: (frames, columns), a batch, or (clips, columns, 1, frames)."""
     shape = file.shape(key)
     if len(shape) == 4 and shape[1] in VECTOR_COLUMNS and shape[2] == 1:
         time_axis, columns = -1, shape[1]
@@ -257,36 +257,44 @@ def _vectors(file: Container, key: str) -> Layout | None:
         time_axis, columns = -2, shape[-1]
     else:
         return None
-    figure, frames = FIGURES[humanml.joint_count(columns)], shape[time_axis]
+    figure, frames = FIGURES[humanml.count_joints(columns)], shape[time_axis]
     feet = [figure.columns[joint] for joint in figure.pair("ToeBase")]
 
     def load() -> list[Array]:
         vectors = file.read(key)
         vectors = vectors[:, :, 0].swapaxes(1, 2) if time_axis == -1 else vectors.reshape(-1, frames, columns)
-        return [vectors[..., : humanml.used_columns(columns)], vectors[..., humanml.velocity_columns(columns)]]
+        return [
+            vectors[..., : humanml.count_used_columns(columns)],
+            vectors[..., humanml.find_velocity_columns(columns)],
+        ]
 
-    def perform(name: str, arrays: list[Array], timer: Timer) -> Performed:
-        timing = timer(usable_frames(arrays[0]) & arrays[0].any(axis=1))
+    def decode(name: str, arrays: list[Array], timer: Timer) -> DecodedClip:
+        timing = timer(find_usable_frames(arrays[0]) & arrays[0].any(axis=1))
         vectors, velocities = (array[timing.good].astype(float) for array in arrays)
         velocities = np.where(np.abs(velocities) <= MAX_VALUE, velocities, 0)
-        positions = humanml.positions(timing.bridged(vectors), timing.bridged(velocities), feet)[:, figure.columns]
+        positions = humanml.decode_positions(timing.fill_gaps(vectors), timing.fill_gaps(velocities), feet)[
+            :, figure.columns
+        ]
         advice = "If it is a network's raw output, multiply it by Std.npy and add Mean.npy"
         _check_human(name, figure, positions, advice)
-        return Performed(*from_positions(figure, timing.resampled(positions), AXES["Y"]), "Y")
+        return DecodedClip(*solve_rotations(figure, timing.resample(positions), AXES["Y"]), "Y")
 
     fps = KIT_FPS if figure is figures.KIT else HUMANML_FPS
-    return Layout(shape[0] if len(shape) > 2 else 1, frames, fps, load, perform)
+    return FileLayout(shape[0] if len(shape) > 2 else 1, frames, fps, load, decode)
 
 
-def _by_positions(figure: Figure, positions: Array) -> Performed:
+def _decode_from_positions(figure: SkeletonTemplate, positions: Array) -> DecodedClip:
     up = find_up(figure, positions, "Y")
-    return Performed(*from_positions(figure, positions, AXES[up]), up)
+    return DecodedClip(*solve_rotations(figure, positions, AXES[up]), up)
 
 
 def _check_human(
-    name: str, figure: Figure, positions: Array, advice: str = "Save positions in SMPL's order of joints, or export BVH"
+    name: str,
+    figure: SkeletonTemplate,
+    positions: Array,
+    advice: str = "Save positions in SMPL's order of joints, or export BVH",
 ) -> None:
-    """Other numbers come in the same shapes: rotations, a hand, or joints in another order."""
+    """Refuses other numbers that come in the same shapes: rotations, a hand, or joints in another order."""
     ends = [joint for part in LIMB_PARTS for joint in figure.pair(part)]
     lengths = norm(positions[:, ends] - positions[:, [figure.parents[joint] for joint in ends]])
     usual = np.median(lengths, axis=0)

@@ -5,7 +5,7 @@ import numpy as np
 from ...arrays import Array, dot, norm, unit
 from ...motion.skeleton import Motion
 from ..capture import AXES
-from .figures import Figure
+from .figures import SkeletonTemplate
 
 UPRIGHT = 0.75  # the cosine between an axis and a body that stands along it
 SOMETIMES = 0.05  # the share of its frames on which a clip must be upright along its layout's usual axis
@@ -18,7 +18,7 @@ FLOOR_PERCENTILE = 10  # of the lowest joint's height
 JOINT_HEIGHT = 0.025  # metres from the floor to that joint
 
 
-def find_up(figure: Figure, positions: Array, usual: str) -> str:
+def find_up(figure: SkeletonTemplate, positions: Array, usual: str) -> str:
     """The layout's `usual` axis, unless the body plainly stands along another. Someone lying down only seems to."""
     hips, knees, ankles = (positions[:, figure.pair(part)] for part in ("UpLeg", "Leg", "Foot"))
     leg = np.median(norm(knees - hips) + norm(ankles - knees))
@@ -26,19 +26,19 @@ def find_up(figure: Figure, positions: Array, usual: str) -> str:
     if (dot(along, AXES[usual]) > UPRIGHT).mean() >= SOMETIMES:
         return usual
     other = max(AXES, key=lambda axis: dot(along, AXES[axis]).mean())
-    stands = _within(np.median(dot(ankles, AXES[other]).min(axis=1)) / leg, STANDING_FEET)
-    lies = _within(dot(hips.mean(axis=1), AXES[usual]) / leg, LYING_HIPS)
+    stands = _are_within(np.median(dot(ankles, AXES[other]).min(axis=1)) / leg, STANDING_FEET)
+    lies = _are_within(dot(hips.mean(axis=1), AXES[usual]) / leg, LYING_HIPS)
     lies = lies and dot(positions, AXES[usual]).min() > -SUNK * leg
     is_saved_so = other in ("Y", "Z", "-Y") and np.median(dot(along, AXES[other])) > UPRIGHT
     return other if is_saved_so and (stands or not lies) else usual
 
 
-def _within(values: Array, limits: tuple[float, float]) -> bool:
+def _are_within(values: Array, limits: tuple[float, float]) -> bool:
     return bool(np.all((limits[0] < values) & (values < limits[1])))
 
 
-def on_floor(motion: Motion, up: Array, travels: bool) -> Motion:
-    """Standing at height zero. A clip that gives no travel has its lowest joint there on every frame."""
+def put_on_floor(motion: Motion, up: Array, travels: bool) -> Motion:
+    """The motion standing at height zero. A clip that gives no travel has its lowest joint there on every frame."""
     lowest = dot(motion.positions, up).min(axis=1)
     floor = np.percentile(lowest, FLOOR_PERCENTILE) if travels else lowest[:, None]
     return motion.moved(up * (JOINT_HEIGHT - floor))

@@ -6,7 +6,7 @@ from ...arrays import Array, X, Y, cross, dot, norm, smooth, smoothstep, unit
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ..frames import RATE
-from .figures import SIDES, Figure
+from .figures import SIDES, SkeletonTemplate
 
 # The middle of each left limb's range. A limb's twist is measured from there, so it is undefined only where the
 # limb would point the opposite way, which no shoulder or hip allows.
@@ -23,12 +23,12 @@ FLAT_PERCENTILE = 25  # a foot is flat in the frames in which its ankle is lowes
 FOOT_PITCH_ERROR = np.radians(20)  # a foot that seems to stand further from the figure's is not standing
 
 
-def from_positions(figure: Figure, positions: Array, up: Array) -> tuple[Figure, Motion]:
+def solve_rotations(figure: SkeletonTemplate, positions: Array, up: Array) -> tuple[SkeletonTemplate, Motion]:
     """The figure with these bones' lengths, and its motion. `positions` is (frames, joints, 3) at RATE."""
     if _is_mirrored(figure, positions):
         positions = positions[:, figure.twins]
-    figure = _fitted(figure, positions, up)
-    skeleton = figure.skeleton()
+    figure = _fit_template(figure, positions, up)
+    skeleton = figure.make_skeleton()
     rotations = quat.identity(*positions.shape[:2])
     _pose_trunk(figure, skeleton.rest, positions, rotations)
     for side in SIDES:
@@ -39,130 +39,138 @@ def from_positions(figure: Figure, positions: Array, up: Array) -> tuple[Figure,
     return figure, Motion(posed + (positions - posed)[:, hips].mean(axis=1, keepdims=True), rotations)
 
 
-def _span(figure: Figure, positions: Array, part: str) -> Array:
-    """From the right one to the left."""
+def _find_span(figure: SkeletonTemplate, positions: Array, part: str) -> Array:
+    """The vector from a part's right joint to its left."""
     left, right = figure.pair(part)
     return positions[..., left, :] - positions[..., right, :]
 
 
-def _bone(figure: Figure, positions: Array, joint: int) -> Array:
-    """From its parent to the joint."""
+def _find_bone_vector(figure: SkeletonTemplate, positions: Array, joint: int) -> Array:
+    """(frames, 3) vectors from a joint's parent to the joint."""
     return positions[:, joint] - positions[:, figure.parents[joint]]
 
 
-def _is_mirrored(figure: Figure, positions: Array) -> bool:
+def _is_mirrored(figure: SkeletonTemplate, positions: Array) -> bool:
     """Whether the joints called left are on the right, as when two axes were swapped. Knees and toes point forward."""
     hip, knee, ankle, toe = (positions[:, figure.pair(part)] for part in ("UpLeg", "Leg", "Foot", "ToeBase"))
     leftward = cross(knee - hip, ankle - knee) + cross(toe - ankle, ankle - knee)
-    return bool(dot(leftward.sum(axis=1), _span(figure, positions, "UpLeg")).sum() < 0)
+    return bool(dot(leftward.sum(axis=1), _find_span(figure, positions, "UpLeg")).sum() < 0)
 
 
-def _fitted(figure: Figure, positions: Array, up: Array) -> Figure:
-    """With the usual length of each bone, hips as wide as these, and feet that slope as these do when flat."""
+def _fit_template(figure: SkeletonTemplate, positions: Array, up: Array) -> SkeletonTemplate:
+    """The figure with each bone's usual length, hips as wide as these, and feet that slope as these do when flat."""
     lengths = np.median(norm(positions - positions[:, figure.parents]), axis=0)
     offsets = unit(figure.offsets) * lengths[:, None]
-    half_width = np.median(norm(_span(figure, positions, "UpLeg"))) / 2
+    half_width = np.median(norm(_find_span(figure, positions, "UpLeg"))) / 2
     for hip, sign in zip(figure.pair("UpLeg"), (1, -1), strict=True):
         drop = np.sqrt(max(lengths[hip] ** 2 - half_width**2, 0))
         offsets[hip] = sign * half_width * X + drop * unit(offsets[hip] * [0, 1, 1])
     for toe in figure.pair("ToeBase"):
         height = dot(positions[:, figure.parents[toe]], up)
         flat = height <= np.percentile(height, FLAT_PERCENTILE)
-        pitch = np.arcsin(np.median(dot(unit(_bone(figure, positions, toe))[flat], up)))
+        pitch = np.arcsin(np.median(dot(unit(_find_bone_vector(figure, positions, toe))[flat], up)))
         if abs(pitch - np.arcsin(unit(offsets[toe])[1])) < FOOT_PITCH_ERROR:
             offsets[toe] = lengths[toe] * (np.cos(pitch) * unit(offsets[toe] * [1, 0, 1]) + np.sin(pitch) * Y)
     return figure.with_offsets(offsets)
 
 
-def _turn(rest_along: Array, rest_across: Array, along: Array, across: Array) -> Array:
+def _align_axes(rest_along: Array, rest_across: Array, along: Array, across: Array) -> Array:
     """The rotation that takes `rest_along` to `along`, and `rest_across` as near to `across` as that allows."""
     return quat.change(quat.facing(rest_across, rest_along), quat.facing(across, along))
 
 
-def _aimed(rotation: Array, rest_bone: Array, bone: Array) -> Array:
+def _aim_bone(rotation: Array, rest_bone: Array, bone: Array) -> Array:
     return quat.multiply(quat.swing(quat.rotate(rotation, rest_bone), bone), rotation)
 
 
-def _pose_trunk(figure: Figure, rest: Array, positions: Array, rotations: Array) -> None:
-    """The hips and shoulders show how each end is turned, and the spine shares out the twist between them."""
+def _pose_trunk(figure: SkeletonTemplate, rest: Array, positions: Array, rotations: Array) -> None:
+    """Turns each end of the trunk as the hips and shoulders show, and shares the twist out along the spine."""
     spine = [joint for joint, name in enumerate(figure.names) if name.startswith("Spine")]
     chest, neck, head = spine[-1], figure.joint("Neck"), figure.joint("Head")
 
-    def pelvis_axes(points: Array) -> tuple[Array, Array]:
+    def find_pelvis_axes(points: Array) -> tuple[Array, Array]:
         between_hips = points[..., figure.pair("UpLeg"), :].mean(axis=-2)
-        return _span(figure, points, "UpLeg"), points[..., spine[0], :] - between_hips
+        return _find_span(figure, points, "UpLeg"), points[..., spine[0], :] - between_hips
 
-    def chest_axes(points: Array) -> tuple[Array, Array]:
+    def find_chest_axes(points: Array) -> tuple[Array, Array]:
         parts = [part for part in ("Shoulder", "Arm") if f"Left{part}" in figure.names]
-        return points[..., neck, :] - points[..., chest, :], np.sum([_span(figure, points, p) for p in parts], axis=0)
+        return points[..., neck, :] - points[..., chest, :], np.sum(
+            [_find_span(figure, points, p) for p in parts], axis=0
+        )
 
-    rotations[:, 0] = _turn(*pelvis_axes(rest), *pelvis_axes(positions))
-    rotations[:, chest] = _turn(*chest_axes(rest), *chest_axes(positions))
+    rotations[:, 0] = _align_axes(*find_pelvis_axes(rest), *find_pelvis_axes(positions))
+    rotations[:, chest] = _align_axes(*find_chest_axes(rest), *find_chest_axes(positions))
     for n, joint in enumerate(spine[:-1], 1):
         shared = quat.slerp(rotations[:, 0], rotations[:, chest], n / len(spine))
-        rotations[:, joint] = _aimed(shared, figure.offsets[joint + 1], _bone(figure, positions, joint + 1))
+        rotations[:, joint] = _aim_bone(
+            shared, figure.offsets[joint + 1], _find_bone_vector(figure, positions, joint + 1)
+        )
     for joint in range(neck, head):
         below = rotations[:, figure.parents[joint]]
-        rotations[:, joint] = _aimed(below, figure.offsets[joint + 1], _bone(figure, positions, joint + 1))
+        rotations[:, joint] = _aim_bone(
+            below, figure.offsets[joint + 1], _find_bone_vector(figure, positions, joint + 1)
+        )
     rotations[:, head] = rotations[:, head - 1]
 
 
-def _pose_arm(figure: Figure, side: str, positions: Array, rotations: Array) -> None:
-    """The hand goes straight on from the forearm, with its thumb to the inside of the elbow."""
+def _pose_arm(figure: SkeletonTemplate, side: str, positions: Array, rotations: Array) -> None:
+    """Turns an arm's bones. The hand goes straight on from the forearm, with its thumb to the inside of the elbow."""
     shoulder, elbow, wrist = (figure.joint(side + part) for part in ("Arm", "ForeArm", "Hand"))
     sign = 1 if side == "Left" else -1
     chest = rotations[:, figure.parents[figure.joint("Neck")]]
     if side + "Shoulder" in figure.names:
         collar = figure.parents[shoulder]
-        rotations[:, collar] = _aimed(chest, figure.offsets[shoulder], _bone(figure, positions, shoulder))
-    upper, lower = _bone(figure, positions, elbow), _bone(figure, positions, wrist)
+        rotations[:, collar] = _aim_bone(
+            chest, figure.offsets[shoulder], _find_bone_vector(figure, positions, shoulder)
+        )
+    upper, lower = _find_bone_vector(figure, positions, elbow), _find_bone_vector(figure, positions, wrist)
     rest_hinge = -sign * Y
-    usual = _untwisted_hinge(chest, figure.offsets[elbow], rest_hinge, ARM_MIDDLE * [sign, 1, 1], upper)
-    hinge = _hinge(upper, lower, usual, np.zeros(len(upper)))
-    rotations[:, shoulder] = _turn(figure.offsets[elbow], rest_hinge, upper, hinge)
-    rotations[:, elbow] = rotations[:, wrist] = _turn(figure.offsets[wrist], rest_hinge, lower, hinge)
+    usual = _find_untwisted_hinge(chest, figure.offsets[elbow], rest_hinge, ARM_MIDDLE * [sign, 1, 1], upper)
+    hinge = _find_hinge(upper, lower, usual, np.zeros(len(upper)))
+    rotations[:, shoulder] = _align_axes(figure.offsets[elbow], rest_hinge, upper, hinge)
+    rotations[:, elbow] = rotations[:, wrist] = _align_axes(figure.offsets[wrist], rest_hinge, lower, hinge)
 
 
-def _pose_leg(figure: Figure, side: str, positions: Array, rotations: Array) -> None:
-    """A straight leg is turned as its foot is."""
+def _pose_leg(figure: SkeletonTemplate, side: str, positions: Array, rotations: Array) -> None:
+    """Turns a leg's bones. A straight leg is twisted as its foot is."""
     hip, knee, ankle, toe = (figure.joint(side + part) for part in ("UpLeg", "Leg", "Foot", "ToeBase"))
     sign = 1 if side == "Left" else -1
-    thigh, shin, foot = (unit(_bone(figure, positions, joint)) for joint in (knee, ankle, toe))
+    thigh, shin, foot = (unit(_find_bone_vector(figure, positions, joint)) for joint in (knee, ankle, toe))
     rest_thigh, rest_shin, rest_foot = unit(figure.offsets[[knee, ankle, toe]])
-    usual = _untwisted_hinge(rotations[:, 0], rest_thigh, X, LEG_MIDDLE * [sign, 1, 1], thigh)
+    usual = _find_untwisted_hinge(rotations[:, 0], rest_thigh, X, LEG_MIDDLE * [sign, 1, 1], thigh)
     width, rest_width = cross(foot, shin), cross(rest_foot, rest_shin)
-    toes_out = _angle_about(rest_thigh, X, rest_width + KNEE_SHARE * X)
-    by_foot = _angle_about(thigh, usual, width + KNEE_SHARE * usual) - toes_out
-    hinge = _hinge(thigh, shin, usual, np.clip(by_foot, -FOOT_TURN, FOOT_TURN))
-    rotations[:, hip] = _turn(rest_thigh, X, thigh, hinge)
-    rotations[:, knee] = _turn(rest_shin, X, shin, hinge)
-    rotations[:, ankle] = _turn(rest_foot, rest_width + KNEE_SHARE * X, foot, width + KNEE_SHARE * hinge)
+    toes_out = _measure_angle_about(rest_thigh, X, rest_width + KNEE_SHARE * X)
+    by_foot = _measure_angle_about(thigh, usual, width + KNEE_SHARE * usual) - toes_out
+    hinge = _find_hinge(thigh, shin, usual, np.clip(by_foot, -FOOT_TURN, FOOT_TURN))
+    rotations[:, hip] = _align_axes(rest_thigh, X, thigh, hinge)
+    rotations[:, knee] = _align_axes(rest_shin, X, shin, hinge)
+    rotations[:, ankle] = _align_axes(rest_foot, rest_width + KNEE_SHARE * X, foot, width + KNEE_SHARE * hinge)
     rotations[:, toe] = rotations[:, ankle]
 
 
-def _untwisted_hinge(trunk: Array, rest_bone: Array, rest_hinge: Array, middle: Array, bone: Array) -> Array:
+def _find_untwisted_hinge(trunk: Array, rest_bone: Array, rest_hinge: Array, middle: Array, bone: Array) -> Array:
     """Where the hinge would be if the limb had swung to `bone` from the middle of its range, without twisting."""
-    rotation = _aimed(quat.multiply(trunk, quat.swing(rest_bone, middle)), rest_bone, bone)
+    rotation = _aim_bone(quat.multiply(trunk, quat.swing(rest_bone, middle)), rest_bone, bone)
     return quat.rotate(rotation, unit(cross(cross(rest_bone, rest_hinge), rest_bone)))
 
 
-def _angle_about(axis: Array, start: Array, end: Array) -> Array:
-    """`axis` is a unit vector, and `start` is square to it."""
+def _measure_angle_about(axis: Array, start: Array, end: Array) -> Array:
+    """Radians from `start` to `end` about a unit `axis`, to which `start` is square."""
     return np.arctan2(dot(cross(start, end), axis), dot(start, end))
 
 
-def _ramp(values: Array, limits: Array) -> Array:
+def _ease_between(values: Array, limits: Array) -> Array:
     return smoothstep(np.interp(values, limits, (0, 1)))
 
 
-def _hinge(upper: Array, lower: Array, untwisted: Array, usual_twist: Array) -> Array:
+def _find_hinge(upper: Array, lower: Array, untwisted: Array, usual_twist: Array) -> Array:
     """The axis that a limb bends about. While it is straight, it eases from its last twist to its next."""
     upper, lower = unit(upper), unit(lower)
     normal = cross(upper, lower)
     bend = np.arctan2(norm(normal), dot(upper, lower))
-    seen = _angle_about(upper, untwisted, normal)
-    overstretched = _ramp(np.abs(seen), BACKWARD_TWIST) * (1 - _ramp(bend, OVERSTRETCH))
-    trust = _ramp(bend, CLEAR_BEND) * (1 - overstretched)
+    seen = _measure_angle_about(upper, untwisted, normal)
+    overstretched = _ease_between(np.abs(seen), BACKWARD_TWIST) * (1 - _ease_between(bend, OVERSTRETCH))
+    trust = _ease_between(bend, CLEAR_BEND) * (1 - overstretched)
     sigma = TWIST_MEMORY * RATE
     remembered = smooth(trust * seen + RELAXING * usual_twist, sigma) / smooth(trust + RELAXING, sigma)
     twist = remembered + trust * (seen - remembered)

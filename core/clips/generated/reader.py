@@ -1,4 +1,4 @@
-"""From a generator's file to recordings, within the limits."""
+"""Reads a generator's file as raw clips, within the limits."""
 
 from functools import partial
 from pathlib import Path
@@ -6,40 +6,40 @@ from pathlib import Path
 from ...errors import StridepathError
 from ...motion.bvh import MAX_SECONDS
 from ...work import Progress, Work
-from ..reading import Recording, single_precision
-from .container import Container, open_container, pickle_refusal
-from .layouts import Layout, find_layout, holds_no_motion
-from .rates import stated_rate
-from .timing import find_timing
+from ..reading import RawClip, to_single_precision
+from .container import ArrayFile, make_pickle_error, open_array_file
+from .layouts import FileLayout, find_layout, holds_no_motion
+from .rates import read_frame_rate
+from .timing import make_resampler
 
 SUFFIXES = (".npz", ".npy")
 PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")
 MAX_CLIPS = 500  # in one file
 
 
-def read_generated(path: Path, fps: float | None, messages: list[str]) -> Work[list[Recording]]:
-    """A recording for each clip of a batch. One bad clip does not cost the others."""
+def read_generated(path: Path, fps: float | None, messages: list[str]) -> Work[list[RawClip]]:
+    """A raw clip for each clip of a batch. One bad clip does not cost the others."""
     if path.suffix.lower() in PICKLES:
-        raise pickle_refusal(path)
-    file = open_container(path)
+        raise make_pickle_error(path)
+    file = open_array_file(path)
     layout = find_layout(file)
-    known_fps = fps or stated_rate(file, messages)
+    known_fps = fps or read_frame_rate(file, messages)
     fps = known_fps or layout.fps
     _check_size(path.name, layout, fps)
     arrays = layout.load()
     recordings = []
-    for n, length in enumerate(_lengths(file, layout)):
+    for n, length in enumerate(_read_lengths(file, layout)):
         yield Progress("Reading clips", n / layout.clips)
         name = path.stem if layout.clips == 1 else f"{path.stem} {n + 1}"
         title = path.name if layout.clips == 1 else f"Clip {n + 1} of {path.name}"
-        timer = partial(find_timing, title, fps=fps, messages=messages)
+        timer = partial(make_resampler, title, fps=fps, messages=messages)
         try:
-            figure, motion, up, notes = layout.perform(title, [array[n, :length] for array in arrays], timer)
+            figure, motion, up, notes = layout.decode(title, [array[n, :length] for array in arrays], timer)
         except StridepathError as error:
             messages.append(str(error))
         else:
             messages += notes
-            recordings.append(Recording(name, path, figure.skeleton(), single_precision(motion), fps, up, True))
+            recordings.append(RawClip(name, path, figure.make_skeleton(), to_single_precision(motion), fps, up, True))
     if recordings and layout.fps_is_guess and not known_fps:
         messages.append(f"{path.name} gives no frame rate, so {fps:g} fps was taken")
     if recordings and layout.lacks_travel:
@@ -47,15 +47,15 @@ def read_generated(path: Path, fps: float | None, messages: list[str]) -> Work[l
     return recordings
 
 
-def lies_beside_motion(path: Path) -> bool:
+def is_sidecar_file(path: Path) -> bool:
     """Whether a folder's file is one such as Mean.npy or shape.npz, which nobody means to import."""
     try:
-        return path.suffix.lower() in SUFFIXES and holds_no_motion(open_container(path))
+        return path.suffix.lower() in SUFFIXES and holds_no_motion(open_array_file(path))
     except StridepathError:
         return False
 
 
-def _check_size(name: str, layout: Layout, fps: float) -> None:
+def _check_size(name: str, layout: FileLayout, fps: float) -> None:
     if layout.clips > MAX_CLIPS:
         raise StridepathError(f"{name} holds {layout.clips:,} clips, past the limit of {MAX_CLIPS}. Split it")
     if layout.clips == 0 or layout.frames < 2:
@@ -66,8 +66,8 @@ def _check_size(name: str, layout: Layout, fps: float) -> None:
         )
 
 
-def _lengths(file: Container, layout: Layout) -> list[int]:
-    """The frames of each clip that are not padding."""
+def _read_lengths(file: ArrayFile, layout: FileLayout) -> list[int]:
+    """For each clip, the number of its frames that are not padding."""
     key = file.find("lengths")
     if key is None or file.shape(key) != (layout.clips,):
         return [layout.frames] * layout.clips

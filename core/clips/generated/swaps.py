@@ -3,15 +3,15 @@
 import numpy as np
 
 from ...arrays import Array, dot, runs, unit
-from .figures import SIDES, Figure
+from .figures import SIDES, SkeletonTemplate
 
 REVERSED = np.cos(np.radians(120))  # no hips or shoulders turn so far in one frame
 LONGEST_SWAP = 1.0  # seconds
 
 
-def unswapped(figure: Figure, positions: Array, fps: float) -> Array:
-    """`positions` is (frames, joints, 3), as the file has them. Legs and arms are judged apart."""
-    positions, skeleton = positions.copy(), figure.skeleton()
+def fix_side_swaps(figure: SkeletonTemplate, positions: Array, fps: float) -> Array:
+    """The (frames, joints, 3) positions with brief swaps of left and right undone. Legs and arms are judged apart."""
+    positions, skeleton = positions.copy(), figure.make_skeleton()
     for part in ("UpLeg", "Shoulder", "Arm"):
         if SIDES[0] + part not in figure.names:
             continue

@@ -14,17 +14,17 @@ LONGEST_GAP = 0.5  # seconds
 
 
 @dataclass(frozen=True, eq=False)
-class Timing:
+class Resampler:
     good: Array  # the file's frames that can be used
     fps: float
 
-    def bridged(self, values: Array) -> Array:
-        """From a row for each good frame, one for every frame from the first of them to the last."""
+    def fill_gaps(self, values: Array) -> Array:
+        """A row for every frame from the first good one to the last, given a row for each good frame."""
         frames = np.arange(self.good[0], self.good[-1] + 1)
         return between(values, np.interp(frames, self.good, np.arange(len(self.good))))
 
-    def resampled(self, values: Array) -> Array:
-        """Bridged rows at RATE. Straight lines between 20 frames a second would show, so this is Catmull-Rom."""
+    def resample(self, values: Array) -> Array:
+        """Gapless rows at RATE. Straight lines between 20 frames a second would show, so this is Catmull-Rom."""
         at = np.arange(0, len(values) - 1 + 1e-6, self.fps / RATE)
         low, high, share = neighbours(at, len(values))
         share = share.reshape(-1, *(1,) * (values.ndim - 1))
@@ -33,20 +33,20 @@ class Timing:
         bulge = (1 - share) * (slopes[low] - change) - share * (slopes[high] - change)
         return values[low] + share * (change + (1 - share) * bulge)
 
-    def points(self, values: Array) -> Array:
-        return self.resampled(self.bridged(values))
+    def resample_points(self, values: Array) -> Array:
+        return self.resample(self.fill_gaps(values))
 
     def rotations(self, values: Array) -> Array:
-        return unit(self.points(quat.continuous(values)))
+        return unit(self.resample_points(quat.continuous(values)))
 
 
-def usable_frames(*arrays: Array) -> Array:
+def find_usable_frames(*arrays: Array) -> Array:
     """Per frame: whether all its numbers are finite and of a sane size."""
     sane = [np.abs(array, dtype=float).reshape(len(array), -1).max(axis=1) <= MAX_VALUE for array in arrays]
     return np.all(sane, axis=0)
 
 
-def find_timing(name: str, usable: Array, fps: float, messages: list[str]) -> Timing:
+def make_resampler(name: str, usable: Array, fps: float, messages: list[str]) -> Resampler:
     good = np.flatnonzero(usable)
     if len(good) < 2 or (good[-1] - good[0]) * RATE / fps < 1:
         what = "a single pose, not motion. Use a longer clip" if usable.all() else "no usable numbers. Make it again"
@@ -60,4 +60,4 @@ def find_timing(name: str, usable: Array, fps: float, messages: list[str]) -> Ti
             )
     if missing := len(usable) - len(good):
         messages.append(f"{name}: {missing} of {len(usable)} frames were empty or NaN, and were bridged or left off")
-    return Timing(good, fps)
+    return Resampler(good, fps)

@@ -25,16 +25,16 @@ def find_travel_unit(name: str, places: Array, feet: Array, up: Array) -> float:
     starts = np.arange(0, len(places) - span, 1 + len(places) // STUDIED_FRAMES, dtype=np.int64)
     steps, swings = places[starts + span] - places[starts], feet[starts + span] - feet[starts]
 
-    def slide(unit: float) -> float:
+    def measure_slide(unit: float) -> float:
         return float(norm(unit * steps[:, None] + swings).min(axis=1).mean())
 
-    by_feet = min((*METRIC_UNITS, INCH), key=slide)
-    if slide(by_feet) < STILLER * min(slide(0), slide(1)):
+    by_feet = min((*METRIC_UNITS, INCH), key=measure_slide)
+    if measure_slide(by_feet) < STILLER * min(measure_slide(0), measure_slide(1)):
         return by_feet
     heights = np.abs(dot(places, up))
     if np.median(heights) > HIGHEST:
         by_height = min(METRIC_UNITS, key=lambda unit: abs(np.log(unit * heights.max())))  # which makes it about 1 m
-        if slide(by_height) < STILLER * slide(1):
+        if measure_slide(by_height) < STILLER * measure_slide(1):
             return by_height
     if np.median(norm(steps)) * RATE / span > FASTEST:
         raise StridepathError(
