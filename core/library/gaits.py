@@ -17,7 +17,7 @@ USUAL_WITHIN = 0.25  # a speed within this share of the usual one counts as usua
 
 @dataclass(frozen=True)
 class Gait:
-    """At the library's size."""
+    """The usual speeds, bearing and step of one label, at the library's size."""
 
     slow: float  # m/s
     speed: float
@@ -30,13 +30,13 @@ class Gait:
 
 
 def measure_gait(graph: Graph, label: int) -> Gait:
-    """From the label's captured frames that can go on."""
+    """A label's statistics, from its captured frames that can go on for ever."""
     nodes = graph.captured(label)
     slow, speed, fast = np.percentile(graph.speed[nodes], SPEED_PERCENTILES).tolist()
     directions = np.exp(1j * graph.bearing[nodes])
     goes_both_ways = abs(directions.mean()) <= 0.5  # as side steps under a label of the artist's may
     bearing = np.pi / 2 if goes_both_ways else float(np.angle(directions.mean()))
-    chest_bearing = float(wrap(bearing - _chest_twist(graph, graph.nodes[nodes][:TWIST_FRAMES])))
+    chest_bearing = float(wrap(bearing - _measure_chest_twist(graph, graph.nodes[nodes][:TWIST_FRAMES])))
     turns = np.abs(graph.corpus.frames.turn[graph.nodes[nodes]])
     turn_rate = float(np.percentile(turns, 99)) * RATE
     return Gait(
@@ -46,25 +46,25 @@ def measure_gait(graph: Graph, label: int) -> Gait:
         bearing,
         chest_bearing,
         turn_rate,
-        _step_length(graph, label, speed),
+        _measure_step_length(graph, label, speed),
         _can_turn(graph, graph.nodes[nodes]),
     )
 
 
 def _can_turn(graph: Graph, frames: Array) -> bool:
-    """A clip's first and last half second do not count, since the swing of the hips is not smoothed out there."""
+    """Whether these frames turn. A clip's first and last half second keep the hips' swing, so they do not count."""
     corpus = graph.corpus
     frames = frames[(corpus.left[frames] > 1.5 * RATE) & (frames - corpus.bounds[corpus.clip_of[frames]] > RATE / 2)]
     frames, headings = frames[~corpus.synthesized[frames]], corpus.track[1]
     return bool((np.abs(headings[frames + RATE] - headings[frames]) > CAN_TURN).any())
 
 
-def _chest_twist(graph: Graph, frames: Array) -> float:
+def _measure_chest_twist(graph: Graph, frames: Array) -> float:
     body, chosen = graph.corpus.body, graph.corpus.frames[frames]
     return float(np.angle(stance.chest_facing(body.pose(chosen.rotations, chosen.hips).positions, body.roles).mean()))
 
 
-def _step_length(graph: Graph, label: int, speed: float) -> float:
+def _measure_step_length(graph: Graph, label: int, speed: float) -> float:
     frames = graph.corpus.frames
     usual = (frames.label[1:] == label) & (np.abs(graph.corpus.speed[1:] - speed) < USUAL_WITHIN * speed)
     lands = frames.contacts[1:, :2] & ~frames.contacts[:-1, :2]

@@ -14,7 +14,7 @@ from .library import Library
 
 
 class Transition(NamedTuple):
-    """The frames are those of each clip's action on which the blend begins."""
+    """A blend from one clip to another. The frames are those of each clip's action on which it begins."""
 
     from_clip: str
     from_frame: float
@@ -32,7 +32,7 @@ class Dropped(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Inspection:
-    """Pictures are square arrays of colours from 0 to 1, the bottom row first."""
+    """What a library covers and how it joins. Pictures are square arrays of colours from 0 to 1, bottom row first."""
 
     library: Library
 
@@ -42,7 +42,7 @@ class Inspection:
 
     @property
     def top_speed(self) -> float:
-        """At the top of the coverage picture."""
+        """The m/s at the top of the coverage picture."""
         scale = self.library.body.scale
         return float(np.ceil(np.percentile(self.library.graph.speed, 99.5) / scale)) * scale
 
@@ -84,7 +84,7 @@ class Inspection:
 
     @public
     def transitions(self, from_clip: str, to_clip: str) -> list[Transition]:
-        """Those that the graph holds, the best first."""
+        """The transitions from one clip to another that the graph holds, the best first."""
         edges, frames = self.library.graph.edges, self.library.action_frame
         leave, enter = edges.plays.leave, edges.plays.enter
         left, entered = self.library.clip(from_clip), self.library.clip(to_clip)
@@ -99,12 +99,12 @@ class Inspection:
         return sorted(found, key=lambda transition: transition.distance)
 
     def coverage_picture(self) -> Array:
-        return pictures.coverage(self.library, self.top_speed)
+        return pictures.draw_coverage(self.library, self.top_speed)
 
     def pruning_picture(self) -> Array:
-        return pictures.pruning(self.library)
+        return pictures.draw_pruning(self.library)
 
     @public
     def distance_picture(self, from_clip: str, to_clip: str, chosen: Transition | None = None) -> Array:
         edges = [transition.edge for transition in self.transitions(from_clip, to_clip)]
-        return pictures.distance(self.library, from_clip, to_clip, edges, [chosen.edge] if chosen else [])
+        return pictures.draw_distances(self.library, from_clip, to_clip, edges, [chosen.edge] if chosen else [])

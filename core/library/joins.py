@@ -45,18 +45,20 @@ def meeting_nodes(library: Library, gait: int) -> Array:
 
 
 def ways_in(library: Library, before: Frames, usable: Array) -> Joins:
-    """`frame` stands for the last of `before`, and is at or just before its node."""
+    """Where motion that ends with `before` can enter the library. Each frame stands for the last of `before`."""
     window = before[np.maximum(np.arange(-WINDOW, 0) + len(before), 0)]
-    return _closest(library, window, usable, -np.arange(SPACING), WINDOW - 1)
+    return _find_closest_windows(library, window, usable, -np.arange(SPACING), WINDOW - 1)
 
 
 def ways_out(library: Library, after: Frames, usable: Array) -> Joins:
-    """`frame` stands for the first of `after`, and is just after its node."""
+    """Where the library can lead into motion that begins with `after`. Each frame stands for the first of `after`."""
     window = after[np.minimum(np.arange(WINDOW), len(after) - 1)]
-    return _closest(library, window, usable, np.arange(1, SPACING + 1), 0)
+    return _find_closest_windows(library, window, usable, np.arange(1, SPACING + 1), 0)
 
 
-def _closest(library: Library, window: Frames, usable: Array, offsets: Array, place_in_window: int) -> Joins:
+def _find_closest_windows(
+    library: Library, window: Frames, usable: Array, offsets: Array, place_in_window: int
+) -> Joins:
     graph, nodes = library.graph, np.flatnonzero(usable)
     starts = np.clip(graph.nodes[nodes, None] + offsets - place_in_window, 0, len(library) - 1)
     fits = library.opens[starts] & (library.clip_of[starts] == library.clip_of[graph.nodes[nodes], None])

@@ -1,4 +1,4 @@
-"""A corpus together with what its transitions tell of it. Engines and the director ask only about frames."""
+"""A corpus together with what its transitions tell of it: the database that engines search."""
 
 from dataclasses import dataclass, fields
 from functools import cached_property
@@ -39,14 +39,14 @@ class Library(Corpus):
 
     @cached_property
     def gaits(self) -> dict[int, Gait]:
-        """By label, for those that can go on for ever."""
+        """The statistics of each label that can go on for ever."""
         return {label: measure_gait(self.graph, label) for label in self.graph.lasting}
 
     def travels(self, label: int) -> bool:
         return self.gaits[label].speed > TRAVELS * self.body.scale
 
     def find_gait(self, name: str | None) -> int:
-        """The named label, checked to last. By default walking, else the way of moving with the most frames."""
+        """The named label, checked to go on for ever. By default walking, else the gait with the most frames."""
         if name is not None:
             label = self.label(name)
             if label not in self.gaits:
@@ -65,13 +65,13 @@ class Library(Corpus):
             )
 
         def rank(label: int) -> tuple[int, ...]:
-            manner, nodes = self.manners[label], int(self.graph.core(label).sum())
+            motion_class, nodes = self.manners[label], int(self.graph.core(label).sum())
             return (
                 label == WALK,
                 label in self.captured_labels,
                 label != OTHER,
-                not manner.style,
-                manner.direction == FORWARD,
+                not motion_class.style,
+                motion_class.direction == FORWARD,
                 nodes,
             )
 
@@ -116,7 +116,7 @@ class Library(Corpus):
         return self.graph.core(label)[self.graph.node_of] & (self.frames.label == label)
 
     def typical(self, label: int) -> Array:
-        """Per frame: `lasts`, without the synthesized clips if that leaves any."""
+        """Per frame: whether the label can go on for ever from it, leaving out synthesized clips if any others remain."""
         return self.graph.captured(label)[self.graph.node_of] & (self.frames.label == label)
 
     @cached_property
@@ -134,7 +134,7 @@ class Library(Corpus):
     @cached_property
     def winds_up(self) -> Array:
         """Per frame: whether it is in the last steps before a crouch or a jump, which slow down but are no stop."""
-        is_stunt = np.array([manner.gait in (LABELS[CROUCH], LABELS[JUMP]) for manner in self.manners])
+        is_stunt = np.array([motion_class.gait in (LABELS[CROUCH], LABELS[JUMP]) for motion_class in self.manners])
         stunts = is_stunt[self.frames.label]
         winding = np.zeros(len(self), bool)
         for first, _ in runs(stunts & ~self.synthesized):
@@ -166,7 +166,7 @@ class Library(Corpus):
 
     @cached_property
     def successor(self) -> Array:
-        """Per frame: the one that plays after it, or itself at a dead end.
+        """Per frame: the frame that plays after it, or itself at a dead end.
 
         A clip goes on through its best last transition, or every short clip would look like a stop.
         """

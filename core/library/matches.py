@@ -11,7 +11,7 @@ from ..clips.corpus import Corpus
 from ..clips.labels import BANNED, IDLE, RUN, WALK
 from ..clips.titles import NEUTRAL
 from ..errors import StridepathError
-from .words import clip_words, label_words, words_in
+from .words import clip_words, label_words, split_prompt_words
 
 FEWEST_FRAMES = 12  # with one label in a clip, for them to have a description
 EXTRA_WORD = 0.01  # what a description loses for each word that the prompt lacks
@@ -28,7 +28,7 @@ NEAREST_SHOWN = 4
 
 
 class Description(NamedTuple):
-    """Of the frames with one label in one clip."""
+    """The words for the frames that have one label in one clip."""
 
     words: tuple[str, ...]
     label: int
@@ -44,17 +44,17 @@ class Match(NamedTuple):
     unknown: list[str]  # words of the prompt that no description has
 
 
-def likeness(prompt: str, descriptions: Sequence[Sequence[str]]) -> Array:
-    """Of the prompt to each description, over zero where they match. Words are compared by their stems."""
-    asked = {_stem(word) for word in words_in(prompt)}
-    stems = [{_stem(word) for word in words} for words in descriptions]
+def score_descriptions(prompt: str, descriptions: Sequence[Sequence[str]]) -> Array:
+    """The prompt's likeness to each description, over zero where they match. Words are compared by their stems."""
+    asked = {_find_stem(word) for word in split_prompt_words(prompt)}
+    stems = [{_find_stem(word) for word in words} for words in descriptions]
     return np.array([len(asked & own) / (1 + EXTRA_WORD * len(own - asked - PLAIN)) for own in stems])
 
 
 def says_no_more(words: Sequence[str], than: Sequence[str]) -> bool:
     """Whether the first description has words of the second and no others, as "sitting idle" to "sitting enter"."""
-    own = {_stem(word) for word in words} - PLAIN
-    return bool(own) and own <= {_stem(word) for word in than}
+    own = {_find_stem(word) for word in words} - PLAIN
+    return bool(own) and own <= {_find_stem(word) for word in than}
 
 
 def match(corpus: Corpus, text: str, means: Sequence[str] = ()) -> Match:
@@ -63,34 +63,36 @@ def match(corpus: Corpus, text: str, means: Sequence[str] = ()) -> Match:
     `means` are words that count as if the text had them.
     """
     described, prompt = descriptions_of(corpus), " ".join([text, *means])
-    best = _best(corpus, described, prompt)
+    best = _pick_best(corpus, described, prompt)
     if best is None:
         raise StridepathError(
             f"No clip is described by the prompt {text!r}. The nearest descriptions are "
-            f"{', '.join(map(repr, _nearest(described, text)))}. Use their words, or describe a clip with yours"
+            f"{', '.join(map(repr, _suggest_descriptions(described, text)))}. Use their words, or describe a clip with yours"
         )
-    return _matched(corpus, described, best, prompt)
+    return _make_match(corpus, described, best, prompt)
 
 
 def match_gait(corpus: Corpus, gaits: Sequence[int], text: str, means: Sequence[str] = ()) -> Match | None:
     """The best of these gaits, if its name says as much of the prompt as any clip does."""
     described, prompt = descriptions_of(corpus), " ".join([text, *means])
-    most = np.round(likeness(prompt, [each.words for each in described])).max()
-    named = np.round(likeness(prompt, label_words(corpus))) >= max(most, 1)
+    most = np.round(score_descriptions(prompt, [each.words for each in described])).max()
+    named = np.round(score_descriptions(prompt, label_words(corpus))) >= max(most, 1)
     fitting = [each for each in described if each.label in gaits and named[each.label]]
-    best = _best(corpus, fitting, prompt)
-    return _matched(corpus, described, best, prompt) if best else None
+    best = _pick_best(corpus, fitting, prompt)
+    return _make_match(corpus, described, best, prompt) if best else None
 
 
-def _matched(corpus: Corpus, described: Sequence[Description], best: Description, prompt: str) -> Match:
+def _make_match(corpus: Corpus, described: Sequence[Description], best: Description, prompt: str) -> Match:
     words, unknown = list(best.words), []
     of_label = label_words(corpus)[best.label]
     others = sorted(set(words) - set(of_label) - set(best.implied))
-    if corpus.manners[best.label].travels and not likeness(prompt, [others])[0]:
+    if corpus.manners[best.label].travels and not score_descriptions(prompt, [others])[0]:
         words = list(of_label)  # a gait is asked for, and not what else its clip has
-    for word in words_in(prompt):
-        if not likeness(word, [[*words, *best.implied]])[0]:
-            known = sorted({each for other in described for each in other.words if likeness(word, [[each]])[0]})
+    for word in split_prompt_words(prompt):
+        if not score_descriptions(word, [[*words, *best.implied]])[0]:
+            known = sorted(
+                {each for other in described for each in other.words if score_descriptions(word, [[each]])[0]}
+            )
             words += known[:1]
             unknown += [] if known else [word]
     steps = corpus.frames.step[best.frames]
@@ -104,7 +106,7 @@ def known_words(corpus: Corpus) -> list[str]:
 
 def unknown_words(corpus: Corpus, text: str) -> list[str]:
     known = [word for each in descriptions_of(corpus) for word in (*each.words, *each.implied)]
-    return [word for word in words_in(text) if not likeness(word, [known])[0]]
+    return [word for word in split_prompt_words(text) if not score_descriptions(word, [known])[0]]
 
 
 def descriptions_of(corpus: Corpus) -> list[Description]:
@@ -120,32 +122,35 @@ def descriptions_of(corpus: Corpus) -> list[Description]:
     return [description for description in described if description.words]
 
 
-def _best(corpus: Corpus, described: Sequence[Description], prompt: str) -> Description | None:
-    """Of several as good, the first, so that a clip comes before its mirror image."""
-    asked = {_stem(word) for word in words_in(prompt)}
-    is_asked = likeness(prompt, label_words(corpus)) > 0
-    scores = [_score(corpus, description, asked, is_asked[description.label]) for description in described]
+def _pick_best(corpus: Corpus, described: Sequence[Description], prompt: str) -> Description | None:
+    """The description that fits the prompt best. Of equals the first, so that a clip comes before its mirror image."""
+    asked = {_find_stem(word) for word in split_prompt_words(prompt)}
+    is_asked = score_descriptions(prompt, label_words(corpus)) > 0
+    scores = [_score_description(corpus, description, asked, is_asked[description.label]) for description in described]
     return described[int(np.argmax(scores))] if any(scores) else None
 
 
-def _score(corpus: Corpus, description: Description, asked: set[str], label_is_asked: bool) -> float:
-    own, implied = ({_stem(word) for word in words} for words in (description.words, description.implied))
+def _score_description(corpus: Corpus, description: Description, asked: set[str], label_is_asked: bool) -> float:
+    own, implied = ({_find_stem(word) for word in words} for words in (description.words, description.implied))
     score = len(asked & own) + IMPLIED_WORD * len(asked & (implied - own))
     score /= 1 + EXTRA_WORD * len(own - asked - PLAIN)
     if label_is_asked:
         score *= 1 + EVERYDAY
     elif description.label in (IDLE, WALK, RUN) and not asked & implied:
         score *= 1 - EVERYDAY
-    manner = corpus.manners[description.label]
-    kinds = [*(manner.style if manner.travels else ()), *(word for word in description.words if word in CLOSING)]
-    if kinds and asked.isdisjoint(map(_stem, kinds)):
+    motion_class = corpus.manners[description.label]
+    kinds = [
+        *(motion_class.style if motion_class.travels else ()),
+        *(word for word in description.words if word in CLOSING),
+    ]
+    if kinds and asked.isdisjoint(map(_find_stem, kinds)):
         score *= 1 - OTHER_KIND
     return score
 
 
-def _nearest(described: Sequence[Description], prompt: str) -> list[str]:
-    """By spelling, and then the briefest."""
-    asked = words_in(prompt) or [prompt]
+def _suggest_descriptions(described: Sequence[Description], prompt: str) -> list[str]:
+    """The few descriptions that are spelt most like the prompt, and of those the briefest."""
+    asked = split_prompt_words(prompt) or [prompt]
 
     def nearness(words: tuple[str, ...]) -> tuple[float, int]:
         return max(SequenceMatcher(None, a, b).ratio() for a in asked for b in words), -len(words)
@@ -154,8 +159,8 @@ def _nearest(described: Sequence[Description], prompt: str) -> list[str]:
     return [" ".join(words) for words in sorted(distinct, key=nearness, reverse=True)[:NEAREST_SHOWN]]
 
 
-def _stem(word: str) -> str:
-    """The same for "run", "runs" and "running", and for "happy" and "happily"."""
+def _find_stem(word: str) -> str:
+    """A word's stem: the same for "run", "runs" and "running", and for "happy" and "happily"."""
     ending = next((end for end in ENDINGS if word.endswith(end) and len(word) - len(end) >= SHORTEST_STEM), "")
     stem = word.removesuffix(ending).replace("y", "i")
     return stem[:-1] if len(stem) > SHORTEST_STEM and stem[-1] == stem[-2] else stem

@@ -29,7 +29,7 @@ class Unnatural(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Naturalness:
-    """It has a sample for each thirtieth of a second."""
+    """How natural a clip or a take is, with a sample for each thirtieth of a second."""
 
     name: str  # of the clip, or of the take's action
     frames: Array  # of a clip's action, or of the scene for a take
@@ -48,7 +48,7 @@ class Naturalness:
 
     @cached_property
     def unnatural(self) -> list[Unnatural]:
-        """In order of time. Each begins a sample early, since a slight flick shows only as it is taken back."""
+        """The unnatural ranges in order. Each begins a sample early, since a flick shows only as it is taken back."""
         found = []
         for span in self.spans:
             start, end = self.frames[[max(span.start - 1, 0), span.stop - 1]]
@@ -56,7 +56,7 @@ class Naturalness:
         return found
 
     def picture(self) -> Array:
-        """Time runs rightward. Each column is as tall as its worst score, and a line marks the limit."""
+        """A graph with time running rightward. Each column is as tall as its worst score, and a line marks the limit."""
         worst = np.maximum.reduceat(self.scores, np.arange(SIZE) * len(self.scores) // SIZE)
         levels = np.linspace(0, TOP_SCORE, SIZE)[:, None]
         colours = np.where(worst[:, None] > 1, UNNATURAL_COLOUR, NATURAL_COLOUR)

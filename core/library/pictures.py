@@ -36,18 +36,18 @@ def label_colours(labels: Array) -> Array:
     return LABEL_COLOURS[np.minimum(labels, len(LABEL_COLOURS) - 1)]
 
 
-def coverage(library: Library, top_speed: float) -> Array:
+def draw_coverage(library: Library, top_speed: float) -> Array:
     """A dot for each usable frame, in its label's colour: left turns to the left, and speed upward."""
     used = np.flatnonzero((library.connectivity <= prune.LINK) & ~library.synthesized)
     picture = np.full((SIZE, SIZE, 3), BACKGROUND)
     picture[:, :: SIZE // 4] = picture[:: SIZE // 4] = GRID
     x = 0.5 - np.degrees(library.frames.turn[used]) * RATE / (2 * TURN_RANGE)
     y = library.speed[used] / top_speed
-    _dots(picture, x, y, label_colours(library.frames.label[used]), 0)
+    _draw_dots(picture, x, y, label_colours(library.frames.label[used]), 0)
     return picture
 
 
-def pruning(library: Library) -> Array:
+def draw_pruning(library: Library) -> Array:
     """A bar for each clip, the first on top, in the colours of its frames' connectivity."""
     clips = np.flatnonzero([not (clip.synthesized or clip.mirrored) for clip in library.clips])
     rows = (np.arange(SIZE)[::-1] + 0.5) * len(clips) / SIZE
@@ -61,8 +61,8 @@ def pruning(library: Library) -> Array:
     return np.where(inside[..., None], CONNECTIVITY_COLOURS[connectivity], BACKGROUND)
 
 
-def distance(library: Library, from_clip: str, to_clip: str, edges: list[int], chosen: list[int]) -> Array:
-    """`from_clip` runs rightward and `to_clip` upward. Light is alike, and the dots are these edges' transitions."""
+def draw_distances(library: Library, from_clip: str, to_clip: str, edges: list[int], chosen: list[int]) -> Array:
+    """Pose distances, with `from_clip` rightward and `to_clip` upward. Light is alike, and dots mark these edges."""
     graph = library.graph
     left, entered = library.clip(from_clip), library.clip(to_clip)
     width, height = (max(span.stop - span.start - WINDOW + 1, 1) for span in (left, entered))
@@ -74,11 +74,11 @@ def distance(library: Library, from_clip: str, to_clip: str, edges: list[int], c
         plays = graph.edges.plays[np.array(marked, np.int64)]
         x = (plays.leave - left.start + 0.5) / width
         y = (plays.enter - entered.start + 0.5) / height
-        _dots(picture, x, y, colour, radius)
+        _draw_dots(picture, x, y, colour, radius)
     return picture
 
 
-def _dots(picture: Array, x: Array, y: Array, colours: Array, radius: int) -> None:
+def _draw_dots(picture: Array, x: Array, y: Array, colours: Array, radius: int) -> None:
     for dx, dy in np.ndindex(2 * radius + 2, 2 * radius + 2):
         rows = np.clip((y * SIZE).astype(np.int64) + dy - radius, 0, SIZE - 1)
         columns = np.clip((x * SIZE).astype(np.int64) + dx - radius, 0, SIZE - 1)

@@ -42,7 +42,7 @@ PER_LEAN = 0.5  # its sine
 
 
 class Sitting(NamedTuple):
-    """Frames of the library, in order of play, or None for what it lacks."""
+    """The library's frames for sitting down, sitting and standing up, in order of play. None for what it lacks."""
 
     down: Array | None
     idle: Array | None
@@ -50,37 +50,37 @@ class Sitting(NamedTuple):
 
 
 def find_sitting(library: Library, height: float, hangs: bool) -> Sitting:
-    """What best suits hips that are `height` legs above the floor, with feet on it or hanging."""
-    clips = list(_seated_clips(library))
+    """The frames that best suit hips `height` leg lengths above the floor, with the feet on it or hanging."""
+    clips = list(_find_seated_clips(library))
     poses = [clip.pose(frame) for clip in clips for first, last in clip.sits for frame in (first, last - 1)]
 
-    def best_move(direction: int) -> Array | None:
-        moves = [(clip, move) for clip in clips for move in clip.moves(direction, poses)]
+    def pick_move(direction: int) -> Array | None:
+        moves = [(clip, move) for clip in clips for move in clip.find_moves(direction, poses)]
         moves = [(clip, move) for clip, move in moves if clip.hangs[move[-1]] == hangs]
         if not moves:
             return None
-        clip, move = min(moves, key=lambda each: each[0].cost_of_move(each[1], height))
+        clip, move = min(moves, key=lambda each: each[0].score_move(each[1], height))
         return clip.first + move[::direction]
 
-    idles = [(clip, idle) for clip in clips for idle in clip.idles()]
+    idles = [(clip, idle) for clip in clips for idle in clip.find_idles()]
     idle = None
     if idles:
-        clip, frames = min(idles, key=lambda each: each[0].cost_of_idle(each[1]))
+        clip, frames = min(idles, key=lambda each: each[0].score_idle(each[1]))
         idle = clip.first + frames
-    return Sitting(best_move(1), idle, best_move(-1))
+    return Sitting(pick_move(1), idle, pick_move(-1))
 
 
-def _seated_clips(library: Library) -> Iterator["_Clip"]:
+def _find_seated_clips(library: Library) -> Iterator["_Clip"]:
     for number, clip in enumerate(library.clips):
         if not (clip.mirrored or clip.synthesized):
-            studied = _Clip(library, number)
+            studied = _SitAnalysis(library, number)
             if studied.is_seated.any():
                 yield studied
 
 
 @dataclass(frozen=True, eq=False)
-class _Clip:
-    """Lengths are in legs, in the root's space."""
+class _SitAnalysis:
+    """One clip, studied for sitting. Lengths are in leg lengths, in the root's space."""
 
     library: Library
     number: int
@@ -94,7 +94,7 @@ class _Clip:
         return slice(self.first, int(self.library.bounds[self.number + 1]))
 
     def joints(self, part: str) -> Array:
-        """(frames, sides, 3)"""
+        """(frames, sides, 3) positions of a part such as "thigh"."""
         body = self.library.body
         columns = [body.landmarks.index(joint) for joint in pair(body.roles, part)]
         return self.library.points[self.frames, columns] / body.leg_length
@@ -119,7 +119,7 @@ class _Clip:
 
     @cached_property
     def is_seated(self) -> Array:
-        """Posed as on a seat. A squat is not, since it is balanced on its feet."""
+        """Per frame: whether the body is posed as on a seat. A squat is not, since it is balanced on its feet."""
         thighs, ankles = unit(self.joints("shin") - self.joints("thigh")), self.joints("foot")
         raised = np.hypot(thighs[..., 0], np.maximum(thighs[..., 2], 0)) * (thighs[..., 0] > 0)
         weight = self.shoulders + (self.hips - self.shoulders) * WEIGHT_ON_HIPS
@@ -142,7 +142,7 @@ class _Clip:
 
     @cached_property
     def track(self) -> Array:
-        """Of the hips and the shoulders in the world: (frames, 2, 3)."""
+        """(frames, 2, 3) world positions of the hips and the shoulders."""
         body, frames = self.library.body, self.library.frames[self.frames]
         _, hips = frames.world(*frames.track())
         hips = hips / body.leg_length
@@ -150,7 +150,7 @@ class _Clip:
 
     @cached_property
     def speeds(self) -> Array:
-        """Of the hips and the shoulders."""
+        """(frames, 2) speeds of the hips and the shoulders, in leg lengths a second."""
         return norm(rate_of(smooth(self.track, 1), RATE))
 
     @cached_property
@@ -167,11 +167,11 @@ class _Clip:
         return self.library.points[self.first + frame] / self.library.body.leg_length - self.hips[frame]
 
     def is_cut_seated(self, frame: int, poses: Sequence[Array]) -> bool:
-        """A clip may get up from its very first frame. Its name, or a known sit, tells that from a leap."""
+        """Whether the clip is cut while seated on this frame. Its name, or a known sit, tells that from a leap."""
         is_known = any(norm(pose - self.pose(frame)).mean() < SAME_POSE for pose in poses)
-        return bool(self.is_seated[frame]) and (is_known or not self.doubt)
+        return bool(self.is_seated[frame]) and (is_known or not self.name_penalty)
 
-    def moves(self, direction: int, poses: Sequence[Array]) -> Iterator[Array]:
+    def find_moves(self, direction: int, poses: Sequence[Array]) -> Iterator[Array]:
         """Frames from a stand to a sit: forward in time for sitting down, and backward for standing up."""
         frames = np.arange(len(self.is_seated))[::direction]
         cut = [frames[-1:]] if self.is_cut_seated(frames[-1], poses) else []
@@ -186,8 +186,8 @@ class _Clip:
             if len(move) > SHORTEST_MOVE * RATE and self.trunk[move, 2].min() > 0:
                 yield move
 
-    def idles(self) -> Iterator[Array]:
-        """Short ones too, since a long take may be calm only between its gestures."""
+    def find_idles(self) -> Iterator[Array]:
+        """Runs of seated frames. Some are short, since a long take may be calm only between its gestures."""
         for first, last in self.sits:
             for length in sorted({min(last - first, round(seconds * RATE)) for seconds in IDLE_LENGTHS}):
                 if length >= SHORTEST_SIT * RATE:
@@ -195,18 +195,18 @@ class _Clip:
                         yield np.arange(start, start + length)
 
     @cached_property
-    def doubt(self) -> float:
+    def name_penalty(self) -> float:
         return 0.0 if ClipTitle.of(self.library.clips[self.number].name).says(SEAT_WORDS) else UNNAMED
 
-    def cost_of_move(self, move: Array, height: float) -> float:
+    def score_move(self, move: Array, height: float) -> float:
         turn = np.abs(self.library.frames.turn[self.first + move]).sum()
-        return float(abs(self.hips[move[-1], 2] - height) + PER_RADIAN * turn + self.doubt)
+        return float(abs(self.hips[move[-1], 2] - height) + PER_RADIAN * turn + self.name_penalty)
 
-    def cost_of_idle(self, idle: Array) -> float:
-        """The calmest and most upright is the plainest."""
+    def score_idle(self, idle: Array) -> float:
+        """The cost of a run of seated frames, which is least for the calmest and most upright."""
         unrest = self.library.unrest[self.first + idle].mean() / self.library.body.leg_length
         brevity = SHORTEST_SIT * RATE / len(idle) * UNNAMED
         body = self.library.body
         crown = quat.rotate(self.library.frames.rotations[self.first + idle, body.roles.get("head", body.chest)], Z)
         lean = norm(self.trunk[idle, :2]).mean() + norm(crown[:, :2]).max() / 2
-        return float(PER_UNREST * unrest + PER_LEAN * lean + brevity + self.doubt)
+        return float(PER_UNREST * unrest + PER_LEAN * lean + brevity + self.name_penalty)

@@ -17,7 +17,7 @@ from ..clips.stands import breathing
 from ..clips.titles import ClipTitle, find_studio_codes
 from ..motion import quat
 from .library import Library
-from .styles import Words, posture_between, posture_label, sampled_frames
+from .styles import Words, find_posture_label, measure_posture_offsets, sample_label_frames
 
 SUNK = 0.06  # metres under the plain gait's hips, for a body of adult size, from where a style stands on bent legs
 
@@ -26,17 +26,19 @@ def stand_for(library: Library, gait: int, style: Words = frozenset()) -> int:
     """The stand that goes with travel in this label, and in a style that it may have no clips for."""
     if library.manners[gait] == CROUCH_BACKWARD:
         gait = CROUCH
-    manner = library.manners[gait]
-    is_upright = manner.gait in (LABELS[WALK], LABELS[RUN])
-    style = style.union(manner.style)
-    if not manner.travels or (is_upright and not style) or not len(library.stands):
+    motion_class = library.manners[gait]
+    is_upright = motion_class.gait in (LABELS[WALK], LABELS[RUN])
+    style = style.union(motion_class.style)
+    if not motion_class.travels or (is_upright and not style) or not len(library.stands):
         return IDLE
-    if (idle := _own_idle(library, gait, style if is_upright else style.union(manner.gait.split()))) is not None:
+    if (
+        idle := _find_own_idle(library, gait, style if is_upright else style.union(motion_class.gait.split()))
+    ) is not None:
         return idle
     if not is_upright and (gait, IDLE) not in library.captured_changes:
         return gait
-    model = gait if manner.style or not is_upright else posture_label(library, style)
-    return model if _sinking(library, model) > SUNK * library.body.scale else IDLE
+    model = gait if motion_class.style or not is_upright else find_posture_label(library, style)
+    return model if _measure_hip_drop(library, model) > SUNK * library.body.scale else IDLE
 
 
 def stand_of(library: Library, frames: Frames) -> int:
@@ -55,8 +57,8 @@ def stand_pose(library: Library, stand: int) -> Frames:
 
 
 def stand_loop(library: Library, stand: int) -> Frames:
-    """Of any stand but the plain one, which engines play. Its first frame follows its last."""
-    frames = _idle_loop(library, stand) if is_captured(library, stand) else _made_loop(library, stand)
+    """The looping frames of any stand but the plain one, which engines play."""
+    frames = _cut_idle_loop(library, stand) if is_captured(library, stand) else _synthesize_loop(library, stand)
     return replace(frames.motionless(), label=np.full(len(frames), IDLE, np.int64))
 
 
@@ -71,26 +73,26 @@ def is_captured(library: Library, stand: int) -> bool:
     return library.manners[stand].gait == LABELS[IDLE]
 
 
-def _own_idle(library: Library, gait: int, wanted: Words) -> int | None:
-    """One with a word more, as in "bow old", is other business; unless that is a code, or in the gait's names."""
-    manners = library.manners
+def _find_own_idle(library: Library, gait: int, wanted: Words) -> int | None:
+    """The idle's label that suits a gait. One with a word more does not, unless that is a code or in the gait's names."""
+    classes = library.manners
     clips = np.unique(library.clip_of[library.frames.label == gait])
     allowed = wanted.union(*(ClipTitle.of(library.clips[n].name).other_words for n in clips))
     allowed = allowed.union(*(find_studio_codes(clip.name) for clip in library.clips))
     idles = {
-        label: frozenset(manners[label].style)
+        label: frozenset(classes[label].style)
         for label in library.gaits
-        if is_captured(library, label) and (CROUCHED in manners[label].style) >= (CROUCHED in wanted)
+        if is_captured(library, label) and (CROUCHED in classes[label].style) >= (CROUCHED in wanted)
     }
     fitting = [label for label, words in idles.items() if words & wanted and words <= allowed]
     if fitting:
         return max(fitting, key=lambda label: (len(idles[label] & wanted), -len(idles[label])))
-    if any(manner.travels and wanted <= {manner.gait, *manner.style} for manner in manners):
+    if any(motion_class.travels and wanted <= {motion_class.gait, *motion_class.style} for motion_class in classes):
         return None
     return min((label for label in idles if wanted <= idles[label]), key=lambda label: len(idles[label]), default=None)
 
 
-def _idle_loop(library: Library, label: int) -> Frames:
+def _cut_idle_loop(library: Library, label: int) -> Frames:
     """The label's longest stretch, as far as where it comes nearest to its first pose again."""
     first, last = max(runs((library.frames.label == label) & (library.left > 0)), key=lambda run: run[1] - run[0])
     middle = (first + last + 1) // 2
@@ -99,25 +101,29 @@ def _idle_loop(library: Library, label: int) -> Frames:
     return frames[:-1].eased_into(frames[:1], frames[-1:], len(frames))
 
 
-def _made_loop(library: Library, gait: int) -> Frames:
+def _synthesize_loop(library: Library, gait: int) -> Frames:
     """The plain stand, bent as the gait is beside the plain one, and as much lower over the same feet."""
     body, plain = library.body, stand_pose(library, IDLE)
-    offsets = posture_between(library, _upright(library, gait), sampled_frames(library, gait))
+    offsets = measure_posture_offsets(
+        library, _sample_upright_frames(library, gait), sample_label_frames(library, gait)
+    )
     rotations = quat.multiply(quat.from_vector(offsets), plain.rotations).astype("f4")
-    hips = plain.hips - Z * max(_sinking(library, gait), 0)
+    hips = plain.hips - Z * max(_measure_hip_drop(library, gait), 0)
     standing, lowered = body.pose(plain.rotations, plain.hips), body.pose(rotations, hips)
     rotations = ik.solve_legs(body, lowered, ik.find_feet(body, standing)).rotations
-    source = sampled_frames(library, gait).source[:1]
+    source = sample_label_frames(library, gait).source[:1]
     stand = replace(plain, rotations=rotations, hips=hips, contacts=np.ones_like(plain.contacts), source=source)
     return breathing(body, stand, 0)
 
 
-def _sinking(library: Library, gait: int) -> float:
-    """Metres by which its hips are lower than upright."""
-    return float(_upright(library, gait).hips[:, 2].mean() - sampled_frames(library, gait).hips[:, 2].mean())
+def _measure_hip_drop(library: Library, gait: int) -> float:
+    """Metres by which a gait's hips are lower than in the upright gait."""
+    return float(
+        _sample_upright_frames(library, gait).hips[:, 2].mean() - sample_label_frames(library, gait).hips[:, 2].mean()
+    )
 
 
-def _upright(library: Library, gait: int) -> Frames:
+def _sample_upright_frames(library: Library, gait: int) -> Frames:
     """What the gait's posture is measured from: the plain run or walk, or failing that the plain stand."""
     plain = RUN if library.manners[gait].gait == LABELS[RUN] else WALK
-    return sampled_frames(library, plain) if plain in library.captured_labels else stand_pose(library, IDLE)
+    return sample_label_frames(library, plain) if plain in library.captured_labels else stand_pose(library, IDLE)

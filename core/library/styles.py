@@ -22,24 +22,24 @@ SLOWER_GAIT = np.radians(45)  # of facing that is given up before a run is slowe
 
 
 def style_names(library: Library) -> list[str]:
-    """Those to offer. The codes in clips' names can be asked for too."""
-    return sorted(_known_words(library).difference(*(find_studio_codes(clip.name) for clip in library.clips)))
+    """The styles to offer. The codes in clips' names are left out, though they can be asked for."""
+    return sorted(_collect_style_words(library).difference(*(find_studio_codes(clip.name) for clip in library.clips)))
 
 
-def _known_words(library: Library) -> set[str]:
+def _collect_style_words(library: Library) -> set[str]:
     return {word for label in library.captured_labels for word in library.manners[label].style} - {CROUCHED}
 
 
 def checked_mix(library: Library, shares: Mapping[str, float]) -> Mix:
-    """A word in the names of clips that move like the plain ones, or are those, means plain."""
-    known = _known_words(library)
+    """Styles' shares, checked against the library. A word in the names of clips that count as plain means plain."""
+    known = _collect_style_words(library)
     plain = (
         NEUTRAL.union(*(ClipTitle.of(clip.name).other_words for clip in library.clips if not clip.synthesized)) - known
     )
     total, mix = max(sum(shares.values()), 1), {}
     for text, share in shares.items():
         words = frozenset(split_style_words(text)) - plain
-        if words and not (words <= known and _with_style(library, words)):
+        if words and not (words <= known and _list_labels_with_style(library, words)):
             raise StridepathError(
                 f"No clip has the style {text!r}. The library has: {', '.join(style_names(library)) or 'none'}. "
                 "Tag a clip to give it one"
@@ -50,7 +50,7 @@ def checked_mix(library: Library, shares: Mapping[str, float]) -> Mix:
 
 
 def main_style(mix: Mix) -> Words:
-    """That whose clips are played."""
+    """The style with the greatest share, whose clips are the ones played."""
     shares = {frozenset[str](): 1 - sum(mix.values()), **mix}
     return max(reversed(shares), key=lambda words: round(shares[words], 6))
 
@@ -70,29 +70,29 @@ def in_any_style(library: Library, gait: int) -> list[int]:
     asked = library.manners[gait]
     return [
         label
-        for label, manner in enumerate(library.manners)
-        if manner.gait == asked.gait and asked.direction in (FORWARD, manner.direction)
+        for label, motion_class in enumerate(library.manners)
+        if motion_class.gait == asked.gait and asked.direction in (FORWARD, motion_class.direction)
     ]
 
 
 def label_for(library: Library, gait: int, style: Words, bearing: float | None) -> int:
-    """`gait` in a style, travelling as nearly as it can at `bearing` from the way that its chest faces."""
-    manner = library.manners[gait]._replace(style=tuple(style))
-    own = manner_for(library, manner)
+    """The label of `gait` in a style that travels most nearly at `bearing` from the way that its chest faces."""
+    motion_class = library.manners[gait]._replace(style=tuple(style))
+    own = manner_for(library, motion_class)
     choices = {gait if own is None else own: 0.0}
-    if bearing is None or manner.gait not in ("walk", "run", "crouch"):
+    if bearing is None or motion_class.gait not in ("walk", "run", "crouch"):
         return next(iter(choices))
-    gaits = {"walk": SLOWER_GAIT, "run": 0.0} if manner.gait == "run" else {manner.gait: 0.0}
+    gaits = {"walk": SLOWER_GAIT, "run": 0.0} if motion_class.gait == "run" else {motion_class.gait: 0.0}
     for direction in (FORWARD, LEFT, RIGHT, BACK):
         for name, penalty in gaits.items():
-            label = manner_for(library, manner._replace(gait=name, direction=direction))
+            label = manner_for(library, motion_class._replace(gait=name, direction=direction))
             if label is not None and library.can_change(gait, label):
                 choices[label] = penalty + (0 if direction == FORWARD else OTHER_DIRECTION)
 
-    def strain(label: int) -> float:
+    def measure_strain(label: int) -> float:
         return max(twist_for(library, label, bearing) - EASY_TWIST, 0) + choices[label]
 
-    return min(choices, key=strain)
+    return min(choices, key=measure_strain)
 
 
 def twist_for(library: Library, label: int, bearing: float) -> float:
@@ -100,25 +100,25 @@ def twist_for(library: Library, label: int, bearing: float) -> float:
     return float(abs(wrap(library.gaits[label].chest_bearing - bearing)))
 
 
-def posture_label(library: Library, style: Words) -> int:
-    """The one that shows best how the style carries itself."""
-    return min(_with_style(library, style), key=lambda label: _posture_rank(library.manners[label]))
+def find_posture_label(library: Library, style: Words) -> int:
+    """The label that shows best how the style carries itself."""
+    return min(_list_labels_with_style(library, style), key=lambda label: _rank_for_posture(library.manners[label]))
 
 
 def posture_of(library: Library, style: Words) -> Array:
-    """`posture_between` the plain clips and the style's."""
-    return posture_between(library, *posture_frames(library, style))
+    """(joints, 3) rotation vectors from the plain clips' mean pose to the style's, above the legs."""
+    return measure_posture_offsets(library, *posture_frames(library, style))
 
 
 def posture_frames(library: Library, style: Words) -> tuple[Frames, Frames]:
-    """Plain ones, and the style's that are most like them."""
-    manners, label = library.manners, posture_label(library, style)
-    has_plain = manners[label].plain in manners and manners.index(manners[label].plain) in library.captured_labels
-    plain = manners.index(manners[label].plain) if has_plain else library.find_gait(None)
-    return sampled_frames(library, plain), sampled_frames(library, label)
+    """Some plain frames, and those of the style's frames that are most like them."""
+    classes, label = library.manners, find_posture_label(library, style)
+    has_plain = classes[label].plain in classes and classes.index(classes[label].plain) in library.captured_labels
+    plain = classes.index(classes[label].plain) if has_plain else library.find_gait(None)
+    return sample_label_frames(library, plain), sample_label_frames(library, label)
 
 
-def posture_between(library: Library, first: Frames, second: Frames) -> Array:
+def measure_posture_offsets(library: Library, first: Frames, second: Frames) -> Array:
     """(joints, 3) rotation vectors from the one's mean pose to the other's, above the legs."""
     offsets = quat.to_vector(quat.change(quat.mean(first.rotations), quat.mean(second.rotations)))
     for leg in library.body.legs:
@@ -126,15 +126,15 @@ def posture_between(library: Library, first: Frames, second: Frames) -> Array:
     return offsets
 
 
-def _with_style(library: Library, style: Words) -> list[int]:
+def _list_labels_with_style(library: Library, style: Words) -> list[int]:
     return [label for label in library.captured_labels if style <= set(library.manners[label].style)]
 
 
-def _posture_rank(manner: MotionClass) -> tuple[int, ...]:
-    return manner.direction != FORWARD, manner.gait != "walk", len(manner.style)
+def _rank_for_posture(motion_class: MotionClass) -> tuple[int, ...]:
+    return motion_class.direction != FORWARD, motion_class.gait != "walk", len(motion_class.style)
 
 
-def sampled_frames(library: Library, label: int) -> Frames:
+def sample_label_frames(library: Library, label: int) -> Frames:
     """Enough of the label's captured frames to tell its posture."""
     mirrored = np.array([clip.mirrored for clip in library.clips])[library.clip_of]
     frames = np.flatnonzero((library.frames.label == label) & ~library.synthesized)

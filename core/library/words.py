@@ -14,18 +14,18 @@ ODD = "(odd)"  # said of mirror images and odd postures, or a gait would be lear
 UNSAID = frozenset(split_style_words("a an and at he her his in is it of on other she the then they to with"))
 
 
-def words_in(text: str) -> list[str]:
-    """In order, each once. Numbers and single Latin letters only tell clips apart."""
+def split_prompt_words(text: str) -> list[str]:
+    """A text's words in order, each once. Numbers and single Latin letters only tell clips apart, and are dropped."""
     spelt = [word for word in ClipTitle.of(text).words if not word.isdigit() and (len(word) > 1 or not word.isascii())]
     return [word for word in dict.fromkeys(spelt) if word not in UNSAID]
 
 
 def clip_words(corpus: Corpus) -> list[list[str]]:
-    """For each clip. A mirror image has left for right, and words that every clip has say nothing."""
+    """Each clip's words. A mirror image has left for right, and words that every clip has are dropped."""
     other_side = {"left": "right", "right": "left"}
     described = []
     for clip in corpus.clips:
-        words = [] if clip.synthesized else words_in(f"{clip.name} {clip.description}")
+        words = [] if clip.synthesized else split_prompt_words(f"{clip.name} {clip.description}")
         described.append([other_side.get(word, word) for word in words] if clip.mirrored else words)
     captured = [set(words) for clip, words in zip(corpus.clips, described, strict=True) if not clip.synthesized]
     common = (
@@ -35,8 +35,7 @@ def clip_words(corpus: Corpus) -> list[list[str]]:
 
 
 def label_words(corpus: Corpus) -> list[list[str]]:
-    """For each label."""
-    return [words_in(name) for name in corpus.labels]
+    return [split_prompt_words(name) for name in corpus.labels]
 
 
 def vocabulary_of(corpus: Corpus) -> list[str]:
@@ -47,5 +46,5 @@ def vocabulary_of(corpus: Corpus) -> list[str]:
 
 
 def said(descriptions: Iterable[Sequence[str]], vocabulary: Sequence[str]) -> Array:
-    """(descriptions, vocabulary) bool."""
+    """(descriptions, vocabulary) bool: whether each description has each word."""
     return np.array([[word in words for word in vocabulary] for words in descriptions], bool)

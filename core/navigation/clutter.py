@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import TINY, Array, cross, norm, stable_order
-from ..path.scenery import Scenery, Thing
+from ..path.scenery import Scenery, SetObject
 from ..work import Progress, Work
 from .walkmap import united
 
@@ -54,7 +54,7 @@ class Shape(NamedTuple):
 
 
 class Copies(NamedTuple):
-    thing: Thing
+    thing: SetObject
     shape: Shape
     matrices: Array  # (k, 4, 4) into metres
 
@@ -126,7 +126,7 @@ def sorted_out(meshes: Sequence[Copies]) -> Work[Scenery]:
         return Scenery.of({})
     is_clutter = yield from _is_clutter(_Parts(*map(np.concatenate, zip(*measures, strict=True))))
     verdicts = np.split(is_clutter, np.cumsum([len(parts.triangles) for parts in measures])[:-1])
-    things: dict[Thing, list[Array]] = {}
+    things: dict[SetObject, list[Array]] = {}
     for thing, own, parts, verdict in zip(owners, faces, measures, verdicts, strict=True):
         if verdict.any():
             yields = np.repeat(verdict, parts.triangles)

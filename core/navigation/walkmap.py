@@ -8,7 +8,7 @@ import numpy as np
 
 from ..arrays import TINY, Array, to_xy, to_xyz
 from ..path.build import Build
-from ..path.scenery import Thing
+from ..path.scenery import SetObject
 from ..work import Progress, Work, run
 from .pieces import STAGE
 from .tiles import Tiles
@@ -73,7 +73,7 @@ class WalkMap:
     """Its queries take (n, 3) points whose heights say which level is meant, and complex directions."""
 
     build: Build
-    things: tuple[Thing, ...]
+    things: tuple[SetObject, ...]
     floors: Floors
     links: Array  # (spots, 4): where a step to each of SIDES leads, or -1
     borders: Borders

@@ -20,11 +20,11 @@ def tight_bends(library: Library, gait: int, path: Path, ratio: float = 1.0) -> 
     distance = np.linspace(0, path.length, 2 + count)
     line = smooth(to_xy(path.at(distance)), ROUNDING / REACH * SAMPLES, keep_slope=True)
     course = np.pad(np.unwrap(np.angle(np.gradient(line))), SAMPLES // 2, "edge")
-    tight = np.abs(course[SAMPLES:] - course[:-SAMPLES]) > _sharpest_turn(library, gait, reach) + FITTING
+    tight = np.abs(course[SAMPLES:] - course[:-SAMPLES]) > _measure_sharpest_turn(library, gait, reach) + FITTING
     return [(float(distance[first]), float(distance[last - 1])) for first, last in runs(tight)]
 
 
-def _sharpest_turn(library: Library, gait: int, reach: float) -> float:
+def _measure_sharpest_turn(library: Library, gait: int, reach: float) -> float:
     frames = np.flatnonzero(library.typical(gait))
     covered = np.cumsum(np.abs(library.frames.step))
     ends = np.minimum(np.searchsorted(covered, covered[frames] + reach), frames + library.left[frames])

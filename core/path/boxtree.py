@@ -32,7 +32,7 @@ class BoxTree:
             return BoxTree(faces, np.zeros(0, np.int64), [])
         a, b, c = faces.swapaxes(0, 1)
         low, high = np.minimum(np.minimum(a, b), c), np.maximum(np.maximum(a, b), c)
-        order = stable_order(_morton_codes(low + high))
+        order = stable_order(_make_morton_codes(low + high))
         levels = [(low[order], high[order])]
         while len(levels[0][0]) > 1:
             low, high = levels[0]
@@ -40,18 +40,20 @@ class BoxTree:
             levels.insert(0, (np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)))
         return BoxTree(faces, order, levels)
 
-    def crossings(self, starts: Array, ends: Array) -> Crossings:
+    def find_crossings(self, starts: Array, ends: Array) -> Crossings:
         """Where the segments between (n, 3) points pass through faces, from either side."""
         found = [Crossings(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
         for first in range(0, len(starts) if self.levels else 0, SEGMENTS_AT_ONCE):
             rows = slice(first, first + SEGMENTS_AT_ONCE)
-            segment, face = self._overlaps(np.minimum(starts[rows], ends[rows]), np.maximum(starts[rows], ends[rows]))
+            segment, face = self._find_overlaps(
+                np.minimum(starts[rows], ends[rows]), np.maximum(starts[rows], ends[rows])
+            )
             segment += first
-            is_crossed, overshoot = _crosses(starts[segment], ends[segment], self.faces[face])
+            is_crossed, overshoot = _intersect_triangles(starts[segment], ends[segment], self.faces[face])
             found.append(Crossings(segment[is_crossed], face[is_crossed], overshoot[is_crossed]))
         return Crossings(*map(np.concatenate, zip(*found, strict=True)))
 
-    def _overlaps(self, lows: Array, highs: Array) -> tuple[Array, Array]:
+    def _find_overlaps(self, lows: Array, highs: Array) -> tuple[Array, Array]:
         """Each pair of one of these boxes and a face whose own box meets it."""
         box, node = np.arange(len(lows), dtype=np.int64), np.zeros(len(lows), np.int64)
         for low, high in self.levels:
@@ -62,7 +64,7 @@ class BoxTree:
         return box, self.order[node]
 
 
-def _morton_codes(points: Array) -> Array:
+def _make_morton_codes(points: Array) -> Array:
     """Whole numbers by which near (n, 3) points sort near to one another."""
     offsets = points - points.min(axis=0)
     cells = (offsets * ((2**BITS - 1) / max(offsets.max(), TINY))).astype(np.int64)
@@ -71,7 +73,7 @@ def _morton_codes(points: Array) -> Array:
     return 4 * spaced[cells[:, 0]] + 2 * spaced[cells[:, 1]] + spaced[cells[:, 2]]
 
 
-def _crosses(starts: Array, ends: Array, faces: Array) -> tuple[Array, Array]:
+def _intersect_triangles(starts: Array, ends: Array, faces: Array) -> tuple[Array, Array]:
     """Whether each segment passes through its own triangle, and how far its nearer end is from that one's plane."""
     a, b, c = (faces - starts[:, None]).swapaxes(0, 1)
     along, normals = ends - starts, cross(b - a, c - a)

@@ -32,6 +32,8 @@ BANK = 0.3  # and of the steepest that a drawn curve may lead over
 
 @dataclass(frozen=True)
 class Build:
+    """A body's radius and height for navigation, and the steps and slopes that it takes."""
+
     scale: float  # beside an adult's
     radius: float  # metres, arms included
     height: float
@@ -70,7 +72,7 @@ class Build:
 
     @property
     def step(self) -> float:
-        """The highest that it takes."""
+        """The highest step that the body takes, in metres."""
         if not self.strains:
             return self.stair
         return CLAMBER * self.scale if self.is_led else self.high_step
@@ -85,7 +87,7 @@ class Build:
 
     @property
     def legs(self) -> float:
-        """Its radius below the hands."""
+        """The body's radius below the hands, in metres."""
         return LEGS * self.radius
 
     @property
@@ -103,7 +105,7 @@ class Build:
 
     @property
     def reach(self) -> float:
-        """What distances across a room are multiplied by. Furniture is no smaller for a small body."""
+        """The factor for distances across a room. It shrinks less than the body, since furniture does not shrink."""
         return min(max(self.scale, self.scale**0.5), MOST_REACH * self.scale)
 
     @property

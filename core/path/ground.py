@@ -51,17 +51,17 @@ class FloorTrack:
     def step(self) -> float:
         return STEEP_STAIR * Build.adult(self.scale).stair
 
-    def floor_at(self, probe: Probe, point: Array, top: float) -> float:
-        """For a point that has a surface at the height `top` over it: that, or the floor on which that thing stands."""
+    def find_floor(self, probe: Probe, point: Array, top: float) -> float:
+        """The floor for a point with a surface at height `top` over it: that surface, or the floor which it stands on."""
         place = complex(to_xy(point))
         apart = np.abs(self.places - place)
         if ((apart < BESIDE_TRACK * self.scale) & (np.abs(self.floor - top) <= self.step)).any():
             return top
         nearest = np.argmin(apart + np.abs(self.floor - point[2]))
-        height = self.stepped(probe, self.places[nearest], place, self.floor[nearest])
+        height = self.step_across(probe, self.places[nearest], place, self.floor[nearest])
         return top if top <= height + self.step else height
 
-    def stepped(self, probe: Probe, start: complex, end: complex, height: float) -> float:
+    def step_across(self, probe: Probe, start: complex, end: complex, height: float) -> float:
         """The floor that one comes to in a straight line from this height, past whatever is more than a step."""
         for place in np.linspace(start, end, 2 + int(abs(end - start) / (SAMPLE * self.scale)))[1:]:
             (found,) = probe(np.array([[place.real, place.imag, height]]))
@@ -81,7 +81,7 @@ class Ground:
     track: FloorTrack | None = None  # without one, whatever the probe finds is floor
 
     def heights(self, points: Array) -> Array:
-        """Under (..., 3) points whose heights say roughly where the floor is. Furniture and walls are no floor."""
+        """The floor under (..., 3) points whose heights say roughly where it is. Furniture and walls are no floor."""
         if self.probe is None:
             return np.full(points.shape[:-1], self.floor[0])
         asked = points.reshape(-1, 3)
@@ -89,11 +89,11 @@ class Ground:
         found = np.where(np.isnan(found), asked[:, 2], found)
         if self.track:
             for row in np.flatnonzero(found > asked[:, 2] + self.track.step):
-                found[row] = self.track.floor_at(self.probe, asked[row], found[row])
+                found[row] = self.track.find_floor(self.probe, asked[row], found[row])
         return found.reshape(points.shape[:-1])
 
     def walked(self, places: Array, floor: Array, scale: float) -> "Ground":
-        """For a body whose hips pass over these complex places, where the floor has these heights."""
+        """The ground for a body whose hips pass over these complex places, where the floor has these heights."""
         return replace(self, track=FloorTrack(places, floor, scale))
 
     def traced(self, points: Array) -> Array:
@@ -110,7 +110,7 @@ class Ground:
         for n in range(too_high[0] + 1, len(places)):
             (found,) = self.probe(to_xyz(places[n : n + 1], floor[n - 1]))
             is_step = found <= floor[n - 1] + track.step
-            floor[n] = found if is_step else track.stepped(self.probe, places[n - 1], places[n], floor[n - 1])
+            floor[n] = found if is_step else track.step_across(self.probe, places[n - 1], places[n], floor[n - 1])
         return floor
 
     def along(self, distance: Array) -> Array:
@@ -129,7 +129,7 @@ def survey(path: Path, probe: Probe, scale: float) -> Ground:
 
 
 def ground_along(path: Path, ground: Ground, scale: float) -> Ground:
-    """Sampled evenly along the way that is walked."""
+    """The ground sampled evenly along the way that is walked."""
     if ground.probe is None:
         return ground
     run = np.linspace(0, path.floor_distance[-1], 2 + int(path.floor_distance[-1] / (SAMPLE * scale)))
@@ -180,7 +180,7 @@ def foothold(ground: Ground, leg: Leg, ball: Array, yaw: float, scale: float, ma
         cost = abs(shift) + unborne + UNBORNE_SOLE * gaps.mean() + CRAMPED * cramped
         if not shift:
             along = np.r_[sole, around]
-            furthest = _furthest_shift(ground, ball, forward, (probed - slope * along)[np.argsort(along)], scale)
+            furthest = _limit_foot_shift(ground, ball, forward, (probed - slope * along)[np.argsort(along)], scale)
         if cost < best[0]:
             best = (cost, np.r_[(ball + forward * shift)[:2], height], slope)
     _, point, slope = best
@@ -190,8 +190,8 @@ def foothold(ground: Ground, leg: Leg, ball: Array, yaw: float, scale: float, ma
     return Foothold(point, quat.swing(Z, normal))
 
 
-def _furthest_shift(ground: Ground, ball: Array, forward: Array, heights: Array, scale: float) -> float:
-    """A foot would rather tread on a twig or a stone than lunge past it. `heights` are along it, less any slope."""
+def _limit_foot_shift(ground: Ground, ball: Array, forward: Array, heights: Array, scale: float) -> float:
+    """How far a foot may move, which would rather tread on a stone than lunge past it. `heights` have no slope."""
     if np.abs(np.diff(heights)).max() < CREASE * scale:
         return np.inf
     relief = np.ptp(heights)

@@ -38,7 +38,7 @@ class Guide:
         return self.spacing * (len(self.points) - 1)
 
     def stretched(self, stride: Array) -> tuple["Guide", Array]:
-        """For strides that keep this share of their length at each sample. Returns how far along it each is, too."""
+        """The guide for strides that keep this share of their length at each sample, and how far along it each is."""
         growth = 2 / (stride[1:] + stride[:-1])
         along = np.r_[0, np.cumsum(growth)] * self.spacing
         at = np.interp(np.linspace(0, along[-1], len(along)), along, np.arange(len(along)))
@@ -71,7 +71,7 @@ class Guide:
         return self.ground.along(self.sample(self.distance, along)) / self.ratio
 
     def look(self, along: Array | float) -> tuple[Array, Array]:
-        """Points and tangents. The guide goes straight on past its ends."""
+        """Complex points and unit tangents at distances along the guide, which goes straight on past its ends."""
         index = np.minimum(np.maximum(along * (1 / self.spacing) + 0.5, 0), len(self.points) - 1).astype(np.int64)
         tangents = self.tangents.take(index)
         return self.points.take(index) + tangents * (along - index * self.spacing), tangents
@@ -80,7 +80,7 @@ class Guide:
         return complex(self.look(along)[0])
 
     def on_path(self, along: float) -> complex:
-        """On the path itself, whose corners are not rounded."""
+        """The complex point on the path itself, whose corners are not rounded, at the library's size."""
         return complex(to_xy(self.path.at(self.metres(along)))) / self.ratio
 
     def course(self, along: float) -> float:
@@ -89,7 +89,7 @@ class Guide:
 
 
 def make_guide(path: Path, scale: float, ratio: float = 1.0, strides: Strides | None = None) -> Guide:
-    """`scale` is the library's body's."""
+    """The guide along a path, for a library's body of this `scale` and a character `ratio` times as large."""
     size = scale * ratio
     check_length(path, size)
     even = np.linspace(0, path.floor_distance[-1], 2 + int(path.floor_distance[-1] / (SPACING * size)))

@@ -46,7 +46,7 @@ class Path:
 
 
 def make_path(points: Any, name: str = "the curve", closed: bool = False) -> Path:
-    """From (n, 2) or (n, 3) points. A closed path gets its first point again at the end."""
+    """A path through (n, 2) or (n, 3) points. A closed one gets its first point again at the end."""
     try:
         line = np.array(points, float)
     except (TypeError, ValueError, ReferenceError):  # the last from a deleted object
@@ -65,7 +65,7 @@ def make_path(points: Any, name: str = "the curve", closed: bool = False) -> Pat
 
 
 def check_length(path: Path, size: float) -> None:
-    """`size` is the character's, beside an adult's."""
+    """Refuses a path that is too long or too short for a character of `size` times an adult's."""
     if path.length > MAX_METRES * size:
         raise StridepathError(
             f"At {path.length:,.0f} m, {path.name} is past the limit of {MAX_METRES * size:,.0f} m "

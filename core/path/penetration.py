@@ -14,7 +14,7 @@ WAYS_OUT = unit(np.array([way for way in product((-1.0, 0.0, 1.0), repeat=3) if 
 
 
 class Penetration(NamedTuple):
-    """Both are (frames, bones)."""
+    """How deep each bone is in a set, and in what. Both arrays are (frames, bones)."""
 
     depth: Array  # metres, and 0 where the bone is clear
     name: Array  # of the object that it is deepest in, or ""
@@ -37,7 +37,7 @@ def penetration(scenery: Scenery | None, starts: Array, ends: Array, frames: Arr
             back = np.linalg.pinv(matrices)
             parts.append((part, moved(back, starts), moved(back, ends)))
     for part, own_starts, own_ends in parts:
-        own, owner = _depths(part, own_starts.reshape(-1, 3), own_ends.reshape(-1, 3), scale)
+        own, owner = _measure_depths(part, own_starts.reshape(-1, 3), own_ends.reshape(-1, 3), scale)
         deeper = np.flatnonzero(own > depth.ravel())
         depth.flat[deeper], name.flat[deeper] = own[deeper], np.array(part.names, object)[owner[deeper]]
     return Penetration(depth, name)
@@ -50,14 +50,14 @@ def comes_near(part: Scenery, matrices: Array, starts: Array, ends: Array) -> bo
     return bool(meets.all(axis=1).any())
 
 
-def _depths(scenery: Scenery, starts: Array, ends: Array, scale: float) -> tuple[Array, Array]:
+def _measure_depths(scenery: Scenery, starts: Array, ends: Array, scale: float) -> tuple[Array, Array]:
     """The depth of each segment between (n, 3) points, and the owner of the face that it is furthest through."""
     points, margin = np.r_[starts, ends], SHIFTS[-1] * scale
     low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
     near = scenery.within(low, high)
     near = near[(scenery.high[near, 2] >= low[2]) & (scenery.low[near, 2] <= high[2])]
     tree = BoxTree.of(scenery.faces[near])
-    segment, face, overshoot = tree.crossings(starts, ends)
+    segment, face, overshoot = tree.find_crossings(starts, ends)
     depth, owner = np.zeros(len(starts)), np.zeros(len(starts), np.int64)
     np.maximum.at(depth, segment, overshoot)
     is_deepest = overshoot == depth[segment]
@@ -68,6 +68,6 @@ def _depths(scenery: Scenery, starts: Array, ends: Array, scale: float) -> tuple
         rows = np.flatnonzero(depth > shift)
         tried = [(each[rows, None] + shift * WAYS_OUT).reshape(-1, 3) for each in (starts, ends)]
         is_free = np.ones((len(rows), len(WAYS_OUT)), bool)
-        is_free.flat[tree.crossings(*tried).segment] = False
+        is_free.flat[tree.find_crossings(*tried).segment] = False
         depth[rows[is_free.any(axis=1)]] = shift
     return depth, owner

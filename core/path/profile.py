@@ -9,7 +9,7 @@ from ..arrays import Array
 
 @dataclass(frozen=True, eq=False)
 class Profile:
-    """Through the root in its direction of travel, at the library's size. The ground is level past its ends."""
+    """Heights through the root along its travel, at the library's size. The ground is level past the ends."""
 
     ahead: Array  # metres of strides that are not shortened for the ground; negative behind the root
     heights: Array

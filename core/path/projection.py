@@ -29,14 +29,14 @@ class Projection(NamedTuple):
 
 
 def slide_along(guide: Guide, places: Array, along: Array, least: Array | float, most: Array | float) -> Array:
-    """`along`, moved by from `least` to `most` so as to be abreast of `places`."""
+    """The distances `along` the guide, each moved by from `least` to `most` so as to be abreast of `places`."""
     point, tangent = guide.look(along)
     ahead = ((places - point) * tangent.conj()).real
     return along + np.minimum(np.maximum(ahead, least), most)  # quicker than np.clip
 
 
 def project(guide: Guide, places: Array, along: Array, travel: Array, creep: float = 0.0) -> Projection:
-    """For walkers that were `along` the guide, and have travelled this far since to be at `places`.
+    """Projects walkers onto the guide that were `along` it, and have travelled this far since to be at `places`.
 
     Each is held against the guide a little further on, never against another pass of it. `creep` is progress that
     even standing makes.

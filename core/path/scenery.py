@@ -20,18 +20,18 @@ Animation = Callable[[Sequence[str], Array], Array]
 
 
 def moved(matrices: Array, points: Array) -> Array:
-    """(frames, n, 3) points, each frame's by its own 4 x 4 matrix."""
+    """(frames, n, 3) points, each frame's moved by its own 4 x 4 matrix."""
     return np.einsum("...ij,...nj->...ni", matrices[:, :3, :3], points) + matrices[:, None, :3, 3]
 
 
-class Thing(NamedTuple):
+class SetObject(NamedTuple):
     name: str  # of its object
     source: str = ""  # what it is an instance of
     is_clutter: bool = False
 
     @property
     def title(self) -> str:
-        """For a message."""
+        """Its name as a message gives it."""
         return f"an instance of {self.source!r} in {self.name!r}" if self.source else repr(self.name)
 
 
@@ -39,17 +39,17 @@ class Thing(NamedTuple):
 class Scenery:
     faces: Array  # (n, 3, 3) in metres, wound either way
     owners: Array  # for each, an index into `things`
-    things: tuple[Thing, ...]
+    things: tuple[SetObject, ...]
     moving: frozenset[str] = frozenset()  # those that may be elsewhere on another frame
     animation: Animation | None = None  # of those
     _kept: OrderedDict[Hashable, Any] = field(default_factory=OrderedDict, init=False, repr=False)
 
     @staticmethod
     def of(things: Mapping[str, Array]) -> "Scenery":
-        return Scenery.of_things({Thing(name): faces for name, faces in things.items()})
+        return Scenery.of_things({SetObject(name): faces for name, faces in things.items()})
 
     @staticmethod
-    def of_things(things: Mapping[Thing, Array]) -> "Scenery":
+    def of_things(things: Mapping[SetObject, Array]) -> "Scenery":
         faces = np.concatenate([np.zeros((0, 3, 3)), *things.values()])
         counts = np.array([len(own) for own in things.values()], np.int64)
         owners = np.repeat(np.arange(len(things), dtype=np.int32), counts)
@@ -59,7 +59,7 @@ class Scenery:
         return Scenery(faces, owners, tuple(things))
 
     def __add__(self, other: "Scenery") -> "Scenery":
-        """With the things of the other too, which are taken to stand still."""
+        """The scenery with the other's things too, which are taken to stand still."""
         if not len(other.faces):
             return self
         owners = np.r_[self.owners, other.owners + len(self.things)]
@@ -71,11 +71,11 @@ class Scenery:
 
     @cached_property
     def present(self) -> frozenset[str]:
-        """The names of those that have any faces here."""
+        """The names of the things that have any faces here."""
         return frozenset(self.names[n] for n in np.flatnonzero(np.bincount(self.owners)))
 
     def firm(self, scale: float) -> "Scenery":
-        """What bears a body of this size, or is in its way."""
+        """The scenery that bears a body of this size or is in its way, without clutter that it wades through."""
         has_clutter = any(thing.is_clutter for thing in self.things)
         return self._without_clutter if has_clutter and scale >= SMALLEST_WADER else self
 
@@ -85,7 +85,7 @@ class Scenery:
 
     @cached_property
     def low(self) -> Array:
-        """(n, 3): the corner of each face's box."""
+        """(n, 3): the low corner of each face's box."""
         return np.minimum(np.minimum(self.faces[:, 0], self.faces[:, 1]), self.faces[:, 2])
 
     @cached_property
@@ -99,7 +99,7 @@ class Scenery:
 
     @property
     def corners(self) -> Array:
-        """(8, 3): all the corners of that box."""
+        """(8, 3): the corners of the box around it all."""
         return np.array(list(product(*self.bounds.T)))
 
     def movements(self, frames: Array) -> dict[str, Array]:
@@ -138,7 +138,7 @@ class Scenery:
         return self.kept(dropped) or self.keep(dropped, self.only(~np.isin(self.owners, dropped)))
 
     def frozen(self, poses: Mapping[str, Array]) -> "Scenery":
-        """With nothing that moves, but for a still copy of each named thing at each of its (n, 4, 4) matrices."""
+        """The scenery with nothing that moves, but a still copy of each named thing at each of its (n, 4, 4) matrices."""
         if not self.moving:
             return self
         key = ("frozen", *((name, matrices.tobytes()) for name, matrices in poses.items()))
@@ -153,7 +153,6 @@ class Scenery:
         return self.keep(key, Scenery(np.concatenate(faces), np.concatenate(owners), self.things))
 
     def on_floor(self, height: float) -> "Scenery":
-        """With a level floor that has no end."""
         floor = np.array([[[-2, -1, 0], [2, -1, 0], [0, 2, 0]]]) * ENDLESS + [0, 0, height]
         return self + Scenery.of({"the floor": floor})
 

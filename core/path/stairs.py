@@ -48,7 +48,7 @@ def find_risers(run: Array, floor: Array, scale: float) -> tuple[Array, Array]:
 
 
 def strides(path: Path, ground: Ground, body: Body, step: Array | float) -> Strides | None:
-    """`step` is the metres that a step covers on the level: one length, or one for each of the ground's samples."""
+    """How strides shorten along a path. `step` is the metres of a level step: one length, or one for each sample."""
     if ground.probe is None:
         return None
     run = np.interp(ground.distance, path.distance, path.floor_distance)
@@ -59,9 +59,9 @@ def strides(path: Path, ground: Ground, body: Body, step: Array | float) -> Stri
 def stride_shares(run: Array, floor: Array, body: Body, step: Array | float) -> tuple[Array, list[Array]]:
     """The share of a stride that is kept at each sample of a profile, and the footfalls of each flight in it."""
     steps = np.broadcast_to(step, run.shape)
-    share = _on_slopes(run, floor, body.scale, steps)
+    share = _shorten_on_slopes(run, floor, body.scale, steps)
     flights = []
-    for footfalls in _flights(run, floor, body):
+    for footfalls in _find_flights(run, floor, body):
         level_step = steps[np.searchsorted(run, footfalls).clip(max=len(run) - 1)].mean()
         if body.legs[0].paw:
             in_a_step = level_step / np.diff(footfalls).mean()
@@ -79,14 +79,14 @@ def stride_shares(run: Array, floor: Array, body: Body, step: Array | float) -> 
     return share, flights
 
 
-def _on_slopes(run: Array, floor: Array, scale: float, steps: Array) -> Array:
+def _shorten_on_slopes(run: Array, floor: Array, scale: float, steps: Array) -> Array:
     sigma = GRADE_SMOOTHING / SAMPLE
     grade = np.abs(smooth(np.gradient(floor), sigma)) / np.maximum(smooth(np.gradient(run), sigma), 1e-6)
     kept = np.minimum(1 / (1 + SLOPE_SHORTENING * grade), STEP_RISE * scale / np.maximum(grade * steps, 1e-6))
     return 1 - envelope(1 - np.maximum(kept, SHORTEST_ON_SLOPES), SLOPE_APPROACH / SAMPLE)
 
 
-def _flights(run: Array, floor: Array, body: Body) -> list[Array]:
+def _find_flights(run: Array, floor: Array, body: Body) -> list[Array]:
     """Where the (hind) ankles come down on each flight, the floors at its foot and its head included."""
     leg = body.legs[0]
     risers, rises = find_risers(run, floor, body.scale)
@@ -107,13 +107,13 @@ def _flights(run: Array, floor: Array, body: Body) -> list[Array]:
             footfalls = np.r_[edges[0] - going, edges] + from_riser
         footfalls = footfalls[:: int(np.ceil(SHORTEST_STEP * body.scale / going))]
         if leg.paw and np.abs(rises[first : last + 1]).mean() > HIGH_FOR_PAWS * body.leg_length:
-            footfalls = _two_to_a_tread(footfalls)
+            footfalls = _double_footfalls(footfalls)
         if len(footfalls) > 1:
             flights.append(footfalls)
     return flights
 
 
-def _two_to_a_tread(footfalls: Array) -> Array:
-    """Each foot comes down on every tread, so that it climbs one riser in a stride and not two."""
+def _double_footfalls(footfalls: Array) -> Array:
+    """Footfalls by which each foot comes down on every tread, and so climbs one riser in a stride and not two."""
     halves = np.arange(2 * len(footfalls) - 1) / 2
     return np.interp(halves, np.arange(len(footfalls)), footfalls)

@@ -11,7 +11,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.navigation.clutter import STAGE, Copies, placed, shape_of, sorted_out
-from ...core.path.scenery import Scenery, Thing
+from ...core.path.scenery import Scenery, SetObject
 from ...core.work import Progress, Work
 from .. import moments
 from ..library import cache
@@ -63,7 +63,7 @@ def _movements(worlds: Mapping[tuple[str, str | None], Array], names: Sequence[s
 
 def _layout(
     objects: list[bpy.types.Object], frame: int | None, standing: Standing = NONE
-) -> tuple[dict[int, bpy.types.Mesh], dict[tuple[Thing, int], list[Array]]]:
+) -> tuple[dict[int, bpy.types.Mesh], dict[tuple[SetObject, int], list[Array]]]:
     """A mesh for the digest of each shape, and the matrices at which each thing has that shape.
 
     It reads no triangles, which Blender is slow to hand over.
@@ -82,7 +82,7 @@ def _layout(
 
 def _meshes(
     objects: list[bpy.types.Object], frame: int | None, standing: Standing
-) -> Iterator[tuple[Thing, bpy.types.Mesh, Array]]:
+) -> Iterator[tuple[SetObject, bpy.types.Mesh, Array]]:
     """Each with what it is, and its matrix into metres. Objects that move are taken where they are on `frame`."""
     bpy.context.view_layer.update()  # or the matrix of an object that was just keyed is stale
     moving = [obj for obj in objects if frame is not None and moments.may_move(obj)]
@@ -94,12 +94,12 @@ def _meshes(
         if owner in wanted and instance.object.type == "MESH":
             seen.add(owner)
             matrix = into_metres(instance.matrix_world)
-            thing = Thing(owner.name, _source(instance, owner))
+            thing = SetObject(owner.name, _source(instance, owner))
             yield thing, instance.object.data, since[owner] @ matrix if owner in since else matrix
     for obj in objects:  # hidden ones, such as a collision proxy
         if obj not in seen and obj.type == "MESH":
             matrix = worlds[obj] if obj in worlds else moments.world_at(obj, frame)
-            yield Thing(obj.name), obj.evaluated_get(graph).data, matrix
+            yield SetObject(obj.name), obj.evaluated_get(graph).data, matrix
 
 
 def _source(instance: bpy.types.DepsgraphObjectInstance, owner: bpy.types.Object) -> str:

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from building import block, plane, quad, turned
 from stridepath.core.navigation.clutter import Copies, shape_of, sorted_out
-from stridepath.core.path.scenery import Thing
+from stridepath.core.path.scenery import SetObject
 from stridepath.core.work import run
 
 TIP, ROOTS = (0.02, 0, 0.4), [(0.02, 0, 0), (-0.01, 0.017, 0), (-0.01, -0.017, 0)]
@@ -26,7 +26,7 @@ def share_of_clutter(faces, places, is_realized):
     matrices = np.tile(np.eye(4), (len(places), 1, 1))
     matrices[:, :3, 3] = places
     shape = run(shape_of(faces.reshape(-1, 3), np.arange(3 * len(faces)).reshape(-1, 3)))
-    scenery = run(sorted_out([Copies(Thing("Land"), shape, matrices)]))
+    scenery = run(sorted_out([Copies(SetObject("Land"), shape, matrices)]))
     assert len(scenery.faces) == len(faces) * len(places) == len(scenery.firm(0.1).faces)
     return 1 - len(scenery.firm(1).faces) / len(scenery.faces)
 
