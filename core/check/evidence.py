@@ -39,7 +39,7 @@ class Fault(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Evidence:
-    """Arrays have a row for each scene frame.
+    """A finished take as the check sees it. Arrays have a row for each scene frame.
 
     `label`, `distance` and `floor` say what a frame is meant to be and where. The check tests the motion against them.
     """
@@ -75,7 +75,7 @@ class Evidence:
 
     @cached_property
     def velocity(self) -> Array:
-        """Of the hips without their sway, in complex metres a second."""
+        """The velocity of the hips without their sway, in complex metres a second."""
         return rate_of(smooth(to_xy(self.hips), SWAY_SECONDS * self.fps, keep_slope=True), self.fps)
 
     @cached_property
@@ -85,13 +85,13 @@ class Evidence:
 
     @cached_property
     def at_seat(self) -> Array:
-        """From arriving before a seat until leaving it."""
+        """Per frame: whether it is between arriving before a seat and leaving it."""
         stops = np.array([cue.seating.stop for cue in self.cues_of(Sit) if cue.seating])
         return (np.abs(self.distance[:, None] - stops) < SAME_PLACE).any(axis=1)
 
     @cached_property
     def is_posed(self) -> Array:
-        """Where the artist's own poses shape the body, which may then do what no clip does."""
+        """Per frame: whether the artist's own poses shape the body, which may then do what no clip does."""
         struck = np.full(len(self), self.is_authored)
         for cue in self.cues_of(Pose):
             struck |= self.at(cue.at)

@@ -45,7 +45,7 @@ class Slide(NamedTuple):
     first: int  # row
 
 
-class Soles(NamedTuple):
+class SolePoints(NamedTuple):
     """The points of each foot that can bear weight. Arrays are (frames, legs, points)."""
 
     points: Array  # and 3
@@ -53,7 +53,7 @@ class Soles(NamedTuple):
     moves: Array  # complex metres over the floor, to the next frame; so it has a row less
 
 
-def read_soles(body: Body, motion: Motion, ground: Ground, floor: Array | None = None) -> Soles:
+def read_soles(body: Body, motion: Motion, ground: Ground, floor: Array | None = None) -> SolePoints:
     """The heel and the ball of each foot. A paw or a hoof is down while its pad is, and moves as its lowest part does.
 
     `floor` is the height that is walked at on each frame, which counts where the ground has ended.
@@ -61,7 +61,7 @@ def read_soles(body: Body, motion: Motion, ground: Ground, floor: Array | None =
     points = body.soles(motion)
     moves = np.diff(to_xy(points), axis=0)
     if body.legs[0].paw:
-        moves[:] = np.stack([_move_of_lowest(body, leg, motion) for leg in body.legs], axis=1)[..., None]
+        moves[:] = np.stack([_track_lowest_point(body, leg, motion) for leg in body.legs], axis=1)[..., None]
     under = points.copy()
     under[..., 2] = points[..., 2].min(axis=2, keepdims=True)
     heights = ground.heights(under)
@@ -69,11 +69,11 @@ def read_soles(body: Body, motion: Motion, ground: Ground, floor: Array | None =
         is_off = heights == under[..., 2]  # as it is wherever nothing was found
         is_off[is_off] = np.isnan(ground.probe(under[is_off]))
         heights = np.where(is_off, floor[:, None, None], heights)
-    return Soles(points, points[..., 2] - heights, moves)
+    return SolePoints(points, points[..., 2] - heights, moves)
 
 
-def _move_of_lowest(body: Body, leg: Leg, motion: Motion) -> Array:
-    """From each frame to the next: the least move of the points of a paw that are about as low as its lowest."""
+def _track_lowest_point(body: Body, leg: Leg, motion: Motion) -> Array:
+    """A paw's complex move from each frame to the next: the least among its points that are about lowest."""
     assert leg.underside
     points = leg.underside.posed(motion)
     over = points[..., 2] - points[..., 2].min(axis=1, keepdims=True)
@@ -82,8 +82,8 @@ def _move_of_lowest(body: Body, leg: Leg, motion: Motion) -> Array:
     return moves[np.arange(len(moves)), np.where(bearing, np.abs(moves), np.inf).argmin(axis=1)]
 
 
-def find_plants(soles: Soles, scale: float, fps: float, is_new: Array) -> list[Plant]:
-    """A foot may roll or pivot, so on each frame it goes as far as the stillest of its points that are down."""
+def find_plants(soles: SolePoints, scale: float, fps: float, is_new: Array) -> list[Plant]:
+    """Each foot's plants. A foot may roll or pivot, so it moves as far as the stillest of its points that are down."""
     usual = np.percentile(soles.heights.min(axis=2), USUALLY_DOWN, axis=0)
     is_low = soles.heights - np.maximum(usual, 0)[:, None] < DOWN * scale
     is_settled = np.abs(np.diff(soles.heights, axis=0)) * fps < SETTLED * scale
@@ -118,11 +118,11 @@ def measure_slide(plants: list[Plant], fps: float) -> Slide:
 
 
 def _split(values: Array, least: float) -> list[Array]:
-    """Into even parts that have at least so many samples, if there are that many."""
+    """The values in even parts that have at least `least` samples, if there are that many."""
     return np.array_split(values, max(int(len(values) / max(least, 1)), 1))
 
 
-def skids(take: Evidence, plants: list[Plant], slide: Slide) -> Iterator[Fault]:
+def find_skids(take: Evidence, plants: list[Plant], slide: Slide) -> Iterator[Fault]:
     blemish, gross = np.array(SKID) * take.body.scale
     if slide.speed > CREEP and all(plant.skid <= blemish for plant in plants):
         cause = f"the {limb_name(take.body, slide.leg)} creeps at {100 * slide.speed:.0f} cm/s while it is down"
@@ -134,8 +134,8 @@ def skids(take: Evidence, plants: list[Plant], slide: Slide) -> Iterator[Fault]:
             yield take.fault(plant.first, "skid", cause, skid > gross and not is_posed)
 
 
-def sinks(take: Evidence, soles: Soles) -> Iterator[Fault]:
-    """A point that is only just inside a riser is not under the floor."""
+def find_sinking(take: Evidence, soles: SolePoints) -> Iterator[Fault]:
+    """Faults for feet under the floor. A point that is only just inside a riser is not under it."""
     blemish, gross = np.array(SUNK) * take.body.scale
     depths = -soles.heights
     deep = (depths > blemish) & take.is_new[:, None, None]
@@ -149,7 +149,7 @@ def sinks(take: Evidence, soles: Soles) -> Iterator[Fault]:
             yield take.fault(row, "sunk", cause, depth[row] > gross and not take.is_posed[row])
 
 
-def floats(take: Evidence, soles: Soles) -> Iterator[Fault]:
+def find_floating(take: Evidence, soles: SolePoints) -> Iterator[Fault]:
     lowest = soles.heights.min(axis=(1, 2))
     on_foot = np.isin(take.label, (IDLE, WALK)) & ~(take.at_seat | take.is_posed)
     for span in take.lasting(on_foot & (lowest > HOVERING * take.body.scale), FLIGHT_SECONDS):

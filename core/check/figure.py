@@ -17,7 +17,7 @@ STEP_UP_SECONDS = 0.15  # before a paw is over a tread, from which its lift is m
 
 
 @dataclass(frozen=True, eq=False)
-class Figure:
+class StickFigure:
     body: Body
     points: Array  # (samples, landmarks, 3), over the body's scale
     rotations: Array  # (samples, landmarks, 4)
@@ -25,8 +25,8 @@ class Figure:
     rate: float  # samples a second
 
     @staticmethod
-    def of_take(take: Evidence, rows: Array) -> "Figure":
-        """Speeds are only right if the rows are evenly spaced."""
+    def of_take(take: Evidence, rows: Array) -> "StickFigure":
+        """The figure on some rows of a take. Its speeds are only right if the rows are evenly spaced."""
         body, pick = take.body, (rows[:, None], take.body.landmarks)
         rate = take.fps / (rows[1] - rows[0] if len(rows) > 1 else 1)
         points, rotations = take.motion.positions[pick] / body.scale, take.motion.rotations[pick]
@@ -34,19 +34,19 @@ class Figure:
         if body.legs[0].paw:  # on stairs, its feet may be several steps above the floor under its hips
             ankles = take.motion.positions[rows[:, None], [leg.ankle for leg in body.legs]]
             floor = np.maximum(floor, windows(take.ground.heights(ankles), round(STEP_UP_SECONDS * rate)).max(axis=-1))
-        return Figure(body, points, rotations, floor / body.scale, rate)
+        return StickFigure(body, points, rotations, floor / body.scale, rate)
 
     @staticmethod
-    def of_library(library: Corpus, frames: Array) -> "Figure":
+    def of_library(library: Corpus, frames: Array) -> "StickFigure":
         body = library.body
         rotations = library.frames.rotations[frames[:, None], body.landmarks]
-        return Figure(body, library.points[frames] / body.scale, rotations, 0.0, RATE)
+        return StickFigure(body, library.points[frames] / body.scale, rotations, 0.0, RATE)
 
     def columns(self, joints: list[int]) -> list[int]:
         return [self.body.landmarks.index(joint) for joint in joints]
 
     def joints(self, joints: list[int]) -> Array:
-        """(samples, joints, 3)."""
+        """(samples, joints, 3) positions of some landmark joints."""
         return self.points[:, self.columns(joints)]
 
     def both(self, part: str) -> Array:
@@ -63,15 +63,15 @@ class Figure:
 
     @cached_property
     def knee_bend(self) -> Array:
-        """(samples, legs) degrees."""
+        """(samples, legs) degrees by which each knee is bent."""
         hip, knee, ankle = (self.of_legs(joint) for joint in ("hip", "knee", "ankle"))
-        return _degrees_between(knee - hip, ankle - knee)
+        return _measure_degrees(knee - hip, ankle - knee)
 
     @cached_property
     def elbow_bend(self) -> Array:
-        """(samples, 2) degrees. Only for a body with arms."""
+        """(samples, 2) degrees by which each elbow is bent, on a body with arms."""
         shoulder, elbow, wrist = (self.both(part) for part in ARM)
-        return _degrees_between(elbow - shoulder, wrist - elbow)
+        return _measure_degrees(elbow - shoulder, wrist - elbow)
 
     @cached_property
     def foot_lift(self) -> Array:
@@ -87,21 +87,21 @@ class Figure:
 
     @cached_property
     def trunk(self) -> Array:
-        """From the hips to the shoulders. Only for a body with arms."""
+        """(samples, 3) vectors from the hips to the shoulders, on a body with arms."""
         return self.both("upper_arm").mean(axis=1) - self.hips
 
     @cached_property
     def tilt(self) -> Array:
-        """Of the trunk from upright, in degrees."""
-        return _degrees_between(self.trunk, Z)
+        """The trunk's degrees from upright on each sample."""
+        return _measure_degrees(self.trunk, Z)
 
 
-def _degrees_between(first: Array, second: Array) -> Array:
+def _measure_degrees(first: Array, second: Array) -> Array:
     return np.degrees(np.arccos(np.clip(dot(unit(first), unit(second)), -1, 1)))
 
 
 def has_long_feet(take: Evidence) -> bool:
-    """For its legs, beside the clips' body. It must then lift and fold them further than the clips do."""
+    """Whether the feet are longer for the legs than the clips' are, so that they must lift and fold further."""
     own, theirs = ((body.legs[0].tip[0] - body.legs[0].heel[0]) / body.scale for body in (take.body, take.library.body))
     return bool(own > LONG_FOOT * theirs)
 
@@ -110,6 +110,6 @@ def has_free_arms(body: Body) -> bool:
     return body.has_arms and not body.legs[0].paw
 
 
-def sampled_rows(take: Evidence) -> Array:
-    """At about the library's rate, so that an acceleration means the same in any scene."""
+def sample_rows(take: Evidence) -> Array:
+    """A take's rows at about the library's rate, so that an acceleration means the same in any scene."""
     return np.arange(0, len(take), max(round(take.fps / RATE), 1), dtype=np.int64)

@@ -12,28 +12,33 @@ class Verdict(NamedTuple):
 
 
 def judge(take: Evidence) -> Verdict:
-    if torn := list(joints.tears(take)):
+    if torn := list(joints.find_tears(take)):
         return Verdict(0.0, torn)
     soles = feet.read_soles(take.body, take.motion, take.ground, take.floor)
     plants = feet.find_plants(soles, take.body.scale, take.fps, take.is_new)
     slide = feet.measure_slide(plants, take.fps)
-    faults = [*feet.skids(take, plants, slide), *feet.sinks(take, soles), *feet.floats(take, soles)]
+    faults = [*feet.find_skids(take, plants, slide), *feet.find_sinking(take, soles), *feet.find_floating(take, soles)]
     for measure in (
-        joints.excesses,
-        gaits.departures,
+        joints.find_excesses,
+        gaits.find_gait_departures,
         balance.find_imbalances,
-        solids.collisions,
-        travel.strays,
+        solids.find_collisions,
+        travel.find_straying,
         acting.missed_targets,
         acting.lost_gazes,
         acting.lost_facings,
         acting.missed_seats,
         acting.missed_poses,
-        played_clips.unplayed_clips,
-        played_clips.unplayed_layers,
+        played_clips.find_unplayed_clips,
+        played_clips.find_unplayed_layers,
     ):
         faults += measure(take)
     if take.shot:
-        for directed in (travel.broken_stops, travel.wrong_paces, travel.idles, travel.faces_away):
+        for directed in (
+            travel.find_broken_stops,
+            travel.find_wrong_paces,
+            travel.find_unasked_stands,
+            travel.find_unasked_turns,
+        ):
             faults += directed(take, take.shot)
     return Verdict(slide.speed, sorted(faults))

@@ -8,7 +8,7 @@ from ..arrays import Array
 from ..request.acting import Carry, Layer, Reach
 from ..request.cues import PerformClip
 from .evidence import Evidence, Fault
-from .figure import Figure, has_free_arms
+from .figure import StickFigure, has_free_arms
 
 # Degrees by which the take may lie outside what the clip has.
 ELBOW_OFF = 35
@@ -16,20 +16,20 @@ TRUNK_OFF = 25
 SHORTEST_LAYER = 1.5  # seconds, that show one
 
 
-def unplayed_clips(take: Evidence) -> Iterator[Fault]:
-    """Somewhere, the take must bend its trunk and its knees about as far as the clip does."""
+def find_unplayed_clips(take: Evidence) -> Iterator[Fault]:
+    """Faults for performed clips whose bend of the trunk and knees the take nowhere comes near."""
     if not (take.cues_of(PerformClip) and has_free_arms(take.body) and has_free_arms(take.library.body)):
         return
-    figure = Figure.of_take(take, np.arange(len(take)))
+    figure = StickFigure.of_take(take, np.arange(len(take)))
     for cue in take.cues_of(PerformClip):
-        clip = _figure_of(take, cue.clip)
+        clip = _make_clip_figure(take, cue.clip)
         short = max(clip.tilt.max() - figure.tilt.max(), (clip.knee_bend.max() - figure.knee_bend.max()) / 2)
         if short > TRUNK_OFF:
             yield take.fault(take.at(cue.at).argmax(), "clip", f"the clip {cue.clip!r} does not show")
 
 
-def unplayed_layers(take: Evidence) -> Iterator[Fault]:
-    """Of those at full weight, where no other cue has a say in the arms."""
+def find_unplayed_layers(take: Evidence) -> Iterator[Fault]:
+    """Faults for layers at full weight that the elbows do not show, where no other cue has a say in the arms."""
     layers = take.cues_of(Layer)
     if not (layers and has_free_arms(take.body) and has_free_arms(take.library.body)):
         return
@@ -41,19 +41,19 @@ def unplayed_layers(take: Evidence) -> Iterator[Fault]:
         if holds.sum() < SHORTEST_LAYER * take.fps:
             continue
         rows = np.flatnonzero(holds)
-        own, clip = Figure.of_take(take, rows), _figure_of(take, cue.clip_name)
+        own, clip = StickFigure.of_take(take, rows), _make_clip_figure(take, cue.clip_name)
         sides = [n for n, side in enumerate("LR") if cue.parts in ("upper", "arms", f"arm.{side}")]
         bends = clip.elbow_bend[:, ::-1] if cue.mirror else clip.elbow_bend
-        if any(_outside(own.elbow_bend[:, n], bends[:, n]) > ELBOW_OFF for n in sides):
+        if any(_measure_outside_range(own.elbow_bend[:, n], bends[:, n]) > ELBOW_OFF for n in sides):
             yield take.fault(rows[0], "layer", f"an elbow is not held as it is in the clip {cue.clip_name!r}")
 
 
-def _figure_of(take: Evidence, name: str) -> Figure:
+def _make_clip_figure(take: Evidence, name: str) -> StickFigure:
     frames = take.library.clip(name)
-    return Figure.of_library(take.library, np.arange(frames.start, frames.stop))
+    return StickFigure.of_library(take.library, np.arange(frames.start, frames.stop))
 
 
-def _outside(values: Array, wanted: Array) -> float:
+def _measure_outside_range(values: Array, wanted: Array) -> float:
     """How far the median of the values is outside the range of those wanted."""
     middle = float(np.median(values))
     return max(wanted.min() - middle, middle - wanted.max(), 0)

@@ -20,13 +20,13 @@ SAME_COLLISION = 0.3  # seconds
 SWEPT = "chest"
 
 
-def collisions(take: Evidence) -> Iterator[Fault]:
-    """A limb through something is a blemish. To walk right through what does not move is gross."""
+def find_collisions(take: Evidence) -> Iterator[Fault]:
+    """Faults for the body in the set: a blemish for a limb, and gross for walking through what does not move."""
     body, scenery = take.body, take.ground.scenery
     rows = np.flatnonzero(take.is_new)[:: max(round(take.fps / SAMPLES_A_SECOND), 1)]
     if scenery is None or not len(rows):
         return
-    names, *points = zip(*_segments(take), strict=True)
+    names, *points = zip(*_list_segments(take), strict=True)
     starts, ends = (np.stack(each, axis=1)[rows] for each in points)
     depths, things = penetration(scenery, starts, ends, take.frame[rows], body.scale)
     is_through = depths > THROUGH * body.scale
@@ -39,11 +39,11 @@ def collisions(take: Evidence) -> Iterator[Fault]:
         yield take.fault(rows[first + row], "collision", cause, is_gross and not take.is_posed[rows[first + row]])
 
 
-def _segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
+def _list_segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
     """The name and the (frames, 3) ends of each line that must stay clear. The chest's way is the last."""
     positions, rows, sweep = take.motion.positions, np.arange(len(take)), SWEEP_SECONDS * take.fps
     yield "trunk", take.body.hips(positions), positions[:, take.body.chest]  # a pelvis's bone may begin under the seat
-    for name, (top, end) in _bones(take.body).items():
+    for name, (top, end) in _list_bones(take.body).items():
         yield name, positions[:, top], positions[:, end]
     for cue in take.cues_of(Carry):
         hand = hands_of(take.body)[cue.hand]
@@ -58,8 +58,8 @@ def _segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
     yield SWEPT, between(chest, rows - sweep), between(chest, rows + sweep)
 
 
-def _bones(body: Body) -> dict[str, tuple[int, int]]:
-    """By name, the joints at their ends. Feet and hands are meant to touch things."""
+def _list_bones(body: Body) -> dict[str, tuple[int, int]]:
+    """The joints at the ends of each bone that must stay clear, by name. Feet and hands are meant to touch things."""
     bones = {"head": (body.chest, body.roles.get("head", body.chest))}
     for n, leg in enumerate(body.legs):
         bones |= {limb_name(body, n, "thigh"): (leg.hip, leg.knee), limb_name(body, n, "shin"): (leg.knee, leg.ankle)}

@@ -40,14 +40,14 @@ TURNS = np.radians(25)  # a second
 FACING_AWAY = np.radians(70)
 
 
-def strays(take: Evidence) -> Iterator[Fault]:
+def find_straying(take: Evidence) -> Iterator[Fault]:
     if take.schedule is not None:
         wanted, way = take.schedule, "its route"
     elif take.shot:
         wanted, way = to_xy(take.shot.path.at(take.distance)), take.shot.path.name
     else:
         return
-    is_free = take.at_seat | take.is_posed | ~take.is_new | _performs(take)
+    is_free = take.at_seat | take.is_posed | ~take.is_new | _find_performed_frames(take)
     apart = np.abs(to_xy(take.hips) - wanted) * ~is_free
     blemish, gross = np.array(ASTRAY) * take.body.scale
     if apart.max() > blemish:
@@ -55,9 +55,9 @@ def strays(take: Evidence) -> Iterator[Fault]:
         yield take.fault(apart.argmax(), "astray", cause, apart.max() > gross and take.shot is not None)
 
 
-def broken_stops(take: Evidence, shot: Shot) -> Iterator[Fault]:
+def find_broken_stops(take: Evidence, shot: Shot) -> Iterator[Fault]:
     """Marks that are missed, waits that are cut short, and turns that are not made."""
-    for waypoint in _waypoints(take):
+    for waypoint in _list_waypoints(take):
         there = take.at(waypoint.at)
         if take.at_seat[there].any() or not take.is_new[there].any():
             continue
@@ -77,10 +77,12 @@ def broken_stops(take: Evidence, shot: Shot) -> Iterator[Fault]:
                 yield take.fault(there.argmax(), "facing", cause)
 
 
-def wrong_paces(take: Evidence, shot: Shot) -> Iterator[Fault]:
+def find_wrong_paces(take: Evidence, shot: Shot) -> Iterator[Fault]:
     """Steady travel in another gait or at another speed than is asked. Stairs and marks have their way over speed."""
-    library, waypoints = take.library, in_order(_waypoints(take), shot.path)
-    is_busy = np.any([take.at(waypoint.at) for waypoint in waypoints], axis=0) | ~take.is_new | _performs(take)
+    library, waypoints = take.library, in_order(_list_waypoints(take), shot.path)
+    is_busy = (
+        np.any([take.at(waypoint.at) for waypoint in waypoints], axis=0) | ~take.is_new | _find_performed_frames(take)
+    )
     is_busy |= take.spanned_by(Face) | take.is_prompted | take.is_posed | bool(take.cues_of(GaitForFrames))
     is_uneven = np.abs(rate_of(take.floor, take.fps)) > LEVEL * take.body.scale
     label, speed = shot.label, shot.speed
@@ -99,9 +101,9 @@ def wrong_paces(take: Evidence, shot: Shot) -> Iterator[Fault]:
             yield take.fault(steady.argmax(), "pace", f"the speed is {actual:.1f} m/s, and not {speed:g}")
 
 
-def idles(take: Evidence, shot: Shot) -> Iterator[Fault]:
+def find_unasked_stands(take: Evidence, shot: Shot) -> Iterator[Fault]:
     """Stands that are longer than any cue asks. Time to spare before a mark or kept frames is spent standing."""
-    waypoints = _waypoints(take)
+    waypoints = _list_waypoints(take)
     due = [waypoint.frame for waypoint in waypoints if waypoint.frame is not None]
     due += [cue.frame_end for cue in take.cues_of(GaitForFrames)] + take.frame[~take.is_new][-1:].tolist()
     stands = np.abs(take.velocity) < STANDING * take.body.scale
@@ -109,35 +111,38 @@ def idles(take: Evidence, shot: Shot) -> Iterator[Fault]:
     stands &= take.frame > max(due, default=-np.inf) + SETTING_OFF * take.fps
     for span in take.lasting(stands & ~take.at_seat & ~take.is_prompted, UNASKED_STAND):
         start, end = take.distance[span][[0, -1]] + np.array([-1, 1]) * ASTRAY[0] * take.body.scale
-        asked = sum(_seconds_at(take, waypoint) for waypoint in waypoints if start <= waypoint.at <= end)
+        asked = sum(_limit_standing_time(take, waypoint) for waypoint in waypoints if start <= waypoint.at <= end)
         if (seconds := (span.stop - span.start) / take.fps) > asked + UNASKED_STAND:
             cause = f"the character stands about for {seconds - asked:.1f} s that no cue asks for"
             yield take.fault(span.start, "stand", cause)
 
 
-def faces_away(take: Evidence, shot: Shot) -> Iterator[Fault]:
+def find_unasked_turns(take: Evidence, shot: Shot) -> Iterator[Fault]:
     """Travelling sideways or backward, or turning on the spot, where no cue asks for it."""
-    library, waypoints = take.library, _waypoints(take)
+    library, waypoints = take.library, _list_waypoints(take)
     labels = [shot.label, *(waypoint.label for waypoint in waypoints), *(c.label for c in take.cues_of(GaitForFrames))]
     asked = [library.manners[library.label(label)] for label in labels if label]
-    if any(manner.direction != FORWARD or manner.gait not in ("idle", "walk", "run", "crouch") for manner in asked):
+    if any(
+        motion_class.direction != FORWARD or motion_class.gait not in ("idle", "walk", "run", "crouch")
+        for motion_class in asked
+    ):
         return
     if not any(library.manners[label].direction == FORWARD for label in library.captured_labels if label != IDLE):
         return
     here, reach = shot.path.at(take.distance), ON_THE_SPOT * take.body.scale
     ways = shot.path.at(take.distance + reach) - here, here - shot.path.at(take.distance - reach)
     off = np.min([np.abs(wrap(take.heading - np.angle(to_xy(way)))) for way in ways], axis=0)
-    is_free = _keeps_facing(take, off)
+    is_free = _find_facing_frames(take, off)
     for waypoint in waypoints:  # it turns at a stop with a facing, and back at one that Keep Facing leads to
         if waypoint.facing is not None or (waypoint.stops and is_free[take.at(waypoint.at)].any()):
             is_free |= take.near(take.at(waypoint.at), FACING_LEAD)
-    is_free |= take.is_posed | take.is_prompted | _performs(take) | take.near(~take.is_new, FACING_LEAD)
+    is_free |= take.is_posed | take.is_prompted | _find_performed_frames(take) | take.near(~take.is_new, FACING_LEAD)
     for span in take.lasting((off > FACING_AWAY) & ~is_free, ASKEW):
         cause = f"the character faces {np.degrees(off[span].max()):.0f} degrees away from its way, with no cue for that"
         yield take.fault(span.start, "turn", cause)
 
 
-def _keeps_facing(take: Evidence, off: Array) -> Array:
+def _find_facing_frames(take: Evidence, off: Array) -> Array:
     """The frames of Keep Facing, and those beside it. After it the body may turn back to its way, and not on round."""
     faces = take.spanned_by(Face, seconds=0)
     keeps = faces.copy()
@@ -148,14 +153,14 @@ def _keeps_facing(take: Evidence, off: Array) -> Array:
     return keeps
 
 
-def _waypoints(take: Evidence) -> list[Waypoint]:
+def _list_waypoints(take: Evidence) -> list[Waypoint]:
     return [waypoint for cue in take.cues for waypoint in cue.waypoints()]
 
 
-def _performs(take: Evidence) -> Array:
+def _find_performed_frames(take: Evidence) -> Array:
     """The frames that may be those of a performed clip, which goes and turns as it likes."""
     performs = np.zeros(len(take), bool)
-    for waypoint in _waypoints(take):
+    for waypoint in _list_waypoints(take):
         if waypoint.clip:
             clip = take.library.clip(waypoint.clip)
             travel = np.abs(take.library.frames.step[clip]).sum() * take.body.scale / take.library.body.scale
@@ -165,8 +170,8 @@ def _performs(take: Evidence) -> Array:
     return performs | np.isin(take.label, (JUMP, BANNED))
 
 
-def _seconds_at(take: Evidence, waypoint: Waypoint) -> float:
-    """The longest that a waypoint may keep the character standing."""
+def _limit_standing_time(take: Evidence, waypoint: Waypoint) -> float:
+    """The most seconds for which a waypoint may keep the character standing."""
     if not (waypoint.stops or waypoint.clip):
         return 0.0
     clip = take.library.clip(waypoint.clip) if waypoint.clip else slice(0, 0)

@@ -1,4 +1,4 @@
-"""A line as an elastic band: taut, stiff, shy of obstacles, and drawn square to doors and stairs."""
+"""Smooths a line as an elastic band: taut, stiff, repelled by obstacles, and drawn square to doors and stairs."""
 
 from typing import NamedTuple
 
@@ -11,8 +11,8 @@ from .walkmap import WalkMap
 # Lengths are in metres for a body of adult size, and strengths are beside a tension of 1.
 SPACING = 0.2
 STIFFNESS = 0.8
-SHYNESS = 16.0  # within its comfort
-FEAR = 300.0  # within its berth
+SOFT_REPULSION = 16.0  # within its comfort
+HARD_REPULSION = 300.0  # within its berth
 SQUARENESS = 30.0
 DAMPING = 0.5
 HELD = 1e6
@@ -25,7 +25,7 @@ CUTS = 3
 SETTLED = 0.004
 ROUNDS = 15
 WIDENING = 0.3  # metres of clearance that a line gains for each metre from a stop that has less
-GLANCES = np.linspace(-0.5, 0.5, 5)  # shares of its comfort to its left, from where a point looks for obstacles
+PROBE_OFFSETS = np.linspace(-0.5, 0.5, 5)  # shares of its comfort to its left, from where a point looks for obstacles
 DOOR = 1.5  # the widest
 DOOR_LEAD = 0.45  # before and after a door, or a flight, that is walked straight
 DOOR_EASE = 0.5
@@ -36,7 +36,7 @@ _GRID = (np.arange(-3, 4)[:, None] + 1j * np.arange(-3, 4)).ravel()
 DISC = 0.13 * _GRID[np.abs(_GRID) < 3.3]  # over which the slope of a flight is taken
 
 
-def springs(holds: Array, ties: Array, stiffness: float, forces: Array) -> Array:
+def solve_springs(holds: Array, ties: Array, stiffness: float, forces: Array) -> Array:
     """The offsets u with the least ½(Σ holds u² + Σ ties (Δu)² + stiffness Σ (Δ²u)²) - Σ forces u."""
     bends = np.full(len(holds) - 2, stiffness)
     diagonal = holds + np.convolve(ties, [1, 1]) + np.convolve(bends, [1, 4, 1])
@@ -60,13 +60,13 @@ def springs(holds: Array, ties: Array, stiffness: float, forces: Array) -> Array
 
 
 def evenly(points: Array, spacing: float) -> Array:
-    """A polyline of (n, 3) points, sampled again. It has three points at least."""
+    """A polyline of (n, 3) points, sampled again at an even spacing, with three points at least."""
     covered = np.r_[0, np.cumsum(np.abs(np.diff(to_xy(points))))]
     even = np.linspace(0, covered[-1], max(3, 1 + round(covered[-1] / spacing)))
     return between(points, np.interp(even, covered, np.arange(len(points))))
 
 
-class Flanks(NamedTuple):
+class SideBorders(NamedTuple):
     """The nearest border to the left and to the right of each point of a line: each array is (2, n)."""
 
     border: Array
@@ -74,11 +74,11 @@ class Flanks(NamedTuple):
     toward: Array  # complex and of length 1
 
 
-def flanks(walkmap: WalkMap, points: Array, lefts: Array) -> Flanks:
+def find_side_borders(walkmap: WalkMap, points: Array, lefts: Array) -> SideBorders:
     places = to_xy(points)
-    glances = places[:, None] + lefts[:, None] * GLANCES * walkmap.build.comfort
-    spots = walkmap.spots_at(to_xyz(glances, points[:, 2:]).reshape(-1, 3)).reshape(glances.shape)
-    own = spots[:, len(GLANCES) // 2]
+    probes = places[:, None] + lefts[:, None] * PROBE_OFFSETS * walkmap.build.comfort
+    spots = walkmap.spots_at(to_xyz(probes, points[:, 2:]).reshape(-1, 3)).reshape(probes.shape)
+    own = spots[:, len(PROBE_OFFSETS) // 2]
     borders = walkmap.nearest_border[np.c_[spots, walkmap.links[own]]]
     offsets = np.where(borders >= 0, walkmap.borders.place[borders], places[:, None]) - places[:, None]
     leftward = (offsets * lefts[:, None].conj()).real
@@ -86,19 +86,19 @@ def flanks(walkmap: WalkMap, points: Array, lefts: Array) -> Flanks:
     rows, best = np.arange(len(places)), apart.argmin(axis=2)
     least = apart.min(axis=2)
     toward = np.exp(1j * np.angle(offsets[rows, best]))
-    return Flanks(np.where(np.isfinite(least), borders[rows, best], -1), np.minimum(least, walkmap.sight), toward)
+    return SideBorders(np.where(np.isfinite(least), borders[rows, best], -1), np.minimum(least, walkmap.sight), toward)
 
 
-def relaxed(walkmap: WalkMap, legs: list[Array]) -> Work[Array]:
-    """Each leg is a line of (n, 3) points that the body fits along, and begins where the last ends. Their ends stay."""
+def relax_band(walkmap: WalkMap, legs: list[Array]) -> Work[Array]:
+    """One smooth line from legs of (n, 3) points that the body fits along, each following the last. Their ends stay."""
     reach = walkmap.build.reach
     for number in range(ROUNDS):
-        legs = [_unkinked(walkmap, evenly(leg, SPACING * reach)) for leg in legs]
+        legs = [_cut_corners(walkmap, evenly(leg, SPACING * reach)) for leg in legs]
         stops = np.cumsum([0, *(len(leg) - 1 for leg in legs)])
         points = np.concatenate([legs[0][:1], *(leg[1:] for leg in legs)])
         spots = walkmap.spots_at(points)
         points[:, 2] = np.where(spots >= 0, walkmap.floors.height[spots], points[:, 2])
-        moves = _moves(walkmap, points, spots, stops, COOLING**number)
+        moves = _find_band_moves(walkmap, points, spots, stops, COOLING**number)
         moves[walkmap.spots_at(points + to_xyz(moves)) < 0] = 0
         points += to_xyz(moves)
         legs = [points[first : last + 1] for first, last in zip(stops[:-1], stops[1:], strict=True)]
@@ -108,8 +108,8 @@ def relaxed(walkmap: WalkMap, legs: list[Array]) -> Work[Array]:
     return points
 
 
-def _unkinked(walkmap: WalkMap, points: Array) -> Array:
-    """With its sharpest corners cut. Points that move sideways into such a corner would cross."""
+def _cut_corners(walkmap: WalkMap, points: Array) -> Array:
+    """The line with its sharpest corners cut. Points that moved sideways into such a corner would cross."""
     for _ in range(CUTS):
         rows = 1 + np.flatnonzero(np.abs(wrap(np.diff(np.angle(np.diff(to_xy(points)))))) > SHARPEST)
         cut = (points[rows - 1] + 2 * points[rows] + points[rows + 1]) / 4
@@ -121,32 +121,32 @@ def _unkinked(walkmap: WalkMap, points: Array) -> Array:
     return points
 
 
-def _moves(walkmap: WalkMap, points: Array, spots: Array, stops: Array, heat: float) -> Array:
+def _find_band_moves(walkmap: WalkMap, points: Array, spots: Array, stops: Array, heat: float) -> Array:
     """One step of Newton's method, in which each point moves only sideways, and the less as `heat` falls from 1."""
     build, places = walkmap.build, to_xy(points)
     headings = np.angle(np.diff(places))
     turns = wrap(np.diff(headings))
     lefts = 1j * np.exp(1j * np.angle(np.gradient(places)))
-    sides = flanks(walkmap, points, lefts)
+    sides = find_side_borders(walkmap, points, lefts)
     needs = walkmap.needs(sides.border)
 
     holds, forces = np.full(len(places), DAMPING * SPACING / heat), np.r_[0, turns, 0]
     from_stops = np.abs(np.arange(len(places))[:, None] - stops) * SPACING * build.reach
     allowed = (sides.apart.min(axis=0)[stops] + WIDENING * from_stops).min(axis=1)
     nearing = (sides.toward * lefts.conj()).real
-    for strength, wanted in ((SHYNESS, build.comfort), (FEAR, needs + build.spare)):
+    for strength, wanted in ((SOFT_REPULSION, build.comfort), (HARD_REPULSION, needs + build.spare)):
         short = np.maximum(np.minimum(wanted, allowed) - sides.apart, 0) / build.reach
         holds += strength * SPACING * ((short > 0) * nearing**2).sum(axis=0)
         forces -= strength * SPACING * (short * nearing).sum(axis=0)
     holds[stops] = HELD
 
-    axes: Array = _door_axes(sides, build.reach) + _stair_axes(walkmap, points, spots)
+    axes: Array = _find_door_axes(sides, build.reach) + _find_stair_axes(walkmap, points, spots)
     axes = (axes[1:] + axes[:-1]) / 2
     squareness = SQUARENESS * np.minimum(np.abs(axes), 1)
     askew = np.clip(wrap(headings - np.angle(axes)), -1, 1)
     forces += np.convolve(squareness * askew, [1, -1])
     forces -= np.convolve(STIFFNESS / SPACING**2 * turns, [1, -2, 1])
-    offsets = springs(holds, (1 + squareness) / SPACING, STIFFNESS / SPACING**3, forces) * build.reach
+    offsets = solve_springs(holds, (1 + squareness) / SPACING, STIFFNESS / SPACING**3, forces) * build.reach
 
     left, right = np.maximum(sides.apart - needs, np.maximum(sides.apart - sides.apart[::-1], 0) / 2)
     # It is held back evenly over a stretch, since a limit for each point would leave kinks.
@@ -168,8 +168,8 @@ def _spread_axes(rows: Array, directions: Array, count: int) -> Array:
     return np.exp(1j * np.angle(directions))[apart] * eased_around(is_near, DOOR_EASE / SPACING) ** 2
 
 
-def _door_axes(sides: Flanks, reach: float) -> Array:
-    """Where the way is narrowest between two things, it goes square to the line between them."""
+def _find_door_axes(sides: SideBorders, reach: float) -> Array:
+    """The complex way to go at each point near a door: square to the line across its narrowest place."""
     across = sides.apart[0] * sides.toward[0] - sides.apart[1] * sides.toward[1]
     width = np.where((sides.border >= 0).all(axis=0), sides.apart.sum(axis=0) / reach, np.inf)
     around = windows(width, round(2 * DOOR_LEAD / SPACING))
@@ -180,8 +180,8 @@ def _door_axes(sides: Flanks, reach: float) -> Array:
     return _spread_axes(rows, -1j * across[rows], len(width))
 
 
-def _stair_axes(walkmap: WalkMap, points: Array, spots: Array) -> Array:
-    """On a flight, the way goes straight up the plane that fits the treads around."""
+def _find_stair_axes(walkmap: WalkMap, points: Array, spots: Array) -> Array:
+    """The complex way to go at each point on a flight: straight up the plane that fits the treads around."""
     floors, reach = walkmap.floors, walkmap.build.reach
     is_level = floors.is_level[spots] & (spots >= 0)
     is_riser = np.r_[

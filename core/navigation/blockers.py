@@ -5,8 +5,8 @@ import numpy as np
 from ..arrays import Array, norm, to_xy, to_xyz
 from ..errors import StridepathError
 from ..work import Work
-from .search import Network
-from .walkmap import WalkMap, joined
+from .search import NavGraph
+from .walkmap import WalkMap, label_components
 
 OFFER = "Move the curve, or let Find the Way draw one round it"
 LOW_BEAM = 0.5  # the share of a body's height, above which a thing is too low rather than in the way
@@ -44,7 +44,7 @@ def obstacle(walkmap: WalkMap, border: int) -> str:
     return f"{name} is in the way at {at}"
 
 
-def gap(walkmap: WalkMap, border: int, spot: int) -> str:
+def describe_gap(walkmap: WalkMap, border: int, spot: int) -> str:
     """A clause about the narrow place at a spot, on one side of which is this border."""
     borders, floors = walkmap.borders, walkmap.floors
     centre = floors.place[spot]
@@ -68,23 +68,23 @@ def gap(walkmap: WalkMap, border: int, spot: int) -> str:
     return f"{what} at {at} is {widths.min():.2f} m wide, and this character needs {needed:.2f} m"
 
 
-def what_parts(network: Network, start: int, goal: int) -> Work[str]:
+def what_parts(network: NavGraph, start: int, goal: int) -> Work[str]:
     """A clause about what lies between two spots that have no way between them."""
     walkmap, room = network.walkmap, network.room
 
-    def reached(least: float) -> Work[Array]:
+    def find_groups(least: float) -> Work[Array]:
         """The groups that a body would have, if it needed so much more room."""
         fits = room >= least
-        return joined(np.where(fits[:, None] & fits[walkmap.links], walkmap.links, -1))
+        return label_components(np.where(fits[:, None] & fits[walkmap.links], walkmap.links, -1))
 
     passes, fails = (SLIT - 1) * walkmap.build.radius - walkmap.build.cell / 2, 0.0
-    group = yield from reached(passes)
+    group = yield from find_groups(passes)
     if group[start] != group[goal]:
-        return _between(walkmap, group, start, goal)
-    parted = yield from reached(fails)
+        return _describe_nearest_barrier(walkmap, group, start, goal)
+    parted = yield from find_groups(fails)
     for _ in range(HALVINGS):
         middle = (passes + fails) / 2
-        group = yield from reached(middle)
+        group = yield from find_groups(middle)
         if group[start] == group[goal]:
             passes = middle
         else:
@@ -94,21 +94,21 @@ def what_parts(network: Network, start: int, goal: int) -> Work[str]:
     # The narrow place is beside both halves, where the rest of these lie along the walls of one.
     apart = np.zeros(len(tight))
     for end in (start, goal):
-        apart += _steps_from(walkmap.links, parted == parted[end], tight)
+        apart += _count_steps_from(walkmap.links, parted == parted[end], tight)
     spot = tight[np.argmin(apart + OFF_THE_WAY * norm(places[tight] - places[goal]))]
-    return gap(walkmap, walkmap.nearest_border[spot], spot)
+    return describe_gap(walkmap, walkmap.nearest_border[spot], spot)
 
 
-def _steps_from(links: Array, sources: Array, tight: Array) -> Array:
-    """For each of the `tight` spots, by way of those alone."""
+def _count_steps_from(links: Array, sources: Array, tight: Array) -> Array:
+    """For each of the `tight` spots, the number of steps from the `sources` by way of tight spots alone."""
     steps = np.r_[np.where(sources, 0, np.inf), np.inf]
     while ((offers := steps[links[tight]].min(axis=1) + 1) < steps[tight]).any():
         steps[tight] = np.minimum(offers, steps[tight])
     return steps[tight]
 
 
-def _between(walkmap: WalkMap, group: Array, start: int, goal: int) -> str:
-    """The thing at the place where their two floors come nearest."""
+def _describe_nearest_barrier(walkmap: WalkMap, group: Array, start: int, goal: int) -> str:
+    """A clause about the thing at the place where the floors of two spots come nearest."""
     borders, floors, islands = walkmap.borders, walkmap.floors, walkmap.islands
     spots = borders.spot[:-1]
     points = to_xyz(borders.place[:-1], floors.height[spots])

@@ -12,7 +12,7 @@ import numpy as np
 from ..arrays import TINY, Array, cross, norm, stable_order
 from ..path.scenery import Scenery, SetObject
 from ..work import Progress, Work
-from .walkmap import united
+from .walkmap import union_pairs
 
 STAGE = "Reading the set"
 FACES_PER_SLICE = 40_000
@@ -44,7 +44,7 @@ PAVED = 0.4  # the share of the floor that paving covers at least
 MIXERS = np.array([0x9E3779B97F4A7C15, 0xC2B2AE3D27D4EB4F, 0x165667B19E3779F9], np.uint64)  # odd, and unrelated
 
 
-class Shape(NamedTuple):
+class MeshShape(NamedTuple):
     """A mesh in its own space, with the triangles of each loose part together."""
 
     points: Array
@@ -53,14 +53,14 @@ class Shape(NamedTuple):
     is_rim: Array  # (n, 3): whether the edge from that corner to the next has no other triangle
 
 
-class Copies(NamedTuple):
+class MeshInstances(NamedTuple):
     thing: SetObject
-    shape: Shape
+    shape: MeshShape
     matrices: Array  # (k, 4, 4) into metres
 
 
-class _Parts(NamedTuple):
-    """In metres, with a row for each loose part of each copy."""
+class _PartMeasures(NamedTuple):
+    """Measures in metres, with a row for each loose part of each instance."""
 
     low: Array  # (n, 3) corners of its box
     high: Array
@@ -71,22 +71,22 @@ class _Parts(NamedTuple):
     triangles: Array  # how many
 
 
-def shape_of(points: Array, corners: Array) -> Work[Shape]:
-    """Triangles are of one part if they share an edge's place, since game formats split a mesh at its creases."""
+def split_loose_parts(points: Array, corners: Array) -> Work[MeshShape]:
+    """Groups triangles that share an edge's place into parts, since game formats split a mesh at its creases."""
     bits = (points.astype(np.float32) + np.float32(0)).view(np.uint32)  # the sum has no negative zero
     places = (bits * MIXERS).sum(axis=1)
     ends = (places ^ (places >> np.uint64(29)))[corners] * MIXERS[0]
     edges = (ends + np.roll(ends, -1, axis=1)).ravel()
-    one, other = yield from _equal_pairs(edges)
+    one, other = yield from _pair_equal_keys(edges)
     is_rim = np.ones(len(edges), bool)
     is_rim[one] = is_rim[other] = False
-    part = yield from united(np.arange(len(corners), dtype=np.int32), one // 3, other // 3, Progress(STAGE, 0.2))
+    part = yield from union_pairs(np.arange(len(corners), dtype=np.int32), one // 3, other // 3, Progress(STAGE, 0.2))
     order = stable_order(part)
     starts = np.flatnonzero(np.diff(part[order], prepend=-1))
-    return Shape(points, corners[order], starts, is_rim.reshape(-1, 3)[order])
+    return MeshShape(points, corners[order], starts, is_rim.reshape(-1, 3)[order])
 
 
-def _equal_pairs(keys: Array) -> Work[tuple[Array, Array]]:
+def _pair_equal_keys(keys: Array) -> Work[tuple[Array, Array]]:
     """Pairs of indices that chain equal keys together. The keys are spread evenly, and sorted a range at a time."""
     ranges = 1 + len(keys) // KEYS_PER_SLICE
     within = (keys >> np.uint64(32)).astype(np.int64) * ranges >> 32
@@ -101,7 +101,7 @@ def _equal_pairs(keys: Array) -> Work[tuple[Array, Array]]:
     return one, other
 
 
-def placed(points: Array, corners: Array, matrices: Array) -> Array:
+def place_triangles(points: Array, corners: Array, matrices: Array) -> Array:
     """(copies, n, 3, 3) triangles, wound so that normals point out of a mirrored copy too."""
     moved = np.einsum("kij,nj->kni", matrices[:, :3, :3], points) + matrices[:, None, :3, 3]
     faces = moved[:, corners]
@@ -110,21 +110,21 @@ def placed(points: Array, corners: Array, matrices: Array) -> Array:
     return faces
 
 
-def sorted_out(meshes: Sequence[Copies]) -> Work[Scenery]:
-    """With the clutter of each thing as a thing of its own."""
+def separate_clutter(meshes: Sequence[MeshInstances]) -> Work[Scenery]:
+    """The scenery of these meshes, with the clutter of each thing as a thing of its own."""
     owners, faces, measures = [], [], []
     for n, (thing, shape, matrices) in enumerate(meshes):
         most = max(FACES_PER_SLICE // len(shape.corners), 1)
         for first in range(0, len(matrices), most):
             some = matrices[first : first + most]
-            copies = placed(shape.points, shape.corners, some)
+            copies = place_triangles(shape.points, shape.corners, some)
             yield Progress(STAGE, 0.3 + 0.6 * n / len(meshes))
-            measures.append((yield from _measured(copies, shape, np.linalg.det(some[:, :3, :3]) <= 0)))
+            measures.append((yield from _measure_parts(copies, shape, np.linalg.det(some[:, :3, :3]) <= 0)))
             owners.append(thing)
             faces.append(copies.reshape(-1, 3, 3))
     if not measures:
         return Scenery.of({})
-    is_clutter = yield from _is_clutter(_Parts(*map(np.concatenate, zip(*measures, strict=True))))
+    is_clutter = yield from _is_clutter(_PartMeasures(*map(np.concatenate, zip(*measures, strict=True))))
     verdicts = np.split(is_clutter, np.cumsum([len(parts.triangles) for parts in measures])[:-1])
     things: dict[SetObject, list[Array]] = {}
     for thing, own, parts, verdict in zip(owners, faces, measures, verdicts, strict=True):
@@ -139,7 +139,7 @@ def sorted_out(meshes: Sequence[Copies]) -> Work[Scenery]:
     return Scenery.of_things(joined)
 
 
-def _measured(copies: Array, shape: Shape, is_mirrored: Array) -> Work[_Parts]:
+def _measure_parts(copies: Array, shape: MeshShape, is_mirrored: Array) -> Work[_PartMeasures]:
     rows = []
     for first in range(0, len(shape.corners), FACES_PER_SLICE):
         faces, is_rim = copies[:, first : first + FACES_PER_SLICE], shape.is_rim[first : first + FACES_PER_SLICE]
@@ -153,7 +153,7 @@ def _measured(copies: Array, shape: Shape, is_mirrored: Array) -> Work[_Parts]:
         yield Progress(STAGE, 0.6)
     lows, highs, sums = (np.concatenate(values, axis=1) for values in zip(*rows, strict=True))
     area, up, down, rim, moment = np.add.reduceat(sums, shape.starts, axis=1).reshape(-1, 5).T
-    return _Parts(
+    return _PartMeasures(
         low=np.minimum.reduceat(lows, shape.starts, axis=1).reshape(-1, 3),
         high=np.maximum.reduceat(highs, shape.starts, axis=1).reshape(-1, 3),
         area=area,
@@ -164,7 +164,7 @@ def _measured(copies: Array, shape: Shape, is_mirrored: Array) -> Work[_Parts]:
     )
 
 
-def _is_clutter(parts: _Parts) -> Work[Array]:
+def _is_clutter(parts: _PartMeasures) -> Work[Array]:
     size, height = norm(parts.high - parts.low), (parts.high - parts.low)[:, 2]
     is_sheet = parts.area < SHEET * parts.rim**2
     is_lying = parts.cover > FLAT * parts.area
@@ -189,20 +189,20 @@ def _is_clutter(parts: _Parts) -> Work[Array]:
 
 
 def _is_paving(centres: Array, cover: Array) -> Work[Array]:
-    """Cobbles, tiles and slats. The grid is tried in several places, so that those at the edge count too."""
+    """Per part: whether it is a cobble, tile or slat. The grid is tried in several places, so that edges count too."""
     is_paving = np.zeros(len(centres), bool)
     for shift in product((0, 0.5), repeat=3):
         yield Progress(STAGE, 0.9)
-        cell = _cells(centres / PAVING_CELL + shift)
+        cell = _number_cells(centres / PAVING_CELL + shift)
         is_paving |= np.bincount(cell, cover)[cell] > PAVED * PAVING_CELL[0] * PAVING_CELL[1]
     return is_paving
 
 
 def _is_thicket(low: Array, high: Array) -> Array:
-    """Parts that are one above another, as the leaves of a hedge or the stones of a wall are."""
+    """Per part: whether it is in a stack, as the leaves of a hedge or the stones of a wall are."""
     if not len(low):
         return np.zeros(0, bool)
-    column = _cells((low + high)[:, :2] / 2 / THICKET_CELL)
+    column = _number_cells((low + high)[:, :2] / 2 / THICKET_CELL)
     lift = column * (high[:, 2].max() - low[:, 2].min() + 2 * THICKET_GAP)  # so that one order serves all columns
     order = np.argsort(low[:, 2] + lift)
     feet, reached = (low[:, 2] + lift)[order], np.maximum.accumulate((high[:, 2] + lift)[order])
@@ -213,7 +213,7 @@ def _is_thicket(low: Array, high: Array) -> Array:
     return is_thicket
 
 
-def _cells(places: Array) -> Array:
-    """A number from 0 up for each unit cell that has any of them."""
+def _number_cells(places: Array) -> Array:
+    """For each place, the number of its unit cell, counting from 0 among the cells that hold any."""
     whole = np.floor(places).astype(np.int64).view(np.uint64)
     return np.unique((whole * MIXERS[: places.shape[1]]).sum(axis=1), return_inverse=True)[1]

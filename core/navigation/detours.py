@@ -17,7 +17,7 @@ GRAZE = 0.9  # the share of its berth that it must keep
 
 @dataclass(frozen=True, eq=False)
 class Obstacle:
-    """Over the floor plan, in complex metres."""
+    """A thing to walk round, on the floor plan in complex metres."""
 
     corners: Array  # all of them
     filling: Array  # points that cover its edges, and all of the part that is sat on
@@ -31,37 +31,37 @@ class Obstacle:
 
     @cached_property
     def extents(self) -> Array:
-        """How far it reaches along each normal."""
+        """How far the obstacle reaches along each normal."""
         return np.array([(self.corners / normal).real.max() for normal in self.normals])
 
     def clearance(self, points: Array) -> Array:
         return np.abs(points[:, None] - self.filling).min(axis=1)
 
     def way(self, start: complex, end: complex) -> Array:
-        """The corners of the shortest, with both of its ends."""
+        """The corners of the shortest way from `start` to `end`, with both ends."""
         line = np.linspace(start, end, 2 + int(abs(end - start) / (ROUNDING * self.scale)))
         clearance = self.clearance(line)
         from_ends = [clearance[n] + WIDENING * np.abs(line - line[n]) for n in (0, -1)]
         if (clearance >= GRAZE * np.minimum(np.minimum(*from_ends), self.berth)).all():
             return np.array([start, end])
-        first, last = self._led_out(start), self._led_out(end)
-        return np.r_[start, first, self._round(first, last), last, end]
+        first, last = self._lead_out(start), self._lead_out(end)
+        return np.r_[start, first, self._go_round(first, last), last, end]
 
-    def _outside(self, point: complex) -> Array:
-        """How far it is beyond each side."""
+    def _measure_outside(self, point: complex) -> Array:
+        """How far a point is beyond each side."""
         return (point / self.normals).real - self.extents
 
-    def _led_out(self, point: complex) -> complex:
-        """Itself, unless it is in a hollow, as of a corner sofa."""
-        outside = self._outside(point)
+    def _lead_out(self, point: complex) -> complex:
+        """The point, moved out to the front if it is in a hollow, as of a corner sofa."""
+        outside = self._measure_outside(point)
         return point if outside.max() > 0 else point + (self.berth - outside[0]) * self.front
 
-    def _round(self, start: complex, end: complex) -> Array:
+    def _go_round(self, start: complex, end: complex) -> Array:
         """The corners of the polygon to pass. Each end joins it at the sides that it sees."""
         reach = self.extents + self.berth
         turn = 2 * np.pi / SIDES
         corners = self.normals * (reach + 1j * (np.roll(reach, -1) - reach * np.cos(turn)) / np.sin(turn))
-        seen = [(outside := self._outside(point)) >= min(self.berth, outside.max()) for point in (start, end)]
+        seen = [(outside := self._measure_outside(point)) >= min(self.berth, outside.max()) for point in (start, end)]
         if (seen[0] & seen[1]).any():
             return np.zeros(0, complex)
         ways = []

@@ -10,8 +10,8 @@ from ..body.body import Body
 from .walkmap import WalkMap
 
 
-class Room(NamedTuple):
-    """Along some lines on the floor. Each array is (lines, points)."""
+class LineClearance(NamedTuple):
+    """The room along some lines on the floor. Each array is (lines, points)."""
 
     spare: Array  # metres of clearance beyond what the body needs; below zero it is in something
     height: Array  # of the floor
@@ -20,17 +20,17 @@ class Room(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FreeFloor:
-    """Places and directions are complex, in metres. A height says on which level a line begins."""
+    """Room on a walk map. Places and directions are complex, in metres, and a height picks a line's level."""
 
     walkmap: WalkMap
 
     @property
     def spacing(self) -> float:
-        """Between the points of a line, so that it cannot step through a thin wall."""
+        """Metres between the points of a line, so that it cannot step through a thin wall."""
         return self.walkmap.build.radius / 2
 
-    def room_along(self, lines: Array, height: Array | float) -> Room:
-        """For (lines, points) places, `spacing` apart at most. Each line follows the floor up and down any steps."""
+    def room_along(self, lines: Array, height: Array | float) -> LineClearance:
+        """The room at (lines, points) places, `spacing` apart at most. Each line follows the floor up and down steps."""
         walkmap, floors = self.walkmap, self.walkmap.floors
         spots, heights = np.empty(lines.shape, np.int64), np.empty(lines.shape)
         level = np.full(len(lines), height, float)
@@ -42,15 +42,15 @@ class FreeFloor:
             spots[:, column], heights[:, column] = np.where(is_reached, nearest, -1), level
         borders, clearance = walkmap.borders_near(lines.ravel(), spots.ravel())
         spare = np.where(spots.ravel() >= 0, clearance - walkmap.needs(borders), -walkmap.build.radius)
-        return Room(spare.reshape(lines.shape), heights, borders.reshape(lines.shape))
+        return LineClearance(spare.reshape(lines.shape), heights, borders.reshape(lines.shape))
 
-    def rays(self, point: Array, directions: Array, most: float) -> tuple[Array, Room]:
+    def rays(self, point: Array, directions: Array, most: float) -> tuple[Array, LineClearance]:
         """Distances up to `most` from a point, and the room at each of them in each unit direction."""
         distance = np.linspace(0, most, 2 + int(most / self.spacing))
         return distance, self.room_along(to_xy(point) + directions[:, None] * distance, point[2])
 
 
-def free_run(distance: Array, room: Room, margin: float) -> Array:
+def free_run(distance: Array, room: LineClearance, margin: float) -> Array:
     """Metres along each line until it has less than `margin` to spare. One that begins with less may go no nearer."""
     excess = room.spare - np.minimum(room.spare[:, :1], margin)
     is_blocked = excess < -TINY

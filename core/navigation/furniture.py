@@ -5,7 +5,7 @@ import numpy as np
 from ..arrays import Array, to_xy
 from ..path.build import STEEP_STAIR, Build
 from ..work import Work
-from .walkmap import Floors, joined
+from .walkmap import WalkableSpots, label_components
 
 # Metres, for a body of adult size.
 SMALLEST_FLOOR = 2.3  # along the side of a square
@@ -14,14 +14,14 @@ HIGHEST_FURNITURE = 1.2  # what climbs higher, step by step, is a stair or a slo
 ALONG_LEDGE = 1.5  # from where a curve crosses it, within which it may be climbed
 
 
-def without_furniture(floors: Floors, links: Array, build: Build) -> Work[Array]:
+def unlink_furniture(floors: WalkableSpots, links: Array, build: Build) -> Work[Array]:
     """The links, less the high steps onto and over small things that stand on one floor."""
     rise = np.abs(floors.height[links] - floors.height[:, None])
     is_high = (links >= 0) & (rise > STEEP_STAIR * build.stair)
     if not is_high.any():
         return links
     easy = np.where(is_high, -1, links)
-    patch = yield from joined(easy)
+    patch = yield from label_components(easy)
     area = np.bincount(patch, minlength=len(patch)) * build.cell**2
     outline = np.bincount(patch, (easy < 0).sum(axis=1), len(patch)) * build.cell
     is_narrow = 2 * area < NARROWEST_FLOOR * build.reach * outline
@@ -31,7 +31,7 @@ def without_furniture(floors: Floors, links: Array, build: Build) -> Work[Array]
     here, side = np.nonzero(is_high)
     there = links[here, side]
     is_small &= np.isin(patch, patch[here[floors.height[here] > floors.height[there]]])
-    thing = yield from joined(np.where(is_small[:, None] & is_small[links], links, -1))
+    thing = yield from label_components(np.where(is_small[:, None] & is_small[links], links, -1))
     onto = is_small[here] & ~is_small[there]
     lowest, highest, top = (np.full(len(patch), value) for value in (np.inf, -np.inf, -np.inf))
     np.minimum.at(lowest, thing[here[onto]], floors.height[there[onto]])
@@ -42,7 +42,7 @@ def without_furniture(floors: Floors, links: Array, build: Build) -> Work[Array]
     return np.where(is_high & (is_furniture[:, None] | is_furniture[links]), -1, links)
 
 
-def only_ledges(floors: Floors, links: Array, build: Build, ledges: Array) -> Array:
+def unlink_other_ledges(floors: WalkableSpots, links: Array, build: Build, ledges: Array) -> Array:
     """The links, less the high steps that are not at one of these (n, 3) points on the upper side of a ledge."""
     rise = np.abs(floors.height[links] - floors.height[:, None])
     here, side = np.nonzero((links >= 0) & (rise > STEEP_STAIR * build.stair))

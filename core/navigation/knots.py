@@ -17,7 +17,7 @@ REFITS = 2
 
 
 class Knots(NamedTuple):
-    """Each is (n, 3), but for which of them are corners."""
+    """A curve's control points and handles, each (n, 3), and which of the points are corners."""
 
     points: Array
     lefts: Array  # the handles' places
@@ -26,14 +26,14 @@ class Knots(NamedTuple):
 
 
 def fitted(line: Array, tolerance: float) -> Knots:
-    """To evenly spaced (n, 3) points. Each segment is made as long as it can be."""
+    """A curve within `tolerance` of evenly spaced (n, 3) points. Each segment is made as long as it can be."""
     steps = np.diff(to_xy(line))
     corners = 1 + np.flatnonzero((steps[1:] * steps[:-1].conj()).real < CORNER)
     segments, is_corner = [], [False]
     for first, last in zip(np.r_[0, corners], np.r_[corners, len(line) - 1], strict=True):
         part = line[first : last + 1].copy()
         part[:, 2] = smooth(part[:, 2], STAIR_SMOOTHING, keep_slope=True)
-        own = _segments(part, tolerance)
+        own = _fit_segments(part, tolerance)
         segments += own
         is_corner += [False] * (len(own) - 1) + [last < len(line) - 1]
     starts, leaving, arriving, ends = np.array(segments).swapaxes(0, 1)
@@ -42,20 +42,20 @@ def fitted(line: Array, tolerance: float) -> Knots:
     return Knots(np.r_[starts, ends[-1:]], lefts, rights, np.array(is_corner))
 
 
-def _segments(line: Array, tolerance: float) -> list[Array]:
-    """Each as its four control points."""
+def _fit_segments(line: Array, tolerance: float) -> list[Array]:
+    """The four control points of each segment of a line that has no corners."""
     tangents = unit(np.gradient(line, axis=0))
     segments, first = [], 0
     while first < len(line) - 1:
         lasts = np.unique(np.minimum(first + SPANS, len(line) - 1))
-        controls, errors = _candidates(line, tangents, first, lasts)
+        controls, errors = _fit_candidates(line, tangents, first, lasts)
         longest = np.flatnonzero(errors <= tolerance).max(initial=0)
         segments.append(controls[longest])
         first = lasts[longest]
     return segments
 
 
-def _candidates(line: Array, tangents: Array, first: int, lasts: Array) -> tuple[Array, Array]:
+def _fit_candidates(line: Array, tangents: Array, first: int, lasts: Array) -> tuple[Array, Array]:
     """The segment to each of `lasts`, with its handles' lengths by least squares, and how far it strays."""
     start, ends, leaves, arrives = line[first], line[lasts], tangents[first], tangents[lasts]
     chords, spans = norm(ends - start), (lasts - first)[:, None]

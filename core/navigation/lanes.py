@@ -7,8 +7,8 @@ import numpy as np
 from ..arrays import Array, to_xy, to_xyz
 from ..path.build import Build
 from ..work import Progress, Work
-from .band import HELD, springs
-from .stations import SLACK, TALL, Stations, Track
+from .band import HELD, solve_springs
+from .stations import SLACK, TALL, CurveOnMap, Stations
 from .walkmap import WalkMap
 
 # Metres, for a body of adult size.
@@ -39,7 +39,7 @@ class Lanes:
     lack: Array  # metres of clearance; below zero there is some to spare
 
     @staticmethod
-    def beside(walkmap: WalkMap, stations: Stations, track: Track, furthest: float) -> "Lanes":
+    def lay_out(walkmap: WalkMap, stations: Stations, track: CurveOnMap, furthest: float) -> "Lanes":
         build = walkmap.build
         most = round(furthest / (build.cell / 2))
         offsets = np.arange(-most, most + 1) * build.cell / 2
@@ -53,8 +53,8 @@ class Lanes:
         is_open[track.is_free], lack[track.is_free], heights[track.is_free] = offsets == 0, 0, np.nan
         return Lanes(walkmap, stations, offsets, heights, np.r_[walkmap.islands, -1][spots], is_open, lack)
 
-    def cheapest(self, is_held: list[bool]) -> Work[Array]:
-        """The lane at each station. With no way through, it has only as many as are reached."""
+    def find_cheapest(self, is_held: list[bool]) -> Work[Array]:
+        """The lane at each station. With no way through, there are only as many as are reached."""
         build, lanes = self.walkmap.build, np.arange(len(self.offsets))
         costs = np.where(self.is_open, self.offsets**2 + CROWDING * np.maximum(self.lack, 0) ** 2, np.inf)
         costs += LEFTWARD * self.offsets * (self.offsets > MOST_SHIFT * build.reach + build.cell / 4)
@@ -89,7 +89,7 @@ class Lanes:
         is_far = abs(shift) - build.radius > (WALL_SHIFT - Build.adult().radius) * build.reach
         return bool(is_tall and is_far and not other_side.any(axis=1).all())
 
-    def eased(self, chosen: Array, is_held: list[bool]) -> Array:
+    def smooth_offsets(self, chosen: Array, is_held: list[bool]) -> Array:
         """The smoothest offsets that keep as clear as the chosen lanes do."""
         build, rows, lanes = self.walkmap.build, np.arange(len(chosen)), np.arange(len(self.offsets))
         is_shut = ~self.is_open | (self.lack > np.maximum(self.lack[rows, chosen], 0)[:, None] + 1e-9)
@@ -104,5 +104,5 @@ class Lanes:
         for limit in np.geomspace(1, FIRMNESS, EASINGS):  # ever more firmly, where it has left them
             within = np.clip(offsets, least, most)
             firmness = limit * (within != offsets)
-            offsets = springs(holds + firmness, ties, ease**4, firmness * within)
+            offsets = solve_springs(holds + firmness, ties, ease**4, firmness * within)
         return np.clip(offsets, least - build.cell / 4, most + build.cell / 4)

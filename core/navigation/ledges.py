@@ -7,7 +7,7 @@ import numpy as np
 
 from ..arrays import Array, to_xy, to_xyz
 from ..path.build import STEEP_STAIR, Build
-from .stations import Stations, traced
+from .stations import Stations, trace_spots
 from .walkmap import WalkMap
 
 # Metres, for a body of adult size.
@@ -23,24 +23,24 @@ CENTRED = 0.6  # the least distance to one edge, as a share of that to the other
 
 
 class Ledges(NamedTuple):
-    """Places on the upper side of each, as (n, 3) points."""
+    """Places on the upper side of the ledges that a curve crosses, as (n, 3) points."""
 
     meant: Array  # that it stays on, stops on, or does not come back from
     bearable: Array  # those, and the ones that are taken where there is no way round
     is_passing: Array  # for each station, whether it is over something that it is not meant to be on
 
 
-def ledges_along(walkmap: WalkMap, plain: WalkMap, stations: Stations, floor: float) -> Ledges:
-    """The first map is of a body that takes every ledge that it can, and `plain` of one that takes none."""
+def find_ledges(walkmap: WalkMap, plain: WalkMap, stations: Stations, floor: float) -> Ledges:
+    """The ledges under a curve. `walkmap` is for a body that takes all it can, and `plain` for one that takes none."""
     build = walkmap.build
-    heights = traced(walkmap, stations.points, stations.is_spared, floor)[1]
+    heights = trace_spots(walkmap, stations.points, stations.is_spared, floor)[1]
     rises = np.diff(heights)
     edges = np.flatnonzero(np.abs(rises) > STEEP_STAIR * build.stair)
     is_meant, is_bearable = np.ones((2, len(rises)), bool)
     is_passing = np.zeros(len(heights), bool)
-    for onto, off in _visits(heights, edges):
+    for onto, off in _pair_edges(heights, edges):
         over = slice(onto + 1, off + 1)
-        nearer, further = np.sort(_margins(walkmap, stations[over], heights[over], np.sign(rises[onto]))).T
+        nearer, further = np.sort(_measure_margins(walkmap, stations[over], heights[over], np.sign(rises[onto]))).T
         has_footing = nearer >= FOOTING * build.reach
         stay = (has_footing & (nearer >= CENTRED * further)).sum() * build.cell
         is_basin = rises[onto] > 0 and _has_rim(heights[over], build)
@@ -74,10 +74,12 @@ def _is_table(walkmap: WalkMap, plain: WalkMap, stations: Stations, heights: Arr
     is_beside &= (borders.top > 0) & (np.abs(plain.floors.heights_of(borders.spot) - heights[lower]) < build.stair)
     if not is_beside.any() or np.median(borders.under[is_beside]) < build.stair:
         return False
-    return bool(np.median(_margins(walkmap, stations[top], heights[top], 1).sum(axis=1)) < WIDEST_TABLE * build.reach)
+    return bool(
+        np.median(_measure_margins(walkmap, stations[top], heights[top], 1).sum(axis=1)) < WIDEST_TABLE * build.reach
+    )
 
 
-def _visits(heights: Array, edges: Array) -> list[tuple[int, int]]:
+def _pair_edges(heights: Array, edges: Array) -> list[tuple[int, int]]:
     """The edges at which the curve goes onto a top and comes off it again, and then those of each hollow."""
     visits = []
     for level in (heights, -heights):
@@ -91,7 +93,7 @@ def _visits(heights: Array, edges: Array) -> list[tuple[int, int]]:
     return visits
 
 
-def _margins(walkmap: WalkMap, stations: Stations, heights: Array, sign: float) -> Array:
+def _measure_margins(walkmap: WalkMap, stations: Stations, heights: Array, sign: float) -> Array:
     """(n, 2): metres to the edge on each side, at which a top drops, or with a negative `sign` a hollow rises."""
     build, floors = walkmap.build, walkmap.floors
     offsets = np.arange(1, round(BESIDE * build.reach / build.cell) + 1) * build.cell

@@ -7,10 +7,10 @@ from ..errors import StridepathError
 from ..path.build import BANK, Build
 from ..path.scenery import Scenery
 from ..work import Progress, Work
-from .furniture import only_ledges, without_furniture
-from .pieces import STAGE, Pieces, cut, slices
+from .furniture import unlink_furniture, unlink_other_ledges
+from .pieces import STAGE, CellPieces, cut, slice_by_group
 from .tiles import CELLS, Tiles
-from .walkmap import SIDES, Borders, Floors, WalkMap, sight_of
+from .walkmap import SIDES, Borders, WalkableSpots, WalkMap, find_sight_range
 
 MOST_CELLS = 6_000_000
 MOST_KEPT_CELLS = 1_500_000  # a larger map is not worth its memory
@@ -22,26 +22,26 @@ DUCKING = 0.9  # the share of its height that a body needs in the midst of a ste
 
 
 def map_near(scenery: Scenery, build: Build, points: Array, reach: float, ledges: Array | None = None) -> Work[WalkMap]:
-    """Of the floor within `reach` of a polyline of (n, 3) points."""
-    rim = 0 if build.is_led else sight_of(build)  # where the map ends, so does the floor
+    """The walk map of the floor within `reach` of a polyline of (n, 3) points."""
+    rim = 0 if build.is_led else find_sight_range(build)  # where the map ends, so does the floor
     return mapped(scenery, build, Tiles.near(to_xy(np.asarray(points, float)), reach + rim, build.cell), ledges)
 
 
 def mapped(scenery: Scenery, build: Build, tiles: Tiles, ledges: Array | None = None) -> Work[WalkMap]:
-    """With (n, 3) points as `ledges`, high steps are taken only there."""
+    """The walk map of some tiles, cached on the scenery. With (n, 3) `ledges`, high steps are taken only there."""
     key = (build, tiles.keys.tobytes(), None if ledges is None else ledges.tobytes())
     if known := scenery.kept(key):
         return known
     check_size(tiles.count, build)
     pieces = yield from cut(scenery.firm(build.scale), tiles)
-    floors = yield from _floors(pieces, tiles, build)
-    links = yield from _links(floors, build)
+    floors = yield from _find_floors(pieces, tiles, build)
+    links = yield from _link_spots(floors, build)
     if build.strains:
-        links = yield from without_furniture(floors, links, build)
+        links = yield from unlink_furniture(floors, links, build)
     if ledges is not None:
-        links = only_ledges(floors, links, build, ledges)
-    borders = yield from _borders(pieces, floors, links, build)
-    nearest = yield from _nearest_borders(floors, links, borders, build)
+        links = unlink_other_ledges(floors, links, build, ledges)
+    borders = yield from _find_borders(pieces, floors, links, build)
+    nearest = yield from _propagate_borders(floors, links, borders, build)
     is_covered = np.bincount(pieces.cell, minlength=tiles.count) > 0
     walkmap = WalkMap(build, scenery.things, floors, links, borders, nearest, is_covered)
     return scenery.keep(key, walkmap) if tiles.count <= MOST_KEPT_CELLS else walkmap
@@ -55,18 +55,18 @@ def check_size(cells: float, build: Build) -> None:
         )
 
 
-def _floors(pieces: Pieces, tiles: Tiles, build: Build) -> Work[Floors]:
+def _find_floors(pieces: CellPieces, tiles: Tiles, build: Build) -> Work[WalkableSpots]:
     parts = []
-    for rows in slices(pieces.cell // CELLS, ROWS_PER_SLICE):
-        cell, *rest = _tops(pieces.pick(rows), build)
+    for rows in slice_by_group(pieces.cell // CELLS, ROWS_PER_SLICE):
+        cell, *rest = _find_tops(pieces.pick(rows), build)
         parts.append((cell, tiles.centres(cell), *rest))
         yield Progress(STAGE, 0.5)
     cell, *rest = map(np.concatenate, zip(*parts, strict=True))
-    return Floors(tiles, np.r_[0, np.cumsum(np.bincount(cell, minlength=tiles.count))], *rest)
+    return WalkableSpots(tiles, np.r_[0, np.cumsum(np.bincount(cell, minlength=tiles.count))], *rest)
 
 
-def _tops(pieces: Pieces, build: Build) -> tuple[Array, ...]:
-    """Pieces with no room for the body between them make one solid, whose top may be a floor."""
+def _find_tops(pieces: CellPieces, build: Build) -> tuple[Array, ...]:
+    """The floors on top of pieces. Those with no room for the body between them make one solid."""
     cell, low, high, rise, _, owner = pieces
     if not len(cell):
         return cell, high, high, np.zeros(0, bool), owner
@@ -84,7 +84,7 @@ def _tops(pieces: Pieces, build: Build) -> tuple[Array, ...]:
     return tuple(values[is_floor] for values in (cell[starts], top, ceiling, is_level, owners))
 
 
-def _links(floors: Floors, build: Build) -> Work[Array]:
+def _link_spots(floors: WalkableSpots, build: Build) -> Work[Array]:
     links = np.full((len(floors), len(SIDES)), -1, np.int32)
     for start in range(0, len(floors), ROWS_PER_SLICE):
         here = np.arange(start, min(start + ROWS_PER_SLICE, len(floors)))
@@ -100,18 +100,20 @@ def _links(floors: Floors, build: Build) -> Work[Array]:
     return links
 
 
-def _borders(pieces: Pieces, floors: Floors, links: Array, build: Build) -> Work[Borders]:
+def _find_borders(pieces: CellPieces, floors: WalkableSpots, links: Array, build: Build) -> Work[Borders]:
     spots, sides = np.nonzero(links < 0)
     parts = []
     for start in range(0, len(spots), BORDERS_PER_SLICE):
         rows = slice(start, start + BORDERS_PER_SLICE)
-        parts.append(_stopped_by(pieces, floors, spots[rows], SIDES[sides[rows]], build))
+        parts.append(_find_blocking_pieces(pieces, floors, spots[rows], SIDES[sides[rows]], build))
         yield Progress(STAGE, 0.7)
     nothing = Borders(*(np.array([value]) for value in (-1, complex(np.inf), 0, 0.0, 0.0)))
     return Borders(*map(np.concatenate, zip(*parts, nothing, strict=True)))
 
 
-def _stopped_by(pieces: Pieces, floors: Floors, spots: Array, sides: Array, build: Build) -> Borders:
+def _find_blocking_pieces(
+    pieces: CellPieces, floors: WalkableSpots, spots: Array, sides: Array, build: Build
+) -> Borders:
     """The nearest piece that is in the body's way in the cell to that side. With none, the floor ends there."""
     centres, floor = floors.place[spots], floors.height[spots]
     cells = floors.tiles.cells_at(centres + sides * build.cell).astype(np.int32)
@@ -139,9 +141,9 @@ def _stopped_by(pieces: Pieces, floors: Floors, spots: Array, sides: Array, buil
     return borders
 
 
-def _nearest_borders(floors: Floors, links: Array, borders: Borders, build: Build) -> Work[Array]:
-    """Each spot hands its nearest on to its neighbours, so that none is seen through a wall or a floor."""
-    nearest, apart = np.full(len(floors) + 1, -1, np.int32), np.full(len(floors) + 1, sight_of(build))
+def _propagate_borders(floors: WalkableSpots, links: Array, borders: Borders, build: Build) -> Work[Array]:
+    """The nearest border of each spot. Spots hand theirs on to neighbours, so none is seen through a wall or floor."""
+    nearest, apart = np.full(len(floors) + 1, -1, np.int32), np.full(len(floors) + 1, find_sight_range(build))
     apart[-1] = 0  # nothing is handed to no spot
     minded = np.flatnonzero(borders.top[:-1] > 0) if build.is_led else np.arange(len(borders.spot) - 1)
     distances = np.abs(borders.place[minded] - floors.place[borders.spot[minded]])

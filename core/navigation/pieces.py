@@ -1,4 +1,4 @@
-"""Cuts a set's triangles into the piece that each has in each cell."""
+"""Rasterizes a set's triangles: cuts each into the piece that it has in each cell."""
 
 from typing import NamedTuple
 
@@ -17,7 +17,7 @@ PLUMB = 1e-6  # a face whose normal rises less than this covers no floor
 SQUARE = np.array([0, 1, 1j, 1 + 1j])[:, None]  # a cell's corners
 
 
-class Pieces(NamedTuple):
+class CellPieces(NamedTuple):
     cell: Array
     low: Array  # metres
     high: Array
@@ -25,30 +25,30 @@ class Pieces(NamedTuple):
     ends: Array  # (n, 2) complex: the line that it is from above, in cells from its cell's centre
     owner: Array
 
-    def pick(self, rows: Array | slice) -> "Pieces":
-        return Pieces(*(values[rows] for values in self))
+    def pick(self, rows: Array | slice) -> "CellPieces":
+        return CellPieces(*(values[rows] for values in self))
 
     @staticmethod
-    def joined(parts: list["Pieces"]) -> "Pieces":
-        return Pieces(*map(np.concatenate, zip(*parts, strict=True)))
+    def concatenate(parts: list["CellPieces"]) -> "CellPieces":
+        return CellPieces(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def slices(groups: Array, size: int) -> list[slice]:
-    """Of about `size` rows, which split none of the sorted `groups`. There is always one."""
+def slice_by_group(groups: Array, size: int) -> list[slice]:
+    """Slices of about `size` rows, which split none of the sorted `groups`. There is always one."""
     edges = [0, *np.unique(np.searchsorted(groups, groups[size::size])).tolist(), len(groups)]
     return [slice(*ends) for ends in zip(edges[:-1], edges[1:], strict=True)]
 
 
-def cut(scenery: Scenery, tiles: Tiles) -> Work[Pieces]:
-    """In the order of their cells, and in each from the lowest up."""
-    faces, tile, sizes = yield from _pairs(scenery, tiles)
+def cut(scenery: Scenery, tiles: Tiles) -> Work[CellPieces]:
+    """The pieces of a set in some tiles, in the order of their cells, and in each from the lowest up."""
+    faces, tile, sizes = yield from _pair_faces_with_tiles(scenery, tiles)
     parts = []
-    for rows in slices(np.cumsum(sizes) // PIECES_PER_SLICE, 1):
-        parts.append(_cut(scenery, tiles, faces[rows], tile[rows]))
+    for rows in slice_by_group(np.cumsum(sizes) // PIECES_PER_SLICE, 1):
+        parts.append(_rasterize_faces(scenery, tiles, faces[rows], tile[rows]))
         yield Progress(STAGE, 0.4 * rows.stop / max(len(faces), 1))
-    pieces = Pieces.joined(parts)
+    pieces = CellPieces.concatenate(parts)
     parts.clear()
-    for rows in slices(pieces.cell // CELLS, 4 * PIECES_PER_SLICE):
+    for rows in slice_by_group(pieces.cell // CELLS, 4 * PIECES_PER_SLICE):
         order = np.lexsort((pieces.low[rows], pieces.cell[rows]))
         for values in pieces:
             values[rows] = values[rows][order]
@@ -56,7 +56,7 @@ def cut(scenery: Scenery, tiles: Tiles) -> Work[Pieces]:
     return pieces
 
 
-def _pairs(scenery: Scenery, tiles: Tiles) -> Work[tuple[Array, Array, Array]]:
+def _pair_faces_with_tiles(scenery: Scenery, tiles: Tiles) -> Work[tuple[Array, Array, Array]]:
     """Each face with each tile that it may meet, by tile, and about how many pieces it has there."""
     x, y = tiles.corners
     box = tiles.in_metres(np.array([x.min() + 1j * y.min(), x.max() + SIDE + 1j * (y.max() + SIDE)]))
@@ -65,7 +65,7 @@ def _pairs(scenery: Scenery, tiles: Tiles) -> Work[tuple[Array, Array, Array]]:
     for some in np.array_split(near, 1 + len(near) // FACES_PER_SLICE):
         yield Progress(STAGE, 0)
         low, high = to_xy(scenery.low[some]), to_xy(scenery.high[some])
-        face, tile = tiles.meeting(low, high)
+        face, tile = tiles.find_overlaps(low, high)
         extent = (high - low)[face] / tiles.cell
         sizes = np.minimum(extent.real + 1, SIDE) * np.minimum(extent.imag + 1, SIDE)
         found.append((some[face], tile, sizes.astype(np.int64)))
@@ -74,34 +74,34 @@ def _pairs(scenery: Scenery, tiles: Tiles) -> Work[tuple[Array, Array, Array]]:
     return faces[order], tile[order], sizes[order]
 
 
-class _Faces(NamedTuple):
-    """Over the plan they are in cells from a corner, and their heights are in metres."""
+class _TileFaces(NamedTuple):
+    """Triangles whose plan is in cells from a corner, and whose heights are in metres."""
 
     plan: Array  # (3, n) complex
     z: Array  # (3, n)
     slope: Array  # complex: metres of height for a cell along x and y
     rise: Array
 
-    def pick(self, rows: Array, corner: Array) -> "_Faces":
-        return _Faces(self.plan[:, rows] - corner, self.z[:, rows], self.slope[rows], self.rise[rows])
+    def pick(self, rows: Array, corner: Array) -> "_TileFaces":
+        return _TileFaces(self.plan[:, rows] - corner, self.z[:, rows], self.slope[rows], self.rise[rows])
 
     def height_at(self, places: Array) -> Array:
         return self.z[0] + ((places - self.plan[0]) * self.slope.conj()).real
 
 
-def _cut(scenery: Scenery, tiles: Tiles, numbers: Array, tile: Array) -> Pieces:
+def _rasterize_faces(scenery: Scenery, tiles: Tiles, numbers: Array, tile: Array) -> CellPieces:
     corners = scenery.faces[numbers]
     normals = unit(cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0]) / tiles.cell**2)
     rise = np.abs(normals[:, 2])
     slope = -to_xy(normals) * tiles.cell / np.where(rise > PLUMB, normals[:, 2], PLUMB)
     plan = tiles.in_cells(to_xy(corners).T) - (tiles.corners[0][tile] + 1j * tiles.corners[1][tile])
-    faces = _Faces(plan, corners[..., 2].T, slope, rise)
+    faces = _TileFaces(plan, corners[..., 2].T, slope, rise)
 
     # Each face is cut into strips along y, and each strip into cells.
     west, east = plan.real.min(axis=0), plan.real.max(axis=0)
-    face, x = _cells_between(west, east)
-    south, north = _extent_in_strip(plan[:, face] - x)
-    strip, y = _cells_between(south, north)
+    face, x = _list_cells_between(west, east)
+    south, north = _measure_extent_in_strip(plan[:, face] - x)
+    strip, y = _list_cells_between(south, north)
     face, x = face[strip], x[strip]
     first = np.maximum(west[face] - x, 0) + 1j * np.maximum(south[strip] - y, 0)
     last = np.minimum(east[face] - x, 1) + 1j * np.minimum(north[strip] - y, 1)
@@ -113,8 +113,8 @@ def _cut(scenery: Scenery, tiles: Tiles, numbers: Array, tile: Array) -> Pieces:
     low, high = np.clip(height - tilt, lowest, highest), np.clip(height + tilt, lowest, highest)
     ends = np.c_[middle, middle]
     steep = np.flatnonzero(rise[face] < BANK)
-    low[steep], high[steep], ends[steep] = _of_walls(faces.pick(face[steep], x[steep] + 1j * y[steep]))
-    pieces = Pieces(
+    low[steep], high[steep], ends[steep] = _clip_walls(faces.pick(face[steep], x[steep] + 1j * y[steep]))
+    pieces = CellPieces(
         (tile[face] * CELLS + x * SIDE + y).astype(np.int32),
         low.astype(np.float32),
         high.astype(np.float32),
@@ -125,35 +125,35 @@ def _cut(scenery: Scenery, tiles: Tiles, numbers: Array, tile: Array) -> Pieces:
     return pieces.pick(low <= high)
 
 
-def _cells_between(low: Array, high: Array) -> tuple[Array, Array]:
+def _list_cells_between(low: Array, high: Array) -> tuple[Array, Array]:
     """For ranges along one side of a tile: which range each cell is in, and the cells."""
     first = np.floor(np.clip(low, 0, SIDE)).astype(np.int64)
     last = np.floor(np.clip(high, -1, SIDE - 1)).astype(np.int64)
     return spread(first, np.maximum(last - first + 1, 0))
 
 
-def _shares_within(starts: Array, moves: Array) -> tuple[Array, Array]:
+def _clip_edges(starts: Array, moves: Array) -> tuple[Array, Array]:
     """From and to what share of its way each edge is between 0 and 1. It misses if the first is the greater."""
     moves = np.where(moves == 0, TINY, moves)
     one, other = -starts / moves, (1 - starts) / moves
     return np.maximum(np.minimum(one, other), 0), np.minimum(np.maximum(one, other), 1)
 
 
-def _extent_in_strip(plan: Array) -> tuple[Array, Array]:
+def _measure_extent_in_strip(plan: Array) -> tuple[Array, Array]:
     """The least and greatest y of (3, n) triangles, where x is from 0 to 1."""
     moves = np.roll(plan, -1, axis=0) - plan
-    enters, leaves = _shares_within(plan.real, moves.real)
+    enters, leaves = _clip_edges(plan.real, moves.real)
     one, other = plan.imag + enters * moves.imag, plan.imag + leaves * moves.imag
     meets = enters <= leaves
     south = np.where(meets, np.minimum(one, other), np.inf).min(axis=0)
     return south, np.where(meets, np.maximum(one, other), -np.inf).max(axis=0)
 
 
-def _of_walls(faces: _Faces) -> tuple[Array, Array, Array]:
-    """The lowest and highest of each in the cell from 0 to 1, and its ends. A plane's heights would shut a doorway."""
+def _clip_walls(faces: _TileFaces) -> tuple[Array, Array, Array]:
+    """Each steep face's lowest and highest in the unit cell, and its ends. A plane's heights would shut a doorway."""
     plan, z = faces.plan, faces.z
     moves, climbs = np.roll(plan, -1, axis=0) - plan, np.roll(z, -1, axis=0) - z
-    across, along = _shares_within(plan.real, moves.real), _shares_within(plan.imag, moves.imag)
+    across, along = _clip_edges(plan.real, moves.real), _clip_edges(plan.imag, moves.imag)
     enters, leaves = np.maximum(across[0], along[0]), np.minimum(across[1], along[1])
     sides = ((SQUARE[:, None] - plan) * moves.conj()).imag
     covers = ((sides > 0).all(axis=1) | (sides < 0).all(axis=1)) & (faces.rise > PLUMB)

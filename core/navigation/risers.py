@@ -24,7 +24,7 @@ def over_stairs(path: Path, ground: Ground, scale: float) -> Ground:
 
 
 def too_high_risers(path: Path, ground: Ground, body: Body) -> Blocked | None:
-    """The error for the first two such risers in a row. One alone is a ledge, which is clambered over."""
+    """The error for the first two risers in a row that are too high for paws. One alone is clambered over."""
     if not body.legs[0].paw:
         return None
     run = np.interp(ground.distance, path.distance, path.floor_distance)

@@ -10,19 +10,19 @@ import numpy as np
 from ..arrays import Array, spread, stable_order
 from ..work import Progress, Work
 from .pieces import STAGE
-from .walkmap import WalkMap, joined
+from .walkmap import WalkMap, label_components
 
 REGION = 8  # cells along the side of a block, whose joined spots are a region
-SHYNESS = 1.5  # the share by which a step right beside an obstacle costs more
+CLEARANCE_COST = 1.5  # the share by which a step right beside an obstacle costs more
 CLIMBING = 2.0  # metres on the level that a metre up or down costs
-EAGERNESS = 1.6  # by which the way left is overrated within the regions, since it is straightened afterwards
+HEURISTIC_WEIGHT = 1.6  # by which the way left is overrated within the regions, since it is straightened afterwards
 OFF_CENTRE = 0.75  # cells: a body may pass through a spot's cell, and not fit at its centre
 LEEWAY = 0.97  # the share of its radius that a body needs
 ROWS_PER_SLICE = 200_000
 
 
-class _Graph(NamedTuple):
-    """As lists, since they are read one member at a time."""
+class _SearchGraph(NamedTuple):
+    """A directed graph, kept as lists since they are read one member at a time."""
 
     place: list[complex]
     height: list[float]
@@ -31,13 +31,13 @@ class _Graph(NamedTuple):
     effort: list[float]  # of a metre along each edge
 
     @staticmethod
-    def of(place: Array, height: Array, source: Array, target: Array, effort: Array) -> "_Graph":
-        """`source` is sorted."""
+    def from_edges(place: Array, height: Array, source: Array, target: Array, effort: Array) -> "_SearchGraph":
+        """The graph of edges that are sorted by `source`."""
         first = np.searchsorted(source, np.arange(len(place) + 1))
-        return _Graph(*(values.tolist() for values in (place, height, first, target, effort)))
+        return _SearchGraph(*(values.tolist() for values in (place, height, first, target, effort)))
 
-    def cheapest(self, start: int, goal: int, estimates: Array) -> list[int]:
-        """A*, or nothing with no way. Two edges cost what the line between their ends does, so that none zigzags."""
+    def find_cheapest(self, start: int, goal: int, estimates: Array) -> list[int]:
+        """The nodes of the way by A*, or none. Two edges cost what the line between their ends does, to avoid zigzags."""
         place, height, first, target, effort = self
         cost, parent, done, left = {start: 0.0}, {start: start}, set(), estimates.tolist()
         queue = [(0.0, start, 1.0)]
@@ -63,8 +63,8 @@ class _Graph(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Network:
-    """Its arrays have a row for each spot of the map."""
+class NavGraph:
+    """A walk map prepared for search in two levels. Its arrays have a row for each spot of the map."""
 
     walkmap: WalkMap
     room: Array  # metres of clearance beyond what the body needs
@@ -73,13 +73,13 @@ class Network:
     members: Array  # the spots, by region
     first_member: Array  # of each region
     middles: Array  # likewise, complex
-    regions: _Graph
+    regions: _SearchGraph
 
-    def spots_between(self, start: int, goal: int) -> Array:
-        """None with no way."""
+    def find_spots_between(self, start: int, goal: int) -> Array:
+        """The spots along the cheapest way. Empty if there is no way."""
         ends = self.region[[start, goal]].tolist()
         chain = np.array(
-            self.regions.cheapest(ends[0], ends[1], np.abs(self.middles - self.middles[ends[1]])), np.int64
+            self.regions.find_cheapest(ends[0], ends[1], np.abs(self.middles - self.middles[ends[1]])), np.int64
         )
         if not len(chain):
             return chain
@@ -91,18 +91,20 @@ class Network:
         targets = np.minimum(np.searchsorted(spots, links), len(spots) - 1)
         source, side = np.nonzero(spots[targets] == links)
         target = targets[source, side]
-        graph = _Graph.of(floors.place[spots], floors.height[spots], source, target, self.effort[spots[target]])
+        graph = _SearchGraph.from_edges(
+            floors.place[spots], floors.height[spots], source, target, self.effort[spots[target]]
+        )
 
         # Each spot makes for the middle of the next region, and the last for the goal.
         marks = np.r_[self.middles[chain[1:]], floors.place[goal]]
         beyond = np.r_[np.cumsum(np.abs(np.diff(marks))[::-1])[::-1], 0]
         estimates = np.abs(marks[place_in_chain] - floors.place[spots]) + beyond[place_in_chain]
         start, goal = np.searchsorted(spots, [start, goal]).tolist()
-        return spots[graph.cheapest(start, goal, EAGERNESS * estimates)]
+        return spots[graph.find_cheapest(start, goal, HEURISTIC_WEIGHT * estimates)]
 
 
 def room_and_effort(walkmap: WalkMap) -> Work[tuple[Array, Array]]:
-    """As a `Network` has them."""
+    """For each spot: metres of clearance to spare, and the cost of a metre there, infinite where the body cannot fit."""
     floors, build = walkmap.floors, walkmap.build
     room, effort = np.empty(len(floors), np.float32), np.empty(len(floors), np.float32)
     for spots in np.array_split(np.arange(len(floors)), 1 + len(floors) // ROWS_PER_SLICE):
@@ -114,12 +116,12 @@ def room_and_effort(walkmap: WalkMap) -> Work[tuple[Array, Array]]:
         others, apart = walkmap.borders_near(moved, spots[near])
         own[near[apart >= LEEWAY**2 * walkmap.needs(others)]] = 0
         nearness = np.maximum(build.comfort - clearance, 0) / (build.comfort - build.radius)
-        room[spots], effort[spots] = own, np.where(own >= 0, 1 + SHYNESS * nearness**2, np.inf)
+        room[spots], effort[spots] = own, np.where(own >= 0, 1 + CLEARANCE_COST * nearness**2, np.inf)
         yield Progress(STAGE, 0.9)
     return room, effort
 
 
-def network_of(walkmap: WalkMap) -> Work[Network]:
+def build_nav_graph(walkmap: WalkMap) -> Work[NavGraph]:
     floors = walkmap.floors
     room, effort = yield from room_and_effort(walkmap)
     fits = room >= 0
@@ -131,7 +133,7 @@ def network_of(walkmap: WalkMap) -> Work[Network]:
         within[:, side] = np.where(is_open & is_same, there, -1)
         crossings.append(np.c_[np.flatnonzero(is_open & ~is_same), there[is_open & ~is_same]])
         yield Progress(STAGE, 0.9)
-    group = yield from joined(within)
+    group = yield from label_components(within)
     is_first = fits & (group == np.arange(len(group)))
     count = int(is_first.sum())
     region = np.where(fits, np.cumsum(is_first)[group] - 1, count)  # one more holds all that is left
@@ -146,5 +148,5 @@ def network_of(walkmap: WalkMap) -> Work[Network]:
     order = np.argsort(effort[here], kind="stable")
     pairs, easiest = np.unique((region[here] * count + region[there])[order], return_index=True)
     yield Progress(STAGE, 0.95)
-    graph = _Graph.of(x + 1j * y, z, *np.divmod(pairs, max(count, 1)), effort[here[order[easiest]]])
-    return Network(walkmap, room, effort, region, stable_order(region), np.r_[0, np.cumsum(sizes)], x + 1j * y, graph)
+    graph = _SearchGraph.from_edges(x + 1j * y, z, *np.divmod(pairs, max(count, 1)), effort[here[order[easiest]]])
+    return NavGraph(walkmap, room, effort, region, stable_order(region), np.r_[0, np.cumsum(sizes)], x + 1j * y, graph)

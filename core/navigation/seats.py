@@ -73,7 +73,7 @@ class Relief:
 
     @property
     def points(self) -> Array:
-        """Of the cells that have something in them, complex."""
+        """The complex centres of the cells that have something in them."""
         along, across = np.nonzero(np.isfinite(self.heights))
         return self.corner + (along + 1j * across) * self.cell * self.axis
 
@@ -88,7 +88,7 @@ class Relief:
 
 
 def nearest_point(faces: Array, place: complex) -> complex:
-    """On the edges of (n, 3, 3) triangles, over the floor plan."""
+    """The point nearest to `place` on the edges of (n, 3, 3) triangles, over the floor plan."""
     starts = to_xy(faces)
     moves = np.roll(starts, 1, axis=1) - starts
     shares = np.clip(((place - starts) * moves.conj()).real / np.maximum(np.abs(moves) ** 2, TINY), 0, 1)
@@ -97,22 +97,22 @@ def nearest_point(faces: Array, place: complex) -> complex:
 
 
 def in_the_way(faces: Array, floor: float, scale: float) -> Array:
-    """Those of the triangles that one can neither step on nor pass under."""
+    """The triangles that one can neither step on nor pass under."""
     heights = (faces[..., 2] - floor) / scale
     return faces[(heights.max(axis=1) > UNDERFOOT) & (heights.min(axis=1) < OVERHEAD)]
 
 
 def relief_of(faces: Array, around: complex, floor: float, scale: float) -> Relief:
-    """Of (n, 3, 3) triangles, near a point."""
+    """The height field of (n, 3, 3) triangles, near a complex point."""
     cell, reach = CELL * scale, REACH / CELL
-    axis, has_sides = _sides(to_xy(faces).ravel())
+    axis, has_sides = _find_box_axis(to_xy(faces).ravel())
     corners = (to_xy(faces) - around) / (cell * axis)
     plan = np.stack([corners.real, corners.imag], axis=-1)
     low = np.maximum(plan.min(axis=(0, 1)), -reach) - 1
     shape = (np.minimum(plan.max(axis=(0, 1)), reach) - low).astype(np.int64) + 3
     triangles = np.concatenate([plan - low, faces[..., 2:]], axis=-1)
     triangles = triangles[((triangles[..., :2].max(axis=1) > 0) & (triangles[..., :2].min(axis=1) < shape)).all(axis=1)]
-    samples = np.concatenate([_on_edges(triangles), _within(triangles, shape)])
+    samples = np.concatenate([_sample_edges(triangles), _sample_interiors(triangles, shape)])
     cells = np.round(samples[:, :2]).astype(np.int64)
     kept = ((cells > 0) & (cells < shape - 1)).all(axis=1) & (samples[:, 2] > floor + UNDERFOOT * scale)
     heights = np.full(shape, -np.inf)
@@ -123,10 +123,10 @@ def relief_of(faces: Array, around: complex, floor: float, scale: float) -> Reli
 def outline_of(faces: Array, scale: float) -> Array:
     """Complex points along the edges of triangles, however far they reach. No way through them misses these."""
     spacing = OUTLINE * scale
-    return np.unique(np.round(to_xy(_on_edges(faces / spacing)))) * spacing
+    return np.unique(np.round(to_xy(_sample_edges(faces / spacing)))) * spacing
 
 
-def _sides(points: Array) -> tuple[complex, bool]:
+def _find_box_axis(points: Array) -> tuple[complex, bool]:
     """The direction of the smallest rectangle around complex points, and whether that is much better than any."""
     axes = np.exp(1j * np.radians(np.arange(90)))
     points = np.unique(points)
@@ -134,8 +134,8 @@ def _sides(points: Array) -> tuple[complex, bool]:
     return complex(axes[areas.argmin()]), bool(areas.min() < ROUND * areas.max())
 
 
-def _on_edges(triangles: Array) -> Array:
-    """Points no more than a cell apart, since a thin upright board covers the middle of no cell."""
+def _sample_edges(triangles: Array) -> Array:
+    """Points along triangles' edges, a cell apart at most, since a thin upright board covers the middle of no cell."""
     starts = triangles.reshape(-1, 3)
     moves = np.roll(triangles, 1, axis=1).reshape(-1, 3) - starts
     counts = np.abs(moves[:, :2]).max(axis=1, initial=0).astype(np.int64) + 1
@@ -143,8 +143,8 @@ def _on_edges(triangles: Array) -> Array:
     return starts[edge] + moves[edge] * (step / counts[edge])[:, None]
 
 
-def _within(triangles: Array, shape: Array) -> Array:
-    """Their points at the middles of cells."""
+def _sample_interiors(triangles: Array, shape: Array) -> Array:
+    """The triangles' points at the middles of cells."""
     low = np.maximum(np.ceil(triangles[..., :2].min(axis=1)), 0).astype(np.int64)
     high = np.minimum(np.floor(triangles[..., :2].max(axis=1)), shape - 1).astype(np.int64)
     sizes = np.maximum(high - low + 1, 0)
@@ -167,13 +167,13 @@ def find_spot(relief: Relief, sitter: Sitter, floor: float, cue: complex, toward
 
     A footrest or a dais, which is as low as a step and has a seat with a back behind it, is not sat on.
     """
-    spot, cost = _best_spot(relief, sitter, floor, cue, toward)
+    spot, cost = _find_best_spot(relief, sitter, floor, cue, toward)
     if spot is None or spot.top(0) - floor > STEEP_STAIR * Build.adult(sitter.scale).stair:
         return spot
-    upper, upper_cost = _best_spot(relief.above(spot.top(0) + UNEVEN * sitter.scale), sitter, floor, cue, toward)
+    upper, upper_cost = _find_best_spot(relief.above(spot.top(0) + UNEVEN * sitter.scale), sitter, floor, cue, toward)
     if upper is None or upper_cost > cost + ON_A_STEP or upper.back == np.inf:
         return spot
-    ahead = (np.arange(_cells(REACH)) + 0.5) * relief.cell
+    ahead = (np.arange(_to_cells(REACH)) + 0.5) * relief.cell
     heights = relief.at(upper.edge + ahead * upper.forward)
     depth = float(ahead[np.isfinite(heights)].max(initial=0))
     if depth < FOOTING * sitter.scale:
@@ -181,7 +181,7 @@ def find_spot(relief: Relief, sitter: Sitter, floor: float, cue: complex, toward
     return upper._replace(footing=spot.top(0))
 
 
-def _best_spot(
+def _find_best_spot(
     relief: Relief, sitter: Sitter, floor: float, cue: complex, toward: complex
 ) -> tuple[Spot | None, float]:
     if not len(relief.points):
@@ -189,18 +189,18 @@ def _best_spot(
     first = np.angle(relief.axis if relief.has_sides else toward)
     best, least = None, np.inf
     for facing in first + np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS:
-        spot, cost = _best_facing(relief, sitter, floor, cue, float(facing))
+        spot, cost = _find_spot_for_facing(relief, sitter, floor, cue, float(facing))
         cost += FACING_AWAY * (1 - np.cos(facing - np.angle(toward)))
         if cost < least:
             best, least = spot, cost
     return best, least
 
 
-def _cells(metres: float) -> int:
+def _to_cells(metres: float) -> int:
     return round(metres / CELL)
 
 
-def _seen_from(relief: Relief, forward: complex) -> tuple[Array, Array]:
+def _resample_from_front(relief: Relief, forward: complex) -> tuple[Array, Array]:
     """Points in rows side by side, each of which runs from the front to the back, and their heights."""
     own = relief.points / (relief.cell * forward)
     depths = np.arange(own.real.max() + 1, own.real.min() - 2, -1)
@@ -209,17 +209,19 @@ def _seen_from(relief: Relief, forward: complex) -> tuple[Array, Array]:
     return points, relief.at(points)
 
 
-def _first(mask: Array) -> Array:
+def _find_first(mask: Array) -> Array:
     """In each row, the first index at which it holds, or the row's length."""
     return np.where(mask.any(axis=1), mask.argmax(axis=1), mask.shape[1])
 
 
-def _best_facing(relief: Relief, sitter: Sitter, floor: float, cue: complex, facing: float) -> tuple[Spot, float]:
-    """Each row is tried as the one between the knees. Depths are in cells here."""
+def _find_spot_for_facing(
+    relief: Relief, sitter: Sitter, floor: float, cue: complex, facing: float
+) -> tuple[Spot, float]:
+    """The best spot for one facing, and its cost. Each row is tried as the one between the knees, in cells of depth."""
     scale, cell, forward = sitter.scale, relief.cell, np.exp(1j * facing)
-    points, heights = _seen_from(relief, forward)
+    points, heights = _resample_from_front(relief, forward)
     half_width, uneven = round(sitter.half_width / cell), UNEVEN * scale
-    fronts = windows(_first(np.isfinite(heights)), half_width)
+    fronts = windows(_find_first(np.isfinite(heights)), half_width)
     front = fronts.min(axis=1)
     rows, depth = np.arange(len(heights)), np.arange(round(DEEPEST * sitter.girth / cell))
 
@@ -227,19 +229,19 @@ def _best_facing(relief: Relief, sitter: Sitter, floor: float, cue: complex, fac
         return values[rows[:, None], np.minimum(front[:, None] + depth, values.shape[1] - 1)]
 
     under_body = from_front(windows(heights, half_width).max(axis=-1))
-    solid = _without_gaps(_without_gaps(heights).T).T
-    surface = from_front(windows(solid, _cells(BUTTOCKS)).min(axis=-1))
-    top = _usual_height(_first_flat(surface, scale), floor)
+    solid = _fill_gaps(_fill_gaps(heights).T).T
+    surface = from_front(windows(solid, _to_cells(BUTTOCKS)).min(axis=-1))
+    top = _find_median_height(_pick_first_flat(surface, scale), floor)
     is_level = surface > top[:, None] - uneven
-    edge = _first(is_level)
-    length = _first(~is_level & (depth > edge[:, None])) - edge
-    back = _first(under_body > top[:, None] + uneven) - edge
+    edge = _find_first(is_level)
+    length = _find_first(~is_level & (depth > edge[:, None])) - edge
+    back = _find_first(under_body > top[:, None] + uneven) - edge
     back = np.where(back + edge < len(depth), back * cell, np.inf)
     room = np.minimum(back - sitter.girth, np.maximum(length * cell - BEHIND_HIPS * scale, length * cell / 2))
 
     places = points[:, 0] - (front + edge - 0.5) * cell * forward
     profile = from_front(heights)
-    cost = np.abs(places - cue) / scale + _discomfort(solid, profile, front + edge, top, scale)
+    cost = np.abs(places - cue) / scale + _score_discomfort(solid, profile, front + edge, top, scale)
     cost += ODD_HEIGHT * np.abs(top - floor + sitter.flesh - sitter.knee_height) / scale
     if relief.has_sides:
         crooked = np.minimum(np.ptp(fronts, axis=1), half_width)
@@ -251,39 +253,39 @@ def _best_facing(relief: Relief, sitter: Sitter, floor: float, cue: complex, fac
     return Spot(complex(places[n]), facing, edge[n] * cell, float(room[n]), float(back[n]), level, cell), cost[n]
 
 
-def _without_gaps(heights: Array) -> Array:
-    """With narrow dips in each row filled."""
-    reach = _cells(SLAT_GAP / 2)
+def _fill_gaps(heights: Array) -> Array:
+    """The heights with narrow dips in each row filled."""
+    reach = _to_cells(SLAT_GAP / 2)
     padded = np.pad(heights.T, [(reach, reach), (0, 0)], "edge")
     return windows(windows(padded, reach).max(axis=-1), reach).min(axis=-1)[reach:-reach].T
 
 
-def _first_flat(surface: Array, scale: float) -> Array:
+def _pick_first_flat(surface: Array, scale: float) -> Array:
     """The part of each row that follows where its front stops rising, as that of a log or a cushion does."""
-    run = _cells(SURFACE[1] / 2)
+    run = _to_cells(SURFACE[1] / 2)
     rises = surface[:, run:] > surface[:, :-run] + UNEVEN * scale / 2
-    start = _first(~rises & np.isfinite(surface[:, :-run]))
-    columns = np.minimum(start[:, None] + np.arange(*map(_cells, SURFACE)), surface.shape[1] - 1)
+    start = _find_first(~rises & np.isfinite(surface[:, :-run]))
+    columns = np.minimum(start[:, None] + np.arange(*map(_to_cells, SURFACE)), surface.shape[1] - 1)
     return np.take_along_axis(surface, columns, axis=1)
 
 
-def _usual_height(heights: Array, floor: float) -> Array:
+def _find_median_height(heights: Array, floor: float) -> Array:
     """The median of each row's cells that are not empty."""
     count = np.isfinite(heights).sum(axis=1)
     return np.maximum(np.sort(heights, axis=1)[np.arange(len(heights)), -1 - count // 2], floor)
 
 
-def _discomfort(heights: Array, profile: Array, edge: Array, top: Array, scale: float) -> Array:
+def _score_discomfort(heights: Array, profile: Array, edge: Array, top: Array, scale: float) -> Array:
     """The cost of each row for having no back behind it, and for being near an end or an arm.
 
     `profile` is each row's heights from its front. A back rises behind its own row, as the crown of a cushion does not.
     """
-    reach = _cells(ELBOW_ROOM)
+    reach = _to_cells(ELBOW_ROOM)
     aside = np.arange(-reach, reach + 1)
     weights = (reach + 1 - np.abs(aside)) / (reach + 1) ** 2
     beside = np.clip(np.arange(len(heights))[:, None] + aside, 0, len(heights) - 1)
-    before_back = np.maximum(_usual_height(_first_flat(profile, scale), top.min())[beside], top[:, None])
+    before_back = np.maximum(_find_median_height(_pick_first_flat(profile, scale), top.min())[beside], top[:, None])
     backed = np.clip((profile.max(axis=1)[beside] - before_back) / (BACK * scale), 0, 1)
-    under_thighs = np.minimum(edge + _cells(SURFACE[1] / 2), heights.shape[1] - 1)
+    under_thighs = np.minimum(edge + _to_cells(SURFACE[1] / 2), heights.shape[1] - 1)
     is_cramped = np.abs(heights[beside, under_thighs[:, None]] - top[:, None]) > UNEVEN * scale
     return ((NO_BACK * (1 - backed) + CRAMPED * is_cramped) * weights).sum(axis=1)

@@ -35,7 +35,7 @@ class Allowances(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Stations:
-    """A cell apart along a path."""
+    """Samples of a path, a cell apart."""
 
     distance: Array
     points: Array
@@ -48,8 +48,8 @@ class Stations:
         return Stations(*(values[rows] for values in vars(self).values()))
 
 
-class Track(NamedTuple):
-    """The curve on a map, with a row for each station."""
+class CurveOnMap(NamedTuple):
+    """How a curve lies on a walk map, with a row for each station."""
 
     spots: Array  # -1 where it is inside something, or over nothing
     floor: Array
@@ -74,7 +74,7 @@ def stations_along(path: Path, build: Build, allowances: Allowances) -> Stations
     return Stations(distance, points, 1j * np.exp(1j * np.angle(np.gradient(rounded))), is_stop, is_held, is_spared)
 
 
-def traced(walkmap: WalkMap, points: Array, is_spared: Array, floor: float) -> tuple[Array, Array, Array]:
+def trace_spots(walkmap: WalkMap, points: Array, is_spared: Array, floor: float) -> tuple[Array, Array, Array]:
     """The spot under each point, the floor's height, and whether it is spared or has no ground at all."""
     floors, build = walkmap.floors, walkmap.build
     first, last = floors.columns(to_xy(points))
@@ -94,9 +94,9 @@ def traced(walkmap: WalkMap, points: Array, is_spared: Array, floor: float) -> t
     return spots, heights, is_free
 
 
-def track_on(walkmap: WalkMap, stations: Stations, floor: float) -> Track:
+def track_on(walkmap: WalkMap, stations: Stations, floor: float) -> CurveOnMap:
     build, places = walkmap.build, to_xy(stations.points)
-    spots, heights, is_free = traced(walkmap, stations.points, stations.is_spared, floor)
+    spots, heights, is_free = trace_spots(walkmap, stations.points, stations.is_spared, floor)
     borders, clearance = walkmap.borders_near(places, spots)
     needs = walkmap.needs(borders)
 
@@ -111,4 +111,4 @@ def track_on(walkmap: WalkMap, stations: Stations, floor: float) -> Track:
         apart = build.cell * np.abs(np.arange(len(spots)) - row)
         allowed = np.minimum(allowed, kept[row] + WIDENING * np.maximum(apart - AT_STOP * build.scale, 0))
     is_near = clearance < np.minimum(needs + TOO_NEAR * build.spare, allowed - SLACK * build.scale)
-    return Track(spots, heights, is_free, borders, clearance, allowed, ~is_free & (is_near | (spots < 0)))
+    return CurveOnMap(spots, heights, is_free, borders, clearance, allowed, ~is_free & (is_near | (spots < 0)))

@@ -10,11 +10,11 @@ from ..path.build import Build
 from ..path.path import Path
 from ..path.scenery import Scenery
 from ..work import Work
-from .blockers import OFFER, Blocked, gap, obstacle
+from .blockers import OFFER, Blocked, describe_gap, obstacle
 from .lanes import MOST_SHIFT, Lanes
-from .ledges import ledges_along
+from .ledges import find_ledges
 from .mapping import map_near
-from .stations import SLACK, Allowances, Stations, Track, stations_along, traced, track_on
+from .stations import SLACK, Allowances, CurveOnMap, Stations, stations_along, trace_spots, track_on
 from .walkmap import WalkMap
 
 # Metres, for a body of adult size.
@@ -22,13 +22,13 @@ LEAD = 3.0  # before and after a graze, within which the path may leave the curv
 CLIMB = 1.5  # along the curve: a high step that it stays on for longer is not merely grazed
 
 
-class Steered(NamedTuple):
+class SteeredPath(NamedTuple):
     path: Path
     notes: list[str]
 
 
-class _Stretch(NamedTuple):
-    """Of a curve, about some trouble."""
+class _TroubleSpan(NamedTuple):
+    """The part of a curve about one place where it is too near something."""
 
     stations: Stations
     floor: float  # at its start
@@ -37,28 +37,28 @@ class _Stretch(NamedTuple):
 
 
 def steered(scenery: Scenery, build: Build, path: Path, allowances: Allowances = Allowances()) -> Work[Path]:
-    """The same path if it is clear. Distances along it stay those of the curve."""
+    """The path steered clear, or the same path if it is clear already. Distances along it stay those of the curve."""
     return (yield from steering(scenery, build, path, allowances)).path
 
 
-def steering(scenery: Scenery, build: Build, path: Path, allowances: Allowances = Allowances()) -> Work[Steered]:
-    """What moves, such as a door that opens, is steered round if it can be, and is never a reason to refuse."""
+def steering(scenery: Scenery, build: Build, path: Path, allowances: Allowances = Allowances()) -> Work[SteeredPath]:
+    """The steered path and its notes. What moves, as a door does, is steered round if it can be, and never refused."""
     while True:
         try:
-            return (yield from _steering(scenery, build.led(), path, allowances))
+            return (yield from _steer_round_all(scenery, build.led(), path, allowances))
         except Blocked as blocked:
             if blocked.name not in scenery.moving:
                 raise
             scenery = replace(scenery.without(scenery.moving), moving=frozenset())
 
 
-def _steering(scenery: Scenery, build: Build, path: Path, allowances: Allowances) -> Work[Steered]:
+def _steer_round_all(scenery: Scenery, build: Build, path: Path, allowances: Allowances) -> Work[SteeredPath]:
     stations = stations_along(path, build, allowances)
     floor = stations.points[0, 2] if allowances.floor is None else allowances.floor
     narrow = yield from map_near(scenery, build, stations.points, build.radius + build.spare)
     track = track_on(narrow, stations, floor)
     if not track.is_trouble.any():
-        return Steered(path, [])
+        return SteeredPath(path, [])
 
     furthest = max(MOST_SHIFT * build.reach, allowances.half_width)
     count, lead = len(stations.distance), round(LEAD * furthest / MOST_SHIFT / build.cell)
@@ -69,8 +69,8 @@ def _steering(scenery: Scenery, build: Build, path: Path, allowances: Allowances
     for first, last in runs(windows(track.is_trouble[rows], lead).any(axis=1)):
         own = rows[first:last]
         is_held = [allowances.holds_ends or first > 0, allowances.holds_ends or last < len(rows)]
-        stretch = _Stretch(stations[own], track.floor[own[0]], is_held, furthest)
-        offsets[first:last], title = yield from _round(scenery, build, path, stretch)
+        stretch = _TroubleSpan(stations[own], track.floor[own[0]], is_held, furthest)
+        offsets[first:last], title = yield from _steer_span(scenery, build, path, stretch)
         shifts = np.abs(offsets[first:last])
         if shifts.max() > SLACK * build.scale:
             at = stations.distance[own[shifts.argmax()]]
@@ -78,11 +78,11 @@ def _steering(scenery: Scenery, build: Build, path: Path, allowances: Allowances
     if path.closed:
         offsets = offsets[2 * lead : 2 * lead + count]
     if not offsets.any():
-        return Steered(path, [])
-    return Steered(_shifted(path, stations, offsets), list(dict.fromkeys(notes)))
+        return SteeredPath(path, [])
+    return SteeredPath(_shift_path(path, stations, offsets), list(dict.fromkeys(notes)))
 
 
-def _shifted(path: Path, stations: Stations, offsets: Array) -> Path:
+def _shift_path(path: Path, stations: Stations, offsets: Array) -> Path:
     moves = offsets * stations.lefts
     if path.closed:
         moves[-1] = moves[0]
@@ -94,61 +94,65 @@ def _shifted(path: Path, stations: Stations, offsets: Array) -> Path:
 
 
 def floor_under(walkmap: WalkMap, points: Array) -> Array:
-    """Its height under a line of (n, 3) points, followed from the floor that is nearest to the first."""
-    return traced(walkmap, points, np.zeros(len(points), bool), points[0, 2])[1]
+    """The floor's height under a line of (n, 3) points, followed from the floor that is nearest to the first."""
+    return trace_spots(walkmap, points, np.zeros(len(points), bool), points[0, 2])[1]
 
 
-def _round(scenery: Scenery, build: Build, path: Path, stretch: _Stretch) -> Work[tuple[Array, str]]:
-    """How far to the left each station moves, and for what."""
+def _steer_span(scenery: Scenery, build: Build, path: Path, stretch: _TroubleSpan) -> Work[tuple[Array, str]]:
+    """Metres to the left that each station of a span moves, and the title of what it moves for."""
     stations, floor, is_held, furthest = stretch
     reach = furthest + build.radius + build.spare
-    for body, ledges in (yield from _attempts(scenery, build, stretch, reach)):
+    for body, ledges in (yield from _list_attempts(scenery, build, stretch, reach)):
         walkmap = yield from map_near(scenery, body, stations.points, reach, ledges)
         track = track_on(walkmap, stations, floor)
         if not track.is_trouble.any():
             return np.zeros(len(track.spots)), ""
-        lanes = Lanes.beside(walkmap, stations, track, furthest)
-        chosen = yield from lanes.cheapest(is_held)
+        lanes = Lanes.lay_out(walkmap, stations, track, furthest)
+        chosen = yield from lanes.find_cheapest(is_held)
         if len(chosen) == len(track.spots):
             worst = int(np.abs(lanes.offsets[chosen]).argmax())
-            border = _culprit(walkmap, stations, track, worst)
+            border = _find_blocking_border(walkmap, stations, track, worst)
             if not lanes.goes_through_wall(chosen, worst, border):
-                return lanes.eased(chosen, is_held), walkmap.title_of(border)
+                return lanes.smooth_offsets(chosen, is_held), walkmap.title_of(border)
             stuck = worst
         else:
             stuck = len(chosen)
-    border = _culprit(walkmap, stations, track, stuck)
+    border = _find_blocking_border(walkmap, stations, track, stuck)
     near = np.flatnonzero(np.abs(np.arange(len(track.spots)) - stuck) <= build.comfort / build.cell)
     row = near[track.clearance[near].argmin()]
-    reason = obstacle(walkmap, border) if track.borders[row] < 0 else gap(walkmap, track.borders[row], track.spots[row])
+    reason = (
+        obstacle(walkmap, border)
+        if track.borders[row] < 0
+        else describe_gap(walkmap, track.borders[row], track.spots[row])
+    )
     raise Blocked(
         f"There is no way along {path.name} past {stations.distance[stuck]:.1f} m: {reason}. " + OFFER,
         walkmap.name_of(border),
     )
 
 
-def _attempts(
-    scenery: Scenery, build: Build, stretch: _Stretch, reach: float
+def _list_attempts(
+    scenery: Scenery, build: Build, stretch: _TroubleSpan, reach: float
 ) -> Work[list[tuple[Build, Array | None]]]:
     """Bodies, each with the ledges that it may take, in the order in which they are tried."""
     stations, floor, climber = stretch.stations, stretch.floor, build.straining()
     plain = yield from map_near(scenery, build, stations.points, reach)
-    spots, _, is_free = traced(plain, stations.points, stations.is_spared, floor)
+    spots, _, is_free = trace_spots(plain, stations.points, stations.is_spared, floor)
     is_lost = (spots < 0) & ~is_free
     if not is_lost.any():
         return [(build, None), (climber, np.zeros((0, 3)))]
     walkmap = yield from map_near(scenery, climber, stations.points, reach)
-    ledges = ledges_along(walkmap, plain, stations, floor)
+    ledges = find_ledges(walkmap, plain, stations, floor)
     climbs: list[tuple[Build, Array | None]] = [(climber, ledges.meant)]
     if len(ledges.bearable) > len(ledges.meant):
         climbs.append((climber, ledges.bearable))
     return climbs if _goes_far_up(walkmap, stretch, is_lost & ~ledges.is_passing) else [(build, None), *climbs]
 
 
-def _goes_far_up(walkmap: WalkMap, stretch: _Stretch, is_up: Array) -> bool:
+def _goes_far_up(walkmap: WalkMap, stretch: _TroubleSpan, is_up: Array) -> bool:
     """Whether the curve goes far over high steps or a bank, as up a steep stair, which is not to be gone round."""
     build, stations = walkmap.build, stretch.stations
-    spots, _, _ = traced(walkmap, stations.points, stations.is_spared, stretch.floor)
+    spots, _, _ = trace_spots(walkmap, stations.points, stations.is_spared, stretch.floor)
     return any(
         np.ptp(walkmap.islands[spots[max(first - 1, 0) : last]]) == 0
         for first, last in runs(is_up)
@@ -156,7 +160,7 @@ def _goes_far_up(walkmap: WalkMap, stretch: _Stretch, is_up: Array) -> bool:
     )
 
 
-def _culprit(walkmap: WalkMap, stations: Stations, track: Track, row: int) -> int:
+def _find_blocking_border(walkmap: WalkMap, stations: Stations, track: CurveOnMap, row: int) -> int:
     """The border that makes the trouble nearest to a station: where the curve leaves the floor, if it does."""
     troubles = runs(track.is_trouble)
     first, last = min(troubles, key=lambda run: max(run[0] - row, row - run[1] + 1))

@@ -15,14 +15,14 @@ ORIGIN = 0.37 + 0.41j  # in cells, so that walls at round numbers are not on the
 
 @dataclass(frozen=True, eq=False)
 class Tiles:
-    """Cells are numbered tile by tile. Places are complex metres."""
+    """A sparse grid, whose cells are numbered tile by tile. Places are complex metres."""
 
     cell: float
     keys: Array  # sorted
 
     @staticmethod
     def near(line: Array, reach: float, cell: float) -> "Tiles":
-        """Those within `reach` of a complex polyline."""
+        """The tiles within `reach` of a complex polyline."""
         covered = np.r_[0, np.cumsum(np.abs(np.diff(line)))]
         spacing = max(reach, SIDE * cell) / 4
         places = np.interp(np.linspace(0, covered[-1], 2 + int(covered[-1] / spacing)), covered, line)
@@ -31,15 +31,15 @@ class Tiles:
 
     @staticmethod
     def over(lows: Array, highs: Array, cell: float) -> "Tiles":
-        """Those that meet any of the boxes with these complex corners."""
-        (x0, y0), (x1, y1) = (_whole((corners / cell - ORIGIN) / SIDE) for corners in (lows, highs))
+        """The tiles that meet any of the boxes with these complex corners."""
+        (x0, y0), (x1, y1) = (_floor_to_int((corners / cell - ORIGIN) / SIDE) for corners in (lows, highs))
         box, x = spread(x0, x1 - x0 + 1)
         column, y = spread(y0[box], (y1 - y0 + 1)[box])
         return Tiles(cell, np.unique(x[column] * COLUMN + y))
 
     @property
     def count(self) -> int:
-        """Of cells."""
+        """The number of cells."""
         return len(self.keys) * CELLS
 
     @cached_property
@@ -60,15 +60,15 @@ class Tiles:
         return self.in_metres(x[tile] + within // SIDE + 0.5 + 1j * (y[tile] + within % SIDE + 0.5))
 
     def cells_at(self, places: Array) -> Array:
-        """-1 where there is no tile."""
-        x, y = _whole(self.in_cells(places))
+        """The cell at each complex place, or -1 where there is no tile."""
+        x, y = _floor_to_int(self.in_cells(places))
         keys = x // SIDE * COLUMN + y // SIDE
         tile = np.minimum(np.searchsorted(self.keys, keys), len(self.keys) - 1)
         return np.where(self.keys[tile] == keys, tile * CELLS + x % SIDE * SIDE + y % SIDE, -1)
 
-    def meeting(self, lows: Array, highs: Array) -> tuple[Array, Array]:
+    def find_overlaps(self, lows: Array, highs: Array) -> tuple[Array, Array]:
         """Each pair of a box, given by its complex corners, and a tile that it meets."""
-        (x0, y0), (x1, y1) = (_whole(self.in_cells(corners) / SIDE) for corners in (lows, highs))
+        (x0, y0), (x1, y1) = (_floor_to_int(self.in_cells(corners) / SIDE) for corners in (lows, highs))
         columns = np.unique(self.corners[0]) // SIDE
         first = np.searchsorted(columns, x0)
         box, column = spread(first, np.searchsorted(columns, x1, "right") - first)
@@ -78,6 +78,6 @@ class Tiles:
         return box[strip], tile
 
 
-def _whole(places: Array) -> tuple[Array, Array]:
+def _floor_to_int(places: Array) -> tuple[Array, Array]:
     x, y = (np.floor(np.clip(part, -COLUMN / 4, COLUMN / 4)).astype(np.int64) for part in (places.real, places.imag))
     return x, y

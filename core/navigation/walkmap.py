@@ -20,7 +20,7 @@ LONGEST_MARCH = 3  # cells that a ray goes at once
 
 
 @dataclass(frozen=True, eq=False)
-class Floors:
+class WalkableSpots:
     """Every spot with a floor and headroom: one for each level of each cell, by cell and then from the lowest up."""
 
     tiles: Tiles
@@ -54,7 +54,7 @@ class Floors:
         return best
 
     def heights_of(self, spots: Array) -> Array:
-        """NaN for -1."""
+        """The height of each spot, or NaN for -1."""
         return np.where(spots >= 0, self.height[spots], np.nan) if len(self) else np.full(spots.shape, np.nan)
 
 
@@ -70,11 +70,11 @@ class Borders(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class WalkMap:
-    """Its queries take (n, 3) points whose heights say which level is meant, and complex directions."""
+    """A layered grid of walkable floor. Queries take (n, 3) points whose heights pick a level, and complex directions."""
 
     build: Build
     things: tuple[SetObject, ...]
-    floors: Floors
+    floors: WalkableSpots
     links: Array  # (spots, 4): where a step to each of SIDES leads, or -1
     borders: Borders
     nearest_border: Array  # for each spot, or -1 with none in sight. The last row is for no spot
@@ -82,15 +82,15 @@ class WalkMap:
 
     @property
     def sight(self) -> float:
-        return sight_of(self.build)
+        return find_sight_range(self.build)
 
     @cached_property
     def islands(self) -> Array:
-        """For each spot, the first that it has a way to, however narrow."""
-        return run(joined(self.links))
+        """For each spot, the first spot that it has a way to, however narrow."""
+        return run(label_components(self.links))
 
     def spots_at(self, points: Array, above: float | None = None) -> Array:
-        """-1 where there is no floor from half a body below the point to `above` it."""
+        """The spot at each point, or -1 where there is no floor from half a body below the point to `above` it."""
         above = OVERHEAD * self.build.stair if above is None else above
         spots = self.floors.nearest(to_xy(points), points[:, 2])
         rise = self.floors.heights_of(spots) - points[:, 2]
@@ -113,7 +113,7 @@ class WalkMap:
         return np.where(spots >= 0, borders[rows, best], -1), np.minimum(apart[rows, best], self.sight) * (spots >= 0)
 
     def needs(self, borders: Array) -> Array:
-        """The least clearance from each: the arms may pass over what is low."""
+        """The least clearance in metres from each border: the arms may pass over what is low."""
         return np.where(self.borders.top[borders] > self.build.hands, self.build.radius, self.build.legs)
 
     def name_of(self, border: int) -> str:
@@ -130,7 +130,7 @@ class WalkMap:
         return self.borders_near(to_xy(points), self.spots_at(points))[1]
 
     def away(self, points: Array) -> Array:
-        """From that obstacle. It is 0 with none in sight."""
+        """The complex unit direction from each point's nearest obstacle, or 0 with none in sight."""
         return self.away_from(to_xy(points), self.borders_near(to_xy(points), self.spots_at(points))[0])
 
     def away_from(self, places: Array, borders: Array) -> Array:
@@ -154,8 +154,8 @@ class WalkMap:
             gone[rows] += np.clip(room - 2 * cell, cell / 2, LONGEST_MARCH * cell / 2)
         return np.minimum(free, most)
 
-    def leeway(self, points: Array, directions: Array, most: float, berth: float) -> Array:
-        """Metres that each can move along a unit direction, before it comes within `berth` of an obstacle or drops."""
+    def leeway(self, points: Array, directions: Array, most: float, margin: float) -> Array:
+        """Metres that each point can move along a unit direction, before it is within `margin` of an obstacle or drops."""
         starts, heights = to_xy(points), points[:, 2].astype(float)
         last = self.borders_near(starts, self.spots_at(points))[1]
         free, rows = np.full(len(points), float(most)), np.flatnonzero(last > 0)
@@ -165,13 +165,13 @@ class WalkMap:
             floor, room = self.floors.heights_of(spots), self.borders_near(places, spots)[1]
             is_void = ~self.has_faces(places)
             is_stopped = ~is_void & (
-                ((room < berth) & (room <= last[rows])) | (heights[rows] - floor > self.build.step)
+                ((room < margin) & (room <= last[rows])) | (heights[rows] - floor > self.build.step)
             )
             free[rows[is_stopped]] = (
-                gone + np.clip(last[rows[is_stopped]] - berth, 0, self.build.cell) * (room > 0)[is_stopped]
+                gone + np.clip(last[rows[is_stopped]] - margin, 0, self.build.cell) * (room > 0)[is_stopped]
             )
             is_ledge = ~is_stopped & (np.abs(floor - heights[rows]) > self.build.stair)  # which only the curve may take
-            free[rows[is_ledge]] = max(gone - berth, 0)
+            free[rows[is_ledge]] = max(gone - margin, 0)
             heights[rows], last[rows] = floor, room
             rows = rows[~is_stopped & ~is_ledge & ~is_void]
         return np.minimum(free, most)
@@ -181,21 +181,21 @@ class WalkMap:
         return np.c_[self.rays(points, 1j * directions, most), self.rays(points, -1j * directions, most)]
 
 
-def sight_of(build: Build) -> float:
+def find_sight_range(build: Build) -> float:
     return max(SIGHT * build.scale, build.comfort + build.spare)
 
 
-def joined(links: Array) -> Work[Array]:
-    """For each spot, the first that these links join it to."""
+def label_components(links: Array) -> Work[Array]:
+    """For each spot, the first spot that these links join it to."""
     group = np.arange(len(links), dtype=np.int32)
     # Runs along y are numbered closely, so that joining those first leaves few groups.
     for side in (1, 0):
         here = np.flatnonzero(links[:, side] >= 0)
-        group = yield from united(group, here, links[here, side], Progress(STAGE, 0.9))
+        group = yield from union_pairs(group, here, links[here, side], Progress(STAGE, 0.9))
     return group
 
 
-def united(group: Array, one: Array, other: Array, progress: Progress) -> Work[Array]:
+def union_pairs(group: Array, one: Array, other: Array, progress: Progress) -> Work[Array]:
     """The first member of each member's group, once those of each pair from `one` and `other` are joined too."""
     group = group.copy()
     one, other = group[one], group[other]

@@ -9,10 +9,10 @@ from ..errors import StridepathError
 from ..path.build import Build
 from ..path.scenery import Scenery
 from ..work import Progress, Work
-from .band import relaxed
+from .band import relax_band
 from .blockers import what_parts, where
 from .mapping import MOST_CELLS, check_size, mapped
-from .search import CLIMBING, Network, network_of
+from .search import CLIMBING, NavGraph, build_nav_graph
 from .tiles import SIDE, Tiles
 from .walkmap import WalkMap
 
@@ -37,48 +37,52 @@ def find_way(scenery: Scenery, build: Build, stops: Array, exactly: bool = False
     """
     stops = np.array(stops, float)
     titles = ["the start", *(f"via point {n}" for n in range(1, len(stops) - 1)), "the goal"]
-    network, legs = yield from _legs(scenery, build, stops, titles)
+    network, legs = yield from _search_legs(scenery, build, stops, titles)
     if exactly:
         legs[0][0, :2], legs[-1][-1, :2] = stops[0, :2], stops[-1, :2]
     lines = []
-    for run in _runs([_straightened(network, leg) for leg in legs], build):
-        lines.append((yield from relaxed(network.walkmap, run)))
+    for run in _split_at_reversals([_pull_string(network, leg) for leg in legs], build):
+        lines.append((yield from relax_band(network.walkmap, run)))
     return np.concatenate([lines[0][:1], *(line[1:] for line in lines)])
 
 
 def windows_on(scenery: Scenery, build: Build, places: Array, least: float = 0) -> Iterator[tuple[Tiles, float]]:
-    """Ever more of the set about a complex polyline, and how far from it each reaches."""
+    """Tiles over ever more of the set about a complex polyline, each with how far from it they reach."""
     low, high = to_xy(scenery.bounds) + np.array([-1, 1]) * (1 + 1j) * build.cell
     size = high - low
     whole = (size.real / build.cell + SIDE) * (size.imag / build.cell + SIDE)
     reach, length = max(FIRST_REACH * build.reach, least), np.abs(np.diff(places)).sum()
 
-    def cells() -> float:
+    def count_cells() -> float:
         return 2 * reach * (length + 2 * reach) / build.cell**2
 
-    check_size(min(whole, cells()), build)
-    while whole > max(WHOLE_SET, cells()) and cells() <= MOST_CELLS:
+    check_size(min(whole, count_cells()), build)
+    while whole > max(WHOLE_SET, count_cells()) and count_cells() <= MOST_CELLS:
         yield Tiles.near(places, reach, build.cell), reach
         reach *= WIDER
     if whole <= MOST_CELLS:
         yield Tiles.over(np.array([low]), np.array([high]), build.cell), np.inf
 
 
-def network_over(scenery: Scenery, build: Build, tiles: Tiles) -> Work[Network]:
+def network_over(scenery: Scenery, build: Build, tiles: Tiles) -> Work[NavGraph]:
     key = ("network", build, tiles.keys.tobytes())
-    return scenery.kept(key) or scenery.keep(key, (yield from network_of((yield from mapped(scenery, build, tiles)))))
+    return scenery.kept(key) or scenery.keep(
+        key, (yield from build_nav_graph((yield from mapped(scenery, build, tiles))))
+    )
 
 
-def _legs(scenery: Scenery, build: Build, stops: Array, titles: Sequence[str]) -> Work[tuple[Network, list[Array]]]:
-    """From each stop to the next, spot by spot."""
+def _search_legs(
+    scenery: Scenery, build: Build, stops: Array, titles: Sequence[str]
+) -> Work[tuple[NavGraph, list[Array]]]:
+    """The graph that was searched, and a line of (n, 3) points from each stop to the next, spot by spot."""
     found = None
     for tiles, reach in windows_on(scenery, build, to_xy(stops)):
         for body in (build, build.straining()):
             network = yield from network_over(scenery, body, tiles)
-            points, spots = _placed(network, stops, titles)
+            points, spots = _place_stops(network, stops, titles)
             legs = []
             for start, goal in zip(spots[:-1], spots[1:], strict=True):
-                legs.append(network.spots_between(start, goal))
+                legs.append(network.find_spots_between(start, goal))
                 yield Progress("Finding the way", 0)
             if all(map(len, legs)):
                 break
@@ -105,13 +109,13 @@ def _legs(scenery: Scenery, build: Build, stops: Array, titles: Sequence[str]) -
 
 
 def reaches_rim(walkmap: WalkMap, spot: int) -> bool:
-    """Whether the floor that it is on goes on past the map."""
+    """Whether the floor that a spot is on goes on past the map."""
     floors, spots = walkmap.floors, walkmap.borders.spot[:-1]
     places = floors.place[spots[walkmap.islands[spots] == walkmap.islands[spot]]]
     return any((floors.tiles.cells_at(places + side * walkmap.build.cell) < 0).any() for side in (1, 1j, -1, -1j))
 
 
-def _placed(network: Network, stops: Array, titles: Sequence[str]) -> tuple[Array, list[int]]:
+def _place_stops(network: NavGraph, stops: Array, titles: Sequence[str]) -> tuple[Array, list[int]]:
     """Each stop on its floor, moved out from any obstacle that it is too near, and its spot."""
     floors, build = network.walkmap.floors, network.walkmap.build
     most = round((build.radius + NUDGE * build.scale) / build.cell)
@@ -136,7 +140,7 @@ def _placed(network: Network, stops: Array, titles: Sequence[str]) -> tuple[Arra
             is_near &= (network.room[around] >= 0) & (network.walkmap.islands[around] == network.walkmap.islands[own])
             is_near &= np.abs(floors.height[around] - floors.height[own]) <= build.stair + np.abs(offsets) / 2
         if not (len(beside) and is_near.any()):
-            raise StridepathError(_no_footing(network, titles[n], to_xyz(place, height), around[0]))
+            raise StridepathError(_explain_no_footing(network, titles[n], to_xyz(place, height), around[0]))
         best = int(is_near.argmax())
         points.append(to_xyz(place + offsets[best], floors.height[around[best]]))
         spots.append(int(around[best]))
@@ -144,7 +148,7 @@ def _placed(network: Network, stops: Array, titles: Sequence[str]) -> tuple[Arra
 
 
 def _check_outside(walkmap: WalkMap, title: str, point: Array, spot: int) -> None:
-    """Of the obstacle that is nearest to a spot beside it."""
+    """Refuses a point that is inside the obstacle nearest to the spot beside it."""
     border = walkmap.nearest_border[spot]
     if walkmap.borders.top[border] > 0:
         face = walkmap.borders.place[border]
@@ -155,7 +159,7 @@ def _check_outside(walkmap: WalkMap, title: str, point: Array, spot: int) -> Non
             )
 
 
-def _no_footing(network: Network, title: str, point: Array, spot: int) -> str:
+def _explain_no_footing(network: NavGraph, title: str, point: Array, spot: int) -> str:
     walkmap, subject = network.walkmap, f"{title.capitalize()}, at {where(point)},"
     if spot < 0:
         return f"{subject} has no floor under it that can be stood on. Move it onto the ground"
@@ -171,16 +175,16 @@ def _no_footing(network: Network, title: str, point: Array, spot: int) -> str:
     return f"{subject} has no room for this character to stand, on {name}{beside}. Move it into the open"
 
 
-def _straightened(network: Network, line: Array) -> Array:
-    """With each stretch made straight where that costs no more. Those that cannot be are split, and tried again."""
+def _pull_string(network: NavGraph, line: Array) -> Array:
+    """The line with each stretch made straight where that costs no more. The others are split, and tried again."""
     cell = network.walkmap.build.cell
     line = line[np.r_[0 : len(line) - 1 : 2, -1]]  # which makes diagonals of its zigzags
-    spent = np.r_[0, np.cumsum(np.minimum(_costs(network, line), TIGHT * cell))]
+    spent = np.r_[0, np.cumsum(np.minimum(_measure_step_costs(network, line), TIGHT * cell))]
     parts, pending = {}, [(0, len(line) - 1)]
     while pending:
-        straights = [_straight(line[first], line[last], cell) for first, last in pending]
+        straights = [_sample_straight_line(line[first], line[last], cell) for first, last in pending]
         starts = np.cumsum([0, *map(len, straights)])
-        costs = np.r_[_costs(network, np.concatenate(straights)), 0]
+        costs = np.r_[_measure_step_costs(network, np.concatenate(straights)), 0]
         costs[starts[1:] - 1] = 0
         tried, pending = zip(pending, straights, np.add.reduceat(costs, starts[:-1]), strict=True), []
         for (first, last), straight, cost in tried:
@@ -196,12 +200,12 @@ def _straightened(network: Network, line: Array) -> Array:
     return np.concatenate([*(parts[first] for first in sorted(parts)), line[-1:]])
 
 
-def _straight(start: Array, end: Array, spacing: float) -> Array:
+def _sample_straight_line(start: Array, end: Array, spacing: float) -> Array:
     return np.linspace(start, end, 2 + int(abs(to_xy(end - start)) / spacing))
 
 
-def _costs(network: Network, points: Array) -> Array:
-    """Of each step from one point to the next. It is infinite where the body cannot take it."""
+def _measure_step_costs(network: NavGraph, points: Array) -> Array:
+    """The cost of each step from one point to the next, which is infinite where the body cannot take it."""
     walkmap = network.walkmap
     spots = walkmap.spots_at(points, walkmap.build.height / 2)
     climbs = np.abs(np.diff(walkmap.floors.heights_of(spots)))
@@ -209,7 +213,7 @@ def _costs(network: Network, points: Array) -> Array:
     return np.where(climbs <= walkmap.build.step, costs, np.inf)
 
 
-def _runs(legs: list[Array], build: Build) -> list[list[Array]]:
+def _split_at_reversals(legs: list[Array], build: Build) -> list[list[Array]]:
     """The legs, parted at the stops where the way doubles back."""
     runs, ahead = [[legs[0]]], round(HEADING * build.reach / build.cell)
     for before, after in zip(legs[:-1], legs[1:], strict=True):

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array
-from ...core.navigation.clutter import STAGE, Copies, placed, shape_of, sorted_out
+from ...core.navigation.clutter import STAGE, MeshInstances, place_triangles, separate_clutter, split_loose_parts
 from ...core.path.scenery import Scenery, SetObject
 from ...core.work import Progress, Work
 from .. import moments
@@ -25,7 +25,7 @@ def faces_of(objects: list[bpy.types.Object], frame: int | None) -> Array:
     """(n, 3, 3) in metres, with modifiers and instances, wound so that normals point out."""
     meshes, copies = _layout(objects, frame)
     faces = [
-        placed(_points(meshes[shape]), _triangles(meshes[shape]), np.array(matrices)).reshape(-1, 3, 3)
+        place_triangles(_points(meshes[shape]), _triangles(meshes[shape]), np.array(matrices)).reshape(-1, 3, 3)
         for (_, shape), matrices in copies.items()
     ]
     return np.concatenate([np.zeros((0, 3, 3)), *faces])
@@ -48,9 +48,9 @@ def read_scenery(objects: list[bpy.types.Object], frame: int | None, standing: S
     shapes = {}
     for shape, (points, corners) in read.items():
         yield Progress(STAGE, 0.1)
-        shapes[shape] = yield from shape_of(points, corners)
-    every = [Copies(thing, shapes[shape], np.array(matrices)) for (thing, shape), matrices in copies.items()]
-    scenery = yield from sorted_out(every)
+        shapes[shape] = yield from split_loose_parts(points, corners)
+    every = [MeshInstances(thing, shapes[shape], np.array(matrices)) for (thing, shape), matrices in copies.items()]
+    scenery = yield from separate_clutter(every)
     return cache.memory.put(key, replace(scenery, moving=moving, animation=partial(_movements, worlds)))
 
 

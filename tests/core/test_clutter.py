@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from building import block, plane, quad, turned
-from stridepath.core.navigation.clutter import Copies, shape_of, sorted_out
+from stridepath.core.navigation.clutter import MeshInstances, separate_clutter, split_loose_parts
 from stridepath.core.path.scenery import SetObject
 from stridepath.core.work import run
 
@@ -25,8 +25,8 @@ def share_of_clutter(faces, places, is_realized):
         faces, places = (faces + places[:, None, None]).reshape(-1, 3, 3), np.zeros((1, 3))
     matrices = np.tile(np.eye(4), (len(places), 1, 1))
     matrices[:, :3, 3] = places
-    shape = run(shape_of(faces.reshape(-1, 3), np.arange(3 * len(faces)).reshape(-1, 3)))
-    scenery = run(sorted_out([Copies(SetObject("Land"), shape, matrices)]))
+    shape = run(split_loose_parts(faces.reshape(-1, 3), np.arange(3 * len(faces)).reshape(-1, 3)))
+    scenery = run(separate_clutter([MeshInstances(SetObject("Land"), shape, matrices)]))
     assert len(scenery.faces) == len(faces) * len(places) == len(scenery.firm(0.1).faces)
     return 1 - len(scenery.firm(1).faces) / len(scenery.faces)
 

@@ -3,7 +3,7 @@ import pytest
 from building import block, distance_to, house, plane, quad, scenery, spiral, turned
 from stridepath.core.arrays import to_xy
 from stridepath.core.errors import StridepathError
-from stridepath.core.navigation.band import springs
+from stridepath.core.navigation.band import solve_springs
 from stridepath.core.navigation.blockers import Blocked
 from stridepath.core.navigation.knots import fitted
 from stridepath.core.navigation.mapping import map_near
@@ -43,7 +43,7 @@ def test_springs_are_solved_as_a_dense_system_is():
         holds, ties, forces = rng.random(count), rng.random(count - 1), rng.normal(size=count)
         first, second = (np.diff(np.eye(count), order, axis=0) for order in (1, 2))
         matrix = np.diag(holds) + first.T @ np.diag(ties) @ first + 2.5 * second.T @ second
-        assert springs(holds, ties, 2.5, forces) == pytest.approx(np.linalg.solve(matrix, forces))
+        assert solve_springs(holds, ties, 2.5, forces) == pytest.approx(np.linalg.solve(matrix, forces))
 
 
 @pytest.mark.parametrize("angle", [0, 0.5, np.pi / 4])
