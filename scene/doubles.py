@@ -9,7 +9,7 @@ from ..core.errors import StridepathError
 from . import moments
 from .keys import actions, layers
 from .keys.takes import Take
-from .rig.outfit import Outfit, always_hidden
+from .rig.outfit import Outfit, is_always_hidden
 from .scene_time import is_playing
 from .scratch import exists, require
 
@@ -23,7 +23,7 @@ class Double:
     helpers: list[bpy.types.Object]
 
     def link_to(self, scene: bpy.types.Scene) -> None:
-        """The helpers stay out, and so unseen. Blender still evaluates those that are needed."""
+        """Links the armature and meshes to a scene. The helpers stay out and unseen, but are evaluated as needed."""
         for obj in (self.armature, *self.meshes):
             scene.collection.objects.link(obj)
 
@@ -35,7 +35,7 @@ def check_present(take: Take) -> None:
 
 
 def make_double(take: Take, outfit: Outfit) -> Double:
-    """It plays as the character does if the take is playing, or else as it would with the take as its active action.
+    """A copy that plays as the character does if the take is playing, or else with the take as its active action.
 
     The caller removes what this creates.
     """
@@ -53,17 +53,17 @@ def make_double(take: Take, outfit: Outfit) -> Double:
     if not is_playing(take):
         _play_alone(armature, take.action)
     for mesh in outfit.meshes:
-        if always_hidden(mesh, "hide_render"):
+        if is_always_hidden(mesh, "hide_render"):
             copies[mesh].hide_render = False
     return Double(armature, [copies[obj] for obj in outfit.meshes], [copies[obj] for obj in outfit.helpers])
 
 
-def leaders_of(obj: bpy.types.Object) -> list[bpy.types.Object]:
+def list_leaders(obj: bpy.types.Object) -> list[bpy.types.Object]:
     """The object, and all whose motion it follows through parents, constraints and drivers."""
     found = [obj]
     for member in found:
-        led_by = [member.parent, *(getattr(link, name) for link, name in _constraint_links(member))]
-        led_by += [target.id for block in (member, member.data) for target in _driver_targets(block)]
+        led_by = [member.parent, *(getattr(link, name) for link, name in _list_constraint_links(member))]
+        led_by += [target.id for block in (member, member.data) for target in _list_driver_targets(block)]
         found += [each for each in dict.fromkeys(led_by) if isinstance(each, bpy.types.Object) and each not in found]
     return found
 
@@ -71,7 +71,7 @@ def leaders_of(obj: bpy.types.Object) -> list[bpy.types.Object]:
 def copy_follower(obj: bpy.types.Object, replaced: Copies) -> bpy.types.Object:
     """A copy that follows the `replaced` objects' copies, by way of copies of whatever is between."""
     copies: Copies = {}
-    for leader in leaders_of(obj):
+    for leader in list_leaders(obj):
         if leader not in replaced:
             _copy_object(leader, copies)
     every = replaced | copies
@@ -81,13 +81,13 @@ def copy_follower(obj: bpy.types.Object, replaced: Copies) -> bpy.types.Object:
 
 
 def evaluate(scene: bpy.types.Scene, frame: float) -> bpy.types.Depsgraph:
-    """Unlike updating the view layer, this writes nothing back to the artist's objects, such as an animated parent."""
+    """Moves a scene to a frame and returns its graph. Unlike a view layer's update, it writes to no artist's object."""
     scene.frame_set(int(frame // 1), subframe=frame % 1)
     return scene.view_layers[0].depsgraph
 
 
 def keep_evaluated(obj: bpy.types.Object) -> None:
-    """Blender skips an object while it is hidden. A driver that sums nothing overrules any keys that would hide it."""
+    """Keeps an object unhidden, and so evaluated, by a driver that sums nothing and overrules any keys."""
     obj.driver_remove("hide_viewport")
     obj.hide_viewport = False
     obj.driver_add("hide_viewport").driver.type = "SUM"
@@ -108,14 +108,14 @@ def _copy_object(obj: bpy.types.Object, copies: Copies) -> None:
 
 def _repoint(block: bpy.types.ID, copies: Copies) -> None:
     """Has a copy refer to the other copies, in place of their originals."""
-    for target in _driver_targets(block):
+    for target in _list_driver_targets(block):
         if target.id in copies:
             target.id = copies[target.id]
     if not isinstance(block, bpy.types.Object):
         return
     if block.parent in copies:
         _set_keeping(block, "parent", copies[block.parent], ("parent_type", "parent_bone", "matrix_parent_inverse"))
-    for link, name in _constraint_links(block):
+    for link, name in _list_constraint_links(block):
         if getattr(link, name) in copies:
             setattr(link, name, copies[getattr(link, name)])
     for modifier in block.modifiers:
@@ -137,30 +137,30 @@ def _set_keeping(owner: bpy.types.bpy_struct, name: str, target: bpy.types.ID, k
         setattr(owner, other, value)
 
 
-def _driver_targets(block: bpy.types.ID | None) -> Iterator[bpy.types.DriverTarget]:
+def _list_driver_targets(block: bpy.types.ID | None) -> Iterator[bpy.types.DriverTarget]:
     data = getattr(block, "animation_data", None)
     for curve in data.drivers if data else ():
         for variable in curve.driver.variables:
             yield from variable.targets
 
 
-def _constraint_links(obj: bpy.types.Object) -> Iterator[tuple[bpy.types.bpy_struct, str]]:
+def _list_constraint_links(obj: bpy.types.Object) -> Iterator[tuple[bpy.types.bpy_struct, str]]:
     """Each pointer that its constraints have to an object, as its owner and its name."""
-    for constraint in _constraints(obj):
+    for constraint in _list_constraints(obj):
         for link in (constraint, *getattr(constraint, "targets", ())):
             for name in ("target", "pole_target", "space_object"):
                 if hasattr(link, name):
                     yield link, name
 
 
-def _constraints(obj: bpy.types.Object) -> Iterator[bpy.types.Constraint]:
+def _list_constraints(obj: bpy.types.Object) -> Iterator[bpy.types.Constraint]:
     yield from obj.constraints
     for bone in obj.pose.bones if obj.pose else ():
         yield from bone.constraints
 
 
 def _play_alone(armature: bpy.types.Object, action: bpy.types.Action) -> None:
-    """The artist's own strips stay under the take, where they move what it has no keys for. Other takes do not."""
+    """Makes the action the only take that plays. The artist's own strips stay, and move what it has no keys for."""
     data = armature.animation_data or armature.animation_data_create()
     data.use_tweak_mode = False
     for track in data.nla_tracks:
@@ -169,15 +169,15 @@ def _play_alone(armature: bpy.types.Object, action: bpy.types.Action) -> None:
     for layer in layers.playing(armature):
         if layer.is_take or layer.is_active:
             layers.withdraw(armature, layer.action)
-            _forget(armature, layer)
+            _clear_layer_values(armature, layer)
     actions.assign(armature, action, keep_earlier=False)
     data.action_blend_type = "REPLACE"
     data.action_extrapolation = "HOLD"
     data.action_influence = 1
 
 
-def _forget(armature: bpy.types.Object, layer: layers.Layer) -> None:
-    """Clears what it left at the playhead: bones go to rest, and anything else to how the action starts."""
+def _clear_layer_values(armature: bpy.types.Object, layer: layers.Layer) -> None:
+    """Clears what a layer left at the playhead: bones go to rest, and anything else to how the action starts."""
     values = {}
     for key, curve in layer.curves.items():
         values[key] = actions.rest_value(key) if moments.is_pose(key[0]) else curve.evaluate(curve.range()[0])

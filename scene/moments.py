@@ -25,7 +25,7 @@ class Moment(NamedTuple):
 
 
 def is_pose(path: str) -> bool:
-    """Whether it is a bone's own location, rotation or scale."""
+    """Whether a data path is that of a bone's own location, rotation or scale."""
     return path.startswith("pose.bones[") and path.rpartition('"].')[2] in TRANSFORM
 
 
@@ -35,7 +35,7 @@ def transform_drivers(obj: bpy.types.Object) -> list[bpy.types.FCurve]:
 
 
 def is_carried(obj: bpy.types.Object) -> bool:
-    """Whether anything but its own keys may move it."""
+    """Whether anything but its own keys may move the object."""
     if obj.constraints or transform_drivers(obj):
         return True
     parent = obj.parent
@@ -47,7 +47,7 @@ def may_move(obj: bpy.types.Object) -> bool:
 
 
 def is_animated(obj: bpy.types.Object) -> bool:
-    """Like `may_move`, but keys that only hold it in one place do not count."""
+    """Whether the object may move, not counting keys that only hold it in one place."""
     if obj.constraints or transform_drivers(obj):
         return True
     if obj.parent and (obj.parent_type != "OBJECT" or obj.parent.type == "CURVE" or is_animated(obj.parent)):
@@ -64,18 +64,18 @@ def _varies(curve: bpy.types.FCurve) -> bool:
 
 
 def world_at(obj: bpy.types.Object, frame: int | None) -> Array:
-    """From the object's space to metres. With no frame, as the viewport has it."""
+    """The 4 x 4 matrix from an object's space to metres on a frame. With no frame, as the viewport has it."""
     if not may_move(obj):
-        return into_metres(_unmoving_world(obj))
+        return into_metres(_compose_world_matrix(obj))
     if frame is None:
         return into_metres(obj.matrix_world)
     with stand_in(obj) as (copy, scene):
         return into_metres(shown_at(copy, scene, frame).matrix_world)
 
 
-def worlds_over(objects: Sequence[bpy.types.Object], frames: Array) -> Array:
+def sample_world_matrices(objects: Sequence[bpy.types.Object], frames: Array) -> Array:
     """(objects, frames, 4, 4): from each object's space to metres, on each frame."""
-    copies, worlds = [_unhidden_copy(obj) for obj in objects], np.zeros((len(objects), len(frames), 4, 4))
+    copies, worlds = [_copy_unhidden(obj) for obj in objects], np.zeros((len(objects), len(frames), 4, 4))
     with scratch_scene(*copies) as scene:
         for n, frame in enumerate(frames.tolist()):
             scene.frame_set(int(frame // 1), subframe=frame % 1)
@@ -84,12 +84,12 @@ def worlds_over(objects: Sequence[bpy.types.Object], frames: Array) -> Array:
     return worlds
 
 
-def _unmoving_world(obj: bpy.types.Object) -> Array:
-    """Blender's own `matrix_world` is stale on an object that is disabled, or has just been moved."""
+def _compose_world_matrix(obj: bpy.types.Object) -> Array:
+    """A still object's world matrix. Blender's own is stale on one that is disabled, or has just been moved."""
     basis = np.array(obj.matrix_basis, np.float64)
     if obj.parent is None:
         return basis
-    return _unmoving_world(obj.parent) @ np.array(obj.matrix_parent_inverse) @ basis
+    return _compose_world_matrix(obj.parent) @ np.array(obj.matrix_parent_inverse) @ basis
 
 
 def before_take(obj: bpy.types.Object, frame: int | None = None, posed: bool = False) -> Moment:
@@ -102,7 +102,7 @@ def before_take(obj: bpy.types.Object, frame: int | None = None, posed: bool = F
     playing = layers.playing(obj)
     wanted = [key for key in layers.keyed(playing) if posed or not is_pose(key[0])]
     if not wanted and not is_carried(obj):
-        return Moment(into_metres(_unmoving_world(obj)), np.array(obj.matrix_basis, np.float64), {})
+        return Moment(into_metres(_compose_world_matrix(obj)), np.array(obj.matrix_basis, np.float64), {})
     beneath = layers.keyed(layer for layer in playing if not layer.is_take)
     with stand_in(obj) as (copy, scene):
         for layer in playing:
@@ -116,12 +116,12 @@ def before_take(obj: bpy.types.Object, frame: int | None = None, posed: bool = F
 @contextmanager
 def stand_in(obj: bpy.types.Object) -> Iterator[tuple[bpy.types.Object, bpy.types.Scene]]:
     """A copy that moves as the object does, in a scene of its own. It is never hidden, so it is always evaluated."""
-    copy = _unhidden_copy(obj)
+    copy = _copy_unhidden(obj)
     with scratch_scene(copy) as scene:
         yield copy, scene
 
 
-def _unhidden_copy(obj: bpy.types.Object) -> bpy.types.Object:
+def _copy_unhidden(obj: bpy.types.Object) -> bpy.types.Object:
     copy = obj.copy()
     if any(path == "hide_viewport" for path, _ in layers.keyed(layers.playing(obj))) or _drives_hiding(obj):
         copy.driver_remove("hide_viewport")
@@ -134,7 +134,7 @@ def _drives_hiding(obj: bpy.types.Object) -> bool:
 
 
 def shown_at(obj: bpy.types.Object, scene: bpy.types.Scene, frame: float) -> bpy.types.Object:
-    """Evaluated in a scratch scene. Updating its view layer would write the result into the artist's objects."""
+    """An object of a scratch scene, evaluated on a frame. Updating the view layer would write to the artist's objects."""
     scene.frame_set(int(frame // 1), subframe=frame % 1)
     return obj.evaluated_get(scene.view_layers[0].depsgraph)
 
@@ -148,13 +148,13 @@ def detach(copy: bpy.types.Object) -> None:
 
 
 def put(copy: bpy.types.Object, world: Array) -> None:
-    """Detaches a copy, and stands it there."""
+    """Detaches a copy, and stands it at a world matrix in metres."""
     detach(copy)
     copy.matrix_world = into_units(world)
 
 
 def read_values(obj: bpy.types.Object, keys: Iterable[Key]) -> dict[Key, float]:
-    """Leaves out channels that lead nowhere, or to something that is no number."""
+    """The present values of channels, less those that lead nowhere or to something that is no number."""
     found = {}
     for path, index in keys:
         with suppress(ValueError, IndexError, TypeError):

@@ -14,7 +14,7 @@ MOST_CHANNELS = 0.5  # of those that a take moves: an active action that replace
 
 
 def is_playing(take: Take) -> bool:
-    """Whether the scene shows it, with any layers over it: neither another take nor a whole clip is in its place."""
+    """Whether the scene shows the take, with any layers over it: no other take or whole clip is in its place."""
     data = take.armature.animation_data
     if data and data.action == take.action:
         return True

@@ -19,7 +19,7 @@ def exists(block: bpy.types.ID) -> bool:
     return True
 
 
-def all_ids() -> set[bpy.types.ID]:
+def list_all_ids() -> set[bpy.types.ID]:
     collections = (getattr(bpy.data, p.identifier) for p in bpy.data.bl_rna.properties if p.type == "COLLECTION")
     return {block for collection in collections for block in collection}
 
@@ -27,11 +27,11 @@ def all_ids() -> set[bpy.types.ID]:
 @contextmanager
 def leaving_nothing() -> Iterator[None]:
     """Removes every datablock that the body of the `with` creates."""
-    before = all_ids()
+    before = list_all_ids()
     try:
         yield
     finally:
-        bpy.data.batch_remove(all_ids() - before)
+        bpy.data.batch_remove(list_all_ids() - before)
 
 
 @contextmanager
@@ -55,9 +55,11 @@ def scratch_scene(*temporary: bpy.types.ID) -> Iterator[bpy.types.Scene]:
 
 
 def renew_context() -> None:
-    """Reading `context.tool_settings` or `.layer_collection`, as Rigify and the importers do, makes Blender take that
+    """Leaves Blender's context with no scene as its owner.
+
+    Reading `context.tool_settings` or `.layer_collection`, as Rigify and the importers do, makes Blender take that
     scene for the owner of all that the context gives from then on. Once the scene is freed, setting a property of
-    `context.window` writes to freed memory. Reading one of them with no scene leaves the context with no owner.
+    `context.window` writes to freed memory. Reading one of them with no scene clears the owner.
     """
     with bpy.context.temp_override(scene=None):
         _ = bpy.context.tool_settings
@@ -110,7 +112,7 @@ def scene_fps(scene: bpy.types.Scene | None = None) -> float:
 
 
 def check_unstretched() -> None:
-    """With Time Stretching, keys play on other frames than their own."""
+    """Refuses a scene with Time Stretching, in which keys play on other frames than their own."""
     render = bpy.context.scene.render
     if render.frame_map_old != render.frame_map_new:
         raise StridepathError(
@@ -120,7 +122,7 @@ def check_unstretched() -> None:
 
 
 def require(obj: Any, kind: str, role: str) -> bpy.types.Object:
-    """`obj`, checked to be an object of this kind that still exists."""
+    """The object, checked to be of this kind and still to exist."""
     if isinstance(obj, bpy.types.ID) and not exists(obj):
         raise StridepathError(f"The {role} has been deleted")
     if not isinstance(obj, bpy.types.Object) or obj.type != kind:

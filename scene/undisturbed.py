@@ -7,20 +7,20 @@ import bpy
 
 from . import moments
 from .keys import layers
-from .scratch import all_ids
+from .scratch import list_all_ids
 
 
 @contextmanager
 def undisturbed() -> Iterator[None]:
-    """Its body must not yield to the interface, or the artist's own changes would be taken back too."""
-    with _keeping_unkeyed_changes(), _keeping_camera_views():
+    """Restores unkeyed poses and camera views. Its body must not yield, or the artist's changes would be undone too."""
+    with _preserve_unkeyed_changes(), _preserve_camera_views():
         yield
 
 
 @contextmanager
-def _keeping_unkeyed_changes() -> Iterator[None]:
-    """A scene that is shown again plays its keys afresh, over any pose that the artist has yet to key."""
-    blocks = list(all_ids())
+def _preserve_unkeyed_changes() -> Iterator[None]:
+    """Restores poses that are not keyed yet, over which a scene that is shown again plays its keys afresh."""
+    blocks = list(list_all_ids())
     blocks += [block.node_tree for block in blocks if getattr(block, "node_tree", None)]
     animated = [block for block in blocks if getattr(block, "animation_data", None)]
     before = {block: moments.read_values(block, layers.keyed(layers.playing(block))) for block in animated}
@@ -34,8 +34,8 @@ def _keeping_unkeyed_changes() -> Iterator[None]:
 
 
 @contextmanager
-def _keeping_camera_views() -> Iterator[None]:
-    """A viewport stops looking through its camera when it is shown a scene that has none."""
+def _preserve_camera_views() -> Iterator[None]:
+    """Restores viewports to their cameras, which they leave when they are shown a scene that has none."""
     areas = bpy.context.window.screen.areas if bpy.context.window else ()
     spaces = [space for area in areas for space in area.spaces if space.type == "VIEW_3D"]
     cameras = [(space, space.camera) for space in spaces]

@@ -8,7 +8,7 @@ from ..core.arrays import Array
 
 
 def metres_per_unit(scene: bpy.types.Scene | None = None) -> float:
-    """With no unit system, Blender itself ignores the unit scale."""
+    """The metres in one of the scene's units. With no unit system, Blender itself ignores the unit scale."""
     units = (scene or bpy.context.scene).unit_settings
     return 1.0 if units.system == "NONE" else float(f"{units.scale_length:.7g}")
 
@@ -21,7 +21,7 @@ def into_metres(world: Matrix | Array) -> Array:
 
 
 def into_units(world: Array) -> Matrix:
-    """The inverse of `into_metres`."""
+    """A world matrix in metres, as one of Blender's in the scene's unit."""
     matrix = world.copy()
     matrix[:3] /= metres_per_unit()
     return Matrix(matrix.tolist())

@@ -8,7 +8,7 @@ from stridepath import api
 from stridepath.core.arrays import X, Y, norm, to_xy, unit
 from stridepath.core.motion import quat
 from stridepath.scene.keys import actions
-from stridepath.scene.scratch import all_ids
+from stridepath.scene.scratch import list_all_ids
 from stridepath.scene.sets.curves import read_path
 
 PARTS = [f"{part}.{side}" for part in ("thigh", "shin", "foot", "toe", "upper_arm", "forearm", "hand") for side in "LR"]
@@ -16,7 +16,7 @@ PARTS = [f"{part}.{side}" for part in ("thigh", "shin", "foot", "toe", "upper_ar
 
 def contents():
     bpy.context.view_layer.update()
-    return sorted((type(block).__name__, block.name) for block in all_ids())
+    return sorted((type(block).__name__, block.name) for block in list_all_ids())
 
 
 def keys_of(action, first=-np.inf, last=np.inf):

@@ -36,7 +36,7 @@ FEET = ("foot.L", "foot.R", "hand.L", "hand.R")
 _STORED = (Clip, Frames, Edges, Plays)
 
 
-class _Listed(NamedTuple):
+class _ClipSettings(NamedTuple):
     """A clip's settings as plain values, which are safe to hold while the artist works on."""
 
     name: str
@@ -47,7 +47,7 @@ class _Listed(NamedTuple):
     marks: tuple[Mark, ...]
 
 
-_Source = tuple[_Listed, bpy.types.Action]
+_Source = tuple[_ClipSettings, bpy.types.Action]
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,13 +57,13 @@ class Built:
     key: str
 
 
-def _listed(clip: Record) -> _Listed:
-    def frame(value: float) -> float:
+def _read_settings(clip: Record) -> _ClipSettings:
+    def to_clip_frame(value: float) -> float:
         return (value - clip.start) * RATE / clip.fps
 
     marks = [Mark(-1, float("inf"), clip.label)] if clip.label.strip() else []
     for mark in clip.marks:
-        span = frame(mark.start) - 0.5, frame(mark.end) + 0.5
+        span = to_clip_frame(mark.start) - 0.5, to_clip_frame(mark.end) + 0.5
         if mark.kind in ("DOWN", "UP"):
             marks.append(Mark(*span, leg=FEET.index(mark.foot), down=mark.kind == "DOWN"))
         else:
@@ -71,7 +71,9 @@ def _listed(clip: Record) -> _Listed:
     if clip.tags.strip() or clip.description.strip():
         marks.append(Mark(0, 0, tags=clip.tags, description=clip.description))
     marks.sort(key=lambda mark: mark.label == "banned")
-    return _Listed(clip.name, clip.start, clip.end, clip.fps, clip.floor if clip.use_floor else None, tuple(marks))
+    return _ClipSettings(
+        clip.name, clip.start, clip.end, clip.fps, clip.floor if clip.use_floor else None, tuple(marks)
+    )
 
 
 def _library(armature: bpy.types.Object) -> Record:
@@ -81,23 +83,23 @@ def _library(armature: bpy.types.Object) -> Record:
     return entry
 
 
-def _in_order(entry: Record) -> list[Record]:
+def _sort_clips(entry: Record) -> list[Record]:
     """The library's clips, in an order that owes nothing to that in which they were added."""
     return sorted(entry.clips, key=lambda clip: (clip.path, clip.name))
 
 
-def _enabled(armature: bpy.types.Object) -> list[_Source]:
-    clips = [clip for clip in _in_order(_library(armature)) if clip.enabled]
+def _list_enabled_clips(armature: bpy.types.Object) -> list[_Source]:
+    clips = [clip for clip in _sort_clips(_library(armature)) if clip.enabled]
     if not clips:
         raise StridepathError(
             f"The library on {armature.name!r} has no clips switched on. Import some, or load the sample"
         )
     if not np.isfinite(_library(armature).threshold):
         raise StridepathError(f"The `threshold` of the library on {armature.name!r} is not a number. Set it again")
-    return [_source(clip) for clip in clips]
+    return [_read_source(clip) for clip in clips]
 
 
-def _source(clip: Record) -> _Source:
+def _read_source(clip: Record) -> _Source:
     if clip.action is None:
         raise StridepathError(
             f"The action of the clip {clip.name!r} has been deleted. Remove the clip, or import it again"
@@ -105,10 +107,10 @@ def _source(clip: Record) -> _Source:
     for name in ("start", "end", "fps", "floor"):
         if not np.isfinite(getattr(clip, name)):
             raise StridepathError(f"The `{name}` of the clip {clip.name!r} is not a number. Set it again")
-    return _listed(clip), clip.action
+    return _read_settings(clip), clip.action
 
 
-def _fingerprint(action: bpy.types.Action, armature: bpy.types.Object, afresh: bool) -> int:
+def _hash_action(action: bpy.types.Action, armature: bpy.types.Object, afresh: bool) -> int:
     key = ("fingerprint", action.session_uid)
     known = None if afresh else cache.memory.get(key)
     return cache.memory.put(key, actions.fingerprint(action, armature)) if known is None else known
@@ -117,9 +119,9 @@ def _fingerprint(action: bpy.types.Action, armature: bpy.types.Object, afresh: b
 def edited(armature: bpy.types.Object, names: set[str]) -> Work[bool]:
     """Whether any of the named clips has had its keys changed since it was last read."""
     changed = False
-    for clip, action in _enabled(armature):
+    for clip, action in _list_enabled_clips(armature):
         if clip.name in names:
-            changed |= _fingerprint(action, armature, False) != _fingerprint(action, armature, True)
+            changed |= _hash_action(action, armature, False) != _hash_action(action, armature, True)
             yield Progress("Checking clips", 0)
     return changed
 
@@ -129,22 +131,22 @@ def rig_of(armature: bpy.types.Object, frame: int | None = None) -> Work[Rig]:
     entry, data = stored.library_entry(armature), armature.animation_data
     if entry and any(bone and bone not in armature.data.bones for bone in stored.bone_map(armature).values()):
         rest_pose.check(armature, entry)  # its advice mends the clips as well as the bone map
-    examples = [clip.action for clip in _in_order(entry) if clip.action] if entry else []
+    examples = [clip.action for clip in _sort_clips(entry) if clip.action] if entry else []
     return (yield from read_rig(armature, stored.bone_map(armature), (examples or [data and data.action])[0], frame))
 
 
 def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
-    """Without `afresh`, actions that were read before are trusted not to have been edited."""
-    clips, entry = _enabled(armature), _library(armature)
+    """An armature's library, from the cache if it can be. Without `afresh`, actions read before count as unedited."""
+    clips, entry = _list_enabled_clips(armature), _library(armature)
     rest_pose.check(armature, entry)
     bans = tuple((ban.from_clip, ban.from_frame, ban.to_clip, ban.to_frame) for ban in entry.bans)
     settings, rig = Settings(entry.threshold, entry.mirror, bans), (yield from rig_of(armature))
-    keyed = yield from _keyed(armature, rig, clips, afresh)
+    keyed = yield from _key_clips(armature, rig, clips, afresh)
     key = cache.digest(list(keyed), [clip.marks for clip, _ in clips], settings)
     library = cache.memory.get(("library", key)) or (yield from _load(key, rig))
     if library is None:
-        corpus, clouds = yield from _assembled(armature, rig, keyed, settings.mirror, _latest_clouds(armature))
-        minima = yield from _minima(armature, rig, keyed, corpus, clouds, settings)
+        corpus, clouds = yield from _assemble(armature, rig, keyed, settings.mirror, _get_latest_clouds(armature))
+        minima = yield from _find_minima(armature, rig, keyed, corpus, clouds, settings)
         graph = yield from build_graph(corpus, clouds, minima, settings)
         library = Library.of(graph, tuple((yield from find_warnings(graph))))
         yield from _save(key, library)
@@ -156,19 +158,19 @@ def prepared_clip(armature: bpy.types.Object, name: str) -> Work[tuple[Rig, Clip
     """One clip as it now is, switched on or not, with no transitions found."""
     entry = _library(armature)
     rest_pose.check(armature, entry)
-    source = _source(entry.clips[name])
+    source = _read_source(entry.clips[name])
     rig = yield from rig_of(armature)
-    (key,) = yield from _keyed(armature, rig, [source], afresh=True)
-    return rig, (yield from _prepared(armature, rig, *source, key)), source[0].marks
+    (key,) = yield from _key_clips(armature, rig, [source], afresh=True)
+    return rig, (yield from _prepare(armature, rig, *source, key)), source[0].marks
 
 
 def last_built(armature: bpy.types.Object) -> Library | None:
-    """If it is still in memory. It may be out of date, so it is only for showing."""
+    """The armature's latest library, if it is still in memory. It may be out of date, so it is only for showing."""
     return cache.memory.get(("library", cache.memory.get(("latest", armature.session_uid))))
 
 
 def _make_latest(armature: bpy.types.Object, key: str) -> None:
-    """A huge library that this one replaces is left to the disk, or a few trims would hold gigabytes."""
+    """Notes an armature's latest library. A huge one that it replaces is dropped, or a few trims would hold gigabytes."""
     latest = ("latest", armature.session_uid)
     replaced = last_built(armature)
     if replaced and len(replaced) > HUGE and cache.memory.get(latest) != key:
@@ -176,33 +178,33 @@ def _make_latest(armature: bpy.types.Object, key: str) -> None:
     cache.memory.put(latest, key)
 
 
-def _latest_clouds(armature: bpy.types.Object) -> tuple[Corpus, Clouds] | None:
+def _get_latest_clouds(armature: bpy.types.Object) -> tuple[Corpus, Clouds] | None:
     library = last_built(armature)
     return (library, library.graph.clouds) if library else None
 
 
-def _keyed(armature: bpy.types.Object, rig: Rig, clips: list[_Source], afresh: bool) -> Work[dict[str, _Source]]:
+def _key_clips(armature: bpy.types.Object, rig: Rig, clips: list[_Source], afresh: bool) -> Work[dict[str, _Source]]:
     """The clips by a key that changes when their frames do."""
     keyed = {}
     for n, (clip, action) in enumerate(clips):
-        keyed[cache.digest(rig.shape, clip[:-1], _fingerprint(action, armature, afresh))] = clip, action
+        keyed[cache.digest(rig.shape, clip[:-1], _hash_action(action, armature, afresh))] = clip, action
         yield Progress("Checking clips", n / len(clips))
     return keyed
 
 
-def _assembled(
+def _assemble(
     armature: bpy.types.Object, rig: Rig, keyed: dict[str, _Source], mirror: bool, earlier: tuple[Corpus, Clouds] | None
 ) -> Work[tuple[Corpus, Clouds]]:
     prepared = []
     for n, (key, (listed, action)) in enumerate(keyed.items()):
-        clip = yield from as_stage(_prepared(armature, rig, listed, action, key), "Studying clips", n / len(keyed))
+        clip = yield from as_stage(_prepare(armature, rig, listed, action, key), "Studying clips", n / len(keyed))
         prepared.append((clip, listed.marks))
         yield Progress("Studying clips", n / len(keyed))
     corpus = yield from assemble(rig.body, prepared, mirror, earlier[0] if earlier else None)
     return corpus, (yield from corpus_clouds(corpus, earlier))
 
 
-def _minima(
+def _find_minima(
     armature: bpy.types.Object,
     rig: Rig,
     keyed: dict[str, _Source],
@@ -210,17 +212,17 @@ def _minima(
     clouds: Clouds,
     settings: Settings,
 ) -> Work[Minima]:
-    """Those of the founding clips as they were imported, which are kept, and then those of whatever differs from them.
+    """Candidate transitions: those of the founding clips as imported, which are kept, and those of what differs.
 
     Which clips are founders is stored in the file, so the result does not depend on what happens to be cached.
     """
     limit, entry = LOOSE * settings.threshold, _library(armature)
     as_imported = [
-        (_Listed(clip.name, clip.imported[0], clip.imported[1], clip.fps, None, ()), clip.action)
-        for clip in _in_order(entry)
+        (_ClipSettings(clip.name, clip.imported[0], clip.imported[1], clip.fps, None, ()), clip.action)
+        for clip in _sort_clips(entry)
         if clip.founder and clip.action
     ]
-    founders = yield from _keyed(armature, rig, as_imported, False)
+    founders = yield from _key_clips(armature, rig, as_imported, False)
     unchanged = founders.keys() & keyed.keys()
     if len(corpus) < LARGE or len(unchanged) < MOSTLY * max(len(founders), len(keyed)):
         return (yield from find_minima(corpus, clouds, limit))
@@ -230,11 +232,11 @@ def _minima(
         if list(founders) == list(keyed) and not any(clip.marks for clip, _ in keyed.values()):
             first, first_clouds = corpus, clouds
         else:
-            first, first_clouds = yield from _assembled(armature, rig, founders, settings.mirror, (corpus, clouds))
-        known = (yield from survey(first, first_clouds, limit)), _clip_keys(first, founders), first.bounds
+            first, first_clouds = yield from _assemble(armature, rig, founders, settings.mirror, (corpus, clouds))
+        known = (yield from survey(first, first_clouds, limit)), _make_clip_keys(first, founders), first.bounds
         yield from cache.save("minima", key, known)
     surveyed, clip_keys, bounds = known
-    starts = dict(zip(_clip_keys(corpus, keyed), corpus.bounds, strict=False))
+    starts = dict(zip(_make_clip_keys(corpus, keyed), corpus.bounds, strict=False))
     moved = [
         starts[clip] + np.arange(length) if clip in starts else np.full(length, -1, np.int64)
         for clip, length in zip(clip_keys, np.diff(bounds), strict=True)
@@ -242,7 +244,7 @@ def _minima(
     return (yield from extend_minima(corpus, clouds, limit, surveyed, np.concatenate(moved)))
 
 
-def _clip_keys(corpus: Corpus, keyed: dict[str, _Source]) -> list[str]:
+def _make_clip_keys(corpus: Corpus, keyed: dict[str, _Source]) -> list[str]:
     """For every clip of the corpus, mirrored and synthesized too, a key that changes when its motion does."""
     captured = [clip for clip in corpus.clips if not clip.synthesized]
     keys = [f"{key} {clip.mirrored}" for clip, key in zip(captured, cycle(keyed))]
@@ -273,7 +275,9 @@ def _load(key: str, rig: Rig) -> Work[Library | None]:
     return Library.of(Graph(corpus, clouds, *of_graph), warnings)
 
 
-def _prepared(armature: bpy.types.Object, rig: Rig, listed: _Listed, action: bpy.types.Action, key: str) -> Work[Clip]:
+def _prepare(
+    armature: bpy.types.Object, rig: Rig, listed: _ClipSettings, action: bpy.types.Action, key: str
+) -> Work[Clip]:
     clip = cache.memory.get(("clip", key)) or (yield from cache.load("clip", key, _STORED))
     if clip is None:
         rest_pose.check_keys(armature, _library(armature), listed.name, action)

@@ -28,7 +28,7 @@ KEPT = {
 KEPT_OTHERWISE = 4096
 
 
-class Memory:
+class MemoryCache:
     """The latest values of each kind."""
 
     def __init__(self) -> None:
@@ -51,7 +51,7 @@ class Memory:
         del self.kinds[key[0]][key]
 
 
-memory = Memory()
+memory = MemoryCache()
 
 
 def folder(name: str) -> Path:
@@ -62,14 +62,14 @@ def folder(name: str) -> Path:
 
 
 @cache
-def _code_version() -> str:
-    """Whatever another version of the code worked out is stale."""
+def _hash_code() -> str:
+    """A digest of the core's source, since whatever another version of it worked out is stale."""
     sources = sorted((Path(__file__).parents[2] / "core").rglob("*.py"))
     return hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
 
 
 def digest(*inputs: object) -> str:
-    return hashlib.sha256(repr((_code_version(), inputs)).encode()).hexdigest()[:32]
+    return hashlib.sha256(repr((_hash_code(), inputs)).encode()).hexdigest()[:32]
 
 
 def file(kind: str, key: str) -> Path:
@@ -77,7 +77,7 @@ def file(kind: str, key: str) -> Path:
 
 
 def load(kind: str, key: str, classes: tuple[type, ...]) -> Work[Any]:
-    """None if it is missing or damaged."""
+    """The value that was saved on disk under a key. None if it is missing or damaged."""
     path = file(kind, key)
     value = yield from archive.load(path, classes)
     if value is not None:

@@ -22,11 +22,11 @@ def read_clip_file(path: Path, fps: float | None, messages: list[str]) -> Work[l
 
 
 def files_in(folder: Path) -> list[Path]:
-    """Its clips. If it has only pickles, those, so that reading them says what to export instead."""
-    clips = [file for file in _ending_in(folder, SUFFIXES) if not generated.is_sidecar_file(file)]
-    return clips or _ending_in(folder, generated.PICKLES)
+    """A folder's clips. If it has only pickles, those, so that reading them says what to export instead."""
+    clips = [file for file in _list_by_suffix(folder, SUFFIXES) if not generated.is_sidecar_file(file)]
+    return clips or _list_by_suffix(folder, generated.PICKLES)
 
 
-def _ending_in(folder: Path, suffixes: Sequence[str]) -> list[Path]:
+def _list_by_suffix(folder: Path, suffixes: Sequence[str]) -> list[Path]:
     visible = (file for file in folder.iterdir() if not file.name.startswith("."))
     return sorted(file for file in visible if file.suffix.lower() in suffixes and file.is_file())

@@ -27,7 +27,7 @@ from ..store import records, stored
 from . import playback
 
 
-class Entry(NamedTuple):
+class ClipEntry(NamedTuple):
     """A clip that is ready to be listed."""
 
     name: str
@@ -49,7 +49,7 @@ def key_captures(
     captures: Sequence[Capture],
     made: list[bpy.types.Action],
     messages: list[str],
-) -> Work[list[Entry]]:
+) -> Work[list[ClipEntry]]:
     """An action for each capture. `own_actor` is the one whose skeleton the armature was made from."""
     entries, step = [], scene_fps() / RATE
     mappings = {}
@@ -85,19 +85,19 @@ def key_captures(
         poses = keys.solve_poses(armature, rig, motion, driven)
         channels = keyframes.pose_channels(armature, rig, poses, 1 + np.arange(len(motion)) * step, whole=False)
         yield from as_stage(actions.write(made[-1], channels), "Making actions", n / len(captures))
-        entries.append(Entry(capture.name, made[-1], 1 + first * step, 1 + (last - 1) * step, capture))
+        entries.append(ClipEntry(capture.name, made[-1], 1 + first * step, 1 + (last - 1) * step, capture))
         yield Progress("Making actions", n / len(captures))
     return entries
 
 
 def usable_frames(capture: Capture) -> tuple[int, int]:
-    """Without calibration poses. A generator makes none, so arms that it holds out are part of the motion."""
+    """A capture's range less calibration poses. A generator makes none, so its outstretched arms are motion."""
     if Path(capture.path).suffix.lower() in generated.SUFFIXES:
         return 0, len(capture.motion)
-    return _usable(capture.name, capture.motion, capture.body.roles)
+    return _require_usable_range(capture.name, capture.motion, capture.body.roles)
 
 
-def _usable(name: str, motion: Motion, roles: Mapping[str, int]) -> tuple[int, int]:
+def _require_usable_range(name: str, motion: Motion, roles: Mapping[str, int]) -> tuple[int, int]:
     first, last = find_usable_range(motion, dict(roles), RATE)
     if last - first < 2:
         raise StridepathError(f"{name} holds only a T-pose or a single pose, not motion. Use a longer clip")
@@ -116,7 +116,7 @@ def sample_frames(name: str, start: float, end: float, fps: float) -> Any:
 
 def inspect_actions(
     armature: bpy.types.Object, rig: Rig, chosen: Sequence[bpy.types.Action], messages: list[str]
-) -> Work[list[Entry]]:
+) -> Work[list[ClipEntry]]:
     """Entries for actions that the armature has already, trimmed of any T-pose."""
     entries = []
     for n, action in enumerate(chosen):
@@ -127,14 +127,14 @@ def inspect_actions(
             motion = yield from as_stage(
                 playback.play(armature, rig.bones, action, frames), "Reading actions", n / len(chosen)
             )
-            first, last = _usable(action.name, motion, rig.body.roles)
-            entries.append(Entry(action.name, action, frames[first], frames[last - 1]))
+            first, last = _require_usable_range(action.name, motion, rig.body.roles)
+            entries.append(ClipEntry(action.name, action, frames[first], frames[last - 1]))
         except StridepathError as error:
             messages.append(str(error))
     return entries
 
 
-def list_entries(armature: bpy.types.Object, entries: Sequence[Entry], actors: Mapping[str, Any]) -> None:
+def list_entries(armature: bpy.types.Object, entries: Sequence[ClipEntry], actors: Mapping[str, Any]) -> None:
     library = stored.writable_library(armature)
     stored.writable_settings().library_armature = armature
     library.actors = json.dumps(actors)
@@ -146,7 +146,7 @@ def list_entries(armature: bpy.types.Object, entries: Sequence[Entry], actors: M
     rest_pose.remember(armature, library)
 
 
-def fill_entry(clip: Any, entry: Entry) -> None:
+def fill_entry(clip: Any, entry: ClipEntry) -> None:
     clip.action, clip.start, clip.end, clip.fps = entry.action, entry.start, entry.end, scene_fps()
     records.keep(entry.action)
     clip.imported = entry.start, entry.end

@@ -18,13 +18,13 @@ from .building import Built
 T = TypeVar("T")
 
 
-class Prepared(NamedTuple):
+class PreparedModel(NamedTuple):
     model: Model
     notes: tuple[str, ...] = ()  # for the report of every take that it makes
 
 
 @dataclass(frozen=True)
-class _OnDisk(Store):
+class _DiskStore(Store):
     engine: str
     library_key: str
 
@@ -42,25 +42,25 @@ class _OnDisk(Store):
 
 
 def lacks_phases(built: Built, engine: Engine, tuning: Tuning) -> bool:
-    """Whether motion matching would have to learn them first."""
+    """Whether motion matching wants local phases, and would have to learn them first."""
     wants_them = engine is MATCHING and tuning.settings_for(MATCHING).phase > 0
-    return wants_them and not _OnDisk(engine.name, built.key).holds(("phases",))
+    return wants_them and not _DiskStore(engine.name, built.key).holds(("phases",))
 
 
-def prepared(armature: bpy.types.Object, built: Built, engine: Engine, tuning: Tuning) -> Work[Prepared]:
-    """`armature` is the library's. A learned engine is trained first, if it has not been."""
+def prepared(armature: bpy.types.Object, built: Built, engine: Engine, tuning: Tuning) -> Work[PreparedModel]:
+    """An engine's model for the library on `armature`. A learned engine is trained first, if it has not been."""
     settings = tuning.settings_for(engine)
     if isinstance(engine, LearnedEngine):
-        model, notes = yield from _learned(armature, built, engine)
-        return Prepared(engine.method.tuned(model, settings), notes)
+        model, notes = yield from _prepare_learned_model(armature, built, engine)
+        return PreparedModel(engine.method.tuned(model, settings), notes)
     key = ("model", built.key, engine.name, settings)
     if found := cache.memory.get(key):
         return found
-    model = yield from engine.prepare(built.library, settings, _OnDisk(engine.name, built.key))
-    return cache.memory.put(key, Prepared(model))
+    model = yield from engine.prepare(built.library, settings, _DiskStore(engine.name, built.key))
+    return cache.memory.put(key, PreparedModel(model))
 
 
-def _learned(armature: bpy.types.Object, built: Built, engine: LearnedEngine) -> Work[Prepared]:
+def _prepare_learned_model(armature: bpy.types.Object, built: Built, engine: LearnedEngine) -> Work[PreparedModel]:
     run = yield from training.trained(armature, built.library, engine)
     key = ("model", built.key, engine.name, models.digest(armature, engine.name))
     if found := cache.memory.get(key):
@@ -72,4 +72,4 @@ def _learned(armature: bpy.types.Object, built: Built, engine: LearnedEngine) ->
             f"The engine {engine.name!r} was trained before these clips changed: {training.some_names(changed)}. "
             "Train it again to bring it up to date"
         )
-    return cache.memory.put(key, Prepared(model, tuple(notes)))
+    return cache.memory.put(key, PreparedModel(model, tuple(notes)))

@@ -27,18 +27,18 @@ def read_any(path: Path, fps: float | None, messages: list[str]) -> Work[list[Ra
         raise StridepathError(f"{path.name} is not a BVH, FBX or glTF file")
     if path.suffix.lower() == ".bvh":
         return (yield from read_bvh(path, fps, messages))
-    recordings = _imported(path, path, fps)
+    recordings = _import_clips(path, path, fps)
     if not recordings and path.suffix.lower() != ".fbx" and (skinned := gltf.with_skin(path)):
         with TemporaryDirectory() as folder:
             copy = Path(folder, path.name)
             copy.write_bytes(skinned)
-            recordings = _imported(copy, path, fps)
+            recordings = _import_clips(copy, path, fps)
     if not recordings:
         raise StridepathError(f"{path.name} holds no animated armature. Export it with its skeleton and animation")
     return recordings
 
 
-def _imported(file: Path, path: Path, fps: float | None) -> list[RawClip]:
+def _import_clips(file: Path, path: Path, fps: float | None) -> list[RawClip]:
     """The clips in `file`, which stands for the artist's `path`."""
     with leaving_nothing():
         scene = bpy.data.scenes.new("Stridepath scratch")
@@ -46,11 +46,11 @@ def _imported(file: Path, path: Path, fps: float | None) -> list[RawClip]:
         with undisturbed(), working_in(scene):
             known = set(bpy.data.actions)
             import_file(file)
-            return _recordings(path, scene, [action for action in bpy.data.actions if action not in known], fps)
+            return _read_actions(path, scene, [action for action in bpy.data.actions if action not in known], fps)
 
 
 def import_file(path: Path) -> None:
-    """Into the current scene."""
+    """Imports an FBX or glTF file into the current scene."""
     check_add_on(path)
     importer = bpy.ops.import_scene.fbx if path.suffix.lower() == ".fbx" else bpy.ops.import_scene.gltf
     try:
@@ -63,7 +63,7 @@ def import_file(path: Path) -> None:
         raise StridepathError(f"{path.name} cannot be imported: {reason.removeprefix('Error: ')}") from None
 
 
-def _recordings(path: Path, scene: bpy.types.Scene, new: list[bpy.types.Action], fps: float | None) -> list[RawClip]:
+def _read_actions(path: Path, scene: bpy.types.Scene, new: list[bpy.types.Action], fps: float | None) -> list[RawClip]:
     armatures = [obj for obj in scene.objects if obj.type == "ARMATURE"]
     if not armatures:
         return []

@@ -19,49 +19,53 @@ from ..store.records import Record
 from . import cache
 
 
-class Runs(NamedTuple):
-    """An engine's. The finished one is used until another is finished."""
+class EngineRuns(NamedTuple):
+    """An engine's training runs. The finished one is used until another is finished."""
 
     finished: Run | None
     stopped: Run | None
 
 
-class _Text(NamedTuple):
+class _EncodedRun(NamedTuple):
     data: str
     digest: str
 
 
-_NOTHING = _Text("", "")
+_NOTHING = _EncodedRun("", "")
 # What has been stored since the file was opened, by the armature's session_uid and the record's name.
-_written: dict[tuple[int, str], _Text] = {}
+_written: dict[tuple[int, str], _EncodedRun] = {}
 
 
 def finished_run(armature: bpy.types.Object, engine: str) -> Run | None:
-    """Raises if it cannot be read. It is shared, so it must not be changed."""
-    return _read(armature, engine, _name(engine, finished=True))
+    """An engine's finished run, which is shared and must not be changed. Raises if it cannot be read."""
+    return _read(armature, engine, _name_record(engine, finished=True))
 
 
-def runs_of(armature: bpy.types.Object, engine: str) -> Runs:
-    """Likewise."""
+def runs_of(armature: bpy.types.Object, engine: str) -> EngineRuns:
+    """An engine's finished and stopped runs, which are shared and must not be changed. Raises if unreadable."""
     finished = finished_run(armature, engine)
-    stopped = _read(armature, engine, _name(engine, finished=False))
+    stopped = _read(armature, engine, _name_record(engine, finished=False))
     if finished and stopped and (finished.effort, finished.clips) == (stopped.effort, stopped.clips):
-        return Runs(finished, None)  # it was stopped in a linked file, and finished in this one
-    return Runs(finished, stopped)
+        return EngineRuns(finished, None)  # it was stopped in a linked file, and finished in this one
+    return EngineRuns(finished, stopped)
 
 
 def digest(armature: bpy.types.Object, engine: str, finished: bool = True) -> str:
-    """Changes with the run, and is empty if there is none."""
-    record = _find(armature, _name(engine, finished))
+    """A digest that changes with the run, and is empty if there is none."""
+    record = _find(armature, _name_record(engine, finished))
     return record.digest if record else ""
 
 
 def store(armature: bpy.types.Object, run: Run) -> None:
     stored.bring_up_to_date(armature)
     data = run.to_bytes()
-    texts = {_name(run.engine, run.finished): _Text(base64.b64encode(data).decode(), hashlib.sha256(data).hexdigest())}
+    texts = {
+        _name_record(run.engine, run.finished): _EncodedRun(
+            base64.b64encode(data).decode(), hashlib.sha256(data).hexdigest()
+        )
+    }
     if run.finished:
-        texts[_name(run.engine, finished=False)] = _NOTHING
+        texts[_name_record(run.engine, finished=False)] = _NOTHING
     for name, text in texts.items():
         _write(armature, name, text)
         _written[armature.session_uid, name] = text
@@ -70,7 +74,7 @@ def store(armature: bpy.types.Object, run: Run) -> None:
 
 def forget(armature: bpy.types.Object, engine: str) -> None:
     stored.bring_up_to_date(armature)
-    names = [_name(engine, finished) for finished in (True, False)]
+    names = [_name_record(engine, finished) for finished in (True, False)]
     holders = [record.id_data for name in names if (record := _find(armature, name))]
     if holders and not any(map(records.is_editable, holders)):
         records.check_editable(holders[0])
@@ -79,25 +83,25 @@ def forget(armature: bpy.types.Object, engine: str) -> None:
         _written.pop((armature.session_uid, name), None)
 
 
-def effort_of(armature: bpy.types.Object) -> str:
+def get_effort(armature: bpy.types.Object) -> str:
     return _library(armature).effort
 
 
 def choose_effort(armature: bpy.types.Object, effort: str) -> None:
-    """A linked library takes it too, for as long as the file is open."""
+    """Sets a library's effort of training. A linked library takes it too, for as long as the file is open."""
     bpy.types.PropertyGroup.__setattr__(_library(armature), "effort", effort)
 
 
 def before_undo() -> None:
     """Takes back the pointers that shelving made, since the undo may free what they point to."""
-    for armature, name, _ in _written_armatures():
+    for armature, name, _ in _list_written():
         if _unshelve(armature, name):
             bpy.context.scene.stridepath.shelf = None
 
 
 def after_undo() -> None:
     """Minutes of training are no edit to be taken back, so what the undo removed is written again."""
-    for armature, name, text in _written_armatures():
+    for armature, name, text in _list_written():
         record = _find(armature, name)
         if (record.digest if record else "") != text.digest:
             _write(armature, name, text)
@@ -107,7 +111,7 @@ def before_load() -> None:
     _written.clear()
 
 
-def _written_armatures() -> Iterator[tuple[bpy.types.Object, str, _Text]]:
+def _list_written() -> Iterator[tuple[bpy.types.Object, str, _EncodedRun]]:
     objects = {obj.session_uid: obj for obj in bpy.data.objects} if _written else {}
     for (uid, name), text in _written.items():
         if uid in objects and stored.library_entry(objects[uid]):
@@ -121,20 +125,20 @@ def _library(armature: bpy.types.Object) -> Record:
     return library
 
 
-def _name(engine: str, finished: bool) -> str:
+def _name_record(engine: str, finished: bool) -> str:
     return engine if finished else f"{engine}, stopped"
 
 
-def _shelved(armature: bpy.types.Object, name: str) -> list[Record]:
+def _list_shelved(armature: bpy.types.Object, name: str) -> list[Record]:
     listed = (record for shelf in shelves.texts() for record in shelf.stridepath.models)
     return [record for record in listed if record.name == name and shelves.stands_for(record, armature)]
 
 
 def _find(armature: bpy.types.Object, name: str) -> Record | None:
-    """What was trained in this file goes before what a linked library brings."""
+    """The record of a run. What was trained in this file goes before what a linked library brings."""
     library = stored.library_entry(armature)
     own = [record for record in library.models if record.name == name] if library else []
-    return next((record for record in _shelved(armature, name) + own if record.digest), None)
+    return next((record for record in _list_shelved(armature, name) + own if record.digest), None)
 
 
 def _read(armature: bpy.types.Object, engine: str, name: str) -> Run | None:
@@ -142,14 +146,14 @@ def _read(armature: bpy.types.Object, engine: str, name: str) -> Run | None:
     if record is None:
         return None
     key = ("run", record.digest)
-    found = cache.memory.get(key) or cache.memory.put(key, _decoded(record.data))
+    found = cache.memory.get(key) or cache.memory.put(key, _decode(record.data))
     if isinstance(found, str):
         raise StridepathError(f"The engine {engine!r} on {armature.name!r}: {found}, once you have used Forget on it")
     return found
 
 
-def _decoded(text: str) -> Run | str:
-    """Or why it cannot be read."""
+def _decode(text: str) -> Run | str:
+    """The run that a text holds, or why it cannot be read."""
     try:
         data = base64.b64decode(text)
     except ValueError:
@@ -161,16 +165,16 @@ def _decoded(text: str) -> Run | str:
 
 
 def _unshelve(armature: bpy.types.Object, name: str) -> bool:
-    """Whether this file's shelves had such a record."""
-    found = [record for record in _shelved(armature, name) if records.is_editable(record.id_data)]
+    """Removes a record from this file's shelves, and says whether there was one."""
+    found = [record for record in _list_shelved(armature, name) if records.is_editable(record.id_data)]
     for record in reversed(found):
         listed = record.id_data.stridepath.models
         listed.remove(list(listed).index(record))
     return bool(found)
 
 
-def _write(armature: bpy.types.Object, name: str, text: _Text) -> None:
-    """Nothing is written as empty text, since an override cannot remove a record."""
+def _write(armature: bpy.types.Object, name: str, text: _EncodedRun) -> None:
+    """Stores a run's text in its record. No run is written as empty text, since an override cannot remove a record."""
     _unshelve(armature, name)
     library = _library(armature)
     if records.is_editable(library.id_data):

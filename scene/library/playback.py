@@ -15,7 +15,7 @@ from .. import moments
 from ..keys import actions, layers
 from ..moments import Moment
 from ..rig import rigify
-from ..rig.bones import Bones, Placement, is_plain, is_rearranged, rest_rotations
+from ..rig.bones import Placement, RigBones, is_plain, is_rearranged, rest_rotations
 from ..units import into_metres
 
 EVALUATED_PER_SLICE = 12  # frames
@@ -30,9 +30,9 @@ def check_posable(armature: bpy.types.Object) -> None:
 
 
 def play(
-    armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array, riding: bool = False
+    armature: bpy.types.Object, bones: RigBones, action: bpy.types.Action, frames: Array, riding: bool = False
 ) -> Work[Motion]:
-    """In the world, at the action's (fractional) `frames`. Bones that it has no keys for are at rest.
+    """An action's world motion at its (fractional) `frames`. Bones that it has no keys for are at rest.
 
     Whatever carries the object counts only if `riding`, or for a take, whose keys allow for it.
     """
@@ -50,7 +50,9 @@ def play(
     for first in range(0, len(frames), size):
         some = frames[first : first + size]
         parts.append(
-            _from_keys(armature, bones, action, some) if keyed else _from_blender(armature, bones, action, some, riding)
+            _sample_keys(armature, bones, action, some)
+            if keyed
+            else _evaluate_in_blender(armature, bones, action, some, riding)
         )
         yield Progress(f"Reading {action.name}", first / len(frames))
     return Motion.joined(parts)
@@ -61,7 +63,7 @@ def animates(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
     return any(curve.data_path.startswith(paths) for curve in actions.curves(action, armature))
 
 
-def _from_keys(armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array) -> Motion:
+def _sample_keys(armature: bpy.types.Object, bones: RigBones, action: bpy.types.Action, frames: Array) -> Motion:
     found = actions.heard(action, armature)
     skeleton = bones.skeleton
     rotations, locations = quat.identity(len(frames), len(skeleton)), np.zeros((len(frames), len(skeleton), 3))
@@ -118,12 +120,12 @@ def resting(armature: bpy.types.Object, moment: Moment) -> Iterator[tuple[bpy.ty
 
 
 def pose_matrices(shown: bpy.types.Object, names: list[str] | tuple[str, ...]) -> Array:
-    """(bones, 4, 4) in the space of an evaluated armature."""
+    """The (bones, 4, 4) matrices of named bones, in the space of an evaluated armature."""
     return np.array([shown.pose.bones[name].matrix for name in names], np.float64)
 
 
-def _from_blender(
-    armature: bpy.types.Object, bones: Bones, action: bpy.types.Action, frames: Array, riding: bool
+def _evaluate_in_blender(
+    armature: bpy.types.Object, bones: RigBones, action: bpy.types.Action, frames: Array, riding: bool
 ) -> Motion:
     moment, poses = bones.moment, []
     parent = moment.world @ np.linalg.inv(moment.basis)

@@ -14,7 +14,7 @@ TURN = "stridepath_stance"
 
 
 def revise(armature: bpy.types.Object, turns: dict[str, Array]) -> None:
-    """`turns` are in the armature's own space, by bone. With none, the rest pose is the stance again."""
+    """Stores each bone's turn to the better stance, in the armature's space. With none, the rest pose is the stance."""
     for bone in armature.data.bones:
         bone.pop(TURN, None)
         if bone.name in turns:
@@ -22,7 +22,7 @@ def revise(armature: bpy.types.Object, turns: dict[str, Array]) -> None:
 
 
 def follow_applied(armature: bpy.types.Object, applied: Array) -> None:
-    """After the object's rotation has been applied to its bones."""
+    """Turns the stored revision along, after the object's rotation has been applied to its bones."""
     revised = (bone for bone in armature.data.bones if TURN in bone)
     revise(armature, {bone.name: seen_from(applied, np.array(bone[TURN])) for bone in revised})
 
@@ -32,8 +32,8 @@ def seen_from(space: Array, turns: Array) -> Array:
     return quat.multiply(quat.multiply(space, turns), quat.inverse(space))
 
 
-def revision(armature: bpy.types.Object, names: tuple[str, ...]) -> Array | None:
-    """(bones, 4) in the armature's own space. None if the rest pose has not been bettered."""
+def read_revision(armature: bpy.types.Object, names: tuple[str, ...]) -> Array | None:
+    """The (bones, 4) turns to the better stance, in the armature's own space. None if there are none."""
     bones = [armature.data.bones[name] for name in names]
     if not any(TURN in bone for bone in bones):
         return None

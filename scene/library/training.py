@@ -37,7 +37,7 @@ class Learner(Protocol):
 
 
 @dataclass(eq=False)
-class Training:
+class ActiveTraining:
     """A run that is under way."""
 
     armature: bpy.types.Object
@@ -50,7 +50,7 @@ class Training:
             self.times.append((time.perf_counter(), done))
 
     def time_left(self) -> str:
-        """In words. Empty until it can be told."""
+        """The time that is left, in words. Empty until it can be told."""
         if len(self.times) < FEWEST_TIMED:
             return ""
         (then, done_then), (now, done) = self.times[0], self.times[-1]
@@ -62,7 +62,7 @@ class Training:
             models.store(self.armature, self.run)
 
 
-under_way: list[Training] = []
+under_way: list[ActiveTraining] = []
 
 
 def train(armature: bpy.types.Object, library: Library, engine: Learner, effort: str) -> Work[Run]:
@@ -74,7 +74,7 @@ def train(armature: bpy.types.Object, library: Library, engine: Learner, effort:
         run = deepcopy(stopped)
     else:
         run = yield from engine.begin(library, effort)
-    training = Training(armature, run)
+    training = ActiveTraining(armature, run)
     under_way.append(training)
     try:
         for progress in engine.advance(library, run):
@@ -94,7 +94,7 @@ def trained(armature: bpy.types.Object, library: Library, engine: Learner) -> Wo
     require(armature, "ARMATURE", "library's armature")
     if run := models.finished_run(armature, engine.name):
         return run
-    return (yield from train(armature, library, engine, models.effort_of(armature)))
+    return (yield from train(armature, library, engine, models.get_effort(armature)))
 
 
 def before_save() -> None:

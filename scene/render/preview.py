@@ -21,7 +21,7 @@ from ..scratch import scene_fps
 from ..units import metres_per_unit
 from . import preview_camera, preview_stage
 from .preview_camera import VIEWS, CameraPath, Framing
-from .preview_render import NAME, encode, read_pixels, render_frame, staged
+from .preview_render import NAME, encode, read_pixels, render_frame, use_render_scene
 
 SHEET_COLUMNS = 4
 SKY_COLOUR = (0.33, 0.37, 0.42)
@@ -36,9 +36,12 @@ def render(takes: Sequence[Take], path: Path, frames: Sequence[int], view: str, 
     """An MP4 of the frames, or for any other suffix one picture of them all."""
     is_movie = path.suffix.lower() == ".mp4"
     recordings = yield from record(takes)
-    scale = max(preview_stage.size_of(recording) for recording in recordings)
-    camera = _camera_path(recordings, frames, Framing(VIEWS[view], scale, size[0] / size[1], scene_fps(), is_movie))
-    with tempfile.TemporaryDirectory() as folder, staged(size, partial(_fill, recordings, scale)) as (scene, _):
+    scale = max(preview_stage.measure_size(recording) for recording in recordings)
+    camera = _plan_camera(recordings, frames, Framing(VIEWS[view], scale, size[0] / size[1], scene_fps(), is_movie))
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        use_render_scene(size, partial(_fill, recordings, scale)) as (scene, _),
+    ):
         files = [Path(folder) / f"{n:07}.png" for n in range(len(frames))]
         for n, frame in enumerate(frames):
             scene.camera.location = camera.eyes[n] / metres_per_unit()
@@ -48,25 +51,25 @@ def render(takes: Sequence[Take], path: Path, frames: Sequence[int], view: str, 
         if is_movie:
             encode(files, path, size, scene_fps())
         else:
-            _tile(files, path, size)
+            _write_contact_sheet(files, path, size)
 
 
-def _camera_path(recordings: Sequence[Recording], frames: Sequence[int], framing: Framing) -> CameraPath:
-    tracks = [preview_stage.track_of(recording) for recording in recordings]
+def _plan_camera(recordings: Sequence[Recording], frames: Sequence[int], framing: Framing) -> CameraPath:
+    tracks = [preview_stage.make_ground_track(recording) for recording in recordings]
     if len(recordings) > 1:
-        return preview_camera.overlooking(tracks, len(frames), framing)
+        return preview_camera.overlook_crowd(tracks, len(frames), framing)
     headings = stance.headings(recordings[0].samples.landmarks, LANDMARK_ROLES)
     at = np.array(frames, np.int64) - recordings[0].take.frame_start
-    return preview_camera.following(tracks[0], headings, at, framing)
+    return preview_camera.follow_walker(tracks[0], headings, at, framing)
 
 
 def _fill(recordings: Sequence[Recording], scale: float, scene: bpy.types.Scene) -> None:
-    _light(scene)
+    _add_light(scene)
     _add_camera(scene, scale)
     preview_stage.fill(scene, recordings, scale)
 
 
-def _light(scene: bpy.types.Scene) -> None:
+def _add_light(scene: bpy.types.Scene) -> None:
     scene.display.render_aa = "5"
     scene.display.light_direction = LIGHT_DIRECTION
     scene.display.shading.show_shadows = True
@@ -87,7 +90,7 @@ def _add_camera(scene: bpy.types.Scene, scale: float) -> None:
     scene.collection.objects.link(scene.camera)
 
 
-def _tile(files: list[Path], path: Path, size: Size) -> None:
+def _write_contact_sheet(files: list[Path], path: Path, size: Size) -> None:
     width, height = size
     columns = min(SHEET_COLUMNS, len(files))
     rows = math.ceil(len(files) / columns)

@@ -13,14 +13,14 @@ import numpy as np
 from ...core.arrays import Array
 from ...core.video.presets import Size
 from ..doubles import evaluate
-from ..scratch import all_ids, exists, quietly, scratch_scene
+from ..scratch import exists, list_all_ids, quietly, scratch_scene
 
 T = TypeVar("T")
 NAME = "Stridepath preview"
 
 
 @contextmanager
-def staged(size: Size, fill: Callable[[bpy.types.Scene], T]) -> Iterator[tuple[bpy.types.Scene, T]]:
+def use_render_scene(size: Size, fill: Callable[[bpy.types.Scene], T]) -> Iterator[tuple[bpy.types.Scene, T]]:
     """A scene to render, and what `fill` returns of it.
 
     What goes with the scene is listed at once, since the artist works on between frames.
@@ -29,12 +29,12 @@ def staged(size: Size, fill: Callable[[bpy.types.Scene], T]) -> Iterator[tuple[b
     images = set(bpy.data.images)
     try:
         with scratch_scene() as scene:
-            before = all_ids()
+            before = list_all_ids()
             try:
                 _set_output(scene, size)
                 filled = fill(scene)
             finally:
-                made = all_ids() - before
+                made = list_all_ids() - before
             yield scene, filled
     finally:
         made |= {image for image in bpy.data.images if image.type == "RENDER_RESULT" and image not in images}
@@ -49,9 +49,10 @@ def _set_output(scene: bpy.types.Scene, size: Size) -> None:
 
 
 def render_frame(scene: bpy.types.Scene, frame: float, file: Path) -> None:
-    """Blender takes the whole frame from the context's scene, and writes what plays there back to the objects in it.
+    """Renders one frame of a scene to a file.
 
-    So the context's is an empty one, and the artist's scenery stays as it is.
+    Blender takes the whole frame from the context's scene, and writes what plays there back to the objects in it. So
+    the context's is an empty one, and the artist's scenery stays as it is.
     """
     scene.render.filepath = str(file)
     if frame % 1 or scene.frame_subframe:  # the subframe is this scene's, and cannot be assigned before frame 0
@@ -97,6 +98,6 @@ def encode(files: Sequence[Path], path: Path, size: Size, fps: float, quality: s
         scene.render.ffmpeg.constant_rate_factor = quality
         scene.render.filepath = str(movie)
 
-    with staged(size, fill) as (scene, _), quietly(), bpy.context.temp_override(scene=scene):
+    with use_render_scene(size, fill) as (scene, _), quietly(), bpy.context.temp_override(scene=scene):
         bpy.ops.render.render(animation=True, scene=scene.name)
     shutil.copyfile(movie, path)

@@ -13,8 +13,8 @@ from ..doubles import make_double
 from ..export.file_skeleton import standing_copy
 from ..export.recording import Recording
 from ..keys.takes import FOOT_COLOURS, Take, print_corners
-from ..rig.armature import create_mannequin, material
-from ..rig.outfit import scenery
+from ..rig.armature import create_mannequin, ensure_material
+from ..rig.outfit import find_visible_meshes
 from ..rig.rig import read_rig
 from ..store import stored
 from ..units import metres_per_unit
@@ -28,12 +28,12 @@ MARGIN_TILES = 25  # around it
 FLOOR_DEPTH = 0.003  # metres under the soles, so that the artist's own ground shows on top
 
 
-def size_of(recording: Recording) -> float:
+def measure_size(recording: Recording) -> float:
     """The character's size beside an adult's: by its legs, or by its height or length if those are greater."""
     samples = recording.samples
     heights = np.zeros(1)
     if recording.outfit.meshes:
-        corners = np.array([_corners(mesh.data) for mesh in recording.outfit.meshes])
+        corners = np.array([_find_box_corners(mesh.data) for mesh in recording.outfit.meshes])
         at_rest = matrices.inverse(samples.carried[0]) @ samples.meshes[0]
         heights = matrices.apply(at_rest[:, None], corners)[..., 2]
     span = np.ptp(recording.rest.skeleton.rest[:, :2], axis=0).max()
@@ -41,31 +41,33 @@ def size_of(recording: Recording) -> float:
     return max(recording.rest.leg_length / HUMAN_LEG, height / ADULT_HEIGHT, float(span) / ADULT_SPAN)
 
 
-def track_of(recording: Recording) -> Array:
+def make_ground_track(recording: Recording) -> Array:
     """(frames, 3): the ground under the hips as they play, in metres."""
     return np.c_[recording.hips[:, :2], recording.floor()]
 
 
 def fill(scene: bpy.types.Scene, recordings: Sequence[Recording], scale: float) -> None:
-    """The caller removes what this creates."""
+    """Adds the doubles, scenery, floor and footprints to a scene. The caller removes what this creates."""
     replaced = {obj for recording in recordings for obj in (*recording.outfit.meshes, *recording.outfit.helpers)}
-    for obj in scenery() - replaced:
+    for obj in find_visible_meshes() - replaced:
         scene.collection.objects.link(obj)
     for recording in recordings:
         double = make_double(recording.take, recording.outfit)
         double.link_to(scene)
         if not double.meshes:
-            scene.collection.objects.link(mannequin_for(recording.take, double.armature, recording.rest.upright))
-    ground = np.concatenate([track_of(recording) for recording in recordings])
-    scene.collection.objects.link(_floor(ground, scale))
+            scene.collection.objects.link(
+                create_double_mannequin(recording.take, double.armature, recording.rest.upright)
+            )
+    ground = np.concatenate([make_ground_track(recording) for recording in recordings])
+    scene.collection.objects.link(_create_floor(ground, scale))
     if len(recordings) == 1 and recordings[0].is_on_track():
         footprints = recordings[0].take.footprints
         if len(footprints):
-            scene.collection.objects.link(_footprints(footprints))
+            scene.collection.objects.link(_create_footprints(footprints))
 
 
-def _corners(mesh: bpy.types.Mesh) -> Array:
-    """(8, 3): the box around its vertices."""
+def _find_box_corners(mesh: bpy.types.Mesh) -> Array:
+    """The (8, 3) corners of the box around a mesh's vertices."""
     points = np.zeros((max(len(mesh.vertices), 1), 3), np.float32)
     if len(mesh.vertices):
         mesh.vertices.foreach_get("co", points.ravel())
@@ -73,13 +75,12 @@ def _corners(mesh: bpy.types.Mesh) -> Array:
     return np.stack(np.meshgrid(*sides), axis=-1).reshape(8, 3)
 
 
-def mannequin_for(take: Take, double: bpy.types.Object, upright: Array) -> bpy.types.Object:
-    """A body for the double's armature."""
+def create_double_mannequin(take: Take, double: bpy.types.Object, upright: Array) -> bpy.types.Object:
     rig = run(read_rig(standing_copy(double, upright), stored.bone_map(take.armature), take.action))
     return create_mannequin(double, rig)
 
 
-def _floor(ground: Array, scale: float) -> bpy.types.Object:
+def _create_floor(ground: Array, scale: float) -> bpy.types.Object:
     """A chequered floor, against which any slide would show."""
     tile = max(scale, np.ptp(ground[:, :2], axis=0).max() / MOST_TILES)
     low = ground.min(axis=0) // tile - MARGIN_TILES
@@ -90,21 +91,23 @@ def _floor(ground: Array, scale: float) -> bpy.types.Object:
     columns, rows = np.indices((len(xs) - 1, len(ys) - 1), np.int64).reshape(2, -1)
     corner = columns * len(ys) + rows
     quads = np.c_[corner, corner + len(ys), corner + len(ys) + 1, corner + 1]
-    return _mesh(vertices, quads, FLOOR_COLOURS, (columns + rows) % 2)
+    return _create_quads(vertices, quads, FLOOR_COLOURS, (columns + rows) % 2)
 
 
-def _footprints(rows: Array) -> bpy.types.Object:
+def _create_footprints(rows: Array) -> bpy.types.Object:
     quads = np.arange(4 * len(rows), dtype=np.int64).reshape(-1, 4)
     sides = rows[:, 1] % 2
-    return _mesh(print_corners(rows).reshape(-1, 3), quads, FOOT_COLOURS, sides)
+    return _create_quads(print_corners(rows).reshape(-1, 3), quads, FOOT_COLOURS, sides)
 
 
-def _mesh(vertices: Array, quads: Array, colours: Sequence[tuple[float, ...]], colour_of: Array) -> bpy.types.Object:
-    """`vertices` are in metres."""
+def _create_quads(
+    vertices: Array, quads: Array, colours: Sequence[tuple[float, ...]], colour_of: Array
+) -> bpy.types.Object:
+    """An object of coloured quads, whose `vertices` are in metres."""
     mesh = bpy.data.meshes.new(NAME)
     mesh.from_pydata((vertices / metres_per_unit()).tolist(), [], quads.tolist())
     for colour in colours:
-        mesh.materials.append(material(f"{NAME} {colour}", colour))
+        mesh.materials.append(ensure_material(f"{NAME} {colour}", colour))
     mesh.polygons.foreach_set("material_index", colour_of.astype(np.int32))
     obj = bpy.data.objects.new(NAME, mesh)
     obj.display.show_shadows = False

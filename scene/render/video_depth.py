@@ -13,9 +13,9 @@ from ...core.work import Progress, Work
 from .. import moments
 from ..doubles import Copies, Double
 from ..export.file_skeleton import upright_of
-from ..rig.outfit import always_hidden, rendered_objects
-from .preview_render import NAME, read_pixels, render_frame, staged
-from .preview_stage import mannequin_for
+from ..rig.outfit import find_rendered_objects, is_always_hidden
+from .preview_render import NAME, read_pixels, render_frame, use_render_scene
+from .preview_stage import create_double_mannequin
 from .video_shot import Actor, Shot, add_cameras
 
 NOTHING_THERE = 1e9  # Blender's depth pass has 1e10 where no surface is
@@ -26,47 +26,47 @@ def render_depth(shot: Shot, with_scenery: bool, keep: Callable[[Array], None]) 
     furthest, nearest = np.inf, 0.0
     with tempfile.TemporaryDirectory() as folder:
         files = [Path(folder) / f"{n:07}.exr" for n in range(len(shot.times))]
-        with staged(shot.size, lambda scene: _fill(scene, shot, with_scenery)) as (scene, cameras):
+        with use_render_scene(shot.size, lambda scene: _fill(scene, shot, with_scenery)) as (scene, cameras):
             for n, file in enumerate(files):
                 scene.camera = cameras[shot.cameras[n]]
                 render_frame(scene, shot.times[n], file)
-                inverse = _inverse_depths(file, shot)
+                inverse = _read_inverse_depths(file, shot)
                 furthest = min(furthest, float(inverse.min()))
                 nearest = max(nearest, float(inverse.max()))
                 yield Progress("Rendering depth", n / len(files))
         for n, file in enumerate(files):
-            keep(draw_depth(_inverse_depths(file, shot), furthest, nearest))
+            keep(draw_depth(_read_inverse_depths(file, shot), furthest, nearest))
             yield Progress("Drawing depth", n / len(files))
 
 
-def _inverse_depths(file: Path, shot: Shot) -> Array:
-    """(height, width), with the top row first."""
+def _read_inverse_depths(file: Path, shot: Shot) -> Array:
+    """(height, width) inverse depths, with the top row first, and 0 where nothing is."""
     width, height = shot.size
     depths = read_pixels(file).reshape(height, width, 4)[::-1, :, 0]
     return np.divide(1, depths, out=np.zeros_like(depths), where=(depths > 0) & (depths < NOTHING_THERE))
 
 
 def _fill(scene: bpy.types.Scene, shot: Shot, with_scenery: bool) -> Copies:
-    """Returns the cameras."""
-    _write_depth(scene)
+    """Sets a scene up to render a shot's depth, and returns the copies of its cameras."""
+    _set_depth_output(scene)
     scene.render.pixel_aspect_x = max(shot.pixel_aspect, 1)
     scene.render.pixel_aspect_y = max(1 / shot.pixel_aspect, 1)
     if with_scenery:
-        for obj in rendered_objects() - {part for actor in shot.actors for part in actor.parts}:
+        for obj in find_rendered_objects() - {part for actor in shot.actors for part in actor.parts}:
             scene.collection.objects.link(obj)
-    doubles = {actor: actor.double() for actor in shot.actors}
+    doubles = {actor: actor.create_double() for actor in shot.actors}
     for actor, double in doubles.items():
         double.link_to(scene)
         if not double.meshes:
-            scene.collection.objects.link(_mannequin(actor, double))
+            scene.collection.objects.link(_create_mannequin(actor, double))
     return add_cameras(scene, shot, doubles)
 
 
-def _mannequin(actor: Actor, double: Double) -> bpy.types.Object:
-    """It comes and goes with its armature."""
+def _create_mannequin(actor: Actor, double: Double) -> bpy.types.Object:
+    """A mannequin for a double with no mesh, which is hidden and shown with its armature."""
     upright = upright_of(moments.world_at(actor.take.armature, actor.take.frame_start))
-    mannequin = mannequin_for(actor.take, double.armature, upright)
-    if not always_hidden(double.armature, "hide_render"):
+    mannequin = create_double_mannequin(actor.take, double.armature, upright)
+    if not is_always_hidden(double.armature, "hide_render"):
         driver = mannequin.driver_add("hide_render").driver
         driver.type = "SUM"
         (target,) = driver.variables.new().targets
@@ -74,8 +74,8 @@ def _mannequin(actor: Actor, double: Double) -> bpy.types.Object:
     return mannequin
 
 
-def _write_depth(scene: bpy.types.Scene) -> None:
-    """The depth pass is the picture, in a file of floats, to which no view transform is applied."""
+def _set_depth_output(scene: bpy.types.Scene) -> None:
+    """Makes the depth pass the picture, in a file of floats, to which no view transform is applied."""
     scene.display.render_aa = "OFF"
     scene.view_layers[0].use_pass_z = True
     scene.render.image_settings.file_format = "OPEN_EXR"

@@ -35,7 +35,7 @@ def write_pictures(paint: Painter, path: Path, size: Size, fps: float) -> Work[N
 
 
 def draw_poses(keypoints: Array, size: Size, swap_colours: bool, keep: Callable[[Array], None]) -> Work[None]:
-    """`keypoints` is (frames, people, keypoints, 2)."""
+    """Gives `keep` a picture of each frame of (frames, people, keypoints, 2) keypoints."""
     for n, people in enumerate(keypoints):
         picture = draw_pose(people, size)
         keep(picture[..., ::-1] if swap_colours else picture)

@@ -16,7 +16,7 @@ from .. import moments
 from ..doubles import Double, check_present, evaluate, keep_evaluated
 from ..export.file_skeleton import SAME_PLACE, standing_copy, upright_of
 from ..library import playback
-from ..rig.outfit import always_hidden, skinning_armatures
+from ..rig.outfit import is_always_hidden, skinning_armatures
 from ..rig.rig import Rig, in_armature_space, read_rig
 from ..scratch import leaving_nothing, scratch_scene
 from ..store import stored
@@ -25,7 +25,7 @@ from .video_shot import FRAMES_PER_SLICE, Actor, Shot, read_views
 STUDIED_VERTICES = 5000  # of a mesh; reading their weights is slow
 
 
-class _Riders(NamedTuple):
+class _BoneKeypoints(NamedTuple):
     """The keypoints that a body has, each in the space of its bone."""
 
     keypoints: list[int]
@@ -37,47 +37,50 @@ class _Riders(NamedTuple):
 def read_keypoints(shot: Shot) -> Work[Array]:
     """(frames, actors, NAMES, 2) pixels, and NaN for what is not seen. Nothing is in the file between slices."""
     views = yield from read_views(shot)
-    known: dict[tuple[object, ...], _Riders] = {}
+    known: dict[tuple[object, ...], _BoneKeypoints] = {}
     people = []
     for n, actor in enumerate(shot.actors):
         check_present(actor.take)
         armature = actor.take.armature
         kind = (armature.data, *stored.bone_map(armature).items(), *(mesh.data for mesh in actor.outfit.meshes))
         if kind not in known:  # a crowd has many walkers of a kind
-            known[kind] = _riders(actor)
+            known[kind] = _attach_keypoints(actor)
         parts = []
         for batch in batches(len(shot.times), FRAMES_PER_SLICE):
-            parts.append(_figure(actor, known[kind], shot.times[batch]))
+            parts.append(_sample_keypoints(actor, known[kind], shot.times[batch]))
             yield Progress("Reading takes", (n + batch.start / len(shot.times)) / len(shot.actors))
         people.append(project(Figure(*map(np.concatenate, zip(*parts, strict=True))), views, shot.size))
     return np.stack(people, axis=1)
 
 
-def _riders(actor: Actor) -> _Riders:
+def _attach_keypoints(actor: Actor) -> _BoneKeypoints:
     take = actor.take
     with leaving_nothing():
         upright = upright_of(moments.world_at(take.armature, take.frame_start))
-        armature = standing_copy(actor.double().armature, upright)
+        armature = standing_copy(actor.create_double().armature, upright)
         rig = run(read_rig(armature, stored.bone_map(take.armature), take.action))
         if rig.body.legs[0].paw:
             raise StridepathError(
                 f"{take.armature.name!r} is on four legs, and OpenPose's skeleton is a person's. Ask for depth alone"
             )
-        anchors = anchors_of(rig.body, _head_skin(actor, rig))
+        anchors = anchors_of(rig.body, _read_head_vertices(actor, rig))
         joints, offsets, normals = map(np.array, zip(*anchors.values(), strict=True))
         names = [rig.bones.read_from[joint] for joint in joints]
         resting = rig.place.matrix @ np.array([armature.data.bones[name].matrix_local for name in names])
     into_bone = np.linalg.inv(quat.to_matrix(rig.body.stance[joints]) @ resting[:, :3, :3])
-    return _Riders(
-        [NAMES.index(name) for name in anchors], names, _turned(into_bone, offsets), _turned(into_bone, normals)
+    return _BoneKeypoints(
+        [NAMES.index(name) for name in anchors],
+        names,
+        _rotate_vectors(into_bone, offsets),
+        _rotate_vectors(into_bone, normals),
     )
 
 
-def _turned(transforms: Array, vectors: Array) -> Array:
+def _rotate_vectors(transforms: Array, vectors: Array) -> Array:
     return np.einsum("...ij,...j->...i", transforms[..., :3, :3], vectors)
 
 
-def _head_skin(actor: Actor, rig: Rig) -> Array:
+def _read_head_vertices(actor: Actor, rig: Rig) -> Array:
     """The vertices that mostly follow the head: (n, 3) from its joint, in the stance."""
     armature, joint = actor.take.armature, rig.body.roles.get("head")
     if joint is None:
@@ -88,17 +91,17 @@ def _head_skin(actor: Actor, rig: Rig) -> Array:
     found = [np.zeros((0, 3))]
     for mesh in actor.outfit.meshes:
         if armature in skinning_armatures(mesh):
-            found.append(matrices.apply(in_armature_space(mesh, armature), _weighted_to(mesh, in_head)))
-    from_joint = _turned(rig.place.matrix, np.concatenate(found) - head.head_local)
+            found.append(matrices.apply(in_armature_space(mesh, armature), _read_vertices_weighted_to(mesh, in_head)))
+    from_joint = _rotate_vectors(rig.place.matrix, np.concatenate(found) - head.head_local)
     return quat.rotate(rig.body.stance[joint], from_joint)
 
 
 def _is_twin(bone: bpy.types.Bone, other: bpy.types.Bone) -> bool:
-    """On a control rig, the bone that deforms need not hang from the one that stands for the joint."""
+    """Whether two bones begin at one place. On a control rig, the deforming one need not hang from the other."""
     return bool((bone.head_local - other.head_local).length < SAME_PLACE * other.length)
 
 
-def _weighted_to(mesh: bpy.types.Object, bones: set[str]) -> Array:
+def _read_vertices_weighted_to(mesh: bpy.types.Object, bones: set[str]) -> Array:
     groups = {group.index for group in mesh.vertex_groups if group.name in bones}
     vertices = mesh.data.vertices if groups else []
     found = []
@@ -109,11 +112,11 @@ def _weighted_to(mesh: bpy.types.Object, bones: set[str]) -> Array:
     return np.reshape(found, (-1, 3))
 
 
-def _figure(actor: Actor, riders: _Riders, times: Sequence[float]) -> Figure:
+def _sample_keypoints(actor: Actor, attached: _BoneKeypoints, times: Sequence[float]) -> Figure:
     points = np.full((len(times), len(NAMES), 3), np.nan)
     normals = np.zeros_like(points)
     with leaving_nothing(), scratch_scene() as scene:
-        double = actor.double()
+        double = actor.create_double()
         double.link_to(scene)
         for obj in (double.armature, *double.meshes):
             keep_evaluated(obj)
@@ -124,13 +127,13 @@ def _figure(actor: Actor, riders: _Riders, times: Sequence[float]) -> Figure:
             graph = evaluate(scene, time)
             if _is_rendered(double, graph):
                 shown = double.armature.evaluated_get(graph)
-                posed = np.array(shown.matrix_world) @ playback.pose_matrices(shown, riders.bones)
-                points[n, riders.keypoints] = matrices.apply(posed, riders.offsets)
-                normals[n, riders.keypoints] = _turned(posed, riders.normals)
+                posed = np.array(shown.matrix_world) @ playback.pose_matrices(shown, attached.bones)
+                points[n, attached.keypoints] = matrices.apply(posed, attached.offsets)
+                normals[n, attached.keypoints] = _rotate_vectors(posed, attached.normals)
     return Figure(points, normals)
 
 
 def _is_rendered(double: Double, graph: bpy.types.Depsgraph) -> bool:
-    """Its skin tells, or with no skin its armature. A character that is always hidden has still been asked for."""
+    """Whether a double's skin, or else its armature, is rendered. One that is always hidden has still been asked for."""
     skins = [mesh for mesh in double.meshes if skinning_armatures(mesh)] or [double.armature]
-    return any(not obj.evaluated_get(graph).hide_render or always_hidden(obj, "hide_render") for obj in skins)
+    return any(not obj.evaluated_get(graph).hide_render or is_always_hidden(obj, "hide_render") for obj in skins)

@@ -12,7 +12,7 @@ from ...core.motion import matrices
 from ...core.video.keypoints import Views
 from ...core.video.presets import Size
 from ...core.work import Progress, Work
-from ..doubles import Copies, Double, copy_follower, evaluate, keep_evaluated, leaders_of, make_double
+from ..doubles import Copies, Double, copy_follower, evaluate, keep_evaluated, list_leaders, make_double
 from ..keys.takes import Take
 from ..rig.outfit import Outfit
 from ..scratch import exists, leaving_nothing, scratch_scene
@@ -29,8 +29,8 @@ class Actor:
     def parts(self) -> list[bpy.types.Object]:
         return [self.take.armature, *self.outfit.meshes, *self.outfit.helpers]
 
-    def double(self) -> Double:
-        """The caller removes what this creates."""
+    def create_double(self) -> Double:
+        """A double of the character. The caller removes what this creates."""
         return make_double(self.take, self.outfit)
 
 
@@ -44,14 +44,14 @@ class Shot:
 
 
 def check_camera(scene: bpy.types.Scene) -> None:
-    if scene.camera is None and not _cuts(scene):
+    if scene.camera is None and not _find_camera_cuts(scene):
         raise StridepathError("A control video is seen from the scene's camera, and the scene has none. Add one")
 
 
 def cameras_at(scene: bpy.types.Scene, times: Sequence[float]) -> list[bpy.types.Object]:
-    """As Blender chooses them: the camera of the last marker so far, and before any that of the first."""
+    """The camera at each time, as Blender chooses it: that of the last marker so far, and before any the first's."""
     check_camera(scene)
-    cuts = _cuts(scene)
+    cuts = _find_camera_cuts(scene)
     if cuts:
         first = min(cuts)
         cameras = [cuts[max((frame for frame in cuts if frame <= int(time)), default=first)] for time in times]
@@ -63,7 +63,7 @@ def cameras_at(scene: bpy.types.Scene, times: Sequence[float]) -> list[bpy.types
     return cameras
 
 
-def _cuts(scene: bpy.types.Scene) -> dict[int, bpy.types.Object]:
+def _find_camera_cuts(scene: bpy.types.Scene) -> dict[int, bpy.types.Object]:
     markers = [marker for marker in scene.timeline_markers if marker.camera and not marker.camera.hide_render]
     return {marker.frame: marker.camera for marker in reversed(markers)}
 
@@ -73,34 +73,34 @@ def add_cameras(scene: bpy.types.Scene, shot: Shot, doubles: dict[Actor, Double]
     replaced: Copies = {}
     for actor, double in doubles.items():
         replaced |= zip(actor.parts, [double.armature, *double.meshes, *double.helpers], strict=True)
-    copies = {camera: copy_follower(camera, replaced) for camera in _present_cameras(shot)}
+    copies = {camera: copy_follower(camera, replaced) for camera in _require_cameras(shot)}
     for copy in copies.values():
         keep_evaluated(copy)
         scene.collection.objects.link(copy)
     return copies
 
 
-def _present_cameras(shot: Shot) -> list[bpy.types.Object]:
+def _require_cameras(shot: Shot) -> list[bpy.types.Object]:
     if not all(exists(camera) for camera in shot.cameras):
         raise StridepathError("The camera was deleted while it was being read. Try again")
     return list(dict.fromkeys(shot.cameras))
 
 
 def read_views(shot: Shot) -> Work[Views]:
-    leaders = {leader for camera in _present_cameras(shot) for leader in leaders_of(camera)}
+    leaders = {leader for camera in _require_cameras(shot) for leader in list_leaders(camera)}
     followed = [actor for actor in shot.actors if leaders.intersection(actor.parts)]
     views = []
     for batch in batches(len(shot.times), FRAMES_PER_SLICE):
         with leaving_nothing(), scratch_scene() as scene:
-            copies = add_cameras(scene, shot, {actor: actor.double() for actor in followed})
+            copies = add_cameras(scene, shot, {actor: actor.create_double() for actor in followed})
             for time, camera in zip(shot.times[batch], shot.cameras[batch], strict=True):
-                views.append(_view(copies[camera], evaluate(scene, time), shot))
+                views.append(_read_view(copies[camera], evaluate(scene, time), shot))
         yield Progress("Following the camera", batch.start / len(shot.times))
     return Views(*map(np.array, zip(*views, strict=True)))
 
 
-def _view(camera: bpy.types.Object, graph: bpy.types.Depsgraph, shot: Shot) -> Views:
-    """Of one frame."""
+def _read_view(camera: bpy.types.Object, graph: bpy.types.Depsgraph, shot: Shot) -> Views:
+    """The camera's projection and eye on one frame."""
     shown = camera.evaluated_get(graph)
     world = np.array(shown.matrix_world.normalized(), np.float64)  # a render ignores the camera's scale
     projection = shown.calc_matrix_camera(graph, x=shot.size[0], y=shot.size[1], scale_x=shot.pixel_aspect)

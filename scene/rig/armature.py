@@ -17,7 +17,7 @@ COLOURS = {"Stridepath body": (0.8, 0.56, 0.33, 1), "Stridepath joints": (0.17, 
 
 
 def create_armature(body: Body, name: str) -> bpy.types.Object:
-    """Its rest pose is the body's stance, in metres, scaled to the scene's unit. It is not in any scene yet."""
+    """An armature, in no scene yet, whose rest pose is the body's stance in metres, scaled to the scene's unit."""
     skeleton = body.skeleton
     heads, tips = quat.rotate(FRONT, skeleton.rest), quat.rotate(FRONT, skeleton.tips)
     for joint, children in enumerate(skeleton.children):
@@ -41,8 +41,8 @@ def create_armature(body: Body, name: str) -> bpy.types.Object:
     return armature
 
 
-def _mannequin_points(rig: Rig, figure: Mannequin) -> Array:
-    """In the armature's own space."""
+def _place_mannequin_points(rig: Rig, figure: Mannequin) -> Array:
+    """A mannequin's (n, 3) vertices in the armature's own space."""
     body, place, joints = rig.body, rig.place, figure.joints
     offsets = quat.rotate(quat.inverse(body.stance[joints]), figure.vertices - body.skeleton.rest[joints])
     world = rig.bones.skeleton.rest[joints] + offsets
@@ -50,8 +50,8 @@ def _mannequin_points(rig: Rig, figure: Mannequin) -> Array:
 
 
 def refit_mannequins(armature: bpy.types.Object, before: Rig, now: Rig) -> None:
-    """After its stance has been revised. One that the artist has reshaped is left alone."""
-    was, wanted = (_mannequin_points(rig, make_mannequin(rig.body)) for rig in (before, now))
+    """Reshapes an armature's mannequins for its revised stance. One that the artist has reshaped is left alone."""
+    was, wanted = (_place_mannequin_points(rig, make_mannequin(rig.body)) for rig in (before, now))
     for mesh in (child.data for child in armature.children if child.type == "MESH" and child.data.get(MANNEQUIN)):
         points = np.empty((len(mesh.vertices), 3), "f4")
         mesh.vertices.foreach_get("co", points.ravel())
@@ -60,21 +60,21 @@ def refit_mannequins(armature: bpy.types.Object, before: Rig, now: Rig) -> None:
             mesh.update()
 
 
-def mannequin_mesh(rig: Rig) -> tuple[bpy.types.Mesh, list[list[int]]]:
+def create_mannequin_mesh(rig: Rig) -> tuple[bpy.types.Mesh, list[list[int]]]:
     """The mesh in the armature's own space, and each joint's vertices."""
     figure, body = make_mannequin(rig.body), rig.body
     joints = figure.joints
     mesh = bpy.data.meshes.new("Mannequin")
-    mesh.from_pydata(_mannequin_points(rig, figure).tolist(), [], figure.faces.tolist())
+    mesh.from_pydata(_place_mannequin_points(rig, figure).tolist(), [], figure.faces.tolist())
     mesh.shade_smooth()
     mesh.polygons.foreach_set("material_index", figure.is_knuckle.astype("i4"))
     for name, colour in COLOURS.items():
-        mesh.materials.append(material(name, colour))
+        mesh.materials.append(ensure_material(name, colour))
     mesh[MANNEQUIN] = True
     return mesh, [np.flatnonzero(joints == joint).tolist() for joint in range(len(body.skeleton))]
 
 
-def material(name: str, colour: tuple[float, ...]) -> bpy.types.Material:
+def ensure_material(name: str, colour: tuple[float, ...]) -> bpy.types.Material:
     found = bpy.data.materials.get(name)
     if found is None:
         found = bpy.data.materials.new(name)
@@ -85,8 +85,8 @@ def material(name: str, colour: tuple[float, ...]) -> bpy.types.Material:
 
 
 def create_mannequin(armature: bpy.types.Object, rig: Rig) -> bpy.types.Object:
-    """A skinned child of the armature. It is not in any scene yet."""
-    mesh, members = mannequin_mesh(rig)
+    """A mannequin that is a skinned child of the armature, and in no scene yet."""
+    mesh, members = create_mannequin_mesh(rig)
     mannequin = bpy.data.objects.new(f"{armature.name} mannequin", mesh)
     deforming = [bone for bone in armature.data.bones if bone.use_deform]
     for name, vertices in zip(rig.bones.read_from, members, strict=True):

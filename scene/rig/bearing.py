@@ -17,26 +17,26 @@ from .rig import Rig
 def held_channels(
     armature: bpy.types.Object, rig: Rig, driven: Array, own: Sequence[Channel], frame: Array, also_keyed: set[Key]
 ) -> list[Channel]:
-    """A key at rest for each such bone that is posed or animated, and one for each animated switch or constraint."""
+    """A key at rest for each such control that is posed or animated, and one for each animated switch or constraint."""
     keyed = layers.keyed(layer for layer in layers.playing(armature) if not layer.is_home) | also_keyed
     held: dict[Key, float] = {}
     if not is_plain(armature):
         shown = [rig.bones.read_from[joint] for joint in np.flatnonzero(driven)]
         deforming = [name.replace("ORG-", "DEF-") for name in shown]  # Rigify's tweaks lie between the two
-        bones, switches = _sources(armature, shown + deforming)
+        bones, switches = _find_dependencies(armature, shown + deforming)
         constraints = tuple(actions.bone_path(name, "constraints[") for name in bones)
         for key, value in rig.bones.moment.values.items():
             if key[0] in switches or key[0].startswith(constraints):
                 held[key] = value
         for name in sorted(bones):
             if not rigify.is_mechanism(name):
-                held |= _rest_if_moved(armature, name, keyed)
+                held |= _find_rest_values(armature, name, keyed)
     drivers = armature.animation_data.drivers if armature.animation_data else ()
     taken = {channel.key for channel in own} | {(driver.data_path, driver.array_index) for driver in drivers}
     return [Channel(*key, "Held", frame, np.array([value])) for key, value in held.items() if key not in taken]
 
 
-def _rest_if_moved(armature: bpy.types.Object, name: str, keyed: set[Key]) -> dict[Key, float]:
+def _find_rest_values(armature: bpy.types.Object, name: str, keyed: set[Key]) -> dict[Key, float]:
     bone, held = armature.pose.bones[name], {}
     rotation = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(bone.rotation_mode)
     for attribute in ("location", rotation or "rotation_euler", "scale"):
@@ -47,33 +47,33 @@ def _rest_if_moved(armature: bpy.types.Object, name: str, keyed: set[Key]) -> di
     return held
 
 
-def _sources(armature: bpy.types.Object, names: list[str]) -> tuple[set[str], set[str]]:
+def _find_dependencies(armature: bpy.types.Object, names: list[str]) -> tuple[set[str], set[str]]:
     """These bones and all that they depend on, and the paths of the properties that their drivers read."""
     drivers: dict[str, list[bpy.types.FCurve]] = {}
     for driver in armature.animation_data.drivers if armature.animation_data else ():
-        drivers.setdefault(_bone_in(driver.data_path), []).append(driver)
+        drivers.setdefault(_parse_bone_name(driver.data_path), []).append(driver)
     bones, switches, waiting = set(), set(), list(names)
     while waiting:
         name = waiting.pop()
         if name in bones or name not in armature.pose.bones:
             continue
         bones.add(name)
-        waiting += _followed(armature, armature.pose.bones[name])
+        waiting += _list_followed_bones(armature, armature.pose.bones[name])
         for driver in drivers.get(name, ()):
             for target in (target for variable in driver.driver.variables for target in variable.targets):
                 if target.id == armature:
                     switches.add(target.data_path)
                     waiting.append(
-                        _bone_in(target.data_path) if moments.is_pose(target.data_path) else target.bone_target
+                        _parse_bone_name(target.data_path) if moments.is_pose(target.data_path) else target.bone_target
                     )
     return bones, switches
 
 
-def _bone_in(path: str) -> str:
+def _parse_bone_name(path: str) -> str:
     return bpy.utils.unescape_identifier(path.removeprefix('pose.bones["').partition('"]')[0])
 
 
-def _followed(armature: bpy.types.Object, bone: bpy.types.PoseBone) -> Iterator[str]:
+def _list_followed_bones(armature: bpy.types.Object, bone: bpy.types.PoseBone) -> Iterator[str]:
     if bone.parent:
         yield bone.parent.name
     for constraint in bone.constraints:

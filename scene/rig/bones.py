@@ -13,7 +13,7 @@ from ...core.motion import quat
 from ...core.motion.skeleton import Skeleton
 from ..moments import Moment, before_take
 from . import rigify
-from .controls import Control, active_constraints, followed, holder_of, ik_handles
+from .controls import ControlBone, active_constraints, find_followed_controls, find_holder, find_ik_handles
 
 
 class Placement(NamedTuple):
@@ -34,18 +34,18 @@ class Placement(NamedTuple):
         return matrix
 
 
-class Bones(NamedTuple):
-    """`skeleton` rests in the world. A joint is read from one bone, and keyed through any number."""
+class RigBones(NamedTuple):
+    """An armature's skeleton, at rest in the world. A joint is read from one bone, and keyed through any number."""
 
     skeleton: Skeleton
     read_from: tuple[str, ...]
-    controls: tuple[Control, ...]
+    controls: tuple[ControlBone, ...]
     roles: dict[str, str]  # those that the kind of rig settles
     place: Placement
     moment: Moment  # in which the armature was read
 
 
-def placement(armature: bpy.types.Object, matrix: Array) -> Placement:
+def read_placement(armature: bpy.types.Object, matrix: Array) -> Placement:
     scales = norm(matrix[:3, :3].T)
     if np.linalg.det(matrix[:3, :3]) <= 0 or np.ptp(scales) > 0.01 * scales.max():
         raise StridepathError(
@@ -55,7 +55,7 @@ def placement(armature: bpy.types.Object, matrix: Array) -> Placement:
 
 
 def rest_rotations(armature: bpy.types.Object, place: Placement, names: list[str] | tuple[str, ...]) -> Array:
-    """In the world."""
+    """(bones, 4) rest rotations of the named bones, in the world."""
     matrices = np.array([armature.data.bones[name].matrix_local.to_3x3() for name in names]).reshape(-1, 3, 3)
     return quat.multiply(place.rotation, quat.from_matrix(matrices))
 
@@ -68,12 +68,12 @@ def is_plain(armature: bpy.types.Object) -> bool:
 
 
 def is_rearranged(armature: bpy.types.Object, skeleton: Skeleton, joint: int) -> bool:
-    """Whether the joint hangs from another than its bone does."""
+    """Whether the joint has another parent in the skeleton than its bone has in the armature."""
     parent, own = skeleton.parents[joint], armature.data.bones[skeleton.names[joint]].parent
     return (skeleton.names[parent] if parent >= 0 else None) != (own and own.name)
 
 
-def read_bones(armature: bpy.types.Object, also: tuple[str, ...] = (), frame: int | None = None) -> Bones:
+def read_bones(armature: bpy.types.Object, also: tuple[str, ...] = (), frame: int | None = None) -> RigBones:
     """The deforming bones, those named in `also`, and what they hang from, as a take from `frame` finds them."""
     if armature.mode == "EDIT":
         raise StridepathError(f"{armature.name!r} is in Edit Mode. Leave it first")
@@ -81,32 +81,32 @@ def read_bones(armature: bpy.types.Object, also: tuple[str, ...] = (), frame: in
     if not bones:
         raise StridepathError(f"{armature.name!r} has no bones")
     moment = before_take(armature, frame)
-    place = placement(armature, moment.world)
+    place = read_placement(armature, moment.world)
     if rigify.is_generated(armature):
-        return _rigify(armature, place, moment)
+        return _read_rigify_bones(armature, place, moment)
     wanted = [bone for bone in bones if bone.use_deform or bone.name in also] or list(bones)
     wanted += [bone for bone in bones if bone.name.lower() in loose.MARKERS]
-    hierarchy = _hierarchy(armature)
-    chosen = {above for bone in wanted for above in _lineage(hierarchy, bone.name)}
+    hierarchy = _read_hierarchy(armature)
+    chosen = {above for bone in wanted for above in _list_ancestors(hierarchy, bone.name)}
     parents = {name: parent for name, parent in hierarchy.items() if name in chosen}
-    whole = loose.attach_loose_ends(_skeleton(armature, place, parents))
-    riders = _riders(armature, whole, also)
-    skeleton = _skeleton(armature, place, _parents_without(whole, riders))
-    return Bones(skeleton, skeleton.names, _controls(armature, skeleton, riders), {}, place, moment)
+    whole = loose.attach_loose_ends(_make_skeleton(armature, place, parents))
+    proxies = _find_proxies(armature, whole, also)
+    skeleton = _make_skeleton(armature, place, _drop_proxies(whole, proxies))
+    return RigBones(skeleton, skeleton.names, _list_controls(armature, skeleton, proxies), {}, place, moment)
 
 
-def _hierarchy(armature: bpy.types.Object) -> dict[str, str]:
+def _read_hierarchy(armature: bpy.types.Object) -> dict[str, str]:
     """Each bone's parent by name, or "". A bone that a constraint joins to another tree hangs from its holder."""
     parents = {bone.name: bone.parent.name if bone.parent else "" for bone in armature.data.bones}
     for bone in armature.pose.bones:
-        if holder := holder_of(bone):
-            line = _lineage(parents, holder)
-            if _lineage(parents, bone.name)[-1] not in line:
+        if holder := find_holder(bone):
+            line = _list_ancestors(parents, holder)
+            if _list_ancestors(parents, bone.name)[-1] not in line:
                 parents[bone.name] = holder
     return parents
 
 
-def _lineage(parents: dict[str, str], name: str) -> list[str]:
+def _list_ancestors(parents: dict[str, str], name: str) -> list[str]:
     """A bone and those above it, upward."""
     line = [name]
     while parents[line[-1]]:
@@ -114,8 +114,8 @@ def _lineage(parents: dict[str, str], name: str) -> list[str]:
     return line
 
 
-def _skeleton(armature: bpy.types.Object, place: Placement, parents: dict[str, str]) -> Skeleton:
-    """`parents` gives each bone's by name. The skeleton can be posed only if that has parents first."""
+def _make_skeleton(armature: bpy.types.Object, place: Placement, parents: dict[str, str]) -> Skeleton:
+    """The skeleton of bones with these parents by name. It can be posed only if they come parents first."""
     index = {name: joint for joint, name in enumerate(parents)}
     bones = [armature.data.bones[name] for name in parents]
     heads, tails = (
@@ -124,30 +124,30 @@ def _skeleton(armature: bpy.types.Object, place: Placement, parents: dict[str, s
     return Skeleton(tuple(parents), tuple(index.get(parent, -1) for parent in parents.values()), heads, tails)
 
 
-def _riders(armature: bpy.types.Object, skeleton: Skeleton, kept: tuple[str, ...]) -> dict[str, str]:
+def _find_proxies(armature: bpy.types.Object, skeleton: Skeleton, kept: tuple[str, ...]) -> dict[str, str]:
     """Bones that only stand for a joint, each with that joint's bone, or "" where a constraint tells which."""
     roles = guess_roles(skeleton, skeleton.rest)
     joints = [*roles.values(), *(joint for joint, name in enumerate(skeleton.names) if name in kept)]
     body = {skeleton.names[above] for joint in joints for above in skeleton.lineage(joint)}
-    riders = dict.fromkeys(ik_handles(armature).intersection(skeleton.names), "")
-    riders |= {
+    proxies = dict.fromkeys(find_ik_handles(armature).intersection(skeleton.names), "")
+    proxies |= {
         skeleton.names[double]: skeleton.names[joint]
         for double, joint in loose.find_proxy_joints(skeleton, roles).items()
     }
-    return {name: joint for name, joint in riders.items() if name not in body}
+    return {name: joint for name, joint in proxies.items() if name not in body}
 
 
-def _parents_without(skeleton: Skeleton, riders: dict[str, str]) -> dict[str, str]:
-    """Parents first. What hung from a rider hangs from its joint, unless it is a mere helper too."""
+def _drop_proxies(skeleton: Skeleton, proxies: dict[str, str]) -> dict[str, str]:
+    """Each bone's parent, parents first. What hung from a proxy hangs from its joint, unless it is a helper too."""
     waiting = {}
     for name, joint in zip(skeleton.names, skeleton.parents, strict=True):
         parent = skeleton.names[joint] if joint >= 0 else ""
-        if name in riders:
+        if name in proxies:
             continue
-        if parent not in riders:
+        if parent not in proxies:
             waiting[name] = parent
-        elif riders[parent] and not names.matches(name, f"{names.HELPER}|{names.END}"):
-            waiting[name] = riders[parent]
+        elif proxies[parent] and not names.matches(name, f"{names.HELPER}|{names.END}"):
+            waiting[name] = proxies[parent]
     parents: dict[str, str] = {}
     while True:
         count = len(parents)
@@ -158,23 +158,23 @@ def _parents_without(skeleton: Skeleton, riders: dict[str, str]) -> dict[str, st
             return parents
 
 
-def _controls(armature: bpy.types.Object, skeleton: Skeleton, riders: dict[str, str]) -> tuple[Control, ...]:
+def _list_controls(armature: bpy.types.Object, skeleton: Skeleton, proxies: dict[str, str]) -> tuple[ControlBone, ...]:
     controls = [
-        Control(name, joint, moves=is_rearranged(armature, skeleton, joint))
+        ControlBone(name, joint, moves=is_rearranged(armature, skeleton, joint))
         for joint, name in enumerate(skeleton.names)
     ]
-    others = {control.bone: control for control in followed(armature, skeleton)}
-    for name, joint in riders.items():
+    others = {control.bone: control for control in find_followed_controls(armature, skeleton)}
+    for name, joint in proxies.items():
         if joint in skeleton.names and not active_constraints(armature.pose.bones[name]):  # or it follows by itself
             is_marker = name.lower() in loose.MARKERS
-            others.setdefault(name, Control(name, skeleton.names.index(joint), moves=True, pinned=is_marker))
+            others.setdefault(name, ControlBone(name, skeleton.names.index(joint), moves=True, pinned=is_marker))
     return (*controls, *others.values())
 
 
-def _rigify(armature: bpy.types.Object, place: Placement, moment: Moment) -> Bones:
-    """The controls stand for the joints, since each one's head is on its joint."""
-    skeleton = _skeleton(armature, place, rigify.hierarchy(armature))
+def _read_rigify_bones(armature: bpy.types.Object, place: Placement, moment: Moment) -> RigBones:
+    """The bones of a Rigify rig. Its controls stand for the joints, since each one's head is on its joint."""
+    skeleton = _make_skeleton(armature, place, rigify.read_hierarchy(armature))
     found = guess_roles(skeleton, skeleton.rest)
     roles = {role: skeleton.names[found[role]] for role in (*LEG_ROLES, *ARM_ROLES, "head") if role in found}
-    read_from = tuple(rigify.shown(armature, name) for name in skeleton.names)
-    return Bones(skeleton, read_from, rigify.controls(armature, skeleton, place.to_world), roles, place, moment)
+    read_from = tuple(rigify.find_original_bone(armature, name) for name in skeleton.names)
+    return RigBones(skeleton, read_from, rigify.list_controls(armature, skeleton, place.to_world), roles, place, moment)

@@ -14,7 +14,7 @@ AT_TAIL = 0.1  # of a bone's length
 AIMS = ("DAMPED_TRACK", "TRACK_TO", "LOCKED_TRACK", "STRETCH_TO")
 
 
-class Paw(NamedTuple):
+class RigifyPaw(NamedTuple):
     """The joints of a leg whose heel Rigify places by itself, from where the toe is."""
 
     hip: int
@@ -26,7 +26,7 @@ class Paw(NamedTuple):
     tracking: float  # and the share of the way that it turns
 
 
-class Control(NamedTuple):
+class ControlBone(NamedTuple):
     """A bone to key so that it rides on a joint."""
 
     bone: str
@@ -34,7 +34,7 @@ class Control(NamedTuple):
     moves: bool = False  # needs its location keyed too
     aim: int | None = None  # it only swivels a limb about the line to this joint
     pinned: bool = False  # its head is put on the joint, wherever it rests
-    heel_of: Paw | None = None
+    heel_of: RigifyPaw | None = None
 
     @property
     def is_free(self) -> bool:
@@ -46,7 +46,7 @@ def active_constraints(bone: bpy.types.PoseBone) -> list[bpy.types.Constraint]:
     return [constraint for constraint in bone.constraints if constraint.enabled and constraint.influence > 0]
 
 
-def holder_of(bone: bpy.types.PoseBone) -> str | None:
+def find_holder(bone: bpy.types.PoseBone) -> str | None:
     """The bone of the same armature that carries this one most by an Armature or a Child Of constraint, if any."""
     shares: dict[str, float] = {}
     for constraint in active_constraints(bone):
@@ -60,7 +60,7 @@ def holder_of(bone: bpy.types.PoseBone) -> str | None:
     return max(shares, key=lambda name: shares[name], default=None)
 
 
-def ik_handles(armature: bpy.types.Object) -> set[str]:
+def find_ik_handles(armature: bpy.types.Object) -> set[str]:
     """The armature's own bones that are targets or poles of its IK."""
     found = set()
     for bone in armature.pose.bones:
@@ -72,29 +72,29 @@ def ik_handles(armature: bpy.types.Object) -> set[str]:
     return found
 
 
-def followed(armature: bpy.types.Object, skeleton: Skeleton) -> list[Control]:
+def find_followed_controls(armature: bpy.types.Object, skeleton: Skeleton) -> list[ControlBone]:
     """Bones that the joints follow by a constraint, and the controls that carry those.
 
     They are IK targets, poles, whatever a rotation is copied from, and whatever a foot or a toe aims at.
     """
     roles = guess_roles(skeleton, skeleton.rest)
     feet = {joint for foot in pair(roles, "foot") for joint in skeleton.branch(foot)}
-    found: dict[str, Control] = {}
+    found: dict[str, ControlBone] = {}
     for joint, name in enumerate(skeleton.names):
         for constraint in active_constraints(armature.pose.bones[name]):
             if getattr(constraint, "target", None) != armature or not constraint.subtarget:
                 continue
             target = constraint.subtarget
             if constraint.type == "IK":
-                found[target] = Control(target, _reaching(skeleton, joint, constraint), moves=True)
+                found[target] = ControlBone(target, _find_ik_joint(skeleton, joint, constraint), moves=True)
                 if constraint.pole_target == armature and (pole := constraint.pole_subtarget):
-                    found[pole] = Control(pole, skeleton.parents[joint], moves=True)
+                    found[pole] = ControlBone(pole, skeleton.parents[joint], moves=True)
             elif constraint.type in ("COPY_ROTATION", "COPY_TRANSFORMS"):
-                found.setdefault(target, Control(target, joint, constraint.type == "COPY_TRANSFORMS"))
+                found.setdefault(target, ControlBone(target, joint, constraint.type == "COPY_TRANSFORMS"))
             elif constraint.type in AIMS and joint in feet and not _is_on_leg(armature, skeleton, roles, target):
-                found.setdefault(target, Control(target, joint, moves=True))
+                found.setdefault(target, ControlBone(target, joint, moves=True))
     own = [control for name, control in found.items() if name in armature.data.bones and name not in skeleton.names]
-    return own + _handles(armature, skeleton, roles, own)
+    return own + _find_main_controls(armature, skeleton, roles, own)
 
 
 def _is_on_leg(armature: bpy.types.Object, skeleton: Skeleton, roles: Roles, name: str) -> bool:
@@ -103,7 +103,9 @@ def _is_on_leg(armature: bpy.types.Object, skeleton: Skeleton, roles: Roles, nam
     return name in armature.data.bones and any(b.name in thighs for b in armature.data.bones[name].parent_recursive)
 
 
-def _handles(armature: bpy.types.Object, skeleton: Skeleton, roles: Roles, controls: list[Control]) -> list[Control]:
+def _find_main_controls(
+    armature: bpy.types.Object, skeleton: Skeleton, roles: Roles, controls: list[ControlBone]
+) -> list[ControlBone]:
     """The bones that carry the targets of just one foot or hand, as a reverse foot's main control and pivots do."""
     taken = {*skeleton.names, *(control.bone for control in controls)}
     carried: dict[str, set[int]] = {}
@@ -115,21 +117,21 @@ def _handles(armature: bpy.types.Object, skeleton: Skeleton, roles: Roles, contr
                 carried.setdefault(bone.name, set()).add(control.joint)
     tops, ends = pair(roles, "thigh") + pair(roles, "upper_arm"), pair(roles, "foot") + pair(roles, "hand")
     return [
-        Control(name, end, moves=True)
+        ControlBone(name, end, moves=True)
         for name, joints in carried.items()
         for top, end in zip(tops, ends, strict=True)
         if end in joints and joints <= set(skeleton.branch(top))
     ]
 
 
-def _reaching(skeleton: Skeleton, owner: int, constraint: bpy.types.Constraint) -> int:
+def _find_ik_joint(skeleton: Skeleton, owner: int, constraint: bpy.types.Constraint) -> int:
     """The joint that an IK target goes with: the hand or foot on the owner's tail, or the owner if it is only aimed."""
     if constraint.chain_count == 1 or names.matches(skeleton.names[owner], END_NAMES):
         return owner
     tail = skeleton.tips[owner]
     near = AT_TAIL * norm(tail - skeleton.rest[owner])
 
-    def likelihood(child: int) -> tuple[bool, int]:
+    def rank(child: int) -> tuple[bool, int]:
         return bool(norm(skeleton.rest[child] - tail) < near), len(skeleton.branch(child))
 
-    return max(skeleton.children[owner], key=likelihood, default=owner)
+    return max(skeleton.children[owner], key=rank, default=owner)

@@ -36,12 +36,12 @@ def keyed_joints(
     kept: KeptKeys | None = None,
     frame_start: int = 0,
 ) -> Array:
-    """`driven`, and the other joints that a cue moves, and relaxed fingers unless the artist has posed them."""
+    """Per joint, whether to key it: the `driven`, those that a cue moves, and relaxed fingers unless they are posed."""
     body, keyed = rig.body, driven.copy()
     hands, frames = hands_of(body), frame_start + np.arange(len(result.motion), dtype=np.int64)
     # Kept frames are read with unkeyed bones at rest, and new ones ease out of that, which is no movement to key.
     is_free = ~windows(kept.holds(frames), int(EASE_SECONDS * scene_fps())).any(axis=-1) if kept else slice(None)
-    ours = _bones_of(kept.action) if kept else []
+    ours = _list_take_bones(kept.action) if kept else []
     for cue in result.cues:
         if isinstance(cue, HandPose | Reach | Carry):
             keyed[hands[cue.hand].joints] = True
@@ -77,7 +77,7 @@ def showing_through(
     paths = tuple(actions.bone_path(bone, "") for bone in bones)
     absent = [channel for channel in channels if channel.key not in old and channel.path.startswith(paths)]
     frames = np.concatenate([np.arange(first, last + 1, dtype=np.int64) for first, last, _ in kept.ranges])
-    played = yield from _played(armature, {channel.key for channel in absent}, frames)
+    played = yield from _sample_channels(armature, {channel.key for channel in absent}, frames)
     return [
         channel._replace(frames=frames, values=played[channel.key], slopes=None)
         for channel in absent
@@ -85,7 +85,7 @@ def showing_through(
     ]
 
 
-def _played(armature: bpy.types.Object, keys: set[Key], frames: Array) -> Work[dict[Key, Array]]:
+def _sample_channels(armature: bpy.types.Object, keys: set[Key], frames: Array) -> Work[dict[Key, Array]]:
     """The values of these channels on each frame, whether they are keyed or only set."""
     played = {key: np.full(len(frames), value) for key, value in moments.read_values(armature, keys).items()}
     animated = keys & layers.keyed(layers.playing(armature))
@@ -98,22 +98,22 @@ def _played(armature: bpy.types.Object, keys: set[Key], frames: Array) -> Work[d
     return played
 
 
-def _bones_of(action: bpy.types.Action) -> list[str]:
-    """Those that it was made to move, if it is a take."""
+def _list_take_bones(action: bpy.types.Action) -> list[str]:
+    """The bones that an action was made to move, if it is a take."""
     return list(json.loads(action.get(layers.RECORD, {}).get("bones", "[]")))
 
 
 def _is_bent(rig: Rig, pose: Motion) -> Array:
-    """For each joint, from its rest."""
+    """Per joint: whether the pose bends it from its rest."""
     (rotations,) = rig.body.to_rest(pose).rotations
     return quat.angle(rotations[list(rig.body.skeleton.parents)], rotations) > UNMOVED
 
 
 def _are_posed(armature: bpy.types.Object, bones: list[str]) -> bool:
-    """By the artist: in an action of their own, in curves added to a take, or with no keys at all."""
+    """Whether the artist has posed any of the bones: in an own action, in curves added to a take, or with no keys."""
     paths, unkeyed = {bone: actions.bone_path(bone, "rotation") for bone in bones}, set(bones)
     for layer in layers.playing(armature):
-        ours = _bones_of(layer.action)
+        ours = _list_take_bones(layer.action)
         for key, curve in layer.curves.items():
             for bone in (bone for bone, path in paths.items() if key[0].startswith(path)):
                 unkeyed.discard(bone)

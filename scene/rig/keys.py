@@ -16,7 +16,7 @@ from ...core.request.options import Holds, choice, is_number, is_switch, option
 from ..library.playback import location_axes
 from . import rigify
 from .bones import rest_rotations
-from .controls import Control
+from .controls import ControlBone
 from .rig import Rig, aims_itself
 
 TRAVEL_ITEMS = (
@@ -112,7 +112,7 @@ class Moved(NamedTuple):
     turns: Array  # (frames, 4)
     origins: Array  # (frames, 3)
 
-    def undone(self, motion: Motion, origin: Array) -> Motion:
+    def compensate(self, motion: Motion, origin: Array) -> Motion:
         """What the bones must do at the placement's `origin`, so that on the moved object they do `motion`."""
         if (self.turns == quat.IDENTITY).all():  # the usual case, and much quicker
             return motion.moved(origin - self.origins)
@@ -131,7 +131,7 @@ def carrying(rig: Rig, motion: Motion, floor: Array, fps: float) -> Carried:
 
 
 def placed(rig: Rig, motion: Motion, travel: str, carried: Carried | None = None, moved: Moved | None = None) -> Motion:
-    """`motion`, measured from the stance, as the joints are to do it: from the rest pose, with the root placed."""
+    """A motion measured from the stance, as the joints are to do it: from the rest pose, with the root placed."""
     rest, above = rig.bones.skeleton.rest, rig.body.skeleton.lineage(rig.body.top)[:-1]
     motion = rig.body.to_rest(motion)
     motion = Motion(motion.positions.copy(), motion.rotations)
@@ -141,7 +141,7 @@ def placed(rig: Rig, motion: Motion, travel: str, carried: Carried | None = None
         motion.positions[:, above] = quat.rotate(spin, rest[above]) + carried.shift[:, None]
         motion.rotations[:, above] = spin
     if moved:
-        motion = moved.undone(motion, rig.place.origin)
+        motion = moved.compensate(motion, rig.place.origin)
     if not (on_root and carried):
         motion.positions[:, above] = rest[above]
         motion.rotations[:, above] = quat.IDENTITY
@@ -149,13 +149,13 @@ def placed(rig: Rig, motion: Motion, travel: str, carried: Carried | None = None
 
 
 def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Array | None = None) -> Poses:
-    """`motion` is in the world, measured from the rest pose. Only `driven` joints and those above them are posed."""
+    """The bones' poses for a world motion measured from rest. Only `driven` joints and those above them are posed."""
     skeleton, controls = rig.bones.skeleton, rig.bones.controls
-    motion = _borne(armature, rig, motion)
+    motion = _move_connected_parents(armature, rig, motion)
     chosen = list(range(len(controls)))
     if driven is not None:
-        motion = _with_bystanders_at_rest(rig, motion)
-        chosen = _chosen(armature, rig, driven)
+        motion = _rest_outside_joints(rig, motion)
+        chosen = _choose_controls(armature, rig, driven)
     names, joints = [control.bone for control in controls], [control.joint for control in controls]
     heads = rig.place.to_world(np.array([armature.data.bones[name].head_local for name in names]))
     turns = motion.rotations[:, joints]
@@ -176,12 +176,12 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
             )
             parents[:, column] = quat.multiply(quat.from_vector(np.sum(list(pulls), axis=0)), parents[:, column])
         if controls[n].aim is not None:
-            turns[:, column] = _aimed(rig, motion, controls[n], turns[:, column])
+            turns[:, column] = _aim_limb(rig, motion, controls[n], turns[:, column])
             if aims_itself(armature.pose.bones[names[n]]):
-                parents[:, column] = _aimed(rig, motion, controls[n], parents[:, column])
+                parents[:, column] = _aim_limb(rig, motion, controls[n], parents[:, column])
         if (paw := controls[n].heel_of) is not None:
-            swing = _aimed(rig, motion, Control("", paw.hip, aim=paw.ankle), motion.rotations[:, paw.hip])
-            parents[:, column] = rigify.heel_carrier(skeleton, paw, motion, swing)
+            swing = _aim_limb(rig, motion, ControlBone("", paw.hip, aim=paw.ankle), motion.rotations[:, paw.hip])
+            parents[:, column] = rigify.predict_heel_parent(skeleton, paw, motion, swing)
 
     bones = [names[n] for n in chosen]
     rest = rest_rotations(armature, rig.place, bones)
@@ -198,7 +198,7 @@ def solve_poses(armature: bpy.types.Object, rig: Rig, motion: Motion, driven: Ar
     return Poses(bones, [joints[n] for n in chosen], quat.continuous(rotations), locations * np.array(slides)[:, None])
 
 
-def _chosen(armature: bpy.types.Object, rig: Rig, driven: Array) -> list[int]:
+def _choose_controls(armature: bpy.types.Object, rig: Rig, driven: Array) -> list[int]:
     """The controls of the driven joints and of those above them, and any others that these controls hang from."""
     skeleton, controls = rig.bones.skeleton, rig.bones.controls
     wanted = {above for joint in np.flatnonzero(driven) for above in skeleton.lineage(joint)}
@@ -207,8 +207,8 @@ def _chosen(armature: bpy.types.Object, rig: Rig, driven: Array) -> list[int]:
     return [n for n, control in enumerate(controls) if control.joint in wanted or control.bone in carriers]
 
 
-def _with_bystanders_at_rest(rig: Rig, motion: Motion) -> Motion:
-    """Joints that are neither in the body nor above it, such as the root of Unreal's markers, follow their parents."""
+def _rest_outside_joints(rig: Rig, motion: Motion) -> Motion:
+    """The motion with joints that are neither in the body nor above it, such as Unreal's markers, following parents."""
     skeleton, top = rig.bones.skeleton, rig.body.top
     bystanders = sorted(set(range(len(skeleton))) - {*skeleton.lineage(top), *skeleton.branch(top)})
     if not bystanders:
@@ -224,8 +224,8 @@ def _with_bystanders_at_rest(rig: Rig, motion: Motion) -> Motion:
     return Motion(positions, rotations)
 
 
-def _borne(armature: bpy.types.Object, rig: Rig, motion: Motion) -> Motion:
-    """A connected bone has no location of its own, so where the hips are connected, what is above them must move."""
+def _move_connected_parents(armature: bpy.types.Object, rig: Rig, motion: Motion) -> Motion:
+    """The motion with what is above connected hips moved along, since a connected bone has no location of its own."""
     skeleton = rig.bones.skeleton
     for joint in reversed(skeleton.lineage(rig.body.top)[1:]):
         if not armature.data.bones[skeleton.names[joint]].use_connect:
@@ -236,15 +236,15 @@ def _borne(armature: bpy.types.Object, rig: Rig, motion: Motion) -> Motion:
     return motion
 
 
-def _aimed(rig: Rig, motion: Motion, control: Control, turn: Array) -> Array:
-    """`turn`, and then the swing that lays the limb's resting line on its present one."""
+def _aim_limb(rig: Rig, motion: Motion, control: ControlBone, turn: Array) -> Array:
+    """The rotation `turn`, and then the swing that lays the limb's resting line on its present one."""
     ends = [control.joint, control.aim]
     line = quat.rotate(turn, np.diff(rig.bones.skeleton.rest[ends], axis=0)[0])
     return quat.multiply(quat.swing(line, np.diff(motion.positions[:, ends], axis=1)[:, 0]), turn)
 
 
 def rotation_values(rotations: Array, mode: str) -> tuple[str, Array]:
-    """The property and its (frames, n) values, for a rotation mode."""
+    """The name of a rotation mode's property, and its (frames, n) values."""
     if mode == "QUATERNION":
         return "rotation_quaternion", rotations
     if mode != "AXIS_ANGLE":

@@ -19,35 +19,36 @@ class Outfit:
 
 
 def outfits_of(armatures: Sequence[bpy.types.Object]) -> list[Outfit]:
-    """Each scene is gone through once, however large the crowd."""
+    """The objects that go with each armature. Each scene is gone through once, however large the crowd."""
     present = set(bpy.context.scene.objects)
     homes = [bpy.context.scene if armature in present else armature.users_scene[0] for armature in armatures]
-    carried = {scene: _carried_objects(scene) for scene in set(homes)}
-    rendered = {scene: _in_rendered_collections(scene.view_layers[0].layer_collection) for scene in set(homes)}
+    carried = {scene: _group_by_carrier(scene) for scene in set(homes)}
+    rendered = {scene: _collect_rendered(scene.view_layers[0].layer_collection) for scene in set(homes)}
     return [
-        _outfit(armature, carried[scene], rendered[scene]) for armature, scene in zip(armatures, homes, strict=True)
+        _make_outfit(armature, carried[scene], rendered[scene])
+        for armature, scene in zip(armatures, homes, strict=True)
     ]
 
 
-def scenery() -> set[bpy.types.Object]:
+def find_visible_meshes() -> set[bpy.types.Object]:
     """The meshes that both the viewport and a render show, on some frame."""
-    shown = _in_rendered_collections(bpy.context.view_layer.layer_collection, in_viewport_too=True)
+    shown = _collect_rendered(bpy.context.view_layer.layer_collection, in_viewport_too=True)
     return {
         obj
         for obj in shown
         if obj.type == "MESH"
         and not obj.hide_get()
-        and not always_hidden(obj, "hide_viewport")
-        and not always_hidden(obj, "hide_render")
+        and not is_always_hidden(obj, "hide_viewport")
+        and not is_always_hidden(obj, "hide_render")
     }
 
 
-def rendered_objects() -> set[bpy.types.Object]:
-    """Those of any kind that a render's camera may see."""
-    return {obj for obj in _in_rendered_collections(bpy.context.view_layer.layer_collection) if obj.visible_camera}
+def find_rendered_objects() -> set[bpy.types.Object]:
+    """The objects of any kind that a render's camera may see."""
+    return {obj for obj in _collect_rendered(bpy.context.view_layer.layer_collection) if obj.visible_camera}
 
 
-def always_hidden(obj: bpy.types.Object, switch: str) -> bool:
+def is_always_hidden(obj: bpy.types.Object, switch: str) -> bool:
     """Whether the switch is on, and has neither keys nor a driver."""
     if not getattr(obj, switch):
         return False
@@ -64,7 +65,7 @@ def skinning_armatures(obj: bpy.types.Object) -> list[bpy.types.Object]:
     return found
 
 
-def _outfit(
+def _make_outfit(
     armature: bpy.types.Object,
     carried: dict[bpy.types.Object, list[bpy.types.Object]],
     rendered: set[bpy.types.Object],
@@ -78,22 +79,22 @@ def _outfit(
     followers = sorted(members[1:], key=lambda obj: obj.name)
     bone_shapes = {bone.custom_shape for bone in armature.pose.bones}
     meshes = [obj for obj in followers if obj.type == "MESH" and obj not in bone_shapes]
-    switched_on = [obj for obj in meshes if not always_hidden(obj, "hide_render")]
+    switched_on = [obj for obj in meshes if not is_always_hidden(obj, "hide_render")]
     # A character that is hidden as a whole has still been asked for.
     seen = [obj for obj in switched_on if obj in rendered] or switched_on or meshes
     return Outfit(seen, [obj for obj in followers if obj not in seen and obj not in bone_shapes])
 
 
-def _carried_objects(scene: bpy.types.Scene) -> dict[bpy.types.Object, list[bpy.types.Object]]:
+def _group_by_carrier(scene: bpy.types.Scene) -> dict[bpy.types.Object, list[bpy.types.Object]]:
     found = defaultdict(list)
     for obj in scene.objects:
         if obj.type in CARRIED_TYPES:
-            for carrier in _carriers(obj):
+            for carrier in _list_carriers(obj):
                 found[carrier].append(obj)
     return found
 
 
-def _carriers(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
+def _list_carriers(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
     if obj.parent:
         yield obj.parent
     yield from skinning_armatures(obj)
@@ -103,12 +104,12 @@ def _carriers(obj: bpy.types.Object) -> Iterator[bpy.types.Object]:
                 yield link.target
 
 
-def _in_rendered_collections(layer: bpy.types.LayerCollection, in_viewport_too: bool = False) -> set[bpy.types.Object]:
+def _collect_rendered(layer: bpy.types.LayerCollection, in_viewport_too: bool = False) -> set[bpy.types.Object]:
     if layer.collection.hide_render:
         return set()
     if in_viewport_too and (layer.hide_viewport or layer.collection.hide_viewport):
         return set()
     found = set() if layer.exclude else set(layer.collection.objects)
     for child in layer.children:
-        found |= _in_rendered_collections(child, in_viewport_too)
+        found |= _collect_rendered(child, in_viewport_too)
     return found

@@ -24,39 +24,39 @@ TOLERANCE = 1e-3  # of the armature's size: more than a visit to Edit Mode moves
 _BONE_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]')
 _OBJECT_PATHS = ("location", "rotation_", "scale", "delta_")
 
-Bones = dict[str, Array]  # (3, 3) in the armature's space: head, tail, and a point to one side that shows the roll
+RestBones = dict[str, Array]  # (3, 3) in the armature's space: head, tail, and a point to one side that shows the roll
 
 
 @dataclass(frozen=True)
-class Remembered:
-    bones: Bones
+class StoredRestPose:
+    bones: RestBones
     strays: set[str]  # bones that clips have keys for, and that the armature did not have even then
 
 
 def remember(armature: bpy.types.Object, library: Record) -> None:
-    bones = _bones(armature)
-    strays = _keyed_by_clips(armature, library) - bones.keys()
+    bones = _read_rest_bones(armature)
+    strays = _list_clip_bones(armature, library) - bones.keys()
     plain = {name: np.round(points, 6).tolist() for name, points in bones.items()}
     library.rest_pose = json.dumps({"bones": plain, "strays": sorted(strays)})
 
 
 def check(armature: bpy.types.Object, library: Record) -> None:
     """Refuses if a bone that the clips key has been renamed, removed or moved."""
-    before = _remembered(library)
+    before = _load_rest_pose(library)
     if before is None:
         return
-    now = _bones(armature)
+    now = _read_rest_bones(armature)
     if before.bones.keys() - now.keys():
         for clip in library.clips:
             if clip.action:
                 check_keys(armature, library, clip.name, clip.action)
-    tolerance = _tolerance(before.bones)
-    moved = [name for name in now if name in before.bones and not _same(before.bones[name], now[name], tolerance)]
-    keyed = _keyed_by_clips(armature, library) if moved else set()
+    tolerance = _find_tolerance(before.bones)
+    moved = [name for name in now if name in before.bones and not _are_close(before.bones[name], now[name], tolerance)]
+    keyed = _list_clip_bones(armature, library) if moved else set()
     moved = [name for name in moved if name in keyed]
     if not moved:
         return
-    if _applied(before.bones, now):
+    if _fit_applied_transform(before.bones, now):
         raise StridepathError(f"A transform of {armature.name!r} has been applied since its clips were keyed. {ADVICE}")
     raise StridepathError(
         f"The rest pose of the bone {moved[0]!r} of {armature.name!r} has changed since its clips were keyed. {ADVICE}"
@@ -64,10 +64,10 @@ def check(armature: bpy.types.Object, library: Record) -> None:
 
 
 def check_keys(armature: bpy.types.Object, library: Record, clip: str, action: bpy.types.Action) -> None:
-    before = _remembered(library)
+    before = _load_rest_pose(library)
     if before is None:
         return
-    lost = _keyed(armature, action) - set(armature.data.bones.keys()) - before.strays
+    lost = _list_keyed_bones(armature, action) - set(armature.data.bones.keys()) - before.strays
     if lost:
         raise StridepathError(
             f"The bone {min(lost)!r} of {armature.name!r} has been renamed or removed, "
@@ -77,19 +77,19 @@ def check_keys(armature: bpy.types.Object, library: Record, clip: str, action: b
 
 def accept(armature: bpy.types.Object, library: Record, rekey: bool) -> dict[str, str]:
     """Takes the armature as it now is. Returns the new names of renamed bones, by their old ones."""
-    before, now = _remembered(library), _bones(armature)
+    before, now = _load_rest_pose(library), _read_rest_bones(armature)
     if before is None:
         remember(armature, library)
         return {}
-    applied = _applied(before.bones, now)
-    expected = {name: applied.of(points) for name, points in before.bones.items()} if applied else before.bones
-    new_names = _new_names(expected, now)
+    applied = _fit_applied_transform(before.bones, now)
+    expected = {name: applied.transform(points) for name, points in before.bones.items()} if applied else before.bones
+    new_names = _find_renamed_bones(expected, now)
     if rekey:
         if applied:
             _check_object_is_not_keyed(armature, library)
         for clip in library.clips:
             if clip.action:
-                clip.action = _rekeyed(armature, clip.action, new_names, applied.scale if applied else 1.0)
+                clip.action = _rekey_action(armature, clip.action, new_names, applied.scale if applied else 1.0)
     if applied:
         restanding.follow_applied(armature, quat.from_matrix(applied.turn.T))
     # No file's skeleton is the armature's own any longer, so whatever is imported from now on is retargeted.
@@ -99,43 +99,43 @@ def accept(armature: bpy.types.Object, library: Record, rekey: bool) -> dict[str
 
 
 @dataclass(frozen=True)
-class Applied:
+class AppliedTransform:
     """An even scale, a turn and a shift that took every bone from where it was to where it is."""
 
     scale: float
     turn: Array  # (3, 3), for rows of points
     shift: Array
 
-    def of(self, points: Array) -> Array:
+    def transform(self, points: Array) -> Array:
         return self.scale * points @ self.turn + self.shift
 
 
-def _applied(before: Bones, now: Bones) -> Applied | None:
-    """None where the bones have stayed put, or have not all moved as one. The fit is Kabsch's."""
+def _fit_applied_transform(before: RestBones, now: RestBones) -> AppliedTransform | None:
+    """The transform that moved all bones as one, by Kabsch's fit. None if they stayed put, or moved apart."""
     names = [name for name in before if name in now]
     if not names:
         return None
     old = np.concatenate([before[name] for name in names])
     new = np.concatenate([now[name] for name in names])
-    if _same(old, new, _tolerance(now)):
+    if _are_close(old, new, _find_tolerance(now)):
         return None
     old_spread, new_spread = old - old.mean(axis=0), new - new.mean(axis=0)
     left, _, right = np.linalg.svd(old_spread.T @ new_spread)
     turn = left @ right
     scale = float(np.linalg.norm(new_spread) / np.linalg.norm(old_spread))
-    applied = Applied(scale, turn, new.mean(axis=0) - scale * old.mean(axis=0) @ turn)
-    return applied if _same(applied.of(old), new, _tolerance(now)) else None
+    applied = AppliedTransform(scale, turn, new.mean(axis=0) - scale * old.mean(axis=0) @ turn)
+    return applied if _are_close(applied.transform(old), new, _find_tolerance(now)) else None
 
 
-def _new_names(before: Bones, now: Bones) -> dict[str, str]:
-    """A bone that has gone was renamed if a new one rests exactly where it did."""
-    tolerance = _tolerance(now)
+def _find_renamed_bones(before: RestBones, now: RestBones) -> dict[str, str]:
+    """The new name of each bone that has gone, where a new one rests exactly as it did."""
+    tolerance = _find_tolerance(now)
     unclaimed = [name for name in now if name not in before]
     new_names = {}
     for old in before:
         if old in now:
             continue
-        new = next((name for name in unclaimed if _same(before[old], now[name], tolerance)), None)
+        new = next((name for name in unclaimed if _are_close(before[old], now[name], tolerance)), None)
         if new is not None:
             new_names[old] = new
             unclaimed.remove(new)
@@ -152,18 +152,18 @@ def _check_object_is_not_keyed(armature: bpy.types.Object, library: Record) -> N
             )
 
 
-def _rekeyed(
+def _rekey_action(
     armature: bpy.types.Object, action: bpy.types.Action, new_names: dict[str, str], scale: float
 ) -> bpy.types.Action:
-    """A copy, since the action may be linked or shared with another armature. The old one stays in the file."""
+    """The action for renamed and scaled bones: a copy, since it may be linked or shared. The old one stays in the file."""
     scaled = abs(scale - 1) > TOLERANCE
-    if not scaled and not _keyed(armature, action) & new_names.keys():
+    if not scaled and not _list_keyed_bones(armature, action) & new_names.keys():
         return action
     copy = action.copy()
     records.keep(action)
     records.keep(copy)
     for curve in actions.curves(copy, armature):
-        bone = _bone_of(curve)
+        bone = _parse_bone_name(curve)
         if bone is None:
             continue
         if scaled and curve.data_path == actions.bone_path(bone, "location"):
@@ -185,7 +185,7 @@ def _scale_values(curve: bpy.types.FCurve, scale: float) -> None:
         curve.keyframe_points.foreach_set(name, points.ravel())
 
 
-def _bones(armature: bpy.types.Object) -> Bones:
+def _read_rest_bones(armature: bpy.types.Object) -> RestBones:
     found = {}
     for bone in armature.data.bones:
         aside = bone.head_local + bone.matrix_local.col[0].xyz * bone.length
@@ -193,32 +193,32 @@ def _bones(armature: bpy.types.Object) -> Bones:
     return found
 
 
-def _remembered(library: Record) -> Remembered | None:
-    """None for a library in a linked file of format 1."""
+def _load_rest_pose(library: Record) -> StoredRestPose | None:
+    """The rest pose that a library has stored. None for one in a linked file of format 1."""
     if not library.rest_pose:
         return None
     plain = json.loads(library.rest_pose)
-    return Remembered({name: np.array(points) for name, points in plain["bones"].items()}, set(plain["strays"]))
+    return StoredRestPose({name: np.array(points) for name, points in plain["bones"].items()}, set(plain["strays"]))
 
 
-def _tolerance(bones: Bones) -> float:
+def _find_tolerance(bones: RestBones) -> float:
     if not bones:
         return 0.0
     return TOLERANCE * float(np.ptp(np.concatenate(list(bones.values())), axis=0).max())
 
 
-def _same(old: Array, new: Array, tolerance: float) -> bool:
+def _are_close(old: Array, new: Array, tolerance: float) -> bool:
     return bool(norm(old - new).max() <= tolerance)
 
 
-def _bone_of(curve: bpy.types.FCurve) -> str | None:
+def _parse_bone_name(curve: bpy.types.FCurve) -> str | None:
     found = _BONE_PATH.match(curve.data_path)
     return bpy.utils.unescape_identifier(found[1]) if found else None
 
 
-def _keyed(armature: bpy.types.Object, action: bpy.types.Action) -> set[str]:
-    return {bone for curve in actions.curves(action, armature) if (bone := _bone_of(curve)) is not None}
+def _list_keyed_bones(armature: bpy.types.Object, action: bpy.types.Action) -> set[str]:
+    return {bone for curve in actions.curves(action, armature) if (bone := _parse_bone_name(curve)) is not None}
 
 
-def _keyed_by_clips(armature: bpy.types.Object, library: Record) -> set[str]:
-    return {bone for clip in library.clips if clip.action for bone in _keyed(armature, clip.action)}
+def _list_clip_bones(armature: bpy.types.Object, library: Record) -> set[str]:
+    return {bone for clip in library.clips if clip.action for bone in _list_keyed_bones(armature, clip.action)}

@@ -18,9 +18,9 @@ from ...core.work import Progress, Work
 from .. import moments
 from ..library import cache, playback, restanding
 from . import skin
-from .bones import Bones, Placement, is_plain, read_bones
-from .controls import Control, holder_of
-from .rig_build import build_of
+from .bones import Placement, RigBones, is_plain, read_bones
+from .controls import ControlBone, find_holder
+from .rig_build import describe_rig
 
 MANNEQUIN = "stridepath_mannequin"  # marks our own mesh, which is made from the body and so says nothing of it
 NUDGES_PER_SLICE = 5
@@ -29,7 +29,7 @@ NUDGE = 0.01  # radians
 
 @dataclass(frozen=True, eq=False)
 class Rig:
-    bones: Bones
+    bones: RigBones
     body: Body
     place: Placement
     carriers: Array  # (controls, controls): how much of each control's turn each control's parent follows
@@ -60,10 +60,7 @@ def read_rig(
     example: bpy.types.Action | None = None,
     frame: int | None = None,
 ) -> Work[Rig]:
-    """`example` shows how the body stands, which is needed only where the rest pose is no body pose.
-
-    The armature is read as a take that starts on `frame` finds it.
-    """
+    """The rig as a take that starts on `frame` finds it. `example` shows how it stands, if its rest pose does not."""
     bones = read_bones(armature, tuple(bone_map.values()), frame)
     skeleton, place, meshes = bones.skeleton, bones.place, skinned_meshes(armature)
     switches = {
@@ -74,24 +71,24 @@ def read_rig(
     }
     switches |= {key: value for key, value in bones.moment.values.items() if key[0].startswith("pose.")}
     leaning = np.round([*quat.rotate(quat.inverse(place.rotation), Z), np.log(place.scale)], 4) + 0.0
-    revised = restanding.revision(armature, skeleton.names)
+    revised = restanding.read_revision(armature, skeleton.names)
     described = (
         skeleton.names,
         skeleton.parents,
         leaning.tobytes(),
         sorted(bone_map.items()),
         switches,
-        build_of(armature),
+        describe_rig(armature),
         None if revised is None else revised.tobytes(),
     )
     shape = hashlib.sha256(repr((described, [len(mesh.data.vertices) for mesh in meshes])).encode()).hexdigest()
     moment = bones.moment.world.tobytes(), bones.moment.basis.tobytes(), repr(bones.moment.values)
-    key = ("rig", shape, *moment, tuple(map(skin.checksum, meshes)))
+    key = ("rig", shape, *moment, tuple(map(skin.hash_vertices, meshes)))
     if rig := cache.memory.get(key):
         return rig
     roles = find_roles(skeleton, skeleton.rest, bones.roles | dict(bone_map), repr(armature.name))
     motion = None
-    if example and not _stands(skeleton, roles):
+    if example and not _is_standing_at_rest(skeleton, roles):
         motion = yield from playback.play(
             armature, bones, example, np.linspace(example.frame_range[0], example.frame_range[1], 100)
         )
@@ -106,12 +103,12 @@ def read_rig(
     yield Progress(f"Studying {armature.name}", 0)
     carriers = cache.memory.get(("carriers", shape))
     if carriers is None:
-        carriers = cache.memory.put(("carriers", shape), (yield from _carriers(armature, bones)))
+        carriers = cache.memory.put(("carriers", shape), (yield from _measure_parent_weights(armature, bones)))
     rig = Rig(bones, body, place, carriers, shape)
     return rig if motion else cache.memory.put(key, rig)
 
 
-def _stands(skeleton: Skeleton, roles: Roles) -> bool:
+def _is_standing_at_rest(skeleton: Skeleton, roles: Roles) -> bool:
     """Whether the rest pose is a body, on two legs or with four feet on one floor."""
     feet = skeleton.rest[pair(roles, "foot") + pair(roles, "hand"), 2]
     level = np.ptp(feet) < 0.5 * (skeleton.rest[roles["thigh.L"], 2] - feet.min())
@@ -139,8 +136,8 @@ def in_armature_space(mesh: bpy.types.Object, armature: bpy.types.Object) -> Arr
     return np.linalg.inv(moments.world_at(armature, frame)) @ moments.world_at(mesh, frame)
 
 
-def _carriers(armature: bpy.types.Object, bones: Bones) -> Work[Array]:
-    """From the hierarchy on a plain rig. On any other, by nudging each control on a copy and seeing what turns."""
+def _measure_parent_weights(armature: bpy.types.Object, bones: RigBones) -> Work[Array]:
+    """How much each control's parent follows each control: by hierarchy, or on a complex rig by nudging a copy."""
     controls = bones.controls
     names = [control.bone for control in controls]
     weights = np.zeros((len(names), len(names)))
@@ -150,16 +147,16 @@ def _carriers(armature: bpy.types.Object, bones: Bones) -> Work[Array]:
                 weights[n, names.index(above[0])] = 1
         return weights
     # What a constraint does to a bone shows only on that bone itself.
-    is_held = [holder_of(armature.pose.bones[name]) is not None for name in names]
+    is_held = [find_holder(armature.pose.bones[name]) is not None for name in names]
     parents = [
-        control.bone if held else _carrier(armature.pose.bones[control.bone], control)
+        control.bone if held else _find_carrier(armature.pose.bones[control.bone], control)
         for control, held in zip(controls, is_held, strict=True)
     ]
     followed = [n for n, parent in enumerate(parents) if parent]
     if not followed:
         return weights
     for batch in batches(len(names), NUDGES_PER_SLICE):
-        weights[followed, batch] = _responses(armature, bones, names[batch], list(filter(None, parents)))
+        weights[followed, batch] = _measure_nudge_responses(armature, bones, names[batch], list(filter(None, parents)))
         yield Progress(f"Studying {armature.name}", batch.start / len(names))
     weights = np.round(weights * 20) / 20 - np.diag(is_held)
     # A nudge also turns the controls under it, so take out what is followed only through them.
@@ -168,7 +165,9 @@ def _carriers(armature: bpy.types.Object, bones: Bones) -> Work[Array]:
     return np.round(np.linalg.solve(turned.T, weights.T).T, 3)
 
 
-def _responses(armature: bpy.types.Object, bones: Bones, nudged: list[str], watched: list[str]) -> Array:
+def _measure_nudge_responses(
+    armature: bpy.types.Object, bones: RigBones, nudged: list[str], watched: list[str]
+) -> Array:
     """(watched, nudged): how much of each nudge each bone follows."""
     controls, columns = {control.bone for control in bones.controls}, []
     with playback.resting(armature, bones.moment) as (copy, scene):
@@ -178,21 +177,21 @@ def _responses(armature: bpy.types.Object, bones: Bones, nudged: list[str], watc
                 if constraint.type == "IK" or (bone.name in controls and constraint.type.startswith("COPY")):
                     constraint.enabled = False
 
-        def rotations(names: list[str]) -> Array:
+        def read_rotations(names: list[str]) -> Array:
             shown = moments.shown_at(copy, scene, scene.frame_start)
             return quat.from_matrix(playback.pose_matrices(shown, names)[:, :3, :3])
 
-        rest = rotations(watched + nudged)
+        rest = read_rotations(watched + nudged)
         for name, rotation in zip(nudged, rest[len(watched) :], strict=True):
             bone = copy.pose.bones[name]
             bone.rotation_mode, bone.rotation_euler = "XYZ", (NUDGE, 0, 0)
-            turns = quat.to_vector(quat.change(rest[: len(watched)], rotations(watched)))
+            turns = quat.to_vector(quat.change(rest[: len(watched)], read_rotations(watched)))
             columns.append(dot(turns, quat.rotate(rotation, X)))
             bone.rotation_euler = (0, 0, 0)
     return np.stack(columns, axis=1) / NUDGE
 
 
-def _carrier(bone: bpy.types.PoseBone, control: Control) -> str | None:
+def _find_carrier(bone: bpy.types.PoseBone, control: ControlBone) -> str | None:
     parent = bone.parent
     if parent and control.aim is not None and aims_itself(bone):
         parent = parent.parent

@@ -18,26 +18,26 @@ POSE_BONE = (
 COSMETIC = ("name", "active", "show_expanded")  # of a constraint
 
 
-def build_of(armature: bpy.types.Object) -> tuple[object, ...]:
-    """Plain values, for a cache's key. They are the same for a copy of the armature."""
+def describe_rig(armature: bpy.types.Object) -> tuple[object, ...]:
+    """An armature's settings as plain values, for a cache's key. They are the same for a copy of it."""
     bones = armature.data.bones
     rests = np.empty(16 * len(bones), np.float32)
     bones.foreach_get("matrix_local", rests)
     drivers = armature.animation_data.drivers if armature.animation_data else ()
     return (
         rests.tobytes(),
-        [(bone.name, bone.parent and bone.parent.name, bone.length, _values(bone, BONE)) for bone in bones],
-        [_values(bone, POSE_BONE) for bone in armature.pose.bones],
-        [[_constraint(each, armature) for each in bone.constraints] for bone in armature.pose.bones],
-        [_driver(curve) for curve in drivers if curve.data_path.startswith("pose.")],
+        [(bone.name, bone.parent and bone.parent.name, bone.length, _read_values(bone, BONE)) for bone in bones],
+        [_read_values(bone, POSE_BONE) for bone in armature.pose.bones],
+        [[_describe_constraint(each, armature) for each in bone.constraints] for bone in armature.pose.bones],
+        [_describe_driver(curve) for curve in drivers if curve.data_path.startswith("pose.")],
     )
 
 
-def _values(thing: bpy.types.bpy_struct, names: tuple[str, ...]) -> list[object]:
+def _read_values(thing: bpy.types.bpy_struct, names: tuple[str, ...]) -> list[object]:
     return [getattr(thing, name) for name in names]
 
 
-def _constraint(constraint: bpy.types.Constraint, armature: bpy.types.Object) -> tuple[object, ...]:
+def _describe_constraint(constraint: bpy.types.Constraint, armature: bpy.types.Object) -> tuple[object, ...]:
     aims = [getattr(constraint, name, None) for name in ("target", "pole_target")]
     targets = [aim and (aim == armature or aim.name) for aim in aims]
     return (
@@ -48,13 +48,13 @@ def _constraint(constraint: bpy.types.Constraint, armature: bpy.types.Object) ->
             (link.target == armature, link.subtarget, round(link.weight, 3))
             for link in getattr(constraint, "targets", ())
         ],
-        _values(constraint, _choices(constraint.bl_rna.identifier)),
+        _read_values(constraint, _list_discrete_settings(constraint.bl_rna.identifier)),
     )
 
 
 @cache
-def _choices(kind: str) -> tuple[str, ...]:
-    """Its switches, modes and names of bones. Amounts are left out, since the playhead changes animated ones."""
+def _list_discrete_settings(kind: str) -> tuple[str, ...]:
+    """A constraint type's switches, modes and bone names. Amounts are left out, since they may be animated."""
     return tuple(
         field.identifier
         for field in getattr(bpy.types, kind).bl_rna.properties
@@ -63,5 +63,5 @@ def _choices(kind: str) -> tuple[str, ...]:
     )
 
 
-def _driver(curve: bpy.types.FCurve) -> tuple[object, ...]:
+def _describe_driver(curve: bpy.types.FCurve) -> tuple[object, ...]:
     return curve.data_path, curve.array_index, curve.mute, curve.driver.expression

@@ -8,26 +8,26 @@ import numpy as np
 from ...core.arrays import Array, norm
 from ...core.body.skin import Vertices
 from ..units import transformed
-from .bones import Bones
+from .bones import RigBones
 
 MOST_VERTICES = 10_000  # of a denser character, an even sample is read
 SAME_PLACE = 1e-4  # of the skeleton's size
 
 
-def checksum(mesh: bpy.types.Object) -> int:
-    """Changes when the mesh is reshaped."""
+def hash_vertices(mesh: bpy.types.Object) -> int:
+    """A number that changes when the mesh is reshaped."""
     return zlib.crc32(_points(mesh).tobytes())
 
 
 def read_vertices(
-    armature: bpy.types.Object, bones: Bones, meshes: list[tuple[bpy.types.Object, Array]]
+    armature: bpy.types.Object, bones: RigBones, meshes: list[tuple[bpy.types.Object, Array]]
 ) -> Vertices | None:
-    """In the world, at rest. Each mesh comes with its matrix in the armature's space. None if no bone moves any."""
-    joints = _joints_of_bones(armature, bones)
+    """The weighted vertices in the world at rest, or None. Each mesh comes with its matrix in the armature's space."""
+    joints = _map_bones_to_joints(armature, bones)
     every = 1 + sum(len(mesh.data.vertices) for mesh, _ in meshes) // MOST_VERTICES
     points, weights = [np.zeros((0, 3))], [np.zeros((0, len(bones.skeleton)), "f4")]
     for mesh, matrix in meshes:
-        own, by_group = _sampled(mesh, every)
+        own, by_group = _sample_weights(mesh, every)
         groups = mesh.vertex_groups.keys()
         halves = [(own, groups)]
         if any(each.type == "MIRROR" and each.use_axis[0] for each in mesh.modifiers):
@@ -49,7 +49,7 @@ def _points(mesh: bpy.types.Object) -> Array:
     return points
 
 
-def _sampled(mesh: bpy.types.Object, every: int) -> tuple[Array, Array]:
+def _sample_weights(mesh: bpy.types.Object, every: int) -> tuple[Array, Array]:
     """Points of the mesh, and their weights in each vertex group."""
     points, vertices = _points(mesh)[::every], mesh.data.vertices
     weights = np.zeros((len(points), len(mesh.vertex_groups)), "f4")
@@ -67,14 +67,14 @@ def _sampled(mesh: bpy.types.Object, every: int) -> tuple[Array, Array]:
     return np.r_[points, points[bridges].mean(axis=1)], np.r_[weights, weights[bridges].mean(axis=1)]
 
 
-def _joints_of_bones(armature: bpy.types.Object, bones: Bones) -> dict[str, int]:
+def _map_bones_to_joints(armature: bpy.types.Object, bones: RigBones) -> dict[str, int]:
     """The joint that each deforming bone goes with: its own, one that it begins on, or else its parent's."""
     rest = bones.skeleton.rest
     known = {name.replace("ORG-", "DEF-"): joint for joint, name in enumerate(bones.read_from)}
     known |= {control.bone: control.joint for control in bones.controls}
     near = SAME_PLACE * np.ptp(rest, axis=0).max()
 
-    def joint_of(bone: bpy.types.Bone) -> int | None:
+    def find_joint(bone: bpy.types.Bone) -> int | None:
         if bone.name in known:
             return known[bone.name]
         under = np.flatnonzero(norm(rest - bones.place.to_world(np.array(bone.head_local))) < near)
@@ -83,7 +83,7 @@ def _joints_of_bones(armature: bpy.types.Object, bones: Bones) -> dict[str, int]
     found = {}
     for bone in armature.data.bones:
         if bone.use_deform:
-            line = (joint_of(each) for each in (bone, *bone.parent_recursive))
+            line = (find_joint(each) for each in (bone, *bone.parent_recursive))
             if (joint := next((each for each in line if each is not None), None)) is not None:
                 found[bone.name] = joint
     return found

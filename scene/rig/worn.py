@@ -14,33 +14,33 @@ from .outfit import outfits_of
 from .rig import Rig, deformed_meshes, in_armature_space
 
 
-class Piece(NamedTuple):
+class WornMesh(NamedTuple):
     bone: str
     outline: Array  # (n, 3) in the armature's space, at rest
 
 
 def seen_meshes(armature: bpy.types.Object) -> list[bpy.types.Object]:
-    """Its skins and props that a render shows, or all of them if it is hidden as a whole."""
+    """An armature's skins and props that a render shows, or all of them if it is hidden as a whole."""
     (outfit,) = outfits_of([armature])
     meshes = [mesh for mesh in deformed_meshes(armature) if mesh in outfit.meshes]
     return [mesh for mesh in meshes if not mesh.hide_render] or meshes
 
 
-def pieces_of(armature: bpy.types.Object, rig: Rig) -> list[Piece]:
+def pieces_of(armature: bpy.types.Object, rig: Rig) -> list[WornMesh]:
     """Each mesh that is seen, and is parented to a bone or skinned to one bone of a hand."""
     pieces, bones = [], armature.data.bones
     for mesh in seen_meshes(armature):
         if mesh.parent == armature and mesh.parent_type == "BONE" and (bone := bones.get(mesh.parent_bone)):
-            on_tail = transformed(np.array(mesh.matrix_parent_inverse @ mesh.matrix_basis), _outline(mesh))
+            on_tail = transformed(np.array(mesh.matrix_parent_inverse @ mesh.matrix_basis), _find_outline(mesh))
             on_head = on_tail + np.array([0, bone.length, 0])
-            pieces.append(Piece(bone.name, transformed(np.array(bone.matrix_local), on_head)))
-        elif (bone := bones.get(_only_group(mesh))) and _is_in_a_hand(bone, rig):
-            pieces.append(Piece(bone.name, transformed(in_armature_space(mesh, armature), _outline(mesh))))
+            pieces.append(WornMesh(bone.name, transformed(np.array(bone.matrix_local), on_head)))
+        elif (bone := bones.get(_find_only_group(mesh))) and _is_in_a_hand(bone, rig):
+            pieces.append(WornMesh(bone.name, transformed(in_armature_space(mesh, armature), _find_outline(mesh))))
     return pieces
 
 
 def worn_by(armature: bpy.types.Object, rig: Rig) -> Skin | None:
-    """The outline of all its pieces."""
+    """The outlines of all that an armature wears, as one skin. None if it wears nothing."""
     owners, offsets = [], []
     for name, outline in pieces_of(armature, rig):
         bone = armature.data.bones[name]
@@ -54,8 +54,8 @@ def worn_by(armature: bpy.types.Object, rig: Rig) -> Skin | None:
     return skin.bind_rigidly(sorted(set(owners)), owners, np.concatenate(offsets)) if owners else None
 
 
-def posed(pieces: list[Piece], shown: bpy.types.Object) -> Array:
-    """All their points, in the space of an evaluated armature."""
+def posed(pieces: list[WornMesh], shown: bpy.types.Object) -> Array:
+    """The (n, 3) points of all the outlines, in the space of an evaluated armature."""
     points = [np.zeros((0, 3))]
     for name, outline in pieces:
         bone = shown.pose.bones[name]
@@ -63,8 +63,8 @@ def posed(pieces: list[Piece], shown: bpy.types.Object) -> Array:
     return np.concatenate(points)
 
 
-def _outline(mesh: bpy.types.Object) -> Array:
-    """Its outermost vertices, or the corners of its box if a modifier may have added to them."""
+def _find_outline(mesh: bpy.types.Object) -> Array:
+    """A mesh's outermost vertices, or the corners of its box if a modifier may have added to them."""
     if not mesh.data.vertices or any(modifier.type != "ARMATURE" for modifier in mesh.modifiers):
         return np.array(mesh.bound_box)
     points = np.zeros((len(mesh.data.vertices), 3), np.float32)
@@ -72,8 +72,8 @@ def _outline(mesh: bpy.types.Object) -> Array:
     return points[np.unique([dot(points, direction).argmax() for direction in skin.DIRECTIONS])].astype(float)
 
 
-def _only_group(mesh: bpy.types.Object) -> str:
-    """The name of the vertex group that has all its weight, if one has."""
+def _find_only_group(mesh: bpy.types.Object) -> str:
+    """The name of the vertex group that has all of a mesh's weight, or ""."""
     groups: set[int] = set()
     for vertex in mesh.data.vertices if mesh.vertex_groups else ():
         groups.update(member.group for member in vertex.groups if member.weight > 0)

@@ -34,27 +34,29 @@ def read_path(curve: bpy.types.Object, frame: int | None = None) -> tuple[Path, 
     spline = splines[index]
     closed = spline.use_cyclic_u
     if spline.type != "NURBS" and not curve.modifiers and not curve.data.shape_keys:
-        points = _plain_line(spline) * [1, 1, curve.data.dimensions == "3D"]
+        points = _sample_spline(spline) * [1, 1, curve.data.dimensions == "3D"]
     else:
         start = np.array((spline.bezier_points or spline.points)[0].co[:3])
-        points, closed = _evaluated_line(curve, usable.index(index), frame)
+        points, closed = _evaluate_spline(curve, usable.index(index), frame)
         if closed:
             points = np.roll(points, -int(norm(points - start).argmin()), axis=0)
     path = make_path(transformed(moments.world_at(curve, frame), points), name, closed)
     return path, notes if len(splines) > 1 else []
 
 
-def coordinates(points: Any, name: str = "co", width: int = 3) -> Array:
+def read_coordinates(points: Any, name: str = "co", width: int = 3) -> Array:
     values = np.empty((len(points), width), "f4")
     points.foreach_get(name, values.ravel())
     return values[:, :3]
 
 
-def _plain_line(spline: bpy.types.Spline) -> Array:
-    """Without asking Blender to evaluate anything, which is quick enough to do while a point is dragged."""
+def _sample_spline(spline: bpy.types.Spline) -> Array:
+    """A spline's points, with no evaluation by Blender, which is quick enough to do while a point is dragged."""
     if spline.type == "POLY":
-        return coordinates(spline.points, width=4)
-    knots, lefts, rights = (coordinates(spline.bezier_points, name) for name in ("co", "handle_left", "handle_right"))
+        return read_coordinates(spline.points, width=4)
+    knots, lefts, rights = (
+        read_coordinates(spline.bezier_points, name) for name in ("co", "handle_left", "handle_right")
+    )
     t = (np.arange(spline.resolution_u) / spline.resolution_u)[:, None, None]
     ends, arrivals = np.roll(knots, -1, axis=0), np.roll(lefts, -1, axis=0)
     line = (
@@ -65,8 +67,8 @@ def _plain_line(spline: bpy.types.Spline) -> Array:
     return line if spline.use_cyclic_u else line[: len(line) - spline.resolution_u + 1]
 
 
-def _evaluated_line(curve: bpy.types.Object, number: int, frame: int | None) -> tuple[Array, bool]:
-    """From a copy with no bevel, and none of the modifiers from the first that makes faces on."""
+def _evaluate_spline(curve: bpy.types.Object, number: int, frame: int | None) -> tuple[Array, bool]:
+    """A spline's points and whether it is closed, from a copy with no bevel and no modifiers that make faces."""
     curve.update_from_editmode()
     copy = curve.copy()
     data = copy.data = curve.data.copy()
@@ -85,13 +87,13 @@ def _evaluated_line(curve: bpy.types.Object, number: int, frame: int | None) -> 
         points, edges = np.empty((len(mesh.vertices), 3), "f4"), np.empty((len(mesh.edges), 2), "i4")
         mesh.vertices.foreach_get("co", points.ravel())
         mesh.edges.foreach_get("vertices", edges.ravel())
-    chains = _chains(edges.tolist())
+    chains = _chain_edges(edges.tolist())
     chain = chains[min(number, len(chains) - 1)]
     closed = chain[0] == chain[-1]
     return points[chain[: len(chain) - closed]], closed
 
 
-def _chains(edges: list[list[int]]) -> list[list[int]]:
+def _chain_edges(edges: list[list[int]]) -> list[list[int]]:
     """Runs of joined vertices, in the order of their first. A ring ends with its first vertex again."""
     around: dict[int, list[int]] = {}
     for a, b in edges:

@@ -20,7 +20,7 @@ from ...core.work import Work, run
 from ..props import carry_strips
 from ..props.kept_carries import held_before
 from ..scratch import exists
-from .scenery import NONE, Standing, faces_of, read_scenery
+from .scenery import NONE, FixedMatrices, read_scenery, read_triangles
 
 # Metres, for a body of adult size.
 HEADROOM = 0.7  # a surface nearer than this overhead is stepped onto
@@ -45,7 +45,7 @@ def triangles(objects: list[bpy.types.Object], frame: int | None = None) -> Arra
 
     Objects that move are taken where they are on `frame`.
     """
-    return faces_of(objects, frame)
+    return read_triangles(objects, frame)
 
 
 def scenery_of(source: Meshes, frame: int | None = None) -> Scenery:
@@ -69,7 +69,7 @@ def read_obstacles(
     return scenery.without({obj.name for thing in own for obj in (thing, *thing.children_recursive)})
 
 
-def read_solid_scenery(source: Meshes, frame: int | None = None, standing: Standing = NONE) -> Work[Scenery]:
+def read_solid_scenery(source: Meshes, frame: int | None = None, standing: FixedMatrices = NONE) -> Work[Scenery]:
     scenery = yield from read_scenery(objects_of(source, "ground"), frame, standing)
     if not len(scenery.faces):
         name = f" {source.name!r}" if isinstance(source, bpy.types.ID) else ""
@@ -78,16 +78,16 @@ def read_solid_scenery(source: Meshes, frame: int | None = None, standing: Stand
 
 
 def mesh_probe(source: Meshes, scale: float, around: Array | None = None, frame: int | None = None) -> Probe:
-    """With `around`, only the faces near those (n, 3) points are kept."""
+    """A probe of the floor in some meshes. With `around`, only the faces near those (n, 3) points are kept."""
     return probe_of(solid_scenery(source, frame), scale, around)
 
 
 def probe_of(scenery: Scenery, scale: float, around: Array | None = None) -> Probe:
-    """What moves is floor only where it is underfoot and nothing else is, as a deck or a lift is and a door is not."""
+    """A probe of a set's floor. What moves counts only where it alone is underfoot, as a deck is and a door is not."""
     still = scenery.without(scenery.moving)
     if not (scenery.moving and len(still.faces)):
-        return _ray_probe(scenery, scale, around)
-    fixed, moving = _ray_probe(still, scale, around), _ray_probe(scenery.named(scenery.moving), scale, around)
+        return _make_ray_probe(scenery, scale, around)
+    fixed, moving = _make_ray_probe(still, scale, around), _make_ray_probe(scenery.named(scenery.moving), scale, around)
 
     def probe(points: Array) -> Array:
         found = fixed(points)
@@ -100,8 +100,8 @@ def probe_of(scenery: Scenery, scale: float, around: Array | None = None) -> Pro
     return probe
 
 
-def _ray_probe(scenery: Scenery, scale: float, around: Array | None) -> Probe:
-    centre = _centre(scenery.bounds if around is None else around)
+def _make_ray_probe(scenery: Scenery, scale: float, around: Array | None) -> Probe:
+    centre = _find_centre(scenery.bounds if around is None else around)
     scenery = scenery.firm(scale)
     if around is not None:
         scenery = scenery.only(scenery.within(around.min(axis=0) - AROUND * scale, around.max(axis=0) + AROUND * scale))
@@ -111,60 +111,60 @@ def _ray_probe(scenery: Scenery, scale: float, around: Array | None) -> Probe:
     corners = np.arange(3 * len(floors.faces)).reshape(-1, 3)
     tree = BVHTree.FromPolygons((floors.faces - centre).reshape(-1, 3).tolist(), corners.tolist(), all_triangles=True)
 
-    def surfaces(x: float, y: float, z: float, direction: int) -> Iterator[_Surface]:
-        """Each one that a ray meets."""
+    def cast(x: float, y: float, z: float, direction: int) -> Iterator[_RayHit]:
+        """Each surface that a vertical ray meets."""
         while (hit := tree.ray_cast((x, y, z), (0, 0, direction)))[0] is not None:
-            yield _Surface(hit[0].z, hit[1].z > 0, floors.owners[hit[2]])
+            yield _RayHit(hit[0].z, hit[1].z > 0, floors.owners[hit[2]])
             z = hit[0].z + direction * 1e-4 * max(scale, abs(hit[0].z))
 
-    def height(x: float, y: float, z: float) -> float:
+    def find_height(x: float, y: float, z: float) -> float:
         start = z + HEADROOM * scale
-        downward = surfaces(x, y, start, -1)
+        downward = cast(x, y, start, -1)
         first = next(downward, None)
         if first and first.faces_up:
             return first.height
-        below, above = list(downward), list(surfaces(x, y, start, 1))
+        below, above = list(downward), list(cast(x, y, start, 1))
         if first and not (above and _is_inside(first, above[0], below, scale)):  # a floor whose normals are flipped
             return first.height
         tops = [surface.height for surface in (*below, *above) if surface.faces_up]
         return tops[0] if tops else above[0].height if above else np.nan
 
-    def bridged(x: float, y: float, z: float) -> float:
-        """A foot does not fall between open treads, or planks."""
-        found, gap = height(x, y, z), CRACK * scale
+    def bridge_cracks(x: float, y: float, z: float) -> float:
+        """The floor's height, such that a foot does not fall between open treads or planks."""
+        found, gap = find_height(x, y, z), CRACK * scale
         if found > z - STAIR * scale:
             return found
         for dx, dy in ((gap, 0), (0, gap)):
-            sides = height(x - dx, y - dy, z), height(x + dx, y + dy, z)
+            sides = find_height(x - dx, y - dy, z), find_height(x + dx, y + dy, z)
             if all(abs(side - z) < 2 * STAIR * scale and not side < found + gap for side in sides):
                 return min(sides)
         return found
 
-    return lambda points: np.array([bridged(*point) for point in (points - centre).tolist()]) + centre[2]
+    return lambda points: np.array([bridge_cracks(*point) for point in (points - centre).tolist()]) + centre[2]
 
 
-class _Surface(NamedTuple):
+class _RayHit(NamedTuple):
     height: float
     faces_up: bool
     owner: int
 
 
-def _is_inside(underfoot: _Surface, overhead: _Surface, lower: list[_Surface], scale: float) -> bool:
-    """Over a surface that faces down: whether this is within a solid, and not in a room whose normals are flipped."""
+def _is_inside(underfoot: _RayHit, overhead: _RayHit, lower: list[_RayHit], scale: float) -> bool:
+    """Whether a point over a downward face is within a solid, and not in a room whose normals are flipped."""
     if not overhead.faces_up:
         return False
     is_one_solid = underfoot.owner == overhead.owner and all(surface.owner != underfoot.owner for surface in lower)
     return is_one_solid or overhead.height - underfoot.height < HEIGHT * scale
 
 
-def _centre(points: Array) -> Array:
+def _find_centre(points: Array) -> Array:
     """A round place near the points. Blender's trees are in single precision, which is no good far from theirs."""
     return np.round((points.min(axis=0) + points.max(axis=0)) / 2, -2)
 
 
 def ground_under(path: Path, probe: Probe | None, scale: float) -> Ground:
     if probe is None:
-        return _curve_ground(path, scale)
+        return _make_curve_ground(path, scale)
     ground = survey(path, probe, scale)
     if ground.missing.all():
         raise StridepathError(f"The ground is nowhere under or over {path.name}. Move one of them, or clear the ground")
@@ -172,12 +172,12 @@ def ground_under(path: Path, probe: Probe | None, scale: float) -> Ground:
 
 
 def ground_in(scenery: Scenery, path: Path, scale: float) -> Ground:
-    """Under a path, with the set that may be in its way."""
+    """The ground under a path, with the set that may be in its way."""
     probing = partial(probe_of, scale=scale, around=path.points)
     return replace(ground_under(path, probing(scenery), scale), scenery=scenery, probe_of=probing)
 
 
-def _curve_ground(path: Path, scale: float) -> Ground:
+def _make_curve_ground(path: Path, scale: float) -> Ground:
     """A ribbon that rises and falls with the curve."""
     if np.ptp(path.points[:, 2]) < 1e-3 * scale:
         return level(float(path.points[:, 2].mean()))
@@ -189,7 +189,7 @@ def _curve_ground(path: Path, scale: float) -> Ground:
         * np.clip(np.gradient(points[:, 2]) / np.maximum(np.abs(runs), 1e-9), -1, 1)
         / np.maximum(np.abs(runs), 1e-9)
     )
-    tree, centre = KDTree(len(points)), _centre(points)
+    tree, centre = KDTree(len(points)), _find_centre(points)
     for index, point in enumerate((points - centre).tolist()):
         tree.insert(point, index)
     tree.balance()

@@ -24,7 +24,7 @@ USUAL_STEP = 0.7
 
 
 def frames_of(leader: bpy.types.Object) -> tuple[int, int]:
-    """Those of its actions, or the scene's if something else moves it."""
+    """The first and last frame of a leader's actions, or of the scene if something else moves it."""
     scene, playing = bpy.context.scene, [layer for layer in layers.playing(leader) if not layer.is_home]
     if not playing or moments.is_carried(leader):
         return scene.frame_start, scene.frame_end
@@ -32,7 +32,7 @@ def frames_of(leader: bpy.types.Object) -> tuple[int, int]:
 
 
 def way_of(leader: bpy.types.Object, first: int, last: int, size: float) -> Work[tuple[Route, Bulk]]:
-    """With time zero on the first frame, and a point for each. A thing with no body counts as being of this size."""
+    """A leader's route, a point a frame from time zero, and its bulk. A thing with no body counts as of this size."""
     times = np.arange(last - first + 1) / scene_fps()
     (seen,) = yield from heroes.tracked([leader], Clock(first, scene_fps()), last)
     points = between(seen.points, times * heroes.RATE)
@@ -44,12 +44,12 @@ def way_of(leader: bpy.types.Object, first: int, last: int, size: float) -> Work
         girth = seen.girth
         disc = Bulk(size, radius=girth, left=girth, right=girth, front=girth, back=girth, step=0.0)
         return Route(leader.name, times, points), disc
-    points[:, 2] = _floor(points[:, 2], body)
+    points[:, 2] = _estimate_floor(points[:, 2], body)
     return Route(leader.name, times, points), bulk_of(body, USUAL_STEP * body.scale)
 
 
-def _floor(ankles: Array, body: Body) -> Array:
-    """From the height of the lowest ankle on each frame."""
+def _estimate_floor(ankles: Array, body: Body) -> Array:
+    """The floor's height on each frame, from that of the lowest ankle."""
     reach = round(STEP_SECONDS * scene_fps())
     soles = ankles - min(body.skeleton.rest[leg.ankle, 2] for leg in body.legs)
     floor = smooth(windows(soles, reach).min(axis=1), reach / 2)

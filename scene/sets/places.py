@@ -26,7 +26,7 @@ class Spot(NamedTuple):
 
 
 def spot_of(obj: bpy.types.Object, frame: int) -> Work[Spot]:
-    """A mesh's is at its lowest. A character's is under its hips, wherever its animation has taken them."""
+    """Where an object stands on a frame: a mesh at its lowest, and a character under its animated hips."""
     world = moments.world_at(obj, frame)
     facing = float(np.arctan2(-world[1, 1], -world[0, 1]))  # Blender's characters face their -Y
     if obj.type != "ARMATURE":
@@ -35,11 +35,11 @@ def spot_of(obj: bpy.types.Object, frame: int) -> Work[Spot]:
         rig = yield from building.rig_of(obj, frame)
     except StridepathError:  # the armature of a door, say
         return Spot(world[:3, 3].copy(), facing)
-    return _under_the_hips(obj, rig, frame)
+    return _find_place_under_hips(obj, rig, frame)
 
 
-def _under_the_hips(armature: bpy.types.Object, rig: Rig, frame: int) -> Spot:
-    """Their sway about its origin, or about its route's start, is left out, or it would creep with each try."""
+def _find_place_under_hips(armature: bpy.types.Object, rig: Rig, frame: int) -> Spot:
+    """The place under the hips, less their sway about the origin or the route's start, which would creep with each try."""
     body, names = rig.body, rig.bones.read_from
     legs = sorted(body.legs[:2], key=lambda leg: leg.name)  # left, then right
     with moments.stand_in(armature) as (copy, scene):

@@ -29,7 +29,7 @@ LOWER_BODY = [PIECES.index(piece) for piece in ("hips", "leg.L", "leg.R")]
 
 
 def action_of(cue: Pose) -> bpy.types.Action:
-    """A name is a clip's, or else an action's."""
+    """A Pose cue's action. A name is a clip's, or else an action's."""
     action = cue.action
     if isinstance(action, str):
         clips = (clip for entry in stored.libraries_in_scene().values() for clip in entry.clips)
@@ -46,28 +46,28 @@ def action_of(cue: Pose) -> bpy.types.Action:
 
 
 def read(cue: Pose, character: bpy.types.Object, frame: int) -> Pose:
-    """With its key pose, on the character as a take that starts on this frame finds it."""
+    """The cue with its key pose, on the character as a take that starts on this frame finds it."""
     action = action_of(cue)
-    libraries = [armature for armature, entry in stored.libraries_in_scene().items() if _lists(entry, action)]
-    owner = _owner(cue, action, character, libraries)
+    libraries = [armature for armature, entry in stored.libraries_in_scene().items() if _has_action(entry, action)]
+    owner = _find_owner(cue, action, character, libraries)
     rig = run(building.rig_of(owner, frame))
     if libraries or layers.RECORD in action:
-        key_pose = _of_motion(cue, action, owner, rig)
+        key_pose = _read_from_motion(cue, action, owner, rig)
     else:
-        key_pose = _of_keys(cue, action, owner, rig)
+        key_pose = _read_from_keys(cue, action, owner, rig)
     if owner != character:
-        key_pose = _retargeted(key_pose, rig, character, frame)
+        key_pose = _retarget_key_pose(key_pose, rig, character, frame)
     return replace(cue, key_pose=key_pose)
 
 
-def _lists(library: bpy.types.PropertyGroup, action: bpy.types.Action) -> bool:
+def _has_action(library: bpy.types.PropertyGroup, action: bpy.types.Action) -> bool:
     return any(clip.action == action for clip in library.clips)
 
 
-def _owner(
+def _find_owner(
     cue: Pose, action: bpy.types.Action, character: bpy.types.Object, libraries: list[bpy.types.Object]
 ) -> bpy.types.Object:
-    """The armature that it was keyed for. Another's bones may have the same names, but another rest pose."""
+    """The armature that an action was keyed for. Another's bones may have the same names, but another rest pose."""
     armatures = [obj for obj in bpy.context.scene.objects if obj.type == "ARMATURE"]
     players = [armature for armature in armatures if action in layers.playing_actions(armature)]
     known = sorted(libraries or players, key=lambda armature: armature != character)
@@ -80,35 +80,35 @@ def _owner(
     )
 
 
-def _played(action: bpy.types.Action, owner: bpy.types.Object, rig: Rig, frames: Array) -> Motion:
+def _play(action: bpy.types.Action, owner: bpy.types.Object, rig: Rig, frames: Array) -> Motion:
     return run(playback.play(owner, rig.bones, action, frames))
 
 
-def _of_motion(cue: Pose, action: bpy.types.Action, owner: bpy.types.Object, rig: Rig) -> KeyPose:
-    """A frame of a clip or a take."""
+def _read_from_motion(cue: Pose, action: bpy.types.Action, owner: bpy.types.Object, rig: Rig) -> KeyPose:
+    """The key pose on a frame of a clip or a take."""
     _check_frame(cue, action, owner)
     body, reach = rig.body, round(AROUND * scene_fps())
     frames = cue.action_frame + np.arange(-reach, reach + 1.0)
     first, last = actions.frame_range(action, owner)
     frames = frames[(frames >= min(first, cue.action_frame)) & (frames <= max(last, cue.action_frame))]
-    motion, row = _played(action, owner, rig, frames), int(np.abs(frames - cue.action_frame).argmin())
+    motion, row = _play(action, owner, rig, frames), int(np.abs(frames - cue.action_frame).argmin())
     floor = floor_under(body, body.from_rest(motion), np.ones(len(frames), bool), scene_fps())[row]
-    return _key_pose(action, owner, rig, motion[row : row + 1], float(floor))
+    return _make_key_pose(action, owner, rig, motion[row : row + 1], float(floor))
 
 
-def _of_keys(cue: Pose, action: bpy.types.Action, owner: bpy.types.Object, rig: Rig) -> KeyPose:
-    """The floor goes wherever the object or a root bone does, so only a body that leaves them is in the air."""
+def _read_from_keys(cue: Pose, action: bpy.types.Action, owner: bpy.types.Object, rig: Rig) -> KeyPose:
+    """The key pose of a posed action. Its floor goes with the object or root bone, so a body may leave it."""
     _check_frame(cue, action, owner)
-    body, pose = rig.body, _played(action, owner, rig, np.array([float(cue.action_frame)]))
+    body, pose = rig.body, _play(action, owner, rig, np.array([float(cue.action_frame)]))
     floor = body.soles(body.from_rest(rig.bones.skeleton.still()))[..., 2].min()
     carriers = body.skeleton.lineage(body.top)[:-1]
     if carriers:
         floor += pose.positions[0, carriers[0], 2] - rig.bones.skeleton.rest[carriers[0], 2]
-    return _key_pose(action, owner, rig, pose, float(floor))
+    return _make_key_pose(action, owner, rig, pose, float(floor))
 
 
 def _check_frame(cue: Pose, action: bpy.types.Action, owner: bpy.types.Object) -> None:
-    """An action that holds one pose has it on every frame."""
+    """Refuses a frame outside the action, unless that holds one pose, which it then has on every frame."""
     first, last = actions.frame_range(action, owner)
     is_outside = not np.floor(first) <= cue.action_frame <= np.ceil(last)
     if is_outside and not all(map(actions.is_constant, actions.curves(action, owner))):
@@ -117,8 +117,8 @@ def _check_frame(cue: Pose, action: bpy.types.Action, owner: bpy.types.Object) -
         )
 
 
-def _key_pose(action: bpy.types.Action, owner: bpy.types.Object, rig: Rig, pose: Motion, floor: float) -> KeyPose:
-    """A limb, the spine, the head or a hand's fingers are posed as a whole, if any of their bones is keyed or bent."""
+def _make_key_pose(action: bpy.types.Action, owner: bpy.types.Object, rig: Rig, pose: Motion, floor: float) -> KeyPose:
+    """The key pose, in which a limb, spine, head or hand's fingers count as posed if any bone is keyed or bent."""
     body, skeleton = rig.body, rig.body.skeleton
     paths = [curve.data_path for curve in actions.curves(action, owner) if not curve.mute]
     keyed = {path[: path.rindex("]") + 1] for path in paths if path.startswith("pose.bones[")}
@@ -135,11 +135,11 @@ def _key_pose(action: bpy.types.Action, owner: bpy.types.Object, rig: Rig, pose:
         posed |= own & (lower | (pieces == PIECES.index("spine")))
     if not posed.any():
         raise StridepathError(f"The action {action.name!r} poses no part of the body of {owner.name!r}. Choose another")
-    return KeyPose(_rigid(body, body.from_rest(pose)), posed, floor)
+    return KeyPose(_remove_stretch(body, body.from_rest(pose)), posed, floor)
 
 
-def _rigid(body: Body, pose: Motion) -> Motion:
-    """A take stretches no bone, as IK rigs do, so limbs are bent to keep the hands and the feet in their places."""
+def _remove_stretch(body: Body, pose: Motion) -> Motion:
+    """The pose without the stretch of an IK rig, with its limbs bent to keep the hands and feet in their places."""
     rigid = body.pose(pose.rotations, body.hips(pose.positions))
     is_off = norm(pose.positions - rigid.positions)[0] > STRETCHED * body.scale
     feet = [foot if is_off[leg.ankle] else None for leg, foot in zip(body.legs, ik.find_feet(body, pose), strict=True)]
@@ -150,7 +150,7 @@ def _rigid(body: Body, pose: Motion) -> Motion:
     return body.pose(rotations, body.hips(pose.positions))
 
 
-def _retargeted(key_pose: KeyPose, source: Rig, character: bpy.types.Object, frame: int) -> KeyPose:
+def _retarget_key_pose(key_pose: KeyPose, source: Rig, character: bpy.types.Object, frame: int) -> KeyPose:
     body = run(building.rig_of(character, frame)).body
     retargeter = retarget(source.body, body, stored.arm_space(character))
     posed = key_pose.posed[retargeter.first] & np.isin(np.arange(len(body.skeleton)), body.skeleton.branch(body.top))
@@ -174,14 +174,14 @@ def present_pose(armature: bpy.types.Object) -> bpy.types.Action:
             f'pose.bones["{bpy.utils.escape_identifier(bone.name)}"]["{name}"]', 0, bone.name, frames, value
         )
         for bone in armature.pose.bones
-        for name, value in _switches(bone)
+        for name, value in _read_switches(bone)
     ]
     run(actions.write(action, channels))
     action.use_fake_user = True  # or it would be lost once its cue has another
     return action
 
 
-def _switches(bone: bpy.types.PoseBone) -> list[tuple[str, Array]]:
+def _read_switches(bone: bpy.types.PoseBone) -> list[tuple[str, Array]]:
     """A rig's own properties, such as those between IK and FK."""
     numbers = ((name, value) for name, value in bone.items() if isinstance(value, int | float))
     return [(bpy.utils.escape_identifier(name), np.array([float(value)])) for name, value in numbers]

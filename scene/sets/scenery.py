@@ -17,52 +17,56 @@ from .. import moments
 from ..library import cache
 from ..units import into_metres
 
-Standing: TypeAlias = Mapping[bpy.types.Object, Array]  # objects that stay at these matrices, whatever their keys say
-NONE: Standing = {}
+FixedMatrices: TypeAlias = Mapping[
+    bpy.types.Object, Array
+]  # objects that stay at these matrices, whatever their keys say
+NONE: FixedMatrices = {}
 
 
-def faces_of(objects: list[bpy.types.Object], frame: int | None) -> Array:
-    """(n, 3, 3) in metres, with modifiers and instances, wound so that normals point out."""
-    meshes, copies = _layout(objects, frame)
+def read_triangles(objects: list[bpy.types.Object], frame: int | None) -> Array:
+    """(n, 3, 3) triangles in metres, with modifiers and instances, wound outward. What moves is as on `frame`."""
+    meshes, copies = _group_instances(objects, frame)
     faces = [
-        place_triangles(_points(meshes[shape]), _triangles(meshes[shape]), np.array(matrices)).reshape(-1, 3, 3)
+        place_triangles(_points(meshes[shape]), _read_triangle_corners(meshes[shape]), np.array(matrices)).reshape(
+            -1, 3, 3
+        )
         for (_, shape), matrices in copies.items()
     ]
     return np.concatenate([np.zeros((0, 3, 3)), *faces])
 
 
-def read_scenery(objects: list[bpy.types.Object], frame: int | None, standing: Standing = NONE) -> Work[Scenery]:
-    """The same one, with its maps, for as long as the meshes stay as they are. Characters are no part of it."""
-    cutters = {cutter for obj in objects for cutter in _cutters(obj)}
+def read_scenery(objects: list[bpy.types.Object], frame: int | None, standing: FixedMatrices = NONE) -> Work[Scenery]:
+    """The objects but characters as scenery, which is cached with its maps while the meshes stay as they are."""
+    cutters = {cutter for obj in objects for cutter in _list_cutters(obj)}
     objects = [obj for obj in dict.fromkeys(objects) if not (obj.find_armature() or obj in cutters)]
     movers = [obj for obj in objects if obj not in standing and moments.is_animated(obj)]
     moving = frozenset(obj.name for obj in movers)
     worlds = {(obj.name, obj.library and obj.library.filepath): moments.world_at(obj, frame) for obj in movers}
-    meshes, copies = _layout(objects, frame, standing)
+    meshes, copies = _group_instances(objects, frame, standing)
     placings = tuple((kind, np.array(own).tobytes()) for kind, own in (*copies.items(), *worlds.items()))
     key = ("scenery", hash(placings))
     if known := cache.memory.get(key):
         return known
     # Evaluated meshes do not outlast a slice, so all are read before the first ends.
-    read = {shape: (_points(mesh), _triangles(mesh)) for shape, mesh in meshes.items()}
+    read = {shape: (_points(mesh), _read_triangle_corners(mesh)) for shape, mesh in meshes.items()}
     shapes = {}
     for shape, (points, corners) in read.items():
         yield Progress(STAGE, 0.1)
         shapes[shape] = yield from split_loose_parts(points, corners)
     every = [MeshInstances(thing, shapes[shape], np.array(matrices)) for (thing, shape), matrices in copies.items()]
     scenery = yield from separate_clutter(every)
-    return cache.memory.put(key, replace(scenery, moving=moving, animation=partial(_movements, worlds)))
+    return cache.memory.put(key, replace(scenery, moving=moving, animation=partial(_sample_movements, worlds)))
 
 
-def _movements(worlds: Mapping[tuple[str, str | None], Array], names: Sequence[str], frames: Array) -> Array:
+def _sample_movements(worlds: Mapping[tuple[str, str | None], Array], names: Sequence[str], frames: Array) -> Array:
     """The `Animation` of objects read at these matrices. They are kept by name and library, to outlast an undo."""
     keys = {key[0]: key for key in worlds}
     back = np.linalg.pinv(np.array([worlds[keys[name]] for name in names]))
-    return moments.worlds_over([bpy.data.objects[keys[name]] for name in names], frames) @ back[:, None]
+    return moments.sample_world_matrices([bpy.data.objects[keys[name]] for name in names], frames) @ back[:, None]
 
 
-def _layout(
-    objects: list[bpy.types.Object], frame: int | None, standing: Standing = NONE
+def _group_instances(
+    objects: list[bpy.types.Object], frame: int | None, standing: FixedMatrices = NONE
 ) -> tuple[dict[int, bpy.types.Mesh], dict[tuple[SetObject, int], list[Array]]]:
     """A mesh for the digest of each shape, and the matrices at which each thing has that shape.
 
@@ -70,9 +74,11 @@ def _layout(
     """
     digests: dict[int, int] = {}
     meshes, copies = {}, defaultdict(list)
-    for thing, mesh, matrix in _meshes(objects, frame, standing):
+    for thing, mesh, matrix in _list_meshes(objects, frame, standing):
         if mesh.as_pointer() not in digests:
-            digests[mesh.as_pointer()] = hash((_points(mesh).tobytes(), _corners(mesh).tobytes(), len(mesh.polygons)))
+            digests[mesh.as_pointer()] = hash(
+                (_points(mesh).tobytes(), _read_loop_corners(mesh).tobytes(), len(mesh.polygons))
+            )
         if len(mesh.polygons):
             shape = digests[mesh.as_pointer()]
             meshes[shape] = mesh
@@ -80,10 +86,10 @@ def _layout(
     return meshes, dict(sorted(copies.items(), key=lambda item: item[0][0]))
 
 
-def _meshes(
-    objects: list[bpy.types.Object], frame: int | None, standing: Standing
+def _list_meshes(
+    objects: list[bpy.types.Object], frame: int | None, standing: FixedMatrices
 ) -> Iterator[tuple[SetObject, bpy.types.Mesh, Array]]:
-    """Each with what it is, and its matrix into metres. Objects that move are taken where they are on `frame`."""
+    """Each evaluated mesh, with what it is and its matrix into metres. What moves is taken as it is on `frame`."""
     bpy.context.view_layer.update()  # or the matrix of an object that was just keyed is stale
     moving = [obj for obj in objects if frame is not None and moments.may_move(obj)]
     worlds = {**{obj: moments.world_at(obj, frame) for obj in moving}, **standing}
@@ -94,7 +100,7 @@ def _meshes(
         if owner in wanted and instance.object.type == "MESH":
             seen.add(owner)
             matrix = into_metres(instance.matrix_world)
-            thing = SetObject(owner.name, _source(instance, owner))
+            thing = SetObject(owner.name, _name_source(instance, owner))
             yield thing, instance.object.data, since[owner] @ matrix if owner in since else matrix
     for obj in objects:  # hidden ones, such as a collision proxy
         if obj not in seen and obj.type == "MESH":
@@ -102,8 +108,8 @@ def _meshes(
             yield SetObject(obj.name), obj.evaluated_get(graph).data, matrix
 
 
-def _source(instance: bpy.types.DepsgraphObjectInstance, owner: bpy.types.Object) -> str:
-    """The name of what it is an instance of, if it is one."""
+def _name_source(instance: bpy.types.DepsgraphObjectInstance, owner: bpy.types.Object) -> str:
+    """The name of what an instance is a copy of, or "" if it is no instance."""
     if not instance.is_instance:
         return ""
     if instance.object.original != owner:
@@ -112,7 +118,7 @@ def _source(instance: bpy.types.DepsgraphObjectInstance, owner: bpy.types.Object
     return instance.object.data.name if any(each.type == "NODES" for each in owner.modifiers) else ""
 
 
-def _triangles(mesh: bpy.types.Mesh) -> Array:
+def _read_triangle_corners(mesh: bpy.types.Mesh) -> Array:
     corners = np.empty((len(mesh.loop_triangles), 3), "i4")
     mesh.loop_triangles.foreach_get("vertices", corners.ravel())
     return corners
@@ -120,30 +126,30 @@ def _triangles(mesh: bpy.types.Mesh) -> Array:
 
 def _points(mesh: bpy.types.Mesh) -> Array:
     points = np.empty((len(mesh.vertices), 3), "f4")
-    if stored := _attribute(mesh, "position", len(points)):
+    if stored := _find_attribute(mesh, "position", len(points)):
         stored.data.foreach_get("vector", points.ravel())
     else:
         mesh.vertices.foreach_get("co", points.ravel())
     return points
 
 
-def _corners(mesh: bpy.types.Mesh) -> Array:
+def _read_loop_corners(mesh: bpy.types.Mesh) -> Array:
     corners = np.empty(len(mesh.loops), "i4")
-    if stored := _attribute(mesh, ".corner_vert", len(corners)):
+    if stored := _find_attribute(mesh, ".corner_vert", len(corners)):
         stored.data.foreach_get("value", corners)
     else:
         mesh.loops.foreach_get("vertex_index", corners)
     return corners
 
 
-def _attribute(mesh: bpy.types.Mesh, name: str, count: int) -> bpy.types.Attribute | None:
-    """It is many times quicker to read than the mesh's elements, but a mesh in Edit Mode hides it."""
+def _find_attribute(mesh: bpy.types.Mesh, name: str, count: int) -> bpy.types.Attribute | None:
+    """A mesh's attribute, which is far quicker to read than its elements. None in Edit Mode, which hides it."""
     stored = mesh.attributes.get(name)
     return stored if stored and len(stored.data) == count else None
 
 
-def _cutters(obj: bpy.types.Object) -> list[bpy.types.Object]:
-    """What its booleans cut with. The box that makes a doorway must not shut it."""
+def _list_cutters(obj: bpy.types.Object) -> list[bpy.types.Object]:
+    """The unseen objects that an object's booleans cut with. The box that makes a doorway must not shut it."""
     booleans = [each for each in obj.modifiers if each.type == "BOOLEAN" and each.show_viewport]
     collections = [each.collection for each in booleans if each.operand_type == "COLLECTION" and each.collection]
     cutters = [each.object for each in booleans if each.operand_type == "OBJECT" and each.object]
@@ -152,5 +158,5 @@ def _cutters(obj: bpy.types.Object) -> list[bpy.types.Object]:
 
 
 def is_solid(obj: bpy.types.Object) -> bool:
-    """Whether it is there to be seen, as a pillar is that also cuts its own hole."""
+    """Whether an object is there to be seen, as a pillar is that also cuts its own hole."""
     return obj.visible_get() and not obj.hide_render and obj.display_type not in ("WIRE", "BOUNDS")

@@ -28,7 +28,7 @@ def likely_frame(cue: Sit, frame_start: int) -> int:
 
 
 def seat_of(cue: Sit) -> bpy.types.Object:
-    """Its seat, checked to be an object that still exists."""
+    """A Sit cue's seat, checked to be an object that still exists."""
     seat = cue.seat
     if not isinstance(seat, bpy.types.Object):
         has = "nothing" if seat is None else f"{seat!r}, which is no object,"
@@ -39,7 +39,7 @@ def seat_of(cue: Sit) -> bpy.types.Object:
 
 
 def measured(cue: Sit, frame: int, place: Array) -> Sit:
-    """With the faces of its seat and of the seat's children, where they are on this frame. The cue is at `place`."""
+    """The cue, which is at `place`, with the faces of its seat and the seat's children as they are on this frame."""
     seat = seat_of(cue)
     # A child that is not rendered is a helper, such as the cutter of a boolean.
     children = [child for child in seat.children_recursive if not (child.hide_render or child.find_armature())]
@@ -47,12 +47,12 @@ def measured(cue: Sit, frame: int, place: Array) -> Sit:
     if not len(faces):
         raise StridepathError(f"The {cue} is to sit on {seat.name!r}, which has no faces. Pick a mesh")
     points = np.r_[faces.reshape(-1, 3), place[None]]
-    near = _furniture_in(points.min(axis=0) - AROUND, points.max(axis=0) + AROUND)
+    near = _find_furniture(points.min(axis=0) - AROUND, points.max(axis=0) + AROUND)
     parts = frozenset(obj.name for obj in (seat, *children))
     return replace(cue, faces=faces, parts=parts, neighbours=scenery_of([obj for obj in near if obj.name not in parts]))
 
 
-def _furniture_in(low: Array, high: Array) -> list[bpy.types.Object]:
+def _find_furniture(low: Array, high: Array) -> list[bpy.types.Object]:
     """The solid things that stand in this box, whether or not they are in the ground. None moves, or is worn."""
     found = []
     for obj in bpy.context.view_layer.objects:

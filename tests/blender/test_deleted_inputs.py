@@ -4,7 +4,7 @@ import bpy
 import pytest
 from staging import make_rig
 from stridepath import api
-from stridepath.scene.scratch import all_ids
+from stridepath.scene.scratch import list_all_ids
 
 JOBS = {
     "follow_curve": lambda library, curve, rigs: api.follow_curve.work(library, curve, rigs[0]),
@@ -23,10 +23,10 @@ def test_deleting_the_character_stops_a_job_cleanly(job, library):
     library.build()
     steps = min(len(list(begun()[0])) for _ in range(2))
     for done in (1, steps // 2, steps - 1):
-        (work, rig), before = begun(), all_ids()
+        (work, rig), before = begun(), list_all_ids()
         for _ in range(done):
             next(work)
         bpy.data.objects.remove(rig)
         with pytest.raises(api.StridepathError, match="deleted"):
             api.run(work)
-        assert all_ids() <= before
+        assert list_all_ids() <= before
