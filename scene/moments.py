@@ -134,7 +134,7 @@ def _drives_hiding(obj: bpy.types.Object) -> bool:
 
 
 def shown_at(obj: bpy.types.Object, scene: bpy.types.Scene, frame: float) -> bpy.types.Object:
-    """An object of a scratch scene, evaluated on a frame. Updating the view layer would write to the artist's objects."""
+    """A scratch scene's object, evaluated on a frame. Updating the view layer would write to the artist's objects."""
     scene.frame_set(int(frame // 1), subframe=frame % 1)
     return obj.evaluated_get(scene.view_layers[0].depsgraph)
 

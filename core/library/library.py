@@ -116,7 +116,7 @@ class Library(Corpus):
         return self.graph.core(label)[self.graph.node_of] & (self.frames.label == label)
 
     def typical(self, label: int) -> Array:
-        """Per frame: whether the label can go on for ever from it, leaving out synthesized clips if any others remain."""
+        """Per frame: whether the label can go on for ever from it. Synthesized clips count only if no others do."""
         return self.graph.captured(label)[self.graph.node_of] & (self.frames.label == label)
 
     @cached_property

@@ -65,9 +65,10 @@ def match(corpus: Corpus, text: str, means: Sequence[str] = ()) -> Match:
     described, prompt = descriptions_of(corpus), " ".join([text, *means])
     best = _pick_best(corpus, described, prompt)
     if best is None:
+        nearest = ", ".join(map(repr, _suggest_descriptions(described, text)))
         raise StridepathError(
-            f"No clip is described by the prompt {text!r}. The nearest descriptions are "
-            f"{', '.join(map(repr, _suggest_descriptions(described, text)))}. Use their words, or describe a clip with yours"
+            f"No clip is described by the prompt {text!r}. The nearest descriptions are {nearest}. "
+            "Use their words, or describe a clip with yours"
         )
     return _make_match(corpus, described, best, prompt)
 

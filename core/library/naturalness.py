@@ -56,7 +56,7 @@ class Naturalness:
         return found
 
     def picture(self) -> Array:
-        """A graph with time running rightward. Each column is as tall as its worst score, and a line marks the limit."""
+        """A graph with time rightward. Each column is as tall as its worst score, and a line marks the limit."""
         worst = np.maximum.reduceat(self.scores, np.arange(SIZE) * len(self.scores) // SIZE)
         levels = np.linspace(0, TOP_SCORE, SIZE)[:, None]
         colours = np.where(worst[:, None] > 1, UNNATURAL_COLOUR, NATURAL_COLOUR)

@@ -70,7 +70,7 @@ def find_sitting(library: Library, height: float, hangs: bool) -> Sitting:
     return Sitting(pick_move(1), idle, pick_move(-1))
 
 
-def _find_seated_clips(library: Library) -> Iterator["_Clip"]:
+def _find_seated_clips(library: Library) -> Iterator["_SitAnalysis"]:
     for number, clip in enumerate(library.clips):
         if not (clip.mirrored or clip.synthesized):
             studied = _SitAnalysis(library, number)

@@ -74,7 +74,7 @@ def is_captured(library: Library, stand: int) -> bool:
 
 
 def _find_own_idle(library: Library, gait: int, wanted: Words) -> int | None:
-    """The idle's label that suits a gait. One with a word more does not, unless that is a code or in the gait's names."""
+    """The idle label for a gait. One with a word more suits it only if that is a code, or in the gait's names."""
     classes = library.manners
     clips = np.unique(library.clip_of[library.frames.label == gait])
     allowed = wanted.union(*(ClipTitle.of(library.clips[n].name).other_words for n in clips))

@@ -30,7 +30,7 @@ class FreeFloor:
         return self.walkmap.build.radius / 2
 
     def room_along(self, lines: Array, height: Array | float) -> LineClearance:
-        """The room at (lines, points) places, `spacing` apart at most. Each line follows the floor up and down steps."""
+        """The room at (lines, points) places, `spacing` apart at most. Each line follows the floor over steps."""
         walkmap, floors = self.walkmap, self.walkmap.floors
         spots, heights = np.empty(lines.shape, np.int64), np.empty(lines.shape)
         level = np.full(len(lines), height, float)

@@ -37,7 +37,7 @@ class _SearchGraph(NamedTuple):
         return _SearchGraph(*(values.tolist() for values in (place, height, first, target, effort)))
 
     def find_cheapest(self, start: int, goal: int, estimates: Array) -> list[int]:
-        """The nodes of the way by A*, or none. Two edges cost what the line between their ends does, to avoid zigzags."""
+        """The way's nodes by A*, or none. Two edges cost what the line between their ends does, so none zigzags."""
         place, height, first, target, effort = self
         cost, parent, done, left = {start: 0.0}, {start: start}, set(), estimates.tolist()
         queue = [(0.0, start, 1.0)]
@@ -104,7 +104,7 @@ class NavGraph:
 
 
 def room_and_effort(walkmap: WalkMap) -> Work[tuple[Array, Array]]:
-    """For each spot: metres of clearance to spare, and the cost of a metre there, infinite where the body cannot fit."""
+    """Per spot: metres of clearance to spare, and the cost of a metre there, infinite where the body cannot fit."""
     floors, build = walkmap.floors, walkmap.build
     room, effort = np.empty(len(floors), np.float32), np.empty(len(floors), np.float32)
     for spots in np.array_split(np.arange(len(floors)), 1 + len(floors) // ROWS_PER_SLICE):

@@ -70,7 +70,7 @@ class Borders(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class WalkMap:
-    """A layered grid of walkable floor. Queries take (n, 3) points whose heights pick a level, and complex directions."""
+    """A layered grid of walkable floor. Points are (n, 3), and their heights pick a level. Directions are complex."""
 
     build: Build
     things: tuple[SetObject, ...]
@@ -155,7 +155,7 @@ class WalkMap:
         return np.minimum(free, most)
 
     def leeway(self, points: Array, directions: Array, most: float, margin: float) -> Array:
-        """Metres that each point can move along a unit direction, before it is within `margin` of an obstacle or drops."""
+        """Metres that each point can go in a unit direction, until it is within `margin` of an obstacle or drops."""
         starts, heights = to_xy(points), points[:, 2].astype(float)
         last = self.borders_near(starts, self.spots_at(points))[1]
         free, rows = np.full(len(points), float(most)), np.flatnonzero(last > 0)

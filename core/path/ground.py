@@ -52,7 +52,7 @@ class FloorTrack:
         return STEEP_STAIR * Build.adult(self.scale).stair
 
     def find_floor(self, probe: Probe, point: Array, top: float) -> float:
-        """The floor for a point with a surface at height `top` over it: that surface, or the floor which it stands on."""
+        """The floor for a point under a surface at height `top`: that surface, or the floor which it stands on."""
         place = complex(to_xy(point))
         apart = np.abs(self.places - place)
         if ((apart < BESIDE_TRACK * self.scale) & (np.abs(self.floor - top) <= self.step)).any():

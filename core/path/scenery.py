@@ -138,7 +138,7 @@ class Scenery:
         return self.kept(dropped) or self.keep(dropped, self.only(~np.isin(self.owners, dropped)))
 
     def frozen(self, poses: Mapping[str, Array]) -> "Scenery":
-        """The scenery with nothing that moves, but a still copy of each named thing at each of its (n, 4, 4) matrices."""
+        """The scenery less what moves, with a still copy of each named thing at each of its (n, 4, 4) matrices."""
         if not self.moving:
             return self
         key = ("frozen", *((name, matrices.tobytes()) for name, matrices in poses.items()))

@@ -170,7 +170,7 @@ def last_built(armature: bpy.types.Object) -> Library | None:
 
 
 def _make_latest(armature: bpy.types.Object, key: str) -> None:
-    """Notes an armature's latest library. A huge one that it replaces is dropped, or a few trims would hold gigabytes."""
+    """Notes an armature's latest library, and drops a huge one before it, or a few trims would hold gigabytes."""
     latest = ("latest", armature.session_uid)
     replaced = last_built(armature)
     if replaced and len(replaced) > HUGE and cache.memory.get(latest) != key:

@@ -134,6 +134,6 @@ def _sample_keypoints(actor: Actor, attached: _BoneKeypoints, times: Sequence[fl
 
 
 def _is_rendered(double: Double, graph: bpy.types.Depsgraph) -> bool:
-    """Whether a double's skin, or else its armature, is rendered. One that is always hidden has still been asked for."""
+    """Whether a double's skin, or else its armature, is rendered. One that is always hidden was still asked for."""
     skins = [mesh for mesh in double.meshes if skinning_armatures(mesh)] or [double.armature]
     return any(not obj.evaluated_get(graph).hide_render or is_always_hidden(obj, "hide_render") for obj in skins)

@@ -155,7 +155,7 @@ def _check_object_is_not_keyed(armature: bpy.types.Object, library: Record) -> N
 def _rekey_action(
     armature: bpy.types.Object, action: bpy.types.Action, new_names: dict[str, str], scale: float
 ) -> bpy.types.Action:
-    """The action for renamed and scaled bones: a copy, since it may be linked or shared. The old one stays in the file."""
+    """The action for renamed and scaled bones: a copy, since it may be linked or shared. The old one is kept."""
     scaled = abs(scale - 1) > TOLERANCE
     if not scaled and not _list_keyed_bones(armature, action) & new_names.keys():
         return action

@@ -39,7 +39,7 @@ def spot_of(obj: bpy.types.Object, frame: int) -> Work[Spot]:
 
 
 def _find_place_under_hips(armature: bpy.types.Object, rig: Rig, frame: int) -> Spot:
-    """The place under the hips, less their sway about the origin or the route's start, which would creep with each try."""
+    """The place under the hips, less their sway about the origin or a route's start, which would creep each try."""
     body, names = rig.body, rig.bones.read_from
     legs = sorted(body.legs[:2], key=lambda leg: leg.name)  # left, then right
     with moments.stand_in(armature) as (copy, scene):
