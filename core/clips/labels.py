@@ -95,7 +95,7 @@ def find_labels(body: Body, frames: Frames, name: str, loops: bool = False) -> A
 def find_label_reasons(body: Body, frames: Frames, name: str, loops: bool = False) -> Array:
     """The reason for each frame's label, which LABEL_FOR turns into the label."""
     title = ClipTitle.of(name)
-    may_be_gait = title.says(titles.WALKS) and not title.says(CARRIES)
+    may_be_gait = title.has_any(titles.WALKS) and not title.has_any(CARRIES)
     if title.is_no_gait and not may_be_gait:
         return np.full(len(frames), LabelReason.NAMED)
     pose = body.pose(frames.rotations, frames.hips).positions
@@ -109,7 +109,7 @@ def find_label_reasons(body: Body, frames: Frames, name: str, loops: bool = Fals
     reasons[(reasons == CROUCH) & is_fast & ~frames.contacts[:, :2].any(axis=0).all()] = LabelReason.GLIDES
     reasons[height < 0.3] = LabelReason.LIES
     reasons[_find_jumps(body, frames, reasons)] = LabelReason.FLIES
-    if not (loops or body.legs[0].paw or title.says(titles.WALKS | titles.STRAFES | titles.CROUCHES)):
+    if not (loops or body.legs[0].paw or title.has_any(titles.WALKS | titles.STRAFES | titles.CROUCHES)):
         _reject_false_walks(body, frames, reasons)
     if title.is_no_gait and not _is_only_walking(body, pose, reasons):
         reasons[:] = LabelReason.NAMED
@@ -127,7 +127,7 @@ def _label_by_travel(body: Body, frames: Frames, pose: Array, title: ClipTitle, 
         strafes[:] = False
     gaits = np.where(is_running(body, frames, title), RUN, WALK)
     backs = bearing > BACK
-    if loops and title.is_strafe and not title.says(titles.BEHIND):  # in a bladed stance, one strafe backs along
+    if loops and title.is_strafe and not title.has_any(titles.BEHIND):  # in a bladed stance, one strafe backs along
         backs &= from_chest > np.pi - ASIDE_BY_NAME
     return np.select([standing, backs, (bearing > ASIDE) | strafes], [IDLE, BACKWARD, SIDEWAYS], gaits)
 
@@ -140,7 +140,7 @@ def _reject_postures(body: Body, pose: Array, title: ClipTitle, reasons: Array) 
     lean = np.arccos(np.clip(unit(shoulders - body.hips(pose))[:, 2], -1, 1))
     hands = pose[:, pair(body.roles, "hand")]
     busy = smooth(norm(rate_of(hands, RATE)).max(axis=1), 0.3 * RATE) > 0.8 * body.scale
-    is_styled_idle = "idle" in title.words and title.says(titles.STYLES)  # which may aim, or keep a guard up
+    is_styled_idle = "idle" in title.words and title.has_any(titles.STYLES)  # which may aim, or keep a guard up
     reaching = (hands[..., 2].max(axis=1) > shoulders[:, 2]) & (not is_styled_idle)
     walking = lean[reasons == WALK]
     stoop = np.median(walking) + LURCH if len(walking) > STOOP_SECONDS * RATE else 0
@@ -195,10 +195,10 @@ def is_running(body: Body, frames: Frames, title: ClipTitle) -> Array:
     """Per frame: whether the gait is a run. A name that says one gait decides, unless the clip is plainly the other."""
     # A walking foot is down more than half of the time, a running one less.
     speed, duty = np.abs(frames.step) * RATE / body.scale, smooth(frames.contacts.mean(axis=1), 0.3 * RATE)
-    if title.says(titles.RUNS) and not title.says(titles.WALKS):
+    if title.has_any(titles.RUNS) and not title.has_any(titles.WALKS):
         walks = (duty > WALKING_DUTY) & frames.contacts.any(axis=1) & (speed < FASTEST_PLAIN_WALK)
         return np.full(len(frames), body.legs[0].paw or not walks.all())
-    if title.says(titles.WALKS) and not title.says(titles.RUNS):
+    if title.has_any(titles.WALKS) and not title.has_any(titles.RUNS):
         runs_plainly = (duty < RUNNING_DUTY) & (speed > FASTEST_WALK) & ~_has_walking_bounce(frames)
         return np.full(len(frames), runs_plainly.mean() > PLAINLY and not body.legs[0].paw)
     return (speed > FASTEST_WALK) | (

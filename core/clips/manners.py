@@ -124,7 +124,7 @@ def _reject_non_locomotion(body: Body, annotated: Sequence[AnnotatedClip]) -> Wo
     named = [ClipTitle.of(each.clip.name) for each in annotated]
     in_all = frozenset.intersection(*(title.other_words for title in named))
     nameless = [
-        not (clip.loops or clip.description or title.says(titles.GAITS) or title.other_words - in_all)
+        not (clip.loops or clip.description or title.has_any(titles.GAITS) or title.other_words - in_all)
         for (clip, _, _), title in zip(annotated, named, strict=True)
     ]
     rejected = yield from find_non_locomotion(body, [each.clip.frames for each in annotated], nameless)
@@ -141,16 +141,16 @@ def _find_spans(
     named = titles.read_titles([each.clip.name for each in annotated])
     in_all = frozenset.intersection(*(title.other_words for title in named))
     names_neutral, names_gaits, names_jogs = (
-        any(title.says(words) for title in named) for words in (titles.NEUTRAL, titles.GAITS, titles.JOGS)
+        any(title.has_any(words) for title in named) for words in (titles.NEUTRAL, titles.GAITS, titles.JOGS)
     )
     found = []
     for n, ((clip, marked, tags), title) in enumerate(zip(annotated, named, strict=True)):
         yield Progress("Sorting clips", 0.5 * n / len(annotated))
         words = frozenset() if tags & titles.NEUTRAL else title.other_words - in_all
-        if clip.loops and names_jogs and title.says(titles.RUNS) and not title.says(titles.JOGS) and not words:
+        if clip.loops and names_jogs and title.has_any(titles.RUNS) and not title.has_any(titles.JOGS) and not words:
             words = frozenset({"fast"})
         # A loop is named with care, and so is a library that says which of its clips are normal.
-        is_sure = clip.loops or names_neutral or (names_gaits and not title.says(titles.GAITS))
+        is_sure = clip.loops or names_neutral or (names_gaits and not title.has_any(titles.GAITS))
         certain = words if is_sure else words & titles.STYLES
         for first, last in stretches(np.where(marked, -1 - clip.frames.label, clip.frames.label)):
             span, label = slice(first, last), clip.frames.label[first]
@@ -159,7 +159,7 @@ def _find_spans(
             )
             if motion_class.gait in UNSTYLED:
                 continue
-            if label in (IDLE, WALK) and not marked[first] and clip.loops and title.says(titles.CROUCHES):
+            if label in (IDLE, WALK) and not marked[first] and clip.loops and title.has_any(titles.CROUCHES):
                 label, motion_class = CROUCH, BUILT_IN[CROUCH]  # however shallow
             if label == CROUCH and not marked[first] and clip.loops and _is_standing(body, clip, span):
                 found.append(_LabelledSpan(n, span, BUILT_IN[IDLE], certain | tags | {CROUCHED}, frozenset()))
@@ -249,11 +249,11 @@ def _can_serve_as_plain(body: Body, clips: Sequence[Clip], group: Sequence[_Labe
     is_slight = (
         sum(stretch.length for stretch in group) < RATE or _measure_speed(clips, group) < TRAVELLING * body.scale
     )
-    is_named = any(ClipTitle.of(clips[stretch.clip].name).says(titles.WALKS | titles.STRAFES) for stretch in group)
+    is_named = any(ClipTitle.of(clips[stretch.clip].name).has_any(titles.WALKS | titles.STRAFES) for stretch in group)
     if motion_class.direction != FORWARD and is_slight and not is_named:
         return False
     own = [clips[stretch.clip] for stretch in group]
-    if any(ClipTitle.of(clip.name).says(titles.GAITS) for clip in own):
+    if any(ClipTitle.of(clip.name).has_any(titles.GAITS) for clip in own):
         return group[0].motion_class != BUILT_IN[IDLE] or not any(CROUCHED in stretch.certain for stretch in group)
     if any(stretch.certain & titles.STYLES for stretch in group):
         return False

@@ -166,7 +166,7 @@ def _find_actor_stance(
     pose = stance.find_stance(skeleton, roles, standing)
     if standing is None or (not _is_bvh(files[0]) and stance.rests_on_two_legs(skeleton, roles)):
         return pose
-    unstyled = [n for n, file in enumerate(files) if not ClipTitle.of(file.name).says(STYLES)]
+    unstyled = [n for n, file in enumerate(files) if not ClipTitle.of(file.name).has_any(STYLES)]
     if 0 < len(unstyled) < len(files):
         plain = _join_upright([samples[n] for n in unstyled], [ups[n] for n in unstyled])
         standing = pick_standing_frames(skeleton, roles, plain) or standing

@@ -78,7 +78,7 @@ def _explain_label(clip: Clip, motion_class: MotionClass, reasons: Array) -> str
     if not agrees:
         return "it is labelled so"
     title = ClipTitle.of(clip.name)
-    says_walk, says_run = title.says(titles.WALKS), title.says(titles.RUNS)
+    says_walk, says_run = title.has_any(titles.WALKS), title.has_any(titles.RUNS)
     if says_walk != says_run and why == (LabelReason.WALKS if says_walk else LabelReason.RUNS):
         return "its name says so"
     return _BECAUSE[why]

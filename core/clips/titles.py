@@ -86,22 +86,22 @@ class ClipTitle:
         latin = [word for word in words if not any(word in whole for whole in foreign)]
         return ClipTitle((*(whole for word in latin for whole in _spell_out(word)), *foreign))
 
-    def says(self, words: frozenset[str]) -> bool:
+    def has_any(self, words: frozenset[str]) -> bool:
         return not words.isdisjoint(self.words)
 
     @property
     def is_no_gait(self) -> bool:
-        return self.says(OCCUPATIONS) or (self.says(ACTIONS) and not self.says(GAITS))
+        return self.has_any(OCCUPATIONS) or (self.has_any(ACTIONS) and not self.has_any(GAITS))
 
     @property
     def is_strafe(self) -> bool:
-        return self.says(STRAFES) or (self.says(SIDES) and not self.says(TURNS) and "foot" not in self.words)
+        return self.has_any(STRAFES) or (self.has_any(SIDES) and not self.has_any(TURNS) and "foot" not in self.words)
 
     @property
     def bearing(self) -> float:
         """The direction of travel that the name gives, in radians to the left of straight ahead."""
         aside = ("left" in self.words) - ("right" in self.words) if self.is_strafe else 0
-        return math.atan2(aside, self.says(AHEAD) - self.says(BEHIND))
+        return math.atan2(aside, self.has_any(AHEAD) - self.has_any(BEHIND))
 
     @property
     def is_diagonal(self) -> bool:

@@ -196,7 +196,7 @@ class _SitAnalysis:
 
     @cached_property
     def name_penalty(self) -> float:
-        return 0.0 if ClipTitle.of(self.library.clips[self.number].name).says(SEAT_WORDS) else UNNAMED
+        return 0.0 if ClipTitle.of(self.library.clips[self.number].name).has_any(SEAT_WORDS) else UNNAMED
 
     def score_move(self, move: Array, height: float) -> float:
         turn = np.abs(self.library.frames.turn[self.first + move]).sum()
