@@ -30,7 +30,8 @@ from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.scratch import exists, scene_fps
 from ..scene.sets.curves import read_path
-from ..scene.sets.ground import Meshes, objects_of, scenery_of, solid_scenery, triangles
+from ..scene.sets.ground import Meshes, objects_of, scenery_of, solid_scenery
+from ..scene.sets.scenery import read_triangles
 from .agents import steering_of
 from .background import in_background
 from .internal.character import Character
@@ -72,8 +73,8 @@ def _ways(asked: Sequence[Path | Areas], width: float, builds: Sequence[Build], 
 
 
 def _between(areas: Areas, ground: Scenery | None, build: Build, frame: int) -> Work[Way]:
-    start = triangles(objects_of(areas.start, "start area"), frame)
-    goal = triangles(objects_of(areas.goal, "goal area"), frame)
+    start = read_triangles(objects_of(areas.start, "start area"), frame)
+    goal = read_triangles(objects_of(areas.goal, "goal area"), frame)
     if not len(start) or not len(goal):
         raise StridepathError("The start and goal areas must be meshes with faces, such as planes")
     obstacles = [obj for obj in objects_of(areas.obstacles or (), "obstacle") if obj not in (areas.start, areas.goal)]

@@ -80,12 +80,6 @@ def copy_follower(obj: bpy.types.Object, replaced: Copies) -> bpy.types.Object:
     return every[obj]
 
 
-def evaluate(scene: bpy.types.Scene, frame: float) -> bpy.types.Depsgraph:
-    """Moves a scene to a frame and returns its graph. Unlike a view layer's update, it writes to no artist's object."""
-    scene.frame_set(int(frame // 1), subframe=frame % 1)
-    return scene.view_layers[0].depsgraph
-
-
 def keep_evaluated(obj: bpy.types.Object) -> None:
     """Keeps an object unhidden, and so evaluated, by a driver that sums nothing and overrules any keys."""
     obj.driver_remove("hide_viewport")

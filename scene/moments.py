@@ -10,7 +10,7 @@ import numpy as np
 from ..core.arrays import Array
 from .keys import layers
 from .keys.actions import Key
-from .scratch import scratch_scene
+from .scratch import evaluate_scene, scratch_scene
 from .units import into_metres, into_units
 
 ROTATIONS = ("rotation_euler", "rotation_quaternion", "rotation_axis_angle")
@@ -78,8 +78,7 @@ def sample_world_matrices(objects: Sequence[bpy.types.Object], frames: Array) ->
     copies, worlds = [_copy_unhidden(obj) for obj in objects], np.zeros((len(objects), len(frames), 4, 4))
     with scratch_scene(*copies) as scene:
         for n, frame in enumerate(frames.tolist()):
-            scene.frame_set(int(frame // 1), subframe=frame % 1)
-            graph = scene.view_layers[0].depsgraph
+            graph = evaluate_scene(scene, frame)
             worlds[:, n] = [into_metres(copy.evaluated_get(graph).matrix_world) for copy in copies]
     return worlds
 
@@ -135,8 +134,7 @@ def _drives_hiding(obj: bpy.types.Object) -> bool:
 
 def shown_at(obj: bpy.types.Object, scene: bpy.types.Scene, frame: float) -> bpy.types.Object:
     """A scratch scene's object, evaluated on a frame. Updating the view layer would write to the artist's objects."""
-    scene.frame_set(int(frame // 1), subframe=frame % 1)
-    return obj.evaluated_get(scene.view_layers[0].depsgraph)
+    return obj.evaluated_get(evaluate_scene(scene, frame))
 
 
 def detach(copy: bpy.types.Object) -> None:

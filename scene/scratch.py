@@ -100,6 +100,12 @@ def quietly() -> Iterator[None]:
             os.close(console)
 
 
+def evaluate_scene(scene: bpy.types.Scene, frame: float) -> bpy.types.Depsgraph:
+    """Moves a scene to a frame and returns its graph. Unlike a view layer's update, it writes to no artist's object."""
+    scene.frame_set(int(frame // 1), subframe=frame % 1)
+    return scene.view_layers[0].depsgraph
+
+
 def evaluated(obj: bpy.types.Object, scene: bpy.types.Scene) -> bpy.types.Object:
     layer = scene.view_layers[0]
     layer.update()

@@ -51,9 +51,14 @@ def explain_labels(body: Body, clips: Sequence[Clip], classes: Sequence[MotionCl
     return " ".join(sentences)
 
 
-def _explain_clip(body: Body, clip: Clip, classes: Sequence[MotionClass], wanted: Sequence[int]) -> str:
+def list_common_labels(clip: Clip) -> list[int]:
+    """The labels that a fair share of a clip's frames have, the commonest first."""
     counts = np.bincount(clip.frames.label)
-    common = [label for label in np.argsort(-counts, kind="stable") if counts[label] >= MENTIONED * counts.max()]
+    return [label for label in np.argsort(-counts, kind="stable").tolist() if counts[label] >= MENTIONED * counts.max()]
+
+
+def _explain_clip(body: Body, clip: Clip, classes: Sequence[MotionClass], wanted: Sequence[int]) -> str:
+    common = list_common_labels(clip)
     present = [label for label in wanted if label in clip.frames.label]
     reasons = find_label_reasons(body, clip.frames, clip.name, clip.loops)
     parts = []

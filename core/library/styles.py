@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Array, wrap
 from ..clips.frames import Frames
 from ..clips.manners import BACK, CROUCHED, FORWARD, LEFT, RIGHT, MotionClass
+from ..clips.reasons import list_common_labels
 from ..clips.titles import NEUTRAL, ClipTitle, find_studio_codes, split_style_words
 from ..errors import StridepathError
 from ..motion import quat
@@ -15,7 +16,6 @@ from .library import Library
 Words = frozenset[str]
 Mix = Mapping[Words, float]  # shares that add up to 1 at most; the rest is plain
 POSTURE_FRAMES = 600  # at most, from which a mean pose is taken
-MENTIONED = 0.3  # of the frames that a clip's commonest label has
 EASY_TWIST = np.radians(35)  # which the hips and spine turn by before other clips are thought of
 OTHER_DIRECTION = np.radians(5)
 SLOWER_GAIT = np.radians(45)  # of facing that is given up before a run is slowed to a walk
@@ -144,12 +144,5 @@ def sample_label_frames(library: Library, label: int) -> Frames:
 
 def taken_for(library: Library) -> dict[str, str]:
     """For each clip by name, its commonest labels in words."""
-    found = {}
-    for clip in library.clips:
-        if not (clip.mirrored or clip.synthesized):
-            counts = np.bincount(clip.frames.label)
-            common = [
-                label for label in np.argsort(-counts, kind="stable") if counts[label] >= MENTIONED * counts.max()
-            ]
-            found[clip.name] = ", ".join(library.labels[label] for label in common)
-    return found
+    own = [clip for clip in library.clips if not (clip.mirrored or clip.synthesized)]
+    return {clip.name: ", ".join(library.labels[label] for label in list_common_labels(clip)) for clip in own}

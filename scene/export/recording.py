@@ -15,11 +15,11 @@ from ...core.bulk import batches
 from ...core.clips.frames import ROOT_SMOOTHING
 from ...core.motion import matrices
 from ...core.work import Progress, Work
-from ..doubles import Double, check_present, evaluate, keep_evaluated, make_double
+from ..doubles import Double, check_present, keep_evaluated, make_double
 from ..keys.layers import RECORD
 from ..keys.takes import Take
 from ..rig.outfit import Outfit, outfits_of
-from ..scratch import leaving_nothing, scene_fps, scratch_scene
+from ..scratch import evaluate_scene, leaving_nothing, scene_fps, scratch_scene
 from ..store import stored
 from ..units import into_metres
 from .file_skeleton import LANDMARK_ROLES, ExportSkeleton, read_export_skeleton
@@ -112,7 +112,7 @@ def _playing(take: Take, outfit: Outfit) -> Iterator[tuple[Double, bpy.types.Sce
 
 def _export_skeleton(take: Take, outfit: Outfit) -> ExportSkeleton:
     with _playing(take, outfit) as (double, scene):
-        shown = double.armature.evaluated_get(evaluate(scene, take.frame_start))
+        shown = double.armature.evaluated_get(evaluate_scene(scene, take.frame_start))
         bone_map = stored.bone_map(take.armature)
         return read_export_skeleton(double.armature, into_metres(shown.matrix_world), bone_map, take.armature.name)
 
@@ -121,7 +121,7 @@ def _sample(take: Take, outfit: Outfit, rest: ExportSkeleton, frames: range) -> 
     worlds, poses, meshes, shapes = [], [], [], []
     with _playing(take, outfit) as (double, scene):
         for frame in frames:
-            graph = evaluate(scene, frame)
+            graph = evaluate_scene(scene, frame)
             shown = double.armature.evaluated_get(graph)
             worlds.append(np.array(shown.matrix_world))
             poses.append(_pose_matrices(shown))

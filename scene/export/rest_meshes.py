@@ -5,8 +5,8 @@ import numpy as np
 from mathutils import Matrix
 
 from ...core.arrays import Array
-from ..doubles import evaluate, keep_evaluated, make_double
-from ..scratch import scratch_scene
+from ..doubles import keep_evaluated, make_double
+from ..scratch import evaluate_scene, scratch_scene
 from .recording import Recording
 
 
@@ -52,12 +52,12 @@ def _with_modifiers_applied(obj: bpy.types.Object, frame: int) -> bpy.types.Obje
     obj.active_shape_key_index = 0
     with scratch_scene() as scene:
         scene.collection.objects.link(obj)
-        graph = evaluate(scene, frame)
+        graph = evaluate_scene(scene, frame)
         data = bpy.data.meshes.new_from_object(obj.evaluated_get(graph), preserve_all_data_layers=True, depsgraph=graph)
         plain = bpy.data.objects.new(obj.name, data)
         for n, key in enumerate(keys):
             obj.active_shape_key_index = n
-            vertices = obj.evaluated_get(evaluate(scene, frame)).data.vertices
+            vertices = obj.evaluated_get(evaluate_scene(scene, frame)).data.vertices
             if len(vertices) == len(data.vertices):  # else the key changes what a modifier makes, and no file has that
                 points = np.empty(3 * len(vertices), np.float32)
                 vertices.foreach_get("co", points)

@@ -76,25 +76,18 @@ def _read_settings(clip: Record) -> _ClipSettings:
     )
 
 
-def _library(armature: bpy.types.Object) -> Record:
-    entry = stored.library_entry(armature)
-    if entry is None:
-        raise StridepathError(f"{armature.name!r} has no library. Import clips, or add its actions")
-    return entry
-
-
 def _sort_clips(entry: Record) -> list[Record]:
     """The library's clips, in an order that owes nothing to that in which they were added."""
     return sorted(entry.clips, key=lambda clip: (clip.path, clip.name))
 
 
 def _list_enabled_clips(armature: bpy.types.Object) -> list[_Source]:
-    clips = [clip for clip in _sort_clips(_library(armature)) if clip.enabled]
+    clips = [clip for clip in _sort_clips(stored.require_library(armature)) if clip.enabled]
     if not clips:
         raise StridepathError(
             f"The library on {armature.name!r} has no clips switched on. Import some, or load the sample"
         )
-    if not np.isfinite(_library(armature).threshold):
+    if not np.isfinite(stored.require_library(armature).threshold):
         raise StridepathError(f"The `threshold` of the library on {armature.name!r} is not a number. Set it again")
     return [_read_source(clip) for clip in clips]
 
@@ -137,7 +130,7 @@ def rig_of(armature: bpy.types.Object, frame: int | None = None) -> Work[Rig]:
 
 def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
     """An armature's library, from the cache if it can be. Without `afresh`, actions read before count as unedited."""
-    clips, entry = _list_enabled_clips(armature), _library(armature)
+    clips, entry = _list_enabled_clips(armature), stored.require_library(armature)
     rest_pose.check(armature, entry)
     bans = tuple((ban.from_clip, ban.from_frame, ban.to_clip, ban.to_frame) for ban in entry.bans)
     settings, rig = Settings(entry.threshold, entry.mirror, bans), (yield from rig_of(armature))
@@ -156,7 +149,7 @@ def build(armature: bpy.types.Object, afresh: bool = True) -> Work[Built]:
 
 def prepared_clip(armature: bpy.types.Object, name: str) -> Work[tuple[Rig, Clip, tuple[Mark, ...]]]:
     """One clip as it now is, switched on or not, with no transitions found."""
-    entry = _library(armature)
+    entry = stored.require_library(armature)
     rest_pose.check(armature, entry)
     source = _read_source(entry.clips[name])
     rig = yield from rig_of(armature)
@@ -216,7 +209,7 @@ def _find_minima(
 
     Which clips are founders is stored in the file, so the result does not depend on what happens to be cached.
     """
-    limit, entry = LOOSE * settings.threshold, _library(armature)
+    limit, entry = LOOSE * settings.threshold, stored.require_library(armature)
     as_imported = [
         (_ClipSettings(clip.name, clip.imported[0], clip.imported[1], clip.fps, None, ()), clip.action)
         for clip in _sort_clips(entry)
@@ -280,7 +273,7 @@ def _prepare(
 ) -> Work[Clip]:
     clip = cache.memory.get(("clip", key)) or (yield from cache.load("clip", key, _STORED))
     if clip is None:
-        rest_pose.check_keys(armature, _library(armature), listed.name, action)
+        rest_pose.check_keys(armature, stored.require_library(armature), listed.name, action)
         frames = sample_frames(listed.name, listed.start, listed.end, listed.fps)
         motion = rig.body.from_rest((yield from playback.play(armature, rig.bones, action, frames))).moved(
             -rig.place.origin

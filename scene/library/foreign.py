@@ -23,8 +23,7 @@ SUFFIXES = (".bvh", ".fbx", ".glb", ".gltf")
 
 
 def read_any(path: Path, fps: float | None, messages: list[str]) -> Work[list[RawClip]]:
-    if path.suffix.lower() not in SUFFIXES:
-        raise StridepathError(f"{path.name} is not a BVH, FBX or glTF file")
+    """The clips of a BVH, FBX or glTF file."""
     if path.suffix.lower() == ".bvh":
         return (yield from read_bvh(path, fps, messages))
     recordings = _import_clips(path, path, fps)

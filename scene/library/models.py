@@ -84,12 +84,12 @@ def forget(armature: bpy.types.Object, engine: str) -> None:
 
 
 def get_effort(armature: bpy.types.Object) -> str:
-    return _library(armature).effort
+    return stored.require_library(armature).effort
 
 
 def choose_effort(armature: bpy.types.Object, effort: str) -> None:
     """Sets a library's effort of training. A linked library takes it too, for as long as the file is open."""
-    bpy.types.PropertyGroup.__setattr__(_library(armature), "effort", effort)
+    bpy.types.PropertyGroup.__setattr__(stored.require_library(armature), "effort", effort)
 
 
 def before_undo() -> None:
@@ -116,13 +116,6 @@ def _list_written() -> Iterator[tuple[bpy.types.Object, str, _EncodedRun]]:
     for (uid, name), text in _written.items():
         if uid in objects and stored.library_entry(objects[uid]):
             yield objects[uid], name, text
-
-
-def _library(armature: bpy.types.Object) -> Record:
-    library = stored.library_entry(armature)
-    if library is None:
-        raise StridepathError(f"{armature.name!r} has no library. Import clips, or add its actions")
-    return library
 
 
 def _name_record(engine: str, finished: bool) -> str:
@@ -176,7 +169,7 @@ def _unshelve(armature: bpy.types.Object, name: str) -> bool:
 def _write(armature: bpy.types.Object, name: str, text: _EncodedRun) -> None:
     """Stores a run's text in its record. No run is written as empty text, since an override cannot remove a record."""
     _unshelve(armature, name)
-    library = _library(armature)
+    library = stored.require_library(armature)
     if records.is_editable(library.id_data):
         found = [record for record in library.models if record.name == name]
         if text.data and not found:

@@ -12,8 +12,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.video.presets import Size
-from ..doubles import evaluate
-from ..scratch import exists, list_all_ids, quietly, scratch_scene
+from ..scratch import evaluate_scene, exists, list_all_ids, quietly, scratch_scene
 
 T = TypeVar("T")
 NAME = "Stridepath preview"
@@ -56,9 +55,9 @@ def render_frame(scene: bpy.types.Scene, frame: float, file: Path) -> None:
     """
     scene.render.filepath = str(file)
     if frame % 1 or scene.frame_subframe:  # the subframe is this scene's, and cannot be assigned before frame 0
-        evaluate(scene, frame)
+        evaluate_scene(scene, frame)
     with scratch_scene() as empty, bpy.context.temp_override(scene=empty), quietly():
-        evaluate(empty, frame)
+        evaluate_scene(empty, frame)
         bpy.ops.render.render(write_still=True, scene=scene.name)
 
 

@@ -13,6 +13,7 @@ from ..doubles import make_double
 from ..export.file_skeleton import standing_copy
 from ..export.recording import Recording
 from ..keys.takes import FOOT_COLOURS, Take, print_corners
+from ..meshes import read_points
 from ..rig.armature import create_mannequin, ensure_material
 from ..rig.outfit import find_visible_meshes
 from ..rig.rig import read_rig
@@ -68,9 +69,7 @@ def fill(scene: bpy.types.Scene, recordings: Sequence[Recording], scale: float) 
 
 def _find_box_corners(mesh: bpy.types.Mesh) -> Array:
     """The (8, 3) corners of the box around a mesh's vertices."""
-    points = np.zeros((max(len(mesh.vertices), 1), 3), np.float32)
-    if len(mesh.vertices):
-        mesh.vertices.foreach_get("co", points.ravel())
+    points = read_points(mesh) if len(mesh.vertices) else np.zeros((1, 3), np.float32)
     sides = np.stack([points.min(axis=0), points.max(axis=0)], axis=1)
     return np.stack(np.meshgrid(*sides), axis=-1).reshape(8, 3)
 

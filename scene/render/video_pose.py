@@ -13,12 +13,12 @@ from ...core.motion import matrices, quat
 from ...core.video.keypoints import NAMES, Figure, anchors_of, project
 from ...core.work import Progress, Work, run
 from .. import moments
-from ..doubles import Double, check_present, evaluate, keep_evaluated
+from ..doubles import Double, check_present, keep_evaluated
 from ..export.file_skeleton import SAME_PLACE, standing_copy, upright_of
 from ..library import playback
 from ..rig.outfit import is_always_hidden, skinning_armatures
 from ..rig.rig import Rig, in_armature_space, read_rig
-from ..scratch import leaving_nothing, scratch_scene
+from ..scratch import evaluate_scene, leaving_nothing, scratch_scene
 from ..store import stored
 from .video_shot import FRAMES_PER_SLICE, Actor, Shot, read_views
 
@@ -124,7 +124,7 @@ def _sample_keypoints(actor: Actor, attached: _BoneKeypoints, times: Sequence[fl
             for modifier in mesh.modifiers:
                 modifier.show_viewport = False
         for n, time in enumerate(times):
-            graph = evaluate(scene, time)
+            graph = evaluate_scene(scene, time)
             if _is_rendered(double, graph):
                 shown = double.armature.evaluated_get(graph)
                 posed = np.array(shown.matrix_world) @ playback.pose_matrices(shown, attached.bones)

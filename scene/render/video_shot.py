@@ -12,10 +12,10 @@ from ...core.motion import matrices
 from ...core.video.keypoints import Views
 from ...core.video.presets import Size
 from ...core.work import Progress, Work
-from ..doubles import Copies, Double, copy_follower, evaluate, keep_evaluated, list_leaders, make_double
+from ..doubles import Copies, Double, copy_follower, keep_evaluated, list_leaders, make_double
 from ..keys.takes import Take
 from ..rig.outfit import Outfit
-from ..scratch import exists, leaving_nothing, scratch_scene
+from ..scratch import evaluate_scene, exists, leaving_nothing, scratch_scene
 
 FRAMES_PER_SLICE = 30
 
@@ -94,7 +94,7 @@ def read_views(shot: Shot) -> Work[Views]:
         with leaving_nothing(), scratch_scene() as scene:
             copies = add_cameras(scene, shot, {actor: actor.create_double() for actor in followed})
             for time, camera in zip(shot.times[batch], shot.cameras[batch], strict=True):
-                views.append(_read_view(copies[camera], evaluate(scene, time), shot))
+                views.append(_read_view(copies[camera], evaluate_scene(scene, time), shot))
         yield Progress("Following the camera", batch.start / len(shot.times))
     return Views(*map(np.array, zip(*views, strict=True)))
 

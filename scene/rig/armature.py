@@ -7,6 +7,7 @@ from ...core.arrays import Array, Z, norm, unit
 from ...core.body.body import Body
 from ...core.motion import quat
 from ...core.sample.mannequin import Mannequin, make_mannequin
+from ..meshes import read_points
 from ..scratch import scratch_scene, working_in
 from ..undisturbed import undisturbed
 from ..units import metres_per_unit
@@ -53,8 +54,7 @@ def refit_mannequins(armature: bpy.types.Object, before: Rig, now: Rig) -> None:
     """Reshapes an armature's mannequins for its revised stance. One that the artist has reshaped is left alone."""
     was, wanted = (_place_mannequin_points(rig, make_mannequin(rig.body)) for rig in (before, now))
     for mesh in (child.data for child in armature.children if child.type == "MESH" and child.data.get(MANNEQUIN)):
-        points = np.empty((len(mesh.vertices), 3), "f4")
-        mesh.vertices.foreach_get("co", points.ravel())
+        points = read_points(mesh)
         if points.shape == was.shape and np.allclose(points, was, atol=1e-4):
             mesh.vertices.foreach_set("co", wanted.astype("f4").ravel())
             mesh.update()

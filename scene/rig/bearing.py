@@ -9,6 +9,7 @@ from ...core.arrays import Array
 from .. import moments
 from ..keys import actions, layers
 from ..keys.actions import Channel, Key
+from ..keys.keyframes import rotation_property
 from . import rigify
 from .bones import is_plain
 from .rig import Rig
@@ -38,8 +39,7 @@ def held_channels(
 
 def _find_rest_values(armature: bpy.types.Object, name: str, keyed: set[Key]) -> dict[Key, float]:
     bone, held = armature.pose.bones[name], {}
-    rotation = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}.get(bone.rotation_mode)
-    for attribute in ("location", rotation or "rotation_euler", "scale"):
+    for attribute in ("location", rotation_property(bone.rotation_mode), "scale"):
         for index, value in enumerate(getattr(bone, attribute)):
             key = (actions.bone_path(name, attribute), index)
             if key in keyed or abs(value - actions.rest_value(key)) > 1e-6:

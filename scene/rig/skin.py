@@ -7,6 +7,7 @@ import numpy as np
 
 from ...core.arrays import Array, norm
 from ...core.body.skin import Vertices
+from ..meshes import read_points
 from ..units import transformed
 from .bones import RigBones
 
@@ -16,7 +17,7 @@ SAME_PLACE = 1e-4  # of the skeleton's size
 
 def hash_vertices(mesh: bpy.types.Object) -> int:
     """A number that changes when the mesh is reshaped."""
-    return zlib.crc32(_points(mesh).tobytes())
+    return zlib.crc32(read_points(mesh.data).tobytes())
 
 
 def read_vertices(
@@ -43,15 +44,9 @@ def read_vertices(
     return Vertices(found.points, found.weights / found.weights.sum(axis=1)[:, None]) if len(found.points) else None
 
 
-def _points(mesh: bpy.types.Object) -> Array:
-    points = np.empty((len(mesh.data.vertices), 3), "f4")
-    mesh.data.vertices.foreach_get("co", points.ravel())
-    return points
-
-
 def _sample_weights(mesh: bpy.types.Object, every: int) -> tuple[Array, Array]:
     """Points of the mesh, and their weights in each vertex group."""
-    points, vertices = _points(mesh)[::every], mesh.data.vertices
+    points, vertices = read_points(mesh.data)[::every], mesh.data.vertices
     weights = np.zeros((len(points), len(mesh.vertex_groups)), "f4")
     for row in range(len(points)):
         for member in vertices[row * every].groups:

@@ -9,6 +9,7 @@ from ...core.arrays import Array, dot
 from ...core.body import skin
 from ...core.body.skin import Skin
 from ...core.motion import quat
+from ..meshes import read_points
 from ..units import transformed
 from .outfit import outfits_of
 from .rig import Rig, deformed_meshes, in_armature_space
@@ -67,8 +68,7 @@ def _find_outline(mesh: bpy.types.Object) -> Array:
     """A mesh's outermost vertices, or the corners of its box if a modifier may have added to them."""
     if not mesh.data.vertices or any(modifier.type != "ARMATURE" for modifier in mesh.modifiers):
         return np.array(mesh.bound_box)
-    points = np.zeros((len(mesh.data.vertices), 3), np.float32)
-    mesh.data.vertices.foreach_get("co", points.ravel())
+    points = read_points(mesh.data)
     return points[np.unique([dot(points, direction).argmax() for direction in skin.DIRECTIONS])].astype(float)
 
 

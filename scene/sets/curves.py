@@ -12,6 +12,7 @@ from ...core.keys.reduce import needed_keys
 from ...core.path.path import Path, make_path
 from ...core.request.options import is_switch
 from .. import moments
+from ..meshes import read_points
 from ..scratch import require, scratch_scene
 from ..units import metres_per_unit, transformed
 
@@ -84,8 +85,7 @@ def _evaluate_spline(curve: bpy.types.Object, number: int, frame: int | None) ->
             copy.modifiers.remove(copy.modifiers[-1])
         if not mesh or not mesh.edges:
             return np.zeros((0, 3)), False
-        points, edges = np.empty((len(mesh.vertices), 3), "f4"), np.empty((len(mesh.edges), 2), "i4")
-        mesh.vertices.foreach_get("co", points.ravel())
+        points, edges = read_points(mesh), np.empty((len(mesh.edges), 2), "i4")
         mesh.edges.foreach_get("vertices", edges.ravel())
     chains = _chain_edges(edges.tolist())
     chain = chains[min(number, len(chains) - 1)]

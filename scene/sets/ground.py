@@ -20,7 +20,7 @@ from ...core.work import Work, run
 from ..props import carry_strips
 from ..props.kept_carries import held_before
 from ..scratch import exists
-from .scenery import NONE, FixedMatrices, read_scenery, read_triangles
+from .scenery import NONE, FixedMatrices, read_scenery
 
 # Metres, for a body of adult size.
 HEADROOM = 0.7  # a surface nearer than this overhead is stepped onto
@@ -38,14 +38,6 @@ def objects_of(source: Meshes, role: str) -> list[bpy.types.Object]:
     if not exists(source):
         raise StridepathError(f"The {role} has been deleted")
     return list(source.all_objects) if isinstance(source, bpy.types.Collection) else [source]
-
-
-def triangles(objects: list[bpy.types.Object], frame: int | None = None) -> Array:
-    """(n, 3, 3) in metres, with modifiers and instances, wound so that normals point out.
-
-    Objects that move are taken where they are on `frame`.
-    """
-    return read_triangles(objects, frame)
 
 
 def scenery_of(source: Meshes, frame: int | None = None) -> Scenery:

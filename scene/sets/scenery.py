@@ -15,6 +15,7 @@ from ...core.path.scenery import Scenery, SetObject
 from ...core.work import Progress, Work
 from .. import moments
 from ..library import cache
+from ..meshes import read_loop_corners, read_points, read_triangle_corners
 from ..units import into_metres
 
 FixedMatrices: TypeAlias = Mapping[
@@ -23,11 +24,11 @@ FixedMatrices: TypeAlias = Mapping[
 NONE: FixedMatrices = {}
 
 
-def read_triangles(objects: list[bpy.types.Object], frame: int | None) -> Array:
+def read_triangles(objects: list[bpy.types.Object], frame: int | None = None) -> Array:
     """(n, 3, 3) triangles in metres, with modifiers and instances, wound outward. What moves is as on `frame`."""
     meshes, copies = _group_instances(objects, frame)
     faces = [
-        place_triangles(_points(meshes[shape]), _read_triangle_corners(meshes[shape]), np.array(matrices)).reshape(
+        place_triangles(read_points(meshes[shape]), read_triangle_corners(meshes[shape]), np.array(matrices)).reshape(
             -1, 3, 3
         )
         for (_, shape), matrices in copies.items()
@@ -48,7 +49,7 @@ def read_scenery(objects: list[bpy.types.Object], frame: int | None, standing: F
     if known := cache.memory.get(key):
         return known
     # Evaluated meshes do not outlast a slice, so all are read before the first ends.
-    read = {shape: (_points(mesh), _read_triangle_corners(mesh)) for shape, mesh in meshes.items()}
+    read = {shape: (read_points(mesh), read_triangle_corners(mesh)) for shape, mesh in meshes.items()}
     shapes = {}
     for shape, (points, corners) in read.items():
         yield Progress(STAGE, 0.1)
@@ -77,7 +78,7 @@ def _group_instances(
     for thing, mesh, matrix in _list_meshes(objects, frame, standing):
         if mesh.as_pointer() not in digests:
             digests[mesh.as_pointer()] = hash(
-                (_points(mesh).tobytes(), _read_loop_corners(mesh).tobytes(), len(mesh.polygons))
+                (read_points(mesh).tobytes(), read_loop_corners(mesh).tobytes(), len(mesh.polygons))
             )
         if len(mesh.polygons):
             shape = digests[mesh.as_pointer()]
@@ -116,36 +117,6 @@ def _name_source(instance: bpy.types.DepsgraphObjectInstance, owner: bpy.types.O
         return instance.object.original.name
     # Geometry Nodes hand over a bare mesh. So does a curve or a text, whose mesh is its own.
     return instance.object.data.name if any(each.type == "NODES" for each in owner.modifiers) else ""
-
-
-def _read_triangle_corners(mesh: bpy.types.Mesh) -> Array:
-    corners = np.empty((len(mesh.loop_triangles), 3), "i4")
-    mesh.loop_triangles.foreach_get("vertices", corners.ravel())
-    return corners
-
-
-def _points(mesh: bpy.types.Mesh) -> Array:
-    points = np.empty((len(mesh.vertices), 3), "f4")
-    if stored := _find_attribute(mesh, "position", len(points)):
-        stored.data.foreach_get("vector", points.ravel())
-    else:
-        mesh.vertices.foreach_get("co", points.ravel())
-    return points
-
-
-def _read_loop_corners(mesh: bpy.types.Mesh) -> Array:
-    corners = np.empty(len(mesh.loops), "i4")
-    if stored := _find_attribute(mesh, ".corner_vert", len(corners)):
-        stored.data.foreach_get("value", corners)
-    else:
-        mesh.loops.foreach_get("vertex_index", corners)
-    return corners
-
-
-def _find_attribute(mesh: bpy.types.Mesh, name: str, count: int) -> bpy.types.Attribute | None:
-    """A mesh's attribute, which is far quicker to read than its elements. None in Edit Mode, which hides it."""
-    stored = mesh.attributes.get(name)
-    return stored if stored and len(stored.data) == count else None
 
 
 def _list_cutters(obj: bpy.types.Object) -> list[bpy.types.Object]:

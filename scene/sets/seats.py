@@ -11,8 +11,8 @@ from ...core.request.seats import Sit
 from .. import moments
 from ..scratch import exists, scene_fps
 from ..units import into_metres
-from .ground import scenery_of, triangles
-from .scenery import is_solid
+from .ground import scenery_of
+from .scenery import is_solid, read_triangles
 
 # Metres.
 AROUND = 4.0  # a seat and its cue, within which other furniture may be in the way
@@ -43,7 +43,7 @@ def measured(cue: Sit, frame: int, place: Array) -> Sit:
     seat = seat_of(cue)
     # A child that is not rendered is a helper, such as the cutter of a boolean.
     children = [child for child in seat.children_recursive if not (child.hide_render or child.find_armature())]
-    faces = triangles([seat, *children], frame)
+    faces = read_triangles([seat, *children], frame)
     if not len(faces):
         raise StridepathError(f"The {cue} is to sit on {seat.name!r}, which has no faces. Pick a mesh")
     points = np.r_[faces.reshape(-1, 3), place[None]]

@@ -56,6 +56,13 @@ def library_entry(armature: bpy.types.Object) -> Record | None:
     return shelves.find("libraries", armature)
 
 
+def require_library(armature: bpy.types.Object) -> Record:
+    entry = library_entry(armature)
+    if entry is None:
+        raise StridepathError(f"{armature.name!r} has no library. Import clips, or add its actions")
+    return entry
+
+
 def bone_map_entry(armature: bpy.types.Object) -> Record | None:
     return shelves.find("bone_maps", armature)
 
