@@ -12,7 +12,7 @@ from ..clips.labels import BANNED, IDLE, JUMP, OTHER
 from ..request.acting import Carry, Layer, Reach
 from ..request.spans import Face, Style
 from .evidence import Evidence, Fault
-from .figure import StickFigure, has_free_arms, has_long_feet, sample_rows
+from .stick_figure import StickFigure, has_free_arms, has_long_feet, sample_rows
 
 STEADY_SECONDS = 2.0  # the least that shows a gait
 SETTLING_SECONDS = 1.0  # after a change of gait

@@ -11,7 +11,7 @@ from ..body.anatomy import ARM, pair
 from ..request.acting import Layer
 from ..request.seats import Sit
 from .evidence import Evidence, Fault
-from .figure import StickFigure, has_free_arms, has_long_feet, sample_rows
+from .stick_figure import StickFigure, has_free_arms, has_long_feet, sample_rows
 
 TORN = 0.25  # the share of its length by which a limb may differ from the rig's
 ADULT_ARM = 0.6  # metres

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from . import acting, balance, feet, gaits, joints, played_clips, solids, travel
+from . import acting, balance, collisions, feet, gaits, joints, played_clips, travel
 from .evidence import Evidence, Fault
 
 
@@ -22,7 +22,7 @@ def judge(take: Evidence) -> Verdict:
         joints.find_excesses,
         gaits.find_gait_departures,
         balance.find_imbalances,
-        solids.find_collisions,
+        collisions.find_collisions,
         travel.find_straying,
         acting.missed_targets,
         acting.lost_gazes,

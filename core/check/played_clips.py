@@ -8,7 +8,7 @@ from ..arrays import Array
 from ..request.acting import Carry, Layer, Reach
 from ..request.cues import PerformClip
 from .evidence import Evidence, Fault
-from .figure import StickFigure, has_free_arms
+from .stick_figure import StickFigure, has_free_arms
 
 # Degrees by which the take may lie outside what the clip has.
 ELBOW_OFF = 35

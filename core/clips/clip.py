@@ -12,8 +12,8 @@ from .contacts import find_footing
 from .frames import Frames, from_motion
 from .jitter import remove_jitter
 from .labels import OTHER, find_labels
-from .stepped import interpolate_holds
-from .strokes import contacts_from_leg_swing, is_always_supported, travels_against
+from .leg_swing import contacts_from_leg_swing, is_always_supported, travels_against
+from .stepped_keys import interpolate_holds
 from .titles import ClipTitle
 from .toe_off import roll_trailing_feet
 

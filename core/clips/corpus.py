@@ -14,11 +14,11 @@ from ..body.body import Body
 from ..errors import StridepathError
 from ..work import Progress, Work
 from .clip import Clip
+from .explanations import explain_labels
 from .frames import RATE, WINDOW, Frames
 from .labels import IDLE, LABELS, MAX_LABELS
 from .manners import FORWARD, AnnotatedClip, MotionClass, sort_into_classes
 from .mirroring import mirror_clips
-from .reasons import explain_labels
 from .synthesis import synthesize_clips
 from .titles import split_style_words
 

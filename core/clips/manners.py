@@ -11,7 +11,6 @@ from ..arrays import Array, norm, stretches
 from ..body.body import Body
 from ..work import Progress, Work
 from . import titles
-from .business import TRAVELLING, find_non_locomotion
 from .clip import Clip
 from .frames import RATE, Frames
 from .labels import (
@@ -28,6 +27,7 @@ from .labels import (
     is_running,
     measure_bearing_from_chest,
 )
+from .non_locomotion import TRAVELLING, find_non_locomotion
 from .titles import ClipTitle
 
 FORWARD, BACK, LEFT, RIGHT = "forward", "backward", "sideways", "sideways right"

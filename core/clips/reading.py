@@ -19,8 +19,8 @@ from ..motion.skeleton import Motion, Skeleton
 from ..work import Progress, Work, as_stage
 from . import capture
 from .capture import Format
-from .floorwork import find_up_when_lying, pick_standing_frames
 from .frames import RATE
+from .lying_clips import find_up_when_lying, pick_standing_frames
 from .titles import STYLES, ClipTitle
 
 STANCE_FRAMES = 4000  # of all an actor's files, spread evenly

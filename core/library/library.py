@@ -8,10 +8,10 @@ import numpy as np
 from ..arrays import Array, runs
 from ..clips.corpus import Corpus
 from ..clips.cycles import Cycle, typical_cycle
+from ..clips.explanations import explain_labels
 from ..clips.frames import RATE, WINDOW
 from ..clips.labels import BANNED, CROUCH, IDLE, JUMP, LABELS, OTHER, WALK, label_bits
 from ..clips.manners import FORWARD
-from ..clips.reasons import explain_labels
 from ..errors import StridepathError
 from ..transitions import prune
 from ..transitions.graph import Graph

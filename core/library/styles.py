@@ -5,9 +5,9 @@ from collections.abc import Mapping
 import numpy as np
 
 from ..arrays import Array, wrap
+from ..clips.explanations import list_common_labels
 from ..clips.frames import Frames
 from ..clips.manners import BACK, CROUCHED, FORWARD, LEFT, RIGHT, MotionClass
-from ..clips.reasons import list_common_labels
 from ..clips.titles import NEUTRAL, ClipTitle, find_studio_codes, split_style_words
 from ..errors import StridepathError
 from ..motion import quat

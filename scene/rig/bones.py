@@ -6,7 +6,7 @@ import bpy
 import numpy as np
 
 from ...core.arrays import Array, norm
-from ...core.body import loose, names
+from ...core.body import loose_bones, names
 from ...core.body.anatomy import ARM_ROLES, LEG_ROLES, guess_roles
 from ...core.errors import StridepathError
 from ...core.motion import quat
@@ -85,11 +85,11 @@ def read_bones(armature: bpy.types.Object, also: tuple[str, ...] = (), frame: in
     if rigify.is_generated(armature):
         return _read_rigify_bones(armature, place, moment)
     wanted = [bone for bone in bones if bone.use_deform or bone.name in also] or list(bones)
-    wanted += [bone for bone in bones if bone.name.lower() in loose.MARKERS]
+    wanted += [bone for bone in bones if bone.name.lower() in loose_bones.MARKERS]
     hierarchy = _read_hierarchy(armature)
     chosen = {above for bone in wanted for above in _list_ancestors(hierarchy, bone.name)}
     parents = {name: parent for name, parent in hierarchy.items() if name in chosen}
-    whole = loose.attach_loose_ends(_make_skeleton(armature, place, parents))
+    whole = loose_bones.attach_loose_ends(_make_skeleton(armature, place, parents))
     proxies = _find_proxies(armature, whole, also)
     skeleton = _make_skeleton(armature, place, _drop_proxies(whole, proxies))
     return RigBones(skeleton, skeleton.names, _list_controls(armature, skeleton, proxies), {}, place, moment)
@@ -132,7 +132,7 @@ def _find_proxies(armature: bpy.types.Object, skeleton: Skeleton, kept: tuple[st
     proxies = dict.fromkeys(find_ik_handles(armature).intersection(skeleton.names), "")
     proxies |= {
         skeleton.names[double]: skeleton.names[joint]
-        for double, joint in loose.find_proxy_joints(skeleton, roles).items()
+        for double, joint in loose_bones.find_proxy_joints(skeleton, roles).items()
     }
     return {name: joint for name, joint in proxies.items() if name not in body}
 
@@ -166,7 +166,7 @@ def _list_controls(armature: bpy.types.Object, skeleton: Skeleton, proxies: dict
     others = {control.bone: control for control in find_followed_controls(armature, skeleton)}
     for name, joint in proxies.items():
         if joint in skeleton.names and not active_constraints(armature.pose.bones[name]):  # or it follows by itself
-            is_marker = name.lower() in loose.MARKERS
+            is_marker = name.lower() in loose_bones.MARKERS
             others.setdefault(name, ControlBone(name, skeleton.names.index(joint), moves=True, pinned=is_marker))
     return (*controls, *others.values())
 

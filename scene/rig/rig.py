@@ -20,7 +20,7 @@ from ..library import cache, playback, restanding
 from . import skin
 from .bones import Placement, RigBones, is_plain, read_bones
 from .controls import ControlBone, find_holder
-from .rig_build import describe_rig
+from .rig_settings import describe_rig
 
 MANNEQUIN = "stridepath_mannequin"  # marks our own mesh, which is made from the body and so says nothing of it
 NUDGES_PER_SLICE = 5

@@ -8,7 +8,7 @@ from stridepath.core.arrays import X, Y, Z, dot, norm, unit
 from stridepath.core.body import stance
 from stridepath.core.body.anatomy import FINGER_ROLES, find_roles
 from stridepath.core.body.body import make_body
-from stridepath.core.body.loose import attach_loose_ends
+from stridepath.core.body.loose_bones import attach_loose_ends
 from stridepath.core.body.retarget import retarget
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion.skeleton import Skeleton

@@ -9,8 +9,8 @@ from stridepath.core.body import ik
 from stridepath.core.body.retarget import retarget
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import assemble
-from stridepath.core.clips.floorwork import find_up_when_lying
 from stridepath.core.clips.jitter import remove_jitter
+from stridepath.core.clips.lying_clips import find_up_when_lying
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import level
 from stridepath.core.pose.alone import CLIMBS, finish_alone

@@ -11,7 +11,7 @@ from making import read as read_bvh
 from roughing import jittered
 from stridepath.core.arrays import X, Y, Z, dot, norm, to_xy
 from stridepath.core.body.retarget import retarget
-from stridepath.core.clips.generated import container
+from stridepath.core.clips.generated import array_file
 from stridepath.core.clips.generated.reader import is_sidecar_file
 from stridepath.core.motion import quat
 
@@ -336,7 +336,7 @@ def test_limits_are_met_from_the_headers_alone(shape, words, tmp_path):
 def test_arrays_that_are_not_needed_are_not_read(tmp_path):
     file = saved(tmp_path / "clip", AMASS)
     with zipfile.ZipFile(file, "a") as archive:
-        archive.writestr("vertices.npy", header_only((container.MAX_BYTES, 6890, 3)))
+        archive.writestr("vertices.npy", header_only((array_file.MAX_BYTES, 6890, 3)))
     assert len(read(file)[0]) == 1
 
 

@@ -9,10 +9,10 @@ from stridepath.core.arrays import X, Y, norm, to_xy, to_xyz
 from stridepath.core.body import ik
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import assemble
+from stridepath.core.clips.explanations import explain_labels
 from stridepath.core.clips.labels import JUMP, WALK
-from stridepath.core.clips.reasons import explain_labels
-from stridepath.core.clips.stepped import interpolate_holds
-from stridepath.core.clips.strokes import contacts_from_leg_swing
+from stridepath.core.clips.leg_swing import contacts_from_leg_swing
+from stridepath.core.clips.stepped_keys import interpolate_holds
 from stridepath.core.motion import quat
 from stridepath.core.work import run
 

@@ -10,7 +10,7 @@ from stridepath.core.body.retarget import retarget
 from stridepath.core.body.stance import find_stance
 from stridepath.core.clips.clip import prepare
 from stridepath.core.clips.corpus import assemble
-from stridepath.core.clips.generated.figures import SMPL
+from stridepath.core.clips.generated.templates import SMPL
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import level
 from stridepath.core.pose.alone import finish_alone

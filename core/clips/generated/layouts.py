@@ -12,14 +12,14 @@ from ...motion import quat
 from ...motion.bvh import MAX_VALUE
 from ...motion.skeleton import Motion
 from ..capture import AXES
-from . import figures, humanml
-from .container import ONLY, ArrayFile, make_pickle_error
-from .figures import SkeletonTemplate
-from .placing import find_up, put_on_floor
-from .posing import solve_rotations
+from . import humanml, templates
+from .array_file import ONLY, ArrayFile, make_pickle_error
+from .resampling import Resampler, find_usable_frames
+from .rotations import solve_rotations
 from .swaps import fix_side_swaps
-from .timing import Resampler, find_usable_frames
+from .templates import SkeletonTemplate
 from .travel import find_travel_unit
+from .up_axis import find_up, put_on_floor
 
 POSITION_KEYS = ("posed_joints", "motion", "joints", "positions", "joint_positions", "keypoints3d")
 POSE_KEYS = ("pose_world", "poses", "pose", "smpl_poses", "fullpose")
@@ -36,8 +36,8 @@ KIT_FPS = 12.5
 AIST_FPS = 60
 SMPL_FPS = 30  # HY-Motion's, and most video's
 # By the number of joints. Every kind of SMPL begins with the same 22.
-FIGURES = {21: figures.KIT, 30: figures.SOMA_30, 77: figures.SOMA_77}
-FIGURES |= dict.fromkeys((22, 24, 45, 52, 55, 73, 127), figures.SMPL)
+FIGURES = {21: templates.KIT, 30: templates.SOMA_30, 77: templates.SOMA_77}
+FIGURES |= dict.fromkeys((22, 24, 45, 52, 55, 73, 127), templates.SMPL)
 ROBOT_JOINTS = 34
 VECTOR_COLUMNS = (263, 251)
 BODY_JOINTS = 22
@@ -114,7 +114,7 @@ def _match_kimodo(file: ArrayFile) -> FileLayout | None:
     if file.shape("global_rot_mats") != (*shape, 3):
         return None
     *batch, frames, joints, _ = shape
-    figure = figures.SOMA_WITH_FINGERS if FIGURES[joints] is figures.SOMA_77 else FIGURES[joints]
+    figure = templates.SOMA_WITH_FINGERS if FIGURES[joints] is templates.SOMA_77 else FIGURES[joints]
 
     def load() -> list[Array]:
         positions = file.read("posed_joints").reshape(-1, frames, joints, 3)
@@ -167,9 +167,9 @@ def _match_smpl(file: ArrayFile) -> FileLayout | None:
         timing = timer(find_usable_frames(*arrays))
         places, *parts = (array[timing.good].astype(float) for array in arrays)
         local = np.concatenate([_to_quaternions(part) for part in parts], axis=1)
-        figure = figures.SMPL
+        figure = templates.SMPL
         if local.shape[1] >= BODY_JOINTS + HAND_JOINTS and local[:, -HAND_JOINTS:, 1:].any():
-            figure = figures.SMPL_WITH_FINGERS
+            figure = templates.SMPL_WITH_FINGERS
             local = np.concatenate([local[:, :BODY_JOINTS], local[:, -HAND_JOINTS:]], axis=1)
         local = timing.rotations(local[:, figure.columns])
         offsets = np.tile(figure.offsets, (len(local), 1, 1))
@@ -244,7 +244,7 @@ def _match_positions(file: ArrayFile, key: str) -> FileLayout | None:
         return _decode_from_positions(figure, timing.resample_points(positions))
 
     fps = KIMODO_FPS if key == "posed_joints" else {21: KIT_FPS, 22: HUMANML_FPS}.get(joints, SMPL_FPS)
-    is_known = key == "posed_joints" or figure is not figures.SMPL or joints == BODY_JOINTS
+    is_known = key == "posed_joints" or figure is not templates.SMPL or joints == BODY_JOINTS
     return FileLayout(math.prod(shape[:-3]), frames, fps, load, decode, fps_is_guess=not is_known)
 
 
@@ -279,7 +279,7 @@ def _match_feature_vectors(file: ArrayFile, key: str) -> FileLayout | None:
         _check_human(name, figure, positions, advice)
         return DecodedClip(*solve_rotations(figure, timing.resample(positions), AXES["Y"]), "Y")
 
-    fps = KIT_FPS if figure is figures.KIT else HUMANML_FPS
+    fps = KIT_FPS if figure is templates.KIT else HUMANML_FPS
     return FileLayout(shape[0] if len(shape) > 2 else 1, frames, fps, load, decode)
 
 

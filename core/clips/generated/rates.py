@@ -6,7 +6,7 @@ import re
 import numpy as np
 
 from ...errors import StridepathError
-from .container import ArrayFile
+from .array_file import ArrayFile
 
 RATE_KEYS = ("mocap_framerate", "mocap_frame_rate", "fps", "frame_rate", "framerate")
 RATES = (1, 10_000)  # frames a second

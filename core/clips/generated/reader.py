@@ -7,10 +7,10 @@ from ...errors import StridepathError
 from ...motion.bvh import MAX_SECONDS
 from ...work import Progress, Work
 from ..reading import RawClip, to_single_precision
-from .container import ArrayFile, make_pickle_error, open_array_file
+from .array_file import ArrayFile, make_pickle_error, open_array_file
 from .layouts import FileLayout, find_layout, holds_no_motion
 from .rates import read_frame_rate
-from .timing import make_resampler
+from .resampling import make_resampler
 
 SUFFIXES = (".npz", ".npy")
 PICKLES = (".pkl", ".pickle", ".pt", ".pth", ".joblib")

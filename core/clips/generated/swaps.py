@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...arrays import Array, dot, runs, unit
-from .figures import SIDES, SkeletonTemplate
+from .templates import SIDES, SkeletonTemplate
 
 REVERSED = np.cos(np.radians(120))  # no hips or shoulders turn so far in one frame
 LONGEST_SWAP = 1.0  # seconds

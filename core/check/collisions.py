@@ -11,7 +11,7 @@ from ..motion import quat
 from ..path.penetration import penetration
 from ..request.acting import Carry, name_of
 from .evidence import Evidence, Fault, limb_name
-from .figure import has_free_arms
+from .stick_figure import has_free_arms
 
 SAMPLES_A_SECOND = 15
 THROUGH = 0.06  # metres, for an adult, by which a bone must be inside something

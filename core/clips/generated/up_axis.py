@@ -5,7 +5,7 @@ import numpy as np
 from ...arrays import Array, dot, norm, unit
 from ...motion.skeleton import Motion
 from ..capture import AXES
-from .figures import SkeletonTemplate
+from .templates import SkeletonTemplate
 
 UPRIGHT = 0.75  # the cosine between an axis and a body that stands along it
 SOMETIMES = 0.05  # the share of its frames on which a clip must be upright along its layout's usual axis

@@ -6,7 +6,7 @@ from ...arrays import Array, X, Y, cross, dot, norm, smooth, smoothstep, unit
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ..frames import RATE
-from .figures import SIDES, SkeletonTemplate
+from .templates import SIDES, SkeletonTemplate
 
 # The middle of each left limb's range. A limb's twist is measured from there, so it is undefined only where the
 # limb would point the opposite way, which no shoulder or hip allows.
