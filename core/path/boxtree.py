@@ -40,7 +40,7 @@ class BoxTree:
             levels.insert(0, (np.minimum.reduceat(low, firsts), np.maximum.reduceat(high, firsts)))
         return BoxTree(faces, order, levels)
 
-    def find_crossings(self, starts: Array, ends: Array) -> Crossings:
+    def crossings(self, starts: Array, ends: Array) -> Crossings:
         """Where the segments between (n, 3) points pass through faces, from either side."""
         found = [Crossings(np.zeros(0, np.int64), np.zeros(0, np.int64), np.zeros(0))]
         for first in range(0, len(starts) if self.levels else 0, SEGMENTS_AT_ONCE):

@@ -58,10 +58,10 @@ class FloorTrack:
         if ((apart < BESIDE_TRACK * self.scale) & (np.abs(self.floor - top) <= self.step)).any():
             return top
         nearest = np.argmin(apart + np.abs(self.floor - point[2]))
-        height = self.step_across(probe, self.places[nearest], place, self.floor[nearest])
+        height = self.stepped(probe, self.places[nearest], place, self.floor[nearest])
         return top if top <= height + self.step else height
 
-    def step_across(self, probe: Probe, start: complex, end: complex, height: float) -> float:
+    def stepped(self, probe: Probe, start: complex, end: complex, height: float) -> float:
         """The floor that one comes to in a straight line from this height, past whatever is more than a step."""
         for place in np.linspace(start, end, 2 + int(abs(end - start) / (SAMPLE * self.scale)))[1:]:
             (found,) = probe(np.array([[place.real, place.imag, height]]))
@@ -110,7 +110,7 @@ class Ground:
         for n in range(too_high[0] + 1, len(places)):
             (found,) = self.probe(to_xyz(places[n : n + 1], floor[n - 1]))
             is_step = found <= floor[n - 1] + track.step
-            floor[n] = found if is_step else track.step_across(self.probe, places[n - 1], places[n], floor[n - 1])
+            floor[n] = found if is_step else track.stepped(self.probe, places[n - 1], places[n], floor[n - 1])
         return floor
 
     def along(self, distance: Array) -> Array:

@@ -57,7 +57,7 @@ def _measure_depths(scenery: Scenery, starts: Array, ends: Array, scale: float) 
     near = scenery.within(low, high)
     near = near[(scenery.high[near, 2] >= low[2]) & (scenery.low[near, 2] <= high[2])]
     tree = BoxTree.of(scenery.faces[near])
-    segment, face, overshoot = tree.find_crossings(starts, ends)
+    segment, face, overshoot = tree.crossings(starts, ends)
     depth, owner = np.zeros(len(starts)), np.zeros(len(starts), np.int64)
     np.maximum.at(depth, segment, overshoot)
     is_deepest = overshoot == depth[segment]
@@ -68,6 +68,6 @@ def _measure_depths(scenery: Scenery, starts: Array, ends: Array, scale: float) 
         rows = np.flatnonzero(depth > shift)
         tried = [(each[rows, None] + shift * WAYS_OUT).reshape(-1, 3) for each in (starts, ends)]
         is_free = np.ones((len(rows), len(WAYS_OUT)), bool)
-        is_free.flat[tree.find_crossings(*tried).segment] = False
+        is_free.flat[tree.crossings(*tried).segment] = False
         depth[rows[is_free.any(axis=1)]] = shift
     return depth, owner

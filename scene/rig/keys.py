@@ -112,7 +112,7 @@ class Moved(NamedTuple):
     turns: Array  # (frames, 4)
     origins: Array  # (frames, 3)
 
-    def compensate(self, motion: Motion, origin: Array) -> Motion:
+    def undone(self, motion: Motion, origin: Array) -> Motion:
         """What the bones must do at the placement's `origin`, so that on the moved object they do `motion`."""
         if (self.turns == quat.IDENTITY).all():  # the usual case, and much quicker
             return motion.moved(origin - self.origins)
@@ -141,7 +141,7 @@ def placed(rig: Rig, motion: Motion, travel: str, carried: Carried | None = None
         motion.positions[:, above] = quat.rotate(spin, rest[above]) + carried.shift[:, None]
         motion.rotations[:, above] = spin
     if moved:
-        motion = moved.compensate(motion, rig.place.origin)
+        motion = moved.undone(motion, rig.place.origin)
     if not (on_root and carried):
         motion.positions[:, above] = rest[above]
         motion.rotations[:, above] = quat.IDENTITY

@@ -25,7 +25,7 @@ def test_the_tree_finds_the_crossings_that_solving_every_pair_does(count):
         sides = np.stack(np.broadcast_arrays(b - a, c - a, starts - ends), axis=-1)
         u, v, t = np.linalg.solve(sides, (starts - a)[..., None])[..., 0].T
         wanted |= {(n, face) for n in np.flatnonzero((u > 0) & (v > 0) & (u + v < 1) & (t > 0) & (t < 1))}
-    found = BoxTree.of(faces).find_crossings(starts, ends)
+    found = BoxTree.of(faces).crossings(starts, ends)
     assert set(zip(found.segment, found.face, strict=True)) == wanted
 
 
