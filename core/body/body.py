@@ -17,6 +17,7 @@ from .skin import Skin, Vertices
 
 HUMAN_LEG = 0.85  # metres; lengths in this package are tuned for it and multiplied by `Body.scale`
 HUMAN_HIP_HEIGHT = 1.1 * HUMAN_LEG
+WALKING_HEIGHT = 0.96  # the share of their standing height at which the hips go in a walk
 
 # Metres, for a body of adult size: a foot's usual proportions, for where neither a mesh nor a floor shows them.
 BALL_HEIGHT = 0.025  # of the ball joint above the sole

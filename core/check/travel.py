@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..arrays import Array, rate_of, runs, to_xy, wrap
+from ..body.speeds import UNDER_WAY
 from ..clips.frames import RATE
 from ..clips.labels import BANNED, IDLE, JUMP
 from ..clips.manners import FORWARD
@@ -21,7 +22,6 @@ OFF_THE_MARK = (0.15, 1.0)
 ON_THE_SPOT = 0.25  # within which a waiting character has arrived
 STANDING = 0.1  # a second
 LEVEL = 0.05  # likewise, by which the floor may rise
-UNDER_WAY = 0.25  # likewise; stooping or turning on the spot is slower
 # Seconds.
 WAIT_SLACK = 0.15
 UNASKED_STAND = 1.5

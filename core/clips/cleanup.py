@@ -6,6 +6,7 @@ from ..arrays import TINY, Array, dot, envelope, nearest_index, norm, smooth, to
 from ..body import stance
 from ..body.anatomy import pair
 from ..body.body import Body
+from ..body.speeds import WALKING_PACE
 from ..motion import quat
 from ..motion.skeleton import Motion
 from .contacts import find_footing, find_upright_frames, track_lowest_sole
@@ -13,7 +14,6 @@ from .frames import RATE
 
 GLITCH = 14.0  # m/s^2 of acceleration that reverses within one frame, which no hand does
 FOOT_GLITCH = 2 * GLITCH
-BRISK = 1.5  # m/s: over this pace, both limits grow with it
 GLITCH_SIGMAS = (0.8, 1.2, 1.8)  # frames: ever wider smoothing, while glitches remain
 FEWEST_GLITCH_FRAMES = 5
 
@@ -64,7 +64,7 @@ def remove_glitches(body: Body, motion: Motion) -> Motion:
     rotations = quat.continuous(motion.rotations)
     for sigma in GLITCH_SIGMAS:
         pace = np.median(norm(np.diff(hips, axis=0))) * RATE
-        spikes = _find_spikes(motion.positions[:, body.landmarks], limits * max(body.scale, pace / BRISK))
+        spikes = _find_spikes(motion.positions[:, body.landmarks], limits * max(body.scale, pace / WALKING_PACE))
         if not spikes.any():
             break
         body_weight = envelope(spikes[:, ~in_arm].any(axis=1).astype(float), sigma)

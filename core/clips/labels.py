@@ -9,6 +9,7 @@ from ..arrays import Array, norm, rate_of, runs, smooth, stretches, unit, window
 from ..body import stance
 from ..body.anatomy import pair
 from ..body.body import Body
+from ..body.speeds import STANDING_SPEED
 from . import titles
 from .cycles import find_whole_cycles, has_even_stride
 from .frames import RATE, Frames
@@ -18,7 +19,6 @@ LABELS = ("idle", "walk", "run", "backward", "sideways", "crouch", "jump", "othe
 IDLE, WALK, RUN, BACKWARD, SIDEWAYS, CROUCH, JUMP, OTHER, BANNED = range(len(LABELS))
 MAX_LABELS = 62  # a set of labels is the bits of one integer
 
-STANDING = 0.17  # m/s
 SHORTEST = 0.75  # seconds; a way of moving that lasts less is part of the one around it
 # Angles between the travel and the way that the body faces.
 BACK = np.radians(125)
@@ -118,7 +118,7 @@ def find_label_reasons(body: Body, frames: Frames, name: str, loops: bool = Fals
 
 def _label_by_travel(body: Body, frames: Frames, pose: Array, title: ClipTitle, loops: bool) -> Array:
     """Each frame's label up to SIDEWAYS, from its travel alone. Such a label has the same number as its reason."""
-    standing = np.abs(frames.step) * RATE / body.scale < STANDING
+    standing = np.abs(frames.step) * RATE / body.scale < STANDING_SPEED
     bearing = np.abs(np.angle(smooth(frames.step, 0.15 * RATE)))
     aside = ASIDE_FROM_CHEST if loops else ASIDE_IN_A_CAPTURE
     from_chest = np.abs(measure_bearing_from_chest(body, frames, pose))

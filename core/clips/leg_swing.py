@@ -11,11 +11,11 @@ import numpy as np
 from ..arrays import Array, smooth, stretches, to_xy, to_xyz
 from ..body import stance
 from ..body.body import Body
+from ..body.speeds import STANDING_SPEED
 from ..motion.skeleton import Motion
 from .cleanup import LEAST_SLIP, LOOP_SLIP, TREAD
 from .contacts import ARC, RUNNING, SLOW_SWING, STIFF_LIFT, find_upright_frames
 from .frames import RATE
-from .labels import STANDING
 
 CLEAR_LIFT = 0.01  # metres by which one stroke is higher than the other, to be the swing, for a body of adult size
 LEAD_SMOOTHING = 0.7  # frames
@@ -66,7 +66,7 @@ def contacts_from_leg_swing(body: Body, loop: Motion, bearing: float = 0.0) -> S
     contacts = np.r_[held, held[:1]] | np.r_[held[-1:], held]
     slip = np.diff(feet, axis=0)[held].mean()
     speed = abs(pace - slip) * RATE
-    if speed < STANDING * body.scale or np.ptp(heights.min(axis=1)) > STIFF_LIFT * body.scale:
+    if speed < STANDING_SPEED * body.scale or np.ptp(heights.min(axis=1)) > STIFF_LIFT * body.scale:
         return None
     is_slow = np.median([last - first for first, last in stretches(on_left)[1:-1]]) > SLOW_SWING * RATE
     if not is_slow and _has_flight_phase(body, hips[:, 2], contacts.all(axis=1), speed):

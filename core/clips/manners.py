@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Array, norm, stretches
 from ..body.body import Body
+from ..body.speeds import STANDING_SPEED
 from ..work import Progress, Work
 from . import titles
 from .clip import Clip
@@ -22,7 +23,6 @@ from .labels import (
     OTHER,
     RUN,
     SIDEWAYS,
-    STANDING,
     WALK,
     is_running,
     measure_bearing_from_chest,
@@ -171,7 +171,7 @@ def _find_spans(
 
 
 def _is_standing(body: Body, clip: Clip, span: slice) -> bool:
-    return bool(np.abs(clip.frames.step[span]).mean() * RATE < STANDING * body.scale)
+    return bool(np.abs(clip.frames.step[span]).mean() * RATE < STANDING_SPEED * body.scale)
 
 
 def _classify_direction(body: Body, clip: Clip, span: slice, title: ClipTitle) -> MotionClass:

@@ -18,7 +18,7 @@ FIRST_STEPS = 22  # frames in which a stand grows into a gait
 FIRST_TEMPO = 0.5  # the share of the gait's cadence with which they begin
 SPEEDING_FROM = 8  # frames into those, from where a faster gait is mixed in
 PIVOT_PACE = 0.7  # the share of its speed that a walker keeps while turning round
-BRISK = 2.0  # m/s
+FASTEST_FIRST_STEPS = 2.0  # m/s
 SETTLING = 14  # frames after the last step, in which the trunk comes to rest
 LEAN = 0.55  # the share of the lean that would balance an acceleration, which the trunk takes
 LEAN_SWING = 1.3  # swings a second of the trunk about its balance
@@ -51,7 +51,7 @@ def change(
 
 def first_steps(body: Body, stand: Frames, cycle: Cycle, walk: Cycle | None) -> Cycle:
     """The cycle in which a gait is begun: the walk that goes with it, or else itself at no more than a brisk pace."""
-    share = BRISK * body.scale / abs(cycle.velocity)
+    share = FASTEST_FIRST_STEPS * body.scale / abs(cycle.velocity)
     return walk or (cycle.diminished(stand, share) if share < 1 else cycle)
 
 

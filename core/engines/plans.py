@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import Array, smooth, smoothstep, wrap
+from ..arrays import TINY, Array, smooth, smoothstep, wrap
+from ..body.speeds import UNDER_WAY
 from ..clips.frames import RATE, ROOT_SMOOTHING
 from ..clips.labels import IDLE
 from ..clips.ramps import PIVOT_PACE
@@ -12,19 +13,16 @@ from ..clips.stepping import STEP_ANGLE, STEP_FRAMES
 from ..learn.pieces import by_speed
 from ..library.library import Library
 from ..locomotion.limits import is_a_run
+from ..locomotion.speed import SLOWEST_IN_A_BEND, AccelerationLimits, bend_speeds, speed_profile
 from .goals import IntoFrames, IntoGait, Stop, Travel
 from .segment import History
 
 PAST, FUTURE = 12, 26  # frames of track on either side of now that a network may be told of
 SPEED_SHARES = (0.65, 1.2)  # of a gait's slow and fast speeds, which the warped copies reach
 # For a body of adult size.
-PACES = (1.2, 3.0)  # m/s: a walk's and a run's
-ACCELERATIONS = (1.1, 2.2)  # m/s^2 that are easy at each
-SIDEWAYS = (1.8, 4.5)  # likewise in a bend
+LIMITS = AccelerationLimits((1.1, 2.2), (1.1, 2.2), (1.8, 4.5), paces=(1.2, 3.0))  # which networks are trained to
 QUICKEST_TURN = 2.8  # radians a second, of the direction of travel
-SLOWEST_IN_A_BEND = 0.1  # m/s
 COURSE_SMOOTHING = 3  # samples of the guide, so that even a way straight back takes some room to turn in
-ARRIVES_STANDING = 0.25  # m/s; frames that begin any slower are stopped for
 CHANGE_SECONDS = 1.0  # at least, from one gait to another
 OVERRUN_SECONDS = 2.0  # planned past an end that is not stopped at
 LEAD = 12  # frames of standing before a start and after a stop, into which smoothing spreads them
@@ -55,7 +53,9 @@ def travel_plan(library: Library, history: History, goal: Travel) -> Plan:
     first_speed = 0.0 if history.standing else float(np.abs(history.frames.step[-3:]).mean()) * RATE
     last_speed = _last_speed(library, goal)
     end = max(goal.end, history.along + guide.spacing)
-    changing = abs(last_speed**2 - goal.speed**2) / (2 * _easy(ACCELERATIONS, max(goal.speed, last_speed), guide.scale))
+    changing = float(
+        abs(last_speed**2 - goal.speed**2) / (2 * LIMITS.at(max(goal.speed, last_speed), guide.scale).braking)
+    )
     if isinstance(ending, IntoGait):
         changing = max(changing, CHANGE_SECONDS * (goal.speed + last_speed) / 2)
     far = end + OVERRUN_SECONDS * last_speed
@@ -65,7 +65,7 @@ def travel_plan(library: Library, history: History, goal: Travel) -> Plan:
     if isinstance(ending, IntoGait):  # a body slows to turn round, as it does in the drills
         pivoting = np.interp(grid, (end - changing, end - changing / 2, end), (0, 1, 0))
         cruising *= (1 - (1 - PIVOT_PACE) * pivoting * abs(_swing(library, goal.gait, ending)) / np.pi) ** 2
-    along = _timed(grid, _speeds(grid, courses, cruising, first_speed, guide.scale), history.standing)
+    along = _timed(grid, _speeds(grid, courses, np.sqrt(cruising), first_speed, guide.scale), history.standing)
 
     gaits = np.full(len(along), goal.gait, np.int64)
     bearings = np.full(len(along), library.gaits[goal.gait].bearing)
@@ -115,26 +115,16 @@ def _last_speed(library: Library, goal: Travel) -> float:
         return library.gaits[ending.gait].speed
     if isinstance(ending, IntoFrames):
         speed = abs(ending.frames.step[0]) * RATE
-        return float(speed) if speed > ARRIVES_STANDING * goal.guide.scale else 0.0
+        return float(speed) if speed > UNDER_WAY * goal.guide.scale else 0.0
     return 0.0 if isinstance(ending, Stop) else goal.speed
 
 
-def _easy(limits: tuple[float, float], speed: float, scale: float) -> float:
-    return float(np.interp(speed / scale, PACES, limits)) * scale
-
-
 def _speeds(grid: Array, courses: Array, cruising: Array, first_speed: float, scale: float) -> Array:
-    """At each distance: no faster than `cruising`, which is squared, nor than bends and easy acceleration allow."""
-    top = float(np.sqrt(cruising.max()))
-    curvature = np.abs(np.gradient(courses, grid)) + 1e-6
-    in_bends = np.minimum(_easy(SIDEWAYS, top, scale) / curvature, (QUICKEST_TURN / curvature) ** 2)
-    squared = np.minimum(cruising, np.maximum(in_bends, (SLOWEST_IN_A_BEND * scale) ** 2))
-    gained = 2 * _easy(ACCELERATIONS, max(top, first_speed), scale) * (grid - grid[0])
-    squared = np.minimum.accumulate((squared + gained)[::-1])[::-1] - gained
-    squared[0] = first_speed**2
-    squared = np.minimum.accumulate(squared - gained) + gained
-    braking = first_speed**2 * (1 - gained / min(first_speed**2 + 1e-9, gained[-1]))  # harder, where room is short
-    return np.sqrt(np.maximum(np.maximum(squared, braking), 0))
+    """The speed at each distance: no faster than `cruising`, nor than bends and easy acceleration allow."""
+    curvature, top = np.abs(np.gradient(courses, grid)) + TINY, float(cruising.max())
+    turning = np.maximum(QUICKEST_TURN / curvature, SLOWEST_IN_A_BEND * scale)
+    ceiling = np.min([cruising, turning, bend_speeds(curvature, LIMITS.at(top, scale), scale)], axis=0)
+    return speed_profile(grid, ceiling, LIMITS.at(max(top, first_speed), scale), first_speed)
 
 
 def _timed(grid: Array, speeds: Array, from_a_stand: bool) -> Array:

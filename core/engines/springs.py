@@ -9,7 +9,7 @@ from ..learn.pieces import by_speed
 from ..motion.springs import spring
 from ..path.profile import Profile
 from .contract import Control
-from .plans import FUTURE, PACES, PAST, SIGMA, Track
+from .plans import FUTURE, LIMITS, PAST, SIGMA, Track
 
 # Half-lives in seconds.
 SPEEDING = (0.25, 0.45)  # at a walk's pace and at a run's
@@ -50,11 +50,11 @@ class SpringTrajectory:
         velocity = self.steps[-1] * RATE
         pace = max(abs(velocity), abs(control.velocity)) / self.scale
         felt = np.clip(control.turn, -WIDEST_TURN, WIDEST_TURN)
-        left, rates = spring(-felt, np.asarray(self.turn_rate), float(np.interp(pace, PACES, TURNING)), _SECONDS)
+        left, rates = spring(-felt, np.asarray(self.turn_rate), float(np.interp(pace, LIMITS.paces, TURNING)), _SECONDS)
         turns = np.diff(left, prepend=-felt)
         slowing = SLOWING * smoothstep(np.abs(control.turn - np.cumsum(turns)) / WIDEST_TURN)
         wanted = control.velocity * np.exp(-1j * control.turn) * (1 - slowing)
-        half_life = float(np.interp(pace, PACES, SPEEDING))
+        half_life = float(np.interp(pace, LIMITS.paces, SPEEDING))
         lacking, accelerations = spring(velocity - wanted, np.asarray(self.acceleration), half_life, _SECONDS)
         self.acceleration, self.turn_rate = accelerations[0], rates[0]
         return (wanted + lacking) / RATE, turns
@@ -62,7 +62,7 @@ class SpringTrajectory:
 
 def turning_radii(speed: float, scale: float, turns: Array) -> Array:
     """The radii of the circles that are driven by always asking for this speed, with each of these turns left."""
-    half_life = float(np.interp(speed / scale, PACES, TURNING))
+    half_life = float(np.interp(speed / scale, LIMITS.paces, TURNING))
     return speed * (1 - SLOWING * smoothstep(turns / WIDEST_TURN)) * half_life / (np.log(2) * turns)
 
 

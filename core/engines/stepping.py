@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import wrap
+from ..body.speeds import UNDER_WAY
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
 from ..errors import StridepathError
@@ -22,7 +23,6 @@ LOOK_AHEAD = 0.9  # seconds along the guide to the point that is aimed at
 CREEP = 0.01  # m/s of progress that even standing makes, for a body of adult size
 BRAKING_SECONDS = 0.5  # of travel before a stop at which it is asked for
 SETTLING_SECONDS = 6  # the longest that a stop or a turn may take
-MOVING = 0.2  # m/s; any slower has no direction of travel
 PATIENCE = 5  # times as long as a stretch should take
 FRAMES_PER_SLICE = 20
 
@@ -42,7 +42,7 @@ class SegmentBuilder:
         place = self.place + step * np.exp(1j * self.heading)
         heading = self.heading + frame.turn[0]
         projection = project(self.guide, place, np.asarray(self.along), np.abs(step), CREEP * scale / RATE)
-        moving = abs(step) * RATE > MOVING * scale
+        moving = abs(step) * RATE > UNDER_WAY * scale
         askew = projection.askew(heading + np.angle(step)) if moving else np.zeros(())
         place, bend = bend_back(projection, place, askew, is_astray(self.guide, projection, askew))
         self.place, self.heading, self.along = complex(place), float(heading + bend), float(projection.along)

@@ -9,11 +9,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Z, norm, smoothstep
+from ..body.speeds import STANDING_SPEED
 from ..clips.frames import RATE, WINDOW, Frames, ease_length
-from ..clips.labels import STANDING
 from ..library.library import Library
 from ..library.matches import CLOSING, Description, Match, descriptions_of, says_no_more
-from ..pose.acting.pose_times import GRAVITY
+from ..motion.springs import GRAVITY
 
 GESTURE_LEAD = 20  # frames of a clip before and after a gesture, in which it begins and ends
 JOIN = WINDOW  # frames between other motion and a move that plays once
@@ -41,7 +41,7 @@ class Draft(NamedTuple):
 def travels(library: Library, found: Match) -> bool:
     """A lunge or a take-off is quick, but gets nowhere."""
     step = abs(found.step) / library.body.scale
-    return step * RATE > STANDING and (library.manners[found.label].travels or step * len(found.frames) > NOWHERE)
+    return step * RATE > STANDING_SPEED and (library.manners[found.label].travels or step * len(found.frames) > NOWHERE)
 
 
 def draft_of(library: Library, found: Match, count: int, keeps_going: bool = False) -> Draft:

@@ -5,12 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import Array, runs
+from ..body.body import WALKING_HEIGHT
 from ..engines.generative import Filled, GenerativeModel
 from ..motion.skeleton import Motion
 from ..work import Work
 from .held_poses import Gap, raised
-
-WALKING_HEIGHT = 0.95  # of the hips' height in the stance
 
 
 def filled_and_held(

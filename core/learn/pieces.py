@@ -10,10 +10,11 @@ import numpy as np
 
 from ..arrays import Array, nearest_index, norm, runs, smooth, to_xyz, unit
 from ..body.anatomy import pair
+from ..body.speeds import STANDING_SPEED
 from ..clips.corpus import landmark_points
 from ..clips.cycles import Cycle, blended, steady_strides, typical_cycle
 from ..clips.frames import RATE, ROOT_SMOOTHING, Frames, from_motion
-from ..clips.labels import IDLE, RUN, STANDING, WALK
+from ..clips.labels import IDLE, RUN, WALK
 from ..clips.manners import FORWARD
 from ..clips.mirroring import arms_on_chest
 from ..clips.ramps import Ramp, change, first_steps
@@ -58,7 +59,7 @@ def can_learn_slopes(library: Library) -> bool:
 
 def by_speed(gaits: Array, steps: Array, scale: float) -> Array:
     """Returns these labels, but with idle wherever the root hardly moves."""
-    return np.where(np.abs(steps) * RATE < STANDING * scale, IDLE, gaits)
+    return np.where(np.abs(steps) * RATE < STANDING_SPEED * scale, IDLE, gaits)
 
 
 def find_captured_stretches(library: Library, gaits: Sequence[int], names: Collection[str]) -> list[TrainingClip]:

@@ -23,7 +23,7 @@ CORNER_SECONDS = (0.12, 0.3)  # the spread in time of a right angle's turning
 CORNER_SLOWING = 0.6  # the share of its speed that a walker loses there, at most
 CORNER_SLOWING_SECONDS = 0.5
 CRAB = np.radians(4)  # the spread of the travel about the facing
-UNDER_WAY = 0.4  # m/s, below which less and less is bent
+FULLY_BENT_SPEED = 0.4  # m/s, below which less and less is bent
 STEEPEST = 0.33  # rise over the length of level strides, which is about a tread a step
 SLOPE_METRES = (1.0, 5.0)
 WANDER_SECONDS = 0.8
@@ -62,7 +62,7 @@ def warp_clip(body: Body, piece: TrainingClip, rng: np.random.Generator, cornere
     stride = np.minimum(pace**STRIDE_POWER, LONGEST_STRIDE)
     times = np.cumsum(stride / pace)
     at = np.interp(np.arange(times[0], times[-1]), times, np.arange(len(frames)))
-    under_way = smoothstep(np.abs(frames.step) * RATE / (UNDER_WAY * body.scale))
+    under_way = smoothstep(np.abs(frames.step) * RATE / (FULLY_BENT_SPEED * body.scale))
     course = between(np.cumsum(turning * under_way), at)
 
     frames = frames.at(at)

@@ -7,6 +7,7 @@ import numpy as np
 from ..arrays import Array, X, Z, dot, rate_of, smooth, smoothstep, to_xy, to_xyz, unit
 from ..body.anatomy import pair
 from ..body.body import Body
+from ..body.speeds import UNDER_WAY
 from ..motion import quat
 from ..motion.skeleton import Motion
 from ..motion.springs import GRAVITY
@@ -14,7 +15,6 @@ from .feet.climbing_clips import played_in_step
 from .performance import FLOOR_SMOOTHING, Performance
 
 STRIDE_SMOOTHING = 0.35  # seconds; takes out the sway of each step
-UNDER_WAY = 0.2  # m/s, for a body of adult size
 
 STAIR_GRADE = 0.55  # the gradient of ordinary stairs, at which the next four are reached
 CLIMB_LEAN = np.radians(9)

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..arrays import Array, between, nearest_index, to_xy
 from ..body.retarget import Retarget
+from ..body.speeds import WALKING_PACE
 from ..check.evidence import Evidence
 from ..check.judge import judge
 from ..clips.corpus import Corpus
@@ -34,7 +35,6 @@ from .result import Result
 
 PIECE = 780  # frames finished at a time, so that a long take can report progress
 OVERLAP = 90
-WALKING_PACE = 1.5  # m/s; bending shows less in proportion to any speed above this
 
 
 class _Track(NamedTuple):

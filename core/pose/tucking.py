@@ -6,10 +6,10 @@ import numpy as np
 
 from ..arrays import Array, dot, envelope, rate_of, to_xyz
 from ..body.anatomy import SIDES
+from ..body.speeds import UNDER_WAY
 from ..motion import quat
 from ..path.boxtree import BoxTree
 from ..path.scenery import Scenery
-from .lean import UNDER_WAY
 from .performance import Performance
 
 # Metres, for a body of adult size.

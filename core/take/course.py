@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, between, rate_of, runs, smooth, stretches, to_xy, windows
+from ..body.speeds import STANDING_SPEED
 from ..clips.frames import RATE
 from ..clips.labels import RUN, WALK
 from ..errors import StridepathError
@@ -17,7 +18,6 @@ from .performer import Performer
 
 # Lengths are for a body of adult size.
 NOWHERE = 0.05  # metres; a route that is shorter only stands
-STANDING = 0.15  # m/s
 CREEPING = 0.2  # of the usual speed, under which a walk would be in slow motion
 SHORTEST_STAND = 0.8  # seconds; a shorter halt is only a slowing
 SHORTEST_END_STAND = 0.1  # likewise at either end, and where a cue asks for a stop
@@ -84,7 +84,7 @@ def _asked_stops(route: Route, times: Array, size: float) -> Array:
 def _is_too_slow(performer: Performer, points: Array, speed: Array) -> Array:
     """Where it is still, or creeps for a while at less than the shortest strides would make. A climb is no creep."""
     library = performer.library
-    is_slow = speed < STANDING * performer.size
+    is_slow = speed < STANDING_SPEED * performer.size
     slowest_walk = CREEPING * library.gaits[library.find_gait(None)].speed * performer.ratio
     climb = rate_of(smooth(points[:, 2], 0.2 * RATE, keep_slope=True), RATE)
     for first, last in runs(np.hypot(speed, climb) < slowest_walk):

@@ -6,10 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import runs, to_xy
+from ..body.body import WALKING_HEIGHT
 from ..body.retarget import retarget
+from ..body.speeds import STANDING_SPEED
 from ..clips.contacts import find_footing
 from ..clips.frames import RATE, from_motion, root_track
-from ..clips.labels import IDLE, RUN, STANDING, WALK
+from ..clips.labels import IDLE, RUN, WALK
 from ..engines.segment import NO_ENGINE, History, Readings
 from ..errors import StridepathError
 from ..library.library import Library
@@ -22,7 +24,6 @@ from .performer import Performer
 
 LOCK_REACH = 0.6  # metres that a curve may have moved from a locked range's end
 OTHER_GAIT = 0.2  # the share by which its velocity must be likelier than that of the gait that is asked for
-WALKING_HEIGHT = 0.96  # of the hips' standing height: where the feet show no floor, it is this far under them
 
 
 def edge_of(
@@ -50,7 +51,7 @@ def edge_of(
     motion = retarget(character, body)(motion.moved(np.outer(floor, [0, 0, -1])))
     places, headings = root_track(body, motion)
     frames = from_motion(body, motion, footing.contacts)
-    stands = np.abs(frames.step) * RATE < STANDING * body.scale
+    stands = np.abs(frames.step) * RATE < STANDING_SPEED * body.scale
     along = guide.along(distance)
     asked = next((cue for cue in cues if cue.along > along), cues[-1]).gait
     gait = _gait_at(performer.library, complex(frames.step[edge]) * RATE, asked)

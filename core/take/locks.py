@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from ..arrays import Array, runs, smooth
+from ..body.speeds import UNDER_WAY
 from ..request.cues import BaseCue, PlacedCue
 from ..request.spans import Face, Style
 
 # For a body of adult size.
-UNDER_WAY = 0.25  # m/s
 STEADY = 0.5  # m/s^2 of speeding up or slowing down, for each m/s of speed above one
 AT_CUE = 0.1  # metres
 

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..arrays import Array, between, norm, runs, to_xy, to_xyz
+from ..body.speeds import STANDING_SPEED
 from ..errors import StridepathError
 from ..navigation.blockers import Blocked
 from ..navigation.mapping import map_near
@@ -14,7 +15,7 @@ from ..path.path import make_path
 from ..path.scenery import Scenery
 from ..request.route import Route
 from ..work import Work
-from .course import NOWHERE, SHORTEST_STAND, STANDING
+from .course import NOWHERE, SHORTEST_STAND
 
 SAMPLES = 10  # a second, of a route that is moved
 LEADS = (
@@ -63,7 +64,7 @@ def _covered(points: Array) -> Array:
 
 def _stands(times: Array, distance: Array, build: Build) -> list[tuple[int, int]]:
     """The first and the last row of each."""
-    is_still = np.diff(distance) < STANDING * build.scale * np.diff(times)
+    is_still = np.diff(distance) < STANDING_SPEED * build.scale * np.diff(times)
     return [(first, last) for first, last in runs(is_still) if times[last] - times[first] >= SHORTEST_STAND]
 
 

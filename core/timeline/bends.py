@@ -2,28 +2,19 @@
 
 import numpy as np
 
-from ..arrays import Array, envelope, smooth, smoothstep, wrap
+from ..arrays import TINY, Array, envelope, smooth, smoothstep, wrap
 from ..clips.frames import RATE
 from ..engines.goals import IntoGait, Stop, Travel
 from ..engines.segment import History
 from ..library.library import Library
 from ..locomotion.limits import is_a_run
+from ..locomotion.speed import EASY, bend_speeds, distance_to_reach, speed_profile
 from ..path.guide import Guide
 
-# For a body of adult size.
-PACES = (1.5, 3.0)  # m/s: a walk's and a run's
-SIDEWAYS = (2.0, 4.5)  # m/s^2 that are easy at each
-BRAKING = 3.0  # m/s^2 into a bend, and likewise out of it
-BEND_SMOOTHING = 0.15  # metres; a lesser wiggle of the line is stepped over
-STRAIGHT = 1e-3  # radians a metre
+BEND_SMOOTHING = 0.15  # metres, for a body of adult size; a lesser wiggle of the line is stepped over
 SLOWEST = 0.25  # as a share of the gait's speed
 UNSEEN = 0.95  # a share above this is not worth slowing to
 CLIMBING = (0.6, 0.9)  # shares of their length, between which strides are left to the ground to decide
-
-
-def sideways_limit(speed: Array | float, scale: float) -> Array:
-    """In m/s^2, for a gait of this speed."""
-    return np.asarray(np.interp(speed / scale, PACES, SIDEWAYS)) * scale
 
 
 def slow_for_bends(library: Library, history: History | None, goal: Travel, speed: float) -> Array:
@@ -35,38 +26,33 @@ def slow_for_bends(library: Library, history: History | None, goal: Travel, spee
     if library.gaits[goal.gait].can_turn and not is_a_run(library, goal.gait):
         return np.ones(len(guide.points))
     along = np.arange(len(guide.points)) * guide.spacing
-    unhindered = _unhindered(library, history, goal, speed, along)
-    shares = np.clip(_fastest(guide, np.maximum(unhindered, speed)) / unhindered, SLOWEST, 1)
+    straight = _speeds_if_straight(library, history, goal, speed, along)
+    shares = np.clip(_speeds_in_bends(guide, np.maximum(straight, speed)) / (straight + TINY), SLOWEST, 1)
     slowing = (1 - shares) * smoothstep(np.interp(guide.stride, CLIMBING, (0, 1)))
     if slowing[(along >= goal.start) & (along <= goal.end)].max(initial=0) < 1 - UNSEEN:
         return np.ones(len(along))
     return 1 - envelope(slowing, BEND_SMOOTHING * guide.scale / guide.spacing)
 
 
-def _fastest(guide: Guide, speed: Array) -> Array:
-    """The speed at each sample from which every bend can still be taken."""
+def _speeds_in_bends(guide: Guide, paces: Array) -> Array:
+    """The speed at each sample from which every bend can still be taken, in gaits of these paces."""
     turns = wrap(np.diff(np.angle(guide.tangents), prepend=np.angle(guide.tangents[0])))
-    curvature = np.abs(smooth(turns, BEND_SMOOTHING * guide.scale / guide.spacing)) / guide.spacing
-    squared = sideways_limit(speed, guide.scale) / np.maximum(curvature, STRAIGHT / guide.scale)
+    curvature = smooth(turns, BEND_SMOOTHING * guide.scale / guide.spacing) / guide.spacing
     laps = 3 if guide.path.closed else 1  # so that a bend is braked for across the seam
-    squared = np.tile(squared, laps)
-    gained = 2 * BRAKING * guide.scale * guide.spacing * np.arange(len(squared))
-    leaving = np.minimum.accumulate(squared - gained) + gained
-    nearing = np.minimum.accumulate((squared + gained)[::-1])[::-1] - gained
-    return np.sqrt(np.minimum(leaving, nearing)).reshape(laps, -1)[laps // 2]
+    ceiling = np.tile(bend_speeds(curvature, EASY.at(paces, guide.scale), guide.scale), laps)
+    speeds = speed_profile(np.arange(len(ceiling)) * guide.spacing, ceiling, EASY.at(paces.max(), guide.scale))
+    return speeds.reshape(laps, -1)[laps // 2]
 
 
-def _unhindered(library: Library, history: History | None, goal: Travel, speed: float, along: Array) -> Array:
-    """Roughly the speed that there would be on a straight way: less near a stand or a slower gait."""
-    gain, ending = 2 * BRAKING * goal.guide.scale, goal.ending
-    squared = np.full(len(along), speed**2)
+def _speeds_if_straight(library: Library, history: History | None, goal: Travel, speed: float, along: Array) -> Array:
+    """Roughly the speeds that there would be with no bends: less near a stand or a slower gait."""
+    limits, ceiling = EASY.at(speed, goal.guide.scale), np.full(len(along), speed)
     if history and history.frames.label[-1] != goal.gait:
-        first = abs(history.frames.step[-1]) * RATE
-        squared = np.minimum(squared, first**2 + gain * np.maximum(along - goal.start, 0))
-    if isinstance(ending, Stop):
-        squared = np.minimum(squared, gain * np.maximum(goal.end - along, 0))
-    elif isinstance(ending, IntoGait):
-        last = library.gaits[ending.gait].speed
-        half = abs(last**2 - speed**2) / gain / 2
-        squared += (last**2 - squared) * np.interp(along, (goal.end - half, goal.end + half), (0, 1))
-    return np.sqrt(np.maximum(squared, 1e-6))
+        ceiling[along <= goal.start] = min(abs(history.frames.step[-1]) * RATE, speed)
+    if isinstance(goal.ending, Stop):
+        ceiling[along >= goal.end] = 0
+    elif isinstance(goal.ending, IntoGait):  # with the middle of the change at the end
+        last = library.gaits[goal.ending.gait].speed
+        change = distance_to_reach(speed, limits.braking) - distance_to_reach(last, limits.braking)
+        ceiling[along >= goal.end + change / 2] = last
+    return speed_profile(along, ceiling, limits)

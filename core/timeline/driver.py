@@ -7,6 +7,7 @@ from enum import Enum, auto
 import numpy as np
 
 from ..arrays import smoothstep, wrap
+from ..body.speeds import STANDING_SPEED, WALKING_PACE
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE, RUN, WALK
 from ..engines.contract import Control, Controller, Model
@@ -14,31 +15,27 @@ from ..library.gaits import Gait
 from ..library.library import Library
 from ..library.stands import stand_for, stand_loop, stand_of, stand_pose
 from ..locomotion.limits import FASTEST_SPEED, SLOWEST_SPEED, SLOWEST_TEMPO, gait_limits, is_a_run
+from ..locomotion.speed import EASY, HARDEST_BRAKING, HARDEST_SIDEWAYS
 from ..locomotion.stride import chopped_tempo, limit_growth, split_speed
 from ..path.profile import Profile
 from ..work import Work, run
-from .bends import sideways_limit
 from .driven_moves import DrivenMoves
 
-STANDING = 0.15  # m/s wanted, for a body of adult size: any less means stop
 TRIM = np.radians(8)  # a second: the most that the heading is turned while the clips do the turning
 TRIM_WITHIN = np.radians(25)
 TRIM_GAIN = 0.15  # the share of the heading's error that a frame takes out
 OUTRIGHT = np.radians(100)  # a second, where they do not, however fast it goes
-PIVOTING = np.radians(270)  # and at a slow pace
-GRIP = 6.0  # m/s^2 sideways, for a body of adult size, that set the rate between those
+PIVOTING = np.radians(270)  # and at a slow pace. Between the two, the feet's grip sets the rate
 TURN_EASING = 0.1  # seconds
 REVERSAL = np.radians(120)  # a run with no turns brakes for a greater one
 COME_ABOUT = np.radians(45)  # and speeds up again with this much left to turn
-PIVOT_SPEED = 1.5  # m/s, for a body of adult size, at which it turns
 ON_COURSE = np.radians(10)
 PATIENCE = 1.5  # seconds that the clips are given to make a turn; and as long again until it is made outright
 SLOW_START = 0.8  # seconds that the engine may stand, or go on, against what is wanted
 SLOW_CHANGE = 2.5  # and keep to another gait
 SLOW_STOP = 1.0  # and take over a stop, besides the time to brake
-SOFT_BRAKING = 4.0  # m/s^2, for a body of adult size, by which that time is reckoned
 NOT_TURNING = 0.3  # radians a second
-BRAKING = 0.8  # of a gait's speed
+SLOWED = 0.8  # of a gait's speed
 SETTLING = 0.5  # m/s, below which a stop is played
 SETTLING_TEMPO = 1.4  # this much faster, so that letting go of the keys is answered soon
 SPEED_MEMORY = 1.0  # seconds over which the engine's own speed is judged
@@ -134,7 +131,7 @@ class Steering:
 
     def _control(self, velocity: complex) -> Control:
         library = self.library
-        if abs(velocity) < STANDING * library.body.scale and len(library.stands):
+        if abs(velocity) < STANDING_SPEED * library.body.scale and len(library.stands):
             return Control(0j, IDLE)
         speed = max(abs(velocity), 1e-9)
         gait = min(self.gaits, key=lambda gait: abs(np.log(library.gaits[gait].speed / speed)))
@@ -143,7 +140,7 @@ class Steering:
     def _reversing(self, control: Control) -> Control:
         """A run with no captured turns brakes straight on, and comes about at a walk, or with none on the spot."""
         library = self.library
-        pivot_speed = PIVOT_SPEED * library.body.scale
+        pivot_speed = WALKING_PACE * library.body.scale
         is_running = self.frames[-1].label[0] == RUN and RUN in self.gaits
         can_turn = is_running and library.gaits[RUN].can_turn and not self.model.makes_own_moves
         must_brake = is_running and not can_turn and len(library.stands)
@@ -162,7 +159,7 @@ class Steering:
 
     def _turn_rate(self) -> float:
         """The quickest at which it is turned outright, in radians a second."""
-        return float(np.clip(GRIP * self.library.body.scale / max(self.speed(), 1e-9), OUTRIGHT, PIVOTING))
+        return float(np.clip(HARDEST_SIDEWAYS * self.library.body.scale / max(self.speed(), 1e-9), OUTRIGHT, PIVOTING))
 
     def _gait(self, control: Control) -> Gait:
         return self.limits[control.gait].gait
@@ -203,7 +200,7 @@ class Steering:
             return np.inf
         speed = max(self._engine_speed(), 1e-9) if self.made else self.own_speeds[control.gait]
         turn_rate = np.clip(TRIM_GAIN * abs(control.turn) * RATE, 1e-9, self._turn_rate())
-        return float(sideways_limit(speed, self.library.body.scale) / (turn_rate * speed))
+        return float(EASY.at(speed, self.library.body.scale).sideways / (turn_rate * speed))
 
     def _advanced(self, control: Control, tempo: float) -> Frames:
         """The engine's motion, this many of its frames on."""
@@ -226,7 +223,7 @@ class Steering:
         if control.gait == IDLE:
             self.time_to_stop -= 1 / RATE
         else:
-            self.time_to_stop = SLOW_STOP + self._engine_speed() / (SOFT_BRAKING * self.library.body.scale)
+            self.time_to_stop = SLOW_STOP + self._engine_speed() / (HARDEST_BRAKING * self.library.body.scale)
         if self._needs_made_change(control):
             self.made.begin(Frames.joined(self.recent), control.gait, control.turn, self._tempo_for(control))
             self.seconds_unheeded, self.frames_stood = 0.0, 0
@@ -257,7 +254,7 @@ class Steering:
             return True
         if label == IDLE:
             return bool(frame.turn[0] * np.sign(control.turn) * RATE > NOT_TURNING)
-        return control.gait == IDLE and abs(frame.step[0]) * RATE < BRAKING * self.own_speeds.get(label, np.inf)
+        return control.gait == IDLE and abs(frame.step[0]) * RATE < SLOWED * self.own_speeds.get(label, np.inf)
 
     def _needs_made_change(self, control: Control) -> bool:
         """At once if no clip has it, for a start, a stop or among loops. Otherwise if the engine is slow to."""

@@ -15,9 +15,10 @@ from ..engines.goals import IntoFrames, IntoGait, PassThrough, Stop, Travel
 from ..engines.segment import MADE, NO_ENGINE, History, Segment
 from ..library.library import Library
 from ..library.stands import stand_of, stand_pose
+from ..locomotion.speed import EASY, distance_to_reach
 from ..work import Work
 from .in_step import InStep, cycle_of, mismatch_of, ramp_between, stepping_joints
-from .room import BRAKING, Stretch
+from .room import Stretch
 from .straight import steered
 
 HASTES = (1.0, 1.4, 2.0)  # with which a stop is tried, until it fits
@@ -51,7 +52,7 @@ def is_sudden_stop(history: History | None, goal: Travel) -> bool:
     if not (history and isinstance(goal.ending, Stop)):
         return False
     speed = abs(history.frames.step[-1]) * RATE
-    return bool(speed**2 > 2 * BRAKING * goal.guide.scale * (goal.end - history.along))
+    return bool(distance_to_reach(speed, EASY.at(speed, goal.guide.scale).braking) > goal.end - history.along)
 
 
 class MadeWay:

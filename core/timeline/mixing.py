@@ -15,7 +15,7 @@ from .in_step import cycle_of, stepping_joints
 from .posture import CHANGE_SMOOTHING, lacking_shares, with_postures
 from .timeline import Timeline
 
-UNDER_WAY = (0.15, 0.75)  # shares of a gait's speed, between which a stand's posture gives way to the blend
+FADING_IN = (0.15, 0.75)  # shares of a gait's speed, between which a stand's posture gives way to the blend
 PHASE_REACH = 2  # frames on either side that tell a frame's phase
 PHASE_SMOOTHING = 1.5  # frames
 SHORTEST_STEP = 0.2  # as a share of the clips' own
@@ -50,7 +50,7 @@ def in_mix(library: Library, timeline: Timeline, wanted: Mapping[Words, Array]) 
         own, plain = cycle_of(library, label), _cycle_in(library, label, frozenset())
         pace = smooth(np.abs(frames.step), CHANGE_SMOOTHING * RATE) * RATE / abs(own.velocity)
         playing = smooth((frames.label == label) * 1.0, CHANGE_SMOOTHING * RATE)
-        playing *= smoothstep(np.interp(pace, UNDER_WAY, (0, 1)))
+        playing *= smoothstep(np.interp(pace, FADING_IN, (0, 1)))
         phase = _phases(library, own, frames)
         for style in wanted:
             if plain and (other := _cycle_in(library, label, style)):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import Array, norm, wrap
+from ..body.speeds import UNDER_WAY
 from ..clips.corpus import landmark_points
 from ..clips.frames import RATE, WINDOW, Frames, ease_length
 from ..clips.labels import IDLE, RUN, WALK
@@ -20,6 +21,7 @@ from ..library.library import Library
 from ..library.stands import stand_pose
 from ..library.styles import in_any_style
 from ..locomotion.limits import GaitLimits, gait_limits
+from ..locomotion.speed import HARDEST_BRAKING, distance_to_reach
 from ..locomotion.stride import split_speed
 from ..path.guide import Guide
 from ..request.shot import Effort
@@ -32,9 +34,7 @@ from .timeline import Pin, Timeline
 THERE = 0.05  # metres from a place, within which no step is taken to it
 THERE_FOR_FRAMES = 0.15  # likewise from where other motion begins
 SHUFFLE = 0.45  # metres between two stands that are stepped, not walked
-NEARLY_STILL = 0.25  # m/s
 AT_REST = 0.6  # of the slowest plain gait's speed: a clip that is slower at one end begins or ends on the spot
-HARDEST_BRAKING = 4.5  # m/s^2
 LANDING = 4.0  # metres over which a missed stop is made up
 LANDING_STRETCH = 0.08  # or more of them, so that the way is stretched by no more than this share
 OFF_THE_WAY = np.radians(45)  # from straight ahead, beyond which no gait leads on from a clip
@@ -153,7 +153,7 @@ class Moves:
     def _nearest_stop(self, timeline: Timeline, wanted: float) -> float:
         """Where the hardest braking ends. It must be within a step of the place that is wanted."""
         guide, speed = self.guide, abs(timeline.history.frames.step[-1]) * RATE
-        nearest = timeline.along + float(speed**2 / (2 * HARDEST_BRAKING * guide.scale))
+        nearest = timeline.along + distance_to_reach(speed, HARDEST_BRAKING * guide.scale)
         if nearest - wanted > SHUFFLE * guide.scale:
             raise StridepathError(
                 f"The cue at {guide.metres(wanted):.1f} m is too near what happens before it to stop at. "
@@ -180,7 +180,7 @@ class Moves:
     def _is_at_rest(self, timeline: Timeline) -> bool:
         """Whether it stands, or has just played a clip or kept frames that end on the spot or going another way."""
         played, recent = timeline.played, timeline.history.frames[-3:]
-        if played.standing or np.abs(recent.step).mean() * RATE <= NEARLY_STILL * self.guide.scale:
+        if played.standing or np.abs(recent.step).mean() * RATE <= UNDER_WAY * self.guide.scale:
             return True
         if self.library.manners[recent.label[-1]].travels:
             return False

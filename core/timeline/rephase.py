@@ -11,6 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..arrays import TINY, Array, neighbours, runs, smooth
+from ..body.speeds import UNDER_WAY
 from ..clips.frames import RATE
 from .timeline import Timeline
 
@@ -19,8 +20,7 @@ REACH = 5 * RATE  # frames before and after it, over which that is made up
 CADENCES = (0.68, 2.2)  # the least and the most, as shares of the engine's
 CADENCE_COST = 0.3  # metres of mismatch, for the square of that share's logarithm
 PACE_COST = 0.1  # and for each m/s between the travel and the frame that is shown on it
-PACES = (0.7, 1.4)  # the least and the most that strides make up of that, as shares
-UNDER_WAY = 0.3  # m/s, for a body of adult size
+STRIDES = (0.7, 1.4)  # the least and the most that strides make up of that, as shares
 SMOOTHING = 2.5  # frames
 
 
@@ -56,7 +56,7 @@ def rephased(
     low, high, share = neighbours((at + roll) % (count - 1) if roll else at, count)
     pace = np.abs(velocity) + TINY
     # How much further the poses would now go than the root does, which their strides give up.
-    further = np.gradient(at) * np.clip((pace[low] + (pace[high] - pace[low]) * share) / pace, *PACES)
+    further = np.gradient(at) * np.clip((pace[low] + (pace[high] - pace[low]) * share) / pace, *STRIDES)
     posed = replace(frames[low].mixed(frames[high], share), step=frames.step * further, turn=frames.turn)
     return replace(timeline, played=replace(timeline.played, frames=posed), stride=timeline.stride / further)
 

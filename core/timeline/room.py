@@ -4,12 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..clips.ramps import ACCELERATION
 from ..library.library import Library
+from ..locomotion.speed import EASY, Accelerations, distance_to_reach
 
 NEARER_SHARE = 0.8  # that the nearer of its two speeds has, on average through half of a change
 LAST_STEP_SECONDS = 0.7  # of travel, that even a slow gait's stop takes
-BRAKING = 1.2 * ACCELERATION  # m/s^2 in a stop, for a body of adult size
 SHARES = np.linspace(1, 0.35, 27)  # of its speed, at which a gait is still itself
 FASTER = 1.25  # times the gait beside it that a slowed one must still be
 
@@ -21,6 +20,10 @@ class Stretch(NamedTuple):
     before: int | None
     gait: int
     after: int | None
+
+    @property
+    def limits(self) -> Accelerations:
+        return EASY.at(self.library.gaits[self.gait].speed, self.library.body.scale)
 
     def lead(self, share: float = 1.0) -> float:
         """The metres from where the change into the gait begins to its middle. A start has its cue at its beginning."""
@@ -34,14 +37,14 @@ class Stretch(NamedTuple):
         """The metres from its first cue to where it has that share of the gait's speed."""
         if self.before is not None:
             return self._halves(self.before, share)[1]
-        return (share * self.library.gaits[self.gait].speed) ** 2 / (2 * ACCELERATION * self.library.body.scale)
+        return distance_to_reach(share * self.library.gaits[self.gait].speed, self.limits.speeding_up)
 
     def leaving(self, share: float = 1.0) -> float:
         """The metres before its last cue from where it must leave that speed."""
         if self.after is not None:
             return self._halves(self.after, share)[1]
         speed = share * self.library.gaits[self.gait].speed
-        return max(LAST_STEP_SECONDS * speed, speed**2 / (2 * BRAKING * self.library.body.scale))
+        return max(LAST_STEP_SECONDS * speed, distance_to_reach(speed, self.limits.braking))
 
     def shares(self) -> list[float]:
         """Those that it may be slowed to, from the whole down."""
@@ -65,6 +68,6 @@ class Stretch(NamedTuple):
         first, second = self.library.gaits[other], self.library.gaits[self.gait]
         theirs, own = first.speed * np.exp(1j * first.bearing), share * second.speed * np.exp(1j * second.bearing)
         one_cycle = first.step_length / first.speed + second.step_length / second.speed
-        seconds = max(abs(own - theirs) / (ACCELERATION * self.library.body.scale), one_cycle)
+        seconds = max(abs(own - theirs) / float(self.limits.speeding_up), one_cycle)
         gained = abs(own) - abs(theirs)
         return seconds / 2 * (abs(own) - NEARER_SHARE * gained), seconds / 2 * (abs(theirs) + NEARER_SHARE * gained)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..arrays import TINY, Array, to_xy, to_xyz
 from ..body.body import Body
+from ..locomotion.speed import HARDEST_BRAKING
 from ..navigation.free_floor import FreeFloor, free_run, overhang
 from ..navigation.mapping import mapped
 from ..navigation.wayfinding import windows_on
@@ -18,7 +19,6 @@ TIGHT = 0.03  # and that will do, as in a door
 BRUSH = 0.03  # that it may lack before its strides are cut
 STEP_AHEAD = 0.3  # beyond its clearance, that a foot or a hand may swing before it has halted
 SHORTEST_WAY = 0.55  # it does not set off with less room
-BRAKING = 4.0  # m/s^2, by which its strides are cut where the engine stops or turns too late
 LOOK_AHEAD = 1.0  # seconds
 STOPPING = 0.8  # seconds of travel before an obstacle at which a stop is asked for
 HEAD_ON = np.cos(np.radians(25))  # between the way and a wall's normal, within which it stops and does not slide
@@ -74,4 +74,4 @@ class Walls:
         gap = self.overhang + STEP_AHEAD * self.build.scale
         most = min(gap + self.build.radius + speed * LOOK_AHEAD, self.reach / 2)
         (run,) = free_run(*self.floor.rays(self.point, np.array([way]), most), -BRUSH * self.build.scale)
-        return np.inf if run == most else float(np.sqrt(2 * BRAKING * self.build.scale * max(run - gap, 0)))
+        return np.inf if run == most else float(np.sqrt(2 * HARDEST_BRAKING * self.build.scale * max(run - gap, 0)))

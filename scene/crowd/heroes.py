@@ -10,6 +10,7 @@ from ...core.arrays import Array, to_xy, to_xyz
 from ...core.body.anatomy import pair
 from ...core.body.body import Body
 from ...core.errors import StridepathError
+from ...core.path.build import HEIGHT
 from ...core.planners.crowd.people import Hero, girth_of
 from ...core.request.cues import MAX_SECONDS
 from ...core.request.shot import Clock
@@ -29,7 +30,6 @@ WAYS = "stridepath_ways"  # a custom property of a crowd's collection
 RATE = 10  # looks a second
 LOOKS_PER_SLICE = 50
 TRAVELS = 0.5  # metres that a character of adult size must cover, for its animation to be more than a pose or a loop
-ADULT_HEIGHT = 1.8  # metres, by which a thing with no legs is given a size
 
 
 def named(given: Meshes) -> list[bpy.types.Object]:
@@ -208,7 +208,7 @@ def _thing(name: str, corners: Array, seen: Array) -> Hero:
     """The disc around its box, whose (looks, 8, 3) corners are given."""
     middles = to_xy(corners.mean(axis=1))
     girth = float(np.abs(to_xy(corners) - middles[:, None]).max())
-    scale = min(float(np.ptp(corners[..., 2], axis=1).max()) / ADULT_HEIGHT, 1)
+    scale = min(float(np.ptp(corners[..., 2], axis=1).max()) / HEIGHT, 1)
     return Hero(name, RATE, to_xyz(middles, corners[..., 2].min(axis=1)), seen, girth, scale)
 
 

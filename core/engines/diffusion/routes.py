@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...arrays import TINY, Array, norm, smooth, smoothstep, to_xy, to_xyz, wrap
+from ...body.speeds import UNDER_WAY
 from ...clips.frames import RATE, ROOT_SMOOTHING
 from ...library.library import Library
 from ...motion.skeleton import Motion
@@ -10,7 +11,6 @@ from .pose_code import ReferenceTrack, WorldPoses
 from .windows import CONTEXT
 
 # For a body of adult size.
-UNDER_WAY = 0.3  # m/s
 EASY_PACE = 0.9  # m/s. Nobody walks much slower, so time that is left over is spent standing
 ACCELERATION = 3.0  # m/s^2
 SHIFT = 0.15  # metres that need no step

@@ -17,7 +17,7 @@ WANTED = np.arange(DIRECTIONS) * 2 * np.pi / DIRECTIONS
 PATIENCE = 2.5  # seconds after which a cost counts for a third
 QUALITY = 0.08  # radian-seconds of heading error that a unit of an edge's price is worth
 UNREST_COST = 4.0  # radians of heading error that limbs moving at 1 m/s are worth, in a stand
-UNDER_WAY = 0.3  # of the gait's speed; any slower has no direction of travel
+LEAST_STEERED_PACE = 0.3  # of the gait's speed; any slower has no direction of travel
 FASTEST = 1.5  # of the gait's speed; any faster costs no more
 DEAD_END = 100  # radian-seconds
 PASSES = 50
@@ -75,7 +75,7 @@ def _travelling_rates(library: Library, edges: Array, gait: int) -> Array:
     target, turn = graph.edges.target[edges], graph.edges.turn[edges]
     pace = np.minimum(graph.edges.travel[edges] / graph.seconds[edges] / usual.speed, FASTEST)
     course = (np.angle(graph.edges.places[edges, -1]) + (turn + graph.bearing[target])) / 2
-    course = np.where(pace > UNDER_WAY, course, turn + usual.bearing)
+    course = np.where(pace > LEAST_STEERED_PACE, course, turn + usual.bearing)
     off_gait = np.where(graph.label[target] == gait, 0, 1)
     return np.abs(wrap(WANTED - course[:, None])) + np.abs(pace - 1)[:, None] + off_gait[:, None]
 

@@ -13,7 +13,7 @@ from ...work import Progress, Work
 
 HALF_LIFE = 0.1  # seconds, of what is left of a jump
 STANDING_HALF_LIFE = 0.3  # a body at rest hides less, and can take its time
-UNDER_WAY = 0.6  # m/s from which a body is not at rest, if it is of adult size
+SLOW_SPEED = 0.6  # m/s, for a body of adult size, under which the half-life tends to that of a stand
 ROOT_SMOOTHING = 1.5  # frames
 FRAMES_PER_SLICE = 200
 
@@ -65,7 +65,7 @@ def play_inertialized(library: Library, first: int, shown: Frames, frames: Array
     """Plays these library frames after the one frame `shown`, for which the library's `first` stands."""
     source = library.frames
     inertia, played = Inertializer(source, first, shown), []
-    half_lives = np.interp(library.speed[frames] / library.body.scale, [0, UNDER_WAY], [STANDING_HALF_LIFE, HALF_LIFE])
+    half_lives = np.interp(library.speed[frames] / library.body.scale, [0, SLOW_SPEED], [STANDING_HALF_LIFE, HALF_LIFE])
     for n, (frame, half_life) in enumerate(zip(frames.tolist(), half_lives.tolist(), strict=True)):
         played.append(inertia.play(frame, half_life))
         if n % FRAMES_PER_SLICE == 0:

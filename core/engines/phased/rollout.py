@@ -24,7 +24,7 @@ PHASE_CORRECTION = 0.4  # the weight of where the network says that a phase belo
 SPEED_UP_GAIN = 0.08  # each frame, of the share of its speed that the root is held back by
 SPEED_UP_LEAK = 0.02
 MOST_SPEED_UP = 0.2
-UNDER_WAY = 0.6
+LEAST_LAG_SPEED = 0.6  # the least speed that a lag is taken as a share of
 MOST_AMPLITUDE = 1.5
 AT_REST = 0.01  # of the trajectory's activity
 IDLING_FRAMES = 12  # over which the idle comes and goes
@@ -111,7 +111,7 @@ class PhasedRollout(Rollout):
 
     def _on_root_correction(self, correction: complex, velocity: complex) -> None:
         """Steps quicker while the feet keep holding the root back, and slower while they push it on."""
-        lag = (correction * velocity.conjugate()).real / max(abs(velocity), UNDER_WAY) ** 2
+        lag = (correction * velocity.conjugate()).real / max(abs(velocity), LEAST_LAG_SPEED) ** 2
         speed_up = self.speed_up + SPEED_UP_GAIN * lag - SPEED_UP_LEAK * self.speed_up
         self.speed_up = min(max(speed_up, -MOST_SPEED_UP), MOST_SPEED_UP)
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ...arrays import TINY, Array, rank_within
 from ..crowd import orca
-from .movers import SLOWING_DOWN, Movers, direction_of
+from .movers import Movers, direction_of
 from .senses import Pairs, Room, Wall, nearest_wall
 
 BRAKING = 0.75  # the share of its hardest that is counted on
@@ -35,7 +35,7 @@ def guarded_step(movers: Movers, wanted: Array, top_speeds: Array, room: Room, p
 
 def _closing_limits(movers: Movers, wall: Wall, pairs: Pairs, seconds: float) -> tuple[Array, Array]:
     """(agents, 1 + WATCHED) directions to the nearest wall and people, and how fast each may be neared."""
-    braking = BRAKING * movers.limits.at_pace(SLOWING_DOWN)
+    braking = BRAKING * movers.limits.hardest.braking
 
     def stopping(metres: Array, rows: Array | slice) -> Array:
         """The speed from which a step, and then braking, takes that far."""

@@ -1,17 +1,17 @@
 """How agents move: only forward, and no faster or more sharply than their gait can. Places are complex."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from ...arrays import Array
-from ...timeline.bends import PACES, sideways_limit
+from ...locomotion.speed import AccelerationLimits, Accelerations
 
 # Lengths are for a body of adult size.
-SPEEDING_UP = (1.5, 2.8)  # m/s^2, at a walk's pace and at a run's
-SLOWING_DOWN = (2.2, 3.6)
-ARRIVING = 0.6  # the share of that with which a stop is planned
+HARDEST = AccelerationLimits((1.5, 2.8), (2.2, 3.6), (2.0, 4.5))  # which policies are trained to
+ARRIVING = 0.6  # the share of that braking with which a stop is planned
 TURNING_TIME = 0.35  # seconds in which it means to face the way that it wants to go
 TURN_LAG = 0.12  # seconds
 WIDE_ANGLES = (0.5, 2.0)  # radians still to turn, between which it slows
@@ -29,8 +29,9 @@ class Limits:
     speed: Array  # m/s
     turn_rate: Array  # radians a second
 
-    def at_pace(self, accelerations: tuple[float, float]) -> Array:
-        return np.interp(self.speed / self.scale, PACES, accelerations) * self.scale
+    @cached_property
+    def hardest(self) -> Accelerations:
+        return HARDEST.at(self.speed, self.scale)
 
 
 class Aims(NamedTuple):
@@ -70,11 +71,12 @@ class Movers:
         """The direction straight towards each aim, or straight away from it."""
         return direction_of(aims.places - self.places) * np.where(aims.flees, -1, 1)
 
-    def top_speeds(self, aims: Aims, braking: float = ARRIVING) -> Array:
-        """Those from which each can still stop at its aim, or fall in behind it."""
+    def top_speeds(self, aims: Aims, braking: Array | None = None) -> Array:
+        """Those from which each can still stop at its aim, or fall in behind it, braking at these m/s^2."""
         left = np.maximum(np.abs(aims.places - self.places) - aims.reach, 0)
         receding = np.maximum((aims.velocities * self.axes(aims).conj()).real, 0) * (left > 0)
-        stopping = receding + np.sqrt(2 * braking * self.limits.at_pace(SLOWING_DOWN) * left)
+        braking = ARRIVING * self.limits.hardest.braking if braking is None else braking
+        stopping = receding + np.sqrt(2 * braking * left)
         return np.where(aims.flees, self.limits.speed, np.minimum(self.limits.speed, stopping))
 
     def steered(self, wanted: Array, top_speeds: Array, seconds: float) -> "Movers":
@@ -82,12 +84,10 @@ class Movers:
         limits = self.limits
         angles = np.where(np.abs(wanted) > NO_WISH, np.angle(wanted * self.headings.conj()), 0)
         targets = np.minimum(np.abs(wanted), top_speeds) * np.interp(np.abs(angles), WIDE_ANGLES, (1, TURNING_SPEED))
-        slowest = self.speeds - limits.at_pace(SLOWING_DOWN) * seconds
-        speeds = np.clip(targets, slowest, self.speeds + limits.at_pace(SPEEDING_UP) * seconds)
+        slowest = self.speeds - limits.hardest.braking * seconds
+        speeds = np.clip(targets, slowest, self.speeds + limits.hardest.speeding_up * seconds)
 
-        sharpest = np.minimum(
-            limits.turn_rate, sideways_limit(limits.speed / limits.scale, 1) * limits.scale / (speeds + NO_WISH)
-        )
+        sharpest = np.minimum(limits.turn_rate, limits.hardest.sideways / (speeds + NO_WISH))
         change = np.clip(angles / TURNING_TIME, -sharpest, sharpest) - self.turns
         turns = np.clip(self.turns - change * np.expm1(-seconds / TURN_LAG), -sharpest, sharpest)
         half_turn = np.exp(0.5j * turns * seconds)

@@ -3,21 +3,19 @@
 import numpy as np
 
 from ...arrays import TINY, Array
-from .movers import SLOWING_DOWN, Movers, direction_of
-from .senses import CREEPING, USUAL_SPEED
+from ...body.speeds import WALKING_PACE
+from ...locomotion.speed import GRADE_REACH, UNHURRIED, climbing_speeds
+from .movers import Aims, Movers, direction_of
+from .senses import CREEPING
 from .terrain import Terrain
 
-EASY_BRAKING = 0.38  # of the hardest, at which a captured stop keeps about its own timing
-EASY_SIDEWAYS = (0.9, 4.5)  # m/s^2, at a walk's pace and at a run's. Captured walks slow for a turn
 # Shares of a walk's speed.
 STAYING = 0.15  # wanting less, one who has paused stays so
 PAUSING = 0.3  # wanting less, one who is under way pauses
 SLOWEST = 0.45  # at which it walks
+SLOWEST_TURNING = 0.55  # and in the sharpest bend
 PAUSE = 1.6  # seconds, so that there is time for a stop and a start
 SHORTEST_WALK = 1.5  # seconds
-SLOPE_REACH = 0.6  # metres ahead and behind, for a body of adult size
-SLOPES = (0.1, 0.45)  # between which it slows
-CLIMBING = 0.55  # of a walk's speed, on the steeper, and in the sharpest bend
 
 
 class Pacer:
@@ -36,19 +34,21 @@ class Pacer:
         self.paused_until[pauses] = time + PAUSE
         self.paused_until[stays] = time + seconds
         speeds = np.where(time < self.paused_until, CREEPING, np.maximum(shares, SLOWEST)) * walk
-        slowing = np.maximum(movers.speeds - EASY_BRAKING * movers.limits.at_pace(SLOWING_DOWN) * seconds, 0)
+        slowing = np.maximum(
+            movers.speeds - UNHURRIED.at(movers.limits.speed, movers.limits.scale).braking * seconds, 0
+        )
         return np.where(goes, direction_of(wanted) * speeds, movers.headings * slowing)
 
 
-def easy_speeds(movers: Movers, terrain: Terrain, points: Array) -> Array:
-    """The fastest that each may go on its slope, and in its bend."""
-    reach = SLOPE_REACH * movers.limits.scale
+def easy_speeds(movers: Movers, aims: Aims, terrain: Terrain, points: Array) -> Array:
+    """The fastest that each may go on its slope, in its bend, and so as to stop at its aim."""
+    speeds, scales = movers.limits.speed, movers.limits.scale
+    reach, limits = GRADE_REACH * scales, UNHURRIED.at(speeds, scales)
     ahead, behind = (terrain.followed(points, movers.places + side * reach * movers.headings) for side in (1, -1))
-    steepness = np.interp(np.abs(ahead - behind)[:, 2] / (2 * reach), SLOPES, (0, 1))
-    slow = CLIMBING * _walking_speeds(movers)
-    in_the_bend = np.maximum(movers.limits.at_pace(EASY_SIDEWAYS) / (np.abs(movers.turns) + TINY), slow)
-    return np.minimum(movers.limits.speed + (slow - movers.limits.speed) * steepness, in_the_bend)
+    on_the_slope = climbing_speeds(speeds, np.abs(ahead - behind)[:, 2] / (2 * reach), scales)
+    in_the_bend = np.maximum(limits.sideways / (np.abs(movers.turns) + TINY), SLOWEST_TURNING * _walking_speeds(movers))
+    return np.min([on_the_slope, in_the_bend, movers.top_speeds(aims, limits.braking)], axis=0)
 
 
 def _walking_speeds(movers: Movers) -> Array:
-    return np.minimum(movers.limits.speed, USUAL_SPEED * movers.limits.scale)
+    return np.minimum(movers.limits.speed, WALKING_PACE * movers.limits.scale)

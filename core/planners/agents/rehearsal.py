@@ -15,7 +15,7 @@ from . import senses
 from .arenas import ARMS_LENGTH, ARRIVED, CAUGHT, at_rivals
 from .guard import guarded_step
 from .movers import Aims, Limits, Movers, direction_of
-from .pacing import EASY_BRAKING, Pacer, easy_speeds
+from .pacing import Pacer, easy_speeds
 from .policies import CHASING, GOING
 from .roles import Role
 from .terrain import Terrain
@@ -151,8 +151,7 @@ class Rehearsal:
         pairs = sight_pairs(self.points, before.limits)
         goes = ~self.done & (time >= self.tactics.sets_off)
         wanted = self.pacer.paced(before, self._wanted(aims, pairs), goes, time, STEP)
-        easy = easy_speeds(before, self.scene.terrain, self.points)
-        top_speeds = np.minimum(before.top_speeds(aims, EASY_BRAKING), easy)
+        top_speeds = easy_speeds(before, aims, self.scene.terrain, self.points)
         self.movers = guarded_step(before, wanted, top_speeds, self._room, pairs, STEP)
         self.log.append(self.scene.terrain.followed(self.points, self.movers.places))
         self._note_arrivals(time + STEP, before, goes)

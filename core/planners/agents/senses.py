@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import TINY, Array, rank_within
+from ...body.speeds import WALKING_PACE
 from .movers import MEMORIES, Aims, Movers, direction_of
 
 Room = Callable[[Array], Array]  # for (agents, n) places, the metres that each one's disc has to spare there
@@ -40,7 +41,6 @@ CLOSE = 0.5  # likewise for what is about to be touched
 FAR = 10.0  # metres beyond which all aims are alike
 GLANCE = 0.7  # seconds ahead on its present line at which it looks for a wall
 CREEPING = 0.01  # the least share of its speed, with which it can still turn on the spot
-USUAL_SPEED = 1.5  # m/s
 USUAL_TURN = 2.0  # radians a second
 
 INPUTS = len(WALL_RAYS) + len(PEOPLE_RAYS) + 4 * NEAREST + 2 * len(MEMORIES) + 20
@@ -97,7 +97,7 @@ def observe(movers: Movers, aims: Aims, room: Room, pairs: Pairs) -> Array:
         2 * distance / FAR - 1,
         2 * np.exp(-distance / NEAR),
         np.clip(np.minimum(distance, SIGHT) - rays[:, 0], 0, 1),  # whether the aim is hidden
-        limits.speed / limits.scale / USUAL_SPEED - 1,
+        limits.speed / limits.scale / WALKING_PACE - 1,
         limits.turn_rate / USUAL_TURN - 1,
     )
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...arrays import Array, between, eased_around, rate_of, runs, smooth, to_xy, to_xyz
+from ...body.speeds import STANDING_SPEED
 from ...errors import StridepathError
 from ...navigation.mapping import map_near
 from ...path.build import Build
@@ -15,7 +16,7 @@ from ...path.scenery import Scenery
 from ...path.stairs import strides
 from ...request.route import Route
 from ...request.shot import Clock
-from ...take.course import STANDING, TOO_FAST
+from ...take.course import TOO_FAST
 from ...work import Work
 from .formation import Bulk, first_bump, least_in_file
 from .members import Member, stride_shares
@@ -48,7 +49,7 @@ def trail_of(
     """The followers, of whom `build` is the largest, line up where the scenery has room for them."""
     rate, size = 1 / (leader.times[1] - leader.times[0]), bulks[0].size
     points = smooth(leader.points, SWAY_SMOOTHING * rate, keep_slope=True)
-    is_moving = np.abs(rate_of(to_xy(points), rate)) > STANDING * size
+    is_moving = np.abs(rate_of(to_xy(points), rate)) > STANDING_SPEED * size
     for first, last in runs(is_moving):
         is_moving[first:last] = np.abs(to_xy(points[first:last] - points[first])).max() > SHORTEST_WAY * size
     if not is_moving.any():

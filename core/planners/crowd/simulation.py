@@ -9,7 +9,7 @@ import numpy as np
 from ...arrays import Array, stretches
 from ...work import Progress, Work
 from . import placing, trails
-from .climbing import climbing_speeds, is_level
+from .climbing import is_level, speeds_on_slopes
 from .people import AHEAD, GIRTH, Bodies, Heroes, Walker, girths_of, parties_of
 from .placing import Placed, Placer
 from .steering import STEP, Situation, Steering
@@ -283,7 +283,7 @@ class Simulation:
         for n in self.hilly:
             if (rows := self.way[active] == n).any():
                 walkers, own = self.now.bodies.pick(active[rows]), Bearings(*(values[rows] for values in bearings))
-                speeds[rows] = climbing_speeds(self.crowd.ways[n], walkers, own, speeds[rows])
+                speeds[rows] = speeds_on_slopes(self.crowd.ways[n], walkers, own, speeds[rows])
         return speeds
 
     def _leave(self, row: int) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ...arrays import Array
+from ...body.speeds import WALKING_PACE
 from ...errors import StridepathError
 from ...request.route import Route
 from ...work import Work
@@ -14,7 +15,6 @@ from .numbers import Numbers
 from .tracks import Place, Tracks, route_through
 
 FASTEST_ON_FOOT = 5.0  # m/s; SUMO's people walk at 1.39
-BRISK = 1.5  # m/s, at which someone may have walked between two rows that both show a stand
 SIDESTEP = 0.7  # metres that a row may be beyond the reach of its speed; SUMO's stripes are 0.64 wide
 LONGEST_HOP = 3.0  # metres beyond that reach. People hop up to 2 at corners, and jump 6 or more over a road
 CATCHING_UP = 0.5  # m/s at which a hop is made up for
@@ -103,7 +103,7 @@ def _steps(route: Route) -> Array:
 
 def _beyond_reach(route: Route, speeds: Array) -> Array:
     """How many metres further each row is from the next than can be walked in the time."""
-    pace = np.maximum(np.maximum(speeds[:-1], speeds[1:]), BRISK)
+    pace = np.maximum(np.maximum(speeds[:-1], speeds[1:]), WALKING_PACE)
     return _steps(route) - pace * np.diff(route.times)
 
 

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...arrays import TINY, Array, runs, smoothstep
+from ...motion.springs import GRAVITY
 
-GRAVITY = 9.81
 MISSES = (0.0, 0.15, 1.0)  # metres between a joint and its place in the pose, for a body of adult size
 OUT_OF_STANCE = 0.08  # likewise, from which a foot's place in the pose would spoil a stand
 # Seconds.
