@@ -12,7 +12,8 @@ from ...learn.poses import PoseCode
 from ...learn.tape import Value, Weights
 from ...learn.training import Loss
 from ...learn.warps import TrainingClip
-from ..trajectory_features import SPANS, SPEED_SCALES, Track, extract_trajectory_features, feature_scales, root_speeds
+from ..plans import Track
+from ..trajectory_features import SPANS, SPEED_SCALES, extract_trajectory_features, feature_scales, root_speeds
 from .networks import ExpertNetwork
 from .phases import USUAL_ADVANCE, Phases
 
