@@ -94,9 +94,7 @@ def _find_plain_frames(take: Evidence) -> Array:
     is_level = np.ptp(windows(take.floor, round(take.fps / 2)), axis=1) < LEVEL * take.body.scale
     is_cued = take.spanned_by(Layer, Reach, Face, seconds=1.5) | take.is_prompted | take.is_posed
     for cue in take.cues_of(Style):  # one that plays clips of its own has a label of its own
-        is_own = np.array([set(cue.shares) <= set(motion_class.style) for motion_class in take.library.manners])[
-            take.label
-        ]
+        is_own = np.array([set(cue.shares) <= set(each.style) for each in take.library.manners])[take.label]
         is_own &= list(cue.shares.values()) == [1]
         is_cued |= take.near(cue.covers(take.frame, take.distance) & ~is_own, SETTLING_SECONDS)
     return take.is_new & is_level & ~is_cued & (not take.cues_of(Carry))

@@ -120,9 +120,8 @@ def track_lowest_sole(body: Body, motion: Motion) -> tuple[Array, Array]:
         heights = heights - heights.min(axis=0)
     moves = np.diff(to_xy(soles), axis=0)[np.arange(len(heights)), heights.argmin(axis=1)]
     lowest = heights.min(axis=1)
-    return moves, lowest < np.maximum(
-        _find_lower_envelope(lowest), np.percentile(lowest, FLOOR_PERCENTILE)
-    ) + DOWN * body.scale
+    floor = np.maximum(_find_lower_envelope(lowest), np.percentile(lowest, FLOOR_PERCENTILE))
+    return moves, lowest < floor + DOWN * body.scale
 
 
 def _find_lower_envelope(heights: Array) -> Array:

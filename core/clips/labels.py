@@ -147,9 +147,8 @@ def _reject_postures(body: Body, pose: Array, title: ClipTitle, reasons: Array) 
     for label, most in ((IDLE, STANDING_LEAN), (WALK, max(WALKING_LEAN, stoop)), (CROUCH, CROUCHING_LEAN)):
         reasons[(reasons == label) & (lean > most)] = LabelReason.BENDS
     reasons[(reasons == IDLE) & (busy | reaching)] = LabelReason.GESTURES
-    if (
-        reasons == LabelReason.GESTURES
-    ).mean() > 1 - PLAINLY:  # a pause between gestures, with a hand still up, is no stand
+    # A pause between gestures, with a hand still up, is no stand.
+    if (reasons == LabelReason.GESTURES).mean() > 1 - PLAINLY:
         is_up = hands[..., 2].max(axis=1) > body.hips(pose)[:, 2] + FREE_HAND * body.scale
         reasons[(reasons == IDLE) & is_up] = LabelReason.GESTURES
 

@@ -283,17 +283,6 @@ def _number_classes(
     for motion_class, count in zip(wanted, counts, strict=True):
         for each in {motion_class, motion_class.mirrored()} if mirror else {motion_class}:
             frames[each] += count
-    more = [
-        motion_class
-        for motion_class, count in frames.items()
-        if motion_class not in first and (count >= RATE or not motion_class.style)
-    ]
-    more.sort(
-        key=lambda motion_class: (
-            bool(motion_class.style),
-            not motion_class.travels,
-            -frames[motion_class],
-            motion_class,
-        )
-    )
+    more = [each for each, count in frames.items() if each not in first and (count >= RATE or not each.style)]
+    more.sort(key=lambda each: (bool(each.style), not each.travels, -frames[each], each))
     return (*first, *sorted(more[: MAX_LABELS - len(first)]))

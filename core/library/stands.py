@@ -31,9 +31,8 @@ def stand_for(library: Library, gait: int, style: Words = frozenset()) -> int:
     style = style.union(motion_class.style)
     if not motion_class.travels or (is_upright and not style) or not len(library.stands):
         return IDLE
-    if (
-        idle := _find_own_idle(library, gait, style if is_upright else style.union(motion_class.gait.split()))
-    ) is not None:
+    wanted = style if is_upright else style.union(motion_class.gait.split())
+    if (idle := _find_own_idle(library, gait, wanted)) is not None:
         return idle
     if not is_upright and (gait, IDLE) not in library.captured_changes:
         return gait

@@ -18,9 +18,8 @@ from ..library import cache
 from ..meshes import read_loop_corners, read_points, read_triangle_corners
 from ..units import into_metres
 
-FixedMatrices: TypeAlias = Mapping[
-    bpy.types.Object, Array
-]  # objects that stay at these matrices, whatever their keys say
+# Objects that stay at these matrices, whatever their keys say.
+FixedMatrices: TypeAlias = Mapping[bpy.types.Object, Array]
 NONE: FixedMatrices = {}
 
 

@@ -272,9 +272,8 @@ def _match_feature_vectors(file: ArrayFile, key: str) -> FileLayout | None:
         timing = timer(find_usable_frames(arrays[0]) & arrays[0].any(axis=1))
         vectors, velocities = (array[timing.good].astype(float) for array in arrays)
         velocities = np.where(np.abs(velocities) <= MAX_VALUE, velocities, 0)
-        positions = humanml.decode_positions(timing.fill_gaps(vectors), timing.fill_gaps(velocities), feet)[
-            :, figure.columns
-        ]
+        joints = humanml.decode_positions(timing.fill_gaps(vectors), timing.fill_gaps(velocities), feet)
+        positions = joints[:, figure.columns]
         advice = "If it is a network's raw output, multiply it by Std.npy and add Mean.npy"
         _check_human(name, figure, positions, advice)
         return DecodedClip(*solve_rotations(figure, timing.resample(positions), AXES["Y"]), "Y")
