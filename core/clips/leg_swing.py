@@ -17,14 +17,14 @@ from .cleanup import LEAST_SLIP, LOOP_SLIP, TREAD
 from .contacts import ARC, RUNNING, SLOW_SWING, STIFF_LIFT, find_upright_frames
 from .frames import RATE
 
-CLEAR_LIFT = 0.01  # metres by which one stroke is higher than the other, to be the swing, for a body of adult size
+CLEAR_LIFT = 0.01  # metres by which a foot is higher going one way, for that to be its swing, on an adult
 LEAD_SMOOTHING = 0.7  # frames
 FULL_SWING = 0.7  # of the longest, that every one is in a walk
-WAVER = 0.15  # of that, under which a move is no stroke
+WAVER = 0.15  # of that, under which a move is no step
 FAIR_SHARE = 0.4  # of the time, that each foot bears a walker
 BUSY = 0.7  # of their mean speed, that a walker's legs have half of the time; in a lunge they mostly wait
 EASED_BUSY = 0.35  # likewise where each step mirrors the last, as in a walk that eases from pose to pose
-MIRRORED = 0.1  # of a full stroke, within which they do
+MIRRORED = 0.1  # of a full swing, within which they do
 
 
 class SwingContacts(NamedTuple):

@@ -65,7 +65,7 @@ def _collect_gait_examples(body: Body, clips: Sequence[Frames], gait: int) -> Wo
 def _find_stray_steps(body: Body, frames: Frames) -> Array:
     """Per frame: whether the body steps about in a clip that does many things, and little true travel.
 
-    A true walk forward is kept even there, since any business may begin with one.
+    A true walk forward is kept even there, since any activity may begin with one.
     """
     segments = [slice(first, last) for first, last in stretches(frames.label) if frames.label[first] != IDLE]
     travels = np.zeros(len(frames), bool)

@@ -153,11 +153,11 @@ def _suggest_descriptions(described: Sequence[Description], prompt: str) -> list
     """The few descriptions that are spelt most like the prompt, and of those the briefest."""
     asked = split_prompt_words(prompt) or [prompt]
 
-    def nearness(words: tuple[str, ...]) -> tuple[float, int]:
+    def rank(words: tuple[str, ...]) -> tuple[float, int]:
         return max(SequenceMatcher(None, a, b).ratio() for a in asked for b in words), -len(words)
 
     distinct = dict.fromkeys(description.words for description in described)
-    return [" ".join(words) for words in sorted(distinct, key=nearness, reverse=True)[:NEAREST_SHOWN]]
+    return [" ".join(words) for words in sorted(distinct, key=rank, reverse=True)[:NEAREST_SHOWN]]
 
 
 def _find_stem(word: str) -> str:

@@ -12,7 +12,7 @@ from .walkmap import WalkMap
 SPACING = 0.2
 STIFFNESS = 0.8
 SOFT_REPULSION = 16.0  # within its comfort
-HARD_REPULSION = 300.0  # within its berth
+HARD_REPULSION = 300.0  # within its margin
 SQUARENESS = 30.0
 DAMPING = 0.5
 HELD = 1e6

@@ -210,7 +210,7 @@ def _resample_from_front(relief: Relief, forward: complex) -> tuple[Array, Array
 
 
 def _find_first(mask: Array) -> Array:
-    """In each row, the first index at which it holds, or the row's length."""
+    """In each row of a mask, the first index at which it holds, or the row's length."""
     return np.where(mask.any(axis=1), mask.argmax(axis=1), mask.shape[1])
 
 

@@ -31,7 +31,7 @@ class SetObject(NamedTuple):
 
     @property
     def title(self) -> str:
-        """Its name as a message gives it."""
+        """The object's name as a message gives it."""
         return f"an instance of {self.source!r} in {self.name!r}" if self.source else repr(self.name)
 
 

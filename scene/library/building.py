@@ -260,9 +260,9 @@ def _load(key: str, rig: Rig) -> Work[Library | None]:
     parts = yield from cache.load("library", key, _STORED)
     if parts is None:
         return None
-    (frames, bare_clips, manners, points), of_graph, warnings = parts
+    (frames, bare_clips, classes, points), of_graph, warnings = parts
     corpus = Corpus(
-        rig.body, frames, share_frames(frames, bare_clips), tuple(MotionClass(*each) for each in manners), points
+        rig.body, frames, share_frames(frames, bare_clips), tuple(MotionClass(*each) for each in classes), points
     )
     clouds = yield from corpus_clouds(corpus)
     return Library.of(Graph(corpus, clouds, *of_graph), warnings)

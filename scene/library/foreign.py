@@ -26,15 +26,15 @@ def read_any(path: Path, fps: float | None, messages: list[str]) -> Work[list[Ra
     """The clips of a BVH, FBX or glTF file."""
     if path.suffix.lower() == ".bvh":
         return (yield from read_bvh(path, fps, messages))
-    recordings = _import_clips(path, path, fps)
-    if not recordings and path.suffix.lower() != ".fbx" and (skinned := gltf.with_skin(path)):
+    clips = _import_clips(path, path, fps)
+    if not clips and path.suffix.lower() != ".fbx" and (skinned := gltf.with_skin(path)):
         with TemporaryDirectory() as folder:
             copy = Path(folder, path.name)
             copy.write_bytes(skinned)
-            recordings = _import_clips(copy, path, fps)
-    if not recordings:
+            clips = _import_clips(copy, path, fps)
+    if not clips:
         raise StridepathError(f"{path.name} holds no animated armature. Export it with its skeleton and animation")
-    return recordings
+    return clips
 
 
 def _import_clips(file: Path, path: Path, fps: float | None) -> list[RawClip]:

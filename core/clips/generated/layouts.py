@@ -59,7 +59,7 @@ class DecodedClip(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-Timer = Callable[[Array], Resampler]  # from whether each frame is usable
+ResamplerFactory = Callable[[Array], Resampler]  # from whether each frame is usable
 
 
 class FileLayout(NamedTuple):
@@ -69,7 +69,9 @@ class FileLayout(NamedTuple):
     frames: int
     fps: float  # if the file gives none
     load: Callable[[], list[Array]]  # each array is (clips, frames, ...)
-    decode: Callable[[str, list[Array], Timer], DecodedClip]  # from a name and one clip's rows of those arrays
+    decode: Callable[
+        [str, list[Array], ResamplerFactory], DecodedClip
+    ]  # from a name and one clip's rows of those arrays
     fps_is_guess: bool = False
     lacks_travel: bool = False
 
@@ -121,9 +123,9 @@ def _match_kimodo(file: ArrayFile) -> FileLayout | None:
         matrices = file.read("global_rot_mats").reshape(-1, frames, joints, 3, 3)
         return [positions[:, :, figure.columns], matrices[:, :, figure.columns]]
 
-    def decode(name: str, arrays: list[Array], timer: Timer) -> DecodedClip:
-        timing = timer(find_usable_frames(*arrays) & arrays[0].any(axis=(1, 2)))
-        positions, matrices = (array[timing.good].astype(float) for array in arrays)
+    def decode(name: str, arrays: list[Array], resampler_for: ResamplerFactory) -> DecodedClip:
+        resampler = resampler_for(find_usable_frames(*arrays) & arrays[0].any(axis=(1, 2)))
+        positions, matrices = (array[resampler.good].astype(float) for array in arrays)
         _check_human(name, figure, positions)
         rotations = quat.from_matrix(matrices)
         offsets = figure.make_skeleton().local_offsets(Motion(positions, rotations))[:, 1:]
@@ -131,9 +133,9 @@ def _match_kimodo(file: ArrayFile) -> FileLayout | None:
         stray = np.median(norm(offsets - fitted.offsets[1:]), axis=0).max()
         if stray > RIGID * norm(fitted.offsets[figure.joint("LeftLeg")]):  # the positions have been edited
             body = FIGURES[joints]
-            return _decode_from_positions(body, timing.resample_points(positions[:, : len(body.names)]))
-        rotations = timing.rotations(rotations)
-        posed = fitted.make_skeleton().positions(rotations) + timing.resample_points(positions[:, :1])
+            return _decode_from_positions(body, resampler.resample_points(positions[:, : len(body.names)]))
+        rotations = resampler.resample_rotations(rotations)
+        posed = fitted.make_skeleton().positions(rotations) + resampler.resample_points(positions[:, :1])
         return DecodedClip(fitted, Motion(posed, rotations), find_up(fitted, posed, "Y"))
 
     return FileLayout(math.prod(batch), frames, KIMODO_FPS, load, decode)
@@ -163,18 +165,18 @@ def _match_smpl(file: ArrayFile) -> FileLayout | None:
         places = file.read(travel).reshape(clips, frames, 3) if travel else np.zeros((clips, frames, 3))
         return [places / _read_travel_scale(file, clips), *parts]
 
-    def decode(name: str, arrays: list[Array], timer: Timer) -> DecodedClip:
-        timing = timer(find_usable_frames(*arrays))
-        places, *parts = (array[timing.good].astype(float) for array in arrays)
+    def decode(name: str, arrays: list[Array], resampler_for: ResamplerFactory) -> DecodedClip:
+        resampler = resampler_for(find_usable_frames(*arrays))
+        places, *parts = (array[resampler.good].astype(float) for array in arrays)
         local = np.concatenate([_to_quaternions(part) for part in parts], axis=1)
         figure = templates.SMPL
         if local.shape[1] >= BODY_JOINTS + HAND_JOINTS and local[:, -HAND_JOINTS:, 1:].any():
             figure = templates.SMPL_WITH_FINGERS
             local = np.concatenate([local[:, :BODY_JOINTS], local[:, -HAND_JOINTS:]], axis=1)
-        local = timing.rotations(local[:, figure.columns])
+        local = resampler.resample_rotations(local[:, figure.columns])
         offsets = np.tile(figure.offsets, (len(local), 1, 1))
         offsets[:, 0] = 0
-        on_the_spot, places = figure.make_skeleton().forward(offsets, local), timing.resample_points(places)
+        on_the_spot, places = figure.make_skeleton().forward(offsets, local), resampler.resample_points(places)
         up = find_up(figure, on_the_spot.positions + places[:, None], usual_up)
         feet = on_the_spot.positions[:, figure.pair("Foot") + figure.pair("ToeBase")]
         unit = find_travel_unit(name, places, feet, AXES[up])
@@ -237,11 +239,11 @@ def _match_positions(file: ArrayFile, key: str) -> FileLayout | None:
     def load() -> list[Array]:
         return [np.moveaxis(file.read(key), time_axis, -3).reshape(-1, frames, joints, 3)[:, :, figure.columns]]
 
-    def decode(name: str, arrays: list[Array], timer: Timer) -> DecodedClip:
-        timing = timer(find_usable_frames(*arrays) & arrays[0].any(axis=(1, 2)))
-        positions = fix_side_swaps(figure, arrays[0][timing.good].astype(float), timing.fps)
+    def decode(name: str, arrays: list[Array], resampler_for: ResamplerFactory) -> DecodedClip:
+        resampler = resampler_for(find_usable_frames(*arrays) & arrays[0].any(axis=(1, 2)))
+        positions = fix_side_swaps(figure, arrays[0][resampler.good].astype(float), resampler.fps)
         _check_human(name, figure, positions)
-        return _decode_from_positions(figure, timing.resample_points(positions))
+        return _decode_from_positions(figure, resampler.resample_points(positions))
 
     fps = KIMODO_FPS if key == "posed_joints" else {21: KIT_FPS, 22: HUMANML_FPS}.get(joints, SMPL_FPS)
     is_known = key == "posed_joints" or figure is not templates.SMPL or joints == BODY_JOINTS
@@ -268,15 +270,15 @@ def _match_feature_vectors(file: ArrayFile, key: str) -> FileLayout | None:
             vectors[..., humanml.find_velocity_columns(columns)],
         ]
 
-    def decode(name: str, arrays: list[Array], timer: Timer) -> DecodedClip:
-        timing = timer(find_usable_frames(arrays[0]) & arrays[0].any(axis=1))
-        vectors, velocities = (array[timing.good].astype(float) for array in arrays)
+    def decode(name: str, arrays: list[Array], resampler_for: ResamplerFactory) -> DecodedClip:
+        resampler = resampler_for(find_usable_frames(arrays[0]) & arrays[0].any(axis=1))
+        vectors, velocities = (array[resampler.good].astype(float) for array in arrays)
         velocities = np.where(np.abs(velocities) <= MAX_VALUE, velocities, 0)
-        joints = humanml.decode_positions(timing.fill_gaps(vectors), timing.fill_gaps(velocities), feet)
+        joints = humanml.decode_positions(resampler.fill_gaps(vectors), resampler.fill_gaps(velocities), feet)
         positions = joints[:, figure.columns]
         advice = "If it is a network's raw output, multiply it by Std.npy and add Mean.npy"
         _check_human(name, figure, positions, advice)
-        return DecodedClip(*solve_rotations(figure, timing.resample(positions), AXES["Y"]), "Y")
+        return DecodedClip(*solve_rotations(figure, resampler.resample(positions), AXES["Y"]), "Y")
 
     fps = KIT_FPS if figure is templates.KIT else HUMANML_FPS
     return FileLayout(shape[0] if len(shape) > 2 else 1, frames, fps, load, decode)

@@ -27,24 +27,24 @@ def read_generated(path: Path, fps: float | None, messages: list[str]) -> Work[l
     fps = known_fps or layout.fps
     _check_size(path.name, layout, fps)
     arrays = layout.load()
-    recordings = []
+    clips = []
     for n, length in enumerate(_read_lengths(file, layout)):
         yield Progress("Reading clips", n / layout.clips)
         name = path.stem if layout.clips == 1 else f"{path.stem} {n + 1}"
         title = path.name if layout.clips == 1 else f"Clip {n + 1} of {path.name}"
-        timer = partial(make_resampler, title, fps=fps, messages=messages)
+        resampler_for = partial(make_resampler, title, fps=fps, messages=messages)
         try:
-            figure, motion, up, notes = layout.decode(title, [array[n, :length] for array in arrays], timer)
+            figure, motion, up, notes = layout.decode(title, [array[n, :length] for array in arrays], resampler_for)
         except StridepathError as error:
             messages.append(str(error))
         else:
             messages += notes
-            recordings.append(RawClip(name, path, figure.make_skeleton(), to_single_precision(motion), fps, up, True))
-    if recordings and layout.fps_is_guess and not known_fps:
+            clips.append(RawClip(name, path, figure.make_skeleton(), to_single_precision(motion), fps, up, True))
+    if clips and layout.fps_is_guess and not known_fps:
         messages.append(f"{path.name} gives no frame rate, so {fps:g} fps was taken")
-    if recordings and layout.lacks_travel:
+    if clips and layout.lacks_travel:
         messages.append(f"{path.name} has no `trans`, so its travel comes from its feet, and no leap leaves the floor")
-    return recordings
+    return clips
 
 
 def is_sidecar_file(path: Path) -> bool:

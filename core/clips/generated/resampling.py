@@ -36,7 +36,7 @@ class Resampler:
     def resample_points(self, values: Array) -> Array:
         return self.resample(self.fill_gaps(values))
 
-    def rotations(self, values: Array) -> Array:
+    def resample_rotations(self, values: Array) -> Array:
         return unit(self.resample_points(quat.continuous(values)))
 
 
