@@ -31,7 +31,7 @@ from ..core.take.room import Sweep
 from ..core.work import Work, ready
 from ..scene.crowd import heroes, walkers
 from ..scene.edits import revisions
-from ..scene.keys import actions, handover, keying, layers, takes
+from ..scene.keys import handover, layers
 from ..scene.keys.takes import Take
 from ..scene.library import training
 from ..scene.rig.keys import Output
@@ -40,17 +40,19 @@ from ..scene.scratch import exists, require, scene_fps
 from ..scene.sets import places
 from ..scene.sets.ground import Meshes, objects_of, scenery_of
 from ..scene.sets.places import Spot
-from ..scene.store import stored
+from ..scene.settings import Frames, SimulationSettings, TakeSettings
 from .internal.character import Character, character_for
-from .internal.polish import DISPLACED, displaced_note, notes_on_edits
-from .internal.walkers import CrowdPlan, Staging, Targets, characters_for, members_of, worn_sweep
+from .internal.planned_take import PlannedTake, SolvedTake
+from .internal.polish import DISPLACED, notes_on_edits
+from .internal.walkers import CastRoutes, Targets, characters_for, members_of, probe_ground, worn_sweep
 from .job import Job
 from .library import Library
+from .scene_plan import ScenePlan
 
 Place: TypeAlias = Sequence[float] | bpy.types.Object
 Sweeps: TypeAlias = dict[tuple[Character, int], Sweep]  # by character and gait
 MAX_AGENTS = 200
-SECONDS = (1, 600)
+PLAN_NAME = "Agents"
 FURTHEST = 1e5  # metres from the origin
 
 
@@ -132,14 +134,14 @@ def _names(agents: Sequence[Agent]) -> list[str]:
     return [agent.armature.name if agent.armature else agent.name or next(free) for agent in agents]
 
 
-def _cast(library: Library, agents: Sequence[Agent], targets: Targets, staging: Staging) -> Work[list[Character]]:
-    copied = yield from characters_for(library, targets, staging.output)
+def _cast(library: Library, agents: Sequence[Agent], targets: Targets, settings: TakeSettings) -> Work[list[Character]]:
+    copied = yield from characters_for(library, targets, settings.output)
     cast, turns = [], count()
     for agent in agents:
         character = copied[0 if agent.is_its_own_start else next(turns) % len(copied)]
         if agent.armature:
-            character = yield from character_for(library, agent.armature, staging.output)
-            character = yield from character.at(staging.frame_start)
+            character = yield from character_for(library, agent.armature, settings.output)
+            character = yield from character.at(settings.frame_start)
         cast.append(character)
     return cast
 
@@ -185,14 +187,16 @@ def _marks(agents: Sequence[Agent]) -> list[bpy.types.Object]:
     return [place for agent in agents for place in (agent.start, agent.goal) if isinstance(place, bpy.types.Object)]
 
 
-def _scenery(obstacles: Meshes | None, marks: Sequence[bpy.types.Object], staging: Staging) -> Scenery:
+def _scenery(obstacles: Meshes | None, marks: Sequence[bpy.types.Object], settings: TakeSettings) -> Scenery:
     things = [obj for obj in objects_of(() if obstacles is None else obstacles, "obstacle") if obj not in marks]
-    return scenery_of([*things, *members_of(staging.ground)], staging.frame_start)
+    return scenery_of([*things, *members_of(settings.ground)], settings.frame_start)
 
 
-def _bystanders(agents: Sequence[Agent], players: Sequence[Player], staging: Staging, seconds: float) -> Work[Scenery]:
+def _bystanders(
+    agents: Sequence[Agent], players: Sequence[Player], settings: TakeSettings, seconds: float
+) -> Work[Scenery]:
     """A post for each character who stands about. One on a start or a goal is taken to mark it."""
-    zero = Clock(staging.frame_start, scene_fps())
+    zero = Clock(settings.frame_start, scene_fps())
     actors = [agent.armature for agent in agents if agent.armature]
     places = np.array([point for each in players for point in (each.role.start, each.role.goal) if point is not None])
     posts = {}
@@ -221,98 +225,77 @@ def simulate(
     ground: Meshes | None = None,
     engine: str = FOR_CURVES,
     frame_start: int = 1,
+    lock: Frames | Sequence[Frames] | None = None,
+    polish: bool = True,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
 ) -> Work[list[Take]]:
     """A take for each agent, `seconds` long. The notes of its report say if it does not get what it wants."""
-    staging = Staging(engine, seed, frame_start, ground, output, tuning)
-    agents, seconds = _checked(agents), values.number(seconds, "seconds", *SECONDS)
+    settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning)
+    agents, seconds = _checked(agents), SimulationSettings(seconds).seconds
     bpy.context.view_layer.update()  # a script may have just moved something
-    scenery = _scenery(obstacles, _marks(agents), staging)
+    scenery = _scenery(obstacles, _marks(agents), settings)
     starts, goals = [], []
     for agent in agents:
         starts.append((yield from _spot(agent.start, frame_start)))
         goals.append(None if agent.goal is None else (yield from _spot(agent.goal, frame_start)).point)
-    cast = yield from _cast(library, agents, targets, staging)
+    cast = yield from _cast(library, agents, targets, settings)
 
-    probe, level, players = staging.probe(cast), min(start.point[2] for start in starts), []
+    probe, level, players = probe_ground(settings, cast), min(start.point[2] for start in starts), []
     sweeps: Sweeps = {}
     for n, (name, character, start, goal) in enumerate(zip(_names(agents), cast, starts, goals, strict=True)):
         start = start._replace(point=_on_the_floor(start.point, probe, level, f"the start of {name!r}"))
         goal = None if goal is None else _on_the_floor(goal, probe, level, f"the goal of {name!r}")
         players.append((yield from _player(_with_its_gait(agents, n, character), name, character, start, goal, sweeps)))
-    scenery += yield from _bystanders(agents, players, staging, seconds)
+    scenery += yield from _bystanders(agents, players, settings, seconds)
     if ground is None and len(scenery.faces):
         scenery = scenery.on_floor(level)
 
-    def bake(routes: list[Route], n: int) -> Work[Result]:
-        return (yield from CrowdPlan(routes, cast, staging, probe).solve(n))[0]
+    planned: dict[int, PlannedTake] = {}
+    solved: dict[int, SolvedTake] = {}
 
-    steering = steering_of(library, cast[0])
-    routes, results = yield from perform(players, scenery, steering, seconds, staging.seed, bake)
-    made = yield from _keyed(CrowdPlan(routes, cast, staging, probe), results, [not agent.armature for agent in agents])
+    def bake(routes: list[Route], n: int) -> Work[Result]:
+        planned[n] = _cast_agent(agents[n], (yield from CastRoutes(routes, cast, settings, probe).plan_take(n)))
+        solved[n] = yield from ScenePlan(PLAN_NAME, [planned[n]], settings).solve(0)
+        return solved[n].result
+
+    _, results = yield from perform(players, scenery, steering_of(library, cast[0]), seconds, settings.seed, bake)
+    plan = ScenePlan(PLAN_NAME, list(planned.values()), settings)
+    made = yield from _commit(plan, [solved[n]._replace(result=result) for n, result in enumerate(results)])
     for take in made:
         revisions.store_obstacles(take.action, members_of(obstacles), _marks(agents))
-        revisions.mark_as_made(take.action, take.armature)
         revisions.untie_curve(take.armature)
     return made
 
 
-def displacing(action: bpy.types.Action, armature: bpy.types.Object) -> tuple[str, ...]:
-    """A note for the take that stands in for this one, if the artist may have worked on it."""
-    if revisions.is_as_made(action, armature):
-        return ()
-    return (displaced_note(action, armature),)
+def _cast_agent(agent: Agent, planned: PlannedTake) -> PlannedTake:
+    """The take goes on a new copy, unless the agent has an armature. On an earlier copy it stands in for the last."""
+    assert planned.walk
+    if agent.armature is None:
+        return replace(planned, copy_name=planned.walk.route.name)
+    old = layers.top_action(agent.armature, walkers.ROUTE)
+    return replace(planned, replaces=old) if old and walkers.is_hidden_by(old, agent.armature) else planned
 
 
-def _own_keying(plan: CrowdPlan, n: int, result: Result) -> keying.Keying:
-    """For an armature that is there already. A copy's new take stands in for its last, whatever frames that had."""
-    armature, first = plan.characters[n].present(), int(plan.staging.frame_start)
-    old = layers.top_action(armature, walkers.ROUTE)
-    is_copy = old is not None and walkers.is_hidden_by(old, armature)
-    if not is_copy:
-        old = handover.displaced_take(armature, first, first + len(result.motion) - 1)
-    if old and old.get(revisions.REROUTED):
-        result = result.noting([f"The edited route of {armature.name!r}, in {old.name!r}, {DISPLACED}"])
-    elif old:
-        result = result.noting(displacing(old, armature))
-    return replace(plan.keying(n, armature, (result, first)), is_walker=is_copy, replaces=old if is_copy else None)
-
-
-def _is_spare(job: keying.Keying) -> bool:
-    """Whether the take that it replaces holds nothing of the artist's, and has no other use."""
-    old = job.replaces
-    if old is None or old.users > 1 or old.get(revisions.REROUTED):
-        return False
-    return revisions.is_as_made(old, job.armature)
-
-
-def _keyed(plan: CrowdPlan, results: Sequence[Result], is_copy: Sequence[bool]) -> Work[list[Take]]:
-    """A take on each, or on none."""
-    first = int(plan.staging.frame_start)
-    own = [n for n, copied in enumerate(is_copy) if not copied]
-    copies = [n for n, copied in enumerate(is_copy) if copied]
-    found: dict[int, Take] = {}
-    with actions.undone_on_failure() as made:
-        jobs = [_own_keying(plan, n, results[n]) for n in own]
-        prepared = []
-        for n, job in zip(own, jobs, strict=True):
-            prepared.append((yield from keying.prepared(job, f"{job.armature.name} agent", made)))
-            walkers.store_walk(prepared[-1].action, plan.walk(n))
-        if copies:
-            theirs = replace(
-                plan, routes=[plan.route(n) for n in copies], characters=[plan.characters[n] for n in copies]
-            )
-            staged = yield from theirs.staged("Agents", lambda k: ready((results[copies[k]], first)))
-            found = dict(zip(copies, staged, strict=True))
-        spare = [job.replaces for job in jobs if _is_spare(job)]
-        for n, job, planned in zip(own, jobs, prepared, strict=True):
-            found[n] = takes.commit(job, planned, plan.characters[n].library.labels)
-    bpy.data.batch_remove(spare)
-    for n, job in zip(own, jobs, strict=True):
-        if not job.is_walker:
-            stored.list_take(found[n].armature, found[n].action, None)
-    return [found[n] for n in sorted(found)]
+def _commit(plan: ScenePlan, solved: list[SolvedTake]) -> Work[list[Take]]:
+    """Commits the plan, and removes the takes that it replaces unless they hold the artist's work or have a use."""
+    untouched = []
+    for n, planned in enumerate(plan.takes):
+        armature, first, result = planned.character.present(), planned.frame_start, solved[n].result
+        old = planned.replaces
+        if not (old or planned.copy_name):
+            old = handover.displaced_take(armature, first, first + len(result.motion) - 1)
+        if old and old.get(revisions.REROUTED):
+            note = f"The edited route of {armature.name!r}, in {old.name!r}, {DISPLACED}"
+            solved[n] = solved[n]._replace(result=result.noting([note]))
+        elif planned.replaces and planned.replaces.users == 1:
+            untouched.append((planned.replaces, armature))
+    made = yield from plan.commit(lambda n: ready(solved[n]))
+    bpy.data.batch_remove([old for old, armature in untouched if exists(old) and revisions.is_as_made(old, armature)])
+    for take in made:
+        take.action.pop(revisions.REROUTED, None)  # which a take that keeps frames has from the one before
+        revisions.mark_as_made(take.action, take.armature)
+    return made
 
 
 def outcomes(made: Sequence[Take]) -> list[str]:

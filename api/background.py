@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Hashable, Iterable
 
 import bpy
 import numpy as np
@@ -19,21 +19,22 @@ from ..scene.rig.outfit import outfits_of
 from ..scene.scratch import exists, require
 from ..scene.store import records
 from .internal.character import Character
-from .internal.walkers import CrowdPlan, Walked, body_of
+from .internal.copies import find_meshes
 from .job import Job
+from .scene_plan import ScenePlan, Solve
 
 
-def in_background(plan: CrowdPlan, walked: Callable[[int], Work[Walked]] | None = None) -> Work[Background]:
-    """As `plan.staged`, but with no armature or action for each walker."""
+def in_background(plan: ScenePlan, solve: Solve | None = None) -> Work[Background]:
+    """Plays a plan's walkers with no armature or action for each. `solve(n)` may give motion from elsewhere."""
     extras: dict[Character, Extra] = {}
-    copies = Counter(plan.characters)
+    copies = Counter(planned.character for planned in plan.takes)
     with actions.undone_on_failure() as made:
-        for n, character in enumerate(plan.characters):
-            result, first = yield from as_stage((walked or plan.solve)(n), "Making walkers", n / len(plan.routes))
+        for n, planned in enumerate(plan.takes):
+            character, result = planned.character, (yield from plan.as_step(n, (solve or plan.solve)(n))).result
             if character not in extras:
-                meshes = body_of(character, made)
+                meshes = find_meshes(character, made)
                 extras[character] = Extra(character.armature, character.rig, meshes, character.keyed_joints(result))
-            extras[character].add(result.motion, first, copies[character])
+            extras[character].add(result.motion, planned.frame_start, copies[character])
         baked = yield from background(list(extras.values()), made)
         bpy.data.batch_remove([mesh for extra in extras.values() for mesh in extra.meshes if not mesh.users])
     return baked

@@ -84,7 +84,7 @@ def clean_up_clip(
     origin, heading = character.start(frame_start)
     floor, clock = character.floor(ground, frame_start, origin), Clock(frame_start, scene_fps())
     result = yield from finish_alone(corpus, chosen.length, character.retargeter, floor, clock, origin, heading)
-    return (yield from character.keyed(result.noting(chosen.notes), chosen.clip.name, frame_start, output))
+    return (yield from character.key(result.noting(chosen.notes), chosen.clip.name, frame_start, output))
 
 
 def _from_library(library: Library, name: str | None) -> Work[_Chosen]:

@@ -1,7 +1,6 @@
 """Characters in each other's company: side by side, one behind another, and meeting."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 import bpy
 
@@ -16,9 +15,10 @@ from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.sets.ground import Meshes
+from ..scene.settings import AbreastSettings, CurveSettings, FollowingSettings, Frames, MeetingSettings, TakeSettings
 from .internal.casting import Libraries
-from .internal.company_requests import Outing, planned_following, planned_meeting, planned_together
-from .internal.walkers import Staging, Targets
+from .internal.company_requests import plan_formation
+from .internal.walkers import Targets
 from .job import Job
 
 
@@ -40,16 +40,17 @@ def together(
     speed: float | None = None,
     start_standing: bool = False,
     end_standing: bool = False,
+    lock: Frames | Sequence[Frames] | None = None,
     polish: bool = True,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
 ) -> Work[list[Take]]:
     """A take on each of `targets`, who go along `curve` abreast from left to right, with `gap` metres between hips."""
-    polish = switch(polish, "polish")
-    staging = Staging(engine, seed, frame_start, ground, output, tuning)
-    outing = Outing(curve, listed(cues), label, speed, start_standing, end_standing)
-    plan = yield from planned_together(library, outing, targets, staging, gap, single_file, glances)
-    return (yield from replace(plan, polish=polish).staged("Together"))
+    settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning)
+    along = CurveSettings(label, None, speed, start_standing, end_standing, cues=listed(cues))
+    formation = "file" if switch(single_file, "single_file") else "abreast"
+    plan = yield from plan_formation(formation, library, curve, targets, settings, along, AbreastSettings(gap, glances))
+    return (yield from plan.commit())
 
 
 @Job
@@ -70,16 +71,18 @@ def meet(
     frame_start: int = 1,
     speed: float | None = None,
     start_standing: bool = False,
+    lock: Frames | Sequence[Frames] | None = None,
     polish: bool = True,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
 ) -> Work[list[Take]]:
     """A take on each of two `targets`, who come from the start and the end of `curve` and stop face to face."""
-    polish = switch(polish, "polish")
-    staging = Staging(engine, seed, frame_start, ground, output, tuning)
-    outing = Outing(curve, listed(cues), label, speed, start_standing)
-    plan = yield from planned_meeting(library, outing, targets, staging, gap, at, frame, wait)
-    return (yield from replace(plan, polish=polish).staged("Meeting"))
+    settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning)
+    along, own = (
+        CurveSettings(label, None, speed, start_standing, cues=listed(cues)),
+        MeetingSettings(gap, at, frame, wait),
+    )
+    return (yield from (yield from plan_formation("meet", library, curve, targets, settings, along, own)).commit())
 
 
 @Job
@@ -95,12 +98,12 @@ def follow_leader(
     style: str | None = None,
     ground: Meshes | None = None,
     seed: int = 0,
+    lock: Frames | Sequence[Frames] | None = None,
     polish: bool = True,
     output: Output = Output(),
     tuning: Tuning = Tuning(),
 ) -> Work[list[Take]]:
     """A take on each of `targets`, in the footsteps of a character or an object that is animated already."""
-    polish = switch(polish, "polish")
-    staging = Staging(engine, seed, ground=ground, output=output, tuning=tuning)
-    plan = yield from planned_following(library, leader, targets, staging, gap, frames, label, style)
-    return (yield from replace(plan, polish=polish).staged("Following"))
+    settings = TakeSettings(seed, engine, polish=polish, lock=lock, ground=ground, output=output, tuning=tuning)
+    along, own = CurveSettings(label, style), FollowingSettings(gap, frames)
+    return (yield from (yield from plan_formation("follow", library, leader, targets, settings, along, own)).commit())

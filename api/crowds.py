@@ -13,7 +13,7 @@ from ..core.errors import StridepathError, public_class
 from ..core.path.build import Build
 from ..core.path.path import Path
 from ..core.path.scenery import Scenery
-from ..core.planners.agents.crowds import STEERINGS, learned_steering
+from ..core.planners.agents.crowds import learned_steering
 from ..core.planners.crowd.people import Hero, Walker, girth_of
 from ..core.planners.crowd.plan import Conditions, expected_total, listed_names, plan_routes, routes_if_they_fit
 from ..core.planners.crowd.trails import Hold, PlannedRoute
@@ -32,15 +32,15 @@ from ..scene.scratch import exists, scene_fps
 from ..scene.sets.curves import read_path
 from ..scene.sets.ground import Meshes, objects_of, scenery_of, solid_scenery
 from ..scene.sets.scenery import read_triangles
+from ..scene.settings import MAX_WALKERS, CrowdSettings, Shares, TakeSettings
 from .agents import steering_of
 from .background import in_background
 from .internal.character import Character
-from .internal.mixtures import Mix, Mixture
-from .internal.walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, characters_for, worn_sweep
+from .internal.mixtures import Mixture
+from .internal.walkers import CastRoutes, Targets, characters_for, probe_ground, worn_sweep
 from .job import Job
 from .library import Library
-
-WIDTHS = (1e-3, 1e6)  # metres
+from .scene_plan import ScenePlan
 
 
 @public_class
@@ -56,11 +56,13 @@ class Areas:
 Ways: TypeAlias = bpy.types.Object | Areas | Iterable[bpy.types.Object | Areas]
 
 
-def _ways(asked: Sequence[Path | Areas], width: float, builds: Sequence[Build], staging: Staging) -> Work[list[Way]]:
+def _ways(
+    asked: Sequence[Path | Areas], width: float, builds: Sequence[Build], settings: TakeSettings
+) -> Work[list[Way]]:
     """With room for the largest of the characters."""
-    frame = staging.frame_start
+    frame = settings.frame_start
     build = Build(*np.max([(each.scale, each.radius, each.height) for each in builds], axis=0).tolist())
-    ground = None if staging.ground is None else solid_scenery(staging.ground, frame)
+    ground = None if settings.ground is None else solid_scenery(settings.ground, frame)
     ways: list[Way] = []
     for given in asked:
         if isinstance(given, Areas):
@@ -82,41 +84,21 @@ def _between(areas: Areas, ground: Scenery | None, build: Build, frame: int) -> 
     return (yield from across_set(start, goal, scenery if ground is None else ground + scenery, build))
 
 
-def planned(
-    library: Library,
-    curves: Ways,
-    targets: Targets,
-    staging: Staging,
-    count: int,
-    width: float = 2.0,
-    *,
-    labels: Mix = None,
-    styles: Mix = None,
-    speed_spread: float = 0.1,
-    full: bool = False,
-    over: float = 0.0,
-    hold: tuple[int, int] | None = None,
-    standing: float | None = None,
-    groups: float | None = None,
-    heroes: Meshes | None = None,
-    steering: str = "orca",
-) -> Work[CrowdPlan]:
-    count, full = values.whole(count, "count", 1, MAX_WALKERS), values.switch(full, "full")
-    width = values.number(width, "width", *WIDTHS)
-    if not isinstance(steering, str) or steering not in STEERINGS:
-        raise StridepathError(f"The steering must be one of {', '.join(STEERINGS)}, not {steering!r}")
-    frames = None if hold is None else _held_frames(hold)
-    mixture = Mixture.checked(labels, styles, speed_spread, over, standing, groups, is_held=frames is not None)
-    named = None if heroes is None else scene_heroes.named(heroes)
-    if frames:
-        staging = replace(staging, frame_start=frames[0])
-    zero, last = Clock(staging.frame_start, scene_fps()), frames[1] if frames else None
+def plan_crowd(
+    library: Library, curves: Ways, targets: Targets, settings: TakeSettings, crowd: CrowdSettings
+) -> Work[ScenePlan]:
+    count, full, mixture = crowd.count, crowd.full, Mixture.of(crowd)
+    named = None if crowd.heroes is None else scene_heroes.named(crowd.heroes)
+    if crowd.hold:
+        _check_hold(*crowd.hold)
+        settings = replace(settings, frame_start=crowd.hold[0])
+    zero, last = Clock(settings.frame_start, scene_fps()), crowd.hold[1] if crowd.hold else None
 
     bpy.context.view_layer.update()  # a script may have just moved something
     curves = values.listed(curves)
     asked = _asked_ways(curves, zero.frame_start)
     paths = [way for way in asked if isinstance(way, Path)]
-    characters = yield from characters_for(library, targets, staging.output, paths)
+    characters = yield from characters_for(library, targets, settings.output, paths)
     sweeps = []
     for character in characters:
         sweeps.append((yield from worn_sweep(character, mixture.gaits_in(character.library))))
@@ -130,11 +112,11 @@ def planned(
         avoided, spared = (yield from scene_heroes.tracked(named, zero, last)), []
 
     conditions = Conditions(held, avoided, zero=zero)
-    if steering == "learned":
+    if crowd.steering == "learned":
         conditions = replace(conditions, steering=learned_steering((yield from steering_of(library, characters[0]))))
 
     def routed(sweeps: Sequence[Sweep]) -> Work[tuple[list[PlannedRoute], tuple[str, ...]]]:
-        casting = mixture.casting(characters, sweeps, len(asked), staging.seed, enter_at_once=full)
+        casting = mixture.casting(characters, sweeps, len(asked), settings.seed, enter_at_once=full)
         walkers = casting.walkers(count)
         if not held and not any(walker.speed for walker in walkers):
             raise StridepathError(
@@ -144,11 +126,11 @@ def planned(
             if walker.speed and isinstance(way := asked[walker.way], Path):
                 check_take_length(way.length / walker.speed, zero.frame_start, zero.fps)
         builds = [sweep.build(each.retargeter.target) for each, sweep in zip(characters, sweeps, strict=True)]
-        ways = yield from _ways(asked, width, builds, staging)
+        ways = yield from _ways(asked, crowd.width, builds, settings)
         if held:
             _check_total(expected_total(ways, walkers, held), count)
         cast = replace(conditions, cast=casting.walkers)
-        return (yield from _clear_if_possible(ways, walkers, full, staging.seed, cast, spared))
+        return (yield from _clear_if_possible(ways, walkers, full, settings.seed, cast, spared))
 
     try:
         routes, notes = yield from routed(sweeps)
@@ -159,17 +141,14 @@ def planned(
         notes += (crowded,)
     _check_total(len(routes), count)
     cast = [characters[route.person.walker.character] for route in routes]
-    return CrowdPlan(routes, cast, staging, staging.probe(characters), notes)
+    return (yield from CastRoutes(routes, cast, settings, probe_ground(settings, characters)).plan("Crowd", notes))
 
 
-def _held_frames(hold: object) -> tuple[int, int]:
-    ends = values.pair(hold, "hold", "a first and a last frame, as in (1, 250)")
-    first, last = (values.frame_number(frame, "hold") for frame in ends)
+def _check_hold(first: int, last: int) -> None:
     if not 0 < last - first <= MAX_SECONDS * scene_fps():
         raise StridepathError(
             f"`hold` runs from frame {first} to {last}. Its last frame must come after its first, by an hour at most"
         )
-    return first, last
 
 
 def _asked_ways(curves: Ways, frame: int) -> list[Path | Areas]:
@@ -239,8 +218,8 @@ def crowd(
     groups: float | None = None,
     heroes: Meshes | None = None,
     steering: str = "orca",
-    labels: Mix = None,
-    styles: Mix = None,
+    labels: Shares = None,
+    styles: Shares = None,
     speed_spread: float = 0.1,
     targets: Targets = None,
     ground: Meshes | None = None,
@@ -259,26 +238,13 @@ def crowd(
     which by default are the scene's animated characters. A `background` plays through instancing, and has no takes.
     """
     background, curves = values.switch(background, "background"), values.listed(curves)
-    plan = yield from planned(
-        library,
-        curves,
-        targets,
-        Staging(engine, seed, frame_start, ground, output, tuning),
-        count,
-        width,
-        labels=labels,
-        styles=styles,
-        speed_spread=speed_spread,
-        steering=steering,
-        full=full,
-        over=over,
-        hold=hold,
-        standing=standing,
-        groups=groups,
-        heroes=heroes,
+    settings = TakeSettings(seed, engine, frame_start, ground=ground, output=output, tuning=tuning)
+    own = CrowdSettings(
+        count, hold, standing, groups, width, labels, styles, steering, speed_spread, full, over, heroes
     )
+    plan = yield from plan_crowd(library, curves, targets, settings, own)
     if background:
         return (yield from in_background(plan))
-    takes = yield from plan.staged("Crowd")
+    takes = yield from plan.commit()
     scene_heroes.note_ways(takes[0].armature.users_collection[0], list(filter(exists, _marks_of(curves))))
     return takes

@@ -145,7 +145,7 @@ class Driver:
         result = result[: self.steps + 1]
         count = len(result.motion)
         result = replace(result, report=replace(result.report, frames=count, duration_s=(count - 1) / self.fps))
-        return (yield from character.keyed(result, "drive", first, output))
+        return (yield from character.key(result, "drive", first, output))
 
     def _speed_limit(self, way: complex, speed: float) -> float:
         """What the walls allow, at the library's size."""

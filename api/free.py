@@ -54,7 +54,7 @@ def keyed_freely(
             notes.append("The clips travel further than the ground reaches")
     finisher = Finisher(character.library, retargeter, floor, Clock(frame_start, scene_fps()), GRAPH.name, notes=notes)
     result = yield from replace(finisher, cues=character.holding(frame_start)).freely(frames, origin, heading)
-    return (yield from character.keyed(refuse_gross(result), name, frame_start, output))
+    return (yield from character.key(refuse_gross(result), name, frame_start, output))
 
 
 @Job
@@ -122,7 +122,7 @@ def wander(
         shot = Shot(path, ground_in(scenery, path, character.size), clock, held, label=label, seed=seed)
         return (yield from _first_seconds(performer, shot, (len(frames) - 1) / RATE))
 
-    return (yield from character.keyed((yield from best_take(make, seed)), "wander", frame_start, output))
+    return (yield from character.key((yield from best_take(make, seed)), "wander", frame_start, output))
 
 
 def _first_seconds(performer: Performer, shot: Shot, seconds: float) -> Work[Result]:

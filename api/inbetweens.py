@@ -19,14 +19,14 @@ from ..core.generate.inbetween import Inbetweening, remade_joints
 from ..core.request import values
 from ..core.request.shot import Clock
 from ..core.work import Work
-from ..scene.keys import actions, gaps, layers, strips, takes
+from ..scene.keys import actions, gaps, layers, strips
 from ..scene.keys.keying import Keying
 from ..scene.keys.takes import Take
 from ..scene.library import engines, playback
 from ..scene.rig.keys import Output
 from ..scene.scratch import require, scene_fps
-from ..scene.store import stored
 from .internal.character import character_for
+from .internal.commit import commit_alone
 from .job import Job
 from .library import Library
 
@@ -62,12 +62,7 @@ def inbetween(
     result = (yield from filling.result(seed)).noting(notes)
     ranges = gaps.kept_keys(action, frames, kept)
     job = Keying(character.present(), rig, remade, result, clock.frame_start, Output("hips"), ranges, action)
-    with actions.undone_on_failure() as made:
-        planned = yield from gaps.prepared(job, played, f"{armature.name} in-betweens", made)
-        result = replace(result, report=replace(result.report, compute_s=time.perf_counter() - began))
-        take = takes.commit(replace(job, result=result), planned, character.library.labels)
-    stored.list_take(take.armature, take.action, None)
-    return take
+    return (yield from commit_alone(replace(job, mends=played), "in-betweens", character.library.labels, began))
 
 
 def action_to_fill(armature: bpy.types.Object, frames: list[int]) -> bpy.types.Action:

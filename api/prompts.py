@@ -63,7 +63,7 @@ def from_words(
         return (yield from finisher.freely(frames, origin, heading))
 
     result = yield from best_take(make, seed)
-    return (yield from character.keyed(result.noting(notes), cues[0].text, frame_start, output))
+    return (yield from character.key(result.noting(notes), cues[0].text, frame_start, output))
 
 
 def _checked_prompts(given: object) -> list[Prompt]:

@@ -22,24 +22,26 @@ from ..core.request.options import is_number
 from ..core.request.route import Route
 from ..core.request.values import listed, switch
 from ..core.take.route_clearing import clear_route
-from ..core.work import Progress, Work, as_stage
+from ..core.work import Progress, Work, as_stage, ready
 from ..scene.crowd import walkers
 from ..scene.crowd.background import Background
 from ..scene.edits import revisions
-from ..scene.keys import actions
+from ..scene.keys.layers import RECORD
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.rig.worn import worn_by
 from ..scene.scratch import exists, require
 from ..scene.sets.curves import create_curve, read_path
 from ..scene.sets.ground import Meshes, scenery_of
+from ..scene.settings import MAX_WALKERS, Frames, TakeSettings
 from .background import in_background
 from .internal.character import character_for
 from .internal.paths import full_path
-from .internal.polish import walked_heritage
-from .internal.walkers import MAX_WALKERS, CrowdPlan, Staging, Targets, Walked, characters_for, members_of
+from .internal.planned_take import SolvedTake
+from .internal.walkers import CastRoutes, Targets, characters_for, members_of, probe_ground
 from .job import Job
 from .library import Library
+from .scene_plan import FOLLOWS, ScenePlan
 
 Source: TypeAlias = str | os.PathLike[str] | bpy.types.Object | Iterable[bpy.types.Object]
 MAPPED = 20_000  # metres from the origin past which a file's routes are taken to be in a map's coordinates
@@ -67,9 +69,9 @@ def _routes_of_objects(source: Source) -> Work[list[Route]]:
     return routes
 
 
-def routed(
-    library: Library, source: Source, targets: Targets, staging: Staging, origin: Sequence[float] | None = None
-) -> Work[CrowdPlan]:
+def plan_routes(
+    library: Library, source: Source, targets: Targets, settings: TakeSettings, origin: Sequence[float] | None = None
+) -> Work[ScenePlan]:
     if origin is not None and not (len(listed(origin)) in (2, 3) and all(map(is_number, listed(origin)))):
         raise StridepathError(f"The origin must be two or three numbers, in metres, not {origin!r}")
     is_file = isinstance(source, str | os.PathLike)
@@ -77,27 +79,30 @@ def routed(
     routes = yield from read_routes(full_path(source)) if is_file else _routes_of_objects(objects)
     if not 0 < len(routes) <= MAX_WALKERS:
         raise StridepathError(f"There must be from 1 to {MAX_WALKERS} routes, not {len(routes)}")
-    characters = yield from characters_for(library, targets, staging.output)
-    probe, notes = staging.probe(characters), []
+    characters = yield from characters_for(library, targets, settings.output)
+    probe, notes = probe_ground(settings, characters), []
     if not is_file:
-        staging = replace(staging, frame_start=0)  # the objects' keys are on the scene's own frames
+        settings = replace(settings, frame_start=0)  # the objects' keys are on the scene's own frames
     elif (shift := _map_origin(routes, probe, origin)).any():
         routes = [replace(route, points=route.points - shift) for route in routes]
         notes.append(f"The file's x = {shift[0]:.10g}, y = {shift[1]:.10g} is at the scene's origin")
     guides = [own.name for obj in objects for own in (obj, *obj.children_recursive)]
     cast = [characters[n % len(characters)] for n in range(len(routes))]
-    return (yield from _steer_routes(CrowdPlan(routes, cast, staging, probe, tuple(notes)), guides))
+    steered = yield from _steer_routes(CastRoutes(routes, cast, settings, probe), guides)
+    return (yield from steered.plan("Routes", notes))
 
 
-def _steer_routes(plan: CrowdPlan, guides: Sequence[str] = ()) -> Work[CrowdPlan]:
-    """The plan, with each route led round what is in its way in the ground. Raises for one that has no way.
+def _steer_routes(plan: CastRoutes, guides: Sequence[str] = ()) -> Work[CastRoutes]:
+    """The routes, each led round what is in its way in the ground. Raises for one that has no way.
 
     `guides` name the objects that the routes were read from, which are in nobody's way.
     """
-    staging = plan.staging
-    if staging.ground is None or plan.probe is None:
+    settings = plan.settings
+    if settings.ground is None or plan.probe is None:
         return plan
-    sets = {each: each.obstacles(staging.ground, staging.frame_start).without(guides) for each in set(plan.characters)}
+    sets = {
+        each: each.obstacles(settings.ground, settings.frame_start).without(guides) for each in set(plan.characters)
+    }
     routes, notes = [], {}
     for n, (route, character) in enumerate(zip(plan.routes, plan.characters, strict=True)):
         (floor,) = np.nan_to_num(plan.probe(route.points[:1]), nan=route.points[0, 2])
@@ -106,7 +111,7 @@ def _steer_routes(plan: CrowdPlan, guides: Sequence[str] = ()) -> Work[CrowdPlan
         cleared, notes[n] = yield from as_stage(clearing, *progress)
         routes.append(cleared)
         yield progress
-    return replace(plan, routes=routes, own_notes=notes, obstacles=sets)
+    return replace(plan, routes=routes, notes=notes, obstacles=sets)
 
 
 @Job
@@ -129,9 +134,9 @@ def follow_routes(
     `origin` is the place in the file that goes to the scene's origin. By default only map coordinates are moved.
     """
     background = switch(background, "background")
-    staging = Staging(engine, seed, frame_start, ground, output, tuning)
-    plan = yield from routed(library, source, targets, staging, origin)
-    return (yield from in_background(plan) if background else plan.staged("Routes"))
+    settings = TakeSettings(seed, engine, frame_start, ground=ground, output=output, tuning=tuning)
+    plan = yield from plan_routes(library, source, targets, settings, origin)
+    return (yield from in_background(plan) if background else plan.commit())
 
 
 @public
@@ -152,18 +157,23 @@ def redo_walker(
     ground: Meshes | None = None,
     engine: str | None = None,
     seed: int | None = None,
+    *,
+    lock: Frames | Sequence[Frames] | None = None,
+    polish: bool = True,
 ) -> Work[Take]:
     """Makes one walker again, alone: with another seed, or along `curve` in the same time.
 
     With no `curve`, that is its `route_curve`, if it has been edited. An agent is refused a way into an obstacle.
-    It keeps its keys' settings, and its ground and engine unless others are given. Hand edits are carried over.
-    The others do not give way.
+    It keeps its keys' settings, and its ground and engine unless others are given. The frames in `lock` stay as
+    they are, and with `polish` hand edits are carried over. The others do not give way.
     """
     walk = walkers.stored_walk(require(walker, "ARMATURE", "walker"))
-    staging = Staging(
-        walk.engine if engine is None else engine,
+    settings = TakeSettings(
         walk.seed + 1 if seed is None else seed,
+        walk.engine if engine is None else engine,
         walk.frame_start,
+        polish,
+        lock,
         members_of(walk.ground if ground is None else ground) or None,
         walk.output,
         walk.tuning,
@@ -175,21 +185,16 @@ def redo_walker(
         paths = []  # the route itself is more exact
     character = yield from character_for(library, walker, walk.output, afresh=True, paths=paths)
     route = _along(walk.route, paths[0]) if paths else walk.route
-    plan = CrowdPlan([route], [character], staging, staging.probe([character]))
+    cast = CastRoutes([route], [character], settings, probe_ground(settings, [character]))
     old = walkers.route_action(walker)
     obstacles = revisions.stored_obstacles(old)
     if obstacles is None:
         if paths or ground is not None:
-            plan = yield from _steer_routes(plan)
-        walked = yield from plan.solve(0)
+            cast = yield from _steer_routes(cast)
+        (take,) = yield from (yield from _plan_again(cast, old)).commit()
     else:
-        plan, walked = yield from _clear_of(obstacles, plan, TRIES if seed is None else 1)
-    job = replace(
-        plan.keying(0, character.present(), walked), replaces=old, is_walker=walkers.is_hidden_by(old, walker)
-    )
-    job = replace(job, heritage=(yield from walked_heritage(character, job.result, old)))
-    with actions.undone_on_failure() as made:
-        take = yield from plan.key(0, job, made)
+        plan, solved = yield from _solve_clear_of(obstacles, cast, old, TRIES if seed is None else 1)
+        (take,) = yield from plan.commit(lambda _: ready(solved))
     if obstacles is not None:
         take.action[revisions.OBSTACLES] = old[revisions.OBSTACLES].to_dict()
         if revisions.is_as_made(old, walker):  # or else it holds the artist's work too
@@ -202,24 +207,32 @@ def redo_walker(
     return take
 
 
-def _clear_of(obstacles: list[bpy.types.Object], plan: CrowdPlan, tries: int) -> Work[tuple[CrowdPlan, Walked]]:
+def _plan_again(cast: CastRoutes, old: bpy.types.Action) -> Work[ScenePlan]:
+    """The plan in which a walker's new take stands in for its `old` one."""
+    planned = replace((yield from cast.plan_take(0)), replaces=old)
+    return ScenePlan(old[RECORD].get(FOLLOWS, "Routes"), [planned], cast.settings)
+
+
+def _solve_clear_of(
+    obstacles: list[bpy.types.Object], cast: CastRoutes, old: bpy.types.Action, tries: int
+) -> Work[tuple[ScenePlan, SolvedTake]]:
     """An agent's motion, and the plan with the seed that gave it. Raises if it touches something with every seed."""
-    staging, (character,), (route,) = plan.staging, plan.characters, plan.routes
-    scenery = scenery_of([*obstacles, *members_of(staging.ground)], staging.frame_start)
-    if not len(scenery.faces):
-        return plan, (yield from plan.solve(0))
-    if staging.ground is None:
+    settings, (character,), (route,) = cast.settings, cast.characters, cast.routes
+    scenery = scenery_of([*obstacles, *members_of(settings.ground)], settings.frame_start)
+    is_empty = not len(scenery.faces)
+    if settings.ground is None and not is_empty:
         scenery = scenery.on_floor(route.points[0, 2])
     body, worn = character.retargeter.target, worn_by(character.present(), character.rig)
-    for seed in range(staging.seed, staging.seed + tries):
-        plan = replace(plan, staging=replace(staging, seed=seed))
-        result, first = yield from plan.solve(0)
-        touch = yield from first_touch(beads_of(body, result.motion, result.floor, worn), scenery, Build.of(body))
+    for seed in range(settings.seed, settings.seed + tries):
+        plan = yield from _plan_again(replace(cast, settings=replace(settings, seed=seed)), old)
+        solved = yield from plan.solve(0)
+        beads = beads_of(body, solved.result.motion, solved.result.floor, worn)
+        touch = None if is_empty else (yield from first_touch(beads, scenery, Build.of(body)))
         if touch is None:
-            return plan, (result, first)
-        frame, thing = touch
+            return plan, solved
+        frame, thing = plan.takes[0].frame_start + touch[0], touch[1]
     raise StridepathError(
-        f"{character.present().name!r} would touch {thing} on frame {first + frame}. Move its route further from that"
+        f"{character.present().name!r} would touch {thing} on frame {frame}. Move its route further from that"
     )
 
 

@@ -18,8 +18,8 @@ from ..scene.scratch import require
 from ..scene.sets import targets
 from ..scene.sets.curves import read_path
 from ..scene.sets.ground import Meshes
+from ..scene.settings import CurveSettings, Frames, TakeSettings
 from ..scene.store.cues import read_cues, write_cues
-from .internal.kept_frames import Frames, ranges_of
 from .internal.polish import Polish
 from .internal.request import Request
 from .job import Job
@@ -50,28 +50,11 @@ def follow_curve(
     tuning: Tuning = Tuning(),
 ) -> Work[Take]:
     """Makes `target` follow `curve` from end to end, as a new action."""
-    request = Request(
-        library,
-        curve,
-        target,
-        engine,
-        label,
-        listed(cues),
-        ground,
-        seed,
-        frame_start,
-        speed=speed,
-        start_standing=start_standing,
-        end_standing=end_standing,
-        loop=loop,
-        lock=ranges_of(lock),
-        polish=polish,
-        after=after,
-        pushes={} if pushes is None else pushes,
-        output=output,
-        tuning=tuning,
-    )
-    return (yield from request.take())
+    along = CurveSettings(label, None, speed, start_standing, end_standing, loop, listed(cues))
+    settings = TakeSettings(seed, engine, frame_start, polish is True, lock, ground, output, tuning)
+    polished = None if isinstance(polish, bool) else polish
+    pushes = {} if pushes is None else pushes
+    return (yield from Request(library, curve, target, along, settings, after, pushes, polished).take())
 
 
 @public

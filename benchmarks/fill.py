@@ -10,7 +10,7 @@ from stridepath.api.internal.request import Request
 from stridepath.core.pose import pipeline
 from stridepath.core.request.shot import Effort
 from stridepath.scene.scratch import quietly
-from stridepath.scene.sets.curves import read_path
+from stridepath.scene.settings import TakeSettings
 from timing import FOLDER, PACK, clear, fill, show, show_slices, sliced, timed, wave
 
 with quietly():
@@ -67,10 +67,10 @@ for name, rig in (("a plain 159-bone rig", metarig), ("a generated Rigify rig", 
 
 
 def sketch(curve, seed):
-    request = Request(library, curve, seed=seed)
-    character = yield from request.character()
-    shot = request.shot(character, read_path(curve)[0], 1)
-    return (yield from request.perform(character, replace(shot, effort=Effort.DRAFT)))
+    request = Request(library, curve, settings=TakeSettings(seed))
+    plan = request.plan((yield from request.character()))
+    solver = plan.solver(plan.takes[0])
+    return (yield from solver.perform(replace(solver.prepare_shot(), effort=Effort.DRAFT)))
 
 
 bpy.data.batch_remove([metarig, bpy.context.object])

@@ -9,10 +9,11 @@ from .. import api
 from ..core.errors import StridepathError
 from ..core.work import Work
 from ..operators.agents import simulate_listed
+from ..scene.settings import SimulationSettings
 from . import requests
 from .cues import POINT
 from .names import find_object, find_object_or_collection
-from .options import Options, number, some
+from .options import Options, number
 
 KEYS = ("start", "goal", "chase", "flee", "label")
 
@@ -28,10 +29,8 @@ def simulate(options: Options) -> Work[list[api.Take]]:
         library=requests.library(options),
         obstacles=find_object_or_collection(options["obstacles"]) if options.get("obstacles") else None,
         targets=requests.targets(options),
-        ground=requests.ground(options),
-        output=requests.output(options),
-        tuning=requests.tuning(options),
-        **some(options, "seconds", "seed", "engine", "frame_start"),
+        **requests.take_arguments(options),
+        **requests.declared(SimulationSettings, options),
     )
 
 

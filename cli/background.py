@@ -1,7 +1,7 @@
 """What a command writes of a background crowd, which has no takes."""
 
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -9,7 +9,7 @@ import bpy
 
 from ..api.background import in_background
 from ..api.files import writing
-from ..api.internal.walkers import CrowdPlan, Walked
+from ..api.scene_plan import ScenePlan, Solve
 from ..core.errors import StridepathError
 from ..core.work import Work
 from ..scene.scratch import quietly
@@ -26,10 +26,8 @@ def check_files(options: Options, outputs: Sequence[Path]) -> None:
             )
 
 
-def write(
-    plan: CrowdPlan, options: Options, outputs: Sequence[Path], walked: Callable[[int], Work[Walked]] | None = None
-) -> Work[str]:
-    made = yield from in_background(plan, walked)
+def write(plan: ScenePlan, options: Options, outputs: Sequence[Path], solve: Solve | None = None) -> Work[str]:
+    made = yield from in_background(plan, solve)
     results.frame_scene([made], options)
     with ExitStack() as stack, quietly():
         for file in outputs:

@@ -7,18 +7,19 @@ why shards agree with a single run.
 import re
 import sys
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from .. import api
-from ..api.internal.request import Solved
-from ..api.internal.walkers import CrowdPlan, Walked
+from ..api.internal.planned_take import SolvedTake
+from ..api.internal.request import Request
+from ..api.scene_plan import ScenePlan
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work, as_stage
-from ..scene.edits.splice import KeptKeys, Range
 from . import background, inputs, jobs, plans, requests, results, stage
 from .jobs import Job
-from .names import Pointer, find_action
+from .names import Pointer
 from .options import Options, overlaid
 from .parts import Part, Parts
 from .training import SharedModels
@@ -47,9 +48,8 @@ class _Opened(NamedTuple):
     def load_library(self) -> Work[Pointer]:
         return stage.load_library(overlaid(self.defaults, self.job.options()))
 
-    def walked(self, index: int) -> Work[Walked]:
-        part = yield from self.parts.require(index)
-        return part.result, part.frame_start
+    def restore(self, plan: ScenePlan, index: int) -> Work[SolvedTake]:
+        return (yield from (yield from self.parts.require(index)).restore(plan, index))
 
 
 def run(job: str, shard: str = "1/1", parts: str | None = None, overwrite: bool = False) -> Work[str]:
@@ -78,9 +78,9 @@ def gather(job: str, parts: str | None = None, overwrite: bool = False, **option
         yield from opened.models.provide_steering(asked)
         plan = yield from plans.plan_for(opened.job.command, asked)
         opened.models.install(asked)
-        if isinstance(plan, CrowdPlan) and asked.get("background"):
-            return (yield from background.write(plan, asked, files, opened.walked))
-        takes = yield from plan.staged(opened.job.command.title(), opened.walked)
+        if asked.get("background"):
+            return (yield from background.write(plan, asked, files, partial(opened.restore, plan)))
+        takes = yield from plan.commit(partial(opened.restore, plan))
     results.frame_scene(takes, opened.job.options())
     yield from results.write(takes, files, options)
     return results.summary(takes, files)
@@ -110,13 +110,13 @@ def _make_walkers(opened: _Opened, share: _Shard) -> Work[tuple[int, int]]:
     library = yield from opened.load_library()
     yield from opened.models.provide_steering(opened.options(0, library))
     plan = yield from plans.plan_for(opened.job.command, opened.options(0, library))
-    mine = share.of(len(plan.characters))
+    mine = share.of(len(plan.takes))
     made = 0
     for done, index in enumerate(mine):
         if (yield from opened.parts.load(index)) is None:
             yield from opened.models.provide(opened.options(0, library))
-            result, frame_start = yield from as_stage(plan.solve(index), "Making parts", done / len(mine))
-            yield from opened.parts.save(index, Part(result, frame_start))
+            solved = yield from as_stage(plan.solve(index), "Making parts", done / len(mine))
+            yield from opened.parts.save(index, Part.of(solved))
             made += 1
     return made, len(mine) - made
 
@@ -169,34 +169,25 @@ def _raise_any(failures: Sequence[str]) -> None:
 
 
 def _make_shot(opened: _Opened, index: int, options: Options, files: Sequence[Path]) -> Work[None]:
-    part = yield from opened.parts.load(index)
+    part, request = (yield from opened.parts.load(index)), requests.walk(options)
     if part is None:
-        request = requests.walk(options)
         yield from opened.models.provide(options)
-        solved = yield from request.solve()
-        part = _part_of(solved)
+        answer = yield from request.solve()
+        part = Part.of(answer[1])
     else:
         opened.models.install(options)
-        solved = yield from _solved_from(part, options)
+        answer = yield from _restore_shot(request, part)
     if files:
-        take = yield from solved.keyed()
+        take = yield from request.commit(*answer)
         results.frame_scene([take], options)
         yield from results.write([take], files, options)
     yield from opened.parts.save(index, part.with_outputs(files))
 
 
-def _part_of(solved: Solved) -> Part:
-    if solved.kept is None:
-        return Part(solved.result, solved.frame_start)
-    return Part(solved.result, solved.frame_start, (solved.kept.action.name_full, solved.kept.ranges))
-
-
-def _solved_from(part: Part, options: Options) -> Work[Solved]:
-    request, kept = requests.walk(options), None
-    if part.kept:
-        name, ranges = part.kept
-        kept = KeptKeys(find_action(Pointer("actions", name)), tuple(Range(*each) for each in ranges))
-    return (yield from request.resumed(part.result, part.frame_start, kept))
+def _restore_shot(request: Request, part: Part) -> Work[tuple[ScenePlan, SolvedTake, str]]:
+    """What `request.solve` returned when the part was made."""
+    plan = request.plan((yield from request.character()))
+    return plan, (yield from part.restore(plan, 0)), request.digest()
 
 
 def _gather_shots(opened: _Opened, library: Pointer) -> Work[list[api.Take]]:
@@ -205,6 +196,6 @@ def _gather_shots(opened: _Opened, library: Pointer) -> Work[list[api.Take]]:
         options = opened.options(index, library)
         part = yield from opened.parts.require(index)
         opened.models.install(options)
-        solved = yield from _solved_from(part, options)
-        takes.append((yield from solved.keyed()))
+        request = requests.walk(options)
+        takes.append((yield from request.commit(*(yield from _restore_shot(request, part)))))
     return takes

@@ -2,56 +2,48 @@
 
 import bpy
 
-from .. import api
-from ..api.internal.company_plan import CompanyPlan
-from ..api.internal.company_requests import Outing, planned_following, planned_meeting, planned_together
-from ..api.internal.request import whole_take_style
+from ..api.internal.company_requests import plan_formation
+from ..api.scene_plan import ScenePlan
 from ..core.errors import StridepathError
 from ..core.work import Work
 from ..operators import choices
 from ..operators.company import library_of, members
-from ..scene.settings import FORMATIONS
+from ..scene.settings import FORMATIONS, CurveSettings, TakeSettings
 from ..scene.store.options import read_settings
 from . import requests
-from .cues import parse_cue
 from .names import find_object, pointer
-from .options import Options, overlaid, some
+from .options import Options, flags_of, overlaid
 
-ALONG_A_CURVE = ("curve", "points", "bezier", "cyclic", "cue", "speed", "start_standing")
-# The options that only some formations take.
-OWN = {
-    "abreast": (*ALONG_A_CURVE, "end_standing", "glances"),
-    "file": (*ALONG_A_CURVE, "end_standing", "glances"),
-    "meet": (*ALONG_A_CURVE, "at", "frame", "wait"),
-    "follow": ("leader", "frames"),
-}
+ANY_FORMATION = ("label", "style")  # of the settings of a curve
+ALONG_A_CURVE = ("curve", "points", "bezier", "cyclic", "cue", *(set(flags_of(CurveSettings)) - set(ANY_FORMATION)))
+
+
+def _own_options(formation: str) -> set[str]:
+    """Those that this formation takes, of the options that only some take."""
+    way = {"leader"} if formation == "follow" else set(ALONG_A_CURVE)
+    return way.union(flags_of(FORMATIONS[formation])) - ({"end_standing"} if formation == "meet" else set())
 
 
 def saved(context: bpy.types.Context) -> Options:
     """The sidebar's settings. Those that depend on the formation wait under `saved_for` until that is known."""
     settings = context.scene.stridepath
     company, curves = settings.company, [obj for obj in context.scene.objects if obj.type == "CURVE"]
-    shared = {
-        "speed": settings.speed or None,
-        "start_standing": settings.start_standing,
-        "end_standing": settings.end_standing,
-    }
+    shared = read_settings(settings, CurveSettings)
     if curve := choices.curve(context) or (curves[0] if len(curves) == 1 else None):
         shared["curve"] = pointer(curve)
     if leader := choices.in_scene(company.leader):
         shared["leader"] = pointer(leader)
     return {
         "formation": company.formation,
-        "style": settings.style,
         "own_clips": company.own_clips,
         "target": [pointer(each) for each in members(context)],
         "saved_for": {name: shared | read_settings(company, kind) for name, kind in FORMATIONS.items()},
     }
 
 
-def company_plan(given: Options) -> Work[CompanyPlan]:
+def company_plan(given: Options) -> Work[ScenePlan]:
     formation = "follow" if "leader" in given else given.get("formation", "abreast")
-    for name in sorted({name for names in OWN.values() for name in names} - set(OWN[formation])):
+    for name in sorted(set().union(*map(_own_options, FORMATIONS)) - _own_options(formation)):
         if name in given:
             raise StridepathError(f"--{name.replace('_', '-')} has no meaning in the formation {formation!r}")
     options = overlaid(given.get("saved_for", {}).get(formation, {}), given)
@@ -59,16 +51,9 @@ def company_plan(given: Options) -> Work[CompanyPlan]:
         raise StridepathError("The command together needs a --scene, and its characters' names after --target")
     targets = requests.targets(options)
     libraries = [library_of(each, requests.library(options), options.get("own_clips", False)) for each in targets]
-    staging = requests.staging(options)
-    if formation == "follow":
-        if "leader" not in options:
-            raise StridepathError("Following needs --leader")
-        settings = some(options, "gap", "frames", "label", "style")
-        return planned_following(libraries, find_object(options["leader"]), targets, staging, **settings)
-    curve = requests.curve(options)
-    cues = [*whole_take_style(options.get("style")), *api.cues_of(curve), *map(parse_cue, options.get("cue", ()))]
-    outing = Outing(curve, cues, **some(options, "label", "speed", "start_standing", "end_standing"))
-    if formation == "meet":
-        return planned_meeting(libraries, outing, targets, staging, **some(options, "gap", "at", "frame", "wait"))
-    settings = some(options, "gap", "glances")
-    return planned_together(libraries, outing, targets, staging, single_file=formation == "file", **settings)
+    if formation == "follow" and "leader" not in options:
+        raise StridepathError("Following needs --leader")
+    curve = None if formation == "follow" else requests.curve(options)
+    kind, settings = FORMATIONS[formation], TakeSettings(**requests.take_arguments(options))
+    along, own = requests.curve_settings(options, curve), kind(**requests.declared(kind, options))
+    return plan_formation(formation, libraries, curve or find_object(options["leader"]), targets, settings, along, own)

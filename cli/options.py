@@ -205,6 +205,7 @@ TOGETHER = {
         for name in ("curve", "points", "bezier", "cyclic", *flags_of(CurveSettings), "cue")
         if name != "loop"
     },
+    **AGAIN,
 }
 SIMULATE = ENGINE | {
     "agent": Flag(
@@ -214,6 +215,7 @@ SIMULATE = ENGINE | {
     ),
     "obstacles": replace(CROWD["obstacles"], help="the scene's mesh or collection to keep clear of"),
     **flags_of(SimulationSettings),
+    **AGAIN,
 }
 
 # Other ways to say the same thing. To give one sets aside all that came from the scene or the top of a job file.

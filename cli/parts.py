@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from ..api.internal.planned_take import SolvedTake
+from ..api.scene_plan import ScenePlan
 from ..core import archive
 from ..core.check.evidence import Fault
 from ..core.engines.segment import Readings
@@ -14,9 +16,10 @@ from ..core.motion.skeleton import Motion
 from ..core.pose.report import Report, Shortfall, Source
 from ..core.pose.result import Result
 from ..core.work import Work
-from ..scene.edits.splice import Range
+from ..scene.edits.splice import KeptKeys, Range
 from .inputs import file_digest
 from .jobs import Job
+from .names import Pointer, find_action
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,9 +27,20 @@ class Part:
     """One shot's or one walker's motion."""
 
     result: Result
-    frame_start: int
     kept: tuple[str, tuple[Range, ...]] | None = None  # the full name of the action whose frames it keeps, and which
     outputs: tuple[str, ...] = ()  # the digest of each file that was written from it
+
+    @staticmethod
+    def of(solved: SolvedTake) -> "Part":
+        return Part(solved.result, solved.kept and (solved.kept.action.name_full, solved.kept.ranges))
+
+    def restore(self, plan: ScenePlan, n: int) -> Work[SolvedTake]:
+        """The part as the motion of one of the plan's takes."""
+        kept = None
+        if self.kept:
+            name, ranges = self.kept
+            kept = KeptKeys(find_action(Pointer("actions", name)), tuple(Range(*each) for each in ranges))
+        return plan.restore(n, self.result, kept)
 
     def wrote(self, files: Sequence[Path]) -> bool:
         """Whether the files are still as they were written."""

@@ -1,7 +1,6 @@
 """The commands that make several takes from one plan."""
 
-from ..api.internal.company_plan import CompanyPlan
-from ..api.internal.walkers import CrowdPlan
+from ..api.scene_plan import ScenePlan
 from ..core.work import Work
 from . import company, requests
 from .options import Options
@@ -9,5 +8,5 @@ from .options import Options
 COMMANDS = ("crowd", "routes", "together")
 
 
-def plan_for(command: str, options: Options) -> Work[CrowdPlan | CompanyPlan]:
+def plan_for(command: str, options: Options) -> Work[ScenePlan]:
     return company.company_plan(options) if command == "together" else requests.crowd_plan(command, options)

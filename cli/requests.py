@@ -8,15 +8,16 @@ from dataclasses import replace
 import bpy
 
 from .. import api
-from ..api.crowds import planned
-from ..api.internal.request import Request, whole_take_style
-from ..api.internal.walkers import CrowdPlan, Staging
-from ..api.routes import routed
+from ..api.crowds import plan_crowd
+from ..api.internal.request import Request
+from ..api.routes import plan_routes
+from ..api.scene_plan import ScenePlan
 from ..core.errors import StridepathError
-from ..core.request.mixes import parse_mix
+from ..core.request.options import options_of
 from ..core.work import Work
 from ..scene.keys.layers import playing_actions
 from ..scene.rig.rig import deformed_meshes
+from ..scene.settings import CrowdSettings, CurveSettings, TakeSettings
 from . import sets
 from .cues import parse_cue
 from .names import Name, find_action, find_object, find_object_or_collection
@@ -45,8 +46,13 @@ def target(options: Options) -> bpy.types.Object:
     return chosen[0]
 
 
+def declared(kind: type, options: Options) -> Options:
+    """The given values of the options that this dataclass declares."""
+    return some(options, *(option.name for option in options_of(kind)))
+
+
 def output(options: Options) -> api.Output:
-    return api.Output(**some(options, "travel", "tolerance", "markers", "nla"))
+    return api.Output(**declared(api.Output, options))
 
 
 def ground(options: Options) -> bpy.types.Object | bpy.types.Collection | None:
@@ -70,46 +76,38 @@ def curve(options: Options) -> bpy.types.Object:
     raise StridepathError("There is no path. Give --points, or a --scene and a --curve or a --goal in it")
 
 
+def take_arguments(options: Options) -> Options:
+    """The given fields of `TakeSettings`, which the API's calls have as arguments."""
+    found = {"ground": ground(options), "output": output(options), "tuning": tuning(options)}
+    return declared(TakeSettings, options) | some(options, "lock") | found
+
+
+def curve_settings(options: Options, path: bpy.types.Object | None) -> CurveSettings:
+    """With the cues that are stored on the path, and then those of the options."""
+    cues = [*(api.cues_of(path) if path else ()), *map(parse_cue, options.get("cue", ()))]
+    return CurveSettings(**declared(CurveSettings, options), cues=cues)
+
+
 def walk(options: Options) -> Request:
-    path = curve(options)
-    return Request(
-        library(options),
-        path,
-        target(options),
-        cues=[*whole_take_style(options.get("style")), *api.cues_of(path), *map(parse_cue, options.get("cue", ()))],
-        ground=ground(options),
-        lock=options.get("lock"),
-        polish=options.get("polish"),
-        after=_earlier_action(options),
-        pushes=dict(map(_push, options.get("push", ()))),
-        output=output(options),
-        tuning=tuning(options),
-        **some(options, "engine", "label", "seed", "frame_start", "speed", "start_standing", "end_standing", "loop"),
-    )
+    path, settings = curve(options), TakeSettings(**{"polish": False, **take_arguments(options)})
+    along, pushes = curve_settings(options, path), dict(map(_push, options.get("push", ())))
+    return Request(library(options), path, target(options), along, settings, _earlier_action(options), pushes)
 
 
-def staging(options: Options) -> Staging:
-    shared = some(options, "engine", "seed", "frame_start")
-    return Staging(ground=ground(options), output=output(options), tuning=tuning(options), **shared)
-
-
-def crowd_plan(command: str, options: Options) -> Work[CrowdPlan]:
+def crowd_plan(command: str, options: Options) -> Work[ScenePlan]:
     """For the commands `crowd` and `routes`."""
-    shared = staging(options)
+    shared = TakeSettings(**take_arguments(options))
     if command == "routes":
         if ("file" in options) == ("objects" in options):
             raise StridepathError("Routes need either --file or --objects")
         source = options.get("file") or [find_object(name) for name in options["objects"]]
-        return routed(library(options), source, targets(options), shared, options.get("origin"))
+        return plan_routes(library(options), source, targets(options), shared, options.get("origin"))
     if "count" not in options:
         raise StridepathError("A crowd needs --count")
-    settings = some(options, "count", "width", "speed_spread", "full", "over", "labels", "styles", "steering")
-    settings |= some(options, "hold", "standing", "groups")
+    own = declared(CrowdSettings, options)
     if "heroes" in options:
-        settings["heroes"] = [find_object_or_collection(name) for name in options["heroes"] or ()]
-    if isinstance(settings.get("labels"), str):
-        settings["labels"] = parse_mix(settings["labels"]) or None
-    return planned(library(options), _ways(options), targets(options), shared, **settings)
+        own["heroes"] = [find_object_or_collection(name) for name in options["heroes"] or ()]
+    return plan_crowd(library(options), _ways(options), targets(options), shared, CrowdSettings(**own))
 
 
 def _earlier_action(options: Options) -> bpy.types.Action | None:

@@ -3,8 +3,10 @@
 import bpy
 
 from ..operators import choices
-from ..operators.crowds import timing
+from ..operators.crowds import crowd_arguments
+from ..scene.settings import CurveSettings, SimulationSettings, TakeSettings
 from ..scene.store import stored
+from ..scene.store.options import read_settings
 from . import company, video
 from .names import pointer
 from .options import Options
@@ -13,13 +15,10 @@ from .options import Options
 def read(command: str) -> Options:
     context = bpy.context
     settings = stored.settings()
-    options = vars(choices.output(context)) | {
-        "engine": settings.engine,
-        "seed": settings.seed,
-        "frame_start": settings.frame_start,
-        "label": choices.label(context),
-        "tuning": choices.tuning(context),
-    }
+    options = read_settings(settings, TakeSettings) | vars(choices.output(context))
+    options |= {"label": choices.label(context), "tuning": choices.tuning(context)}
+    if command in ("walk", "together", "simulate") and settings.keep == "LOCK":
+        options["lock"] = choices.locked(context)
     options |= video.saved()
     if library := choices.in_scene(settings.library_armature):
         options["library"] = pointer(library)
@@ -34,7 +33,7 @@ def read(command: str) -> Options:
     if command == "crowd":
         options |= _crowd(context)
     if command == "simulate":
-        options["seconds"] = context.scene.stridepath_agents.seconds
+        options |= read_settings(context.scene.stridepath_agents, SimulationSettings)
         if obstacles := context.scene.stridepath_agents.obstacles:
             options["obstacles"] = pointer(obstacles)
     if command in ("crowd", "routes"):
@@ -47,18 +46,9 @@ def read(command: str) -> Options:
 
 def _walk(context: bpy.types.Context) -> Options:
     settings = context.scene.stridepath
-    options = {
-        "style": settings.style,
-        "speed": settings.speed or None,
-        "start_standing": settings.start_standing,
-        "end_standing": settings.end_standing,
-        "loop": settings.loop,
-        "polish": settings.polish,
-    }
+    options = read_settings(settings, CurveSettings)
     if curve := choices.curve(context):
         options["curve"] = pointer(curve)
-    if settings.keep == "LOCK":
-        options["lock"] = choices.locked(context)
     if settings.keep == "AFTER":
         options["keep"] = True
     return options
@@ -66,16 +56,8 @@ def _walk(context: bpy.types.Context) -> Options:
 
 def _crowd(context: bpy.types.Context) -> Options:
     crowd = context.scene.stridepath.crowd
-    options = {
-        "count": crowd.count,
-        "width": crowd.width,
-        "labels": crowd.labels,
-        "speed_spread": crowd.variation,
-        "steering": crowd.steering,
-        "styles": crowd.styles,
-    }
     # Where nobody has chosen to hold or made a held crowd, a command's count is of walkers in all.
-    options |= timing(context.scene, crowd.hold and crowd.is_property_set("hold"))
+    options = crowd_arguments(context.scene, crowd.hold and crowd.is_property_set("hold"))
     if crowd.heroes:
         options["heroes"] = [pointer(crowd.heroes)]
     if crowd.obstacles:

@@ -2,7 +2,6 @@
 
 from .. import api
 from ..api.free import wanderer
-from ..api.internal.walkers import CrowdPlan
 from ..core.engines.registry import FOR_CURVES
 from ..core.errors import StridepathError
 from ..core.work import Work
@@ -28,9 +27,9 @@ def run(command: str, given: Options) -> Work[str]:
         training.choose_effort(options)
     if command in plans.COMMANDS:
         plan = yield from plans.plan_for(command, options)
-        if isinstance(plan, CrowdPlan) and options.get("background"):
+        if options.get("background"):
             return (yield from background.write(plan, options, files))
-        takes = yield from plan.staged(command.title())
+        takes = yield from plan.commit()
     elif command == "simulate":
         takes = yield from agents.simulate(options)
     else:

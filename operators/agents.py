@@ -16,6 +16,8 @@ from ..core.request.values import listed
 from ..core.work import Work, run
 from ..scene.crowd import copies
 from ..scene.sets.places import spot_of
+from ..scene.settings import SimulationSettings
+from ..scene.store.options import read_settings
 from ..scene.store.records import Record
 from ..scene.units import metres_per_unit
 from . import choices
@@ -152,19 +154,10 @@ class STRIDEPATH_OT_simulate(LongButton):
 
     def work(self, context: bpy.types.Context) -> Work[str | None]:
         scene = context.scene
-        settings, own = scene.stridepath, scene.stridepath_agents
+        own, library = scene.stridepath_agents, choices.library(context)
+        options = read_settings(own, SimulationSettings) | choices.take_arguments(context)
         takes = yield from simulate_listed(
-            scene,
-            choices.library(context),
-            choices.character(context),
-            obstacles=own.obstacles,
-            seconds=own.seconds,
-            seed=settings.seed,
-            ground=choices.ground(context),
-            engine=settings.engine,
-            frame_start=settings.frame_start,
-            output=choices.output(context),
-            tuning=choices.tuning(context),
+            scene, library, choices.character(context), obstacles=own.obstacles, **options
         )
         said = outcomes(takes)
         if any(map(is_failure, said)):

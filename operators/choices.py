@@ -4,19 +4,22 @@ As with Blender's `context.object`, a choice that has not been made is None.
 A button lists those it cannot do without in its `needs`.
 """
 
+from typing import Any
+
 import bpy
 
 from .. import api
-from ..api.internal.request import Request, whole_take_style
+from ..api.internal.request import Request
 from ..core.request.options import options_of
 from ..scene.crowd.walkers import ROUTE
 from ..scene.edits import revisions
 from ..scene.keys import layers
 from ..scene.sets.curves import read_path
 from ..scene.sets.ground import Meshes
+from ..scene.settings import CurveSettings, TakeSettings
 from ..scene.store import stored
 from ..scene.store.cues import read_cues
-from ..scene.store.options import values_of
+from ..scene.store.options import read_settings, values_of
 from ..scene.store.records import is_editable
 
 
@@ -69,8 +72,7 @@ def ground(context: bpy.types.Context) -> Meshes | None:
 
 
 def output(context: bpy.types.Context) -> api.Output:
-    settings = context.scene.stridepath
-    return api.Output(settings.travel, settings.tolerance, settings.markers, settings.nla)
+    return api.Output(**read_settings(context.scene.stridepath, api.Output))
 
 
 def tuning(context: bpy.types.Context) -> api.Tuning:
@@ -98,29 +100,28 @@ def locked(context: bpy.types.Context) -> list[tuple[int, int]]:
     return [(row.lock_start, row.lock_end) for row in lock_rows(context.scene)]
 
 
+def take_arguments(context: bpy.types.Context) -> dict[str, Any]:
+    """The fields of `TakeSettings`, which the API's calls have as arguments."""
+    return read_settings(context.scene.stridepath, TakeSettings) | {
+        "lock": locked(context),
+        "ground": ground(context),
+        "output": output(context),
+        "tuning": tuning(context),
+    }
+
+
+def curve_settings(context: bpy.types.Context, chosen: bpy.types.Object | None) -> CurveSettings:
+    """The sidebar's, with the cues that are stored on the chosen curve."""
+    cues = read_cues(chosen, read_path(chosen)[0]) if chosen else ()
+    return CurveSettings(**read_settings(context.scene.stridepath, CurveSettings), cues=cues)
+
+
 def request(context: bpy.types.Context) -> Request:
-    settings, chosen, armature = context.scene.stridepath, curve(context), character(context)
+    chosen, armature = curve(context), character(context)
     playing = next(iter(layers.playing_actions(armature)), None) if armature else None
-    return Request(
-        library(context),
-        chosen,
-        armature,
-        settings.engine,
-        label(context),
-        [*whole_take_style(settings.style), *read_cues(chosen, read_path(chosen)[0])],
-        ground(context),
-        settings.seed,
-        settings.frame_start,
-        speed=settings.speed or None,
-        start_standing=settings.start_standing,
-        end_standing=settings.end_standing,
-        loop=settings.loop,
-        lock=locked(context),
-        polish=settings.polish,
-        after=playing if settings.keep == "AFTER" else None,
-        output=output(context),
-        tuning=tuning(context),
-    )
+    after = playing if context.scene.stridepath.keep == "AFTER" else None
+    along, settings = curve_settings(context, chosen), TakeSettings(**take_arguments(context))
+    return Request(library(context), chosen, armature, along, settings, after)
 
 
 def has_library(context: bpy.types.Context) -> str | None:

@@ -3,10 +3,10 @@
 import bpy
 
 from .. import api
+from ..api.internal.company_requests import plan_formation
 from ..api.internal.polish import notes_on_edits
-from ..api.internal.request import whole_take_style
 from ..core.work import Work
-from ..scene.settings import FORMATIONS
+from ..scene.settings import FORMATIONS, TakeSettings
 from ..scene.store import stored
 from ..scene.store.options import read_settings
 from . import choices
@@ -53,32 +53,18 @@ class STRIDEPATH_OT_walk_together(LongButton):
     needs = (choices.has_library, _has_way, _has_members)
 
     def work(self, context: bpy.types.Context) -> Work[str]:
-        settings, armatures = context.scene.stridepath, members(context)
-        company, formation = settings.company, settings.company.formation
+        scene, armatures = context.scene, members(context)
+        company = scene.stridepath.company
         libraries = [library_of(each, choices.library(context), company.own_clips) for each in armatures]
-        options: dict = read_settings(company, FORMATIONS[formation]) | {
-            "engine": settings.engine,
-            "label": choices.label(context),
-            "ground": choices.ground(context),
-            "seed": settings.seed,
-            "polish": settings.polish,
-            "output": choices.output(context),
-            "tuning": choices.tuning(context),
-        }
-        if formation == "follow":
-            work = api.follow_leader.work(libraries, company.leader, armatures, style=settings.style, **options)
-            return _made((yield from work))
-        curve = choices.curve(context)
-        options |= {
-            "cues": [*whole_take_style(settings.style), *api.cues_of(curve)],
-            "frame_start": settings.frame_start,
-            "speed": settings.speed or None,
-            "start_standing": settings.start_standing,
-        }
-        if formation == "meet":
-            return _made((yield from api.meet.work(libraries, curve, armatures, **options)))
-        options |= {"single_file": formation == "file", "end_standing": settings.end_standing}
-        return _made((yield from api.together.work(libraries, curve, armatures, **options)))
+        curve = None if company.formation == "follow" else choices.curve(context)
+        kind, settings = FORMATIONS[company.formation], TakeSettings(**choices.take_arguments(context))
+        along, own = choices.curve_settings(context, curve), kind(**read_settings(company, kind))
+        way = curve or company.leader
+        plan = yield from plan_formation(company.formation, libraries, way, armatures, settings, along, own)
+        takes = yield from plan.commit()
+        if settings.lock:
+            choices.move_lock_rows(scene, takes[0])
+        return _made(takes)
 
 
 def _made(takes: list[api.Take]) -> str:

@@ -7,13 +7,14 @@ from bpy.props import StringProperty
 
 from .. import api
 from ..api.agents import outcomes
-from ..core.request.mixes import parse_mix
 from ..core.work import Work
 from ..scene.crowd import earlier_crowds
 from ..scene.crowd.earlier_crowds import Source
 from ..scene.crowd.walkers import ROUTE, stored_walk
 from ..scene.edits import revisions
 from ..scene.keys import layers
+from ..scene.settings import CrowdSettings
+from ..scene.store.options import read_settings
 from ..scene.store.path_property import path_property
 from . import choices
 from .running import Button, FilePicker, LongButton
@@ -22,16 +23,8 @@ from .running import Button, FilePicker, LongButton
 def _shared(context: bpy.types.Context) -> dict:
     settings, cast = context.scene.stridepath, context.scene.stridepath.crowd.characters
     targets = [obj for obj in cast.all_objects if obj.type == "ARMATURE"] if cast else choices.character(context)
-    return {
-        "targets": targets,
-        "ground": choices.ground(context),
-        "engine": settings.engine,
-        "seed": settings.seed,
-        "frame_start": settings.frame_start,
-        "output": choices.output(context),
-        "tuning": choices.tuning(context),
-        "background": settings.crowd.background,
-    }
+    shared = {name: value for name, value in choices.take_arguments(context).items() if name not in ("lock", "polish")}
+    return shared | {"targets": targets, "background": settings.crowd.background}
 
 
 def _curves(context: bpy.types.Context) -> list[bpy.types.Object]:
@@ -46,12 +39,12 @@ def _has_ways(context: bpy.types.Context) -> str | None:
     return None if _curves(context) else "Select one or more curves"
 
 
-def timing(scene: bpy.types.Scene, holds: bool) -> dict:
+def crowd_arguments(scene: bpy.types.Scene, holds: bool) -> dict:
     """The sidebar's settings for a crowd that holds, or for one that passes once."""
-    crowd = scene.stridepath.crowd
-    if holds:
-        return {"hold": (scene.frame_start, scene.frame_end), "standing": crowd.standing, "groups": crowd.groups}
-    return {"full": crowd.full, "over": crowd.over}
+    arguments = read_settings(scene.stridepath.crowd, CrowdSettings)
+    for unused in ("full", "over") if holds else ("standing", "groups"):
+        del arguments[unused]
+    return arguments | ({"hold": (scene.frame_start, scene.frame_end)} if holds else {})
 
 
 def _put_in_place(made: list[api.Take] | api.Background, sources: Sequence[Source]) -> str:
@@ -74,16 +67,8 @@ class STRIDEPATH_OT_make_crowd(LongButton):
     def work(self, context: bpy.types.Context) -> Work[str]:
         crowd = context.scene.stridepath.crowd
         ways = _curves(context) if crowd.source == "CURVES" else [api.Areas(crowd.start, crowd.goal, crowd.obstacles)]
-        options = {
-            "labels": parse_mix(crowd.labels) or None,
-            "styles": crowd.styles,
-            "speed_spread": crowd.variation,
-            "heroes": crowd.heroes,
-            "steering": crowd.steering,
-            **timing(context.scene, crowd.hold),
-            **_shared(context),
-        }
-        takes = yield from api.crowd.work(choices.library(context), ways, crowd.count, crowd.width, **options)
+        options = crowd_arguments(context.scene, crowd.hold) | _shared(context)
+        takes = yield from api.crowd.work(choices.library(context), ways, heroes=crowd.heroes, **options)
         if "hold" in options:
             bpy.context.scene.stridepath.crowd.hold = True  # chosen now, and no mere default, for the command line
         return _put_in_place(takes, [(way.start, way.goal) if isinstance(way, api.Areas) else (way,) for way in ways])
@@ -146,7 +131,8 @@ class STRIDEPATH_OT_redo_walker(LongButton):
     def work(self, context: bpy.types.Context) -> Work[str]:
         walker = choices.walker(context)
         ground = choices.ground(context) if stored_walk(walker).ground is None else None
-        take = yield from api.redo_walker.work(choices.library(context), walker, ground=ground)
+        again = {"lock": choices.locked(context), "polish": context.scene.stridepath.polish}
+        take = yield from api.redo_walker.work(choices.library(context), walker, ground=ground, **again)
         return ". ".join(outcomes([take]))
 
 

@@ -11,10 +11,12 @@ import numpy as np
 
 from ..api.internal.character import Character
 from ..api.internal.kept_frames import kept_of
-from ..api.internal.request import Request, Solved
+from ..api.internal.planned_take import SolvedTake
+from ..api.internal.request import Request
+from ..api.internal.solving import TakeSolver
+from ..api.scene_plan import ScenePlan
 from ..core.arrays import norm
 from ..core.engines.registry import FOR_CURVES, engine_named
-from ..core.path.path import Path
 from ..core.pose.result import Result
 from ..core.request.cues import BaseCue, PlacedCue
 from ..core.request.shot import Effort, Kept, Shot
@@ -23,6 +25,7 @@ from ..core.take.clearing import kept_clear
 from ..core.take.solve import solve
 from ..core.work import Progress, Work
 from ..scene.edits import fingerprints
+from ..scene.edits.splice import KeptKeys, Range
 from ..scene.keys import actions, layers, takes
 from ..scene.keys.takes import Take
 from ..scene.props.kept_carries import aim_where_left
@@ -71,9 +74,13 @@ class LiveUpdate:
     pushed: set[Signature] = field(default_factory=set)  # those whose answers have an undo step of their own
     travelled: str = ""  # "undo" or "redo", if that is what last changed the scene
 
-    def update(self, request: Request, character: Character, path: Path, signature: Signature) -> Work[None]:
-        request = replace(request, output=replace(request.output, nla=False))
-        shot, take = request.shot(character, path, request.frame_start), _take_along(request, character)
+    def update(self, request: Request, character: Character, signature: Signature) -> Work[None]:
+        settings = request.settings
+        request = replace(request, settings=replace(settings, output=replace(settings.output, nla=False)))
+        plan, take = request.plan(character), _take_along(request, character)
+        joined = yield from plan.join(plan.takes[0])
+        solver = plan.solver(joined)
+        shot = replace(solver.prepare_shot(), kept=None)
         digest = request.digest()
         if take:
             yield from self._recognise(request, character, take, signature, shot)
@@ -84,28 +91,31 @@ class LiveUpdate:
         if travelled and signature in self.pushed and not _is_editing():  # an edit and its answer are one step
             bpy.app.timers.register(partial(_travel_on, travelled))
             return
-        answer: Solved | str
-        remembered = self.answers.get(signature)
+        answer: SolvedTake | str
+        remembered, sketch = self.answers.get(signature), partial(_sketch, solver)
         if isinstance(remembered, str) and remembered in bpy.data.actions:
             answer = remembered
-        elif request.lock:
-            answer = yield from request.solve_for(character, partial(_sketched, request))
         else:
-            if self.keyed and take and self.keyed.signature.settings == signature.settings and not shot.loop:
-                shot = replace(shot, kept=_unchanged(self.keyed, shot, take, character.size))
-                shot = replace(shot, cues=aim_where_left(shot.cues, take.action, [shot.kept] if shot.kept else []))
-            if isinstance(remembered, Result):
-                shot = replace(shot, kept=_shared(shot.kept, remembered, character.size))
+            kept = None
+            is_edit = self.keyed and self.keyed.signature.settings == signature.settings
+            if self.keyed and take and is_edit and not (shot.loop or settings.lock):
+                kept = _unchanged(self.keyed, shot, take, character.size)
+            if isinstance(remembered, Result) and not settings.lock:
+                kept, answer = _shared(kept, remembered, character.size), SolvedTake(joined.shot, remembered)
+            elif kept and take:
+                cues = aim_where_left(shot.cues, take.action, [kept])
+                answer = SolvedTake(joined.shot, (yield from sketch(replace(shot, cues=cues, kept=kept))))
             else:
-                remembered = yield from _sketched(request, character, shot)
-            answer = Solved(request, character, remembered, request.frame_start, digest)
+                answer = yield from plan.solve(0, sketch)
+            if kept and take:
+                answer = answer._replace(kept=KeptKeys(take.action, (Range(kept.frame_start, kept.frame_end),)))
         while is_dragging():
             yield Progress("Live Update", WAITING)
         if take and not self._is_as_seen(request, character):  # it was edited while this one was being solved
-            yield from self.update(request, character, path, signature)
+            yield from self.update(request, character, signature)
             return
-        if isinstance(answer, Solved):
-            yield from self._key(answer, shot, signature)
+        if isinstance(answer, SolvedTake):
+            yield from self._key(request, plan, answer, shot, signature, digest)
         else:
             self._bring_back(request, character, bpy.data.actions[answer])
         showing.sketch = None
@@ -122,7 +132,7 @@ class LiveUpdate:
         stamp, digest, last = fingerprints.stamp(take.action, take.armature), take.record.get("digest"), self.keyed
         if last and last.signature == signature and not self.travelled:  # any other take was the artist's choice
             return
-        is_current = digest == request.digest() and (last is None or take.record["seed"] == str(request.seed))
+        is_current = digest == request.digest() and (last is None or take.record["seed"] == str(request.settings.seed))
         if stamp in self.seen and (last or not is_current):
             self.keyed = self.seen[stamp]
             return
@@ -150,25 +160,22 @@ class LiveUpdate:
         seen = self.seen.get(fingerprints.stamp(take.action, take.armature))
         return seen is not None and seen.is_own
 
-    def _key(self, solved: Solved, shot: Shot, signature: Signature) -> Work[None]:
-        earlier = _take_along(solved.request, solved.character)
-        if earlier and shot.kept:
-            solved = solved.keeping(earlier.action, shot.kept)
+    def _key(
+        self, request: Request, plan: ScenePlan, solved: SolvedTake, shot: Shot, signature: Signature, digest: str
+    ) -> Work[None]:
+        (planned,) = plan.takes
+        earlier = _take_along(request, planned.character)
         own = earlier.action if earlier and self._is_own(earlier) else None
-        before = fingerprints.content(own, solved.character.armature) if own else None
-        take = yield from solved.keyed(replaces=own)
-        if (
-            own and fingerprints.content(own, take.armature) == before
-        ):  # keying takes several slices, between which the artist works on
+        before = fingerprints.content(own, planned.character.armature) if own else None
+        take = yield from request.commit(replace(plan, takes=[replace(planned, replaces=own)]), solved, digest)
+        if own and fingerprints.content(own, take.armature) == before:  # the artist works on while it is keyed
             stored.unlist_take(take.armature, own)
-        if solved.request.lock:
+        if request.settings.lock:
             move_lock_rows(bpy.context.scene, take)
         else:
             self.answers[signature] = solved.result
         frames = Kept(solved.result.motion, take.frame_start, (0, 0))
-        self._note(
-            _Keyed(signature, shot, frames, fingerprints.stamp(take.action, take.armature), solved.digest, is_own=True)
-        )
+        self._note(_Keyed(signature, shot, frames, fingerprints.stamp(take.action, take.armature), digest, is_own=True))
 
     def _bring_back(self, request: Request, character: Character, action: bpy.types.Action) -> None:
         """The artist's own take."""
@@ -203,15 +210,15 @@ def is_dragging() -> bool:
     return any(name.startswith(("TRANSFORM_OT", "STRIDEPATH_OT_slide_cue")) for name in running)
 
 
-def _sketched(request: Request, character: Character, shot: Shot) -> Work[Result]:
+def _sketch(solver: TakeSolver, shot: Shot) -> Work[Result]:
     """Shows a draft at once, and the take itself when the hand rests."""
-    began = time.perf_counter()
+    began, character = time.perf_counter(), solver.planned.character
     drafter = yield from character.performer(engine_named(FOR_CURVES))
     draft, _ = yield from kept_clear(character.retargeter.target, replace(shot, effort=Effort.DRAFT))
     _show(character, (yield from solve(drafter, draft)))
     while is_dragging() and time.perf_counter() < began + REST:
         yield Progress("Live Update", WAITING)
-    result = yield from request.perform(character, shot)
+    result = yield from solver.perform(shot)
     _show(character, result)
     return result
 

@@ -27,10 +27,10 @@ def summary(take: api.Take) -> str:
 
 
 def generated(context: bpy.types.Context, seed: int) -> Work[str]:
-    request, scene = replace(choices.request(context), seed=seed), context.scene
-    take = yield from request.take(afresh=True)
+    request, scene = choices.request(context), context.scene
+    take = yield from replace(request, settings=replace(request.settings, seed=seed)).take(afresh=True)
     scene.stridepath.seed, scene.stridepath.curve = seed, request.curve
-    if request.lock:
+    if request.settings.lock:
         choices.move_lock_rows(scene, take)
     return summary(take)
 

@@ -89,15 +89,15 @@ class Watcher:
         if request is None:
             showing.tight = []
             return
-        path = read_path(request.curve, request.frame_start)[0]
+        path = read_path(request.curve, request.settings.frame_start)[0]
         character = yield from request.character()
-        character = yield from character.at(request.frame_start)
-        if is_live and engines.lacks_phases(built, engine_named(engine), request.tuning):
+        character = yield from character.at(request.settings.frame_start)
+        if is_live and engines.lacks_phases(built, engine_named(engine), request.settings.tuning):
             showing.problem = "Live Update waits until the clips' phases have been learned. Press Generate"
         elif is_live and is_trained and not request.after:
             signature = signature._replace(settings=signature.settings + character.built.key)
-            yield from self.live.update(request, character, path, signature)
-        gait = character.library.find_gait(request.label)
+            yield from self.live.update(request, character, signature)
+        gait = character.library.find_gait(request.along.label)
         showing.tight = tight_bends(character.library, gait, path, character.retargeter.ratio)
 
 
@@ -142,13 +142,14 @@ def _read_scene(context: bpy.types.Context) -> Signature | None:
     if records.is_editable(curve) and not is_dragging():
         cues.note_distances(curve, path)
     request = choices.request(context)
+    shaping = replace(request.settings, lock=None, output=Output())  # choosing frames to lock must not change them
     settings = (
-        replace(request, cues=(), lock=None, output=Output()),  # choosing frames to lock must not change them
+        replace(request, along=replace(request.along, cues=()), settings=shaping),
         clips,
         context.window_manager.stridepath_live,
     )
-    aimed_at = targets.states_of(request.cues, request.target)
-    return Signature(repr(settings), np.round(path.points, 4).tobytes(), repr((request.cues, aimed_at)))
+    aimed_at = targets.states_of(request.along.cues, request.target)
+    return Signature(repr(settings), np.round(path.points, 4).tobytes(), repr((request.along.cues, aimed_at)))
 
 
 watcher = Watcher()

@@ -139,11 +139,10 @@ class CurveSettings:
         "On a cyclic curve, end in the very pose that the take begins with",
         help="make a seamless loop of a cyclic curve",
     )
-    cues: Iterable[Cue | BaseCue] = ()
+    cues: Sequence[Cue | BaseCue] = ()
 
     def __post_init__(self) -> None:
         values.check_settings(self)
-        vars(self)["cues"] = values.listed(self.cues)
 
     def cues_on(self, path: Path) -> list[BaseCue]:
         """All the cues that these settings ask for, checked. The style comes first, so the others prevail over it."""

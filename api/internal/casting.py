@@ -1,7 +1,8 @@
 """Who is in a company, and the set that they walk in."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from typing import TypeAlias
 
 import bpy
@@ -11,23 +12,31 @@ from ...core.errors import StridepathError
 from ...core.path.ground import Ground, Probe
 from ...core.path.path import Path
 from ...core.path.scenery import Scenery
-from ...core.planners.company.members import Member
+from ...core.planners.company.meeting import Approach
+from ...core.planners.company.members import Member, RoutedPart
+from ...core.pose.result import Result
 from ...core.request import values
 from ...core.request.acting import Carry
 from ...core.request.cues import BaseCue
 from ...core.request.shot import Clock, Shot
+from ...core.take.performer import Performer
 from ...core.work import Work
+from ...scene.props.kept_carries import held_before, keep_in_hand
 from ...scene.rig.worn import worn_by
 from ...scene.scratch import require, scene_fps
 from ...scene.sets.ground import ground_in, ground_under, scenery_of
-from ...scene.sets.targets import objects_of
+from ...scene.sets.targets import aimed, objects_of
+from ...scene.settings import TakeSettings
 from ..library import Library
+from ..scene_plan import FOLLOWS, ScenePlan
 from .character import Character, character_for
-from .walkers import Staging, Targets
+from .joining import LeadIn, find_lead_in
+from .planned_take import PlannedTake
+from .walkers import Targets, probe_ground
 
+Part: TypeAlias = RoutedPart | Approach
 Libraries: TypeAlias = Library | Sequence[Library]
 MOST_MEMBERS = 12
-GAPS = (1e-3, 1e3)  # metres
 
 
 def armatures_of(
@@ -62,12 +71,12 @@ class Cast:
 
     characters: Sequence[Character]
     members: Sequence[Member]  # each with the engine that rehearses, which needs no training
-    staging: Staging
+    settings: TakeSettings
     probe: Probe | None
 
     @staticmethod
     def of(
-        library: Libraries, armatures: Sequence[bpy.types.Object], staging: Staging, paths: Sequence[Path] = ()
+        library: Libraries, armatures: Sequence[bpy.types.Object], settings: TakeSettings, paths: Sequence[Path] = ()
     ) -> "Work[Cast]":
         libraries: list = list(library) if isinstance(library, list | tuple) else [library] * len(armatures)
         if len(libraries) != len(armatures):
@@ -77,12 +86,12 @@ class Cast:
         characters, members = [], []
         for n, (own, armature) in enumerate(zip(libraries, armatures, strict=True)):
             afresh = own not in libraries[:n]
-            character = yield from character_for(own, armature, staging.output, afresh, paths=paths)
-            character = yield from character.at(staging.frame_start)
+            character = yield from character_for(own, armature, settings.output, afresh, paths=paths)
+            character = yield from character.at(settings.frame_start)
             characters.append(character)
             performer = yield from character.performer(engine_named(FOR_CURVES))
             members.append(Member(armature.name, performer, worn_by(character.present(), character.rig)))
-        return Cast(characters, members, staging, staging.probe(characters))
+        return Cast(characters, members, settings, probe_ground(settings, characters))
 
     @property
     def armatures(self) -> list[bpy.types.Object]:
@@ -90,21 +99,45 @@ class Cast:
 
     @property
     def clock(self) -> Clock:
-        return Clock(int(self.staging.frame_start), scene_fps())
+        return Clock(self.settings.frame_start, scene_fps())
+
+    def aim(self, cue: BaseCue, path: Path, n: int) -> BaseCue:
+        """The cue as one of them takes it. A thing that it holds already is not picked up again."""
+        armature, first = self.armatures[n], self.settings.frame_start
+        return aimed(keep_in_hand([cue], held_before(armature, first), first)[0], path, first, armature)
+
+    def find_lead_in(self, n: int, path: Path, follows: str) -> Work[LeadIn | None]:
+        """The end of a take that one of them comes from, unless the new take is another go at that."""
+        first = self.settings.frame_start
+        found = yield from find_lead_in(self.characters[n], first, path)
+        return None if found and found.take.record.get(FOLLOWS) == follows and found.take.frame_end > first else found
+
+    def plan(self, name: str, parts: Sequence[Part], follows: str, notes: Sequence[str] = ()) -> ScenePlan:
+        """The plan in which each performs its part. An earlier take of the same shot is known by what it `follows`."""
+        planned = [
+            PlannedTake(character, part.shot, solver=partial(_perform_part, part))
+            for character, part in zip(self.characters, parts, strict=True)
+        ]
+        return ScenePlan(name, planned, self.settings, notes, follows)
 
     def ground_under(self, path: Path, n: int = 0) -> Ground:
         return ground_under(path, self.probe, self.characters[n].size)
 
     def scenery(self, spared: Sequence[bpy.types.Object] = ()) -> Scenery | None:
-        """Neither they, what they wear, nor the `spared` are in their way."""
-        if self.staging.ground is None:
+        """The set. Neither they, what they wear or hold, nor the `spared` are in their way."""
+        if self.settings.ground is None:
             return None
-        own = {obj.name for thing in (*self.armatures, *spared) for obj in (thing, *thing.children_recursive)}
-        return scenery_of(self.staging.ground, self.staging.frame_start).without(own)
+        held = [thing for armature in self.armatures for thing in held_before(armature, self.settings.frame_start)]
+        own = {obj.name for thing in (*self.armatures, *held, *spared) for obj in (thing, *thing.children_recursive)}
+        return scenery_of(self.settings.ground, self.settings.frame_start).without(own)
 
     def shot(self, path: Path, cues: Sequence[BaseCue] = ()) -> Shot:
         carried = [obj for cue in cues if isinstance(cue, Carry) for obj in objects_of(cue) if obj == cue.target]
         scenery = self.scenery(carried)
         size = max(character.size for character in self.characters)
         ground = self.ground_under(path) if scenery is None else ground_in(scenery, path, size)
-        return Shot(path, ground, self.clock, cues, seed=int(self.staging.seed))
+        return Shot(path, ground, self.clock, cues, seed=self.settings.seed)
+
+
+def _perform_part(part: Part, performer: Performer, shot: Shot) -> Work[Result]:
+    return (yield from replace(part, shot=shot).performed(performer))[0]

@@ -24,16 +24,14 @@ from ...core.request.values import instance
 from ...core.take.performer import Performer
 from ...core.work import Work, run
 from ...scene import moments
-from ...scene.edits.hand_edits import Heritage
 from ...scene.edits.splice import KeptKeys
-from ...scene.keys import actions, handover, keying, takes
+from ...scene.keys import actions, handover
 from ...scene.keys.keying import Keying
 from ...scene.keys.proof import check_obeys
 from ...scene.keys.starts import Start, find_start
 from ...scene.keys.takes import Take
 from ...scene.library import building, engines
 from ...scene.library.building import Built
-from ...scene.props import carry_strips, carrying
 from ...scene.props.kept_carries import held_before, keep_in_hand
 from ...scene.rig import extremities
 from ...scene.rig.keys import Output
@@ -43,6 +41,7 @@ from ...scene.sets import targets
 from ...scene.sets.ground import Meshes, probe_of, read_obstacles
 from ...scene.store import stored
 from ..library import Library
+from .commit import commit_alone
 
 
 @dataclass(frozen=True, eq=False)
@@ -98,33 +97,12 @@ class Target:
             return replace(floor, scenery=scenery.on_floor(origin[2])), origin
         return replace(floor, scenery=scenery), np.r_[origin[:2], height]
 
-    def keyed(
-        self,
-        result: Result,
-        name: str,
-        frame_start: int,
-        output: Output,
-        curve: bpy.types.Object | None = None,
-        kept: KeptKeys | None = None,
-        replaces: bpy.types.Action | None = None,
-        heritage: Heritage | None = None,
-    ) -> Work[Take]:
-        if curve is None and not any(isinstance(cue, Carry) for cue in result.cues):
+    def key(self, result: Result, name: str, frame_start: int, output: Output) -> Work[Take]:
+        """Gives the character motion that has no shot, with anything that it holds still in hand."""
+        if not any(isinstance(cue, Carry) for cue in result.cues):
             result = replace(result, cues=[*result.cues, *self.holding(frame_start)])
-        driven = self.keyed_joints(result, kept, frame_start)
-        job = Keying(self.present(), self.rig, driven, result, frame_start, output, kept, replaces)
-        job = replace(job, heritage=heritage)
-        with actions.undone_on_failure() as made:
-            planned = yield from keying.prepared(job, f"{self.armature.name} {name}", made)
-            carries = yield from carrying.carry_actions(job, planned.action, made)
-            result = result.noting(carries.notes)
-            result = replace(result, report=replace(result.report, compute_s=time.perf_counter() - self.began))
-            if curve:
-                require(curve, "CURVE", "path")
-            take = takes.commit(replace(job, result=result), planned, self.clips.labels)
-        carry_strips.attach(take.action, carries.actions)
-        stored.list_take(take.armature, take.action, curve)
-        return take
+        job = Keying(self.present(), self.rig, self.keyed_joints(result), result, frame_start, output)
+        return commit_alone(job, name, self.clips.labels, self.began)
 
     def keyed_joints(self, result: Result, kept: KeptKeys | None = None, frame_start: int = 0) -> Array:
         return extremities.keyed_joints(self.present(), self.rig, self.retargeter.driven, result, kept, frame_start)

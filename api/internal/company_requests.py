@@ -1,7 +1,7 @@
 """Checks what a company is asked to do, and makes its plan."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import bpy
@@ -11,8 +11,7 @@ from ...core.arrays import X, to_xy
 from ...core.errors import StridepathError
 from ...core.library.styles import checked_mix
 from ...core.path.path import make_path
-from ...core.planners.company.formation import ABREAST, BEHIND, FACE_TO_FACE
-from ...core.planners.company.meeting import Meeting, plan_meeting
+from ...core.planners.company.meeting import Approach, Meeting, plan_meeting
 from ...core.planners.company.members import RoutedPart, clear_for_all, largest_build, naming
 from ...core.planners.company.plan import FOR_ALL, STEERING, Company, dodges_for_all, plan_company
 from ...core.planners.company.trailing import routes_behind, trail_of
@@ -21,7 +20,6 @@ from ...core.request.acting import Carry, Look, Reach
 from ...core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait
 from ...core.request.limits import check_duration, check_take_length, expected_seconds
 from ...core.request.route import Route
-from ...core.request.shorthand import Cue, checked_cues
 from ...core.request.shot import Effort, Shot
 from ...core.request.spans import Style
 from ...core.take.duration import check_shot_length
@@ -34,45 +32,72 @@ from ...scene.scratch import exists, scene_fps
 from ...scene.sets import leaders
 from ...scene.sets import targets as aims
 from ...scene.sets.curves import read_path
-from .casting import GAPS, MOST_MEMBERS, Cast, Libraries, armatures_of, check_independent
-from .company_plan import CompanyPlan
-from .request import END_STAND
-from .walkers import Staging, Targets
+from ...scene.settings import (
+    END_STAND,
+    AbreastSettings,
+    CurveSettings,
+    FollowingSettings,
+    MeetingSettings,
+    TakeSettings,
+)
+from ..scene_plan import ScenePlan
+from .casting import MOST_MEMBERS, Cast, Libraries, armatures_of, check_independent
+from .kept_frames import find_first_frame
+from .walkers import Targets
 
 
-@dataclass(frozen=True)
-class Outing:
-    """What is asked along a curve."""
+def plan_formation(
+    formation: str,
+    library: Libraries,
+    way: bpy.types.Object,
+    targets: Targets,
+    settings: TakeSettings,
+    along: CurveSettings,
+    own: AbreastSettings | MeetingSettings | FollowingSettings,
+) -> Work[ScenePlan]:
+    """The plan for any formation, whose settings are `own`. `way` is the curve, or the leader to follow."""
+    match own:
+        case AbreastSettings():
+            return _plan_together(library, way, targets, settings, along, own, single_file=formation == "file")
+        case MeetingSettings():
+            return _plan_meeting(library, way, targets, settings, along, own)
+    return _plan_following(library, way, targets, settings, along, own)
 
-    curve: bpy.types.Object
-    cues: Sequence[Cue | BaseCue] = ()
-    label: str | None = None
-    speed: float | None = None
-    start_standing: bool = False
-    end_standing: bool = False
 
-    def cast(
-        self, library: Libraries, armatures: Sequence[bpy.types.Object], staging: Staging
-    ) -> Work[tuple[Cast, Shot]]:
-        """The shot's cues are checked, and not yet aimed."""
-        values.label_or_none(self.label)
-        bpy.context.view_layer.update()  # a script may have just moved something
-        path = read_path(self.curve, staging.frame_start)[0]
-        cues = checked_cues(self.cues, path)
-        for name, at in (("start_standing", 0), ("end_standing", path.length)):
-            if values.switch(getattr(self, name), name):
-                cues.append(StopAndWait(at, END_STAND))
-        check_duration(cues, staging.frame_start, scene_fps())
-        check_take_length(
-            expected_seconds(cues, path, staging.frame_start, scene_fps()), staging.frame_start, scene_fps()
-        )
-        cast = yield from Cast.of(library, armatures, staging, [path])
-        shot = replace(cast.shot(path, cues), label=self.label, speed=self.speed)
-        check_shot_length(cast.characters[0].library, cast.characters[0].retargeter.ratio, shot)
-        members = []
-        for member in cast.members:
-            members.append((yield from member.fit_to(replace(shot, cues=[]))))
-        return replace(cast, members=members), shot
+def _cast_on_curve(
+    library: Libraries,
+    curve: bpy.types.Object,
+    armatures: Sequence[bpy.types.Object],
+    settings: TakeSettings,
+    along: CurveSettings,
+) -> Work[tuple[Cast, Shot]]:
+    """The company, and its shot along the curve. The shot's cues are checked, and not yet aimed."""
+    bpy.context.view_layer.update()  # a script may have just moved something
+    first = find_first_frame(armatures, settings)
+    path = read_path(curve, first)[0]
+    cues = along.cues_on(path)
+    check_duration(cues, first, scene_fps())
+    check_take_length(expected_seconds(cues, path, first, scene_fps()), first, scene_fps())
+    cast = yield from Cast.of(library, armatures, replace(settings, frame_start=first), [path])
+    shot = replace(cast.shot(path, cues), label=along.label, speed=along.speed)
+    check_shot_length(cast.characters[0].library, cast.characters[0].retargeter.ratio, shot)
+    members = []
+    for member in cast.members:
+        members.append((yield from member.fit_to(replace(shot, cues=[]))))
+    return replace(cast, members=members), shot
+
+
+def _start_as_they_are(cast: Cast, shot: Shot, follows: str) -> Work[Shot]:
+    """Those who come from takes just before set off as those end: under way, or from rest with time to turn."""
+    turns, is_under_way = [], False
+    for n, character in enumerate(cast.characters):
+        if lead_in := (yield from cast.find_lead_in(n, shot.path, follows)):
+            turns.append(lead_in.seconds_to_turn(shot.path, character.size))
+            is_under_way |= not lead_in.is_standing
+    cues = [cue for cue in shot.cues if cue != StopAndWait(0, END_STAND)]
+    if not turns or any(isinstance(cue, StopAndWait | StopAndFace) and cue.at == 0 for cue in cues):
+        return shot
+    return replace(shot, cues=cues if is_under_way else [*cues, StopAndWait(0, END_STAND + max(turns))])
 
 
 def _companion(cue: BaseCue, cast: Cast) -> int | None:
@@ -81,18 +106,18 @@ def _companion(cue: BaseCue, cast: Cast) -> int | None:
     return next((cast.armatures.index(obj) for obj in aimed_at if obj in cast.armatures), None)
 
 
-def planned_together(
+def _plan_together(
     library: Libraries,
-    outing: Outing,
+    curve: bpy.types.Object,
     targets: Targets,
-    staging: Staging,
-    gap: float = ABREAST,
-    single_file: bool = False,
-    glances: bool = True,
-) -> Work[CompanyPlan]:
-    gap, glances = values.number(gap, "gap", *GAPS), values.switch(glances, "glances")
-    single_file = values.switch(single_file, "single_file")
-    cast, shot = yield from outing.cast(library, armatures_of(targets, 2), staging)
+    settings: TakeSettings,
+    along: CurveSettings,
+    own: AbreastSettings,
+    single_file: bool,
+) -> Work[ScenePlan]:
+    gap, glances = own.gap, own.glances
+    cast, shot = yield from _cast_on_curve(library, curve, armatures_of(targets, 2), settings, along)
+    shot = yield from _start_as_they_are(cast, shot, curve.name)
     steering = [_for_rehearsal(cue, cast, shot) for cue in shot.cues]
     dodges, waits = yield from dodges_for_all(cast.members, replace(shot, cues=steering))
     shot, notes = yield from clear_for_all(cast.members, shot, dodges.poses)
@@ -111,7 +136,7 @@ def planned_together(
 
     company = yield from plan_company(cast.members, replace(shot, cues=steering), gap, single_file, waits, part_in)
     parts = [part_in(company, n) for n in range(len(bodies))]
-    return CompanyPlan(cast.characters, parts, staging, outing.curve.name, notes + dodges.notes + company.notes(gap))
+    return cast.plan("Together", parts, curve.name, notes + dodges.notes + company.notes(gap))
 
 
 def _for_rehearsal(cue: BaseCue, cast: Cast, shot: Shot) -> BaseCue:
@@ -127,7 +152,7 @@ def _for_rehearsal(cue: BaseCue, cast: Cast, shot: Shot) -> BaseCue:
             f"The {cue} is aimed at {cast.members[companion].name!r}, who is one of the company. Choose another target"
         )
     if isinstance(cue, Reach | Carry):
-        return aims.aimed(cue, shot.path, shot.frame_start, cast.armatures[0])
+        return cast.aim(cue, shot.path, 0)
     if not isinstance(cue, StopAndFace):
         return cue
     if companion is None:
@@ -137,7 +162,7 @@ def _for_rehearsal(cue: BaseCue, cast: Cast, shot: Shot) -> BaseCue:
 
 
 def _shot_of(cast: Cast, n: int, route: Route) -> Shot:
-    ground_under, seed = partial(cast.ground_under, n=n), cast.staging.seed_of(n)
+    ground_under, seed = partial(cast.ground_under, n=n), cast.settings.seed_of(n)
     return shot_of_route(cast.members[n].performer, route, ground_under, cast.clock, seed, Effort.FULL)
 
 
@@ -165,28 +190,18 @@ def _acting(shot: Shot, cast: Cast, n: int) -> list[BaseCue]:
     return cues
 
 
-def planned_meeting(
+def _plan_meeting(
     library: Libraries,
-    outing: Outing,
+    curve: bpy.types.Object,
     targets: Targets,
-    staging: Staging,
-    gap: float = FACE_TO_FACE,
-    at: float | None = None,
-    frame: int | None = None,
-    wait: float = Meeting.wait,
-) -> Work[CompanyPlan]:
-    meeting = Meeting(
-        values.number(gap, "gap", *GAPS),
-        None if at is None else values.number(at, "at", 0, np.inf),
-        None
-        if frame is None
-        else values.whole(
-            frame, "frame", staging.frame_start + 1, staging.frame_start + round(MAX_SECONDS * scene_fps())
-        ),
-        values.number(wait, "wait", 0, MAX_SECONDS),
-    )
-    outing = replace(outing, end_standing=outing.start_standing)  # the second starts from the curve's end
-    cast, shot = yield from outing.cast(library, armatures_of(targets, 2, 2), staging)
+    settings: TakeSettings,
+    along: CurveSettings,
+    own: MeetingSettings,
+) -> Work[ScenePlan]:
+    along = replace(along, end_standing=along.start_standing)  # the second starts from the curve's end
+    cast, shot = yield from _cast_on_curve(library, curve, armatures_of(targets, 2, 2), settings, along)
+    if own.frame is not None:
+        values.whole(own.frame, "frame", shot.frame_start + 1, shot.clock.frame_at(MAX_SECONDS))
     for cue in shot.cues:
         if (companion := _companion(cue, cast)) is not None:
             raise StridepathError(
@@ -194,29 +209,33 @@ def planned_meeting(
                 "Remove it: they look at each other as it is"
             )
 
-    def aimed(cue: BaseCue, n: int) -> BaseCue:
-        return aims.aimed(cue, shot.path, shot.frame_start, cast.armatures[n])
+    def plan(frame: int | None) -> Work[list[Approach]]:
+        meeting, seeds = Meeting(own.gap, own.at, frame, own.wait), [settings.seed_of(0), settings.seed_of(1)]
+        return plan_meeting(cast.members, shot, meeting, seeds, lambda cue, n: cast.aim(cue, shot.path, n))
 
-    parts = yield from plan_meeting(cast.members, shot, meeting, [staging.seed_of(0), staging.seed_of(1)], aimed)
-    return CompanyPlan(cast.characters, parts, staging, outing.curve.name)
+    parts, late = (yield from plan(own.frame)), 0.0
+    for n, (member, path) in enumerate(zip(cast.members, (part.shot.path for part in parts), strict=True)):
+        if lead_in := (yield from cast.find_lead_in(n, path, curve.name)):
+            late = max(late, lead_in.seconds_to_set_off(path, member.performer.size, member.speed(shot.label)))
+    if late and own.frame is None:
+        parts = yield from plan(parts[0].arrival + round(late * shot.clock.fps))
+    return cast.plan("Meeting", parts, curve.name)
 
 
-def planned_following(
+def _plan_following(
     library: Libraries,
     leader: bpy.types.Object,
     targets: Targets,
-    staging: Staging,
-    gap: float = BEHIND,
-    frames: Sequence[int] | None = None,
-    label: str | None = None,
-    style: str | None = None,
-) -> Work[CompanyPlan]:
-    gap, label = values.number(gap, "gap", *GAPS), values.label_or_none(label)
+    settings: TakeSettings,
+    along: CurveSettings,
+    own: FollowingSettings,
+) -> Work[ScenePlan]:
+    gap, label = own.gap, along.label
     armatures = armatures_of(targets, 1, MOST_MEMBERS)
     leader = _checked_leader(leader, armatures)
-    first, last = _followed_frames(leader, frames)
-    styled = Style(style or "")
-    cast = yield from Cast.of(library, armatures, replace(staging, frame_start=first))
+    first, last = _followed_frames(leader, own.frames)
+    styled = Style(along.style or "")
+    cast = yield from Cast.of(library, armatures, replace(settings, frame_start=first))
     bulks = [member.bulk([label]) for member in cast.members]
     way, ahead = yield from leaders.way_of(leader, first, last, bulks[0].size)
     trail = yield from trail_of(way, [ahead, *bulks], gap, cast.scenery([leader]), largest_build(cast.members))
@@ -229,7 +248,7 @@ def planned_following(
     routes = routes_behind(replace(trail, path=shot.path), cast.members, shot.ground, label, cast.clock)
     styles = [styled] if styled.shares else []
     parts = [RoutedPart(_shot_of(cast, n, route.with_cues(*styles))) for n, route in enumerate(routes)]
-    return CompanyPlan(cast.characters, parts, cast.staging, leader.name, notes)
+    return cast.plan("Following", parts, leader.name, notes)
 
 
 def _checked_leader(leader: bpy.types.Object, followers: Sequence[bpy.types.Object]) -> bpy.types.Object:
@@ -244,8 +263,7 @@ def _checked_leader(leader: bpy.types.Object, followers: Sequence[bpy.types.Obje
 
 
 def _followed_frames(leader: bpy.types.Object, frames: Sequence[int] | None) -> tuple[int, int]:
-    given = leaders.frames_of(leader) if frames is None else values.pair(frames, "frames", "a first and a last frame")
-    first, last = (values.frame_number(frame, "frames") for frame in given)
+    first, last = (values.frame_number(frame, "frames") for frame in frames or leaders.frames_of(leader))
     if not 0 < last - first <= MAX_SECONDS * scene_fps():
         raise StridepathError(
             f"{leader.name!r} cannot be followed from frame {first} to {last}. "

@@ -11,8 +11,10 @@ import numpy as np
 from ...core.arrays import Array, norm
 from ...core.keys.places import Edited
 from ...core.path.ground import Ground
+from ...core.request.acting import Look
 from ...core.request.cues import BaseCue, PlacedCue
 from ...core.request.options import is_number, options_of
+from ...core.request.shot import Shot
 from ...core.request.spans import SpanCue
 from ...core.take.locks import Span, rows_within
 from ...scene.keys.layers import RECORD
@@ -37,8 +39,10 @@ def describe_cue(cue: BaseCue) -> Asked:
     return Asked(float(span[0]), float(span[1]), _digest([cue.kind, *(getattr(cue, name) for name in names)]))
 
 
-def describe_request(cues: Sequence[BaseCue], label: str | None, speed: float | None) -> tuple[Asked, ...]:
-    return (Asked(*EVERYWHERE, _digest([label, speed])), *map(describe_cue, cues))
+def describe_shot(shot: Shot) -> tuple[Asked, ...]:
+    """All that a shot asks for. Glances are left out, since a planner scatters them anew with each seed."""
+    cues = [cue for cue in shot.cues if not (isinstance(cue, Look) and cue.is_glance)]
+    return (Asked(*EVERYWHERE, _digest([shot.label, shot.speed])), *map(describe_cue, cues))
 
 
 def recorded_in(take: bpy.types.Action, curve: Edited) -> list[Asked] | None:

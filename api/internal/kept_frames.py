@@ -7,54 +7,50 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from ...core.arrays import Array, between, to_xy, to_xyz
+from ...core.arrays import Array, between
 from ...core.errors import StridepathError
 from ...core.keys.places import SAME_WAIT, SHORTEST_WAIT, trail_of
-from ...core.motion.skeleton import Motion
-from ...core.path.ground import Ground
-from ...core.path.path import Path, make_path
+from ...core.path.path import Path
 from ...core.pose.result import Result
-from ...core.request import values
-from ...core.request.cues import BaseCue, PlacedCue
+from ...core.request.cues import BaseCue
 from ...core.request.poses import Pose
 from ...core.request.seats import Sit
-from ...core.request.shot import Kept
-from ...core.request.spans import SpanCue
+from ...core.request.shot import Kept, Shot
 from ...core.take.kept import kept_starts
 from ...core.take.locks import CLEARANCES, busy_spans, widen_locks
 from ...core.take.solve import PAST_KEPT
 from ...core.work import Work
+from ...scene.crowd import walkers
 from ...scene.edits.hand_edits import curve_since
 from ...scene.edits.splice import KeptKeys, Range
 from ...scene.keys import actions, layers, strips
 from ...scene.keys.layers import RECORD
 from ...scene.library import playback
 from ...scene.scratch import scene_fps
+from ...scene.settings import Frames, TakeSettings
 from .character import Character
-from .cue_record import Asked, changed_rows, describe_cue, is_among, recorded_in
+from .cue_record import changed_rows, describe_cue, describe_shot, is_among, recorded_in
 
 # Metres, for a body of adult size.
-BEGINNING = 2.0  # of a path, on which an action may end
-ON_PATH = 0.3
-SAME_FLOOR = 0.1
 AT_WAIT = 0.05
 SHORTEST_WAY = 0.8  # between two locked ranges
 SHORTEST_SECONDS = 1.0  # likewise
 
 OPENING = "opening"  # in a take's record
 
-Frames = tuple[int, int]  # the first and the last
+
+def find_first_frame(
+    armatures: Sequence[bpy.types.Object], settings: TakeSettings, after: bpy.types.Action | None = None
+) -> int:
+    """The frame on which these characters' takes begin. One that keeps frames of an action begins where that does."""
+    kept = [(action_to_keep(armature, settings.locked_ranges, after), armature) for armature in armatures]
+    return min((_frames_of(action, armature)[0] for action, armature in kept if action), default=settings.frame_start)
 
 
-def ranges_of(lock: object) -> list[Frames]:
-    """One pair of frames, or any number of them, in order."""
-    members = values.listed(lock)
-    if members and len(values.listed(members[0])) < 2:
-        members = [lock]
-    pairs = [
-        values.pair(each, "lock", "a first and a last frame, such as (1, 60), or a list of those") for each in members
-    ]
-    return sorted((values.frame_number(first, "lock"), values.frame_number(last, "lock")) for first, last in pairs)
+def _frames_of(action: bpy.types.Action, armature: bpy.types.Object) -> Frames:
+    """The first and last frame of its motion. A walker's has a key beyond each, which hides it."""
+    first, last = (round(frame) for frame in actions.frame_range(action, armature))
+    return (first + 1, last - 1) if walkers.is_hidden_by(action, armature) else (first, last)
 
 
 def action_to_keep(
@@ -91,7 +87,7 @@ def kept_of(character: Character, action: bpy.types.Action, lock: Frames | None)
 
 
 def _within(armature: bpy.types.Object, action: bpy.types.Action, lock: Frames | None) -> Frames:
-    start, end = (round(frame) for frame in actions.frame_range(action, armature))
+    start, end = _frames_of(action, armature)
     if lock is None:
         return start, end
     first, last = max(lock[0], start), min(lock[1], end)
@@ -104,16 +100,15 @@ def _within(armature: bpy.types.Object, action: bpy.types.Action, lock: Frames |
 
 
 def ways_to_lock(
-    character: Character,
-    action: bpy.types.Action,
-    ranges: Sequence[Frames],
-    path: Path,
-    ground: Ground,
-    cues: Sequence[BaseCue],
-    asked: Sequence[Asked],
+    character: Character, action: bpy.types.Action, ranges: Sequence[Frames], shot: Shot
 ) -> list[tuple[Frames, ...]]:
     """The ranges to try, narrowest first. A take's are widened to hold whole moves, where it was asked for the same."""
-    ranges = [_within(character.armature, action, lock) for lock in ranges]
+    path, ground, cues, asked = shot.path, shot.ground, shot.cues, describe_shot(shot)
+
+    def within(first: int, last: int) -> Frames:
+        return _within(character.armature, action, (max(first, shot.clock.frame_start), last))
+
+    ranges = [within(*lock) for lock in ranges]
     if RECORD not in action:
         return [tuple(ranges)]
     earlier = []
@@ -129,7 +124,7 @@ def ways_to_lock(
     rows, ways = [(first - zero, last - zero) for first, last in ranges], []
     for clear in CLEARANCES:
         rows = widen_locks(rows, distance, busy_spans(cues), changed, scene_fps(), character.size, clear)
-        widened = [_within(character.armature, action, (first + zero, last + zero)) for first, last in rows]
+        widened = [within(first + zero, last + zero) for first, last in rows]
         ways.append((*earlier, *widened))
     return list(dict.fromkeys(ways))
 
@@ -249,23 +244,3 @@ def moves_noted(kept: KeptKeys) -> list[str]:
         for first, last, shift in kept.ranges
         if shift
     ]
-
-
-def led_onto(path: Path, cues: list[BaseCue], pose: Motion, character: Character) -> tuple[Path, list[BaseCue]]:
-    """The path, led onto by a straight line from the `pose` that is carried on from, if that is away from its start."""
-    body, size = character.rig.body, character.size
-    here = to_xy(body.hips(pose.positions[0]))
-    beginning = to_xy(path.at(np.linspace(0, BEGINNING * size, 20)))
-    if np.abs(beginning - here).min() < ON_PATH * size:
-        return path, cues
-    floor = body.soles(pose)[..., 2].min()
-    if abs(floor - path.points[0, 2]) <= SAME_FLOOR:
-        floor = path.points[0, 2]
-    longer = make_path(np.r_[to_xyz(here, floor)[None], path.points], path.name)
-    return longer, [_moved_along(cue, longer.length - path.length) for cue in cues]
-
-
-def _moved_along(cue: BaseCue, metres: float) -> BaseCue:
-    if isinstance(cue, SpanCue) and cue.along:
-        return replace(cue, along=(cue.along[0] + metres, cue.along[1] + metres))
-    return replace(cue, at=cue.at + metres) if isinstance(cue, PlacedCue) else cue

@@ -1,6 +1,6 @@
 """What a crowd is made of, as a caller asks for it: its gaits and styles, and who stands or has company."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,17 +12,12 @@ from ...core.library.styles import checked_mix
 from ...core.planners.crowd.casting import Casting, Figure
 from ...core.planners.crowd.people import girth_of
 from ...core.request import values
-from ...core.request.cues import MAX_SECONDS
 from ...core.request.mixes import parse_mix
 from ...core.request.options import is_number
 from ...core.take.room import Sweep
 from ...core.take.styling import paced
+from ...scene.settings import GROUP_SHARE, STANDING_SHARE, CrowdSettings, Shares
 from .character import Character
-
-Mix = Mapping[str, float] | Iterable[str] | str | None
-MOST_SPREAD = 0.25  # of the usual speed
-STANDING = 0.2  # of a held crowd, by default
-GROUPS = 0.3
 
 
 @dataclass(frozen=True)
@@ -35,20 +30,17 @@ class Mixture:
     groups: float
 
     @staticmethod
-    def checked(
-        labels: Mix, styles: Mix, speed_spread: object, over: object, standing: object, groups: object, is_held: bool
-    ) -> "Mixture":
-        mixture = Mixture(
+    def of(crowd: CrowdSettings) -> "Mixture":
+        """Raises for a mix that has no usable shares."""
+        labels = (parse_mix(crowd.labels) or None) if isinstance(crowd.labels, str) else crowd.labels
+        return Mixture(
             _shares(labels, "gaits", "{'walk': 4, 'run': 1}"),
-            _style_shares(styles),
-            values.number(speed_spread, "speed_spread", 0, MOST_SPREAD),
-            values.number(over, "over", 0, MAX_SECONDS),
-            _share(standing, "standing", STANDING if is_held else 0),
-            _share(groups, "groups", GROUPS if is_held else 0),
+            _style_shares(crowd.styles),
+            crowd.speed_spread,
+            crowd.over,
+            STANDING_SHARE * bool(crowd.hold) if crowd.standing is None else crowd.standing,
+            GROUP_SHARE * bool(crowd.hold) if crowd.groups is None else crowd.groups,
         )
-        if is_held and mixture.over:
-            raise StridepathError("A held crowd is all there from its first frame. Give `hold` or `over`, not both")
-        return mixture
 
     def gaits_in(self, library: Library) -> list[int]:
         """Raises if it lacks one."""
@@ -86,11 +78,7 @@ class Mixture:
         )
 
 
-def _share(given: object, name: str, default: float) -> float:
-    return default if given is None else values.number(given, name, 0, 1)
-
-
-def _shares(mix: Mix, of: str, example: str) -> dict[str | None, float]:
+def _shares(mix: Shares, of: str, example: str) -> dict[str | None, float]:
     names = list(mix) if isinstance(mix, Mapping) else values.listed(mix) or [None]
     shares = list(mix.values()) if isinstance(mix, Mapping) else [1] * len(names)
     if not all(is_number(share) and share >= 0 for share in shares) or not sum(shares) > 0:
@@ -100,7 +88,7 @@ def _shares(mix: Mix, of: str, example: str) -> dict[str | None, float]:
     return {name or None: share for name, share in zip(names, shares, strict=True)}
 
 
-def _style_shares(styles: Mix) -> dict[str | None, float]:
+def _style_shares(styles: Shares) -> dict[str | None, float]:
     """Where they add up to less than one, the rest are plain."""
     mix = parse_mix(styles) if isinstance(styles, str) else styles
     if isinstance(mix, Mapping) and all(is_number(share) and share == 0 for share in mix.values()):

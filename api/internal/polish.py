@@ -6,34 +6,30 @@ from typing import TypeAlias
 import bpy
 import numpy as np
 
-from ...core.arrays import Array
 from ...core.errors import StridepathError
 from ...core.keys.places import line_of, trail_of
 from ...core.keys.polish import Edit
 from ...core.path.path import Path
 from ...core.pose.result import Result
+from ...core.request.shot import Shot
 from ...core.work import Work
 from ...scene.edits.hand_edits import HandEdits, Heritage, curve_since, hand_edits
 from ...scene.edits.splice import KeptKeys
-from ...scene.keys import takes
+from ...scene.keys import handover
 from ...scene.keys.layers import RECORD
 from ...scene.keys.takes import Take
 from ...scene.library import playback
 from ...scene.scratch import exists, scene_fps
-from ...scene.store import stored
 from .character import Character
+from .cue_record import describe_shot
+from .kept_frames import stops_of
 
 Polish: TypeAlias = Take | bpy.types.Action | bool | None
 DISPLACED = "is kept with any hand edits, but no longer plays"
 
 
-def polished_action(polish: Polish, armature: bpy.types.Object, curve: bpy.types.Object) -> bpy.types.Action | None:
-    """True stands for the take that the armature plays, if that follows the curve."""
-    if polish is None or polish is False:
-        return None
-    if polish is True:
-        take = takes.playing_take(armature)
-        return take.action if take and stored.curve_of_take(armature, take.action) == curve else None
+def check_polished(polish: object, armature: bpy.types.Object) -> bpy.types.Action:
+    """The action of the earlier take that a caller has named. Raises unless its edits could go to this armature."""
     action = polish.action if isinstance(polish, Take) else polish
     if not isinstance(action, bpy.types.Action):
         raise StridepathError(f"`polish` must be an earlier take, its action, or True, not {polish!r}")
@@ -46,52 +42,39 @@ def polished_action(polish: Polish, armature: bpy.types.Object, curve: bpy.types
     return action
 
 
-def heritage(
-    character: Character,
-    path: Path,
-    result: Result,
-    frame_start: int,
-    polished: bpy.types.Action | None,
-    locked: KeptKeys | None,
+def find_heritage(
+    character: Character, shot: Shot, result: Result, polished: bpy.types.Action | None, locked: KeptKeys | None
 ) -> Work[Heritage]:
-    trail = trail_of(result.distance, scene_fps(), character.size)
-
-    def edits_of(action: bpy.types.Action) -> Work[HandEdits]:
-        return hand_edits(action, character.armature, curve_since(action, path, character.size), trail)
-
-    carried = (yield from edits_of(polished)) if polished else None
+    """The hand edits of `polished` and those in the `locked` keys, and what a later take needs to find this one's."""
+    path = shot.path
+    carried = (yield from _find_edits(polished, character, path, result)) if polished else None
     inside: list[Edit] = []
     if locked and locked.action != polished and RECORD in locked.action:
-        for edit, frames in (yield from edits_of(locked.action)).edits:
-            if frames is not None and locked.holds(frame_start + np.round(frames[1:-1])).any():
+        for edit, frames in (yield from _find_edits(locked.action, character, path, result)).edits:
+            if frames is not None and locked.holds(shot.clock.frame_start + np.round(frames[1:-1])).any():
                 inside.append(edit)
-    return Heritage(line_of(path.points, path.distance, character.size), carried, inside)
+    line = line_of(path.points, path.distance, character.size)
+    return Heritage(line, carried, inside, stops_of(shot.cues), describe_shot(shot))
 
 
-def walked_line(result: Result, character: Character) -> Array:
-    """For a take with no curve of its own: the way that its hips go, as `line_of` keeps a curve."""
-    hips = character.rig.body.hips(result.motion.positions)
-    distance = trail_of(result.distance, scene_fps(), character.size).distance
-    return line_of(np.c_[hips[:, :2], result.floor], distance, character.size)
+def note_edits_left(
+    character: Character, shot: Shot, result: Result, replaced: bpy.types.Action | None
+) -> Work[list[str]]:
+    """A note, if the new take stops one from playing whose hand edits it does not get."""
+    first = shot.clock.frame_start
+    old = replaced or handover.displaced_take(character.present(), first, first + len(result.motion) - 1)
+    left = old and (yield from _find_edits(old, character, shot.path, result))
+    if not (old and left and (left.edits or left.added or left.notes)):
+        return []
+    return [f"The last take of {character.armature.name!r}, {old.name!r}, {DISPLACED}"]
 
 
-def walked_heritage(character: Character, result: Result, polished: bpy.types.Action | None) -> Work[Heritage]:
-    """For a walker or one of a company, whose edits are placed along the way that it walks."""
-    line = walked_line(result, character)
-    if polished is None:
-        return Heritage(line, None, [])
-    way = curve_since(polished, Path(line[:, :3], line[:, 3]), character.size)
+def _find_edits(action: bpy.types.Action, character: Character, path: Path, result: Result) -> Work[HandEdits]:
     trail = trail_of(result.distance, scene_fps(), character.size)
-    found = yield from hand_edits(polished, character.present(), way, trail)
-    if found.notes:  # some cannot be carried, and such a take cannot lock them
-        found = found._replace(notes=[displaced_note(polished, character.armature)])
-    return Heritage(line, found, [])
-
-
-def displaced_note(take: bpy.types.Action, armature: bpy.types.Object) -> str:
-    return f"The last take of {armature.name!r}, {take.name!r}, {DISPLACED}"
+    return hand_edits(action, character.armature, curve_since(action, path, character.size), trail)
 
 
 def notes_on_edits(made: Iterable[Take]) -> list[str]:
-    """What their reports say became of hand edits."""
-    return [note for take in made for note in take.report.notes if "hand edits" in note.lower()]
+    """What the reports of these takes say became of hand edits."""
+    notes = (note for take in made for note in take.report.notes)
+    return [note for note in notes if "hand edits" in note.lower() or "cannot be carried" in note]

@@ -28,10 +28,10 @@ def kept_keys(action: bpy.types.Action, frames: Array, kept: Array) -> KeptKeys:
     return KeptKeys(action, tuple(Range(int(frames[first]), int(frames[last - 1])) for first, last in runs(kept)))
 
 
-def prepared(keying: Keying, played: Motion, name: str, made: list[bpy.types.ID]) -> Work[Prepared]:
-    """As `keying.prepared`. `played` is the kept action's motion from the rest pose, on the same frames."""
-    armature, rig, kept = keying.armature, keying.rig, keying.kept
-    assert kept
+def write_keys(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Prepared]:
+    """A mended copy of the kept action, added to `made`, and how to put it in play. Raises unless it would play."""
+    armature, rig, kept, played = keying.armature, keying.rig, keying.kept, keying.mends
+    assert kept and played is not None
     new = np.flatnonzero(keying.is_new)
     span = slice(new[0] - 1, new[-1] + 2)
     channels = _channels(keying, kept.action, played[span], span)

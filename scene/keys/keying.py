@@ -12,6 +12,7 @@ import numpy as np
 from ...core.arrays import Array
 from ...core.keys.polish import Part
 from ...core.motion import quat
+from ...core.motion.skeleton import Motion
 from ...core.pose.result import Result
 from ...core.work import Progress, Work
 from .. import moments
@@ -49,6 +50,7 @@ class Keying:
     is_walker: bool = False  # seen only during its take, so that it needs no home
     proven: bool = False  # a character just like it has been checked
     heritage: Heritage | None = None
+    mends: Motion | None = None  # for in-betweens: the kept action as it plays on these frames, from the rest pose
 
     @property
     def frames(self) -> Array:
@@ -87,7 +89,7 @@ class Prepared(NamedTuple):
         return self.handover.action
 
 
-def prepared(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Prepared]:
+def write_keys(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Prepared]:
     """A new action, added to `made`, and how to put it in play. Raises unless Blender would then play the motion."""
     armature, frames, kept = keying.armature, keying.frames, keying.kept
     carried = keys.carrying(keying.rig, keying.result.motion, keying.result.floor, scene_fps())

@@ -15,7 +15,7 @@ from ...core.pose.result import Result
 from ...core.request.options import is_number
 from ..rig.rig import Rig
 from ..store import stored
-from . import handover, layers, strips
+from . import layers, strips
 from .keying import Keying, Prepared
 from .layers import RECORD
 
@@ -137,8 +137,8 @@ def print_corners(rows: Array) -> Array:
     )
 
 
-def commit(keying: Keying, planned: Prepared, labels: tuple[str, ...]) -> Take:
-    """The one step that changes the scene."""
+def write_record(keying: Keying, planned: Prepared, labels: tuple[str, ...]) -> Take:
+    """Stores the report and the markers in a new action, and returns it as a take. It does not play yet."""
     action, rig, result, frame_start = planned.action, keying.rig, keying.result, keying.frame_start
     result = result.noting(planned.notes + [IN_PLACE] if keying.travel == "none" else planned.notes)
     action[RECORD] = {
@@ -162,5 +162,4 @@ def commit(keying: Keying, planned: Prepared, labels: tuple[str, ...]) -> Take:
             for first, last in runs(contact):
                 for what, frame in [("down", first)] * (first > 0) + [("up", last)] * (last < len(contact)):
                     action.pose_markers.new(f"{leg.name} {what}").frame = frame_start + frame
-    handover.hand_over(planned.handover, keying.armature)
     return Take(keying.armature, action, frame_start, frame_start + len(result.motion) - 1, result.report)

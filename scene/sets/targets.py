@@ -235,6 +235,20 @@ def _spots(target: bpy.types.Object, roles: Sequence[str]) -> tuple[Spot, ...]:
     return tuple(spots)
 
 
+def is_aimed(cue: BaseCue) -> bool:
+    """Whether what the cue needs of the scene has been filled in already."""
+    match cue:
+        case AimedCue():
+            return cue.aim is not None
+        case Face():
+            return cue.places is not None
+        case Pose():
+            return cue.key_pose is not None
+        case Sit():
+            return cue.faces is not None
+    return False
+
+
 def aimed_carry(cue: Carry, frame: int, performer: bpy.types.Object) -> Carry:
     """For a take with no path that starts on this frame."""
     return _Aimer(frame, performer, None).carrying(cue)

@@ -7,21 +7,26 @@ import numpy as np
 import pytest
 from staging import animate, box, contents, empty, hips, joints, keys_of, make_rig
 from stridepath import api, cli
-from stridepath.api.internal.walkers import CrowdPlan, Staging, characters_for
+from stridepath.api.internal.walkers import CastRoutes, characters_for
 from stridepath.core.arrays import to_xy
 from stridepath.core.request.cues import StopAndFace
 from stridepath.core.request.route import Route
 from stridepath.core.take.glances import glance_at
 from stridepath.core.work import run
 from stridepath.scene.crowd.walkers import stored_walk
+from stridepath.scene.settings import TakeSettings
+
+
+def walkers_on(library, routes):
+    characters = run(characters_for(library, None, api.Output())) * len(routes)
+    return run(run(CastRoutes(routes, characters, TakeSettings(), None).plan("Walkers")).commit())
 
 
 def test_a_walker_is_made_again_with_its_cues(library):
     times, line = np.array([0.0, 3.0]), np.array([[0.0, 0, 0], [3.5, 0, 0]])
     cues = StopAndFace(0, 1.0), api.Style({"neutral": 1}, frames=(31, 91)), glance_at(1, (16, 31))
     routes = [Route("Ann", times, line, cues=cues), Route("Bob", times, line + (1, 1, 0))]
-    characters = run(characters_for(library, None, api.Output()))
-    ann, _ = run(CrowdPlan(routes, characters * 2, Staging(), None).staged("Pair"))
+    ann, _ = walkers_on(library, routes)
     *others, glance = stored_walk(
         api.redo_walker(library, ann.armature, api.route_curve(ann.armature)).armature
     ).route.cues
@@ -31,7 +36,7 @@ def test_a_walker_is_made_again_with_its_cues(library):
 
 def test_a_route_that_an_earlier_release_stored_is_read_as_cues(library):
     route = Route("Ann", np.array([0.0, 3, 6]), np.array([[0.0, 0, 0], [3.5, 0, 0], [3.5, 0, 0]]))
-    (ann,) = run(CrowdPlan([route], run(characters_for(library, None, api.Output())), Staging(), None).staged("Old"))
+    (ann,) = walkers_on(library, [route])
     record, fps = ann.action["stridepath_route"], bpy.context.scene.render.fps
     del record["cues"]
     assert stored_walk(ann.armature).route.cues == ()

@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 from staging import animate, box, hips, joints, make_rig
 from stridepath import api
-from stridepath.api.internal.company_requests import Outing, planned_together
-from stridepath.api.internal.walkers import Staging
+from stridepath.api.internal.company_requests import plan_formation
 from stridepath.core.work import run
+from stridepath.scene.settings import AbreastSettings, CurveSettings, TakeSettings
 
 
 @pytest.fixture
@@ -60,16 +60,15 @@ def test_the_first_steps_up_to_a_thing_while_the_other_waits_clear(library, coup
 
 def test_motion_that_comes_without_its_cues_picks_up_on_the_same_frame(library, couple):
     thing = parcel(2, 0.8, 0.3)
-    outing = Outing(line(4), [api.Cue(2, wait=1), api.Carry(thing, along=(2, 4))])
-    plan = run(planned_together(library, outing, couple, Staging(), single_file=True))
-    walked = [run(plan.solve(n)) for n in range(2)]
+    along = CurveSettings(cues=[api.Cue(2, wait=1), api.Carry(thing, along=(2, 4))])
+    plan = run(plan_formation("file", library, line(4), couple, TakeSettings(), along, AbreastSettings()))
+    solved = [run(plan.solve(n)) for n in range(2)]
 
     def stored(n):
-        yield from ()
-        return replace(walked[n][0], cues=()), walked[n][1]
+        return plan.restore(n, replace(solved[n].result, cues=()), None)
 
-    direct = places_of(thing, run(plan.staged("Direct"))[0])
-    assert np.abs(places_of(thing, run(plan.staged("Stored", stored))[0]) - direct).max() < 0.02
+    direct = places_of(thing, run(plan.commit())[0])
+    assert np.abs(places_of(thing, run(plan.commit(stored))[0]) - direct).max() < 0.02
 
 
 def test_both_of_a_meeting_pick_up_and_put_down_and_do_so_again(library, couple):

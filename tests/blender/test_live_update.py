@@ -24,7 +24,7 @@ class Editing:
         self.request.curve.data.splines[0].points[3].co.y = y
         character = api.run(self.request.character())
         path = read_path(self.request.curve)[0]
-        return self.live.update(self.request, character, path, Signature("", path.points.tobytes(), ""))
+        return self.live.update(self.request, character, Signature("", path.points.tobytes(), ""))
 
     def move_end(self, y):
         api.run(self.moving_end(y))

@@ -324,13 +324,13 @@ def test_a_take_whose_strip_was_moved_is_found_where_it_plays_and_exported_whole
 
 def test_live_update_carries_edits_that_lie_beyond_the_frames_that_it_keeps(library):
     curve, live = line(0, 3, 6, 8), LiveUpdate()
-    request = Request(library, curve, polish=True)
+    request = Request(library, curve)
     take = api.run(request.take())
     turn_by_hand(take.armature, "Head", frames_between(take, 2, 5))
     for y in (0, 1, -1, 0.5):
         curve.data.splines[0].points[3].co.y = y
         path = read_path(curve)[0]
-        api.run(live.update(request, api.run(request.character()), path, Signature("", path.points.tobytes(), "")))
+        api.run(live.update(request, api.run(request.character()), Signature("", path.points.tobytes(), "")))
     take = api.take_of(take.armature)
     head, inside = rotations(take, "Head"), np.array(frames_between(take, 2.2, 4.8)) - 1
     assert take.track[-1, 1] == pytest.approx(0.5, abs=0.02)

@@ -1,0 +1,73 @@
+"""Puts finished motion into the scene, on every character or on none. All takes come this way."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import bpy
+
+from ...core.pose.result import Result
+from ...core.work import Work
+from ...scene.keys import actions, gaps, handover, keying, takes
+from ...scene.keys.handover import Handover
+from ...scene.keys.keying import Keying
+from ...scene.keys.takes import Take
+from ...scene.props import carry_strips, carrying
+from ...scene.scratch import require
+from ...scene.store import stored
+
+
+class PendingTake(NamedTuple):
+    """A take whose actions are written and proven, but do not play yet."""
+
+    take: Take
+    handover: Handover
+    carries: Mapping[bpy.types.Object, bpy.types.Action] | None  # by thing. None keeps those of the action it mends
+    is_walker: bool
+
+
+def prepare_take(job: Keying, name: str, labels: tuple[str, ...], made: list[bpy.types.ID]) -> Work[PendingTake]:
+    """Writes the actions of a take and of what it carries, and adds them to `made`. Nothing in the scene changes."""
+    began, result, carries = time.perf_counter(), job.result, None
+    if job.mends is not None:
+        keys = yield from gaps.write_keys(job, name, made)
+    else:
+        keys = yield from keying.write_keys(job, name, made)
+        carries, notes = yield from carrying.carry_actions(job, keys.action, made)
+        result = result.noting(notes)
+    take = takes.write_record(replace(job, result=add_time(result, began)), keys, labels)
+    return PendingTake(take, keys.handover, carries, job.is_walker)
+
+
+def commit_takes(pending: Sequence[PendingTake], curve: bpy.types.Object | None = None) -> list[Take]:
+    """The one step that changes what plays. It refuses before it changes anything, and is never interrupted.
+
+    The characters list the takes as following the `curve`.
+    """
+    if curve:
+        require(curve, "CURVE", "path")
+    for each in pending:
+        handover.check_playable(each.take.armature)
+    for take, changes, carries, is_walker in pending:
+        handover.hand_over(changes, take.armature)
+        if carries is not None:
+            carry_strips.attach(take.action, dict(carries))
+        if carries or not is_walker:
+            stored.list_take(take.armature, take.action, curve)
+    return [each.take for each in pending]
+
+
+def commit_alone(job: Keying, name: str, labels: tuple[str, ...], began: float) -> Work[Take]:
+    """Keys motion that no plan made. `began` is when the work on it did, by `time.perf_counter`."""
+    job = replace(job, result=add_time(job.result, began))
+    with actions.undone_on_failure() as made:
+        pending = yield from prepare_take(job, f"{job.armature.name} {name}", labels, made)
+        require(job.armature, "ARMATURE", "character")
+        return commit_takes([pending])[0]
+
+
+def add_time(result: Result, began: float) -> Result:
+    """The result, with the time since `began` added to its report."""
+    seconds = result.report.compute_s + time.perf_counter() - began
+    return replace(result, report=replace(result.report, compute_s=seconds))

@@ -1,0 +1,119 @@
+"""Leads a take on from the one that its character plays just before, so that nothing jumps between them."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ...core.arrays import Array, to_xy, to_xyz, wrap
+from ...core.body import stance
+from ...core.clips.labels import STANDING
+from ...core.motion.skeleton import Motion
+from ...core.path.path import Path, make_path
+from ...core.request.cues import BaseCue, StopAndWait
+from ...core.request.route import move_cue
+from ...core.request.shot import Kept, Shot
+from ...core.take.punctuality import turn_seconds
+from ...core.work import Work
+from ...scene.keys import takes
+from ...scene.keys.takes import Take
+from ...scene.library import playback
+from ...scene.props.kept_carries import take_before
+from ...scene.scratch import scene_fps
+from ...scene.settings import END_STAND
+from .character import Target
+
+# Metres, for a body of adult size.
+BEGINNING = 2.0  # of a path, on which earlier motion may end. A character further than this from it is in another shot
+ON_PATH = 0.3
+SAME_FLOOR = 0.1
+STOREY = 1.0  # above or below its path, beyond which a character is in another shot
+
+MERGING = 4.0  # metres along a timed path in which each metre of a character's distance from it is made up
+
+
+class LeadIn(NamedTuple):
+    """The last second that a character plays before a take."""
+
+    take: Take
+    kept: Kept
+    place: complex  # of the hips, on the last frame
+    heading: float
+    is_standing: bool
+
+    def seconds_to_turn(self, path: Path, size: float) -> float:
+        """How long a character at rest takes to turn to the way that the path sets off in."""
+        way = to_xy(path.at(ON_PATH * size) - path.points[0])
+        return turn_seconds(abs(float(wrap(np.angle(way) - self.heading)))) if self.is_standing else 0.0
+
+    def seconds_to_set_off(self, path: Path, size: float, speed: float) -> float:
+        """How much later the character is under way on the path than one who starts on it at this speed."""
+        walk = abs(self.place - to_xy(path.points[0])) / speed
+        return float(walk + self.seconds_to_turn(path, size) + END_STAND * self.is_standing)
+
+
+def read_lead_in(character: Target, frame: int) -> Work[LeadIn | None]:
+    """The motion before a take that starts on this frame, if the character plays an earlier take then."""
+    armature, body, fps = character.present(), character.rig.body, scene_fps()
+    action = take_before(armature, frame)
+    take = action and takes.read_take(armature, action)
+    if not take or take.frame_start >= frame:
+        return None
+    frames = np.arange(frame - max(round(fps), 2), frame)
+    keyed = np.clip(frames, take.frame_start, take.frame_end) - take.delay
+    played = yield from playback.play(armature, character.rig.bones, take.action, keyed * 1.0, riding=True)
+    motion = body.from_rest(played)
+    before, place = to_xy(body.hips(motion.positions[-2:]))
+    heading = float(stance.headings(motion.positions[-1:], body.roles)[0])
+    is_standing = bool(abs(place - before) * fps < STANDING * character.size)
+    return LeadIn(take, Kept(motion, int(frames[0]), (0.0, 0.0)), complex(place), heading, is_standing)
+
+
+def find_lead_in(character: Target, frame: int, path: Path) -> Work[LeadIn | None]:
+    """The motion that a take along this path leads on from. None if that ends too far from the path's start."""
+    lead_in = yield from read_lead_in(character, frame)
+    if lead_in is None:
+        return None
+    rise = character.rig.body.soles(lead_in.kept.motion[-1:])[..., 2].min() - path.points[0, 2]
+    is_near = abs(lead_in.place - to_xy(path.points[0])) < BEGINNING * character.size
+    return lead_in if is_near and abs(rise) < STOREY * character.size else None
+
+
+def open_with(shot: Shot, lead_in: LeadIn, character: Target) -> Shot:
+    """The shot, opening with the lead-in and with its path brought to where that ends. Its ground is not changed."""
+    if shot.schedule:
+        return replace(_bend_to(shot, lead_in.place, character.size), kept=lead_in.kept)
+    cues = [cue for cue in shot.cues if lead_in.is_standing or cue != StopAndWait(0, END_STAND)]
+    path, cues = lead_onto(shot.path, cues, lead_in.kept.motion[-1:], character)
+    return replace(shot, path=path, cues=cues, kept=lead_in.kept)
+
+
+def _bend_to(shot: Shot, place: complex, size: float) -> Shot:
+    """A timed shot that starts at this place and merges into its path. Its distances and times stay as they are."""
+    path, schedule = shot.path, shot.schedule
+    assert schedule
+    away = place - to_xy(path.points[0])
+    if schedule.is_still or abs(away) < SAME_FLOOR * size:
+        return shot
+
+    def offset(distance: Array) -> Array:
+        merged = np.minimum(distance / min(max(MERGING * abs(away), BEGINNING * size), path.length), 1)
+        return away * (1 + np.cos(np.pi * merged)) / 2
+
+    distance = np.union1d(path.distance, np.arange(0, path.length, SAME_FLOOR * size))
+    bent = replace(path, points=path.at(distance) + to_xyz(offset(distance)), distance=distance)
+    return replace(shot, path=bent, schedule=replace(schedule, places=schedule.places + offset(schedule.distance)))
+
+
+def lead_onto(path: Path, cues: list[BaseCue], pose: Motion, character: Target) -> tuple[Path, list[BaseCue]]:
+    """The path with a straight line before it from this pose, if that is away from its start, and the cues on it."""
+    body, size = character.rig.body, character.size
+    here = to_xy(body.hips(pose.positions[0]))
+    beginning = to_xy(path.at(np.linspace(0, BEGINNING * size, 20)))
+    if np.abs(beginning - here).min() < ON_PATH * size:
+        return path, cues
+    floor = body.soles(pose)[..., 2].min()
+    if abs(floor - path.points[0, 2]) <= SAME_FLOOR:
+        floor = path.points[0, 2]
+    longer = make_path(np.r_[to_xyz(here, floor)[None], path.points], path.name)
+    return longer, [move_cue(cue, lambda metres: metres + longer.length - path.length) for cue in cues]

@@ -1,0 +1,199 @@
+"""Solves one planned take: around its locked frames, with what its character holds, and among things that move."""
+
+import operator
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import bpy
+import numpy as np
+
+from ...core.arrays import wrap
+from ...core.engines.learned import LearnedEngine
+from ...core.engines.registry import engine_named
+from ...core.errors import StridepathError
+from ...core.generate.prompts import Prompting
+from ...core.path.ground import Ground
+from ...core.path.path import Path, check_length
+from ...core.pose.result import Result
+from ...core.request.acting import Carry
+from ...core.request.cues import BaseCue, StopAndFace
+from ...core.request.poses import Pose
+from ...core.request.seats import Sit
+from ...core.request.shot import Kept, Shot
+from ...core.take.clearing import kept_clear
+from ...core.take.duration import check_shot_length
+from ...core.take.movers import solve_among_movers
+from ...core.take.performer import Performer
+from ...core.take.room import build_that_fits
+from ...core.take.solve import solve
+from ...core.work import Work, run
+from ...scene import moments
+from ...scene.props.kept_carries import aim_as_on, aim_where_left, continue_carries, held_before, keep_in_hand
+from ...scene.rig.worn import worn_by
+from ...scene.sets import seats, targets
+from ...scene.sets.ground import Meshes, ground_in, ground_under, read_obstacles
+from ...scene.settings import TakeSettings
+from ..library import Library
+from . import kept_frames
+from .character import Character
+from .joining import lead_onto
+from .planned_take import PlannedTake, SolvedTake
+from .wording import understood
+
+AIMED = np.radians(3)  # how nearly a cue must face a moving thing, or the take is solved again
+AIMINGS = 3  # times at most, since another turn takes another time
+SEAT_MOVED = 0.01  # metres, beyond which an adult's seat is measured again
+AT_CUE = 0.1  # metres from a cue within which an adult stands at it
+
+Perform = Callable[[Shot], Work[Result]]
+
+
+def find_ground(
+    meshes: Meshes | None,
+    character: Character,
+    path: Path,
+    frame: int,
+    spared: Sequence[bpy.types.Object],
+    kept: bpy.types.Action | None = None,
+    last: int = 0,
+) -> Ground:
+    """The ground under a path, with its set less what the character wears and the `spared` objects.
+
+    The take starts on `frame`, and opens with the action `kept` up to frame `last`.
+    """
+    if meshes is None:
+        return ground_under(path, None, character.size)
+    scenery = run(read_obstacles(meshes, character.armature, frame, kept, last))
+    own = {obj.name for thing in spared for obj in (thing, *thing.children_recursive)}
+    return ground_in(scenery.without(own), path, character.size)
+
+
+def carried_things(cues: Sequence[BaseCue]) -> list[bpy.types.Object]:
+    return [cue.target for cue in cues if isinstance(cue, Carry) and isinstance(cue.target, bpy.types.Object)]
+
+
+@dataclass(frozen=True, eq=False)
+class TakeSolver:
+    planned: PlannedTake  # whose shot's only kept frames are those of a take before it
+    settings: TakeSettings
+    spared: Sequence[bpy.types.Object] = ()  # the plan's characters, and the things that the others carry
+
+    def solve(self, perform: Perform | None = None) -> Work[SolvedTake]:
+        """Reads the frames to keep, and has `perform` solve the shot around them.
+
+        If new motion cannot join a take's locked ranges, more of it is locked, since the take itself is an answer.
+        """
+        planned, character, shot = self.planned, self.planned.character, self.planned.shot
+        ranges = [] if planned.copy_name else self.settings.locked_ranges
+        action = kept_frames.action_to_keep(character.present(), ranges, planned.after)
+        if not (action and ranges):
+            whole = [(yield from kept_frames.kept_of(character, action, None))] if action else []
+            return (yield from self._solve_around(whole, action, perform or self.perform))
+        refusals = []
+        for locked in kept_frames.ways_to_lock(character, action, ranges, shot):
+            locks = yield from kept_frames.locks_of(character, action, locked, shot.path, shot.cues)
+            try:
+                return (yield from self._solve_around(locks, action, perform or self.perform))
+            except StridepathError as refusal:
+                refusals.append(refusal)
+        raise refusals[0]
+
+    def _solve_around(self, kept: list[Kept], action: bpy.types.Action | None, perform: Perform) -> Work[SolvedTake]:
+        shot, first = self.prepare_shot(kept, action), self.planned.frame_start
+        result = yield from perform(shot)
+        if shot.frame_start < first:  # the lead-in stays a part of the take before
+            result = result[first - shot.frame_start :]
+            count = len(result.motion)
+            result = replace(
+                result, report=replace(result.report, frames=count, duration_s=(count - 1) / shot.clock.fps)
+            )
+        keys = kept_frames.kept_keys(action, kept, result, first) if action else None
+        return SolvedTake(self.planned.shot, result.noting(kept_frames.moves_noted(keys)) if keys else result, keys)
+
+    def prepare_shot(self, locks: Sequence[Kept] = (), action: bpy.types.Action | None = None) -> Shot:
+        """The planned shot with these frames of the action kept, its cues aimed, and what is held kept in hand."""
+        planned, character, shot = self.planned, self.planned.character, self.planned.shot
+        path, ground, first = shot.path, shot.ground, planned.frame_start
+        kept = locks[0] if locks and locks[0].frame_start == first else None
+        opening = (kept.frame_end if planned.after else kept_frames.opening_of(action)) if kept and action else None
+        cues = self._prepare_cues(locks, action, kept, opening)
+        if kept and opening is not None:
+            row = min(opening, kept.frame_end) - first
+            path, cues = lead_onto(path, cues, kept.motion[row : row + 1], character)
+            check_length(path, character.size)
+        if path is not shot.path or (kept and ground.scenery):
+            spared, last = [*self.spared, *carried_things(cues)], kept.frame_end if kept else 0
+            ground = find_ground(self.settings.ground, character, path, first, spared, action, last)
+        locks = [lock for lock in locks if lock is not kept]
+        shot = replace(shot, path=path, ground=ground, cues=cues, kept=kept or shot.kept, locks=locks)
+        if shot.schedule is None:
+            before = len(kept.motion) / shot.clock.fps if kept and planned.after else 0
+            check_shot_length(character.library, character.retargeter.ratio, shot, before)
+        return shot
+
+    def _prepare_cues(
+        self, locks: Sequence[Kept], action: bpy.types.Action | None, kept: Kept | None, opening: int | None
+    ) -> list[BaseCue]:
+        """The take begins with the `kept` frames. Those up to `opening` are of a take that it carries on from."""
+        planned, armature, first = self.planned, self.planned.character.armature, self.planned.frame_start
+        cues = list(planned.shot.cues)
+        if opening is None and not planned.copy_name:
+            held = {thing: grip for thing, grip in held_before(armature, first).items() if thing not in self.spared}
+            cues = keep_in_hand(cues, held, first)
+        if kept and action:
+            cues = continue_carries(cues, action, kept.frame_end, opening)
+        earlier = None if opening is None else action
+        for n, cue in enumerate(cues):
+            if not targets.is_aimed(cue):
+                performer = armature if isinstance(cue, Pose) or not planned.copy_name else None
+                cues[n] = targets.aimed(cue, planned.shot.path, first, performer, earlier)
+        if planned.after or not action:
+            return cues
+        if kept and earlier:
+            return aim_where_left(aim_as_on(cues, kept.frame_end), earlier, locks[1:])
+        return aim_where_left(cues, action, locks)
+
+    def perform(self, shot: Shot) -> Work[Result]:
+        """The checked motion of a prepared shot. What can be refused is refused before any engine is trained."""
+        character, engine = self.planned.character, engine_named(self.settings.engine)
+        cues = yield from understood(Library(character.library_armature), character.library, shot.cues)
+        shot = replace(shot, cues=cues)
+        Prompting.of(character.library, cues).check()
+        solver = self.planned.solver or (solve if shot.schedule else None)
+        if solver is None and isinstance(engine, LearnedEngine):
+            yield from kept_clear(character.retargeter.target, shot)
+        performer = yield from character.performer(engine, self.settings.tuning)
+        return (yield from (solver or self._solve_in_set)(performer, shot))
+
+    def _solve_in_set(self, performer: Performer, shot: Shot) -> Work[Result]:
+        """Steers round the set. Where a cue faces or sits on something that moves, only solving shows when that is."""
+        character = self.planned.character
+        worn = worn_by(character.present(), character.rig) if shot.ground.scenery else None
+        build, notes = yield from build_that_fits(performer, shot, worn)
+        for _ in range(AIMINGS):
+            result = yield from solve_among_movers(performer, shot, build)
+            cues = [_aim_in_time(cue, shot, result, character.size) for cue in shot.cues]
+            if all(map(operator.is_, cues, shot.cues)):
+                break
+            shot = replace(shot, cues=cues)
+        return result.noting(notes)
+
+
+def _aim_in_time(cue: BaseCue, shot: Shot, result: Result, size: float) -> BaseCue:
+    """The cue, aimed at where its target is halfway through its stand, if that makes a difference."""
+    if isinstance(cue, Sit) and isinstance(cue.seat, bpy.types.Object) and moments.is_animated(cue.seat):
+        measured = seats.measured(cue, _middle_frame(cue.at, shot, result, size), shot.path.at(cue.at))
+        assert measured.faces is not None and cue.faces is not None
+        return measured if np.abs(measured.faces - cue.faces).max() > SEAT_MOVED * size else cue
+    target = targets.target_of(cue)
+    if not (isinstance(cue, StopAndFace) and target and targets.may_move(target)):
+        return cue
+    aimed = targets.aimed(cue, shot.path, _middle_frame(cue.at, shot, result, size))
+    assert isinstance(aimed, StopAndFace)
+    return aimed if abs(wrap(aimed.facing - cue.facing)) > AIMED else cue
+
+
+def _middle_frame(at: float, shot: Shot, result: Result, size: float) -> int:
+    """The scene frame halfway through the stand at so many metres along the path."""
+    apart = np.abs(result.distance - at)
+    return shot.frame_start + int(np.median(np.flatnonzero(apart <= apart.min() + AT_CUE * size)))

@@ -1,0 +1,191 @@
+"""The one way from shots to takes. Curves, companies, crowds, agents and routes each make a ScenePlan."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import TypeVar
+
+import bpy
+import numpy as np
+
+from ..core.errors import StridepathError
+from ..core.pose.acting.carried import Played, timed_by_hands
+from ..core.pose.result import Result
+from ..core.request.shot import Shot
+from ..core.work import Progress, Work, as_stage
+from ..scene.crowd import walkers
+from ..scene.edits.splice import KeptKeys
+from ..scene.keys import actions, takes
+from ..scene.keys.keying import Keying
+from ..scene.keys.takes import Take
+from ..scene.settings import TakeSettings
+from ..scene.store import stored
+from .internal import kept_frames, polish
+from .internal.character import character_for
+from .internal.commit import PendingTake, add_time, commit_takes, prepare_take
+from .internal.copies import Copier
+from .internal.joining import find_lead_in, open_with
+from .internal.planned_take import PlannedTake, SolvedTake, explained_by
+from .internal.solving import Perform, TakeSolver, carried_things, find_ground
+from .job import Job
+from .library import Library
+
+FOLLOWS = "follows"  # in a take's record
+
+T = TypeVar("T")
+Solve = Callable[[int], Work[SolvedTake]]
+
+
+@dataclass(frozen=True, eq=False)
+class ScenePlan:
+    """A shot for each of some characters. Any one can be solved alone, which is what lets a batch be shared out."""
+
+    name: str  # of the actions, after each character's own, and of a collection for any copies
+    takes: Sequence[PlannedTake]
+    settings: TakeSettings = TakeSettings()
+    notes: Sequence[str] = ()  # for every report
+    follows: str = ""  # what an earlier take of the same shot is known by, if not by `name`
+    curve: bpy.types.Object | None = None  # of a character alone, which lists its take under it
+
+    def solve(self, n: int, perform: Perform | None = None) -> Work[SolvedTake]:
+        """The motion of one take. It leads on from the character's take before, unless that cannot be done."""
+        began, planned = time.perf_counter(), (yield from self.takes[n].place())
+        joined = yield from self.join(planned)
+        with explained_by(planned.notes):
+            try:
+                solved = yield from self.solver(joined).solve(perform)
+            except StridepathError as error:
+                if joined is planned:
+                    raise
+                solved = yield from self.solver(planned).solve(perform)
+                note = f"The take begins with a cut, since it could not lead on from the one before. {error}"
+                solved = solved._replace(result=solved.result.noting([note]))
+        return solved._replace(result=add_time(solved.result, began))
+
+    def solver(self, planned: PlannedTake) -> TakeSolver:
+        own = carried_things(planned.shot.cues)
+        return TakeSolver(planned, self.settings, [obj for obj in self._spared if obj not in own])
+
+    def join(self, planned: PlannedTake) -> Work[PlannedTake]:
+        """The planned take, opening with the end of the take before it. It is itself if there is none to go on from."""
+        character, shot, first = planned.character, planned.shot, planned.frame_start
+        if planned.copy_name or planned.after or shot.loop or shot.pushes:
+            return planned
+        lead_in = yield from find_lead_in(character, first, shot.path)
+        if lead_in is None or self._is_retake(planned, lead_in.take):
+            return planned
+        joined = open_with(shot, lead_in, character)
+        if joined.path is not shot.path:
+            spared = [*self._spared, *carried_things(shot.cues)]
+            joined = replace(joined, ground=find_ground(self.settings.ground, character, joined.path, first, spared))
+        return replace(planned, shot=joined)
+
+    def restore(self, n: int, result: Result, kept: KeptKeys | None) -> Work[SolvedTake]:
+        """A take that was solved elsewhere and put away, which has lost its cues."""
+        planned = yield from self.join((yield from self.takes[n].place()))
+        character = planned.character
+        opening = [(yield from kept_frames.kept_of(character, kept.action, kept.ranges[0][:2]))] if kept else []
+        cues = self.solver(planned).prepare_shot(opening, kept.action if kept else None).cues
+        if not kept:  # or else keying does this
+            frames = planned.frame_start + np.arange(len(result.motion), dtype=np.int64)
+            cues = timed_by_hands(Played(character.rig.body, result.motion, frames, result.distance, cues)).cues
+        return SolvedTake(planned.shot, replace(result, cues=cues), kept)
+
+    def commit(self, solve: Solve | None = None) -> Work[list[Take]]:
+        """A take on each character, or on none. `solve(n)` may give motion that was worked out elsewhere.
+
+        The artist's own characters are all solved before any is keyed, so that their keys suit the scene as it then
+        is. A copy is keyed as soon as it is solved, so that a crowd's motion is never all in memory.
+        """
+        solve, solved = solve or self.solve, {}
+        for n, planned in enumerate(self.takes):
+            if not planned.copy_name:
+                solved[n] = yield from self.as_step(n, solve(n))
+        with actions.undone_on_failure() as made:
+            copier, pending = Copier(self.name, made), []
+            for n, planned in enumerate(self.takes):
+                motion = solved.pop(n, None) or (yield from self.as_step(n, solve(n)))
+                pending.append((yield from self.as_step(n, self._prepare(planned, motion, copier, made))))
+            for character in {planned.character for planned in self.takes}:
+                character.present()
+            committed = commit_takes(pending, self.curve)
+            copier.link_to_scene()
+        return committed
+
+    def as_step(self, n: int, work: Work[T]) -> Work[T]:
+        """Work on one of several takes, with its progress shown as that of the whole plan."""
+        if len(self.takes) == 1 and not self.takes[0].copy_name:
+            return (yield from work)
+        planned = self.takes[n]
+        stage = "Making walkers" if planned.copy_name else f"Walking {planned.character.present().name}"
+        yield (progress := Progress(stage, n / len(self.takes)))
+        return (yield from as_stage(work, *progress))
+
+    @cached_property
+    def _spared(self) -> list[bpy.types.Object]:
+        """The plan's own characters and what they carry, which are in nobody's way."""
+        own = [each for each in self.takes if not each.copy_name]
+        return [obj for each in own for obj in (each.character.armature, *carried_things(each.shot.cues))]
+
+    def _is_same_shot(self, take: Take) -> bool:
+        if self.curve:
+            return bool(stored.curve_of_take(take.armature, take.action) == self.curve)
+        return bool(take.record.get(FOLLOWS) == (self.follows or self.name))
+
+    def _is_retake(self, planned: PlannedTake, take: Take) -> bool:
+        """Whether the planned take is another go at this one, and does not come after it."""
+        return take.action == planned.replaces or (self._is_same_shot(take) and take.frame_end > planned.frame_start)
+
+    def _find_polished(self, planned: PlannedTake) -> bpy.types.Action | None:
+        """The action whose hand edits the take gets. A curve's follow it to any other frames."""
+        if planned.polished or planned.copy_name or not self.settings.polish:
+            return planned.polished
+        take = takes.playing_take(planned.character.armature)
+        if take and (self._is_same_shot(take) if self.curve else self._is_retake(planned, take)):
+            return take.action
+        return None
+
+    def _prepare(
+        self, planned: PlannedTake, solved: SolvedTake, copier: Copier, made: list[bpy.types.ID]
+    ) -> Work[PendingTake]:
+        planned = yield from planned.place()
+        character, first, (shot, result, kept) = planned.character, planned.frame_start, solved
+        locked = None if planned.after else kept
+        if locked:
+            result = kept_frames.with_own_distances(result, first, locked, shot.path, character.size)
+        polished = self._find_polished(planned)
+        heritage = yield from polish.find_heritage(character, shot, result, polished, locked)
+        notes = [*self.notes, *planned.notes]
+        if not (self.curve or polished or planned.copy_name):
+            notes += yield from polish.note_edits_left(character, shot, result, planned.replaces)
+        armature, proven = (
+            copier.copy(character, planned.copy_name) if planned.copy_name else (character.present(), False)
+        )
+        is_walker = bool(planned.copy_name or (planned.replaces and walkers.is_hidden_by(planned.replaces, armature)))
+        driven, output = character.keyed_joints(result, kept, first), self.settings.output
+        job = Keying(armature, character.rig, driven, result.noting(notes), first, output, kept, planned.replaces)
+        job = replace(job, is_walker=is_walker, proven=proven, heritage=heritage)
+        name = armature.name if is_walker else f"{armature.name} {self.name}"
+        pending = yield from prepare_take(job, name, character.library.labels, made)
+
+        record = pending.take.record
+        if not self.curve:
+            record[FOLLOWS] = self.follows or self.name
+        if kept and (opening := kept.ranges[0].last if planned.after else kept_frames.opening_of(kept.action)):
+            record[kept_frames.OPENING] = opening
+        if planned.walk:
+            walkers.store_walk(pending.take.action, planned.walk)
+        return pending
+
+
+@Job
+def perform_shots(
+    library: Library, shots: Iterable[tuple[bpy.types.Object, Shot]], name: str, settings: TakeSettings = TakeSettings()
+) -> Work[list[Take]]:
+    """A take on each armature from its shot. This is all that a new planner needs of Blender."""
+    planned = []
+    for n, (armature, shot) in enumerate(shots):
+        character = yield from character_for(library, armature, settings.output, afresh=n == 0, paths=[shot.path])
+        planned.append(PlannedTake(character, shot))
+    return (yield from ScenePlan(name, planned, settings).commit())
