@@ -22,6 +22,7 @@ UNMOVED = np.radians(1)
 _FLEXION = {
     "relaxed": [(14, 24, 12), (19, 31, 14), (24, 35, 15), (28, 37, 16)],
     "open": [(2, 10, 6), (4, 12, 6), (7, 14, 7), (9, 15, 8)],
+    "flat": [(0, 3, 2), (0, 3, 2), (0, 3, 2), (0, 3, 2)],
     "grip": [(32, 48, 26), (38, 52, 28), (42, 54, 28), (46, 52, 28)],
     "point": [(6, 5, 3), (78, 92, 48), (82, 94, 48), (85, 92, 48)],
     "fist": [(82, 96, 50), (85, 98, 50), (87, 98, 50), (88, 96, 50)],
@@ -30,6 +31,7 @@ _FLEXION = {
 _THUMB = {
     "relaxed": [(0.72, 0.5, 0.48), (0.87, 0.22, 0.44), (0.93, 0.0, 0.37)],
     "open": [(0.55, 0.55, 0.63), (0.6, 0.4, 0.7), (0.7, 0.3, 0.65)],
+    "flat": [(0.7, 0.7, 0.1), (0.8, 0.6, 0.0), (0.85, 0.5, 0.0)],
     "grip": [(0.55, 0.4, 0.73), (0.62, 0.1, 0.78), (0.85, -0.05, 0.52)],
     "point": [(0.66, 0.4, 0.63), (0.78, -0.15, 0.6), (0.7, -0.65, 0.3)],
     "fist": [(0.66, 0.4, 0.63), (0.74, -0.15, 0.65), (0.55, -0.8, 0.25)],
@@ -52,6 +54,12 @@ class Hand:
     def outward(self) -> float:
         """1 for the left hand, which is on the body's +Y side, and -1 for the right."""
         return 1.0 if self.side == "L" else -1.0
+
+    @property
+    def arm_length(self) -> float:
+        """Metres from the shoulder to the wrist, with the elbow straight."""
+        arm = self.body.arm(self.side)
+        return float(norm(np.diff(self.body.skeleton.rest[[arm.top, arm.middle, arm.end]], axis=0)).sum())
 
     @property
     def thumbward(self) -> Array:

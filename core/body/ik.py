@@ -76,6 +76,13 @@ def bend_limb(
         rotations[:, joints] = quat.multiply(change[:, None], motion.rotations[:, joints])
 
 
+def turn_chain(skeleton: Skeleton, joints: list[int], turn: Array, rotations: Array) -> None:
+    """Turns the last of a chain of joints in `rotations` by (frames, 3) rotation vectors, each taking an equal part."""
+    part = quat.from_vector(turn / max(len(joints), 1))
+    for joint in joints:
+        turn_branch(skeleton, joint, quat.multiply(part, rotations[:, joint]), rotations)
+
+
 def turn_branch(skeleton: Skeleton, joint: int, wanted: Array, rotations: Array) -> None:
     """Gives a joint these (frames, 4) rotations in `rotations`, and carries those under it along."""
     branch = skeleton.branch(joint)

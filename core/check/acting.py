@@ -9,16 +9,15 @@ from ..body import stance
 from ..body.hands import hands_of
 from ..motion import quat
 from ..path.boxtree import BoxTree
-from ..request.acting import Carry, Look, Reach, name_of
+from ..request.acting import AimedCue, Carry, HandCue, Look, Reach, name_of, target_name
 from ..request.poses import Pose
 from ..request.seats import Sit
 from ..request.spans import Face, SpanCue
 from ..request.waypoints import SAME_PLACE
-from .evidence import SWAY_SECONDS, Evidence, Fault
+from .evidence import ON_THE_SEAT, SWAY_SECONDS, Evidence, Fault
 
 # Metres, for a body of adult size. Of a pair, the first is a blemish and the second is gross.
 OFF_TARGET = (0.05, 0.25)
-ON_THE_SEAT = 0.1
 BUTTOCK = np.linspace(-0.1, 0.1, 9)  # ahead of a hip joint
 UNDER_HIP = 0.25
 OFF_THE_POSE = 0.2
@@ -33,14 +32,15 @@ FACING_OFF = np.radians(50)
 
 
 def missed_targets(take: Evidence) -> Iterator[Fault]:
-    """Of Reaches, and of Carries as they pick up."""
-    cues: list[Carry | Reach] = [*take.cues_of(Carry), *take.cues_of(Reach)]
+    """Finds a hand that is off its place in a cue's span, or off the thing that it is to pick up."""
+    cues: list[Carry | HandCue] = [*take.cues_of(Carry), *take.cues_of(HandCue)]
     for n, cue in enumerate(cues):
-        hand, rows = hands_of(take.body)[cue.hand], _holds(take, cue, [c for c in cues[n + 1 :] if c.hand == cue.hand])
+        hand = hands_of(take.body)[cue.hand]
+        rows = _rows_due(take, cue, [later for later in cues[n + 1 :] if later.hand == cue.hand])
         if isinstance(cue, Carry):
             first = cue.covers(take.frame, take.distance).argmax()
             begins = take.at(cue.along[0]) if cue.along else np.arange(len(take)) == first
-            is_moved = any(other is not cue and other.target == cue.target for other in cues)
+            is_moved = any(other is not cue and other.target == cue.target for other in take.cues_of(AimedCue))
             is_judged = first > 0 and not (is_moved or cue.in_hand) and np.isin(np.flatnonzero(begins), rows).all()
             rows = rows[begins[rows] & is_judged]
             touching = hand.palm + cue.radius * hand.normal
@@ -48,24 +48,31 @@ def missed_targets(take: Evidence) -> Iterator[Fault]:
             touching = hand.fingertip if cue.pose == "point" and not _is_full(take, cue, rows) else hand.palm
         if not len(rows):
             continue
-        assert cue.aim
-        motion = take.motion[rows]
+        motion, frame = take.motion[rows], take.frame[rows]
         places = motion.positions[:, hand.wrist] + quat.rotate(motion.rotations[:, hand.wrist], touching)
-        apart = norm(cue.aim.at(take.frame[rows], places) - places)
-        apart = _while_due(take, cue, rows, apart)
+        if isinstance(cue, Carry):
+            assert cue.aim
+            wanted = cue.aim.at(frame, places)
+        else:
+            wanted = cue.places(take.body, motion, frame, places)
+        apart = _misses_while_due(take, cue, rows, norm(wanted - places))
         blemish, gross = np.array(OFF_TARGET) * take.body.scale
         if apart.max() > blemish:
-            cause = f"the hand is {100 * apart.max():.0f} cm from {name_of(cue.target)}"
+            cause = f"the hand is {100 * apart.max():.0f} cm from {target_name(cue)}"
             yield take.fault(rows[apart.argmax()], "reach", cause, apart.max() > gross)
 
 
-def _is_full(take: Evidence, cue: Reach, rows: Array) -> bool:
-    """Whether the hand that reaches on these rows is carrying something, and so cannot point."""
-    held = [carry.held_rows(take.frame, take.distance) for carry in take.cues_of(Carry) if carry.hand == cue.hand]
-    return any(((rows >= each.start) & (rows < each.stop)).any() for each in held)
+def _is_full(take: Evidence, cue: HandCue, rows: Array) -> bool:
+    """Whether the hand that reaches on these rows has a thing to itself, and so cannot point."""
+    for carry in take.cues_of(Carry):
+        carriers, held = carry.carriers(take.body, take.cues, take.frame, take.distance), np.zeros(len(take), bool)
+        held[carry.held_rows(take.frame, take.distance)] = True
+        if (held & (carriers == cue.hand))[rows].any():
+            return True
+    return False
 
 
-def _while_due(take: Evidence, cue: Carry | Reach, rows: Array, apart: Array) -> Array:
+def _misses_while_due(take: Evidence, cue: Carry | HandCue, rows: Array, apart: Array) -> Array:
     """The misses on these rows, less those that are no fault.
 
     At a stop that ends its span, a Reach is due for the seconds of the wait. A Carry is due on one frame.
@@ -84,10 +91,10 @@ def _while_due(take: Evidence, cue: Carry | Reach, rows: Array, apart: Array) ->
 
 
 def lost_gazes(take: Evidence) -> Iterator[Fault]:
-    """Only while the target is in front, and not too far above or below."""
+    """Finds a head that looks past its target while that is in front, and not too far above or below."""
     cues, carried = take.cues_of(Look), [cue.target for cue in take.cues_of(Carry)]
     for n, cue in enumerate(cues):
-        rows = _holds(take, cue, cues[n + 1 :])
+        rows = _rows_due(take, cue, cues[n + 1 :])
         if cue.is_glance or cue.target in carried or not len(rows):
             continue
         assert cue.aim
@@ -104,7 +111,7 @@ def lost_gazes(take: Evidence) -> Iterator[Fault]:
 
 
 def lost_facings(take: Evidence) -> Iterator[Fault]:
-    """On two legs. Sitting, a turn on the spot and a reach have their way over Keep Facing."""
+    """Finds a chest that turns from what it is to keep facing, on two legs. A seat, a facing or a clip may turn it."""
     cues = take.cues_of(Face)
     if not cues or take.body.legs[0].paw:
         return
@@ -115,7 +122,7 @@ def lost_facings(take: Evidence) -> Iterator[Fault]:
         if waypoint.facing is not None or waypoint.clip:
             is_busy |= take.at(waypoint.at)
     for n, cue in enumerate(cues):
-        off, rows = np.zeros(len(take)), _holds(take, cue, cues[n + 1 :])
+        off, rows = np.zeros(len(take)), _rows_due(take, cue, cues[n + 1 :])
         off[rows] = np.abs(wrap(cue.headings(take.frame, to_xy(take.hips)) - chest))[rows]
         for span in take.lasting((off > FACING_OFF) & ~take.near(is_busy, 2 * SETTLING), LOST):
             cause = f"the chest is {np.degrees(np.median(off[span])):.0f} degrees from what it is to keep facing"
@@ -123,22 +130,24 @@ def lost_facings(take: Evidence) -> Iterator[Fault]:
 
 
 def missed_seats(take: Evidence) -> Iterator[Fault]:
-    for cue in take.cues_of(Sit):
-        if cue.seating and take.is_new[there := take.at(cue.seating.stop)].all():
-            seconds = _is_seated(take, cue).sum() / take.fps
+    """Finds a seat that is sat on too briefly, or only half."""
+    for cue, is_seated in take.seatings:
+        assert cue.seating
+        if take.is_new[there := take.at(cue.seating.stop)].all():
+            seconds = is_seated.sum() / take.fps
             if seconds < cue.wait - SEAT_SLACK:
                 cause = f"the character sits on {cue.seat_name!r} for {seconds:.1f} s, and not {cue.wait:g}"
                 yield take.fault(there.argmax(), "sit", cause, gross=not seconds)
-            elif seconds and _overhangs(take, cue, row := int(np.median(np.flatnonzero(_is_seated(take, cue))))):
+            elif seconds and _overhangs(take, cue, row := int(np.median(np.flatnonzero(is_seated)))):
                 yield take.fault(row, "sit", f"the character sits half off {cue.seat_name!r}")
 
 
 def missed_poses(take: Evidence) -> Iterator[Fault]:
-    """Poses are compared by the distances between their joints, which no turn or move changes."""
+    """Finds a key pose that is not struck, by the distances between its joints, which no turn or move changes."""
     for cue in take.cues_of(Pose):
         there = np.flatnonzero(take.near(take.at(cue.at), SETTLING) if cue.frame is None else take.frame == cue.frame)
-        joints = [joint for joint in take.body.landmarks if cue.key_pose and cue.key_pose.posed[joint]]
-        if cue.key_pose and len(there) and len(joints) == len(take.body.landmarks):
+        if cue.key_pose and len(there) and cue.key_pose.posed[take.body.landmarks].all():
+            joints = sorted(set(take.body.landmarks) - _carrying_joints(take, there))
             own, wanted = (
                 norm(points[:, joints, None] - points[:, None, joints])
                 for points in (take.motion.positions[there], cue.key_pose.motion.positions)
@@ -147,6 +156,17 @@ def missed_poses(take: Evidence) -> Iterator[Fault]:
             is_level = np.ptp(take.floor[there]) < ON_THE_SEAT * take.body.scale
             if is_level and apart.min() > OFF_THE_POSE * take.body.scale:
                 yield take.fault(there[apart.argmin()], "pose", f"the {cue} is missed by {100 * apart.min():.0f} cm")
+
+
+def _carrying_joints(take: Evidence, rows: Array) -> set[int]:
+    """The elbows and wrists of the arms that hold something on any of these rows. A key pose leaves them to that."""
+    joints = set()
+    for cue in take.cues_of(Carry):
+        held = cue.held_rows(take.frame, take.distance)
+        if ((rows >= held.start) & (rows < held.stop)).any():
+            arms = map(take.body.arm, cue.sides(take.body))
+            joints |= {joint for arm in arms for joint in (arm.middle, arm.end)}
+    return joints
 
 
 def _overhangs(take: Evidence, cue: Sit, row: int) -> bool:
@@ -158,17 +178,11 @@ def _overhangs(take: Evidence, cue: Sit, row: int) -> bool:
     return len(set((borne // len(BUTTOCK)).tolist())) < len(hips)
 
 
-def _is_seated(take: Evidence, cue: Sit) -> Array:
-    assert cue.seating
-    return norm(take.hips - cue.seating.hips) < ON_THE_SEAT * take.body.scale
-
-
-def _holds(take: Evidence, cue: SpanCue, later: Sequence[SpanCue]) -> Array:
+def _rows_due(take: Evidence, cue: SpanCue, later: Sequence[SpanCue]) -> Array:
     """The rows on which a cue must be met in full. Later cues of its kind and key poses have their way over it."""
     holds = cue.covers(take.frame, take.distance) & ~take.near(~take.is_new, SETTLING) & ~take.is_posed
     for other in later:
         holds &= ~take.near(other.covers(take.frame, take.distance), SETTLING)
     if cue.along:  # such a span begins and ends once seated
-        seated = np.any([np.zeros(len(take), bool), *(_is_seated(take, c) for c in take.cues_of(Sit) if c.seating)], 0)
-        holds &= ~(take.at_seat & take.near(~seated, 1.5 * SETTLING))
+        holds &= ~(take.at_seat & take.near(~take.is_seated, 1.5 * SETTLING))
     return np.flatnonzero(holds)

@@ -46,14 +46,17 @@ def _list_segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
     for name, (top, end) in _list_bones(take.body).items():
         yield name, positions[:, top], positions[:, end]
     for cue in take.cues_of(Carry):
-        hand = hands_of(take.body)[cue.hand]
-        wrists, turns = positions[:, hand.wrist], take.motion.rotations[:, hand.wrist]
+        hands = [hands_of(take.body)[side] for side in cue.sides(take.body)]
+        carriers = cue.carriers(take.body, take.cues, take.frame, take.distance)
         is_held = cue.covers(take.frame, take.distance)[:, None]
         for metres in cue.along or ():  # at a stop there, the hand is empty for part of the time
             is_held[take.at(metres)] = False
-        middle = wrists + is_held * quat.rotate(turns, hand.palm + cue.radius * hand.normal)
-        across, up = is_held * quat.rotate(turns, cue.radius * hand.normal), is_held * cue.height * Z
-        yield f"carried {name_of(cue.target)}", middle - across - up, middle + across + up
+        for hand in (hand for hand in hands if hand.side in carriers):
+            wrists, turns = positions[:, hand.wrist], take.motion.rotations[:, hand.wrist]
+            in_hand = is_held & (carriers == hand.side)[:, None]
+            middle = wrists + in_hand * quat.rotate(turns, hand.palm + cue.radius * hand.normal)
+            across, up = in_hand * quat.rotate(turns, cue.radius * hand.normal), in_hand * cue.height * Z
+            yield f"carried {name_of(cue.target)}", middle - across - up, middle + across + up
     chest = positions[:, take.body.chest]
     yield SWEPT, between(chest, rows - sweep), between(chest, rows + sweep)
 

@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 
 import numpy as np
 
-from ..arrays import Array, rate_of, runs, smooth, steps_from, to_xy
+from ..arrays import Array, norm, rate_of, runs, smooth, steps_from, to_xy
 from ..body import stance
 from ..body.body import Body
 from ..clips.corpus import Corpus
@@ -22,6 +22,7 @@ from ..request.spans import SpanCue
 from ..request.waypoints import SAME_PLACE
 
 SWAY_SECONDS = 0.25  # the hips' sway and swing are smoothed away over this long
+ON_THE_SEAT = 0.1  # metres, for an adult, within which the hips are at their place on it
 POSE_SECONDS = 1.5  # before and after a key pose, in which the body is on its way through it
 
 AnyCue = TypeVar("AnyCue", bound=BaseCue)
@@ -88,6 +89,17 @@ class Evidence:
         """Per frame: whether it is between arriving before a seat and leaving it."""
         stops = np.array([cue.seating.stop for cue in self.cues_of(Sit) if cue.seating])
         return (np.abs(self.distance[:, None] - stops) < SAME_PLACE).any(axis=1)
+
+    @cached_property
+    def seatings(self) -> list[tuple[Sit, Array]]:
+        """Each Sit, with the frames on which the hips are on its seat."""
+        near = ON_THE_SEAT * self.body.scale
+        return [(cue, norm(self.hips - cue.seating.hips) < near) for cue in self.cues_of(Sit) if cue.seating]
+
+    @cached_property
+    def is_seated(self) -> Array:
+        """The frames on which the hips are on any seat."""
+        return np.any([np.zeros(len(self), bool), *(frames for _, frames in self.seatings)], axis=0)
 
     @cached_property
     def is_posed(self) -> Array:

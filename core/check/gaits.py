@@ -9,7 +9,7 @@ from ..arrays import Array, norm, runs, to_xy, windows
 from ..body.anatomy import pair
 from ..clips.frames import RATE
 from ..clips.labels import BANNED, IDLE, JUMP, OTHER
-from ..request.acting import Carry, Layer, Reach
+from ..request.acting import Carry, HandCue, Layer
 from ..request.spans import Face, Style
 from .evidence import Evidence, Fault
 from .stick_figure import StickFigure, has_free_arms, has_long_feet, sample_rows
@@ -92,7 +92,7 @@ def find_gait_departures(take: Evidence) -> Iterator[Fault]:
 def _find_plain_frames(take: Evidence) -> Array:
     """The frames on which nothing but the gait shapes the body: on a level floor, and with no cue for it."""
     is_level = np.ptp(windows(take.floor, round(take.fps / 2)), axis=1) < LEVEL * take.body.scale
-    is_cued = take.spanned_by(Layer, Reach, Face, seconds=1.5) | take.is_prompted | take.is_posed
+    is_cued = take.spanned_by(Layer, HandCue, Face, seconds=1.5) | take.is_prompted | take.is_posed
     for cue in take.cues_of(Style):  # one that plays clips of its own has a label of its own
         is_own = np.array([set(cue.shares) <= set(each.style) for each in take.library.manners])[take.label]
         is_own &= list(cue.shares.values()) == [1]

@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 from ..request.spans import SpanCue
 from ..work import Progress, Work
+from .acting.act import meet_goals
 from .acting.face import keep_facing
 from .acting.fingers import pose_hands
-from .acting.layer import play_layers
-from .acting.look import lead_into_turns, turn_chest_to_look, turn_eyes, turn_head
+from .acting.layer import hand_over_gestures, play_layers
 from .acting.pose import strike_poses
-from .acting.reach import reach
 from .acting.settling import while_at_rest
 from .acting.sit import sit
 from .arms import clear_acting_arms, clear_arms, clear_planted_legs
@@ -24,6 +23,7 @@ from .kept import meet_kept_poses
 from .lean import bank_into_bends, curve_spine, lean_into_climbs, pitch_to_slope
 from .lying import keep_above_floor, plant_standing_feet
 from .performance import Performance
+from .solve_head import lead_into_turns
 from .tucking import tuck_arms
 
 
@@ -85,13 +85,11 @@ PASSES = (
     Pass(sit, acts=True),
     Pass(while_at_rest, acts=True),
     Pass(play_layers, acts=True),
+    Pass(hand_over_gestures, acts=True),
     Pass(clear_acting_arms, acts=True),
-    Pass(turn_chest_to_look, acts=True),
     Pass(pose_hands, acts=True),
-    Pass(reach, acts=True),  # nothing after this but a key pose may move a shoulder
-    Pass(turn_head, acts=True),
-    Pass(turn_eyes, acts=True),
-    Pass(strike_poses, acts=True),  # has its way over all the others
+    Pass(strike_poses, acts=True),
+    Pass(meet_goals, acts=True),
     Pass(note_missed_spans, acts=True),
 )
 

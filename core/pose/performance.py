@@ -1,5 +1,6 @@
 """What the finishing passes work on."""
 
+from bisect import bisect
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from ..arrays import Array, rate_of, smooth, smoothstep, to_xy, to_xyz
+from ..arrays import Array, rate_of, runs, smooth, smoothstep, to_xy, to_xyz
 from ..body.body import Body
 from ..body.hands import Hand, hands_of
 from ..body.retarget import Retarget
@@ -15,7 +16,7 @@ from ..clips.corpus import Corpus
 from ..errors import StridepathError
 from ..motion.skeleton import Motion
 from ..path.ground import Ground
-from ..request.acting import Carry, HandPose, Reach
+from ..request.acting import Carry, HandCue, HandPose
 from ..request.cues import BaseCue
 from ..request.spans import SpanCue
 from .acting.carried import Played
@@ -28,6 +29,7 @@ FACING_SMOOTHING = 0.25
 FLOOR_STAGES = 2
 
 AnyCue = TypeVar("AnyCue", bound=BaseCue)
+AnySpan = TypeVar("AnySpan", bound=SpanCue)
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,7 @@ class Performance:
     climbing: ClimbingCycles = ClimbingCycles()
     loop_frames: int = 0  # in one lap, if the take is a seamless loop
     seated: Array | float = 0.0  # per frame: how far the hips have gone back onto a seat, from 0 to 1
+    key_posed: Array | float = 0.0  # (frames, joints): how far key poses have taken each joint, from 0 to 1
     waiting: Array | bool = False  # per frame: whether it stands through a wait, with its stop and its turn over
     notes: tuple[str, ...] = ()  # for the report
 
@@ -83,6 +86,20 @@ class Performance:
         """Per frame: whether it is in the cue's span."""
         return cue.covers(self.frame, self.distance)
 
+    def in_turn(self, cues: Sequence[AnySpan]) -> list[AnySpan]:
+        """Sorts the cues that are in the take by time. Those whose spans overlap keep the order of their list."""
+        spans = [(cue, span) for cue in cues if (span := self.covered(cue)).any()]
+        starts = [first for first, _ in runs(np.any([span for _, span in spans], axis=0))] if spans else []
+        return [cue for cue, _ in sorted(spans, key=lambda each: bisect(starts, each[1].argmax()))]
+
+    def key_pose_share(self, joint: int) -> Array:
+        """Per frame: how far key poses have taken this joint."""
+        return np.broadcast_to(self.key_posed, self.motion.rotations.shape[:2])[:, joint]
+
+    def freedom_of(self, joint: int) -> Array:
+        """Per frame: how far a goal may move this joint, since kept frames and key poses have their way."""
+        return self.freedom * (1 - self.key_pose_share(joint))
+
     def weights(self, cue: SpanCue) -> Array:
         """Per frame: how much of the cue a pass after `meet_kept_poses` is to show."""
         return cue.weights(self.frame, self.distance, self.fps) * self.freedom
@@ -91,7 +108,7 @@ class Performance:
         """The scene frame on which its span begins. It must have one."""
         return int(cue.frames[0] if cue.frames else self.frame[self.covered(cue)].min())
 
-    def hand(self, cue: HandPose | Reach | Carry) -> Hand:
+    def hand(self, cue: HandPose | HandCue | Carry) -> Hand:
         if not (hands := hands_of(self.body)):
             raise StridepathError(f"The {cue} needs a hand, and the character has none that is free. Remove the cue")
         return hands[cue.hand]

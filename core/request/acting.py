@@ -1,20 +1,24 @@
-"""Cues for what a character does besides travelling. The passes of `pose/acting/act.py` carry them out."""
+"""Cues for what a character does besides travelling. `pose/acting/act.py` turns them into goals and poses."""
 
-from collections.abc import Sized
+from collections.abc import Sequence, Sized
 from dataclasses import KW_ONLY, dataclass, field
 
 import numpy as np
 
-from ..arrays import Array
+from ..arrays import Array, steps_from
+from ..body.body import Body
 from ..errors import StridepathError, public_class
+from ..motion.skeleton import Motion
 from ..path.path import Path
 from .aims import Aim
+from .cues import BaseCue
 from .options import Holds, choice, is_number, option, options_of
 from .spans import SpanCue
 from .waypoints import Waypoint
 
 PARTS = ("upper", "arms", "arm.L", "arm.R", "head")
 HAND_POSES = ("relaxed", "grip", "point", "fist", "open")
+ONE_HANDED = 0.09  # metres, for an adult: the radius of the widest thing that one hand carries by choice
 
 
 def _hand() -> str:
@@ -33,6 +37,29 @@ def name_of(target: object) -> str:
     if isinstance(target, tuple) and all(map(is_number, target)):
         return f"({', '.join(f'{round(metres, 2):g}' for metres in target)})"
     return getattr(target, "name", "nothing")
+
+
+def target_name(cue: BaseCue) -> str:
+    """What a message calls the place or thing that a cue sends a hand to."""
+    return name_of(cue.target) if isinstance(cue, AimedCue) else "its place"
+
+
+@dataclass(frozen=True)
+class HandCue(SpanCue):
+    """A cue that keeps a palm at some place through its span. A kind of it has only to say where, in `places`.
+
+    The solver takes the hand there and back, with the trunk's help if need be, and the check measures it.
+    """
+
+    hand: str = _hand()
+    pose: str = _hand_pose()
+
+    def places(self, body: Body, motion: Motion, frame: Array, near: Array) -> Array:
+        """(frames, 3): where the palm is to be in the world on these scene frames, on which the body has `motion`.
+
+        A target with a length or a breadth gives its part that is nearest to `near`.
+        """
+        raise NotImplementedError
 
 
 @dataclass(frozen=True)
@@ -84,15 +111,17 @@ class Look(AimedCue):
 
 @public_class
 @dataclass(frozen=True)
-class Reach(AimedCue):
+class Reach(HandCue, AimedCue):
     kind = "REACH"
     title = "Reach"
     description = "Put a palm on a target, keep it there, and let go"
     icon = "VIEW_PAN"
 
-    hand: str = _hand()
-    pose: str = _hand_pose()
     bone: str = _part()
+
+    def places(self, body: Body, motion: Motion, frame: Array, near: Array) -> Array:
+        assert self.aim
+        return self.aim.at(frame, near)
 
     def caption(self) -> str:
         return f"reach for {name_of(self.target)}{self.span_caption()}"
@@ -135,6 +164,29 @@ class Carry(AimedCue):
             return slice(rows[0], rows[-1] + 1 if self.landing else len(frame))
         began = self.along[0] < distance[0] if self.along else bool(self.frames and self.frames[0] < frame[0])
         return slice(0, len(frame) if began and not self.landing else 0)
+
+    def sides(self, body: Body) -> str:
+        """The hands that hold the thing, its own first: both for a wide one."""
+        both = self.hand + "LR".replace(self.hand, "")
+        return both if self.radius > ONE_HANDED * body.scale else self.hand
+
+    def called_away(self, side: str, cues: Sequence[BaseCue], frame: Array, distance: Array) -> Array:
+        """Per row of a take: whether another cue has work for this hand, which leaves a wide thing to the other."""
+        away = np.zeros(len(frame), bool)
+        for cue in cues:
+            if isinstance(cue, Carry) and cue.hand == side != self.hand and cue.target != self.target:
+                away[cue.held_rows(frame, distance)] = True
+            if (isinstance(cue, HandCue) and cue.hand == side) or (
+                isinstance(cue, Layer) and cue.parts == f"arm.{side}"
+            ):
+                away |= cue.covers(frame, distance)
+        return away
+
+    def carriers(self, body: Body, cues: Sequence[BaseCue], frame: Array, distance: Array) -> Array:
+        """Per row of a take: the side whose hand the thing follows. Of two, it has its other work further off."""
+        sides = self.sides(body)
+        spare = [steps_from(self.called_away(side, cues, frame, distance)) for side in sides]
+        return np.array(list(sides))[np.argmax(spare, axis=0)]
 
     def is_held_from_start(self, covered: Array) -> bool:
         """Whether the thing needs no picking up, in a take whose span has these rows."""

@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Z
 from ..body.body import Body
 from ..path.ground import Probe, level
-from ..pose.acting.look import TURN_SECONDS
+from ..pose.goals import GAZE_SECONDS
 from ..request.acting import Look
 from ..request.cues import BaseCue
 from ..request.route import MovingPoint, Route
@@ -35,7 +35,7 @@ def aim_glances(
         if not (isinstance(cue, Look) and isinstance(cue.target, int)):
             return cue
         first, last = map(zero.seconds, cue.frames) if cue.frames else route.times[[0, -1]]
-        first, last = np.clip([first - TURN_SECONDS, last + TURN_SECONDS], *route.times[[0, -1]])
+        first, last = np.clip([first - GAZE_SECONDS, last + GAZE_SECONDS], *route.times[[0, -1]])
         times, other = np.linspace(first, last, 2 + int((last - first) * SAMPLES)), routes[cue.target]
         points = other.at(times)
         points[:, 2] = replace(level(other.points[0, 2]), probe=probe).traced(points)

@@ -15,8 +15,9 @@ from ..path.build import Build
 from ..path.ground import ground_along
 from ..path.path import Path
 from ..path.penetration import penetration
-from ..pose.acting.holds import LIFT_SECONDS
-from ..pose.acting.stoop import STOOP_SECONDS, OutOfReach
+from ..pose.acting.carry import LIFT_SECONDS
+from ..pose.goals import TRUNK_SECONDS
+from ..pose.unreachable import OutOfReach
 from ..request.acting import Carry, Reach
 from ..request.aims import Aim
 from ..request.cues import BaseCue, PlacedCue, StopAndFace
@@ -172,7 +173,7 @@ def _with_stands(body: Body, shot: Shot, cue: BaseCue) -> BaseCue:
         stand = _stand_at(body, shot, stop)
         (place,) = aim.at(np.array([shot.clock.frame_start], np.int64), stand.shoulder(cue.hand)[None])
         stoops = stand.stoops_to(Task(cue, place))
-        easings.setdefault(stop, []).append(STOOP_SECONDS if stoops else AFTER_TURN * (stop.facing is not None))
+        easings.setdefault(stop, []).append(TRUNK_SECONDS if stoops else AFTER_TURN * (stop.facing is not None))
     stands = []
     for stop, seconds in easings.items():
         acts = sum(at == stop for each in shot.cues if isinstance(each, Carry) for at, _ in aims_at_stops(shot, each))

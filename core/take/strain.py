@@ -8,8 +8,7 @@ import numpy as np
 from ..arrays import Array, norm, to_xy, to_xyz, wrap
 from ..body.body import Body
 from ..body.hands import hands_of
-from ..pose.acting.holds import arm_length
-from ..request.acting import Carry, Reach
+from ..request.acting import Carry, HandCue
 
 # Shares of the arm's length.
 UPRIGHT_REACH = 1.15  # from the shoulder to the palm
@@ -28,7 +27,7 @@ HEADINGS = np.radians(np.arange(-180, 180, 5))  # that are tried
 class Task(NamedTuple):
     """A hand's going to a place."""
 
-    cue: Reach | Carry
+    cue: HandCue | Carry
     place: Array
 
 
@@ -68,7 +67,7 @@ class Stand(NamedTuple):
         return partly if is_enough else handiest
 
     def _arm(self, task: Task) -> float:
-        return arm_length(hands_of(self.body)[task.cue.hand])
+        return hands_of(self.body)[task.cue.hand].arm_length
 
     def _bearings(self, task: Task, headings: Array) -> Array:
         outward = hands_of(self.body)[task.cue.hand].outward

@@ -19,6 +19,7 @@ from ..units import into_metres
 
 CARRY = "stridepath_carry"  # a take and the actions of what it carries have the same text in this property
 KINEMATIC = "rigid_body.kinematic"
+JUST_BEFORE = 0.01  # frames. A strip plays on its last frame too, and there would hide one on a lower track
 _RELEASED = {KINEMATIC: 0, "delta_scale": 1}
 _DELTAS = {"delta_location": (0, 0, 0), "delta_rotation_euler": (0, 0, 0), "delta_rotation_quaternion": (1, 0, 0, 0)}
 
@@ -172,7 +173,7 @@ def _arrange(thing: bpy.types.Object) -> None:
     strips = sorted((track.strips[0] for track in _carry_tracks(thing) if not track.mute), key=lambda s: s.frame_start)
     for strip, later in zip(strips, strips[1:], strict=False):
         strip.extrapolation, strip.use_sync_length = "NOTHING", False
-        strip.action_frame_end = max(strip.action.frame_range[1], later.frame_start)
+        strip.action_frame_end = max(strip.action.frame_range[1], later.frame_start - JUST_BEFORE)
     if strips:
         strips[-1].extrapolation = "HOLD_FORWARD"
     else:

@@ -9,7 +9,7 @@ from ...core.arrays import Array, norm
 from ...core.errors import StridepathError
 from ...core.keys.places import CREEP
 from ...core.motion import quat
-from ...core.pose.acting.carried import Carried, Played, carried_things, in_hand, in_order, timed_by_hands
+from ...core.pose.acting.carried import Carried, Played, carried_things, carries_in_order, in_hand, timed_by_hands
 from ...core.work import Work
 from .. import moments
 from ..edits import splice
@@ -83,7 +83,7 @@ def _read_from_hands(keying: Keying, take: bpy.types.Action) -> Work[list[Carrie
 def _with_earlier_grip(carried: Carried, played: Played, keying: Keying) -> Work[Carried]:
     """A thing that the take before left in hand sits in it as it did there, wherever the hand now begins."""
     armature, rig, start = keying.armature, keying.rig, keying.frame_start
-    cue = next(cue for cue, _ in in_order(played) if cue.target == carried.thing)
+    cue = next(cue for cue, _ in carries_in_order(played) if cue.target == carried.thing)
     grip = held_before(armature, start).get(carried.thing) if cue.not_before == start else None
     if grip is None:
         return carried

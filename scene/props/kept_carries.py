@@ -9,7 +9,7 @@ import bpy
 import numpy as np
 
 from ...core.pose.acting.carried import Grip
-from ...core.pose.acting.holds import REACH_SECONDS
+from ...core.pose.goals import ARM_SECONDS
 from ...core.request.acting import Carry
 from ...core.request.aims import Point
 from ...core.request.cues import BaseCue
@@ -45,7 +45,7 @@ def continue_carries(cues: Sequence[BaseCue], take: bpy.types.Action, last: int,
     if opening is None:
         cued = {cue.target for cue in cues if isinstance(cue, Carry)}
         return keep_in_hand(cues, {thing: grip for thing, grip in held.items() if thing not in cued}, last)
-    reached = max(last, opening + math.ceil(REACH_SECONDS * scene_fps()))
+    reached = max(last, opening + math.ceil(ARM_SECONDS * scene_fps()))
     done = _done_between(cues, take, opening, last)
     left = [cue for cue in cues if not any(cue is other for other in done)]
     left = [replace(cue, not_before=reached) if isinstance(cue, Carry) else cue for cue in left]

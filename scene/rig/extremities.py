@@ -13,7 +13,7 @@ from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.pose.performance import EASE_SECONDS
 from ...core.pose.result import Result
-from ...core.request.acting import Carry, HandPose, Reach
+from ...core.request.acting import Carry, HandCue, HandPose
 from ...core.request.poses import Pose
 from ...core.work import Progress, Work
 from .. import moments
@@ -43,8 +43,9 @@ def keyed_joints(
     is_free = ~windows(kept.holds(frames), int(EASE_SECONDS * scene_fps())).any(axis=-1) if kept else slice(None)
     ours = _list_take_bones(kept.action) if kept else []
     for cue in result.cues:
-        if isinstance(cue, HandPose | Reach | Carry):
-            keyed[hands[cue.hand].joints] = True
+        if isinstance(cue, HandPose | HandCue | Carry):
+            for side in cue.sides(body) if isinstance(cue, Carry) else cue.hand:
+                keyed[hands[side].joints] = True
         if isinstance(cue, Pose) and cue.key_pose:
             keyed |= cue.key_pose.posed & _is_bent(rig, cue.key_pose.motion)
     for joints in (eyes_of(body), *(hand.joints for hand in hands.values())):

@@ -151,6 +151,16 @@ def test_a_later_shot_still_carries_when_the_first_is_made_again(nla, overlaps, 
     assert before[0] > 5 and np.abs(places(cup, [later.frame_end]) - before).max() < 1e-4
 
 
+def test_a_thing_is_not_a_frame_late_in_the_next_shot_once_the_first_is_made_again(library, rig):
+    cup, way = cup_at(1), line(0, 3)
+    cues = [api.Cue(1, wait=1), api.Carry(cup, along=(1, 3))]
+    start = api.follow_curve(library, way, rig, cues=cues).frame_end + 60
+    api.follow_curve(library, line(3.5, 5), rig, frame_start=start)
+    before = places(cup, [start])
+    api.follow_curve(library, way, rig, cues=cues, seed=1)
+    assert np.abs(places(cup, [start]) - before).max() < 1e-4
+
+
 def test_a_thing_goes_on_the_shelf_that_is_nearest_to_hand(library, rig):
     boards = np.concatenate([block((3.25, -0.7, z - 0.03), (3.7, -0.2, z)) for z in (0.5, 1.0, 1.4, 1.8)])
     cup, (shelves,) = cup_at(1), staged({"Shelves": boards}).objects

@@ -5,8 +5,9 @@ from functools import cache
 
 import numpy as np
 import pytest
-from making import BODY, follow, library_from, peak_acceleration, sample_library, samples
-from stridepath.core.arrays import X, Y, Z, dot, norm, smoothstep, to_xy, unit
+from handling import LINE, degrees_between, gestures, look, palms, walks
+from making import BODY, follow, peak_acceleration, sample_library
+from stridepath.core.arrays import X, Y, Z, dot, norm, to_xy, unit
 from stridepath.core.body.anatomy import find_roles
 from stridepath.core.body.body import make_body
 from stridepath.core.body.eyes import eyes_of
@@ -15,11 +16,10 @@ from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.motion.skeleton import Skeleton
 from stridepath.core.pose.acting.carried import Played, carried_things
-from stridepath.core.request.acting import Carry, HandPose, Layer, Look, Reach
+from stridepath.core.request.acting import Carry, HandPose, Layer, Reach
 from stridepath.core.request.aims import Point, Rail
 from stridepath.core.request.shorthand import Cue
 
-LINE = [0, 8]
 HEAD = BODY.roles["head"]
 FEET = [joint for leg in BODY.legs for joint in (leg.ankle, leg.toe)]
 WAIT = Cue(4, frame=130, wait=4)
@@ -34,16 +34,8 @@ class Circling:
         return self.middle + 0.1 * np.c_[np.cos(frame / 10), np.zeros(len(frame)), np.sin(frame / 10)]
 
 
-def look(place, **span):
-    return Look(place, aim=Point(place), **span)
-
-
 def reach(place, **more):
     return Reach(place, aim=Point(place), frames=(175, 205), **more)
-
-
-def walks():
-    return sample_library("idle", "walk", "walk start", "walk stop", "walk veer 30")
 
 
 @cache
@@ -70,17 +62,8 @@ def detailed():
     return make_body(skeleton, find_roles(skeleton, skeleton.rest), quat.identity(len(names)), floor=0)
 
 
-def degrees_between(a, b):
-    return np.degrees(np.arccos(np.clip(dot(unit(a), unit(b)), -1, 1)))
-
-
 def gaze(motion, joint=HEAD):
     return quat.rotate(motion.rotations[:, joint], X)
-
-
-def palms(motion, side="R", body=BODY):
-    hand = hands_of(body)[side]
-    return motion.positions[:, hand.wrist] + quat.rotate(motion.rotations[:, hand.wrist], hand.palm)
 
 
 def feet_moved(motion, other):
@@ -123,18 +106,6 @@ def test_the_head_leads_into_a_turn_that_the_clips_do_not_have():
     ahead = np.degrees(np.angle(to_xy(gaze(motion)) / to_xy(gaze(motion, BODY.pelvis))))
     assert abs(ahead[10:60].mean()) < 2
     assert 8 < ahead[120:180].mean() < 20
-
-
-@cache
-def gestures():
-    stand = samples()["idle"].motion[:60]
-    arm, motions = BODY.skeleton.branch(BODY.roles["upper_arm.R"]), {}
-    time = np.arange(60)
-    for name, raised in (("hail", np.sin(np.pi * time / 59) ** 2), ("salute", smoothstep(time / 30))):
-        rotations = stand.rotations.copy()
-        rotations[:, arm] = quat.multiply(quat.about(X, -2.2 * raised)[:, None], rotations[:, arm])
-        motions[name] = BODY.pose(rotations, BODY.hips(stand.positions))
-    return library_from(motions | {"walk": samples()["walk"].motion})
 
 
 @pytest.mark.parametrize("parts", ["upper", "arms", "arm.R"])

@@ -4,32 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from making import BODY, follow, sample_library, track
+from handling import LINE, carry, played, take
+from making import BODY, track
 from stridepath.core.arrays import Z, norm, to_xy, wrap
 from stridepath.core.body.hands import hands_of
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import level
 from stridepath.core.path.scenery import Scenery
-from stridepath.core.pose.acting.carried import Played, carried_things, timed_by_hands
+from stridepath.core.pose.acting.carried import carried_things, timed_by_hands
 from stridepath.core.request.acting import Carry, Reach
 from stridepath.core.request.aims import Point, Surface
 from stridepath.core.request.shorthand import Cue
-
-LINE = [0, 8]
-
-
-def take(*cues, **more):
-    library = sample_library("idle", "walk", "walk start", "walk stop", "walk veer 30")
-    return follow(library, LINE, cues=cues, **more)
-
-
-def played(result):
-    return Played(BODY, result.motion, 1 + np.arange(len(result.motion)), result.distance, result.cues)
-
-
-def carry(name, place, radius=0.04, **more):
-    return Carry(name, aim=Point(place), radius=radius, **more)
 
 
 def reach(place):

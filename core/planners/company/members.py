@@ -13,8 +13,8 @@ from ...body.skin import Skin
 from ...errors import StridepathError
 from ...navigation.blockers import Blocked
 from ...path.build import Build
-from ...pose.acting.stoop import OutOfReach
 from ...pose.result import Result
+from ...pose.unreachable import OutOfReach
 from ...request.cues import BaseCue
 from ...request.shot import Shot
 from ...take.clearing import kept_clear

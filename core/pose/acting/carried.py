@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Z, norm
+from ...arrays import Array, X, Y, Z, norm
 from ...body.body import Body
-from ...body.hands import hands_of
+from ...body.hands import Hand, hands_of
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ...request.acting import Carry
@@ -49,17 +49,28 @@ class Carried(NamedTuple):
     grips: list[Grip]
 
 
-def in_order(played: Played) -> list[tuple[Carry, slice]]:
+def carries_in_order(played: Played) -> list[tuple[Carry, slice]]:
     """The carries that happen, with their rows, the earliest first."""
     carries = [(cue, cue.held_rows(played.frame, played.distance)) for cue in played.cues if isinstance(cue, Carry)]
     return sorted(((cue, rows) for cue, rows in carries if rows.stop), key=lambda each: each[1].start)
 
 
 def in_hand(played: Played, cue: Carry, rows: slice | Array) -> tuple[Array, Array]:
-    """Where the thing's middle is on these rows if it is held, and the wrist's rotations."""
-    hand = hands_of(played.body)[cue.hand]
-    wrists, turns = played.motion.positions[rows, hand.wrist], played.motion.rotations[rows, hand.wrist]
-    return wrists + quat.rotate(turns, hand.palm + cue.radius * hand.normal), turns
+    """Where the thing's middle is on these rows if it is held, and how the cue's own hand is turned to hold it."""
+    hands, motion = hands_of(played.body), played.motion[rows]
+    carriers = cue.carriers(played.body, played.cues, played.frame, played.distance)[rows]
+    middles, turns = np.zeros((len(motion), 3)), quat.identity(len(motion))
+    for side in cue.sides(played.body):
+        hand, own = hands[side], carriers == side
+        wrists = motion.rotations[own, hand.wrist]
+        middles[own] = motion.positions[own, hand.wrist] + quat.rotate(wrists, hand.palm + cue.radius * hand.normal)
+        turns[own] = quat.multiply(wrists, quat.multiply(quat.inverse(thumb_up(hand)), thumb_up(hands[cue.hand])))
+    return middles, turns
+
+
+def thumb_up(hand: Hand) -> Array:
+    """The wrist's rotation that points the hand along +X, with its palm inward."""
+    return hand.facing(X, -hand.outward * Y)
 
 
 def timed_by_hands(played: Played) -> Played:
@@ -93,7 +104,7 @@ def _nearest(played: Played, cue: Carry, rows: Array, aim: Aim, height: float) -
 def carried_things(played: Played) -> list[Carried]:
     count = len(played.motion)
     found: dict[object, Carried] = {}
-    for cue, rows in in_order(played):
+    for cue, rows in carries_in_order(played):
         assert cue.aim
         middles, turns = in_hand(played, cue, rows)
         if cue.target not in found:

@@ -22,7 +22,7 @@ def relaxed(body: Body, rotations: Array) -> Array:
 
 
 def pose_hands(performance: Performance) -> Performance:
-    for cue in performance.cues_of(HandPose):
+    for cue in performance.in_turn(performance.cues_of(HandPose)):
         hand, rotations = performance.hand(cue), performance.motion.rotations.copy()
         hand.take_pose(cue.pose, performance.weights(cue), rotations)
         performance = replace(performance, motion=performance.posed(rotations))

@@ -4,29 +4,70 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array, Y, between, norm, smooth, smoothstep
+from ...arrays import Array, Y, between, eased_around, norm, smooth, smoothstep
 from ...body import ik
+from ...body.anatomy import SIDES
 from ...body.body import Body
 from ...clips.frames import RATE
 from ...clips.labels import IDLE
 from ...errors import StridepathError
 from ...motion import quat
+from ...motion.skeleton import Motion
 from ...request.acting import Layer
+from ...request.cues import PerformClip
 from ...request.spans import EASE_SECONDS
 from ..feet.foot import pitch_and_yaw
 from ..performance import Performance
+from .carried import carries_in_order
 from .fingers import relaxed
 
 ENDS_AS_IT_BEGAN = 0.12  # metres, for an adult, within which a clip's hands and head must return for it to loop
+GESTURE = 1.5  # times as far as the other, that a hand moves in a clip whose gesture it makes
 SEAM_SECONDS = 0.4  # over which a loop's end is led into its start
 SETTLE_SECONDS = 0.3  # in which a clip that is held comes to rest
 POSTURE_SECONDS = 0.3  # of smoothing, that leaves the lean of a walk without its swing
 
 
 def play_layers(performance: Performance) -> Performance:
-    for cue in performance.cues_of(Layer):
+    for cue in performance.in_turn(performance.cues_of(Layer)):
         performance = replace(performance, motion=performance.posed(_layered(performance, cue)))
     return performance
+
+
+def hand_over_gestures(performance: Performance) -> Performance:
+    """Where a performed clip gestures with an arm that carries, has the free arm make the gesture in mirror image."""
+    body, motion = performance.body, performance.motion
+    held = carries_in_order(performance.played) if performance.cues_of(PerformClip) else []
+    for cue in performance.cues_of(PerformClip) if held else ():
+        clip = performance.library.clip(cue.clip)
+        playing = (performance.source >= clip.start) & (performance.source < clip.stop)
+        is_full = {side: np.zeros(len(motion), bool) for side in SIDES}
+        for carry, rows in held:
+            for side in carry.sides(body):
+                is_full[side][rows] = True
+        for full, free in (SIDES, SIDES[::-1]):
+            span = playing & is_full[full] & ~is_full[free]
+            if span.any() and _hand_travel(body, motion[span], full) > GESTURE * _hand_travel(body, motion[span], free):
+                weight = eased_around(span, EASE_SECONDS * performance.fps) * performance.freedom
+                own = performance.motion.rotations
+                mixed = _mixed(body, own, _mirror_arm(body, own, free), weight)
+                performance = replace(performance, motion=performance.posed(mixed))
+    return performance
+
+
+def _hand_travel(body: Body, motion: Motion, side: str) -> float:
+    """Metres across all the places that a wrist takes, seen from the chest."""
+    offsets = motion.positions[:, body.arm(side).end] - motion.positions[:, body.chest]
+    return float(norm(np.ptp(quat.rotate(quat.inverse(motion.rotations[:, body.chest]), offsets), axis=0)))
+
+
+def _mirror_arm(body: Body, rotations: Array, side: str) -> Array:
+    """The rotations with this arm posed, on the chest, as the mirror image of the other."""
+    joints, chest = _arm_joints(body, side), rotations[:, body.chest, None]
+    mirrored = rotations.copy()
+    other = quat.multiply(quat.inverse(chest), rotations[:, body.twins[joints]])
+    mirrored[:, joints] = quat.multiply(chest, quat.mirrored(other))
+    return mirrored
 
 
 def arm_share(performance: Performance, side: str) -> Array:
@@ -74,16 +115,20 @@ def _head_joints(body: Body) -> list[int]:
     return body.skeleton.branch(body.neck[0]) if body.neck else []
 
 
+def _arm_joints(body: Body, side: str) -> list[int]:
+    """The joints of an arm, from its collar bone to its fingertips."""
+    lineage = body.skeleton.lineage
+    return body.skeleton.branch(lineage(body.roles[f"hand.{side}"])[len(lineage(body.chest))])
+
+
 def _limb_joints(body: Body, cue: Layer) -> list[int]:
     """Those of the arms and head that the layer moves."""
     if body.legs[0].paw and cue.parts != "head":
         raise StridepathError(f"The {cue} is for {cue.parts!r}, but on four legs only the head is free. Choose 'head'")
     joints = _head_joints(body) if cue.parts in ("upper", "head") else []
-    trunk = body.skeleton.lineage(body.chest)
-    for side in "LR":
+    for side in SIDES:
         if cue.parts in ("upper", "arms", f"arm.{side}") and f"hand.{side}" in body.roles:
-            collar = body.skeleton.lineage(body.roles[f"hand.{side}"])[len(trunk)]
-            joints = joints + body.skeleton.branch(collar)
+            joints = joints + _arm_joints(body, side)
     if not joints:
         raise StridepathError(f"The {cue} is for {cue.parts!r}, which the character has no bones for")
     return joints

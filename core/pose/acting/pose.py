@@ -53,7 +53,8 @@ def strike_poses(performance: Performance) -> Performance:
                 through = later_last
         moment = Moment(first, int(min(last, until - 1)), through, since, until, performance.contacts, performance.fps)
         warp = _Warp(performance, cue, moment)
-        performance, since = warp.made(), moment.last
+        performance = replace(warp.made(), key_posed=np.maximum(performance.key_posed, warp.weights))
+        since = moment.last
         if warp.flight and through > last:  # the next pose waits for the landing, if there is time
             since = min(warp.flight.lands, (last + moments[n + 1][0]) // 2)
     return performance
@@ -65,9 +66,13 @@ class _Warp:
     cue: Pose
     moment: Moment
 
+    @cached_property
+    def weights(self) -> Array:
+        """(frames, joints): how far the pose has each joint."""
+        return self.moment.linked(seconds_for(self._miss / self.body.scale))[:, None] * self._posed
+
     def made(self) -> Performance:
-        performance, body = self.performance, self.body
-        weights = self.moment.linked(seconds_for(self._miss / body.scale))[:, None] * self._posed
+        performance, body, weights = self.performance, self.body, self.weights.copy()
         if not self._posed[body.top]:
             rows = np.flatnonzero(weights.any(axis=1))
             return self._with(rows, body.pose(self._rotations(rows, weights), self._hips[rows]), performance.contacts)

@@ -11,9 +11,9 @@ from ...request.acting import Carry, Reach
 from ...request.cues import BaseCue
 from ...request.spans import SpanCue
 from ...request.waypoints import SAME_PLACE
+from ..goals import TRUNK_SECONDS
 from ..performance import Performance
 from .sit import ON_THE_SEAT, at_seats
-from .stoop import STOOP_SECONDS
 
 ON_SEAT_SECONDS = 0.9  # in which a cue eases in or out there
 BEGINS, ENDS = 0, 1
@@ -75,7 +75,7 @@ def _timed_ends(performance: Performance, cue: SpanCue) -> Iterator[int]:
 def _rows_of(acts: list[_Act], rest: _Rest, fps: float) -> Array:
     """Spread through the rest. If all are beginnings they come early in it, and if all are ends they come late."""
     first, last = rest.first + rest.room, rest.last - rest.room
-    ends, needed = {act.end for act in acts}, (len(acts) - 1) * 2 * STOOP_SECONDS * fps
+    ends, needed = {act.end for act in acts}, (len(acts) - 1) * 2 * TRUNK_SECONDS * fps
     if ends == {BEGINS}:
         last = min(last, first + round(needed))
     if ends == {ENDS}:
@@ -90,7 +90,7 @@ def _rests(performance: Performance, cue: SpanCue) -> Iterator[_Rest]:
         waits = runs((nowhere | performance.waiting) & ~at_seats(performance.cues, performance.distance))
         for start, stop in sorted(waits, key=lambda wait: wait[1] - wait[0]):
             room = _rows_to_spare(performance, cue, start, stop)
-            yield _Rest(start, stop - 1, min(room, round(STOOP_SECONDS * fps)))
+            yield _Rest(start, stop - 1, min(room, round(TRUNK_SECONDS * fps)))
     for start, stop in runs(nowhere | (performance.seated >= ON_THE_SEAT)):
         yield _Rest(start, stop - 1, min(round(ON_SEAT_SECONDS * fps), (stop - start) // 3))
 

@@ -1,0 +1,229 @@
+"""The hand goals of Carries: a thing is picked up, held upright before the body, and put down."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import combinations
+
+import numpy as np
+
+from ...arrays import Array, Y, Z, eased_around, smoothstep, to_xy, wrap
+from ...body.hands import Hand, hands_of
+from ...errors import StridepathError
+from ...motion import quat
+from ...request.acting import ONE_HANDED, Carry
+from ...request.aims import FINGER_ROOM, Aim, Surface
+from ..goals import ARM_SECONDS, TRUNK_SECONDS, HandGoal
+from ..performance import Performance
+from .carried import carries_in_order, thumb_up
+from .layer import arm_share
+from .reach import AT_A_PINCH, close_on_arrival, hands_full, let_go, steady_shoulder
+
+LIFT_SECONDS = 0.9  # from where a thing stood to where it is carried
+LINGERING = 2.0  # times that, for which it is kept above a high top
+STEADYING = 0.15  # seconds over which the shoulder is smoothed
+# Shares of the arm's length.
+CARRIED_AT = np.array([0.58, 0.06, -0.5])  # the wrist from the shoulder: ahead, outward and up
+OVER_SURFACE = 0.9  # from where a thing stood, within which it may still be over the same top
+LIFT = 0.12  # by which a thing clears the surface that it leaves
+# Metres, for a body of adult size.
+BELLY = 0.16  # ahead of the shoulders
+THIGH = 0.11  # its radius
+
+PITCH = np.radians(-15)  # of the hand, the same from picking up to putting down so that nothing spills
+TOE_IN = np.radians(15)
+WITH_TRUNK = np.array([0.4, 0.4, 1.0])  # the share of its shoulder's move that a carried thing makes
+
+
+def carry_goals(performance: Performance) -> list[HandGoal]:
+    """A goal for each hand of each Carry. Those of second hands come first, so that any other goal has its way."""
+    carries = carries_in_order(performance.played)
+    _check_hands_are_free(performance, carries)
+    goals: list[HandGoal] = []
+    put_down: dict[object, Array] = {}
+    radii = {cue.target: cue.radius for cue, _ in carries if cue.landing}
+    for cue, rows in carries:
+        if performance.loop_frames and (cue.along or cue.frames or cue.landing):
+            raise StridepathError(f"In a seamless loop, the {cue} cannot pick up or put down. Give it the whole take")
+        stands_at = put_down.pop(cue.target, None)
+        for thing, middle in put_down.items():
+            if isinstance(cue.landing, Surface) and thing in radii:
+                cue = replace(cue, landing=cue.landing.clear_of(middle, cue.radius + radii[thing] + FINGER_ROOM))
+        load = _Load(performance, cue, rows, stands_at)
+        goals += map(load.goal_of, load.hands)
+        put_down[cue.target] = load.middles[rows.stop - 1]
+    return sorted(goals, key=lambda goal: goal.hand.side == goal.cue.hand)
+
+
+def _check_hands_are_free(performance: Performance, carries: list[tuple[Carry, slice]]) -> None:
+    for (held, rows), (cue, later) in combinations(carries, 2):
+        if later.start < rows.stop:
+            if cue.target == held.target or cue.hand == held.hand:
+                raise hands_full(performance, later.start, held, cue)
+            if (wider := max(held, cue, key=lambda each: each.radius)).radius > AT_A_PINCH * performance.body.scale:
+                raise hands_full(performance, later.start, held, cue, wider)
+
+
+@dataclass(frozen=True, eq=False)
+class _Load:
+    """One Carry's thing, on its way through the take. Arrays have a row for each frame."""
+
+    performance: Performance
+    cue: Carry
+    rows: slice  # on which it is held. If they begin with the take, it begins in hand
+    stands_at: Array | None  # where an earlier Carry has left it
+
+    def goal_of(self, hand: Hand) -> HandGoal:
+        performance, cue, fps = self.performance, self.cue, self.performance.fps
+        row, freedom = np.arange(len(performance.motion)), performance.freedom
+        held, at_end = (row >= self.rows.start) & (row < self.rows.stop), np.isin(row, list(self.ends))
+        carries = cue.carriers(performance.body, performance.cues, performance.frame, performance.distance) == hand.side
+        near, turns = eased_around(held, ARM_SECONDS * fps), _hold_upright(hand, self.yaw)
+        exact = at_end & (carries | (self.away[hand.side] < 1))
+        others_away = next((away for side, away in self.away.items() if side != hand.side), np.ones(len(row)))
+        weight = near * (1 - self._taken_by_gesture(hand, others_away))
+        is_shared = len(self.hands) > 1
+        return HandGoal(
+            cue,
+            hand,
+            self.middles,
+            self.middles - self._grasp(hand, turns),
+            turns,
+            exact=exact & (freedom == 1),
+            full=held & carries & (others_away > 0),
+            weight=weight * freedom,
+            trunk_weight=eased_around(exact, TRUNK_SECONDS * fps) * freedom,
+            closed=close_on_arrival(weight if is_shared else near) * freedom,
+            pose="flat" if is_shared else "grip",
+            follow_trunk=lambda moved: self._trace(self._between_shoulders(moved)) - self.middles,
+        )
+
+    def _taken_by_gesture(self, hand: Hand, others_away: Array) -> Array:
+        """How far a layer, or a key pose of the arm alone, has this hand. That may raise a cup to the lips."""
+        performance, body = self.performance, self.performance.body
+        posed = performance.key_pose_share(body.arm(hand.side).middle) - performance.key_pose_share(body.top)
+        gesture = np.maximum(arm_share(performance, hand.side), posed)
+        at_rest = np.max([0 * gesture, *(1 - smoothstep(gone) for gone in self.gone.values())], axis=0)
+        return gesture * (self.away[hand.side] * (1 - others_away) if len(self.hands) > 1 else 1 - at_rest)
+
+    @cached_property
+    def hands(self) -> list[Hand]:
+        body = self.performance.hand(self.cue).body
+        return [hands_of(body)[side] for side in self.cue.sides(body)]
+
+    @cached_property
+    def away(self) -> dict[str, Array]:
+        """By side: how far other cues have called that hand away."""
+        _, _, frame, distance, cues = self.performance.played
+        ease = ARM_SECONDS * self.performance.fps
+        return {h.side: eased_around(self.cue.called_away(h.side, cues, frame, distance), ease) for h in self.hands}
+
+    @cached_property
+    def shares(self) -> Array:
+        """(hands, frames): how much of the thing each bears. It shifts towards a hand that is left alone with it."""
+        away = np.array(list(self.away.values()))
+        return 1 / len(away) + away.mean(axis=0) - away
+
+    @cached_property
+    def outward(self) -> Array:
+        """From 1, where the left hand has it alone, to -1 where the right has."""
+        return np.einsum("h,hr->r", [hand.outward for hand in self.hands], self.shares)
+
+    def _mean_of_hands(self, points: list[Array]) -> Array:
+        return np.einsum("hr,hrk->rk", self.shares, points)
+
+    def _between_shoulders(self, joints: Array) -> Array:
+        return self._mean_of_hands([joints[:, hand.body.arm(hand.side).top] for hand in self.hands])
+
+    def _grasp(self, hand: Hand, turns: Array) -> Array:
+        """From the wrist to the thing's middle."""
+        return quat.rotate(turns, hand.palm + self.cue.radius * hand.normal)
+
+    @cached_property
+    def shoulder(self) -> Array:
+        return self._mean_of_hands([steady_shoulder(self.performance, hand, STEADYING) for hand in self.hands])
+
+    @cached_property
+    def carried_yaw(self) -> Array:
+        """Of the hands, while the thing is just carried."""
+        return self.performance.facing - self.outward * TOE_IN
+
+    @cached_property
+    def carried_middles(self) -> Array:
+        """Where the thing's middle is while it is just carried."""
+        hand, radius, scale = self.hands[0], self.cue.radius, self.performance.body.scale
+        ahead, aside, up = CARRIED_AT * hand.arm_length
+        ahead = max(ahead, radius + BELLY * scale - hand.size)
+        aside += max(radius - ONE_HANDED * scale / 2, 0)  # clear of what the other hand holds
+        offset = np.stack(np.broadcast_arrays(ahead, aside * self.outward, up), axis=1)
+        grasp = self._mean_of_hands([self._grasp(hand, _hold_upright(hand, self.carried_yaw)) for hand in self.hands])
+        return self.shoulder + quat.rotate(quat.about(Z, self.performance.facing), offset) + grasp
+
+    @cached_property
+    def ends(self) -> dict[int, Array]:
+        """By row: where its middle is as it is picked up, and as it is put down."""
+        performance, cue, first, last = self.performance, self.cue, self.rows.start, self.rows.stop - 1
+
+        def nearest(aim: Aim, row: int) -> Array:
+            return aim.at(performance.frame[[row]], self.carried_middles[[row]])[0]
+
+        assert cue.aim
+        ends = {}
+        if first > 0:
+            ends[first] = nearest(cue.aim, first) if self.stands_at is None else self.stands_at
+        if cue.landing and (last + 1 < len(performance.motion) or performance.last_pose is None):
+            ends[last] = nearest(_clear_of_lap(performance, cue.landing, cue.radius, last), last) + cue.height * Z
+        return ends
+
+    @cached_property
+    def gone(self) -> dict[int, Array]:
+        """For each of the `ends`: how far the thing has left it, in the times that lifting takes."""
+        first, last, row = self.rows.start, self.rows.stop - 1, np.arange(len(self.performance.motion))
+        lift = min(LIFT_SECONDS * self.performance.fps, max((last - first) / max(len(self.ends), 1), 1))
+        return {end: np.maximum(row - end if end == first else end - row, 0) / lift for end in self.ends}
+
+    @cached_property
+    def yaw(self) -> Array:
+        """Of the hands, which point at the thing's place as it is picked up or put down."""
+        yaw = self.carried_yaw.copy()
+        for end, place in self.ends.items():
+            toward = wrap(np.angle(to_xy(place - self.shoulder[end])) - yaw[end]) + yaw[end]
+            yaw += (toward - yaw) * (1 - smoothstep(self.gone[end]))
+        return yaw
+
+    @cached_property
+    def middles(self) -> Array:
+        """Where the thing's middle is, before the trunk has bent."""
+        return self._trace(np.zeros_like(self.shoulder))
+
+    def _trace(self, sunk: Array) -> Array:
+        """Where the thing's middle is, once the trunk has moved the shoulder by `sunk`."""
+        length, row = self.hands[0].arm_length, np.arange(len(sunk))
+        middles = self.carried_middles + sunk * WITH_TRUNK
+        for end, place in self.ends.items():
+            gone = self.gone[end]
+            places = let_go(np.tile(place, (len(row), 1)), self.shoulder, row == end, self.performance.fps)
+            middles += (places - middles) * (1 - smoothstep(gone))[:, None] + Z * (LIFT * length * _hop(gone))[:, None]
+            over = 1 - smoothstep(np.abs(to_xy(middles - place)) / (OVER_SURFACE * length) - 1)
+            # It is not drawn down through the top that it stood on, unless the body stoops away from that.
+            lowest = np.minimum(place[2], self.shoulder[:, 2] + 2 * sunk[:, 2])
+            middles[:, 2] += np.maximum(lowest - middles[:, 2], 0) * over * (1 - smoothstep(gone / LINGERING - 1))
+        return middles
+
+
+def _clear_of_lap(performance: Performance, landing: Aim, radius: float, row: int) -> Aim:
+    """Takes from a surface the part that the character is sitting on."""
+    body, joints = performance.body, performance.motion.positions[row]
+    if not isinstance(landing, Surface) or not np.broadcast_to(performance.seated, len(performance.motion))[row]:
+        return landing
+    lap = np.concatenate([np.linspace(joints[leg.hip], joints[leg.knee], 5) for leg in body.legs])
+    return landing.beside(lap, radius + THIGH * body.scale + FINGER_ROOM)
+
+
+def _hold_upright(hand: Hand, yaw: Array) -> Array:
+    """The wrist's rotations that hold a thing from the side, thumb up."""
+    return quat.turned(quat.multiply(quat.about(Y, -PITCH), thumb_up(hand)), yaw)
+
+
+def _hop(share: Array) -> Array:
+    """Rises early to 1, and is back at 0 when `share` is 1."""
+    return smoothstep(share / 0.35) * (1 - smoothstep((share - 0.35) / 0.65))

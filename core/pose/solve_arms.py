@@ -1,0 +1,129 @@
+"""The solver's second stage: brings each hand to its goal in an arc, with the elbow low and a little out."""
+
+import numpy as np
+
+from ..arrays import Array, X, Y, Z, cross, dot, envelope, norm, runs, smoothstep, unit
+from ..body import ik
+from ..body.hands import Hand, hands_of
+from ..motion import quat
+from ..motion.skeleton import Motion
+from .goals import HandGoal
+from .performance import Performance
+from .solve_trunk import BEND_SMOOTHING, EASY_REACH, FULL_REACH
+
+# From the chest: ahead, outward and up. With the wrist that way from the shoulder, the elbow points this way.
+EASY_LINE = np.array([0.75, 0.25, -0.6])
+ELBOW = np.array([-0.7, 0.4, -0.7])
+ARC_LIFT = 0.14  # of the way that the hand has to go: how far it rises over the plain swing
+ARC_FOLD = 0.2  # likewise, how far it is drawn in towards the shoulder
+FOREARM_TWIST = 0.55  # the share of the wrist's twist that a forearm with no twist bones takes
+TAKING_OVER = 0.25  # of a goal's weight, by which the solved arm has replaced the arm's own
+OVER_FLOOR = 0.03  # metres, for an adult, by which hanging fingers clear it
+
+
+def clear_floor(performance: Performance, bent: Motion) -> Motion:
+    """Bends each elbow as far as the `bent` trunk would take that hand into the floor."""
+    body, rotations = performance.body, bent.rotations.copy()
+    for side, hand in hands_of(body).items():
+        wrists = bent.positions[:, hand.wrist]
+        lowest = performance.floor + norm(hand.fingertip) + OVER_FLOOR * body.scale
+        lift = envelope(np.maximum(lowest - wrists[:, 2], 0), BEND_SMOOTHING * performance.fps)
+        lift = np.minimum(lift, performance.motion.positions[:, hand.wrist, 2] - wrists[:, 2])
+        if len(rows := np.flatnonzero(lift > 0)):
+            lifted, raised = rotations[rows], wrists[rows] + Z * lift[rows, None]
+            ik.bend_limb(body.skeleton, body.arm(side), bent[rows], raised, np.zeros(len(rows)), lifted)
+            rotations[rows] = lifted
+    return bent if np.array_equal(rotations, bent.rotations) else body.pose(rotations, body.hips(bent.positions))
+
+
+def solve_arm(motion: Motion, goal: HandGoal, wrists: Array) -> Motion:
+    """Poses the goal's arm and fingers, with the wrist bound for these places."""
+    hand, rows = goal.hand, np.flatnonzero(np.maximum(goal.weight, goal.closed))
+    if not len(rows):
+        return motion
+    body, arm, own, weight = hand.body, hand.body.arm(hand.side), motion[rows], goal.weight[rows]
+    on_arc, solved = _place_on_arc(own, hand, wrists[rows], weight), own.rotations.copy()
+    swivel = _take_part(quat.about(X, _natural_swivel(own, hand, on_arc)), weight)[:, 0]
+    ik.bend_limb(body.skeleton, arm, own, on_arc, swivel, solved)
+    carried_along = quat.multiply(
+        quat.change(own.rotations[:, arm.middle], solved[:, arm.middle]), own.rotations[:, arm.end]
+    )
+    turned = weight if goal.pose else np.ones(len(rows))  # nothing in a full hand may spill
+    ik.turn_branch(body.skeleton, arm.end, carried_along, solved)
+    ik.turn_chain(body.skeleton, [arm.end], _take_part(quat.change(carried_along, goal.turns[rows]), turned), solved)
+    _twist_forearm(hand, carried_along, solved)
+    joints = body.skeleton.branch(arm.top)
+    solved[:, joints] = quat.slerp(
+        own.rotations[:, joints], solved[:, joints], smoothstep(weight / TAKING_OVER)[:, None]
+    )
+    if goal.pose == "grip":
+        hand.take_pose("open", weight, solved)
+    if goal.pose:
+        hand.take_pose(goal.pose, goal.closed[rows], solved)
+    positions, rotations = motion.positions.copy(), motion.rotations.copy()
+    positions[rows], rotations[rows] = body.pose(solved, body.hips(own.positions)).positions, solved
+    return Motion(positions, rotations)
+
+
+def _place_on_arc(own: Motion, hand: Hand, wanted: Array, weight: Array) -> Array:
+    """Where the wrist is, so far on its way. It swings about the shoulder, and comes down on the target.
+
+    Between opposite directions, as from hanging to overhead, it goes round by the front and the side.
+    """
+    arm, length = hand.body.arm(hand.side), hand.arm_length
+    shoulder = own.positions[:, arm.top]
+    start, end = own.positions[:, arm.end] - shoulder, wanted - shoulder
+    round_by = quat.rotate(own.rotations[:, hand.body.chest], X + hand.outward * Y)
+    halfway = unit(unit(start) + unit(end) + round_by * smoothstep(-dot(unit(start), unit(end)))[:, None])
+    direction = _swing_part(_swing_part(start, halfway, weight), _swing_part(halfway, end, weight), weight)
+    bow = (4 * weight * (1 - weight)) ** 2 * np.minimum(norm(end - start), length)
+    # The elbow's angle changes evenly, and not the arm's length: a straight elbow would snap for a little of that.
+    straight, bent = np.arccos(np.minimum(norm(start) / length, 1)), np.arccos(_soften_reach(norm(end) / length))
+    extent = length * np.cos(straight + (bent - straight) * weight) - ARC_FOLD * bow
+    return shoulder + direction * extent[:, None] + Z * (ARC_LIFT * bow)[:, None]
+
+
+def _swing_part(start: Array, end: Array, share: Array) -> Array:
+    """The direction that is a share of the way round from one vector to another."""
+    return quat.rotate(quat.from_vector(quat.to_vector(quat.swing(start, end)) * share[:, None]), unit(start))
+
+
+def _take_part(turns: Array, weight: Array) -> Array:
+    """Takes a share of each of these rotations, the same way round all through each way in or out."""
+    vectors = quat.to_vector(turns)
+    for first, last in runs(weight < 1):
+        vectors[first:last] = quat.arcs(quat.IDENTITY, turns[first:last])
+    return vectors * weight[:, None]
+
+
+def _soften_reach(reach: Array) -> Array:
+    """Limits shares of the arm's length, so that an arm that is led too far straightens gradually."""
+    spare = FULL_REACH - EASY_REACH
+    return np.minimum(reach, EASY_REACH + spare * np.tanh(np.maximum(reach - EASY_REACH, 0) / spare))
+
+
+def _natural_swivel(own: Motion, hand: Hand, goal: Array) -> Array:
+    """The turn about the line from shoulder to wrist that brings the elbow where it naturally goes."""
+    body, arm = hand.body, hand.body.arm(hand.side)
+    shoulder, elbow, wrist = (own.positions[:, joint] for joint in (arm.top, arm.middle, arm.end))
+    bends = quat.rotate(own.rotations[:, arm.top], arm.bends)
+    upper, _ = ik.solve(shoulder, elbow, wrist, goal, bends, np.zeros(len(goal)))
+    line = unit(goal - shoulder)
+    hinge = cross(quat.rotate(upper, elbow - shoulder) + 1e-3 * quat.rotate(upper, bends), line)
+    # The elbow goes with the shortest swing from the easy line, which has no flip anywhere that an arm can point.
+    easy, pole = (quat.rotate(own.rotations[:, body.chest], way * [1, hand.outward, 1]) for way in (EASY_LINE, ELBOW))
+    wanted = cross(quat.rotate(quat.swing(easy, line), pole), line)
+    return np.arctan2(dot(cross(hinge, wanted), line), dot(hinge, wanted))
+
+
+def _twist_forearm(hand: Hand, untwisted: Array, rotations: Array) -> None:
+    """The hand has been turned from `untwisted`. The forearm turns with it, more so towards the wrist."""
+    skeleton, arm = hand.body.skeleton, hand.body.arm(hand.side)
+    bone = skeleton.rest[arm.end] - skeleton.rest[arm.middle]
+    axis = quat.rotate(rotations[:, arm.middle], unit(bone))
+    twist = np.unwrap(quat.twist(quat.change(untwisted, rotations[:, arm.end]), axis))
+    joints = sorted(set(skeleton.branch(arm.middle)) - set(skeleton.branch(arm.end)))
+    shares = np.clip(dot(skeleton.rest[joints] - skeleton.rest[arm.middle], bone) / dot(bone, bone), 0, 1)
+    if shares.max() < FOREARM_TWIST / 2:
+        shares = np.full(len(joints), FOREARM_TWIST)
+    rotations[:, joints] = quat.multiply(quat.about(axis[:, None], twist[:, None] * shares), rotations[:, joints])

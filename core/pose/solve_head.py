@@ -1,0 +1,160 @@
+"""The solver's last stage: turns the head and eyes to the gaze goals. Also leads the head into the way's turns."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import TINY, Array, X, Y, Z, between, eased_around, limit_rate, smooth, to_xy, wrap
+from ..body import ik
+from ..body.body import Body
+from ..body.eyes import eyes_of
+from ..motion import quat
+from ..motion.skeleton import Motion
+from .goals import GAZE_SECONDS, GazeGoal, PoseGoals
+from .performance import Performance
+from .solve_trunk import twist_chest
+
+# How far each turns to the side beyond the one below it.
+CHEST_YAW = np.radians(32)
+NECK_YAW = np.radians(75)
+EYE_TURN = np.radians(25)
+NECK_ALONE = np.radians(15)  # a smaller turn leaves the chest as it is
+CHEST_SHARE = 0.35  # of the rest
+CHEST_PITCH_SHARE = 0.15
+UP, DOWN = np.radians(45), np.radians(58)
+BEHIND = np.radians(115)  # from the way that the body faces: a target further round is let go of
+FASTEST = np.radians(170)  # a second
+SWAY = np.radians(3.5)  # the most of its own movement that the head keeps while it looks
+# Seconds.
+EYES_LEAD = 0.2
+SWAY_SMOOTHING = 0.25
+TARGET_SMOOTHING = 0.07
+HEAD_LEAD = 0.4  # by which the head is ahead of the body in a turn
+MOST_LEAD = np.radians(30)
+
+
+class _Gaze(NamedTuple):
+    """Where the character looks, on each frame."""
+
+    weight: Array
+    yaw: Array  # from the way that the body faces
+    pitch: Array  # up from level
+
+
+def lead_into_turns(performance: Performance) -> Performance:
+    """Turns the head into each turn ahead of the body, by as much as the playing clips lack."""
+    body, fps = performance.body, performance.fps
+    if not body.neck or body.legs[0].paw:
+        return performance
+    facing, rotations = performance.facing, performance.motion.rotations.copy()
+    lead = np.clip(between(facing, np.arange(len(facing)) + HEAD_LEAD * fps) - facing, -MOST_LEAD, MOST_LEAD)
+    own = smooth(wrap(_angles(quat.rotate(rotations[:, body.neck[-1]], X))[0] - facing), SWAY_SMOOTHING * fps)
+    lacking = np.clip(lead - own, np.minimum(lead, 0), np.maximum(lead, 0))
+    ik.turn_chain(body.skeleton, body.neck, Z * smooth(lacking, TARGET_SMOOTHING * fps)[:, None], rotations)
+    return replace(performance, motion=performance.posed(rotations))
+
+
+def turn_chest_to_gaze(performance: Performance, goals: PoseGoals) -> Motion:
+    """Turns the chest a share of the way. Where a stop has a facing, it turns only as far as the neck cannot."""
+    body, wanted = performance.body, [goal for goal in goals.gazes if goal.turns_chest]
+    if not wanted or not body.spine or body.legs[0].paw:
+        return performance.motion
+    gaze = _merge([_find_gaze(performance, goal) for goal in wanted], performance.fps)
+    beyond = np.sign(gaze.yaw) * np.maximum(np.abs(gaze.yaw) - NECK_ALONE, 0)
+    needed = np.sign(gaze.yaw) * np.maximum(np.abs(gaze.yaw) - NECK_YAW, 0)
+    yaw = np.clip(CHEST_SHARE * beyond * (1 - goals.faced) + needed * goals.faced, -CHEST_YAW, CHEST_YAW)
+    left = quat.rotate(quat.about(Z, performance.facing), Y)
+    turn = Z * yaw[:, None] - left * (CHEST_PITCH_SHARE * gaze.pitch)[:, None]
+    turn = smooth(turn * gaze.weight[:, None], TARGET_SMOOTHING * performance.fps)
+    rotations = performance.motion.rotations.copy()
+    twist_chest(body, turn * goals.chest_freedom[:, None], rotations)
+    return performance.posed(rotations)
+
+
+def solve_head(performance: Performance, goals: PoseGoals) -> Performance:
+    """Turns the neck and head to the gaze goals, and notes each cue whose target is never in view."""
+    body, fps = performance.body, performance.fps
+    gazes, rotations = [_find_gaze(performance, goal) for goal in goals.gazes], performance.motion.rotations.copy()
+    gaze = _merge(gazes, fps)
+    _turn_head(body, gaze._replace(weight=gaze.weight * goals.head_freedom), performance.facing, fps, rotations)
+    for goal, own in zip(goals.gazes, gazes, strict=True):
+        if goal.cue and not goal.cue.is_glance and not own.weight.any():
+            caption = goal.cue.caption()
+            performance = performance.noting(f"{caption!r} did nothing, since its target is behind the character")
+    return replace(performance, motion=performance.posed(rotations))
+
+
+def _turn_head(body: Body, gaze: _Gaze, facing: Array, fps: float, rotations: Array) -> None:
+    yaw, pitch = _angles(quat.rotate(rotations[:, body.neck[-1]], X))
+    yaw = wrap(yaw - facing)
+    chest = wrap(_angles(quat.rotate(rotations[:, body.chest], Y))[0] - np.pi / 2 - facing)
+    chest = smooth(chest, SWAY_SMOOTHING * fps)
+    wanted_yaw = np.clip(gaze.yaw, chest - NECK_YAW, chest + NECK_YAW) + _sway(yaw, fps)
+    wanted_pitch = np.clip(gaze.pitch, -DOWN, UP) + _sway(pitch, fps)
+    before = _pointing(facing + yaw, pitch)
+    after = _pointing(facing + yaw + (wanted_yaw - yaw) * gaze.weight, pitch + (wanted_pitch - pitch) * gaze.weight)
+    ik.turn_chain(body.skeleton, body.neck, quat.to_vector(quat.change(before, after)), rotations)
+
+
+def solve_eyes(performance: Performance, goals: PoseGoals) -> Performance:
+    """Turns any eyes to the gaze goals. They get there first, and make up for the head's sway and its limits."""
+    body, fps = performance.body, performance.fps
+    if not eyes_of(body):
+        return performance
+    gaze = _merge([_find_gaze(performance, goal) for goal in goals.gazes], fps)
+    weight = between(gaze.weight, np.arange(len(gaze.weight)) + EYES_LEAD * fps) * goals.head_freedom
+    rotations = performance.motion.rotations.copy()
+    head, wanted = rotations[:, body.neck[-1]], quat.rotate(_pointing(performance.facing + gaze.yaw, gaze.pitch), X)
+    in_head = _pointing(*np.clip(_angles(quat.rotate(quat.inverse(head), wanted)), -EYE_TURN, EYE_TURN))
+    for eye in eyes_of(body):
+        turned = quat.slerp(rotations[:, eye], quat.multiply(head, in_head), weight)
+        ik.turn_branch(body.skeleton, eye, turned, rotations)
+    return replace(performance, motion=performance.posed(rotations))
+
+
+def _merge(gazes: list[_Gaze], fps: float) -> _Gaze:
+    """Makes one gaze of them all, that turns no faster than a head does. Of several at once, the later has its way."""
+    count = len(gazes[0].weight)
+    weight, angles = np.zeros(count), np.zeros((count, 2))
+    for own in gazes:
+        weight += own.weight * (1 - weight)
+        share = own.weight / np.maximum(weight, TINY)
+        angles += (np.c_[own.yaw, own.pitch] - angles) * share[:, None]
+    rows = np.flatnonzero(weight)
+    if not len(rows):
+        return _Gaze(weight, *angles.T)
+    held = (np.interp(np.arange(count), rows, values[rows]) for values in angles.T)
+    return _Gaze(weight, *(smooth(limit_rate(values, FASTEST / fps), TARGET_SMOOTHING * fps, True) for values in held))
+
+
+def _find_gaze(performance: Performance, goal: GazeGoal) -> _Gaze:
+    """The way to one goal from the eyes. Its weight eases out where the target is behind."""
+    body, count, ease = performance.body, len(performance.motion), GAZE_SECONDS * performance.fps
+    rows = np.flatnonzero(eased_around(goal.span, ease))
+    eyes = performance.motion.positions[rows[:, None], eyes_of(body) or body.neck[-1:]].mean(axis=1)
+    yaw, pitch = _angles(goal.locate(performance, rows, eyes) - eyes)
+    yaw = wrap(yaw - performance.facing[rows])
+    in_view = np.abs(yaw) < BEHIND
+    seen = np.zeros(count, bool)
+    seen[rows[in_view]] = True
+    seen &= goal.span
+    if not seen.any():
+        return _Gaze(*np.zeros((3, count)))
+    held = (np.interp(np.arange(count), rows[in_view], values[in_view]) for values in (yaw, pitch))
+    return _Gaze(eased_around(seen, ease), *held)
+
+
+def _sway(angles: Array, fps: float) -> Array:
+    """The quick part of the head's own movement, which it keeps while it looks."""
+    return SWAY * np.tanh((angles - smooth(angles, SWAY_SMOOTHING * fps)) / SWAY)
+
+
+def _angles(directions: Array) -> tuple[Array, Array]:
+    """Yaw from +X, and pitch up from level."""
+    level = to_xy(directions)
+    return np.angle(level), np.arctan2(directions[:, 2], np.abs(level))
+
+
+def _pointing(yaw: Array, pitch: Array) -> Array:
+    return quat.turned(quat.about(Y, -pitch), yaw)

@@ -1,0 +1,208 @@
+"""The solver's first stage: the back and the knees help arms that are too short, over feet that stay where they are.
+
+Each frame has four unknowns, its *bends*: a lean forward, a lean to the left, a twist, and a dip of the hips.
+They are found by Gauss-Newton steps, on all frames and for both hands at once.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import TINY, Array, Z, between, envelope, norm, runs, smooth, smoothstep, to_xy, to_xyz, wrap
+from ..body import ik
+from ..body.body import Body
+from ..body.hands import Hand, hands_of
+from ..motion import quat
+from ..motion.skeleton import Motion
+from .feet.footing import over_same_feet
+from .goals import PoseGoals
+from .performance import Performance
+
+EASY_REACH = 0.93  # of the arm's length: the trunk helps beyond this
+FULL_REACH = 0.995
+# For each bend. The first three are in radians, and the dip is a share of the leg's length.
+MOST = np.array([*np.radians([115, 50, 45]), 0.68])
+MOST_OTHER_WAY = np.array([*np.radians([14, 50, 45]), 0.002])
+EFFORT = np.array([1.0, 1.5, 2.0, 3.0])  # of one unit
+STRAIN = 30.0  # the effort of an arm's length beyond easy reach: the arm is straight as the bends near their limits
+ITERATIONS = 20
+STEP_SHARES = np.array([1, 0.5, 0.25, 0.1, 0.03, 0.01, 0])  # of a Gauss-Newton step, that are tried
+NUDGE = 1e-4  # for finite differences, and the step under which the search is over
+BEND_SMOOTHING = 0.15  # seconds
+
+HIP_HINGE = 0.5  # the share of a lean that the pelvis takes
+# How far the hips go back to keep the balance.
+BACK_FOR_LEAN = 0.15  # of a leg's length, with the trunk level
+BACK_FOR_DIP = 0.18  # of the dip
+SLIDE_FOR_DIP = 0.15  # of the dip: on a seat the hips cannot go down, and slide forward instead
+KNEE_SPLAY = 0.6  # radians, for a dip of a leg's length
+CLEAR_OF_KNEE = 0.75  # likewise, by which the free arm goes out
+HANGING = 0.7  # the share of a lean that a free arm makes up, and half that for the head
+# What goes with any long reach, needed or not.
+TWIST = np.radians(16)  # by which the chest brings a fully stretched arm's shoulder forward
+TWIST_TO_SIDE = np.radians(20)  # towards a target that is right beside it
+COLLAR = np.radians(14)
+
+
+class _Arm(NamedTuple):
+    """All the hard goals of one hand. Arrays have a row for each frame of the take."""
+
+    hand: Hand
+    exact: Array  # whether it has one
+    wrists: Array  # where it has
+    weight: Array  # 1 there, easing to 0 as the trunk lets go
+
+    @property
+    def shoulder(self) -> int:
+        return self.hand.body.arm(self.hand.side).top
+
+
+class _Problem(NamedTuple):
+    """The frames to be solved. Arrays have a row for each."""
+
+    ahead: Array  # the way that the hips face, complex
+    seated: Array
+    bones: Array  # (rows, arms, trunk's joints, 3): end to end, from the hips to each shoulder
+    wrists: Array  # (rows, arms, 3): the goals, from the hips
+    per_metre: Array  # (rows, arms): one over the arm's length, or zero for an arm with no goal on that row
+
+    def pick(self, rows: Array) -> "_Problem":
+        return _Problem(*(values[rows] for values in self))
+
+
+def solve_trunk(performance: Performance, goals: PoseGoals) -> Motion:
+    """Bends the body, with the least effort, until each shoulder is near enough to all of its hand's hard goals."""
+    body, arms = performance.body, _merge_by_arm(performance.body, goals)
+    if not arms:
+        return performance.motion
+    exact = np.any([arm.exact for arm in arms], axis=0)
+    motion = _lead_with_shoulders(performance, arms)
+    problem = _state_problem(body, motion, arms, performance.facing, goals.seated).pick(exact)
+    wishes = _least_effort(body, problem, np.zeros((exact.sum(), len(MOST))))
+    if not wishes.any():
+        return motion
+    wishes = _least_effort(body, problem, _steady(wishes, exact, performance.fps))
+    weight = np.max([arm.weight for arm in arms], axis=0)
+    bends = _spread(_limit(wishes), exact) * weight[:, None]
+    busy = {arm.hand.side: arm.weight / np.maximum(weight, TINY) for arm in arms}
+    return _bend_body(body, motion, bends, np.exp(1j * performance.facing), goals.seated, busy)
+
+
+def _merge_by_arm(body: Body, goals: PoseGoals) -> list[_Arm]:
+    arms = []
+    for side, hand in hands_of(body).items():
+        if own := [goal for goal in goals.hands if goal.hand.side == side and goal.exact.any()]:
+            wrists = np.select([goal.exact[:, None] for goal in own], [goal.wrists for goal in own])
+            exact, weight = np.any([g.exact for g in own], axis=0), np.max([g.trunk_weight for g in own], axis=0)
+            arms.append(_Arm(hand, exact, wrists, weight))
+    return arms
+
+
+def _spread(values: Array, exact: Array) -> Array:
+    """Leads values for the exact rows from one to the next, through the rest of the take."""
+    rows = np.flatnonzero(exact)
+    at = np.interp(np.arange(len(exact)), rows, np.arange(len(rows)))
+    return between(values, np.floor(at) + smoothstep(at % 1))
+
+
+def _steady(wishes: Array, exact: Array, fps: float) -> Array:
+    """Smooths the bends of the exact rows within each run of those, towards their peaks."""
+    parts = np.split(wishes, np.cumsum([last - first for first, last in runs(exact)])[:-1])
+    sigma = BEND_SMOOTHING * fps
+    peaks = [envelope(np.maximum(part, 0), sigma) - envelope(np.maximum(-part, 0), sigma) for part in parts]
+    return np.concatenate([smooth(part, sigma) for part in peaks])
+
+
+def _lead_with_shoulders(performance: Performance, arms: list[_Arm]) -> Motion:
+    """Turns the chest and the collar bones towards the goals, the more the further those are."""
+    body, motion = performance.body, performance.motion
+    rotations, twist = motion.rotations.copy(), np.zeros(len(motion))
+    for arm in arms:
+        shoulder, collar = motion.positions[arm.exact, arm.shoulder], body.skeleton.parents[arm.shoulder]
+        line = arm.wrists[arm.exact] - shoulder
+        stretch = smoothstep(2 * norm(line) / arm.hand.arm_length - 1)
+        bearing = wrap(np.angle(to_xy(line)) - performance.facing[arm.exact])
+        turn = TWIST_TO_SIDE * np.sin(bearing) - arm.hand.outward * TWIST * np.cos(bearing)
+        twist += _spread(stretch * turn * np.abs(to_xy(line)) / norm(line), arm.exact) * arm.weight
+        if collar != body.chest:
+            bone = shoulder - motion.positions[arm.exact, collar]
+            swing = quat.to_vector(quat.swing(bone, bone + line))
+            swing *= (stretch * COLLAR / np.maximum(norm(swing), np.pi / 2))[:, None]
+            ik.turn_chain(body.skeleton, [collar], _spread(swing, arm.exact) * arm.weight[:, None], rotations)
+    twist_chest(body, Z * twist[:, None], rotations)
+    return performance.posed(rotations)
+
+
+def twist_chest(body: Body, turn: Array, rotations: Array) -> None:
+    """Turns the spine in `rotations` by (frames, 3) rotation vectors, under a head that faces as it did."""
+    necks = rotations[:, body.neck[:1]].copy()
+    ik.turn_chain(body.skeleton, body.spine, turn, rotations)
+    if body.neck:
+        ik.turn_branch(body.skeleton, body.neck[0], necks[:, 0], rotations)
+
+
+def _state_problem(body: Body, motion: Motion, arms: list[_Arm], facing: Array, seated: Array) -> _Problem:
+    hips = body.hips(motion.positions)[:, None]
+    chains = motion.positions[:, [[*body.spine, arm.shoulder] for arm in arms]] - hips[:, None]
+    wrists = np.stack([arm.wrists for arm in arms], axis=1) - hips
+    per_metre = np.stack([arm.exact / arm.hand.arm_length for arm in arms], axis=1)
+    return _Problem(np.exp(1j * facing), seated, np.diff(chains, axis=2, prepend=0), wrists, per_metre)
+
+
+def _limit(wishes: Array) -> Array:
+    """The bends for unbounded wishes. They are the same at first, and level off towards their limits."""
+    most = np.where(wishes < 0, MOST_OTHER_WAY, MOST)
+    return most * np.tanh(wishes / most)
+
+
+def _trunk_moves(body: Body, bends: Array, ahead: Array, seated: Array) -> tuple[Array, Array]:
+    """For (..., rows, 4) bends: the turn of `body.top` and of each joint of the spine, and the hips' move."""
+    forward, leftward, twist, dip = np.moveaxis(bends, -1, 0)
+    lean, up_spine = (forward + 1j * leftward) * ahead, np.linspace(0, 1, len(body.spine) + 1)
+    shares = HIP_HINGE + (1 - HIP_HINGE) * up_spine if body.spine else np.ones(1)
+    leans = quat.from_vector(to_xyz(1j * lean[..., None] * shares))
+    turns = quat.multiply(leans, quat.about(Z, twist[..., None] * up_spine))
+    standing = to_xyz(-BACK_FOR_LEAN * lean * np.sinc(np.abs(lean) / np.pi) - BACK_FOR_DIP * dip * ahead, -dip)
+    sitting = to_xyz(SLIDE_FOR_DIP * dip * ahead)
+    return turns, body.leg_length * (standing + (sitting - standing) * seated[:, None])
+
+
+def _residuals(body: Body, problem: _Problem, wishes: Array, rest: Array) -> Array:
+    """(..., rows, 4 + arms): the effort of each bend beyond its `rest`, and the strain on each arm."""
+    turns, shift = _trunk_moves(body, _limit(wishes), problem.ahead, problem.seated)
+    shoulders = shift[..., None, :] + quat.rotate(turns[..., None, :, :], problem.bones).sum(axis=-2)
+    beyond = np.maximum(norm(problem.wrists - shoulders) * problem.per_metre - EASY_REACH, 0)
+    return np.concatenate([EFFORT * (wishes - rest), STRAIN * beyond], axis=-1)
+
+
+def _least_effort(body: Body, problem: _Problem, rest: Array) -> Array:
+    """The (rows, 4) wishes that stay nearest to `rest` and bring the goals within reach, or as near as can be."""
+    wishes, rows = rest.copy(), np.arange(len(rest))
+    nudges = NUDGE * np.eye(len(MOST) + 1, len(MOST), -1)[:, None]
+    for _ in range(ITERATIONS):
+        part = problem.pick(rows)
+        now, *nudged = _residuals(body, part, wishes[rows] + nudges, rest[rows])
+        slopes = (np.array(nudged) - now) / NUDGE
+        normal, gradient = np.einsum("irk,jrk->rij", slopes, slopes), np.einsum("irk,rk->ri", slopes, now)
+        steps = -np.linalg.solve(normal, gradient[..., None])[..., 0] * STEP_SHARES[:, None, None]
+        best = norm(_residuals(body, part, wishes[rows] + steps, rest[rows])).argmin(axis=0)
+        step = steps[best, np.arange(len(rows))]
+        wishes[rows] += step
+        if not len(rows := rows[norm(step) > NUDGE]):
+            break
+    return wishes
+
+
+def _bend_body(body: Body, motion: Motion, bends: Array, ahead: Array, seated: Array, busy: dict[str, Array]) -> Motion:
+    """Poses the bends. The head stays nearer level, and an arm hangs clear of the knee as far as it is not `busy`."""
+    skeleton, rotations = body.skeleton, motion.rotations.copy()
+    turns, shift = _trunk_moves(body, bends, ahead, seated)
+    for n, joint in enumerate([body.top, *body.spine]):
+        ik.turn_branch(skeleton, joint, quat.multiply(turns[:, n], motion.rotations[:, joint]), rotations)
+    upright, dip = -HANGING * to_xyz(1j * ahead * to_xy(bends)), bends[:, -1] * (1 - seated)
+    ik.turn_chain(skeleton, body.neck[:1], upright / 2, rotations)
+    for side, hand in hands_of(body).items():
+        free = np.reshape(1 - busy.get(side, 0), (-1, 1))
+        for turn in (upright, to_xyz(ahead * hand.outward * CLEAR_OF_KNEE * dip)):
+            ik.turn_chain(skeleton, [body.arm(side).top], turn * free, rotations)
+    return over_same_feet(body, motion, rotations, body.hips(motion.positions) + shift, KNEE_SPLAY * dip)
