@@ -40,7 +40,7 @@ def too_high_risers(path: Path, ground: Ground, body: Body) -> Blocked | None:
     above, below = (tread[None, None] + side * Z * highest / 2 for side in (1, -1))
     name = str(penetration(ground.scenery, above, below, np.zeros(1), body.scale).name[0, 0])
     return Blocked(
-        f"The steps of {name!r} at {where(tread)} are {abs(rises[first]):.2f} m high, and this character can take "
-        f"{np.floor(100 * highest) / 100:.2f} m at most. Lower them, or make the character larger",
+        f"The steps of {name!r} at {where(tread)} are {abs(rises[first]):.2f} m high, and this character "
+        f"can take {np.floor(100 * highest) / 100:.2f} m at most. Lower them, or make the character larger",
         name,
     )

@@ -154,9 +154,8 @@ def _check_outside(walkmap: WalkMap, title: str, point: Array, spot: int) -> Non
         face = walkmap.borders.place[border]
         depth = ((face - to_xy(point)) * np.exp(-1j * np.angle(walkmap.floors.place[spot] - face))).real
         if depth > walkmap.build.cell / 4 and walkmap.spots_at(point[None])[0] < 0:
-            raise StridepathError(
-                f"{title.capitalize()}, at {where(point)}, is inside {walkmap.title_of(border)}. Move it into the open"
-            )
+            subject = f"{title.capitalize()}, at {where(point)},"
+            raise StridepathError(f"{subject} is inside {walkmap.title_of(border)}. Move it into the open")
 
 
 def _explain_no_footing(network: NavGraph, title: str, point: Array, spot: int) -> str:
