@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.arrays import Array, to_xy, to_xyz, wrap
 from ...core.body import stance
-from ...core.clips.labels import STANDING
+from ...core.body.speeds import STANDING_SPEED
 from ...core.motion.skeleton import Motion
 from ...core.path.path import Path, make_path
 from ...core.request.cues import BaseCue, StopAndWait
@@ -65,7 +65,7 @@ def read_lead_in(character: Target, frame: int) -> Work[LeadIn | None]:
     motion = body.from_rest(played)
     before, place = to_xy(body.hips(motion.positions[-2:]))
     heading = float(stance.headings(motion.positions[-1:], body.roles)[0])
-    is_standing = bool(abs(place - before) * fps < STANDING * character.size)
+    is_standing = bool(abs(place - before) * fps < STANDING_SPEED * character.size)
     return LeadIn(take, Kept(motion, int(frames[0]), (0.0, 0.0)), complex(place), heading, is_standing)
 
 
