@@ -19,7 +19,7 @@ class Route:
     """What a planner or a file gives for one character. `take.scheduling.shot_of_route` makes a Shot of it.
 
     Its cues are ordinary ones, with distances along its own line and frames of the scene. They never change its times:
-    a stop counts only where the route stands, and `planners.reservations` makes it stand there.
+    a stop counts only where the route stands, and `planners.route_cues` makes it stand there.
     """
 
     name: str

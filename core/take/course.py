@@ -11,7 +11,7 @@ from ..clips.frames import RATE
 from ..clips.labels import RUN, WALK
 from ..errors import StridepathError
 from ..library.library import Library
-from ..request.cues import StopAndFace, StopAndWait
+from ..request.cues import PlacedCue
 from ..request.route import Route
 from ..request.waypoints import SAME_PLACE
 from .performer import Performer
@@ -74,8 +74,8 @@ def read_course(performer: Performer, route: Route, times: Array) -> Course:
 
 
 def _asked_stops(route: Route, times: Array, size: float) -> Array:
-    """The rows in which the route lingers where one of its cues asks for a stop."""
-    stops = np.array([cue.at for cue in route.cues if isinstance(cue, StopAndWait | StopAndFace)])
+    """The rows in which the route lingers at the place of one of its cues."""
+    stops = np.array([cue.at for cue in route.cues if isinstance(cue, PlacedCue)])
     covered = np.interp(times, route.times, route.distance)
     is_there = np.abs(covered[:, None] - stops) < SAME_PLACE * size
     return is_there[:, is_there.sum(axis=0) > 2 * SHORTEST_END_STAND * RATE].any(axis=1)

@@ -23,7 +23,7 @@ from ..request.shot import Effort, Shot
 from ..work import Work
 from .clearing import kept_clear
 from .performer import Performer
-from .solve import Attempt, solve_once
+from .solve import UncheckedTake, solve_once
 
 MOST_TRIES = 8  # of steering round something or waiting for it, in one take
 POSES = 4  # of a thing that moves as it is passed, which are all steered round
@@ -59,7 +59,7 @@ class Dodges(NamedTuple):
 
 class _Cleared(NamedTuple):
     shot: Shot  # steered, and with a stop for each thing that it waits for
-    attempt: Attempt
+    attempt: UncheckedTake
     dodges: Dodges
     notes: list[str]
 
@@ -76,7 +76,7 @@ def solve_among_movers(performer: Performer, shot: Shot, build: Build) -> Work[R
 
     def make(seed: int) -> Work[Result]:
         cleared = yield from _dodged(performer, replace(shot, seed=seed), build)
-        return cleared.attempt.checked().noting(cleared.notes)
+        return cleared.attempt.check().noting(cleared.notes)
 
     return (yield from best_take(make, shot.seed))
 

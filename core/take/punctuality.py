@@ -160,6 +160,8 @@ def play_on_schedule(timeline: Timeline, guide: Guide, shot: Shot, first: int, m
     if meets or first != shot.clock.frame_start:
         end = shot.clock.seconds(meets.frame_start) if meets else schedule.times[-1]
         schedule = schedule.during(shot.clock.seconds(first), end)
+    if meets:  # a stop there must be over in time, and cannot be cut short
+        schedule = replace(schedule, stands=np.r_[schedule.stands[:-1], False])
     played = playing_times(timeline, guide, schedule)
     if meets:
         played *= schedule.times[-1] / played[-1]

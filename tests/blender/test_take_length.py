@@ -16,7 +16,7 @@ def refused_before_solving(work, told="hours, and the limit is 3"):
 
 @pytest.fixture(autouse=True)
 def no_solving(monkeypatch):
-    monkeypatch.setattr("stridepath.core.take.solve.direct", lambda *_: pytest.fail("It was being solved"))
+    monkeypatch.setattr("stridepath.core.take.directing.direct", lambda *_: pytest.fail("It was being solved"))
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 
@@ -25,7 +26,7 @@ from stridepath.core.planners.agents.teacher import taught_velocities
 from stridepath.core.planners.agents.terrain import survey
 from stridepath.core.planners.agents.touches import beads_of, mutual_depths
 from stridepath.core.planners.agents.trials import run_errands
-from stridepath.core.planners.crowd.people import Walker
+from stridepath.core.planners.crowd.people import Hero, Heroes, Walker
 from stridepath.core.planners.crowd.plan import Conditions, plan_routes
 from stridepath.core.planners.crowd.ways import corridor
 from stridepath.core.work import run
@@ -57,6 +58,16 @@ def scene_of(roles, seconds, **boxes):
 
 def stories_of(scene):
     return run(plan_stories(scene, policy(), 0))[1]
+
+
+@pytest.mark.parametrize(("start", "velocity"), [(10 + 0j, -1.2), (5 - 4.9j, 1.1j), (1.5 + 0j, 0.4), (9 + 4j, -1 - 1j)])
+def test_an_agent_goes_round_a_hero_who_travels(start, velocity):
+    times = np.arange(0, 14, STEP)
+    hero = Hero("Hero", 1 / STEP, to_xyz(start + velocity * times), np.ones(len(times), bool), 0.25, 1.0)
+    scene = scene_of([role("Ann", 0j, 10 + 0j)], times[-1])
+    (heedless,), (story,) = (stories_of(replace(scene, heroes=Heroes(heroes))) for heroes in ([], [hero]))
+    gaps = [np.abs(to_xy(each.points[: len(times)] - hero.points)).min() for each in (heedless, story)]
+    assert gaps[0] < 0.5 < 0.6 < gaps[1] and abs(to_xy(story.points[-1]) - 10) < 0.3
 
 
 def outside(places, low, high):

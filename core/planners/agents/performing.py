@@ -16,7 +16,8 @@ from ...pose.result import Result
 from ...request.cues import StopAndFace
 from ...request.route import Route
 from ...take.glances import glance_at
-from ...work import Work, as_stage
+from ...work import Work, as_stage, ready
+from ..crowd.people import Hero, Heroes
 from .notes import is_failure
 from .planning import Story, clear_starts, plan_stories
 from .rehearsal import BERTH_REACH, STEP, Berth, Margins, Scene
@@ -56,13 +57,17 @@ def perform(
     seconds: float,
     seed: int,
     bake: Callable[[list[Route], int], Work[Result]],
+    heroes: Sequence[Hero] = (),
+    give_cues: Callable[[list[Route]], Work[list[Route]]] = ready,
 ) -> Work[Performed]:
-    """`bake` makes the body for one of the routes. `steering` may take minutes, so the rest is checked first."""
+    """`bake` makes the body for one of the routes. `steering` may take minutes, so the rest is checked first.
+
+    The agents go round the `heroes`. `give_cues` makes of the planned routes those that are to be walked.
+    """
     roles = [player.role for player in players]
     scales = np.array([role.build.scale for role in roles])
-    scene = Scene(
-        roles, (yield from survey(scenery, roles, seconds)), Margins(FROM_WALLS * scales, FROM_PEOPLE * scales), seconds
-    )
+    margins = Margins(FROM_WALLS * scales, FROM_PEOPLE * scales)
+    scene = Scene(roles, (yield from survey(scenery, roles, seconds)), margins, seconds, Heroes(heroes))
     clear_starts(scene)
     weights = yield from steering
     narrower, failures = scene, len(roles)
@@ -73,10 +78,10 @@ def perform(
             times, stories = yield from plan_stories(scene, weights, seed)
         narrower, failures = scene, min(failures, _failures(stories))
         routes = [_route(player, times, story, stories) for player, story in zip(players, stories, strict=True)]
-        results, bodies = [], []
+        routes, results, bodies = (yield from give_cues(routes)), [], []
         for n, (player, story) in enumerate(zip(players, stories, strict=True)):
             result = yield from as_stage(bake(routes, n), "Making bodies", n / len(players))
-            results.append(result.noting(story.notes))
+            results.append(result.noting(story.notes + scene.heroes.notes_on_bumps(routes[n], player.role.girth)))
             bodies.append(beads_of(player.body, result.motion, result.floor, player.worn))
         touches = yield from wall_touches(bodies, scene.terrain)
         depths = yield from mutual_depths(bodies)

@@ -11,8 +11,10 @@ from ...arrays import Array, to_xy
 from ...learn.tape import Weights
 from ...work import Progress, Work
 from ..crowd import orca
+from ..crowd.people import Heroes
 from . import senses
 from .arenas import ARMS_LENGTH, ARRIVED, CAUGHT, at_rivals
+from .dodging import dodge_heroes
 from .guard import guarded_step
 from .movers import Aims, Limits, Movers, direction_of
 from .pacing import Pacer, easy_speeds
@@ -71,6 +73,7 @@ class Scene:
     terrain: Terrain
     margins: Margins
     seconds: float
+    heroes: Heroes = Heroes(())
 
     def limits(self) -> Limits:
         rows = [(role.build.scale, role.girth, role.speed, role.turn_rate) for role in self.roles]
@@ -150,7 +153,10 @@ class Rehearsal:
         before, aims = self.movers, self._aims()
         pairs = sight_pairs(self.points, before.limits)
         goes = ~self.done & (time >= self.tactics.sets_off)
-        wanted = self.pacer.paced(before, self._wanted(aims, pairs), goes, time, STEP)
+        wanted = self._wanted(aims, pairs)
+        if len(self.scene.heroes):
+            wanted = dodge_heroes(before, self.points[:, 2], wanted, self._room, self.scene.heroes, time)
+        wanted = self.pacer.paced(before, wanted, goes, time, STEP)
         top_speeds = easy_speeds(before, aims, self.scene.terrain, self.points)
         self.movers = guarded_step(before, wanted, top_speeds, self._room, pairs, STEP)
         self.log.append(self.scene.terrain.followed(self.points, self.movers.places))

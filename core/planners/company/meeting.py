@@ -18,7 +18,7 @@ from ...request.waypoints import SAME_PLACE
 from ...take.glances import eye_height
 from ...take.movers import dodges_for
 from ...take.performer import Performer
-from ...take.solve import rehearse, solve, stepped_up
+from ...take.solve import rehearse, solve, step_up
 from ...timeline.marks import TooSoon
 from ...work import Work
 from .formation import least_apart
@@ -170,7 +170,7 @@ def _approaches(
         stop = StopAndFace(own.path.length, float(np.angle(places[1 - n] - places[n])), wait=0.0)
         stand = replace(stop, wait=min(meeting.wait + SPARE, MAX_SECONDS))
         with naming(member.name), measured_by(ways[n].on_curve):
-            own = yield from stepped_up(member.performer, replace(own, cues=[stand, *own.cues]))
+            own = yield from step_up(member.performer, replace(own, cues=[stand, *own.cues]))
         shots.append(own)
         seen = yield from _rehearsed_eyes(member, replace(own, cues=[stop, *own.cues[1:]]))
         eyes.append(seen[: _arrival(to_xy(seen), member.performer.size) + 1])

@@ -9,6 +9,7 @@ import numpy as np
 from ...arrays import Array, neighbours, to_xy
 from ...body.anatomy import pair
 from ...body.body import Body
+from ...request.route import Route
 
 # Metres, for a body of adult size.
 GIRTH = 0.225  # from the hips to the outside of a body that has no mesh to measure
@@ -128,6 +129,18 @@ class Heroes:
         bodies = Bodies(places[:, 0], velocities, points[:, 0, 2], self.girths, self.scales)
         coming = seen.any(axis=1)
         return bodies.pick(coming), np.where(seen, places, np.inf)[coming]
+
+    def notes_on_bumps(self, route: Route, girth: float) -> list[str]:
+        """A note for each hero whom a body of this girth overlaps on this route."""
+        times = np.arange(route.times[0], route.times[-1], AHEAD[1] / 2)
+        points, seen = self.at(times)
+        apart = points - route.at(times)
+        bumps = (np.abs(to_xy(apart)) < girth + self.girths[:, None]) & (np.abs(apart[..., 2]) < STOREY) & seen
+        return [
+            f"{route.name!r} cannot keep clear of {name!r}, after {times[rows.argmax()]:.1f} s"
+            for name, rows in zip(self.names, bumps, strict=True)
+            if rows.any()
+        ]
 
     def trodden(self, seconds: float) -> Bodies:
         """Every place where one is seen up to that time."""

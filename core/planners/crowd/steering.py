@@ -74,7 +74,7 @@ def avoiding(situation: Situation, choose: Callable[[Situation, Array], Array] |
     preferred = _in_company(situation, veer)
     if choose:
         preferred = choose(situation, preferred)
-    preferred = _dodging(situation, preferred, a[~mutual], b[~mutual] - count)
+    preferred = dodge_others(situation, preferred, a[~mutual], b[~mutual] - count)
     wanted = walkers.velocities + AGILITY * (preferred - walkers.velocities)
 
     present = np.r_[np.ones(count, bool), np.isfinite(situation.futures[:, 0])]
@@ -136,7 +136,7 @@ def _in_company(situation: Situation, veer: Array) -> Array:
     return bearings.direction * situation.speeds * (np.exp(-1j * veer) + closing)
 
 
-def _dodging(situation: Situation, preferred: Array, a: Array, b: Array) -> Array:
+def dodge_others(situation: Situation, preferred: Array, a: Array, b: Array) -> Array:
     """`preferred`, changed for those whom it would take into one of the others. Each `a` can see its other, `b`.
 
     ORCA takes everyone to go straight on, and would halt behind a knot of people. This looks at where they will be.

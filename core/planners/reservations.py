@@ -1,0 +1,63 @@
+"""The room and the time that cues take on a character's way, which a planner must keep free for it."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import to_xy, wrap
+from ..path.path import Path
+from ..request.cues import PerformClip
+from ..request.shot import Shot
+from ..request.waypoints import Waypoint, in_order
+from ..take.performer import Performer
+from ..take.poses import with_poses
+from ..take.punctuality import detours_of, measure_clip, turn_seconds
+from ..take.seats import with_seats
+
+COURSE_REACH = 0.1  # metres before and after a stop, over which the way there and the way on are taken
+
+
+class Reservation(NamedTuple):
+    """Time that a cue takes. At a stop, `first` and `last` are the same."""
+
+    first: float  # metres along the path
+    last: float
+    seconds: float | None  # None where the character only passes
+    frame: int | None  # on which it is to be there
+
+    @property
+    def stops(self) -> bool:
+        return self.seconds is not None and self.first == self.last
+
+
+def reserve(performer: Performer, shot: Shot) -> tuple[Path, list[Reservation]]:
+    """The shot's path with its detours to seats, and in order the time that its aimed cues take.
+
+    A stop has the time of its turns, of a clip that is played from it, and of the extra way to a seat.
+    """
+    placed = with_seats(performer, with_poses(performer, shot))
+    way, speed = placed.path, performer.library.gaits[performer.library.find_gait(shot.label)].speed * performer.ratio
+    detours = [] if way is shot.path else detours_of(shot.path, way)
+    reservations = []
+    for waypoint in in_order([each for cue in placed.cues for each in cue.waypoints()], way):
+        at, seconds = waypoint.at, (waypoint.wait or 0) + _turning_seconds(way, waypoint)
+        for first, last in detours:
+            if first <= at <= last and waypoint.facing is not None:
+                walked = float(np.ptp(np.interp([first, last], way.distance, way.floor_distance)))
+                seconds += max(walked - (last - first), 0) / speed
+        clip = waypoint.clip and measure_clip(performer, PerformClip(at, waypoint.clip), shot.label)
+        if clip and not (clip.from_rest or waypoint.stops):
+            reservations.append(Reservation(clip.first, clip.last, clip.seconds, waypoint.frame))
+        elif clip or waypoint.stops:
+            reservations.append(Reservation(at, at, seconds + (clip.seconds if clip else 0), waypoint.frame))
+        elif waypoint.frame is not None:
+            reservations.append(Reservation(at, at, None, waypoint.frame))
+    return way, reservations
+
+
+def _turning_seconds(path: Path, stop: Waypoint) -> float:
+    """The time that it takes to turn to the stop's facing, and back to the way on."""
+    if stop.facing is None:
+        return 0.0
+    ways = np.diff(to_xy(path.at(stop.at + np.array([-COURSE_REACH, 0, COURSE_REACH]))))
+    return sum(turn_seconds(abs(wrap(np.angle(way) - stop.facing))) for way in ways if way)

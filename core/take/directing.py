@@ -1,0 +1,255 @@
+"""Directs a Shot: from its cues to timelines, with its kept frames between them. Nothing is finished here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from ..arrays import Array, between, nearest_index
+from ..clips.frames import RATE
+from ..clips.labels import IDLE
+from ..engines.segment import History
+from ..errors import StridepathError
+from ..path.guide import Guide, make_guide
+from ..path.stairs import Strides, strides
+from ..pose.feet.scurry import quickened
+from ..request.shot import Clock, Kept, Shot
+from ..request.waypoints import Waypoint, in_order
+from ..timeline.director import direct
+from ..timeline.moves import Moves
+from ..timeline.ranges import Outline, RangePlacer
+from ..timeline.resolve import ResolvedCue, resolve
+from ..timeline.timeline import Timeline
+from ..work import Work
+from .kept import edge_of
+from .manners import MannerPlan
+from .performer import Performer
+from .poses import with_poses
+from .punctuality import excuse_cues, kept_on_schedule, play_on_schedule, scheduled_strides, waits_for_stands
+from .seats import with_seats
+from .standing import stand_still
+from .timing import Punctual
+
+PAST_KEPT = 0.1  # metres beyond kept frames from which cues count, for a body of adult size
+AT_STOP = 1e-3  # metres past a stop from where it has been left
+TIMINGS = 2  # tries that show where the take is on the frames that a span or a moving target depends on
+
+
+class NewMotion(NamedTuple):
+    """New motion. It begins on the last of the kept frames that it leaves, and ends on the first that it meets."""
+
+    timeline: Timeline
+    clock: Clock
+    leaves: Kept | None = None
+    meets: Kept | None = None
+
+    @property
+    def own(self) -> slice:
+        """Its frames that are not kept ones."""
+        return slice(1 if self.leaves else 0, -1 if self.meets else None)
+
+
+Parts = list[NewMotion | Kept]  # in the order in which they play
+
+
+def find_ending(parts: Parts) -> Timeline | None:
+    """The new motion after the last kept frames. With none kept, that is all of it."""
+    return parts[-1].timeline if isinstance(parts[-1], NewMotion) else None
+
+
+def prepare_director(performer: Performer, shot: Shot) -> "Work[tuple[ShotDirector, MannerPlan, list[Waypoint]]]":
+    """The director of the shot with its seats and poses worked out, its manners, and what its cues ask for."""
+    placed = with_seats(performer, with_poses(performer, shot))
+    waypoints = [waypoint for cue in placed.cues for waypoint in cue.waypoints()]
+    if shot.schedule:
+        return _prepare_scheduled(performer, excuse_cues(performer, placed, shot.path), waypoints)
+    library = performer.library
+    step = library.gaits[library.find_gait(shot.label)].step_length * performer.ratio
+    director = ShotDirector(performer, placed, None).with_steps(step)
+    plan = MannerPlan(library, performer.ratio, placed)
+    director.resolve(waypoints, shot.clock)  # whatever can be refused without a search is refused at once
+    for _ in range(TIMINGS if plan.depends_on_timing else 0):
+        parts = yield from director.direct((yield from director.place_spans(waypoints, plan)))
+        plan = replace(plan, timing=director.outline(parts).distance)
+    return director, plan, waypoints
+
+
+def _prepare_scheduled(
+    performer: Performer, shot: Shot, asked: list[Waypoint]
+) -> "tuple[ShotDirector, MannerPlan, list[Waypoint]]":
+    """As `prepare_director`. The schedule has met any timed marks already, and says when each place is reached."""
+    schedule = shot.schedule
+    assert schedule
+    locks = [kept_on_schedule(shot, lock) for lock in shot.locks]
+    shot = replace(shot, kept=shot.kept and kept_on_schedule(shot, shot.kept), locks=locks)
+    waypoints = [replace(each, frame=None) for each in asked] + waits_for_stands(performer, shot, asked)
+    seconds = np.arange(shot.clock.seconds(shot.frame_start), schedule.times[-1], 1 / shot.clock.fps)
+    plan = MannerPlan(performer.library, performer.ratio, shot, np.interp(seconds, schedule.times, schedule.distance))
+    return ShotDirector(performer, shot, scheduled_strides(performer, shot, plan.placed(waypoints))), plan, waypoints
+
+
+@dataclass(frozen=True, eq=False)
+class ShotDirector:
+    """Has the director make each stretch of new motion that a shot needs."""
+
+    performer: Performer
+    shot: Shot
+    strides: Strides | None  # as the ground and any schedule have them
+
+    @cached_property
+    def guide(self) -> Guide:
+        guide = make_guide(self.shot.path, self.performer.library.body.scale, self.performer.ratio, self.strides)
+        return replace(guide, ground=self.shot.ground)
+
+    @cached_property
+    def moves(self) -> Moves:
+        performer, shot = self.performer, self.shot
+        pushes = {self.timeline_frame(frame): push / performer.ratio for frame, push in shot.pushes.items()}
+        if shot.schedule:
+            model = Punctual(performer, shot.schedule)
+            return Moves(performer.library, model, self.guide, shot.seed, shot.effort, slows_for_bends=False)
+        return Moves(performer.library, performer.supplied, self.guide, shot.seed, shot.effort, pushes)
+
+    def with_steps(self, steps: Array | float) -> "ShotDirector":
+        """The director with the strides that stairs and slopes leave to steps so long, overall or at each sample."""
+        shot = self.shot
+        return replace(self, strides=strides(shot.path, shot.ground, self.performer.retargeter.target, steps))
+
+    def clock_after(self, kept: Kept | None) -> Clock:
+        return Clock(kept.frame_end, self.shot.clock.fps) if kept else self.shot.clock
+
+    def timeline_frame(self, scene_frame: int) -> int:
+        return round(self.shot.clock.seconds(scene_frame) * RATE)
+
+    def resolve(self, waypoints: Sequence[Waypoint], clock: Clock) -> list[ResolvedCue]:
+        shot = self.shot
+        return resolve(
+            self.performer.library, self.guide, in_order(waypoints, shot.path), shot.label, shot.speed, clock
+        )
+
+    def place_spans(self, waypoints: list[Waypoint], plan: MannerPlan) -> Work[list[Waypoint]]:
+        """The waypoints, with those that ranges of frames, styles and facings need."""
+
+        def outline(some: Sequence[Waypoint], until: float) -> Work[Outline]:
+            return self.outline((yield from self.direct(plan.placed(some), until)))
+
+        placed = yield from RangePlacer(plan.library, plan.ratio, self.shot, outline).placed(waypoints)
+        return plan.placed(placed)
+
+    def direct(self, waypoints: Sequence[Waypoint], until: float = np.inf) -> Work[Parts]:
+        """The kept frames and the new motion between them, as far as `until` metres at least."""
+        last, shift = self.shot.kept, 0
+        parts: Parts = [last] if last else []
+        for lock in self.shot.locks:
+            stretch = yield from self.lead_into(lock, last, shift, waypoints)
+            assert stretch.meets
+            last, shift = stretch.meets, stretch.meets.frame_start - lock.frame_start
+            parts += [stretch, last]
+        cues, edge = self.cues_after(last, waypoints)
+        if cues:
+            timeline = yield from self.direct_ending(cues, last, edge, until)
+            parts.append(NewMotion(timeline, self.clock_after(last), last))
+        return parts
+
+    def direct_ending(
+        self, cues: Sequence[ResolvedCue], kept: Kept | None, edge: History | None, until: float
+    ) -> Work[Timeline]:
+        """The new motion after the last kept frames, whose end is `edge`. With none kept, that is the whole take."""
+        shot, clock = self.shot, self.clock_after(kept)
+        if shot.schedule and shot.schedule.is_still and not kept:
+            return (yield from stand_still(self.performer, self.moves, cues[0], shot.schedule.times[-1]))
+        timeline = yield from direct(self.moves, _close_loop(cues) if shot.loop else cues, clock, edge, until)
+        if shot.schedule:
+            return play_on_schedule(timeline, self.guide, shot, clock.frame_start, None)
+        last_push = max(map(self.timeline_frame, shot.pushes), default=0)
+        return quickened(self.performer.library, timeline, self.guide, last_push)
+
+    def cues_after(self, kept: Kept | None, waypoints: Sequence[Waypoint]) -> tuple[list[ResolvedCue], History | None]:
+        """The cues that are still to come after these kept frames, and the motion to lead on from."""
+        cues = self.resolve(waypoints, self.clock_after(kept))
+        if kept is None:
+            return cues, None
+        edge = edge_of(self.performer, self.shot, kept, self.guide, cues, at_end=True)
+        stands_at_start = kept.distance[1] == 0 and edge.frames.label[-1] == IDLE  # so all of a wait there is to come
+        waiting = self.wait_at(cues, edge) if kept.stood[1] or stands_at_start else None
+        later = [cue for cue in cues if cue is not waiting and self.is_still_to_come(cue, kept, edge)]
+        if waiting and ((left := (waiting.waypoint.wait or 0) - kept.stood[1]) > 0 or later):
+            return [_rest_of_wait(waiting, edge, max(left, 0)), *later], edge  # time to spare is spent there too
+        return later, edge
+
+    def is_still_to_come(self, cue: ResolvedCue, kept: Kept, edge: History) -> bool:
+        """Whether a cue lies after kept frames. At their very end, so does an unmade stop or a mark not yet due."""
+        ahead = (cue.along - edge.along) / self.guide.scale
+        if abs(ahead) > PAST_KEPT:
+            return ahead > 0
+        is_unmade = (cue.stops or cue.waypoint.clip is not None) and cue.waypoint.at >= kept.distance[1] - AT_STOP
+        return is_unmade if cue.due is None else cue.due > 0
+
+    def wait_at(self, cues: Sequence[ResolvedCue], edge: History) -> ResolvedCue | None:
+        """The wait, if any, in the middle of which kept frames begin or end."""
+        near = [cue for cue in cues if abs(cue.along - edge.along) <= PAST_KEPT * self.guide.scale]
+        return next((cue for cue in near if cue.stops and not cue.waypoint.clip), None)
+
+    def lead_into(self, lock: Kept, last: Kept | None, shift: int, waypoints: Sequence[Waypoint]) -> Work[NewMotion]:
+        """The way to a locked range, which moves by the `shift` of the one before unless a timed mark lies between."""
+        clock = self.clock_after(last)
+        *_, end = everything = self.resolve(waypoints, clock)
+        edge = edge_of(self.performer, self.shot, lock, self.guide, everything, at_end=False)
+        cues, left = self.cues_after(last, waypoints)
+        earlier = [cue for cue in cues if cue.along < edge.along or cue.along == 0]
+        frame = lock.frame_start + (shift if all(cue.due is None for cue in earlier) else 0)
+        if lock.stood[0] and (waiting := self.wait_at(cues, edge)):
+            earlier = [cue for cue in earlier if cue.along < waiting.along]
+            turned = replace(waiting, waypoint=replace(waiting.waypoint, facing=edge.heading))
+            earlier.append(_rest_of_wait(turned, edge, lock.stood[0] if lock.floats else 0))
+        mark = replace(
+            next((cue for cue in everything if cue.along >= edge.along and cue.along > 0), end),
+            waypoint=Waypoint(self.guide.metres(edge.along), frame=frame),
+            along=edge.along,
+            due=None if lock.floats else clock.seconds(frame),
+            kept=edge,
+            enters=edge.frames,
+        )
+        timeline = yield from direct(self.moves, [*earlier, mark], clock, left)
+        if self.shot.schedule:
+            timeline = play_on_schedule(timeline, self.guide, self.shot, clock.frame_start, lock)
+        reached = clock.frame_start + len(timeline.on_scene_frames(clock.fps)) - 1
+        return NewMotion(timeline, clock, last, replace(lock, frame_start=reached))
+
+    def outline(self, parts: Parts) -> Outline:
+        """The label and the distance on each scene frame of these parts."""
+        outlines = []
+        for part in parts:
+            if isinstance(part, Kept):
+                count = len(part.motion)
+                outlines.append(Outline(np.full(count, -1, np.int64), np.linspace(*part.distance, count)))
+            else:
+                outlines.append(self.outline_of(part.timeline, part.own))
+        return Outline(*map(np.concatenate, zip(*outlines, strict=True)))
+
+    def outline_of(self, timeline: Timeline, frames: slice) -> Outline:
+        at = timeline.on_scene_frames(self.shot.clock.fps)[frames]
+        distance = self.guide.sample(self.guide.distance, between(timeline.played.along, at))
+        return Outline(timeline.frames.label[nearest_index(at, len(timeline))], distance)
+
+    def check_pushes(self, parts: Parts) -> None:
+        for frame in sorted(self.shot.pushes):
+            at, timeline = self.timeline_frame(frame), find_ending(parts)
+            if not (timeline and 0 < at < len(timeline) and timeline.played.engine[at] == self.performer.engine):
+                raise StridepathError(f"The push on frame {frame} comes when the character is not under way. Move it")
+
+
+def _rest_of_wait(cue: ResolvedCue, edge: History, seconds: float) -> ResolvedCue:
+    """The part of a cue's wait that lies outside the kept frames."""
+    return replace(cue, waypoint=replace(cue.waypoint, wait=seconds), along=edge.along, due=None)
+
+
+def _close_loop(cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:
+    """The cues of a take whose end leads into its own beginning."""
+    first, *middle, last = cues
+    if first.stops or last.stops:  # both ends are one place
+        first = replace(first, waypoint=replace(first.waypoint, wait=first.waypoint.wait or 0))
+        last = replace(last, waypoint=replace(last.waypoint, wait=last.waypoint.wait or 0))
+    return [first, *middle, replace(last, loops=True)]
