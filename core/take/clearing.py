@@ -30,7 +30,7 @@ SAME_FLOOR = 0.02
 def kept_clear(
     body: Body, shot: Shot, build: Build | None = None, poses: Mapping[str, Array] | None = None
 ) -> Work[tuple[Shot, list[str]]]:
-    """With its path steered round what it grazes, and a note of each such place. Raises Blocked.
+    """The shot with its path steered round what it grazes, and a note of each such place. Raises Blocked.
 
     Of the things that move, only floors count, and those that have `poses`, as (n, 4, 4) matrices.
     """
@@ -40,7 +40,7 @@ def kept_clear(
     seats = [cue for cue in shot.cues if isinstance(cue, Sit)]
     spared = [stretch for cue in seats for stretch in _at_seat(shot.path, cue, build)]
     obstacles = shot.ground.scenery.frozen({**_moving_floors(shot, body.scale), **(poses or {})})
-    ground = _resurveyed(shot.ground, shot.path, obstacles, body.scale) if poses else shot.ground
+    ground = _resurvey(shot.ground, shot.path, obstacles, body.scale) if poses else shot.ground
     ground = _off_seats(replace(ground, obstacles=obstacles), shot.path, seats, build)
     allowances = Allowances(_stops(shot.cues), spared, float(ground.floor[0]))
     try:
@@ -67,8 +67,8 @@ def _moving_floors(shot: Shot, scale: float) -> dict[str, Array]:
     return {name: np.eye(4)[None] for name in sorted(set(names.flat) - {""})}
 
 
-def _resurveyed(ground: Ground, path: Path, floors: Scenery, scale: float) -> Ground:
-    """With only this scenery underfoot."""
+def _resurvey(ground: Ground, path: Path, floors: Scenery, scale: float) -> Ground:
+    """The ground along the path, with only this scenery underfoot."""
     if ground.probe_of is None or not len(floors.faces):
         return ground
     surveyed = survey(path, ground.probe_of(floors), scale)
@@ -82,7 +82,7 @@ def _off_seats(ground: Ground, path: Path, seats: Sequence[Sit], build: Build) -
     floors = ground.obstacles.without({name for cue in small for name in cue.parts})
     if floors is ground.obstacles:
         return ground
-    bare = _resurveyed(ground, path, floors, build.scale)
+    bare = _resurvey(ground, path, floors, build.scale)
     is_on_seat = np.abs(bare.floor - ground.along(bare.distance)) > SAME_FLOOR * build.scale
     for first, last in runs(is_on_seat):
         before, after = ground.along(bare.distance[[max(first - 1, 0), min(last, len(is_on_seat) - 1)]])
@@ -92,7 +92,7 @@ def _off_seats(ground: Ground, path: Path, seats: Sequence[Sit], build: Build) -
 
 
 def _size_of(cue: Sit) -> Array:
-    """Of its seat's box, along X and Y."""
+    """The size of the box about a cue's seat, along X and Y."""
     assert cue.faces is not None
     return np.ptp(cue.faces[..., :2].reshape(-1, 2), axis=0)
 

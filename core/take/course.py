@@ -63,11 +63,11 @@ def read_course(performer: Performer, route: Route, times: Array) -> Course:
         is_named = np.array(route.labels)[rows.astype(np.int64)] == name
         gaits[is_named], is_free[is_named] = performer.library.find_gait(name), False
     usual = performer.library.find_gait(None)
-    gaits = _settled(gaits, stands, usual)
+    gaits = _settle_gaits(gaits, stands, usual)
     if usual == WALK and RUN in performer.library.gaits:
         is_hurried = _lasting(speed) > BREAKS_INTO_RUN * _speed_limits(performer, gaits)
         gaits[windows(is_hurried, round(SHORTEST_GAIT * RATE / 2)).any(axis=1) & is_free] = RUN
-        gaits = _settled(gaits, stands, usual)
+        gaits = _settle_gaits(gaits, stands, usual)
     course = Course(times, points, speed, stands & ~shuffles, shuffles, gaits)
     _check_speed(performer, course, route.name)
     return course
@@ -142,8 +142,8 @@ def _gaits_by_speed(library: Library, speed: Array) -> Array:
     return gaits
 
 
-def _settled(gaits: Array, stands: Array, usual: int) -> Array:
-    """A brief gait is part of its neighbour, a brief move is no run, and a stand has the gait that follows it."""
+def _settle_gaits(gaits: Array, stands: Array, usual: int) -> Array:
+    """The gaits with each brief one joined to its neighbour. A stand has the gait that follows it."""
     gaits = gaits.copy()
     for start, stop in runs(~stands):
         move = gaits[start:stop]

@@ -77,13 +77,13 @@ class MannerPlan:
 
     @cached_property
     def frame(self) -> Array:
-        """On which each of those places is reached."""
+        """The scene frame on which each of those places is reached."""
         if self.timing is None:
             return self.shot.frame_start + self.distance / self.speed * self.shot.clock.fps
         return self.shot.frame_start + np.searchsorted(np.maximum.accumulate(self.timing), self.distance)
 
     def placed(self, waypoints: Sequence[Waypoint]) -> list[Waypoint]:
-        """With a `manner` on each waypoint, and one added wherever that changes."""
+        """The waypoints with a `manner` on each, and one added wherever that changes."""
         if not (self.mixes or self.faces or self.shot.loop):
             return list(waypoints)
         ordered = in_order(waypoints, self.shot.path)
@@ -97,7 +97,7 @@ class MannerPlan:
         return [self._with_choice(waypoint, choices) for waypoint in ordered + changes]
 
     def notes(self, waypoints: Sequence[Waypoint]) -> list[str]:
-        """Of where the library has no clips to keep both the facing and the gait."""
+        """Notes of where the library has no clips to keep both the facing and the gait."""
         if not self.faces:
             return []
         ordered, library = in_order(waypoints, self.shot.path), self.library
@@ -119,7 +119,7 @@ class MannerPlan:
         ]
 
     def _choices(self, ordered: Sequence[Waypoint]) -> list[_Choice]:
-        """For each place."""
+        """The manner that plays at each place."""
         wishes = list(zip(self._gaits(ordered).tolist(), self._mix_numbers.tolist(), self._bearings, strict=True))
         chosen = {wish: self._choice(*wish) for wish in dict.fromkeys(wishes)}
         choices = list(dict.fromkeys(chosen.values()))
@@ -127,7 +127,7 @@ class MannerPlan:
         if self.shot.loop:  # it must arrive as it set out
             numbers[-min(round(SEAM / SPACING), len(numbers) // 2) :] = numbers[0]
         labels = [choice.label for choice in choices]
-        return [choices[n] for n in self._settled(numbers, labels, ordered)]
+        return [choices[n] for n in self._settle(numbers, labels, ordered)]
 
     def _choice(self, gait: int, mix_number: int, bearing: float | None) -> _Choice:
         mix = self._mix(mix_number)
@@ -135,7 +135,7 @@ class MannerPlan:
         return _Choice(label, mixed_pace(self.library, label, mix))
 
     def _with_choice(self, waypoint: Waypoint, choices: Sequence[_Choice]) -> Waypoint:
-        """Its stand is that of the gait that arrives."""
+        """The waypoint with the manner of its place. Its stand is that of the gait that arrives."""
         row = self._row(waypoint.at)
         style = main_style(self._mix(self._mix_numbers[row]))
         stand = stand_for(self.library, choices[max(row - 1, 0)].label, style)
@@ -159,14 +159,14 @@ class MannerPlan:
 
     @cached_property
     def _mix_numbers(self) -> Array:
-        """Of the one that holds at each place, or -1."""
+        """The index of the mix of styles that holds at each place, or -1."""
         return self._owners([cue for cue, _ in self.mixes])
 
     def _row(self, metres: float) -> int:
         return int(np.abs(self.distance - metres).argmin())
 
     def _gaits(self, ordered: Sequence[Waypoint]) -> Array:
-        """As they are asked for by label."""
+        """The gait that the cues ask for at each place."""
         gaits = np.full(len(self.distance), self.library.find_gait(self.shot.label), np.int64)
         for waypoint in ordered:
             if waypoint.label is not None:
@@ -209,7 +209,7 @@ class MannerPlan:
         ]
 
     def _twist(self, label: int, row: int) -> float:
-        """That the label needs at this place, to face what is to be faced."""
+        """The radians of twist that the label needs at this place, to face what is to be faced."""
         bearing = self._bearings[row]
         return 0.0 if bearing is None else twist_for(self.library, label, bearing)
 
@@ -232,8 +232,8 @@ class MannerPlan:
         covered = [cue.covers(self.frame, self.distance) for cue in self.faces]
         return np.any([np.zeros(len(self.distance), bool), *covered], axis=0)
 
-    def _settled(self, choices: Array, labels: Sequence[int], ordered: Sequence[Waypoint]) -> Array:
-        """With no manner too brief to play, and each change that is near another cue made at that cue."""
+    def _settle(self, choices: Array, labels: Sequence[int], ordered: Sequence[Waypoint]) -> Array:
+        """The choices with no manner too brief to play, and each change near another cue made at that cue."""
         is_busy = [each for each in ordered[1:-1] if each.stops or each.label or each.clip]
         ends = [0, *(self._row(waypoint.at) for waypoint in is_busy), len(choices)]
         for first, last in zip(ends, ends[1:], strict=False):

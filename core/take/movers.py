@@ -65,33 +65,33 @@ class _Cleared(NamedTuple):
 
 
 def dodges_for(performer: Performer, shot: Shot, build: Build) -> Work[Dodges]:
-    """For a shot that is only rehearsed, as a company's is. Raises Blocked."""
+    """What a shot that is only rehearsed, as a company's is, must do about movers. Raises Blocked."""
     if not (shot.ground.scenery and shot.ground.scenery.moving):
         return Dodges({}, {})
-    return (yield from _dodged(performer, replace(shot, effort=Effort.DRAFT), build)).dodges
+    return (yield from _dodge(performer, replace(shot, effort=Effort.DRAFT), build)).dodges
 
 
 def solve_among_movers(performer: Performer, shot: Shot, build: Build) -> Work[Result]:
     """Keeps the shot clear of its set and solves it, going round or waiting for whatever moves. Raises Blocked."""
 
     def make(seed: int) -> Work[Result]:
-        cleared = yield from _dodged(performer, replace(shot, seed=seed), build)
+        cleared = yield from _dodge(performer, replace(shot, seed=seed), build)
         return cleared.attempt.check().noting(cleared.notes)
 
     return (yield from best_take(make, shot.seed))
 
 
-def _dodged(performer: Performer, shot: Shot, build: Build) -> Work[_Cleared]:
+def _dodge(performer: Performer, shot: Shot, build: Build) -> Work[_Cleared]:
     """One take, made again with one more dodge for as long as it meets something."""
     body = performer.retargeter.target
-    cleared = yield from _solved(performer, shot, build, Dodges({}, {}))
+    cleared = yield from _solve_with(performer, shot, build, Dodges({}, {}))
     for _ in range(MOST_TRIES):
         meeting = _first_meeting(body, build, cleared)
         if meeting is None:
             return cleared
         for remedy in meeting.remedies():
             try:
-                cleared = yield from _solved(performer, shot, build, remedy)
+                cleared = yield from _solve_with(performer, shot, build, remedy)
                 break
             except StridepathError:  # there is no room to go round, or no time to wait
                 continue
@@ -103,7 +103,8 @@ def _dodged(performer: Performer, shot: Shot, build: Build) -> Work[_Cleared]:
     return cleared
 
 
-def _solved(performer: Performer, shot: Shot, build: Build, dodges: Dodges) -> Work[_Cleared]:
+def _solve_with(performer: Performer, shot: Shot, build: Build, dodges: Dodges) -> Work[_Cleared]:
+    """One take of the shot with these dodges."""
     waiting = replace(shot, cues=[*shot.cues, *dodges.stops])
     shot, notes = yield from kept_clear(performer.retargeter.target, waiting, build, dodges.poses)
     return _Cleared(shot, (yield from solve_once(performer, shot)), dodges, notes + dodges.notes)

@@ -37,17 +37,17 @@ class Sweep(NamedTuple):
 
     @property
     def reach(self) -> float:
-        """Of what it wears, in any direction."""
+        """The furthest that what is worn gets from the hips, in any direction."""
         return float(np.abs(self.worn).max(initial=0))
 
     def build(self, body: Body) -> Build:
-        """As wide as what it wears, which is what counts at a door."""
+        """The body's build, as wide as what it wears, which is what counts at a door."""
         bare = Build.of(body)
         return replace(bare, radius=float(np.abs(self.worn.imag).max(initial=bare.radius)))
 
 
 def sweep_of(performer: Performer, worn: Skin | None, gaits: Sequence[int], stands: bool = False) -> Work[Sweep]:
-    """From a few steps in each gait. If it `stands`, they end in a stand."""
+    """Measures the room of hands and props by a few steps in each gait. If it `stands`, they end in a stand."""
     body, library = performer.retargeter.target, performer.library
     hands = list(body.flesh.hands.values()) if body.flesh else []
     sweep = Sweep()

@@ -50,7 +50,7 @@ def clear_route(scenery: Scenery, build: Build, route: Route, floor: float) -> W
         on_floor = to_xyz(to_xy(points), np.interp(distance, stations.distance, track.floor))
         troubles = [stations.distance[[first, last - 1]] for first, last in runs(track.is_trouble)]
         try:
-            places = yield from _detoured(scenery.without(scenery.moving), build, on_floor, distance, stands, troubles)
+            places = yield from _detour(scenery.without(scenery.moving), build, on_floor, distance, stands, troubles)
         except StridepathError as error:
             raise StridepathError(f"The route of {route.name!r} runs into {blocked.name!r}. {error}") from None
         shift = np.abs(places - to_xy(points)).max()
@@ -68,7 +68,7 @@ def _stands(times: Array, distance: Array, build: Build) -> list[tuple[int, int]
     return [(first, last) for first, last in runs(is_still) if times[last] - times[first] >= SHORTEST_STAND]
 
 
-def _detoured(
+def _detour(
     scenery: Scenery, build: Build, points: Array, distance: Array, stands: list[tuple[int, int]], troubles: list[Array]
 ) -> Work[Array]:
     """Complex places in place of the (n, 3) points, with a way found round each span of `distance` in `troubles`.
@@ -81,16 +81,14 @@ def _detoured(
         rows = slice(start, end + 1)
         own = [span for span in troubles if span[0] <= distance[end] and span[1] >= distance[start]]
         if own and distance[end] - distance[start] > build.radius:
-            places[rows] = yield from _detoured_move(scenery, build, points[rows], distance[rows], own)
+            places[rows] = yield from _detour_move(scenery, build, points[rows], distance[rows], own)
     for first, last in stands:
         moved = places[[first, last]] - to_xy(points[[first, last]])
         places[first : last + 1] = to_xy(points[first : last + 1]) + moved[np.abs(moved).argmax()]
     return places
 
 
-def _detoured_move(
-    scenery: Scenery, build: Build, points: Array, distance: Array, troubles: list[Array]
-) -> Work[Array]:
+def _detour_move(scenery: Scenery, build: Build, points: Array, distance: Array, troubles: list[Array]) -> Work[Array]:
     """Complex places. A long way round takes over more of the move, so that it need not be hurried."""
     for lead in np.array(LEADS) * build.reach:
         is_near = np.any([(distance >= low - lead) & (distance <= high + lead) for low, high in troubles], axis=0)

@@ -20,7 +20,7 @@ from stridepath.core.planners.agents.crowds import learned_steering
 from stridepath.core.planners.agents.movers import Limits, Movers
 from stridepath.core.planners.agents.planning import plan_stories
 from stridepath.core.planners.agents.policies import CHASING, GOING
-from stridepath.core.planners.agents.rehearsal import STEP, Margins, Played, Rehearsal, Scene, Tactics
+from stridepath.core.planners.agents.rehearsal import STEP, Margins, Playthrough, Scene, SceneRehearsal, Tactics
 from stridepath.core.planners.agents.roles import Role
 from stridepath.core.planners.agents.teacher import taught_velocities
 from stridepath.core.planners.agents.terrain import survey
@@ -87,7 +87,7 @@ def test_whatever_is_wanted_a_mover_keeps_to_its_speed_and_turning():
     for step in range(100):
         if step % 10 == 0:
             wanted = 10 * (rng.standard_normal((50, 2)) @ [1, 1j])
-        before, movers = movers, movers.steered(wanted, limits.speed, STEP)
+        before, movers = movers, movers.steer(wanted, limits.speed, STEP)
         turns = np.abs(np.angle(movers.headings / before.headings)) / STEP
         assert (np.abs(movers.places - before.places) / STEP <= limits.speed + 1e-9).all()
         assert (turns <= limits.turn_rate + 1e-9).all() and (turns * movers.speeds <= 4.5).all()
@@ -128,7 +128,7 @@ def test_whatever_the_policy_does_no_disc_enters_another_or_a_thin_wall(seed):
     ring = 2 * np.exp(2j * np.pi * (np.arange(8) + 0.5) / 8)
     roles = [role(str(n), place, speed=1 + n / 2, rival=(n + 4) % 8) for n, place in enumerate(ring)]
     tactics = Tactics(np.zeros(8, bool), np.zeros(8), np.full(8, np.inf))
-    played = run(Rehearsal(scene_of(roles, 4, wall=wall), to_xyz(ring), policy(seed, 8 * seed), tactics).play())
+    played = run(SceneRehearsal(scene_of(roles, 4, wall=wall), to_xyz(ring), policy(seed, 8 * seed), tactics).play())
     places, (a, b) = to_xy(played.points), np.triu_indices(8, 1)
     assert np.abs(np.diff(places, axis=0)).sum(axis=0).min() > 0.3
     assert np.abs(places[:, a] - places[:, b]).min() > 0.66 - 1e-6 and outside(places, *wall).min() > 0.31
@@ -189,7 +189,7 @@ def test_a_zigzag_gets_signposts_and_a_gentle_bend_does_not():
     def helped(*corners):
         places = np.interp(np.linspace(0, len(corners) - 1, 70), range(len(corners)), corners)
         tactics = Tactics(np.zeros(1, bool), np.zeros(1), np.full(1, np.inf))
-        played = Played(tactics, to_xyz(places)[:, None], np.array([69 * STEP]), np.full(1, np.inf), np.zeros(1))
+        played = Playthrough(tactics, to_xyz(places)[:, None], np.array([69 * STEP]), np.full(1, np.inf), np.zeros(1))
         return with_help(scene, played, np.random.default_rng(0))
 
     assert helped(0, 4 + 0.8j, 8) is None

@@ -121,6 +121,6 @@ def test_a_hero_who_blocks_the_way_is_named_unless_on_another_floor():
 
 
 def test_the_planner_steers_by_the_function_that_it_is_given():
-    slowly = Conditions(steering=lambda situation: situation.bearings.direction * situation.speeds / 2)
+    slowly = Conditions(steering=lambda situation: situation.flow.direction * situation.speeds / 2)
     (route,) = run(plan_routes(street()[:1], [Walker(0, 3, 1)], False, 0, slowly))
     assert route.times[-1] == pytest.approx(LENGTH / 1.5, abs=0.15)

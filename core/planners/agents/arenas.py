@@ -80,9 +80,9 @@ class Arena:
 
     def move(self, wanted: Array) -> Contacts:
         before = self.movers
-        after = before.steered(wanted, before.top_speeds(self.aims), STEP)
+        after = before.steer(wanted, before.top_speeds(self.aims), STEP)
         rooms = self.room(np.c_[(before.places + after.places) / 2, after.places]).min(axis=1)
-        self.movers = after.held_back(before, rooms >= 0)
+        self.movers = after.hold_back(before, rooms >= 0)
         self.pairs = orca.close_pairs(self.movers.places, senses.SIGHT)
         a, b = self.pairs
         gaps = np.full(len(rooms), np.inf)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...arrays import Array, norm, to_xy
 from .movers import direction_of
-from .rehearsal import STEP, Played, Scene, Tactics
+from .rehearsal import STEP, Playthrough, Scene, Tactics
 from .terrain import covered
 
 REACTIONS = (0.3, 0.8)  # seconds after which each sets off
@@ -42,7 +42,7 @@ class _Trouble(NamedTuple):
     left: Array  # metres of its way
 
 
-def _troubles(scene: Scene, played: Played) -> _Trouble:
+def _troubles(scene: Scene, played: Playthrough) -> _Trouble:
     found = _Trouble(*np.zeros((3, len(scene.roles))))
     for n, (role, way) in enumerate(zip(scene.roles, scene.terrain.ways, strict=True)):
         if way is None:
@@ -80,7 +80,7 @@ def _turns(steps: Array) -> Array:
     return np.abs(np.angle(steps[1:] * steps[:-1].conj()))
 
 
-def with_help(scene: Scene, played: Played, rng: np.random.Generator) -> Tactics | None:
+def with_help(scene: Scene, played: Playthrough, rng: np.random.Generator) -> Tactics | None:
     """Signposts first. If that is not enough, those in trouble who go one way wait for those who go the other."""
     tactics = played.tactics
     lost, late, _ = _troubles(scene, played)
@@ -102,7 +102,7 @@ def with_help(scene: Scene, played: Played, rng: np.random.Generator) -> Tactics
     return tactics._replace(sets_off=sets_off)
 
 
-def faults(scene: Scene, played: Played) -> tuple[float, ...]:
+def faults(scene: Scene, played: Playthrough) -> tuple[float, ...]:
     """By which the best rehearsal is chosen: those who fail, and then the seconds that are wasted or look bad."""
     lost, _, left = _troubles(scene, played)
     speeds = np.array([role.speed for role in scene.roles])
@@ -122,7 +122,7 @@ def _left(way: Array, points: Array) -> Array:
     return apart.min(axis=1) + along[-1] - along[apart.argmin(axis=1)]
 
 
-def when_to_give_up(scene: Scene, played: Played, n: int) -> float:
+def when_to_give_up(scene: Scene, played: Playthrough, n: int) -> float:
     """One who never gets there stops as near as it gets, and does not mill about.
 
     One who is about to be caught gives in, so that its chaser comes to one clean stop.

@@ -23,7 +23,7 @@ def learned_steering(weights: Weights) -> Steering:
 
 def _chosen(weights: Weights, situation: Situation, preferred: Array) -> Array:
     """Each aims far off along its preferred velocity. Companions take no notice of each other."""
-    count, bearings = len(preferred), situation.bearings
+    count, flow = len(preferred), situation.flow
     everyone = Bodies.joined(situation.walkers, situation.others.pick(np.isfinite(situation.futures[:, 0])))
     others = len(everyone.places) - count
     preferred = np.r_[preferred, np.zeros(others)]
@@ -34,8 +34,8 @@ def _chosen(weights: Weights, situation: Situation, preferred: Array) -> Array:
     movers = Movers(limits, everyone.places, headings, np.abs(everyone.velocities), np.zeros(len(speeds)), trails)
     aims = Aims.at(everyone.places + direction_of(preferred) * senses.FAR * everyone.scales)
 
-    rooms = np.r_[bearings.room, np.full((others, 2), np.inf)][:, None]
-    aways = np.r_[bearings.away, np.zeros((others, 2))][:, None]
+    rooms = np.r_[flow.room, np.full((others, 2), np.inf)][:, None]
+    aways = np.r_[flow.away, np.zeros((others, 2))][:, None]
 
     def room(places: Array) -> Array:
         beside = rooms + orca.inner((places - everyone.places[:, None])[..., None], aways)

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ...arrays import Array
-from ..crowd.bearings import Bearings
+from ..crowd.flow import FlowSample
 from ..crowd.people import Bodies, Heroes
 from ..crowd.steering import Situation, dodge_others
 from .movers import Movers
@@ -18,6 +18,6 @@ def dodge_heroes(movers: Movers, heights: Array, wanted: Array, room: Room, hero
     a, b = np.nonzero(np.outer(np.abs(wanted) > 0, np.ones(len(futures), bool)))
     matter = Bodies.joined(walkers, others).on_one_level(a, count + b)
     wall = nearest_wall(movers.places, limits.scale, room)
-    flow = Bearings(movers.headings, wall.room[:, None], wall.away[:, None], np.zeros(count), heights)
+    flow = FlowSample(movers.headings, wall.room[:, None], wall.away[:, None], np.zeros(count), heights)
     situation = Situation(walkers, limits.speed, flow, np.arange(count, dtype=np.int64), others, futures)
     return dodge_others(situation, wanted, a[matter], b[matter])

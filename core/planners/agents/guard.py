@@ -15,7 +15,9 @@ STEP_SHARES = (0.6, 0.3, 0.0)  # to which a step that would still touch is cut, 
 CHECKS = np.linspace(0, 1, 5)[1:]  # shares of a step at which it is checked, so that nothing thin is stepped through
 
 
-def guarded_step(movers: Movers, wanted: Array, top_speeds: Array, room: Room, pairs: Pairs, seconds: float) -> Movers:
+def step_under_guard(
+    movers: Movers, wanted: Array, top_speeds: Array, room: Room, pairs: Pairs, seconds: float
+) -> Movers:
     """No disc ends it in an obstacle or in another, unless it began so, and then it is no deeper."""
     wall = nearest_wall(movers.places, movers.limits.scale, room)
     toward, allowed = _closing_limits(movers, wall, pairs, seconds)
@@ -25,12 +27,12 @@ def guarded_step(movers: Movers, wanted: Array, top_speeds: Array, room: Room, p
     aside = np.where(np.abs(aside) > TINY, aside, wanted)  # one who cannot go yet can still turn
     approach = orca.inner(toward, movers.headings[:, None])
     braked = np.where(approach > TINY, allowed / np.maximum(approach, TINY), np.inf).min(axis=1)
-    moved = movers.steered(aside, np.minimum(top_speeds, braked), seconds)
+    moved = movers.steer(aside, np.minimum(top_speeds, braked), seconds)
 
     shares = np.ones(len(wanted))
-    while (touching := _touching(movers, moved.held_back(movers, shares), room, pairs) & (shares > 0)).any():
+    while (touching := _touching(movers, moved.hold_back(movers, shares), room, pairs) & (shares > 0)).any():
         shares[touching] = [next(less for less in STEP_SHARES if less < share) for share in shares[touching]]
-    return moved.held_back(movers, shares)
+    return moved.hold_back(movers, shares)
 
 
 def _closing_limits(movers: Movers, wall: Wall, pairs: Pairs, seconds: float) -> tuple[Array, Array]:

@@ -39,7 +39,7 @@ class Block(NamedTuple):
     facing: complex = 1
 
 
-class Plan(NamedTuple):
+class FloorPlan(NamedTuple):
     blocks: list[Block]
     extent: complex = 7 + 7j  # half the size of the part where spots may be
     may_ring: bool = True
@@ -72,52 +72,52 @@ def _some_pillars(rng: np.random.Generator, count: int, reach: float) -> list[Bl
     return [Block(_point(rng, reach), complex(*rng.uniform(0.15, 0.7, 2)), _facing(rng)) for _ in range(count)]
 
 
-def _open(rng: np.random.Generator) -> Plan:
-    return Plan([])
+def _open(rng: np.random.Generator) -> FloorPlan:
+    return FloorPlan([])
 
 
-def _pillars(rng: np.random.Generator) -> Plan:
-    return Plan(_some_pillars(rng, rng.integers(6, 15), 5.5))
+def _pillars(rng: np.random.Generator) -> FloorPlan:
+    return FloorPlan(_some_pillars(rng, rng.integers(6, 15), 5.5))
 
 
-def _walls(rng: np.random.Generator) -> Plan:
+def _walls(rng: np.random.Generator) -> FloorPlan:
     halves = [(_point(rng, 4.0), rng.uniform(1, 2.6) * _facing(rng)) for _ in range(rng.integers(2, 4))]
-    return Plan([_wall(middle - half, middle + half) for middle, half in halves] + _some_pillars(rng, 3, 5.5))
+    return FloorPlan([_wall(middle - half, middle + half) for middle, half in halves] + _some_pillars(rng, 3, 5.5))
 
 
-def _rooms(rng: np.random.Generator) -> Plan:
+def _rooms(rng: np.random.Generator) -> FloorPlan:
     """Two rooms with a door or two between them, or three with one between each two."""
     half = complex(rng.uniform(6, 8), rng.uniform(3, 6))
     middle = rng.uniform(-1, 1)
     south, north = complex(middle, -half.imag), complex(middle, half.imag)
     if half.imag < 4.5:
-        return Plan(_walls_around(half) + _wall_with_door(rng, south, north), half, False)
+        return FloorPlan(_walls_around(half) + _wall_with_door(rng, south, north), half, False)
     blocks = _walls_around(half) + _wall_with_door(rng, south, middle) + _wall_with_door(rng, middle, north)
     if rng.random() < 0.5:
         blocks += _wall_with_door(rng, middle, half.real)
-    return Plan(blocks, half, False)
+    return FloorPlan(blocks, half, False)
 
 
-def _dead_ends(rng: np.random.Generator) -> Plan:
+def _dead_ends(rng: np.random.Generator) -> FloorPlan:
     blocks = _some_pillars(rng, 2, 5.5)
     for middle in _facing(rng) * np.array([3.0, -3.0]) if rng.random() < 0.5 else [_point(rng, 1.5)]:
         half = complex(rng.uniform(0.7, 1.4), rng.uniform(1, 2))
         corners = middle + _facing(rng) * np.array([-half, half.conjugate(), half, -half.conjugate()])
         blocks += [_wall(corners[n], corners[n + 1]) for n in range(3)]
-    return Plan(blocks)
+    return FloorPlan(blocks)
 
 
-def _passage(rng: np.random.Generator) -> Plan:
+def _passage(rng: np.random.Generator) -> FloorPlan:
     half = complex(8.4, rng.uniform(1.3, 2.5))
-    return Plan(_walls_around(half), half, False)
+    return FloorPlan(_walls_around(half), half, False)
 
 
-def _hall(rng: np.random.Generator) -> Plan:
+def _hall(rng: np.random.Generator) -> FloorPlan:
     half = complex(*rng.uniform(6, 8.4, 2))
-    return Plan(_walls_around(half) + _some_pillars(rng, rng.integers(3, 10), 4.5), half, False)
+    return FloorPlan(_walls_around(half) + _some_pillars(rng, rng.integers(3, 10), 4.5), half, False)
 
 
-KINDS: dict[str, Callable[[np.random.Generator], Plan]] = {
+KINDS: dict[str, Callable[[np.random.Generator], FloorPlan]] = {
     "open": _open,
     "pillars": _pillars,
     "walls": _walls,
@@ -137,16 +137,16 @@ class Layouts:
     routes: Array  # (floors * SPOTS, SIDE, SIDE) metres to each spot by the best way, a little more past obstacles
 
     def room(self, floors: Array, places: Array) -> Array:
-        """At (agents, n) places."""
-        return _interpolated(self.rooms, floors, places)
+        """The metres to the nearest wall at (agents, n) places."""
+        return _interpolate(self.rooms, floors, places)
 
     def left(self, floors: Array, goals: Array, places: Array) -> Array:
-        """From each place to a spot. NO_WAY or more where there is no way."""
-        return _interpolated(self.routes, floors * SPOTS + goals, places[:, None])[:, 0]
+        """The metres from each place to a spot. It is NO_WAY or more where there is no way."""
+        return _interpolate(self.routes, floors * SPOTS + goals, places[:, None])[:, 0]
 
     def onward(self, floors: Array, goals: Array, places: Array) -> Array:
         """The direction of that way."""
-        around = _interpolated(self.routes, floors * SPOTS + goals, places[:, None] + FEELERS)
+        around = _interpolate(self.routes, floors * SPOTS + goals, places[:, None] + FEELERS)
         return direction_of(-(around * FEELERS).sum(axis=1))
 
 
@@ -164,7 +164,7 @@ def draw_layouts(count: int, rng: np.random.Generator) -> Work[Layouts]:
     return Layouts(rooms, spots, routes.reshape(-1, SIDE, SIDE))
 
 
-def _floor(kind: Callable[[np.random.Generator], Plan], rng: np.random.Generator) -> tuple[Array, list[complex]]:
+def _floor(kind: Callable[[np.random.Generator], FloorPlan], rng: np.random.Generator) -> tuple[Array, list[complex]]:
     while True:
         plan = kind(rng)
         room = np.full(PLACES.shape, MOST_ROOM, np.float32)
@@ -176,7 +176,7 @@ def _floor(kind: Callable[[np.random.Generator], Plan], rng: np.random.Generator
             return room, spots
 
 
-def _spots(plan: Plan, room: Array, rng: np.random.Generator) -> list[complex]:
+def _spots(plan: FloorPlan, room: Array, rng: np.random.Generator) -> list[complex]:
     """On a ring, so that everyone meets in the middle; or the first half on one side and the rest on the other."""
     if plan.may_ring and rng.random() < 0.4:
         ring = rng.uniform(*RING) * np.exp(2j * np.pi * np.arange(SPOTS) / SPOTS)
@@ -186,7 +186,7 @@ def _spots(plan: Plan, room: Array, rng: np.random.Generator) -> list[complex]:
     else:
         x = rng.uniform(0.2, 1, (SPOTS, SPOTS_TRIED)) * np.repeat([-1, 1], SPOTS // 2)[:, None]
         choices = x * plan.extent.real + 1j * rng.uniform(-1, 1, x.shape) * plan.extent.imag
-    rooms = _interpolated(room[None], np.zeros(SPOTS, np.int64), choices)
+    rooms = _interpolate(room[None], np.zeros(SPOTS, np.int64), choices)
     spots: list[complex] = []
     for places, free in zip(choices, rooms > SPOT_ROOM, strict=True):
         apart = np.abs(places[:, None] - np.array(spots)).min(axis=1, initial=np.inf) > SPOT_SPACING
@@ -225,8 +225,8 @@ def _sweep(left: Array, efforts: Array) -> None:
             np.minimum(left[row, here], left[source, there] + length * efforts[source, there], out=left[row, here])
 
 
-def _interpolated(grids: Array, which: Array, places: Array) -> Array:
-    """Bilinearly, each row of places in its own grid."""
+def _interpolate(grids: Array, which: Array, places: Array) -> Array:
+    """The grids' values at each row of places, each row in its own grid, found bilinearly."""
     x, y = (_in_cells(part) for part in (places.real, places.imag))
     i, j = np.floor(x), np.floor(y)
     cells = (i * SIDE + j).astype(np.int64) + which[:, None] * SIDE**2

@@ -79,8 +79,8 @@ class Movers:
         stopping = receding + np.sqrt(2 * braking * left)
         return np.where(aims.flees, self.limits.speed, np.minimum(self.limits.speed, stopping))
 
-    def steered(self, wanted: Array, top_speeds: Array, seconds: float) -> "Movers":
-        """After a step in which each does what it can to have its wanted velocity."""
+    def steer(self, wanted: Array, top_speeds: Array, seconds: float) -> "Movers":
+        """The agents after a step in which each does what it can to have its wanted velocity."""
         limits = self.limits
         angles = np.where(np.abs(wanted) > NO_WISH, np.angle(wanted * self.headings.conj()), 0)
         targets = np.minimum(np.abs(wanted), top_speeds) * np.interp(np.abs(angles), WIDE_ANGLES, (1, TURNING_SPEED))
@@ -95,8 +95,8 @@ class Movers:
         trails = self.trails - (places[:, None] - self.trails) * np.expm1(-seconds / MEMORIES)
         return Movers(limits, places, self.headings * half_turn**2, speeds, turns, trails)
 
-    def held_back(self, before: "Movers", shares: Array) -> "Movers":
-        """With only these shares of the step from `before` taken."""
+    def hold_back(self, before: "Movers", shares: Array) -> "Movers":
+        """The agents with only these shares of the step from `before` taken."""
         return replace(self, places=before.places + (self.places - before.places) * shares, speeds=self.speeds * shares)
 
     def gaps(self, a: Array, b: Array) -> Array:

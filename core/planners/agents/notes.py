@@ -5,7 +5,7 @@ import numpy as np
 from ...arrays import Array, norm, to_xy
 from . import senses
 from .arenas import ARRIVED
-from .rehearsal import STEP, Played, Scene
+from .rehearsal import STEP, Playthrough, Scene
 
 NOT_ARRIVING = "does not arrive"
 NOT_CATCHING = "does not catch"
@@ -17,7 +17,7 @@ NOTED_NUDGE = 0.05
 STILL = 0.1  # the most that one who has stopped has moved lately
 
 
-def notes_on(scene: Scene, played: Played, n: int) -> list[str]:
+def notes_on(scene: Scene, played: Playthrough, n: int) -> list[str]:
     role, notes = scene.roles[n], []
     if (moved := abs(to_xy(played.points[0, n] - role.start))) > NOTED_NUDGE * role.build.scale:
         notes.append(f"{role.name!r} starts {100 * moved:.0f} cm from where it was put, to have room")
@@ -38,7 +38,7 @@ def is_catch(note: str) -> bool:
     return f"' {CATCHING} " in note
 
 
-def _failure(scene: Scene, played: Played, n: int) -> str:
+def _failure(scene: Scene, played: Playthrough, n: int) -> str:
     role, last = scene.roles[n], played.points[-1]
     if role.rival is None:
         end, failure = role.goal, f"{role.name!r} {NOT_ARRIVING}"
@@ -47,7 +47,7 @@ def _failure(scene: Scene, played: Played, n: int) -> str:
     return f"{failure}, and ends {norm(end - last[n]):.1f} m away. {_cause(scene, played, n)}"
 
 
-def _cause(scene: Scene, played: Played, n: int) -> str:
+def _cause(scene: Scene, played: Playthrough, n: int) -> str:
     """The time is blamed only if more of it could help."""
     role, last = scene.roles[n], played.points[-1]
     if scene.terrain.barriers[n]:
@@ -73,8 +73,8 @@ def _cause(scene: Scene, played: Played, n: int) -> str:
     return "The time runs out: simulate for longer, or give it a faster gait"
 
 
-def _have_stopped(scene: Scene, played: Played) -> Array:
-    """For each, at the end. One who has hardly set off has not."""
+def _have_stopped(scene: Scene, played: Playthrough) -> Array:
+    """Whether each agent is at rest at the end. One who has hardly set off has not stopped."""
     lately = played.points[-1 - round(LATELY / STEP) :]
     scales = np.array([role.build.scale for role in scene.roles])
     is_still = norm(lately - lately[-1]).max(axis=0) < STILL * scales

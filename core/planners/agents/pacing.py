@@ -19,12 +19,12 @@ SHORTEST_WALK = 1.5  # seconds
 
 
 class Pacer:
-    """Its arrays have a row for each agent."""
+    """Remembers which agents have paused, so that none creeps or stutters."""
 
     def __init__(self, count: int) -> None:
         self.paused_until = np.full(count, -np.inf)  # seconds
 
-    def paced(self, movers: Movers, wanted: Array, goes: Array, time: float, seconds: float) -> Array:
+    def pace(self, movers: Movers, wanted: Array, goes: Array, time: float, seconds: float) -> Array:
         """The velocities to ask for in this step. Those for whom `goes` does not hold come to a stop."""
         walk = _walking_speeds(movers)
         shares = np.abs(wanted) / walk
@@ -44,7 +44,7 @@ def easy_speeds(movers: Movers, aims: Aims, terrain: Terrain, points: Array) -> 
     """The fastest that each may go on its slope, in its bend, and so as to stop at its aim."""
     speeds, scales = movers.limits.speed, movers.limits.scale
     reach, limits = GRADE_REACH * scales, UNHURRIED.at(speeds, scales)
-    ahead, behind = (terrain.followed(points, movers.places + side * reach * movers.headings) for side in (1, -1))
+    ahead, behind = (terrain.floor_points(points, movers.places + side * reach * movers.headings) for side in (1, -1))
     on_the_slope = climbing_speeds(speeds, np.abs(ahead - behind)[:, 2] / (2 * reach), scales)
     in_the_bend = np.maximum(limits.sideways / (np.abs(movers.turns) + TINY), SLOWEST_TURNING * _walking_speeds(movers))
     return np.min([on_the_slope, in_the_bend, movers.top_speeds(aims, limits.braking)], axis=0)

@@ -20,7 +20,7 @@ from ...work import Work, as_stage, ready
 from ..crowd.people import Hero, Heroes
 from .notes import is_failure
 from .planning import Story, clear_starts, plan_stories
-from .rehearsal import BERTH_REACH, STEP, Berth, Margins, Scene
+from .rehearsal import MARGIN_REACH, STEP, LocalMargin, Margins, Scene
 from .roles import Role
 from .terrain import survey
 from .touches import beads_of, mutual_depths, wall_touches
@@ -45,7 +45,7 @@ class Player(NamedTuple):
     worn: Skin | None = None
 
 
-class Performed(NamedTuple):
+class PerformedAgents(NamedTuple):
     routes: list[Route]
     results: list[Result]  # whose reports say what became of each
 
@@ -59,7 +59,7 @@ def perform(
     bake: Callable[[list[Route], int], Work[Result]],
     heroes: Sequence[Hero] = (),
     give_cues: Callable[[list[Route]], Work[list[Route]]] = ready,
-) -> Work[Performed]:
+) -> Work[PerformedAgents]:
     """`bake` makes the body for one of the routes. `steering` may take minutes, so the rest is checked first.
 
     The agents go round the `heroes`. `give_cues` makes of the planned routes those that are to be walked.
@@ -73,7 +73,7 @@ def perform(
     narrower, failures = scene, len(roles)
     for attempt in range(TRIES):
         times, stories = yield from plan_stories(scene, weights, seed)
-        if _failures(stories) > failures and attempt < OTHER_WAYS:  # the wider berth has shut a door
+        if _failures(stories) > failures and attempt < OTHER_WAYS:  # the wider margin has shut a door
             scene, seed = narrower, seed + 1
             times, stories = yield from plan_stories(scene, weights, seed)
         narrower, failures = scene, min(failures, _failures(stories))
@@ -86,8 +86,8 @@ def perform(
         touches = yield from wall_touches(bodies, scene.terrain)
         depths = yield from mutual_depths(bodies)
         if not touches and not depths.any():
-            return Performed(routes, results)
-        scene = replace(scene, margins=_widened(scene.margins, touches, depths, scales))
+            return PerformedAgents(routes, results)
+        scene = replace(scene, margins=_widen(scene.margins, touches, depths, scales))
     n, what = (touches[0].agent, "an obstacle") if touches else (int(depths.argmax()), "another agent")
     raise StridepathError(
         f"{roles[n].name!r} cannot be kept from touching {what}. Give it more room, or a gait that takes less"
@@ -98,13 +98,14 @@ def _failures(stories: Sequence[Story]) -> int:
     return sum(is_failure(note) for story in stories for note in story.notes)
 
 
-def _widened(margins: Margins, touches: Sequence[Berth], depths: Array, scales: Array) -> Margins:
-    berths: list[Berth] = []
+def _widen(margins: Margins, touches: Sequence[LocalMargin], depths: Array, scales: Array) -> Margins:
+    """The margins, widened by as much as the finished bodies touched walls and each other."""
+    local: list[LocalMargin] = []
     for n, place, metres in sorted(touches, key=lambda touch: -touch.metres):
-        if not any(berth.agent == n and abs(berth.place - place) < BERTH_REACH[0] * scales[n] for berth in berths):
-            berths.append(Berth(n, place, metres + WIDER * scales[n]))
+        if not any(margin.agent == n and abs(margin.place - place) < MARGIN_REACH[0] * scales[n] for margin in local):
+            local.append(LocalMargin(n, place, metres + WIDER * scales[n]))
     from_people = margins.from_people + depths / 2 + WIDER * scales * (depths > 0)
-    return Margins(margins.from_walls, from_people, (*margins.berths, *berths))
+    return Margins(margins.from_walls, from_people, (*margins.local, *local))
 
 
 def _route(player: Player, times: Array, story: Story, stories: Sequence[Story]) -> Route:

@@ -13,7 +13,7 @@ from . import senses
 from .coaching import REACTIONS, faults, when_to_give_up, with_help
 from .movers import Movers, direction_of
 from .notes import notes_on
-from .rehearsal import STEP, Played, Rehearsal, Scene, Tactics, sight_pairs
+from .rehearsal import STEP, Playthrough, Scene, SceneRehearsal, Tactics, sight_pairs
 
 REHEARSALS = (4, 12)
 MOST_REHEARSED = 100_000  # steps of all the agents, after which the fewer of those must do
@@ -45,7 +45,7 @@ def plan_stories(scene: Scene, weights: Weights, seed: int) -> Work[tuple[Array,
     played = yield from _best_rehearsal(scene, starts, weights, first, rng)
     gives_up = np.array([when_to_give_up(scene, played, n) for n in range(count)])
     if np.isfinite(gives_up).any():
-        played = yield from Rehearsal(scene, starts, weights, played.tactics._replace(gives_up=gives_up)).play()
+        played = yield from SceneRehearsal(scene, starts, weights, played.tactics._replace(gives_up=gives_up)).play()
 
     times = np.linspace(0, scene.seconds, 1 + int(np.ceil(scene.seconds / STEP)))
     points = smooth(between(played.points, times / STEP), SMOOTHING / STEP, keep_slope=True)
@@ -54,12 +54,12 @@ def plan_stories(scene: Scene, weights: Weights, seed: int) -> Work[tuple[Array,
 
 def _best_rehearsal(
     scene: Scene, starts: Array, weights: Weights, tactics: Tactics, rng: np.random.Generator
-) -> Work[Played]:
+) -> Work[Playthrough]:
     """Those who must pass each other are given a few tries even if all goes well, since some are more graceful."""
     travellers = sum(role.goal is not None for role in scene.roles)
-    rehearsals: list[Played] = []
+    rehearsals: list[Playthrough] = []
     while len(rehearsals) < REHEARSALS[1]:
-        rehearsals.append((yield from Rehearsal(scene, starts, weights, tactics).play()))
+        rehearsals.append((yield from SceneRehearsal(scene, starts, weights, tactics).play()))
         helped = with_help(scene, rehearsals[-1], rng)
         has_enough = len(rehearsals) >= REHEARSALS[0]
         is_dear = sum(played.points[..., 0].size for played in rehearsals) > MOST_REHEARSED
@@ -76,7 +76,7 @@ def clear_starts(scene: Scene) -> Array:
     for role, clearance in zip(scene.roles, terrain.clearance(given, to_xy(given)[:, None])[:, 0], strict=True):
         if not clearance:
             raise StridepathError(f"{role.name!r} starts inside an obstacle, or off the ground. Move its start")
-    points = terrain.followed(given, to_xy(given))
+    points = terrain.floor_points(given, to_xy(given))
     for _ in range(NUDGES):
         movers = Movers.standing(limits, to_xy(points), np.ones(len(given), complex))
         wall = senses.nearest_wall(movers.places, limits.scale, partial(scene.room, given))
@@ -89,7 +89,7 @@ def clear_starts(scene: Scene) -> Array:
         stuck = (wall.room < 0) | np.isin(np.arange(len(given)), a)
         if not stuck.any():
             break
-        points = terrain.followed(points, movers.places + pushes)
+        points = terrain.floor_points(points, movers.places + pushes)
     stuck |= norm(points - given) > FURTHEST_NUDGE * limits.scale
     if stuck.any():
         n = int(np.argmax(stuck))
@@ -98,6 +98,6 @@ def clear_starts(scene: Scene) -> Array:
     return points
 
 
-def _catcher(scene: Scene, played: Played, n: int) -> int | None:
+def _catcher(scene: Scene, played: Playthrough, n: int) -> int | None:
     chasers = [k for k, role in enumerate(scene.roles) if role.chases and role.rival == n]
     return min(chasers, key=lambda k: played.succeeded[k]) if np.isfinite(played.caught[n]) else None

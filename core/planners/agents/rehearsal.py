@@ -15,7 +15,7 @@ from ..crowd.people import Heroes
 from . import senses
 from .arenas import ARMS_LENGTH, ARRIVED, CAUGHT, at_rivals
 from .dodging import dodge_heroes
-from .guard import guarded_step
+from .guard import step_under_guard
 from .movers import Aims, Limits, Movers, direction_of
 from .pacing import Pacer, easy_speeds
 from .policies import CHASING, GOING
@@ -31,11 +31,11 @@ SAFE_DISTANCE = 6.0  # at which one who flees rests, if the other has stopped fo
 SAME_LEVEL = 1.2  # of height
 SIGNPOST_SIGHT = 5.0
 SIGHT_CHECKS = np.linspace(0, 1, 16)[1:]  # shares of a line at which it is checked to be clear
-BERTH_REACH = (0.6, 1.4)  # from a berth's place, between which it fades
+MARGIN_REACH = (0.6, 1.4)  # from a margin's place, between which it fades
 CRUMB_STEPS = 3  # between the places of a quarry that its chaser may be led by
 
 
-class Berth(NamedTuple):
+class LocalMargin(NamedTuple):
     """More room that one agent keeps from obstacles about one place, so that a door elsewhere stays passable."""
 
     agent: int
@@ -48,7 +48,7 @@ class Margins(NamedTuple):
 
     from_walls: Array
     from_people: Array
-    berths: tuple[Berth, ...] = ()
+    local: tuple[LocalMargin, ...] = ()
 
 
 class Tactics(NamedTuple):
@@ -59,7 +59,7 @@ class Tactics(NamedTuple):
     gives_up: Array
 
 
-class Played(NamedTuple):
+class Playthrough(NamedTuple):
     tactics: Tactics
     points: Array  # (times, agents, 3), STEP apart. They end once everyone is at rest
     succeeded: Array  # the seconds at which each got to its goal or its quarry, or infinity
@@ -87,8 +87,8 @@ class Scene:
     def room(self, points: Array, places: Array) -> Array:
         """For each agent, who is at one of `points`: what it has to spare at its row of places."""
         room = self.terrain.clearance(points, places) - self.wall_radii[:, None]
-        for n, place, metres in self.margins.berths:
-            room[n] -= np.interp(np.abs(places[n] - place) / self.roles[n].build.scale, BERTH_REACH, (metres, 0))
+        for n, place, metres in self.margins.local:
+            room[n] -= np.interp(np.abs(places[n] - place) / self.roles[n].build.scale, MARGIN_REACH, (metres, 0))
         return room
 
 
@@ -98,8 +98,8 @@ def sight_pairs(points: Array, limits: Limits) -> senses.Pairs:
     return a[level], b[level]
 
 
-class Rehearsal:
-    """Its arrays have a row for each agent."""
+class SceneRehearsal:
+    """One play of a scene. Its arrays have a row for each agent."""
 
     def __init__(self, scene: Scene, starts: Array, weights: Weights, tactics: Tactics) -> None:
         roles = scene.roles
@@ -126,7 +126,7 @@ class Rehearsal:
     def points(self) -> Array:
         return self.log[-1]
 
-    def play(self) -> Work[Played]:
+    def play(self) -> Work[Playthrough]:
         self.movers = Movers.standing(self.movers.limits, self.movers.places, self.movers.axes(self._aims()))
         self._face_the_way()
         winding = np.zeros((3, len(self.done)))  # so far, and its least and its most
@@ -139,11 +139,11 @@ class Rehearsal:
             winding[0] += self.movers.turns * STEP * np.isinf(self.succeeded)
             winding[1:] = winding.min(axis=0), winding.max(axis=0)
             yield Progress("Simulating", step / steps)
-        return Played(self.tactics, np.array(self.log), self.succeeded, self.caught, winding[2] - winding[1])
+        return Playthrough(self.tactics, np.array(self.log), self.succeeded, self.caught, winding[2] - winding[1])
 
     def _face_the_way(self) -> None:
         """Each begins facing the way that it first wants to go."""
-        wanted = self._wanted(self._aims(), sight_pairs(self.points, self.movers.limits))
+        wanted = self._ask_policies(self._aims(), sight_pairs(self.points, self.movers.limits))
         self.movers = Movers.standing(self.movers.limits, self.movers.places, direction_of(wanted))
 
     def _room(self, places: Array) -> Array:
@@ -153,17 +153,18 @@ class Rehearsal:
         before, aims = self.movers, self._aims()
         pairs = sight_pairs(self.points, before.limits)
         goes = ~self.done & (time >= self.tactics.sets_off)
-        wanted = self._wanted(aims, pairs)
+        wanted = self._ask_policies(aims, pairs)
         if len(self.scene.heroes):
             wanted = dodge_heroes(before, self.points[:, 2], wanted, self._room, self.scene.heroes, time)
-        wanted = self.pacer.paced(before, wanted, goes, time, STEP)
+        wanted = self.pacer.pace(before, wanted, goes, time, STEP)
         top_speeds = easy_speeds(before, aims, self.scene.terrain, self.points)
-        self.movers = guarded_step(before, wanted, top_speeds, self._room, pairs, STEP)
-        self.log.append(self.scene.terrain.followed(self.points, self.movers.places))
+        self.movers = step_under_guard(before, wanted, top_speeds, self._room, pairs, STEP)
+        self.log.append(self.scene.terrain.floor_points(self.points, self.movers.places))
         self._note_arrivals(time + STEP, before, goes)
         self._note_catches(time + STEP)
 
-    def _wanted(self, aims: Aims, pairs: senses.Pairs) -> Array:
+    def _ask_policies(self, aims: Aims, pairs: senses.Pairs) -> Array:
+        """The velocity that each agent's policy asks for."""
         movers = self.movers
         seen = senses.observe(movers, aims, self._room, pairs)
         in_a_chase = CHASING.act(self.weights, np.c_[seen, senses.observe_rivals(movers, aims)])
@@ -209,7 +210,7 @@ class Rehearsal:
         return None if furthest == len(way) - 1 else complex(*way[furthest, :2])
 
     def _note_arrivals(self, time: float, before: Movers, goes: Array) -> None:
-        """It stops on its goal, or as near to that as it can get."""
+        """Marks as done each agent who is on its goal, or as near to that as it can get."""
         scale, goals = self.movers.limits.scale, to_xy(self.goals)
         left = np.abs(goals - self.movers.places)
         no_nearer = goes & (left > np.abs(goals - before.places) - ON_THE_SPOT * scale * STEP)

@@ -14,7 +14,7 @@ MADE_TURN = np.radians(100)  # a second: what the turns that are made for a gait
 
 @dataclass(frozen=True, eq=False)
 class Role:
-    """It has a goal, a rival, or neither."""
+    """One agent's size, pace and wish. It has a goal, a rival, or neither."""
 
     name: str
     build: Build

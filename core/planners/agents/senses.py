@@ -34,7 +34,7 @@ RAY_BOLDNESS = 0.2  # metres by which a ray's step is longer than is sure to be 
 RAY_HIT = 0.04  # metres
 FEELERS = 0.15 * np.array([1, 1j, -1, -1j])  # about a place, by which the way out from a wall is felt
 FORESIGHT = 3.5  # seconds
-WIDE_BERTH = 0.6  # metres between two discs, at which passing is no concern
+WIDE_MARGIN = 0.6  # metres between two discs, at which passing is no concern
 NEAREST = 2  # people who are seen one by one
 NEAR = 2.0  # metres, or seconds, at which a thing matters 1/e as much
 CLOSE = 0.5  # likewise for what is about to be touched
@@ -137,7 +137,7 @@ def threats(movers: Movers, a: Array, b: Array) -> tuple[Array, Array]:
 def _meeting(apart: Array, drift: Array, touching: Array) -> tuple[Array, Array]:
     soon = np.clip(-(apart * drift.conj()).real / (drift.real**2 + drift.imag**2 + TINY), 0, FORESIGHT)
     nearest = apart + drift * soon
-    return np.maximum(1 - (np.abs(nearest) - touching) / WIDE_BERTH, 0) * np.exp(-soon / NEAR), nearest
+    return np.maximum(1 - (np.abs(nearest) - touching) / WIDE_MARGIN, 0) * np.exp(-soon / NEAR), nearest
 
 
 def _felt(wall: Wall, scale: Array, along: Array) -> tuple[Array, Array]:

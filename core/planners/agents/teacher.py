@@ -8,8 +8,8 @@ from . import senses
 from .arenas import STEP, Errands
 from .movers import direction_of
 
-BERTH = 0.1  # metres that ORCA adds to each radius, since a body cannot change its velocity at once
-WALL_BERTH = 0.08
+MARGIN = 0.1  # metres that ORCA adds to each radius, since a body cannot change its velocity at once
+WALL_MARGIN = 0.08
 WALL_BRAKING = 0.7  # seconds
 LAST_METRE = 1.0  # in which it goes straight to the goal
 KEEP_RIGHT = 0.2  # radians, with someone coming the other way
@@ -29,9 +29,9 @@ def taught_velocities(errands: Errands) -> Array:
     preferred = onward * movers.limits.speed * np.exp(-1j * KEEP_RIGHT * veers)
 
     wall = senses.nearest_wall(movers.places, movers.limits.scale, errands.room)
-    away = wall.away * (wall.room < senses.MOST_ROOM - WALL_BERTH)
-    walls = orca.HalfPlanes((-away * np.maximum(wall.room - WALL_BERTH, 0) / WALL_BRAKING)[:, None], away[:, None])
-    others = orca.half_planes(movers.places, movers.velocities, (a, b), movers.limits.radius + BERTH, STEP)
+    away = wall.away * (wall.room < senses.MOST_ROOM - WALL_MARGIN)
+    walls = orca.HalfPlanes((-away * np.maximum(wall.room - WALL_MARGIN, 0) / WALL_BRAKING)[:, None], away[:, None])
+    others = orca.half_planes(movers.places, movers.velocities, (a, b), movers.limits.radius + MARGIN, STEP)
     every = orca.HalfPlanes.joined(walls, others)
     return (
         orca.best_velocities(preferred, movers.limits.speed, every.points, every.normals, 1)

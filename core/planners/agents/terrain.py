@@ -32,12 +32,12 @@ class Terrain:
     barriers: list[str]  # likewise, why there is none
 
     def clearance(self, points: Array, places: Array) -> Array:
-        """To the nearest obstacle or edge. It is 0 where there is no floor."""
+        """The metres from each place to the nearest obstacle or edge. It is 0 where there is no floor."""
         if self.walkmap is None:
             return np.full(places.shape, OPEN_FLOOR)
         return self.walkmap.borders_near(places.ravel(), _spots(self.walkmap, points, places))[1].reshape(places.shape)
 
-    def followed(self, points: Array, places: Array) -> Array:
+    def floor_points(self, points: Array, places: Array) -> Array:
         """The point on the floor at each of (n,) places."""
         if self.walkmap is None:
             return to_xyz(places, points[:, 2])
@@ -45,7 +45,7 @@ class Terrain:
         return to_xyz(places, np.where(np.isnan(heights), points[:, 2], heights))
 
     def nearest_thing(self, point: Array) -> str:
-        """In words."""
+        """The obstacle or edge that is nearest to a point, in words for a message."""
         if self.walkmap is not None:
             places = to_xy(point[None])
             (border,), _ = self.walkmap.borders_near(places, _spots(self.walkmap, point[None], places[:, None]))
@@ -97,7 +97,7 @@ def _line(role: Role, way: Array | None, seconds: float) -> Array:
 
 
 def covered(points: Array) -> Array:
-    """Metres across the floor to each."""
+    """The metres across the floor from the first of these points to each."""
     return np.r_[0, np.cumsum(np.abs(np.diff(to_xy(points))))]
 
 

@@ -14,7 +14,7 @@ from ...navigation.mapping import map_near
 from ...path.build import ARM, Build
 from ...path.scenery import Scenery
 from ...work import Progress, Work
-from .rehearsal import Berth
+from .rehearsal import LocalMargin
 from .terrain import Terrain
 
 # Metres, for a body of adult size.
@@ -41,7 +41,7 @@ class Beads(NamedTuple):
 
 
 def beads_of(body: Body, motion: Motion, floor: Array, worn: Skin | None = None) -> Beads:
-    """`floor` is the height of the ground on each frame."""
+    """The spheres that stand for a body on each frame, on which the ground is at the height `floor`."""
     at, scale = motion.positions.swapaxes(0, 1), body.scale
     hips, soles = body.hips(motion.positions), body.soles(motion)
     bones = [(hips, at[body.chest], Build.of(body).radius - ARM * scale)]
@@ -61,14 +61,14 @@ def beads_of(body: Body, motion: Motion, floor: Array, worn: Skin | None = None)
     return Beads(np.concatenate(centres, axis=1).astype(np.float32), radii, np.c_[hips[:, :2], floor])
 
 
-def wall_touches(bodies: Sequence[Beads], terrain: Terrain) -> Work[list[Berth]]:
+def wall_touches(bodies: Sequence[Beads], terrain: Terrain) -> Work[list[LocalMargin]]:
     """Each time that a body is in an obstacle: where its hips are when it is deepest, and how deep that is."""
     found = []
     for n, body in enumerate(bodies):
         depths = (body.radii - terrain.clearance(body.floor, to_xy(body.centres))).max(axis=1)
         for first, last in runs(depths > 0):
             deepest = first + depths[first:last].argmax()
-            found.append(Berth(n, complex(*body.floor[deepest, :2]), float(depths[deepest])))
+            found.append(LocalMargin(n, complex(*body.floor[deepest, :2]), float(depths[deepest])))
         yield Progress("Checking bodies", 0)
     return found
 

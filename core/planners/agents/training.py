@@ -53,7 +53,7 @@ PRACTICE = PPO(
 SELF_PLAY = PPO(CHASING, HORIZON, updates=50, rate=1.3e-3, gae_lambda=0.85, spreads=(0.45, 0.25), critic_warm_up=4)
 
 
-class Steering:
+class SteeringMethod:
     """What is trained and stored as a learned engine's model is."""
 
     name = "agents"
@@ -83,11 +83,11 @@ class Steering:
         return True
 
 
-STEERING = Steering()
+STEERING = SteeringMethod()
 
 
 def verdict(run: Run) -> str:
-    """Of a finished run."""
+    """What a finished run has achieved, in words."""
     return f"{run.facts[ARRIVING]:.0%} of agents arrive with no help, on floors that it never saw"
 
 
@@ -134,12 +134,12 @@ def _practice(run: Run, layouts: Layouts) -> Lesson:
 
 def _self_play(run: Run, layouts: Layouts) -> Lesson:
     if run.step == run.steps - run.stages[PLAYING]:
-        run.weights |= _carried_on(run.weights)
+        run.weights |= _extend_to_chases(run.weights)
     old = partial(GOING.act, run.weights)
     return SELF_PLAY.lesson(run, PLAYING, lambda rng: Chases(layouts, _some_floors(layouts, rng), rng, old))
 
 
-def _carried_on(weights: dict[str, Array]) -> dict[str, Array]:
+def _extend_to_chases(weights: dict[str, Array]) -> dict[str, Array]:
     """An actor for chases that does as the one for goals does: it takes no notice yet of what it sees of its rival."""
     carried = {}
     for name, array in weights.items():

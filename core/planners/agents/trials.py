@@ -35,7 +35,7 @@ def chasing_by(weights: Weights) -> Callable[[Chases], Array]:
 
 
 def run_errands(errands: Errands, steer: Callable[[Errands], Array]) -> Work[Errand]:
-    """Those who arrive stay there, in the others' way."""
+    """Plays the errands out with this steering. Those who arrive stay there, in the others' way."""
     seconds = np.full(len(errands.going), np.inf)
     near_misses = np.zeros(len(seconds), np.int64)
     touched = np.zeros(len(seconds), bool)

@@ -44,7 +44,7 @@ BUMP = 0.7  # of the sum of two radii, nearer than which more than arms would to
 
 
 class Bulk(NamedTuple):
-    """Of a body, in metres from its hips."""
+    """The room that a body takes on the floor, in metres from its hips."""
 
     size: float  # beside an adult's
     radius: float  # with its arms at its sides
@@ -89,7 +89,7 @@ class Formation:
         return along
 
     def points(self, lead: Array) -> Array:
-        """Likewise (members, n, 3)."""
+        """Where the members are while the first is at these distances, as (members, n, 3) points."""
         return np.array(
             [
                 np.transpose([np.interp(along, self.distance, axis) for axis in lane.T])
@@ -99,7 +99,7 @@ class Formation:
         )
 
     def led_along(self, lane: Array) -> "Formation":
-        """With another lane for the first. Where that has it further back, a file keeps its gaps."""
+        """The formation with another lane for the first. Where that has it further back, a file keeps its gaps."""
         old = to_xy(self.lanes[0])
         ahead = ((to_xy(lane) - old) * np.exp(-1j * np.angle(np.gradient(old)))).real
         return replace(self, lanes=np.r_[lane[None], self.lanes[1:]], held_back=np.maximum(-ahead, 0) * self.strung)
@@ -125,7 +125,7 @@ def form(
     closed, wanted = _offsets(least), _offsets(np.maximum(least, gap))
     backs = np.r_[0, np.cumsum([max(least_in_file(*pair), gap) for pair in pairwise(bulks)])]
 
-    middle, is_narrow = _rounded(line, wanted[0], size, spacing)
+    middle, is_narrow = _round_corners(line, wanted[0], size, spacing)
     onward = np.exp(1j * np.angle(np.gradient(middle)))
     offsets = np.tile(wanted[:, None], len(distance))
     if widths and not in_file:
@@ -141,7 +141,7 @@ def form(
             is_narrow |= np.abs(distance - metres) < FORESIGHT * size
 
     merge = max(SHORTEST_MERGE * size, MERGE_RUN * wanted[0])
-    is_narrow = _joined(is_narrow | in_file, (backs[-1] + 2 * merge + WORTH_FORMING * size) / spacing)
+    is_narrow = _fill_gaps(is_narrow | in_file, (backs[-1] + 2 * merge + WORTH_FORMING * size) / spacing)
     abreast = 1 - eased_around(is_narrow, merge / spacing)
     lanes = line + abreast * (middle + 1j * onward * offsets - line)
     holds_someone = is_narrow.copy()
@@ -161,11 +161,11 @@ def form(
 
 
 def _offsets(gaps: Array) -> Array:
-    """To the left of the middle."""
+    """The metres to the left of the middle at which members with these gaps walk."""
     return gaps.sum() / 2 - np.r_[0, np.cumsum(gaps)]
 
 
-def _rounded(line: Array, reach: float, size: float, spacing: float) -> tuple[Array, Array]:
+def _round_corners(line: Array, reach: float, size: float, spacing: float) -> tuple[Array, Array]:
     """The line with its corners rounded for one who is `reach` inside them, and where that cannot be done."""
     radius = reach + INNER_TURN * size
     sigma, rounded = ROUNDING_STEP * radius / spacing, line
@@ -192,8 +192,8 @@ def _within(room: Array, closed: Array, wanted: Array) -> Array:
     return offsets + over_right - over_left
 
 
-def _joined(mask: Array, shortest: float) -> Array:
-    """With no gap between two of its runs that is shorter than so many samples."""
+def _fill_gaps(mask: Array, shortest: float) -> Array:
+    """The mask with every gap between its runs filled that is shorter than so many samples."""
     mask = mask.copy()
     for first, last in runs(~mask):
         if first > 0 and last < len(mask) and last - first < shortest:

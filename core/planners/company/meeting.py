@@ -44,7 +44,7 @@ class Meeting:
 
 
 @dataclass(frozen=True)
-class _Way:
+class _CurveSection:
     """Part of a path, in metres along it. The second's runs backward."""
 
     start: float
@@ -55,14 +55,14 @@ class _Way:
         return abs(self.end - self.start)
 
     def own(self, distance: Array | float) -> Array:
-        """In metres from its start."""
+        """The metres from this section's start to these distances along the curve."""
         return (np.asarray(distance) - self.start) * np.sign(self.end - self.start)
 
     def on_curve(self, own: float) -> float:
         return self.start + own * float(np.sign(self.end - self.start))
 
     def samples(self, distance: Array) -> Array:
-        """Its ends, and those of these distances that lie between, in its own order."""
+        """The section's ends, and those of these distances that lie between, in its own order."""
         own = self.own(distance)
         inside = distance[(own > SAME_PLACE / 2) & (own < self.length - SAME_PLACE / 2)]
         return np.r_[self.start, inside if self.end > self.start else inside[::-1], self.end]
@@ -73,7 +73,7 @@ class Approach:
     """The part of one of the two."""
 
     name: str
-    way: _Way
+    way: _CurveSection
     shot: Shot  # which ends in a stand
     arrival: int  # the frame on which its hips are to get there
     frame_end: int
@@ -162,7 +162,7 @@ def plan_meeting(
 
 
 def _approaches(
-    members: Sequence[Member], ways: Sequence[_Way], sides: Sequence[Shot], meeting: Meeting
+    members: Sequence[Member], ways: Sequence[_CurveSection], sides: Sequence[Shot], meeting: Meeting
 ) -> Work[list[Approach]]:
     places, shot = [to_xy(side.path.points[-1]) for side in sides], sides[0]
     shots, eyes, settlings = [], [], []
@@ -172,7 +172,7 @@ def _approaches(
         with naming(member.name), measured_by(ways[n].on_curve):
             own = yield from step_up(member.performer, replace(own, cues=[stand, *own.cues]))
         shots.append(own)
-        seen = yield from _rehearsed_eyes(member, replace(own, cues=[stop, *own.cues[1:]]))
+        seen = yield from _rehearse_eyes(member, replace(own, cues=[stop, *own.cues[1:]]))
         eyes.append(seen[: _arrival(to_xy(seen), member.performer.size) + 1])
         settlings.append(len(seen) - len(eyes[-1]) if meeting.frame is None else 0)
 
@@ -189,15 +189,15 @@ def _approaches(
     return parts
 
 
-def _rehearsed_eyes(member: Member, shot: Shot) -> Work[Array]:
-    """Where they are on each frame."""
+def _rehearse_eyes(member: Member, shot: Shot) -> Work[Array]:
+    """Where a member's eyes are on each frame of a rehearsal of the shot."""
     with naming(member.name):
         rehearsal = yield from rehearse(member.performer, replace(shot, effort=Effort.BACKGROUND))
     height = shot.ground.along(rehearsal.distance) + eye_height(member.performer.retargeter.target)
     return to_xyz(to_xy(shot.path.at(rehearsal.distance)), height)
 
 
-def _ways(members: Sequence[Member], shot: Shot, meeting: Meeting) -> tuple[_Way, _Way]:
+def _ways(members: Sequence[Member], shot: Shot, meeting: Meeting) -> tuple[_CurveSection, _CurveSection]:
     path, (first, second) = shot.path, (member.bulk([shot.label]) for member in members)
     size = (first.size + second.size) / 2
     gap = max(meeting.gap, first.front + second.front + TOE_ROOM * size, least_apart(first, second))
@@ -215,10 +215,10 @@ def _ways(members: Sequence[Member], shot: Shot, meeting: Meeting) -> tuple[_Way
             f"{gap:.2f} m apart at {at:.1f} m. Lengthen it, or move the meeting"
         )
     half = float(reach[is_apart.argmax()])
-    return _Way(0.0, at - half), _Way(path.length, at + half)
+    return _CurveSection(0.0, at - half), _CurveSection(path.length, at + half)
 
 
-def _check_cues(shot: Shot, ways: Sequence[_Way]) -> None:
+def _check_cues(shot: Shot, ways: Sequence[_CurveSection]) -> None:
     for cue in shot.cues:
         if isinstance(cue, PlacedCue) and ways[0].end - SAME_PLACE < cue.at < ways[1].end + SAME_PLACE:
             raise StridepathError(
@@ -227,7 +227,7 @@ def _check_cues(shot: Shot, ways: Sequence[_Way]) -> None:
             )
 
 
-def _shot_along(shot: Shot, way: _Way, takes_things: bool) -> Shot:
+def _shot_along(shot: Shot, way: _CurveSection, takes_things: bool) -> Shot:
     distance = way.samples(shot.path.distance)
     path = Path(shot.path.at(distance), way.own(distance), shot.path.name)
     distance = way.samples(shot.ground.distance)
@@ -237,8 +237,8 @@ def _shot_along(shot: Shot, way: _Way, takes_things: bool) -> Shot:
     return replace(shot, path=path, ground=ground, cues=cues)
 
 
-def _cue_along(cue: BaseCue, way: _Way, takes_things: bool) -> BaseCue | None:
-    """None if it is the other's."""
+def _cue_along(cue: BaseCue, way: _CurveSection, takes_things: bool) -> BaseCue | None:
+    """The cue with its distances along one side's way, or None if it is the other side's."""
     if isinstance(cue, PlacedCue):
         at = float(way.own(cue.at))
         return replace(cue, at=max(at, 0)) if at < way.length else None

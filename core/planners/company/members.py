@@ -54,12 +54,12 @@ class Member:
         return self
 
     def speed(self, label: str | None) -> float:
-        """Its own, in m/s."""
+        """The member's own speed in a gait, in m/s."""
         library = self.performer.library
         return library.gaits[self.gait(label)].speed * self.performer.ratio
 
     def gait(self, label: str | None) -> int:
-        """Its main one, if its library has none of that name."""
+        """The member's gait of this name, or its main one if its library has none such."""
         library = self.performer.library
         try:
             return library.find_gait(label)
@@ -67,7 +67,7 @@ class Member:
             return library.find_gait(None)
 
     def bulk(self, labels: Sequence[str | None]) -> Bulk:
-        """With the longest step of these gaits."""
+        """The room that the member takes, with its props and the longest step of these gaits."""
         step = max(self.performer.library.gaits[self.gait(label)].step_length for label in labels)
         bare = bulk_of(self.performer.retargeter.target, step * self.performer.ratio)
         hands, worn = self._sweep(labels)
@@ -138,7 +138,7 @@ def about(name: str, error: StridepathError) -> StridepathError:
 
 
 def largest_build(members: Sequence[Member]) -> Build:
-    """As wide as the widest, and as tall as the tallest."""
+    """A build as wide as the widest member, and as tall as the tallest."""
     builds = [member.build for member in members]
     return replace(max(builds, key=lambda each: each.radius), height=max(each.height for each in builds))
 

@@ -33,7 +33,7 @@ FLAT_OUT = 0.85 * TOO_FAST  # times its fastest clips'
 
 
 @dataclass(frozen=True, eq=False)
-class Trail:
+class LeaderTrail:
     """A leader's way. It begins behind the leader, where the last follower does."""
 
     leader: Route  # with evenly spaced times
@@ -45,7 +45,7 @@ class Trail:
 
 def trail_of(
     leader: Route, bulks: Sequence[Bulk], gap: float, scenery: Scenery | None = None, build: Build = Build.adult()
-) -> Work[Trail]:
+) -> Work[LeaderTrail]:
     """The followers, of whom `build` is the largest, line up where the scenery has room for them."""
     rate, size = 1 / (leader.times[1] - leader.times[0]), bulks[0].size
     points = smooth(leader.points, SWAY_SMOOTHING * rate, keep_slope=True)
@@ -72,11 +72,11 @@ def trail_of(
     path = make_path(np.r_[line[:0:-1], points], f"the way of {leader.name!r}")
     joined = path.length - covered[-1]
     distance = joined + between(covered, np.cumsum(is_moving) - 1.0)
-    return Trail(leader, bulks, gaps, _rounded(path, joined, CORNER * build.scale), distance)
+    return LeaderTrail(leader, bulks, gaps, _round_corner(path, joined, CORNER * build.scale), distance)
 
 
-def _rounded(path: Path, at: float, sigma: float) -> Path:
-    """With any corner smoothed that it has at this distance. Distances along it stay as they are."""
+def _round_corner(path: Path, at: float, sigma: float) -> Path:
+    """The path with any corner smoothed that it has at this distance. Distances along it stay as they are."""
     distance = np.linspace(0, path.length, 2 + int(CORNER_SAMPLES * path.length / sigma))
     points, samples = path.at(distance), sigma / distance[1]
     near = eased_around(np.abs(distance - at) < sigma, 2 * samples)
@@ -85,7 +85,7 @@ def _rounded(path: Path, at: float, sigma: float) -> Path:
 
 
 def routes_behind(
-    trail: Trail, members: Sequence[Member], ground: Ground, label: str | None, zero: Clock
+    trail: LeaderTrail, members: Sequence[Member], ground: Ground, label: str | None, zero: Clock
 ) -> list[Route]:
     """Each follows the one before. One that cannot keep up drops back, and catches up when it can."""
     times, ahead, routes = trail.leader.times, trail.distance, []
@@ -105,8 +105,8 @@ def routes_behind(
     return routes
 
 
-def _speed_limit(member: Member, trail: Trail, ground: Ground, label: str | None) -> Callable[[float], float]:
-    """In m/s, at a distance along the trail."""
+def _speed_limit(member: Member, trail: LeaderTrail, ground: Ground, label: str | None) -> Callable[[float], float]:
+    """A function from a distance along the trail to the m/s that a follower may go at there."""
     performer, gait = member.performer, member.gait(label)
     gaits, times = performer.library.gaits, trail.leader.times
     climbing = strides(trail.path, ground, performer.retargeter.target, gaits[gait].step_length * performer.ratio)

@@ -74,7 +74,7 @@ class Casting:
         return walkers
 
     def _parties(self, count: int) -> list[Party]:
-        """As near to the shares as whole people come, in a random order."""
+        """The parties of a crowd, as near to the shares as whole people come, in a random order."""
         standing = _rounded(self.standing * count)
         grouped = _rounded(self.groups * count)
         talking = _in_groups(self.groups * standing, min(standing, max(grouped, 2)))

@@ -16,7 +16,7 @@ from ...navigation.wayfinding import network_over, reaches_rim, windows_on
 from ...path.build import Build
 from ...path.scenery import Scenery
 from ...work import Progress, Work
-from .bearings import KEEP_OFF, LAST_STRETCH, Bearings
+from .flow import KEEP_OFF, LAST_STRETCH, FlowSample
 
 # Metres, for a body of adult size.
 STARTING_ROOM = 0.1  # beyond KEEP_OFF
@@ -36,7 +36,7 @@ _ADVICE = "Move them apart, or open a gap between the obstacles"
 
 @dataclass(frozen=True, eq=False)
 class OpenFloor:
-    """`left` and `direction` have a row for each spot of the map."""
+    """A way across a set, as a flow field. `left` and `direction` have a row for each spot of the map."""
 
     walkmap: WalkMap
     entrance: Array  # spots
@@ -48,8 +48,8 @@ class OpenFloor:
         spots = rng.choice(self.busy if anywhere else self.entrance, count)
         return self.walkmap.floors.place[spots], self.left[spots]
 
-    def bearings(self, places: Array, left: Array) -> Bearings:
-        """Of the levels over a place, the one is meant that has about so much left."""
+    def sample_flow(self, places: Array, left: Array) -> FlowSample:
+        """The flow at these places. Of the levels over one, that is meant which has about so much `left`."""
         walkmap, floors, build = self.walkmap, self.walkmap.floors, self.walkmap.build
         spots = floors.nearest(places, np.where(np.isfinite(left), left, 0), self.left)
         is_off = (spots < 0) | (np.isfinite(left) & (np.abs(self.left[spots] - left) > OTHER_LEVEL * build.reach))
@@ -65,7 +65,7 @@ class OpenFloor:
         direction = np.exp(1j * np.angle(way))
         away = np.where(is_off | (borders < 0), direction, walkmap.away_from(places, borders))
         past = ((places - floors.place[spots]) * direction.conj()).real
-        return Bearings(
+        return FlowSample(
             direction=direction,
             room=np.c_[room, np.full(len(places), np.inf)],
             away=np.c_[away, away],
@@ -112,7 +112,7 @@ def _is_floored(area: Array, scenery: Scenery, build: Build) -> Work[bool]:
 
 
 def _spots_of(area: Array, walkmap: WalkMap) -> Work[Array]:
-    """In each cell that it covers, the one nearest to its height."""
+    """The map's spots under an area: in each cell that it covers, the one nearest to its height."""
     floors = walkmap.floors
     pieces = yield from cut(Scenery.of({"": area}), floors.tiles)
     cells, lowest = np.unique(pieces.cell, return_index=True)

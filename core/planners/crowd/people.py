@@ -55,7 +55,7 @@ class Bodies(NamedTuple):
         return self.girths + margin * np.minimum(np.maximum(self.girths / STOUT, self.scales), STOUTEST * self.scales)
 
     def on_one_level(self, a: Array, b: Array) -> Array:
-        """For pairs of rows."""
+        """Whether the two of each pair of rows are on the same storey, and so can meet."""
         return np.abs(self.heights[a] - self.heights[b]) < STOREY * np.maximum(self.scales[a], self.scales[b])
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...arrays import Array
 from .people import AHEAD, STOREY, Bodies
-from .steering import ELBOW_ROOM, FILE_ROOM, WIDE_BERTH
+from .steering import ELBOW_ROOM, FILE_ROOM, WIDE_MARGIN
 from .ways import Way
 
 SPOTS_TRIED = 12  # at an entrance in each step; or for each walker, to fill a way
@@ -32,7 +32,7 @@ BY_THE_WALL = 0.05
 SAME_LEVEL = 4.0  # by which the ways left from a party's places may differ
 
 
-class Placed(NamedTuple):
+class Arrivals(NamedTuple):
     """Some people, and the metres that each has to go."""
 
     bodies: Bodies
@@ -49,16 +49,16 @@ class Spots(NamedTuple):
 
     @staticmethod
     def on(way: Way, places: Array, left: Array) -> "Spots":
-        """Of any shape."""
-        found = way.bearings(places.ravel(), np.broadcast_to(left, places.shape).ravel())
+        """The spots at these places on a way, in an array of any shape."""
+        found = way.sample_flow(places.ravel(), np.broadcast_to(left, places.shape).ravel())
         values = (found.left, found.direction, found.height, found.room, found.away)
         return Spots(places, *(each.reshape(places.shape + each.shape[1:]) for each in values))
 
     def pick(self, rows: Array | int | slice) -> "Spots":
         return Spots(*(values[rows] for values in self))
 
-    def taken_by(self, people: Bodies, speed: float) -> Placed:
-        return Placed(
+    def taken_by(self, people: Bodies, speed: float) -> Arrivals:
+        return Arrivals(
             people._replace(places=self.places, velocities=self.directions * speed, heights=self.heights), self.left
         )
 
@@ -77,8 +77,8 @@ class Placer:
         self.way, self.rng, self.present, self.margin = way, rng, present, margin
         self.heroes, self.futures = heroes
 
-    def singly(self, people: Bodies, speeds: Array, anywhere: bool) -> Iterator[Placed]:
-        """As many of the first of them as there is room for."""
+    def singly(self, people: Bodies, speeds: Array, anywhere: bool) -> Iterator[Arrivals]:
+        """Places as many of the first of these people as there is room for, each by itself."""
         spots = self._spots(SPOTS_TRIED * max(len(speeds), FEWEST_FILLED) if anywhere else SPOTS_TRIED, anywhere)
         done = 0
         for n in range(len(spots.places)) if anywhere else np.argsort(self._oncoming(spots), kind="stable"):
@@ -89,8 +89,8 @@ class Placer:
                 if done == len(speeds):
                     return
 
-    def beside(self, companions: Array, person: Bodies, speed: float) -> Placed | None:
-        """At the entrance, as near as can be to those who are at these places."""
+    def beside(self, companions: Array, person: Bodies, speed: float) -> Arrivals | None:
+        """Places a person at the entrance, as near as can be to the companions who are at these places."""
         spots = self._spots(PARTY_SPOTS, False)
         apart = np.abs(spots.places[:, None] - companions).min(axis=1)
         nearest = np.argsort(apart + ONCOMING_DETOUR * person.scales[0] * self._oncoming(spots))
@@ -102,7 +102,7 @@ class Placer:
                 return placed
         return None
 
-    def under_way(self, party: Bodies, speed: float) -> Placed | None:
+    def under_way(self, party: Bodies, speed: float) -> Arrivals | None:
         """Anywhere on the way: abreast, or else in file."""
         middles = self._spots(PARTY_SPOTS, True)
         for across, margin in ((1j, ELBOW_ROOM), (1, FILE_ROOM)):
@@ -125,10 +125,10 @@ class Placer:
         return Spots.on(self.way, places, left)
 
     def _oncoming(self, spots: Spots) -> Array:
-        """For each, how many ahead of it stand in the way or are coming towards it."""
+        """For each spot, how many ahead of it stand in the way or are coming towards it."""
         present, ahead = self.present, spots.directions[:, None].conj()
         seen = (present.places - spots.places[:, None]) * ahead
-        in_line = (seen.real > 0) & (np.abs(seen.imag) < 2 * present.radii(WIDE_BERTH))
+        in_line = (seen.real > 0) & (np.abs(seen.imag) < 2 * present.radii(WIDE_MARGIN))
         return (in_line & ((present.velocities * ahead).real <= 0)).sum(axis=1)
 
     def _take(self, new: Bodies, ahead: Array, radii: Array) -> bool:
@@ -137,7 +137,7 @@ class Placer:
         if _meet(new, new.radii(self.margin), ahead, self.present, radii, there):
             return False
         heroes, futures = self.heroes, self.futures[:, HERO_CHECKS]
-        if _meet(new, new.radii(WIDE_BERTH), AHEAD[HERO_CHECKS], heroes, heroes.radii(WIDE_BERTH), futures):
+        if _meet(new, new.radii(WIDE_MARGIN), AHEAD[HERO_CHECKS], heroes, heroes.radii(WIDE_MARGIN), futures):
             return False
         self.present = Bodies.joined(self.present, new)
         return True
@@ -156,7 +156,7 @@ def _on_one_level(heights: Array, scale: float, others: Bodies) -> Array:
     return np.abs(heights - others.heights) < STOREY * np.maximum(others.scales, scale)
 
 
-def standing(way: Way, rng: np.random.Generator, party: Bodies, others: Bodies) -> tuple[Placed, Array] | None:
+def standing(way: Way, rng: np.random.Generator, party: Bodies, others: Bodies) -> tuple[Arrivals, Array] | None:
     """A place for a party to stand, where it is least in the way; and the angle that each of them faces.
 
     `others` are those who stand already, and every place where a hero treads.

@@ -37,7 +37,7 @@ class Conditions:
 def plan_routes(
     ways: Sequence[Way], walkers: Sequence[Walker], full: bool, seed: int, conditions: Conditions = Conditions()
 ) -> Work[list[PlannedRoute]]:
-    """With `full` or a hold, everyone is on the way at time zero."""
+    """A route for each walker, or a refusal. With `full` or a hold, everyone is on the way at time zero."""
     crowd = _crowd(ways, walkers, full, seed, conditions)
     if routes := (yield from _attempt(crowd)):
         return with_glances(routes, conditions.zero, np.random.default_rng(seed))
@@ -85,7 +85,7 @@ def _most_that_fit(crowd: Crowd) -> Work[int]:
 
 
 def _refusal(crowd: Crowd, fits: int) -> Work[str]:
-    """It names the heroes if they are what is in the way."""
+    """Says how many would fit, and names the heroes if they are what is in the way."""
     what = f"{crowd.count} walkers do not fit{' at once' if crowd.hold else ''}"
     if len(crowd.heroes) and (yield from _attempt(replace(crowd, heroes=Heroes(())))):
         names = listed_names(crowd.heroes.names)

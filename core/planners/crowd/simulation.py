@@ -11,10 +11,10 @@ from ...work import Progress, Work
 from . import placing, trails
 from .climbing import is_level, speeds_on_slopes
 from .people import AHEAD, GIRTH, Bodies, Heroes, Walker, girths_of, parties_of
-from .placing import Placed, Placer
+from .placing import Arrivals, Placer
 from .steering import STEP, Situation, Steering
-from .trails import Hold, Moment, Person, PlannedRoute
-from .ways import Bearings, Way
+from .trails import Hold, Person, PlannedRoute, Snapshot
+from .ways import FlowSample, Way
 
 JAMMED = 6.0  # seconds in which someone gets no further, or cannot take the place of one who has left
 HEADWAY = 0.5  # metres that count as further, for a body of adult size
@@ -23,7 +23,7 @@ FEW_MISSING = 2  # people, who always may
 KEEP_EVERY = 20  # steps, between the states that can be gone back to
 SETBACKS = 6  # times that a hitch is tried again, each from further back
 FEW_SETBACKS = 2  # among heroes, for a crowd that passes once and so can enter more thinly instead
-WHIM = 0.25  # radians by which a walker's way may then be turned, and half as much the share of its speed
+MOST_NOISE = 0.25  # radians by which a walker's way may then be turned, and half as much the share of its speed
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Crowd:
 
 
 class _State:
-    """Its arrays have a row for each walker of the cast."""
+    """All that changes as a crowd walks. Its arrays have a row for each walker of the cast."""
 
     def __init__(self, walkers: Sequence[Walker]) -> None:
         count = len(walkers)
@@ -76,47 +76,47 @@ class Simulation:
         self.now = _State(self.casts[0])
         self.stands = self.now.speeds == 0
         self.kept: list[_State] = []
-        self.log: list[Moment] = []
+        self.log: list[Snapshot] = []
         self.people: list[Person] = []
         self.rows: list[int] = []  # of each person
-        self.whims = np.ones(crowd.count, complex)
+        self.velocity_noise = np.ones(crowd.count, complex)
         self.most_setbacks = SETBACKS if crowd.hold else FEW_SETBACKS if len(crowd.heroes) else 0
         self.hitch = -1  # the furthest step at which one was met
 
     def routes(self) -> Work[list[PlannedRoute] | None]:
-        """None if the walkers do not fit, or jam."""
+        """Everyone's route, or None if the walkers do not fit, or jam."""
         crowd, setbacks = self.crowd, 0
         while True:
             hitch = yield from self._walk()
             if hitch is None:
-                whole, steps = yield from trails.smoothed(self.log)
+                whole, steps = yield from trails.smooth_log(self.log)
                 walkers = [person.walker for person in self.people]
                 scales = np.array([walker.scale for walker in walkers])
                 hitch = yield from trails.first_bump(whole, steps, girths_of(walkers), scales, crowd.heroes)
                 if hitch is None:
-                    return (yield from self._finished(whole, steps))
+                    return (yield from self._make_routes(whole, steps))
             setbacks = 1 if hitch > self.hitch + JAMMED / STEP else setbacks + 1
             if setbacks > self.most_setbacks:
                 return None
             self.hitch = max(self.hitch, hitch)
             self._go_back(max(hitch // KEEP_EVERY - setbacks, 0))
 
-    def _finished(self, whole: Moment, steps: Array) -> Work[list[PlannedRoute]]:
-        """In the order of the cast, turn after turn."""
+    def _make_routes(self, whole: Snapshot, steps: Array) -> Work[list[PlannedRoute]]:
+        """The routes in the order of the cast, turn after turn."""
         order = np.lexsort((self.rows, [person.party[1] for person in self.people]))
         whole = whole._replace(people=np.argsort(order)[whole.people])
         return (yield from trails.routes_of(whole, steps, [self.people[n] for n in order], self.crowd.hold))
 
     def _go_back(self, kept: int) -> None:
-        """To an earlier state, from which everyone goes a little differently until the hitch is past."""
+        """Returns to an earlier state, from which everyone goes a little differently until the hitch is past."""
         self.now = self.kept[kept]
         del self.kept[kept:], self.log[self.now.step :]
         del self.people[self.now.entered :], self.rows[self.now.entered :]
-        paces, turns = self.rng.uniform(-WHIM, WHIM, (2, self.party[-1] + 1))[:, self.party]
-        self.whims = (1 - np.abs(paces) / 2) * np.exp(1j * turns)
+        paces, turns = self.rng.uniform(-MOST_NOISE, MOST_NOISE, (2, self.party[-1] + 1))[:, self.party]
+        self.velocity_noise = (1 - np.abs(paces) / 2) * np.exp(1j * turns)
 
     def _walk(self) -> Work[int | None]:
-        """To the end, or to a hitch, whose step it returns."""
+        """Steps the crowd to the end, or to a jam or a bump, whose step it returns."""
         now, crowd = self.now, self.crowd
         while (done := self._share_done()) < 1:
             if now.step % KEEP_EVERY == 0 and self.most_setbacks:
@@ -175,7 +175,7 @@ class Simulation:
         return True
 
     def _fill(self, way: int, heroes: tuple[Bodies, Array]) -> Work[bool]:
-        """With those who walk alone, for as long as that finds room for any more."""
+        """Fills a way with those who walk alone, for as long as there is room. False if some are left over."""
         now = self.now
         while len(queue := np.flatnonzero(now.waiting & (self.way == way))):
             found = self._placer(self.crowd.ways[way], heroes).singly(now.bodies.pick(queue), now.speeds[queue], True)
@@ -224,7 +224,7 @@ class Simulation:
             if placed := placer.beside(now.bodies.places[companions], now.bodies.pick(np.array([row])), speed):
                 self._enter(np.array([row]), placed)
 
-    def _enter(self, rows: Array, placed: Placed, facings: Array | None = None) -> None:
+    def _enter(self, rows: Array, placed: Arrivals, facings: Array | None = None) -> None:
         now = self.now
         for values, new in zip(now.bodies, placed.bodies, strict=True):
             values[rows] = new
@@ -243,46 +243,44 @@ class Simulation:
         """Logs where everyone is, and moves them on. Returns the step at which a hitch began, if there is one."""
         now, crowd = self.now, self.crowd
         active = np.flatnonzero(now.present & ~self.stands)
-        bearings = self._bearings(active)
-        now.bodies.heights[active] = bearings.height
-        now.left[active] = bearings.left
+        flow = self._sample_flow(active)
+        now.bodies.heights[active] = flow.height
+        now.left[active] = flow.left
         there = now.bodies.pick(now.present)
-        self.log.append(Moment(now.person[now.present], there.places, there.heights))
+        self.log.append(Snapshot(now.person[now.present], there.places, there.heights))
         self._note_headway(active)
         if ((now.step - now.step_of_headway[active]) * STEP > JAMMED).any():
             return int(now.step_of_headway[active].min())
         if len(active):
             if len(crowd.heroes) and trails.any_too_close(there, crowd.heroes, now.step * STEP):
                 return now.step
-            now.bodies.velocities[active] = crowd.steering(self._situation(active, bearings, heroes))
+            now.bodies.velocities[active] = crowd.steering(self._situation(active, flow, heroes))
             now.bodies.places[active] += now.bodies.velocities[active] * STEP
         now.step += 1
         last_step = np.abs(now.bodies.velocities[active]) * STEP if crowd.hold else 0  # a held route takes one more
-        for row in active[bearings.left <= last_step]:
+        for row in active[flow.left <= last_step]:
             self._leave(row)
         return None
 
-    def _situation(self, active: Array, bearings: Bearings, heroes: tuple[Bodies, Array]) -> Situation:
+    def _situation(self, active: Array, flow: FlowSample, heroes: tuple[Bodies, Array]) -> Situation:
         now = self.now
         parties = np.unique(self._companies()[active], return_inverse=True)[1]
         speeds = np.full(parties.max() + 1, np.inf)
-        np.minimum.at(speeds, parties, self._speeds(active, bearings))
+        np.minimum.at(speeds, parties, self._speeds(active, flow))
         speeds = speeds[parties]
         if now.step <= self.hitch:
-            speeds = speeds * np.abs(self.whims[active])
-            bearings = bearings._replace(direction=bearings.direction * np.exp(1j * np.angle(self.whims[active])))
+            speeds = speeds * np.abs(self.velocity_noise[active])
+            flow = flow._replace(direction=flow.direction * np.exp(1j * np.angle(self.velocity_noise[active])))
         standing = now.bodies.pick(self.stands)
         futures = np.r_[np.repeat(standing.places[:, None], len(AHEAD), axis=1), heroes[1]]
-        return Situation(
-            now.bodies.pick(active), speeds, bearings, parties, Bodies.joined(standing, heroes[0]), futures
-        )
+        return Situation(now.bodies.pick(active), speeds, flow, parties, Bodies.joined(standing, heroes[0]), futures)
 
-    def _speeds(self, active: Array, bearings: Bearings) -> Array:
-        """Each one's own, or less where it climbs."""
+    def _speeds(self, active: Array, flow: FlowSample) -> Array:
+        """Each walker's own speed, or less where it climbs."""
         speeds = self.now.speeds[active]
         for n in self.hilly:
             if (rows := self.way[active] == n).any():
-                walkers, own = self.now.bodies.pick(active[rows]), Bearings(*(values[rows] for values in bearings))
+                walkers, own = self.now.bodies.pick(active[rows]), FlowSample(*(values[rows] for values in flow))
                 speeds[rows] = speeds_on_slopes(self.crowd.ways[n], walkers, own, speeds[rows])
         return speeds
 
@@ -302,12 +300,12 @@ class Simulation:
         now.waiting[row] = True
         now.due[row] = now.step * STEP
 
-    def _bearings(self, active: Array) -> Bearings:
+    def _sample_flow(self, active: Array) -> FlowSample:
         """Each walker's, from its own way."""
-        gathered = Bearings.empty(len(active))
+        gathered = FlowSample.empty(len(active))
         for n in np.unique(self.way[active]):
             rows = self.way[active] == n
-            own = self.crowd.ways[n].bearings(self.now.bodies.places[active[rows]], self.now.left[active[rows]])
+            own = self.crowd.ways[n].sample_flow(self.now.bodies.places[active[rows]], self.now.left[active[rows]])
             for whole, part in zip(gathered, own, strict=True):
                 whole[rows] = part
         return gathered

@@ -8,14 +8,14 @@ import numpy as np
 from ...arrays import TINY, Array, rank_within
 from . import orca
 from .people import AHEAD, GIRTH, Bodies
-from .ways import ONCOMING, Bearings
+from .ways import ONCOMING, FlowSample
 
 STEP = 0.1  # seconds
 
 # Metres, for a body of adult size. The first five are beyond its girth.
-BERTH = 0.135  # that it likes to keep, for sway and smoothing
+MARGIN = 0.135  # that it likes to keep, for sway and smoothing
 GUARD = 0.075  # that nothing may enter
-WIDE_BERTH = 0.2  # from those who will not give way
+WIDE_MARGIN = 0.2  # from those who will not give way
 ELBOW_ROOM = 0.16  # beside a companion
 FILE_ROOM = 0.28  # and behind one
 FORESIGHT = 9.0  # within which oncoming walkers are noticed
@@ -47,7 +47,7 @@ class Situation(NamedTuple):
 
     walkers: Bodies
     speeds: Array  # that each likes; companions have the same
-    bearings: Bearings
+    flow: FlowSample
     parties: Array  # a number from zero for each, which companions share
     others: Bodies  # who will not give way: people who stand about, and heroes
     futures: Array  # (others, AHEAD) complex places, infinite while one is hidden
@@ -61,7 +61,7 @@ def avoiding(situation: Situation, choose: Callable[[Situation, Array], Array] |
 
     `choose` may make other velocities of those that follow the way.
     """
-    walkers, bearings, count = situation.walkers, situation.bearings, len(situation.speeds)
+    walkers, flow, count = situation.walkers, situation.flow, len(situation.speeds)
     everyone = Bodies.joined(walkers, situation.others)
     size = walkers.scales.max()
     bulk = 2 * max((everyone.girths - GIRTH * size).max(), 0)
@@ -70,7 +70,7 @@ def avoiding(situation: Situation, choose: Callable[[Situation, Array], Array] |
     a, b = a[matter], b[matter]
     mutual = b < count
 
-    veer = _veer(walkers, bearings.direction, a[mutual], b[mutual], size + bulk / 2)
+    veer = _veer(walkers, flow.direction, a[mutual], b[mutual], size + bulk / 2)
     preferred = _in_company(situation, veer)
     if choose:
         preferred = choose(situation, preferred)
@@ -80,18 +80,18 @@ def avoiding(situation: Situation, choose: Callable[[Situation, Array], Array] |
     present = np.r_[np.ones(count, bool), np.isfinite(situation.futures[:, 0])]
     near = present[b] & (np.abs(everyone.places[b] - everyone.places[a]) < SIGHT * size + bulk)
     pairs, fixed = (a[near], b[near]), len(situation.futures)
-    walls = orca.HalfPlanes(-bearings.away * np.clip(bearings.room, 0, WALL_SIGHT * size) / WALL_BRAKING, bearings.away)
-    backs_out = orca.inner(preferred, bearings.direction) < 0
-    ahead = np.where(backs_out, np.exp(1j * np.angle(preferred)), bearings.direction)
+    walls = orca.HalfPlanes(-flow.away * np.clip(flow.room, 0, WALL_SIGHT * size) / WALL_BRAKING, flow.away)
+    backs_out = orca.inner(preferred, flow.direction) < 0
+    ahead = np.where(backs_out, np.exp(1j * np.angle(preferred)), flow.direction)
     onward = orca.HalfPlanes(np.zeros((count, 1)), ahead[:, None])
     firm = orca.HalfPlanes.joined(walls, onward, orca.guards(everyone.places, pairs, everyone.radii(GUARD), fixed))
-    soft = orca.half_planes(everyone.places, everyone.velocities, pairs, everyone.radii(BERTH), STEP, fixed)
+    soft = orca.half_planes(everyone.places, everyone.velocities, pairs, everyone.radii(MARGIN), STEP, fixed)
     every = orca.HalfPlanes.joined(firm, soft)
     return orca.best_velocities(wanted, HURRY * situation.speeds, every.points, every.normals, firm.points.shape[1])
 
 
 def _veer(walkers: Bodies, directions: Array, a: Array, b: Array, size: float) -> Array:
-    """Radians to the right, for each walker.
+    """The radians by which each walker turns to the right, for those who come towards it.
 
     Left to itself, ORCA lets two streams meet as walls. People see each other coming, and keep to the right.
     """
@@ -104,9 +104,9 @@ def _veer(walkers: Bodies, directions: Array, a: Array, b: Array, size: float) -
 
 def _in_company(situation: Situation, veer: Array) -> Array:
     """The velocity that each would like: on its way, and abreast of its companions or in file where that is tight."""
-    walkers, bearings, parties = situation.walkers, situation.bearings, situation.parties
+    walkers, flow, parties = situation.walkers, situation.flow, situation.parties
     if parties.max() == len(parties) - 1:
-        return bearings.direction * situation.speeds * np.exp(-1j * veer)
+        return flow.direction * situation.speeds * np.exp(-1j * veer)
     sizes = np.bincount(parties)[parties]
 
     def mean(values: Array) -> Array:
@@ -126,14 +126,14 @@ def _in_company(situation: Situation, veer: Array) -> Array:
 
     veer = mean(veer)
     middles = mean(walkers.places.real) + 1j * mean(walkers.places.imag)
-    own = (walkers.places - middles) * bearings.direction.conj()  # ahead of the middle, and to its left
+    own = (walkers.places - middles) * flow.direction.conj()  # ahead of the middle, and to its left
     beside, behind = (2 * mean(walkers.radii(margin)) for margin in (ELBOW_ROOM, FILE_ROOM))
-    room = np.where(np.isfinite(bearings.room), bearings.room, bearings.room[:, :1]).sum(axis=1)
+    room = np.where(np.isfinite(flow.room), flow.room, flow.room[:, :1]).sum(axis=1)
     needed = (sizes - 1) * beside + PASSING_ROOM * mean(walkers.scales) * veer / KEEP_RIGHT
     wanted = np.where(most(room) > needed, 1j * beside * ranks(own.imag), behind * ranks(own.real))
     closing = (wanted - own) / (CLOSING_UP * situation.speeds)
     closing *= np.minimum(MOST_CLOSING / (np.abs(closing) + TINY), 1)
-    return bearings.direction * situation.speeds * (np.exp(-1j * veer) + closing)
+    return flow.direction * situation.speeds * (np.exp(-1j * veer) + closing)
 
 
 def dodge_others(situation: Situation, preferred: Array, a: Array, b: Array) -> Array:
@@ -150,7 +150,7 @@ def dodge_others(situation: Situation, preferred: Array, a: Array, b: Array) -> 
     theirs = np.isin(a, troubled)
     a, b = a[theirs], b[theirs]
     choices = preferred[troubled, None] * DODGES
-    moves = _along_walls(choices[..., None] * AHEAD[1:], situation.bearings, troubled)
+    moves = _along_walls(choices[..., None] * AHEAD[1:], situation.flow, troubled)
     made_good = moves[..., -1] / (AHEAD[-1] * preferred[troubled, None])
     change = np.abs(choices - situation.walkers.velocities[troubled, None]) / situation.speeds[troubled, None]
     costs = np.zeros(choices.shape)
@@ -162,9 +162,9 @@ def dodge_others(situation: Situation, preferred: Array, a: Array, b: Array) -> 
     return dodged
 
 
-def _along_walls(moves: Array, bearings: Bearings, rows: Array) -> Array:
+def _along_walls(moves: Array, flow: FlowSample, rows: Array) -> Array:
     """(rows, choices, times) moves from where each walker is. One that gets to a wall slides along it."""
-    for room, away in zip(bearings.room[rows].T, bearings.away[rows].T, strict=True):
+    for room, away in zip(flow.room[rows].T, flow.away[rows].T, strict=True):
         beyond = -orca.inner(moves, away[:, None, None]) - np.maximum(room, 0)[:, None, None]
         moves = moves + away[:, None, None] * np.maximum(beyond, 0)
     return moves
@@ -177,7 +177,7 @@ def _bumps(situation: Situation, moves: Array, a: Array, b: Array) -> Array:
     apart = np.abs(offsets[:, None, 1:] + moves)
     wanted, least = (
         np.minimum(walkers.radii(margin)[a] + others.radii(margin)[b], np.abs(offsets[:, 0]) + TINY)[:, None]
-        for margin in (WIDE_BERTH, GUARD)
+        for margin in (WIDE_MARGIN, GUARD)
     )
     costs = np.maximum(1 - apart / wanted[..., None], 0) * BUMP_COSTS[1:]
     return costs.max(axis=2) + BLOCKED_COST * (apart.min(axis=2) < least - 2 * TINY)

@@ -35,8 +35,8 @@ class Person(NamedTuple):
     facing: float = 0.0  # of one who stands
 
 
-class Moment(NamedTuple):
-    """Those who are there in one step."""
+class Snapshot(NamedTuple):
+    """Where everyone is in one step of a crowd."""
 
     people: Array  # indices
     places: Array
@@ -48,9 +48,9 @@ class PlannedRoute(Route):
     person: Person = field(kw_only=True)
 
 
-def smoothed(log: Sequence[Moment]) -> Work[tuple[Moment, Array]]:
-    """All of the log as one, and the step of each of its rows."""
-    whole = Moment(*map(np.concatenate, zip(*log, strict=True)))
+def smooth_log(log: Sequence[Snapshot]) -> Work[tuple[Snapshot, Array]]:
+    """All of the log as one, with each person's way smoothed, and the step of each of its rows."""
+    whole = Snapshot(*map(np.concatenate, zip(*log, strict=True)))
     for n, own in enumerate(_by_person(whole.people)):
         whole.places[own] = smooth(whole.places[own], SMOOTHING / STEP, keep_slope=True)
         if n % ROUTES_PER_SLICE == 0:
@@ -62,7 +62,7 @@ def _by_person(people: Array) -> list[Array]:
     return np.split(np.argsort(people, kind="stable"), np.cumsum(np.bincount(people))[:-1])
 
 
-def first_bump(whole: Moment, steps: Array, girths: Array, scales: Array, heroes: Heroes) -> Work[int | None]:
+def first_bump(whole: Snapshot, steps: Array, girths: Array, scales: Array, heroes: Heroes) -> Work[int | None]:
     """The first step in which smoothing or crowding has left two too close. The sizes are each person's."""
     for first, last in stretches(steps):
         people, places, heights = (values[first:last] for values in whole)
@@ -87,7 +87,7 @@ def any_too_close(people: Bodies, heroes: Heroes, now: float) -> bool:
     return bool((close & (a < len(people.places)) & everyone.on_one_level(a, b)).any())
 
 
-def routes_of(whole: Moment, steps: Array, people: Sequence[Person], hold: Hold | None) -> Work[list[PlannedRoute]]:
+def routes_of(whole: Snapshot, steps: Array, people: Sequence[Person], hold: Hold | None) -> Work[list[PlannedRoute]]:
     routes: list[PlannedRoute] = []
     for n, (person, own) in enumerate(zip(people, _by_person(whole.people), strict=True)):
         walker, times, points = person.walker, steps[own] * STEP, to_xyz(whole.places[own], whole.heights[own])

@@ -14,10 +14,10 @@ from ...path.path import Path
 from ...path.projection import slide_along
 from ...path.scenery import Scenery
 from ...work import Work
-from .bearings import KEEP_OFF, LAST_STRETCH, Bearings, Way
 from .floors import across_set
+from .flow import KEEP_OFF, LAST_STRETCH, FlowSample, Way
 
-__all__ = ["Bearings", "Way", "across_set"]
+__all__ = ["FlowSample", "Way", "across_set"]
 
 # Metres, for a body of adult size.
 MARGIN = 0.2  # between the hips and a corridor's edge
@@ -59,7 +59,7 @@ class Corridor:
     def _sides(self, along: Array) -> Array:
         return np.full((len(along), 2), self.half_width) if self.sides is None else self.guide.sample(self.sides, along)
 
-    def bearings(self, places: Array, left: Array) -> Bearings:
+    def sample_flow(self, places: Array, left: Array) -> FlowSample:
         along = self.guide.length - left
         for _ in range(2):
             along = slide_along(self.guide, places, along, -REACH * self.scale, REACH * self.scale)
@@ -73,7 +73,7 @@ class Corridor:
             ahead = ahead + FUNNELLING * (overhang * inward).sum(axis=1)
             narrowing = np.maximum(sides - self._sides(along + REACH * self.scale), 0) / (REACH * self.scale)
             inward = _unit(inward - narrowing * tangents[:, None])
-        return Bearings(
+        return FlowSample(
             direction=_unit(ahead - points),
             room=sides - offset[:, None] * [1, -1],
             away=inward,
@@ -83,7 +83,7 @@ class Corridor:
 
 
 def _unit(vectors: Array) -> Array:
-    """Of complex vectors. Zero becomes +X."""
+    """Complex vectors scaled to a length of 1. Zero becomes +X."""
     return np.exp(1j * np.angle(vectors))
 
 
@@ -99,8 +99,8 @@ def corridor_through(scenery: Scenery, build: Build, path: Path, width: float) -
     half_width = min(width / 2 - MARGIN * build.scale, WIDEST_DETOUR * build.scale)
     clear = yield from steered(scenery, build, path, Allowances(half_width=half_width))
     way = corridor(clear, width, build.scale)
-    guide, berth = way.guide, build.radius + KEEP_OFF * build.scale
-    most = min(way.half_width, WIDEST_CHECKED * build.scale) + berth
+    guide, margin = way.guide, build.radius + KEEP_OFF * build.scale
+    most = min(way.half_width, WIDEST_CHECKED * build.scale) + margin
     rows = np.arange(0, len(guide.points), max(1, int(build.cell / guide.spacing)))
     points = to_xyz(guide.points, way.floor)[rows]
     walkmap = yield from map_near(scenery, build.led(), points, most)
@@ -109,14 +109,16 @@ def corridor_through(scenery: Scenery, build: Build, path: Path, width: float) -
         walkmap = yield from map_near(scenery, build.led().straining(), points, most)
         points[:, 2] = floor_under(walkmap, to_xyz(guide.points, way.floor)[rows])
 
-    free = np.array([walkmap.leeway(points, side * guide.tangents[rows], most - berth, berth) for side in (1j, -1j)]).T
-    if walkmap.build.strains:  # the map keeps no berth before and after a ledge that stands beside the curve
-        free = np.array([windows(side, round(berth / build.cell)).min(axis=1) for side in free.T]).T
+    free = np.array(
+        [walkmap.leeway(points, side * guide.tangents[rows], most - margin, margin) for side in (1j, -1j)]
+    ).T
+    if walkmap.build.strains:  # the map keeps no margin before and after a ledge that stands beside the curve
+        free = np.array([windows(side, round(margin / build.cell)).min(axis=1) for side in free.T]).T
     every = np.arange(len(guide.points))
     floor = np.interp(every, rows, points[:, 2])
-    if clear is path and (free >= most - berth).all():
+    if clear is path and (free >= most - margin).all():
         return replace(way, floor=floor)
-    sides = np.where(free >= most - berth, way.half_width, free)
+    sides = np.where(free >= most - margin, way.half_width, free)
     # A detour takes nobody out of the way that was drawn, unless that leaves no room to pass.
     shift = (to_xy(clear.at(guide.distance) - path.at(guide.distance)) * guide.tangents.conj()).imag[rows]
     sides = np.minimum(sides, np.maximum(way.half_width - shift[:, None] * [1, -1], PASSING * build.scale))

@@ -39,7 +39,7 @@ _LONGEST_TITLE = 100  # characters; a longer cell is no column's name
 
 @lru_cache(maxsize=1024)
 def stem_and_unit(title: str) -> tuple[str, str]:
-    """For "Pos_X (cm)", "posx" and "cm"."""
+    """A column's title split from its unit: "Pos_X (cm)" gives "posx" and "cm"."""
     title = title[:_LONGEST_TITLE].strip().lstrip("#").strip().lower()
     title = re.sub(r"-pid\d+$", "", title)  # Vadere numbers its columns
     unit = ""

@@ -55,7 +55,7 @@ class _Document:
         self.parser.StartDoctypeDeclHandler = self._doctype
 
     def _doctype(self, *_declaration: object) -> None:
-        """Its entities could unpack to any size."""
+        """Refuses a document type, whose entities could unpack to any size."""
         raise StridepathError(f"{self.name} has a DOCTYPE, which SUMO's output does not. Remove it")
 
     def _root(self, tag: str, _attributes: dict[str, str]) -> None:

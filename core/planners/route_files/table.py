@@ -44,7 +44,7 @@ class Table:
         return self._layouts[titles]
 
     def text(self, row: Row, column: str) -> str:
-        """Empty where there is no such column."""
+        """The text of a cell. It is empty where there is no such column."""
         title = self.columns(row).get(column)
         if title is None or row.cells[title] is None:
             return ""

@@ -59,13 +59,13 @@ class Traffic:
         if not on_foot:
             raise StridepathError(f"{self.name} holds nobody on foot. Only SUMO's persons are followed, not vehicles")
         if _in_degrees(on_foot):
-            on_foot = _projected(on_foot)
+            on_foot = _project(on_foot)
 
         walks: dict[str, list[Route]] = {}
         for route in on_foot:
             walks.setdefault(route.name, []).extend(self._unbroken(route))
             yield READING
-        return [walk for own in walks.values() for walk in _numbered(own)]
+        return [walk for own in walks.values() for walk in _number_walks(own)]
 
     def _between_rides(self, places: Mapping[float, Place]) -> list[dict[float, Place]]:
         stretches: list[dict[float, Place]] = [{}]
@@ -139,7 +139,7 @@ def _waiting_on_the_way(route: Route, speeds: Array) -> Route:
     return replace(route, points=points)
 
 
-def _numbered(walks: list[Route]) -> list[Route]:
+def _number_walks(walks: list[Route]) -> list[Route]:
     """One person's walks. A single row is no walk, so it takes no number."""
     lasting = [walk for walk in walks if len(walk.times) > 1]
     if not lasting:
@@ -158,8 +158,8 @@ def _in_degrees(routes: list[Route]) -> bool:
     return len(moving) > 0 and bool(np.median(moving) < SLOWEST_IN_METRES)
 
 
-def _projected(routes: list[Route]) -> list[Route]:
-    """In metres east and north of where the first person appears."""
+def _project(routes: list[Route]) -> list[Route]:
+    """The routes in metres east and north of where the first person appears."""
     longitude, latitude, _ = min(routes, key=lambda route: route.times[0]).points[0]
     flattening = 1 - ECCENTRICITY_SQUARED * np.sin(np.radians(latitude)) ** 2
     east_radius = EQUATOR_RADIUS * np.cos(np.radians(latitude)) / np.sqrt(flattening)

@@ -11,7 +11,7 @@ LAST_STRETCH = 2.0  # nobody starts nearer to the end than this
 KEEP_OFF = 0.1  # between a body and an obstacle
 
 
-class Bearings(NamedTuple):
+class FlowSample(NamedTuple):
     direction: Array  # complex, the way to go
     room: Array  # (n, 2) metres to each of two walls
     away: Array  # (n, 2) complex, from them
@@ -19,8 +19,8 @@ class Bearings(NamedTuple):
     height: Array
 
     @staticmethod
-    def empty(count: int) -> "Bearings":
-        return Bearings(
+    def empty(count: int) -> "FlowSample":
+        return FlowSample(
             direction=np.empty(count, complex),
             room=np.empty((count, 2)),
             away=np.empty((count, 2), complex),
@@ -33,5 +33,5 @@ class Way(Protocol):
     def spots(self, rng: np.random.Generator, count: int, anywhere: bool) -> tuple[Array, Array]:
         """Random places at the entrance, or all along the way, and the metres left from each."""
 
-    def bearings(self, places: Array, left: Array) -> Bearings:
-        """`left` is what it was a moment ago."""
+    def sample_flow(self, places: Array, left: Array) -> FlowSample:
+        """The flow at these places, for walkers who a moment ago had these metres `left` to go."""
