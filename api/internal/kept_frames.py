@@ -16,9 +16,9 @@ from ...core.request.cues import BaseCue
 from ...core.request.poses import Pose
 from ...core.request.seats import Sit
 from ...core.request.shot import Kept, Shot
+from ...core.take.directing import PAST_KEPT
 from ...core.take.kept import kept_starts
 from ...core.take.locks import CLEARANCES, busy_spans, widen_locks
-from ...core.take.directing import PAST_KEPT
 from ...core.work import Work
 from ...scene.crowd import walkers
 from ...scene.edits.hand_edits import curve_since
