@@ -7,6 +7,7 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
+from .internal.joining import read_last_pose
 from ..core.arrays import Array, between, to_xy, to_xyz
 from ..core.clips.frames import RATE, Frames
 from ..core.clips.labels import RUN, WALK
@@ -135,6 +136,8 @@ class Driver:
         first = self.finisher.clock.frame_start if frame_start is None else values.frame_number(frame_start)
         character, steering = replace(self.character, began=time.perf_counter()), self.steering
         finisher = replace(self.finisher, clock=Clock(first, self.fps), cues=character.holding(first))
+        if first == self.finisher.clock.frame_start:  # where it was found standing
+            finisher = replace(finisher, first_pose=(yield from read_last_pose(character, first)))
         result = yield from finisher.freely(
             Frames.joined(steering.frames),
             self.origin,

@@ -5,6 +5,7 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
+from .internal.joining import read_last_pose, read_lead_in
 from ..core.clips.frames import RATE, Frames
 from ..core.engines.contract import WanderingModel
 from ..core.engines.graph import free
@@ -53,7 +54,8 @@ def keyed_freely(
             frames, heading = yield from bend_clear(scenery.on_floor(start[2]), retargeter, frames, start, heading)
             notes.append("The clips travel further than the ground reaches")
     finisher = Finisher(character.library, retargeter, floor, Clock(frame_start, scene_fps()), GRAPH.name, notes=notes)
-    result = yield from replace(finisher, cues=character.holding(frame_start)).freely(frames, origin, heading)
+    held, pose = character.holding(frame_start), (yield from read_last_pose(character, frame_start))
+    result = yield from replace(finisher, cues=held, first_pose=pose).freely(frames, origin, heading)
     return (yield from character.key(refuse_gross(result), name, frame_start, output))
 
 
@@ -108,7 +110,8 @@ def wander(
     performer = yield from character.performer(chosen, tuning)
     (floor, start), clock = character.surroundings(ground, frame_start, origin), Clock(frame_start, scene_fps())
     scenery = floor.scenery if built.travels(gait) else None
-    held = character.holding(frame_start)
+    held, lead_in = character.holding(frame_start), (yield from read_lead_in(character, frame_start))
+    finisher = replace(performer.finisher(floor, clock), cues=held, first_pose=lead_in and lead_in.kept.motion[-1:])
 
     def make(seed: int) -> Work[Result]:
         model, rng = performer.model.seeded(seed), np.random.default_rng(seed)
@@ -117,9 +120,10 @@ def wander(
         else:
             frames = yield from free.wandering(built, label, seconds, radius / performer.ratio, rng)
         if not scenery or (yield from stays_clear(scenery, performer.retargeter, frames, start, heading)):
-            return (yield from replace(performer.finisher(floor, clock), cues=held).freely(frames, origin, heading))
+            return (yield from finisher.freely(frames, origin, heading))
         path = yield from wandering_path(scenery, performer, built.gaits[gait], start, heading, seconds, radius, rng)
         shot = Shot(path, ground_in(scenery, path, character.size), clock, held, label=label, seed=seed)
+        shot = replace(shot, kept=lead_in and lead_in.kept)
         return (yield from _first_seconds(performer, shot, (len(frames) - 1) / RATE))
 
     return (yield from character.key((yield from best_take(make, seed)), "wander", frame_start, output))
@@ -127,8 +131,8 @@ def wander(
 
 def _first_seconds(performer: Performer, shot: Shot, seconds: float) -> Work[Result]:
     """The beginning of a take along a path that is longer than it needs."""
-    clock = shot.clock
-    result = (yield from solve(performer, shot))[: max(int(seconds * clock.fps + 1e-6), 1) + 1]
+    clock, first = shot.clock, shot.clock.frame_start - shot.frame_start  # after any frames that it leads on from
+    result = (yield from solve(performer, shot))[first : first + max(int(seconds * clock.fps + 1e-6), 1) + 1]
     count = len(result.motion)
     sources = find_sources(performer.library, result.source, clock.frame_start, clock.fps)
     report = replace(result.report, frames=count, duration_s=(count - 1) / clock.fps, shortfalls=[])

@@ -6,6 +6,7 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
+from .internal.joining import read_last_pose
 from ..core.clips.frames import RATE
 from ..core.engines.diffusion.engine import DIFFUSION
 from ..core.engines.generative import GenerativeModel
@@ -56,7 +57,8 @@ def from_words(
     scene_frames = frame_start + np.arange(round(seconds * RATE) + 1) * clock.fps / RATE
     origin, heading = character.start(frame_start)
     finisher = replace(performer.finisher(character.floor(ground, frame_start, origin), clock), origin=Origin.WORDS)
-    finisher, model = replace(finisher, cues=cues), performer.model
+    pose, model = (yield from read_last_pose(character, frame_start)), performer.model
+    finisher = replace(finisher, cues=cues, first_pose=pose)
 
     def make(seed: int) -> Work[Result]:
         frames = yield from prompting.freely(model, scene_frames, seed)

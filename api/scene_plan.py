@@ -70,7 +70,7 @@ class ScenePlan:
     def join(self, planned: PlannedTake) -> Work[PlannedTake]:
         """The planned take, opening with the end of the take before it. It is itself if there is none to go on from."""
         character, shot, first = planned.character, planned.shot, planned.frame_start
-        if planned.copy_name or planned.after or shot.loop or shot.pushes:
+        if planned.copy_name or planned.after or shot.loop or shot.pushes or self.settings.output.travel == "none":
             return planned
         lead_in = yield from find_lead_in(character, first, shot.path)
         if lead_in is None or self._is_retake(planned, lead_in.take):

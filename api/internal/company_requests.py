@@ -7,6 +7,7 @@ from functools import partial
 import bpy
 import numpy as np
 
+from .joining import measure_delay
 from ...core.arrays import X, to_xy
 from ...core.errors import StridepathError
 from ...core.library.styles import checked_mix
@@ -213,12 +214,12 @@ def _plan_meeting(
         meeting, seeds = Meeting(own.gap, own.at, frame, own.wait), [settings.seed_of(0), settings.seed_of(1)]
         return plan_meeting(cast.members, shot, meeting, seeds, lambda cue, n: cast.aim(cue, shot.path, n))
 
-    parts, late = (yield from plan(own.frame)), 0.0
-    for n, (member, path) in enumerate(zip(cast.members, (part.shot.path for part in parts), strict=True)):
-        if lead_in := (yield from cast.find_lead_in(n, path, curve.name)):
-            late = max(late, lead_in.seconds_to_set_off(path, member.performer.size, member.speed(shot.label)))
-    if late and own.frame is None:
-        parts = yield from plan(parts[0].arrival + round(late * shot.clock.fps))
+    parts, delay = (yield from plan(own.frame)), 0
+    for n, (character, member, part) in enumerate(zip(cast.characters, cast.members, parts, strict=True)):
+        if own.frame is None and (lead_in := (yield from cast.find_lead_in(n, part.shot.path, curve.name))):
+            delay = max(delay, (yield from measure_delay(member.performer, part.shot, lead_in, character)))
+    if delay:
+        parts = yield from plan(parts[0].arrival + delay)
     return cast.plan("Meeting", parts, curve.name)
 
 

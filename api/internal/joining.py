@@ -5,6 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...core.errors import StridepathError
+from ...core.take.performer import Performer
+from ...core.take.solve import rehearse
 from ...core.arrays import Array, to_xy, to_xyz, wrap
 from ...core.body import stance
 from ...core.body.speeds import STANDING_SPEED
@@ -12,7 +15,7 @@ from ...core.motion.skeleton import Motion
 from ...core.path.path import Path, make_path
 from ...core.request.cues import BaseCue, StopAndWait
 from ...core.request.route import move_cue
-from ...core.request.shot import Kept, Shot
+from ...core.request.shot import Effort, Kept, Shot
 from ...core.take.punctuality import turn_seconds
 from ...core.work import Work
 from ...scene.keys import takes
@@ -46,11 +49,6 @@ class LeadIn(NamedTuple):
         way = to_xy(path.at(ON_PATH * size) - path.points[0])
         return turn_seconds(abs(float(wrap(np.angle(way) - self.heading)))) if self.is_standing else 0.0
 
-    def seconds_to_set_off(self, path: Path, size: float, speed: float) -> float:
-        """How much later the character is under way on the path than one who starts on it at this speed."""
-        walk = abs(self.place - to_xy(path.points[0])) / speed
-        return float(walk + self.seconds_to_turn(path, size) + END_STAND * self.is_standing)
-
 
 def read_lead_in(character: Target, frame: int) -> Work[LeadIn | None]:
     """The motion before a take that starts on this frame, if the character plays an earlier take then."""
@@ -67,6 +65,12 @@ def read_lead_in(character: Target, frame: int) -> Work[LeadIn | None]:
     heading = float(stance.headings(motion.positions[-1:], body.roles)[0])
     is_standing = bool(abs(place - before) * fps < STANDING_SPEED * character.size)
     return LeadIn(take, Kept(motion, int(frames[0]), (0.0, 0.0)), complex(place), heading, is_standing)
+
+
+def read_last_pose(character: Target, frame: int) -> Work[Motion | None]:
+    """The pose that motion with no path eases out of, if the character plays an earlier take before this frame."""
+    lead_in = yield from read_lead_in(character, frame)
+    return lead_in.kept.motion[-1:] if lead_in else None
 
 
 def find_lead_in(character: Target, frame: int, path: Path) -> Work[LeadIn | None]:
@@ -86,6 +90,17 @@ def open_with(shot: Shot, lead_in: LeadIn, character: Target) -> Shot:
     cues = [cue for cue in shot.cues if lead_in.is_standing or cue != StopAndWait(0, END_STAND)]
     path, cues = lead_onto(shot.path, cues, lead_in.kept.motion[-1:], character)
     return replace(shot, path=path, cues=cues, kept=lead_in.kept)
+
+
+def measure_delay(performer: Performer, shot: Shot, lead_in: LeadIn, character: Target) -> Work[int]:
+    """How many frames longer the shot lasts for leading on from the lead-in. Zero if it cannot."""
+    shot = replace(shot, effort=Effort.BACKGROUND)
+    try:
+        joined = yield from rehearse(performer, open_with(shot, lead_in, character))
+    except StridepathError:
+        return 0
+    alone = yield from rehearse(performer, shot)
+    return max(len(joined.distance) - len(lead_in.kept.motion) - len(alone.distance), 0)
 
 
 def _bend_to(shot: Shot, place: complex, size: float) -> Shot:

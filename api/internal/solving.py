@@ -124,7 +124,7 @@ class TakeSolver:
         if path is not shot.path or (kept and ground.scenery):
             spared, last = [*self.spared, *carried_things(cues)], kept.frame_end if kept else 0
             ground = find_ground(self.settings.ground, character, path, first, spared, action, last)
-        locks = [lock for lock in locks if lock is not kept]
+        locks = [kept_frames.move_to_schedule(lock, shot) for lock in locks if lock is not kept]
         shot = replace(shot, path=path, ground=ground, cues=cues, kept=kept or shot.kept, locks=locks)
         if shot.schedule is None:
             before = len(kept.motion) / shot.clock.fps if kept and planned.after else 0
