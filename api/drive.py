@@ -7,7 +7,6 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from .internal.joining import read_last_pose
 from ..core.arrays import Array, between, to_xy, to_xyz
 from ..core.clips.frames import RATE, Frames
 from ..core.clips.labels import RUN, WALK
@@ -31,6 +30,7 @@ from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes
 from .internal.character import Character, character_for
+from .internal.joining import read_last_pose
 from .job import Job
 from .library import Library
 

@@ -5,7 +5,6 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from .internal.joining import read_last_pose, read_lead_in
 from ..core.clips.frames import RATE, Frames
 from ..core.engines.contract import WanderingModel
 from ..core.engines.graph import free
@@ -29,6 +28,7 @@ from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes, ground_in
 from .internal.character import Character, character_for
+from .internal.joining import read_last_pose, read_lead_in
 from .job import Job
 from .library import Library
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 import bpy
 import numpy as np
 
-from .internal.joining import read_last_pose
 from ..core.clips.frames import RATE
 from ..core.engines.diffusion.engine import DIFFUSION
 from ..core.engines.generative import GenerativeModel
@@ -25,6 +24,7 @@ from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes
 from .internal.character import character_for
+from .internal.joining import read_last_pose
 from .internal.wording import understood
 from .job import Job
 from .library import Library

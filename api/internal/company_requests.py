@@ -7,7 +7,6 @@ from functools import partial
 import bpy
 import numpy as np
 
-from .joining import measure_delay
 from ...core.arrays import X, to_xy
 from ...core.errors import StridepathError
 from ...core.library.styles import checked_mix
@@ -43,6 +42,7 @@ from ...scene.settings import (
 )
 from ..scene_plan import ScenePlan
 from .casting import MOST_MEMBERS, Cast, Libraries, armatures_of, check_independent
+from .joining import measure_delay
 from .kept_frames import find_first_frame
 from .walkers import Targets
 

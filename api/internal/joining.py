@@ -5,18 +5,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...core.errors import StridepathError
-from ...core.take.performer import Performer
-from ...core.take.solve import rehearse
 from ...core.arrays import Array, to_xy, to_xyz, wrap
 from ...core.body import stance
 from ...core.body.speeds import STANDING_SPEED
+from ...core.errors import StridepathError
 from ...core.motion.skeleton import Motion
 from ...core.path.path import Path, make_path
 from ...core.request.cues import BaseCue, StopAndWait
 from ...core.request.route import move_cue
 from ...core.request.shot import Effort, Kept, Shot
+from ...core.take.performer import Performer
 from ...core.take.punctuality import turn_seconds
+from ...core.take.solve import rehearse
 from ...core.work import Work
 from ...scene.keys import takes
 from ...scene.keys.takes import Take

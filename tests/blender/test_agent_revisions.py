@@ -41,7 +41,7 @@ def test_simulating_again_keeps_one_copy_and_the_work_done_on_it(library):
 
     next(iter(actions.curves(take.action, copy))).keyframe_points[0].co.y += 0.1
     bpy.ops.stridepath.simulate()
-    assert take.action.use_fake_user and repr(take.action.name) in settings.failures
+    assert take.action.use_fake_user and "Hand edits carried over: Hips" in settings.failures
 
     scene.stridepath.target = make_rig()
     bpy.ops.stridepath.simulate()

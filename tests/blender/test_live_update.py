@@ -11,6 +11,7 @@ from stridepath.api.internal.request import Request
 from stridepath.operators.live import LiveUpdate, Signature
 from stridepath.scene.keys import actions
 from stridepath.scene.sets.curves import read_path
+from stridepath.scene.settings import CurveSettings, TakeSettings
 
 
 class Editing:
@@ -68,7 +69,10 @@ def test_switching_on_answers_an_earlier_edit_and_leaves_a_take_that_is_up_to_da
     editing.live = LiveUpdate()
     moved = editing.move_end(1)
     assert abs(moved.track[-1, 1] - 1) < 0.02 and chosen.action.users
-    editing.live, editing.request = LiveUpdate(), replace(editing.request, cues=[api.Cue(4, wait=2)])
+    editing.live, editing.request = (
+        LiveUpdate(),
+        replace(editing.request, along=CurveSettings(cues=[api.Cue(4, wait=2)])),
+    )
     assert editing.move_end(1).frame_end > moved.frame_end + 50
 
 
@@ -76,7 +80,7 @@ def test_locked_frames_stay_while_the_rest_follows_the_curve(library):
     editing = Editing(library)
     editing.move_end(1)
     before, count = every_head(editing.rig, range(1, 131)), len(bpy.data.actions)
-    editing.request = replace(editing.request, lock=[(1, 130)])
+    editing.request = replace(editing.request, settings=TakeSettings(lock=[(1, 130)]))
     for y in (2, 1, -1):
         assert abs(editing.move_end(y).track[-1, 1] - y) < 0.02 and len(bpy.data.actions) == count
         assert np.abs(every_head(editing.rig, range(1, 131)) - before).max() < 1e-5
