@@ -43,7 +43,7 @@ def missed_targets(take: Evidence) -> Iterator[Fault]:
             is_moved = any(other is not cue and other.target == cue.target for other in take.cues_of(AimedCue))
             is_judged = first > 0 and not (is_moved or cue.in_hand) and np.isin(np.flatnonzero(begins), rows).all()
             rows = rows[begins[rows] & is_judged]
-            touching = hand.palm + cue.radius * hand.normal
+            touching = cue.grasp(hand)
         else:
             touching = hand.fingertip if cue.pose == "point" and not _is_full(take, cue, rows) else hand.palm
         if not len(rows):

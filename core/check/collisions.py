@@ -54,8 +54,8 @@ def _list_segments(take: Evidence) -> Iterator[tuple[str, Array, Array]]:
         for hand in (hand for hand in hands if hand.side in carriers):
             wrists, turns = positions[:, hand.wrist], take.motion.rotations[:, hand.wrist]
             in_hand = is_held & (carriers == hand.side)[:, None]
-            middle = wrists + in_hand * quat.rotate(turns, hand.palm + cue.radius * hand.normal)
-            across, up = in_hand * quat.rotate(turns, cue.radius * hand.normal), in_hand * cue.height * Z
+            middle = wrists + in_hand * quat.rotate(turns, cue.grasp(hand))
+            across, up = in_hand * quat.rotate(turns, cue.grasp(hand) - hand.palm), in_hand * cue.height * Z
             yield f"carried {name_of(cue.target)}", middle - across - up, middle + across + up
     chest = positions[:, take.body.chest]
     yield SWEPT, between(chest, rows - sweep), between(chest, rows + sweep)

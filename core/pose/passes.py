@@ -24,7 +24,7 @@ from .lean import bank_into_bends, curve_spine, lean_into_climbs, pitch_to_slope
 from .lying import keep_above_floor, plant_standing_feet
 from .performance import Performance
 from .solve_head import lead_into_turns
-from .tucking import tuck_arms
+from .tucking import tuck_arms, tuck_feet
 
 
 class Origin(Flag):
@@ -71,6 +71,7 @@ PASSES = (
     Pass(curve_spine, Origin.TRAVEL),
     Pass(rise_to_floor),
     Pass(tuck_arms, Origin.CAPTURED),
+    Pass(tuck_feet, Origin.TRAVEL),
     Pass(clear_arms, Origin.CAPTURED),
     Pass(meet_kept_poses),  # what comes before this may change any frame; what comes after must heed `freedom`
     Pass(step_where_dragged, Origin.GENERATED),

@@ -1,21 +1,25 @@
-"""The pass that draws a swinging arm in as it passes a door's jamb, a wall or a table."""
+"""The passes that draw limbs in: a swinging arm at a jamb, a wall or a table, and the feet in a gap before a seat."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, dot, envelope, rate_of, to_xyz
+from ..arrays import Array, dot, eased_around, envelope, rate_of, smoothstep, to_xy, to_xyz
+from ..body import ik
 from ..body.anatomy import SIDES
 from ..body.speeds import UNDER_WAY
 from ..motion import quat
 from ..path.boxtree import BoxTree
 from ..path.scenery import Scenery
+from ..request.seats import Sit
 from .performance import Performance
 
 # Metres, for a body of adult size.
 HAND_ROOM = 0.08  # outside the wrist
 ALONG = np.array([-0.08, 0.0, 0.08])  # behind and before the wrist, where that room is looked for
 HANGING = 0.06  # outside the shoulder: a wrist is drawn no further in, since the thigh is there
+SHIN_ROOM = 0.1  # between an ankle and a seat, or the furniture before it
+AISLE_FADE = 0.25  # beyond the ends of that furniture, in which the feet take their own places again
 
 TUCK_SMOOTHING = 0.12  # seconds
 
@@ -47,6 +51,28 @@ def tuck_arms(performance: Performance) -> Performance:
     if np.array_equal(rotations, motion.rotations):
         return performance
     return replace(performance, motion=performance.posed(rotations))
+
+
+def tuck_feet(performance: Performance) -> Performance:
+    """Keeps the feet in the gap between a seat and a table. A foot's move depends on its place, so none slides."""
+    body = performance.body
+    for seating in (cue.seating for cue in performance.cues_of(Sit) if cue.seating):
+        if not (aisle := seating.aisle):
+            continue
+        motion, forward, fade = performance.motion, np.exp(1j * seating.facing), AISLE_FADE * body.scale
+        ankles = motion.positions[:, [leg.ankle for leg in body.legs]]
+        places = (to_xy(ankles) - aisle.front) / forward
+        hips = ((to_xy(body.hips(motion.positions)) - aisle.front) / forward).real
+        is_inside = eased_around((hips > 0) & (hips < aisle.width), TUCK_SMOOTHING * performance.fps)
+        beyond = np.maximum(aisle.sides[0] - places.imag, places.imag - aisle.sides[1])
+        room = min(SHIN_ROOM * body.scale, aisle.width / 4)
+        inward = np.clip(places.real, room, aisle.width - room) - places.real
+        weight = is_inside[:, None] * (1 - smoothstep(beyond / fade)) * (1 - smoothstep(np.abs(inward) / fade - 1))
+        moves = to_xyz(forward * inward * weight)
+        if moves.any():
+            feet = [ik.FootTarget(ankle) for ankle in np.swapaxes(ankles + moves, 0, 1)]
+            performance = replace(performance, motion=ik.solve_legs(body, motion, feet))
+    return performance
 
 
 def _overshoots(scenery: Scenery, starts: Array, ends: Array) -> Array:

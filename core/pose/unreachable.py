@@ -16,16 +16,18 @@ STANDING_ROOM = 0.75  # of the arm's length: how far from a thing one stands to 
 
 
 class OutOfReach(StridepathError):
-    """The `cue` cannot get a hand to `place`, from `distance` metres along the path."""
+    """The `cue` cannot get a hand to `place` on a scene `frame`, from `distance` metres along the path."""
 
-    def __init__(self, message: str, cue: HandCue | Carry, place: Array, distance: float, is_seated: bool) -> None:
+    def __init__(
+        self, message: str, cue: HandCue | Carry, place: Array, frame: int, distance: float, is_seated: bool
+    ) -> None:
         super().__init__(message)
-        self.cue, self.place, self.distance, self.is_seated = cue, place, distance, is_seated
+        self.cue, self.place, self.frame, self.distance, self.is_seated = cue, place, frame, distance, is_seated
 
     def placed_at(self, distance: float) -> "OutOfReach":
-        """The same, for a character whose own way has other distances than the artist's curve."""
+        """The same refusal, for a character whose own way has other distances than the artist's curve."""
         message = str(self).replace(f"{self.distance:.1f} m along", f"{distance:.1f} m along")
-        return OutOfReach(message, self.cue, self.place, distance, self.is_seated)
+        return OutOfReach(message, self.cue, self.place, self.frame, distance, self.is_seated)
 
 
 def too_far_apart(performance: Performance, goals: Sequence[HandGoal], row: int, short: float) -> StridepathError:
@@ -46,7 +48,7 @@ def out_of_reach(performance: Performance, goal: HandGoal, row: int, short: floa
         f"The {goal.cue} for {target_name(goal.cue)} is {100 * short:.0f} cm out of reach "
         f"on frame {performance.frame[row]}, {distance:.1f} m along the curve. {advice}"
     )
-    return OutOfReach(message, goal.cue, goal.places[row], distance, is_seated)
+    return OutOfReach(message, goal.cue, goal.places[row], int(performance.frame[row]), distance, is_seated)
 
 
 def _advise_where_to_stand(performance: Performance, missed: HandGoal, row: int) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..arrays import Array, steps_from
 from ..body.body import Body
+from ..body.hands import Hand
 from ..errors import StridepathError, public_class
 from ..motion.skeleton import Motion
 from ..path.path import Path
@@ -140,7 +141,9 @@ class Carry(AimedCue):
     to: object = option(None, Holds.OBJECT, "Put Down On", "A table, or an empty. With none, the object is kept")
     hand: str = _hand()
     _: KW_ONLY
-    radius: float = field(default=0.0, repr=False)  # metres from its middle to the palm
+    radius: float = field(default=0.0, repr=False)  # metres from its middle to its nearest side
+    half_width: float = field(default=0.0, repr=False)  # and to the sides that two hands take it by, if that is more
+    square_on: float | None = field(default=None, repr=False)  # the yaw of hands that lie flat on those, as it stands
     height: float = field(default=0.0, repr=False)  # of its middle over its base
     landing: Aim | None = field(default=None, repr=False)  # of its base
     not_before: int | None = field(default=None, repr=False)  # the first frame that it has a say in, after kept ones
@@ -169,6 +172,11 @@ class Carry(AimedCue):
         """The hands that hold the thing, its own first: both for a wide one."""
         both = self.hand + "LR".replace(self.hand, "")
         return both if self.radius > ONE_HANDED * body.scale else self.hand
+
+    def grasp(self, hand: Hand) -> Array:
+        """From the wrist to the thing's middle, in the stance."""
+        is_shared = len(self.sides(hand.body)) > 1
+        return hand.palm + max(self.radius, self.half_width * is_shared) * hand.normal
 
     def called_away(self, side: str, cues: Sequence[BaseCue], frame: Array, distance: Array) -> Array:
         """Per row of a take: whether another cue has work for this hand, which leaves a wide thing to the other."""

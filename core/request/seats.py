@@ -1,6 +1,7 @@
 """The cue to sit down."""
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from ..arrays import Array
 from ..errors import public_class
@@ -9,6 +10,14 @@ from ..path.scenery import Scenery
 from .cues import MAX_SECONDS, PlacedCue
 from .options import Holds, option
 from .waypoints import Waypoint
+
+
+class Aisle(NamedTuple):
+    """The gap between a seat and the furniture before it. Lengths are in metres."""
+
+    front: complex  # of the seat
+    width: float
+    sides: tuple[float, float]  # of that furniture, to the left of one who sits
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +32,7 @@ class Seating:
     hangs: bool  # whether the feet leave it
     back: float  # metres from the hips to the seat's back, or infinity
     clips: Sitting
+    aisle: Aisle | None = None
     turns: tuple[float, ...] = ()  # metres along the path at which it stops to double back
     notes: tuple[str, ...] = ()
 

@@ -1,4 +1,4 @@
-"""Fits the stops of a shot to what its hands do there: time to act, and a turn and a step up to things."""
+"""Fits a shot to what its hands do: time to act at stops, and a turn, a step, a stop or a swerve to reach things."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from contextlib import suppress
@@ -18,9 +18,9 @@ from ..path.penetration import penetration
 from ..pose.acting.carry import LIFT_SECONDS
 from ..pose.goals import TRUNK_SECONDS
 from ..pose.unreachable import OutOfReach
-from ..request.acting import Carry, Reach
+from ..request.acting import Carry, HandCue, Reach
 from ..request.aims import Aim
-from ..request.cues import BaseCue, PlacedCue, StopAndFace
+from ..request.cues import BaseCue, BeOnFrame, PlacedCue, StopAndFace, StopAndWait
 from ..request.shot import Shot
 from ..request.spans import Face
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
@@ -29,16 +29,18 @@ from ..work import Work
 from .strain import Stand, Task
 
 AFTER_TURN = 0.6  # seconds in which a hand that needs no stoop gets there
+MOMENT = 0.4  # seconds that an added stop lasts, beside what the hands need
 WAIST = 0.75  # of the way from the feet to a shoulder: a thing is put down as near there as may be
 LOOKS = (0, 150, 3000)  # frames into the take, on which a target is looked at to see whether it moves
 # Metres, for a body of adult size.
 LONGEST_STEP = 1.0  # by which a stop is moved
 LEAD = 1.5  # along the path, in which it is left or rejoined
 TOES = 0.28  # from the hips to a thing that stands before them
-# How far from a place one stands to reach it with ease, by its height over the floor.
-HEIGHTS, EASY_DISTANCES = (0, 0.7, 1.4, 2.0), (0.4, 0.55, 0.5, 0.2)
-FURTHER = np.linspace(0, 0.4, 9)  # than that, where there is no room
-FURTHER_COST = 3.0  # metres of stepping that are as bad as one of those
+# How many arm's lengths from a place one stands to reach it with ease, by its height as a share of the shoulder's.
+HEIGHTS, EASY_DISTANCES = (0, 0.5, 1.0, 1.4), (0.75, 1.0, 0.9, 0.35)
+FURTHER = np.linspace(0, 0.75, 9)  # than that, where there is no room
+HANDY = 1.45  # arm's lengths, that one stands off at most to keep the arms clear of furniture
+FURTHER_COST = 3.0  # metres of stepping that are as bad as standing one metre further off
 
 SIDEWAYS_SHARE = 0.7  # of the easy distance, for a thing that is not faced
 AHEAD = np.radians(30)  # within which a thing counts as faced
@@ -50,59 +52,87 @@ Made = TypeVar("Made")
 
 
 def within_reach(body: Body, shot: Shot, make: Callable[[Shot], Work[Made]]) -> Work[Made]:
-    """What `make` gives for the shot, with each stop turned and moved to what is a strain or out of reach from it.
+    """Runs `make` on the shot, with the character brought to whatever is a strain or out of reach.
 
     A strain is borne if the shot cannot be made otherwise.
     """
-    if (eased := _at_ease(body, shot)) is not shot:
+    if (eased := _ease_strains(body, shot)) is not shot:
         with suppress(StridepathError):
-            return (yield from _near_enough(body, shot, make, eased))
-    return (yield from _near_enough(body, shot, make, shot))
+            return (yield from _approach_misses(body, shot, make, eased))
+    return (yield from _approach_misses(body, shot, make, shot))
 
 
-def _near_enough(body: Body, shot: Shot, make: Callable[[Shot], Work[Made]], tried: Shot) -> Work[Made]:
-    """What `make` gives for `tried`, which is the shot or an eased one, once nothing is out of reach from a stop."""
-    refusals: dict[float, OutOfReach] = {}  # by the stops that have been moved
+def _approach_misses(body: Body, shot: Shot, make: Callable[[Shot], Work[Made]], tried: Shot) -> Work[Made]:
+    """Runs `make` on `tried`, which is the shot or an eased one, and again from nearer for each goal that it misses."""
+    refusals: dict[float, OutOfReach] = {}  # by the places on the path that have been moved
     eases = tried is not shot
     while True:
         try:
             return (yield from with_time_to_act(body, tried, make))
         except OutOfReach as missed:
-            stop = _stop_at(shot, missed.distance)
-            if stop is None or missed.is_seated:
-                raise
-            if (
-                stop.at in refusals
-                or (nearer := _stepped_up(body, shot, stop, [Task(missed.cue, missed.place)])) is None
-            ):
-                raise refusals.get(stop.at, missed) from None
-            shot, refusals[stop.at] = nearer, missed
-            tried = _at_ease(body, shot, refusals) if eases else shot
+            at, nearer = _approach(body, shot, missed)
+            if at in refusals or nearer is None:
+                raise refusals.get(at, missed) from None
+            shot, refusals[at] = nearer, missed
+            tried = _ease_strains(body, shot, refusals) if eases else shot
         except StridepathError as error:
             if not refusals:
                 raise
             raise [*refusals.values()][-1] from error
 
 
-def _at_ease(body: Body, shot: Shot, settled: Container[float] = ()) -> Shot:
-    """With a turn, and a step if need be, at each plain wait where the hands would strain, but for the `settled`."""
+def _approach(body: Body, shot: Shot, missed: OutOfReach) -> tuple[float, Shot | None]:
+    """The place on the path that must come nearer to a missed goal, and the shot with it there, if that can be.
+
+    A stop is moved. On a walk, a hand that stays on its target for some metres needs a swerve, and any other a stop.
+    """
+    cue, task = missed.cue, Task(missed.cue, missed.place)
+    stop = _stop_at(shot, missed.distance)
+    if missed.is_seated or not (stop or cue.along or cue.frames):
+        return missed.distance, None
+    if stop:
+        return stop.at, _step_up(body, shot, stop, [task])
+    if isinstance(cue, HandCue) and cue.along and np.ptp(cue.along) > 2 * SAME_PLACE:
+        return cue.along[0], _swerve(body, shot, task, *np.clip(cue.along, 0, shot.path.length))
+    added = _plan_stop(body, shot, missed)
+    stopping = replace(shot, cues=[*shot.cues, *added])
+    stop = _stop_at(stopping, added[0].at)
+    if stop is None or not _is_free_to_stop(shot, stop.at) or abs(stop.at - missed.distance) > _longest_step(body):
+        return missed.distance, None
+    return stop.at, _step_up(body, stopping, stop, [task], in_passing=True) or stopping
+
+
+def _plan_stop(body: Body, shot: Shot, missed: OutOfReach) -> list[PlacedCue]:
+    """The cues of a short stop for a goal that was missed on a walk. For a span of frames, it is a timed one."""
+    cue, fps = missed.cue, shot.clock.fps
+    if cue.along:
+        at = min(cue.along, key=lambda end: abs(end - missed.distance))
+        return [StopAndWait(float(np.clip(at, 0, shot.path.length)), MOMENT)]
+    first, last = cue.frames if cue.frames and isinstance(cue, HandCue) else (missed.frame, missed.frame)
+    at = max(shot.path.nearest(missed.place, missed.distance) - TOES * body.scale, 0)
+    return [StopAndWait(at, (last - first) / fps + MOMENT), BeOnFrame(at, first)]
+
+
+def _ease_strains(body: Body, shot: Shot, settled: Container[float] = ()) -> Shot:
+    """Adds a turn, and a step if need be, at each plain wait where the hands would strain, but for the `settled`."""
     for stop, tasks in _tasks_at_stops(body, shot).items():
         if stop.at in settled or not _may_turn(shot, stop):
             continue
         stand = _stand_at(body, shot, stop)
         if (
             any(map(stand.is_far_from, tasks))
-            and _may_move(shot, stop)
-            and (nearer := _stepped_up(body, shot, stop, tasks, in_passing=True))
+            and stop.frame is None
+            and _is_free_to_stop(shot, stop.at)
+            and (nearer := _step_up(body, shot, stop, tasks, in_passing=True))
         ):
             shot = nearer
         elif any(map(stand.is_twisted_by, tasks)):
-            shot = _turned(body, shot, stop, tasks, in_passing=True)
+            shot = _turn_to(body, shot, stop, tasks, in_passing=True)
     return shot
 
 
 def _tasks_at_stops(body: Body, shot: Shot) -> dict[Waypoint, list[Task]]:
-    """Those whose places are known before the take is made: not what moves, nor what a hand stays on as it walks."""
+    """What the hands do at each stop, less what moves or what a hand stays on as it walks, which is not yet known."""
     tasks: dict[Waypoint, list[Task]] = {}
     left_at: dict[object, Array] = {}
     cues = [cue for cue in shot.cues if isinstance(cue, Reach | Carry) and cue.along and hands_of(body)]
@@ -122,21 +152,21 @@ def _tasks_at_stops(body: Body, shot: Shot) -> dict[Waypoint, list[Task]]:
 
 
 def _may_turn(shot: Shot, stop: Waypoint) -> bool:
-    """Whether the artist has left the facing open there."""
+    """Whether the artist has left the facing open at this stop."""
     spans = [cue.along or (-np.inf, np.inf) for cue in shot.cues if isinstance(cue, Face)]
     is_faced = any(first - SAME_PLACE <= stop.at <= last + SAME_PLACE for first, last in spans)
     return stop.facing is None and stop.clip is None and not is_faced
 
 
-def _may_move(shot: Shot, stop: Waypoint) -> bool:
-    """Whether it has no timed mark, and is in no kept frames."""
+def _is_free_to_stop(shot: Shot, metres: float) -> bool:
+    """Whether this place on the path is in no kept frames."""
     spans = [kept.distance for kept in (shot.kept, *shot.locks) if kept]
-    return stop.frame is None and not any(min(span) <= stop.at <= max(span) for span in spans)
+    return not any(min(span) <= metres <= max(span) for span in spans)
 
 
 def with_time_to_act(body: Body, shot: Shot, make: Callable[[Shot], Work[Made]]) -> Work[Made]:
-    """What `make` gives for the shot, with stands as long as its hands need. They are hurried for a timed mark."""
-    cues = [_with_stands(body, shot, cue) for cue in shot.cues]
+    """Runs `make` on the shot, with stands as long as its hands need. They are hurried for a timed mark."""
+    cues = [_lengthen_stands(body, shot, cue) for cue in shot.cues]
     if any(new is not old for new, old in zip(cues, shot.cues, strict=True)):
         try:
             return (yield from make(replace(shot, cues=cues)))
@@ -146,7 +176,7 @@ def with_time_to_act(body: Body, shot: Shot, make: Callable[[Shot], Work[Made]])
 
 
 def _stop_at(shot: Shot, metres: float) -> Waypoint | None:
-    """All that is asked there, if the character is to stand there."""
+    """All that is asked at this place on the path, if the character is to stand there."""
     waypoints = in_order([each for cue in shot.cues for each in cue.waypoints()], shot.path)
     return next((each for each in waypoints if each.stops and abs(each.at - metres) < 2 * SAME_PLACE), None)
 
@@ -164,8 +194,8 @@ def aims_at_stops(shot: Shot, cue: BaseCue) -> Iterator[tuple[Waypoint, Aim]]:
             yield stop, aim
 
 
-def _with_stands(body: Body, shot: Shot, cue: BaseCue) -> BaseCue:
-    """With a longer wait at each end of its span that has too short a one."""
+def _lengthen_stands(body: Body, shot: Shot, cue: BaseCue) -> BaseCue:
+    """Gives a cue a longer wait at each end of its span that has too short a one for its hand."""
     if not (isinstance(cue, Reach | Carry) and hands_of(body)):
         return cue
     easings: dict[Waypoint, list[float]] = {}
@@ -195,8 +225,8 @@ def _stand_at(body: Body, shot: Shot, stop: Waypoint) -> Stand:
     return Stand(body, feet, _heading_at(shot.path, stop))
 
 
-def _turned(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task], in_passing: bool = False) -> Shot:
-    """With a turn to the tasks, unless the stop has a facing or they are ahead already."""
+def _turn_to(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task], in_passing: bool = False) -> Shot:
+    """Adds a turn to the tasks, unless the stop has a facing or they are ahead already."""
     stand = _stand_at(body, shot, stop)
     facing = stand.heading_in_passing(tasks) if in_passing else stand.handiest_heading(tasks)
     if stop.facing is not None or abs(wrap(facing - stand.heading)) <= AHEAD:
@@ -204,71 +234,109 @@ def _turned(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task], in_pa
     return replace(shot, cues=[*shot.cues, StopAndFace(stop.at, facing=facing, wait=0.0)])
 
 
-def _stepped_up(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task], in_passing: bool = False) -> Shot | None:
-    """With the stop moved towards the tasks and turned to them. With no room it is only turned, or else None."""
-    build, room = Build.of(body), _room_about(shot, stop, body.scale)
-    for place in _places_to_stand(body, shot, stop, tasks):
-        path = _led_through(shot.path, stop.at, place, room)
-        if path is not None and _is_clear(shot, path, build, stop.at, room):
-            moved = replace(shot, path=path, ground=ground_along(path, shot.ground, body.scale))
-            return _turned(body, moved, stop, tasks, in_passing)
-    turned = _turned(body, shot, stop, tasks, in_passing)
+def _step_up(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task], in_passing: bool = False) -> Shot | None:
+    """Moves the stop towards the tasks and turns it to them. With no room it is only turned, or else this is None."""
+    room = _room_about(shot, stop.at, stop.at, body.scale)
+    build, places = Build.of(body), list(_places_to_stand(body, shot, stop, tasks))
+    handy = HANDY * hands_of(body)["R"].arm_length
+    # With room for the arms if that can be, but broad shoulders keep nobody from a table.
+    roomy = [(place, build.radius) for place in places if abs(place - to_xy(tasks[0].place)) < handy]
+    for place, depth in roomy * (build.radius > TOES * body.scale) + [(place, build.legs) for place in places]:
+        if moved := _reroute(body, shot, _lead_through(shot.path, stop.at, place, room), stop.at, room, depth):
+            return _turn_to(body, moved, stop, tasks, in_passing)
+    turned = _turn_to(body, shot, stop, tasks, in_passing)
     return None if turned is shot else turned
 
 
+def _swerve(body: Body, shot: Shot, task: Task, first: float, last: float) -> Shot | None:
+    """Moves this stretch of the path sideways, so that it passes the task's place within reach. None with no room."""
+    at, half = (first + last) / 2, (last - first) / 2
+    before, after = _room_about(shot, first, last, body.scale)
+    beside = shot.path.nearest(task.place, at)
+    aside = complex(to_xy(task.place - shot.path.at(beside)))
+    for radius in _easy_distances(body, task.place[2] - shot.ground.along(np.array(beside)), SIDEWAYS_SHARE):
+        if 0 < abs(aside) - radius <= _longest_step(body):
+            place, room = to_xy(shot.path.at(at)) + aside * (1 - radius / abs(aside)), (before + half, after + half)
+            path = _lead_through(shot.path, at, complex(place), room, half)
+            if moved := _reroute(body, shot, path, at, room, Build.of(body).radius):
+                return moved
+    return None
+
+
+def _longest_step(body: Body) -> float:
+    return LONGEST_STEP * max(body.scale, 1)  # a child's room is furnished for adults
+
+
+def _easy_distances(body: Body, height: float, share: float) -> Array:
+    """Metres from which to reach a place so far over the floor: a share of the easiest, and then ever further ones."""
+    shoulder = body.skeleton.rest[body.arm("R").top, 2]
+    return hands_of(body)["R"].arm_length * (share * np.interp(height / shoulder, HEIGHTS, EASY_DISTANCES) + FURTHER)
+
+
 def _places_to_stand(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task]) -> Iterator[complex]:
-    """The best first."""
+    """Yields places on the floor from which the tasks are within reach, the best first."""
     middle = np.mean([task.place for task in tasks], axis=0)
-    scale, here, thing = body.scale, complex(to_xy(shot.path.at(stop.at))), complex(to_xy(middle))
-    height = middle[2] - shot.ground.along(np.array(stop.at))
-    easy = scale * float(np.interp(height / scale, HEIGHTS, EASY_DISTANCES))
-    if stop.facing is not None and abs(wrap(np.angle(thing - here) - stop.facing)) > AHEAD:
-        easy *= SIDEWAYS_SHARE
-    easy = max([easy, *(task.cue.radius + TOES * scale for task in tasks if isinstance(task.cue, Carry))])
-    radii = np.minimum(easy + FURTHER * scale, abs(here - thing))[:, None]
+    here, thing = complex(to_xy(shot.path.at(stop.at))), complex(to_xy(middle))
+    is_aside = stop.facing is not None and abs(wrap(np.angle(thing - here) - stop.facing)) > AHEAD
+    radii = _easy_distances(body, middle[2] - shot.ground.along(np.array(stop.at)), SIDEWAYS_SHARE if is_aside else 1)
+    least = max([radii[0], *(task.cue.radius + TOES * body.scale for task in tasks if isinstance(task.cue, Carry))])
+    radii = np.minimum(radii - radii[0] + least, abs(here - thing))[:, None]
     turns = ROUND_IT if stop.facing is None else ROUND_IT[np.abs(ROUND_IT) < AHEAD]
     places = thing + radii * np.exp(1j * (np.angle(here - thing) + turns))
-    steps = np.abs(places - here)
+    steps, longest = np.abs(places - here), _longest_step(body)
     order = np.argsort(steps + FURTHER_COST * radii, axis=None, kind="stable")
-    longest = LONGEST_STEP * max(scale, 1)  # a child's room is furnished for adults
     if steps[0].min() <= longest:
         yield from dict.fromkeys(complex(places.flat[n]) for n in order if steps.flat[n] <= longest)
 
 
-def _room_about(shot: Shot, stop: Waypoint, scale: float) -> tuple[float, float]:
-    """Metres of the path before and after a stop that may move with it. Other cues and kept frames stay put."""
-    fixed = [cue.at for cue in shot.cues if isinstance(cue, PlacedCue) and abs(cue.at - stop.at) > 2 * SAME_PLACE]
+def _room_about(shot: Shot, first: float, last: float, scale: float) -> tuple[float, float]:
+    """Metres of the path before and after a stretch that may move with it. Other cues and kept frames stay put."""
+    placed = [cue.at for cue in shot.cues if isinstance(cue, PlacedCue)]
+    fixed = [at for at in placed if not first - 2 * SAME_PLACE <= at <= last + 2 * SAME_PLACE]
     fixed += [metres for kept in (shot.kept, *shot.locks) if kept for metres in kept.distance]
-    fixed += [end for end in (0, shot.path.length) if end != stop.at or shot.path.closed]
-    gaps = np.array(fixed) - stop.at
-    before, after = (float((side * gaps)[side * gaps >= 0].min(initial=LEAD * scale)) for side in (-1, 1))
+    fixed += [end for end in (0, shot.path.length) if end not in (first, last) or shot.path.closed]
+    before = min([LEAD * scale, *(first - at for at in fixed if at <= last)])
+    after = min([LEAD * scale, *(at - last for at in fixed if at >= first)])
     return before, after
 
 
-def _led_through(path: Path, at: float, place: complex, room: tuple[float, float]) -> Path | None:
-    """The path with its point `at` metres along moved to this place, and all its distances kept. None if it folds."""
+def _lead_through(path: Path, at: float, place: complex, room: tuple[float, float], half: float = 0.0) -> Path | None:
+    """Moves the path's point `at` metres along to this place, and keeps all its distances. None if it would fold.
+
+    So many metres as `half` on each side move as far, and the rest of the `room` leads there and back.
+    """
     here = path.at(at)
     if abs(place - to_xy(here)) < SAME_PLACE:
         return path
-    if min(room) < SAME_PLACE:
+    if min(room) < half + SAME_PLACE:
         return None
-    knots = at + np.array([-room[0], 0, room[1]])
-    stretch = np.clip(np.r_[np.linspace(knots[0], at, 30), np.linspace(at, knots[2], 30)], 0, path.length)
+    knots = at + np.array([-room[0], -half, half, room[1]])
+    stretch = np.clip(np.r_[np.linspace(knots[0], at, 30), np.linspace(at, knots[-1], 30)], 0, path.length)
     beside = stretch[np.abs(to_xy(path.at(stretch)) - place).argmin()]
     if not -MOST_OF_GAP * room[0] <= beside - at <= MOST_OF_GAP * room[1]:
         return None
-    outside = (path.distance < knots[0] - SAME_PLACE) | (path.distance > knots[2] + SAME_PLACE)
+    outside = (path.distance < knots[0] - SAME_PLACE) | (path.distance > knots[-1] + SAME_PLACE)
     distance = np.unique(np.r_[path.distance[outside], stretch])
-    share = np.interp(distance, knots, [0, 1, 0])
+    share = np.interp(distance, knots, [0, 1, 1, 0])
     aside = to_xyz((place - to_xy(path.at(beside))) * smoothstep(share))
     return replace(path, points=path.at(distance + (beside - at) * share) + aside, distance=distance)
 
 
-def _is_clear(shot: Shot, path: Path, build: Build, at: float, room: tuple[float, float]) -> bool:
-    """Whether the new stretch of the path has floor under it, and the body meets nothing there."""
+def _reroute(
+    body: Body, shot: Shot, path: Path | None, at: float, room: tuple[float, float], depth: float
+) -> Shot | None:
+    """The shot on a path that has moved within `room` of a place, or None if there is no clear way along that."""
+    if path is None or not _is_clear(shot, path, Build.of(body), at, room, depth):
+        return None
+    return replace(shot, path=path, ground=ground_along(path, shot.ground, body.scale))
+
+
+def _is_clear(shot: Shot, path: Path, build: Build, at: float, room: tuple[float, float], depth: float) -> bool:
+    """Whether the new stretch of the path has floor under it, and nothing within `depth` metres."""
     if path is shot.path:
         return True
-    ground, distance = shot.ground, at + np.r_[np.linspace(-room[0], 0, 8), np.linspace(0, room[1], 8)]
+    ground, count = shot.ground, 2 + int(max(room) / build.radius)
+    distance = at + np.r_[np.linspace(-room[0], 0, count), np.linspace(0, room[1], count)]
     places = to_xy(path.at(distance))
     feet = to_xyz(places, ground.along(distance))
     feet[:, 2] = ground.traced(feet)
@@ -276,8 +344,7 @@ def _is_clear(shot: Shot, path: Path, build: Build, at: float, room: tuple[float
         return False
     if np.abs(np.diff(feet[:, 2])).max() > 2 * build.stair:
         return False
-    depth = max(build.legs, TOES * build.scale)  # broad shoulders keep nobody from a table
-    rim = feet[:, None] + to_xyz(depth * SPOKES)
+    rim = feet[:, None] + to_xyz(max(depth, TOES * build.scale) * SPOKES)
     knees, head = (build.stair + build.spare) * Z, build.height * Z
     starts, ends = np.r_[rim + knees, rim + knees], np.r_[rim + head, np.roll(rim, 1, axis=1) + knees]
     return not penetration(ground.obstacles, starts, ends, np.zeros(len(starts)), build.scale).depth.any()

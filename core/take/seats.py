@@ -104,7 +104,8 @@ def _planned(performer: Performer, shot: Shot, cue: Sit, stop: float) -> _Planne
     away = max(turning, ankles - spot.jut + LEAST_STEP * sitter.scale)
     if posture.hangs:  # so high a seat is in the way of the hands too
         away = max(away, ARM_SWING * sitter.scale, ARM_SWING_PER_WIDTH * sitter.hip_width)
-    gap = surroundings.room_before(front, spot.forward)
+    aisle = surroundings.find_aisle(front, spot.forward)
+    gap = aisle.width if aisle else np.inf
     place = front + min(away, max(gap - turning, gap / 2)) * spot.forward
     hips_height = top - floor + sitter.flesh
     clips = find_sitting(performer.library, hips_height / body.leg_length, posture.hangs)
@@ -119,6 +120,7 @@ def _planned(performer: Performer, shot: Shot, cue: Sit, stop: float) -> _Planne
         hangs=posture.hangs,
         back=spot.back - posture.depth,
         clips=clips,
+        aisle=aisle,
     )
     above_floor = shot.path.at(cue.at)[2] - shot.ground.along(np.array(cue.at))
     visit = Visit(cue, stop, to_xyz(place, ground_floor + above_floor), obstacle, surroundings.cleared)

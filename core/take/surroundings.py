@@ -16,7 +16,7 @@ from ..path.build import Build
 from ..path.path import Path, make_path
 from ..path.penetration import penetration
 from ..path.scenery import Scenery
-from ..request.seats import Sit
+from ..request.seats import Aisle, Sit
 from ..request.shot import Shot
 from ..work import run
 from .detours import Passage
@@ -72,11 +72,15 @@ class Surroundings:
         layouts = [(choice.without(self.cue.parts), choice + seat) for choice in choices]
         return scenery.keep(key, layouts) if scenery else layouts
 
-    def room_before(self, front: complex, forward: complex) -> float:
-        """Metres from the front of the seat to the nearest thing ahead of one who stands there, or infinity."""
+    def find_aisle(self, front: complex, forward: complex) -> Aisle | None:
+        """The gap from the front of the seat to the nearest thing ahead of one who stands there, if there is any."""
         places = (self._outline_near(front) - front) / forward
-        ahead = places.real[(np.abs(places.imag) < self.build.legs) & (places.real > self.build.legs)]
-        return float(ahead.min(initial=np.inf))
+        places = places[places.real > self.build.legs]
+        if not (is_ahead := np.abs(places.imag) < self.build.legs).any():
+            return None
+        width = float(places.real[is_ahead].min())
+        edge = places.imag[places.real < width + self.build.cell]
+        return Aisle(front, width, (float(edge.min()), float(edge.max())))
 
     def _outline_near(self, place: complex) -> Array:
         """Complex points along the edges of what is in the way near there, but for the seat."""

@@ -65,8 +65,8 @@ def store(action: bpy.types.Action, made: Deltas, grips: Sequence[Grip], rotatio
 
 
 def read_grips(action: bpy.types.Action) -> list[Grip]:
-    rows = json.loads(action.get(GRIPS, "[]"))
-    return [Grip(hand, first, last, metres, place and tuple(place)) for hand, first, last, metres, place in rows]
+    grips = [Grip(*row) for row in json.loads(action.get(GRIPS, "[]"))]
+    return [grip._replace(left_at=grip.left_at and (*grip.left_at,)) for grip in grips]
 
 
 def read_as_made(action: bpy.types.Action, thing: bpy.types.Object) -> Deltas:

@@ -65,12 +65,16 @@ def _done_between(cues: Sequence[BaseCue], take: bpy.types.Action, opening: int,
 
 def keep_in_hand(cues: Sequence[BaseCue], held: Mapping[bpy.types.Object, Grip], frame: int) -> list[BaseCue]:
     """With each thing that is held on this frame in hand from there on, until its first Carry puts it down."""
+
+    def keep(cue: Carry, grip: Grip) -> Carry:
+        return replace(cue, hand=grip.hand, half_width=grip.half_width, not_before=frame, in_hand=True)
+
     uncued, continued = dict(held), []
     for cue in cues:
         if isinstance(cue, Carry) and (grip := uncued.pop(cue.target, None)):
-            cue = replace(cue, hand=grip.hand, not_before=frame, in_hand=True)
+            cue = keep(cue, grip)
         continued.append(cue)
-    return continued + [Carry(thing, hand=g.hand, not_before=frame, in_hand=True) for thing, g in uncued.items()]
+    return continued + [keep(Carry(thing), grip) for thing, grip in uncued.items()]
 
 
 def take_before(armature: bpy.types.Object, frame: int) -> bpy.types.Action | None:

@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 from mathutils.bvhtree import BVHTree
 
-from ...core.arrays import Array, dot, norm, principal_axes, to_xy, to_xyz
+from ...core.arrays import Array, dot, norm, principal_axes, to_xy, to_xyz, wrap
 from ...core.errors import StridepathError
 from ...core.keys.reduce import needed_keys
 from ...core.request.aims import FINGER_ROOM, Rail, Surface
@@ -26,13 +26,27 @@ FROM_EDGE = 0.06  # of a table, beside the radius of what is put on it
 FLAT = 0.03  # a mat or a tray is no higher, and things can be put on it
 TOP_SAMPLES = 24  # each way
 ACROSS = np.exp(1j * np.radians(np.arange(0, 180, 3)))  # the directions in which a thing's width is measured
+ROUND = 1.1  # times its least width, that a round thing's greatest is at most
 GRIP_PERCENTILE = 50  # of the vertices' distances from the middle, so that a handle or a spout does not count
 
 
-class Bulk(NamedTuple):
+class PropShape(NamedTuple):
+    """The size of a thing to carry, as it stands upright. Lengths are in metres."""
+
     middle: Array  # from the object's origin, in its own space
     radius: float
     height: float  # of the middle, over the lowest point
+    widths: Array  # in each of the directions `ACROSS`
+
+    def half_width_across(self, yaw: float) -> float:
+        """From the middle to the sides, for one who faces this way."""
+        return float(self.widths[np.abs((ACROSS * np.exp(1j * yaw)).real).argmin()] / 2)
+
+    def square_on(self, yaw: float) -> float | None:
+        """The yaw nearest to this one that faces a side of it squarely. None if it is round."""
+        if self.widths.max() <= ROUND * self.widths.min():
+            return None
+        return yaw + float(wrap(4 * (-np.angle(ACROSS[self.widths.argmin()]) - yaw))) / 4
 
 
 def _mesh(obj: bpy.types.Object, frame: int) -> tuple[Array, list[tuple[int, ...]]]:
@@ -71,17 +85,18 @@ def _rail(line: Array, radius: float) -> Rail:
     return Rail(tuple(map(tuple, (line + to_xyz(0j, radius)).tolist())))
 
 
-def bulk_of(thing: bpy.types.Object, frame: int) -> Bulk:
-    """Of it and its children, as it stands upright."""
+def measure_prop(thing: bpy.types.Object, frame: int) -> PropShape:
+    """Measures a thing with its children."""
     world = moments.world_at(thing, frame)
     points = np.concatenate([_mesh(obj, frame)[0] for obj in (thing, *thing.children_recursive)])
     if not len(points):
-        return Bulk(np.zeros(3), 0.0, 0.0)
+        return PropShape(np.zeros(3), 0.0, 0.0, np.zeros(len(ACROSS)))
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
     around = to_xy(points - middle)
     widths = np.ptp((around[:, None] * ACROSS).real, axis=0)  # so that it is no wider for being turned
     radius = min(np.percentile(np.abs(around), GRIP_PERCENTILE), widths.min() / 2)
-    return Bulk(transformed(np.linalg.inv(world), middle), float(radius), float(middle[2] - points[:, 2].min()))
+    height = float(middle[2] - points[:, 2].min())
+    return PropShape(transformed(np.linalg.inv(world), middle), float(radius), height, widths)
 
 
 def top_of(table: bpy.types.Object, frame: int, radius: float) -> Surface | None:

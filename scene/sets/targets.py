@@ -168,14 +168,18 @@ class _Aimer:
         rail = None if may_move(target) else shapes.rail_of(target, self.frame)
         return replace(cue, aim=rail or self.at_object(target, _named_spots(cue, target, f"hand.{cue.hand}"), 1))
 
-    def carrying(self, cue: Carry) -> Carry:
+    def carrying(self, cue: Carry, path: Path | None = None) -> Carry:
+        """Fills in the thing's place and size, and where it goes. With no path, it must be in hand already."""
         if isinstance(cue.target, tuple):
             raise StridepathError(f"The {cue} needs an object to pick up, not a point. Choose one")
         thing = _object(cue, cue.target)
         carry_strips.check_can_be_carried(thing)
-        bulk = shapes.bulk_of(thing, self.frame)
-        aim = self.at_object(thing, (("", tuple(bulk.middle.tolist())),), 1)
-        return replace(cue, aim=aim, radius=bulk.radius, height=bulk.height, landing=self._landing(cue, bulk.radius))
+        shape = shapes.measure_prop(thing, self.frame)
+        if path and not cue.in_hand:
+            middle = transformed(moments.world_at(thing, self.frame), shape.middle)
+            cue = _choose_sides(cue, shape, middle, path, self.frame)
+        aim = self.at_object(thing, (("", tuple(shape.middle.tolist())),), 1)
+        return replace(cue, aim=aim, radius=shape.radius, height=shape.height, landing=self._landing(cue, shape.radius))
 
     def _landing(self, cue: Carry, radius: float) -> Aim | None:
         if cue.to is None or isinstance(cue.to, tuple):
@@ -200,6 +204,17 @@ class _Aimer:
                 yield transformed(world, np.array(obj.bound_box))
             elif not may_move(obj):
                 yield transformed(moments.world_at(obj, None), np.array(obj.bound_box))
+
+
+def _choose_sides(cue: Carry, shape: shapes.PropShape, middle: Array, path: Path, frame: int) -> Carry:
+    """Fills in the sides that two hands would take a thing by, for one who comes to it along the path."""
+    if cue.is_held_from_start(cue.covers(np.array([frame], np.int64), np.zeros(1))):
+        return replace(cue, half_width=shape.half_width_across(float(np.angle(to_xy(path.points[1] - path.points[0])))))
+    at = cue.along[0] if cue.along else path.nearest(middle) - shape.radius
+    square_on = shape.square_on(float(np.angle(to_xy(middle - path.at(at)))))
+    return (
+        cue if square_on is None else replace(cue, half_width=shape.half_width_across(square_on), square_on=square_on)
+    )
 
 
 def _named_spots(cue: Look | Reach, target: bpy.types.Object, usual: str) -> tuple[Spot, ...]:
@@ -273,7 +288,7 @@ def aimed(
         case Sit():
             return seats.measured(cue, seats.likely_frame(cue, frame), path.at(cue.at))
         case Carry():
-            return aimer.carrying(cue)
+            return aimer.carrying(cue, path)
         case StopAndFace() if target := target_of(cue):
             aim = aimer.at_object(target, _spots(target, ("thigh.L", "thigh.R")), 1)
             toward = to_xy(aim.at(np.array([frame], np.int64), path.points[:1])[0] - path.at(cue.at))

@@ -4,7 +4,7 @@ import bpy
 import numpy as np
 import pytest
 from building import block
-from staging import box, cup_at, heads, make_rig, places, staged, table_at
+from staging import box, cup_at, heads, imported, make_rig, places, staged, table_at
 from stridepath import api
 from stridepath.core.arrays import norm
 from stridepath.scene.edits import fingerprints
@@ -181,10 +181,35 @@ def test_a_thing_is_no_wider_for_being_turned():
     parcel = box((0, 0, 0), (0.32, 0.25, 0.2))
     parcel.rotation_euler.z = 0.4
     bpy.context.view_layer.update()
-    assert shapes.bulk_of(parcel, 1).radius == pytest.approx(0.125, abs=0.005)
+    assert shapes.measure_prop(parcel, 1).radius == pytest.approx(0.125, abs=0.005)
 
 
 def test_a_child_steps_as_far_as_an_adult_to_reach_something(library):
     rig, switch = make_rig(size=0.65), (2.4, -0.95, 0.9)
     take = api.follow_curve(library, line(0, 4), rig, cues=[api.Cue(2, wait=1), api.Reach(switch, along=(2, 2))])
     assert norm(heads(rig, [api.bone_map(rig)["hand.R"]], range(1, take.frame_end))[:, 0] - switch).min() < 0.08
+
+
+@pytest.mark.parametrize(("turn", "width"), [(0.2, 0.44), (1.4, 0.28)])
+def test_two_hands_take_a_box_by_its_sides_and_keep_to_them_in_the_next_take(turn, width, library, rig):
+    parcel = box((-0.14, -0.22, 0), (0.14, 0.22, 0.2))
+    parcel.location, parcel.rotation_euler.z = (1.55, 0, 0.95), turn
+    first = api.follow_curve(library, line(0, 2), rig, cues=[api.Cue(1, wait=1), api.Carry(parcel, along=(1, 2))])
+    later = api.follow_curve(library, api.create_curve([(2, 0), (2, 2)]), rig, frame_start=first.frame_end + 30)
+    for frame in (first.frame_end, later.frame_end):
+        bpy.context.scene.frame_set(frame)
+        wrists = [rig.matrix_world @ rig.pose.bones[api.bone_map(rig)[f"hand.{side}"]].head for side in "LR"]
+        across = np.array([parcel.matrix_world.inverted() @ wrist for wrist in wrists])
+        across = (across * parcel.scale)[:, int(width > 0.3)]
+        assert np.abs(across) == pytest.approx(width / 2 + 0.02, abs=0.015) and across.prod() < 0
+
+
+def test_one_with_short_legs_and_long_arms_steps_up_to_a_desk(library, characters):
+    knight, desk = imported(characters / "Knight.glb"), box((0.9, 0.9, 0), (2.1, 1.5, 0.75))
+    ground = bpy.data.collections.new("Set")
+    for part in (desk, box((-2, -2, -0.1), (5, 3, 0))):
+        ground.objects.link(part)
+    cup = box((1.46, 0.99, 0.75), (1.54, 1.07, 0.85))
+    cues = [api.Cue(1.5, wait=1), api.Carry(cup, along=(1.5, 3))]
+    take = api.follow_curve(library, line(0, 3), knight, ground=ground, cues=cues)
+    assert places(cup, [take.frame_end])[0, 0] > 2.8

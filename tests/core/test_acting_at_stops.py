@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from handling import LINE, carry, played, take
-from making import BODY, track
+from handling import LINE, carry, palms, played, take
+from making import BODY, speeds, track
 from stridepath.core.arrays import Z, norm, to_xy, wrap
 from stridepath.core.body.hands import hands_of
 from stridepath.core.errors import StridepathError
@@ -14,7 +14,7 @@ from stridepath.core.path.ground import level
 from stridepath.core.path.scenery import Scenery
 from stridepath.core.pose.acting.carried import carried_things, timed_by_hands
 from stridepath.core.request.acting import Carry, Reach
-from stridepath.core.request.aims import Point, Surface
+from stridepath.core.request.aims import Point, Rail, Surface
 from stridepath.core.request.shorthand import Cue
 
 
@@ -69,6 +69,32 @@ def test_what_is_just_out_of_reach_is_stepped_up_to(seed):
     result = take(Cue(3, wait=1), reach(place := (spot.real, spot.imag, rng.uniform(0.2, 1.4))))
     rows = touching(result, place)
     assert len(rows) >= 30 and feet_travel(result, rows[0], rows[-1]) < 0.01
+    assert abs(track(result)[[0, -1]] - LINE).max() < 0.05
+
+
+@pytest.mark.parametrize(
+    ("place", "span"),
+    [
+        ((3, -1.2, 1.0), {"along": (3, 3)}),
+        ((3, 1.1, 0.4), {"along": (3, 3)}),
+        ((3.6, -1.2, 1.0), {"frames": (90, 105)}),
+        ((8.3, -1.1, 1.0), {"along": (8, 8)}),
+        ((9.2, -0.2, 1.0), {"along": (8, 8)}),
+    ],
+)
+def test_what_is_just_out_of_reach_of_a_walk_is_stopped_for(place, span):
+    result = take(Reach(place, aim=Point(place), **span))
+    rows = touching(result, place)
+    if "along" in span:
+        assert len(rows) >= 10 and feet_travel(result, rows[0], rows[-1]) < 0.02
+    else:
+        assert set(range(89, 105)) <= set(rows)
+
+
+def test_a_walk_swerves_to_a_rail_that_is_just_out_of_reach():
+    result = take(Reach((0, 0, 0), aim=Rail(((0, -1.2, 1), (8, -1.2, 1))), along=(3, 5)))
+    on_rail = palms(result.motion)[(result.distance > 3) & (result.distance < 5)]
+    assert np.abs(on_rail[:, 1:] - (-1.2, 1)).max() < 0.01 and speeds(result).min() > 0.7
     assert abs(track(result)[[0, -1]] - LINE).max() < 0.05
 
 

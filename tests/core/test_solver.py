@@ -11,6 +11,7 @@ from stridepath.core.body import ik
 from stridepath.core.body.hands import hands_of
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
+from stridepath.core.path.scenery import Scenery
 from stridepath.core.pose.acting.carried import carried_things
 from stridepath.core.request.acting import HandCue, HandPose, Layer, Reach
 from stridepath.core.request.aims import Point, Surface
@@ -159,3 +160,16 @@ def test_one_who_sits_puts_a_thing_on_the_bench_or_on_a_low_table_in_front(radiu
     hips = BODY.hips(result.motion.positions)[thing.last]
     assert norm(np.array(top.points) - thing.middles[-1]).min() < 0.02
     assert hips[2] < 0.6 and abs(to_xy(hips - thing.middles[-1])) > radius + 0.2
+
+
+def test_a_wide_stance_is_narrowed_in_the_gap_between_a_seat_and_a_table():
+    idle = samples()["idle"].motion
+    apart = [ik.FootTarget(idle.positions[:, leg.ankle] * (1, 2.6, 1)) for leg in BODY.legs]
+    library = library_from(
+        {"idle": ik.solve_legs(BODY, idle.moved(-0.04 * Z), apart), "walk": samples()["walk"].motion}
+    )
+    table = Scenery.of({"Table": (bench() - (4, 0.86, 0)) * (0.3, 1, 1) + (4, 0, 0)})
+    result = follow(library, [-1j, 8 - 1j], cues=[Sit(4, "Bench", 1, faces=bench(), neighbours=table)])
+    ankles = result.motion.positions[:, [leg.ankle for leg in BODY.legs]]
+    beside = ankles[(np.abs(ankles[..., 0] - 4) < 0.5) & (ankles[..., 1] > 0), 1]
+    assert len(beside) > 100 and beside.min() > 0.62 and beside.max() < 0.98

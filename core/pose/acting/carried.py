@@ -35,6 +35,7 @@ class Grip(NamedTuple):
     last: int
     metres: float  # along the curve, on the last
     left_at: Place | None  # where its middle is put down, if it is
+    half_width: float = 0.0  # as the Carry had it
 
 
 class Carried(NamedTuple):
@@ -63,7 +64,7 @@ def in_hand(played: Played, cue: Carry, rows: slice | Array) -> tuple[Array, Arr
     for side in cue.sides(played.body):
         hand, own = hands[side], carriers == side
         wrists = motion.rotations[own, hand.wrist]
-        middles[own] = motion.positions[own, hand.wrist] + quat.rotate(wrists, hand.palm + cue.radius * hand.normal)
+        middles[own] = motion.positions[own, hand.wrist] + quat.rotate(wrists, cue.grasp(hand))
         turns[own] = quat.multiply(wrists, quat.multiply(quat.inverse(thumb_up(hand)), thumb_up(hands[cue.hand])))
     return middles, turns
 
@@ -117,5 +118,5 @@ def carried_things(played: Played) -> list[Carried]:
         thing.middles[rows.stop :], thing.turns[rows.stop :] = thing.middles[thing.last], thing.turns[thing.last]
         first, last = played.frame[rows][[0, -1]].tolist()
         left_at = tuple(middles[-1].tolist()) if cue.landing else None
-        thing.grips.append(Grip(cue.hand, first, last, float(played.distance[thing.last]), left_at))
+        thing.grips.append(Grip(cue.hand, first, last, float(played.distance[thing.last]), left_at, cue.half_width))
     return list(found.values())

@@ -86,7 +86,7 @@ class _Load:
             cue,
             hand,
             self.middles,
-            self.middles - self._grasp(hand, turns),
+            self.middles - quat.rotate(turns, cue.grasp(hand)),
             turns,
             exact=exact & (freedom == 1),
             full=held & carries & (others_away > 0),
@@ -134,10 +134,6 @@ class _Load:
     def _between_shoulders(self, joints: Array) -> Array:
         return self._mean_of_hands([joints[:, hand.body.arm(hand.side).top] for hand in self.hands])
 
-    def _grasp(self, hand: Hand, turns: Array) -> Array:
-        """From the wrist to the thing's middle."""
-        return quat.rotate(turns, hand.palm + self.cue.radius * hand.normal)
-
     @cached_property
     def shoulder(self) -> Array:
         return self._mean_of_hands([steady_shoulder(self.performance, hand, STEADYING) for hand in self.hands])
@@ -155,7 +151,8 @@ class _Load:
         ahead = max(ahead, radius + BELLY * scale - hand.size)
         aside += max(radius - ONE_HANDED * scale / 2, 0)  # clear of what the other hand holds
         offset = np.stack(np.broadcast_arrays(ahead, aside * self.outward, up), axis=1)
-        grasp = self._mean_of_hands([self._grasp(hand, _hold_upright(hand, self.carried_yaw)) for hand in self.hands])
+        grasps = [quat.rotate(_hold_upright(hand, self.carried_yaw), self.cue.grasp(hand)) for hand in self.hands]
+        grasp = self._mean_of_hands(grasps)
         return self.shoulder + quat.rotate(quat.about(Z, self.performance.facing), offset) + grasp
 
     @cached_property
@@ -183,10 +180,14 @@ class _Load:
 
     @cached_property
     def yaw(self) -> Array:
-        """Of the hands, which point at the thing's place as it is picked up or put down."""
-        yaw = self.carried_yaw.copy()
+        """Of the hands, which point at the thing's place as it is picked up or put down, or lie flat on its sides."""
+        yaw, square_on = self.carried_yaw.copy(), self.cue.square_on
+        is_squared_up = len(self.hands) > 1 and self.stands_at is None
         for end, place in self.ends.items():
-            toward = wrap(np.angle(to_xy(place - self.shoulder[end])) - yaw[end]) + yaw[end]
+            toward = float(np.angle(to_xy(place - self.shoulder[end])))
+            if square_on is not None and is_squared_up and end == self.rows.start:
+                toward += wrap(2 * (square_on - toward)) / 2
+            toward = wrap(toward - yaw[end]) + yaw[end]
             yaw += (toward - yaw) * (1 - smoothstep(self.gone[end]))
         return yaw
 
