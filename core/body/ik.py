@@ -13,6 +13,7 @@ from .body import Body, Limb
 LEAST_BULGE = 0.08  # of the upper bone's length: a limb straighter than this bends the way that it is meant to
 LEAST_REACH = 1e-6  # likewise: a limb of two equal bones never folds to a point
 EASY_REACH = 0.992  # of its length: a leg that is bent is not stretched past this
+WIDEST_REACH = 0.93  # of a leg's reach, over the floor, that the pelvis comes down for
 DIP_SMOOTHING = 0.09  # seconds over which a drop of the pelvis is spread
 
 
@@ -103,6 +104,12 @@ def solve_legs(body: Body, motion: Motion, feet: Sequence[FootTarget | None]) ->
             for toe in (leg.toe, *leg.other_toes):
                 turn_branch(skeleton, toe, foot.toe, rotations)
     return body.pose(rotations, body.hips(motion.positions))
+
+
+def soften_reach(hip: Array, ankle: Array, begins: Array | float, longest: Array | float, weight: Array) -> Array:
+    """The ankle, drawn in so that the leg nears `longest` ever more slowly from `begins`, and cannot snap straight."""
+    beyond, span = np.maximum(norm(hip - ankle) - begins, 0), longest - begins
+    return ankle + unit(hip - ankle) * ((beyond - span * np.tanh(beyond / span)) * weight)[:, None]
 
 
 def find_feet(body: Body, motion: Motion) -> list[FootTarget]:

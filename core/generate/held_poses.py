@@ -17,7 +17,7 @@ from ..clips.frames import RATE
 from ..engines.generative import Filled
 from ..motion import quat
 from ..motion.skeleton import Motion
-from ..pose.feet.dragging import DRAGGED_BETWEEN_POSES
+from ..pose.feet.edits import DRAGGED_BETWEEN_POSES
 from ..pose.lying import KNEELING
 
 # Metres, for a body of adult size.

@@ -1,53 +1,19 @@
-"""Passes and a check for motion between two kept poses, beside which planting has little say."""
+"""A pass and a check for motion between two kept poses, beside which planting has little say."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from ..arrays import Array, Z, envelope, runs, to_xy
-from ..body import ik
-from ..body.body import Leg
+from ..arrays import runs, to_xy
 from ..body.footwork import DOWN
-from ..motion import quat
 from .lying import keep_above_floor
 from .performance import Performance
 
 # For a body of adult size.
-CLEARANCE = 0.018  # metres under a sole in full swing
-FULL_SWING = 1.0  # m/s
 BEARING = 0.65  # m/s, under which a foot that is down bears the body
 HASTE = 1.5  # m/s, under which there is time for steps
 LONGEST_FLIGHT = 2.5  # metres, in a sprint
 FLIGHT_BETWEEN_STANDS = (0.5, 1.5)  # metres, within which it is half of the way
-
-LIFT_SMOOTHING = 0.03  # seconds
-LIFT_SECONDS = 0.06  # in which a foot leaves the ground or comes to it
-
-
-def clear_swinging_feet(performance: Performance) -> Performance:
-    """A sole is off the ground for as long as it travels, right up to a kept pose."""
-    body, motion = performance.body, performance.motion
-    feet = []
-    for n, leg in enumerate(body.legs):
-        lift = _lift(performance, leg, body.soles(motion)[:, n], performance.contacts[:, n])
-        feet.append(ik.FootTarget(motion.positions[:, leg.ankle] + Z * lift[:, None]) if lift.any() else None)
-    return replace(performance, motion=ik.solve_legs(body, motion, feet))
-
-
-def _lift(performance: Performance, leg: Leg, sole: Array, down: Array) -> Array:
-    motion, scale, fps = performance.motion, performance.body.scale, performance.fps
-    if leg.toe is not None and not leg.paw:
-        tip = motion.positions[:, leg.toe] + quat.rotate(motion.rotations[:, leg.toe], leg.tip - leg.ball)
-        sole = np.concatenate([sole, tip[:, None]], axis=1)
-    speed = np.abs(np.gradient(to_xy(sole), axis=0)).min(axis=1) * fps
-    height = (sole[..., 2] - performance.ground.heights(sole)).min(axis=1)
-    swing = np.minimum(speed / (FULL_SWING * scale), 1)
-    needed = np.clip(CLEARANCE * scale - height, 0, 2 * CLEARANCE * scale) * swing * ~down
-    frames = np.arange(len(down))
-    fixed = np.union1d(frames[down], frames[[0, -1]])
-    after = np.searchsorted(fixed, frames)
-    apart = np.minimum(fixed[after] - frames, np.abs(frames - fixed[after - 1]))
-    return envelope(needed, LIFT_SMOOTHING * fps) * np.minimum(apart / (LIFT_SECONDS * fps), 1)
 
 
 def keep_as_high_as_poses(performance: Performance) -> Performance:

@@ -20,10 +20,10 @@ def meet_kept_poses(performance: Performance) -> Performance:
     return replace(performance, motion=motion)
 
 
-def faded(corrections: Array, freedom: Array) -> Array:
-    """The (frames, n) corrections, with what is left of them on a fixed first or last frame taken out gradually."""
+def fade_at_kept_poses(corrections: Array, freedom: Array) -> Array:
+    """Each frame's corrections, with what is left of them on a kept first or last frame taken out gradually."""
     nearer_end = np.where(np.arange(len(freedom)) < len(freedom) / 2, 0, -1)
-    return corrections - corrections[nearer_end] * (1 - freedom)[:, None]
+    return corrections - (corrections[nearer_end].T * (1 - freedom)).T
 
 
 def _eased(body: Body, motion: Motion, pose: Motion, frame: int, weight: Array) -> Motion:

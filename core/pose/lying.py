@@ -12,7 +12,7 @@ from ..body.flesh import FOREARM_POINTS, LONGEST_HAND
 from ..body.skin import DIRECTIONS, Solid
 from ..motion import quat
 from ..motion.skeleton import Motion
-from .feet.plant import plant_feet
+from .feet.plant import CAPTURED, Planting, plant_feet
 from .performance import Performance
 
 # A foot that is turned further than these is lying on the floor, not standing on it.
@@ -33,18 +33,21 @@ RISE_SMOOTHING = 0.07  # seconds
 HOLD_SMOOTHING = 0.08
 
 
-def plant_standing_feet(performance: Performance) -> Performance:
-    """Planting would stand up a foot that rests on its side or its instep, and push a kneeling knee into the floor."""
+def plant_standing_feet(performance: Performance, planting: Planting = CAPTURED) -> Performance:
+    """Plants only feet that are stood on.
+
+    Planting would stand up a foot that rests on its side or its instep, and push a kneeling knee into the floor.
+    """
     body, motion = performance.body, performance.motion
     if body.legs[0].paw:
-        return plant_feet(performance)
+        return plant_feet(performance, planting)
     feet = motion.rotations[:, [leg.ankle for leg in body.legs]]
     ahead, aside, above = np.moveaxis(quat.rotate(quat.inverse(feet), Z), -1, 0)  # where up is, seen from the foot
     heel_up = np.arctan2(-ahead, above)
     stands = (np.abs(aside) < np.sin(MOST_ROLL)) & (heel_up > -MOST_TOES_UP) & (heel_up < MOST_HEEL_UP)
     knees = motion.positions[:, [leg.knee for leg in body.legs], 2] - performance.smooth_floor[:, None]
     contacts = performance.contacts & stands & (knees > KNEELING * body.scale)
-    planted = plant_feet(replace(performance, contacts=contacts))
+    planted = plant_feet(replace(performance, contacts=contacts), planting)
     if stands.all():
         return planted
     # Planting carries its last turn of a foot on for ever, so one that has come to lie is given back its own.

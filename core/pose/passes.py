@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from enum import Flag, auto
+from functools import partial
 from typing import NamedTuple
 
 from ..request.spans import SpanCue
@@ -14,10 +15,9 @@ from .acting.pose import strike_poses
 from .acting.settling import while_at_rest
 from .acting.sit import sit
 from .arms import clear_acting_arms, clear_arms, clear_planted_legs
-from .between import clear_swinging_feet, keep_as_high_as_poses
+from .between import keep_as_high_as_poses
 from .feet.contacts import release_moving_feet
-from .feet.dragging import step_where_dragged
-from .feet.plant import pin_feet, plant_feet, rise_to_floor
+from .feet.plant import AT_OWN_HEIGHTS, GENERATED, plant_feet, rise_to_floor
 from .feet.scurry import scurry
 from .kept import meet_kept_poses
 from .lean import bank_into_bends, curve_spine, lean_into_climbs, pitch_to_slope
@@ -74,11 +74,10 @@ PASSES = (
     Pass(tuck_feet, Origin.TRAVEL),
     Pass(clear_arms, Origin.CAPTURED),
     Pass(meet_kept_poses),  # what comes before this may change any frame; what comes after must heed `freedom`
-    Pass(step_where_dragged, Origin.GENERATED),
     Pass(plant_feet, Origin.TRAVEL),
-    Pass(plant_standing_feet, Origin.CLIP | Origin.GENERATED),
-    Pass(pin_feet, Origin.CLIMBING_CLIP),
-    Pass(clear_swinging_feet, Origin.GAPS),
+    Pass(plant_standing_feet, Origin.CLIP),
+    Pass(partial(plant_standing_feet, planting=GENERATED), Origin.GENERATED),
+    Pass(partial(plant_feet, planting=AT_OWN_HEIGHTS), Origin.CLIMBING_CLIP),
     Pass(keep_above_floor, Origin.CLIP | Origin.WORDS),
     Pass(keep_as_high_as_poses, Origin.GAP),
     Pass(clear_planted_legs, Origin.CAPTURED),

@@ -18,6 +18,7 @@ class KeyPose:
     motion: Motion  # one frame
     posed: Array  # per joint. The others go on as the travel has them
     floor: float  # the height of what it was posed on
+    is_on_steps: bool = False  # whether it was posed with its feet on two heights of the ground
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, KeyPose) and hash(self) == hash(other)

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ..arrays import Array, Z, norm, runs, smooth, to_xy, to_xyz
+from ..arrays import Array, Z, runs, smooth, to_xy, to_xyz
 from ..body import ik
-from ..body.body import Body, Leg
+from ..body.body import Body
 from ..clips.frames import RATE
 from ..motion import quat
 from ..motion.skeleton import Motion
@@ -30,7 +30,6 @@ BOUNCE = 0.085  # of a run
 LOADING = 0.06  # that a walk would sink as a leg takes the weight, if that lasted
 # Shares of a leg's length.
 LONGEST_REACH = 0.992
-WIDEST_REACH = 0.93  # over the floor, that the hips come down for
 FLYING_REACH = (0.95, 0.98)  # between which a running leg stops straightening in the air
 KNEE_FOLLOWS = 0.6  # the share of a foot's turn that its knee makes
 
@@ -55,7 +54,9 @@ def synthesize_gait(body: Body, speed: Array, turning: Array, style: GaitStyle =
     targets = []
     for leg, foot in zip(body.legs, feet, strict=True):
         swivel = -KNEE_FOLLOWS * quat.twist(quat.change(pelvis, foot.rotation), Z)
-        targets.append(ik.FootTarget(_limit_leg_extension(body, leg, motion, foot, root.running), swivel=swivel))
+        easy, most = body.leg_length * np.array(FLYING_REACH)
+        ankle = ik.soften_reach(motion.positions[:, leg.hip], foot.ankle, easy, most, root.running * ~foot.contact)
+        targets.append(ik.FootTarget(ankle, swivel=swivel))
         motion.rotations[:, leg.ankle], motion.rotations[:, leg.toe] = foot.rotation, foot.toe
     contacts = np.stack([left.contact, right.contact], axis=1)
     return ik.solve_legs(body, motion, targets)[LEAD:-LEAD], contacts[LEAD:-LEAD]
@@ -74,17 +75,7 @@ def _place_hips(body: Body, root: RootMotion, signals: StepSignals, pelvis: Arra
     hips = to_xyz(root.places + 1j * np.exp(1j * root.heading) * sway, body.hip_height - SOFT_KNEES - bounce)
     rigid = body.pose(np.repeat(pelvis[:, None], len(body.skeleton), axis=1), hips)
     targets = [ik.FootTarget(foot.ankle) for foot in feet]
-    drops = ik.measure_drops(body, rigid, targets, np.array(LONGEST_REACH * body.leg_length), WIDEST_REACH)
+    drops = ik.measure_drops(body, rigid, targets, np.array(LONGEST_REACH * body.leg_length), ik.WIDEST_REACH)
     # A walking foot must be in reach before it lands too, or its knee locks and then snaps.
     drops *= np.transpose([np.maximum(foot.contact, 1 - root.running) for foot in feet])
     return body.hips(ik.lower_pelvis(rigid, drops, DIP_SMOOTHING).positions)
-
-
-def _limit_leg_extension(body: Body, leg: Leg, motion: Motion, foot: FootAnimation, running: Array) -> Array:
-    """Returns the ankle's positions, drawn in where a running leg would lock straight in the air."""
-    line = foot.ankle - motion.positions[:, leg.hip]
-    reach = norm(line) / body.leg_length
-    easy, most = FLYING_REACH
-    over = np.maximum(reach - easy, 0)
-    excess = over - (most - easy) * np.tanh(over / (most - easy))
-    return foot.ankle - line * (excess / reach * running * ~foot.contact)[:, None]

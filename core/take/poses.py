@@ -17,7 +17,7 @@ from ..learn.pieces import learnable_gaits
 from ..library.library import Library
 from ..motion.skeleton import Motion
 from ..path.guide import Guide
-from ..pose.acting.pose_ground import levelled
+from ..pose.acting.pose_ground import level_key_pose
 from ..request.cues import BaseCue
 from ..request.poses import KeyPose, Pause, Pose
 from ..request.shot import Clock, Shot
@@ -67,8 +67,8 @@ def key_pose_of(cue: Pose) -> KeyPose:
 
 
 def _grounded(body: Body, shot: Shot, cue: Pose) -> KeyPose:
-    key_pose = key_pose_of(cue)
-    pose = levelled(body, key_pose.motion, key_pose.floor, shot.ground)
+    key_pose = level_key_pose(body, key_pose_of(cue), shot.ground)
+    pose = key_pose.motion
     height = lowest(body, pose)
     if not HOVER * body.scale < height < HIGHEST_LEAP * body.scale:
         pose = pose.moved(-Z * height)
@@ -76,7 +76,7 @@ def _grounded(body: Body, shot: Shot, cue: Pose) -> KeyPose:
             raise StridepathError(
                 f"The {cue} is down on the floor, and no walk leads there. Use Perform Clip, or In-between"
             )
-    return replace(key_pose, motion=pose, floor=0.0)
+    return replace(key_pose, motion=pose)
 
 
 def _paused(performer: Performer, shot: Shot, here: Sequence[Pose], others: Sequence[BaseCue]) -> list[Pose]:

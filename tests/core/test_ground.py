@@ -8,11 +8,11 @@ from stridepath.core.clips.frames import Frames
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import Ground, survey
 from stridepath.core.path.stairs import find_risers
-from stridepath.core.pose.feet import climb
-from stridepath.core.pose.feet.climb import SOFT_TOUCH, smoothest_over
+from stridepath.core.pose.feet import stairs as stair_swings
 from stridepath.core.pose.feet.climbing_clips import SwingShape
 from stridepath.core.pose.feet.foot import pitch_and_yaw
 from stridepath.core.pose.feet.live_strides import LiveStrides
+from stridepath.core.pose.feet.stairs import SOFT_TOUCH, find_smoothest_over
 from stridepath.core.request.shorthand import Cue
 from stridepath.core.request.shot import Clock
 from stridepath.core.work import run
@@ -193,7 +193,7 @@ def test_a_steep_ramp_and_a_rough_floor_have_no_risers():
 def test_a_swing_is_the_smoothest_curve_over_what_it_must_clear(seed):
     rng = np.random.default_rng(seed)
     lowest = rng.normal(size=rng.integers(3, 20))
-    curve = smoothest_over(lowest)
+    curve = find_smoothest_over(lowest)
 
     def roughness(heights):
         bends = np.diff(np.pad(heights, 1, "edge"), 2)
@@ -253,7 +253,7 @@ def test_a_dogs_hind_paws_take_one_tread_a_step(rise):
 def test_a_climbing_clip_gives_its_feet_to_steps_like_its_own(monkeypatch):
     plain = sample_library("idle", "walk")
     with monkeypatch.context() as patch:  # a climber with flat feet
-        patch.setattr(climb, "UP", SwingShape((0.1, 0.1, 0.1, 0.0), (0.08, 1.0)))
+        patch.setattr(stair_swings, "UP", SwingShape((0.1, 0.1, 0.1, 0.0), (0.08, 1.0)))
         captured, _ = climbed(plain, 0.17)
     library = library_from({name: samples()[name].motion for name in ("idle", "walk")} | {"take 3": captured.motion})
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from making import BODY, follow, peak_acceleration, sample_library, samples, slide, speeds, stooped
-from stridepath.core.arrays import Z, norm, to_xy
+from stridepath.core.arrays import Z, norm, runs, to_xy
 from stridepath.core.body import ik, stance
 from stridepath.core.check.balance import measure_overhang
 from stridepath.core.errors import StridepathError
@@ -75,6 +75,7 @@ def test_a_jump_between_two_crouches_falls_by_gravity():
     assert heights[top] == pytest.approx(BODY.hips(stand(0.3).positions)[0, 2]) and not result.contacts[top].any()
     assert np.diff(heights[top - 4 : top + 5], 2) * 30**2 == pytest.approx(-9.81, abs=2.5)
     assert BODY.soles(result.motion)[..., 2].min() > -0.005
+    assert peak_acceleration(result.motion) < 90  # no knee snaps straight
 
 
 def test_on_a_slope_the_feet_are_on_the_ground():
@@ -82,6 +83,42 @@ def test_on_a_slope_the_feet_are_on_the_ground():
     soles = BODY.soles(result.motion[149:150])
     assert np.abs(soles[..., 2] - 0.2 * soles[..., 0]).max() < 0.01
     assert BODY.hips(result.motion.positions)[149, 2] == pytest.approx(0.8 + BODY.hip_height - 0.3, abs=0.05)
+
+
+def flight(rise):
+    return lambda points: rise * np.clip(np.floor((points[..., 0] - 3) / 0.3) + 1, 0, 8)
+
+
+@pytest.mark.parametrize("rise", [0.17, -0.17])
+@pytest.mark.parametrize("frame", [34, 42, 50])
+def test_on_stairs_a_level_stride_shapes_the_body_and_leaves_the_steps(rise, frame):
+    pose = stride(frame)
+    result = take(cue(pose, 4.1), line=(0, 7), ground=lambda path: survey(path, flight(rise), 1))
+    upper = BODY.skeleton.branch(BODY.spine[0])
+    own, wanted = (
+        norm(each.positions[:, upper, None] - each.positions[:, None, upper]) for each in (result.motion, pose)
+    )
+    assert np.abs(own - wanted).max(axis=(1, 2)).min() < 1e-5
+    stretch, length = ik.measure_legs(BODY, result.motion)
+    assert (stretch / length).min() > np.cos(np.radians(105) / 2)
+    heights = BODY.soles(result.motion)[:, :, 1, 2]
+    plants = sorted((a, b, leg) for leg, down in enumerate(result.contacts.T) for a, b in runs(down))
+    treads = [round(heights[(a + b) // 2, leg] / rise) for a, b, leg in plants]
+    assert [n for n in treads if 0 < n < 8] == list(range(1, 8))
+
+
+def test_a_pose_that_was_made_on_the_stairs_keeps_its_feet():
+    def ground(path):
+        return survey(path, flight(0.17), 1)
+
+    other = take(line=(0.2, 7), ground=ground, seed=1)
+    row = np.flatnonzero(other.contacts.all(axis=1) & (other.distance > 3.7))[0]
+    pose = other.motion[row : row + 1]
+    posed = Pose(
+        None, 1, BODY.hips(pose.positions)[0, 0], key_pose=KeyPose(pose, np.ones(len(BODY.skeleton), bool), 0.0)
+    )
+    soles = BODY.soles(take(posed, line=(0, 7), ground=ground).motion)
+    assert norm(soles - BODY.soles(pose)).max(axis=(1, 2)).min() < 0.05
 
 
 def test_a_pose_on_a_frame_is_held_after_the_turn_at_its_place():

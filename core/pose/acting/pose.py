@@ -18,7 +18,7 @@ from ...motion.skeleton import Motion
 from ...request.poses import Pose
 from ..performance import Performance
 from .pose_feet import PosedFoot
-from .pose_ground import laid
+from .pose_ground import find_low_feet, is_on_stairs, laid, take_legs_of_travel
 from .pose_times import NEAR, Flight, Moment, seconds_for
 
 # Metres, for a body of adult size.
@@ -26,7 +26,6 @@ OUT_OF_STEP = 0.4  # between a planted foot and its place in the pose
 DEEPEST_DIP = 0.12
 LEAST_LEAP = 0.05  # by which the hips rise
 
-WIDEST_REACH = np.sqrt(0.75)  # of a leg's reach, over the floor, that the hips come down for
 UPRIGHT = 0.95  # of their standing height, at which the hips leave the ground and come back to it
 DIP_SECONDS = 0.2  # before a pose and after it, in which a dip of the hips is given up
 UNLIKE = np.radians(40)  # from its travel, at which a joint gives up its swing as it comes to the pose
@@ -77,13 +76,13 @@ class _Warp:
             rows = np.flatnonzero(weights.any(axis=1))
             return self._with(rows, body.pose(self._rotations(rows, weights), self._hips[rows]), performance.contacts)
         for foot in self._feet:
-            weights[:, body.skeleton.branch(foot.leg.hip)] = foot.times.posed[:, None]
+            weights[:, body.skeleton.branch(foot.leg.hip)] = foot.posed[:, None]
         hips = self._carried_hips(weights[:, body.top])
-        moved = np.array([foot.times.moved for foot in self._feet]).T
+        moved = np.array([foot.moved for foot in self._feet]).T
         changed = np.flatnonzero(weights.any(axis=1) | moved.any(axis=1) | (hips != self._hips).any(axis=1))
         rows = np.arange(changed[0], changed[-1] + 1)
         motion = self._on_feet(rows, body.pose(self._rotations(rows, weights), hips[rows]))
-        made = self._with(rows, motion, performance.contacts & ~np.array([foot.is_stepping for foot in self._feet]).T)
+        made = self._with(rows, motion, np.array([foot.contact for foot in self._feet]).T)
         misses = [foot.misses.min() for foot in self._feet if foot.is_down]
         if self.cue.pause or min(misses, default=0) < OUT_OF_STEP * body.scale:
             return made
@@ -116,6 +115,8 @@ class _Warp:
 
     @cached_property
     def _pose(self) -> Motion:
+        if self._climbing.any():
+            return take_legs_of_travel(self.body, self._level, self._own, self._climbing)
         floor = float(self.performance.smooth_floor[self.moment.first])
         return laid(self.body, self._level, floor, self.performance.ground)
 
@@ -125,7 +126,14 @@ class _Warp:
 
     @cached_property
     def _down(self) -> Array:
-        return feet_down(self.body, self._level)
+        return np.where(self._climbing, self.moment.contacts[self.moment.first], feet_down(self.body, self._level))
+
+    @cached_property
+    def _climbing(self) -> Array:
+        """For each leg, whether it keeps the travel's step. On stairs a stride posed on the level fits no treads."""
+        assert self.cue.key_pose
+        is_stride = not (self.cue.pause or self.cue.key_pose.is_on_steps)
+        return find_low_feet(self.body, self._level) & (is_stride and is_on_stairs(self.performance, self.moment.first))
 
     @cached_property
     def _rise(self) -> Array:
@@ -136,25 +144,23 @@ class _Warp:
     def flight(self) -> Flight | None:
         """It is timed by how far the hips are above their standing height, whatever an earlier pose did to them."""
         height = self.body.hips(self._level.positions)[0, 2] - self.body.hip_height
-        if self._down.any() or self._rise[2] < LEAST_LEAP * self.body.scale:
+        if self._down.any() or self._climbing.any() or self._rise[2] < LEAST_LEAP * self.body.scale:
             return None
         return self.moment.flight(max(min(height, self._rise[2]), LEAST_LEAP * self.body.scale))
 
     @cached_property
     def _feet(self) -> list[PosedFoot]:
         return [
-            PosedFoot(self.performance, self.moment, self._pose, self._level, n, self.flight)
-            for n in range(len(self.body.legs))
+            PosedFoot(self.performance, self.moment, self._pose, self._level, n, bool(down), self.flight)
+            for n, down in enumerate(self._down)
         ]
 
     def _carried_hips(self, weight: Array) -> Array:
         """They stay over the planted feet, and in a leap they fly."""
         body, moment, hips = self.body, self.moment, self._hips
-        shifts = (body.soles(self._pose) - body.soles(self._own))[0, :, 1] * [1, 1, 0]
         over_feet = np.zeros_like(hips)
-        if self.cue.pause and self._down.any():
-            moved = np.array([foot.times.moved * foot.is_down for foot in self._feet])
-            over_feet = np.einsum("lr,lk->rk", moved, shifts) / len(moved)
+        if self.cue.pause:
+            over_feet = np.mean([foot.shift for foot in self._feet], axis=0) * [1, 1, 0]
         if not (flight := self.flight):
             return hips + over_feet + np.outer(weight, self._rise - over_feet[moment.first])
         upright = self.performance.smooth_floor + UPRIGHT * body.hip_height
@@ -179,19 +185,19 @@ class _Warp:
         return rotations
 
     def _on_feet(self, rows: Array, motion: Motion) -> Motion:
-        goals = [ik.FootTarget(*foot.placed(rows, motion)) for foot in self._feet]
+        goals = [foot.track(rows, motion) for foot in self._feet]
         motion = self._dipped(rows, motion, goals)
         goals = [
-            goal._replace(ankle=foot.within_reach(rows, motion.positions[:, foot.leg.hip], goal.ankle))
+            foot.soften_reach(rows, motion.positions[:, foot.leg.hip], goal)
             for foot, goal in zip(self._feet, goals, strict=True)
         ]
         return ik.solve_legs(self.body, motion, goals)
 
     def _dipped(self, rows: Array, motion: Motion, goals: list[ik.FootTarget]) -> Motion:
         """With the hips down far enough for each foot to be in reach."""
-        moment, reach = self.moment, np.transpose([foot.reach(rows) for foot in self._feet])
+        moment, reach = self.moment, np.transpose([foot.measure_reach(rows) for foot in self._feet])
         drops = np.minimum(
-            ik.measure_drops(self.body, motion, goals, reach, WIDEST_REACH), DEEPEST_DIP * self.body.scale
+            ik.measure_drops(self.body, motion, goals, reach, ik.WIDEST_REACH), DEEPEST_DIP * self.body.scale
         )
         if flight := self.flight:
             drops *= ((rows <= flight.leaves) | (rows >= flight.lands))[:, None]

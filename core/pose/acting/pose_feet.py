@@ -1,37 +1,48 @@
-"""Where a foot goes on the way through a key pose. It changes its place only while it is up."""
+"""The feet on the way through a key pose. A pose moves or lifts a footstep, so what was planted stays planted."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Array, Z, envelope, norm, smoothstep, to_xy, to_xyz, unit, wrap
+from ...arrays import Array, norm, smoothstep, to_xy, to_xyz, wrap
 from ...body import ik
 from ...body.body import Body, Leg
-from ...body.footwork import feet_down
 from ...motion import quat
 from ...motion.skeleton import Motion
-from ..feet.foot import pitch_and_yaw
+from ..feet.clearance import clear_made_swings
+from ..feet.foot import FootTrack, pitch_and_yaw, read_foot
+from ..feet.foot_lock import relock_foot
+from ..feet.footsteps import (
+    Footstep,
+    find_footsteps,
+    insert_footstep,
+    insert_swing,
+    mark_contact,
+    put_on_ground,
+    read_footstep,
+)
 from ..performance import Performance
-from .pose_times import Flight, FootTimes, Moment, seconds_for
+from .pose_times import Flight, Moment, Span, seconds_for
 
 # Metres, for a body of adult size.
 SLIDE = 0.012  # that a foot is moved by without a step
-LIFT = 0.045  # under a foot that steps
 STRIDE = 0.42  # from its hip over the floor, beyond which a foot is not left down unless the travel or the pose has it
 FAR = 0.2  # from its own place, at which a stepping foot is kept well within reach
 
 SOFT_REACH = 0.12  # the last share of its reach, through which its leg then straightens ever more slowly
-LIFT_SMOOTHING = 0.06  # seconds
 
 
 @dataclass(frozen=True, eq=False)
 class PosedFoot:
+    """One foot of a planted take, as one key pose changes it."""
+
     performance: Performance
     moment: Moment
     pose: Motion  # in its place, on the ground
     level: Motion  # the same over a floor at zero
     number: int  # of the leg
+    is_down: bool  # in the pose
     flight: Flight | None
 
     @property
@@ -43,78 +54,134 @@ class PosedFoot:
         return self.body.legs[self.number]
 
     @cached_property
-    def is_down(self) -> bool:
-        return bool(feet_down(self.body, self.level)[self.number])
-
-    @cached_property
     def misses(self) -> Array:
-        """From the travel's heel and ball to the pose's."""
-        own = self.performance.motion[self.moment.first : self.moment.first + 1]
-        return norm(self.body.soles(self.pose) - self.body.soles(own))[0, self.number]
+        """Metres from the travel's heel and ball to the pose's."""
+        return norm(self._posed_sole - self._own.soles[self.moment.first])
 
     @cached_property
-    def times(self) -> FootTimes:
-        miss, plant = self.misses.max() / self.body.scale, self.moment.plant(self.number)
-        if self.is_down and plant:
-            return self.moment.planted(self.number, plant, self._too_far(*plant), miss, self._steps)
-        return self.moment.swinging(self.number, seconds_for(miss, in_the_air=True), self.flight)
+    def moved(self) -> Array:
+        """Per row: the share of the way from the foot's own place to the pose's."""
+        return self.moment.between(*self._span)
 
     @cached_property
-    def is_stepping(self) -> Array:
-        """Per row: whether it is off the ground on the pose's account."""
-        moved = self.times.moved
-        return (moved > 0) & (moved < 1) & self._steps if self.times.is_planted else moved > 0
+    def posed(self) -> Array:
+        """Per row: how much the leg shows of the pose."""
+        return self.moved * self.moment.eased(seconds_for(self._miss)) if self._step else self.moved
 
-    def placed(self, rows: Array, warped: Motion) -> tuple[Array, Array]:
-        """The ankle and its rotation. The foot turns about its lower end, and keeps its height over the ground.
+    @cached_property
+    def contact(self) -> Array:
+        return self.moment.contacts[:, self.number] & mark_contact(self._steps, len(self.moved))
+
+    @cached_property
+    def shift(self) -> Array:
+        """Per row: how far the edit of its footsteps has moved the ankle."""
+        return self._stepped.ankle - self._own.ankle
+
+    def measure_reach(self, rows: Array) -> Array:
+        """How far the ankle may be from the hip: no straighter than is easy, or than the travel or the pose has it."""
+        travel, posed = (ik.measure_reach(self.body, each) for each in (self.performance.motion[rows], self.pose))
+        return np.maximum(travel, posed)[:, self.number]
+
+    def track(self, rows: Array, warped: Motion) -> ik.FootTarget:
+        """The foot on its edited footsteps, eased through the pose. It turns about its lower end.
 
         `warped` is the motion on these rows with each joint turned towards the pose.
         """
-        body, ankle, first = self.body, self.leg.ankle, self.moment.first - rows[0]
-        travel, moved, posed = self.performance.motion[rows], self.times.moved[rows], self.times.posed[rows]
-        own, wanted = travel.rotations[:, ankle], self.pose.rotations[:, ankle]
-        yaw = moved * wrap(pitch_and_yaw(wanted)[1][0] - pitch_and_yaw(own)[1][first])
-        turned = quat.turned(own, yaw)
+        ankle, first, posed = self.leg.ankle, self.moment.first - rows[0], self.posed[rows]
+        stepped, wanted = self._stepped[rows], self.pose.rotations[:, ankle]
+        turned = quat.turned(stepped.rotation, posed * wrap(self._posed_yaw - stepped.yaw[first]))
         tilt = quat.to_vector(quat.multiply(quat.inverse(turned[first]), wanted[0]))
-        rotation = quat.multiply(turned, quat.from_vector(np.outer(posed, tilt)))
-
-        soles, posed_sole = body.soles(travel)[:, self.number], body.soles(self.pose)[0, self.number]
-        from_ankle = quat.rotate(quat.change(own, rotation)[:, None], soles - travel.positions[:, ankle, None])
-        pivot = int(body.soles(self.level)[0, self.number, :, 2].argmin())
-        places = to_xy(soles[:, pivot])
-        if self.times.is_planted:  # it still rolls from heel to ball along its own length
-            places = places[first] + (places - places[first]) * np.exp(1j * yaw)
-        places = places + moved * (to_xy(posed_sole[pivot]) - places[first])
-        lowest = soles[..., 2].min(axis=1)
-        heights = lowest + moved * (posed_sole[:, 2].min() - lowest[first]) + self._lift[rows]
-        goal = to_xyz(places - to_xy(from_ankle[:, pivot]), heights - from_ankle[..., 2].min(axis=1))
+        foot = replace(stepped, rotation=quat.multiply(turned, quat.from_vector(np.outer(posed, tilt))))
+        lowest, was_lowest = (each.soles[..., 2].min(axis=1) for each in (foot, stepped))
+        goal: Array = foot.ankle + to_xyz(to_xy(stepped.soles - foot.soles)[:, self._pivot], was_lowest - lowest)
         goal += np.outer(posed, self.pose.positions[0, ankle] - goal[first])
         if self.flight:  # it goes with the body, and takes no steps in the air
-            hips = body.hips(warped.positions)
+            hips = self.body.hips(warped.positions)
             goal += (hips - hips[first] + self.pose.positions[0, ankle] - goal) * posed[:, None]
-            rotation = quat.slerp(rotation, np.broadcast_to(wanted, rotation.shape), posed)
+            rotation = quat.slerp(foot.rotation, np.broadcast_to(wanted, foot.rotation.shape), posed)
         else:
-            goal += (self._swung(travel, warped, moved) - goal) * self._by_joints
-            swung = quat.slerp(own, warped.rotations[:, ankle], 1 - (1 - moved) ** 2)
-            rotation = quat.slerp(rotation, swung, np.full(len(rows), self._by_joints))
-        from_ankle = quat.rotate(quat.change(own, rotation)[:, None], soles - travel.positions[:, ankle, None])
-        return goal + np.outer(self._clearing(rows, goal[:, None] + from_ankle, soles), Z), rotation
+            goal += (self._swing_by_joints(rows, warped) - goal) * self._by_joints
+            swung = quat.slerp(stepped.rotation, warped.rotations[:, ankle], 1 - (1 - posed) ** 2)
+            rotation = quat.slerp(foot.rotation, swung, np.full(len(rows), self._by_joints))
+        toe = quat.multiply(quat.change(stepped.rotation, rotation), stepped.toe)
+        foot = replace(foot, ankle=goal, rotation=rotation, toe=toe)
+        lift = clear_made_swings(
+            self.performance, foot, ~self._is_swinging[rows], self.moment.contacts[rows, self.number]
+        )
+        return ik.FootTarget(foot.raise_by(lift).ankle, rotation)
 
-    def reach(self, rows: Array) -> Array:
-        """A leg is no straighter than is easy, or than the travel or the pose has it."""
-        leg, travel = self.leg, self.performance.motion.positions[rows]
-        hip, knee, ankle = self.pose.positions[0, [leg.hip, leg.knee, leg.ankle]]
-        easy = max(ik.EASY_REACH * (norm(knee - hip) + norm(ankle - knee)), norm(ankle - hip))
-        return np.maximum(norm(travel[:, leg.ankle] - travel[:, leg.hip]), easy)
+    def soften_reach(self, rows: Array, hip: Array, target: ik.FootTarget) -> ik.FootTarget:
+        """The target, drawn up gradually where the body leaves it behind, or the knee would snap straight."""
+        reach, moved = self.measure_reach(rows), self.moved[rows]
+        share = (1 - (2 * moved - 1) ** 6) * min(self._miss / FAR, 1) ** 2 * (1 - self._by_joints)
+        share = (1 - moved**3 if self.flight else share) * self._is_swinging[rows]
+        return target._replace(ankle=ik.soften_reach(hip, target.ankle, (1 - SOFT_REACH) * reach, reach, share))
 
-    def within_reach(self, rows: Array, hip: Array, ankle: Array) -> Array:
-        """A foot that the body leaves behind is drawn up gradually, or the knee would snap straight."""
-        moved, reach = self.times.moved[rows], self.reach(rows)
-        share = (1 - (2 * moved - 1) ** 6) * min(self.misses.max() / (FAR * self.body.scale), 1) ** 2
-        share = share * (1 - self._by_joints)
-        beyond = np.maximum(norm(ankle - hip) - (1 - SOFT_REACH) * reach, 0)
-        excess = beyond - SOFT_REACH * reach * np.tanh(beyond / (SOFT_REACH * reach))
-        return ankle + unit(hip - ankle) * (excess * share * self.is_stepping[rows])[:, None]
+    @cached_property
+    def _own(self) -> FootTrack:
+        return read_foot(self.performance, self.leg)
+
+    @cached_property
+    def _posed_sole(self) -> Array:
+        return self.body.soles(self.pose)[0, self.number]
+
+    @cached_property
+    def _posed_yaw(self) -> float:
+        return float(pitch_and_yaw(self.pose.rotations[:, self.leg.ankle])[1][0])
+
+    @cached_property
+    def _pivot(self) -> int:
+        """The foot's lower end in the pose: 0 for the heel, and 1 for the ball."""
+        return int(self.body.soles(self.level)[0, self.number, :, 2].argmin())
+
+    @property
+    def _miss(self) -> float:
+        return float(self.misses.max() / self.body.scale)
+
+    @cached_property
+    def _step(self) -> Footstep | None:
+        """The travel's footstep that the pose stands on, moved to where the pose has it."""
+        if not (self.is_down and (plant := self.moment.plant(self.number))):
+            return None
+        step = put_on_ground(self.performance, read_footstep(self.performance, self._own, self.number, *plant))
+        turn = wrap(self._posed_yaw - self._own.yaw[self.moment.first])
+        from_pivot = to_xy(step.place - self._own.soles[self.moment.first, self._pivot]) * np.exp(1j * turn)
+        place = self._posed_sole[self._pivot] + to_xyz(from_pivot)
+        return put_on_ground(self.performance, replace(step, place=place, yaw=step.yaw + turn, was=step))
+
+    @cached_property
+    def _span(self) -> Span:
+        if not (step := self._step):
+            return self.moment.time_swing(self.number, seconds_for(self._miss, in_the_air=True), self.flight)
+        return self.moment.time_step(self.number, step, self._find_too_far(step), self._miss)
+
+    @cached_property
+    def _steps(self) -> list[Footstep]:
+        """The leg's footsteps with the pose among them. A foot that need hardly move takes no step of its own."""
+        steps = find_footsteps(self.performance, self._own, self.number)
+        start, first, last, end = self._span
+        if not self._step:
+            return insert_swing(steps, self.number, start, end)
+        edited = insert_footstep(steps, replace(self._step, land=first, lift=last), start, end)
+        is_lifted = self.moment.contacts[:, self.number] & ~mark_contact(edited, len(self.moved))
+        return steps if self._is_near and is_lifted.any() else edited
+
+    @property
+    def _is_near(self) -> bool:
+        """Whether the footstep moves so little, at its heel and at its ball, that it may slide there."""
+        assert self._step and self._step.was
+        step, was = self._step, self._step.was
+        heel = (self.leg.heel[0] - self.leg.ball[0]) * (np.exp(1j * step.yaw) - np.exp(1j * was.yaw))
+        return bool(np.abs(to_xy(step.place - was.place) + np.array([0, heel])).max() < SLIDE * self.body.scale)
+
+    @cached_property
+    def _stepped(self) -> FootTrack:
+        return relock_foot(self._own, self._steps, self.moment.fps, self.moved == 0)
+
+    @cached_property
+    def _is_swinging(self) -> Array:
+        """Per row: whether the foot is up, and on its way to or from the pose."""
+        return ~self.contact & (self.moved > 0) & (self.moved < 1)
 
     @cached_property
     def _by_joints(self) -> float:
@@ -122,50 +189,20 @@ class PosedFoot:
 
         On a straight way to a far place it would pass near the hip, flip the knee, and then snap it straight.
         """
-        if self.times.is_planted or self.flight:
-            return 0.0
-        return float(smoothstep(self.misses.max() / (FAR * self.body.scale) - 1))
+        return 0.0 if self._step or self.flight else float(smoothstep(self._miss / FAR - 1))
 
-    def _swung(self, travel: Motion, warped: Motion, moved: Array) -> Array:
+    def _swing_by_joints(self, rows: Array, warped: Motion) -> Array:
         """The ankle where the joints take it. Near a plant it does not go along with what the pose does to the hips."""
-        hip, ankle = self.leg.hip, self.leg.ankle
+        travel, hip, ankle = self.performance.motion[rows], self.leg.hip, self.leg.ankle
         pelvis = self.body.skeleton.parents[hip]
         turn = quat.change(travel.rotations[:, pelvis], warped.rotations[:, pelvis])
         carried = warped.positions[:, hip] + quat.rotate(turn, travel.positions[:, ankle] - travel.positions[:, hip])
-        return warped.positions[:, ankle] + (travel.positions[:, ankle] - carried) * (1 - moved)[:, None]
+        return warped.positions[:, ankle] + (travel.positions[:, ankle] - carried) * (1 - self.moved[rows])[:, None]
 
-    @property
-    def _steps(self) -> bool:
-        return bool(self.misses.min() > SLIDE * self.body.scale)
-
-    def _too_far(self, first: int, last: int) -> Array:
-        """Per row: whether the pose's place for this plant is beyond a stride from the hip."""
+    def _find_too_far(self, step: Footstep) -> Array:
+        """Per row: whether the pose's place for this footstep is beyond a stride from the hip."""
         travel, leg = self.performance.motion.positions, self.leg
         own = to_xy(travel[:, leg.ankle] - travel[:, leg.hip])
         away = np.abs(own + to_xy(self.pose.positions[0, leg.ankle] - travel[self.moment.first, leg.ankle]))
-        usual = max(np.abs(own[first : last + 1]).max(), away[self.moment.first]) + SLIDE * self.body.scale
+        usual = max(np.abs(own[step.rows]).max(), away[self.moment.first]) + SLIDE * self.body.scale
         return away > max(usual, STRIDE * self.body.scale)
-
-    @cached_property
-    def _lift(self) -> Array:
-        """A foot that the travel has down is lifted to be moved."""
-        moved = self.times.moved
-        is_dragged = self.is_stepping & self.moment.contacts[:, self.number] & (moved < 1)
-        height = min(LIFT * self.body.scale, self.misses.max() / 2)
-        return 4 * moved * (1 - moved) * height * envelope(is_dragged * 1.0, LIFT_SMOOTHING * self.moment.fps)
-
-    def _clearing(self, rows: Array, soles: Array, old_soles: Array) -> Array:
-        """How far to raise a foot that swings another way, and so meets ground that it cleared or stood on before."""
-        ground, floor, swinging = self.performance.ground, self.performance.floor[rows, None], self.is_stepping[rows]
-        depth, old_depth = (
-            (ground.heights(to_xyz(to_xy(each), floor)) - each[..., 2]).max(axis=1) for each in (soles, old_soles)
-        )
-        needed = np.maximum(depth - np.maximum(old_depth, 0), 0) * swinging
-        free = swinging * (1 - self.moment.eased(2 * LIFT_SMOOTHING)[rows])
-        under = ground.heights(to_xyz(to_xy(soles).mean(axis=1), floor[:, 0])) - soles[..., 2].min(axis=1)
-        sunk = (
-            np.maximum(under - np.maximum(old_depth, 0) - SLIDE * self.body.scale, 0)
-            * self.moment.contacts[rows, self.number]
-        )
-        sunk = envelope(sunk, LIFT_SMOOTHING / 2 * self.moment.fps) * (1 - self.moment.eased(LIFT_SMOOTHING)[rows])
-        return np.maximum(envelope(needed, LIFT_SMOOTHING * self.moment.fps) * free, sunk)

@@ -1,5 +1,7 @@
 """Takes a key pose off uneven ground, and lays it on it. Only the legs give."""
 
+from itertools import compress
+
 import numpy as np
 
 from ...arrays import Array, Z, to_xy, to_xyz
@@ -9,21 +11,54 @@ from ...body.footwork import feet_down
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ...path.ground import Ground, foothold
+from ...path.stairs import LOWEST_RISER, find_risers
+from ...request.poses import KeyPose
 from ..feet.foot import pitch_and_yaw
+from ..feet.stairs import IN_STRIDE
+from ..performance import Performance
 
-ON_THE_GROUND = 0.06  # metres either way, for a body of adult size
+# Metres, for a body of adult size.
+ON_THE_GROUND = 0.06  # either way
+HALF_STRIDE = 0.5
+HIGHEST_STRIDE = 0.4  # a foot that is lifted further kicks
 
 
-def levelled(body: Body, pose: Motion, floor: float, ground: Ground) -> Motion:
-    """Over a level floor at zero. It was posed on the ground if that is under its feet, and else on `floor`."""
-    balls = body.soles(pose)[0, :, 1]
-    if ground.probe is not None and not np.isnan(ground.probe(balls)).any():
-        points, tilts = _footholds(body, pose, ground, balls[:, 2], np.zeros(len(balls), bool))
-        soles = body.soles(pose)[0]
+def level_key_pose(body: Body, key_pose: KeyPose, ground: Ground) -> KeyPose:
+    """The pose over a level floor at zero. It was posed on the ground if that is under its feet, else on its floor."""
+    pose = key_pose.motion
+    soles = body.soles(pose)[0]
+    if ground.probe is not None and not np.isnan(ground.probe(soles[:, 1])).any():
+        points, tilts = _footholds(body, pose, ground, soles[:, 1, 2], np.zeros(len(soles), bool))
         clearance, near = (soles[..., 2] - ground.heights(soles)).min(), ON_THE_GROUND * body.scale
-        if abs(clearance) < near or (clearance > 0 and points[:, 2].min() > floor):
-            return _on_feet(body, pose, points, points * [1, 1, 0], quat.inverse(tilts))
-    return pose.moved(-Z * floor)
+        if abs(clearance) < near or (clearance > 0 and points[:, 2].min() > key_pose.floor):
+            pose = _on_feet(body, pose, points, points * [1, 1, 0], quat.inverse(tilts))
+            return KeyPose(pose, key_pose.posed, 0.0, bool(np.ptp(points[:, 2]) > LOWEST_RISER * body.scale))
+    return KeyPose(pose.moved(-Z * key_pose.floor), key_pose.posed, 0.0)
+
+
+def is_on_stairs(performance: Performance, row: int) -> bool:
+    """Whether a riser that takes a climbing step is within a stride of the hips on this row."""
+    ground, scale = performance.ground, performance.body.scale
+    near = np.abs(ground.distance - performance.distance[row]) < HALF_STRIDE * scale
+    _, rises = find_risers(ground.distance[near], ground.floor[near], scale)
+    return bool((np.abs(rises) > IN_STRIDE * scale).any())
+
+
+def find_low_feet(body: Body, pose: Motion) -> Array:
+    """For each leg of a pose over a floor at zero, whether its foot is no higher than strides lift one."""
+    return body.soles(pose)[0, :, :, 2].min(axis=1) < HIGHEST_STRIDE * body.scale
+
+
+def take_legs_of_travel(body: Body, pose: Motion, travel: Motion, which: Array) -> Motion:
+    """The pose at the height of one frame of travel, with these legs on that frame's feet."""
+    rotations, feet = pose.rotations.copy(), ik.find_feet(body, travel)
+    for leg in compress(body.legs, which):
+        rotations[:, body.skeleton.branch(leg.hip)] = travel.rotations[:, body.skeleton.branch(leg.hip)]
+    moved = body.pose(rotations, to_xyz(to_xy(body.hips(pose.positions)), body.hips(travel.positions)[:, 2]))
+    drops = ik.measure_drops(body, moved, feet, ik.measure_reach(body, travel), ik.WIDEST_REACH) * which
+    return ik.solve_legs(
+        body, ik.lower_pelvis(moved, drops), [each if own else None for each, own in zip(feet, which, strict=True)]
+    )
 
 
 def laid(body: Body, pose: Motion, floor: float, ground: Ground) -> Motion:

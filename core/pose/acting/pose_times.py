@@ -7,6 +7,7 @@ import numpy as np
 
 from ...arrays import TINY, Array, runs, smoothstep
 from ...motion.springs import GRAVITY
+from ..feet.footsteps import Footstep
 
 MISSES = (0.0, 0.15, 1.0)  # metres between a joint and its place in the pose, for a body of adult size
 OUT_OF_STANCE = 0.08  # likewise, from which a foot's place in the pose would spoil a stand
@@ -26,10 +27,13 @@ def seconds_for(miss: float, in_the_air: bool = False) -> float:
     return float(np.interp(miss, MISSES, SWINGS if in_the_air else EASES))
 
 
-class FootTimes(NamedTuple):
-    moved: Array  # the share of the way from its own place to the pose's, which changes only while it is up
-    posed: Array  # and of the pose's tilt and height
-    is_planted: bool
+class Span(NamedTuple):
+    """A foot leaves the travel after `start`, is in a pose's place from `first` to `last`, and is back on `end`."""
+
+    start: int
+    first: int
+    last: int
+    end: int
 
 
 class Flight(NamedTuple):
@@ -74,16 +78,15 @@ class Moment:
         near, plants = NEARLY_DOWN * self.fps, [(first, end - 1) for first, end in runs(self.contacts[:, leg])]
         return next(((first, last) for first, last in plants if first - near <= self.first <= last + near), None)
 
-    def swinging(self, leg: int, seconds: float, flight: Flight | None) -> FootTimes:
-        """Through the whole of its swing, and for these seconds on either side if that costs no step."""
+    def time_swing(self, leg: int, seconds: float, flight: Flight | None) -> Span:
+        """For a foot that the pose has up: its whole swing, and these seconds on either side if that costs no step."""
         down, least = np.flatnonzero(self.contacts[:, leg]), seconds * self.fps
         start, end = flight or (self.first - least, self.last + least)
         start = down[down <= start].max(initial=min(int(start), 0))
         end = down[down >= end].min(initial=max(int(end) + 1, len(self.contacts) - 1))
         if not flight and not self.contacts[self.first : self.last + 1, leg].any():
             start, end = np.clip([start, end], *self._room_to_swing(leg, HURRIED * least))
-        moved = self.between(start, self.first, self.last, end)
-        return FootTimes(moved, moved, False)
+        return self._bound(start, self.first, self.last, end)
 
     def _room_to_swing(self, leg: int, least: float) -> tuple[float, float]:
         """The rows at which it lifts and lands. For `least` rows on either side, up to half of a plant is given up."""
@@ -92,37 +95,41 @@ class Moment:
         after = [np.clip(self.last + least, first, (first + last) / 2) for first, last in plants if first > self.last]
         return np.ceil(max(before, default=-np.inf)), np.floor(min(after, default=np.inf))
 
-    def planted(self, leg: int, plant: tuple[int, int], too_far: Array, miss: float, steps: bool) -> FootTimes:
-        """It takes its new place in the swing before, and leaves it in the swing after.
+    def time_step(self, leg: int, plant: Footstep, too_far: Array, miss: float) -> Span:
+        """For a foot that the pose has down: it takes its new place in the swing before, and leaves it in the next.
 
         It is not left there on the rows when that is `too_far` from the body. Where the travel has no swing for it,
-        the feet move in turn, with a step if `steps` says that it is too far to slide.
+        the feet step in turn.
         """
-        (first, last), contact = plant, self.contacts[:, leg]
+        first, last, contact = plant.land, plant.lift, self.contacts[:, leg]
         if self.last > self.first:  # a held pose may outlast the plant
             last = min((end - 1 for _, end in runs(contact) if end > self.last), default=self.last)
         down, far, step = np.flatnonzero(contact), np.flatnonzero(too_far), STEP * self.fps
-        earlier, later = down[down < first], down[down > last]
-        start, end = earlier[-1] if len(earlier) else -np.inf, later[0] if len(later) else np.inf
+        start, end = down[down < first].max(initial=-len(contact)), down[down > last].min(initial=2 * len(contact))
         first = min(far[far < self.first].max(initial=first), self.first)
         last = max(far[far > self.last].min(initial=last), self.last)
         if first - self.since < step / 2 and first < self.first:
             before = min(step, (self.first - self.since) / 2)
-            first = round(self.first - before * (leg % 2)) if steps else self.first
-            start = first - before if steps else self.since
+            first = round(self.first - before * (leg % 2))
+            start = first - before
         if self.until - last < step / 2 and last > self.last:
             after = min(step, (self.until - self.last) / 2)
-            last = round(self.last + after * (leg % 2)) if steps else self.last
-            end = last + after if steps else self.until
-        seconds = seconds_for(miss)
+            last = round(self.last + after * (leg % 2))
+            end = last + after
         if miss > OUT_OF_STANCE:  # through a long stand it is under the body, and steps out for the pose alone
             beside = step * (0.5 + leg % 2)
             if self.first - max(first, self.since) > LONG_STAND * self.fps:
                 start, first = self.first - beside - step, round(self.first - beside)
             if min(last, self.until) - self.through > LONG_STAND * self.fps:
                 last, end = round(self.through + beside), self.through + beside + step
-        moved = self.between(start, first, last, end)
-        return FootTimes(moved, moved * self.eased(seconds), True)
+        return self._bound(start, first, last, end)
+
+    def _bound(self, start: float, first: int, last: int, end: float) -> Span:
+        """A span in whole rows, which changes nothing up to `since` or from `until`."""
+        first, last = int(max(first, self.since + 1)), int(min(last, self.until - 1))
+        return Span(
+            min(round(max(start, self.since)), first - 1), first, last, max(round(min(end, self.until)), last + 1)
+        )
 
     def flight(self, rise: float) -> Flight:
         """Of a leap whose top is this many metres up."""

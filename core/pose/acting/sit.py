@@ -9,40 +9,33 @@ from functools import cached_property
 
 import numpy as np
 
-from ...arrays import Array, Z, envelope, norm, runs, smooth, smoothstep, to_xy, to_xyz
+from ...arrays import Array, Z, envelope, norm, runs, smooth, smoothstep, to_xyz
 from ...body import ik
-from ...body.body import Body, Leg
+from ...body.body import Body
 from ...body.seated import Sitter
 from ...clips.frames import RATE
 from ...motion import quat
 from ...motion.skeleton import Motion
-from ...path.ground import foothold
 from ...request.cues import BaseCue
 from ...request.seats import Seating, Sit
 from ...request.waypoints import SAME_PLACE
+from ..feet.foot import FootTrack
 from ..performance import Performance
 from . import sit_moves
-from .sit_limbs import FootPose, drawn_up, hanging_foot, with_feet, with_hands_on_thighs
+from .sit_feet import bend_knees_over_toes, hang_foot, step_to_seat, time_hanging
+from .sit_limbs import with_hands_on_thighs
 from .sit_moves import Move
 
 # Seconds.
-SWINGS = ((0.04, 0.4), (0.4, 0.88))  # of the two steps to the seat
 STEPPING = 0.8  # after which the body begins to go down
 LEAVING_THE_STAND = 0.9
 BLEND = 0.5  # between a move and the sit
 SMOOTHING = 0.1
 # Metres, for a body of adult size.
-LIFT = 0.04  # of a stepping foot
-SWAY = 0.02  # of the hips, over the other
+SWAY = 0.014  # of the hips, over the standing foot
 OVER_ANKLES = 0.04  # that standing hips are ahead of them
 STILL = 0.05  # a second, of a standing foot
 
-FEET_APART = 1.25  # times the hips' width, for a slim body
-TOES_OUT = np.radians(7)
-EASY_REACH = 0.99  # of a leg's length
-# Shares of the way back between which each foot comes off the floor to hang: in a hop, and in turn for a lower seat.
-FEET_HOP = ((0.12, 0.6), (0.12, 0.6))
-FEET_HITCH = ((0.05, 0.55), (0.35, 0.9))
 ON_THE_SEAT = 0.97  # of the way back
 HANDS_LAND = 0.6  # the share of the way back by which the hands are on the thighs
 
@@ -168,77 +161,44 @@ class _Sit:
         excess = np.maximum(furthest - sit_moves.lean_of(body, rotations), 0)
         return sit_moves.leaned(body, rotations, envelope(excess, SMOOTHING * self.performance.fps))
 
-    def at_the_seat(self, leg: Leg) -> FootPose:
-        """Flat on the ground."""
-        body = self.body
-        aside = body.skeleton.rest[leg.hip, 1]
-        yaw = np.sign(aside) * TOES_OUT
-        aside += np.sign(aside) * min((FEET_APART - 1) * abs(aside), SWAY * body.scale)
-        under_ball = np.r_[leg.ball[:2], leg.tip[2]]
-        flat = quat.about(Z, yaw)
-        ball = self.own(self.seating.feet) + to_xyz(1j * aside + to_xy(quat.rotate(flat, under_ball)))
-        in_world = self.origin + quat.rotate(self.turn, ball)
-        hold = foothold(self.performance.ground, leg, in_world, self.seating.facing + yaw, body.scale, may_move=False)
-        rotation = quat.multiply(quat.inverse(self.turn), quat.multiply(hold.tilt, quat.multiply(self.turn, flat)))
-        return FootPose(self.own(hold.point) - quat.rotate(rotation, under_ball), rotation, rotation)
+    def to_seat_space(self, foot: FootTrack) -> FootTrack:
+        rotation, toe = (quat.multiply(quat.inverse(self.turn), each) for each in (foot.rotation, foot.toe))
+        return replace(foot, ankle=self.own(foot.ankle), rotation=rotation, toe=toe)
 
-    def steps(self) -> tuple[list[FootPose], Array]:
-        """The feet on the ground, and (legs, frames) how far through its step each is. The shorter step is first."""
-        body, ends = self.body, self.stand[np.where(self.is_going_down, 0, -1)]
-        standing = [FootPose.of(leg, ends) for leg in body.legs]
-        placed = [self.at_the_seat(leg) for leg in body.legs]
-        lengths = np.array([norm(start.ankle - end.ankle) for start, end in zip(standing, placed, strict=True)])
-        start, end = np.moveaxis(np.array(SWINGS)[lengths.argsort(axis=0)], -1, 0)
-        swings = np.clip((self.from_stand - start) / (end - start), 0, 1)
-        feet = []
-        for stood, wanted, swing in zip(standing, placed, swings, strict=True):
-            foot = stood.toward(wanted, smoothstep(swing * 1.1 - 0.05))  # it is off the floor before it moves
-            feet.append(foot._replace(ankle=foot.ankle + Z * (LIFT * body.scale * np.sin(np.pi * swing) ** 2)[:, None]))
-        return feet, swings
-
-    def hips(self, swings: Array) -> Array:
+    def hips(self, contacts: Array) -> Array:
         body, whole, seated = self.body, self.whole, self.own(self.seating.hips)
         standing = body.hips(self.stand.positions)
         ready = self.own(self.seating.feet) + to_xyz(OVER_ANKLES * body.scale, standing[:, 2].mean())
-        lifted = np.sin(np.pi * swings) ** 2
-        sway = SWAY * body.scale * smooth(lifted[1] - lifted[0], SMOOTHING * self.performance.fps) * self.weight
+        support = contacts[:, 0] * 1.0 - contacts[:, 1]
+        sway = SWAY * body.scale * smooth(support, SMOOTHING * self.performance.fps) * self.weight
         hips = standing + (ready - standing) * self.weight[:, None] + to_xyz(1j * sway)
         return hips + (seated - ready) * np.c_[whole.back, whole.back, whole.down] + Z * whole.bounce[:, None]
 
-    def within_reach(self, motion: Motion, feet: list[FootPose]) -> Motion:
+    def within_reach(self, motion: Motion, feet: list[FootTrack]) -> Motion:
         """With the hips lowered where a leg would overreach before they leave for the seat."""
-        reach = ik.measure_reach(self.body, self.stand, EASY_REACH)
-        drops = ik.measure_drops(self.body, motion, [ik.FootTarget(foot.ankle) for foot in feet], reach)
+        reach = ik.measure_reach(self.body, self.stand)
+        drops = ik.measure_drops(self.body, motion, [foot.as_target() for foot in feet], reach)
         if self.seating.hangs:
             drops *= (self.whole.back == 0)[:, None]
         weight = smoothstep(self.from_stand / (2 * SMOOTHING))
         return ik.lower_pelvis(motion, drops, SMOOTHING * self.performance.fps, weight, drops.max(axis=1))
 
-    def hanging(self) -> Array:
-        """(legs, frames): how far each foot is from the floor to where it hangs."""
-        first, last = np.array(FEET_HOP if self.drop < 0 else FEET_HITCH).T
-        share = smoothstep((self.whole.back[:, None] - first) / (last - first)) * self.seating.hangs
-        return smooth(share, SMOOTHING / 2 * self.performance.fps).T
-
-    def off_the_floor(self, motion: Motion, leg: Leg, foot: FootPose, share: Array) -> FootPose:
-        sitter, hip = Sitter.of(self.body), motion.positions[:, leg.hip]
-        foot = foot.toward(hanging_foot(sitter, hip), share)
-        if self.drop >= 0:
-            return foot
-        return drawn_up(sitter, hip, foot, smoothstep(self.whole.back / FEET_HOP[0][0]))
-
     def played(self) -> Performance:
         performance, body, whole = self.performance, self.body, self.whole
-        feet, swings = self.steps()
-        motion = self.within_reach(body.pose(whole.rotations, self.hips(swings)), feet)
-        hanging = self.hanging()
-        feet = [self.off_the_floor(motion, *each) for each in zip(body.legs, feet, hanging, strict=True)]
-        motion = with_feet(body, motion, feet, self.stand, self.weight)
+        feet, down = step_to_seat(performance, self.seating, self.frames)
+        feet = [self.to_seat_space(foot) for foot in feet]
+        motion = self.within_reach(body.pose(whole.rotations, self.hips(down)), feet)
+        if self.seating.hangs:
+            hops = self.drop < 0
+            hanging = time_hanging(whole.back, hops, performance.fps)
+            feet = [hang_foot(body, motion, *each, whole.back * hops) for each in zip(feet, hanging.T, strict=True)]
+            down &= hanging == 0
+        motion = bend_knees_over_toes(body, motion, feet, self.stand, self.weight)
         resting = smooth(smoothstep(whole.back / HANDS_LAND), SMOOTHING * performance.fps)
         motion = with_hands_on_thighs(body, motion, resting).transformed(self.turn).moved(self.origin)
 
         contacts = performance.contacts.copy()
-        contacts[self.frames] = ((swings % 1 == 0) & (hanging == 0)).T
+        contacts[self.frames] = down
         source = performance.source.copy()
         source[self.frames] = self.sources()
         motion = Motion.joined(

@@ -7,7 +7,7 @@ from ...body import ik
 from ...body.body import Body
 from ...motion.skeleton import Motion
 from ...path.ground import Ground
-from .foot import restrided
+from .foot import warp_stride
 
 RELEASE = 0.08  # seconds: the half-life of a foot's correction once it lifts
 FLOOR_FOLLOW = 0.1  # and of the hips' lag behind the ground
@@ -38,7 +38,7 @@ class LivePlanter:
         ankles = motion.positions[0, [leg.ankle for leg in body.legs]]
         shortening = np.zeros_like(ankles)
         if stride != 1:
-            shortened = [restrided(leg, motion, travel, stride, self.floor) for leg in body.legs]
+            shortened = [warp_stride(leg, motion, travel, stride, self.floor) for leg in body.legs]
             shortening = np.concatenate(shortened) - ankles
         soles = body.soles(motion)[0] + shortening[:, None]
         self.offsets *= 0.5 ** (1 / (RELEASE * self.fps))

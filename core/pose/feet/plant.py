@@ -1,158 +1,217 @@
 """The passes that put the character on the ground, and plant its feet there."""
 
+from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, Z, norm, runs, smooth, smoothstep, to_xy, unit
+from ...arrays import Array, Z, eased_around, norm, smooth, smoothstep, to_xy, unit, wrap
 from ...body import ik
-from ...body.body import Leg
+from ...motion import quat
 from ...motion.skeleton import Motion
-from ..kept import faded
-from ..performance import Performance
-from .climb import hips_floor, on_stairs, swivel_over_toes
-from .foot import Foot, place_foot
+from ...path.ground import level
+from ..kept import fade_at_kept_poses
+from ..performance import FLOOR_SMOOTHING, Performance
+from . import stairs
+from .clearance import clear_captured_swings, clear_made_swings
+from .edits import Edit, find_footholds, find_stands_on_treads, stand_on_one_tread, step_where_dragged
+from .foot import FootTrack, read_foot, warp_stride
+from .foot_lock import bend_toes, lock_foot, make_roll, steady_pitch
+from .footsteps import Footstep, find_footsteps, in_order, mark_contact, of_leg
+from .underside import keep_underside_up, measure_sinking
 
-STAIR_REACH = 0.988  # of its length, past which no leg is stretched on stairs, however straight the capture has it
+# Shares of a leg's length.
+STAIR_REACH = 0.988  # past which no leg is stretched on stairs, however straight the capture has it
 SHORTEST_REACH = 0.2  # nor is one folded further than this, unless the capture has it so
 SHORTEST_ON_STAIRS = 0.45  # about 125 degrees; an edge that is brushed shows less than toes in a level floor
 DEEPEST_BRUSH = 0.25  # the most that a swinging foot is lowered for that
-WIDEST_REACH = 0.93  # over the floor plan, that the hips come down for
+DEEPEST_DIP = 0.3
+# Metres, for a body of adult size.
+HOVER = 0.008  # that a foot may still be above the ground as it lands, to spare the hips a dip
+DIP_BESIDE_KEPT = 0.012  # that they may dip at once beside a kept pose, or a knee would snap straight
+NO_GROUND = -1000.0  # metres: a floor that no foot comes near
+# Seconds.
+STEP_SECONDS = 0.3  # into a stand or out of it
 LANDING_SECONDS = 0.12
-HOVER = 0.008  # metres that a foot may still be above the ground as it lands, to spare the hips a dip
-DIP_BESIDE_KEPT = 0.012  # likewise, that they may dip at once beside a kept pose, or a knee would snap straight
-DEEPEST_DIP = 0.3  # of a leg's length
+FREEING_SECONDS = 0.07  # the least in which a foot leaves a kept pose
+FOOTHOLD_SMOOTHING = 0.25  # of the hips' height
+KNEE_SMOOTHING = 0.05
+
 KEPT_KNEES = 0.3  # of `freedom`, under which a knee is no longer softened
 KNEE_FOLLOWS = 0.5  # the share of a foot's swivel that its knee turns too
-# Seconds over which the hips' height is smoothed.
-FOOTHOLD_SMOOTHING = 0.25
-PIN_SMOOTHING = 0.06
+
+
+class Planting(NamedTuple):
+    """How one kind of motion is planted."""
+
+    edits: Sequence[Edit]
+    clearance: float = 0.0  # metres under a sole for as long as it travels, if its swings cannot be trusted
+    on_ground: bool = True
+
+
+CAPTURED = Planting((stand_on_one_tread, find_footholds))
+GENERATED = Planting((step_where_dragged, find_footholds), clearance=0.018)
+AT_OWN_HEIGHTS = Planting((), on_ground=False)  # a climb over ground that is not known
+
+
+class _PlantedFoot(NamedTuple):
+    track: FootTrack
+    contact: Array
+    firmness: Array  # 0 through a swing, and 1 while the foot bears weight or a pose is kept
+    swivel: Array  # radians by which it is turned from where the leg had it
+    rise: Array  # metres above where the leg had it
+    stair_swings: list[stairs.StairSwing]
 
 
 def rise_to_floor(performance: Performance) -> Performance:
     return replace(performance, motion=performance.motion.moved(Z * performance.smooth_floor[:, None]))
 
 
-def plant_feet(performance: Performance) -> Performance:
-    body, contacts, fps = performance.body, performance.contacts, performance.fps
-    feet = [place_foot(performance, leg, contact) for leg, contact in zip(body.legs, contacts.T, strict=True)]
-    at_kept_pose = 1 - smoothstep(performance.freedom / KEPT_KNEES)
-    firms = [np.maximum(_firmness(contact, fps), at_kept_pose) for contact in contacts.T]
-    motion = _dipped(performance, _on_footholds(performance, feet), feet, firms)
-    targets = []
-    for leg, foot, firm, down in zip(body.legs, feet, firms, contacts.T, strict=True):
-        ankle, swivel = _softened(leg, motion, foot.ankle, firm, fps), -KNEE_FOLLOWS * foot.swivel
-        shortest = np.full(len(motion), SHORTEST_REACH)
-        if foot.stairs:
-            ankle, swivel = _on_stairs(performance, leg, motion, foot, ankle, swivel)
-            shortest += (SHORTEST_ON_STAIRS - SHORTEST_REACH) * on_stairs(performance, foot.stairs)
-        ankle = _unfolded(leg, motion, ankle, down, float(_length(leg, motion[:1])[0]), shortest)
-        targets.append(ik.FootTarget(ankle, foot.rotation, foot.toe, swivel))
-    return replace(performance, motion=ik.solve_legs(body, motion, targets))
+def plant_feet(performance: Performance, planting: Planting = CAPTURED) -> Performance:
+    """Reads footsteps from the contacts, edits them, locks the feet to them, and fits the pelvis and the legs."""
+    given = performance
+    if not planting.on_ground:
+        performance = replace(performance, ground=level(NO_GROUND))
+    body, tracks = performance.body, _warp_strides(performance)
+    steps = in_order(step for n, track in enumerate(tracks) for step in find_footsteps(performance, track, n))
+    for edit in planting.edits:
+        steps = edit(performance, tracks, steps)
+    feet = [_track_foot(performance, n, track, of_leg(steps, n), planting) for n, track in enumerate(tracks)]
+    performance = replace(performance, contacts=np.stack([foot.contact for foot in feet], axis=1))
+    motion = _lower_pelvis(performance, _ride_on_footsteps(performance, feet, steps), feet)
+    targets = [_aim_leg(performance, motion, foot) for foot in feet]
+    return replace(given, motion=ik.solve_legs(body, motion, targets), contacts=performance.contacts)
 
 
-def pin_feet(performance: Performance) -> Performance:
-    """Holds the ball of each planted foot where it is on average, at whatever height that is."""
-    body, motion = performance.body, performance.motion
-    frames, soles = np.arange(len(motion)), body.soles(motion)
-    feet: list[ik.FootTarget | None] = [None] * len(body.legs)
-    for n, leg in enumerate(body.legs):
-        balls, down = soles[:, n, 1], performance.contacts[:, n]
-        if not down.any():
-            continue
-        shifts = np.concatenate([balls[first:last].mean(axis=0) - balls[first:last] for first, last in runs(down)])
-        carried = np.stack([np.interp(frames, frames[down], axis) for axis in shifts.T], axis=1)
-        carried = smooth(carried, PIN_SMOOTHING * performance.fps)
-        carried[down] = shifts
-        feet[n] = ik.FootTarget(motion.positions[:, leg.ankle] + carried * performance.freedom[:, None])
-    return replace(performance, motion=ik.solve_legs(body, motion, feet))
+def _warp_strides(performance: Performance) -> list[FootTrack]:
+    """Each foot, with its strides at their wanted length. A stand on stairs keeps its own width."""
+    fps, stands, feet = performance.fps, np.zeros(len(performance.motion), bool), []
+    for rows, _ in find_stands_on_treads(performance):
+        stands[rows] = True
+    stride = performance.stride + (1 - performance.stride) * eased_around(stands, STEP_SECONDS * fps)
+    for leg in performance.body.legs:
+        foot = read_foot(performance, leg)
+        floor = smooth(foot.floor, FLOOR_SMOOTHING * fps, keep_slope=True)
+        feet.append(replace(foot, ankle=warp_stride(leg, performance.motion, foot.travel, stride, floor)))
+    return feet
 
 
-def _on_stairs(
-    performance: Performance, leg: Leg, motion: Motion, foot: Foot, ankle: Array, swivel: Array
-) -> tuple[Array, Array]:
-    """The ankle and the knee's swivel, which on stairs owe nothing to the captured knee."""
-    ankle, ramp = ankle.copy(), round(LANDING_SECONDS * performance.fps)
-    for swing in foot.stairs:
-        span = slice(max(swing.lift - ramp, 0), swing.land + ramp + 1)
-        ankle[span] = foot.ankle[span]
-    over_toes = swivel_over_toes(performance.body, leg, motion, ankle, foot.rotation)
-    return ankle, swivel + (over_toes - swivel) * on_stairs(performance, foot.stairs) * performance.freedom
+def _track_foot(
+    performance: Performance, number: int, foot: FootTrack, steps: list[Footstep], planting: Planting
+) -> _PlantedFoot:
+    """One leg's foot on its footsteps: held while it is down, and clear of the ground while it swings."""
+    fps, count, given = performance.fps, len(performance.motion), performance.motion.positions[:, foot.leg.ankle]
+    contact, freedom = mark_contact(steps, count), _free_from_kept_poses(performance, steps)
+    pitch, swings = steady_pitch(performance, foot), stairs.find_stair_swings(performance, steps)
+    if swings:
+        pitch = stairs.pitch_on_stairs(performance, swings, steps, np.where(contact, pitch, foot.pitch))
+    locked = lock_foot(foot, steps, make_roll(performance, foot, steps, pitch, planting.on_ground), fps)
+    locked = stairs.swing_over_treads(performance, locked, swings, pitch)
+
+    turn = fade_at_kept_poses(quat.to_vector(quat.change(foot.rotation, locked.rotation)), freedom)
+    shift = fade_at_kept_poses(locked.ankle - given, freedom)
+    track = replace(foot, ankle=given + shift, rotation=quat.multiply(quat.from_vector(turn), foot.rotation))
+    if foot.leg.toe is None:
+        track = replace(track, toe=track.rotation)
+    elif not foot.leg.paw:
+        track = replace(track, toe=quat.slerp(foot.toe, bend_toes(track, steps, fps), performance.freedom))
+    swivel = wrap(track.yaw - foot.yaw)
+
+    if planting.clearance:
+        depth = measure_sinking(performance, track)
+        sunk = depth - fade_at_kept_poses(depth, performance.freedom)  # as deep as the artist's poses have it
+        fixed = contact | (performance.freedom == 0)
+        lift = clear_made_swings(performance, track, fixed, performance.contacts[:, number], planting.clearance, sunk)
+    else:
+        lift = clear_captured_swings(performance, track, contact) * freedom
+    track = keep_underside_up(performance, track.raise_by(lift), steps)
+    return _PlantedFoot(track, contact, _measure_firmness(performance, steps), swivel, shift[:, 2], swings)
 
 
-def _unfolded(leg: Leg, motion: Motion, ankle: Array, contact: Array, length: float, share: Array) -> Array:
-    """The ankle, lowered where a short leg with a long foot would fold right up. It had better brush the ground."""
-    line = ankle - motion.positions[:, leg.hip]
-    if (norm(line) > share * length).all():
-        return ankle
-    captured = norm(motion.positions[:, leg.ankle] - motion.positions[:, leg.hip])
-    shortest = np.minimum(share * length, captured)
-    below = np.sqrt(np.maximum(shortest**2 - np.abs(to_xy(line)) ** 2, 0))
-    return ankle - Z * (np.clip(line[:, 2] + below, 0, DEEPEST_BRUSH * length) * ~contact)[:, None]
+def _free_from_kept_poses(performance: Performance, steps: list[Footstep]) -> Array:
+    """A foot's own `freedom`, which is full by its nearest other step. That would otherwise sink or slide."""
+    freedom, least = performance.freedom, FREEING_SECONDS * performance.fps
+    rows, own = np.arange(len(freedom)), np.ones(len(freedom))
+    if freedom[0] == 0:
+        lands = min((step.land for step in steps if step.land > 0), default=np.inf)
+        own *= smoothstep(rows / max(lands, least))
+    if freedom[-1] == 0:
+        lifted = min((rows[-1] - step.lift for step in steps if step.lift < rows[-1]), default=np.inf)
+        own *= smoothstep(rows[::-1] / max(lifted, least))
+    return np.maximum(freedom, own)
 
 
-def _on_footholds(performance: Performance, feet: list[Foot]) -> Motion:
-    """With the hips riding at the height that the planted feet give them."""
-    motion = performance.motion
-    held = np.flatnonzero(performance.contacts.any(axis=1))
-    if not len(held):
+def _measure_firmness(performance: Performance, steps: list[Footstep]) -> Array:
+    """0 through a swing, rising to 1 as the foot takes weight and falling as it leaves. It is 1 on a kept pose too."""
+    firm = np.zeros(len(performance.motion))
+    for step in steps:
+        length = step.lift + 1 - step.land
+        ramp = smoothstep(np.arange(length) / min(LANDING_SECONDS * performance.fps, length / 4))
+        firm[step.rows] = (ramp if step.land > 0 else 1) * (ramp[::-1] if step.lift < len(firm) - 1 else 1)
+    return np.maximum(firm, 1 - smoothstep(performance.freedom / KEPT_KNEES))
+
+
+def _ride_on_footsteps(performance: Performance, feet: list[_PlantedFoot], steps: list[Footstep]) -> Motion:
+    """The motion, with its hips at the height that the planted feet give them."""
+    motion, contacts = performance.motion, performance.contacts
+    if not steps:
         return motion
-    rise = np.interp(np.arange(len(motion)), held, np.nanmean([foot.rise[held] for foot in feet], axis=0))
-    rise = smooth(rise, FOOTHOLD_SMOOTHING * performance.fps)
-    if swings := [swing for foot in feet for swing in foot.stairs]:
-        climbing = hips_floor(performance, [foot.floor for foot in feet]) - performance.smooth_floor
-        rise += (climbing - rise) * on_stairs(performance, swings)
+    held = np.flatnonzero(contacts.any(axis=1))
+    rises = np.transpose([foot.rise for foot in feet])[held].mean(axis=1, where=contacts[held])
+    rise = smooth(np.interp(np.arange(len(motion)), held, rises), FOOTHOLD_SMOOTHING * performance.fps)
+    if swings := [swing for foot in feet for swing in foot.stair_swings]:
+        climbing = stairs.find_floor_of_hips(performance, steps) - performance.smooth_floor
+        rise += (climbing - rise) * stairs.weigh_stairs(performance, swings)
     return motion.moved(Z * (rise * performance.freedom)[:, None])
 
 
-def _dipped(performance: Performance, motion: Motion, feet: list[Foot], firms: list[Array]) -> Motion:
-    """With the hips lowered where a planted leg would overreach."""
-    body = performance.body
-    targets, freedom = [ik.FootTarget(foot.ankle) for foot in feet], performance.freedom
-    drops = ik.measure_drops(body, motion, targets, ik.measure_reach(body, motion), WIDEST_REACH)
-    drops = (drops - HOVER * body.scale * (1 - np.transpose(firms))) * performance.contacts
-    if any(foot.stairs for foot in feet):
-        climbing = ik.measure_drops(body, motion, targets, STAIR_REACH * ik.measure_legs(body, motion)[1], WIDEST_REACH)
+def _lower_pelvis(performance: Performance, motion: Motion, feet: list[_PlantedFoot]) -> Motion:
+    """The motion, with its hips lowered where a planted leg would overreach, or on stairs any leg."""
+    body, freedom, targets = performance.body, performance.freedom, [foot.track.as_target() for foot in feet]
+    drops = ik.measure_drops(body, motion, targets, ik.measure_reach(body, motion), ik.WIDEST_REACH)
+    drops = (drops - HOVER * body.scale * (1 - np.transpose([foot.firmness for foot in feet]))) * performance.contacts
+    if any(foot.stair_swings for foot in feet):
+        reach = STAIR_REACH * ik.measure_legs(body, motion)[1]
+        climbing = np.maximum(drops, ik.measure_drops(body, motion, targets, reach, ik.WIDEST_REACH))
         for n, foot in enumerate(feet):
-            for swing in foot.stairs:
-                drops[swing.frames, n] = np.maximum(drops, climbing)[swing.frames, n]
+            for swing in foot.stair_swings:
+                drops[swing.rows, n] = climbing[swing.rows, n]
     drops = np.clip(drops, 0, DEEPEST_DIP * body.leg_length)
-    least = np.minimum(faded(drops.max(axis=1, keepdims=True), freedom)[:, 0], DIP_BESIDE_KEPT * body.scale)
+    least = np.minimum(fade_at_kept_poses(drops.max(axis=1), freedom), DIP_BESIDE_KEPT * body.scale)
     return ik.lower_pelvis(motion, drops, ik.DIP_SMOOTHING * performance.fps, freedom, least)
 
 
-def _length(leg: Leg, motion: Motion) -> Array:
-    hip, knee, ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
-    return norm(knee - hip) + norm(ankle - knee)
+def _aim_leg(performance: Performance, motion: Motion, foot: _PlantedFoot) -> ik.FootTarget:
+    """The foot's track, eased where it would snap the knee straight or fold it right up, and the knee's swivel."""
+    track, leg, fps = foot.track, foot.track.leg, performance.fps
+    hip, knee, own = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
+    captured, length = norm(own - hip), norm(knee - hip) + norm(own - knee)
+    rise = _soften_knee(track.ankle - hip, captured, length, fps) * (1 - foot.firmness)
+    swivel, shortest = -KNEE_FOLLOWS * foot.swivel, SHORTEST_REACH * length
+    if foot.stair_swings:  # there the leg owes nothing to the captured knee
+        ramp, weight = round(LANDING_SECONDS * fps), stairs.weigh_stairs(performance, foot.stair_swings)
+        for swing in foot.stair_swings:
+            rise[max(swing.lift - ramp, 0) : swing.land + ramp + 1] = 0
+        over_toes = stairs.swivel_over_toes(performance.body, motion, track.raise_by(rise))
+        swivel = swivel + (over_toes - swivel) * weight * performance.freedom
+        shortest = shortest + (SHORTEST_ON_STAIRS - SHORTEST_REACH) * length * weight
+    # A short leg with a long foot had better brush the ground than fold right up.
+    line = track.ankle + Z * rise[:, None] - hip
+    below = np.sqrt(np.maximum(np.minimum(shortest, captured) ** 2 - np.abs(to_xy(line)) ** 2, 0))
+    brush = np.clip(line[:, 2] + below, 0, DEEPEST_BRUSH * length) * (~foot.contact & (norm(line) <= shortest).any())
+    return track.raise_by(rise - brush).as_target(swivel)
 
 
-def _longest(leg: Leg, motion: Motion) -> Array:
-    """How far the ankle may be from the hip."""
-    captured = norm(motion.positions[:, leg.ankle] - motion.positions[:, leg.hip])
-    return np.maximum(captured, ik.EASY_REACH * _length(leg, motion))
-
-
-def _firmness(contact: Array, fps: float) -> Array:
-    """0 through a swing, rising to 1 as the foot takes weight and falling as it leaves."""
-    firm = contact.astype(float)
-    for first, last in runs(contact):
-        ramp = smoothstep(np.arange(last - first) / min(LANDING_SECONDS * fps, (last - first) / 4))
-        firm[first:last] = (ramp if first > 0 else 1) * (ramp[::-1] if last < len(firm) else 1)
-    return firm
-
-
-def _softened(leg: Leg, motion: Motion, goal: Array, firm: Array, fps: float) -> Array:
-    """`goal`, raised or lowered where it is not firm, so that the knee departs from the capture gradually.
+def _soften_knee(line: Array, captured: Array, length: Array, fps: float) -> Array:
+    """How far to raise a foot at `line` from its hip, for the knee to depart from its captured bend gradually.
 
     A nearly straight knee moves centimetres for a millimetre of reach.
     """
-    hip, knee, ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
-    length, wanted = norm(knee - hip) + norm(ankle - knee), norm(goal - hip)
-    captured, bend = (
+    wanted = norm(line)
+    own, bend = (
         np.arccos(np.minimum(reach / length, 1))
-        for reach in (norm(ankle - hip), np.minimum(wanted, _longest(leg, motion)))
+        for reach in (captured, np.minimum(wanted, np.maximum(captured, ik.EASY_REACH * length)))
     )
-    gentle = length * np.cos(captured + smooth(bend - captured, 0.05 * fps))
-    reach = np.minimum(gentle, wanted + 0.003 * length)
-    steepness = np.maximum(unit(hip - goal)[:, 2], 0.6)
-    return goal + Z * ((wanted - reach) / steepness * (1 - firm))[:, None]
+    reach = np.minimum(length * np.cos(own + smooth(bend - own, KNEE_SMOOTHING * fps)), wanted + 0.003 * length)
+    return (wanted - reach) / np.maximum(-unit(line)[:, 2], 0.6)

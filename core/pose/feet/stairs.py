@@ -1,25 +1,33 @@
 """Steps on stairs. A level walk has none like them, so the foot's roll and swing and the hips' rise are made here."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from ...arrays import Array, X, Y, between, cross, dot, envelope, runs, smooth, smoothstep, to_xy, unit
+from ...arrays import Array, X, Y, between, cross, dot, envelope, smooth, smoothstep, to_xy, to_xyz, unit
 from ...body import ik
-from ...body.body import Body, Leg
+from ...body.body import Body
 from ...motion import quat
 from ...motion.skeleton import Motion
 from ...path.ground import SAMPLE
 from ...path.stairs import LOWEST_RISER, find_risers
 from ..performance import Performance
+from .clearance import LONGEST_SWING, measure_depth
 from .climbing_clips import PHASES, ClimbingCycle, SwingShape, steps_gone
+from .foot import FootTrack
+from .footsteps import Footstep
 
 FULL_RISE = 0.17  # metres that a swing climbs or drops, for a body of adult size, from which it has its whole roll
 LONG_FOOT = 0.33  # metres
 FLAT_SECONDS = 0.3  # in a briefer plant, as in a run, the heel does not come right down
 IN_STRIDE = 0.11  # metres: a lower stone or kerb is taken with a level walk's swing
 FULL_STRIDE = 0.8  # if the stride keeps this share of its length
-LONGEST_SWING = 1.5  # seconds
+STAIR_CLEARANCE = 0.03  # metres over the edge of a tread
+SOLE_POINTS = 5  # from heel to toe, that are kept clear of it
+TOES_HANG = 0.4  # the furthest that they hang below the ball, as a share of the foot ahead of the ankle
 LIFT_SECONDS = 0.3  # at most, for a heel to lift before the foot leaves
 SETTLE_SECONDS = 0.18  # and to come down after it lands
 SOFT_TOUCH = 2.0  # how much more an acceleration counts as the foot lands
@@ -52,38 +60,34 @@ class StairSwing(NamedTuple):
     outward: complex  # metres by which the foot swings aside, in the middle
 
     @property
-    def frames(self) -> slice:
+    def rows(self) -> slice:
         return slice(self.lift, self.land + 1)
 
 
-def stair_swings(performance: Performance, footholds: Array, contact: Array) -> list[StairSwing]:
-    """The swings of one foot that cross a riser. `footholds` is (frames, 3), and counts on planted frames."""
+def find_stair_swings(performance: Performance, steps: Sequence[Footstep]) -> list[StairSwing]:
+    """The swings between one leg's footsteps that cross a riser."""
     scale, swings = performance.body.scale, []
     if performance.ground.probe is None or performance.body.legs[0].paw:
         return []
-    for first, last in runs(~contact):
-        if first == 0 or last == len(contact) or last - first > LONGEST_SWING * performance.fps:
+    for before, after in pairwise(steps):
+        rows, rise = slice(before.lift + 1, after.land), after.place[2] - before.place[2]
+        if rows.stop - rows.start > LONGEST_SWING * performance.fps or abs(rise) < LOWEST_RISER * scale:
             continue
-        start, end = footholds[first - 1], footholds[last]
-        if abs(end[2] - start[2]) < LOWEST_RISER * scale:
-            continue
-        if abs(end[2] - start[2]) < IN_STRIDE * scale and performance.stride[first:last].min() > FULL_STRIDE:
+        if abs(rise) < IN_STRIDE * scale and performance.stride[rows].min() > FULL_STRIDE:
             continue  # a stair's roll has no push off the toes, so with so long a step it would be a lunge
-        length = abs(to_xy(end - start))
+        length = abs(to_xy(after.place - before.place))
         count = 2 + int(length / (SAMPLE * scale))
-        floor = performance.ground.heights(np.linspace(start, end, count))
+        floor = performance.ground.heights(np.linspace(before.place, after.place, count))
         if risers := len(find_risers(np.linspace(0, length, count), floor, scale)[0]):
-            rise = end[2] - start[2]
-            shape = UP if rise > 0 else DOWN
-            if cycle := _captured(performance, rise, slice(first, last)):
-                shape = shape.towards(cycle.swing, cycle.likeness(abs(rise) / risers / scale))
-            swings.append(
-                StairSwing(first - 1, last, rise, shape, _outward(performance, start, first - 1, abs(rise) / risers))
-            )
+            shape, riser = UP if rise > 0 else DOWN, abs(rise) / risers
+            if cycle := _find_captured_cycle(performance, rise, rows):
+                shape = shape.towards(cycle.swing, cycle.likeness(riser / scale))
+            aside = _swing_aside(performance, before.place, before.lift, riser)
+            swings.append(StairSwing(before.lift, after.land, rise, shape, aside))
     return swings
 
 
-def _outward(performance: Performance, foothold: Array, lift: int, riser: float) -> complex:
+def _swing_aside(performance: Performance, foothold: Array, lift: int, riser: float) -> complex:
     """A leg that is short for the steps swings round them, as a small child's does, and so folds less."""
     body, left = performance.body, 1j * performance.travel[lift]
     side = np.sign((to_xy(foothold - body.hips(performance.motion.positions[lift])) * left.conjugate()).real)
@@ -91,7 +95,7 @@ def _outward(performance: Performance, foothold: Array, lift: int, riser: float)
     return complex(side * left * share * SWING_ASIDE * body.leg_length)
 
 
-def _captured(performance: Performance, rise: float, frames: slice) -> ClimbingCycle | None:
+def _find_captured_cycle(performance: Performance, rise: float, frames: slice) -> ClimbingCycle | None:
     """The library's own way of climbing, if these frames walk forward as it does."""
     forward = to_xy(quat.rotate(performance.motion.rotations[frames, performance.body.pelvis], X))
     faces_the_way = (forward * performance.travel[frames].conj()).real.mean() > FORWARD
@@ -100,18 +104,20 @@ def _captured(performance: Performance, rise: float, frames: slice) -> ClimbingC
     return performance.climbing.up if rise > 0 else performance.climbing.down
 
 
-def stair_pitch(performance: Performance, swings: list[StairSwing], contact: Array, level: Array) -> Array:
+def pitch_on_stairs(
+    performance: Performance, swings: list[StairSwing], steps: Sequence[Footstep], level: Array
+) -> Array:
     """The foot's pitch on each frame: `level`, but for these swings and the roll into and out of each."""
-    frames, pitch, fps = np.arange(len(contact)), level.copy(), performance.fps
-    pitches = {swing: _pitches(performance.body, swing) for swing in swings}
+    frames, pitch, fps = np.arange(len(level)), level.copy(), performance.fps
+    pitches = {swing: _scale_pitches(performance.body, swing) for swing in swings}
     lands = {swing.land: keys[-1] for swing, keys in pitches.items()}
     lifts = {swing.lift: keys[0] for swing, keys in pitches.items()}
-    longest = np.zeros(len(contact))  # frames that a roll may take, in each plant
-    for first, last in runs(contact):
-        longest[first:last] = (last - 1 - first) / 2
-        if first in lands and last - 1 in lifts:
-            on_ball = 1 - smoothstep((last - 1 - first) / (FLAT_SECONDS * fps))
-            pitch[first:last] = on_ball * (lands[first] + lifts[last - 1]) / 2
+    longest = np.zeros(len(level))  # frames that a roll may take, in each plant
+    for step in steps:
+        longest[step.rows] = (step.lift - step.land) / 2
+        if step.land in lands and step.lift in lifts:
+            on_ball = 1 - smoothstep((step.lift - step.land) / (FLAT_SECONDS * fps))
+            pitch[step.rows] = on_ball * (lands[step.land] + lifts[step.lift]) / 2
     flat = pitch.copy()
     for swing, keys in pitches.items():
         start = swing.lift - min(longest[swing.lift], LIFT_SECONDS * fps)
@@ -122,10 +128,10 @@ def stair_pitch(performance: Performance, swings: list[StairSwing], contact: Arr
         halfway = before + (keys[0] - before) / 4  # a heel gathers speed as it lifts
         pitch[near] = np.interp(frames[near], times, [before, halfway, *keys, after])
     rounded = smooth(pitch, ROLL_SMOOTHING * fps, keep_slope=True)
-    return pitch + (rounded - pitch) * on_stairs(performance, swings)
+    return pitch + (rounded - pitch) * weigh_stairs(performance, swings)
 
 
-def _pitches(body: Body, swing: StairSwing) -> Array:
+def _scale_pitches(body: Body, swing: StairSwing) -> Array:
     """A low step rolls less, and an outsize foot climbs flatter so that its toes need not be lifted so high."""
     leg = body.legs[0]
     pitches = np.array(swing.shape.pitches) * min(abs(swing.rise) / (FULL_RISE * body.scale), 1)
@@ -134,7 +140,29 @@ def _pitches(body: Body, swing: StairSwing) -> Array:
     return pitches
 
 
-def advanced(swing: StairSwing, balls: Array) -> Array:
+def swing_over_treads(performance: Performance, foot: FootTrack, swings: list[StairSwing], pitch: Array) -> FootTrack:
+    """The foot, with each of these swings made anew: at this pitch, and over every edge."""
+    leg, ankle, rotation = foot.leg, foot.ankle.copy(), foot.rotation.copy()
+    for swing in swings:
+        rows, own = swing.rows, foot[swing.rows]
+        share, change = np.linspace(0, 1, len(own.ankle)), pitch[rows] - foot.pitch[rows]
+        change -= np.interp(share, [0, 1], change[[0, -1]])
+        rotation[rows] = quat.multiply(quat.about(to_xyz(1j * np.exp(1j * foot.yaw[rows])), change), own.rotation)
+        balls = to_xyz(_advance_ball(swing, to_xy(own.balls)), np.interp(share, [0, 1], own.balls[[0, -1], 2]))
+        sole = balls[:, None] + quat.rotate(
+            rotation[rows, None], np.linspace(leg.heel, leg.tip, SOLE_POINTS) - leg.ball
+        )
+        arc = np.sin(np.pi * share)
+        hang = leg.ball_height + TOES_HANG * leg.tip[0] * arc**2  # near a tread, toes bend to lie flat on it
+        sole[..., 2] = np.maximum(sole[..., 2], (balls[:, 2] - hang)[:, None])
+        lift = measure_depth(performance, own, sole, arc) + STAIR_CLEARANCE * performance.body.scale * arc
+        lift[[0, -1]] = 0
+        balls[:, 2] = find_smoothest_over(balls[:, 2] + lift)
+        ankle[rows] = balls - quat.rotate(rotation[rows], own.ball)
+    return replace(foot, ankle=ankle, rotation=rotation)
+
+
+def _advance_ball(swing: StairSwing, balls: Array) -> Array:
     """The track of the ball over the floor plan, complex, through the swing. It keeps the bow that `balls` has."""
     start, end = swing.shape.advance
     time = np.linspace(0, 1, len(balls))
@@ -146,7 +174,7 @@ def advanced(swing: StairSwing, balls: Array) -> Array:
     return balls[0] + chord * share + 1j * direction * aside + outward
 
 
-def smoothest_over(lowest: Array) -> Array:
+def find_smoothest_over(lowest: Array) -> Array:
     """The curve of least acceleration that starts and ends at rest on the ends of `lowest`, and is nowhere under it."""
     count = len(lowest)
     bending = np.diff(np.eye(count)[np.r_[0, :count, count - 1]], 2, axis=0)
@@ -169,37 +197,36 @@ def smoothest_over(lowest: Array) -> Array:
     return np.maximum(curve, lowest)
 
 
-def hips_floor(performance: Performance, heights: list[Array]) -> Array:
-    """The floor that the hips ride over, from each foot's height on its planted frames.
+def find_floor_of_hips(performance: Performance, footsteps: Sequence[Footstep]) -> Array:
+    """The floor that the hips ride over, from the heights of the footsteps of both legs.
 
     As weight passes from foot to foot, the lower leg is at full stretch. So going up the leading leg lifts the body
     after it has landed, and going down the standing leg lowers it before the other lands.
     """
-    contacts, fps = performance.contacts, performance.fps
-    plants = sorted((first, last - 1, leg) for leg, down in enumerate(contacts.T) for first, last in runs(down))
-    latest: dict[int, int] = {}  # the last frame of each leg's latest plant
-    keys, steps = [], []
-    landed = (0, 0.0)  # the frame and the height of the latest footfall
-    for land, lift, leg in plants:
-        if latest and abs(heights[leg][land] - landed[1]) > LOWEST_RISER * performance.body.scale:
-            steps.append((slice(landed[0], land + 1), heights[leg][land] - landed[1]))
-        latest[leg], landed = lift, (land, heights[leg][land])
-        feet = [heights[each][frame] for each, frame in latest.items()]
-        height = min(feet) + min(HEEL_LIFT * performance.body.legs[leg].ball[0], HEEL_LIFT_SHARE * np.ptp(feet))
-        passed = min(latest.values())
+    body, fps = performance.body, performance.fps
+    steps = [
+        (slice(before.land, after.land + 1), after.place[2] - before.place[2])
+        for before, after in pairwise(footsteps)
+        if abs(after.place[2] - before.place[2]) > LOWEST_RISER * body.scale
+    ]
+    keys, latest = [], {}  # each leg's latest footstep
+    for step in footsteps:
+        latest[step.leg], land = step, step.land
+        feet, passed = [each.place[2] for each in latest.values()], min(each.lift for each in latest.values())
+        height = min(feet) + min(HEEL_LIFT * body.legs[step.leg].ball[0], HEEL_LIFT_SHARE * np.ptp(feet))
         if passed - land > 2 * TRANSFER_SECONDS * fps:
             keys += [(land + TRANSFER_SECONDS * fps, height), (passed - TRANSFER_SECONDS * fps, height)]
         elif passed < land:  # a run, which is in the air meanwhile
             keys.append(((land + passed) / 2, height))
         else:
-            keys.append((passed if heights[leg][land] > min(feet) else land, height))
+            keys.append((passed if step.place[2] > min(feet) else land, height))
     times, floors = np.transpose(sorted(keys))
-    floor = smooth(np.interp(np.arange(len(contacts)), times, floors), HIPS_SMOOTHING * fps, keep_slope=True)
+    floor = smooth(np.interp(np.arange(len(performance.motion)), times, floors), HIPS_SMOOTHING * fps, keep_slope=True)
     height = performance.body.hips(performance.motion.positions)[:, 2] - performance.smooth_floor
-    return floor + _drawn_up(performance, height, steps) + _timed_as_captured(performance, floor + height, steps)
+    return floor + _straighten_legs(performance, height, steps) + _time_as_captured(performance, floor + height, steps)
 
 
-def _drawn_up(performance: Performance, height: Array, steps: list[tuple[slice, float]]) -> Array:
+def _straighten_legs(performance: Performance, height: Array, steps: list[tuple[slice, float]]) -> Array:
     """A walk on bent legs straightens them by up to a riser, to give the swinging knee room."""
     body, sigma = performance.body, STEP_SMOOTHING * performance.fps
     risers = np.zeros(len(height))
@@ -209,14 +236,16 @@ def _drawn_up(performance: Performance, height: Array, steps: list[tuple[slice, 
     return np.clip(slack, 0, envelope(risers, sigma))
 
 
-def _timed_as_captured(performance: Performance, hips: Array, steps: list[tuple[slice, float]]) -> Array:
+def _time_as_captured(performance: Performance, hips: Array, steps: list[tuple[slice, float]]) -> Array:
     """What to add to the hips' heights, for them to rise and fall within each step as the climbing clips' do."""
     if not any(performance.climbing):
         return np.zeros(len(hips))
     fps, phase = performance.fps, steps_gone(performance.contacts)
     steady, change = smooth(hips, STEP_SMOOTHING * fps, keep_slope=True), np.zeros(len(hips))
     for frames, rise in steps:
-        if frames.stop - frames.start < LONGEST_SWING * fps and (cycle := _captured(performance, rise, frames)):
+        if frames.stop - frames.start < LONGEST_SWING * fps and (
+            cycle := _find_captured_cycle(performance, rise, frames)
+        ):
             surge = abs(rise) * np.interp(phase[frames], np.arange(PHASES) / PHASES, cycle.surge, period=1)
             change[frames] = cycle.likeness(abs(rise) / performance.body.scale) * (
                 steady[frames] + surge - hips[frames]
@@ -224,22 +253,23 @@ def _timed_as_captured(performance: Performance, hips: Array, steps: list[tuple[
     return smooth(change, ROLL_SMOOTHING * fps)
 
 
-def swivel_over_toes(body: Body, leg: Leg, motion: Motion, ankle: Array, rotation: Array) -> Array:
+def swivel_over_toes(body: Body, motion: Motion, foot: FootTrack) -> Array:
     """The turn about the leg's line that points its knee between where the foot and the pelvis point.
 
     A straight leg's twist is mostly noise, which would swing the knee aside once it is bent for a step.
     """
+    leg, ankle = foot.leg, foot.ankle
     hip, knee, own_ankle = (motion.positions[:, joint] for joint in (leg.hip, leg.knee, leg.ankle))
     bends = quat.rotate(motion.rotations[:, leg.hip], body.limb(leg).bends)
-    turn, _ = ik.solve(hip, knee, own_ankle, ankle, bends, np.zeros(len(hip)))
+    turn, _ = ik.solve(hip, knee, own_ankle, ankle, bends)
     thigh = quat.rotate(turn, unit(knee - hip) + STRAIGHT_KNEE * bends)
     line = unit(ankle - hip)
-    left = quat.rotate(rotation, Y) + quat.rotate(motion.rotations[:, body.pelvis], Y)
+    left = quat.rotate(foot.rotation, Y) + quat.rotate(motion.rotations[:, body.pelvis], Y)
     wanted = cross(line, left)
     return np.arctan2(dot(cross(thigh, wanted), line), dot(thigh, wanted))
 
 
-def on_stairs(performance: Performance, swings: list[StairSwing]) -> Array:
+def weigh_stairs(performance: Performance, swings: list[StairSwing]) -> Array:
     """1 through these swings and the steps between them, and 0 away from them."""
     during = np.zeros(len(performance.motion))
     reach = round(2 * TAKE_OVER * performance.fps)
