@@ -14,6 +14,10 @@ class StridepathError(Exception):
     """A request or input that cannot be served. The message names the thing and the remedy."""
 
 
+class NoPlanFound(StridepathError):
+    """A sound request that one way of making motion could not meet. Another way may, so planners catch it."""
+
+
 def suggestion(word: str, known: Iterable[str]) -> str:
     """A "Did you mean" to end an error about an unknown word, or nothing if no known word is close."""
     close = difflib.get_close_matches(word, list(known), 1)

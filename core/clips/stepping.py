@@ -27,7 +27,7 @@ CHEST_LEAD = 4
 
 def stepping(body: Body, stand: Frames, shift: complex, angle: float) -> Frames:
     """Steps that carry the one frame `stand` by `shift` in its root's space and turn it by `angle`, to that pose."""
-    pairs = max(int(np.ceil(abs(angle) / STEP_ANGLE - 1e-9)), 1)
+    pairs = _count_pairs(angle)
     time = np.arange(1 - SHIFT_FRAMES, 2 * pairs * STEP_FRAMES + SHIFT_FRAMES + 1) / STEP_FRAMES  # in steps
     left_leads = angle > 0 if abs(angle) > abs(shift.imag) / body.scale else shift.imag > 0
     leads = [(n + n // 2) % 2 != left_leads for n in range(len(body.legs))]  # diagonal pairs, on four legs
@@ -53,6 +53,15 @@ def stepping(body: Body, stand: Frames, shift: complex, angle: float) -> Frames:
     rotations = ik.solve_legs(body, motion, feet).rotations
     frames = replace(frames, hips=body.hips(motion.positions), rotations=rotations, contacts=lifted.T < 0.05)
     return frames.on(shift * carried, angle * carried)
+
+
+def count_stepping_frames(angle: float) -> int:
+    """The frames that small steps take to turn by this angle."""
+    return 2 * (_count_pairs(angle) * STEP_FRAMES + SHIFT_FRAMES)
+
+
+def _count_pairs(angle: float) -> int:
+    return max(int(np.ceil(abs(angle) / STEP_ANGLE - 1e-9)), 1)
 
 
 def step_into(body: Body, stand: Frames, pose: Frames, count: int) -> Frames | None:

@@ -22,7 +22,7 @@ class PassThrough:
 class Stop:
     """Come to a stand at the end."""
 
-    stand: int = IDLE  # as `library.stands` names them. Any but the plain one is supplied for the engine
+    stand: int = IDLE  # as `library.stands` names them. Any but the plain one is procedural
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,6 @@ class Turn(_SeededGoal):
     """From a stand, turn on the spot and stand again."""
 
     angle: float
-    hurried: bool = False  # then it is made in small steps, since a captured turn may take its time
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import Array, smoothstep
 from ..clips.frames import RATE, Frames
-from ..errors import StridepathError
+from ..errors import NoPlanFound
 from ..learn.poses import FootPoints, PoseCode, split_pose
 from ..library.library import Library
 from ..locomotion.limits import is_a_run
@@ -47,7 +47,7 @@ class TrainedNetwork(ABC):
 
     def check_knows(self, gait: int) -> None:
         if gait not in self.labels:
-            raise StridepathError(
+            raise NoPlanFound(
                 f"The engine {self.name!r} has not learned {self.library.labels[gait]!r}. It learns the ways of "
                 "travelling that the clips have when it is trained. Train it again, or use another engine"
             )

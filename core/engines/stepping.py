@@ -10,7 +10,7 @@ from ..arrays import wrap
 from ..body.speeds import UNDER_WAY
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
-from ..errors import StridepathError
+from ..errors import NoPlanFound
 from ..library.library import Library
 from ..path.guide import Guide
 from ..path.projection import bend_back, is_astray, project
@@ -105,7 +105,7 @@ class SteppingModel(OpeningModel):
         most = (SETTLING_SECONDS + PATIENCE * (end - history.along) / goal.speed) * RATE
         while builder.along < end or not builder.frames:
             if len(readings) > max(most, 1):
-                raise StridepathError(
+                raise NoPlanFound(
                     f"The engine {self.name!r} got no further than {goal.guide.metres(builder.along):.1f} m "
                     f"along {goal.guide.path.name}. Try another engine"
                 )

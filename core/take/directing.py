@@ -30,7 +30,6 @@ from .poses import with_poses
 from .punctuality import excuse_cues, kept_on_schedule, play_on_schedule, scheduled_strides, waits_for_stands
 from .seats import with_seats
 from .standing import stand_still
-from .timing import Punctual
 
 PAST_KEPT = 0.1  # metres beyond kept frames from which cues count, for a body of adult size
 AT_STOP = 1e-3  # metres past a stop from where it has been left
@@ -107,10 +106,7 @@ class ShotDirector:
     def moves(self) -> Moves:
         performer, shot = self.performer, self.shot
         pushes = {self.timeline_frame(frame): push / performer.ratio for frame, push in shot.pushes.items()}
-        if shot.schedule:
-            model = Punctual(performer, shot.schedule)
-            return Moves(performer.library, model, self.guide, shot.seed, shot.effort, slows_for_bends=False)
-        return Moves(performer.library, performer.supplied, self.guide, shot.seed, shot.effort, pushes)
+        return Moves(performer.library, performer.model, self.guide, shot.seed, shot.effort, pushes, shot.schedule)
 
     def with_steps(self, steps: Array | float) -> "ShotDirector":
         """The director with the strides that stairs and slopes leave to steps so long, overall or at each sample."""

@@ -8,7 +8,6 @@ from ..library.library import Library
 from ..path.ground import Ground
 from ..pose.pipeline import Finisher
 from ..request.shot import Clock
-from ..timeline.supply import Supplied
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,11 +27,6 @@ class Performer:
     def ratio(self) -> float:
         """The character's size over the library's."""
         return self.retargeter.ratio
-
-    @property
-    def supplied(self) -> Model:
-        """The engine's model, with whatever the library lacks made for it."""
-        return Supplied(self.library, self.model)
 
     def finisher(self, ground: Ground, clock: Clock) -> Finisher:
         return Finisher(self.library, self.retargeter, ground, clock, self.engine, notes=self.notes)

@@ -20,9 +20,9 @@ from ..request.schedule import RAMP, Schedule
 from ..request.shot import Kept, Shot
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
 from ..timeline.moves import advance_of, is_at_rest
+from ..timeline.scheduled import playing_times
 from ..timeline.timeline import Timeline
 from .performer import Performer
-from .timing import playing_times
 
 # Seconds.
 STOP_OR_START = 0.5  # of a stand, that go on each

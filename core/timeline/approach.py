@@ -10,11 +10,11 @@ from ..clips.labels import LABELS, RUN, WALK
 from ..errors import StridepathError
 from ..library import joins
 from ..library.library import Library
+from ..locomotion.room import GaitSpan
 from ..path.guide import Guide
 from ..request.waypoints import Waypoint
 from .moves import advance_of, is_at_rest
 from .resolve import Performed, ResolvedCue
-from .room import Stretch
 
 # Metres, for a body of adult size.
 OVERHANG = 0.5  # by which a clip may be too long for its place
@@ -106,7 +106,7 @@ def _arrive_in_gait(
     """
     planned, arrival = list(earlier), replace(cue, gait=gait, next_gait=gait, speed=None, pace=(1.0, 1.0))
     while gait != cue.gait:
-        along = cue.along - Stretch(library, cue.gait, gait, gait).entering() - 2 * library.gaits[gait].step_length
+        along = cue.along - GaitSpan(library, cue.gait, gait, gait).entering() - 2 * library.gaits[gait].step_length
         if along > (planned[-1].left_at if planned else start or 0.0):
             change = ResolvedCue(Waypoint(cue.waypoint.at), along, cue.gait, cue.speed, gait, cue.stand, pace=cue.pace)
             return [*planned, change, arrival]

@@ -14,12 +14,13 @@ from ..engines.contract import Control, Controller, Model
 from ..library.gaits import Gait
 from ..library.library import Library
 from ..library.stands import stand_for, stand_loop, stand_of, stand_pose
+from ..locomotion.driven_moves import DrivenMoves
 from ..locomotion.limits import FASTEST_SPEED, SLOWEST_SPEED, SLOWEST_TEMPO, gait_limits, is_a_run
+from ..locomotion.procedural import has_clips_for
 from ..locomotion.speed import EASY, HARDEST_BRAKING, HARDEST_SIDEWAYS
 from ..locomotion.stride import chopped_tempo, limit_growth, split_speed
 from ..path.profile import Profile
 from ..work import Work, run
-from .driven_moves import DrivenMoves
 
 TRIM = np.radians(8)  # a second: the most that the heading is turned while the clips do the turning
 TRIM_WITHIN = np.radians(25)
@@ -257,7 +258,7 @@ class Steering:
         return control.gait == IDLE and abs(frame.step[0]) * RATE < SLOWED * self.own_speeds.get(label, np.inf)
 
     def _needs_made_change(self, control: Control) -> bool:
-        """At once if no clip has it, for a start, a stop or among loops. Otherwise if the engine is slow to."""
+        """Whether to begin a procedural move: at once if the engine has no clips for it, or else once it is late."""
         library, pair = self.library, (int(self.recent[-1].label[0]), control.gait)
         if self.made:
             return self.made.gait != control.gait
@@ -267,8 +268,7 @@ class Steering:
             return True
         if self.model.makes_own_moves:
             return False
-        are_loops = not any(library.gaits[label].can_turn for label in pair if label != IDLE and label in library.gaits)
-        if (are_loops or IDLE in pair) and pair not in library.captured_changes:
+        if not has_clips_for(library, *pair):
             return True
         if control.gait == IDLE and self.time_to_stop < 0:
             return True

@@ -11,9 +11,10 @@ from ..engines.goals import IntoGait, Travel
 from ..engines.segment import History
 from ..locomotion.stride import split_speed
 from ..work import Work, ready
-from .moves import THERE, Moves, Pace, last_frame
+from .moves import THERE, Moves, last_frame
 from .resolve import Performed, ResolvedCue
 from .timeline import Timeline
+from .warp import Pace
 
 
 class Attempt(NamedTuple):
@@ -54,12 +55,12 @@ class Leg:
     def _goal(self, cue: ResolvedCue) -> Travel:
         goal = self.moves.goal(cue.along, cue.gait, cue.speed)
         if self.pace is not None:
-            goal = replace(goal, speed=self.moves.limits(cue.gait).nearest_unwarped(goal.speed * self.pace))
+            goal = replace(goal, speed=self.moves.warper.limits(cue.gait).nearest_unwarped(goal.speed * self.pace))
         return replace(goal, facing=cue.waypoint.facing, timed=self.pace is not None or cue.speed is not None)
 
     def _pace(self, cue: ResolvedCue) -> Pace:
         """The mark's own timing brings half of the warp, as tempo, so only the rest is made here."""
-        stride = float(split_speed(self.moves.limits(cue.gait), self.warp).stride)
+        stride = float(split_speed(self.moves.warper.limits(cue.gait), self.warp).stride)
         tempo = np.sqrt(self.warp) / stride
         return Pace(cue.speed is not None and self.pace is None, cue.pace[0] * stride, cue.pace[1] * tempo)
 

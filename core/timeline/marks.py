@@ -8,7 +8,7 @@ import numpy as np
 from ..arrays import Array
 from ..clips.frames import RATE
 from ..clips.labels import RUN
-from ..errors import StridepathError
+from ..errors import NoPlanFound
 from ..locomotion.limits import FASTEST_SPEED, LONGEST_STRIDE, SLOWEST_SPEED
 from ..request.shot import Clock
 from ..work import Work
@@ -26,7 +26,7 @@ STAND_TRIES = 3
 STAND_STRETCH = 0.4  # the share by which a stand is best played faster or slower at most
 
 
-class TooSoon(StridepathError):
+class TooSoon(NoPlanFound):
     """A mark's `frame` comes before the `earliest` on which it can be reached."""
 
     def __init__(self, message: str, frame: int | None = None, earliest: int = 0) -> None:
@@ -95,8 +95,8 @@ class _Timing:
         best = yield from self.at_another_pace(natural)
         if self.warp(best) >= FASTEST:
             return best
-        if self.leg.moves.slows_for_bends:  # there is no time to, nor to linger over turns
-            moves = replace(self.leg.moves, slows_for_bends=False, hurries_turns=True)
+        if not self.leg.moves.hurries:
+            moves = replace(self.leg.moves, hurries=True)
             rushing = replace(self, leg=replace(self.leg, moves=moves))
             return (yield from rushing.hurrying((yield from rushing.leg.attempt())))
         fastest = yield from replace(self.leg, pace=np.inf, warp=FASTEST_SPEED).attempt()
@@ -171,7 +171,7 @@ class _Timing:
     def frame(self, seconds: float) -> int:
         return self.clock.frame_start + int(np.ceil(seconds * self.clock.fps))
 
-    def too_soon(self, best: Attempt) -> StridepathError:
+    def too_soon(self, best: Attempt) -> TooSoon:
         mark = self.leg.cues[-1]
         earliest = self.due + self.late(best) - (1 - FASTEST) * self.moving(best)
         message = (

@@ -10,8 +10,8 @@ from ..clips.cycles import Cycle
 from ..clips.frames import RATE, Frames
 from ..library.library import Library
 from ..library.styles import Mix, Words, label_for
+from ..locomotion.procedural import cycle_of, stepping_joints
 from ..motion import quat
-from .in_step import cycle_of, stepping_joints
 from .posture import CHANGE_SMOOTHING, lacking_shares, with_postures
 from .timeline import Timeline
 

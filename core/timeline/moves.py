@@ -1,8 +1,8 @@
 """The moves that a performance is made of. Each takes the timeline so far and returns a longer one."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from functools import cached_property
 
 import numpy as np
 
@@ -15,20 +15,18 @@ from ..clips.stepping import STEP_ANGLE, step_into, stepping
 from ..engines.contract import Model
 from ..engines.goals import FACING_SLACK, IntoFrames, Stand, Stop, Travel, Turn
 from ..engines.segment import NO_ENGINE, History, Segment
-from ..errors import StridepathError
+from ..errors import NoPlanFound
 from ..library import joins
 from ..library.library import Library
 from ..library.stands import stand_pose
-from ..library.styles import in_any_style
-from ..locomotion.limits import GaitLimits, gait_limits
 from ..locomotion.speed import HARDEST_BRAKING, distance_to_reach
-from ..locomotion.stride import split_speed
 from ..path.guide import Guide
+from ..request.schedule import Schedule
 from ..request.shot import Effort
 from ..work import Work
-from . import warp
-from .bends import slow_for_bends
+from .chooser import MoveChooser
 from .timeline import Pin, Timeline
+from .warp import Pace, StrideWarper
 
 # Lengths are for a body of adult size.
 THERE = 0.05  # metres from a place, within which no step is taken to it
@@ -39,16 +37,7 @@ LANDING = 4.0  # metres over which a missed stop is made up
 LANDING_STRETCH = 0.08  # or more of them, so that the way is stretched by no more than this share
 OFF_THE_WAY = np.radians(45)  # from straight ahead, beyond which no gait leads on from a clip
 PLAIN_TURN = np.radians(25)  # a start may be this far off the path's direction without a turn before it
-SAME_STRIDE = 0.05  # a share so small is not worth another search
 OPENING_STANDS = 8  # the calmest, among which the seed chooses
-
-
-class Pace(NamedTuple):
-    """How travel is warped."""
-
-    keeps_speed: bool = False  # by stride and tempo, to the goal's
-    stride: float = 1.0  # if not, the share of its length that a stride is to have
-    tempo: float = 1.0  # and of its own at which it is played
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,18 +48,21 @@ class Moves:
     seed: int
     effort: Effort = Effort.FULL
     pushes: Mapping[int, complex] = field(default_factory=dict)  # by the timeline's frame, at the library's size
-    slows_for_bends: bool = True  # wherever no speed is to be kept
-    hurries_turns: bool = False
-    _travelled: dict[Hashable, Segment] = field(default_factory=dict)
+    schedule: Schedule | None = None
+    hurries: bool = False  # for a mark, so that it neither slows for bends nor lingers over turns
+
+    @cached_property
+    def chooser(self) -> MoveChooser:
+        return MoveChooser(self.library, self.model, self.schedule, self.hurries)
+
+    @cached_property
+    def warper(self) -> StrideWarper:
+        return StrideWarper(self.chooser)
 
     def goal(self, end: float, gait: int, speed: float | None = None) -> Travel:
         """To travel to `end`, by default at the gait's own speed. `travel` says from where."""
         speed = speed or self.library.gaits[gait].speed
         return Travel(self.seed, 0.0, end, self.guide, gait, speed, effort=self.effort, pushes=self.pushes)
-
-    def limits(self, gait: int) -> GaitLimits:
-        """The limits of a gait, with the speeds that the engine has in it."""
-        return gait_limits(self.library, gait, self.model.widened(self.library.gaits[gait]))
 
     def heading(self, along: float, gait: int) -> float:
         """The one with which the gait travels along the guide here."""
@@ -89,53 +81,13 @@ class Moves:
         return self.begin(History(pose.motionless(), 0.0, self.guide.point(0), heading, standing=True), heading)
 
     def travel(self, timeline: Timeline | None, goal: Travel, pace: Pace = Pace()) -> Work[Timeline]:
-        history = timeline.history if timeline else None
+        """Travels to the goal's end, with its strides warped for its pace, its bends and any speed to be kept."""
         goal = replace(goal, start=timeline.along if timeline else 0.0)
-        stride: Array | float
-        if pace.keeps_speed:
-            segment, stride = yield from self._at_speed(history, goal)
-            others = [label for label in in_any_style(self.library, goal.gait) if label != goal.gait]
-            restyled = np.isin(segment.frames.label, others)
-            seconds = warp.seconds_for_speed(segment.frames, goal.speed / stride, restyled, self.limits(goal.gait))
-        else:
-            strides, tempos = self._warps(history, goal, pace)
-            segment = yield from self._generated(history, goal, strides)
-            stride = self.guide.sample(strides, segment.along)
-            seconds = 1 / (RATE * self.guide.sample(tempos, segment.along))
+        segment, seconds, stride = yield from self.warper.travel(timeline.history if timeline else None, goal, pace)
         if timeline is None:
             assert segment.opening
             timeline = self.begin(segment.opening)
         return timeline.then(segment, seconds, stride)
-
-    def _warps(self, history: History | None, goal: Travel, pace: Pace) -> tuple[Array, Array]:
-        """The stride and the tempo at each of the guide's samples."""
-        kept = np.ones(len(self.guide.points))
-        if self.slows_for_bends:
-            kept = slow_for_bends(self.library, history, goal, goal.speed * pace.stride * pace.tempo)
-        stride, tempo = split_speed(self.limits(goal.gait), 1.0, kept)
-        return pace.stride * stride, pace.tempo * tempo
-
-    def _at_speed(self, history: History | None, goal: Travel) -> Work[tuple[Segment, float]]:
-        """Travel that tempo can bring to the goal's speed, and its stride."""
-        limits = self.limits(goal.gait)
-        own_speed = limits.nearest_unwarped(goal.speed)
-        stride = float(split_speed(limits, goal.speed / own_speed).stride)
-        segment = yield from self._generated(history, replace(goal, speed=own_speed), stride)
-        # An engine may not find the clips of that speed, or not choose by speed at all.
-        found = warp.steady_speed(segment.frames)
-        needed = float(split_speed(limits, goal.speed / max(found, limits.gait.slow)).stride)
-        if abs(needed - stride) < SAME_STRIDE:
-            return segment, stride
-        return (yield from self._generated(history, replace(goal, speed=own_speed), needed)), needed
-
-    def _generated(self, history: History | None, goal: Travel, stride: Array | float) -> Work[Segment]:
-        """Remembered, since marks and ranges try a take again with only its later part changed."""
-        before = history and (history.count, history.place, history.heading, history.frames.rotations.tobytes())
-        strides = np.broadcast_to(stride, len(self.guide.points))
-        key = (before, goal, hash(strides.tobytes()))
-        if key not in self._travelled:
-            self._travelled[key] = yield from warp.with_stride(self.model, history, goal, strides)
-        return self._travelled[key]
 
     def stop(self, timeline: Timeline | None, goal: Travel, pace: Pace, stand: int) -> Work[Timeline]:
         """Travels to the goal's end and comes to rest there."""
@@ -155,7 +107,7 @@ class Moves:
         guide, speed = self.guide, abs(timeline.history.frames.step[-1]) * RATE
         nearest = timeline.along + distance_to_reach(speed, HARDEST_BRAKING * guide.scale)
         if nearest - wanted > SHUFFLE * guide.scale:
-            raise StridepathError(
+            raise NoPlanFound(
                 f"The cue at {guide.metres(wanted):.1f} m is too near what happens before it to stop at. "
                 f"It would work at {guide.metres(wanted) + (nearest - wanted) * guide.ratio:.1f} m"
             )
@@ -214,9 +166,7 @@ class Moves:
         angle = float(wrap(heading - timeline.played.heading))
         if abs(angle) < FACING_SLACK:
             return timeline.turned_to(heading, angle)
-        segment = yield from self.model.generate(
-            timeline.history, Turn(self.seed, timeline.along, angle, self.hurries_turns)
-        )
+        segment = yield from self.chooser.generate(timeline.history, Turn(self.seed, timeline.along, angle))
         return timeline.then(segment).anchored()
 
     def set_off(self, timeline: Timeline, gait: int) -> Work[Timeline]:
@@ -230,7 +180,7 @@ class Moves:
     def wait(self, timeline: Timeline, seconds: float) -> Work[Timeline]:
         if seconds <= 0:
             return timeline
-        segment = yield from self.model.generate(timeline.history, Stand(self.seed, timeline.along, seconds))
+        segment = yield from self.chooser.generate(timeline.history, Stand(self.seed, timeline.along, seconds))
         return timeline.then(segment, seconds / len(segment), rigid=True)
 
     def lead_into(self, timeline: Timeline | None, goal: Travel, frames: Frames, pace: Pace) -> Work[Timeline]:

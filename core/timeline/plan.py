@@ -13,9 +13,9 @@ import numpy as np
 from ..clips.labels import IDLE
 from ..engines.segment import History
 from ..library.library import Library
+from ..locomotion.room import GaitSpan
 from ..request.waypoints import Waypoint
 from .resolve import ResolvedCue
-from .room import Stretch
 
 APART = 0.1  # metres that a change which is begun sooner stays past the cue before it, for a body of adult size
 LEEWAY = 1.3  # times the length of a move, since an engine goes by the end of its way by up to a step
@@ -69,9 +69,9 @@ def _split_mark(cue: ResolvedCue) -> list[ResolvedCue]:
     return [replace(cue, next_gait=cue.gait), replace(cue, due=None)]
 
 
-def _stretch_between(library: Library, start: ResolvedCue, end: ResolvedCue) -> Stretch:
+def _stretch_between(library: Library, start: ResolvedCue, end: ResolvedCue) -> GaitSpan:
     before = None if start.halts else start.gait
-    return Stretch(library, before, end.gait, None if end.halts else end.gait if _is_fixed(end) else end.next_gait)
+    return GaitSpan(library, before, end.gait, None if end.halts else end.gait if _is_fixed(end) else end.next_gait)
 
 
 def _length(start: ResolvedCue, end: ResolvedCue) -> float:

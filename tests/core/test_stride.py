@@ -22,7 +22,7 @@ def step_and_cadence(library, result):
 
 
 @pytest.mark.parametrize("make", [sample_library, pack, lambda: real_library(*cmu_walks())])
-@pytest.mark.parametrize("share", [0.55, 0.8, 1.1])
+@pytest.mark.parametrize("share", [0.55, 0.8, 1.1, 1.45])
 def test_a_curve_and_a_timed_route_at_one_speed_agree_in_step_and_cadence(make, share):
     library = make()
     speed = share * library.gaits[WALK].speed

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from ...arrays import Array
-from ...errors import StridepathError
+from ...errors import NoPlanFound, StridepathError
 from ...learn.run import Run
 from ...library.library import Library
 from ...library.words import MOST_WORDS, label_words, said
@@ -41,7 +41,7 @@ class TrainedDenoiser:
 
     def check_knows(self, label: int) -> None:
         if (name := self.library.labels[label]) not in self.labels:
-            raise StridepathError(f"The engine {NAME!r} was trained before the library had {name!r}. Train it again")
+            raise NoPlanFound(f"The engine {NAME!r} was trained before the library had {name!r}. Train it again")
 
     def mask_words(self, wordings: Sequence[Sequence[str]]) -> Array:
         """Makes the (wordings, words) mask. A full vocabulary has left out the rarest words, which are passed over."""

@@ -8,7 +8,7 @@ import numpy as np
 from ...arrays import GOLDEN_SHARE, Array, dot, principal_axes
 from ...body.body import Body
 from ...clips.frames import RATE
-from ...errors import StridepathError
+from ...errors import NoPlanFound
 from ...library.library import Library
 from ...work import Progress, Work
 
@@ -153,7 +153,7 @@ def _state_frames(library: Library, label: int) -> Array:
     if len(frames) > MAX_STATES:  # whole clips, spread evenly, so that each can still play on
         frames = frames[library.clip_of[frames] * GOLDEN_SHARE % 1 < MAX_STATES / len(frames)][:MAX_STATES]
     if len(frames) < 2 * K:
-        raise StridepathError(
+        raise NoPlanFound(
             f"A motion field needs a second or more of lasting {library.labels[label]!r} motion. Add clips, "
             "or use another engine"
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...arrays import Array, wrap
 from ...clips.labels import IDLE, label_bits
-from ...errors import StridepathError
+from ...errors import NoPlanFound
 from ...path.projection import bend_back, is_astray, project
 from ...request.shot import Effort
 from ...transitions import prune
@@ -86,7 +86,7 @@ def follow_path(
         rules = replace(following, steers=True).rules()
         walk = yield from receding_horizon_search(graph, starts, rules, replace(budget, hard=np.inf), rng, end)
     if walk is None:
-        raise StridepathError(
+        raise NoPlanFound(
             f"No way was found from {guide.metres(following.begin):.1f} m to {guide.metres(goal.end):.1f} m "
             f"along {guide.path.name}. Move the cues there further apart"
         )
@@ -165,7 +165,7 @@ class _PathRules:
             if not stranded:
                 return _Reachability(graph.within(labels), metres)
         names = self.graph_costs.library.labels
-        raise StridepathError(
+        raise NoPlanFound(
             f"No clips lead from {names[graph.label[stranded[0]][0]]!r} to {names[graph.label[nodes][0]]!r}. "
             "Add one that does, or raise the transition threshold"
         )
@@ -187,7 +187,7 @@ class _PathRules:
         if self.exact and over > TOO_NEAR * self.scale:
             guide = self.goal.guide
             here, there = guide.metres(self.begin), guide.metres(self.goal.end)
-            raise StridepathError(
+            raise NoPlanFound(
                 f"The cue at {there:.1f} m is too near what happens at {here:.1f} m. "
                 f"It would work at {there + (over - ADVISED_SHORT * self.scale) * guide.ratio:.1f} m"
             )

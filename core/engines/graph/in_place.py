@@ -4,7 +4,7 @@ import numpy as np
 
 from ...arrays import Array, wrap
 from ...clips.labels import IDLE, label_bits
-from ...errors import StridepathError
+from ...errors import NoPlanFound
 from ...work import Work
 from ..goals import FACING_SLACK, Stand, Turn
 from .costs import GraphCosts
@@ -63,7 +63,7 @@ def turn(graph_costs: GraphCosts, node: int, goal: Turn) -> Work[Array]:
     starts = SearchStates.starting(np.array([node]), cost=TO_TURN * abs(goal.angle))
     walk = yield from search(graph, starts, rules, SearchBudget(300, band=0.2), goal.rng())
     if walk is None:
-        raise StridepathError(
+        raise NoPlanFound(
             f"The library cannot turn {np.degrees(abs(goal.angle)):.0f} degrees on the spot. Add a clip that does"
         )
     return walk.edges

@@ -5,7 +5,7 @@ import numpy as np
 from ...arrays import Array, wrap
 from ...clips.frames import RATE
 from ...clips.labels import IDLE, label_bits
-from ...errors import StridepathError
+from ...errors import NoPlanFound
 from ..goals import Stand, Turn
 from .approaches import SYNTHESIZED_COST, Approaches, find_approaches, first_where
 from .features import FeatureDatabase
@@ -46,7 +46,7 @@ def turn(features: FeatureDatabase, frame: int, goal: Turn) -> Array:
     first = np.maximum(moves.first - LEAD, library.bounds[library.clip_of[moves.first]] + 2)
     turns = Approaches(features, first, moves.last).pick(from_rest)
     if not len(turns):
-        raise StridepathError(
+        raise NoPlanFound(
             f"The library cannot turn {np.degrees(abs(goal.angle)):.0f} degrees on the spot. Add a clip that does"
         )
     cost = turns.jump_costs(library.successor[frame : frame + 1])[0] + turns.price + TURNING_COST * turns.seconds

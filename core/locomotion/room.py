@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..library.library import Library
-from ..locomotion.speed import EASY, Accelerations, distance_to_reach
+from .speed import EASY, Accelerations, distance_to_reach
 
 NEARER_SHARE = 0.8  # that the nearer of its two speeds has, on average through half of a change
 LAST_STEP_SECONDS = 0.7  # of travel, that even a slow gait's stop takes
@@ -13,7 +13,7 @@ SHARES = np.linspace(1, 0.35, 27)  # of its speed, at which a gait is still itse
 FASTER = 1.25  # times the gait beside it that a slowed one must still be
 
 
-class Stretch(NamedTuple):
+class GaitSpan(NamedTuple):
     """A gait, and those before and after it. None is a stand."""
 
     library: Library

@@ -1,25 +1,26 @@
-"""Travel that is put together from made starts, stops and changes, with an engine's steady travel between them."""
+"""Meets a goal with procedural starts, stops, changes and turns. An engine makes the steady travel between them."""
 
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import wrap
+from ..arrays import Array, wrap
 from ..clips.cycles import Cycle
 from ..clips.frames import RATE, WINDOW, Frames
 from ..clips.labels import IDLE
 from ..clips.ramps import SETTLING, Ramp, change
-from ..clips.stepping import lift_dragged_foot
+from ..clips.stepping import lift_dragged_foot, stepping
 from ..engines.contract import Model
-from ..engines.goals import IntoFrames, IntoGait, PassThrough, Stop, Travel
+from ..engines.goals import IntoFrames, IntoGait, PassThrough, Stand, Stop, Travel, Turn
 from ..engines.segment import MADE, NO_ENGINE, History, Segment
 from ..library.library import Library
-from ..library.stands import stand_of, stand_pose
+from ..library.stands import is_captured, looped_on, stand_loop, stand_of, stand_pose
+from ..locomotion.procedural import PhasedCycle, cycle_of, enter_midway, ramp_between, stepping_joints
+from ..locomotion.room import GaitSpan
 from ..locomotion.speed import EASY, distance_to_reach
 from ..work import Work
-from .in_step import InStep, cycle_of, mismatch_of, ramp_between, stepping_joints
-from .room import Stretch
-from .straight import steered
+from .captured import generate_captured
 
 HASTES = (1.0, 1.4, 2.0)  # with which a stop is tried, until it fits
 HASTE_SHARES = (1.0, 0.85, 1.1)  # of that, for a choice of lengths
@@ -31,43 +32,74 @@ SLOWER = 0.75  # the share of its speed at which a gait is tried again
 SHORTEST_STRIDE = 0.3  # as a share of a walk's
 
 
-def share_of_speed(library: Library, history: History | None, goal: Travel) -> float:
-    """That the goal's gait has room to reach, if it has yet to get into it and must then leave it."""
-    ending = goal.ending
-    if not isinstance(ending, Stop | IntoGait):
-        return 1.0
-    after = ending.gait if isinstance(ending, IntoGait) else None
+class EngineParts(NamedTuple):
+    """The ends of a procedural segment that are left to the engine."""
+
+    start: bool = False
+    stop: bool = False
+    lead_in: bool = False  # to existing frames
+
+
+def span_of(library: Library, history: History | None, goal: Travel) -> GaitSpan:
+    """The goal's gait, between the one that the history ends in and the one of its ending."""
     before: int | None = goal.gait
-    if history:
-        before = None if history.standing else int(history.frames.label[-1])
-        if before == goal.gait or (before is not None and not _travels(library, before)):
-            return 1.0
-    if after is None and before in (None, goal.gait):  # a start and a stop are fitted to each other
-        return 1.0
-    return Stretch(library, before, goal.gait, after).share_within(goal.end - goal.start, with_lead=True)
+    if history and history.standing:
+        before = None
+    elif history and (label := int(history.frames.label[-1])) in library.gaits and library.travels(label):
+        before = label
+    return GaitSpan(library, before, goal.gait, goal.ending.gait if isinstance(goal.ending, IntoGait) else None)
 
 
-def is_sudden_stop(history: History | None, goal: Travel) -> bool:
-    """Whether it must brake harder than is comfortable, and so harder than any clip."""
+def braking_distance(history: History | None, goal: Travel) -> float:
+    """The metres in which the present speed is easily lost, if the goal is to stop; and otherwise none."""
     if not (history and isinstance(goal.ending, Stop)):
-        return False
+        return 0.0
     speed = abs(history.frames.step[-1]) * RATE
-    return bool(distance_to_reach(speed, EASY.at(speed, goal.guide.scale).braking) > goal.end - history.along)
+    return distance_to_reach(speed, EASY.at(speed, goal.guide.scale).braking)
 
 
-class MadeWay:
-    """For one goal, whose gait has a cycle."""
+def make_on_the_spot(library: Library, model: Model, history: History, goal: Turn | Stand) -> Segment:
+    """A turn in small steps, or a wait in a gait's or a style's own stand."""
+    pose = history.frames[-1:].motionless()
+    if isinstance(goal, Turn):
+        return Segment.on_the_spot(f"{MADE}turn on the spot", history, stepping(library.body, pose, 0j, goal.angle))
+    stand = stand_of(library, pose)
+    maker = NO_ENGINE if is_captured(library, stand) else f"{MADE}{library.labels[stand]} stand"
+    frames = looped_on(stand_loop(library, stand), pose, 1 + int(goal.seconds * RATE))
+    if shifting := model.seeded(goal.local_seed()).shifting(pose):
+        frames = shifting.throughout(frames)
+    return Segment.on_the_spot(maker, history, frames)
+
+
+class ProceduralSegment:
+    """Builds the travel for one goal, a move at a time. The library must have a stand, and a cycle for each gait."""
+
+    @staticmethod
+    def make(
+        library: Library, model: Model, history: History | None, goal: Travel, engine_parts: EngineParts
+    ) -> Work[Segment]:
+        builder, ending = ProceduralSegment(library, model, history, goal, engine_parts), goal.ending
+        if isinstance(ending, Stop):
+            yield from builder.stop()
+        elif isinstance(ending, IntoGait):
+            yield from builder.change_to(ending)
+        elif isinstance(ending, IntoFrames):
+            yield from builder.lead_into(ending.frames)
+        else:
+            builder.set_off()
+            yield from builder.travel(goal.end)
+        return replace(Segment.joined(builder.parts), opening=builder.opening)
 
     def __init__(
-        self, library: Library, model: Model, goal: Travel, history: History | None, tries_clips: bool
+        self, library: Library, model: Model, history: History | None, goal: Travel, engine_parts: EngineParts
     ) -> None:
         self.library, self.body, self.model, self.goal = library, library.body, model, goal
+        self.engine_parts = engine_parts
         self.cycle = cycle_of(library, goal.gait)
-        share = share_of_speed(library, history, goal)
+        share = _share_of_speed(library, history, goal)
         self.is_slowed = share < 1  # and so unlike any clip
         if self.is_slowed:
             self.cycle = self.cycle.diminished(stand_pose(library, IDLE), share)
-        self.tries_clips = tries_clips and not self.is_slowed
         self.parts: list[Segment] = []
         self.opening = None
         if history is None:
@@ -82,7 +114,7 @@ class MadeWay:
         """Gets into the gait, from a stand or from another gait."""
         label = int(self.now.frames.label[-1])
         if self.now.standing:
-            if not self._has_own(IDLE, self.goal.gait):
+            if not self.engine_parts.start:
                 self._start(self._ramp())
         elif label != self.goal.gait and self.library.manners[label].travels and self.library.cycle(label):
             self._change(label, IntoGait(self.goal.gait))
@@ -95,7 +127,7 @@ class MadeWay:
             yield from self._search(end, PassThrough())
         elif cycles > 0 or not self.parts:
             count = max(int(np.ceil(cycles * self.cycle.period)), 1)
-            self._play(self._in_step(self.cycle).going_on(count), NO_ENGINE)
+            self._play(self._in_step(self.cycle).play(count), NO_ENGINE)
 
     def lead_into(self, frames: Frames) -> Work[None]:
         """Travels to the moment nearest the goal's end that is in step with these frames."""
@@ -111,7 +143,7 @@ class MadeWay:
             spares = [(self.room - _length(start)) / stride - (phase - ends) for start, ends in starts]
             self.first_leg = int(np.argmin([abs(spare - round(spare)) for spare in spares]))
         self.set_off()
-        if self.tries_clips and self.room > FITTED_WITHIN * stride:
+        if self.engine_parts.lead_in and self.room > FITTED_WITHIN * stride:
             yield from self._search(self.goal.end, IntoFrames(frames))
             return
         if self.room > FITTED_WITHIN * stride or self.now.standing:
@@ -119,7 +151,7 @@ class MadeWay:
         in_step = self._in_step(cycle)
         lead = in_step.cycles_until(phase)
         count = round((lead + max(round(self.room / stride - lead), 0)) * cycle.period)
-        travel = in_step.going_on(max(count, 1))
+        travel = in_step.play(max(count, 1))
         self._play(travel.eased_into(frames[:1], cycle.played(phase, 1), WINDOW), NO_ENGINE)
 
     def change_to(self, ending: IntoGait) -> Work[None]:
@@ -131,12 +163,12 @@ class MadeWay:
 
     def stop(self) -> Work[None]:
         if not self.now.standing:
-            if not is_sudden_stop(self.now, self.goal):
+            if braking_distance(self.now, self.goal) <= self.room:
                 self.set_off()
             yield from self._brake(self._ramp())
             return
-        ramp = self._fitted(self._ramp())
-        if not self._has_own(IDLE, self.goal.gait):
+        ramp = self._ramp() if any(self.engine_parts) else self._fitted(self._ramp())
+        if not self.engine_parts.start:
             self._start(ramp)
         if self.last_stand != stand_of(self.library, ramp.stand):
             ramp = replace(ramp, stand=stand_pose(self.library, self.last_stand))
@@ -145,16 +177,6 @@ class MadeWay:
     @property
     def room(self) -> float:
         return self.goal.end - self.now.along
-
-    def _has_own(self, first: int, second: int) -> bool:
-        """Whether to leave this change to the engine: a plain clip has it, and there is room to arrive by it."""
-        if not self.tries_clips or (first, second) not in self.library.captured_changes:
-            return False
-        if (stand_of(self.library, self.now.frames) if first == IDLE else self.last_stand) != IDLE:
-            return False
-        ramp = self._ramp()
-        needed = self._shortest_way(ramp) + (2 * FITTED_WITHIN + 1) * abs(ramp.fast.stride) / 2
-        return not self.library.manners[self.goal.gait].style and self.room > needed
 
     def _fitted(self, ramp: Ramp) -> Ramp:
         """For a short way between two stands: no faster than there is room for, and with strides that add up to it."""
@@ -180,17 +202,17 @@ class MadeWay:
         before, after = (
             self.cycle if gait == self.goal.gait else cycle_of(library, gait) for gait in (first, ending.gait)
         )
-        frames, _ = self._in_step(before).changing(self.body, after, ending.through)
+        frames, _ = self._in_step(before).change_to(self.body, after, ending.through)
         self._play(frames, f"{MADE}change from {names[first]} to {names[ending.gait]}")
 
     def _search(self, end: float, ending: PassThrough | IntoFrames) -> Work[None]:
         goal = replace(self.goal, start=self.now.along, end=max(end, self.now.along), ending=ending, facing=None)
-        self._add((yield from steered(self.library, self.model, self.now, goal)))
+        self._add((yield from generate_captured(self.library, self.model, self.now, goal)))
 
     def _brake(self, ramp: Ramp, steady: bool = True) -> Work[None]:
-        if steady and self._has_own(self.goal.gait, IDLE):
+        if steady and self.engine_parts.stop:
             goal = replace(self.goal, start=self.now.along)
-            self._add((yield from steered(self.library, self.model, self.now, goal)))
+            self._add((yield from generate_captured(self.library, self.model, self.now, goal)))
             return
         cycle, stride = ramp.fast, abs(ramp.fast.stride)
         for haste in HASTES if steady else HASTES[:1]:
@@ -211,24 +233,21 @@ class MadeWay:
             lead += max(round(spare - lead), 0)
             choices.append((abs(lead - spare), max(round(lead * cycle.period), 0), begins, stop))
         _, count, begins, stop = min(choices, key=lambda choice: choice[0])
-        frames = in_step.stopping(count, stop, begins)
+        frames = in_step.stop_after(count, stop, begins)
         if count:
             self._play(frames[:count], NO_ENGINE)
         self._play(frames[count:], f"{MADE}{self.library.labels[self.goal.gait]} stop", standing=True)
 
     def _stop_at_once(self, ramp: Ramp) -> None:
         """Joins a stop part of the way through: where it is most like the present frames, with the right way left."""
-        recent, choices = self.now.frames, []
-        for stop, _ in (replace(ramp, haste=haste).stop(leg / 2) for haste in HASTES for leg in range(4)):
+
+        def miss(stop: Frames) -> Array:
             lengths = np.abs(stop.step)
-            miss = (lengths.sum() - np.cumsum(lengths) - self.room) / (MISS * self.body.scale)
-            costs = (mismatch_of(self.library, recent, stop) + miss**2)[:-SETTLING]
-            choices.append((costs.min(), int(costs.argmin()), stop))
-        _, frame, stop = min(choices, key=lambda choice: choice[0])
-        rest = stop[frame + 1 :].eased_from(recent[-1:], stop[frame : frame + 1], WINDOW)
-        self._play(
-            lift_dragged_foot(self.body, rest), f"{MADE}{self.library.labels[self.goal.gait]} stop", standing=True
-        )
+            return ((lengths.sum() - np.cumsum(lengths) - self.room) / (MISS * self.body.scale)) ** 2
+
+        stops = [replace(ramp, haste=haste).stop(leg / 2)[0] for haste in HASTES for leg in range(4)]
+        rest = lift_dragged_foot(self.body, enter_midway(self.library, self.now.frames, stops, SETTLING, miss))
+        self._play(rest, f"{MADE}{self.library.labels[self.goal.gait]} stop", standing=True)
 
     def _ramp(self) -> Ramp:
         """From the stand that it is in, or else to the one that it is to end in."""
@@ -236,8 +255,8 @@ class MadeWay:
         ramp = ramp_between(self.library, stand, self.goal.gait)
         return replace(ramp, slow=min(ramp.slow, self.cycle, key=lambda cycle: abs(cycle.velocity)), fast=self.cycle)
 
-    def _in_step(self, cycle: Cycle) -> InStep:
-        return InStep.after(self.library, cycle, self.now.frames)
+    def _in_step(self, cycle: Cycle) -> PhasedCycle:
+        return PhasedCycle.after(self.library, cycle, self.now.frames)
 
     def _play(self, frames: Frames, maker: str, standing: bool = False) -> None:
         """They go straight on, and are bent along the guide."""
@@ -257,8 +276,14 @@ class MadeWay:
         self.now = self.now.after(segment)
 
 
-def _travels(library: Library, label: int) -> bool:
-    return label in library.gaits and library.travels(label)
+def _share_of_speed(library: Library, history: History | None, goal: Travel) -> float:
+    """The share of its speed that the goal's gait has room to reach, if it is both entered and left on the way."""
+    if not isinstance(goal.ending, Stop | IntoGait):
+        return 1.0
+    span = span_of(library, history, goal)
+    if span.before == goal.gait or span.before is span.after is None:  # a start and a stop are fitted to each other
+        return 1.0
+    return span.share_within(goal.end - goal.start, with_lead=True)
 
 
 def _length(frames: Frames) -> float:

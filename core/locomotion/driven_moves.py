@@ -1,6 +1,5 @@
 """The starts, stops and changes of gait that are made while driving. Any of them can be broken off for another."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +10,7 @@ from ..clips.ramps import ACCELERATION, Ramp, change
 from ..clips.stepping import stepping
 from ..library.library import Library
 from ..library.stands import stand_pose
-from .in_step import InStep, cycle_of, mismatch_of, ramp_between
+from .procedural import PhasedCycle, cycle_of, enter_midway, ramp_between
 
 ANSWER_SECONDS = 0.9  # that a change of speed is to take, so that a key is answered as in a game
 HASTES = (1.4, 3.5)  # the least and the most times quicker than is comfortable that it is made
@@ -57,11 +56,11 @@ class DrivenMoves:
         elif self or (gait == IDLE and abs(recent.step[-1]) * RATE < SLOWED * self._speed(label)):
             self.fastest = self.fastest if self else label
             moving.add(self.fastest)
-            self.frames = _entered(self.library, recent, self._ways_to(gait, abs(recent.step[-1]) * RATE))
+            self.frames = enter_midway(self.library, recent, self._ways_to(gait, abs(recent.step[-1]) * RATE), WINDOW)
         elif label == IDLE:  # the engine is stepping on the spot, and a start has to wait for both feet
             return
         else:
-            in_step = InStep.after(self.library, cycle_of(self.library, label), recent)
+            in_step = PhasedCycle.after(self.library, cycle_of(self.library, label), recent)
             self.frames = self._stop(in_step, label) if gait == IDLE else self._change(in_step, gait)
         self.gait, self.fastest = gait, max(moving, key=self._speed)
 
@@ -73,7 +72,7 @@ class DrivenMoves:
         turn = stepping(self.library.body, ramp.stand, 0j, angle - np.sign(angle) * LEFT_TO_STEPS)
         return Frames.joined([turn.at(np.arange(0, len(turn), TURN_TEMPO)), frames])
 
-    def _stop(self, in_step: InStep, gait: int) -> Frames:
+    def _stop(self, in_step: PhasedCycle, gait: int) -> Frames:
         """A little harder or softer, so that it need not wait for the step that it would begin on."""
         ramp = self._ramp(self.stand, gait)
         usual = -ramp.stop(0)[1]  # cycles that it takes
@@ -82,12 +81,12 @@ class DrivenMoves:
         ramp = replace(ramp, haste=ramp.haste * max(usual / cycles, STOP_LEEWAY[0]))
         taken, period = -ramp.stop(0)[1], in_step.cycle.period
         count = max(round((cycles - taken) * period), 0)
-        return in_step.stopping(count, *ramp.stop(2 * (in_step.phase + count / period + taken)))
+        return in_step.stop_after(count, *ramp.stop(2 * (in_step.phase + count / period + taken)))
 
-    def _change(self, in_step: InStep, gait: int) -> Frames:
+    def _change(self, in_step: PhasedCycle, gait: int) -> Frames:
         cycle = cycle_of(self.library, gait)
         haste = self._haste(cycle.velocity - in_step.cycle.velocity)
-        return self._going_on(gait, *in_step.changing(self.library.body, cycle, haste=haste))
+        return self._going_on(gait, *in_step.change_to(self.library.body, cycle, haste=haste))
 
     def _ramp(self, stand: Frames, gait: int) -> Ramp:
         ramp = ramp_between(self.library, stand, gait)
@@ -117,11 +116,3 @@ class DrivenMoves:
 
     def _speed(self, gait: int) -> float:
         return abs(cycle_of(self.library, gait).velocity)
-
-
-def _entered(library: Library, recent: Frames, moves: Sequence[Frames]) -> Frames:
-    """The rest of one of these moves, from where it is most like the last of `recent`."""
-    mismatches = [mismatch_of(library, recent, move)[:-WINDOW] for move in moves]
-    best = min(range(len(moves)), key=lambda n: mismatches[n].min())
-    move, frame = moves[best], int(mismatches[best].argmin())
-    return move[frame + 1 :].eased_from(recent[-1:], move[frame : frame + 1], WINDOW)
