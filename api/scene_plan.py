@@ -157,8 +157,8 @@ class ScenePlan:
         polished = self._find_polished(planned)
         heritage = yield from polish.find_heritage(character, shot, result, polished, locked)
         notes = [*self.notes, *planned.notes]
-        if not (self.curve or polished or planned.copy_name):
-            notes += yield from polish.note_edits_left(character, shot, result, planned.replaces)
+        if not (self.curve or planned.copy_name):
+            notes += yield from polish.note_edits_left(character, shot, result, heritage.carried, planned.replaces)
         armature, proven = (
             copier.copy(character, planned.copy_name) if planned.copy_name else (character.present(), False)
         )

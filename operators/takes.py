@@ -12,6 +12,7 @@ from ..api.free import wanderer
 from ..core.errors import StridepathError
 from ..core.work import Work
 from ..scene.render.preview import VIEWS
+from ..scene.scene_time import find_played_takes
 from ..scene.scratch import scene_fps
 from ..scene.store import stored
 from ..scene.store.lengths import in_metres, shown
@@ -178,12 +179,12 @@ class STRIDEPATH_OT_wander(_Dialog, LongButton):
 
 
 def shown_takes(context: bpy.types.Context) -> list[api.Take]:
-    """The crowd that the active object is in, or else the character's take."""
+    """The crowd that the active object is in, or else the takes that the character plays one after another."""
     if walker := choices.walker(context):
         return [
             take for obj in walker.users_collection[0].objects if obj.type == "ARMATURE" and (take := api.take_of(obj))
         ]
-    return list(filter(None, [choices.take(context)]))
+    return find_played_takes(choices.character(context))
 
 
 def _has_takes(context: bpy.types.Context) -> str | None:
@@ -226,7 +227,7 @@ class STRIDEPATH_OT_preview(_SavesFile):
 
 
 class STRIDEPATH_OT_export(_SavesFile):
-    """Write the take, or the selected walker's crowd, for another program"""
+    """Write the take with those before it, or the selected walker's crowd, for another program"""
 
     bl_idname, bl_label = "stridepath.export", "Export"
 

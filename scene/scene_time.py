@@ -8,7 +8,7 @@ import bpy
 
 from ..core.errors import StridepathError
 from .keys import layers, strips
-from .keys.takes import Take, playing_take
+from .keys.takes import Take, playing_take, read_take
 
 MOST_CHANNELS = 0.5  # of those that a take moves: an active action that replaces more is not a layer over it
 
@@ -42,6 +42,18 @@ def in_scene_time(take: Take) -> Take:
         lasts.append(strip.frame_end - max(strip.action_frame_end - take.frame_end, 0) * strip.scale)
     first = round(min(firsts))
     return replace(take, frame_start=first, frame_end=max(round(max(lasts)), first))
+
+
+def find_played_takes(armature: bpy.types.Object) -> list[Take]:
+    """The character's present take, and those that the scene plays before it, in order."""
+    top = playing_take(armature)
+    if top is None:
+        return []
+    found = [top]
+    for action in layers.playing_actions(armature) if is_playing(top) else ():
+        if (take := read_take(armature, action)) and take.frame_start < found[0].frame_start:
+            found.insert(0, take)
+    return found
 
 
 def join_takes(takes: Sequence[Take]) -> list[Take]:

@@ -58,13 +58,17 @@ def find_heritage(
 
 
 def note_edits_left(
-    character: Character, shot: Shot, result: Result, replaced: bpy.types.Action | None
+    character: Character, shot: Shot, result: Result, carried: HandEdits | None, replaced: bpy.types.Action | None
 ) -> Work[list[str]]:
-    """A note, if the new take stops one from playing whose hand edits it does not get."""
+    """A note, if the new take stops one from playing and does not get all of its hand edits."""
     first = shot.clock.frame_start
-    old = replaced or handover.displaced_take(character.present(), first, first + len(result.motion) - 1)
-    left = old and (yield from _find_edits(old, character, shot.path, result))
-    if not (old and left and (left.edits or left.added or left.notes)):
+    if carried:
+        old, is_left = carried.action, bool(carried.notes)
+    else:
+        old = replaced or handover.displaced_take(character.present(), first, first + len(result.motion) - 1)
+        left = old and (yield from _find_edits(old, character, shot.path, result))
+        is_left = bool(left and (left.edits or left.added or left.notes))
+    if not is_left:
         return []
     return [f"The last take of {character.armature.name!r}, {old.name!r}, {DISPLACED}"]
 
@@ -77,4 +81,4 @@ def _find_edits(action: bpy.types.Action, character: Character, path: Path, resu
 def notes_on_edits(made: Iterable[Take]) -> list[str]:
     """What the reports of these takes say became of hand edits."""
     notes = (note for take in made for note in take.report.notes)
-    return [note for note in notes if "hand edits" in note.lower() or "cannot be carried" in note]
+    return [note for note in notes if "hand edits" in note.lower()]

@@ -219,7 +219,10 @@ def test_two_meet_and_walk_off_together_in_one_exported_animation(library, pair,
     name = api.bone_map(pair[0])["hand.L"]
     frames = range(1, left[0].frame_end + 1, 7)
     played = bone_heads(pair[0], [name], frames)
-    file = api.export([left[0], met[0]], tmp_path / "one.bvh")
+    file = tmp_path / "one.bvh"
+    bpy.context.scene.stridepath.target = pair[0]
+    bpy.ops.stridepath.export(filepath=str(file), kind=".bvh")
+    assert api.export([left[0], met[0]], tmp_path / "both.bvh").read_text() == file.read_text()
     bpy.ops.import_anim.bvh(filepath=str(file), global_scale=0.01)
     assert norm(bone_heads(bpy.context.object, [name], frames) - played).max() < 0.01
 
