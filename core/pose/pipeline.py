@@ -26,7 +26,6 @@ from . import report as reports
 from .acting.fingers import relaxed
 from .acting.sit import at_seats
 from .feet.climbing_clips import ClimbingCycles, climbing_cycles
-from .feet.treads import onto_treads
 from .fit import Fitted, fit
 from .passes import Origin, act, run_passes
 from .performance import Performance
@@ -69,7 +68,7 @@ class Finisher:
     def on_path(self, timeline: Timeline, guide: Guide, loops: bool = False, frames: int | None = None) -> Work[Result]:
         """It is cut short after so many scene `frames`. The caller checks it, once it is joined to any other parts."""
         at = timeline.on_scene_frames(self.clock.fps)[:frames]
-        fitted = fit(onto_treads(self.library.body, timeline, guide), guide, at)
+        fitted = fit(timeline, guide, at)
         yield Progress("Fitting", 1)
         distance = guide.sample(guide.distance, fitted.along)
         floor, stride = self.ground.along(distance), fitted.stride

@@ -17,7 +17,8 @@ from ..learn.pieces import learnable_gaits
 from ..library.library import Library
 from ..motion.skeleton import Motion
 from ..path.guide import Guide
-from ..pose.acting.pose_ground import level_key_pose
+from ..pose.acting.pose_ground import is_on_stairs, level_key_pose
+from ..pose.feet.treads import onto_treads
 from ..request.cues import BaseCue
 from ..request.poses import KeyPose, Pause, Pose
 from ..request.shot import Clock, Shot
@@ -165,19 +166,36 @@ def _legs(body: Body, motion: Motion) -> Array:
     return to_xyz(to_xy(points - body.hips(motion.positions)[:, None]) / facing[:, None], LIFT_WEIGHT * heights)
 
 
-def struck(
+def align_steps(
     performer: Performer, shot: Shot, timeline: Timeline, guide: Guide, clock: Clock, kept: tuple[bool, bool]
 ) -> tuple[Timeline, list[BaseCue]]:
-    """The timeline in step for the poses on it, and the cues with the frames of those poses.
+    """The timeline in step for its key poses and its treads, and the cues with the frames of those poses.
 
-    `kept` says whether kept frames come before it, and after it.
+    On stairs the treads decide the steps. `kept` says whether kept frames come before the timeline, and after it.
     """
-    if not any(isinstance(cue, Pose) for cue in shot.cues):
-        return timeline, list(shot.cues)
+    body, at, wishes = performer.retargeter.target, timeline.on_scene_frames(clock.fps), []
+    for cue in _time_poses(performer, shot, timeline, guide, clock, kept):
+        if not (isinstance(cue, Pose) and cue.struck and not cue.pause and key_pose_of(cue).posed[body.top]):
+            continue
+        if key_pose_of(cue).is_on_steps or not is_on_stairs(shot.ground, cue.at, body.scale):
+            row = round(at[cue.struck[0] - clock.frame_start])
+            wishes.append(Wish(row, mismatch(performer, key_pose_of(cue), timeline.frames)))
+    if wishes:
+        timeline = rephased(timeline, wishes, performer.library.body.scale, kept, shot.loop)
+    timeline = onto_treads(performer.library.body, timeline, guide, [wish.frame for wish in wishes])
+    return timeline, _time_poses(performer, shot, timeline, guide, clock, kept)
+
+
+def _time_poses(
+    performer: Performer, shot: Shot, timeline: Timeline, guide: Guide, clock: Clock, kept: tuple[bool, bool]
+) -> list[BaseCue]:
+    """The shot's cues, with a place and frames for each pose that falls on this timeline."""
+    cues = list(shot.cues)
+    if not any(isinstance(cue, Pose) for cue in cues):
+        return cues
     at, margin = timeline.on_scene_frames(clock.fps), PAST_KEPT * performer.size
     distance = guide.sample(guide.distance, between(timeline.played.along, at))
     start, end = np.where(kept, distance[[0, -1]] + [margin, -margin], [-np.inf, np.inf])
-    cues, wishes = list(shot.cues), []
     for n, cue in enumerate(cues):
         if not isinstance(cue, Pose):
             continue
@@ -186,10 +204,8 @@ def struck(
             last = min(first + round(cue.pause.hold * clock.fps), len(at) - 1) if cue.pause else first
             place = complex(to_xy(shot.path.at(cue.at)))
             cues[n] = replace(cue, place=place, struck=(clock.frame_start + first, clock.frame_start + last))
-            if not cue.pause and key_pose_of(cue).posed[performer.retargeter.target.top]:
-                wishes.append(Wish(round(at[first]), mismatch(performer, key_pose_of(cue), timeline.frames)))
     _check_apart([cue for cue in cues if isinstance(cue, Pose) and cue.struck])
-    return rephased(timeline, wishes, performer.library.body.scale, kept, shot.loop), cues
+    return cues
 
 
 def _row_of(cue: Pose, timeline: Timeline, distance: Array, at: Array, clock: Clock) -> int:

@@ -30,7 +30,7 @@ from .kept import as_result
 from .manners import MannerPlan
 from .performer import Performer
 from .pose_gaps import led_through_poses
-from .poses import struck
+from .poses import align_steps
 from .reaching import aims_at_stops, with_time_to_act, within_reach
 from .styling import in_styles
 
@@ -161,7 +161,7 @@ def _finish(director: ShotDirector, parts: Parts, plan: MannerPlan, prompting: P
         spans = [prompt.covers(frame, distance) for prompt, _ in prompting.matched]
         timeline = yield from _apply_prompts(performer, shot, timeline, prompting, spans)
         kept = part.leaves is not None, part.meets is not None
-        timeline, cues = struck(performer, shot, timeline, guide, part.clock, kept)
+        timeline, cues = align_steps(performer, shot, timeline, guide, part.clock, kept)
         timeline = yield from led_through_poses(performer, timeline, cues, part.clock, shot.seed)
         finisher = replace(
             performer.finisher(shot.ground, part.clock),

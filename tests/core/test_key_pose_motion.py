@@ -107,6 +107,13 @@ def test_on_stairs_a_level_stride_shapes_the_body_and_leaves_the_steps(rise, fra
     assert [n for n in treads if 0 < n < 8] == list(range(1, 8))
 
 
+@pytest.mark.parametrize("at", [1.6, 2.2, 3.9, 4.6])
+def test_steps_that_shift_to_meet_treads_do_not_carry_a_pose_from_its_place(at):
+    pose = stride(36)
+    result = take(cue(pose, at), line=(0, 7), ground=lambda path: survey(path, flight(0.17), 1))
+    assert np.abs(BODY.hips(result.motion.positions)[:, 0] - result.distance).max() < 0.1
+
+
 def test_a_pose_that_was_made_on_the_stairs_keeps_its_feet():
     def ground(path):
         return survey(path, flight(0.17), 1)

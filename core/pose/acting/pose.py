@@ -133,7 +133,9 @@ class _Warp:
         """For each leg, whether it keeps the travel's step. On stairs a stride posed on the level fits no treads."""
         assert self.cue.key_pose
         is_stride = not (self.cue.pause or self.cue.key_pose.is_on_steps)
-        return find_low_feet(self.body, self._level) & (is_stride and is_on_stairs(self.performance, self.moment.first))
+        return find_low_feet(self.body, self._level) & (
+            is_stride and is_on_stairs(self.performance.ground, self.cue.at, self.body.scale)
+        )
 
     @cached_property
     def _rise(self) -> Array:

@@ -15,7 +15,6 @@ from ...path.stairs import LOWEST_RISER, find_risers
 from ...request.poses import KeyPose
 from ..feet.foot import pitch_and_yaw
 from ..feet.stairs import IN_STRIDE
-from ..performance import Performance
 
 # Metres, for a body of adult size.
 ON_THE_GROUND = 0.06  # either way
@@ -36,10 +35,9 @@ def level_key_pose(body: Body, key_pose: KeyPose, ground: Ground) -> KeyPose:
     return KeyPose(pose.moved(-Z * key_pose.floor), key_pose.posed, 0.0)
 
 
-def is_on_stairs(performance: Performance, row: int) -> bool:
-    """Whether a riser that takes a climbing step is within a stride of the hips on this row."""
-    ground, scale = performance.ground, performance.body.scale
-    near = np.abs(ground.distance - performance.distance[row]) < HALF_STRIDE * scale
+def is_on_stairs(ground: Ground, distance: float, scale: float) -> bool:
+    """Whether a riser that takes a climbing step is within a stride of this distance along the path."""
+    near = np.abs(ground.distance - distance) < HALF_STRIDE * scale
     _, rises = find_risers(ground.distance[near], ground.floor[near], scale)
     return bool((np.abs(rises) > IN_STRIDE * scale).any())
 

@@ -59,12 +59,15 @@ def steps_taken(body: Body, timeline: Timeline, guide: Guide) -> tuple[Array, Ar
     return guide.sample(guide.distance, places), steps * guide.ratio
 
 
-def onto_treads(body: Body, timeline: Timeline, guide: Guide) -> Timeline:
-    """`body` is the library's. Marks, stops and performed clips stay where they are."""
+def onto_treads(body: Body, timeline: Timeline, guide: Guide, held: Sequence[int] = ()) -> Timeline:
+    """The timeline, with its footfalls moved onto treads. `body` is the library's.
+
+    Marks, stops, performed clips and the `held` frames stay where they are.
+    """
     if not guide.flights:
         return timeline
     along = timeline.played.along
-    pins = along[[pin.frame for pin in timeline.pins]]
+    pins = along[[*(pin.frame for pin in timeline.pins), *held]]
     falls = footfalls(body, timeline.frames, along, timeline.stride)
     shifted, stretch = shifted_to_treads(along, falls, pins, guide.flights)
     return replace(timeline, played=replace(timeline.played, along=shifted), stride=timeline.stride * stretch)
