@@ -8,7 +8,7 @@ from bpy.props import EnumProperty, FloatProperty, IntProperty
 
 from ..core.arrays import Array, Z, norm, to_xy, to_xyz
 from ..core.path.path import Path
-from ..core.request.acting import AimedCue, Carry, HandPose, Layer, Look, Reach
+from ..core.request.acting import AimedCue, Carry, HandCue, HandPose, Layer, Look, Reach
 from ..core.request.cues import BaseCue, BeOnFrame, PerformClip, PlacedCue, StopAndWait
 from ..core.request.poses import Pose
 from ..core.request.registry import cue_type
@@ -52,7 +52,7 @@ def _first_cue(context: bpy.types.Context, kind: type[BaseCue], path: Path) -> B
     start, end = places[widest : widest + 2].tolist()
     if isinstance(cue, PlacedCue):
         cue = replace(cue, at=(start + end) / 2)
-    if isinstance(cue, AimedCue | Layer | HandPose):
+    if isinstance(cue, AimedCue | HandCue | Layer | HandPose):
         cue = replace(cue, along=(start + (end - start) / 4, end - (end - start) / 4))
     waits = [cues.distance_of(each, path) for each in listed if each.kind == StopAndWait.kind]
     clip, selected = getattr(choices.clip(context), "name", ""), _selected(context)

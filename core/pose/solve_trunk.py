@@ -14,7 +14,6 @@ from ..body.body import Body
 from ..body.hands import Hand, hands_of
 from ..motion import quat
 from ..motion.skeleton import Motion
-from .feet.footing import over_same_feet
 from .goals import PoseGoals
 from .performance import Performance
 
@@ -35,6 +34,7 @@ HIP_HINGE = 0.5  # the share of a lean that the pelvis takes
 BACK_FOR_LEAN = 0.15  # of a leg's length, with the trunk level
 BACK_FOR_DIP = 0.18  # of the dip
 SLIDE_FOR_DIP = 0.15  # of the dip: on a seat the hips cannot go down, and slide forward instead
+STRAIGHTEST_LEG = 0.97  # of its length: a bent one is not straightened past this
 KNEE_SPLAY = 0.6  # radians, for a dip of a leg's length
 CLEAR_OF_KNEE = 0.75  # likewise, by which the free arm goes out
 HANGING = 0.7  # the share of a lean that a free arm makes up, and half that for the head
@@ -205,4 +205,16 @@ def _bend_body(body: Body, motion: Motion, bends: Array, ahead: Array, seated: A
         free = np.reshape(1 - busy.get(side, 0), (-1, 1))
         for turn in (upright, to_xyz(ahead * hand.outward * CLEAR_OF_KNEE * dip)):
             ik.turn_chain(skeleton, [body.arm(side).top], turn * free, rotations)
-    return over_same_feet(body, motion, rotations, body.hips(motion.positions) + shift, KNEE_SPLAY * dip)
+    return _keep_feet(body, motion, rotations, body.hips(motion.positions) + shift, KNEE_SPLAY * dip)
+
+
+def _keep_feet(body: Body, before: Motion, rotations: Array, hips: Array, splay: Array) -> Motion:
+    """Poses the body on these hips, with each foot as it is in `before` and the knees `splay` radians further out."""
+    feet = []
+    for leg in body.legs:
+        rotations[:, body.skeleton.branch(leg.hip)] = before.rotations[:, body.skeleton.branch(leg.hip)]
+        outward = np.sign(body.skeleton.rest[leg.hip, 1])
+        feet.append(ik.FootTarget(before.positions[:, leg.ankle], swivel=-splay * outward))
+    moved = body.pose(rotations, hips)
+    drops = ik.measure_drops(body, moved, feet, ik.measure_reach(body, before, STRAIGHTEST_LEG))
+    return ik.solve_legs(body, ik.lower_pelvis(moved, drops), feet)

@@ -32,7 +32,7 @@ class OutOfReach(StridepathError):
 
 def too_far_apart(performance: Performance, goals: Sequence[HandGoal], row: int, short: float) -> StridepathError:
     """The refusal of goals that can each be met on this row, but not together."""
-    things = " and ".join(target_name(goal.cue) for goal in goals)
+    things = " and ".join(target_name(goal.cue) for goal in goals if goal.cue)
     return StridepathError(
         f"On frame {performance.frame[row]} the hands are to be on {things} at once, and one falls "
         f"{100 * short:.0f} cm short. Bring the two nearer to each other, or reach for them in turn"
@@ -41,6 +41,7 @@ def too_far_apart(performance: Performance, goals: Sequence[HandGoal], row: int,
 
 def out_of_reach(performance: Performance, goal: HandGoal, row: int, short: float) -> OutOfReach:
     """The refusal of a goal that the hand is `short` of by so many metres on this row."""
+    assert goal.cue
     distance = float(performance.distance[row])
     is_seated = bool(np.broadcast_to(performance.seated, len(performance.motion))[row] > 0.5)
     advice = "Move it or the seat nearer" if is_seated else _advise_where_to_stand(performance, goal, row)

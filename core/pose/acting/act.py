@@ -8,6 +8,7 @@ from ..performance import Performance
 from ..solve import solve_pose
 from .carry import carry_goals
 from .face import faces_otherwise
+from .lap import lap_goals
 from .look import glance_goals, look_goals
 from .reach import reach_goals, share_hands
 
@@ -15,7 +16,7 @@ from .reach import reach_goals, share_hands
 def meet_goals(performance: Performance) -> Performance:
     """Gathers the goals that the cues state, and solves for them all."""
     carries, body = carry_goals(performance), performance.body
-    hands = share_hands([*carries, *reach_goals(performance, carries)], performance.fps)
+    hands = share_hands([*lap_goals(performance), *carries, *reach_goals(performance, carries)], performance.fps)
     gazes = [*glance_goals(performance, hands), *look_goals(performance)]
     if not (hands or gazes):
         return performance

@@ -51,7 +51,7 @@ def carry_goals(performance: Performance) -> list[HandGoal]:
         load = _Load(performance, cue, rows, stands_at)
         goals += map(load.goal_of, load.hands)
         put_down[cue.target] = load.middles[rows.stop - 1]
-    return sorted(goals, key=lambda goal: goal.hand.side == goal.cue.hand)
+    return sorted(goals, key=lambda goal: goal.cue is not None and goal.hand.side == goal.cue.hand)
 
 
 def _check_hands_are_free(performance: Performance, carries: list[tuple[Carry, slice]]) -> None:
@@ -92,7 +92,7 @@ class _Load:
             full=held & carries & (others_away > 0),
             weight=weight * freedom,
             trunk_weight=eased_around(exact, TRUNK_SECONDS * fps) * freedom,
-            closed=close_on_arrival(weight if is_shared else near) * freedom,
+            closed=(weight if is_shared else close_on_arrival(near)) * freedom,
             pose="flat" if is_shared else "grip",
             follow_trunk=lambda moved: self._trace(self._between_shoulders(moved)) - self.middles,
         )

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...arrays import Array, eased_around, limit_rate, smooth, to_xy, wrap
+from ...arrays import Array, Z, eased_around, limit_rate, smooth, to_xy, wrap
 from ...body import ik, stance
 from ...motion import quat
 from ...motion.skeleton import Motion
@@ -25,7 +25,8 @@ GIVING_UP = np.radians(40)  # a target this near to straight behind is let go of
 
 
 def keep_facing(performance: Performance) -> Performance:
-    cues = [cue for cue in performance.cues if isinstance(cue, Face)]
+    """Turns the body towards what each Keep Facing names. It turns the hips, so it comes before planting."""
+    cues = performance.in_turn(performance.cues_of(Face))
     if not cues:
         return performance
     body, motion, fps = performance.body, performance.motion, performance.fps
@@ -37,7 +38,7 @@ def keep_facing(performance: Performance) -> Performance:
         off *= np.minimum((np.pi - np.abs(off)) / GIVING_UP, 1)
         turn += cue.weights(performance.frame, performance.distance, fps) * (off - turn)
     turn = limit_rate(turn * (1 - eased_around(faces_otherwise(performance), EASE_SECONDS * fps)), FASTEST / fps)
-    return replace(performance, motion=_turned(performance, smooth(turn, SWING_SMOOTHING * fps / 2)))
+    return replace(performance, motion=_turn_body(performance, smooth(turn, SWING_SMOOTHING * fps / 2)))
 
 
 def faces_otherwise(performance: Performance) -> Array:
@@ -46,7 +47,7 @@ def faces_otherwise(performance: Performance) -> Array:
     return (np.abs(performance.distance[:, None] - np.array(stops)) < SAME_PLACE).any(axis=1)
 
 
-def _turned(performance: Performance, turn: Array) -> Motion:
+def _turn_body(performance: Performance, turn: Array) -> Motion:
     body, motion = performance.body, performance.motion
     skeleton, rotations = body.skeleton, motion.rotations.copy()
     most_hips, most_spine = (CRABBING, BACK) if body.legs[0].paw else (HIPS, SPINE)
@@ -54,8 +55,7 @@ def _turned(performance: Performance, turn: Array) -> Motion:
     spine = np.clip(turn - hips, -most_spine, most_spine) if body.spine else np.zeros(len(turn))
     neck = np.clip(turn - hips - spine, -NECK, NECK)
     for joints, angle in (([body.top], hips), (body.spine, spine), (body.neck, neck)):
-        for joint in joints:
-            ik.turn_branch(skeleton, joint, quat.turned(rotations[:, joint], angle / len(joints)), rotations)
+        ik.turn_chain(skeleton, joints, Z * angle[:, None], rotations)
     place = body.hips(motion.positions)
     for leg in body.legs:  # they go on as they did, from where the hips now hold them
         ik.turn_branch(skeleton, leg.hip, quat.turned(motion.rotations[:, leg.hip], hips / 2), rotations)

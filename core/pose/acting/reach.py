@@ -81,7 +81,7 @@ def _bring_load(performance: Performance, reach: HandGoal, carries: Sequence[Han
         clash = (carry.full | carry.exact) & reach.exact
         if carry.hand.side != reach.hand.side or not clash.any():
             continue
-        assert isinstance(carry.cue, Carry)
+        assert isinstance(carry.cue, Carry) and reach.cue
         if carry.cue.radius > AT_A_PINCH * performance.body.scale:
             raise hands_full(performance, int(clash.argmax()), carry.cue, reach.cue, carry.cue)
         if not (carry.full & ~carry.exact)[reach.exact].all():

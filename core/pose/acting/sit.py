@@ -23,7 +23,6 @@ from ..feet.foot import FootTrack
 from ..performance import Performance
 from . import sit_moves
 from .sit_feet import bend_knees_over_toes, hang_foot, step_to_seat, time_hanging
-from .sit_limbs import with_hands_on_thighs
 from .sit_moves import Move
 
 # Seconds.
@@ -37,7 +36,6 @@ OVER_ANKLES = 0.04  # that standing hips are ahead of them
 STILL = 0.05  # a second, of a standing foot
 
 ON_THE_SEAT = 0.97  # of the way back
-HANDS_LAND = 0.6  # the share of the way back by which the hands are on the thighs
 
 
 def sit(performance: Performance) -> Performance:
@@ -194,8 +192,7 @@ class _Sit:
             feet = [hang_foot(body, motion, *each, whole.back * hops) for each in zip(feet, hanging.T, strict=True)]
             down &= hanging == 0
         motion = bend_knees_over_toes(body, motion, feet, self.stand, self.weight)
-        resting = smooth(smoothstep(whole.back / HANDS_LAND), SMOOTHING * performance.fps)
-        motion = with_hands_on_thighs(body, motion, resting).transformed(self.turn).moved(self.origin)
+        motion = motion.transformed(self.turn).moved(self.origin)
 
         contacts = performance.contacts.copy()
         contacts[self.frames] = down
