@@ -84,7 +84,7 @@ class Agent:
 
     @property
     def armature(self) -> bpy.types.Object | None:
-        """That gets the take, unless a new copy does."""
+        """The armature that gets the take, unless a new copy does."""
         return self.character or (self.start if self.is_its_own_start else None)
 
 
@@ -129,7 +129,7 @@ def _spot(place: Place, frame: int) -> Work[Spot]:
 
 
 def _names(agents: Sequence[Agent]) -> list[str]:
-    """The armature's of each, so that a report names what the outliner does."""
+    """The name of each agent's armature, so that a report names what the outliner does."""
     free = (name for number in count(1) if (name := f"Agent {number}") not in bpy.data.objects)
     return [agent.armature.name if agent.armature else agent.name or next(free) for agent in agents]
 
@@ -147,7 +147,7 @@ def _cast(library: Library, agents: Sequence[Agent], targets: Targets, settings:
 
 
 def _with_its_gait(agents: Sequence[Agent], n: int, character: Character) -> Agent:
-    """In a chase it runs if it can, unless it flees from a chaser that was given a gait, so as to catch it."""
+    """The agent with its gait. In a chase it runs, unless it flees a chaser whose gait was set to catch it."""
     agent, library = agents[n], character.library
     if agent.label or RUN not in library.gaits or not library.travels(RUN):
         return agent
@@ -158,7 +158,7 @@ def _with_its_gait(agents: Sequence[Agent], n: int, character: Character) -> Age
 def _player(
     agent: Agent, name: str, character: Character, start: Spot, goal: Array | None, sweeps: Sweeps
 ) -> Work[Player]:
-    """`sweeps` keeps those that have been measured."""
+    """An agent as the planner sees it. `sweeps` caches the room that each character takes in each gait."""
     library, body = character.library, character.retargeter.target
     gait = library.find_gait(agent.label or None)
     rival = agent.chase if agent.flee is None else agent.flee
@@ -183,7 +183,7 @@ def _on_the_floor(point: Array, probe: Probe | None, level: float, described: st
 
 
 def _marks(agents: Sequence[Agent]) -> list[bpy.types.Object]:
-    """What marks a start or a goal is no obstacle, wherever it is filed."""
+    """The objects that mark a start or a goal, which are no obstacles wherever they are filed."""
     return [place for agent in agents for place in (agent.start, agent.goal) if isinstance(place, bpy.types.Object)]
 
 
@@ -209,7 +209,7 @@ def _bystanders(
 
 
 def steering_of(library: Library, character: Character) -> Work[Weights]:
-    """The library's, which is trained first if there is none."""
+    """The weights of the library's steering policy, which is trained first if there is none."""
     return (yield from training.trained(library.armature, character.library, STEERING)).weights
 
 
@@ -284,7 +284,7 @@ def _commit(plan: ScenePlan, solved: list[SolvedTake]) -> Work[list[Take]]:
         armature, first, result = planned.character.present(), planned.frame_start, solved[n].result
         old = planned.replaces
         if not (old or planned.copy_name):
-            old = handover.displaced_take(armature, first, first + len(result.motion) - 1)
+            old = handover.find_displaced_take(armature, first, first + len(result.motion) - 1)
         if old and old.get(revisions.REROUTED):
             note = f"The edited route of {armature.name!r}, in {old.name!r}, {DISPLACED}"
             solved[n] = solved[n]._replace(result=result.noting([note]))
@@ -299,6 +299,6 @@ def _commit(plan: ScenePlan, solved: list[SolvedTake]) -> Work[list[Take]]:
 
 
 def outcomes(made: Sequence[Take]) -> list[str]:
-    """What their reports say of who failed, who caught whom, and what became of hand edits."""
+    """The notes of these takes that say who failed, who caught whom, and what became of hand edits."""
     notes = [note for take in made for note in take.report.notes]
     return [note for note in notes if is_failure(note) or is_catch(note)] + notes_on_edits(made)

@@ -11,7 +11,7 @@ from ..core.errors import StridepathError
 from ..core.request import values
 from ..core.work import Progress, Work, as_stage
 from ..scene.crowd import walkers
-from ..scene.crowd.background import Background, Extra, background, set_aside
+from ..scene.crowd.background import Background, Extra, bake_background, set_aside
 from ..scene.keys import actions, takes
 from ..scene.keys.takes import Take
 from ..scene.library import building, playback
@@ -24,7 +24,7 @@ from .job import Job
 from .scene_plan import ScenePlan, Solve
 
 
-def in_background(plan: ScenePlan, solve: Solve | None = None) -> Work[Background]:
+def commit_as_background(plan: ScenePlan, solve: Solve | None = None) -> Work[Background]:
     """Plays a plan's walkers with no armature or action for each. `solve(n)` may give motion from elsewhere."""
     extras: dict[Character, Extra] = {}
     copies = Counter(planned.character for planned in plan.takes)
@@ -33,9 +33,11 @@ def in_background(plan: ScenePlan, solve: Solve | None = None) -> Work[Backgroun
             character, result = planned.character, (yield from plan.as_step(n, (solve or plan.solve)(n))).result
             if character not in extras:
                 meshes = find_meshes(character, made)
-                extras[character] = Extra(character.armature, character.rig, meshes, character.keyed_joints(result))
+                extras[character] = Extra(
+                    character.armature, character.rig, meshes, character.find_keyed_joints(result)
+                )
             extras[character].add(result.motion, planned.frame_start, copies[character])
-        baked = yield from background(list(extras.values()), made)
+        baked = yield from bake_background(list(extras.values()), made)
         bpy.data.batch_remove([mesh for extra in extras.values() for mesh in extra.meshes if not mesh.users])
     return baked
 
@@ -65,7 +67,7 @@ def to_background(crowd: Take | bpy.types.Object | Iterable[Take | bpy.types.Obj
             extras[look] = Extra(take.armature, rig, outfit.meshes, np.isin(range(len(rig.bones.skeleton)), joints))
         extras[look].add(rig.body.from_rest(motion), take.frame_start, len(walks))
     with actions.undone_on_failure() as made:
-        baked = yield from background(list(extras.values()), made)
+        baked = yield from bake_background(list(extras.values()), made)
     carried = [obj for outfit in outfits for obj in (*outfit.meshes, *outfit.helpers)]
     set_aside([obj for obj in dict.fromkeys(armatures + carried) if exists(obj)], f"{baked.object.name} walkers")
     return baked

@@ -27,8 +27,8 @@ from ..scene.rig.keys import Output
 from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes
 from ..scene.store import stored
-from .importing import checked_format, clip_files, refusal
-from .internal.character import Target, checked_rig
+from .importing import check_format, clip_files, refusal
+from .internal.character import Target, check_rig
 from .internal.paths import file_path
 from .job import Job
 from .library import Library
@@ -64,7 +64,7 @@ def clean_up_clip(
     """
     began, frame_start = time.perf_counter(), values.frame_number(frame_start)
     name = None if clip is None else values.text(clip, "clip")
-    file_format = checked_format(unit, up, fps)
+    file_format = check_format(unit, up, fps)
     stored.settings()
     if isinstance(source, Library):
         if file_format != Format():
@@ -76,7 +76,7 @@ def clean_up_clip(
         raise StridepathError("A clip from a file needs a character to play it. Give an armature as `target`")
     else:
         armature, reading = target, _from_file(file_path(source), name, file_format)
-    rig = yield from checked_rig(armature, output)
+    rig = yield from check_rig(armature, output)
     chosen = yield from reading
     corpus = yield from assemble(chosen.body, [(chosen.clip, chosen.marks)], mirror=False)
     retargeter = retarget(chosen.body, rig.body, stored.arm_space(armature))

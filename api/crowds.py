@@ -34,7 +34,7 @@ from ..scene.sets.ground import Meshes, objects_of, scenery_of, solid_scenery
 from ..scene.sets.scenery import read_triangles
 from ..scene.settings import MAX_WALKERS, CrowdSettings, Shares, TakeSettings
 from .agents import steering_of
-from .background import in_background
+from .background import commit_as_background
 from .internal.character import Character
 from .internal.mixtures import Mixture
 from .internal.walkers import CastRoutes, Targets, characters_for, probe_ground, worn_sweep
@@ -59,7 +59,7 @@ Ways: TypeAlias = bpy.types.Object | Areas | Iterable[bpy.types.Object | Areas]
 def _ways(
     asked: Sequence[Path | Areas], width: float, builds: Sequence[Build], settings: TakeSettings
 ) -> Work[list[Way]]:
-    """With room for the largest of the characters."""
+    """The ways that were asked for, with room for the largest of the characters."""
     frame = settings.frame_start
     build = Build(*np.max([(each.scale, each.radius, each.height) for each in builds], axis=0).tolist())
     ground = None if settings.ground is None else solid_scenery(settings.ground, frame)
@@ -88,7 +88,7 @@ def plan_crowd(
     library: Library, curves: Ways, targets: Targets, settings: TakeSettings, crowd: CrowdSettings
 ) -> Work[ScenePlan]:
     count, full, mixture = crowd.count, crowd.full, Mixture.of(crowd)
-    named = None if crowd.heroes is None else scene_heroes.named(crowd.heroes)
+    named = None if crowd.heroes is None else scene_heroes.list_heroes(crowd.heroes)
     if crowd.hold:
         _check_hold(*crowd.hold)
         settings = replace(settings, frame_start=crowd.hold[0])
@@ -105,11 +105,11 @@ def plan_crowd(
     held = None if last is None else Hold(zero.seconds(last), zero.fps)
     if named is None:
         sources = [library.armature, *(character.present() for character in characters)]
-        acting, idling, parked = yield from scene_heroes.in_scene(sources, zero, last)
+        acting, idling, parked = yield from scene_heroes.find_heroes(sources, zero, last)
         others = yield from scene_heroes.other_crowds(_marks_of(curves), zero, last)
         avoided, spared = (acting, [parked, idling, others]) if held else ([], [parked, idling, others, acting])
     else:
-        avoided, spared = (yield from scene_heroes.tracked(named, zero, last)), []
+        avoided, spared = (yield from scene_heroes.track_heroes(named, zero, last)), []
 
     conditions = Conditions(held, avoided, zero=zero)
     if crowd.steering == "learned":
@@ -172,7 +172,7 @@ def _check_total(total: float, count: int) -> None:
 
 
 def _about_props(characters: Sequence[Character], sweeps: Sequence[Sweep]) -> str:
-    """For a crowd that has room for its bodies alone. Empty if no prop reaches beyond them."""
+    """The note for a crowd that has room for its bodies alone. It is empty if no prop reaches beyond them."""
     character, sweep = max(zip(characters, sweeps, strict=True), key=lambda pair: pair[1].reach)
     if sweep.reach <= girth_of(character.retargeter.target):
         return ""
@@ -190,7 +190,7 @@ def _clear_if_possible(
     conditions: Conditions,
     spared: Sequence[Sequence[Hero]],
 ) -> Work[tuple[list[PlannedRoute], tuple[str, ...]]]:
-    """The `spared` are avoided too, but are given up a group at a time if they leave no way. A note then says so."""
+    """Plans routes that avoid the `spared` too. If those leave no way they are given up by groups, with a note."""
     groups, given_up = [group for group in spared if group], []
     while groups:
         heroes = [*conditions.heroes, *(hero for group in groups for hero in group)]
@@ -244,7 +244,7 @@ def crowd(
     )
     plan = yield from plan_crowd(library, curves, targets, settings, own)
     if background:
-        return (yield from in_background(plan))
+        return (yield from commit_as_background(plan))
     takes = yield from plan.commit()
     scene_heroes.note_ways(takes[0].armature.users_collection[0], list(filter(exists, _marks_of(curves))))
     return takes

@@ -151,7 +151,7 @@ class Driver:
         return (yield from character.key(result, "drive", first, output))
 
     def _speed_limit(self, way: complex, speed: float) -> float:
-        """What the walls allow, at the library's size."""
+        """The highest speed that the walls allow in this direction, at the library's size."""
         assert self.walls
         return self.walls.speed_limit(way, speed * self.ratio) / self.ratio
 

@@ -35,12 +35,12 @@ LARGEST_SIDE = 4096  # pixels
 LARGEST_SHEET = SHEET_FRAMES * LARGEST_SIDE**2  # pixels, each of which takes 16 bytes while it is put together
 
 
-def checked_output(path: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
+def check_output(path: str | os.PathLike[str], suffixes: Sequence[str]) -> Path:
     """The whole path of a file that can be written."""
     file = full_path(path)
     if file.suffix.lower() not in suffixes:
         raise StridepathError(f"{file.name} must end in one of {', '.join(suffixes)}")
-    if obstacle := _obstacle(file):
+    if obstacle := _why_unwritable(file):
         raise StridepathError(f"{file} cannot be written: {obstacle}")
     check_add_on(file)
     return file
@@ -52,7 +52,7 @@ def spare_used_files(outputs: Iterable[Path], overwrite: bool) -> None:
         raise StridepathError(f"{file.name} is a file that this scene uses, so it is not replaced. Choose another name")
 
 
-def _obstacle(file: Path) -> str | None:
+def _why_unwritable(file: Path) -> str | None:
     """Why the file cannot be written, found by asking the file system."""
     try:
         if not file.parent.is_dir():
@@ -73,7 +73,7 @@ def _obstacle(file: Path) -> str | None:
 
 @contextmanager
 def writing(file: Path) -> Iterator[Path]:
-    """Like `replacing`, with what the disk or Blender's writers raise as a StridepathError."""
+    """Gives a file to write that then replaces this one. A failure to write is raised as a StridepathError."""
     try:
         with replacing(file) as partial:
             yield partial
@@ -99,12 +99,12 @@ def export(
     With `root_motion`, an FBX or glTF file has its travel on a root bone, which is added if the rig has none. A file
     that the scene uses is replaced only with `overwrite`.
     """
-    file = checked_output(path, take_files.SUFFIXES)
+    file = check_output(path, take_files.SUFFIXES)
     spare_used_files([file], overwrite)
     suffix = file.suffix.lower()
-    chosen = checked_takes(takes)
+    chosen = check_takes(takes)
     if suffix != ".blend":
-        chosen = as_one_shot(chosen)
+        chosen = join_into_shot(chosen)
     if suffix == ".bvh" and len(chosen) > 1:
         raise StridepathError(f"A BVH file holds one character, not {len(chosen)}. Use .fbx, .glb or .blend")
     if not isinstance(name, str | None):
@@ -131,18 +131,18 @@ def preview(
     `view` is "follow", "side", "front" or "above"; `size` is of one frame. A file that the scene uses is replaced
     only with `overwrite`.
     """
-    file = checked_output(path, PREVIEWS)
+    file = check_output(path, PREVIEWS)
     spare_used_files([file], overwrite)
     is_movie = file.suffix.lower() == ".mp4"
     if is_movie and not bpy.app.build_options.codec_ffmpeg:
         raise StridepathError("This Blender was built without video support. Ask for a .png contact sheet")
     if not isinstance(view, str) or view not in previewing.VIEWS:
         raise StridepathError(f"The view must be one of {', '.join(previewing.VIEWS)}, not {view!r}")
-    chosen = as_one_shot(checked_takes(takes))
-    wanted = _usual_frames(chosen, is_movie) if frames is None else _checked_frames(frames)
+    chosen = join_into_shot(check_takes(takes))
+    wanted = _usual_frames(chosen, is_movie) if frames is None else _check_preview_frames(frames)
     if size is None:
         size = MOVIE_SIZE if is_movie else SHEET_TILE_SIZE
-    width, height = checked_size(size)
+    width, height = check_size(size)
     if not is_movie and len(wanted) * width * height > LARGEST_SHEET:
         raise StridepathError(f"A contact sheet of {len(wanted):,} frames of this size is too large. Ask for an .mp4")
     with writing(file) as partial:
@@ -150,7 +150,7 @@ def preview(
     return file
 
 
-def checked_takes(takes: Take | Iterable[Take]) -> list[Take]:
+def check_takes(takes: Take | Iterable[Take]) -> list[Take]:
     """The takes, each on the frames where the scene plays it."""
     chosen = listed(takes)
     if not chosen:
@@ -171,7 +171,7 @@ def _check_frames(take: Take) -> None:
     whole(take.frame_end, "frame_end", first, first + LAST_FRAME)
 
 
-def as_one_shot(takes: Sequence[Take]) -> list[Take]:
+def join_into_shot(takes: Sequence[Take]) -> list[Take]:
     """A take for each character, with those that follow each other joined. Raises if they cannot play together."""
     joined = join_takes(takes)
     first, last = frame_range(joined)
@@ -191,7 +191,7 @@ def _usual_frames(takes: Sequence[Take], is_movie: bool) -> list[int]:
     return [round(frame) for frame in np.linspace(first, last, SHEET_FRAMES).tolist()]
 
 
-def _checked_frames(frames: Iterable[int]) -> list[int]:
+def _check_preview_frames(frames: Iterable[int]) -> list[int]:
     if isinstance(frames, str) or not isinstance(frames, Iterable):
         raise StridepathError(f"`frames` must be a list of frame numbers, not {frames!r}")
     numbers = list(islice(frames, LAST_FRAME + 1))
@@ -203,8 +203,8 @@ def _checked_frames(frames: Iterable[int]) -> list[int]:
     return [int(frame) for frame in numbers]
 
 
-def checked_size(size: tuple[int, int]) -> tuple[int, int]:
-    """Rounded down to even numbers, which the video's codec needs."""
+def check_size(size: tuple[int, int]) -> tuple[int, int]:
+    """The width and height, rounded down to the even numbers that the video's codec needs."""
     sides = pair(size, "size", "a width and a height in pixels")
     width, height = (whole(side, "size", SMALLEST_SIDE, LARGEST_SIDE) for side in sides)
     return width - width % 2, height - height % 2

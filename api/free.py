@@ -37,7 +37,7 @@ THICKEST_FLOOR = 0.5  # metres, for a body of adult size: a set that reaches fur
 RADII = (1e-6, 1e6)  # metres
 
 
-def keyed_freely(
+def key_clips(
     character: Character, frames: Frames, name: str, ground: Meshes | None, frame_start: int, output: Output
 ) -> Work[Take]:
     """The motion graph's frames, played from where the character is, and bent round whatever is in their way."""
@@ -76,7 +76,7 @@ def join_clips(
     character = yield from character_for(library, target, output, afresh=True)
     character = yield from character.at(frame_start)
     frames = free.joined(character.library, first, second)
-    return (yield from keyed_freely(character, frames, f"{first} to {second}", ground, frame_start, output))
+    return (yield from key_clips(character, frames, f"{first} to {second}", ground, frame_start, output))
 
 
 @Job
@@ -124,12 +124,12 @@ def wander(
         path = yield from wandering_path(scenery, performer, built.gaits[gait], start, heading, seconds, radius, rng)
         shot = Shot(path, ground_in(scenery, path, character.size), clock, held, label=label, seed=seed)
         shot = replace(shot, kept=lead_in and lead_in.kept)
-        return (yield from _first_seconds(performer, shot, (len(frames) - 1) / RATE))
+        return (yield from _solve_first_seconds(performer, shot, (len(frames) - 1) / RATE))
 
     return (yield from character.key((yield from best_take(make, seed)), "wander", frame_start, output))
 
 
-def _first_seconds(performer: Performer, shot: Shot, seconds: float) -> Work[Result]:
+def _solve_first_seconds(performer: Performer, shot: Shot, seconds: float) -> Work[Result]:
     """The beginning of a take along a path that is longer than it needs."""
     clock, first = shot.clock, shot.clock.frame_start - shot.frame_start  # after any frames that it leads on from
     result = (yield from solve(performer, shot))[first : first + max(int(seconds * clock.fps + 1e-6), 1) + 1]
@@ -140,6 +140,6 @@ def _first_seconds(performer: Performer, shot: Shot, seconds: float) -> Work[Res
     return performer.finisher(shot.ground, clock).check(replace(result, report=report))
 
 
-def wanderer(engine: str) -> str:
+def choose_wandering_engine(engine: str) -> str:
     """The chosen engine if it can wander, and the motion graph if not."""
     return engine if engine_named(engine).wanders else GRAPH.name

@@ -25,7 +25,7 @@ from ..scene.scratch import exists, require
 from ..scene.sets.room import free_place
 from ..scene.store import records, stored
 from .internal.paths import full_path
-from .internal.restanding import better_body, restand
+from .internal.restanding import refit_body, restand
 from .job import Job
 from .library import Library
 
@@ -59,7 +59,7 @@ def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
-def checked_format(unit: float | None, up: str | None, fps: float | None) -> Format:
+def check_format(unit: float | None, up: str | None, fps: float | None) -> Format:
     if not (unit is None or is_number(unit)):
         raise StridepathError(f"`unit` must be a number of metres, such as 0.01 for centimetres, not {unit!r}")
     if not (fps is None or is_number(fps)):
@@ -83,7 +83,7 @@ def import_clips(
     that cannot be read are named in the result's `messages`; it is an error only if none can.
     """
     stored.settings()
-    file_format = checked_format(unit, up, fps)
+    file_format = check_format(unit, up, fps)
     messages: list[str] = []
     files, armature = clip_files(paths, messages), None
     if not isinstance(bone_map, Mapping | None):
@@ -96,7 +96,7 @@ def import_clips(
         files = [file for file in files if file not in known]
     captures, notes = yield from read_files(files, read_clip_file, file_format, clips.known_actors(armature), bone_map)
     messages += notes
-    better = (yield from better_body(armature, captures)) if armature else None
+    better = (yield from refit_body(armature, captures)) if armature else None
     library = yield from _add_captures(captures, armature, "Mocap", messages, bone_map)
     if better:
         restand(library.armature, better)
@@ -178,7 +178,7 @@ def reload_clip(
     if not entry.path:
         raise StridepathError(f"The clip {clip!r} did not come from a file")
     path, recording, actors = Path(bpy.path.abspath(entry.path)), entry.recording, clips.known_actors(armature)
-    captures, messages = yield from read_files([path], read_clip_file, checked_format(unit, up, fps), actors)
+    captures, messages = yield from read_files([path], read_clip_file, check_format(unit, up, fps), actors)
     with actions.undone_on_failure() as made:
         rig = yield from building.rig_of(armature)
         own = [capture for capture in captures if capture.name == recording]

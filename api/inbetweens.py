@@ -42,7 +42,7 @@ def inbetween(
 
     `parts` makes only "upper", "arms", "arm.L", "arm.R", "head" or "legs". The result is a new action.
     """
-    frames_kept, seed = _checked_frames(keep), values.whole(seed, "seed")
+    frames_kept, seed = _check_kept_frames(keep), values.whole(seed, "seed")
     if parts is not None and not (isinstance(parts, str) and parts in PARTS):
         raise StridepathError(f"`parts` must be None or one of {', '.join(PARTS)}, not {parts!r}")
     require(armature, "ARMATURE", "character")
@@ -66,7 +66,7 @@ def inbetween(
 
 
 def action_to_fill(armature: bpy.types.Object, frames: list[int]) -> bpy.types.Action:
-    """The uppermost that poses the armature between these frames."""
+    """The uppermost action that poses the armature between these frames."""
     posing = [layer for layer in reversed(layers.playing(armature)) if playback.animates(layer.action, armature)]
     posing = [layer for layer in posing if not layer.is_home]
     if not posing:
@@ -74,8 +74,8 @@ def action_to_fill(armature: bpy.types.Object, frames: list[int]) -> bpy.types.A
     return next((layer for layer in posing if layer.first < frames[-1] and layer.last > frames[0]), posing[0]).action
 
 
-def _checked_frames(keep: object) -> list[int]:
-    """In order. Blender gives the frames of keys as floats."""
+def _check_kept_frames(keep: object) -> list[int]:
+    """The frames to keep, in order. Whole floats are accepted, since Blender gives the frames of keys so."""
     given = [
         int(each) if isinstance(each, float | np.floating) and each % 1 == 0 else each for each in values.listed(keep)
     ]
@@ -93,7 +93,7 @@ def _checked_frames(keep: object) -> list[int]:
 
 
 def _frames_of(action: bpy.types.Action, armature: bpy.types.Object, kept: list[int]) -> Array:
-    """All that have keys or are kept, and those between."""
+    """Every frame from the first to the last that has keys or is kept."""
     keyed = [end for curve in actions.curves(action, armature) for end in curve.range()]
     start, end = math.floor(min(keyed)), math.ceil(max(keyed))
     if kept[-1] <= start or kept[0] >= end:

@@ -6,7 +6,7 @@ from ..core.request.values import instance
 from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
-from .free import keyed_freely
+from .free import key_clips
 from .internal.character import character_for
 from .job import Job
 from .library import Library
@@ -26,4 +26,4 @@ def preview_transition(library: Library, inspection: Inspection, transition: Tra
     instance(transition, "transition", Transition, "one of an inspection's transitions")
     frames = free.transition(inspection.library, transition.edge)
     character = yield from character_for(library, None)
-    return (yield from keyed_freely(character, frames, "transition", None, 1, Output()))
+    return (yield from key_clips(character, frames, "transition", None, 1, Output()))

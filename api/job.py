@@ -20,7 +20,7 @@ class Job(Generic[P, T]):
     """`job(...)` runs to the end. `job.work(...)` is a generator that yields progress; close it to cancel."""
 
     def __init__(self, work: Callable[P, Work[T]]) -> None:
-        self.work = public(_refusing_deleted(work))
+        self.work = public(_refuse_deleted(work))
         update_wrapper(self, work)
 
     def __call__(self, *args: P.args, **kwargs: P.kwargs) -> T:
@@ -31,18 +31,18 @@ class Job(Generic[P, T]):
         return self if instance is None else Job(MethodType(self.work, instance))
 
 
-def _refusing_deleted(work: Callable[P, Work[T]]) -> Callable[P, Work[T]]:
-    """The artist goes on working while a job runs, and may delete anything that it uses."""
+def _refuse_deleted(work: Callable[P, Work[T]]) -> Callable[P, Work[T]]:
+    """Wraps a job so that it is refused if the artist deletes something that it uses while it runs."""
 
     @wraps(work)
     def begin(*args: P.args, **kwargs: P.kwargs) -> Work[T]:
         given = [(block, block.name) for block in _datablocks([*args, *kwargs.values()]) if exists(block)]
-        return _guarded(work(*args, **kwargs), given)
+        return _guard(work(*args, **kwargs), given)
 
     return begin
 
 
-def _guarded(work: Work[T], given: list[tuple[bpy.types.ID, str]]) -> Work[T]:
+def _guard(work: Work[T], given: list[tuple[bpy.types.ID, str]]) -> Work[T]:
     try:
         return (yield from work)
     except ReferenceError as error:
@@ -51,7 +51,7 @@ def _guarded(work: Work[T], given: list[tuple[bpy.types.ID, str]]) -> Work[T]:
 
 
 def _datablocks(value: object) -> list[bpy.types.ID]:
-    """Those that an argument is or holds, as a list, a library, a take or a cue does."""
+    """The datablocks that an argument is or holds, as a list, a library, a take or a cue does."""
     if isinstance(value, bpy.types.ID):
         return [value]
     if isinstance(value, list | tuple):

@@ -36,7 +36,7 @@ class Library:
 
     @property
     def clips(self) -> bpy.types.bpy_prop_collection:
-        """By name or number. Each has `action`, `enabled`, `start`, `end`, `label`, `use_floor` and `floor`."""
+        """The clips, by name or number. Each has `action`, `enabled`, `start`, `end`, `label` and `floor`."""
         return self.settings.clips
 
     def build(self) -> list[str]:
@@ -86,14 +86,14 @@ class Library:
 
     @public
     def set_contact(self, clip: str, foot: str, down: bool, start: float, end: float) -> None:
-        """`foot` is "foot.L" or "foot.R", or on four legs also "hand.L" or "hand.R"."""
+        """Overrides a contact. `foot` is "foot.L" or "foot.R", or on four legs also "hand.L" or "hand.R"."""
         if not isinstance(foot, str) or foot not in building.FEET:
             raise StridepathError(f"The foot must be one of {', '.join(building.FEET)}, not {foot!r}")
         self._mark(clip, "DOWN" if values.switch(down, "down") else "UP", start, end).foot = foot
 
     @public
     def ban_transition(self, from_clip: str, from_frame: float, to_clip: str, to_frame: float) -> None:
-        """The frames are those of each clip's action on which the blend begins."""
+        """Forbids one blend. The frames are those of each clip's action on which it begins."""
         names = [self._clip(name).name for name in (from_clip, to_clip)]
         if not (is_number(from_frame) and is_number(to_frame)):
             raise StridepathError(f"A transition's frames must be numbers, not {from_frame!r} and {to_frame!r}")
@@ -172,6 +172,6 @@ class Library:
 
 
 def libraries() -> list[Library]:
-    """Those in the current scene, as after opening a file."""
+    """The libraries in the current scene, as after opening a file."""
     stored.bring_up_to_date()
     return [Library(armature) for armature in stored.libraries_in_scene()]

@@ -25,7 +25,7 @@ from ..scene.scratch import scene_fps
 from ..scene.sets.ground import Meshes
 from .internal.character import character_for
 from .internal.joining import read_last_pose
-from .internal.wording import understood
+from .internal.wording import interpret_prompts
 from .job import Job
 from .library import Library
 
@@ -45,11 +45,11 @@ def from_words(
     output: Output = Output(),
 ) -> Work[Take]:
     """Moves as the prompts say, from where the character stands: straight on at their clips' speed, or on the spot."""
-    cues = _checked_prompts(prompts)
+    cues = _check_prompts(prompts)
     seconds, seed = values.number(seconds, "seconds", SHORTEST, MAX_SECONDS), values.whole(seed, "seed")
     clock = Clock(values.frame_number(frame_start), scene_fps())
     character = yield from character_for(library, target, output, afresh=True)
-    prompting = Prompting.of(character.library, (yield from understood(library, character.library, cues)))
+    prompting = Prompting.of(character.library, (yield from interpret_prompts(library, character.library, cues)))
     notes = prompting.notes()  # which refuses a prompt before any training
     character = yield from character.at(frame_start)
     performer = yield from character.performer(DIFFUSION)
@@ -68,7 +68,7 @@ def from_words(
     return (yield from character.key(result.noting(notes), cues[0].text, frame_start, output))
 
 
-def _checked_prompts(given: object) -> list[Prompt]:
+def _check_prompts(given: object) -> list[Prompt]:
     prompts = [Prompt(each) if isinstance(each, str) else each for each in values.listed(given)]
     if not prompts:
         raise StridepathError("Give at least one prompt, such as 'an old walk'")

@@ -19,7 +19,7 @@ from .internal.paths import full_path
 
 
 def _ready(armature: bpy.types.Object) -> bpy.types.Object:
-    """With a pose and a true `matrix_world`, which one that a script has just made or turned does not have yet."""
+    """The armature, with the pose and true `matrix_world` that it lacks just after a script has made or turned it."""
     stored.bring_up_to_date(require(armature, "ARMATURE", "armature"))
     bpy.context.view_layer.update()
     if armature.pose is None:  # it is in another scene, or in a collection that is switched off

@@ -34,7 +34,7 @@ from ..scene.scratch import exists, require
 from ..scene.sets.curves import create_curve, read_path
 from ..scene.sets.ground import Meshes, scenery_of
 from ..scene.settings import MAX_WALKERS, Frames, TakeSettings
-from .background import in_background
+from .background import commit_as_background
 from .internal.character import character_for
 from .internal.paths import full_path
 from .internal.planned_take import SolvedTake
@@ -136,7 +136,7 @@ def follow_routes(
     background = switch(background, "background")
     settings = TakeSettings(seed, engine, frame_start, ground=ground, output=output, tuning=tuning)
     plan = yield from plan_routes(library, source, targets, settings, origin)
-    return (yield from in_background(plan) if background else plan.commit())
+    return (yield from commit_as_background(plan) if background else plan.commit())
 
 
 @public
@@ -187,7 +187,7 @@ def redo_walker(
     route = _along(walk.route, paths[0]) if paths else walk.route
     cast = CastRoutes([route], [character], settings, probe_ground(settings, [character]))
     old = walkers.route_action(walker)
-    obstacles = revisions.stored_obstacles(old)
+    obstacles = revisions.read_obstacles(old)
     if obstacles is None:
         if paths or ground is not None:
             cast = yield from _steer_routes(cast)

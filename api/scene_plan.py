@@ -85,7 +85,7 @@ class ScenePlan:
         """A take that was solved elsewhere and put away, which has lost its cues."""
         planned = yield from self.join((yield from self.takes[n].place()))
         character = planned.character
-        opening = [(yield from kept_frames.kept_of(character, kept.action, kept.ranges[0][:2]))] if kept else []
+        opening = [(yield from kept_frames.read_kept(character, kept.action, kept.ranges[0][:2]))] if kept else []
         cues = self.solver(planned).prepare_shot(opening, kept.action if kept else None).cues
         if not kept:  # or else keying does this
             frames = planned.frame_start + np.arange(len(result.motion), dtype=np.int64)
@@ -153,7 +153,7 @@ class ScenePlan:
         character, first, (shot, result, kept) = planned.character, planned.frame_start, solved
         locked = None if planned.after else kept
         if locked:
-            result = kept_frames.with_own_distances(result, first, locked, shot.path, character.size)
+            result = kept_frames.restore_distances(result, first, locked, shot.path, character.size)
         polished = self._find_polished(planned)
         heritage = yield from polish.find_heritage(character, shot, result, polished, locked)
         notes = [*self.notes, *planned.notes]
@@ -163,7 +163,7 @@ class ScenePlan:
             copier.copy(character, planned.copy_name) if planned.copy_name else (character.present(), False)
         )
         is_walker = bool(planned.copy_name or (planned.replaces and walkers.is_hidden_by(planned.replaces, armature)))
-        driven, output = character.keyed_joints(result, kept, first), self.settings.output
+        driven, output = character.find_keyed_joints(result, kept, first), self.settings.output
         job = Keying(armature, character.rig, driven, result.noting(notes), first, output, kept, planned.replaces)
         job = replace(job, is_walker=is_walker, proven=proven, heritage=heritage)
         name = armature.name if is_walker else f"{armature.name} {self.name}"

@@ -40,7 +40,7 @@ def verdict_of(run: Run) -> str:
 
 
 def learned_engine(name: object) -> Learner:
-    """Or the agents' steering, which is trained and stored as an engine's model is."""
+    """The learned engine of this name, or the agents' steering, which is trained and stored in the same way."""
     if isinstance(name, str) and name == agents.STEERING.name:
         return agents.STEERING
     engine = engine_named(name)

@@ -23,11 +23,11 @@ from ..scene.scratch import check_unstretched, scene_fps
 from .files import (
     LARGEST_SIDE,
     SMALLEST_SIDE,
-    as_one_shot,
-    checked_output,
-    checked_size,
-    checked_takes,
+    check_output,
+    check_size,
+    check_takes,
     frame_range,
+    join_into_shot,
     spare_used_files,
     writing,
 )
@@ -62,7 +62,7 @@ def control_video(
     `swap_colours` exchanges the pose's red and blue. With `scenery`, depth has all that the scene renders.
     A file that the scene uses is replaced only with `overwrite`.
     """
-    files = _checked_files({"pose": pose, "keypoints": keypoints, "depth": depth})
+    files = _check_files({"pose": pose, "keypoints": keypoints, "depth": depth})
     spare_used_files(files.values(), overwrite)
     if not isinstance(preset, str) or preset not in PRESETS:
         raise StridepathError(f"The preset must be one of {', '.join(PRESETS)}, not {preset!r}")
@@ -88,8 +88,8 @@ def control_video(
     return list(files.values())
 
 
-def _checked_files(named: dict[str, File]) -> dict[str, Path]:
-    files = {kind: checked_output(path, SUFFIXES[kind]) for kind, path in named.items() if path is not None}
+def _check_files(named: dict[str, File]) -> dict[str, Path]:
+    files = {kind: check_output(path, SUFFIXES[kind]) for kind, path in named.items() if path is not None}
     if not files:
         raise StridepathError("A control video needs a file for at least one of `pose`, `keypoints` and `depth`")
     if len({file.resolve() for file in files.values()}) < len(files):
@@ -102,7 +102,7 @@ def _checked_files(named: dict[str, File]) -> dict[str, Path]:
 def _shot(
     takes: Take | Iterable[Take], model: Preset, frames: tuple[int, int] | None, size: Size | None, fps: float
 ) -> Shot:
-    chosen = as_one_shot(checked_takes(takes))
+    chosen = join_into_shot(check_takes(takes))
     check_unstretched()
     times = _times(chosen, frames, fps, model.frame_step)
     cameras = cameras_at(bpy.context.scene, times)
@@ -126,7 +126,7 @@ def _times(takes: Sequence[Take], frames: tuple[int, int] | None, fps: float, fr
 def _canvas(model: Preset, size: Size | None) -> tuple[Size, float]:
     """The picture's size and its pixels' aspect. They are square at any size but the scene's own."""
     if size is not None:
-        return checked_size(size), 1.0
+        return check_size(size), 1.0
     render = bpy.context.scene.render
     pixel_aspect = render.pixel_aspect_x / render.pixel_aspect_y
     if model.size is not None:
@@ -138,4 +138,4 @@ def _canvas(model: Preset, size: Size | None) -> tuple[Size, float]:
             f"The scene renders at {width} x {height}, and a control video's sides are from {SMALLEST_SIDE} to "
             f"{LARGEST_SIDE:,} pixels. Choose a preset"
         )
-    return checked_size((width, height)), pixel_aspect
+    return check_size((width, height)), pixel_aspect

@@ -93,19 +93,19 @@ def way_round(
     if path.closed:
         _close(route.data.splines[0])
     new = read_path(route, frame)[0]
-    store_cues(route, [_moved(cue, path, new) for cue in cues])
+    store_cues(route, [_move_cue(cue, path, new) for cue in cues])
     return route
 
 
 def _close(spline: bpy.types.Spline) -> None:
-    """Its last point is on its first."""
+    """Closes a curve whose last point is on its first."""
     spline.use_cyclic_u = True
     first, last = spline.bezier_points[0], spline.bezier_points[-1]
     first.handle_left_type = first.handle_right_type = last.handle_left_type = last.handle_right_type = "FREE"
     first.handle_left = last.handle_right = first.co
 
 
-def _moved(cue: BaseCue, old: Path, new: Path) -> BaseCue:
+def _move_cue(cue: BaseCue, old: Path, new: Path) -> BaseCue:
     def nearest(at: float) -> float:
         return new.nearest(old.at(at), at * new.length / old.length)
 
@@ -118,7 +118,7 @@ def _moved(cue: BaseCue, old: Path, new: Path) -> BaseCue:
 
 
 def _point(place: object, role: str, frame: int | None) -> Array:
-    """In metres. With no height given, that is NaN."""
+    """A place as a point in metres. Its height is NaN if none was given."""
     if isinstance(place, bpy.types.Object):
         if not exists(place):
             raise StridepathError(f"The object given as `{role}` has been deleted")

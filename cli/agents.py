@@ -13,13 +13,13 @@ from ..scene.settings import SimulationSettings
 from . import requests
 from .cues import POINT
 from .names import find_object, find_object_or_collection
-from .options import Options, number
+from .options import Options, parse_number
 
 KEYS = ("start", "goal", "chase", "flee", "label")
 
 
 def simulate(options: Options) -> Work[list[api.Take]]:
-    """With no `agent`, those of the scene's sidebar."""
+    """Simulates the agents of the options, or with no `agent` those of the scene's sidebar."""
     agents = [parse_agent(text) for text in options.get("agent", ())]
     scene = bpy.context.scene
     if not agents and not (options.get("saved_settings", True) and scene.stridepath_agents.agents):
@@ -30,12 +30,12 @@ def simulate(options: Options) -> Work[list[api.Take]]:
         obstacles=find_object_or_collection(options["obstacles"]) if options.get("obstacles") else None,
         targets=requests.targets(options),
         **requests.take_arguments(options),
-        **requests.declared(SimulationSettings, options),
+        **requests.pick_declared(SimulationSettings, options),
     )
 
 
 def parse_agent(text: str) -> api.Agent:
-    """From "start=0:0,goal=Door" or "start=Anna,chase=1,label=run"."""
+    """An agent from text such as "start=0:0,goal=Door" or "start=Anna,chase=1,label=run"."""
     fields: Options = {}
     for part in re.split(r",(?=\s*\w+\s*=)", text):
         key, _, value = (word.strip() for word in part.partition("="))
@@ -58,4 +58,4 @@ def _value(key: str, value: str, agent: str) -> object:
             raise StridepathError(f"In the agent {agent!r}, {key!r} must be another agent's number, counted from 0")
         return int(value)
     point = value.replace(",", ":")
-    return [number(part, agent) for part in point.split(":")] if POINT.fullmatch(point) else find_object(value)
+    return [parse_number(part, agent) for part in point.split(":")] if POINT.fullmatch(point) else find_object(value)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import bpy
 
-from ..api.background import in_background
+from ..api.background import commit_as_background
 from ..api.files import writing
 from ..api.scene_plan import ScenePlan, Solve
 from ..core.errors import StridepathError
@@ -27,7 +27,7 @@ def check_files(options: Options, outputs: Sequence[Path]) -> None:
 
 
 def write(plan: ScenePlan, options: Options, outputs: Sequence[Path], solve: Solve | None = None) -> Work[str]:
-    made = yield from in_background(plan, solve)
+    made = yield from commit_as_background(plan, solve)
     results.frame_scene([made], options)
     with ExitStack() as stack, quietly():
         for file in outputs:

@@ -18,10 +18,10 @@ from ..api.scene_plan import ScenePlan
 from ..core.errors import StridepathError
 from ..core.work import Progress, Work, as_stage
 from . import background, inputs, jobs, plans, requests, results, stage
-from .jobs import Job
+from .jobs import JobFile
 from .names import Pointer
-from .options import Options, overlaid
-from .parts import Part, Parts
+from .options import Options, overlay
+from .parts import PartStore, SavedPart
 from .training import SharedModels
 
 
@@ -33,27 +33,27 @@ class _Shard(NamedTuple):
         return range(self.number - 1, count, self.shards)
 
 
-class _Opened(NamedTuple):
+class _OpenJob(NamedTuple):
     """A job whose scene is open."""
 
-    job: Job
+    job: JobFile
     defaults: Options  # what the scene says
     inputs: list[Path]
-    parts: Parts
+    parts: PartStore
     models: SharedModels
 
     def options(self, index: int, library: Pointer) -> Options:
-        return overlaid(self.defaults, self.job.options(index)) | {"library": library}
+        return overlay(self.defaults, self.job.options(index)) | {"library": library}
 
     def load_library(self) -> Work[Pointer]:
-        return stage.load_library(overlaid(self.defaults, self.job.options()))
+        return stage.load_library(overlay(self.defaults, self.job.options()))
 
     def restore(self, plan: ScenePlan, index: int) -> Work[SolvedTake]:
         return (yield from (yield from self.parts.require(index)).restore(plan, index))
 
 
 def run(job: str, shard: str = "1/1", parts: str | None = None, overwrite: bool = False) -> Work[str]:
-    share = _shard(shard)
+    share = _parse_shard(shard)
     read = jobs.read(Path(job))
     if read.command == "walk":
         made, found = yield from _make_shots(read, share, parts, overwrite)
@@ -76,7 +76,7 @@ def gather(job: str, parts: str | None = None, overwrite: bool = False, **option
         asked = opened.options(0, library)
         background.check_files(asked | options, files)
         yield from opened.models.provide_steering(asked)
-        plan = yield from plans.plan_for(opened.job.command, asked)
+        plan = yield from plans.plan_command(opened.job.command, asked)
         opened.models.install(asked)
         if asked.get("background"):
             return (yield from background.write(plan, asked, files, partial(opened.restore, plan)))
@@ -86,43 +86,43 @@ def gather(job: str, parts: str | None = None, overwrite: bool = False, **option
     return results.summary(takes, files)
 
 
-def _shard(text: str) -> _Shard:
+def _parse_shard(text: str) -> _Shard:
     found = re.fullmatch(r"\s*(\d{1,6})\s*/\s*(\d{1,6})\s*", text)
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise StridepathError(f"--shard must be I/N with I from 1 to N, such as 2/4, not {text!r}")
     return _Shard(int(found[1]), int(found[2]))
 
 
-def _folder(job: Job, parts: str | None) -> Path:
+def _folder(job: JobFile, parts: str | None) -> Path:
     return Path(parts) if parts else job.path.with_name(f"{job.path.stem} parts")
 
 
-def _open(job: Job, parts: str | None) -> _Opened:
+def _open(job: JobFile, parts: str | None) -> _OpenJob:
     options = job.options()
     defaults = stage.open_scene(job.command, options)
-    files = inputs.named(options) + inputs.linked()
-    kept = Parts(job, _folder(job, parts), inputs.stamp(files))
-    return _Opened(job, defaults, [job.path, *files], kept, SharedModels(kept))
+    files = inputs.list_named(options) + inputs.list_linked()
+    kept = PartStore(job, _folder(job, parts), inputs.stamp(files))
+    return _OpenJob(job, defaults, [job.path, *files], kept, SharedModels(kept))
 
 
-def _make_walkers(opened: _Opened, share: _Shard) -> Work[tuple[int, int]]:
-    """Returns how many it made, and how many it found finished."""
+def _make_walkers(opened: _OpenJob, share: _Shard) -> Work[tuple[int, int]]:
+    """Makes a shard's walkers, and returns how many it made and how many it found finished."""
     library = yield from opened.load_library()
     yield from opened.models.provide_steering(opened.options(0, library))
-    plan = yield from plans.plan_for(opened.job.command, opened.options(0, library))
+    plan = yield from plans.plan_command(opened.job.command, opened.options(0, library))
     mine = share.of(len(plan.takes))
     made = 0
     for done, index in enumerate(mine):
         if (yield from opened.parts.load(index)) is None:
             yield from opened.models.provide(opened.options(0, library))
             solved = yield from as_stage(plan.solve(index), "Making parts", done / len(mine))
-            yield from opened.parts.save(index, Part.of(solved))
+            yield from opened.parts.save(index, SavedPart.of(solved))
             made += 1
     return made, len(mine) - made
 
 
-def _make_shots(job: Job, share: _Shard, parts: str | None, overwrite: bool) -> Work[tuple[int, int]]:
-    """Returns how many it made, and how many it found finished. A shot that fails keeps its earlier files."""
+def _make_shots(job: JobFile, share: _Shard, parts: str | None, overwrite: bool) -> Work[tuple[int, int]]:
+    """Makes a shard's shots, and returns how many it made and found finished. One that fails keeps its files."""
     files = [results.files(job.options(index)) for index in range(len(job.written))]
     every_file = [file for own in files for file in own]
     if len({file.resolve() for file in every_file}) < len(every_file):
@@ -142,8 +142,8 @@ def _make_shots(job: Job, share: _Shard, parts: str | None, overwrite: bool) -> 
     return len(unfinished), len(mine) - len(unfinished)
 
 
-def _make_each(opened: _Opened, shots: dict[int, list[Path]]) -> Work[None]:
-    """One that fails does not stop the rest, just as it would not stop another shard."""
+def _make_each(opened: _OpenJob, shots: dict[int, list[Path]]) -> Work[None]:
+    """Makes these shots. One that fails does not stop the rest, just as it would not stop another shard."""
     library = yield from opened.load_library()
     failures = []
     with stage.snapshot() as restore:
@@ -168,12 +168,12 @@ def _raise_any(failures: Sequence[str]) -> None:
         raise StridepathError(failures[0])
 
 
-def _make_shot(opened: _Opened, index: int, options: Options, files: Sequence[Path]) -> Work[None]:
+def _make_shot(opened: _OpenJob, index: int, options: Options, files: Sequence[Path]) -> Work[None]:
     part, request = (yield from opened.parts.load(index)), requests.walk(options)
     if part is None:
         yield from opened.models.provide(options)
         answer = yield from request.solve()
-        part = Part.of(answer[1])
+        part = SavedPart.of(answer[1])
     else:
         opened.models.install(options)
         answer = yield from _restore_shot(request, part)
@@ -184,13 +184,13 @@ def _make_shot(opened: _Opened, index: int, options: Options, files: Sequence[Pa
     yield from opened.parts.save(index, part.with_outputs(files))
 
 
-def _restore_shot(request: Request, part: Part) -> Work[tuple[ScenePlan, SolvedTake, str]]:
+def _restore_shot(request: Request, part: SavedPart) -> Work[tuple[ScenePlan, SolvedTake, str]]:
     """What `request.solve` returned when the part was made."""
     plan = request.plan((yield from request.character()))
     return plan, (yield from part.restore(plan, 0)), request.digest()
 
 
-def _gather_shots(opened: _Opened, library: Pointer) -> Work[list[api.Take]]:
+def _gather_shots(opened: _OpenJob, library: Pointer) -> Work[list[api.Take]]:
     takes = []
     for index in range(len(opened.job.written)):
         options = opened.options(index, library)

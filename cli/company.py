@@ -12,19 +12,19 @@ from ..scene.settings import FORMATIONS, CurveSettings, TakeSettings
 from ..scene.store.options import read_settings
 from . import requests
 from .names import find_object, pointer
-from .options import Options, flags_of, overlaid
+from .options import Options, flags_of, overlay
 
 ANY_FORMATION = ("label", "style")  # of the settings of a curve
 ALONG_A_CURVE = ("curve", "points", "bezier", "cyclic", "cue", *(set(flags_of(CurveSettings)) - set(ANY_FORMATION)))
 
 
 def _own_options(formation: str) -> set[str]:
-    """Those that this formation takes, of the options that only some take."""
+    """The options that this formation takes, of those that only some take."""
     way = {"leader"} if formation == "follow" else set(ALONG_A_CURVE)
     return way.union(flags_of(FORMATIONS[formation])) - ({"end_standing"} if formation == "meet" else set())
 
 
-def saved(context: bpy.types.Context) -> Options:
+def read_saved(context: bpy.types.Context) -> Options:
     """The sidebar's settings. Those that depend on the formation wait under `saved_for` until that is known."""
     settings = context.scene.stridepath
     company, curves = settings.company, [obj for obj in context.scene.objects if obj.type == "CURVE"]
@@ -41,12 +41,12 @@ def saved(context: bpy.types.Context) -> Options:
     }
 
 
-def company_plan(given: Options) -> Work[ScenePlan]:
+def plan_company(given: Options) -> Work[ScenePlan]:
     formation = "follow" if "leader" in given else given.get("formation", "abreast")
     for name in sorted(set().union(*map(_own_options, FORMATIONS)) - _own_options(formation)):
         if name in given:
             raise StridepathError(f"--{name.replace('_', '-')} has no meaning in the formation {formation!r}")
-    options = overlaid(given.get("saved_for", {}).get(formation, {}), given)
+    options = overlay(given.get("saved_for", {}).get(formation, {}), given)
     if not options.get("target"):
         raise StridepathError("The command together needs a --scene, and its characters' names after --target")
     targets = requests.targets(options)
@@ -55,5 +55,5 @@ def company_plan(given: Options) -> Work[ScenePlan]:
         raise StridepathError("Following needs --leader")
     curve = None if formation == "follow" else requests.curve(options)
     kind, settings = FORMATIONS[formation], TakeSettings(**requests.take_arguments(options))
-    along, own = requests.curve_settings(options, curve), kind(**requests.declared(kind, options))
+    along, own = requests.curve_settings(options, curve), kind(**requests.pick_declared(kind, options))
     return plan_formation(formation, libraries, curve or find_object(options["leader"]), targets, settings, along, own)

@@ -9,7 +9,7 @@ from ..core.request.options import Holds, options_of
 from ..core.request.registry import CUE_TYPES
 from ..core.request.shorthand import Cue
 from .names import find_object
-from .options import Options, number
+from .options import Options, parse_number
 
 SHORTHAND = {  # `facing` may also name an object
     "at": Holds.METRES,
@@ -37,7 +37,7 @@ REQUIRED = (
 
 
 def parse_cue(given: str | Options) -> Cue | BaseCue:
-    """From "at=6,wait=2" or "kind=wait,at=6", or from a job file's object with the same keys."""
+    """A cue from text such as "at=6,wait=2" or "kind=wait,at=6", or from a job's object with the same keys."""
     if isinstance(given, str):
         pairs = [part.partition("=")[::2] for part in re.split(r",(?=\s*\w+\s*=)", given)]
     else:
@@ -73,7 +73,7 @@ def _values(written: Options, known: dict[str, Holds], cue: str | Options) -> Op
 
 
 def _value(holds: Holds, value: object, cue: str | Options) -> object:
-    """Angles are in degrees here."""
+    """The value of one of a cue's options, from its text. Angles are written in degrees."""
     text = str(value).strip()
     match holds:
         case Holds.STYLE if isinstance(value, dict):
@@ -87,7 +87,7 @@ def _value(holds: Holds, value: object, cue: str | Options) -> object:
         case Holds.SWITCH:
             return {"true": True, "false": False}.get(text.lower(), text)
         case Holds.NUMBERS | Holds.METRES_SPAN | Holds.FRAME_SPAN:
-            return tuple(number(part, cue) for part in (value if isinstance(value, list) else text.split(":")))
+            return tuple(parse_number(part, cue) for part in (value if isinstance(value, list) else text.split(":")))
         case Holds.ANGLE:
-            return math.radians(number(text, cue))
-    return number(text, cue)
+            return math.radians(parse_number(text, cue))
+    return parse_number(text, cue)

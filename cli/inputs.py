@@ -19,8 +19,8 @@ CODE = ("api", "cli", "core", "operators", "scene")  # the folders whose code sh
 _GLB_HEADER = struct.Struct("<12xI4x")  # up to the JSON, whose length it gives
 
 
-def named(options: Options) -> list[Path]:
-    """Those that the options name, with the buffers and images of the glTF files among them."""
+def list_named(options: Options) -> list[Path]:
+    """The files that the options name, with the buffers and images of the glTF files among them."""
     files = [Path(options[name]) for name in NAMED if name in options]
     files += clip_files(options.get("clips", []), [])
     if "sentence_model" in options:
@@ -29,8 +29,8 @@ def named(options: Options) -> list[Path]:
     return files + [part for model in models for part in _parts_of_gltf(model)]
 
 
-def linked() -> list[Path]:
-    """Those that the open file draws on: linked libraries, with those that they link, images and caches."""
+def list_linked() -> list[Path]:
+    """The files that the open file draws on: linked libraries, with those that they link, images and caches."""
     images = [image for image in bpy.data.images if image.source == "FILE"]
     files = [Path(bpy.path.abspath(library.filepath)) for library in bpy.data.libraries if not library.packed_file]
     files += [_file_of(image) for image in images if not image.packed_file]
@@ -39,7 +39,7 @@ def linked() -> list[Path]:
 
 
 def file_digest(file: Path) -> str:
-    """Empty if there is no such file."""
+    """A digest of the file's content, which is empty if there is no such file."""
     try:
         if not file.is_file():
             return ""
@@ -50,7 +50,7 @@ def file_digest(file: Path) -> str:
 
 
 def stamp(files: Sequence[Path]) -> str:
-    """Changes with any of the files, or with the add-on's code. It does not depend on where they are kept."""
+    """A digest that changes with any of the files or with the add-on's code, but not with where they are kept."""
     root = Path(__file__).parent.parent
     code = sorted(file_digest(source) for folder in CODE for source in (root / folder).rglob("*.py"))
     contents = [(file.name, file_digest(file)) for file in files]

@@ -7,7 +7,7 @@ from pathlib import Path
 from ..core.errors import StridepathError, suggestion
 from ..core.files import read_json
 from . import inputs, video
-from .options import COMMON, CROWD, FILES, ROUTES, STAGE, TOGETHER, WALK, Flag, Options, overlaid, some
+from .options import COMMON, CROWD, FILES, ROUTES, STAGE, TOGETHER, WALK, Flag, Options, overlay, pick
 
 MAX_SHOTS = 10_000
 KINDS = {  # for each of a job's main keys, its command and its options
@@ -30,13 +30,13 @@ _ESCAPED = re.compile(r"[\b\f\n\r\t]")  # what JSON makes of a Windows path such
 
 
 @dataclass(frozen=True)
-class Job:
+class JobFile:
     path: Path
     command: str
     written: list[Options]  # of each shot, or of the one crowd, with the shared ones. Paths are as in the file
 
     def options(self, index: int = 0) -> Options:
-        """With full paths. Those that set the stage are the same for every shot."""
+        """One shot's options, with full paths. Those that set the stage are the same for every shot."""
         options = dict(self.written[index])
         for name in options.keys() & PATHS:
             if isinstance(options[name], list):
@@ -46,53 +46,53 @@ class Job:
         return options
 
     def _full(self, path: str) -> str:
-        """A job that was written on Windows may run on a farm where a backslash parts no folders."""
+        """A full path with forward slashes, since a job that was written on Windows may run on another system."""
         return str(self.path.parent / Path(path.replace("\\", "/")).expanduser())
 
 
-def read(path: Path) -> Job:
+def read(path: Path) -> JobFile:
     data = read_json(path)
     if not isinstance(data, dict):
         raise StridepathError(f"{path.name} must be an object with one of 'shots', 'crowd', 'routes' and 'together'")
-    titles = [title for title in data if _plain(title) in KINDS]
+    titles = [title for title in data if _normalise_key(title) in KINDS]
     if len(titles) != 1:
         raise StridepathError(f"{path.name} must have exactly one of 'shots', 'crowd', 'routes' and 'together'")
-    kind = _plain(titles[0])
+    kind = _normalise_key(titles[0])
     body = data.pop(titles[0])
     command, known = KINDS[kind]
     shareable = {name: option for name, option in known.items() if name not in FILES}
-    shared = _checked(data, STAGE | shareable, path.name)
+    shared = _check_options(data, STAGE | shareable, path.name)
     if kind != "shots":
-        own = [_checked(body, known, f"{path.name}, {kind}")]
+        own = [_check_options(body, known, f"{path.name}, {kind}")]
     elif isinstance(body, list) and 0 < len(body) <= MAX_SHOTS:
-        own = [_checked(shot, known, f"{path.name}, shot {number}") for number, shot in enumerate(body, 1)]
+        own = [_check_options(shot, known, f"{path.name}, shot {number}") for number, shot in enumerate(body, 1)]
     else:
         raise StridepathError(f"{path.name}: 'shots' must be a list of 1 to {MAX_SHOTS:,} shots")
-    stage = some(shared, *STAGE)  # whatever a shot chooses in its place
-    return Job(path.absolute(), command, [overlaid(shared, options) | stage for options in own])
+    stage = pick(shared, *STAGE)  # whatever a shot chooses in its place
+    return JobFile(path.absolute(), command, [overlay(shared, options) | stage for options in own])
 
 
-def _plain(key: str) -> str:
+def _normalise_key(key: str) -> str:
     name = key.strip().lower().replace("-", "_").replace(" ", "_")
     return "cue" if name == "cues" else name
 
 
-def _checked(given: object, known: dict[str, Flag], where: str) -> Options:
-    """null is the same as leaving an option out, and "no_ground": true is --no-ground."""
+def _check_options(given: object, known: dict[str, Flag], where: str) -> Options:
+    """A job's options, checked. null is the same as leaving one out, and "no_ground": true is --no-ground."""
     if not isinstance(given, dict):
         raise StridepathError(f"{where} must be an object of named options")
     negations = {f"no_{name}": name for name, option in known.items() if option.kind is bool or option.without}
     options: Options = {}
     for key, value in given.items():
-        name = _plain(key)
+        name = _normalise_key(key)
         if name not in known and name not in negations:
             raise StridepathError(f"{where} has an unknown option {key!r}{suggestion(name, known)}")
         if value is None or value == [None]:
             continue
         try:
             if name in known:
-                value = _value(name, known[name], value)
-            elif _switch(value):
+                value = _parse_value(name, known[name], value)
+            elif _parse_switch(value):
                 name = negations[name]
                 value = False if known[name].kind is bool else None
             else:
@@ -107,10 +107,10 @@ def _checked(given: object, known: dict[str, Flag], where: str) -> Options:
     return options
 
 
-def _value(name: str, option: Flag, value: object) -> object:
-    """One value stands for a list of one. Raises ValueError."""
+def _parse_value(name: str, option: Flag, value: object) -> object:
+    """An option's value from a job file, where one value stands for a list of one. Raises ValueError."""
     if not option.is_list:
-        return _member(name, option, value)
+        return _parse_member(name, option, value)
     if (
         not isinstance(value, list)
         or (name == "points" and _is_one_path(value))
@@ -119,10 +119,10 @@ def _value(name: str, option: Flag, value: object) -> object:
         value = [value]
     if option.repeated and option.count and value:
         groups = value if isinstance(value[0], list) else [value]
-        return [_value(name, replace(option, repeated=False), group) for group in groups]
+        return [_parse_value(name, replace(option, repeated=False), group) for group in groups]
     if isinstance(option.count, int) and len(value) != option.count:
         raise ValueError
-    return [_member(name, option, member) for member in value]
+    return [_parse_member(name, option, member) for member in value]
 
 
 def _is_point(value: list[object]) -> bool:
@@ -130,21 +130,21 @@ def _is_point(value: list[object]) -> bool:
 
 
 def _is_one_path(points: list[object]) -> bool:
-    """As [[0, 0], [5, 0]] is. Several are a list of such lists, or of texts."""
+    """Whether these are the points of one path, as [[0, 0], [5, 0]] are, and no list of paths or of texts."""
     if not points or isinstance(points[0], str):
         return False
     first = points[0]
     return not (isinstance(first, list) and first and isinstance(first[0], list))
 
 
-def _member(name: str, option: Flag, value: object) -> object:
-    """Numbers and switches may be written as text, as a spreadsheet gives them. Raises ValueError."""
+def _parse_member(name: str, option: Flag, value: object) -> object:
+    """One value. Numbers and switches may be written as text, as a spreadsheet gives them. Raises ValueError."""
     if isinstance(value, list | dict):
         if type(value) is not STRUCTURED.get(name):
             raise ValueError
         return value
     if option.kind is bool:
-        return _switch(value)
+        return _parse_switch(value)
     if value is None or isinstance(value, bool):
         raise ValueError
     text = str(value).strip()
@@ -161,7 +161,7 @@ def _member(name: str, option: Flag, value: object) -> object:
     return option.kind(float(text))
 
 
-def _switch(value: object) -> bool:
+def _parse_switch(value: object) -> bool:
     text = str(value).strip().lower()
     if text not in ("true", "false"):
         raise ValueError

@@ -230,7 +230,7 @@ RIVALS = (
 )
 
 
-def overlaid(base: Options, given: Options) -> Options:
+def overlay(base: Options, given: Options) -> Options:
     """`given`, with `base` for whatever it leaves unsaid."""
     said = set(given)
     if given.get("sample") is False:  # that chooses no library
@@ -239,12 +239,12 @@ def overlaid(base: Options, given: Options) -> Options:
     return {name: value for name, value in base.items() if name not in replaced} | given
 
 
-def some(options: Options, *names: str) -> Options:
-    """Those of `names` that have a value."""
+def pick(options: Options, *names: str) -> Options:
+    """The options among `names` that have a value."""
     return {name: options[name] for name in names if options.get(name) is not None}
 
 
-def number(text: object, within: object) -> float:
+def parse_number(text: object, within: object) -> float:
     try:
         return float(str(text))
     except ValueError:

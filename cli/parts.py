@@ -18,12 +18,12 @@ from ..core.pose.result import Result
 from ..core.work import Work
 from ..scene.edits.splice import KeptKeys, Range
 from .inputs import file_digest
-from .jobs import Job
+from .jobs import JobFile
 from .names import Pointer, find_action
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class SavedPart:
     """One shot's or one walker's motion."""
 
     result: Result
@@ -31,8 +31,8 @@ class Part:
     outputs: tuple[str, ...] = ()  # the digest of each file that was written from it
 
     @staticmethod
-    def of(solved: SolvedTake) -> "Part":
-        return Part(solved.result, solved.kept and (solved.kept.action.name_full, solved.kept.ranges))
+    def of(solved: SolvedTake) -> "SavedPart":
+        return SavedPart(solved.result, solved.kept and (solved.kept.action.name_full, solved.kept.ranges))
 
     def restore(self, plan: ScenePlan, n: int) -> Work[SolvedTake]:
         """The part as the motion of one of the plan's takes."""
@@ -46,23 +46,23 @@ class Part:
         """Whether the files are still as they were written."""
         return self.outputs == tuple(map(file_digest, files))
 
-    def with_outputs(self, files: Sequence[Path]) -> "Part":
+    def with_outputs(self, files: Sequence[Path]) -> "SavedPart":
         return replace(self, outputs=tuple(map(file_digest, files)))
 
 
 @dataclass(frozen=True)
-class Parts:
-    job: Job
+class PartStore:
+    job: JobFile
     folder: Path
     stamp: str  # of the input files
 
     def path(self, index: int) -> Path:
-        """A shot's name holds only its own options, so that changing one shot leaves the others finished."""
+        """A part's file. It is named by its own shot's options, so changing one shot leaves the others finished."""
         options = self.job.written[index if self.job.command == "walk" else 0]
         digest = hashlib.sha256(json.dumps([self.stamp, self.job.command, sorted(options.items())]).encode())
         return self.folder / f"{index + 1:05}-{digest.hexdigest()[:32]}.npz"
 
-    def save(self, index: int, part: Part) -> Work[None]:
+    def save(self, index: int, part: SavedPart) -> Work[None]:
         part = replace(part, result=replace(part.result, cues=()))  # they point to things in the scene
         try:
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -70,9 +70,9 @@ class Parts:
         except OSError as error:
             raise StridepathError(f"{self.path(index)} cannot be written: {error.strerror}") from None
 
-    def load(self, index: int) -> Work[Part | None]:
-        """None if it is missing or damaged."""
-        part = yield from archive.load(self.path(index), (Part, Result, Motion, Readings, Report))
+    def load(self, index: int) -> Work[SavedPart | None]:
+        """A finished part, or None if it is missing or damaged."""
+        part = yield from archive.load(self.path(index), (SavedPart, Result, Motion, Readings, Report))
         if part is None:
             return None
         report = part.result.report  # an archive gives its lists and rows back as plain tuples
@@ -85,7 +85,7 @@ class Parts:
         )
         return replace(part, result=replace(part.result, report=report))
 
-    def require(self, index: int) -> Work[Part]:
+    def require(self, index: int) -> Work[SavedPart]:
         part = yield from self.load(index)
         if part is None:
             raise StridepathError(

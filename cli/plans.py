@@ -8,5 +8,5 @@ from .options import Options
 COMMANDS = ("crowd", "routes", "together")
 
 
-def plan_for(command: str, options: Options) -> Work[ScenePlan]:
-    return company.company_plan(options) if command == "together" else requests.crowd_plan(command, options)
+def plan_command(command: str, options: Options) -> Work[ScenePlan]:
+    return company.plan_company(options) if command == "together" else requests.plan_walkers(command, options)

@@ -21,7 +21,7 @@ from ..scene.settings import CrowdSettings, CurveSettings, TakeSettings
 from . import sets
 from .cues import parse_cue
 from .names import Name, find_action, find_object, find_object_or_collection
-from .options import TUNING, Options, number, some
+from .options import TUNING, Options, parse_number, pick
 
 
 def library(options: Options) -> api.Library:
@@ -46,13 +46,13 @@ def target(options: Options) -> bpy.types.Object:
     return chosen[0]
 
 
-def declared(kind: type, options: Options) -> Options:
+def pick_declared(kind: type, options: Options) -> Options:
     """The given values of the options that this dataclass declares."""
-    return some(options, *(option.name for option in options_of(kind)))
+    return pick(options, *(option.name for option in options_of(kind)))
 
 
 def output(options: Options) -> api.Output:
-    return api.Output(**declared(api.Output, options))
+    return api.Output(**pick_declared(api.Output, options))
 
 
 def ground(options: Options) -> bpy.types.Object | bpy.types.Collection | None:
@@ -61,11 +61,11 @@ def ground(options: Options) -> bpy.types.Object | bpy.types.Collection | None:
 
 def tuning(options: Options) -> api.Tuning:
     saved = options.get("tuning") if options.get("saved_tuning", True) else None
-    return replace(saved or api.Tuning(), **some(options, *TUNING))
+    return replace(saved or api.Tuning(), **pick(options, *TUNING))
 
 
 def curve(options: Options) -> bpy.types.Object:
-    if "goal" in options or ("points" not in options and some(options, "start", "via")):
+    if "goal" in options or ("points" not in options and pick(options, "start", "via")):
         return sets.route(options, ground(options), targets(options)[0])
     if "curve" in options and "points" in options:
         raise StridepathError("Give a curve or points, not both")
@@ -79,13 +79,13 @@ def curve(options: Options) -> bpy.types.Object:
 def take_arguments(options: Options) -> Options:
     """The given fields of `TakeSettings`, which the API's calls have as arguments."""
     found = {"ground": ground(options), "output": output(options), "tuning": tuning(options)}
-    return declared(TakeSettings, options) | some(options, "lock") | found
+    return pick_declared(TakeSettings, options) | pick(options, "lock") | found
 
 
 def curve_settings(options: Options, path: bpy.types.Object | None) -> CurveSettings:
-    """With the cues that are stored on the path, and then those of the options."""
+    """The settings of the options, with the cues that are stored on the path and then those that are given."""
     cues = [*(api.cues_of(path) if path else ()), *map(parse_cue, options.get("cue", ()))]
-    return CurveSettings(**declared(CurveSettings, options), cues=cues)
+    return CurveSettings(**pick_declared(CurveSettings, options), cues=cues)
 
 
 def walk(options: Options) -> Request:
@@ -94,8 +94,8 @@ def walk(options: Options) -> Request:
     return Request(library(options), path, target(options), along, settings, _earlier_action(options), pushes)
 
 
-def crowd_plan(command: str, options: Options) -> Work[ScenePlan]:
-    """For the commands `crowd` and `routes`."""
+def plan_walkers(command: str, options: Options) -> Work[ScenePlan]:
+    """The plan of the command `crowd` or `routes`."""
     shared = TakeSettings(**take_arguments(options))
     if command == "routes":
         if ("file" in options) == ("objects" in options):
@@ -104,7 +104,7 @@ def crowd_plan(command: str, options: Options) -> Work[ScenePlan]:
         return plan_routes(library(options), source, targets(options), shared, options.get("origin"))
     if "count" not in options:
         raise StridepathError("A crowd needs --count")
-    own = declared(CrowdSettings, options)
+    own = pick_declared(CrowdSettings, options)
     if "heroes" in options:
         own["heroes"] = [find_object_or_collection(name) for name in options["heroes"] or ()]
     return plan_crowd(library(options), _ways(options), targets(options), shared, CrowdSettings(**own))
@@ -121,8 +121,8 @@ def _earlier_action(options: Options) -> bpy.types.Action | None:
 def _curve_through(points: str | Sequence[Sequence[float]], options: Options) -> bpy.types.Object:
     if isinstance(points, str):
         tight = re.sub(r"\s*,\s*", ",", points.strip(" ;"))
-        points = [[number(x, points) for x in point.split(",")] for point in re.split(r"[\s;]+", tight)]
-    return api.create_curve(points, options.get("name", "Path"), **some(options, "cyclic", "bezier"))
+        points = [[parse_number(x, points) for x in point.split(",")] for point in re.split(r"[\s;]+", tight)]
+    return api.create_curve(points, options.get("name", "Path"), **pick(options, "cyclic", "bezier"))
 
 
 def _ways(options: Options) -> list[bpy.types.Object | api.Areas]:
@@ -141,7 +141,7 @@ def _areas(pair: str | tuple[Name, Name], obstacles: Name | None) -> api.Areas:
 
 
 def _push(text: str) -> tuple[int, list[float]]:
-    frame, *velocity = (number(part, text) for part in re.split("[:,]", text))
+    frame, *velocity = (parse_number(part, text) for part in re.split("[:,]", text))
     if not math.isfinite(frame):
         raise StridepathError(f"The push {text!r} is not FRAME:VX,VY")
     return round(frame), velocity

@@ -9,7 +9,7 @@ import bpy
 
 from .. import api
 from ..api.agents import outcomes
-from ..api.files import PREVIEWS, checked_output, writing
+from ..api.files import PREVIEWS, check_output, writing
 from ..core.errors import StridepathError
 from ..core.files import first_among
 from ..core.work import Work
@@ -17,16 +17,16 @@ from ..scene.export import take_files
 from ..scene.scratch import quietly
 from ..scene.used_files import used_files
 from . import video
-from .options import Options, some
+from .options import Options, pick
 
 
 def files(options: Options) -> list[Path]:
-    """Those that the options ask for."""
-    wanted = [checked_output(path, take_files.SUFFIXES) for path in options.get("output", ())]
+    """The files that the options ask for."""
+    wanted = [check_output(path, take_files.SUFFIXES) for path in options.get("output", ())]
     if "report" in options:
-        wanted.append(checked_output(options["report"], (".json",)))
+        wanted.append(check_output(options["report"], (".json",)))
     if "preview" in options:
-        wanted.append(checked_output(options["preview"], PREVIEWS))
+        wanted.append(check_output(options["preview"], PREVIEWS))
     wanted += video.files(options).values()
     if len({file.resolve() for file in wanted}) < len(wanted):
         raise StridepathError("One file is named for two outputs")
@@ -50,10 +50,10 @@ def write(takes: Sequence[api.Take], outputs: Sequence[Path], options: Options) 
             elif file.suffix.lower() == ".json":
                 partial.write_text(_report(takes), encoding="utf-8")
             elif file.suffix.lower() in PREVIEWS:
-                yield from api.preview.work(takes, partial, **some(options, "view"))
+                yield from api.preview.work(takes, partial, **pick(options, "view"))
             else:
                 with quietly():
-                    api.export(takes, partial, file.stem, **some(options, "root_motion"))
+                    api.export(takes, partial, file.stem, **pick(options, "root_motion"))
         if video_files:
             yield from api.control_video.work(takes, **video_files, **video.settings(options))
 
@@ -72,7 +72,7 @@ def _report(takes: Sequence[api.Take]) -> str:
 
 
 def frame_scene(takes: Sequence[api.Take | api.Background], options: Options) -> None:
-    """A scene that the command made itself plays the whole result. An artist's keeps its range."""
+    """Fits the frame range of a scene that the command made itself to the result. An artist's keeps its own."""
     if "scene" not in options:
         bpy.context.scene.frame_start = min(take.frame_start for take in takes)
         bpy.context.scene.frame_end = max(take.frame_end for take in takes)

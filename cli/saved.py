@@ -18,8 +18,8 @@ def read(command: str) -> Options:
     options = read_settings(settings, TakeSettings) | vars(choices.output(context))
     options |= {"label": choices.label(context), "tuning": choices.tuning(context)}
     if command in ("walk", "together", "simulate") and settings.keep == "LOCK":
-        options["lock"] = choices.locked(context)
-    options |= video.saved()
+        options["lock"] = choices.locked_ranges(context)
+    options |= video.read_saved()
     if library := choices.in_scene(settings.library_armature):
         options["library"] = pointer(library)
     if target := choices.in_scene(settings.target):
@@ -29,7 +29,7 @@ def read(command: str) -> Options:
     if command == "walk":
         options |= _walk(context)
     if command == "together":
-        options |= company.saved(context)
+        options |= company.read_saved(context)
     if command == "crowd":
         options |= _crowd(context)
     if command == "simulate":

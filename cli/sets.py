@@ -8,7 +8,7 @@ from .. import api
 from ..api.wayfinding import Place
 from ..core.errors import StridepathError
 from .names import find_object
-from .options import Options, number
+from .options import Options, parse_number
 
 _NUMBERS = re.compile(r"[-+.\deE\s]+(,[-+.\deE\s]*)+")
 
@@ -30,5 +30,5 @@ def _place(given: str | list[float]) -> Place:
     if not isinstance(given, str):
         return given
     if _NUMBERS.fullmatch(given) and given not in bpy.context.scene.objects:
-        return [number(part, given) for part in given.split(",")]
+        return [parse_number(part, given) for part in given.split(",")]
     return find_object(given)

@@ -1,12 +1,12 @@
 """One command, from its options to its files."""
 
 from .. import api
-from ..api.free import wanderer
+from ..api.free import choose_wandering_engine
 from ..core.engines.registry import FOR_CURVES
 from ..core.errors import StridepathError
 from ..core.work import Work
 from . import agents, background, inputs, plans, requests, results, stage, training, video
-from .options import Options, overlaid, some
+from .options import Options, overlay, pick
 
 NEEDED = {"join": ("first", "second"), "wander": ("seconds",)}
 LIBRARY_OPTIONS = ("library", "sample", "mark", "threshold")
@@ -17,55 +17,58 @@ def run(command: str, given: Options) -> Work[str]:
         if name not in given:
             raise StridepathError(f"The command {command} needs --{name}")
     files = results.files(given)
-    options = overlaid(stage.open_scene(command, given), given)
+    options = overlay(stage.open_scene(command, given), given)
     video.check_scene(options)
     background.check_files(options, files)
     if not options.get("overwrite"):
-        results.spare(inputs.named(given), files)
+        results.spare(inputs.list_named(given), files)
     if not (command == "clean" and _needs_no_library(options)):
         options["library"] = yield from stage.load_library(options)
         training.choose_effort(options)
     if command in plans.COMMANDS:
-        plan = yield from plans.plan_for(command, options)
+        plan = yield from plans.plan_command(command, options)
         if options.get("background"):
             return (yield from background.write(plan, options, files))
         takes = yield from plan.commit()
     elif command == "simulate":
         takes = yield from agents.simulate(options)
     else:
-        takes = [(yield from _take(command, options))]
+        takes = [(yield from _make_take(command, options))]
     results.frame_scene(takes, options)
     yield from results.write(takes, files, options)
     return results.summary(takes, files)
 
 
-def _take(command: str, options: Options) -> Work[api.Take]:
+def _make_take(command: str, options: Options) -> Work[api.Take]:
     if command == "walk":
         return (yield from requests.walk(options).take())
-    settings = some(options, "frame_start")
+    settings = pick(options, "frame_start")
     settings |= {
         "target": requests.target(options),
         "ground": requests.ground(options),
         "output": requests.output(options),
     }
     if command == "clean":
-        return (yield from _cleaned(options, settings))
+        return (yield from _clean_up(options, settings))
     library = requests.library(options)
     if command == "join":
         return (yield from api.join_clips.work(library, options["first"], options["second"], **settings))
-    settings |= {"engine": wanderer(options.get("engine", FOR_CURVES)), "tuning": requests.tuning(options)}
-    return (yield from api.wander.work(library, **settings, **some(options, "seconds", "label", "radius", "seed")))
+    settings |= {
+        "engine": choose_wandering_engine(options.get("engine", FOR_CURVES)),
+        "tuning": requests.tuning(options),
+    }
+    return (yield from api.wander.work(library, **settings, **pick(options, "seconds", "label", "radius", "seed")))
 
 
 def _needs_no_library(options: Options) -> bool:
     """Whether one file is to go straight onto a character, so that nothing else is added to the scene."""
     has_character = options.get("target") or "imported" in options
-    return bool(has_character and len(options.get("clips", ())) == 1 and not some(options, *LIBRARY_OPTIONS))
+    return bool(has_character and len(options.get("clips", ())) == 1 and not pick(options, *LIBRARY_OPTIONS))
 
 
-def _cleaned(options: Options, settings: Options) -> Work[api.Take]:
-    settings = settings | some(options, "clip")
+def _clean_up(options: Options, settings: Options) -> Work[api.Take]:
+    settings = settings | pick(options, "clip")
     if "library" in options:
         return api.clean_up_clip.work(requests.library(options), **settings)
-    settings |= some(options, "unit", "up")
+    settings |= pick(options, "unit", "up")
     return api.clean_up_clip.work(options["clips"][0], fps=options.get("clip_fps"), **settings)

@@ -19,8 +19,7 @@ from ..scene.library.foreign import import_file
 from ..scene.scratch import quietly
 from . import saved
 from .names import Pointer, find_object, pointer
-from .options import Options, some
-from .requests import number
+from .options import Options, parse_number, pick
 
 USUAL_FPS = 30
 MAX_FPS = 1000
@@ -48,7 +47,7 @@ def open_scene(command: str, options: Options) -> Options:
 
 
 def _check_clips_exist(options: Options) -> None:
-    """Nobody watches a command, so it must not go on with a part of its clips and replace a good output."""
+    """Refuses a missing clip, since an unwatched command must not replace a good output with a poorer one."""
     for path in map(full_path, options.get("clips", ())):
         if not path.exists():
             raise StridepathError(f"{path} does not exist")
@@ -66,7 +65,7 @@ def load_library(options: Options) -> Work[Pointer]:
         if not found:
             raise StridepathError(f"The mark {mark!r} is not CLIP:LABEL or CLIP:LABEL:START:END")
         clip, label, *frames = found.groups()
-        library.label(clip, label, *(number(frame, mark) for frame in frames if frame))
+        library.label(clip, label, *(parse_number(frame, mark) for frame in frames if frame))
     return pointer(library.armature)
 
 
@@ -121,7 +120,7 @@ def _library(options: Options) -> Work[api.Library]:
         library = yield from api.load_sample.work()
     if "clips" in options:
         library = yield from api.import_clips.work(
-            options["clips"], library, fps=options.get("clip_fps"), **some(options, "unit", "up")
+            options["clips"], library, fps=options.get("clip_fps"), **pick(options, "unit", "up")
         )
         for message in library.messages:
             print("note:", message)

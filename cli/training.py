@@ -10,7 +10,7 @@ from pathlib import Path
 
 import bpy
 
-from ..api.files import checked_output, writing
+from ..api.files import check_output, writing
 from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import FOR_CURVES, engine_named
 from ..core.errors import StridepathError
@@ -22,8 +22,8 @@ from ..scene.library import models
 from ..scene.scratch import quietly
 from ..scene.store import stored
 from . import inputs, requests, results, stage
-from .options import STAGE, Options, overlaid, some
-from .parts import Parts
+from .options import STAGE, Options, overlay, pick
+from .parts import PartStore
 
 # Seconds.
 LOOK_EVERY = 1.0  # at the lock, while another shard trains
@@ -33,11 +33,11 @@ ABANDONED_AFTER = 60.0  # in which a lock has not been touched
 def run(given: Options) -> Work[str]:
     if "output" not in given:
         raise StridepathError("Training needs a .blend file to keep the model in. Give --output")
-    file = checked_output(given["output"], (".blend",))
-    options = overlaid(stage.open_scene("train", given), given)
+    file = check_output(given["output"], (".blend",))
+    options = overlay(stage.open_scene("train", given), given)
     if not options.get("overwrite"):
-        results.spare(inputs.named(given), [file])
-    engines = given.get("engine") or [_saved_engine(options)]
+        results.spare(inputs.list_named(given), [file])
+    engines = given.get("engine") or [_read_saved_engine(options)]
     options["library"] = yield from stage.load_library(options)
     library, lines = requests.library(options), []
     for engine in engines:
@@ -52,7 +52,7 @@ def run(given: Options) -> Work[str]:
     return "\n".join([*lines, f"Wrote {file}"])
 
 
-def _saved_engine(options: Options) -> str:
+def _read_saved_engine(options: Options) -> str:
     if not _learns(options):
         raise StridepathError("The command train needs --engine, or a --scene in which a learned engine is chosen")
     return options["engine"]
@@ -67,16 +67,16 @@ def _effort(options: Options) -> str:
 
 
 def choose_effort(options: Options) -> None:
-    """For any training that the command turns out to need."""
+    """Sets the effort of any training that the command turns out to need."""
     if "effort" in options:
         models.choose_effort(requests.library(options).armature, options["effort"])
 
 
 @dataclass(frozen=True)
 class SharedModels:
-    """Those that a job needs and its scene lacks. They are kept among its parts, so that each is trained once."""
+    """The models that a job needs and its scene lacks. They are kept among its parts, so each is trained once."""
 
-    parts: Parts
+    parts: PartStore
     failures: dict[Path, StridepathError] = field(default_factory=dict)
 
     def provide(self, options: Options) -> Work[None]:
@@ -85,12 +85,12 @@ class SharedModels:
             yield from self._provide(options | {"engine": name})
 
     def provide_steering(self, options: Options) -> Work[None]:
-        """Likewise, but only what a crowd's plan needs. Every shard must plan the same routes."""
+        """Gives the open scene the steering that a crowd's plan needs. Every shard must plan the same routes."""
         if STEERING.name in _lacking(options):
             yield from self._provide(options | {"engine": STEERING.name})
 
     def install(self, options: Options) -> None:
-        """Likewise, but only those that have been trained."""
+        """Gives the open scene those of the models that have been trained already."""
         for name in _lacking(options):
             _install(requests.library(options).armature, self._file(options | {"engine": name}))
 
@@ -100,14 +100,14 @@ class SharedModels:
             raise self.failures[file]
         library.build()  # before taking the lock, which must not be left untouched for long
         while not _install(library.armature, file):
-            with _locked(file.with_suffix(".lock")) as lock:
+            with _take_lock(file.with_suffix(".lock")) as lock:
                 if lock is None:
                     yield from _wait_for(file.with_suffix(".lock"))
                 elif not _install(library.armature, file):
                     yield from self._train(options, file, lock)
 
     def _file(self, options: Options) -> Path:
-        staging = sorted(some(self.parts.job.written[0], *STAGE).items())
+        staging = sorted(pick(self.parts.job.written[0], *STAGE).items())
         digest = hashlib.sha256(json.dumps([self.parts.stamp, staging]).encode()).hexdigest()
         return self.parts.folder / f"{options['engine']}-{_effort(options)}-{digest[:32]}.model"
 
@@ -135,7 +135,7 @@ def _lacking(options: Options) -> list[str]:
 
 
 def _install(armature: bpy.types.Object, file: Path) -> bool:
-    """False if the file is missing or damaged. Like any other part, it is then made again."""
+    """Loads a model's file, or returns False if it is missing or damaged. It is then made again."""
     try:
         finished = Run.from_bytes(file.read_bytes())
     except (OSError, StridepathError):
@@ -145,7 +145,7 @@ def _install(armature: bpy.types.Object, file: Path) -> bool:
 
 
 @contextmanager
-def _locked(lock: Path) -> Iterator[Path | None]:
+def _take_lock(lock: Path) -> Iterator[Path | None]:
     """The lock, or None if another shard holds it."""
     try:
         lock.parent.mkdir(parents=True, exist_ok=True)
@@ -165,7 +165,7 @@ def _locked(lock: Path) -> Iterator[Path | None]:
 
 
 def _wait_for(lock: Path) -> Work[None]:
-    """Until it is gone, or abandoned and so removed. Machines' clocks differ, so only a change in its time counts."""
+    """Waits until a lock is gone or abandoned. Machines' clocks differ, so only a change in its time counts."""
     seen, since = None, time.monotonic()
     try:
         while time.monotonic() - since < ABANDONED_AFTER:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import bpy
 
-from ..api.files import checked_output
+from ..api.files import check_output
 from ..api.video import SUFFIXES
 from ..core.errors import StridepathError
 from ..operators.video import video_options
@@ -24,15 +24,15 @@ SETTINGS = {
 
 
 def files(options: Options) -> dict[str, Path]:
-    return {kind: checked_output(options[name], SUFFIXES[kind]) for name, kind in FILES.items() if name in options}
+    return {kind: check_output(options[name], SUFFIXES[kind]) for name, kind in FILES.items() if name in options}
 
 
 def settings(options: Options) -> Options:
     return {own: options[name] for name, own in SETTINGS.items() if options.get(name) is not None}
 
 
-def saved() -> Options:
-    """The sidebar's, in the open file."""
+def read_saved() -> Options:
+    """The sidebar's video settings in the open file, as options."""
     chosen = video_options(bpy.context.scene)
     return {name: chosen[own] for name, own in SETTINGS.items() if own in chosen}
 

@@ -29,8 +29,8 @@ BESIDE = Vector((1.5, 0, 0))  # one that is at the cursor already
 MARK_SIZE = 0.4
 
 
-def listed_agents(scene: bpy.types.Scene) -> list[api.Agent]:
-    """The sidebar's. Raises if one lacks something."""
+def read_agents(scene: bpy.types.Scene) -> list[api.Agent]:
+    """The sidebar's agents. Raises if one lacks something."""
     rows = list(scene.stridepath_agents.agents)
     starts = [choices.in_scene(row.start) for row in rows]
     agents = []
@@ -54,7 +54,7 @@ def simulate_listed(
     scene: bpy.types.Scene, library: api.Library, targets: Targets, **options: Any
 ) -> Work[list[api.Take]]:
     """Simulates the sidebar's agents, with the copies that played them last time if those are still right."""
-    agents, likenesses = listed_agents(scene), []
+    agents, likenesses = read_agents(scene), []
     originals = cycle([copies.likeness(each) for each in listed(targets) or [library.armature]])
     for n, row in enumerate(scene.stridepath_agents.agents):
         likenesses.append("" if agents[n].is_its_own_start else next(originals))
@@ -75,7 +75,7 @@ def simulate_listed(
 
 
 def _recast(row: Record, copy: bpy.types.Object | None, name: str | None) -> None:
-    """The new copy takes the place and the name of any that played this agent before."""
+    """Gives the new copy the place and the name of any that played this agent before."""
     earlier = copies.copy_of(row)
     if earlier and earlier != copy:
         copies.put_away(earlier, row.id_data)
@@ -93,7 +93,7 @@ def chosen_agent(context: bpy.types.Context) -> Record | None:
 
 def _has_agents(context: bpy.types.Context) -> str | None:
     try:
-        return None if listed_agents(context.scene) else "Add an agent first"
+        return None if read_agents(context.scene) else "Add an agent first"
     except StridepathError as error:
         return str(error)
 

@@ -24,7 +24,7 @@ from ..scene.store.records import is_editable
 
 
 def in_scene(obj: bpy.types.Object | None) -> bpy.types.Object | None:
-    """An object deleted in the viewport lives on while a setting points to it."""
+    """The object, or None if it was deleted in the viewport and lives on only because a setting points to it."""
     return obj if obj and obj.users_scene else None
 
 
@@ -84,17 +84,17 @@ def label(context: bpy.types.Context) -> str | None:
 
 
 def lock_rows(scene: bpy.types.Scene) -> list[bpy.types.PropertyGroup]:
-    """Each has a `lock_start` and a `lock_end`."""
+    """The sidebar's locked ranges, each of which has a `lock_start` and a `lock_end`."""
     return [scene.stridepath, *scene.stridepath.more_locks]
 
 
 def move_lock_rows(scene: bpy.types.Scene, take: api.Take) -> None:
-    """To where a new take has the frames that they locked."""
+    """Moves the sidebar's locked ranges to where a new take has the frames that they locked."""
     for row in lock_rows(scene):
         row.lock_start, row.lock_end = take.moved(row.lock_start), take.moved(row.lock_end)
 
 
-def locked(context: bpy.types.Context) -> list[tuple[int, int]]:
+def locked_ranges(context: bpy.types.Context) -> list[tuple[int, int]]:
     if context.scene.stridepath.keep != "LOCK":
         return []
     return [(row.lock_start, row.lock_end) for row in lock_rows(context.scene)]
@@ -103,7 +103,7 @@ def locked(context: bpy.types.Context) -> list[tuple[int, int]]:
 def take_arguments(context: bpy.types.Context) -> dict[str, Any]:
     """The fields of `TakeSettings`, which the API's calls have as arguments."""
     return read_settings(context.scene.stridepath, TakeSettings) | {
-        "lock": locked(context),
+        "lock": locked_ranges(context),
         "ground": ground(context),
         "output": output(context),
         "tuning": tuning(context),
@@ -111,7 +111,7 @@ def take_arguments(context: bpy.types.Context) -> dict[str, Any]:
 
 
 def curve_settings(context: bpy.types.Context, chosen: bpy.types.Object | None) -> CurveSettings:
-    """The sidebar's, with the cues that are stored on the chosen curve."""
+    """The sidebar's settings for a curve, with the cues that are stored on the chosen one."""
     cues = read_cues(chosen, read_path(chosen)[0]) if chosen else ()
     return CurveSettings(**read_settings(context.scene.stridepath, CurveSettings), cues=cues)
 

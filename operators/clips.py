@@ -59,7 +59,7 @@ class STRIDEPATH_OT_import_clips(FilePicker, LongButton):
         return FilePicker.invoke(self, context, event)
 
     def is_separate(self, context: bpy.types.Context) -> bool:
-        """The artist's clips join the sample's only on request, since a take might then use none of them."""
+        """Whether the clips get a new library. They join the sample's only on request, lest a take use none."""
         if self.properties.is_property_set("separate"):
             return bool(self.separate)
         return not choices.library_entry(context) or is_sample(choices.library(context))

@@ -64,9 +64,9 @@ class STRIDEPATH_OT_walk_together(LongButton):
         takes = yield from plan.commit()
         if settings.lock:
             choices.move_lock_rows(scene, takes[0])
-        return _made(takes)
+        return _summarise(takes)
 
 
-def _made(takes: list[api.Take]) -> str:
+def _summarise(takes: list[api.Take]) -> str:
     names = ", ".join(take.armature.name for take in takes)
     return ". ".join([f"{names}: frames {takes[0].frame_start} to {takes[0].frame_end}", *notes_on_edits(takes)])

@@ -20,7 +20,7 @@ from . import choices
 from .running import Button, FilePicker, LongButton
 
 
-def _shared(context: bpy.types.Context) -> dict:
+def _walker_arguments(context: bpy.types.Context) -> dict:
     settings, cast = context.scene.stridepath, context.scene.stridepath.crowd.characters
     targets = [obj for obj in cast.all_objects if obj.type == "ARMATURE"] if cast else choices.character(context)
     shared = {name: value for name, value in choices.take_arguments(context).items() if name not in ("lock", "polish")}
@@ -67,7 +67,7 @@ class STRIDEPATH_OT_make_crowd(LongButton):
     def work(self, context: bpy.types.Context) -> Work[str]:
         crowd = context.scene.stridepath.crowd
         ways = _curves(context) if crowd.source == "CURVES" else [api.Areas(crowd.start, crowd.goal, crowd.obstacles)]
-        options = crowd_arguments(context.scene, crowd.hold) | _shared(context)
+        options = crowd_arguments(context.scene, crowd.hold) | _walker_arguments(context)
         takes = yield from api.crowd.work(choices.library(context), ways, heroes=crowd.heroes, **options)
         if "hold" in options:
             bpy.context.scene.stridepath.crowd.hold = True  # chosen now, and no mere default, for the command line
@@ -84,7 +84,7 @@ class STRIDEPATH_OT_routes_from_file(FilePicker, LongButton):
     filter_glob: StringProperty(default="*.csv;*.json;*.txt;*.tsv;*.traj;*.xml;*.gz;*.sqlite;*.db", options={"HIDDEN"})
 
     def work(self, context: bpy.types.Context) -> Work[str]:
-        made = yield from api.follow_routes.work(choices.library(context), self.filepath, **_shared(context))
+        made = yield from api.follow_routes.work(choices.library(context), self.filepath, **_walker_arguments(context))
         return _put_in_place(made, [(bpy.path.abspath(self.filepath),)])
 
 
@@ -99,7 +99,7 @@ class STRIDEPATH_OT_routes_from_objects(LongButton):
 
     def work(self, context: bpy.types.Context) -> Work[str]:
         objects = sorted(context.selected_objects, key=lambda obj: obj.name)
-        made = yield from api.follow_routes.work(choices.library(context), objects, **_shared(context))
+        made = yield from api.follow_routes.work(choices.library(context), objects, **_walker_arguments(context))
         return _put_in_place(made, [(obj,) for obj in objects])
 
 
@@ -131,7 +131,7 @@ class STRIDEPATH_OT_redo_walker(LongButton):
     def work(self, context: bpy.types.Context) -> Work[str]:
         walker = choices.walker(context)
         ground = choices.ground(context) if stored_walk(walker).ground is None else None
-        again = {"lock": choices.locked(context), "polish": context.scene.stridepath.polish}
+        again = {"lock": choices.locked_ranges(context), "polish": context.scene.stridepath.polish}
         take = yield from api.redo_walker.work(choices.library(context), walker, ground=ground, **again)
         return ". ".join(outcomes([take]))
 

@@ -45,7 +45,7 @@ def span_metres(context: bpy.types.Context, cue: Record, path: Path) -> tuple[fl
 
 
 def _first_cue(context: bpy.types.Context, kind: type[BaseCue], path: Path) -> BaseCue:
-    """In the widest gap between the other cues, with the selected object as its target."""
+    """A new cue in the widest gap between the others, with the selected object as its target."""
     listed, cue = choices.curve(context).stridepath_cues, kind()
     places = np.sort([0, path.length, *(cues.distance_of(each, path) for each in listed if cues.is_placed(each))])
     widest = np.diff(places).argmax()
@@ -55,7 +55,7 @@ def _first_cue(context: bpy.types.Context, kind: type[BaseCue], path: Path) -> B
     if isinstance(cue, AimedCue | HandCue | Layer | HandPose):
         cue = replace(cue, along=(start + (end - start) / 4, end - (end - start) / 4))
     waits = [cues.distance_of(each, path) for each in listed if each.kind == StopAndWait.kind]
-    clip, selected = getattr(choices.clip(context), "name", ""), _selected(context)
+    clip, selected = getattr(choices.clip(context), "name", ""), _find_selected_target(context)
     match cue:
         case BeOnFrame():  # one that a walk could make
             return replace(cue, frame=context.scene.stridepath.frame_start + round(cue.at * context.scene.render.fps))
@@ -77,7 +77,7 @@ def _first_cue(context: bpy.types.Context, kind: type[BaseCue], path: Path) -> B
     return cue
 
 
-def _selected(context: bpy.types.Context) -> bpy.types.Object | None:
+def _find_selected_target(context: bpy.types.Context) -> bpy.types.Object | None:
     """The active object, unless it is the curve or part of the character."""
     obj, character = context.active_object, choices.character(context)
     if obj is None or not obj.select_get() or obj == choices.curve(context):
@@ -197,7 +197,7 @@ class STRIDEPATH_OT_slide_cue(Button):
         return float(distance[apart.argmin()])
 
     def _move_end(self, context: bpy.types.Context, cue: Record) -> None:
-        """An end that is dragged past the other becomes it. A span of frames stays one."""
+        """Moves an end of a span. One that is dragged past the other becomes it. A span of frames stays one."""
         other = 1 if self.end == "FIRST" else 0
         take = choices.take(context)
         if any(self.began[2]) and take:

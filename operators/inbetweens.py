@@ -19,7 +19,7 @@ TITLES = {"upper": "Upper Body", "arm.L": "Left Arm", "arm.R": "Right Arm"}
 
 
 def selected_frames(context: bpy.types.Context) -> list[int]:
-    """Those on which the timeline shows a selected key of the character's active action."""
+    """The frames on which the timeline shows a selected key of the character's active action."""
     frames: set[int] = set()
     for curve in _shown_curves(context, choices.character(context)):
         selected = np.zeros(len(curve.keyframe_points), bool)
@@ -30,7 +30,7 @@ def selected_frames(context: bpy.types.Context) -> list[int]:
 
 
 def _shown_curves(context: bpy.types.Context, armature: bpy.types.Object) -> list[bpy.types.FCurve]:
-    """Where no keyed bone is selected, the timeline has nothing to choose from, and every visible bone counts."""
+    """The curves that the timeline shows. Where no keyed bone is selected, every visible bone counts."""
     curves = list(actions.curves_of_user(armature.animation_data))
     visible = [bone for bone in armature.pose.bones if _is_visible(bone)]
     selected = [bone for bone in visible if _flags(bone).select]
@@ -53,7 +53,7 @@ def _is_visible(bone: bpy.types.PoseBone) -> bool:
 
 
 def _shows_only_selected(context: bpy.types.Context) -> bool:
-    """A dope sheet or a graph editor has a switch of its own, and the timeline has the scene's."""
+    """Whether the editor shows only selected bones. The timeline goes by the scene's switch."""
     areas = context.screen.areas if context.screen else ()
     editors = [area for area in areas if area.ui_type in ("DOPESHEET", "FCURVES")]
     if editors:
@@ -70,7 +70,7 @@ def why_not_between(keep: list[int]) -> str | None:
 
 
 def what_is_kept(context: bpy.types.Context) -> str:
-    """For the panel, once the button can be pressed."""
+    """The panel's line on which frames are kept, once the button can be pressed."""
     keep = selected_frames(context)
     if reason := why_not_between(keep):
         return reason
@@ -113,7 +113,7 @@ class STRIDEPATH_OT_inbetween(LongButton):
 
 
 def _select_only(action: bpy.types.Action, frames: list[int]) -> None:
-    """So that another press, with another seed, keeps the same poses."""
+    """Selects only the kept keys, so that another press, with another seed, keeps the same poses."""
     for curve in actions.curves(action):
         selected = np.isin(actions.key_field(curve, "co")[:, 0], frames)
         for name in ("select_control_point", "select_left_handle", "select_right_handle"):

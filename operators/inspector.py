@@ -18,7 +18,7 @@ from ..scene.store import records
 from ..scene.store.options import suggest_clips
 from . import choices, pictures
 from .running import Button, LongButton
-from .state import Checked, showing
+from .state import NaturalnessCheck, showing
 from .takes import summary
 
 PAGES = (
@@ -76,8 +76,8 @@ def has_flow(context: bpy.types.Context) -> bool:
     return bool(models.digest(context.scene.stridepath.library_armature, MOGLOW.name))
 
 
-def shown_check(context: bpy.types.Context) -> Checked | None:
-    """While its page is open, and for a take until the character plays another."""
+def shown_check(context: bpy.types.Context) -> NaturalnessCheck | None:
+    """The last check, while its page is open, and for a take until the character plays another."""
     checked = showing.checked
     if not (checked and showing.inspection and context.window_manager.stridepath_inspector.page == "GLITCHES"):
         return None
@@ -122,7 +122,7 @@ class STRIDEPATH_OT_inspect(LongButton):
 
 def _check(library: api.Library, subject: str | api.Take) -> Work[str]:
     found = yield from api.naturalness.work(library, subject)
-    showing.checked = Checked(found, subject.report if isinstance(subject, api.Take) else None)
+    showing.checked = NaturalnessCheck(found, subject.report if isinstance(subject, api.Take) else None)
     repaint(bpy.context.window_manager.stridepath_inspector, bpy.context)
     return f"Unnatural ranges in {found.name}: {len(found.unnatural) or 'none'}"
 

@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ..api.internal.character import Character
-from ..api.internal.kept_frames import kept_of
+from ..api.internal.kept_frames import read_kept
 from ..api.internal.planned_take import SolvedTake
 from ..api.internal.request import Request
 from ..api.internal.solving import TakeSolver
@@ -32,7 +32,7 @@ from ..scene.props.kept_carries import aim_where_left
 from ..scene.store import stored
 from .choices import move_lock_rows
 from .running import WAITING
-from .state import Sketch, redraw, showing
+from .state import TakeSketch, redraw, showing
 
 REST = 0.2  # seconds of stillness after which a draft is refined
 REMEMBERED = 32  # takes, so that undoing an edit brings back the very keys it had
@@ -55,7 +55,7 @@ class Signature(NamedTuple):
 UNKNOWN = Signature("unknown", b"", "")  # of a take that was made for the scene as it no longer is
 
 
-class _Keyed(NamedTuple):
+class _SeenTake(NamedTuple):
     """A take as it was seen in the scene, and what it answers."""
 
     signature: Signature
@@ -68,8 +68,8 @@ class _Keyed(NamedTuple):
 
 @dataclass
 class LiveUpdate:
-    keyed: _Keyed | None = None
-    seen: OrderedDict[int, _Keyed] = field(default_factory=OrderedDict)  # by stamp, since an undo may bring any back
+    keyed: _SeenTake | None = None
+    seen: OrderedDict[int, _SeenTake] = field(default_factory=OrderedDict)  # by stamp, since an undo may bring any back
     answers: OrderedDict[Signature, Result | str] = field(default_factory=OrderedDict)  # a name is an action's
     pushed: set[Signature] = field(default_factory=set)  # those whose answers have an undo step of their own
     travelled: str = ""  # "undo" or "redo", if that is what last changed the scene
@@ -99,9 +99,9 @@ class LiveUpdate:
             kept = None
             is_edit = self.keyed and self.keyed.signature.settings == signature.settings
             if self.keyed and take and is_edit and not (shot.loop or settings.lock):
-                kept = _unchanged(self.keyed, shot, take, character.size)
+                kept = _find_unchanged_frames(self.keyed, shot, take, character.size)
             if isinstance(remembered, Result) and not settings.lock:
-                kept, answer = _shared(kept, remembered, character.size), SolvedTake(joined.shot, remembered)
+                kept, answer = _trim_to_answer(kept, remembered, character.size), SolvedTake(joined.shot, remembered)
             elif kept and take:
                 cues = aim_where_left(shot.cues, take.action, [kept])
                 answer = SolvedTake(joined.shot, (yield from sketch(replace(shot, cues=cues, kept=kept))))
@@ -128,7 +128,7 @@ class LiveUpdate:
     def _recognise(
         self, request: Request, character: Character, take: Take, signature: Signature, shot: Shot
     ) -> Work[None]:
-        """A take that was not made here, or has been edited since, is the artist's. Later ones start from it."""
+        """Notes what the playing take answers. One that was made elsewhere or edited since is the artist's."""
         stamp, digest, last = fingerprints.stamp(take.action, take.armature), take.record.get("digest"), self.keyed
         if last and last.signature == signature and not self.travelled:  # any other take was the artist's choice
             return
@@ -139,14 +139,14 @@ class LiveUpdate:
         is_own = stamp in self.seen and self.seen[stamp].is_own
         if not is_current:
             signature, shot = (last.signature, last.shot) if last and last.digest == digest else (UNKNOWN, shot)
-        frames = yield from kept_of(character, take.action, (take.frame_start, take.frame_end))
+        frames = yield from read_kept(character, take.action, (take.frame_start, take.frame_end))
         if stamp not in self.seen:
             self.answers.clear()  # they lack its edits
         if not is_own:
             self.answers[signature] = take.action.name
-        self._note(_Keyed(signature, shot, frames, stamp, digest, is_own))
+        self._note(_SeenTake(signature, shot, frames, stamp, digest, is_own))
 
-    def _note(self, keyed: _Keyed) -> None:
+    def _note(self, keyed: _SeenTake) -> None:
         self.keyed = self.seen[keyed.stamp] = keyed
         for remembered in (self.seen, self.answers):
             if len(remembered) > REMEMBERED:
@@ -175,10 +175,12 @@ class LiveUpdate:
         else:
             self.answers[signature] = solved.result
         frames = Kept(solved.result.motion, take.frame_start, (0, 0))
-        self._note(_Keyed(signature, shot, frames, fingerprints.stamp(take.action, take.armature), digest, is_own=True))
+        self._note(
+            _SeenTake(signature, shot, frames, fingerprints.stamp(take.action, take.armature), digest, is_own=True)
+        )
 
     def _bring_back(self, request: Request, character: Character, action: bpy.types.Action) -> None:
-        """The artist's own take."""
+        """Plays the artist's own take again, in place of one that was made here."""
         armature, earlier = character.present(), _take_along(request, character)
         if earlier and earlier.action != action and self._is_own(earlier):
             stored.unlist_take(armature, earlier.action)
@@ -230,12 +232,12 @@ def _show(character: Character, result: Result) -> None:
     joints = [joint for joint in np.flatnonzero(character.retargeter.driven) if joint != body.top and joint in limbs]
     poses = result.motion.positions[:: round(GHOST_SECONDS * bpy.context.scene.render.fps)]
     ghosts = np.stack([poses[:, joints], poses[:, np.array(body.skeleton.parents)[joints]]], axis=2)
-    showing.sketch = Sketch(takes.footprints(character.rig, result), ghosts.reshape(-1, 2, 3))
+    showing.sketch = TakeSketch(takes.footprints(character.rig, result), ghosts.reshape(-1, 2, 3))
     showing.problem = ""
     redraw()
 
 
-def _unchanged(keyed: _Keyed, shot: Shot, take: Take, size: float) -> Kept | None:
+def _find_unchanged_frames(keyed: _SeenTake, shot: Shot, take: Take, size: float) -> Kept | None:
     """The frames of the present take that come well before the first thing that has changed."""
     old = keyed.shot
     along = np.arange(0, min(old.path.length, shot.path.length), COMPARED_EVERY * size)
@@ -257,7 +259,7 @@ def _beginning(cue: BaseCue) -> float:
     return cue.along[0] if isinstance(cue, SpanCue) and cue.along else 0
 
 
-def _shared(kept: Kept | None, answer: Result, size: float) -> Kept | None:
+def _trim_to_answer(kept: Kept | None, answer: Result, size: float) -> Kept | None:
     """As many of the kept frames as a remembered answer begins with."""
     if kept is None:
         return None

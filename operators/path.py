@@ -32,7 +32,7 @@ def in_window(region: bpy.types.Region, points: Array) -> Array:
 
 
 def ray_under_mouse(context: bpy.types.Context, event: bpy.types.Event) -> tuple[Vector, Vector]:
-    """Its origin, in the scene's units, and its direction."""
+    """The origin, in the scene's units, and the direction of the ray under the mouse."""
     region = main_region(context)
     pixel = (event.mouse_x - region.x, event.mouse_y - region.y)
     eye = view3d_utils.region_2d_to_origin_3d(region, region.data, pixel)

@@ -14,7 +14,7 @@ class Picture:
 
     @property
     def icon(self) -> int:
-        """Zero if there is none."""
+        """The picture's icon, or zero if there is none."""
         return self.collection["picture"].icon_id if self.collection else 0
 
     def show(self, colours: Array, subject: object = None) -> None:

@@ -23,7 +23,7 @@ class STRIDEPATH_OT_find_bones(Button):
         stored.store_bone_map(armature, api.bone_map(armature))
 
 
-class _Preset(FilePicker, Button):
+class _BoneMapFile(FilePicker, Button):
     filepath: path_property()
     filter_glob: StringProperty(default="*.json", options={"HIDDEN"})
     needs = (choices.has_character,)
@@ -34,7 +34,7 @@ class _Preset(FilePicker, Button):
         return FilePicker.invoke(self, context, event)
 
 
-class STRIDEPATH_OT_save_bone_map(_Preset):
+class STRIDEPATH_OT_save_bone_map(_BoneMapFile):
     """Save this bone map as a preset, for other rigs with the same bone names"""
 
     bl_idname, bl_label = "stridepath.save_bone_map", "Save Preset"
@@ -46,7 +46,7 @@ class STRIDEPATH_OT_save_bone_map(_Preset):
         return f"Wrote {self.filepath}"
 
 
-class STRIDEPATH_OT_load_bone_map(_Preset):
+class STRIDEPATH_OT_load_bone_map(_BoneMapFile):
     """Use a saved bone map for this character"""
 
     bl_idname, bl_label = "stridepath.load_bone_map", "Load Preset"

@@ -17,7 +17,7 @@ WAITING = -1.0  # as a share of progress: there is nothing to do until the artis
 
 
 def advance(work: Work[object]) -> None:
-    """One slice. Raises StopIteration at the work's end."""
+    """Does one slice of the work. Raises StopIteration at its end."""
     deadline = time.perf_counter() + SLICE
     while time.perf_counter() < deadline:
         showing.progress = next(work)
@@ -39,7 +39,7 @@ def asks_to_stop(context: bpy.types.Context, event: bpy.types.Event) -> bool:
 
 
 class Button(bpy.types.Operator):
-    """`needs` are functions that each return a reason why the button cannot be pressed, or nothing."""
+    """An operator whose `needs` each return a reason why it cannot be pressed, or nothing."""
 
     bl_options = {"UNDO"}
     needs: tuple[Callable[[bpy.types.Context], str | None], ...] = ()
@@ -65,18 +65,18 @@ class Button(bpy.types.Operator):
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         try:
-            return self.finished(self.act(context))
+            return self.finish(self.act(context))
         except StridepathError as error:
-            return self.refused(error)
+            return self.refuse(error)
 
-    def finished(self, message: str | None) -> set[str]:
+    def finish(self, message: str | None) -> set[str]:
         showing.problem = ""
         if message:
             self.report({"INFO"}, message)
         redraw()
         return {"FINISHED"}
 
-    def refused(self, error: Exception) -> set[str]:
+    def refuse(self, error: Exception) -> set[str]:
         showing.problem = type(self).problem = refusal(error)
         self.report({"ERROR"}, showing.problem)
         redraw()
@@ -87,7 +87,7 @@ class LongButton(Button):
     """Pressed, it runs in slices. Called from a script, it runs to its end."""
 
     def work(self, context: bpy.types.Context) -> Work[str | None]:
-        """`context` is good only up to the first yield, and so are the settings read from it."""
+        """The button's work. `context` is good only up to the first yield, and so are the settings read from it."""
         raise NotImplementedError
 
     def act(self, context: bpy.types.Context) -> str | None:
@@ -126,11 +126,11 @@ class LongButton(Button):
             advance(self.job)
         except StopIteration as end:
             self.cancel(context)
-            return self.finished(end.value)
+            return self.finish(end.value)
         except Exception as error:
             self.cancel(context)
             if isinstance(error, StridepathError | ReferenceError):
-                return self.refused(error)
+                return self.refuse(error)
             raise
         if (now := time.perf_counter()) > self.show_at:
             self.show_at = now + (PROGRESS_EVERY if now < self.began + LONG else LONG_PROGRESS_EVERY)

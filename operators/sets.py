@@ -38,7 +38,7 @@ def _whereabouts(context: bpy.types.Context) -> Array | None:
 
 
 def _point_clicked(context: bpy.types.Context, event: bpy.types.Event) -> Array | None:
-    """On what is shown of the set, so that a roof can be hidden to click under it."""
+    """The point clicked on what is shown of the set, so that a roof can be hidden to click under it."""
     ground = choices.ground(context)
     hidden = {obj.name for obj in objects_of(ground, "ground") if not obj.visible_get()}
     eye, ray = ray_under_mouse(context, event)
@@ -54,7 +54,7 @@ class STRIDEPATH_OT_go_there(LongButton):
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         if reason := choices.in_viewport(context):
-            return self.refused(StridepathError(reason))
+            return self.refuse(StridepathError(reason))
         start = _whereabouts(context)
         self.stops: list[Array] = [] if start is None else [start]
         context.window.cursor_modal_set("CROSSHAIR")
@@ -72,14 +72,14 @@ class STRIDEPATH_OT_go_there(LongButton):
         if event.type in ("ESC", "RIGHTMOUSE") or has_ground(context):
             self.cancel(context)
             return {"CANCELLED"}
-        if event.type == "LEFTMOUSE" and event.value == "PRESS" and self._clicked(context, event):
+        if event.type == "LEFTMOUSE" and event.value == "PRESS" and self._click(context, event):
             self.cancel(context)
             outcome = self.begin(context)
             return {"RUNNING_MODAL"} if outcome == {"PASS_THROUGH"} else outcome
         return {"RUNNING_MODAL"}
 
-    def _clicked(self, context: bpy.types.Context, event: bpy.types.Event) -> bool:
-        """Whether that was the goal."""
+    def _click(self, context: bpy.types.Context, event: bpy.types.Event) -> bool:
+        """Takes in a click, and returns whether it was on the goal."""
         point = _point_clicked(context, event)
         showing.captions = [HINT] if point is not None else ["That is not on the ground", HINT]
         redraw()
@@ -91,7 +91,7 @@ class STRIDEPATH_OT_go_there(LongButton):
         return not (is_start or event.shift)
 
     def work(self, context: bpy.types.Context) -> Work[str]:
-        """From a script, the goal is the 3D cursor."""
+        """Finds the way. From a script, the goal is the 3D cursor."""
         cursor = np.array(context.scene.cursor.location) * metres_per_unit()
         start, *via, goal = getattr(self, "stops", None) or [_whereabouts(context), cursor]
         if start is None:

@@ -14,7 +14,7 @@ from ..core.work import Progress, Work
 
 
 @dataclass
-class Sketch:
+class TakeSketch:
     """A take that is not keyed yet, as lines to draw."""
 
     footprints: Array
@@ -22,7 +22,7 @@ class Sketch:
 
 
 @dataclass
-class Checked:
+class NaturalnessCheck:
     """The last clip or take that was searched for unnatural frames."""
 
     naturalness: Naturalness
@@ -38,12 +38,12 @@ class Showing:
 
     path: Path | None = None  # of the chosen curve, since drawing code may not evaluate it
     tight: list[tuple[float, float]] = field(default_factory=list)
-    sketch: Sketch | None = None
+    sketch: TakeSketch | None = None
     line: Array | None = None  # a stroke being drawn, or where a driven character is asked to go
     captions: list[str] = field(default_factory=list)
     taken_for: dict[str, str] = field(default_factory=dict)  # of the chosen library's clips, by name
     inspection: Inspection | None = None
-    checked: Checked | None = None
+    checked: NaturalnessCheck | None = None
     changed_clips: dict[Run, list[str]] = field(default_factory=dict)  # since each of the chosen engine's runs
 
     def changed_since(self, run: Run) -> list[str]:
@@ -63,7 +63,7 @@ def captions(readings: dict[str, float]) -> list[str]:
 
 
 def redraw(*only: str) -> None:
-    """The 3D viewports, or `only` regions of these types."""
+    """Redraws the 3D viewports, or `only` their regions of these types."""
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
             for region in area.regions if area.type == "VIEW_3D" else ():

@@ -8,7 +8,7 @@ import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
 from .. import api
-from ..api.free import wanderer
+from ..api.free import choose_wandering_engine
 from ..core.errors import StridepathError
 from ..core.work import Work
 from ..scene.render.preview import VIEWS
@@ -27,7 +27,7 @@ def summary(take: api.Take) -> str:
     return ". ".join(take.report.figures())
 
 
-def generated(context: bpy.types.Context, seed: int) -> Work[str]:
+def generate(context: bpy.types.Context, seed: int) -> Work[str]:
     request, scene = choices.request(context), context.scene
     take = yield from replace(request, settings=replace(request.settings, seed=seed)).take(afresh=True)
     scene.stridepath.seed, scene.stridepath.curve = seed, request.curve
@@ -43,7 +43,7 @@ class STRIDEPATH_OT_generate(LongButton):
     needs = (choices.has_library, choices.has_curve)
 
     def work(self, context: bpy.types.Context) -> Work[str]:
-        return generated(context, context.scene.stridepath.seed)
+        return generate(context, context.scene.stridepath.seed)
 
 
 class STRIDEPATH_OT_another_take(LongButton):
@@ -53,7 +53,7 @@ class STRIDEPATH_OT_another_take(LongButton):
     needs = (choices.has_library, choices.has_curve)
 
     def work(self, context: bpy.types.Context) -> Work[str]:
-        return generated(context, context.scene.stridepath.seed + 1)
+        return generate(context, context.scene.stridepath.seed + 1)
 
 
 class STRIDEPATH_OT_add_lock(Button):
@@ -86,7 +86,7 @@ class STRIDEPATH_OT_remove_lock(Button):
         settings.more_locks.remove(len(rows) - 2)
 
 
-def _listed_take(context: bpy.types.Context) -> str | None:
+def _has_listed_take(context: bpy.types.Context) -> str | None:
     armature = choices.character(context)
     if armature and 0 <= armature.stridepath.take_index < len(armature.stridepath.takes):
         return None
@@ -97,7 +97,7 @@ class STRIDEPATH_OT_remove_take(Button):
     """Take this off the list. Its action goes too, unless something else uses it"""
 
     bl_idname, bl_label = "stridepath.remove_take", "Remove Take"
-    needs = (_listed_take,)
+    needs = (_has_listed_take,)
 
     def act(self, context: bpy.types.Context) -> None:
         armature = choices.character(context)
@@ -172,7 +172,7 @@ class STRIDEPATH_OT_wander(_Dialog, LongButton):
             context.scene.stridepath.seed,
             context.scene.stridepath.frame_start,
             output=choices.output(context),
-            engine=wanderer(context.scene.stridepath.engine),
+            engine=choose_wandering_engine(context.scene.stridepath.engine),
             tuning=choices.tuning(context),
         )
         return summary(take)

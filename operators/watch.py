@@ -78,7 +78,7 @@ class Watcher:
             showing.tight, showing.taken_for = [], {}
             return
         request = choices.request(context) if signature.path else None
-        library, engine, runs = choices.library(context), context.scene.stridepath.engine, _stored_runs(context)
+        library, engine, runs = choices.library(context), context.scene.stridepath.engine, _read_stored_runs(context)
         is_trained = not learns(context) or bool(models.digest(library.armature, engine))
         if runs:
             names = {clip.name for clip in _open_clips(library.armature, library.settings)}
@@ -101,7 +101,7 @@ class Watcher:
         showing.tight = tight_bends(character.library, gait, path, character.retargeter.ratio)
 
 
-def _stored_runs(context: bpy.types.Context) -> list[Run]:
+def _read_stored_runs(context: bpy.types.Context) -> list[Run]:
     settings = context.scene.stridepath
     try:
         return list(filter(None, models.runs_of(settings.library_armature, settings.engine)))
@@ -109,7 +109,7 @@ def _stored_runs(context: bpy.types.Context) -> list[Run]:
         return []
 
 
-def _learned_from(context: bpy.types.Context, entry: Record) -> list[object]:
+def _describe_training(context: bpy.types.Context, entry: Record) -> list[object]:
     """The chosen engine's runs, and the settings of the library that put them out of date."""
     if not learns(context):
         return []
@@ -125,17 +125,17 @@ def _learned_from(context: bpy.types.Context, entry: Record) -> list[object]:
 
 
 def _open_clips(armature: bpy.types.Object, entry: Record) -> list[Record]:
-    """Those whose action the armature has, which is how an artist edits their keys."""
+    """The clips whose action the armature has, which is how an artist edits their keys."""
     action = armature.animation_data and armature.animation_data.action
     return [clip for clip in entry.clips if action and clip.action == action]
 
 
 def _read_scene(context: bpy.types.Context) -> Signature | None:
-    """Also keeps the path for drawing, and the cues' distances for the panel."""
+    """The scene's signature. It also keeps the path for drawing, and the cues' distances for the panel."""
     curve, entry = choices.curve(context), choices.library_entry(context)
     showing.path = None
     listed = [(clip.enabled, clip.label, clip.tags, clip.description) for clip in entry.clips] if entry else []
-    clips = entry and (entry.id_data.name, listed, _learned_from(context, entry))
+    clips = entry and (entry.id_data.name, listed, _describe_training(context, entry))
     if curve is None or not (entry or curve.stridepath_cues):
         return Signature(repr(clips), b"", "") if entry else None
     showing.path = path = read_path(curve)[0]

@@ -29,7 +29,7 @@ class STRIDEPATH_UL_clips(List):
         taken_for.label(text=showing.taken_for.get(clip.name, clip.label))
 
     def filter_items(self, _context: bpy.types.Context, entry: Record, _name: str) -> tuple[list[int], list[int]]:
-        """By name, or by what the clip was taken for."""
+        """Filters the clips by name, or by what each was taken for."""
         words = self.filter_name.lower().replace("*", " ").split()
         texts = [f"{clip.name} {showing.taken_for.get(clip.name, clip.label)}".lower() for clip in entry.clips]
         shown = [self.bitflag_filter_item if all(word in text for word in words) else 0 for text in texts]

@@ -44,7 +44,7 @@ def _shown_cues(context: bpy.types.Context) -> list[tuple[int, Record]]:
 
 
 def _targets(cue: Record) -> list[Array]:
-    """In metres, as the viewport has them."""
+    """The places of a cue's targets in metres, as the viewport has them."""
     found = []
     for option in cue_targets.object_options(cue):
         if obj := cue_targets.live_object(cue, option):
@@ -57,7 +57,7 @@ def _targets(cue: Record) -> list[Array]:
 
 
 def spans(context: bpy.types.Context) -> list[Span]:
-    """A span of frames is shown where the take is on those frames, if there is one."""
+    """The spans to draw. One of frames is shown where the take is on those frames, if there is a take."""
     path = showing.path
     found: list[Span] = []
     for number, cue in _shown_cues(context):

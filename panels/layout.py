@@ -40,7 +40,7 @@ class List(bpy.types.UIList):
 
 
 def paragraph(layout: bpy.types.UILayout, text: str, icon: str = "NONE") -> None:
-    """Labels do not wrap by themselves."""
+    """Draws text that is wrapped to the panel's width, which a label does not do by itself."""
     context, column = bpy.context, layout.column(align=True)
     column.scale_y = 0.8
     width = context.region.width / (context.preferences.system.ui_scale or 1) - (60 if icon == "NONE" else 85)

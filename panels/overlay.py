@@ -73,7 +73,7 @@ def _take(take: Take, settings: bpy.types.PropertyGroup) -> None:
 
 
 def _spans(context: bpy.types.Context) -> None:
-    """Each as a band over its stretch of the curve, with a line to its target."""
+    """Draws each span as a band over its stretch of the curve, with a line to its target."""
     for span in spans(context):
         colour = (*SPAN_COLOUR, 0.9 if span.number == context.scene.stridepath.cue_index else 0.45)
         _lines(_strip(span.line), colour, 5)
@@ -135,7 +135,7 @@ def _playing(take: Take, frame: int) -> list[str]:
 
 
 def _cue_captions(context: bpy.types.Context) -> None:
-    """Beside each cue's first handle, and moved up where one would cover another."""
+    """Draws a caption beside each cue's first handle, moved up where one would cover another."""
     scale = context.preferences.system.ui_scale
     taken: list[tuple[float, float, float]] = []  # left, right and height, in pixels
     for handle in handles(context):

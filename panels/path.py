@@ -28,7 +28,7 @@ def caption(record: Record, with_span: bool = True) -> str:
 
 
 def _shown_options(cue: Record) -> list[str]:
-    """Its span comes last. A target with no object shows its point, and only a character has bones."""
+    """A cue's rows, with its span last. A target with no object shows its point, and only a character has bones."""
     options = sorted(options_of(cue_type(cue.kind)), key=lambda option: option.holds in SPANS)
     names = [option.name for option in options]
     if cue_type(cue.kind) in (Look, Reach):

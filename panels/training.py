@@ -43,7 +43,7 @@ class STRIDEPATH_PT_training(Panel):
 
 
 def draw_training(layout: bpy.types.UILayout, context: bpy.types.Context, name: str) -> None:
-    """Of the engine of this name, or of the agents' steering."""
+    """Draws the training of the engine of this name, or of the agents' steering."""
     widgets = STEERING_WIDGETS if name == STEERING.name else ENGINE_WIDGETS
     if training.under_way and (training.under_way[-1].run.engine == STEERING.name) == (name == STEERING.name):
         now = training.under_way[-1]

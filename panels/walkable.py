@@ -13,7 +13,7 @@ COLOUR = (0.1, 0.75, 0.45, 0.4)
 
 
 class _Batch:
-    """Made again only when the patches change, since a building has many."""
+    """The patches as they are drawn, made again only when they change, since a building has many."""
 
     def __init__(self) -> None:
         self.patches: Array | None = None

@@ -170,7 +170,7 @@ def _play_alone(armature: bpy.types.Object, action: bpy.types.Action) -> None:
     data.action_influence = 1
 
 
-def _clear_layer_values(armature: bpy.types.Object, layer: layers.Layer) -> None:
+def _clear_layer_values(armature: bpy.types.Object, layer: layers.AnimationLayer) -> None:
     """Clears what a layer left at the playhead: bones go to rest, and anything else to how the action starts."""
     values = {}
     for key, curve in layer.curves.items():

@@ -32,7 +32,7 @@ def is_playing(take: Take) -> bool:
 
 def in_scene_time(take: Take) -> Take:
     """The take on the frames where its strips play it, or on those of its keys if no strip is playing it."""
-    take = take.delayed(0) if take.delay else take
+    take = take.delay_to(0) if take.delay else take
     data, own = take.armature.animation_data, layers.strips_of(take.armature, take.action)
     if not own or not is_playing(take) or (data.action == take.action and not data.use_tweak_mode):
         return take
@@ -70,7 +70,7 @@ def join_takes(takes: Sequence[Take]) -> list[Take]:
 def _join_sequence(takes: Sequence[Take]) -> Take:
     armature = takes[0].armature
     parts = sorted(
-        (take.delayed(strips.delay_of(armature, take.action)) for take in takes), key=lambda t: t.frame_start
+        (take.delay_to(strips.delay_of(armature, take.action)) for take in takes), key=lambda t: t.frame_start
     )
     playing, top = layers.playing_actions(armature), playing_take(armature)
     is_sequence = all(one.frame_start < next_one.frame_start for one, next_one in pairwise(parts))

@@ -42,7 +42,7 @@ MOST_MEMBERS = 12
 def armatures_of(
     targets: Targets | bpy.types.Collection, fewest: int, most: int = MOST_MEMBERS
 ) -> list[bpy.types.Object]:
-    """Those of a collection are in the order of their names."""
+    """The checked armatures of a company. Those of a collection are in the order of their names."""
     if isinstance(targets, bpy.types.Collection):
         targets = sorted((obj for obj in targets.all_objects if obj.type == "ARMATURE"), key=lambda obj: obj.name)
     armatures = [require(target, "ARMATURE", "character") for target in values.listed(targets)]
@@ -57,7 +57,7 @@ def armatures_of(
 
 
 def check_independent(obj: bpy.types.Object, armatures: Sequence[bpy.types.Object]) -> None:
-    """Raises if a take on one of them would move it."""
+    """Raises if a take on one of the armatures would move the object."""
     parent = obj.parent
     while parent and parent not in armatures:
         parent = parent.parent

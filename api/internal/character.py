@@ -56,11 +56,11 @@ class Target:
 
     @property
     def size(self) -> float:
-        """Beside an adult's."""
+        """The character's size, as a share of an adult's."""
         return self.retargeter.target.scale
 
     def at(self, frame: int) -> Work[Self]:
-        """As a take that starts on this frame finds it."""
+        """The character as a take that starts on this frame finds it."""
         now, read = moments.before_take(self.present(), frame), self.rig.bones.moment
         if (now.world == read.world).all() and now.values == read.values:
             return self
@@ -74,7 +74,7 @@ class Target:
         return find_start(self.present(), self.rig, frame)
 
     def floor(self, ground: Meshes | None, frame: int, origin: Array) -> Ground:
-        """For motion with no path: the meshes, or a level floor at the height of the point that it starts from."""
+        """The ground for motion with no path: the meshes, or a level floor at the height of its start."""
         floor = level(float(origin[2]))
         return floor if ground is None else replace(floor, probe=probe_of(self.obstacles(ground, frame), self.size))
 
@@ -83,7 +83,7 @@ class Target:
         return run(read_obstacles(ground, self.armature, frame))
 
     def holding(self, frame: int) -> list[BaseCue]:
-        """For motion with no path: cues that keep in hand what is there as it begins on this frame."""
+        """The cues that keep in hand what the character holds as motion with no path begins on this frame."""
         cues = keep_in_hand([], held_before(self.present(), frame), frame)
         return [targets.aimed_carry(cue, frame, self.armature) for cue in cues if isinstance(cue, Carry)]
 
@@ -101,10 +101,10 @@ class Target:
         """Gives the character motion that has no shot, with anything that it holds still in hand."""
         if not any(isinstance(cue, Carry) for cue in result.cues):
             result = replace(result, cues=[*result.cues, *self.holding(frame_start)])
-        job = Keying(self.present(), self.rig, self.keyed_joints(result), result, frame_start, output)
+        job = Keying(self.present(), self.rig, self.find_keyed_joints(result), result, frame_start, output)
         return commit_alone(job, name, self.clips.labels, self.began)
 
-    def keyed_joints(self, result: Result, kept: KeptKeys | None = None, frame_start: int = 0) -> Array:
+    def find_keyed_joints(self, result: Result, kept: KeptKeys | None = None, frame_start: int = 0) -> Array:
         return extremities.keyed_joints(self.present(), self.rig, self.retargeter.driven, result, kept, frame_start)
 
     def present(self) -> bpy.types.Object:
@@ -115,7 +115,7 @@ class Target:
 
 @dataclass(frozen=True, eq=False)
 class Character(Target):
-    """One that performs a built library."""
+    """An armature that performs a built library."""
 
     built: Built
     library_armature: bpy.types.Object
@@ -138,16 +138,16 @@ def character_for(
     paths: Sequence[Path] = (),
     copied: bool = False,
 ) -> Work[Character]:
-    """Refuses what it can before the library is built. `copied` says that only copies of the character get takes."""
+    """The target as a character, refused early if need be. With `copied`, only copies of it get takes."""
     instance(library, "library", Library, "an api.Library")
     armature = library.armature if target is None else target
-    rig = yield from checked_rig(armature, output, paths, copied)
+    rig = yield from check_rig(armature, output, paths, copied)
     built = yield from library.built(afresh)
     retargeter = retarget(built.library.body, rig.body, stored.arm_space(armature))
     return Character(built.library, armature, rig, retargeter, time.perf_counter(), built, library.armature)
 
 
-def checked_rig(
+def check_rig(
     armature: bpy.types.Object, output: Output, paths: Sequence[Path] = (), copied: bool = False
 ) -> Work[Rig]:
     """Raises unless the armature can play a take."""

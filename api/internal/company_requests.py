@@ -102,7 +102,7 @@ def _start_as_they_are(cast: Cast, shot: Shot, follows: str) -> Work[Shot]:
 
 
 def _companion(cue: BaseCue, cast: Cast) -> int | None:
-    """The one that a cue is aimed at. Its animation in the scene is not yet what it will be."""
+    """The index of the member that a cue is aimed at, whose animation in the scene is not yet what it will be."""
     aimed_at = [obj.find_armature() or obj for obj in aims.objects_of(cue)]
     return next((cast.armatures.index(obj) for obj in aimed_at if obj in cast.armatures), None)
 
@@ -253,10 +253,10 @@ def _plan_following(
 
 
 def _checked_leader(leader: bpy.types.Object, followers: Sequence[bpy.types.Object]) -> bpy.types.Object:
-    """A skinned mesh stands for its character."""
+    """The leader, checked. A skinned mesh stands for its character."""
     if not exists(values.instance(leader, "leader", bpy.types.Object, "an animated character or object")):
         raise StridepathError("The leader has been deleted")
-    (leader,) = heroes.named(leader)
+    (leader,) = heroes.list_heroes(leader)
     if leader in followers:
         raise StridepathError(f"{leader.name!r} cannot follow itself. Choose another leader")
     check_independent(leader, followers)

@@ -45,7 +45,7 @@ def describe_shot(shot: Shot) -> tuple[Asked, ...]:
     return (Asked(*EVERYWHERE, _digest([shot.label, shot.speed])), *map(describe_cue, cues))
 
 
-def recorded_in(take: bpy.types.Action, curve: Edited) -> list[Asked] | None:
+def read_asked(take: bpy.types.Action, curve: Edited) -> list[Asked] | None:
     """What a take was asked for, on the curve as it is now. None if it has no such record."""
     if "cue_spans" not in take[RECORD]:
         return None
@@ -60,10 +60,10 @@ def is_among(asked: Asked, others: Sequence[Asked], size: float) -> bool:
     )
 
 
-def changed_rows(take: bpy.types.Action, curve: Edited, ground: Ground, asked: Sequence[Asked]) -> Array:
+def find_changed_rows(take: bpy.types.Action, curve: Edited, ground: Ground, asked: Sequence[Asked]) -> Array:
     """Whether, on each of a take's frames, its cues, its curve or its ground are no longer what they were."""
     size, old = curve.size, np.array(take[RECORD]["distance"])
-    distance, before = curve.metres(old), recorded_in(take, curve)
+    distance, before = curve.metres(old), read_asked(take, curve)
     if before is None:
         return np.ones(len(old), bool)
     spans: list[Span] = [

@@ -29,7 +29,7 @@ from ...scene.library import playback
 from ...scene.scratch import scene_fps
 from ...scene.settings import Frames, TakeSettings
 from .character import Character
-from .cue_record import changed_rows, describe_cue, describe_shot, is_among, recorded_in
+from .cue_record import describe_cue, describe_shot, find_changed_rows, is_among, read_asked
 
 # Metres, for a body of adult size.
 AT_WAIT = 0.05
@@ -44,7 +44,7 @@ def find_first_frame(
     armatures: Sequence[bpy.types.Object], settings: TakeSettings, after: bpy.types.Action | None = None
 ) -> int:
     """The frame on which these characters' takes begin. One that keeps frames of an action begins where that does."""
-    kept = [(action_to_keep(armature, settings.locked_ranges, after), armature) for armature in armatures]
+    kept = [(find_action_to_keep(armature, settings.locked_ranges, after), armature) for armature in armatures]
     return min((_frames_of(action, armature)[0] for action, armature in kept if action), default=settings.frame_start)
 
 
@@ -54,7 +54,7 @@ def _frames_of(action: bpy.types.Action, armature: bpy.types.Object) -> Frames:
     return (first + 1, last - 1) if walkers.is_hidden_by(action, armature) else (first, last)
 
 
-def action_to_keep(
+def find_action_to_keep(
     armature: bpy.types.Object, ranges: Sequence[Frames], after: bpy.types.Action | None
 ) -> bpy.types.Action | None:
     """For locked `ranges`, the uppermost action that the armature plays on the first of them."""
@@ -78,16 +78,16 @@ def opening_of(action: bpy.types.Action) -> int | None:
     return action[RECORD].get(OPENING) if RECORD in action else None
 
 
-def kept_of(character: Character, action: bpy.types.Action, lock: Frames | None) -> Work[Kept]:
+def read_kept(character: Character, action: bpy.types.Action, lock: Frames | None) -> Work[Kept]:
     """The locked frames of the action, or with no `lock` all of them."""
     armature, rig = character.armature, character.rig
-    first, last = _within(armature, action, lock)
+    first, last = _clip_to_action(armature, action, lock)
     strips.check_plays_as_keyed(armature, action, first, last)
     motion = yield from playback.play(armature, rig.bones, action, np.arange(first, last + 1.0), riding=True)
     return Kept(rig.body.from_rest(motion), first, (0.0, 0.0))
 
 
-def _within(armature: bpy.types.Object, action: bpy.types.Action, lock: Frames | None) -> Frames:
+def _clip_to_action(armature: bpy.types.Object, action: bpy.types.Action, lock: Frames | None) -> Frames:
     start, end = _frames_of(action, armature)
     if lock is None:
         return start, end
@@ -100,28 +100,31 @@ def _within(armature: bpy.types.Object, action: bpy.types.Action, lock: Frames |
     return first, last
 
 
-def ways_to_lock(
+def list_ways_to_lock(
     character: Character, action: bpy.types.Action, ranges: Sequence[Frames], shot: Shot
 ) -> list[tuple[Frames, ...]]:
     """The ranges to try, narrowest first. A take's are widened to hold whole moves, where it was asked for the same."""
     path, ground, cues, asked = shot.path, shot.ground, shot.cues, describe_shot(shot)
 
     def within(first: int, last: int) -> Frames:
-        return _within(character.armature, action, (max(first, shot.clock.frame_start), last))
+        return _clip_to_action(character.armature, action, (max(first, shot.clock.frame_start), last))
 
     ranges = [within(*lock) for lock in ranges]
     if RECORD not in action:
         return [tuple(ranges)]
     earlier = []
     if (opening := opening_of(action)) is not None:
-        earlier = [(_within(character.armature, action, None)[0], opening)]
+        earlier = [(_clip_to_action(character.armature, action, None)[0], opening)]
         ranges = [lock for lock in ranges if lock[1] > opening]
     curve, zero = curve_since(action, path, character.size), action[RECORD]["frame_start"]
-    if before := recorded_in(action, curve):
+    if before := read_asked(action, curve):
         new = [cue for cue in cues if not is_among(describe_cue(cue), before, character.size)]
         for lock in ranges:
             _check_no_new_cue_within(lock, metres_of(action, np.array(lock), path, character.size), new, character.size)
-    distance, changed = curve.metres(np.array(action[RECORD]["distance"])), changed_rows(action, curve, ground, asked)
+    distance, changed = (
+        curve.metres(np.array(action[RECORD]["distance"])),
+        find_changed_rows(action, curve, ground, asked),
+    )
     rows, ways = [(first - zero, last - zero) for first, last in ranges], []
     for clear in CLEARANCES:
         rows = widen_locks(rows, distance, busy_spans(cues), changed, scene_fps(), character.size, clear)
@@ -130,10 +133,10 @@ def ways_to_lock(
     return list(dict.fromkeys(ways))
 
 
-def locks_of(
+def read_locks(
     character: Character, action: bpy.types.Action, ranges: Sequence[Frames], path: Path, cues: Sequence[BaseCue]
 ) -> Work[list[Kept]]:
-    """Ranges with too little between them to walk are locked as one."""
+    """The motion of each locked range. Ranges with too little between them to walk are locked as one."""
     joined: list[Frames] = []
     for first, last in ranges:
         if joined and _is_near(character, action, path, joined[-1][1], first):
@@ -142,11 +145,11 @@ def locks_of(
         joined.append((first, last))
     locks: list[Kept] = []
     for lock in joined:
-        kept = yield from kept_of(character, action, lock)
+        kept = yield from read_kept(character, action, lock)
         if RECORD in action:
             start, end = metres_of(action, np.array(lock), path, character.size).tolist()
             since = locks[-1].distance[1] + PAST_KEPT * character.size if locks else -np.inf
-            stood = _stood(action, lock, character.size)
+            stood = _seconds_stood(action, lock, character.size)
             until = start + (-PAST_KEPT if stood[0] else AT_WAIT) * character.size
             floats = _waits_changed(action, path, character.size, cues, since, until)
             kept = replace(kept, distance=(start, end), floats=floats, stood=stood)
@@ -173,7 +176,7 @@ def _check_no_new_cue_within(lock: Frames, span: Array, cues: Sequence[BaseCue],
             )
 
 
-def _stood(take: bpy.types.Action, lock: Frames, size: float) -> tuple[float, float]:
+def _seconds_stood(take: bpy.types.Action, lock: Frames, size: float) -> tuple[float, float]:
     """Seconds for which a take has been waiting on the first of these frames, and on the last."""
     waits = trail_of(np.array(take[RECORD]["distance"]), scene_fps(), size).waits
     rows = [frame - take[RECORD]["frame_start"] for frame in lock]
@@ -210,7 +213,7 @@ def stops_of(cues: Sequence[BaseCue]) -> tuple[tuple[float, str], ...]:
 def _waits_changed(
     take: bpy.types.Action, path: Path, size: float, cues: Sequence[BaseCue], start: float, end: float
 ) -> bool:
-    """From `start` to `end` metres, where no timed mark makes up for them."""
+    """Whether the waits from `start` to `end` metres have changed, where no timed mark makes up for that."""
     marks = [waypoint.at for cue in cues for waypoint in cue.waypoints() if waypoint.frame is not None]
     start = max([start, *(at - AT_WAIT * size for at in marks if at < end)])
     curve, asked = curve_since(take, path, size), [stop for stop in stops_of(cues) if start < stop[0] < end]
@@ -239,8 +242,8 @@ def kept_keys(action: bpy.types.Action, kept: Sequence[Kept], result: Result, fr
     return KeptKeys(action, tuple(Range(k.frame_start, k.frame_end, start - k.frame_start) for k, start in pairs))
 
 
-def with_own_distances(result: Result, frame_start: int, kept: KeptKeys, path: Path, size: float) -> Result:
-    """The director knows only where kept frames begin and end, and nothing of the waits among them."""
+def restore_distances(result: Result, frame_start: int, kept: KeptKeys, path: Path, size: float) -> Result:
+    """The result with the kept frames' own distances, since the director knows only where they begin and end."""
     if RECORD not in kept.action:
         return result
     distance = result.distance.copy()
@@ -250,7 +253,7 @@ def with_own_distances(result: Result, frame_start: int, kept: KeptKeys, path: P
     return replace(result, distance=distance)
 
 
-def moves_noted(kept: KeptKeys) -> list[str]:
+def note_moved_ranges(kept: KeptKeys) -> list[str]:
     return [
         f"The locked frames {first} to {last} are now {first + shift} to {last + shift}, as a wait before them changed"
         for first, last, shift in kept.ranges

@@ -43,7 +43,7 @@ class Mixture:
         )
 
     def gaits_in(self, library: Library) -> list[int]:
-        """Raises if it lacks one."""
+        """The library's index of each gait. Raises if it lacks one."""
         gaits = [library.find_gait(label) for label in self.gaits]
         if IDLE in gaits:
             raise StridepathError(
@@ -54,7 +54,7 @@ class Mixture:
     def casting(
         self, characters: Sequence[Character], sweeps: Sequence[Sweep], ways: int, seed: int, enter_at_once: bool
     ) -> Casting:
-        """There is a sweep for each character. Raises if the library lacks a style."""
+        """The casting of these characters, each with its sweep. Raises if the library lacks a style."""
         library = characters[0].library
         gaits = self.gaits_in(library)
         if self.standing and not len(library.stands):
@@ -89,7 +89,7 @@ def _shares(mix: Shares, of: str, example: str) -> dict[str | None, float]:
 
 
 def _style_shares(styles: Shares) -> dict[str | None, float]:
-    """Where they add up to less than one, the rest are plain."""
+    """The share of each style. Where they add up to less than one, the rest are plain."""
     mix = parse_mix(styles) if isinstance(styles, str) else styles
     if isinstance(mix, Mapping) and all(is_number(share) and share == 0 for share in mix.values()):
         return {None: 1}

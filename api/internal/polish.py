@@ -13,7 +13,7 @@ from ...core.path.path import Path
 from ...core.pose.result import Result
 from ...core.request.shot import Shot
 from ...core.work import Work
-from ...scene.edits.hand_edits import HandEdits, Heritage, curve_since, hand_edits
+from ...scene.edits.hand_edits import HandEdits, Heritage, curve_since, find_hand_edits
 from ...scene.edits.splice import KeptKeys
 from ...scene.keys import handover
 from ...scene.keys.layers import RECORD
@@ -65,7 +65,7 @@ def note_edits_left(
     if carried:
         old, is_left = carried.action, bool(carried.notes)
     else:
-        old = replaced or handover.displaced_take(character.present(), first, first + len(result.motion) - 1)
+        old = replaced or handover.find_displaced_take(character.present(), first, first + len(result.motion) - 1)
         left = old and (yield from _find_edits(old, character, shot.path, result))
         is_left = bool(left and (left.edits or left.added or left.notes))
     if not is_left:
@@ -75,7 +75,7 @@ def note_edits_left(
 
 def _find_edits(action: bpy.types.Action, character: Character, path: Path, result: Result) -> Work[HandEdits]:
     trail = trail_of(result.distance, scene_fps(), character.size)
-    return hand_edits(action, character.armature, curve_since(action, path, character.size), trail)
+    return find_hand_edits(action, character.armature, curve_since(action, path, character.size), trail)
 
 
 def notes_on_edits(made: Iterable[Take]) -> list[str]:

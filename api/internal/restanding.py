@@ -21,7 +21,7 @@ UNSEEN = np.radians(4)  # a stance this near the first is not worth studying eve
 SETTLED = 200  # clips, after which a few more tell nothing new
 
 
-def better_body(armature: bpy.types.Object, captures: Sequence[Capture]) -> Work[Body | None]:
+def refit_body(armature: bpy.types.Object, captures: Sequence[Capture]) -> Work[Body | None]:
     """The actor as its files and these show it together.
 
     None unless all are BVH files of the armature's own actor: other formats have a true rest pose, and another

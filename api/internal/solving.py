@@ -38,7 +38,7 @@ from . import kept_frames
 from .character import Character
 from .joining import lead_onto
 from .planned_take import PlannedTake, SolvedTake
-from .wording import understood
+from .wording import interpret_prompts
 
 AIMED = np.radians(3)  # how nearly a cue must face a moving thing, or the take is solved again
 AIMINGS = 3  # times at most, since another turn takes another time
@@ -85,13 +85,13 @@ class TakeSolver:
         """
         planned, character, shot = self.planned, self.planned.character, self.planned.shot
         ranges = [] if planned.copy_name else self.settings.locked_ranges
-        action = kept_frames.action_to_keep(character.present(), ranges, planned.after)
+        action = kept_frames.find_action_to_keep(character.present(), ranges, planned.after)
         if not (action and ranges):
-            whole = [(yield from kept_frames.kept_of(character, action, None))] if action else []
+            whole = [(yield from kept_frames.read_kept(character, action, None))] if action else []
             return (yield from self._solve_around(whole, action, perform or self.perform))
         refusals = []
-        for locked in kept_frames.ways_to_lock(character, action, ranges, shot):
-            locks = yield from kept_frames.locks_of(character, action, locked, shot.path, shot.cues)
+        for locked in kept_frames.list_ways_to_lock(character, action, ranges, shot):
+            locks = yield from kept_frames.read_locks(character, action, locked, shot.path, shot.cues)
             try:
                 return (yield from self._solve_around(locks, action, perform or self.perform))
             except StridepathError as refusal:
@@ -108,7 +108,9 @@ class TakeSolver:
                 result, report=replace(result.report, frames=count, duration_s=(count - 1) / shot.clock.fps)
             )
         keys = kept_frames.kept_keys(action, kept, result, first) if action else None
-        return SolvedTake(self.planned.shot, result.noting(kept_frames.moves_noted(keys)) if keys else result, keys)
+        return SolvedTake(
+            self.planned.shot, result.noting(kept_frames.note_moved_ranges(keys)) if keys else result, keys
+        )
 
     def prepare_shot(self, locks: Sequence[Kept] = (), action: bpy.types.Action | None = None) -> Shot:
         """The planned shot with these frames of the action kept, its cues aimed, and what is held kept in hand."""
@@ -156,7 +158,7 @@ class TakeSolver:
     def perform(self, shot: Shot) -> Work[Result]:
         """The checked motion of a prepared shot. What can be refused is refused before any engine is trained."""
         character, engine = self.planned.character, engine_named(self.settings.engine)
-        cues = yield from understood(Library(character.library_armature), character.library, shot.cues)
+        cues = yield from interpret_prompts(Library(character.library_armature), character.library, shot.cues)
         shot = replace(shot, cues=cues)
         Prompting.of(character.library, cues).check()
         solver = self.planned.solver or (solve if shot.schedule else None)

@@ -81,7 +81,7 @@ class CastRoutes:
 
 
 def worn_sweep(character: Character, gaits: Sequence[int]) -> Work[Sweep]:
-    """Of what it wears and holds, as it goes in these gaits and as it stands."""
+    """The room that a character's clothes and props take, as it goes in these gaits and as it stands."""
     worn = worn_by(character.present(), character.rig)
     if worn is None:
         return Sweep()

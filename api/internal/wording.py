@@ -13,7 +13,7 @@ from ...scene.library import sentences
 from ..library import Library
 
 
-def understood(library: Library, corpus: Corpus, cues: Sequence[BaseCue]) -> Work[list[BaseCue]]:
+def interpret_prompts(library: Library, corpus: Corpus, cues: Sequence[BaseCue]) -> Work[list[BaseCue]]:
     """The cues, with what each prompt means by the words that no clip has. Other prompts need no model."""
     folder, read = sentences.folder_of(library.settings), list(cues)
     for n, cue in enumerate(cues):

@@ -61,14 +61,14 @@ class Extra:
         self.sketches.append(sketched(self.rig.body, motion, crowd_size, np.random.default_rng(len(self.firsts))))
 
     def most_stills(self, share: float) -> int:
-        """`share` is its part of all that the crowd can afford."""
+        """How many stills it may have, where `share` is its part of all that the crowd can afford."""
         vertices = max(sum(len(mesh.data.vertices) for mesh in self.meshes), 1)
         limits = share, VERTICES / vertices, BONES / len(self.armature.data.bones), OBJECTS / (1 + len(self.meshes))
         return int(np.clip(min(limits), *STILLS))
 
 
-def background(extras: Sequence[Extra], made: list[bpy.types.ID]) -> Work[Background]:
-    """Its last step puts it in the scene."""
+def bake_background(extras: Sequence[Extra], made: list[bpy.types.ID]) -> Work[Background]:
+    """Makes the background of these extras. Only its last step puts it in the scene."""
     made.append(stills := bpy.data.collections.new(f"{NAME} stills"))
     everyone = sum(len(extra.firsts) for extra in extras)
     share = min(STILLS_PER_ROOT_WALKER * np.sqrt(everyone), ALL_STILLS) / len(extras)
@@ -80,7 +80,7 @@ def background(extras: Sequence[Extra], made: list[bpy.types.ID]) -> Work[Backgr
             error += book.error * len(pages)
         yield from _add_stills(extra, book.stills, stills, made)
     table = timetable(appearances)
-    obj = instancing.crowd_object(NAME, table, stills, made)
+    obj = instancing.create_crowd_object(NAME, table, stills, made)
     bpy.context.scene.collection.objects.link(obj)
     last, shown = table.first + len(table.stills) - 1, sum(len(each.stills) for each in appearances)
     return Background(obj, table.first, last, len(appearances), len(stills.children), 100 * error / shown)
@@ -110,7 +110,7 @@ def _add_stills(extra: Extra, motion: Motion, stills: bpy.types.Collection, made
 
 
 def set_aside(objects: Sequence[bpy.types.Object], name: str) -> None:
-    """Moves them, within this scene, to a new collection that no view layer evaluates."""
+    """Moves the objects, within this scene, to a new collection that no view layer evaluates."""
     scene, aside = bpy.context.scene, bpy.data.collections.new(name)
     moving = set(objects)
     for collection in (scene.collection, *scene.collection.children_recursive):

@@ -12,13 +12,13 @@ PUT_AWAY = "Earlier agents"  # a hidden collection
 
 
 def copy_of(row: Record) -> bpy.types.Object | None:
-    """Unless it has been deleted, or has been made an agent in its own right."""
+    """The copy that plays an agent, unless it has been deleted or made an agent in its own right."""
     is_listed = any(other.start == row.copy for other in row.id_data.stridepath_agents.agents)
     return row.copy if row.copy and row.copy.users_scene and not is_listed else None
 
 
 def name_of(row: Record) -> str:
-    """Of the armature that plays it, or will: "Start 2" gives "Agent 2", and "Door" gives "Door agent"."""
+    """The name of an agent's armature: "Start 2" gives "Agent 2", and "Door" gives "Door agent"."""
     if row.start is None:
         return "?"
     if row.start.type == "ARMATURE":
@@ -32,13 +32,13 @@ def name_of(row: Record) -> str:
 
 
 def likeness(character: bpy.types.Object) -> str:
-    """Changes when a copy of the character would no longer look like it."""
+    """Text that changes when a copy of the character would no longer look like it."""
     meshes = sorted(mesh.data.name for mesh in seen_meshes(character))
     return repr((character.data.name, meshes, [round(size, 3) for size in character.matrix_world.to_scale()]))
 
 
 def put_away(copy: bpy.types.Object, scene: bpy.types.Scene) -> None:
-    """Out of the shot, with all that is parented to it. It is not deleted, as the artist may have worked on it."""
+    """Takes a copy and its children out of the shot. It is not deleted, as the artist may have worked on it."""
     shelf = scene.collection.children.get(PUT_AWAY)
     if shelf is None:
         shelf = bpy.data.collections.new(PUT_AWAY)

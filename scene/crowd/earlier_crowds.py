@@ -26,7 +26,7 @@ def take_place_of_earlier(crowd: Crowd, sources: Sequence[Source], first: int, l
 
 
 def hand_on(collection: bpy.types.Collection, background: bpy.types.Object) -> None:
-    """To the background that some of the collection's walkers have become."""
+    """Hands a collection's sources on to the background that some of its walkers have become."""
     if SOURCES in collection:
         background[SOURCES] = collection[SOURCES].to_dict()
 

@@ -32,11 +32,11 @@ LOOKS_PER_SLICE = 50
 TRAVELS = 0.5  # metres that a character of adult size must cover, for its animation to be more than a pose or a loop
 
 
-def named(given: Meshes) -> list[bpy.types.Object]:
-    """Each once. A character stands for its meshes, and of a collection only its armatures and meshes count."""
+def list_heroes(given: Meshes) -> list[bpy.types.Object]:
+    """Each hero once. A character stands for its meshes, and of a collection only armatures and meshes count."""
     found = []
     if isinstance(given, list | tuple):
-        found = [obj for member in given for obj in named(member)]
+        found = [obj for member in given for obj in list_heroes(member)]
     elif not isinstance(given, bpy.types.Object | bpy.types.Collection):
         raise StridepathError(f"A hero must be an object or a collection, not {given!r}")
     elif not exists(given):
@@ -55,31 +55,31 @@ def _owner(obj: bpy.types.Object) -> bpy.types.Object:
     return obj.find_armature() or (obj.parent if is_worn else obj)
 
 
-def tracked(objects: list[bpy.types.Object], zero: Clock, last: int | None) -> Work[list[Hero]]:
-    """From the frame of time zero to the `last`, or for as long as each is animated."""
+def track_heroes(objects: list[bpy.types.Object], zero: Clock, last: int | None) -> Work[list[Hero]]:
+    """Where each hero is, from the frame of time zero to the `last`, or for as long as it is animated."""
     found = []
     for obj in objects:
         found.append((yield from _hero(obj, (yield from _rig_or_none(obj)), zero, last)))
     return found
 
 
-class Found(NamedTuple):
-    """The surest to be meant for the shot come first."""
+class SceneHeroes(NamedTuple):
+    """The scene's animated characters, in groups. The surest to be meant for the shot come first."""
 
     acting: list[Hero]
     idling: list[Hero]  # each holds a library, and shows a clip of it or stays on the spot
     parked: list[Hero]  # likewise, among the armatures that the crowd is made from
 
 
-def in_scene(
+def find_heroes(
     sources: list[bpy.types.Object], zero: Clock, last: int | None, skipped: Collection[bpy.types.Object] = ()
-) -> Work[Found]:
+) -> Work[SceneHeroes]:
     """The animated characters that the scene renders, but for the walkers of other crowds and the `skipped`.
 
     One that holds a library, or is among the crowd's `sources`, may just have been left there with some clip on it.
     If it has no mesh either, it does not count.
     """
-    found = Found([], [], [])
+    found = SceneHeroes([], [], [])
     libraries = stored.libraries_in_scene()
     for obj in sorted(_armatures_in(bpy.context.view_layer.layer_collection), key=lambda obj: obj.name_full):
         playing = layers.playing_actions(obj)
@@ -129,7 +129,7 @@ def other_crowds(ways: list[bpy.types.Object], zero: Clock, last: int | None) ->
 
 def bystanders(actors: list[bpy.types.Object], zero: Clock, last: int) -> Work[list[Hero]]:
     """The animated characters, other than the `actors`, who stay on one spot and are seen throughout."""
-    found = (yield from in_scene([], zero, last, actors)).acting
+    found = (yield from find_heroes([], zero, last, actors)).acting
     return [hero for hero in found if hero.seen.all() and not _travels(hero)]
 
 
@@ -139,7 +139,7 @@ def _travels(hero: Hero) -> bool:
 
 
 def _armatures_in(layer: bpy.types.LayerCollection) -> set[bpy.types.Object]:
-    """But for those in collections that are left out of the render."""
+    """A collection's armatures, but for those in collections that are left out of the render."""
     if layer.exclude or layer.collection.hide_render:
         return set()
     own = {obj for obj in layer.collection.objects if obj.type == "ARMATURE"}
@@ -147,12 +147,12 @@ def _armatures_in(layer: bpy.types.LayerCollection) -> set[bpy.types.Object]:
 
 
 def _is_rendered(armature: bpy.types.Object) -> bool:
-    """On any frame. It is its meshes that are seen, if it has any."""
+    """Whether a character is rendered on any frame. It is its meshes that are seen, if it has any."""
     return any(not obj.hide_render or _comes_and_goes(obj) for obj in deformed_meshes(armature) or [armature])
 
 
 def _is_walker(obj: bpy.types.Object) -> bool:
-    """A copy that a crowd made, which is hidden outside its route."""
+    """Whether it is a copy that a crowd made, which is hidden outside its route."""
     return layers.top_action(obj, walkers.ROUTE) is not None and _comes_and_goes(obj)
 
 
@@ -165,7 +165,7 @@ def _comes_and_goes(obj: bpy.types.Object) -> bool:
 
 
 def _rig_or_none(obj: bpy.types.Object) -> Work[Rig | None]:
-    """None for what is no body, such as the rig of a door or a camera."""
+    """An armature's rig, or None for what is no body, such as the rig of a door or a camera."""
     if obj.type != "ARMATURE":
         return None
     try:

@@ -12,10 +12,10 @@ NODE_SPACING = (220, -240)
 NODES_PER_COLUMN = 3
 
 
-def crowd_object(
+def create_crowd_object(
     name: str, table: Timetable, stills: bpy.types.Collection, made: list[bpy.types.ID]
 ) -> bpy.types.Object:
-    """`stills` has a collection for each, and their names sort in their order. The object is in no scene yet."""
+    """The instancing object, in no scene yet. `stills` has a collection for each, whose names sort in order."""
     made.append(mesh := bpy.data.meshes.new(name))
     mesh.vertices.add(table.stills.size)
     mesh.attributes["position"].data.foreach_set("vector", table.places.ravel() / metres_per_unit())
@@ -56,7 +56,7 @@ class _Nodes:
 
 
 def _fill(nodes: _Nodes, table: Timetable, stills: bpy.types.Collection) -> None:
-    """A still is held for half a frame each way, so that it does not change while a shutter is open."""
+    """Builds the nodes. A still is held for half a frame each way, so it never changes while a shutter is open."""
     frames, slots = table.stills.shape
     mesh = nodes.add("NodeGroupInput")[0]
     time = nodes.math("SUBTRACT", nodes.add("GeometryNodeInputSceneTime")["Frame"], table.first, label="First Frame")

@@ -89,7 +89,7 @@ def visibility(first: int, last: int) -> list[Channel]:
 
 
 def is_hidden_by(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
-    """Outside its frames, as a copy is by its route's take. An artist's own character is not."""
+    """Whether the action hides the armature outside its frames, as a route's take hides a copy."""
     return ROUTE in action and any(curve.data_path in HIDDEN for curve in actions.curves(action, armature))
 
 

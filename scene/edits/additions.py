@@ -11,8 +11,8 @@ from ..keys.actions import Channel, Key
 from ..keys.layers import RECORD
 
 
-def added_to(take: bpy.types.Action, armature: bpy.types.Object, taken: set[Key]) -> set[Key]:
-    """The channels that it animates beside its own, leaving out those that are `taken`."""
+def find_added_channels(take: bpy.types.Action, armature: bpy.types.Object, taken: set[Key]) -> set[Key]:
+    """The channels that a take animates beside its own, leaving out those that are `taken`."""
     posed = tuple(actions.bone_path(bone, "") for bone in json.loads(take.get(RECORD, {}).get("bones", "[]")))
     found = set()
     for curve in actions.curves(take, armature):
@@ -29,7 +29,7 @@ def still_paths(channels: Sequence[Channel]) -> set[str]:
     return {c.path for c in rotations} - {c.path for c in rotations if len(c.frames) > 1}
 
 
-def animated_by_hand(take: bpy.types.Action, armature: bpy.types.Object, channels: Sequence[Channel]) -> set[Key]:
+def find_animated_by_hand(take: bpy.types.Action, armature: bpy.types.Object, channels: Sequence[Channel]) -> set[Key]:
     """The channels of rotations that the artist has brought to life in it, and that new `channels` only pose again."""
     still = still_paths(channels).intersection(json.loads(take.get(RECORD, {}).get("still", "[]")))
     curves = [curve for curve in actions.curves(take, armature) if curve.data_path in still]
@@ -37,7 +37,7 @@ def animated_by_hand(take: bpy.types.Action, armature: bpy.types.Object, channel
     return {(curve.data_path, curve.array_index) for curve in curves if curve.data_path in moving}
 
 
-def copy_of(take: bpy.types.Action, armature: bpy.types.Object, added: set[Key]) -> bpy.types.Action:
+def copy_channels(take: bpy.types.Action, armature: bpy.types.Object, added: set[Key]) -> bpy.types.Action:
     """An action with only these curves of the take."""
     action = actions.copy_for(take, armature)
     curves = actions.curves(action)

@@ -22,7 +22,7 @@ TRACKS_PER_SLICE = 20
 Curves = Mapping[Key, bpy.types.FCurve]
 
 
-class Track(NamedTuple):
+class BaselineTrack(NamedTuple):
     """A location, rotation or scale through a take."""
 
     part: Part
@@ -34,7 +34,7 @@ class Track(NamedTuple):
 
 class Baseline(NamedTuple):
     line: Array  # of its curve
-    tracks: list[Track]
+    tracks: list[BaselineTrack]
     held: dict[Key, int]  # a checksum of each other channel that it was given
     edits: list[Edit]  # from earlier takes
 
@@ -49,8 +49,8 @@ def owner_of(armature: bpy.types.Object, part: Part) -> bpy.types.Object | bpy.t
     return armature.pose.bones.get(part.bone) if part.bone else armature
 
 
-def sampled(curves: Curves, keys: list[Key], frames: Array) -> Array:
-    """(frames, keys). A channel with no curve is at rest."""
+def sample_channels(curves: Curves, keys: list[Key], frames: Array) -> Array:
+    """(frames, keys): the values of these channels. One with no curve is at rest."""
     if len(frames) == 1:
         return np.array(
             [[curves[key].evaluate(frames[0]) if key in curves else actions.rest_value(key) for key in keys]]
@@ -62,37 +62,39 @@ def sampled(curves: Curves, keys: list[Key], frames: Array) -> Array:
 
 
 def key_frames(curves: Curves, keys: list[Key]) -> Array:
-    """On which any of these channels has a key, leaving out those that have only one."""
+    """The frames on which any of these channels has a key, leaving out channels that have only one."""
     each = [actions.key_field(curves[key], "co")[:, 0] for key in keys if key in curves]
     return np.unique(np.concatenate([np.zeros(0), *(frames for frames in each if len(frames) > 1)]))
 
 
-def tracks_of(
+def read_tracks(
     curves: Curves, armature: bpy.types.Object, parts: Iterable[Part], frames: Array, scale: float
-) -> Work[list[Track]]:
-    """`scale` is metres to one unit of the bones."""
-    tracks: list[Track] = []
+) -> Work[list[BaselineTrack]]:
+    """The keyed values of each part on these frames. `scale` is metres to one unit of the bones."""
+    tracks: list[BaselineTrack] = []
     for part in parts:
         mode = (armature.pose.bones[part.bone] if part.bone else armature).rotation_mode
         keys = keys_of(part, mode)
         is_still = all(key not in curves or len(curves[key].keyframe_points) == 1 for key in keys)
-        values = sampled(curves, keys, frames[:1] if is_still else frames)
+        values = sample_channels(curves, keys, frames[:1] if is_still else frames)
         quantum = QUANTUM / scale if part.bone and part.kind == "location" else QUANTUM
         if not is_still and np.ptp(values, axis=0).any():
-            tracks.append(Track(part, mode, quantum, float(np.diff(key_frames(curves, keys)).max(initial=1)), values))
+            tracks.append(
+                BaselineTrack(part, mode, quantum, float(np.diff(key_frames(curves, keys)).max(initial=1)), values)
+            )
         else:
-            tracks.append(Track(part, mode, quantum, len(frames), values[:1]))
+            tracks.append(BaselineTrack(part, mode, quantum, len(frames), values[:1]))
         if len(tracks) % TRACKS_PER_SLICE == 0:
             yield Progress("Noting the keys", 0)
     return tracks
 
 
-def packed(baseline: Baseline) -> Work[dict[str, str | bytes]]:
+def pack_baseline(baseline: Baseline) -> Work[dict[str, str | bytes]]:
     """Entries for a take's record: an outline, and the arrays that it points into."""
     data = bytearray()
 
     def put(array: Array) -> list[Any]:
-        """Byte by byte of its numbers, which is the order in which they repeat most."""
+        """Appends an array byte by byte of its numbers, which is the order in which they repeat most."""
         start = len(data)
         planes = np.ascontiguousarray(array).view(np.uint8).reshape(-1, array.itemsize).T
         data.extend(zlib.compress(planes.tobytes(), 1))
@@ -104,7 +106,7 @@ def packed(baseline: Baseline) -> Work[dict[str, str | bytes]]:
         if len(track.values) == 1:
             tracks.append([*track[:-1], steps[:, 0].tolist(), None])
         else:
-            tracks.append([*track[:-1], None, put(_folded(np.diff(np.diff(steps, prepend=0), prepend=0)))])
+            tracks.append([*track[:-1], None, put(_zigzag_encode(np.diff(np.diff(steps, prepend=0), prepend=0)))])
         if len(tracks) % TRACKS_PER_SLICE == 0:
             yield Progress("Noting the keys", 0)
     edits = [
@@ -116,7 +118,7 @@ def packed(baseline: Baseline) -> Work[dict[str, str | bytes]]:
 
 
 def read_baseline(action: bpy.types.Action) -> Baseline | None:
-    """None for a take that follows no curve, or that was made before takes had one."""
+    """A take's baseline. None for a take with no path, or one that was made before takes had a baseline."""
     record = action[RECORD]
     if "baseline" not in record:
         return None
@@ -128,8 +130,8 @@ def read_baseline(action: bpy.types.Action) -> Baseline | None:
 
     tracks = []
     for part, mode, quantum, gap, still, moving in outline["tracks"]:
-        steps = np.array([still]) if still else _unfolded(get(*moving)).cumsum(axis=1).cumsum(axis=1).T
-        tracks.append(Track(Part(*part), mode, quantum, gap, steps * quantum))
+        steps = np.array([still]) if still else _zigzag_decode(get(*moving)).cumsum(axis=1).cumsum(axis=1).T
+        tracks.append(BaselineTrack(Part(*part), mode, quantum, gap, steps * quantum))
     edits = [
         Edit(Part(*part), Trail(get(*along), [Wait(*wait) for wait in waits]), get(*change), own and get(*own), lasts)
         for part, along, waits, change, own, lasts in outline["edits"]
@@ -138,10 +140,10 @@ def read_baseline(action: bpy.types.Action) -> Baseline | None:
     return Baseline(get(*outline["line"]), tracks, held, edits)
 
 
-def _folded(numbers: Array) -> Array:
+def _zigzag_encode(numbers: Array) -> Array:
     """0, -1, 1, -2 as 0, 1, 2, 3, so that the high bytes of small numbers are all zero."""
     return 2 * np.abs(numbers) - (numbers < 0)
 
 
-def _unfolded(numbers: Array) -> Array:
+def _zigzag_decode(numbers: Array) -> Array:
     return np.where(numbers % 2, -(numbers + 1) // 2, numbers // 2)

@@ -7,7 +7,7 @@ from ..props import carry_strips
 
 
 def content(action: bpy.types.Action, owner: bpy.types.Object) -> int:
-    """Changes with its keys, markers, name and settings, and with those of the things that it carries."""
+    """A checksum of an action's keys, markers, name and settings, and of those of the things that it carries."""
     carries = [_own_content(carry, thing) for thing, carry in carry_strips.carried_by(action).items()]
     return hash((_own_content(action, owner), *carries))
 
@@ -21,7 +21,7 @@ def _own_content(action: bpy.types.Action, owner: bpy.types.Object) -> int:
 
 
 def stamp(action: bpy.types.Action, owner: bpy.types.Object) -> int:
-    """Of this very action: its content, its shield, and the strips that play it on `owner`."""
+    """A checksum of this very action: its content, its shield, and the strips that play it on `owner`."""
     strips = tuple(
         (strip.frame_start, strip.frame_end, strip.blend_type, strip.blend_in, strip.blend_out)
         for strip in layers.strips_of(owner, action)

@@ -22,34 +22,34 @@ from . import additions
 from .baseline import (
     TRACKS_PER_SLICE,
     Baseline,
+    BaselineTrack,
     Curves,
-    Track,
     key_frames,
     keys_of,
     owner_of,
     read_baseline,
-    sampled,
+    sample_channels,
 )
 
 RETIMED = 0.9  # the share of all that moves which, if it is changed on a frame, shows that the take was retimed there
 SAME_TURN = 1e-3  # radians, between rotations that have been written in another mode
 
 
-class Placed(NamedTuple):
+class PlacedEdit(NamedTuple):
     edit: Edit
     frames: Array | None  # of the new take, from 0, for each of its rows; None if its wait is gone
 
 
 class HandEdits(NamedTuple):
     action: bpy.types.Action
-    edits: list[Placed]
+    edits: list[PlacedEdit]
     added: set[Key]  # curves that are all the animator's own
     frames: tuple[Array, Array]  # each of the take's frames, and the new take's frame for it, from 0
     notes: list[str]
 
 
 class Heritage(NamedTuple):
-    """What a take along a curve takes over from earlier ones, and needs in order to hand on its own edits."""
+    """What a take along a path takes over from earlier ones, and needs in order to hand on its own edits."""
 
     line: Array  # of its curve
     carried: HandEdits | None
@@ -67,8 +67,8 @@ def curve_since(action: bpy.types.Action, path: Path, size: float) -> Edited:
     return Edited(line_of(np.array(record["track"]).reshape(-1, 3), distance, size), path, size)
 
 
-def hand_edits(action: bpy.types.Action, armature: bpy.types.Object, curve: Edited, new: Trail) -> Work[HandEdits]:
-    """Those made to this take, and those that it took over from earlier ones."""
+def find_hand_edits(action: bpy.types.Action, armature: bpy.types.Object, curve: Edited, new: Trail) -> Work[HandEdits]:
+    """The edits made to this take, and those that it took over from earlier ones, placed in a new take."""
     record, baseline, curves = action[RECORD], read_baseline(action), heard(action, armature)
     trail = trail_of(np.array(record["distance"]), scene_fps(), curve.size)
     retake, frames = Retake(curve, trail, new), record["frame_start"] + np.arange(len(trail.distance))
@@ -77,24 +77,26 @@ def hand_edits(action: bpy.types.Action, armature: bpy.types.Object, curve: Edit
             f"{action.name!r} has no record of its keys as they were made, so changes to them cannot be carried. "
             "To keep any, lock their frames"
         )
-        added = additions.added_to(action, armature, {(path, 0) for path in walkers.HIDDEN if walkers.ROUTE in action})
+        added = additions.find_added_channels(
+            action, armature, {(path, 0) for path in walkers.HIDDEN if walkers.ROUTE in action}
+        )
         return HandEdits(action, [], added, (frames, retake.carried(trail)[1]), [note])
-    frames = frames + _slid(baseline, curves, frames)
-    found, retimed = yield from _found(baseline, action, armature, frames, trail)
+    frames = frames + _measure_slide(baseline, curves, frames)
+    found, retimed = yield from _find_key_edits(baseline, action, armature, frames, trail)
     edits = []
     for edit in baseline.edits + found:
         carried, rows = retake.carried(edit.trail)
-        edits.append(Placed(edit._replace(trail=carried), None if retake.has_lost(carried) else edit.snapped(rows)))
+        edits.append(PlacedEdit(edit._replace(trail=carried), None if retake.has_lost(carried) else edit.snapped(rows)))
     notes = [
         f"Every bone of {action.name!r} was changed on frames {frames[first]:g} to {frames[last - 1]:g}, as by "
         "retiming, which cannot be carried. To keep it, lock those frames"
         for first, last in runs(retimed)[:1]
     ]
-    added = _added(baseline, heard(action, armature), armature)
+    added = _find_added_curves(baseline, heard(action, armature), armature)
     return HandEdits(action, edits, added, (frames, retake.carried(trail)[1]), notes)
 
 
-def _slid(baseline: Baseline, curves: Curves, frames: Array) -> float:
+def _measure_slide(baseline: Baseline, curves: Curves, frames: Array) -> float:
     """By how many frames the whole take's keys have been moved."""
     moving = [key_frames(curves, keys_of(track.part, track.mode)) for track in baseline.tracks if len(track.values) > 1]
     ends = [keyed[[0, -1]] - frames[[0, -1]] for keyed in moving if len(keyed)]
@@ -102,7 +104,7 @@ def _slid(baseline: Baseline, curves: Curves, frames: Array) -> float:
     return float(first) if abs(first - last) < 1e-3 else 0
 
 
-def _found(
+def _find_key_edits(
     baseline: Baseline, action: bpy.types.Action, armature: bpy.types.Object, frames: Array, trail: Trail
 ) -> Work[tuple[list[Edit], Array]]:
     """The edits, and the frames that are left out for being retimed."""
@@ -112,7 +114,7 @@ def _found(
             yield Progress("Finding hand edits", n / len(baseline.tracks))
             curves = heard(action, armature)
         if owner := owner_of(armature, track.part):
-            made, played, differs, bare = _compared(track, owner.rotation_mode, curves, frames)
+            made, played, differs, bare = _compare_track(track, owner.rotation_mode, curves, frames)
             if len(track.values) > 1:
                 moving.append(differs)
             if differs.any():
@@ -124,13 +126,13 @@ def _found(
     return edits, retimed
 
 
-def _compared(track: Track, mode: str, curves: Curves, frames: Array) -> tuple[Array, Array, Array, Array]:
+def _compare_track(track: BaselineTrack, mode: str, curves: Curves, frames: Array) -> tuple[Array, Array, Array, Array]:
     """The values as made and as played, the frames on which they differ, and those around which keys were deleted."""
     keys, now = keys_of(track.part, track.mode), keys_of(track.part, mode)
     is_converted = keys[0] not in curves and now[0] in curves
     if is_converted:
         keys = now
-    played = sampled(curves, keys, frames)
+    played = sample_channels(curves, keys, frames)
     made = np.broadcast_to(track.values, (len(frames), track.values.shape[1]))
     if is_converted:
         made, played = rotations_of(made, track.mode), rotations_of(played, mode)
@@ -146,8 +148,8 @@ def _compared(track: Track, mode: str, curves: Curves, frames: Array) -> tuple[A
     return made, played, differs, gaps > track.gap + 1
 
 
-def _added(baseline: Baseline, curves: Curves, armature: bpy.types.Object) -> set[Key]:
-    """A bone's curves are the take's own still when it has been renamed, or given another rotation mode."""
+def _find_added_curves(baseline: Baseline, curves: Curves, armature: bpy.types.Object) -> set[Key]:
+    """The curves that the animator added. A bone that was renamed, or given another rotation mode, has none."""
     bones = {track.part.bone for track in baseline.tracks} - {""}
     if bones - set(armature.pose.bones.keys()):
         bones = set(armature.pose.bones.keys())

@@ -18,7 +18,7 @@ from ..rig.keys import Poses, rotation_values
 from ..rig.linkage import Linkage, Local, Placed, World, rotations_of, values_of
 from ..scratch import scene_fps
 from . import splice
-from .baseline import keys_of, owner_of, sampled
+from .baseline import keys_of, owner_of, sample_channels
 from .hand_edits import HandEdits
 from .splice import KeptKeys
 
@@ -29,7 +29,7 @@ MOST_NAMED = 4  # edits in a note
 
 @dataclass(frozen=True, eq=False)
 class Polishing:
-    """For a take on these `frames`."""
+    """Lays carried hand edits over a take on these `frames`."""
 
     found: HandEdits
     armature: bpy.types.Object
@@ -39,11 +39,11 @@ class Polishing:
 
     @cached_property
     def edits(self) -> list[tuple[Edit, Array]]:
-        """Those that have a place in the take, each with its frames."""
+        """The edits that have a place in the take, each with its frames."""
         placed = [(edit, frames) for edit, frames in self.found.edits if frames is not None]
         return [(e, frames) for e, frames in placed if e.part in self.parts and len(e.reach(frames, len(self.frames)))]
 
-    def touched(self, bones: Sequence[str] | None = None) -> Array:
+    def find_touched_frames(self, bones: Sequence[str] | None = None) -> Array:
         """For each frame, whether an edit changes one of these bones, or anything."""
         touched = np.zeros(len(self.frames), bool)
         for edit, frames in self.edits:
@@ -53,7 +53,7 @@ class Polishing:
     @property
     def reached(self) -> Array:
         """For each frame, whether edits may have changed it, counting their easing out of kept frames."""
-        return np.asarray(windows(self.touched(), round(EASE_SECONDS * scene_fps()) + 1).any(axis=-1))
+        return np.asarray(windows(self.find_touched_frames(), round(EASE_SECONDS * scene_fps()) + 1).any(axis=-1))
 
     def values(self, part: Part, values: Array, may_replace: bool = False) -> Array:
         own = [(edit, frames) for edit, frames in self.edits if edit.part == part]
@@ -64,13 +64,17 @@ class Polishing:
         return quat.continuous(values) if own and part.kind == "rotation" else values
 
     def _meeting_kept(self, part: Part, values: Array, kept: KeptKeys) -> Array:
-        """New motion may set out from a kept pose that has the edit in it already."""
-        curves, touched, mode = heard(kept.action, self.armature), self.touched([part.bone]), self._mode(part)
+        """The edited values, eased where new motion sets out from a kept pose that has it already."""
+        curves, touched, mode = (
+            heard(kept.action, self.armature),
+            self.find_touched_frames([part.bone]),
+            self._mode(part),
+        )
         for first, last, shift in kept.ranges:
             for edge, side in ((first, -1), (last, 1)):
                 row = int(edge + shift - self.frames[0])
                 if touched[max(row - 1, 0) : row + 2].any() and keys_of(part, mode)[0] in curves:
-                    played = sampled(curves, keys_of(part, mode), np.array([edge]))
+                    played = sample_channels(curves, keys_of(part, mode), np.array([edge]))
                     played = rotations_of(played, mode) if part.kind == "rotation" else played
                     values = meeting(part.kind, values, row, side, played[0], scene_fps())
         return values
@@ -80,7 +84,7 @@ class Polishing:
         return owner.rotation_mode if owner else "QUATERNION"
 
     def poses(self, poses: Poses, linkage: Linkage, contacts: Array) -> Poses:
-        """The body's edits come first. Each leg is then bent back to its footholds, and last gets its own."""
+        """The edited poses. The body's edits come first, then each leg is bent back to its footholds and edited."""
         body, made = linkage.rig.body, values_of(poses)
         legs = [body.limb(leg) for leg in body.legs]
         in_legs = {n for leg in legs for n in linkage.leg_links(leg)}
@@ -92,11 +96,13 @@ class Polishing:
             return Local(rotation, self.values(Part(poses.bones[n], "location"), local.location))
 
         values = [local if n in in_legs else edited(n, local) for n, local in enumerate(made)]
-        if self.touched([poses.bones[n] for n in bearing]).any():
+        if self.find_touched_frames([poses.bones[n] for n in bearing]).any():
             before, after = linkage.world(made), linkage.world(values)
             for leg, contact in zip(legs, contacts.T, strict=True):
                 foot = _footholds(linkage, linkage.of_joint[leg.end], before, after, contact)
-                by_hand = self.touched([poses.bones[linkage.of_joint[joint]] for joint in (leg.top, leg.middle)])
+                by_hand = self.find_touched_frames(
+                    [poses.bones[linkage.of_joint[joint]] for joint in (leg.top, leg.middle)]
+                )
                 share = 1 - envelope(by_hand * 1.0, LEG_SECONDS * scene_fps())
                 values = linkage.replanted(leg, values, after, foot, share)
         values = [edited(n, local) if n in in_legs else local for n, local in enumerate(values)]
@@ -104,7 +110,7 @@ class Polishing:
         return replace(poses, rotations=quat.continuous(rotations), locations=locations)
 
     def channels(self, channels: list[Channel]) -> list[Channel]:
-        """With the edits that poses do not hold: those of the object, and the bones' scales."""
+        """The channels, with the edits that poses do not hold: those of the object, and the bones' scales."""
         by_key = {channel.key: channel for channel in channels}
         for part in dict.fromkeys(edit.part for edit, _ in self.edits):
             mode = self._mode(part)
@@ -131,7 +137,7 @@ class Polishing:
         }
 
     def add_curves(self, action: bpy.types.Action) -> None:
-        """Each with its own keys, moved to their places."""
+        """Adds the animator's own curves to the action, each with its keys moved to their places."""
         old, new = self.found.frames
         for key, curve in heard(self.found.action, self.armature).items():
             if key in self.added:
@@ -150,12 +156,14 @@ class Polishing:
     def notes(self) -> list[str]:
         carried = [edit for edit, _ in self.edits]
         left = [edit for edit, _ in self.found.edits if not any(edit is other for other in carried)]
-        named = _named(carried) + sorted({_title(path) for path, _ in self.added})
-        notes = [f"Hand edits carried over: {_listed(named)}"] if named else []
+        named = _describe_edits(carried) + sorted({_title(path) for path, _ in self.added})
+        notes = [f"Hand edits carried over: {_join_names(named)}"] if named else []
         if left:
-            notes.append(f"Hand edits with no place in this take, kept for a later one: {_listed(_named(left))}")
+            notes.append(
+                f"Hand edits with no place in this take, kept for a later one: {_join_names(_describe_edits(left))}"
+            )
         if displaced := sorted({_title(path) for path, _ in self._left_out()}):
-            notes.append(f"Added curves that were left out, since this take has its own: {_listed(displaced)}")
+            notes.append(f"Added curves that were left out, since this take has its own: {_join_names(displaced)}")
         return notes + self.found.notes
 
 
@@ -181,7 +189,7 @@ def _footholds(linkage: Linkage, foot: int, before: World, after: World, contact
     )
 
 
-def _named(edits: list[Edit]) -> list[str]:
+def _describe_edits(edits: list[Edit]) -> list[str]:
     names = []
     for edit in edits:
         first, last = (f"{max(metres, 0):.1f}" for metres in edit.trail.distance[[0, -1]])
@@ -191,10 +199,10 @@ def _named(edits: list[Edit]) -> list[str]:
 
 
 def _title(path: str) -> str:
-    """Of the bone or the property that a curve is for."""
+    """The name of the bone or the property that a curve is for."""
     return bpy.utils.unescape_identifier(path.partition('["')[2].partition('"]')[0]) or path
 
 
-def _listed(names: list[str]) -> str:
+def _join_names(names: list[str]) -> str:
     more = f", and {len(names) - MOST_NAMED} more" if len(names) > MOST_NAMED else ""
     return ", ".join(names[:MOST_NAMED]) + more

@@ -28,7 +28,7 @@ def walker_of(curve: bpy.types.Object, scene: bpy.types.Scene) -> bpy.types.Obje
 
 
 def tie_curve(walker: bpy.types.Object, curve: bpy.types.Object, path: Path) -> None:
-    """`path` is the curve's, and is the route that the walker now has."""
+    """Notes that the curve, whose `path` this is, has the route that the walker now has."""
     walker[CURVE] = curve
     curve[AS_MADE] = _path_checksum(path)
 
@@ -50,7 +50,7 @@ def mark_as_made(action: bpy.types.Action, armature: bpy.types.Object) -> None:
 
 
 def is_as_made(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
-    """False too for one that was never marked."""
+    """Whether the action is unchanged since it was marked. It is False for one that never was."""
     return bool(action.get(AS_MADE) == _action_checksum(action, armature))
 
 
@@ -59,15 +59,15 @@ def _action_checksum(action: bpy.types.Action, armature: bpy.types.Object) -> st
 
 
 def store_obstacles(action: bpy.types.Action, members: list[Member], marks: list[bpy.types.Object]) -> None:
-    """`marks` are no obstacles, even if they are among the members."""
+    """Stores an agent's obstacles with its take. `marks` are none, even if they are among the members."""
     action[OBSTACLES] = {
         "members": {str(n): member for n, member in enumerate(members)},
         "marks": {str(n): mark for n, mark in enumerate(marks)},
     }
 
 
-def stored_obstacles(action: bpy.types.Action) -> list[bpy.types.Object] | None:
-    """As they are now, without any that were deleted. None if the take is no agent's."""
+def read_obstacles(action: bpy.types.Action) -> list[bpy.types.Object] | None:
+    """An agent's obstacles as they are now, without any that were deleted. None if the take is no agent's."""
     if OBSTACLES not in action:
         return None
     members, marks = (list(filter(None, action[OBSTACLES][name].values())) for name in ("members", "marks"))

@@ -59,9 +59,9 @@ def write_around(
     old = {(curve.data_path, curve.array_index): curve for curve in actions.curves(action)}
     start, end = min(channel.frames[0] for channel in channels), max(channel.frames[-1] for channel in channels)
     frames = np.arange(start, end + 1)
-    channels = _in_step_with(_resting_through(kept, channels, frames, set(old), armature), old, kept)
+    channels = _match_winding(_rest_through_kept(kept, channels, frames, set(old), armature), old, kept)
     unmet = {channel.key for channel in beside}
-    channels = [_eased_into(old[each.key], each, kept, frames) if each.key in unmet else each for each in channels]
+    channels = [_ease_into_kept(old[each.key], each, kept, frames) if each.key in unmet else each for each in channels]
     if any(shift for *_, shift in kept.ranges):
         ends = np.array([(first, last) for first, last, _ in kept.ranges]).ravel()
         for key in old.keys() - {channel.key for channel in channels}:
@@ -72,12 +72,12 @@ def write_around(
             continue
         points = key_field(old[channel.key], "co")
         if len(points) != 1 or np.abs(channel.values - points[0, 1]).max() >= 1e-4:
-            _splice(old[channel.key], channel.keyed_on(np.intersect1d(kept.seams, frames)), kept, start, end)
+            _splice(old[channel.key], channel.add_keys_on(np.intersect1d(kept.seams, frames)), kept, start, end)
             yield Progress("Writing keys", 0)
 
 
 def _splice(curve: bpy.types.FCurve, channel: Channel, kept: KeptKeys, start: int, end: int) -> None:
-    """For a take on frames `start` to `end`."""
+    """Replaces one curve's keys outside the kept ranges, for a take on frames `start` to `end`."""
     cuts = [
         (
             _cut(curve, first, first - 0.5 * (first + shift > start)),
@@ -122,7 +122,7 @@ def _cut(curve: bpy.types.FCurve, frame: int, otherwise: float) -> float:
 
 
 def _free_automatic_handles(curve: bpy.types.FCurve) -> None:
-    """They would be bent by new neighbours."""
+    """Frees a curve's automatic handles, which new neighbours would bend."""
     if (key_field(curve, "interpolation") > LINEAR).any():
         names = ("handle_left_type", "handle_right_type")
         aligned = np.all([key_field(curve, name) == actions.ALIGNED for name in names], axis=0)
@@ -131,7 +131,7 @@ def _free_automatic_handles(curve: bpy.types.FCurve) -> None:
 
 
 def move_keys(curve: bpy.types.FCurve, old: Array, new: Array) -> None:
-    """From the frames `old` to the frames `new`. Keys on whole frames stay on whole ones, unless two would meet."""
+    """Moves keys from the frames `old` to `new`. Those on whole frames stay on whole ones, unless two would meet."""
     fields = {name: key_field(curve, name) for name in KEY_FIELDS}
     times = fields["co"][:, 0].astype(np.float64)
     shifts = np.interp(times, old, new - old)
@@ -143,7 +143,7 @@ def move_keys(curve: bpy.types.FCurve, old: Array, new: Array) -> None:
 
 
 def copy_curve(curve: bpy.types.FCurve, action: bpy.types.Action) -> bpy.types.FCurve:
-    """With its keys and modifiers, in place of any that the action has for that channel."""
+    """Copies a curve with its keys and modifiers, in place of any that the action has for that channel."""
     curves = actions.curves(action)
     if there := curves.find(curve.data_path, index=curve.array_index):  # type: ignore[attr-defined]
         curves.remove(there)  # type: ignore[attr-defined]
@@ -158,10 +158,10 @@ def copy_curve(curve: bpy.types.FCurve, action: bpy.types.Action) -> bpy.types.F
     return copy
 
 
-def _resting_through(
+def _rest_through_kept(
     kept: KeptKeys, channels: list[Channel], frames: Array, old: set[Key], armature: bpy.types.Object
 ) -> list[Channel]:
-    """Where the kept action has no curve, its frames were read with that channel at rest, so they must play so."""
+    """The channel, at rest through the kept frames, as they were read where the kept action has no curve."""
     absent = [channel.key for channel in channels if channel.key not in old]
     on_object = [key for key in absent if key[0] in moments.TRANSFORM]
     resting = {key: actions.rest_value(key) for key in absent if moments.is_pose(key[0])}
@@ -177,8 +177,8 @@ def _resting_through(
     return matched
 
 
-def _eased_into(curve: bpy.types.FCurve, channel: Channel, kept: KeptKeys, frames: Array) -> Channel:
-    """Meeting the curve at each end of the kept frames."""
+def _ease_into_kept(curve: bpy.types.FCurve, channel: Channel, kept: KeptKeys, frames: Array) -> Channel:
+    """The channel, eased so that it meets the curve at each end of the kept frames."""
     values = channel.at(frames)
     ends = [(edge, shift) for first, last, shift in kept.ranges for edge in (first, last)]
     seams = np.array([edge + shift for edge, shift in ends])
@@ -188,7 +188,7 @@ def _eased_into(curve: bpy.types.FCurve, channel: Channel, kept: KeptKeys, frame
     return channel._replace(frames=frames, values=values + gaps[away.argmin(axis=1)] * weights, slopes=None)
 
 
-def _in_step_with(channels: list[Channel], old: dict[Key, bpy.types.FCurve], kept: KeptKeys) -> list[Channel]:
+def _match_winding(channels: list[Channel], old: dict[Key, bpy.types.FCurve], kept: KeptKeys) -> list[Channel]:
     """The same rotations, wound and signed beside the kept frames as the old keys are there."""
     groups: dict[str, list[Channel]] = {}
     for channel in channels:
@@ -202,7 +202,7 @@ def _in_step_with(channels: list[Channel], old: dict[Key, bpy.types.FCurve], kep
                 was = np.array([old[channel.key].evaluate(edge) for channel in group])
                 now = np.array([channel.at(np.array([edge + shift]))[0] for channel in group])
                 signs, turns = _nearest_spelling(path, now, was)
-                group = [_respelt(*each, edge + shift, side) for each in zip(group, signs, turns, strict=True)]
+                group = [_respell(*each, edge + shift, side) for each in zip(group, signs, turns, strict=True)]
         matched += group
     return matched
 
@@ -219,7 +219,7 @@ def _nearest_spelling(path: str, now: Array, was: Array) -> tuple[Array, Array]:
     return min(options, key=lambda option: np.abs(now * option[0] + option[1] - was).sum())
 
 
-def _respelt(channel: Channel, sign: float, add: float, edge: int, side: int) -> Channel:
+def _respell(channel: Channel, sign: float, add: float, edge: int, side: int) -> Channel:
     beyond = ((channel.frames - edge) * side > 0) | (len(channel.frames) == 1)
     slopes = None if channel.slopes is None else np.where(beyond, channel.slopes * sign, channel.slopes)
     return channel._replace(values=np.where(beyond, channel.values * sign + add, channel.values), slopes=slopes)

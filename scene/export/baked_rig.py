@@ -16,7 +16,7 @@ from ..keys import actions
 from ..keys.actions import Channel
 from . import rest_meshes
 from .file_skeleton import ExportSkeleton
-from .prop_bones import with_grips
+from .prop_bones import attach_props
 from .recording import Recording
 
 REST_FRAME = -1  # the bones rest here, before the animation, for an FBX file to take as their own transforms
@@ -39,13 +39,13 @@ def build(recording: Recording, layout: Layout, nodes: NodeNames, title: str) ->
 
     `title` is the name wanted for the armature. Bones have the first claim to names, then the armature, then meshes.
     """
-    recording, grips = with_grips(recording)
+    recording, grips = attach_props(recording)
     take, samples = recording.take, recording.samples
     frames = np.arange(take.frame_start, take.frame_end + 1, dtype=np.int64) - layout.first_frame
     own_names = recording.rest.skeleton.names
     bone_names = nodes.claim_skeleton(own_names, take.armature.name)
     in_file = dict(zip(own_names, bone_names, strict=True))
-    armature = _armature(recording, bone_names, layout.units_per_metre)
+    armature = _create_armature(recording, bone_names, layout.units_per_metre)
     channels = _bone_channels(armature, bone_names, matrices.in_unit(samples.bones, layout.units_per_metre), frames)
     if walkers.is_hidden_by(take.action, take.armature):
         channels += _vanishing_channels(frames, recording.hips * layout.units_per_metre)
@@ -55,7 +55,7 @@ def build(recording: Recording, layout: Layout, nodes: NodeNames, title: str) ->
     names = {armature: nodes.claim(title), armature.data: take.armature.data.name}
     to_unit = matrices.scaling(layout.units_per_metre)
     shapes = iter(samples.shapes.T)
-    meshes = rest_meshes.resting_meshes(recording)
+    meshes = rest_meshes.copy_resting_meshes(recording)
     for n, (original, mesh) in enumerate(zip(recording.outfit.meshes, meshes, strict=True)):
         bpy.context.scene.collection.objects.link(mesh)
         names |= {mesh: nodes.claim(original.name), mesh.data: original.data.name}
@@ -69,7 +69,7 @@ def build(recording: Recording, layout: Layout, nodes: NodeNames, title: str) ->
     return names
 
 
-def _armature(recording: Recording, names: tuple[str, ...], units_per_metre: float) -> bpy.types.Object:
+def _create_armature(recording: Recording, names: tuple[str, ...], units_per_metre: float) -> bpy.types.Object:
     skeleton, own_bones = recording.rest.skeleton, recording.take.armature.data.bones
     armature = bpy.data.objects.new("Stridepath export", bpy.data.armatures.new("Stridepath export"))
     bpy.context.scene.collection.objects.link(armature)
@@ -91,7 +91,7 @@ def _armature(recording: Recording, names: tuple[str, ...], units_per_metre: flo
 
 
 def _tail(rest: ExportSkeleton, joint: int) -> Array:
-    """Blender's FBX importer connects a bone to a parent that points right at it, and then ignores its location."""
+    """A bone's tail, aimed at no child: Blender's FBX importer would connect that, and ignore its location."""
     skeleton = rest.skeleton
     along = skeleton.tips[joint] - skeleton.rest[joint]
     off_line = norm(cross(skeleton.offsets[skeleton.children[joint]], unit(along)))
@@ -110,10 +110,10 @@ def _bone_channels(armature: bpy.types.Object, names: tuple[str, ...], moves: Ar
             unposed = poses[bone.parent.name] @ np.linalg.inv(np.array(bone.parent.matrix_local)) @ rest
         wanted = moves[:, names.index(bone.name)] @ rest
         if bone.children:
-            wanted = _scaled_evenly(wanted)
+            wanted = _scale_evenly(wanted)
         parts = _parts(np.linalg.inv(unposed) @ wanted)
         poses[bone.name] = unposed @ matrices.compose(*parts)
-        channels += _channels(bone.name, *_led_in(frames, parts))
+        channels += _channels(bone.name, *_add_rest_key(frames, parts))
     return channels
 
 
@@ -129,15 +129,15 @@ def _vanishing_channels(frames: Array, hips: Array) -> Iterator[Channel]:
         yield Channel("location", axis, "Visibility", np.array(keyed, np.int64), locations[:, axis])
 
 
-def _scaled_evenly(poses: Array) -> Array:
-    """With the same volume. A stretched bone would shear its children, which keys cannot undo."""
+def _scale_evenly(poses: Array) -> Array:
+    """Even scales of the same volume. A stretched bone would shear its children, which keys cannot undo."""
     locations, rotations, scales = matrices.decompose(poses)
     even = np.cbrt(np.abs(scales.prod(axis=-1, keepdims=True)))
     return matrices.compose(locations, rotations, even * np.sign(scales))
 
 
-def _led_in(frames: Array, parts: matrices.Parts) -> tuple[Array, matrices.Parts]:
-    """With a key at rest before the animation. A walker that enters late holds its first pose from frame zero."""
+def _add_rest_key(frames: Array, parts: matrices.Parts) -> tuple[Array, matrices.Parts]:
+    """Adds a key at rest before the animation. A walker that enters late holds its first pose from frame zero."""
     rows = np.arange(len(frames), dtype=np.int64)
     if frames[0] > 0:
         frames = np.r_[0, frames]
@@ -166,7 +166,7 @@ def _rename_groups(mesh: bpy.types.Object, bone_names: dict[str, str]) -> None:
 
 
 def _skin(mesh: bpy.types.Object, armature: bpy.types.Object, resting: Array) -> None:
-    """`resting` is from the mesh's own space to the armature's."""
+    """Binds a mesh to the armature. `resting` is from the mesh's own space to the armature's."""
     rest_meshes.transform(mesh.data, resting)
     mesh.parent = armature
     mesh.modifiers.new("Armature", "ARMATURE").object = armature
@@ -177,7 +177,7 @@ def _skin(mesh: bpy.types.Object, armature: bpy.types.Object, resting: Array) ->
 
 
 def _attach(mesh: bpy.types.Object, armature: bpy.types.Object, name: str, resting: Array) -> None:
-    """The prop keeps its own origin and axes. Its scale goes into its vertices."""
+    """Parents a prop to its bone. It keeps its own origin and axes, and its scale goes into its vertices."""
     location, rotation, _ = matrices.decompose(resting)
     unscaled = matrices.compose(location, rotation)
     rest_meshes.transform(mesh.data, np.linalg.inv(unscaled) @ resting)

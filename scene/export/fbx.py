@@ -41,12 +41,12 @@ def prepare_materials(folder: Path) -> Names:
             material = slot.material
             if material and material.node_tree:
                 if material not in materials:
-                    materials[material] = _with_saved_images(material, images, folder)
+                    materials[material] = _copy_with_saved_images(material, images, folder)
                 slot.material = materials[material]
     return {copy: original.name for original, copy in (*materials.items(), *images.items())}
 
 
-def _with_saved_images(
+def _copy_with_saved_images(
     material: bpy.types.Material, images: dict[bpy.types.Image, bpy.types.Image], folder: Path
 ) -> bpy.types.Material:
     copy = material.copy()
@@ -59,7 +59,7 @@ def _with_saved_images(
                 tree.links.new(source.outputs["Color"], colour)
         if node.type == "TEX_IMAGE" and node.image and node.image.size[0]:
             if node.image not in images:
-                images[node.image] = _saved(node.image, folder)
+                images[node.image] = _save_image(node.image, folder)
             node.image = images[node.image]
     return copy
 
@@ -76,7 +76,7 @@ def _images_behind(socket: bpy.types.NodeSocket) -> Iterator[bpy.types.Node]:
                     yield from _images_behind(source)
 
 
-def _saved(image: bpy.types.Image, folder: Path) -> bpy.types.Image:
+def _save_image(image: bpy.types.Image, folder: Path) -> bpy.types.Image:
     """A new image with the same content. That of a file is kept byte for byte."""
     source = Path(bpy.path.abspath(image.filepath, library=image.library))
     stem = bpy.path.clean_name(Path(image.name).stem)
@@ -96,7 +96,7 @@ def _saved(image: bpy.types.Image, folder: Path) -> bpy.types.Image:
 
 
 def _save_pixels(image: bpy.types.Image, file: Path) -> None:
-    """Through another image, since saving the artist's own would mark it as saved."""
+    """Saves an image's pixels through another image, since saving the artist's own would mark it as saved."""
     pixels = np.empty(len(image.pixels), np.float32)
     image.pixels.foreach_get(pixels)
     is_data = image.colorspace_settings.is_data

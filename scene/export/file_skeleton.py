@@ -59,7 +59,7 @@ def standing_copy(armature: bpy.types.Object, upright: Array) -> bpy.types.Objec
 def read_export_skeleton(
     armature: bpy.types.Object, world: Array, bone_map: Mapping[str, str], name: str
 ) -> ExportSkeleton:
-    """`armature` is a double of the character called `name`, and `world` takes its space to metres.
+    """The skeleton to write. `armature` is a double of the character `name`, and `world` takes it to metres.
 
     The caller removes what this creates.
     """
@@ -137,7 +137,7 @@ def _deform_hierarchy(armature: bpy.types.Object, root: str | None, hips: str) -
 def _possible_parents(
     armature: bpy.types.Object, bone: bpy.types.Bone, kept: list[bpy.types.Bone]
 ) -> Iterator[bpy.types.Bone]:
-    """The likeliest first: what stands for its own ancestors, then for those of a bone that it copies."""
+    """A bone's possible parents, likeliest first: what stands for its ancestors, then for those of its source."""
     copied = _lying_along(bone, list(_targets(armature, bone)))
     for start in (bone, *copied):
         for ancestor in start.parent_recursive:

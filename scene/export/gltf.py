@@ -15,7 +15,7 @@ CHUNK = struct.Struct("<I4s")  # the length and kind of what follows
 
 
 def write(path: Path) -> None:
-    """A .gltf has its buffer inside, like a .glb."""
+    """Writes the context's scene. A .gltf has its buffer inside, like a .glb."""
     render = bpy.context.scene.render
     # The exporter's clock is wrong at rates such as 23.976, so it is given a whole rate, and corrected after.
     stretch = render.fps_base
@@ -28,22 +28,22 @@ def write(path: Path) -> None:
         export_animation_mode="SCENE",
         export_anim_scene_split_object=False,
     )
-    document, buffer = _unpacked(binary.read_bytes())
+    document, buffer = _unpack(binary.read_bytes())
     _stretch_time(document, buffer, stretch)
     if path == binary:
-        path.write_bytes(_packed(document, buffer))
+        path.write_bytes(_pack(document, buffer))
     else:
         document["buffers"][0]["uri"] = "data:application/octet-stream;base64," + base64.b64encode(buffer).decode()
         path.write_text(json.dumps(document), encoding="utf-8")
 
 
-def _unpacked(data: bytes) -> tuple[dict[str, Any], bytearray]:
+def _unpack(data: bytes) -> tuple[dict[str, Any], bytearray]:
     length, _ = CHUNK.unpack_from(data, HEADER.size)
     start = HEADER.size + CHUNK.size
     return json.loads(data[start : start + length]), bytearray(data[start + length + CHUNK.size :])
 
 
-def _packed(document: dict[str, Any], buffer: bytearray) -> bytes:
+def _pack(document: dict[str, Any], buffer: bytearray) -> bytes:
     text = json.dumps(document, separators=(",", ":")).encode()
     text += b" " * (-len(text) % 4)  # chunks are aligned to four bytes
     body = CHUNK.pack(len(text), b"JSON") + text + CHUNK.pack(len(buffer), b"BIN\0") + buffer

@@ -16,12 +16,12 @@ HELD_STILL = 1e-4  # metres and radians: a prop that strays less than this from 
 BONE_LENGTH = 0.1  # of a leg's length, for the bone of a prop that moves by itself
 
 
-class Grip(NamedTuple):
+class PropAttachment(NamedTuple):
     bone: str
     resting: Array  # (4, 4): from the prop's own space to that of the skeleton at rest, in metres
 
 
-def with_grips(recording: Recording) -> tuple[Recording, dict[int, Grip]]:
+def attach_props(recording: Recording) -> tuple[Recording, dict[int, PropAttachment]]:
     """A grip for each of the outfit's meshes that is no skin. One that no bone holds still gets a bone of its own."""
     grips = {}
     for n, mesh in enumerate(recording.outfit.meshes):
@@ -34,16 +34,16 @@ def with_grips(recording: Recording) -> tuple[Recording, dict[int, Grip]]:
         if mesh.parent_bone in names and strays[names.index(mesh.parent_bone)] < strays[joint] + HELD_STILL:
             joint = names.index(mesh.parent_bone)
         if strays[joint] < HELD_STILL:
-            grips[n] = Grip(names[joint], held[0, joint])
+            grips[n] = PropAttachment(names[joint], held[0, joint])
         else:
             largest = np.abs(np.linalg.det(held[:, joint])).argmax()  # it may be scaled to nothing at times
             resting = held[largest, joint]
-            recording = _with_bone(recording, mesh.name, joint, resting, placed @ matrices.inverse(resting))
-            grips[n] = Grip(recording.rest.skeleton.names[-1], resting)
+            recording = _add_bone(recording, mesh.name, joint, resting, placed @ matrices.inverse(resting))
+            grips[n] = PropAttachment(recording.rest.skeleton.names[-1], resting)
     return recording, grips
 
 
-def _with_bone(recording: Recording, prop: str, parent: int, resting: Array, moves: Array) -> Recording:
+def _add_bone(recording: Recording, prop: str, parent: int, resting: Array, moves: Array) -> Recording:
     rest, old = recording.rest, recording.rest.skeleton
     name = f"prop{len(old)}_{prop}".encode()[:MAX_NAME_BYTES].decode(errors="ignore")
     axes = quat.to_matrix(matrices.decompose(resting).rotations)

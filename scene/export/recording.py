@@ -31,7 +31,7 @@ ON_TRACK = 0.05  # of a leg's length: hips that are this near to the take's own 
 
 
 class Samples(NamedTuple):
-    """In the world, in metres. The first axis is the frame."""
+    """What Blender shows of a take, in the world and in metres. The first axis is the frame."""
 
     carried: Array  # (frames, 4, 4): how the object alone moves the export skeleton
     bones: Array  # (frames, joints, 4, 4): how each bone moves from its rest in the export skeleton
@@ -66,7 +66,7 @@ class Recording:
         return smooth(ankles, ROOT_SMOOTHING * scene_fps()) - resting_ankle
 
     def is_on_track(self) -> bool:
-        """False for a take in place, and for a character that has been moved since."""
+        """Whether the hips keep to the take's track, as they do unless it is in place or has been moved since."""
         track = self._track()
         if track is None:
             return False
@@ -81,7 +81,7 @@ class Recording:
 
 
 def record(takes: Sequence[Take]) -> Work[list[Recording]]:
-    """Nothing of this is in the artist's file between slices."""
+    """Plays each take on a double, of which nothing is in the artist's file between slices."""
     found = []
     for n, (take, outfit) in enumerate(zip(takes, outfits_of([take.armature for take in takes]), strict=True)):
         rest = _export_skeleton(take, outfit)

@@ -10,7 +10,7 @@ from ..scratch import evaluate_scene, scratch_scene
 from .recording import Recording
 
 
-def resting_meshes(recording: Recording) -> list[bpy.types.Object]:
+def copy_resting_meshes(recording: Recording) -> list[bpy.types.Object]:
     """New objects in the outfit's order, each with data of its own. The caller removes what this creates."""
     double = make_double(recording.take, recording.outfit)
     double.armature.data.pose_position = "REST"
@@ -20,9 +20,9 @@ def resting_meshes(recording: Recording) -> list[bpy.types.Object]:
             if modifier.type == "ARMATURE":
                 mesh.modifiers.remove(modifier)
         if any(modifier.show_viewport for modifier in mesh.modifiers):
-            plain = _with_modifiers_applied(mesh, recording.take.frame_start)
+            plain = _apply_modifiers(mesh, recording.take.frame_start)
         else:
-            plain = _copied(mesh)
+            plain = _copy_mesh(mesh)
         if plain.data.shape_keys:
             _carry_over_key_settings(original, plain)
         found.append(plain)
@@ -35,7 +35,7 @@ def transform(mesh: bpy.types.Mesh, matrix: Array) -> None:
         mesh.flip_normals()
 
 
-def _copied(obj: bpy.types.Object) -> bpy.types.Object:
+def _copy_mesh(obj: bpy.types.Object) -> bpy.types.Object:
     data = obj.data.copy()
     if data.shape_keys:
         data.shape_keys.animation_data_clear()
@@ -44,8 +44,8 @@ def _copied(obj: bpy.types.Object) -> bpy.types.Object:
     return bpy.data.objects.new(obj.name, data)
 
 
-def _with_modifiers_applied(obj: bpy.types.Object, frame: int) -> bpy.types.Object:
-    """Blender drops shape keys when it applies modifiers, so each key is put through them in turn."""
+def _apply_modifiers(obj: bpy.types.Object, frame: int) -> bpy.types.Object:
+    """A mesh with its modifiers applied. Blender would drop shape keys, so each is put through them in turn."""
     keys = obj.data.shape_keys.key_blocks if obj.data.shape_keys else []
     keep_evaluated(obj)
     obj.show_only_shape_key = True
@@ -66,7 +66,7 @@ def _with_modifiers_applied(obj: bpy.types.Object, frame: int) -> bpy.types.Obje
 
 
 def _carry_over_key_settings(original: bpy.types.Object, plain: bpy.types.Object) -> None:
-    """The recording has each key's value, and a muted key's as zero."""
+    """Copies the shape keys' settings. The recording has each key's value, and a muted key's as zero."""
     for key in plain.data.shape_keys.key_blocks:
         source = original.data.shape_keys.key_blocks[key.name]
         key.mute = False

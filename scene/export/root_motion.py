@@ -21,10 +21,10 @@ LEFT_OVER_TURN = np.radians(10)  # likewise
 UNMOVED = 1e-3  # in metres and in radians
 
 
-def with_root_motion(recording: Recording) -> Recording:
+def extract_root_motion(recording: Recording) -> Recording:
     """The same motion in the world, under a single top bone that goes along the ground and faces with the body."""
     if recording.rest.root is None:
-        recording = _with_added_root(recording)
+        recording = _add_root(recording)
     rest, samples = recording.rest, recording.samples
     assert rest.root is not None
     bones = samples.bones.copy()
@@ -39,7 +39,7 @@ def with_root_motion(recording: Recording) -> Recording:
     return replace(recording, rest=replace(rest, skeleton=skeleton), samples=samples._replace(bones=bones))
 
 
-def _with_added_root(recording: Recording) -> Recording:
+def _add_root(recording: Recording) -> Recording:
     """A new first bone at the origin, which moves as the object does."""
     rest, samples, old = recording.rest, recording.samples, recording.rest.skeleton
     taken = {name.lower() for name in old.names}
@@ -58,7 +58,7 @@ def _with_added_root(recording: Recording) -> Recording:
 
 
 def _carries_the_body(recording: Recording, root: int) -> bool:
-    """True already if the take's travel is on the root or the object, or if it has none."""
+    """Whether the root goes with the body, as it does if the travel is on it or the object, or there is none."""
     rest, samples = recording.rest, recording.samples
     seen_from_root = matrices.apply(matrices.inverse(samples.bones[:, root])[:, None], samples.landmarks)
     hips = stance.middle(seen_from_root, LANDMARK_ROLES, "thigh")
@@ -81,17 +81,17 @@ def _travel(recording: Recording, root: int) -> Array:
 
 
 def _idle_bones(recording: Recording) -> list[int]:
-    """Those that stay with the object and move no skin, such as an engine's IK bones. They go with the root."""
+    """The bones that stay with the object and move no skin, such as an engine's IK bones. They go with the root."""
     samples, names = recording.samples, recording.rest.skeleton.names
     own = matrices.inverse(samples.carried)[:, None] @ samples.bones
     moved = np.ptp(own, axis=0).max(axis=(1, 2))
     still = {names[joint] for joint in np.flatnonzero(moved < UNMOVED)}
     for mesh in recording.outfit.meshes:
-        still -= _weighted_groups(mesh, still)
+        still -= _find_weighted_groups(mesh, still)
     return [joint for joint, name in enumerate(names) if name in still]
 
 
-def _weighted_groups(mesh: bpy.types.Object, among: set[str]) -> set[str]:
+def _find_weighted_groups(mesh: bpy.types.Object, among: set[str]) -> set[str]:
     names = {group.index: group.name for group in mesh.vertex_groups if group.name in among}
     if not names:
         return set()

@@ -18,13 +18,13 @@ from ..undisturbed import undisturbed
 from . import baked_rig, fbx, gltf
 from .baked_rig import Layout, Names
 from .recording import Recording, record
-from .root_motion import with_root_motion
+from .root_motion import extract_root_motion
 
 SUFFIXES = (".blend", ".bvh", ".fbx", ".glb", ".gltf")
 
 
 def write(takes: Sequence[Take], path: Path, name: str, root_motion: bool) -> Work[None]:
-    """`name` is the animation's. A .bvh holds one take."""
+    """Writes the takes in the format of the path's ending. `name` is the animation's. A .bvh holds one take."""
     suffix = path.suffix.lower()
     if suffix == ".blend":
         bpy.ops.wm.save_as_mainfile(filepath=str(path), copy=True, compress=True)
@@ -34,7 +34,7 @@ def write(takes: Sequence[Take], path: Path, name: str, root_motion: bool) -> Wo
         path.write_text(_bvh_text(*recordings), encoding="utf-8")
         return
     if root_motion:
-        recordings = [with_root_motion(recording) for recording in recordings]
+        recordings = [extract_root_motion(recording) for recording in recordings]
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder) / f"take{suffix}"
         with undisturbed(), leaving_nothing(), scratch_scene() as scene, working_in(scene), quietly():
@@ -66,12 +66,12 @@ def _write_scene(recordings: Sequence[Recording], file: Path, name: str, root_mo
     scene.frame_start = 0
     scene.frame_end = max(recording.take.frame_end for recording in recordings) - layout.first_frame
     scene.frame_set(baked_rig.REST_FRAME)
-    with _named(names):
+    with _lend_names(names):
         kind.write(file)
 
 
 @contextmanager
-def _named(names: Names) -> Iterator[None]:
+def _lend_names(names: Names) -> Iterator[None]:
     """Lends the copies their originals' names, by which engines match an animation to a model.
 
     Two datablocks cannot have one name, so the originals go by others until the exporter returns.

@@ -46,7 +46,7 @@ class Channel(NamedTuple):
             return np.interp(frames, self.frames, self.values)
         return Spline(self.frames, self.values[:, None], self.slopes[:, None]).at(frames)[:, 0]
 
-    def keyed_on(self, frames: Array) -> "Channel":
+    def add_keys_on(self, frames: Array) -> "Channel":
         """The same curve, with keys on these frames too."""
         frames = np.union1d(self.frames, frames)
         if self.slopes is None:
@@ -61,13 +61,13 @@ def bone_path(bone: str, name: str) -> str:
 
 
 def rest_value(key: Key) -> float:
-    """Of a channel of a location, a rotation or a scale."""
+    """The value at rest of a channel of a location, a rotation or a scale."""
     name, index = key[0].rpartition(".")[2], key[1]
     return float(name == "scale" or (name, index) in (("rotation_quaternion", 0), ("rotation_axis_angle", 2)))
 
 
 def action_strips(strips: Iterable[bpy.types.NlaStrip]) -> Iterator[bpy.types.NlaStrip]:
-    """Those that play an action, inside meta strips too."""
+    """The strips that play an action, inside meta strips too."""
     for strip in strips:
         if strip.action:
             yield strip
@@ -111,25 +111,25 @@ def curves(action: bpy.types.Action, owner: bpy.types.Object | None = None) -> I
     return bag.fcurves if bag else ()
 
 
-def unmuted(some: Iterable[bpy.types.FCurve]) -> dict[Key, bpy.types.FCurve]:
+def index_unmuted(some: Iterable[bpy.types.FCurve]) -> dict[Key, bpy.types.FCurve]:
     """The curves that are not muted, by their channels."""
     return {(curve.data_path, curve.array_index): curve for curve in some if not curve.mute}
 
 
 def heard(action: bpy.types.Action, owner: bpy.types.Object) -> dict[Key, bpy.types.FCurve]:
     """The curves of the action that have an effect on `owner`, by their channels."""
-    return unmuted(curves(action, owner))
+    return index_unmuted(curves(action, owner))
 
 
 def curves_of_user(user: bpy.types.AnimData | bpy.types.NlaStrip) -> Iterable[bpy.types.FCurve]:
-    """Those that it plays, which are none if it has no slot."""
+    """The curves that a strip or an object's animation data plays, which are none if it has no slot."""
     if not SLOTTED:
         return user.action.fcurves
     return next((bag.fcurves for bag in _bags(user.action) if bag.slot == user.action_slot), ())
 
 
 def frame_range(action: bpy.types.Action, owner: bpy.types.Object) -> tuple[float, float]:
-    """Blender's own takes in the keys of every slot."""
+    """The range of the keys that `owner` plays. Blender's own range takes in the keys of every slot."""
     if not SLOTTED or action.use_frame_range or len(action.slots) < 2:
         return action.frame_range[0], action.frame_range[1]
     ranges = [curve.range() for curve in curves(action, owner)] or [action.frame_range]
@@ -157,7 +157,7 @@ def copy_for(action: bpy.types.Action, owner: bpy.types.Object) -> bpy.types.Act
 
 
 def new_action(name: str, owner: bpy.types.Object | None = None) -> bpy.types.Action:
-    """Its slot is named like the last one of `owner`, which is how Blender finds a slot on a change of action."""
+    """An empty action. Its slot is named like the last one of `owner`, by which Blender finds a slot."""
     action = bpy.data.actions.new(name)
     if SLOTTED:
         slot_name = "Stridepath"
@@ -180,7 +180,7 @@ def new_curve(action: bpy.types.Action, key: Key, group: str | None) -> bpy.type
 
 
 def fields_of(channel: Channel) -> dict[str, Array]:
-    """Of its keys, as `foreach_set` takes them."""
+    """The fields of a channel's keys, as `foreach_set` takes them."""
     count = len(channel.frames)
     points = np.empty((count, 2), "f4")
     points[:, 0], points[:, 1] = channel.frames, channel.values
@@ -225,7 +225,7 @@ def key_types(curve: bpy.types.FCurve) -> int:
 
 
 def checksum(curve: bpy.types.FCurve) -> int:
-    """Of the values of its keys, whenever they come."""
+    """A checksum of the values of a curve's keys, whenever they come."""
     return zlib.crc32(key_field(curve, "co")[:, 1].tobytes(), len(curve.modifiers))
 
 
@@ -248,7 +248,7 @@ def sample(curve: bpy.types.FCurve, frames: Array) -> Array:
 
 
 def fingerprint(action: bpy.types.Action, owner: bpy.types.Object) -> int:
-    """Changes whenever the action's motion does."""
+    """A checksum that changes whenever the action's motion does."""
     total = 0
     for curve in curves(action, owner):
         total = zlib.crc32(f"{curve.data_path}{curve.array_index}{curve.mute}{len(curve.modifiers)}".encode(), total)

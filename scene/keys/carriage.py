@@ -40,16 +40,18 @@ class Carriage(NamedTuple):
     axes: Array | None = None  # (frames, 3, 3): from its location to metres, if that is keyed for the travel
 
 
-def carriage(
+def plan_carriage(
     armature: bpy.types.Object, rig: Rig, frames: Array, travel: str, carried: Carried, also_keyed: set[Key]
 ) -> Work[Carriage]:
-    """`also_keyed` are channels that the take's action has from elsewhere."""
+    """How the object moves during a take. `also_keyed` are channels that the action has from elsewhere."""
     place, now = rig.place, moments.before_take(armature, int(frames[0]))
     spins = quat.about(Z, carried.turn)
     under = quat.rotate(spins, place.origin) + carried.shift
     if travel == "none":  # it goes wherever the artist sends the object, but not with an earlier take
         taken = layers.keyed(layer for layer in layers.playing(armature) if layer.is_take)
-        return Carriage(spins, under, _held(now, {key for key in taken if key[0] in moments.TRANSFORM}, frames))
+        return Carriage(
+            spins, under, _hold_channels(now, {key for key in taken if key[0] in moments.TRANSFORM}, frames)
+        )
 
     keyed = _moving_keys(armature) | {key for key in also_keyed if key[0] in moments.TRANSFORM}
     parents = yield from _parent_frames(armature, now, frames)
@@ -59,8 +61,8 @@ def carriage(
     else:
         turns, origins = quat.identity(len(frames)), _anchors(place.origin, under, REACH * rig.body.scale)
     wanted = _matrices(place, turns, origins)
-    stays = _apart(left_alone, wanted, under, place.scale) < UNMOVED * rig.body.scale
-    constrained = _held(now, {key for key in now.values if key[0].startswith("constraints[")}, frames)
+    stays = _measure_drift(left_alone, wanted, under, place.scale) < UNMOVED * rig.body.scale
+    constrained = _hold_channels(now, {key for key in now.values if key[0].startswith("constraints[")}, frames)
     if stays and not keyed:
         return Carriage(turns, left_alone[:, :3, 3], constrained)
     loose = [] if stays else _loose_skins(armature)
@@ -70,15 +72,15 @@ def carriage(
         if np.abs(norm(left_alone[:, :3, :3]) / place.scale - 1).max() > RIGID:
             raise _not_parented(armature, loose[0])
         turns = quat.change(place.rotation, quat.from_matrix(left_alone[:, :3, :3]))
-        return Carriage(turns, left_alone[:, :3, 3], _held(now, keyed, frames) + constrained)
+        return Carriage(turns, left_alone[:, :3, 3], _hold_channels(now, keyed, frames) + constrained)
     channels, origins = _keys_for(armature, now, parents, wanted, frames, keyed)
     return Carriage(turns, origins, channels + constrained, parents[:, :3, :3])
 
 
-def thinned(
+def thin_carriage(
     ride: Carriage, armature: bpy.types.Object, rig: Rig, frames: Array, tolerance: float, exact: Array
 ) -> Work[Carriage]:
-    """With Bezier curves for its travel, and keys on the rows `exact`. The bones then make up for the difference."""
+    """The carriage as Bezier curves, with keys on the rows `exact`. The bones then make up for the difference."""
     if ride.axes is None:
         return ride
     mode, axes = armature.rotation_mode, ride.axes
@@ -124,7 +126,7 @@ def _matrices(place: Placement, turns: Array, origins: Array) -> Array:
     return matrices
 
 
-def _apart(actual: Array, wanted: Array, track: Array, scale: float) -> float:
+def _measure_drift(actual: Array, wanted: Array, track: Array, scale: float) -> float:
     """At most how many metres a body near `track` is moved, if its object has `actual` matrices for `wanted` ones."""
     lever = norm(track - wanted[:, :3, 3]) + 1
     turned = np.abs(actual - wanted)[:, :3, :3].max(axis=(1, 2)) / scale
@@ -190,7 +192,7 @@ def overruling(armature: bpy.types.Object) -> str | None:
     return next((f"The driver on `{driver.data_path}`" for driver in moments.transform_drivers(armature)), None)
 
 
-def _held(now: Moment, keyed: set[Key], frames: Array) -> list[Channel]:
+def _hold_channels(now: Moment, keyed: set[Key], frames: Array) -> list[Channel]:
     """One key for each of these channels, at the value that the take finds."""
     return [
         Channel(path, index, GROUP, frames[:1], np.array([value]))
@@ -225,6 +227,6 @@ def _keys_for(
     ]
     if any(path == "scale" for path, _ in keyed) or not np.allclose(scales, found("scale"), rtol=1e-5, atol=0):
         channels += keyframes.channels("scale", GROUP, frames, scales, still=STILL * np.abs(scales).min())
-    channels += _held(now, {key for key in keyed if key[0] in moments.DELTAS}, frames)
+    channels += _hold_channels(now, {key for key in keyed if key[0] in moments.DELTAS}, frames)
     played = locations + found("delta_location").astype(np.float32)
     return channels, np.einsum("nij,nj->ni", parents[:, :3, :3], played) + parents[:, :3, 3]

@@ -18,7 +18,7 @@ from ..rig.rig import Rig
 from ..units import into_metres
 from . import actions, handover, keyframes, proof
 from .actions import Channel, Key
-from .keying import Keying, Prepared
+from .keying import Keying, WrittenKeys
 from .layers import RECORD
 
 REMEASURED = ("report", "track", "locked")  # entries of a take's record that a mended take has anew
@@ -28,28 +28,28 @@ def kept_keys(action: bpy.types.Action, frames: Array, kept: Array) -> KeptKeys:
     return KeptKeys(action, tuple(Range(int(frames[first]), int(frames[last - 1])) for first, last in runs(kept)))
 
 
-def write_keys(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Prepared]:
+def write_keys(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[WrittenKeys]:
     """A mended copy of the kept action, added to `made`, and how to put it in play. Raises unless it would play."""
     armature, rig, kept, played = keying.armature, keying.rig, keying.kept, keying.mends
     assert kept and played is not None
     new = np.flatnonzero(keying.is_new)
     span = slice(new[0] - 1, new[-1] + 2)
-    channels = _channels(keying, kept.action, played[span], span)
+    channels = _solve_channels(keying, kept.action, played[span], span)
     made.append(action := actions.copy_for(kept.action, armature))
     action.name, action.use_fake_user = name, False
     yield from splice.write_around(action, channels, kept, armature)
     frames = keying.frames
     planned = handover.plan(armature, action, int(frames[0]), int(frames[-1]), False, kept.action)
-    planned = handover.with_home(planned, armature, made)
+    planned = handover.add_home(planned, armature, made)
     rows = new[np.linspace(0, len(new) - 1, proof.frames_to_check(armature, rig, len(new))).round().astype(np.int64)]
     with moments.stand_in(armature) as (copy, scene):
         handover.carry_out(planned, copy)
         shown = proof.shown_ends(copy, scene, rig, frames[rows], in_place=False)
-    proof.check_plays(armature, rig, shown, keying.result.motion[rows], _shear(keying, kept.action))
-    return Prepared(planned, rig.body.hips(keying.result.motion.positions), [], _inherited(kept.action, frames))
+    proof.check_plays(armature, rig, shown, keying.result.motion[rows], _measure_shear(keying, kept.action))
+    return WrittenKeys(planned, rig.body.hips(keying.result.motion.positions), [], _inherit_record(kept.action, frames))
 
 
-def _channels(keying: Keying, old: bpy.types.Action, played: Motion, span: slice) -> list[Channel]:
+def _solve_channels(keying: Keying, old: bpy.types.Action, played: Motion, span: slice) -> list[Channel]:
     armature, rig, frames = keying.armature, keying.rig, keying.frames[span]
     wanted = rig.body.to_rest(keying.result.motion[span])
     positions, rotations = wanted.positions.copy(), wanted.rotations
@@ -57,9 +57,9 @@ def _channels(keying: Keying, old: bpy.types.Action, played: Motion, span: slice
     positions[:, above], rotations[:, above] = played.positions[:, above], played.rotations[:, above]
     if above:  # the locations under a scaled root bone are scaled with it
         root = played.positions[:, above[-1], None]
-        size = np.prod([_scales(keying, old, joint)[span].mean(axis=1) for joint in above], axis=0)
+        size = np.prod([_read_scales(keying, old, joint)[span].mean(axis=1) for joint in above], axis=0)
         positions = root + (positions - root) / np.maximum(size, TINY)[:, None, None]
-    motion = _moved(armature, rig, frames).undone(Motion(positions, rotations), rig.place.origin)
+    motion = _read_object_motion(armature, rig, frames).undone(Motion(positions, rotations), rig.place.origin)
     poses = keys.solve_poses(armature, rig, motion, keying.driven)
     remade = keying.driven.copy()
     if remade[rig.body.top] and armature.data.bones[rig.body.skeleton.names[rig.body.top]].use_connect:
@@ -74,15 +74,15 @@ def _channels(keying: Keying, old: bpy.types.Action, played: Motion, span: slice
         for channel in solved
         if channel.group in own and (".rotation_" in channel.path or _is_slide(channel, slides))
     ]
-    channels += _eased_channels(keying, old, own, {channel.key for channel in channels}, span)
+    channels += _ease_channels(keying, old, own, {channel.key for channel in channels}, span)
     if remade[rig.body.top]:  # the solved controls do the whole pose, so any others that were posed must rest
         keyed = {(curve.data_path, curve.array_index) for curve in actions.curves(old, armature)}
         held = bearing.held_channels(armature, rig, keying.driven, solved, frames[:1], keyed)
         channels += [channel for channel in held if channel.key in keyed and moments.is_pose(channel.path)]
-    return [channel.keyed_on(frames[[0, -1]]) for channel in channels]
+    return [channel.add_keys_on(frames[[0, -1]]) for channel in channels]
 
 
-def _eased_channels(
+def _ease_channels(
     keying: Keying, old: bpy.types.Action, bones: set[str], solved: set[Key], span: slice
 ) -> list[Channel]:
     """The locations and scales that the artist keyed on these bones, going evenly from each kept frame to the next."""
@@ -95,8 +95,8 @@ def _eased_channels(
     ]
 
 
-def _scales(keying: Keying, old: bpy.types.Action, joint: int) -> Array:
-    """(frames, 3), as the artist keyed them."""
+def _read_scales(keying: Keying, old: bpy.types.Action, joint: int) -> Array:
+    """(frames, 3): a bone's scales, as the artist keyed them."""
     path = actions.bone_path(keying.rig.body.skeleton.names[joint], "scale")
     scales = np.ones((len(keying.frames), 3))
     for curve in actions.curves(old, keying.armature):
@@ -105,18 +105,18 @@ def _scales(keying: Keying, old: bpy.types.Action, joint: int) -> Array:
     return scales
 
 
-def _shear(keying: Keying, old: bpy.types.Action) -> float:
+def _measure_shear(keying: Keying, old: bpy.types.Action) -> float:
     """The metres by which squashed and stretched bones may skew the limbs that turn under them."""
     body = keying.rig.body
     joints = {above for joint in body.landmarks for above in body.skeleton.lineage(joint)[:-1]}
-    return body.leg_length * float(sum(np.ptp(_scales(keying, old, joint), axis=1).max() for joint in joints))
+    return body.leg_length * float(sum(np.ptp(_read_scales(keying, old, joint), axis=1).max() for joint in joints))
 
 
 def _is_slide(channel: Channel, slides: set[str]) -> bool:
     return channel.path.endswith("location") and channel.group in slides
 
 
-def _moved(armature: bpy.types.Object, rig: Rig, frames: Array) -> keys.Moved:
+def _read_object_motion(armature: bpy.types.Object, rig: Rig, frames: Array) -> keys.Moved:
     if not moments.may_move(armature):
         return keys.Moved(quat.identity(len(frames)), np.tile(rig.place.origin, (len(frames), 1)))
     with moments.stand_in(armature) as (copy, scene):
@@ -125,8 +125,8 @@ def _moved(armature: bpy.types.Object, rig: Rig, frames: Array) -> keys.Moved:
     return keys.Moved(turns, worlds[:, :3, 3])
 
 
-def _inherited(old: bpy.types.Action, frames: Array) -> dict[str, str | bytes]:
-    """A mended take is still where it was along its curve, and what was made counts as a hand edit of it."""
+def _inherit_record(old: bpy.types.Action, frames: Array) -> dict[str, str | bytes]:
+    """The entries of its record that a mended take keeps. What was made counts as a hand edit of it."""
     record = old.get(RECORD)
     if record is None or (record["frame_start"], len(record["distance"])) != (frames[0], len(frames)):
         return {}

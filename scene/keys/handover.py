@@ -13,7 +13,7 @@ from ..library import clips
 from ..store import stored
 from . import actions, layers
 from .actions import Channel, Key
-from .layers import Layer
+from .layers import AnimationLayer
 
 HOME_NAME = "{} home"
 
@@ -26,7 +26,7 @@ class Handover:
     on_track: bool  # or else it becomes the active action
     alone: bool  # nothing else moves the character, so it may hold its first pose before it starts
     until: int | None  # the last frame that it holds its last pose on, if later animation takes over
-    pushed_down: Layer | None  # the active action, if it has frames or channels of its own to play
+    pushed_down: AnimationLayer | None  # the active action, if it has frames or channels of its own to play
     replaces: bpy.types.Action | None
     settled: dict[Key, float]  # channels that nothing will key any more, and what they are left at
     resting: dict[Key, float]  # what the take's channels are to be wherever nothing keys them
@@ -53,7 +53,7 @@ def plan(
     nla: bool,
     replaces: bpy.types.Action | None = None,
 ) -> Handover:
-    """For a take on frames `first` to `last`. `replaces` is an action that it stands in for, wherever that plays."""
+    """How to play a take on frames `first` to `last`. It stands in for `replaces`, wherever that plays."""
     playing, data = layers.playing(armature), armature.animation_data
     active = next((layer for layer in playing if layer.is_active), None)
     strips = [layer for layer in playing if not layer.is_active]
@@ -104,12 +104,12 @@ def _is_resting_bone(key: Key, value: float) -> bool:
     return moments.is_pose(key[0]) and value == actions.rest_value(key)
 
 
-def _precedes(layer: Layer, first: int) -> bool:
+def _precedes(layer: AnimationLayer, first: int) -> bool:
     """Whether it has a say in frames before `first`. Importers start an action a frame before the scene does."""
     return first > bpy.context.scene.frame_start or layer.first < first - 1
 
 
-def plays_before(armature: bpy.types.Object, layer: Layer, first: int) -> bool:
+def plays_before(armature: bpy.types.Object, layer: AnimationLayer, first: int) -> bool:
     """Whether it is animation that leads up to a take which starts on frame `first`."""
     if layer.is_take:
         start = layer.action[layers.RECORD]["frame_start"] if layer.is_active else layer.first
@@ -117,37 +117,37 @@ def plays_before(armature: bpy.types.Object, layer: Layer, first: int) -> bool:
     return not (layer.is_home or (layer.is_active and _is_on_show(armature, layer))) and _precedes(layer, first)
 
 
-def _follows(layer: Layer, first: int, last: int) -> bool:
+def _follows(layer: AnimationLayer, first: int, last: int) -> bool:
     return layer.first > (first + last) / 2 and layer.last > last
 
 
-def _has_own_frames(armature: bpy.types.Object, active: Layer, first: int, last: int) -> bool:
-    """Or else the new take is another go at the same frames, and takes its place."""
+def _has_own_frames(armature: bpy.types.Object, active: AnimationLayer, first: int, last: int) -> bool:
+    """Whether the active action has frames of its own to play. If not, the new take takes its place."""
     is_in_shot = active.is_take or not _is_on_show(armature, active)
     return plays_before(armature, active, first) or (is_in_shot and _follows(active, first, last))
 
 
-def _has_own_channels(armature: bpy.types.Object, active: Layer, taken: set[Key]) -> bool:
+def _has_own_channels(armature: bpy.types.Object, active: AnimationLayer, taken: set[Key]) -> bool:
     """Whether it moves something that the new take does not, such as a face. A take hands those on instead."""
     if active.is_take or _is_on_show(armature, active):
         return False
     return any(key not in taken and not actions.is_constant(curve) for key, curve in active.curves.items())
 
 
-def _is_on_show(armature: bpy.types.Object, active: Layer) -> bool:
+def _is_on_show(armature: bpy.types.Object, active: AnimationLayer) -> bool:
     """Whether it is an imported clip, which is no part of the shot."""
     entry = stored.library_entry(armature)
     return bool(entry and clips.known_actors(armature) and any(clip.action == active.action for clip in entry.clips))
 
 
-def displaced_take(armature: bpy.types.Object, first: int, last: int) -> bpy.types.Action | None:
+def find_displaced_take(armature: bpy.types.Object, first: int, last: int) -> bpy.types.Action | None:
     """The active take, if one on frames `first` to `last` would be another go at it."""
     active = next((layer for layer in layers.playing(armature) if layer.is_active and layer.is_take), None)
     return active.action if active and not _has_own_frames(armature, active, first, last) else None
 
 
-def with_home(handover: Handover, armature: bpy.types.Object, made: list[bpy.types.ID]) -> Handover:
-    """With an action for what must rest beneath the take, added to `made`."""
+def add_home(handover: Handover, armature: bpy.types.Object, made: list[bpy.types.ID]) -> Handover:
+    """The handover with an action for what must rest beneath the take, which is added to `made`."""
     if not handover.resting:
         return handover
     made.append(home := actions.new_action(HOME_NAME.format(armature.name), armature))
@@ -158,7 +158,7 @@ def with_home(handover: Handover, armature: bpy.types.Object, made: list[bpy.typ
 
 
 def carry_out(handover: Handover, obj: bpy.types.Object) -> None:
-    """On the character, or on a copy of it."""
+    """Makes the handover's changes on the character, or on a copy of it."""
     data = obj.animation_data or obj.animation_data_create()
     is_layered = any(not layer.is_active for layer in layers.playing(obj))
     if handover.replaces:
@@ -180,8 +180,8 @@ def carry_out(handover: Handover, obj: bpy.types.Object) -> None:
         strip.extrapolation = "HOLD" if handover.alone else "HOLD_FORWARD"
 
 
-def _push_down(obj: bpy.types.Object, active: Layer, needed_until: float, is_layered: bool) -> None:
-    """As a strip that plays what the active action did. With no strips under it, Blender ignored its blending."""
+def _push_down(obj: bpy.types.Object, active: AnimationLayer, needed_until: float, is_layered: bool) -> None:
+    """Makes a strip that plays what the active action did. With no strips under it, Blender ignored its blending."""
     data, scene = obj.animation_data, bpy.context.scene
     extrapolation = data.action_extrapolation if is_layered else "HOLD"
     first, last = active.first, active.last
@@ -200,7 +200,7 @@ def _push_down(obj: bpy.types.Object, active: Layer, needed_until: float, is_lay
 
 
 def hand_over(handover: Handover, armature: bpy.types.Object) -> None:
-    """On the character itself, whose earlier actions must stay in the file."""
+    """Makes the handover's changes on the character itself, whose earlier actions must stay in the file."""
     displaced = [handover.replaces, armature.animation_data and armature.animation_data.action]
     carry_out(handover, armature)
     for action in displaced:

@@ -16,7 +16,7 @@ from .thinning import STILL, Curves
 def pose_channels(
     armature: bpy.types.Object, rig: Rig, poses: Poses, frames: Array, whole: bool = True
 ) -> Iterator[Channel]:
-    """With `whole`, resting locations and scales get a key too, so that no earlier pose lingers in them."""
+    """The channels of these poses. With `whole`, resting locations and scales get a key, so no pose lingers."""
     for n, bone in enumerate(poses.bones):
         name, values = rotation_values(poses.rotations[:, n], armature.pose.bones[bone].rotation_mode)
         yield from channels(bone_path(bone, name), bone, frames, values)
@@ -26,7 +26,7 @@ def pose_channels(
             yield from _resting_scale(bone, frames)
 
 
-def fitted_channels(bone: str, mode: str, curves: Curves, frames: Array) -> Iterator[Channel]:
+def channels_of_curves(bone: str, mode: str, curves: Curves, frames: Array) -> Iterator[Channel]:
     yield from bezier_channels(bone_path(bone, rotation_property(mode)), bone, frames, curves.rotation)
     yield from bezier_channels(bone_path(bone, "location"), bone, frames, curves.location)
     yield from _resting_scale(bone, frames)
@@ -48,7 +48,7 @@ def channels(path: str, group: str, frames: Array, values: Array, still: float =
 
 
 def bezier_channels(path: str, group: str, frames: Array, spline: Spline) -> Iterator[Channel]:
-    """The spline's times are indices into `frames`."""
+    """A channel for each column of a spline, whose times are indices into `frames`."""
     for index, (values, slopes) in enumerate(zip(spline.values.T, spline.slopes.T, strict=True)):
         chosen = slice(None if np.ptp(values) or slopes.any() else 1)
         yield Channel(path, index, group, frames[spline.times[chosen]], values[chosen], slopes[chosen])

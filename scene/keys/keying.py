@@ -28,7 +28,7 @@ from ..rig.rig import Rig
 from ..scratch import require, scene_fps
 from . import actions, handover, keyframes, layers, proof
 from .actions import Channel
-from .carriage import Carriage, carriage, thinned
+from .carriage import Carriage, plan_carriage, thin_carriage
 from .handover import Handover
 from .thinning import Thinning
 
@@ -76,7 +76,7 @@ class Keying:
         return self.output.travel_on(self.rig, self.armature.name)
 
 
-class Prepared(NamedTuple):
+class WrittenKeys(NamedTuple):
     """A take that is ready to go into the scene."""
 
     handover: Handover
@@ -89,16 +89,16 @@ class Prepared(NamedTuple):
         return self.handover.action
 
 
-def write_keys(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Prepared]:
+def write_keys(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[WrittenKeys]:
     """A new action, added to `made`, and how to put it in play. Raises unless Blender would then play the motion."""
     armature, frames, kept = keying.armature, keying.frames, keying.kept
     carried = keys.carrying(keying.rig, keying.result.motion, keying.result.floor, scene_fps())
     old = actions.curves(kept.action, armature) if kept else ()
     old_keys = {(curve.data_path, curve.array_index) for curve in old}
-    ride = yield from carriage(armature, keying.rig, frames, keying.travel, carried, old_keys)
+    ride = yield from plan_carriage(armature, keying.rig, frames, keying.travel, carried, old_keys)
     if keying.output.tolerance and keying.travel == "object":
-        ride = yield from thinned(ride, armature, keying.rig, frames, keying.output.tolerance, keying.seams)
-    poses = yield from _poses(keying, carried, ride)
+        ride = yield from thin_carriage(ride, armature, keying.rig, frames, keying.output.tolerance, keying.seams)
+    poses = yield from _solve_poses(keying, carried, ride)
     parts, found = keying.parts(poses.bones), keying.heritage.carried if keying.heritage else None
     polishing = Polishing(found, armature, frames, parts, kept) if found else None
     channels, strayed = yield from _pose_channels(keying, poses, polishing)
@@ -110,62 +110,62 @@ def write_keys(keying: Keying, name: str, made: list[bpy.types.ID]) -> Work[Prep
         channels += walkers.visibility(frames[0], frames[-1])
     elif any(walkers.is_hidden_by(action, armature) for action in layers.playing_actions(armature)):
         channels += [Channel(path, 0, "Visibility", frames[:1], np.zeros(1)) for path in walkers.HIDDEN]
-    action = yield from _written(name, keying, poses.bones, channels, made)
-    record = yield from _record(keying, action, parts, channels)
+    action = yield from _write_action(name, keying, poses.bones, channels, made)
+    record = yield from _record_baseline(keying, action, parts, channels)
     record["still"] = json.dumps(sorted(additions.still_paths(channels)))
-    planned = yield from _proven(keying, action, ride, polishing, made)
+    planned = yield from _prove_and_plan(keying, action, ride, polishing, made)
     hips = keying.rig.body.hips(keying.result.motion.positions)
     hips = hips + quat.rotate(ride.turns, strayed * keying.is_new[:, None])
-    return Prepared(planned, hips, polishing.notes() if polishing else [], record)
+    return WrittenKeys(planned, hips, polishing.notes() if polishing else [], record)
 
 
-def _proven(
+def _prove_and_plan(
     keying: Keying, action: bpy.types.Action, ride: Carriage, polishing: Polishing | None, made: list[bpy.types.ID]
 ) -> Work[Handover]:
-    """Hand edits may put the body anywhere, so frames with any are left out, and added curves come afterwards."""
+    """Has Blender play the take, and returns its handover. Frames that hand edits may have moved are left out."""
     *earlier, last = _rows_to_prove(keying, keying.is_new & ~polishing.reached if polishing else keying.is_new)
     if polishing and polishing.added:
         earlier, last = [*earlier, last], last[:0]
     for rows in filter(len, earlier):  # planned anew for each, since the artist may change the scene in between
-        planned = _planned(keying, action, made)
+        planned = _plan_handover(keying, action, made)
         _prove(keying, planned, ride, rows)
         if planned.home:
             bpy.data.actions.remove(planned.home)
         yield Progress("Checking the take", rows[-1] / len(keying.frames))
     if polishing:
         polishing.add_curves(action)
-    planned = _planned(keying, action, made)
+    planned = _plan_handover(keying, action, made)
     _prove(keying, planned, ride, last)
     return planned
 
 
-def _record(
+def _record_baseline(
     keying: Keying, action: bpy.types.Action, parts: list[Part], channels: list[Channel]
 ) -> Work[dict[str, str | bytes]]:
     heritage = keying.heritage
     if heritage is None:
         return {}
     curves = actions.heard(action, keying.armature)
-    tracks = yield from baseline.tracks_of(curves, keying.armature, parts, keying.frames, keying.rig.place.scale)
+    tracks = yield from baseline.read_tracks(curves, keying.armature, parts, keying.frames, keying.rig.place.scale)
     tracked = {key for track in tracks for key in baseline.keys_of(track.part, track.mode)}
     theirs = heritage.carried.added if heritage.carried else set()
     held = {key: actions.checksum(curves[key]) for key in {c.key for c in channels} - tracked - theirs if key in curves}
     edits = heritage.locked + [placed.edit for placed in (heritage.carried.edits if heritage.carried else ())]
-    record = yield from baseline.packed(baseline.Baseline(heritage.line, tracks, held, edits))
+    record = yield from baseline.pack_baseline(baseline.Baseline(heritage.line, tracks, held, edits))
     return record | {"stops": json.dumps(heritage.stops), "cue_spans": json.dumps(heritage.asked)}
 
 
-def _planned(keying: Keying, action: bpy.types.Action, made: list[bpy.types.ID]) -> Handover:
+def _plan_handover(keying: Keying, action: bpy.types.Action, made: list[bpy.types.ID]) -> Handover:
     armature, frames, kept = keying.armature, keying.frames, keying.kept
     handover.check_playable(require(armature, "ARMATURE", "character") if not keying.is_walker else armature)
     replaces = keying.replaces
     if kept and armature.animation_data and armature.animation_data.action == kept.action:
         replaces = kept.action
     planned = handover.plan(armature, action, int(frames[0]), int(frames[-1]), keying.output.nla, replaces)
-    return planned if keying.is_walker else handover.with_home(planned, armature, made)
+    return planned if keying.is_walker else handover.add_home(planned, armature, made)
 
 
-def _poses(keying: Keying, carried: keys.Carried, ride: Carriage) -> Work[keys.Poses]:
+def _solve_poses(keying: Keying, carried: keys.Carried, ride: Carriage) -> Work[keys.Poses]:
     armature, rig, frames = keying.armature, keying.rig, keying.frames
     parts = []
     for first in range(0, len(frames), PIECE):
@@ -182,23 +182,23 @@ def _pose_channels(keying: Keying, poses: keys.Poses, polishing: Polishing | Non
     """The bones' channels, and how far from the poses they put the hips."""
     armature, frames, tolerance = keying.armature, keying.frames, keying.output.tolerance
     if not (tolerance or (polishing and polishing.edits)):
-        return (yield from _every_key(keying, poses)), np.zeros(3)
+        return (yield from _key_every_frame(keying, poses)), np.zeros(3)
     linkage = linkage_of(armature, keying.rig, poses)
     hips = linkage.hips(linkage.world(values_of(poses)))
     if polishing:
         poses = polishing.poses(poses, linkage, keying.result.contacts)
     if not tolerance:
-        return (yield from _every_key(keying, poses)), linkage.hips(linkage.world(values_of(poses))) - hips
+        return (yield from _key_every_frame(keying, poses)), linkage.hips(linkage.world(values_of(poses))) - hips
     modes = [armature.pose.bones[name].rotation_mode for name in poses.bones]
     thinning = Thinning(linkage, values_of(poses), modes, keying.result.motion, scene_fps(), tolerance, keying.seams)
     curves = yield from thinning.curves()
     channels: list[Channel] = []
     for n, name in enumerate(poses.bones):
-        channels += keyframes.fitted_channels(name, modes[n], curves[n], frames)
+        channels += keyframes.channels_of_curves(name, modes[n], curves[n], frames)
     return channels, linkage.hips(thinning.fitted) - hips
 
 
-def _every_key(keying: Keying, poses: keys.Poses) -> Work[list[Channel]]:
+def _key_every_frame(keying: Keying, poses: keys.Poses) -> Work[list[Channel]]:
     channels: list[Channel] = []
     for channel in keyframes.pose_channels(keying.armature, keying.rig, poses, keying.frames):
         if len(channels) % 20 == 0:
@@ -230,15 +230,15 @@ def _prove(keying: Keying, planned: Handover, ride: Carriage, rows: Array) -> No
     proof.check_plays(keying.armature, keying.rig, shown, motion, keying.output.tolerance)
 
 
-def _written(
+def _write_action(
     name: str, keying: Keying, bones: list[str], channels: list[Channel], made: list[bpy.types.ID]
 ) -> Work[bpy.types.Action]:
     armature, kept = keying.armature, keying.kept
     if kept is None:
-        made.append(action := _begun(name, keying, channels))
+        made.append(action := _begin_action(name, keying, channels))
         theirs = {(curve.data_path, curve.array_index) for curve in actions.curves(action)}
         for beneath in layers.playing_actions(armature):
-            theirs |= additions.animated_by_hand(beneath, armature, channels)
+            theirs |= additions.find_animated_by_hand(beneath, armature, channels)
         yield from actions.write(action, [channel for channel in channels if channel.key not in theirs])
         return action
     beside = yield from extremities.showing_through(armature, keying.rig, kept, bones, channels)
@@ -248,17 +248,17 @@ def _written(
     return action
 
 
-def _begun(name: str, keying: Keying, channels: list[Channel]) -> bpy.types.Action:
-    """Empty, but for what the artist has added to the take that it replaces."""
+def _begin_action(name: str, keying: Keying, channels: list[Channel]) -> bpy.types.Action:
+    """A new action that is empty, but for what the artist has added to the take that it replaces."""
     armature, frames = keying.armature, keying.frames
-    earlier = keying.replaces or handover.displaced_take(armature, int(frames[0]), int(frames[-1]))
+    earlier = keying.replaces or handover.find_displaced_take(armature, int(frames[0]), int(frames[-1]))
     added: set[actions.Key] = set()
     if earlier:
-        added = additions.added_to(earlier, armature, {channel.key for channel in channels})
-        added |= additions.animated_by_hand(earlier, armature, channels)
+        added = additions.find_added_channels(earlier, armature, {channel.key for channel in channels})
+        added |= additions.find_animated_by_hand(earlier, armature, channels)
     if not added:
         return actions.new_action(name, armature)
-    action = additions.copy_of(earlier, armature, added)
+    action = additions.copy_channels(earlier, armature, added)
     _renew(action, name)
     return action
 

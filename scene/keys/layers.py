@@ -12,7 +12,7 @@ RECORD = "stridepath"  # the custom property in which a take's action says how i
 HOME = "stridepath_home"  # marks an action that holds what a take's channels were before it
 
 
-class Layer(NamedTuple):
+class AnimationLayer(NamedTuple):
     action: bpy.types.Action
     curves: dict[Key, bpy.types.FCurve]  # those that are not muted
     first: float  # scene frames
@@ -28,26 +28,32 @@ class Layer(NamedTuple):
         return HOME in self.action
 
 
-def playing(obj: bpy.types.Object) -> list[Layer]:
-    """From the bottom up."""
+def playing(obj: bpy.types.Object) -> list[AnimationLayer]:
+    """The object's strips and then its active action, from the bottom up."""
     data = obj.animation_data
     if data is None:
         return []
     found = [
-        Layer(strip.action, actions.unmuted(actions.curves_of_user(strip)), strip.frame_start, strip.frame_end, False)
+        AnimationLayer(
+            strip.action,
+            actions.index_unmuted(actions.curves_of_user(strip)),
+            strip.frame_start,
+            strip.frame_end,
+            False,
+        )
         for strip in _strips(data)
     ]
-    if data.action and (curves := actions.unmuted(actions.curves_of_user(data))):
-        found.append(Layer(data.action, curves, *actions.frame_range(data.action, obj), True))
+    if data.action and (curves := actions.index_unmuted(actions.curves_of_user(data))):
+        found.append(AnimationLayer(data.action, curves, *actions.frame_range(data.action, obj), True))
     return found
 
 
-def keyed(layers: Iterable[Layer]) -> set[Key]:
+def keyed(layers: Iterable[AnimationLayer]) -> set[Key]:
     return {key for layer in layers for key in layer.curves}
 
 
 def playing_actions(obj: bpy.types.Object) -> list[bpy.types.Action]:
-    """From the top down, without reading their curves: panels ask on every redraw."""
+    """The actions that play, from the top down. It reads no curves, since panels ask on every redraw."""
     data = obj.animation_data
     if data is None:
         return []
@@ -58,7 +64,7 @@ def playing_actions(obj: bpy.types.Object) -> list[bpy.types.Action]:
 
 
 def strips_of(obj: bpy.types.Object, action: bpy.types.Action) -> list[bpy.types.NlaStrip]:
-    """Those that play it, from the bottom up."""
+    """The strips that play the action, from the bottom up."""
     data = obj.animation_data
     return [strip for strip in _strips(data) if strip.action == action and not strip.mute] if data else []
 
@@ -72,7 +78,7 @@ def top_action(obj: bpy.types.Object, marked: str = RECORD) -> bpy.types.Action 
 
 
 def _strips(data: bpy.types.AnimData) -> Iterator[bpy.types.NlaStrip]:
-    """A muted strip counts: Blender resets the channels that it keys."""
+    """The strips of the tracks that play. A muted strip counts, since Blender resets the channels that it keys."""
     if not data.use_nla:
         return
     soloed = [track for track in data.nla_tracks if track.is_solo]
@@ -81,7 +87,7 @@ def _strips(data: bpy.types.AnimData) -> Iterator[bpy.types.NlaStrip]:
 
 
 def add_strip(obj: bpy.types.Object, action: bpy.types.Action, first: float, last: float) -> bpy.types.NlaStrip:
-    """On a new track at the top, playing the action's frames `first` to `last` on the same frames of the scene."""
+    """Adds a strip on a new top track, which plays the action's frames `first` to `last` on the same frames."""
     slot = actions.slot_for(action, obj)
     track = (obj.animation_data or obj.animation_data_create()).nla_tracks.new()
     track.name = action.name

@@ -39,18 +39,18 @@ def check_obeys(armature: bpy.types.Object, rig: Rig) -> None:
         shown = shown_ends(copy, scene, rig, np.array([scene.frame_start]), in_place=True)
     errors = norm(shown - wanted.positions[:, _ends(rig)])[0]
     if errors.max() > TOLERANCE * body.leg_length:
-        raise _overruled(armature, errors)
+        raise _explain_overruling(armature, errors)
     cache.memory.put(("obeys", rig.shape), True)
 
 
 def _ends(rig: Rig) -> list[int]:
-    """A paw is known by its toe, since a rig's IK places the heel in a way of its own at full stretch."""
+    """The joints of the feet and hands. A paw's is its toe, since a rig's IK places the heel in its own way."""
     body = rig.body
     toes = {leg.name: leg.toe for leg in body.legs if leg.paw and leg.toe is not None}
     return [toes.get(role, body.roles[role]) for role in ENDS if role in body.roles]
 
 
-def _overruled(armature: bpy.types.Object, errors: Array) -> StridepathError:
+def _explain_overruling(armature: bpy.types.Object, errors: Array) -> StridepathError:
     return StridepathError(
         f"Constraints or drivers of {armature.name!r} keep {describe(ENDS[errors.argmax()])} from following its keys. "
         "Switch the limb to FK and name its controls in the bone map, or mute them"
@@ -58,7 +58,7 @@ def _overruled(armature: bpy.types.Object, errors: Array) -> StridepathError:
 
 
 def frames_to_check(armature: bpy.types.Object, rig: Rig, count: int) -> int:
-    """Of a take's `count`. A constraint may act on any one frame, but a Rigify rig's own are known not to."""
+    """How many of a take's frames to play. A constraint may act on any one, but Rigify's own are known not to."""
     is_rigify = bool(rig.bones.roles)
     if is_swayed(armature) or not (is_plain(armature) or is_rigify):
         return count
@@ -104,7 +104,7 @@ def check_plays(armature: bpy.types.Object, rig: Rig, shown: Array, wanted: Moti
     if cause := carriage.overruling(armature):
         raise StridepathError(f"{cause} would put {armature.name!r} {off} off its take. Mute or remove it")
     if not plain:
-        raise _overruled(armature, errors)
+        raise _explain_overruling(armature, errors)
     if moments.is_carried(armature):
         raise StridepathError(
             f"What carries {armature.name!r} scales it unevenly, which would put it {off} off its take. "

@@ -13,7 +13,7 @@ from ..rig.rig import Rig
 from ..sets.places import LIFT
 from ..units import into_metres, transformed
 from . import actions, handover, layers, takes
-from .layers import Layer
+from .layers import AnimationLayer
 
 
 class Start(NamedTuple):
@@ -22,7 +22,7 @@ class Start(NamedTuple):
 
 
 def find_start(armature: bpy.types.Object, rig: Rig, frame: int) -> Start:
-    """`rig` is as a take on this frame finds it. What that take stands in for is left out, so a retake starts alike."""
+    """Where a take on this frame starts. What it stands in for is left out, so that a retake starts alike."""
     playing = layers.playing(armature)
     earlier = [layer for layer in playing if handover.plays_before(armature, layer, frame)]
     if not any(moments.is_pose(path) for path, _ in layers.keyed(earlier)):
@@ -33,7 +33,7 @@ def find_start(armature: bpy.types.Object, rig: Rig, frame: int) -> Start:
     return Start(np.r_[rig.body.hips(joints)[:2], floor], float(stance.headings(joints[None], rig.body.roles)[0]))
 
 
-def _joints_at(armature: bpy.types.Object, rig: Rig, frame: int, left_out: list[Layer]) -> Array:
+def _joints_at(armature: bpy.types.Object, rig: Rig, frame: int, left_out: list[AnimationLayer]) -> Array:
     """(joints, 3) in the world. A strip that ends on the frame before, to make way for a take, is held."""
     with moments.stand_in(armature) as (copy, scene):
         for layer in left_out:
@@ -50,7 +50,7 @@ def _joints_at(armature: bpy.types.Object, rig: Rig, frame: int, left_out: list[
 
 
 def _floor_height(armature: bpy.types.Object, rig: Rig, frame: int, joints: Array, action: bpy.types.Action) -> float:
-    """The origin's, or the one that a take recorded, if the lowest foot is near it. A foot may be in the air."""
+    """The floor's height: the origin's or a take's, if the lowest foot is near it. A foot may be in the air."""
     ankles, known = [leg.ankle for leg in rig.body.legs], [float(rig.place.origin[2])]
     underfoot = known[0] + float((joints - rig.bones.skeleton.rest)[ankles, 2].min())
     if take := takes.read_take(armature, action):

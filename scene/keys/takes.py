@@ -16,7 +16,7 @@ from ...core.request.options import is_number
 from ..rig.rig import Rig
 from ..store import stored
 from . import layers, strips
-from .keying import Keying, Prepared
+from .keying import Keying, WrittenKeys
 from .layers import RECORD
 
 FOOT_COLOURS = [(0.15, 0.4, 0.85, 1), (0.9, 0.3, 0.2, 1)]  # left and right
@@ -34,8 +34,8 @@ class Take:
     delay: int = 0  # frames by which its NLA strip has been moved
     parts: "tuple[Take, ...]" = field(default=(), repr=False)  # in order, if it stands for takes that follow each other
 
-    def delayed(self, delay: int) -> "Take":
-        """With its frames as they are if its action plays this much later than it is keyed."""
+    def delay_to(self, delay: int) -> "Take":
+        """The take with its frames as they are if its action plays this much later than it is keyed."""
         by = delay - self.delay
         sources = [s._replace(frame_start=s.frame_start + by, frame_end=s.frame_end + by) for s in self.report.sources]
         faults = [fault._replace(frame=fault.frame + by) for fault in self.report.faults]
@@ -67,7 +67,7 @@ class Take:
         return np.concatenate([part.footprints + by for part, by in zip(self.parts, later, strict=True)])
 
     def moved(self, frame: int) -> int:
-        """Where it has a frame that was locked in the action before it."""
+        """The frame on which this take has one that was locked in the action before it."""
         ranges = json.loads(self.record.get("locked", "[]"))
         return frame + next((shift for _, last, shift in ranges if frame <= last), ranges[-1][2] if ranges else 0)
 
@@ -92,14 +92,14 @@ class Take:
 
 
 def read_take(armature: bpy.types.Object, action: bpy.types.Action) -> Take | None:
-    """None if the action was not made here."""
+    """The action as a take, or None if it was not made here."""
     record = action.get(RECORD)
     if record is None:
         return None
     report = _report(record["report"])
     take = Take(armature, action, record["frame_start"], record["frame_start"] + report.frames - 1, report)
     delay = strips.delay_of(armature, action)
-    return take.delayed(delay) if delay else take
+    return take.delay_to(delay) if delay else take
 
 
 def playing_take(armature: bpy.types.Object) -> Take | None:
@@ -137,7 +137,7 @@ def print_corners(rows: Array) -> Array:
     )
 
 
-def write_record(keying: Keying, planned: Prepared, labels: tuple[str, ...]) -> Take:
+def write_record(keying: Keying, planned: WrittenKeys, labels: tuple[str, ...]) -> Take:
     """Stores the report and the markers in a new action, and returns it as a take. It does not play yet."""
     action, rig, result, frame_start = planned.action, keying.rig, keying.result, keying.frame_start
     result = result.noting(planned.notes + [IN_PLACE] if keying.travel == "none" else planned.notes)

@@ -45,7 +45,7 @@ class Curves(NamedTuple):
     location: Spline
 
 
-class _Watch(NamedTuple):
+class _WatchedPoints(NamedTuple):
     """Points that a link carries, and how far each may stray."""
 
     link: int
@@ -98,11 +98,11 @@ class Thinning:
             self.tolerance *= CONSTRAINED_PAWS if self.body.legs[0].paw else CONSTRAINED
 
     def curves(self) -> Work[dict[int, Curves]]:
-        """By link."""
+        """The fitted curves of each link."""
         found: dict[int, Curves] = {}
         for n in self.linkage.order:
             if n not in found:
-                found |= yield from self._fit(self._readied(n))
+                found |= yield from self._fit(self._prepare_links(n))
         return found
 
     def _under(self, joint: int) -> Array:
@@ -116,7 +116,7 @@ class Thinning:
     def _replanting(self) -> dict[Limb, Array]:
         return {leg: envelope(self._is_down(leg) * 1.0, REPLANT_SECONDS * self.fps) for leg in self.legs}
 
-    def _readied(self, n: int) -> list[int]:
+    def _prepare_links(self, n: int) -> list[int]:
         """The links that share their keys with this one, their values made up for the links above them."""
         linkage, link = self.linkage, self.linkage.links[n]
         if link.parent is not None:
@@ -140,7 +140,7 @@ class Thinning:
         return [n]
 
     def _leg_held_by(self, n: int) -> Limb | None:
-        """If the link is the IK target of one."""
+        """The leg whose IK target this link is, if there is one."""
         link = self.linkage.links[n]
         return next((leg for leg in self.legs if link.is_target and link.joint in self.skeleton.branch(leg.end)), None)
 
@@ -150,7 +150,7 @@ class Thinning:
 
     @cached_property
     def _shares(self) -> Array:
-        """Of the tolerance, for each point. It grows along each limb as a random walk does, to all of it at the end."""
+        """Each point's share of the tolerance. It grows along a limb as a random walk does, to all at the end."""
         skeleton, top = self.skeleton, self.body.top
         lengths = np.full(len(skeleton), HIPS_LENGTH * self.body.scale)
         for joint in skeleton.branch(top)[1:]:
@@ -160,7 +160,7 @@ class Thinning:
         longest[: len(skeleton)] = [reached[self._under(joint)].max() for joint in range(len(skeleton))]
         return np.sqrt(reached / longest)
 
-    def _carried(self, joint: int) -> Array:
+    def _points_carried_by(self, joint: int) -> Array:
         """Which points go wherever a joint's own bone takes them."""
         carried = self._under(joint)
         for below in self.skeleton.branch(joint)[1:]:
@@ -170,7 +170,7 @@ class Thinning:
                 carried[below] = not self.slides[n]
         return carried
 
-    def _watch(self, n: int, group: list[int]) -> _Watch:
+    def _watch(self, n: int, group: list[int]) -> _WatchedPoints:
         link, true = self.linkage.links[n], self.true[n]
         is_leg = len(group) > 1 or self._leg_held_by(n) is not None
         if is_leg or link.is_target:
@@ -179,7 +179,7 @@ class Thinning:
                 if (joint := self.linkage.links[later].joint) in self.skeleton.branch(link.joint):
                     shares[self._under(joint)] = 0
         else:
-            shares = self._shares * self._carried(link.joint) * link.is_joint
+            shares = self._shares * self._points_carried_by(link.joint) * link.is_joint
         chosen = np.flatnonzero(shares)
         limits = shares[chosen] * self.tolerance
         creeps = None
@@ -190,9 +190,9 @@ class Thinning:
         only_travels = link.is_joint and link.joint in self.skeleton.lineage(self.body.top)[:-1]
         own = np.full((*limits.shape[:-1], 3), self.tolerance * (TRAVEL if only_travels else 1))
         offsets = np.concatenate([self.points[:, chosen] - true.head[:, None], girth], axis=1)
-        return _Watch(n, offsets, np.concatenate([limits, own], axis=-1), creeps)
+        return _WatchedPoints(n, offsets, np.concatenate([limits, own], axis=-1), creeps)
 
-    def _strain(self, watch: _Watch, placed: Placed) -> Array:
+    def _strain(self, watch: _WatchedPoints, placed: Placed) -> Array:
         true = self.true[watch.link]
         turned = quat.to_matrix(quat.change(true.turn, placed.turn)) - np.eye(3)
         rows = zip(turned.swapaxes(0, 1), (placed.head - true.head).T, strict=True)
@@ -211,12 +211,12 @@ class Thinning:
         limbs = self.legs + [arm for arm in map(self.body.arm, sides) if arm.end in held]
         if not link.is_joint:
             return [(limb, 1.0) for limb in limbs if link.is_target and link.joint in self.skeleton.branch(limb.end)]
-        carried = self._carried(link.joint)
+        carried = self._points_carried_by(link.joint)
         limbs = [limb for limb in limbs if carried[limb.top] and link.joint != limb.top]
         return [(limb, self._shares[limb.middle]) for limb in limbs]
 
     def _limb_strain(self, n: int, placed: Placed, limb: Limb, share: float) -> Array:
-        """A nearly straight knee or elbow moves centimetres for a millimetre of reach."""
+        """How far the middles of limbs stray. A nearly straight one moves centimetres for a millimetre of reach."""
         top, middle, end = (self.points[:, joint] for joint in (limb.top, limb.middle, limb.end))
         if self.linkage.links[n].is_joint:
             ends = placed.carrying(self.true[n], top), end
@@ -270,7 +270,7 @@ class Thinning:
         splines = [Spline(spline.times, *each) for each in zip(values, slopes, strict=True)]
         return {n: Curves(*splines[2 * k : 2 * k + 2]) for k, n in enumerate(group)}
 
-    def _least_swings(self, watch: _Watch) -> Array:
+    def _least_swings(self, watch: _WatchedPoints) -> Array:
         """For each of a link's channels, the swing that can be seen."""
         swing, mode = SWING * self.tolerance, self.modes[watch.link]
         angle = swing / norm(watch.offsets[0]).max()

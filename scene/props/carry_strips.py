@@ -138,7 +138,7 @@ def follow_takes(carrier: bpy.types.Object) -> None:
         _arrange(thing)
 
 
-def _replaces(above: layers.Layer, take: layers.Layer) -> bool:
+def _replaces(above: layers.AnimationLayer, take: layers.AnimationLayer) -> bool:
     """Whether a take above another plays in its place, and does not merely run on into it."""
     return above.first == take.first or (above.first < take.first and above.last >= take.last)
 

@@ -112,7 +112,7 @@ def _edited_take(keying: Keying) -> bpy.types.Action | None:
 
 
 def _notes_on_edits_left(keying: Keying, source: bpy.types.Action | None, spared: list[bpy.types.Object]) -> list[str]:
-    take = source or handover.displaced_take(keying.armature, int(keying.frames[0]), int(keying.frames[-1]))
+    take = source or handover.find_displaced_take(keying.armature, int(keying.frames[0]), int(keying.frames[-1]))
     return [
         f"The edited keys of {thing.name!r} were not carried over. They stay with the take {take.name!r}"
         for thing, action in (carry_strips.carried_by(take).items() if take else ())

@@ -34,7 +34,7 @@ def frames_of(leader: bpy.types.Object) -> tuple[int, int]:
 def way_of(leader: bpy.types.Object, first: int, last: int, size: float) -> Work[tuple[Route, Bulk]]:
     """A leader's route, a point a frame from time zero, and its bulk. A thing with no body counts as of this size."""
     times = np.arange(last - first + 1) / scene_fps()
-    (seen,) = yield from heroes.tracked([leader], Clock(first, scene_fps()), last)
+    (seen,) = yield from heroes.track_heroes([leader], Clock(first, scene_fps()), last)
     points = between(seen.points, times * heroes.RATE)
     try:
         body = (yield from building.rig_of(leader)).body if leader.type == "ARMATURE" else None

@@ -16,7 +16,7 @@ ROUNDING = 1e-5  # of a coordinate's size: well above what single precision lose
 
 
 def properties() -> dict[str, object]:
-    """Of a record that has a place on its curve."""
+    """The properties of a record that has a place on its curve."""
     return {
         "place": FloatVectorProperty(description="Where the cue is, in the curve's own space"),
         "heading": FloatVectorProperty(description="The way that the curve ran there, in its own space"),
@@ -40,7 +40,7 @@ def put(cue: Record, path: Path, metres: float) -> None:
 
 def distance_of(cue: Record, path: Path) -> float:
     """Metres along the path. Where it passes the cue's place more than once, on the pass that the cue was put on."""
-    to_world = into_metres(cue.id_data.matrix_world) @ _applied(cue)
+    to_world = into_metres(cue.id_data.matrix_world) @ _find_applied_transform(cue)
     along, apart, moves = _passes(path, transformed(to_world, np.array(cue.place)))
     likely = apart <= apart.min() + NEARLY_AS_CLOSE
     same_way = likely & (dot(moves, to_world[:3, :3] @ np.array(cue.heading)) >= 0)
@@ -60,7 +60,7 @@ def note_shape(cue: Record) -> None:
         return
     if not (np.isfinite(basis).all() and np.isfinite(points).all()):
         return
-    applied = _applied(cue)
+    applied = _find_applied_transform(cue)
     cue.place = transformed(applied, np.array(cue.place))
     cue.heading = applied[:3, :3] @ np.array(cue.heading)
     _remember_shape(cue)
@@ -80,7 +80,7 @@ def _passes(path: Path, point: Array) -> tuple[Array, Array, Array]:
     return along[closest], apart[closest], moves[closest]
 
 
-def _applied(cue: Record) -> Array:
+def _find_applied_transform(cue: Record) -> Array:
     """(4, 4): what Apply Transform or Set Origin has done to the curve's own space since it was last seen.
 
     Both change the object's transform and its points together, so that the points stay where they were.
@@ -113,7 +113,7 @@ def _remember_shape(cue: Record) -> None:
 
 
 def _inverse(matrix: Array) -> Array:
-    """Of a (4, 4) transform, even one that flattens a curve by a scale of zero."""
+    """The inverse of a (4, 4) transform, even of one that flattens a curve by a scale of zero."""
     inverse = np.eye(4)
     inverse[:3, :3] = np.linalg.pinv(matrix[:3, :3])
     inverse[:3, 3] = -inverse[:3, :3] @ matrix[:3, 3]

@@ -22,7 +22,7 @@ def place_names(option: str) -> tuple[str, str]:
 
 
 def properties_for(options: Iterable[Option]) -> dict[str, object]:
-    """For each option that holds an object: itself, and its place."""
+    """The properties of each option that holds an object: the object, and its place."""
     found: dict[str, object] = {}
     for option in options:
         if option.holds is Holds.OBJECT:
@@ -53,7 +53,7 @@ def object_options(cue: Record) -> list[str]:
 
 
 def note_place(cue: Record, option: str) -> None:
-    """Writes only on a change, since writing is itself a change."""
+    """Stores where a target is. It writes only on a change, since writing is itself a change."""
     obj, (place, has_place) = getattr(cue, option), place_names(option)
     if obj is None or option not in OUTLIVED:
         return
@@ -66,13 +66,13 @@ def store_point(cue: Record, option: str, metres: tuple[float, ...]) -> None:
 
 
 def live_object(cue: Record, option: str) -> bpy.types.Object | None:
-    """An object deleted in the viewport lives on while a cue points to it, but is no longer evaluated."""
+    """A cue's object, unless it was deleted in the viewport and lives on only because the cue points to it."""
     obj = getattr(cue, option)
     return obj if obj and obj.users_scene else None
 
 
 def point_of(cue: Record, option: str) -> tuple[float, ...] | None:
-    """In metres, if the option has a place and no object: a point that was given, or where its object last was."""
+    """An option's point in metres, if it has no object: one that was given, or where its object last was."""
     place, has_place = place_names(option)
     if live_object(cue, option):
         return None

@@ -105,7 +105,7 @@ def add(curve: bpy.types.Object, cue: BaseCue, path: Path) -> Record:
 
 
 def _with_action(cue: BaseCue) -> BaseCue:
-    """In place of its name."""
+    """The cue with its action in place of that action's name."""
     return replace(cue, action=poses.action_of(cue)) if isinstance(cue, Pose) and cue.action is not None else cue
 
 
@@ -154,14 +154,14 @@ def _editable_cues(scene: bpy.types.Scene) -> Iterator[Record]:
 
 
 def note_shapes(scene: bpy.types.Scene) -> None:
-    """To be called after each change, so that applying a transform can be told from editing a curve."""
+    """Notes each curve's shape after a change, so that applying a transform can be told from editing it."""
     for cue in _editable_cues(scene):
         for placed in (cue, *span_ends(cue)) if any(cue.along) else (cue,):
             cue_places.note_shape(placed)
 
 
 def note_faced_places(scene: bpy.types.Scene) -> None:
-    """To be called after each evaluation, so that a cue outlives the object that it is aimed at."""
+    """Notes where targets are after an evaluation, so that a cue outlives the object that it is aimed at."""
     for cue in _editable_cues(scene):
         for option in cue_targets.object_options(cue):
             obj = getattr(cue, option)
@@ -170,7 +170,7 @@ def note_faced_places(scene: bpy.types.Scene) -> None:
 
 
 def as_typed(cue: Record) -> BaseCue:
-    """As it is stored, at the place where it was last read. With an object that has been deleted, it has its place."""
+    """A cue as it is stored, at the place where it was last read. A deleted object gives way to its place."""
     kind = cue_type(cue.kind)
     values = values_of(cue, options_of(kind))
     for option in cue_targets.object_options(cue):
@@ -199,7 +199,7 @@ def read_cues(curve: bpy.types.Object, path: Path) -> list[BaseCue]:
 
 
 def write_cues(curve: bpy.types.Object, path: Path, cues: Sequence[BaseCue]) -> None:
-    """They must have been checked."""
+    """Replaces the cues that are stored on a curve with these, which must have been checked."""
     cues = [_with_action(cue) for cue in cues]  # a name that is refused leaves the stored cues whole
     stored.stamp(curve)
     curve.stridepath_cues.clear()

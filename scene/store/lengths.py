@@ -14,7 +14,7 @@ _SHARED_OPTIONS = ("name", "description", "unit", "precision")
 
 
 def _scale() -> float:
-    """Blender reads and sets the properties of an override while it opens a file, when there is no scene yet."""
+    """Metres to a scene unit, or 1 while Blender opens a file and sets an override's properties with no scene."""
     return metres_per_unit() if bpy.context.scene else 1.0
 
 

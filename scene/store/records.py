@@ -33,7 +33,7 @@ def check_format(block: bpy.types.Object | bpy.types.Scene) -> None:
 
 
 class Record(bpy.types.PropertyGroup):
-    """Blender lets a script change linked data, and then does not save the change. A record refuses."""
+    """A property group that refuses changes to linked data, which Blender would allow and then not save."""
 
     def __setattr__(self, name: str, value: object) -> None:
         check_editable(self.id_data)
@@ -50,7 +50,7 @@ def overridable(cls: T) -> T:
 
 
 def add(records: bpy.types.bpy_prop_collection, name: str = "") -> Record:
-    """An override finds its place in a list by name, so a record that has no name of its own gets a unique one."""
+    """Adds a record to a list. One with no name gets a unique one, by which an override finds its place."""
     check_editable(records.id_data)
     record = records.add()
     record.name = name or uuid.uuid4().hex
@@ -74,7 +74,7 @@ def remove(records: bpy.types.bpy_prop_collection, index: int, what: str) -> Non
 
 
 def copy(source: Record, target: Record, leave: tuple[str, ...] = ()) -> None:
-    """Every property that is set, but for those named in `leave`. Lists are added to."""
+    """Copies every property that is set, but for those named in `leave`. Lists are added to."""
     for name, definition in source.bl_rna.properties.items():
         if name in ("rna_type", *leave) or definition.is_skip_save or not source.is_property_set(name):
             continue

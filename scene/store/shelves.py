@@ -12,13 +12,13 @@ OWN_NAMES = {"libraries": "library", "bone_maps": "bone_map"}  # a shelf's list,
 
 
 def scenes() -> list[bpy.types.Scene]:
-    """Those whose format can be read, the present one first: its records are the ones that format 1 used."""
+    """The scenes whose format can be read. The present one is first, since format 1 used its records."""
     found = sorted(bpy.data.scenes, key=lambda scene: scene != bpy.context.scene)
     return [scene for scene in found if scene.stridepath.version <= records.FORMAT_VERSION]
 
 
 def texts() -> list[bpy.types.Text]:
-    """This file's own shelf first."""
+    """The texts that are shelves, with this file's own first."""
     return [text for text in bpy.data.texts if text.name.startswith(NAME)]
 
 
@@ -37,7 +37,7 @@ def entries(kind: str) -> Iterator[Record]:
 
 
 def stands_for(entry: Record, armature: bpy.types.Object) -> bool:
-    """An override takes over the records of the linked armature that it was made from."""
+    """Whether a record is the armature's. An override takes over those of the armature that it was made from."""
     override = armature.override_library
     return entry.armature == armature or bool(override and entry.armature == override.reference)
 

@@ -8,7 +8,7 @@ from .records import Record
 
 
 def upgrade_file() -> None:
-    """Does nothing, quickly, where there is nothing to do. A linked scene cannot be changed, and is read as it is."""
+    """Moves format 1's records to their objects. A linked scene cannot be changed, and is read as it is."""
     for scene in shelves.scenes():
         settings = scene.stridepath
         holds_records = settings.libraries or settings.bone_maps or settings.takes
@@ -39,7 +39,7 @@ def _upgrade_scene(scene: bpy.types.Scene) -> None:
         if library.armature:
             _move_library(library)
     for bone_map in settings.bone_maps:
-        if bone_map.armature and _upgraded("bone_maps", bone_map.armature) is None:
+        if bone_map.armature and _find_in_use("bone_maps", bone_map.armature) is None:
             _copy("bone_maps", bone_map, bone_map.armature)
     for take in settings.takes:
         records.keep(take.action)
@@ -52,7 +52,7 @@ def _upgrade_scene(scene: bpy.types.Scene) -> None:
         scene.pop("stridepath", None)
 
 
-def _upgraded(kind: str, armature: bpy.types.Object) -> Record | None:
+def _find_in_use(kind: str, armature: bpy.types.Object) -> Record | None:
     entry = shelves.find(kind, armature)
     return entry if entry and entry.in_use else None
 
@@ -65,8 +65,8 @@ def _copy(kind: str, entry: Record, armature: bpy.types.Object) -> None:
 
 
 def _move_library(library: Record) -> None:
-    """Where an earlier scene has listed the armature too, only the clips that it lacked are added, switched off."""
-    target = _upgraded("libraries", library.armature)
+    """Moves a library to its armature. If it has one already, only the clips it lacks are added, switched off."""
+    target = _find_in_use("libraries", library.armature)
     if target is None:
         _copy("libraries", library, library.armature)
         return
