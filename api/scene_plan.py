@@ -10,7 +10,7 @@ import bpy
 import numpy as np
 
 from ..core.errors import StridepathError
-from ..core.pose.acting.carried import Played, timed_by_hands
+from ..core.pose.acting.carried import PlayedTake, time_carries_by_hands
 from ..core.pose.result import Result
 from ..core.request.shot import Shot
 from ..core.work import Progress, Work, as_stage
@@ -89,7 +89,9 @@ class ScenePlan:
         cues = self.solver(planned).prepare_shot(opening, kept.action if kept else None).cues
         if not kept:  # or else keying does this
             frames = planned.frame_start + np.arange(len(result.motion), dtype=np.int64)
-            cues = timed_by_hands(Played(character.rig.body, result.motion, frames, result.distance, cues)).cues
+            cues = time_carries_by_hands(
+                PlayedTake(character.rig.body, result.motion, frames, result.distance, cues)
+            ).cues
         return SolvedTake(planned.shot, replace(result, cues=cues), kept)
 
     def commit(self, solve: Solve | None = None) -> Work[list[Take]]:

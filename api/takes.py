@@ -71,7 +71,7 @@ def store_cues(curve: bpy.types.Object, cues: Iterable[Cue | BaseCue]) -> None:
     path = read_path(curve)[0]
     checked = checked_cues(listed(cues), path)
     for cue in checked:
-        targets.aimed(cue, path, bpy.context.scene.frame_current)
+        targets.aim_cue(cue, path, bpy.context.scene.frame_current)
     write_cues(curve, path, checked)
 
 

@@ -7,7 +7,7 @@ from making import BODY, follow, library_from, sample_library, samples
 from stridepath.core.arrays import X, dot, smoothstep, unit
 from stridepath.core.body.hands import hands_of
 from stridepath.core.motion import quat
-from stridepath.core.pose.acting.carried import Played
+from stridepath.core.pose.acting.carried import PlayedTake
 from stridepath.core.request.acting import Carry, Look
 from stridepath.core.request.aims import Point
 
@@ -48,7 +48,7 @@ def take(*cues, **more):
 
 
 def played(result):
-    return Played(BODY, result.motion, 1 + np.arange(len(result.motion)), result.distance, result.cues)
+    return PlayedTake(BODY, result.motion, 1 + np.arange(len(result.motion)), result.distance, result.cues)
 
 
 def carry(name, place, radius=0.04, **more):

@@ -25,7 +25,7 @@ from ...scene.props.kept_carries import held_before, keep_in_hand
 from ...scene.rig.worn import worn_by
 from ...scene.scratch import require, scene_fps
 from ...scene.sets.ground import ground_in, ground_under, scenery_of
-from ...scene.sets.targets import aimed, objects_of
+from ...scene.sets.targets import aim_cue, objects_of
 from ...scene.settings import TakeSettings
 from ..library import Library
 from ..scene_plan import FOLLOWS, ScenePlan
@@ -104,7 +104,7 @@ class Cast:
     def aim(self, cue: BaseCue, path: Path, n: int) -> BaseCue:
         """The cue as one of them takes it. A thing that it holds already is not picked up again."""
         armature, first = self.armatures[n], self.settings.frame_start
-        return aimed(keep_in_hand([cue], held_before(armature, first), first)[0], path, first, armature)
+        return aim_cue(keep_in_hand([cue], held_before(armature, first), first)[0], path, first, armature)
 
     def find_lead_in(self, n: int, path: Path, follows: str) -> Work[LeadIn | None]:
         """The end of a take that one of them comes from, unless the new take is another go at that."""

@@ -85,7 +85,7 @@ class Target:
     def holding(self, frame: int) -> list[BaseCue]:
         """The cues that keep in hand what the character holds as motion with no path begins on this frame."""
         cues = keep_in_hand([], held_before(self.present(), frame), frame)
-        return [targets.aimed_carry(cue, frame, self.armature) for cue in cues if isinstance(cue, Carry)]
+        return [targets.aim_carry(cue, frame, self.armature) for cue in cues if isinstance(cue, Carry)]
 
     def surroundings(self, ground: Meshes | None, frame: int, origin: Array) -> tuple[Ground, Array]:
         """The floor with its set, and the point of it at `origin`. With no floor there, the set gets one."""

@@ -34,7 +34,7 @@ def prepare_take(job: Keying, name: str, labels: tuple[str, ...], made: list[bpy
         keys = yield from gaps.write_keys(job, name, made)
     else:
         keys = yield from keying.write_keys(job, name, made)
-        carries, notes = yield from carrying.carry_actions(job, keys.action, made)
+        carries, notes = yield from carrying.write_prop_actions(job, keys.action, made)
         result = result.noting(notes)
     take = takes.write_record(replace(job, result=add_time(result, began)), keys, labels)
     return PendingTake(take, keys.handover, carries, job.is_walker)

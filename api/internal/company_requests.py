@@ -157,7 +157,7 @@ def _for_rehearsal(cue: BaseCue, cast: Cast, shot: Shot) -> BaseCue:
     if not isinstance(cue, StopAndFace):
         return cue
     if companion is None:
-        return aims.aimed(cue, shot.path, shot.frame_start)
+        return aims.aim_cue(cue, shot.path, shot.frame_start)
     turns = 1 + (0 < cue.at < shot.path.length)
     return StopAndWait(cue.at, cue.wait + turns * turn_seconds(np.pi / 2))
 
@@ -175,7 +175,7 @@ def _facing(cue: StopAndFace, cast: Cast, company: Company, n: int) -> BaseCue:
         others = np.delete(places, n, axis=0).mean(axis=0) if faced == n else places[faced]
         return StopAndFace(cue.at, float(np.angle(to_xy(others - places[n]))), wait=cue.wait)
     frame = cast.clock.frame_at(company.times[row])
-    aimed = aims.aimed(replace(cue, at=0), make_path([places[n], places[n] + X]), frame)
+    aimed = aims.aim_cue(replace(cue, at=0), make_path([places[n], places[n] + X]), frame)
     assert isinstance(aimed, StopAndFace)
     return StopAndFace(cue.at, aimed.facing, wait=cue.wait)
 
@@ -187,7 +187,7 @@ def _acting(shot: Shot, cast: Cast, n: int) -> list[BaseCue]:
         if isinstance(cue, Look) and (seen := _companion(cue, cast)) is not None:
             cues += [replace(glance_at(seen, cue.frames), along=cue.along)] if seen != n else []
         elif isinstance(cue, FOR_ALL):
-            cues.append(aims.aimed(cue, shot.path, shot.frame_start, cast.armatures[n]))
+            cues.append(aims.aim_cue(cue, shot.path, shot.frame_start, cast.armatures[n]))
     return cues
 
 

@@ -148,7 +148,7 @@ class TakeSolver:
         for n, cue in enumerate(cues):
             if not targets.is_aimed(cue):
                 performer = armature if isinstance(cue, Pose) or not planned.copy_name else None
-                cues[n] = targets.aimed(cue, planned.shot.path, first, performer, earlier)
+                cues[n] = targets.aim_cue(cue, planned.shot.path, first, performer, earlier)
         if planned.after or not action:
             return cues
         if kept and earlier:
@@ -190,7 +190,7 @@ def _aim_in_time(cue: BaseCue, shot: Shot, result: Result, size: float) -> BaseC
     target = targets.target_of(cue)
     if not (isinstance(cue, StopAndFace) and target and targets.may_move(target)):
         return cue
-    aimed = targets.aimed(cue, shot.path, _middle_frame(cue.at, shot, result, size))
+    aimed = targets.aim_cue(cue, shot.path, _middle_frame(cue.at, shot, result, size))
     assert isinstance(aimed, StopAndFace)
     return aimed if abs(wrap(aimed.facing - cue.facing)) > AIMED else cue
 

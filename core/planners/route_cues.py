@@ -28,7 +28,7 @@ from ..request.waypoints import SAME_PLACE
 from ..take.course import NOWHERE
 from ..take.performer import Performer
 from ..take.punctuality import measure_clip
-from ..take.reaching import within_reach
+from ..take.reaching import solve_within_reach
 from ..work import Progress, Work, ready
 from .crowd.people import Hero, Heroes, girth_of
 from .reservations import Reservation, reserve
@@ -152,7 +152,7 @@ def _draft(walker: CuedWalker[AnyRoute], cues: Sequence[BaseCue], zero: Clock) -
     shot = Prompting.of(performer.library, shot.cues).steered(shot)
     if shot.label:
         shot = replace(shot, cues=[ChangeGait(0, shot.label), *shot.cues])
-    shot = yield from within_reach(performer.retargeter.target, shot, ready)
+    shot = yield from solve_within_reach(performer.retargeter.target, shot, ready)
     return _Draft(walker, route, shot)
 
 

@@ -31,30 +31,30 @@ BEND_SMOOTHING = 0.05
 TURN_SMOOTHING = 0.1
 
 
-class _Way(NamedTuple):
-    """How an arm goes out, on each frame."""
+class _ArmSwing(NamedTuple):
+    """How an arm goes out from the body, on each frame."""
 
     axis: Array  # at the shoulder: it swings a hanging arm sideways, and a bent one round from the chest
     hinge: Array  # of the elbow
     spare_bend: Array
 
-    def pick(self, rows: Array) -> "_Way":
-        return _Way(*(values[rows] for values in self))
+    def pick(self, rows: Array) -> "_ArmSwing":
+        return _ArmSwing(*(values[rows] for values in self))
 
     def turns(self, angle: Array | float, rows: Array | slice = slice(None)) -> tuple[Array, Array]:
-        """The elbow's, and then the shoulder's."""
+        """The turns of the elbow and of the shoulder that swing the arm out by this angle."""
         opening = self.spare_bend[rows] * (1 - 0.5 ** (angle / HALF_OPEN))
         return quat.about(self.hinge[rows], -opening), quat.about(self.axis[rows], angle)
 
 
 def clear_arms(performance: Performance) -> Performance:
-    """Each arm goes out to its side as far as it must. An Arm Space that the artist has set stands instead."""
+    """Swings each arm out to its side as far as it must. An Arm Space that the artist has set stands instead."""
     flesh = performance.body.flesh
-    return performance if flesh is None else _cleared(performance, flesh, 1.0)
+    return performance if flesh is None else _clear_of_flesh(performance, flesh, 1.0)
 
 
 def clear_planted_legs(performance: Performance) -> Performance:
-    """Again for the legs alone, since planting may lift a long boot up to a hand."""
+    """Clears the arms of the legs again, since planting may lift a long boot up to a hand."""
     body = performance.body
     if body.flesh is None:
         return performance
@@ -62,18 +62,19 @@ def clear_planted_legs(performance: Performance) -> Performance:
     if performance.ground.probe:  # only a climb moves the thighs much
         legs |= {leg.hip for leg in body.legs}
     solids = tuple(solid for solid in body.flesh.solids if solid.joint in legs)
-    return _cleared(performance, replace(body.flesh, solids=solids), performance.freedom)
+    return _clear_of_flesh(performance, replace(body.flesh, solids=solids), performance.freedom)
 
 
 def clear_acting_arms(performance: Performance) -> Performance:
-    """Again for arms that a layer has moved."""
+    """Clears the arms of the body again, where a layer has moved them."""
     flesh = performance.body.flesh
     if flesh is None or not performance.cues_of(Layer):
         return performance
-    return _cleared(performance, flesh, performance.freedom)
+    return _clear_of_flesh(performance, flesh, performance.freedom)
 
 
-def _cleared(performance: Performance, flesh: Flesh, share: Array | float) -> Performance:
+def _clear_of_flesh(performance: Performance, flesh: Flesh, share: Array | float) -> Performance:
+    """Swings the arms out by a `share` of what takes their hands clear of this flesh."""
     body, motion, fps = performance.body, performance.motion, performance.fps
     if performance.retargeter.arm_space:
         return performance
@@ -81,11 +82,11 @@ def _cleared(performance: Performance, flesh: Flesh, share: Array | float) -> Pe
     is_own = source.flesh is not None and source.skeleton.names == body.skeleton.names
     graze, rotations = GRAZE if is_own else 0, motion.rotations.copy()
     for side in SIDES:
-        rows, needed = _near_body(body, flesh, motion, side, fps, graze), np.zeros(len(motion))
+        rows, needed = _find_near_frames(body, flesh, motion, side, fps, graze), np.zeros(len(motion))
         if not len(rows):
             continue
-        arm, way = body.arm(side), _way_out(body, motion, side, fps)
-        needed[rows] = _needed(body, flesh, motion[rows], side, way.pick(rows), graze)
+        arm, way = body.arm(side), _plan_swing(body, motion, side, fps)
+        needed[rows] = _find_least_turn(body, flesh, motion[rows], side, way.pick(rows), graze)
         angle = share * envelope(needed + np.minimum(needed, SPARE), TURN_SMOOTHING * fps)
         for joint, turn in zip((arm.middle, arm.top), way.turns(angle), strict=True):
             branch = body.skeleton.branch(joint)
@@ -95,8 +96,8 @@ def _cleared(performance: Performance, flesh: Flesh, share: Array | float) -> Pe
     return replace(performance, motion=performance.posed(rotations))
 
 
-def _near_body(body: Body, flesh: Flesh, motion: Motion, side: str, fps: float, graze: float) -> Array:
-    """The frames worth a close look. Those between them are served by smoothing."""
+def _find_near_frames(body: Body, flesh: Flesh, motion: Motion, side: str, fps: float, graze: float) -> Array:
+    """The frames on which a hand is near enough to the body for a close look. Smoothing serves those between."""
     rows = np.r_[np.arange(0, len(motion) - 1, max(int(fps / LOOKS_A_SECOND), 1)), len(motion) - 1]
     (sketch, gap), motion = flesh.hands[side].sketch(body.skeleton, SKETCH_POINTS), motion[rows]
     return rows[skin.depths(flesh.solids, motion, sketch.posed(motion), gap) > graze * body.scale - gap]
@@ -106,7 +107,7 @@ def _joints(motion: Motion, arm: Limb) -> tuple[Array, Array, Array]:
     return motion.positions[:, arm.top], motion.positions[:, arm.middle], motion.positions[:, arm.end]
 
 
-def _way_out(body: Body, motion: Motion, side: str, fps: float) -> _Way:
+def _plan_swing(body: Body, motion: Motion, side: str, fps: float) -> _ArmSwing:
     shoulder, elbow, wrist = _joints(motion, body.arm(side))
     outward = quat.rotate(motion.rotations[:, body.chest], Y if side == "L" else -Y)
     upper, lower = unit(elbow - shoulder), unit(wrist - elbow)
@@ -116,10 +117,10 @@ def _way_out(body: Body, motion: Motion, side: str, fps: float) -> _Way:
     bend = np.arccos(np.clip(dot(upper, lower), -1, 1))
     spare_bend = np.maximum(bend - EASY_ELBOW, 0) ** 2 / np.maximum(bend - EASY_ELBOW / 2, EASY_ELBOW / 2)  # eased in
     spare_bend = np.minimum(smooth(spare_bend, BEND_SMOOTHING * fps), bend)
-    return _Way(axis, unit(cross(upper, lower)), spare_bend)
+    return _ArmSwing(axis, unit(cross(upper, lower)), spare_bend)
 
 
-def _needed(body: Body, flesh: Flesh, motion: Motion, side: str, way: _Way, graze: float) -> Array:
+def _find_least_turn(body: Body, flesh: Flesh, motion: Motion, side: str, way: _ArmSwing, graze: float) -> Array:
     """Per frame: the least turn that takes the hand clear. If none does, the one that leaves least inside."""
     shoulder, elbow, _ = _joints(motion, body.arm(side))
     hand = flesh.hands[side].posed(motion)

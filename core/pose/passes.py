@@ -12,8 +12,8 @@ from .acting.face import keep_facing
 from .acting.fingers import pose_hands
 from .acting.layer import hand_over_gestures, play_layers
 from .acting.pose import strike_poses
-from .acting.settling import while_at_rest
-from .acting.sit import sit
+from .acting.settling import time_spans_at_rest
+from .acting.sit import take_seats
 from .arms import clear_acting_arms, clear_arms, clear_planted_legs
 from .between import keep_as_high_as_poses
 from .feet.contacts import release_moving_feet
@@ -82,8 +82,8 @@ PASSES = (
     Pass(keep_as_high_as_poses, Origin.GAP),
     Pass(clear_planted_legs, Origin.CAPTURED),
     # From here on, planted feet stay planted. Only sitting and key poses move them.
-    Pass(sit, acts=True),
-    Pass(while_at_rest, acts=True),
+    Pass(take_seats, acts=True),
+    Pass(time_spans_at_rest, acts=True),
     Pass(play_layers, acts=True),
     Pass(hand_over_gestures, acts=True),
     Pass(clear_acting_arms, acts=True),

@@ -19,7 +19,7 @@ from ..path.ground import Ground
 from ..request.acting import Carry, HandCue, HandPose
 from ..request.cues import BaseCue
 from ..request.spans import SpanCue
-from .acting.carried import Played
+from .acting.carried import PlayedTake
 from .feet.climbing_clips import ClimbingCycles
 
 EASE_SECONDS = 0.35  # from a kept pose into the new motion
@@ -62,8 +62,8 @@ class Performance:
         return self.retargeter.target
 
     @property
-    def played(self) -> Played:
-        return Played(self.body, self.motion, self.frame, self.distance, self.cues)
+    def played(self) -> PlayedTake:
+        return PlayedTake(self.body, self.motion, self.frame, self.distance, self.cues)
 
     def posed(self, rotations: Array) -> Motion:
         """Other rotations, on the same hips."""

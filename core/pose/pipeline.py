@@ -23,7 +23,7 @@ from ..request.shot import Clock, Shot
 from ..timeline.timeline import Timeline
 from ..work import Progress, Work
 from . import report as reports
-from .acting.fingers import relaxed
+from .acting.fingers import relax_fingers
 from .acting.sit import at_seats
 from .feet.climbing_clips import ClimbingCycles, climbing_cycles
 from .fit import Fitted, fit
@@ -163,7 +163,7 @@ class Finisher:
     def _retargeted(self, track: _Track, contacts: Array) -> Performance:
         body = self.retargeter.target
         rotations, hips = track.frames.world(track.places, track.headings)
-        motion = body.pose(relaxed(body, self.retargeter.rotations(rotations)), self.retargeter.hips(hips))
+        motion = body.pose(relax_fingers(body, self.retargeter.rotations(rotations)), self.retargeter.hips(hips))
         return self._performance(track, motion, contacts)
 
     def _performance(self, track: _Track, motion: Motion, contacts: Array) -> Performance:

@@ -34,31 +34,33 @@ class Passage(NamedTuple):
     refusal: StridepathError | None = None  # if it must not be taken
 
 
-class Visit(NamedTuple):
+class SeatVisit(NamedTuple):
+    """A seat that the path is to be led to."""
+
     cue: Sit
     stop: float  # metres along the path
     place: Array  # where to stand
     obstacle: Obstacle
-    cleared: Callable[[Array, float], Passage]  # leads a way's points round the furniture, from so far along the path
+    lead_round: Callable[[Array, float], Passage]  # the furniture: a way's points, from so far along the path
 
 
-class _Way(NamedTuple):
-    """From the path to a visit's place."""
+class _Branch(NamedTuple):
+    """One half of a detour, from the path to a visit's place."""
 
     points: Array
     distance: Array
     doubles_back: bool = False
 
 
-class Stops(NamedTuple):
-    """Of one detour, in metres along the path."""
+class DetourStops(NamedTuple):
+    """Where the character stops on one detour, in metres along the path."""
 
     seat: float
     turns: tuple[float, ...]  # where it meets the path so sharply that one must stop and turn
 
 
-def stops_for(cues: Sequence[Sit], fixed: Sequence[float], path: Path) -> list[float]:
-    """For cues in order: each one's own place, or just beside it if that is taken. `fixed` are places on the path."""
+def place_stops(cues: Sequence[Sit], fixed: Sequence[float], path: Path) -> list[float]:
+    """A stop for each cue, in order: at its own place, or just beside it if that is taken or `fixed`."""
     stops: list[float] = []
     shifts = sorted(APART * np.arange(-len(cues) * 4 - 4, len(cues) * 4 + 5), key=lambda shift: (abs(shift), -shift))
     for cue in cues:
@@ -71,26 +73,26 @@ def stops_for(cues: Sequence[Sit], fixed: Sequence[float], path: Path) -> list[f
     return sorted(stops)
 
 
-def detoured(path: Path, visits: Sequence[Visit], fixed: Sequence[float]) -> tuple[Path, list[Stops]]:
-    """The path by way of each visit, and where each stops. It still passes through the `fixed` places."""
+def add_detours(path: Path, visits: Sequence[SeatVisit], fixed: Sequence[float]) -> tuple[Path, list[DetourStops]]:
+    """Leads the path by way of each visit, and says where each stops. It still passes through the `fixed` places."""
     stops = np.array([visit.stop for visit in visits])
     bounds = np.array([0, *fixed, *(stops[1:] + stops[:-1]) / 2, path.length])
     points, distance, placed = path.points, path.distance, []
     for visit in visits:
-        there = _way(path, visit, bounds[bounds < visit.stop].max())
-        back = _way(path, visit, bounds[bounds > visit.stop].min())
+        there = _plan_branch(path, visit, bounds[bounds < visit.stop].max())
+        back = _plan_branch(path, visit, bounds[bounds > visit.stop].min())
         stop = next((way.distance[0] for way in (there, back) if len(way.points) == 1), visit.stop)
         metres = np.r_[there.distance[:-1], stop, back.distance[-2::-1]]
         before, after = distance < metres[0] - 1e-9, distance > metres[-1] + 1e-9
         points = np.concatenate([points[before], there.points, back.points[-2::-1], points[after]])
         distance = np.r_[distance[before], metres, distance[after]]
         turns = [float(way.distance[0]) for way in (there, back) if way.doubles_back]
-        placed.append(Stops(float(stop), tuple(turn for turn in turns if APART < turn < path.length - APART)))
+        placed.append(DetourStops(float(stop), tuple(turn for turn in turns if APART < turn < path.length - APART)))
     return replace(path, points=points, distance=distance), placed
 
 
-def _way(path: Path, visit: Visit, bound: float) -> _Way:
-    """It leaves the path somewhere between the visit's stop and `bound`.
+def _plan_branch(path: Path, visit: SeatVisit, bound: float) -> _Branch:
+    """Plans a way to the seat that leaves the path somewhere between the visit's stop and `bound`.
 
     A path that ends in the seat has no such way, and ends at that place instead.
     """
@@ -102,7 +104,7 @@ def _way(path: Path, visit: Visit, bound: float) -> _Way:
     is_clear = obstacle.clearance(line) > BRUSH * scale
     if not is_clear.any():
         if bound in (0, path.length) and not path.closed and reaches[-1] == span:
-            return _Way(visit.place[None], np.array([bound]))
+            return _Branch(visit.place[None], np.array([bound]))
         raise StridepathError(
             f"The {visit.cue} has no way to {visit.cue.seat_name!r}, since {path.name} runs through it. "
             "Move the curve, or the cues near it"
@@ -111,7 +113,7 @@ def _way(path: Path, visit: Visit, bound: float) -> _Way:
     # It is met far enough along that the way to the seat does not double back on it.
     leads = []
     for reach in clear:
-        leads.append(_lead(path, visit, side, reach))
+        leads.append(_alignment(path, visit, side, reach))
         if leads[-1] >= ONWARD:
             break
     reach = clear[np.argmax(leads)]
@@ -119,29 +121,29 @@ def _way(path: Path, visit: Visit, bound: float) -> _Way:
     start = complex(to_xy(joins))
     turns = complex(to_xy(path.at(visit.stop + side * reach / 2)))
     stays_on = obstacle.clearance(np.linspace(start, turns, 8)).min() > obstacle.berth
-    if stays_on and _lead(path, visit, side, reach / 2) >= 0:
+    if stays_on and _alignment(path, visit, side, reach / 2) >= 0:
         corners = np.r_[start, obstacle.way(turns, place)]
     else:
         corners = obstacle.way(start, place)
     plan = rounded(corners, scale)
     points = to_xyz(plan, np.linspace(joins[2], visit.place[2], len(plan)))
-    passage = visit.cleared(points, visit.stop + side * reach)
+    passage = visit.lead_round(points, visit.stop + side * reach)
     if passage.lack or passage.points is not points:
-        return _way_round(path, visit, side, clear)
-    return _Way(points, visit.stop + side * np.linspace(reach, 0, len(points)), max(leads) < DOUBLING_BACK)
+        return _plan_branch_round(path, visit, side, clear)
+    return _Branch(points, visit.stop + side * np.linspace(reach, 0, len(points)), max(leads) < DOUBLING_BACK)
 
 
-def _way_round(path: Path, visit: Visit, side: float, reaches: Array) -> _Way:
-    """Where other furniture stands between: from the first of these reaches at which it leaves the path gently."""
+def _plan_branch_round(path: Path, visit: SeatVisit, side: float, reaches: Array) -> _Branch:
+    """Plans a way round other furniture, from the first of these reaches at which it leaves the path gently."""
     scale, ways = visit.obstacle.scale, []
     for reach in reaches[::SKIPPED]:
         joins, next_point = path.at(visit.stop + side * np.array([reach, reach - SEARCH * scale]))
         plan = rounded(visit.obstacle.way(complex(to_xy(joins)), complex(to_xy(visit.place))), scale)
-        points, lack, refusal = visit.cleared(
+        points, lack, refusal = visit.lead_round(
             to_xyz(plan, np.linspace(joins[2], visit.place[2], len(plan))), visit.stop + side * reach
         )
         lead = float(np.cos(np.angle(to_xy(points[1] - joins)) - np.angle(to_xy(next_point - joins))))
-        way = _Way(points, visit.stop + side * np.linspace(reach, 0, len(points)), lead < DOUBLING_BACK)
+        way = _Branch(points, visit.stop + side * np.linspace(reach, 0, len(points)), lead < DOUBLING_BACK)
         ways.append(((-lack, lead), way, refusal))
         if lead >= ONWARD and not lack:
             break
@@ -151,7 +153,7 @@ def _way_round(path: Path, visit: Visit, side: float, reaches: Array) -> _Way:
     return way
 
 
-def _lead(path: Path, visit: Visit, side: float, reach: float) -> float:
+def _alignment(path: Path, visit: SeatVisit, side: float, reach: float) -> float:
     """How well the way from this far to one side of the stop keeps the path's direction. Under 0, it doubles back."""
     scale = visit.obstacle.scale
     start, next_point = to_xy(path.at(visit.stop + side * np.array([reach, reach - SEARCH * scale])))

@@ -28,7 +28,7 @@ from .manners import MannerPlan
 from .performer import Performer
 from .poses import with_poses
 from .punctuality import excuse_cues, kept_on_schedule, play_on_schedule, scheduled_strides, waits_for_stands
-from .seats import with_seats
+from .seats import plan_seats
 from .standing import stand_still
 
 PAST_KEPT = 0.1  # metres beyond kept frames from which cues count, for a body of adult size
@@ -60,7 +60,7 @@ def find_ending(parts: Parts) -> Timeline | None:
 
 def prepare_director(performer: Performer, shot: Shot) -> "Work[tuple[ShotDirector, MannerPlan, list[Waypoint]]]":
     """The director of the shot with its seats and poses worked out, its manners, and what its cues ask for."""
-    placed = with_seats(performer, with_poses(performer, shot))
+    placed = plan_seats(performer, with_poses(performer, shot))
     waypoints = [waypoint for cue in placed.cues for waypoint in cue.waypoints()]
     if shot.schedule:
         return _prepare_scheduled(performer, excuse_cues(performer, placed, shot.path), waypoints)

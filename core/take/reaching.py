@@ -26,7 +26,7 @@ from ..request.spans import Face
 from ..request.waypoints import SAME_PLACE, Waypoint, in_order
 from ..timeline.marks import TooSoon
 from ..work import Work
-from .strain import Stand, Task
+from .strain import HandTask, StandingPlace
 
 AFTER_TURN = 0.6  # seconds in which a hand that needs no stoop gets there
 MOMENT = 0.4  # seconds that an added stop lasts, beside what the hands need
@@ -51,7 +51,7 @@ SPOKES = np.exp(2j * np.pi * np.arange(8) / 8)
 Made = TypeVar("Made")
 
 
-def within_reach(body: Body, shot: Shot, make: Callable[[Shot], Work[Made]]) -> Work[Made]:
+def solve_within_reach(body: Body, shot: Shot, make: Callable[[Shot], Work[Made]]) -> Work[Made]:
     """Runs `make` on the shot, with the character brought to whatever is a strain or out of reach.
 
     A strain is borne if the shot cannot be made otherwise.
@@ -68,7 +68,7 @@ def _approach_misses(body: Body, shot: Shot, make: Callable[[Shot], Work[Made]],
     eases = tried is not shot
     while True:
         try:
-            return (yield from with_time_to_act(body, tried, make))
+            return (yield from solve_with_time_to_act(body, tried, make))
         except OutOfReach as missed:
             at, nearer = _approach(body, shot, missed)
             if at in refusals or nearer is None:
@@ -86,7 +86,7 @@ def _approach(body: Body, shot: Shot, missed: OutOfReach) -> tuple[float, Shot |
 
     A stop is moved. On a walk, a hand that stays on its target for some metres needs a swerve, and any other a stop.
     """
-    cue, task = missed.cue, Task(missed.cue, missed.place)
+    cue, task = missed.cue, HandTask(missed.cue, missed.place)
     stop = _stop_at(shot, missed.distance)
     if missed.is_seated or not (stop or cue.along or cue.frames):
         return missed.distance, None
@@ -131,9 +131,9 @@ def _ease_strains(body: Body, shot: Shot, settled: Container[float] = ()) -> Sho
     return shot
 
 
-def _tasks_at_stops(body: Body, shot: Shot) -> dict[Waypoint, list[Task]]:
+def _tasks_at_stops(body: Body, shot: Shot) -> dict[Waypoint, list[HandTask]]:
     """What the hands do at each stop, less what moves or what a hand stays on as it walks, which is not yet known."""
-    tasks: dict[Waypoint, list[Task]] = {}
+    tasks: dict[Waypoint, list[HandTask]] = {}
     left_at: dict[object, Array] = {}
     cues = [cue for cue in shot.cues if isinstance(cue, Reach | Carry) and cue.along and hands_of(body)]
     for cue in sorted(cues, key=lambda cue: cue.along or ()):
@@ -145,7 +145,7 @@ def _tasks_at_stops(body: Body, shot: Shot) -> dict[Waypoint, list[Task]]:
             places = [aim.at(np.array([shot.clock.frame_start + later], np.int64), waist)[0] for later in LOOKS]
             place = left_at.get(cue.target, places[0]) if aim is cue.aim else places[0]
             if np.ptp(places, axis=0).max() < SAME_PLACE:
-                tasks.setdefault(stop, []).append(Task(cue, place))
+                tasks.setdefault(stop, []).append(HandTask(cue, place))
             if aim is not cue.aim:
                 left_at[cue.target] = place
     return tasks
@@ -164,7 +164,7 @@ def _is_free_to_stop(shot: Shot, metres: float) -> bool:
     return not any(min(span) <= metres <= max(span) for span in spans)
 
 
-def with_time_to_act(body: Body, shot: Shot, make: Callable[[Shot], Work[Made]]) -> Work[Made]:
+def solve_with_time_to_act(body: Body, shot: Shot, make: Callable[[Shot], Work[Made]]) -> Work[Made]:
     """Runs `make` on the shot, with stands as long as its hands need. They are hurried for a timed mark."""
     cues = [_lengthen_stands(body, shot, cue) for cue in shot.cues]
     if any(new is not old for new, old in zip(cues, shot.cues, strict=True)):
@@ -202,7 +202,7 @@ def _lengthen_stands(body: Body, shot: Shot, cue: BaseCue) -> BaseCue:
     for stop, aim in aims_at_stops(shot, cue):
         stand = _stand_at(body, shot, stop)
         (place,) = aim.at(np.array([shot.clock.frame_start], np.int64), stand.shoulder(cue.hand)[None])
-        stoops = stand.stoops_to(Task(cue, place))
+        stoops = stand.stoops_to(HandTask(cue, place))
         easings.setdefault(stop, []).append(TRUNK_SECONDS if stoops else AFTER_TURN * (stop.facing is not None))
     stands = []
     for stop, seconds in easings.items():
@@ -220,12 +220,12 @@ def _heading_at(path: Path, stop: Waypoint) -> float:
     return float(np.angle(ahead - behind))
 
 
-def _stand_at(body: Body, shot: Shot, stop: Waypoint) -> Stand:
+def _stand_at(body: Body, shot: Shot, stop: Waypoint) -> StandingPlace:
     feet = to_xyz(to_xy(shot.path.at(stop.at)), shot.ground.along(np.array(stop.at)))
-    return Stand(body, feet, _heading_at(shot.path, stop))
+    return StandingPlace(body, feet, _heading_at(shot.path, stop))
 
 
-def _turn_to(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task], in_passing: bool = False) -> Shot:
+def _turn_to(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[HandTask], in_passing: bool = False) -> Shot:
     """Adds a turn to the tasks, unless the stop has a facing or they are ahead already."""
     stand = _stand_at(body, shot, stop)
     facing = stand.heading_in_passing(tasks) if in_passing else stand.handiest_heading(tasks)
@@ -234,7 +234,9 @@ def _turn_to(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task], in_p
     return replace(shot, cues=[*shot.cues, StopAndFace(stop.at, facing=facing, wait=0.0)])
 
 
-def _step_up(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task], in_passing: bool = False) -> Shot | None:
+def _step_up(
+    body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[HandTask], in_passing: bool = False
+) -> Shot | None:
     """Moves the stop towards the tasks and turns it to them. With no room it is only turned, or else this is None."""
     room = _room_about(shot, stop.at, stop.at, body.scale)
     build, places = Build.of(body), list(_places_to_stand(body, shot, stop, tasks))
@@ -248,7 +250,7 @@ def _step_up(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task], in_p
     return None if turned is shot else turned
 
 
-def _swerve(body: Body, shot: Shot, task: Task, first: float, last: float) -> Shot | None:
+def _swerve(body: Body, shot: Shot, task: HandTask, first: float, last: float) -> Shot | None:
     """Moves this stretch of the path sideways, so that it passes the task's place within reach. None with no room."""
     at, half = (first + last) / 2, (last - first) / 2
     before, after = _room_about(shot, first, last, body.scale)
@@ -273,7 +275,7 @@ def _easy_distances(body: Body, height: float, share: float) -> Array:
     return hands_of(body)["R"].arm_length * (share * np.interp(height / shoulder, HEIGHTS, EASY_DISTANCES) + FURTHER)
 
 
-def _places_to_stand(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[Task]) -> Iterator[complex]:
+def _places_to_stand(body: Body, shot: Shot, stop: Waypoint, tasks: Sequence[HandTask]) -> Iterator[complex]:
     """Yields places on the floor from which the tasks are within reach, the best first."""
     middle = np.mean([task.place for task in tasks], axis=0)
     here, thing = complex(to_xy(shot.path.at(stop.at))), complex(to_xy(middle))

@@ -13,12 +13,12 @@ from ..navigation.detours import Obstacle
 from ..navigation.seats import UNDERFOOT, Relief, Spot, find_spot, in_the_way, nearest_point, outline_of, relief_of
 from ..path.build import Build
 from ..path.ground import Ground, ground_along
-from ..pose.acting.sit import seconds_for
+from ..pose.acting.sit import seconds_at_seat
 from ..pose.acting.sit_moves import moves_down_and_up
 from ..request.seats import Seating, Sit
 from ..request.shot import Shot
 from ..request.waypoints import SAME_PLACE
-from .detours import Visit, detoured, stops_for
+from .detours import SeatVisit, add_detours, place_stops
 from .performer import Performer
 from .surroundings import Surroundings
 
@@ -37,15 +37,17 @@ ARM_SWING_PER_WIDTH = 1.55
 STANDS = 8  # the calmest, whose feet tell how much room a turn takes
 
 
-class _Planned(NamedTuple):
-    visit: Visit
+class _SeatPlan(NamedTuple):
+    """All that is worked out for one Sit, before the path is changed."""
+
+    visit: SeatVisit
     seating: Seating
     surroundings: Surroundings
     step: Relief | None  # the part of the seat that is stood on
 
 
-def with_seats(performer: Performer, shot: Shot) -> Shot:
-    """With a detour in its path for each Sit, and that cue's `seating` filled in."""
+def plan_seats(performer: Performer, shot: Shot) -> Shot:
+    """Gives the shot's path a detour for each Sit, and fills in that cue's `seating`."""
     cues = sorted((cue for cue in shot.cues if isinstance(cue, Sit)), key=lambda cue: cue.at)
     if not cues:
         return shot
@@ -53,11 +55,13 @@ def with_seats(performer: Performer, shot: Shot) -> Shot:
         raise StridepathError(f"The {cues[0]} is to sit on a seat, which takes a character on two legs. Remove it")
     waypoints = [waypoint for cue in shot.cues for waypoint in cue.waypoints()]
     fixed = [each.at for each in waypoints if each.stops or each.clip or each.frame is not None]
-    planned = [_planned(performer, shot, *each) for each in zip(cues, stops_for(cues, fixed, shot.path), strict=True)]
-    path, stops = detoured(shot.path, [each.visit for each in planned], fixed)
+    planned = [
+        _plan_seat(performer, shot, *each) for each in zip(cues, place_stops(cues, fixed, shot.path), strict=True)
+    ]
+    path, stops = add_detours(shot.path, [each.visit for each in planned], fixed)
     ground, seated = shot.ground, []
     for (visit, seating, surroundings, step), stop in zip(planned, stops, strict=True):
-        ground = _with_step(ground, step) if step else ground
+        ground = _add_step(ground, step) if step else ground
         notes = surroundings.notes(path, shot.path)
         seated.append(replace(visit.cue, seating=replace(seating, stop=stop.seat, turns=stop.turns, notes=notes)))
     for cue, stop in zip(cues, stops, strict=True):
@@ -66,8 +70,8 @@ def with_seats(performer: Performer, shot: Shot) -> Shot:
     return replace(shot, path=path, ground=ground_along(path, ground, performer.size), cues=[*others, *seated])
 
 
-def _with_step(ground: Ground, step: Relief) -> Ground:
-    """With this as floor too, wherever it is the higher."""
+def _add_step(ground: Ground, step: Relief) -> Ground:
+    """Makes this part of a seat floor too, wherever it is the higher."""
 
     def probe(points: Array) -> Array:
         under = ground.probe(points) if ground.probe else ground.heights(points)
@@ -78,7 +82,7 @@ def _with_step(ground: Ground, step: Relief) -> Ground:
 
 
 def _check_not_cut(shot: Shot, cue: Sit, stop: float) -> None:
-    """New motion can be joined only to one who is on their feet."""
+    """Refuses kept frames that begin or end at a seat. New motion is joined only to one who stands."""
     edges = [distance for kept in (shot.kept, *shot.locks) if kept for distance in kept.distance]
     if any(distance > 0 and abs(distance - stop) < SAME_PLACE for distance in edges):
         raise StridepathError(
@@ -87,10 +91,10 @@ def _check_not_cut(shot: Shot, cue: Sit, stop: float) -> None:
         )
 
 
-def _planned(performer: Performer, shot: Shot, cue: Sit, stop: float) -> _Planned:
+def _plan_seat(performer: Performer, shot: Shot, cue: Sit, stop: float) -> _SeatPlan:
     body = performer.retargeter.target
     sitter = Sitter.of(body)
-    spot, obstacle, step = _spot(shot, cue, sitter)
+    spot, obstacle, step = _choose_spot(shot, cue, sitter)
     front = spot.edge + spot.jut * spot.forward
     ground_floor = _floor_at(shot, cue, front + BESIDE * sitter.scale * spot.forward, sitter.scale)
     floor = ground_floor if spot.footing is None else spot.footing
@@ -113,7 +117,7 @@ def _planned(performer: Performer, shot: Shot, cue: Sit, stop: float) -> _Planne
     moves = moves_down_and_up(performer.library, performer.retargeter, clips, stand, drop, posture.hangs)
     seating = Seating(
         stop,
-        seconds=seconds_for(moves, cue.wait),
+        seconds=seconds_at_seat(moves, cue.wait),
         facing=spot.facing,
         hips=to_xyz(spot.edge - posture.depth * spot.forward, top + sitter.flesh),
         feet=to_xyz(spot.edge + ankles * spot.forward, floor),
@@ -123,11 +127,11 @@ def _planned(performer: Performer, shot: Shot, cue: Sit, stop: float) -> _Planne
         aisle=aisle,
     )
     above_floor = shot.path.at(cue.at)[2] - shot.ground.along(np.array(cue.at))
-    visit = Visit(cue, stop, to_xyz(place, ground_floor + above_floor), obstacle, surroundings.cleared)
-    return _Planned(visit, seating, surroundings, step)
+    visit = SeatVisit(cue, stop, to_xyz(place, ground_floor + above_floor), obstacle, surroundings.lead_round_furniture)
+    return _SeatPlan(visit, seating, surroundings, step)
 
 
-def _spot(shot: Shot, cue: Sit, sitter: Sitter) -> tuple[Spot, Obstacle, Relief | None]:
+def _choose_spot(shot: Shot, cue: Sit, sitter: Sitter) -> tuple[Spot, Obstacle, Relief | None]:
     """Where to sit, the seat as an obstacle, and any part of it that is stood on."""
     assert cue.faces is not None
     scale, here = sitter.scale, complex(to_xy(shot.path.at(cue.at)))
@@ -157,7 +161,7 @@ def _spot(shot: Shot, cue: Sit, sitter: Sitter) -> tuple[Spot, Obstacle, Relief 
 
 
 def _toward_path(shot: Shot, cue: Sit, seat: Array, scale: float) -> complex:
-    """From the middle of a seat's complex points. Where the path runs into it, back along the path."""
+    """The way to the path from the middle of a seat's complex points, or back along a path that runs into it."""
     path, middle = shot.path, complex(seat.mean())
     distance = path.nearest(to_xyz(middle, path.at(cue.at)[2]), cue.at)
     passing = complex(to_xy(path.at(distance)))
@@ -168,7 +172,7 @@ def _toward_path(shot: Shot, cue: Sit, seat: Array, scale: float) -> complex:
 
 
 def _floor_at(shot: Shot, cue: Sit, place: complex, scale: float) -> float:
-    """As one finds it who walks there from the cue. A table or a bed beside the seat is not taken for it."""
+    """The floor's height for one who walks to a place from the cue. A table or a bed there is not taken for it."""
     assert cue.faces is not None
     ground, here = shot.ground, complex(to_xy(shot.path.at(cue.at)))
     if ground.probe and ground.track:

@@ -31,7 +31,7 @@ from .manners import MannerPlan
 from .performer import Performer
 from .pose_gaps import led_through_poses
 from .poses import align_steps
-from .reaching import aims_at_stops, with_time_to_act, within_reach
+from .reaching import aims_at_stops, solve_with_time_to_act, solve_within_reach
 from .styling import in_styles
 
 SHORTEST_GAP = 3  # samples of missing ground that are worth a note
@@ -87,7 +87,7 @@ def solve_once(performer: Performer, shot: Shot) -> Work[UncheckedTake]:
     """One unchecked take. Stops move to what the hands must reach, unless a planner has placed them for a schedule."""
     if shot.schedule:
         return _make_take(performer, shot)
-    return within_reach(performer.retargeter.target, shot, partial(_make_take, performer))
+    return solve_within_reach(performer.retargeter.target, shot, partial(_make_take, performer))
 
 
 def _make_take(performer: Performer, shot: Shot) -> Work[UncheckedTake]:
@@ -118,12 +118,12 @@ def step_up(performer: Performer, shot: Shot) -> Work[Shot]:
 
     if not any(any(aims_at_stops(shot, cue)) for cue in shot.cues):
         return shot
-    return (yield from within_reach(performer.retargeter.target, shot, try_out))
+    return (yield from solve_within_reach(performer.retargeter.target, shot, try_out))
 
 
 def rehearse(performer: Performer, shot: Shot) -> Work[Rehearsal]:
     """Directs the shot, and finishes nothing."""
-    return with_time_to_act(performer.retargeter.target, shot, partial(_direct_only, performer))
+    return solve_with_time_to_act(performer.retargeter.target, shot, partial(_direct_only, performer))
 
 
 def _direct_only(performer: Performer, shot: Shot) -> Work[Rehearsal]:

@@ -24,14 +24,16 @@ IN_PASSING = np.radians(55)  # from ahead, within which that must bring a thing
 HEADINGS = np.radians(np.arange(-180, 180, 5))  # that are tried
 
 
-class Task(NamedTuple):
-    """A hand's going to a place."""
+class HandTask(NamedTuple):
+    """A place that a cue sends a hand to."""
 
     cue: HandCue | Carry
     place: Array
 
 
-class Stand(NamedTuple):
+class StandingPlace(NamedTuple):
+    """Where a body stands at a stop, and the way that it faces."""
+
     body: Body
     feet: Array  # on the floor
     heading: float
@@ -40,13 +42,15 @@ class Stand(NamedTuple):
         rest = self.body.skeleton.rest[self.body.arm(side).top]
         return self.feet + to_xyz(to_xy(rest) * np.exp(1j * self.heading), rest[2])
 
-    def stoops_to(self, task: Task) -> bool:
+    def stoops_to(self, task: HandTask) -> bool:
+        """Whether the trunk must bend for the hand to get to its place."""
         return bool(norm(task.place - self.shoulder(task.cue.hand)) > UPRIGHT_REACH * self._arm(task))
 
-    def is_far_from(self, task: Task) -> bool:
+    def is_far_from(self, task: HandTask) -> bool:
+        """Whether the place would need a deep lean."""
         return bool(abs(to_xy(task.place - self.feet)) > DEEP_LEAN * self._arm(task))
 
-    def is_twisted_by(self, task: Task) -> bool:
+    def is_twisted_by(self, task: HandTask) -> bool:
         """Whether the place is across the body, behind it, or needs a lean to the side."""
         if abs(to_xy(task.place - self.feet)) < UNDERFOOT * self._arm(task):
             return False
@@ -54,21 +58,21 @@ class Stand(NamedTuple):
         is_out = abs(to_xy(task.place - self.shoulder(task.cue.hand))) > HANGING_REACH * self._arm(task)
         return not ACROSS <= bearing <= (SIDEWAYS if is_out and self.stoops_to(task) else BEHIND)
 
-    def handiest_heading(self, tasks: Sequence[Task]) -> float:
-        """That which leaves the worst placed of the tasks least to one side."""
+    def handiest_heading(self, tasks: Sequence[HandTask]) -> float:
+        """The heading that leaves the worst placed of the tasks least to one side."""
         worst = np.max([np.abs(wrap(self._bearings(task, HEADINGS) - HANDIEST)) for task in tasks], axis=0)
         return float(HEADINGS[worst.argmin()])
 
-    def heading_in_passing(self, tasks: Sequence[Task]) -> float:
-        """Part of the way to the handiest, if that brings a single thing before the body."""
+    def heading_in_passing(self, tasks: Sequence[HandTask]) -> float:
+        """The handiest heading, or part of the way to it if that brings a single thing before the body."""
         handiest = self.handiest_heading(tasks)
         partly = self.heading + float(np.clip(wrap(handiest - self.heading), -HALF_TURN, HALF_TURN))
         is_enough = len(tasks) == 1 and abs(self._bearings(tasks[0], np.array(partly))) <= IN_PASSING
         return partly if is_enough else handiest
 
-    def _arm(self, task: Task) -> float:
+    def _arm(self, task: HandTask) -> float:
         return hands_of(self.body)[task.cue.hand].arm_length
 
-    def _bearings(self, task: Task, headings: Array) -> Array:
+    def _bearings(self, task: HandTask, headings: Array) -> Array:
         outward = hands_of(self.body)[task.cue.hand].outward
         return outward * wrap(np.angle(to_xy(task.place - self.feet)) - headings)

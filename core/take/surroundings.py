@@ -29,6 +29,8 @@ OFF_CURVE = 0.3  # from which a place is on the detour
 
 @dataclass(frozen=True, eq=False)
 class Surroundings:
+    """The furniture about one Sit's seat."""
+
     shot: Shot
     cue: Sit
     build: Build
@@ -49,7 +51,7 @@ class Surroundings:
         seats = {cue.seat_name: cue.faces for cue in self.shot.cues if isinstance(cue, Sit) and cue.faces is not None}
         neighbours, curve = self.cue.neighbours or Scenery.of({}), self.shot.path
         drawn = curve.at(np.linspace(0, curve.length, 2 + int(curve.length / self.build.cell)))
-        things = Scenery.of(seats) + neighbours.without({*seats, *self._passed_through(neighbours, drawn)})
+        things = Scenery.of(seats) + neighbours.without({*seats, *self._names_passed_through(neighbours, drawn)})
         in_set = self.shot.ground.scenery.names if self.shot.ground.scenery else ()
         things = things.without({self.cue.seat_name, *in_set}).firm(self.build.scale)
         things = things.only(things.within(*self.bounds))
@@ -90,8 +92,8 @@ class Surroundings:
         others = others.only(others.within(to_xyz(place) - reach, to_xyz(place) + reach))
         return outline_of(others.faces[self._is_in_the_way(others)], self.build.scale / 2)
 
-    def cleared(self, points: Array, leaves_at: float) -> Passage:
-        """A detour's evenly spaced points, from so far along the path to the seat, led round the other furniture."""
+    def lead_round_furniture(self, points: Array, leaves_at: float) -> Passage:
+        """Leads a detour's evenly spaced points, from so far along the path to the seat, round the other furniture."""
         if norm(points[-1] - points[0]) < self.build.cell or not self.layouts:
             return Passage(points)
         ends = points[[0, -1]].copy()
@@ -100,7 +102,7 @@ class Surroundings:
             is_clear, culprit = self._is_clear(others, points, ends[0, 2])
             if is_clear:
                 return Passage(points, lack)
-            if (line := self._way(everything, ends)) is not None:
+            if (line := self._find_way(everything, ends)) is not None:
                 line[:, 2] = np.linspace(points[0, 2], points[-1, 2], len(line))
                 return Passage(line, lack)
         if not (culprit and self.shot.ground.obstacles):
@@ -119,8 +121,8 @@ class Surroundings:
         except Blocked as blocked:
             return False, blocked.name
 
-    def _way(self, scenery: Scenery, ends: Array) -> Array | None:
-        """With room for the arms if it can be, and else squeezing through, as between a sofa and its table."""
+    def _find_way(self, scenery: Scenery, ends: Array) -> Array | None:
+        """Finds a way with room for the arms, or else one that squeezes through, as between a sofa and its table."""
         place, squeezed = complex(to_xy(ends[1])), replace(self.build, radius=self.build.legs)
         is_tight = (np.abs(self._outline_near(place) - place) < self.build.radius).any()
         for build in [squeezed] if is_tight else [self.build, squeezed]:
@@ -131,16 +133,16 @@ class Surroundings:
         return None
 
     def notes(self, path: Path, curve: Path) -> tuple[str, ...]:
-        """Of the furniture outside the set that `path` goes through, where it has left the curve for this seat."""
+        """Notes the furniture outside the set that `path` goes through, where it has left the curve for this seat."""
         if not len(self.loose.faces):
             return ()
         points = path.points[np.abs(to_xy(path.points - curve.at(path.distance))) > OFF_CURVE * self.build.scale]
         return tuple(
             f"The way to {self.cue.seat_name!r} goes through {name!r}, which leaves no room. Move them apart"
-            for name in sorted(self._passed_through(self.loose, points))
+            for name in sorted(self._names_passed_through(self.loose, points))
         )
 
-    def _passed_through(self, things: Scenery, points: Array) -> set[str]:
-        """The names of those that are over any of these (n, 3) points, between a step's height and the head's."""
+    def _names_passed_through(self, things: Scenery, points: Array) -> set[str]:
+        """The names of the things over any of these (n, 3) points, between a step's height and the head's."""
         knees, head = (to_xyz(to_xy(points), self.floor + rise)[None] for rise in (self.build.stair, self.build.height))
         return set(penetration(things, knees, head, np.zeros(1), self.build.scale).name.flat) - {""}

@@ -9,7 +9,7 @@ import numpy as np
 
 from ...core.arrays import Array, between
 from ...core.motion import quat
-from ...core.pose.acting.carried import Grip
+from ...core.pose.acting.carried import PropGrip
 from ..keys import actions
 from ..keys.actions import Channel, Key, heard
 from ..rig.linkage import rotations_of
@@ -34,7 +34,7 @@ class Deltas(NamedTuple):
         return self.first + np.arange(len(self.locations), dtype=np.int64)
 
     def on(self, frames: Array) -> "Deltas":
-        """On other consecutive frames, holding its ends."""
+        """The same transform on other consecutive frames, holding its ends."""
         rows = np.clip(frames - self.first, 0, len(self.locations) - 1)
         return Deltas(int(frames[0]), self.locations[rows], self.rotations[rows])
 
@@ -57,20 +57,20 @@ class Deltas(NamedTuple):
         ]
 
 
-def store(action: bpy.types.Action, made: Deltas, grips: Sequence[Grip], rotation_mode: str) -> None:
-    """`made` is without hand edits, so that those of earlier takes are found again as edits of this one."""
+def store(action: bpy.types.Action, made: Deltas, grips: Sequence[PropGrip], rotation_mode: str) -> None:
+    """Records a carry's keys as `made`, without hand edits, so that those of earlier takes are found again."""
     values = np.c_[made.locations, made.rotations].ravel().tolist()
     action[AS_MADE] = {"first": made.first, "values": values, "rotation_mode": rotation_mode}
     action[GRIPS] = json.dumps(grips)
 
 
-def read_grips(action: bpy.types.Action) -> list[Grip]:
-    grips = [Grip(*row) for row in json.loads(action.get(GRIPS, "[]"))]
+def read_grips(action: bpy.types.Action) -> list[PropGrip]:
+    grips = [PropGrip(*row) for row in json.loads(action.get(GRIPS, "[]"))]
     return [grip._replace(left_at=grip.left_at and (*grip.left_at,)) for grip in grips]
 
 
 def read_as_made(action: bpy.types.Action, thing: bpy.types.Object) -> Deltas:
-    """A carry of an earlier version has no record, and is taken as it plays."""
+    """Reads a carry's keys as they were made. One of an earlier version has no record, and is taken as it plays."""
     if AS_MADE not in action:
         first, last = (round(frame) for frame in action.frame_range)
         still = Deltas(first, np.zeros((1, 3)), quat.identity(1))
@@ -102,6 +102,7 @@ class PropEdits(NamedTuple):
 
 
 def find_edits(action: bpy.types.Action, thing: bpy.types.Object) -> PropEdits | None:
+    """Finds what the artist has changed in a carry's action, if anything."""
     made = read_as_made(action, thing)
     span = made.first, int(made.frames[-1])
     first, last = (round(frame) for frame in action.frame_range)
@@ -117,7 +118,7 @@ def find_edits(action: bpy.types.Action, thing: bpy.types.Object) -> PropEdits |
 
 
 def apply_edits(made: Deltas, change: Deltas, new_frames: Array) -> Deltas:
-    """`new_frames` says where each frame of the change falls, and never goes back."""
+    """Lays a change over a thing's keys. `new_frames` says where each of its frames falls, and never goes back."""
     frames = np.arange(round(new_frames[0]), round(new_frames[-1]) + 1)
     made, rows = made.on(frames), np.interp(frames, new_frames, np.arange(len(new_frames)))
     turns = quat.at(change.rotations[:, None], rows)[:, 0]

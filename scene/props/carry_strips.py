@@ -76,12 +76,12 @@ def has_carries(thing: bpy.types.Object) -> bool:
 
 
 def carries_by_others(thing: bpy.types.Object, carrier: bpy.types.Object) -> list[bpy.types.Action]:
-    """Those that are heard."""
+    """The actions of other characters that carry this thing and are heard."""
     own, heard = _carries_of(carrier), [track.strips[0].action for track in _carry_tracks(thing) if not track.mute]
     return [action for action in heard if action[CARRY] not in own]
 
 
-def left_standing(
+def find_left_standing(
     carrier: bpy.types.Object, frame_start: int, kept: bpy.types.Action | None, frame: int
 ) -> dict[bpy.types.Object, Array]:
     """For a take from `frame_start`: the matrices on `frame` of what only this character carries, and of its parts."""
@@ -114,7 +114,7 @@ def _keyed_by_carries(thing: bpy.types.Object) -> set[Key]:
 
 
 def _release(thing: bpy.types.Object) -> None:
-    """Blender leaves a property as it was last played. A carry that is still heard will set it again."""
+    """Resets what carries key, since Blender leaves it as it was last played. One that is heard sets it again."""
     moments.write_values(thing, {key: _RELEASED[key[0]] for key in _keyed_by_carries(thing) if key[0] in _RELEASED})
 
 
@@ -127,7 +127,7 @@ def attach(take: bpy.types.Action, carries: dict[bpy.types.Object, bpy.types.Act
 
 
 def follow_takes(carrier: bpy.types.Object) -> None:
-    """After a change in what a character plays: its other takes' carries fall silent."""
+    """Mutes the carries of the takes that a character no longer plays, and unmutes the others."""
     takes = [layer for layer in layers.playing(carrier) if layer.is_take]
     playing = {
         take.action.get(CARRY) for n, take in enumerate(takes) if not any(_replaces(up, take) for up in takes[n + 1 :])
@@ -169,7 +169,7 @@ def _tracks_of(takes: set[str]) -> list[tuple[bpy.types.Object, bpy.types.NlaTra
 
 
 def _arrange(thing: bpy.types.Object) -> None:
-    """Each carry that is heard holds its end until the next begins. With none, the thing is back where it stood."""
+    """Has each carry that is heard hold its end until the next begins. With none, the thing goes back."""
     strips = sorted((track.strips[0] for track in _carry_tracks(thing) if not track.mute), key=lambda s: s.frame_start)
     for strip, later in zip(strips, strips[1:], strict=False):
         strip.extrapolation, strip.use_sync_length = "NOTHING", False

@@ -9,7 +9,14 @@ from ...core.arrays import Array, norm
 from ...core.errors import StridepathError
 from ...core.keys.places import CREEP
 from ...core.motion import quat
-from ...core.pose.acting.carried import Carried, Played, carried_things, carries_in_order, in_hand, timed_by_hands
+from ...core.pose.acting.carried import (
+    PlayedTake,
+    PropTrack,
+    carries_in_order,
+    locate_in_hand,
+    time_carries_by_hands,
+    track_props,
+)
 from ...core.work import Work
 from .. import moments
 from ..edits import splice
@@ -26,13 +33,15 @@ from .kept_carries import KeptCarry, held_before, kept_carries, take_before
 MISSED = 0.04  # metres, for an adult, by which a hand may be off what it picks up
 
 
-class Carries(NamedTuple):
+class PropActions(NamedTuple):
+    """The actions that move what a take carries, and notes for its report."""
+
     actions: dict[bpy.types.Object, bpy.types.Action]  # by thing
     notes: list[str]
 
 
-def carry_actions(keying: Keying, take: bpy.types.Action, made: list[bpy.types.ID]) -> Work[Carries]:
-    """Each is added to `made`. They follow the hands as the take's keys play them, hand edits and all."""
+def write_prop_actions(keying: Keying, take: bpy.types.Action, made: list[bpy.types.ID]) -> Work[PropActions]:
+    """Keys each carried thing to follow the hands as the take plays, hand edits and all. Adds each action to `made`."""
     things = {carried.thing: carried for carried in (yield from _read_from_hands(keying, take))}
     kept = kept_carries(keying.kept, keying.result.cues, keying.frame_start) if keying.kept else {}
     source, found, edited = _edited_take(keying), {}, []
@@ -51,11 +60,11 @@ def carry_actions(keying: Keying, take: bpy.types.Action, made: list[bpy.types.I
         found[thing] = action
     notes = [f"Hand edits carried over: the keys of {thing.name!r}" for thing in edited]
     whole = [thing for thing, carry in kept.items() if not _is_edited_later(thing, carry)]
-    return Carries(found, notes + _notes_on_edits_left(keying, source, [*whole, *edited]))
+    return PropActions(found, notes + _notes_on_edits_left(keying, source, [*whole, *edited]))
 
 
 def _is_edited_later(thing: bpy.types.Object, kept: KeptCarry) -> bool:
-    """Whether its keys after the kept frames have edits of their own."""
+    """Whether a thing's keys after the kept frames have edits of their own."""
     edits = carry_keys.find_edits(kept.action, thing)
     if edits is None:
         return False
@@ -63,11 +72,11 @@ def _is_edited_later(thing: bpy.types.Object, kept: KeptCarry) -> bool:
     return bool((np.abs(later - later[:1]) > carry_keys.SAME).any())
 
 
-def _read_from_hands(keying: Keying, take: bpy.types.Action) -> Work[list[Carried]]:
+def _read_from_hands(keying: Keying, take: bpy.types.Action) -> Work[list[PropTrack]]:
     rig, result, frames = keying.rig, keying.result, keying.frames
-    played = Played(rig.body, result.motion, frames, result.distance, result.cues)
-    played = timed_by_hands(played) if keying.kept else played
-    things = carried_things(played)
+    played = PlayedTake(rig.body, result.motion, frames, result.distance, result.cues)
+    played = time_carries_by_hands(played) if keying.kept else played
+    things = track_props(played)
     if not things:
         return []
     for carried in things:
@@ -75,13 +84,13 @@ def _read_from_hands(keying: Keying, take: bpy.types.Action) -> Work[list[Carrie
     motion = yield from playback.play(keying.armature, rig.bones, take, frames.astype(float), riding=True)
     played = played._replace(motion=rig.body.from_rest(motion))
     things = []
-    for carried in carried_things(played):
-        things.append((yield from _with_earlier_grip(carried, played, keying)))
+    for carried in track_props(played):
+        things.append((yield from _keep_earlier_grip(carried, played, keying)))
     return things
 
 
-def _with_earlier_grip(carried: Carried, played: Played, keying: Keying) -> Work[Carried]:
-    """A thing that the take before left in hand sits in it as it did there, wherever the hand now begins."""
+def _keep_earlier_grip(carried: PropTrack, played: PlayedTake, keying: Keying) -> Work[PropTrack]:
+    """Has a thing that the take before left in hand sit in it as it did there, wherever the hand now begins."""
     armature, rig, start = keying.armature, keying.rig, keying.frame_start
     cue = next(cue for cue, _ in carries_in_order(played) if cue.target == carried.thing)
     grip = held_before(armature, start).get(carried.thing) if cue.not_before == start else None
@@ -89,13 +98,13 @@ def _with_earlier_grip(carried: Carried, played: Played, keying: Keying) -> Work
         return carried
     frame = np.array([min(start, grip.last)], np.float64)
     motion = yield from playback.play(armature, rig.bones, take_before(armature, start), frame, riding=True)
-    (home,), (then,) = in_hand(played._replace(motion=rig.body.from_rest(motion)), cue, slice(1))
-    _, (now,) = in_hand(played, cue, slice(1))
+    (home,), (then,) = locate_in_hand(played._replace(motion=rig.body.from_rest(motion)), cue, slice(1))
+    _, (now,) = locate_in_hand(played, cue, slice(1))
     return carried._replace(home=home, turns=quat.multiply(carried.turns, quat.change(then, now)))
 
 
-def _check_is_met(carried: Carried, frames: Array, size: float) -> None:
-    """Only kept frames can miss it."""
+def _check_is_met(carried: PropTrack, frames: Array, size: float) -> None:
+    """Refuses a pick-up in kept frames whose hand is no longer at the thing."""
     apart = norm(carried.middles[carried.first] - carried.home)
     if carried.first and apart > MISSED * size:
         raise StridepathError(
@@ -120,9 +129,9 @@ def _notes_on_edits_left(keying: Keying, source: bpy.types.Action | None, spared
     ]
 
 
-def _write_new(action: bpy.types.Action, carried: Carried, edits: PropEdits | None, keying: Keying) -> Work[None]:
+def _write_new(action: bpy.types.Action, carried: PropTrack, edits: PropEdits | None, keying: Keying) -> Work[None]:
     thing = carried.thing
-    made = played = _deltas(carried, keying, None)
+    made = played = _find_deltas(carried, keying, None)
     if edits:
         frames = _new_frames(edits, made, keying)
         played = carry_keys.apply_edits(made, edits.change, frames)
@@ -133,15 +142,15 @@ def _write_new(action: bpy.types.Action, carried: Carried, edits: PropEdits | No
 
 
 def _write_kept(
-    action: bpy.types.Action, thing: bpy.types.Object, kept: KeptCarry, carried: Carried | None, keying: Keying
+    action: bpy.types.Action, thing: bpy.types.Object, kept: KeptCarry, carried: PropTrack | None, keying: Keying
 ) -> Work[None]:
-    """The kept frames as they played, edits and all, and then whatever the new frames do with the thing."""
+    """Writes a thing's kept frames as they played, edits and all, and then whatever the new frames do with it."""
     made, edits = carry_keys.read_as_made(kept.action, thing), carry_keys.find_edits(kept.action, thing)
     played = carry_keys.apply_edits(made, edits.change, edits.change.frames) if edits else made
     made, played = (_kept_part(deltas, kept) for deltas in (made, played))
     grips = kept.grips
     if carried:
-        new = _deltas(carried, keying, kept)
+        new = _find_deltas(carried, keying, kept)
         made, played, grips = made.followed_by(new), played.followed_by(new), grips + carried.grips
     for key in edits.added if edits else ():
         copy = splice.copy_curve(heard(kept.action, thing)[key], action)
@@ -156,7 +165,7 @@ def _kept_part(deltas: Deltas, kept: KeptCarry) -> Deltas:
 
 
 def _channels(thing: bpy.types.Object, deltas: Deltas) -> list[Channel]:
-    """A rigid body heeds its keys only while it is set to Animated."""
+    """The channels to key. A rigid body heeds them only while it is set to Animated, so that is keyed too."""
     channels = deltas.channels(thing.rotation_mode)
     if carry_strips.is_simulated(thing):
         channels.append(Channel(carry_strips.KINEMATIC, 0, carry_keys.GROUP, deltas.frames[:1], np.ones(1)))
@@ -179,8 +188,8 @@ def _new_frames(edits: PropEdits, made: Deltas, keying: Keying) -> Array:
     return new + (old - within) + CREEP * np.arange(len(old))
 
 
-def _deltas(carried: Carried, keying: Keying, kept: KeptCarry | None) -> Deltas:
-    """Those that keep the thing in the hand. It begins where the `kept` frames leave it."""
+def _find_deltas(carried: PropTrack, keying: Keying, kept: KeptCarry | None) -> Deltas:
+    """The delta transforms that keep a thing in the hand. It begins where the `kept` frames leave it."""
     rows, first = slice(carried.first, carried.last + 1), int(keying.frames[carried.first])
     take, frame = (keying.kept.action, min(first, kept.until)) if kept and keying.kept else (None, first)
     with carry_strips.before_take(carried.thing, keying.armature, keying.frame_start, take) as (copy, scene):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...core.pose.acting.carried import Grip
+from ...core.pose.acting.carried import PropGrip
 from ...core.pose.goals import ARM_SECONDS
 from ...core.request.acting import Carry
 from ...core.request.aims import Point
@@ -30,8 +30,8 @@ class KeptCarry(NamedTuple):
     shift: int  # frames by which the new take has it later
 
     @property
-    def grips(self) -> list[Grip]:
-        """Those that begin on the kept frames, on the new take's frames."""
+    def grips(self) -> list[PropGrip]:
+        """The grips that begin on the kept frames, moved to the new take's frames."""
         begun = [grip for grip in read_grips(self.action) if grip.first <= self.until]
         return [grip._replace(first=grip.first + self.shift, last=grip.last + self.shift) for grip in begun]
 
@@ -53,7 +53,7 @@ def continue_carries(cues: Sequence[BaseCue], take: bpy.types.Action, last: int,
 
 
 def _done_between(cues: Sequence[BaseCue], take: bpy.types.Action, opening: int, last: int) -> list[Carry]:
-    """Those that are over by frame `last`: one for each time that the take puts a thing down after `opening`."""
+    """The Carries that are over by frame `last`: one for each time that the take puts a thing down after `opening`."""
     carries = [cue for cue in cues if isinstance(cue, Carry)]
     done = [cue for cue in carries if cue.frames and cue.frames[1] <= opening]
     for thing, action in carry_strips.carried_by(take).items():
@@ -63,10 +63,10 @@ def _done_between(cues: Sequence[BaseCue], take: bpy.types.Action, opening: int,
     return done
 
 
-def keep_in_hand(cues: Sequence[BaseCue], held: Mapping[bpy.types.Object, Grip], frame: int) -> list[BaseCue]:
-    """With each thing that is held on this frame in hand from there on, until its first Carry puts it down."""
+def keep_in_hand(cues: Sequence[BaseCue], held: Mapping[bpy.types.Object, PropGrip], frame: int) -> list[BaseCue]:
+    """Has the cues keep each thing that is held on this frame in hand, until its first Carry puts it down."""
 
-    def keep(cue: Carry, grip: Grip) -> Carry:
+    def keep(cue: Carry, grip: PropGrip) -> Carry:
         return replace(cue, hand=grip.hand, half_width=grip.half_width, not_before=frame, in_hand=True)
 
     uncued, continued = dict(held), []
@@ -78,7 +78,7 @@ def keep_in_hand(cues: Sequence[BaseCue], held: Mapping[bpy.types.Object, Grip],
 
 
 def take_before(armature: bpy.types.Object, frame: int) -> bpy.types.Action | None:
-    """The last that the armature plays before a take that starts on this frame."""
+    """The last take that the armature plays before one that starts on this frame."""
     earlier = [
         layer.action
         for layer in layers.playing(armature)
@@ -87,7 +87,7 @@ def take_before(armature: bpy.types.Object, frame: int) -> bpy.types.Action | No
     return max(reversed(earlier), key=lambda take: take[layers.RECORD]["frame_start"], default=None)
 
 
-def held_before(armature: bpy.types.Object, frame: int) -> dict[bpy.types.Object, Grip]:
+def held_before(armature: bpy.types.Object, frame: int) -> dict[bpy.types.Object, PropGrip]:
     """What is in hand as a take starts on this frame, unless another character or the artist has taken it over."""
     take = take_before(armature, frame)
     return {
@@ -102,12 +102,12 @@ def held_before(armature: bpy.types.Object, frame: int) -> dict[bpy.types.Object
     }
 
 
-def _held_on(take: bpy.types.Action, frame: int) -> dict[bpy.types.Object, Grip]:
+def _held_on(take: bpy.types.Action, frame: int) -> dict[bpy.types.Object, PropGrip]:
     return {thing: grip for thing, action in carry_strips.carried_by(take).items() if (grip := _grip_on(action, frame))}
 
 
 def aim_as_on(cues: Sequence[BaseCue], frame: int) -> list[BaseCue]:
-    """Each Carry aimed at where its thing is on this frame, since what the kept take does later is made again."""
+    """Aims each Carry at where its thing is on this frame, since what the kept take does later is made again."""
     at = np.array([frame], np.int64), np.zeros((1, 3))
     return [
         replace(cue, aim=Point(tuple(cue.aim.at(*at)[0].tolist()))) if isinstance(cue, Carry) and cue.aim else cue
@@ -115,13 +115,13 @@ def aim_as_on(cues: Sequence[BaseCue], frame: int) -> list[BaseCue]:
     ]
 
 
-def _grip_on(action: bpy.types.Action, frame: int) -> Grip | None:
+def _grip_on(action: bpy.types.Action, frame: int) -> PropGrip | None:
     begun = [grip for grip in read_grips(action) if grip.first <= frame]
     return begun[-1] if begun and (begun[-1].left_at is None or frame < begun[-1].last) else None
 
 
 def aim_where_left(cues: Sequence[BaseCue], take: bpy.types.Action, locks: Sequence[Kept]) -> list[BaseCue]:
-    """Each Carry of a thing that the locked frames put down before it, aimed at the place where they left it."""
+    """Aims each Carry of a thing that the locked frames put down before it at the place where they left it."""
     carried, aimed = carry_strips.carried_by(take), []
     for cue in cues:
         if isinstance(cue, Carry) and cue.target in carried:
@@ -132,7 +132,7 @@ def aim_where_left(cues: Sequence[BaseCue], take: bpy.types.Action, locks: Seque
     return aimed
 
 
-def _ends_before(grip: Grip, cue: Carry) -> bool:
+def _ends_before(grip: PropGrip, cue: Carry) -> bool:
     if cue.along:
         return grip.metres < cue.along[0] - SAME_PLACE
     return cue.frames is not None and grip.last < cue.frames[0]

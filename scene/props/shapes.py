@@ -49,8 +49,8 @@ class PropShape(NamedTuple):
         return yaw + float(wrap(4 * (-np.angle(ACROSS[self.widths.argmin()]) - yaw))) / 4
 
 
-def _mesh(obj: bpy.types.Object, frame: int) -> tuple[Array, list[tuple[int, ...]]]:
-    """Its vertices in the world, in metres, and its triangles. An empty has none."""
+def _read_mesh(obj: bpy.types.Object, frame: int) -> tuple[Array, list[tuple[int, ...]]]:
+    """An object's vertices in the world, in metres, and its triangles. An empty has none."""
     if obj.type not in SOLID:
         return np.zeros((0, 3)), []
     with moments.stand_in(obj) as (copy, scene):
@@ -64,7 +64,7 @@ def _mesh(obj: bpy.types.Object, frame: int) -> tuple[Array, list[tuple[int, ...
 
 def rail_of(obj: bpy.types.Object, frame: int) -> Rail | None:
     """The top of a curve, or of a long thin mesh."""
-    points = _mesh(obj, frame)[0]
+    points = _read_mesh(obj, frame)[0]
     if obj.type == "CURVE":
         line = read_path(obj, frame)[0].points
         radius = norm(points - line[len(line) // 2]).min() if len(points) else 0.0
@@ -88,7 +88,7 @@ def _rail(line: Array, radius: float) -> Rail:
 def measure_prop(thing: bpy.types.Object, frame: int) -> PropShape:
     """Measures a thing with its children."""
     world = moments.world_at(thing, frame)
-    points = np.concatenate([_mesh(obj, frame)[0] for obj in (thing, *thing.children_recursive)])
+    points = np.concatenate([_read_mesh(obj, frame)[0] for obj in (thing, *thing.children_recursive)])
     if not len(points):
         return PropShape(np.zeros(3), 0.0, 0.0, np.zeros(len(ACROSS)))
     middle = (points.min(axis=0) + points.max(axis=0)) / 2
@@ -100,8 +100,8 @@ def measure_prop(thing: bpy.types.Object, frame: int) -> PropShape:
 
 
 def top_of(table: bpy.types.Object, frame: int, radius: float) -> Surface | None:
-    """Where a thing of this radius can stand on it. None for an object with no faces."""
-    points, triangles = _mesh(table, frame)
+    """The places on an object where a thing of this radius can stand. None for an object with no faces."""
+    points, triangles = _read_mesh(table, frame)
     if not triangles:
         return None
     tree, low, high = BVHTree.FromPolygons(points.tolist(), triangles), points.min(axis=0), points.max(axis=0)

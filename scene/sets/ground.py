@@ -55,7 +55,7 @@ def read_obstacles(
 
     What the character wears or holds is left out, and the carries that the take replaces move nothing.
     """
-    standing = carry_strips.left_standing(armature, frame, kept, last if kept else frame)
+    standing = carry_strips.find_left_standing(armature, frame, kept, last if kept else frame)
     scenery = yield from read_solid_scenery(source, frame, standing)
     own = [armature] if kept else [armature, *held_before(armature, frame)]
     return scenery.without({obj.name for thing in own for obj in (thing, *thing.children_recursive)})

@@ -36,7 +36,7 @@ ORIGIN: tuple[Spot, ...] = (("", (0, 0, 0)),)
 
 
 def objects_of(cue: BaseCue) -> list[bpy.types.Object]:
-    """Those that it depends on."""
+    """The objects that a cue depends on."""
     values = [getattr(cue, option.name) for option in options_of(type(cue)) if option.holds is Holds.OBJECT]
     return [_object(cue, value) for value in values if value is not None and not isinstance(value, tuple)]
 
@@ -71,7 +71,7 @@ def may_move(target: bpy.types.Object) -> bool:
 
 
 def state_of(target: bpy.types.Object) -> object:
-    """Compares equal while the object is where it was on every frame, whatever frame the playhead is on."""
+    """A value that compares equal while the object is where it was on every frame, wherever the playhead is."""
     state: list[object] = []
     obj = _character_or_itself(target)
     while obj:
@@ -91,7 +91,7 @@ def states_of(cues: Sequence[object], performer: bpy.types.Object | None) -> lis
 
 
 @dataclass(frozen=True)
-class _Track:
+class _ObjectAim:
     """An aim at the middle of some spots of an object. It is looked at every few frames, as they are wanted."""
 
     target: bpy.types.Object
@@ -128,7 +128,9 @@ class _Track:
 
 
 @dataclass(frozen=True)
-class _OnFloor:
+class _FloorAim:
+    """An aim seen from above, as complex places."""
+
     aim: Aim
 
     def __call__(self, frames: Array) -> Array:
@@ -137,7 +139,7 @@ class _OnFloor:
 
 @dataclass(frozen=True)
 class _Aimer:
-    """For a take of `performer` from a frame on, which goes on from whatever the `kept` take has carried."""
+    """Aims cues for a take of `performer` from a frame on, which goes on from whatever the `kept` take has carried."""
 
     frame: int
     performer: bpy.types.Object | None
@@ -145,19 +147,19 @@ class _Aimer:
 
     def at_object(self, target: bpy.types.Object, spots: tuple[Spot, ...], every: int = LOOK_EVERY) -> Aim:
         if may_move(target) or carry_strips.has_carries(target):
-            return _Track(target, spots, self.performer, self.frame, every, state_of(target), self.kept)
+            return _ObjectAim(target, spots, self.performer, self.frame, every, state_of(target), self.kept)
         return Point(tuple(transformed(moments.world_at(target, self.frame), np.array(spots[0][1])).tolist()))
 
-    def facing(self, cue: Face) -> Face:
+    def aim_facing(self, cue: Face) -> Face:
         if target := target_of(cue):
             aim = self.at_object(target, _spots(target, ("thigh.L", "thigh.R")))
         elif isinstance(cue.facing_object, tuple):
             aim = Point((cue.facing_object[0], cue.facing_object[1], 0))
         else:
             return cue
-        return replace(cue, places=_OnFloor(aim))
+        return replace(cue, places=_FloorAim(aim))
 
-    def looking_or_reaching(self, cue: Look | Reach) -> AimedCue:
+    def aim_look_or_reach(self, cue: Look | Reach) -> AimedCue:
         if isinstance(cue.target, tuple):
             return replace(cue, aim=Point(cue.target))
         target = _character_or_itself(_object(cue, cue.target))
@@ -168,7 +170,7 @@ class _Aimer:
         rail = None if may_move(target) else shapes.rail_of(target, self.frame)
         return replace(cue, aim=rail or self.at_object(target, _named_spots(cue, target, f"hand.{cue.hand}"), 1))
 
-    def carrying(self, cue: Carry, path: Path | None = None) -> Carry:
+    def aim_at_prop(self, cue: Carry, path: Path | None = None) -> Carry:
         """Fills in the thing's place and size, and where it goes. With no path, it must be in hand already."""
         if isinstance(cue.target, tuple):
             raise StridepathError(f"The {cue} needs an object to pick up, not a point. Choose one")
@@ -264,31 +266,31 @@ def is_aimed(cue: BaseCue) -> bool:
     return False
 
 
-def aimed_carry(cue: Carry, frame: int, performer: bpy.types.Object) -> Carry:
-    """For a take with no path that starts on this frame."""
-    return _Aimer(frame, performer, None).carrying(cue)
+def aim_carry(cue: Carry, frame: int, performer: bpy.types.Object) -> Carry:
+    """Aims a Carry for a take with no path that starts on this frame."""
+    return _Aimer(frame, performer, None).aim_at_prop(cue)
 
 
-def aimed(
+def aim_cue(
     cue: BaseCue,
     path: Path,
     frame: int,
     performer: bpy.types.Object | None = None,
     kept: bpy.types.Action | None = None,
 ) -> BaseCue:
-    """With what it needs of the scene filled in, for a take that starts on this frame. A stop faces its target then."""
+    """Fills in what a cue needs of the scene, for a take that starts on this frame. A stop faces its target then."""
     aimer = _Aimer(frame, performer, kept)
     match cue:
         case Face():
-            return aimer.facing(cue)
+            return aimer.aim_facing(cue)
         case Look() | Reach():
-            return aimer.looking_or_reaching(cue)
+            return aimer.aim_look_or_reach(cue)
         case Pose() if performer:
             return poses.read(cue, performer, frame)
         case Sit():
             return seats.measured(cue, seats.likely_frame(cue, frame), path.at(cue.at))
         case Carry():
-            return aimer.carrying(cue, path)
+            return aimer.aim_at_prop(cue, path)
         case StopAndFace() if target := target_of(cue):
             aim = aimer.at_object(target, _spots(target, ("thigh.L", "thigh.R")), 1)
             toward = to_xy(aim.at(np.array([frame], np.int64), path.points[:1])[0] - path.at(cue.at))

@@ -4,7 +4,7 @@ import pytest
 from saving import FORMAT_1, brought, select_only
 from stridepath import api
 from stridepath.scene.sets.curves import read_path
-from stridepath.scene.sets.targets import aimed
+from stridepath.scene.sets.targets import aim_cue
 from stridepath.scene.store.lengths import shown
 
 
@@ -135,7 +135,7 @@ def test_cues_are_in_metres_in_a_scene_of_centimetres(files):
     api.store_cues(curve, [api.Cue(2, facing=statue)])
     (stored,) = curve.stridepath_cues
     assert getattr(stored, shown(stored, "at")) == pytest.approx(200)
-    assert aimed(api.cues_of(curve)[0].split()[0], read_path(curve)[0], 1).facing == pytest.approx(np.pi / 4)
+    assert aim_cue(api.cues_of(curve)[0].split()[0], read_path(curve)[0], 1).facing == pytest.approx(np.pi / 4)
     move_point(curve, 0, -100, 0)
     bpy.data.objects.remove(statue)
     assert api.cues_of(curve) == [api.Cue(3, wait=0, facing=pytest.approx(np.pi / 4))]

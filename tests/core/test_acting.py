@@ -15,7 +15,7 @@ from stridepath.core.body.hands import hands_of
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.motion.skeleton import Skeleton
-from stridepath.core.pose.acting.carried import Played, carried_things
+from stridepath.core.pose.acting.carried import PlayedTake, track_props
 from stridepath.core.request.acting import Carry, HandPose, Layer, Reach
 from stridepath.core.request.aims import Point, Rail
 from stridepath.core.request.shorthand import Cue
@@ -186,7 +186,7 @@ def test_a_thing_is_lifted_carried_upright_and_put_down_with_no_jump():
     cues = [Cue(2, wait=1.5), Cue(6, wait=1.5), carry(along=(2, 6))]
     result = follow(walks(), LINE, cues=cues)
     frames = 1 + np.arange(len(result.motion))
-    (cup,) = carried_things(Played(BODY, result.motion, frames, result.distance, result.cues))
+    (cup,) = track_props(PlayedTake(BODY, result.motion, frames, result.distance, result.cues))
     assert norm(cup.middles[[0, -1]] - [(2.4, -0.25, 0.8), (6.45, -0.1, 0.55)]).max() < 0.003
     assert degrees_between(quat.rotate(cup.turns, Z), Z).max() < 1
     assert 900 * norm(np.diff(cup.middles, 2, axis=0)).max() < 15
@@ -202,7 +202,7 @@ def test_a_hand_that_is_full_reaches_with_what_it_holds():
     ]
     result = follow(walks(), LINE, cues=cues)
     frames = 1 + np.arange(len(result.motion))
-    (cup,) = carried_things(Played(BODY, result.motion, frames, result.distance, result.cues))
+    (cup,) = track_props(PlayedTake(BODY, result.motion, frames, result.distance, result.cues))
     assert (norm(palms(result.motion, "R") - tap) < 0.01).sum() >= 44
     assert degrees_between(quat.rotate(cup.turns, Z), Z).max() < 1
     assert 900 * norm(np.diff(cup.middles, 2, axis=0)).max() < 15
@@ -267,7 +267,7 @@ def test_a_wide_thing_is_carried_between_both_palms():
     crate = Carry("crate", aim=Point((2.5, 0, 0.9)), radius=0.2, along=(2, 3))
     result = follow(walks(), LINE, cues=[Cue(2, wait=1.5), crate])
     frames = 1 + np.arange(len(result.motion))
-    (held,) = carried_things(Played(BODY, result.motion, frames, result.distance, result.cues))
+    (held,) = track_props(PlayedTake(BODY, result.motion, frames, result.distance, result.cues))
     left, right = (palms(result.motion, side)[held.first :] for side in "LR")
     assert np.abs(norm(left - right) - 0.4).max() < 0.005
     assert norm((left + right)[0] / 2 - (2.5, 0, 0.9)) < 0.005

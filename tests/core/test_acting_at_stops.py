@@ -12,7 +12,7 @@ from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import level
 from stridepath.core.path.scenery import Scenery
-from stridepath.core.pose.acting.carried import carried_things, timed_by_hands
+from stridepath.core.pose.acting.carried import time_carries_by_hands, track_props
 from stridepath.core.request.acting import Carry, Reach
 from stridepath.core.request.aims import Point, Rail, Surface
 from stridepath.core.request.shorthand import Cue
@@ -41,12 +41,12 @@ def facing(result, row):
 def test_a_thing_is_picked_up_and_put_down_after_each_turn_on_planted_feet():
     keys = carry("keys", (2, 0.4, 0.05), along=(2, 6), landing=Point((6, -0.4, 0.05)))
     result = take(Cue(2, wait=0.5, facing=np.pi / 2), Cue(6, wait=0.5, facing=-np.pi / 2), keys)
-    (thing,) = carried_things(played(result))
+    (thing,) = track_props(played(result))
     for row, heading in ((thing.first, np.pi / 2), (thing.last, -np.pi / 2)):
         assert facing(result, row) == pytest.approx(heading, abs=0.35)
         assert feet_travel(result, row - 28, row + 28) < 0.01
     untimed = [replace(cue, within=keys.within) for cue in result.cues if isinstance(cue, Carry)]
-    (found,) = carried_things(timed_by_hands(played(result)._replace(cues=untimed)))
+    (found,) = track_props(time_carries_by_hands(played(result)._replace(cues=untimed)))
     assert (found.first, found.last) == (thing.first, thing.last)
 
 
@@ -110,7 +110,7 @@ def test_a_wide_thing_is_taken_in_one_hand_while_the_other_is_busy_if_one_can_ho
         cup = carry("cup", (3.4, 0.25, 0.9), along=(3, 8), hand="L")
         return take(Cue(3, wait=2), cup, carry("book", (3.4, -0.25, 0.9), radius, along=(3, 8)))
 
-    for thing in carried_things(played(both(0.12))):
+    for thing in track_props(played(both(0.12))):
         assert norm(thing.middles[thing.first] - thing.home) < 0.005 and thing.middles[-1, 0] > 8
     with pytest.raises(StridepathError, match="needs both hands"):
         both(0.25)
@@ -119,7 +119,7 @@ def test_a_wide_thing_is_taken_in_one_hand_while_the_other_is_busy_if_one_can_ho
 @pytest.mark.parametrize(("hand", "place"), [("L", (3, -0.55, 0.75)), ("R", (3, -0.6, 0.6)), ("R", (2.6, -0.2, 1.1))])
 def test_what_would_be_a_strain_is_turned_to(hand, place):
     result = take(Cue(3, wait=1), carry("cup", (0, 0, 1), along=(0, 3), hand=hand, landing=Point(place)))
-    (cup,) = carried_things(played(result))
+    (cup,) = track_props(played(result))
     assert abs(wrap(facing(result, cup.last) - np.angle(to_xy(np.array(place)) - 3))) < np.radians(50)
     assert norm(cup.middles[-1] - place) < 0.01
 
@@ -146,7 +146,7 @@ def test_with_no_room_to_step_the_character_still_turns():
 def test_things_are_picked_up_in_turn_and_a_full_hand_goes_down_with_the_body():
     jar, tin = carry("jar", (3.5, 0.1, 1.3), along=(3, 8), hand="L"), carry("tin", (3.45, -0.1, 0.3), along=(3, 8))
     result = take(Cue(3, wait=1), jar, tin)
-    jar, tin = carried_things(played(result))
+    jar, tin = track_props(played(result))
     assert (jar.thing, tin.thing) == ("jar", "tin") and tin.first - jar.first >= 45
     arm = BODY.arm("L")
     shoulder, elbow, wrist = result.motion.positions[tin.first, [arm.top, arm.middle, arm.end], 2]
@@ -155,7 +155,7 @@ def test_things_are_picked_up_in_turn_and_a_full_hand_goes_down_with_the_body():
 
 def test_one_hand_puts_a_thing_down_and_then_takes_another():
     brought = carry("cup", (0, 0, 1), along=(0, 3), landing=Point(place := (3.45, -0.25, 0.9)))
-    cup, book = carried_things(played(take(Cue(3, wait=1), carry("book", (3.45, 0, 0.9), along=(3, 8)), brought)))
+    cup, book = track_props(played(take(Cue(3, wait=1), carry("book", (3.45, 0, 0.9), along=(3, 8)), brought)))
     assert book.first - cup.last >= 25
     assert norm(cup.middles[-1] - place) < 0.01 and norm(book.middles[book.first] - book.home) < 0.01
 

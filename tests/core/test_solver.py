@@ -12,7 +12,7 @@ from stridepath.core.body.hands import hands_of
 from stridepath.core.errors import StridepathError
 from stridepath.core.motion import quat
 from stridepath.core.path.scenery import Scenery
-from stridepath.core.pose.acting.carried import carried_things
+from stridepath.core.pose.acting.carried import track_props
 from stridepath.core.request.acting import HandCue, HandPose, Layer, Reach
 from stridepath.core.request.aims import Point, Surface
 from stridepath.core.request.poses import KeyPose, Pose
@@ -107,7 +107,7 @@ def test_a_hand_leaves_a_wide_thing_only_for_its_reach(hands):
     places = {hand: (4.45, {"L": 0.3, "R": -0.3}[hand], 1.4) for hand in hands}
     spans = {hand: (170 + 50 * n, 180 + 50 * n) for n, hand in enumerate(hands)}
     result = take(WAIT, carry("tray", (0, 0, 1), 0.14), *(reach(places[h], h, frames=spans[h]) for h in hands))
-    (tray,) = carried_things(played(result))
+    (tray,) = track_props(played(result))
     for hand in "LR":
         first, last = spans.get(hand, (-99, -99))
         is_on = np.abs(norm(palms(result.motion, hand) - tray.middles) - 0.14) < 0.005
@@ -126,7 +126,7 @@ def test_both_hands_cannot_leave_a_crate_at_once():
 @pytest.mark.parametrize("radius", [0.04, 0.16])
 def test_a_carried_thing_stays_upright_and_in_hand_through_a_key_pose(radius):
     result = take(crouch_at(4), Cue(4, wait=1), carry("cup", (0, 0, 1), radius))
-    (cup,) = carried_things(played(result))
+    (cup,) = track_props(played(result))
     assert BODY.hips(result.motion.positions)[:, 2].min() < BODY.hip_height - 0.28 and tilt(cup) < 1
     if radius > 0.1:
         assert np.abs(norm(palms(result.motion, "L") - cup.middles) - radius).max() < 0.005
@@ -156,7 +156,7 @@ def test_one_who_sits_puts_a_thing_on_the_bench_or_on_a_low_table_in_front(radiu
     top = Surface(tuple((x, y, 0.45) for x in np.linspace(*xs, 81).tolist() for y in ys))
     sit, thing = Sit(4, "Bench", 3, faces=bench()), carry("tray", (0, 0, 1), radius, along=(0, 4))
     result = follow(pack(), [-1j, 8 - 1j], cues=[sit, replace(thing, landing=top)])
-    (thing,) = carried_things(played(result))
+    (thing,) = track_props(played(result))
     hips = BODY.hips(result.motion.positions)[thing.last]
     assert norm(np.array(top.points) - thing.middles[-1]).min() < 0.02
     assert hips[2] < 0.6 and abs(to_xy(hips - thing.middles[-1])) > radius + 0.2

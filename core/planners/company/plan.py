@@ -37,7 +37,7 @@ from ...take.course import BREAKS_INTO_RUN, SHORTEST_GAIT, TOO_FAST
 from ...take.glances import eye_height
 from ...take.movers import Dodges, dodges_for
 from ...take.performer import Performer
-from ...take.reaching import aims_at_stops, with_time_to_act, within_reach
+from ...take.reaching import aims_at_stops, solve_with_time_to_act, solve_within_reach
 from ...take.solve import Rehearsal, rehearse
 from ...timeline.bends import CLIMBING
 from ...work import Work
@@ -87,7 +87,7 @@ def dodges_for_all(members: Sequence[Member], shot: Shot) -> Work[tuple[Dodges, 
         return dodges, [*_stands(unhurried), *dodges.stops] if dodges.stops else []
 
     with naming(widest.name):
-        return (yield from with_time_to_act(members[0].performer.retargeter.target, shot, dodged))
+        return (yield from solve_with_time_to_act(members[0].performer.retargeter.target, shot, dodged))
 
 
 def plan_company(
@@ -133,7 +133,7 @@ def plan_company(
         return company
 
     lane = replace(shot.path, points=formation.lanes[0], distance=formation.distance)
-    return (yield from within_reach(members[0].performer.retargeter.target, replace(shot, path=lane), tried))
+    return (yield from solve_within_reach(members[0].performer.retargeter.target, replace(shot, path=lane), tried))
 
 
 def _head_start(formation: Formation, busy_stops: Sequence[Waypoint], size: float) -> float:

@@ -7,7 +7,7 @@ from ..goals import GAZE_SECONDS, PoseGoals
 from ..performance import Performance
 from ..solve import solve_pose
 from .carry import carry_goals
-from .face import faces_otherwise
+from .face import find_own_facings
 from .lap import lap_goals
 from .look import glance_goals, look_goals
 from .reach import reach_goals, share_hands
@@ -21,6 +21,6 @@ def meet_goals(performance: Performance) -> Performance:
     if not (hands or gazes):
         return performance
     seated = np.zeros(len(performance.motion)) + performance.seated
-    faced = eased_around(faces_otherwise(performance) & (seated == 0), GAZE_SECONDS * performance.fps)
+    faced = eased_around(find_own_facings(performance) & (seated == 0), GAZE_SECONDS * performance.fps)
     chest, head = (performance.freedom_of(joint) for joint in (body.chest, [body.chest, *body.neck][-1]))
     return solve_pose(performance, PoseGoals(hands, gazes, seated, faced, chest, head))

@@ -17,7 +17,7 @@ from ...request.cues import BaseCue
 from ...request.waypoints import SAME_PLACE
 
 
-class Played(NamedTuple):
+class PlayedTake(NamedTuple):
     """A take, or a part of one, with a row for each scene frame."""
 
     body: Body
@@ -27,7 +27,7 @@ class Played(NamedTuple):
     cues: Sequence[BaseCue]
 
 
-class Grip(NamedTuple):
+class PropGrip(NamedTuple):
     """One spell of holding a thing."""
 
     hand: str
@@ -38,8 +38,8 @@ class Grip(NamedTuple):
     half_width: float = 0.0  # as the Carry had it
 
 
-class Carried(NamedTuple):
-    """One thing, through every frame."""
+class PropTrack(NamedTuple):
+    """Where one carried thing is, and how it is turned, on every frame of a take."""
 
     thing: Any
     home: Array  # where its middle was at first
@@ -47,16 +47,16 @@ class Carried(NamedTuple):
     turns: Array  # (frames, 4), from how it stood at first
     first: int  # the rows through which it may move
     last: int
-    grips: list[Grip]
+    grips: list[PropGrip]
 
 
-def carries_in_order(played: Played) -> list[tuple[Carry, slice]]:
+def carries_in_order(played: PlayedTake) -> list[tuple[Carry, slice]]:
     """The carries that happen, with their rows, the earliest first."""
     carries = [(cue, cue.held_rows(played.frame, played.distance)) for cue in played.cues if isinstance(cue, Carry)]
     return sorted(((cue, rows) for cue, rows in carries if rows.stop), key=lambda each: each[1].start)
 
 
-def in_hand(played: Played, cue: Carry, rows: slice | Array) -> tuple[Array, Array]:
+def locate_in_hand(played: PlayedTake, cue: Carry, rows: slice | Array) -> tuple[Array, Array]:
     """Where the thing's middle is on these rows if it is held, and how the cue's own hand is turned to hold it."""
     hands, motion = hands_of(played.body), played.motion[rows]
     carriers = cue.carriers(played.body, played.cues, played.frame, played.distance)[rows]
@@ -74,8 +74,8 @@ def thumb_up(hand: Hand) -> Array:
     return hand.facing(X, -hand.outward * Y)
 
 
-def timed_by_hands(played: Played) -> Played:
-    """With each Carry picking up and putting down at its stops when the hand is there.
+def time_carries_by_hands(played: PlayedTake) -> PlayedTake:
+    """Has each Carry pick up and put down, at its stops, on the frames when the hand is there.
 
     Kept frames have no other record of when that is.
     """
@@ -88,35 +88,36 @@ def timed_by_hands(played: Played) -> Played:
         at_first, at_last = (np.abs(played.distance - metres) <= SAME_PLACE for metres in cue.along)
         is_own = played.frame >= (cue.not_before or -np.inf)
         if (at_first & is_own).sum() > 1 and not cue.is_held_from_start(at_first):
-            begins, _ = _nearest(played, cue, at_first & is_own, left_at.get(cue.target, cue.aim), 0)
+            begins, _ = _find_nearest_frame(played, cue, at_first & is_own, left_at.get(cue.target, cue.aim), 0)
         if cue.landing and (rows := at_last & is_own & (played.frame > begins)).sum() > 1:
-            ends, left_at[cue.target] = _nearest(played, cue, rows, cue.landing, cue.height)
+            ends, left_at[cue.target] = _find_nearest_frame(played, cue, rows, cue.landing, cue.height)
         cues[n] = replace(cue, within=(begins, ends))
     return played._replace(cues=cues)
 
 
-def _nearest(played: Played, cue: Carry, rows: Array, aim: Aim, height: float) -> tuple[int, Point]:
+def _find_nearest_frame(played: PlayedTake, cue: Carry, rows: Array, aim: Aim, height: float) -> tuple[int, Point]:
     """The scene frame, of these rows, on which the hand has the thing nearest to `height` over an aim, and where."""
-    middles, _ = in_hand(played, cue, rows)
+    middles, _ = locate_in_hand(played, cue, rows)
     best = norm(aim.at(played.frame[rows], middles) + height * Z - middles).argmin()
     return int(played.frame[rows][best]), Point(tuple(middles[best].tolist()))
 
 
-def carried_things(played: Played) -> list[Carried]:
+def track_props(played: PlayedTake) -> list[PropTrack]:
+    """Reads the track of each carried thing from the hands that hold it."""
     count = len(played.motion)
-    found: dict[object, Carried] = {}
+    found: dict[object, PropTrack] = {}
     for cue, rows in carries_in_order(played):
         assert cue.aim
-        middles, turns = in_hand(played, cue, rows)
+        middles, turns = locate_in_hand(played, cue, rows)
         if cue.target not in found:
             home = middles[0] if cue.in_hand else cue.aim.at(played.frame[rows][:1], middles[:1])[0]
             at_rest = np.tile(home, (count, 1)), quat.identity(count)
-            found[cue.target] = Carried(cue.target, home, *at_rest, rows.start, rows.start, [])
+            found[cue.target] = PropTrack(cue.target, home, *at_rest, rows.start, rows.start, [])
         thing = found[cue.target] = found[cue.target]._replace(last=rows.stop - 1)
         thing.middles[rows] = middles
         thing.turns[rows] = quat.multiply(quat.change(turns[0], turns), thing.turns[rows.start])
         thing.middles[rows.stop :], thing.turns[rows.stop :] = thing.middles[thing.last], thing.turns[thing.last]
         first, last = played.frame[rows][[0, -1]].tolist()
         left_at = tuple(middles[-1].tolist()) if cue.landing else None
-        thing.grips.append(Grip(cue.hand, first, last, float(played.distance[thing.last]), left_at, cue.half_width))
+        thing.grips.append(PropGrip(cue.hand, first, last, float(played.distance[thing.last]), left_at, cue.half_width))
     return list(found.values())

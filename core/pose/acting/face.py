@@ -37,17 +37,18 @@ def keep_facing(performance: Performance) -> Performance:
         off = wrap(cue.headings(performance.frame, place) - chest)
         off *= np.minimum((np.pi - np.abs(off)) / GIVING_UP, 1)
         turn += cue.weights(performance.frame, performance.distance, fps) * (off - turn)
-    turn = limit_rate(turn * (1 - eased_around(faces_otherwise(performance), EASE_SECONDS * fps)), FASTEST / fps)
+    turn = limit_rate(turn * (1 - eased_around(find_own_facings(performance), EASE_SECONDS * fps)), FASTEST / fps)
     return replace(performance, motion=_turn_body(performance, smooth(turn, SWING_SMOOTHING * fps / 2)))
 
 
-def faces_otherwise(performance: Performance) -> Array:
-    """Per frame: whether it is at a stop with a facing of its own, such as a seat's. That has its way."""
+def find_own_facings(performance: Performance) -> Array:
+    """Per frame: whether it is at a stop with a facing of its own, such as a seat's, which overrules Keep Facing."""
     stops = [waypoint.at for cue in performance.cues for waypoint in cue.waypoints() if waypoint.facing is not None]
     return (np.abs(performance.distance[:, None] - np.array(stops)) < SAME_PLACE).any(axis=1)
 
 
 def _turn_body(performance: Performance, turn: Array) -> Motion:
+    """Shares out a turn, in radians on each frame, among the hips, spine and neck, over the same steps."""
     body, motion = performance.body, performance.motion
     skeleton, rotations = body.skeleton, motion.rotations.copy()
     most_hips, most_spine = (CRABBING, BACK) if body.legs[0].paw else (HIPS, SPINE)

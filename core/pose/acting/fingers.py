@@ -11,8 +11,8 @@ from ..performance import Performance
 RELAX_FRAMES = 8  # beside a clip that has no fingers, through which one that has them takes over
 
 
-def relaxed(body: Body, rotations: Array) -> Array:
-    """With each hand that the clips leave flat and splayed held as a resting one is."""
+def relax_fingers(body: Body, rotations: Array) -> Array:
+    """Curls the fingers of each hand that the clips leave flat and splayed, as a resting hand's are."""
     for hand in hands_of(body).values():
         flat = hand.is_flat(rotations)
         if flat.any():
@@ -22,6 +22,7 @@ def relaxed(body: Body, rotations: Array) -> Array:
 
 
 def pose_hands(performance: Performance) -> Performance:
+    """Poses the fingers for each Hand Pose."""
     for cue in performance.in_turn(performance.cues_of(HandPose)):
         hand, rotations = performance.hand(cue), performance.motion.rotations.copy()
         hand.take_pose(cue.pose, performance.weights(cue), rotations)

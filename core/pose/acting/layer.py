@@ -19,7 +19,7 @@ from ...request.spans import EASE_SECONDS
 from ..feet.foot import pitch_and_yaw
 from ..performance import Performance
 from .carried import carries_in_order
-from .fingers import relaxed
+from .fingers import relax_fingers
 
 ENDS_AS_IT_BEGAN = 0.12  # metres, for an adult, within which a clip's hands and head must return for it to loop
 GESTURE = 1.5  # times as far as the other, that a hand moves in a clip whose gesture it makes
@@ -29,8 +29,9 @@ POSTURE_SECONDS = 0.3  # of smoothing, that leaves the lean of a walk without it
 
 
 def play_layers(performance: Performance) -> Performance:
+    """Plays the clip of each Layer on its parts of the body."""
     for cue in performance.in_turn(performance.cues_of(Layer)):
-        performance = replace(performance, motion=performance.posed(_layered(performance, cue)))
+        performance = replace(performance, motion=performance.posed(_play_layer(performance, cue)))
     return performance
 
 
@@ -50,7 +51,7 @@ def hand_over_gestures(performance: Performance) -> Performance:
             if span.any() and _hand_travel(body, motion[span], full) > GESTURE * _hand_travel(body, motion[span], free):
                 weight = eased_around(span, EASE_SECONDS * performance.fps) * performance.freedom
                 own = performance.motion.rotations
-                mixed = _mixed(body, own, _mirror_arm(body, own, free), weight)
+                mixed = _blend_upper_body(body, own, _mirror_arm(body, own, free), weight)
                 performance = replace(performance, motion=performance.posed(mixed))
     return performance
 
@@ -76,17 +77,18 @@ def arm_share(performance: Performance, side: str) -> Array:
     return np.max([np.zeros(len(performance.motion)), *(performance.weights(cue) * cue.weight for cue in layers)], 0)
 
 
-def _layered(performance: Performance, cue: Layer) -> Array:
+def _play_layer(performance: Performance, cue: Layer) -> Array:
+    """The take's rotations with one Layer played over them."""
     body, rotations = performance.body, performance.motion.rotations.copy()
-    clip, loops = _clip_on_character(performance, cue)
+    clip, loops = _retarget_clip(performance, cue)
     limbs = _limb_joints(body, cue)
     weight = performance.weights(cue) * cue.weight
     rows = np.flatnonzero(weight)
     if not len(rows):
         return rotations
     never_ends = performance.loop_frames and weight.all()
-    if never_ends or cue.fill == "loop" or (cue.fill == "auto" and (loops or _returns(body, clip, limbs))):
-        clip, at = _closed(clip), _looping_frames(performance, cue, len(clip) - 1)
+    if never_ends or cue.fill == "loop" or (cue.fill == "auto" and (loops or _ends_as_it_began(body, clip, limbs))):
+        clip, at = _close_loop(clip), _looping_frames(performance, cue, len(clip) - 1)
     else:
         at = _holding_frames(performance, cue, len(clip) - 1)
     own, played = rotations[rows], quat.at(clip, at[rows])
@@ -95,12 +97,12 @@ def _layered(performance: Performance, cue: Layer) -> Array:
     to_chest = quat.change(played[:, body.chest], wanted[:, body.chest])
     arms = [joint for joint in limbs if joint not in _head_joints(body)]
     wanted[:, arms] = quat.multiply(to_chest[:, None], played[:, arms])
-    rotations[rows] = _mixed(body, own, wanted, weight[rows])
+    rotations[rows] = _blend_upper_body(body, own, wanted, weight[rows])
     return rotations
 
 
-def _clip_on_character(performance: Performance, cue: Layer) -> tuple[Array, bool]:
-    """Its rotations about its root, once through, and whether it was made to loop."""
+def _retarget_clip(performance: Performance, cue: Layer) -> tuple[Array, bool]:
+    """A Layer's clip as the character's rotations about its root, once through, and whether it was made to loop."""
     library = performance.library
     frames = library.clip(cue.clip_name)
     clip = library.clips[library.clip_of[frames.start]]
@@ -108,7 +110,7 @@ def _clip_on_character(performance: Performance, cue: Layer) -> tuple[Array, boo
     once = clip.frames[: restarts[0] + 2] if len(restarts) else clip.frames
     if cue.mirror:
         once = once.mirrored(library.body)
-    return relaxed(performance.body, performance.retargeter.rotations(once.rotations)), clip.loops
+    return relax_fingers(performance.body, performance.retargeter.rotations(once.rotations)), clip.loops
 
 
 def _head_joints(body: Body) -> list[int]:
@@ -122,7 +124,7 @@ def _arm_joints(body: Body, side: str) -> list[int]:
 
 
 def _limb_joints(body: Body, cue: Layer) -> list[int]:
-    """Those of the arms and head that the layer moves."""
+    """The joints of the arms and head that a Layer moves."""
     if body.legs[0].paw and cue.parts != "head":
         raise StridepathError(f"The {cue} is for {cue.parts!r}, but on four legs only the head is free. Choose 'head'")
     joints = _head_joints(body) if cue.parts in ("upper", "head") else []
@@ -159,8 +161,8 @@ def _add_trunk(performance: Performance, parts: str, clip: Array, played: Array,
         ik.turn_branch(body.skeleton, joint, quat.multiply(own[:, joint], departure), rotations)
 
 
-def _mixed(body: Body, own: Array, wanted: Array, weight: Array) -> Array:
-    """Each joint is mixed in its parent's space, so that limbs move in arcs."""
+def _blend_upper_body(body: Body, own: Array, wanted: Array, weight: Array) -> Array:
+    """Blends two poses above the legs. Each joint is blended in its parent's space, so that limbs move in arcs."""
     parents, mixed = body.skeleton.parents, own.copy()
     legs = {joint for leg in body.legs for joint in body.skeleton.branch(leg.hip)}
     for joint in body.skeleton.branch(body.top)[1:]:
@@ -171,7 +173,7 @@ def _mixed(body: Body, own: Array, wanted: Array, weight: Array) -> Array:
     return mixed
 
 
-def _returns(body: Body, clip: Array, joints: list[int]) -> bool:
+def _ends_as_it_began(body: Body, clip: Array, joints: list[int]) -> bool:
     """Whether these joints end where they began, seen from the chest."""
     ends = clip[[0, -1]]
     places = body.skeleton.positions(quat.multiply(quat.inverse(ends[:, body.chest, None]), ends))
@@ -179,8 +181,8 @@ def _returns(body: Body, clip: Array, joints: list[int]) -> bool:
     return bool(norm(places[1] - places[0]).max() < ENDS_AS_IT_BEGAN * body.scale)
 
 
-def _closed(clip: Array) -> Array:
-    """With its last frame the same as its first."""
+def _close_loop(clip: Array) -> Array:
+    """Leads a clip's end into its start, so that its last frame is the same as its first."""
     seam = min(SEAM_SECONDS * RATE, len(clip) - 1)
     share = smoothstep(1 - np.arange(len(clip))[::-1] / seam)
     gap = quat.to_vector(quat.change(clip[-1], clip[0]))
@@ -197,6 +199,7 @@ def _clip_frames(performance: Performance, cue: Layer) -> Array:
 
 
 def _looping_frames(performance: Performance, cue: Layer, period: int) -> Array:
+    """Per row: the fractional frame of a clip that goes round every `period` frames."""
     at = _clip_frames(performance, cue)
     if performance.loop_frames:  # a whole number of times round, or the take's own seam would show
         lap = performance.loop_frames * RATE / performance.fps
@@ -205,7 +208,7 @@ def _looping_frames(performance: Performance, cue: Layer, period: int) -> Array:
 
 
 def _holding_frames(performance: Performance, cue: Layer, last: int) -> Array:
-    """Time slows to a stop at each end of the clip, which may be in full swing there."""
+    """Per row: the fractional frame of a clip that plays once. Time slows to a stop at each end of it."""
     settle = min(SETTLE_SECONDS * RATE, last / 2)
     speed = smoothstep(np.linspace(0, last + settle, 200) / settle)
     played = np.cumsum(np.minimum(speed, speed[::-1]))

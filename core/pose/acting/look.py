@@ -11,7 +11,7 @@ from ...motion import quat
 from ...request.acting import AimedCue, Carry, Look
 from ..goals import GazeGoal, HandGoal
 from ..performance import Performance
-from .carried import carried_things
+from .carried import track_props
 
 GLANCE_OVER = 0.55  # of the way up to its own height that the head aims, since the eyes do the rest
 GLANCE_SECONDS = (0.5, 0.1)  # before and after a hand arrives
@@ -30,7 +30,7 @@ def look_goals(performance: Performance) -> list[GazeGoal]:
 
 def _locate_target(cue: Look, performance: Performance, rows: Array, eyes: Array) -> Array:
     assert cue.aim
-    carried = [thing for thing in carried_things(performance.played) if thing.thing == cue.target]
+    carried = [thing for thing in track_props(performance.played) if thing.thing == cue.target]
     return carried[0].middles[rows] if carried else cue.aim.at(performance.frame[rows], eyes)
 
 

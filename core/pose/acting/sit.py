@@ -38,10 +38,11 @@ STILL = 0.05  # a second, of a standing foot
 ON_THE_SEAT = 0.97  # of the way back
 
 
-def sit(performance: Performance) -> Performance:
+def take_seats(performance: Performance) -> Performance:
+    """Replaces the stand before each seat with sitting on it."""
     for cue in performance.cues_of(Sit):
-        if cue.seating and (frames := _stand_for(performance, cue.seating)):
-            performance = _Sit(performance, cue.seating, frames).played()
+        if cue.seating and (frames := _find_stand(performance, cue.seating)):
+            performance = _SeatedStretch(performance, cue.seating, frames).play()
     return performance
 
 
@@ -51,13 +52,13 @@ def at_seats(cues: Sequence[BaseCue], distance: Array) -> Array:
     return (np.abs(distance[:, None] - np.array(stops)) < SAME_PLACE).any(axis=1)
 
 
-def seconds_for(moves: Sequence[Move], wait: float) -> float:
-    """Of standing, that a sit with these moves down and up takes the place of."""
+def seconds_at_seat(moves: Sequence[Move], wait: float) -> float:
+    """The seconds of standing that a sit with these moves down and up takes the place of."""
     seated = sum(move.seconds_seated for move in moves)
     return sum(STEPPING + move.seconds for move in moves) + max(wait - seated, 0)
 
 
-def _stand_for(performance: Performance, seating: Seating) -> slice | None:
+def _find_stand(performance: Performance, seating: Seating) -> slice | None:
     """The frames at the seat between the turn to it and the turn from it. None if these frames do not have them."""
     body, motion, fps = performance.body, performance.motion, performance.fps
     stays = runs(np.abs(performance.distance - seating.stop) < SAME_PLACE)  # a loop comes with part of its next lap
@@ -76,8 +77,8 @@ def _stand_for(performance: Performance, seating: Seating) -> slice | None:
 
 
 @dataclass(frozen=True, eq=False)
-class _Sit:
-    """It works in the seat's space: facing +X, from the floor under the seated hips."""
+class _SeatedStretch:
+    """The frames of one sit. They are made in the seat's space: facing +X, from the floor under the seated hips."""
 
     performance: Performance
     seating: Seating
@@ -119,7 +120,7 @@ class _Sit:
 
     @cached_property
     def weight(self) -> Array:
-        """Of the sit's pose beside the stand's."""
+        """Per frame: the share of the sit's pose, beside the stand's."""
         return smoothstep(self.from_stand / LEAVING_THE_STAND)
 
     @cached_property
@@ -141,23 +142,23 @@ class _Sit:
 
     @cached_property
     def whole(self) -> Move:
-        """Down, sitting and up, on each frame."""
+        """The moves down, sitting and up, on each frame."""
         down, up = self.moves
         since, until = self.time - STEPPING, self.time[::-1] - STEPPING
         going, rising = down.at(since), up.at(until)
         rotations = self.idle(since - down.seconds)
         for move, past_its_end in ((going, since - down.seconds), (rising, until - up.seconds)):
             rotations = quat.slerp(move.rotations, rotations, smoothstep(past_its_end / BLEND + 0.3)[:, None])
-        rotations = quat.slerp(self.stand.rotations, self.clear_of_the_back(rotations), self.weight[:, None])
+        rotations = quat.slerp(self.stand.rotations, self.lean_off_backrest(rotations), self.weight[:, None])
         back, lowered = np.minimum(going.back, rising.back), np.minimum(going.down, rising.down)
         return Move(rotations, back, lowered, going.bounce + rising.bounce)
 
-    def clear_of_the_back(self, rotations: Array) -> Array:
+    def lean_off_backrest(self, rotations: Array) -> Array:
         body = self.body
         trunk = body.skeleton.rest[body.arm("L").top, 2] - body.hip_height
         furthest = -np.arcsin(np.clip((self.seating.back - Sitter.of(body).girth) / trunk, 0, 1))
         excess = np.maximum(furthest - sit_moves.lean_of(body, rotations), 0)
-        return sit_moves.leaned(body, rotations, envelope(excess, SMOOTHING * self.performance.fps))
+        return sit_moves.lean_forward(body, rotations, envelope(excess, SMOOTHING * self.performance.fps))
 
     def to_seat_space(self, foot: FootTrack) -> FootTrack:
         rotation, toe = (quat.multiply(quat.inverse(self.turn), each) for each in (foot.rotation, foot.toe))
@@ -172,8 +173,8 @@ class _Sit:
         hips = standing + (ready - standing) * self.weight[:, None] + to_xyz(1j * sway)
         return hips + (seated - ready) * np.c_[whole.back, whole.back, whole.down] + Z * whole.bounce[:, None]
 
-    def within_reach(self, motion: Motion, feet: list[FootTrack]) -> Motion:
-        """With the hips lowered where a leg would overreach before they leave for the seat."""
+    def lower_hips_to_feet(self, motion: Motion, feet: list[FootTrack]) -> Motion:
+        """Lowers the hips where a leg would overreach, before they leave for the seat."""
         reach = ik.measure_reach(self.body, self.stand)
         drops = ik.measure_drops(self.body, motion, [foot.as_target() for foot in feet], reach)
         if self.seating.hangs:
@@ -181,11 +182,12 @@ class _Sit:
         weight = smoothstep(self.from_stand / (2 * SMOOTHING))
         return ik.lower_pelvis(motion, drops, SMOOTHING * self.performance.fps, weight, drops.max(axis=1))
 
-    def played(self) -> Performance:
+    def play(self) -> Performance:
+        """The performance with these frames replaced by the sit."""
         performance, body, whole = self.performance, self.body, self.whole
         feet, down = step_to_seat(performance, self.seating, self.frames)
         feet = [self.to_seat_space(foot) for foot in feet]
-        motion = self.within_reach(body.pose(whole.rotations, self.hips(down)), feet)
+        motion = self.lower_hips_to_feet(body.pose(whole.rotations, self.hips(down)), feet)
         if self.seating.hangs:
             hops = self.drop < 0
             hanging = time_hanging(whole.back, hops, performance.fps)
@@ -220,7 +222,7 @@ class _Sit:
         return np.where(self.from_stand < STEPPING, self.performance.source[self.frames], source)
 
     def notes(self) -> tuple[str, ...]:
-        """The performance's, and one of what had to be made."""
+        """The performance's notes, and one that names the moves that had to be made."""
         names = ("sitting down", "sitting", "standing up")
         made = [name for name, clip in zip(names, self.seating.clips, strict=True) if clip is None]
         notes = (*self.performance.notes, *self.seating.notes)

@@ -54,11 +54,11 @@ class Move:
 
     @property
     def seconds_seated(self) -> float:
-        """At its end, in which only the trunk still moves."""
+        """The seconds at the move's end in which only the trunk still moves."""
         return max(int((np.minimum(self.back, self.down) > ARRIVED).sum()) - 1, 0) / RATE
 
     def at(self, seconds: Array) -> "Move":
-        """Held before its start and after its end."""
+        """The move at these times. It is held before its start and after its end."""
         frames = seconds * RATE
         return Move(
             quat.at(self.rotations, frames), *(between(row, frames) for row in (self.back, self.down, self.bounce))
@@ -74,8 +74,8 @@ def lean_of(body: Body, rotations: Array) -> Array:
     return pitch(body.skeleton.positions(rotations)) - pitch(body.skeleton.rest)
 
 
-def _bent(body: Body, rotations: Array, axis: Array, pelvis: Array, chest: Array, head: Array) -> Array:
-    """With each of the three turned by so much in the world, and the joints between them sharing it."""
+def _bend_trunk(body: Body, rotations: Array, axis: Array, pelvis: Array, chest: Array, head: Array) -> Array:
+    """Turns the pelvis, the chest and the head by so much in the world. The joints between them share it."""
     rotations = rotations.copy()
     for joints, angle in (([body.top], pelvis), (body.spine, chest - pelvis), (body.neck, head - chest)):
         for joint in joints:
@@ -84,8 +84,9 @@ def _bent(body: Body, rotations: Array, axis: Array, pelvis: Array, chest: Array
     return rotations
 
 
-def leaned(body: Body, rotations: Array, angle: Array) -> Array:
-    return _bent(body, rotations, Y, PELVIS_SHARE * angle, CHEST_SHARE * angle, HEAD_SHARE * angle)
+def lean_forward(body: Body, rotations: Array, angle: Array) -> Array:
+    """Leans the trunk forward by so many radians on each frame."""
+    return _bend_trunk(body, rotations, Y, PELVIS_SHARE * angle, CHEST_SHARE * angle, HEAD_SHARE * angle)
 
 
 def _needed_lean(body: Body, drop: float) -> float:
@@ -104,8 +105,8 @@ def _rise_of_hop(back: Array) -> Array:
     return smoothstep(back / 0.5)
 
 
-def _captured_move(retargeter: Retarget, frames: Frames, direction: int, drop: float, hangs: bool) -> Move:
-    """`direction` is -1 for frames that stand up. `drop` is the metres by which the hips are to come down."""
+def _fit_captured_move(retargeter: Retarget, frames: Frames, direction: int, drop: float, hangs: bool) -> Move:
+    """Fits a clip to hips that come down by `drop` metres. `direction` is -1 for frames that stand up."""
     body = retargeter.target
     hips = retargeter.hips(frames.world(*frames.track())[1])[::direction]
     rotations = retargeter.rotations(frames.rotations)[::direction]
@@ -124,25 +125,25 @@ def _captured_move(retargeter: Retarget, frames: Frames, direction: int, drop: f
     least, most = _needed_lean(body, drop) * np.array(OWN_LEAN)
     wanted = np.clip(peak, least, most)
     return Move(
-        leaned(body, rotations, (wanted - peak) * bow / bow.max()), back, _progress(height), np.zeros(len(hips))
+        lean_forward(body, rotations, (wanted - peak) * bow / bow.max()), back, _progress(height), np.zeros(len(hips))
     )
 
 
-def _squared(body: Body, stand: Array, count: int) -> Array:
-    """A (joints, 4) pose with its trunk and head as in the stance, so many times."""
+def _square_trunk(body: Body, stand: Array, count: int) -> Array:
+    """Repeats a (joints, 4) pose so many times, with its trunk and head as in the stance."""
     rotations = stand[None].copy()
     for joint in (body.top, *body.spine, *body.neck):
         ik.turn_branch(body.skeleton, joint, quat.identity(1), rotations)
     return np.repeat(rotations, count, axis=0)
 
 
-def _slouched(body: Body, rotations: Array, share: Array) -> Array:
+def _slouch(body: Body, rotations: Array, share: Array) -> Array:
     pelvis, chest = SLOUCH
-    return _bent(body, rotations, Y, pelvis * share, chest * share, np.zeros(len(share)))
+    return _bend_trunk(body, rotations, Y, pelvis * share, chest * share, np.zeros(len(share)))
 
 
-def _made_move(body: Body, stand: Array, drop: float, hangs: bool) -> Move:
-    """The trunk goes forward as the hips go back, so the weight stays over the feet until the seat has it."""
+def _make_move(body: Body, stand: Array, drop: float, hangs: bool) -> Move:
+    """Makes a way down in which the trunk goes forward as the hips go back, to keep the weight over the feet."""
     time = np.linspace(0, 1, 1 + round(MADE_SECONDS * RATE))
 
     def rise(start: float, end: float) -> Array:
@@ -165,18 +166,18 @@ def _made_move(body: Body, stand: Array, drop: float, hangs: bool) -> Move:
         back, down = rise(0.1, 0.74), rise(0.06, 0.7)
         bounce = -SETTLE * pulse(0.62, 0.76, 1)
         lean = _needed_lean(body, drop) * pulse(0, 0.54, 1)
-    rotations = _slouched(body, leaned(body, _squared(body, stand, len(time)), lean), rise(0.6, 1))
+    rotations = _slouch(body, lean_forward(body, _square_trunk(body, stand, len(time)), lean), rise(0.6, 1))
     return Move(rotations, back, down, bounce * body.leg_length)
 
 
 def moves_down_and_up(
     library: Corpus, retargeter: Retarget, clips: Sitting, stand: Array, drop: float, hangs: bool
 ) -> list[Move]:
-    """What has no clip is made from the (joints, 4) pose `stand`."""
+    """The moves to sit down and to stand up. What has no clip is made from the (joints, 4) pose `stand`."""
     return [
-        _made_move(retargeter.target, stand, drop, hangs)
+        _make_move(retargeter.target, stand, drop, hangs)
         if frames is None
-        else _captured_move(retargeter, library.frames[frames], direction, drop, hangs)
+        else _fit_captured_move(retargeter, library.frames[frames], direction, drop, hangs)
         for frames, direction in ((clips.down, 1), (clips.up, -1))
     ]
 
@@ -187,7 +188,7 @@ def captured_idle(retargeter: Retarget, frames: Frames, seconds: Array) -> Array
     joints = [body.top, body.chest, body.roles.get("head", body.chest)]
     for axis in (X, Z):
         usual = quat.twist(quat.mean(rotations[:, joints]), axis)
-        rotations = _bent(body, rotations, axis, *np.outer(-usual, np.ones(len(rotations))))
+        rotations = _bend_trunk(body, rotations, axis, *np.outer(-usual, np.ones(len(rotations))))
     return quat.at(rotations, to_and_fro(len(frames), seconds))
 
 
@@ -203,7 +204,7 @@ def made_idle(body: Body, stand: Array, seconds: Array) -> Array:
         size * np.sin(2 * np.pi * seconds / period) for size, period in (BREATH, SWAY, GLANCE, NOD)
     )
     still = np.zeros(len(seconds))
-    rotations = _slouched(body, _squared(body, stand, len(seconds)), np.ones(len(seconds)))
-    rotations = _bent(body, rotations, Y, still, -breath, nod)
-    rotations = _bent(body, rotations, X, still, sway, sway / 2)
-    return _bent(body, rotations, Z, still, glance / 5, glance)
+    rotations = _slouch(body, _square_trunk(body, stand, len(seconds)), np.ones(len(seconds)))
+    rotations = _bend_trunk(body, rotations, Y, still, -breath, nod)
+    rotations = _bend_trunk(body, rotations, X, still, sway, sway / 2)
+    return _bend_trunk(body, rotations, Z, still, glance / 5, glance)
