@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..arrays import runs, wrap
-from ..clips.frames import RATE, WINDOW, Frames
+from ..clips.frames import WINDOW, Frames
 from ..clips.labels import IDLE
 from ..engines.contract import Model
 from ..engines.goals import PassThrough, Travel
@@ -14,7 +14,7 @@ from ..library.library import Library
 from ..request.shot import Effort
 from ..work import Work
 
-DAWDLE = 1.0  # seconds that a character may stand on for, when it is to set off
+SHORTEST_CUT = 5  # frames of standing that are worth cutting out
 
 
 def generate_captured(library: Library, model: Model, history: History | None, goal: Travel) -> Work[Segment]:
@@ -32,8 +32,8 @@ def _cut_dawdle(segment: Segment) -> Segment:
     """Cuts the middle out of a long stand before a start. A captured start may only be reached by way of one."""
     sets_off, frames = count_frames_before_start(segment), segment.frames
     first, last = max(runs(frames.contacts[:sets_off].all(axis=1)), key=lambda run: run[1] - run[0], default=(0, 0))
-    first, last = first + WINDOW, last - WINDOW
-    if sets_off <= DAWDLE * RATE or last <= first:
+    first, last = first + WINDOW, last - WINDOW  # which leaves the blend into that clip, and the shift of weight
+    if last - first < SHORTEST_CUT:
         return segment
     rest = frames[last:].eased_from(frames[first - 1 : first], frames[last - 1 : last], WINDOW)
     kept = np.r_[:first, last : len(segment)]

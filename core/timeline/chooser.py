@@ -26,14 +26,14 @@ from ..locomotion.procedural import has_clips_for
 from ..locomotion.room import GaitSpan
 from ..request.schedule import Schedule
 from ..work import Work, ready
-from .captured import DAWDLE, count_frames_before_start, generate_captured
+from .captured import count_frames_before_start, generate_captured
 from .procedural_segment import EngineParts, ProceduralSegment, braking_distance, make_on_the_spot, span_of
 from .scheduled import measure_time_warp
 
 PROCEDURAL_PRICE = 0.1  # so captured moves are kept until they overrun by this share
 # What a move may take with no strain.
 CAPTURED_ROOM = 1 + PROCEDURAL_PRICE  # times the metres of a procedural one, that it needs
-SLOW_TURN = 2.0  # seconds of turning on the spot, beyond what small steps would take
+DAWDLE = 2.0  # seconds on the spot before a start, or in a turn beyond what small steps would take
 TIME_WARP = 1.25  # times quicker or slower than its own tempo, to keep to a schedule
 
 STEPS_TO_FALL_IN = 2  # that an engine needs from the start of a take, to get in step with the frames that follow
@@ -140,7 +140,7 @@ class MoveChooser:
         """The share by which a finished move takes too long, or would be warped too far to keep to the schedule."""
         shares = [1.0]
         if isinstance(goal, Turn):
-            shares.append((len(segment) - count_stepping_frames(goal.angle)) / (SLOW_TURN * RATE))
+            shares.append((len(segment) - count_stepping_frames(goal.angle)) / (DAWDLE * RATE))
         elif isinstance(goal, Travel):
             stands, sets_off = segment.frames.label == IDLE, count_frames_before_start(segment)
             shares.append(sets_off / (DAWDLE * RATE) if history else 0)

@@ -75,7 +75,7 @@ class Leg:
             return Attempt(*self._mark_passing(timeline, cue), slack)
         done = Attempt(timeline, len(timeline) - 1, slack)
         if cue.spare and cue.due is not None:
-            done = yield from self._stand(done, cue, cue.spare)
+            done = yield from self._stand(done, cue, 0.0)
         if cue.kept or (cue.loops and not cue.stops):
             done = done._replace(timeline=self._join(done.timeline, cue))
         return done._replace(arrival=len(done.timeline) - 1)
@@ -94,7 +94,7 @@ class Leg:
     def _leave(self, done: Attempt, cue: ResolvedCue) -> Work[Attempt]:
         if not cue.stops or cue.kept:
             return done
-        return (yield from self._stand(done, cue, (cue.waypoint.wait or 0) + cue.spare))
+        return (yield from self._stand(done, cue, cue.waypoint.wait or 0))
 
     def _set_off(self, timeline: Timeline | None, goal: Travel) -> Work[Timeline | None]:
         if timeline is None or self.moves.is_at(timeline, goal.end):
@@ -163,13 +163,14 @@ class Leg:
         return timeline.pinned(cue.kept.place, heading) if cue.kept else timeline
 
     def _stand(self, done: Attempt, cue: ResolvedCue, seconds: float) -> Work[Attempt]:
-        """Faces and waits."""
+        """Faces, waits these seconds, and then spends any time that the cue has to spare."""
         moves, timeline = self.moves, done.timeline
         facing = timeline.anchors[0].heading if cue.loops else cue.waypoint.facing
         if facing is not None:
             timeline = yield from moves.face(timeline, facing)
         place, first = moves.guide.on_path(timeline.along), len(timeline)
         timeline = yield from moves.wait(timeline.pinned(place, facing, hips=True), seconds)
+        timeline = yield from moves.linger(timeline, cue.spare)
         slack = slice(first, len(timeline)) if cue.spare else done.slack
         return Attempt(timeline.pinned(place, facing, hips=True), done.arrival, slack)
 

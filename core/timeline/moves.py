@@ -183,6 +183,17 @@ class Moves:
         segment = yield from self.chooser.generate(timeline.history, Stand(self.seed, timeline.along, seconds))
         return timeline.then(segment, seconds / len(segment), rigid=True)
 
+    def linger(self, timeline: Timeline, seconds: float) -> Work[Timeline]:
+        """Lengthens a wait. It ends on the frames that it ended on, so the travel after it is not searched again."""
+        if seconds * RATE < 2 * WINDOW or len(timeline) <= WINDOW or not timeline.rigid[-WINDOW:].all():
+            return (yield from self.wait(timeline, seconds))
+        history = timeline.history
+        stand = yield from self.chooser.generate(history, Stand(self.seed + 1, timeline.along, seconds - WINDOW / RATE))
+        returning = stand.frames.eased_into(history.frames[:1], stand.frames[-1:], min(len(stand), RATE))
+        frames = Frames.joined([returning, history.frames]).motionless()
+        segment = Segment.on_the_spot(str(stand.engine[-1]), history, frames)
+        return timeline.then(segment, seconds / len(segment), rigid=True)
+
     def lead_into(self, timeline: Timeline | None, goal: Travel, frames: Frames, pace: Pace) -> Work[Timeline]:
         """Travels to the goal's end so as to lead into `frames`."""
         since = last_frame(timeline)

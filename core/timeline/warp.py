@@ -93,8 +93,8 @@ class StrideWarper:
         return (yield from self._search(history, goal, np.full(samples, stride))), stride
 
     def _search(self, history: History | None, goal: Travel, strides: Array) -> Work[Segment]:
-        before = history and (history.count, history.place, history.heading, history.frames.rotations.tobytes())
-        key = (before, goal, hash(strides.tobytes()))
+        before = history and (history.place, history.heading, history.frames.rotations.tobytes())
+        key = (before, history.count if history and goal.pushes else None, goal, hash(strides.tobytes()))
         if key not in self._searched:
             self._searched[key] = yield from _generate_stretched(self.chooser, history, goal, strides)
         return self._searched[key]
