@@ -139,20 +139,26 @@ class MannerPlan:
         row = self._row(waypoint.at)
         style = main_style(self._mix(self._mix_numbers[row]))
         stand = stand_for(self.library, choices[max(row - 1, 0)].label, style)
-        if self._turns_back_at(waypoint, choices):
-            facing = self._course[row] - self.library.gaits[choices[row].label].bearing
-            waypoint = replace(waypoint, facing=float(facing))
+        if waypoint.wait is not None and waypoint.facing is None and not waypoint.clip:
+            waypoint = replace(waypoint, facing=self._facing_at_stop(waypoint.at, choices))
         return replace(waypoint, manner=choices[row].label, pace=choices[row].pace, stand=stand)
 
-    def _turns_back_at(self, waypoint: Waypoint, choices: Sequence[_Choice]) -> bool:
-        """Whether this is a stop after a span of Keep Facing, which may be reached sideways or backward."""
-        if waypoint.wait is None or waypoint.facing is not None or waypoint.clip:
-            return False
-        row = self._row(waypoint.at)
-        if any(cue.covers(self.frame[[row]], np.array([waypoint.at]))[0] for cue in self.faces):
-            return False
-        arriving = choices[max(row - round(SHORTEST / SPACING), 0) : row]
-        return any(self._is_askew(choice.label, choices[row].label, row) for choice in arriving)
+    def _facing_at_stop(self, at: float, choices: Sequence[_Choice]) -> float | None:
+        """The way to turn before waiting, at a stop that Keep Facing makes the character reach or leave askew.
+
+        Within the span it is the target, so that a turn between two manners goes by way of it. After, it is the way on.
+        """
+        row, frame = self._row(at), self.frame[[self._row(at)]]
+        arriving, leaving = choices[max(row - 1, 0)].label, choices[row].label
+        for cue in reversed(self.faces):
+            if cue.covers(frame, np.array([at]))[0]:
+                (target,) = cue.headings(frame, to_xy(self.shot.path.at(np.array([at]))))
+                twists = [twist_for(self.library, label, self._course[row] - target) for label in (arriving, leaving)]
+                return float(target) if arriving != leaving and max(twists) > MOST_TWIST else None
+        recent = choices[max(row - round(SHORTEST / SPACING), 0) : row]
+        if any(self._is_askew(choice.label, leaving, row) for choice in recent):
+            return float(self._course[row] - self.library.gaits[leaving].bearing)
+        return None
 
     def _mix(self, number: int) -> Mix:
         return {} if number < 0 else self.mixes[number][1]
