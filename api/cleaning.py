@@ -15,7 +15,7 @@ from ..core.clips.clip import Clip, prepare
 from ..core.clips.corpus import Mark, assemble
 from ..core.clips.reading import read_files
 from ..core.errors import StridepathError, suggestion
-from ..core.pose.alone import finish_alone
+from ..core.pose.single_clip import finish_single_clip
 from ..core.request import values
 from ..core.request.shot import Clock
 from ..core.work import Work
@@ -83,7 +83,7 @@ def clean_up_clip(
     character = yield from Target(corpus, armature, rig, retargeter, began).at(frame_start)
     origin, heading = character.start(frame_start)
     floor, clock = character.floor(ground, frame_start, origin), Clock(frame_start, scene_fps())
-    result = yield from finish_alone(corpus, chosen.length, character.retargeter, floor, clock, origin, heading)
+    result = yield from finish_single_clip(corpus, chosen.length, character.retargeter, floor, clock, origin, heading)
     return (yield from character.key(result.noting(chosen.notes), chosen.clip.name, frame_start, output))
 
 

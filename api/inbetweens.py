@@ -15,7 +15,7 @@ from ..core.engines.diffusion.engine import DIFFUSION
 from ..core.engines.generative import GenerativeModel
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError
-from ..core.generate.inbetween import Inbetweening, remade_joints
+from ..core.generate.inbetween import Inbetweening, find_remade_joints
 from ..core.request import values
 from ..core.request.shot import Clock
 from ..core.work import Work
@@ -48,7 +48,7 @@ def inbetween(
     require(armature, "ARMATURE", "character")
     _frames_of(action_to_fill(armature, frames_kept), armature, frames_kept)  # refused before any training
     character = yield from character_for(library, armature)
-    remade = remade_joints(character.retargeter, parts)
+    remade = find_remade_joints(character.retargeter, parts)
     model, notes = yield from engines.prepared(character.library_armature, character.built, DIFFUSION, Tuning())
     assert isinstance(model, GenerativeModel)
 

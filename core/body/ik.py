@@ -1,6 +1,7 @@
 """Inverse kinematics: the two-bone solver, and the pelvis drop and leg solve that put feet on their targets."""
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -104,6 +105,15 @@ def solve_legs(body: Body, motion: Motion, feet: Sequence[FootTarget | None]) ->
             for toe in (leg.toe, *leg.other_toes):
                 turn_branch(skeleton, toe, foot.toe, rotations)
     return body.pose(rotations, body.hips(motion.positions))
+
+
+def graft_legs(body: Body, rotations: Array, hips: Array, source: Motion, which: Array | bool = True) -> Motion:
+    """The body with these rotations and hips, but with its legs, or `which` of them, turned as in `source`."""
+    rotations = rotations.copy()
+    for leg in compress(body.legs, np.broadcast_to(which, len(body.legs))):
+        joints = body.skeleton.branch(leg.hip)
+        rotations[:, joints] = source.rotations[:, joints]
+    return body.pose(rotations, hips)
 
 
 def soften_reach(hip: Array, ankle: Array, begins: Array | float, longest: Array | float, weight: Array) -> Array:

@@ -30,8 +30,8 @@ class Draft(NamedTuple):
     frames: Frames
     plays_once: bool
 
-    def joining(self) -> "Draft":
-        """To follow other motion. What plays once first waits in its opening pose, while the body comes to that."""
+    def add_lead_in(self) -> "Draft":
+        """Fits the draft to follow other motion. What plays once waits in its opening pose for the body to come."""
         if not self.plays_once:
             return self
         waiting = self.frames[np.zeros(JOIN + SETTLED, np.int64)].motionless()
@@ -39,34 +39,36 @@ class Draft(NamedTuple):
 
 
 def travels(library: Library, found: Match) -> bool:
-    """A lunge or a take-off is quick, but gets nowhere."""
+    """Whether the matched motion goes somewhere. A lunge or a take-off is quick, but does not."""
     step = abs(found.step) / library.body.scale
     return step * RATE > STANDING_SPEED and (library.manners[found.label].travels or step * len(found.frames) > NOWHERE)
 
 
-def draft_of(library: Library, found: Match, count: int, keeps_going: bool = False) -> Draft:
-    """This many frames. `keeps_going` has it repeat however it ends, as travel along a curve must."""
+def make_draft(library: Library, found: Match, count: int, keeps_going: bool = False) -> Draft:
+    """Lays the match out over `count` frames. `keeps_going` has it repeat however it ends, as along a curve."""
     number = library.clip_of[found.frames[0]]
     span, lead = library.spans[number], 0 if travels(library, found) else GESTURE_LEAD
     first, end = max(found.frames[0] - lead, span.start), min(found.frames[-1] + 1 + lead, span.stop)
     once = library.frames[first:end]
     if keeps_going or library.clips[number].loops or not _is_one_way(library, once, travels(library, found)):
-        return Draft(_repeated(library, once, count), False)
+        return Draft(_repeat(library, once, count), False)
     sequels = [each for each in descriptions_of(library) if _is_sequel(library, each, found)]
     landing = next((each for each in sequels if not set(each.words).isdisjoint(CLOSING)), None)
     if landing and _takes_off(library, once):
-        once = _leap(library, once, _clip(library, landing))
-    loops = [_clip(library, each) for each in sequels if _comes_round(library, _clip(library, each))]
+        once = _make_leap(library, once, _find_clip_frames(library, landing))
+    loops = [
+        _find_clip_frames(library, each) for each in sequels if _comes_round(library, _find_clip_frames(library, each))
+    ]
     held = once[-1:].motionless()
-    following = next((loop for loop in loops if _apart(library, held, loop[:1]) < SAME_POSE), held)
-    return Draft(_followed(library, once, _repeated(library, following, count))[:count], True)
+    following = next((loop for loop in loops if _measure_distance(library, held, loop[:1]) < SAME_POSE), held)
+    return Draft(_append_eased(library, once, _repeat(library, following, count))[:count], True)
 
 
-def _clip(library: Library, description: Description) -> Frames:
+def _find_clip_frames(library: Library, description: Description) -> Frames:
     return library.clips[library.clip_of[description.frames[0]]].frames
 
 
-def _apart(library: Library, one: Frames, other: Frames) -> float:
+def _measure_distance(library: Library, one: Frames, other: Frames) -> float:
     """Metres RMS between two poses, for a body of adult size."""
     body = library.body
     ours, theirs = (body.pose(each.rotations, each.hips).positions[0, body.landmarks] for each in (one, other))
@@ -74,33 +76,35 @@ def _apart(library: Library, one: Frames, other: Frames) -> float:
 
 
 def _comes_round(library: Library, frames: Frames) -> bool:
-    return _apart(library, frames[:1], frames[-1:]) < SAME_POSE
+    return _measure_distance(library, frames[:1], frames[-1:]) < SAME_POSE
 
 
 def _is_one_way(library: Library, frames: Frames, is_travel: bool) -> bool:
-    """A crawl, or a dance that is cut off in full swing, ends in another pose too, but is better repeated."""
+    """Whether a move plays once. A crawl, or a dance cut off in full swing, ends in another pose but repeats."""
     if _comes_round(library, frames):
         return False
     if abs(frames.hips[-1, 2] - frames.hips[0, 2]) > OTHER_LEVEL * library.body.scale:
         return True
-    return not is_travel and _apart(library, frames[-2:-1], frames[-1:]) * RATE < AT_REST
+    return not is_travel and _measure_distance(library, frames[-2:-1], frames[-1:]) * RATE < AT_REST
 
 
 def _is_sequel(library: Library, description: Description, found: Match) -> bool:
-    """Whether it is another clip of the same move, on the same side."""
+    """Whether the description is of another clip of the same move, on the same side."""
     ours, theirs = (library.clips[library.clip_of[each[0]]] for each in (found.frames, description.frames))
     words = [word for word in description.words if word not in CLOSING]
     return theirs is not ours and theirs.mirrored == ours.mirrored and says_no_more(words, found.words)
 
 
-def _followed(library: Library, frames: Frames, following: Frames) -> Frames:
-    length = ease_length(_apart(library, frames[-1:], following[:1]))
+def _append_eased(library: Library, frames: Frames, following: Frames) -> Frames:
+    length = ease_length(_measure_distance(library, frames[-1:], following[:1]))
     return Frames.joined([frames, following.eased_from(frames[-1:], following[:1], length)])
 
 
-def _repeated(library: Library, once: Frames, count: int) -> Frames:
-    again = _followed(library, once, once)[len(once) :]
-    if len(once) > 1 and _apart(library, once[:1], once[-1:]) < _apart(library, once[:1], once[1:2]):
+def _repeat(library: Library, once: Frames, count: int) -> Frames:
+    again = _append_eased(library, once, once)[len(once) :]
+    if len(once) > 1 and _measure_distance(library, once[:1], once[-1:]) < _measure_distance(
+        library, once[:1], once[1:2]
+    ):
         again = again[1:]  # a loop's last pose is its first
     return Frames.joined([once] + [again] * (count // len(again)))[:count]
 
@@ -110,8 +114,8 @@ def _takes_off(library: Library, frames: Frames) -> bool:
     return bool(not frames.contacts[-1].any() and rising > TAKE_OFF_SPEEDS[0] * np.sqrt(library.body.scale))
 
 
-def _leap(library: Library, start: Frames, landing: Frames) -> Frames:
-    """A game's jump is a take-off and a landing, and leaves the flight between them to the game."""
+def _make_leap(library: Library, start: Frames, landing: Frames) -> Frames:
+    """Joins a take-off and a landing with a flight, which a game's clips leave to the game."""
     body, rising = library.body, np.diff(start.hips[:, 2]) * RATE
     speed = min(rising.max(), TAKE_OFF_SPEEDS[1] * np.sqrt(body.scale))
     leaves = np.flatnonzero(rising >= speed)[-1] + 1
@@ -130,13 +134,13 @@ def _leap(library: Library, start: Frames, landing: Frames) -> Frames:
 
     # The knees take up the fall, and a take-off that begins in a crouch is given the way down to it.
     depth = max(lands - landing.hips[0, 2], 0)
-    giving = _between(flight[-1:], landing[:1], max(round(2 * depth / max(fall, speed) * RATE), 1), ease_in=False)
-    crouching = _between(stand, start[:1], WINDOW, ease_in=True)
+    giving = _blend_poses(flight[-1:], landing[:1], max(round(2 * depth / max(fall, speed) * RATE), 1), ease_in=False)
+    crouching = _blend_poses(stand, start[:1], WINDOW, ease_in=True)
     push = replace(start[: leaves + 1].motionless(), contacts=np.ones_like(start.contacts[: leaves + 1]))
     return Frames.joined([crouching, push, flight, giving, landing])
 
 
-def _between(one: Frames, other: Frames, count: int, ease_in: bool) -> Frames:
+def _blend_poses(one: Frames, other: Frames, count: int, ease_in: bool) -> Frames:
     """The frames from one pose to the other, on planted feet. They come to rest at the end."""
     times = np.arange(1, count + 1) / (count + 1)
     share = smoothstep(times) if ease_in else 1 - (1 - times) ** 2

@@ -9,13 +9,13 @@ from ..body.body import WALKING_HEIGHT
 from ..engines.generative import Filled, GenerativeModel
 from ..motion.skeleton import Motion
 from ..work import Work
-from .held_poses import Gap, raised
+from .held_poses import Gap, raise_hips
 
 
-def filled_and_held(
+def fill_and_hold(
     model: GenerativeModel, poses: Motion, known: Array, given: Array, rng: np.random.Generator
 ) -> Work[Filled]:
-    """As `GenerativeModel.filled`."""
+    """Fills the frames that are not `known`, but for the `given` pieces, and holds what each gap's poses share."""
     guess = yield from model.filled(poses, known, given, rng)
     motion, contacts = Motion(guess.motion.positions.copy(), guess.motion.rotations.copy()), guess.contacts.copy()
     for first, last in runs(~known):
@@ -25,18 +25,18 @@ def filled_and_held(
         own = Filled(guess.motion[span], guess.contacts[span])
         gap = Gap(model.library.body, own, poses[np.array([before, after])], given)
         if gap.lacks_steps and not given.any():
-            gap = replace(gap, guess=(yield from _walked_upright(model, own.motion, given, rng)))
-        held = gap.held()
+            gap = replace(gap, guess=(yield from _walk_upright(model, own.motion, given, rng)))
+        held = gap.hold_poses()
         motion.positions[first:last] = held.motion.positions[1:-1]
         motion.rotations[first:last] = held.motion.rotations[1:-1]
         contacts[span] = held.contacts
     return Filled(motion, contacts)
 
 
-def _walked_upright(model: GenerativeModel, gap: Motion, given: Array, rng: np.random.Generator) -> Work[Filled]:
+def _walk_upright(model: GenerativeModel, gap: Motion, given: Array, rng: np.random.Generator) -> Work[Filled]:
     """A model that never saw a crouch has no steps for one. So it walks between upright poses, and is lowered."""
     body = model.library.body
     first, last = WALKING_HEIGHT * body.hip_height - body.hips(gap.positions)[[0, -1], 2]
     rise, frames = np.linspace(first, last, len(gap)), np.arange(len(gap))
-    walked = yield from model.filled(raised(body, gap, rise), np.isin(frames, frames[[0, -1]]), given, rng)
-    return Filled(raised(body, walked.motion, -rise), walked.contacts)
+    walked = yield from model.filled(raise_hips(body, gap, rise), np.isin(frames, frames[[0, -1]]), given, rng)
+    return Filled(raise_hips(body, walked.motion, -rise), walked.contacts)

@@ -51,27 +51,27 @@ WAY_POINTS = 12  # along the plain way, from the nearest of which a guess is mea
 
 @dataclass(frozen=True, eq=False)
 class Gap:
-    """On the library's body, at its rate, and over a floor at zero."""
+    """A model's guess between two poses: on the library's body, at its rate, and over a floor at zero."""
 
     body: Body
     guess: Filled  # from one kept pose to the next, with both
     beside: Motion  # the frame before the first and the one after the last, or those poses again if these are unknown
     given: Array  # which of PIECES are not to be made
 
-    def held(self) -> Filled:
+    def hold_poses(self) -> Filled:
         body, guess = self.body, self.guess.motion
-        holds, contacts = self._upper_holds(), self.guess.contacts
+        holds, contacts = self._weigh_upper_holds(), self.guess.contacts
         if self._stays:
-            holds[self._lower] = lower = self._lower_hold()
+            holds[self._lower] = lower = self._weigh_lower_hold()
             if lower > 0.5:
                 contacts = np.tile(self._down.all(axis=0), (len(guess), 1))
         holds[self.given] = 0
-        local = quat.slerp(_local(body, guess.rotations), self._plain_local, holds[piece_of_joints(body)])
+        local = quat.slerp(_to_local(body, guess.rotations), self._plain_local, holds[piece_of_joints(body)])
         hips = body.hips(guess.positions)
-        motion = _posed(body, local, hips + holds[0] * (body.hips(self._plain.positions) - hips))
+        motion = _pose_from_local(body, local, hips + holds[0] * (body.hips(self._plain.positions) - hips))
         gets_up = self._travel > IN_PLACE * body.scale and not self._on_feet.all()
         if not (self._stays or gets_up or self.given[0]):
-            motion = self._with_carriage(motion)
+            motion = self._hold_pelvis(motion)
         return Filled(motion, contacts)
 
     @property
@@ -101,7 +101,7 @@ class Gap:
 
     @cached_property
     def _plain_local(self) -> Array:
-        ends, beside = (_local(self.body, poses.rotations) for poses in (self._ends, self.beside))
+        ends, beside = (_to_local(self.body, poses.rotations) for poses in (self._ends, self.beside))
         carried = np.tensordot(self._shares[:, 1:], quat.to_vector(quat.change(ends, beside)), 1)
         return quat.multiply(quat.from_vector(carried), quat.slerp(ends[:1], ends[1:], self._shares[:, :1]))
 
@@ -110,17 +110,17 @@ class Gap:
         """Each joint eased from one pose to the other."""
         ends, beside = (self.body.hips(poses.positions) for poses in (self._ends, self.beside))
         hips = ends[0] + self._shares @ np.r_[np.diff(ends, axis=0), beside - ends]
-        return _posed(self.body, self._plain_local, hips)
+        return _pose_from_local(self.body, self._plain_local, hips)
 
     @cached_property
     def _travel(self) -> float:
-        """In metres. Hips that are given may go off and come back."""
+        """How far the hips go, in metres. Hips that are given may go off and come back."""
         places = to_xy(self.body.hips((self.guess.motion if self.given[0] else self._ends).positions))
         return float(np.abs(np.diff(places)).sum())
 
     @cached_property
     def _pace(self) -> float:
-        """In m/s, while under way."""
+        """The hips' speed while under way, in m/s."""
         if self._stays:
             return self._travel * RATE / (len(self.guess.motion) - 1)
         moves = np.abs(np.diff(to_xy(self.body.hips(self.guess.motion.positions))))
@@ -128,7 +128,7 @@ class Gap:
 
     @cached_property
     def _down(self) -> Array:
-        """(2, legs)."""
+        """(2, legs): which feet each of the two poses has down."""
         return np.array([footwork.feet_down(self.body, self._ends[n : n + 1]) for n in range(2)])
 
     @cached_property
@@ -150,43 +150,45 @@ class Gap:
         steps = self._down.any(axis=0) & (np.abs(after - before) > DRAGGED_BETWEEN_POSES * body.scale)
         return self._travel < IN_PLACE * body.scale and not (steps.any() and self._on_feet.any())
 
-    def _upper_holds(self) -> Array:
+    def _weigh_upper_holds(self) -> Array:
         """For each of PIECES, from 0 where the guess stays to 1 where it is dropped."""
         body, holds = self.body, np.zeros(len(PIECES))
         sway = LEEWAY * body.scale + SWAY * self._pace
-        holds[PIECES.index("spine")] = self._hold([_axes(body, each, body.chest, body.top) for each in self._all], sway)
+        holds[PIECES.index("spine")] = self._weigh_hold(
+            [_find_axes(body, each, body.chest, body.top) for each in self._all], sway
+        )
         if body.neck:
-            heads = [_axes(body, each, body.neck[-1], body.chest) for each in self._all]
-            holds[PIECES.index("head")] = self._hold(heads, sway)
+            heads = [_find_axes(body, each, body.neck[-1], body.chest) for each in self._all]
+            holds[PIECES.index("head")] = self._weigh_hold(heads, sway)
         for side in "LR" if body.has_arms and not body.legs[0].paw else "":
-            arms = [_arm(body, each, side) for each in self._all]
-            swing = SWING * self._pace * self._swung(side)
-            holds[PIECES.index(f"arm.{side}")] = self._hold(arms, LEEWAY * body.scale + swing)
+            arms = [_find_arm_points(body, each, side) for each in self._all]
+            swing = SWING * self._pace * self._weigh_arm_swing(side)
+            holds[PIECES.index(f"arm.{side}")] = self._weigh_hold(arms, LEEWAY * body.scale + swing)
         return holds
 
-    def _lower_hold(self) -> float:
-        """Of hips and legs that take no step."""
+    def _weigh_lower_hold(self) -> float:
+        """From 0 to 1: how far the guess is dropped, for hips and legs that take no step."""
         body = self.body
         joints = [joint for leg in body.legs for joint in (leg.hip, leg.knee, leg.ankle)]
         leeway = LEEWAY * body.scale + SWING * self._pace
-        legs = self._hold([each.positions[:, joints] for each in self._all], leeway)
-        return max(legs, self._hold(self._heights, HEIGHT_LEEWAY * body.scale + BOB * self._pace))
+        legs = self._weigh_hold([each.positions[:, joints] for each in self._all], leeway)
+        return max(legs, self._weigh_hold(self._heights, HEIGHT_LEEWAY * body.scale + BOB * self._pace))
 
-    def _with_carriage(self, motion: Motion) -> Motion:
+    def _hold_pelvis(self, motion: Motion) -> Motion:
         """The guess's steps, under hips that stay as low and as tilted as both poses have them."""
         body, (guessed, plain, beside) = self.body, self._heights
         risen = [np.maximum(guessed, plain), plain, beside]
-        low = self._hold(risen, HEIGHT_LEEWAY * body.scale + BOB * self._pace)
+        low = self._weigh_hold(risen, HEIGHT_LEEWAY * body.scale + BOB * self._pace)
         drop = low * (guessed - plain)[:, 0, 0] - (1 - low) * self._sag
         ups = [quat.rotate(quat.inverse(each.rotations[:, body.top, None]), Z) for each in self._all]
-        hold = self._hold([LEVER * body.scale * up for up in ups], LEEWAY * body.scale + SWAY * self._pace)
+        hold = self._weigh_hold([LEVER * body.scale * up for up in ups], LEEWAY * body.scale + SWAY * self._pace)
         tilt = quat.swing(quat.rotate(motion.rotations[:, body.top], ups[1][:, 0]), Z)
         tilt = quat.from_vector(hold * quat.to_vector(tilt))
         lowered = body.hips(motion.positions) - Z * drop[:, None]
         carried = body.pose(quat.multiply(tilt[:, None], motion.rotations), lowered)
         # Planting would lift the hips along with any foot that the guess has in the floor.
         sunk = np.maximum(-body.soles(motion)[..., 2].min(axis=2), 0)
-        return _on_feet_of(body, carried, motion, low * sunk)
+        return _put_on_feet_of(body, carried, motion, low * sunk)
 
     @property
     def _sag(self) -> Array:
@@ -204,8 +206,8 @@ class Gap:
     def _heights(self) -> list[Array]:
         return [self.body.hips(each.positions)[:, None, 2:] for each in self._all]
 
-    def _hold(self, points: list[Array], leeway: float) -> float:
-        """From the same (frames, points, n) measure of each of `_all`."""
+    def _weigh_hold(self, points: list[Array], leeway: float) -> float:
+        """From 0 to 1: how far a piece's guess is dropped, by one (frames, points, n) measure of each of `_all`."""
         guessed, plain, beside = points
         ends = plain[[0, -1]]
         leeway += UNLIKENESS * norm(ends[1] - ends[0]).max() + MOMENTUM * RATE * norm(beside - ends).max()
@@ -213,7 +215,7 @@ class Gap:
         strayed = norm(guessed[:, None] - way).max(axis=2).min(axis=1).max()
         return float(1 - 1 / (1 + (strayed / leeway) ** SHARPNESS))
 
-    def _swung(self, side: str) -> float:
+    def _weigh_arm_swing(self, side: str) -> float:
         """From 0 to 1: how surely an arm is free to swing. It is if either pose has it low, or the two differ."""
         body, arm = self.body, self.body.arm(side)
         bones = unit(np.diff(self._ends.positions[:, [arm.top, arm.middle, arm.end]], axis=1))
@@ -221,7 +223,7 @@ class Gap:
         if self._strides and self._pace > RUN * body.scale:
             lifts = lifts[:, :1]  # a runner's forearm may point anywhere
         hangs = np.interp(lifts.max(axis=1).min(), SWINGING if self._strides else HANGING, (1, 0))
-        ends = _arm(body, self._ends, side)
+        ends = _find_arm_points(body, self._ends, side)
         if (ends[:, 1, 2] > 0).all():  # two raised arms share that, however they differ
             return float(hangs)
         return float(max(hangs, np.interp(norm(ends[1] - ends[0]).max() / body.scale, SAME_ARM, (0, 1))))
@@ -235,49 +237,46 @@ class Gap:
         return bool(not self._down.all() or np.abs(ahead).max() > STRIDE * body.scale)
 
 
-def _axes(body: Body, motion: Motion, joint: int, base: int) -> Array:
+def _find_axes(body: Body, motion: Motion, joint: int, base: int) -> Array:
     """(frames, 2, 3): ahead of a joint and above it, as seen from another."""
     turn = quat.multiply(quat.inverse(motion.rotations[:, base]), motion.rotations[:, joint])
     return quat.rotate(turn[:, None], LEVER * body.scale * np.array([X, Z]))
 
 
-def _arm(body: Body, motion: Motion, side: str) -> Array:
+def _find_arm_points(body: Body, motion: Motion, side: str) -> Array:
     """(frames, 2, 3): the elbow and the wrist from the shoulder, as seen from the chest."""
     arm = body.arm(side)
     reach = motion.positions[:, [arm.middle, arm.end]] - motion.positions[:, arm.top, None]
     return quat.rotate(quat.inverse(motion.rotations[:, body.chest, None]), reach)
 
 
-def _local(body: Body, rotations: Array) -> Array:
-    """Each in its parent's space, but the top joint's and those above it in the world."""
+def _to_local(body: Body, rotations: Array) -> Array:
+    """Each rotation in its parent's space, but the top joint's and those above it in the world."""
     local = quat.multiply(quat.inverse(rotations[:, list(body.skeleton.parents)]), rotations)
-    free = _free(body)
+    free = _find_world_joints(body)
     local[:, free] = rotations[:, free]
     return local
 
 
-def _posed(body: Body, local: Array, hips: Array) -> Motion:
-    rotations, free = local.copy(), _free(body)
+def _pose_from_local(body: Body, local: Array, hips: Array) -> Motion:
+    rotations, free = local.copy(), _find_world_joints(body)
     for joint, parent in enumerate(body.skeleton.parents):
         if not free[joint]:
             rotations[:, joint] = quat.multiply(rotations[:, parent], local[:, joint])
     return body.pose(rotations, hips)
 
 
-def _free(body: Body) -> Array:
+def _find_world_joints(body: Body) -> Array:
     return ~np.isin(np.arange(len(body.skeleton)), body.skeleton.branch(body.top)[1:])
 
 
-def _on_feet_of(body: Body, trunk: Motion, feet: Motion, lifts: Array) -> Motion:
+def _put_on_feet_of(body: Body, trunk: Motion, feet: Motion, lifts: Array) -> Motion:
     """One motion, with its legs bent to the feet of another. Those are higher by the (frames, legs) `lifts`."""
-    hips, rotations = body.hips(trunk.positions), trunk.rotations.copy()
-    for leg in body.legs:
-        branch = body.skeleton.branch(leg.hip)
-        rotations[:, branch] = feet.rotations[:, branch]
+    grafted = ik.graft_legs(body, trunk.rotations, body.hips(trunk.positions), feet)
     ankles = feet.positions[:, [leg.ankle for leg in body.legs]] + Z * lifts[..., None]
-    return ik.solve_legs(body, body.pose(rotations, hips), [ik.FootTarget(ankle) for ankle in ankles.swapaxes(0, 1)])
+    return ik.solve_legs(body, grafted, [ik.FootTarget(ankle) for ankle in ankles.swapaxes(0, 1)])
 
 
-def raised(body: Body, motion: Motion, rise: Array) -> Motion:
-    """With the hips this much higher on each frame, over the same feet."""
-    return _on_feet_of(body, motion.moved(Z * rise[:, None]), motion, np.zeros((len(motion), len(body.legs))))
+def raise_hips(body: Body, motion: Motion, rise: Array) -> Motion:
+    """The motion, with the hips this much higher on each frame, over the same feet."""
+    return _put_on_feet_of(body, motion.moved(Z * rise[:, None]), motion, np.zeros((len(motion), len(body.legs))))

@@ -20,7 +20,7 @@ from ..errors import StridepathError
 from ..motion import quat
 from ..motion.skeleton import Motion
 from ..path.ground import Ground, level
-from ..pose.between import glides
+from ..pose.gaps import is_gliding
 from ..pose.passes import Origin, run_passes
 from ..pose.performance import Performance
 from ..pose.report import Report
@@ -28,8 +28,8 @@ from ..pose.result import Result
 from ..pose.retakes import refuse_gross
 from ..request.shot import Clock
 from ..work import Progress, Work
-from .filling import filled_and_held
-from .stretch import stretched
+from .filling import fill_and_hold
+from .stretch import match_bone_lengths
 
 # For a body of adult size.
 FLESH = 0.06  # metres between the floor and the lowest joint of a body that lies on it
@@ -45,8 +45,8 @@ SAME_SIZE = 0.05  # a share of the legs' length
 MOST_NOTES = 3
 
 
-def remade_joints(retargeter: Retarget, parts: str | None) -> Array:
-    """For each of the character's joints. Fingers are the artist's."""
+def find_remade_joints(retargeter: Retarget, parts: str | None) -> Array:
+    """For each of the character's joints, whether an in-between makes it. Fingers are the artist's."""
     body = retargeter.target
     remade = retargeter.driven & ~np.isin(np.arange(len(body.skeleton)), fingers(body))
     for joint in reversed(body.skeleton.branch(body.top)[1:]):  # a bone that the clips lack may carry one they have
@@ -68,28 +68,30 @@ class Inbetweening:
     parts: str | None = None
 
     def result(self, seed: int) -> Work[Result]:
-        """A character that its action scales is worked on at its own size."""
+        """Makes every gap. A character that its action scales is worked on at its own size."""
         body = self.retargeter.target
         size = stance.leg_length(self.motion.positions[self.kept], body.roles) / body.leg_length
         if abs(size - 1) < SAME_SIZE:
-            return (yield from self._result(seed, 1.0))
-        result = yield from replace(self, motion=self.motion.transformed(quat.IDENTITY, 1 / size))._result(seed, size)
+            return (yield from self._make_at_size(seed, 1.0))
+        result = yield from replace(self, motion=self.motion.transformed(quat.IDENTITY, 1 / size))._make_at_size(
+            seed, size
+        )
         motion = result.motion.transformed(quat.IDENTITY, size)
         return replace(result, motion=motion, distance=size * result.distance, floor=size * result.floor)
 
-    def _result(self, seed: int, size: float) -> Work[Result]:
-        body, remade = self.retargeter.target, remade_joints(self.retargeter, self.parts)
-        made, contacts = yield from self._made(np.random.default_rng(seed))
+    def _make_at_size(self, seed: int, size: float) -> Work[Result]:
+        body, remade = self.retargeter.target, find_remade_joints(self.retargeter, self.parts)
+        made, contacts = yield from self._generate(np.random.default_rng(seed))
         positions, rotations = self.motion.positions.copy(), self.motion.rotations.copy()
         verdicts, too_fast = [], []
         for first, last in runs(~self.kept):
             span = slice(first - 1, last + 1)
-            gap = self._planted(self._met(made[span], span), contacts[span], span)
+            gap = self._plant(self._meet_end_poses(made[span], span), contacts[span], span)
             verdicts.append(_judge_gap(gap))
-            if self.parts in (None, "legs") and glides(gap):
-                too_fast.append(_too_far(gap, size))
+            if self.parts in (None, "legs") and is_gliding(gap):
+                too_fast.append(_describe_glide(gap, size))
             contacts[first:last] = gap.contacts[1:-1]
-            inside = stretched(body, gap.motion, gap.contacts, self.motion[span], remade)[1:-1]
+            inside = match_bone_lengths(body, gap.motion, gap.contacts, self.motion[span], remade)[1:-1]
             positions[first:last], rotations[first:last] = inside.positions, inside.rotations
             yield Progress("Planting feet", last / len(self.kept))
         slides, faults = zip(*verdicts, strict=True)
@@ -103,11 +105,11 @@ class Inbetweening:
 
     @cached_property
     def _floor(self) -> Array:
-        return floor_under(self.retargeter.target, self.motion, self.kept | (self.parts is not None), self.clock.fps)
+        return estimate_floor(self.retargeter.target, self.motion, self.kept | (self.parts is not None), self.clock.fps)
 
     @cached_property
     def _times(self) -> Array:
-        """Of each scene frame, in frames at the library's rate. Each gap begins and ends on a whole one."""
+        """Each scene frame's time, in frames at the library's rate. Each gap begins and ends on a whole one."""
         ends = np.array([(first - 1, last) for first, last in runs(~self.kept)])
         edges = np.unique(np.r_[0, ends.ravel(), len(self.kept) - 1])
         counts = np.maximum(np.round(np.diff(edges) * RATE / self.clock.fps), 1 + ~self.kept[edges[:-1] + 1])
@@ -124,20 +126,20 @@ class Inbetweening:
         after = np.flatnonzero((moves > JUMP * padded[2:] + least)[gaps[-1] + 1 : -1]) + gaps[-1] + 1
         return int(before.max(initial=0)), int(after.min(initial=len(moves)))
 
-    def _made(self, rng: np.random.Generator) -> Work[tuple[Motion, Array]]:
-        """On the character and the scene's frames, but only near the kept poses."""
+    def _generate(self, rng: np.random.Generator) -> Work[tuple[Motion, Array]]:
+        """The model's motion and contacts on the character and the scene's frames. It is only near the kept poses."""
         source, body = self.retargeter.source, self.retargeter.target
         first, last = self._times[list(self._heeded)]
         times = np.arange(np.ceil(first), np.floor(last) + 1)
         at = np.interp(times, self._times, np.arange(len(self.kept)))
         known = between(self.kept * 1.0, at) == 1
         poses = retarget(body, source)(self.motion.moved(-Z * self._floor[:, None]).at(at))
-        motion, contacts = yield from filled_and_held(self.model, poses, known, pieces_outside(self.parts), rng)
+        motion, contacts = yield from fill_and_hold(self.model, poses, known, pieces_outside(self.parts), rng)
         made = self.retargeter(motion.at(self._times - times[0])).moved(Z * self._floor[:, None])
         return made, contacts[nearest_index(self._times - times[0], len(contacts))]
 
-    def _met(self, made: Motion, span: slice) -> Motion:
-        """With what it misses the kept pose at each end by faded across the gap."""
+    def _meet_end_poses(self, made: Motion, span: slice) -> Motion:
+        """One gap's motion, with its miss of the kept pose at each end faded across it."""
         body, own = self.retargeter.target, self.motion[span]
         share = smoothstep(np.linspace(0, 1, len(made)))[:, None]
         first, last = quat.multiply(quat.inverse(made.rotations[[0, -1]]), own.rotations[[0, -1]])
@@ -149,10 +151,10 @@ class Inbetweening:
         given = pieces_outside(self.parts)[piece_of_joints(body)]
         return body.pose(np.where(given[:, None], own.rotations, rotations), self._hips[span])
 
-    def _planted(self, motion: Motion, contacts: Array, span: slice) -> Performance:
+    def _plant(self, motion: Motion, contacts: Array, span: slice) -> Performance:
         count, floor = len(motion), self._floor[span]
         rows = np.full(count, -1), self.clock.frame_start + np.arange(span.start, span.stop), np.zeros(count), floor
-        ground = _ramp(to_xy(self._hips[span]), floor, self.retargeter.target.scale)
+        ground = _make_ramp(to_xy(self._hips[span]), floor, self.retargeter.target.scale)
         gap = Performance(
             self.model.library, self.retargeter, motion, contacts, *rows, np.ones(count), ground, self.clock.fps
         )
@@ -195,7 +197,7 @@ def _judge_gap(gap: Performance) -> Verdict:
     )
 
 
-def _too_far(gap: Performance, size: float) -> str:
+def _describe_glide(gap: Performance, size: float) -> str:
     places = size * to_xy(gap.body.hips(gap.motion.positions))
     return (
         f"The poses on frames {gap.frame[0]} and {gap.frame[-1]} are {abs(places[-1] - places[0]):.1f} m and "
@@ -204,8 +206,8 @@ def _too_far(gap: Performance, size: float) -> str:
     )
 
 
-def floor_under(body: Body, motion: Motion, trusted: Array, fps: float) -> Array:
-    """Its height on every frame, told from the trusted ones alone."""
+def estimate_floor(body: Body, motion: Motion, trusted: Array, fps: float) -> Array:
+    """The floor's height on every frame, told from the trusted ones alone."""
     rows = np.flatnonzero(trusted)
     soles = body.soles(motion[rows]).reshape(len(rows), -1, 3)
     joints = motion.positions[rows][:, [body.roles[f"{part}.{side}"] for part in ("thigh", "shin") for side in "LR"]]
@@ -225,7 +227,7 @@ def floor_under(body: Body, motion: Motion, trusted: Array, fps: float) -> Array
     return np.interp(np.arange(len(motion)), rows, floor)
 
 
-def _ramp(places: Array, floor: Array, scale: float) -> Ground:
+def _make_ramp(places: Array, floor: Array, scale: float) -> Ground:
     """An even slope between the floors at the two ends of a gap."""
     if abs(floor[-1] - floor[0]) < LEVEL * scale:
         return level(float(floor[[0, -1]].mean()))

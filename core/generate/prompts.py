@@ -22,7 +22,7 @@ from ..request.prompts import Prompt
 from ..request.shot import Shot
 from ..request.spans import EASE_SECONDS, Style
 from ..work import Work
-from .drafts import JOIN, draft_of, travels
+from .drafts import JOIN, make_draft, travels
 
 LEADING = (None, "legs")  # the parts whose prompts say how the body travels
 SPEED_SMOOTHING = 0.4  # seconds, from one prompt's speed to the next's
@@ -42,7 +42,7 @@ class Prompting:
 
     @cached_property
     def matched(self) -> list[tuple[Prompt, Match]]:
-        """Raises for a prompt that describes nothing. Those that lead come first, for the others to go over."""
+        """Each prompt with its match, those that lead first. It raises for a prompt that describes nothing."""
         ordered = sorted(self.prompts, key=lambda prompt: prompt.parts not in LEADING)
         return [(prompt, match(self.library, prompt.text, prompt.means)) for prompt in ordered]
 
@@ -65,36 +65,36 @@ class Prompting:
         ]
 
     def steered(self, shot: Shot) -> Shot:
-        """With the gait and style of each prompt that names one."""
+        """The shot, with the gait and style of each prompt that names one."""
         self.check()
         for prompt, found in self.matched:
-            if gait := self._gait(prompt, found):
+            if gait := self._find_gait(prompt, found):
                 manner = self.library.manners[gait.label]
                 if manner.style:
                     style = Style(" ".join(manner.style), along=prompt.along, frames=prompt.frames)
                     shot = replace(shot, cues=[*shot.cues, style])
                 if manner.plain in [self.library.manners[label] for label in learnable_gaits(self.library)]:
-                    shot = self._in_gait(shot, prompt, manner.plain.name)
+                    shot = self._set_gait(shot, prompt, manner.plain.name)
         return shot
 
     def on_path(
         self, model: GenerativeModel, frames: Frames, own: Array, spans: Sequence[Array], seed: int
     ) -> Work[Frames]:
-        """`own` frames are those that may be made again. `spans` says which frames each of `matched` covers."""
+        """Applies the prompts to a path's frames, of which `own` may be made again. `spans` has each one's frames."""
         for n, ((prompt, found), covered) in enumerate(zip(self.matched, spans, strict=True)):
             rng, moving = np.random.default_rng([seed, n]), frames.label != IDLE
             if prompt.parts not in LEADING:
-                frames = yield from self._over(model, frames, covered, found, prompt.parts, rng)
+                frames = yield from self._layer_over(model, frames, covered, found, prompt.parts, rng)
             elif not self._travels(found):
-                frames = yield from self._remade(model, frames, covered & own & ~moving, found, None, rng)
-                if prompt.parts is None and not self._gait(prompt, found):
-                    frames = yield from self._over(model, frames, covered & moving, found, "upper", rng)
+                frames = yield from self._regenerate(model, frames, covered & own & ~moving, found, None, rng)
+                if prompt.parts is None and not self._find_gait(prompt, found):
+                    frames = yield from self._layer_over(model, frames, covered & moving, found, "upper", rng)
             elif not self._is_only_a_gait(found):
-                frames = yield from self._remade(model, frames, covered & own & moving, found, None, rng)
+                frames = yield from self._regenerate(model, frames, covered & own & moving, found, None, rng)
         return frames
 
     def freely(self, model: GenerativeModel, frame: Array, seed: int) -> Work[Frames]:
-        """On these scene frames, which are at the library's rate. It goes straight on, or stands if it is not told."""
+        """Generates these scene frames, at the library's rate. The body goes straight on, or stands if not told."""
         spans = [prompt.covers(frame, np.zeros(len(frame))) for prompt, _ in self.matched]
         calm = np.r_[self.library.stands, self.library.unrest.argmin()][:1]
         choices, which = [Match(("idle",), IDLE, calm, 0j, [])], np.zeros(len(frame), np.int64)
@@ -102,18 +102,18 @@ class Prompting:
             if prompt.parts in LEADING:
                 which[covered] = len(choices)
                 choices.append(found)
-        frames = yield from self._alone(model, choices, which, np.random.default_rng(seed))
+        frames = yield from self._generate_freely(model, choices, which, np.random.default_rng(seed))
         for n, ((prompt, found), covered) in enumerate(zip(self.matched, spans, strict=True)):
             if prompt.parts not in LEADING:
                 rng = np.random.default_rng([seed, n])
-                frames = yield from self._over(model, frames, covered, found, prompt.parts, rng)
+                frames = yield from self._layer_over(model, frames, covered, found, prompt.parts, rng)
         return frames
 
     def _travels(self, found: Match) -> bool:
         return travels(self.library, found)
 
-    def _gait(self, prompt: Prompt, found: Match) -> Match | None:
-        """That it sets along a curve. "Crouch" is a way to stand, and also a way to travel."""
+    def _find_gait(self, prompt: Prompt, found: Match) -> Match | None:
+        """The gait that a prompt sets along a curve. "Crouch" is a way to stand, and also a way to travel."""
         if prompt.parts not in LEADING:
             return None
         if self._is_gait(found):
@@ -128,7 +128,7 @@ class Prompting:
     def _is_only_a_gait(self, found: Match) -> bool:
         return self._is_gait(found) and set(found.words) <= set(label_words(self.library)[found.label])
 
-    def _remade(
+    def _regenerate(
         self,
         model: GenerativeModel,
         frames: Frames,
@@ -137,21 +137,21 @@ class Prompting:
         parts: str | None,
         rng: np.random.Generator,
     ) -> Work[Frames]:
-        """A gait needs no draft, and one for a part would be out of step with the rest."""
+        """Generates `which` frames anew. A gait needs no draft, and a part's would be out of step with the rest."""
         of_labels = label_words(self.library)
         words = [found.words if new else of_labels[label] for new, label in zip(which, frames.label, strict=True)]
         drafted = which & (parts is None and not self._is_gait(found))
         nearness = drafted * (1 - eased_around(~which, EASE_SECONDS * RATE))
         hips, rotations, contacts, known = frames.hips.copy(), frames.rotations.copy(), frames.contacts.copy(), ~which
         for first, last in runs(drafted):
-            draft, plays_once = draft_of(self.library, found, last - first, self._travels(found)).joining()
+            draft, plays_once = make_draft(self.library, found, last - first, self._travels(found)).add_lead_in()
             hips[first:last], rotations[first:last], contacts[first:last] = draft.hips, draft.rotations, draft.contacts
             if plays_once:
                 known[first + JOIN : max(last - round(EASE_SECONDS * RATE), 0)] = True
         frames = replace(frames, hips=hips, rotations=rotations, contacts=contacts)
         return model.worded(Wording(frames, known, words, nearness, parts), rng)
 
-    def _in_gait(self, shot: Shot, prompt: Prompt, name: str) -> Shot:
+    def _set_gait(self, shot: Shot, prompt: Prompt, name: str) -> Shot:
         if prompt.frames:
             return replace(shot, cues=[GaitForFrames(name, *prompt.frames), *shot.cues])
         if not prompt.along:
@@ -167,15 +167,15 @@ class Prompting:
         ending = [ChangeGait(last, resumed)] if last < shot.path.length - NEAR else []
         return replace(shot, cues=[ChangeGait(max(first, 0), name), *ending, *others])
 
-    def _alone(
+    def _generate_freely(
         self, model: GenerativeModel, choices: Sequence[Match], which: Array, rng: np.random.Generator
     ) -> Work[Frames]:
         """Each frame as its choice says, on a track like that of the choice's clip. A plain gait goes straight on."""
         drafts, known = [], np.zeros(len(which), bool)
         for first, last in stretches(which):
             found = choices[which[first]]
-            laid = draft_of(self.library, found, last - first, keeps_going=self._is_gait(found))
-            draft, plays_once = laid.joining() if first else laid
+            laid = make_draft(self.library, found, last - first, keeps_going=self._is_gait(found))
+            draft, plays_once = laid.add_lead_in() if first else laid
             if plays_once:  # the denoiser would only blur it, and stir what is held
                 known[first + JOIN if first else 0 : last] = True
             if self._is_only_a_gait(found):
@@ -190,18 +190,18 @@ class Prompting:
         drafted = np.array([not self._is_only_a_gait(each) for each in choices])[which] * (1 - at_changes)
         return model.worded(Wording(frames, known, [choices[n].words for n in which], drafted), rng)
 
-    def _over(
+    def _layer_over(
         self, model: GenerativeModel, frames: Frames, covered: Array, found: Match, parts: str, rng: np.random.Generator
     ) -> Work[Frames]:
-        """A way of travelling is made in step with the rest of the body, and anything else as if it stood."""
+        """Lays a match over some parts. Travel is made in step with the body, and anything else as if it stood."""
         weights = eased_around(covered, EASE_SECONDS * RATE)
         if not weights.any():
             return frames
         if self._travels(found):
-            other = yield from self._remade(model, frames, weights > 0, found, parts, rng)
+            other = yield from self._regenerate(model, frames, weights > 0, found, parts, rng)
         else:
             rows = np.flatnonzero(weights)
-            alone = yield from self._alone(model, [found], np.zeros(np.ptp(rows) + 1, np.int64), rng)
+            alone = yield from self._generate_freely(model, [found], np.zeros(np.ptp(rows) + 1, np.int64), rng)
             other = alone[np.clip(np.arange(len(frames)) - rows[0], 0, len(alone) - 1)]
         body, rotations = self.library.body, frames.rotations.copy()
         is_left = pieces_outside(parts)[piece_of_joints(body)]

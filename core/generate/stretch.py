@@ -12,8 +12,8 @@ RIGID = 1e-4  # metres, for a body of adult size
 PLANTED_SHARE = 1e-3  # of a swinging frame's part in moving a foot, so that one that is never lifted still arrives
 
 
-def stretched(body: Body, made: Motion, contacts: Array, own: Motion, remade: Array) -> Motion:
-    """`made` has rigid bones, and the rotations of `own` at both ends. Planted feet stay planted.
+def match_bone_lengths(body: Body, made: Motion, contacts: Array, own: Motion, remade: Array) -> Motion:
+    """Gives `made`, which has rigid bones and ends as `own` does, the bone lengths of `own`. Feet stay planted.
 
     A remade joint goes evenly from one end's place in its parent to the other's, and any other keeps its own.
     """
@@ -23,17 +23,17 @@ def stretched(body: Body, made: Motion, contacts: Array, own: Motion, remade: Ar
     offsets = np.where(remade[:, None], even, offsets)
     hips = body.hips(made.positions)
     feet: list[ik.FootTarget | None] = [None] * len(body.legs)
-    motion = _posed(body, offsets, made.rotations, hips)
+    motion = _pose_with_offsets(body, offsets, made.rotations, hips)
     for n, (leg, down) in enumerate(zip(body.legs, contacts.T, strict=True)):
         misses = (motion.positions - made.positions)[:, leg.ankle]
         if remade[leg.knee] and norm(misses).max() > RIGID * body.scale:
             swung = np.r_[0, np.cumsum(np.where(down[1:] & down[:-1], PLANTED_SHARE, 1))]
             ankle = made.positions[:, leg.ankle] + misses[0] + (misses[-1] - misses[0]) * (swung / swung[-1])[:, None]
             feet[n] = ik.FootTarget(ankle)
-    return _posed(body, offsets, ik.solve_legs(body, motion, feet).rotations, hips)
+    return _pose_with_offsets(body, offsets, ik.solve_legs(body, motion, feet).rotations, hips)
 
 
-def _posed(body: Body, offsets: Array, rotations: Array, hips: Array) -> Motion:
+def _pose_with_offsets(body: Body, offsets: Array, rotations: Array, hips: Array) -> Motion:
     skeleton = body.skeleton
     positions = skeleton.positions(rotations)
     for joint in skeleton.branch(body.top)[1:]:

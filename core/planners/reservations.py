@@ -10,7 +10,7 @@ from ..request.cues import PerformClip
 from ..request.shot import Shot
 from ..request.waypoints import Waypoint, in_order
 from ..take.performer import Performer
-from ..take.poses import with_poses
+from ..take.poses import plan_poses
 from ..take.punctuality import detours_of, measure_clip, turn_seconds
 from ..take.seats import plan_seats
 
@@ -35,7 +35,7 @@ def reserve(performer: Performer, shot: Shot) -> tuple[Path, list[Reservation]]:
 
     A stop has the time of its turns, of a clip that is played from it, and of the extra way to a seat.
     """
-    placed = plan_seats(performer, with_poses(performer, shot))
+    placed = plan_seats(performer, plan_poses(performer, shot))
     way, speed = placed.path, performer.library.gaits[performer.library.find_gait(shot.label)].speed * performer.ratio
     detours = [] if way is shot.path else detours_of(shot.path, way)
     reservations = []

@@ -14,9 +14,9 @@ from .performance import Performance
 def meet_kept_poses(performance: Performance) -> Performance:
     motion, weight = performance.motion, 1 - performance.easing
     if performance.first_pose is not None:
-        motion = _eased(performance.body, motion, performance.first_pose, 0, weight)
+        motion = _ease_from_pose(performance.body, motion, performance.first_pose, 0, weight)
     if performance.last_pose is not None:
-        motion = _eased(performance.body, motion, performance.last_pose, -1, weight[::-1])
+        motion = _ease_from_pose(performance.body, motion, performance.last_pose, -1, weight[::-1])
     return replace(performance, motion=motion)
 
 
@@ -26,8 +26,8 @@ def fade_at_kept_poses(corrections: Array, freedom: Array) -> Array:
     return corrections - (corrections[nearer_end].T * (1 - freedom)).T
 
 
-def _eased(body: Body, motion: Motion, pose: Motion, frame: int, weight: Array) -> Motion:
-    """With `weight` of the difference between one of its frames and `pose` added."""
+def _ease_from_pose(body: Body, motion: Motion, pose: Motion, frame: int, weight: Array) -> Motion:
+    """The motion, with `weight` of the difference between one of its frames and `pose` added."""
     offset = quat.to_vector(quat.change(motion.rotations[frame], pose.rotations[0]))
     hips = body.hips(motion.positions)
     rotations = quat.multiply(quat.from_vector(offset * weight[:, None, None]), motion.rotations)

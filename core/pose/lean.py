@@ -11,7 +11,7 @@ from ..body.speeds import UNDER_WAY
 from ..motion import quat
 from ..motion.skeleton import Motion
 from ..motion.springs import GRAVITY
-from .feet.climbing_clips import played_in_step
+from .feet.climbing_clips import play_in_step
 from .performance import FLOOR_SMOOTHING, Performance
 
 STRIDE_SMOOTHING = 0.35  # seconds; takes out the sway of each step
@@ -41,38 +41,38 @@ def lean_into_climbs(performance: Performance) -> Performance:
     body, motion, fps = performance.body, performance.motion, performance.fps
     if performance.ground.probe is None or body.legs[0].paw:
         return performance
-    speed = np.abs(_velocity(performance))
+    speed = np.abs(_measure_velocity(performance))
     climb = smooth(rate_of(performance.floor, fps), STRIDE_SMOOTHING * fps)
     grade = np.clip(climb / np.maximum(speed, UNDER_WAY * body.scale) / STAIR_GRADE, -1, 1)
     if np.abs(grade).max() * CLIMB_LEAN < UNSEEN / 10:
         return performance
     up, down = np.maximum(grade, 0), np.maximum(-grade, 0)
-    angles = (CLIMB_LEAN * up + DESCENT_LEAN * down)[:, None] * _lean_shares(body)
+    angles = (CLIMB_LEAN * up + DESCENT_LEAN * down)[:, None] * _share_out_lean(body)
     if body.neck:
         angles[:, body.skeleton.branch(body.neck[0])] += LOOK_DOWN * down[:, None]
     rotations = motion.rotations.copy()
-    arms = _branches(body, pair(body.roles, "upper_arm"))
+    arms = _list_branches(body, pair(body.roles, "upper_arm"))
     hanging = unit(smooth(quat.continuous(rotations[:, arms]), STRIDE_SMOOTHING * fps))
     rotations[:, arms] = quat.slerp(rotations[:, arms], hanging, CALMING * np.abs(grade)[:, None])
     rotations = quat.multiply(quat.about(to_xyz(1j * performance.travel)[:, None], angles), rotations)
     for cycle, share in zip(performance.climbing, (up, down), strict=True):
         if cycle is not None and share.any():
-            rotations = _as_captured(performance, rotations, cycle.rotations, share)
+            rotations = _blend_in_climbing_cycle(performance, rotations, cycle.rotations, share)
     return replace(performance, motion=body.pose(rotations, body.hips(motion.positions)))
 
 
-def _as_captured(performance: Performance, rotations: Array, cycle: Array, steepness: Array) -> Array:
-    """With the upper body of a climbing cycle, wherever the take walks forward on so steep a way.
+def _blend_in_climbing_cycle(performance: Performance, rotations: Array, cycle: Array, steepness: Array) -> Array:
+    """The rotations, with a climbing cycle's upper body wherever the take walks forward on so steep a way.
 
     The trunk leans as the cycle does, or as it did if that is more.
     """
     body, sigma = performance.body, STRIDE_SMOOTHING * performance.fps
     forward = to_xyz(performance.travel)
-    captured = quat.turned(played_in_step(cycle, performance.contacts), np.angle(performance.travel)[:, None])
-    upper = _branches(body, body.spine[:1])
+    captured = quat.turned(play_in_step(cycle, performance.contacts), np.angle(performance.travel)[:, None])
+    upper = _list_branches(body, body.spine[:1])
     wanted = rotations.copy()
     wanted[:, upper] = captured[:, upper]
-    own, theirs = (smooth(dot(_trunk(body, each), forward), sigma) for each in (rotations, wanted))
+    own, theirs = (smooth(dot(_find_trunk_line(body, each), forward), sigma) for each in (rotations, wanted))
     lacking = quat.about(to_xyz(1j * performance.travel), np.maximum(own - theirs, 0))
     wanted[:, upper] = quat.multiply(lacking[:, None], wanted[:, upper])
     facing = smooth(dot(quat.rotate(rotations[:, body.pelvis], X), forward), sigma)
@@ -83,19 +83,19 @@ def _as_captured(performance: Performance, rotations: Array, cycle: Array, steep
     return quat.slerp(rotations, wanted, share[:, None])
 
 
-def _trunk(body: Body, rotations: Array) -> Array:
+def _find_trunk_line(body: Body, rotations: Array) -> Array:
     """The direction from the hips to the shoulders."""
     positions = body.skeleton.positions(rotations)
     return unit(body.shoulders(positions) - body.hips(positions))
 
 
-def _lean_shares(body: Body) -> Array:
-    """For each joint. The legs stay under the body, and the arms hang as they did."""
+def _share_out_lean(body: Body) -> Array:
+    """Each joint's share of a lean. The legs stay under the body, and the arms hang as they did."""
     shares = np.zeros(len(body.skeleton))
     shares[body.skeleton.branch(body.top)] = PELVIS_LEAN
-    shares[_branches(body, body.spine[:1])] = 1
-    shares[_branches(body, body.neck[-1:])] = HEAD_LEAN
-    shares[_branches(body, [*pair(body.roles, "upper_arm"), *pair(body.roles, "thigh")])] = 0
+    shares[_list_branches(body, body.spine[:1])] = 1
+    shares[_list_branches(body, body.neck[-1:])] = HEAD_LEAN
+    shares[_list_branches(body, [*pair(body.roles, "upper_arm"), *pair(body.roles, "thigh")])] = 0
     return shares
 
 
@@ -110,8 +110,8 @@ def pitch_to_slope(performance: Performance) -> Performance:
     rise = smooth(front - performance.floor, FLOOR_SMOOTHING * performance.fps)
     pitch = np.arctan2(rise, np.abs(back))
     shares = np.ones(len(body.skeleton))
-    shares[_branches(body, [leg.hip for leg in body.legs])] = 0
-    shares[_branches(body, body.neck[-1:])] = HEAD_LEAN
+    shares[_list_branches(body, [leg.hip for leg in body.legs])] = 0
+    shares[_list_branches(body, body.neck[-1:])] = HEAD_LEAN
     tilts = quat.about(unit(to_xyz(-1j * back))[:, None], pitch[:, None] * shares)
     return replace(performance, motion=body.pose(quat.multiply(tilts, motion.rotations), hips))
 
@@ -122,7 +122,7 @@ def bank_into_bends(performance: Performance) -> Performance:
     The hips keep to the path, so the feet go to the outside of it.
     """
     body, motion, fps = performance.body, performance.motion, performance.fps
-    velocity = _velocity(performance)
+    velocity = _measure_velocity(performance)
     forward = np.exp(1j * np.angle(velocity))
     leftward = (rate_of(velocity, fps) * forward.conj()).imag
     under_way = smoothstep(np.abs(velocity) / (UNDER_WAY * body.scale) - 1)
@@ -133,13 +133,13 @@ def bank_into_bends(performance: Performance) -> Performance:
     tops = motion.positions[:, [leg.hip for leg in body.legs]].mean(axis=1)
     feet = motion.positions[:, [leg.ankle for leg in body.legs]].mean(axis=1)
     inward = smooth((to_xy(tops - feet) * forward.conj()).imag, STRIDE_SMOOTHING * fps)
-    bank = _lacking(needed, np.arctan2(inward, smooth((tops - feet)[:, 2], STRIDE_SMOOTHING * fps)), fps)
+    bank = _measure_lack(needed, np.arctan2(inward, smooth((tops - feet)[:, 2], STRIDE_SMOOTHING * fps)), fps)
     banked = np.flatnonzero(bank)
     if not len(banked):
         return performance
     axis, pivots = to_xyz(-forward[banked]), hips[banked]
     shares = np.ones(len(body.skeleton))
-    shares[_branches(body, body.neck[-1:])] = HEAD_BANK
+    shares[_list_branches(body, body.neck[-1:])] = HEAD_BANK
     shares[body.pelvis] = PELVIS_BANK
     tilts = quat.about(axis[:, None], bank[banked, None] * shares)
     pivots[:, 2] *= np.cos(bank[banked])
@@ -156,7 +156,7 @@ def curve_spine(performance: Performance) -> Performance:
         return performance
     skeleton, shoulders = body.skeleton, pair(body.roles, "upper_arm")
     back = float(skeleton.rest[shoulders, 0].mean())
-    velocity = _velocity(performance)
+    velocity = _measure_velocity(performance)
     hips = to_xy(body.hips(motion.positions))
     slowest = UNDER_WAY * body.scale
     turn_rate = (rate_of(velocity, fps) * velocity.conj()).imag / np.maximum(np.abs(velocity), slowest) ** 2
@@ -167,29 +167,29 @@ def curve_spine(performance: Performance) -> Performance:
     # A curve turns the line from hips to shoulders half as far. Where that points into the bend already, less is added.
     pointed = 2 * np.angle((front.mean(axis=1) - hips) * velocity.conj())
     curved, pointed = (smooth(angles, STRIDE_SMOOTHING * fps) for angles in (curved, pointed))
-    curve = _lacking(needed, np.where(needed * (curved - pointed) > 0, curved, pointed), fps)
+    curve = _measure_lack(needed, np.where(needed * (curved - pointed) > 0, curved, pointed), fps)
     if not curve.any():
         return performance
     shares = np.clip((skeleton.rest + skeleton.tips)[:, 0] / (2 * back), *SPINE_REACH)
     for tops, share in ((pair(body.roles, "thigh"), 0), (shoulders, 1)):
-        shares[_branches(body, tops)] = share
+        shares[_list_branches(body, tops)] = share
         shares[skeleton.fork(*tops)] = share
     rotations = quat.multiply(quat.about(Z, curve[:, None] * shares), motion.rotations)
     return replace(performance, motion=body.pose(rotations, body.hips(motion.positions)))
 
 
-def _lacking(needed: Array, present: Array, fps: float) -> Array:
+def _measure_lack(needed: Array, present: Array, fps: float) -> Array:
     """What must be added to an angle. None is taken away, and on a straight way a limp or a stoop is left alone."""
     side = np.sign(needed)
     lack = np.clip(side * (needed - present), 0, np.abs(needed))
     return smooth(side * np.maximum(lack - UNSEEN, 0), STRIDE_SMOOTHING / 3 * fps)
 
 
-def _velocity(performance: Performance) -> Array:
-    """Of the hips over the floor plan, complex, in m/s."""
+def _measure_velocity(performance: Performance) -> Array:
+    """The hips' smoothed velocity over the floor plan, complex, in m/s."""
     velocity = rate_of(to_xy(performance.body.hips(performance.motion.positions)), performance.fps)
     return smooth(velocity, STRIDE_SMOOTHING * performance.fps)
 
 
-def _branches(body: Body, tops: list[int]) -> list[int]:
+def _list_branches(body: Body, tops: list[int]) -> list[int]:
     return [joint for top in tops for joint in body.skeleton.branch(top)]

@@ -64,31 +64,33 @@ def keep_above_floor(performance: Performance) -> Performance:
     body, motion, fps = performance.body, performance.motion, performance.fps
     if body.legs[0].paw:
         return performance
-    joints, flesh = _bearing_joints(body)
+    joints, flesh = _list_bearing_joints(body)
     depth = (flesh - motion.positions[:, joints, 2]).max(axis=1) + performance.smooth_floor
-    solids = [solid for solid in body.flesh.solids if solid.joint in _trunk(body)] if body.flesh else []
+    solids = [solid for solid in body.flesh.solids if solid.joint in _list_trunk_joints(body)] if body.flesh else []
     for solid in solids:
         if solid.joint != body.roles.get("head"):
-            depth = np.maximum(depth, _sunk(performance, solid, motion.positions, motion.rotations[:, solid.joint]))
-    rise = _eased(performance, depth)
+            depth = np.maximum(
+                depth, _measure_sinking(performance, solid, motion.positions, motion.rotations[:, solid.joint])
+            )
+    rise = _ease_correction(performance, depth)
     if rise.any():
         raised = motion.moved(Z * rise[:, None])
         feet = []
         for leg, down in zip(body.legs, performance.contacts.T, strict=True):
             held = envelope(down * 1.0, HOLD_SMOOTHING * fps)
             feet.append(ik.FootTarget(raised.positions[:, leg.ankle] - Z * (rise * held)[:, None]))
-        motion = _changed(body, raised, ik.solve_legs(body, raised, feet).rotations, rise > 0)
+        motion = _replace_frames(body, raised, ik.solve_legs(body, raised, feet).rotations, rise > 0)
     for solid in solids:
         if solid.joint == body.roles.get("head"):
-            motion = _with_head_clear(performance, motion, solid)
-    return replace(performance, motion=_with_hands_clear(performance, motion))
+            motion = _raise_head(performance, motion, solid)
+    return replace(performance, motion=_raise_hands(performance, motion))
 
 
-def _trunk(body: Body) -> list[int]:
+def _list_trunk_joints(body: Body) -> list[int]:
     return [body.pelvis, *body.spine, *body.neck]
 
 
-def _sunk(performance: Performance, solid: Solid, positions: Array, rotations: Array) -> Array:
+def _measure_sinking(performance: Performance, solid: Solid, positions: Array, rotations: Array) -> Array:
     """How far a part of the mesh is in the floor, beyond what flesh and cloth give."""
     centre = (solid.box[:3] - solid.box[3:]) / 2
     room = solid.extents - dot(DIRECTIONS, centre)
@@ -98,21 +100,24 @@ def _sunk(performance: Performance, solid: Solid, positions: Array, rotations: A
     return performance.smooth_floor - lowest - GIVE * performance.body.scale
 
 
-def _with_head_clear(performance: Performance, motion: Motion, head: Solid) -> Motion:
-    """A large head is tilted up. Raising the body for it would leave the rest in the air."""
+def _raise_head(performance: Performance, motion: Motion, head: Solid) -> Motion:
+    """Tilts a large head up out of the floor. Raising the body for it would leave the rest in the air."""
     own = motion.rotations[:, head.joint]
     axis = unit(cross(quat.rotate(own, Z), Z))
     tilts = np.linspace(0, MOST_HEAD_TILT, HEAD_TILTS)
-    depths = [_sunk(performance, head, motion.positions, quat.multiply(quat.about(axis, tilt), own)) for tilt in tilts]
-    tilt = _eased(performance, tilts[np.maximum(depths, 0).argmin(axis=0)])
+    depths = [
+        _measure_sinking(performance, head, motion.positions, quat.multiply(quat.about(axis, tilt), own))
+        for tilt in tilts
+    ]
+    tilt = _ease_correction(performance, tilts[np.maximum(depths, 0).argmin(axis=0)])
     if not tilt.any():
         return motion
     rotations = motion.rotations.copy()
     ik.turn_branch(performance.body.skeleton, head.joint, quat.multiply(quat.about(axis, tilt), own), rotations)
-    return _changed(performance.body, motion, rotations, tilt > 0)
+    return _replace_frames(performance.body, motion, rotations, tilt > 0)
 
 
-def _bearing_joints(body: Body) -> tuple[list[int], Array]:
+def _list_bearing_joints(body: Body) -> tuple[list[int], Array]:
     flesh = dict.fromkeys([*body.spine, *body.neck], TRUNK_FLESH)
     for part, least in FLESH.items():
         if f"{part}.L" in body.roles:
@@ -120,30 +125,30 @@ def _bearing_joints(body: Body) -> tuple[list[int], Array]:
     return list(flesh), body.scale * np.array(list(flesh.values()))
 
 
-def _with_hands_clear(performance: Performance, motion: Motion) -> Motion:
+def _raise_hands(performance: Performance, motion: Motion) -> Motion:
     """Each wrist is raised out of the floor and its hand tilted up. If that is not enough, it is raised further."""
     body, floor = performance.body, performance.smooth_floor
     for side in SIDES if body.has_arms else ():
         arm = body.arm(side)
         depth = floor + HAND_FLESH * body.scale - motion.positions[:, arm.end, 2]
-        motion = _with_hand_tilted(performance, _with_wrist_raised(performance, motion, arm, depth), side)
-        depth = floor - _hand_points(body, motion, side)[..., 2].min(axis=1)
-        motion = _with_wrist_raised(performance, motion, arm, depth)
+        motion = _tilt_hand(performance, _raise_wrist(performance, motion, arm, depth), side)
+        depth = floor - _find_hand_points(body, motion, side)[..., 2].min(axis=1)
+        motion = _raise_wrist(performance, motion, arm, depth)
     return motion
 
 
-def _with_wrist_raised(performance: Performance, motion: Motion, arm: Limb, depth: Array) -> Motion:
-    body, rise = performance.body, _eased(performance, depth)
+def _raise_wrist(performance: Performance, motion: Motion, arm: Limb, depth: Array) -> Motion:
+    body, rise = performance.body, _ease_correction(performance, depth)
     if not rise.any():
         return motion
     rotations, wrist = motion.rotations.copy(), motion.positions[:, arm.end] + Z * rise[:, None]
     ik.bend_limb(body.skeleton, arm, motion, wrist, np.zeros(len(rise)), rotations)
-    return _changed(body, motion, rotations, rise > 0)
+    return _replace_frames(body, motion, rotations, rise > 0)
 
 
-def _with_hand_tilted(performance: Performance, motion: Motion, side: str) -> Motion:
+def _tilt_hand(performance: Performance, motion: Motion, side: str) -> Motion:
     body, wrist = performance.body, performance.body.arm(side).end
-    points = _hand_points(body, motion, side) - motion.positions[:, wrist, None]
+    points = _find_hand_points(body, motion, side) - motion.positions[:, wrist, None]
     room = motion.positions[:, wrist, 2] - performance.smooth_floor
     rows = np.flatnonzero(points[..., 2].min(axis=1) < -room)
     if not len(rows):
@@ -157,13 +162,16 @@ def _with_hand_tilted(performance: Performance, motion: Motion, side: str) -> Mo
     needed = np.zeros(len(motion))
     needed[rows] = HAND_TILTS[np.maximum(depths, GIVE * body.scale).argmin(axis=0)]
     droop = np.maximum(smooth(-np.arcsin(along[:, 2]), HOLD_SMOOTHING * performance.fps / 2), 0)
-    tilt, rotations = np.minimum(_eased(performance, needed), droop), motion.rotations.copy()  # no further than level
+    tilt, rotations = (
+        np.minimum(_ease_correction(performance, needed), droop),
+        motion.rotations.copy(),
+    )  # no further than level
     ik.turn_branch(body.skeleton, wrist, quat.multiply(quat.about(axis, tilt), own), rotations)
-    return _changed(body, motion, rotations, tilt > 0)
+    return _replace_frames(body, motion, rotations, tilt > 0)
 
 
-def _hand_points(body: Body, motion: Motion, side: str) -> Array:
-    """(frames, points, 3): of its skin, or with no mesh the ends of its bones."""
+def _find_hand_points(body: Body, motion: Motion, side: str) -> Array:
+    """(frames, points, 3): the skin of one hand, or with no mesh the ends of its bones."""
     skeleton, arm = body.skeleton, body.arm(side)
     if body.flesh and (points := body.flesh.hands[side].posed(motion)[:, FOREARM_POINTS:]).size:
         return points
@@ -178,10 +186,10 @@ def _hand_points(body: Body, motion: Motion, side: str) -> Array:
     return np.concatenate([motion.positions[:, joints[near_heads]], tips[:, near_tips]], axis=1)
 
 
-def _eased(performance: Performance, depth: Array) -> Array:
+def _ease_correction(performance: Performance, depth: Array) -> Array:
     return envelope(np.maximum(depth, 0), RISE_SMOOTHING * performance.fps) * performance.freedom
 
 
-def _changed(body: Body, motion: Motion, rotations: Array, frames: Array) -> Motion:
-    """With these rotations on these frames only."""
+def _replace_frames(body: Body, motion: Motion, rotations: Array, frames: Array) -> Motion:
+    """The motion, with these rotations on these frames only."""
     return body.pose(np.where(frames[:, None, None], rotations, motion.rotations), body.hips(motion.positions))

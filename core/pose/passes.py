@@ -15,10 +15,10 @@ from .acting.pose import strike_poses
 from .acting.settling import time_spans_at_rest
 from .acting.sit import take_seats
 from .arms import clear_acting_arms, clear_arms, clear_planted_legs
-from .between import keep_as_high_as_poses
 from .feet.contacts import release_moving_feet
 from .feet.plant import AT_OWN_HEIGHTS, GENERATED, plant_feet, rise_to_floor
-from .feet.scurry import scurry
+from .feet.short_stride_run import calm_short_stride_run
+from .gaps import keep_as_high_as_poses
 from .kept import meet_kept_poses
 from .lean import bank_into_bends, curve_spine, lean_into_climbs, pitch_to_slope
 from .lying import keep_above_floor, plant_standing_feet
@@ -65,7 +65,7 @@ PASSES = (
     Pass(keep_facing, Origin.CAPTURED),
     Pass(lead_into_turns, Origin.TRAVEL),
     Pass(lean_into_climbs, Origin.CAPTURED),
-    Pass(scurry, Origin.CAPTURED),
+    Pass(calm_short_stride_run, Origin.CAPTURED),
     Pass(pitch_to_slope, Origin.CAPTURED),
     Pass(bank_into_bends, Origin.TRAVEL),
     Pass(curve_spine, Origin.TRAVEL),

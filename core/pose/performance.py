@@ -66,7 +66,7 @@ class Performance:
         return PlayedTake(self.body, self.motion, self.frame, self.distance, self.cues)
 
     def posed(self, rotations: Array) -> Motion:
-        """Other rotations, on the same hips."""
+        """The motion with other rotations, on the same hips."""
         return self.body.pose(rotations, self.body.hips(self.motion.positions))
 
     def floor_under(self, places: Array) -> Array:
@@ -105,7 +105,7 @@ class Performance:
         return cue.weights(self.frame, self.distance, self.fps) * self.freedom
 
     def first_frame_of(self, cue: SpanCue) -> int:
-        """The scene frame on which its span begins. It must have one."""
+        """The scene frame on which a cue's span begins. The span must be in the take."""
         return int(cue.frames[0] if cue.frames else self.frame[self.covered(cue)].min())
 
     def hand(self, cue: HandPose | HandCue | Carry) -> Hand:

@@ -25,7 +25,7 @@ from ..work import Progress, Work
 from . import report as reports
 from .acting.fingers import relax_fingers
 from .acting.sit import at_seats
-from .feet.climbing_clips import ClimbingCycles, climbing_cycles
+from .feet.climbing_clips import ClimbingCycles, find_climbing_cycles
 from .fit import Fitted, fit
 from .passes import Origin, act, run_passes
 from .performance import Performance
@@ -36,7 +36,7 @@ PIECE = 780  # frames finished at a time, so that a long take can report progres
 OVERLAP = 90
 
 
-class _Track(NamedTuple):
+class _FittedFrames(NamedTuple):
     """Frames on their final track, at the library's size and the scene's rate."""
 
     frames: Frames
@@ -48,12 +48,14 @@ class _Track(NamedTuple):
     stride: Array
     waiting: Array
 
-    def pick(self, which: slice | Array) -> "_Track":
-        return _Track(*(values[which] for values in self))  # type: ignore[arg-type]
+    def pick(self, which: slice | Array) -> "_FittedFrames":
+        return _FittedFrames(*(values[which] for values in self))  # type: ignore[arg-type]
 
 
 @dataclass(frozen=True, eq=False)
 class Finisher:
+    """Turns frames on the library's body into a result on one character, over one ground."""
+
     library: Corpus
     retargeter: Retarget
     ground: Ground
@@ -66,20 +68,20 @@ class Finisher:
     origin: Origin = Origin.TRAVEL
 
     def on_path(self, timeline: Timeline, guide: Guide, loops: bool = False, frames: int | None = None) -> Work[Result]:
-        """It is cut short after so many scene `frames`. The caller checks it, once it is joined to any other parts."""
+        """Finishes a timeline on its path, up to so many scene `frames`. The caller joins its parts and checks them."""
         at = timeline.on_scene_frames(self.clock.fps)[:frames]
         fitted = fit(timeline, guide, at)
         yield Progress("Fitting", 1)
         distance = guide.sample(guide.distance, fitted.along)
         floor, stride = self.ground.along(distance), fitted.stride
         nearest = nearest_index(at, len(timeline))
-        rows = self._numbers(len(at)), distance, floor, stride, timeline.rigid[nearest]
-        track = _Track(fitted.frames, fitted.places, fitted.headings, *rows)
-        acted = yield from (self._looping(track) if loops else self._finished(track))
-        result = self._result(track, acted, timeline.played.engine[nearest], timeline.played.readings[nearest])
+        rows = self._number_frames(len(at)), distance, floor, stride, timeline.rigid[nearest]
+        track = _FittedFrames(fitted.frames, fitted.places, fitted.headings, *rows)
+        acted = yield from (self._finish_loop(track) if loops else self._finish(track))
+        result = self._make_result(track, acted, timeline.played.engine[nearest], timeline.played.readings[nearest])
         yield Progress("Measuring", 1)
         time_warp = float(np.abs(timeline.seconds[~timeline.rigid] * RATE - 1).max(initial=0))
-        report = replace(self._against_path(result, fitted, guide), time_warp=time_warp)
+        report = replace(self._compare_with_path(result, fitted, guide), time_warp=time_warp)
         return replace(result, error=fitted.strain * guide.ratio, report=report, cues=acted.cues)
 
     def freely(
@@ -90,7 +92,7 @@ class Finisher:
         readings: Readings | None = None,
         stride: Array | None = None,
     ) -> Work[Result]:
-        """Frames that follow no path, all of this engine's making, starting at a point in the world.
+        """Finishes and checks frames that follow no path, all of this engine's making, from a point in the world.
 
         `stride` is the share of its length that each frame's stride keeps.
         """
@@ -107,10 +109,12 @@ class Finisher:
         places, headings = frames.track(complex(to_xy(origin)) / ratio, heading)
         floor = self.ground.stepped_along(places * ratio, origin[2], self.retargeter.target.scale)
         distance = np.cumsum(np.abs(frames.step)) * ratio
-        track = _Track(frames, places, headings, self._numbers(count), distance, floor, stride, np.zeros(count, bool))
+        track = _FittedFrames(
+            frames, places, headings, self._number_frames(count), distance, floor, stride, np.zeros(count, bool)
+        )
         walking = replace(self, ground=self.ground.walked(places * ratio, floor, self.retargeter.target.scale))
-        acted = yield from walking._finished(track)
-        return walking.check(self._result(track, acted, np.full(count, self.engine), readings))
+        acted = yield from walking._finish(track)
+        return walking.check(self._make_result(track, acted, np.full(count, self.engine), readings))
 
     def check(self, result: Result, shot: Shot | None = None, schedule: Array | None = None) -> Result:
         """The result, with the check's verdict in its report. `schedule` is where a timed route is on each frame."""
@@ -123,33 +127,33 @@ class Finisher:
 
     @cached_property
     def _climbing(self) -> ClimbingCycles:
-        return ClimbingCycles() if self.ground.probe is None else climbing_cycles(self.library, self.retargeter)
+        return ClimbingCycles() if self.ground.probe is None else find_climbing_cycles(self.library, self.retargeter)
 
-    def _numbers(self, count: int) -> Array:
+    def _number_frames(self, count: int) -> Array:
         return self.clock.frame_start + np.arange(count, dtype=np.int64)
 
-    def _looping(self, track: _Track) -> Work[Performance]:
+    def _finish_loop(self, track: _FittedFrames) -> Work[Performance]:
         """A loop is finished with its own end before it and its own start after it."""
         period = len(track.frames) - 1
-        acted = yield from self._finished(track.pick(np.arange(-OVERLAP, period + 1 + OVERLAP) % period), period)
+        acted = yield from self._finish(track.pick(np.arange(-OVERLAP, period + 1 + OVERLAP) % period), period)
         middle = OVERLAP + np.arange(period + 1) % period
-        lap = self._performance(track, acted.motion[middle], acted.contacts[middle])
+        lap = self._make_performance(track, acted.motion[middle], acted.contacts[middle])
         return replace(lap, source=acted.source[middle], notes=acted.notes, cues=acted.cues)
 
-    def _finished(self, track: _Track, loop_frames: int = 0) -> Work[Performance]:
-        motion, contacts = yield from self._planted(track)
-        whole = replace(self._performance(track, motion, contacts), loop_frames=loop_frames, waiting=track.waiting)
+    def _finish(self, track: _FittedFrames, loop_frames: int = 0) -> Work[Performance]:
+        motion, contacts = yield from self._plant(track)
+        whole = replace(self._make_performance(track, motion, contacts), loop_frames=loop_frames, waiting=track.waiting)
         return (yield from act(replace(whole, first_pose=self.first_pose, last_pose=self.last_pose), self.origin))
 
-    def _planted(self, track: _Track) -> Work[tuple[Motion, Array]]:
-        """It is done in overlapping pieces, each leading on from the one before."""
+    def _plant(self, track: _FittedFrames) -> Work[tuple[Motion, Array]]:
+        """The planted motion and its contacts, made in overlapping pieces that each lead on from the one before."""
         contacts, first_pose = track.frames.contacts.copy(), self.first_pose
         parts: list[Motion] = []
         first = 0
         while True:
             is_last = len(contacts) - first < PIECE + 2 * OVERLAP
             span = slice(first, None if is_last else first + PIECE + OVERLAP)
-            piece = self._retargeted(track.pick(span), contacts[span])
+            piece = self._retarget(track.pick(span), contacts[span])
             piece = replace(piece, first_pose=first_pose, last_pose=self.last_pose if is_last else None)
             piece = run_passes(piece, self.origin)
             contacts[span] = piece.contacts
@@ -160,19 +164,19 @@ class Finisher:
             first += PIECE
             yield Progress("Planting feet", first / len(contacts))
 
-    def _retargeted(self, track: _Track, contacts: Array) -> Performance:
+    def _retarget(self, track: _FittedFrames, contacts: Array) -> Performance:
         body = self.retargeter.target
         rotations, hips = track.frames.world(track.places, track.headings)
         motion = body.pose(relax_fingers(body, self.retargeter.rotations(rotations)), self.retargeter.hips(hips))
-        return self._performance(track, motion, contacts)
+        return self._make_performance(track, motion, contacts)
 
-    def _performance(self, track: _Track, motion: Motion, contacts: Array) -> Performance:
+    def _make_performance(self, track: _FittedFrames, motion: Motion, contacts: Array) -> Performance:
         rows = motion, contacts, track.frames.source, track.frame, track.distance, track.floor, track.stride
         return Performance(
             self.library, self.retargeter, *rows, self.ground, self.clock.fps, self.cues, climbing=self._climbing
         )
 
-    def _result(self, track: _Track, acted: Performance, makers: Array, readings: Readings) -> Result:
+    def _make_result(self, track: _FittedFrames, acted: Performance, makers: Array, readings: Readings) -> Result:
         frames, fps = replace(track.frames, source=acted.source), self.clock.fps
         motion, contacts = acted.motion, acted.contacts
         sources = reports.find_sources(self.library, frames.source, self.clock.frame_start, fps)
@@ -191,7 +195,7 @@ class Finisher:
             motion, contacts, frames.label, frames.source, makers, readings, track.distance, error, track.floor, report
         ).noting(acted.notes)
 
-    def _against_path(self, result: Result, fitted: Fitted, guide: Guide) -> Report:
+    def _compare_with_path(self, result: Result, fitted: Fitted, guide: Guide) -> Report:
         body, path, fps = self.retargeter.target, guide.path, self.clock.fps
         before = 100 * reports.path_errors(path, fitted.unfitted * guide.ratio, result.distance, body.scale)
         after = 100 * reports.path_errors(path, to_xy(body.hips(result.motion.positions)), result.distance, body.scale)

@@ -212,9 +212,8 @@ def _keep_feet(body: Body, before: Motion, rotations: Array, hips: Array, splay:
     """Poses the body on these hips, with each foot as it is in `before` and the knees `splay` radians further out."""
     feet = []
     for leg in body.legs:
-        rotations[:, body.skeleton.branch(leg.hip)] = before.rotations[:, body.skeleton.branch(leg.hip)]
         outward = np.sign(body.skeleton.rest[leg.hip, 1])
         feet.append(ik.FootTarget(before.positions[:, leg.ankle], swivel=-splay * outward))
-    moved = body.pose(rotations, hips)
+    moved = ik.graft_legs(body, rotations, hips, before)
     drops = ik.measure_drops(body, moved, feet, ik.measure_reach(body, before, STRAIGHTEST_LEG))
     return ik.solve_legs(body, ik.lower_pelvis(moved, drops), feet)

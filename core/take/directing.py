@@ -14,7 +14,7 @@ from ..engines.segment import History
 from ..errors import StridepathError
 from ..path.guide import Guide, make_guide
 from ..path.stairs import Strides, strides
-from ..pose.feet.scurry import quickened
+from ..pose.feet.short_stride_run import quicken_short_stride_run
 from ..request.shot import Clock, Kept, Shot
 from ..request.waypoints import Waypoint, in_order
 from ..timeline.director import direct
@@ -26,7 +26,7 @@ from ..work import Work
 from .kept import edge_of
 from .manners import MannerPlan
 from .performer import Performer
-from .poses import with_poses
+from .poses import plan_poses
 from .punctuality import excuse_cues, kept_on_schedule, play_on_schedule, scheduled_strides, waits_for_stands
 from .seats import plan_seats
 from .standing import stand_still
@@ -60,7 +60,7 @@ def find_ending(parts: Parts) -> Timeline | None:
 
 def prepare_director(performer: Performer, shot: Shot) -> "Work[tuple[ShotDirector, MannerPlan, list[Waypoint]]]":
     """The director of the shot with its seats and poses worked out, its manners, and what its cues ask for."""
-    placed = plan_seats(performer, with_poses(performer, shot))
+    placed = plan_seats(performer, plan_poses(performer, shot))
     waypoints = [waypoint for cue in placed.cues for waypoint in cue.waypoints()]
     if shot.schedule:
         return _prepare_scheduled(performer, excuse_cues(performer, placed, shot.path), waypoints)
@@ -160,7 +160,7 @@ class ShotDirector:
         if shot.schedule:
             return play_on_schedule(timeline, self.guide, shot, clock.frame_start, None)
         last_push = max(map(self.timeline_frame, shot.pushes), default=0)
-        return quickened(self.performer.library, timeline, self.guide, last_push)
+        return quicken_short_stride_run(self.performer.library, timeline, self.guide, last_push)
 
     def cues_after(self, kept: Kept | None, waypoints: Sequence[Waypoint]) -> tuple[list[ResolvedCue], History | None]:
         """The cues that are still to come after these kept frames, and the motion to lead on from."""

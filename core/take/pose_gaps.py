@@ -19,16 +19,16 @@ from ..request.shot import Clock
 from ..timeline.timeline import Timeline
 from ..work import Work
 from .performer import Performer
-from .poses import IN_A_STRIDE, key_pose_of, mismatch
+from .poses import IN_A_STRIDE, key_pose_of, measure_mismatch
 
 GAP = 22  # frames that are made on either side of a pose
 MOST_COMPARED = 8000  # frames of the library
 
 
-def led_through_poses(
+def generate_through_poses(
     performer: Performer, timeline: Timeline, cues: Sequence[BaseCue], clock: Clock, seed: int
 ) -> Work[Timeline]:
-    """Only for a pose of the whole body that is passed through, with no other near it, and that is no plain stride."""
+    """Generates the frames around each whole-body pose that is passed through alone, and is no plain stride."""
     model, at = performer.model, timeline.on_scene_frames(clock.fps)
     if not isinstance(model, GenerativeModel):
         return timeline
@@ -45,7 +45,7 @@ def led_through_poses(
             performer, key_pose, frames, row
         ):
             pose = retarget(performer.retargeter.target, performer.library.body)(key_pose.motion)
-            made = yield from _through(model, frames[row - reach : row + reach + 1], pose, seed)
+            made = yield from _fill_around(model, frames[row - reach : row + reach + 1], pose, seed)
             frames = Frames.joined([frames[: row - reach], made, frames[row + reach + 1 :]])
     return replace(timeline, played=replace(timeline.played, frames=frames))
 
@@ -54,12 +54,14 @@ def _is_learned(performer: Performer, key_pose: KeyPose, frames: Frames, row: in
     """Whether the clips have legs like the pose's, and the travel has not."""
     rows = np.flatnonzero(~performer.library.synthesized)
     captured = performer.library.frames[rows[:: 1 + len(rows) // MOST_COMPARED]]
-    in_travel, in_clips = (mismatch(performer, key_pose, each).min() for each in (frames[row : row + 1], captured))
+    in_travel, in_clips = (
+        measure_mismatch(performer, key_pose, each).min() for each in (frames[row : row + 1], captured)
+    )
     return bool(in_clips < IN_A_STRIDE < in_travel)
 
 
-def _through(model: GenerativeModel, frames: Frames, pose: Motion, seed: int) -> Work[Frames]:
-    """On the same track, with the pose on the middle frame."""
+def _fill_around(model: GenerativeModel, frames: Frames, pose: Motion, seed: int) -> Work[Frames]:
+    """The frames made anew on the same track, with the pose on the middle one."""
     body, middle = model.library.body, len(frames) // 2
     places, headings = frames.track()
     travel = body.pose(*frames.world(places, headings))

@@ -18,7 +18,7 @@ from ..library.library import Library
 from ..motion.skeleton import Motion
 from ..path.guide import Guide
 from ..pose.acting.pose_ground import is_on_stairs, level_key_pose
-from ..pose.feet.treads import onto_treads
+from ..pose.feet.treads import shift_onto_treads
 from ..request.cues import BaseCue
 from ..request.poses import KeyPose, Pause, Pose
 from ..request.shot import Clock, Shot
@@ -48,8 +48,8 @@ TURNING = 2.5  # that are left for a turn on the spot before a pose that has a f
 WIND_UP = 0.7  # of standing before and after a jump on the spot
 
 
-def with_poses(performer: Performer, shot: Shot) -> Shot:
-    """With each pose on a level floor at zero, and with a pause where it is stood in."""
+def plan_poses(performer: Performer, shot: Shot) -> Shot:
+    """The shot, with each pose on a level floor at zero, and with a pause where it is stood in."""
     poses = sorted((cue for cue in shot.cues if isinstance(cue, Pose)), key=lambda cue: cue.at)
     if not poses:
         return shot
@@ -58,8 +58,10 @@ def with_poses(performer: Performer, shot: Shot) -> Shot:
     for cue in poses:
         if not places or cue.at - places[-1][0].at >= SAME_PLACE:
             places.append([])
-        places[-1].append(replace(cue, key_pose=_grounded(performer.retargeter.target, shot, cue)))
-    return replace(shot, cues=[*others, *(cue for here in places for cue in _paused(performer, shot, here, others))])
+        places[-1].append(replace(cue, key_pose=_set_on_floor(performer.retargeter.target, shot, cue)))
+    return replace(
+        shot, cues=[*others, *(cue for here in places for cue in _add_pauses(performer, shot, here, others))]
+    )
 
 
 def key_pose_of(cue: Pose) -> KeyPose:
@@ -67,7 +69,7 @@ def key_pose_of(cue: Pose) -> KeyPose:
     return cue.key_pose
 
 
-def _grounded(body: Body, shot: Shot, cue: Pose) -> KeyPose:
+def _set_on_floor(body: Body, shot: Shot, cue: Pose) -> KeyPose:
     key_pose = level_key_pose(body, key_pose_of(cue), shot.ground)
     pose = key_pose.motion
     height = lowest(body, pose)
@@ -80,8 +82,8 @@ def _grounded(body: Body, shot: Shot, cue: Pose) -> KeyPose:
     return replace(key_pose, motion=pose)
 
 
-def _paused(performer: Performer, shot: Shot, here: Sequence[Pose], others: Sequence[BaseCue]) -> list[Pose]:
-    """The poses of one place. A wait there holds the last of them."""
+def _add_pauses(performer: Performer, shot: Shot, here: Sequence[Pose], others: Sequence[BaseCue]) -> list[Pose]:
+    """The poses of one place, with a pause if they are stood in. A wait there holds the last of them."""
     body, fps, at = performer.retargeter.target, shot.clock.fps, here[0].at
     beside = [each for cue in others for each in cue.waypoints() if abs(each.at - at) < SAME_PLACE]
     if any(each.clip for each in beside):
@@ -89,12 +91,12 @@ def _paused(performer: Performer, shot: Shot, here: Sequence[Pose], others: Sequ
     if here[0].frame is None:
         marked = next((each.frame for each in beside if each.frame is not None), None)
         here = [replace(here[0], frame=marked), *here[1:]]
-    if len(here) == 1 and not any(each.stops for each in beside) and not _stands(performer, key_pose_of(here[0])):
+    if len(here) == 1 and not any(each.stops for each in beside) and not _is_stood_in(performer, key_pose_of(here[0])):
         if _is_where_kept_frames_end(shot, here[0], performer.size):
             return [replace(here[0], at=min(NEXT_STEP * performer.size, shot.path.length))]
         return list(here)
 
-    frames = _frames_in_turn(here, round(APART * fps))
+    frames = _assign_frames(here, round(APART * fps))
     in_turn = sorted(zip(frames, here, strict=True), key=lambda each: each[0])
     if len(set(frames)) < len(frames):
         raise StridepathError(f"Two poses at {at:.2f} m are on one frame. Give one of them another")
@@ -118,8 +120,8 @@ def _is_where_kept_frames_end(shot: Shot, cue: Pose, size: float) -> bool:
     return shot.kept is not None and shot.kept.distance[1] == 0 and cue.at <= PAST_KEPT * size
 
 
-def _frames_in_turn(poses: Sequence[Pose], apart: int) -> list[int]:
-    """One that has no frame follows the pose that is listed before it."""
+def _assign_frames(poses: Sequence[Pose], apart: int) -> list[int]:
+    """A scene frame for each pose. One that has none follows the pose that is listed before it."""
     timed = next((n for n, cue in enumerate(poses) if cue.frame is not None), 0)
     frames = [int(poses[timed].frame or 0) - (timed + 1) * apart]
     for cue in poses:
@@ -127,38 +129,43 @@ def _frames_in_turn(poses: Sequence[Pose], apart: int) -> list[int]:
     return frames[1:]
 
 
-def _stands(performer: Performer, key_pose: KeyPose) -> bool:
-    """Whether it is no moment of any stride."""
+def _is_stood_in(performer: Performer, key_pose: KeyPose) -> bool:
+    """Whether a pose is on its feet, and is no moment of any stride."""
     library, body, pose = performer.library, performer.retargeter.target, key_pose.motion
     soles = body.soles(pose)[0, :, :, 2] / body.scale
     is_crouched = body.hips(pose.positions)[0, 2] < CROUCHED * body.hip_height
     is_borne = feet_down(body, pose).all() or (is_crouched and soles.min(axis=1).max() < ON_TIPTOE)
     if not (key_pose.posed[body.top] and is_borne and len(library.stands)):
         return False
-    in_a_stand = mismatch(performer, key_pose, library.frames[library.stands]).min()
-    in_a_stride = min((mismatch(performer, key_pose, cycle).min() for cycle in _cycles(library)), default=np.inf)
+    in_a_stand = measure_mismatch(performer, key_pose, library.frames[library.stands]).min()
+    in_a_stride = min(
+        (measure_mismatch(performer, key_pose, cycle).min() for cycle in _list_gait_cycles(library)), default=np.inf
+    )
     if in_a_stride < min(in_a_stand, IN_A_STRIDE):
         return False
-    left, right = _legs(body, pose)[0, 1:4:2, 0] / body.scale
+    left, right = _find_leg_points(body, pose)[0, 1:4:2, 0] / body.scale
     is_side_by_side = abs(left - right) < SIDE_BY_SIDE and soles.max() < ON_TIPTOE
     return bool(soles.max() < DOWN or is_side_by_side or is_crouched or in_a_stand < in_a_stride)
 
 
-def _cycles(library: Library) -> list[Frames]:
+def _list_gait_cycles(library: Library) -> list[Frames]:
     return [cycle.frames for gait in learnable_gaits(library) if (cycle := library.cycle(gait))]
 
 
-def mismatch(performer: Performer, key_pose: KeyPose, frames: Frames) -> Array:
-    """Between its legs and those of each frame, in metres for a body of adult size."""
+def measure_mismatch(performer: Performer, key_pose: KeyPose, frames: Frames) -> Array:
+    """How far a pose's legs are from those of each frame, in metres for a body of adult size."""
     body, character = performer.library.body, performer.retargeter.target
-    ours, theirs = _legs(body, retarget(character, body)(key_pose.motion)), body.pose(frames.rotations, frames.hips)
+    ours, theirs = (
+        _find_leg_points(body, retarget(character, body)(key_pose.motion)),
+        body.pose(frames.rotations, frames.hips),
+    )
     down = feet_down(character, key_pose.motion)
     weights = np.c_[np.ones(len(down)), np.where(down, PLANTED_WEIGHT, 1)].ravel()
-    apart = np.average(norm(_legs(body, theirs) - ours), axis=1, weights=weights) / body.scale
+    apart = np.average(norm(_find_leg_points(body, theirs) - ours), axis=1, weights=weights) / body.scale
     return apart + WRONG_FOOT * (down & ~frames.contacts).sum(axis=1)
 
 
-def _legs(body: Body, motion: Motion) -> Array:
+def _find_leg_points(body: Body, motion: Motion) -> Array:
     """(frames, points, 3): the knees and ankles as the hips face, with their heights over the lower ankle."""
     points = motion.positions[:, [joint for leg in body.legs for joint in (leg.knee, leg.ankle)]]
     facing = np.exp(1j * stance.headings(motion.positions, body.roles))
@@ -179,10 +186,10 @@ def align_steps(
             continue
         if key_pose_of(cue).is_on_steps or not is_on_stairs(shot.ground, cue.at, body.scale):
             row = round(at[cue.struck[0] - clock.frame_start])
-            wishes.append(Wish(row, mismatch(performer, key_pose_of(cue), timeline.frames)))
+            wishes.append(Wish(row, measure_mismatch(performer, key_pose_of(cue), timeline.frames)))
     if wishes:
         timeline = rephased(timeline, wishes, performer.library.body.scale, kept, shot.loop)
-    timeline = onto_treads(performer.library.body, timeline, guide, [wish.frame for wish in wishes])
+    timeline = shift_onto_treads(performer.library.body, timeline, guide, [wish.frame for wish in wishes])
     return timeline, _time_poses(performer, shot, timeline, guide, clock, kept)
 
 
@@ -200,7 +207,7 @@ def _time_poses(
         if not isinstance(cue, Pose):
             continue
         if start < cue.at < end or (_is_where_kept_frames_end(shot, cue, performer.size) and distance[0] < 2 * margin):
-            first = min(_row_of(cue, timeline, distance, at, clock), len(at) - 1)
+            first = min(_find_row(cue, timeline, distance, at, clock), len(at) - 1)
             last = min(first + round(cue.pause.hold * clock.fps), len(at) - 1) if cue.pause else first
             place = complex(to_xy(shot.path.at(cue.at)))
             cues[n] = replace(cue, place=place, struck=(clock.frame_start + first, clock.frame_start + last))
@@ -208,8 +215,8 @@ def _time_poses(
     return cues
 
 
-def _row_of(cue: Pose, timeline: Timeline, distance: Array, at: Array, clock: Clock) -> int:
-    """Among the scene's frames. `at` is the timeline's frame on each."""
+def _find_row(cue: Pose, timeline: Timeline, distance: Array, at: Array, clock: Clock) -> int:
+    """The scene's row on which a pose is struck. `at` is the timeline's frame on each row."""
     if cue.frame is not None:
         return int(cue.frame) - clock.frame_start
     if not cue.pause:

@@ -18,7 +18,7 @@ from ..errors import StridepathError
 from ..generate.prompts import Prompting
 from ..path.ground import Ground
 from ..path.guide import Guide
-from ..pose.feet.treads import steps_taken
+from ..pose.feet.treads import measure_steps
 from ..pose.result import Result
 from ..pose.retakes import UnsoundTake, best_take
 from ..request.shot import Clock, Effort, Kept, Shot
@@ -29,7 +29,7 @@ from .directing import NewMotion, Parts, ShotDirector, find_ending, prepare_dire
 from .kept import as_result
 from .manners import MannerPlan
 from .performer import Performer
-from .pose_gaps import led_through_poses
+from .pose_gaps import generate_through_poses
 from .poses import align_steps
 from .reaching import aims_at_stops, solve_with_time_to_act, solve_within_reach
 from .styling import in_styles
@@ -100,7 +100,7 @@ def _make_take(performer: Performer, shot: Shot) -> Work[UncheckedTake]:
     shot = director.shot
     parts = yield from director.direct((yield from director.place_spans(waypoints, plan)))
     ending = None if shot.schedule else find_ending(parts)
-    if ending and (steps := steps_taken(performer.library.body, ending, director.guide)):
+    if ending and (steps := measure_steps(performer.library.body, ending, director.guide)):
         director = director.with_steps(np.interp(shot.ground.distance, *steps))
         parts = yield from director.direct((yield from director.place_spans(waypoints, plan)))
     director.check_pushes(parts)
@@ -162,7 +162,7 @@ def _finish(director: ShotDirector, parts: Parts, plan: MannerPlan, prompting: P
         timeline = yield from _apply_prompts(performer, shot, timeline, prompting, spans)
         kept = part.leaves is not None, part.meets is not None
         timeline, cues = align_steps(performer, shot, timeline, guide, part.clock, kept)
-        timeline = yield from led_through_poses(performer, timeline, cues, part.clock, shot.seed)
+        timeline = yield from generate_through_poses(performer, timeline, cues, part.clock, shot.seed)
         finisher = replace(
             performer.finisher(shot.ground, part.clock),
             cues=cues,

@@ -11,7 +11,7 @@ from ...core.body.body import Body
 from ...core.body.parts import PIECES, fingers, piece_of_joints
 from ...core.body.retarget import retarget
 from ...core.errors import StridepathError
-from ...core.generate.inbetween import floor_under
+from ...core.generate.inbetween import estimate_floor
 from ...core.motion import quat
 from ...core.motion.skeleton import Motion
 from ...core.request.poses import KeyPose, Pose
@@ -92,7 +92,7 @@ def _read_from_motion(cue: Pose, action: bpy.types.Action, owner: bpy.types.Obje
     first, last = actions.frame_range(action, owner)
     frames = frames[(frames >= min(first, cue.action_frame)) & (frames <= max(last, cue.action_frame))]
     motion, row = _play(action, owner, rig, frames), int(np.abs(frames - cue.action_frame).argmin())
-    floor = floor_under(body, body.from_rest(motion), np.ones(len(frames), bool), scene_fps())[row]
+    floor = estimate_floor(body, body.from_rest(motion), np.ones(len(frames), bool), scene_fps())[row]
     return _make_key_pose(action, owner, rig, motion[row : row + 1], float(floor))
 
 

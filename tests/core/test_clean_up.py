@@ -13,7 +13,7 @@ from stridepath.core.clips.jitter import remove_jitter
 from stridepath.core.clips.lying_clips import find_up_when_lying
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import level
-from stridepath.core.pose.alone import CLIMBS, finish_alone
+from stridepath.core.pose.single_clip import CLIMBS, finish_single_clip
 from stridepath.core.request.shot import Clock
 from stridepath.core.work import run
 
@@ -22,7 +22,7 @@ WALK = samples()["walk turn 90"].motion
 
 def cleaned(motion, body=BODY, fps=30):
     corpus = run(assemble(body, [(prepare(body, "clip", motion), ())], mirror=False))
-    return run(finish_alone(corpus, len(motion), retarget(body, body), level(0), Clock(1, fps), np.zeros(3), 0.0))
+    return run(finish_single_clip(corpus, len(motion), retarget(body, body), level(0), Clock(1, fps), np.zeros(3), 0.0))
 
 
 def captured(file):

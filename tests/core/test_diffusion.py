@@ -10,7 +10,7 @@ from stridepath.core.body.parts import PARTS, PIECES, piece_of_joints
 from stridepath.core.body.retarget import retarget
 from stridepath.core.engines.diffusion.engine import DIFFUSION
 from stridepath.core.engines.diffusion.pose_code import ReferenceTrack, WorldPoses
-from stridepath.core.generate.inbetween import Inbetweening, floor_under
+from stridepath.core.generate.inbetween import Inbetweening, estimate_floor
 from stridepath.core.learn.run import Run
 from stridepath.core.motion import quat
 from stridepath.core.request.shorthand import Cue
@@ -127,7 +127,7 @@ def test_one_part_is_made_and_the_rest_is_left(parts):
 def test_the_floor_is_told_from_a_leap_and_follows_a_climb(heights, floors):
     keep = [0, 20, 40]
     motion = samples()["idle"].motion[np.zeros(41, np.int64)].moved(Z * np.interp(range(41), keep, heights)[:, None])
-    assert floor_under(BODY, motion, np.isin(range(41), keep), 30)[keep] == pytest.approx(floors, abs=0.01)
+    assert estimate_floor(BODY, motion, np.isin(range(41), keep), 30)[keep] == pytest.approx(floors, abs=0.01)
 
 
 def test_a_saved_run_plays_as_it_did():

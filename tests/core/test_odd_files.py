@@ -13,7 +13,7 @@ from stridepath.core.clips.corpus import assemble
 from stridepath.core.clips.generated.templates import SMPL
 from stridepath.core.motion import quat
 from stridepath.core.path.ground import level
-from stridepath.core.pose.alone import finish_alone
+from stridepath.core.pose.single_clip import finish_single_clip
 from stridepath.core.request.shot import Clock
 from stridepath.core.work import run
 
@@ -64,7 +64,7 @@ def test_a_hand_that_is_leant_on_stays_out_of_the_floor(mocap):
     (capture,), _ = read(mocap / "cmu_127/127_23.bvh")
     source, motion = capture.body, capture.motion[1:]
     corpus = run(assemble(source, [(prepare(source, "", motion), ())], mirror=False))
-    work = finish_alone(corpus, len(motion), retarget(source, BODY), level(0), Clock(1, 30), np.zeros(3), 0.0)
+    work = finish_single_clip(corpus, len(motion), retarget(source, BODY), level(0), Clock(1, 30), np.zeros(3), 0.0)
     played, hand = run(work).motion, BODY.roles["hand.L"]
     bone = BODY.skeleton.tips[hand] - BODY.skeleton.rest[hand]
     tips = played.positions[:, hand] + quat.rotate(played.rotations[:, hand], bone)

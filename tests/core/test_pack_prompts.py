@@ -7,7 +7,7 @@ import pytest
 from making import BODY, library_from, samples, stooped, walk_loop
 from stridepath.core.arrays import Y, Z, smoothstep
 from stridepath.core.body import ik
-from stridepath.core.generate.drafts import draft_of
+from stridepath.core.generate.drafts import make_draft
 from stridepath.core.generate.prompts import Prompting
 from stridepath.core.library.matches import match, unknown_words
 from stridepath.core.motion import quat
@@ -54,7 +54,7 @@ def pack():
 
 
 def drafted(text):
-    return draft_of(pack(), match(pack(), text), 150).frames
+    return make_draft(pack(), match(pack(), text), 150).frames
 
 
 @pytest.mark.parametrize(

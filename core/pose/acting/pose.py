@@ -18,8 +18,8 @@ from ...motion.skeleton import Motion
 from ...request.poses import Pose
 from ..performance import Performance
 from .pose_feet import PosedFoot
-from .pose_ground import find_low_feet, is_on_stairs, laid, take_legs_of_travel
-from .pose_times import NEAR, Flight, Moment, seconds_for
+from .pose_ground import find_low_feet, is_on_stairs, lay_on_ground, take_legs_of_travel
+from .pose_times import NEAR, Flight, PoseTiming, seconds_for
 
 # Metres, for a body of adult size.
 OUT_OF_STEP = 0.4  # between a planted foot and its place in the pose
@@ -50,7 +50,9 @@ def strike_poses(performance: Performance) -> Performance:
         for later_first, later_last, _ in moments[n + 1 :]:
             if later_first - through < NEAR * performance.fps and later_first < until:
                 through = later_last
-        moment = Moment(first, int(min(last, until - 1)), through, since, until, performance.contacts, performance.fps)
+        moment = PoseTiming(
+            first, int(min(last, until - 1)), through, since, until, performance.contacts, performance.fps
+        )
         warp = _Warp(performance, cue, moment)
         performance = replace(warp.made(), key_posed=np.maximum(performance.key_posed, warp.weights))
         since = moment.last
@@ -63,7 +65,7 @@ def strike_poses(performance: Performance) -> Performance:
 class _Warp:
     performance: Performance
     cue: Pose
-    moment: Moment
+    moment: PoseTiming
 
     @cached_property
     def weights(self) -> Array:
@@ -118,7 +120,7 @@ class _Warp:
         if self._climbing.any():
             return take_legs_of_travel(self.body, self._level, self._own, self._climbing)
         floor = float(self.performance.smooth_floor[self.moment.first])
-        return laid(self.body, self._level, floor, self.performance.ground)
+        return lay_on_ground(self.body, self._level, floor, self.performance.ground)
 
     @cached_property
     def _miss(self) -> float:

@@ -23,7 +23,7 @@ from ..feet.footsteps import (
     read_footstep,
 )
 from ..performance import Performance
-from .pose_times import Flight, Moment, Span, seconds_for
+from .pose_times import Flight, PoseTiming, Span, seconds_for
 
 # Metres, for a body of adult size.
 SLIDE = 0.012  # that a foot is moved by without a step
@@ -38,7 +38,7 @@ class PosedFoot:
     """One foot of a planted take, as one key pose changes it."""
 
     performance: Performance
-    moment: Moment
+    moment: PoseTiming
     pose: Motion  # in its place, on the ground
     level: Motion  # the same over a floor at zero
     number: int  # of the leg

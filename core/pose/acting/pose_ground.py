@@ -1,7 +1,5 @@
 """Takes a key pose off uneven ground, and lays it on it. Only the legs give."""
 
-from itertools import compress
-
 import numpy as np
 
 from ...arrays import Array, Z, to_xy, to_xyz
@@ -27,10 +25,10 @@ def level_key_pose(body: Body, key_pose: KeyPose, ground: Ground) -> KeyPose:
     pose = key_pose.motion
     soles = body.soles(pose)[0]
     if ground.probe is not None and not np.isnan(ground.probe(soles[:, 1])).any():
-        points, tilts = _footholds(body, pose, ground, soles[:, 1, 2], np.zeros(len(soles), bool))
+        points, tilts = _find_footholds(body, pose, ground, soles[:, 1, 2], np.zeros(len(soles), bool))
         clearance, near = (soles[..., 2] - ground.heights(soles)).min(), ON_THE_GROUND * body.scale
         if abs(clearance) < near or (clearance > 0 and points[:, 2].min() > key_pose.floor):
-            pose = _on_feet(body, pose, points, points * [1, 1, 0], quat.inverse(tilts))
+            pose = _move_with_ground(body, pose, points, points * [1, 1, 0], quat.inverse(tilts))
             return KeyPose(pose, key_pose.posed, 0.0, bool(np.ptp(points[:, 2]) > LOWEST_RISER * body.scale))
     return KeyPose(pose.moved(-Z * key_pose.floor), key_pose.posed, 0.0)
 
@@ -49,26 +47,24 @@ def find_low_feet(body: Body, pose: Motion) -> Array:
 
 def take_legs_of_travel(body: Body, pose: Motion, travel: Motion, which: Array) -> Motion:
     """The pose at the height of one frame of travel, with these legs on that frame's feet."""
-    rotations, feet = pose.rotations.copy(), ik.find_feet(body, travel)
-    for leg in compress(body.legs, which):
-        rotations[:, body.skeleton.branch(leg.hip)] = travel.rotations[:, body.skeleton.branch(leg.hip)]
-    moved = body.pose(rotations, to_xyz(to_xy(body.hips(pose.positions)), body.hips(travel.positions)[:, 2]))
+    hips = to_xyz(to_xy(body.hips(pose.positions)), body.hips(travel.positions)[:, 2])
+    moved, feet = ik.graft_legs(body, pose.rotations, hips, travel, which), ik.find_feet(body, travel)
     drops = ik.measure_drops(body, moved, feet, ik.measure_reach(body, travel), ik.WIDEST_REACH) * which
     return ik.solve_legs(
         body, ik.lower_pelvis(moved, drops), [each if own else None for each, own in zip(feet, which, strict=True)]
     )
 
 
-def laid(body: Body, pose: Motion, floor: float, ground: Ground) -> Motion:
-    """From a level floor at zero. `floor` is roughly the ground's height under it."""
+def lay_on_ground(body: Body, pose: Motion, floor: float, ground: Ground) -> Motion:
+    """Takes a pose from a level floor at zero onto the ground, whose height under it is roughly `floor`."""
     down = feet_down(body, pose)
     if ground.probe is None or not down.any():
         return pose.moved(Z * floor)
-    points, tilts = _footholds(body, pose, ground, np.full(len(down), floor), down)
-    return _on_feet(body, pose, body.soles(pose)[0, :, 1] * [1, 1, 0], points, tilts)
+    points, tilts = _find_footholds(body, pose, ground, np.full(len(down), floor), down)
+    return _move_with_ground(body, pose, body.soles(pose)[0, :, 1] * [1, 1, 0], points, tilts)
 
 
-def _footholds(body: Body, pose: Motion, ground: Ground, floors: Array, may_move: Array) -> tuple[Array, Array]:
+def _find_footholds(body: Body, pose: Motion, ground: Ground, floors: Array, may_move: Array) -> tuple[Array, Array]:
     balls = to_xyz(to_xy(body.soles(pose)[0, :, 1]), floors)
     holds = [
         foothold(ground, leg, ball, pitch_and_yaw(pose.rotations[:, leg.ankle])[1][0], body.scale, moves)
@@ -77,7 +73,7 @@ def _footholds(body: Body, pose: Motion, ground: Ground, floors: Array, may_move
     return np.array([hold.point for hold in holds]), np.array([hold.tilt for hold in holds])
 
 
-def _on_feet(body: Body, pose: Motion, old: Array, new: Array, tilts: Array) -> Motion:
+def _move_with_ground(body: Body, pose: Motion, old: Array, new: Array, tilts: Array) -> Motion:
     """Each foot goes with the ground under it from one point to another, and the hips as far as the legs allow."""
     feet = [
         ik.FootTarget(

@@ -42,7 +42,7 @@ class Flight(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Moment:
+class PoseTiming:
     """A pose is exact from `first` to `last`. Nothing may change up to `since`, or from `until`."""
 
     first: int
@@ -68,13 +68,13 @@ class Moment:
         return self.between(self.first - ease, self.first, self.last, self.last + ease)
 
     def linked(self, seconds: float) -> Array:
-        """A pose that is near the one before comes straight from it. It lasts `through` those that follow so."""
+        """The body's weights. A pose near the last comes straight from it, and lasts through any that follow so."""
         ease = seconds * self.fps
         start = self.since if self.first - self.since < NEAR * self.fps else self.first - ease
         return self.between(start, self.first, self.through, self.through + ease)
 
     def plant(self, leg: int) -> tuple[int, int] | None:
-        """The first and last row of the one that the pose falls in, or nearly."""
+        """The first and last row of the leg's plant that the pose falls in, or nearly."""
         near, plants = NEARLY_DOWN * self.fps, [(first, end - 1) for first, end in runs(self.contacts[:, leg])]
         return next(((first, last) for first, last in plants if first - near <= self.first <= last + near), None)
 
@@ -89,7 +89,7 @@ class Moment:
         return self._bound(start, self.first, self.last, end)
 
     def _room_to_swing(self, leg: int, least: float) -> tuple[float, float]:
-        """The rows at which it lifts and lands. For `least` rows on either side, up to half of a plant is given up."""
+        """The rows at which a foot lifts and lands. For `least` rows on either side, it gives up to half of a plant."""
         plants = [(first, end - 1) for first, end in runs(self.contacts[:, leg])]
         before = [np.clip(self.first - least, (first + last) / 2, last) for first, last in plants if last < self.first]
         after = [np.clip(self.last + least, first, (first + last) / 2) for first, last in plants if first > self.last]
@@ -132,7 +132,7 @@ class Moment:
         )
 
     def flight(self, rise: float) -> Flight:
-        """Of a leap whose top is this many metres up."""
+        """When a leap leaves and lands, if its top is this many metres up."""
         half = np.sqrt(2 * rise / GRAVITY) * self.fps
         borne = self.contacts.any(axis=1)
         start, end = int(self.first - half), int(self.last + half) + 1

@@ -32,20 +32,20 @@ class SwingShape(NamedTuple):
     pitches: tuple[float, ...]  # radians, heel up: as it leaves, at each third of the swing, and as it lands
     advance: tuple[float, ...]  # the two shares of the swing between which it moves forward
 
-    def towards(self, other: "SwingShape", share: float) -> "SwingShape":
+    def blend(self, other: "SwingShape", share: float) -> "SwingShape":
         mixed = (np.array(own) + share * np.subtract(theirs, own) for own, theirs in zip(self, other, strict=True))
         return SwingShape(*map(tuple, mixed))
 
 
 class ClimbingCycle(NamedTuple):
-    """The mean stride one way."""
+    """The mean stride of a library's climbing clips, up or down."""
 
     rotations: Array  # (2 * PHASES, joints, 4), facing +X, from the left foot's landing
     riser: float  # metres, for a body of adult size
     swing: SwingShape
     surge: Array  # (PHASES,) risers by which the hips are above a steady climb, from either foot's landing
 
-    def likeness(self, riser: float) -> float:
+    def measure_likeness(self, riser: float) -> float:
         """1 for steps about as high as its own, falling to 0."""
         return float(smoothstep(np.interp(abs(np.log(riser / self.riser)), np.log(ALIKE), (1, 0))))
 
@@ -63,15 +63,17 @@ class _Step(NamedTuple):
     surge: Array
 
 
-def climbing_cycles(corpus: Corpus, retargeter: Retarget) -> ClimbingCycles:
-    """On the retargeter's character."""
+def find_climbing_cycles(corpus: Corpus, retargeter: Retarget) -> ClimbingCycles:
+    """The mean strides up and down of the library's climbing clips, on the retargeter's character."""
     if corpus.body.legs[0].paw:
         return ClimbingCycles()
-    steps = [step for clip in corpus.clips if clip.climbs for step in _steps(corpus.body, clip.frames)]
-    return ClimbingCycles(*(_mean([step for step in steps if step.rise * way > 0], retargeter) for way in (1, -1)))
+    steps = [step for clip in corpus.clips if clip.climbs for step in _find_climbing_steps(corpus.body, clip.frames)]
+    return ClimbingCycles(
+        *(_average_steps([step for step in steps if step.rise * way > 0], retargeter) for way in (1, -1))
+    )
 
 
-def _mean(steps: list[_Step], retargeter: Retarget) -> ClimbingCycle | None:
+def _average_steps(steps: list[_Step], retargeter: Retarget) -> ClimbingCycle | None:
     sides = [[step.rotations for step in steps if step.leg == leg] for leg in (0, 1)]
     if not all(sides):
         return None
@@ -83,22 +85,22 @@ def _mean(steps: list[_Step], retargeter: Retarget) -> ClimbingCycle | None:
     return ClimbingCycle(rotations, riser, SwingShape(tuple(pitches), tuple(advance)), surge - surge.mean())
 
 
-def landings(contacts: Array) -> list[tuple[int, int, int]]:
+def _find_landings(contacts: Array) -> list[tuple[int, int, int]]:
     """Each plant's first frame, its middle frame and its leg, in order."""
     return sorted(
         (first, (first + last) // 2, leg) for leg, down in enumerate(contacts.T) for first, last in runs(down)
     )
 
 
-def _steps(body: Body, frames: Frames) -> Iterator[_Step]:
-    """Those that go forward onto the next tread with the hands free, as they are not on a ladder."""
+def _find_climbing_steps(body: Body, frames: Frames) -> Iterator[_Step]:
+    """A clip's steps that go forward onto the next tread with the hands free, as they are not on a ladder."""
     places, headings = frames.track()
     motion = body.pose(*frames.world(places, headings))
     balls = body.soles(motion)[:, :, 1] / body.scale
     shoulders, hands = (motion.positions[:, pair(body.roles, part)] for part in ("upper_arm", "hand"))
     trunk = body.shoulders(motion.positions) - body.hips(motion.positions)
     plain = (trunk[:, 2] >= UPRIGHT * np.linalg.norm(trunk, axis=1)) & (hands[..., 2] < shoulders[..., 2]).all(axis=1)
-    for (start, stood, leg), (end, stands, other) in pairwise(landings(frames.contacts)):
+    for (start, stood, leg), (end, stands, other) in pairwise(_find_landings(frames.contacts)):
         move = balls[stands, other] - balls[stood, leg]
         going = (to_xy(move) * np.exp(-1j * headings[end])).real
         measured = ((abs(move[2]), RISE), (going, GOING), ((end - start) / RATE, SECONDS))
@@ -107,12 +109,14 @@ def _steps(body: Body, frames: Frames) -> Iterator[_Step]:
             height = between(frames.hips[:, 2], at) / body.scale
             surge = (height - np.linspace(height[0], height[-1], PHASES + 1)) / abs(move[2])
             lift = max(np.flatnonzero(frames.contacts[:end, other]), default=start)
-            swing = _shape(motion.rotations[lift : end + 1, body.legs[other].ankle], balls[lift : end + 1, other])
+            swing = _measure_swing(
+                motion.rotations[lift : end + 1, body.legs[other].ankle], balls[lift : end + 1, other]
+            )
             yield _Step(leg, float(move[2]), quat.at(frames.rotations, at[:-1]), swing, surge[:-1])
 
 
-def _shape(foot: Array, balls: Array) -> SwingShape:
-    """From the foot's rotations and its ball's places through one swing."""
+def _measure_swing(foot: Array, balls: Array) -> SwingShape:
+    """The shape of one swing, from the foot's rotations and its ball's places through it."""
     time = np.linspace(0, 1, len(balls))
     pitches = np.interp(np.linspace(0, 1, 4), time, -np.arcsin(np.clip(quat.rotate(foot, X)[:, 2], -1, 1)))
     covered = np.maximum.accumulate(np.abs(to_xy(balls - balls[0])))
@@ -121,15 +125,15 @@ def _shape(foot: Array, balls: Array) -> SwingShape:
     return SwingShape(tuple(pitches), (max(2 * early - late, 0), min(2 * late - early, 1)))
 
 
-def played_in_step(cycle: Array, contacts: Array) -> Array:
+def play_in_step(cycle: Array, contacts: Array) -> Array:
     """The cycle's rotations on each frame, keeping time with these feet."""
-    return quat.at(np.concatenate([cycle, cycle[:1]]), steps_gone(contacts) % 2 * PHASES)
+    return quat.at(np.concatenate([cycle, cycle[:1]]), count_steps(contacts) % 2 * PHASES)
 
 
-def steps_gone(contacts: Array) -> Array:
-    """On each frame. It is even as the left foot lands, and odd as the right does."""
+def count_steps(contacts: Array) -> Array:
+    """The number of steps taken by each frame. It is even as the left foot lands, and odd as the right does."""
     times, steps = [0], [0.0]
-    for first, _, leg in landings(contacts):
+    for first, _, leg in _find_landings(contacts):
         if first > times[-1]:
             times.append(first)
             steps.append(steps[-1] + (1 if leg != steps[-1] % 2 else 0))

@@ -13,7 +13,7 @@ BRIEF = 0.1  # seconds: the most that a landing or a lift is moved, and the long
 
 
 def release_moving_feet(performance: Performance) -> Performance:
-    """A foot is let go while it is plainly still on the move, and held through a flicker."""
+    """Lets a foot go while it is plainly still on the move, and holds it through a flicker."""
     body, motion, fps = performance.body, performance.motion, performance.fps
     # Speeds are taken as they were before strides were shortened or lengthened, since the legs do not show that yet.
     moves = np.diff(to_xy(body.hips(motion.positions)))
@@ -22,11 +22,11 @@ def release_moving_feet(performance: Performance) -> Performance:
     speeds = norm(slips).min(axis=2) * fps
     pace = smooth(np.abs(own_moves) * fps, 0.2 * fps)
     slow = speeds < np.maximum(MOVING * body.scale, MOVING_SHARE * pace)[:, None]
-    legs = [_corrected(*leg, round(BRIEF * fps)) for leg in zip(performance.contacts.T, slow.T, strict=True)]
-    return replace(performance, contacts=_still_borne(performance, np.stack(legs, axis=1)))
+    legs = [_correct_contact(*leg, round(BRIEF * fps)) for leg in zip(performance.contacts.T, slow.T, strict=True)]
+    return replace(performance, contacts=_keep_a_foot_down(performance, np.stack(legs, axis=1)))
 
 
-def _still_borne(performance: Performance, contacts: Array) -> Array:
+def _keep_a_foot_down(performance: Performance, contacts: Array) -> Array:
     """A walk that was keyed in place is not left with no foot down. Its feet ease in and out, and so seem to move."""
     library, source, given = performance.library, performance.source, performance.contacts
     if performance.body.legs[0].paw:
@@ -41,8 +41,11 @@ def _still_borne(performance: Performance, contacts: Array) -> Array:
     return contacts
 
 
-def _corrected(contact: Array, slow: Array, brief: int) -> Array:
-    """`slow` is for each move between two frames. A plant that the first or last frame is part of keeps that end."""
+def _correct_contact(contact: Array, slow: Array, brief: int) -> Array:
+    """One foot's contact, trimmed to where it is `slow`, which is given for each move between two frames.
+
+    A plant that the first or last frame is part of keeps that end.
+    """
     held, count = contact.copy(), len(contact)
     for first, last in runs(~contact):
         if first > 0 and last < count and last - first <= brief and slow[first - 1 : last].all():

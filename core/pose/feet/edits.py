@@ -21,7 +21,7 @@ TREAD_SEARCH = 0.6  # before and behind the hips, within which a tread's two edg
 HALF_WIDTH = 0.06  # of a foot
 DRAGGED = 0.25  # in one plant, which is more than a foot lock can hide
 DRAGGED_BETWEEN_POSES = 0.08  # likewise where both of its ends are fixed
-LONGEST_STEP = 0.6
+LONGEST_ADDED_STEP = 0.6
 
 SHORTEST_STAND = 0.3  # seconds
 SWING_SECONDS = (0.25, 0.35)  # the shortest and the longest
@@ -100,7 +100,7 @@ def step_where_dragged(performance: Performance, feet: Sequence[FootTrack], step
 
 def _time_swings(way: Array, leads: bool, scale: float, fps: float) -> list[tuple[int, int]]:
     """The last frame down and the next, of each step along a foot's complex way from zero."""
-    steps = int(np.ceil(abs(way[-1]) / (LONGEST_STEP * scale)))
+    steps = int(np.ceil(abs(way[-1]) / (LONGEST_ADDED_STEP * scale)))
     progress = steps * np.maximum.accumulate((way / way[-1]).real)
     swings = []
     for middle in np.arange(steps) + (0.25 if leads else 0.75):

@@ -20,6 +20,8 @@ FOOT_SPEED = 2.0  # m/s, up to an edge or down from one
 
 
 class LivePlanter:
+    """A causal foot lock: it pins each foot where it lands, and lets the correction decay once it lifts."""
+
     def __init__(self, body: Body, ground: Ground, height: float, fps: float) -> None:
         self.body, self.ground, self.floor, self.fps = body, ground, height, fps
         self.offsets = np.zeros((len(body.legs), 3))
@@ -27,7 +29,7 @@ class LivePlanter:
         self.dip = 0.0
 
     def plant(self, motion: Motion, contacts: Array, travel: complex = 1, stride: float = 1.0) -> Motion:
-        """One frame, given on a level floor at zero. It goes the way of `travel`, with this share of its stride."""
+        """Plants one frame, given on a level floor at zero. It goes along `travel`, with this share of its stride."""
         body, legs = self.body, np.arange(len(self.body.legs))
         hips = body.hips(motion.positions)[0]
         self.ground = self.ground.walked(to_xy(hips[None]), np.array([self.floor]), body.scale)
@@ -47,7 +49,7 @@ class LivePlanter:
             pinned = (self.held - soles)[legs, pivot]
             pinned *= np.minimum(LEASH * body.scale / np.maximum(norm(pinned), 1e-9), 1)[:, None]
             self.offsets[contacts, :2] = pinned[contacts, :2]
-        self.offsets[:, 2] = self._lifts(soles + self.offsets[:, None] * [1, 1, 0], contacts, travel)
+        self.offsets[:, 2] = self._measure_lifts(soles + self.offsets[:, None] * [1, 1, 0], contacts, travel)
         self.held = soles + self.offsets[:, None]
 
         feet = [ik.FootTarget(goal[None]) for goal in ankles + shortening + self.offsets]
@@ -55,7 +57,7 @@ class LivePlanter:
         self.dip = max(float((drops * contacts).max()), self.dip * 0.5 ** (1 / (RELEASE * self.fps)))
         return ik.solve_legs(body, ik.lower_pelvis(motion, drops * contacts, least=self.dip), feet)
 
-    def _lifts(self, soles: Array, contacts: Array, travel: complex) -> Array:
+    def _measure_lifts(self, soles: Array, contacts: Array, travel: complex) -> Array:
         """How far to raise each foot. Over uneven ground it starts up before an edge, and comes down at a pace."""
         scale = self.body.scale
         flat = soles * [1, 1, 0] + self.floor * Z

@@ -37,14 +37,14 @@ class LiveStrides:
         self.profile: Profile | None = None  # None where the ground is level
 
     def step(self, frame: Frames, heading: float) -> None:
-        """`heading` is that of the frame before."""
+        """Moves the root on by one frame. `heading` is that of the frame before."""
         move = complex(frame.step[0] * np.exp(1j * heading))
         share = self.shares[-1]
         if move:
             self.travel = move / abs(move)
         if move and self.ground.probe is not None:
             self._follow_gait(frame)
-            share += (self._wanted_share(frame) - share) * (1 - 0.5 ** (1 / (HALF_LIFE * RATE)))
+            share += (self._choose_share(frame) - share) * (1 - 0.5 ** (1 / (HALF_LIFE * RATE)))
         self.shares.append(limit_growth(share, self.shares[-1]))
         self.places.append(self.places[-1] + move * self.shares[-1])
 
@@ -56,7 +56,7 @@ class LiveStrides:
             self.landed = int((down & ~self.down).argmax())
         self.down = down
 
-    def _wanted_share(self, frame: Frames) -> float:
+    def _choose_share(self, frame: Frames) -> float:
         body, ratio = self.retargeter.target, self.retargeter.ratio
         step = self.step_length * ratio
         run = np.arange(-LOOK_BACK, LOOK_AHEAD + APPROACH * step / body.scale, SAMPLE) * body.scale
@@ -78,10 +78,10 @@ class LiveStrides:
         if not flights:
             self.aim = 1.0
         elif self.down[self.landed]:
-            self.aim = self._aim(frame, run, unshortened, flights[0])
+            self.aim = self._aim_at_tread(frame, run, unshortened, flights[0])
         return share * self.aim
 
-    def _aim(self, frame: Frames, run: Array, unshortened: Array, treads: Array) -> float:
+    def _aim_at_tread(self, frame: Frames, run: Array, unshortened: Array, treads: Array) -> float:
         """The factor on the stride that brings the next footfall onto the nearest tread."""
         body, ratio = self.library.body, self.retargeter.ratio
         ankle = body.pose(frame.rotations, frame.hips).positions[0, body.legs[self.landed].ankle]

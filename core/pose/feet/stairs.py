@@ -16,7 +16,7 @@ from ...path.ground import SAMPLE
 from ...path.stairs import LOWEST_RISER, find_risers
 from ..performance import Performance
 from .clearance import LONGEST_SWING, measure_depth
-from .climbing_clips import PHASES, ClimbingCycle, SwingShape, steps_gone
+from .climbing_clips import PHASES, ClimbingCycle, SwingShape, count_steps
 from .foot import FootTrack
 from .footsteps import Footstep
 
@@ -81,14 +81,14 @@ def find_stair_swings(performance: Performance, steps: Sequence[Footstep]) -> li
         if risers := len(find_risers(np.linspace(0, length, count), floor, scale)[0]):
             shape, riser = UP if rise > 0 else DOWN, abs(rise) / risers
             if cycle := _find_captured_cycle(performance, rise, rows):
-                shape = shape.towards(cycle.swing, cycle.likeness(riser / scale))
+                shape = shape.blend(cycle.swing, cycle.measure_likeness(riser / scale))
             aside = _swing_aside(performance, before.place, before.lift, riser)
             swings.append(StairSwing(before.lift, after.land, rise, shape, aside))
     return swings
 
 
 def _swing_aside(performance: Performance, foothold: Array, lift: int, riser: float) -> complex:
-    """A leg that is short for the steps swings round them, as a small child's does, and so folds less."""
+    """How far a foot swings aside. A leg that is short for the steps goes round them, and so folds less."""
     body, left = performance.body, 1j * performance.travel[lift]
     side = np.sign((to_xy(foothold - body.hips(performance.motion.positions[lift])) * left.conjugate()).real)
     share = smoothstep(np.interp(riser / body.leg_length, HIGH_RISERS, (0, 1)))
@@ -132,7 +132,7 @@ def pitch_on_stairs(
 
 
 def _scale_pitches(body: Body, swing: StairSwing) -> Array:
-    """A low step rolls less, and an outsize foot climbs flatter so that its toes need not be lifted so high."""
+    """A swing's pitches. A low step rolls less, and an outsize foot climbs flatter to spare lifting its toes."""
     leg = body.legs[0]
     pitches = np.array(swing.shape.pitches) * min(abs(swing.rise) / (FULL_RISE * body.scale), 1)
     if swing.rise > 0:
@@ -227,7 +227,7 @@ def find_floor_of_hips(performance: Performance, footsteps: Sequence[Footstep]) 
 
 
 def _straighten_legs(performance: Performance, height: Array, steps: list[tuple[slice, float]]) -> Array:
-    """A walk on bent legs straightens them by up to a riser, to give the swinging knee room."""
+    """How far to raise the hips of a walk on bent legs: by up to a riser, to give the swinging knee room."""
     body, sigma = performance.body, STEP_SMOOTHING * performance.fps
     risers = np.zeros(len(height))
     for frames, rise in steps:
@@ -240,14 +240,14 @@ def _time_as_captured(performance: Performance, hips: Array, steps: list[tuple[s
     """What to add to the hips' heights, for them to rise and fall within each step as the climbing clips' do."""
     if not any(performance.climbing):
         return np.zeros(len(hips))
-    fps, phase = performance.fps, steps_gone(performance.contacts)
+    fps, phase = performance.fps, count_steps(performance.contacts)
     steady, change = smooth(hips, STEP_SMOOTHING * fps, keep_slope=True), np.zeros(len(hips))
     for frames, rise in steps:
         if frames.stop - frames.start < LONGEST_SWING * fps and (
             cycle := _find_captured_cycle(performance, rise, frames)
         ):
             surge = abs(rise) * np.interp(phase[frames], np.arange(PHASES) / PHASES, cycle.surge, period=1)
-            change[frames] = cycle.likeness(abs(rise) / performance.body.scale) * (
+            change[frames] = cycle.measure_likeness(abs(rise) / performance.body.scale) * (
                 steady[frames] + surge - hips[frames]
             )
     return smooth(change, ROLL_SMOOTHING * fps)

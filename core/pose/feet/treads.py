@@ -22,7 +22,7 @@ STEPS_AVERAGED = 4
 MISCOUNT = 0.75  # steps too many or too few on a flight that are worth planning again for
 
 
-def footfalls(body: Body, frames: Frames, along: Array, stride: Array) -> Array:
+def find_footfalls(body: Body, frames: Frames, along: Array, stride: Array) -> Array:
     """How far along each plant's ankle is, in order. `along` and `stride` have a row for each frame.
 
     On four legs the hind pair counts. The front pair keeps step with it, and so has treads as far apart.
@@ -35,14 +35,14 @@ def footfalls(body: Body, frames: Frames, along: Array, stride: Array) -> Array:
     )
 
 
-def steps_taken(body: Body, timeline: Timeline, guide: Guide) -> tuple[Array, Array] | None:
+def measure_steps(body: Body, timeline: Timeline, guide: Guide) -> tuple[Array, Array] | None:
     """Distances along the path and the level step at each, in metres, if the guide allowed for steps of another length.
 
     A change of gait, style or speed makes it so.
     """
     if not guide.flights:
         return None
-    falls = footfalls(body, timeline.frames, timeline.played.along, timeline.stride)
+    falls = find_footfalls(body, timeline.frames, timeline.played.along, timeline.stride)
     if body.legs[0].paw:  # in a gallop the two come down nearly together
         falls = (falls[1:] + falls[:-1]) / 2
     if len(falls) <= STEPS_AVERAGED:
@@ -59,7 +59,7 @@ def steps_taken(body: Body, timeline: Timeline, guide: Guide) -> tuple[Array, Ar
     return guide.sample(guide.distance, places), steps * guide.ratio
 
 
-def onto_treads(body: Body, timeline: Timeline, guide: Guide, held: Sequence[int] = ()) -> Timeline:
+def shift_onto_treads(body: Body, timeline: Timeline, guide: Guide, held: Sequence[int] = ()) -> Timeline:
     """The timeline, with its footfalls moved onto treads. `body` is the library's.
 
     Marks, stops, performed clips and the `held` frames stay where they are.
@@ -68,12 +68,12 @@ def onto_treads(body: Body, timeline: Timeline, guide: Guide, held: Sequence[int
         return timeline
     along = timeline.played.along
     pins = along[[*(pin.frame for pin in timeline.pins), *held]]
-    falls = footfalls(body, timeline.frames, along, timeline.stride)
-    shifted, stretch = shifted_to_treads(along, falls, pins, guide.flights)
+    falls = find_footfalls(body, timeline.frames, along, timeline.stride)
+    shifted, stretch = solve_tread_shifts(along, falls, pins, guide.flights)
     return replace(timeline, played=replace(timeline.played, along=shifted), stride=timeline.stride * stretch)
 
 
-def shifted_to_treads(along: Array, falls: Array, pins: Array, flights: Sequence[Array]) -> tuple[Array, Array]:
+def solve_tread_shifts(along: Array, falls: Array, pins: Array, flights: Sequence[Array]) -> tuple[Array, Array]:
     """`along` moved so that footfalls meet treads, and the factor by which that stretches each frame's stride.
 
     The ends and the `pins` stay. All are distances as they would be with no stride shortened.
@@ -83,15 +83,15 @@ def shifted_to_treads(along: Array, falls: Array, pins: Array, flights: Sequence
     places = np.unique(np.r_[pins, falls[(falls > along[0]) & (falls < along[-1])]])
     if len(places) < 3:
         return along, np.ones(len(along))
-    costs = SHIFTED * SHIFTS**2 + _off_treads(places[:, None] + SHIFTS * step, flights)
+    costs = SHIFTED * SHIFTS**2 + _score_off_treads(places[:, None] + SHIFTS * step, flights)
     costs[np.isin(places, pins)] = np.where(np.abs(SHIFTS) < 1e-9, 0, np.inf)
-    shifts = step * SHIFTS[_cheapest_shifts(costs, np.diff(places) / step)]
+    shifts = step * SHIFTS[_find_cheapest_shifts(costs, np.diff(places) / step)]
     stretch = 1 + np.diff(shifts) / np.diff(places)
     between = np.clip(np.searchsorted(places, along) - 1, 0, len(stretch) - 1)
     return along + np.interp(along, places, shifts), stretch[between]
 
 
-def _off_treads(places: Array, flights: Sequence[Array]) -> Array:
+def _score_off_treads(places: Array, flights: Sequence[Array]) -> Array:
     """The cost of a footfall at each place: none on a tread or more than a step from any flight."""
     costs = np.zeros(places.shape)
     for treads in flights:
@@ -100,7 +100,7 @@ def _off_treads(places: Array, flights: Sequence[Array]) -> Array:
     return costs
 
 
-def _cheapest_shifts(costs: Array, gaps: Array) -> Array:
+def _find_cheapest_shifts(costs: Array, gaps: Array) -> Array:
     """The Viterbi path through (places, shifts) costs, where the places are `gaps` steps apart."""
     change = SHIFTS[:, None] - SHIFTS  # to each shift from each
     strain = change**2 * np.where(change > 0, LENGTHENING, 1)

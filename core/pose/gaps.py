@@ -35,7 +35,7 @@ def keep_as_high_as_poses(performance: Performance) -> Performance:
     return replace(performance, motion=keep_above_floor(lowered).motion)
 
 
-def glides(performance: Performance) -> bool:
+def is_gliding(performance: Performance) -> bool:
     """Whether, for lack of time, the hips go further with no foot to bear them than in any stride."""
     body, motion = performance.body, performance.motion
     soles = body.soles(motion)

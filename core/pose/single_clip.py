@@ -22,10 +22,10 @@ CLIMBS = "The clip climbs, so its feet are held at its own heights, and not on t
 CYCLES = 3
 
 
-def finish_alone(
+def finish_single_clip(
     corpus: Corpus, count: int, retargeter: Retarget, ground: Ground, clock: Clock, origin: Array, heading: float
 ) -> Work[Result]:
-    """The first `count` frames of the corpus's first clip, from `origin` and facing `heading`."""
+    """Finishes the first `count` frames of the corpus's first clip, from `origin` and facing `heading`."""
     clip = corpus.clips[0]
     if clip.climbs:
         ground, first = level(float(origin[2])), corpus.frames[:1]
@@ -35,7 +35,7 @@ def finish_alone(
     finisher = Finisher(corpus, retargeter, ground, clock, MAKER, origin=kind)
     repeats = np.flatnonzero(np.diff(clip.origin) < 0) + 1
     if len(repeats) >= CYCLES:
-        result = yield from _middle_cycle(finisher, int(repeats[0]), origin, heading)
+        result = yield from _finish_middle_cycle(finisher, int(repeats[0]), origin, heading)
     else:
         result = yield from finisher.freely(corpus.frames[:count], origin, heading)
     if clip.climbs:  # its floor is not known
@@ -44,7 +44,7 @@ def finish_alone(
     return refuse_gross(result)
 
 
-def _middle_cycle(finisher: Finisher, period: int, origin: Array, heading: float) -> Work[Result]:
+def _finish_middle_cycle(finisher: Finisher, period: int, origin: Array, heading: float) -> Work[Result]:
     """A loop is planted between two more of itself, so that it ends in the pose in which it begins."""
     corpus, clock, retargeter = finisher.library, finisher.clock, finisher.retargeter
     frames = corpus.frames[: CYCLES * period + 1]

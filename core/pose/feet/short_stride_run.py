@@ -15,7 +15,7 @@ from ...path.guide import Guide
 from ...timeline.timeline import Timeline
 from ..performance import Performance
 
-SHORT_STRIDES = (0.25, 0.55)  # shares of its length: a run scurries fully below the first, and not above the second
+SHORT_STRIDES = (0.25, 0.55)  # shares of its length: a run is wholly changed below the first, and not above the second
 FLIGHT_SECONDS = 0.04  # that are left between one foot's lift and the other's landing
 LONGEST_FLIGHT = 0.5  # seconds; any longer is a leap
 AIRBORNE = (0.05, 0.2)  # shares of the time with no foot down, between which a walk becomes a run
@@ -23,8 +23,8 @@ STEP_SMOOTHING = 0.3  # seconds; takes out the bounce and the twist of each step
 CALMING = 0.6  # the share of them that is lost
 
 
-def quickened(library: Library, timeline: Timeline, guide: Guide, since: int = 0) -> Timeline:
-    """With a quicker tempo where it scurries. Frames up to `since`, and up to the last mark, keep their times."""
+def quicken_short_stride_run(library: Library, timeline: Timeline, guide: Guide, since: int = 0) -> Timeline:
+    """Quickens a run where its strides are short. Frames up to `since`, and up to the last mark, keep their times."""
     if not guide.flights or RUN not in library.gaits:
         return timeline
     chopped = (timeline.frames.label == RUN) & ~timeline.rigid
@@ -34,31 +34,31 @@ def quickened(library: Library, timeline: Timeline, guide: Guide, since: int = 0
     return replace(timeline, seconds=seconds)
 
 
-def scurry(performance: Performance) -> Performance:
-    """Each foot stays down until the other is about to land, and the body bounces, twists and kicks less."""
+def calm_short_stride_run(performance: Performance) -> Performance:
+    """In a run of short strides, keeps each foot down until the other is about to land, and calms the body."""
     body, motion, fps = performance.body, performance.motion, performance.fps
     if body.legs[0].paw or performance.stride.min() >= SHORT_STRIDES[1]:
         return performance
     sigma = STEP_SMOOTHING * fps
     airborne = smooth(~performance.contacts.any(axis=1) * 1.0, sigma)
-    share = shortness(performance.stride) * smoothstep(np.interp(airborne, AIRBORNE, (0, 1)))
+    share = weigh_short_strides(performance.stride) * smoothstep(np.interp(airborne, AIRBORNE, (0, 1)))
     if not share.any():
         return performance
     hips = body.hips(motion.positions).copy()
     hips[:, 2] += CALMING * share * (smooth(hips[:, 2], sigma) - hips[:, 2])
     steady = unit(smooth(quat.continuous(motion.rotations), sigma))
     rotations = quat.slerp(motion.rotations, steady, CALMING * share[:, None])
-    contacts = _held_longer(performance.contacts, share, fps)
+    contacts = _hold_contacts_longer(performance.contacts, share, fps)
     return replace(performance, motion=body.pose(rotations, hips), contacts=contacts)
 
 
-def shortness(stride: Array) -> Array:
-    """How fully a run scurries, with this share of its stride."""
+def weigh_short_strides(stride: Array) -> Array:
+    """From 0 to 1: how fully a run takes quick, low steps, when it keeps this share of its stride."""
     return smoothstep(np.interp(stride, SHORT_STRIDES, (1, 0)))
 
 
-def _held_longer(contacts: Array, share: Array, fps: float) -> Array:
-    """With the foot that pushes off kept down through this share of each flight."""
+def _hold_contacts_longer(contacts: Array, share: Array, fps: float) -> Array:
+    """The contacts, with the foot that pushes off kept down through this share of each flight."""
     held = contacts.copy()
     for first, last in runs(~contacts.any(axis=1)):
         if first == 0 or last == len(contacts) or last - first > LONGEST_FLIGHT * fps:
