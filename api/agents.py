@@ -17,15 +17,20 @@ from ..core.learn.tape import Weights
 from ..core.path.build import HEIGHT
 from ..core.path.ground import Probe
 from ..core.path.scenery import Scenery
+from ..core.planners.agents.arenas import ARRIVED
 from ..core.planners.agents.notes import is_catch, is_failure
 from ..core.planners.agents.performing import Player, perform
 from ..core.planners.agents.posts import post
 from ..core.planners.agents.roles import Role, pace_of
 from ..core.planners.agents.training import STEERING
+from ..core.planners.crowd.people import Hero
+from ..core.planners.route_cues import apply_cues
 from ..core.pose.result import Result
 from ..core.request import values
+from ..core.request.cues import BaseCue
 from ..core.request.options import is_number
 from ..core.request.route import Route
+from ..core.request.shorthand import Cue
 from ..core.request.shot import Clock
 from ..core.take.room import Sweep
 from ..core.work import Work, ready
@@ -42,6 +47,7 @@ from ..scene.sets.ground import Meshes, objects_of, scenery_of
 from ..scene.sets.places import Spot
 from ..scene.settings import Frames, SimulationSettings, TakeSettings
 from .internal.character import Character, character_for
+from .internal.cued_routes import CueAimer, check_cues
 from .internal.planned_take import PlannedTake, SolvedTake
 from .internal.polish import DISPLACED, notes_on_edits
 from .internal.walkers import CastRoutes, Targets, characters_for, members_of, probe_ground, worn_sweep
@@ -68,6 +74,7 @@ class Agent:
     label: its gait. With none it walks, or in a chase runs.
     character: an armature that gets the take in place of a new copy, and is brought to the start.
     name:  of the new copy.
+    cues:  that it alone takes, with metres along its own way.
     """
 
     start: Place
@@ -77,6 +84,7 @@ class Agent:
     label: str | None = None
     character: bpy.types.Object | None = None
     name: str | None = None
+    cues: Sequence[Cue | BaseCue] = ()
 
     @property
     def is_its_own_start(self) -> bool:
@@ -192,15 +200,11 @@ def _scenery(obstacles: Meshes | None, marks: Sequence[bpy.types.Object], settin
     return scenery_of([*things, *members_of(settings.ground)], settings.frame_start)
 
 
-def _bystanders(
-    agents: Sequence[Agent], players: Sequence[Player], settings: TakeSettings, seconds: float
-) -> Work[Scenery]:
+def _posts(standing: Sequence[Hero], players: Sequence[Player]) -> Scenery:
     """A post for each character who stands about. One on a start or a goal is taken to mark it."""
-    zero = Clock(settings.frame_start, scene_fps())
-    actors = [agent.armature for agent in agents if agent.armature]
     places = np.array([point for each in players for point in (each.role.start, each.role.goal) if point is not None])
     posts = {}
-    for hero in (yield from heroes.bystanders(actors, zero, zero.frame_start + round(seconds * zero.fps))):
+    for hero in standing:
         middle = hero.points.mean(axis=0)
         radius = hero.girth + np.abs(to_xy(hero.points - middle)).max()
         if np.abs(to_xy(places - middle)).min() > radius:
@@ -221,6 +225,7 @@ def simulate(
     seconds: float = 20,
     seed: int = 0,
     *,
+    cues: Iterable[Cue | BaseCue] = (),
     targets: Targets = None,
     ground: Meshes | None = None,
     engine: str = FOR_CURVES,
@@ -230,9 +235,14 @@ def simulate(
     output: Output = Output(),
     tuning: Tuning = Tuning(),
 ) -> Work[list[Take]]:
-    """A take for each agent, `seconds` long. The notes of its report say if it does not get what it wants."""
+    """A take for each agent, `seconds` long. The notes of its report say if it does not get what it wants.
+
+    Every agent takes the `cues`. If they hold one up past the end, all the takes are as much longer.
+    """
     settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning)
     agents, seconds = _checked(agents), SimulationSettings(seconds).seconds
+    shared = check_cues(values.listed(cues))
+    asked = [[*shared, *check_cues(agent.cues)] if agent.cues else shared for agent in agents]
     bpy.context.view_layer.update()  # a script may have just moved something
     scenery = _scenery(obstacles, _marks(agents), settings)
     starts, goals = [], []
@@ -247,19 +257,39 @@ def simulate(
         start = start._replace(point=_on_the_floor(start.point, probe, level, f"the start of {name!r}"))
         goal = None if goal is None else _on_the_floor(goal, probe, level, f"the goal of {name!r}")
         players.append((yield from _player(_with_its_gait(agents, n, character), name, character, start, goal, sweeps)))
-    scenery += yield from _bystanders(agents, players, settings, seconds)
+    zero, actors = Clock(settings.frame_start, scene_fps()), [agent.armature for agent in agents]
+    standing, passing = yield from heroes.bystanders(list(filter(None, actors)), zero, zero.frame_at(seconds))
+    passing += yield from heroes.moving_things([obstacles or (), ground or ()], zero, zero.frame_at(seconds))
+    passing = [hero for hero in passing if hero.name not in {mark.name for mark in _marks(agents)}]
+    scenery += _posts(standing, players)
     if ground is None and len(scenery.faces):
         scenery = scenery.on_floor(level)
 
     planned: dict[int, PlannedTake] = {}
     solved: dict[int, SolvedTake] = {}
 
+    notes: dict[int, Sequence[str]] = {}
+    aimer = CueAimer(zero.frame_start, probe, actors)
+
+    def give_cues(routes: list[Route]) -> Work[list[Route]]:
+        if not any(asked):
+            return routes
+        walkers = []
+        for n, route in enumerate(routes):
+            check_cues(agents[n].cues, route.distance[-1] + ARRIVED * cast[n].size, f"the way of {route.name!r}")
+            walker = yield from aimer.cue_walker(n, route, cast[n], asked[n])
+            walkers.append(replace(walker, girth=players[n].role.girth))
+        cued = yield from apply_cues(walkers, zero, passing)
+        notes.update(enumerate(each.notes for each in cued))
+        return [each.route for each in cued]
+
     def bake(routes: list[Route], n: int) -> Work[Result]:
-        planned[n] = _cast_agent(agents[n], (yield from CastRoutes(routes, cast, settings, probe).plan_take(n)))
+        planned[n] = _cast_agent(agents[n], (yield from CastRoutes(routes, cast, settings, probe, notes).plan_take(n)))
         solved[n] = yield from ScenePlan(PLAN_NAME, [planned[n]], settings).solve(0)
         return solved[n].result
 
-    _, results = yield from perform(players, scenery, steering_of(library, cast[0]), seconds, settings.seed, bake)
+    steering = steering_of(library, cast[0])
+    _, results = yield from perform(players, scenery, steering, seconds, settings.seed, bake, passing, give_cues)
     plan = ScenePlan(PLAN_NAME, list(planned.values()), settings)
     made = yield from _commit(plan, [solved[n]._replace(result=result) for n, result in enumerate(results)])
     for take in made:

@@ -9,6 +9,7 @@ import numpy as np
 
 from ..core.errors import StridepathError
 from ..core.request import values
+from ..core.request.acting import Carry
 from ..core.work import Progress, Work, as_stage
 from ..scene.crowd import walkers
 from ..scene.crowd.background import Background, Extra, bake_background, set_aside
@@ -26,6 +27,8 @@ from .scene_plan import ScenePlan, Solve
 
 def commit_as_background(plan: ScenePlan, solve: Solve | None = None) -> Work[Background]:
     """Plays a plan's walkers with no armature or action for each. `solve(n)` may give motion from elsewhere."""
+    if any(isinstance(cue, Carry) for planned in plan.takes for cue in planned.shot.cues):
+        raise StridepathError("A background moves no props. Remove the Carry cue, or make walkers with takes")
     extras: dict[Character, Extra] = {}
     copies = Counter(planned.character for planned in plan.takes)
     with actions.undone_on_failure() as made:

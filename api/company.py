@@ -96,6 +96,7 @@ def follow_leader(
     engine: str = FOR_CURVES,
     label: str | None = None,
     style: str | None = None,
+    cues: Iterable[Cue | BaseCue] = (),
     ground: Meshes | None = None,
     seed: int = 0,
     lock: Frames | Sequence[Frames] | None = None,
@@ -105,5 +106,5 @@ def follow_leader(
 ) -> Work[list[Take]]:
     """A take on each of `targets`, in the footsteps of a character or an object that is animated already."""
     settings = TakeSettings(seed, engine, polish=polish, lock=lock, ground=ground, output=output, tuning=tuning)
-    along, own = CurveSettings(label, style), FollowingSettings(gap, frames)
+    along, own = CurveSettings(label, style, cues=listed(cues)), FollowingSettings(gap, frames)
     return (yield from (yield from plan_formation("follow", library, leader, targets, settings, along, own)).commit())

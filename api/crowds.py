@@ -11,19 +11,22 @@ from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, public_class
 from ..core.path.build import Build
-from ..core.path.path import Path
+from ..core.path.path import MAX_METRES, Path
 from ..core.path.scenery import Scenery
 from ..core.planners.agents.crowds import learned_steering
-from ..core.planners.crowd.people import Hero, Walker, girth_of
+from ..core.planners.crowd.glances import with_glances
+from ..core.planners.crowd.people import Hero, Heroes, Walker, girth_of
 from ..core.planners.crowd.plan import Conditions, expected_total, listed_names, plan_routes, routes_if_they_fit
 from ..core.planners.crowd.trails import Hold, PlannedRoute
 from ..core.planners.crowd.ways import Way, across_set, corridor, corridor_through
+from ..core.planners.route_cues import CuedWalker, apply_cues, distances_along
 from ..core.request import values
-from ..core.request.cues import MAX_SECONDS
+from ..core.request.cues import MAX_SECONDS, BaseCue
 from ..core.request.limits import check_take_length
+from ..core.request.shorthand import Cue, checked_cues
 from ..core.request.shot import Clock
 from ..core.take.room import Sweep
-from ..core.work import Work
+from ..core.work import Progress, Work
 from ..scene.crowd import heroes as scene_heroes
 from ..scene.crowd.background import Background
 from ..scene.keys.takes import Take
@@ -33,9 +36,11 @@ from ..scene.sets.curves import read_path
 from ..scene.sets.ground import Meshes, objects_of, scenery_of, solid_scenery
 from ..scene.sets.scenery import read_triangles
 from ..scene.settings import MAX_WALKERS, CrowdSettings, Shares, TakeSettings
+from ..scene.store.cues import read_cues
 from .agents import steering_of
 from .background import commit_as_background
 from .internal.character import Character
+from .internal.cued_routes import CueAimer, check_cues
 from .internal.mixtures import Mixture
 from .internal.walkers import CastRoutes, Targets, characters_for, probe_ground, worn_sweep
 from .job import Job
@@ -98,6 +103,7 @@ def plan_crowd(
     curves = values.listed(curves)
     asked = _asked_ways(curves, zero.frame_start)
     paths = [way for way in asked if isinstance(way, Path)]
+    cues = _cues_of_ways(crowd, curves, asked)
     characters = yield from characters_for(library, targets, settings.output, paths)
     sweeps = []
     for character in characters:
@@ -110,8 +116,10 @@ def plan_crowd(
         avoided, spared = (acting, [parked, idling, others]) if held else ([], [parked, idling, others, acting])
     else:
         avoided, spared = (yield from scene_heroes.track_heroes(named, zero, last)), []
+    sets = [settings.ground or (), *(way.obstacles or () for way in asked if isinstance(way, Areas))]
+    spared.insert(0, (yield from scene_heroes.moving_things(sets, zero, last)))
 
-    conditions = Conditions(held, avoided, zero=zero)
+    conditions = Conditions(held, avoided)
     if crowd.steering == "learned":
         conditions = replace(conditions, steering=learned_steering((yield from steering_of(library, characters[0]))))
 
@@ -140,8 +148,45 @@ def plan_crowd(
         routes, notes = yield from routed([Sweep()] * len(characters))
         notes += (crowded,)
     _check_total(len(routes), count)
+    probe, own_notes = probe_ground(settings, characters), {}
+    if any(cues):
+        walkers = yield from _cue_walkers(routes, characters, asked, cues, CueAimer(zero.frame_start, probe))
+        heroes = [*avoided, *(hero for group in spared for hero in group)]
+        cued = yield from apply_cues(walkers, zero, heroes, until=held.seconds if held else None)
+        routes, own_notes = [each.route for each in cued], {n: each.notes for n, each in enumerate(cued)}
+        table = Heroes(heroes)
+        for n, route in enumerate(routes):
+            own_notes[n] += table.notes_on_bumps(route, route.person.walker.girth)
+    routes = with_glances(routes, zero, np.random.default_rng(settings.seed))
     cast = [characters[route.person.walker.character] for route in routes]
-    return (yield from CastRoutes(routes, cast, settings, probe_ground(settings, characters)).plan("Crowd", notes))
+    return (yield from CastRoutes(routes, cast, settings, probe, own_notes).plan("Crowd", notes))
+
+
+def _cues_of_ways(crowd: CrowdSettings, curves: Ways, ways: Sequence[Path | Areas]) -> list[list[BaseCue]]:
+    """The checked cues that the walkers of each way take."""
+    shared = check_cues(crowd.cues, max(way.length if isinstance(way, Path) else MAX_METRES for way in ways))
+    return [
+        [*checked_cues(read_cues(curve, way), way), *shared] if crowd.curve_cues and isinstance(way, Path) else shared
+        for curve, way in zip(values.listed(curves), ways, strict=True)
+    ]
+
+
+def _cue_walkers(
+    routes: Sequence[PlannedRoute],
+    characters: Sequence[Character],
+    ways: Sequence[Path | Areas],
+    cues: Sequence[list[BaseCue]],
+    aimer: CueAimer,
+) -> Work[list[CuedWalker[PlannedRoute]]]:
+    """`cues` has those of each way. Their metres count along a walker's curve, or between areas along its own route."""
+    walkers = []
+    for n, route in enumerate(routes):
+        own, way = route.person.walker, ways[route.person.walker.way]
+        along = distances_along(way, route) if isinstance(way, Path) else None
+        walker = yield from aimer.cue_walker(n, route, characters[own.character], cues[own.way], along)
+        walkers.append(replace(walker, girth=own.girth))
+        yield Progress("Placing the cues", n / len(routes))
+    return walkers
 
 
 def _check_hold(first: int, last: int) -> None:
@@ -220,6 +265,8 @@ def crowd(
     steering: str = "orca",
     labels: Shares = None,
     styles: Shares = None,
+    cues: Iterable[Cue | BaseCue] = (),
+    curve_cues: bool = False,
     speed_spread: float = 0.1,
     targets: Targets = None,
     ground: Meshes | None = None,
@@ -235,12 +282,26 @@ def crowd(
 
     With `hold`, a first and a last frame, `count` are there at once on all of those frames. The shares who are
     `standing` and in `groups` are then 0.2 and 0.3 by default, and otherwise zero. Everyone keeps clear of `heroes`,
-    which by default are the scene's animated characters. A `background` plays through instancing, and has no takes.
+    which by default are the scene's animated characters. Every walker takes the `cues`, and with `curve_cues` those
+    that are stored on its curve. A `background` plays through instancing, and has no takes.
     """
     background, curves = values.switch(background, "background"), values.listed(curves)
     settings = TakeSettings(seed, engine, frame_start, ground=ground, output=output, tuning=tuning)
     own = CrowdSettings(
-        count, hold, standing, groups, width, labels, styles, steering, speed_spread, full, over, heroes
+        count,
+        hold,
+        standing,
+        groups,
+        width,
+        labels,
+        styles,
+        steering,
+        speed_spread,
+        full,
+        over,
+        curve_cues,
+        heroes,
+        values.listed(cues),
     )
     plan = yield from plan_crowd(library, curves, targets, settings, own)
     if background:

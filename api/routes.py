@@ -17,9 +17,13 @@ from ..core.path.build import Build
 from ..core.path.ground import Probe
 from ..core.path.path import Path as Line
 from ..core.planners.agents.touches import beads_of, first_touch
+from ..core.planners.route_cues import apply_cues
 from ..core.planners.route_files import read_routes
+from ..core.request.cues import BaseCue
 from ..core.request.options import is_number
 from ..core.request.route import Route
+from ..core.request.shorthand import Cue
+from ..core.request.shot import Clock
 from ..core.request.values import listed, switch
 from ..core.take.route_clearing import clear_route
 from ..core.work import Progress, Work, as_stage, ready
@@ -30,14 +34,16 @@ from ..scene.keys.layers import RECORD
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.rig.worn import worn_by
-from ..scene.scratch import exists, require
+from ..scene.scratch import exists, require, scene_fps
 from ..scene.sets.curves import create_curve, read_path
 from ..scene.sets.ground import Meshes, scenery_of
 from ..scene.settings import MAX_WALKERS, Frames, TakeSettings
 from .background import commit_as_background
 from .internal.character import character_for
+from .internal.cued_routes import CueAimer, Cues, check_cues
 from .internal.paths import full_path
 from .internal.planned_take import SolvedTake
+from .internal.solving import carried_things
 from .internal.walkers import CastRoutes, Targets, characters_for, members_of, probe_ground
 from .job import Job
 from .library import Library
@@ -70,7 +76,12 @@ def _routes_of_objects(source: Source) -> Work[list[Route]]:
 
 
 def plan_routes(
-    library: Library, source: Source, targets: Targets, settings: TakeSettings, origin: Sequence[float] | None = None
+    library: Library,
+    source: Source,
+    targets: Targets,
+    settings: TakeSettings,
+    origin: Sequence[float] | None = None,
+    cues: Cues = (),
 ) -> Work[ScenePlan]:
     if origin is not None and not (len(listed(origin)) in (2, 3) and all(map(is_number, listed(origin)))):
         raise StridepathError(f"The origin must be two or three numbers, in metres, not {origin!r}")
@@ -79,6 +90,7 @@ def plan_routes(
     routes = yield from read_routes(full_path(source)) if is_file else _routes_of_objects(objects)
     if not 0 < len(routes) <= MAX_WALKERS:
         raise StridepathError(f"There must be from 1 to {MAX_WALKERS} routes, not {len(routes)}")
+    checked = check_cues(cues, max(route.distance[-1] for route in routes), "the longest route")
     characters = yield from characters_for(library, targets, settings.output)
     probe, notes = probe_ground(settings, characters), []
     if not is_file:
@@ -86,10 +98,23 @@ def plan_routes(
     elif (shift := _map_origin(routes, probe, origin)).any():
         routes = [replace(route, points=route.points - shift) for route in routes]
         notes.append(f"The file's x = {shift[0]:.10g}, y = {shift[1]:.10g} is at the scene's origin")
-    guides = [own.name for obj in objects for own in (obj, *obj.children_recursive)]
+    guides = [own.name for obj in (*objects, *carried_things(checked)) for own in (obj, *obj.children_recursive)]
     cast = [characters[n % len(characters)] for n in range(len(routes))]
     steered = yield from _steer_routes(CastRoutes(routes, cast, settings, probe), guides)
-    return (yield from steered.plan("Routes", notes))
+    return (yield from (yield from _give_cues(steered, checked)).plan("Routes", notes))
+
+
+def _give_cues(cast: CastRoutes, cues: list[BaseCue]) -> Work[CastRoutes]:
+    """The routes with these cues, and retimed for any that take time."""
+    if not cues:
+        return cast
+    zero, walkers = Clock(cast.settings.frame_start, scene_fps()), []
+    aimer = CueAimer(zero.frame_start, cast.probe)
+    for n, (route, character) in enumerate(zip(cast.routes, cast.characters, strict=True)):
+        walkers.append((yield from aimer.cue_walker(n, route, character, cues)))
+    cued = yield from apply_cues(walkers, zero)
+    notes = {n: [*cast.notes.get(n, ()), *each.notes] for n, each in enumerate(cued)}
+    return replace(cast, routes=[each.route for each in cued], notes=notes)
 
 
 def _steer_routes(plan: CastRoutes, guides: Sequence[str] = ()) -> Work[CastRoutes]:
@@ -124,6 +149,7 @@ def follow_routes(
     seed: int = 0,
     frame_start: int = 1,
     *,
+    cues: Iterable[Cue | BaseCue] = (),
     output: Output = Output(),
     tuning: Tuning = Tuning(),
     origin: Sequence[float] | None = None,
@@ -132,11 +158,33 @@ def follow_routes(
     """A walker for each route in a file, whose time zero is `frame_start`, or for each animated object.
 
     `origin` is the place in the file that goes to the scene's origin. By default only map coordinates are moved.
+    Every walker takes the `cues`, whose metres count along its own route.
     """
     background = switch(background, "background")
     settings = TakeSettings(seed, engine, frame_start, ground=ground, output=output, tuning=tuning)
-    plan = yield from plan_routes(library, source, targets, settings, origin)
+    plan = yield from plan_routes(library, source, targets, settings, origin, listed(cues))
     return (yield from commit_as_background(plan) if background else plan.commit())
+
+
+@Job
+def perform_routes(
+    library: Library,
+    routes: Iterable[tuple[bpy.types.Object, Route]],
+    name: str,
+    cues: Cues = (),
+    settings: TakeSettings = TakeSettings(),
+) -> Work[list[Take]]:
+    """A take on each armature from its timed route. This is all that a new planner of routes needs of Blender."""
+    armatures, planned = zip(*routes, strict=True)
+    characters = []
+    for n, armature in enumerate(armatures):
+        characters.append((yield from character_for(library, armature, settings.output, afresh=n == 0)))
+    cast = CastRoutes(planned, characters, settings, probe_ground(settings, characters))
+    cast = yield from _give_cues((yield from _steer_routes(cast)), check_cues(cues))
+    takes = []
+    for n in range(len(planned)):
+        takes.append((yield from cast.plan_take(n)))
+    return (yield from ScenePlan(name, takes, settings).commit())
 
 
 @public

@@ -11,7 +11,7 @@ from ..core.work import Work
 from ..operators.agents import simulate_listed
 from ..scene.settings import SimulationSettings
 from . import requests
-from .cues import POINT
+from .cues import POINT, parse_cue
 from .names import find_object, find_object_or_collection
 from .options import Options, parse_number
 
@@ -28,6 +28,7 @@ def simulate(options: Options) -> Work[list[api.Take]]:
     return simulation(
         library=requests.library(options),
         obstacles=find_object_or_collection(options["obstacles"]) if options.get("obstacles") else None,
+        cues=list(map(parse_cue, options.get("cue", ()))),
         targets=requests.targets(options),
         **requests.take_arguments(options),
         **requests.pick_declared(SimulationSettings, options),

@@ -15,7 +15,7 @@ from .names import find_object, pointer
 from .options import Options, flags_of, overlay
 
 ANY_FORMATION = ("label", "style")  # of the settings of a curve
-ALONG_A_CURVE = ("curve", "points", "bezier", "cyclic", "cue", *(set(flags_of(CurveSettings)) - set(ANY_FORMATION)))
+ALONG_A_CURVE = ("curve", "points", "bezier", "cyclic", *(set(flags_of(CurveSettings)) - set(ANY_FORMATION)))
 
 
 def _own_options(formation: str) -> set[str]:

@@ -173,7 +173,10 @@ WANDER = SEED | {
     "label": replace(WALK["label"], help="the gait"),
     "radius": Flag("about how many metres to stray", float),
 }
-MANY = ENGINE | {"background": Flag("one object that plays through instancing, in place of armatures", bool)}
+MANY = ENGINE | {
+    "background": Flag("one object that plays through instancing, in place of armatures", bool),
+    "cue": WALK["cue"],
+}
 CROWD = MANY | {
     "curve": Flag("the scene's curve; may be repeated", metavar="NAME", repeated=True),
     "points": Flag("a path as points; may be repeated", metavar="'X,Y X,Y ...'", repeated=True),
@@ -214,6 +217,7 @@ SIMULATE = ENGINE | {
         repeated=True,
     ),
     "obstacles": replace(CROWD["obstacles"], help="the scene's mesh or collection to keep clear of"),
+    "cue": WALK["cue"],
     **flags_of(SimulationSettings),
     **AGAIN,
 }

@@ -96,18 +96,18 @@ def walk(options: Options) -> Request:
 
 def plan_walkers(command: str, options: Options) -> Work[ScenePlan]:
     """The plan of the command `crowd` or `routes`."""
-    shared = TakeSettings(**take_arguments(options))
+    shared, cues = TakeSettings(**take_arguments(options)), list(map(parse_cue, options.get("cue", ())))
     if command == "routes":
         if ("file" in options) == ("objects" in options):
             raise StridepathError("Routes need either --file or --objects")
         source = options.get("file") or [find_object(name) for name in options["objects"]]
-        return plan_routes(library(options), source, targets(options), shared, options.get("origin"))
+        return plan_routes(library(options), source, targets(options), shared, options.get("origin"), cues)
     if "count" not in options:
         raise StridepathError("A crowd needs --count")
     own = pick_declared(CrowdSettings, options)
     if "heroes" in options:
         own["heroes"] = [find_object_or_collection(name) for name in options["heroes"] or ()]
-    return plan_crowd(library(options), _ways(options), targets(options), shared, CrowdSettings(**own))
+    return plan_crowd(library(options), _ways(options), targets(options), shared, CrowdSettings(**own, cues=cues))
 
 
 def _earlier_action(options: Options) -> bpy.types.Action | None:

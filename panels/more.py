@@ -45,7 +45,18 @@ class STRIDEPATH_PT_crowd(Folded):
             fields(layout, crowd, "standing", "groups")
         else:
             fields(layout, crowd, *(["full"] if crowd.full else ["full", "over"]))
-        fields(layout, crowd, "characters", "heroes", "labels", "styles", "variation", "steering", "background")
+        fields(
+            layout,
+            crowd,
+            "characters",
+            "heroes",
+            "labels",
+            "styles",
+            "variation",
+            "steering",
+            "curve_cues",
+            "background",
+        )
         main_button(layout, STRIDEPATH_OT_make_crowd, "COMMUNITY")
         for title, names in (
             ("Timed routes", ("routes_from_file", "routes_from_objects")),

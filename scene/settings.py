@@ -319,7 +319,15 @@ class CrowdSettings:
         MAX_SECONDS,
         help="seconds over which they enter",
     )
+    curve_cues: bool = option(
+        False,
+        Holds.SWITCH,
+        "Take Curve's Cues",
+        "Every walker takes the cues that are stored on its curve",
+        help="every walker takes the cues that are stored on its curve",
+    )
     heroes: Meshes | None = None
+    cues: Sequence[Cue | BaseCue] = ()
 
     def __post_init__(self) -> None:
         values.check_settings(self)

@@ -13,17 +13,19 @@ from ...core.library.styles import checked_mix
 from ...core.path.path import make_path
 from ...core.planners.company.meeting import Approach, Meeting, plan_meeting
 from ...core.planners.company.members import RoutedPart, clear_for_all, largest_build, naming
-from ...core.planners.company.plan import FOR_ALL, STEERING, Company, dodges_for_all, plan_company
-from ...core.planners.company.trailing import routes_behind, trail_of
+from ...core.planners.company.plan import Company, dodges_for_all, plan_company, reserve_stops, sitter_of
+from ...core.planners.company.trailing import LeaderTrail, routes_behind, trail_of
+from ...core.planners.route_cues import PACING, apply_cues
 from ...core.request import values
 from ...core.request.acting import Carry, Look, Reach
 from ...core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait
 from ...core.request.limits import check_duration, check_take_length, expected_seconds
-from ...core.request.route import Route
+from ...core.request.route import MovingPoint, Route
+from ...core.request.seats import Sit
 from ...core.request.shot import Effort, Shot
-from ...core.request.spans import Style
+from ...core.request.spans import Face, Style
 from ...core.take.duration import check_shot_length
-from ...core.take.glances import aim_glances, glance_at
+from ...core.take.glances import aim_glances
 from ...core.take.punctuality import turn_seconds
 from ...core.take.scheduling import shot_of_route
 from ...core.work import Work
@@ -40,11 +42,14 @@ from ...scene.settings import (
     MeetingSettings,
     TakeSettings,
 )
+from ..library import Library
 from ..scene_plan import ScenePlan
 from .casting import MOST_MEMBERS, Cast, Libraries, armatures_of, check_independent
+from .cued_routes import CueAimer, Cues, check_cues, find_companion, look_at_companion
 from .joining import measure_delay
 from .kept_frames import find_first_frame
 from .walkers import Targets
+from .wording import interpret_prompts
 
 
 def plan_formation(
@@ -101,12 +106,6 @@ def _start_as_they_are(cast: Cast, shot: Shot, follows: str) -> Work[Shot]:
     return replace(shot, cues=cues if is_under_way else [*cues, StopAndWait(0, END_STAND + max(turns))])
 
 
-def _companion(cue: BaseCue, cast: Cast) -> int | None:
-    """The index of the member that a cue is aimed at, whose animation in the scene is not yet what it will be."""
-    aimed_at = [obj.find_armature() or obj for obj in aims.objects_of(cue)]
-    return next((cast.armatures.index(obj) for obj in aimed_at if obj in cast.armatures), None)
-
-
 def _plan_together(
     library: Libraries,
     curve: bpy.types.Object,
@@ -119,47 +118,63 @@ def _plan_together(
     gap, glances = own.gap, own.glances
     cast, shot = yield from _cast_on_curve(library, curve, armatures_of(targets, 2), settings, along)
     shot = yield from _start_as_they_are(cast, shot, curve.name)
-    steering = [_for_rehearsal(cue, cast, shot) for cue in shot.cues]
-    dodges, waits = yield from dodges_for_all(cast.members, replace(shot, cues=steering))
-    shot, notes = yield from clear_for_all(cast.members, shot, dodges.poses)
-    handwork = [cue for cue in steering if isinstance(cue, Reach | Carry)]
+    lead = cast.characters[0]
+    asked = yield from interpret_prompts(Library(lead.library_armature), lead.library, shot.cues)
+    steering = replace(shot, cues=[each for cue in asked for each in _for_rehearsal(cue, cast, shot)])
+    steering = reserve_stops(cast.members, steering, single_file)
+    dodges, waits = yield from dodges_for_all(cast.members, steering)
+    steering, notes = yield from clear_for_all(cast.members, steering, dodges.poses)
     bodies = [character.retargeter.target for character in cast.characters]
 
     def part_in(company: Company, n: int = 0) -> RoutedPart:
         routes = company.routes()
-        cues = [_facing(cue, cast, company, n) for cue in shot.cues if isinstance(cue, StopAndFace)]
-        cues += [*_acting(shot, cast, n), *([*company.turns, *handwork] if n == 0 else ())]
-        route = routes[n].with_cues(
-            *(company.glances(n) if glances else ()), *(company.carry_to(n, cue) for cue in cues)
-        )
+        cues = [each for cue in asked for each in _for_member(cue, cast, company, n)]
+        cues += [cue for cue in steering.cues if n == _taker_of(cue, steering, len(routes), single_file)]
+        cues = [company.carry_to(n, cue) for cue in (*cues, *(company.turns if n == 0 else ()))]
+        route = routes[n].with_cues(*(company.glances(n) if glances else ()), *cues)
         route = aim_glances(route, routes, bodies, cast.probe, cast.clock)
         return RoutedPart(_shot_of(cast, n, route), partial(company.on_curve, n))
 
-    company = yield from plan_company(cast.members, replace(shot, cues=steering), gap, single_file, waits, part_in)
+    company = yield from plan_company(cast.members, steering, gap, single_file, waits, part_in)
     parts = [part_in(company, n) for n in range(len(bodies))]
     return cast.plan("Together", parts, curve.name, notes + dodges.notes + company.notes(gap))
 
 
-def _for_rehearsal(cue: BaseCue, cast: Cast, shot: Shot) -> BaseCue:
-    """Raises for one that a company cannot take."""
-    if not isinstance(cue, (*STEERING, *FOR_ALL, Reach, Carry)):
-        raise StridepathError(
-            f"A company cannot take a {cue.title} cue ({cue.caption()}). Remove it, or give each character "
-            "a take of its own from there on"
-        )
-    companion = _companion(cue, cast)
-    if isinstance(cue, Reach | Carry) and companion is not None:
-        raise StridepathError(
-            f"The {cue} is aimed at {cast.members[companion].name!r}, who is one of the company. Choose another target"
-        )
-    if isinstance(cue, Reach | Carry):
-        return cast.aim(cue, shot.path, 0)
-    if not isinstance(cue, StopAndFace):
-        return cue
+def _for_rehearsal(cue: BaseCue, cast: Cast, shot: Shot) -> list[BaseCue]:
+    """The cue aimed for the first of the company. Of one that is aimed at a companion, only its time is left."""
+    companion = find_companion(cue, cast.armatures)
     if companion is None:
-        return aims.aim_cue(cue, shot.path, shot.frame_start)
-    turns = 1 + (0 < cue.at < shot.path.length)
-    return StopAndWait(cue.at, cue.wait + turns * turn_seconds(np.pi / 2))
+        return [cast.aim(cue, shot.path, 0)]
+    if isinstance(cue, StopAndFace):
+        turns = 1 + (0 < cue.at < shot.path.length)
+        return [StopAndWait(cue.at, cue.wait + turns * turn_seconds(np.pi / 2))]
+    if isinstance(cue, Look | Face):
+        return []
+    raise StridepathError(
+        f"The {cue} is aimed at {cast.members[companion].name!r}, who is one of the company. Choose another target"
+    )
+
+
+def _taker_of(cue: BaseCue, shot: Shot, count: int, in_file: bool) -> int | None:
+    """The member who alone takes an aimed cue, if it is for one only: a seat, or a thing to handle."""
+    if isinstance(cue, Sit):
+        return sitter_of(cue, shot, count, in_file)
+    return 0 if isinstance(cue, Reach | Carry) else None
+
+
+def _for_member(cue: BaseCue, cast: Cast, company: Company, n: int) -> list[BaseCue]:
+    """A cue that all share, aimed for this one. Its route has the pace and the styles already."""
+    if isinstance(cue, (*PACING, Style, Sit, Reach, Carry)):
+        return []
+    companion = find_companion(cue, cast.armatures)
+    if isinstance(cue, StopAndFace):
+        return [_turn_at_stop(cue, cast, company, n)]
+    if isinstance(cue, Look) and companion is not None:
+        return look_at_companion(cue, companion, n)
+    if isinstance(cue, Face) and companion is not None:
+        seen = MovingPoint(cast.clock.frame_start + company.times * cast.clock.fps, company.faced_by(n, companion))
+        return [replace(cue, facing_object=None, places=lambda frames: to_xy(seen.at(frames, seen.points)))]
+    return [cast.aim(cue, company.shot.path, n)]
 
 
 def _shot_of(cast: Cast, n: int, route: Route) -> Shot:
@@ -167,28 +182,15 @@ def _shot_of(cast: Cast, n: int, route: Route) -> Shot:
     return shot_of_route(cast.members[n].performer, route, ground_under, cast.clock, seed, Effort.FULL)
 
 
-def _facing(cue: StopAndFace, cast: Cast, company: Company, n: int) -> BaseCue:
-    """The cue, turned to its target from where this one stands. One who is faced by its companions faces them."""
-    row, faced = company.middle_row_of_stop(cue), _companion(cue, cast)
-    places = company.points[:, row]
+def _turn_at_stop(cue: StopAndFace, cast: Cast, company: Company, n: int) -> BaseCue:
+    """The cue, turned to its target from where this one stands."""
+    row, faced = company.middle_row_of_stop(cue), find_companion(cue, cast.armatures)
+    place = company.points[n, row]
     if faced is not None:
-        others = np.delete(places, n, axis=0).mean(axis=0) if faced == n else places[faced]
-        return StopAndFace(cue.at, float(np.angle(to_xy(others - places[n]))), wait=cue.wait)
-    frame = cast.clock.frame_at(company.times[row])
-    aimed = aims.aim_cue(replace(cue, at=0), make_path([places[n], places[n] + X]), frame)
+        return StopAndFace(cue.at, float(np.angle(to_xy(company.faced_by(n, faced)[row] - place))), wait=cue.wait)
+    aimed = aims.aim_cue(replace(cue, at=0), make_path([place, place + X]), cast.clock.frame_at(company.times[row]))
     assert isinstance(aimed, StopAndFace)
     return StopAndFace(cue.at, aimed.facing, wait=cue.wait)
-
-
-def _acting(shot: Shot, cast: Cast, n: int) -> list[BaseCue]:
-    """The acting that all share, aimed for this one. A companion is looked at where it will be."""
-    cues: list[BaseCue] = []
-    for cue in shot.cues:
-        if isinstance(cue, Look) and (seen := _companion(cue, cast)) is not None:
-            cues += [replace(glance_at(seen, cue.frames), along=cue.along)] if seen != n else []
-        elif isinstance(cue, FOR_ALL):
-            cues.append(aims.aim_cue(cue, shot.path, shot.frame_start, cast.armatures[n]))
-    return cues
 
 
 def _plan_meeting(
@@ -204,7 +206,7 @@ def _plan_meeting(
     if own.frame is not None:
         values.whole(own.frame, "frame", shot.frame_start + 1, shot.clock.frame_at(MAX_SECONDS))
     for cue in shot.cues:
-        if (companion := _companion(cue, cast)) is not None:
+        if (companion := find_companion(cue, cast.armatures)) is not None:
             raise StridepathError(
                 f"The {cue} is aimed at {cast.members[companion].name!r}, who is one of the two. "
                 "Remove it: they look at each other as it is"
@@ -247,9 +249,27 @@ def _plan_following(
             checked_mix(member.performer.library, styled.shares)
     shot, notes = yield from clear_for_all(cast.members, cast.shot(trail.path))
     routes = routes_behind(replace(trail, path=shot.path), cast.members, shot.ground, label, cast.clock)
-    styles = [styled] if styled.shares else []
-    parts = [RoutedPart(_shot_of(cast, n, route.with_cues(*styles))) for n, route in enumerate(routes)]
+    routes = [route.with_cues(*([styled] if styled.shares else [])) for route in routes]
+    if along.cues:
+        routes, later = yield from _cue_followers(cast, replace(trail, path=shot.path), routes, along.cues)
+        notes += later
+    parts = [RoutedPart(_shot_of(cast, n, route)) for n, route in enumerate(routes)]
     return cast.plan("Following", parts, leader.name, notes)
+
+
+def _cue_followers(
+    cast: Cast, trail: LeaderTrail, routes: list[Route], given: Cues
+) -> Work[tuple[list[Route], list[str]]]:
+    """The routes with the artist's cues, whose metres count from where the leader starts, and notes."""
+    cues = check_cues(given, trail.distance[-1] - trail.distance[0], trail.path.name)
+    aimer, walkers = CueAimer(cast.clock.frame_start, cast.probe, cast.armatures), []
+    for n, (route, character) in enumerate(zip(routes, cast.characters, strict=True)):
+        along = route.distance - trail.gaps[: n + 1].sum()
+        walkers.append((yield from aimer.cue_walker(n, route, character, cues, along)))
+    cued = yield from apply_cues(walkers, cast.clock, keep_up=True)
+    routes, bodies = [each.route for each in cued], [character.retargeter.target for character in cast.characters]
+    aimed = [aim_glances(route, routes, bodies, cast.probe, cast.clock) for route in routes]
+    return aimed, [note for each in cued for note in each.notes]
 
 
 def _checked_leader(leader: bpy.types.Object, followers: Sequence[bpy.types.Object]) -> bpy.types.Object:

@@ -15,6 +15,7 @@ from ..work import Progress, Work
 from .crowd.people import STOREY, Heroes
 
 STEP = 0.1  # seconds, between the samples of a journey
+SAME_TIME = STEP / 100
 PATCH = 0.5  # the side of a patch of floor, as a share of the least radius
 
 
@@ -26,6 +27,7 @@ class Journey(NamedTuple):
     radius: float  # metres that it keeps to itself
     arrivals: Array  # seconds after it appears at which it would get to each point, if nobody held it up
     departures: Array  # and leave it
+    unbroken: Sequence[tuple[int, int]] = ()  # the first and last row of each stretch in which it cannot wait
     after: int | None = None  # the journey that must be over before this one begins
 
 
@@ -44,50 +46,67 @@ def play_in_order(
 
     The `heroes` give way to nobody, and are waited for. If `never_early`, nobody gets anywhere sooner than planned.
     """
-    waits = [each[::-1] for each in _find_precedences(journeys)]  # the next one last
-    crossings = [_find_crossings(journey, heroes)[::-1] for journey in journeys]
-    clocks, reached = np.full(len(journeys), -STEP), np.full(len(journeys), -1, np.int64)
-    logs: list[list[float]] = [[] for _ in journeys]
-    starts = np.array([journey.start for journey in journeys], np.int64)
-    is_over, tick = np.zeros(len(journeys), bool), int(starts.min())
+    traffic = _Traffic(journeys, heroes, never_early)
+    while not traffic.is_over.all():
+        traffic.step()
+        yield Progress("Timing the cues", float(traffic.is_over.mean()))
+    rows = [_rows_at(journey, np.array(log)) for journey, log in zip(journeys, traffic.logs, strict=True)]
+    return list(zip(traffic.starts.tolist(), rows, strict=True))
 
-    def furthest_row(n: int) -> int:
-        """The last row that this walker may get to now."""
-        journey, own, ahead = journeys[n], waits[n], crossings[n]
-        if journey.after is not None and not is_over[journey.after]:
-            return -1
-        while own and reached[own[-1].other] >= own[-1].other_row:
-            own.pop()
-        while ahead and ahead[-1][0] <= reached[n]:
-            ahead.pop()
-        rows = [len(journey.points) - 1, *(wait.row - 1 for wait in own[-1:])]
-        if (
-            ahead
-            and ahead[-1][0] <= reached[n] + 2
-            and _would_meet(journey, *ahead[-1], clocks[n], heroes, tick * STEP)
-        ):
-            rows.append(ahead[-1][0] - 1)
-        return min(rows + [tick - journey.start] * never_early)
 
-    while not is_over.all():
-        for n in np.flatnonzero((starts <= tick) & ~is_over).tolist():
-            journey, row = journeys[n], furthest_row(n)
+class _Traffic:
+    """Everyone's progress. Each walker has a clock of its own, which stops while it is held up."""
+
+    def __init__(self, journeys: Sequence[Journey], heroes: Heroes, never_early: bool) -> None:
+        self.journeys, self.heroes, self.never_early = journeys, heroes, never_early
+        self.precedences = [each[::-1] for each in _find_precedences(journeys)]  # the next one last
+        self.crossings = [_find_crossings(journey, heroes) for journey in journeys]
+        self.unbroken = [list(journey.unbroken) for journey in journeys]
+        self.starts = np.array([journey.start for journey in journeys], np.int64)
+        self.clocks = np.full(len(journeys), -STEP)
+        self.reached = np.full(len(journeys), -1, np.int64)  # the row of each
+        self.is_over = np.zeros(len(journeys), bool)
+        self.logs: list[list[float]] = [[] for _ in journeys]  # each one's clock on each STEP since it appeared
+        self.opening = self.tick = int(self.starts.min())
+
+    def step(self) -> None:
+        """Moves everyone on who may. If all wait for each other, the earliest gives up going on without a break."""
+        before, present = self.clocks.copy(), np.flatnonzero((self.starts <= self.tick) & ~self.is_over).tolist()
+        for n in present:
+            journey, row = self.journeys[n], self._furthest_row(n)
             if row >= 0:
-                clocks[n] = max(min(clocks[n] + STEP, journey.departures[row]), clocks[n])
-                reached[n] = np.searchsorted(journey.arrivals, clocks[n] + STEP / 100) - 1
-            if reached[n] >= 0:
-                logs[n].append(clocks[n])
-            if clocks[n] >= journey.departures[-1] - STEP / 100:
-                is_over[n], starts[n] = True, tick + 1 - len(logs[n])
-        tick += 1
-        yield Progress("Timing the cues", float(is_over.mean()))
-    return [
-        (int(start), _rows_at(each, np.array(log))) for start, each, log in zip(starts, journeys, logs, strict=True)
-    ]
+                self.clocks[n] = max(min(self.clocks[n] + STEP, journey.departures[row]), self.clocks[n])
+                self.reached[n] = np.searchsorted(journey.arrivals, self.clocks[n] + SAME_TIME) - 1
+            if self.reached[n] >= 0:
+                self.logs[n].append(self.clocks[n])
+            if self.clocks[n] >= journey.departures[-1] - SAME_TIME:
+                self.is_over[n], self.starts[n] = True, self.tick + 1 - len(self.logs[n])
+        is_stuck = (self.clocks == before).all() and self.tick >= self.starts.max()
+        if is_stuck and self.tick * STEP > self.heroes.seconds and present:
+            n = min(present, key=lambda n: self.starts[n] + self.reached[n])
+            self.unbroken[n] = [stretch for stretch in self.unbroken[n] if stretch[0] > self.reached[n] + 1]
+        self.tick += 1
+
+    def _furthest_row(self, n: int) -> int:
+        """The last row that a walker may get to now. It is -1 while the walker may not appear."""
+        journey, waits, reached = self.journeys[n], self.precedences[n], self.reached[n]
+        if journey.after is not None and not self.is_over[journey.after]:
+            return -1
+        while waits and self.reached[waits[-1].other] >= waits[-1].other_row:
+            waits.pop()
+        passed = reached if journey.start > self.opening else max(reached, 0)  # the first cannot wait to appear
+        barred = waits[-1].row if waits else len(journey.points)
+        for first, last in self.crossings[n]:
+            if passed < first < barred and _would_meet(journey, first, last, self.clocks[n], self.heroes, self.tick):
+                barred = first
+        for first, last in reversed(self.unbroken[n]):
+            if passed < first < barred <= last:
+                barred = first
+        return min(barred - 1, self.tick - journey.start) if self.never_early else barred - 1
 
 
 def _rows_at(journey: Journey, clock: Array) -> Array:
-    """Where along its rows a walker is at these times on its own clock, which stops while it is held up."""
+    """Where along its rows a walker is at these times on its own clock."""
     times = np.c_[journey.arrivals, journey.departures].ravel()
     return np.interp(clock, times, np.arange(len(times)) // 2)
 
@@ -133,11 +152,11 @@ def _find_crossings(journey: Journey, heroes: Heroes) -> list[tuple[int, int]]:
     return runs((apart < journey.radius + trodden.girths).any(axis=1))
 
 
-def _would_meet(journey: Journey, first: int, last: int, clock: float, heroes: Heroes, now: float) -> bool:
+def _would_meet(journey: Journey, first: int, last: int, clock: float, heroes: Heroes, tick: int) -> bool:
     """Whether a walker who went on now would meet a hero in these rows, and may hope that it passes first."""
     ahead = np.arange(0, journey.departures[last - 1] - clock + STEP, STEP)
     rows = np.round(_rows_at(journey, clock + ahead)).astype(np.int64)
-    points, seen = heroes.at(now + ahead)
+    points, seen = heroes.at(tick * STEP + ahead)
     apart = np.abs(to_xy(points - journey.points[rows]))
     is_met = (apart < journey.radius + heroes.girths[:, None]) & seen & (rows >= first)
-    return now < heroes.seconds and bool(is_met.any())
+    return tick * STEP < heroes.seconds and bool(is_met.any())

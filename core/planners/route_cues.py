@@ -10,7 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 
 import numpy as np
 
-from ..arrays import TINY, Array, between, smooth, to_xy
+from ..arrays import Array, between, smooth, to_xy
 from ..body.speeds import STANDING_SPEED
 from ..clips.labels import IDLE
 from ..errors import StridepathError
@@ -27,7 +27,7 @@ from ..request.spans import SpanCue
 from ..request.waypoints import SAME_PLACE
 from ..take.course import NOWHERE
 from ..take.performer import Performer
-from ..take.punctuality import measure_clip
+from ..take.punctuality import excused_stretches, measure_clip
 from ..take.reaching import solve_within_reach
 from ..work import Progress, Work, ready
 from .crowd.people import Hero, Heroes, girth_of
@@ -62,7 +62,7 @@ class CuedWalker(Generic[AnyRoute]):
     ground_under: Callable[[Path], Ground]
     aim: Callable[[BaseCue, Path], BaseCue] = lambda cue, _: cue  # fills in what a cue needs of the scene
     along: Array | None = None  # the cues' metres at each of the route's times, if those are not the route's own
-    girth: float = 0.0  # metres from its hips to the outside of what it wears, if that is more than its body's
+    girth: float = 0.0  # metres from its hips to the outside of what it wears, where that is more than its body's
 
     @property
     def width(self) -> float:
@@ -71,7 +71,7 @@ class CuedWalker(Generic[AnyRoute]):
 
 
 class CuedRoute(NamedTuple, Generic[AnyRoute]):
-    route: AnyRoute | None  # None if it is held up until the scene is over
+    route: AnyRoute
     notes: list[str]
 
 
@@ -106,7 +106,8 @@ def apply_cues(
     """The walkers' routes with their cues, and retimed for them. `zero` starts at the routes' time zero.
 
     Walkers who `keep_up` are never ahead of their plan, and make up for lost time, as followers must. With `until`,
-    the scene ends at that time, and nobody enters before the one whose place it takes has left.
+    the scene ends at that time, nobody enters before the one whose place it takes has left, and those who
+    are then too late are left out.
     """
     drafts, carried = [], set()
     for n, walker in enumerate(walkers):
@@ -118,7 +119,17 @@ def apply_cues(
         _reserve(draft, drafts)
     if any(draft.changes_pace for draft in drafts):
         yield from _retime(drafts, zero, Heroes(heroes), keep_up or until is not None, until)
-    return [CuedRoute(_cut(draft, until, zero), draft.notes) for draft in drafts]
+    routes = [_cut(draft, until, zero) for draft in drafts]
+    return [CuedRoute(route, draft.notes) for route, draft in zip(routes, drafts, strict=True) if route]
+
+
+def distances_along(path: Path, route: Route) -> Array:
+    """How far along a path a route is at each of its times, for one that runs beside it."""
+    rows = np.unique(np.searchsorted(route.distance, np.r_[np.arange(0, route.distance[-1]), route.distance[-1]]))
+    found = [0.0]
+    for point in route.points[rows]:
+        found.append(path.nearest(point, found[-1]))
+    return np.interp(route.distance, route.distance[rows], found[1:])
 
 
 def _cues_on_route(walker: CuedWalker) -> list[BaseCue]:
@@ -202,7 +213,6 @@ def _retime(drafts: Sequence[_Draft], zero: Clock, heroes: Heroes, keep_up: bool
     ends = [old_end]
     for pace, journey, (start, rows) in zip(paces, journeys, played, strict=True):
         busy = pace.retime((start - journey.start) * STEP, smooth(rows, easing / STEP, keep_slope=True))
-        pace.draft.notes += heroes.notes_on_bumps(pace.draft.route, pace.draft.walker.width)
         ends.append(min(busy + LAST_STAND, pace.draft.route.times[-1]))
     for draft in staying:
         draft.route = _ending_at(draft.route, max(ends))
@@ -237,9 +247,14 @@ class _Pace:
                 self._keep_speed(onward, cue.speed)
         for reservation in draft.reservations:
             self._take_time(reservation)
-        for frames in sorted((cue for cue in draft.shot.cues if isinstance(cue, GaitForFrames)), key=lambda c: c.frame):
-            self._go_for_frames(frames)
-        self._meet_marks()
+        timed: list[GaitForFrames | Reservation] = [
+            *(cue for cue in draft.shot.cues if isinstance(cue, GaitForFrames)),
+            *draft.reservations,
+        ]
+        settled = 0  # the row up to which the times are
+        for each in sorted((each for each in timed if each.frame is not None), key=lambda each: each.frame or 0):
+            row = self._go_for_frames(each) if isinstance(each, GaitForFrames) else self._meet_mark(each, settled)
+            settled = max(settled, row)
 
     @property
     def arrivals(self) -> Array:
@@ -249,9 +264,12 @@ class _Pace:
     def journey(self) -> Journey:
         draft, arrivals = self.draft, self.arrivals - self.times[0]
         radius = draft.walker.width + PERSONAL_SPACE * draft.walker.performer.size
-        return Journey(
-            round(self.times[0] / STEP), draft.points_at(self.times), radius, arrivals, arrivals + self.waits
-        )
+        assert draft.shot and draft.way
+        stretches = excused_stretches(draft.walker.performer, replace(draft.shot, path=draft.way), self.path)
+        lead = REACHED * draft.walker.performer.size  # so that a stand before one is clear of it
+        unbroken = sorted((self._row(first - lead), self._row(last + lead)) for first, last in stretches)
+        start, points = round(self.times[0] / STEP), draft.points_at(self.times)
+        return Journey(start, points, radius, arrivals, arrivals + self.waits, unbroken)
 
     def retime(self, delay: float, rows: Array) -> float:
         """Changes the draft's route to appear so much later, and then to be at these rows on each STEP.
@@ -298,33 +316,34 @@ class _Pace:
         elif reservation.seconds is not None:
             self.seconds[first + 1 : last + 1] = reservation.seconds / (last - first)
 
-    def _go_for_frames(self, cue: GaitForFrames) -> None:
-        """The change comes early and goes late, by the time that it takes."""
-        begins, ends = self.zero.seconds(cue.frame), self.zero.seconds(cue.frame_end)
+    def _go_for_frames(self, cue: GaitForFrames) -> int:
+        """Has a gait hold through the cue's frames, and half a stop's time either side. Returns the last row of it."""
+        begins = self.zero.seconds(cue.frame) - self.stopping / 2
+        ends = self.zero.seconds(cue.frame_end) + self.stopping / 2
         if ends < self.times[0] or begins > self.arrivals[-1]:
-            return
-        first = int(np.searchsorted(self.arrivals, begins - self.stopping / 2))
+            return 0
+        first = max(int(np.searchsorted(self.arrivals, begins)) - 1, 0)
         if self.draft.walker.performer.library.find_gait(cue.label) == IDLE:
-            self.waits[first] += ends + self.stopping / 2 - self.arrivals[first]
-            return
+            self.waits[first] = max(self.waits[first], ends - self.arrivals[first])
+            return first
         labels, seconds = self.labels.copy(), self.seconds.copy()
         self._go(slice(first, None), cue.label)
-        after = slice(np.searchsorted(self.arrivals, ends + self.stopping / 2), None)
-        self.labels[after], self.seconds[after] = labels[after], seconds[after]
+        last = int(np.searchsorted(self.arrivals, ends))
+        self.labels[last:], self.seconds[last:] = labels[last:], seconds[last:]
+        return last
 
-    def _meet_marks(self) -> None:
-        """Has the way to each timed mark walked as much faster or slower as it takes."""
-        since = 0
-        for mark in (each for each in self.draft.reservations if each.frame is not None):
-            row, due = self._row((mark.first + mark.last) / 2), self.zero.seconds(mark.frame or 0)
-            spare = due - mark.stops * self.stopping / 2 - self.arrivals[row]
-            leg = self.seconds[since : row + 1]
-            if leg.sum() + spare <= 0 < leg.sum():
-                raise StridepathError(
-                    f"{self.draft.route.name!r} cannot be at {mark.first:.1f} m on frame {mark.frame}"
-                )
-            leg *= 1 + spare / max(leg.sum(), TINY)
-            since = row + 1
+    def _meet_mark(self, mark: Reservation, since: int) -> int:
+        """Has the way from a row to a timed mark walked as much faster or slower as it takes. Returns its row."""
+        row = self._row((mark.first + mark.last) / 2)
+        spare = self.zero.seconds(mark.frame or 0) - mark.stops * self.stopping / 2 - self.arrivals[row]
+        leg = self.seconds[since + 1 : row + 1]
+        if spare > 0 and not len(leg):
+            self.waits[row] += spare
+        elif leg.sum() > -spare:
+            leg *= 1 + spare / leg.sum()
+        elif spare < -self.stopping / 2 - ON_TIME:
+            raise StridepathError(f"{self.draft.route.name!r} cannot be at {mark.first:.1f} m by frame {mark.frame}")
+        return row
 
 
 def _in_turn(cue: PlacedCue) -> tuple[float, bool]:

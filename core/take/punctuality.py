@@ -63,14 +63,19 @@ def detours_of(path: Path, detoured: Path) -> list[tuple[float, float]]:
     return [(distance[max(first - 1, 0)], distance[min(last, len(distance) - 1)]) for first, last in runs(is_off)]
 
 
-def excuse_cues(performer: Performer, shot: Shot, planned: Path) -> Shot:
-    """The shot with its schedule excused for each clip, and wherever its path has left the `planned` one."""
-    schedule = shot.schedule
-    assert schedule
+def excused_stretches(performer: Performer, shot: Shot, planned: Path) -> list[tuple[float, float]]:
+    """The first and last distance of each clip, and of wherever the shot's path has left the `planned` one."""
     spans = [] if shot.path is planned else detours_of(planned, shot.path)
     spans += [measure_clip(performer, cue, shot.label)[:2] for cue in shot.cues if isinstance(cue, PerformClip)]
-    for first, last in spans:
-        schedule = schedule.excusing(first - RAMP * schedule.size, last + RAMP * schedule.size)
+    return [(first - RAMP * performer.size, last + RAMP * performer.size) for first, last in spans]
+
+
+def excuse_cues(performer: Performer, shot: Shot, planned: Path) -> Shot:
+    """The shot with its schedule excused wherever a cue has its own way and timing."""
+    schedule = shot.schedule
+    assert schedule
+    for first, last in excused_stretches(performer, shot, planned):
+        schedule = schedule.excusing(first, last)
     return replace(shot, schedule=schedule)
 
 

@@ -21,7 +21,8 @@ from ..library import building
 from ..rig import worn
 from ..rig.rig import Rig, deformed_meshes
 from ..scratch import exists
-from ..sets.ground import Meshes
+from ..sets.ground import Meshes, objects_of
+from ..sets.scenery import is_solid
 from ..store import stored
 from ..units import into_metres, transformed
 from . import walkers
@@ -30,6 +31,8 @@ WAYS = "stridepath_ways"  # a custom property of a crowd's collection
 RATE = 10  # looks a second
 LOOKS_PER_SLICE = 50
 TRAVELS = 0.5  # metres that a character of adult size must cover, for its animation to be more than a pose or a loop
+LOWEST_THING = 0.25  # of an adult's height
+WIDEST_THING = 3.0  # metres from its middle
 
 
 def list_heroes(given: Meshes) -> list[bpy.types.Object]:
@@ -127,10 +130,18 @@ def other_crowds(ways: list[bpy.types.Object], zero: Clock, last: int | None) ->
     return found
 
 
-def bystanders(actors: list[bpy.types.Object], zero: Clock, last: int) -> Work[list[Hero]]:
-    """The animated characters, other than the `actors`, who stay on one spot and are seen throughout."""
+def bystanders(actors: list[bpy.types.Object], zero: Clock, last: int) -> Work[tuple[list[Hero], list[Hero]]]:
+    """The animated characters other than the `actors`: those who are on one spot throughout, and all the rest."""
     found = (yield from find_heroes([], zero, last, actors)).acting
-    return [hero for hero in found if hero.seen.all() and not _travels(hero)]
+    standing = [hero for hero in found if hero.seen.all() and not _travels(hero)]
+    return standing, [hero for hero in found if hero not in standing]
+
+
+def moving_things(meshes: Meshes, zero: Clock, last: int | None) -> Work[list[Hero]]:
+    """The solid things among these that travel, such as a cart. What is low or very wide may be a floor."""
+    things = dict.fromkeys(obj for obj in objects_of(meshes, "set") if obj.type == "MESH" and _owner(obj) == obj)
+    found = yield from track_heroes([obj for obj in things if moments.may_move(obj) and is_solid(obj)], zero, last)
+    return [thing for thing in found if _travels(thing) and thing.scale > LOWEST_THING and thing.girth < WIDEST_THING]
 
 
 def _travels(hero: Hero) -> bool:

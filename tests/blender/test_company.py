@@ -115,7 +115,7 @@ def test_mistakes_are_named_and_change_nothing(library, couple):
         (lambda: api.together([library], way, couple), "1 libraries for 2 characters"),
         (lambda: api.together(library, way, couple, gap=-1), "`gap`"),
         (lambda: api.together(library, way, couple, label="swim"), "swim"),
-        (lambda: api.together(library, way, couple, cues=[api.Cue(2, clip="walk")]), "Perform Clip"),
+        (lambda: api.together(library, way, couple, cues=[api.Cue(2, clip="juggle")]), "juggle"),
         (lambda: api.together(library, way, couple, ground=room), "Wall"),
         (lambda: api.meet(library, way, couple, at=9), "off the curve 'Way'"),
         (lambda: api.meet(library, way, couple, gap=7), "no room"),

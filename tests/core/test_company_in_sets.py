@@ -18,6 +18,7 @@ from stridepath.core.planners.company.meeting import Meeting, plan_meeting
 from stridepath.core.planners.company.members import Member
 from stridepath.core.planners.company.plan import resized
 from stridepath.core.planners.company.trailing import trail_of
+from stridepath.core.planners.crowd.glances import with_glances
 from stridepath.core.planners.crowd.people import Walker
 from stridepath.core.planners.crowd.plan import Conditions, plan_routes
 from stridepath.core.planners.crowd.trails import Hold
@@ -112,6 +113,7 @@ def talkative():
 def test_those_who_stand_together_talk_in_turns():
     pair = [Walker(0, 0.0, 1.0), Walker(0, 0.0, 1.0, joins=True)]
     routes = run(plan_routes([corridor(make_path([(0, 0), (20, 0)]), 6, 1.0)], pair, True, 0, Conditions(Hold(15, 30))))
+    routes = with_glances(routes, Clock(1, 30), np.random.default_rng(0))
     turns = sorted((first, last, n) for n, route in enumerate(routes) for first, last in route.talks)
     assert len(turns) > 1 and all(a[1] < b[0] and a[2] != b[2] for a, b in zip(turns, turns[1:], strict=False))
 

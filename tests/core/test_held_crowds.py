@@ -7,11 +7,14 @@ from stridepath.core.arrays import to_xy, to_xyz
 from stridepath.core.errors import StridepathError
 from stridepath.core.path.path import make_path
 from stridepath.core.planners.crowd.casting import Casting, Figure
+from stridepath.core.planners.crowd.glances import with_glances
 from stridepath.core.planners.crowd.people import Hero, Walker
 from stridepath.core.planners.crowd.plan import Conditions, plan_routes
 from stridepath.core.planners.crowd.trails import Hold
 from stridepath.core.planners.crowd.ways import corridor
 from stridepath.core.request.acting import Look
+from stridepath.core.request.cues import StopAndFace
+from stridepath.core.request.shot import Clock
 from stridepath.core.work import run
 
 ADULT, STOUT = Figure(1, 0.225, 1), Figure(0.5, 0.6, 0.8)
@@ -77,18 +80,23 @@ def test_a_street_stays_full_and_people_come_and_go_only_at_its_ends(seed, fps):
     assert np.nanmin(np.abs(places[a] - places[b])) > 0.53
 
 
+def turn_of(route):
+    return next(cue for cue in route.cues if isinstance(cue, StopAndFace))
+
+
 def looks_of(route):
     return [cue for cue in route.cues if isinstance(cue, Look)]
 
 
 def test_companions_keep_together_and_look_only_at_each_other():
     routes, places = held(street(6), 14, casting(0, standing=0.35, groups=1))
+    routes = with_glances(routes, Clock(1, 30), np.random.default_rng(0))
     apart = []
     for (a, one), (b, other) in combinations(enumerate(routes), 2):
         if one.person.party == other.person.party:
             apart.append(np.abs(places[a] - places[b]))
             if not one.person.walker.speed:
-                assert abs(np.angle((places[b, 0] - places[a, 0]) / np.exp(1j * one.cues[0].facing))) < 0.53
+                assert abs(np.angle((places[b, 0] - places[a, 0]) / np.exp(1j * turn_of(one).facing))) < 0.53
                 assert looks_of(one) and looks_of(other)
     assert np.nanpercentile(apart, 90) < 1.7
     gazes = [(route, routes[look.target]) for route in routes for look in looks_of(route)]

@@ -9,10 +9,11 @@ from making import follow_timed, pack, performer, track
 from stridepath.core.arrays import runs, to_xy, to_xyz
 from stridepath.core.path.ground import level
 from stridepath.core.path.path import make_path
-from stridepath.core.planners.crowd.people import GIRTH, Hero, Walker
+from stridepath.core.planners.crowd.people import GIRTH, Hero, Heroes, Walker
 from stridepath.core.planners.crowd.plan import Conditions, plan_routes
 from stridepath.core.planners.crowd.trails import Hold
 from stridepath.core.planners.crowd.ways import corridor
+from stridepath.core.planners.right_of_way import Journey, play_in_order
 from stridepath.core.planners.route_cues import CuedWalker, apply_cues
 from stridepath.core.request.cues import BeOnFrame, ChangeGait, ChangeSpeed, StopAndWait
 from stridepath.core.request.route import Route
@@ -59,10 +60,22 @@ def test_a_crowd_that_stops_and_changes_pace_keeps_clear_of_itself(seed):
         assert new.points[[0, -1]] == pytest.approx(old.points[[0, -1]], abs=0.01)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_stretches_that_cannot_be_broken_never_hold_everyone_up_for_good(seed):
+    rng, journeys = np.random.default_rng(seed), []
+    for _ in range(8):
+        ends, first = rng.uniform(-4, 4, 2) + 1j * rng.uniform(-4, 4, 2), int(rng.integers(40))
+        clock = np.arange(60) * rng.uniform(0.05, 0.2)
+        line = to_xyz(np.linspace(*ends, 60))
+        journeys.append(Journey(int(rng.integers(30)), line, 0.4, clock, clock, [(first, first + 20)]))
+    played = run(play_in_order(journeys, Heroes(()), never_early=bool(seed % 2)))
+    assert all(rows[-1] == pytest.approx(59, abs=0.1) and (np.diff(rows) >= 0).all() for _, rows in played)
+
+
 def test_a_held_crowd_that_stops_is_never_more_than_its_count():
     way, walkers = corridor(make_path([(0, 0), (10, 0)]), 4, 1.0), [Walker(0, 1.3, 1.0)] * 6
     planned = run(plan_routes([way], walkers, True, 0, Conditions(Hold(20, 30))))
-    routes = [each for each in cue(planned, [StopAndWait(3, 2)], until=20) if each]
+    routes = cue(planned, [StopAndWait(3, 2)], until=20)
     present = [sum(each.times[0] <= time <= each.times[-1] for each in routes) for time in np.arange(0.05, 20, 0.5)]
     assert max(present) == 6 and np.mean(present) > 5 and max(each.times[-1] for each in routes) == 20
     assert len(routes) < len(planned) and least_gap(routes) > 2 * GIRTH + 0.08

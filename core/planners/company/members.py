@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
-from typing import Protocol
 
 import numpy as np
 
@@ -88,15 +87,6 @@ def bulk_of(body: Body, step: float) -> Bulk:
     back = -min(ahead.min(), *(ahead[leg.ankle] + leg.heel[0] for leg in body.legs))
     radius = Build.of(body).radius
     return Bulk(body.scale, radius, radius, radius, float(front), float(back), step)
-
-
-class Part(Protocol):
-    @property
-    def cues(self) -> Sequence[BaseCue]:
-        """Its acting, aimed, and with distances along its own way."""
-
-    def performed(self, performer: Performer) -> Work[tuple[Result, int]]:
-        """Returns the scene frame that the motion starts on, too."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,25 +15,28 @@ from ...arrays import TINY, Array, Z, eased_around, envelope, norm, smooth, to_x
 from ...body.body import Body
 from ...clips.labels import RUN, WALK
 from ...errors import StridepathError
+from ...generate.prompts import Prompting
 from ...library.styles import checked_mix
 from ...navigation.mapping import map_near
 from ...path.path import Path, make_path
-from ...request.acting import Carry, HandPose, Layer, Look, Reach
+from ...request.acting import Carry, Look, Reach
 from ...request.cues import (
     BaseCue,
     BeOnFrame,
     ChangeGait,
-    ChangeSpeed,
     GaitForFrames,
     PlacedCue,
     StopAndFace,
     StopAndWait,
 )
+from ...request.poses import Pose
+from ...request.prompts import Prompt
 from ...request.route import AnyCue, MovingPoint, Route, carry_cue
+from ...request.seats import Sit
 from ...request.shot import Effort, Shot
-from ...request.spans import Style
-from ...request.waypoints import Waypoint
-from ...take.course import BREAKS_INTO_RUN, SHORTEST_GAIT, TOO_FAST
+from ...request.spans import Face, Style
+from ...request.waypoints import SAME_PLACE, Waypoint
+from ...take.course import BREAKS_INTO_RUN, SHORTEST_GAIT, SHORTEST_STAND, TOO_FAST
 from ...take.glances import eye_height
 from ...take.movers import Dodges, dodges_for
 from ...take.performer import Performer
@@ -41,12 +44,12 @@ from ...take.reaching import aims_at_stops, solve_with_time_to_act, solve_within
 from ...take.solve import Rehearsal, rehearse
 from ...timeline.bends import CLIMBING
 from ...work import Work
+from ..reservations import reserve
 from .formation import Bulk, Formation, Widths, first_bump, form, least_abreast
-from .members import Member, Part, largest_build, naming, stride_shares
+from .members import Member, RoutedPart, largest_build, naming, stride_shares
 from .queueing import line_behind
 
-STEERING = (ChangeGait, ChangeSpeed, BeOnFrame, StopAndWait, StopAndFace, GaitForFrames, Style)
-FOR_ALL = (Look, Layer, HandPose)  # any other acting is the first's alone
+REHEARSED = (GaitForFrames, Style, Face)  # which steer the travel, though they have no waypoints of their own
 
 # As shares of a speed.
 SMALLEST_HURRY = 1.3  # of its own, to which the slowest is taken by its companions or by a bend
@@ -78,6 +81,34 @@ def resized(body: Body, by: float) -> Body:
     return replace(body, skeleton=body.skeleton.moved(np.zeros(3), by), legs=legs)
 
 
+def reserve_stops(members: Sequence[Member], shot: Shot, in_file: bool) -> Shot:
+    """The shot with what a rehearsal must know of its aimed cues: the gaits of prompts, and stops for seats and poses.
+
+    A seat is taken by one member, while the others wait. Poses are aimed for the first.
+    """
+    stops: list[BaseCue] = []
+    for n, member in enumerate(members):
+        seats = [cue for cue in shot.cues if isinstance(cue, Sit)]
+        own: list[PlacedCue] = [cue for cue in seats if sitter_of(cue, shot, len(members), in_file) == n]
+        own += [cue for cue in shot.cues if n == 0 and isinstance(cue, Pose)]
+        places = [cue.at for cue in own]
+        own += [cue for cue in shot.cues if isinstance(cue, StopAndWait) and cue.at in places]
+        with naming(member.name):
+            reservations = reserve(member.performer, replace(shot, cues=own))[1]
+        stops += [StopAndWait(each.first, each.seconds or 0) for each in reservations if each.stops]
+        stops += [BeOnFrame(each.first, each.frame) for each in reservations if each.frame is not None]
+    shot = Prompting.of(members[0].performer.library, shot.cues).steered(shot)
+    return replace(shot, cues=[*(cue for cue in shot.cues if not isinstance(cue, Pose)), *stops])
+
+
+def sitter_of(cue: Sit, shot: Shot, count: int, in_file: bool) -> int:
+    """Which of a company takes a seat: the first of a file, or else the one on its side."""
+    assert cue.faces is not None
+    behind, here, ahead = to_xy(shot.path.at(cue.at + np.array([-SAME_PLACE, 0, SAME_PLACE])))
+    is_on_left = np.angle((to_xy(cue.faces).mean() - here) / (ahead - behind)) >= 0
+    return 0 if in_file or is_on_left else count - 1
+
+
 def dodges_for_all(members: Sequence[Member], shot: Shot) -> Work[tuple[Dodges, list[BaseCue]]]:
     """What the widest must do about things that move, and all the waits that the timing of that depends on."""
     widest = max(members, key=lambda member: member.build.radius)
@@ -96,9 +127,9 @@ def plan_company(
     gap: float,
     in_file: bool = False,
     waits: Sequence[BaseCue] = (),
-    first_part: "Callable[[Company], Part] | None" = None,
+    first_part: "Callable[[Company], RoutedPart] | None" = None,
 ) -> "Work[Company]":
-    """The cues in `STEERING` count here, and each Reach and Carry, which must be aimed. `waits` are not the artist's.
+    """The shot is one from `reserve_stops`, with its cues aimed. `waits` are not the artist's.
 
     The `first_part` is tried out if its hands have work at a stop, to see where the first must stand.
     """
@@ -129,7 +160,9 @@ def plan_company(
 
     def tried(own: Shot) -> Work[Company]:
         company = yield from rehearsed(own, formation.led_along(own.path.at(formation.distance)))
-        yield from first_part(company).performed(members[0].performer)
+        part = first_part(company)
+        unprompted = replace(part.shot, cues=[cue for cue in part.shot.cues if not isinstance(cue, Prompt)])
+        yield from replace(part, shot=unprompted).performed(members[0].performer)
         return company
 
     lane = replace(shot.path, points=formation.lanes[0], distance=formation.distance)
@@ -160,7 +193,9 @@ def _queue(members: Sequence[Member], shot: Shot, formation: Formation, length: 
 
 
 def _steering(shot: Shot) -> list[BaseCue]:
-    return [*(cue for cue in shot.cues if isinstance(cue, STEERING)), *_stands(shot)]
+    """The cues that the rehearsal takes."""
+    cues = [cue for cue in shot.cues if isinstance(cue, REHEARSED) or (isinstance(cue, PlacedCue) and cue.waypoints())]
+    return [*cues, *_stands(shot)]
 
 
 def _stands(shot: Shot) -> list[BaseCue]:
@@ -201,10 +236,10 @@ class Company:
 
     def routes(self) -> list[Route]:
         """Each member's route with its styles, with time zero on the shot's first frame."""
-        routes = []
+        brief = [each for each in self.rehearsal.waypoints if each.stops and (each.wait or 0) < SHORTEST_STAND]
+        routes, stops = [], [StopAndWait(each.at, 0) for each in brief]  # which would else be read as slowings
         for n, (member, stride) in enumerate(zip(self.members, stride_shares(self.members), strict=True)):
             styles = [cue for cue in self.shot.cues if isinstance(cue, Style) and _has_style(member, cue)]
-            stops = [cue for cue in self.shot.cues if isinstance(cue, StopAndWait)]
             cues = tuple(self.carry_to(n, cue) for cue in (*styles, *stops))
             routes.append(Route(member.name, self.times, self.points[n], self._labels(n), cues, stride))
         return routes
@@ -212,6 +247,10 @@ class Company:
     def carry_to(self, n: int, cue: AnyCue) -> AnyCue:
         """The cue with its distances along the curve changed to those that member `n` has covered by then."""
         return carry_cue(cue, self._progress if isinstance(cue, PlacedCue) else self.lead, self._covered[n])
+
+    def faced_by(self, n: int, faced: int) -> Array:
+        """The point on each row that member `n` turns to, to face a companion. That one faces the others."""
+        return np.delete(self.points, n, axis=0).mean(axis=0) if faced == n else self.points[faced]
 
     def on_curve(self, n: int, metres: float) -> float:
         """How far along the curve the company is when member `n` has covered so many metres."""
@@ -233,10 +272,13 @@ class Company:
         return int(np.median(np.flatnonzero(apart <= apart.min() + STILL / self.shot.clock.fps)))
 
     def glances(self, n: int) -> list[Look]:
-        """Now and then, at a neighbour who is abreast on the level."""
+        """Member `n`'s looks at a neighbour, now and then, while they are abreast on the level and face nothing."""
         rng, clock, fps = np.random.default_rng([self.shot.seed, n]), self.shot.clock, self.shot.clock.fps
         strung = np.interp(self.lead, self.formation.distance, self.formation.strung)
         is_free = (strung == 0) & (self._stride_share(self.lead) > CLIMBING[1])
+        for cue in self.shot.cues:
+            if isinstance(cue, Face):
+                is_free &= ~cue.covers(clock.frame_start + self.times * fps, self.lead)
         neighbours = [other for other in (n - 1, n + 1) if 0 <= other < len(self.members)]
         onward = np.exp(1j * np.angle(np.gradient(to_xy(self.formation.lanes.mean(axis=0)))))
         onward = np.interp(self.lead, self.formation.distance, onward)

@@ -9,6 +9,7 @@ import numpy as np
 from ...arrays import to_xy
 from ...request.acting import Look
 from ...request.shot import Clock
+from ...request.spans import Face
 from ...take.glances import glance_at
 from .trails import PlannedRoute
 
@@ -39,11 +40,11 @@ def with_glances(routes: Sequence[PlannedRoute], zero: Clock, rng: np.random.Gen
     talks: list[list[tuple[float, float]]] = [[] for _ in routes]
     for members in parties.values():
         for looker, target, first, last, speaks in _looks(routes, members, rng) if len(members) > 1 else ():
-            if _can_see(routes[looker], routes[target], first, last):
+            if _can_see(routes[looker], routes[target], first, last) and not _faces(routes[looker], first, last, zero):
                 looks[looker].append(glance_at(target, (zero.frame_at(first), zero.frame_at(last))))
             if speaks and not routes[looker].person.walker.speed:
                 talks[looker].append((first, last))
-    return [replace(route.with_cues(*looks[n]), talks=tuple(talks[n])) for n, route in enumerate(routes)]
+    return [replace(route, cues=(*looks[n], *route.cues), talks=tuple(talks[n])) for n, route in enumerate(routes)]
 
 
 def _looks(
@@ -64,6 +65,13 @@ def _looks(
                 yield listener, speaker, float(first + ANSWER), float(min(last + ANSWER, end)), False
         first = last + ANSWER + rng.uniform(*talk.pause)
         turn += 1
+
+
+def _faces(route: PlannedRoute, first: float, last: float, zero: Clock) -> bool:
+    """Whether a cue has the walker keep facing something at any time between these."""
+    times = np.linspace(first, last, CHECKS)
+    frames, distance = zero.frame_start + times * zero.fps, np.interp(times, route.times, route.distance)
+    return any(isinstance(cue, Face) and cue.covers(frames, distance).any() for cue in route.cues)
 
 
 def _can_see(looker: PlannedRoute, target: PlannedRoute, first: float, last: float) -> bool:

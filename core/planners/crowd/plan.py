@@ -5,11 +5,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...clips.frames import RATE
 from ...errors import StridepathError
-from ...request.shot import Clock
 from ...work import Work
-from .glances import with_glances
 from .people import Hero, Heroes, Walker
 from .simulation import Crowd, Simulation
 from .steering import Steering, avoiding
@@ -31,7 +28,6 @@ class Conditions:
     # The walkers of a crowd of some count, on some turn: each takes the place of the one in its row a turn before,
     # on the same way and in the same party. By default they are the first few of the same walkers.
     cast: Callable[[int, int], Sequence[Walker]] | None = None
-    zero: Clock = Clock(0, RATE)  # starts at time zero, and gives the frames of the routes' cues
 
 
 def plan_routes(
@@ -40,7 +36,7 @@ def plan_routes(
     """A route for each walker, or a refusal. With `full` or a hold, everyone is on the way at time zero."""
     crowd = _crowd(ways, walkers, full, seed, conditions)
     if routes := (yield from _attempt(crowd)):
-        return with_glances(routes, conditions.zero, np.random.default_rng(seed))
+        return routes
     fits = yield from _most_that_fit(crowd)
     raise StridepathError((yield from _refusal(crowd, fits)))
 
@@ -48,8 +44,7 @@ def plan_routes(
 def routes_if_they_fit(
     ways: Sequence[Way], walkers: Sequence[Walker], full: bool, seed: int, conditions: Conditions
 ) -> Work[list[PlannedRoute] | None]:
-    routes = yield from _attempt(_crowd(ways, walkers, full, seed, conditions))
-    return routes and with_glances(routes, conditions.zero, np.random.default_rng(seed))
+    return _attempt(_crowd(ways, walkers, full, seed, conditions))
 
 
 def expected_total(ways: Sequence[Way], walkers: Sequence[Walker], hold: Hold) -> float:
