@@ -24,6 +24,7 @@ DRAGGED_BETWEEN_POSES = 0.08  # likewise where both of its ends are fixed
 LONGEST_ADDED_STEP = 0.6
 
 SHORTEST_STAND = 0.3  # seconds
+SHORTEST_PLANT = 0.06
 SWING_SECONDS = (0.25, 0.35)  # the shortest and the longest
 IN_THE_AIR = 0.4  # the share of a pair of steps' way in which each foot swings, at most
 
@@ -95,7 +96,17 @@ def step_where_dragged(performance: Performance, feet: Sequence[FootTrack], step
             leads = (step.leg + step.leg // 2) % 2 != is_left_ahead  # diagonal pairs, on four legs
             for lift, land in _time_swings(way, leads, body.scale, performance.fps):
                 edited = insert_swing(edited, step.leg, step.land + lift, step.land + land)
-    return [read_footstep(performance, feet[step.leg], step.leg, step.land, step.lift) for step in edited]
+    return [
+        read_footstep(performance, feet[step.leg], step.leg, step.land, step.lift)
+        for step in edited
+        if step in steps or not _is_stub(performance, step)
+    ]
+
+
+def _is_stub(performance: Performance, step: Footstep) -> bool:
+    """Whether what is left of a split plant is too brief to stop the foot for, and holds no end of the motion."""
+    is_inside = step.land > 0 and step.lift < len(performance.motion) - 1
+    return is_inside and step.lift - step.land < SHORTEST_PLANT * performance.fps
 
 
 def _time_swings(way: Array, leads: bool, scale: float, fps: float) -> list[tuple[int, int]]:
