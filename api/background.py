@@ -48,7 +48,7 @@ def commit_as_background(plan: ScenePlan, solve: Solve | None = None) -> Work[Ba
 @Job
 def to_background(crowd: Take | bpy.types.Object | Iterable[Take | bpy.types.Object]) -> Work[Background]:
     """Plays these walkers through instancing. They are kept, in a collection that is switched off."""
-    armatures = list(dict.fromkeys(each.armature if isinstance(each, Take) else each for each in values.listed(crowd)))
+    armatures = list(dict.fromkeys(each.armature if isinstance(each, Take) else each for each in values.as_list(crowd)))
     if not armatures:
         raise StridepathError("A background needs at least one of a crowd's walkers")
     walks = [_take_of(armature) for armature in armatures]

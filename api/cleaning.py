@@ -62,8 +62,8 @@ def clean_up_clip(
     `source` is a file or a library, and `clip` names one of its clips if it has several. A file needs a `target`,
     and is read as by `import_clips`, but only the take is added to the scene.
     """
-    began, frame_start = time.perf_counter(), values.frame_number(frame_start)
-    name = None if clip is None else values.text(clip, "clip")
+    began, frame_start = time.perf_counter(), values.check_frame(frame_start)
+    name = None if clip is None else values.check_text(clip, "clip")
     file_format = check_format(unit, up, fps)
     stored.settings()
     if isinstance(source, Library):

@@ -10,14 +10,14 @@ from ..core.planners.company.formation import ABREAST, BEHIND, FACE_TO_FACE
 from ..core.planners.company.meeting import Meeting
 from ..core.request.cues import BaseCue
 from ..core.request.shorthand import Cue
-from ..core.request.values import listed, switch
+from ..core.request.values import as_list, check_switch
 from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
 from ..scene.sets.ground import Meshes
 from ..scene.settings import AbreastSettings, CurveSettings, FollowingSettings, Frames, MeetingSettings, TakeSettings
 from .internal.casting import Libraries
-from .internal.company_requests import plan_formation
+from .internal.company_plans import plan_formation
 from .internal.walkers import Targets
 from .job import Job
 
@@ -47,8 +47,8 @@ def together(
 ) -> Work[list[Take]]:
     """A take on each of `targets`, who go along `curve` abreast from left to right, with `gap` metres between hips."""
     settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning)
-    along = CurveSettings(label, None, speed, start_standing, end_standing, cues=listed(cues))
-    formation = "file" if switch(single_file, "single_file") else "abreast"
+    along = CurveSettings(label, None, speed, start_standing, end_standing, cues=as_list(cues))
+    formation = "file" if check_switch(single_file, "single_file") else "abreast"
     plan = yield from plan_formation(formation, library, curve, targets, settings, along, AbreastSettings(gap, glances))
     return (yield from plan.commit())
 
@@ -79,7 +79,7 @@ def meet(
     """A take on each of two `targets`, who come from the start and the end of `curve` and stop face to face."""
     settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning)
     along, own = (
-        CurveSettings(label, None, speed, start_standing, cues=listed(cues)),
+        CurveSettings(label, None, speed, start_standing, cues=as_list(cues)),
         MeetingSettings(gap, at, frame, wait),
     )
     return (yield from (yield from plan_formation("meet", library, curve, targets, settings, along, own)).commit())
@@ -106,5 +106,5 @@ def follow_leader(
 ) -> Work[list[Take]]:
     """A take on each of `targets`, in the footsteps of a character or an object that is animated already."""
     settings = TakeSettings(seed, engine, polish=polish, lock=lock, ground=ground, output=output, tuning=tuning)
-    along, own = CurveSettings(label, style, cues=listed(cues)), FollowingSettings(gap, frames)
+    along, own = CurveSettings(label, style, cues=as_list(cues)), FollowingSettings(gap, frames)
     return (yield from (yield from plan_formation("follow", library, leader, targets, settings, along, own)).commit())

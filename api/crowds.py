@@ -1,253 +1,29 @@
 """Crowds: many walkers who keep out of each other's way."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
-from typing import TypeAlias
-
-import bpy
-import numpy as np
+from collections.abc import Iterable
 
 from ..core.engines.registry import FOR_CURVES
 from ..core.engines.tuning import Tuning
-from ..core.errors import StridepathError, public_class
-from ..core.path.build import Build
-from ..core.path.path import MAX_METRES, Path
-from ..core.path.scenery import Scenery
-from ..core.planners.agents.crowds import learned_steering
-from ..core.planners.crowd.glances import with_glances
-from ..core.planners.crowd.people import Hero, Heroes, Walker, girth_of
-from ..core.planners.crowd.plan import Conditions, expected_total, listed_names, plan_routes, routes_if_they_fit
-from ..core.planners.crowd.trails import Hold, PlannedRoute
-from ..core.planners.crowd.ways import Way, across_set, corridor, corridor_through
-from ..core.planners.route_cues import CuedWalker, apply_cues, distances_along
 from ..core.request import values
-from ..core.request.cues import MAX_SECONDS, BaseCue
-from ..core.request.limits import check_take_length
-from ..core.request.shorthand import Cue, checked_cues
-from ..core.request.shot import Clock
-from ..core.take.room import Sweep
-from ..core.work import Progress, Work
+from ..core.request.cues import BaseCue
+from ..core.request.shorthand import Cue
+from ..core.work import Work
 from ..scene.crowd import heroes as scene_heroes
 from ..scene.crowd.background import Background
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
-from ..scene.scratch import exists, scene_fps
-from ..scene.sets.curves import read_path
-from ..scene.sets.ground import Meshes, objects_of, scenery_of, solid_scenery
-from ..scene.sets.scenery import read_triangles
-from ..scene.settings import MAX_WALKERS, CrowdSettings, Shares, TakeSettings
-from ..scene.store.cues import read_cues
-from .agents import steering_of
+from ..scene.scratch import exists
+from ..scene.sets.ground import Meshes
+from ..scene.settings import CrowdSettings, Shares, TakeSettings
 from .background import commit_as_background
-from .internal.character import Character
-from .internal.cued_routes import CueAimer, check_cues
-from .internal.mixtures import Mixture
-from .internal.walkers import CastRoutes, Targets, characters_for, probe_ground, worn_sweep
+from .internal.crowd_plans import (
+    Ways,
+    marks_of_ways,
+    plan_crowd,
+)
+from .internal.walkers import Targets
 from .job import Job
 from .library import Library
-from .scene_plan import ScenePlan
-
-
-@public_class
-@dataclass(frozen=True)
-class Areas:
-    """A way from the floor that one mesh covers to the floor that another does, around `obstacles`."""
-
-    start: bpy.types.Object
-    goal: bpy.types.Object
-    obstacles: Meshes | None = ()
-
-
-Ways: TypeAlias = bpy.types.Object | Areas | Iterable[bpy.types.Object | Areas]
-
-
-def _ways(
-    asked: Sequence[Path | Areas], width: float, builds: Sequence[Build], settings: TakeSettings
-) -> Work[list[Way]]:
-    """The ways that were asked for, with room for the largest of the characters."""
-    frame = settings.frame_start
-    build = Build(*np.max([(each.scale, each.radius, each.height) for each in builds], axis=0).tolist())
-    ground = None if settings.ground is None else solid_scenery(settings.ground, frame)
-    ways: list[Way] = []
-    for given in asked:
-        if isinstance(given, Areas):
-            ways.append((yield from _between(given, ground, build, frame)))
-        elif ground is None:
-            ways.append(corridor(given, width, build.scale))
-        else:
-            ways.append((yield from corridor_through(ground, build, given, width)))
-    return ways
-
-
-def _between(areas: Areas, ground: Scenery | None, build: Build, frame: int) -> Work[Way]:
-    start = read_triangles(objects_of(areas.start, "start area"), frame)
-    goal = read_triangles(objects_of(areas.goal, "goal area"), frame)
-    if not len(start) or not len(goal):
-        raise StridepathError("The start and goal areas must be meshes with faces, such as planes")
-    obstacles = [obj for obj in objects_of(areas.obstacles or (), "obstacle") if obj not in (areas.start, areas.goal)]
-    scenery = scenery_of(obstacles, frame)
-    return (yield from across_set(start, goal, scenery if ground is None else ground + scenery, build))
-
-
-def plan_crowd(
-    library: Library, curves: Ways, targets: Targets, settings: TakeSettings, crowd: CrowdSettings
-) -> Work[ScenePlan]:
-    count, full, mixture = crowd.count, crowd.full, Mixture.of(crowd)
-    named = None if crowd.heroes is None else scene_heroes.list_heroes(crowd.heroes)
-    if crowd.hold:
-        _check_hold(*crowd.hold)
-        settings = replace(settings, frame_start=crowd.hold[0])
-    zero, last = Clock(settings.frame_start, scene_fps()), crowd.hold[1] if crowd.hold else None
-
-    bpy.context.view_layer.update()  # a script may have just moved something
-    curves = values.listed(curves)
-    asked = _asked_ways(curves, zero.frame_start)
-    paths = [way for way in asked if isinstance(way, Path)]
-    cues = _cues_of_ways(crowd, curves, asked)
-    characters = yield from characters_for(library, targets, settings.output, paths)
-    sweeps = []
-    for character in characters:
-        sweeps.append((yield from worn_sweep(character, mixture.gaits_in(character.library))))
-    held = None if last is None else Hold(zero.seconds(last), zero.fps)
-    if named is None:
-        sources = [library.armature, *(character.present() for character in characters)]
-        acting, idling, parked = yield from scene_heroes.find_heroes(sources, zero, last)
-        others = yield from scene_heroes.other_crowds(_marks_of(curves), zero, last)
-        avoided, spared = (acting, [parked, idling, others]) if held else ([], [parked, idling, others, acting])
-    else:
-        avoided, spared = (yield from scene_heroes.track_heroes(named, zero, last)), []
-    sets = [settings.ground or (), *(way.obstacles or () for way in asked if isinstance(way, Areas))]
-    spared.insert(0, (yield from scene_heroes.moving_things(sets, zero, last)))
-
-    conditions = Conditions(held, avoided)
-    if crowd.steering == "learned":
-        conditions = replace(conditions, steering=learned_steering((yield from steering_of(library, characters[0]))))
-
-    def routed(sweeps: Sequence[Sweep]) -> Work[tuple[list[PlannedRoute], tuple[str, ...]]]:
-        casting = mixture.casting(characters, sweeps, len(asked), settings.seed, enter_at_once=full)
-        walkers = casting.walkers(count)
-        if not held and not any(walker.speed for walker in walkers):
-            raise StridepathError(
-                "Everyone stands, so nothing says how long the crowd lasts. Give `hold`, or let some walk"
-            )
-        for walker in () if held else walkers:
-            if walker.speed and isinstance(way := asked[walker.way], Path):
-                check_take_length(way.length / walker.speed, zero.frame_start, zero.fps)
-        builds = [sweep.build(each.retargeter.target) for each, sweep in zip(characters, sweeps, strict=True)]
-        ways = yield from _ways(asked, crowd.width, builds, settings)
-        if held:
-            _check_total(expected_total(ways, walkers, held), count)
-        cast = replace(conditions, cast=casting.walkers)
-        return (yield from _clear_if_possible(ways, walkers, full, settings.seed, cast, spared))
-
-    try:
-        routes, notes = yield from routed(sweeps)
-    except StridepathError:
-        if not (crowded := _about_props(characters, sweeps)):
-            raise
-        routes, notes = yield from routed([Sweep()] * len(characters))
-        notes += (crowded,)
-    _check_total(len(routes), count)
-    probe, own_notes = probe_ground(settings, characters), {}
-    if any(cues):
-        walkers = yield from _cue_walkers(routes, characters, asked, cues, CueAimer(zero.frame_start, probe))
-        heroes = [*avoided, *(hero for group in spared for hero in group)]
-        cued = yield from apply_cues(walkers, zero, heroes, until=held.seconds if held else None)
-        routes, own_notes = [each.route for each in cued], {n: each.notes for n, each in enumerate(cued)}
-        table = Heroes(heroes)
-        for n, route in enumerate(routes):
-            own_notes[n] += table.notes_on_bumps(route, route.person.walker.girth)
-    routes = with_glances(routes, zero, np.random.default_rng(settings.seed))
-    cast = [characters[route.person.walker.character] for route in routes]
-    return (yield from CastRoutes(routes, cast, settings, probe, own_notes).plan("Crowd", notes))
-
-
-def _cues_of_ways(crowd: CrowdSettings, curves: Ways, ways: Sequence[Path | Areas]) -> list[list[BaseCue]]:
-    """The checked cues that the walkers of each way take."""
-    shared = check_cues(crowd.cues, max(way.length if isinstance(way, Path) else MAX_METRES for way in ways))
-    return [
-        [*checked_cues(read_cues(curve, way), way), *shared] if crowd.curve_cues and isinstance(way, Path) else shared
-        for curve, way in zip(values.listed(curves), ways, strict=True)
-    ]
-
-
-def _cue_walkers(
-    routes: Sequence[PlannedRoute],
-    characters: Sequence[Character],
-    ways: Sequence[Path | Areas],
-    cues: Sequence[list[BaseCue]],
-    aimer: CueAimer,
-) -> Work[list[CuedWalker[PlannedRoute]]]:
-    """`cues` has those of each way. Their metres count along a walker's curve, or between areas along its own route."""
-    walkers = []
-    for n, route in enumerate(routes):
-        own, way = route.person.walker, ways[route.person.walker.way]
-        along = distances_along(way, route) if isinstance(way, Path) else None
-        walker = yield from aimer.cue_walker(n, route, characters[own.character], cues[own.way], along)
-        walkers.append(replace(walker, girth=own.girth))
-        yield Progress("Placing the cues", n / len(routes))
-    return walkers
-
-
-def _check_hold(first: int, last: int) -> None:
-    if not 0 < last - first <= MAX_SECONDS * scene_fps():
-        raise StridepathError(
-            f"`hold` runs from frame {first} to {last}. Its last frame must come after its first, by an hour at most"
-        )
-
-
-def _asked_ways(curves: Ways, frame: int) -> list[Path | Areas]:
-    asked = [given if isinstance(given, Areas) else read_path(given, frame)[0] for given in values.listed(curves)]
-    if not asked:
-        raise StridepathError("A crowd needs at least one curve, or a start and a goal area")
-    return asked
-
-
-def _marks_of(curves: Ways) -> list[bpy.types.Object]:
-    """The curve or the start area of each way."""
-    return [way.start if isinstance(way, Areas) else way for way in values.listed(curves)]
-
-
-def _check_total(total: float, count: int) -> None:
-    if total > MAX_WALKERS:
-        raise StridepathError(
-            f"Holding {count:,} people for so long takes about {total:,.0f} walkers in all, and the limit is "
-            f"{MAX_WALKERS:,}. Hold fewer, or for fewer frames, or give them a longer way"
-        )
-
-
-def _about_props(characters: Sequence[Character], sweeps: Sequence[Sweep]) -> str:
-    """The note for a crowd that has room for its bodies alone. It is empty if no prop reaches beyond them."""
-    character, sweep = max(zip(characters, sweeps, strict=True), key=lambda pair: pair[1].reach)
-    if sweep.reach <= girth_of(character.retargeter.target):
-        return ""
-    return (
-        f"What {character.present().name!r} wears and holds reaches {sweep.reach:.1f} m from its hips, and there is "
-        "room for the bodies alone, so props may touch. Ask for fewer, give them more room, or hide those props"
-    )
-
-
-def _clear_if_possible(
-    ways: Sequence[Way],
-    walkers: Sequence[Walker],
-    full: bool,
-    seed: int,
-    conditions: Conditions,
-    spared: Sequence[Sequence[Hero]],
-) -> Work[tuple[list[PlannedRoute], tuple[str, ...]]]:
-    """Plans routes that avoid the `spared` too. If those leave no way they are given up by groups, with a note."""
-    groups, given_up = [group for group in spared if group], []
-    while groups:
-        heroes = [*conditions.heroes, *(hero for group in groups for hero in group)]
-        if routes := (yield from routes_if_they_fit(ways, walkers, full, seed, replace(conditions, heroes=heroes))):
-            break
-        given_up += [hero.name for hero in groups.pop(0)]
-    else:
-        routes = yield from plan_routes(ways, walkers, full, seed, conditions)
-    note = (
-        f"There is no room to keep clear of {listed_names(given_up)}, so the crowd does not. Widen its way, or move it"
-    )
-    return routes, (note,) if given_up else ()
 
 
 @Job
@@ -285,7 +61,7 @@ def crowd(
     which by default are the scene's animated characters. Every walker takes the `cues`, and with `curve_cues` those
     that are stored on its curve. A `background` plays through instancing, and has no takes.
     """
-    background, curves = values.switch(background, "background"), values.listed(curves)
+    background, curves = values.check_switch(background, "background"), values.as_list(curves)
     settings = TakeSettings(seed, engine, frame_start, ground=ground, output=output, tuning=tuning)
     own = CrowdSettings(
         count,
@@ -301,11 +77,11 @@ def crowd(
         over,
         curve_cues,
         heroes,
-        values.listed(cues),
+        values.as_list(cues),
     )
     plan = yield from plan_crowd(library, curves, targets, settings, own)
     if background:
         return (yield from commit_as_background(plan))
     takes = yield from plan.commit()
-    scene_heroes.note_ways(takes[0].armature.users_collection[0], list(filter(exists, _marks_of(curves))))
+    scene_heroes.note_ways(takes[0].armature.users_collection[0], list(filter(exists, marks_of_ways(curves))))
     return takes

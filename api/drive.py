@@ -82,7 +82,7 @@ class Driver:
     def step(self, velocity: Sequence[float]) -> None:
         """Advances one scene frame, towards this (x, y) velocity in the world, as far as the set has room."""
         check_take_length((self.steps + 1) / self.fps, self.finisher.clock.frame_start, self.fps)
-        self.wanted = asked = values.velocity_of(velocity)
+        self.wanted = asked = values.check_velocity(velocity)
         self.steps += 1
         while len(self.steering.frames) - 1 < self._own_frame() - 1e-9:
             if self.walls:
@@ -100,7 +100,7 @@ class Driver:
             raise StridepathError(f"Only the motion field can take a push, and this engine is {self.engine.name!r}")
         if not self.takes_push:
             raise StridepathError("A push needs the character to be under way")
-        self.steering.push(values.velocity_of(velocity) / self.ratio)
+        self.steering.push(values.check_velocity(velocity) / self.ratio)
 
     def pose(self) -> Motion:
         """This frame on the character, with its feet planted. Ask once for every step."""
@@ -132,8 +132,8 @@ class Driver:
     def baking(self, frame_start: int | None = None, output: Output = Output()) -> Work[Take]:
         if not self.steps:
             raise StridepathError("Nothing has been driven yet. Take a step first")
-        values.instance(output, "output", Output, "an api.Output")
-        first = self.finisher.clock.frame_start if frame_start is None else values.frame_number(frame_start)
+        values.check_instance(output, "output", Output, "an api.Output")
+        first = self.finisher.clock.frame_start if frame_start is None else values.check_frame(frame_start)
         character, steering = replace(self.character, began=time.perf_counter()), self.steering
         finisher = replace(self.finisher, clock=Clock(first, self.fps), cues=character.holding(first))
         if first == self.finisher.clock.frame_start:  # where it was found standing
@@ -176,9 +176,9 @@ def driver(
 
     It starts where the character is on `frame_start`. The `seed` is for engines that have a variety.
     """
-    chosen, label, frame_start = engine_named(engine), values.label_or_none(label), values.frame_number(frame_start)
-    values.instance(tuning, "tuning", Tuning, "an api.Tuning")
-    seed = values.whole(seed, "seed")
+    chosen, label, frame_start = engine_named(engine), values.check_label(label), values.check_frame(frame_start)
+    values.check_instance(tuning, "tuning", Tuning, "an api.Tuning")
+    seed = values.check_whole(seed, "seed")
     character = yield from character_for(library, target, afresh=True)
     character = yield from character.at(frame_start)
     origin, heading = character.start(frame_start)

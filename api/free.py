@@ -71,8 +71,8 @@ def join_clips(
     output: Output = Output(),
 ) -> Work[Take]:
     """Plays one clip, gets to the other by the quickest good route, and plays that, from where the character stands."""
-    first, second = values.text(first, "first"), values.text(second, "second")
-    frame_start = values.frame_number(frame_start)
+    first, second = values.check_text(first, "first"), values.check_text(second, "second")
+    frame_start = values.check_frame(frame_start)
     character = yield from character_for(library, target, output, afresh=True)
     character = yield from character.at(frame_start)
     frames = free.joined(character.library, first, second)
@@ -95,11 +95,11 @@ def wander(
     tuning: Tuning = Tuning(),
 ) -> Work[Take]:
     """Moves at random within one label, keeping to about `radius` metres of where the character stands."""
-    seconds = values.number(seconds, "seconds", SHORTEST_WANDER, MAX_SECONDS)
-    radius = values.number(radius, "radius", *RADII)
-    label, frame_start = values.label_or_none(label), values.frame_number(frame_start)
-    seed, chosen = values.whole(seed, "seed"), engine_named(engine)
-    values.instance(tuning, "tuning", Tuning, "an api.Tuning")
+    seconds = values.check_number(seconds, "seconds", SHORTEST_WANDER, MAX_SECONDS)
+    radius = values.check_number(radius, "radius", *RADII)
+    label, frame_start = values.check_label(label), values.check_frame(frame_start)
+    seed, chosen = values.check_whole(seed, "seed"), engine_named(engine)
+    values.check_instance(tuning, "tuning", Tuning, "an api.Tuning")
     if not chosen.wanders:
         able = " or ".join(repr(each.name) for each in ENGINES if each.wanders)
         raise StridepathError(f"The engine {engine!r} needs a curve or a driver. Wander with {able}")

@@ -43,7 +43,7 @@ def _check_can_add_clips(armature: bpy.types.Object) -> None:
 
 def clip_files(paths: Paths, messages: list[str]) -> list[Path]:
     files: list[Path] = []
-    for given in values.listed(paths):
+    for given in values.as_list(paths):
         path = full_path(given)
         if path.is_dir():
             found = files_in(path)
@@ -64,7 +64,7 @@ def check_format(unit: float | None, up: str | None, fps: float | None) -> Forma
         raise StridepathError(f"`unit` must be a number of metres, such as 0.01 for centimetres, not {unit!r}")
     if not (fps is None or is_number(fps)):
         raise StridepathError(f"`fps` must be a number of frames a second, not {fps!r}")
-    return Format(unit, None if up is None else values.instance(up, "up", str, "an axis such as 'Y'"), fps)
+    return Format(unit, None if up is None else values.check_instance(up, "up", str, "an axis such as 'Y'"), fps)
 
 
 @Job
@@ -89,7 +89,7 @@ def import_clips(
     if not isinstance(bone_map, Mapping | None):
         raise StridepathError('A bone map pairs parts with bone names, such as {"thigh.L": "LeftUpLeg"}')
     if library is not None:
-        armature = values.instance(library, "library", Library, "an api.Library").armature
+        armature = values.check_instance(library, "library", Library, "an api.Library").armature
         known = {Path(bpy.path.abspath(clip.path)) for clip in library.clips}
         _check_can_add_clips(library.armature)
         messages += [f"{file.name} is in the library already" for file in files if file in known]
@@ -172,7 +172,7 @@ def reload_clip(
     library: Library, clip: str, *, unit: float | None = None, up: str | None = None, fps: float | None = None
 ) -> Work[None]:
     """Reads a clip's file again, with its units, up axis or rate overridden. The old action stays in the file."""
-    values.instance(library, "library", Library, "an api.Library")
+    values.check_instance(library, "library", Library, "an api.Library")
     entry, armature = library._clip(clip), library.armature
     _check_can_add_clips(armature)
     if not entry.path:
@@ -194,7 +194,7 @@ def reload_clip(
 def library_from_actions(armature: bpy.types.Object, actions: Iterable[bpy.types.Action]) -> Work[Library]:
     """Adds actions that an armature can play to its library, at the scene's rate. No key or bone is changed."""
     require(armature, "ARMATURE", "armature")
-    chosen = values.listed(actions)
+    chosen = values.as_list(actions)
     if not chosen or not all(isinstance(action, bpy.types.Action) and exists(action) for action in chosen):
         raise StridepathError(f"A library on {armature.name!r} needs one or more actions")
     _check_can_add_clips(armature)

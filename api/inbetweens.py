@@ -42,7 +42,7 @@ def inbetween(
 
     `parts` makes only "upper", "arms", "arm.L", "arm.R", "head" or "legs". The result is a new action.
     """
-    frames_kept, seed = _check_kept_frames(keep), values.whole(seed, "seed")
+    frames_kept, seed = _check_kept_frames(keep), values.check_whole(seed, "seed")
     if parts is not None and not (isinstance(parts, str) and parts in PARTS):
         raise StridepathError(f"`parts` must be None or one of {', '.join(PARTS)}, not {parts!r}")
     require(armature, "ARMATURE", "character")
@@ -77,9 +77,9 @@ def action_to_fill(armature: bpy.types.Object, frames: list[int]) -> bpy.types.A
 def _check_kept_frames(keep: object) -> list[int]:
     """The frames to keep, in order. Whole floats are accepted, since Blender gives the frames of keys so."""
     given = [
-        int(each) if isinstance(each, float | np.floating) and each % 1 == 0 else each for each in values.listed(keep)
+        int(each) if isinstance(each, float | np.floating) and each % 1 == 0 else each for each in values.as_list(keep)
     ]
-    frames = sorted({values.frame_number(each, "keep") for each in given})
+    frames = sorted({values.check_frame(each, "keep") for each in given})
     if len(frames) < 2:
         raise StridepathError("In-betweens need at least two frames to keep, one on each side of them")
     first, last = max(pairwise(frames), key=lambda pair: pair[1] - pair[0])

@@ -2,7 +2,7 @@
 
 from ..core.engines.graph import free
 from ..core.library.inspection import Inspection, Transition
-from ..core.request.values import instance
+from ..core.request.values import check_instance
 from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.rig.keys import Output
@@ -15,15 +15,15 @@ from .library import Library
 @Job
 def inspect(library: Library) -> Work[Inspection]:
     """Coverage, transitions, pruning and reach, as figures and as pictures."""
-    built = yield from instance(library, "library", Library, "an api.Library").built()
+    built = yield from check_instance(library, "library", Library, "an api.Library").built()
     return Inspection(built.library)
 
 
 @Job
 def preview_transition(library: Library, inspection: Inspection, transition: Transition) -> Work[Take]:
     """A short take on the library's armature: a second of one clip, the blend, and a second of the other."""
-    instance(inspection, "inspection", Inspection, "what api.inspect gives")
-    instance(transition, "transition", Transition, "one of an inspection's transitions")
+    check_instance(inspection, "inspection", Inspection, "what api.inspect gives")
+    check_instance(transition, "transition", Transition, "one of an inspection's transitions")
     frames = free.transition(inspection.library, transition.edge)
     character = yield from character_for(library, None)
     return (yield from key_clips(character, frames, "transition", None, 1, Output()))

@@ -50,18 +50,18 @@ class Library:
     @public
     def label(self, clip: str, label: str, start: float | None = None, end: float | None = None) -> None:
         """Labels frames `start` to `end` of the clip's action, or all of them."""
-        values.text(label, "label")
+        values.check_text(label, "label")
         self._mark(clip, "LABEL", start, end).label = label
 
     @public
     def tag(self, clip: str, words: str) -> None:
         """Gives a clip these words of style, in place of any tags before. "plain" sets aside those of its name."""
-        self._clip(clip).tags = values.text(words, "words")
+        self._clip(clip).tags = values.check_text(words, "words")
 
     @public
     def describe(self, clip: str, text: str) -> None:
         """Says what happens in a clip, for prompts to find it by. They also go by its name and its tags."""
-        self._clip(clip).description = values.text(text, "text")
+        self._clip(clip).description = values.check_text(text, "text")
 
     @public
     def use_sentence_model(self, folder: str | os.PathLike[str] | None) -> None:
@@ -89,7 +89,7 @@ class Library:
         """Overrides a contact. `foot` is "foot.L" or "foot.R", or on four legs also "hand.L" or "hand.R"."""
         if not isinstance(foot, str) or foot not in building.FEET:
             raise StridepathError(f"The foot must be one of {', '.join(building.FEET)}, not {foot!r}")
-        self._mark(clip, "DOWN" if values.switch(down, "down") else "UP", start, end).foot = foot
+        self._mark(clip, "DOWN" if values.check_switch(down, "down") else "UP", start, end).foot = foot
 
     @public
     def ban_transition(self, from_clip: str, from_frame: float, to_clip: str, to_frame: float) -> None:

@@ -15,7 +15,7 @@ from ..core.engines.moglow.model import FlowModel
 from ..core.engines.tuning import Tuning
 from ..core.errors import StridepathError, suggestion
 from ..core.library.naturalness import Naturalness
-from ..core.request.values import instance
+from ..core.request.values import check_instance
 from ..core.work import Work
 from ..scene.keys.takes import Take
 from ..scene.library import building, engines, playback
@@ -39,7 +39,7 @@ def naturalness(library: Library, subject: str | Take) -> Work[Naturalness]:
 
     The engine "moglow" is trained first, if it has not been.
     """
-    instance(library, "library", Library, "an api.Library")
+    check_instance(library, "library", Library, "an api.Library")
     name, armature, action, frames, delay = (
         _of_take(subject) if isinstance(subject, Take) else _of_clip(library, subject)
     )

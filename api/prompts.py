@@ -46,8 +46,8 @@ def from_words(
 ) -> Work[Take]:
     """Moves as the prompts say, from where the character stands: straight on at their clips' speed, or on the spot."""
     cues = _check_prompts(prompts)
-    seconds, seed = values.number(seconds, "seconds", SHORTEST, MAX_SECONDS), values.whole(seed, "seed")
-    clock = Clock(values.frame_number(frame_start), scene_fps())
+    seconds, seed = values.check_number(seconds, "seconds", SHORTEST, MAX_SECONDS), values.check_whole(seed, "seed")
+    clock = Clock(values.check_frame(frame_start), scene_fps())
     character = yield from character_for(library, target, output, afresh=True)
     prompting = Prompting.of(character.library, (yield from interpret_prompts(library, character.library, cues)))
     notes = prompting.notes()  # which refuses a prompt before any training
@@ -69,11 +69,11 @@ def from_words(
 
 
 def _check_prompts(given: object) -> list[Prompt]:
-    prompts = [Prompt(each) if isinstance(each, str) else each for each in values.listed(given)]
+    prompts = [Prompt(each) if isinstance(each, str) else each for each in values.as_list(given)]
     if not prompts:
         raise StridepathError("Give at least one prompt, such as 'an old walk'")
     for prompt in prompts:
-        values.instance(prompt, "prompts", Prompt, "text or api.Prompt, or a list of those").check_wording()
+        values.check_instance(prompt, "prompts", Prompt, "text or api.Prompt, or a list of those").check_wording()
         if prompt.along:
             raise StridepathError(f"The prompt {prompt.text!r} has `along`, but there is no curve. Give it `frames`")
     return prompts

@@ -9,12 +9,12 @@ import bpy
 from ..core.body.anatomy import ROLES, find_roles, guess_roles
 from ..core.errors import StridepathError, public
 from ..core.files import read_json
-from ..core.request.values import number
+from ..core.request.values import check_number
 from ..scene.rig.bones import read_bones
 from ..scene.scratch import evaluated, require, scratch_scene
 from ..scene.store import stored
 from ..scene.store.schema import ARM_SPACE
-from .files import spare_used_files, writing
+from .internal.outputs import spare_used_files, writing
 from .internal.paths import full_path
 
 
@@ -57,7 +57,7 @@ def set_bone_map(armature: bpy.types.Object, parts: Mapping[str, str]) -> None:
 @public
 def set_arm_space(armature: bpy.types.Object, radians: float) -> None:
     """Holds this character's arms further from its body in every take. At 0, its skinned mesh says how far."""
-    radians = number(radians, "radians", *ARM_SPACE)
+    radians = check_number(radians, "radians", *ARM_SPACE)
     stored.writable_bone_map(require(armature, "ARMATURE", "armature")).arm_space = radians
 
 

@@ -9,7 +9,7 @@ from ..core.engines.tuning import Tuning
 from ..core.errors import public
 from ..core.request.cues import BaseCue
 from ..core.request.shorthand import Cue, as_shorthand, checked_cues
-from ..core.request.values import listed
+from ..core.request.values import as_list
 from ..core.work import Work
 from ..scene.keys import takes
 from ..scene.keys.takes import Take
@@ -50,7 +50,7 @@ def follow_curve(
     tuning: Tuning = Tuning(),
 ) -> Work[Take]:
     """Makes `target` follow `curve` from end to end, as a new action."""
-    along = CurveSettings(label, None, speed, start_standing, end_standing, loop, listed(cues))
+    along = CurveSettings(label, None, speed, start_standing, end_standing, loop, as_list(cues))
     settings = TakeSettings(seed, engine, frame_start, polish is True, lock, ground, output, tuning)
     polished = None if isinstance(polish, bool) else polish
     pushes = {} if pushes is None else pushes
@@ -69,7 +69,7 @@ def store_cues(curve: bpy.types.Object, cues: Iterable[Cue | BaseCue]) -> None:
     """Replaces the cues stored on a curve."""
     bpy.context.view_layer.update()
     path = read_path(curve)[0]
-    checked = checked_cues(listed(cues), path)
+    checked = checked_cues(as_list(cues), path)
     for cue in checked:
         targets.aim_cue(cue, path, bpy.context.scene.frame_current)
     write_cues(curve, path, checked)

@@ -9,7 +9,7 @@ from pathlib import Path
 import bpy
 
 from ..core.errors import StridepathError
-from ..core.request.values import frame_number, number, pair, switch
+from ..core.request.values import check_frame, check_number, check_pair, check_switch
 from ..core.video.keypoints import WITHOUT_TOES
 from ..core.video.presets import PRESETS, Preset, Size, frame_count, sample_times
 from ..core.work import Work
@@ -20,7 +20,7 @@ from ..scene.render.video_pose import read_keypoints
 from ..scene.render.video_shot import Actor, Shot, cameras_at
 from ..scene.rig.outfit import outfits_of
 from ..scene.scratch import check_unstretched, scene_fps
-from .files import (
+from .internal.outputs import (
     LARGEST_SIDE,
     SMALLEST_SIDE,
     check_output,
@@ -67,9 +67,9 @@ def control_video(
     if not isinstance(preset, str) or preset not in PRESETS:
         raise StridepathError(f"The preset must be one of {', '.join(PRESETS)}, not {preset!r}")
     model = PRESETS[preset]
-    rate = (model.fps or scene_fps()) if fps is None else number(fps, "fps", 1, HIGHEST_FPS)
-    swap_colours = switch(swap_colours, "swap_colours")
-    scenery = switch(scenery, "scenery")
+    rate = (model.fps or scene_fps()) if fps is None else check_number(fps, "fps", 1, HIGHEST_FPS)
+    swap_colours = check_switch(swap_colours, "swap_colours")
+    scenery = check_switch(scenery, "scenery")
     shot = _shot(takes, model, frames, size, rate)
 
     painters: dict[str, video_files.Painter] = {"depth": partial(render_depth, shot, scenery)}
@@ -114,7 +114,9 @@ def _shot(
 def _times(takes: Sequence[Take], frames: tuple[int, int] | None, fps: float, frame_step: int) -> list[float]:
     first, last = frame_range(takes)
     if frames is not None:
-        first, last = (frame_number(frame, "frames") for frame in pair(frames, "frames", "a first and a last frame"))
+        first, last = (
+            check_frame(frame, "frames") for frame in check_pair(frames, "frames", "a first and a last frame")
+        )
     if last < first:
         raise StridepathError(f"The video's last frame, {last}, is before its first, {first}")
     count = frame_count(last - first, scene_fps(), fps, frame_step)

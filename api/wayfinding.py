@@ -47,9 +47,9 @@ def find_route(
     name: str = "Route",
 ) -> Work[bpy.types.Object]:
     """A Bezier curve from `start` to `goal` by way of `via`, for the body of `target`, or else for an adult."""
-    values.text(name, "name")
-    frame = None if frame is None else values.frame_number(frame, "frame")
-    between = values.listed(via)
+    values.check_text(name, "name")
+    frame = None if frame is None else values.check_frame(frame, "frame")
+    between = values.as_list(via)
     between = [between] if between and all(map(is_number, between)) else between
     if len(between) > MOST_VIA:
         raise StridepathError(f"A route can go by way of {MOST_VIA} places at most, not {len(between):,}")
@@ -123,7 +123,7 @@ def _point(place: object, role: str, frame: int | None) -> Array:
         if not exists(place):
             raise StridepathError(f"The object given as `{role}` has been deleted")
         return moments.world_at(place, frame)[:3, 3]
-    members = values.listed(place)
+    members = values.as_list(place)
     if len(members) not in (2, 3) or not all(is_number(member) and abs(member) < FURTHEST for member in members):
         raise StridepathError(f"`{role}` must be an object, or two or three finite numbers in metres, not {place!r}")
     return np.array([*members, np.nan][:3], float)

@@ -8,7 +8,7 @@ from pathlib import Path
 import bpy
 
 from ..api.background import commit_as_background
-from ..api.files import writing
+from ..api.internal.outputs import writing
 from ..api.scene_plan import ScenePlan, Solve
 from ..core.errors import StridepathError
 from ..core.work import Work

@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..api.internal.company_requests import plan_formation
+from ..api.internal.company_plans import plan_formation
 from ..api.scene_plan import ScenePlan
 from ..core.errors import StridepathError
 from ..core.work import Work

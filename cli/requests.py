@@ -8,9 +8,9 @@ from dataclasses import replace
 import bpy
 
 from .. import api
-from ..api.crowds import plan_crowd
+from ..api.internal.crowd_plans import plan_crowd
 from ..api.internal.request import Request
-from ..api.routes import plan_routes
+from ..api.internal.route_plans import plan_routes
 from ..api.scene_plan import ScenePlan
 from ..core.errors import StridepathError
 from ..core.request.options import options_of

@@ -8,8 +8,8 @@ from pathlib import Path
 import bpy
 
 from .. import api
-from ..api.agents import outcomes
-from ..api.files import PREVIEWS, check_output, writing
+from ..api.internal.agent_plans import outcomes
+from ..api.internal.outputs import PREVIEWS, check_output, writing
 from ..core.errors import StridepathError
 from ..core.files import first_among
 from ..core.work import Work

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import bpy
 
-from ..api.files import check_output, writing
+from ..api.internal.outputs import check_output, writing
 from ..core.engines.learned import LearnedEngine
 from ..core.engines.registry import FOR_CURVES, engine_named
 from ..core.errors import StridepathError

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import bpy
 
-from ..api.files import check_output
+from ..api.internal.outputs import check_output
 from ..api.video import SUFFIXES
 from ..core.errors import StridepathError
 from ..operators.video import video_options

@@ -8,11 +8,11 @@ import bpy
 from mathutils import Vector
 
 from .. import api
-from ..api.agents import outcomes
+from ..api.internal.agent_plans import outcomes
 from ..api.internal.walkers import Targets
 from ..core.errors import StridepathError
 from ..core.planners.agents.notes import is_failure
-from ..core.request.values import listed
+from ..core.request.values import as_list
 from ..core.work import Work, run
 from ..scene.crowd import copies
 from ..scene.sets.places import spot_of
@@ -55,7 +55,7 @@ def simulate_listed(
 ) -> Work[list[api.Take]]:
     """Simulates the sidebar's agents, with the copies that played them last time if those are still right."""
     agents, likenesses = read_agents(scene), []
-    originals = cycle([copies.likeness(each) for each in listed(targets) or [library.armature]])
+    originals = cycle([copies.likeness(each) for each in as_list(targets) or [library.armature]])
     for n, row in enumerate(scene.stridepath_agents.agents):
         likenesses.append("" if agents[n].is_its_own_start else next(originals))
         kept = copies.copy_of(row) if row.likeness == likenesses[n] else None

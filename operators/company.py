@@ -3,7 +3,7 @@
 import bpy
 
 from .. import api
-from ..api.internal.company_requests import plan_formation
+from ..api.internal.company_plans import plan_formation
 from ..api.internal.polish import notes_on_edits
 from ..core.work import Work
 from ..scene.settings import FORMATIONS, TakeSettings

@@ -6,11 +6,11 @@ import bpy
 from bpy.props import StringProperty
 
 from .. import api
-from ..api.agents import outcomes
+from ..api.internal.agent_plans import outcomes
 from ..core.work import Work
 from ..scene.crowd import earlier_crowds
 from ..scene.crowd.earlier_crowds import Source
-from ..scene.crowd.walkers import ROUTE, stored_walk
+from ..scene.crowd.walkers import ROUTE, read_walk
 from ..scene.edits import revisions
 from ..scene.keys import layers
 from ..scene.settings import CrowdSettings
@@ -130,7 +130,7 @@ class STRIDEPATH_OT_redo_walker(LongButton):
 
     def work(self, context: bpy.types.Context) -> Work[str]:
         walker = choices.walker(context)
-        ground = choices.ground(context) if stored_walk(walker).ground is None else None
+        ground = choices.ground(context) if read_walk(walker).ground is None else None
         again = {"lock": choices.locked_ranges(context), "polish": context.scene.stridepath.polish}
         take = yield from api.redo_walker.work(choices.library(context), walker, ground=ground, **again)
         return ". ".join(outcomes([take]))

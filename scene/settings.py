@@ -72,7 +72,7 @@ class TakeSettings:
     def __post_init__(self) -> None:
         engine_named(self.engine)
         values.check_settings(self, but="engine")
-        values.instance(self.tuning, "tuning", Tuning, "an api.Tuning")
+        values.check_instance(self.tuning, "tuning", Tuning, "an api.Tuning")
         vars(self)["lock"] = _read_ranges(self.lock)
         if self.ground is not None:
             objects_of(self.ground, "ground")
@@ -88,13 +88,14 @@ class TakeSettings:
 
 def _read_ranges(lock: object) -> list[Frames]:
     """The ranges in order, from one pair of frames or from any number of them."""
-    members = values.listed(lock)
-    if members and len(values.listed(members[0])) < 2:
+    members = values.as_list(lock)
+    if members and len(values.as_list(members[0])) < 2:
         members = [members]
     pairs = [
-        values.pair(each, "lock", "a first and a last frame, such as (1, 60), or a list of those") for each in members
+        values.check_pair(each, "lock", "a first and a last frame, such as (1, 60), or a list of those")
+        for each in members
     ]
-    return sorted((values.frame_number(first, "lock"), values.frame_number(last, "lock")) for first, last in pairs)
+    return sorted((values.check_frame(first, "lock"), values.check_frame(last, "lock")) for first, last in pairs)
 
 
 @dataclass(frozen=True)

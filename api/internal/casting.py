@@ -45,7 +45,7 @@ def armatures_of(
     """The checked armatures of a company. Those of a collection are in the order of their names."""
     if isinstance(targets, bpy.types.Collection):
         targets = sorted((obj for obj in targets.all_objects if obj.type == "ARMATURE"), key=lambda obj: obj.name)
-    armatures = [require(target, "ARMATURE", "character") for target in values.listed(targets)]
+    armatures = [require(target, "ARMATURE", "character") for target in values.as_list(targets)]
     if not fewest <= len(armatures) <= most:
         wanted = str(most) if fewest == most else f"from {fewest} to {most}"
         raise StridepathError(f"This takes {wanted} characters, not {len(armatures)}")

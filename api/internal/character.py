@@ -20,7 +20,7 @@ from ...core.path.scenery import Scenery
 from ...core.pose.result import Result
 from ...core.request.acting import Carry
 from ...core.request.cues import BaseCue
-from ...core.request.values import instance
+from ...core.request.values import check_instance
 from ...core.take.performer import Performer
 from ...core.work import Work, run
 from ...scene import moments
@@ -139,7 +139,7 @@ def character_for(
     copied: bool = False,
 ) -> Work[Character]:
     """The target as a character, refused early if need be. With `copied`, only copies of it get takes."""
-    instance(library, "library", Library, "an api.Library")
+    check_instance(library, "library", Library, "an api.Library")
     armature = library.armature if target is None else target
     rig = yield from check_rig(armature, output, paths, copied)
     built = yield from library.built(afresh)
@@ -151,7 +151,7 @@ def check_rig(
     armature: bpy.types.Object, output: Output, paths: Sequence[Path] = (), copied: bool = False
 ) -> Work[Rig]:
     """Raises unless the armature can play a take."""
-    instance(output, "output", Output, "an api.Output, such as api.Output(travel='hips')")
+    check_instance(output, "output", Output, "an api.Output, such as api.Output(travel='hips')")
     require(armature, "ARMATURE", "character")
     check_unstretched()
     if copied:

@@ -17,7 +17,7 @@ from ...core.request.cues import BaseCue, StopAndFace
 from ...core.request.poses import Pose
 from ...core.request.seats import Sit
 from ...core.request.shorthand import Cue, checked_cues
-from ...core.request.values import listed
+from ...core.request.values import as_list
 from ...core.take.glances import glance_at
 from ...core.work import Work
 from ...scene.props.kept_carries import held_before, keep_in_hand
@@ -32,7 +32,7 @@ Cues = Sequence[Cue | BaseCue]
 
 def check_cues(cues: Cues, metres: float = MAX_METRES, name: str = "the longest way") -> list[BaseCue]:
     """Each as a cue of one kind, checked against a way of this length."""
-    return checked_cues(listed(cues), make_path([(0, 0), (max(metres, SHORTEST), 0)], name))
+    return checked_cues(as_list(cues), make_path([(0, 0), (max(metres, SHORTEST), 0)], name))
 
 
 def find_companion(cue: BaseCue, armatures: Sequence[bpy.types.Object | None]) -> int | None:

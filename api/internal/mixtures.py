@@ -79,7 +79,7 @@ class Mixture:
 
 
 def _shares(mix: Shares, of: str, example: str) -> dict[str | None, float]:
-    names = list(mix) if isinstance(mix, Mapping) else values.listed(mix) or [None]
+    names = list(mix) if isinstance(mix, Mapping) else values.as_list(mix) or [None]
     shares = list(mix.values()) if isinstance(mix, Mapping) else [1] * len(names)
     if not all(is_number(share) and share >= 0 for share in shares) or not sum(shares) > 0:
         raise StridepathError(f"The mix of {of} needs shares of zero or more, as in {example}, not {mix!r}")

@@ -77,7 +77,7 @@ class Request:
             check_take_length(expected_seconds(cues, path, first, scene_fps()), first, scene_fps())
         self._check_pushes(cues)
         if self.polished is not None:
-            armature = values.instance(self.library, "library", Library, "an api.Library").armature
+            armature = values.check_instance(self.library, "library", Library, "an api.Library").armature
             check_polished(self.polished, require(self.target or armature, "ARMATURE", "character"))
         return (yield from character_for(self.library, self.target, self.settings.output, afresh, paths=[path]))
 
@@ -87,7 +87,7 @@ class Request:
         path, notes = read_path(self.curve, first)
         cues, clock = self._cues_on(path), Clock(first, scene_fps())
         ground = find_ground(settings.ground, character, path, first, carried_things(cues))
-        pushes = {int(frame): values.velocity_of(push) for frame, push in self.pushes.items()}
+        pushes = {int(frame): values.check_velocity(push) for frame, push in self.pushes.items()}
         shot = Shot(path, ground, clock, cues, along.label, along.speed, settings.seed, along.loop, pushes=pushes)
         polished = None if self.polished is None else check_polished(self.polished, character.armature)
         planned = PlannedTake(character, shot, after=self.after, polished=polished)
@@ -111,7 +111,9 @@ class Request:
         require(self.curve, "CURVE", "path")
         if self.settings.lock and self.after is not None:
             raise StridepathError("A take can lock frames or carry on from an action, but not both")
-        if self.after is not None and not exists(values.instance(self.after, "after", bpy.types.Action, "an action")):
+        if self.after is not None and not exists(
+            values.check_instance(self.after, "after", bpy.types.Action, "an action")
+        ):
             raise StridepathError("The action to carry on from has been deleted")
 
     def _check_pushes(self, cues: Sequence[BaseCue]) -> None:
@@ -120,8 +122,8 @@ class Request:
                 f"`pushes` must give a velocity for each frame, as {{40: (1, 0)}}, not {self.pushes!r}"
             )
         for frame, push in self.pushes.items():
-            values.frame_number(frame, "pushes")
-            values.velocity_of(push)
+            values.check_frame(frame, "pushes")
+            values.check_velocity(push)
         is_marked = any(waypoint.frame is not None for cue in cues for waypoint in cue.waypoints())
         is_timed = self.settings.lock or self.after or is_marked or any(isinstance(cue, GaitForFrames) for cue in cues)
         if self.pushes and (is_timed or not engine_named(self.settings.engine).takes_pushes):

@@ -80,7 +80,7 @@ class CastRoutes:
         return [character.retargeter.target for character in self.characters]
 
 
-def worn_sweep(character: Character, gaits: Sequence[int]) -> Work[Sweep]:
+def measure_worn_sweep(character: Character, gaits: Sequence[int]) -> Work[Sweep]:
     """The room that a character's clothes and props take, as it goes in these gaits and as it stands."""
     worn = worn_by(character.present(), character.rig)
     if worn is None:
@@ -99,6 +99,6 @@ def characters_for(
     library: Library, targets: Targets, output: Output, paths: Sequence[Path] = ()
 ) -> Work[list[Character]]:
     found: list[Character] = []
-    for target in values.listed(targets) or [None]:
+    for target in values.as_list(targets) or [None]:
         found.append((yield from character_for(library, target, output, afresh=not found, paths=paths, copied=True)))
     return found

@@ -14,43 +14,43 @@ T = TypeVar("T")
 FASTEST = 1e6  # m/s
 
 
-def whole(value: object, name: str, low: int = 0, high: int = 2**31 - 1) -> int:
+def check_whole(value: object, name: str, low: int = 0, high: int = 2**31 - 1) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or not low <= int(value) <= high:
         raise StridepathError(f"`{name}` must be a whole number from {low:,} to {high:,}, not {value!r}")
     return int(value)
 
 
-def number(value: object, name: str, low: float, high: float) -> float:
+def check_number(value: object, name: str, low: float, high: float) -> float:
     if not (is_number(value) and low <= value <= high):
         raise StridepathError(f"`{name}` must be a number from {low:,.7g} to {high:,.7g}, not {value!r}")
     return float(value)
 
 
-def frame_number(value: object, name: str = "frame_start") -> int:
-    return whole(value, name, -LAST_FRAME, LAST_FRAME)
+def check_frame(value: object, name: str = "frame_start") -> int:
+    return check_whole(value, name, -LAST_FRAME, LAST_FRAME)
 
 
-def switch(value: object, name: str) -> bool:
+def check_switch(value: object, name: str) -> bool:
     if not isinstance(value, Integral | np.bool_) or value not in (0, 1):
         raise StridepathError(f"`{name}` must be True or False, not {value!r}")
     return bool(value)
 
 
-def instance(value: object, name: str, kind: type[T], described: str) -> T:
+def check_instance(value: object, name: str, kind: type[T], described: str) -> T:
     if not isinstance(value, kind):
         raise StridepathError(f"`{name}` must be {described}, not {value!r}")
     return value
 
 
-def text(value: object, name: str) -> str:
-    return instance(value, name, str, "text")
+def check_text(value: object, name: str) -> str:
+    return check_instance(value, name, str, "text")
 
 
-def label_or_none(value: object) -> str | None:
-    return None if value is None else instance(value, "label", str, "a name such as 'walk'")
+def check_label(value: object) -> str | None:
+    return None if value is None else check_instance(value, "label", str, "a name such as 'walk'")
 
 
-def listed(given: object) -> list:
+def as_list(given: object) -> list:
     """One value stands for a list of one, and None for an empty list."""
     if given is None:
         return []
@@ -59,15 +59,15 @@ def listed(given: object) -> list:
     return [given]
 
 
-def pair(value: object, name: str, described: str) -> tuple[object, object]:
-    members = listed(value)
+def check_pair(value: object, name: str, described: str) -> tuple[object, object]:
+    members = as_list(value)
     if len(members) != 2:
         raise StridepathError(f"`{name}` must be {described}, not {value!r}")
     return members[0], members[1]
 
 
-def velocity_of(value: object) -> complex:
-    members = listed(value)
+def check_velocity(value: object) -> complex:
+    members = as_list(value)
     if len(members) != 2 or not all(is_number(member) and abs(member) < FASTEST for member in members):
         raise StridepathError(f"A velocity is two finite numbers, x and y in metres a second, not {value!r}")
     return complex(*members)
@@ -84,16 +84,16 @@ def check_settings(settings: object, but: str = "") -> None:
 def _check_option(option: Option, value: object) -> object:
     match option.holds:
         case Holds.SWITCH:
-            return switch(value, option.name)
+            return check_switch(value, option.name)
         case Holds.WHOLE:
-            return whole(value, option.name, int(option.low), int(option.high))
+            return check_whole(value, option.name, int(option.low), int(option.high))
         case Holds.NUMBER | Holds.SHARE | Holds.METRES | Holds.SPEED:
-            return number(value, option.name, option.low, option.high)
+            return check_number(value, option.name, option.low, option.high)
         case Holds.LABEL:
-            return label_or_none(value)
+            return check_label(value)
         case Holds.FRAME_SPAN:
-            ends = pair(value, option.name, "a first and a last frame, as in (1, 250)")
-            return tuple(frame_number(frame, option.name) for frame in ends)
+            ends = check_pair(value, option.name, "a first and a last frame, as in (1, 250)")
+            return tuple(check_frame(frame, option.name) for frame in ends)
         case Holds.SHARES:  # which are checked against a library
             return value
     if problem := option.problem(value):

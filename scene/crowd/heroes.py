@@ -117,7 +117,7 @@ def other_crowds(ways: list[bpy.types.Object], zero: Clock, last: int | None) ->
         theirs = [way for crowd in obj.users_collection for way in crowd.get(WAYS, {}).values()]
         if not _is_walker(obj) or any(way in ways for way in theirs):
             continue
-        walk = walkers.stored_walk(obj)
+        walk = walkers.read_walk(obj)
         times = walk.route.times + zero.seconds(walk.frame_start)
         end = times[-1] if last is None else min(times[-1], zero.seconds(last))
         if end < max(times[0], 0):

@@ -118,7 +118,7 @@ def route_action(walker: bpy.types.Object) -> bpy.types.Action:
     return action
 
 
-def stored_walk(walker: bpy.types.Object) -> Walk:
+def read_walk(walker: bpy.types.Object) -> Walk:
     action = route_action(walker)
     record = action[ROUTE]
     rows = np.array(record["points"]).reshape(-1, 4)

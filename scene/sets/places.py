@@ -52,7 +52,7 @@ def _find_place_under_hips(armature: bpy.types.Object, rig: Rig, frame: int) -> 
     point = np.r_[hips[:, :2].mean(axis=0), world[2, 3] + lift * (abs(lift) > LIFT * body.scale)]
     action = layers.top_action(armature, walkers.ROUTE)
     if action and (take := takes.read_take(armature, action)) and take.frame_start == frame:
-        point[:2] += (walkers.stored_walk(armature).route.points[0] - take.track[0])[:2]
+        point[:2] += (walkers.read_walk(armature).route.points[0] - take.track[0])[:2]
     origin = moments.before_take(armature, frame).world[:3, 3]
     if norm(point - origin) < SWAY * body.scale:
         point = origin.copy()

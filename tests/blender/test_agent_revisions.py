@@ -6,7 +6,7 @@ import pytest
 from staging import box, contents, empty, hips, joints, make_rig
 from steering import shrink
 from stridepath import api, cli
-from stridepath.api.agents import outcomes
+from stridepath.api.internal.agent_plans import outcomes
 from stridepath.scene.crowd import copies, walkers
 from stridepath.scene.keys import actions
 
@@ -53,13 +53,13 @@ def test_an_edited_route_is_followed_but_not_into_an_obstacle(library):
     bpy.context.scene.stridepath.library_armature = library.armature
     rig, block = make_rig(), box((1, 1, 0), (2, 2, 2))
     api.simulate(library, [api.Agent(rig, (3, 0))], block, 4)
-    planned = walkers.stored_walk(rig).route.points
+    planned = walkers.read_walk(rig).route.points
     bpy.context.view_layer.objects.active = rig
     bpy.ops.stridepath.edit_route()
     (curve,) = bpy.context.selected_objects
     assert curve.type == "CURVE" and bpy.context.view_layer.objects.active == curve
     bpy.ops.stridepath.redo_walker()
-    assert np.array_equal(walkers.stored_walk(rig).route.points, planned)
+    assert np.array_equal(walkers.read_walk(rig).route.points, planned)
 
     curve.location.y = 1.5
     before = contents()
@@ -80,5 +80,5 @@ def test_a_chase_is_run_by_default_and_the_command_says_how_it_ends():
     library = api.load_sample()
     for label, gaits in ((None, [True, True]), ("run", [True, False])):
         takes = api.simulate(library, [api.Agent((0, 0), chase=1, label=label), api.Agent((3, 0), flee=0)], seconds=5)
-        assert ["run" in walkers.stored_walk(take.armature).route.labels for take in takes] == gaits
+        assert ["run" in walkers.read_walk(take.armature).route.labels for take in takes] == gaits
         assert ("gets to" if label else "no faster than") in cli.results.summary(takes, [])

@@ -13,7 +13,7 @@ from stridepath.core.request.cues import StopAndFace
 from stridepath.core.request.route import Route
 from stridepath.core.take.glances import glance_at
 from stridepath.core.work import run
-from stridepath.scene.crowd.walkers import stored_walk
+from stridepath.scene.crowd.walkers import read_walk
 from stridepath.scene.settings import TakeSettings
 
 
@@ -27,7 +27,7 @@ def test_a_walker_is_made_again_with_its_cues(library):
     cues = StopAndFace(0, 1.0), api.Style({"neutral": 1}, frames=(31, 91)), glance_at(1, (16, 31))
     routes = [Route("Ann", times, line, cues=cues), Route("Bob", times, line + (1, 1, 0))]
     ann, _ = walkers_on(library, routes)
-    *others, glance = stored_walk(
+    *others, glance = read_walk(
         api.redo_walker(library, ann.armature, api.route_curve(ann.armature)).armature
     ).route.cues
     assert (*others, glance.frames) == (*cues[:2], (16, 31))
@@ -39,11 +39,11 @@ def test_a_route_that_an_earlier_release_stored_is_read_as_cues(library):
     (ann,) = walkers_on(library, [route])
     record, fps = ann.action["stridepath_route"], bpy.context.scene.render.fps
     del record["cues"]
-    assert stored_walk(ann.armature).route.cues == ()
+    assert read_walk(ann.armature).route.cues == ()
     gazes = [[[[0, 1, 1, 1.6], [2, 3, 1, 1.6]], 0, 1], [[5, -5, 1], 2, 3]]
     styles = [[{"neutral": 1}, -np.inf, np.inf]]
     record["conduct"] = json.dumps({"facings": [[1.0, 5.9, np.inf]], "styles": styles, "gazes": gazes})
-    facing, style, moving, still = stored_walk(api.redo_walker(library, ann.armature).armature).route.cues
+    facing, style, moving, still = read_walk(api.redo_walker(library, ann.armature).armature).route.cues
     assert (facing, style) == (StopAndFace(3.5, 1.0, wait=0), api.Style({"neutral": 1}))
     assert moving.aim.at(np.array([1 + fps]), None)[0] == pytest.approx((2, 1, 1.6))
     assert (still.frames, still.aim.place) == ((1 + 2 * fps, 1 + 3 * fps), (5, -5, 1))

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from staging import animate, box, hips, joints, make_rig
 from stridepath import api
-from stridepath.api.internal.company_requests import plan_formation
+from stridepath.api.internal.company_plans import plan_formation
 from stridepath.core.work import run
 from stridepath.scene.settings import AbreastSettings, CurveSettings, TakeSettings
 

@@ -204,7 +204,7 @@ def _plan_meeting(
     along = replace(along, end_standing=along.start_standing)  # the second starts from the curve's end
     cast, shot = yield from _cast_on_curve(library, curve, armatures_of(targets, 2, 2), settings, along)
     if own.frame is not None:
-        values.whole(own.frame, "frame", shot.frame_start + 1, shot.clock.frame_at(MAX_SECONDS))
+        values.check_whole(own.frame, "frame", shot.frame_start + 1, shot.clock.frame_at(MAX_SECONDS))
     for cue in shot.cues:
         if (companion := find_companion(cue, cast.armatures)) is not None:
             raise StridepathError(
@@ -235,8 +235,8 @@ def _plan_following(
 ) -> Work[ScenePlan]:
     gap, label = own.gap, along.label
     armatures = armatures_of(targets, 1, MOST_MEMBERS)
-    leader = _checked_leader(leader, armatures)
-    first, last = _followed_frames(leader, own.frames)
+    leader = _check_leader(leader, armatures)
+    first, last = _check_followed_frames(leader, own.frames)
     styled = Style(along.style or "")
     cast = yield from Cast.of(library, armatures, replace(settings, frame_start=first))
     bulks = [member.bulk([label]) for member in cast.members]
@@ -272,9 +272,9 @@ def _cue_followers(
     return aimed, [note for each in cued for note in each.notes]
 
 
-def _checked_leader(leader: bpy.types.Object, followers: Sequence[bpy.types.Object]) -> bpy.types.Object:
+def _check_leader(leader: bpy.types.Object, followers: Sequence[bpy.types.Object]) -> bpy.types.Object:
     """The leader, checked. A skinned mesh stands for its character."""
-    if not exists(values.instance(leader, "leader", bpy.types.Object, "an animated character or object")):
+    if not exists(values.check_instance(leader, "leader", bpy.types.Object, "an animated character or object")):
         raise StridepathError("The leader has been deleted")
     (leader,) = heroes.list_heroes(leader)
     if leader in followers:
@@ -283,8 +283,8 @@ def _checked_leader(leader: bpy.types.Object, followers: Sequence[bpy.types.Obje
     return leader
 
 
-def _followed_frames(leader: bpy.types.Object, frames: Sequence[int] | None) -> tuple[int, int]:
-    first, last = (values.frame_number(frame, "frames") for frame in frames or leaders.frames_of(leader))
+def _check_followed_frames(leader: bpy.types.Object, frames: Sequence[int] | None) -> tuple[int, int]:
+    first, last = (values.check_frame(frame, "frames") for frame in frames or leaders.frames_of(leader))
     if not 0 < last - first <= MAX_SECONDS * scene_fps():
         raise StridepathError(
             f"{leader.name!r} cannot be followed from frame {first} to {last}. "
