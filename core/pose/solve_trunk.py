@@ -8,13 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, Z, between, envelope, norm, runs, smooth, smoothstep, to_xy, to_xyz, wrap
+from ..arrays import TINY, Array, Z, between, envelope, norm, smooth, smoothstep, stretches, to_xy, to_xyz, wrap
 from ..body import ik
 from ..body.body import Body
 from ..body.hands import Hand, hands_of
 from ..motion import quat
 from ..motion.skeleton import Motion
-from .goals import PoseGoals
+from .goals import TRUNK_SECONDS, PoseGoals
 from .performance import Performance
 
 EASY_REACH = 0.93  # of the arm's length: the trunk helps beyond this
@@ -81,7 +81,7 @@ def solve_trunk(performance: Performance, goals: PoseGoals) -> Motion:
     wishes = _least_effort(body, problem, np.zeros((exact.sum(), len(MOST))))
     if not wishes.any():
         return motion
-    wishes = _least_effort(body, problem, _steady(wishes, exact, performance.fps))
+    wishes = _least_effort(body, problem, _steady(wishes, arms, performance.fps))
     weight = np.max([arm.weight for arm in arms], axis=0)
     bends = _spread(_limit(wishes), exact) * weight[:, None]
     busy = {arm.hand.side: arm.weight / np.maximum(weight, TINY) for arm in arms}
@@ -105,12 +105,19 @@ def _spread(values: Array, exact: Array) -> Array:
     return between(values, np.floor(at) + smoothstep(at % 1))
 
 
-def _steady(wishes: Array, exact: Array, fps: float) -> Array:
-    """Smooths the bends of the exact rows within each run of those, towards their peaks."""
-    parts = np.split(wishes, np.cumsum([last - first for first, last in runs(exact)])[:-1])
-    sigma = BEND_SMOOTHING * fps
-    peaks = [envelope(np.maximum(part, 0), sigma) - envelope(np.maximum(-part, 0), sigma) for part in parts]
-    return np.concatenate([smooth(part, sigma) for part in peaks])
+def _steady(wishes: Array, arms: list[_Arm], fps: float) -> Array:
+    """Smooths the exact rows' bends towards their peaks, and eases those of each goal into the goals about it."""
+    due = np.sum([arm.exact * 2**n for n, arm in enumerate(arms)], axis=0)  # a bit for each arm that has a goal
+    rows, sigma, eased = np.flatnonzero(due), BEND_SMOOTHING * fps, [0 * wishes]
+    for first, last in stretches(due):
+        if due[first]:
+            own = wishes[(rows >= first) & (rows < last)]
+            peaks = smooth(envelope(np.maximum(own, 0), sigma) - envelope(np.maximum(-own, 0), sigma), sigma)
+            nearest = np.clip(rows, first, last - 1)
+            eased.append(
+                peaks[nearest - first] * smoothstep(1 - np.abs(rows - nearest) / (TRUNK_SECONDS * fps))[:, None]
+            )
+    return np.max(eased, axis=0) + np.min(eased, axis=0)
 
 
 def _lead_with_shoulders(performance: Performance, arms: list[_Arm]) -> Motion:

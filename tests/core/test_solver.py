@@ -89,6 +89,14 @@ def test_a_hand_leaves_a_long_reach_in_time_for_a_later_one_and_goes_back():
     assert 30 * norm(np.diff(hand[150:290], axis=0)).max() < 3
 
 
+@pytest.mark.parametrize("low_from", [200, 244])
+def test_the_trunk_takes_its_time_between_the_goals_of_two_hands(low_from):
+    high, low = (4.4, 0.25, 1.2), (4.4, -0.2, 0.4)
+    motion = take(WAIT, reach(high, "L", frames=(150, 240)), reach(low, frames=(low_from, low_from))).motion
+    assert norm(palms(motion, "L")[149:240] - high).max() < 0.005 and norm(palms(motion)[low_from - 1] - low) < 0.005
+    assert 900 * norm(np.diff(motion.positions[140:290, BODY.chest], 2, axis=0)).max() < 10
+
+
 @dataclass(frozen=True)
 class HandOnHeart(HandCue):
     kind, title, description = "HEART", "Hand on Heart", "Lay a hand on the chest"

@@ -80,7 +80,7 @@ class _Load:
         near, turns = eased_around(held, ARM_SECONDS * fps), _hold_upright(hand, self.yaw)
         exact = at_end & (carries | (self.away[hand.side] < 1))
         others_away = next((away for side, away in self.away.items() if side != hand.side), np.ones(len(row)))
-        weight = near * (1 - self._taken_by_gesture(hand, others_away))
+        weight = near * (1 - self._taken_by_gesture(hand, exact, others_away))
         is_shared = len(self.hands) > 1
         return HandGoal(
             cue,
@@ -97,13 +97,14 @@ class _Load:
             follow_trunk=lambda moved: self._trace(self._between_shoulders(moved)) - self.middles,
         )
 
-    def _taken_by_gesture(self, hand: Hand, others_away: Array) -> Array:
+    def _taken_by_gesture(self, hand: Hand, exact: Array, others_away: Array) -> Array:
         """How far a layer, or a key pose of the arm alone, has this hand. That may raise a cup to the lips."""
         performance, body = self.performance, self.performance.body
         posed = performance.key_pose_share(body.arm(hand.side).middle) - performance.key_pose_share(body.top)
         gesture = np.maximum(arm_share(performance, hand.side), posed)
-        at_rest = np.max([0 * gesture, *(1 - smoothstep(gone) for gone in self.gone.values())], axis=0)
-        return gesture * (self.away[hand.side] * (1 - others_away) if len(self.hands) > 1 else 1 - at_rest)
+        for end in np.flatnonzero(exact):
+            gesture = gesture * smoothstep(self.gone[end])
+        return gesture * self.away[hand.side] * (1 - others_away) if len(self.hands) > 1 else gesture
 
     @cached_property
     def hands(self) -> list[Hand]:

@@ -8,6 +8,7 @@ from ...arrays import Array, Y, between, eased_around, norm, smooth, smoothstep
 from ...body import ik
 from ...body.anatomy import SIDES
 from ...body.body import Body
+from ...body.hands import hands_of
 from ...clips.frames import RATE
 from ...clips.labels import IDLE
 from ...errors import StridepathError
@@ -38,7 +39,7 @@ def play_layers(performance: Performance) -> Performance:
 def hand_over_gestures(performance: Performance) -> Performance:
     """Where a performed clip gestures with an arm that carries, has the free arm make the gesture in mirror image."""
     body, motion = performance.body, performance.motion
-    held = carries_in_order(performance.played) if performance.cues_of(PerformClip) else []
+    held = carries_in_order(performance.played) if performance.cues_of(PerformClip) and hands_of(body) else []
     for cue in performance.cues_of(PerformClip) if held else ():
         clip = performance.library.clip(cue.clip)
         playing = (performance.source >= clip.start) & (performance.source < clip.stop)
