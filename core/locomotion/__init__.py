@@ -1,1 +1,1 @@
-"""How a body gets about, whatever engine moves it: the limits of a gait, its speed and its stride."""
+"""How a body gets about, whatever engine moves it: a gait's limits, speed, stride and procedural moves."""

@@ -1,4 +1,4 @@
-"""The starts, stops and changes of gait that are made while driving. Any of them can be broken off for another."""
+"""The procedural starts, stops and changes of gait of a drive. Any of them can be broken off for another."""
 
 from dataclasses import replace
 
@@ -23,7 +23,7 @@ ENTRY_PHASES = np.arange(4) / 4  # from which a move is made, for a choice of pl
 
 
 class DrivenMoves:
-    """The move in hand, a frame at a time."""
+    """The procedural move that a driven character is making, given out a frame at a time."""
 
     def __init__(self, library: Library, stand: int) -> None:
         self.library = library
@@ -41,7 +41,7 @@ class DrivenMoves:
         return frame
 
     def begin(self, recent: Frames, gait: int, angle: float, tempo: float) -> None:
-        """From the last of these frames into a gait or a stand, unless a cycle is lacking.
+        """Begins a move from the last of these frames into a gait or a stand, unless a cycle is lacking.
 
         A start from a stand turns on the spot first, if `angle` is too far to turn as it sets off.
         """
@@ -60,44 +60,45 @@ class DrivenMoves:
         elif label == IDLE:  # the engine is stepping on the spot, and a start has to wait for both feet
             return
         else:
-            in_step = PhasedCycle.after(self.library, cycle_of(self.library, label), recent)
-            self.frames = self._stop(in_step, label) if gait == IDLE else self._change(in_step, gait)
+            phased = PhasedCycle.after(self.library, cycle_of(self.library, label), recent)
+            self.frames = self._stop(phased, label) if gait == IDLE else self._change(phased, gait)
         self.gait, self.fastest = gait, max(moving, key=self._speed)
 
     def _start(self, stand: Frames, gait: int, angle: float) -> Frames:
         ramp = self._ramp(stand, gait)
-        frames = self._going_on(gait, *ramp.start(0))
+        frames = self._add_cycle(gait, *ramp.start(0))
         if abs(angle) <= TURN_FIRST:
             return frames
         turn = stepping(self.library.body, ramp.stand, 0j, angle - np.sign(angle) * LEFT_TO_STEPS)
         return Frames.joined([turn.at(np.arange(0, len(turn), TURN_TEMPO)), frames])
 
-    def _stop(self, in_step: PhasedCycle, gait: int) -> Frames:
-        """A little harder or softer, so that it need not wait for the step that it would begin on."""
+    def _stop(self, phased: PhasedCycle, gait: int) -> Frames:
+        """A stop that is a little harder or softer, so that it need not wait for the step that it would begin on."""
         ramp = self._ramp(self.stand, gait)
         usual = -ramp.stop(0)[1]  # cycles that it takes
         soonest = usual / STOP_LEEWAY[1]
-        cycles = soonest + (-in_step.phase - soonest) % 0.5  # until it stands on either leg
+        cycles = soonest + (-phased.phase - soonest) % 0.5  # until it stands on either leg
         ramp = replace(ramp, haste=ramp.haste * max(usual / cycles, STOP_LEEWAY[0]))
-        taken, period = -ramp.stop(0)[1], in_step.cycle.period
+        taken, period = -ramp.stop(0)[1], phased.cycle.period
         count = max(round((cycles - taken) * period), 0)
-        return in_step.stop_after(count, *ramp.stop(2 * (in_step.phase + count / period + taken)))
+        return phased.stop_after(count, *ramp.stop(2 * (phased.phase + count / period + taken)))
 
-    def _change(self, in_step: PhasedCycle, gait: int) -> Frames:
+    def _change(self, phased: PhasedCycle, gait: int) -> Frames:
         cycle = cycle_of(self.library, gait)
-        haste = self._haste(cycle.velocity - in_step.cycle.velocity)
-        return self._going_on(gait, *in_step.change_to(self.library.body, cycle, haste=haste))
+        haste = self._haste(cycle.velocity - phased.cycle.velocity)
+        return self._add_cycle(gait, *phased.change_to(self.library.body, cycle, haste=haste))
 
     def _ramp(self, stand: Frames, gait: int) -> Ramp:
         ramp = ramp_between(self.library, stand, gait)
         return replace(ramp, haste=self._haste(ramp.fast.velocity))
 
     def _haste(self, gained: complex) -> float:
+        """How many times quicker than is comfortable this change of velocity is made."""
         comfortable = abs(gained) / (ACCELERATION * self.library.body.scale)  # seconds
         return float(np.clip(comfortable / ANSWER_SECONDS, *HASTES)) / self.tempo
 
     def _ways_to(self, gait: int, speed: float) -> list[Frames]:
-        """Whole moves that pass through this speed."""
+        """Whole moves into the gait that pass through this speed."""
         library = self.library
         if gait == IDLE:
             ramp = self._ramp(self.stand, self.fastest)
@@ -106,12 +107,12 @@ class DrivenMoves:
             first, second = cycle_of(library, self.fastest), cycle_of(library, gait)
             haste = self._haste(first.velocity - second.velocity)
             changes = [change(library.body, first, second, phase, haste=haste) for phase in ENTRY_PHASES]
-            return [self._going_on(gait, *each) for each in changes]
+            return [self._add_cycle(gait, *each) for each in changes]
         ramp = self._ramp(self.stand, gait)
-        return [self._going_on(gait, *ramp.start(2 * phase)) for phase in ENTRY_PHASES]
+        return [self._add_cycle(gait, *ramp.start(2 * phase)) for phase in ENTRY_PHASES]
 
-    def _going_on(self, gait: int, frames: Frames, phase: float) -> Frames:
-        """With a little of the gait after them, for the engine to lead on from."""
+    def _add_cycle(self, gait: int, frames: Frames, phase: float) -> Frames:
+        """The frames with a little of the gait after them, for the engine to lead on from."""
         return Frames.joined([frames, cycle_of(self.library, gait).played(phase, WINDOW)])
 
     def _speed(self, gait: int) -> float:

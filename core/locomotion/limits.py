@@ -57,7 +57,7 @@ def is_a_run(library: Library, label: int) -> bool:
 
 
 def _longest_walking_stride(library: Library, label: int) -> float:
-    """Past a lunge, more speed comes from tempo, unless that would make the hips bounce too hard."""
+    """The stride at which a walk would lunge, or a longer one if tempo alone would make its hips bounce too hard."""
     cycle, scale = library.cycle(label), library.body.scale
     if not cycle or library.body.legs[0].paw:
         return float(LONGEST_STRIDE)

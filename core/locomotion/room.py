@@ -14,7 +14,7 @@ FASTER = 1.25  # times the gait beside it that a slowed one must still be
 
 
 class GaitSpan(NamedTuple):
-    """A gait, and those before and after it. None is a stand."""
+    """A gait between two cues, and the gaits before and after it. None is a stand."""
 
     library: Library
     before: int | None
@@ -47,7 +47,7 @@ class GaitSpan(NamedTuple):
         return max(LAST_STEP_SECONDS * speed, distance_to_reach(speed, self.limits.braking))
 
     def shares(self) -> list[float]:
-        """Those that it may be slowed to, from the whole down."""
+        """The shares of its speed that the gait may be slowed to, from the whole down."""
         if not self.library.cycle(self.gait):
             return [1.0]
         gaits = self.library.gaits
@@ -56,13 +56,13 @@ class GaitSpan(NamedTuple):
         return [1.0, *(float(share) for share in SHARES[1:] if share >= least)]
 
     def share_within(self, metres: float, with_lead: bool = False) -> float:
-        """The greatest that there is room for, or else the least."""
+        """The greatest share of its speed that the gait has room for in these metres, or else the least."""
         shares = self.shares()
         fitting = (share for share in shares if self.needs(share) + (self.lead(share) if with_lead else 0) <= metres)
         return next(fitting, shares[-1])
 
     def _halves(self, other: int, share: float) -> tuple[float, float]:
-        """Of a change between another gait and this one: the length of the other's half, and of this one's."""
+        """The metres of the other gait's half of a change between it and this gait, and of this gait's half."""
         if other == self.gait:
             return 0.0, 0.0
         first, second = self.library.gaits[other], self.library.gaits[self.gait]

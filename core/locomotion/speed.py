@@ -17,7 +17,7 @@ CLIMBING_CADENCE = 1.7  # steps a second, of a walk
 
 
 class Accelerations(NamedTuple):
-    """In m/s^2, for one body or with a row for each of several."""
+    """Limits of acceleration in m/s^2, for one body or with a row for each of several."""
 
     speeding_up: Array
     braking: Array
@@ -26,7 +26,7 @@ class Accelerations(NamedTuple):
 
 @dataclass(frozen=True)
 class AccelerationLimits:
-    """In m/s^2 for a body of adult size. Each pair is a walk's and a run's."""
+    """Limits of acceleration in m/s^2 for a body of adult size. Each pair is a walk's and a run's."""
 
     speeding_up: tuple[float, float]
     braking: tuple[float, float]

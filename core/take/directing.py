@@ -131,7 +131,7 @@ class ShotDirector:
         def outline(some: Sequence[Waypoint], until: float) -> Work[Outline]:
             return self.outline((yield from self.direct(plan.placed(some), until)))
 
-        placed = yield from RangePlacer(plan.library, plan.ratio, self.shot, outline).placed(waypoints)
+        placed = yield from RangePlacer(plan.library, plan.ratio, self.shot, outline).place(waypoints)
         return plan.placed(placed)
 
     def direct(self, waypoints: Sequence[Waypoint], until: float = np.inf) -> Work[Parts]:

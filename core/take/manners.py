@@ -15,7 +15,7 @@ from ..library.styles import Mix, checked_mix, label_for, main_style, twist_for
 from ..request.shot import Shot
 from ..request.spans import Face, SpanCue, Style
 from ..request.waypoints import Waypoint, in_order
-from ..timeline.mixing import mixed_pace
+from ..timeline.mixing import measure_mix_pace
 
 # In seconds of travel.
 SPACING = 0.1
@@ -132,7 +132,7 @@ class MannerPlan:
     def _choice(self, gait: int, mix_number: int, bearing: float | None) -> _Choice:
         mix = self._mix(mix_number)
         label = label_for(self.library, gait, main_style(mix), bearing)
-        return _Choice(label, mixed_pace(self.library, label, mix))
+        return _Choice(label, measure_mix_pace(self.library, label, mix))
 
     def _with_choice(self, waypoint: Waypoint, choices: Sequence[_Choice]) -> Waypoint:
         """The waypoint with the manner of its place. Its stand is that of the gait that arrives."""

@@ -23,7 +23,7 @@ from ..request.cues import BaseCue
 from ..request.poses import KeyPose, Pause, Pose
 from ..request.shot import Clock, Shot
 from ..request.waypoints import SAME_PLACE
-from ..timeline.rephase import Wish, rephased
+from ..timeline.rephase import PhaseTarget, rephase
 from ..timeline.timeline import Timeline
 from .performer import Performer
 
@@ -186,9 +186,9 @@ def align_steps(
             continue
         if key_pose_of(cue).is_on_steps or not is_on_stairs(shot.ground, cue.at, body.scale):
             row = round(at[cue.struck[0] - clock.frame_start])
-            wishes.append(Wish(row, measure_mismatch(performer, key_pose_of(cue), timeline.frames)))
+            wishes.append(PhaseTarget(row, measure_mismatch(performer, key_pose_of(cue), timeline.frames)))
     if wishes:
-        timeline = rephased(timeline, wishes, performer.library.body.scale, kept, shot.loop)
+        timeline = rephase(timeline, wishes, performer.library.body.scale, kept, shot.loop)
     timeline = shift_onto_treads(performer.library.body, timeline, guide, [wish.frame for wish in wishes])
     return timeline, _time_poses(performer, shot, timeline, guide, clock, kept)
 

@@ -9,8 +9,8 @@ import numpy as np
 from ..arrays import Array
 from ..library.library import Library
 from ..library.styles import Mix, label_for, main_style
-from ..timeline.mixing import in_mix, is_blend, mixed_pace
-from ..timeline.posture import in_style
+from ..timeline.mixing import blend_styles, is_blend, measure_mix_pace
+from ..timeline.posture import apply_styles
 from ..timeline.timeline import Timeline
 
 
@@ -23,7 +23,7 @@ class Paced(NamedTuple):
 
 def paced(library: Library, gait: int, mix: Mix) -> Paced:
     label = label_for(library, gait, main_style(mix), None) if mix else gait
-    stride, tempo = mixed_pace(library, label, mix) if mix else (1.0, 1.0)
+    stride, tempo = measure_mix_pace(library, label, mix) if mix else (1.0, 1.0)
     return Paced(label, stride, tempo, library.gaits[label].speed * stride * tempo)
 
 
@@ -35,6 +35,6 @@ def in_styles(library: Library, timeline: Timeline, weighted: Sequence[tuple[Mix
     for mix, weight in weighted:
         wanted = {style: shares + weight * (mix.get(style, 0) - shares) for style, shares in wanted.items()}
     if any(is_blend(mix) for mix, _ in weighted):
-        return in_mix(library, timeline, wanted)
-    frames = in_style(library, timeline.frames, wanted)
+        return blend_styles(library, timeline, wanted)
+    frames = apply_styles(library, timeline.frames, wanted)
     return replace(timeline, played=replace(timeline.played, frames=frames))

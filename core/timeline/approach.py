@@ -14,7 +14,7 @@ from ..locomotion.room import GaitSpan
 from ..path.guide import Guide
 from ..request.waypoints import Waypoint
 from .moves import advance_of, is_at_rest
-from .resolve import Performed, ResolvedCue
+from .resolve import PerformedClip, ResolvedCue
 
 # Metres, for a body of adult size.
 OVERHANG = 0.5  # by which a clip may be too long for its place
@@ -24,8 +24,8 @@ OPENS = 0.3  # a clip that begins nearer than this to the start opens the take
 SIDEWAYS = np.radians(45)  # off the line of the way, from where a clip is turned for
 
 
-def with_clips_read(library: Library, cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:
-    """With the part of its clip that each cue performs."""
+def read_clips(library: Library, cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:
+    """Gives each Perform Clip cue the part of its clip that it plays."""
     read = []
     for cue in cues:
         if cue.waypoint.clip is not None:
@@ -35,15 +35,15 @@ def with_clips_read(library: Library, cues: Sequence[ResolvedCue]) -> list[Resol
             advance = sign * advance_of(frames)
             askew = float(np.angle(sign * travel)) if abs(travel) > ON_THE_SPOT * library.body.scale else 0.0
             begin = float(cue.along - advance[point])
-            cue = replace(cue, performs=Performed(frames, point, begin, begin + float(advance[-1]), askew))
+            cue = replace(cue, performs=PerformedClip(frames, point, begin, begin + float(advance[-1]), askew))
         read.append(cue)
     return read
 
 
-def with_approaches(
+def add_approaches(
     library: Library, guide: Guide, cues: Sequence[ResolvedCue], start: float | None
 ) -> list[ResolvedCue]:
-    """With those that lead up to each clip and to kept frames. `start` is where earlier kept frames end."""
+    """Adds the cues that lead up to each clip and to kept frames. `start` is where earlier kept frames end."""
     planned: list[ResolvedCue] = []
     for cue in cues:
         if cue.kept and not cue.halts:
@@ -71,11 +71,11 @@ def with_approaches(
 
 
 def _is_held(cue: ResolvedCue) -> bool:
-    """Whether it must be met just where it is."""
+    """Whether the cue must be met just where it is."""
     return cue.stops or cue.performs is not None or cue.due is not None
 
 
-def _approach(library: Library, guide: Guide, cue: ResolvedCue, clip: Performed, begin: float) -> ResolvedCue:
+def _approach(library: Library, guide: Guide, cue: ResolvedCue, clip: PerformedClip, begin: float) -> ResolvedCue:
     """The cue where a clip begins: a stop, if the clip begins at rest or goes another way.
 
     For a clip that goes sideways the character turns there, so that it stays on the path.
@@ -117,7 +117,7 @@ def _arrive_in_gait(
     return [*planned, cue]
 
 
-def _check_fits(guide: Guide, cue: ResolvedCue, clip: Performed, reached: float) -> None:
+def _check_fits(guide: Guide, cue: ResolvedCue, clip: PerformedClip, reached: float) -> None:
     too_late, too_early = clip.end - guide.length, reached - clip.begin
     if max(too_late, too_early) > OVERHANG * guide.scale:
         fits = guide.metres(cue.along + (too_early if too_early > too_late else -too_late))

@@ -1,4 +1,4 @@
-"""Goes through the cues in order, a leg at a time."""
+"""Goes through the cues in order, a section at a time."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -9,12 +9,12 @@ from ..engines.segment import History
 from ..request.shot import Clock
 from ..request.waypoints import SAME_PLACE
 from ..work import Work
-from .approach import with_approaches, with_clips_read
-from .legs import Leg
-from .marks import Timed, TooSoon, on_time
+from .approach import add_approaches, read_clips
+from .marks import TimedArrival, TooSoon, arrive_on_time
 from .moves import Moves
 from .plan import make_room, unmet_notes
 from .resolve import ResolvedCue
+from .sections import TimedSection
 from .timeline import Pin, Timeline
 
 
@@ -26,26 +26,28 @@ def direct(
     `before` is existing motion to lead on from. Its place is in the world, at the library's size.
     """
     director = _Director(moves, clock, before)
-    cues = with_clips_read(moves.library, cues)
-    for n, cue in enumerate(_as_far_as(cues, until)):
+    cues = read_clips(moves.library, cues)
+    for n, cue in enumerate(_select_cues_until(cues, until)):
         if cue.due is not None:
             cues = yield from director.settle_mark(cues, n)
-    planned = _as_far_as(director.plan(cues), until)
-    leg = yield from director.last_leg(planned, len(planned))
-    timeline = _closed(moves, (yield from leg.attempt()).timeline, planned[-1])
+    planned = _select_cues_until(director.plan(cues), until)
+    section = yield from director.last_section(planned, len(planned))
+    timeline = _pin_end(moves, (yield from section.attempt()).timeline, planned[-1])
     return replace(timeline, notes=tuple(unmet_notes(planned)))
 
 
 @dataclass(frozen=True, eq=False)
 class _Director:
+    """Plans and times the sections of one take, and remembers each that it has timed."""
+
     moves: Moves
     clock: Clock
     before: History | None
-    _timed: dict[tuple[ResolvedCue, ...], Timed] = field(default_factory=dict)  # by the cues up to a mark
+    _timed: dict[tuple[ResolvedCue, ...], TimedArrival] = field(default_factory=dict)  # by the cues up to a mark
 
     def plan(self, cues: Sequence[ResolvedCue]) -> list[ResolvedCue]:
         library, start = self.moves.library, self.before.along if self.before else None
-        return make_room(library, with_approaches(library, self.moves.guide, cues, start), self.before)
+        return make_room(library, add_approaches(library, self.moves.guide, cues, start), self.before)
 
     def settle_mark(self, cues: list[ResolvedCue], n: int) -> Work[list[ResolvedCue]]:
         """The cues, with a stop on the mark `n` if that is the best way to spend its spare time.
@@ -62,23 +64,23 @@ class _Director:
             return cues
         return with_stop if stopping.strain < passing.strain else cues
 
-    def reach_mark(self, cues: Sequence[ResolvedCue], n: int) -> Work[Timed]:
+    def reach_mark(self, cues: Sequence[ResolvedCue], n: int) -> Work[TimedArrival]:
         planned, earlier = self.plan(cues), sum(cue.due is not None for cue in cues[:n])
         return (yield from self._time(planned, _marks_among(planned)[earlier]))
 
-    def last_leg(self, planned: Sequence[ResolvedCue], count: int) -> Work[Leg]:
-        """The leg from the last mark among the first `count` cues, through all the rest."""
-        timeline = None if self.before is None else _leading_on(self.moves, self.before)
+    def last_section(self, planned: Sequence[ResolvedCue], count: int) -> Work[TimedSection]:
+        """The section from the last mark among the first `count` cues, through all the rest."""
+        timeline = None if self.before is None else _lead_on_from(self.moves, self.before)
         left, first = None, 0
         if marks := _marks_among(planned[:count]):
             timeline = (yield from self._time(planned, marks[-1])).timeline
             left, first = planned[marks[-1]], marks[-1] + 1
-        return Leg(self.moves, timeline, left, planned[first:])
+        return TimedSection(self.moves, timeline, left, planned[first:])
 
-    def _time(self, planned: Sequence[ResolvedCue], mark: int) -> Work[Timed]:
+    def _time(self, planned: Sequence[ResolvedCue], mark: int) -> Work[TimedArrival]:
         so_far = tuple(planned[: mark + 1])
         if so_far not in self._timed:
-            self._timed[so_far] = yield from on_time((yield from self.last_leg(so_far, mark)), self.clock)
+            self._timed[so_far] = yield from arrive_on_time((yield from self.last_section(so_far, mark)), self.clock)
         return self._timed[so_far]
 
 
@@ -86,32 +88,34 @@ def _marks_among(cues: Sequence[ResolvedCue]) -> list[int]:
     return [n for n, cue in enumerate(cues) if cue.due is not None]
 
 
-def _as_far_as(cues: list[ResolvedCue], metres: float) -> list[ResolvedCue]:
-    """Those on which the take depends up to there: a later mark changes the timing of the way to it."""
+def _select_cues_until(cues: list[ResolvedCue], metres: float) -> list[ResolvedCue]:
+    """The cues on which the take depends up to these metres: a later mark changes the timing of the way to it."""
     first = next((n for n, cue in enumerate(cues) if cue.waypoint.at > metres - SAME_PLACE), len(cues))
     last = next((n for n in range(first, len(cues)) if cues[n].due is not None), first)
     return cues[: last + 1]
 
 
-def _leading_on(moves: Moves, before: History) -> Timeline:
+def _lead_on_from(moves: Moves, before: History) -> Timeline:
+    """A timeline that begins on the last frame of existing motion."""
     guide = moves.guide
     aside = before.place - complex(guide.sample(guide.true_points, before.along))
     on_guide = replace(before, place=guide.point(before.along) + aside)
-    return Timeline.starting(on_guide, Pin(0, before.place, before.heading))
+    return Timeline.begin_at(on_guide, Pin(0, before.place, before.heading))
 
 
-def _closed(moves: Moves, timeline: Timeline, end: ResolvedCue) -> Timeline:
-    """With its last frame pinned."""
+def _pin_end(moves: Moves, timeline: Timeline, end: ResolvedCue) -> Timeline:
+    """Pins the timeline's last frame, unless its last cue has."""
     if end.loops:
-        return _looped(moves, timeline)
+        return _close_loop(moves, timeline)
     if end.kept or end.stops or end.performs:  # pinned already
         return timeline
-    return timeline.pinned(moves.guide.on_path(end.along), hips=True)
+    return timeline.pin(moves.guide.on_path(end.along), hips=True)
 
 
-def _looped(moves: Moves, timeline: Timeline) -> Timeline:
+def _close_loop(moves: Moves, timeline: Timeline) -> Timeline:
+    """Makes the timeline end in the pose, place and heading that it begins in."""
     if timeline.played.standing:
         timeline = moves.play(timeline.eased_into(timeline.frames), timeline.frames[:1])
     heading = timeline.anchors[0].heading
     pins = (timeline.pins[0]._replace(heading=heading), *timeline.pins[1:])
-    return replace(timeline, pins=pins).pinned(moves.guide.on_path(0), heading, hips=True)
+    return replace(timeline, pins=pins).pin(moves.guide.on_path(0), heading, hips=True)

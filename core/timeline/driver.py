@@ -55,7 +55,7 @@ class _Reversal(Enum):
 
 
 class Steering:
-    """At the library's size and rate. Stride and tempo make up what the engine's frames lack of the wanted speed."""
+    """A character driven a frame at a time, at the library's size and rate, with its stride warped to its speed."""
 
     def __init__(
         self,
@@ -75,7 +75,7 @@ class Steering:
         self.recent = self.frames[:1]  # the engine's last frames, of which the very last may not be reached yet
         self.unplayed = 0.0  # the share of that one's step
         stand = stand_of(library, first)
-        self.made = DrivenMoves(library, stand)  # played before the engine is asked again
+        self.procedural = DrivenMoves(library, stand)  # played before the engine is asked again
         self.own_stand = None if stand == IDLE else stand_loop(library, stand)  # which the engine knows nothing of
         self.frames_stood = 0
         self.shifting = model.shifting(first)
@@ -92,14 +92,14 @@ class Steering:
         self.nears_obstacle = False
 
     def push(self, velocity: complex) -> None:
-        """It takes effect with the next step."""
+        """Adds an impulse, in m/s, that takes effect with the next step."""
         self.impulse += velocity
 
     def step(
         self, velocity: complex, kept: float = 1.0, ground: Profile | None = None, limit: SpeedLimit | None = None
     ) -> None:
         """Makes one frame. `kept` is the share of a stride that the ground leaves, and `limit` what obstacles allow."""
-        control = self._reversing(self._control(velocity * np.exp(-1j * self.headings[-1])))
+        control = self._reverse(self._control(velocity * np.exp(-1j * self.headings[-1])))
         self._ease_warp(control)
         self.gait = self.gait if control.gait == IDLE else control.gait
         stride, tempo = map(float, split_speed(self.limits[self.gait], self.warp))
@@ -107,11 +107,11 @@ class Steering:
             tempo = float(chopped_tempo(self.limits[RUN], kept, tempo))
         if control.gait == IDLE and 0 < self._engine_speed() < SETTLING * self.library.body.scale:
             tempo = SETTLING_TEMPO
-        frame = self._advanced(replace(control, ground=ground), tempo)
+        frame = self._advance(replace(control, ground=ground), tempo)
         if limit:
             self._brake(frame.step[0] * stride * np.exp(1j * self.headings[-1]) * RATE, limit)
             stride *= self.braked
-        is_under_way = frame.label[0] != IDLE or (self.made and frame.step[0] and not frame.turn[0])
+        is_under_way = frame.label[0] != IDLE or (self.procedural and frame.step[0] and not frame.turn[0])
         self.trim = self._trim(control) if is_under_way and control.gait != IDLE else 0.0
         frame = replace(frame, turn=frame.turn + self.trim)
         if self.shifting:
@@ -124,7 +124,7 @@ class Steering:
         self.headings.append(self.headings[-1] + frame.turn[0])
 
     def _brake(self, velocity: complex, limit: SpeedLimit) -> None:
-        """An engine takes its time to stop or turn, so the stride is cut to what there is room for."""
+        """Cuts the stride to what there is room for, since an engine takes its time to stop or turn."""
         speed = abs(velocity)
         allowed = limit(velocity / speed, speed) / speed if speed else np.inf
         self.nears_obstacle = allowed < np.inf
@@ -138,7 +138,7 @@ class Steering:
         gait = min(self.gaits, key=lambda gait: abs(np.log(library.gaits[gait].speed / speed)))
         return Control(velocity, gait, float(wrap(np.angle(velocity) - library.gaits[gait].bearing)))
 
-    def _reversing(self, control: Control) -> Control:
+    def _reverse(self, control: Control) -> Control:
         """A run with no captured turns brakes straight on, and comes about at a walk, or with none on the spot."""
         library = self.library
         pivot_speed = WALKING_PACE * library.body.scale
@@ -159,7 +159,7 @@ class Steering:
         return float(abs(self.frames[-1].step[0]) * self.strides[-1] * RATE)
 
     def _turn_rate(self) -> float:
-        """The quickest at which it is turned outright, in radians a second."""
+        """The quickest that the character is turned outright, in radians a second."""
         return float(np.clip(HARDEST_SIDEWAYS * self.library.body.scale / max(self.speed(), 1e-9), OUTRIGHT, PIVOTING))
 
     def _gait(self, control: Control) -> Gait:
@@ -185,7 +185,7 @@ class Steering:
         return RUN in self.gaits and self._engine_speed() > STILL_SLOWING * self._gait(control).fast
 
     def _warp_on_the_way(self, control: Control) -> float:
-        """The engine takes time to reach what it is asked for, and the warp changes no sooner than that needs."""
+        """The warp while the engine is still reaching the speed that it is asked for. It changes only as needed."""
         speed = abs(control.velocity)
         in_the_end = speed / abs(self._within_the_clips(control).velocity)
         least, most = sorted([self.warp, in_the_end])
@@ -199,12 +199,12 @@ class Steering:
         """The most of its speed that a gait with no turns can keep while it is turned outright."""
         if self._gait(control).can_turn:
             return np.inf
-        speed = max(self._engine_speed(), 1e-9) if self.made else self.own_speeds[control.gait]
+        speed = max(self._engine_speed(), 1e-9) if self.procedural else self.own_speeds[control.gait]
         turn_rate = np.clip(TRIM_GAIN * abs(control.turn) * RATE, 1e-9, self._turn_rate())
         return float(EASY.at(speed, self.library.body.scale).sideways / (turn_rate * speed))
 
-    def _advanced(self, control: Control, tempo: float) -> Frames:
-        """The engine's motion, this many of its frames on."""
+    def _advance(self, control: Control, tempo: float) -> Frames:
+        """Plays the engine's motion on by this many of its frames, and returns the frame that is reached."""
         step, turn = 0j, 0.0
         while tempo > 1e-9:
             if self.unplayed < 1e-9:
@@ -225,12 +225,12 @@ class Steering:
             self.time_to_stop -= 1 / RATE
         else:
             self.time_to_stop = SLOW_STOP + self._engine_speed() / (HARDEST_BRAKING * self.library.body.scale)
-        if self._needs_made_change(control):
-            self.made.begin(Frames.joined(self.recent), control.gait, control.turn, self._tempo_for(control))
+        if self._needs_procedural_move(control):
+            self.procedural.begin(Frames.joined(self.recent), control.gait, control.turn, self._tempo_for(control))
             self.seconds_unheeded, self.frames_stood = 0.0, 0
-        if self.made:
-            frame = self.made.next()
-            if not self.made:
+        if self.procedural:
+            frame = self.procedural.next()
+            if not self.procedural:
                 self.controller = run(self.model.controller(Frames.joined([*self.recent, frame]), self.gaits))
             return frame
         if self.own_stand and self.recent[-1].label[0] == control.gait == IDLE:
@@ -244,12 +244,12 @@ class Steering:
         return frame.motionless() if is_still else frame
 
     def _tempo_for(self, control: Control) -> float:
-        """Roughly that at which a move made now will be played."""
+        """Roughly the tempo at which a procedural move that begins now will be played."""
         share = self.warp if control.gait == IDLE else abs(control.velocity) / self.own_speeds[control.gait]
         return float(split_speed(self.limits[self.gait], min(share, 1)).tempo)
 
     def _heeds(self, frame: Frames, control: Control) -> bool:
-        """Turning the right way on the spot is an answer to a wish to go, and slowing down to a wish to stop."""
+        """Whether the frame answers the control, as turning on the spot does a wish to go, and slowing one to stop."""
         label = int(frame.label[0])
         if label == control.gait:
             return True
@@ -257,11 +257,11 @@ class Steering:
             return bool(frame.turn[0] * np.sign(control.turn) * RATE > NOT_TURNING)
         return control.gait == IDLE and abs(frame.step[0]) * RATE < SLOWED * self.own_speeds.get(label, np.inf)
 
-    def _needs_made_change(self, control: Control) -> bool:
+    def _needs_procedural_move(self, control: Control) -> bool:
         """Whether to begin a procedural move: at once if the engine has no clips for it, or else once it is late."""
         library, pair = self.library, (int(self.recent[-1].label[0]), control.gait)
-        if self.made:
-            return self.made.gait != control.gait
+        if self.procedural:
+            return self.procedural.gait != control.gait
         if pair[0] == pair[1]:
             return False
         if self.own_stand and IDLE in pair:
@@ -275,7 +275,7 @@ class Steering:
         return self.seconds_unheeded > (SLOW_START if IDLE in pair else SLOW_CHANGE)
 
     def _note_speed(self, frame: Frames, control: Control) -> None:
-        """Of steady travel only."""
+        """Keeps a running mean of the engine's own speed in steady travel."""
         speed = abs(frame.step[0]) * RATE
         if (
             frame.label[0] == control.gait != IDLE
@@ -296,10 +296,11 @@ class Steering:
         return replace(control, velocity=speed * np.exp(1j * gait.bearing), turn=0.0)
 
     def _trim(self, control: Control) -> float:
+        """The radians by which this frame is turned, beyond its own turn, towards the wanted heading."""
         self.frames_off_course = self.frames_off_course + 1 if abs(control.turn) > ON_COURSE else 0
         most = TRIM if abs(control.turn) < TRIM_WITHIN else 0.0
         most += OUTRIGHT * float(smoothstep(np.array(self.frames_off_course / (PATIENCE * RATE) - 1)))
-        if not (self.made or self.nears_obstacle) and self._gait(control).can_turn:
+        if not (self.procedural or self.nears_obstacle) and self._gait(control).can_turn:
             return float(np.clip(TRIM_GAIN * control.turn, -most / RATE, most / RATE))
         most = self._turn_rate()
         wanted = float(np.clip(TRIM_GAIN * control.turn, -most / RATE, most / RATE))
@@ -309,7 +310,7 @@ class Steering:
 def start_steering(
     library: Library, model: Model, gaits: Sequence[int], place: complex, heading: float
 ) -> Work[Steering]:
-    """From the first gait's own stand, or the library's calmest."""
+    """Begins a drive in the first gait's own stand, or in the library's calmest."""
     frame, stand = library.calmest(gaits[0]), stand_for(library, gaits[0])
     first = library.frames[frame : frame + 1] if stand == IDLE else stand_pose(library, stand)
     controller = yield from model.controller(first, gaits)

@@ -13,8 +13,8 @@ HELD = 0.25  # metres from its plain place, for a body of adult size, at which a
 STEADYING = 0.85  # the share of the gait's lean and twist that the chest loses, when both are
 
 
-def with_held_arms(library: Library, rotations: Array, style: Words, shares: Array) -> Array:
-    """`shares` is how much of the style each frame lacks by its clip."""
+def hold_arms(library: Library, rotations: Array, style: Words, shares: Array) -> Array:
+    """Poses the arms that a style holds. `shares` is how much of the style each frame lacks by its clip."""
     body, weight = library.body, np.clip(shares, 0, 1)
     if body.legs[0].paw or not body.has_arms or not weight.any():
         return rotations
@@ -33,7 +33,7 @@ def with_held_arms(library: Library, rotations: Array, style: Words, shares: Arr
 
 
 def _from_chest(body: Body, pose: Array) -> Array:
-    """(joints, 3) in the chest's space."""
+    """The places of a pose's joints in the chest's space, as (joints, 3)."""
     (places,) = body.skeleton.positions(quat.multiply(quat.inverse(pose[body.chest]), pose)[None])
     return places - places[body.chest]
 

@@ -12,8 +12,8 @@ from ..errors import NoPlanFound
 from ..locomotion.limits import FASTEST_SPEED, LONGEST_STRIDE, SLOWEST_SPEED
 from ..request.shot import Clock
 from ..work import Work
-from .legs import Attempt, Leg
 from .resolve import ResolvedCue
+from .sections import SectionTake, TimedSection
 from .timeline import Timeline
 
 # Warps are shares of the moving time.
@@ -34,150 +34,157 @@ class TooSoon(NoPlanFound):
         self.frame, self.earliest = frame, earliest
 
 
-class Timed(NamedTuple):
-    """A leg that reaches its mark on time."""
+class TimedArrival(NamedTuple):
+    """A section that reaches its mark on time."""
 
     timeline: Timeline | None
     strain: float = 0.0  # how far from its own tempo it plays
     would_stop: bool = False  # it has time to spare, and nowhere to stand but on the mark, which it passes
 
 
-def on_time(leg: Leg, clock: Clock) -> Work[Timed]:
-    """The leg's last cue is the mark."""
-    mark = leg.cues[-1]
+def arrive_on_time(section: TimedSection, clock: Clock) -> Work[TimedArrival]:
+    """Plays a section so that it reaches its last cue, which is a timed mark, when that is due."""
+    mark = section.cues[-1]
     assert mark.due is not None
     if mark.due == 0 and mark.along == 0 and not mark.stops and not mark.performs:
-        return Timed(leg.start)
-    return (yield from _Timing(leg, clock, mark.due).timed())
+        return TimedArrival(section.start)
+    return (yield from _MarkTimer(section, clock, mark.due).arrive())
 
 
 @dataclass(frozen=True, eq=False)
-class _Timing:
-    leg: Leg
+class _MarkTimer:
+    """Tries a section at other paces and with longer stands, and keeps the take that needs the least warp."""
+
+    section: TimedSection
     clock: Clock
     due: float
 
-    def warpable(self, attempt: Attempt) -> Array:
+    def warpable_frames(self, attempt: SectionTake) -> Array:
         """The frames that move since the mark before."""
         timeline = attempt.timeline
         frames = np.arange(len(timeline))
         return (frames > max(timeline.marks, default=0)) & (frames <= attempt.arrival) & ~timeline.rigid
 
-    def late(self, attempt: Attempt) -> float:
+    def lateness(self, attempt: SectionTake) -> float:
+        """The seconds by which a take reaches the mark after it is due."""
         return float(attempt.timeline.seconds[: attempt.arrival + 1].sum() - self.due)
 
-    def moving(self, attempt: Attempt) -> float:
-        return float(attempt.timeline.seconds[self.warpable(attempt)].sum())
+    def moving_seconds(self, attempt: SectionTake) -> float:
+        return float(attempt.timeline.seconds[self.warpable_frames(attempt)].sum())
 
-    def warp(self, attempt: Attempt) -> float:
-        """What its moving time must be multiplied by."""
-        return 1 - self.late(attempt) / max(self.moving(attempt), 1e-9)
+    def warp(self, attempt: SectionTake) -> float:
+        """What a take's moving time must be multiplied by, to be on time."""
+        return 1 - self.lateness(attempt) / max(self.moving_seconds(attempt), 1e-9)
 
-    def strain(self, attempt: Attempt) -> float:
+    def strain(self, attempt: SectionTake) -> float:
         """How far the warp is from none, the same for twice as fast as for twice as slow."""
         return abs(np.log(max(self.warp(attempt), 1e-9)))
 
-    def timed(self) -> Work[Timed]:
-        best, would_stop = (yield from self.leg.attempt()), False
+    def arrive(self) -> Work[TimedArrival]:
+        best, would_stop = (yield from self.section.attempt()), False
         if self.warp(best) < 1 - CLOSE:
-            best = yield from self.hurrying(best)
+            best = yield from self.hurry(best)
         elif self.warp(best) > 1 + CLOSE:
             is_a_stroll = self.warp(best) < STROLL
-            best = yield from self.with_time_to_spare(best)
-            can_stop = len(self.leg.moves.library.stands) > 0 and not self.host() and not self.leg.cues[-1].kept
+            best = yield from self.spend_spare_time(best)
+            can_stop = (
+                len(self.section.moves.library.stands) > 0 and not self.find_host() and not self.section.cues[-1].kept
+            )
             would_stop = can_stop and not (is_a_stroll and self.strain(best) < STAND_FROM)
         timeline = best.timeline
-        seconds = timeline.seconds * np.where(self.warpable(best), self.warp(best), 1)
+        seconds = timeline.seconds * np.where(self.warpable_frames(best), self.warp(best), 1)
         timeline = replace(timeline, seconds=seconds, marks=(*timeline.marks, best.arrival))
-        return Timed(timeline, self.strain(best), would_stop)
+        return TimedArrival(timeline, self.strain(best), would_stop)
 
-    def hurrying(self, natural: Attempt) -> Work[Attempt]:
-        best = yield from self.at_another_pace(natural)
+    def hurry(self, natural: SectionTake) -> Work[SectionTake]:
+        """A take that is quick enough. Raises `TooSoon` if even the fastest is not."""
+        best = yield from self.change_pace(natural)
         if self.warp(best) >= FASTEST:
             return best
-        if not self.leg.moves.hurries:
-            moves = replace(self.leg.moves, hurries=True)
-            rushing = replace(self, leg=replace(self.leg, moves=moves))
-            return (yield from rushing.hurrying((yield from rushing.leg.attempt())))
-        fastest = yield from replace(self.leg, pace=np.inf, warp=FASTEST_SPEED).attempt()
+        if not self.section.moves.hurries:
+            moves = replace(self.section.moves, hurries=True)
+            rushing = replace(self, section=replace(self.section, moves=moves))
+            return (yield from rushing.hurry((yield from rushing.section.attempt())))
+        fastest = yield from replace(self.section, pace=np.inf, warp=FASTEST_SPEED).attempt()
         if self.warp(fastest) < FASTEST:
             raise self.too_soon(fastest)
         return fastest
 
-    def with_time_to_spare(self, natural: Attempt) -> Work[Attempt]:
-        """Never refused. Between what a stroll and a stand do well, the less strained is taken."""
-        stops_anyway = any(cue and cue.stops for cue in (self.leg.left, *self.leg.cues[:-1]))
-        ways = [self.with_a_stand, self.at_another_pace]
+    def spend_spare_time(self, natural: SectionTake) -> Work[SectionTake]:
+        """A take that strolls or stands, whichever is less strained. Time to spare is never refused."""
+        stops_anyway = any(cue and cue.stops for cue in (self.section.left, *self.section.cues[:-1]))
+        ways = [self.add_stand, self.change_pace]
         if not stops_anyway and self.warp(natural) < STROLL:
             ways.reverse()
         best = natural
         for way in ways:
             best = min(best, (yield from way(natural)), key=self.strain)
-            if self.strain(best) < (STAND_FROM if way == self.at_another_pace else TEMPO_ALONE):
+            if self.strain(best) < (STAND_FROM if way == self.change_pace else TEMPO_ALONE):
                 break
         return best
 
-    def at_another_pace(self, natural: Attempt) -> Work[Attempt]:
-        """With faster or slower clips, and then with other strides if those are not enough."""
-        leg = replace(self.leg, pace=1 / max(self.warp(natural), 1e-9))
-        best = min(natural, (yield from leg.attempt()), key=self.strain)
+    def change_pace(self, natural: SectionTake) -> Work[SectionTake]:
+        """Tries faster or slower clips, and then other strides if those are not enough."""
+        section = replace(self.section, pace=1 / max(self.warp(natural), 1e-9))
+        best = min(natural, (yield from section.attempt()), key=self.strain)
         faster = 1 / max(self.warp(best), 1e-9)
         if abs(faster - 1) >= TEMPO_ALONE:
-            warped = replace(leg, warp=float(np.clip(faster, SLOWEST_SPEED, FASTEST_SPEED)))
+            warped = replace(section, warp=float(np.clip(faster, SLOWEST_SPEED, FASTEST_SPEED)))
             best = min(best, (yield from warped.attempt()), key=self.strain)
         return best
 
-    def with_a_stand(self, natural: Attempt) -> Work[Attempt]:
-        """Stopping and starting take time too, so the stand's length is found by trying."""
-        host, spare, tries = self.host(), -self.late(natural), []
-        if not (host and len(self.leg.moves.library.stands)):
+    def add_stand(self, natural: SectionTake) -> Work[SectionTake]:
+        """Tries standing for the time to spare. Stopping and starting take time too, so it may take a few tries."""
+        host, spare, tries = self.find_host(), -self.lateness(natural), []
+        if not (host and len(self.section.moves.library.stands)):
             return natural
         for _ in range(STAND_TRIES):
-            tried = yield from self.with_spare(host, max(spare, 1 / RATE)).attempt()
-            tries.append(self.stretching_the_stand(tried, host))
+            tried = yield from self.spend_at(host, max(spare, 1 / RATE)).attempt()
+            tries.append(self.stretch_stand(tried, host))
             if (
-                abs(self.late(tried)) < STAND_STRETCH * tried.timeline.seconds[tried.slack].sum()
+                abs(self.lateness(tried)) < STAND_STRETCH * tried.timeline.seconds[tried.slack].sum()
                 and self.strain(tries[-1]) < 1e-6
             ):
                 return tries[-1]
             if spare <= 0:
                 break
-            spare -= self.late(tried)
+            spare -= self.lateness(tried)
         return min(reversed(tries), key=lambda tried: round(self.strain(tried), 6))
 
-    def stretching_the_stand(self, attempt: Attempt, host: ResolvedCue) -> Attempt:
-        """As near to on time as the stand alone can make it, without cutting into a wait that was asked for."""
-        shortest = max((host.waypoint.wait or 0) if host is not self.leg.cues[-1] else 0, 1 / RATE)
+    def stretch_stand(self, attempt: SectionTake, host: ResolvedCue) -> SectionTake:
+        """Brings a take as near to on time as its stand alone can, without cutting into a wait that was asked for."""
+        shortest = max((host.waypoint.wait or 0) if host is not self.section.cues[-1] else 0, 1 / RATE)
         seconds = attempt.timeline.seconds.copy()
         stood = seconds[attempt.slack].sum()
-        seconds[attempt.slack] *= max(stood - self.late(attempt), shortest) / stood
+        seconds[attempt.slack] *= max(stood - self.lateness(attempt), shortest) / stood
         return attempt._replace(timeline=replace(attempt.timeline, seconds=seconds))
 
-    def host(self) -> ResolvedCue | None:
-        """Spare time is spent at the latest stop on the way, else at the start, else at the mark if that is a stop."""
-        leg, mark = self.leg, self.leg.cues[-1]
-        if stops := [cue for cue in (leg.left, *leg.cues[:-1]) if cue and cue.stops]:
+    def find_host(self) -> ResolvedCue | None:
+        """The cue at which spare time is spent: the latest stop, else the start, else the mark if that is a stop."""
+        section, mark = self.section, self.section.cues[-1]
+        if stops := [cue for cue in (section.left, *section.cues[:-1]) if cue and cue.stops]:
             return stops[-1]
-        if leg.start is None and leg.cues[0].along == 0 and not leg.cues[0].performs:
-            return leg.cues[0]
+        if section.start is None and section.cues[0].along == 0 and not section.cues[0].performs:
+            return section.cues[0]
         return mark if mark.halts else None
 
-    def with_spare(self, host: ResolvedCue, seconds: float) -> Leg:
-        leg, waiting = self.leg, replace(host, spare=seconds)
-        if host is leg.left:
-            return replace(leg, left=waiting)
-        return replace(leg, cues=[waiting if cue is host else cue for cue in leg.cues])
+    def spend_at(self, host: ResolvedCue, seconds: float) -> TimedSection:
+        """The section with these seconds of standing added at a cue."""
+        section, waiting = self.section, replace(host, spare=seconds)
+        if host is section.left:
+            return replace(section, left=waiting)
+        return replace(section, cues=[waiting if cue is host else cue for cue in section.cues])
 
     def frame(self, seconds: float) -> int:
         return self.clock.frame_start + int(np.ceil(seconds * self.clock.fps))
 
-    def too_soon(self, best: Attempt) -> TooSoon:
-        mark = self.leg.cues[-1]
-        earliest = self.due + self.late(best) - (1 - FASTEST) * self.moving(best)
+    def too_soon(self, best: SectionTake) -> TooSoon:
+        mark = self.section.cues[-1]
+        earliest = self.due + self.lateness(best) - (1 - FASTEST) * self.moving_seconds(best)
         message = (
             f"The {'locked range' if mark.kept else mark.waypoint} cannot be reached by frame {mark.waypoint.frame}. "
             f"The earliest frame that would work is {self.frame(earliest)}"
         )
-        if mark.gait != RUN and RUN in self.leg.moves.library.gaits:
+        if mark.gait != RUN and RUN in self.section.moves.library.gaits:
             message += ", or sooner with the label 'run'"
         return TooSoon(message, mark.waypoint.frame, self.frame(earliest))

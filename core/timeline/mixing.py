@@ -12,7 +12,7 @@ from ..library.library import Library
 from ..library.styles import Mix, Words, label_for
 from ..locomotion.procedural import cycle_of, stepping_joints
 from ..motion import quat
-from .posture import CHANGE_SMOOTHING, lacking_shares, with_postures
+from .posture import CHANGE_SMOOTHING, add_postures, measure_lacking_shares
 from .timeline import Timeline
 
 FADING_IN = (0.15, 0.75)  # shares of a gait's speed, between which a stand's posture gives way to the blend
@@ -21,7 +21,7 @@ PHASE_SMOOTHING = 1.5  # frames
 SHORTEST_STEP = 0.2  # as a share of the clips' own
 
 
-def mixed_pace(library: Library, label: int, mix: Mix) -> tuple[float, float]:
+def measure_mix_pace(library: Library, label: int, mix: Mix) -> tuple[float, float]:
     """The mix's stride and tempo, as shares of the label's. Its speed lies between those of its styles."""
     own, plain = library.cycle(label), _cycle_in(library, label, frozenset())
     if not (own and plain) or not is_blend(mix):
@@ -35,14 +35,15 @@ def mixed_pace(library: Library, label: int, mix: Mix) -> tuple[float, float]:
 
 
 def is_blend(mix: Mix) -> bool:
+    """Whether any style of the mix has less than a whole share."""
     return any(share < 1 for share in mix.values())
 
 
-def in_mix(library: Library, timeline: Timeline, wanted: Mapping[Words, Array]) -> Timeline:
-    """`wanted` is the share of each style on each frame. The travel stays: the legs now make what was warped of it."""
+def blend_styles(library: Library, timeline: Timeline, wanted: Mapping[Words, Array]) -> Timeline:
+    """Blends each style in by its `wanted` share on each frame. The legs now make what was warped of the travel."""
     frames = timeline.frames
     offsets, hips, longer = np.zeros((*frames.rotations.shape[:2], 3)), frames.hips.copy(), np.zeros(len(frames))
-    lacking = {style: lacking_shares(library, frames, style, shares) for style, shares in wanted.items()}
+    lacking = {style: measure_lacking_shares(library, frames, style, shares) for style, shares in wanted.items()}
     unblended = {style: shares.copy() for style, shares in lacking.items()}
     for label in np.unique(frames.label).tolist():
         if not library.manners[label].travels or not library.cycle(label):
@@ -51,7 +52,7 @@ def in_mix(library: Library, timeline: Timeline, wanted: Mapping[Words, Array]) 
         pace = smooth(np.abs(frames.step), CHANGE_SMOOTHING * RATE) * RATE / abs(own.velocity)
         playing = smooth((frames.label == label) * 1.0, CHANGE_SMOOTHING * RATE)
         playing *= smoothstep(np.interp(pace, FADING_IN, (0, 1)))
-        phase = _phases(library, own, frames)
+        phase = _find_phases(library, own, frames)
         for style in wanted:
             if plain and (other := _cycle_in(library, label, style)):
                 share, first, second = lacking[style] * playing, plain.poses(phase), other.poses(phase)
@@ -59,20 +60,20 @@ def in_mix(library: Library, timeline: Timeline, wanted: Mapping[Words, Array]) 
                 hips += share[:, None] * (second.hips - first.hips)
                 longer += share * (abs(other.stride) - abs(plain.stride)) / abs(own.stride)
                 unblended[style] -= share
-    rotations = with_postures(library, quat.multiply(quat.from_vector(offsets), frames.rotations), unblended)
+    rotations = add_postures(library, quat.multiply(quat.from_vector(offsets), frames.rotations), unblended)
     stride = np.maximum(1 + longer, SHORTEST_STEP)
     frames = replace(frames, step=frames.step * stride, hips=hips, rotations=rotations)
     return replace(timeline, played=replace(timeline.played, frames=frames), stride=timeline.stride / stride)
 
 
 def _cycle_in(library: Library, label: int, style: Words) -> Cycle | None:
-    """Of the same gait and direction, if there are such clips."""
+    """The cycle of the label's gait and direction in a style, if there are such clips."""
     styled = label_for(library, label, style, None)
     has = set(library.manners[styled].style)
     return library.cycle(styled) if style <= has and bool(style) == bool(has) else None
 
 
-def _phases(library: Library, cycle: Cycle, frames: Frames) -> Array:
+def _find_phases(library: Library, cycle: Cycle, frames: Frames) -> Array:
     """For each frame, the phase at which the cycle's legs swing most like its own."""
     joints, rows = stepping_joints(library), np.arange(len(frames))
     legs, phases = frames.rotations[:, joints], np.arange(2 * cycle.period) / (2 * cycle.period)

@@ -25,8 +25,8 @@ from ..request.schedule import Schedule
 from ..request.shot import Effort
 from ..work import Work
 from .chooser import MoveChooser
+from .stride_warp import StrideWarper, TravelPace
 from .timeline import Pin, Timeline
-from .warp import Pace, StrideWarper
 
 # Lengths are for a body of adult size.
 THERE = 0.05  # metres from a place, within which no step is taken to it
@@ -42,6 +42,8 @@ OPENING_STANDS = 8  # the calmest, among which the seed chooses
 
 @dataclass(frozen=True, eq=False)
 class Moves:
+    """The moves of one character along one guide."""
+
     library: Library
     model: Model
     guide: Guide
@@ -60,27 +62,27 @@ class Moves:
         return StrideWarper(self.chooser)
 
     def goal(self, end: float, gait: int, speed: float | None = None) -> Travel:
-        """To travel to `end`, by default at the gait's own speed. `travel` says from where."""
+        """A goal to travel to `end`, by default at the gait's own speed. `travel` says from where."""
         speed = speed or self.library.gaits[gait].speed
         return Travel(self.seed, 0.0, end, self.guide, gait, speed, effort=self.effort, pushes=self.pushes)
 
     def heading(self, along: float, gait: int) -> float:
-        """The one with which the gait travels along the guide here."""
+        """The heading with which the gait travels along the guide here."""
         return self.guide.course(along) - self.library.gaits[gait].bearing
 
     def is_at(self, timeline: Timeline, along: float, within: float = THERE) -> bool:
         return along - timeline.along < within * self.guide.scale
 
     def begin(self, history: History, heading: float | None = None) -> Timeline:
-        """With the hips exactly on the path's start."""
-        return Timeline.starting(history, Pin(0, self.guide.on_path(0), heading, hips=True))
+        """Begins a timeline with the hips exactly on the path's start."""
+        return Timeline.begin_at(history, Pin(0, self.guide.on_path(0), heading, hips=True))
 
     def begin_standing(self, heading: float, stand: int) -> Timeline:
         frame = np.random.default_rng([self.seed, 0]).choice(self.library.require_stands()[:OPENING_STANDS])
         pose = self.library.frames[frame : frame + 1] if stand == IDLE else stand_pose(self.library, stand)
         return self.begin(History(pose.motionless(), 0.0, self.guide.point(0), heading, standing=True), heading)
 
-    def travel(self, timeline: Timeline | None, goal: Travel, pace: Pace = Pace()) -> Work[Timeline]:
+    def travel(self, timeline: Timeline | None, goal: Travel, pace: TravelPace = TravelPace()) -> Work[Timeline]:
         """Travels to the goal's end, with its strides warped for its pace, its bends and any speed to be kept."""
         goal = replace(goal, start=timeline.along if timeline else 0.0)
         segment, seconds, stride = yield from self.warper.travel(timeline.history if timeline else None, goal, pace)
@@ -89,18 +91,18 @@ class Moves:
             timeline = self.begin(segment.opening)
         return timeline.then(segment, seconds, stride)
 
-    def stop(self, timeline: Timeline | None, goal: Travel, pace: Pace, stand: int) -> Work[Timeline]:
+    def stop(self, timeline: Timeline | None, goal: Travel, pace: TravelPace, stand: int) -> Work[Timeline]:
         """Travels to the goal's end and comes to rest there."""
         self.library.require_stands()
         since = last_frame(timeline)
         if timeline and self.is_at(timeline, goal.end) and self._is_at_rest(timeline):
             timeline = self.come_to_rest(timeline, stand)
-            return self.land(timeline, goal.end, since).pinned(self.guide.on_path(goal.end), hips=True)
+            return self.land(timeline, goal.end, since).pin(self.guide.on_path(goal.end), hips=True)
         end = max(goal.end, self._nearest_stop(timeline, goal.end)) if timeline else goal.end
         timeline = yield from self.travel(timeline, replace(goal, end=end, ending=Stop(stand)), pace)
         if end - goal.end > THERE * self.guide.scale:  # it could not stop in time, and steps back
             return self.shuffle(self.land(timeline, end, since), goal.end, goal.gait)
-        return self.land(timeline, goal.end, since).pinned(self.guide.on_path(goal.end), hips=True)
+        return self.land(timeline, goal.end, since).pin(self.guide.on_path(goal.end), hips=True)
 
     def _nearest_stop(self, timeline: Timeline, wanted: float) -> float:
         """Where the hardest braking ends. It must be within a step of the place that is wanted."""
@@ -117,7 +119,7 @@ class Moves:
         return timeline.played.standing and self.is_at(timeline, along, SHUFFLE) and not self.is_at(timeline, along)
 
     def shuffle(self, timeline: Timeline, along: float, gait: int) -> Timeline:
-        """From a stand to one that is too near to walk to: a step with each foot, turning towards the way on."""
+        """Steps from a stand to one that is too near to walk to, once with each foot, turning towards the way on."""
         history, since = timeline.history, last_frame(timeline)
         shift = (self.guide.point(along) - history.place) * np.exp(-1j * history.heading)
         angle = float(np.clip(wrap(self.heading(along, gait) - history.heading), -STEP_ANGLE, STEP_ANGLE))
@@ -127,10 +129,10 @@ class Moves:
         heading = history.heading + frames.turn.sum()
         segment = Segment.made_by(NO_ENGINE, frames, alongs, np.zeros(len(frames)), self.guide.point(along), heading)
         timeline = self.land(timeline.then(replace(segment, standing=True)), along, since)
-        return timeline.pinned(self.guide.on_path(along), hips=True)
+        return timeline.pin(self.guide.on_path(along), hips=True)
 
     def _is_at_rest(self, timeline: Timeline) -> bool:
-        """Whether it stands, or has just played a clip or kept frames that end on the spot or going another way."""
+        """Whether the timeline ends standing, or in other frames that end on the spot or going another way."""
         played, recent = timeline.played, timeline.history.frames[-3:]
         if played.standing or np.abs(recent.step).mean() * RATE <= UNDER_WAY * self.guide.scale:
             return True
@@ -151,11 +153,12 @@ class Moves:
         return timeline.then(Segment.on_the_spot(NO_ENGINE, history, eased))
 
     def land(self, timeline: Timeline, along: float, since: int) -> Timeline:
+        """Stretches the frames after `since` so that the timeline ends exactly at `along`."""
         reach = max(LANDING * self.guide.scale, abs(along - timeline.along) / LANDING_STRETCH)
-        return timeline.landed(along, self.guide.point(along), since, reach)
+        return timeline.land(along, self.guide.point(along), since, reach)
 
     def cut_back(self, timeline: Timeline, frame: int) -> Timeline:
-        """To this frame, since an engine goes by the end of its way by up to a step."""
+        """Cuts the timeline back to this frame, since an engine goes by the end of its way by up to a step."""
         played, kept = timeline.played, timeline.first(frame + 1)
         heading = played.heading - (played.frames.turn + played.bend)[frame + 1 :].sum()
         place = played.place + self.guide.point(kept.along) - self.guide.point(timeline.along)
@@ -165,17 +168,17 @@ class Moves:
         """Turns on the spot. A small turn is left to fitting."""
         angle = float(wrap(heading - timeline.played.heading))
         if abs(angle) < FACING_SLACK:
-            return timeline.turned_to(heading, angle)
+            return timeline.turn_to(heading, angle)
         segment = yield from self.chooser.generate(timeline.history, Turn(self.seed, timeline.along, angle))
-        return timeline.then(segment).anchored()
+        return timeline.then(segment).anchor()
 
     def set_off(self, timeline: Timeline, gait: int) -> Work[Timeline]:
-        """If standing, turns the way that the path goes on."""
+        """Turns a standing character the way that the path goes on."""
         heading = self.heading(timeline.along, gait)
         if not timeline.played.standing or abs(wrap(heading - timeline.played.heading)) <= PLAIN_TURN:
             return timeline
         turned = yield from self.face(timeline, heading)
-        return turned.pinned(self.guide.on_path(timeline.along))
+        return turned.pin(self.guide.on_path(timeline.along))
 
     def wait(self, timeline: Timeline, seconds: float) -> Work[Timeline]:
         if seconds <= 0:
@@ -194,7 +197,7 @@ class Moves:
         segment = Segment.on_the_spot(str(stand.engine[-1]), history, frames)
         return timeline.then(segment, seconds / len(segment), rigid=True)
 
-    def lead_into(self, timeline: Timeline | None, goal: Travel, frames: Frames, pace: Pace) -> Work[Timeline]:
+    def lead_into(self, timeline: Timeline | None, goal: Travel, frames: Frames, pace: TravelPace) -> Work[Timeline]:
         """Travels to the goal's end so as to lead into `frames`."""
         since = last_frame(timeline)
         if timeline is None or not self.is_at(timeline, goal.end, THERE_FOR_FRAMES):
@@ -218,11 +221,11 @@ class Moves:
         return timeline.eased_into(frames[:1].motionless(), length)
 
     def play(self, timeline: Timeline, frames: Frames, backs_away: bool = False) -> Timeline:
-        """Frames as they are. They travel on along the guide, or back along it."""
+        """Plays frames as they are. They travel on along the guide, or back along it."""
         along = np.clip(timeline.along + advance_of(frames) * (-1 if backs_away else 1), 0, self.guide.length)
         heading = timeline.played.heading + frames.turn.sum()
         segment = Segment.made_by(NO_ENGINE, frames, along, np.zeros(len(frames)), self.guide.point(along[-1]), heading)
-        return timeline.then(segment).anchored()
+        return timeline.then(segment).anchor()
 
 
 def is_at_rest(library: Library, frames: Frames) -> bool:

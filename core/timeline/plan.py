@@ -23,7 +23,7 @@ STEPS_TO_FALL_IN = 4  # in which travel gets in step with the frames that it lea
 
 
 def make_room(library: Library, cues: Sequence[ResolvedCue], before: History | None) -> list[ResolvedCue]:
-    """The cues as they are to be played. `before` is existing motion that leads up to them."""
+    """Arranges the cues as they are to be played. `before` is existing motion that leads up to them."""
     first, *middle, last = [_cue_at_edge(before, cues[0]), *cues] if before else cues
     middle = [part for cue in middle for part in _split_mark(cue)]
     passed = [cue for cue in middle if _is_passed(cue)]
@@ -38,6 +38,7 @@ def make_room(library: Library, cues: Sequence[ResolvedCue], before: History | N
 
 
 def unmet_notes(cues: Sequence[ResolvedCue]) -> list[str]:
+    """A note for each change of gait that there was no room for."""
     return [
         f"The {waypoint} leaves no room for {waypoint.label!r} before the stop at {cue.waypoint.at:.1f} m"
         for cue in cues
@@ -58,7 +59,7 @@ def _is_fixed(cue: ResolvedCue) -> bool:
 
 
 def _is_passed(cue: ResolvedCue) -> bool:
-    """Whether the travel goes on through it in one gait."""
+    """Whether the travel goes on through the cue in one gait."""
     return not _is_fixed(cue) and cue.next_gait == cue.gait
 
 
@@ -69,7 +70,7 @@ def _split_mark(cue: ResolvedCue) -> list[ResolvedCue]:
     return [replace(cue, next_gait=cue.gait), replace(cue, due=None)]
 
 
-def _stretch_between(library: Library, start: ResolvedCue, end: ResolvedCue) -> GaitSpan:
+def _span_between(library: Library, start: ResolvedCue, end: ResolvedCue) -> GaitSpan:
     before = None if start.halts else start.gait
     return GaitSpan(library, before, end.gait, None if end.halts else end.gait if _is_fixed(end) else end.next_gait)
 
@@ -83,8 +84,8 @@ def _drop_late_changes(library: Library, bounds: Sequence[ResolvedCue]) -> list[
     kept = [bounds[0]]
     for cue in bounds[1:]:
         while cue.halts and len(kept) > 1 and not _is_fixed(kept[-1]):
-            stretch = _stretch_between(library, kept[-1], cue)
-            if stretch.needs(stretch.shares()[-1]) <= _length(kept[-1], cue):
+            span = _span_between(library, kept[-1], cue)
+            if span.needs(span.shares()[-1]) <= _length(kept[-1], cue):
                 break
             last = kept.pop()
             cue = replace(
@@ -102,16 +103,16 @@ def _begin_changes_sooner(library: Library, bounds: Sequence[ResolvedCue]) -> li
         if _is_fixed(cue) or _is_passed(following):
             moved.append(cue)
             continue
-        way_in, stretch = _stretch_between(library, previous, cue), _stretch_between(library, cue, following)
+        way_in, span = _span_between(library, previous, cue), _span_between(library, cue, following)
         # A change that follows closely on another move comes later than its cue.
         delay = max(way_in.needs(way_in.share_within(_length(previous, cue))) - _length(previous, cue), 0)
-        share = stretch.share_within(_length(cue, following))
-        is_tight = stretch.share_within(_length(cue, following) - delay) < 1
-        lacking = max(stretch.needs(share) - _length(cue, following), 0)
+        share = span.share_within(_length(cue, following))
+        is_tight = span.share_within(_length(cue, following) - delay) < 1
+        lacking = max(span.needs(share) - _length(cue, following), 0)
         if following.enters is not None and not following.halts:
             is_tight, along = False, cue.along - lacking
         else:  # the two changes are off their cues alike
-            along = cue.along - is_tight * stretch.lead(share) - lacking / 2
+            along = cue.along - is_tight * span.lead(share) - lacking / 2
         if is_tight and previous.halts and along - previous.left_at < way_in.entering():
             moved[-1] = replace(previous, next_gait=cue.next_gait)
             continue
@@ -125,15 +126,15 @@ def _fit_within(
     library: Library, start: ResolvedCue, passed: Sequence[ResolvedCue], end: ResolvedCue
 ) -> list[ResolvedCue]:
     """The cues that are passed on one stretch, and its end. The travel is not broken off where it must brake."""
-    stretch = _stretch_between(library, start, end)
-    leaving = stretch.leaving()
+    span = _span_between(library, start, end)
+    leaving = span.leaving()
     if end.enters is not None and not end.halts:
         leaving = STEPS_TO_FALL_IN * library.gaits[end.gait].step_length
-    is_tight = _length(start, end) < LEEWAY * (stretch.entering() + leaving)
+    is_tight = _length(start, end) < LEEWAY * (span.entering() + leaving)
     is_one_move = start.begins_change or (leaving > 0 and is_tight)
     braking = -np.inf if is_one_move else end.along - LEEWAY * leaving if leaving else np.inf
     free = [cue for cue in passed if cue.along <= braking and (cue.gait == end.gait or cue.due is not None)]
-    free = [cue if cue.gait == end.gait else _travelling_as(cue, end) for cue in free]
+    free = [cue if cue.gait == end.gait else _copy_gait(cue, end) for cue in free]
     late = [cue for cue in passed if cue.along > braking]
 
     # One speed holds through the last move: the one that is asked for over most of it.
@@ -141,11 +142,12 @@ def _fit_within(
     lengths = np.diff([free[-1].along if free else start.left_at, *(cue.along for cue in asked)])
     longest = asked[int(lengths.argmax())]
     end = replace(end, speed=longest.speed, pace=longest.pace)
-    marks = [_travelling_as(cue, end) for cue in late if cue.due is not None]
+    marks = [_copy_gait(cue, end) for cue in late if cue.due is not None]
     if not marks:
         return [*free, end]
     return [*free, replace(marks[0], on_the_way_to=end), *marks[1:], replace(end, is_reached=True)]
 
 
-def _travelling_as(cue: ResolvedCue, other: ResolvedCue) -> ResolvedCue:
+def _copy_gait(cue: ResolvedCue, other: ResolvedCue) -> ResolvedCue:
+    """The cue with another's gait, speed and pace."""
     return replace(cue, gait=other.gait, next_gait=other.gait, speed=other.speed, pace=other.pace)

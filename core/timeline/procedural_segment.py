@@ -78,6 +78,7 @@ class ProceduralSegment:
     def make(
         library: Library, model: Model, history: History | None, goal: Travel, engine_parts: EngineParts
     ) -> Work[Segment]:
+        """The travel that meets the goal, with every move procedural but for `engine_parts`."""
         builder, ending = ProceduralSegment(library, model, history, goal, engine_parts), goal.ending
         if isinstance(ending, Stop):
             yield from builder.stop()
@@ -120,14 +121,14 @@ class ProceduralSegment:
             self._change(label, IntoGait(self.goal.gait))
 
     def travel(self, end: float) -> Work[None]:
-        """Steadily."""
+        """Travels steadily to `end`, by the engine or, where that is not worth a search, by the gait's cycle."""
         cycles = (end - self.now.along) / abs(self.cycle.stride)
         is_worth_a_search = cycles > WORTH_A_SEARCH and self.goal.gait in self.library.captured_labels
         if (is_worth_a_search and not self.is_slowed) or self.now.standing:
             yield from self._search(end, PassThrough())
         elif cycles > 0 or not self.parts:
             count = max(int(np.ceil(cycles * self.cycle.period)), 1)
-            self._play(self._in_step(self.cycle).play(count), NO_ENGINE)
+            self._play(self._phased(self.cycle).play(count), NO_ENGINE)
 
     def lead_into(self, frames: Frames) -> Work[None]:
         """Travels to the moment nearest the goal's end that is in step with these frames."""
@@ -148,26 +149,27 @@ class ProceduralSegment:
             return
         if self.room > FITTED_WITHIN * stride or self.now.standing:
             yield from self.travel(self.goal.end - stride)
-        in_step = self._in_step(cycle)
-        lead = in_step.cycles_until(phase)
+        phased = self._phased(cycle)
+        lead = phased.cycles_until(phase)
         count = round((lead + max(round(self.room / stride - lead), 0)) * cycle.period)
-        travel = in_step.play(max(count, 1))
+        travel = phased.play(max(count, 1))
         self._play(travel.eased_into(frames[:1], cycle.played(phase, 1), WINDOW), NO_ENGINE)
 
     def change_to(self, ending: IntoGait) -> Work[None]:
-        """With the middle of the change at the goal's end."""
+        """Travels on and changes gait, with the middle of the change at the goal's end."""
         self.set_off()
         frames, _ = change(self.body, self.cycle, cycle_of(self.library, ending.gait), 0)
         yield from self.travel(self.goal.end - _length(frames[: len(frames) // 2]))
         self._change(self.goal.gait, ending)
 
     def stop(self) -> Work[None]:
+        """Travels on and comes to a stand at the goal's end."""
         if not self.now.standing:
             if braking_distance(self.now, self.goal) <= self.room:
                 self.set_off()
             yield from self._brake(self._ramp())
             return
-        ramp = self._ramp() if any(self.engine_parts) else self._fitted(self._ramp())
+        ramp = self._ramp() if any(self.engine_parts) else self._fit_to_short_way(self._ramp())
         if not self.engine_parts.start:
             self._start(ramp)
         if self.last_stand != stand_of(self.library, ramp.stand):
@@ -176,10 +178,11 @@ class ProceduralSegment:
 
     @property
     def room(self) -> float:
+        """The metres that are left to the goal's end."""
         return self.goal.end - self.now.along
 
-    def _fitted(self, ramp: Ramp) -> Ramp:
-        """For a short way between two stands: no faster than there is room for, and with strides that add up to it."""
+    def _fit_to_short_way(self, ramp: Ramp) -> Ramp:
+        """The ramp for a short way between two stands: no faster than there is room for, with strides that add up."""
         while ramp.fast is not ramp.slow and self._shortest_way(ramp) > self.room:
             slower = abs(ramp.fast.velocity) * SLOWER < abs(ramp.slow.velocity)
             ramp = replace(ramp, fast=ramp.slow if slower else ramp.fast.diminished(ramp.stand, SLOWER))
@@ -202,7 +205,7 @@ class ProceduralSegment:
         before, after = (
             self.cycle if gait == self.goal.gait else cycle_of(library, gait) for gait in (first, ending.gait)
         )
-        frames, _ = self._in_step(before).change_to(self.body, after, ending.through)
+        frames, _ = self._phased(before).change_to(self.body, after, ending.through)
         self._play(frames, f"{MADE}change from {names[first]} to {names[ending.gait]}")
 
     def _search(self, end: float, ending: PassThrough | IntoFrames) -> Work[None]:
@@ -226,14 +229,14 @@ class ProceduralSegment:
             yield from self.travel(self.goal.end - length - stride)
         # Of the stops on either leg, a little softer or harder, the one that ends nearest to the place.
         hastes = [haste * share for share in HASTE_SHARES] if steady else [haste]
-        in_step, choices = self._in_step(cycle), []
+        phased, choices = self._phased(cycle), []
         for stop, begins in (replace(ramp, haste=each).stop(leg) for each in hastes for leg in (0, 1)):
             spare = (self.room - _length(stop)) / stride
-            lead = in_step.cycles_until(begins)
+            lead = phased.cycles_until(begins)
             lead += max(round(spare - lead), 0)
             choices.append((abs(lead - spare), max(round(lead * cycle.period), 0), begins, stop))
         _, count, begins, stop = min(choices, key=lambda choice: choice[0])
-        frames = in_step.stop_after(count, stop, begins)
+        frames = phased.stop_after(count, stop, begins)
         if count:
             self._play(frames[:count], NO_ENGINE)
         self._play(frames[count:], f"{MADE}{self.library.labels[self.goal.gait]} stop", standing=True)
@@ -250,16 +253,16 @@ class ProceduralSegment:
         self._play(rest, f"{MADE}{self.library.labels[self.goal.gait]} stop", standing=True)
 
     def _ramp(self) -> Ramp:
-        """From the stand that it is in, or else to the one that it is to end in."""
+        """The starts and stops of the present stand, or else of the one that the goal ends in."""
         stand = self.now.frames[-1:] if self.now.standing else stand_pose(self.library, self.last_stand)
         ramp = ramp_between(self.library, stand, self.goal.gait)
         return replace(ramp, slow=min(ramp.slow, self.cycle, key=lambda cycle: abs(cycle.velocity)), fast=self.cycle)
 
-    def _in_step(self, cycle: Cycle) -> PhasedCycle:
+    def _phased(self, cycle: Cycle) -> PhasedCycle:
         return PhasedCycle.after(self.library, cycle, self.now.frames)
 
     def _play(self, frames: Frames, maker: str, standing: bool = False) -> None:
-        """They go straight on, and are bent along the guide."""
+        """Adds frames that go straight on, bent along the guide."""
         guide, now = self.goal.guide, self.now
         places, _ = frames.track()
         course = np.angle(places[-1])

@@ -34,14 +34,14 @@ class Outline(NamedTuple):
     distance: Array  # metres along the path
 
 
-class _Wish(NamedTuple):
+class _GaitRange(NamedTuple):
     gait: int
     first: int  # frames of the take
     last: int
     others: list[Waypoint]
 
 
-class _Try(NamedTuple):
+class _Placement(NamedTuple):
     start: float  # metres along the path
     seconds: float
     waypoints: list[Waypoint]
@@ -52,13 +52,15 @@ class _Try(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class RangePlacer:
+    """Finds where along the path the gait of each Gait for Frames cue must begin and end."""
+
     library: Library
     ratio: float
     shot: Shot
     outline: Callable[[Sequence[Waypoint], float], Work[Outline]]  # as far as these metres at least
 
-    def placed(self, waypoints: list[Waypoint]) -> Work[list[Waypoint]]:
-        """With those added that the shot's ranges need."""
+    def place(self, waypoints: list[Waypoint]) -> Work[list[Waypoint]]:
+        """Adds to the waypoints those that the shot's ranges need."""
         ranges = [cue for cue in self.shot.cues if isinstance(cue, GaitForFrames)]
         for cue in ranges:
             self._check(cue)
@@ -74,17 +76,17 @@ class RangePlacer:
 
     def _place(self, cue: GaitForFrames, others: list[Waypoint]) -> Work[list[Waypoint]]:
         fps, zero = self.shot.clock.fps, self.shot.frame_start
-        wish = _Wish(self.library.find_gait(cue.label), int(cue.frame) - zero, int(cue.frame_end) - zero, others)
-        outline = yield from self._outline_through(wish.first, others)
-        if wish.first >= len(outline.label):
+        wanted = _GaitRange(self.library.find_gait(cue.label), int(cue.frame) - zero, int(cue.frame_end) - zero, others)
+        outline = yield from self._outline_through(wanted.first, others)
+        if wanted.first >= len(outline.label):
             raise StridepathError(
                 f"The {cue} lies outside the take, which runs from frame {zero} to {zero + len(outline.label) - 1}"
             )
-        start, seconds = float(outline.distance[wish.first]), (wish.last - wish.first) / fps + LONGER
+        start, seconds = float(outline.distance[wanted.first]), (wanted.last - wanted.first) / fps + LONGER
         for _ in range(TRIES):
-            tried = yield from self._tried(wish, start, seconds)
+            tried = yield from self._try(wanted, start, seconds)
             if tried.covers:
-                return (yield from self._tightened(wish, tried)).waypoints
+                return (yield from self._tighten(wanted, tried)).waypoints
             earlier = MARGIN - tried.early if tried.early < 0 else 0
             later = max(MARGIN - 1 - tried.late, 0)
             start = max(start - earlier / fps * self._speed(self.library.find_gait(self.shot.label)), 0)
@@ -94,17 +96,17 @@ class RangePlacer:
             f"to {int(cue.frame_end) + tried.late}. Move the range or the cues near it"
         )
 
-    def _tightened(self, wish: _Wish, best: _Try) -> Work[_Try]:
-        """With a gait that comes much too early or goes much too late brought nearer to the range."""
+    def _tighten(self, wanted: _GaitRange, best: _Placement) -> Work[_Placement]:
+        """Brings a gait that comes much too early, or goes much too late, nearer to its range."""
         fps, share = self.shot.clock.fps, 1.0
         for _ in range(TIGHTENINGS):
-            late = best.late if wish.gait == IDLE or len(best.waypoints) > 1 else 0  # or else it lasts to the end
+            late = best.late if wanted.gait == IDLE or len(best.waypoints) > 1 else 0  # or else it lasts to the end
             later, sooner = (share * (off - MARGIN) / fps if off > NEAR * fps else 0 for off in (best.early, late))
             if not (later or sooner):
                 break
             start = best.start + later * self._speed(self.library.find_gait(self.shot.label))
             try:
-                tried = yield from self._tried(wish, start, max(best.seconds - later - sooner, best.seconds / 2))
+                tried = yield from self._try(wanted, start, max(best.seconds - later - sooner, best.seconds / 2))
             except StridepathError:  # it has come too near to another cue
                 tried = best
             if tried.covers and tried.early + tried.late < best.early + best.late:
@@ -113,8 +115,8 @@ class RangePlacer:
                 share /= 2
         return best
 
-    def _tried(self, wish: _Wish, start: float, seconds: float) -> Work[_Try]:
-        gait, first, last, others = wish
+    def _try(self, wanted: _GaitRange, start: float, seconds: float) -> Work[_Placement]:
+        gait, first, last, others = wanted
         own = self._waypoints(others, gait, start, seconds)
         goes_on_to_the_end = gait != IDLE and len(own) == 1
         outline = yield from self.outline(others + own, np.inf if goes_on_to_the_end else own[-1].at)
@@ -122,10 +124,10 @@ class RangePlacer:
         reaches_past = goes_on_to_the_end or len(has_gait) > last
         covers = reaches_past and len(has_gait) > first and bool(has_gait[first : last + 1].all())
         begins, ends = max(runs(has_gait) or [(last, last)], key=lambda run: min(run[1], last) - max(run[0], first))
-        return _Try(start, seconds, own, first - begins, ends - 1 - last, covers)
+        return _Placement(start, seconds, own, first - begins, ends - 1 - last, covers)
 
     def _outline_through(self, frame: int, waypoints: list[Waypoint]) -> Work[Outline]:
-        """Of the take up to this one of its frames, or of all of it if it is shorter."""
+        """The outline of the take up to this one of its frames, or of all of it if it is shorter."""
         metres = LOOK_PAST * (1 + frame / self.shot.clock.fps) * self._speed(self.library.find_gait(self.shot.label))
         while metres < self.shot.path.length:
             outline = yield from self.outline([*waypoints, Waypoint(metres)], metres)

@@ -24,32 +24,36 @@ STRIDES = (0.7, 1.4)  # the least and the most that strides make up of that, as 
 SMOOTHING = 2.5  # frames
 
 
-class Wish(NamedTuple):
+class PhaseTarget(NamedTuple):
+    """A key pose that the steps are to arrive in on this frame."""
+
     frame: int
     mismatch: Array  # in metres for a body of adult size, between the pose and each of the timeline's
 
 
-def rephased(
-    timeline: Timeline, wishes: Sequence[Wish], scale: float, kept: tuple[bool, bool], loops: bool
+def rephase(
+    timeline: Timeline, targets: Sequence[PhaseTarget], scale: float, kept: tuple[bool, bool], loops: bool
 ) -> Timeline:
-    """`kept` says whether its first pose must stay, and its last."""
+    """Shifts the steps towards each target. `kept` says whether the first pose must stay, and the last."""
     frames, count = timeline.frames, len(timeline)
     velocity = np.r_[frames.step[1:2], frames.step[1:]] * RATE / scale  # the first frame has no step
     spans = [(first, last - 1) for first, last in runs(np.abs(velocity) > UNDER_WAY)]
-    wishes = [Wish(frame, mismatch + PACE_COST * np.abs(velocity - velocity[frame])) for frame, mismatch in wishes]
+    targets = [
+        PhaseTarget(frame, mismatch + PACE_COST * np.abs(velocity - velocity[frame])) for frame, mismatch in targets
+    ]
 
-    def span_of(wish: Wish) -> tuple[int, int] | None:
-        return next((span for span in spans if span[0] <= wish.frame <= span[1]), None)
+    def span_of(target: PhaseTarget) -> tuple[int, int] | None:
+        return next((span for span in spans if span[0] <= target.frame <= span[1]), None)
 
     shift, roll = np.zeros(count), 0
-    if loops and wishes and spans == [(0, count - 1)]:  # all of its steps can be carried round at no cost
+    if loops and targets and spans == [(0, count - 1)]:  # all of its steps can be carried round at no cost
         rolls = np.arange(-FURTHEST, FURTHEST + 1)
-        roll = int(rolls[wishes[0].mismatch[(wishes[0].frame + rolls) % (count - 1)].argmin()])
-        wishes = [Wish(frame, mismatch[(np.arange(count) + roll) % (count - 1)]) for frame, mismatch in wishes]
-    for span, own in groupby(sorted(wishes, key=lambda wish: wish.frame), span_of):
+        roll = int(rolls[targets[0].mismatch[(targets[0].frame + rolls) % (count - 1)].argmin()])
+        targets = [PhaseTarget(frame, mismatch[(np.arange(count) + roll) % (count - 1)]) for frame, mismatch in targets]
+    for span, own in groupby(sorted(targets, key=lambda target: target.frame), span_of):
         if span:
             is_open = not (loops or kept[0] or span[0] > 0), not (loops or kept[1] or span[1] < count - 1)
-            shift[span[0] : span[1] + 1] = _shifts(list(own), span, is_open)
+            shift[span[0] : span[1] + 1] = _find_shifts(list(own), span, is_open)
     if not (shift.any() or roll):
         return timeline
     at = np.clip(np.arange(count) + shift, 0, count - 1)
@@ -61,17 +65,17 @@ def rephased(
     return replace(timeline, played=replace(timeline.played, frames=posed), stride=timeline.stride / further)
 
 
-def _shifts(wishes: Sequence[Wish], span: tuple[int, int], is_open: tuple[bool, bool]) -> Array:
-    """On each frame of the span: the cheapest way through the wishes, by dynamic programming."""
+def _find_shifts(targets: Sequence[PhaseTarget], span: tuple[int, int], is_open: tuple[bool, bool]) -> Array:
+    """The shift on each frame of the span: the cheapest way through the targets, by dynamic programming."""
     first, last = span
     choices = np.arange(-FURTHEST, FURTHEST + 1)
-    start, end = max(first, wishes[0].frame - REACH), min(last, wishes[-1].frame + REACH)
+    start, end = max(first, targets[0].frame - REACH), min(last, targets[-1].frame + REACH)
     # An open end can be cut short, but there are no frames to be had beyond it.
     at_start = choices >= 0 if is_open[0] and start == first else choices == 0
     at_end = choices <= 0 if is_open[1] and end == last else choices == 0
-    knots = [start, *(wish.frame for wish in wishes), end]
+    knots = [start, *(target.frame for target in targets), end]
     costs = [np.where(at_start, 0, np.inf)]
-    for frame, mismatch in wishes:
+    for frame, mismatch in targets:
         shown = np.clip(frame + choices, first, last)
         costs.append(np.where(shown == frame + choices, mismatch[shown], np.inf))
     costs.append(np.where(at_end, 0, np.inf))

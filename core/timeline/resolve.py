@@ -20,7 +20,7 @@ ROUNDING = 0.005  # m/s, so that a speed typed as a message gave it is taken
 
 
 @dataclass(frozen=True, eq=False)
-class Performed:
+class PerformedClip:
     """The part of a clip that a cue plays."""
 
     frames: Frames
@@ -43,7 +43,7 @@ class ResolvedCue:
     due: float | None = None  # seconds after the timeline's start
     kept: History | None = None  # existing motion that begins here; its place and heading are its first frame's
     enters: Frames | None = None  # that the way here is to lead into: kept motion, or a clip
-    performs: Performed | None = None
+    performs: PerformedClip | None = None
     loops: bool = False  # the timeline's own beginning follows
     pace: tuple[float, float] = (1.0, 1.0)  # the stride and tempo of a mix of styles, as shares of the gait's
     spare: float = 0.0  # seconds of standing here, to be on time for a mark
@@ -70,7 +70,7 @@ class ResolvedCue:
 def resolve(
     library: Library, guide: Guide, waypoints: Sequence[Waypoint], label: str | None, speed: float | None, clock: Clock
 ) -> list[ResolvedCue]:
-    """`waypoints` are in order. `label` and `speed` hold at the start."""
+    """Resolves waypoints that are in order. `label` and `speed` hold at the start."""
     cues: list[ResolvedCue] = []
     asked = _travelling_gait(library, waypoints[0].label or label)
     gait = asked if waypoints[0].manner is None else waypoints[0].manner
@@ -114,7 +114,7 @@ def _speed_limits(library: Library, gait: int, ratio: float) -> tuple[float, flo
 
 
 def _own_speed(library: Library, asked: int, gait: int, speed: float, ratio: float) -> float:
-    """At the library's size. A run that must walk, to face its target, goes as fast as that walk can."""
+    """A cue's speed at the library's size. A run that must walk, to face its target, goes as fast as that walk can."""
     if library.manners[gait].gait == library.manners[asked].gait:
         _check_speed(library, gait, speed, ratio)
         return speed / ratio

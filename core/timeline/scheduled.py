@@ -49,7 +49,7 @@ def measure_time_warp(
     if history and history.standing:
         warps.append(frames[0] / RATE / max(due[0] - schedule.rest_at(guide.metres(goal.start)), TINY))
     if isinstance(goal.ending, Stop):
-        stopping = _arrival(reached, schedule.size) - frames[-1]
+        stopping = _find_arrival(reached, schedule.size) - frames[-1]
         warps.append(stopping / RATE / max(schedule.rest_at(guide.metres(goal.end)) - due[-1], TINY))
     return float(max(warps))
 
@@ -67,10 +67,10 @@ def playing_times(timeline: Timeline, guide: Guide, schedule: Schedule) -> Array
     trusted[[0, -1]] = True
     wanted[[0, -1]] = 0, schedule.times[-1]
     wanted[trusted] = np.maximum.accumulate(wanted[trusted])
-    natural = np.cumsum(_with_waits_fitted(timeline, trusted, wanted))
+    natural = np.cumsum(_fit_waits(timeline, trusted, wanted))
     if schedule.stands[-1]:
         braking = np.flatnonzero(trusted)[-2]
-        arrival = max(_arrival(reached, schedule.size), braking)
+        arrival = max(_find_arrival(reached, schedule.size), braking)
         trusted[arrival] = True
         wanted[arrival] = min(wanted[braking] + natural[arrival] - natural[braking], wanted[-1])
         wanted[-1] = max(wanted[arrival] + natural[-1] - natural[arrival], wanted[-1])
@@ -78,12 +78,12 @@ def playing_times(timeline: Timeline, guide: Guide, schedule: Schedule) -> Array
     return np.maximum.accumulate(natural + smooth(delay, TIME_SMOOTHING * RATE, keep_slope=True))
 
 
-def _arrival(reached: Array, size: float) -> int:
+def _find_arrival(reached: Array, size: float) -> int:
     """The first frame that is as far as any."""
     return int(np.argmax(reached > reached[-1] - ARRIVED * size))
 
 
-def _with_waits_fitted(timeline: Timeline, trusted: Array, wanted: Array) -> Array:
+def _fit_waits(timeline: Timeline, trusted: Array, wanted: Array) -> Array:
     """The seconds of each frame. Waits take up what they can, so that stops, turns and starts keep their own tempo."""
     seconds = timeline.seconds.copy()
     for first, last in runs(~trusted):

@@ -31,7 +31,7 @@ class Anchor(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Timeline:
-    """Never empty: its first frame is where the performance starts, and takes no time."""
+    """A directed take before fitting. Its first frame is where it starts, and takes no time, so it is never empty."""
 
     played: Segment
     seconds: Array  # that each frame takes to play
@@ -47,7 +47,7 @@ class Timeline:
         return len(self.played)
 
     @staticmethod
-    def starting(history: History, pin: Pin) -> "Timeline":
+    def begin_at(history: History, pin: Pin) -> "Timeline":
         first = Segment.on_the_spot(NO_ENGINE, history, history.frames[-1:].motionless())
         first = replace(first, standing=history.standing)
         anchor = Anchor(0, history.place, history.heading)
@@ -59,7 +59,7 @@ class Timeline:
 
     @property
     def along(self) -> float:
-        """Of the last frame."""
+        """How far along the guide the last frame is."""
         return float(self.played.along[-1])
 
     @property
@@ -70,7 +70,7 @@ class Timeline:
     def then(
         self, segment: Segment, seconds: Array | float = 1 / RATE, stride: Array | float = 1.0, rigid: bool = False
     ) -> "Timeline":
-        """`seconds` is what each of the new frames takes."""
+        """Appends a segment. `seconds` is what each of its frames takes."""
         strides = np.broadcast_to(stride, len(segment))
         before = self.stride if len(self) > 1 else strides[:1]
         return replace(
@@ -81,32 +81,33 @@ class Timeline:
             rigid=np.r_[self.rigid, np.full(len(segment), rigid)],
         )
 
-    def pinned(
+    def pin(
         self, place: complex, heading: float | None = None, hips: bool = False, frame: int | None = None
     ) -> "Timeline":
-        """By default on the last frame."""
+        """Adds a pin, by default on the last frame."""
         pin = Pin(len(self) - 1 if frame is None else frame, place, heading, hips)
         return replace(self, pins=(*self.pins, pin))
 
-    def anchored(self) -> "Timeline":
+    def anchor(self) -> "Timeline":
+        """Notes that the last frame is exactly where the engine has it."""
         return replace(self, anchors=(*self.anchors, Anchor(len(self) - 1, self.played.place, self.played.heading)))
 
-    def landed(self, along: float, place: complex, since: int, reach: float) -> "Timeline":
-        """With the frames after `since` stretched over the last `reach` of the way, to end exactly at `along`."""
+    def land(self, along: float, place: complex, since: int, reach: float) -> "Timeline":
+        """Stretches the frames after `since` over the last `reach` of the way, to end exactly at `along`."""
         stretched = self.played.along.copy()
         reach = max(min(reach, self.along - stretched[since]), 1e-9)
         share = smoothstep(1 + (stretched[since + 1 :] - self.along) / reach)
         stretched[since + 1 :] += (along - self.along) * share
-        return replace(self, played=replace(self.played, along=stretched, place=place)).anchored()
+        return replace(self, played=replace(self.played, along=stretched, place=place)).anchor()
 
-    def turned_to(self, heading: float, by: float) -> "Timeline":
-        """With a small turn left to fitting."""
+    def turn_to(self, heading: float, by: float) -> "Timeline":
+        """Ends the timeline at this heading, leaving the small turn `by` to fitting."""
         bend = self.played.bend.copy()
         bend[-1] += by
         return replace(self, played=replace(self.played, bend=bend, heading=heading))
 
     def eased_into(self, following: Frames, length: int = WINDOW) -> "Timeline":
-        """With its last frames changed to lead into the first of `following`."""
+        """Changes the last frames to lead into the first of `following`."""
         eased = self.frames[1:].eased_into(following[:1], self.frames[-1:], length)
         return replace(self, played=replace(self.played, frames=Frames.joined([self.frames[:1], eased])))
 
@@ -120,7 +121,7 @@ class Timeline:
         )
 
     def on_scene_frames(self, fps: float) -> Array:
-        """Its own frame, fractional, on each scene frame. Marks and the end fall on whole scene frames."""
+        """The timeline's frame, fractional, on each scene frame. Marks and the end fall on whole scene frames."""
         marks = sorted({0, *self.marks, len(self) - 1})
         whole = np.round(np.cumsum(self.seconds)[marks] * fps)
         if marks[-1] not in self.marks:

@@ -26,7 +26,7 @@ SWERVES = np.radians(np.arange(0, 76, 5))
 
 
 class Walls:
-    """In the world, at the character's size. Velocities and directions are complex."""
+    """The obstacles round a driven character, in the world. Velocities and directions are complex."""
 
     def __init__(self, scenery: Scenery, body: Body, start: Array) -> None:
         self.scenery, self.build, self.overhang = scenery, Build.of(body).straining(), overhang(body)
@@ -70,7 +70,7 @@ class Walls:
         return 0 if -normal.real > HEAD_ON else int(np.sign(normal.imag))
 
     def speed_limit(self, way: complex, speed: float) -> float:
-        """The greatest from which it can still halt in this unit direction. Infinite with nothing near at `speed`."""
+        """The greatest speed from which it can halt in this unit direction. Infinite with nothing near at `speed`."""
         gap = self.overhang + STEP_AHEAD * self.build.scale
         most = min(gap + self.build.radius + speed * LOOK_AHEAD, self.reach / 2)
         (run,) = free_run(*self.floor.rays(self.point, np.array([way]), most), -BRUSH * self.build.scale)

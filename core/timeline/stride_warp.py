@@ -25,7 +25,7 @@ TEMPO_SMOOTHING = 0.2
 BEYOND = 100.0  # metres past a guide's ends
 
 
-class Pace(NamedTuple):
+class TravelPace(NamedTuple):
     """How travel is to be warped."""
 
     keeps_speed: bool = False  # by stride and tempo, to the goal's
@@ -41,7 +41,7 @@ class WarpedTravel(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class StrideWarper:
-    """Remembers what it has searched, since marks and ranges try a take again with only its later part changed."""
+    """Makes warped travel. It remembers each search, since marks and ranges try a take again with a new ending."""
 
     chooser: MoveChooser
     _searched: dict[Hashable, Segment] = field(default_factory=dict)
@@ -51,7 +51,7 @@ class StrideWarper:
         library = self.chooser.library
         return gait_limits(library, gait, self.chooser.model.widened(library.gaits[gait]))
 
-    def travel(self, history: History | None, goal: Travel, pace: Pace) -> Work[WarpedTravel]:
+    def travel(self, history: History | None, goal: Travel, pace: TravelPace) -> Work[WarpedTravel]:
         """Travel at the schedule's speed, or at the goal's, or else at the clips' own but slower in bends."""
         library, guide, limits = self.chooser.library, goal.guide, self.limits(goal.gait)
         schedule = self.chooser.schedule

@@ -12,20 +12,22 @@ from ..engines.segment import History
 from ..locomotion.stride import split_speed
 from ..work import Work, ready
 from .moves import THERE, Moves, last_frame
-from .resolve import Performed, ResolvedCue
+from .resolve import PerformedClip, ResolvedCue
+from .stride_warp import TravelPace
 from .timeline import Timeline
-from .warp import Pace
 
 
-class Attempt(NamedTuple):
+class SectionTake(NamedTuple):
+    """One playing of a section, before it is timed."""
+
     timeline: Timeline
     arrival: int  # the frame on which the last cue is reached
     slack: slice  # the stand that takes up spare time
 
 
 @dataclass(frozen=True, eq=False)
-class Leg:
-    """A mark's own wait comes after its time, and so belongs to the next leg."""
+class TimedSection:
+    """The cues from one timed mark to the next. A mark's own wait comes after its time, and so opens a section."""
 
     moves: Moves
     start: Timeline | None
@@ -34,11 +36,12 @@ class Leg:
     pace: float | None = None  # the share of their speed at which clips are sought, to be on time
     warp: float = 1.0  # the share of the speed that those clips give, for which strides are warped
 
-    def attempt(self) -> Work[Attempt]:
+    def attempt(self) -> Work[SectionTake]:
+        """Plays the section's cues at its pace, on from the timeline that it starts with."""
         if self.start is None:
             done = None
         else:
-            done = Attempt(self.start, 0, slice(0))
+            done = SectionTake(self.start, 0, slice(0))
             if self.left:
                 done = yield from self._leave(done, self.left)
         for cue in self.cues:
@@ -49,7 +52,9 @@ class Leg:
                 done = yield from self._leave(done, cue)
         if done is None:  # a mark at the very start
             first = self.cues[0]
-            return Attempt(self.moves.begin_standing(self.moves.heading(0, first.next_gait), first.stand), 0, slice(0))
+            return SectionTake(
+                self.moves.begin_standing(self.moves.heading(0, first.next_gait), first.stand), 0, slice(0)
+            )
         return done
 
     def _goal(self, cue: ResolvedCue) -> Travel:
@@ -58,22 +63,22 @@ class Leg:
             goal = replace(goal, speed=self.moves.warper.limits(cue.gait).nearest_unwarped(goal.speed * self.pace))
         return replace(goal, facing=cue.waypoint.facing, timed=self.pace is not None or cue.speed is not None)
 
-    def _pace(self, cue: ResolvedCue) -> Pace:
-        """The mark's own timing brings half of the warp, as tempo, so only the rest is made here."""
+    def _pace(self, cue: ResolvedCue) -> TravelPace:
+        """The warp for the way to a cue. Timing the mark adds an even share of tempo, so only the rest is made here."""
         stride = float(split_speed(self.moves.warper.limits(cue.gait), self.warp).stride)
         tempo = np.sqrt(self.warp) / stride
-        return Pace(cue.speed is not None and self.pace is None, cue.pace[0] * stride, cue.pace[1] * tempo)
+        return TravelPace(cue.speed is not None and self.pace is None, cue.pace[0] * stride, cue.pace[1] * tempo)
 
-    def _reach(self, done: Attempt | None, cue: ResolvedCue) -> Work[Attempt | None]:
-        """None while there is nothing to do yet, at a start that is not made standing."""
+    def _reach(self, done: SectionTake | None, cue: ResolvedCue) -> Work[SectionTake | None]:
+        """Travels to the cue. Returns None while there is nothing to do yet, at a start that is not made standing."""
         if done is None and cue.along == 0 and not cue.stops:
             return None
         timeline, slack = (done.timeline, done.slack) if done else (None, slice(0))
         if timeline is None or not cue.is_reached:
             timeline = yield from self._travel_to(timeline, cue.on_the_way_to or cue)
         if not (cue.stops or cue.kept or cue.loops or cue.enters):
-            return Attempt(*self._mark_passing(timeline, cue), slack)
-        done = Attempt(timeline, len(timeline) - 1, slack)
+            return SectionTake(*self._pin_mark(timeline, cue), slack)
+        done = SectionTake(timeline, len(timeline) - 1, slack)
         if cue.spare and cue.due is not None:
             done = yield from self._stand(done, cue, 0.0)
         if cue.kept or (cue.loops and not cue.stops):
@@ -91,7 +96,7 @@ class Leg:
             return (yield from self._meet(timeline, cue, goal))
         return (yield from self._pass(timeline, cue, goal))
 
-    def _leave(self, done: Attempt, cue: ResolvedCue) -> Work[Attempt]:
+    def _leave(self, done: SectionTake, cue: ResolvedCue) -> Work[SectionTake]:
         if not cue.stops or cue.kept:
             return done
         return (yield from self._stand(done, cue, cue.waypoint.wait or 0))
@@ -124,18 +129,18 @@ class Leg:
                 timeline = yield from moves.travel(timeline, moves.goal(cue.along, rest.gait), self._pace(rest))
         elif timeline is None or timeline.along < cue.along:
             timeline = yield from moves.travel(timeline, goal, self._pace(cue))
-        arrival = _arrival(timeline, cue)
+        arrival = _find_nearest_frame(timeline, cue)
         if is_end:
             return moves.land(timeline.first(arrival + 1), cue.along, min(since, arrival - 1))
         if cue.begins_change and not timeline.played.standing:
             return moves.cut_back(timeline, max(arrival, since + 1))
         return timeline
 
-    def _mark_passing(self, timeline: Timeline, cue: ResolvedCue) -> tuple[Timeline, int]:
+    def _pin_mark(self, timeline: Timeline, cue: ResolvedCue) -> tuple[Timeline, int]:
         """The timeline, pinned there if the cue is a mark, and its frame that is nearest to the cue."""
-        arrival = _arrival(timeline, cue)
+        arrival = _find_nearest_frame(timeline, cue)
         if cue.due is not None and cue.along < self.moves.guide.length:
-            timeline = timeline.pinned(self.moves.guide.on_path(cue.along), hips=True, frame=arrival)
+            timeline = timeline.pin(self.moves.guide.on_path(cue.along), hips=True, frame=arrival)
         return timeline, arrival
 
     def _meet(self, timeline: Timeline | None, cue: ResolvedCue, goal: Travel) -> Work[Timeline]:
@@ -144,11 +149,11 @@ class Leg:
         timeline = yield from self._set_off(timeline, goal)
         if timeline is None and not cue.enters:  # there must be a beginning to come back to
             timeline = yield from moves.travel(None, replace(goal, end=goal.end / 3))
-        frames, heading = self._entered(timeline, cue)
+        frames, heading = self._frames_to_enter(timeline, cue)
         end = goal.end - (abs(frames.step[0]) if cue.kept or cue.loops else 0)
         return (yield from moves.lead_into(timeline, replace(goal, end=end, facing=heading), frames, self._pace(cue)))
 
-    def _entered(self, timeline: Timeline | None, cue: ResolvedCue) -> tuple[Frames, float]:
+    def _frames_to_enter(self, timeline: Timeline | None, cue: ResolvedCue) -> tuple[Frames, float]:
         """The frames that the way to the cue leads into, and their heading."""
         if cue.enters:
             return cue.enters, cue.kept.heading if cue.kept else self.moves.heading(cue.along, cue.gait)
@@ -158,23 +163,23 @@ class Leg:
 
     def _join(self, timeline: Timeline, cue: ResolvedCue) -> Timeline:
         """Plays the first of the kept frames, or of the timeline's own."""
-        frames, heading = self._entered(timeline, cue)
+        frames, heading = self._frames_to_enter(timeline, cue)
         timeline = self.moves.play(self.moves.take_pose(timeline, frames) if cue.halts else timeline, frames[:1])
-        return timeline.pinned(cue.kept.place, heading) if cue.kept else timeline
+        return timeline.pin(cue.kept.place, heading) if cue.kept else timeline
 
-    def _stand(self, done: Attempt, cue: ResolvedCue, seconds: float) -> Work[Attempt]:
+    def _stand(self, done: SectionTake, cue: ResolvedCue, seconds: float) -> Work[SectionTake]:
         """Faces, waits these seconds, and then spends any time that the cue has to spare."""
         moves, timeline = self.moves, done.timeline
         facing = timeline.anchors[0].heading if cue.loops else cue.waypoint.facing
         if facing is not None:
             timeline = yield from moves.face(timeline, facing)
         place, first = moves.guide.on_path(timeline.along), len(timeline)
-        timeline = yield from moves.wait(timeline.pinned(place, facing, hips=True), seconds)
+        timeline = yield from moves.wait(timeline.pin(place, facing, hips=True), seconds)
         timeline = yield from moves.linger(timeline, cue.spare)
         slack = slice(first, len(timeline)) if cue.spare else done.slack
-        return Attempt(timeline.pinned(place, facing, hips=True), done.arrival, slack)
+        return SectionTake(timeline.pin(place, facing, hips=True), done.arrival, slack)
 
-    def _perform(self, done: Attempt | None, cue: ResolvedCue, clip: Performed) -> Attempt:
+    def _perform(self, done: SectionTake | None, cue: ResolvedCue, clip: PerformedClip) -> SectionTake:
         """Plays a clip, at whose beginning the timeline is unless the clip opens the take."""
         moves, frames, point = self.moves, clip.frames, clip.point
         if done is None:
@@ -185,10 +190,10 @@ class Leg:
         arrival = len(timeline) + point
         timeline = moves.play(timeline, frames, backs_away=clip.end < clip.begin)
         if clip.begin <= moves.guide.length:  # or else it has had to begin sooner
-            timeline = timeline.pinned(moves.guide.on_path(cue.along), frame=arrival)
-        return Attempt(timeline, arrival, done.slack if done else slice(0))
+            timeline = timeline.pin(moves.guide.on_path(cue.along), frame=arrival)
+        return SectionTake(timeline, arrival, done.slack if done else slice(0))
 
 
-def _arrival(timeline: Timeline, cue: ResolvedCue) -> int:
+def _find_nearest_frame(timeline: Timeline, cue: ResolvedCue) -> int:
     """The frame that is nearest to the cue."""
     return max(int(np.abs(timeline.played.along - cue.along).argmin()), 1) if cue.along > 0 else 0
