@@ -44,8 +44,9 @@ def spoilt(library, monkeypatch):
     shrink(monkeypatch)
     line = api.create_curve([(0, 0), (6, 0)])
     api.follow_curve(library, line, output=api.Output("object"))
-    monkeypatch.setattr(passes, "PASSES", (*passes.PASSES, passes.Pass(torn, acts=True)))
-    monkeypatch.setattr(inbetween, "PLANTING", (*inbetween.PLANTING, torn))
+    monkeypatch.setattr(
+        passes, "PASSES", (*passes.PASSES, passes.Pass(torn, acts=True), passes.Pass(torn, passes.Origin.GAPS))
+    )
     monkeypatch.setattr(inbetween, "keep_as_high_as_poses", lambda gap: gap)
     return line
 
