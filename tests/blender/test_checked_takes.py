@@ -7,7 +7,6 @@ import pytest
 from staging import contents, make_rig
 from steering import shrink
 from stridepath import api
-from stridepath.core.generate import inbetween
 from stridepath.core.learn.run import EFFORTS
 from stridepath.core.motion.skeleton import Motion
 from stridepath.core.pose import passes
@@ -47,7 +46,6 @@ def spoilt(library, monkeypatch):
     monkeypatch.setattr(
         passes, "PASSES", (*passes.PASSES, passes.Pass(torn, acts=True), passes.Pass(torn, passes.Origin.GAPS))
     )
-    monkeypatch.setattr(inbetween, "keep_as_high_as_poses", lambda gap: gap)
     return line
 
 
