@@ -18,6 +18,7 @@ from stridepath.core.request.aims import Point, Surface
 from stridepath.core.request.poses import KeyPose, Pose
 from stridepath.core.request.seats import Sit
 from stridepath.core.request.shorthand import Cue
+from stridepath.core.request.shot import Kept
 
 WAIT = Cue(4, frame=130, wait=6)
 
@@ -181,3 +182,11 @@ def test_a_wide_stance_is_narrowed_in_the_gap_between_a_seat_and_a_table():
     ankles = result.motion.positions[:, [leg.ankle for leg in BODY.legs]]
     beside = ankles[(np.abs(ankles[..., 0] - 4) < 0.5) & (ankles[..., 1] > 0), 1]
     assert len(beside) > 100 and beside.min() > 0.62 and beside.max() < 0.98
+
+
+@pytest.mark.parametrize("kept_until", [60, 75])
+def test_hands_stay_on_what_they_carry_out_of_kept_frames(kept_until):
+    first = take(tray := carry("tray", (0, 0, 1), 0.16))
+    result = take(tray, kept=Kept(first.motion[:kept_until], 1, (0, first.distance[kept_until - 1])), seed=1)
+    apart = norm(palms(result.motion, "L") - palms(result.motion, "R"))
+    assert np.abs(apart - 0.32).max() < 0.005 and jolt(track_props(played(result))[0]) < 15

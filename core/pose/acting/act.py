@@ -1,9 +1,12 @@
 """Gathers the goals that a take's cues state, and hands them to the solver."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from ...arrays import eased_around
-from ..goals import GAZE_SECONDS, PoseGoals
+from ...arrays import eased_around, norm
+from ...motion import quat
+from ..goals import GAZE_SECONDS, HandGoal, PoseGoals
 from ..performance import Performance
 from ..solve import solve_pose
 from .carry import carry_goals
@@ -12,11 +15,15 @@ from .lap import lap_goals
 from .look import glance_goals, look_goals
 from .reach import reach_goals, share_hands
 
+ON_GOAL = 0.1  # metres, for an adult, within which a hand in kept frames is taken to be holding a goal already
+
 
 def meet_goals(performance: Performance) -> Performance:
     """Gathers the goals that the cues state, and solves for them all."""
     carries, body = carry_goals(performance), performance.body
     hands = share_hands([*lap_goals(performance), *carries, *reach_goals(performance, carries)], performance.fps)
+    if performance.freedom.min() < 1:
+        hands = [_join_to_kept_frames(performance, goal) for goal in hands]
     gazes = [*glance_goals(performance, hands), *look_goals(performance)]
     if not (hands or gazes):
         return performance
@@ -24,3 +31,22 @@ def meet_goals(performance: Performance) -> Performance:
     faced = eased_around(find_own_facings(performance) & (seated == 0), GAZE_SECONDS * performance.fps)
     chest, head = (performance.freedom_of(joint) for joint in (body.chest, [body.chest, *body.neck][-1]))
     return solve_pose(performance, PoseGoals(hands, gazes, seated, faced, chest, head))
+
+
+def _join_to_kept_frames(performance: Performance, goal: HandGoal) -> HandGoal:
+    """Eases a goal in beside kept frames. A hand that is on it there stays on it, and the goal is led from the hand."""
+    freedom, motion, wrist = performance.freedom, performance.motion, goal.hand.wrist
+    edge = np.where(np.arange(len(motion)) < len(motion) / 2, 0, -1)
+    move = (motion.positions[:, wrist] - goal.wrists)[edge]
+    turn = quat.to_vector(quat.change(goal.turns, motion.rotations[:, wrist]))[edge]
+    is_on_it = (goal.weight[edge] == 1) & (norm(move) < ON_GOAL * performance.body.scale)
+    led, share = (is_on_it * (1 - freedom))[:, None], np.maximum(freedom, is_on_it)
+    return replace(
+        goal,
+        wrists=goal.wrists + move * led,
+        turns=quat.multiply(quat.from_vector(turn * led), goal.turns),
+        exact=goal.exact & (freedom == 1),
+        weight=goal.weight * share,
+        trunk_weight=goal.trunk_weight * freedom,
+        closed=goal.closed * share,
+    )

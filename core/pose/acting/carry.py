@@ -74,7 +74,7 @@ class _Load:
 
     def goal_of(self, hand: Hand) -> HandGoal:
         performance, cue, fps = self.performance, self.cue, self.performance.fps
-        row, freedom = np.arange(len(performance.motion)), performance.freedom
+        row = np.arange(len(performance.motion))
         held, at_end = (row >= self.rows.start) & (row < self.rows.stop), np.isin(row, list(self.ends))
         carries = cue.carriers(performance.body, performance.cues, performance.frame, performance.distance) == hand.side
         near, turns = eased_around(held, ARM_SECONDS * fps), _hold_upright(hand, self.yaw)
@@ -88,11 +88,11 @@ class _Load:
             self.middles,
             self.middles - quat.rotate(turns, cue.grasp(hand)),
             turns,
-            exact=exact & (freedom == 1),
+            exact=exact,
             full=held & carries & (others_away > 0),
-            weight=weight * freedom,
-            trunk_weight=eased_around(exact, TRUNK_SECONDS * fps) * freedom,
-            closed=(weight if is_shared else close_on_arrival(near)) * freedom,
+            weight=weight,
+            trunk_weight=eased_around(exact, TRUNK_SECONDS * fps),
+            closed=weight if is_shared else close_on_arrival(near),
             pose="flat" if is_shared else "grip",
             follow_trunk=lambda moved: self._trace(self._between_shoulders(moved)) - self.middles,
         )

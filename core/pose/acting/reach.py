@@ -59,18 +59,18 @@ def _reach_goal(performance: Performance, cue: HandCue, span: Array) -> HandGoal
         along, normal = unit(to_xyz(to_xy(along)) + ahead), np.tile(-Z, (len(along), 1))
     turns = hand.facing(along, normal)
     wrists = places - quat.rotate(turns, hand.fingertip if cue.pose == "point" else hand.palm)
-    freedom = performance.freedom_of(performance.body.arm(hand.side).middle)
+    unposed = 1 - performance.key_pose_share(performance.body.arm(hand.side).middle)
     return HandGoal(
         cue,
         hand,
         places,
         wrists,
         turns,
-        exact=span & (freedom == 1),
+        exact=span & (unposed == 1),
         full=np.zeros(len(span), bool),
-        weight=weight * freedom,
-        trunk_weight=eased_around(span, TRUNK_SECONDS * fps) * freedom,
-        closed=(close_on_arrival(weight) if cue.pose == "grip" else weight) * freedom,
+        weight=weight * unposed,
+        trunk_weight=eased_around(span, TRUNK_SECONDS * fps) * unposed,
+        closed=(close_on_arrival(weight) if cue.pose == "grip" else weight) * unposed,
         pose=cue.pose,
     )
 
