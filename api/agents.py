@@ -43,7 +43,7 @@ def simulate(
 ) -> Work[list[Take]]:
     """A take for each agent, `seconds` long. The notes of its report say if it does not get what it wants.
 
-    Every agent takes the `cues`. If they hold one up past the end, all the takes are as much longer.
+    Every agent takes the `cues`. Their metres count along its own way.
     """
     settings = TakeSettings(seed, engine, frame_start, polish, lock, ground, output, tuning)
     agents, seconds = check_agents(agents), SimulationSettings(seconds).seconds

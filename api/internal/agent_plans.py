@@ -16,7 +16,7 @@ from ...core.path.build import HEIGHT
 from ...core.path.ground import Probe
 from ...core.path.scenery import Scenery
 from ...core.planners.agents.arenas import ARRIVED
-from ...core.planners.agents.notes import is_catch, is_failure
+from ...core.planners.agents.notes import is_catch, is_failure, note_if_cut_short
 from ...core.planners.agents.performing import Player, perform
 from ...core.planners.agents.posts import post
 from ...core.planners.agents.roles import Role, pace_of
@@ -265,8 +265,9 @@ def plan_agents(
             check_cues(agents[n].cues, route.distance[-1] + ARRIVED * cast[n].size, f"the way of {route.name!r}")
             walker = yield from aimer.cue_walker(n, route, cast[n], asked[n])
             walkers.append(replace(walker, girth=players[n].role.girth))
-        cued = yield from apply_cues(walkers, zero, passing)
-        notes.update(enumerate(each.notes for each in cued))
+        cued = yield from apply_cues(walkers, zero, passing, until=seconds)
+        for n, (planned, (route, own)) in enumerate(zip(routes, cued, strict=True)):
+            notes[n] = own + note_if_cut_short(planned, route, cast[n].size)
         return [each.route for each in cued]
 
     def bake(routes: list[Route], n: int) -> Work[Result]:

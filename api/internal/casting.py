@@ -140,4 +140,4 @@ class Cast:
 
 
 def _perform_part(part: Part, performer: Performer, shot: Shot) -> Work[Result]:
-    return (yield from replace(part, shot=shot).performed(performer))[0]
+    return (yield from replace(part, shot=shot).perform(performer))[0]

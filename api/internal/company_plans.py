@@ -15,7 +15,8 @@ from ...core.planners.company.meeting import Approach, Meeting, plan_meeting
 from ...core.planners.company.members import RoutedPart, clear_for_all, largest_build, naming
 from ...core.planners.company.plan import Company, dodges_for_all, plan_company, reserve_stops, sitter_of
 from ...core.planners.company.trailing import LeaderTrail, routes_behind, trail_of
-from ...core.planners.route_cues import PACING, apply_cues
+from ...core.planners.cued_walker import PACING
+from ...core.planners.route_cues import apply_cues
 from ...core.request import values
 from ...core.request.acting import Carry, Look, Reach
 from ...core.request.cues import MAX_SECONDS, BaseCue, StopAndFace, StopAndWait

@@ -17,7 +17,8 @@ from ...core.planners.crowd.people import Hero, Heroes, Walker, girth_of
 from ...core.planners.crowd.plan import Conditions, expected_total, listed_names, plan_routes, routes_if_they_fit
 from ...core.planners.crowd.trails import Hold, PlannedRoute
 from ...core.planners.crowd.ways import Way, across_set, corridor, corridor_through
-from ...core.planners.route_cues import CuedWalker, apply_cues, distances_along
+from ...core.planners.cued_walker import CuedWalker
+from ...core.planners.route_cues import apply_cues, distances_along
 from ...core.request import values
 from ...core.request.cues import MAX_SECONDS, BaseCue
 from ...core.request.limits import check_take_length
@@ -146,7 +147,7 @@ def plan_crowd(
     if any(cues):
         walkers = yield from _cue_walkers(routes, characters, asked, cues, CueAimer(zero.frame_start, probe))
         heroes = [*avoided, *(hero for group in spared for hero in group)]
-        cued = yield from apply_cues(walkers, zero, heroes, until=held.seconds if held else None)
+        cued = yield from apply_cues(walkers, zero, heroes, bool(held), held.seconds if held else None)
         routes, own_notes = [each.route for each in cued], {n: each.notes for n, each in enumerate(cued)}
         table = Heroes(heroes)
         for n, route in enumerate(routes):

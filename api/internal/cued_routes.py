@@ -11,7 +11,7 @@ from ...core.engines.registry import FOR_CURVES, engine_named
 from ...core.errors import StridepathError
 from ...core.path.ground import Probe
 from ...core.path.path import MAX_METRES, SHORTEST, Path, make_path
-from ...core.planners.route_cues import AnyRoute, CuedWalker
+from ...core.planners.cued_walker import AnyRoute, CuedWalker
 from ...core.request.acting import Look
 from ...core.request.cues import BaseCue, StopAndFace
 from ...core.request.poses import Pose

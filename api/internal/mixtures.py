@@ -9,7 +9,7 @@ from ...core.clips.labels import IDLE
 from ...core.errors import StridepathError
 from ...core.library.library import Library
 from ...core.library.styles import checked_mix
-from ...core.planners.crowd.casting import Casting, Figure
+from ...core.planners.crowd.casting import Casting, WalkerSize
 from ...core.planners.crowd.people import girth_of
 from ...core.request import values
 from ...core.request.mixes import parse_mix
@@ -64,7 +64,7 @@ class Mixture:
         return Casting(
             ways,
             [
-                Figure(each.size, max(girth_of(each.retargeter.target), sweep.reach), each.retargeter.ratio)
+                WalkerSize(each.size, max(girth_of(each.retargeter.target), sweep.reach), each.retargeter.ratio)
                 for each, sweep in zip(characters, sweeps, strict=True)
             ],
             [(library.labels[gait], share) for gait, share in zip(gaits, self.gaits.values(), strict=True)],

@@ -104,6 +104,16 @@ def test_an_agent_goes_round_a_character_who_comes_towards_it(library, monkeypat
     assert least_gap([hero, agent]) > 0.55 and agent.track[-1, 0] > 8.5
 
 
+def test_agents_takes_keep_their_length_and_say_whom_the_cues_make_late(library, monkeypatch):
+    shrink(monkeypatch)
+    agents = [
+        api.Agent((0, 0), (4, 0), cues=[api.Cue(2, wait=4)]),
+        api.Agent((0, 3), (30, 3), cues=[api.Cue(1, speed=1.7)]),
+    ]
+    late, hasty = api.simulate(library, agents, seconds=6)
+    assert late.frame_end == hasty.frame_end == 181 and "cues use up the time" in " ".join(late.report.notes)
+
+
 def plan_ring(armatures, radius=2.5, speed=1.2):
     """A whole planner: everyone goes half way round a ring, evenly spaced."""
     times = np.linspace(0, np.pi * radius / speed, 60)

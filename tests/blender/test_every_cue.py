@@ -40,7 +40,7 @@ ENTRY_POINTS = {
     "crowd": lambda library, rig, **asked: api.crowd(library, line(9), 1, 1, targets=[rig], **asked),
     "follow_routes": lambda library, rig, **asked: api.follow_routes(library, mover(9), [rig], **asked),
     "simulate": lambda library, rig, **asked: api.simulate(
-        library, [api.Agent((0, 0), (9, 0), character=rig, cues=[api.Cue(0, wait=0.6)])], seconds=9, **asked
+        library, [api.Agent((0, 0), (9, 0), character=rig, cues=[api.Cue(0, wait=0.6)])], seconds=26, **asked
     ),
 }
 

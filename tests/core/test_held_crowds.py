@@ -6,7 +6,7 @@ import pytest
 from stridepath.core.arrays import to_xy, to_xyz
 from stridepath.core.errors import StridepathError
 from stridepath.core.path.path import make_path
-from stridepath.core.planners.crowd.casting import Casting, Figure
+from stridepath.core.planners.crowd.casting import Casting, WalkerSize
 from stridepath.core.planners.crowd.glances import with_glances
 from stridepath.core.planners.crowd.people import Hero, Walker
 from stridepath.core.planners.crowd.plan import Conditions, plan_routes
@@ -17,7 +17,7 @@ from stridepath.core.request.cues import StopAndFace
 from stridepath.core.request.shot import Clock
 from stridepath.core.work import run
 
-ADULT, STOUT = Figure(1, 0.225, 1), Figure(0.5, 0.6, 0.8)
+ADULT, STOUT = WalkerSize(1, 0.225, 1), WalkerSize(0.5, 0.6, 0.8)
 LENGTH = 12
 
 

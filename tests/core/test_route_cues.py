@@ -13,8 +13,9 @@ from stridepath.core.planners.crowd.people import GIRTH, Hero, Heroes, Walker
 from stridepath.core.planners.crowd.plan import Conditions, plan_routes
 from stridepath.core.planners.crowd.trails import Hold
 from stridepath.core.planners.crowd.ways import corridor
+from stridepath.core.planners.cued_walker import CuedWalker
 from stridepath.core.planners.right_of_way import Journey, play_in_order
-from stridepath.core.planners.route_cues import CuedWalker, apply_cues
+from stridepath.core.planners.route_cues import apply_cues
 from stridepath.core.request.cues import BeOnFrame, ChangeGait, ChangeSpeed, StopAndWait
 from stridepath.core.request.route import Route
 from stridepath.core.request.shot import Clock, Kept
@@ -75,7 +76,7 @@ def test_stretches_that_cannot_be_broken_never_hold_everyone_up_for_good(seed):
 def test_a_held_crowd_that_stops_is_never_more_than_its_count():
     way, walkers = corridor(make_path([(0, 0), (10, 0)]), 4, 1.0), [Walker(0, 1.3, 1.0)] * 6
     planned = run(plan_routes([way], walkers, True, 0, Conditions(Hold(20, 30))))
-    routes = cue(planned, [StopAndWait(3, 2)], until=20)
+    routes = cue(planned, [StopAndWait(3, 2)], keep_up=True, until=20)
     present = [sum(each.times[0] <= time <= each.times[-1] for each in routes) for time in np.arange(0.05, 20, 0.5)]
     assert max(present) == 6 and np.mean(present) > 5 and max(each.times[-1] for each in routes) == 20
     assert len(routes) < len(planned) and least_gap(routes) > 2 * GIRTH + 0.08

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...arrays import Array, norm, to_xy
+from ...request.route import Route
 from . import senses
 from .arenas import ARRIVED
 from .rehearsal import STEP, Playthrough, Scene
@@ -28,6 +29,13 @@ def notes_on(scene: Scene, played: Playthrough, n: int) -> list[str]:
     if played.tactics.guided[n]:
         notes.append(f"{role.name!r} is shown its way by the route finder")
     return notes
+
+
+def note_if_cut_short(planned: Route, walked: Route, size: float) -> list[str]:
+    """A note for an agent whose cues take so long that it does not get to the end of its planned way."""
+    left = float(norm(planned.points[-1] - walked.points[-1]))
+    cause = "Its cues use up the time: simulate for longer"
+    return [f"{walked.name!r} {NOT_ARRIVING}, and ends {left:.1f} m away. {cause}"] if left > ARRIVED * size else []
 
 
 def is_failure(note: str) -> bool:

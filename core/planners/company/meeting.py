@@ -84,7 +84,7 @@ class Approach:
     def cues(self) -> Sequence[BaseCue]:
         return self.shot.cues
 
-    def performed(self, performer: Performer) -> Work[tuple[Result, int]]:
+    def perform(self, performer: Performer) -> Work[tuple[Result, int]]:
         """A timed mark is met by the end of a stop, and stops differ in how long they take to settle."""
         shot, body, mark = self.shot, performer.retargeter.target, self.arrival + self.settling
         tries: list[tuple[int, Result]] = []

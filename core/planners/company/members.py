@@ -100,7 +100,8 @@ class RoutedPart:
     def cues(self) -> Sequence[BaseCue]:
         return self.shot.cues
 
-    def performed(self, performer: Performer) -> Work[tuple[Result, int]]:
+    def perform(self, performer: Performer) -> Work[tuple[Result, int]]:
+        """Its take, and the scene frame that the take starts on."""
         with measured_by(self.on_curve):
             return (yield from solve(performer, self.shot)), self.shot.frame_start
 

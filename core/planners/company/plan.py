@@ -68,7 +68,7 @@ GLANCE_AHEAD = 0.6  # of the distance to a companion: a glance goes this far in 
 
 
 def pace_setter(members: Sequence[Member], label: str | None) -> Performer:
-    """The first, at the size whose own speed lies between those of the slowest and the fastest."""
+    """The first member, at the size whose own speed lies between those of the slowest and the fastest."""
     first, speeds = members[0].performer, [member.speed(label) for member in members]
     shared = min(np.sqrt(min(speeds) * max(speeds)), SMALLEST_HURRY * min(speeds))
     body = resized(first.retargeter.target, float(shared / speeds[0]))
@@ -76,7 +76,7 @@ def pace_setter(members: Sequence[Member], label: str | None) -> Performer:
 
 
 def resized(body: Body, by: float) -> Body:
-    """Only as far as directing reads it."""
+    """The body at another size, as far as directing reads it. It cannot be posed."""
     legs = tuple(replace(leg, heel=leg.heel * by, ball=leg.ball * by, tip=leg.tip * by) for leg in body.legs)
     return replace(body, skeleton=body.skeleton.moved(np.zeros(3), by), legs=legs)
 
@@ -113,12 +113,12 @@ def dodges_for_all(members: Sequence[Member], shot: Shot) -> Work[tuple[Dodges, 
     """What the widest must do about things that move, and all the waits that the timing of that depends on."""
     widest = max(members, key=lambda member: member.build.radius)
 
-    def dodged(unhurried: Shot) -> Work[tuple[Dodges, list[BaseCue]]]:
+    def find_dodges(unhurried: Shot) -> Work[tuple[Dodges, list[BaseCue]]]:
         dodges = yield from dodges_for(widest.performer, replace(shot, cues=_steering(unhurried)), widest.build)
         return dodges, [*_stands(unhurried), *dodges.stops] if dodges.stops else []
 
     with naming(widest.name):
-        return (yield from solve_with_time_to_act(members[0].performer.retargeter.target, shot, dodged))
+        return (yield from solve_with_time_to_act(members[0].performer.retargeter.target, shot, find_dodges))
 
 
 def plan_company(
@@ -150,32 +150,32 @@ def plan_company(
     if behind := formation.head_start - _head_start(formation, stops, setter.size):
         formation = replace(formation, queue=(yield from _queue(members, shot, formation, behind)))
 
-    def rehearsed(own: Shot, formation: Formation) -> Work[Company]:
+    def rehearse_company(own: Shot, formation: Formation) -> Work[Company]:
         steered = replace(shot, cues=[*_steering(own), *waits], effort=Effort.BACKGROUND)
         turns = [cue for cue in own.cues[len(shot.cues) :] if isinstance(cue, StopAndFace)]
         return Company(members, bulks, steered, formation, setter, (yield from rehearse(setter, steered)), stops, turns)
 
     if not (stops and first_part):
-        return (yield from rehearsed(shot, formation))
+        return (yield from rehearse_company(shot, formation))
 
-    def tried(own: Shot) -> Work[Company]:
-        company = yield from rehearsed(own, formation.led_along(own.path.at(formation.distance)))
+    def try_out(own: Shot) -> Work[Company]:
+        company = yield from rehearse_company(own, formation.led_along(own.path.at(formation.distance)))
         part = first_part(company)
         unprompted = replace(part.shot, cues=[cue for cue in part.shot.cues if not isinstance(cue, Prompt)])
-        yield from replace(part, shot=unprompted).performed(members[0].performer)
+        yield from replace(part, shot=unprompted).perform(members[0].performer)
         return company
 
     lane = replace(shot.path, points=formation.lanes[0], distance=formation.distance)
-    return (yield from solve_within_reach(members[0].performer.retargeter.target, replace(shot, path=lane), tried))
+    return (yield from solve_within_reach(members[0].performer.retargeter.target, replace(shot, path=lane), try_out))
 
 
 def _head_start(formation: Formation, busy_stops: Sequence[Waypoint], size: float) -> float:
-    """The formation's, unless the first would then begin at or past a thing that it is to stop for."""
+    """The formation's head start, or less if the first would then begin at or past a thing that it stops for."""
     return min([formation.head_start, *(max(stop.at - WALK_UP * size, 0) for stop in busy_stops)])
 
 
 def _queue(members: Sequence[Member], shot: Shot, formation: Formation, length: float) -> Work[Path]:
-    """So many metres back from where the last would begin, bent to where the set has room."""
+    """The line of this length behind where the last would begin, bent to where the set has room."""
     lane, build = formation.lanes[-1], largest_build(members)
     backward = float(np.angle(to_xy(lane[0] - lane[1])))
     length = max(length, build.radius)
@@ -205,7 +205,7 @@ def _stands(shot: Shot) -> list[BaseCue]:
 
 
 def _widths(members: Sequence[Member], shot: Shot, gap: float) -> Work[Widths | None]:
-    """Of the set, for the widest and the tallest. Where the path has left the ground, nothing is in the way."""
+    """A function for the room on each side of the path, for the widest and tallest. Off the ground all is free."""
     ground = shot.ground
     if ground.obstacles is None:
         return None
@@ -223,7 +223,7 @@ def _widths(members: Sequence[Member], shot: Shot, gap: float) -> Work[Widths | 
 
 @dataclass(frozen=True, eq=False)
 class Company:
-    """Its arrays have a row for each frame of the rehearsal."""
+    """A company's planned ways and times. Its arrays have a row for each frame of the rehearsal."""
 
     members: Sequence[Member]
     bulks: Sequence[Bulk]
@@ -314,7 +314,7 @@ class Company:
 
     @cached_property
     def times(self) -> Array:
-        """Those that cues give in frames are as rehearsed, and so is the length of each stand."""
+        """The time of each row. Those that cues give in frames are as rehearsed, and so is the length of each stand."""
         fps = self.shot.clock.fps
         is_moving = ~self._is_standing[1:]
         frames = np.where(is_moving, self._eased_slowing[1:], 1)
@@ -325,6 +325,7 @@ class Company:
 
     @property
     def _timed_rows(self) -> list[int]:
+        """The rows whose times a cue gives in frames."""
         frames = []
         for cue in self.shot.cues:
             match cue:
@@ -344,20 +345,20 @@ class Company:
 
     @cached_property
     def _progress(self) -> Array:
-        """The rehearsal's, without the small changes of pace that were its own clips'."""
+        """The rehearsal's distances, without the small changes of pace that were its own clips'."""
         distance, fps = np.maximum.accumulate(self.rehearsal.distance), self.shot.clock.fps
         own = eased_around(self._is_standing, NEAR_A_STAND * fps)
         even = smooth(distance, PACE_SMOOTHING * fps, keep_slope=True)
         return np.maximum.accumulate(even + own * (distance - even))
 
     def _stride_share(self, distance: Array) -> Array:
-        """That the ground leaves there."""
+        """The share of its length that the ground leaves to a stride at these distances."""
         guide = self.rehearsal.guide
         return np.interp(distance, guide.distance, guide.stride)
 
     @property
     def _eased_slowing(self) -> Array:
-        """Easing never takes them under the pace that they are slowed to, as it would where the rehearsal speeds up."""
+        """The slowing, eased in and out, but never to under the pace that they are slowed to."""
         sigma, slowing = PACE_SMOOTHING * self.shot.clock.fps, self._slowing
         rehearsed = np.gradient(self._progress)
         slowest = -envelope(-rehearsed / np.maximum(slowing, TINY), sigma)
@@ -380,7 +381,7 @@ class Company:
         return np.where(self._is_standing, 1, slowing)
 
     def _labels(self, n: int) -> tuple[str, ...]:
-        """All change gait at one moment. One who cannot keep up in a walk runs."""
+        """Member `n`'s gait on each row. All change at one moment, and one who cannot keep up in a walk runs."""
         member, library = self.members[n], self.members[n].performer.library
         gaits = np.full(len(self.times), member.gait(self.shot.label), np.int64)
         for waypoint in self.rehearsal.waypoints:
@@ -395,7 +396,7 @@ class Company:
 
 
 def _near_changes(gaits: Array, reach: int) -> Array:
-    """Where a speed may belong to the gait before or after."""
+    """The rows near a change of gait, where a speed may belong to the gait before or after."""
     return windows(gaits != gaits[np.r_[0, : len(gaits) - 1]], reach // 2).any(axis=1)
 
 

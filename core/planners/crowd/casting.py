@@ -15,7 +15,7 @@ STYLE_STEP = 0.414214
 PARTY_SIZES = (2, 3, 2)  # in turn
 
 
-class Figure(NamedTuple):
+class WalkerSize(NamedTuple):
     """A character, as the planner sees it."""
 
     scale: float
@@ -31,7 +31,7 @@ class Party(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Casting:
     ways: int
-    figures: Sequence[Figure]
+    figures: Sequence[WalkerSize]
     gaits: Sequence[tuple[str, float]]  # labels, with their shares
     styles: Sequence[tuple[Mapping[str, float] | None, float]]
     speeds: Array  # (gaits, styles) m/s, at the library's size

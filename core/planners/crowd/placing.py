@@ -32,7 +32,7 @@ BY_THE_WALL = 0.05
 SAME_LEVEL = 4.0  # by which the ways left from a party's places may differ
 
 
-class Arrivals(NamedTuple):
+class PlacedWalkers(NamedTuple):
     """Some people, and the metres that each has to go."""
 
     bodies: Bodies
@@ -57,8 +57,8 @@ class Spots(NamedTuple):
     def pick(self, rows: Array | int | slice) -> "Spots":
         return Spots(*(values[rows] for values in self))
 
-    def taken_by(self, people: Bodies, speed: float) -> Arrivals:
-        return Arrivals(
+    def taken_by(self, people: Bodies, speed: float) -> PlacedWalkers:
+        return PlacedWalkers(
             people._replace(places=self.places, velocities=self.directions * speed, heights=self.heights), self.left
         )
 
@@ -77,7 +77,7 @@ class Placer:
         self.way, self.rng, self.present, self.margin = way, rng, present, margin
         self.heroes, self.futures = heroes
 
-    def singly(self, people: Bodies, speeds: Array, anywhere: bool) -> Iterator[Arrivals]:
+    def singly(self, people: Bodies, speeds: Array, anywhere: bool) -> Iterator[PlacedWalkers]:
         """Places as many of the first of these people as there is room for, each by itself."""
         spots = self._spots(SPOTS_TRIED * max(len(speeds), FEWEST_FILLED) if anywhere else SPOTS_TRIED, anywhere)
         done = 0
@@ -89,7 +89,7 @@ class Placer:
                 if done == len(speeds):
                     return
 
-    def beside(self, companions: Array, person: Bodies, speed: float) -> Arrivals | None:
+    def beside(self, companions: Array, person: Bodies, speed: float) -> PlacedWalkers | None:
         """Places a person at the entrance, as near as can be to the companions who are at these places."""
         spots = self._spots(PARTY_SPOTS, False)
         apart = np.abs(spots.places[:, None] - companions).min(axis=1)
@@ -102,7 +102,7 @@ class Placer:
                 return placed
         return None
 
-    def under_way(self, party: Bodies, speed: float) -> Arrivals | None:
+    def under_way(self, party: Bodies, speed: float) -> PlacedWalkers | None:
         """Anywhere on the way: abreast, or else in file."""
         middles = self._spots(PARTY_SPOTS, True)
         for across, margin in ((1j, ELBOW_ROOM), (1, FILE_ROOM)):
@@ -156,7 +156,7 @@ def _on_one_level(heights: Array, scale: float, others: Bodies) -> Array:
     return np.abs(heights - others.heights) < STOREY * np.maximum(others.scales, scale)
 
 
-def standing(way: Way, rng: np.random.Generator, party: Bodies, others: Bodies) -> tuple[Arrivals, Array] | None:
+def standing(way: Way, rng: np.random.Generator, party: Bodies, others: Bodies) -> tuple[PlacedWalkers, Array] | None:
     """A place for a party to stand, where it is least in the way; and the angle that each of them faces.
 
     `others` are those who stand already, and every place where a hero treads.

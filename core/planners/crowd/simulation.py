@@ -11,7 +11,7 @@ from ...work import Progress, Work
 from . import placing, trails
 from .climbing import is_level, speeds_on_slopes
 from .people import AHEAD, GIRTH, Bodies, Heroes, Walker, girths_of, parties_of
-from .placing import Arrivals, Placer
+from .placing import PlacedWalkers, Placer
 from .steering import STEP, Situation, Steering
 from .trails import Hold, Person, PlannedRoute, Snapshot
 from .ways import FlowSample, Way
@@ -224,7 +224,7 @@ class Simulation:
             if placed := placer.beside(now.bodies.places[companions], now.bodies.pick(np.array([row])), speed):
                 self._enter(np.array([row]), placed)
 
-    def _enter(self, rows: Array, placed: Arrivals, facings: Array | None = None) -> None:
+    def _enter(self, rows: Array, placed: PlacedWalkers, facings: Array | None = None) -> None:
         now = self.now
         for values, new in zip(now.bodies, placed.bodies, strict=True):
             values[rows] = new
