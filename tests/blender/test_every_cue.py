@@ -32,6 +32,12 @@ def mover(metres):
     return obj
 
 
+def simulate(library, rig, **asked):
+    """The takes are long enough for the stops, if there are any."""
+    agent = api.Agent((0, 0), (9, 0), character=rig, cues=[api.Cue(0, wait=0.6)])
+    return api.simulate(library, [agent], seconds=26 if len(asked["cues"]) > 1 else 9, **asked)
+
+
 ENTRY_POINTS = {
     "follow_curve": lambda library, rig, **asked: [api.follow_curve(library, line(9), rig, **asked)],
     "together": lambda library, rig, **asked: api.together(library, line(9), [rig, make_rig()], glances=False, **asked),
@@ -39,9 +45,7 @@ ENTRY_POINTS = {
     "follow_leader": lambda library, rig, **asked: api.follow_leader(library, mover(10.2), [rig], **asked),
     "crowd": lambda library, rig, **asked: api.crowd(library, line(9), 1, 1, targets=[rig], **asked),
     "follow_routes": lambda library, rig, **asked: api.follow_routes(library, mover(9), [rig], **asked),
-    "simulate": lambda library, rig, **asked: api.simulate(
-        library, [api.Agent((0, 0), (9, 0), character=rig, cues=[api.Cue(0, wait=0.6)])], seconds=26, **asked
-    ),
+    "simulate": simulate,
 }
 
 
