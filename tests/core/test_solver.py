@@ -173,15 +173,15 @@ def test_one_who_sits_puts_a_thing_on_the_bench_or_on_a_low_table_in_front(radiu
 
 def test_a_wide_stance_is_narrowed_in_the_gap_between_a_seat_and_a_table():
     idle = samples()["idle"].motion
-    apart = [ik.FootTarget(idle.positions[:, leg.ankle] * (1, 2.6, 1)) for leg in BODY.legs]
+    apart = [ik.FootTarget(idle.positions[:, leg.ankle] * (1, 3.2, 1)) for leg in BODY.legs]
     library = library_from(
-        {"idle": ik.solve_legs(BODY, idle.moved(-0.04 * Z), apart), "walk": samples()["walk"].motion}
+        {"idle": ik.solve_legs(BODY, idle.moved(-0.05 * Z), apart), "walk": samples()["walk"].motion}
     )
     table = Scenery.of({"Table": (bench() - (4, 0.86, 0)) * (0.3, 1, 1) + (4, 0, 0)})
     result = follow(library, [-1j, 8 - 1j], cues=[Sit(4, "Bench", 1, faces=bench(), neighbours=table)])
     ankles = result.motion.positions[:, [leg.ankle for leg in BODY.legs]]
     beside = ankles[(np.abs(ankles[..., 0] - 4) < 0.5) & (ankles[..., 1] > 0), 1]
-    assert len(beside) > 100 and beside.min() > 0.62 and beside.max() < 0.98
+    assert len(beside) > 100 and beside.min() > 0.64 and beside.max() < 0.93
 
 
 @pytest.mark.parametrize("kept_until", [60, 75])

@@ -42,4 +42,17 @@ def _lap_goal(performance: Performance, hand: Hand, weight: Array) -> HandGoal:
     fits = np.interp(away, SHORT_ARM, [1, 0]) * np.interp(sitter.thigh / sitter.girth, SHORT_LAP, [0, 1])
     weight = weight * fits * (1 - arm_share(performance, hand.side))
     never, none = np.zeros(len(weight), bool), np.zeros(len(weight))
-    return HandGoal(None, hand, wrists, wrists, turns, never, never, weight, none, none, "relaxed", on_thigh)
+    return HandGoal(
+        None,
+        hand,
+        wrists,
+        wrists,
+        turns,
+        exact=never,
+        full=never,
+        weight=weight,
+        trunk_weight=none,
+        closed=none,
+        pose="relaxed",
+        follow_trunk=on_thigh,
+    )
