@@ -210,3 +210,14 @@ def test_a_prop_that_reaches_into_another_body_is_found():
     offset = lance.posed(walk)[0, 0] - walk.positions[0, BODY.chest]
     other = bare._replace(centres=bare.centres + offset, floor=bare.floor + offset * (1, 1, 0))
     assert run(mutual_depths([bare, other]))[0] == 0 < run(mutual_depths([armed, other]))[0]
+
+
+def test_an_agent_climbs_stairs_at_a_walkers_cadence():
+    steps = [[(x, y, z) for x in (2 + 0.28 * n, 8) for y in (-2, 2) for z in (0, 0.17 * (n + 1))] for n in range(10)]
+    scenery = Scenery.of({"Stairs": np.array(steps, float)[:, FACES].reshape(-1, 3, 3)}).on_floor(0)
+    roles = [replace(role("Ann", 0j), goal=np.array([6.5, 0, 1.7]))]
+    (story,) = stories_of(Scene(roles, run(survey(scenery, roles, 14)), Margins(*np.full((2, 1), 0.05)), 14))
+    ahead = story.points[:, 0]
+    seconds = ((ahead > 2.7) & (ahead < 4.1)).mean() * 14
+    assert 1.4 < 5 / seconds < 2.0  # treads a second
+    assert np.abs(story.points[-1] - roles[0].goal).max() < 0.3
