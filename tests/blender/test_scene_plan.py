@@ -11,7 +11,7 @@ from mathutils import Quaternion
 from staging import box, contents, empty, hips, joints, keys_of, make_rig, places
 from staging import heads as bone_heads
 from steering import shrink
-from stridepath import api
+from stridepath import api, cli
 from stridepath.api.scene_plan import perform_shots
 from stridepath.core.arrays import norm
 from stridepath.core.path.ground import level
@@ -137,6 +137,15 @@ def test_the_sidebar_locks_a_companys_and_a_walkers_frames(library, pair):
             assert now != action and moving_keys(now, *LOCK) == moving_keys(action, *LOCK)
 
 
+@pytest.mark.parametrize("lock", [(1, 30), (70, 200), (1, 200)])
+def test_a_follower_keeps_locked_frames_at_either_end_even_past_its_new_last_frame(lock, library, pair):
+    leader = api.follow_curve(library, line((0, 0), (5, 0)), pair[0])
+    (first,) = api.follow_leader(library, pair[0], pair[1:])
+    (again,) = api.follow_leader(library, pair[0], pair[1:], frames=(1, leader.frame_end - 10), lock=lock, seed=2)
+    assert moving_keys(again.action, *lock) == moving_keys(first.action, *lock)
+    assert again.frame_end == (first.frame_end if lock[1] == 200 else first.frame_end - 10)
+
+
 def test_a_new_wait_before_a_companys_locked_frames_moves_them(library, pair):
     curve, lock = line((0, 0), (7, 0)), (100, 120)
     first = api.together(library, curve, pair)
@@ -145,6 +154,30 @@ def test_a_new_wait_before_a_companys_locked_frames_moves_them(library, pair):
         shift = new.moved(lock[0]) - lock[0]
         assert 60 < shift < 120
         assert np.allclose(new.track[99 + shift : 120 + shift], old.track[99:120], atol=1e-3)
+
+
+def test_a_command_and_its_shards_lock_a_company_that_leads_on_from_earlier_takes(library, pair, files, tmp_path):
+    def keys():
+        return [keys_of(api.take_of(bpy.data.objects[name]).action) for name in names]
+
+    names, onward = [rig.name for rig in pair], line((2, 0), (7, 0))
+    start = api.together(library, line((0, 0), (2, 0)), pair)[0].frame_end + 1
+    api.together(library, onward, pair, frame_start=start)
+    options = {"target": names, "curve": onward.name, "seed": 3, "gap": 0.8}
+    lock = [start + 40, start + 60]
+    scene, job = tmp_path / "shot.blend", tmp_path / "job.json"
+    bpy.ops.wm.save_as_mainfile(filepath=str(scene), copy=True)
+    before = moving_keys(api.take_of(pair[0]).action, *lock)
+    takes = api.together(library, onward, pair, seed=3, lock=lock)
+    assert takes[0].frame_start == start and moving_keys(takes[0].action, *lock) == before
+    assert largest_move(pair[0], start - 3, start + 30) < LARGEST_MOVE
+
+    scripted = keys()
+    job.write_text(
+        json.dumps({"scene": scene.name, "library": library.armature.name, "together": options | {"lock": lock}})
+    )
+    assert [cli.main(["batch", str(job), "--shard", shard]) for shard in ("2/2", "1/2")] == [0, 0]
+    assert cli.main(["gather", str(job), "--report", str(tmp_path / "report.json")]) == 0 and keys() == scripted
 
 
 def holding(library, rig):

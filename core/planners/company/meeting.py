@@ -106,7 +106,8 @@ class Approach:
                 break
             mark += early
         _, result = min(tries, key=lambda tried: tried[0])
-        count = self.frame_end - shot.frame_start + 1
+        last_kept = int(np.flatnonzero(result.label < 0).max(initial=0))  # which are never cut off
+        count = max(self.frame_end - shot.frame_start, last_kept) + 1
         report = replace(result.report, frames=count, duration_s=(count - 1) / shot.clock.fps)
         return replace(result[:count], report=report).noting(self.notes), shot.frame_start
 
