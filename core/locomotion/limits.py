@@ -12,7 +12,8 @@ from ..library.library import Library
 # As shares of the clips' own.
 SLOWEST_SPEED, FASTEST_SPEED = 0.5, 1.5
 SHORTEST_STRIDE, LONGEST_STRIDE = 0.3, FASTEST_SPEED**0.5
-SLOWEST_TEMPO = SLOWEST_SPEED**0.5  # any slower reads as slow motion
+SLOWEST_TEMPO = SLOWEST_SPEED**0.5  # for a moment
+SLOWEST_STEADY_TEMPO = 0.8  # kept up, any slower reads as slow motion
 QUICKEST_TEMPO = 1.8  # of a run whose strides are cut short
 # For a body of adult size.
 LONGEST_STEP = 0.82  # metres, beyond which a walk sinks into a lunge

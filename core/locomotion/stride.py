@@ -9,7 +9,7 @@ import numpy as np
 
 from ..arrays import TINY, Array, smooth, smoothstep
 from ..clips.frames import RATE
-from .limits import SHORTEST_STRIDE, SLOWEST_TEMPO, GaitLimits
+from .limits import SHORTEST_STRIDE, SLOWEST_STEADY_TEMPO, GaitLimits
 
 BRIEF_IN_TEMPO = 0.3  # the power of a brief slowing that a walk's tempo takes
 SHORTEST_CHOP = 0.25  # at which a run has its quickest tempo
@@ -28,7 +28,7 @@ def split_speed(limits: GaitLimits, lasting: Array | float, brief: Array | float
     A lasting change goes evenly to both, since people keep the ratio of step length to cadence, until one meets its
     limit. A `brief` slowing, as for a bend, goes mostly to the stride: a run even quickens, or it would float.
     """
-    stride = np.minimum(np.minimum(np.sqrt(lasting), limits.longest_stride), lasting / SLOWEST_TEMPO)
+    stride = np.minimum(np.minimum(np.sqrt(lasting), limits.longest_stride), lasting / SLOWEST_STEADY_TEMPO)
     tempo = lasting / np.maximum(stride, TINY)
     brief_tempo = chopped_tempo(limits, brief) if limits.runs else np.power(brief, BRIEF_IN_TEMPO)
     return StrideWarp(stride * brief / np.maximum(brief_tempo, TINY), tempo * brief_tempo)
