@@ -26,8 +26,8 @@ from .internal.character import character_for
 from .internal.commit import PendingTake, add_time, commit_takes, prepare_take
 from .internal.copies import Copier
 from .internal.joining import find_lead_in, open_with
-from .internal.planned_take import PlannedTake, SolvedTake, explained_by
-from .internal.solving import Perform, TakeSolver, carried_things, find_ground
+from .internal.planned_take import PlannedTake, SolvedTake, explain_refusals
+from .internal.solving import Perform, TakeSolver, find_ground, list_carried_things
 from .job import Job
 from .library import Library
 
@@ -52,7 +52,7 @@ class ScenePlan:
         """The motion of one take. It leads on from the character's take before, unless that cannot be done."""
         began, planned = time.perf_counter(), (yield from self.takes[n].place())
         joined = yield from self.join(planned)
-        with explained_by(planned.notes):
+        with explain_refusals(planned.notes):
             try:
                 solved = yield from self.solver(joined).solve(perform)
             except StridepathError as error:
@@ -64,7 +64,7 @@ class ScenePlan:
         return solved._replace(result=add_time(solved.result, began))
 
     def solver(self, planned: PlannedTake) -> TakeSolver:
-        own = carried_things(planned.shot.cues)
+        own = list_carried_things(planned.shot.cues)
         return TakeSolver(planned, self.settings, [obj for obj in self._spared if obj not in own])
 
     def join(self, planned: PlannedTake) -> Work[PlannedTake]:
@@ -77,7 +77,7 @@ class ScenePlan:
             return planned
         joined = open_with(shot, lead_in, character)
         if joined.path is not shot.path:
-            spared = [*self._spared, *carried_things(shot.cues)]
+            spared = [*self._spared, *list_carried_things(shot.cues)]
             joined = replace(joined, ground=find_ground(self.settings.ground, character, joined.path, first, spared))
         return replace(planned, shot=joined)
 
@@ -128,7 +128,7 @@ class ScenePlan:
     def _spared(self) -> list[bpy.types.Object]:
         """The plan's own characters and what they carry, which are in nobody's way."""
         own = [each for each in self.takes if not each.copy_name]
-        return [obj for each in own for obj in (each.character.armature, *carried_things(each.shot.cues))]
+        return [obj for each in own for obj in (each.character.armature, *list_carried_things(each.shot.cues))]
 
     def _is_same_shot(self, take: Take) -> bool:
         if self.curve:

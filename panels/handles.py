@@ -30,7 +30,7 @@ class Handle(NamedTuple):
     rise: float = 0.0  # over the curve
 
 
-class Span(NamedTuple):
+class SpanHandles(NamedTuple):
     number: int
     cue: Record
     line: Array  # (n, 3) metres
@@ -56,20 +56,20 @@ def _targets(cue: Record) -> list[Array]:
     return found
 
 
-def spans(context: bpy.types.Context) -> list[Span]:
+def spans(context: bpy.types.Context) -> list[SpanHandles]:
     """The spans to draw. One of frames is shown where the take is on those frames, if there is a take."""
     path = showing.path
-    found: list[Span] = []
+    found: list[SpanHandles] = []
     for number, cue in _shown_cues(context):
         if path and is_span(cue) and (metres := span_metres(context, cue, path)):
             found.append(_span(number, cue, path, metres, SPAN_RISE * (len(found) + 1)))
     return found
 
 
-def _span(number: int, cue: Record, path: Path, metres: tuple[float, float], rise: float) -> Span:
+def _span(number: int, cue: Record, path: Path, metres: tuple[float, float], rise: float) -> SpanHandles:
     line, targets = path.at(np.linspace(*metres, SPAN_POINTS)) + rise * Z, _targets(cue)
     starts = line[[0, -1]] if len(targets) == 2 else line[[SPAN_POINTS // 2]]
-    return Span(number, cue, line, rise, np.array(list(zip(starts, targets, strict=False))))
+    return SpanHandles(number, cue, line, rise, np.array(list(zip(starts, targets, strict=False))))
 
 
 def handles(context: bpy.types.Context) -> list[Handle]:

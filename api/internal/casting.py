@@ -66,7 +66,7 @@ def check_independent(obj: bpy.types.Object, armatures: Sequence[bpy.types.Objec
 
 
 @dataclass(frozen=True, eq=False)
-class Cast:
+class CompanyCast:
     """The characters of a company, on their set."""
 
     characters: Sequence[Character]
@@ -77,7 +77,7 @@ class Cast:
     @staticmethod
     def of(
         library: Libraries, armatures: Sequence[bpy.types.Object], settings: TakeSettings, paths: Sequence[Path] = ()
-    ) -> "Work[Cast]":
+    ) -> "Work[CompanyCast]":
         libraries: list = list(library) if isinstance(library, list | tuple) else [library] * len(armatures)
         if len(libraries) != len(armatures):
             raise StridepathError(
@@ -91,7 +91,7 @@ class Cast:
             characters.append(character)
             performer = yield from character.performer(engine_named(FOR_CURVES))
             members.append(Member(armature.name, performer, worn_by(character.present(), character.rig)))
-        return Cast(characters, members, settings, probe_ground(settings, characters))
+        return CompanyCast(characters, members, settings, probe_ground(settings, characters))
 
     @property
     def armatures(self) -> list[bpy.types.Object]:

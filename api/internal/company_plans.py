@@ -45,7 +45,7 @@ from ...scene.settings import (
 )
 from ..library import Library
 from ..scene_plan import ScenePlan
-from .casting import MOST_MEMBERS, Cast, Libraries, armatures_of, check_independent
+from .casting import MOST_MEMBERS, CompanyCast, Libraries, armatures_of, check_independent
 from .cued_routes import CueAimer, Cues, check_cues, find_companion, look_at_companion
 from .joining import measure_delay
 from .kept_frames import find_first_frame
@@ -77,7 +77,7 @@ def _cast_on_curve(
     armatures: Sequence[bpy.types.Object],
     settings: TakeSettings,
     along: CurveSettings,
-) -> Work[tuple[Cast, Shot]]:
+) -> Work[tuple[CompanyCast, Shot]]:
     """The company, and its shot along the curve. The shot's cues are checked, and not yet aimed."""
     bpy.context.view_layer.update()  # a script may have just moved something
     first = find_first_frame(armatures, settings)
@@ -85,7 +85,7 @@ def _cast_on_curve(
     cues = along.cues_on(path)
     check_duration(cues, first, scene_fps())
     check_take_length(expected_seconds(cues, path, first, scene_fps()), first, scene_fps())
-    cast = yield from Cast.of(library, armatures, replace(settings, frame_start=first), [path])
+    cast = yield from CompanyCast.of(library, armatures, replace(settings, frame_start=first), [path])
     shot = replace(cast.shot(path, cues), label=along.label, speed=along.speed)
     check_shot_length(cast.characters[0].library, cast.characters[0].retargeter.ratio, shot)
     members = []
@@ -94,7 +94,7 @@ def _cast_on_curve(
     return replace(cast, members=members), shot
 
 
-def _start_as_they_are(cast: Cast, shot: Shot, follows: str) -> Work[Shot]:
+def _start_as_they_are(cast: CompanyCast, shot: Shot, follows: str) -> Work[Shot]:
     """Those who come from takes just before set off as those end: under way, or from rest with time to turn."""
     turns, is_under_way = [], False
     for n, character in enumerate(cast.characters):
@@ -141,7 +141,7 @@ def _plan_together(
     return cast.plan("Together", parts, curve.name, notes + dodges.notes + company.notes(gap))
 
 
-def _for_rehearsal(cue: BaseCue, cast: Cast, shot: Shot) -> list[BaseCue]:
+def _for_rehearsal(cue: BaseCue, cast: CompanyCast, shot: Shot) -> list[BaseCue]:
     """The cue aimed for the first of the company. Of one that is aimed at a companion, only its time is left."""
     companion = find_companion(cue, cast.armatures)
     if companion is None:
@@ -163,7 +163,7 @@ def _taker_of(cue: BaseCue, shot: Shot, count: int, in_file: bool) -> int | None
     return 0 if isinstance(cue, Reach | Carry) else None
 
 
-def _for_member(cue: BaseCue, cast: Cast, company: Company, n: int) -> list[BaseCue]:
+def _for_member(cue: BaseCue, cast: CompanyCast, company: Company, n: int) -> list[BaseCue]:
     """A cue that all share, aimed for this one. Its route has the pace and the styles already."""
     if isinstance(cue, (*PACING, Style, Sit, Reach, Carry)):
         return []
@@ -178,12 +178,12 @@ def _for_member(cue: BaseCue, cast: Cast, company: Company, n: int) -> list[Base
     return [cast.aim(cue, company.shot.path, n)]
 
 
-def _shot_of(cast: Cast, n: int, route: Route) -> Shot:
+def _shot_of(cast: CompanyCast, n: int, route: Route) -> Shot:
     ground_under, seed = partial(cast.ground_under, n=n), cast.settings.seed_of(n)
     return shot_of_route(cast.members[n].performer, route, ground_under, cast.clock, seed, Effort.FULL)
 
 
-def _turn_at_stop(cue: StopAndFace, cast: Cast, company: Company, n: int) -> BaseCue:
+def _turn_at_stop(cue: StopAndFace, cast: CompanyCast, company: Company, n: int) -> BaseCue:
     """The cue, turned to its target from where this one stands."""
     row, faced = company.middle_row_of_stop(cue), find_companion(cue, cast.armatures)
     place = company.points[n, row]
@@ -239,7 +239,7 @@ def _plan_following(
     leader = _check_leader(leader, armatures)
     first, last = _check_followed_frames(leader, own.frames)
     styled = Style(along.style or "")
-    cast = yield from Cast.of(library, armatures, replace(settings, frame_start=first))
+    cast = yield from CompanyCast.of(library, armatures, replace(settings, frame_start=first))
     bulks = [member.bulk([label]) for member in cast.members]
     way, ahead = yield from leaders.way_of(leader, first, last, bulks[0].size)
     trail = yield from trail_of(way, [ahead, *bulks], gap, cast.scenery([leader]), largest_build(cast.members))
@@ -259,7 +259,7 @@ def _plan_following(
 
 
 def _cue_followers(
-    cast: Cast, trail: LeaderTrail, routes: list[Route], given: Cues
+    cast: CompanyCast, trail: LeaderTrail, routes: list[Route], given: Cues
 ) -> Work[tuple[list[Route], list[str]]]:
     """The routes with the artist's cues, whose metres count from where the leader starts, and notes."""
     cues = check_cues(given, trail.distance[-1] - trail.distance[0], trail.path.name)

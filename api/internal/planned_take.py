@@ -51,7 +51,7 @@ class SolvedTake(NamedTuple):
 
 
 @contextmanager
-def explained_by(notes: Sequence[str]) -> Iterator[None]:
+def explain_refusals(notes: Sequence[str]) -> Iterator[None]:
     """Puts a planner's notes before any refusal, since they may be its cause."""
     try:
         yield

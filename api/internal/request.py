@@ -27,7 +27,7 @@ from .character import Character, character_for
 from .kept_frames import find_first_frame
 from .planned_take import PlannedTake, SolvedTake
 from .polish import check_polished
-from .solving import carried_things, find_ground
+from .solving import find_ground, list_carried_things
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class Request:
         first = find_first_frame([character.present()], settings, self.after)
         path, notes = read_path(self.curve, first)
         cues, clock = self._cues_on(path), Clock(first, scene_fps())
-        ground = find_ground(settings.ground, character, path, first, carried_things(cues))
+        ground = find_ground(settings.ground, character, path, first, list_carried_things(cues))
         pushes = {int(frame): values.check_velocity(push) for frame, push in self.pushes.items()}
         shot = Shot(path, ground, clock, cues, along.label, along.speed, settings.seed, along.loop, pushes=pushes)
         polished = None if self.polished is None else check_polished(self.polished, character.armature)

@@ -34,7 +34,7 @@ from ..scene_plan import FOLLOWS, ScenePlan
 from .cued_routes import CueAimer, Cues, check_cues
 from .paths import full_path
 from .planned_take import SolvedTake
-from .solving import carried_things
+from .solving import list_carried_things
 from .walkers import CastRoutes, Targets, characters_for, members_of, probe_ground
 
 Source: TypeAlias = str | os.PathLike[str] | bpy.types.Object | Iterable[bpy.types.Object]
@@ -85,7 +85,7 @@ def plan_routes(
     elif (shift := _map_origin(routes, probe, origin)).any():
         routes = [replace(route, points=route.points - shift) for route in routes]
         notes.append(f"The file's x = {shift[0]:.10g}, y = {shift[1]:.10g} is at the scene's origin")
-    guides = [own.name for obj in (*objects, *carried_things(checked)) for own in (obj, *obj.children_recursive)]
+    guides = [own.name for obj in (*objects, *list_carried_things(checked)) for own in (obj, *obj.children_recursive)]
     cast = [characters[n % len(characters)] for n in range(len(routes))]
     steered = yield from steer_routes(CastRoutes(routes, cast, settings, probe), guides)
     return (yield from (yield from give_cues(steered, checked)).plan("Routes", notes))

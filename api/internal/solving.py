@@ -68,7 +68,7 @@ def find_ground(
     return ground_in(scenery.without(own), path, character.size)
 
 
-def carried_things(cues: Sequence[BaseCue]) -> list[bpy.types.Object]:
+def list_carried_things(cues: Sequence[BaseCue]) -> list[bpy.types.Object]:
     return [cue.target for cue in cues if isinstance(cue, Carry) and isinstance(cue.target, bpy.types.Object)]
 
 
@@ -124,7 +124,7 @@ class TakeSolver:
             path, cues = lead_onto(path, cues, kept.motion[row : row + 1], character)
             check_length(path, character.size)
         if path is not shot.path or (kept and ground.scenery):
-            spared, last = [*self.spared, *carried_things(cues)], kept.frame_end if kept else 0
+            spared, last = [*self.spared, *list_carried_things(cues)], kept.frame_end if kept else 0
             ground = find_ground(self.settings.ground, character, path, first, spared, action, last)
         locks = [kept_frames.move_to_schedule(lock, shot) for lock in locks if lock is not kept]
         shot = replace(shot, path=path, ground=ground, cues=cues, kept=kept or shot.kept, locks=locks)

@@ -28,7 +28,7 @@ from ...scene.settings import TakeSettings
 from ..library import Library
 from ..scene_plan import ScenePlan
 from .character import Character, character_for
-from .planned_take import PlannedTake, explained_by
+from .planned_take import PlannedTake, explain_refusals
 
 Targets: TypeAlias = bpy.types.Object | Iterable[bpy.types.Object] | None
 
@@ -69,7 +69,7 @@ class CastRoutes:
             return replace(ground_under(path, self.probe, character.size), scenery=self.obstacles.get(character))
 
         performer = yield from character.performer(engine_named(FOR_CURVES))  # which needs no training
-        with explained_by(notes):
+        with explain_refusals(notes):
             shot = shot_of_route(performer, route, ground_of, zero, seed)
         ground = members_of(settings.ground)
         walk = Walk(route, settings.frame_start, seed, settings.engine, settings.output, ground, settings.tuning)

@@ -12,13 +12,16 @@ from staging import box, contents, empty, hips, joints, keys_of, make_rig, place
 from staging import heads as bone_heads
 from steering import shrink
 from stridepath import api, cli
+from stridepath.api.internal.request import Request
 from stridepath.api.scene_plan import perform_shots
 from stridepath.core.arrays import norm
 from stridepath.core.path.ground import level
 from stridepath.core.path.path import make_path
 from stridepath.core.request.cues import BeOnFrame
 from stridepath.core.request.shot import Clock, Shot
+from stridepath.operators.live import LiveUpdate, Signature
 from stridepath.scene.keys import actions
+from stridepath.scene.settings import TakeSettings
 
 LOCK = (35, 55)
 NOD = np.radians(40)
@@ -229,6 +232,32 @@ def test_a_take_leads_on_from_one_that_ends_under_way(name, library, pair):
         assert largest_move(rig, end - 5, end + 60) < LARGEST_MOVE
         thigh = bone_heads(rig, [api.bone_map(rig)["thigh.L"]], range(end - 5, end + 20))[:, 0]
         assert np.diff(thigh[:, 0]).min() > 0.015
+
+
+def test_live_update_keeps_a_take_joined_to_the_one_before(library, pair):
+    end = api.follow_curve(library, line((0, 0), (2, 0)), pair[0]).frame_end
+    curve, live = line((2.6, 0.4), (5, 0), (9, 0)), LiveUpdate()
+    request = Request(library, curve, pair[0], settings=TakeSettings(frame_start=end + 1))
+    for point, y in ((0, 0.4), (2, 1), (0, -0.4)):
+        curve.data.splines[0].points[point].co.y = y
+        api.run(live.update(request, api.run(request.character()), Signature("", repr((point, y)).encode(), "")))
+        take = api.take_of(pair[0])
+        assert take.frame_start == end + 1 and largest_move(pair[0], end - 3, take.frame_end) < LARGEST_MOVE
+    assert take.track[-1, 1] == pytest.approx(1, abs=0.03) and len(pair[0].stridepath.takes) == 2
+
+
+def test_one_undo_takes_back_a_whole_company(library, pair, files):
+    settings, names = bpy.context.scene.stridepath, [rig.name for rig in pair]
+    settings.library_armature, settings.curve = library.armature, line((0, 0), (3, 0))
+    for obj in bpy.context.view_layer.objects:
+        obj.select_set(obj in pair)
+    before = contents()
+    bpy.ops.ed.undo_push(message="Before")
+    bpy.ops.stridepath.walk_together()
+    bpy.ops.ed.undo_push(message="After")
+    assert all(api.take_of(rig) for rig in pair)
+    bpy.ops.ed.undo()
+    assert contents() == before and not any(bpy.data.objects[name].stridepath.takes for name in names)
 
 
 def test_a_take_that_begins_far_away_is_a_cut(library, pair):
