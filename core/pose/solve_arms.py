@@ -9,7 +9,7 @@ from ..motion import quat
 from ..motion.skeleton import Motion
 from .goals import HandGoal
 from .performance import Performance
-from .solve_trunk import BEND_SMOOTHING, EASY_REACH, FULL_REACH
+from .solve_trunk import BEND_SMOOTHING, EASY_REACH, FULL_REACH, replace_rows
 
 # From the chest: ahead, outward and up. With the wrist that way from the shoulder, the elbow points this way.
 EASY_LINE = np.array([0.75, 0.25, -0.6])
@@ -60,9 +60,7 @@ def solve_arm(motion: Motion, goal: HandGoal, wrists: Array) -> Motion:
         hand.take_pose("open", weight, solved)
     if goal.pose:
         hand.take_pose(goal.pose, goal.closed[rows], solved)
-    positions, rotations = motion.positions.copy(), motion.rotations.copy()
-    positions[rows], rotations[rows] = body.pose(solved, body.hips(own.positions)).positions, solved
-    return Motion(positions, rotations)
+    return replace_rows(motion, rows, body.pose(solved, body.hips(own.positions)))
 
 
 def _place_on_arc(own: Motion, hand: Hand, wanted: Array, weight: Array) -> Array:

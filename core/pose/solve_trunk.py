@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..arrays import TINY, Array, Z, between, envelope, norm, smooth, smoothstep, stretches, to_xy, to_xyz, wrap
+from ..arrays import Array, Z, between, envelope, norm, smooth, smoothstep, stretches, to_xy, to_xyz, wrap
 from ..body import ik
 from ..body.body import Body
 from ..body.hands import Hand, hands_of
@@ -45,7 +45,7 @@ COLLAR = np.radians(14)
 
 
 class _Arm(NamedTuple):
-    """All the hard goals of one hand. Arrays have a row for each frame of the take."""
+    """All the hard goals of one hand. Arrays have a row for each frame."""
 
     hand: Hand
     exact: Array  # whether it has one
@@ -72,20 +72,36 @@ class _Problem(NamedTuple):
 
 def solve_trunk(performance: Performance, goals: PoseGoals) -> Motion:
     """Bends the body, with the least effort, until each shoulder is near enough to all of its hand's hard goals."""
-    body, arms = performance.body, _merge_by_arm(performance.body, goals)
+    arms = _merge_by_arm(performance.body, goals)
     if not arms:
         return performance.motion
+    rows = np.flatnonzero(np.max([arm.weight for arm in arms], axis=0))
+    arms = [_Arm(arm.hand, arm.exact[rows], arm.wrists[rows], arm.weight[rows]) for arm in arms]
+    facing, seated = performance.facing[rows], goals.seated[rows]
+    motion = _lead_with_shoulders(performance.body, performance.motion[rows], arms, facing)
+    motion = _bend_to_goals(performance.body, motion, arms, facing, seated, performance.fps)
+    return replace_rows(performance.motion, rows, motion)
+
+
+def replace_rows(motion: Motion, rows: Array, part: Motion) -> Motion:
+    """A copy of the motion that has `part` on these rows."""
+    positions, rotations = motion.positions.copy(), motion.rotations.copy()
+    positions[rows], rotations[rows] = part.positions, part.rotations
+    return Motion(positions, rotations)
+
+
+def _bend_to_goals(body: Body, motion: Motion, arms: list[_Arm], facing: Array, seated: Array, fps: float) -> Motion:
+    """Solves each frame, smooths the bends in time, and solves again where that has put a goal out of reach."""
     exact = np.any([arm.exact for arm in arms], axis=0)
-    motion = _lead_with_shoulders(performance, arms)
-    problem = _state_problem(body, motion, arms, performance.facing, goals.seated).pick(exact)
+    problem = _state_problem(body, motion, arms, facing, seated).pick(exact)
     wishes = _least_effort(body, problem, np.zeros((exact.sum(), len(MOST))))
     if not wishes.any():
         return motion
-    wishes = _least_effort(body, problem, _steady(wishes, arms, performance.fps))
+    wishes = _least_effort(body, problem, _steady(wishes, arms, fps))
     weight = np.max([arm.weight for arm in arms], axis=0)
     bends = _spread(_limit(wishes), exact) * weight[:, None]
-    busy = {arm.hand.side: arm.weight / np.maximum(weight, TINY) for arm in arms}
-    return _bend_body(body, motion, bends, np.exp(1j * performance.facing), goals.seated, busy)
+    busy = {arm.hand.side: arm.weight / weight for arm in arms}
+    return _bend_body(body, motion, bends, np.exp(1j * facing), seated, busy)
 
 
 def _merge_by_arm(body: Body, goals: PoseGoals) -> list[_Arm]:
@@ -120,15 +136,14 @@ def _steady(wishes: Array, arms: list[_Arm], fps: float) -> Array:
     return np.max(eased, axis=0) + np.min(eased, axis=0)
 
 
-def _lead_with_shoulders(performance: Performance, arms: list[_Arm]) -> Motion:
+def _lead_with_shoulders(body: Body, motion: Motion, arms: list[_Arm], facing: Array) -> Motion:
     """Turns the chest and the collar bones towards the goals, the more the further those are."""
-    body, motion = performance.body, performance.motion
     rotations, twist = motion.rotations.copy(), np.zeros(len(motion))
     for arm in arms:
         shoulder, collar = motion.positions[arm.exact, arm.shoulder], body.skeleton.parents[arm.shoulder]
         line = arm.wrists[arm.exact] - shoulder
         stretch = smoothstep(2 * norm(line) / arm.hand.arm_length - 1)
-        bearing = wrap(np.angle(to_xy(line)) - performance.facing[arm.exact])
+        bearing = wrap(np.angle(to_xy(line)) - facing[arm.exact])
         turn = TWIST_TO_SIDE * np.sin(bearing) - arm.hand.outward * TWIST * np.cos(bearing)
         twist += _spread(stretch * turn * np.abs(to_xy(line)) / norm(line), arm.exact) * arm.weight
         if collar != body.chest:
@@ -137,7 +152,7 @@ def _lead_with_shoulders(performance: Performance, arms: list[_Arm]) -> Motion:
             swing *= (stretch * COLLAR / np.maximum(norm(swing), np.pi / 2))[:, None]
             ik.turn_chain(body.skeleton, [collar], _spread(swing, arm.exact) * arm.weight[:, None], rotations)
     twist_chest(body, Z * twist[:, None], rotations)
-    return performance.posed(rotations)
+    return body.pose(rotations, body.hips(motion.positions))
 
 
 def twist_chest(body: Body, turn: Array, rotations: Array) -> None:
